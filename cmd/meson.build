@@ -1,0 +1,3 @@
+subdir('wakad')
+subdir('waka-agent')
+subdir('waka')

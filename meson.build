@@ -1,0 +1,32 @@
+project('waka', 'c',
+  version: '0.1.0',
+  license: 'Apache-2.0',
+  meson_version: '>=1.0',
+  default_options: ['c_std=gnu11', 'warning_level=2', 'werror=true', 'buildtype=debugoptimized'],
+)
+
+add_project_arguments(
+  '-D_GNU_SOURCE', '-DWAKA_VERSION="@0@"'.format(meson.project_version()),
+  '-Wshadow', '-Wmissing-prototypes', '-Wvla',
+  # Callbacks must take parameters that they do not need, and tables end in rows of zeros.
+  '-Wno-unused-parameter', '-Wno-missing-field-initializers',
+  language: 'c',
+)
+
+root = include_directories('.')
+glib = dependency('glib-2.0', version: '>=2.74')
+jansson = dependency('jansson')
+libm = meson.get_compiler('c').find_library('m')
+libuv = dependency('libuv')
+lmdb = dependency('lmdb')
+openssl = dependency('openssl', version: '>=3.0')
+protobuf_c = dependency('libprotobuf-c')
+smartcols = dependency('smartcols')
+threads = dependency('threads')
+
+subdir('proto')
+subdir('store')
+subdir('raft')
+subdir('sched')
+subdir('cmd')
+subdir('tests')

@@ -1,0 +1,41 @@
+/* Protobuf messages as immutable, shared values.
+ *
+ * A message from here is one block of memory with an atomic count of references, so tables,
+ * threads and replies share it without copying. To change one, copy the struct to the stack, edit
+ * the copy and store that. */
+#pragma once
+
+#include <glib.h>
+#include <protobuf-c/protobuf-c.h>
+
+/* NULL if the bytes are not such a message, hold a string that is not UTF-8, or would unpack to
+ * more than MESSAGE_MEMORY_MAX. */
+const void *message_unpack(const ProtobufCMessageDescriptor *descriptor, const void *data,
+                           size_t size);
+#define MESSAGE_MEMORY_MAX (256u << 20)
+
+/* A deep copy of any message, such as one built on the stack. */
+const void *message_copy(const void *message);
+
+/* Both accept NULL. Neither accepts a message nested in another. */
+const void *message_ref(const void *message);
+void message_unref(const void *message);
+
+/* Declares a variable whose reference ends with its scope:
+ *     scoped_message const Waka__Reply *reply = ...; */
+#define scoped_message __attribute__((cleanup(message_unref_at)))
+void message_unref_at(void *variable);
+
+GBytes *message_pack(const void *message);
+
+/* Views, not copies. */
+ProtobufCBinaryData binary_of_string(const char *string);
+ProtobufCBinaryData binary_of_bytes(GBytes *bytes);
+
+/* A copy that ends at the first NUL, if there is one. Never NULL. */
+char *binary_to_string(ProtobufCBinaryData binary);
+
+/* Sets a member of a oneof, and the oneof's case to match. */
+#define oneof_set(message, field, value)                                                           \
+    ((message)->field = (value), oneof_mark(&(message)->base, #field))
+void oneof_mark(ProtobufCMessage *message, const char *field_name);

@@ -1,0 +1,12 @@
+sched_sources = []
+subdir('config')
+subdir('jobs')
+subdir('model')
+subdir('nodes')
+subdir('pass')
+subdir('policy')
+subdir('reservations')
+subdir('rules')
+
+sched_library = static_library('sched', sched_sources, dependencies: [proto, libm])
+sched = declare_dependency(link_with: sched_library, dependencies: [proto, libm])

@@ -1,0 +1,235 @@
+#include "sched/model/draft.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "proto/message.h"
+
+/* What the framing of a row and its key add to an entry. */
+enum {
+    ROW_OVERHEAD_BYTES = 24
+};
+
+struct change {
+    struct key key;
+    GBytes *value;           /* NULL deletes. */
+    const void *before;      /* The model's record, to put back. */
+    struct change *previous; /* The change to the same row that this one supersedes. */
+};
+
+static guint hash_key(const void *data)
+{
+    const struct key *key = data;
+    return g_str_hash(key->name) + (guint)key->number * 31 + key->table;
+}
+
+static gboolean keys_equal(const void *left_key, const void *right_key)
+{
+    const struct key *left = left_key;
+    const struct key *right = right_key;
+    return left->table == right->table && left->number == right->number &&
+           strcmp(left->name, right->name) == 0;
+}
+
+static void free_change(void *data)
+{
+    struct change *change = data;
+    g_free((char *)change->key.name);
+    g_bytes_unref(change->value);
+    message_unref(change->before);
+    g_free(change);
+}
+
+static void free_event(void *data)
+{
+    Waka__Event *event = data;
+    g_free(event->subject);
+    g_free(event->actor);
+    g_free(event->text);
+    g_free(event);
+}
+
+struct draft *draft_new(struct model *model, struct moment moment, struct archive archive)
+{
+    struct draft *draft = g_new(struct draft, 1);
+    *draft = (struct draft){
+        .model = model,
+        .moment = moment,
+        .actor = "",
+        .archive = archive,
+        .changes = g_ptr_array_new_with_free_func(free_change),
+        .latest = g_hash_table_new(hash_key, keys_equal),
+        .events = g_ptr_array_new_with_free_func(free_event),
+    };
+    return draft;
+}
+
+void draft_keep(struct draft *draft)
+{
+    g_hash_table_unref(draft->latest);
+    g_ptr_array_unref(draft->changes);
+    g_ptr_array_unref(draft->events);
+    g_free(draft);
+}
+
+void draft_free(struct draft *draft)
+{
+    draft_rewind(draft, (struct draft_mark){0});
+    draft_keep(draft);
+}
+
+static size_t size_of(const struct change *change)
+{
+    if (!change)
+        return 0;
+    return ROW_OVERHEAD_BYTES + strlen(change->key.name) +
+           (change->value ? g_bytes_get_size(change->value) : 0);
+}
+
+/* Takes `value`. */
+static void change_row(struct draft *draft, struct key key, GBytes *value, const void *record)
+{
+    struct change *change = g_new0(struct change, 1);
+    change->key = (struct key){key.table, key.number, g_strdup(key.name)};
+    change->value = value;
+    change->previous = g_hash_table_lookup(draft->latest, &key);
+    g_ptr_array_add(draft->changes, change);
+    g_hash_table_replace(draft->latest, &change->key, change);
+    draft->size_bytes += size_of(change) - size_of(change->previous);
+    if (model_table_type(key.table)) {
+        change->before = message_ref(model_record(draft->model, key));
+        model_apply(draft->model, change->key, record);
+    }
+}
+
+void draft_put(struct draft *draft, struct key key, const void *message)
+{
+    const ProtobufCMessageDescriptor *type = ((const ProtobufCMessage *)message)->descriptor;
+    g_assert(type == model_table_type(key.table));
+
+    GBytes *value = message_pack(message);
+    scoped_message const void *record =
+        message_unpack(type, g_bytes_get_data(value, NULL), g_bytes_get_size(value));
+    g_assert(record);
+    change_row(draft, key, value, record);
+}
+
+void draft_delete(struct draft *draft, struct key key)
+{
+    change_row(draft, key, NULL, NULL);
+}
+
+void draft_put_bytes(struct draft *draft, struct key key, GBytes *value)
+{
+    g_assert(!model_table_type(key.table));
+    change_row(draft, key, g_bytes_ref(value), NULL);
+}
+
+GBytes *draft_read_bytes(const struct draft *draft, struct key key)
+{
+    const struct change *change = g_hash_table_lookup(draft->latest, &key);
+    if (change)
+        return change->value ? g_bytes_ref(change->value) : NULL;
+    return draft->archive.read ? draft->archive.read(draft->archive.data, key) : NULL;
+}
+
+/* Takes `subject`. Text may quote a path, which need not be UTF-8. */
+static G_GNUC_PRINTF(4, 0) void add_event(struct draft *draft, const char *kind, char *subject,
+                                          const char *format, va_list arguments)
+{
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    Waka__Event *event = g_new(Waka__Event, 1);
+    waka__event__init(event);
+    event->kind = (char *)kind;
+    event->subject = subject;
+    event->actor = g_strdup(draft->actor);
+    event->text = g_utf8_make_valid(text, -1);
+    g_ptr_array_add(draft->events, event);
+}
+
+void draft_event(struct draft *draft, const char *kind, const char *subject, const char *format,
+                 ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    add_event(draft, kind, g_strdup(subject), format, arguments);
+    va_end(arguments);
+}
+
+void draft_job_event(struct draft *draft, const char *kind, uint64_t job_id, const char *format,
+                     ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    add_event(draft, kind, g_strdup_printf("%" PRIu64, job_id), format, arguments);
+    va_end(arguments);
+}
+
+struct draft_mark draft_mark(const struct draft *draft)
+{
+    return (struct draft_mark){draft->changes->len, draft->events->len};
+}
+
+void draft_rewind(struct draft *draft, struct draft_mark mark)
+{
+    for (unsigned i = draft->changes->len; i-- > mark.changes;) {
+        struct change *change = g_ptr_array_index(draft->changes, i);
+        if (model_table_type(change->key.table))
+            model_apply(draft->model, change->key, change->before);
+        if (change->previous)
+            g_hash_table_replace(draft->latest, &change->previous->key, change->previous);
+        else
+            g_hash_table_remove(draft->latest, &change->key);
+        draft->size_bytes -= size_of(change) - size_of(change->previous);
+    }
+    g_ptr_array_set_size(draft->changes, (int)mark.changes);
+    g_ptr_array_set_size(draft->events, (int)mark.events);
+}
+
+static bool is_latest(const struct draft *draft, const struct change *change)
+{
+    return g_hash_table_lookup(draft->latest, &change->key) == change;
+}
+
+void draft_for_each_record(const struct draft *draft,
+                           void (*visit)(void *data, struct key key, const void *record),
+                           void *data)
+{
+    for (unsigned i = 0; i < draft->changes->len; i++) {
+        const struct change *change = g_ptr_array_index(draft->changes, i);
+        if (model_table_type(change->key.table) && is_latest(draft, change))
+            visit(data, change->key, model_record(draft->model, change->key));
+    }
+}
+
+static void describe_row(Waka__Row *row, const struct change *change)
+{
+    waka__row__init(row);
+    row->table = change->key.table;
+    row->number = change->key.number;
+    row->name = (char *)change->key.name;
+    row->deleted = !change->value;
+    if (change->value)
+        row->value = binary_of_bytes(change->value);
+}
+
+GBytes *draft_pack(const struct draft *draft, uint64_t epoch, uint64_t follows)
+{
+    g_autofree Waka__Row *rows = g_new(Waka__Row, draft->changes->len);
+    g_autofree Waka__Row **pointers = g_new(Waka__Row *, draft->changes->len);
+    Waka__Entry entry = WAKA__ENTRY__INIT;
+    entry.epoch = epoch;
+    entry.follows = follows;
+    entry.time_s = draft->moment.now_s;
+    entry.rows = pointers;
+    entry.events = (Waka__Event **)draft->events->pdata;
+    entry.n_events = draft->events->len;
+    for (unsigned i = 0; i < draft->changes->len; i++) {
+        const struct change *change = g_ptr_array_index(draft->changes, i);
+        if (is_latest(draft, change)) {
+            describe_row(&rows[i], change);
+            pointers[entry.n_rows++] = &rows[i];
+        }
+    }
+    return message_pack(&entry);
+}

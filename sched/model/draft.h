@@ -1,0 +1,77 @@
+/* A log entry in the making.
+ *
+ * A put shows in the model at once, so each request sees those before it, and is noted so that it
+ * can be taken back. Freeing the draft takes everything back: outside a draft the model holds only
+ * committed state, and a leader that is deposed has nothing to undo. Records that a put replaces
+ * stay readable until then, but a `struct job` goes when the job is deleted. */
+#pragma once
+
+#include "sched/model/model.h"
+#include "sched/model/moment.h"
+
+/* Reads the tables that the model does not hold. `read` returns NULL for a missing row. */
+struct archive {
+    GBytes *(*read)(void *data, struct key key);
+    void *data;
+};
+
+struct draft {
+    struct model *model;
+    struct moment moment;
+    const char *actor; /* Whose request is being evaluated; "" for the scheduler itself. */
+    size_t size_bytes; /* Of the rows so far, roughly. */
+
+    /* Private. */
+    struct archive archive;
+    GPtrArray *changes;
+    GHashTable *latest;
+    GPtrArray *events;
+};
+
+typedef struct draft Draft;
+
+/* `archive` may be empty where no script or stored reply is wanted. */
+struct draft *draft_new(struct model *model, struct moment moment, struct archive archive);
+void draft_free(struct draft *draft);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Draft, draft_free)
+
+/* Puts a copy of `message`, whose strings must be UTF-8. */
+void draft_put(struct draft *draft, struct key key, const void *message);
+void draft_delete(struct draft *draft, struct key key);
+
+/* For the tables that the model does not hold. A read returns a new reference, or NULL. */
+void draft_put_bytes(struct draft *draft, struct key key, GBytes *value);
+GBytes *draft_read_bytes(const struct draft *draft, struct key key);
+
+/* `subject` is a node name, a reservation id or the like. */
+void draft_event(struct draft *draft, const char *kind, const char *subject, const char *format,
+                 ...) G_GNUC_PRINTF(4, 5);
+void draft_job_event(struct draft *draft, const char *kind, uint64_t job_id, const char *format,
+                     ...) G_GNUC_PRINTF(4, 5);
+
+/* A point to go back to, so that a refused request leaves nothing behind. */
+struct draft_mark {
+    unsigned changes;
+    unsigned events;
+};
+
+struct draft_mark draft_mark(const struct draft *draft);
+void draft_rewind(struct draft *draft, struct draft_mark mark);
+
+/* An entry that does nothing but what this draft did, packed. Each row appears once. */
+GBytes *draft_pack(const struct draft *draft, uint64_t epoch, uint64_t follows);
+
+/* For a simulation that has no log: calls `visit` with each row of the model's tables that the
+ * draft changed, and its record now, or NULL. */
+void draft_for_each_record(const struct draft *draft,
+                           void (*visit)(void *data, struct key key, const void *record),
+                           void *data);
+
+/* Frees the draft but leaves its changes in the model, as if they had been committed. */
+void draft_keep(struct draft *draft);
+
+/* A draft this large should take on no more work: what is left goes into the next. */
+static inline bool draft_is_full(const struct draft *draft)
+{
+    return draft->size_bytes >= 512 << 10;
+}

@@ -1,0 +1,362 @@
+#include "sched/model/model.h"
+
+#include <string.h>
+
+#include "proto/message.h"
+#include "sched/config/config.h"
+
+static const Waka__Cluster no_cluster = WAKA__CLUSTER__INIT;
+
+const ProtobufCMessageDescriptor *model_table_type(Waka__Table table)
+{
+    static const ProtobufCMessageDescriptor *const types[] = {
+        [WAKA__TABLE__TABLE_CLUSTER] = &waka__cluster__descriptor,
+        [WAKA__TABLE__TABLE_CONFIG] = &waka__config_version__descriptor,
+        [WAKA__TABLE__TABLE_NODE] = &waka__node__descriptor,
+        [WAKA__TABLE__TABLE_JOB_SPEC] = &waka__job_spec__descriptor,
+        [WAKA__TABLE__TABLE_JOB_STATUS] = &waka__job_status__descriptor,
+        [WAKA__TABLE__TABLE_RESERVATION] = &waka__reservation__descriptor,
+        [WAKA__TABLE__TABLE_RESERVATION_HISTORY] = &waka__reservation_history__descriptor,
+        [WAKA__TABLE__TABLE_USAGE] = &waka__usage__descriptor,
+    };
+    return (size_t)table < G_N_ELEMENTS(types) ? types[table] : NULL;
+}
+
+#define COMPARE(left, right) (((left) > (right)) - ((left) < (right)))
+
+static void replace_record(const void *slot, const void *record)
+{
+    const void *old = *(const void **)slot;
+    *(const void **)slot = message_ref(record);
+    message_unref(old);
+}
+
+/* Nodes */
+
+int node_name_compare(const char *left, const char *right)
+{
+    return strverscmp(left, right);
+}
+
+unsigned model_node_after(const struct model *model, const char *name)
+{
+    unsigned low = 0;
+    for (unsigned high = model->nodes->len; low < high;) {
+        unsigned middle = (low + high) / 2;
+        if (node_name_compare(model_node_at(model, middle)->name, name) <= 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+const struct node *model_node(const struct model *model, const char *name)
+{
+    const struct node *node = g_hash_table_lookup(model->node_of_name, name);
+    return node && node->record ? node : NULL;
+}
+
+/* A node is known by name from its first mention, because a job's row may come before its node's.
+ * It is among model->nodes only while it has a record. */
+static struct node *mention_node(struct model *model, const char *name)
+{
+    struct node *node = g_hash_table_lookup(model->node_of_name, name);
+    if (!node) {
+        node = g_new0(struct node, 1);
+        node->name = g_strdup(name);
+        node->tenants = g_array_new(FALSE, FALSE, sizeof(struct tenant));
+        g_hash_table_insert(model->node_of_name, (char *)node->name, node);
+    }
+    return node;
+}
+
+static void free_node(void *data)
+{
+    struct node *node = data;
+    message_unref(node->record);
+    message_unref(node->profile);
+    g_array_unref(node->tenants);
+    g_free((char *)node->name);
+    g_free(node);
+}
+
+static void profile_node(const struct model *model, struct node *node)
+{
+    message_unref(node->profile);
+    node->profile = node->record ? config_profile_node(model->config, node->record) : NULL;
+}
+
+static void apply_node(struct model *model, const char *name, const Waka__Node *record)
+{
+    struct node *node = mention_node(model, name);
+    if (!node->record != !record) {
+        unsigned from = record ? model_node_after(model, name) : node->index;
+        if (record)
+            g_ptr_array_insert(model->nodes, (int)from, node);
+        else
+            g_ptr_array_remove_index(model->nodes, from);
+        for (unsigned i = from; i < model->nodes->len; i++)
+            ((struct node *)g_ptr_array_index(model->nodes, i))->index = i;
+    }
+    replace_record(&node->record, record);
+    profile_node(model, node);
+}
+
+/* Jobs */
+
+static int compare_ids(const void *left, const void *right, void *unused)
+{
+    return COMPARE(((const struct job *)left)->id, ((const struct job *)right)->id);
+}
+
+static int compare_ends(const void *left, const void *right, void *unused)
+{
+    int order = COMPARE(((const struct job *)left)->status->ended_s,
+                        ((const struct job *)right)->status->ended_s);
+    return order ? order : compare_ids(left, right, NULL);
+}
+
+static void free_job(void *data)
+{
+    struct job *job = data;
+    message_unref(job->spec);
+    message_unref(job->status);
+    g_free(job);
+}
+
+static struct job *find_job(const struct model *model, uint64_t id)
+{
+    return g_tree_lookup(model->jobs, &(struct job){.id = id});
+}
+
+const struct job *model_job(const struct model *model, uint64_t id)
+{
+    const struct job *job = find_job(model, id);
+    return job && job->spec && job->status ? job : NULL;
+}
+
+GTreeNode *jobs_after(GTree *jobs, uint64_t id)
+{
+    return g_tree_upper_bound(jobs, &(struct job){.id = id});
+}
+
+static GTree *tree_of(const struct model *model, const struct job *job)
+{
+    switch (job->status->state) {
+    case WAKA__JOB_STATE__JOB_STATE_QUEUED:
+        return model->queued;
+    case WAKA__JOB_STATE__JOB_STATE_COMPLETED:
+        return model->completed;
+    default:
+        return model->active;
+    }
+}
+
+static void index_job(struct model *model, struct job *job)
+{
+    GTree *tree = tree_of(model, job);
+    g_tree_insert(tree, job, job);
+    for (size_t i = 0; tree == model->active && i < job->status->n_shares; i++) {
+        const Waka__Share *share = job->status->shares[i];
+        struct tenant tenant = {job, share->resources};
+        g_array_append_val(mention_node(model, share->node)->tenants, tenant);
+    }
+}
+
+static void evict(GArray *tenants, const struct job *job)
+{
+    for (unsigned i = 0; i < tenants->len; i++)
+        if (g_array_index(tenants, struct tenant, i).job == job) {
+            g_array_remove_index(tenants, i);
+            return;
+        }
+}
+
+static void unindex_job(struct model *model, struct job *job)
+{
+    GTree *tree = tree_of(model, job);
+    g_tree_remove(tree, job);
+    for (size_t i = 0; tree == model->active && i < job->status->n_shares; i++)
+        evict(mention_node(model, job->status->shares[i]->node)->tenants, job);
+}
+
+unsigned model_blob_users(const struct model *model, const char *digest)
+{
+    return GPOINTER_TO_UINT(g_hash_table_lookup(model->blob_users, digest));
+}
+
+static void count_blob(struct model *model, const char *digest, int change)
+{
+    unsigned users = model_blob_users(model, digest) + change;
+    if (users)
+        g_hash_table_insert(model->blob_users, g_strdup(digest), GUINT_TO_POINTER(users));
+    else
+        g_hash_table_remove(model->blob_users, digest);
+}
+
+static void count_blobs(struct model *model, const Waka__JobSpec *spec, int change)
+{
+    if (spec) {
+        count_blob(model, spec->script_digest, change);
+        count_blob(model, spec->environment_digest, change);
+    }
+}
+
+static void apply_job(struct model *model, struct key key, const void *record)
+{
+    struct job *job = find_job(model, key.number);
+    if (!job) {
+        job = g_new0(struct job, 1);
+        job->id = key.number;
+        g_tree_insert(model->jobs, job, job);
+    }
+    if (job->spec && job->status)
+        unindex_job(model, job);
+    if (key.table == WAKA__TABLE__TABLE_JOB_SPEC) {
+        count_blobs(model, record, 1);
+        count_blobs(model, job->spec, -1);
+        replace_record(&job->spec, record);
+    } else {
+        replace_record(&job->status, record);
+    }
+    if (job->spec && job->status)
+        index_job(model, job);
+    else if (!job->spec && !job->status)
+        g_tree_remove(model->jobs, job);
+}
+
+/* The other tables, which are small, share one tree. */
+
+static int compare_keys(const void *left_key, const void *right_key, void *unused)
+{
+    const struct key *left = left_key;
+    const struct key *right = right_key;
+    if (left->table != right->table)
+        return COMPARE(left->table, right->table);
+    if (left->number != right->number)
+        return COMPARE(left->number, right->number);
+    return strcmp(left->name, right->name);
+}
+
+static void free_key(void *key)
+{
+    g_free((char *)((struct key *)key)->name);
+    g_free(key);
+}
+
+const void *model_next(const struct model *model, struct key *key)
+{
+    GTreeNode *place = g_tree_upper_bound(model->records, key);
+    const struct key *next = place ? g_tree_node_key(place) : NULL;
+    if (!next || next->table != key->table)
+        return NULL;
+    *key = *next;
+    return g_tree_node_value(place);
+}
+
+static void follow_cluster(struct model *model)
+{
+    const Waka__Cluster *cluster = model_record(model, KEY(CLUSTER, 0, ""));
+    model->cluster = cluster ? cluster : &no_cluster;
+
+    const void *source = model_record(model, KEY(CONFIG, model->cluster->config_version, ""));
+    if (source == model->config_source)
+        return;
+    replace_record(&model->config_source, source);
+    config_free(model->config);
+    model->config = config_of_version(source);
+    for (unsigned i = 0; i < model->nodes->len; i++)
+        profile_node(model, g_ptr_array_index(model->nodes, i));
+}
+
+static void apply_record(struct model *model, struct key key, const void *record)
+{
+    if (record) {
+        key.name = g_strdup(key.name);
+        g_tree_replace(model->records, g_memdup2(&key, sizeof key), (void *)message_ref(record));
+    } else {
+        g_tree_remove(model->records, &key);
+    }
+    if (key.table == WAKA__TABLE__TABLE_CLUSTER || key.table == WAKA__TABLE__TABLE_CONFIG)
+        follow_cluster(model);
+}
+
+/* The whole */
+
+void model_apply(struct model *model, struct key key, const void *record)
+{
+    if (key.table == WAKA__TABLE__TABLE_JOB_SPEC || key.table == WAKA__TABLE__TABLE_JOB_STATUS)
+        apply_job(model, key, record);
+    else if (key.table == WAKA__TABLE__TABLE_NODE)
+        apply_node(model, key.name, record);
+    else
+        apply_record(model, key, record);
+}
+
+const void *model_record(const struct model *model, struct key key)
+{
+    if (key.table == WAKA__TABLE__TABLE_JOB_SPEC || key.table == WAKA__TABLE__TABLE_JOB_STATUS) {
+        const struct job *job = find_job(model, key.number);
+        if (!job)
+            return NULL;
+        return key.table == WAKA__TABLE__TABLE_JOB_SPEC ? (void *)job->spec : (void *)job->status;
+    }
+    if (key.table == WAKA__TABLE__TABLE_NODE) {
+        const struct node *node = model_node(model, key.name);
+        return node ? node->record : NULL;
+    }
+    return g_tree_lookup(model->records, &key);
+}
+
+struct model *model_new(void)
+{
+    struct model *model = g_new0(struct model, 1);
+    model->cluster = &no_cluster;
+    model->config = config_of_version(NULL);
+    model->jobs = g_tree_new_full(compare_ids, NULL, NULL, free_job);
+    model->queued = g_tree_new_with_data(compare_ids, NULL);
+    model->active = g_tree_new_with_data(compare_ids, NULL);
+    model->completed = g_tree_new_with_data(compare_ends, NULL);
+    model->nodes = g_ptr_array_new();
+    model->node_of_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_node);
+    model->blob_users = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    model->records = g_tree_new_full(compare_keys, NULL, free_key, (GDestroyNotify)message_unref);
+    return model;
+}
+
+static gboolean copy_record(void *key, void *record, void *copy)
+{
+    model_apply(copy, *(struct key *)key, record);
+    return FALSE;
+}
+
+struct model *model_copy(const struct model *model)
+{
+    struct model *copy = model_new();
+    g_tree_foreach(model->records, copy_record, copy);
+    for (unsigned i = 0; i < model->nodes->len; i++) {
+        const struct node *node = model_node_at(model, i);
+        model_apply(copy, KEY(NODE, 0, node->name), node->record);
+    }
+    for_each_job (job, model->jobs) {
+        model_apply(copy, KEY(JOB_SPEC, job->id, ""), job->spec);
+        model_apply(copy, KEY(JOB_STATUS, job->id, ""), job->status);
+    }
+    return copy;
+}
+
+void model_free(struct model *model)
+{
+    g_tree_unref(model->queued);
+    g_tree_unref(model->active);
+    g_tree_unref(model->completed);
+    g_tree_unref(model->jobs);
+    g_tree_unref(model->records);
+    g_ptr_array_unref(model->nodes);
+    g_hash_table_unref(model->node_of_name);
+    g_hash_table_unref(model->blob_users);
+    config_free(model->config);
+    message_unref(model->config_source);
+    g_free(model);
+}

@@ -1,0 +1,114 @@
+/* The cluster as the scheduler sees it: the store's rows, unpacked and indexed.
+ *
+ * Read the fields freely; only model_apply() changes them. Records are immutable and shared
+ * (proto/message.h), so a copy of a model for another thread costs only its indexes. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#include "waka.pb-c.h"
+
+#include "entry.pb-c.h"
+
+struct config;
+
+/* The pseudo-node that cluster-wide tokens are on. It is not among the model's nodes. */
+#define GLOBAL_NODE "GLOBAL"
+
+/* A row's address. A table that has no use for the name leaves it "". */
+struct key {
+    Waka__Table table;
+    uint64_t number;
+    const char *name;
+};
+
+#define KEY(table, number, name) ((struct key){WAKA__TABLE__TABLE_##table, number, name})
+
+struct job {
+    uint64_t id;
+    const Waka__JobSpec *spec;
+    const Waka__JobStatus *status;
+    void *planning; /* For the planner that owns this model, if one does. */
+};
+
+/* A running or suspended job's part of one node. */
+struct tenant {
+    const struct job *job;
+    const Waka__Resources *resources;
+};
+
+struct node {
+    const char *name;
+    unsigned index; /* Its place in model->nodes. It moves when a node is added. */
+    const Waka__Node *record;
+    const Waka__NodeProfile *profile;
+    GArray *tenants; /* Of struct tenant. */
+};
+
+struct model {
+    const Waka__Cluster *cluster; /* Never NULL: all zeros before the first leader. */
+    struct config *config;        /* Never NULL: the defaults before the first version. */
+
+    /* Trees whose keys and values are struct job, for for_each_job(). */
+    GTree *jobs;      /* All, by id. */
+    GTree *queued;    /* Held ones too; by id. */
+    GTree *active;    /* Running or suspended; by id. */
+    GTree *completed; /* By the time at which they ended. */
+
+    GPtrArray *nodes; /* Of struct node, in the order of node_name_compare(). */
+
+    /* Private. */
+    GHashTable *node_of_name;
+    GHashTable *blob_users;
+    GTree *records;
+    const Waka__ConfigVersion *config_source;
+};
+
+typedef struct model Model;
+
+struct model *model_new(void);
+struct model *model_copy(const struct model *model);
+void model_free(struct model *model);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Model, model_free)
+
+/* The type of a table's values, or NULL for a table that is kept only in the store. */
+const ProtobufCMessageDescriptor *model_table_type(Waka__Table table);
+
+/* Puts `record`, taking a reference of its own, or deletes the row if that is NULL. Rows may come
+ * in any order: a job exists while it has both its spec and its status. */
+void model_apply(struct model *model, struct key key, const void *record);
+
+/* These return NULL for what does not exist. */
+const void *model_record(const struct model *model, struct key key);
+const struct job *model_job(const struct model *model, uint64_t id);
+const struct node *model_node(const struct model *model, const char *name);
+
+/* Steps `key` to the next row of its table and returns that record, or NULL after the last. Not
+ * for jobs or nodes. Start from KEY(table, 0, ""):
+ *     for (struct key key = KEY(RESERVATION, 0, ""); (record = model_next(model, &key));) */
+const void *model_next(const struct model *model, struct key *key);
+
+/* How many jobs use this script or environment. */
+unsigned model_blob_users(const struct model *model, const char *digest);
+
+/* Digits count as numbers, so n2 comes before n10. */
+int node_name_compare(const char *left, const char *right);
+
+/* The index of the first node that sorts after `name`. */
+unsigned model_node_after(const struct model *model, const char *name);
+
+static inline const struct node *model_node_at(const struct model *model, unsigned index)
+{
+    return g_ptr_array_index(model->nodes, index);
+}
+
+/* The place in a tree ordered by id of the first job after `id`. */
+GTreeNode *jobs_after(GTree *jobs, uint64_t id);
+
+/* The body must not change the tree: collect the ids first. */
+#define for_each_job(name, tree) for_each_job_from (name, g_tree_node_first(tree))
+#define for_each_job_from(name, first)                                                             \
+    for (const struct job *name = NULL, *name##_place = (void *)(first);                           \
+         name##_place && ((name) = g_tree_node_value((void *)name##_place), true);                 \
+         name##_place = (void *)g_tree_node_next((void *)name##_place))

@@ -1,0 +1,1 @@
+sched_sources += files('planner.c')

@@ -1,0 +1,24 @@
+/* The scheduler proper. It keeps a model of its own, is fed committed changes, and makes plans.
+ * A plan changes nothing here: whatever is committed of it comes back through planner_update(). */
+#pragma once
+
+#include "sched/model/draft.h"
+
+struct planner;
+
+/* Takes `model`. */
+struct planner *planner_new(struct model *model);
+void planner_free(struct planner *planner);
+
+const struct model *planner_model(const struct planner *planner);
+
+/* As model_apply(). All rows of an entry come before the next pass or question. */
+void planner_update(struct planner *planner, struct key key, const void *record);
+
+/* Returns a plan to unref (proto/message.h), or NULL if there is nothing to do. `next_pass_s` is
+ * when to call again if nothing changes before then, or NEVER_S. */
+const Waka__Plan *planner_pass(struct planner *planner, struct moment moment, int64_t *next_pass_s);
+
+/* Checks each action of a plan against the draft's model, which may have moved on since, and
+ * writes those that still hold, until the draft is full. Another pass must follow. */
+void plan_commit(struct draft *draft, const Waka__Plan *plan);

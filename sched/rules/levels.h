@@ -1,0 +1,12 @@
+/* Who is an administrator, and where that counts. */
+#pragma once
+
+#include "sched/rules/rules.h"
+
+/* What the configuration grants, wherever the user may be. */
+enum level level_of_user(const struct model *model, const char *user);
+
+/* What counts for this request. Root on just any node is only a user. */
+enum level level_of_caller(const struct model *model, const Waka__Caller *caller);
+
+const char *level_name(enum level level);

@@ -1,0 +1,1 @@
+sched_sources += files('chores.c', 'levels.c', 'rules.c')

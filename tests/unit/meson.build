@@ -1,0 +1,10 @@
+# Each folder adds [name, sources, dependencies] rows. The programs use GLib's test framework.
+unit_tests = []
+foreach topic : ['agent', 'cli', 'config', 'model', 'pass', 'policy', 'proto', 'raft',
+                 'reservations', 'store']
+  subdir(topic)
+endforeach
+
+foreach row : unit_tests
+  test(row[0], executable('test-' + row[0], row[1], dependencies: row[2]), protocol: 'tap')
+endforeach
