@@ -1,0 +1,54 @@
+/* The local settings of `wakad DIR` and `waka-agent DIR`: addresses and paths, in key files that
+ * `waka init` writes. DIR also holds the host's credentials (proto/trust/credentials.h).
+ *
+ * Loading fills in defaults, makes paths absolute (from DIR), and fails on a key that it does not
+ * know. Saving leaves out what is NULL or 0. */
+#pragma once
+
+#include <stdint.h>
+
+#include "proto/error.h"
+
+#define DEFAULT_SOCKET "/run/waka/waka.sock"
+
+struct first_member {
+    uint64_t id;
+    char *address;
+};
+
+/* DIR/wakad.conf. The replica's own id is in its certificate. */
+typedef struct replica_settings {
+    char *listen;
+    char *socket;
+    char *data; /* A directory, which may not exist yet. */
+    char *cluster_name;
+    char *founder; /* Empty unless the cluster is a local one; see cluster.proto. */
+    struct first_member *members;
+    size_t member_count;
+} ReplicaSettings;
+
+struct replica_settings *replica_settings_load(const char *directory, GError **error);
+bool replica_settings_save(const struct replica_settings *settings, const char *directory,
+                           GError **error);
+void replica_settings_free(struct replica_settings *settings);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReplicaSettings, replica_settings_free)
+
+/* DIR/agent.conf. The node's name is in its certificate. */
+typedef struct agent_settings {
+    GStrv replicas; /* At least one `host:port`. */
+    char *socket;
+    char *spool; /* A directory, which may not exist yet. */
+
+    /* What to report in place of what the machine has; 0 or NULL where nothing is set. */
+    uint32_t procs;
+    uint64_t memory_mb;
+    Waka__Gres **gres;
+    size_t gres_count;
+    GStrv features;
+} AgentSettings;
+
+struct agent_settings *agent_settings_load(const char *directory, GError **error);
+bool agent_settings_save(const struct agent_settings *settings, const char *directory,
+                         GError **error);
+void agent_settings_free(struct agent_settings *settings);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(AgentSettings, agent_settings_free)

@@ -1,0 +1,41 @@
+/* What a host proves itself with, and the roles that a certificate can name. */
+#pragma once
+
+#include <stdint.h>
+
+#include "proto/error.h"
+
+enum role {
+    ROLE_NONE, /* No certificate: a program with a token, or a user on a Unix socket. */
+    ROLE_REPLICA,
+    ROLE_NODE,
+    ROLE_LOGIN, /* Runs no jobs; only vouches for its users. */
+};
+
+enum {
+    IDENTITY_NAME_MAX = 64 /* X.509's limit for a common name. */
+};
+
+struct identity {
+    enum role role;
+    uint64_t replica_id;
+    char name[IDENTITY_NAME_MAX + 1]; /* The host's name. */
+    bool vouches;                     /* It may say which user a request is from. */
+};
+
+typedef struct credentials Credentials;
+
+/* Reads ca.pem, cert.pem and key.pem in `directory`. Fails, naming the file, unless they belong
+ * together and the certificate is in date. They must outlive every link that uses them. */
+struct credentials *credentials_load(const char *directory, GError **error);
+void credentials_free(struct credentials *credentials);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Credentials, credentials_free)
+
+const struct identity *credentials_identity(const struct credentials *credentials);
+
+/* 32 hexadecimal digits, derived from the authority's public key. */
+const char *credentials_cluster_id(const struct credentials *credentials);
+
+/* For the rest of proto/. Both are borrowed. */
+struct ssl_ctx_st *credentials_tls(const struct credentials *credentials);
+struct evp_pkey_st *credentials_authority_key(const struct credentials *credentials);
