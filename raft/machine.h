@@ -1,0 +1,52 @@
+/* What replication asks of the state machine, and what it tells it. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct replication_member {
+    uint64_t id;
+    const char *address;
+    /* Reported by a leader only: the last index that the member is known to have stored. */
+    uint64_t stored_index;
+};
+
+struct replication_status {
+    uint64_t term;
+    /* 0 if none is known. It names this replica a moment before `leading` is set. */
+    uint64_t leader_id;
+    /* This replica leads, and its term's barrier has committed: it has applied every command of
+     * every earlier leader. */
+    bool leading;
+};
+
+enum replication_result {
+    /* Committed, and applied here. */
+    REPLICATION_OK,
+    /* Certainly without effect: this replica does not lead in the term in which it was asked. */
+    REPLICATION_REFUSED,
+    /* The lead was lost on the way. The command may yet commit. */
+    REPLICATION_UNKNOWN,
+};
+
+/* Called exactly once for each request, unless NULL; `index` is the entry's if the result is OK.
+ * Requests that fail because the lead was lost are answered before `changed` reports that. */
+typedef void replication_done(void *data, enum replication_result result, uint64_t index);
+
+/* A callback that cannot do its work must end the process. */
+struct replication_machine {
+    void *data;
+    /* A committed command, on every replica, in order. Indexes have gaps. After a start or a restore
+     * it may repeat commands that a persistent machine already holds. */
+    void (*apply)(void *data, uint64_t index, const void *command, size_t size);
+    /* An image from `snapshot_finish`, perhaps another replica's. At a start it may be older than
+     * what a persistent machine holds. */
+    void (*restore)(void *data, const void *image, size_t size);
+    /* Captures the state as of the last `apply`, quickly. */
+    void *(*snapshot_begin)(void *data);
+    /* Serialises and frees a capture, on another thread. */
+    GBytes *(*snapshot_finish)(void *capture);
+    /* The status differs from the last one reported, or from all zeros. */
+    void (*changed)(void *data, struct replication_status status);
+};
