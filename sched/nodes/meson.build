@@ -1,1 +1,1 @@
-sched_sources += files('requests.c')
+sched_sources += files('orders.c', 'presence.c', 'requests.c', 'runs.c')

@@ -1,0 +1,72 @@
+#include "proto/message.h"
+#include "sched/config/config.h"
+#include "sched/nodes/nodes.h"
+#include "sched/nodes/runs.h"
+
+/* Orders take on no more scripts once they hold this much, so that they fit in a frame. */
+enum {
+    DETAILS_BYTES_MAX = 1 << 20
+};
+
+static ProtobufCBinaryData read_blob(struct arena *arena, struct archive archive,
+                                     const char *digest)
+{
+    GBytes *blob =
+        archive.read && *digest ? archive.read(archive.data, KEY(BLOB, 0, digest)) : NULL;
+    if (!blob)
+        return (ProtobufCBinaryData){0};
+    return binary_of_bytes(arena_keep(arena, blob, (GDestroyNotify)g_bytes_unref));
+}
+
+static void add_details(struct arena *arena, const struct config *config, struct archive archive,
+                        const struct job *job, Waka__RunOrder *order)
+{
+    order->spec = (Waka__JobSpec *)job->spec;
+    order->n_shares = job->status->n_shares;
+    order->shares = job->status->shares;
+    order->script = read_blob(arena, archive, job->spec->script_digest);
+    order->environment = read_blob(arena, archive, job->spec->environment_digest);
+    order->overrun_s = config->max_overrun_s;
+    order->kill_delay_s = config->kill_delay_s;
+}
+
+static Waka__RunOrder *order_of(struct arena *arena, const struct job *job)
+{
+    Waka__RunOrder *order = arena_message(arena, waka__run_order);
+    order->job = job->id;
+    order->attempt = job->status->attempt;
+    order->stop = job->status->stop;
+    order->suspended = job->status->state == WAKA__JOB_STATE__JOB_STATE_SUSPENDED;
+    return order;
+}
+
+Waka__Orders *nodes_orders(struct arena *arena, const struct model *model, const char *name,
+                           uint64_t index, struct orders_source source)
+{
+    Waka__Orders *orders = arena_message(arena, waka__orders);
+    orders->incarnation = model->cluster->incarnation;
+    orders->index = index;
+    orders->cluster_name = model->cluster->name;
+    const struct node *node = model_node(model, name);
+    if (!node)
+        return orders;
+    orders->spool_id = node->record->spool_id;
+
+    size_t details_bytes = 0;
+    for (unsigned i = 0; i < node->tenants->len; i++) {
+        const struct job *job = g_array_index(node->tenants, struct tenant, i).job;
+        if (!run_is_on(job, name))
+            continue;
+        Waka__RunOrder *order = order_of(arena, job);
+        arena_append(arena, orders, runs, order);
+        if (source.was_sent(source.data, order->job, order->attempt))
+            continue;
+        if (details_bytes >= DETAILS_BYTES_MAX) {
+            orders->partial = true;
+            continue;
+        }
+        add_details(arena, model->config, source.archive, job, order);
+        details_bytes += protobuf_c_message_get_packed_size(&order->base);
+    }
+    return orders;
+}

@@ -1,0 +1,21 @@
+/* Nodes coming and going, and what that does to their runs. See also node_lose(). */
+#pragma once
+
+#include "sched/model/draft.h"
+
+/* Limits on what an agent may claim. */
+enum {
+    NODE_NAME_BYTES_MAX = 253,
+    NODE_WORD_BYTES_MAX = 64, /* A feature, a generic resource's name or a spool id. */
+    NODE_FEATURES_MAX = 256,
+    NODE_GRES_MAX = 64,
+    NODE_PROCS_MAX = 65536,
+    NODE_MEMORY_MB_MAX = 1 << 30,
+};
+
+/* Writes nothing if the node is as it was. Fails with INVALID. */
+bool node_enrol(struct draft *draft, const char *name, const Waka__Register *claim, GError **error);
+
+/* Puts a node's record, and records why. */
+void node_put(struct draft *draft, const Waka__Node *record, const char *event_kind,
+              const char *what_happened);

@@ -1,0 +1,146 @@
+#include "sched/nodes/runs.h"
+
+#include "sched/config/config.h"
+
+/* Even with deferral off a start that fails must not be tried again in a tight loop. */
+enum {
+    RETRY_PAUSE_S = 1
+};
+
+bool run_is_on(const struct job *job, const char *node_name)
+{
+    const Waka__JobStatus *status = job->status;
+    bool active = status->state == WAKA__JOB_STATE__JOB_STATE_RUNNING ||
+                  status->state == WAKA__JOB_STATE__JOB_STATE_SUSPENDED;
+    return active && status->n_shares && g_str_equal(status->shares[0]->node, node_name);
+}
+
+/* The job's status with its run over, and its fate still open. */
+static Waka__JobStatus close_run(const struct job *job, int64_t now_s)
+{
+    Waka__JobStatus status = *job->status;
+    if (status.suspended_since_s)
+        status.suspended_s += MAX(now_s - status.suspended_since_s, 0);
+    status.suspended_since_s = 0;
+    status.ended_s = now_s;
+    status.stop = NULL;
+    status.preempted_by = 0;
+    return status;
+}
+
+/* Whoever orders a Stop says why in the job's note. */
+static const char *stop_reason(const Waka__JobStatus *status)
+{
+    if (*status->note)
+        return status->note;
+    return status->stop->cause == WAKA__STOP__CAUSE__CAUSE_PREEMPTED ? "preempted" : "cancelled";
+}
+
+static void complete(struct draft *draft, const struct job *job, const Waka__RunReport *report,
+                     const char *note)
+{
+    Waka__JobStatus status = close_run(job, draft->moment.now_s);
+    status.state = WAKA__JOB_STATE__JOB_STATE_COMPLETED;
+    status.exit_status = report->exit_status;
+    status.usage = report->usage;
+    status.note = (char *)note;
+    draft_job_event(draft, "job.completed", job->id, "exit status %d%s%s", report->exit_status,
+                    *note ? ": " : "", note);
+    draft_put(draft, KEY(JOB_STATUS, job->id, ""), &status);
+}
+
+/* Queue time counts from submission, so the job keeps its place. */
+static void queue_again(struct draft *draft, uint64_t job_id, Waka__JobStatus status,
+                        const char *event_kind, const char *note)
+{
+    status.state = WAKA__JOB_STATE__JOB_STATE_QUEUED;
+    status.held_since_s = status.holds ? draft->moment.now_s : 0;
+    status.note = (char *)note;
+    draft_job_event(draft, event_kind, job_id, "%s", note);
+    draft_put(draft, KEY(JOB_STATUS, job_id, ""), &status);
+}
+
+static void requeue(struct draft *draft, const struct job *job, const char *reason)
+{
+    g_autofree char *note = g_strconcat("requeued: ", reason, NULL);
+    queue_again(draft, job->id, close_run(job, draft->moment.now_s), "job.requeued", note);
+}
+
+/* The script never began, so even a job that is not rerunnable gets another try. */
+static void retry_start(struct draft *draft, const struct job *job, const char *reason)
+{
+    static const struct {
+        int64_t defer_s;
+        uint32_t defer_start_count, defer_count;
+    } defaults = {3600, 1, 24}, *config = &defaults;
+    int64_t now_s = draft->moment.now_s;
+    Waka__JobStatus status = close_run(job, now_s);
+    const char *kind = "job.requeued";
+    const char *outcome = "requeued";
+
+    if (!config->defer_s) {
+        status.deferred_until_s = now_s + RETRY_PAUSE_S;
+    } else if (++status.failed_starts >= config->defer_start_count) {
+        status.failed_starts = 0;
+        if (++status.deferrals > config->defer_count) {
+            status.holds |= WAKA__HOLD__HOLD_BATCH;
+            kind = "job.held";
+            outcome = "held after more deferrals than DEFERCOUNT";
+        } else {
+            status.deferred_until_s = now_s + config->defer_s;
+            kind = "job.deferred";
+            outcome = "deferred";
+        }
+    }
+    g_autofree char *note =
+        g_strdup_printf("%s: could not start on %s: %s", outcome, status.shares[0]->node, reason);
+    queue_again(draft, job->id, status, kind, note);
+}
+
+static void end_lost_run(struct draft *draft, const struct job *job, const Waka__RunReport *report)
+{
+    if (job->spec->not_rerunnable) {
+        g_autofree char *note = g_strconcat(report->note, ", and the job is not rerunnable", NULL);
+        complete(draft, job, report, note);
+    } else {
+        requeue(draft, job, report->note);
+    }
+}
+
+void run_end(struct draft *draft, const struct job *job, const Waka__RunReport *report)
+{
+    const Waka__Stop *stop = report->unprompted ? NULL : job->status->stop;
+    /* A job that was cancelled must not come back, even if its run ended for another reason. */
+    if (report->exit_status == RUN_RETRY_START || report->exit_status == RUN_LOST)
+        stop = job->status->stop;
+
+    if (stop && stop->requeue)
+        requeue(draft, job, stop_reason(job->status));
+    else if (stop)
+        complete(draft, job, report, stop_reason(job->status));
+    else if (report->exit_status == RUN_RETRY_START)
+        retry_start(draft, job, report->note);
+    else if (report->exit_status == RUN_LOST)
+        end_lost_run(draft, job, report);
+    else
+        complete(draft, job, report, report->note);
+}
+
+void run_lose_sister(struct draft *draft, const struct job *job, const char *node_name)
+{
+    if (job->status->stop)
+        return;
+    Waka__Stop stop = WAKA__STOP__INIT;
+    stop.cause = WAKA__STOP__CAUSE__CAUSE_NODE_LOST;
+    stop.requeue = !job->spec->not_rerunnable;
+    stop.grace_s = draft->model->config->kill_delay_s;
+    stop.ordered_s = draft->moment.now_s;
+
+    g_autofree char *note = g_strdup_printf("node %s was lost%s", node_name,
+                                            stop.requeue ? "" : ", and the job is not rerunnable");
+    Waka__JobStatus status = *job->status;
+    status.stop = &stop;
+    status.note = note;
+    draft_job_event(draft, "job.stopping", job->id, "%s", note);
+    draft_put(draft, KEY(JOB_STATUS, job->id, ""), &status);
+}

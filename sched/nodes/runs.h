@@ -1,0 +1,24 @@
+/* The one place where a run ends, whatever the cause, and its job is completed or queued again. */
+#pragma once
+
+#include "sched/model/draft.h"
+
+/* The values of `exit_status` that are not a script's. They are Torque's. */
+enum {
+    RUN_NOT_STARTED = -1,
+    RUN_RETRY_START = -3,
+    RUN_LOST = -4,
+    RUN_NOT_EXECUTABLE = -8,
+    RUN_NO_OUTPUT = -9,
+    RUN_OVER_WALLTIME = -11,
+    RUN_SIGNALLED = 256, /* Plus the signal's number. */
+};
+
+/* Whether the job is running or suspended, with its script on that node. */
+bool run_is_on(const struct job *job, const char *node_name);
+
+/* `job` is running or suspended. Its resources are free from here on. */
+void run_end(struct draft *draft, const struct job *job, const Waka__RunReport *report);
+
+/* Has the run stopped because it has lost a node other than its first. */
+void run_lose_sister(struct draft *draft, const struct job *job, const char *node_name);
