@@ -1,0 +1,19 @@
+# Each folder adds to these.
+cli_sources = []
+cli_dependencies = [jansson, sched, smartcols]
+classic_names = []
+
+foreach folder : ['core', 'cluster', 'config', 'jobs', 'nodes', 'policy', 'queue', 'replay',
+                  'reservations', 'sim']
+  if fs.exists(folder / 'meson.build')
+    subdir(folder)
+  endif
+endforeach
+
+cli_library = static_library('cli', cli_sources, dependencies: cli_dependencies)
+cli = declare_dependency(link_whole: cli_library, dependencies: cli_dependencies)
+waka = executable('waka', 'main.c', dependencies: cli, install: true)
+
+foreach name : classic_names
+  install_symlink(name, pointing_to: 'waka', install_dir: get_option('bindir'))
+endforeach

@@ -1,0 +1,80 @@
+/* The command line as a library: all that a command needs, in one header.
+ *
+ * A command reaches the world only through `struct cli`, so the simulator and the tests run it in
+ * their own process. It never exits and keeps no global state. Whatever the functions here return
+ * belongs to `cli->arena` and lasts until the command ends, unless they say otherwise. */
+#pragma once
+
+#include <stdio.h>
+
+#include "cmd/waka/core/command.h"
+#include "cmd/waka/core/output.h"
+#include "proto/arena.h"
+#include "proto/error.h"
+#include "proto/message.h"
+#include "sched/model/moment.h"
+#include "waka.pb-c.h"
+
+struct cli {
+    FILE *out;
+    FILE *err;
+    unsigned columns; /* Of the terminal that `out` is, or 0. */
+    const char *user;
+    const char *host;
+    const char *directory; /* Absolute. */
+    char **environment;    /* May be NULL. */
+    /* The local clock and zone as the command starts; the cluster's, once it has replied. */
+    struct moment moment;
+
+    /* Each hook is given `data`. */
+    void *data;
+    /* All of the file at `path`, or of standard input if that is NULL; but it may stop reading once
+     * it has more than `size_max`. */
+    GBytes *(*read)(void *data, const char *path, size_t size_max, GError **error);
+    /* Gives a write its request id and returns a reply to unref, which may be a refusal. */
+    const Waka__Reply *(*call)(void *data, const Waka__Request *request, GError **error);
+    /* NULL where time cannot pass during a command. */
+    void (*sleep)(void *data, unsigned duration_ms);
+
+    /* The rest is set by cli_run(), in a copy that lasts for one command. */
+    const struct command *command;
+    const char *program; /* The name that messages begin with. */
+    struct arena *arena;
+    bool json;
+    bool stale;
+    const char *cluster_name; /* NULL until the cluster has replied. */
+    int exit_status;          /* A command may set it and return true, to fail in silence. */
+};
+
+/* Runs the command that `argv` names, by its first word or the ones after `waka`, and returns its
+ * exit status. `argv` ends with NULL. */
+int cli_run(const struct cli *world, char *const *argv);
+
+/* Asks the cluster and prints its warnings. A refusal is NULL and an error with its status. */
+const Waka__Reply *cli_call(struct cli *cli, const Waka__Request *request, GError **error);
+
+/* The same, given one noun's request: `cli_ask(cli, job, &job_request, error)`. */
+#define cli_ask(cli, noun, message, error)                                                         \
+    ({                                                                                             \
+        Waka__Request asked = WAKA__REQUEST__INIT;                                                 \
+        oneof_set(&asked, noun, message);                                                          \
+        cli_call(cli, &asked, error);                                                              \
+    })
+
+/* Every page of a listing, as Waka__Job pointers in order of id. */
+GPtrArray *cli_list_jobs(struct cli *cli, const Waka__ListJobs *filter, GError **error);
+
+/* Reads `7` or `7.NAME`. Anything else is bad usage. */
+bool parse_job_id(const char *text, uint64_t *id, GError **error);
+
+/* `7.NAME`, once the cluster has replied. */
+const char *cli_job_id(struct cli *cli, uint64_t id);
+
+/* A file, or standard input if `path` is NULL. One larger than `size_max` is refused. */
+GBytes *cli_read(struct cli *cli, const char *path, size_t size_max, GError **error);
+
+/* NULL if it is not set. */
+const char *cli_getenv(const struct cli *cli, const char *name);
+
+/* Prints `error` and sets the exit status, for a command that goes on to its next operand. */
+void cli_report(struct cli *cli, const GError *error);

@@ -1,0 +1,87 @@
+/* What a command asks of the cluster and of its own host. */
+#include "cmd/waka/cli.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static void adopt_clock(struct cli *cli, const Waka__Reply *reply)
+{
+    if (reply->now_s)
+        cli->moment.now_s = reply->now_s;
+    if (!*reply->time_zone ||
+        g_str_equal(reply->time_zone, g_time_zone_get_identifier(cli->moment.zone)))
+        return;
+    GTimeZone *zone = g_time_zone_new_identifier(reply->time_zone);
+    if (zone)
+        cli->moment.zone = arena_keep(cli->arena, zone, (GDestroyNotify)g_time_zone_unref);
+}
+
+const Waka__Reply *cli_call(struct cli *cli, const Waka__Request *request, GError **error)
+{
+    Waka__Request sent = *request;
+    sent.stale |= cli->stale;
+    const Waka__Reply *reply = cli->call(cli->data, &sent, error);
+    if (!reply)
+        return NULL;
+    arena_keep(cli->arena, reply, (GDestroyNotify)message_unref);
+
+    adopt_clock(cli, reply);
+    if (*reply->cluster_name)
+        cli->cluster_name = reply->cluster_name;
+    for (size_t i = 0; i < reply->n_warnings; i++)
+        cli_warn(cli, "%s", reply->warnings[i]);
+    if (reply->status == WAKA__STATUS__STATUS_OK)
+        return reply;
+    g_set_error_literal(error, WAKA_ERROR, reply->status, reply->message);
+    return NULL;
+}
+
+GPtrArray *cli_list_jobs(struct cli *cli, const Waka__ListJobs *filter, GError **error)
+{
+    GPtrArray *jobs = arena_keep(cli->arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+    Waka__ListJobs list = *filter;
+    Waka__JobRequest request = WAKA__JOB_REQUEST__INIT;
+    oneof_set(&request, list, &list);
+    do {
+        const Waka__Reply *reply = cli_ask(cli, job, &request, error);
+        if (!reply)
+            return NULL;
+        const Waka__JobPage *page = reply->job->list;
+        for (size_t i = 0; i < page->n_jobs; i++)
+            g_ptr_array_add(jobs, page->jobs[i]);
+        list.after_id = page->next_after_id;
+    } while (list.after_id);
+    return jobs;
+}
+
+bool parse_job_id(const char *text, uint64_t *id, GError **error)
+{
+    g_autofree char *number = g_strndup(text, strcspn(text, "."));
+    return g_ascii_string_to_unsigned(number, 10, 0, INT64_MAX, id, NULL) ||
+           fail_usage(error, "'%s' is not a job id, which is like 7 or 7.NAME", text);
+}
+
+const char *cli_job_id(struct cli *cli, uint64_t id)
+{
+    return arena_printf(cli->arena, "%" PRIu64 "%s%s", id, cli->cluster_name ? "." : "",
+                        cli->cluster_name ?: "");
+}
+
+GBytes *cli_read(struct cli *cli, const char *path, size_t size_max, GError **error)
+{
+    GBytes *bytes = cli->read(cli->data, path, size_max, error);
+    if (!bytes)
+        return NULL;
+    arena_keep(cli->arena, bytes, (GDestroyNotify)g_bytes_unref);
+    if (g_bytes_get_size(bytes) <= size_max)
+        return bytes;
+    g_autofree char *limit = g_format_size_full(size_max, G_FORMAT_SIZE_IEC_UNITS);
+    (void)fail(error, INVALID, "%s is larger than the limit of %s", path ?: "standard input",
+               limit);
+    return NULL;
+}
+
+const char *cli_getenv(const struct cli *cli, const char *name)
+{
+    return g_environ_getenv(cli->environment, name);
+}

@@ -1,0 +1,81 @@
+/* How a command is declared, and how its arguments are read.
+ *
+ * Each folder has one table of commands, listed in registry.c. Help, suggestions, the check of
+ * operands and the exit status all come from the table. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+struct cli;
+
+/* `-n VALUE`, `-nVALUE`, `--name VALUE` or `--name=VALUE`. Letters may share a dash, options may
+ * follow operands, and `--` ends them. */
+struct option_spec {
+    char letter;       /* Or 0. */
+    const char *name;  /* Or NULL. */
+    const char *value; /* What help calls its value, such as "USER". NULL if it takes none. */
+    const char *help;  /* NULL keeps it out of the help. */
+};
+
+struct given_option {
+    const struct option_spec *spec;
+    const char *value; /* "" if it takes none. */
+};
+
+struct arguments {
+    struct given_option *options; /* In the order typed. */
+    size_t n_options;
+    const char **operands; /* Ends with NULL. */
+    size_t n_operands;
+};
+
+enum command_flags {
+    COMMAND_JSON = 1 << 0,   /* Takes --json, and sets cli->json. */
+    COMMAND_STALE = 1 << 1,  /* Takes --stale, which cli_call() obeys. */
+    COMMAND_TORQUE = 1 << 2, /* Fails with Torque's words and exit codes. */
+};
+
+struct command {
+    /* "waka jobs", "waka cluster status" or "qsub". A name such as "mdiag -r" is one topic of mdiag
+     * and diagnose, and "diagnose -q" overrides it for Maui's name; `options` omits that letter. */
+    const char *name;
+    /* As help shows them, which also says how many there may be: "FILE", "[USER]", "JOB...",
+     * "KEY [VALUE...]". NULL for none. */
+    const char *operands;
+    const char *summary;  /* A line without a full stop. */
+    const char *details;  /* Optional paragraphs. */
+    const char *examples; /* Lines. */
+
+    const struct option_spec *options; /* Ends with a row of zeros. May be NULL. */
+    unsigned flags;
+
+    /* An error is printed as `PROGRAM: MESSAGE` and decides the exit status. */
+    bool (*run)(struct cli *cli, const struct arguments *arguments, GError **error);
+};
+
+/* Each ends with a row of zeros. */
+extern const struct command cluster_commands[], config_commands[], job_commands[], node_commands[],
+    policy_commands[], queue_commands[], replay_commands[], reservation_commands[], sim_commands[];
+
+/* `key` is an option's name, or its letter as a string. The last value given wins; NULL if none. */
+const char *option_value(const struct arguments *arguments, const char *key);
+bool option_given(const struct arguments *arguments, const char *key);
+
+/* Leaves `number` alone if the option was not given. */
+bool option_number(const struct arguments *arguments, const char *key, guint64 min, guint64 max,
+                   guint64 *number, GError **error);
+
+/* Sorts `words`, which ends with NULL, into options and operands. The result points into `words`
+ * and the arena. `common` is a second table, or NULL. */
+struct arena;
+bool arguments_parse(struct arena *arena, const struct option_spec *specs,
+                     const struct option_spec *common, char *const *words,
+                     struct arguments *arguments, GError **error);
+
+/* Like fail(), for a mistake in what was typed: the exit status is 2. */
+#define fail_usage(error, ...)                                                                     \
+    (g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED, __VA_ARGS__), false)
+
+/* Makes the error of a parser that knows no command line a usage error. Always false. */
+bool as_usage_error(GError **error);

@@ -1,0 +1,129 @@
+#include "cmd/waka/cli.h"
+
+#include <libsmartcols.h>
+#include <string.h>
+
+struct table {
+    struct cli *cli;
+    struct libscols_table *columns;
+    struct libscols_line *row;
+    size_t cells;
+};
+
+static char *without_controls(const char *bytes, const char *kept)
+{
+    char *text = g_utf8_make_valid(bytes, -1);
+    char *end = text;
+    for (const char *at = text, *next; *at; at = next) {
+        next = g_utf8_next_char(at);
+        if (g_unichar_iscntrl(g_utf8_get_char(at)) && !strchr(kept, *at))
+            *end++ = '?';
+        else
+            while (at < next)
+                *end++ = *at++;
+    }
+    *end = '\0';
+    return text;
+}
+
+void cli_print(struct cli *cli, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *safe = without_controls(text, "\n\t");
+    fputs(safe, cli->out);
+}
+
+void cli_warn(struct cli *cli, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    fprintf(cli->err, "%s: warning: %s\n", cli->program, cli_one_line(cli, text));
+}
+
+const char *cli_one_line(struct cli *cli, const char *text)
+{
+    return arena_keep(cli->arena, without_controls(text, ""), g_free);
+}
+
+void cli_complain(struct cli *cli, const char *text)
+{
+    g_autofree char *safe = without_controls(text, "\n\t");
+    fprintf(cli->err, "%s: %s\n", cli->program, safe);
+}
+
+void cli_print_json(struct cli *cli, json_t *value)
+{
+    json_dumpf(value, cli->out, JSON_INDENT(2) | JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
+    fputc('\n', cli->out);
+    json_decref(value);
+}
+
+json_t *json_text(const char *bytes)
+{
+    g_autofree char *text = g_utf8_make_valid(bytes, -1);
+    return json_string(text);
+}
+
+json_t *json_texts(char *const *texts, size_t count)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(array, json_text(texts[i]));
+    return array;
+}
+
+json_t *json_if_set(json_int_t value)
+{
+    return value ? json_integer(value) : json_null();
+}
+
+static void add_column(struct libscols_table *columns, const char *heading)
+{
+    if (*heading == '>')
+        scols_table_new_column(columns, heading + 1, 0, SCOLS_FL_RIGHT);
+    else if (*heading == '~')
+        scols_table_new_column(columns, heading + 1, 0.1, SCOLS_FL_TRUNC);
+    else
+        scols_table_new_column(columns, heading, 0, 0);
+}
+
+struct table *table_new(struct cli *cli, const char *headings)
+{
+    struct table *table = arena_array(cli->arena, struct table, 1);
+    table->cli = cli;
+    table->columns = arena_keep(cli->arena, scols_new_table(), (GDestroyNotify)scols_unref_table);
+    scols_table_set_stream(table->columns, cli->out);
+    scols_table_set_column_separator(table->columns, "  ");
+    scols_table_set_termforce(table->columns,
+                              cli->columns ? SCOLS_TERMFORCE_ALWAYS : SCOLS_TERMFORCE_NEVER);
+    scols_table_set_termwidth(table->columns, cli->columns);
+
+    g_auto(GStrv) names = g_strsplit(headings, " ", -1);
+    for (char **name = names; *name; name++)
+        add_column(table->columns, *name);
+    return table;
+}
+
+void table_cell(struct table *table, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+
+    size_t column = table->cells++ % scols_table_get_ncols(table->columns);
+    if (column == 0)
+        table->row = scols_table_new_line(table->columns, NULL);
+    g_autofree char *safe = without_controls(text, "");
+    scols_line_set_data(table->row, column, safe);
+}
+
+void table_print(struct table *table)
+{
+    scols_print_table(table->columns);
+}

@@ -1,0 +1,45 @@
+#include "cmd/waka/core/registry.h"
+
+#include <string.h>
+
+#pragma weak cluster_commands
+#pragma weak config_commands
+#pragma weak job_commands
+#pragma weak node_commands
+#pragma weak policy_commands
+#pragma weak queue_commands
+#pragma weak replay_commands
+#pragma weak reservation_commands
+#pragma weak sim_commands
+
+static const struct command *const tables[] = {
+    job_commands,    queue_commands,   node_commands, reservation_commands, policy_commands,
+    config_commands, cluster_commands, sim_commands,  replay_commands,
+};
+
+static bool is_under(const char *name, const char *prefix)
+{
+    size_t length = strlen(prefix);
+    return length == 0 || (g_str_has_prefix(name, prefix) && strchr(" ", name[length]));
+}
+
+GPtrArray *commands_under(struct arena *arena, const char *prefix)
+{
+    GPtrArray *found = arena_keep(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
+        for (const struct command *command = tables[i]; command && command->name; command++)
+            if (is_under(command->name, prefix))
+                g_ptr_array_add(found, (void *)command);
+    return found;
+}
+
+const struct command *command_named(struct arena *arena, const char *name)
+{
+    GPtrArray *commands = commands_under(arena, name);
+    for (unsigned i = 0; i < commands->len; i++) {
+        const struct command *command = commands->pdata[i];
+        if (g_str_equal(command->name, name))
+            return command;
+    }
+    return NULL;
+}

@@ -1,0 +1,16 @@
+/* Every folder's commands, and the help that is made from them. */
+#pragma once
+
+#include "cmd/waka/cli.h"
+
+/* The commands whose names begin with the words of `prefix`, in the order that help lists them. */
+GPtrArray *commands_under(struct arena *arena, const char *prefix);
+
+/* NULL if there is none. */
+const struct command *command_named(struct arena *arena, const char *name);
+
+void print_command_help(struct cli *cli, const struct command *command,
+                        const struct option_spec *common);
+
+/* For `waka`, one of its nouns, or `mdiag`. */
+void print_group_help(struct cli *cli, const char *prefix);

@@ -1,0 +1,71 @@
+/* `waka`, and by symbolic link the classic commands: the command line given the real world. */
+#include <locale.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "cmd/waka/cli.h"
+
+static GBytes *read_stream(FILE *stream, const char *name, size_t size_max, GError **error)
+{
+    g_autoptr(GByteArray) bytes = g_byte_array_new();
+    guint8 block[16384];
+    for (size_t size; bytes->len <= size_max && (size = fread(block, 1, sizeof block, stream));)
+        g_byte_array_append(bytes, block, size);
+    if (ferror(stream)) {
+        set_errno_error(error, "%s", name);
+        return NULL;
+    }
+    return g_byte_array_free_to_bytes(g_steal_pointer(&bytes));
+}
+
+static GBytes *read_file(void *data, const char *path, size_t size_max, GError **error)
+{
+    if (!path)
+        return read_stream(stdin, "standard input", size_max, error);
+    FILE *file = fopen(path, "re");
+    if (!file) {
+        set_errno_error(error, "%s", path);
+        return NULL;
+    }
+    GBytes *bytes = read_stream(file, path, size_max, error);
+    fclose(file);
+    return bytes;
+}
+
+static const Waka__Reply *call_cluster(void *data, const Waka__Request *request, GError **error)
+{
+    (void)fail(error, UNAVAILABLE, "no connection");
+    return NULL;
+}
+
+static void sleep_ms(void *data, unsigned duration_ms)
+{
+    g_usleep(duration_ms * G_TIME_SPAN_MILLISECOND);
+}
+
+static unsigned terminal_columns(void)
+{
+    struct winsize size;
+    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
+}
+
+int main(int argc, char **argv)
+{
+    setlocale(LC_CTYPE, "C.UTF-8");
+    g_autofree char *directory = g_get_current_dir();
+    g_autoptr(GTimeZone) zone = g_time_zone_new_local();
+    struct cli cli = {
+        .out = stdout,
+        .err = stderr,
+        .columns = terminal_columns(),
+        .user = g_get_user_name(),
+        .host = g_get_host_name(),
+        .directory = directory,
+        .environment = environ,
+        .moment = {g_get_real_time() / G_USEC_PER_SEC, zone},
+        .read = read_file,
+        .call = call_cluster,
+        .sleep = sleep_ms,
+    };
+    return cli_run(&cli, argv);
+}
