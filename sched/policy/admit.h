@@ -1,0 +1,12 @@
+/* What the site's policy has to say about a job when it is submitted or changed. */
+#pragma once
+
+#include "sched/rules/rules.h"
+
+/* Fills in and checks the class, QOS, account, partition, walltime, tasks per node, features and
+ * node access of `spec`, whose user, group and chunks are set. Refuses, by the limit's name, a job
+ * that exceeds a hard limit on its own.
+ *
+ * `spec` is the caller's shallow copy: what it points to is replaced, never changed, and new parts
+ * are in call->arena. Afterwards every chunk has a unit with processors, and a count. */
+bool policy_admit(struct call *call, Waka__JobSpec *spec, GError **error);

@@ -1,0 +1,46 @@
+/* The site's policy, worked out once for each combination of credentials, so that a pass spends
+ * only a few operations on a job. priority.h and limits.h ask their questions of it.
+ *
+ * A policy borrows its model, and belongs to one thread. It and its claims last until the
+ * configuration changes: then make a new one, and new claims. */
+#pragma once
+
+#include "sched/model/model.h"
+#include "sched/model/moment.h"
+
+struct policy;
+typedef struct policy Policy;
+
+/* Cheap: everything is worked out when it is first needed. */
+struct policy *policy_new(const struct model *model);
+void policy_free(struct policy *policy);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Policy, policy_free)
+
+/* Call this before each pass. It forgets the last one's charges, and counts the model's running
+ * jobs. It costs nothing where no limit or fairshare is set. */
+void policy_begin(struct policy *policy, int64_t now_s);
+
+/* After a pass: when priorities or limits could next give another answer although nothing has
+ * happened, or NEVER_S. */
+int64_t policy_next_change_s(const struct policy *policy);
+
+/* What follows from a user, group, account, class and QOS. Jobs with the same five share one. */
+struct standing {
+    const char *const *partitions; /* That it may use, PDEF first, ended by NULL. NULL: any. */
+    const char *preferred_partition; /* PDEF, or NULL. */
+    bool limited;       /* If not, every question in limits.h is answered "yes". */
+    bool bound_to_hosts; /* Some limit depends on the placement: use limits_trial_*(). */
+};
+
+/* A job as policy sees it. Keep it, by value, for as long as the job's spec stays the same. */
+struct claim {
+    struct standing *standing;
+    const Waka__JobSpec *spec;
+    int64_t walltime_s;
+    int64_t submitted_s;
+    uint64_t memory_mb;
+    uint32_t procs;
+    uint32_t nodes; /* As requested. */
+};
+
+struct claim policy_claim(struct policy *policy, const Waka__JobSpec *spec);

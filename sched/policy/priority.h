@@ -1,0 +1,21 @@
+/* A queued job's priority, at the moment given to policy_begin(). */
+#pragma once
+
+#include "sched/policy/policy.h"
+
+/* Computed priorities go up to this. Those set by `setspri` lie above it. */
+#define PRIORITY_MAX 1000000000
+
+/* Higher goes first; ties go by submission time, then id. */
+int64_t priority_of(const struct claim *claim, const Waka__JobStatus *status);
+
+/* Whether priority grows with queue time and depends on nothing else, as it does by default. Then
+ * jobs that were never held and have no `setspri` value are in order of submission. */
+bool priority_is_first_come(const struct policy *policy);
+
+/* Whether REJECTNEGPRIOJOBS blocks a job of this priority. */
+bool priority_blocks(const struct policy *policy, int64_t priority);
+
+/* Since submission, less time on hold. */
+int64_t priority_queue_time_s(const struct claim *claim, const Waka__JobStatus *status);
+double priority_expansion_factor(const struct claim *claim, const Waka__JobStatus *status);
