@@ -1,37 +1,127 @@
 #include "sched/config/config.h"
-#include "sched/rules/rules.h"
 
-const struct rule config_rules[] = {{0}};
+#include "proto/arena.h"
+#include "proto/message.h"
+#include "sched/text/hostlist.h"
 
-struct config *config_of_version(const Waka__ConfigVersion *version)
+const char *credential_kind_name(enum credential_kind kind)
 {
-    struct config *config = g_new(struct config, 1);
-    *config = (struct config){.node_lost_s = 300, .kill_delay_s = 5, .keep_completed_s = 3600};
-    return config;
+    static const char *const names[] = {"user", "group", "account", "class", "qos"};
+    return names[kind];
 }
 
 void config_free(struct config *config)
 {
-    g_free(config);
+    if (config)
+        arena_free(config->arena);
+}
+
+const struct credential_settings *config_credential(const struct config *config,
+                                                    enum credential_kind kind, const char *name)
+{
+    static const struct credential_settings nothing = {.name = "", .overrun_s = -1};
+    if (!*name)
+        return &nothing;
+    GHashTable *table = config->credentials[kind];
+    return g_hash_table_lookup(table, name) ?: g_hash_table_lookup(table, DEFAULT_NAME);
+}
+
+bool config_has_class(const struct config *config, const char *name)
+{
+    return g_str_equal(name, DEFAULT_CLASS) ||
+           (!g_str_equal(name, DEFAULT_NAME) &&
+            g_hash_table_contains(config->credentials[CREDENTIAL_CLASS], name));
+}
+
+int config_bucket_of(const struct config *config, const char *qos)
+{
+    for (int i = 0; i < BUCKETS_MAX; i++) {
+        const struct bucket *bucket = &config->booking.buckets[i];
+        if (bucket->qos_names ? g_strv_contains(bucket->qos_names, qos) : bucket->depth > 0)
+            return i;
+    }
+    return -1;
+}
+
+int64_t config_overrun_s(const struct config *config, const char *class_name)
+{
+    int64_t overrun_s = config_credential(config, CREDENTIAL_CLASS, class_name)->overrun_s;
+    return overrun_s < 0 ? config->max_overrun_s : overrun_s;
+}
+
+const struct node_settings *config_node(const struct config *config, const char *name)
+{
+    g_autofree char *key = g_ascii_strdown(name, -1);
+    const struct node_settings *settings = g_hash_table_lookup(config->nodes, key);
+    key[strcspn(key, ".")] = '\0';
+    return settings
+               ?: g_hash_table_lookup(config->nodes, key)
+               ?: g_hash_table_lookup(config->nodes, DEFAULT_NAME);
+}
+
+static const Waka__Gres *find_gres(struct gres_list list, const char *name)
+{
+    for (size_t i = 0; i < list.n_items; i++)
+        if (g_str_equal(list.items[i]->name, name))
+            return list.items[i];
+    return NULL;
+}
+
+static Waka__Resources *capacity_of(struct arena *arena, const struct node_settings *settings,
+                                    const Waka__Resources *reported)
+{
+    Waka__Resources *capacity = arena_message(arena, waka__resources);
+    capacity->procs = settings->procs ?: reported->procs;
+    if (settings->max_procs)
+        capacity->procs = MIN(capacity->procs, settings->max_procs);
+    capacity->memory_mb = (uint64_t)settings->memory_mb ?: reported->memory_mb;
+    for (size_t i = 0; i < reported->n_gres; i++)
+        if (!find_gres(settings->gres, reported->gres[i]->name))
+            arena_append(arena, capacity, gres, reported->gres[i]);
+    for (size_t i = 0; i < settings->gres.n_items; i++)
+        arena_append(arena, capacity, gres, settings->gres.items[i]);
+    return capacity;
 }
 
 const Waka__NodeProfile *config_profile_node(const struct config *config, const Waka__Node *node)
 {
-    Waka__Resources nothing = WAKA__RESOURCES__INIT;
+    static const Waka__Resources nothing = WAKA__RESOURCES__INIT;
+    const struct node_settings *settings = config_node(config, node->name);
+    g_autoptr(Arena) arena = arena_new();
     Waka__NodeProfile profile = WAKA__NODE_PROFILE__INIT;
-    profile.capacity = node->resources ? node->resources : &nothing;
-    profile.n_features = node->n_features;
-    profile.features = node->features;
-    profile.partition = "DEFAULT";
+    profile.capacity = capacity_of(arena, settings, node->resources ?: &nothing);
+    profile.features = settings->features ? (char **)settings->features : node->features;
+    profile.n_features = settings->features ? g_strv_length(profile.features) : node->n_features;
+    profile.partition = (char *)settings->partition;
     return message_copy(&profile);
+}
+
+int64_t config_token_count(const struct config *config, const char *name)
+{
+    const Waka__Gres *token = find_gres(config->tokens, name);
+    return token ? (int64_t)token->count : -1;
+}
+
+static bool lists(const char *const *names, const char *name,
+                  bool (*is)(const char *, const char *))
+{
+    for (; names && *names; names++)
+        if (g_str_equal(*names, "ALL") || is(name, *names))
+            return true;
+    return false;
+}
+
+static bool is_same_user(const char *user, const char *listed)
+{
+    return g_str_equal(user, listed);
 }
 
 bool config_lists_admin(const struct config *config, int number, const char *user)
 {
-    return false;
+    return *user && lists(config->admins[number - 1], user, is_same_user);
 }
 
 bool config_is_admin_host(const struct config *config, const char *host)
 {
-    return false;
+    return lists(config->admin_hosts, host, host_has_name);
 }

@@ -1,1 +1,1 @@
-sched_sources += files('config.c')
+sched_sources += files('config.c', 'parse.c')

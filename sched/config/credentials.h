@@ -1,0 +1,137 @@
+/* What USERCFG, GROUPCFG, ACCOUNTCFG, CLASSCFG, QOSCFG and SYSCFG say about one credential.
+ * Everything here belongs to the configuration that it came from. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "job.pb-c.h"
+
+enum credential_kind {
+    CREDENTIAL_USER,
+    CREDENTIAL_GROUP,
+    CREDENTIAL_ACCOUNT,
+    CREDENTIAL_CLASS,
+    CREDENTIAL_QOS,
+    CREDENTIAL_KINDS
+};
+
+/* What a limit counts. */
+enum measure {
+    MEASURE_JOBS,
+    MEASURE_PROCS,
+    MEASURE_NODES,
+    MEASURE_PE,
+    MEASURE_PROC_SECONDS,
+    MEASURE_WALLTIME_S,
+    MEASURE_MEMORY_MB,
+    MEASURES
+};
+
+/* One number sets both `soft` and `hard`. */
+struct limit {
+    bool set;
+    int64_t soft, hard;
+    const char *name;   /* Such as "MAXPROC". */
+    const char *origin; /* Such as "USERCFG[DEFAULT] at waka.cfg:3". */
+};
+
+/* A QLIST or PLIST. */
+struct access_list {
+    const char *const *names; /* Ends with NULL. NULL itself if no list was given. */
+    enum {
+        ACCESS_ADDS,
+        ACCESS_INTERSECTS, /* `&` */
+        ACCESS_REPLACES,   /* `^` */
+    } mode;
+};
+
+struct fairshare_target {
+    enum {
+        TARGET_NONE,
+        TARGET_PLAIN,
+        TARGET_FLOOR,        /* `+` */
+        TARGET_CEILING,      /* `-` */
+        TARGET_CAP_ABSOLUTE, /* `^`: `value` is decayed usage, in FSPOLICY's own unit. */
+        TARGET_CAP_RELATIVE, /* `%` */
+    } kind;
+    double value; /* In percent, but for an absolute cap. */
+};
+
+/* QFLAGS, JOBFLAGS and FLAGS. Any credential may carry them; a job has those of all its own. */
+enum credential_flag {
+    FLAG_PREEMPTOR = 1 << 0,
+    FLAG_PREEMPTEE = 1 << 1,
+    FLAG_PREEMPT_OVER_SOFT_LIMIT = 1 << 2, /* PREEMPTSPV */
+    FLAG_DEDICATED = 1 << 3,
+    FLAG_NO_BACKFILL = 1 << 4,
+    FLAG_NO_RESERVATION = 1 << 5,
+    FLAG_RESERVE_ALWAYS = 1 << 6,
+    FLAG_USE_RESERVED = 1 << 7, /* USERESERVED, ADVRES */
+    FLAG_SPAN = 1 << 8,
+    FLAG_IGNORE_HOSTLIST = 1 << 9,
+    /* Exemptions. IGNUSER, IGNSYSTEM and IGNALL also set the narrower bits that they imply. */
+    FLAG_IGNORE_USER_JOBS = 1 << 10,
+    FLAG_IGNORE_USER_PROCS = 1 << 11,
+    FLAG_IGNORE_USER_NODES = 1 << 12,
+    FLAG_IGNORE_USER_PROC_SECONDS = 1 << 13,
+    FLAG_IGNORE_USER_IDLE_JOBS = 1 << 14,
+    FLAG_IGNORE_USER = 1 << 15,
+    FLAG_IGNORE_SYSTEM_PROCS = 1 << 16,
+    FLAG_IGNORE_SYSTEM_WALLTIME = 1 << 17,
+    FLAG_IGNORE_SYSTEM_PROC_SECONDS = 1 << 18,
+    FLAG_IGNORE_ALL = 1 << 19,
+};
+
+/* The advance reservations that a credential's users may make for themselves. */
+struct allowance {
+    int64_t count;      /* RSVMAXCOUNT: at one time. 0, the default: none. */
+    int64_t procs;      /* RSVMAXPROC: in all of them together. 0: no limit. */
+    int64_t duration_s; /* RSVMAXDURATION: of each. 0: no limit. */
+};
+
+struct credential_settings {
+    const char *name; /* "DEFAULT" for a credential that has no line of its own. */
+    int64_t priority;
+    struct fairshare_target fairshare;
+    unsigned flags;
+
+    struct limit running[MEASURES]; /* MAXJOB, MAXPROC, ... */
+    struct limit idle[MEASURES];    /* MAXIJOB, MAXIPROC, ... */
+    struct limit bookings;          /* MAXRSV. It alone may be set to 0. */
+    struct allowance allowance;
+
+    /* Of each job. */
+    struct limit job_walltime_s; /* MAX.WCLIMIT */
+    struct limit job_procs;      /* MAXPROCPERJOB */
+    struct limit job_nodes;      /* MAXNODEPERJOB */
+    int64_t default_walltime_s;  /* 0: none. */
+
+    /* A default is allowed although it may not be in the list. NULL: none. */
+    struct access_list qos_list, partition_list;
+    const char *default_qos, *default_partition;
+
+    /* Classes and QOS: for each user within it (MAXJOBPERUSER, MAXPROC[USER], ...). */
+    struct limit per_user[MEASURES];
+
+    /* Classes only. */
+    struct limit procs_per_node;         /* MAXPROCPERNODE */
+    int64_t default_tasks_per_node;      /* DEFAULT.TPN; 0: none. */
+    const char *const *default_features; /* Ends with NULL; NULL: none. */
+    const struct hostlist *hosts;        /* Where its jobs may run; NULL: anywhere. */
+    int64_t overrun_s;                   /* WCOVERRUN; -1: the global one. */
+    Waka__NodeAccess node_access;
+
+    /* QOS only. */
+    int64_t queue_time_weight, xfactor_weight; /* Added to the global ones. */
+    int64_t queue_time_target_s;               /* 0: none. */
+    double xfactor_target;                     /* 0: none. */
+    /* In place of the limits of the job's other credentials. */
+    struct limit override_running[MEASURES]; /* OMAXJOB, ... */
+    struct limit override_idle[MEASURES];    /* OMAXIJOB, ... */
+    struct limit override_job_procs;         /* OMAXJPROC */
+    struct limit override_job_walltime_s;    /* OMAXJWC */
+};
+
+/* "user", "group", "account", "class" or "qos". */
+const char *credential_kind_name(enum credential_kind kind);

@@ -1,0 +1,43 @@
+/* What NODECFG says about one node. It belongs to the configuration that it came from. */
+#pragma once
+
+#include <stdint.h>
+
+#include "job.pb-c.h"
+
+/* The variables of PRIORITYF. */
+enum node_term {
+    NODE_TERM_FREE_PROCS,  /* APROCS */
+    NODE_TERM_FREE_MEMORY, /* AMEM, in MB */
+    NODE_TERM_PROCS,       /* CPROCS */
+    NODE_TERM_MEMORY,      /* CMEM, in MB */
+    NODE_TERM_JOBS,        /* JOBCOUNT */
+    NODE_TERM_PRIORITY,
+    NODE_TERM_SPEED,
+    NODE_TERMS
+};
+
+struct node_formula {
+    bool set; /* If not, a node's rank is its `priority`. */
+    double weights[NODE_TERMS];
+};
+
+struct gres_list {
+    size_t n_items;
+    Waka__Gres **items;
+};
+
+struct node_settings {
+    /* These are already in the node's profile. */
+    int64_t procs, memory_mb;    /* 0: as the agent reports. */
+    const char *const *features; /* NULL: as the agent reports. */
+    struct gres_list gres;
+    const char *partition;
+
+    int64_t priority;
+    double speed;
+    struct node_formula formula;
+    Waka__NodeAccess access;
+    /* 0: no limit. MAXPROC lowers the profile's capacity. */
+    int64_t max_procs, max_jobs, max_jobs_per_user, max_procs_per_user;
+};
