@@ -1,1 +1,1 @@
-sched_sources += files('requests.c')
+sched_sources += files('meter.c', 'quota_set.c', 'requests.c')

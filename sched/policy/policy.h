@@ -26,9 +26,9 @@ int64_t policy_next_change_s(const struct policy *policy);
 
 /* What follows from a user, group, account, class and QOS. Jobs with the same five share one. */
 struct standing {
-    const char *const *partitions; /* That it may use, PDEF first, ended by NULL. NULL: any. */
+    const char *const *partitions;   /* That it may use, PDEF first, ended by NULL. NULL: any. */
     const char *preferred_partition; /* PDEF, or NULL. */
-    bool limited;       /* If not, every question in limits.h is answered "yes". */
+    bool limited;                    /* If not, every question in limits.h is answered "yes". */
     bool bound_to_hosts; /* Some limit depends on the placement: use limits_trial_*(). */
 };
 

@@ -36,7 +36,7 @@ struct quota_limit {
 };
 
 struct quota_rule {
-    char *name; /* `set/rule`; a rule without a name has its number. */
+    char *name;  /* A rule without a name has its number. */
     char *place; /* `FILE:LINE`. */
     struct quota_filter filters[QUOTA_FILTER_COUNT];
     GArray *limits; /* Of struct quota_limit. */

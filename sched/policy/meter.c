@@ -1,0 +1,231 @@
+#include "sched/policy/meter.h"
+
+/* From `at_s` until the next step, the load at an instant t is level - slope * t. */
+struct step {
+    int64_t at_s;
+    int64_t level;
+    int64_t slope;
+};
+
+static struct step *steps_of(const struct meter *meter)
+{
+    return (struct step *)meter->steps->data;
+}
+
+static int64_t load_in(const struct step *step, int64_t at_s)
+{
+    return step->level - step->slope * at_s;
+}
+
+/* What a charge adds to each step that it covers. */
+static struct step rise_of(const struct meter *meter, const struct charge *charge)
+{
+    if (meter->declines)
+        return (struct step){charge->start_s, charge->amount * charge->end_s, charge->amount};
+    return (struct step){charge->start_s, charge->amount, 0};
+}
+
+static int compare_steps(const void *left, const void *right)
+{
+    int64_t left_s = ((const struct step *)left)->at_s;
+    int64_t right_s = ((const struct step *)right)->at_s;
+    return (left_s > right_s) - (left_s < right_s);
+}
+
+/* Turns sorted differences into running totals, one for each instant. */
+static void accumulate_steps(struct meter *meter)
+{
+    struct step *steps = steps_of(meter);
+    unsigned last = 0;
+    for (unsigned i = 1; i < meter->steps->len; i++) {
+        struct step total = {steps[i].at_s, steps[last].level + steps[i].level,
+                             steps[last].slope + steps[i].slope};
+        last += total.at_s != steps[last].at_s;
+        steps[last] = total;
+    }
+    g_array_set_size(meter->steps, last + 1);
+}
+
+static void make_steps(struct meter *meter)
+{
+    unsigned count = meter->charges ? meter->charges->len : 0;
+    if (!meter->steps)
+        meter->steps = g_array_new(false, false, sizeof(struct step));
+    g_array_set_size(meter->steps, 1 + 2 * count);
+
+    struct step *step = steps_of(meter);
+    *step++ = (struct step){INT64_MIN, 0, 0};
+    for (unsigned i = 0; i < count; i++) {
+        const struct charge *charge = &g_array_index(meter->charges, struct charge, i);
+        struct step rise = rise_of(meter, charge);
+        *step++ = rise;
+        *step++ = (struct step){charge->end_s, -rise.level, -rise.slope};
+    }
+    g_array_sort(meter->steps, compare_steps);
+    accumulate_steps(meter);
+    meter->has_steps = true;
+}
+
+/* The index of the step in force at an instant. */
+static unsigned step_at(struct meter *meter, int64_t at_s)
+{
+    if (!meter->has_steps)
+        make_steps(meter);
+
+    const struct step *steps = steps_of(meter);
+    unsigned low = 0, high = meter->steps->len;
+    if (high > 2 && steps[2].at_s > at_s)
+        high = 2; /* Nearly every question is about now. */
+    while (high - low > 1) {
+        unsigned middle = (low + high) / 2;
+        if (steps[middle].at_s <= at_s)
+            low = middle;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static unsigned split_at(struct meter *meter, int64_t at_s)
+{
+    unsigned index = step_at(meter, at_s);
+    struct step step = steps_of(meter)[index];
+    if (step.at_s == at_s)
+        return index;
+    step.at_s = at_s;
+    g_array_insert_val(meter->steps, index + 1, step);
+    return index + 1;
+}
+
+static void raise_steps(struct meter *meter, const struct charge *charge)
+{
+    struct step rise = rise_of(meter, charge);
+    unsigned first = split_at(meter, charge->start_s);
+    unsigned end = split_at(meter, charge->end_s);
+    for (unsigned i = first; i < end; i++) {
+        steps_of(meter)[i].level += rise.level;
+        steps_of(meter)[i].slope += rise.slope;
+    }
+}
+
+void meter_reset(struct meter *meter)
+{
+    if (meter->charges && meter->charges->len)
+        g_array_set_size(meter->charges, 0);
+    meter->has_steps = false;
+    meter->turn_count = 0;
+    meter->sum = 0;
+    meter->last_rise_s = 0;
+}
+
+void meter_destroy(struct meter *meter)
+{
+    g_clear_pointer(&meter->charges, g_array_unref);
+    g_clear_pointer(&meter->steps, g_array_unref);
+}
+
+void meter_add(struct meter *meter, struct charge charge)
+{
+    if (charge.amount == 0)
+        return;
+    if (!meter->charges)
+        meter->charges = g_array_new(false, false, sizeof charge);
+    g_array_append_val(meter->charges, charge);
+    meter->sum += meter_weigh(meter, &charge, charge.start_s);
+    meter->last_rise_s = MAX(meter->last_rise_s, charge.start_s);
+    meter->turn_count += charge.kind == CHARGE_TURN;
+    if (meter->has_steps)
+        raise_steps(meter, &charge);
+}
+
+static void remove_charge(struct meter *meter, unsigned index)
+{
+    const struct charge *charge = &g_array_index(meter->charges, struct charge, index);
+    meter->sum -= meter_weigh(meter, charge, charge->start_s);
+    meter->turn_count -= charge->kind == CHARGE_TURN;
+    meter->has_steps = false;
+    g_array_remove_index_fast(meter->charges, index);
+}
+
+void meter_remove_payer(struct meter *meter, const void *payer)
+{
+    for (unsigned i = meter->charges ? meter->charges->len : 0; i-- > 0;)
+        if (g_array_index(meter->charges, struct charge, i).payer == payer)
+            remove_charge(meter, i);
+}
+
+void meter_remove_turns(struct meter *meter)
+{
+    for (unsigned i = meter->turn_count ? meter->charges->len : 0; i-- > 0;)
+        if (g_array_index(meter->charges, struct charge, i).kind == CHARGE_TURN)
+            remove_charge(meter, i);
+}
+
+int64_t meter_load(struct meter *meter, int64_t at_s)
+{
+    unsigned index = step_at(meter, at_s);
+    return load_in(&steps_of(meter)[index], at_s);
+}
+
+int64_t meter_load_of(const struct meter *meter, enum charge_kind kind, int64_t at_s)
+{
+    int64_t load = 0;
+    for (unsigned i = 0; meter->charges && i < meter->charges->len; i++) {
+        const struct charge *charge = &g_array_index(meter->charges, struct charge, i);
+        if (charge->kind == kind && charge->start_s <= at_s && at_s < charge->end_s)
+            load += meter_weigh(meter, charge, at_s);
+    }
+    return load;
+}
+
+/* The first instant within or just after a step at which its load is down to `room`. The last step
+ * has no load, so one that is too high always has another after it. */
+static int64_t relief_s(const struct step *step, int64_t room)
+{
+    if (step->slope == 0)
+        return step[1].at_s;
+    return MIN(step[1].at_s, (step->level - room + step->slope - 1) / step->slope);
+}
+
+bool meter_fits(struct meter *meter, const struct charge *charge, int64_t ceiling,
+                struct clash *clash)
+{
+    int64_t room = ceiling - meter_weigh(meter, charge, charge->start_s);
+    if (meter->sum <= room || charge->amount == 0)
+        return true;
+    if (room < 0) {
+        *clash = (struct clash){charge->start_s, NEVER_S};
+        return false;
+    }
+
+    /* The load is greatest at the span's start, or where another charge begins. */
+    unsigned index = step_at(meter, charge->start_s);
+    const struct step *step = &steps_of(meter)[index];
+    const struct step *end = &steps_of(meter)[meter->steps->len];
+    int64_t last_s = MIN(charge->end_s - 1, meter->last_rise_s);
+    do {
+        int64_t at_s = MAX(step->at_s, charge->start_s);
+        if (load_in(step, at_s) + meter_weigh(meter, charge, at_s) > ceiling) {
+            *clash = (struct clash){at_s, relief_s(step, room)};
+            return false;
+        }
+    } while (++step < end && step->at_s <= last_s);
+    return true;
+}
+
+int64_t meter_peak(struct meter *meter, int64_t start_s, int64_t end_s, int64_t *at_s)
+{
+    unsigned index = step_at(meter, start_s);
+    const struct step *steps = steps_of(meter);
+    int64_t last_s = MIN(end_s - 1, meter->last_rise_s);
+    int64_t peak = load_in(&steps[index], start_s);
+    *at_s = start_s;
+    while (++index < meter->steps->len && steps[index].at_s <= last_s) {
+        int64_t load = load_in(&steps[index], steps[index].at_s);
+        if (load > peak) {
+            peak = load;
+            *at_s = steps[index].at_s;
+        }
+    }
+    return peak;
+}

@@ -1,0 +1,56 @@
+/* How much of one thing, such as a user's processors, is taken at each instant from now on.
+ * A meter knows no policy. Spans are half-open. */
+#pragma once
+
+#include "sched/policy/limits.h"
+
+struct charge {
+    int64_t start_s;
+    int64_t end_s;
+    int64_t amount;
+    enum charge_kind kind;
+    const void *payer;
+};
+
+/* All zeros is an empty meter. */
+struct meter {
+    bool declines; /* A charge counts its amount once for each second that it has left. */
+    unsigned turn_count;
+
+    /* Private. */
+    GArray *charges;
+    GArray *steps; /* Made from the charges when first needed. */
+    bool has_steps;
+    int64_t sum;         /* Of every charge at its greatest: the load never passes it. */
+    int64_t last_rise_s; /* After this the load only falls. */
+};
+
+void meter_reset(struct meter *meter);
+void meter_destroy(struct meter *meter);
+
+void meter_add(struct meter *meter, struct charge charge);
+void meter_remove_payer(struct meter *meter, const void *payer);
+void meter_remove_turns(struct meter *meter);
+
+/* What the charge counts at an instant within its span. */
+static inline int64_t meter_weigh(const struct meter *meter, const struct charge *charge,
+                                  int64_t at_s)
+{
+    return meter->declines ? charge->amount * (charge->end_s - at_s) : charge->amount;
+}
+
+/* The load at an instant: all of it, or one kind. */
+int64_t meter_load(struct meter *meter, int64_t at_s);
+int64_t meter_load_of(const struct meter *meter, enum charge_kind kind, int64_t at_s);
+
+struct clash {
+    int64_t at_s;    /* The first instant over the ceiling. */
+    int64_t retry_s; /* No start before this can fit. It may be NEVER_S. */
+};
+
+/* Whether adding the charge would keep the load within `ceiling` throughout its span. */
+bool meter_fits(struct meter *meter, const struct charge *charge, int64_t ceiling,
+                struct clash *clash);
+
+/* The greatest load within a span, and when that is. */
+int64_t meter_peak(struct meter *meter, int64_t start_s, int64_t end_s, int64_t *at_s);
