@@ -1,1 +1,10 @@
-sched_sources += files('requests.c')
+sched_sources += files(
+  'acl.c',
+  'admission.c',
+  'holdings.c',
+  'requests.c',
+  'selector.c',
+  'standing.c',
+  'task.c',
+  'window.c',
+)

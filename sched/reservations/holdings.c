@@ -1,0 +1,41 @@
+#include "sched/reservations/holdings.h"
+
+#include "sched/config/config.h"
+#include "sched/reservations/selector.h"
+
+static const struct standing_reservation *definition_of(const struct config *config,
+                                                        const char *name)
+{
+    for (unsigned i = 0; i < config->standing->len; i++) {
+        const struct standing_reservation *definition = g_ptr_array_index(config->standing, i);
+        if (g_str_equal(definition->name, name))
+            return definition;
+    }
+    return NULL;
+}
+
+struct shares reservation_shares(const struct model *model, const Waka__Reservation *reservation,
+                                 struct arena *arena)
+{
+    const struct standing_reservation *definition =
+        reservation->follows_nodes ? definition_of(model->config, reservation->name) : NULL;
+    if (!definition)
+        return (struct shares){reservation->n_shares, reservation->shares};
+
+    struct selector selector =
+        selector_of(model->config, reservation->selection, definition->hosts);
+    struct shares shares = {0, arena_array(arena, Waka__Share *, model->nodes->len + 1)};
+    uint64_t total = 0;
+    for (unsigned i = 0; i < model->nodes->len; i++) {
+        const struct node *node = model_node_at(model, i);
+        uint32_t tasks =
+            selector_matches(&selector, node) ? selector_fit_empty(&selector, node) : 0;
+        if (tasks)
+            shares.items[shares.count++] = selector_share(&selector, node, tasks, arena);
+        total += tasks;
+    }
+    uint32_t token_tasks = (uint32_t)MIN(total, selector_fit_empty(&selector, NULL));
+    if (token_tasks)
+        shares.items[shares.count++] = selector_share(&selector, NULL, token_tasks, arena);
+    return shares;
+}

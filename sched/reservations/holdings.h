@@ -1,0 +1,26 @@
+/* What a reservation holds. */
+#pragma once
+
+#include "proto/arena.h"
+#include "sched/model/model.h"
+
+/* In the order of the nodes, with GLOBAL last. A share may be on a node that is down or unknown. */
+struct shares {
+    size_t count;
+    Waka__Share **items;
+};
+
+/* All that it holds: what its record lists and, if it follows the nodes, its part of each node that
+ * it matches. The result points into the arena, the record and the model's nodes. */
+struct shares reservation_shares(const struct model *model, const Waka__Reservation *reservation,
+                                 struct arena *arena);
+
+/* The body must not add or remove a reservation. */
+#define for_each_reservation(name, model)                                                          \
+    for (const Waka__Reservation *name = reservation_after(model, ""); name;                       \
+         (name) = reservation_after(model, (name)->id))
+
+static inline const Waka__Reservation *reservation_after(const struct model *model, const char *id)
+{
+    return model_next(model, &KEY(RESERVATION, 0, id));
+}
