@@ -27,4 +27,9 @@ struct standing_reservation {
     const char *partition;        /* NULL: any. */
     int64_t task_count;           /* 0: all that the hosts hold. */
     int64_t tasks_per_node;       /* 0: any number. */
+    Waka__Task *task;             /* NULL: all processors of a node. */
+
+    Waka__Acl *acl; /* NULL: empty. */
+    Waka__AclEntry *owner;
+    uint32_t flags; /* Of Waka__ReservationFlag. ACCESS=DEDICATED sets DEDICATEDRESOURCE. */
 };
