@@ -191,9 +191,7 @@ static bool is_latest(const struct draft *draft, const struct change *change)
     return g_hash_table_lookup(draft->latest, &change->key) == change;
 }
 
-void draft_for_each_record(const struct draft *draft,
-                           void (*visit)(void *data, struct key key, const void *record),
-                           void *data)
+void draft_for_each_record(const struct draft *draft, record_visitor *visit, void *data)
 {
     for (unsigned i = 0; i < draft->changes->len; i++) {
         const struct change *change = g_ptr_array_index(draft->changes, i);

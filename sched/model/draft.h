@@ -63,9 +63,7 @@ GBytes *draft_pack(const struct draft *draft, uint64_t epoch, uint64_t follows);
 
 /* For a simulation that has no log: calls `visit` with each row of the model's tables that the
  * draft changed, and its record now, or NULL. */
-void draft_for_each_record(const struct draft *draft,
-                           void (*visit)(void *data, struct key key, const void *record),
-                           void *data);
+void draft_for_each_record(const struct draft *draft, record_visitor *visit, void *data);
 
 /* Frees the draft but leaves its changes in the model, as if they had been committed. */
 void draft_keep(struct draft *draft);

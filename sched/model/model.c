@@ -186,20 +186,26 @@ unsigned model_blob_users(const struct model *model, const char *digest)
     return GPOINTER_TO_UINT(g_hash_table_lookup(model->blob_users, digest));
 }
 
-static void count_blob(struct model *model, const char *digest, int change)
+unsigned model_jobs_of_user(const struct model *model, const char *user)
 {
-    unsigned users = model_blob_users(model, digest) + change;
-    if (users)
-        g_hash_table_insert(model->blob_users, g_strdup(digest), GUINT_TO_POINTER(users));
-    else
-        g_hash_table_remove(model->blob_users, digest);
+    return GPOINTER_TO_UINT(g_hash_table_lookup(model->jobs_of_user, user));
 }
 
-static void count_blobs(struct model *model, const Waka__JobSpec *spec, int change)
+static void add_to_count(GHashTable *counts, const char *name, int change)
+{
+    unsigned count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, name)) + change;
+    if (count)
+        g_hash_table_insert(counts, g_strdup(name), GUINT_TO_POINTER(count));
+    else
+        g_hash_table_remove(counts, name);
+}
+
+static void count_spec(struct model *model, const Waka__JobSpec *spec, int change)
 {
     if (spec) {
-        count_blob(model, spec->script_digest, change);
-        count_blob(model, spec->environment_digest, change);
+        add_to_count(model->blob_users, spec->script_digest, change);
+        add_to_count(model->blob_users, spec->environment_digest, change);
+        add_to_count(model->jobs_of_user, spec->user, change);
     }
 }
 
@@ -214,8 +220,8 @@ static void apply_job(struct model *model, struct key key, const void *record)
     if (job->spec && job->status)
         unindex_job(model, job);
     if (key.table == WAKA__TABLE__TABLE_JOB_SPEC) {
-        count_blobs(model, record, 1);
-        count_blobs(model, job->spec, -1);
+        count_spec(model, record, 1);
+        count_spec(model, job->spec, -1);
         replace_record(&job->spec, record);
     } else {
         replace_record(&job->status, record);
@@ -321,28 +327,35 @@ struct model *model_new(void)
     model->nodes = g_ptr_array_new();
     model->node_of_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_node);
     model->blob_users = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    model->jobs_of_user = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     model->records = g_tree_new_full(compare_keys, NULL, free_key, (GDestroyNotify)message_unref);
     return model;
 }
 
-static gboolean copy_record(void *key, void *record, void *copy)
+void model_for_each_record(const struct model *model, record_visitor *visit, void *data)
 {
-    model_apply(copy, *(struct key *)key, record);
-    return FALSE;
+    for (GTreeNode *place = g_tree_node_first(model->records); place;
+         place = g_tree_node_next(place))
+        visit(data, *(const struct key *)g_tree_node_key(place), g_tree_node_value(place));
+    for (unsigned i = 0; i < model->nodes->len; i++) {
+        const struct node *node = model_node_at(model, i);
+        visit(data, KEY(NODE, 0, node->name), node->record);
+    }
+    for_each_job (job, model->jobs) {
+        visit(data, KEY(JOB_SPEC, job->id, ""), job->spec);
+        visit(data, KEY(JOB_STATUS, job->id, ""), job->status);
+    }
+}
+
+static void copy_record(void *copy, struct key key, const void *record)
+{
+    model_apply(copy, key, record);
 }
 
 struct model *model_copy(const struct model *model)
 {
     struct model *copy = model_new();
-    g_tree_foreach(model->records, copy_record, copy);
-    for (unsigned i = 0; i < model->nodes->len; i++) {
-        const struct node *node = model_node_at(model, i);
-        model_apply(copy, KEY(NODE, 0, node->name), node->record);
-    }
-    for_each_job (job, model->jobs) {
-        model_apply(copy, KEY(JOB_SPEC, job->id, ""), job->spec);
-        model_apply(copy, KEY(JOB_STATUS, job->id, ""), job->status);
-    }
+    model_for_each_record(model, copy_record, copy);
     return copy;
 }
 
@@ -356,6 +369,7 @@ void model_free(struct model *model)
     g_ptr_array_unref(model->nodes);
     g_hash_table_unref(model->node_of_name);
     g_hash_table_unref(model->blob_users);
+    g_hash_table_unref(model->jobs_of_user);
     config_free(model->config);
     message_unref(model->config_source);
     g_free(model);

@@ -61,6 +61,7 @@ struct model {
     /* Private. */
     GHashTable *node_of_name;
     GHashTable *blob_users;
+    GHashTable *jobs_of_user;
     GTree *records;
     const Waka__ConfigVersion *config_source;
 };
@@ -79,6 +80,9 @@ const ProtobufCMessageDescriptor *model_table_type(Waka__Table table);
  * in any order: a job exists while it has both its spec and its status. */
 void model_apply(struct model *model, struct key key, const void *record);
 
+typedef void record_visitor(void *data, struct key key, const void *record);
+void model_for_each_record(const struct model *model, record_visitor *visit, void *data);
+
 /* These return NULL for what does not exist. */
 const void *model_record(const struct model *model, struct key key);
 const struct job *model_job(const struct model *model, uint64_t id);
@@ -91,6 +95,9 @@ const void *model_next(const struct model *model, struct key *key);
 
 /* How many jobs use this script or environment. */
 unsigned model_blob_users(const struct model *model, const char *digest);
+
+/* Completed jobs count until they are dropped. */
+unsigned model_jobs_of_user(const struct model *model, const char *user);
 
 /* Digits count as numbers, so n2 comes before n10. */
 int node_name_compare(const char *left, const char *right);
