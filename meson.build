@@ -23,6 +23,7 @@ openssl = dependency('openssl', version: '>=3.0')
 protobuf_c = dependency('libprotobuf-c')
 smartcols = dependency('smartcols')
 threads = dependency('threads')
+zlib = dependency('zlib')
 
 subdir('proto')
 subdir('store')

@@ -37,8 +37,8 @@ typedef void replication_done(void *data, enum replication_result result, uint64
 /* A callback that cannot do its work must end the process. */
 struct replication_machine {
     void *data;
-    /* A committed command, on every replica, in order. Indexes have gaps. After a start or a restore
-     * it may repeat commands that a persistent machine already holds. */
+    /* A committed command, on every replica, in order. Indexes have gaps. After a start or a
+     * restore it may repeat commands that a persistent machine already holds. */
     void (*apply)(void *data, uint64_t index, const void *command, size_t size);
     /* An image from `snapshot_finish`, perhaps another replica's. At a start it may be older than
      * what a persistent machine holds. */

@@ -1,0 +1,15 @@
+libraft = dependency('raft')
+if libraft.version().version_compare('<0.22')
+  error('libraft @0@ can lose acknowledged writes; Waka needs 0.22 or later. Run ops/setup to replace it.'
+        .format(libraft.version()))
+endif
+
+replication_dependencies = [proto, libraft, libuv, zlib]
+replication_library = static_library('replication',
+  'applier.c', 'consensus.c', 'election.c', 'envelope.c', 'replication.c', 'transport.c',
+  dependencies: replication_dependencies,
+)
+replication = declare_dependency(
+  link_with: replication_library,
+  dependencies: replication_dependencies,
+)

@@ -38,7 +38,8 @@ struct replication *replication_open(const struct replication_options *options, 
  * `machine.data`. Until then, keep the loop running and the store open. */
 void replication_close(struct replication *replication, void (*closed)(void *data));
 
-/* Takes `fd`, a connected stream socket; -1 says that the attempt failed, and it will be repeated. */
+/* Takes `fd`, a connected stream socket; -1 says that the attempt failed, and it will be repeated.
+ */
 void replication_connected(struct replication_dial *dial, int fd);
 
 /* Takes `fd`, on which the authenticated member `id` will send. Close the other end as soon as the

@@ -1,0 +1,385 @@
+#include "raft/consensus.h"
+
+#include "raft/election.h"
+#include "raft/envelope.h"
+#include "raft/fatal.h"
+
+/* How long a leader waits before it sends a snapshot again. */
+#define INSTALL_TIMEOUT_MS 10000
+
+enum kind {
+    COMMAND,
+    BARRIER,
+    TRANSFER
+};
+
+struct request {
+    struct consensus *consensus;
+    enum kind kind;
+    /* The term in which this replica was leading when it was asked; 0 if it was not. */
+    raft_term term;
+    /* Ours until libraft accepts it. */
+    struct raft_buffer command;
+    raft_id transferee;
+    replication_done *done;
+    void *data;
+
+    union {
+        struct raft_apply apply;
+        struct raft_barrier barrier;
+    };
+    bool finished;
+    enum replication_result result;
+    raft_index index;
+};
+
+struct consensus {
+    struct raft *raft;
+    struct applier *applier;
+    struct replication_machine machine;
+    void (*wake)(void *data);
+    void *wake_data;
+
+    GQueue waiting;
+    struct request *in_flight;
+    /* libraft may hold this for longer than the request lasts. */
+    struct raft_transfer transfer;
+    /* The last term in which a barrier committed under this replica's lead. */
+    raft_term settled_term;
+    struct replication_status reported;
+    /* Member id to the commit index that it was last told of. */
+    GHashTable *told;
+
+    /* What the guards stand in front of. */
+    int (*start)(struct raft_io *io, unsigned tick_ms, raft_io_tick_cb tick, raft_io_recv_cb recv);
+    raft_io_tick_cb tick;
+    raft_io_recv_cb receive;
+};
+
+static void ask_for_step(struct consensus *consensus)
+{
+    if (consensus->wake)
+        consensus->wake(consensus->wake_data);
+}
+
+static struct consensus *consensus_of(struct raft_io *io)
+{
+    return ((struct raft *)io->data)->data;
+}
+
+static void on_tick(struct raft_io *io)
+{
+    struct consensus *consensus = consensus_of(io);
+    election_shorten_round(consensus->raft);
+    consensus->tick(io);
+}
+
+/* libraft 0.22.1 crashes if a snapshot arrives while it writes its own. The leader sends it again.
+ */
+static void on_receive(struct raft_io *io, struct raft_message *message)
+{
+    struct consensus *consensus = consensus_of(io);
+    if (message->type == RAFT_INSTALL_SNAPSHOT && applier_is_writing(consensus->applier)) {
+        raft_configuration_close(&message->install_snapshot.conf);
+        raft_free(message->install_snapshot.data.base);
+        return;
+    }
+    consensus->receive(io, message);
+}
+
+static int on_start(struct raft_io *io, unsigned tick_ms, raft_io_tick_cb tick,
+                    raft_io_recv_cb receive)
+{
+    struct consensus *consensus = consensus_of(io);
+    consensus->tick = tick;
+    consensus->receive = receive;
+    return consensus->start(io, ELECTION_TICK_MS, on_tick, on_receive);
+}
+
+struct consensus *consensus_new(struct raft *raft, struct applier *applier,
+                                const struct replication_machine *machine, void (*wake)(void *data),
+                                void *wake_data)
+{
+    struct consensus *consensus = g_new(struct consensus, 1);
+    *consensus = (struct consensus){.raft = raft,
+                                    .applier = applier,
+                                    .machine = *machine,
+                                    .wake = wake,
+                                    .wake_data = wake_data,
+                                    .told = g_hash_table_new(NULL, NULL),
+                                    .start = raft->io->start};
+    raft->data = consensus;
+    raft->io->start = on_start;
+    applier_attach(applier, raft);
+    election_configure(raft);
+    raft_set_install_snapshot_timeout(raft, INSTALL_TIMEOUT_MS);
+    /* A replica with a full disk stops, rather than lead and refuse everything. */
+    raft_set_capacity_threshold(raft, 0);
+    return consensus;
+}
+
+static bool leads_in(const struct consensus *consensus, raft_term term)
+{
+    return raft_state(consensus->raft) == RAFT_LEADER && raft_current_term(consensus->raft) == term;
+}
+
+static struct request *request_new(struct consensus *consensus, enum kind kind,
+                                   replication_done *done, void *data)
+{
+    struct request *request = g_new(struct request, 1);
+    *request = (struct request){.consensus = consensus,
+                                .kind = kind,
+                                .term = consensus->reported.leading ? consensus->reported.term : 0,
+                                .done = done,
+                                .data = data,
+                                .result = REPLICATION_REFUSED};
+    return request;
+}
+
+static void answer(struct request *request)
+{
+    if (request->done)
+        request->done(request->data, request->result, request->index);
+    raft_free(request->command.base);
+    g_free(request);
+}
+
+static void finish(struct request *request, int status, raft_index index)
+{
+    request->finished = true;
+    request->result = status == 0 ? REPLICATION_OK : REPLICATION_UNKNOWN;
+    request->index = status == 0 ? index : 0;
+    ask_for_step(request->consensus);
+}
+
+static void on_applied(struct raft_apply *apply, int status, void *result)
+{
+    finish(apply->data, status, apply->index);
+}
+
+static void on_barrier(struct raft_barrier *barrier, int status)
+{
+    finish(barrier->data, status, barrier->index);
+}
+
+static raft_index stored_index(const struct consensus *consensus, raft_id id)
+{
+    raft_index index = 0;
+    if (raft_state(consensus->raft) != RAFT_LEADER)
+        return 0;
+    if (id == consensus->raft->id)
+        return consensus->raft->last_stored;
+    return raft_match_index(consensus->raft, id, &index) == 0 ? index : 0;
+}
+
+/* False if it was refused, and so has no effect. */
+static bool submit(struct consensus *consensus, struct request *request)
+{
+    struct raft *raft = consensus->raft;
+    if (!leads_in(consensus, request->term))
+        return false;
+    if (request->kind == TRANSFER)
+        return raft_transfer(raft, &consensus->transfer, request->transferee, NULL) == 0;
+
+    int status;
+    if (request->kind == COMMAND) {
+        request->apply.data = request;
+        status = raft_apply(raft, &request->apply, &request->command, 1, on_applied);
+    } else {
+        request->barrier.data = request;
+        status = raft_barrier(raft, &request->barrier, on_barrier);
+    }
+    if (status != 0 && status != RAFT_NOTLEADER)
+        fatal("cannot append to the Raft log: %s (%s)", raft_strerror(status), raft_errmsg(raft));
+    if (status == 0)
+        request->command.base = NULL;
+    return status == 0;
+}
+
+static void launch(struct consensus *consensus, struct request *request)
+{
+    if (submit(consensus, request))
+        consensus->in_flight = request;
+    else
+        answer(request);
+}
+
+/* libraft would report a transfer only once it has heard from the next leader. */
+static void watch_transfer(struct consensus *consensus, struct request *request)
+{
+    if (!leads_in(consensus, request->term))
+        request->result = REPLICATION_OK;
+    request->finished = request->result == REPLICATION_OK || raft_transferee(consensus->raft) == 0;
+}
+
+static void answer_finished(struct consensus *consensus)
+{
+    struct request *request = consensus->in_flight;
+    if (request && request->kind == TRANSFER)
+        watch_transfer(consensus, request);
+    if (!request || !request->finished)
+        return;
+    if (request->kind == BARRIER && request->result == REPLICATION_OK)
+        consensus->settled_term = request->term;
+    answer(g_steal_pointer(&consensus->in_flight));
+}
+
+/* A new leader's state is stale until an entry of its own has committed. */
+static void settle_term(struct consensus *consensus)
+{
+    raft_term term = raft_current_term(consensus->raft);
+    if (consensus->in_flight || !leads_in(consensus, term) || consensus->settled_term == term)
+        return;
+    struct request *request = request_new(consensus, BARRIER, NULL, NULL);
+    request->term = term;
+    launch(consensus, request);
+}
+
+static void submit_next(struct consensus *consensus)
+{
+    /* Only those that wait now, since an answer may bring a new request, to be refused in turn. */
+    for (unsigned left = consensus->waiting.length; left > 0 && !consensus->in_flight; left--)
+        launch(consensus, g_queue_pop_head(&consensus->waiting));
+}
+
+static void report_status(struct consensus *consensus)
+{
+    /* The request in flight is about to fail, and its answer comes first. */
+    if (consensus->in_flight && !leads_in(consensus, consensus->in_flight->term))
+        return;
+    raft_id leader_id = 0;
+    const char *address = NULL;
+    raft_leader(consensus->raft, &leader_id, &address);
+    struct replication_status status = {raft_current_term(consensus->raft), leader_id,
+                                        leads_in(consensus, consensus->settled_term)};
+    /* libraft names no leader during a transfer, which may yet fail. */
+    if (status.leading)
+        status.leader_id = consensus->raft->id;
+    struct replication_status *old = &consensus->reported;
+    if (status.term == old->term && status.leader_id == old->leader_id &&
+        status.leading == old->leading)
+        return;
+    *old = status;
+    consensus->machine.changed(consensus->machine.data, status);
+}
+
+struct heartbeat {
+    struct raft_io_send send;
+    struct raft_message message;
+};
+
+static void on_heartbeat_sent(struct raft_io_send *send, int status)
+{
+    g_free(send->data);
+}
+
+/* An ordinary heartbeat, for a follower known to hold the committed entry. That entry is of this
+ * term, as the barrier has committed. */
+static void send_commit_index(struct raft *raft, const struct raft_server *server)
+{
+    struct heartbeat *heartbeat = g_new0(struct heartbeat, 1);
+    heartbeat->send.data = heartbeat;
+    heartbeat->message = (struct raft_message){
+        .type = RAFT_APPEND_ENTRIES,
+        .server_id = server->id,
+        .server_address = server->address,
+        .append_entries = {.term = raft_current_term(raft),
+                           .prev_log_index = raft_commit_index(raft),
+                           .prev_log_term = raft_current_term(raft),
+                           .leader_commit = raft_commit_index(raft)},
+    };
+    if (raft->io->send(raft->io, &heartbeat->send, &heartbeat->message, on_heartbeat_sent) != 0)
+        g_free(heartbeat);
+}
+
+/* libraft tells followers of a commit only with the next entry or heartbeat, and jobs would wait
+ * for that to be launched. */
+static void announce_commit(struct consensus *consensus)
+{
+    struct raft *raft = consensus->raft;
+    if (consensus->in_flight || !leads_in(consensus, consensus->settled_term))
+        return;
+    raft_index commit = raft_commit_index(raft);
+    for (unsigned i = 0; i < raft->configuration.n; i++) {
+        const struct raft_server *server = &raft->configuration.servers[i];
+        void *key = GSIZE_TO_POINTER(server->id);
+        if (server->id == raft->id || stored_index(consensus, server->id) < commit ||
+            g_hash_table_lookup(consensus->told, key) == GSIZE_TO_POINTER(commit))
+            continue;
+        g_hash_table_insert(consensus->told, key, GSIZE_TO_POINTER(commit));
+        send_commit_index(raft, server);
+    }
+}
+
+void consensus_step(struct consensus *consensus)
+{
+    answer_finished(consensus);
+    submit_next(consensus);
+    settle_term(consensus);
+    report_status(consensus);
+    announce_commit(consensus);
+}
+
+void consensus_free(struct consensus *consensus)
+{
+    consensus->reported.leading = false;
+    if (consensus->in_flight)
+        answer(g_steal_pointer(&consensus->in_flight));
+    while (consensus->waiting.length > 0)
+        answer(g_queue_pop_head(&consensus->waiting));
+    g_hash_table_unref(consensus->told);
+    g_free(consensus);
+}
+
+static struct request *enqueue(struct consensus *consensus, enum kind kind, replication_done *done,
+                               void *data)
+{
+    struct request *request = request_new(consensus, kind, done, data);
+    g_queue_push_tail(&consensus->waiting, request);
+    ask_for_step(consensus);
+    return request;
+}
+
+void consensus_propose(struct consensus *consensus, const void *command, size_t size,
+                       replication_done *done, void *data)
+{
+    enqueue(consensus, COMMAND, done, data)->command = envelope_seal(command, size);
+}
+
+void consensus_barrier(struct consensus *consensus, replication_done *done, void *data)
+{
+    enqueue(consensus, BARRIER, done, data);
+}
+
+void consensus_transfer(struct consensus *consensus, uint64_t id, replication_done *done,
+                        void *data)
+{
+    enqueue(consensus, TRANSFER, done, data)->transferee = id;
+}
+
+void consensus_peer_lost(struct consensus *consensus, uint64_t id)
+{
+    raft_id leader_id = 0;
+    const char *address = NULL;
+    raft_leader(consensus->raft, &leader_id, &address);
+    if (id == leader_id)
+        election_hasten(consensus->raft);
+}
+
+struct replication_status consensus_status(const struct consensus *consensus)
+{
+    return consensus->reported;
+}
+
+GArray *consensus_members(const struct consensus *consensus)
+{
+    const struct raft_configuration *configuration = &consensus->raft->configuration;
+    GArray *members = g_array_new(FALSE, FALSE, sizeof(struct replication_member));
+    for (unsigned i = 0; i < configuration->n; i++) {
+        const struct raft_server *server = &configuration->servers[i];
+        struct replication_member member = {server->id, server->address,
+                                            stored_index(consensus, server->id)};
+        g_array_append_val(members, member);
+    }
+    return members;
+}

@@ -1,0 +1,155 @@
+/* Snapshots. An image is, with numbers in 8 big-endian bytes and strings as a length and bytes:
+ *
+ *     format, cluster id, applied index, effective index, epoch, (key, value)..., CRC-32
+ *
+ * The checksum covers all that is before it. Rows are in the order of their keys. */
+#include <inttypes.h>
+#include <zlib.h>
+
+#include "proto/error.h"
+#include "store/internal.h"
+
+struct store_snapshot {
+    MDB_txn *txn;
+    MDB_dbi rows;
+    GString *image;
+};
+
+static void put_number(GString *image, uint64_t number)
+{
+    uint64_t bytes = GUINT64_TO_BE(number);
+    g_string_append_len(image, (const char *)&bytes, sizeof bytes);
+}
+
+static void put_string(GString *image, MDB_val string)
+{
+    put_number(image, string.mv_size);
+    g_string_append_len(image, string.mv_data, string.mv_size);
+}
+
+struct store_snapshot *store_snapshot_begin(struct store *store, GError **error)
+{
+    MDB_txn *txn = NULL;
+    if (!store_sync(store, error) ||
+        !lmdb_ok(mdb_txn_begin(store->env, NULL, MDB_RDONLY, &txn), "begin a snapshot", error))
+        return NULL;
+    struct store_snapshot *snapshot = g_new(struct store_snapshot, 1);
+    *snapshot = (struct store_snapshot){txn, store->rows, g_string_new(NULL)};
+    put_number(snapshot->image, STORE_FORMAT);
+    put_string(snapshot->image, (MDB_val){strlen(store->cluster_id), store->cluster_id});
+    put_number(snapshot->image, store->position.applied_index);
+    put_number(snapshot->image, store->position.effective_index);
+    put_number(snapshot->image, store->position.epoch);
+    return snapshot;
+}
+
+GBytes *store_snapshot_finish(struct store_snapshot *snapshot)
+{
+    GString *image = snapshot->image;
+    MDB_cursor *cursor = NULL;
+    lmdb_found(mdb_cursor_open(snapshot->txn, snapshot->rows, &cursor));
+    MDB_val key, value;
+    while (lmdb_found(mdb_cursor_get(cursor, &key, &value, MDB_NEXT))) {
+        put_string(image, key);
+        put_string(image, value);
+    }
+    mdb_cursor_close(cursor);
+    mdb_txn_abort(snapshot->txn);
+    g_free(snapshot);
+    put_number(image, crc32_z(0, (const Bytef *)image->str, image->len));
+    return g_string_free_to_bytes(image);
+}
+
+struct reader {
+    const uint8_t *next;
+    size_t left;
+};
+
+static bool take_number(struct reader *reader, uint64_t *number)
+{
+    if (reader->left < sizeof *number)
+        return false;
+    memcpy(number, reader->next, sizeof *number);
+    *number = GUINT64_FROM_BE(*number);
+    reader->next += sizeof *number;
+    reader->left -= sizeof *number;
+    return true;
+}
+
+static bool take_string(struct reader *reader, MDB_val *string)
+{
+    uint64_t size = 0;
+    if (!take_number(reader, &size) || size > reader->left)
+        return false;
+    *string = (MDB_val){size, (void *)reader->next};
+    reader->next += size;
+    reader->left -= size;
+    return true;
+}
+
+/* Takes the checksum from the end. */
+static bool take_checksum(struct reader *reader)
+{
+    uint64_t checksum = 0;
+    if (reader->left < sizeof checksum)
+        return false;
+    reader->left -= sizeof checksum;
+    struct reader end = {reader->next + reader->left, sizeof checksum};
+    return take_number(&end, &checksum) && checksum == crc32_z(0, reader->next, reader->left);
+}
+
+static bool take_header(const struct store *store, struct reader *reader,
+                        struct store_position *position, GError **error)
+{
+    uint64_t format = 0;
+    if (!take_checksum(reader) || !take_number(reader, &format))
+        return fail(error, FAILED, "the snapshot is damaged: its checksum is wrong");
+    if (format > STORE_FORMAT)
+        return fail(error, FAILED,
+                    "the snapshot has format %" PRIu64
+                    ", newer than this version of Waka reads (%d)",
+                    format, STORE_FORMAT);
+    MDB_val cluster;
+    if (!take_string(reader, &cluster) || !take_number(reader, &position->applied_index) ||
+        !take_number(reader, &position->effective_index) || !take_number(reader, &position->epoch))
+        return fail(error, FAILED, "the snapshot is damaged: its header is cut short");
+    if (cluster.mv_size != strlen(store->cluster_id) ||
+        memcmp(cluster.mv_data, store->cluster_id, cluster.mv_size) != 0)
+        return fail(error, FAILED, "the snapshot belongs to another cluster");
+    return true;
+}
+
+static bool take_rows(MDB_txn *txn, MDB_dbi rows, struct reader *reader, GError **error)
+{
+    if (!lmdb_ok(mdb_drop(txn, rows, 0), "empty the tables", error))
+        return false;
+    while (reader->left > 0) {
+        MDB_val key, value;
+        if (!take_string(reader, &key) || !take_string(reader, &value))
+            return fail(error, FAILED, "the snapshot is damaged: a row is cut short");
+        if (!lmdb_ok(mdb_put(txn, rows, &key, &value, MDB_APPEND), "restore a row", error))
+            return false;
+    }
+    return true;
+}
+
+enum store_outcome store_restore(struct store *store, const void *image, size_t size,
+                                 GError **error)
+{
+    struct reader reader = {image, size};
+    struct store_position position = {0};
+    if (!take_header(store, &reader, &position, error))
+        return STORE_FAILED;
+    if (position.applied_index <= store->position.applied_index)
+        return STORE_SKIPPED;
+    /* So that giving up half way loses nothing else. */
+    if (!store_sync(store, error))
+        return STORE_FAILED;
+    if (!take_rows(store->txn, store->rows, &reader, error)) {
+        g_clear_pointer(&store->txn, mdb_txn_abort);
+        store_begin(store, NULL);
+        return STORE_FAILED;
+    }
+    store->position = position;
+    return store_commit(store, error) ? STORE_APPLIED : STORE_FAILED;
+}

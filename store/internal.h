@@ -1,0 +1,38 @@
+/* What the store's own files share.
+ *
+ * The LMDB environment has two databases. `rows` holds every replicated table, under keys of table
+ * (4 bytes), number (8) and name, big-endian so that they sort. `meta` holds the format, the
+ * cluster id and the position. Snapshots carry `rows` and the position alone, so whatever a replica
+ * keeps for itself belongs in a further database. */
+#pragma once
+
+#include <lmdb.h>
+
+#include "store/store.h"
+
+struct store {
+    char *cluster_id;
+    /* The directory, which carries the lock. */
+    int directory_fd;
+    MDB_env *env;
+    MDB_dbi rows, meta;
+    /* Always open, unless a commit has failed. */
+    MDB_txn *txn;
+    struct store_position position;
+    /* The applied index as of the last commit. */
+    uint64_t synced_index;
+};
+
+/* Whether an LMDB call succeeded; if not, sets `error` to "cannot ACTION: why". */
+bool lmdb_ok(int status, const char *action, GError **error);
+
+/* The status of a read: true if found, false if not. Anything else ends the process. */
+bool lmdb_found(int status);
+
+bool store_begin(struct store *store, GError **error);
+
+/* Writes the position, commits, and begins the next transaction. */
+bool store_commit(struct store *store, GError **error);
+
+/* Reads the position that store_commit wrote. */
+bool store_load_position(struct store *store, GError **error);

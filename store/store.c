@@ -1,0 +1,166 @@
+/* Reading rows, applying entries and committing them. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "proto/error.h"
+#include "store/internal.h"
+
+struct __attribute__((packed)) key {
+    uint32_t table;
+    uint64_t number;
+    char name[STORE_NAME_MAX + 1];
+};
+#define KEY_PREFIX_SIZE offsetof(struct key, name)
+
+static const char position_key[] = "position";
+
+bool lmdb_ok(int status, const char *action, GError **error)
+{
+    return status == MDB_SUCCESS ||
+           fail(error, FAILED, "cannot %s: %s", action, mdb_strerror(status));
+}
+
+bool lmdb_found(int status)
+{
+    if (status != MDB_SUCCESS && status != MDB_NOTFOUND) {
+        g_printerr("cannot read the store: %s\n", mdb_strerror(status));
+        _Exit(EXIT_FAILURE);
+    }
+    return status == MDB_SUCCESS;
+}
+
+/* A name that is too long is cut to one byte more than any that is stored, so it matches none and
+ * keeps its place in the order. */
+static MDB_val make_key(struct key *key, Waka__Table table, uint64_t number, const char *name)
+{
+    size_t length = name ? strnlen(name, sizeof key->name) : 0;
+    key->table = GUINT32_TO_BE(table);
+    key->number = GUINT64_TO_BE(number);
+    if (length > 0)
+        memcpy(key->name, name, length);
+    return (MDB_val){KEY_PREFIX_SIZE + length, key};
+}
+
+struct store_position store_position(const struct store *store)
+{
+    return store->position;
+}
+
+bool store_get(struct store *store, Waka__Table table, uint64_t number, const char *name,
+               ProtobufCBinaryData *value)
+{
+    struct key buffer;
+    MDB_val key = make_key(&buffer, table, number, name), found;
+    if (!lmdb_found(mdb_get(store->txn, store->rows, &key, &found)))
+        return false;
+    *value = (ProtobufCBinaryData){found.mv_size, found.mv_data};
+    return true;
+}
+
+/* The row's name lives in `buffer`. */
+static Waka__Row read_row(struct key *buffer, MDB_val key, MDB_val value)
+{
+    if (key.mv_size < KEY_PREFIX_SIZE || key.mv_size >= sizeof *buffer)
+        lmdb_found(MDB_CORRUPTED);
+    memcpy(buffer, key.mv_data, key.mv_size);
+    buffer->name[key.mv_size - KEY_PREFIX_SIZE] = '\0';
+    Waka__Row row = WAKA__ROW__INIT;
+    row.table = GUINT32_FROM_BE(buffer->table);
+    row.number = GUINT64_FROM_BE(buffer->number);
+    row.name = buffer->name;
+    row.value = (ProtobufCBinaryData){value.mv_size, value.mv_data};
+    return row;
+}
+
+void store_scan(struct store *store, Waka__Table table, uint64_t number, const char *name,
+                store_visitor *visit, void *data)
+{
+    MDB_cursor *cursor = NULL;
+    lmdb_found(mdb_cursor_open(store->txn, store->rows, &cursor));
+    struct key buffer;
+    MDB_val key = make_key(&buffer, table, number, name), value;
+    for (MDB_cursor_op step = MDB_SET_RANGE; lmdb_found(mdb_cursor_get(cursor, &key, &value, step));
+         step = MDB_NEXT) {
+        Waka__Row row = read_row(&buffer, key, value);
+        if (row.table != table || !visit(&row, data))
+            break;
+    }
+    mdb_cursor_close(cursor);
+}
+
+static bool takes_effect(const struct store *store, const Waka__Entry *entry)
+{
+    if (entry->follows != store->position.effective_index || entry->epoch < store->position.epoch)
+        return false;
+    /* To fail on such a row would stop every replica, again at each restart. */
+    for (size_t i = 0; i < entry->n_rows; i++)
+        if (entry->rows[i]->name && strlen(entry->rows[i]->name) > STORE_NAME_MAX)
+            return false;
+    return true;
+}
+
+static int write_row(struct store *store, const Waka__Row *row)
+{
+    struct key buffer;
+    MDB_val key = make_key(&buffer, row->table, row->number, row->name);
+    if (row->deleted) {
+        int status = mdb_del(store->txn, store->rows, &key, NULL);
+        return status == MDB_NOTFOUND ? MDB_SUCCESS : status;
+    }
+    MDB_val value = {row->value.len, row->value.len ? (void *)row->value.data : ""};
+    return mdb_put(store->txn, store->rows, &key, &value, 0);
+}
+
+enum store_outcome store_apply(struct store *store, uint64_t index, const Waka__Entry *entry,
+                               GError **error)
+{
+    if (index <= store->position.applied_index)
+        return STORE_SKIPPED;
+    if (!takes_effect(store, entry)) {
+        store->position.applied_index = index;
+        return STORE_VOID;
+    }
+    for (size_t i = 0; i < entry->n_rows; i++) {
+        if (!lmdb_ok(write_row(store, entry->rows[i]), "write a row", error)) {
+            g_prefix_error(error, "entry %" PRIu64 ": ", index);
+            /* Half an entry must never be committed. */
+            g_clear_pointer(&store->txn, mdb_txn_abort);
+            return STORE_FAILED;
+        }
+    }
+    store->position = (struct store_position){index, index, entry->epoch};
+    return STORE_APPLIED;
+}
+
+bool store_begin(struct store *store, GError **error)
+{
+    return lmdb_ok(mdb_txn_begin(store->env, NULL, 0, &store->txn), "begin a transaction", error);
+}
+
+bool store_commit(struct store *store, GError **error)
+{
+    /* In the machine's byte order, as LMDB's own pages are. */
+    MDB_val key = {strlen(position_key), (void *)position_key};
+    MDB_val value = {sizeof store->position, &store->position};
+    if (!lmdb_ok(mdb_put(store->txn, store->meta, &key, &value, 0), "write the store", error) ||
+        !lmdb_ok(mdb_txn_commit(g_steal_pointer(&store->txn)), "commit the store", error))
+        return false;
+    store->synced_index = store->position.applied_index;
+    return store_begin(store, error);
+}
+
+bool store_load_position(struct store *store, GError **error)
+{
+    MDB_val key = {strlen(position_key), (void *)position_key}, value;
+    if (!lmdb_found(mdb_get(store->txn, store->meta, &key, &value)))
+        return true;
+    if (value.mv_size != sizeof store->position)
+        return fail(error, FAILED, "data.mdb is damaged: its applied index cannot be read");
+    memcpy(&store->position, value.mv_data, value.mv_size);
+    return true;
+}
+
+bool store_sync(struct store *store, GError **error)
+{
+    return store->position.applied_index == store->synced_index || store_commit(store, error);
+}
