@@ -1,0 +1,194 @@
+#include "cmd/wakad/leader.h"
+
+#include "cmd/wakad/liveness.h"
+#include "sched/config/config.h"
+#include "sched/nodes/nodes.h"
+#include "sched/pass/planner.h"
+#include "sched/rules/chores.h"
+#include "sched/rules/rules.h"
+
+/* A gap this long between two calls means that it was the leader that was silent. */
+enum {
+    PAUSE_MS = 3000
+};
+
+/* Bound the time for which one entry holds up the event loop, even if it writes nothing. */
+enum {
+    BATCH_TICKETS_MAX = 2048,
+    BATCH_REPLY_BYTES_MAX = 2 << 20
+};
+
+struct leader {
+    struct ledger *ledger;
+    uint64_t epoch;
+    const Waka__Cluster *first;
+    struct leader_hooks hooks;
+
+    struct liveness *liveness;
+    int64_t last_call_ms;
+    int64_t last_chores_s;
+
+    GQueue waiting;
+    const Waka__Plan *plan;
+
+    bool in_flight;
+    bool plan_in_flight;
+    GQueue evaluated; /* The tickets of the entry in flight. */
+};
+
+struct leader *leader_new(struct ledger *ledger, uint64_t epoch, const Waka__Cluster *first,
+                          struct leader_hooks hooks, struct clock_reading now)
+{
+    struct leader *leader = g_new(struct leader, 1);
+    *leader = (struct leader){
+        .ledger = ledger,
+        .epoch = epoch,
+        .first = first,
+        .hooks = hooks,
+        .liveness = liveness_new(),
+        .last_call_ms = now.steady_ms,
+    };
+    for (unsigned i = 0; i < ledger->model->nodes->len; i++) {
+        const struct node *node = model_node_at(ledger->model, i);
+        if (!node->record->lost)
+            liveness_hear(leader->liveness, node->name, now.steady_ms);
+    }
+    return leader;
+}
+
+void leader_free(struct leader *leader)
+{
+    tickets_refuse(&leader->evaluated, WAKA__STATUS__STATUS_INTERRUPTED,
+                   "the leader lost its quorum while committing the request");
+    tickets_refuse(&leader->waiting, WAKA__STATUS__STATUS_UNAVAILABLE, "the leader stepped down");
+    message_unref(leader->plan);
+    liveness_free(leader->liveness);
+    g_free(leader);
+}
+
+static bool is_from_node(const struct ticket *ticket)
+{
+    return ticket->caller->origin == WAKA__CALLER__ORIGIN__ORIGIN_NODE;
+}
+
+/* Heartbeats stay out of the log. One from a node that is being declared lost must wait its turn,
+ * or it would get a lease from state that is about to change. */
+static bool is_routine_heartbeat(const struct leader *leader, const struct ticket *ticket)
+{
+    return is_from_node(ticket) && ticket->request->noun_case == WAKA__REQUEST__NOUN_NODE &&
+           ticket->request->node->verb_case == WAKA__NODE_REQUEST__VERB_HEARTBEAT &&
+           liveness_knows(leader->liveness, ticket->caller->host);
+}
+
+void leader_take_ticket(struct leader *leader, struct ticket *ticket, struct clock_reading now)
+{
+    if (is_routine_heartbeat(leader, ticket)) {
+        liveness_hear(leader->liveness, ticket->caller->host, now.steady_ms);
+        ledger_answer_locally(leader->ledger, ticket, now.wall_s);
+    } else {
+        g_queue_push_tail(&leader->waiting, ticket);
+    }
+}
+
+void leader_take_plan(struct leader *leader, const Waka__Plan *plan)
+{
+    g_assert(!leader->plan && !leader->plan_in_flight);
+    leader->plan = plan;
+}
+
+static int64_t silent_since_ms(const struct leader *leader, struct clock_reading now)
+{
+    return now.steady_ms - leader->ledger->model->config->node_lost_s * 1000;
+}
+
+/* A chore that stays due must not fill the log, so chores get one entry a second to themselves. */
+static bool has_work(const struct leader *leader, struct clock_reading now)
+{
+    const struct model *model = leader->ledger->model;
+    if (leader->waiting.length || leader->plan || !model->cluster->incarnation ||
+        liveness_has_silent(leader->liveness, silent_since_ms(leader, now)))
+        return true;
+    return now.wall_s != leader->last_chores_s &&
+           chores_due_s(model, ledger_moment(leader->ledger, now.wall_s)) <= now.wall_s;
+}
+
+static void lose_silent_nodes(struct leader *leader, struct draft *draft, struct clock_reading now)
+{
+    while (!draft_is_full(draft)) {
+        g_autofree char *node =
+            liveness_take_silent(leader->liveness, silent_since_ms(leader, now));
+        if (!node)
+            return;
+        node_lose(draft, node);
+    }
+}
+
+static void evaluate(struct leader *leader, struct draft *draft, struct ticket *ticket,
+                     struct clock_reading now)
+{
+    const struct rule *rule = rule_of(ticket->request);
+    if (rule && rule->kind == RULE_QUESTION)
+        return;
+    ticket->reply = ledger_evaluate(draft, ticket->caller, ticket->request);
+
+    const struct node *node =
+        is_from_node(ticket) ? model_node(draft->model, ticket->caller->host) : NULL;
+    if (node && !node->record->lost)
+        liveness_hear(leader->liveness, node->name, now.steady_ms);
+}
+
+/* At least one is evaluated, however full the draft, so that nothing can starve requests. */
+static void evaluate_waiting(struct leader *leader, struct draft *draft, struct clock_reading now)
+{
+    size_t reply_bytes = 0;
+    for (struct ticket *ticket; (ticket = g_queue_pop_head(&leader->waiting));) {
+        evaluate(leader, draft, ticket, now);
+        g_queue_push_tail(&leader->evaluated, ticket);
+        if (ticket->reply)
+            reply_bytes += waka__reply__get_packed_size(ticket->reply);
+        if (draft_is_full(draft) || reply_bytes >= BATCH_REPLY_BYTES_MAX ||
+            leader->evaluated.length >= BATCH_TICKETS_MAX)
+            return;
+    }
+}
+
+GBytes *leader_next_entry(struct leader *leader, struct clock_reading now)
+{
+    if (now.steady_ms - leader->last_call_ms > PAUSE_MS)
+        liveness_forgive(leader->liveness, now.steady_ms);
+    leader->last_call_ms = now.steady_ms;
+    if (leader->in_flight || !has_work(leader, now))
+        return NULL;
+
+    struct draft *draft = ledger_draft(leader->ledger, now.wall_s);
+    ledger_found(draft, leader->first);
+    lose_silent_nodes(leader, draft, now);
+    if (leader->plan) {
+        plan_commit(draft, leader->plan);
+        g_clear_pointer(&leader->plan, message_unref);
+        leader->plan_in_flight = true;
+    }
+    chores_run(draft);
+    leader->last_chores_s = now.wall_s;
+    evaluate_waiting(leader, draft, now);
+
+    leader->in_flight = true;
+    return ledger_seal(leader->ledger, draft, leader->epoch);
+}
+
+void leader_entry_applied(struct leader *leader, uint64_t index)
+{
+    g_assert(leader->in_flight);
+    leader->in_flight = false;
+    if (leader->plan_in_flight)
+        leader->hooks.plan_done(leader->hooks.data);
+    leader->plan_in_flight = false;
+
+    for (struct ticket *ticket; (ticket = g_queue_pop_head(&leader->evaluated));) {
+        ticket->index = index;
+        if (ticket->reply)
+            ticket_answer(ticket, ticket->reply);
+        else
+            leader->hooks.ask(leader->hooks.data, ticket);
+    }
+}

@@ -1,0 +1,44 @@
+/* What a replica does for one term as leader: it turns waiting requests, plans, silent nodes and
+ * chores into entries, one at a time, and answers each request once its entry has committed.
+ *
+ * Events come in as calls and effects go out as results. Time is an argument. */
+#pragma once
+
+#include "cmd/wakad/ledger.h"
+#include "cmd/wakad/ticket.h"
+
+/* A wall clock can jump, so silence is measured on a steady one. */
+struct clock_reading {
+    int64_t wall_s;
+    int64_t steady_ms;
+};
+
+/* The leader's view of the scheduling thread. */
+struct leader_hooks {
+    /* Takes a ticket whose question may now be answered. */
+    void (*ask)(void *data, struct ticket *ticket);
+    /* The last plan has been dealt with, and what came of it has been applied. */
+    void (*plan_done)(void *data);
+    void *data;
+};
+
+struct leader;
+
+/* Call once the term's barrier has applied. `first` is the row that founds the cluster, used only
+ * if that has not happened yet; it and the ledger must outlive the leader. */
+struct leader *leader_new(struct ledger *ledger, uint64_t epoch, const Waka__Cluster *first,
+                          struct leader_hooks hooks, struct clock_reading now);
+
+/* Tells everybody who is waiting whether their request may have taken effect. */
+void leader_free(struct leader *leader);
+
+void leader_take_ticket(struct leader *leader, struct ticket *ticket, struct clock_reading now);
+
+/* Takes the reference. The next plan comes only after plan_done. */
+void leader_take_plan(struct leader *leader, const Waka__Plan *plan);
+
+/* The entry to propose now, or NULL. Call it after every event, and at least once a second. */
+GBytes *leader_next_entry(struct leader *leader, struct clock_reading now);
+
+/* That entry has been applied, and took effect. If it did not, the term is over. */
+void leader_entry_applied(struct leader *leader, uint64_t index);

@@ -1,0 +1,21 @@
+/* When the leader last heard from each node. None of this is replicated: a new leader starts
+ * afresh, which gives every agent a full period of grace. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct liveness;
+
+struct liveness *liveness_new(void);
+void liveness_free(struct liveness *liveness);
+
+void liveness_hear(struct liveness *liveness, const char *node, int64_t now_ms);
+bool liveness_knows(const struct liveness *liveness, const char *node);
+
+/* Counts every known node as heard now. */
+void liveness_forgive(struct liveness *liveness, int64_t now_ms);
+
+/* Forgets one node that was last heard before `since_ms`, and returns its name to free; or NULL. */
+char *liveness_take_silent(struct liveness *liveness, int64_t since_ms);
+bool liveness_has_silent(const struct liveness *liveness, int64_t since_ms);

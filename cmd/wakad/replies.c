@@ -1,0 +1,100 @@
+#include "cmd/wakad/replies.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "sched/rules/rules.h"
+#include "store/store.h"
+
+enum {
+    KEEP_S = 600,
+    CLIENT_BYTES_MAX = 64,
+    /* More than one entry can add, so that expiry keeps up with any load. */
+    EXPIRED_PER_ENTRY_MAX = 4096,
+};
+
+static bool check_id(const struct draft *draft, const Waka__RequestId *id, const char *name,
+                     GError **error)
+{
+    if (!*id->client || strlen(id->client) > CLIENT_BYTES_MAX || id->created_s <= 0)
+        return fail(error, INVALID,
+                    "a write needs an id with created_s and a client of 1 to %d bytes",
+                    CLIENT_BYTES_MAX);
+    if (strlen(name) > STORE_NAME_MAX)
+        return fail(error, INVALID, "the user's name is too long");
+    if (id->created_s > draft->moment.now_s + KEEP_S)
+        return fail(error, INVALID, "this host's clock is over %d minutes ahead of the cluster's",
+                    KEEP_S / 60);
+    return true;
+}
+
+static bool check_age(const struct draft *draft, const Waka__RequestId *id, GError **error)
+{
+    if (id->created_s >= MAX(draft->model->cluster->replies_from_s, draft->moment.now_s - KEEP_S))
+        return true;
+    return fail(error, OUTCOME_UNKNOWN,
+                "outcome unknown: the request is over %d minutes old, or this host's clock is "
+                "that far behind the cluster's",
+                KEEP_S / 60);
+}
+
+static const Waka__Reply *refusal(const GError *error)
+{
+    Waka__Reply reply = WAKA__REPLY__INIT;
+    reply.status = error_status(error);
+    reply.message = error->message;
+    return message_copy(&reply);
+}
+
+/* Refusals are stored too, or a delayed copy could succeed after its client was told no. */
+const Waka__Reply *replies_evaluate_once(struct draft *draft, const Waka__Caller *caller,
+                                         const Waka__Request *request)
+{
+    static const Waka__RequestId no_id = WAKA__REQUEST_ID__INIT;
+    const Waka__RequestId *id = request->id ?: &no_id;
+    g_autofree char *name = g_strdup_printf("%zu:%s:%s:%" PRIu64, strlen(caller->user),
+                                            caller->user, id->client, id->sequence);
+    g_autoptr(GError) error = NULL;
+    if (!check_id(draft, id, name, &error))
+        return refusal(error);
+
+    struct key key = KEY(REPLY, id->created_s, name);
+    g_autoptr(GBytes) stored = draft_read_bytes(draft, key);
+    if (stored)
+        return message_unpack(&waka__reply__descriptor, g_bytes_get_data(stored, NULL),
+                              g_bytes_get_size(stored));
+    if (!check_age(draft, id, &error))
+        return refusal(error);
+
+    const Waka__Reply *reply = rules_evaluate(draft, caller, request);
+    stored = message_pack(reply);
+    draft_put_bytes(draft, key, stored);
+    return reply;
+}
+
+struct expiry {
+    struct draft *draft;
+    unsigned count;
+    int64_t newest_s;
+};
+
+static bool expire_reply(const Waka__Row *row, void *data)
+{
+    struct expiry *expiry = data;
+    if ((int64_t)row->number >= expiry->draft->moment.now_s - KEEP_S)
+        return false;
+    draft_delete(expiry->draft, KEY(REPLY, row->number, row->name));
+    expiry->newest_s = (int64_t)row->number;
+    return ++expiry->count < EXPIRED_PER_ENTRY_MAX;
+}
+
+void replies_expire(struct draft *draft, struct store *store)
+{
+    struct expiry expiry = {draft};
+    store_scan(store, WAKA__TABLE__TABLE_REPLY, 0, "", expire_reply, &expiry);
+    if (expiry.count) {
+        Waka__Cluster cluster = *draft->model->cluster;
+        cluster.replies_from_s = expiry.newest_s + 1;
+        draft_put(draft, KEY(CLUSTER, 0, ""), &cluster);
+    }
+}

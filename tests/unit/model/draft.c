@@ -1,0 +1,124 @@
+#include "sched/model/draft.h"
+#include "proto/message.h"
+
+static struct draft *draft_of(struct model *model)
+{
+    return draft_new(model, (struct moment){.now_s = 1000}, (struct archive){0});
+}
+
+static void put_node(struct draft *draft, const char *name)
+{
+    Waka__Node node = WAKA__NODE__INIT;
+    node.name = (char *)name;
+    draft_put(draft, KEY(NODE, 0, name), &node);
+}
+
+static void put_spec(struct draft *draft, uint64_t id)
+{
+    Waka__JobSpec spec = WAKA__JOB_SPEC__INIT;
+    spec.user = "ua";
+    spec.script_digest = "abc";
+    draft_put(draft, KEY(JOB_SPEC, id, ""), &spec);
+}
+
+/* Queued if `node` is NULL. */
+static void put_status(struct draft *draft, uint64_t id, const char *node)
+{
+    Waka__Share share = WAKA__SHARE__INIT;
+    Waka__Share *shares[] = {&share};
+    Waka__JobStatus status = WAKA__JOB_STATUS__INIT;
+    if (node) {
+        share.node = (char *)node;
+        status.state = WAKA__JOB_STATE__JOB_STATE_RUNNING;
+        status.shares = shares;
+        status.n_shares = 1;
+    }
+    draft_put(draft, KEY(JOB_STATUS, id, ""), &status);
+}
+
+static void freeing_a_draft_restores_the_model(void)
+{
+    g_autoptr(Model) model = model_new();
+    struct draft *draft = draft_of(model);
+    put_node(draft, "n1");
+    put_spec(draft, 1);
+    put_status(draft, 1, NULL);
+    draft_keep(draft);
+
+    draft = draft_of(model);
+    put_node(draft, "n0");
+    put_status(draft, 1, "n1");
+    put_spec(draft, 2);
+    put_status(draft, 2, "n1");
+    g_assert_cmpuint(model_node(model, "n1")->tenants->len, ==, 2);
+    g_assert_cmpuint(model_node(model, "n1")->index, ==, 1);
+    g_assert_cmpuint(model_blob_users(model, "abc"), ==, 2);
+    draft_free(draft);
+
+    g_assert_null(model_node(model, "n0"));
+    g_assert_null(model_job(model, 2));
+    g_assert_cmpuint(model_node(model, "n1")->tenants->len, ==, 0);
+    g_assert_cmpuint(model_node(model, "n1")->index, ==, 0);
+    g_assert_cmpint(g_tree_nnodes(model->queued), ==, 1);
+    g_assert_cmpuint(model_blob_users(model, "abc"), ==, 1);
+    g_assert_cmpuint(model_jobs_of_user(model, "ua"), ==, 1);
+}
+
+static void an_entry_has_each_row_once_and_nothing_rewound(void)
+{
+    g_autoptr(Model) model = model_new();
+    g_autoptr(Draft) draft = draft_of(model);
+    put_spec(draft, 1);
+    put_status(draft, 1, NULL);
+    put_status(draft, 1, "n1");
+    size_t size_bytes = draft->size_bytes;
+    struct draft_mark mark = draft_mark(draft);
+    put_status(draft, 1, "n2");
+    draft_job_event(draft, "job.started", 1, "on n2");
+    draft_rewind(draft, mark);
+    g_assert_cmpuint(draft->size_bytes, ==, size_bytes);
+
+    g_autoptr(GBytes) packed = draft_pack(draft, 3, 7);
+    scoped_message const Waka__Entry *entry = message_unpack(
+        &waka__entry__descriptor, g_bytes_get_data(packed, NULL), g_bytes_get_size(packed));
+    g_assert_cmpuint(entry->n_rows, ==, 2);
+    g_assert_cmpuint(entry->n_events, ==, 0);
+    scoped_message const Waka__JobStatus *status = message_unpack(
+        &waka__job_status__descriptor, entry->rows[1]->value.data, entry->rows[1]->value.len);
+    g_assert_cmpstr(status->shares[0]->node, ==, "n1");
+}
+
+static void rows_may_come_in_any_order(void)
+{
+    g_autoptr(Model) model = model_new();
+    g_autoptr(Draft) draft = draft_of(model);
+    put_status(draft, 1, "n10");
+    g_assert_null(model_job(model, 1));
+    put_spec(draft, 1);
+    g_assert_null(model_node(model, "n10"));
+    put_node(draft, "n10");
+    put_node(draft, "n2");
+
+    g_autoptr(Model) copy = model_copy(model);
+    g_assert_cmpstr(model_node_at(copy, 0)->name, ==, "n2");
+    g_assert_true(g_array_index(model_node_at(copy, 1)->tenants, struct tenant, 0).job ==
+                  model_job(copy, 1));
+}
+
+static void a_string_that_is_not_text_is_not_unpacked(void)
+{
+    scoped_message const Waka__Share *share = message_unpack(&waka__share__descriptor, "\n\1a", 3);
+    g_assert_cmpstr(share->node, ==, "a");
+    g_assert_null(message_unpack(&waka__share__descriptor, "\n\1\xff", 3));
+    g_assert_null(message_unpack(&waka__share__descriptor, "\n\5a", 3));
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/draft/free", freeing_a_draft_restores_the_model);
+    g_test_add_func("/draft/entry", an_entry_has_each_row_once_and_nothing_rewound);
+    g_test_add_func("/model/order", rows_may_come_in_any_order);
+    g_test_add_func("/message/text", a_string_that_is_not_text_is_not_unpacked);
+    return g_test_run();
+}
