@@ -1,0 +1,160 @@
+#include "proto/client/servers.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <string.h>
+
+#include "proto/settings.h"
+#include "proto/transport/socket.h"
+#include "proto/trust/tls.h"
+
+/* NULL if neither is set. */
+static char *setting(const char *option, const char *variable)
+{
+    g_autofree char *text = g_strdup(option ? option : g_getenv(variable));
+    return text && *g_strstrip(text) ? g_steal_pointer(&text) : NULL;
+}
+
+static bool is_socket_path(const char *name)
+{
+    return strchr(name, '/') != NULL;
+}
+
+static bool check_server(const struct servers *servers, const char *name, GError **error)
+{
+    if (is_socket_path(name))
+        return true;
+    if (!address_split(name, NULL, NULL, NULL))
+        return fail(error, INVALID, "WAKA_SERVER: '%s' is neither a socket's path nor HOST:PORT",
+                    name);
+    if (!servers->token || !servers->ca_path)
+        return fail(error, INVALID,
+                    "reaching %s needs WAKA_TOKEN, from `waka token`, and WAKA_CA, the path of the "
+                    "cluster's ca.pem",
+                    name);
+    return true;
+}
+
+bool servers_init(struct servers *servers, const struct waka_client_options *options,
+                  GError **error)
+{
+    *servers = (struct servers){.names = g_ptr_array_new_with_free_func(g_free),
+                                .token = setting(options->token, "WAKA_TOKEN"),
+                                .ca_path = setting(options->ca_path, "WAKA_CA"),
+                                .channel = CHANNEL_INIT};
+    g_autofree char *list = setting(options->servers, "WAKA_SERVER");
+    g_auto(GStrv) names = g_strsplit(list ? list : "", ",", -1);
+    for (char **name = names; *name; name++) {
+        if (!*g_strstrip(*name))
+            continue;
+        if (!check_server(servers, *name, error))
+            return false;
+        g_ptr_array_add(servers->names, g_strdup(*name));
+    }
+    if (servers->names->len == 0)
+        g_ptr_array_add(servers->names, g_strdup(DEFAULT_SOCKET));
+    return true;
+}
+
+void servers_clear(struct servers *servers)
+{
+    channel_clear(&servers->channel);
+    g_clear_pointer(&servers->tls, SSL_CTX_free);
+    g_ptr_array_unref(servers->names);
+    g_free(servers->token);
+    g_free(servers->ca_path);
+}
+
+const char *servers_current(const struct servers *servers)
+{
+    return servers->names->pdata[servers->current];
+}
+
+void servers_move_on(struct servers *servers)
+{
+    channel_clear(&servers->channel);
+    servers->current = (servers->current + 1) % servers->names->len;
+}
+
+bool servers_wait(struct servers *servers, short events, int64_t deadline_us, GError **error)
+{
+    struct pollfd wanted = {.fd = servers->channel.fd, .events = events};
+    int ready;
+    do {
+        int64_t left_ms = (deadline_us - g_get_monotonic_time() + 999) / 1000;
+        ready = poll(&wanted, 1, CLAMP(left_ms, 0, INT_MAX));
+    } while (ready < 0 && errno == EINTR);
+    return ready > 0 || fail(error, UNAVAILABLE, "it is not answering");
+}
+
+static bool prepare_tls(struct servers *servers, GError **error)
+{
+    if (servers->tls)
+        return true;
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(X509) authority = certificate_load(servers->ca_path, &cause);
+    if (!authority)
+        return fail(error, INVALID, "WAKA_CA: %s", cause->message);
+    servers->tls = tls_context_new(authority);
+    return true;
+}
+
+static bool connect_address(struct servers *servers, const struct addrinfo *address,
+                            int64_t deadline_us, GError **error)
+{
+    channel_clear(&servers->channel);
+    servers->channel.fd = socket_connect_tcp(address, error);
+    return servers->channel.fd >= 0 && servers_wait(servers, POLLOUT, deadline_us, error) &&
+           socket_connected(servers->channel.fd, error);
+}
+
+static bool connect_tcp(struct servers *servers, int64_t deadline_us, GError **error)
+{
+    g_autoptr(AddressList) found = address_resolve(servers_current(servers), error);
+    for (const struct addrinfo *each = found; each; each = each->ai_next) {
+        /* An address that swallows packets leaves half of the time to those after it. */
+        int64_t until_us = each->ai_next ? (g_get_monotonic_time() + deadline_us) / 2 : deadline_us;
+        if (connect_address(servers, each, until_us, each->ai_next ? NULL : error))
+            return true;
+    }
+    return false;
+}
+
+static bool shake_hands(struct servers *servers, int64_t deadline_us, GError **error)
+{
+    channel_start_tls(&servers->channel, servers->tls, TLS_CONNECT);
+    for (;;) {
+        struct identity peer;
+        enum handshake progress = channel_handshake(&servers->channel, &peer, error);
+        if (progress == HANDSHAKE_DONE || progress == HANDSHAKE_FAILED)
+            return progress == HANDSHAKE_DONE;
+        short events = progress == HANDSHAKE_WANTS_READ ? POLLIN : POLLOUT;
+        if (!servers_wait(servers, events, deadline_us, error))
+            return false;
+    }
+}
+
+bool servers_connect(struct servers *servers, int64_t deadline_us, GError **error)
+{
+    struct channel *channel = &servers->channel;
+    /* Writing to a server that left while we were idle would put the outcome in needless doubt. */
+    if (channel->fd >= 0 && channel_read(channel, NULL))
+        return true;
+    channel_clear(channel);
+
+    Waka__Hello hello = WAKA__HELLO__INIT;
+    if (is_socket_path(servers_current(servers))) {
+        channel->fd = socket_connect_unix(servers_current(servers), error);
+        if (channel->fd < 0)
+            return false;
+    } else {
+        if (!prepare_tls(servers, error) || !connect_tcp(servers, deadline_us, error) ||
+            !shake_hands(servers, deadline_us, error))
+            return false;
+        hello.token = servers->token;
+    }
+    Waka__Frame frame = WAKA__FRAME__INIT;
+    oneof_set(&frame, hello, &hello);
+    channel_put_frame(channel, &frame);
+    return true;
+}

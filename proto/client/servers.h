@@ -1,0 +1,32 @@
+/* The servers that a client may use, and its connection to the one whose turn it is. */
+#pragma once
+
+#include "proto/client.h"
+#include "proto/transport/channel.h"
+
+struct servers {
+    GPtrArray *names;
+    unsigned current;
+    char *token;
+    char *ca_path;
+    struct ssl_ctx_st *tls; /* Made when a TCP address is first tried. */
+    struct channel channel;
+};
+
+/* Must be followed by servers_clear(), even if it fails. */
+bool servers_init(struct servers *servers, const struct waka_client_options *options,
+                  GError **error);
+void servers_clear(struct servers *servers);
+
+const char *servers_current(const struct servers *servers);
+
+/* Keeps a connection that is still good; a new one has its Hello in the output. Fails with
+ * STATUS_DENIED or STATUS_INVALID where trying this server again would not help. Times are those of
+ * g_get_monotonic_time(). */
+bool servers_connect(struct servers *servers, int64_t deadline_us, GError **error);
+
+/* Disconnects, and makes it the turn of the next. */
+void servers_move_on(struct servers *servers);
+
+/* Waits until the connection is ready for one of poll()'s `events`. */
+bool servers_wait(struct servers *servers, short events, int64_t deadline_us, GError **error);

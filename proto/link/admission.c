@@ -1,0 +1,89 @@
+/* Deciding who is speaking on a link, and for whom they may speak. */
+#include "proto/link/internal.h"
+
+static int64_t now_s(void)
+{
+    return g_get_real_time() / G_USEC_PER_SEC;
+}
+
+static bool admit_token(struct link *link, const char *text, GError **error)
+{
+    if (!*text)
+        return fail(error, DENIED, "a connection over TCP needs a token; `waka token` makes one");
+    link->token = token_verify(credentials_authority_key(link->credentials), text, error);
+    scoped_message const Waka__Caller *caller =
+        link->token ? token_caller(link->token, now_s(), error) : NULL;
+    return caller != NULL;
+}
+
+bool link_admit(struct link *link, const Waka__Frame *first, GError **error)
+{
+    if (first->body_case != WAKA__FRAME__BODY_HELLO || link->admitted)
+        return fail(error, INVALID, "a connection must begin with one Hello");
+    Waka__Hello__Purpose purpose = first->hello->purpose;
+    if (purpose != WAKA__HELLO__PURPOSE__PURPOSE_REQUESTS &&
+        purpose != WAKA__HELLO__PURPOSE__PURPOSE_RAFT)
+        return fail(error, UNSUPPORTED, "this server does not know the connection's purpose");
+    if (purpose == WAKA__HELLO__PURPOSE__PURPOSE_RAFT && link->peer.role != ROLE_REPLICA)
+        return fail(error, DENIED, "only a replica may take part in Raft");
+
+    bool known = link->user || link->peer.role != ROLE_NONE;
+    link->admitted = known || admit_token(link, first->hello->token, error);
+    return link->admitted;
+}
+
+static bool claims_node(const Waka__Caller *claim)
+{
+    return !claim || claim->origin == WAKA__CALLER__ORIGIN__ORIGIN_NODE;
+}
+
+/* `claim` is NULL if the request names no caller. */
+static bool may_claim(const struct identity *peer, const Waka__Caller *claim, GError **error)
+{
+    if (peer->role == ROLE_REPLICA)
+        return true;
+    if (peer->role == ROLE_NONE)
+        return !claim || fail(error, DENIED, "a user cannot speak for another caller");
+    if (!claims_node(claim))
+        return (peer->vouches && *claim->user) ||
+               fail(error, DENIED, "the certificate of %s does not let it vouch for users",
+                    peer->name);
+    if (peer->role != ROLE_NODE)
+        return fail(error, DENIED, "%s is a login host, not a node", peer->name);
+    return !claim || g_str_equal(claim->host, peer->name) ||
+           fail(error, DENIED, "node %s cannot speak for another node", peer->name);
+}
+
+/* Where a request comes from is taken from the certificate, whatever the host says. */
+static const Waka__Caller *caller_on_host(const struct identity *peer, const Waka__Caller *claim)
+{
+    Waka__Caller caller = WAKA__CALLER__INIT;
+    caller.host = (char *)peer->name;
+    if (peer->role == ROLE_REPLICA) {
+        caller.origin = WAKA__CALLER__ORIGIN__ORIGIN_REPLICA_HOST;
+    } else if (claims_node(claim)) {
+        caller.origin = WAKA__CALLER__ORIGIN__ORIGIN_NODE;
+    } else {
+        caller.origin = WAKA__CALLER__ORIGIN__ORIGIN_AGENT_HOST;
+        caller.user = claim->user;
+        caller.group = claim->group;
+        caller.groups = claim->groups;
+        caller.n_groups = claim->n_groups;
+    }
+    return message_copy(&caller);
+}
+
+const Waka__Caller *link_caller(const struct link *link, const Waka__Request *request,
+                                GError **error)
+{
+    g_assert(link->admitted);
+    if (!may_claim(&link->peer, request->caller, error))
+        return NULL;
+    if (link->user)
+        return message_ref(link->user);
+    if (link->token)
+        return token_caller(link->token, now_s(), error);
+    if (link->peer.role == ROLE_REPLICA && request->caller)
+        return message_copy(request->caller);
+    return caller_on_host(&link->peer, request->caller);
+}

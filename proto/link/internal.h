@@ -1,0 +1,79 @@
+/* What the files behind proto/link.h share. */
+#pragma once
+
+#include "proto/link.h"
+#include "proto/link/errand.h"
+#include "proto/link/watch.h"
+#include "proto/transport/channel.h"
+#include "proto/trust/token.h"
+
+enum link_state {
+    LINK_OPENING, /* Looking up a host or a user, or connecting. */
+    LINK_HANDSHAKING,
+    LINK_OPEN,
+    LINK_RELAYING,
+    LINK_FLUSHING,  /* Sending what is left before it closes. */
+    LINK_LINGERING, /* Closing with input unread would reset the connection, and lose the output. */
+    LINK_CLOSED,
+};
+
+struct link {
+    enum link_state state;
+    const struct link_handler *handler; /* NULL if nobody is to hear of it. */
+    void *data;
+    char *name;
+    const struct credentials *credentials; /* NULL on a Unix socket. */
+
+    struct channel channel;
+    struct watch *watch;
+    uv_timer_t deadline;
+    uv_idle_t turn; /* Active while there is work that no socket will announce. */
+    struct errand *errand;
+    bool paused;
+    GError *input_end; /* Why no more will be read. What has been read is still delivered. */
+    GError *reason;
+
+    struct identity peer;
+    const Waka__Caller *user;
+    const Waka__Token *token;
+
+    /* Of an accepted link. */
+    bool accepted;
+    bool greeted;              /* Its first frame has come. */
+    bool admitted;             /* That frame was a good Hello. */
+    struct listener *listener; /* Until it opens. */
+
+    /* Of a connecting link. */
+    uint64_t wanted_replica_id;
+    struct addrinfo *addresses;
+    const struct addrinfo *next_address;
+
+    /* Of a relay: our end of the socket pair. */
+    struct channel local;
+    struct watch *local_watch;
+};
+
+/* Takes `name`. The link is LINK_OPENING, and has no socket. */
+struct link *link_new(uv_loop_t *loop, char *name);
+uv_loop_t *link_loop(const struct link *link);
+
+/* These need the channel to have its socket. */
+void link_start_tls(struct link *link, enum tls_side side);
+void link_open(struct link *link);
+void link_turn_away(struct link *link, const GError *reason); /* Refuses it without opening. */
+
+/* Ends the link if it has not opened, or an accepted one has not been greeted, in this time. */
+void link_set_deadline(struct link *link, uint64_t ms);
+
+/* Closes it at once. Copies `reason`, unless it is ending already. */
+void link_fail(struct link *link, const GError *reason);
+
+/* Has the link looked at before the loop next sleeps. */
+void link_wake(struct link *link);
+
+/* Moves a relay's bytes, after any reading from the peer. */
+void relay_step(struct link *link);
+
+/* For a link that ends before it opens, and for one that opens and so gets its handler. */
+void listener_forget(struct listener *listener, struct link *link);
+void listener_hand_over(struct listener *listener, struct link *link);

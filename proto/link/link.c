@@ -1,0 +1,360 @@
+/* A link's life from the handshake to its end. All work happens in step(), which only the loop
+ * calls; the public functions change a field and wake it. */
+#include "proto/link/internal.h"
+
+#include <inttypes.h>
+#include <netdb.h>
+#include <sys/socket.h>
+
+enum {
+    FINISH_MS = 3000
+};
+
+static void step(struct link *link, int events);
+
+struct link *link_new(uv_loop_t *loop, char *name)
+{
+    struct link *link = g_new(struct link, 1);
+    *link = (struct link){.name = name, .channel = CHANNEL_INIT, .local = CHANNEL_INIT};
+    uv_timer_init(loop, &link->deadline);
+    uv_idle_init(loop, &link->turn);
+    link->deadline.data = link->turn.data = link;
+    return link;
+}
+
+uv_loop_t *link_loop(const struct link *link)
+{
+    return link->turn.loop;
+}
+
+static void on_last_handle_closed(uv_handle_t *handle)
+{
+    struct link *link = handle->data;
+    if (link->handler)
+        link->handler->closed(link, link->reason, link->data);
+    g_clear_pointer(&link->addresses, freeaddrinfo);
+    g_clear_error(&link->input_end);
+    g_clear_error(&link->reason);
+    message_unref(link->user);
+    message_unref(link->token);
+    g_free(link->name);
+    g_free(link);
+}
+
+static void on_first_handle_closed(uv_handle_t *handle)
+{
+    struct link *link = handle->data;
+    uv_close((uv_handle_t *)&link->turn, on_last_handle_closed);
+}
+
+void link_close(struct link *link)
+{
+    if (link->state == LINK_CLOSED)
+        return;
+    link->state = LINK_CLOSED;
+    if (link->listener)
+        listener_forget(g_steal_pointer(&link->listener), link);
+    g_clear_pointer(&link->errand, errand_cancel);
+    g_clear_pointer(&link->watch, watch_free);
+    g_clear_pointer(&link->local_watch, watch_free);
+    channel_clear(&link->channel);
+    channel_clear(&link->local);
+    uv_idle_stop(&link->turn);
+    uv_close((uv_handle_t *)&link->deadline, on_first_handle_closed);
+}
+
+static bool is_ending(const struct link *link)
+{
+    return link->state >= LINK_FLUSHING;
+}
+
+static void keep_reason(struct link *link, const GError *reason)
+{
+    if (is_ending(link) || link->reason)
+        return;
+    link->reason = g_error_copy(reason);
+    /* A peer that merely left, as a port scanner or an impatient client does, is not news. */
+    if (!link->handler && error_status(reason) != WAKA__STATUS__STATUS_UNAVAILABLE)
+        g_message("refused %s: %s", link->name, reason->message);
+}
+
+void link_fail(struct link *link, const GError *reason)
+{
+    keep_reason(link, reason);
+    link_close(link);
+}
+
+static void on_deadline(uv_timer_t *timer)
+{
+    g_autoptr(GError) error = NULL;
+    (void)fail(&error, FAILED, "the other side did not introduce itself in time");
+    link_fail(timer->data, error);
+}
+
+void link_set_deadline(struct link *link, uint64_t ms)
+{
+    uv_timer_start(&link->deadline, on_deadline, ms, 0);
+}
+
+static void on_turn(uv_idle_t *idle)
+{
+    uv_idle_stop(idle);
+    step(idle->data, 0);
+}
+
+void link_wake(struct link *link)
+{
+    if (link->state != LINK_CLOSED)
+        uv_idle_start(&link->turn, on_turn);
+}
+
+static void on_ready(int events, void *link)
+{
+    step(link, events);
+}
+
+static void start_watching(struct link *link)
+{
+    if (!link->watch)
+        link->watch = watch_new(link_loop(link), link->channel.fd, on_ready, link);
+    link_wake(link);
+}
+
+void link_start_tls(struct link *link, enum tls_side side)
+{
+    channel_start_tls(&link->channel, credentials_tls(link->credentials), side);
+    link->state = LINK_HANDSHAKING;
+    start_watching(link);
+}
+
+void link_open(struct link *link)
+{
+    link->state = LINK_OPEN;
+    start_watching(link);
+    if (link->listener)
+        listener_hand_over(g_steal_pointer(&link->listener), link);
+    else
+        uv_timer_stop(&link->deadline);
+    if (link->handler->opened)
+        link->handler->opened(link, link->data);
+}
+
+static bool is_wanted_peer(const struct link *link, GError **error)
+{
+    return !link->wanted_replica_id || link->peer.replica_id == link->wanted_replica_id ||
+           fail(error, DENIED, "it is replica %" PRIu64 ", not replica %" PRIu64,
+                link->peer.replica_id, link->wanted_replica_id);
+}
+
+static void step_handshake(struct link *link)
+{
+    g_autoptr(GError) error = NULL;
+    enum handshake progress = channel_handshake(&link->channel, &link->peer, &error);
+    if (progress == HANDSHAKE_WANTS_READ || progress == HANDSHAKE_WANTS_WRITE)
+        watch_for(link->watch, progress == HANDSHAKE_WANTS_READ ? UV_READABLE : UV_WRITABLE);
+    else if (progress == HANDSHAKE_DONE && is_wanted_peer(link, &error))
+        link_open(link);
+    else
+        link_fail(link, error);
+}
+
+static size_t frame_bytes_max(const struct link *link)
+{
+    if (link->peer.role == ROLE_REPLICA)
+        return FRAME_REPLY_BYTES_MAX;
+    if (!link->greeted)
+        return FRAME_HELLO_BYTES_MAX;
+    return link->peer.role == ROLE_NONE ? FRAME_REQUEST_BYTES_MAX : FRAME_FORWARDED_BYTES_MAX;
+}
+
+/* Two replicas that each waited for the other to read would wait for ever. */
+static bool is_backlogged(const struct link *link)
+{
+    return link->peer.role != ROLE_REPLICA && link_unsent_bytes(link) > LINK_BACKLOG_BYTES;
+}
+
+static bool takes_frames(const struct link *link)
+{
+    return link->state == LINK_OPEN && !link->paused && !is_backlogged(link);
+}
+
+/* False once the input holds no whole frame. */
+static bool deliver_frame(struct link *link)
+{
+    g_autoptr(GError) error = NULL;
+    scoped_message const Waka__Frame *frame =
+        channel_take_frame(&link->channel, frame_bytes_max(link), &error);
+    if (frame) {
+        link->greeted = true;
+        uv_timer_stop(&link->deadline);
+        link->handler->frame(link, frame, link->data);
+    } else if (error && link->accepted) {
+        link_refuse(link, error);
+    } else if (error || link->input_end) {
+        link_fail(link, error ? error : link->input_end);
+    }
+    return frame != NULL;
+}
+
+static void step_open(struct link *link)
+{
+    while (takes_frames(link) && deliver_frame(link))
+        continue;
+    if (link->state != LINK_OPEN)
+        return;
+
+    bool was_backlogged = is_backlogged(link);
+    g_autoptr(GError) error = NULL;
+    if (!channel_write(&link->channel, &error)) {
+        link_fail(link, error);
+        return;
+    }
+    if (was_backlogged && !is_backlogged(link))
+        link_wake(link);
+    watch_for(link->watch, (takes_frames(link) && !link->input_end ? UV_READABLE : 0) |
+                               (link_unsent_bytes(link) ? UV_WRITABLE : 0));
+}
+
+static void step_finishing(struct link *link)
+{
+    buffer_clear(&link->channel.input);
+    if (link->state == LINK_FLUSHING && !channel_write(&link->channel, NULL)) {
+        link_close(link);
+        return;
+    }
+    if (link->state == LINK_FLUSHING && link_unsent_bytes(link) == 0) {
+        shutdown(link->channel.fd, SHUT_WR);
+        link->state = LINK_LINGERING;
+    }
+    if (link->state == LINK_LINGERING && link->input_end)
+        link_close(link);
+    else
+        watch_for(link->watch, (link->input_end ? 0 : UV_READABLE) |
+                                   (link->state == LINK_FLUSHING ? UV_WRITABLE : 0));
+}
+
+static void step(struct link *link, int events)
+{
+    if (link->state >= LINK_OPEN && events & UV_READABLE && !link->input_end)
+        channel_read(&link->channel, &link->input_end);
+
+    switch (link->state) {
+    case LINK_HANDSHAKING:
+        step_handshake(link);
+        break;
+    case LINK_OPEN:
+        step_open(link);
+        break;
+    case LINK_RELAYING:
+        relay_step(link);
+        break;
+    case LINK_FLUSHING:
+    case LINK_LINGERING:
+        step_finishing(link);
+        break;
+    case LINK_OPENING:
+    case LINK_CLOSED:
+        break;
+    }
+}
+
+void link_finish(struct link *link)
+{
+    if (is_ending(link))
+        return;
+    if (link->state < LINK_OPEN) {
+        link_close(link);
+        return;
+    }
+    link->state = LINK_FLUSHING;
+    g_clear_pointer(&link->local_watch, watch_free);
+    link_set_deadline(link, FINISH_MS);
+    link_wake(link);
+}
+
+void link_refuse(struct link *link, const GError *reason)
+{
+    g_autofree char *message = g_utf8_make_valid(reason->message, -1);
+    Waka__Reply reply = WAKA__REPLY__INIT;
+    reply.status = error_status(reason);
+    reply.message = message;
+    link_send_reply(link, &reply);
+    keep_reason(link, reason);
+    link_finish(link);
+}
+
+void link_turn_away(struct link *link, const GError *reason)
+{
+    link->state = LINK_OPEN;
+    start_watching(link);
+    link_refuse(link, reason);
+}
+
+void link_send(struct link *link, const Waka__Frame *frame)
+{
+    if (link->state > LINK_OPEN)
+        return;
+    channel_put_frame(&link->channel, frame);
+    link_wake(link);
+}
+
+void link_send_hello(struct link *link, Waka__Hello__Purpose purpose)
+{
+    Waka__Hello hello = WAKA__HELLO__INIT;
+    hello.purpose = purpose;
+    Waka__Frame frame = WAKA__FRAME__INIT;
+    oneof_set(&frame, hello, &hello);
+    link_send(link, &frame);
+}
+
+void link_send_request(struct link *link, const Waka__Request *request)
+{
+    Waka__Frame frame = WAKA__FRAME__INIT;
+    oneof_set(&frame, request, (Waka__Request *)request);
+    link_send(link, &frame);
+}
+
+void link_send_reply(struct link *link, const Waka__Reply *reply)
+{
+    Waka__Frame frame = WAKA__FRAME__INIT;
+    oneof_set(&frame, reply, (Waka__Reply *)reply);
+    link_send(link, &frame);
+}
+
+size_t link_unsent_bytes(const struct link *link)
+{
+    return buffer_size(&link->channel.output);
+}
+
+void link_pause(struct link *link)
+{
+    link->paused = true;
+}
+
+void link_resume(struct link *link)
+{
+    if (link->paused)
+        link_wake(link);
+    link->paused = false;
+}
+
+void link_set_handler(struct link *link, const struct link_handler *handler, void *data)
+{
+    link->handler = handler;
+    link->data = data;
+}
+
+const struct identity *link_peer(const struct link *link)
+{
+    return &link->peer;
+}
+
+const Waka__Caller *link_user(const struct link *link)
+{
+    return link->user;
+}
+
+const char *link_name(const struct link *link)
+{
+    return link->name;
+}

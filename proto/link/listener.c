@@ -1,0 +1,184 @@
+/* Accepting connections, and keeping each until it is known who is at the other end. */
+#include "proto/link/internal.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "proto/transport/socket.h"
+#include "proto/trust/users.h"
+
+enum {
+    GREETING_MS = 20000,
+    /* A handshake takes the loop about a millisecond, and Raft's heartbeats must get a turn. */
+    ACCEPTS_PER_TURN = 16,
+    REST_MS = 250,
+};
+
+struct listener {
+    int fd;
+    struct watch *watch;
+    uv_timer_t rest; /* After running out of descriptors. */
+    GHashTable *unopened;
+    const struct link_handler *handler;
+    void *data;
+
+    const struct credentials *credentials; /* Or, for a Unix socket: */
+    char *path;
+    Waka__Caller__Origin origin;
+    char *host;
+};
+
+void listener_forget(struct listener *listener, struct link *link)
+{
+    g_hash_table_remove(listener->unopened, link);
+}
+
+void listener_hand_over(struct listener *listener, struct link *link)
+{
+    listener_forget(listener, link);
+    link_set_handler(link, listener->handler, listener->data);
+}
+
+static void *look_up_user(const void *question, GError **error)
+{
+    const struct ucred *peer = question;
+    return (void *)user_by_id(peer->uid, peer->gid, error);
+}
+
+static void on_user_found(void *answer, const GError *error, void *data)
+{
+    struct link *link = data;
+    scoped_message const Waka__Caller *user = answer;
+    link->errand = NULL;
+    if (!user) {
+        link_turn_away(link, error);
+        return;
+    }
+    Waka__Caller caller = *user;
+    caller.origin = link->listener->origin;
+    caller.host = link->listener->host;
+    link->user = message_copy(&caller);
+    g_free(link->name);
+    link->name = g_strdup_printf("user %s", user->user);
+    link_open(link);
+}
+
+static const struct errand_kind finding_user = {look_up_user, on_user_found,
+                                                (GDestroyNotify)message_unref};
+
+static void identify_user(struct link *link)
+{
+    struct ucred peer;
+    socklen_t size = sizeof peer;
+    if (getsockopt(link->channel.fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) {
+        link_close(link);
+        return;
+    }
+    link->errand = errand_start(link_loop(link), &finding_user, g_memdup2(&peer, size), link);
+}
+
+static void adopt(struct listener *listener, int fd)
+{
+    char *name = listener->path ? g_strdup("a local user") : socket_peer_address(fd);
+    struct link *link = link_new(listener->rest.loop, name);
+    link->channel.fd = fd;
+    link->credentials = listener->credentials;
+    link->accepted = true;
+    link->listener = listener;
+    g_hash_table_add(listener->unopened, link);
+    link_set_deadline(link, GREETING_MS);
+    if (listener->path) {
+        identify_user(link);
+    } else {
+        socket_tune_tcp(fd);
+        link_start_tls(link, TLS_ACCEPT);
+    }
+}
+
+static void on_rested(uv_timer_t *timer)
+{
+    struct listener *listener = timer->data;
+    watch_for(listener->watch, UV_READABLE);
+}
+
+static void on_ready(int events, void *data)
+{
+    struct listener *listener = data;
+    for (int i = 0; i < ACCEPTS_PER_TURN; i++) {
+        int fd = accept4(listener->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+        if (fd >= 0) {
+            adopt(listener, fd);
+        } else if (errno == EAGAIN || errno == ECONNABORTED) {
+            return;
+        } else {
+            g_message("cannot accept a connection: %s", g_strerror(errno));
+            watch_for(listener->watch, 0);
+            uv_timer_start(&listener->rest, on_rested, REST_MS, 0);
+            return;
+        }
+    }
+}
+
+static struct listener *listener_new(uv_loop_t *loop, int fd, const struct link_handler *handler,
+                                     void *data)
+{
+    struct listener *listener = g_new(struct listener, 1);
+    *listener = (struct listener){.fd = fd,
+                                  .watch = watch_new(loop, fd, on_ready, listener),
+                                  .unopened = g_hash_table_new(NULL, NULL),
+                                  .handler = handler,
+                                  .data = data};
+    uv_timer_init(loop, &listener->rest);
+    listener->rest.data = listener;
+    watch_for(listener->watch, UV_READABLE);
+    return listener;
+}
+
+struct listener *link_listen_unix(uv_loop_t *loop, const char *path, Waka__Caller__Origin origin,
+                                  const char *host, const struct link_handler *handler, void *data,
+                                  GError **error)
+{
+    int fd = socket_listen_unix(path, error);
+    if (fd < 0)
+        return NULL;
+    struct listener *listener = listener_new(loop, fd, handler, data);
+    listener->path = g_strdup(path);
+    listener->origin = origin;
+    listener->host = g_strdup(host);
+    return listener;
+}
+
+struct listener *link_listen_tls(uv_loop_t *loop, const char *address,
+                                 const struct credentials *credentials,
+                                 const struct link_handler *handler, void *data, GError **error)
+{
+    int fd = socket_listen_tcp(address, error);
+    if (fd < 0)
+        return NULL;
+    struct listener *listener = listener_new(loop, fd, handler, data);
+    listener->credentials = credentials;
+    return listener;
+}
+
+static void on_closed(uv_handle_t *handle)
+{
+    struct listener *listener = handle->data;
+    g_hash_table_unref(listener->unopened);
+    g_free(listener->path);
+    g_free(listener->host);
+    g_free(listener);
+}
+
+void listener_close(struct listener *listener)
+{
+    if (!listener)
+        return;
+    g_autoptr(GList) unopened = g_hash_table_get_keys(listener->unopened);
+    for (GList *each = unopened; each; each = each->next)
+        link_close(each->data);
+    if (listener->path)
+        unlink(listener->path);
+    watch_free(listener->watch);
+    close(listener->fd);
+    uv_close((uv_handle_t *)&listener->rest, on_closed);
+}

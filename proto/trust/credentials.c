@@ -1,0 +1,93 @@
+#include "proto/trust/credentials.h"
+
+#include "proto/trust/tls.h"
+
+enum {
+    CLUSTER_ID_DIGITS = 32
+};
+
+struct credentials {
+    X509 *authority;
+    SSL_CTX *tls;
+    struct identity identity;
+    char *cluster_id;
+};
+
+static char *cluster_id_of(const X509 *authority)
+{
+    const ASN1_BIT_STRING *key = X509_get0_pubkey_bitstr(authority);
+    char *digits = g_compute_checksum_for_data(G_CHECKSUM_SHA256, ASN1_STRING_get0_data(key),
+                                               ASN1_STRING_length(key));
+    digits[CLUSTER_ID_DIGITS] = '\0';
+    return digits;
+}
+
+static bool check_issued(SSL_CTX *tls, X509 *certificate, GError **error)
+{
+    g_autoptr(X509_STORE_CTX) check = X509_STORE_CTX_new();
+    if (X509_STORE_CTX_init(check, SSL_CTX_get_cert_store(tls), certificate, NULL) &&
+        X509_verify_cert(check) == 1)
+        return true;
+    return fail(error, DENIED, "it is not valid under ca.pem: %s",
+                X509_verify_cert_error_string(X509_STORE_CTX_get_error(check)));
+}
+
+static bool load_own(struct credentials *credentials, const char *directory, GError **error)
+{
+    g_autofree char *certificate_path = g_build_filename(directory, "cert.pem", NULL);
+    g_autofree char *key_path = g_build_filename(directory, "key.pem", NULL);
+    g_autoptr(X509) certificate = certificate_load(certificate_path, error);
+    g_autoptr(EVP_PKEY) key = certificate ? key_load(key_path, error) : NULL;
+    if (!key)
+        return false;
+    if (!check_issued(credentials->tls, certificate, error) ||
+        !certificate_identity(certificate, &credentials->identity, error)) {
+        g_prefix_error(error, "%s: ", certificate_path);
+        return false;
+    }
+    if (!SSL_CTX_use_cert_and_key(credentials->tls, certificate, key, NULL, true))
+        return fail(error, INVALID, "%s is not the key of cert.pem", key_path);
+    return true;
+}
+
+struct credentials *credentials_load(const char *directory, GError **error)
+{
+    g_autofree char *authority_path = g_build_filename(directory, "ca.pem", NULL);
+    g_autoptr(Credentials) credentials = g_new0(struct credentials, 1);
+    credentials->authority = certificate_load(authority_path, error);
+    if (!credentials->authority)
+        return NULL;
+    credentials->tls = tls_context_new(credentials->authority);
+    credentials->cluster_id = cluster_id_of(credentials->authority);
+    return load_own(credentials, directory, error) ? g_steal_pointer(&credentials) : NULL;
+}
+
+void credentials_free(struct credentials *credentials)
+{
+    if (!credentials)
+        return;
+    X509_free(credentials->authority);
+    SSL_CTX_free(credentials->tls);
+    g_free(credentials->cluster_id);
+    g_free(credentials);
+}
+
+const struct identity *credentials_identity(const struct credentials *credentials)
+{
+    return &credentials->identity;
+}
+
+const char *credentials_cluster_id(const struct credentials *credentials)
+{
+    return credentials->cluster_id;
+}
+
+SSL_CTX *credentials_tls(const struct credentials *credentials)
+{
+    return credentials->tls;
+}
+
+EVP_PKEY *credentials_authority_key(const struct credentials *credentials)
+{
+    return X509_get0_pubkey(credentials->authority);
+}

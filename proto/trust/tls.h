@@ -1,0 +1,25 @@
+/* What the rest of proto/ needs of OpenSSL: key files, identities in certificates, and contexts. */
+#pragma once
+
+#include <openssl/ssl.h>
+
+#include "proto/trust/credentials.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BIO, BIO_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(EVP_MD_CTX, EVP_MD_CTX_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(EVP_PKEY, EVP_PKEY_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(X509, X509_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(X509_STORE_CTX, X509_STORE_CTX_free)
+
+/* Sets `error` to "WHAT: OpenSSL's reason". Always false. */
+bool fail_openssl(GError **error, const char *what);
+
+X509 *certificate_load(const char *path, GError **error);
+EVP_PKEY *key_load(const char *path, GError **error);
+
+/* A subject is OU=role, CN=host, with serialNumber=id for a replica and a title if it vouches. */
+bool certificate_set_identity(X509 *certificate, const struct identity *identity);
+bool certificate_identity(const X509 *certificate, struct identity *identity, GError **error);
+
+/* TLS 1.3 that trusts `authority` alone. As a server it asks for a certificate but needs none. */
+SSL_CTX *tls_context_new(X509 *authority);

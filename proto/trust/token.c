@@ -1,0 +1,76 @@
+#include "proto/trust/token.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "proto/message.h"
+#include "proto/trust/tls.h"
+
+/* Also keeps a token's signature from passing for a certificate's, which the same key makes. */
+#define PREFIX "waka1."
+
+char *token_sign(EVP_PKEY *authority_key, const Waka__Caller *user, int64_t expires_s)
+{
+    g_autofree char *id = g_uuid_string_random();
+    Waka__Token token = WAKA__TOKEN__INIT;
+    token.id = id;
+    token.expires_s = expires_s;
+    token.user = user->user;
+    token.group = user->group;
+    token.groups = user->groups;
+    token.n_groups = user->n_groups;
+    g_autoptr(GBytes) packed = message_pack(&token);
+    g_autofree char *payload =
+        g_base64_encode(g_bytes_get_data(packed, NULL), g_bytes_get_size(packed));
+    g_autofree char *claim = g_strconcat(PREFIX, payload, NULL);
+
+    size_t size = EVP_PKEY_get_size(authority_key);
+    g_autofree uint8_t *signature = g_malloc(size);
+    g_autoptr(EVP_MD_CTX) signer = EVP_MD_CTX_new();
+    if (EVP_DigestSignInit(signer, NULL, EVP_sha256(), NULL, authority_key) != 1 ||
+        EVP_DigestSign(signer, signature, &size, (const uint8_t *)claim, strlen(claim)) != 1)
+        g_error("OpenSSL cannot sign with the authority's key");
+    g_autofree char *encoded = g_base64_encode(signature, size);
+    return g_strconcat(claim, ".", encoded, NULL);
+}
+
+static bool is_signed(EVP_PKEY *key, const char *claim, const char *encoded_signature)
+{
+    size_t size;
+    g_autofree uint8_t *signature = g_base64_decode(encoded_signature, &size);
+    g_autoptr(EVP_MD_CTX) verifier = EVP_MD_CTX_new();
+    return EVP_DigestVerifyInit(verifier, NULL, EVP_sha256(), NULL, key) == 1 &&
+           EVP_DigestVerify(verifier, signature, size, (const uint8_t *)claim, strlen(claim)) == 1;
+}
+
+const Waka__Token *token_verify(EVP_PKEY *authority_key, const char *text, GError **error)
+{
+    const char *dot = strrchr(text, '.');
+    g_autofree char *claim = g_strndup(text, dot ? dot - text : 0);
+    const Waka__Token *token = NULL;
+    if (dot && g_str_has_prefix(claim, PREFIX) && is_signed(authority_key, claim, dot + 1)) {
+        size_t size;
+        g_autofree uint8_t *packed = g_base64_decode(claim + strlen(PREFIX), &size);
+        token = message_unpack(&waka__token__descriptor, packed, size);
+    }
+    if (!token)
+        (void)fail(error, DENIED, "the token is damaged, or was not signed by this cluster");
+    return token;
+}
+
+const Waka__Caller *token_caller(const Waka__Token *token, int64_t now_s, GError **error)
+{
+    if (now_s >= token->expires_s) {
+        (void)fail(error, DENIED,
+                   "the token expired %" PRId64 " s ago; `waka token` makes a new one",
+                   now_s - token->expires_s);
+        return NULL;
+    }
+    Waka__Caller caller = WAKA__CALLER__INIT;
+    caller.origin = WAKA__CALLER__ORIGIN__ORIGIN_TOKEN;
+    caller.user = token->user;
+    caller.group = token->group;
+    caller.groups = token->groups;
+    caller.n_groups = token->n_groups;
+    return message_copy(&caller);
+}

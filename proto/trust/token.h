@@ -1,0 +1,16 @@
+/* Tokens: the authority's signed word that the bearer is a certain user, until a certain time. */
+#pragma once
+
+#include "proto/error.h"
+#include "token.pb-c.h"
+
+struct evp_pkey_st;
+
+char *token_sign(struct evp_pkey_st *authority_key, const Waka__Caller *user, int64_t expires_s);
+
+/* A message to unref, or NULL with STATUS_DENIED. It may have expired: token_caller() tells. */
+const Waka__Token *token_verify(struct evp_pkey_st *authority_key, const char *text,
+                                GError **error);
+
+/* A message to unref, or NULL with STATUS_DENIED from the moment that the token expires. */
+const Waka__Caller *token_caller(const Waka__Token *token, int64_t now_s, GError **error);
