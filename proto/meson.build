@@ -12,3 +12,37 @@ proto = declare_dependency(
   include_directories: [root, schema_include],
   dependencies: [glib, protobuf_c],
 )
+
+# What a client needs, then what only daemons and `waka init` do.
+client_library = static_library('client',
+  'frame.c', 'client/client.c', 'client/servers.c', 'transport/channel.c', 'transport/socket.c',
+  'trust/tls.c',
+  dependencies: [proto, openssl],
+)
+net_library = static_library('net',
+  'settings.c',
+  'link/admission.c', 'link/connect.c', 'link/errand.c', 'link/link.c', 'link/listener.c',
+  'link/relay.c', 'link/watch.c',
+  'trust/authority.c', 'trust/credentials.c', 'trust/token.c', 'trust/users.c',
+  link_with: client_library,
+  dependencies: [proto, libuv, openssl],
+)
+net = declare_dependency(link_with: [net_library, client_library], dependencies: [proto, libuv, openssl])
+
+exports = meson.current_source_dir() / 'client' / 'exports.map'
+libwaka = shared_library('waka',
+  link_whole: [proto_library, client_library],
+  link_args: '-Wl,--version-script=' + exports,
+  link_depends: exports,
+  dependencies: [glib, openssl, protobuf_c],
+  version: meson.project_version(),
+  install: true,
+)
+install_headers('arena.h', 'client.h', 'error.h', 'message.h', subdir: 'waka' / 'proto')
+import('pkgconfig').generate(
+  name: 'waka',
+  description: 'Client library of the Waka batch scheduler',
+  libraries: ['-L${libdir}', '-lwaka'],
+  subdirs: 'waka',
+  requires: [glib, protobuf_c],
+)

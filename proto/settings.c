@@ -174,8 +174,8 @@ bool replica_settings_save(const struct replica_settings *settings, const char *
     g_auto(Section) section = section_of(directory, "wakad.conf", "replica");
     g_auto(GStrv) members = g_new0(char *, settings->member_count + 1);
     for (size_t i = 0; i < settings->member_count; i++)
-        members[i] =
-            g_strdup_printf("%" PRIu64 "=%s", settings->members[i].id, settings->members[i].address);
+        members[i] = g_strdup_printf("%" PRIu64 "=%s", settings->members[i].id,
+                                     settings->members[i].address);
     set_text(&section, "cluster", settings->cluster_name);
     set_text(&section, "listen", settings->listen);
     set_text(&section, "socket", settings->socket);

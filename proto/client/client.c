@@ -123,8 +123,8 @@ static void send_request(struct batch *batch, size_t i)
 
     size_t size = waka__frame__get_packed_size(&frame);
     if (size > FRAME_REQUEST_BYTES_MAX) {
-        g_autofree char *message = g_strdup_printf(
-            "a request of %zu bytes is over the limit of %d", size, FRAME_REQUEST_BYTES_MAX);
+        g_autofree char *message = g_strdup_printf("a request of %zu bytes is over the limit of %d",
+                                                   size, FRAME_REQUEST_BYTES_MAX);
         answer_failure(batch, i, WAKA__STATUS__STATUS_INVALID, message);
         return;
     }
@@ -243,8 +243,8 @@ static void give_up(struct batch *batch, Waka__Status status, const char *cause)
                                                          client->timeout_ms / 1000.0, cause)
                                        : g_strdup(cause);
     g_autofree char *harmless = g_strconcat(plain, "; the request had no effect", NULL);
-    g_autofree char *doubtful =
-        g_strconcat(plain, "; the request may have taken effect, so check before repeating it", NULL);
+    g_autofree char *doubtful = g_strconcat(
+        plain, "; the request may have taken effect, so check before repeating it", NULL);
     for (size_t i = 0; i < batch->count; i++) {
         if (batch->replies[i])
             continue;

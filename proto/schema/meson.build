@@ -1,6 +1,6 @@
 schemas = files(
   'base.proto', 'cluster.proto', 'config.proto', 'entry.proto', 'job.proto', 'node.proto',
-  'policy.proto', 'queue.proto', 'reservation.proto', 'waka.proto',
+  'policy.proto', 'queue.proto', 'reservation.proto', 'token.proto', 'waka.proto',
 )
 
 protoc = find_program('protoc-c')
@@ -12,6 +12,8 @@ foreach schema : schemas
     input: schema,
     output: ['@BASENAME@.pb-c.c', '@BASENAME@.pb-c.h'],
     depend_files: schemas,
+    install: true,
+    install_dir: [false, get_option('includedir') / 'waka'],
     command: [protoc, '--proto_path', meson.current_source_dir(), '--c_out', '@OUTDIR@',
               fs.name(schema)],
   )

@@ -40,8 +40,8 @@ struct addrinfo *address_resolve(const char *address, GError **error)
         return NULL;
     struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_PASSIVE | AI_NUMERICSERV};
     struct addrinfo *found = NULL;
-    int code =
-        getaddrinfo(g_str_equal(host, "*") ? NULL : host, strrchr(address, ':') + 1, &hints, &found);
+    int code = getaddrinfo(g_str_equal(host, "*") ? NULL : host, strrchr(address, ':') + 1, &hints,
+                           &found);
     if (code != 0)
         (void)fail(error, FAILED, "cannot find the host %s: %s", host, gai_strerror(code));
     return found;
