@@ -4,3 +4,6 @@ ledger_library = static_library('ledger',
   dependencies: [sched, store],
 )
 ledger = declare_dependency(link_with: ledger_library, dependencies: [sched, store])
+
+subdir('server')
+executable('wakad', 'main.c', dependencies: server, install: true)

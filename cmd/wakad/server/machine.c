@@ -1,0 +1,218 @@
+#include "cmd/wakad/server/replica.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "store/store.h"
+
+static struct clock_reading read_clock(void)
+{
+    return (struct clock_reading){g_get_real_time() / G_USEC_PER_SEC,
+                                  g_get_monotonic_time() / 1000};
+}
+
+static GTimeZone *zone_of(struct replica *replica)
+{
+    return ledger_moment(replica->ledger, 0).zone;
+}
+
+/* Lets a test kill the process at a point that it could not hit by chance. */
+static void crash_point(const char *name)
+{
+    if (g_strcmp0(g_getenv("WAKA_CRASH_AT"), name) == 0)
+        raise(SIGKILL);
+}
+
+/* Going on could make this replica differ from the others; a restart recovers from the log. */
+void machine_die(const GError *error)
+{
+    g_warning("stopping: %s", error->message);
+    _Exit(EXIT_FAILURE);
+}
+
+/* The leader's term */
+
+static void ask_scheduler(void *replica, struct ticket *ticket)
+{
+    scheduler_ask(((struct replica *)replica)->scheduler, ticket);
+}
+
+static void tell_plan_done(void *replica)
+{
+    scheduler_plan_done(((struct replica *)replica)->scheduler);
+}
+
+static void begin_term(struct replica *replica, uint64_t term)
+{
+    struct leader_hooks hooks = {ask_scheduler, tell_plan_done, replica};
+    replica->leader = leader_new(replica->ledger, term, &replica->first, hooks, read_clock());
+    scheduler_start(replica->scheduler, replica->ledger->model, zone_of(replica));
+}
+
+void machine_end_term(struct replica *replica)
+{
+    if (replica->leader) {
+        g_clear_pointer(&replica->leader, leader_free);
+        scheduler_stop(replica->scheduler);
+    }
+}
+
+bool machine_lead(void *data, struct ticket *ticket)
+{
+    struct replica *replica = data;
+    if (replica->leader) {
+        leader_take_ticket(replica->leader, ticket, read_clock());
+        machine_wake(replica);
+    }
+    return replica->leader;
+}
+
+void machine_take_plan(void *data, const Waka__Plan *plan)
+{
+    struct replica *replica = data;
+    leader_take_plan(replica->leader, plan);
+    machine_wake(replica);
+}
+
+/* A failure means that the lead is lost, which `changed` is about to report. */
+static void on_proposed(void *data, enum replication_result result, uint64_t index)
+{
+    struct replica *replica = data;
+    if (result != REPLICATION_OK || !replica->leader)
+        return;
+    g_assert(replica->last_entry_took_effect);
+    leader_entry_applied(replica->leader, index);
+    machine_wake(replica);
+}
+
+static void take_turn(uv_idle_t *turn)
+{
+    struct replica *replica = turn->data;
+    uv_idle_stop(turn);
+    watchers_flush(replica->watchers);
+    if (!replica->leader)
+        return;
+    scheduler_flush(replica->scheduler, zone_of(replica));
+    g_autoptr(GBytes) entry = leader_next_entry(replica->leader, read_clock());
+    if (entry)
+        replication_propose(replica->replication, g_bytes_get_data(entry, NULL),
+                            g_bytes_get_size(entry), on_proposed, replica);
+}
+
+/* Waiting for the end of the loop's turn lets all that has arrived share one entry. */
+void machine_wake(struct replica *replica)
+{
+    if (!uv_is_closing((uv_handle_t *)&replica->turn))
+        uv_idle_start(&replica->turn, take_turn);
+}
+
+/* What the ledger reports */
+
+void machine_observe(void *data, struct key key, const void *record)
+{
+    struct replica *replica = data;
+    watchers_observe(replica->watchers, key, record);
+    if (replica->leader)
+        scheduler_update(replica->scheduler, key, record);
+}
+
+/* Jobs come and go too fast for a log. */
+void machine_hear(void *data, const Waka__Event *event)
+{
+    struct replica *replica = data;
+    if (replica->leader && g_str_equal(event->kind, "job.started"))
+        crash_point("commit");
+    if (g_str_has_prefix(event->kind, "job."))
+        return;
+    g_autofree char *line = g_strdup_printf("%s %s%s%s: %s", event->kind, event->subject,
+                                            *event->actor ? " by " : "", event->actor, event->text);
+    g_autofree char *escaped = g_strescape(line, "\"");
+    g_message("%s", escaped);
+}
+
+/* What replication calls */
+
+static void apply(void *data, uint64_t index, const void *command, size_t size)
+{
+    struct replica *replica = data;
+    g_autoptr(GError) error = NULL;
+    if (!ledger_apply(replica->ledger, index, command, size, &replica->last_entry_took_effect,
+                      &error))
+        machine_die(error);
+    machine_wake(replica);
+}
+
+static void restore(void *data, const void *image, size_t size)
+{
+    struct replica *replica = data;
+    uint64_t old_index = store_position(replica->ledger->store).applied_index;
+    machine_end_term(replica);
+    g_autoptr(GError) error = NULL;
+    if (!ledger_restore(replica->ledger, image, size, &error))
+        machine_die(error);
+    uint64_t index = store_position(replica->ledger->store).applied_index;
+    if (index != old_index)
+        g_message("restored a snapshot of index %" PRIu64, index);
+    watchers_doubt_all(replica->watchers);
+    machine_wake(replica);
+}
+
+static void *begin_snapshot(void *data)
+{
+    struct replica *replica = data;
+    g_autoptr(GError) error = NULL;
+    struct store_snapshot *snapshot = store_snapshot_begin(replica->ledger->store, &error);
+    if (!snapshot)
+        machine_die(error);
+    return snapshot;
+}
+
+static GBytes *finish_snapshot(void *snapshot)
+{
+    return store_snapshot_finish(snapshot);
+}
+
+static const char *address_of(const struct replica *replica, uint64_t id)
+{
+    g_autoptr(GArray) members = replication_members(replica->replication);
+    for (unsigned i = 0; i < members->len; i++)
+        if (g_array_index(members, struct replication_member, i).id == id)
+            return g_array_index(members, struct replication_member, i).address;
+    return NULL;
+}
+
+static void log_status(const struct replica *replica, struct replication_status status)
+{
+    if (status.leading)
+        g_message("term %" PRIu64 ": this replica leads", status.term);
+    else if (!status.leader_id)
+        g_message("term %" PRIu64 ": no leader", status.term);
+    else if (status.leader_id != replica->id)
+        g_message("term %" PRIu64 ": replica %" PRIu64 " leads", status.term, status.leader_id);
+}
+
+static void changed(void *data, struct replication_status status)
+{
+    struct replica *replica = data;
+    machine_end_term(replica);
+    if (!replica->replication)
+        return;
+    log_status(replica, status);
+    if (status.leading)
+        begin_term(replica, status.term);
+    if (status.leader_id)
+        replica->leaderless_since_ms = 0;
+    else if (!replica->leaderless_since_ms)
+        replica->leaderless_since_ms = uv_now(replica->loop);
+
+    const char *address =
+        status.leader_id == replica->id ? NULL : address_of(replica, status.leader_id);
+    router_follow(replica->router, address ? status.leader_id : 0, address);
+    machine_wake(replica);
+}
+
+struct replication_machine machine_of(struct replica *replica)
+{
+    return (struct replication_machine){replica,        apply,           restore,
+                                        begin_snapshot, finish_snapshot, changed};
+}

@@ -1,0 +1,48 @@
+/* The parts of a running replica. Private to server.c, machine.c and requests.c. */
+#pragma once
+
+#include "cmd/wakad/leader.h"
+#include "cmd/wakad/server/dialer.h"
+#include "cmd/wakad/server/router.h"
+#include "cmd/wakad/server/scheduler.h"
+#include "cmd/wakad/server/sessions.h"
+
+struct replica {
+    uv_loop_t *loop;
+    uint64_t id;
+    struct replica_settings *settings;
+    struct credentials *credentials;
+    Waka__Cluster first; /* What to found the cluster with, if this replica is its first leader. */
+
+    struct ledger *ledger;
+    struct replication *replication; /* NULL once the replica is stopping. */
+    struct dialer *dialer;
+    struct sessions *sessions;
+    struct watchers *watchers;
+    struct router *router;
+    struct scheduler *scheduler;
+
+    struct leader *leader; /* NULL unless this replica leads. */
+    bool last_entry_took_effect;
+    uint64_t leaderless_since_ms; /* 0 while a leader is known. */
+
+    uv_idle_t turn;
+    uv_timer_t tick;
+    uv_signal_t terminate;
+    uv_signal_t interrupt;
+};
+
+/* machine.c: what replication calls, and the leader's term. */
+struct replication_machine machine_of(struct replica *replica);
+void machine_observe(void *replica, struct key key, const void *record);
+void machine_hear(void *replica, const Waka__Event *event);
+bool machine_lead(void *replica, struct ticket *ticket);
+void machine_take_plan(void *replica, const Waka__Plan *plan);
+void machine_end_term(struct replica *replica);
+G_GNUC_NORETURN void machine_die(const GError *error);
+
+/* Has the replica send what it owes and propose what is waiting, before the loop next sleeps. */
+void machine_wake(struct replica *replica);
+
+/* requests.c: where each request goes. */
+void requests_take(void *replica, struct ticket *ticket);

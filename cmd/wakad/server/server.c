@@ -1,0 +1,168 @@
+#include "cmd/wakad/server/server.h"
+
+#include <inttypes.h>
+
+#include "cmd/wakad/server/replica.h"
+#include "store/store.h"
+
+/* Longer than an election, so that an ordinary failover moves no agent. */
+enum {
+    LEADERLESS_MS_MAX = 2000
+};
+
+static void on_tick(uv_timer_t *timer)
+{
+    struct replica *replica = timer->data;
+    g_autoptr(GError) error = NULL;
+    if (!store_sync(replica->ledger->store, &error))
+        machine_die(error);
+    if (replica->leaderless_since_ms &&
+        uv_now(replica->loop) - replica->leaderless_since_ms > LEADERLESS_MS_MAX)
+        watchers_dismiss(replica->watchers);
+    machine_wake(replica);
+}
+
+static void on_signal(uv_signal_t *signal, int number)
+{
+    struct replica *replica = signal->data;
+    g_message("stopping");
+    uv_close((uv_handle_t *)&replica->terminate, NULL);
+    uv_close((uv_handle_t *)&replica->interrupt, NULL);
+    uv_close((uv_handle_t *)&replica->tick, NULL);
+    uv_close((uv_handle_t *)&replica->turn, NULL);
+
+    machine_end_term(replica);
+    scheduler_close(replica->scheduler);
+    router_close(replica->router);
+    sessions_close(replica->sessions);
+    replication_close(g_steal_pointer(&replica->replication), NULL);
+    dialer_close(replica->dialer);
+}
+
+static void connect_to_member(void *replica, struct replication_dial *dial, uint64_t id,
+                              const char *address)
+{
+    dialer_connect(((struct replica *)replica)->dialer, dial, id, address);
+}
+
+static void accept_member(void *replica, uint64_t id, int descriptor)
+{
+    replication_accept(((struct replica *)replica)->replication, id, descriptor);
+}
+
+static bool read_settings(struct replica *replica, const char *directory, GError **error)
+{
+    if (!(replica->settings = replica_settings_load(directory, error)) ||
+        !(replica->credentials = credentials_load(directory, error)))
+        return false;
+    const struct identity *identity = credentials_identity(replica->credentials);
+    if (identity->role != ROLE_REPLICA)
+        return fail(error, INVALID, "%s/cert.pem is not a replica's certificate", directory);
+    replica->id = identity->replica_id;
+
+    g_autoptr(GTimeZone) zone = g_time_zone_new_local();
+    waka__cluster__init(&replica->first);
+    replica->first.name = replica->settings->cluster_name;
+    replica->first.founder = replica->settings->founder;
+    replica->first.time_zone = (char *)g_intern_string(g_time_zone_get_identifier(zone));
+    return true;
+}
+
+static bool open_ledger(struct replica *replica, GError **error)
+{
+    struct store *store =
+        store_open(replica->settings->data, credentials_cluster_id(replica->credentials),
+                   STORE_DURABLE, error);
+    if (!store || !(replica->ledger = ledger_open(store, error)))
+        return false;
+    replica->ledger->observe = machine_observe;
+    replica->ledger->hear = machine_hear;
+    replica->ledger->observer = replica;
+    return true;
+}
+
+static void start_parts(struct replica *replica)
+{
+    uv_loop_t *loop = replica->loop;
+    replica->watchers = watchers_new(replica->ledger);
+    replica->dialer = dialer_new(loop, replica->credentials);
+    replica->router = router_new(loop, replica->credentials, machine_lead, replica);
+    replica->scheduler = scheduler_new(loop, machine_take_plan, replica);
+
+    replica->turn.data = replica->tick.data = replica;
+    replica->terminate.data = replica->interrupt.data = replica;
+    uv_idle_init(loop, &replica->turn);
+    uv_timer_init(loop, &replica->tick);
+    uv_timer_start(&replica->tick, on_tick, STORE_SYNC_INTERVAL_MS, STORE_SYNC_INTERVAL_MS);
+    uv_signal_init(loop, &replica->terminate);
+    uv_signal_start(&replica->terminate, on_signal, SIGTERM);
+    uv_signal_init(loop, &replica->interrupt);
+    uv_signal_start(&replica->interrupt, on_signal, SIGINT);
+}
+
+static bool listen_to_all(struct replica *replica, GError **error)
+{
+    struct session_hooks hooks = {requests_take, accept_member, replica};
+    replica->sessions = sessions_listen(replica->loop, replica->settings, replica->credentials,
+                                        replica->watchers, hooks, error);
+    return replica->sessions;
+}
+
+static bool join_members(struct replica *replica, GError **error)
+{
+    const struct replica_settings *settings = replica->settings;
+    g_autofree struct replication_member *members =
+        g_new0(struct replication_member, settings->member_count);
+    g_autofree char *directory = g_build_filename(settings->data, "raft", NULL);
+    struct replication_options options = {
+        .loop = replica->loop,
+        .directory = directory,
+        .id = replica->id,
+        .members = members,
+        .member_count = settings->member_count,
+        .machine = machine_of(replica),
+        .connect = connect_to_member,
+    };
+    for (size_t i = 0; i < settings->member_count; i++) {
+        members[i].id = settings->members[i].id;
+        members[i].address = settings->members[i].address;
+        if (members[i].id == replica->id)
+            options.address = members[i].address;
+    }
+    if (!options.address)
+        return fail(error, INVALID,
+                    "the certificate is for replica %" PRIu64 ", which wakad.conf does not list",
+                    replica->id);
+    replica->replication = replication_open(&options, error);
+    return replica->replication;
+}
+
+static bool free_parts(struct replica *replica, GError **error)
+{
+    g_autoptr(Store) store = replica->ledger->store;
+    sessions_free(replica->sessions);
+    dialer_free(replica->dialer);
+    watchers_free(replica->watchers);
+    ledger_free(replica->ledger);
+    credentials_free(replica->credentials);
+    replica_settings_free(replica->settings);
+    return store_sync(store, error);
+}
+
+bool server_run(const char *directory, GError **error)
+{
+    /* Static, because after a failed start the loop still points into it until the process ends. */
+    static struct replica replica;
+    replica.loop = uv_default_loop();
+    if (!read_settings(&replica, directory, error) || !open_ledger(&replica, error))
+        return false;
+    start_parts(&replica);
+    if (!listen_to_all(&replica, error) || !join_members(&replica, error))
+        return false;
+
+    g_message("replica %" PRIu64 " of %s, version " WAKA_VERSION ", listens on %s and %s",
+              replica.id, replica.settings->cluster_name, replica.settings->listen,
+              replica.settings->socket);
+    uv_run(replica.loop, UV_RUN_DEFAULT);
+    return free_parts(&replica, error);
+}

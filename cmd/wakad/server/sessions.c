@@ -1,0 +1,173 @@
+#include "cmd/wakad/server/sessions.h"
+
+/* A client that has this much waiting is not read from until some of it has been answered. */
+enum {
+    UNANSWERED_MAX = 1024,
+    UNANSWERED_BYTES_MAX = 16 << 20
+};
+
+struct sessions {
+    struct listener *users;
+    struct listener *network;
+    GHashTable *links;
+    struct watchers *watchers;
+    struct session_hooks hooks;
+};
+
+/* It outlives its link for as long as it has requests to be answered. */
+struct session {
+    struct sessions *sessions;
+    struct link *link;
+    bool admitted;
+    unsigned unanswered;
+    size_t unanswered_bytes;
+};
+
+/* What a ticket needs to find its way back. */
+struct slip {
+    struct session *session;
+    size_t size_bytes;
+};
+
+/* A peer speaks for many clients, each of which is limited where it connects. */
+static bool is_saturated(const struct session *session)
+{
+    return link_peer(session->link)->role != ROLE_REPLICA &&
+           (session->unanswered >= UNANSWERED_MAX ||
+            session->unanswered_bytes >= UNANSWERED_BYTES_MAX);
+}
+
+static void free_if_done(struct session *session)
+{
+    if (!session->link && !session->unanswered)
+        g_free(session);
+}
+
+static void deliver(void *origin, const Waka__Reply *reply)
+{
+    g_autofree struct slip *slip = origin;
+    struct session *session = slip->session;
+    bool was_saturated = session->link && is_saturated(session);
+    session->unanswered--;
+    session->unanswered_bytes -= slip->size_bytes;
+    if (session->link)
+        link_send_reply(session->link, reply);
+    if (was_saturated && !is_saturated(session))
+        link_resume(session->link);
+    free_if_done(session);
+}
+
+static void take_request(struct session *session, const Waka__Frame *frame)
+{
+    struct slip *slip = g_new(struct slip, 1);
+    *slip = (struct slip){session, waka__request__get_packed_size(frame->request)};
+    session->unanswered++;
+    session->unanswered_bytes += slip->size_bytes;
+    if (is_saturated(session))
+        link_pause(session->link);
+
+    g_autoptr(GError) error = NULL;
+    scoped_message const Waka__Caller *caller = link_caller(session->link, frame->request, &error);
+    struct ticket *ticket = ticket_new(frame, caller, deliver, slip);
+    ticket->forwarded = link_peer(session->link)->role == ROLE_REPLICA;
+    if (caller)
+        session->sessions->hooks.request(session->sessions->hooks.data, ticket);
+    else
+        ticket_refuse(ticket, error_status(error), error->message);
+}
+
+static bool greet(struct session *session, const Waka__Frame *frame, GError **error)
+{
+    if (!link_admit(session->link, frame, error))
+        return false;
+    session->admitted = true;
+    if (frame->hello->purpose != WAKA__HELLO__PURPOSE__PURPOSE_RAFT)
+        return true;
+
+    int descriptor = link_relay(session->link, error);
+    if (descriptor < 0)
+        return false;
+    struct session_hooks *hooks = &session->sessions->hooks;
+    hooks->raft_stream(hooks->data, link_peer(session->link)->replica_id, descriptor);
+    return true;
+}
+
+static bool take_frame(struct session *session, const Waka__Frame *frame, GError **error)
+{
+    if (!session->admitted)
+        return greet(session, frame, error);
+    if (frame->body_case == WAKA__FRAME__BODY_REQUEST) {
+        take_request(session, frame);
+        return true;
+    }
+    if (frame->body_case != WAKA__FRAME__BODY_WATCH)
+        return fail(error, INVALID, "after the Hello, a frame must hold a request");
+    if (link_peer(session->link)->role != ROLE_NODE)
+        return fail(error, DENIED, "only a node's agent may watch for orders");
+    watchers_add(session->sessions->watchers, session->link, frame->watch->from_index);
+    return true;
+}
+
+static void on_frame(struct link *link, const Waka__Frame *frame, void *session)
+{
+    g_autoptr(GError) error = NULL;
+    if (!take_frame(session, frame, &error))
+        link_refuse(link, error);
+}
+
+static void on_closed(struct link *link, const GError *reason, void *data)
+{
+    struct session *session = data;
+    watchers_remove(session->sessions->watchers, link);
+    g_hash_table_remove(session->sessions->links, link);
+    session->link = NULL;
+    free_if_done(session);
+}
+
+static void on_accepted(struct link *link, void *data)
+{
+    static const struct link_handler handler = {.frame = on_frame, .closed = on_closed};
+    struct session *session = g_new(struct session, 1);
+    *session = (struct session){.sessions = data, .link = link};
+    g_hash_table_add(session->sessions->links, link);
+    link_set_handler(link, &handler, session);
+}
+
+struct sessions *sessions_listen(uv_loop_t *loop, const struct replica_settings *settings,
+                                 const struct credentials *credentials, struct watchers *watchers,
+                                 struct session_hooks hooks, GError **error)
+{
+    static const struct link_handler handler = {.opened = on_accepted};
+    struct sessions *sessions = g_new(struct sessions, 1);
+    *sessions = (struct sessions){
+        .links = g_hash_table_new(NULL, NULL), .watchers = watchers, .hooks = hooks};
+    sessions->network =
+        link_listen_tls(loop, settings->listen, credentials, &handler, sessions, error);
+    if (sessions->network)
+        sessions->users =
+            link_listen_unix(loop, settings->socket, WAKA__CALLER__ORIGIN__ORIGIN_REPLICA_HOST,
+                             credentials_identity(credentials)->name, &handler, sessions, error);
+    if (sessions->users)
+        return sessions;
+    sessions_close(sessions);
+    sessions_free(sessions);
+    return NULL;
+}
+
+static void finish(void *link, void *value, void *unused)
+{
+    link_finish(link);
+}
+
+void sessions_close(struct sessions *sessions)
+{
+    g_clear_pointer(&sessions->users, listener_close);
+    g_clear_pointer(&sessions->network, listener_close);
+    g_hash_table_foreach(sessions->links, finish, NULL);
+}
+
+void sessions_free(struct sessions *sessions)
+{
+    g_hash_table_unref(sessions->links);
+    g_free(sessions);
+}

@@ -1,0 +1,26 @@
+/* The connections that others make to this replica: users on its Unix socket, and programs,
+ * agents and peers on its TLS port. A fault in one ends that one alone. */
+#pragma once
+
+#include "cmd/wakad/server/watchers.h"
+#include "cmd/wakad/ticket.h"
+#include "proto/settings.h"
+
+struct session_hooks {
+    void (*request)(void *data, struct ticket *ticket);
+    /* Takes a socket that carries Raft messages from that replica. */
+    void (*raft_stream)(void *data, uint64_t replica_id, int descriptor);
+    void *data;
+};
+
+struct sessions;
+
+struct sessions *sessions_listen(uv_loop_t *loop, const struct replica_settings *settings,
+                                 const struct credentials *credentials, struct watchers *watchers,
+                                 struct session_hooks hooks, GError **error);
+
+/* Stops listening, and ends each connection once it has sent the answers that it has. */
+void sessions_close(struct sessions *sessions);
+
+/* Call when the loop has ended. */
+void sessions_free(struct sessions *sessions);
