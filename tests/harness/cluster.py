@@ -43,7 +43,7 @@ class Cluster(Shell):
 
     def via(self, replica: int) -> dict[str, str]:
         """The `env` that makes a command talk to this replica alone."""
-        return {"WAKA_SOCKET": str(self.directory / f"replica-{replica}" / "waka.sock")}
+        return {"WAKA_SERVER": str(self.directory / f"replica-{replica}" / "waka.sock")}
 
     def leader(self) -> int:
         """Waits until a running replica is named as the leader."""
@@ -81,7 +81,8 @@ class Cluster(Shell):
 
     def jobs(self, *flags: str, **options: Any) -> dict[int, dict[str, Any]]:
         """Every job that `waka jobs --all` lists, by id."""
-        return {int(job["id"]): job for job in self.json("waka", "jobs", "--all", *flags, **options)}
+        listed = self.json("waka", "jobs", "--all", *flags, **options)
+        return {int(job["id"]): job for job in listed}
 
     def wait_for_state(self, job: int, state: str = "completed",
                        timeout_s: float = 30) -> dict[str, Any]:

@@ -21,7 +21,7 @@ class Shell:
                     if not name.startswith(("WAKA_", "PBS_"))}
         self.env["PATH"] = f"{prefix / 'bin'}:{self.env['PATH']}"
         # Never the cluster that this machine may really belong to.
-        self.env["WAKA_SOCKET"] = str(cwd / "no-cluster.sock")
+        self.env["WAKA_SERVER"] = str(cwd / "no-cluster.sock")
 
     def run(self, *words: object, stdin: str = "", status: Optional[int] = 0,
             env: Optional[dict[str, str]] = None, timeout_s: float = 60,
