@@ -1,0 +1,24 @@
+supervisor_dir = get_option('libexecdir') / 'waka'
+waka_supervisor = executable('waka-supervisor',
+  'supervisor/descendants.c', 'supervisor/description.c', 'supervisor/main.c',
+  'supervisor/script.c',
+  include_directories: root,
+  install: true,
+  install_dir: supervisor_dir,
+)
+
+agent_core_library = static_library('agent-core',
+  'core/agent.c', 'core/relay.c', 'core/roster.c',
+  dependencies: proto,
+)
+agent_core = declare_dependency(link_with: agent_core_library, dependencies: proto)
+
+agent_host_library = static_library('agent-host',
+  'daemon.c', 'end_jobs.c', 'launch.c', 'spool.c', 'supervisors.c', 'users.c',
+  c_args: '-DSUPERVISOR_FROM_BINDIR="@0@"'.format('..' / supervisor_dir / 'waka-supervisor'),
+  dependencies: [agent_core, net, libuv],
+)
+agent_host = declare_dependency(link_with: agent_host_library,
+                                dependencies: [agent_core, net, libuv])
+
+waka_agent = executable('waka-agent', 'main.c', dependencies: agent_host, install: true)

@@ -2,17 +2,7 @@
 #pragma once
 
 #include "sched/model/draft.h"
-
-/* The values of `exit_status` that are not a script's. They are Torque's. */
-enum {
-    RUN_NOT_STARTED = -1,
-    RUN_RETRY_START = -3,
-    RUN_LOST = -4,
-    RUN_NOT_EXECUTABLE = -8,
-    RUN_NO_OUTPUT = -9,
-    RUN_OVER_WALLTIME = -11,
-    RUN_SIGNALLED = 256, /* Plus the signal's number. */
-};
+#include "sched/nodes/exit_status.h"
 
 /* Whether the job is running or suspended, with its script on that node. */
 bool run_is_on(const struct job *job, const char *node_name);

@@ -1,0 +1,349 @@
+#include "cmd/waka-agent/core/agent.h"
+
+#include "cmd/waka-agent/core/relay.h"
+#include "cmd/waka-agent/core/roster.h"
+#include "proto/message.h"
+
+enum {
+    TAG_CONNECTION,
+    TAG_ENROL,
+    TAG_HEARTBEAT,
+    TAG_REPORT,
+};
+
+/* The pause between replicas grows with the outage: an election is over in well under a second,
+ * and a cluster that is down should not be hammered. */
+enum {
+    PAUSE_MS_MIN = 20,
+    PAUSE_MS_MAX = 1000,
+    PAUSE_SHARE_OF_OUTAGE = 8,
+};
+
+enum phase {
+    PHASE_APART,
+    PHASE_CONNECTING,
+    PHASE_REGISTERING,
+    PHASE_ATTACHED,
+    /* The replica is of no use to the node, but until we move on it can serve stale reads. */
+    PHASE_LEAVING,
+};
+
+struct agent {
+    struct agent_setup setup;
+    const struct agent_io *io;
+    struct roster *roster;
+    struct relay *relay;
+
+    unsigned replica;
+    unsigned replica_count;
+    enum phase phase;
+    int64_t move_at_ms;      /* When apart or leaving. */
+    int64_t quiet_since_ms;  /* The last frame, or when an answer became owed. */
+    unsigned failures;       /* Replicas that were left since one last served us. */
+    int64_t outage_began_ms; /* The first of them. */
+
+    bool heartbeat_unanswered;
+    int64_t heartbeat_sent_ms;
+    int64_t heartbeat_due_ms;
+    int64_t lease_ends_ms;
+
+    uint64_t registered_index;
+    uint64_t seen_incarnation;
+    uint64_t seen_index;
+};
+
+struct agent *agent_new(struct agent_setup setup, const struct agent_io *io)
+{
+    struct agent *agent = g_new(struct agent, 1);
+    *agent = (struct agent){.setup = setup,
+                            .io = io,
+                            .roster = roster_new(io),
+                            .relay = relay_new(io),
+                            .replica = setup.first_replica,
+                            .replica_count = g_strv_length((char **)setup.replicas)};
+    g_assert(agent->replica_count);
+    return agent;
+}
+
+void agent_free(struct agent *agent)
+{
+    roster_free(agent->roster);
+    relay_free(agent->relay);
+    g_free(agent);
+}
+
+/* Finding a replica */
+
+static void log_about_replica(const struct agent *agent, const char *text)
+{
+    g_autofree char *line =
+        g_strdup_printf("replica %s: %s", agent->setup.replicas[agent->replica], text);
+    agent->io->log(agent->io->data, line);
+}
+
+static bool is_open(const struct agent *agent)
+{
+    return agent->phase >= PHASE_REGISTERING;
+}
+
+static bool is_moving(const struct agent *agent)
+{
+    return agent->phase == PHASE_APART || agent->phase == PHASE_LEAVING;
+}
+
+static void leave(struct agent *agent, const char *reason)
+{
+    if (is_moving(agent))
+        return;
+    int64_t now_ms = io_now_ms(agent->io);
+    if (!agent->failures)
+        agent->outage_began_ms = now_ms;
+    int64_t pause_ms = PAUSE_MS_MIN + (now_ms - agent->outage_began_ms) / PAUSE_SHARE_OF_OUTAGE;
+    agent->move_at_ms = now_ms + (agent->failures ? MIN(pause_ms, PAUSE_MS_MAX) : 0);
+    if (agent->failures++ < agent->replica_count) /* Once each in an outage. */
+        log_about_replica(agent, reason);
+
+    agent->phase = PHASE_LEAVING;
+    agent->lease_ends_ms = 0;
+    agent->heartbeat_unanswered = false;
+    roster_disconnect(agent->roster);
+}
+
+void agent_link_closed(struct agent *agent, const char *reason)
+{
+    leave(agent, reason);
+    agent->phase = PHASE_APART;
+    relay_interrupt(agent->relay);
+}
+
+static void move_on(struct agent *agent)
+{
+    if (agent->phase != PHASE_APART)
+        agent->io->disconnect(agent->io->data);
+    relay_interrupt(agent->relay);
+    agent->phase = PHASE_CONNECTING;
+    agent->quiet_since_ms = io_now_ms(agent->io);
+    agent->replica = (agent->replica + 1) % agent->replica_count;
+    agent->io->connect(agent->io->data, agent->replica);
+
+    Waka__Hello hello = WAKA__HELLO__INIT;
+    Waka__Frame frame = WAKA__FRAME__INIT;
+    oneof_set(&frame, hello, &hello);
+    agent->io->send(agent->io->data, &frame);
+}
+
+static bool is_owed_answer(const struct agent *agent)
+{
+    return agent->phase != PHASE_ATTACHED || agent->heartbeat_unanswered ||
+           relay_is_waiting(agent->relay);
+}
+
+/* Call before sending: silence counts from the first question that is left unanswered. */
+static void expect_answer(struct agent *agent)
+{
+    if (!is_owed_answer(agent))
+        agent->quiet_since_ms = io_now_ms(agent->io);
+}
+
+/* The node's own requests */
+
+static void ask(const struct agent *agent, uint64_t tag, Waka__NodeRequest *node)
+{
+    Waka__Request request = WAKA__REQUEST__INIT;
+    request.tag = tag;
+    oneof_set(&request, node, node);
+    Waka__Frame frame = WAKA__FRAME__INIT;
+    oneof_set(&frame, request, &request);
+    agent->io->send(agent->io->data, &frame);
+}
+
+void agent_link_opened(struct agent *agent)
+{
+    if (agent->phase != PHASE_CONNECTING)
+        return;
+    agent->phase = agent->setup.claim ? PHASE_REGISTERING : PHASE_ATTACHED;
+    if (agent->setup.claim) {
+        Waka__NodeRequest node = WAKA__NODE_REQUEST__INIT;
+        oneof_set(&node, enrol, (Waka__Register *)agent->setup.claim);
+        ask(agent, TAG_ENROL, &node);
+    }
+}
+
+static void send_heartbeat(struct agent *agent)
+{
+    expect_answer(agent);
+    agent->heartbeat_unanswered = true;
+    agent->heartbeat_sent_ms = io_now_ms(agent->io);
+    Waka__Nothing nothing = WAKA__NOTHING__INIT;
+    Waka__NodeRequest node = WAKA__NODE_REQUEST__INIT;
+    oneof_set(&node, heartbeat, &nothing);
+    ask(agent, TAG_HEARTBEAT, &node);
+}
+
+static void send_reports(struct agent *agent)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Waka__ReportRuns *reports = roster_take_reports(agent->roster, arena);
+    if (!reports)
+        return;
+    Waka__NodeRequest node = WAKA__NODE_REQUEST__INIT;
+    oneof_set(&node, report, reports);
+    ask(agent, TAG_REPORT, &node);
+}
+
+/* What replicas say */
+
+static void registered(struct agent *agent, const Waka__Reply *reply)
+{
+    log_about_replica(agent, "registered");
+    agent->phase = PHASE_ATTACHED;
+    agent->registered_index = reply->index;
+
+    Waka__Watch watch = WAKA__WATCH__INIT;
+    watch.from_index = reply->index;
+    Waka__Frame frame = WAKA__FRAME__INIT;
+    oneof_set(&frame, watch, &watch);
+    agent->io->send(agent->io->data, &frame);
+    send_heartbeat(agent);
+}
+
+static void renew_lease(struct agent *agent, const Waka__Reply *reply)
+{
+    if (reply->noun_case != WAKA__REPLY__NOUN_NODE ||
+        reply->node->verb_case != WAKA__NODE_REPLY__VERB_HEARTBEAT) {
+        leave(agent, "it answered a heartbeat without a lease");
+        return;
+    }
+    const Waka__Lease *lease = reply->node->heartbeat;
+    agent->heartbeat_unanswered = false;
+    agent->lease_ends_ms = agent->heartbeat_sent_ms + (int64_t)MIN(lease->valid_ms, INT32_MAX);
+    agent->heartbeat_due_ms =
+        agent->heartbeat_sent_ms + (int64_t)CLAMP(lease->renew_ms, PAUSE_MS_MIN, INT32_MAX);
+    agent->failures = 0;
+}
+
+static void receive_own_reply(struct agent *agent, const Waka__Reply *reply)
+{
+    bool refused = reply->status == WAKA__STATUS__STATUS_INVALID ||
+                   reply->status == WAKA__STATUS__STATUS_DENIED;
+    if (reply->tag == TAG_ENROL && refused)
+        agent->io->give_up(agent->io->data, reply->message);
+    if (reply->status != WAKA__STATUS__STATUS_OK)
+        leave(agent, reply->message);
+    else if (reply->tag == TAG_ENROL && agent->phase == PHASE_REGISTERING)
+        registered(agent, reply);
+    else if (reply->tag == TAG_HEARTBEAT && agent->heartbeat_unanswered)
+        renew_lease(agent, reply);
+}
+
+/* A host that only submits has no heartbeats to tell it how its replica fares. */
+static void receive_users_reply(struct agent *agent, const Waka__Reply *reply)
+{
+    relay_answer(agent->relay, reply);
+    if (agent->setup.claim)
+        return;
+    if (reply->status == WAKA__STATUS__STATUS_UNAVAILABLE)
+        leave(agent, reply->message);
+    else
+        agent->failures = 0;
+}
+
+static bool is_outdated(const struct agent *agent, const Waka__Orders *orders)
+{
+    if (orders->index < agent->registered_index)
+        return true;
+    if (orders->incarnation != agent->seen_incarnation)
+        return orders->incarnation < agent->seen_incarnation;
+    return orders->index < agent->seen_index;
+}
+
+static void receive_orders(struct agent *agent, const Waka__Orders *orders)
+{
+    if (agent->phase != PHASE_ATTACHED || !agent->setup.claim)
+        return;
+    /* They may have held scripts that this connection will not send again. */
+    if (is_outdated(agent, orders)) {
+        leave(agent, "its orders are older than some that this node has seen");
+        return;
+    }
+    agent->seen_incarnation = orders->incarnation;
+    agent->seen_index = orders->index;
+    if (g_str_equal(orders->spool_id, agent->setup.claim->spool_id)) {
+        roster_obey(agent->roster, orders);
+    } else {
+        roster_obey(agent->roster, &(Waka__Orders)WAKA__ORDERS__INIT);
+        agent->io->give_up(agent->io->data, "another agent has registered under this node's name");
+    }
+}
+
+void agent_receive(struct agent *agent, const Waka__Frame *frame)
+{
+    agent->quiet_since_ms = io_now_ms(agent->io);
+    if (frame->body_case == WAKA__FRAME__BODY_ORDERS)
+        receive_orders(agent, frame->orders);
+    else if (frame->body_case == WAKA__FRAME__BODY_REPLY && frame->reply->tag >= RELAY_FIRST_TAG)
+        receive_users_reply(agent, frame->reply);
+    else if (frame->body_case == WAKA__FRAME__BODY_REPLY)
+        receive_own_reply(agent, frame->reply);
+}
+
+/* Users and runs */
+
+void agent_forward(struct agent *agent, void *client, const Waka__Caller *caller,
+                   const Waka__Request *request)
+{
+    if (!is_open(agent) || (agent->phase == PHASE_LEAVING && !request->stale)) {
+        relay_refuse(agent->relay, client, request->tag, WAKA__STATUS__STATUS_UNAVAILABLE,
+                     "this host's agent cannot reach a replica that has a leader");
+        return;
+    }
+    expect_answer(agent);
+    relay_forward(agent->relay, client, caller, request);
+}
+
+void agent_client_gone(struct agent *agent, const void *client)
+{
+    relay_drop_client(agent->relay, client);
+}
+
+void agent_adopt(struct agent *agent, struct run_id run)
+{
+    roster_adopt(agent->roster, run);
+}
+
+void agent_run_ended(struct agent *agent, const Waka__RunReport *report)
+{
+    roster_ended(agent->roster, report);
+}
+
+/* Time */
+
+static int64_t silence_ends_ms(const struct agent *agent)
+{
+    return is_owed_answer(agent) ? agent->quiet_since_ms + AGENT_SILENCE_MS : NEVER_MS;
+}
+
+static int64_t next_heartbeat_ms(const struct agent *agent)
+{
+    bool beating = agent->phase == PHASE_ATTACHED && agent->setup.claim;
+    return beating && !agent->heartbeat_unanswered ? agent->heartbeat_due_ms : NEVER_MS;
+}
+
+int64_t agent_step(struct agent *agent)
+{
+    int64_t now_ms = io_now_ms(agent->io);
+    if (now_ms >= silence_ends_ms(agent))
+        leave(agent, "it does not answer");
+    if (is_moving(agent) && now_ms >= agent->move_at_ms)
+        move_on(agent);
+    if (is_moving(agent))
+        return agent->move_at_ms;
+
+    if (now_ms >= next_heartbeat_ms(agent))
+        send_heartbeat(agent);
+    if (agent->phase == PHASE_ATTACHED) {
+        roster_start(agent->roster, agent->lease_ends_ms);
+        send_reports(agent);
+    }
+    return MIN(silence_ends_ms(agent), next_heartbeat_ms(agent));
+}

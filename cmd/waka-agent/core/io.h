@@ -1,0 +1,45 @@
+/* All that the agent's core asks of the world. The daemon supplies sockets, a disk and processes;
+ * a test or a simulation supplies its own. None of these may call back into the core. */
+#pragma once
+
+#include "cmd/waka-agent/supervisor/contract.h"
+#include "proto/error.h"
+#include "waka.pb-c.h"
+
+#define NEVER_MS INT64_MAX
+
+struct run_id {
+    uint64_t job;
+    uint32_t attempt;
+};
+
+struct agent_io {
+    void *data;
+
+    /* Never goes back, and runs on while the machine sleeps. */
+    int64_t (*now_ms)(void *data);
+    void (*log)(void *data, const char *line);
+    /* The agent cannot go on, and a retry would not help. */
+    void (*give_up)(void *data, const char *reason);
+
+    /* There is one connection at most. After `disconnect` nothing more is heard of it. */
+    void (*connect)(void *data, unsigned replica);
+    void (*disconnect)(void *data);
+    void (*send)(void *data, const Waka__Frame *frame);
+    /* To a user; `client` is what was given to agent_forward(). */
+    void (*answer)(void *data, void *client, const Waka__Reply *reply);
+
+    /* Durably, with one sync. If this fails, some may have been recorded. */
+    bool (*record)(void *data, const struct run_id *runs, size_t count, GError **error);
+    /* If this succeeds, agent_run_ended() follows some day. */
+    bool (*start)(void *data, const Waka__RunOrder *order, const char *cluster_name,
+                  GError **error);
+    void (*control)(void *data, struct run_id run, struct control control);
+    /* Removes the record, if there is one, of a run that is not running. */
+    void (*forget)(void *data, struct run_id run);
+};
+
+static inline int64_t io_now_ms(const struct agent_io *io)
+{
+    return io->now_ms(io->data);
+}

@@ -1,0 +1,262 @@
+#include "cmd/waka-agent/daemon.h"
+
+#include <time.h>
+#include <unistd.h>
+
+#include "cmd/waka-agent/supervisors.h"
+#include "cmd/waka-agent/users.h"
+#include "proto/settings.h"
+
+struct daemon {
+    uv_loop_t *loop;
+    const struct agent_settings *settings;
+    const struct credentials *credentials;
+    const struct spool *spool; /* NULL on a host that only submits; so is `supervisors`. */
+    struct supervisors *supervisors;
+    struct users *users;
+    struct agent *agent;
+    struct link *link; /* Any other is one that we have left. */
+
+    uv_timer_t step_timer;
+    uv_signal_t stop_signals[2];
+    GError *failure;
+};
+
+static int64_t now_ms(void *unused)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_BOOTTIME, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+static void on_step(uv_timer_t *timer)
+{
+    const struct daemon *daemon = timer->data;
+    int64_t due_ms = agent_step(daemon->agent);
+    uv_update_time(daemon->loop);
+    if (due_ms != NEVER_MS) {
+        int64_t wait_ms = due_ms - now_ms(NULL);
+        uv_timer_start(timer, on_step, MAX(wait_ms, 1), 0);
+    }
+}
+
+/* After the other events of this turn of the loop. */
+static void step_soon(void *data)
+{
+    struct daemon *daemon = data;
+    uv_timer_start(&daemon->step_timer, on_step, 0, 0);
+}
+
+/* The connection to a replica */
+
+static void on_link_opened(struct link *link, void *data)
+{
+    struct daemon *daemon = data;
+    agent_link_opened(daemon->agent);
+    step_soon(daemon);
+}
+
+static void on_link_frame(struct link *link, const Waka__Frame *frame, void *data)
+{
+    struct daemon *daemon = data;
+    agent_receive(daemon->agent, frame);
+    step_soon(daemon);
+}
+
+static void on_link_closed(struct link *link, const GError *reason, void *data)
+{
+    struct daemon *daemon = data;
+    if (link != daemon->link)
+        return;
+    daemon->link = NULL;
+    agent_link_closed(daemon->agent, reason->message);
+    step_soon(daemon);
+}
+
+static void connect_replica(void *data, unsigned replica)
+{
+    static const struct link_handler handler = {on_link_opened, on_link_frame, on_link_closed};
+    struct daemon *daemon = data;
+    daemon->link = link_connect(daemon->loop, daemon->settings->replicas[replica],
+                                daemon->credentials, 0, &handler, daemon);
+}
+
+static void disconnect_replica(void *data)
+{
+    g_clear_pointer(&((struct daemon *)data)->link, link_close);
+}
+
+static void send_frame(void *data, const Waka__Frame *frame)
+{
+    link_send(((struct daemon *)data)->link, frame);
+}
+
+static void answer_user(void *data, void *client, const Waka__Reply *reply)
+{
+    users_answer(client, reply);
+}
+
+/* Runs */
+
+static bool record_runs(void *data, const struct run_id *runs, size_t count, GError **error)
+{
+    return spool_record(((struct daemon *)data)->spool, runs, count, error);
+}
+
+static bool start_run(void *data, const Waka__RunOrder *order, const char *cluster_name,
+                      GError **error)
+{
+    return supervisors_start(((struct daemon *)data)->supervisors, order, cluster_name, error);
+}
+
+static void control_run(void *data, struct run_id run, struct control control)
+{
+    supervisors_control(((struct daemon *)data)->supervisors, run, control);
+}
+
+static void forget_run(void *data, struct run_id run)
+{
+    spool_forget(((struct daemon *)data)->spool, run);
+}
+
+static void on_run_ended(void *data, const Waka__RunReport *report)
+{
+    struct daemon *daemon = data;
+    agent_run_ended(daemon->agent, report);
+    step_soon(daemon);
+}
+
+static bool adopt_runs(struct daemon *daemon, GError **error)
+{
+    daemon->supervisors = supervisors_new(daemon->loop, daemon->spool, on_run_ended, daemon, error);
+    g_autoptr(GArray) runs = daemon->supervisors ? spool_list(daemon->spool, error) : NULL;
+    if (!runs)
+        return false;
+    for (unsigned i = 0; i < runs->len; i++) {
+        struct run_id run = g_array_index(runs, struct run_id, i);
+        agent_adopt(daemon->agent, run);
+        if (!supervisors_adopt(daemon->supervisors, run, error))
+            return false;
+    }
+    return true;
+}
+
+/* Starting and stopping */
+
+static void log_line(void *data, const char *line)
+{
+    g_printerr("%s\n", line);
+}
+
+static void give_up(void *data, const char *reason)
+{
+    struct daemon *daemon = data;
+    if (!daemon->failure)
+        (void)fail(&daemon->failure, REFUSED, "%s", reason);
+    uv_stop(daemon->loop);
+}
+
+static void on_stop_signal(uv_signal_t *handle, int signal_number)
+{
+    uv_stop(handle->loop);
+}
+
+static bool open_daemon(struct daemon *daemon, GError **error)
+{
+    uv_timer_init(daemon->loop, &daemon->step_timer);
+    daemon->step_timer.data = daemon;
+    for (size_t i = 0; i < G_N_ELEMENTS(daemon->stop_signals); i++) {
+        uv_signal_init(daemon->loop, &daemon->stop_signals[i]);
+        uv_signal_start(&daemon->stop_signals[i], on_stop_signal, i ? SIGINT : SIGTERM);
+    }
+    step_soon(daemon);
+    if (daemon->spool && !adopt_runs(daemon, error))
+        return false;
+    daemon->users = users_listen(daemon->loop, daemon->settings->socket,
+                                 credentials_identity(daemon->credentials), daemon->agent,
+                                 step_soon, daemon, error);
+    return daemon->users != NULL;
+}
+
+static void close_daemon(struct daemon *daemon)
+{
+    disconnect_replica(daemon);
+    users_close(daemon->users);
+    g_clear_pointer(&daemon->supervisors, supervisors_free);
+    uv_close((uv_handle_t *)&daemon->step_timer, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(daemon->stop_signals); i++)
+        uv_close((uv_handle_t *)&daemon->stop_signals[i], NULL);
+    uv_run(daemon->loop, UV_RUN_DEFAULT);
+    users_free(daemon->users);
+}
+
+/* `claim` is NULL on a host that only submits. */
+static bool serve(struct daemon *daemon, const Waka__Register *claim, GError **error)
+{
+    const struct agent_io io = {.data = daemon,
+                                .now_ms = now_ms,
+                                .log = log_line,
+                                .give_up = give_up,
+                                .connect = connect_replica,
+                                .disconnect = disconnect_replica,
+                                .send = send_frame,
+                                .answer = answer_user,
+                                .record = record_runs,
+                                .start = start_run,
+                                .control = control_run,
+                                .forget = forget_run};
+    struct agent_setup setup = {.replicas = (const char *const *)daemon->settings->replicas,
+                                .first_replica = g_random_int(),
+                                .claim = claim};
+    daemon->agent = agent_new(setup, &io);
+    if (open_daemon(daemon, &daemon->failure))
+        uv_run(daemon->loop, UV_RUN_DEFAULT);
+    close_daemon(daemon);
+    agent_free(daemon->agent);
+    if (!daemon->failure)
+        return true;
+    g_propagate_error(error, daemon->failure);
+    return false;
+}
+
+static bool serve_node(struct daemon *daemon, GError **error)
+{
+    const struct agent_settings *settings = daemon->settings;
+    g_autoptr(Spool) spool = spool_open(settings->spool, error);
+    if (!spool)
+        return false;
+    daemon->spool = spool;
+
+    Waka__Resources resources = WAKA__RESOURCES__INIT;
+    resources.procs = settings->procs ? settings->procs : uv_available_parallelism();
+    resources.memory_mb = settings->memory_mb ? settings->memory_mb : uv_get_total_memory() >> 20;
+    resources.n_gres = settings->gres_count;
+    resources.gres = settings->gres;
+    Waka__Register claim = WAKA__REGISTER__INIT;
+    claim.resources = &resources;
+    claim.n_features = settings->features ? g_strv_length(settings->features) : 0;
+    claim.features = settings->features;
+    claim.spool_id = spool->id;
+    return serve(daemon, &claim, error);
+}
+
+static bool check_role(const struct identity *host, bool submit_only, GError **error)
+{
+    if (host->role != ROLE_NODE && host->role != ROLE_LOGIN)
+        return fail(error, INVALID, "the certificate is neither a node's nor a login host's");
+    if (host->role == ROLE_LOGIN && !submit_only)
+        return fail(error, INVALID, "%s is a login host, which runs no jobs: use --submit-only",
+                    host->name);
+    return true;
+}
+
+bool daemon_run(const char *directory, bool submit_only, GError **error)
+{
+    g_autoptr(AgentSettings) settings = agent_settings_load(directory, error);
+    g_autoptr(Credentials) credentials = settings ? credentials_load(directory, error) : NULL;
+    if (!credentials || !check_role(credentials_identity(credentials), submit_only, error))
+        return false;
+    struct daemon daemon = {
+        .loop = uv_default_loop(), .settings = settings, .credentials = credentials};
+    return submit_only ? serve(&daemon, NULL, error) : serve_node(&daemon, error);
+}

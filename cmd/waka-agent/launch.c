@@ -1,0 +1,191 @@
+#include "cmd/waka-agent/launch.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "cmd/waka-agent/supervisor/contract.h"
+#include "proto/arena.h"
+#include "proto/message.h"
+
+struct launch {
+    const Waka__RunOrder *order;
+    const Waka__Launch *options;
+    const char *cluster_name;
+    const char *job_id;
+    const char *nodes_path;
+    struct arena *arena;
+    GByteArray *fields;
+};
+
+static void put_bytes(struct launch *launch, enum field field, const void *data, size_t size)
+{
+    struct field_header header = {field, (uint32_t)size};
+    g_byte_array_append(launch->fields, (const guint8 *)&header, sizeof header);
+    if (size)
+        g_byte_array_append(launch->fields, data, size);
+    g_byte_array_append(launch->fields, (const guint8 *)"", 1);
+}
+
+static void put_text(struct launch *launch, enum field field, const char *text)
+{
+    put_bytes(launch, field, text, strlen(text));
+}
+
+static void put_number(struct launch *launch, enum field field, int64_t number)
+{
+    put_text(launch, field, arena_printf(launch->arena, "%" PRId64, number));
+}
+
+static char *text_of(const struct launch *launch, ProtobufCBinaryData binary)
+{
+    return arena_keep(launch->arena, binary_to_string(binary), g_free);
+}
+
+/* The job's name, as part of a file's. */
+static const char *file_name_of_job(const struct launch *launch)
+{
+    return g_strdelimit(arena_printf(launch->arena, "%s", launch->order->spec->name), "/", '_');
+}
+
+static const char *expand_path(const struct launch *launch, ProtobufCBinaryData typed)
+{
+    GString *path = g_string_new(text_of(launch, typed));
+    g_string_replace(path, "${PBS_JOBID}", launch->job_id, 0);
+    g_string_replace(path, "$PBS_JOBID", launch->job_id, 0);
+    g_string_replace(path, "${PBS_JOBNAME}", file_name_of_job(launch), 0);
+    g_string_replace(path, "$PBS_JOBNAME", file_name_of_job(launch), 0);
+    return arena_keep(launch->arena, g_string_free(path, FALSE), g_free);
+}
+
+/* `letter` is the `o` or `e` of the default name. */
+static void put_stream(struct launch *launch, enum field path_field, enum field name_field,
+                       char letter)
+{
+    const Waka__Launch *options = launch->options;
+    const char *name = arena_printf(launch->arena, "%s.%c%" PRIu64, file_name_of_job(launch),
+                                    letter, launch->order->job);
+    const char *path =
+        expand_path(launch, letter == 'o' ? options->output_path : options->error_path);
+    g_autofree char *default_path =
+        g_build_filename(text_of(launch, options->submit_directory), name, NULL);
+    put_text(launch, path_field, *path ? path : default_path);
+    put_text(launch, name_field, name);
+}
+
+static void put_streams(struct launch *launch)
+{
+    Waka__Launch__Join join = launch->options->join;
+    put_stream(launch, FIELD_OUTPUT_PATH, FIELD_OUTPUT_NAME,
+               join == WAKA__LAUNCH__JOIN__JOIN_INTO_ERROR ? 'e' : 'o');
+    if (join == WAKA__LAUNCH__JOIN__JOIN_NONE)
+        put_stream(launch, FIELD_ERROR_PATH, FIELD_ERROR_NAME, 'e');
+    if (launch->order->attempt > 1)
+        put_text(launch, FIELD_APPEND, "yes");
+}
+
+static uint32_t procs_of(const Waka__Share *share)
+{
+    return share->resources ? share->resources->procs : 0;
+}
+
+static void put_node_file(struct launch *launch)
+{
+    g_autoptr(GString) lines = g_string_new(NULL);
+    for (size_t i = 0; i < launch->order->n_shares; i++)
+        for (uint32_t proc = 0; proc < procs_of(launch->order->shares[i]); proc++)
+            g_string_append_printf(lines, "%s\n", launch->order->shares[i]->node);
+    put_bytes(launch, FIELD_NODES, lines->str, lines->len);
+    put_text(launch, FIELD_NODES_PATH, launch->nodes_path);
+}
+
+static void put_arguments(struct launch *launch)
+{
+    g_autoptr(GString) words = g_string_new(NULL);
+    for (size_t i = 0; i < launch->options->n_arguments; i++)
+        g_string_append_c(g_string_append(words, text_of(launch, launch->options->arguments[i])),
+                          '\0');
+    put_bytes(launch, FIELD_ARGUMENTS, words->str, words->len);
+}
+
+static void set_text(GString *environment, const char *name, const char *value)
+{
+    if (*value)
+        g_string_append_printf(environment, "%s=%s%c", name, value, '\0');
+}
+
+static void set_number(GString *environment, const char *name, uint64_t value)
+{
+    g_string_append_printf(environment, "%s=%" PRIu64 "%c", name, value, '\0');
+}
+
+static void set_size(GString *environment, const Waka__RunOrder *order)
+{
+    uint64_t procs = 0;
+    uint64_t nodes = 0;
+    for (size_t i = 0; i < order->n_shares; i++) {
+        procs += procs_of(order->shares[i]);
+        nodes += procs_of(order->shares[i]) > 0; /* Not so the share of cluster-wide tokens. */
+    }
+    const Waka__Resources *unit = order->spec->n_chunks ? order->spec->chunks[0]->unit : NULL;
+    set_number(environment, "PBS_NP", procs);
+    set_number(environment, "PBS_NUM_NODES", nodes);
+    set_number(environment, "PBS_NUM_PPN", unit ? unit->procs : 1);
+    set_number(environment, "PBS_WALLTIME", (uint64_t)order->spec->walltime_s);
+    set_number(environment, "PBS_NODENUM", 0);
+    set_number(environment, "PBS_VNODENUM", 0);
+    set_number(environment, "PBS_TASKNUM", 1);
+}
+
+/* Ours come last, so that a job submitted with -V from inside another does not inherit its id. */
+static void put_environment(struct launch *launch)
+{
+    const Waka__RunOrder *order = launch->order;
+    g_autoptr(GString) environment = g_string_new(NULL);
+    set_text(environment, "PBS_O_QUEUE", order->spec->queue);
+    if (order->environment.len)
+        g_string_append_len(environment, (const char *)order->environment.data,
+                            (gssize)order->environment.len);
+    g_string_append_c(environment, '\0');
+
+    set_text(environment, "PBS_ENVIRONMENT", "PBS_BATCH");
+    set_text(environment, "PBS_JOBID", launch->job_id);
+    set_text(environment, "PBS_JOBNAME", order->spec->name);
+    set_text(environment, "PBS_QUEUE", order->spec->queue);
+    set_text(environment, "PBS_SERVER", launch->cluster_name);
+    set_text(environment, "PBS_VERSION", "Waka-" WAKA_VERSION);
+    set_text(environment, "PBS_NODEFILE", launch->nodes_path);
+    set_text(environment, "PBS_O_HOST", order->spec->submit_host);
+    set_text(environment, "PBS_O_WORKDIR", text_of(launch, launch->options->submit_directory));
+    set_text(environment, "PBS_O_INITDIR", text_of(launch, launch->options->start_directory));
+    set_size(environment, order);
+    put_bytes(launch, FIELD_ENVIRONMENT, environment->str, environment->len);
+}
+
+GByteArray *launch_describe(const Waka__RunOrder *order, const char *cluster_name,
+                            const char *file_stem)
+{
+    g_autoptr(Arena) arena = arena_new();
+    const Waka__JobSpec *spec = order->spec;
+    struct launch launch = {
+        .order = order,
+        .options = spec->launch ? spec->launch : arena_message(arena, waka__launch),
+        .cluster_name = cluster_name,
+        .job_id = arena_printf(arena, "%" PRIu64 ".%s", order->job, cluster_name),
+        .nodes_path = arena_printf(arena, "%s" NODES_SUFFIX, file_stem),
+        .arena = arena,
+        .fields = g_byte_array_new(),
+    };
+    put_text(&launch, FIELD_USER, spec->user);
+    put_text(&launch, FIELD_GROUP, spec->group);
+    put_number(&launch, FIELD_LIMIT_S, spec->walltime_s ? spec->walltime_s + order->overrun_s : 0);
+    put_number(&launch, FIELD_KILL_DELAY_S, order->kill_delay_s);
+    put_bytes(&launch, FIELD_SCRIPT, order->script.data, order->script.len);
+    put_text(&launch, FIELD_SCRIPT_PATH, arena_printf(arena, "%s" SCRIPT_SUFFIX, file_stem));
+    put_text(&launch, FIELD_SHELL, text_of(&launch, launch.options->shell));
+    put_text(&launch, FIELD_START_DIRECTORY, expand_path(&launch, launch.options->start_directory));
+    put_arguments(&launch);
+    put_environment(&launch);
+    put_node_file(&launch);
+    put_streams(&launch);
+    return launch.fields;
+}

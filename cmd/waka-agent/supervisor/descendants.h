@@ -1,0 +1,11 @@
+/* Signalling every process below this one. The caller is a subreaper, so a process that starts a
+ * session or loses its parent is still found. */
+#pragma once
+
+#include <stddef.h>
+
+/* Returns how many there were. One that is forked meanwhile may be missed. */
+size_t descendants_signal(int signal_number);
+
+/* SIGSTOP, repeated until no more appear. */
+void descendants_freeze(void);

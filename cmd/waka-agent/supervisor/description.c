@@ -1,0 +1,32 @@
+#include "cmd/waka-agent/supervisor/description.h"
+
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+bool description_read(struct description *description, int fd)
+{
+    for (int i = 0; i < FIELD_COUNT; i++)
+        description->fields[i] = (struct value){"", 0};
+
+    struct stat file;
+    if (fstat(fd, &file) != 0)
+        return false;
+    size_t left = (size_t)file.st_size;
+    char *at = mmap(NULL, left, PROT_READ | PROT_WRITE, MAP_PRIVATE, fd, 0);
+    if (at == MAP_FAILED)
+        return false;
+
+    struct field_header header;
+    while (left > sizeof header) {
+        memcpy(&header, at, sizeof header);
+        size_t length = sizeof header + header.size + 1;
+        if (length > left || at[length - 1])
+            return false;
+        if (header.field < FIELD_COUNT)
+            description->fields[header.field] = (struct value){at + sizeof header, header.size};
+        at += length;
+        left -= length;
+    }
+    return left == 0;
+}

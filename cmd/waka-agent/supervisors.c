@@ -1,0 +1,209 @@
+#include "cmd/waka-agent/supervisors.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "cmd/waka-agent/launch.h"
+#include "proto/message.h"
+
+#define PROGRAM_NAME "waka-supervisor"
+
+struct supervisors {
+    uv_loop_t *loop;
+    const struct spool *spool;
+    char *program;
+    GHashTable *watches; /* By run name. */
+    run_ended_callback *ended;
+    void *data;
+};
+
+/* The writing end of a run's FIFO, which reports an error when the supervisor is gone. */
+struct watch {
+    uv_poll_t poll;
+    int fd;
+    struct run_id run;
+    struct supervisors *supervisors;
+};
+
+/* Installed, it is in libexec; in a build tree, beside the agent. */
+static char *find_program(GError **error)
+{
+    g_autofree char *self = g_file_read_link("/proc/self/exe", error);
+    if (!self)
+        return NULL;
+    g_autofree char *directory = g_path_get_dirname(self);
+    g_autofree char *built = g_build_filename(directory, PROGRAM_NAME, NULL);
+    g_autofree char *installed = g_canonicalize_filename(SUPERVISOR_FROM_BINDIR, directory);
+    if (access(built, X_OK) == 0)
+        return g_steal_pointer(&built);
+    if (access(installed, X_OK) == 0)
+        return g_steal_pointer(&installed);
+    set_errno_error(error, "%s", installed);
+    return NULL;
+}
+
+static void free_watch(uv_handle_t *handle)
+{
+    struct watch *watch = handle->data;
+    close(watch->fd);
+    g_free(watch);
+}
+
+static void close_watch(void *watch)
+{
+    uv_close((uv_handle_t *)&((struct watch *)watch)->poll, free_watch);
+}
+
+struct supervisors *supervisors_new(uv_loop_t *loop, const struct spool *spool,
+                                    run_ended_callback *ended, void *data, GError **error)
+{
+    char *program = find_program(error);
+    if (!program)
+        return NULL;
+    struct supervisors *supervisors = g_new(struct supervisors, 1);
+    *supervisors = (struct supervisors){
+        .loop = loop,
+        .spool = spool,
+        .program = program,
+        .watches = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, close_watch),
+        .ended = ended,
+        .data = data,
+    };
+    return supervisors;
+}
+
+void supervisors_free(struct supervisors *supervisors)
+{
+    g_hash_table_unref(supervisors->watches);
+    g_free(supervisors->program);
+    g_free(supervisors);
+}
+
+static void report_end(const struct supervisors *supervisors, struct run_id run)
+{
+    scoped_message const Waka__RunReport *report = spool_report(supervisors->spool, run);
+    supervisors->ended(supervisors->data, report);
+}
+
+static void on_supervisor_gone(uv_poll_t *poll, int status, int events)
+{
+    const struct watch *watch = poll->data;
+    g_hash_table_remove(watch->supervisors->watches, run_name(watch->run, "").text);
+    report_end(watch->supervisors, watch->run);
+}
+
+/* Fails with ENXIO if the FIFO has no reader. */
+static bool watch_run(struct supervisors *supervisors, struct run_id run)
+{
+    int fd = openat(supervisors->spool->fd, run_name(run, CONTROL_SUFFIX).text,
+                    O_WRONLY | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    struct watch *watch = g_new(struct watch, 1);
+    *watch = (struct watch){.fd = fd, .run = run, .supervisors = supervisors};
+    watch->poll.data = watch;
+    int status = uv_poll_init(supervisors->loop, &watch->poll, fd);
+    if (status != 0) {
+        free_watch((uv_handle_t *)&watch->poll);
+        errno = -status;
+        return false;
+    }
+    uv_poll_start(&watch->poll, UV_DISCONNECT, on_supervisor_gone);
+    g_hash_table_insert(supervisors->watches, g_strdup(run_name(run, "").text), watch);
+    return true;
+}
+
+bool supervisors_adopt(struct supervisors *supervisors, struct run_id run, GError **error)
+{
+    if (watch_run(supervisors, run))
+        return true;
+    if (errno != ENXIO)
+        return fail_errno(error, "open %s/%s", supervisors->spool->path,
+                          run_name(run, CONTROL_SUFFIX).text);
+    report_end(supervisors, run);
+    return true;
+}
+
+void supervisors_control(struct supervisors *supervisors, struct run_id run, struct control control)
+{
+    const struct watch *watch = g_hash_table_lookup(supervisors->watches, run_name(run, "").text);
+    if (watch && write(watch->fd, &control, sizeof control) < 0 && errno != EPIPE)
+        g_printerr("cannot reach the supervisor of run %s: %s\n", run_name(run, "").text,
+                   g_strerror(errno));
+}
+
+/* The supervisor opens the spool afresh: a copy of our descriptor would hold our lock. */
+static void plan_descriptors(posix_spawn_file_actions_t *actions, const struct spool *spool,
+                             int description_fd, int control_fd)
+{
+    posix_spawn_file_actions_init(actions);
+    posix_spawn_file_actions_adddup2(actions, description_fd, DESCRIPTION_FD);
+    posix_spawn_file_actions_adddup2(actions, control_fd, CONTROL_FD);
+    posix_spawn_file_actions_addopen(actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    posix_spawn_file_actions_adddup2(actions, STDOUT_FILENO, STDERR_FILENO);
+    posix_spawn_file_actions_addopen(actions, SPOOL_FD, spool->path, O_RDONLY | O_DIRECTORY, 0);
+    posix_spawn_file_actions_addclosefrom_np(actions, SPOOL_FD + 1);
+}
+
+static void plan_fresh_start(posix_spawnattr_t *attributes)
+{
+    sigset_t signals;
+    posix_spawnattr_init(attributes);
+    sigfillset(&signals);
+    posix_spawnattr_setsigdefault(attributes, &signals);
+    sigemptyset(&signals);
+    posix_spawnattr_setsigmask(attributes, &signals);
+    posix_spawnattr_setflags(attributes,
+                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
+}
+
+/* posix_spawn, unlike uv_spawn, copies no page tables. */
+static bool spawn(const struct supervisors *supervisors, struct run_id run, int description_fd,
+                  int control_fd)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    plan_descriptors(&actions, supervisors->spool, description_fd, control_fd);
+    plan_fresh_start(&attributes);
+    struct run_name name = run_name(run, "");
+    char *arguments[] = {PROGRAM_NAME, name.text, NULL};
+    int status = posix_spawn(NULL, supervisors->program, &actions, &attributes, arguments,
+                             (char *[]){NULL});
+    posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
+    errno = status;
+    return status == 0;
+}
+
+static void close_descriptor(const int *fd)
+{
+    if (*fd >= 0)
+        close(*fd);
+}
+#define scoped_fd __attribute__((cleanup(close_descriptor)))
+
+bool supervisors_start(struct supervisors *supervisors, const Waka__RunOrder *order,
+                       const char *cluster_name, GError **error)
+{
+    const struct spool *spool = supervisors->spool;
+    struct run_id run = {order->job, order->attempt};
+    g_autofree char *file_stem = g_build_filename(spool->path, run_name(run, "").text, NULL);
+    g_autoptr(GByteArray) fields = launch_describe(order, cluster_name, file_stem);
+    scoped_fd int description_fd = memfd_create("run", MFD_CLOEXEC);
+    if (description_fd < 0 || write(description_fd, fields->data, fields->len) != fields->len)
+        return fail_errno(error, "describe the run");
+
+    /* Open for writing too, so that the supervisor sees no end of file while there is no agent. */
+    scoped_fd int control_fd =
+        openat(spool->fd, run_name(run, CONTROL_SUFFIX).text, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+    if (control_fd < 0 || !watch_run(supervisors, run))
+        return fail_errno(error, "open %s" CONTROL_SUFFIX, file_stem);
+    if (spawn(supervisors, run, description_fd, control_fd))
+        return true;
+    set_errno_error(error, "start %s", supervisors->program);
+    g_hash_table_remove(supervisors->watches, run_name(run, "").text);
+    return false;
+}

@@ -1,0 +1,29 @@
+/* The supervisors of a spool's runs, on a libuv loop: starting them, reaching them and hearing of
+ * their end. The process must ignore SIGPIPE and SIGCHLD. */
+#pragma once
+
+#include <uv.h>
+
+#include "cmd/waka-agent/spool.h"
+
+struct supervisors;
+
+typedef void run_ended_callback(void *data, const Waka__RunReport *report);
+
+/* Fails if waka-supervisor is not where this program's own place says that it should be. */
+struct supervisors *supervisors_new(uv_loop_t *loop, const struct spool *spool,
+                                    run_ended_callback *ended, void *data, GError **error);
+
+/* They run on. The loop must turn once more. */
+void supervisors_free(struct supervisors *supervisors);
+
+/* The run must have been recorded. */
+bool supervisors_start(struct supervisors *supervisors, const Waka__RunOrder *order,
+                       const char *cluster_name, GError **error);
+
+/* Watches a run of an earlier agent. If it is over, `ended` is called before this returns. */
+bool supervisors_adopt(struct supervisors *supervisors, struct run_id run, GError **error);
+
+/* Does nothing if the run is over. */
+void supervisors_control(struct supervisors *supervisors, struct run_id run,
+                         struct control control);
