@@ -41,31 +41,14 @@ static char *text_of(const struct launch *launch, ProtobufCBinaryData binary)
     return arena_keep(launch->arena, binary_to_string(binary), g_free);
 }
 
-/* The job's name, as part of a file's. */
-static const char *file_name_of_job(const struct launch *launch)
-{
-    return g_strdelimit(arena_printf(launch->arena, "%s", launch->order->spec->name), "/", '_');
-}
-
-static const char *expand_path(const struct launch *launch, ProtobufCBinaryData typed)
-{
-    GString *path = g_string_new(text_of(launch, typed));
-    g_string_replace(path, "${PBS_JOBID}", launch->job_id, 0);
-    g_string_replace(path, "$PBS_JOBID", launch->job_id, 0);
-    g_string_replace(path, "${PBS_JOBNAME}", file_name_of_job(launch), 0);
-    g_string_replace(path, "$PBS_JOBNAME", file_name_of_job(launch), 0);
-    return arena_keep(launch->arena, g_string_free(path, FALSE), g_free);
-}
-
 /* `letter` is the `o` or `e` of the default name. */
 static void put_stream(struct launch *launch, enum field path_field, enum field name_field,
                        char letter)
 {
     const Waka__Launch *options = launch->options;
-    const char *name = arena_printf(launch->arena, "%s.%c%" PRIu64, file_name_of_job(launch),
+    const char *name = arena_printf(launch->arena, "%s.%c%" PRIu64, launch->order->spec->name,
                                     letter, launch->order->job);
-    const char *path =
-        expand_path(launch, letter == 'o' ? options->output_path : options->error_path);
+    const char *path = text_of(launch, letter == 'o' ? options->output_path : options->error_path);
     g_autofree char *default_path =
         g_build_filename(text_of(launch, options->submit_directory), name, NULL);
     put_text(launch, path_field, *path ? path : default_path);
@@ -182,7 +165,7 @@ GByteArray *launch_describe(const Waka__RunOrder *order, const char *cluster_nam
     put_bytes(&launch, FIELD_SCRIPT, order->script.data, order->script.len);
     put_text(&launch, FIELD_SCRIPT_PATH, arena_printf(arena, "%s" SCRIPT_SUFFIX, file_stem));
     put_text(&launch, FIELD_SHELL, text_of(&launch, launch.options->shell));
-    put_text(&launch, FIELD_START_DIRECTORY, expand_path(&launch, launch.options->start_directory));
+    put_text(&launch, FIELD_START_DIRECTORY, text_of(&launch, launch.options->start_directory));
     put_arguments(&launch);
     put_environment(&launch);
     put_node_file(&launch);

@@ -105,6 +105,13 @@ void spool_forget(const struct spool *spool, struct run_id run)
         unlinkat(spool->fd, run_name(run, suffixes[i]).text, 0);
 }
 
+bool spool_never_began(const struct spool *spool, struct run_id run)
+{
+    return faccessat(spool->fd, run_name(run, RESULT_SUFFIX).text, F_OK, 0) != 0 &&
+           errno == ENOENT &&
+           faccessat(spool->fd, run_name(run, CONTROL_SUFFIX).text, F_OK, 0) == 0;
+}
+
 static struct result read_result(const struct spool *spool, struct run_id run)
 {
     struct result result;

@@ -29,5 +29,9 @@ bool spool_record(const struct spool *spool, const struct run_id *runs, size_t c
                   GError **error);
 void spool_forget(const struct spool *spool, struct run_id run);
 
+/* A supervisor makes its result file before it starts the script. Without a sync, so this holds
+ * only for a run that was recorded since the machine last started. */
+bool spool_never_began(const struct spool *spool, struct run_id run);
+
 /* What became of a run whose supervisor is gone, as a message to unref. */
 const Waka__RunReport *spool_report(const struct spool *spool, struct run_id run);

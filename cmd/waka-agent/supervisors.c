@@ -8,6 +8,7 @@
 
 #include "cmd/waka-agent/launch.h"
 #include "proto/message.h"
+#include "sched/nodes/exit_status.h"
 
 #define PROGRAM_NAME "waka-supervisor"
 
@@ -25,6 +26,7 @@ struct watch {
     uv_poll_t poll;
     int fd;
     struct run_id run;
+    bool adopted;
     struct supervisors *supervisors;
 };
 
@@ -88,22 +90,36 @@ static void report_end(const struct supervisors *supervisors, struct run_id run)
     supervisors->ended(supervisors->data, report);
 }
 
+/* As a lost run it would be sent back at once, and for ever. */
+static void report_failed_supervisor(const struct supervisors *supervisors, struct run_id run)
+{
+    Waka__RunReport report = WAKA__RUN_REPORT__INIT;
+    report.job = run.job;
+    report.attempt = run.attempt;
+    report.exit_status = RUN_RETRY_START;
+    report.note = "its supervisor failed";
+    supervisors->ended(supervisors->data, &report);
+}
+
 static void on_supervisor_gone(uv_poll_t *poll, int status, int events)
 {
     const struct watch *watch = poll->data;
     g_hash_table_remove(watch->supervisors->watches, run_name(watch->run, "").text);
-    report_end(watch->supervisors, watch->run);
+    if (!watch->adopted && spool_never_began(watch->supervisors->spool, watch->run))
+        report_failed_supervisor(watch->supervisors, watch->run);
+    else
+        report_end(watch->supervisors, watch->run);
 }
 
 /* Fails with ENXIO if the FIFO has no reader. */
-static bool watch_run(struct supervisors *supervisors, struct run_id run)
+static bool watch_run(struct supervisors *supervisors, struct run_id run, bool adopted)
 {
     int fd = openat(supervisors->spool->fd, run_name(run, CONTROL_SUFFIX).text,
                     O_WRONLY | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0)
         return false;
     struct watch *watch = g_new(struct watch, 1);
-    *watch = (struct watch){.fd = fd, .run = run, .supervisors = supervisors};
+    *watch = (struct watch){.fd = fd, .run = run, .adopted = adopted, .supervisors = supervisors};
     watch->poll.data = watch;
     int status = uv_poll_init(supervisors->loop, &watch->poll, fd);
     if (status != 0) {
@@ -118,7 +134,7 @@ static bool watch_run(struct supervisors *supervisors, struct run_id run)
 
 bool supervisors_adopt(struct supervisors *supervisors, struct run_id run, GError **error)
 {
-    if (watch_run(supervisors, run))
+    if (watch_run(supervisors, run, true))
         return true;
     if (errno != ENXIO)
         return fail_errno(error, "open %s/%s", supervisors->spool->path,
@@ -170,8 +186,8 @@ static bool spawn(const struct supervisors *supervisors, struct run_id run, int 
     plan_fresh_start(&attributes);
     struct run_name name = run_name(run, "");
     char *arguments[] = {PROGRAM_NAME, name.text, NULL};
-    int status = posix_spawn(NULL, supervisors->program, &actions, &attributes, arguments,
-                             (char *[]){NULL});
+    int status =
+        posix_spawn(NULL, supervisors->program, &actions, &attributes, arguments, (char *[]){NULL});
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
     errno = status;
@@ -199,7 +215,7 @@ bool supervisors_start(struct supervisors *supervisors, const Waka__RunOrder *or
     /* Open for writing too, so that the supervisor sees no end of file while there is no agent. */
     scoped_fd int control_fd =
         openat(spool->fd, run_name(run, CONTROL_SUFFIX).text, O_RDWR | O_NONBLOCK | O_CLOEXEC);
-    if (control_fd < 0 || !watch_run(supervisors, run))
+    if (control_fd < 0 || !watch_run(supervisors, run, false))
         return fail_errno(error, "open %s" CONTROL_SUFFIX, file_stem);
     if (spawn(supervisors, run, description_fd, control_fd))
         return true;

@@ -26,7 +26,7 @@ static void add_details(struct arena *arena, const struct config *config, struct
     order->shares = job->status->shares;
     order->script = read_blob(arena, archive, job->spec->script_digest);
     order->environment = read_blob(arena, archive, job->spec->environment_digest);
-    order->overrun_s = config->max_overrun_s;
+    order->overrun_s = config_overrun_s(config, job->spec->queue);
     order->kill_delay_s = config->kill_delay_s;
 }
 

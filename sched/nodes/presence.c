@@ -7,6 +7,7 @@
 #include "proto/message.h"
 #include "sched/nodes/nodes.h"
 #include "sched/nodes/runs.h"
+#include "sched/reservations/standing.h"
 
 static bool check_word(const char *what, const char *word, size_t bytes_max, GError **error)
 {
@@ -54,6 +55,8 @@ void node_put(struct draft *draft, const Waka__Node *record, const char *event_k
 {
     draft_event(draft, event_kind, record->name, "%s", what_happened);
     draft_put(draft, KEY(NODE, 0, record->name), record);
+    g_autofree char *cause = g_strdup_printf("node %s %s", record->name, what_happened);
+    reservations_follow_node(draft, record->name, cause);
 }
 
 /* A copy, because ending a run changes the node's tenants. */

@@ -13,9 +13,14 @@ enum {
     NODE_MEMORY_MB_MAX = 1 << 30,
 };
 
+/* In one page of a listing, and in one request that names them. */
+enum {
+    PAGE_NODES_MAX = 1000
+};
+
 /* Writes nothing if the node is as it was. Fails with INVALID. */
 bool node_enrol(struct draft *draft, const char *name, const Waka__Register *claim, GError **error);
 
-/* Puts a node's record, and records why. */
+/* Puts a node's record, records why, and lets the standing reservations follow. */
 void node_put(struct draft *draft, const Waka__Node *record, const char *event_kind,
               const char *what_happened);

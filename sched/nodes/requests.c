@@ -8,7 +8,6 @@
 
 enum {
     NOTE_BYTES_MAX = 1024,
-    PAGE_NODES_MAX = 1000,
     RENEW_MS_MIN = 1000,
 };
 

@@ -69,10 +69,7 @@ static void requeue(struct draft *draft, const struct job *job, const char *reas
 /* The script never began, so even a job that is not rerunnable gets another try. */
 static void retry_start(struct draft *draft, const struct job *job, const char *reason)
 {
-    static const struct {
-        int64_t defer_s;
-        uint32_t defer_start_count, defer_count;
-    } defaults = {3600, 1, 24}, *config = &defaults;
+    const struct config *config = draft->model->config;
     int64_t now_s = draft->moment.now_s;
     Waka__JobStatus status = close_run(job, now_s);
     const char *kind = "job.requeued";

@@ -160,9 +160,9 @@ static void drop_unlisted(struct roster *roster, struct run *run)
     if (run->order || run->report) {
         forget(roster, run);
     } else if (!run->superseded) {
-        g_autofree char *line = g_strdup_printf(
-            "killing attempt %u of job %" PRIu64 ", which was superseded", run->id.attempt,
-            run->id.job);
+        g_autofree char *line =
+            g_strdup_printf("killing attempt %u of job %" PRIu64 ", which was superseded",
+                            run->id.attempt, run->id.job);
         roster->io->log(roster->io->data, line);
         run->superseded = true;
         stop(roster, run, 0);

@@ -1,0 +1,2 @@
+cli_sources += files('commands.c', 'native.c', 'pbsnodes.c', 'requests.c')
+classic_names += ['pbsnodes']
