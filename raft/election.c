@@ -31,6 +31,8 @@ void election_hasten(struct raft *raft)
     raft_time due_ms = raft->io->time(raft->io) + FIRST_TURN_MS + turn * TURN_MS;
     /* While it knows a leader, a follower refuses its vote. The next heartbeat undoes both. */
     raft->follower_state.current_leader.id = 0;
+    raft_free(raft->follower_state.current_leader.address);
+    raft->follower_state.current_leader.address = NULL;
     raft->election_timer_start = due_ms - raft->follower_state.randomized_election_timeout;
 }
 
