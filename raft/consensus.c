@@ -74,12 +74,13 @@ static void on_tick(struct raft_io *io)
     consensus->tick(io);
 }
 
-/* libraft 0.22.1 crashes if a snapshot arrives while it writes its own. The leader sends it again.
- */
+/* libraft 0.22.1 crashes if a snapshot arrives while it writes its own, and leaks one that arrives
+ * while it installs another. The leader sends it again. */
 static void on_receive(struct raft_io *io, struct raft_message *message)
 {
     struct consensus *consensus = consensus_of(io);
-    if (message->type == RAFT_INSTALL_SNAPSHOT && applier_is_writing(consensus->applier)) {
+    bool busy = applier_is_writing(consensus->applier) || consensus->raft->snapshot.installing;
+    if (message->type == RAFT_INSTALL_SNAPSHOT && busy) {
         raft_configuration_close(&message->install_snapshot.conf);
         raft_free(message->install_snapshot.data.base);
         return;

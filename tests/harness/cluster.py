@@ -2,8 +2,8 @@
 
 import os
 import shlex
-import signal
 from pathlib import Path
+from signal import SIGKILL
 from typing import Any, Optional
 
 from .shell import Shell
@@ -61,17 +61,20 @@ class Cluster(Shell):
         """Of `replica-ID` or `agent-NAME`."""
         return int((self.directory / process / "pid").read_text())
 
-    def kill(self, *processes: str, how: int = signal.SIGKILL) -> None:
+    def signal(self, process: str, how: int) -> None:
+        os.kill(self.pid(process), how)
+
+    def kill(self, *processes: str, how: int = SIGKILL) -> None:
         """Signals them all, then waits until they have gone."""
         pids = [self.pid(process) for process in processes]
         for pid in pids:
             os.kill(pid, how)
         wait_until(lambda: not any(map(is_running, pids)), f"{processes} to end")
 
-    def kill_replica(self, replica: int, how: int = signal.SIGKILL) -> None:
+    def kill_replica(self, replica: int, how: int = SIGKILL) -> None:
         self.kill(f"replica-{replica}", how=how)
 
-    def kill_agent(self, node: str, how: int = signal.SIGKILL) -> None:
+    def kill_agent(self, node: str, how: int = SIGKILL) -> None:
         self.kill(f"agent-{node}", how=how)
 
     def qsub(self, script: str, *flags: object, **options: Any) -> int:
