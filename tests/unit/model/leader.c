@@ -1,0 +1,231 @@
+/* The leader on a real store, with the log replaced by a call. */
+#include "cmd/wakad/leader.h"
+
+#include "proto/message.h"
+#include "store/store.h"
+
+struct world {
+    struct ledger *ledger;
+    struct leader *leader;
+    struct clock_reading now;
+    uint64_t term;
+    uint64_t index;
+    const Waka__Reply *reply; /* The last. */
+};
+
+static void elect(struct world *world)
+{
+    static const Waka__Cluster first = WAKA__CLUSTER__INIT;
+    g_clear_pointer(&world->leader, leader_free);
+    world->leader =
+        leader_new(world->ledger, ++world->term, &first, (struct leader_hooks){0}, world->now);
+}
+
+/* Takes `entry`. */
+static bool apply(struct world *world, GBytes *entry)
+{
+    bool took_effect;
+    g_assert_true(ledger_apply(world->ledger, ++world->index, g_bytes_get_data(entry, NULL),
+                               g_bytes_get_size(entry), &took_effect, NULL));
+    g_bytes_unref(entry);
+    return took_effect;
+}
+
+static void settle(struct world *world)
+{
+    for (GBytes *entry; (entry = leader_next_entry(world->leader, world->now));) {
+        g_assert_true(apply(world, entry));
+        leader_entry_applied(world->leader, world->index);
+    }
+}
+
+static void pass_time(struct world *world, int seconds)
+{
+    while (seconds--) {
+        world->now.wall_s++;
+        world->now.steady_ms += 1000;
+        settle(world);
+    }
+}
+
+static void set_up(struct world *world, const void *unused)
+{
+    world->ledger = ledger_open(store_open(g_get_user_data_dir(), "id", STORE_SCRATCH, NULL), NULL);
+    world->now = (struct clock_reading){1800000000, 5000};
+    elect(world);
+    settle(world);
+}
+
+static void tear_down(struct world *world, const void *unused)
+{
+    leader_free(world->leader);
+    store_close(world->ledger->store);
+    ledger_free(world->ledger);
+    message_unref(world->reply);
+}
+
+static void keep_reply(void *data, const Waka__Reply *reply)
+{
+    struct world *world = data;
+    message_unref(world->reply);
+    world->reply = message_copy(reply);
+}
+
+static void send_request(struct world *world, const Waka__Caller *caller, Waka__Request *request)
+{
+    Waka__Frame frame = WAKA__FRAME__INIT;
+    oneof_set(&frame, request, request);
+    scoped_message const Waka__Frame *shared_frame = message_copy(&frame);
+    scoped_message const Waka__Caller *shared_caller = message_copy(caller);
+    g_clear_pointer(&world->reply, message_unref);
+    leader_take_ticket(world->leader, ticket_new(shared_frame, shared_caller, keep_reply, world),
+                       world->now);
+}
+
+static void submit(struct world *world, char *user, int64_t created_s)
+{
+    Waka__Caller caller = WAKA__CALLER__INIT;
+    caller.origin = WAKA__CALLER__ORIGIN__ORIGIN_TOKEN;
+    caller.user = caller.group = user;
+    Waka__RequestId id = WAKA__REQUEST_ID__INIT;
+    id.client = "client";
+    id.created_s = created_s;
+    Waka__JobSpec spec = WAKA__JOB_SPEC__INIT;
+    spec.name = "job";
+    Waka__Submit submission = WAKA__SUBMIT__INIT;
+    submission.spec = &spec;
+    Waka__JobRequest job = WAKA__JOB_REQUEST__INIT;
+    Waka__Request request = WAKA__REQUEST__INIT;
+    request.id = &id;
+    oneof_set(&job, submit, &submission);
+    oneof_set(&request, job, &job);
+    send_request(world, &caller, &request);
+}
+
+static uint64_t submitted_id(struct world *world, char *user, int64_t created_s)
+{
+    submit(world, user, created_s);
+    settle(world);
+    g_assert_cmpstr(world->reply->message, ==, "");
+    return world->reply->job->submit->id;
+}
+
+static void speak_as_node(struct world *world, bool enrols)
+{
+    Waka__Caller caller = WAKA__CALLER__INIT;
+    caller.origin = WAKA__CALLER__ORIGIN__ORIGIN_NODE;
+    caller.host = "n1";
+    Waka__Resources resources = WAKA__RESOURCES__INIT;
+    resources.procs = 1;
+    resources.memory_mb = 1;
+    Waka__Register enrolment = WAKA__REGISTER__INIT;
+    enrolment.resources = &resources;
+    enrolment.spool_id = "spool";
+    Waka__Nothing nothing = WAKA__NOTHING__INIT;
+    Waka__NodeRequest node = WAKA__NODE_REQUEST__INIT;
+    Waka__Request request = WAKA__REQUEST__INIT;
+    if (enrols)
+        oneof_set(&node, enrol, &enrolment);
+    else
+        oneof_set(&node, heartbeat, &nothing);
+    oneof_set(&request, node, &node);
+    send_request(world, &caller, &request);
+    settle(world);
+}
+
+static bool node_is_lost(const struct world *world)
+{
+    return model_node(world->ledger->model, "n1")->record->lost;
+}
+
+static void nothing_shows_before_its_entry_commits(struct world *world, const void *unused)
+{
+    submit(world, "ua", world->now.wall_s);
+    GBytes *entry = leader_next_entry(world->leader, world->now);
+    g_assert_null(world->reply);
+    g_assert_null(model_job(world->ledger->model, 1));
+
+    g_assert_true(apply(world, entry));
+    leader_entry_applied(world->leader, world->index);
+    g_assert_cmpuint(world->reply->job->submit->id, ==, 1);
+    g_assert_nonnull(model_job(world->ledger->model, 1));
+}
+
+static void a_retry_at_the_next_leader_takes_effect_once(struct world *world, const void *unused)
+{
+    submit(world, "ua", world->now.wall_s);
+    g_assert_true(apply(world, leader_next_entry(world->leader, world->now)));
+    elect(world);
+    g_assert_cmpint(world->reply->status, ==, WAKA__STATUS__STATUS_INTERRUPTED);
+
+    g_assert_cmpuint(submitted_id(world, "ua", world->now.wall_s), ==, 1);
+    g_assert_cmpuint(submitted_id(world, "ub", world->now.wall_s), ==, 2);
+}
+
+static void an_overtaken_leaders_entry_does_nothing(struct world *world, const void *unused)
+{
+    submit(world, "ua", world->now.wall_s);
+    GBytes *late = leader_next_entry(world->leader, world->now);
+    elect(world);
+    g_assert_cmpuint(submitted_id(world, "ub", world->now.wall_s), ==, 1);
+    g_assert_false(apply(world, late));
+    g_assert_cmpstr(model_job(world->ledger->model, 1)->spec->user, ==, "ub");
+}
+
+static void an_expired_reply_stays_unknown_if_the_clock_goes_back(struct world *world,
+                                                                  const void *unused)
+{
+    int64_t first_s = world->now.wall_s;
+    submitted_id(world, "ua", first_s);
+    pass_time(world, 600);
+    g_assert_cmpuint(submitted_id(world, "ua", first_s), ==, 1);
+    pass_time(world, 1);
+    submitted_id(world, "ub", world->now.wall_s);
+
+    world->now.wall_s = first_s;
+    submit(world, "ua", first_s);
+    settle(world);
+    g_assert_cmpint(world->reply->status, ==, WAKA__STATUS__STATUS_OUTCOME_UNKNOWN);
+    g_assert_null(model_job(world->ledger->model, 3));
+}
+
+static void a_node_is_lost_after_five_silent_minutes(struct world *world, const void *unused)
+{
+    speak_as_node(world, true);
+    pass_time(world, 200);
+    uint64_t index = world->index;
+    speak_as_node(world, false);
+    g_assert_cmpint(world->reply->status, ==, WAKA__STATUS__STATUS_OK);
+    g_assert_cmpuint(world->index, ==, index);
+
+    pass_time(world, 300);
+    g_assert_false(node_is_lost(world));
+    pass_time(world, 1);
+    g_assert_true(node_is_lost(world));
+    speak_as_node(world, false);
+    g_assert_cmpint(world->reply->status, ==, WAKA__STATUS__STATUS_WRONG_STATE);
+}
+
+static void a_new_or_paused_leader_gives_grace(struct world *world, const void *unused)
+{
+    speak_as_node(world, true);
+    pass_time(world, 299);
+    elect(world);
+    pass_time(world, 299);
+    world->now.steady_ms += 3600000;
+    pass_time(world, 299);
+    g_assert_false(node_is_lost(world));
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+#define ADD(test) g_test_add("/leader/" #test, struct world, NULL, set_up, test, tear_down)
+    ADD(nothing_shows_before_its_entry_commits);
+    ADD(a_retry_at_the_next_leader_takes_effect_once);
+    ADD(an_overtaken_leaders_entry_does_nothing);
+    ADD(an_expired_reply_stays_unknown_if_the_clock_goes_back);
+    ADD(a_node_is_lost_after_five_silent_minutes);
+    ADD(a_new_or_paused_leader_gives_grace);
+    return g_test_run();
+}
