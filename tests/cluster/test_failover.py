@@ -176,7 +176,7 @@ def test_without_a_quorum_writes_fail_and_jobs_run_on(cluster, work, replicas):
     # The leader has yet to notice, so this one may reach its log, and commit later.
     doubtful = cluster.run("qsub -N doubtful", stdin=RECORD, env=impatient, status=None)
     assert doubtful.returncode != 0 and not doubtful.stdout
-    wait_until(lambda: not cluster.json("waka cluster status", env=impatient, status=None)["leader"])
+    wait_until(lambda: not cluster.status(env=impatient)["leader"], "the leader to step down")
     refused = cluster.run("qsub -N refused", stdin=RECORD, env=impatient, status=None)
     assert refused.returncode != 0 and "no effect" in refused.stderr
 
@@ -188,6 +188,6 @@ def test_without_a_quorum_writes_fail_and_jobs_run_on(cluster, work, replicas):
     cluster.restart()
     for id, record in cluster.jobs().items():
         if record["name"] == "doubtful":
-            assert "may" in doubtful.stderr
+            assert "may have taken effect" in doubtful.stderr
             work.acknowledged.append((id, "doubtful"))
     work.check()

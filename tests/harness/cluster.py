@@ -45,10 +45,13 @@ class Cluster(Shell):
         """The `env` that makes a command talk to this replica alone."""
         return {"WAKA_SERVER": str(self.directory / f"replica-{replica}" / "waka.sock")}
 
+    def status(self, **options: Any) -> dict[str, Any]:
+        return self.json("waka cluster status", status=None, **options)
+
     def leader(self) -> int:
         """Waits until a running replica is named as the leader."""
         def running_leader() -> int:
-            leader = self.json("waka cluster status", status=None)["leader"]
+            leader = self.status()["leader"]
             return leader if leader and is_running(self.pid(f"replica-{leader}")) else 0
         return wait_until(running_leader, "a leader")
 

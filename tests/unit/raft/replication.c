@@ -168,7 +168,7 @@ static void a_late_member_catches_up_by_snapshot(void *unused, const void *count
 {
     start(0);
     start(1);
-    for (char letter = 'a'; letter <= 'z'; letter++)
+    for (int letter = 'a'; letter <= 'z'; letter++)
         commit(letter, (3 << 19) + letter);
     struct member *late = start(2);
     run_until(g_str_equal(late->diary.text, "abcdefghijklmnopqrstuvwxyz"));

@@ -231,10 +231,12 @@ static void another_clusters_data_is_refused(void)
 
 static void a_directory_in_use_is_refused(void)
 {
-    g_autoptr(Store) first = open_store("a");
+    struct store *first = open_store("a");
     g_autoptr(GError) error = NULL;
     g_assert_null(try_open("a", "ours", &error));
     assert_says(error, "another process is using it");
+    store_close(first);
+    store_close(open_store("a"));
 }
 
 static void a_newer_format_is_refused(void)
@@ -261,9 +263,10 @@ static void no_descriptor_survives_exec(void)
     bool inherited[64];
     for (int fd = 0; fd < (int)G_N_ELEMENTS(inherited); fd++)
         inherited[fd] = fcntl(fd, F_GETFD) == 0;
-    g_autoptr(Store) store = open_store("a");
+    struct store *store = open_store("a");
     for (int fd = 0; fd < (int)G_N_ELEMENTS(inherited); fd++)
         g_assert_cmpint(fcntl(fd, F_GETFD) == 0, ==, inherited[fd]);
+    store_close(store);
 }
 
 static void run_in_scratch(const void *test)
