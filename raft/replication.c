@@ -177,10 +177,12 @@ static bool start(struct replication *replication, GError **error)
         return fail(error, FAILED, "%s", raft_errmsg(raft));
     replication->consensus =
         consensus_new(raft, replication->applier, &options->machine, wake, replication);
-    if (!bootstrap(replication, error))
+    if (!options->has_state && !bootstrap(replication, error))
         return false;
     if (raft_start(raft) != 0)
         return fail(error, FAILED, "cannot load the Raft log: %s", raft_errmsg(raft));
+    if (raft_last_index(raft) == 0)
+        return fail(error, FAILED, "the Raft log is missing, though this replica has run before");
     election_hasten(raft);
     return true;
 }

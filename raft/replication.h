@@ -23,6 +23,9 @@ struct replication_options {
     /* The first members, this one included. Used only if the directory is new. */
     const struct replication_member *members;
     size_t member_count;
+    /* The machine has applied entries before. A new log would reuse their indexes, so is refused.
+     */
+    bool has_state;
     struct replication_machine machine;
     /* Asks for an authenticated connection to a member, and gets `machine.data`. Answer each dial
      * once with replication_connected, at once or later, even after replication_close. */
