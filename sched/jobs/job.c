@@ -1,0 +1,52 @@
+#include "sched/jobs/job.h"
+
+enum job_phase job_phase(const Waka__JobStatus *status)
+{
+    if (status->state == WAKA__JOB_STATE__JOB_STATE_COMPLETED)
+        return PHASE_COMPLETED;
+    if (status->state == WAKA__JOB_STATE__JOB_STATE_QUEUED)
+        return status->holds ? PHASE_HELD : PHASE_QUEUED;
+    if (status->stop)
+        return PHASE_EXITING;
+    return status->state == WAKA__JOB_STATE__JOB_STATE_RUNNING ? PHASE_RUNNING : PHASE_SUSPENDED;
+}
+
+struct job_size job_size(const Waka__JobSpec *spec)
+{
+    struct job_size size = {0};
+    for (size_t i = 0; i < spec->n_chunks; i++) {
+        const Waka__Resources *unit = spec->chunks[i]->unit;
+        uint64_t count = spec->chunks[i]->count;
+        size.units += count;
+        size.procs += count * (unit && unit->procs ? unit->procs : 1);
+        size.memory_mb += unit ? count * unit->memory_mb : 0;
+    }
+    return size;
+}
+
+int64_t job_elapsed_s(const Waka__JobStatus *status, int64_t now_s)
+{
+    if (status->state == WAKA__JOB_STATE__JOB_STATE_QUEUED || !status->started_s)
+        return 0;
+    bool completed = status->state == WAKA__JOB_STATE__JOB_STATE_COMPLETED;
+    int64_t until_s = completed ? status->ended_s : status->suspended_since_s ?: now_s;
+    return MAX(until_s - status->started_s - status->suspended_s, 0);
+}
+
+void expand_variable(GString *text, const char *name, const char *value)
+{
+    g_autofree char *braced = g_strconcat("${", name, "}", NULL);
+    g_autofree char *bare = g_strconcat("$", name, NULL);
+    g_string_replace(text, braced, value, 0);
+    g_string_replace(text, bare, value, 0);
+}
+
+char *job_holds_text(uint32_t holds)
+{
+    static const char *const names[] = {"user", "system", "batch"};
+    GString *text = g_string_new(NULL);
+    for (size_t bit = 0; bit < G_N_ELEMENTS(names); bit++)
+        if (holds & 1U << bit)
+            g_string_append_printf(text, "%s%s", text->len ? "," : "", names[bit]);
+    return g_string_free(text, false);
+}

@@ -1,0 +1,59 @@
+/* What anybody can tell from a job's records, and the limits on what a job may be. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#include "job.pb-c.h"
+
+/* docs/jobs.md states these. */
+enum {
+    JOB_SCRIPT_BYTES_MAX = 4 << 20,
+    JOB_ENVIRONMENT_BYTES_MAX = 1 << 20,
+    JOB_SPEC_BYTES_MAX = 256 << 10,
+    JOB_NAME_BYTES_MAX = 230, /* So that NAME.oID is a file name. */
+    JOB_CHUNKS_MAX = 4096,
+    JOB_UNITS_MAX = 1000000,
+    JOB_PROCS_MAX = 10000000,
+    JOB_GRES_COUNT_MAX = 1000000000,
+    JOB_LIST_MAX = 64, /* Features, or generic resources, in one list. */
+    JOBS_PER_USER_MAX = 2000000,
+    JOB_IDS_MAX = 100000, /* In one listing. */
+};
+#define JOB_MEMORY_MB_MAX ((uint64_t)1 << 40)
+#define JOB_WALLTIME_S_MAX ((int64_t)100 * 365 * 24 * 3600)
+
+/* A job's state as users are told it. */
+enum job_phase {
+    PHASE_QUEUED,
+    PHASE_HELD,
+    PHASE_RUNNING,
+    PHASE_SUSPENDED,
+    PHASE_EXITING,
+    PHASE_COMPLETED,
+};
+
+enum job_phase job_phase(const Waka__JobStatus *status);
+
+/* Over all of a job's chunks. A unit without processors counts as having one. */
+struct job_size {
+    uint64_t units;
+    uint64_t procs;
+    uint64_t memory_mb;
+};
+
+struct job_size job_size(const Waka__JobSpec *spec);
+
+/* How long the current or last run has run, less its suspensions; 0 for a queued job. */
+int64_t job_elapsed_s(const Waka__JobStatus *status, int64_t now_s);
+
+#define JOB_ALL_HOLDS (WAKA__HOLD__HOLD_USER | WAKA__HOLD__HOLD_SYSTEM | WAKA__HOLD__HOLD_BATCH)
+
+/* Such as "user,batch", to be freed. */
+char *job_holds_text(uint32_t holds);
+
+/* Replaces `$NAME` and `${NAME}`. */
+void expand_variable(GString *text, const char *name, const char *value);
+
+/* Checks all that needs no cluster, trusting nothing: any client may have built `submit`. */
+bool submit_validate(const Waka__Submit *submit, GError **error);

@@ -1,0 +1,149 @@
+/* Reading jobs: pages of them, counts by class, and one job's script. */
+#include <string.h>
+
+#include "sched/config/config.h"
+#include "sched/jobs/requests.h"
+
+/* A page ends at the first of these, so that no listing holds up a replica for long. */
+enum {
+    PAGE_BYTES_MAX = 1 << 20,
+    PAGE_VISITS_MAX = 20000,
+};
+
+struct pager {
+    struct call *call;
+    const Waka__ListJobs *filter;
+    Waka__JobPage *page;
+    uint64_t last_id;
+    size_t bytes;
+    unsigned visits;
+};
+
+static bool matches(const Waka__ListJobs *filter, const struct job *job)
+{
+    return (filter->with_completed || job->status->state != WAKA__JOB_STATE__JOB_STATE_COMPLETED) &&
+           (!*filter->user || g_str_equal(filter->user, job->spec->user)) &&
+           (!*filter->queue || g_str_equal(filter->queue, job->spec->queue));
+}
+
+/* A digest would let others confirm a guess at the script or the environment. */
+static Waka__JobSpec *visible_spec(struct call *call, const Waka__JobSpec *spec)
+{
+    if (call->level >= LEVEL_ADMIN3 || g_str_equal(spec->user, call->caller->user))
+        return (Waka__JobSpec *)spec;
+    Waka__JobSpec *public = arena_message(call->arena, waka__job_spec);
+    *public = *spec;
+    public->launch = NULL;
+    public->script_digest = public->environment_digest = "";
+    return public;
+}
+
+/* False once the page is full. `job` is NULL for an id that is not known. */
+static bool visit(struct pager *pager, uint64_t id, const struct job *job)
+{
+    if (pager->bytes >= PAGE_BYTES_MAX || pager->visits++ >= PAGE_VISITS_MAX ||
+        (pager->filter->limit && pager->page->n_jobs >= pager->filter->limit)) {
+        pager->page->next_after_id = pager->last_id;
+        return false;
+    }
+    pager->last_id = id;
+    if (!job || !matches(pager->filter, job))
+        return true;
+
+    Waka__Job *entry = arena_message(pager->call->arena, waka__job);
+    entry->id = id;
+    entry->spec = visible_spec(pager->call, job->spec);
+    entry->status = (Waka__JobStatus *)job->status;
+    arena_append(pager->call->arena, pager->page, jobs, entry);
+    pager->bytes += waka__job__get_packed_size(entry);
+    return true;
+}
+
+static int compare_ids(const void *left, const void *right)
+{
+    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+static void visit_named(struct pager *pager)
+{
+    size_t count = pager->filter->n_ids;
+    g_autofree uint64_t *ids = g_memdup2(pager->filter->ids, count * sizeof *ids);
+    qsort(ids, count, sizeof *ids, compare_ids);
+    for (size_t i = 0; i < count; i++)
+        if (ids[i] > pager->last_id && !visit(pager, ids[i], model_job(pager->call->model, ids[i])))
+            return;
+}
+
+bool jobs_list(struct call *call, GError **error)
+{
+    const Waka__ListJobs *filter = call->request->job->list;
+    if (filter->n_ids > JOB_IDS_MAX)
+        return fail(error, INVALID, "a listing may name at most %d jobs", JOB_IDS_MAX);
+    struct pager pager = {call, filter, arena_message(call->arena, waka__job_page), filter->after_id};
+    oneof_set(call->reply->job, list, pager.page);
+    if (filter->n_ids) {
+        visit_named(&pager);
+        return true;
+    }
+    for_each_job_from (job, jobs_after(call->model->jobs, filter->after_id))
+        if (!visit(&pager, job->id, job))
+            break;
+    return true;
+}
+
+static ProtobufCBinaryData read_blob(struct call *call, const char *digest)
+{
+    GBytes *blob = *digest ? draft_read_bytes(call->draft, KEY(BLOB, 0, digest)) : NULL;
+    if (!blob)
+        return (ProtobufCBinaryData){0};
+    return binary_of_bytes(arena_keep(call->arena, blob, (GDestroyNotify)g_bytes_unref));
+}
+
+bool jobs_script(struct call *call, GError **error)
+{
+    const struct job *job = call_own_job(call, call->request->job->script->id, LEVEL_ADMIN3,
+                                         "reading another user's script", error);
+    if (!job)
+        return false;
+    Waka__JobScript *script = arena_message(call->arena, waka__job_script);
+    script->script = read_blob(call, job->spec->script_digest);
+    script->environment = read_blob(call, job->spec->environment_digest);
+    oneof_set(call->reply->job, script, script);
+    return true;
+}
+
+static Waka__ClassSummary *class_row(struct arena *arena, GTree *rows, const char *name)
+{
+    Waka__ClassSummary *row = g_tree_lookup(rows, name);
+    if (!row) {
+        row = arena_message(arena, waka__class_summary);
+        row->name = (char *)name;
+        g_tree_insert(rows, row->name, row);
+    }
+    return row;
+}
+
+static void count_job(Waka__ClassSummary *row, const struct job *job)
+{
+    uint64_t *const counts[] = {
+        [PHASE_QUEUED] = &row->queued,   [PHASE_HELD] = &row->held,
+        [PHASE_RUNNING] = &row->running, [PHASE_SUSPENDED] = &row->suspended,
+        [PHASE_EXITING] = &row->exiting, [PHASE_COMPLETED] = &row->completed,
+    };
+    ++*counts[job_phase(job->status)];
+}
+
+bool jobs_summarise(struct call *call, GError **error)
+{
+    g_autoptr(GTree) rows = g_tree_new((GCompareFunc)strcmp);
+    class_row(call->arena, rows, "batch");
+    for_each_job (job, call->model->jobs)
+        count_job(class_row(call->arena, rows, job->spec->queue), job);
+
+    Waka__JobSummary *summary = arena_message(call->arena, waka__job_summary);
+    for (GTreeNode *row = g_tree_node_first(rows); row; row = g_tree_node_next(row))
+        arena_append(call->arena, summary, classes, g_tree_node_value(row));
+    oneof_set(call->reply->job, summary, summary);
+    return true;
+}
