@@ -1,5 +1,7 @@
 #include "sched/jobs/job.h"
 
+#include "sched/text/units.h"
+
 enum job_phase job_phase(const Waka__JobStatus *status)
 {
     if (status->state == WAKA__JOB_STATE__JOB_STATE_COMPLETED)
@@ -48,5 +50,24 @@ char *job_holds_text(uint32_t holds)
     for (size_t bit = 0; bit < G_N_ELEMENTS(names); bit++)
         if (holds & 1U << bit)
             g_string_append_printf(text, "%s%s", text->len ? "," : "", names[bit]);
+    return g_string_free(text, false);
+}
+
+char *chunk_text(const Waka__Chunk *chunk)
+{
+    const Waka__Resources *unit = chunk->unit;
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%u x %u processor%s", chunk->count, MAX(unit->procs, 1),
+                    unit->procs > 1 ? "s" : "");
+    if (unit->memory_mb) {
+        g_autofree char *memory = size_format(unit->memory_mb);
+        g_string_append_printf(text, ", %s", memory);
+    }
+    for (size_t i = 0; i < unit->n_gres; i++)
+        g_string_append_printf(text, ", %s=%u", unit->gres[i]->name, unit->gres[i]->count);
+    for (size_t i = 0; i < chunk->n_features; i++)
+        g_string_append_printf(text, ", feature %s", chunk->features[i]);
+    if (*chunk->host)
+        g_string_append_printf(text, " on %s", chunk->host);
     return g_string_free(text, false);
 }

@@ -21,7 +21,7 @@ enum {
     JOB_IDS_MAX = 100000, /* In one listing. */
 };
 #define JOB_MEMORY_MB_MAX ((uint64_t)1 << 40)
-#define JOB_WALLTIME_S_MAX ((int64_t)100 * 365 * 24 * 3600)
+
 
 /* A job's state as users are told it. */
 enum job_phase {
@@ -43,6 +43,9 @@ struct job_size {
 };
 
 struct job_size job_size(const Waka__JobSpec *spec);
+
+/* In words, such as "2 x 8 processors, 4gb, gpus=1, feature fast", to be freed. */
+char *chunk_text(const Waka__Chunk *chunk);
 
 /* How long the current or last run has run, less its suspensions; 0 for a queued job. */
 int64_t job_elapsed_s(const Waka__JobStatus *status, int64_t now_s);

@@ -137,13 +137,22 @@ static void count_job(Waka__ClassSummary *row, const struct job *job)
 bool jobs_summarise(struct call *call, GError **error)
 {
     g_autoptr(GTree) rows = g_tree_new((GCompareFunc)strcmp);
-    class_row(call->arena, rows, "batch");
+    const struct config *config = call->model->config;
+    class_row(call->arena, rows, DEFAULT_CLASS);
+    g_autoptr(GList) names = g_hash_table_get_keys(config->credentials[CREDENTIAL_CLASS]);
+    for (GList *name = names; name; name = name->next)
+        if (!g_str_equal(name->data, DEFAULT_NAME))
+            class_row(call->arena, rows, name->data);
     for_each_job (job, call->model->jobs)
         count_job(class_row(call->arena, rows, job->spec->queue), job);
 
     Waka__JobSummary *summary = arena_message(call->arena, waka__job_summary);
-    for (GTreeNode *row = g_tree_node_first(rows); row; row = g_tree_node_next(row))
-        arena_append(call->arena, summary, classes, g_tree_node_value(row));
+    for (GTreeNode *row = g_tree_node_first(rows); row; row = g_tree_node_next(row)) {
+        Waka__ClassSummary *class = g_tree_node_value(row);
+        struct limit limit = config_credential(config, CREDENTIAL_CLASS, class->name)->job_walltime_s;
+        class->walltime_max_s = limit.set ? limit.hard : 0;
+        arena_append(call->arena, summary, classes, class);
+    }
     oneof_set(call->reply->job, summary, summary);
     return true;
 }

@@ -16,5 +16,8 @@ bool jobs_summarise(struct call *call, GError **error);
  * `spec` and its chunks are the caller's own copies. */
 bool fit_generic_resources(struct call *call, Waka__JobSpec *spec, GError **error);
 
+/* Gives a node that was named in short, or in other letter case, its own name. */
+void fit_host_names(const struct model *model, Waka__JobSpec *spec);
+
 /* Warns if the nodes that are known now plainly could not run the job, even when empty. */
 void fit_warn(struct call *call, const Waka__JobSpec *spec);

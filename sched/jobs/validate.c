@@ -4,6 +4,7 @@
 
 #include "proto/error.h"
 #include "sched/jobs/job.h"
+#include "sched/text/units.h"
 
 enum {
     WORD_BYTES_MAX = 255
@@ -152,8 +153,8 @@ bool submit_validate(const Waka__Submit *submit, GError **error)
     const Waka__JobSpec *spec = submit->spec;
     if (!spec)
         return fail(error, INVALID, "the submission has no spec");
-    if (spec->walltime_s < 0 || spec->walltime_s > JOB_WALLTIME_S_MAX)
-        return fail(error, INVALID, "the walltime must be between 0 and 100 years");
+    if (spec->walltime_s < 0 || spec->walltime_s > DURATION_INFINITE_S)
+        return fail(error, INVALID, "the walltime must be from 0 to 4294967295 seconds");
     if ((unsigned)spec->node_access > WAKA__NODE_ACCESS__NODE_ACCESS_SINGLE_TASK)
         return fail(error, INVALID, "the node access policy is not one that this version knows");
     return check_at_most("bytes of script", submit->script.len, JOB_SCRIPT_BYTES_MAX, error) &&

@@ -1,0 +1,276 @@
+/* The names that -l and -W x= know. */
+#include <string.h>
+
+#include "cmd/waka/core/suggest.h"
+#include "cmd/waka/jobs/submission.h"
+#include "sched/jobs/job.h"
+#include "sched/text/units.h"
+
+struct resource {
+    const char *name;
+    const char *synonym;
+    /* One of these three. */
+    bool (*read)(struct submission *submission, const char *value, GError **error);
+    const char *harmless_because;
+    const char *lacking;
+    bool is_shape;
+};
+
+static bool read_procs(struct submission *submission, const char *value, GError **error)
+{
+    return read_count("it", value, JOB_UNITS_MAX, &submission->wishes.shape.procs, error);
+}
+
+static bool read_ncpus(struct submission *submission, const char *value, GError **error)
+{
+    return read_count("it", value, JOB_PROCS_MAX, &submission->wishes.shape.ncpus, error);
+}
+
+static bool read_tasks_per_node(struct submission *submission, const char *value, GError **error)
+{
+    return read_count("it", value, JOB_PROCS_MAX, &submission->wishes.shape.tasks_per_node, error);
+}
+
+static bool read_gpus(struct submission *submission, const char *value, GError **error)
+{
+    submission->wishes.gpus = 0;
+    return g_str_equal(value, "0") ||
+           read_count("it", value, JOB_GRES_COUNT_MAX, &submission->wishes.gpus, error);
+}
+
+static bool read_memory(struct submission *submission, const char *value, GError **error)
+{
+    return size_parse(value, BARE_BYTES, &submission->wishes.memory_mb, error);
+}
+
+static bool read_memory_per_proc(struct submission *submission, const char *value, GError **error)
+{
+    return size_parse(value, BARE_BYTES, &submission->wishes.memory_per_proc_mb, error);
+}
+
+static bool read_walltime(struct submission *submission, const char *value, GError **error)
+{
+    return duration_parse(value, &submission->spec->walltime_s, error) &&
+           (submission->spec->walltime_s > 0 || fail_usage(error, "it must be a second or more"));
+}
+
+static bool read_features(struct submission *submission, const char *value, GError **error)
+{
+    if (strchr(value, '|'))
+        return fail_unsupported(error, "|", "choice between features");
+    submission->wishes.features = submission_split(submission, value, ":");
+    return true;
+}
+
+static bool read_hosts(struct submission *submission, const char *value, GError **error)
+{
+    submission->wishes.hosts = submission_split(submission, value, ":+,");
+    return true;
+}
+
+static void set_token(struct submission *submission, const char *name, uint64_t count)
+{
+    Waka__JobSpec *spec = submission->spec;
+    for (size_t i = 0; i < spec->n_tokens; i++) {
+        if (g_ascii_strcasecmp(spec->tokens[i]->name, name) == 0) {
+            spec->tokens[i]->count = count;
+            return;
+        }
+    }
+    arena_append(submission->cli->arena, spec, tokens, submission_gres(submission, name, count));
+}
+
+/* `a`, `a:2`, `a+2`, `a@2`, and several of them joined by `%`, `+` or `:`. */
+static bool read_gres(struct submission *submission, const char *value, GError **error)
+{
+    char **pieces = submission_split(submission, value, "%:+@");
+    while (*pieces && submission->spec->n_tokens <= JOB_LIST_MAX) {
+        const char *name = *pieces++;
+        if (!*name || !name[strspn(name, "0123456789")])
+            return fail_usage(error, "the form is NAME[:COUNT], with %% between several");
+        uint64_t count = 1;
+        bool counted = *pieces && strchr("-0123456789", **pieces);
+        if (counted && !read_count("the count", *pieces++, JOB_GRES_COUNT_MAX, &count, error))
+            return false;
+        set_token(submission, name, count);
+    }
+    return true;
+}
+
+static bool read_qos(struct submission *submission, const char *value, GError **error)
+{
+    submission->spec->qos = (char *)value;
+    return true;
+}
+
+static bool read_reservation(struct submission *submission, const char *value, GError **error)
+{
+    submission->spec->reservation = (char *)value;
+    return true;
+}
+
+static bool read_partition(struct submission *submission, const char *value, GError **error)
+{
+    submission->spec->partition = (char *)value;
+    return true;
+}
+
+static bool read_node_access(struct submission *submission, const char *value, GError **error)
+{
+    static const char *const names[] = {
+        [WAKA__NODE_ACCESS__NODE_ACCESS_SHARED] = "shared",
+        [WAKA__NODE_ACCESS__NODE_ACCESS_SINGLE_USER] = "singleuser",
+        [WAKA__NODE_ACCESS__NODE_ACCESS_SINGLE_JOB] = "singlejob",
+        [WAKA__NODE_ACCESS__NODE_ACCESS_SINGLE_TASK] = "singletask",
+    };
+    for (size_t i = 1; i < G_N_ELEMENTS(names); i++) {
+        if (g_ascii_strcasecmp(names[i], value) == 0) {
+            submission->spec->node_access = i;
+            return true;
+        }
+    }
+    return fail_usage(error, "it must be shared, singleuser, singlejob or singletask");
+}
+
+/* Only ADVRES, as `FLAGS:ADVRES:name`, is among the flags that a job may give itself. */
+static bool read_flags(struct submission *submission, const char *value, GError **error)
+{
+    char **pieces = submission_split(submission, value, ":");
+    if (g_strv_length(pieces) != 2 || g_ascii_strcasecmp(pieces[0], "advres") != 0)
+        return fail_unsupported(error, value, "job flag but ADVRES:NAME");
+    return read_reservation(submission, pieces[1], error);
+}
+
+static bool read_place(struct submission *submission, const char *value, GError **error)
+{
+    if (g_ascii_strcasecmp(value, "excl") == 0)
+        return read_node_access(submission, "singlejob", error);
+    return g_ascii_strcasecmp(value, "free") == 0 ||
+           fail_unsupported(error, value, "placement but free and excl; use nodes=N:ppn=P");
+}
+
+static const struct resource resources[] = {
+    {"nodes", NULL, shape_read_nodes, .is_shape = true},
+    {"select", NULL, shape_read_select, .is_shape = true},
+    {"procs", "mppwidth", read_procs, .is_shape = true},
+    {"ncpus", NULL, read_ncpus, .is_shape = true},
+    {"tpn", "mppnppn", read_tasks_per_node},
+    {"gpus", "ngpus", read_gpus},
+    {"mem", NULL, read_memory},
+    {"pmem", "dmem", read_memory_per_proc},
+    {"walltime", "h_rt", read_walltime},
+    {"feature", "mfeature", read_features},
+    {"hostlist", "host", read_hosts},
+    {"gres", NULL, read_gres},
+    {"software", NULL, read_gres},
+    {"qos", NULL, read_qos},
+    {"advres", NULL, read_reservation},
+    {"partition", NULL, read_partition},
+    {"naccesspolicy", NULL, read_node_access},
+    {"flags", NULL, read_flags},
+    {"place", NULL, read_place},
+    {"vmem", "h_vmem", .harmless_because = "virtual memory is not counted; mem reserves memory"},
+    {"pvmem", NULL, .harmless_because = "virtual memory is not counted; pmem reserves memory"},
+    {"cput", "pcput", .harmless_because = "only walltime is limited"},
+    {"file", "ddisk", .harmless_because = "disk space is not counted"},
+    {"nice", NULL, .harmless_because = "use nice in the script"},
+    {"pref", NULL, .harmless_because = "nodes are chosen by the site's policy"},
+    {"nallocpolicy", NULL, .harmless_because = "nodes are chosen by the site's policy"},
+    {"arch", "opsys", .lacking = "node types but features"},
+    {"nodeset", NULL, .lacking = "node sets"},
+    {"depend", NULL, .lacking = "dependencies"},
+    {"prologue", "epilogue", .lacking = "prologues or epilogues"},
+    {0},
+};
+
+static const struct resource *find_resource(const char *name)
+{
+    for (const struct resource *resource = resources; resource->name; resource++)
+        if (g_str_equal(resource->name, name) || g_strcmp0(resource->synonym, name) == 0)
+            return resource;
+    return NULL;
+}
+
+static bool fail_unknown(const char *name, GError **error)
+{
+    if (g_str_equal(name, "ppn"))
+        return fail_usage(error, "ppn is not a resource of its own; the form is nodes=N:ppn=P");
+    struct suggestion suggestion = {.typed = name};
+    g_autoptr(GString) known = g_string_new(NULL);
+    for (const struct resource *resource = resources; resource->name; resource++) {
+        suggestion_offer(&suggestion, resource->name);
+        if (resource->read)
+            g_string_append_printf(known, " %s", resource->name);
+    }
+    if (suggestion.nearest)
+        return fail_usage(error, "unknown resource '%s'; did you mean %s?", name, suggestion.nearest);
+    return fail_usage(error, "unknown resource '%s'; the resources are%s", name, known->str);
+}
+
+static void forget(struct submission *submission, const struct resource *resource)
+{
+    for (unsigned i = 0; i < submission->resources->len; i++) {
+        const char *entry = submission->resources->pdata[i];
+        if (g_str_has_prefix(entry, resource->name) && entry[strlen(resource->name)] == '=')
+            g_ptr_array_remove_index(submission->resources, i);
+    }
+}
+
+static void forget_shape(struct submission *submission)
+{
+    memset(&submission->wishes.shape, 0, sizeof submission->wishes.shape);
+    submission->shape_is_from_script = false;
+    for (const struct resource *resource = resources; resource->name; resource++)
+        if (resource->is_shape || resource->read == read_tasks_per_node)
+            forget(submission, resource);
+}
+
+/* `NAME=VALUE`, where any of `separators` may stand for the `=`. */
+static bool add_resource(struct submission *submission, const char *item, const char *separators,
+                         GError **error)
+{
+    size_t length = strcspn(item, separators);
+    g_autofree char *name = g_strstrip(g_ascii_strdown(item, length));
+    const struct resource *resource = find_resource(name);
+    if (!resource)
+        return fail_unknown(name, error);
+    const char *value = item[length] ? item + length + 1 + strspn(item + length + 1, " ") : "";
+    if (!*value)
+        return fail_usage(error, "%s needs a value: %s=VALUE", name, name);
+    if (resource->lacking)
+        return fail_unsupported(error, name, resource->lacking);
+
+    if (resource->is_shape && submission->shape_is_from_script)
+        forget_shape(submission);
+    if (resource->harmless_because) {
+        submission_warn_no_effect(submission, name, resource->harmless_because);
+        return true;
+    }
+    if (!resource->read(submission, value, error)) {
+        g_prefix_error(error, "%s: ", item);
+        return as_usage_error(error);
+    }
+    forget(submission, resource);
+    g_ptr_array_add(submission->resources,
+                    arena_printf(submission->cli->arena, "%s=%s", resource->name, value));
+    return true;
+}
+
+bool submission_add_resources(struct submission *submission, const char *list, GError **error)
+{
+    for (char **item = submission_split(submission, list, ","); *item; item++)
+        if (**item && !add_resource(submission, *item, "=", error))
+            return false;
+    return true;
+}
+
+bool submission_add_extensions(struct submission *submission, const char *list, GError **error)
+{
+    for (char **item = submission_split(submission, list, ";\""); *item; item++) {
+        if (strchr(*item, ',') && strchr(strchr(*item, ','), '='))
+            return fail_usage(error, "-W x=%s: give each KEY=VALUE a -W of its own", list);
+        if (**item && !add_resource(submission, *item, ":=", error))
+            return false;
+    }
+    return true;
+}

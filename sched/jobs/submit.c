@@ -1,0 +1,160 @@
+#include <inttypes.h>
+#include <string.h>
+
+#include "sched/config/config.h"
+#include "sched/jobs/requests.h"
+#include "sched/policy/admit.h"
+#include "sched/reservations/acl.h"
+
+/* Fields that a newer client sent are dropped: stored, they would gain a meaning at an upgrade
+ * without ever having been checked. */
+static void *copy_known(struct arena *arena, const ProtobufCMessageDescriptor *type,
+                        const void *original)
+{
+    ProtobufCMessage *copy = arena_message_of(arena, type);
+    if (original)
+        memcpy(copy + 1, (const ProtobufCMessage *)original + 1,
+               type->sizeof_message - sizeof *copy);
+    return copy;
+}
+
+/* A copy that may be edited down to its units, with no part missing. */
+static Waka__JobSpec *editable_spec(struct arena *arena, const Waka__JobSpec *asked)
+{
+    Waka__JobSpec *spec = copy_known(arena, &waka__job_spec__descriptor, asked);
+    spec->launch = copy_known(arena, &waka__launch__descriptor, asked->launch);
+    spec->n_chunks = MAX(asked->n_chunks, 1);
+    spec->chunks = arena_array(arena, Waka__Chunk *, spec->n_chunks);
+    for (size_t i = 0; i < spec->n_chunks; i++) {
+        Waka__Chunk *chunk =
+            copy_known(arena, &waka__chunk__descriptor, asked->n_chunks ? asked->chunks[i] : NULL);
+        chunk->count = MAX(chunk->count, 1);
+        chunk->unit = copy_known(arena, &waka__resources__descriptor, chunk->unit);
+        spec->chunks[i] = chunk;
+    }
+    if (!*spec->name)
+        spec->name = "STDIN";
+    return spec;
+}
+
+static bool is_in_group(const Waka__Caller *caller, const char *group)
+{
+    for (size_t i = 0; i < caller->n_groups; i++)
+        if (g_str_equal(caller->groups[i], group))
+            return true;
+    return g_str_equal(caller->group, group);
+}
+
+static bool set_owner(const struct call *call, Waka__JobSpec *spec, GError **error)
+{
+    const Waka__Caller *caller = call->caller;
+    if (!*caller->user)
+        return fail(error, DENIED, "a job needs a user");
+    if (g_str_equal(caller->user, "root") && !call->model->config->allow_root_jobs &&
+        !g_str_equal(call->model->cluster->founder, "root"))
+        return fail(error, DENIED, "root's jobs are refused unless ALLOWROOTJOBS is TRUE");
+    if (!*spec->group)
+        spec->group = caller->group;
+    if (!is_in_group(caller, spec->group))
+        return fail(error, DENIED, "%s is not in the group %s", caller->user, spec->group);
+    spec->user = caller->user;
+    spec->submit_host = caller->host;
+    spec->submitted_s = call->moment.now_s;
+    return true;
+}
+
+static bool check_job_count(const struct model *model, const char *user, GError **error)
+{
+    if (g_tree_nnodes(model->jobs) < JOBS_PER_USER_MAX)
+        return true;
+    unsigned count = 0;
+    for_each_job (job, model->jobs)
+        count += g_str_equal(job->spec->user, user);
+    /* Tools know Torque's words for this, and try again later. */
+    return count < JOBS_PER_USER_MAX ||
+           fail(error, REFUSED, "Maximum number of jobs already in queue: the limit is %d a user",
+                JOBS_PER_USER_MAX);
+}
+
+static bool check_reservation(const struct model *model, const char *name, GError **error)
+{
+    if (!*name)
+        return true;
+    const Waka__Reservation *reservation;
+    for (struct key key = KEY(RESERVATION, 0, ""); (reservation = model_next(model, &key));)
+        if (reservation_is_named(reservation, name))
+            return true;
+    return fail(error, INVALID, "advres: there is no reservation '%s'; showres lists them", name);
+}
+
+static uint64_t take_job_id(struct draft *draft)
+{
+    Waka__Cluster cluster = *draft->model->cluster;
+    cluster.last_job_id++;
+    draft_put(draft, KEY(CLUSTER, 0, ""), &cluster);
+    return cluster.last_job_id;
+}
+
+static void expand_job_id(struct call *call, ProtobufCBinaryData *path, uint64_t id)
+{
+    if (!path->len || !memchr(path->data, '$', path->len))
+        return;
+    const char *cluster = call->model->cluster->name;
+    g_autofree char *number = g_strdup_printf("%" PRIu64, id);
+    g_autofree char *full_id = g_strconcat(number, *cluster ? "." : "", cluster, NULL);
+    g_autoptr(GString) text = g_string_new_len((const char *)path->data, path->len);
+    expand_variable(text, "PBS_JOBID", full_id);
+    expand_variable(text, "MOAB_JOBID", number);
+    *path = binary_of_string(arena_printf(call->arena, "%s", text->str));
+}
+
+/* Returns the digest, which is "" for no bytes. */
+static char *store_blob(struct call *call, ProtobufCBinaryData content)
+{
+    if (!content.len)
+        return "";
+    char *digest = g_compute_checksum_for_data(G_CHECKSUM_SHA256, content.data, content.len);
+    if (model_blob_users(call->model, digest) == 0) {
+        g_autoptr(GBytes) bytes = g_bytes_new(content.data, content.len);
+        draft_put_bytes(call->draft, KEY(BLOB, 0, digest), bytes);
+    }
+    return arena_keep(call->arena, digest, g_free);
+}
+
+static uint64_t store_job(struct call *call, const Waka__Submit *submit, Waka__JobSpec *spec)
+{
+    uint64_t id = take_job_id(call->draft);
+    expand_job_id(call, &spec->launch->output_path, id);
+    expand_job_id(call, &spec->launch->error_path, id);
+    spec->script_digest = store_blob(call, submit->script);
+    spec->environment_digest = store_blob(call, submit->environment);
+
+    Waka__JobStatus status = WAKA__JOB_STATUS__INIT;
+    if (submit->held) {
+        status.holds = WAKA__HOLD__HOLD_USER;
+        status.held_since_s = call->moment.now_s;
+    }
+    draft_put(call->draft, KEY(JOB_SPEC, id, ""), spec);
+    draft_put(call->draft, KEY(JOB_STATUS, id, ""), &status);
+    draft_job_event(call->draft, "job.submitted", id, "%s, to class %s", spec->name, spec->queue);
+    return id;
+}
+
+bool jobs_submit(struct call *call, GError **error)
+{
+    const Waka__Submit *submit = call->request->job->submit;
+    if (!submit_validate(submit, error))
+        return false;
+    Waka__JobSpec *spec = editable_spec(call->arena, submit->spec);
+    fit_host_names(call->model, spec);
+    if (!set_owner(call, spec, error) || !check_job_count(call->model, spec->user, error) ||
+        !check_reservation(call->model, spec->reservation, error) ||
+        !fit_generic_resources(call, spec, error) || !policy_admit(call, spec, error))
+        return false;
+    fit_warn(call, spec);
+
+    Waka__Submitted *submitted = arena_message(call->arena, waka__submitted);
+    submitted->id = store_job(call, submit, spec);
+    oneof_set(call->reply->job, submit, submitted);
+    return true;
+}
