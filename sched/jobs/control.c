@@ -67,8 +67,8 @@ static void cancel_running(struct call *call, const struct job *job, char *note)
 
 bool jobs_cancel(struct call *call, GError **error)
 {
-    const struct job *job =
-        unfinished_job(call, call->request->job->cancel->id, "cancelling another user's job", error);
+    const struct job *job = unfinished_job(call, call->request->job->cancel->id,
+                                           "cancelling another user's job", error);
     if (!job)
         return false;
     char *note = arena_printf(call->arena, "cancelled by %s", call->caller->user);
@@ -134,7 +134,8 @@ bool jobs_release(struct call *call, GError **error)
     Waka__JobStatus status = *job->status;
     status.holds &= ~lifted;
     if (status.holds)
-        call_warn(call, "job %" PRIu64 " is still held: %s", job->id, holds_text(call, status.holds));
+        call_warn(call, "job %" PRIu64 " is still held: %s", job->id,
+                  holds_text(call, status.holds));
     else
         end_hold_time(&status, call->moment.now_s);
     if (!lifted && status.deferred_until_s <= call->moment.now_s)

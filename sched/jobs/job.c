@@ -71,3 +71,9 @@ char *chunk_text(const Waka__Chunk *chunk)
         g_string_append_printf(text, " on %s", chunk->host);
     return g_string_free(text, false);
 }
+
+const char *node_access_name(Waka__NodeAccess access)
+{
+    static const char *const names[] = {"", "shared", "singleuser", "singlejob", "singletask"};
+    return (unsigned)access < G_N_ELEMENTS(names) ? names[access] : "";
+}

@@ -22,7 +22,6 @@ enum {
 };
 #define JOB_MEMORY_MB_MAX ((uint64_t)1 << 40)
 
-
 /* A job's state as users are told it. */
 enum job_phase {
     PHASE_QUEUED,
@@ -46,6 +45,9 @@ struct job_size job_size(const Waka__JobSpec *spec);
 
 /* In words, such as "2 x 8 processors, 4gb, gpus=1, feature fast", to be freed. */
 char *chunk_text(const Waka__Chunk *chunk);
+
+/* As `naccesspolicy` spells it; "" for the default. */
+const char *node_access_name(Waka__NodeAccess access);
 
 /* How long the current or last run has run, less its suspensions; 0 for a queued job. */
 int64_t job_elapsed_s(const Waka__JobStatus *status, int64_t now_s);

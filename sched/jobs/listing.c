@@ -19,8 +19,11 @@ struct pager {
     unsigned visits;
 };
 
-static bool matches(const Waka__ListJobs *filter, const struct job *job)
+static bool matches(const struct pager *pager, const struct job *job)
 {
+    const Waka__ListJobs *filter = pager->filter;
+    if (filter->only_own && !g_str_equal(pager->call->caller->user, job->spec->user))
+        return false;
     return (filter->with_completed || job->status->state != WAKA__JOB_STATE__JOB_STATE_COMPLETED) &&
            (!*filter->user || g_str_equal(filter->user, job->spec->user)) &&
            (!*filter->queue || g_str_equal(filter->queue, job->spec->queue));
@@ -47,7 +50,7 @@ static bool visit(struct pager *pager, uint64_t id, const struct job *job)
         return false;
     }
     pager->last_id = id;
-    if (!job || !matches(pager->filter, job))
+    if (!job || !matches(pager, job))
         return true;
 
     Waka__Job *entry = arena_message(pager->call->arena, waka__job);
@@ -80,7 +83,8 @@ bool jobs_list(struct call *call, GError **error)
     const Waka__ListJobs *filter = call->request->job->list;
     if (filter->n_ids > JOB_IDS_MAX)
         return fail(error, INVALID, "a listing may name at most %d jobs", JOB_IDS_MAX);
-    struct pager pager = {call, filter, arena_message(call->arena, waka__job_page), filter->after_id};
+    struct pager pager = {call, filter, arena_message(call->arena, waka__job_page),
+                          filter->after_id};
     oneof_set(call->reply->job, list, pager.page);
     if (filter->n_ids) {
         visit_named(&pager);
@@ -149,7 +153,8 @@ bool jobs_summarise(struct call *call, GError **error)
     Waka__JobSummary *summary = arena_message(call->arena, waka__job_summary);
     for (GTreeNode *row = g_tree_node_first(rows); row; row = g_tree_node_next(row)) {
         Waka__ClassSummary *class = g_tree_node_value(row);
-        struct limit limit = config_credential(config, CREDENTIAL_CLASS, class->name)->job_walltime_s;
+        struct limit limit =
+            config_credential(config, CREDENTIAL_CLASS, class->name)->job_walltime_s;
         class->walltime_max_s = limit.set ? limit.hard : 0;
         arena_append(call->arena, summary, classes, class);
     }

@@ -65,13 +65,8 @@ static bool set_owner(const struct call *call, Waka__JobSpec *spec, GError **err
 
 static bool check_job_count(const struct model *model, const char *user, GError **error)
 {
-    if (g_tree_nnodes(model->jobs) < JOBS_PER_USER_MAX)
-        return true;
-    unsigned count = 0;
-    for_each_job (job, model->jobs)
-        count += g_str_equal(job->spec->user, user);
     /* Tools know Torque's words for this, and try again later. */
-    return count < JOBS_PER_USER_MAX ||
+    return model_jobs_of_user(model, user) < JOBS_PER_USER_MAX ||
            fail(error, REFUSED, "Maximum number of jobs already in queue: the limit is %d a user",
                 JOBS_PER_USER_MAX);
 }
@@ -82,7 +77,7 @@ static bool check_reservation(const struct model *model, const char *name, GErro
         return true;
     const Waka__Reservation *reservation;
     for (struct key key = KEY(RESERVATION, 0, ""); (reservation = model_next(model, &key));)
-        if (reservation_is_named(reservation, name))
+        if (reservation_is_called(reservation, name))
             return true;
     return fail(error, INVALID, "advres: there is no reservation '%s'; showres lists them", name);
 }

@@ -34,8 +34,8 @@ static bool check_name(const char *what, const char *name, GError **error)
 
 static bool check_at_most(const char *what, uint64_t amount, uint64_t limit, GError **error)
 {
-    return amount <= limit ||
-           fail(error, INVALID, "%s: %" PRIu64 " is over the limit of %" PRIu64, what, amount, limit);
+    return amount <= limit || fail(error, INVALID, "%s: %" PRIu64 " is over the limit of %" PRIu64,
+                                   what, amount, limit);
 }
 
 static bool check_gres(Waka__Gres *const *gres, size_t count, GError **error)
@@ -138,7 +138,8 @@ static bool check_environment(ProtobufCBinaryData environment, GError **error)
 static bool check_labels(const Waka__JobSpec *spec, GError **error)
 {
     if (strchr(spec->name, '/'))
-        return fail(error, INVALID, "the job's name may not hold a /, as it names the output files");
+        return fail(error, INVALID,
+                    "the job's name may not hold a /, as it names the output files");
     return check_text("the job's name", spec->name, JOB_NAME_BYTES_MAX, error) &&
            check_word("the group", spec->group, error) &&
            check_word("the account", spec->account, error) &&

@@ -159,7 +159,8 @@ static char *next_variable(struct submission *submission, const char **text)
         at++;
         const char *closing = *at == '\'' || *at == '"' ? strchr(at + 1, *at) : NULL;
         bool quoted = closing && strchr(",", closing[1]);
-        value = quoted ? before(submission, at + 1, (char[]){*at, '\0'}) : before(submission, at, ",");
+        value =
+            quoted ? before(submission, at + 1, (char[]){*at, '\0'}) : before(submission, at, ",");
         at = quoted ? closing + 1 : at + strlen(value);
     } else if (*name && !(value = cli_getenv(submission->cli, name))) {
         cli_warn(submission->cli, "%s-v %s: it is not set here, so it will be empty",
@@ -192,7 +193,8 @@ static bool read_attributes(struct submission *submission, const char *list, GEr
     if (*value && g_str_equal(folded, "x"))
         return submission_add_extensions(submission, value, error);
     if (!*value || !g_str_equal(folded, "group_list") || strchr(value, ','))
-        return fail_usage(error, "-W takes group_list=GROUP or x=KEY:VALUE, one each, not '%s'", list);
+        return fail_usage(error, "-W takes group_list=GROUP or x=KEY:VALUE, one each, not '%s'",
+                          list);
     submission->spec->group = before(submission, value, "@");
     return true;
 }

@@ -117,15 +117,9 @@ static bool read_partition(struct submission *submission, const char *value, GEr
 
 static bool read_node_access(struct submission *submission, const char *value, GError **error)
 {
-    static const char *const names[] = {
-        [WAKA__NODE_ACCESS__NODE_ACCESS_SHARED] = "shared",
-        [WAKA__NODE_ACCESS__NODE_ACCESS_SINGLE_USER] = "singleuser",
-        [WAKA__NODE_ACCESS__NODE_ACCESS_SINGLE_JOB] = "singlejob",
-        [WAKA__NODE_ACCESS__NODE_ACCESS_SINGLE_TASK] = "singletask",
-    };
-    for (size_t i = 1; i < G_N_ELEMENTS(names); i++) {
-        if (g_ascii_strcasecmp(names[i], value) == 0) {
-            submission->spec->node_access = i;
+    for (Waka__NodeAccess access = 1; *node_access_name(access); access++) {
+        if (g_ascii_strcasecmp(node_access_name(access), value) == 0) {
+            submission->spec->node_access = access;
             return true;
         }
     }
@@ -203,7 +197,8 @@ static bool fail_unknown(const char *name, GError **error)
             g_string_append_printf(known, " %s", resource->name);
     }
     if (suggestion.nearest)
-        return fail_usage(error, "unknown resource '%s'; did you mean %s?", name, suggestion.nearest);
+        return fail_usage(error, "unknown resource '%s'; did you mean %s?", name,
+                          suggestion.nearest);
     return fail_usage(error, "unknown resource '%s'; the resources are%s", name, known->str);
 }
 

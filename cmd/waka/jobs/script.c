@@ -29,8 +29,8 @@ static bool check_first_line(const char *label, const GString *text, GError **er
 {
     size_t length = strcspn(text->str, "\n");
     if (length < text->len && !text->str[length])
-        return fail_usage(error, "%s is a program or UTF-16; a job script is plain text, as in UTF-8",
-                          label);
+        return fail_usage(
+            error, "%s is a program or UTF-16; a job script is plain text, as in UTF-8", label);
     if (memchr(text->str, '\r', length))
         return fail_usage(error, "%s has CR line ends; save it with LF line ends", label);
     return true;

@@ -57,8 +57,9 @@ static bool add_gpus(struct submission *submission, Waka__Chunk *chunk, const ch
 
 static bool is_gpu_mode(const Waka__Chunk *chunk, const char *part)
 {
-    static const char *const modes[] = {"exclusive_process", "exclusive_thread", "exclusive",
-                                        "shared", "default", "reseterr", NULL};
+    static const char *const modes[] = {
+        "exclusive_process", "exclusive_thread", "exclusive", "shared",
+        "default",           "reseterr",         NULL};
     return chunk->unit->n_gres && g_strv_contains(modes, part);
 }
 
@@ -76,7 +77,8 @@ static bool read_node_part(struct submission *submission, Waka__Chunk *chunk, ch
                           "comma goes between resources",
                           part);
     if (is_gpu_mode(chunk, part))
-        submission_warn_no_effect(submission, part, "a GPU is given to one job, in the mode it has");
+        submission_warn_no_effect(submission, part,
+                                  "a GPU is given to one job, in the mode it has");
     else
         arena_append(submission->cli->arena, chunk, features, part);
     return true;
@@ -106,9 +108,9 @@ static bool read_select_part(struct submission *submission, Waka__Chunk *chunk, 
 static bool read_term(struct submission *submission, const char *term, bool is_select,
                       GError **error)
 {
-    Waka__Chunk *chunk =
-        is_select ? add_chunk(submission, 1, 1, WAKA__CHUNK__LAYOUT__LAYOUT_ANYWHERE)
-                  : add_chunk(submission, 1, 0, WAKA__CHUNK__LAYOUT__LAYOUT_NODES);
+    Waka__Chunk *chunk = is_select
+                             ? add_chunk(submission, 1, 1, WAKA__CHUNK__LAYOUT__LAYOUT_ANYWHERE)
+                             : add_chunk(submission, 1, 0, WAKA__CHUNK__LAYOUT__LAYOUT_NODES);
     char **part = submission_split(submission, term, ":");
     if (!*part || is_number(*part)) {
         if (!read_narrow_count("the count", *part ?: "", JOB_UNITS_MAX, &chunk->count, error))
@@ -164,13 +166,15 @@ static bool settle_processors(struct submission *submission, GError **error)
         add_procs(submission, shape->procs, shape->tasks_per_node);
     if (!shape->n_chunks) {
         char **hosts = submission->wishes.hosts;
-        add_chunk(submission, hosts ? g_strv_length(hosts) : 1, 0, WAKA__CHUNK__LAYOUT__LAYOUT_NODES);
+        add_chunk(submission, hosts ? g_strv_length(hosts) : 1, 0,
+                  WAKA__CHUNK__LAYOUT__LAYOUT_NODES);
     }
     for (size_t i = 0; i < shape->n_chunks; i++) {
         Waka__Resources *unit = shape->chunks[i]->unit;
         unit->procs = unit->procs ?: shape->ncpus ?: shape->tasks_per_node;
         if (shape->ncpus && unit->procs != shape->ncpus)
-            return fail_usage(error, "ncpus=%" PRIu64 " disagrees with nodes, select or procs; give one",
+            return fail_usage(error,
+                              "ncpus=%" PRIu64 " disagrees with nodes, select or procs; give one",
                               shape->ncpus);
     }
     return true;
@@ -218,7 +222,8 @@ bool shape_finish(struct submission *submission, GError **error)
     struct arena *arena = submission->cli->arena;
     const struct wishes *wishes = &submission->wishes;
     if (MAX(wishes->memory_mb, wishes->memory_per_proc_mb) > JOB_MEMORY_MB_MAX)
-        return fail_usage(error, "mem or pmem is over the limit of %" PRIu64 "mb", JOB_MEMORY_MB_MAX);
+        return fail_usage(error, "mem or pmem is over the limit of %" PRIu64 "mb",
+                          JOB_MEMORY_MB_MAX);
     if (!settle_processors(submission, error) || !settle_hosts(submission, error))
         return false;
 
@@ -232,7 +237,8 @@ bool shape_finish(struct submission *submission, GError **error)
         for (size_t j = 0; wishes->features && wishes->features[j] && j <= JOB_LIST_MAX; j++)
             arena_append(arena, chunk, features, wishes->features[j]);
         if (wishes->gpus)
-            arena_append(arena, chunk->unit, gres, submission_gres(submission, "gpus", wishes->gpus));
+            arena_append(arena, chunk->unit, gres,
+                         submission_gres(submission, "gpus", wishes->gpus));
     }
     return true;
 }

@@ -16,7 +16,8 @@ char **submission_split(struct submission *submission, const char *text, const c
 bool read_count(const char *what, const char *text, uint64_t max, uint64_t *count, GError **error)
 {
     return g_ascii_string_to_unsigned(text, 10, 1, max, count, NULL) ||
-           fail_usage(error, "%s must be a number from 1 to %" PRIu64 ", not '%s'", what, max, text);
+           fail_usage(error, "%s must be a number from 1 to %" PRIu64 ", not '%s'", what, max,
+                      text);
 }
 
 Waka__Gres *submission_gres(struct submission *submission, const char *name, uint64_t count)

@@ -41,7 +41,8 @@ extern const struct option_spec qsub_options[], submit_options[];
 /* Reads the script that `arguments` names, or standard input, and then the options. `prefixes`
  * ends with NULL and holds what directives may begin with, unless -C says otherwise. */
 bool submission_read(struct submission *submission, struct cli *cli,
-                     const struct arguments *arguments, const char *const *prefixes, GError **error);
+                     const struct arguments *arguments, const char *const *prefixes,
+                     GError **error);
 
 /* script.c: sets the script, and applies its directives. */
 bool submission_take_script(struct submission *submission, const char *label, GBytes *script,

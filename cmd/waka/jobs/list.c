@@ -1,0 +1,119 @@
+/* `waka jobs` and `waka script`. */
+#include <inttypes.h>
+
+#include "cmd/waka/jobs/jobs.h"
+#include "sched/model/model.h"
+#include "sched/text/hostlist.h"
+
+static const char *where_text(struct cli *cli, const Waka__JobStatus *status)
+{
+    g_autofree const char **names = g_new(const char *, status->n_shares);
+    size_t count = 0;
+    for (size_t i = 0; i < status->n_shares; i++)
+        if (!g_str_equal(status->shares[i]->node, GLOBAL_NODE))
+            names[count++] = status->shares[i]->node;
+    return arena_printf(cli->arena, "on %s", kept(cli, hostlist_compress(names, count)));
+}
+
+static const char *detail_text(struct cli *cli, const Waka__Job *job, GHashTable *reasons)
+{
+    const Waka__JobStatus *status = job->status;
+    const char *colon = *status->note ? ": " : "";
+    switch (job_phase(status)) {
+    case PHASE_QUEUED:
+        return g_hash_table_lookup(reasons, &job->id) ?: status->note;
+    case PHASE_HELD:
+        return arena_printf(cli->arena, "%s hold%s%s", kept(cli, job_holds_text(status->holds)),
+                            colon, status->note);
+    case PHASE_COMPLETED:
+        return arena_printf(cli->arena, "exit %d%s%s", status->exit_status, colon, status->note);
+    default:
+        return arena_printf(cli->arena, "%s%s%s", where_text(cli, status), colon, status->note);
+    }
+}
+
+static void print_table(struct cli *cli, const GPtrArray *jobs, GHashTable *reasons)
+{
+    struct table *table =
+        table_new(cli, ">ID ~NAME USER CLASS STATE >PROCS >ELAPSED >LIMIT ~DETAIL");
+    for (unsigned i = 0; i < jobs->len; i++) {
+        const Waka__Job *job = jobs->pdata[i];
+        bool started =
+            job->status->state != WAKA__JOB_STATE__JOB_STATE_QUEUED && job->status->started_s;
+        table_cell(table, "%" PRIu64, job->id);
+        table_cell(table, "%s", job->spec->name);
+        table_cell(table, "%s", job->spec->user);
+        table_cell(table, "%s", job->spec->queue);
+        table_cell(table, "%s", phase_name(job->status));
+        table_cell(table, "%" PRIu64, job_size(job->spec).procs);
+        table_cell(table, "%s",
+                   started ? hours_text(cli, job_elapsed_s(job->status, cli->moment.now_s)) : "-");
+        table_cell(table, "%s", walltime_text(cli, job->spec, "-"));
+        table_cell(table, "%s", detail_text(cli, job, reasons));
+    }
+    table_print(table);
+}
+
+/* One at a time, so that a long queue is never in memory as JSON. */
+static void print_json(struct cli *cli, const GPtrArray *jobs)
+{
+    fputc('[', cli->out);
+    for (unsigned i = 0; i < jobs->len; i++) {
+        json_t *job = job_json(jobs->pdata[i]);
+        fputs(i ? ",\n" : "\n", cli->out);
+        json_dumpf(job, cli->out, JSON_ENSURE_ASCII);
+        json_decref(job);
+    }
+    fputs(jobs->len ? "\n]\n" : "]\n", cli->out);
+}
+
+static GPtrArray *chosen_jobs(struct cli *cli, const struct arguments *arguments, GError **error)
+{
+    if (arguments->n_operands)
+        return find_jobs(cli, arguments->operands, error);
+    Waka__ListJobs filter = WAKA__LIST_JOBS__INIT;
+    filter.user = (char *)(option_value(arguments, "user") ?: "");
+    filter.queue = (char *)(option_value(arguments, "queue") ?: "");
+    filter.only_own = option_given(arguments, "mine");
+    filter.with_completed = option_given(arguments, "all");
+    return cli_list_jobs(cli, &filter, error);
+}
+
+bool run_jobs(struct cli *cli, const struct arguments *arguments, GError **error)
+{
+    GPtrArray *jobs = chosen_jobs(cli, arguments, error);
+    if (!jobs)
+        return false;
+    g_autoptr(GHashTable) reasons = g_hash_table_new(g_int64_hash, g_int64_equal);
+    if (cli->json)
+        print_json(cli, jobs);
+    else if (jobs->len)
+        print_table(cli, jobs, reasons);
+    else if (!arguments->n_operands)
+        cli_print(cli, "No jobs%s.\n",
+                  option_given(arguments, "all")
+                      ? ""
+                      : " are waiting or running; --all adds completed ones");
+    return true;
+}
+
+bool run_script(struct cli *cli, const struct arguments *arguments, GError **error)
+{
+    Waka__JobId job = WAKA__JOB_ID__INIT;
+    Waka__JobRequest request = WAKA__JOB_REQUEST__INIT;
+    oneof_set(&request, script, &job);
+    if (!parse_job_id(arguments->operands[0], &job.id, error))
+        return false;
+    const Waka__Reply *reply = cli_ask(cli, job, &request, error);
+    if (!reply)
+        return false;
+    ProtobufCBinaryData script = reply->job->script->script;
+    if (cli->json)
+        cli_print_json(cli,
+                       json_pack("{so}", "script", json_text(kept(cli, binary_to_string(script)))));
+    else if (cli->columns)
+        cli_print(cli, "%s", kept(cli, binary_to_string(script)));
+    else if (script.len)
+        fwrite(script.data, 1, script.len, cli->out);
+    return true;
+}
