@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include "cmd/waka/cli.h"
+#include "proto/client.h"
+#include "sched/rules/rules.h"
 
 static GBytes *read_stream(FILE *stream, const char *name, size_t size_max, GError **error)
 {
@@ -32,10 +34,19 @@ static GBytes *read_file(void *data, const char *path, size_t size_max, GError *
     return bytes;
 }
 
+static bool is_read(const Waka__Request *request)
+{
+    const struct rule *rule = rule_of(request);
+    return rule && rule->kind != RULE_WRITE;
+}
+
+/* `data` is where the client is kept. A command that needs no cluster never makes one. */
 static const Waka__Reply *call_cluster(void *data, const Waka__Request *request, GError **error)
 {
-    (void)fail(error, UNAVAILABLE, "no connection");
-    return NULL;
+    struct waka_client **client = data;
+    if (!*client)
+        *client = waka_client_new(&(struct waka_client_options){.is_read = is_read}, error);
+    return *client ? waka_call(*client, request, error) : NULL;
 }
 
 static void sleep_ms(void *data, unsigned duration_ms)
@@ -54,6 +65,7 @@ int main(int argc, char **argv)
     setlocale(LC_CTYPE, "C.UTF-8");
     g_autofree char *directory = g_get_current_dir();
     g_autoptr(GTimeZone) zone = g_time_zone_new_local();
+    g_autoptr(WakaClient) client = NULL;
     struct cli cli = {
         .out = stdout,
         .err = stderr,
@@ -63,6 +75,7 @@ int main(int argc, char **argv)
         .directory = directory,
         .environment = environ,
         .moment = {g_get_real_time() / G_USEC_PER_SEC, zone},
+        .data = &client,
         .read = read_file,
         .call = call_cluster,
         .sleep = sleep_ms,

@@ -12,7 +12,7 @@ endforeach
 
 cli_library = static_library('cli', cli_sources, dependencies: cli_dependencies)
 cli = declare_dependency(link_whole: cli_library, dependencies: cli_dependencies)
-waka = executable('waka', 'main.c', dependencies: cli, install: true)
+waka = executable('waka', 'main.c', dependencies: [cli, net], install: true)
 
 foreach name : classic_names
   install_symlink(name, pointing_to: 'waka', install_dir: get_option('bindir'))

@@ -97,7 +97,7 @@ static char *before(struct submission *submission, const char *text, const char 
     return arena_printf(submission->cli->arena, "%.*s", (int)strcspn(text, ends), text);
 }
 
-static bool read_no(char letter, const char *value, bool *is_no, GError **error)
+static bool read_no(char letter, const char *value, protobuf_c_boolean *is_no, GError **error)
 {
     static const char *const words[] = {"y", "n", "yes", "no", "true", "false"};
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
