@@ -119,7 +119,7 @@ static bool has_feature(const Waka__NodeView *view, const char *feature)
 }
 
 /* The operands are nodes, or one `:property`. */
-static GPtrArray *select_nodes(struct cli *cli, const char *const *operands, GError **error)
+static GPtrArray *find_nodes(struct cli *cli, const char *const *operands, GError **error)
 {
     const char *feature = *operands && **operands == ':' && !operands[1] ? *operands + 1 : NULL;
     char **names = nodes_expand(cli, feature ? operands + 1 : operands, error);
@@ -133,6 +133,17 @@ static GPtrArray *select_nodes(struct cli *cli, const char *const *operands, GEr
         return views;
     (void)fail(error, NOT_FOUND, "no node has the property %s", feature);
     return NULL;
+}
+
+/* As NOT_FOUND, the error would be shown in Torque's words for a job. */
+static GPtrArray *select_nodes(struct cli *cli, const char *const *operands, GError **error)
+{
+    GPtrArray *views = find_nodes(cli, operands, error);
+    if (g_error_matches(*error, WAKA_ERROR, WAKA__STATUS__STATUS_NOT_FOUND)) {
+        (*error)->code = WAKA__STATUS__STATUS_INVALID;
+        g_prefix_error(error, "Unknown node: ");
+    }
+    return views;
 }
 
 static bool show(struct cli *cli, const struct arguments *arguments, GError **error)
