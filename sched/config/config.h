@@ -189,6 +189,8 @@ struct config {
     GHashTable *nodes;
     const char *const *admins[3];
     const char *const *admin_hosts;
+    bool warns_of_maui;
+    struct record *record;
     struct arena *arena;
 };
 

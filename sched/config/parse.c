@@ -1,46 +1,425 @@
-#include "sched/config/config.h"
-#include "sched/rules/rules.h"
+#include "sched/config/parse.h"
 
-const struct rule config_rules[] = {{0}};
+#include "proto/message.h"
+#include "sched/config/objects.h"
+#include "sched/config/values.h"
+#include "sched/model/model.h"
+#include "sched/policy/quota_set.h"
 
-static GHashTable *table_with_default(struct arena *arena, const void *settings, size_t size)
+#define ERRORS_SHOWN_MAX 1000
+
+/* Statements are read in this order, and in the order of the files within each phase. */
+enum phase {
+    PHASE_WARNINGS, /* MAUIWARNINGS governs the reading of all the others. */
+    PHASE_DEFAULTS,
+    PHASE_SOFT_DEFAULTS, /* They change half of a limit that is already set. */
+    PHASE_REST,
+    PHASES
+};
+
+/* What a statement's key is. */
+struct subject {
+    const struct statement *statement;
+    enum block_id block;               /* BLOCKS: a flat key, or none at all. */
+    const struct parameter *parameter; /* NULL: the words are attributes, or the key is unknown. */
+    const char *index;
+};
+
+/* Keys */
+
+static enum block_id find_block(const char *key)
 {
-    GHashTable *table = g_hash_table_new(g_str_hash, g_str_equal);
-    g_hash_table_insert(table, DEFAULT_NAME, arena_keep(arena, g_memdup2(settings, size), g_free));
-    return arena_keep(arena, table, (GDestroyNotify)g_hash_table_unref);
+    enum block_id block = 0;
+    while (block < BLOCKS && g_strcmp0(blocks[block].key, key) != 0)
+        block++;
+    return block;
+}
+
+static const struct parameter *find_flat(const char *key)
+{
+    const struct parameter *found = NULL;
+    for (const struct section *section = sections; !found && section->parameters; section++)
+        found = parameter_find(section->parameters, key);
+    return found;
+}
+
+static const char *index_of(const struct statement *statement, enum block_id block)
+{
+    const char *index = statement->index;
+    if (block == BLOCK_SYSTEM || block == BLOCK_SCHEDULER || (block == BLOCK_BUCKET && names_include("0", index)))
+        return "";
+    if (block == BLOCK_NODE && names_include(GLOBAL_NODE, index))
+        return GLOBAL_NODE;
+    /* Many Torque sites have a queue called `default`. */
+    bool is_queue = (int)block == CREDENTIAL_CLASS && statement->is_capitalised;
+    bool is_name = block == BLOCK_STANDING || (is_queue && g_str_equal(index, "default"));
+    return !is_name && names_include(DEFAULT_NAME, index) ? DEFAULT_NAME : index;
+}
+
+static struct subject subject_of(const struct statement *statement)
+{
+    struct subject subject = {statement, find_block(statement->key)};
+    if (subject.block == BLOCKS &&
+        (subject.parameter = parameter_find(blocks[BLOCK_BUCKET].attributes, statement->key)))
+        subject.block = BLOCK_BUCKET;
+    for (const struct old_key *old = old_keys; subject.block == BLOCKS && old->names; old++) {
+        if (g_str_equal(old->names, statement->key)) {
+            subject.block = old->block;
+            subject.parameter = parameter_find(blocks[old->block].attributes, old->attribute);
+            if (old->block != BLOCK_STANDING)
+                subject.index = DEFAULT_NAME;
+            else if (!*statement->index)
+                subject.index = "0";
+        }
+    }
+    if (subject.block == BLOCKS)
+        subject.parameter = find_flat(statement->key);
+    subject.index = subject.index ?: index_of(statement, subject.block);
+    return subject;
+}
+
+static enum phase phase_of(const struct subject *subject)
+{
+    if (g_str_equal(subject->statement->key, "MAUIWARNINGS"))
+        return PHASE_WARNINGS;
+    if (subject->block == BLOCK_BUCKET || !g_str_equal(subject->index, DEFAULT_NAME))
+        return PHASE_REST;
+    return g_str_has_prefix(subject->statement->key, "SMAX") ? PHASE_SOFT_DEFAULTS : PHASE_DEFAULTS;
+}
+
+/* Values */
+
+static bool parse_into(struct reading *reading, struct object object, const char *text,
+                       GError **error)
+{
+    const struct parameter *parameter = reading->parameter;
+    reading->field = (char *)object.fields + parameter->offset;
+    reading->inherited = object.fallback ? (const char *)object.fallback + parameter->offset : NULL;
+    if (!*text && !parameter->type->may_be_empty)
+        return fail(error, INVALID, "it needs a value");
+    return parameter->type->parse(reading, text, error);
+}
+
+/* `setting` has the name as it was typed, which stays if the row is one of many names. */
+static void set_value(struct config *config, const struct parameter *parameter,
+                      struct setting setting, const struct object *objects, size_t count)
+{
+    if (parameter->type->form)
+        *(*setting.attribute ? &setting.attribute : &setting.key) =
+            proper_name(config->arena, parameter->names);
+    struct reading reading = {config, parameter, setting};
+    for (size_t i = 0; i < count; i++) {
+        g_autoptr(GError) error = NULL;
+        if (!parse_into(&reading, objects[i], setting.value, &error)) {
+            remark_on(&reading, ERROR, "%s: %s", reading_name(&reading), error->message);
+            return;
+        }
+    }
+    if (reading.has_no_effect)
+        return;
+    if (parameter->maui)
+        remark_on(&reading, MAUI, "%s", parameter->maui);
+    line_mark_used(setting.line);
+    record_setting(config, reading.setting, parameter->type->accumulates);
+}
+
+/* Attributes */
+
+static const struct parameter *find_attribute(struct config *config, enum block_id block,
+                                              struct setting setting)
+{
+    const struct parameter *table = blocks[block].attributes;
+    const struct parameter *parameter = parameter_find(table, setting.attribute);
+    if (parameter)
+        return parameter;
+    enum block_id named = find_block(setting.attribute);
+    if (block == BLOCK_STANDING && (int)named < CREDENTIAL_KINDS) {
+        const char *meant = arena_printf(config->arena, "%.*sLIST",
+                                         (int)(strlen(setting.attribute) - 3), setting.attribute);
+        remark(config, setting.line, REMARK_WARNING,
+               "%s= is read as %s=, which is how to write it; Maui skipped it", setting.attribute,
+               meant);
+        return parameter_find(table, meant);
+    }
+    struct guess guess = guess_begin(config, setting.attribute);
+    for (; table->names; table++)
+        guess_offer(&guess, table->names);
+    remark(config, setting.line, REMARK_UNKNOWN, "%s has no attribute %s%s", setting.key,
+           setting.attribute, guess_end(&guess));
+    return NULL;
+}
+
+static bool applies_to(const struct parameter *parameter, const struct subject *subject)
+{
+    if (subject->block == BLOCK_NODE && g_str_equal(subject->index, GLOBAL_NODE))
+        return parameter->type == &gres_type || !parameter->type->form;
+    return !parameter->only || parameter->only & 1u << subject->block;
+}
+
+static void set_attribute(struct config *config, const struct subject *subject, GArray *objects,
+                          struct setting setting)
+{
+    const struct parameter *parameter = find_attribute(config, subject->block, setting);
+    if (parameter && (!objects->len || !applies_to(parameter, subject)))
+        remark(config, setting.line, REMARK_UNSUPPORTED, "%s has no effect on %s[%s]",
+               setting.attribute, setting.key, subject->statement->index);
+    else if (parameter)
+        set_value(config, parameter, setting, (struct object *)objects->data, objects->len);
+}
+
+/* Whether blanks split one attribute here, as in `MAXJOB = 4` and `QOSLIST=a, b`. */
+static bool continues_with(const GString *attribute, const char *word)
+{
+    bool names_value = strpbrk(word, "=<>") && g_ascii_isalpha(*word);
+    char last = attribute->len ? attribute->str[attribute->len - 1] : '\0';
+    return (*word && strchr("=<>,", *word)) || (last && strchr("=<>,", last) && !names_value);
+}
+
+/* Reads the attribute that begins at word `*next`, and steps past it. */
+static void read_attribute(struct config *config, const struct subject *subject, GArray *objects,
+                           size_t *next)
+{
+    const struct statement *statement = subject->statement;
+    struct word first = statement->words[(*next)++];
+    g_autoptr(GString) text = g_string_new(first.text);
+    while (*next < statement->n_words && continues_with(text, statement->words[*next].text)) {
+        line_mark_used(statement->words[*next].line);
+        g_string_append(text, statement->words[(*next)++].text);
+    }
+    size_t length = strcspn(text->str, "=<>");
+    if (length == text->len || length == 0) {
+        remark(config, first.line, REMARK_UNKNOWN,
+               "'%s' is not ATTRIBUTE=VALUE, and has no effect; a list takes commas, not blanks",
+               text->str);
+        return;
+    }
+    if (text->len > strlen(first.text))
+        remark(config, first.line, REMARK_MAUI, "this is read as %s, but Maui stopped at the blank",
+               text->str);
+    char *name = arena_keep(config->arena, g_ascii_strup(text->str, (gssize)length), g_free);
+    char *value = arena_printf(config->arena, "%s", text->str + length + (text->str[length] == '='));
+    set_attribute(config, subject, objects,
+                  (struct setting){statement->key, subject->index, name, value, first.line});
+}
+
+/* Statements */
+
+/* The block key before it, if this is `ATTRIBUTE=value` and could belong to that. */
+static const struct statement *stranded_from(const struct statement *statement)
+{
+    const struct statement *owner = statement->previous;
+    for (int steps = 0; owner && owner->is_assignment && steps < 20; steps++)
+        owner = owner->previous;
+    enum block_id block = owner ? find_block(owner->key) : BLOCKS;
+    if (!statement->is_assignment || block == BLOCKS)
+        return NULL;
+    bool is_attribute = parameter_find(blocks[block].attributes, statement->key) ||
+                        find_block(statement->key) != BLOCKS || !find_flat(statement->key);
+    return is_attribute && subject_of(statement).block != BLOCK_BUCKET ? owner : NULL;
+}
+
+static void report_unknown(struct config *config, const struct statement *statement)
+{
+    struct guess guess = guess_begin(config, statement->key);
+    for (const struct section *section = sections; section->parameters; section++)
+        for (const struct parameter *row = section->parameters; row->names; row++)
+            guess_offer(&guess, row->names);
+    for (const struct parameter *row = blocks[BLOCK_BUCKET].attributes; row->names; row++)
+        guess_offer(&guess, row->names);
+    for (const struct old_key *old = old_keys; old->names; old++)
+        guess_offer(&guess, old->names);
+    const char *hint = "";
+    for (int block = BLOCKS - 1; block >= 0; block--) {
+        guess_offer(&guess, blocks[block].key ?: "*");
+        if (block < BLOCK_BUCKET && parameter_find(blocks[block].attributes, statement->key))
+            hint = arena_printf(config->arena, "; it is an attribute, stranded without its %s[name]",
+                                blocks[block].key);
+    }
+    const char *nearest = guess_end(&guess);
+    remark(config, statement->lines[0], REMARK_UNKNOWN, "there is no key %s%s", statement->key,
+           *hint ? hint : nearest);
+}
+
+static void read_flat(struct config *config, const struct subject *subject)
+{
+    const struct statement *statement = subject->statement;
+    struct setting setting = {statement->key, "", "", statement_join(config, statement, 0),
+                              statement->lines[0]};
+    if (subject->parameter->type->form && *statement->index && !names_include("0", statement->index))
+        remark(config, setting.line, REMARK_UNSUPPORTED,
+               "%s[%s] has no effect: a partition has no settings of its own", setting.key,
+               statement->index);
+    else
+        set_value(config, subject->parameter, setting, &(struct object){config}, 1);
+}
+
+static void read_block(struct objects *all, const struct subject *subject)
+{
+    struct config *config = all->config;
+    const struct statement *statement = subject->statement;
+    Waka__ConfigLine *line = statement->lines[0];
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GArray) objects = NULL;
+    if (!*subject->index && subject->block != BLOCK_SYSTEM && subject->block < BLOCK_BUCKET)
+        (void)fail(&error, INVALID, "it needs a name in brackets, as in %s[name]", statement->key);
+    else
+        objects = objects_open(all, subject->block, subject->index, line, &error);
+    if (!objects) {
+        remark(config, line, REMARK_ERROR, "%s: %s", statement->key, error->message);
+    } else if (subject->parameter) {
+        const char *key = blocks[subject->block].key;
+        const char *attribute = key ? proper_name(config->arena, subject->parameter->names) : "";
+        struct setting setting = {key ?: statement->key, subject->index, attribute,
+                                  statement_join(config, statement, 0), line};
+        set_value(config, subject->parameter, setting, (struct object *)objects->data, 1);
+    } else {
+        for (size_t next = 0; next < statement->n_words;)
+            read_attribute(config, subject, objects, &next);
+        if (subject->block < BLOCK_BUCKET && !line->n_messages)
+            line_mark_used(line);
+    }
+}
+
+/* A line that only continues a value fares as that value's line did. */
+static void judge_continuations(const struct statement *statement)
+{
+    for (size_t i = 1; i < statement->n_lines; i++) {
+        Waka__ConfigLine *line = statement->lines[i];
+        if (line->verdict == VERDICT(IGNORED) && !line->n_messages)
+            line->verdict = MIN(statement->lines[i - 1]->verdict, VERDICT(USED));
+    }
+}
+
+static void read_statement(struct objects *objects, const struct subject *subject)
+{
+    struct config *config = objects->config;
+    const struct statement *statement = subject->statement, *owner = stranded_from(statement);
+    bool is_setting = subject->parameter && subject->parameter->type->form;
+    if (owner && is_setting)
+        remark(config, statement->lines[0], REMARK_WARNING,
+               "%s is set for the whole cluster; was it stranded from %s[%s] on line %u?",
+               statement->key, owner->key, owner->index, owner->lines[0]->number);
+    if (owner && !is_setting)
+        remark(config, statement->lines[0], REMARK_UNKNOWN,
+               "%s= is stranded on a line of its own, and has no effect: join it to line %u, or "
+               "begin it with %s[%s]",
+               statement->key, owner->lines[0]->number, owner->key, owner->index);
+    else if (subject->block != BLOCKS)
+        read_block(objects, subject);
+    else if (subject->parameter)
+        read_flat(config, subject);
+    else
+        report_unknown(config, statement);
+    judge_continuations(statement);
+}
+
+/* These lines read as clean ones do, so the remark is on none of them. */
+static void note_lines_maui_skipped(struct config *config, const struct subject *subjects,
+                                    size_t count)
+{
+    const Waka__ConfigLine *first = NULL;
+    unsigned skipped = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct statement *statement = subjects[i].statement;
+        bool is_flat = subjects[i].parameter != NULL;
+        if (statement->lines[0]->verdict == VERDICT(USED) &&
+            (!statement->is_capitalised || (is_flat && statement->is_indented)) && !skipped++)
+            first = statement->lines[0];
+    }
+    if (skipped && config->warns_of_maui)
+        arena_append(config->arena, config->record, notes,
+                     arena_printf(config->arena,
+                                  "Maui skipped keys that are indented or not in capitals, but Waka "
+                                  "reads them: %u, from %s on",
+                                  skipped, line_place(config, first)));
+}
+
+struct config *config_read(const Waka__ConfigFile *main_file, struct includer includer)
+{
+    struct arena *arena = arena_new();
+    struct config *config = arena_array(arena, struct config, 1);
+    config->arena = arena;
+    config->record = record_new(arena);
+    config->quota_sets =
+        arena_keep(arena, g_ptr_array_new_with_free_func((GDestroyNotify)quota_set_free),
+                   (GDestroyNotify)g_ptr_array_unref);
+    struct objects objects = objects_new(config);
+    struct statements statements = source_read(config, main_file, includer);
+
+    g_autofree struct subject *subjects = g_new(struct subject, statements.n_items);
+    for (size_t i = 0; i < statements.n_items; i++)
+        subjects[i] = subject_of(statements.items[i]);
+    for (enum phase phase = 0; phase < PHASES; phase++)
+        for (size_t i = 0; i < statements.n_items; i++)
+            if (phase_of(&subjects[i]) == phase)
+                read_statement(&objects, &subjects[i]);
+    objects_finish(&objects);
+    note_lines_maui_skipped(config, subjects, statements.n_items);
+    return config;
+}
+
+struct bundle {
+    Waka__ConfigFile *const *files;
+    size_t count;
+};
+
+static const Waka__ConfigFile *fetch_from_bundle(void *data, const char *name, GError **error)
+{
+    const struct bundle *bundle = data;
+    for (size_t i = 1; i < bundle->count; i++)
+        if (g_str_equal(bundle->files[i]->name, name))
+            return bundle->files[i];
+    (void)fail(error, INVALID, "%s was not sent with the configuration", name);
+    return NULL;
+}
+
+struct config *config_read_files(Waka__ConfigFile *const *files, size_t count)
+{
+    static const Waka__ConfigFile empty = WAKA__CONFIG_FILE__INIT;
+    return config_read(count ? files[0] : &empty,
+                       (struct includer){fetch_from_bundle, &(struct bundle){files, count}});
 }
 
 struct config *config_of_version(const Waka__ConfigVersion *version)
 {
-    struct arena *arena = arena_new();
-    struct config *config = arena_array(arena, struct config, 1);
-    *config = (struct config){.node_lost_s = 300,
-                              .kill_delay_s = 5,
-                              .keep_completed_s = 3600,
-                              .arena = arena,
-                              .priority = {.components = {{1}, {1}, {1}, {1}, {1}},
-                                           .factors[FACTOR_QUEUE_TIME] = {1},
-                                           .xfactor_walltime_min_s = 120,
-                                           .accrual = ACCRUE_QUEUE_POLICY},
-                              .fairshare = {.interval_s = 86400, .depth = 7, .decay = 1},
-                              .backfill.schedules_max = 10000,
-                              .booking.buckets[0].depth = 1,
-                              .preempt_grace_s = 30,
-                              .defer_s = 3600,
-                              .defer_count = 24,
-                              .defer_start_count = 1,
-                              .node_access = WAKA__NODE_ACCESS__NODE_ACCESS_SHARED};
-    struct credential_settings credential = {.name = DEFAULT_NAME, .overrun_s = -1};
-    struct node_settings node = {.partition = DEFAULT_NAME, .speed = 1};
-    for (int kind = 0; kind < CREDENTIAL_KINDS; kind++)
-        config->credentials[kind] = table_with_default(arena, &credential, sizeof credential);
-    config->nodes = table_with_default(arena, &node, sizeof node);
-    config->standing = arena_keep(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
-    config->quota_sets = arena_keep(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
-    return config;
+    return config_read_files(version ? version->files : NULL, version ? version->n_files : 0);
 }
 
 struct config *config_of_text(const char *text)
 {
-    return config_of_version(NULL);
+    Waka__ConfigFile file = WAKA__CONFIG_FILE__INIT;
+    file.name = "waka.cfg";
+    file.text = binary_of_string(text);
+    return config_read_files((Waka__ConfigFile *[]){&file}, 1);
+}
+
+char *config_line_message(const Waka__ConfigLine *line)
+{
+    GString *text = g_string_new("");
+    for (size_t i = 0; i < line->n_messages; i++) {
+        const char *joint = text->len && text->str[text->len - 1] == '?' ? " " : ". ";
+        g_string_append_printf(text, "%s%s", i ? joint : "", line->messages[i]);
+    }
+    return g_string_free(text, false);
+}
+
+char *config_line_format(const Waka__ConfigLine *line)
+{
+    g_autofree char *message = config_line_message(line);
+    return g_strdup_printf("%s:%u: %s", line->file, line->number, message);
+}
+
+bool config_is_sound(const struct config *config, GError **error)
+{
+    g_autoptr(GString) text = g_string_new("");
+    unsigned count = 0;
+    for (size_t i = 0; i < config->record->n_lines; i++) {
+        const Waka__ConfigLine *line = config->record->lines[i];
+        if (line->verdict == VERDICT(ERROR) && ++count <= ERRORS_SHOWN_MAX) {
+            g_autofree char *message = config_line_format(line);
+            g_string_append_printf(text, "\n%s", message);
+        }
+    }
+    return count == 0 || fail(error, INVALID, "the configuration has %u error%s, and was refused:%s",
+                              count, count == 1 ? "" : "s", text->str);
 }

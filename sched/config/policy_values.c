@@ -1,0 +1,241 @@
+/* The values that only limits, fairshare and nodes have. */
+#include <math.h>
+
+#include "sched/config/values.h"
+#include "sched/text/units.h"
+
+#define LIMIT_MAX INT64_C(1000000000000000)
+#define GRES_KINDS_MAX 1024
+
+/* Limits */
+
+static bool read_bound(struct reading *reading, const char *text, int64_t *bound, GError **error)
+{
+    switch ((enum limit_unit)reading->parameter->variant) {
+    case LIMIT_TOTAL_DURATION:
+        if (strchr(text, ':'))
+            remark_on(reading, MAUI, "%s is a duration, but Maui read its first number as seconds",
+                      reading_name(reading));
+        return duration_parse(text, bound, error);
+    case LIMIT_DURATION:
+        return read_duration(reading, text, bound, error);
+    case LIMIT_SIZE:
+        return size_parse(text, BARE_MEGABYTES, (uint64_t *)bound, error);
+    default:
+        if (!g_ascii_string_to_signed(text, 10, 0, LIMIT_MAX, bound, NULL))
+            return fail(error, INVALID, "'%s' is not a limit: write a whole number, or SOFT,HARD",
+                        text);
+        return true;
+    }
+}
+
+static bool read_bounds(struct reading *reading, const char *text, struct limit *limit,
+                        GError **error)
+{
+    const char *comma = strchr(text, ',');
+    g_autofree char *soft = g_strndup(text, strcspn(text, ","));
+    if (!read_bound(reading, soft, &limit->soft, error) ||
+        !read_bound(reading, comma ? comma + 1 : soft, &limit->hard, error))
+        return false;
+    limit->set = limit->soft || limit->hard || reading->parameter->variant == LIMIT_COUNT_FROM_ZERO;
+    if (limit->soft && !limit->hard)
+        limit->hard = LIMIT_MAX;
+    if (!limit->soft)
+        limit->soft = limit->hard;
+    if (limit->soft > limit->hard)
+        return fail(error, INVALID, "in '%s' the soft limit is above the hard one", text);
+    return true;
+}
+
+static const char *origin_of(struct reading *reading)
+{
+    const struct setting *setting = &reading->setting;
+    const char *place = line_place(reading->config, setting->line);
+    return *setting->index ? arena_printf(reading->config->arena, "%s[%s] at %s", setting->key,
+                                          setting->index, place)
+                           : place;
+}
+
+static bool parse_limit(struct reading *reading, const char *text, GError **error)
+{
+    struct limit *field = reading->field;
+    struct limit limit = {.name = reading_name(reading), .origin = origin_of(reading)};
+    if (names_include("NONE UNLIMITED INFINITY -1", text)) {
+        *field = limit;
+        return true;
+    }
+    if (!read_bounds(reading, text, &limit, error))
+        return false;
+    if (reading->parameter->variant == LIMIT_SOFT_COUNT && limit.set) {
+        limit.hard = field->set ? MAX(field->hard, limit.soft) : LIMIT_MAX;
+        limit.name++; /* SMAXJOB is the soft half of MAXJOB. */
+    }
+    if (!limit.set)
+        remark_on(reading, NOTE, "%s=0 means that it is not set", limit.name);
+    *field = !limit.set && reading->inherited ? *(const struct limit *)reading->inherited : limit;
+    return true;
+}
+
+/* Access */
+
+static bool parse_access_list(struct reading *reading, const char *text, GError **error)
+{
+    struct access_list *list = reading->field;
+    list->mode = strchr(text, '^')   ? ACCESS_REPLACES
+                 : strchr(text, '&') ? ACCESS_INTERSECTS
+                                     : ACCESS_ADDS;
+    g_autofree char *names = g_strdelimit(g_strdup(text), "&^", ',');
+    struct reading inner = *reading;
+    inner.field = &list->names;
+    return names_type.parse(&inner, names, error);
+}
+
+/* Fairshare */
+
+static bool parse_target(struct reading *reading, const char *text, GError **error)
+{
+    static const char marks[] = "+-^%";
+    size_t length = strlen(text);
+    const char *mark = strchr(marks, text[length - 1]);
+    g_autofree char *number = g_strndup(text, length - (mark != NULL));
+    struct fairshare_target target = {mark ? TARGET_FLOOR + (mark - marks) : TARGET_PLAIN};
+    if (!read_real(number, &target.value, NULL))
+        return fail(error, INVALID, "'%s' is not a target such as 25, 25+, 25-, 25^ or 25%%", text);
+    if (target.value > 100 && target.kind != TARGET_CAP_ABSOLUTE)
+        remark_on(reading, WARNING, "FSTARGET is a percentage, so %s can never be reached", text);
+    if (target.value == 0)
+        target.kind = TARGET_NONE;
+    *(struct fairshare_target *)reading->field = target;
+    return true;
+}
+
+static bool parse_fairshare_policy(struct reading *reading, const char *text, GError **error)
+{
+    struct fairshare_settings *fairshare = reading->field;
+    fairshare->relative = g_str_has_suffix(text, "%");
+    g_autofree char *name = g_strndup(text, strlen(text) - fairshare->relative);
+    const struct choice *choice = read_choice(reading, name, error);
+    if (choice)
+        fairshare->policy = choice->value;
+    if (fairshare->relative)
+        reading->setting.value = text;
+    return choice != NULL;
+}
+
+/* The pass */
+
+static bool parse_server_mode(struct reading *reading, const char *text, GError **error)
+{
+    const struct choice *choice = read_choice(reading, text, error);
+    if (choice && choice->value)
+        remark_on(reading, WARNING, "in mode %s no job is started", text);
+    if (choice)
+        *(bool *)reading->field = choice->value;
+    return choice != NULL;
+}
+
+static bool parse_threshold(struct reading *reading, const char *text, GError **error)
+{
+    if (!strchr(text, ':'))
+        return read_real(text, reading->field, error);
+    int64_t duration_s;
+    if (!read_duration(reading, text, &duration_s, error))
+        return false;
+    *(double *)reading->field = (double)duration_s;
+    return true;
+}
+
+/* Nodes */
+
+static bool add_gres(struct reading *reading, char *name, struct gres_list *list, GError **error)
+{
+    char *mark = strpbrk(name, ":+");
+    int64_t count = 1;
+    if (mark == name || (mark && !read_integer(mark + 1, 0, INT32_MAX, &count, NULL)))
+        return fail(error, INVALID, "'%s' is not NAME:COUNT", name);
+    if (mark)
+        *mark = '\0';
+    for (size_t i = 0; i < list->n_items; i++)
+        if (g_str_equal(list->items[i]->name, name))
+            return fail(error, INVALID, "%s is named twice", name);
+    if (list->n_items == GRES_KINDS_MAX)
+        return fail(error, INVALID, "past the limit of %d resources", GRES_KINDS_MAX);
+    Waka__Gres *gres = arena_message(reading->config->arena, waka__gres);
+    gres->name = name;
+    gres->count = count;
+    arena_append(reading->config->arena, list, items, gres);
+    return true;
+}
+
+static bool has_gres(struct gres_list list, const char *name)
+{
+    for (size_t i = 0; i < list.n_items; i++)
+        if (g_str_equal(list.items[i]->name, name))
+            return true;
+    return false;
+}
+
+/* Sites declare each licence on a line of its own, so only a name that is given again is replaced. */
+static bool parse_gres(struct reading *reading, const char *text, GError **error)
+{
+    struct gres_list *field = reading->field, given = {0}, merged = {0};
+    for (char **entry = reading_split(reading, text, ", "); *entry; entry++)
+        if (!add_gres(reading, *entry, &given, error))
+            return false;
+    for (size_t i = 0; i < field->n_items; i++)
+        if (!has_gres(given, field->items[i]->name))
+            arena_append(reading->config->arena, &merged, items, field->items[i]);
+    for (size_t i = 0; i < given.n_items; i++)
+        arena_append(reading->config->arena, &merged, items, given.items[i]);
+    if (merged.n_items > GRES_KINDS_MAX)
+        return fail(error, INVALID, "past the limit of %d resources", GRES_KINDS_MAX);
+    *field = merged;
+    return true;
+}
+
+/* One product of numbers and at most one variable. False if it is not one. */
+static bool add_term(struct reading *reading, const char *term, double weight,
+                     struct node_formula *formula)
+{
+    g_auto(GStrv) factors = g_strsplit(term, "*", -1);
+    const char *variable = NULL;
+    for (char **factor = factors; *factor; factor++) {
+        double number;
+        if (g_ascii_isalpha(*g_strstrip(*factor)) && !variable && !strchr(*factor, ' '))
+            variable = *factor;
+        else if (read_real(*factor, &number, NULL))
+            weight *= number;
+        else
+            return false;
+    }
+    /* The choices are one above the terms, so that 0 is left for a variable with no effect. */
+    unsigned choice = variable ? read_flag(reading, variable) : 0;
+    if (choice)
+        formula->weights[choice - 1] += weight;
+    return *factors && fabs(weight) <= INT32_MAX;
+}
+
+static bool parse_formula(struct reading *reading, const char *text, GError **error)
+{
+    struct node_formula formula = {.set = true};
+    for (const char *rest = text; *rest;) {
+        double sign = 1;
+        for (; *rest && strchr("+- ", *rest); rest++)
+            sign = *rest == '-' ? -sign : sign;
+        g_autofree char *term = g_strndup(rest, strcspn(rest, "+-"));
+        if (!add_term(reading, term, sign, &formula))
+            return fail(error, INVALID, "'%s' is not a sum such as '2*APROCS - JOBCOUNT'", text);
+        rest += strlen(term);
+    }
+    *(struct node_formula *)reading->field = formula;
+    return true;
+}
+
+const struct value_type limit_type = {"limit", parse_limit};
+const struct value_type access_list_type = {"access list", parse_access_list, .may_be_empty = true};
+const struct value_type target_type = {"target", parse_target};
+const struct value_type fairshare_policy_type = {"", parse_fairshare_policy};
+const struct value_type server_mode_type = {"", parse_server_mode};
+const struct value_type threshold_type = {"number or duration", parse_threshold};
+const struct value_type gres_type = {"`NAME:COUNT,...`", parse_gres, .accumulates = true};
+const struct value_type formula_type = {"weighted sum of", parse_formula};

@@ -1,0 +1,61 @@
+/* The record of a reading: the verdict on each line, and which line gave each setting.
+ * It lives in its configuration's arena. */
+#pragma once
+
+#include "proto/arena.h"
+#include "sched/config/config.h"
+
+#define VERDICT(name) WAKA__CONFIG_LINE__VERDICT__VERDICT_##name
+
+/* `KEY[index] value`, or one `attribute=value` of a block key. Names are spelt as in the tables. */
+struct setting {
+    const char *key;
+    const char *index;     /* "": none. */
+    const char *attribute; /* "": none. */
+    const char *value;
+    Waka__ConfigLine *line;
+};
+
+struct record {
+    size_t n_lines;
+    Waka__ConfigLine **lines; /* All but blank lines and comments, in the order of the files. */
+    size_t n_notes;
+    char **notes; /* Remarks on the configuration as a whole. */
+    size_t n_settings;
+    struct setting **settings; /* Those in force. */
+
+    /* Private. */
+    GHashTable *setting_of_name;
+    unsigned suggestions_left;
+};
+
+struct record *record_new(struct arena *arena);
+
+/* NULL if the site did not give it. */
+struct setting *record_find(const struct config *config, const char *key, const char *index,
+                            const char *attribute);
+
+/* Takes the place of an earlier setting of the same name, unless it `accumulates`. */
+void record_setting(struct config *config, struct setting setting, bool accumulates);
+
+/* `FILE:LINE`. */
+const char *line_place(struct config *config, const Waka__ConfigLine *line);
+
+enum remark {
+    REMARK_NOTE,
+    REMARK_WARNING,
+    REMARK_MAUI, /* A warning that Maui did otherwise, unless the site has turned those off. */
+    REMARK_UNSUPPORTED,
+    REMARK_UNKNOWN,
+    REMARK_ERROR,
+};
+
+/* The last three are also the line's verdict, unless it has a worse one. */
+void remark(struct config *config, Waka__ConfigLine *line, enum remark kind, const char *format,
+            ...) G_GNUC_PRINTF(4, 5);
+
+void line_mark_used(Waka__ConfigLine *line);
+
+/* Whether a search for the nearest name is still worth its cost: a file with thousands of unknown
+ * words is no configuration. */
+bool record_may_suggest(struct config *config);

@@ -1,0 +1,3 @@
+#include "sched/rules/rules.h"
+
+const struct rule config_rules[] = {{0}};

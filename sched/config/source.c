@@ -1,0 +1,321 @@
+#include "sched/config/source.h"
+
+#include "sched/policy/quota_set.h"
+
+#define BLANKS " \t\f\v"
+#define INCLUDE "#INCLUDE"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
+
+struct source_file {
+    const Waka__ConfigFile *file;
+    const struct source_file *includer;
+};
+
+struct reader {
+    struct config *config;
+    struct includer includer;
+    struct statements statements;
+    struct source_file files[CONFIG_FILES_MAX];
+    size_t n_files, size_bytes;
+
+    /* The file being read, and the index of its next line. */
+    const struct source_file *current;
+    char **lines;
+    unsigned next;
+    const struct statement *previous;
+};
+
+static char *keep(struct reader *reader, char *text)
+{
+    return arena_keep(reader->config->arena, text, g_free);
+}
+
+/* Puts the line that was last taken on the record. */
+static Waka__ConfigLine *add_line(struct reader *reader, const char *key)
+{
+    struct arena *arena = reader->config->arena;
+    Waka__ConfigLine *line = arena_message(arena, waka__config_line);
+    line->file = keep(reader, g_utf8_make_valid(reader->current->file->name, -1));
+    line->number = MAX(reader->next, 1);
+    line->key = (char *)key;
+    arena_append(arena, reader->config->record, lines, line);
+    return line;
+}
+
+/* Without its comment and the blanks around. */
+static char *content_of(const char *line)
+{
+    g_autofree char *raw = g_strndup(line, strcspn(line, "#"));
+    return g_strstrip(g_utf8_make_valid(raw, -1));
+}
+
+/* #INCLUDE */
+
+/* The name, if the line is the directive. Unless it is in capitals, `#include the gpu nodes` is
+ * the comment that it seems to be. */
+static char *included_name(const char *line)
+{
+    line += strspn(line, BLANKS);
+    if (g_ascii_strncasecmp(line, INCLUDE, strlen(INCLUDE)) != 0 ||
+        !strchr(BLANKS, line[strlen(INCLUDE)]))
+        return NULL;
+    g_autofree char *name = content_of(line + strlen(INCLUDE));
+    size_t length = strlen(name);
+    if (length > 1 && strchr("\"'", *name) && name[length - 1] == *name)
+        return g_strndup(name + 1, length - 2);
+    bool is_prose = !g_str_has_prefix(line, INCLUDE) && (!*name || strpbrk(name, BLANKS));
+    return is_prose ? NULL : g_steal_pointer(&name);
+}
+
+static const char *skip_dots(const char *path)
+{
+    while (g_str_has_prefix(path, "./"))
+        path += 2;
+    return path;
+}
+
+static char *path_beside(const char *file, const char *name)
+{
+    const char *slash = strrchr(file, '/');
+    int folder_length = slash && *name != '/' ? (int)(slash + 1 - file) : 0;
+    return g_strdup_printf("%.*s%s", folder_length, file, skip_dots(name));
+}
+
+static bool is_file(const struct source_file *file, const char *path)
+{
+    return g_str_equal(skip_dots(file->file->name), skip_dots(path));
+}
+
+static bool is_new_file(struct reader *reader, Waka__ConfigLine *line, const char *path)
+{
+    for (const struct source_file *file = reader->current; file; file = file->includer) {
+        if (is_file(file, path)) {
+            remark(reader->config, line, REMARK_ERROR, "include loop: %s includes itself", path);
+            return false;
+        }
+    }
+    for (size_t i = 0; i < reader->n_files; i++) {
+        if (is_file(&reader->files[i], path)) {
+            remark(reader->config, line, REMARK_WARNING, "%s is already included", path);
+            return false;
+        }
+    }
+    return true;
+}
+
+static void include(struct reader *reader, const char *name)
+{
+    Waka__ConfigLine *line = add_line(reader, INCLUDE);
+    line_mark_used(line);
+    g_autofree char *path = path_beside(reader->current->file->name, name);
+    g_autoptr(GError) error = NULL;
+    const Waka__ConfigFile *file = NULL;
+    if (!*name)
+        remark(reader->config, line, REMARK_ERROR, INCLUDE " needs the name of a file");
+    else if (!is_new_file(reader, line, path))
+        return;
+    else if (reader->n_files == CONFIG_FILES_MAX)
+        remark(reader->config, line, REMARK_ERROR,
+               "past the limit of %d files: is there an include loop?", CONFIG_FILES_MAX);
+    else if ((file = reader->includer.fetch(reader->includer.data, path, &error)))
+        reader->files[reader->n_files++] = (struct source_file){file, reader->current};
+    else
+        remark(reader->config, line, REMARK_ERROR, "cannot include %s: %s", name, error->message);
+}
+
+/* Quota sets */
+
+struct quota_block {
+    struct config *config;
+    size_t n_lines;
+    Waka__ConfigLine **lines;
+};
+
+static void report_quota_line(void *data, unsigned number, bool fatal, const char *message)
+{
+    struct quota_block *block = data;
+    size_t i = block->n_lines - 1;
+    while (i > 0 && block->lines[i]->number > number)
+        i--;
+    remark(block->config, block->lines[i], fatal ? REMARK_ERROR : REMARK_UNSUPPORTED, "%s", message);
+}
+
+static void read_quota_set(struct reader *reader)
+{
+    struct config *config = reader->config;
+    struct quota_block block = {config};
+    g_autoptr(GString) text = g_string_new("");
+    for (bool is_closed = false; !is_closed && reader->lines[reader->next];) {
+        const char *raw = reader->lines[reader->next++];
+        g_string_append_printf(text, "%s\n", raw);
+        g_autofree char *content = content_of(raw);
+        is_closed = g_str_equal(content, "}");
+        if (!*content)
+            continue;
+        char *key = keep(reader, g_ascii_strup(content, strcspn(content, BLANKS)));
+        arena_append(config->arena, &block, lines, add_line(reader, key));
+        line_mark_used(block.lines[block.n_lines - 1]);
+    }
+    g_autofree char *valid = g_utf8_make_valid(text->str, -1);
+    struct quota_set *set = quota_set_parse(valid, block.lines[0]->file, block.lines[0]->number,
+                                            (struct quota_listener){report_quota_line, &block});
+    if (set)
+        g_ptr_array_add(config->quota_sets, set);
+}
+
+/* Statements */
+
+/* Joins a line with those that continue it. `starts` gets the offset of each in the result. */
+static char *join_lines(struct reader *reader, struct statement *statement, GArray *starts)
+{
+    GString *text = g_string_new("");
+    for (bool continues = true; continues && reader->lines[reader->next];) {
+        g_autofree char *content = content_of(reader->lines[reader->next++]);
+        if (!*content)
+            continue;
+        Waka__ConfigLine *line = add_line(reader, "");
+        arena_append(reader->config->arena, statement, lines, line);
+        if (strstr(content, "\xef\xbf\xbd"))
+            remark(reader->config, line, REMARK_ERROR, "the line is not UTF-8 text");
+        g_array_append_val(starts, text->len);
+        continues = g_str_has_suffix(content, "\\");
+        g_string_append_len(text, content, (gssize)strlen(content) - continues);
+    }
+    return g_string_free(text, false);
+}
+
+/* Returns what follows the key, the index and any `=`. */
+static const char *split_key(struct reader *reader, struct statement *statement, const char *text)
+{
+    size_t length = strcspn(text, BLANKS "[=");
+    statement->key = keep(reader, g_ascii_strup(text, (gssize)length));
+    statement->is_capitalised = !strncmp(statement->key, text, length);
+    statement->is_assignment = text[length] == '=';
+    statement->index = "";
+    const char *rest = text + length + strspn(text + length, BLANKS);
+    const char *end = rest;
+    for (int depth = 0; *rest == '[' && *end; end++) {
+        depth += (*end == '[') - (*end == ']');
+        if (depth == 0) {
+            statement->index = g_strstrip(keep(reader, g_strndup(rest + 1, end - rest - 1)));
+            rest = end + 1 + strspn(end + 1, BLANKS);
+            break;
+        }
+    }
+    return rest + (*rest == '=');
+}
+
+/* Quotes protect blanks, and are dropped. */
+static const char *read_word(const char *text, GString *word)
+{
+    while (*text && !strchr(BLANKS, *text)) {
+        const char *closing = strchr("\"'", *text) ? strchr(text + 1, *text) : NULL;
+        if (closing)
+            g_string_append_len(word, text + 1, closing - text - 1);
+        else
+            g_string_append_c(word, *text);
+        text = (closing ?: text) + 1;
+    }
+    return text;
+}
+
+static void read_statement(struct reader *reader)
+{
+    struct arena *arena = reader->config->arena;
+    struct statement *statement = arena_array(arena, struct statement, 1);
+    statement->is_indented = strspn(reader->lines[reader->next], BLANKS) > 0;
+    statement->previous = reader->previous;
+    g_autoptr(GArray) starts = g_array_new(false, false, sizeof(size_t));
+    g_autofree char *text = join_lines(reader, statement, starts);
+    const char *rest = split_key(reader, statement, text);
+    for (size_t at = 0; *(rest += strspn(rest, BLANKS));) {
+        while (at + 1 < starts->len && text + g_array_index(starts, size_t, at + 1) <= rest)
+            at++;
+        GString *letters = g_string_new("");
+        rest = read_word(rest, letters);
+        struct word word = {keep(reader, g_string_free(letters, false)), statement->lines[at]};
+        arena_append(arena, statement, words, word);
+    }
+    for (size_t i = 0; i < statement->n_lines; i++) {
+        statement->lines[i]->key = (char *)statement->key;
+        statement->lines[i]->index = (char *)statement->index;
+    }
+    arena_append(arena, &reader->statements, items, statement);
+    reader->previous = statement;
+}
+
+/* Files */
+
+/* Whatever an editor or a mail program made of line ends and blanks is undone here. */
+static char **split_lines(ProtobufCBinaryData bytes)
+{
+    GPtrArray *lines = g_ptr_array_new();
+    g_autofree char *copy = g_strndup(bytes.len ? (const char *)bytes.data : "", bytes.len);
+    const char *text = copy + (g_str_has_prefix(copy, BYTE_ORDER_MARK) ? 3 : 0);
+    while (*text && lines->len <= CONFIG_LINES_MAX) {
+        size_t length = strcspn(text, "\r\n");
+        char *line = g_strndup(text, length);
+        for (char *at = line; (at = strstr(at, NO_BREAK_SPACE));)
+            at[0] = at[1] = ' ';
+        g_ptr_array_add(lines, line);
+        text += length;
+        text += *text == '\r';
+        text += *text == '\n';
+    }
+    g_ptr_array_add(lines, NULL);
+    return (char **)g_ptr_array_free(lines, false);
+}
+
+static void read_line(struct reader *reader)
+{
+    const char *line = reader->lines[reader->next];
+    g_autofree char *content = content_of(line);
+    g_autofree char *name = included_name(line);
+    if (*content == '{') {
+        read_quota_set(reader);
+    } else if (*content) {
+        read_statement(reader);
+    } else {
+        reader->next++;
+        if (name)
+            include(reader, name);
+    }
+}
+
+struct statements source_read(struct config *config, const Waka__ConfigFile *main_file,
+                              struct includer includer)
+{
+    struct reader reader = {config, includer, .files = {{main_file}}, .n_files = 1};
+    size_t line_count = 0;
+    for (size_t i = 0; i < reader.n_files; i++) {
+        ProtobufCBinaryData text = reader.files[i].file->text;
+        g_auto(GStrv) lines = reader.lines = split_lines(text);
+        reader.current = &reader.files[i];
+        reader.next = 0;
+        reader.previous = NULL;
+        reader.size_bytes += text.len;
+        line_count += g_strv_length(lines);
+        if (reader.size_bytes > CONFIG_BYTES_MAX || line_count > CONFIG_LINES_MAX) {
+            remark(config, add_line(&reader, ""), REMARK_ERROR,
+                   "the configuration is past the limit of %d MiB or %d lines",
+                   CONFIG_BYTES_MAX >> 20, CONFIG_LINES_MAX);
+            break;
+        }
+        if (text.len && memchr(text.data, '\0', text.len))
+            remark(config, add_line(&reader, ""), REMARK_ERROR,
+                   "the file holds NUL bytes, as UTF-16 does: save it as UTF-8 text");
+        else
+            while (lines[reader.next])
+                read_line(&reader);
+    }
+    return reader.statements;
+}
+
+char *statement_join(struct config *config, const struct statement *statement, size_t first)
+{
+    GString *text = g_string_new("");
+    for (size_t i = first; i < statement->n_words; i++)
+        g_string_append_printf(text, "%s%s", i > first ? " " : "", statement->words[i].text);
+    return arena_keep(config->arena, g_string_free(text, false), g_free);
+}
