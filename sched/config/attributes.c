@@ -60,10 +60,13 @@ static const struct choice credential_flags[] = {
 #define ON_CREDENTIALS (ON_PEOPLE | ON_CLASS | ON_QOS)
 
 #define LIMIT(names, field, unit, where, doc)                                                      \
-    {names, &limit_type, OF(field), NULL, doc, .variant = LIMIT_##unit, .only = (where)}
+    {                                                                                              \
+        names, &limit_type, OF(field), NULL, doc, .variant = LIMIT_##unit, .only = (where)         \
+    }
 #define MEASURED(name, measure, unit, what)                                                        \
     LIMIT("MAX" name, running[measure], unit, ON_CREDENTIALS, what " of running jobs."),           \
-        LIMIT("MAXI" name, idle[measure], unit, ON_CREDENTIALS, "The same of eligible idle jobs."), \
+        LIMIT("MAXI" name, idle[measure], unit, ON_CREDENTIALS,                                    \
+              "The same of eligible idle jobs."),                                                  \
         LIMIT("OMAX" name, override_running[measure], unit, ON_QOS,                                \
               "In place of the other credentials' `MAX" name "`."),                                \
         LIMIT("OMAXI" name, override_idle[measure], unit, ON_QOS,                                  \
@@ -96,20 +99,24 @@ static const struct parameter credential_attributes[] = {
     MEASURED("PS", MEASURE_PROC_SECONDS, COUNT, "Processors times the remaining seconds"),
     MEASURED("WC", MEASURE_WALLTIME_S, TOTAL_DURATION, "The remaining walltime"),
     MEASURED("MEM", MEASURE_MEMORY_MB, SIZE, "Memory"),
-    LIMIT("SMAXJOB", running[MEASURE_JOBS], SOFT_COUNT, ON_CREDENTIALS, "The soft half of `MAXJOB`."),
-    LIMIT("SMAXPROC", running[MEASURE_PROCS], SOFT_COUNT, ON_CREDENTIALS, "The soft half of `MAXPROC`."),
-    LIMIT("SMAXNODE", running[MEASURE_NODES], SOFT_COUNT, ON_CREDENTIALS, "The soft half of `MAXNODE`."),
+    LIMIT("SMAXJOB", running[MEASURE_JOBS], SOFT_COUNT, ON_CREDENTIALS,
+          "The soft half of `MAXJOB`."),
+    LIMIT("SMAXPROC", running[MEASURE_PROCS], SOFT_COUNT, ON_CREDENTIALS,
+          "The soft half of `MAXPROC`."),
+    LIMIT("SMAXNODE", running[MEASURE_NODES], SOFT_COUNT, ON_CREDENTIALS,
+          "The soft half of `MAXNODE`."),
     PER_USER("JOB", MEASURE_JOBS, "Running jobs"),
     PER_USER("PROC", MEASURE_PROCS, "Processors"),
     PER_USER("NODE", MEASURE_NODES, "Nodes"),
     LIMIT("MAXRSV", bookings, COUNT_FROM_ZERO, ON_CREDENTIALS, "Priority reservations; 0 is none."),
-    {"MAXADVRES", &count_type, OF(allowance.count), NULL,
+    {"RSVMAXCOUNT", &count_type, OF(allowance.count), NULL,
      "Reservations that its users may make for themselves. Without it, none.", .only = ON_PEOPLE},
-    {"MAXADVRESPROC", &count_type, OF(allowance.procs), NULL, "Processors in all of those.",
+    {"RSVMAXPROC", &count_type, OF(allowance.procs), NULL, "Processors in all of those.",
      .only = ON_PEOPLE},
-    {"MAXADVRESDURATION", &duration_type, OF(allowance.duration_s), NULL, "The length of each.",
+    {"RSVMAXDURATION", &duration_type, OF(allowance.duration_s), NULL, "The length of each.",
      .only = ON_PEOPLE},
-    LIMIT("MAX.WCLIMIT MAXWCLIMIT", job_walltime_s, DURATION, ON_CREDENTIALS, "Walltime of one job."),
+    LIMIT("MAX.WCLIMIT MAXWCLIMIT", job_walltime_s, DURATION, ON_CREDENTIALS,
+          "Walltime of one job."),
     LIMIT("MAXPROCPERJOB MAX.PROC", job_procs, COUNT, ON_CREDENTIALS, "Processors of one job."),
     LIMIT("MAXNODEPERJOB MAX.NODE", job_nodes, COUNT, ON_CREDENTIALS, "Nodes of one job."),
     LIMIT("OMAXJWC", override_job_walltime_s, DURATION, ON_QOS, "In place of `MAX.WCLIMIT`."),
@@ -218,7 +225,10 @@ static const struct choice reservation_flags[] = {
 
 #define STANDING_DRAFT(field) offsetof(struct standing_draft, field)
 #define STANDING(field) STANDING_DRAFT(settings.field)
-#define ACL(names, type, doc) {names, &acl_type, STANDING(acl), NULL, doc, .variant = ACL_TYPE(type)}
+#define ACL(names, type, doc)                                                                      \
+    {                                                                                              \
+        names, &acl_type, STANDING_DRAFT(acl), NULL, doc, .variant = ACL_TYPE(type)                \
+    }
 
 static const struct parameter standing_attributes[] = {
     {"PERIOD", &choice_type, STANDING(period), "DAY", "How often it comes round.",
@@ -252,7 +262,8 @@ static const struct parameter standing_attributes[] = {
     {"MAXTIME", &max_time_type, STANDING_DRAFT(max_time), NULL,
      "The same, but a second value replaces the first.", .variant = ACL_TYPE(DURATION)},
     ACL("PROCLIMIT", PROCS, "A job's processors: at most so many, or as in `PROCLIMIT>=4`."),
-    {"TASKLIMIT", &acl_type, STANDING(acl), NULL, "Likewise its tasks.", .variant = ACL_TYPE(TASKS),
+    {"TASKLIMIT", &acl_type, STANDING_DRAFT(acl), NULL, "Likewise its tasks.",
+     .variant = ACL_TYPE(TASKS),
      .maui = "TASKLIMIT matches jobs by their tasks, but in Maui it never matched"},
     {"OWNER", &owner_type, STANDING(owner), NULL, "For `OWNERPREEMPT`. It admits no job."},
     {"FLAGS", &flags_type, STANDING(flags), NULL, "See the reservations guide.",
@@ -261,7 +272,8 @@ static const struct parameter standing_attributes[] = {
     UNSUPPORTED("PRIORITY", "only the configuration ends a standing reservation"),
     UNSUPPORTED("CHARGEACCOUNT CHARGEUSER", "nobody is charged for idle reserved time"),
     UNSUPPORTED("TIMELOGIC", "write `*` after the TIMELIMIT to require it"),
-    UNSUPPORTED("ROLLBACKOFFSET DISABLE RSVGROUP RSVACCESSLIST MAXJOB", "Waka has no such attribute"),
+    UNSUPPORTED("ROLLBACKOFFSET DISABLE RSVGROUP RSVACCESSLIST MAXJOB",
+                "Waka has no such attribute"),
     UNSUPPORTED("TRIGGER", NO_TRIGGERS),
     {0}};
 
@@ -269,7 +281,8 @@ static const struct parameter standing_attributes[] = {
 
 static const struct parameter bucket_parameters[] = {
     {"RESERVATIONDEPTH", &count_type, offsetof(struct bucket, depth), NULL,
-     "Blocked jobs, among those that compete, whose start backfill must not delay. Bucket 0 has 1."},
+     "Blocked jobs, among those that compete, whose start backfill must not delay. Bucket 0 has "
+     "1."},
     {"RESERVATIONQOSLIST", &names_type, offsetof(struct bucket, qos_names), NULL,
      "The QOS of a bucket; without it, all. A job is in the first bucket that takes it."},
     {0}};
@@ -309,14 +322,19 @@ const struct block blocks[BLOCKS] = {
     [BLOCK_ACCOUNTING] = {"AMCFG", accounting_attributes},
 };
 
-#define SR(attribute) {"SR" attribute, BLOCK_STANDING, attribute}
+#define SR(attribute)                                                                              \
+    {                                                                                              \
+        "SR" attribute, BLOCK_STANDING, attribute                                                  \
+    }
 #define PER(word, kind)                                                                            \
     {"MAXJOBPER" word "COUNT", kind, "MAXJOB"}, {"SMAXJOBPER" word "COUNT", kind, "SMAXJOB"},      \
         {"MAXPROCPER" word "COUNT", kind, "MAXPROC"},                                              \
         {"SMAXPROCPER" word "COUNT", kind, "SMAXPROC"},                                            \
         {"MAXNODEPER" word "COUNT", kind, "MAXNODE"},                                              \
         {"SMAXNODEPER" word "COUNT", kind, "SMAXNODE"}, {"MAXPSPER" word "COUNT", kind, "MAXPS"},  \
-        {"MAXJOBQUEUEDPER" word "COUNT", kind, "MAXIJOB"}
+    {                                                                                              \
+        "MAXJOBQUEUEDPER" word "COUNT", kind, "MAXIJOB"                                            \
+    }
 
 /* clang-format off */
 const struct old_key old_keys[] = {

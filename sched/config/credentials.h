@@ -85,9 +85,9 @@ enum credential_flag {
 
 /* The advance reservations that a credential's users may make for themselves. */
 struct allowance {
-    int64_t count;      /* MAXADVRES: at one time. 0, the default: none. */
-    int64_t procs;      /* MAXADVRESPROC: in all of them together. 0: no limit. */
-    int64_t duration_s; /* MAXADVRESDURATION: of each. 0: no limit. */
+    int64_t count;      /* RSVMAXCOUNT: at one time. 0, the default: none. */
+    int64_t procs;      /* RSVMAXPROC: in all of them together. 0: no limit. */
+    int64_t duration_s; /* RSVMAXDURATION: of each. 0: no limit. */
 };
 
 struct credential_settings {

@@ -41,7 +41,8 @@ struct objects objects_new(struct config *config)
     config->booking.buckets[0].depth = 1;
     for (int kind = 0; kind < CREDENTIAL_KINDS; kind++) {
         config->credentials[kind] = new_table(config);
-        g_hash_table_insert(config->credentials[kind], DEFAULT_NAME, new_default_credential(config));
+        g_hash_table_insert(config->credentials[kind], DEFAULT_NAME,
+                            new_default_credential(config));
     }
     struct node_settings *node = arena_array(config->arena, struct node_settings, 1);
     set_initial_values(config, blocks[BLOCK_NODE].attributes, node);
@@ -53,7 +54,8 @@ struct objects objects_new(struct config *config)
                             new_array(config)};
 }
 
-static struct object open_in(struct config *config, GHashTable *table, const char *name, size_t size)
+static struct object open_in(struct config *config, GHashTable *table, const char *name,
+                             size_t size)
 {
     void *fallback = g_hash_table_lookup(table, DEFAULT_NAME);
     void *fields = g_hash_table_lookup(table, name);
@@ -103,7 +105,7 @@ static bool open_standing(struct objects *objects, const char *name, Waka__Confi
     if (config->standing->len == STANDING_MAX)
         return fail(error, INVALID, "past the limit of %d standing reservations", STANDING_MAX);
     struct standing_draft *draft = arena_array(config->arena, struct standing_draft, 1);
-    *draft = (struct standing_draft){{.name = name, .acl = WAKA__ACL__INIT}, line};
+    *draft = (struct standing_draft){{.name = name}, line, .acl = WAKA__ACL__INIT};
     set_initial_values(config, blocks[BLOCK_STANDING].attributes, draft);
     g_hash_table_insert(objects->standing_of_name, (char *)name, draft);
     g_ptr_array_add(config->standing, draft);

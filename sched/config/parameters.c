@@ -12,8 +12,13 @@ static const struct choice accrual_policies[] = {
     {0}};
 
 #define WEIGHT(name, field, initial, doc)                                                          \
-    {name "WEIGHT", &count_type, AT(priority.field.weight), initial, doc, -BILLION, BILLION}
-#define CAP(names, field, doc) {names, &count_type, AT(priority.field.cap), "0", doc, 0, BILLION}
+    {                                                                                              \
+        name "WEIGHT", &count_type, AT(priority.field.weight), initial, doc, -BILLION, BILLION     \
+    }
+#define CAP(names, field, doc)                                                                     \
+    {                                                                                              \
+        names, &count_type, AT(priority.field.cap), "0", doc, 0, BILLION                           \
+    }
 #define COMPONENT(name, component, initial, what)                                                  \
     WEIGHT(name, components[component], initial, "Weight of the component for " what "."),         \
         CAP(name "CAP", components[component], "Its upper bound before that weight; 0 is none.")
@@ -34,24 +39,31 @@ static const struct parameter priority[] = {
     FACTOR("FSACCOUNT", FACTOR_FS_ACCOUNT, "0", "the same for the account"),
     FACTOR("FSCLASS", FACTOR_FS_CLASS, "0", "the same for the class"),
     FACTOR("FSQOS", FACTOR_FS_QOS, "0", "the same for the QOS"),
-    WEIGHT("RESWEIGHT RESOURCE", components[COMPONENT_RESOURCES], "1", "Weight of the component for resources."),
-    CAP("RESCAP RESOURCECAP", components[COMPONENT_RESOURCES], "Its upper bound before that weight; 0 is none."),
+    WEIGHT("RESWEIGHT RESOURCE", components[COMPONENT_RESOURCES], "1",
+           "Weight of the component for resources."),
+    CAP("RESCAP RESOURCECAP", components[COMPONENT_RESOURCES],
+        "Its upper bound before that weight; 0 is none."),
     FACTOR("NODE", FACTOR_NODES, "0", "nodes requested"),
     FACTOR("PROC", FACTOR_PROCS, "0", "processors requested"),
     FACTOR("MEM", FACTOR_MEMORY, "0", "megabytes requested"),
     FACTOR("PS", FACTOR_PROC_SECONDS, "0", "processors times walltime"),
     FACTOR("WALLTIME", FACTOR_WALLTIME, "0", "walltime, in seconds"),
     FACTOR("PE", FACTOR_PE, "0", "processor equivalents"),
-    WEIGHT("UPROC", factors[FACTOR_USER_PROCS], "0", "Factor: processors that the user has running."),
+    WEIGHT("UPROC", factors[FACTOR_USER_PROCS], "0",
+           "Factor: processors that the user has running."),
     WEIGHT("UJOB", factors[FACTOR_USER_JOBS], "0", "Factor: jobs that the user has running."),
-    WEIGHT("SERVICEWEIGHT SERV", components[COMPONENT_SERVICE], "1", "Weight of the component for waiting."),
-    CAP("SERVICECAP SERVICEWCAP SERVCAP", components[COMPONENT_SERVICE], "Its upper bound before that weight; 0 is none."),
+    WEIGHT("SERVICEWEIGHT SERV", components[COMPONENT_SERVICE], "1",
+           "Weight of the component for waiting."),
+    CAP("SERVICECAP SERVICEWCAP SERVCAP", components[COMPONENT_SERVICE],
+        "Its upper bound before that weight; 0 is none."),
     FACTOR("QUEUETIME", FACTOR_QUEUE_TIME, "1", "minutes waited"),
     FACTOR("XFACTOR", FACTOR_XFACTOR, "0", "(wait + walltime) / walltime"),
     FACTOR("BYPASS", FACTOR_BYPASS, "0", "times that backfill has overtaken the job"),
     FACTOR("SPVIOLATION", FACTOR_SOFT_VIOLATION, "0", "1 if the job is over a soft limit"),
-    WEIGHT("TARGETWEIGHT TARG", components[COMPONENT_TARGET], "1", "Weight of the component for a QOS's targets."),
-    CAP("TARGETCAP TARGCAP", components[COMPONENT_TARGET], "Its upper bound before that weight; 0 is none."),
+    WEIGHT("TARGETWEIGHT TARG", components[COMPONENT_TARGET], "1",
+           "Weight of the component for a QOS's targets."),
+    CAP("TARGETCAP TARGCAP", components[COMPONENT_TARGET],
+        "Its upper bound before that weight; 0 is none."),
     FACTOR("TARGETXFACTOR", FACTOR_TARGET_XFACTOR, "0", "nearness to `XFTARGET`"),
     FACTOR("TARGETQUEUETIME", FACTOR_TARGET_QUEUE_TIME, "0", "nearness to `QTTARGET`"),
     {"XFMINWCLIMIT", &duration_type, AT(priority.xfactor_walltime_min_s), "00:02:00",
@@ -176,7 +188,8 @@ static const struct parameter jobs[] = {
      "How long a job that has ended stays in the listings."},
     {"DEFERTIME", &duration_type, AT(defer_s), "01:00:00",
      "How long a job is set aside after it fails to start; 0 is not at all."},
-    {"DEFERSTARTCOUNT", &count_type, AT(defer_start_count), "1", "Failed starts before a deferral."},
+    {"DEFERSTARTCOUNT", &count_type, AT(defer_start_count), "1",
+     "Failed starts before a deferral."},
     {"DEFERCOUNT", &count_type, AT(defer_count), "24", "Deferrals before a batch hold."},
     {"ALLOWROOTJOBS", &boolean_type, AT(allow_root_jobs), "FALSE", "Whether root may submit jobs."},
     {0}};
@@ -185,7 +198,8 @@ static const struct parameter cluster[] = {
     {"ADMIN1", &names_type, AT(admins[0]), NULL, "Users who may also change the configuration."},
     {"ADMIN2", &names_type, AT(admins[1]), NULL,
      "Users who may also control any job, and make reservations."},
-    {"ADMIN3", &names_type, AT(admins[2]), NULL, "Users who may see everything. `ALL` is everybody."},
+    {"ADMIN3", &names_type, AT(admins[2]), NULL,
+     "Users who may see everything. `ALL` is everybody."},
     {"ADMINHOSTS ADMINHOST", &names_type, AT(admin_hosts), NULL,
      "Hosts besides the replicas on which those levels count."},
     {"TIMEZONE", &zone_type, AT(time_zone), NULL,
@@ -203,15 +217,17 @@ static const struct parameter others[] = {
     IGNORED("SERVERHOST SERVERPORT SERVERNAME SERVERHOMEDIR SERVERCONFIGFILE LOCKFILE TOOLSDIR "
             "SPOOLDIR DEFAULTDOMAIN CLIENTCFG CLIENTTIMEOUT MCSOCKETPROTOCOL DISPLAYFLAGS",
             "addresses and paths are each replica's own settings"),
-    IGNORED("RMCFG RMPOLLINTERVAL RMTYPE RMHOST RMSERVER RMPORT RMNAME RMTIMEOUT RMNMPORT RMEPORT "
-            "RMAUTHTYPE NODEPOLLFREQUENCY JOBAGGREGATIONTIME NODESYNCTIME JOBSYNCTIME NODEPURGETIME "
-            "JOBPURGETIME AGGREGATENODEACTIONS",
-            "Waka is its own resource manager, and nothing polls"),
+    IGNORED(
+        "RMCFG RMPOLLINTERVAL RMTYPE RMHOST RMSERVER RMPORT RMNAME RMTIMEOUT RMNMPORT RMEPORT "
+        "RMAUTHTYPE NODEPOLLFREQUENCY JOBAGGREGATIONTIME NODESYNCTIME JOBSYNCTIME NODEPURGETIME "
+        "JOBPURGETIME AGGREGATENODEACTIONS",
+        "Waka is its own resource manager, and nothing polls"),
     IGNORED("LOGFILE LOGDIR LOGLEVEL LOGFACILITY LOGFILEMAXSIZE LOGFILEROLLDEPTH USESYSLOG TRAPJOB "
             "TRAPNODE TRAPRES TRAPFUNCTION",
             "the programs log to standard error"),
-    IGNORED("CHECKPOINTFILE CHECKPOINTDIR CHECKPOINTINTERVAL CHECKPOINTEXPIRATIONTIME STATDIR PLOT*",
-            "all state is in the replicated store"),
+    IGNORED(
+        "CHECKPOINTFILE CHECKPOINTDIR CHECKPOINTINTERVAL CHECKPOINTEXPIRATIONTIME STATDIR PLOT*",
+        "all state is in the replicated store"),
     IGNORED("SIM*", "`waka sim` takes its input from scenarios and traces"),
     IGNORED("RESDEPTH MAXJOB MAXNODE MAXRSVPERNODE",
             "this was the size of a table, and Waka's tables grow as they must"),
@@ -221,11 +237,13 @@ static const struct parameter others[] = {
     FIXED("ENABLEMULTIREQJOBS", TRUTHS, "a node request may always use `+`"),
     FIXED("NODEAVAILABILITYPOLICY", "DEDICATED",
           "Waka always counts what is allocated, and never the measured load"),
-    FIXED("RESCTLPOLICY", "ADMINONLY", "users book reservations only within their MAXADVRES"),
-    FIXED("BANKTYPE", "NONE", "Waka has no allocation manager, and blocks no job for lack of funds"),
+    FIXED("RESCTLPOLICY", "ADMINONLY", "users book reservations only within their RSVMAXCOUNT"),
+    FIXED("BANKTYPE", "NONE",
+          "Waka has no allocation manager, and blocks no job for lack of funds"),
     FIXED("SWAPWEIGHT SWAPCAP DISKWEIGHT DISKCAP", "0", "Waka does not count swap or disk"),
     FIXED("ENFORCERESOURCELIMITS", FALSEHOODS, "only walltime is enforced on a running job"),
-    UNSUPPORTED("RESOURCELIMITPOLICY WCVIOLATIONACTION", "only walltime is enforced on a running job"),
+    UNSUPPORTED("RESOURCELIMITPOLICY WCVIOLATIONACTION",
+                "only walltime is enforced on a running job"),
     UNSUPPORTED("BANK*", "Waka has no allocation manager, and blocks no job for lack of funds"),
     UNSUPPORTED("NODESETPOLICY NODESETATTRIBUTE NODESETLIST NODESETDELAY NODESETISOPTIONAL "
                 "NODESETPRIORITYTYPE NODESETTOLERANCE",
@@ -235,10 +253,11 @@ static const struct parameter others[] = {
     UNSUPPORTED("RESERVATIONRETRYTIME", "a priority reservation waits for as long as it must"),
     UNSUPPORTED("JOBPRIOEXCEPTIONS", "JOBPRIOACCRUALPOLICY alone decides what counts as waiting"),
     UNSUPPORTED("CPUWEIGHT", "the weight of processors is PROCWEIGHT"),
-    UNSUPPORTED("JOBPRIOF ATTRATTRWEIGHT ATTRSTATEWEIGHT USAGECONSUMEDWEIGHT USAGEREMAININGWEIGHT "
-                "USAGEPERCENTWEIGHT USAGEEXECUTIONTIMEWEIGHT USERPRIOWEIGHT FSJPUWEIGHT FSPPUWEIGHT "
-                "FSPSPUWEIGHT",
-                "Waka has no such factor of priority"),
+    UNSUPPORTED(
+        "JOBPRIOF ATTRATTRWEIGHT ATTRSTATEWEIGHT USAGECONSUMEDWEIGHT USAGEREMAININGWEIGHT "
+        "USAGEPERCENTWEIGHT USAGEEXECUTIONTIMEWEIGHT USERPRIOWEIGHT FSJPUWEIGHT FSPPUWEIGHT "
+        "FSPSPUWEIGHT",
+        "Waka has no such factor of priority"),
     UNSUPPORTED("NODEMAXLOAD NODELOADPOLICY NODEUNTRACKEDLOADFACTOR USEMACHINESPEED",
                 "Waka neither measures load nor scales walltime"),
     UNSUPPORTED("NODEIDLEPOWERTHRESHOLD NODEIDLEPURGETIME MAXGREENSTANDBYPOOLSIZE",

@@ -46,7 +46,8 @@ static const struct parameter *find_flat(const char *key)
 static const char *index_of(const struct statement *statement, enum block_id block)
 {
     const char *index = statement->index;
-    if (block == BLOCK_SYSTEM || block == BLOCK_SCHEDULER || (block == BLOCK_BUCKET && names_include("0", index)))
+    if (block == BLOCK_SYSTEM || block == BLOCK_SCHEDULER ||
+        (block == BLOCK_BUCKET && names_include("0", index)))
         return "";
     if (block == BLOCK_NODE && names_include(GLOBAL_NODE, index))
         return GLOBAL_NODE;
@@ -197,7 +198,8 @@ static void read_attribute(struct config *config, const struct subject *subject,
         remark(config, first.line, REMARK_MAUI, "this is read as %s, but Maui stopped at the blank",
                text->str);
     char *name = arena_keep(config->arena, g_ascii_strup(text->str, (gssize)length), g_free);
-    char *value = arena_printf(config->arena, "%s", text->str + length + (text->str[length] == '='));
+    char *value =
+        arena_printf(config->arena, "%s", text->str + length + (text->str[length] == '='));
     set_attribute(config, subject, objects,
                   (struct setting){statement->key, subject->index, name, value, first.line});
 }
@@ -232,8 +234,9 @@ static void report_unknown(struct config *config, const struct statement *statem
     for (int block = BLOCKS - 1; block >= 0; block--) {
         guess_offer(&guess, blocks[block].key ?: "*");
         if (block < BLOCK_BUCKET && parameter_find(blocks[block].attributes, statement->key))
-            hint = arena_printf(config->arena, "; it is an attribute, stranded without its %s[name]",
-                                blocks[block].key);
+            hint =
+                arena_printf(config->arena, "; it is an attribute, stranded without its %s[name]",
+                             blocks[block].key);
     }
     const char *nearest = guess_end(&guess);
     remark(config, statement->lines[0], REMARK_UNKNOWN, "there is no key %s%s", statement->key,
@@ -245,7 +248,8 @@ static void read_flat(struct config *config, const struct subject *subject)
     const struct statement *statement = subject->statement;
     struct setting setting = {statement->key, "", "", statement_join(config, statement, 0),
                               statement->lines[0]};
-    if (subject->parameter->type->form && *statement->index && !names_include("0", statement->index))
+    if (subject->parameter->type->form && *statement->index &&
+        !names_include("0", statement->index))
         remark(config, setting.line, REMARK_UNSUPPORTED,
                "%s[%s] has no effect: a partition has no settings of its own", setting.key,
                statement->index);
@@ -327,11 +331,12 @@ static void note_lines_maui_skipped(struct config *config, const struct subject 
             first = statement->lines[0];
     }
     if (skipped && config->warns_of_maui)
-        arena_append(config->arena, config->record, notes,
-                     arena_printf(config->arena,
-                                  "Maui skipped keys that are indented or not in capitals, but Waka "
-                                  "reads them: %u, from %s on",
-                                  skipped, line_place(config, first)));
+        arena_append(
+            config->arena, config->record, notes,
+            arena_printf(config->arena,
+                         "Maui skipped keys that are indented or not in capitals, but Waka "
+                         "reads them: %u, from %s on",
+                         skipped, line_place(config, first)));
 }
 
 struct config *config_read(const Waka__ConfigFile *main_file, struct includer includer)
@@ -420,6 +425,7 @@ bool config_is_sound(const struct config *config, GError **error)
             g_string_append_printf(text, "\n%s", message);
         }
     }
-    return count == 0 || fail(error, INVALID, "the configuration has %u error%s, and was refused:%s",
-                              count, count == 1 ? "" : "s", text->str);
+    return count == 0 ||
+           fail(error, INVALID, "the configuration has %u error%s, and was refused:%s", count,
+                count == 1 ? "" : "s", text->str);
 }

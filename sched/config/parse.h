@@ -1,5 +1,5 @@
-/* Reading a configuration that may be wrong. A reading never fails: the verdicts on its lines are in
- * `config->record`, and a line with an error is left out. */
+/* Reading a configuration that may be wrong. A reading never fails: the verdicts on its lines are
+ * in `config->record`, and a line with an error is left out. */
 #pragma once
 
 #include "sched/config/source.h"

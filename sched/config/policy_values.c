@@ -175,7 +175,8 @@ static bool has_gres(struct gres_list list, const char *name)
     return false;
 }
 
-/* Sites declare each licence on a line of its own, so only a name that is given again is replaced. */
+/* Sites declare each licence on a line of its own, so only a name that is given again is replaced.
+ */
 static bool parse_gres(struct reading *reading, const char *text, GError **error)
 {
     struct gres_list *field = reading->field, given = {0}, merged = {0};

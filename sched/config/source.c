@@ -138,7 +138,8 @@ static void report_quota_line(void *data, unsigned number, bool fatal, const cha
     size_t i = block->n_lines - 1;
     while (i > 0 && block->lines[i]->number > number)
         i--;
-    remark(block->config, block->lines[i], fatal ? REMARK_ERROR : REMARK_UNSUPPORTED, "%s", message);
+    remark(block->config, block->lines[i], fatal ? REMARK_ERROR : REMARK_UNSUPPORTED, "%s",
+           message);
 }
 
 static void read_quota_set(struct reader *reader)

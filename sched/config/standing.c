@@ -47,7 +47,7 @@ static bool parse_days(struct reading *reading, const char *text, GError **error
 
 static void warn_of_two_fields(struct reading *reading, const char *list)
 {
-    for (char **entry = reading_split(reading, list, ",|*!^&~+-=<>"); *entry; entry++) {
+    for (char **entry = reading_split(reading, list, ",| *!^&+-=<>"); *entry; entry++) {
         int64_t duration_s;
         read_duration(reading, *entry, &duration_s, NULL);
     }
@@ -56,10 +56,12 @@ static void warn_of_two_fields(struct reading *reading, const char *list)
 static bool parse_acl(struct reading *reading, const char *text, GError **error)
 {
     Waka__AclEntry__Type type = reading->parameter->variant;
-    g_autofree char *list = g_strdelimit(g_strdup(text), " ", ',');
+    g_autoptr(GString) list = g_string_new(text);
+    if (g_string_replace(list, "~", "", 0))
+        remark_on(reading, UNSUPPORTED, "the modifier ~ has no effect: the entry always counts");
     if (type == ACL_TYPE(DURATION))
-        warn_of_two_fields(reading, list);
-    return acl_parse(reading->config->arena, type, list, reading->field, error);
+        warn_of_two_fields(reading, list->str);
+    return acl_parse(reading->config->arena, type, list->str, reading->field, error);
 }
 
 static bool parse_max_time(struct reading *reading, const char *text, GError **error)
@@ -95,7 +97,8 @@ static bool parse_task(struct reading *reading, const char *text, GError **error
             g_string_append_printf(kept, "%s%s", kept->len ? "," : "", *part);
     }
     Waka__Task **task = reading->field;
-    return (*task = task_parse(reading->config->arena, kept->len ? kept->str : text, error)) != NULL;
+    return (*task = task_parse(reading->config->arena, kept->len ? kept->str : text, error)) !=
+           NULL;
 }
 
 static bool parse_features(struct reading *reading, const char *text, GError **error)
@@ -180,7 +183,8 @@ static void settle_window(struct config *config, struct standing_draft *draft)
     if (standing->start_s >= period_s)
         remark(config, start_line, REMARK_ERROR, "the start is past the end of the %s", period);
     else if (standing->end_s > standing->start_s + period_s)
-        remark(config, end_line, REMARK_ERROR, "the window is longer than its PERIOD, a %s", period);
+        remark(config, end_line, REMARK_ERROR, "the window is longer than its PERIOD, a %s",
+               period);
     else if (standing->end_s > period_s)
         remark(config, end_line, REMARK_MAUI,
                "the window runs on into the next %s, which in Maui it could not", period);
@@ -195,5 +199,6 @@ void standing_finish(struct config *config, struct standing_draft *draft)
     if (standing->partition && g_str_equal(standing->partition, "ALL"))
         standing->partition = NULL;
     for (size_t i = 0; i < draft->max_time.n_entries; i++)
-        arena_append(config->arena, &standing->acl, entries, draft->max_time.entries[i]);
+        arena_append(config->arena, &draft->acl, entries, draft->max_time.entries[i]);
+    standing->acl = &draft->acl;
 }

@@ -29,7 +29,7 @@ struct standing_reservation {
     int64_t tasks_per_node;       /* 0: any number. */
     Waka__Task *task;             /* NULL: all processors of a node. */
 
-    Waka__Acl *acl; /* NULL: empty. */
+    Waka__Acl *acl;
     Waka__AclEntry *owner;
     uint32_t flags; /* Of Waka__ReservationFlag. ACCESS=DEDICATED sets DEDICATEDRESOURCE. */
 };

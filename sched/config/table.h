@@ -90,7 +90,7 @@ struct standing_draft {
     struct standing_reservation settings;
     Waka__ConfigLine *line; /* Its first. */
     int64_t week_start_s, week_end_s;
-    Waka__Acl max_time;
+    Waka__Acl acl, max_time;
     unsigned access_flags;
 };
 

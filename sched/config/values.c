@@ -110,9 +110,10 @@ bool read_duration(struct reading *reading, const char *text, int64_t *duration_
         return false;
     const char *colon = strchr(text, ':');
     if (colon && colon == strrchr(text, ':') && *duration_s > 0)
-        remark_on(reading, MAUI,
-                  "%s %s is minutes and seconds, but Maui read hours and minutes: write %s or %s:00",
-                  reading_name(reading), text, format_duration(reading, *duration_s), text);
+        remark_on(
+            reading, MAUI,
+            "%s %s is minutes and seconds, but Maui read hours and minutes: write %s or %s:00",
+            reading_name(reading), text, format_duration(reading, *duration_s), text);
     if (!colon && *text == '0' && *duration_s > 7)
         remark_on(reading, MAUI, "%s %s is decimal, but Maui read it as octal",
                   reading_name(reading), text);

@@ -5,15 +5,15 @@
 #include "sched/config/table.h"
 
 /* values.c */
-extern const struct value_type ignored_type, unsupported_type; /* None. */
+extern const struct value_type ignored_type, unsupported_type;       /* None. */
 extern const struct value_type count_type, duration_type, size_type; /* int64_t */
-extern const struct value_type real_type;                      /* double */
-extern const struct value_type boolean_type;                   /* bool */
-extern const struct value_type choice_type;                    /* An enum. */
-extern const struct value_type flags_type;                     /* unsigned */
-extern const struct value_type name_type, zone_type;           /* const char * */
-extern const struct value_type names_type;                     /* const char *const * */
-extern const struct value_type hosts_type;                     /* struct hostlist * */
+extern const struct value_type real_type;                            /* double */
+extern const struct value_type boolean_type;                         /* bool */
+extern const struct value_type choice_type;                          /* An enum. */
+extern const struct value_type flags_type;                           /* unsigned */
+extern const struct value_type name_type, zone_type;                 /* const char * */
+extern const struct value_type names_type;                           /* const char *const * */
+extern const struct value_type hosts_type;                           /* struct hostlist * */
 /* None: the one choice that is not unsupported is what Waka always does. */
 extern const struct value_type fixed_type;
 
@@ -37,22 +37,37 @@ enum limit_unit {
 };
 
 /* standing.c */
-extern const struct value_type clock_type;             /* int64_t */
-extern const struct value_type days_type;              /* unsigned */
-extern const struct value_type acl_type, max_time_type; /* Waka__Acl; `variant` is the entry type. */
-extern const struct value_type owner_type;             /* Waka__AclEntry * */
-extern const struct value_type task_type;              /* Waka__Task * */
-extern const struct value_type features_type;          /* const char *const * */
+extern const struct value_type clock_type; /* int64_t */
+extern const struct value_type days_type;  /* unsigned */
+extern const struct value_type acl_type,
+    max_time_type;                            /* Waka__Acl; `variant` is the entry type. */
+extern const struct value_type owner_type;    /* Waka__AclEntry * */
+extern const struct value_type task_type;     /* Waka__Task * */
+extern const struct value_type features_type; /* const char *const * */
 
 /* Works out the window and the flags, once all lines are read. */
 void standing_finish(struct config *config, struct standing_draft *draft);
 
 /* For the tables. */
 
-#define IGNORED(names, why) {names, &ignored_type, .doc = (why)}
-#define UNSUPPORTED(names, why) {names, &unsupported_type, .doc = (why)}
+#define IGNORED(names, why)                                                                        \
+    {                                                                                              \
+        names, &ignored_type, .doc = (why)                                                         \
+    }
+#define UNSUPPORTED(names, why)                                                                    \
+    {                                                                                              \
+        names, &unsupported_type, .doc = (why)                                                     \
+    }
 #define FIXED(names, values, why)                                                                  \
-    {names, &fixed_type, .doc = (why), .choices = (const struct choice[]){{values}, {0}}}
+    {                                                                                              \
+        names, &fixed_type, .doc = (why), .choices = (const struct choice[])                       \
+        {                                                                                          \
+            {values},                                                                              \
+            {                                                                                      \
+                0                                                                                  \
+            }                                                                                      \
+        }                                                                                          \
+    }
 
 extern const struct choice node_access_choices[], server_modes[];
 

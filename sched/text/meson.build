@@ -1,1 +1,1 @@
-sched_sources += files('dates.c', 'hostlist.c', 'hostrange.c', 'units.c')
+sched_sources += files('dates.c', 'hostlist.c', 'hostrange.c', 'suggest.c', 'units.c')

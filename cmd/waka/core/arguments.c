@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "cmd/waka/cli.h"
-#include "cmd/waka/core/suggest.h"
+#include "sched/text/suggest.h"
 
 struct parser {
     struct arena *arena;

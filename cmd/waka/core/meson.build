@@ -1,2 +1,2 @@
-cli_sources += files('arguments.c', 'cli.c', 'help.c', 'output.c', 'registry.c', 'run.c', 'suggest.c')
+cli_sources += files('arguments.c', 'cli.c', 'help.c', 'output.c', 'registry.c', 'run.c', )
 classic_names += ['diagnose', 'mdiag']

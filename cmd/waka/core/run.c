@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "cmd/waka/core/registry.h"
-#include "cmd/waka/core/suggest.h"
+#include "sched/text/suggest.h"
 
 enum {
     EXIT_REFUSED = 1,

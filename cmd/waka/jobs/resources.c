@@ -1,9 +1,9 @@
 /* The names that -l and -W x= know. */
 #include <string.h>
 
-#include "cmd/waka/core/suggest.h"
 #include "cmd/waka/jobs/submission.h"
 #include "sched/jobs/job.h"
+#include "sched/text/suggest.h"
 #include "sched/text/units.h"
 
 struct resource {

@@ -1,8 +1,8 @@
 /* A job script's text, and the directives at its top. */
 #include <string.h>
 
-#include "cmd/waka/core/suggest.h"
 #include "cmd/waka/jobs/submission.h"
+#include "sched/text/suggest.h"
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 

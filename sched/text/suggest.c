@@ -1,4 +1,4 @@
-#include "cmd/waka/core/suggest.h"
+#include "sched/text/suggest.h"
 
 #include <glib.h>
 #include <string.h>
