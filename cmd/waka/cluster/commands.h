@@ -1,0 +1,14 @@
+/* The commands that set up a cluster and show its state. All but `waka cluster status` work on this
+ * host's real files and processes. */
+#pragma once
+
+#include "cmd/waka/cli.h"
+
+#define DEFAULT_PORT "15100"
+
+bool run_init(struct cli *cli, const struct arguments *arguments, GError **error);
+bool run_certify(struct cli *cli, const struct arguments *arguments, GError **error);
+bool run_token(struct cli *cli, const struct arguments *arguments, GError **error);
+bool run_cluster_status(struct cli *cli, const struct arguments *arguments, GError **error);
+bool run_local_up(struct cli *cli, const struct arguments *arguments, GError **error);
+bool run_local_down(struct cli *cli, const struct arguments *arguments, GError **error);

@@ -1,0 +1,63 @@
+#include "cmd/waka/cluster/folders.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+
+#include "proto/transport/socket.h"
+
+bool folder_make(const char *path, GError **error)
+{
+    if (g_file_test(path, G_FILE_TEST_IS_DIR))
+        return true;
+    return (g_mkdir_with_parents(path, 0755) == 0 && chmod(path, 0755) == 0) ||
+           fail_errno(error, "cannot create %s", path);
+}
+
+const char *replica_folder(struct arena *arena, const char *directory, uint64_t id)
+{
+    return arena_printf(arena, "%s/" REPLICA_PREFIX "%" PRIu64, directory, id);
+}
+
+const char *agent_folder(struct arena *arena, const char *directory, const char *name)
+{
+    return arena_printf(arena, "%s/" AGENT_PREFIX "%s", directory, name);
+}
+
+bool replica_folder_write(const struct authority *authority, const char *directory,
+                          const struct replica_settings *settings, size_t member, GError **error)
+{
+    g_autofree char *host = NULL;
+    if (!address_split(settings->members[member].address, &host, NULL, error))
+        return false;
+    struct identity identity = {.role = ROLE_REPLICA, .replica_id = settings->members[member].id};
+    g_strlcpy(identity.name, host, sizeof identity.name);
+
+    g_autoptr(Arena) arena = arena_new();
+    const char *folder = replica_folder(arena, directory, identity.replica_id);
+    return folder_make(folder, error) && authority_issue(authority, &identity, folder, error) &&
+           replica_settings_save(settings, folder, error);
+}
+
+bool agent_folder_write(const struct authority *authority, const char *directory,
+                        const struct agent_settings *settings, const struct identity *identity,
+                        GError **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    const char *folder = agent_folder(arena, directory, identity->name);
+    return folder_make(folder, error) && authority_issue(authority, identity, folder, error) &&
+           agent_settings_save(settings, folder, error);
+}
+
+GStrv member_addresses(struct arena *arena, const struct replica_settings *settings)
+{
+    GStrv addresses = arena_array(arena, char *, settings->member_count + 1);
+    for (size_t i = 0; i < settings->member_count; i++)
+        addresses[i] = settings->members[i].address;
+    return addresses;
+}
+
+bool check_replica_count(size_t count, GError **error)
+{
+    return count == 1 || count == 3 || count == 5 ||
+           fail_usage(error, "--replicas: a cluster has 1, 3 or 5 replicas, not %zu", count);
+}
