@@ -192,7 +192,8 @@ static bool bring_up(const struct local *local, const GPtrArray *daemons, GError
         const struct daemon *daemon = daemons->pdata[ready];
         const char *node = daemons == local->agents ? daemon->name : NULL;
         g_autoptr(GError) cause = NULL;
-        if (!ensure_each(local, daemons, error))
+        if (!ensure_each(local, local->replicas, error) ||
+            (node && !ensure_each(local, local->agents, error)))
             return false;
         if (probe(socket_of(local, daemon), node, &cause))
             ready++;
