@@ -43,6 +43,7 @@ static void free_change(void *data)
 static void free_event(void *data)
 {
     Waka__Event *event = data;
+    g_free(event->kind);
     g_free(event->subject);
     g_free(event->actor);
     g_free(event->text);
@@ -140,7 +141,7 @@ static G_GNUC_PRINTF(4, 0) void add_event(struct draft *draft, const char *kind,
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     Waka__Event *event = g_new(Waka__Event, 1);
     waka__event__init(event);
-    event->kind = (char *)kind;
+    event->kind = g_strdup(kind);
     event->subject = subject;
     event->actor = g_strdup(draft->actor);
     event->text = g_utf8_make_valid(text, -1);
