@@ -1,0 +1,111 @@
+"""How scripts and options are read, as `waka submit --check` shows it."""
+
+import pytest
+from harness import shared_file
+
+
+def check(shell, script, options=""):
+    return shell.json(f"waka submit --check {options}", stdin=script)
+
+
+def shape(job):
+    return [(chunk["count"], chunk["procs"], chunk["memory_mb"]) for chunk in job["chunks"]]
+
+
+@pytest.mark.parametrize("directive, chunks", [
+    ("", [(1, None, 0)]),
+    ("-lnodes=2:ppn=8", [(2, 8, 0)]),
+    ("-l NODES=3:PPN=2+1:ppn=4,mem=10G # remark, isn't it", [(3, 2, 2048), (1, 4, 4096)]),
+    ("-l nodes=2:ppn=4,mem=1gb,pmem=200mb", [(2, 4, 800)]),
+    ("-l procs=3,mem=100mb", [(3, 1, 34)]),
+    ("-l procs=7,tpn=2", [(3, 2, 0), (1, 1, 0)]),
+    ("-l ncpus=6", [(1, 6, 0)]),
+    ("-l select=2:ncpus=8:mem=4GB", [(2, 8, 4096)]),
+    ("-l nodes=2:ppn=3 -W x=HOSTLIST:a:b", [(1, 3, 0), (1, 3, 0)]),
+])
+def test_shapes(shell, directive, chunks):
+    assert shape(check(shell, f"#!/bin/sh\n#PBS {directive}\n")) == chunks
+
+
+@pytest.mark.parametrize("directive, key, value", [
+    ("-l walltime=15:00", "walltime_s", 900),
+    ("-l h_rt=1:02:00:00", "walltime_s", 93600),
+    ("-l gres=a:2%b,software=c+3", "tokens", {"a": 2, "b": 1, "c": 3}),
+    ('-W x="QOS:high;FLAGS:ADVRES:keep.1"', "reservation", "keep.1"),
+    ("-W x=NACCESSPOLICY:SINGLEJOB", "node_access", "singlejob"),
+    ("-q long@server", "class", "long"),
+    ("-R n", "may_reserve", False),
+    ("-r n", "rerunnable", False),
+    ("-h", "held", True),
+    ("-v \"A=1,B='x,y',C=\"", "export", ["A=1", "B=x,y", "C="]),
+])
+def test_settings(shell, directive, key, value):
+    assert check(shell, f"#PBS {directive}\n")[key] == value
+
+
+def test_the_command_line_overrides_directives(shell):
+    job = check(shell, "#PBS -N a -l nodes=2:ppn=8,walltime=60\n", "-N b -l procs=3")
+    assert (job["name"], shape(job), job["walltime_s"]) == ("b", [(3, 1, 0)], 60)
+
+
+def test_paths_start_where_qsub_ran(shell):
+    script = "#PBS -d. -o 'my logs/' -e localhost:${PBS_O_WORKDIR}/$PBS_JOBNAME.err -N é\n"
+    launch = check(shell, script)["launch"]
+    assert launch["start_directory"] == str(shell.cwd)
+    assert (launch["output"], launch["error"]) == (f"{shell.cwd}/my logs/", f"{shell.cwd}/é.err")
+
+
+def test_a_script_saved_on_windows_reads_as_a_clean_one(shell):
+    clean = "#!/bin/sh\n\n#PBS -N a\n#PBS -l nodes=1:fast\necho\n"
+    assert check(shell, "\ufeff" + clean.replace("\n", "\r\n")) == check(shell, clean)
+
+
+@pytest.mark.parametrize("directive, said", [
+    ("-l waltime=1", "did you mean walltime?"),
+    ("-l walltime=1h", "walltime=1h"),
+    ("-l nodes=0", "the count must be a number from 1"),
+    ("-l nodes=1+", "the count must be a number from 1"),
+    ("-l nodes=1:ppn=x", "ppn must be a number from 1"),
+    ("-l nodes=1:mem=4gb", "a comma goes between resources"),
+    ("-l nodes=1,ppn=4", "nodes=N:ppn=P"),
+    ("-l nodes=1, mem=4gb", "unexpected 'mem=4gb'"),
+    ("-l mem=lots", "mem=lots"),
+    ("–N a", "plain -"),
+    ("-N 'a", "quotation mark"),
+    ("-j x", "oe, eo or n"),
+    ("-Y", "unknown option -Y"),
+    ("-t 1-4", "-t is unsupported"),
+    ("-a 1200", "-a is unsupported"),
+    ("-I", "-I is unsupported"),
+    ("-W depend=afterok:1", "-W depend is unsupported"),
+    ("-W x=QOS:a,depend=afterok:1", "-W of its own"),
+])
+def test_a_bad_directive_is_refused_with_its_line(shell, directive, said):
+    (shell.cwd / "job.sh").write_text(f"#!/bin/sh\n#PBS {directive}\n")
+    complaint = shell.run("qsub job.sh", status=2).stderr
+    assert complaint.startswith("qsub: job.sh:2: ") and complaint.count("\n") == 1
+    assert said in complaint
+
+
+@pytest.mark.parametrize("script, warning", [
+    ("#PBS -m abe\n", ":1: -m has no effect"),
+    ("#PBS -l vmem=1gb\n", ":1: vmem has no effect"),
+    ("#PSB -N a\n", ":1: '#PSB -N a' is read as a comment"),
+    ("set -e\n#PBS -N a\n", ":2: directives from here on have no effect"),
+    ("##PBS -N a\n# a remark - no more\n#PBS -m n\n", ""),
+])
+def test_what_has_no_effect_gets_a_warning(shell, script, warning):
+    warned = shell.run("waka submit --check", stdin=script).stderr
+    assert warning in warned and bool(warned) == bool(warning)
+
+
+def test_the_size_of_a_script_is_limited(shell):
+    shell.run("waka submit --check", stdin="#" * (4 << 20))
+    assert "limit of 4.0" in shell.run("qsub /dev/zero", status=1).stderr
+
+
+def test_real_headers_are_read_or_refused_as_unsupported(shell):
+    for block in shared_file("sites/pbs-headers.txt").read_text().split("\n\n"):
+        needs_more = " -t " in block or "depend=" in block
+        result = shell.run("waka submit --check", stdin=block, status=2 if needs_more else 0)
+        assert ("is unsupported" in result.stderr) == needs_more
