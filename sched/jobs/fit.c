@@ -29,7 +29,7 @@ static char *node_gres_name(const struct model *model, const char *name)
         if (gres)
             return gres->name;
     }
-    return NULL;
+    return g_ascii_strcasecmp(name, "gpu") == 0 ? "gpus" : NULL;
 }
 
 static Waka__Gres *new_gres(struct arena *arena, char *name, uint32_t count)
@@ -73,8 +73,9 @@ static bool resolve_unit(struct call *call, Waka__Resources *unit, GHashTable *r
         if (!known)
             return false;
         g_hash_table_insert(resolved, asked.gres[i]->name, (void *)known);
-        arena_append(call->arena, unit, gres,
-                     new_gres(call->arena, known->name, asked.gres[i]->count));
+        if (!add_to_unit(call, unit, new_gres(call->arena, known->name, asked.gres[i]->count),
+                         error))
+            return false;
     }
     return true;
 }

@@ -1,6 +1,7 @@
 #include "cmd/waka/jobs/submission.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <string.h>
 
 #include "sched/jobs/job.h"
@@ -53,6 +54,8 @@ static const char *absolute_path(struct cli *cli, const char *directory, const c
 static const char *expand_path(struct submission *submission, const char *path)
 {
     struct cli *cli = submission->cli;
+    if (strlen(path) >= PATH_MAX)
+        return path; /* It will be refused, and replacing in it could take long. */
     const char *home = cli_getenv(cli, "HOME");
     g_autoptr(GString) text = g_string_new(path);
     if (home && (g_str_has_prefix(path, "~/") || g_str_equal(path, "~")))
