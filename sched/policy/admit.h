@@ -10,3 +10,6 @@
  * `spec` is the caller's shallow copy: what it points to is replaced, never changed, and new parts
  * are in call->arena. Afterwards every chunk has a unit with processors, and a count. */
 bool policy_admit(struct call *call, Waka__JobSpec *spec, GError **error);
+
+/* The same for a job that has its class and QOS, whether or not its owner has access to them. */
+bool policy_admit_with_qos(struct call *call, Waka__JobSpec *spec, GError **error);

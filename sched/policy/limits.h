@@ -24,8 +24,8 @@ enum hardness {
 /* The limit in the way. It is cheap to fill in, and lasts until the next policy_begin(). Every
  * `why` may be NULL. */
 struct limit_obstacle {
-    const struct meter *meter;
-    int64_t limit;
+    const struct bound *bound;
+    int64_t ceiling;
     int64_t wanted;
     int64_t at_s;
     bool soft;

@@ -1,1 +1,4 @@
-sched_sources += files('meter.c', 'quota_set.c', 'requests.c')
+sched_sources += files(
+  'access.c', 'admit.c', 'bounds.c', 'fairshare.c', 'limits.c', 'meter.c', 'obstacle.c',
+  'placement.c', 'policy.c', 'priority.c', 'quota_set.c', 'quotas.c', 'requests.c', 'usage.c',
+)

@@ -26,6 +26,8 @@ int64_t policy_next_change_s(const struct policy *policy);
 
 /* What follows from a user, group, account, class and QOS. Jobs with the same five share one. */
 struct standing {
+    unsigned flags; /* Of enum credential_flag: those of all five, and the system's. */
+    int64_t qos_priority;
     const char *const *partitions;   /* That it may use, PDEF first, ended by NULL. NULL: any. */
     const char *preferred_partition; /* PDEF, or NULL. */
     bool limited;                    /* If not, every question in limits.h is answered "yes". */
@@ -40,7 +42,8 @@ struct claim {
     int64_t submitted_s;
     uint64_t memory_mb;
     uint32_t procs;
-    uint32_t nodes; /* As requested. */
+    uint32_t nodes;       /* As requested, leaving out... */
+    uint32_t loose_procs; /* ...the processors that may be anywhere. */
 };
 
 struct claim policy_claim(struct policy *policy, const Waka__JobSpec *spec);

@@ -1,6 +1,7 @@
 /* A queued job's priority, at the moment given to policy_begin(). */
 #pragma once
 
+#include "sched/config/config.h"
 #include "sched/policy/policy.h"
 
 /* Computed priorities go up to this. Those set by `setspri` lie above it. */
@@ -19,3 +20,14 @@ bool priority_blocks(const struct policy *policy, int64_t priority);
 /* Since submission, less time on hold. */
 int64_t priority_queue_time_s(const struct claim *claim, const Waka__JobStatus *status);
 double priority_expansion_factor(const struct claim *claim, const Waka__JobStatus *status);
+
+/* How a priority comes about. */
+struct priority_parts {
+    double values[FACTORS]; /* Before caps and weights. */
+    int64_t weights[FACTORS];
+    double components[COMPONENTS]; /* After them. */
+};
+
+void priority_explain(const struct claim *claim, const Waka__JobStatus *status,
+                      struct priority_parts *parts);
+enum priority_component priority_component_of(enum priority_factor factor);

@@ -6,8 +6,8 @@
 /* Far above any real quota, and far below what the arithmetic can hold. */
 #define AMOUNT_MAX 1e15
 
-static const char *const filter_names[QUOTA_FILTER_COUNT] = {"users", "projects", "pes", "queues",
-                                                             "hosts"};
+const char *const quota_filter_names[QUOTA_FILTER_COUNT] = {"users", "projects", "pes", "queues",
+                                                            "hosts"};
 
 static const char *const memory_names[] = {"h_vmem",   "s_vmem", "h_rss",        "s_rss",  "h_data",
                                            "mem_free", "mem",    "virtual_free", "s_data", NULL};
@@ -206,7 +206,7 @@ static bool parse_tag(struct parser *parser, struct quota_rule *rule, const char
                       const char *value)
 {
     unsigned kind = 0;
-    while (kind < QUOTA_FILTER_COUNT && !is_word(tag, filter_names[kind]))
+    while (kind < QUOTA_FILTER_COUNT && !is_word(tag, quota_filter_names[kind]))
         kind++;
     if (kind == QUOTA_FILTER_COUNT && !is_word(tag, "name"))
         return refuse(parser, "expected name, users, projects, pes, queues, hosts or to, not `%s`",

@@ -17,6 +17,8 @@ enum quota_filter_kind {
     QUOTA_FILTER_COUNT
 };
 
+extern const char *const quota_filter_names[QUOTA_FILTER_COUNT];
+
 struct quota_filter {
     char **entries; /* NULL: anything passes. */
     bool each;      /* In braces: a limit for each, instead of one that they share. */

@@ -1,11 +1,3 @@
-#include "sched/rules/chores.h"
 #include "sched/rules/rules.h"
 
 const struct rule policy_rules[] = {{0}};
-
-static int64_t due_s(const struct model *model, struct moment moment)
-{
-    return NEVER_S;
-}
-
-const struct chore usage_chore = {due_s, NULL};

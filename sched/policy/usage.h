@@ -10,3 +10,15 @@
  * putting the status that ends the run or suspends it. It does nothing for a job that is not
  * running, or without an FSPOLICY. Whoever resumes a job sets JobStatus.resumed_s. */
 void usage_charge(struct draft *draft, const struct job *job);
+
+/* Records the processor time that a run's report gives, spread evenly over the run. */
+void usage_charge_cpu(struct draft *draft, const struct job *job, uint64_t cpu_ms);
+
+/* Reading it back. The row of all jobs together has this name; the others are `KIND:NAME`. */
+#define USAGE_OF_ALL "all"
+
+/* The window that holds an instant: 0 is the present one, 1 the one before. */
+int64_t usage_window_age(const struct config *config, int64_t at_s, int64_t now_s);
+
+/* In FSPOLICY's unit. */
+double usage_amount(const struct config *config, const Waka__UsageWindow *window);

@@ -1,0 +1,283 @@
+#include "sched/policy/policy.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "sched/policy/access.h"
+#include "sched/policy/terms.h"
+#include "sched/text/units.h"
+
+/* How often a queue whose order drifts with time is looked at again. */
+#define DRIFT_INTERVAL_S 60
+
+void names_of_spec(const Waka__JobSpec *spec, const char *names[CREDENTIAL_KINDS])
+{
+    names[CREDENTIAL_USER] = spec->user;
+    names[CREDENTIAL_GROUP] = spec->group;
+    names[CREDENTIAL_ACCOUNT] = spec->account;
+    names[CREDENTIAL_CLASS] = spec->queue;
+    names[CREDENTIAL_QOS] = spec->qos;
+}
+
+static guint hash_names(const void *key)
+{
+    const char *const *names = key;
+    guint hash = 0;
+    for (enum credential_kind kind = 0; kind < CREDENTIAL_KINDS; kind++)
+        hash = hash * 1000003 + g_str_hash(names[kind]);
+    return hash;
+}
+
+static gboolean equal_names(const void *left, const void *right)
+{
+    for (enum credential_kind kind = 0; kind < CREDENTIAL_KINDS; kind++)
+        if (strcmp(((const char *const *)left)[kind], ((const char *const *)right)[kind]) != 0)
+            return false;
+    return true;
+}
+
+static void free_terms(void *data)
+{
+    struct terms *terms = data;
+    for (enum bound_kind kind = 0; kind < BOUND_KINDS; kind++)
+        g_array_unref(terms->bounds[kind]);
+    g_array_unref(terms->host_rules);
+    g_free(terms);
+}
+
+static void free_gauge(void *data)
+{
+    struct gauge *gauge = data;
+    meter_destroy(&gauge->meter);
+    g_free(gauge);
+}
+
+struct policy *policy_for_one_job(const struct model *model)
+{
+    struct policy *policy = g_new0(struct policy, 1);
+    policy->model = model;
+    policy->config = model->config;
+    policy->arena = arena_new();
+    policy->terms = g_hash_table_new_full(hash_names, equal_names, NULL, free_terms);
+    policy->credentials = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    policy->gauges = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_gauge);
+    policy->beyond_soft_idle = g_hash_table_new(NULL, NULL);
+    policy->next_relief_s = NEVER_S;
+    g_hash_table_foreach(model->config->credentials[CREDENTIAL_QOS], bounds_survey, policy);
+    return policy;
+}
+
+struct policy *policy_new(const struct model *model)
+{
+    struct policy *policy = policy_for_one_job(model);
+    policy->has_limits |= model->config->quota_sets->len > 0;
+    for (enum credential_kind kind = 0; kind < CREDENTIAL_QOS; kind++)
+        g_hash_table_foreach(model->config->credentials[kind], bounds_survey, policy);
+    priority_survey(policy);
+    return policy;
+}
+
+void policy_free(struct policy *policy)
+{
+    g_hash_table_unref(policy->terms);
+    g_hash_table_unref(policy->credentials);
+    g_hash_table_unref(policy->gauges);
+    g_hash_table_unref(policy->beyond_soft_idle);
+    arena_free(policy->arena);
+    g_free(policy);
+}
+
+struct credential *policy_credential(struct policy *policy, enum credential_kind kind,
+                                     const char *name)
+{
+    g_autofree char *row_name = g_strconcat(credential_kind_name(kind), ":", name, NULL);
+    struct credential *credential = g_hash_table_lookup(policy->credentials, row_name);
+    if (credential)
+        return credential;
+
+    credential = g_new(struct credential, 1);
+    *credential = (struct credential){.kind = kind,
+                                      .name = strchr(row_name, ':') + 1,
+                                      .row_name = row_name,
+                                      .settings = config_credential(policy->config, kind, name)};
+    g_hash_table_insert(policy->credentials, g_steal_pointer(&row_name), credential);
+    return credential;
+}
+
+struct gauge *policy_gauge(struct policy *policy, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *key = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+
+    struct gauge *gauge = g_hash_table_lookup(policy->gauges, key);
+    if (!gauge) {
+        gauge = g_new0(struct gauge, 1);
+        g_hash_table_insert(policy->gauges, g_steal_pointer(&key), gauge);
+    }
+    return gauge;
+}
+
+static struct terms *new_terms(struct policy *policy, const char *const *names)
+{
+    struct terms *terms = g_new0(struct terms, 1);
+    terms->policy = policy;
+    terms->standing.flags = policy->config->system.flags;
+    for (enum credential_kind kind = 0; kind < CREDENTIAL_KINDS; kind++) {
+        struct credential *credential = policy_credential(policy, kind, names[kind]);
+        terms->credentials[kind] = credential;
+        terms->names[kind] = credential->name;
+        terms->standing.flags |= credential->settings->flags;
+    }
+    terms->standing.qos_priority = terms->credentials[CREDENTIAL_QOS]->settings->priority;
+
+    struct access partitions = access_to_partitions(policy->arena, policy->config, names);
+    terms->standing.partitions = partitions.names;
+    terms->standing.preferred_partition = partitions.preferred;
+    bounds_collect(terms);
+    return terms;
+}
+
+struct claim claim_of_spec(const Waka__JobSpec *spec)
+{
+    struct claim claim = {.spec = spec,
+                          .walltime_s = CLAMP(spec->walltime_s, 1, DURATION_INFINITE_S),
+                          .submitted_s = spec->submitted_s};
+    for (size_t i = 0; i < spec->n_chunks; i++) {
+        const Waka__Chunk *chunk = spec->chunks[i];
+        claim.procs += chunk->count * chunk->unit->procs;
+        claim.memory_mb += chunk->count * chunk->unit->memory_mb;
+        if (chunk->layout == WAKA__CHUNK__LAYOUT__LAYOUT_ANYWHERE)
+            claim.loose_procs += chunk->count * chunk->unit->procs;
+        else
+            claim.nodes += chunk->count;
+    }
+    return claim;
+}
+
+struct claim policy_claim(struct policy *policy, const Waka__JobSpec *spec)
+{
+    const char *names[CREDENTIAL_KINDS];
+    names_of_spec(spec, names);
+    struct terms *terms = g_hash_table_lookup(policy->terms, names);
+    if (!terms) {
+        terms = new_terms(policy, names);
+        g_hash_table_insert(policy->terms, terms->names, terms);
+    }
+    struct claim claim = claim_of_spec(spec);
+    claim.standing = &terms->standing;
+    return claim;
+}
+
+struct cluster_size cluster_size_of(const struct model *model)
+{
+    struct cluster_size size = {.known = true, .widest_node_procs = 1};
+    for (unsigned i = 0; i < model->nodes->len; i++) {
+        const Waka__NodeProfile *profile = model_node_at(model, i)->profile;
+        if (!profile)
+            continue;
+        size.procs += profile->capacity->procs;
+        size.memory_mb += profile->capacity->memory_mb;
+        size.widest_node_procs = MAX(size.widest_node_procs, profile->capacity->procs);
+    }
+    return size;
+}
+
+static const struct cluster_size *known_size(struct policy *policy)
+{
+    if (!policy->size.known)
+        policy->size = cluster_size_of(policy->model);
+    return &policy->size;
+}
+
+int64_t claim_equivalents(const struct claim *claim, const struct cluster_size *size)
+{
+    double memory_share = size->memory_mb ? (double)claim->memory_mb / size->memory_mb : 0;
+    return llround(PE_SCALE * MAX(claim->procs, MIN(memory_share, 1) * size->procs));
+}
+
+/* Processors that may be anywhere count as the fewest nodes that could hold them. */
+static int64_t claim_nodes(const struct claim *claim)
+{
+    if (claim->loose_procs == 0)
+        return claim->nodes;
+    int64_t widest = known_size(terms_of(claim)->policy)->widest_node_procs;
+    return claim->nodes + (claim->loose_procs + widest - 1) / widest;
+}
+
+int64_t claim_rate(const struct claim *claim, enum measure measure)
+{
+    switch (measure) {
+    case MEASURE_PROCS:
+    case MEASURE_PROC_SECONDS:
+        return claim->procs;
+    case MEASURE_NODES:
+        return claim_nodes(claim);
+    case MEASURE_PE:
+        return claim_equivalents(claim, known_size(terms_of(claim)->policy));
+    case MEASURE_MEMORY_MB:
+        return claim->memory_mb;
+    default:
+        return 1;
+    }
+}
+
+int64_t claim_amount(const struct claim *claim, enum measure measure)
+{
+    return claim_rate(claim, measure) * (measure_declines(measure) ? claim->walltime_s : 1);
+}
+
+static void reset_gauge(void *key, void *value, void *data)
+{
+    struct gauge *gauge = value;
+    meter_reset(&gauge->meter);
+    gauge->count = 0;
+}
+
+static void reset_credential(void *key, void *value, void *data)
+{
+    struct credential *credential = value;
+    credential->running_jobs = credential->running_procs = 0;
+    credential->usage = 0;
+    credential->has_rows = false;
+}
+
+static void count_active_job(struct policy *policy, const struct job *job)
+{
+    struct claim claim = policy_claim(policy, job->spec);
+    struct credential *user = terms_of(&claim)->credentials[CREDENTIAL_USER];
+    user->running_jobs++;
+    user->running_procs += claim.procs;
+    if (claim.standing->limited)
+        limits_charge_active(&claim, job->status);
+    fairshare_accrue(&claim, job->status);
+}
+
+void policy_begin(struct policy *policy, int64_t now_s)
+{
+    policy->pass++;
+    policy->now_s = now_s;
+    policy->next_relief_s = NEVER_S;
+    policy->size.known = false;
+
+    uint32_t factors_of_use = 1u << FACTOR_USER_PROCS | 1u << FACTOR_USER_JOBS;
+    if (!policy->has_limits && !(policy->weighted_factors & factors_of_use) &&
+        policy->config->fairshare.policy == FAIRSHARE_OFF)
+        return;
+
+    g_hash_table_remove_all(policy->beyond_soft_idle);
+    g_hash_table_foreach(policy->gauges, reset_gauge, NULL);
+    g_hash_table_foreach(policy->credentials, reset_credential, NULL);
+    reset_credential(NULL, &policy->everybody, NULL);
+    for_each_job (job, policy->model->active)
+        count_active_job(policy, job);
+}
+
+int64_t policy_next_change_s(const struct policy *policy)
+{
+    int64_t drift_s = policy->now_s - policy->now_s % DRIFT_INTERVAL_S + DRIFT_INTERVAL_S;
+    if (g_tree_nnodes(policy->model->queued) > 0 && priority_order_drifts(policy))
+        return MIN(drift_s, policy->next_relief_s);
+    return policy->next_relief_s;
+}

@@ -1,0 +1,204 @@
+/* Which rules of the quota sets bind a combination of credentials, and on which nodes. */
+#include <string.h>
+
+#include "sched/policy/terms.h"
+#include "sched/text/hostlist.h"
+
+/* A job or a node, as a filter sees it. */
+struct candidate {
+    const char *name; /* "" if the job has none. */
+    const char *const *groups;
+    size_t group_count;
+    bool is_host;
+};
+
+static bool is_in_group(struct candidate candidate, const char *group)
+{
+    for (size_t i = 0; i < candidate.group_count; i++)
+        if (strcmp(candidate.groups[i], group) == 0)
+            return true;
+    return candidate.is_host && strcmp(group, "allhosts") == 0;
+}
+
+static bool entry_matches(const char *entry, struct candidate candidate)
+{
+    if (*entry == '@')
+        return is_in_group(candidate, entry + 1);
+    if (strpbrk(entry, "*?"))
+        return *candidate.name && g_pattern_match_simple(entry, candidate.name);
+    if (candidate.is_host)
+        return host_has_name(candidate.name, entry) || host_has_name(entry, candidate.name);
+    return strcmp(entry, candidate.name) == 0;
+}
+
+/* A list of nothing but exclusions passes everything else. */
+static bool filter_passes(const struct quota_filter *filter, struct candidate candidate)
+{
+    bool lists_any = false, listed = false;
+    for (char **entry = filter->entries; entry && *entry; entry++) {
+        if (**entry == '!' && entry_matches(*entry + 1, candidate))
+            return false;
+        if (**entry != '!') {
+            lists_any = true;
+            listed = listed || entry_matches(*entry, candidate);
+        }
+    }
+    return listed || !lists_any;
+}
+
+static struct candidate job_candidate(const struct terms *terms, enum quota_filter_kind kind)
+{
+    switch (kind) {
+    case QUOTA_USERS:
+        return (struct candidate){terms->names[CREDENTIAL_USER], &terms->names[CREDENTIAL_GROUP],
+                                  1};
+    case QUOTA_PROJECTS:
+        return (struct candidate){terms->names[CREDENTIAL_ACCOUNT]};
+    case QUOTA_QUEUES:
+        return (struct candidate){terms->names[CREDENTIAL_CLASS]};
+    default:
+        return (struct candidate){""};
+    }
+}
+
+static bool rule_matches_job(const struct quota_rule *rule, const struct terms *terms)
+{
+    for (enum quota_filter_kind kind = 0; kind < QUOTA_HOSTS; kind++)
+        if (!filter_passes(&rule->filters[kind], job_candidate(terms, kind)))
+            return false;
+    return true;
+}
+
+static bool rule_depends_on_host(const struct quota_rule *rule)
+{
+    const struct quota_filter *hosts = &rule->filters[QUOTA_HOSTS];
+    if (!hosts->entries)
+        return false;
+    return hosts->each || hosts->entries[1] ||
+           (strcmp(*hosts->entries, "*") != 0 && strcmp(*hosts->entries, "@allhosts") != 0);
+}
+
+/* As qquota shows it: `users ann queues a,b`, or `everybody`. */
+static char *describe_subject(const struct terms *terms, const struct quota_rule *rule,
+                              const char *host)
+{
+    GString *text = g_string_new(NULL);
+    for (enum quota_filter_kind kind = 0; kind < QUOTA_FILTER_COUNT; kind++) {
+        const struct quota_filter *filter = &rule->filters[kind];
+        if (!filter->entries)
+            continue;
+        g_autofree char *list = g_strjoinv(",", filter->entries);
+        const char *one = kind == QUOTA_HOSTS ? host : job_candidate(terms, kind).name;
+        g_string_append_printf(text, "%s%s %s", text->len ? " " : "", quota_filter_names[kind],
+                               filter->each && *one ? one : list);
+    }
+    return g_string_free(text->len ? text : g_string_append(text, "everybody"), false);
+}
+
+static void set_quota_ceiling(struct bound *bound, const struct quota_limit *limit,
+                              const struct node *node)
+{
+    double amount = limit->constant;
+    if (node)
+        amount += limit->per_processor * node->profile->capacity->procs +
+                  limit->per_memory_mb * node->profile->capacity->memory_mb;
+    bound->soft = bound->hard = CLAMP(amount, 0, UNLIMITED / 2);
+}
+
+static void add_rule_bounds(GArray *bounds, const struct terms *terms, const struct quota_set *set,
+                            const struct quota_rule *rule, const char *host)
+{
+    struct policy *policy = terms->policy;
+    struct bound bound = {
+        .subject = arena_keep(policy->arena, describe_subject(terms, rule, host), g_free),
+        .rule = arena_printf(policy->arena, "%s/%s", set->name, rule->name),
+        .origin = rule->place,
+        .owner =
+            rule->filters[QUOTA_USERS].each ? terms->credentials[CREDENTIAL_USER] : (void *)rule};
+    for (unsigned i = 0; i < rule->limits->len; i++) {
+        const struct quota_limit *limit = &g_array_index(rule->limits, struct quota_limit, i);
+        bound.name = limit->name;
+        bound.measure = limit->resource == QUOTA_MEMORY ? MEASURE_MEMORY_MB : MEASURE_PROCS;
+        bound.gres = limit->resource == QUOTA_GRES ? limit->name : NULL;
+        bound.gauge = policy_gauge(policy, "%p %s", (const void *)limit, bound.subject);
+        set_quota_ceiling(&bound, limit, NULL);
+        g_array_append_val(bounds, bound);
+    }
+}
+
+/* The first rule to match applies, so once one depends on the host, so do all after it. */
+static void collect_set(struct terms *terms, const struct quota_set *set)
+{
+    bool by_host = false;
+    for (unsigned i = 0; i < set->rules->len; i++) {
+        const struct quota_rule *rule = g_ptr_array_index(set->rules, i);
+        if (!rule_matches_job(rule, terms))
+            continue;
+        by_host |= rule_depends_on_host(rule);
+        if (by_host) {
+            struct host_rule host_rule = {set, rule,
+                                          g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                                                (GDestroyNotify)g_array_unref)};
+            g_array_append_val(terms->host_rules, host_rule);
+        } else {
+            add_rule_bounds(terms->bounds[BOUND_RUNNING], terms, set, rule, "");
+        }
+        if (!rule_depends_on_host(rule))
+            return;
+    }
+}
+
+static void clear_host_rule(void *host_rule)
+{
+    g_hash_table_unref(((struct host_rule *)host_rule)->bounds_of_host);
+}
+
+void quotas_collect(struct terms *terms)
+{
+    terms->host_rules = g_array_new(false, false, sizeof(struct host_rule));
+    g_array_set_clear_func(terms->host_rules, clear_host_rule);
+
+    const GPtrArray *sets = terms->policy->config->quota_sets;
+    for (unsigned i = 0; i < sets->len; i++) {
+        const struct quota_set *set = g_ptr_array_index(sets, i);
+        if (set->enabled)
+            collect_set(terms, set);
+    }
+}
+
+static GArray *bounds_on(const struct terms *terms, const struct host_rule *host_rule,
+                         const struct node *node)
+{
+    const struct quota_rule *rule = host_rule->rule;
+    const char *host = rule->filters[QUOTA_HOSTS].each ? node->name : "";
+    GArray *bounds = g_hash_table_lookup(host_rule->bounds_of_host, host);
+    if (!bounds) {
+        bounds = g_array_new(false, false, sizeof(struct bound));
+        add_rule_bounds(bounds, terms, host_rule->set, rule, host);
+        g_hash_table_insert(host_rule->bounds_of_host, g_strdup(host), bounds);
+    }
+    /* A node may change what it has while the configuration stays the same. */
+    for (unsigned i = 0; i < bounds->len; i++)
+        set_quota_ceiling(&g_array_index(bounds, struct bound, i),
+                          &g_array_index(rule->limits, struct quota_limit, i), node);
+    return bounds;
+}
+
+GArray *quotas_next_on(const struct terms *terms, const struct node *node, unsigned *cursor)
+{
+    if (!node || !node->profile)
+        return NULL;
+
+    struct candidate host = {node->name, (const char *const *)node->profile->features,
+                             node->profile->n_features, .is_host = true};
+    const struct host_rule *rules = (void *)terms->host_rules->data;
+    while (*cursor < terms->host_rules->len) {
+        const struct host_rule *rule = &rules[(*cursor)++];
+        if (!filter_passes(&rule->rule->filters[QUOTA_HOSTS], host))
+            continue;
+        while (*cursor < terms->host_rules->len && rules[*cursor].set == rule->set)
+            ++*cursor;
+        return bounds_on(terms, rule, node);
+    }
+    return NULL;
+}

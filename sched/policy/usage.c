@@ -1,0 +1,166 @@
+#include "sched/policy/usage.h"
+
+#include <string.h>
+
+#include "sched/policy/terms.h"
+#include "sched/rules/chores.h"
+
+/* What a run used in each second of a span. */
+struct stretch {
+    int64_t start_s, end_s;
+    int64_t procs, equivalents;
+    double cpu_ms;
+};
+
+int64_t usage_window_age(const struct config *config, int64_t at_s, int64_t now_s)
+{
+    return MAX(0, now_s / config->fairshare.interval_s - at_s / config->fairshare.interval_s);
+}
+
+double usage_amount(const struct config *config, const Waka__UsageWindow *window)
+{
+    switch (config->fairshare.policy) {
+    case FAIRSHARE_DEDICATED_PES:
+        return (double)window->equivalent_s / PE_SCALE;
+    case FAIRSHARE_UTILIZED_PS:
+        return window->cpu_ms / 1000.0;
+    default:
+        return window->processor_s;
+    }
+}
+
+static int64_t oldest_counted_s(const struct draft *draft)
+{
+    const struct fairshare_settings *settings = &draft->model->config->fairshare;
+    return (draft->moment.now_s / settings->interval_s - settings->depth + 1) *
+           settings->interval_s;
+}
+
+static int compare_windows(const void *left, const void *right)
+{
+    int64_t left_s = (*(Waka__UsageWindow *const *)left)->start_s;
+    int64_t right_s = (*(Waka__UsageWindow *const *)right)->start_s;
+    return (left_s > right_s) - (left_s < right_s);
+}
+
+/* A copy of a row, to edit, without the windows that no longer count. */
+static Waka__Usage *current_part(struct arena *arena, const struct draft *draft, struct key key)
+{
+    const Waka__Usage *row = model_record(draft->model, key);
+    Waka__Usage *copy = arena_message(arena, waka__usage);
+    for (size_t i = 0; row && i < row->n_windows; i++) {
+        if (row->windows[i]->start_s < oldest_counted_s(draft))
+            continue;
+        Waka__UsageWindow *window = arena_message(arena, waka__usage_window);
+        *window = *row->windows[i];
+        arena_append(arena, copy, windows, window);
+    }
+    return copy;
+}
+
+static Waka__UsageWindow *window_at(struct arena *arena, Waka__Usage *usage, int64_t start_s)
+{
+    for (size_t i = 0; i < usage->n_windows; i++)
+        if (usage->windows[i]->start_s == start_s)
+            return usage->windows[i];
+
+    Waka__UsageWindow *window = arena_message(arena, waka__usage_window);
+    window->start_s = start_s;
+    arena_append(arena, usage, windows, window);
+    qsort(usage->windows, usage->n_windows, sizeof *usage->windows, compare_windows);
+    return window;
+}
+
+static void charge_row(struct draft *draft, const char *name, struct stretch stretch)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Waka__Usage *usage = current_part(arena, draft, KEY(USAGE, 0, name));
+    int64_t interval_s = draft->model->config->fairshare.interval_s;
+    int64_t first_s = stretch.start_s - stretch.start_s % interval_s;
+    for (int64_t start_s = first_s; start_s < stretch.end_s; start_s += interval_s) {
+        int64_t ran_s = MIN(stretch.end_s, start_s + interval_s) - MAX(stretch.start_s, start_s);
+        Waka__UsageWindow *window = window_at(arena, usage, start_s);
+        window->processor_s += stretch.procs * ran_s;
+        window->equivalent_s += stretch.equivalents * ran_s;
+        window->cpu_ms += (uint64_t)(stretch.cpu_ms * ran_s);
+    }
+    draft_put(draft, KEY(USAGE, 0, name), usage);
+}
+
+static void charge_rows(struct draft *draft, const Waka__JobSpec *spec, struct stretch stretch)
+{
+    stretch.start_s = MAX(stretch.start_s, oldest_counted_s(draft));
+    if (stretch.start_s >= stretch.end_s)
+        return;
+
+    const char *names[CREDENTIAL_KINDS];
+    names_of_spec(spec, names);
+    for (enum credential_kind kind = 0; kind < CREDENTIAL_KINDS; kind++) {
+        g_autofree char *name = g_strconcat(credential_kind_name(kind), ":", names[kind], NULL);
+        if (*names[kind])
+            charge_row(draft, name, stretch);
+    }
+    charge_row(draft, USAGE_OF_ALL, stretch);
+}
+
+void usage_charge(struct draft *draft, const struct job *job)
+{
+    if (draft->model->config->fairshare.policy == FAIRSHARE_OFF ||
+        job->status->state != WAKA__JOB_STATE__JOB_STATE_RUNNING)
+        return;
+
+    struct claim claim = claim_of_spec(job->spec);
+    struct cluster_size size = {0};
+    if (claim.memory_mb)
+        size = cluster_size_of(draft->model);
+    charge_rows(draft, job->spec,
+                (struct stretch){stretch_start_s(job->status), draft->moment.now_s, claim.procs,
+                                 claim_equivalents(&claim, &size)});
+}
+
+void usage_charge_cpu(struct draft *draft, const struct job *job, uint64_t cpu_ms)
+{
+    if (draft->model->config->fairshare.policy == FAIRSHARE_OFF || cpu_ms == 0)
+        return;
+
+    int64_t start_s = job->status->started_s, end_s = MAX(draft->moment.now_s, start_s + 1);
+    charge_rows(draft, job->spec,
+                (struct stretch){start_s, end_s, .cpu_ms = (double)cpu_ms / (end_s - start_s)});
+}
+
+/* Every window is also in the row of all jobs, so that row alone says when one expires. */
+static int64_t expiry_s(const struct model *model, struct moment moment)
+{
+    const Waka__Usage *all = model_record(model, KEY(USAGE, 0, USAGE_OF_ALL));
+    const struct fairshare_settings *settings = &model->config->fairshare;
+    if (!all || all->n_windows == 0 || settings->policy == FAIRSHARE_OFF)
+        return NEVER_S;
+    return (all->windows[0]->start_s / settings->interval_s + settings->depth) *
+           settings->interval_s;
+}
+
+static void prune_row(struct draft *draft, struct key key)
+{
+    g_autoptr(Arena) arena = arena_new();
+    const Waka__Usage *usage = current_part(arena, draft, key);
+    if (usage->n_windows)
+        draft_put(draft, key, usage);
+    else
+        draft_delete(draft, key);
+}
+
+static void prune(struct draft *draft)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    const Waka__Usage *row;
+    for (struct key key = KEY(USAGE, 0, ""); (row = model_next(draft->model, &key));)
+        if (row->windows[0]->start_s < oldest_counted_s(draft) &&
+            strcmp(key.name, USAGE_OF_ALL) != 0)
+            g_ptr_array_add(names, g_strdup(key.name));
+    g_ptr_array_add(names, g_strdup(USAGE_OF_ALL));
+
+    for (unsigned i = 0; i < names->len && !draft_is_full(draft); i++)
+        prune_row(draft, KEY(USAGE, 0, g_ptr_array_index(names, i)));
+}
+
+const struct chore usage_chore = {expiry_s, prune};
