@@ -99,7 +99,8 @@ static bool read_comment(struct reader *reader, const char *line, GError **error
 {
     struct submission *submission = reader->submission;
     const char *directive = directive_of(line, reader->prefixes);
-    if (!directive && (!**reader->prefixes || !resembles_directive(line)))
+    const char *prefix = *reader->prefixes ?: "";
+    if (!directive && (!*prefix || !resembles_directive(line)))
         return true;
     submission->place =
         arena_printf(submission->cli->arena, "%s:%u: ", reader->label, reader->line_number);
@@ -108,7 +109,7 @@ static bool read_comment(struct reader *reader, const char *line, GError **error
     if (directive)
         return apply_directive(submission, directive, error);
     cli_warn(submission->cli, "%s'%s' is read as a comment: a directive begins with %s and a blank",
-             submission->place, line, *reader->prefixes);
+             submission->place, line, prefix);
     return true;
 }
 
