@@ -135,15 +135,6 @@ static uint64_t store_job(struct call *call, const Waka__Submit *submit, Waka__J
     return id;
 }
 
-static bool fill_defaults(struct call *call, Waka__JobSpec *spec, GError **error)
-{
-    spec->queue = *spec->queue ? spec->queue : DEFAULT_CLASS;
-    spec->walltime_s = spec->walltime_s ?: UINT32_MAX;
-    for (size_t i = 0; i < spec->n_chunks; i++)
-        spec->chunks[i]->unit->procs = MAX(spec->chunks[i]->unit->procs, 1);
-    return true;
-}
-
 bool jobs_submit(struct call *call, GError **error)
 {
     const Waka__Submit *submit = call->request->job->submit;
@@ -153,7 +144,7 @@ bool jobs_submit(struct call *call, GError **error)
     fit_host_names(call->model, spec);
     if (!set_owner(call, spec, error) || !check_job_count(call->model, spec->user, error) ||
         !check_reservation(call->model, spec->reservation, error) ||
-        !fit_generic_resources(call, spec, error) || !fill_defaults(call, spec, error))
+        !fit_generic_resources(call, spec, error) || !policy_admit(call, spec, error))
         return false;
     fit_warn(call, spec);
 
