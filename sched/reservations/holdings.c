@@ -3,7 +3,7 @@
 #include "sched/config/config.h"
 #include "sched/reservations/selector.h"
 
-static const struct standing_reservation *definition_of(const struct config *config,
+const struct standing_reservation *standing_definition(const struct config *config,
                                                         const char *name)
 {
     for (unsigned i = 0; i < config->standing->len; i++) {
@@ -18,7 +18,7 @@ struct shares reservation_shares(const struct model *model, const Waka__Reservat
                                  struct arena *arena)
 {
     const struct standing_reservation *definition =
-        reservation->follows_nodes ? definition_of(model->config, reservation->name) : NULL;
+        reservation->follows_nodes ? standing_definition(model->config, reservation->name) : NULL;
     if (!definition)
         return (struct shares){reservation->n_shares, reservation->shares};
 

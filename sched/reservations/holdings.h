@@ -15,7 +15,10 @@ struct shares {
 struct shares reservation_shares(const struct model *model, const Waka__Reservation *reservation,
                                  struct arena *arena);
 
-/* The body must not add or remove a reservation. */
+/* What SRCFG says about a name, or NULL. */
+const struct standing_reservation *standing_definition(const struct config *config, const char *name);
+
+/* By id. Within a draft the body may put and delete reservations. */
 #define for_each_reservation(name, model)                                                          \
     for (const Waka__Reservation *name = reservation_after(model, ""); name;                       \
          (name) = reservation_after(model, (name)->id))

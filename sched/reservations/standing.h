@@ -9,3 +9,10 @@ void reservations_reconcile(struct draft *draft, const char *cause);
 
 /* After one node has joined, changed, been lost or returned. It costs far less. */
 void reservations_follow_node(struct draft *draft, const char *node_name, const char *cause);
+
+/* After an administrative reservation has gone: offers its resources to those that are short. */
+void reservations_top_up(struct draft *draft, const char *cause);
+
+/* For the chore: when a counted reservation is to be placed again, or NEVER_S; and doing so. */
+int64_t standing_due_s(const struct model *model, const Waka__Reservation *reservation);
+void standing_catch_up(struct draft *draft, const Waka__Reservation *reservation);

@@ -69,18 +69,3 @@ int64_t window_overlap_s(const Waka__Window *window, struct span span, GTimeZone
         longest_s = MAX(longest_s, span_overlap_s(next, span));
     return longest_s;
 }
-
-bool windows_meet(const Waka__Window *left, const Waka__Window *right, struct moment moment)
-{
-    int64_t from_s = MAX(moment.now_s, MAX(left->start_s, right->start_s));
-    struct span one;
-    struct span other;
-    for (int64_t at_s = from_s; at_s < from_s + PATTERN_S; at_s = MAX(one.start_s, other.start_s)) {
-        if (!window_occurrence(left, at_s, moment.zone, &one) ||
-            !window_occurrence(right, at_s, moment.zone, &other))
-            return false;
-        if (span_overlap_s(one, other) > 0)
-            return true;
-    }
-    return false;
-}

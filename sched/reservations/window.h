@@ -27,6 +27,3 @@ bool window_occurrence(const Waka__Window *window, int64_t at_s, GTimeZone *zone
 
 /* The most time that `span` spends inside any one occurrence, which is what TIMELIMIT bounds. */
 int64_t window_overlap_s(const Waka__Window *window, struct span span, GTimeZone *zone);
-
-/* Whether the two are ever in force together, from `moment` on. */
-bool windows_meet(const Waka__Window *left, const Waka__Window *right, struct moment moment);

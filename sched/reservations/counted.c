@@ -1,0 +1,176 @@
+#include "sched/reservations/counted.h"
+
+#include "proto/message.h"
+#include "sched/reservations/acl.h"
+#include "sched/reservations/allotment.h"
+#include "sched/text/hostlist.h"
+
+/* It prefers what is free of everything, then what is free of reservations, as far as it has to. */
+static const unsigned preferences[] = {AVOID_RESERVATIONS | AVOID_OUTSIDERS, AVOID_RESERVATIONS,
+                                       AVOID_OUTSIDERS, 0};
+
+struct placing {
+    struct allotment allotment;
+    struct moment moment;
+    const Waka__Reservation *reservation;
+    uint32_t *tasks_before; /* By node. */
+    bool *replaced;         /* By node. */
+    const struct vacancy *vacancies[G_N_ELEMENTS(preferences)];
+};
+
+unsigned counted_avoidance(const Waka__Reservation *reservation)
+{
+    bool anywhere = !*reservation->selection->hosts;
+    bool dedicated = reservation->flags & RESERVATION_FLAG(DEDICATEDRESOURCE);
+    return avoidance_of(reservation->flags, anywhere && dedicated ? AVOID_OUTSIDERS : 0);
+}
+
+static const struct vacancy *vacancy_for(struct placing *placing, unsigned avoidance)
+{
+    const struct allotment *allotment = &placing->allotment;
+    size_t i = 0;
+    while (preferences[i] != avoidance)
+        i++;
+    if (!placing->vacancies[i])
+        placing->vacancies[i] = vacancy_new(allotment->arena, allotment->model, placing->moment,
+                                            allotment->selector, placing->reservation, avoidance);
+    return placing->vacancies[i];
+}
+
+static bool is_listed(const struct placing *placing, const struct node *node)
+{
+    const struct hostlist *hosts = placing->allotment.selector->hosts;
+    return !hosts || hostlist_matches(hosts, node->name);
+}
+
+/* The kinds of node, in the order in which tasks are put on them. */
+enum tier {
+    LISTED,
+    /* A host that was replaced is not taken back for its own sake: the reservation keeps its nodes.
+     */
+    REPLACED,
+    UNLISTED,
+    LOST,
+};
+
+static enum tier tier_of(const struct placing *placing, const struct node *node)
+{
+    if (node->record->lost && !(placing->reservation->flags & RESERVATION_FLAG(IGNSTATE)))
+        return LOST;
+    if (!is_listed(placing, node))
+        return UNLISTED;
+    return placing->replaced[node->index] && !placing->tasks_before[node->index] ? REPLACED : LISTED;
+}
+
+static void keep(struct placing *placing, enum tier tier)
+{
+    struct allotment *allotment = &placing->allotment;
+    for (unsigned i = 0; i < allotment->model->nodes->len; i++) {
+        const struct node *node = model_node_at(allotment->model, i);
+        if (placing->tasks_before[i] && tier_of(placing, node) == tier)
+            allotment_take(allotment, node, placing->tasks_before[i]);
+    }
+}
+
+static void gather(struct placing *placing, enum tier tier)
+{
+    struct allotment *allotment = &placing->allotment;
+    if (allotment->total == allotment->wanted)
+        return;
+    bool any_state = placing->reservation->flags & RESERVATION_FLAG(IGNSTATE);
+    GPtrArray *nodes = node_list_new(allotment->arena);
+    for (unsigned i = 0; i < allotment->model->nodes->len; i++) {
+        const struct node *node = model_node_at(allotment->model, i);
+        if ((any_state || node_in_service(node)) && selector_suits(allotment->selector, node) &&
+            tier_of(placing, node) == tier)
+            g_ptr_array_add(nodes, (void *)node);
+    }
+    unsigned required = counted_avoidance(placing->reservation);
+    for (size_t i = 0; i < G_N_ELEMENTS(preferences); i++)
+        if (nodes->len && allotment->total < allotment->wanted && (preferences[i] & required) == required)
+            allotment_gather(allotment, nodes, vacancy_for(placing, preferences[i]),
+                             placing->reservation->window);
+}
+
+/* After an edit, a dedicated reservation keeps only what is still clear of the others. */
+static void recall(struct placing *placing, const Waka__Reservation *before)
+{
+    const struct allotment *allotment = &placing->allotment;
+    const Waka__Reservation *reservation = placing->reservation;
+    bool edited = before->flags != reservation->flags ||
+                  !message_equal(before->window, reservation->window) ||
+                  !message_equal(before->selection, reservation->selection);
+    const struct vacancy *room =
+        vacancy_for(placing, edited ? counted_avoidance(reservation) & AVOID_RESERVATIONS : 0);
+    struct selector old = selector_of(allotment->model->config, before->selection, NULL);
+    for (size_t i = 0; i < before->n_shares; i++) {
+        const struct node *node = model_node(allotment->model, before->shares[i]->node);
+        if (!node || !selector_suits(allotment->selector, node))
+            continue;
+        uint32_t held = selector_tasks_in(&old, before->shares[i]);
+        uint32_t fit = vacancy_tasks(room, node, reservation->window);
+        placing->tasks_before[node->index] = MIN(held, fit);
+    }
+    for (size_t i = 0; !edited && i < before->n_replaced_hosts; i++) {
+        const struct node *node = model_node(allotment->model, before->replaced_hosts[i]);
+        if (node)
+            placing->replaced[node->index] = true;
+    }
+}
+
+static void note_departures(const struct placing *placing, Waka__Reservation *reservation)
+{
+    const struct allotment *allotment = &placing->allotment;
+    for (unsigned i = 0; allotment->selector->hosts && i < allotment->model->nodes->len; i++) {
+        const struct node *node = model_node_at(allotment->model, i);
+        bool given_up = placing->replaced[i] || (placing->tasks_before[i] && node->record->lost);
+        if (!is_listed(placing, node))
+            reservation->tasks_elsewhere += allotment->tasks[i];
+        else if (given_up && !allotment->tasks[i])
+            arena_append(allotment->arena, reservation, replaced_hosts, (char *)node->name);
+    }
+}
+
+/* Tokens are all alike, so keeping them is a matter of not counting lower than before. */
+static uint32_t tasks_with_tokens(struct placing *placing, const Waka__Reservation *before)
+{
+    const struct selector *selector = placing->allotment.selector;
+    const Waka__Reservation *reservation = placing->reservation;
+    uint32_t tasks = vacancy_tasks(vacancy_for(placing, counted_avoidance(reservation)), NULL,
+                                   reservation->window);
+    const Waka__Share *last = before && before->n_shares ? before->shares[before->n_shares - 1] : NULL;
+    uint32_t held = last && share_is_global(last) ? selector_tasks_in(selector, last) : 0;
+    uint32_t fit = selector_fit_empty(selector, NULL);
+    return MIN(MAX(tasks, held), fit);
+}
+
+void counted_place(struct arena *arena, const struct model *model, struct moment moment,
+                   const struct selector *selector, const Waka__Reservation *before,
+                   Waka__Reservation *reservation)
+{
+    struct placing placing = {
+        .allotment = {.arena = arena, .model = model, .selector = selector},
+        .moment = moment,
+        .reservation = reservation,
+        .tasks_before = arena_array(arena, uint32_t, model->nodes->len + 1),
+        .replaced = arena_array(arena, bool, model->nodes->len + 1),
+    };
+    uint32_t possible = selector->on_global ? tasks_with_tokens(&placing, before) : UINT32_MAX;
+    uint32_t asked = reservation->selection->task_count;
+    if (!asked && selector->hosts) /* Of tokens alone: the whole pool. */
+        asked = possible;
+    placing.allotment = allotment_of(arena, model, selector, MIN(asked, possible));
+    if (before)
+        recall(&placing, before);
+
+    keep(&placing, LISTED);
+    gather(&placing, LISTED);
+    keep(&placing, UNLISTED);
+    gather(&placing, REPLACED);
+    gather(&placing, UNLISTED);
+    reservation->tasks_short = asked - placing.allotment.total;
+    keep(&placing, LOST);
+
+    allotment_write(&placing.allotment, reservation);
+    note_departures(&placing, reservation);
+}

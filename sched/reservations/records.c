@@ -1,0 +1,137 @@
+#include "sched/reservations/records.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "proto/error.h"
+#include "proto/message.h"
+#include "sched/reservations/acl.h"
+#include "sched/reservations/describe.h"
+#include "sched/reservations/holdings.h"
+
+enum {
+    CHANGES_MAX = 20,
+    EFFECT_CHARACTERS_MAX = 300,
+    ENDED_HISTORIES_MAX = 256,
+};
+
+char *reservation_new_id(struct arena *arena, const struct model *model, const char *name)
+{
+    uint64_t highest = 0;
+    for_each_reservation (other, model)
+        if (g_str_equal(other->name, name)) {
+            uint64_t suffix = g_ascii_strtoull(other->id + strlen(name) + 1, NULL, 10);
+            highest = MAX(highest, suffix);
+        }
+    return arena_printf(arena, "%s.%" PRIu64, name, highest + 1);
+}
+
+const Waka__Reservation *reservation_find(const struct model *model, const char *name,
+                                          GError **error)
+{
+    const Waka__Reservation *found = model_record(model, KEY(RESERVATION, 0, name));
+    if (found)
+        return found;
+    for_each_reservation (other, model) {
+        if (!g_str_equal(other->name, name))
+            continue;
+        if (found) {
+            (void)fail(error, INVALID, "'%s' could be %s or %s: give the full id", name, found->id,
+                       other->id);
+            return NULL;
+        }
+        found = other;
+    }
+    if (!found)
+        (void)fail(error, NOT_FOUND, "there is no reservation '%s'", name);
+    return found;
+}
+
+Waka__ReservationHistory reservation_history(const struct model *model, const char *id)
+{
+    const Waka__ReservationHistory *history = model_record(model, KEY(RESERVATION_HISTORY, 0, id));
+    return history ? *history : (Waka__ReservationHistory)WAKA__RESERVATION_HISTORY__INIT;
+}
+
+/* The first change says where the reservation came from, so it is the second that makes room. */
+static void record_change(struct draft *draft, const char *id, const char *kind, const char *cause,
+                          const char *effect)
+{
+    g_autofree char *text = g_utf8_make_valid(cause, -1);
+    Waka__ReservationChange change = WAKA__RESERVATION_CHANGE__INIT;
+    change.time_s = draft->moment.now_s;
+    change.actor = (char *)draft->actor;
+    change.cause = text;
+    change.effect = (char *)effect;
+
+    Waka__ReservationHistory history = reservation_history(draft->model, id);
+    Waka__ReservationChange *changes[CHANGES_MAX];
+    size_t surplus = history.n_changes < CHANGES_MAX ? 0 : history.n_changes + 1 - CHANGES_MAX;
+    size_t count = 0;
+    for (size_t i = 0; i < history.n_changes; i++)
+        if (i == 0 || i > surplus)
+            changes[count++] = history.changes[i];
+    changes[count++] = &change;
+    history.changes = changes;
+    history.n_changes = count;
+    history.forgotten += surplus;
+    history.ended_s = model_record(draft->model, KEY(RESERVATION, 0, id)) ? 0 : change.time_s;
+    draft_put(draft, KEY(RESERVATION_HISTORY, 0, id), &history);
+    if (kind)
+        draft_event(draft, kind, id, "%s: %s", cause, effect);
+}
+
+void reservation_note(struct draft *draft, const char *id, const char *cause, const char *effect)
+{
+    record_change(draft, id, NULL, cause, effect);
+}
+
+static char *effect_of(const struct draft *draft, const Waka__Reservation *reservation)
+{
+    g_autofree char *text = reservation_describe(draft->model, reservation, draft->moment.zone);
+    if (g_utf8_strlen(text, -1) <= EFFECT_CHARACTERS_MAX)
+        return g_steal_pointer(&text);
+    *g_utf8_offset_to_pointer(text, EFFECT_CHARACTERS_MAX) = '\0';
+    return g_strconcat(text, "...", NULL);
+}
+
+void reservation_put(struct draft *draft, const Waka__Reservation *reservation, const char *cause)
+{
+    struct key key = KEY(RESERVATION, 0, reservation->id);
+    const Waka__Reservation *before = model_record(draft->model, key);
+    bool changed = !before || !message_equal(before, reservation);
+    if (changed)
+        draft_put(draft, key, reservation);
+
+    /* One that follows the nodes can change with them while its record does not. */
+    g_autofree char *effect = effect_of(draft, reservation);
+    Waka__ReservationHistory history = reservation_history(draft->model, reservation->id);
+    bool recorded = history.n_changes && g_str_equal(history.changes[history.n_changes - 1]->effect, effect);
+    if (changed || (reservation->follows_nodes && !recorded))
+        record_change(draft, reservation->id, before ? "reservation.changed" : "reservation.made",
+                      cause, effect);
+}
+
+static void forget_oldest_history(struct draft *draft)
+{
+    unsigned ended = 0;
+    struct key oldest = {0};
+    int64_t oldest_s = NEVER_S;
+    const Waka__ReservationHistory *history;
+    for (struct key key = KEY(RESERVATION_HISTORY, 0, ""); (history = model_next(draft->model, &key));) {
+        ended += history->ended_s != 0;
+        if (history->ended_s && history->ended_s < oldest_s) {
+            oldest_s = history->ended_s;
+            oldest = key;
+        }
+    }
+    if (ended >= ENDED_HISTORIES_MAX)
+        draft_delete(draft, oldest);
+}
+
+void reservation_retire(struct draft *draft, const Waka__Reservation *reservation, const char *cause)
+{
+    forget_oldest_history(draft);
+    draft_delete(draft, KEY(RESERVATION, 0, reservation->id));
+    record_change(draft, reservation->id, "reservation.ended", cause, "ended");
+}

@@ -1,0 +1,36 @@
+/* How many tasks of one selection are free, on which nodes and when. It is what a reservation is
+ * placed by. As in selector.h, a NULL node is GLOBAL. */
+#pragma once
+
+#include "sched/reservations/selector.h"
+#include "sched/reservations/window.h"
+
+/* What counts as being in the way. */
+enum avoidance {
+    AVOID_RESERVATIONS = 1,
+    AVOID_OUTSIDERS = 2, /* Running jobs that the new reservation does not admit. */
+    AVOID_INSIDERS = 4,
+    AVOID_JOBS = AVOID_OUTSIDERS | AVOID_INSIDERS,
+};
+
+/* `usual`, as changed by flags such as DEDICATEDRESOURCE and IGNRSV. */
+unsigned avoidance_of(uint32_t flags, unsigned usual);
+
+/* For `reservation`, which is never in its own way, from the start of its window on. It lives in
+ * the arena, and lasts while the selector does and the nodes and jobs stay as they are. */
+struct vacancy *vacancy_new(struct arena *arena, const struct model *model, struct moment moment,
+                            const struct selector *selector, const Waka__Reservation *reservation,
+                            unsigned avoidance);
+
+/* Free whenever `window` is in force. */
+uint32_t vacancy_tasks(const struct vacancy *vacancy, const struct node *node,
+                       const Waka__Window *window);
+
+/* The first start, from `span`'s own, at which `tasks` are free for as long as `span` lasts, on
+ * `nodes` (of struct node) and on GLOBAL, wherever a task takes anything. NEVER_S if none. */
+int64_t vacancy_earliest_s(const struct vacancy *vacancy, const GPtrArray *nodes, uint32_t tasks,
+                           struct span span);
+
+/* What is on those nodes during `span`, in words: `reservation keep.1, job 7 and 3 more`, or "". */
+const char *vacancy_obstacles(const struct vacancy *vacancy, const GPtrArray *nodes,
+                              struct span span);
