@@ -1,0 +1,111 @@
+#include "cmd/waka/sim/auditor.h"
+
+#include <inttypes.h>
+
+#include "cmd/waka/sim/trespass.h"
+#include "proto/error.h"
+
+struct auditor {
+    uint64_t last_job_id;
+    /* Of the entry being applied. */
+    GArray *started, *resumed; /* Job ids. */
+    GHashTable *changed;       /* Reservation ids. */
+    GHashTable *explained;     /* Those whose history changed. */
+    GError *breach;
+};
+
+struct auditor *auditor_new(void)
+{
+    struct auditor *auditor = g_new0(struct auditor, 1);
+    auditor->started = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    auditor->resumed = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    auditor->changed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    auditor->explained = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return auditor;
+}
+
+void auditor_free(struct auditor *auditor)
+{
+    g_array_unref(auditor->started);
+    g_array_unref(auditor->resumed);
+    g_hash_table_unref(auditor->changed);
+    g_hash_table_unref(auditor->explained);
+    g_clear_error(&auditor->breach);
+    g_free(auditor);
+}
+
+static void see_spec(struct auditor *auditor, uint64_t id)
+{
+    if (id <= auditor->last_job_id && !auditor->breach)
+        (void)fail(&auditor->breach, FAILED, "job id %" PRIu64 " is used twice", id);
+    auditor->last_job_id = id;
+}
+
+static void see_status(struct auditor *auditor, uint64_t id, const Waka__JobStatus *before,
+                       const Waka__JobStatus *after)
+{
+    if (after->state != WAKA__JOB_STATE__JOB_STATE_RUNNING)
+        return;
+    if (!before || after->attempt > before->attempt)
+        g_array_append_val(auditor->started, id);
+    else if (before->state == WAKA__JOB_STATE__JOB_STATE_SUSPENDED)
+        g_array_append_val(auditor->resumed, id);
+    else if (before->state != WAKA__JOB_STATE__JOB_STATE_RUNNING && !auditor->breach)
+        (void)fail(&auditor->breach, FAILED, "attempt %u of job %" PRIu64 " starts twice",
+                   after->attempt, id);
+}
+
+void auditor_see(struct auditor *auditor, const struct model *model, struct key key,
+                 const void *record)
+{
+    if (key.table == WAKA__TABLE__TABLE_JOB_SPEC && record && !model_record(model, key))
+        see_spec(auditor, key.number);
+    else if (key.table == WAKA__TABLE__TABLE_JOB_STATUS && record)
+        see_status(auditor, key.number, model_record(model, key), record);
+    else if (key.table == WAKA__TABLE__TABLE_RESERVATION)
+        g_hash_table_add(auditor->changed, g_strdup(key.name));
+    else if (key.table == WAKA__TABLE__TABLE_RESERVATION_HISTORY && record)
+        g_hash_table_add(auditor->explained, g_strdup(key.name));
+}
+
+static bool check_causes(const struct auditor *auditor, GError **error)
+{
+    GHashTableIter changed;
+    g_hash_table_iter_init(&changed, auditor->changed);
+    for (void *id; g_hash_table_iter_next(&changed, &id, NULL);)
+        if (!g_hash_table_contains(auditor->explained, id))
+            return fail(error, FAILED, "reservation %s changed with no recorded cause", (char *)id);
+    return true;
+}
+
+static bool check_runs(const struct auditor *auditor, const struct model *model,
+                       struct moment moment, bool planned, GError **error)
+{
+    for (unsigned i = 0; i < auditor->started->len; i++) {
+        const struct job *job = model_job(model, g_array_index(auditor->started, uint64_t, i));
+        if (!check_capacity(model, job, error) ||
+            (planned && !check_admission(model, job, moment, error)))
+            return false;
+    }
+    for (unsigned i = 0; i < auditor->resumed->len; i++)
+        if (!check_capacity(model, model_job(model, g_array_index(auditor->resumed, uint64_t, i)),
+                            error))
+            return false;
+    return true;
+}
+
+bool auditor_check(struct auditor *auditor, const struct model *model, struct moment moment,
+                   bool planned, GError **error)
+{
+    if (!auditor->breach && check_causes(auditor, &auditor->breach))
+        check_runs(auditor, model, moment, planned, &auditor->breach);
+    g_array_set_size(auditor->started, 0);
+    g_array_set_size(auditor->resumed, 0);
+    g_hash_table_remove_all(auditor->changed);
+    g_hash_table_remove_all(auditor->explained);
+    if (!auditor->breach)
+        return true;
+    g_propagate_prefixed_error(error, g_steal_pointer(&auditor->breach),
+                               "an invariant is broken: ");
+    return false;
+}

@@ -1,0 +1,209 @@
+#include "cmd/waka/sim/cluster.h"
+
+#include <glib/gstdio.h>
+
+#include "cmd/waka/sim/auditor.h"
+#include "sched/pass/planner.h"
+#include "sched/rules/chores.h"
+#include "sched/rules/rules.h"
+#include "store/store.h"
+
+#define CLUSTER_NAME "sim"
+
+static void observe(void *data, struct key key, const void *record)
+{
+    struct sim_cluster *cluster = data;
+    auditor_see(cluster->auditor, cluster->ledger->model, key, record);
+    cluster->watcher.see(cluster->watcher.data, cluster->ledger->model, key, record);
+    planner_update(cluster->planner, key, record);
+}
+
+static void hear(void *data, const Waka__Event *event)
+{
+    const struct sim_cluster *cluster = data;
+    cluster->watcher.hear(cluster->watcher.data, event);
+}
+
+static struct moment present(struct sim_cluster *cluster)
+{
+    return ledger_moment(cluster->ledger, cluster->now_s);
+}
+
+static void step_down(struct sim_cluster *cluster)
+{
+    g_clear_pointer(&cluster->planner, planner_free);
+    g_clear_pointer(&cluster->ledger, ledger_free);
+}
+
+/* Closes the store if it fails. */
+static bool take_over(struct sim_cluster *cluster, struct store *store, GError **error)
+{
+    cluster->ledger = ledger_open(store, error);
+    if (!cluster->ledger) {
+        store_close(store);
+        return false;
+    }
+    cluster->ledger->observe = observe;
+    cluster->ledger->hear = hear;
+    cluster->ledger->observer = cluster;
+    cluster->planner = planner_new(model_copy(cluster->ledger->model));
+    cluster->epoch++;
+    return true;
+}
+
+static void remove_files(const char *directory)
+{
+    g_autoptr(GDir) listing = g_dir_open(directory, 0, NULL);
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        g_autofree char *path = g_build_filename(directory, name, NULL);
+        g_unlink(path);
+    }
+}
+
+static void wipe(struct sim_cluster *cluster)
+{
+    struct store *store = cluster->ledger ? cluster->ledger->store : NULL;
+    step_down(cluster);
+    g_clear_pointer(&store, store_close);
+    remove_files(cluster->directory);
+}
+
+static bool found(struct sim_cluster *cluster, GTimeZone *zone, GError **error)
+{
+    struct store *store = store_open(cluster->directory, CLUSTER_NAME, STORE_SCRATCH, error);
+    if (!store || !take_over(cluster, store, error))
+        return false;
+    Waka__Cluster first = WAKA__CLUSTER__INIT;
+    first.name = CLUSTER_NAME;
+    first.founder = "root";
+    first.time_zone = (char *)g_time_zone_get_identifier(zone);
+    struct draft *draft = sim_cluster_draft(cluster);
+    ledger_found(draft, &first);
+    return sim_cluster_commit(cluster, draft, error);
+}
+
+struct sim_cluster *sim_cluster_new(struct moment start, struct cluster_watcher watcher,
+                                    GError **error)
+{
+    char *directory = g_dir_make_tmp("waka-sim-XXXXXX", error);
+    if (!directory)
+        return NULL;
+    g_autoptr(SimCluster) cluster = g_new(struct sim_cluster, 1);
+    *cluster = (struct sim_cluster){.now_s = start.now_s,
+                                    .watcher = watcher,
+                                    .auditor = auditor_new(),
+                                    .directory = directory,
+                                    .next_pass_s = NEVER_S};
+    return found(cluster, start.zone, error) ? g_steal_pointer(&cluster) : NULL;
+}
+
+void sim_cluster_free(struct sim_cluster *cluster)
+{
+    wipe(cluster);
+    g_rmdir(cluster->directory);
+    g_free(cluster->directory);
+    auditor_free(cluster->auditor);
+    g_free(cluster);
+}
+
+struct draft *sim_cluster_draft(struct sim_cluster *cluster)
+{
+    return ledger_draft(cluster->ledger, cluster->now_s);
+}
+
+static bool commit(struct sim_cluster *cluster, struct draft *draft, bool planned, GError **error)
+{
+    g_autoptr(GBytes) entry = ledger_seal(cluster->ledger, draft, cluster->epoch);
+    bool took_effect;
+    if (!ledger_apply(cluster->ledger, ++cluster->index, g_bytes_get_data(entry, NULL),
+                      g_bytes_get_size(entry), &took_effect, error))
+        return false;
+    if (!took_effect)
+        return fail(error, FAILED, "the store refused an entry");
+    return auditor_check(cluster->auditor, cluster->ledger->model, present(cluster), planned,
+                         error);
+}
+
+bool sim_cluster_commit(struct sim_cluster *cluster, struct draft *draft, GError **error)
+{
+    return commit(cluster, draft, false, error);
+}
+
+const Waka__Reply *sim_cluster_call(struct sim_cluster *cluster, const Waka__Caller *caller,
+                                    const Waka__Request *request, GError **error)
+{
+    const struct rule *rule = rule_of(request);
+    if (rule && rule->kind == RULE_QUESTION)
+        return rules_answer(cluster->planner, present(cluster), caller, request);
+
+    Waka__RequestId id = WAKA__REQUEST_ID__INIT;
+    id.client = CLUSTER_NAME;
+    id.sequence = ++cluster->requests;
+    id.created_s = cluster->now_s;
+    Waka__Request named = *request;
+    named.id = &id;
+    /* Through the wire format, which refuses what a live server would never see. */
+    scoped_message const Waka__Request *sent = message_copy(&named);
+    if (!sent) {
+        (void)fail(error, INVALID, "the request holds text that is not UTF-8");
+        return NULL;
+    }
+
+    struct draft *draft = sim_cluster_draft(cluster);
+    scoped_message const Waka__Reply *reply = ledger_evaluate(draft, caller, sent);
+    return sim_cluster_commit(cluster, draft, error) ? g_steal_pointer(&reply) : NULL;
+}
+
+bool sim_cluster_tidy(struct sim_cluster *cluster, GError **error)
+{
+    for (bool more = true; more;) {
+        if (chores_due_s(cluster->ledger->model, present(cluster)) > cluster->now_s)
+            break;
+        struct draft *draft = sim_cluster_draft(cluster);
+        chores_run(draft);
+        more = draft_is_full(draft);
+        if (!sim_cluster_commit(cluster, draft, error))
+            return false;
+    }
+    return true;
+}
+
+bool sim_cluster_pass(struct sim_cluster *cluster, bool *acted, GError **error)
+{
+    scoped_message const Waka__Plan *plan =
+        planner_pass(cluster->planner, present(cluster), &cluster->next_pass_s);
+    *acted = plan;
+    if (!plan)
+        return true;
+    struct draft *draft = sim_cluster_draft(cluster);
+    plan_commit(draft, plan);
+    return commit(cluster, draft, true, error);
+}
+
+int64_t sim_cluster_due_s(struct sim_cluster *cluster)
+{
+    int64_t chores_s = chores_due_s(cluster->ledger->model, present(cluster));
+    return MIN(chores_s, cluster->next_pass_s);
+}
+
+bool sim_cluster_fail_over(struct sim_cluster *cluster, GError **error)
+{
+    struct store *store = cluster->ledger->store;
+    step_down(cluster);
+    return take_over(cluster, store, error);
+}
+
+bool sim_cluster_restart(struct sim_cluster *cluster, GError **error)
+{
+    struct store_snapshot *snapshot = store_snapshot_begin(cluster->ledger->store, error);
+    if (!snapshot)
+        return false;
+    g_autoptr(GBytes) image = store_snapshot_finish(snapshot);
+    wipe(cluster);
+
+    g_autoptr(Store) store = store_open(cluster->directory, CLUSTER_NAME, STORE_SCRATCH, error);
+    return store &&
+           store_restore(store, g_bytes_get_data(image, NULL), g_bytes_get_size(image), error) !=
+               STORE_FAILED &&
+           take_over(cluster, g_steal_pointer(&store), error);
+}

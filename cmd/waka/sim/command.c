@@ -1,0 +1,98 @@
+/* `waka sim`. */
+#include "cmd/waka/sim/play.h"
+
+enum {
+    EXIT_FAILED = 1,
+    EXIT_UNREADABLE = 2
+};
+
+static void print_verdict(struct cli *cli, const char *path, const struct play *play)
+{
+    for (unsigned i = 0; i < play->failures->len; i++) {
+        const struct failure *failure = &g_array_index(play->failures, struct failure, i);
+        const char *line = failure->line ? arena_printf(cli->arena, ":%u", failure->line) : "";
+        cli_print(cli, "%s%s: wanted %s, got %s\n", path, line, failure->wanted, failure->got);
+    }
+    cli_print(cli, "%s: %s\n", path, play->failures->len ? "FAILED" : "ok");
+}
+
+static json_t *story_json(const struct story *story, int64_t zero_s)
+{
+    json_t *starts = json_array();
+    for (unsigned i = 0; i < story->starts->len; i++)
+        json_array_append_new(starts,
+                              json_integer(g_array_index(story->starts, int64_t, i) - zero_s));
+    return json_pack(
+        "{sI so so so so}", "id", (json_int_t)story->id, "name", json_text(story->name), "starts_s",
+        starts, "hosts", json_texts(story->hosts, story->hosts ? g_strv_length(story->hosts) : 0),
+        "ended_s", story->ended_s ? json_integer(story->ended_s - zero_s) : json_null());
+}
+
+static json_t *verdict_json(const char *path, const struct play *play)
+{
+    json_t *failures = json_array();
+    for (unsigned i = 0; i < play->failures->len; i++) {
+        const struct failure *failure = &g_array_index(play->failures, struct failure, i);
+        json_array_append_new(failures, json_pack("{so so so}", "line", json_if_set(failure->line),
+                                                  "wanted", json_text(failure->wanted), "got",
+                                                  json_text(failure->got)));
+    }
+    json_t *jobs = json_array();
+    for (unsigned i = 0; i < play->journal->stories->len; i++)
+        json_array_append_new(
+            jobs, story_json(play->journal->stories->pdata[i], play->scenario->start.now_s));
+    return json_pack("{so sb so si so}", "file", json_text(path), "passed", !play->failures->len,
+                     "failures", failures, "preemptions", play->journal->preemptions, "jobs", jobs);
+}
+
+static int play_file(struct cli *cli, const char *path, bool verbose, json_t *verdicts)
+{
+    g_autoptr(GError) error = NULL;
+    GBytes *text = cli_read(cli, path, SCENARIO_BYTES_MAX, &error);
+    const struct scenario *scenario = text ? scenario_parse(cli->arena, path, text, &error) : NULL;
+    if (!scenario) {
+        cli_complain(cli, error->message);
+        return EXIT_UNREADABLE;
+    }
+    const struct play *play = play_scenario(cli, scenario, verbose);
+    if (verdicts)
+        json_array_append_new(verdicts, verdict_json(path, play));
+    else
+        print_verdict(cli, path, play);
+    return play->failures->len ? EXIT_FAILED : 0;
+}
+
+static bool run_sim(struct cli *cli, const struct arguments *arguments, GError **error)
+{
+    if (!arguments->n_operands)
+        return fail_usage(error, "name a scenario file");
+    bool verbose = option_given(arguments, "verbose") && !cli->json;
+    json_t *verdicts = cli->json ? json_array() : NULL;
+    for (const char **path = arguments->operands; *path; path++) {
+        int status = play_file(cli, *path, verbose, verdicts);
+        cli->exit_status = MAX(cli->exit_status, status);
+    }
+    if (verdicts)
+        cli_print_json(cli, verdicts);
+    return true;
+}
+
+static const struct option_spec sim_options[] = {
+    {'v', "verbose", NULL, "Show each command, its output and all that happens"},
+    {0},
+};
+
+const struct command sim_commands[] = {
+    {.name = "waka sim",
+     .operands = "[FILE...]",
+     .summary = "Rehearse a policy on a simulated cluster",
+     .details =
+         "A scenario file holds nodes, a configuration, commands and what must happen. It is\n"
+         "played on a virtual clock by the code that a live cluster runs. The exit status is 0\n"
+         "if all expectations hold, 1 if one fails, and 2 if a file cannot be read.",
+     .examples = "waka sim licences.scn\nwaka sim --verbose maintenance.scn",
+     .options = sim_options,
+     .flags = COMMAND_JSON,
+     .run = run_sim},
+    {0},
+};

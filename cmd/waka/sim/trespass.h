@@ -1,0 +1,12 @@
+/* Whether a job that has just started took what was not there to take. Slow, and plainly right. */
+#pragma once
+
+#include "sched/model/model.h"
+#include "sched/model/moment.h"
+
+/* No processor, byte of memory, GPU or token that it holds is given out twice. */
+bool check_capacity(const struct model *model, const struct job *job, GError **error);
+
+/* It neither is on reserved resources, nor will run into them, without admission. */
+bool check_admission(const struct model *model, const struct job *job, struct moment moment,
+                     GError **error);
