@@ -133,6 +133,13 @@ GBytes *message_pack(const void *message)
     return g_bytes_new_take(data, size);
 }
 
+bool message_equal(const void *left, const void *right)
+{
+    g_autoptr(GBytes) left_bytes = message_pack(left);
+    g_autoptr(GBytes) right_bytes = message_pack(right);
+    return g_bytes_equal(left_bytes, right_bytes);
+}
+
 ProtobufCBinaryData binary_of_string(const char *string)
 {
     return (ProtobufCBinaryData){string ? strlen(string) : 0, (uint8_t *)string};

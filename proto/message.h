@@ -7,6 +7,7 @@
 
 #include <glib.h>
 #include <protobuf-c/protobuf-c.h>
+#include <stdbool.h>
 
 /* NULL if the bytes are not such a message, hold a string that is not UTF-8, or would unpack to
  * more than MESSAGE_MEMORY_MAX. */
@@ -27,6 +28,7 @@ void message_unref(const void *message);
 void message_unref_at(void *variable);
 
 GBytes *message_pack(const void *message);
+bool message_equal(const void *left, const void *right);
 
 /* Views, not copies. */
 ProtobufCBinaryData binary_of_string(const char *string);

@@ -97,13 +97,6 @@ void node_lose(struct draft *draft, const char *name)
     node_put(draft, &record, "node.lost", "was lost");
 }
 
-static bool same_message(const void *left, const void *right)
-{
-    g_autoptr(GBytes) left_bytes = message_pack(left);
-    g_autoptr(GBytes) right_bytes = message_pack(right);
-    return g_bytes_equal(left_bytes, right_bytes);
-}
-
 bool node_enrol(struct draft *draft, const char *name, const Waka__Register *claim, GError **error)
 {
     if (!check_claim(name, claim, error))
@@ -118,7 +111,7 @@ bool node_enrol(struct draft *draft, const char *name, const Waka__Register *cla
     record.features = claim->features;
     record.spool_id = claim->spool_id;
     record.lost = false;
-    if (node && same_message(&record, node->record))
+    if (node && message_equal(&record, node->record))
         return true;
 
     if (node && !g_str_equal(node->record->spool_id, claim->spool_id))

@@ -34,7 +34,8 @@ void allotment_gather(struct allotment *allotment, const GPtrArray *nodes,
     g_ptr_array_extend(sorted, (GPtrArray *)nodes, NULL, NULL);
     g_ptr_array_sort(sorted, compare_memory);
     for (unsigned i = 0; i < sorted->len && allotment->total < allotment->wanted; i++)
-        allotment_take(allotment, sorted->pdata[i], vacancy_tasks(vacancy, sorted->pdata[i], window));
+        allotment_take(allotment, sorted->pdata[i],
+                       vacancy_tasks(vacancy, sorted->pdata[i], window));
 }
 
 void allotment_write(const struct allotment *allotment, Waka__Reservation *reservation)
@@ -49,7 +50,8 @@ void allotment_write(const struct allotment *allotment, Waka__Reservation *reser
                          selector_share(selector, model_node_at(allotment->model, i),
                                         allotment->tasks[i], arena));
     if (selector->on_global && allotment->total)
-        arena_append(arena, reservation, shares, selector_share(selector, NULL, allotment->total, arena));
+        arena_append(arena, reservation, shares,
+                     selector_share(selector, NULL, allotment->total, arena));
 }
 
 GPtrArray *node_list_new(struct arena *arena)

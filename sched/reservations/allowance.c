@@ -52,8 +52,9 @@ static const char *privilege_in(const struct call *call, const Waka__Reservation
 bool allowance_admit(const struct call *call, Waka__Reservation *reservation, GError **error)
 {
     g_autoptr(GArray) grants = grants_of(call);
-    const char *privilege = grants->len ? privilege_in(call, reservation)
-                                        : "without an allowance (RSVMAXCOUNT), making a reservation";
+    const char *privilege = grants->len
+                                ? privilege_in(call, reservation)
+                                : "without an allowance (RSVMAXCOUNT), making a reservation";
     if (privilege)
         return call_require(call, LEVEL_ADMIN2, privilege, error);
 
@@ -98,24 +99,28 @@ static bool check_grant(const struct model *model, const struct grant *grant,
             booked_procs += procs_of(model, other);
         }
     if (count >= allowed.count)
-        return fail(error, REFUSED, "%s has booked %" PRId64 " already, and its RSVMAXCOUNT is %" PRId64,
+        return fail(error, REFUSED,
+                    "%s has booked %" PRId64 " already, and its RSVMAXCOUNT is %" PRId64,
                     grant->holder, count, allowed.count);
     int64_t procs = procs_of(model, reservation);
     if (allowed.procs && booked_procs + procs > allowed.procs)
         return fail(error, REFUSED,
-                    "%" PRId64 " processors, with %" PRId64 " booked already, exceed the RSVMAXPROC "
+                    "%" PRId64 " processors, with %" PRId64
+                    " booked already, exceed the RSVMAXPROC "
                     "of %s, which is %" PRId64,
                     procs, booked_procs, grant->holder, allowed.procs);
     g_autofree char *longest = duration_format(allowed.duration_s);
     if (allowed.duration_s &&
         reservation->window->end_s - reservation->window->start_s > allowed.duration_s)
-        return fail(error, REFUSED, "it would last longer than the RSVMAXDURATION of %s, which is %s",
+        return fail(error, REFUSED,
+                    "it would last longer than the RSVMAXDURATION of %s, which is %s",
                     grant->holder, longest);
     return true;
 }
 
 /* An allowance is no way round the limit on what a user may run. */
-static bool check_limit(const struct call *call, const Waka__Reservation *reservation, GError **error)
+static bool check_limit(const struct call *call, const Waka__Reservation *reservation,
+                        GError **error)
 {
     const char *user = call->caller->user;
     struct limit limit =

@@ -35,7 +35,8 @@ bool check_window(const struct call *call, const Waka__Window *window, GError **
     if (span_of(window).end_s <= call->moment.now_s)
         return fail(error, INVALID, "it would end at %s, which is past", end);
     if (span_of(window).end_s <= window->start_s)
-        return fail(error, INVALID, "it would end at %s, which is not after its start at %s", end, start);
+        return fail(error, INVALID, "it would end at %s, which is not after its start at %s", end,
+                    start);
     return true;
 }
 
@@ -63,7 +64,8 @@ const char *obstacles_to(const struct call *call, const Waka__Reservation *reser
         const Waka__Share *share = reservation->shares[i];
         const struct node *node = model_node(call->model, share->node);
         if ((!node && !share_is_global(share)) ||
-            vacancy_tasks(vacancy, node, reservation->window) >= selector_tasks_in(&selector, share))
+            vacancy_tasks(vacancy, node, reservation->window) >=
+                selector_tasks_in(&selector, share))
             continue;
         fits = false;
         if (node)
@@ -76,13 +78,16 @@ void warn_of_overlap(struct call *call, const Waka__Reservation *reservation)
 {
     const char *obstacles = obstacles_to(call, reservation, AVOID_RESERVATIONS | AVOID_OUTSIDERS);
     if (*obstacles)
-        call_warn(call, "%s overlaps %s; it stops no running job, and where reservations overlap a "
-                  "job needs admission to all", reservation->id, obstacles);
+        call_warn(call,
+                  "%s overlaps %s; it stops no running job, and where reservations overlap a "
+                  "job needs admission to all",
+                  reservation->id, obstacles);
 }
 
 bool check_not_standing(const Waka__Reservation *reservation, GError **error)
 {
     return !reservation->standing ||
-           fail(error, WRONG_STATE, "%s is a standing reservation: change SRCFG[%s] in the configuration",
+           fail(error, WRONG_STATE,
+                "%s is a standing reservation: change SRCFG[%s] in the configuration",
                 reservation->id, reservation->name);
 }

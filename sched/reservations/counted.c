@@ -59,7 +59,8 @@ static enum tier tier_of(const struct placing *placing, const struct node *node)
         return LOST;
     if (!is_listed(placing, node))
         return UNLISTED;
-    return placing->replaced[node->index] && !placing->tasks_before[node->index] ? REPLACED : LISTED;
+    return placing->replaced[node->index] && !placing->tasks_before[node->index] ? REPLACED
+                                                                                 : LISTED;
 }
 
 static void keep(struct placing *placing, enum tier tier)
@@ -87,7 +88,8 @@ static void gather(struct placing *placing, enum tier tier)
     }
     unsigned required = counted_avoidance(placing->reservation);
     for (size_t i = 0; i < G_N_ELEMENTS(preferences); i++)
-        if (nodes->len && allotment->total < allotment->wanted && (preferences[i] & required) == required)
+        if (nodes->len && allotment->total < allotment->wanted &&
+            (preferences[i] & required) == required)
             allotment_gather(allotment, nodes, vacancy_for(placing, preferences[i]),
                              placing->reservation->window);
 }
@@ -138,7 +140,8 @@ static uint32_t tasks_with_tokens(struct placing *placing, const Waka__Reservati
     const Waka__Reservation *reservation = placing->reservation;
     uint32_t tasks = vacancy_tasks(vacancy_for(placing, counted_avoidance(reservation)), NULL,
                                    reservation->window);
-    const Waka__Share *last = before && before->n_shares ? before->shares[before->n_shares - 1] : NULL;
+    const Waka__Share *last =
+        before && before->n_shares ? before->shares[before->n_shares - 1] : NULL;
     uint32_t held = last && share_is_global(last) ? selector_tasks_in(selector, last) : 0;
     uint32_t fit = selector_fit_empty(selector, NULL);
     return MIN(MAX(tasks, held), fit);

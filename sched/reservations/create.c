@@ -60,7 +60,8 @@ static bool check_request(const struct model *model, const Waka__CreateReservati
     if (count >= RESERVATIONS_MAX)
         return fail(error, REFUSED, "a cluster may have at most %d reservations", RESERVATIONS_MAX);
     if (*request->name && !is_name(request->name))
-        return fail(error, INVALID, "a reservation's name is 1 to %d letters, digits, '_', '-' or '.'",
+        return fail(error, INVALID,
+                    "a reservation's name is 1 to %d letters, digits, '_', '-' or '.'",
                     RESERVATION_NAME_BYTES_MAX);
     if (request->flags & ~KNOWN_FLAGS)
         return fail(error, UNSUPPORTED, "this server does not know one of those flags");
@@ -80,7 +81,9 @@ static bool set_window(struct order *order, GError **error)
     bool timed = timing->duration_s && timing->duration_s < DURATION_INFINITE_S;
 
     order->floats = timing->duration_s && !timing->start_s && !timing->starts_now && !timing->end_s;
-    window->start_s = timing->start_s ?: timed && timing->end_s ? timing->end_s - timing->duration_s : now_s;
+    window->start_s = timing->start_s
+                          ?: timed && timing->end_s ? timing->end_s - timing->duration_s
+                                                    : now_s;
     window->end_s = timing->end_s ?: timed ? window->start_s + timing->duration_s : 0;
     if (!check_window(order->call, window, error))
         return false;
@@ -92,14 +95,16 @@ static bool set_window(struct order *order, GError **error)
 static uint64_t find_nodes(struct order *order)
 {
     const struct model *model = order->call->model;
-    bool any_state = !(order->reservation->selection->task_count || order->for_user) ||
-                     order->reservation->flags & (RESERVATION_FLAG(IGNSTATE) | RESERVATION_FLAG(FORCE));
+    bool any_state =
+        !(order->reservation->selection->task_count || order->for_user) ||
+        order->reservation->flags & (RESERVATION_FLAG(IGNSTATE) | RESERVATION_FLAG(FORCE));
     uint64_t tasks = 0;
     order->nodes = node_list_new(order->call->arena);
     for (unsigned i = 0; order->selector.on_nodes && i < model->nodes->len; i++) {
         const struct node *node = model_node_at(model, i);
         uint32_t fit = selector_fit_empty(&order->selector, node);
-        if (fit && (any_state || node_in_service(node)) && selector_matches(&order->selector, node)) {
+        if (fit && (any_state || node_in_service(node)) &&
+            selector_matches(&order->selector, node)) {
             g_ptr_array_add(order->nodes, (void *)node);
             tasks += fit;
         }
@@ -115,7 +120,8 @@ static bool measure(struct order *order, GError **error)
         return false;
     order->selector = selector_of(order->call->model->config, selection, hosts);
     uint64_t on_nodes = find_nodes(order);
-    uint32_t on_global = order->selector.on_global ? selector_fit_empty(&order->selector, NULL) : INT32_MAX;
+    uint32_t on_global =
+        order->selector.on_global ? selector_fit_empty(&order->selector, NULL) : INT32_MAX;
     uint32_t possible = (uint32_t)MIN(on_nodes, on_global);
     order->tasks = selection->task_count ?: possible;
     if (possible && order->tasks <= possible)
@@ -160,7 +166,8 @@ static void choose_tasks(const struct order *order, const struct vacancy *vacanc
     Waka__Reservation *reservation = order->reservation;
     uint32_t wanted = order->tasks;
     if (order->request->at_least)
-        wanted = order->selector.on_global ? vacancy_tasks(vacancy, NULL, reservation->window) : INT32_MAX;
+        wanted = order->selector.on_global ? vacancy_tasks(vacancy, NULL, reservation->window)
+                                           : INT32_MAX;
     struct allotment allotment = allotment_of(call->arena, call->model, &order->selector, wanted);
     allotment_gather(&allotment, order->nodes, vacancy, reservation->window);
     allotment_write(&allotment, reservation);
@@ -172,8 +179,9 @@ static bool place(struct order *order, GError **error)
     Waka__Reservation *reservation = order->reservation;
     unsigned usual = order->floats || order->for_user ? AVOID_RESERVATIONS | AVOID_JOBS
                                                       : usual_avoidance(reservation);
-    const struct vacancy *vacancy = vacancy_new(call->arena, call->model, call->moment, &order->selector,
-                                                reservation, avoidance_of(reservation->flags, usual));
+    const struct vacancy *vacancy =
+        vacancy_new(call->arena, call->model, call->moment, &order->selector, reservation,
+                    avoidance_of(reservation->flags, usual));
     Waka__Window *window = reservation->window;
     int64_t start_s = vacancy_earliest_s(vacancy, order->nodes, order->tasks, span_of(window));
     if (start_s == NEVER_S || (start_s > window->start_s && !order->floats))

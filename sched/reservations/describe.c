@@ -16,8 +16,8 @@ static char *describe_repeats(const Waka__Window *window)
     g_autofree char *opens = duration_format(window->opens_s % DAY_S);
     g_autofree char *closes = duration_format(window->closes_s % DAY_S);
     if (window->period == WAKA__WINDOW__PERIOD__PERIOD_WEEK)
-        return g_strdup_printf("weekly %s %s to %s %s", day_names[window->opens_s / DAY_S % 7], opens,
-                               day_names[window->closes_s / DAY_S % 7], closes);
+        return g_strdup_printf("weekly %s %s to %s %s", day_names[window->opens_s / DAY_S % 7],
+                               opens, day_names[window->closes_s / DAY_S % 7], closes);
     g_autoptr(GString) days = g_string_new(NULL);
     for (unsigned day = 0; day < 7 && window->days != EVERY_DAY; day++)
         if (window->days & 1U << day)

@@ -4,7 +4,7 @@
 #include "sched/reservations/selector.h"
 
 const struct standing_reservation *standing_definition(const struct config *config,
-                                                        const char *name)
+                                                       const char *name)
 {
     for (unsigned i = 0; i < config->standing->len; i++) {
         const struct standing_reservation *definition = g_ptr_array_index(config->standing, i);

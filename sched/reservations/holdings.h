@@ -16,7 +16,8 @@ struct shares reservation_shares(const struct model *model, const Waka__Reservat
                                  struct arena *arena);
 
 /* What SRCFG says about a name, or NULL. */
-const struct standing_reservation *standing_definition(const struct config *config, const char *name);
+const struct standing_reservation *standing_definition(const struct config *config,
+                                                       const char *name);
 
 /* By id. Within a draft the body may put and delete reservations. */
 #define for_each_reservation(name, model)                                                          \

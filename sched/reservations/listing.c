@@ -49,7 +49,8 @@ static void add_totals(const struct call *call, Waka__ReservationView *view)
     }
 }
 
-Waka__ReservationView *reservation_view(const struct call *call, const Waka__Reservation *reservation)
+Waka__ReservationView *reservation_view(const struct call *call,
+                                        const Waka__Reservation *reservation)
 {
     struct shares shares = reservation_shares(call->model, reservation, call->arena);
     Waka__ReservationView *view = arena_message(call->arena, waka__reservation_view);
@@ -93,7 +94,8 @@ bool reservation_list(struct call *call, GError **error)
     const void *history;
     for (struct key key = KEY(RESERVATION_HISTORY, 0, request->after_id);
          !*page->next_after_id && (history = model_next(call->model, &key));) {
-        Waka__ReservationView *view = answers_to(key.name, request->id) ? view_of(call, key.name) : NULL;
+        Waka__ReservationView *view =
+            answers_to(key.name, request->id) ? view_of(call, key.name) : NULL;
         if (!view)
             continue;
         view->history = request->with_history ? (void *)history : NULL;

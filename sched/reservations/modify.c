@@ -29,7 +29,8 @@ static bool edit_window(const struct call *call, const Waka__ModifyReservation *
     int64_t start_s = timing->starts_now ? call->moment.now_s : timing->start_s ?: old_start_s;
     window->start_s = start_s + request->start_shift_s;
     if (timing->duration_s)
-        window->end_s = timing->duration_s < DURATION_INFINITE_S ? window->start_s + timing->duration_s : 0;
+        window->end_s =
+            timing->duration_s < DURATION_INFINITE_S ? window->start_s + timing->duration_s : 0;
     window->end_s = timing->end_s ?: window->end_s;
     if (request->end_shift_s && !window->end_s)
         return fail(error, INVALID, "it has no end to move");
@@ -60,7 +61,8 @@ static bool edit_hosts(const struct call *call, const Waka__ModifyReservation *r
         return false;
     struct selector selector = selector_of(call->model->config, reservation->selection, NULL);
     if (selector.on_global)
-        return fail(error, INVALID, "the hosts of a reservation that holds tokens cannot be changed");
+        return fail(error, INVALID,
+                    "the hosts of a reservation that holds tokens cannot be changed");
 
     struct allotment held = allotment_held(call, &selector, reservation);
     struct allotment edited = allotment_of(call->arena, call->model, &selector, INT32_MAX);
@@ -77,7 +79,8 @@ static bool edit_hosts(const struct call *call, const Waka__ModifyReservation *r
     if (!matched)
         return fail(error, NOT_FOUND, "no node matches %s", request->hosts);
     allotment_write(&edited, reservation);
-    return edited.total || fail(error, REFUSED, "%s would be empty; release it instead", reservation->id);
+    return edited.total ||
+           fail(error, REFUSED, "%s would be empty; release it instead", reservation->id);
 }
 
 static bool is_displaced(const Waka__AclEntry *entry, const Waka__ModifyReservation *request)

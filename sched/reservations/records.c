@@ -106,7 +106,8 @@ void reservation_put(struct draft *draft, const Waka__Reservation *reservation, 
     /* One that follows the nodes can change with them while its record does not. */
     g_autofree char *effect = effect_of(draft, reservation);
     Waka__ReservationHistory history = reservation_history(draft->model, reservation->id);
-    bool recorded = history.n_changes && g_str_equal(history.changes[history.n_changes - 1]->effect, effect);
+    bool recorded =
+        history.n_changes && g_str_equal(history.changes[history.n_changes - 1]->effect, effect);
     if (changed || (reservation->follows_nodes && !recorded))
         record_change(draft, reservation->id, before ? "reservation.changed" : "reservation.made",
                       cause, effect);
@@ -118,7 +119,8 @@ static void forget_oldest_history(struct draft *draft)
     struct key oldest = {0};
     int64_t oldest_s = NEVER_S;
     const Waka__ReservationHistory *history;
-    for (struct key key = KEY(RESERVATION_HISTORY, 0, ""); (history = model_next(draft->model, &key));) {
+    for (struct key key = KEY(RESERVATION_HISTORY, 0, "");
+         (history = model_next(draft->model, &key));) {
         ended += history->ended_s != 0;
         if (history->ended_s && history->ended_s < oldest_s) {
             oldest_s = history->ended_s;
@@ -129,7 +131,8 @@ static void forget_oldest_history(struct draft *draft)
         draft_delete(draft, oldest);
 }
 
-void reservation_retire(struct draft *draft, const Waka__Reservation *reservation, const char *cause)
+void reservation_retire(struct draft *draft, const Waka__Reservation *reservation,
+                        const char *cause)
 {
     forget_oldest_history(draft);
     draft_delete(draft, KEY(RESERVATION, 0, reservation->id));

@@ -17,7 +17,8 @@ const Waka__Reservation *reservation_find(const struct model *model, const char 
 void reservation_put(struct draft *draft, const Waka__Reservation *reservation, const char *cause);
 
 /* Deletes it and keeps its history. */
-void reservation_retire(struct draft *draft, const Waka__Reservation *reservation, const char *cause);
+void reservation_retire(struct draft *draft, const Waka__Reservation *reservation,
+                        const char *cause);
 
 /* Adds to its history alone. */
 void reservation_note(struct draft *draft, const char *id, const char *cause, const char *effect);

@@ -19,7 +19,8 @@ static bool release(struct call *call, GError **error)
     if (!reservation)
         return false;
     bool own = *reservation->allowance && g_str_equal(reservation->creator, call->caller->user);
-    if ((!own && !call_require(call, LEVEL_ADMIN2, "releasing a reservation that one did not book", error)) ||
+    if ((!own && !call_require(call, LEVEL_ADMIN2, "releasing a reservation that one did not book",
+                               error)) ||
         !check_not_standing(reservation, error))
         return false;
     end(call->draft, reservation, "released on request");
@@ -59,7 +60,8 @@ static int64_t due_s(const struct model *model, struct moment moment)
 static void run_chore(struct draft *draft)
 {
     for_each_reservation (reservation, draft->model) {
-        if (draft_is_full(draft) || reservation_due_s(draft->model, reservation) > draft->moment.now_s)
+        if (draft_is_full(draft) ||
+            reservation_due_s(draft->model, reservation) > draft->moment.now_s)
             continue;
         if (reservation->standing)
             standing_catch_up(draft, reservation);

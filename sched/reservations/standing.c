@@ -51,12 +51,14 @@ static void place(struct draft *draft, const struct standing_reservation *defini
 {
     g_autoptr(Arena) arena = arena_new();
     const Waka__Reservation *before = record_of(draft->model, definition->name);
-    Waka__Window window = window_of(definition, before ? before->window->start_s : draft->moment.now_s);
+    Waka__Window window =
+        window_of(definition, before ? before->window->start_s : draft->moment.now_s);
     Waka__Selection selection = selection_of(definition);
     struct selector selector = selector_of(draft->model->config, &selection, definition->hosts);
 
     Waka__Reservation reservation = WAKA__RESERVATION__INIT;
-    reservation.id = before ? before->id : reservation_new_id(arena, draft->model, definition->name);
+    reservation.id =
+        before ? before->id : reservation_new_id(arena, draft->model, definition->name);
     reservation.name = (char *)definition->name;
     reservation.standing = true;
     reservation.follows_nodes = definition->hosts && !selection.task_count && selector.on_nodes;
@@ -88,7 +90,8 @@ void reservations_reconcile(struct draft *draft, const char *cause)
                 place(draft, config->standing->pdata[i], cause);
 }
 
-static void place_again(struct draft *draft, const Waka__Reservation *reservation, const char *cause)
+static void place_again(struct draft *draft, const Waka__Reservation *reservation,
+                        const char *cause)
 {
     const struct standing_reservation *definition =
         standing_definition(draft->model->config, reservation->name);

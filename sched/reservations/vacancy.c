@@ -101,7 +101,8 @@ static struct span run_of(const struct job *job, int64_t now_s)
     const Waka__JobStatus *status = job->status;
     int64_t paused_s =
         status->suspended_s + (status->suspended_since_s ? now_s - status->suspended_since_s : 0);
-    return (struct span){now_s, MAX(status->started_s + paused_s + job->spec->walltime_s, now_s + 1)};
+    return (struct span){now_s,
+                         MAX(status->started_s + paused_s + job->spec->walltime_s, now_s + 1)};
 }
 
 static bool admits(const Waka__Reservation *reservation, const struct job *job, struct span run)
@@ -135,14 +136,16 @@ static void add_job(struct vacancy *vacancy, const struct job *job, struct span 
         GArray *obstacles = obstacles_under(vacancy, share);
         if (!obstacles)
             continue;
-        struct obstacle obstacle = {run, selector_measure(vacancy->selector, share->resources), .job = job};
+        struct obstacle obstacle = {run, selector_measure(vacancy->selector, share->resources),
+                                    .job = job};
         shelter(obstacles, &obstacle);
         if (!is_nothing(obstacle.amounts))
             g_array_append_val(obstacles, obstacle);
     }
 }
 
-static struct span view_of(const struct model *model, struct moment moment, const Waka__Window *window)
+static struct span view_of(const struct model *model, struct moment moment,
+                           const Waka__Window *window)
 {
     int64_t start_s = MAX(moment.now_s, window->start_s);
     int64_t settled_s = start_s;
@@ -287,7 +290,8 @@ static void add_gains(GArray *gains, const struct vacancy *vacancy, const struct
     int64_t before = 0;
     for (unsigned i = 0; i < starts->len; i++) {
         struct gain gain = g_array_index(starts, struct gain, i);
-        gain.tasks = fewest_tasks(steps, (struct span){gain.from_s, gain.from_s + length_s}) - before;
+        gain.tasks =
+            fewest_tasks(steps, (struct span){gain.from_s, gain.from_s + length_s}) - before;
         before += gain.tasks;
         if (gain.tasks)
             g_array_append_val(gains, gain);

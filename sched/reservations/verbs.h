@@ -9,7 +9,8 @@ bool reservation_modify(struct call *call, GError **error);
 bool reservation_list(struct call *call, GError **error);
 
 /* It points into the model and the call's arena. */
-Waka__ReservationView *reservation_view(const struct call *call, const Waka__Reservation *reservation);
+Waka__ReservationView *reservation_view(const struct call *call,
+                                        const Waka__Reservation *reservation);
 
 /* Checks of what came over the wire. */
 bool check_acl(const Waka__Acl *acl, GError **error);
