@@ -1,4 +1,5 @@
 sched_sources += files(
-  'attributes.c', 'config.c', 'objects.c', 'parameters.c', 'parse.c', 'policy_values.c', 'record.c',
-  'requests.c', 'source.c', 'standing.c', 'table.c', 'values.c',
+  'advice.c', 'advice_hosts.c', 'advice_standing.c', 'attributes.c', 'config.c', 'describe.c',
+  'diff.c', 'objects.c', 'parameters.c', 'parse.c', 'policy_values.c', 'record.c', 'rehearsal.c',
+  'requests.c', 'source.c', 'standing.c', 'table.c', 'values.c', 'versions.c',
 )

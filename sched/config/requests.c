@@ -1,3 +1,257 @@
-#include "sched/rules/rules.h"
+/* The rules for applying, showing and rolling back the configuration. */
+#include <inttypes.h>
 
-const struct rule config_rules[] = {{0}};
+#include "sched/config/advice.h"
+#include "sched/config/diff.h"
+#include "sched/config/parse.h"
+#include "sched/config/rehearsal.h"
+#include "sched/config/versions.h"
+#include "sched/rules/levels.h"
+
+#define WARNINGS_MAX 100
+#define LOG_PAGE_ENTRIES 10
+#define PATH_BYTES_MAX 4096
+
+/* Checking */
+
+static bool check_size(const Waka__ConfigVersion *version, GError **error)
+{
+    size_t size_bytes = 0, longest_name = version->path.len;
+    for (size_t i = 0; i < version->n_files; i++) {
+        size_bytes += version->files[i]->text.len;
+        longest_name = MAX(longest_name, strlen(version->files[i]->name));
+    }
+    if (version->n_files == 0)
+        return fail(error, INVALID, "a configuration needs a file, even if that is empty");
+    if (version->n_files > CONFIG_FILES_MAX || size_bytes > CONFIG_BYTES_MAX ||
+        longest_name > PATH_BYTES_MAX)
+        return fail(error, INVALID,
+                    "the configuration is past the limit of %d files, %d MiB or %d bytes to a name",
+                    CONFIG_FILES_MAX, CONFIG_BYTES_MAX >> 20, PATH_BYTES_MAX);
+    return true;
+}
+
+static void pass_on_warnings(struct call *call, const struct record *record, size_t first)
+{
+    unsigned count = 0;
+    for (size_t i = first; i < record->n_lines; i++) {
+        if (record->lines[i]->warns && ++count <= WARNINGS_MAX) {
+            g_autofree char *warning = config_line_format(record->lines[i]);
+            call_warn(call, "%s", warning);
+        }
+    }
+    if (count > WARNINGS_MAX)
+        call_warn(call, "and %u more, which `waka config check` shows", count - WARNINGS_MAX);
+}
+
+/* NULL unless it is sound. */
+static struct config *read_version(const struct call *call, const Waka__ConfigVersion *version,
+                                   GError **error)
+{
+    if (!check_size(version, error))
+        return NULL;
+    g_autoptr(Config) config = config_of_version(version);
+    if (!config_is_sound(config, error))
+        return NULL;
+    g_autoptr(GPtrArray) nodes = g_ptr_array_new();
+    for (unsigned i = 0; i < call->model->nodes->len; i++)
+        g_ptr_array_add(nodes, (void *)model_node_at(call->model, i)->record);
+    config_advise(config, nodes);
+    return g_steal_pointer(&config);
+}
+
+static bool vet(struct call *call, const Waka__ConfigVersion *version, GError **error)
+{
+    g_autoptr(Config) config = read_version(call, version, error);
+    if (config)
+        pass_on_warnings(call, config->record, 0);
+    return config != NULL;
+}
+
+/* Writing */
+
+static bool have_same_bytes(ProtobufCBinaryData left, ProtobufCBinaryData right)
+{
+    return left.len == right.len && (!left.len || !memcmp(left.data, right.data, left.len));
+}
+
+static bool is_in_force(const struct model *model, const Waka__ConfigVersion *version)
+{
+    const Waka__ConfigVersion *current = config_version(model, 0);
+    bool is_same = current && current->n_files == version->n_files &&
+                   have_same_bytes(current->path, version->path);
+    for (size_t i = 0; is_same && i < version->n_files; i++)
+        is_same = have_same_bytes(current->files[i]->text, version->files[i]->text);
+    return is_same;
+}
+
+/* NULL leaves the version in force. Always true. */
+static bool enact(struct call *call, const Waka__ConfigVersion *version)
+{
+    Waka__ConfigApplied *applied = arena_message(call->arena, waka__config_applied);
+    applied->unchanged = !version || is_in_force(call->model, version);
+    applied->number = applied->unchanged ? call->model->cluster->config_version
+                                         : config_put_version(call->draft, version);
+    if (level_of_caller(call->model, call->caller) < LEVEL_ADMIN1)
+        call_warn(call, "%s is no longer ADMIN1 here; root on a replica always is",
+                  call->caller->user);
+    oneof_set(call->reply->config, apply, applied);
+    return true;
+}
+
+static Waka__ConfigVersion version_of(struct call *call, const Waka__ApplyConfig *apply)
+{
+    Waka__ConfigVersion version = WAKA__CONFIG_VERSION__INIT;
+    version.n_files = apply->n_files;
+    version.files = apply->files;
+    version.path = apply->path;
+    if (apply->n_files)
+        version.cause = arena_printf(call->arena, "applied %s", apply->files[0]->name);
+    return version;
+}
+
+static bool apply(struct call *call, GError **error)
+{
+    Waka__ConfigVersion version = version_of(call, call->request->config->apply);
+    return vet(call, &version, error) && enact(call, &version);
+}
+
+static const Waka__ConfigVersion *find_version(const struct call *call, uint64_t number,
+                                               GError **error)
+{
+    static const Waka__ConfigVersion none = WAKA__CONFIG_VERSION__INIT;
+    const Waka__ConfigVersion *version = config_version(call->model, number);
+    if (version || number == 0)
+        return version ?: &none;
+    uint64_t newest = call->model->cluster->config_version;
+    (void)fail(error, NOT_FOUND, "version %" PRIu64 " %s; the one in force is %" PRIu64, number,
+               number > newest ? "does not exist" : "is no longer kept", newest);
+    return NULL;
+}
+
+static bool roll_back(struct call *call, GError **error)
+{
+    const Waka__ConfigVersion *old =
+        find_version(call, call->request->config->rollback->number, error);
+    if (!old)
+        return false;
+    Waka__ConfigVersion version = *old;
+    version.cause = arena_printf(call->arena, "rolled back to version %" PRIu64, old->number);
+    return vet(call, &version, error) && enact(call, &version);
+}
+
+/* The last line read wins, so the new one goes at the end of the last file that says anything. */
+static Waka__ConfigVersion with_line_added(struct call *call, const char *line)
+{
+    const Waka__ConfigVersion *current = find_version(call, 0, NULL);
+    const struct record *record = call->model->config->record;
+    const char *last_name = record->n_lines ? record->lines[record->n_lines - 1]->file : "";
+    Waka__ConfigVersion version = *current;
+    version.n_files = MAX(current->n_files, 1);
+    version.files = arena_array(call->arena, Waka__ConfigFile *, version.n_files);
+    size_t last = 0;
+    for (size_t i = 0; i < current->n_files; i++) {
+        version.files[i] = current->files[i];
+        last = g_str_equal(current->files[i]->name, last_name) ? i : last;
+    }
+    Waka__ConfigFile *file = arena_message(call->arena, waka__config_file);
+    file->name = current->n_files ? current->files[last]->name : "waka.cfg";
+    g_autofree char *text =
+        binary_to_string(current->n_files ? current->files[last]->text : file->text);
+    g_strchomp(text);
+    if (g_str_has_suffix(text, "\\"))
+        text[strlen(text) - 1] = '\0';
+    file->text =
+        binary_of_string(arena_printf(call->arena, "%s%s%s\n", text, *text ? "\n" : "", line));
+    version.files[last] = file;
+    version.cause = arena_printf(call->arena, "changed %.200s", line);
+    version.cause = arena_keep(call->arena, g_utf8_make_valid(version.cause, -1), g_free);
+    return version;
+}
+
+static bool change(struct call *call, GError **error)
+{
+    const char *line = call->request->config->change->line;
+    g_autoptr(Config) alone = config_of_text(line);
+    if (alone->record->n_lines != 1 || strpbrk(line, "\r\n#{"))
+        return fail(error, INVALID, "a change is one line, such as `RESERVATIONDEPTH 4`");
+    const Waka__ConfigLine *read = alone->record->lines[0];
+    g_autofree char *message = config_line_message(read);
+    if (read->verdict == VERDICT(IGNORED)) {
+        call_warn(call, "%s is ignored: %s", read->key, message);
+        return enact(call, NULL);
+    }
+    /* What depends on a reservation's other lines is judged among them, below. */
+    if (read->verdict != VERDICT(USED) &&
+        (read->verdict == VERDICT(UNKNOWN) || !alone->record->n_settings))
+        return fail(error, INVALID, "%s", message);
+    Waka__ConfigVersion version = with_line_added(call, line);
+    g_autoptr(Config) config = read_version(call, &version, error);
+    if (!config)
+        return false;
+    pass_on_warnings(call, config->record, config->record->n_lines - 1);
+    return enact(call, &version);
+}
+
+/* Reading */
+
+static bool show(struct call *call, GError **error)
+{
+    const Waka__ConfigVersion *version =
+        find_version(call, call->request->config->show->number, error);
+    if (version)
+        oneof_set(call->reply->config, show, (Waka__ConfigVersion *)version);
+    return version != NULL;
+}
+
+static Waka__ConfigLogEntry *log_entry(struct call *call, const Waka__ConfigVersion *version,
+                                       const Waka__ConfigVersion *before)
+{
+    Waka__ConfigLogEntry *entry = arena_message(call->arena, waka__config_log_entry);
+    entry->version = arena_message(call->arena, waka__config_version);
+    *entry->version = *version;
+    entry->version->n_files = 0;
+    if (before || version->number == 1)
+        entry->diff = arena_keep(call->arena, config_diff(before, version), g_free);
+    return entry;
+}
+
+static bool show_log(struct call *call, GError **error)
+{
+    const Waka__ConfigVersion *version =
+        find_version(call, call->request->config->log->number, error);
+    if (!version)
+        return false;
+    Waka__ConfigLog *log = arena_message(call->arena, waka__config_log);
+    while (version && version->number && log->n_entries < LOG_PAGE_ENTRIES) {
+        const Waka__ConfigVersion *before =
+            version->number > 1 ? config_version(call->model, version->number - 1) : NULL;
+        arena_append(call->arena, log, entries, log_entry(call, version, before));
+        version = before;
+    }
+    log->next_number = version ? version->number : 0;
+    oneof_set(call->reply->config, log, log);
+    return true;
+}
+
+static bool plan(struct call *call, GError **error)
+{
+    Waka__ConfigVersion version = version_of(call, call->request->config->plan);
+    if (!vet(call, &version, error))
+        return false;
+    oneof_set(call->reply->config, plan,
+              config_rehearse(call->arena, call->model, call->moment, &version));
+    return true;
+}
+
+#define VERB(name) WAKA__CONFIG_REQUEST__VERB_##name
+
+const struct rule config_rules[] = {
+    {VERB(APPLY), "changing the configuration", RULE_WRITE, LEVEL_ADMIN1, apply},
+    {VERB(ROLLBACK), "changing the configuration", RULE_WRITE, LEVEL_ADMIN1, roll_back},
+    {VERB(CHANGE), "changing the configuration", RULE_WRITE, LEVEL_ADMIN1, change},
+    {VERB(SHOW), "reading the configuration", RULE_READ, LEVEL_ADMIN3, show},
+    {VERB(LOG), "reading the configuration", RULE_READ, LEVEL_ADMIN3, show_log},
+    {VERB(PLAN), "rehearsing a configuration", RULE_QUESTION, LEVEL_ADMIN3, plan},
+    {0},
+};

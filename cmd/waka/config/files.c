@@ -1,0 +1,42 @@
+#include "cmd/waka/config/config.h"
+
+struct gathering {
+    struct cli *cli;
+    Waka__ApplyConfig *request;
+};
+
+static const Waka__ConfigFile *add_file(struct gathering *gathering, const char *path,
+                                        GError **error)
+{
+    struct arena *arena = gathering->cli->arena;
+    GBytes *text = cli_read(gathering->cli, path, CONFIG_BYTES_MAX, error);
+    if (!text)
+        return NULL;
+    Waka__ConfigFile *file = arena_message(arena, waka__config_file);
+    file->name = arena_keep(arena, g_utf8_make_valid(path ?: "stdin", -1), g_free);
+    file->text = binary_of_bytes(text);
+    arena_append(arena, gathering->request, files, file);
+    return file;
+}
+
+static const Waka__ConfigFile *fetch(void *gathering, const char *name, GError **error)
+{
+    return add_file(gathering, name, error);
+}
+
+bool site_files_read(struct cli *cli, const char *path, struct site_files *files, GError **error)
+{
+    waka__apply_config__init(&files->request);
+    struct gathering gathering = {cli, &files->request};
+    bool is_input = g_str_equal(path, "-");
+    const Waka__ConfigFile *main_file = add_file(&gathering, is_input ? NULL : path, error);
+    if (!main_file)
+        return false;
+    if (!is_input)
+        files->request.path = binary_of_string(
+            arena_keep(cli->arena, g_canonicalize_filename(path, cli->directory), g_free));
+    files->config =
+        arena_keep(cli->arena, config_read(main_file, (struct includer){fetch, &gathering}),
+                   (GDestroyNotify)config_free);
+    return true;
+}

@@ -1,0 +1,11 @@
+/* The tables of parameters, put into words. The results are text to free. */
+#pragma once
+
+#include "sched/config/config.h"
+
+/* The settings that have an effect, one to a line as a file would give them, with repeats settled.
+ * `with_defaults` adds the flat keys that the site left alone. */
+char *config_describe(const struct config *config, bool with_defaults);
+
+/* The reference of every key and attribute, in Markdown. */
+char *config_reference(void);

@@ -1,0 +1,8 @@
+/* What changed between two versions of the configuration. */
+#pragma once
+
+#include "config.pb-c.h"
+
+/* A unified diff without context, as UTF-8 to free; empty if the texts are the same. The two main
+ * files are compared whatever they are called. `before` may be NULL. */
+char *config_diff(const Waka__ConfigVersion *before, const Waka__ConfigVersion *after);

@@ -1,0 +1,48 @@
+#include "sched/config/versions.h"
+
+#include <inttypes.h>
+
+#include "sched/config/config.h"
+#include "sched/reservations/standing.h"
+
+const Waka__ConfigVersion *config_version(const struct model *model, uint64_t number)
+{
+    return model_record(model, KEY(CONFIG, number ?: model->cluster->config_version, ""));
+}
+
+static void prune(struct draft *draft, uint64_t newest)
+{
+    size_t size_bytes = 0;
+    const Waka__ConfigVersion *version;
+    for (uint64_t number = newest; number && (version = config_version(draft->model, number));
+         number--) {
+        size_bytes += protobuf_c_message_get_packed_size(&version->base);
+        if (newest - number >= CONFIG_VERSIONS_MAX || size_bytes > CONFIG_HISTORY_BYTES_MAX)
+            draft_delete(draft, KEY(CONFIG, number, ""));
+    }
+}
+
+uint64_t config_put_version(struct draft *draft, const Waka__ConfigVersion *version)
+{
+    Waka__Cluster cluster = *draft->model->cluster;
+    Waka__ConfigVersion numbered = *version;
+    numbered.number = ++cluster.config_version;
+    numbered.author = (char *)draft->actor;
+    numbered.applied_s = draft->moment.now_s;
+    draft_put(draft, KEY(CONFIG, numbered.number, ""), &numbered);
+    draft_put(draft, KEY(CLUSTER, 0, ""), &cluster);
+
+    g_autofree char *subject = g_strdup_printf("%" PRIu64, numbered.number);
+    g_autofree char *cause = g_strconcat("configuration version ", subject, NULL);
+    draft_event(draft, "config.applied", subject, "%s", numbered.cause);
+    prune(draft, numbered.number);
+
+    /* Windows are placed by the zone that the new version names. */
+    const char *zone_name = draft->model->config->time_zone ?: cluster.time_zone;
+    g_autoptr(GTimeZone) zone = *zone_name ? g_time_zone_new_identifier(zone_name) : NULL;
+    GTimeZone *old_zone = draft->moment.zone;
+    draft->moment.zone = zone ?: old_zone;
+    reservations_reconcile(draft, cause);
+    draft->moment.zone = old_zone;
+    return numbered.number;
+}

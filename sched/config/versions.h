@@ -1,0 +1,15 @@
+/* The numbered versions of the configuration, as rows of the model. */
+#pragma once
+
+#include "sched/model/draft.h"
+
+/* The oldest go when there are more than this, or more bytes of them. */
+#define CONFIG_VERSIONS_MAX 100
+#define CONFIG_HISTORY_BYTES_MAX (16 << 20)
+
+/* NULL if it is not kept. The number 0 is the version in force. */
+const Waka__ConfigVersion *config_version(const struct model *model, uint64_t number);
+
+/* Makes a copy of a sound `version` the one in force, with the next number, which it returns, and
+ * the draft's actor and time. Standing reservations follow in the same draft. */
+uint64_t config_put_version(struct draft *draft, const Waka__ConfigVersion *version);
