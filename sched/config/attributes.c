@@ -56,7 +56,8 @@ static const struct choice credential_flags[] = {
 #define OF(field) DRAFT(settings.field)
 #define ON_CLASS (1u << CREDENTIAL_CLASS)
 #define ON_QOS (1u << CREDENTIAL_QOS)
-#define ON_PEOPLE (1u << CREDENTIAL_USER | 1u << CREDENTIAL_GROUP | 1u << CREDENTIAL_ACCOUNT)
+#define ON_USERS (1u << CREDENTIAL_USER | 1u << CREDENTIAL_GROUP)
+#define ON_PEOPLE (ON_USERS | 1u << CREDENTIAL_ACCOUNT)
 #define ON_CREDENTIALS (ON_PEOPLE | ON_CLASS | ON_QOS)
 
 #define LIMIT(names, field, unit, where, doc)                                                      \
@@ -110,11 +111,11 @@ static const struct parameter credential_attributes[] = {
     PER_USER("NODE", MEASURE_NODES, "Nodes"),
     LIMIT("MAXRSV", bookings, COUNT_FROM_ZERO, ON_CREDENTIALS, "Priority reservations; 0 is none."),
     {"RSVMAXCOUNT", &count_type, OF(allowance.count), NULL,
-     "Reservations that its users may make for themselves. Without it, none.", .only = ON_PEOPLE},
+     "Reservations that its users may make for themselves. Without it, none.", .only = ON_USERS},
     {"RSVMAXPROC", &count_type, OF(allowance.procs), NULL, "Processors in all of those.",
      .only = ON_PEOPLE},
     {"RSVMAXDURATION", &duration_type, OF(allowance.duration_s), NULL, "The length of each.",
-     .only = ON_PEOPLE},
+     .only = ON_USERS},
     LIMIT("MAX.WCLIMIT MAXWCLIMIT", job_walltime_s, DURATION, ON_CREDENTIALS,
           "Walltime of one job."),
     LIMIT("MAXPROCPERJOB MAX.PROC", job_procs, COUNT, ON_CREDENTIALS, "Processors of one job."),
