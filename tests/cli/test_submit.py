@@ -106,6 +106,6 @@ def test_the_size_of_a_script_is_limited(shell):
 
 def test_real_headers_are_read_or_refused_as_unsupported(shell):
     for block in shared_file("sites/pbs-headers.txt").read_text().split("\n\n"):
-        needs_more = " -t " in block or "depend=" in block
+        needs_more = any(text in block for text in (" -t ", "depend=", "partition=parta:"))
         result = shell.run("waka submit --check", stdin=block, status=2 if needs_more else 0)
         assert ("is unsupported" in result.stderr) == needs_more
