@@ -117,7 +117,7 @@ def test_a_submit_only_host_forwards_and_runs_nothing(start_cluster):
     site.run("waka nodes offline n1")
     site.kill_agent("n1", signal.SIGTERM)
     shutil.rmtree(home / "spool")
-    there = {"WAKA_SOCKET": str(home / "waka.sock")}
+    there = {"WAKA_SERVER": str(home / "waka.sock")}
     with subprocess.Popen(["waka-agent", home, "--submit-only"], env=site.env) as agent:
         try:
             site.qsub("exit 1", env=there)

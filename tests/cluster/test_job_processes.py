@@ -20,7 +20,7 @@ SUSPEND, RESUME = 1, 2
 
 @pytest.fixture
 def site(start_cluster):
-    return start_cluster(replicas=1, config="KILLDELAY 1\n")
+    return start_cluster(replicas=1, config="JOBKILLDELAY 1\n")
 
 
 def run(site, script, *flags, **options):
