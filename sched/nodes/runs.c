@@ -1,6 +1,7 @@
 #include "sched/nodes/runs.h"
 
 #include "sched/config/config.h"
+#include "sched/policy/usage.h"
 
 /* Even with deferral off a start that fails must not be tried again in a tight loop. */
 enum {
@@ -111,6 +112,10 @@ void run_end(struct draft *draft, const struct job *job, const Waka__RunReport *
     if (report->exit_status == RUN_RETRY_START || report->exit_status == RUN_LOST)
         stop = job->status->stop;
 
+    if (report->exit_status != RUN_RETRY_START) {
+        usage_charge(draft, job);
+        usage_charge_cpu(draft, job, report->usage ? report->usage->cpu_ms : 0);
+    }
     if (stop && stop->requeue)
         requeue(draft, job, stop_reason(job->status));
     else if (stop)
