@@ -120,6 +120,7 @@ static bool join_members(struct replica *replica, GError **error)
         .id = replica->id,
         .members = members,
         .member_count = settings->member_count,
+        .has_state = store_position(replica->ledger->store).applied_index > 0,
         .machine = machine_of(replica),
         .connect = connect_to_member,
     };
