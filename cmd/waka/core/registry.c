@@ -2,15 +2,10 @@
 
 #include <string.h>
 
-#pragma weak cluster_commands
-#pragma weak config_commands
-#pragma weak job_commands
-#pragma weak node_commands
 #pragma weak policy_commands
 #pragma weak queue_commands
 #pragma weak replay_commands
 #pragma weak reservation_commands
-#pragma weak sim_commands
 
 static const struct command *const tables[] = {
     job_commands,    queue_commands,   node_commands, reservation_commands, policy_commands,

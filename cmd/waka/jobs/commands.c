@@ -67,7 +67,7 @@ const struct command job_commands[] = {
      "echo hostname | waka submit --wait\n"
      "waka submit --check job.sh",
      submit_options, COMMAND_JSON, run_submit},
-    {"waka jobs", "[JOB...]", "List jobs, and why they wait", NULL,
+    {"waka jobs", "[JOB...]", "List jobs", NULL,
      "waka jobs --mine\n"
      "waka jobs --all --json",
      list_options, COMMAND_JSON | COMMAND_STALE, run_jobs},

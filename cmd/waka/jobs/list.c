@@ -15,13 +15,13 @@ static const char *where_text(struct cli *cli, const Waka__JobStatus *status)
     return arena_printf(cli->arena, "on %s", kept(cli, hostlist_compress(names, count)));
 }
 
-static const char *detail_text(struct cli *cli, const Waka__Job *job, GHashTable *reasons)
+static const char *detail_text(struct cli *cli, const Waka__Job *job)
 {
     const Waka__JobStatus *status = job->status;
     const char *colon = *status->note ? ": " : "";
     switch (job_phase(status)) {
     case PHASE_QUEUED:
-        return g_hash_table_lookup(reasons, &job->id) ?: status->note;
+        return status->note;
     case PHASE_HELD:
         return arena_printf(cli->arena, "%s hold%s%s", kept(cli, job_holds_text(status->holds)),
                             colon, status->note);
@@ -32,7 +32,7 @@ static const char *detail_text(struct cli *cli, const Waka__Job *job, GHashTable
     }
 }
 
-static void print_table(struct cli *cli, const GPtrArray *jobs, GHashTable *reasons)
+static void print_table(struct cli *cli, const GPtrArray *jobs)
 {
     struct table *table =
         table_new(cli, ">ID ~NAME USER CLASS STATE >PROCS >ELAPSED >LIMIT ~DETAIL");
@@ -49,7 +49,7 @@ static void print_table(struct cli *cli, const GPtrArray *jobs, GHashTable *reas
         table_cell(table, "%s",
                    started ? hours_text(cli, job_elapsed_s(job->status, cli->moment.now_s)) : "-");
         table_cell(table, "%s", walltime_text(cli, job->spec, "-"));
-        table_cell(table, "%s", detail_text(cli, job, reasons));
+        table_cell(table, "%s", detail_text(cli, job));
     }
     table_print(table);
 }
@@ -84,11 +84,10 @@ bool run_jobs(struct cli *cli, const struct arguments *arguments, GError **error
     GPtrArray *jobs = chosen_jobs(cli, arguments, error);
     if (!jobs)
         return false;
-    g_autoptr(GHashTable) reasons = g_hash_table_new(g_int64_hash, g_int64_equal);
     if (cli->json)
         print_json(cli, jobs);
     else if (jobs->len)
-        print_table(cli, jobs, reasons);
+        print_table(cli, jobs);
     else if (!arguments->n_operands)
         cli_print(cli, "No jobs%s.\n",
                   option_given(arguments, "all")
