@@ -1,7 +1,7 @@
 /* A connection that carries frames, on a libuv loop, over a Unix socket or TLS 1.3.
  *
  * Everything here belongs to the loop's thread. Callbacks come from the loop, never from inside a
- * call of this module, and may call anything in it. The process must ignore SIGPIPE. */
+ * call of this module, and may call anything in it. */
 #pragma once
 
 #include <uv.h>
@@ -19,7 +19,8 @@ struct link_handler {
     /* `frame` is a shared message, borrowed: message_ref() keeps it. */
     void (*frame)(struct link *link, const Waka__Frame *frame, void *data);
     /* Comes once, last, whoever ended the link; it is freed next. `reason` is NULL only if
-     * link_close() or link_finish() was called first. A connecting link may never have opened. */
+     * this side closed it, finished it or closed its relay. A connecting link may never have
+     * opened. */
     void (*closed)(struct link *link, const GError *reason, void *data);
 };
 

@@ -15,7 +15,7 @@ proto = declare_dependency(
 
 # What a client needs, then what only daemons and `waka init` do.
 client_library = static_library('client',
-  'frame.c', 'client/client.c', 'client/servers.c', 'transport/channel.c', 'transport/socket.c',
+  'frame.c', 'client/client.c', 'client/servers.c', 'transport/wire.c', 'transport/socket.c',
   'trust/tls.c',
   dependencies: [proto, openssl],
 )

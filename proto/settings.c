@@ -38,9 +38,27 @@ static GError **first_error(struct section *section)
 
 #define complain(section, ...) (void)fail(first_error(section), INVALID, __VA_ARGS__)
 
+/* GKeyFile minds letter case and a byte-order mark; people and their editors do not. */
+static char *normalise(const char *text)
+{
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    char *copy = g_strdup(text + (g_str_has_prefix(text, byte_order_mark) ? 3 : 0));
+    bool in_value = false;
+    for (char *each = g_strdelimit(copy, "\r", '\n'); *each; each++) {
+        in_value = *each == '=' || (in_value && *each != '\n');
+        if (!in_value)
+            *each = g_ascii_tolower(*each);
+    }
+    return copy;
+}
+
 static void section_load(struct section *section, const char *const *known_keys)
 {
-    if (!g_key_file_load_from_file(section->file, section->path, G_KEY_FILE_NONE, &section->error))
+    g_autofree char *typed = NULL;
+    if (!g_file_get_contents(section->path, &typed, NULL, &section->error))
+        return;
+    g_autofree char *text = normalise(typed);
+    if (!g_key_file_load_from_data(section->file, text, -1, G_KEY_FILE_NONE, &section->error))
         return;
     g_auto(GStrv) names = g_key_file_get_groups(section->file, NULL);
     for (char **name = names; *name; name++)

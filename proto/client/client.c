@@ -128,14 +128,14 @@ static void send_request(struct batch *batch, size_t i)
         answer_failure(batch, i, WAKA__STATUS__STATUS_INVALID, message);
         return;
     }
-    channel_put_frame(&batch->client->servers.channel, &frame);
+    wire_put_frame(&batch->client->servers.wire, &frame);
     progress->in_flight = true;
     batch->in_flight++;
 }
 
 static void send_more(struct batch *batch)
 {
-    const struct buffer *output = &batch->client->servers.channel.output;
+    const struct buffer *output = &batch->client->servers.wire.output;
     for (; batch->next < batch->count && !batch->setback && batch->in_flight < IN_FLIGHT_MAX &&
            buffer_size(output) < UNSENT_BYTES_MAX;
          batch->next++)
@@ -181,13 +181,13 @@ static bool take_reply(struct batch *batch, const Waka__Reply *reply, GError **e
 
 static bool receive(struct batch *batch, GError **error)
 {
-    struct channel *channel = &batch->client->servers.channel;
+    struct wire *wire = &batch->client->servers.wire;
     g_autoptr(GError) end = NULL;
-    channel_read(channel, &end);
+    wire_read(wire, &end);
     while (batch->in_flight > 0) {
         g_autoptr(GError) garbage = NULL;
         scoped_message const Waka__Frame *frame =
-            channel_take_frame(channel, FRAME_REPLY_BYTES_MAX, &garbage);
+            wire_take_frame(wire, FRAME_REPLY_BYTES_MAX, &garbage);
         if (!frame && (garbage || end))
             return fail(error, FAILED, "%s", (garbage ? garbage : end)->message);
         if (!frame)
@@ -200,15 +200,17 @@ static bool receive(struct batch *batch, GError **error)
 
 static int64_t end_of_patience(const struct batch *batch)
 {
-    return MIN(batch->deadline_us, ms_from_now(batch->patience_ms));
+    bool has_choice = batch->client->servers.names->len > 1;
+    return has_choice ? MIN(batch->deadline_us, ms_from_now(batch->patience_ms))
+                      : batch->deadline_us;
 }
 
 static bool exchange(struct batch *batch, GError **error)
 {
     struct servers *servers = &batch->client->servers;
     /* If this fails so will reading, after any last words of the server's. */
-    channel_write(&servers->channel, NULL);
-    short events = POLLIN | (buffer_size(&servers->channel.output) ? POLLOUT : 0);
+    wire_write(&servers->wire, NULL);
+    short events = POLLIN | (buffer_size(&servers->wire.output) ? POLLOUT : 0);
     if (servers_wait(servers, events, end_of_patience(batch), error))
         return receive(batch, error);
     batch->patience_ms *= 2;

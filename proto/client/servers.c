@@ -41,7 +41,7 @@ bool servers_init(struct servers *servers, const struct waka_client_options *opt
     *servers = (struct servers){.names = g_ptr_array_new_with_free_func(g_free),
                                 .token = setting(options->token, "WAKA_TOKEN"),
                                 .ca_path = setting(options->ca_path, "WAKA_CA"),
-                                .channel = CHANNEL_INIT};
+                                .wire = WIRE_INIT};
     g_autofree char *list = setting(options->servers, "WAKA_SERVER");
     g_auto(GStrv) names = g_strsplit(list ? list : "", ",", -1);
     for (char **name = names; *name; name++) {
@@ -58,7 +58,7 @@ bool servers_init(struct servers *servers, const struct waka_client_options *opt
 
 void servers_clear(struct servers *servers)
 {
-    channel_clear(&servers->channel);
+    wire_clear(&servers->wire);
     g_clear_pointer(&servers->tls, SSL_CTX_free);
     g_ptr_array_unref(servers->names);
     g_free(servers->token);
@@ -72,13 +72,13 @@ const char *servers_current(const struct servers *servers)
 
 void servers_move_on(struct servers *servers)
 {
-    channel_clear(&servers->channel);
+    wire_clear(&servers->wire);
     servers->current = (servers->current + 1) % servers->names->len;
 }
 
 bool servers_wait(struct servers *servers, short events, int64_t deadline_us, GError **error)
 {
-    struct pollfd wanted = {.fd = servers->channel.fd, .events = events};
+    struct pollfd wanted = {.fd = servers->wire.fd, .events = events};
     int ready;
     do {
         int64_t left_ms = (deadline_us - g_get_monotonic_time() + 999) / 1000;
@@ -102,10 +102,10 @@ static bool prepare_tls(struct servers *servers, GError **error)
 static bool connect_address(struct servers *servers, const struct addrinfo *address,
                             int64_t deadline_us, GError **error)
 {
-    channel_clear(&servers->channel);
-    servers->channel.fd = socket_connect_tcp(address, error);
-    return servers->channel.fd >= 0 && servers_wait(servers, POLLOUT, deadline_us, error) &&
-           socket_connected(servers->channel.fd, error);
+    wire_clear(&servers->wire);
+    servers->wire.fd = socket_connect_tcp(address, error);
+    return servers->wire.fd >= 0 && servers_wait(servers, POLLOUT, deadline_us, error) &&
+           socket_connected(servers->wire.fd, error);
 }
 
 static bool connect_tcp(struct servers *servers, int64_t deadline_us, GError **error)
@@ -122,10 +122,10 @@ static bool connect_tcp(struct servers *servers, int64_t deadline_us, GError **e
 
 static bool shake_hands(struct servers *servers, int64_t deadline_us, GError **error)
 {
-    channel_start_tls(&servers->channel, servers->tls, TLS_CONNECT);
+    wire_start_tls(&servers->wire, servers->tls, TLS_CONNECT);
     for (;;) {
         struct identity peer;
-        enum handshake progress = channel_handshake(&servers->channel, &peer, error);
+        enum handshake progress = wire_handshake(&servers->wire, &peer, error);
         if (progress == HANDSHAKE_DONE || progress == HANDSHAKE_FAILED)
             return progress == HANDSHAKE_DONE;
         short events = progress == HANDSHAKE_WANTS_READ ? POLLIN : POLLOUT;
@@ -136,16 +136,16 @@ static bool shake_hands(struct servers *servers, int64_t deadline_us, GError **e
 
 bool servers_connect(struct servers *servers, int64_t deadline_us, GError **error)
 {
-    struct channel *channel = &servers->channel;
+    struct wire *wire = &servers->wire;
     /* Writing to a server that left while we were idle would put the outcome in needless doubt. */
-    if (channel->fd >= 0 && channel_read(channel, NULL))
+    if (wire->fd >= 0 && wire_read(wire, NULL))
         return true;
-    channel_clear(channel);
+    wire_clear(wire);
 
     Waka__Hello hello = WAKA__HELLO__INIT;
     if (is_socket_path(servers_current(servers))) {
-        channel->fd = socket_connect_unix(servers_current(servers), error);
-        if (channel->fd < 0)
+        wire->fd = socket_connect_unix(servers_current(servers), error);
+        if (wire->fd < 0)
             return false;
     } else {
         if (!prepare_tls(servers, error) || !connect_tcp(servers, deadline_us, error) ||
@@ -155,6 +155,6 @@ bool servers_connect(struct servers *servers, int64_t deadline_us, GError **erro
     }
     Waka__Frame frame = WAKA__FRAME__INIT;
     oneof_set(&frame, hello, &hello);
-    channel_put_frame(channel, &frame);
+    wire_put_frame(wire, &frame);
     return true;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "proto/client.h"
-#include "proto/transport/channel.h"
+#include "proto/transport/wire.h"
 
 struct servers {
     GPtrArray *names;
@@ -10,7 +10,7 @@ struct servers {
     char *token;
     char *ca_path;
     struct ssl_ctx_st *tls; /* Made when a TCP address is first tried. */
-    struct channel channel;
+    struct wire wire;
 };
 
 /* Must be followed by servers_clear(), even if it fails. */

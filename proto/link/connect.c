@@ -16,7 +16,7 @@ static void on_connected(int events, void *data)
 {
     struct link *link = data;
     g_autoptr(GError) error = NULL;
-    if (!socket_connected(link->channel.fd, &error)) {
+    if (!socket_connected(link->wire.fd, &error)) {
         try_next_address(link, error);
         return;
     }
@@ -41,16 +41,16 @@ static void try_next_address(struct link *link, const GError *last_error)
     }
     link->next_address = address->ai_next;
     g_clear_pointer(&link->watch, watch_free);
-    if (link->channel.fd >= 0)
-        close(link->channel.fd);
+    if (link->wire.fd >= 0)
+        close(link->wire.fd);
 
     g_autoptr(GError) error = NULL;
-    link->channel.fd = socket_connect_tcp(address, &error);
-    if (link->channel.fd < 0) {
+    link->wire.fd = socket_connect_tcp(address, &error);
+    if (link->wire.fd < 0) {
         try_next_address(link, error);
         return;
     }
-    link->watch = watch_new(link_loop(link), link->channel.fd, on_connected, link);
+    link->watch = watch_new(link_loop(link), link->wire.fd, on_connected, link);
     watch_for(link->watch, UV_WRITABLE);
     uv_timer_start(&link->deadline, on_connect_timeout, CONNECT_MS, 0);
 }

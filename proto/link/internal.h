@@ -4,7 +4,7 @@
 #include "proto/link.h"
 #include "proto/link/errand.h"
 #include "proto/link/watch.h"
-#include "proto/transport/channel.h"
+#include "proto/transport/wire.h"
 #include "proto/trust/token.h"
 
 enum link_state {
@@ -24,7 +24,7 @@ struct link {
     char *name;
     const struct credentials *credentials; /* NULL on a Unix socket. */
 
-    struct channel channel;
+    struct wire wire;
     struct watch *watch;
     uv_timer_t deadline;
     uv_idle_t turn; /* Active while there is work that no socket will announce. */
@@ -49,7 +49,7 @@ struct link {
     const struct addrinfo *next_address;
 
     /* Of a relay: our end of the socket pair. */
-    struct channel local;
+    struct wire local;
     struct watch *local_watch;
 };
 
@@ -57,7 +57,7 @@ struct link {
 struct link *link_new(uv_loop_t *loop, char *name);
 uv_loop_t *link_loop(const struct link *link);
 
-/* These need the channel to have its socket. */
+/* These need the wire to have its socket. */
 void link_start_tls(struct link *link, enum tls_side side);
 void link_open(struct link *link);
 void link_turn_away(struct link *link, const GError *reason); /* Refuses it without opening. */

@@ -15,7 +15,7 @@ static void step(struct link *link, int events);
 struct link *link_new(uv_loop_t *loop, char *name)
 {
     struct link *link = g_new(struct link, 1);
-    *link = (struct link){.name = name, .channel = CHANNEL_INIT, .local = CHANNEL_INIT};
+    *link = (struct link){.name = name, .wire = WIRE_INIT, .local = WIRE_INIT};
     uv_timer_init(loop, &link->deadline);
     uv_idle_init(loop, &link->turn);
     link->deadline.data = link->turn.data = link;
@@ -57,8 +57,8 @@ void link_close(struct link *link)
     g_clear_pointer(&link->errand, errand_cancel);
     g_clear_pointer(&link->watch, watch_free);
     g_clear_pointer(&link->local_watch, watch_free);
-    channel_clear(&link->channel);
-    channel_clear(&link->local);
+    wire_clear(&link->wire);
+    wire_clear(&link->local);
     uv_idle_stop(&link->turn);
     uv_close((uv_handle_t *)&link->deadline, on_first_handle_closed);
 }
@@ -116,13 +116,13 @@ static void on_ready(int events, void *link)
 static void start_watching(struct link *link)
 {
     if (!link->watch)
-        link->watch = watch_new(link_loop(link), link->channel.fd, on_ready, link);
+        link->watch = watch_new(link_loop(link), link->wire.fd, on_ready, link);
     link_wake(link);
 }
 
 void link_start_tls(struct link *link, enum tls_side side)
 {
-    channel_start_tls(&link->channel, credentials_tls(link->credentials), side);
+    wire_start_tls(&link->wire, credentials_tls(link->credentials), side);
     link->state = LINK_HANDSHAKING;
     start_watching(link);
 }
@@ -149,7 +149,7 @@ static bool is_wanted_peer(const struct link *link, GError **error)
 static void step_handshake(struct link *link)
 {
     g_autoptr(GError) error = NULL;
-    enum handshake progress = channel_handshake(&link->channel, &link->peer, &error);
+    enum handshake progress = wire_handshake(&link->wire, &link->peer, &error);
     if (progress == HANDSHAKE_WANTS_READ || progress == HANDSHAKE_WANTS_WRITE)
         watch_for(link->watch, progress == HANDSHAKE_WANTS_READ ? UV_READABLE : UV_WRITABLE);
     else if (progress == HANDSHAKE_DONE && is_wanted_peer(link, &error))
@@ -183,7 +183,7 @@ static bool deliver_frame(struct link *link)
 {
     g_autoptr(GError) error = NULL;
     scoped_message const Waka__Frame *frame =
-        channel_take_frame(&link->channel, frame_bytes_max(link), &error);
+        wire_take_frame(&link->wire, frame_bytes_max(link), &error);
     if (frame) {
         link->greeted = true;
         uv_timer_stop(&link->deadline);
@@ -205,7 +205,7 @@ static void step_open(struct link *link)
 
     bool was_backlogged = is_backlogged(link);
     g_autoptr(GError) error = NULL;
-    if (!channel_write(&link->channel, &error)) {
+    if (!wire_write(&link->wire, &error)) {
         link_fail(link, error);
         return;
     }
@@ -217,13 +217,13 @@ static void step_open(struct link *link)
 
 static void step_finishing(struct link *link)
 {
-    buffer_clear(&link->channel.input);
-    if (link->state == LINK_FLUSHING && !channel_write(&link->channel, NULL)) {
+    buffer_clear(&link->wire.input);
+    if (link->state == LINK_FLUSHING && !wire_write(&link->wire, NULL)) {
         link_close(link);
         return;
     }
     if (link->state == LINK_FLUSHING && link_unsent_bytes(link) == 0) {
-        shutdown(link->channel.fd, SHUT_WR);
+        shutdown(link->wire.fd, SHUT_WR);
         link->state = LINK_LINGERING;
     }
     if (link->state == LINK_LINGERING && link->input_end)
@@ -236,7 +236,7 @@ static void step_finishing(struct link *link)
 static void step(struct link *link, int events)
 {
     if (link->state >= LINK_OPEN && events & UV_READABLE && !link->input_end)
-        channel_read(&link->channel, &link->input_end);
+        wire_read(&link->wire, &link->input_end);
 
     switch (link->state) {
     case LINK_HANDSHAKING:
@@ -294,7 +294,7 @@ void link_send(struct link *link, const Waka__Frame *frame)
 {
     if (link->state > LINK_OPEN)
         return;
-    channel_put_frame(&link->channel, frame);
+    wire_put_frame(&link->wire, frame);
     link_wake(link);
 }
 
@@ -323,7 +323,7 @@ void link_send_reply(struct link *link, const Waka__Reply *reply)
 
 size_t link_unsent_bytes(const struct link *link)
 {
-    return buffer_size(&link->channel.output);
+    return buffer_size(&link->wire.output);
 }
 
 void link_pause(struct link *link)

@@ -70,7 +70,7 @@ static void identify_user(struct link *link)
 {
     struct ucred peer;
     socklen_t size = sizeof peer;
-    if (getsockopt(link->channel.fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) {
+    if (getsockopt(link->wire.fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) {
         link_close(link);
         return;
     }
@@ -81,7 +81,7 @@ static void adopt(struct listener *listener, int fd)
 {
     char *name = listener->path ? g_strdup("a local user") : socket_peer_address(fd);
     struct link *link = link_new(listener->rest.loop, name);
-    link->channel.fd = fd;
+    link->wire.fd = fd;
     link->credentials = listener->credentials;
     link->accepted = true;
     link->listener = listener;

@@ -8,7 +8,7 @@ enum {
     WAITING_BYTES_MAX = 256 << 10
 };
 
-static int events_of(const struct channel *side, const struct channel *other, bool ended)
+static int events_of(const struct wire *side, const struct wire *other, bool ended)
 {
     bool has_room = buffer_size(&other->output) < WAITING_BYTES_MAX;
     return (has_room && !ended ? UV_READABLE : 0) | (buffer_size(&side->output) ? UV_WRITABLE : 0);
@@ -16,11 +16,11 @@ static int events_of(const struct channel *side, const struct channel *other, bo
 
 void relay_step(struct link *link)
 {
-    struct channel *remote = &link->channel, *local = &link->local;
+    struct wire *remote = &link->wire, *local = &link->local;
     buffer_move(&local->output, &remote->input);
 
     g_autoptr(GError) error = NULL;
-    if (!channel_write(local, &error) || !channel_write(remote, &error)) {
+    if (!wire_write(local, &error) || !wire_write(remote, &error)) {
         link_fail(link, error);
     } else if (link->input_end && buffer_size(&local->output) == 0) {
         link_fail(link, link->input_end);
@@ -33,8 +33,8 @@ void relay_step(struct link *link)
 static void on_local_ready(int events, void *data)
 {
     struct link *link = data;
-    bool ended = events & UV_READABLE && !channel_read(&link->local, NULL);
-    buffer_move(&link->channel.output, &link->local.input);
+    bool ended = events & UV_READABLE && !wire_read(&link->local, NULL);
+    buffer_move(&link->wire.output, &link->local.input);
     if (ended)
         link_finish(link);
     else

@@ -1,0 +1,4 @@
+unit_tests += [
+  ['link', files('link.c'), [net]],
+  ['settings', files('settings.c'), [net]],
+]

@@ -1,5 +1,5 @@
 /* Buffered bytes over a non-blocking socket, plain or TLS. No call waits or raises SIGPIPE: links
- * wait on a loop, and the client library in poll(). An idle channel holds no buffer. */
+ * wait on a loop, and the client library in poll(). An idle wire holds no buffer. */
 #pragma once
 
 #include "proto/frame.h"
@@ -16,22 +16,22 @@ void buffer_clear(struct buffer *buffer);
 /* Appends all of `from` to `to`. */
 void buffer_move(struct buffer *to, struct buffer *from);
 
-struct channel {
+struct wire {
     int fd; /* -1 if there is none. */
     struct ssl_st *tls;
     struct buffer input;
     struct buffer output;
 };
-#define CHANNEL_INIT ((struct channel){.fd = -1})
+#define WIRE_INIT ((struct wire){.fd = -1})
 
-/* Closes the socket and drops the buffers. The channel can then be used again. */
-void channel_clear(struct channel *channel);
+/* Closes the socket and drops the buffers. The wire can then be used again. */
+void wire_clear(struct wire *wire);
 
 enum tls_side {
     TLS_ACCEPT,
     TLS_CONNECT
 };
-void channel_start_tls(struct channel *channel, struct ssl_ctx_st *context, enum tls_side side);
+void wire_start_tls(struct wire *wire, struct ssl_ctx_st *context, enum tls_side side);
 
 enum handshake {
     HANDSHAKE_FAILED, /* With STATUS_DENIED if the peer's certificate is at fault. */
@@ -41,16 +41,16 @@ enum handshake {
 };
 
 /* Sets `peer` when it is done. A connecting side accepts only a replica. */
-enum handshake channel_handshake(struct channel *channel, struct identity *peer, GError **error);
+enum handshake wire_handshake(struct wire *wire, struct identity *peer, GError **error);
 
 /* Adds what has arrived to the input, a bounded amount at a time. The end of the stream is a
  * failure too; the input may have grown even so. */
-bool channel_read(struct channel *channel, GError **error);
+bool wire_read(struct wire *wire, GError **error);
 
 /* Writes as much of the output as the socket takes. */
-bool channel_write(struct channel *channel, GError **error);
+bool wire_write(struct wire *wire, GError **error);
 
-void channel_put_frame(struct channel *channel, const Waka__Frame *frame);
+void wire_put_frame(struct wire *wire, const Waka__Frame *frame);
 
 /* As frame_parse(), from the input. */
-const Waka__Frame *channel_take_frame(struct channel *channel, size_t bytes_max, GError **error);
+const Waka__Frame *wire_take_frame(struct wire *wire, size_t bytes_max, GError **error);

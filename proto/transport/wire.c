@@ -1,4 +1,4 @@
-#include "proto/transport/channel.h"
+#include "proto/transport/wire.h"
 
 #include <errno.h>
 #include <openssl/err.h>
@@ -60,14 +60,14 @@ void buffer_move(struct buffer *to, struct buffer *from)
     buffer_clear(from);
 }
 
-void channel_clear(struct channel *channel)
+void wire_clear(struct wire *wire)
 {
-    g_clear_pointer(&channel->tls, SSL_free);
-    if (channel->fd >= 0)
-        close(channel->fd);
-    channel->fd = -1;
-    buffer_clear(&channel->input);
-    buffer_clear(&channel->output);
+    g_clear_pointer(&wire->tls, SSL_free);
+    if (wire->fd >= 0)
+        close(wire->fd);
+    wire->fd = -1;
+    buffer_clear(&wire->input);
+    buffer_clear(&wire->output);
 }
 
 /* OpenSSL's own socket BIO would raise SIGPIPE in a program that uses the client library. */
@@ -100,15 +100,14 @@ static BIO *quiet_writer_new(int fd)
     return bio;
 }
 
-void channel_start_tls(struct channel *channel, SSL_CTX *context, enum tls_side side)
+void wire_start_tls(struct wire *wire, SSL_CTX *context, enum tls_side side)
 {
-    channel->tls = SSL_new(context);
-    SSL_set_bio(channel->tls, BIO_new_socket(channel->fd, BIO_NOCLOSE),
-                quiet_writer_new(channel->fd));
+    wire->tls = SSL_new(context);
+    SSL_set_bio(wire->tls, BIO_new_socket(wire->fd, BIO_NOCLOSE), quiet_writer_new(wire->fd));
     if (side == TLS_ACCEPT)
-        SSL_set_accept_state(channel->tls);
+        SSL_set_accept_state(wire->tls);
     else
-        SSL_set_connect_state(channel->tls);
+        SSL_set_connect_state(wire->tls);
 }
 
 static bool fail_closed(GError **error)
@@ -150,60 +149,60 @@ static bool identify_peer(SSL *tls, struct identity *peer, GError **error)
            fail(error, DENIED, "its certificate is not a replica's");
 }
 
-enum handshake channel_handshake(struct channel *channel, struct identity *peer, GError **error)
+enum handshake wire_handshake(struct wire *wire, struct identity *peer, GError **error)
 {
     ERR_clear_error();
-    int result = SSL_do_handshake(channel->tls);
+    int result = SSL_do_handshake(wire->tls);
     if (result == 1)
-        return identify_peer(channel->tls, peer, error) ? HANDSHAKE_DONE : HANDSHAKE_FAILED;
-    if (!tls_is_waiting(channel->tls, result, error))
+        return identify_peer(wire->tls, peer, error) ? HANDSHAKE_DONE : HANDSHAKE_FAILED;
+    if (!tls_is_waiting(wire->tls, result, error))
         return HANDSHAKE_FAILED;
-    return SSL_want_write(channel->tls) ? HANDSHAKE_WANTS_WRITE : HANDSHAKE_WANTS_READ;
+    return SSL_want_write(wire->tls) ? HANDSHAKE_WANTS_WRITE : HANDSHAKE_WANTS_READ;
 }
 
 /* Both return the number of bytes moved, 0 if the socket is not ready, and -1 on failure. */
-static ssize_t read_some(struct channel *channel, uint8_t *data, size_t size, GError **error)
+static ssize_t read_some(struct wire *wire, uint8_t *data, size_t size, GError **error)
 {
-    if (channel->tls) {
+    if (wire->tls) {
         ERR_clear_error();
-        int count = SSL_read(channel->tls, data, size);
-        return count > 0 ? count : tls_is_waiting(channel->tls, count, error) - 1;
+        int count = SSL_read(wire->tls, data, size);
+        return count > 0 ? count : tls_is_waiting(wire->tls, count, error) - 1;
     }
-    ssize_t count = recv(channel->fd, data, size, 0);
+    ssize_t count = recv(wire->fd, data, size, 0);
     if (count > 0)
         return count;
     return (count == 0 ? fail_closed(error) : errno == EAGAIN || fail_broken(error)) - 1;
 }
 
-static ssize_t write_some(struct channel *channel, const uint8_t *data, size_t size, GError **error)
+static ssize_t write_some(struct wire *wire, const uint8_t *data, size_t size, GError **error)
 {
-    if (channel->tls) {
+    if (wire->tls) {
         ERR_clear_error();
-        int count = SSL_write(channel->tls, data, MIN(size, INT_MAX));
-        return count > 0 ? count : tls_is_waiting(channel->tls, count, error) - 1;
+        int count = SSL_write(wire->tls, data, MIN(size, INT_MAX));
+        return count > 0 ? count : tls_is_waiting(wire->tls, count, error) - 1;
     }
-    ssize_t count = send(channel->fd, data, size, MSG_NOSIGNAL);
+    ssize_t count = send(wire->fd, data, size, MSG_NOSIGNAL);
     return count >= 0 ? count : (errno == EAGAIN || fail_broken(error)) - 1;
 }
 
-bool channel_read(struct channel *channel, GError **error)
+bool wire_read(struct wire *wire, GError **error)
 {
     uint8_t data[READ_BYTES];
     for (size_t total = 0; total < READ_BYTES_PER_CALL;) {
-        ssize_t count = read_some(channel, data, sizeof data, error);
+        ssize_t count = read_some(wire, data, sizeof data, error);
         if (count <= 0)
             return count == 0;
-        g_byte_array_append(buffer_tail(&channel->input), data, count);
+        g_byte_array_append(buffer_tail(&wire->input), data, count);
         total += count;
     }
     return true;
 }
 
-bool channel_write(struct channel *channel, GError **error)
+bool wire_write(struct wire *wire, GError **error)
 {
-    struct buffer *output = &channel->output;
+    struct buffer *output = &wire->output;
     while (buffer_size(output) > 0) {
-        ssize_t count = write_some(channel, buffer_data(output), buffer_size(output), error);
+        ssize_t count = write_some(wire, buffer_data(output), buffer_size(output), error);
         if (count <= 0)
             return count == 0;
         buffer_consume(output, count);
@@ -211,14 +210,14 @@ bool channel_write(struct channel *channel, GError **error)
     return true;
 }
 
-void channel_put_frame(struct channel *channel, const Waka__Frame *frame)
+void wire_put_frame(struct wire *wire, const Waka__Frame *frame)
 {
-    frame_append(buffer_tail(&channel->output), frame);
+    frame_append(buffer_tail(&wire->output), frame);
 }
 
-const Waka__Frame *channel_take_frame(struct channel *channel, size_t bytes_max, GError **error)
+const Waka__Frame *wire_take_frame(struct wire *wire, size_t bytes_max, GError **error)
 {
-    struct buffer *input = &channel->input;
+    struct buffer *input = &wire->input;
     size_t used;
     const Waka__Frame *frame =
         frame_parse(buffer_data(input), buffer_size(input), bytes_max, &used, error);
