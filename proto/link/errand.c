@@ -31,8 +31,10 @@ static void errand_clear(void *pointer)
 
 static bool is_cancelled(struct errand *errand)
 {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&errand->lock);
-    return errand->cancelled;
+    g_mutex_lock(&errand->lock);
+    bool cancelled = errand->cancelled;
+    g_mutex_unlock(&errand->lock);
+    return cancelled;
 }
 
 static void run(void *pointer, void *unused)

@@ -4,7 +4,6 @@ import os
 import socket
 import ssl
 import struct
-import subprocess
 
 import pytest
 
@@ -117,8 +116,8 @@ def test_a_token_must_be_there_whole_and_in_date(site):
     assert status_of(early.call(job=LIST)) == "OK"
     wait_until(lambda: "the token expired" in early.call(job=LIST).message, "the token to expire")
     assert "DENIED: the token expired" in site.tls().send(hello={"token": brief}).refusal()
-    refused = site.cluster.run("waka jobs", env=site.remote("ann") | {"WAKA_TOKEN": brief}, status=1)
-    assert "the token expired" in refused.stderr
+    env = site.remote("ann") | {"WAKA_TOKEN": brief}
+    assert "the token expired" in site.cluster.run("waka jobs", env=env, status=1).stderr
 
 
 def test_only_a_replica_may_join_raft(site):
@@ -188,8 +187,8 @@ def test_the_kernel_names_the_user_of_a_socket(site):
     nameless = cluster.run("waka jobs", status=1, user=54321, group=54321, extra_groups=[])
     assert "user 54321 has no name" in nameless.stderr
 
-    readable = subprocess.run(["find", site.directory, "-type", "f", "-readable", "-printf", "%f\n"],
-                              capture_output=True, text=True, cwd="/", **nobody).stdout
+    readable = cluster.run("find", site.directory, "-type", "f", "-readable", "-printf", "%f ",
+                           status=None, **nobody).stdout
     assert set(readable.split()) == {"ca.pem", "cert.pem", "env", "pid", "wakad.conf", "agent.conf"}
 
 
