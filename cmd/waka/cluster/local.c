@@ -209,7 +209,7 @@ static bool bring_up(const struct local *local, const GPtrArray *daemons, GError
 /* The command that is run in place of another, with its own way to the cluster. */
 struct nested {
     const struct cli *outer;
-    struct waka_client *client;
+    struct waka_client *client; /* NULL before the cluster has started. */
 };
 
 static GBytes *read_nested(void *data, const char *path, size_t size_max, GError **error)
@@ -220,7 +220,11 @@ static GBytes *read_nested(void *data, const char *path, size_t size_max, GError
 
 static const Waka__Reply *call_nested(void *data, const Waka__Request *request, GError **error)
 {
-    return waka_call(((struct nested *)data)->client, request, error);
+    struct waka_client *client = ((struct nested *)data)->client;
+    if (client)
+        return waka_call(client, request, error);
+    (void)fail(error, UNAVAILABLE, "the cluster has not started yet");
+    return NULL;
 }
 
 /* Runs `waka config VERB FILE`. What it prints goes to standard error, if it is wanted or fails. */
@@ -232,6 +236,7 @@ static bool run_config(struct cli *cli, struct waka_client *client, const char *
     struct cli world = *cli;
     world.out = world.err = open_memstream(&printed, &size);
     world.data = &(struct nested){cli, client};
+    world.environment = NULL; /* It may name another cluster. */
     world.read = read_nested;
     world.call = call_nested;
     int status =
