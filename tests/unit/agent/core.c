@@ -79,8 +79,8 @@ static void send_frame(void *world, const Waka__Frame *frame)
 
 static void answer(void *world, void *client, const Waka__Reply *reply)
 {
-    const char *status = protobuf_c_enum_descriptor_get_value(&waka__status__descriptor,
-                                                              (int)reply->status)->name;
+    const char *status =
+        protobuf_c_enum_descriptor_get_value(&waka__status__descriptor, (int)reply->status)->name;
     note(world, "answer %s %" PRIu64 " %s", (const char *)client, reply->tag, status);
 }
 
@@ -195,12 +195,12 @@ static void make_agent(struct world *world, const Waka__Register *claim)
 
 static void set_up(struct world *world, const void *unused)
 {
-    *world = (struct world){.io = {world, now_ms, log_line, give_up, connect_replica,
-                                   disconnect_replica, send_frame, answer, record, start, control,
-                                   forget},
-                            .claim = WAKA__REGISTER__INIT,
-                            .deeds = g_string_new(NULL),
-                            .now_ms = 1000};
+    *world =
+        (struct world){.io = {world, now_ms, log_line, give_up, connect_replica, disconnect_replica,
+                              send_frame, answer, record, start, control, forget},
+                       .claim = WAKA__REGISTER__INIT,
+                       .deeds = g_string_new(NULL),
+                       .now_ms = 1000};
     world->claim.spool_id = "spool";
     make_agent(world, &world->claim);
 }

@@ -1,8 +1,8 @@
 /* The rules about nodes, and every way in which a run ends. Job 1 runs on n1 and n2. */
+#include "sched/rules/rules.h"
 #include "sched/config/config.h"
 #include "sched/nodes/nodes.h"
 #include "sched/nodes/runs.h"
-#include "sched/rules/rules.h"
 
 #define QUEUED WAKA__JOB_STATE__JOB_STATE_QUEUED
 #define RUNNING WAKA__JOB_STATE__JOB_STATE_RUNNING
