@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cmd/waka/core/registry.h"
 #include "cmd/waka/sim/play.h"
 
 #define HOST "head"
@@ -42,21 +43,25 @@ static const Waka__Reply *call(void *data, const Waka__Request *request, GError 
     return reply;
 }
 
-/* These would act on the real host, whatever `struct cli` says. */
-static bool leaves_simulation(char *const *words)
+/* Why the words cannot be run, or NULL. */
+static const char *objection_to(struct arena *arena, char *const *words)
 {
-    static const char *const real[] = {"init", "local", "token", "sim", NULL};
-    g_autofree char *program = g_path_get_basename(words[0]);
-    do
-        words++;
-    while (*words && **words == '-');
-    return g_str_equal(program, "waka") && *words && g_strv_contains(real, *words);
+    static const char *const on_host[] = {"certify", "init", "local", "sim", "token", NULL};
+    if (g_str_equal(words[0], "waka"))
+        return words[1] && g_strv_contains(on_host, words[1])
+                   ? "that command acts on the real host, so a scenario cannot run it"
+                   : NULL;
+    bool classic = g_str_equal(words[0], "diagnose") ||
+                   (*words[0] && !strchr(words[0], ' ') && commands_under(arena, words[0])->len);
+    return classic ? NULL : arena_printf(arena, "%s: there is no such command", words[0]);
 }
 
 static int run_words(struct play *play, const char *user, char *const *words, FILE *stream)
 {
-    if (leaves_simulation(words)) {
-        (void)fputs("that command acts on the real host, so a scenario cannot run it\n", stream);
+    g_autoptr(Arena) arena = arena_new();
+    const char *objection = objection_to(arena, words);
+    if (objection) {
+        (void)fprintf(stream, "%s\n", objection);
         return 2;
     }
     char *group = g_hash_table_lookup(play->scenario->groups, user) ?: (char *)user;
