@@ -9,8 +9,8 @@
 
 enum {
     GREETING_MS = 20000,
-    /* A handshake takes the loop about a millisecond, and Raft's heartbeats must get a turn. */
-    ACCEPTS_PER_TURN = 16,
+    /* A handshake takes the loop some milliseconds, and Raft's heartbeats must get a turn. */
+    ACCEPTS_PER_TURN = 4,
     REST_MS = 250,
 };
 

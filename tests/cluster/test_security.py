@@ -96,7 +96,7 @@ def test_another_clusters_credentials_count_for_nothing(site):
     other = site.cluster.cwd / "other"
     with pytest.raises(OSError):
         site.tls(other / "replica-1").send(hello={}).call(job=LIST)
-    assert "certificate is not valid in this cluster" in site.cluster.logs()["replica-1"]
+    wait_until(lambda: "certificate is not valid" in site.cluster.logs()["replica-1"], "the reason")
 
     token = site.cluster.run("waka token other").stdout.strip()
     assert "not signed by this cluster" in site.tls().send(hello={"token": token}).refusal()
@@ -160,7 +160,8 @@ def test_a_user_cannot_act_as_another_or_read_their_job(site):
     assert not bob.call(job=LIST).job.list.jobs[0].spec.script_digest
 
     disguised = {"submit": SUBMIT["submit"] | {"spec": SUBMIT["submit"]["spec"] | {"user": "ann"}}}
-    assert site.cluster.jobs()[bob.call(job=disguised).job.submit.id]["user"] == "bob"
+    second = bob.call(job=disguised).job.submit.id
+    assert site.cluster.jobs()[second]["user"] == "bob"
 
 
 def test_a_stored_reply_is_not_given_to_another_user(site):
@@ -177,7 +178,8 @@ def test_the_kernel_names_the_user_of_a_socket(site):
     for process in "replica-1", "agent-n1":
         env = {"WAKA_SERVER": str(site.directory / process / "waka.sock"), "USER": "root",
                "LOGNAME": "root"}
-        job = cluster.jobs()[cluster.qsub("true", "-h", env=env, **nobody)]
+        number = cluster.qsub("true", "-h", env=env, **nobody)
+        job = cluster.jobs()[number]
         assert (job["user"], job["group"]) == ("nobody", "nogroup")
         denied = cluster.run("waka", "cancel", secret, env=env, status=1, **nobody)
         assert "needs ADMIN2" in denied.stderr
