@@ -154,6 +154,18 @@ static void advise_on_fairshare(struct adviser *adviser)
                "FSINTERVAL and FSDEPTH default to 24 hours and 7, but in Maui to 12 hours and 8");
 }
 
+/* A file with plumbing in it came from Maui. */
+static void note_changed_defaults(struct config *config)
+{
+    bool has_plumbing = false;
+    for (size_t i = 0; i < config->record->n_lines; i++)
+        has_plumbing |= config->record->lines[i]->verdict == VERDICT(IGNORED);
+    if (has_plumbing && config->warns_of_maui && !record_find(config, "JOBMAXOVERRUN", "", ""))
+        arena_append(config->arena, config->record, notes,
+                     "JOBMAXOVERRUN is not set, so jobs end at their walltime; Maui gave them ten "
+                     "minutes more");
+}
+
 static void advise_on_bucket(struct adviser *adviser, const struct setting *setting)
 {
     g_auto(GStrv) names = g_strsplit_set(setting->value, ", :", -1);
@@ -214,6 +226,7 @@ void config_advise(struct config *config, const GPtrArray *nodes)
         advise_on_standing(&adviser, config->standing->pdata[i]);
     advise_on_fairshare(&adviser);
     advise_on_node_names(&adviser);
+    note_changed_defaults(config);
     if (adviser.matches_left < 0)
         arena_append(config->arena, config->record, notes,
                      "there are too many host lists to try each on every node; some were not");

@@ -113,7 +113,7 @@ static const struct parameter credential_attributes[] = {
     {"RSVMAXCOUNT", &count_type, OF(allowance.count), NULL,
      "Reservations that its users may make for themselves. Without it, none.", .only = ON_USERS},
     {"RSVMAXPROC", &count_type, OF(allowance.procs), NULL, "Processors in all of those.",
-     .only = ON_PEOPLE},
+     .only = ON_USERS},
     {"RSVMAXDURATION", &duration_type, OF(allowance.duration_s), NULL, "The length of each.",
      .only = ON_USERS},
     LIMIT("MAX.WCLIMIT MAXWCLIMIT", job_walltime_s, DURATION, ON_CREDENTIALS,

@@ -402,7 +402,7 @@ char *config_line_message(const Waka__ConfigLine *line)
 {
     GString *text = g_string_new("");
     for (size_t i = 0; i < line->n_messages; i++) {
-        const char *joint = text->len && text->str[text->len - 1] == '?' ? " " : ". ";
+        const char *joint = text->len && text->str[text->len - 1] == '?' ? " " : "; ";
         g_string_append_printf(text, "%s%s", i ? joint : "", line->messages[i]);
     }
     return g_string_free(text, false);

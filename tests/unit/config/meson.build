@@ -1,0 +1,5 @@
+unit_tests += [
+  ['text', files('text.c'), [sched]],
+  ['config', files('config.c'), [sched]],
+  ['verdicts', files('verdicts.c'), [sched]],
+]

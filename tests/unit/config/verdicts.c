@@ -1,0 +1,116 @@
+/* What is said about the last line of a configuration, on a cluster of n1, n2 and n10. */
+#include "sched/config/advice.h"
+#include "sched/config/parse.h"
+
+#define POOL "SRCFG[a] PERIOD=INFINITY HOSTLIST=n2 "
+#define QUIET NULL
+
+struct verdict_case {
+    const char *text;
+    Waka__ConfigLine__Verdict verdict;
+    const char *warning;
+};
+
+static const struct verdict_case cases[] = {
+    {"BACKFILLPOLICY shortestfirst", VERDICT(USED), QUIET},
+    {"QUEUETIMEWEIGHT[0] 10", VERDICT(USED), QUIET},
+    {"LOGFILE maui.log", VERDICT(IGNORED), QUIET},
+    {"RMCFG[base] TYPE=PBS \\\n TIMEOUT=60", VERDICT(IGNORED), QUIET},
+    {"AMCFG[bank] TYPE=NONE", VERDICT(IGNORED), QUIET},
+    {"AMCFG[bank] TYPE=GOLD", VERDICT(UNSUPPORTED), "lack of funds"},
+    {"PREEMPTPOLICY CHECKPOINT", VERDICT(UNSUPPORTED), "requeued"},
+    {"USERCFG[ann] MAXJOB=1 QTWEIGHT=2", VERDICT(UNSUPPORTED), "QTWEIGHT has no effect on USERCFG"},
+    {"NODECFG[GLOBAL] PARTITION=x", VERDICT(UNSUPPORTED), "no effect on NODECFG[GLOBAL]"},
+    {"ADMINCFG[4] USERS=ann", VERDICT(UNSUPPORTED), "no effect"},
+    {POOL "USERLIST=u STARTTIME=8:00", VERDICT(UNSUPPORTED), "when PERIOD is INFINITY"},
+    {"SERVERMODE TEST", VERDICT(USED), "no job is started"},
+
+    {"BACKFILPOLICY NONE", VERDICT(UNKNOWN), "did you mean BACKFILLPOLICY?"},
+    {"USERCGF[ann] MAXJOB=1", VERDICT(UNKNOWN), "did you mean USERCFG?"},
+    {POOL "USERLSIT=ann", VERDICT(UNKNOWN), "did you mean USERLIST?"},
+    {"QOSCFG[DEFAULT] QFLAGS=PREMPTEE", VERDICT(UNKNOWN), "did you mean PREEMPTEE?"},
+    {POOL "USERLIST=ann bob", VERDICT(UNKNOWN), "'bob' is not ATTRIBUTE=VALUE"},
+    {POOL "\nACCESS=DEDICATED QOSLIST=x", VERDICT(UNKNOWN), "stranded on a line of its own"},
+    {"USERCFG[ann] MAXPROC=4\nMAXJOB=2", VERDICT(UNKNOWN), "begin it with USERCFG[ann]"},
+    {"CLASSCFG[c]\nNODEACCESSPOLICY=SINGLEJOB", VERDICT(USED), "for the whole cluster"},
+    {"USERCFG[ann] MAXPROC=4\nDEFERCOUNT=2", VERDICT(USED), QUIET},
+    {POOL "CLASSCFG=batch", VERDICT(USED), "read as CLASSLIST="},
+
+    {"USERCFG[ann] \\\n MAXJOB=three", VERDICT(ERROR), "MAXJOB: 'three' is not a limit"},
+    {"USERCFG[ann] MAXJOB=4,2", VERDICT(ERROR), "soft limit is above"},
+    {"USERCFG MAXJOB=4", VERDICT(ERROR), "needs a name"},
+    {"USERCFG[ann MAXJOB=4", VERDICT(ERROR), "needs a name"},
+    {"RESERVATIONDEPTH", VERDICT(ERROR), "needs a value"},
+    {"BACKFILLPOLICY BESTFTI", VERDICT(ERROR), "did you mean BESTFIT?"},
+    {"FSDECAY 1.5", VERDICT(ERROR), "more than 1"},
+    {"FSINTERVAL 0", VERDICT(ERROR), "less than"},
+    {"TIMEZONE Mars/Olympus", VERDICT(ERROR), "not a time zone"},
+    {"SRCFG[a] DAYS=MON,FUN", VERDICT(ERROR), "'FUN' is not a day"},
+    {"SRCFG[a] STARTTIME=25:00", VERDICT(ERROR), "past the end of the day"},
+    {"SRCFG[a] HOSTLIST=n[1-999999999]", VERDICT(ERROR), "limit of 100000"},
+    {"{\nname s\nlimit users * to slots=many\n}\nDEFERCOUNT 1", VERDICT(USED), QUIET},
+    {"#INCLUDE absent.cfg", VERDICT(ERROR), "cannot include absent.cfg"},
+    {"DEFERCOUNT 1\n#include the new nodes later", VERDICT(USED), QUIET},
+
+    {"DEFERTIME 15:00", VERDICT(USED), "Maui read hours"},
+    {"MAUIWARNINGS FALSE\nDEFERTIME 15:00", VERDICT(USED), QUIET},
+    {"SRCFG[a] HOSTLIST=n2 USERLIST=u STARTTIME=8:00 ENDTIME=17:00", VERDICT(USED), QUIET},
+    {"SRCFG[a] HOSTLIST=n2 USERLIST=u PERIOD=INFINITE", VERDICT(USED), "took it for DAY"},
+    {"SRCFG[a] HOSTLIST=n1 USERLIST=u", VERDICT(USED), "also have selected n10"},
+    {"SRCFG[a] HOSTLIST=n2,n10 TASKCOUNT=1 USERLIST=u", VERDICT(USED), "TASKCOUNT is a total"},
+    {"USERCFG[u] MAXWC=72:00:00", VERDICT(USED), "first number"},
+    {POOL "USERLIST=!eve", VERDICT(USED), "Maui wanted a plain one"},
+
+    {POOL, VERDICT(USED), "admits nobody"},
+    {POOL "USERLIST=ann*,bob*", VERDICT(USED), "admits nobody"},
+    {POOL "USERLIST=ann,!ann", VERDICT(USED), "admits nobody"},
+    {POOL "USERLIST=ann,bob,!ann GROUPLIST=lab*", VERDICT(USED), QUIET},
+    {POOL "USERLIST=ann OWNER=USER:ann FLAGS=OWNERPREEMPT", VERDICT(USED), "only the owner"},
+    {POOL "USERLIST=ann FLAGS=OWNERPREEMPT", VERDICT(USED), "without an OWNER"},
+    {POOL "USERLIST=bob OWNER=USER:ann", VERDICT(USED), "does not admit the owner"},
+    {POOL "USERLIST=ALL-,ann OWNER=USER:ann FLAGS=OWNERPREEMPT", VERDICT(USED), QUIET},
+    {POOL "QOSLIST=gold", VERDICT(USED), "nobody can get QOS gold"},
+    {"GROUPCFG[lab] QDEF=gold\n" POOL "QOSLIST=gold", VERDICT(USED), QUIET},
+    {POOL "CLASSLIST=fast", VERDICT(USED), "no CLASSCFG line"},
+    {POOL "USERLIST=u NODEFEATURES=big", VERDICT(USED), "no node has the feature big"},
+    {"SRCFG[a] USERLIST=u HOSTLIST=n2,^gpu", VERDICT(USED), "'^gpu' matches no node"},
+    {"SRCFG[a] USERLIST=u", VERDICT(USED), "reserves nothing"},
+    {"NODECFG[GLOBAL] GRES=x:3\nSRCFG[a] USERLIST=u TASKCOUNT=2 RESOURCES=gres:x:2", VERDICT(USED),
+     "there are only 3"},
+    {"NODECFG[n3] PARTITION=p", VERDICT(USED), "matches no node"},
+    {"NODECFG[n2] PARTITION=p\nUSERCFG[u] PLIST=p", VERDICT(USED), "restricts nothing"},
+    {"NODECFG[n2] PARTITION=p\nUSERCFG[u] PLIST=p&", VERDICT(USED), QUIET},
+    {"USERCFG[u] PDEF=p", VERDICT(USED), "no NODECFG line"},
+    {"USERCFG[u] PRIORITY=5", VERDICT(USED), "while USERWEIGHT is 0"},
+    {"USERWEIGHT 1\nUSERCFG[u] PRIORITY=5", VERDICT(USED), QUIET},
+    {"USERCFG[u] QDEF=q\nRESERVATIONQOSLIST[1] q", VERDICT(USED), "never reached"},
+};
+
+static void the_last_line_is_judged(const void *data)
+{
+    const struct verdict_case *wanted = data;
+    Waka__Node records[] = {{.name = "n1"}, {.name = "n2"}, {.name = "n10"}};
+    g_autoptr(GPtrArray) nodes = g_ptr_array_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(records); i++)
+        g_ptr_array_add(nodes, &records[i]);
+    g_autoptr(Config) config = config_of_text(wanted->text);
+    config_advise(config, nodes);
+
+    const Waka__ConfigLine *line = config->record->lines[config->record->n_lines - 1];
+    g_autofree char *message = config_line_message(line);
+    g_test_message("%s: %s", wanted->text, message);
+    g_assert_cmpint(line->verdict, ==, wanted->verdict);
+    g_assert_cmpint(line->warns, ==, wanted->warning != QUIET);
+    g_assert_nonnull(strstr(message, wanted->warning ?: ""));
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_set_nonfatal_assertions();
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *path = g_strdup_printf("/verdicts/%zu", i);
+        g_test_add_data_func(path, &cases[i], the_last_line_is_judged);
+    }
+    return g_test_run();
+}
