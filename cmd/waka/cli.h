@@ -33,6 +33,8 @@ struct cli {
     GBytes *(*read)(void *data, const char *path, size_t size_max, GError **error);
     /* Gives a write its request id and returns a reply to unref, which may be a refusal. */
     const Waka__Reply *(*call)(void *data, const Waka__Request *request, GError **error);
+    /* Whether a server answers at once, for a command that can do without. NULL: one does. */
+    bool (*has_cluster)(void *data);
     /* NULL where time cannot pass during a command. */
     void (*sleep)(void *data, unsigned duration_ms);
 

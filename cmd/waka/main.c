@@ -7,6 +7,8 @@
 #include "proto/client.h"
 #include "sched/rules/rules.h"
 
+#define PROBE_TIMEOUT_MS 250
+
 static GBytes *read_stream(FILE *stream, const char *name, size_t size_max, GError **error)
 {
     g_autoptr(GByteArray) bytes = g_byte_array_new();
@@ -49,6 +51,19 @@ static const Waka__Reply *call_cluster(void *data, const Waka__Request *request,
     return *client ? waka_call(*client, request, error) : NULL;
 }
 
+static bool has_cluster(void *data)
+{
+    Waka__Nothing nothing = WAKA__NOTHING__INIT;
+    Waka__ClusterRequest describe = WAKA__CLUSTER_REQUEST__INIT;
+    oneof_set(&describe, describe, &nothing);
+    Waka__Request request = WAKA__REQUEST__INIT;
+    oneof_set(&request, cluster, &describe);
+    g_autoptr(WakaClient) client =
+        waka_client_new(&(struct waka_client_options){.timeout_ms = PROBE_TIMEOUT_MS}, NULL);
+    scoped_message const Waka__Reply *reply = client ? waka_call(client, &request, NULL) : NULL;
+    return reply != NULL;
+}
+
 static void sleep_ms(void *data, unsigned duration_ms)
 {
     g_usleep(duration_ms * G_TIME_SPAN_MILLISECOND);
@@ -78,6 +93,7 @@ int main(int argc, char **argv)
         .data = &client,
         .read = read_file,
         .call = call_cluster,
+        .has_cluster = has_cluster,
         .sleep = sleep_ms,
     };
     return cli_run(&cli, argv);

@@ -115,7 +115,8 @@ void advise_on_features(struct adviser *adviser, const struct setting *setting,
                         const char *const *features)
 {
     for (; adviser->nodes && *features && can_afford(adviser, adviser->nodes->len); features++) {
-        bool is_found = strchr(*features, '|') != NULL;
+        /* A node that is known only by its name may have any feature. */
+        bool is_found = strchr(*features, '|') || !node_at(adviser, 0)->resources;
         for (unsigned i = 0; !is_found && i < adviser->nodes->len; i++)
             is_found = has_feature(adviser, node_at(adviser, i), *features);
         if (!is_found)
@@ -145,7 +146,7 @@ static bool is_on_a_node(const struct adviser *adviser, const char *name)
             return true;
     }
     /* Agents report their own GPUs. */
-    return (!adviser->nodes && g_str_equal(name, "gpus")) ||
+    return (g_str_equal(name, "gpus") && !(adviser->nodes && node_at(adviser, 0)->resources)) ||
            g_hash_table_find(adviser->config->nodes, declares_gres, (char *)name);
 }
 

@@ -203,10 +203,11 @@ static struct holder holder_in(const struct model *model, const char *id)
 static void compare_reservations(struct arena *arena, Waka__ConfigPlan *plan,
                                  const struct model *before, const struct model *after)
 {
-    for_each_reservation(old, before)
+    for_each_reservation (old, before)
         compare_reservation(arena, plan, holder_in(before, old->id), holder_in(after, old->id));
-    for_each_reservation(new, after) if (!holder_in(before, new->id).reservation)
-        compare_reservation(arena, plan, holder_in(before, new->id), holder_in(after, new->id));
+    for_each_reservation (new, after)
+        if (!holder_in(before, new->id).reservation)
+            compare_reservation(arena, plan, holder_in(before, new->id), holder_in(after, new->id));
 }
 
 /* JOBS */

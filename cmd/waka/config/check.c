@@ -47,9 +47,9 @@ static bool find_nodes(struct cli *cli, const struct arguments *arguments, GPtrA
         return add_named_nodes(cli, option_value(arguments, "nodes"), nodes, error);
     if (option_given(arguments, "live"))
         return add_live_nodes(cli, nodes, error);
-    /* Looking for a cluster that is not there would cost the client's whole timeout. */
-    bool has_cluster = cli_getenv(cli, "WAKA_SERVER") || !cli->sleep;
-    if (has_cluster && !option_given(arguments, "offline") && !add_live_nodes(cli, nodes, NULL))
+    if (option_given(arguments, "offline") || (cli->has_cluster && !cli->has_cluster(cli->data)))
+        return true;
+    if (!add_live_nodes(cli, nodes, NULL))
         g_ptr_array_set_size(nodes, 0);
     return true;
 }

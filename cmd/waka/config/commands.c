@@ -34,7 +34,7 @@ static const struct option_spec check_options[] = {
     {0, "strict", NULL, "fail on warnings too"},
     {'v', "verbose", NULL, "print the verdict on every line"},
     {0, "nodes", "HOSTS", "compare host lists with these nodes"},
-    {0, "live", NULL, "compare them with the cluster's; the default if WAKA_SERVER is set"},
+    {0, "live", NULL, "compare them with the cluster's, and fail if it does not answer"},
     {0, "offline", NULL, "ask no cluster"},
     {0}};
 

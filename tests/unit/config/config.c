@@ -86,15 +86,18 @@ static void flags_of_one_attribute_leave_the_others(void)
                                      "SRCFG[a] FLAGS=BYNAME\n"
                                      "QOSCFG[q] QFLAGS=NOBF JOBFLAGS=SPAN QFLAGS=preemptor\n");
     const struct standing_reservation *standing = config->standing->pdata[0];
-    g_assert_cmpuint(standing->flags, ==, RESERVATION_FLAG(BYNAME) | RESERVATION_FLAG(DEDICATEDRESOURCE));
-    g_assert_cmpuint(config_credential(config, CREDENTIAL_QOS, "q")->flags, ==, FLAG_SPAN | FLAG_PREEMPTOR);
+    g_assert_cmpuint(standing->flags, ==,
+                     RESERVATION_FLAG(BYNAME) | RESERVATION_FLAG(DEDICATEDRESOURCE));
+    g_assert_cmpuint(config_credential(config, CREDENTIAL_QOS, "q")->flags, ==,
+                     FLAG_SPAN | FLAG_PREEMPTOR);
 }
 
 static void node_lines_override_the_agent(void)
 {
-    g_autoptr(Config) config = sound("NODECFG[n[1-2]] PARTITION=gpu GRES=gpus:4 FEATURES=big\n"
-                                     "NODECFG[DEFAULT] MAXPROC=6 PRIORITYF='2 * APROCS - JOBCOUNT*.5'\n"
-                                     "NODECFG[GLOBAL] GRES=a:1,b:2\nNODECFG[GLOBAL] GRES=a:8\n");
+    g_autoptr(Config) config =
+        sound("NODECFG[n[1-2]] PARTITION=gpu GRES=gpus:4 FEATURES=big\n"
+              "NODECFG[DEFAULT] MAXPROC=6 PRIORITYF='2 * APROCS - JOBCOUNT*.5'\n"
+              "NODECFG[GLOBAL] GRES=a:1,b:2\nNODECFG[GLOBAL] GRES=a:8\n");
     Waka__Resources reported = WAKA__RESOURCES__INIT;
     reported.procs = 8;
     reported.memory_mb = 100;
@@ -141,7 +144,8 @@ static void administrators_are_listed_in_either_spelling(void)
 static void untidy_text_reads_as_clean_text(void)
 {
     static const char *const untidy[] = {
-        "\xef\xbb\xbf" "DEFERTIME 60\r\nUSERCFG[ann] MAXJOB=2 QLIST=a,b\r\n",
+        "\xef\xbb\xbf"
+        "DEFERTIME 60\r\nUSERCFG[ann] MAXJOB=2 QLIST=a,b\r\n",
         "DEFERTIME 60\rUSERCFG[ann] MAXJOB=2 QLIST=a,b",
         "\tdefertime\t=\t60  \n\n  usercfg [ ann ]\xc2\xa0maxjob = 2 qlist=a, b # caf\xe9\n",
         "DEFERTIME=00:01:00\nUSERCFG[ann] \\ # why\n  # more\n MAXJOB=2 QLIST=a,\\\n   b\n",
@@ -157,16 +161,20 @@ static void untidy_text_reads_as_clean_text(void)
 
 /* A version of one file, which lasts as long as the block that it is in. */
 #define VERSION_OF(content)                                                                        \
-    (&(Waka__ConfigVersion){                                                                       \
-        PROTOBUF_C_MESSAGE_INIT(&waka__config_version__descriptor), .n_files = 1,                  \
-        .files = (Waka__ConfigFile *[]){&(Waka__ConfigFile){                                       \
-            PROTOBUF_C_MESSAGE_INIT(&waka__config_file__descriptor), "f", binary_of_string(content)}}, \
-        .cause = ""})
+    (&(Waka__ConfigVersion){PROTOBUF_C_MESSAGE_INIT(&waka__config_version__descriptor),            \
+                            .n_files = 1,                                                          \
+                            .files = (Waka__ConfigFile *[]){&(Waka__ConfigFile){                   \
+                                PROTOBUF_C_MESSAGE_INIT(&waka__config_file__descriptor), "f",      \
+                                binary_of_string(content)}},                                       \
+                            .cause = ""})
 
 static void a_diff_has_only_the_lines_that_changed(void)
 {
-    g_autofree char *diff = config_diff(VERSION_OF("a\nb\nc\nd\ne\n"), VERSION_OF("a\nx\nc\ne\nf\n"));
-    g_assert_cmpstr(diff, ==, "--- f\n+++ f\n@@ -2,1 +2,1 @@\n-b\n+x\n@@ -4,1 +3,0 @@\n-d\n@@ -5,0 +5,1 @@\n+f\n");
+    g_autofree char *diff =
+        config_diff(VERSION_OF("a\nb\nc\nd\ne\n"), VERSION_OF("a\nx\nc\ne\nf\n"));
+    g_assert_cmpstr(
+        diff, ==,
+        "--- f\n+++ f\n@@ -2,1 +2,1 @@\n-b\n+x\n@@ -4,1 +3,0 @@\n-d\n@@ -5,0 +5,1 @@\n+f\n");
     g_autofree char *none = config_diff(VERSION_OF("a\r\nb"), VERSION_OF("a\nb\n"));
     g_assert_cmpstr(none, ==, "");
 }
@@ -186,10 +194,11 @@ static void only_the_newest_versions_are_kept(void)
 /* Under the sanitizers, this finds what a truncated or garbled line makes the parser misread. */
 static void damaged_text_is_read_to_the_end(void)
 {
-    static const char text[] = "SRCFG[a] HOSTLIST=n[1-4],^m.*$ RESOURCES=PROCS:2 DAYS=MON USERLIST=!a\n"
-                               "NODECFG[n[1-2]] PRIORITYF='-1*AMEM' GRES=x:1\nFSPOLICY DEDICATEDPS%\n"
-                               "USERCFG[u] MAXJOB=1,2 FSTARGET=5+ PLIST=a& \\\n QDEF=q\n"
-                               "{\n name s\n limit users {*} to slots=4\n}\n#INCLUDE x\nDEFERTIME x\n";
+    static const char text[] =
+        "SRCFG[a] HOSTLIST=n[1-4],^m.*$ RESOURCES=PROCS:2 DAYS=MON USERLIST=!a\n"
+        "NODECFG[n[1-2]] PRIORITYF='-1*AMEM' GRES=x:1\nFSPOLICY DEDICATEDPS%\n"
+        "USERCFG[u] MAXJOB=1,2 FSTARGET=5+ PLIST=a& \\\n QDEF=q\n"
+        "{\n name s\n limit users {*} to slots=4\n}\n#INCLUDE x\nDEFERTIME x\n";
     static const char damage[] = "[]=,:\\'\"#{} \n\xff*-";
     for (size_t at = 0; at < strlen(text) - strlen("\nDEFERTIME x\n") - 12; at++) {
         g_autofree char *copy = g_strdup(text);

@@ -19,9 +19,19 @@ static void assert_text(char *text, const char *wanted)
 static void durations_count_from_seconds_upwards(void)
 {
     static const struct number_case cases[] = {
-        {"90", 90}, {"010", 10}, {"15:00", 900}, {"144:00:00", 518400}, {"2:00:00:01", 172801},
-        {"infinity", DURATION_INFINITE_S}, {"4294967296", REFUSED}, {"", REFUSED}, {"1:", REFUSED},
-        {"-5", REFUSED}, {"1h", REFUSED}, {"1:1:1:1:1", REFUSED}, {"99999999999999999999", REFUSED},
+        {"90", 90},
+        {"010", 10},
+        {"15:00", 900},
+        {"144:00:00", 518400},
+        {"2:00:00:01", 172801},
+        {"infinity", DURATION_INFINITE_S},
+        {"4294967296", REFUSED},
+        {"", REFUSED},
+        {"1:", REFUSED},
+        {"-5", REFUSED},
+        {"1h", REFUSED},
+        {"1:1:1:1:1", REFUSED},
+        {"99999999999999999999", REFUSED},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         int64_t duration_s = REFUSED;
@@ -37,8 +47,9 @@ static void durations_count_from_seconds_upwards(void)
 static void sizes_round_up_to_megabytes(void)
 {
     static const struct number_case cases[] = {
-        {"512", 512}, {"1b", 1}, {"1025kb", 2}, {"14GB", 14336}, {"1.5g", 1536}, {"1mw", 8}, {"0", 0},
-        {"gb", REFUSED}, {"4xb", REFUSED}, {"1e3", REFUSED}, {"-1", REFUSED}, {"9999pb", REFUSED},
+        {"512", 512},     {"1b", 1},        {"1025kb", 2},   {"14GB", 14336},
+        {"1.5g", 1536},   {"1mw", 8},       {"0", 0},        {"gb", REFUSED},
+        {"4xb", REFUSED}, {"1e3", REFUSED}, {"-1", REFUSED}, {"9999pb", REFUSED},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         uint64_t size_mb = REFUSED;
@@ -91,14 +102,22 @@ static void names_are_exact_and_patterns_are_not(void)
         const char *list, *host;
         bool here, in_maui;
     } cases[] = {
-        {"n1", "n1", true, true},           {"n1", "N1.example.org", true, true},
-        {"n1", "n10", false, true},         {"n1", "login1", false, true},
-        {"n[10-20]", "n20", true, true},    {"n[10-40]", "n21", true, true},
-        {"n[10-20]", "n21", false, true},   {"n[1-16]", "n7", true, false},
-        {"n[1-4,08-12]", "n08", true, false}, {"n[1-4,08-12]", "n8", false, false},
-        {"n[1-4]", "n01", false, false},    {"r[1-2]n[1-4]", "r2n3", true, true},
-        {"n[1-9]$", "login3", true, true},  {"n[1-9]$", "n10", false, false},
-        {"n[123]", "n2", true, true},       {"^n[0-9]{1,2}$,x", "n42", true, true},
+        {"n1", "n1", true, true},
+        {"n1", "N1.example.org", true, true},
+        {"n1", "n10", false, true},
+        {"n1", "login1", false, true},
+        {"n[10-20]", "n20", true, true},
+        {"n[10-40]", "n21", true, true},
+        {"n[10-20]", "n21", false, true},
+        {"n[1-16]", "n7", true, false},
+        {"n[1-4,08-12]", "n08", true, false},
+        {"n[1-4,08-12]", "n8", false, false},
+        {"n[1-4]", "n01", false, false},
+        {"r[1-2]n[1-4]", "r2n3", true, true},
+        {"n[1-9]$", "login3", true, true},
+        {"n[1-9]$", "n10", false, false},
+        {"n[123]", "n2", true, true},
+        {"^n[0-9]{1,2}$,x", "n42", true, true},
         {"all", "anything", true, true},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -112,8 +131,15 @@ static void names_are_exact_and_patterns_are_not(void)
 static void costly_lists_meet_a_limit(void)
 {
     static const char *const refused[] = {
-        "", "n[1-100001]", "n[1-999]x[1-999]", "n[1-99999999999999999999999]", "n[4-1]", "n[1-4",
-        "(a{200}){200}", "(n)\\1", "a*a*a*a*a*a*a*a*a*a*a*a*a*a*a*a*a*",
+        "",
+        "n[1-100001]",
+        "n[1-999]x[1-999]",
+        "n[1-99999999999999999999999]",
+        "n[4-1]",
+        "n[1-4",
+        "(a{200}){200}",
+        "(n)\\1",
+        "a*a*a*a*a*a*a*a*a*a*a*a*a*a*a*a*a*",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(refused); i++)
         g_assert_null(hostlist_parse(refused[i], NULL));
@@ -125,8 +151,8 @@ static void costly_lists_meet_a_limit(void)
 
 static void compressing_undoes_expanding(void)
 {
-    static const char *const lists[] = {"n[1-4,7],login1", "n[08-12]",      "n[9-11,011]",
-                                        "head",            "c-0-[0-10].lan", "n[1-2]-ib,m[1,3]"};
+    static const char *const lists[] = {"n[1-4,7],login1", "n[08-12]",        "n[9-11,011]", "head",
+                                        "c-0-[0-10].lan",  "n[1-2]-ib,m[1,3]"};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
         g_auto(GStrv) names = hostlist_expand(lists[i], NULL);
         assert_text(hostlist_compress((const char **)names, g_strv_length(names)), lists[i]);

@@ -91,8 +91,11 @@ static void the_last_line_is_judged(const void *data)
     const struct verdict_case *wanted = data;
     Waka__Node records[] = {{.name = "n1"}, {.name = "n2"}, {.name = "n10"}};
     g_autoptr(GPtrArray) nodes = g_ptr_array_new();
-    for (size_t i = 0; i < G_N_ELEMENTS(records); i++)
+    Waka__Resources resources = WAKA__RESOURCES__INIT;
+    for (size_t i = 0; i < G_N_ELEMENTS(records); i++) {
+        records[i].resources = &resources;
         g_ptr_array_add(nodes, &records[i]);
+    }
     g_autoptr(Config) config = config_of_text(wanted->text);
     config_advise(config, nodes);
 
