@@ -76,16 +76,12 @@ static bool open_credential(struct config *config, enum credential_kind kind, co
     return true;
 }
 
-static bool open_nodes(struct objects *objects, const char *index, GArray *found, GError **error)
+static bool open_nodes(struct config *config, const char *index, GArray *found, GError **error)
 {
-    struct config *config = objects->config;
-    if (objects->nodes_named > CONFIGURED_NODES_MAX)
-        return fail(error, INVALID, "past the limit of %d nodes named in all lines",
-                    CONFIGURED_NODES_MAX);
     g_autofree char *list =
         g_str_equal(index, DEFAULT_NAME) ? g_strdup(index) : g_ascii_strdown(index, -1);
     g_auto(GStrv) names = hostlist_expand(list, error);
-    for (char **name = names; name && *name; name++, objects->nodes_named++) {
+    for (char **name = names; name && *name; name++) {
         struct object node = open_in(config, config->nodes, *name, sizeof(struct node_settings));
         g_array_append_val(found, node);
     }
@@ -173,7 +169,7 @@ GArray *objects_open(struct objects *objects, enum block_id block, const char *i
 {
     g_autoptr(GArray) found = g_array_new(false, false, sizeof(struct object));
     if (block == BLOCK_NODE && !g_str_equal(index, GLOBAL_NODE))
-        return open_nodes(objects, index, found, error) ? g_steal_pointer(&found) : NULL;
+        return open_nodes(objects->config, index, found, error) ? g_steal_pointer(&found) : NULL;
     struct object object = {0};
     if (!open_one(objects, block, index, line, &object, error))
         return NULL;

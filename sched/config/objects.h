@@ -4,7 +4,6 @@
 #include "sched/config/table.h"
 
 #define STANDING_MAX 4096
-#define CONFIGURED_NODES_MAX 200000
 
 struct objects {
     struct config *config;
@@ -12,7 +11,7 @@ struct objects {
     struct node_settings *global_node;
     GHashTable *standing_of_name;
     GPtrArray *bucket_names;
-    size_t nodes_named; /* With repeats, which bounds the work too. */
+    size_t settings_made; /* A line about a range of nodes makes one for each. */
 };
 
 struct object {

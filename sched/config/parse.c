@@ -7,6 +7,7 @@
 #include "sched/policy/quota_set.h"
 
 #define ERRORS_SHOWN_MAX 1000
+#define SETTINGS_MAX 300000
 
 /* Statements are read in this order, and in the order of the files within each phase. */
 enum phase {
@@ -266,9 +267,13 @@ static void read_block(struct objects *all, const struct subject *subject)
     g_autoptr(GArray) objects = NULL;
     if (!*subject->index && subject->block != BLOCK_SYSTEM && subject->block < BLOCK_BUCKET)
         (void)fail(&error, INVALID, "it needs a name in brackets, as in %s[name]", statement->key);
-    else
+    else if (all->settings_made <= SETTINGS_MAX)
         objects = objects_open(all, subject->block, subject->index, line, &error);
-    if (!objects) {
+    all->settings_made += objects ? objects->len * MAX(statement->n_words, 1) : 0;
+    if (all->settings_made > SETTINGS_MAX) {
+        remark(config, line, REMARK_ERROR, "past the limit of %d settings, counting each node's",
+               SETTINGS_MAX);
+    } else if (!objects) {
         remark(config, line, REMARK_ERROR, "%s: %s", statement->key, error->message);
     } else if (subject->parameter) {
         const char *key = blocks[subject->block].key;

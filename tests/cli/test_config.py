@@ -72,7 +72,7 @@ def test_warnings_fail_only_a_strict_check(shell):
 
 def test_every_error_is_reported_at_once(shell):
     write(shell, "a.cfg", "FSDEPTH x\nDEFERCOUNT 1\n#INCLUDE b.cfg\n#INCLUDE gone.cfg\n")
-    write(shell, "b.cfg", "\n{\n name q\n limit users * to slots=many\n}\n")
+    write(shell, "b.cfg", "\n{\n name q\n limit users * to slots=many\n limit to slots=1\n}\n")
     for command in "check --offline", "apply", "plan":
         result = shell.run(f"waka config {command} a.cfg", status=1)
         places = re.findall(r"^\w+\.cfg:\d+", result.stdout + result.stderr, re.MULTILINE)
@@ -93,7 +93,7 @@ def test_includes_are_found_beside_their_file_and_read_last(shell):
     ("#INCLUDE d/../a.cfg\n", "limit of 64 files"),
     ("#INCLUDE /dev/zero\n", "larger than the limit"),
     ("\n" * 100_001, "100000 lines"),
-    ("NODECFG[n[1-100000]] SPEED=1\n" * 50, "limit of 200000 nodes"),
+    ("NODECFG[n[1-100000]] SPEED=1\n" * 50, "limit of 300000 settings"),
     ("DEFERCOUNT 1\n".encode("utf-16"), "UTF-16"),
     ("USERCFG[bj\xf8rn] MAXJOB=1\n".encode("latin-1"), "not UTF-8"),
 ], ids=lambda value: value if len(value) < 25 and isinstance(value, str) else "")
