@@ -50,9 +50,10 @@ static void append_names(GString *text, const char *names)
         g_string_append_printf(text, "%s`%s`", name == each ? "" : ", ", *name);
 }
 
-static void append_form(GString *text, const struct parameter *row)
+static void append_form(GString *text, const struct parameter *row, bool repeats)
 {
-    g_autofree char *choices = choices_format(row->choices, "`");
+    g_autofree char *choices =
+        repeats ? g_strdup("those above") : choices_format(row->choices, "`");
     g_string_append_printf(text, "%s%s%s", row->type->form, *row->type->form && *choices ? " " : "",
                            choices);
     if (row->max && row->max < INT32_MAX / 4)
@@ -80,7 +81,7 @@ static void append_used(GString *text, const struct parameter *table)
         g_string_append(text, "| ");
         append_names(text, row->names);
         g_string_append(text, " | ");
-        append_form(text, row);
+        append_form(text, row, row > table && row->choices && row->choices == row[-1].choices);
         g_string_append_printf(text, row->initial ? " | `%s` | " : " |%s | ", row->initial ?: "");
         g_string_append(text, row->doc);
         append_scope(text, row->only);

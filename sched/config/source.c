@@ -158,6 +158,7 @@ static void read_quota_set(struct reader *reader)
         arena_append(config->arena, &block, lines, add_line(reader, key));
         line_mark_used(block.lines[block.n_lines - 1]);
     }
+    g_assert(block.n_lines > 0); /* The caller saw the brace. */
     g_autofree char *valid = g_utf8_make_valid(text->str, -1);
     struct quota_set *set = quota_set_parse(valid, block.lines[0]->file, block.lines[0]->number,
                                             (struct quota_listener){report_quota_line, &block});

@@ -43,12 +43,13 @@ def test_a_real_site_loads_with_a_verdict_on_every_line(shell, site):
     ignored, unsupported, unknown, warnings = SITES[site]
     wanted = {number: "used" for number, text in enumerate(path.read_text().splitlines(), 1)
               if text.split("#")[0].strip()}
-    for verdict, numbers in ("ignored", ignored), ("unsupported", unsupported), ("unknown", unknown):
-        wanted |= dict.fromkeys(numbers, verdict)
+    wanted |= dict.fromkeys(ignored, "ignored") | dict.fromkeys(unknown, "unknown")
+    wanted |= dict.fromkeys(unsupported, "unsupported")
 
     lines = {line["line"]: line for line in check(shell, path)}
     assert {number: line["verdict"] for number, line in lines.items()} == wanted
-    assert {n for n, line in lines.items() if line["warning"]} == {*unsupported, *unknown, *warnings}
+    warned = {number for number, line in lines.items() if line["warning"]}
+    assert warned == {*unsupported, *unknown, *warnings}
     for number, words in warnings.items():
         assert words in lines[number]["message"]
 
@@ -72,7 +73,7 @@ def test_warnings_fail_only_a_strict_check(shell):
 
 def test_every_error_is_reported_at_once(shell):
     write(shell, "a.cfg", "FSDEPTH x\nDEFERCOUNT 1\n#INCLUDE b.cfg\n#INCLUDE gone.cfg\n")
-    write(shell, "b.cfg", "\n{\n name q\n limit users * to slots=many\n limit to slots=1\n}\n")
+    write(shell, "b.cfg", "{\n name q\n enabled true\n limit users * to slots=many\n}\n")
     for command in "check --offline", "apply", "plan":
         result = shell.run(f"waka config {command} a.cfg", status=1)
         places = re.findall(r"^\w+\.cfg:\d+", result.stdout + result.stderr, re.MULTILINE)

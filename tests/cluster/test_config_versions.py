@@ -3,7 +3,7 @@
 
 def test_versions_are_the_same_everywhere_and_outlive_the_leader(cluster):
     site = cluster.cwd / "site.cfg"
-    site.write_text("#INCLUDE limits.cfg\nSRCFG[pool] PERIOD=INFINITY USERLIST=ann HOSTLIST=n1,n9\n")
+    site.write_text("#INCLUDE limits.cfg\nSRCFG[pool] USERLIST=ann HOSTLIST=n1,n9\n")
     limits = cluster.cwd / "limits.cfg"
     limits.write_text("USERCFG[ann] MAXJOB=2\n")
     assert "'n9' matches no node" in cluster.run("waka config check --live site.cfg").stdout

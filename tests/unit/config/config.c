@@ -144,8 +144,7 @@ static void administrators_are_listed_in_either_spelling(void)
 static void untidy_text_reads_as_clean_text(void)
 {
     static const char *const untidy[] = {
-        "\xef\xbb\xbf"
-        "DEFERTIME 60\r\nUSERCFG[ann] MAXJOB=2 QLIST=a,b\r\n",
+        "\357\273\277DEFERTIME 60\r\nUSERCFG[ann] MAXJOB=2 QLIST=a,b\r\n",
         "DEFERTIME 60\rUSERCFG[ann] MAXJOB=2 QLIST=a,b",
         "\tdefertime\t=\t60  \n\n  usercfg [ ann ]\xc2\xa0maxjob = 2 qlist=a, b # caf\xe9\n",
         "DEFERTIME=00:01:00\nUSERCFG[ann] \\ # why\n  # more\n MAXJOB=2 QLIST=a,\\\n   b\n",
