@@ -1,8 +1,10 @@
 #include "sched/reservations/counted.h"
 
 #include "proto/message.h"
+#include "sched/config/config.h"
 #include "sched/reservations/acl.h"
 #include "sched/reservations/allotment.h"
+#include "sched/reservations/holdings.h"
 #include "sched/text/hostlist.h"
 
 /* It prefers what is free of everything, then what is free of reservations, as far as it has to. */
@@ -73,17 +75,46 @@ static void keep(struct placing *placing, enum tier tier)
     }
 }
 
+/* The host lists of other counted reservations that have yet to get their own hosts. To take one of
+ * those first would leave the two on each other's nodes for good. */
+static GPtrArray *prior_claims(const struct placing *placing)
+{
+    const struct model *model = placing->allotment.model;
+    GPtrArray *claims = g_ptr_array_new();
+    for (unsigned i = 0; i < model->config->standing->len; i++) {
+        const struct standing_reservation *other = model->config->standing->pdata[i];
+        if (!other->hosts || !other->task_count ||
+            g_str_equal(other->name, placing->reservation->name))
+            continue;
+        const Waka__Reservation *record = standing_record(model, other->name);
+        if (!record || record->tasks_elsewhere ||
+            (record->tasks_short && selector_of(model->config, record->selection, NULL).on_nodes))
+            g_ptr_array_add(claims, (void *)other->hosts);
+    }
+    return claims;
+}
+
+static bool is_claimed(const GPtrArray *claims, const struct node *node)
+{
+    for (unsigned i = 0; claims && i < claims->len; i++)
+        if (hostlist_matches(claims->pdata[i], node->name))
+            return true;
+    return false;
+}
+
 static void gather(struct placing *placing, enum tier tier)
 {
     struct allotment *allotment = &placing->allotment;
     if (allotment->total == allotment->wanted)
         return;
     bool any_state = placing->reservation->flags & RESERVATION_FLAG(IGNSTATE);
+    g_autoptr(GPtrArray) claims =
+        tier == UNLISTED || !allotment->selector->hosts ? prior_claims(placing) : NULL;
     GPtrArray *nodes = node_list_new(allotment->arena);
     for (unsigned i = 0; i < allotment->model->nodes->len; i++) {
         const struct node *node = model_node_at(allotment->model, i);
         if ((any_state || node_in_service(node)) && selector_suits(allotment->selector, node) &&
-            tier_of(placing, node) == tier)
+            tier_of(placing, node) == tier && !is_claimed(claims, node))
             g_ptr_array_add(nodes, (void *)node);
     }
     unsigned required = counted_avoidance(placing->reservation);

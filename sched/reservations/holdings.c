@@ -14,6 +14,14 @@ const struct standing_reservation *standing_definition(const struct config *conf
     return NULL;
 }
 
+const Waka__Reservation *standing_record(const struct model *model, const char *name)
+{
+    for_each_reservation (reservation, model)
+        if (reservation->standing && g_str_equal(reservation->name, name))
+            return reservation;
+    return NULL;
+}
+
 struct shares reservation_shares(const struct model *model, const Waka__Reservation *reservation,
                                  struct arena *arena)
 {

@@ -15,7 +15,8 @@ struct shares {
 struct shares reservation_shares(const struct model *model, const Waka__Reservation *reservation,
                                  struct arena *arena);
 
-/* What SRCFG says about a name, or NULL. */
+/* The record of the standing reservation of this name, and what SRCFG says about it; or NULL. */
+const Waka__Reservation *standing_record(const struct model *model, const char *name);
 const struct standing_reservation *standing_definition(const struct config *config,
                                                        const char *name);
 

@@ -11,14 +11,6 @@
  * and go cause at most one placing a second. */
 #define PROMPT_NODES_MAX 256
 
-static const Waka__Reservation *record_of(const struct model *model, const char *name)
-{
-    for_each_reservation (reservation, model)
-        if (reservation->standing && g_str_equal(reservation->name, name))
-            return reservation;
-    return NULL;
-}
-
 static Waka__Window window_of(const struct standing_reservation *definition, int64_t since_s)
 {
     Waka__Window window = WAKA__WINDOW__INIT;
@@ -50,7 +42,7 @@ static void place(struct draft *draft, const struct standing_reservation *defini
                   const char *cause)
 {
     g_autoptr(Arena) arena = arena_new();
-    const Waka__Reservation *before = record_of(draft->model, definition->name);
+    const Waka__Reservation *before = standing_record(draft->model, definition->name);
     Waka__Window window =
         window_of(definition, before ? before->window->start_s : draft->moment.now_s);
     Waka__Selection selection = selection_of(definition);
@@ -88,6 +80,7 @@ void reservations_reconcile(struct draft *draft, const char *cause)
         for (unsigned i = 0; i < config->standing->len; i++)
             if (freedom_of(config->standing->pdata[i]) == freedom)
                 place(draft, config->standing->pdata[i], cause);
+    reservations_top_up(draft, cause);
 }
 
 static void place_again(struct draft *draft, const Waka__Reservation *reservation,

@@ -105,7 +105,7 @@ static void nodes_joining_one_by_one_write_little(void)
     };
     g_autoptr(Model) model = model_new();
     configure(model, "SRCFG[all] HOSTLIST=ALL PERIOD=INFINITY USERLIST=a\n"
-                     "SRCFG[most] TASKCOUNT=9000 PERIOD=INFINITY USERLIST=a\n");
+                     "SRCFG[most] TASKCOUNT=9000 ACCESS=SHARED PERIOD=INFINITY USERLIST=a\n");
     size_t written_bytes = 0;
     for (unsigned number = 0; number < NODES; number++) {
         struct draft *draft = draft_at(model, START_S + number / 1000);
