@@ -6,7 +6,7 @@
 #include "proto/error.h"
 
 struct auditor {
-    uint64_t last_job_id;
+    GHashTable *spent_ids; /* Of jobs that have started or ended. */
     /* Of the entry being applied. */
     GArray *started, *resumed; /* Job ids. */
     GHashTable *changed;       /* Reservation ids. */
@@ -17,6 +17,7 @@ struct auditor {
 struct auditor *auditor_new(void)
 {
     struct auditor *auditor = g_new0(struct auditor, 1);
+    auditor->spent_ids = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     auditor->started = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     auditor->resumed = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     auditor->changed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -26,6 +27,7 @@ struct auditor *auditor_new(void)
 
 void auditor_free(struct auditor *auditor)
 {
+    g_hash_table_unref(auditor->spent_ids);
     g_array_unref(auditor->started);
     g_array_unref(auditor->resumed);
     g_hash_table_unref(auditor->changed);
@@ -36,14 +38,15 @@ void auditor_free(struct auditor *auditor)
 
 static void see_spec(struct auditor *auditor, uint64_t id)
 {
-    if (id <= auditor->last_job_id && !auditor->breach)
+    if (g_hash_table_contains(auditor->spent_ids, &id) && !auditor->breach)
         (void)fail(&auditor->breach, FAILED, "job id %" PRIu64 " is used twice", id);
-    auditor->last_job_id = id;
 }
 
 static void see_status(struct auditor *auditor, uint64_t id, const Waka__JobStatus *before,
                        const Waka__JobStatus *after)
 {
+    if (after->attempt || after->ended_s)
+        g_hash_table_add(auditor->spent_ids, g_memdup2(&id, sizeof id));
     if (after->state != WAKA__JOB_STATE__JOB_STATE_RUNNING)
         return;
     if (!before || after->attempt > before->attempt)

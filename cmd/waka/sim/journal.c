@@ -13,24 +13,27 @@ struct journal *journal_new(void)
 {
     struct journal *journal = g_new0(struct journal, 1);
     journal->stories = g_ptr_array_new_with_free_func(free_story);
+    journal->story_of_id = g_hash_table_new(g_int64_hash, g_int64_equal);
     return journal;
 }
 
 void journal_free(struct journal *journal)
 {
+    g_hash_table_unref(journal->story_of_id);
     g_ptr_array_unref(journal->stories);
     g_free(journal);
 }
 
 static struct story *open_story(struct journal *journal, uint64_t id)
 {
-    while (journal->stories->len < id) {
+    if (!journal_story(journal, id)) {
         struct story *story = g_new(struct story, 1);
-        *story = (struct story){.id = journal->stories->len + 1,
+        *story = (struct story){.id = id,
                                 .name = g_strdup(""),
                                 .runs_s = journal->runs_s,
                                 .starts = g_array_new(FALSE, FALSE, sizeof(int64_t))};
         g_ptr_array_add(journal->stories, story);
+        g_hash_table_insert(journal->story_of_id, &story->id, story);
     }
     return journal_story(journal, id);
 }

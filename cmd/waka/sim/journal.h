@@ -13,7 +13,8 @@ struct story {
 };
 
 struct journal {
-    GPtrArray *stories; /* By id, from 1. */
+    GPtrArray *stories; /* In the order in which the jobs appeared. */
+    GHashTable *story_of_id;
     unsigned preemptions;
     int64_t runs_s; /* For the jobs that are submitted next. */
 };
@@ -28,8 +29,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Journal, journal_free)
 void journal_see(struct journal *journal, const struct model *model, struct key key,
                  const void *record, int64_t now_s);
 
-/* The job must have been seen. */
+/* NULL for a job that was never seen. */
 static inline struct story *journal_story(const struct journal *journal, uint64_t id)
 {
-    return g_ptr_array_index(journal->stories, id - 1);
+    return g_hash_table_lookup(journal->story_of_id, &id);
 }

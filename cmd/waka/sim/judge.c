@@ -48,15 +48,15 @@ static bool story_fits(const struct story *story, const struct expectation *expe
 static const char *wanted_of_job(const struct play *play, const char *name,
                                  const struct expectation *expectation)
 {
-    static const char *const verbs[] = {[EXPECT_JOB_STARTS] = "start",
-                                        [EXPECT_JOB_RESTARTS] = "start again",
-                                        [EXPECT_JOB_ENDS] = "end"};
+    const char *verb = expectation->kind == EXPECT_JOB_STARTS ? "start"
+                       : expectation->kind == EXPECT_JOB_ENDS ? "end"
+                                                              : "start again";
     struct arena *arena = play->cli->arena;
     if (expectation->kind == EXPECT_JOB_NEVER_STARTS)
         return arena_printf(arena, "job %s never to start", name);
     if (expectation->kind == EXPECT_JOB_ON)
         return arena_printf(arena, "job %s to run on %s", name, compress(play, expectation->hosts));
-    return arena_printf(arena, "job %s to %s at %s", name, verbs[expectation->kind],
+    return arena_printf(arena, "job %s to %s at %s", name, verb,
                         play_time(play, expectation->time_s));
 }
 

@@ -31,12 +31,13 @@ static void hear(void *data, const Waka__Event *event)
     struct play *play = data;
     if (!play->verbose || !play->cluster)
         return;
-    guint64 id = 0;
-    if (g_str_has_prefix(event->kind, "job."))
-        g_ascii_string_to_unsigned(event->subject, 10, 1, play->journal->stories->len, &id, NULL);
+    guint64 id;
+    const struct story *story = NULL;
+    if (g_str_has_prefix(event->kind, "job.") &&
+        g_ascii_string_to_unsigned(event->subject, 10, 1, UINT64_MAX, &id, NULL))
+        story = journal_story(play->journal, id);
     cli_print(play->cli, "%-9s %s %s%s%s: %s\n", play_time(play, play->cluster->now_s), event->kind,
-              event->subject, id ? " " : "", id ? journal_story(play->journal, id)->name : "",
-              event->text);
+              event->subject, story ? " " : "", story ? story->name : "", event->text);
 }
 
 static bool take_step(struct play *play, const struct step *step, GError **error)

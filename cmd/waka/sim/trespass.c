@@ -159,6 +159,28 @@ static GArray *barriers_of(const struct model *model, const struct job *job, str
     return barriers;
 }
 
+/* A job that names a reservation of processors takes none outside it. */
+static bool check_binding(const struct model *model, const struct job *job, struct arena *arena,
+                          GError **error)
+{
+    g_autoptr(GHashTable) inside = g_hash_table_new(g_str_hash, g_str_equal);
+    for_each_reservation (reservation, model) {
+        if (!reservation_is_called(reservation, job->spec->reservation))
+            continue;
+        struct shares shares = reservation_shares(model, reservation, arena);
+        for (size_t i = 0; i < shares.count; i++)
+            if (shares.items[i]->resources->procs)
+                g_hash_table_add(inside, shares.items[i]->node);
+    }
+    for (size_t i = 0; g_hash_table_size(inside) && i < job->status->n_shares; i++) {
+        const Waka__Share *share = job->status->shares[i];
+        if (share->resources->procs && !g_hash_table_contains(inside, share->node))
+            return fail(error, FAILED, "job %s runs on %s, outside its reservation %s",
+                        job->spec->name, share->node, job->spec->reservation);
+    }
+    return true;
+}
+
 /* Demand rises only when an occurrence begins, so those are the instants to try. */
 bool check_admission(const struct model *model, const struct job *job, struct moment moment,
                      GError **error)
@@ -179,5 +201,5 @@ bool check_admission(const struct model *model, const struct job *job, struct mo
                     return false;
         }
     }
-    return true;
+    return check_binding(model, job, arena, error);
 }

@@ -7,6 +7,7 @@
 /* No processor, byte of memory, GPU or token that it holds is given out twice. */
 bool check_capacity(const struct model *model, const struct job *job, GError **error);
 
-/* It neither is on reserved resources, nor will run into them, without admission. */
+/* It neither is on reserved resources, nor will run into them, without admission; and it is
+ * inside the reservation that it names. */
 bool check_admission(const struct model *model, const struct job *job, struct moment moment,
                      GError **error);
