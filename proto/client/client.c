@@ -14,6 +14,10 @@ enum {
     /* Between rounds of all the servers. */
     FIRST_PAUSE_MS = 5,
     PAUSE_MS_MAX = 50,
+    /* An attempt that the deadline cuts short leaves the outcome in doubt, so none is begun without
+     * the time that a server has taken to say no, up to the first of these, plus the second. */
+    REFUSAL_MS_MAX = 1000,
+    REFUSAL_MARGIN_MS = 50,
     IN_FLIGHT_MAX = 1024,
     UNSENT_BYTES_MAX = 1 << 20,
 };
@@ -264,9 +268,11 @@ static void run_batch(struct batch *batch)
     g_autofree char *cause = NULL;
     bool cause_is_reply = false;
     int64_t pause_ms = FIRST_PAUSE_MS;
+    int64_t attempt_ms = 0;
     unsigned refusals = 0;
     for (unsigned visits = 1;; visits++) {
         g_autoptr(GError) error = NULL;
+        int64_t began_us = g_get_monotonic_time();
         if (visit(batch, &error))
             return;
         /* What a live server said explains more than that another one is down. */
@@ -276,6 +282,9 @@ static void run_batch(struct batch *batch)
             cause = g_strdup_printf("%s: %s", servers_current(servers), error->message);
             cause_is_reply = is_reply || is_lasting(error);
         }
+        int64_t took_ms = (g_get_monotonic_time() - began_us) / 1000;
+        if (is_reply)
+            attempt_ms = MAX(attempt_ms, MIN(took_ms, REFUSAL_MS_MAX) + REFUSAL_MARGIN_MS);
         recall(batch, true);
         servers_move_on(servers);
 
@@ -288,7 +297,7 @@ static void run_batch(struct batch *batch)
             g_usleep(pause_ms * 1000);
             pause_ms = MIN(pause_ms * 2, PAUSE_MS_MAX);
         }
-        if (g_get_monotonic_time() >= batch->deadline_us) {
+        if (ms_from_now(attempt_ms) >= batch->deadline_us) {
             give_up(batch, WAKA__STATUS__STATUS_UNAVAILABLE, cause);
             return;
         }
