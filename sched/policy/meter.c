@@ -178,6 +178,17 @@ int64_t meter_load_of(const struct meter *meter, enum charge_kind kind, int64_t 
     return load;
 }
 
+int64_t meter_total_of(const struct meter *meter, enum charge_kind kind)
+{
+    int64_t total = 0;
+    for (unsigned i = 0; meter->charges && i < meter->charges->len; i++) {
+        const struct charge *charge = &g_array_index(meter->charges, struct charge, i);
+        if (charge->kind == kind)
+            total += meter_weigh(meter, charge, charge->start_s);
+    }
+    return total;
+}
+
 /* The first instant within or just after a step at which its load is down to `room`. The last step
  * has no load, so one that is too high always has another after it. */
 static int64_t relief_s(const struct step *step, int64_t room)

@@ -16,12 +16,12 @@ struct charge {
 struct meter {
     bool declines; /* A charge counts its amount once for each second that it has left. */
     unsigned turn_count;
+    int64_t sum; /* Of every charge at its greatest: the load never passes it. */
 
     /* Private. */
     GArray *charges;
     GArray *steps; /* Made from the charges when first needed. */
     bool has_steps;
-    int64_t sum;         /* Of every charge at its greatest: the load never passes it. */
     int64_t last_rise_s; /* After this the load only falls. */
 };
 
@@ -42,6 +42,9 @@ static inline int64_t meter_weigh(const struct meter *meter, const struct charge
 /* The load at an instant: all of it, or one kind. */
 int64_t meter_load(struct meter *meter, int64_t at_s);
 int64_t meter_load_of(const struct meter *meter, enum charge_kind kind, int64_t at_s);
+
+/* All charges of one kind, each at its start. */
+int64_t meter_total_of(const struct meter *meter, enum charge_kind kind);
 
 struct clash {
     int64_t at_s;    /* The first instant over the ceiling. */

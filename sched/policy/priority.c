@@ -195,6 +195,7 @@ void priority_explain(const struct claim *claim, const Waka__JobStatus *status,
     weigh_components(claim, status, parts->components);
     for (enum priority_factor factor = 0; factor < FACTORS; factor++) {
         parts->values[factor] = factor_value(claim, status, factor);
+        parts->counts[factor] = terms_of(claim)->policy->weighted_factors & BIT(factor);
         parts->weights[factor] = factor_weight(terms_of(claim), factor).weight;
     }
 }

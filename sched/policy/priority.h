@@ -25,6 +25,7 @@ double priority_expansion_factor(const struct claim *claim, const Waka__JobStatu
 struct priority_parts {
     double values[FACTORS]; /* Before caps and weights. */
     int64_t weights[FACTORS];
+    bool counts[FACTORS];          /* Whether it has a weight for any job. */
     double components[COMPONENTS]; /* After them. */
 };
 

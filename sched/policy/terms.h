@@ -82,7 +82,7 @@ struct policy {
     GHashTable *terms;
     GHashTable *credentials; /* By row name. */
     GHashTable *gauges;
-    struct credential everybody;
+    struct credential everybody; /* Of no kind. */
 
     /* What the configuration makes use of. */
     bool has_limits, has_soft_limits;

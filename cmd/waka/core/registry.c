@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#pragma weak policy_commands
 #pragma weak queue_commands
 #pragma weak replay_commands
 #pragma weak reservation_commands
