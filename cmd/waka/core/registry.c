@@ -3,12 +3,11 @@
 #include <string.h>
 
 #pragma weak queue_commands
-#pragma weak replay_commands
 #pragma weak reservation_commands
 
 static const struct command *const tables[] = {
-    job_commands,    queue_commands,   node_commands, reservation_commands, policy_commands,
-    config_commands, cluster_commands, sim_commands,  replay_commands,
+    job_commands,    queue_commands,  node_commands,    reservation_commands,
+    policy_commands, config_commands, cluster_commands, sim_commands,
 };
 
 static bool is_under(const char *name, const char *prefix)

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "cmd/waka/sim/overdraft.h"
 #include "cmd/waka/sim/trespass.h"
 #include "proto/error.h"
 
@@ -87,7 +88,8 @@ static bool check_runs(const struct auditor *auditor, const struct model *model,
     for (unsigned i = 0; i < auditor->started->len; i++) {
         const struct job *job = model_job(model, g_array_index(auditor->started, uint64_t, i));
         if (!check_capacity(model, job, error) ||
-            (planned && !check_admission(model, job, moment, error)))
+            (planned && !check_admission(model, job, moment, error)) ||
+            (planned && !check_limits(model, job, moment.now_s, error)))
             return false;
     }
     for (unsigned i = 0; i < auditor->resumed->len; i++)

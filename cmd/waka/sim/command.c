@@ -1,4 +1,5 @@
 /* `waka sim`. */
+#include "cmd/waka/replay/command.h"
 #include "cmd/waka/sim/play.h"
 
 enum {
@@ -64,6 +65,11 @@ static int play_file(struct cli *cli, const char *path, bool verbose, json_t *ve
 
 static bool run_sim(struct cli *cli, const struct arguments *arguments, GError **error)
 {
+    if (option_given(arguments, "swf"))
+        return replay_command(cli, arguments, error);
+    for (size_t i = 0; i < arguments->n_options; i++)
+        if (arguments->options[i].spec->value)
+            return fail_usage(error, "--%s goes with --swf", arguments->options[i].spec->name);
     if (!arguments->n_operands)
         return fail_usage(error, "name a scenario file");
     bool verbose = option_given(arguments, "verbose") && !cli->json;
@@ -79,6 +85,11 @@ static bool run_sim(struct cli *cli, const struct arguments *arguments, GError *
 
 static const struct option_spec sim_options[] = {
     {'v', "verbose", NULL, "Show each command, its output and all that happens"},
+    {0, "swf", "TRACE", "Replay a Standard Workload Format trace, plain or gzipped, instead"},
+    {0, "procs", "N", "The trace's machine has this many processors (default: its MaxProcs)"},
+    {0, "ppn", "N", "Each of its nodes has this many (default: 1)"},
+    {0, "config", "FILE", "The policy for the trace; give two to compare them"},
+    {0, "starts", "OUT", "Write each job's id and start time to this file"},
     {0},
 };
 
@@ -90,7 +101,8 @@ const struct command sim_commands[] = {
          "A scenario file holds nodes, a configuration, commands and what must happen. It is\n"
          "played on a virtual clock by the code that a live cluster runs. The exit status is 0\n"
          "if all expectations hold, 1 if one fails, and 2 if a file cannot be read.",
-     .examples = "waka sim licences.scn\nwaka sim --verbose maintenance.scn",
+     .examples = "waka sim licences.scn\nwaka sim --verbose maintenance.scn\n"
+                 "waka sim --swf last-year.swf.gz --config today.cfg --config proposed.cfg",
      .options = sim_options,
      .flags = COMMAND_JSON,
      .run = run_sim},

@@ -5,6 +5,7 @@ cli_sources += files(
   'command.c',
   'journal.c',
   'judge.c',
+  'overdraft.c',
   'play.c',
   'scenario.c',
   'shell.c',
