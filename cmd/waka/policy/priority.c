@@ -144,10 +144,10 @@ static void print_as_maui(struct cli *cli, const Waka__Priorities *priorities)
 static bool show(struct cli *cli, const char *job,
                  void (*print)(struct cli *, const Waka__Priorities *), GError **error)
 {
-    Waka__AskPriorities asked = WAKA__ASK_PRIORITIES__INIT;
-    if (job && !parse_job_id(job, &asked.id, error))
+    Waka__AskPriorities query = WAKA__ASK_PRIORITIES__INIT;
+    if (job && !parse_job_id(job, &query.id, error))
         return false;
-    const Waka__Reply *reply = ask_policy(cli, priorities, &asked, error);
+    const Waka__Reply *reply = ask_policy(cli, priorities, &query, error);
     if (!reply)
         return false;
 

@@ -74,9 +74,9 @@ static void print_as_grid_engine(struct cli *cli, const Waka__Quotas *quotas)
 static bool show(struct cli *cli, const char *user,
                  void (*print)(struct cli *, const Waka__Quotas *), GError **error)
 {
-    Waka__AskQuota asked = WAKA__ASK_QUOTA__INIT;
-    asked.user = (char *)cli_one_line(cli, user ? user : "");
-    const Waka__Reply *reply = ask_policy(cli, quota, &asked, error);
+    Waka__AskQuota query = WAKA__ASK_QUOTA__INIT;
+    query.user = (char *)cli_one_line(cli, user ? user : "");
+    const Waka__Reply *reply = ask_policy(cli, quota, &query, error);
     if (!reply)
         return false;
 
