@@ -2,7 +2,7 @@ subdir('schema')
 
 proto_library = static_library('proto',
   schema_sources, schema_headers,
-  'arena.c', 'error.c', 'message.c',
+  'arena.c', 'error.c', 'job_id.c', 'job_names.c', 'message.c',
   include_directories: [root, schema_include],
   dependencies: [glib, protobuf_c],
 )
@@ -38,7 +38,7 @@ libwaka = shared_library('waka',
   version: meson.project_version(),
   install: true,
 )
-install_headers('arena.h', 'client.h', 'error.h', 'message.h', subdir: 'waka' / 'proto')
+install_headers('arena.h', 'client.h', 'error.h', 'job_id.h', 'message.h', subdir: 'waka' / 'proto')
 import('pkgconfig').generate(
   name: 'waka',
   description: 'Client library of the Waka batch scheduler',

@@ -5,6 +5,8 @@
 
 #include "cmd/waka-agent/supervisor/contract.h"
 #include "proto/arena.h"
+#include "proto/job_id.h"
+#include "proto/job_names.h"
 #include "proto/message.h"
 
 struct launch {
@@ -43,25 +45,22 @@ static char *text_of(const struct launch *launch, ProtobufCBinaryData binary)
 
 /* `letter` is the `o` or `e` of the default name. */
 static void put_stream(struct launch *launch, enum field path_field, enum field name_field,
-                       char letter)
+                       enum field suffix_field, char letter)
 {
-    const Waka__Launch *options = launch->options;
-    const char *name = arena_printf(launch->arena, "%s.%c%" PRIu64, launch->order->spec->name,
-                                    letter, launch->order->job);
-    const char *path = text_of(launch, letter == 'o' ? options->output_path : options->error_path);
-    g_autofree char *default_path =
-        g_build_filename(text_of(launch, options->submit_directory), name, NULL);
-    put_text(launch, path_field, *path ? path : default_path);
-    put_text(launch, name_field, name);
+    struct job_stream stream =
+        job_stream(launch->arena, launch->order->job, launch->order->spec, letter);
+    put_text(launch, path_field, stream.path);
+    put_text(launch, name_field, stream.name);
+    put_text(launch, suffix_field, stream.suffix);
 }
 
 static void put_streams(struct launch *launch)
 {
     Waka__Launch__Join join = launch->options->join;
-    put_stream(launch, FIELD_OUTPUT_PATH, FIELD_OUTPUT_NAME,
+    put_stream(launch, FIELD_OUTPUT_PATH, FIELD_OUTPUT_NAME, FIELD_OUTPUT_SUFFIX,
                join == WAKA__LAUNCH__JOIN__JOIN_INTO_ERROR ? 'e' : 'o');
     if (join == WAKA__LAUNCH__JOIN__JOIN_NONE)
-        put_stream(launch, FIELD_ERROR_PATH, FIELD_ERROR_NAME, 'e');
+        put_stream(launch, FIELD_ERROR_PATH, FIELD_ERROR_NAME, FIELD_ERROR_SUFFIX, 'e');
     if (launch->order->attempt > 1)
         put_text(launch, FIELD_APPEND, "yes");
 }
@@ -132,7 +131,7 @@ static void put_environment(struct launch *launch)
 
     set_text(environment, "PBS_ENVIRONMENT", "PBS_BATCH");
     set_text(environment, "PBS_JOBID", launch->job_id);
-    set_text(environment, "PBS_JOBNAME", order->spec->name);
+    set_text(environment, "PBS_JOBNAME", job_name(launch->arena, order->job, order->spec));
     set_text(environment, "PBS_QUEUE", order->spec->queue);
     set_text(environment, "PBS_SERVER", launch->cluster_name);
     set_text(environment, "PBS_VERSION", "Waka-" WAKA_VERSION);
@@ -141,6 +140,7 @@ static void put_environment(struct launch *launch)
     set_text(environment, "PBS_O_WORKDIR", text_of(launch, launch->options->submit_directory));
     set_text(environment, "PBS_O_INITDIR", text_of(launch, launch->options->start_directory));
     set_size(environment, order);
+    job_add_dialect_variables(environment, order);
     put_bytes(launch, FIELD_ENVIRONMENT, environment->str, environment->len);
 }
 
@@ -153,7 +153,7 @@ GByteArray *launch_describe(const Waka__RunOrder *order, const char *cluster_nam
         .order = order,
         .options = spec->launch ? spec->launch : arena_message(arena, waka__launch),
         .cluster_name = cluster_name,
-        .job_id = arena_printf(arena, "%" PRIu64 ".%s", order->job, cluster_name),
+        .job_id = arena_printf(arena, "%s.%s", job_label(order->job).text, cluster_name),
         .nodes_path = arena_printf(arena, "%s" NODES_SUFFIX, file_stem),
         .arena = arena,
         .fields = g_byte_array_new(),

@@ -11,6 +11,7 @@
 #include "cmd/waka/core/output.h"
 #include "proto/arena.h"
 #include "proto/error.h"
+#include "proto/job_id.h"
 #include "proto/message.h"
 #include "sched/model/moment.h"
 #include "waka.pb-c.h"

@@ -1,6 +1,5 @@
 #include "sched/model/draft.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "proto/message.h"
@@ -12,8 +11,9 @@ enum {
 
 struct change {
     struct key key;
-    GBytes *value;           /* NULL deletes. */
-    const void *before;      /* The model's record, to put back. */
+    GBytes *value;      /* NULL deletes. */
+    const void *before; /* The model's record, to put back. */
+    const void *after;
     struct change *previous; /* The change to the same row that this one supersedes. */
 };
 
@@ -37,6 +37,7 @@ static void free_change(void *data)
     g_free((char *)change->key.name);
     g_bytes_unref(change->value);
     message_unref(change->before);
+    message_unref(change->after);
     g_free(change);
 }
 
@@ -99,6 +100,7 @@ static void change_row(struct draft *draft, struct key key, GBytes *value, const
     draft->size_bytes += size_of(change) - size_of(change->previous);
     if (model_table_type(key.table)) {
         change->before = message_ref(model_record(draft->model, key));
+        change->after = message_ref(record);
         model_apply(draft->model, change->key, record);
     }
 }
@@ -162,7 +164,7 @@ void draft_job_event(struct draft *draft, const char *kind, uint64_t job_id, con
 {
     va_list arguments;
     va_start(arguments, format);
-    add_event(draft, kind, g_strdup_printf("%" PRIu64, job_id), format, arguments);
+    add_event(draft, kind, g_strdup(job_label(job_id).text), format, arguments);
     va_end(arguments);
 }
 
@@ -183,8 +185,21 @@ void draft_rewind(struct draft *draft, struct draft_mark mark)
             g_hash_table_remove(draft->latest, &change->key);
         draft->size_bytes -= size_of(change) - size_of(change->previous);
     }
+    draft->changes_seen = MIN(draft->changes_seen, mark.changes);
     g_ptr_array_set_size(draft->changes, (int)mark.changes);
     g_ptr_array_set_size(draft->events, (int)mark.events);
+}
+
+bool draft_next_transition(struct draft *draft, struct transition *transition)
+{
+    while (draft->changes_seen < draft->changes->len) {
+        const struct change *change = g_ptr_array_index(draft->changes, draft->changes_seen++);
+        if (change->key.table == WAKA__TABLE__TABLE_JOB_STATUS) {
+            *transition = (struct transition){change->key.number, change->before, change->after};
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool is_latest(const struct draft *draft, const struct change *change)

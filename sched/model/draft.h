@@ -24,6 +24,7 @@ struct draft {
     /* Private. */
     struct archive archive;
     GPtrArray *changes;
+    unsigned changes_seen;
     GHashTable *latest;
     GPtrArray *events;
 };
@@ -57,6 +58,15 @@ struct draft_mark {
 
 struct draft_mark draft_mark(const struct draft *draft);
 void draft_rewind(struct draft *draft, struct draft_mark mark);
+
+/* One change to a job's status. Either side is NULL where the job does not exist. */
+struct transition {
+    uint64_t id;
+    const Waka__JobStatus *before, *after;
+};
+
+/* Gives each such change once, in order. It is for jobs_settle() alone. */
+bool draft_next_transition(struct draft *draft, struct transition *transition);
 
 /* An entry that does nothing but what this draft did, packed. Each row appears once. */
 GBytes *draft_pack(const struct draft *draft, uint64_t epoch, uint64_t follows);

@@ -18,6 +18,8 @@ const ProtobufCMessageDescriptor *model_table_type(Waka__Table table)
         [WAKA__TABLE__TABLE_RESERVATION] = &waka__reservation__descriptor,
         [WAKA__TABLE__TABLE_RESERVATION_HISTORY] = &waka__reservation_history__descriptor,
         [WAKA__TABLE__TABLE_USAGE] = &waka__usage__descriptor,
+        [WAKA__TABLE__TABLE_DEPENDENT] = &waka__waiter__descriptor,
+        [WAKA__TABLE__TABLE_ALARM] = &waka__waiter__descriptor,
     };
     return (size_t)table < G_N_ELEMENTS(types) ? types[table] : NULL;
 }
@@ -148,6 +150,8 @@ static GTree *tree_of(const struct model *model, const struct job *job)
         return model->queued;
     case WAKA__JOB_STATE__JOB_STATE_COMPLETED:
         return model->completed;
+    case WAKA__JOB_STATE__JOB_STATE_ARRAY:
+        return model->arrays;
     default:
         return model->active;
     }
@@ -323,6 +327,7 @@ struct model *model_new(void)
     model->jobs = g_tree_new_full(compare_ids, NULL, NULL, free_job);
     model->queued = g_tree_new_with_data(compare_ids, NULL);
     model->active = g_tree_new_with_data(compare_ids, NULL);
+    model->arrays = g_tree_new_with_data(compare_ids, NULL);
     model->completed = g_tree_new_with_data(compare_ends, NULL);
     model->nodes = g_ptr_array_new();
     model->node_of_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_node);
@@ -363,6 +368,7 @@ void model_free(struct model *model)
 {
     g_tree_unref(model->queued);
     g_tree_unref(model->active);
+    g_tree_unref(model->arrays);
     g_tree_unref(model->completed);
     g_tree_unref(model->jobs);
     g_tree_unref(model->records);

@@ -7,6 +7,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#include "proto/job_id.h"
 #include "waka.pb-c.h"
 
 #include "entry.pb-c.h"
@@ -54,6 +55,7 @@ struct model {
     GTree *jobs;      /* All, by id. */
     GTree *queued;    /* Held ones too; by id. */
     GTree *active;    /* Running or suspended; by id. */
+    GTree *arrays;    /* Unfinished ones, which are in neither of those; by id. */
     GTree *completed; /* By the time at which they ended. */
 
     GPtrArray *nodes; /* Of struct node, in the order of node_name_compare(). */

@@ -334,7 +334,7 @@ static void name_obstacles(const GArray *obstacles, struct span span, bool jobs,
             continue;
         g_string_append(text, text->len ? ", " : "");
         if (jobs)
-            g_string_append_printf(text, "job %" PRIu64, obstacle->job->id);
+            g_string_append_printf(text, "job %s", job_label(obstacle->job->id).text);
         else
             g_string_append_printf(text, "reservation %s", obstacle->reservation->id);
     }

@@ -1,7 +1,5 @@
 #include "sched/rules/rules.h"
 
-#include <inttypes.h>
-
 #include "sched/pass/planner.h"
 #include "sched/rules/levels.h"
 
@@ -51,7 +49,7 @@ const struct job *call_own_job(const struct call *call, uint64_t id, enum level 
 {
     const struct job *job = model_job(call->model, id);
     if (!job) {
-        (void)fail(error, NOT_FOUND, "there is no job %" PRIu64, id);
+        (void)fail(error, NOT_FOUND, "there is no job %s", job_label(id).text);
         return NULL;
     }
     bool owned = g_str_equal(job->spec->user, call->caller->user);

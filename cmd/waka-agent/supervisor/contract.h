@@ -37,6 +37,8 @@ enum field {
     FIELD_OUTPUT_NAME, /* The file's name, should the path be a directory. */
     FIELD_ERROR_PATH,  /* Empty: the same file as the output. */
     FIELD_ERROR_NAME,
+    FIELD_OUTPUT_SUFFIX, /* Added to a path that is not a directory. */
+    FIELD_ERROR_SUFFIX,
     FIELD_APPEND, /* Not empty: keep what the files hold. */
     FIELD_COUNT
 };

@@ -109,17 +109,22 @@ static void become_owner(const struct start *start)
                 text_of(start, FIELD_SCRIPT_PATH));
 }
 
-static int open_output(const struct start *start, enum field path_field, enum field name_field)
+static int open_output(const struct start *start, enum field path_field, enum field name_field,
+                       enum field suffix_field)
 {
     int flags = O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY | O_CLOEXEC;
     if (!*text_of(start, FIELD_APPEND))
         flags |= O_TRUNC;
     const char *path = path_within(start, start->owner->pw_dir, text_of(start, path_field));
-    int fd = open(path, flags, 0666);
-    if (fd < 0 && errno == EISDIR) {
+    struct stat status;
+    char *suffixed;
+    if (stat(path, &status) == 0 ? S_ISDIR(status.st_mode) : path[strlen(path) - 1] == '/')
         path = path_within(start, path, text_of(start, name_field));
-        fd = open(path, flags, 0666);
-    }
+    else if (asprintf(&suffixed, "%s%s", path, text_of(start, suffix_field)) >= 0)
+        path = suffixed;
+    else
+        give_up(start, RUN_RETRY_START, "out of memory");
+    int fd = open(path, flags, 0666);
     if (fd < 0)
         give_up(start, RUN_NO_OUTPUT, "cannot open %s: %m", path);
     return fd;
@@ -128,9 +133,9 @@ static int open_output(const struct start *start, enum field path_field, enum fi
 static void open_streams(const struct start *start)
 {
     int input = open("/dev/null", O_RDONLY | O_CLOEXEC);
-    int output = open_output(start, FIELD_OUTPUT_PATH, FIELD_OUTPUT_NAME);
+    int output = open_output(start, FIELD_OUTPUT_PATH, FIELD_OUTPUT_NAME, FIELD_OUTPUT_SUFFIX);
     int errors = *text_of(start, FIELD_ERROR_PATH)
-                     ? open_output(start, FIELD_ERROR_PATH, FIELD_ERROR_NAME)
+                     ? open_output(start, FIELD_ERROR_PATH, FIELD_ERROR_NAME, FIELD_ERROR_SUFFIX)
                      : output;
     if (input < 0 || dup2(input, STDIN_FILENO) < 0 || dup2(output, STDOUT_FILENO) < 0 ||
         dup2(errors, STDERR_FILENO) < 0)

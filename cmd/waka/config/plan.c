@@ -54,7 +54,7 @@ static void print_jobs(struct cli *cli, const Waka__ConfigPlan *plan)
     for (size_t i = 0; i < plan->n_jobs; i++) {
         const Waka__ConfigPlan__JobEffect *job = plan->jobs[i];
         g_autofree char *shift = duration_format(ABS(job->after_s - job->before_s));
-        table_cell(table, "%" PRIu64, job->id);
+        table_cell(table, "%s", job_label(job->id).text);
         table_cell(table, "%s", job->name);
         table_cell(table, "%s", job->user);
         add_start(cli, table, job->before_s);

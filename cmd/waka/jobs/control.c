@@ -16,7 +16,7 @@ struct change {
 
 static bool change_job(struct cli *cli, struct change change, uint64_t id, GError **error)
 {
-    Waka__JobId job = WAKA__JOB_ID__INIT;
+    Waka__Cancel job = WAKA__CANCEL__INIT;
     Waka__ChangeHolds holds = WAKA__CHANGE_HOLDS__INIT;
     job.id = holds.id = id;
     holds.holds = change.holds;

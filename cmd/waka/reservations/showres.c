@@ -18,7 +18,7 @@ struct row {
 static void add_job(struct cli *cli, GArray *rows, const Waka__Job *job)
 {
     const Waka__JobStatus *status = job->status;
-    struct row row = {.id = arena_printf(cli->arena, "%" PRIu64, job->id)};
+    struct row row = {.id = arena_printf(cli->arena, "%s", job_label(job->id).text)};
     if (status->state == WAKA__JOB_STATE__JOB_STATE_RUNNING) {
         row.job_state = "Running";
         row.span.start_s = status->started_s;

@@ -55,14 +55,15 @@ static void see_status(struct auditor *auditor, uint64_t id, const Waka__JobStat
     else if (before->state == WAKA__JOB_STATE__JOB_STATE_SUSPENDED)
         g_array_append_val(auditor->resumed, id);
     else if (before->state != WAKA__JOB_STATE__JOB_STATE_RUNNING && !auditor->breach)
-        (void)fail(&auditor->breach, FAILED, "attempt %u of job %" PRIu64 " starts twice",
-                   after->attempt, id);
+        (void)fail(&auditor->breach, FAILED, "attempt %u of job %s starts twice", after->attempt,
+                   job_label(id).text);
 }
 
 void auditor_see(struct auditor *auditor, const struct model *model, struct key key,
                  const void *record)
 {
-    if (key.table == WAKA__TABLE__TABLE_JOB_SPEC && record && !model_record(model, key))
+    if (key.table == WAKA__TABLE__TABLE_JOB_SPEC && record && !model_record(model, key) &&
+        !job_is_member(key.number))
         see_spec(auditor, key.number);
     else if (key.table == WAKA__TABLE__TABLE_JOB_STATUS && record)
         see_status(auditor, key.number, model_record(model, key), record);

@@ -23,10 +23,11 @@ static json_t *story_json(const struct story *story, int64_t zero_s)
     for (unsigned i = 0; i < story->starts->len; i++)
         json_array_append_new(starts,
                               json_integer(g_array_index(story->starts, int64_t, i) - zero_s));
-    return json_pack(
-        "{sI so so so so}", "id", (json_int_t)story->id, "name", json_text(story->name), "starts_s",
-        starts, "hosts", json_texts(story->hosts, story->hosts ? g_strv_length(story->hosts) : 0),
-        "ended_s", story->ended_s ? json_integer(story->ended_s - zero_s) : json_null());
+    return json_pack("{sI so so so so}", "id", (json_int_t)job_number(story->id), "name",
+                     json_text(story->name), "starts_s", starts, "hosts",
+                     json_texts(story->hosts, story->hosts ? g_strv_length(story->hosts) : 0),
+                     "ended_s",
+                     story->ended_s ? json_integer(story->ended_s - zero_s) : json_null());
 }
 
 static json_t *verdict_json(const char *path, const struct play *play)

@@ -1,5 +1,7 @@
 #include "cmd/waka/sim/journal.h"
 
+#include "proto/job_names.h"
+
 static void free_story(void *data)
 {
     struct story *story = data;
@@ -24,13 +26,15 @@ void journal_free(struct journal *journal)
     g_free(journal);
 }
 
+/* A member, whenever it is made, runs for as long as was said of its array. */
 static struct story *open_story(struct journal *journal, uint64_t id)
 {
     if (!journal_story(journal, id)) {
+        const struct story *array = journal_story(journal, job_number(id));
         struct story *story = g_new(struct story, 1);
         *story = (struct story){.id = id,
                                 .name = g_strdup(""),
-                                .runs_s = journal->runs_s,
+                                .runs_s = array ? array->runs_s : journal->runs_s,
                                 .starts = g_array_new(FALSE, FALSE, sizeof(int64_t))};
         g_ptr_array_add(journal->stories, story);
         g_hash_table_insert(journal->story_of_id, &story->id, story);
@@ -75,7 +79,8 @@ void journal_see(struct journal *journal, const struct model *model, struct key 
     if (record && key.table == WAKA__TABLE__TABLE_JOB_SPEC) {
         struct story *story = open_story(journal, key.number);
         g_free(story->name);
-        story->name = g_strdup(((const Waka__JobSpec *)record)->name);
+        g_autoptr(Arena) arena = arena_new();
+        story->name = g_strdup(job_name(arena, key.number, record));
     } else if (record && key.table == WAKA__TABLE__TABLE_JOB_STATUS) {
         see_status(journal, open_story(journal, key.number), model_record(model, key) ?: &submitted,
                    record, now_s);

@@ -33,8 +33,7 @@ static void hear(void *data, const Waka__Event *event)
         return;
     guint64 id;
     const struct story *story = NULL;
-    if (g_str_has_prefix(event->kind, "job.") &&
-        g_ascii_string_to_unsigned(event->subject, 10, 1, UINT64_MAX, &id, NULL))
+    if (g_str_has_prefix(event->kind, "job.") && job_label_parse(event->subject, &id))
         story = journal_story(play->journal, id);
     cli_print(play->cli, "%-9s %s %s%s%s: %s\n", play_time(play, play->cluster->now_s), event->kind,
               event->subject, story ? " " : "", story ? story->name : "", event->text);
