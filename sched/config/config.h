@@ -67,8 +67,7 @@ struct priority_settings {
     bool allow_negative, reject_negative;
     enum {
         ACCRUE_ALWAYS,       /* Also while held. */
-        ACCRUE_QUEUE_POLICY, /* The default: not while held, nor beyond an idle-job limit. */
-        ACCRUE_FULL_POLICY,
+        ACCRUE_QUEUE_POLICY, /* The default: not while held. */
     } accrual;
 };
 

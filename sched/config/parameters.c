@@ -5,9 +5,8 @@
 #define BILLION 1000000000
 
 static const struct choice accrual_policies[] = {
-    {"QUEUEPOLICY ACCRUE", ACCRUE_QUEUE_POLICY},
+    {"QUEUEPOLICY FULLPOLICY ACCRUE", ACCRUE_QUEUE_POLICY},
     {"ALWAYS", ACCRUE_ALWAYS},
-    {"FULLPOLICY", ACCRUE_FULL_POLICY},
     {"RESET", .unsupported = "a job never loses the time that it has waited"},
     {0}};
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "sched/config/diff.h"
+#include "sched/config/playout.h"
 #include "sched/config/versions.h"
 #include "sched/reservations/acl.h"
 #include "sched/reservations/holdings.h"
@@ -210,7 +211,46 @@ static void compare_reservations(struct arena *arena, Waka__ConfigPlan *plan,
             compare_reservation(arena, plan, holder_in(before, new->id), holder_in(after, new->id));
 }
 
-/* JOBS */
+/* Jobs */
+
+static void compare_starts(struct arena *arena, Waka__ConfigPlan *plan, const struct job *job,
+                           int64_t before_s, int64_t after_s)
+{
+    if (before_s == after_s) {
+        plan->unchanged++;
+        return;
+    }
+    if (!after_s)
+        plan->never++;
+    else if (!before_s || after_s < before_s)
+        plan->earlier++;
+    else
+        plan->later++;
+    if (plan->n_jobs == JOBS_LISTED_MAX)
+        return;
+    Waka__ConfigPlan__JobEffect *effect = arena_message(arena, waka__config_plan__job_effect);
+    effect->id = job->id;
+    effect->name = job->spec->name;
+    effect->user = job->spec->user;
+    effect->before_s = before_s;
+    effect->after_s = after_s;
+    arena_append(arena, plan, jobs, effect);
+}
+
+static void compare_jobs(struct arena *arena, Waka__ConfigPlan *plan, const struct model *before,
+                         const struct model *after, struct moment moment)
+{
+    g_autoptr(GTimeZone) zone = config_zone(after, moment.zone);
+    g_autoptr(Playout) old = playout_run(before, moment);
+    g_autoptr(Playout) new = playout_run(after, (struct moment){moment.now_s, zone});
+    for_each_job (job, before->queued) {
+        int64_t before_s, after_s;
+        if (playout_start(old, job->id, &before_s) && playout_start(new, job->id, &after_s))
+            compare_starts(arena, plan, job, before_s, after_s);
+        else
+            plan->unknown++;
+    }
+}
 
 Waka__ConfigPlan *config_rehearse(struct arena *arena, const struct model *model,
                                   struct moment moment, const Waka__ConfigVersion *version)
@@ -223,5 +263,6 @@ Waka__ConfigPlan *config_rehearse(struct arena *arena, const struct model *model
     Waka__ConfigPlan *plan = arena_message(arena, waka__config_plan);
     plan->diff = arena_keep(arena, config_diff(config_version(model, 0), version), g_free);
     compare_reservations(arena, plan, model, changed);
+    compare_jobs(arena, plan, model, changed, moment);
     return plan;
 }

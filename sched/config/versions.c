@@ -10,6 +10,12 @@ const Waka__ConfigVersion *config_version(const struct model *model, uint64_t nu
     return model_record(model, KEY(CONFIG, number ?: model->cluster->config_version, ""));
 }
 
+GTimeZone *config_zone(const struct model *model, GTimeZone *fallback)
+{
+    const char *name = model->config->time_zone ?: model->cluster->time_zone;
+    return (*name ? g_time_zone_new_identifier(name) : NULL) ?: g_time_zone_ref(fallback);
+}
+
 static void prune(struct draft *draft, uint64_t newest)
 {
     size_t size_bytes = 0;
@@ -38,10 +44,8 @@ uint64_t config_put_version(struct draft *draft, const Waka__ConfigVersion *vers
     prune(draft, numbered.number);
 
     /* Windows are placed by the zone that the new version names. */
-    const char *zone_name = draft->model->config->time_zone ?: cluster.time_zone;
-    g_autoptr(GTimeZone) zone = *zone_name ? g_time_zone_new_identifier(zone_name) : NULL;
     GTimeZone *old_zone = draft->moment.zone;
-    draft->moment.zone = zone ?: old_zone;
+    g_autoptr(GTimeZone) zone = draft->moment.zone = config_zone(draft->model, old_zone);
     reservations_reconcile(draft, cause);
     draft->moment.zone = old_zone;
     return numbered.number;

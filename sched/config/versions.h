@@ -10,6 +10,9 @@
 /* NULL if it is not kept. The number 0 is the version in force. */
 const Waka__ConfigVersion *config_version(const struct model *model, uint64_t number);
 
+/* A new reference to the zone that the version in force puts the cluster in. */
+GTimeZone *config_zone(const struct model *model, GTimeZone *fallback);
+
 /* Makes a copy of a sound `version` the one in force, with the next number, which it returns, and
  * the draft's actor and time. Standing reservations follow in the same draft. */
 uint64_t config_put_version(struct draft *draft, const Waka__ConfigVersion *version);

@@ -236,7 +236,7 @@ static bool run_config(struct cli *cli, struct waka_client *client, const char *
     struct cli world = *cli;
     world.out = world.err = open_memstream(&printed, &size);
     world.data = &(struct nested){cli, client};
-    world.environment = NULL; /* It may name another cluster. */
+    world.has_cluster = NULL; /* It would look for another cluster. */
     world.read = read_nested;
     world.call = call_nested;
     int status =
