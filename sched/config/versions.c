@@ -45,7 +45,8 @@ uint64_t config_put_version(struct draft *draft, const Waka__ConfigVersion *vers
 
     /* Windows are placed by the zone that the new version names. */
     GTimeZone *old_zone = draft->moment.zone;
-    g_autoptr(GTimeZone) zone = draft->moment.zone = config_zone(draft->model, old_zone);
+    g_autoptr(GTimeZone) zone = config_zone(draft->model, old_zone);
+    draft->moment.zone = zone;
     reservations_reconcile(draft, cause);
     draft->moment.zone = old_zone;
     return numbered.number;
