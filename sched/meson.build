@@ -1,4 +1,5 @@
 sched_sources = []
+subdir('cluster')
 subdir('config')
 subdir('jobs')
 subdir('model')

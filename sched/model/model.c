@@ -11,6 +11,7 @@ const ProtobufCMessageDescriptor *model_table_type(Waka__Table table)
 {
     static const ProtobufCMessageDescriptor *const types[] = {
         [WAKA__TABLE__TABLE_CLUSTER] = &waka__cluster__descriptor,
+        [WAKA__TABLE__TABLE_MEMBER] = &waka__member__descriptor,
         [WAKA__TABLE__TABLE_CONFIG] = &waka__config_version__descriptor,
         [WAKA__TABLE__TABLE_NODE] = &waka__node__descriptor,
         [WAKA__TABLE__TABLE_JOB_SPEC] = &waka__job_spec__descriptor,

@@ -26,6 +26,8 @@ const struct rule *rule_of(const Waka__Request *request)
         return find_verb(queue_rules, request->queue->verb_case);
     case WAKA__REQUEST__NOUN_POLICY:
         return find_verb(policy_rules, request->policy->verb_case);
+    case WAKA__REQUEST__NOUN_CLUSTER:
+        return find_verb(cluster_rules, request->cluster->verb_case);
     default:
         return NULL;
     }

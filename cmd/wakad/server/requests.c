@@ -75,7 +75,7 @@ static void answer_stale(struct replica *replica, struct ticket *ticket)
 void requests_take(void *data, struct ticket *ticket)
 {
     struct replica *replica = data;
-    if (ticket->request->noun_case == WAKA__REQUEST__NOUN_CLUSTER)
+    if (ticket->request->noun_case == WAKA__REQUEST__NOUN_CLUSTER && !rule_of(ticket->request))
         answer_about_cluster(replica, ticket);
     else if (ticket->request->stale)
         answer_stale(replica, ticket);
