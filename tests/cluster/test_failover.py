@@ -133,7 +133,7 @@ def test_a_follower_catches_up_by_snapshot(cluster, work):
     for number in range(24):
         work.submit(f"large{number}", "-h", then=f"exit 0\n# {number} {'x' * 2**20}\n")
     leader = cluster.directory / f"replica-{cluster.leader()}"
-    wait_until(lambda: list(leader.rglob("snapshot-*.meta")), "the leader to compact its log")
+    wait_until(lambda: not list(leader.rglob(f"{1:016}-*")), "the leader's first log file to go")
     cluster.restart()
     wait_until(lambda: "restored a snapshot" in cluster.logs()[f"replica-{late}"], "the snapshot")
 
