@@ -132,8 +132,11 @@ def test_a_follower_catches_up_by_snapshot(cluster, work):
     cluster.kill_replica(late)
     for number in range(24):
         work.submit(f"large{number}", "-h", then=f"exit 0\n# {number} {'x' * 2**20}\n")
-    leader = cluster.directory / f"replica-{cluster.leader()}"
-    wait_until(lambda: not list(leader.rglob(f"{1:016}-*")), "the leader's first log file to go")
+    others = [cluster.directory / f"replica-{id}" for id in cluster.replicas() if id != late]
+    wait_until(lambda: not [file for other in others for file in other.rglob(f"{1:016}-*")],
+               "the first file of each log to go")
+    # Messages that the leader has queued for the follower may still hold the old entries.
+    cluster.kill_replica(cluster.leader())
     cluster.restart()
     wait_until(lambda: "restored a snapshot" in cluster.logs()[f"replica-{late}"], "the snapshot")
 
@@ -178,7 +181,8 @@ def test_without_a_quorum_writes_fail_and_jobs_run_on(cluster, work, replicas):
     assert doubtful.returncode != 0 and not doubtful.stdout
     wait_until(lambda: not cluster.status(env=impatient)["leader"], "the leader to step down")
     refused = cluster.run("qsub -N refused", stdin=RECORD, env=impatient, status=None)
-    assert refused.returncode != 0 and "no effect" in refused.stderr
+    assert refused.returncode != 0 and "there is no leader" in refused.stderr
+    assert "had no effect" in refused.stderr or "may have taken effect" in refused.stderr
 
     cluster.run("waka jobs", env=impatient, status=1)
     assert cluster.jobs("--stale", env=impatient)[job]["state"] == "running"
