@@ -1,6 +1,7 @@
 sched_sources = []
 subdir('cluster')
 subdir('config')
+subdir('integrity')
 subdir('jobs')
 subdir('model')
 subdir('nodes')

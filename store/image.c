@@ -11,8 +11,9 @@
 
 struct store_snapshot {
     MDB_txn *txn;
-    MDB_dbi rows;
-    GString *image;
+    MDB_cursor *cursor;
+    GString *image; /* What has not been read yet. */
+    uLong checksum; /* Of what has. */
 };
 
 static void put_number(GString *image, uint64_t number)
@@ -34,7 +35,8 @@ struct store_snapshot *store_snapshot_begin(struct store *store, GError **error)
         !lmdb_ok(mdb_txn_begin(store->env, NULL, MDB_RDONLY, &txn), "begin a snapshot", error))
         return NULL;
     struct store_snapshot *snapshot = g_new(struct store_snapshot, 1);
-    *snapshot = (struct store_snapshot){txn, store->rows, g_string_new(NULL)};
+    *snapshot = (struct store_snapshot){.txn = txn, .image = g_string_new(NULL)};
+    lmdb_found(mdb_cursor_open(txn, store->rows, &snapshot->cursor));
     put_number(snapshot->image, STORE_FORMAT);
     put_string(snapshot->image, (MDB_val){strlen(store->cluster_id), store->cluster_id});
     put_number(snapshot->image, store->position.applied_index);
@@ -43,21 +45,37 @@ struct store_snapshot *store_snapshot_begin(struct store *store, GError **error)
     return snapshot;
 }
 
+GBytes *store_snapshot_read(struct store_snapshot *snapshot, size_t size, bool *has_more)
+{
+    GString *slice = snapshot->image;
+    snapshot->image = g_string_new(NULL);
+    MDB_val key, value;
+    while ((*has_more = lmdb_found(mdb_cursor_get(snapshot->cursor, &key, &value, MDB_NEXT)))) {
+        put_string(slice, key);
+        put_string(slice, value);
+        if (slice->len >= size)
+            break;
+    }
+    snapshot->checksum = crc32_z(snapshot->checksum, (const Bytef *)slice->str, slice->len);
+    if (!*has_more)
+        put_number(slice, snapshot->checksum);
+    return g_string_free_to_bytes(slice);
+}
+
+void store_snapshot_free(struct store_snapshot *snapshot)
+{
+    mdb_cursor_close(snapshot->cursor);
+    mdb_txn_abort(snapshot->txn);
+    g_string_free(snapshot->image, TRUE);
+    g_free(snapshot);
+}
+
 GBytes *store_snapshot_finish(struct store_snapshot *snapshot)
 {
-    GString *image = snapshot->image;
-    MDB_cursor *cursor = NULL;
-    lmdb_found(mdb_cursor_open(snapshot->txn, snapshot->rows, &cursor));
-    MDB_val key, value;
-    while (lmdb_found(mdb_cursor_get(cursor, &key, &value, MDB_NEXT))) {
-        put_string(image, key);
-        put_string(image, value);
-    }
-    mdb_cursor_close(cursor);
-    mdb_txn_abort(snapshot->txn);
-    g_free(snapshot);
-    put_number(image, crc32_z(0, (const Bytef *)image->str, image->len));
-    return g_string_free_to_bytes(image);
+    bool has_more;
+    GBytes *image = store_snapshot_read(snapshot, SIZE_MAX, &has_more);
+    store_snapshot_free(snapshot);
+    return image;
 }
 
 struct reader {

@@ -79,6 +79,11 @@ struct store_snapshot *store_snapshot_begin(struct store *store, GError **error)
  * index give the same bytes. */
 GBytes *store_snapshot_finish(struct store_snapshot *snapshot);
 
+/* The same image in slices, of `size` bytes and up to one row more; `has_more` is false after the
+ * last. May run on any thread, but on one at a time. */
+GBytes *store_snapshot_read(struct store_snapshot *snapshot, size_t size, bool *has_more);
+void store_snapshot_free(struct store_snapshot *snapshot);
+
 /* Replaces the tables with an image's, in one synced transaction. STORE_SKIPPED if the image is not
  * ahead of the store. One that is damaged, of another cluster or in a newer format is refused, and
  * changes nothing. */

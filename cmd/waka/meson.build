@@ -4,7 +4,7 @@ cli_dependencies = [jansson, sched, smartcols]
 classic_names = []
 
 foreach folder : ['core', 'cluster', 'config', 'jobs', 'nodes', 'policy', 'queue', 'replay',
-                  'reservations', 'sim']
+                  'recovery', 'reservations', 'sim']
   if fs.exists(folder / 'meson.build')
     subdir(folder)
   endif

@@ -150,6 +150,7 @@ enum node_match {
 struct config {
     const char *time_zone; /* NULL: the one in the cluster's record. */
     int64_t node_lost_s;
+    int64_t state_check_s;
     int64_t max_overrun_s;
     int64_t kill_delay_s;
     int64_t keep_completed_s;

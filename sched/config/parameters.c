@@ -194,6 +194,8 @@ static const struct parameter jobs[] = {
     {0}};
 
 static const struct parameter cluster[] = {
+    {"STATECHECKINTERVAL", &duration_type, AT(state_check_s), "01:00:00",
+     "How often the replicas compare their states; 0 for only on `waka cluster verify`."},
     {"ADMIN1", &names_type, AT(admins[0]), NULL, "Users who may also change the configuration."},
     {"ADMIN2", &names_type, AT(admins[1]), NULL,
      "Users who may also control any job, and make reservations."},

@@ -6,8 +6,8 @@
 #pragma weak reservation_commands
 
 static const struct command *const tables[] = {
-    job_commands,    queue_commands,  node_commands,    reservation_commands,
-    policy_commands, config_commands, cluster_commands, sim_commands,
+    job_commands,    queue_commands,   node_commands,     reservation_commands, policy_commands,
+    config_commands, cluster_commands, recovery_commands, sim_commands,
 };
 
 static bool is_under(const char *name, const char *prefix)

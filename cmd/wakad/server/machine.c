@@ -112,6 +112,7 @@ void machine_observe(void *data, struct key key, const void *record)
 {
     struct replica *replica = data;
     watchers_observe(replica->watchers, key, record);
+    verifier_observe(replica->verifier, key);
     if (replica->leader)
         scheduler_update(replica->scheduler, key, record);
 }
@@ -139,6 +140,7 @@ static void apply(void *data, uint64_t index, const void *command, size_t size)
     if (!ledger_apply(replica->ledger, index, command, size, &replica->last_entry_took_effect,
                       &error))
         machine_die(error);
+    verifier_applied(replica->verifier);
     machine_wake(replica);
 }
 

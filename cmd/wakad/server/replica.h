@@ -6,6 +6,7 @@
 #include "cmd/wakad/server/router.h"
 #include "cmd/wakad/server/scheduler.h"
 #include "cmd/wakad/server/sessions.h"
+#include "cmd/wakad/server/verifier.h"
 
 struct replica {
     uv_loop_t *loop;
@@ -21,6 +22,7 @@ struct replica {
     struct watchers *watchers;
     struct router *router;
     struct scheduler *scheduler;
+    struct verifier *verifier;
 
     struct leader *leader; /* NULL unless this replica leads. */
     bool last_entry_took_effect;

@@ -77,6 +77,9 @@ void requests_take(void *data, struct ticket *ticket)
     struct replica *replica = data;
     if (ticket->request->noun_case == WAKA__REQUEST__NOUN_CLUSTER && !rule_of(ticket->request))
         answer_about_cluster(replica, ticket);
+    else if (ticket->request->noun_case == WAKA__REQUEST__NOUN_INTEGRITY &&
+             !rule_of(ticket->request))
+        verifier_answer(replica->verifier, ticket);
     else if (ticket->request->stale)
         answer_stale(replica, ticket);
     else

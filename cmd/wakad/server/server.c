@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "cmd/wakad/server/replica.h"
+#include "store/marks.h"
 #include "store/store.h"
 
 /* Longer than an election, so that an ordinary failover moves no agent. */
@@ -19,6 +20,7 @@ static void on_tick(uv_timer_t *timer)
     if (replica->leaderless_since_ms &&
         uv_now(replica->loop) - replica->leaderless_since_ms > LEADERLESS_MS_MAX)
         watchers_dismiss(replica->watchers);
+    verifier_tick(replica->verifier);
     machine_wake(replica);
 }
 
@@ -33,6 +35,7 @@ static void on_signal(uv_signal_t *signal, int number)
 
     machine_end_term(replica);
     scheduler_close(replica->scheduler);
+    verifier_close(replica->verifier);
     router_close(replica->router);
     sessions_close(replica->sessions);
     replication_close(g_steal_pointer(&replica->replication), NULL);
@@ -70,6 +73,8 @@ static bool read_settings(struct replica *replica, const char *directory, GError
 
 static bool open_ledger(struct replica *replica, GError **error)
 {
+    if (!marks_check_sound(replica->settings->data, error))
+        return false;
     struct store *store =
         store_open(replica->settings->data, credentials_cluster_id(replica->credentials),
                    STORE_DURABLE, error);
@@ -88,6 +93,7 @@ static void start_parts(struct replica *replica)
     replica->dialer = dialer_new(loop, replica->credentials);
     replica->router = router_new(loop, replica->credentials, machine_lead, replica);
     replica->scheduler = scheduler_new(loop, machine_take_plan, replica);
+    replica->verifier = verifier_new(replica);
 
     replica->turn.data = replica->tick.data = replica;
     replica->terminate.data = replica->interrupt.data = replica;
@@ -141,13 +147,15 @@ static bool join_members(struct replica *replica, GError **error)
 static bool free_parts(struct replica *replica, GError **error)
 {
     g_autoptr(Store) store = replica->ledger->store;
+    bool sound = marks_check_sound(replica->settings->data, error);
+    verifier_free(replica->verifier);
     sessions_free(replica->sessions);
     dialer_free(replica->dialer);
     watchers_free(replica->watchers);
     ledger_free(replica->ledger);
     credentials_free(replica->credentials);
     replica_settings_free(replica->settings);
-    return store_sync(store, error);
+    return sound && store_sync(store, error);
 }
 
 bool server_run(const char *directory, GError **error)
