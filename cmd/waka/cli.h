@@ -67,7 +67,7 @@ const Waka__Reply *cli_call(struct cli *cli, const Waka__Request *request, GErro
 /* Every page of a listing, as Waka__Job pointers in order of id. */
 GPtrArray *cli_list_jobs(struct cli *cli, const Waka__ListJobs *filter, GError **error);
 
-/* Reads `7` or `7.NAME`. Anything else is bad usage. */
+/* Reads `7`, `7[]` or `7[4]`, with or without `.NAME`. Anything else is bad usage. */
 bool parse_job_id(const char *text, uint64_t *id, GError **error);
 
 /* `7.NAME`, once the cluster has replied. */

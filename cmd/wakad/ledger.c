@@ -5,6 +5,7 @@
 #include "cmd/wakad/replies.h"
 #include "cmd/wakad/ticket.h"
 #include "sched/config/config.h"
+#include "sched/jobs/settle.h"
 #include "sched/rules/rules.h"
 #include "store/store.h"
 
@@ -155,6 +156,7 @@ const Waka__Reply *ledger_evaluate(struct draft *draft, const Waka__Caller *call
 
 GBytes *ledger_seal(struct ledger *ledger, struct draft *draft, uint64_t epoch)
 {
+    jobs_settle(draft);
     replies_expire(draft, ledger->store);
     GBytes *entry = draft_pack(draft, epoch, store_position(ledger->store).effective_index);
     draft_free(draft);

@@ -155,6 +155,7 @@ struct config {
     int64_t kill_delay_s;
     int64_t keep_completed_s;
     bool allow_root_jobs;
+    const char *mail_program; /* NULL: no mail is sent. */
     bool starts_no_jobs; /* SERVERMODE TEST and the like: plan, but start and preempt nothing. */
 
     struct priority_settings priority;

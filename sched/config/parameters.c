@@ -191,6 +191,8 @@ static const struct parameter jobs[] = {
      "Failed starts before a deferral."},
     {"DEFERCOUNT", &count_type, AT(defer_count), "24", "Deferrals before a batch hold."},
     {"ALLOWROOTJOBS", &boolean_type, AT(allow_root_jobs), "FALSE", "Whether root may submit jobs."},
+    {"MAILPROGRAM", &mail_program_type, AT(mail_program), NULL,
+     "A program with sendmail's options, for users' mail. `DEFAULT` is `/usr/sbin/sendmail`."},
     {0}};
 
 static const struct parameter cluster[] = {
@@ -232,7 +234,7 @@ static const struct parameter others[] = {
     IGNORED("SIM*", "`waka sim` takes its input from scenarios and traces"),
     IGNORED("RESDEPTH MAXJOB MAXNODE MAXRSVPERNODE",
             "this was the size of a table, and Waka's tables grow as they must"),
-    IGNORED("NOTIFICATIONPROGRAM FEEDBACKPROGRAM MAILPROGRAM", "Waka runs no hook programs"),
+    IGNORED("NOTIFICATIONPROGRAM FEEDBACKPROGRAM", "Waka runs no hook programs"),
     IGNORED("ATTRWEIGHT ATTRCAP USAGEWEIGHT USAGECAP",
             "this component added nothing to a start priority in Maui either"),
     FIXED("ENABLEMULTIREQJOBS", TRUTHS, "a node request may always use `+`"),

@@ -271,6 +271,20 @@ static bool parse_zone(struct reading *reading, const char *text, GError **error
     return true;
 }
 
+static bool parse_mail_program(struct reading *reading, const char *text, GError **error)
+{
+    const char *program = g_ascii_strcasecmp(text, "DEFAULT") == 0 ? "/usr/sbin/sendmail" : text;
+    if (g_ascii_strcasecmp(text, "NONE") == 0)
+        program = NULL;
+    else if (!g_path_is_absolute(program) || strchr(program, ' '))
+        return fail(error, INVALID, "'%s' is not NONE, DEFAULT or a program's whole path", text);
+    else if (g_str_has_suffix(program, "/mail") || g_str_has_suffix(program, "/mailx"))
+        remark_on(reading, UNSUPPORTED, "%s lacks sendmail's options, so no mail is sent; "
+                  "write MAILPROGRAM DEFAULT", g_steal_pointer(&program));
+    *(const char **)reading->field = program;
+    return true;
+}
+
 static bool parse_hosts(struct reading *reading, const char *text, GError **error)
 {
     g_autofree char *list = g_strdelimit(g_strdup(text), " ", ',');
@@ -300,4 +314,5 @@ const struct value_type flags_type = {"any of", parse_flags, .may_be_empty = tru
 const struct value_type name_type = {"name", parse_name};
 const struct value_type names_type = {"names", parse_names, .may_be_empty = true};
 const struct value_type zone_type = {"name", parse_zone};
+const struct value_type mail_program_type = {"path", parse_mail_program};
 const struct value_type hosts_type = {"host list", parse_hosts};

@@ -1,83 +1,100 @@
-/* Cancelling, holding and releasing. */
-#include <inttypes.h>
-#include <signal.h>
+/* Cancelling, holding and releasing a job, an array or some of its members. */
+#include <string.h>
 
 #include "sched/config/config.h"
+#include "sched/jobs/changes.h"
 #include "sched/jobs/requests.h"
-#include "sched/nodes/runs.h"
 
-static const struct job *unfinished_job(const struct call *call, uint64_t id, const char *action,
-                                        GError **error)
+enum {
+    MESSAGE_BYTES_MAX = 1000,
+    GRACE_S_MAX = 24 * 3600,
+};
+
+struct target {
+    const struct job *job;
+    const Waka__Ranges *places; /* Of an array's members; NULL for an ordinary job. */
+    struct job_label label;
+};
+
+const struct job *unfinished_job(const struct call *call, uint64_t id, const char *action,
+                                 GError **error)
 {
     const struct job *job = call_own_job(call, id, LEVEL_ADMIN2, action, error);
-    if (job && job->status->state == WAKA__JOB_STATE__JOB_STATE_COMPLETED) {
-        (void)fail(error, WRONG_STATE, "job %" PRIu64 " has already completed", id);
+    if (job && job_has_ended(job->status)) {
+        (void)fail(error, WRONG_STATE, "job %s has already completed", job_label(id).text);
         return NULL;
     }
     return job;
 }
 
-static bool is_queued(const Waka__JobStatus *status)
+static bool choose_members(struct call *call, struct target *target, const Waka__Ranges *indices,
+                           GError **error)
 {
-    return status->state == WAKA__JOB_STATE__JOB_STATE_QUEUED;
+    const struct job *array = target->job;
+    if (!array->spec->array)
+        return fail(error, NOT_FOUND, "job %s is not an array", job_label(array->id).text);
+    if (!ranges_are_valid(indices, JOB_INDEX_MAX) || ranges_pieces(indices) > ARRAY_RANGES_MAX)
+        return fail(error, INVALID, "the indices must be at most %d rising ranges",
+                    ARRAY_RANGES_MAX);
+    target->places = array_places_of(call->arena, array->spec->array, indices);
+    if (!ranges_pieces(target->places))
+        return fail(error, NOT_FOUND, "array %s has no such member", job_label(array->id).text);
+    g_autoptr(GPtrArray) live = members_live(call->model, array, target->places);
+    return live->len ||
+           ranges_pieces(ranges_common(call->arena, array->status->array->pending, target->places)) ||
+           fail(error, WRONG_STATE, "job %s has already completed", target->label.text);
 }
 
-static void end_hold_time(Waka__JobStatus *status, int64_t now_s)
+static bool find_target(struct call *call, uint64_t id, const Waka__Ranges *indices,
+                        const char *action, struct target *target, GError **error)
 {
-    if (status->held_since_s)
-        status->held_s += MAX(now_s - status->held_since_s, 0);
-    status->held_since_s = 0;
+    *target = (struct target){unfinished_job(call, job_number(id), action, error), NULL,
+                              job_label(id)};
+    if (job_is_member(id))
+        indices = ranges_of(call->arena, job_index(id), job_index(id));
+    return target->job && ((!indices && !target->job->spec->array) ||
+                           choose_members(call, target, indices, error));
 }
 
-static void cancel_queued(struct call *call, const struct job *job, char *note)
+/* The record is written whole whenever a member starts or ends, so it must stay small. */
+static bool check_record(const struct target *target, GError **error)
 {
-    Waka__JobStatus status = *job->status;
-    end_hold_time(&status, call->moment.now_s);
-    status.state = WAKA__JOB_STATE__JOB_STATE_COMPLETED;
-    status.ended_s = call->moment.now_s;
-    status.exit_status = RUN_SIGNALLED + SIGTERM; /* As if it had been running. */
-    status.note = note;
-    status.booking = NULL;
-    status.deferred_until_s = 0;
-    /* An earlier run that was requeued did not last until now. */
-    status.started_s = 0;
-    status.n_shares = 0;
-    draft_job_event(call->draft, "job.completed", job->id, "%s", note);
-    draft_put(call->draft, KEY(JOB_STATUS, job->id, ""), &status);
+    const Waka__ArrayStatus *members = target->job->status->array;
+    const Waka__Ranges *sets[] = {members->pending, members->cancelled, members->user_held,
+                                  members->system_held, members->batch_held};
+    for (size_t i = 0; i < G_N_ELEMENTS(sets); i++)
+        if (ranges_pieces(sets[i]) > ARRAY_RANGES_MAX + ARRAY_QUEUED_MAX)
+            return fail(error, REFUSED, "that would break array %s into more than %d ranges",
+                        job_label(target->job->id).text, ARRAY_RANGES_MAX);
+    return true;
 }
 
-/* A stop that is already under way keeps its clock, but no longer leads back to the queue. */
-static void cancel_running(struct call *call, const struct job *job, char *note)
+static int64_t grace_of(struct call *call, int64_t asked_s)
 {
-    Waka__Stop stop = WAKA__STOP__INIT;
-    stop.grace_s = call->model->config->kill_delay_s;
-    stop.ordered_s = call->moment.now_s;
-    if (job->status->stop)
-        stop = *job->status->stop;
-    stop.cause = WAKA__STOP__CAUSE__CAUSE_CANCELLED;
-    stop.requeue = false;
-
-    Waka__JobStatus status = *job->status;
-    status.stop = &stop;
-    status.note = note;
-    status.booking = NULL;
-    draft_job_event(call->draft, "job.stopping", job->id, "%s", note);
-    draft_put(call->draft, KEY(JOB_STATUS, job->id, ""), &status);
+    int64_t usual_s = call->model->config->kill_delay_s;
+    int64_t longest_s = call->level >= LEVEL_ADMIN2 ? MAX(GRACE_S_MAX, usual_s) : usual_s;
+    if (asked_s > longest_s)
+        call_warn(call, "the delay before SIGKILL is cut to %ld seconds", (long)longest_s);
+    return asked_s > 0 ? MIN(asked_s, longest_s) : usual_s;
 }
 
 bool jobs_cancel(struct call *call, GError **error)
 {
-    const struct job *job = unfinished_job(call, call->request->job->cancel->id,
-                                           "cancelling another user's job", error);
-    if (!job)
+    const Waka__Cancel *cancel = call->request->job->cancel;
+    struct target target;
+    if (!check_text("the message", cancel->message, MESSAGE_BYTES_MAX, error) ||
+        !find_target(call, cancel->id, cancel->indices, "cancelling another user's job", &target,
+                     error))
         return false;
-    char *note = arena_printf(call->arena, "cancelled by %s", call->caller->user);
-    const Waka__Stop *stop = job->status->stop;
-    if (is_queued(job->status))
-        cancel_queued(call, job, note);
-    else if (!stop || stop->cause != WAKA__STOP__CAUSE__CAUSE_CANCELLED)
-        cancel_running(call, job, note);
-    return true;
+    const char *note = arena_printf(call->arena, "cancelled by %s%s%s", call->caller->user,
+                                    *cancel->message ? ": " : "", cancel->message);
+    int64_t grace_s = grace_of(call, cancel->grace_s);
+    if (!target.places) {
+        job_cancel(call->draft, target.job, grace_s, note);
+        return true;
+    }
+    members_cancel(call->draft, target.job, target.places, grace_s, note);
+    return check_record(&target, error);
 }
 
 static bool check_holds(uint32_t holds, GError **error)
@@ -92,60 +109,44 @@ static bool may_change(const struct call *call, uint32_t holds, GError **error)
            call_require(call, LEVEL_ADMIN2, "changing a system or batch hold", error);
 }
 
-static const char *holds_text(struct call *call, uint32_t holds)
-{
-    return arena_keep(call->arena, job_holds_text(holds), g_free);
-}
-
 bool jobs_hold(struct call *call, GError **error)
 {
     const Waka__ChangeHolds *change = call->request->job->hold;
-    const struct job *job = unfinished_job(call, change->id, "holding another user's job", error);
-    if (!job || !check_holds(change->holds, error) || !may_change(call, change->holds, error))
+    struct target target;
+    if (!find_target(call, change->id, change->indices, "holding another user's job", &target,
+                     error) ||
+        !check_holds(change->holds, error) || !may_change(call, change->holds, error))
         return false;
-    if (!is_queued(job->status))
-        call_warn(call, "job %" PRIu64 " has started; the hold applies only if it is requeued",
-                  job->id);
-    uint32_t added = change->holds & ~job->status->holds;
-    if (!added)
-        return true;
-
-    Waka__JobStatus status = *job->status;
-    if (is_queued(&status) && !status.holds) {
-        status.held_since_s = call->moment.now_s;
-        status.booking = NULL;
+    if (target.places) {
+        members_change_holds(call->draft, target.job, target.places, change->holds, 0);
+        return check_record(&target, error);
     }
-    status.holds |= added;
-    draft_job_event(call->draft, "job.held", job->id, "%s", holds_text(call, added));
-    draft_put(call->draft, KEY(JOB_STATUS, job->id, ""), &status);
+    if (!job_is_waiting(target.job->status))
+        call_warn(call, "job %s has started; the hold applies only if it is requeued",
+                  target.label.text);
+    job_hold(call->draft, target.job, change->holds);
     return true;
 }
 
 bool jobs_release(struct call *call, GError **error)
 {
     const Waka__ChangeHolds *change = call->request->job->release;
-    const struct job *job = unfinished_job(call, change->id, "releasing another user's job", error);
-    if (!job || !check_holds(change->holds, error))
+    struct target target;
+    if (!find_target(call, change->id, change->indices, "releasing another user's job", &target,
+                     error) ||
+        !check_holds(change->holds, error))
         return false;
-    uint32_t lifted = change->holds & job->status->holds;
-    if (!may_change(call, lifted, error))
+    uint32_t holds = target.places ? members_holds(call->model, target.job, target.places)
+                                   : target.job->status->holds;
+    if (!may_change(call, change->holds & holds, error))
         return false;
-
-    Waka__JobStatus status = *job->status;
-    status.holds &= ~lifted;
-    if (status.holds)
-        call_warn(call, "job %" PRIu64 " is still held: %s", job->id,
-                  holds_text(call, status.holds));
-    else
-        end_hold_time(&status, call->moment.now_s);
-    if (!lifted && status.deferred_until_s <= call->moment.now_s)
+    g_autofree char *left = job_holds_text(holds & ~change->holds);
+    if (*left)
+        call_warn(call, "job %s is still held: %s", target.label.text, left);
+    if (!target.places) {
+        job_release(call->draft, target.job, change->holds);
         return true;
-
-    status.deferred_until_s = 0;
-    if (lifted & WAKA__HOLD__HOLD_BATCH)
-        status.deferrals = 0;
-    draft_job_event(call->draft, "job.released", job->id, "%s",
-                    lifted ? holds_text(call, lifted) : "deferral");
-    draft_put(call->draft, KEY(JOB_STATUS, job->id, ""), &status);
-    return true;
+    }
+    members_change_holds(call->draft, target.job, target.places, 0, change->holds);
+    return check_record(&target, error);
 }

@@ -2,12 +2,30 @@
 
 #include "sched/text/units.h"
 
+enum job_phase phase_under_holds(uint32_t holds)
+{
+    if (holds == WAKA__HOLD__HOLD_START_TIME)
+        return PHASE_WAITING;
+    return holds ? PHASE_HELD : PHASE_QUEUED;
+}
+
+const char *job_phase_name(enum job_phase phase)
+{
+    static const char *const names[] = {"queued",    "held",    "waiting",  "running",
+                                        "suspended", "exiting", "completed"};
+    return names[phase];
+}
+
 enum job_phase job_phase(const Waka__JobStatus *status)
 {
-    if (status->state == WAKA__JOB_STATE__JOB_STATE_COMPLETED)
+    if (job_has_ended(status))
         return PHASE_COMPLETED;
-    if (status->state == WAKA__JOB_STATE__JOB_STATE_QUEUED)
-        return status->holds ? PHASE_HELD : PHASE_QUEUED;
+    if (status->array && status->array->active)
+        return PHASE_RUNNING;
+    if (status->array && status->array->held && !status->array->queued)
+        return PHASE_HELD;
+    if (job_is_waiting(status))
+        return phase_under_holds(status->holds);
     if (status->stop)
         return PHASE_EXITING;
     return status->state == WAKA__JOB_STATE__JOB_STATE_RUNNING ? PHASE_RUNNING : PHASE_SUSPENDED;
@@ -45,12 +63,20 @@ void expand_variable(GString *text, const char *name, const char *value)
 
 char *job_holds_text(uint32_t holds)
 {
-    static const char *const names[] = {"user", "system", "batch"};
+    static const char *const names[] = {"user", "system", "batch", "dependency", "start time", "suspension"};
     GString *text = g_string_new(NULL);
     for (size_t bit = 0; bit < G_N_ELEMENTS(names); bit++)
         if (holds & 1U << bit)
             g_string_append_printf(text, "%s%s", text->len ? "," : "", names[bit]);
     return g_string_free(text, false);
+}
+
+char *job_held_reason(const Waka__JobStatus *status)
+{
+    g_autofree char *holds = job_holds_text(status->holds & JOB_ALL_HOLDS);
+    if (!*holds)
+        return g_strdup(status->note);
+    return g_strconcat(holds, " hold", *status->note ? "; " : "", status->note, NULL);
 }
 
 char *chunk_text(const Waka__Chunk *chunk)

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "job.pb-c.h"
+#include "proto/job_id.h"
 
 /* docs/jobs.md states these. */
 enum {
@@ -17,6 +18,9 @@ enum {
     JOB_PROCS_MAX = 10000000,
     JOB_GRES_COUNT_MAX = 1000000000,
     JOB_LIST_MAX = 64, /* Features, or generic resources, in one list. */
+    JOB_CONDITIONS_MAX = 10000,
+    JOB_AWAITED_NAMES_MAX = 100, /* Each costs a search of the queue. */
+    JOB_RECIPIENTS_MAX = 32,
     JOBS_PER_USER_MAX = 2000000,
     JOB_IDS_MAX = 100000, /* In one listing. */
 };
@@ -26,13 +30,33 @@ enum {
 enum job_phase {
     PHASE_QUEUED,
     PHASE_HELD,
+    PHASE_WAITING, /* For its start time. */
     PHASE_RUNNING,
     PHASE_SUSPENDED,
     PHASE_EXITING,
     PHASE_COMPLETED,
+    PHASES
 };
 
+/* An array runs while any member does. */
 enum job_phase job_phase(const Waka__JobStatus *status);
+enum job_phase phase_under_holds(uint32_t holds);
+const char *job_phase_name(enum job_phase phase);
+
+/* A queued job, held or not, or an unfinished array. */
+static inline bool job_is_waiting(const Waka__JobStatus *status)
+{
+    return status->state == WAKA__JOB_STATE__JOB_STATE_QUEUED ||
+           status->state == WAKA__JOB_STATE__JOB_STATE_ARRAY;
+}
+
+static inline bool job_has_ended(const Waka__JobStatus *status)
+{
+    return status->state == WAKA__JOB_STATE__JOB_STATE_COMPLETED;
+}
+
+/* Of a job that never started: as if it had been running, and had got SIGTERM. */
+#define JOB_CANCELLED_STATUS (256 + 15)
 
 /* Over all of a job's chunks. A unit without processors counts as having one. */
 struct job_size {
@@ -52,13 +76,24 @@ const char *node_access_name(Waka__NodeAccess access);
 /* How long the current or last run has run, less its suspensions; 0 for a queued job. */
 int64_t job_elapsed_s(const Waka__JobStatus *status, int64_t now_s);
 
+/* The holds that people set, and those that lift themselves. */
 #define JOB_ALL_HOLDS (WAKA__HOLD__HOLD_USER | WAKA__HOLD__HOLD_SYSTEM | WAKA__HOLD__HOLD_BATCH)
+#define JOB_WAITS (WAKA__HOLD__HOLD_DEPENDENCY | WAKA__HOLD__HOLD_START_TIME)
 
 /* Such as "user,batch", to be freed. */
 char *job_holds_text(uint32_t holds);
 
+/* Why a job that has holds does not start, to be freed: "user hold; waits for job 7 to end". */
+char *job_held_reason(const Waka__JobStatus *status);
+
 /* Replaces `$NAME` and `${NAME}`. */
 void expand_variable(GString *text, const char *name, const char *value);
+
+/* Refuses what is too long, is not UTF-8 or holds a control character. */
+bool check_text(const char *what, const char *text, size_t bytes_max, GError **error);
+
+/* Whether it is safe as a word of a command and in a header. */
+bool check_mail_address(const char *address, GError **error);
 
 /* Checks all that needs no cluster, trusting nothing: any client may have built `submit`. */
 bool submit_validate(const Waka__Submit *submit, GError **error);

@@ -2,7 +2,9 @@
 #include <string.h>
 
 #include "sched/config/config.h"
+#include "sched/jobs/array.h"
 #include "sched/jobs/requests.h"
+#include "sched/jobs/settle.h"
 
 /* A page ends at the first of these, so that no listing holds up a replica for long. */
 enum {
@@ -24,6 +26,8 @@ static bool matches(const struct pager *pager, const struct job *job)
     const Waka__ListJobs *filter = pager->filter;
     if (filter->only_own && !g_str_equal(pager->call->caller->user, job->spec->user))
         return false;
+    if (job->status->array && !filter->with_arrays && !filter->n_ids)
+        return false;
     return (filter->with_completed || job->status->state != WAKA__JOB_STATE__JOB_STATE_COMPLETED) &&
            (!*filter->user || g_str_equal(filter->user, job->spec->user)) &&
            (!*filter->queue || g_str_equal(filter->queue, job->spec->queue));
@@ -37,6 +41,7 @@ static Waka__JobSpec *visible_spec(struct call *call, const Waka__JobSpec *spec)
     Waka__JobSpec *public = arena_message(call->arena, waka__job_spec);
     *public = *spec;
     public->launch = NULL;
+    public->mail = NULL;
     public->script_digest = public->environment_digest = "";
     return public;
 }
@@ -68,13 +73,40 @@ static int compare_ids(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
+/* A member that is not made is listed as the job that it will be. */
+static const struct job *job_or_member(struct call *call, uint64_t id)
+{
+    Waka__JobStatus *scratch = arena_array(call->arena, Waka__JobStatus, 1);
+    if (jobs_status_of(call->model, id, scratch) != scratch)
+        return model_job(call->model, id);
+    Waka__JobSpec *spec = copy_known(call->arena, &waka__job_spec__descriptor,
+                                     model_job(call->model, job_number(id))->spec);
+    spec->array = NULL;
+    struct job *member = arena_array(call->arena, struct job, 1);
+    *member = (struct job){id, spec, scratch};
+    return member;
+}
+
+static void visit_all(struct pager *pager)
+{
+    const Waka__ListJobs *filter = pager->filter;
+    uint64_t last_id = filter->without_members ? JOB_NUMBER_MAX : UINT64_MAX;
+    if (filter->members_of) {
+        pager->last_id = MAX(pager->last_id, job_member_id(filter->members_of, 0) - 1);
+        last_id = job_member_id(filter->members_of, JOB_INDEX_MAX);
+    }
+    for_each_job_from (job, jobs_after(pager->call->model->jobs, pager->last_id))
+        if (job->id > last_id || !visit(pager, job->id, job))
+            break;
+}
+
 static void visit_named(struct pager *pager)
 {
     size_t count = pager->filter->n_ids;
     g_autofree uint64_t *ids = g_memdup2(pager->filter->ids, count * sizeof *ids);
     qsort(ids, count, sizeof *ids, compare_ids);
     for (size_t i = 0; i < count; i++)
-        if (ids[i] > pager->last_id && !visit(pager, ids[i], model_job(pager->call->model, ids[i])))
+        if (ids[i] > pager->last_id && !visit(pager, ids[i], job_or_member(pager->call, ids[i])))
             return;
 }
 
@@ -86,13 +118,7 @@ bool jobs_list(struct call *call, GError **error)
     struct pager pager = {call, filter, arena_message(call->arena, waka__job_page),
                           filter->after_id};
     oneof_set(call->reply->job, list, pager.page);
-    if (filter->n_ids) {
-        visit_named(&pager);
-        return true;
-    }
-    for_each_job_from (job, jobs_after(call->model->jobs, filter->after_id))
-        if (!visit(&pager, job->id, job))
-            break;
+    (filter->n_ids ? visit_named : visit_all)(&pager);
     return true;
 }
 
@@ -106,7 +132,7 @@ static ProtobufCBinaryData read_blob(struct call *call, const char *digest)
 
 bool jobs_script(struct call *call, GError **error)
 {
-    const struct job *job = call_own_job(call, call->request->job->script->id, LEVEL_ADMIN3,
+    const struct job *job = call_own_job(call, job_number(call->request->job->script->id), LEVEL_ADMIN3,
                                          "reading another user's script", error);
     if (!job)
         return false;
@@ -130,12 +156,31 @@ static Waka__ClassSummary *class_row(struct arena *arena, GTree *rows, const cha
 
 static void count_job(Waka__ClassSummary *row, const struct job *job)
 {
-    uint64_t *const counts[] = {
-        [PHASE_QUEUED] = &row->queued,   [PHASE_HELD] = &row->held,
-        [PHASE_RUNNING] = &row->running, [PHASE_SUSPENDED] = &row->suspended,
-        [PHASE_EXITING] = &row->exiting, [PHASE_COMPLETED] = &row->completed,
-    };
-    ++*counts[job_phase(job->status)];
+    uint64_t counts[PHASES] = {0};
+    if (job->status->array)
+        array_tally(job->status, counts);
+    else
+        counts[job_phase(job->status)]++;
+    row->queued += counts[PHASE_QUEUED];
+    row->held += counts[PHASE_HELD];
+    row->waiting += counts[PHASE_WAITING];
+    row->running += counts[PHASE_RUNNING];
+    row->suspended += counts[PHASE_SUSPENDED];
+    row->exiting += counts[PHASE_EXITING];
+    row->completed += counts[PHASE_COMPLETED];
+}
+
+static int64_t hard_limit(struct limit limit)
+{
+    return limit.set ? limit.hard : 0;
+}
+
+static void describe_class(Waka__ClassSummary *row, const struct config *config)
+{
+    const struct credential_settings *class = config_credential(config, CREDENTIAL_CLASS, row->name);
+    row->walltime_max_s = hard_limit(class->job_walltime_s);
+    row->nodes_max = hard_limit(class->job_nodes);
+    row->running_max = hard_limit(class->running[MEASURE_JOBS]);
 }
 
 bool jobs_summarise(struct call *call, GError **error)
@@ -148,16 +193,16 @@ bool jobs_summarise(struct call *call, GError **error)
         if (!g_str_equal(name->data, DEFAULT_NAME))
             class_row(call->arena, rows, name->data);
     for_each_job (job, call->model->jobs)
-        count_job(class_row(call->arena, rows, job->spec->queue), job);
+        if (!job_is_member(job->id))
+            count_job(class_row(call->arena, rows, job->spec->queue), job);
 
     Waka__JobSummary *summary = arena_message(call->arena, waka__job_summary);
     for (GTreeNode *row = g_tree_node_first(rows); row; row = g_tree_node_next(row)) {
         Waka__ClassSummary *class = g_tree_node_value(row);
-        struct limit limit =
-            config_credential(config, CREDENTIAL_CLASS, class->name)->job_walltime_s;
-        class->walltime_max_s = limit.set ? limit.hard : 0;
+        describe_class(class, config);
         arena_append(call->arena, summary, classes, class);
     }
+    summary->paused = *call->model->cluster->paused_by != '\0';
     oneof_set(call->reply->job, summary, summary);
     return true;
 }

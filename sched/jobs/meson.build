@@ -1,3 +1,5 @@
 sched_sources += files(
-  'control.c', 'expiry.c', 'fit.c', 'job.c', 'listing.c', 'requests.c', 'submit.c', 'validate.c',
+  'alter.c', 'array.c', 'control.c', 'dependencies.c', 'expiry.c', 'fit.c', 'job.c', 'letter.c',
+  'listing.c', 'members.c', 'ranges.c', 'requests.c', 'runs.c', 'settle.c', 'states.c',
+  'submit.c', 'validate.c', 'waits.c',
 )

@@ -1,14 +1,14 @@
-#include <inttypes.h>
 #include <string.h>
 
 #include "sched/config/config.h"
+#include "sched/jobs/changes.h"
 #include "sched/jobs/requests.h"
 #include "sched/policy/admit.h"
 #include "sched/reservations/acl.h"
 
 /* Fields that a newer client sent are dropped: stored, they would gain a meaning at an upgrade
  * without ever having been checked. */
-static void *copy_known(struct arena *arena, const ProtobufCMessageDescriptor *type,
+void *copy_known(struct arena *arena, const ProtobufCMessageDescriptor *type,
                         const void *original)
 {
     ProtobufCMessage *copy = arena_message_of(arena, type);
@@ -18,8 +18,7 @@ static void *copy_known(struct arena *arena, const ProtobufCMessageDescriptor *t
     return copy;
 }
 
-/* A copy that may be edited down to its units, with no part missing. */
-static Waka__JobSpec *editable_spec(struct arena *arena, const Waka__JobSpec *asked)
+Waka__JobSpec *editable_spec(struct arena *arena, const Waka__JobSpec *asked)
 {
     Waka__JobSpec *spec = copy_known(arena, &waka__job_spec__descriptor, asked);
     spec->launch = copy_known(arena, &waka__launch__descriptor, asked->launch);
@@ -31,6 +30,12 @@ static Waka__JobSpec *editable_spec(struct arena *arena, const Waka__JobSpec *as
         chunk->count = MAX(chunk->count, 1);
         chunk->unit = copy_known(arena, &waka__resources__descriptor, chunk->unit);
         spec->chunks[i] = chunk;
+    }
+    if (asked->mail)
+        spec->mail = copy_known(arena, &waka__mail__descriptor, asked->mail);
+    if (asked->array) {
+        spec->array = copy_known(arena, &waka__array_spec__descriptor, asked->array);
+        spec->array->places = copy_known(arena, &waka__ranges__descriptor, asked->array->places);
     }
     if (!*spec->name)
         spec->name = "STDIN";
@@ -60,18 +65,18 @@ static bool set_owner(const struct call *call, Waka__JobSpec *spec, GError **err
     spec->user = caller->user;
     spec->submit_host = caller->host;
     spec->submitted_s = call->moment.now_s;
+    spec->revision = 0;
     return true;
 }
 
 static bool check_job_count(const struct model *model, const char *user, GError **error)
 {
-    /* Tools know Torque's words for this, and try again later. */
     return model_jobs_of_user(model, user) < JOBS_PER_USER_MAX ||
-           fail(error, REFUSED, "Maximum number of jobs already in queue: the limit is %d a user",
+           fail(error, QUEUE_FULL, "a user may have at most %d jobs",
                 JOBS_PER_USER_MAX);
 }
 
-static bool check_reservation(const struct model *model, const char *name, GError **error)
+bool check_reservation(const struct model *model, const char *name, GError **error)
 {
     if (!*name)
         return true;
@@ -90,17 +95,12 @@ static uint64_t take_job_id(struct draft *draft)
     return cluster.last_job_id;
 }
 
-static void expand_job_id(struct call *call, ProtobufCBinaryData *path, uint64_t id)
+void warn_if_no_mail(struct call *call, const Waka__JobSpec *spec)
 {
-    if (!path->len || !memchr(path->data, '$', path->len))
-        return;
-    const char *cluster = call->model->cluster->name;
-    g_autofree char *number = g_strdup_printf("%" PRIu64, id);
-    g_autofree char *full_id = g_strconcat(number, *cluster ? "." : "", cluster, NULL);
-    g_autoptr(GString) text = g_string_new_len((const char *)path->data, path->len);
-    expand_variable(text, "PBS_JOBID", full_id);
-    expand_variable(text, "MOAB_JOBID", number);
-    *path = binary_of_string(arena_printf(call->arena, "%s", text->str));
+    const Waka__Mail *mail = spec->mail;
+    if (mail && (mail->at_begin || mail->at_end || mail->at_abort || mail->at_failure) &&
+        !call->model->config->mail_program)
+        call_warn(call, "no mail will be sent: this site has set no MAILPROGRAM");
 }
 
 /* Returns the digest, which is "" for no bytes. */
@@ -119,16 +119,20 @@ static char *store_blob(struct call *call, ProtobufCBinaryData content)
 static uint64_t store_job(struct call *call, const Waka__Submit *submit, Waka__JobSpec *spec)
 {
     uint64_t id = take_job_id(call->draft);
-    expand_job_id(call, &spec->launch->output_path, id);
-    expand_job_id(call, &spec->launch->error_path, id);
+    if (!spec->array)
+        spec_expand_paths(call->arena, spec, id, call->model->cluster->name);
     spec->script_digest = store_blob(call, submit->script);
     spec->environment_digest = store_blob(call, submit->environment);
 
     Waka__JobStatus status = WAKA__JOB_STATUS__INIT;
-    if (submit->held) {
-        status.holds = WAKA__HOLD__HOLD_USER;
-        status.held_since_s = call->moment.now_s;
+    Waka__ArrayStatus members = WAKA__ARRAY_STATUS__INIT;
+    if (spec->array) {
+        members.pending = spec->array->places;
+        members.user_held = submit->held ? members.pending : NULL;
+        status.state = WAKA__JOB_STATE__JOB_STATE_ARRAY;
+        status.array = &members;
     }
+    status_set_holds(&status, submit->held ? WAKA__HOLD__HOLD_USER : 0, call->moment.now_s);
     draft_put(call->draft, KEY(JOB_SPEC, id, ""), spec);
     draft_put(call->draft, KEY(JOB_STATUS, id, ""), &status);
     draft_job_event(call->draft, "job.submitted", id, "%s, to class %s", spec->name, spec->queue);
@@ -144,12 +148,14 @@ bool jobs_submit(struct call *call, GError **error)
     fit_host_names(call->model, spec);
     if (!set_owner(call, spec, error) || !check_job_count(call->model, spec->user, error) ||
         !check_reservation(call->model, spec->reservation, error) ||
-        !fit_generic_resources(call, spec, error) || !policy_admit(call, spec, error))
+        !fit_generic_resources(call, spec, error) || !policy_admit(call, spec, error) ||
+        !dependencies_resolve(call, submit->dependencies, 0, spec, error))
         return false;
     fit_warn(call, spec);
+    warn_if_no_mail(call, spec);
 
     Waka__Submitted *submitted = arena_message(call->arena, waka__submitted);
     submitted->id = store_job(call, submit, spec);
     oneof_set(call->reply->job, submit, submitted);
-    return true;
+    return dependencies_begin(call, model_job(call->model, submitted->id), submit->dependencies, error);
 }

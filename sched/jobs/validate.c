@@ -3,14 +3,15 @@
 #include <string.h>
 
 #include "proto/error.h"
-#include "sched/jobs/job.h"
+#include "sched/jobs/array.h"
 #include "sched/text/units.h"
 
 enum {
     WORD_BYTES_MAX = 255
 };
+#define START_TIME_S_MAX INT64_C(253402214400)
 
-static bool check_text(const char *what, const char *text, size_t bytes_max, GError **error)
+bool check_text(const char *what, const char *text, size_t bytes_max, GError **error)
 {
     if (strlen(text) > bytes_max)
         return fail(error, INVALID, "%s is longer than the limit of %zu bytes", what, bytes_max);
@@ -110,6 +111,8 @@ static bool check_launch(const Waka__Launch *launch, GError **error)
 {
     if ((unsigned)launch->join > WAKA__LAUNCH__JOIN__JOIN_INTO_ERROR)
         return fail(error, INVALID, "the way of joining output is not one that this version knows");
+    if ((unsigned)launch->dialect > WAKA__LAUNCH__DIALECT__DIALECT_GRID_ENGINE)
+        return fail(error, INVALID, "the dialect is not one that this version knows");
     for (size_t i = 0; i < launch->n_arguments; i++)
         if (!check_no_nul("an argument", launch->arguments[i], error))
             return false;
@@ -149,6 +152,64 @@ static bool check_labels(const Waka__JobSpec *spec, GError **error)
            check_text("the resource list", spec->resource_list, JOB_SPEC_BYTES_MAX, error);
 }
 
+bool check_mail_address(const char *address, GError **error)
+{
+    static const char allowed[] = G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "@._+-='";
+    return (*address && *address != '-' && !address[strspn(address, allowed)] &&
+            strlen(address) <= WORD_BYTES_MAX) ||
+           fail(error, INVALID, "'%s' is not a mail address such as ann@example.org", address);
+}
+
+static bool check_mail(const Waka__Mail *mail, GError **error)
+{
+    for (size_t i = 0; i < mail->n_recipients; i++)
+        if (!check_mail_address(mail->recipients[i], error))
+            return false;
+    return check_at_most("recipients of mail", mail->n_recipients, JOB_RECIPIENTS_MAX, error);
+}
+
+static bool check_array(const Waka__ArraySpec *array, GError **error)
+{
+    if (!array->step || array->step > JOB_INDEX_MAX || array->offset >= array->step ||
+        !ranges_pieces(array->places) ||
+        !ranges_are_valid(array->places, (JOB_INDEX_MAX - array->offset) / array->step))
+        return fail(error, INVALID, "an array needs rising ranges of indices from 0 to %u",
+                    JOB_INDEX_MAX);
+    return check_at_most("ranges in an array", ranges_pieces(array->places), ARRAY_RANGES_MAX, error);
+}
+
+static bool check_conditions(Waka__Condition *const *conditions, size_t count, GError **error)
+{
+    for (size_t i = 0; i < count; i++)
+        if ((unsigned)conditions[i]->kind > WAKA__CONDITION__KIND__KIND_ENDED)
+            return fail(error, INVALID, "a dependency is of no kind that this version knows");
+    return check_at_most("dependencies", count, JOB_CONDITIONS_MAX, error);
+}
+
+static bool check_dependencies(const Waka__Dependencies *asked, GError **error)
+{
+    size_t patterns = 0;
+    for (size_t i = 0; i < asked->n_names; i++) {
+        uint64_t id;
+        patterns += !job_label_parse(asked->names[i], &id);
+        if (!check_name("the name of a job to wait for", asked->names[i], error))
+            return false;
+    }
+    return check_conditions(asked->after, asked->n_after, error) &&
+           check_conditions(asked->before, asked->n_before, error) &&
+           check_at_most("dependencies", MAX(asked->expected, asked->n_names), JOB_CONDITIONS_MAX, error) &&
+           check_at_most("names of jobs to wait for", patterns, JOB_AWAITED_NAMES_MAX, error);
+}
+
+static bool check_order(const Waka__Submit *submit, GError **error)
+{
+    const Waka__JobSpec *spec = submit->spec;
+    if (spec->not_before_s < 0 || spec->not_before_s > START_TIME_S_MAX)
+        return fail(error, INVALID, "the start time must be from the years 1970 to 9999");
+    return (!spec->array || check_array(spec->array, error)) &&
+           (!submit->dependencies || check_dependencies(submit->dependencies, error));
+}
+
 bool submit_validate(const Waka__Submit *submit, GError **error)
 {
     const Waka__JobSpec *spec = submit->spec;
@@ -160,6 +221,7 @@ bool submit_validate(const Waka__Submit *submit, GError **error)
         return fail(error, INVALID, "the node access policy is not one that this version knows");
     return check_at_most("bytes of script", submit->script.len, JOB_SCRIPT_BYTES_MAX, error) &&
            check_environment(submit->environment, error) && check_labels(spec, error) &&
+ check_order(submit, error) && (!spec->mail || check_mail(spec->mail, error)) &&
            check_chunks(spec, error) && check_gres(spec->tokens, spec->n_tokens, error) &&
            (!spec->launch || check_launch(spec->launch, error)) &&
            check_at_most("bytes of job description", waka__job_spec__get_packed_size(spec),

@@ -26,6 +26,8 @@ static Waka__JobStatus close_run(const struct job *job, int64_t now_s)
     status.ended_s = now_s;
     status.stop = NULL;
     status.preempted_by = 0;
+    status.n_signals = 0;
+    status.holds &= ~WAKA__HOLD__HOLD_SUSPENSION;
     return status;
 }
 

@@ -1,5 +1,6 @@
 #include "sched/rules/rules.h"
 
+#include "sched/jobs/settle.h"
 #include "sched/pass/planner.h"
 #include "sched/rules/levels.h"
 
@@ -128,6 +129,7 @@ static const Waka__Reply *make_reply(struct call call)
 const Waka__Reply *rules_evaluate(struct draft *draft, const Waka__Caller *caller,
                                   const Waka__Request *request)
 {
+    jobs_settle(draft);
     struct draft_mark mark = draft_mark(draft);
     draft->actor = caller->user;
     const Waka__Reply *reply = make_reply((struct call){.request = request,
@@ -138,6 +140,7 @@ const Waka__Reply *rules_evaluate(struct draft *draft, const Waka__Caller *calle
     draft->actor = "";
     if (reply->status != WAKA__STATUS__STATUS_OK)
         draft_rewind(draft, mark);
+    jobs_settle(draft);
     return reply;
 }
 

@@ -1,7 +1,6 @@
 /* What a command asks of the cluster and of its own host. */
 #include "cmd/waka/cli.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 static void adopt_clock(struct cli *cli, const Waka__Reply *reply)
@@ -54,16 +53,22 @@ GPtrArray *cli_list_jobs(struct cli *cli, const Waka__ListJobs *filter, GError *
     return jobs;
 }
 
+/* Grid Engine's `7.4` is a member. Taken for `7.NAME`, it would stand for the whole array. */
 bool parse_job_id(const char *text, uint64_t *id, GError **error)
 {
-    g_autofree char *number = g_strndup(text, strcspn(text, "."));
-    return g_ascii_string_to_unsigned(number, 10, 0, INT64_MAX, id, NULL) ||
-           fail_usage(error, "'%s' is not a job id, which is like 7 or 7.NAME", text);
+    g_autoptr(GString) label = g_string_new_len(text, (gssize)strcspn(text, ".@"));
+    const char *rest = text + label->len;
+    if (*rest == '.' && rest[1] && !rest[1 + strspn(rest + 1, "0123456789-:,")])
+        g_string_append_printf(label, "[%s]", rest + 1);
+    if (g_str_has_suffix(label->str, "[]"))
+        g_string_truncate(label, label->len - 2);
+    return (job_label_parse(label->str, id) && !strpbrk(rest, "[ \n")) ||
+           fail_usage(error, "'%s' is not a job id, which is like 7, 7.NAME or 7[4].NAME", text);
 }
 
 const char *cli_job_id(struct cli *cli, uint64_t id)
 {
-    return arena_printf(cli->arena, "%" PRIu64 "%s%s", id, cli->cluster_name ? "." : "",
+    return arena_printf(cli->arena, "%s%s%s", job_label(id).text, cli->cluster_name ? "." : "",
                         cli->cluster_name ?: "");
 }
 

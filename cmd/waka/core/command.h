@@ -7,6 +7,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
+struct arena;
 struct cli;
 
 /* `-n VALUE`, `-nVALUE`, `--name VALUE` or `--name=VALUE`. Letters may share a dash, options may
@@ -52,6 +53,9 @@ struct command {
 
     /* An error is printed as `PROGRAM: MESSAGE` and decides the exit status. */
     bool (*run)(struct cli *cli, const struct arguments *arguments, GError **error);
+
+    /* Optional: puts another program's words into this one's, before they are read. */
+    char *const *(*translate)(struct arena *arena, char *const *words);
 };
 
 /* Each ends with a row of zeros. */
@@ -69,7 +73,6 @@ bool option_number(const struct arguments *arguments, const char *key, guint64 m
 
 /* Sorts `words`, which ends with NULL, into options and operands. The result points into `words`
  * and the arena. `common` is a second table, or NULL. */
-struct arena;
 bool arguments_parse(struct arena *arena, const struct option_spec *specs,
                      const struct option_spec *common, char *const *words,
                      struct arguments *arguments, GError **error);

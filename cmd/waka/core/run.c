@@ -19,6 +19,7 @@ static const struct torque_error {
     {WAKA__STATUS__STATUS_DENIED, 15007, "Unauthorized Request"},
     {WAKA__STATUS__STATUS_WRONG_STATE, 15018, "Request invalid for state of job"},
     {WAKA__STATUS__STATUS_UNKNOWN_CLASS, 15020, "Unknown queue"},
+    {WAKA__STATUS__STATUS_QUEUE_FULL, 15076, "Maximum number of jobs already in queue"},
 };
 
 static const struct torque_error *torque_error_of(const struct cli *cli, const GError *error)
@@ -79,6 +80,8 @@ static bool run_command(struct cli *cli, const struct command *command, char *co
 {
     cli->command = command;
     const struct option_spec *common = common_options(cli->arena, command);
+    if (command->translate)
+        words = command->translate(cli->arena, words);
     struct arguments arguments;
     if (!arguments_parse(cli->arena, command->options, common, words, &arguments, error))
         return false;

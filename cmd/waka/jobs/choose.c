@@ -1,5 +1,5 @@
 /* Which jobs a command means. */
-#include <inttypes.h>
+#include <string.h>
 
 #include "cmd/waka/jobs/jobs.h"
 
@@ -13,9 +13,16 @@ uint64_t *parse_job_ids(struct cli *cli, const char *const *texts, size_t *count
     return ids;
 }
 
-uint64_t *own_job_ids(struct cli *cli, size_t *count, GError **error)
+Waka__ListJobs whole_jobs_filter(void)
 {
     Waka__ListJobs filter = WAKA__LIST_JOBS__INIT;
+    filter.with_arrays = filter.without_members = true;
+    return filter;
+}
+
+uint64_t *own_job_ids(struct cli *cli, size_t *count, GError **error)
+{
+    Waka__ListJobs filter = whole_jobs_filter();
     filter.only_own = true;
     GPtrArray *jobs = cli_list_jobs(cli, &filter, error);
     if (!jobs)
@@ -30,7 +37,7 @@ uint64_t *own_job_ids(struct cli *cli, size_t *count, GError **error)
 void report_unknown_job(struct cli *cli, uint64_t id)
 {
     g_autoptr(GError) error = NULL;
-    (void)fail(&error, NOT_FOUND, "there is no job %" PRIu64, id);
+    (void)fail(&error, NOT_FOUND, "there is no job %s", job_label(id).text);
     cli_report(cli, error);
 }
 
@@ -38,6 +45,15 @@ static int compare_id_to_job(const void *id, const void *element)
 {
     uint64_t left = *(const uint64_t *)id, right = (*(Waka__Job *const *)element)->id;
     return (left > right) - (left < right);
+}
+
+/* `jobs` are in order of id. */
+static Waka__Job *job_among(const GPtrArray *jobs, uint64_t id)
+{
+    Waka__Job **found =
+        jobs->len ? bsearch(&id, jobs->pdata, jobs->len, sizeof *jobs->pdata, compare_id_to_job)
+                  : NULL;
+    return found ? *found : NULL;
 }
 
 GPtrArray *find_jobs(struct cli *cli, const char *const *texts, GError **error)
@@ -51,13 +67,153 @@ GPtrArray *find_jobs(struct cli *cli, const char *const *texts, GError **error)
 
     GPtrArray *jobs = new_list(cli);
     for (size_t i = 0; i < filter.n_ids; i++) {
-        void **found = known->len ? bsearch(&filter.ids[i], known->pdata, known->len,
-                                            sizeof *known->pdata, compare_id_to_job)
-                                  : NULL;
-        if (found)
-            g_ptr_array_add(jobs, *found);
+        Waka__Job *job = job_among(known, filter.ids[i]);
+        if (job)
+            g_ptr_array_add(jobs, job);
         else
             report_unknown_job(cli, filter.ids[i]);
     }
     return jobs;
+}
+
+const Waka__Job *fetch_job(struct cli *cli, uint64_t id, GError **error)
+{
+    Waka__ListJobs filter = WAKA__LIST_JOBS__INIT;
+    filter.with_completed = true;
+    filter.ids = &id;
+    filter.n_ids = 1;
+    GPtrArray *jobs = cli_list_jobs(cli, &filter, error);
+    if (jobs && !jobs->len)
+        (void)fail(error, NOT_FOUND, "there is no job %s", job_label(id).text);
+    return jobs && jobs->len ? jobs->pdata[0] : NULL;
+}
+
+/* Members that are not made share their spec, and their status with the one before if it is the
+ * same. The record is older than `made`, so one that was unmade in between is missed. */
+static void add_members(struct cli *cli, GPtrArray *list, const Waka__Job *array,
+                        const GPtrArray *made)
+{
+    Waka__JobSpec *spec = arena_message(cli->arena, waka__job_spec);
+    *spec = *array->spec;
+    spec->array = NULL;
+    Waka__Job *unmade = arena_array(cli->arena, Waka__Job, ranges_count(array->spec->array->places));
+    Waka__JobStatus status, *last = NULL;
+    for_each_in_ranges (place, array->spec->array->places) {
+        uint32_t index = array_index_at(array->spec->array, place);
+        Waka__Job *member = job_among(made, job_member_id(array->id, index));
+        if (!member && array_unmade_status(array->spec, array->status, index, &status)) {
+            if (!last || last->state != status.state || last->holds != status.holds)
+                last = arena_keep(cli->arena, g_memdup2(&status, sizeof status), g_free);
+            member = unmade++;
+            waka__job__init(member);
+            member->id = job_member_id(array->id, index);
+            member->spec = spec;
+            member->status = last;
+        }
+        if (member)
+            g_ptr_array_add(list, member);
+    }
+}
+
+GPtrArray *expand_arrays(struct cli *cli, const GPtrArray *jobs, GError **error)
+{
+    GPtrArray *list = new_list(cli);
+    for (unsigned i = 0; i < jobs->len; i++) {
+        Waka__Job *job = jobs->pdata[i];
+        if (!job->spec->array) {
+            g_ptr_array_add(list, job);
+            continue;
+        }
+        Waka__ListJobs filter = WAKA__LIST_JOBS__INIT;
+        filter.with_completed = true;
+        filter.members_of = job->id;
+        GPtrArray *made = cli_list_jobs(cli, &filter, error);
+        if (!made)
+            return NULL;
+        add_members(cli, list, job, made);
+    }
+    return list;
+}
+
+/* A job id, or `7[1-4,9]`. */
+static bool parse_choice(struct cli *cli, const char *text, struct choice *choice, GError **error)
+{
+    const char *open = strchr(text, '['), *close = open ? strchr(open, ']') : NULL;
+    if (!close || strspn(open + 1, "0123456789") == (size_t)(close - open - 1))
+        return parse_job_id(text, &choice->id, error);
+    g_autofree char *indices = g_strndup(open + 1, close - open - 1);
+    g_autofree char *id = g_strdup_printf("%.*s%s", (int)(open - text), text, close + 1);
+    return parse_job_id(id, &choice->id, error) &&
+           (choice->indices = parse_indices(cli->arena, indices, error));
+}
+
+/* Unlike Maui's, the expression must match the whole id. */
+static bool choose_matching(struct cli *cli, const char *expression, GArray *chosen, GError **error)
+{
+    g_autofree char *anchored = g_strdup_printf("^(?:%s)$", expression);
+    g_autoptr(GRegex) regex = g_regex_new(anchored, 0, 0, NULL);
+    if (!regex)
+        return fail_usage(error, "'%s' is neither a job id nor a regular expression", expression);
+    Waka__ListJobs filter = whole_jobs_filter();
+    GPtrArray *jobs = cli_list_jobs(cli, &filter, error);
+    unsigned before = chosen->len;
+    for (unsigned i = 0; jobs && i < jobs->len; i++) {
+        struct choice choice = {((const Waka__Job *)jobs->pdata[i])->id, .is_implied = true};
+        if (g_regex_match(regex, job_label(choice.id).text, 0, NULL))
+            g_array_append_val(chosen, choice);
+    }
+    return jobs && (chosen->len > before || fail(error, NOT_FOUND, "no job matches '%s'", expression));
+}
+
+/* Last first, so that cancelling a running job does not start one that is next to go. */
+static bool choose_own(struct cli *cli, GArray *chosen, GError **error)
+{
+    size_t count;
+    const uint64_t *ids = own_job_ids(cli, &count, error);
+    while (ids && count--)
+        g_array_append_val(chosen, ((struct choice){ids[count], .is_implied = true}));
+    return ids;
+}
+
+static bool choose(struct cli *cli, const char *operand, const Waka__Ranges *indices,
+                   bool by_expression, GArray *chosen, GError **error)
+{
+    if (!indices && g_ascii_strcasecmp(operand, "all") == 0)
+        return choose_own(cli, chosen, error);
+    struct choice choice = {.indices = (Waka__Ranges *)indices};
+    if (by_expression && strpbrk(operand, "*+?|^$("))
+        return choose_matching(cli, operand, chosen, error);
+    if (!parse_choice(cli, operand, &choice, by_expression ? NULL : error))
+        return by_expression && choose_matching(cli, operand, chosen, error);
+    g_array_append_val(chosen, choice);
+    return true;
+}
+
+GArray *choose_jobs(struct cli *cli, const struct arguments *arguments, bool by_expression,
+                    GError **error)
+{
+    const char *range = option_value(arguments, "t");
+    const Waka__Ranges *indices = range ? parse_indices(cli->arena, range, error) : NULL;
+    if (range && !indices)
+        return NULL;
+    GArray *chosen = arena_keep(cli->arena, g_array_new(FALSE, FALSE, sizeof(struct choice)),
+                                (GDestroyNotify)g_array_unref);
+    for (size_t i = 0; i < arguments->n_operands; i++)
+        if (!choose(cli, arguments->operands[i], indices, by_expression, chosen, error))
+            return NULL;
+    return chosen;
+}
+
+bool carry_on_after(struct cli *cli, struct choice choice, GError *cause, GError **error)
+{
+    Waka__Status status = error_status(cause);
+    bool has_ended =
+        status == WAKA__STATUS__STATUS_WRONG_STATE || status == WAKA__STATUS__STATUS_NOT_FOUND;
+    if (!has_ended && status != WAKA__STATUS__STATUS_DENIED) {
+        g_propagate_error(error, g_error_copy(cause));
+        return false;
+    }
+    if (!choice.is_implied || !has_ended)
+        cli_report(cli, cause);
+    return true;
 }

@@ -6,6 +6,7 @@ static const struct option_spec list_options[] = {
     {'m', "mine", NULL, "only your own"},
     {'u', "user", "USER", "only this user's"},
     {'q', "queue", "CLASS", "only those in this class"},
+    {'t', "members", NULL, "each member of an array, instead of one row"},
     {0},
 };
 
@@ -31,7 +32,7 @@ static const struct option_spec qstat_options[] = {
     {'Q', NULL, NULL, "each class's jobs by state"},
     {'q', NULL, NULL, "each class's limits"},
     {'B', NULL, NULL, "the cluster's totals"},
-    {'t'}, /* Lists the members of arrays, of which there are none. */
+    {'t', NULL, NULL, "each member of an array, instead of one row"},
     {0},
 };
 
@@ -45,28 +46,57 @@ static const struct option_spec qselect_options[] = {
 };
 
 static const struct option_spec qdel_options[] = {
-    {'W', NULL, "SECONDS"},
-    {'m', NULL, "MESSAGE"},
+    {'t', NULL, "RANGES", "only these members of an array"},
+    {'W', NULL, "SECONDS", "the delay from SIGTERM to SIGKILL"},
+    {'m', NULL, "MESSAGE", "why, for the job's note and its mail"},
     {'p'},
     {0},
 };
 
 static const struct option_spec qhold_options[] = {
     {'h', NULL, "LETTERS", "u: user (the default), s: system, o: batch"},
+    {'t', NULL, "RANGES", "only these members of an array"},
+    {0},
+};
+
+static const struct option_spec signal_options[] = {
+    {'s', "signal", "SIGNAL", "a name or number, TERM by default; or suspend or resume (ADMIN2)"},
+    {0},
+};
+
+static const struct option_spec logs_options[] = {
+    {'f', "follow", NULL, "go on printing until the job ends"},
+    {'e', "errors", NULL, "standard error instead of standard output"},
+    {0},
+};
+
+static const struct option_spec mjobctl_options[] = {
+    {'c', NULL, NULL, "cancel"},
+    {'h', NULL, NULL, "hold; user, system, batch or all may come before the jobs"},
+    {'u', NULL, NULL, "release, likewise"},
+    {'R', NULL, NULL, "requeue"},
+    {'s', NULL, NULL, "suspend (ADMIN2)"},
+    {'r', NULL, NULL, "resume (ADMIN2)"},
+    {'N', NULL, "signal=SIGNAL", "send a signal"},
+    {'C'},
     {0},
 };
 
 #define SUBMIT_DETAILS                                                                             \
     "The script is the operand or standard input, and is copied at once. Its #PBS lines, up to\n"  \
     "the first command, hold options too; the command line overrides them."
-#define ALL_DETAILS "`all` stands for all your own jobs."
+#define ALL_DETAILS "`all` stands for all your own jobs, and `7[1-9,12]` for members of an array."
+#define EXPRESSION_DETAILS "A JOB may also be a regular expression for whole ids."
+#define ALTER_DETAILS                                                                              \
+    "Once a job has started, only its name, mail and -r can change. -W depend replaces all its\n"  \
+    "dependencies. A change to an array applies to the members that have not started."
 
 const struct command job_commands[] = {
-    {"waka submit", "[SCRIPT]", "Submit a job", SUBMIT_DETAILS,
+    {"waka submit", "[SCRIPT [ARGUMENT...]]", "Submit a job", SUBMIT_DETAILS,
      "waka submit -l nodes=2:ppn=8,walltime=1:00:00 job.sh\n"
      "echo hostname | waka submit --wait\n"
      "waka submit --check job.sh",
-     submit_options, COMMAND_JSON, run_submit},
+     submit_options, COMMAND_JSON, run_submit, grid_engine_translate_if_meant},
     {"waka jobs", "[JOB...]", "List jobs", NULL,
      "waka jobs --mine\n"
      "waka jobs --all --json",
@@ -87,10 +117,19 @@ const struct command job_commands[] = {
      hold_options, 0, run_hold},
     {"waka release", "JOB...", "Lift holds, and end a deferral",
      "The default is the user hold. " ALL_DETAILS, "waka release 7", hold_options, 0, run_release},
+    {"waka alter", "JOB...", "Change what jobs ask for", ALTER_DETAILS,
+     "waka alter -l walltime=4:00:00 7\n" "waka alter -t %10 7[]", alter_options, 0, run_alter},
+    {"waka rerun", "JOB...", "Stop running jobs and queue them again", NULL, "waka rerun 7", NULL, 0, run_rerun},
+    {"waka signal", "JOB...", "Send a signal to running jobs", NULL, "waka signal -s USR1 7", signal_options, 0, run_signal},
+    {"waka logs", "JOB", "Print a job's output", NULL, "waka logs -f 7\n" "waka logs --errors 7[4]", logs_options, 0, run_logs},
 
-    {"qsub", "[SCRIPT]", "Submit a job", SUBMIT_DETAILS,
+    {"qsub", "[SCRIPT [ARGUMENT...]]", "Submit a job", SUBMIT_DETAILS,
      "qsub -N test -l nodes=2:ppn=8,walltime=1:00:00 job.sh", qsub_options, COMMAND_TORQUE,
-     run_qsub},
+     run_qsub, grid_engine_translate_if_meant},
+    {"msub", "[SCRIPT [ARGUMENT...]]", "Submit a job", SUBMIT_DETAILS, "msub -l nodes=2:ppn=8 job.sh", qsub_options, 0, run_msub},
+    {"qalter", "JOB...", "Change what jobs ask for", ALTER_DETAILS, "qalter -l walltime=4:00:00 7", qalter_options, COMMAND_TORQUE, run_alter},
+    {"qrerun", "JOB...", "Stop running jobs and queue them again", NULL, "qrerun 7", NULL, COMMAND_TORQUE, run_rerun},
+    {"qsig", "JOB...", "Send a signal to running jobs", NULL, "qsig -s USR1 7", signal_options, COMMAND_TORQUE, run_signal},
     {"qstat", "[JOB|CLASS...]", "Show jobs or classes", NULL,
      "qstat -u $USER\n"
      "qstat -f 7",
@@ -103,11 +142,12 @@ const struct command job_commands[] = {
      COMMAND_TORQUE, run_qhold},
     {"qrls", "JOB...", "Lift holds", ALL_DETAILS, "qrls 7", qhold_options, COMMAND_TORQUE,
      run_qrls},
-    {"canceljob", "JOB...", "Cancel jobs", ALL_DETAILS, "canceljob 7", NULL, 0, run_canceljob},
-    {"sethold", "JOB...", "Keep jobs from starting", "The default is a system hold. " ALL_DETAILS,
+    {"canceljob", "JOB...", "Cancel jobs", EXPRESSION_DETAILS, "canceljob 7", NULL, 0, run_canceljob},
+    {"sethold", "JOB...", "Keep jobs from starting", "The default is a system hold. " EXPRESSION_DETAILS,
      "sethold -b 7", hold_options, 0, run_sethold},
     {"releasehold", "JOB...", "Lift holds, and end a deferral",
-     "The default is every hold. " ALL_DETAILS, "releasehold -a 7", hold_options, 0,
+     "The default is every hold. " EXPRESSION_DETAILS, "releasehold -a 7", hold_options, 0,
      run_releasehold},
+    {"mjobctl", "JOB...", "Control jobs", EXPRESSION_DETAILS, "mjobctl -c 7\n" "mjobctl -h system '7.*'", mjobctl_options, 0, run_mjobctl},
     {0},
 };

@@ -1,69 +1,66 @@
-/* Cancelling, holding and releasing, under all their names. */
-#include <inttypes.h>
+/* Cancelling, holding, releasing, rerunning and signalling, under all their names. */
+#include <signal.h>
 #include <string.h>
 
 #include "cmd/waka/jobs/jobs.h"
+#include "sched/text/units.h"
+
+#define VERB(name) WAKA__JOB_REQUEST__VERB_##name
 
 struct change {
-    enum {
-        CANCEL,
-        HOLD,
-        RELEASE
-    } verb;
+    Waka__JobRequest__VerbCase verb;
     uint32_t holds;
-    const char *announced; /* What Maui prints after `job 'ID'`, or NULL for silence. */
+    /* What Maui prints after `job 'ID'`. Its commands also take expressions for ids. */
+    const char *announced;
+    const char *message;
+    int64_t grace_s;
+    uint32_t signal;
 };
 
-static bool change_job(struct cli *cli, struct change change, uint64_t id, GError **error)
+static bool change_job(struct cli *cli, struct change change, struct choice choice, GError **error)
 {
-    Waka__Cancel job = WAKA__CANCEL__INIT;
+    Waka__JobId job = WAKA__JOB_ID__INIT;
+    Waka__Cancel cancel = WAKA__CANCEL__INIT;
     Waka__ChangeHolds holds = WAKA__CHANGE_HOLDS__INIT;
-    job.id = holds.id = id;
+    Waka__SendSignal signal = WAKA__SEND_SIGNAL__INIT;
+    job.id = cancel.id = holds.id = signal.id = choice.id;
+    cancel.indices = holds.indices = choice.indices;
+    cancel.message = (char *)(change.message ?: "");
+    cancel.grace_s = change.grace_s;
     holds.holds = change.holds;
+    signal.number = change.signal;
 
+    /* The members of a oneof share their place. */
     Waka__JobRequest request = WAKA__JOB_REQUEST__INIT;
-    if (change.verb == CANCEL)
-        oneof_set(&request, cancel, &job);
-    else if (change.verb == HOLD)
-        oneof_set(&request, hold, &holds);
+    request.verb_case = change.verb;
+    if (change.verb == VERB(CANCEL))
+        request.cancel = &cancel;
+    else if (change.holds)
+        request.hold = &holds;
+    else if (choice.indices)
+        return fail_usage(error, "name each member by itself here, as in 7[4]");
+    else if (change.signal)
+        request.signal = &signal;
     else
-        oneof_set(&request, release, &holds);
+        request.rerun = &job;
     if (!cli_ask(cli, job, &request, error))
         return false;
     if (change.announced)
-        cli_print(cli, "job '%" PRIu64 "' %s\n", id, change.announced);
+        cli_print(cli, "job '%s' %s\n", job_label(choice.id).text, change.announced);
     return true;
 }
 
-static bool means_all(const struct arguments *arguments)
-{
-    return arguments->n_operands == 1 && g_ascii_strcasecmp(arguments->operands[0], "all") == 0;
-}
-
-/* A refusal is about one job, so the others are still tried. An outage ends it. */
 static bool change_jobs(struct cli *cli, const struct arguments *arguments, struct change change,
                         GError **error)
 {
-    bool all = means_all(arguments);
-    size_t count;
-    const uint64_t *ids = all ? own_job_ids(cli, &count, error)
-                              : parse_job_ids(cli, arguments->operands, &count, error);
-    /* Last first, so that cancelling a running job does not start one that is next to go. */
-    for (size_t i = 0; ids && i < count; i++) {
+    GArray *chosen = choose_jobs(cli, arguments, change.announced, error);
+    for (unsigned i = 0; chosen && i < chosen->len; i++) {
+        struct choice choice = g_array_index(chosen, struct choice, i);
         g_autoptr(GError) cause = NULL;
-        if (change_job(cli, change, ids[all && change.verb == CANCEL ? count - 1 - i : i], &cause))
-            continue;
-        Waka__Status status = error_status(cause);
-        bool has_ended =
-            status == WAKA__STATUS__STATUS_WRONG_STATE || status == WAKA__STATUS__STATUS_NOT_FOUND;
-        if (!has_ended && status != WAKA__STATUS__STATUS_DENIED) {
-            g_propagate_error(error, g_steal_pointer(&cause));
+        if (!change_job(cli, change, choice, &cause) && !carry_on_after(cli, choice, cause, error))
             return false;
-        }
-        if (!all || !has_ended)
-            cli_report(cli, cause);
     }
-    return ids != NULL;
+    return chosen;
 }
 
 static uint32_t chosen_holds(const struct arguments *arguments, uint32_t by_default)
@@ -89,59 +86,144 @@ static bool torque_holds(const struct arguments *arguments, uint32_t *holds, GEr
 
 bool run_cancel(struct cli *cli, const struct arguments *arguments, GError **error)
 {
-    return change_jobs(cli, arguments, (struct change){CANCEL}, error);
+    return change_jobs(cli, arguments, (struct change){VERB(CANCEL)}, error);
 }
 
 bool run_hold(struct cli *cli, const struct arguments *arguments, GError **error)
 {
-    struct change change = {HOLD, chosen_holds(arguments, WAKA__HOLD__HOLD_USER)};
+    struct change change = {VERB(HOLD), chosen_holds(arguments, WAKA__HOLD__HOLD_USER)};
     return change_jobs(cli, arguments, change, error);
 }
 
 bool run_release(struct cli *cli, const struct arguments *arguments, GError **error)
 {
-    struct change change = {RELEASE, chosen_holds(arguments, WAKA__HOLD__HOLD_USER)};
+    struct change change = {VERB(RELEASE), chosen_holds(arguments, WAKA__HOLD__HOLD_USER)};
     return change_jobs(cli, arguments, change, error);
 }
 
 bool run_qdel(struct cli *cli, const struct arguments *arguments, GError **error)
 {
-    if (option_given(arguments, "W"))
-        cli_warn(cli, "-W has no effect: the site sets the delay before SIGKILL");
-    if (option_given(arguments, "m"))
-        cli_warn(cli, "-m has no effect: no mail is sent");
+    struct change change = {VERB(CANCEL), .message = option_value(arguments, "m")};
+    const char *delay = option_value(arguments, "W");
+    if (delay && !duration_parse(delay, &change.grace_s, error))
+        return as_usage_error(error);
+    change.grace_s = delay ? MAX(change.grace_s, 1) : 0;
     if (option_given(arguments, "p"))
         cli_warn(cli, "-p has no effect: a job goes once its end is confirmed or its node is lost");
-    return run_cancel(cli, arguments, error);
+    return change_jobs(cli, arguments, change, error);
 }
 
 bool run_qhold(struct cli *cli, const struct arguments *arguments, GError **error)
 {
-    struct change change = {HOLD};
+    struct change change = {VERB(HOLD)};
     return torque_holds(arguments, &change.holds, error) &&
            change_jobs(cli, arguments, change, error);
 }
 
 bool run_qrls(struct cli *cli, const struct arguments *arguments, GError **error)
 {
-    struct change change = {RELEASE};
+    struct change change = {VERB(RELEASE)};
     return torque_holds(arguments, &change.holds, error) &&
            change_jobs(cli, arguments, change, error);
 }
 
 bool run_canceljob(struct cli *cli, const struct arguments *arguments, GError **error)
 {
-    return change_jobs(cli, arguments, (struct change){CANCEL, .announced = "cancelled"}, error);
+    return change_jobs(cli, arguments, (struct change){VERB(CANCEL), .announced = "cancelled"}, error);
 }
 
 bool run_sethold(struct cli *cli, const struct arguments *arguments, GError **error)
 {
-    struct change change = {HOLD, chosen_holds(arguments, WAKA__HOLD__HOLD_SYSTEM), "held"};
+    struct change change = {VERB(HOLD), chosen_holds(arguments, WAKA__HOLD__HOLD_SYSTEM), "held"};
     return change_jobs(cli, arguments, change, error);
 }
 
 bool run_releasehold(struct cli *cli, const struct arguments *arguments, GError **error)
 {
-    struct change change = {RELEASE, chosen_holds(arguments, JOB_ALL_HOLDS), "released"};
+    struct change change = {VERB(RELEASE), chosen_holds(arguments, JOB_ALL_HOLDS), "released"};
     return change_jobs(cli, arguments, change, error);
+}
+
+bool run_rerun(struct cli *cli, const struct arguments *arguments, GError **error)
+{
+    return change_jobs(cli, arguments, (struct change){VERB(RERUN)}, error);
+}
+
+/* A number, a name with or without SIG, or Torque's `suspend` and `resume`. */
+static bool read_signal(const char *text, struct change *change, GError **error)
+{
+    change->verb = g_ascii_strcasecmp(text, "suspend") == 0  ? VERB(SUSPEND)
+                   : g_ascii_strcasecmp(text, "resume") == 0 ? VERB(RESUME)
+                                                             : VERB(SIGNAL);
+    if (change->verb != VERB(SIGNAL))
+        return true;
+    guint64 number = 0;
+    g_ascii_string_to_unsigned(text, 10, 1, NSIG - 1, &number, NULL);
+    const char *name = text + (g_ascii_strncasecmp(text, "SIG", 3) == 0 ? 3 : 0);
+    for (int known = 1; known < NSIG && !number; known++)
+        if (sigabbrev_np(known) && g_ascii_strcasecmp(sigabbrev_np(known), name) == 0)
+            number = known;
+    change->signal = number;
+    return number || fail_usage(error, "'%s' is not a signal such as USR1 or 10", text);
+}
+
+bool run_signal(struct cli *cli, const struct arguments *arguments, GError **error)
+{
+    struct change change = {0};
+    return read_signal(option_value(arguments, "s") ?: "TERM", &change, error) &&
+           change_jobs(cli, arguments, change, error);
+}
+
+/* Moab's -h and -u may have the kind of hold before the jobs. */
+static uint32_t take_hold_kind(struct arguments *arguments, uint32_t by_default)
+{
+    for (uint32_t holds = 1; holds <= JOB_ALL_HOLDS && arguments->n_operands > 1; holds++) {
+        g_autofree char *name = holds == JOB_ALL_HOLDS ? g_strdup("all") : job_holds_text(holds);
+        if (g_ascii_strcasecmp(name, *arguments->operands) == 0) {
+            arguments->operands++;
+            arguments->n_operands--;
+            return holds;
+        }
+    }
+    return by_default;
+}
+
+static bool read_moab_verb(struct arguments *arguments, struct change *change, GError **error)
+{
+    const struct given_option *option = arguments->options;
+    switch (arguments->n_options == 1 ? option->spec->letter : 0) {
+    case 'c':
+        *change = (struct change){VERB(CANCEL), .announced = "cancelled"};
+        return true;
+    case 'h':
+        *change = (struct change){VERB(HOLD), take_hold_kind(arguments, WAKA__HOLD__HOLD_USER), "held"};
+        return true;
+    case 'u':
+        *change = (struct change){VERB(RELEASE), take_hold_kind(arguments, JOB_ALL_HOLDS), "released"};
+        return true;
+    case 'R':
+        *change = (struct change){VERB(RERUN), .announced = "requeued"};
+        return true;
+    case 's':
+        *change = (struct change){VERB(SUSPEND), .announced = "suspended"};
+        return true;
+    case 'r':
+        *change = (struct change){VERB(RESUME), .announced = "resumed"};
+        return true;
+    case 'N':
+        change->announced = "signalled";
+        return read_signal(strchr(option->value, '=') ? strchr(option->value, '=') + 1 : option->value,
+                           change, error);
+    case 'C':
+        return fail_usage(error, "-C is unsupported: jobs are not checkpointed");
+    default:
+        return fail_usage(error, "give one of -c, -h, -u, -R, -s, -r, -N and -x");
+    }
+}
+
+bool run_mjobctl(struct cli *cli, const struct arguments *arguments, GError **error)
+{
+    struct arguments rest = *arguments;
+    struct change change = {0};
+    return read_moab_verb(&rest, &change, error) && change_jobs(cli, &rest, change, error);
 }

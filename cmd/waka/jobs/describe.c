@@ -3,23 +3,52 @@
 #include "sched/model/model.h"
 #include "sched/text/units.h"
 
-static const struct {
-    const char *name;
-    char letter;
-} phases[] = {
-    [PHASE_QUEUED] = {"queued", 'Q'},   [PHASE_HELD] = {"held", 'H'},
-    [PHASE_RUNNING] = {"running", 'R'}, [PHASE_SUSPENDED] = {"suspended", 'S'},
-    [PHASE_EXITING] = {"exiting", 'E'}, [PHASE_COMPLETED] = {"completed", 'C'},
-};
-
-const char *phase_name(const Waka__JobStatus *status)
-{
-    return phases[job_phase(status)].name;
-}
-
 char phase_letter(const Waka__JobStatus *status)
 {
-    return phases[job_phase(status)].letter;
+    static const char letters[PHASES] = {
+        [PHASE_QUEUED] = 'Q',    [PHASE_HELD] = 'H',    [PHASE_WAITING] = 'W',  [PHASE_RUNNING] = 'R',
+        [PHASE_SUSPENDED] = 'S', [PHASE_EXITING] = 'E', [PHASE_COMPLETED] = 'C',
+    };
+    return letters[job_phase(status)];
+}
+
+const char *full_id(struct cli *cli, uint64_t id, const Waka__JobSpec *spec)
+{
+    return arena_printf(cli->arena, "%s%s%s%s", job_label(id).text, spec->array ? "[]" : "",
+                        cli->cluster_name ? "." : "", cli->cluster_name ?: "");
+}
+
+static char *condition_text(const Waka__Condition *condition, bool before)
+{
+    const char *name = dependency_name(condition->kind, before, condition->count);
+    return condition->count ? g_strdup_printf("%s:%s[][%u]", name, job_label(condition->job).text,
+                                              condition->count)
+                            : g_strdup_printf("%s:%s", name, job_label(condition->job).text);
+}
+
+const char *conditions_text(struct arena *arena, Waka__Condition *const *conditions, size_t count,
+                            bool before)
+{
+    g_auto(GStrv) texts = g_new0(char *, count + 1);
+    for (size_t i = 0; i < count; i++)
+        texts[i] = condition_text(conditions[i], before);
+    return arena_keep(arena, g_strjoinv(",", texts), g_free);
+}
+
+const char *mail_points_text(struct arena *arena, const Waka__Mail *mail)
+{
+    const char *points = arena_printf(arena, "%s%s%s%s", mail->at_abort ? "a" : "",
+                                      mail->at_begin ? "b" : "", mail->at_end ? "e" : "",
+                                      mail->at_failure ? "f" : "");
+    return *points ? points : "n";
+}
+
+const char *recipients_text(struct arena *arena, const Waka__Mail *mail)
+{
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < mail->n_recipients; i++)
+        g_string_append_printf(text, "%s%s", i ? "," : "", mail->recipients[i]);
+    return arena_keep(arena, g_string_free(text, false), g_free);
 }
 
 const char *join_name(Waka__Launch__Join join)
@@ -120,8 +149,44 @@ static json_t *launch_json(const Waka__Launch *launch)
     return object;
 }
 
+json_t *conditions_json(Waka__Condition *const *conditions, size_t count, bool before)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++) {
+        g_autofree char *text = condition_text(conditions[i], before);
+        json_array_append_new(list, json_string(text));
+    }
+    return list;
+}
+
+static json_t *mail_json(struct arena *arena, const Waka__Mail *mail)
+{
+    return json_pack("{ss so}", "events", mail_points_text(arena, mail), "to",
+                     json_texts(mail->recipients, mail->n_recipients));
+}
+
+static json_t *array_json(struct arena *arena, const Waka__ArraySpec *array)
+{
+    Waka__ArraySpec unthrottled = *array;
+    unthrottled.throttle = 0;
+    return json_pack("{ss sI so}", "indices", array_text(arena, &unthrottled), "size",
+                     (json_int_t)ranges_count(array->places), "throttle", json_if_set(array->throttle));
+}
+
+static json_t *members_json(const Waka__JobStatus *status)
+{
+    uint64_t counts[PHASES] = {0};
+    array_tally(status, counts);
+    json_t *object = json_pack("{sI}", "failed", (json_int_t)status->array->failed);
+    for (enum job_phase phase = 0; phase < PHASES; phase++)
+        if (phase != PHASE_SUSPENDED && phase != PHASE_EXITING)
+            json_object_set_new(object, job_phase_name(phase), json_integer(counts[phase]));
+    return object;
+}
+
 json_t *spec_json(const Waka__JobSpec *spec)
 {
+    g_autoptr(Arena) arena = arena_new();
     json_t *object = json_object(), *chunks = json_array();
     json_object_set_new(object, "name", json_text(spec->name));
     json_object_set_new(object, "group", text_if_set(spec->group));
@@ -139,6 +204,10 @@ json_t *spec_json(const Waka__JobSpec *spec)
     json_object_set_new(object, "node_access", text_if_set(node_access_name(spec->node_access)));
     json_object_set_new(object, "rerunnable", json_boolean(!spec->not_rerunnable));
     json_object_set_new(object, "may_reserve", json_boolean(!spec->declines_booking));
+    json_object_set_new(object, "array", spec->array ? array_json(arena, spec->array) : json_null());
+    json_object_set_new(object, "depend", conditions_json(spec->conditions, spec->n_conditions, false));
+    json_object_set_new(object, "not_before_s", json_if_set(spec->not_before_s));
+    json_object_set_new(object, "mail", spec->mail ? mail_json(arena, spec->mail) : json_null());
     json_object_set_new(object, "launch", spec->launch ? launch_json(spec->launch) : json_null());
     return object;
 }
@@ -174,8 +243,12 @@ json_t *job_json(const Waka__Job *job)
     bool queued = status->state == WAKA__JOB_STATE__JOB_STATE_QUEUED;
     bool completed = status->state == WAKA__JOB_STATE__JOB_STATE_COMPLETED;
     json_t *object =
-        json_pack("{sI so ss so}", "id", (json_int_t)job->id, "name", json_text(job->spec->name),
-                  "state", phase_name(status), "user", json_text(job->spec->user));
+        json_pack("{sI so ss so}", "id", (json_int_t)job_number(job->id), "name", json_text(job->spec->name),
+                  "state", job_phase_name(job_phase(status)), "user", json_text(job->spec->user));
+    if (job_is_member(job->id))
+        json_object_set_new(object, "index", json_integer(job_index(job->id)));
+    if (status->array)
+        json_object_set_new(object, "members", members_json(status));
     if (completed)
         json_object_set_new(object, "exit_status", json_integer(status->exit_status));
     json_object_set_new(object, "note", text_if_set(status->note));

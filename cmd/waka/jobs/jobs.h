@@ -2,13 +2,15 @@
 #pragma once
 
 #include "cmd/waka/cli.h"
-#include "sched/jobs/job.h"
+#include "proto/job_names.h"
+#include "sched/jobs/array.h"
 
 typedef bool command_function(struct cli *cli, const struct arguments *arguments, GError **error);
 
 command_function run_submit, run_jobs, run_script, run_cancel, run_hold, run_release, run_wait;
 command_function run_qsub, run_qstat, run_qselect, run_qdel, run_qhold, run_qrls;
-command_function run_canceljob, run_sethold, run_releasehold;
+command_function run_alter, run_rerun, run_signal, run_logs;
+command_function run_msub, run_canceljob, run_sethold, run_releasehold, run_mjobctl;
 
 /* choose.c. Each fails with NULL. `texts` ends with NULL. */
 uint64_t *parse_job_ids(struct cli *cli, const char *const *texts, size_t *count, GError **error);
@@ -17,6 +19,30 @@ uint64_t *own_job_ids(struct cli *cli, size_t *count, GError **error);
 /* In the order of `texts`. One that is not known is reported and left out. */
 GPtrArray *find_jobs(struct cli *cli, const char *const *texts, GError **error);
 void report_unknown_job(struct cli *cli, uint64_t id);
+const Waka__Job *fetch_job(struct cli *cli, uint64_t id, GError **error);
+/* Lists an array as one job. */
+Waka__ListJobs whole_jobs_filter(void);
+/* With its members in each array's place. */
+GPtrArray *expand_arrays(struct cli *cli, const GPtrArray *jobs, GError **error);
+
+struct choice {
+    uint64_t id;
+    Waka__Ranges *indices; /* NULL: the whole job. */
+    bool is_implied;       /* Not named, so no fault of the user's if it has just ended. */
+};
+
+/* Of struct choice: what the operands and -t choose. */
+GArray *choose_jobs(struct cli *cli, const struct arguments *arguments, bool by_expression,
+                    GError **error);
+/* A refusal that is about one job is reported, and the others are still tried. */
+bool carry_on_after(struct cli *cli, struct choice choice, GError *cause, GError **error);
+
+/* indices.c: `1-9,12` or `1-99:2`. An array keeps its throttle. */
+Waka__Ranges *parse_indices(struct arena *arena, const char *text, GError **error);
+bool parse_array(struct arena *arena, const char *text, Waka__ArraySpec *array, GError **error);
+
+/* order.c: as -W depend spells it. */
+const char *dependency_name(Waka__Condition__Kind kind, bool before, bool of_array);
 
 /* wait.c: returns once all have ended, and reports each that failed. */
 bool wait_for_jobs(struct cli *cli, uint64_t *ids, size_t count, GError **error);
@@ -30,7 +56,13 @@ const Waka__ClassSummary *find_class(const Waka__JobSummary *summary, const char
                                      GError **error);
 
 /* describe.c. Text belongs to the command's arena. */
-const char *phase_name(const Waka__JobStatus *status);
+/* `7.NAME`, `7[].NAME` or `7[4].NAME`. */
+const char *full_id(struct cli *cli, uint64_t id, const Waka__JobSpec *spec);
+/* `afterok:7,afterany:8`. */
+const char *conditions_text(struct arena *arena, Waka__Condition *const *conditions, size_t count,
+                            bool before);
+const char *mail_points_text(struct arena *arena, const Waka__Mail *mail);
+const char *recipients_text(struct arena *arena, const Waka__Mail *mail);
 char phase_letter(const Waka__JobStatus *status);
 const char *join_name(Waka__Launch__Join join);
 const char *hours_text(struct cli *cli, int64_t duration_s);
@@ -41,6 +73,7 @@ const char *path_text(struct cli *cli, ProtobufCBinaryData path);
 /* Torque's `n1/0-7+n2/0`, or "" for a job that is not placed. */
 const char *exec_host_text(struct cli *cli, const Waka__JobStatus *status);
 
+json_t *conditions_json(Waka__Condition *const *conditions, size_t count, bool before);
 json_t *spec_json(const Waka__JobSpec *spec);
 json_t *job_json(const Waka__Job *job);
 

@@ -19,12 +19,14 @@ static const char *detail_text(struct cli *cli, const Waka__Job *job)
 {
     const Waka__JobStatus *status = job->status;
     const char *colon = *status->note ? ": " : "";
+    if (status->array && !(status->holds & JOB_WAITS))
+        return array_progress_text(cli->arena, status);
     switch (job_phase(status)) {
     case PHASE_QUEUED:
         return status->note;
     case PHASE_HELD:
-        return arena_printf(cli->arena, "%s hold%s%s", kept(cli, job_holds_text(status->holds)),
-                            colon, status->note);
+    case PHASE_WAITING:
+        return kept(cli, job_held_reason(status));
     case PHASE_COMPLETED:
         return arena_printf(cli->arena, "exit %d%s%s", status->exit_status, colon, status->note);
     default:
@@ -40,11 +42,11 @@ static void print_table(struct cli *cli, const GPtrArray *jobs)
         const Waka__Job *job = jobs->pdata[i];
         bool started =
             job->status->state != WAKA__JOB_STATE__JOB_STATE_QUEUED && job->status->started_s;
-        table_cell(table, "%" PRIu64, job->id);
+        table_cell(table, "%s%s", job_label(job->id).text, job->spec->array ? "[]" : "");
         table_cell(table, "%s", job->spec->name);
         table_cell(table, "%s", job->spec->user);
         table_cell(table, "%s", job->spec->queue);
-        table_cell(table, "%s", phase_name(job->status));
+        table_cell(table, "%s", job_phase_name(job_phase(job->status)));
         table_cell(table, "%" PRIu64, job_size(job->spec).procs);
         table_cell(table, "%s",
                    started ? hours_text(cli, job_elapsed_s(job->status, cli->moment.now_s)) : "-");
@@ -71,7 +73,7 @@ static GPtrArray *chosen_jobs(struct cli *cli, const struct arguments *arguments
 {
     if (arguments->n_operands)
         return find_jobs(cli, arguments->operands, error);
-    Waka__ListJobs filter = WAKA__LIST_JOBS__INIT;
+    Waka__ListJobs filter = whole_jobs_filter();
     filter.user = (char *)(option_value(arguments, "user") ?: "");
     filter.queue = (char *)(option_value(arguments, "queue") ?: "");
     filter.only_own = option_given(arguments, "mine");
@@ -79,9 +81,24 @@ static GPtrArray *chosen_jobs(struct cli *cli, const struct arguments *arguments
     return cli_list_jobs(cli, &filter, error);
 }
 
+static GPtrArray *listed_members(struct cli *cli, const struct arguments *arguments,
+                                 const GPtrArray *jobs, GError **error)
+{
+    GPtrArray *members = expand_arrays(cli, jobs, error);
+    if (!members || arguments->n_operands || option_given(arguments, "all"))
+        return members;
+    GPtrArray *unfinished = new_list(cli);
+    for (unsigned i = 0; i < members->len; i++)
+        if (!job_has_ended(((const Waka__Job *)members->pdata[i])->status))
+            g_ptr_array_add(unfinished, members->pdata[i]);
+    return unfinished;
+}
+
 bool run_jobs(struct cli *cli, const struct arguments *arguments, GError **error)
 {
     GPtrArray *jobs = chosen_jobs(cli, arguments, error);
+    if (jobs && option_given(arguments, "members"))
+        jobs = listed_members(cli, arguments, jobs, error);
     if (!jobs)
         return false;
     if (cli->json)

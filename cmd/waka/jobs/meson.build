@@ -1,7 +1,9 @@
 cli_sources += files(
-  'choose.c', 'commands.c', 'control.c', 'describe.c', 'list.c', 'options.c', 'qstat.c', 'qstat_classes.c',
-  'qstat_full.c', 'resources.c', 'script.c', 'shape.c', 'submission.c', 'submit.c', 'wait.c',
+  'alter.c', 'choose.c', 'commands.c', 'control.c', 'describe.c', 'grid_engine.c', 'indices.c',
+  'list.c', 'logs.c', 'options.c', 'order.c', 'qstat.c', 'qstat_classes.c', 'qstat_full.c',
+  'reading.c', 'resources.c', 'script.c', 'shape.c', 'submission.c', 'submit.c', 'wait.c',
 )
 classic_names += [
-  'canceljob', 'qdel', 'qhold', 'qrls', 'qselect', 'qstat', 'qsub', 'releasehold', 'sethold',
+  'canceljob', 'mjobctl', 'msub', 'qalter', 'qdel', 'qhold', 'qrerun', 'qrls', 'qselect', 'qsig',
+  'qstat', 'qsub', 'releasehold', 'sethold',
 ]

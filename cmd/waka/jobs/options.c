@@ -4,7 +4,7 @@
 #include "cmd/waka/jobs/submission.h"
 
 /* clang-format off */
-#define JOB_OPTIONS                                                                                \
+#define ALTERABLE_OPTIONS                                                                          \
     {'N', "name", "NAME", "the job's name; by default the script's"},                              \
     {'l', "resources", "LIST", "such as nodes=2:ppn=8,mem=4gb,walltime=1:00:00"},                  \
     {'q', "queue", "CLASS", "the class"},                                                          \
@@ -12,22 +12,33 @@
     {'o', "output", "PATH", "the file or directory for standard output"},                          \
     {'e', "error", "PATH", "the same for standard error"},                                         \
     {'j', "join", "oe|eo|n", "put both streams in the output file, or in the error file"},         \
+    {'S', "shell", "PATH", "the interpreter"},                                                     \
+    {'t', "array", "RANGES[%N]", "an array, such as 1-100, of which N run at a time"},             \
+    {'a', "start", "TIME", "not before [[[[CC]YY]MM]DD]hhmm[.SS], or +DURATION from now"},         \
+    {'W', NULL, "KEY=VALUE", "depend=afterok:JOB, group_list=GROUP, or x=KEY:VALUE;..."},          \
+    {'m', "mail", "abe|n", "send mail when the job is aborted, begins or ends"},                   \
+    {'M', "mail-to", "ADDRESS,...", "to these, instead of you"},                                   \
+    {'r', NULL, "y|n", "whether the job may be run again; by default y"},                          \
+    {'R', NULL, "y|n", "whether it may have a priority reservation; by default y"},                \
+    {'n', "exclusive", NULL, "share no node with another job"},                                    \
+    {'c', NULL, "OPTIONS"}, {'k', NULL, "STREAMS"}, {'p', NULL, "PRIORITY"}, {'u', NULL, "USER"}
+
+/* Those without help are other systems' spellings, or are known only to be explained. */
+#define JOB_OPTIONS                                                                                \
+    ALTERABLE_OPTIONS,                                                                             \
     {'d', "directory", "DIR", "where the job starts; by default your home"},                       \
     {'w', NULL, "DIR", "PBS_O_WORKDIR; by default that of -d, or this directory"},                 \
     {'V', "export-all", NULL, "pass on the whole environment"},                                    \
     {'v', "export", "A=1,B", "pass on these variables"},                                           \
-    {'S', "shell", "PATH", "the interpreter"},                                                     \
     {'F', "arguments", "WORDS", "the script's arguments"},                                         \
-    {'r', NULL, "y|n", "whether the job may be run again; by default y"},                          \
-    {'R', NULL, "y|n", "whether it may have a priority reservation; by default y"},                \
-    {'n', "exclusive", NULL, "share no node with another job"},                                    \
-    {'W', NULL, "KEY=VALUE", "group_list=GROUP, or x=KEY:VALUE;..."},                              \
     {'C', NULL, "PREFIX", "what directives begin with"},                                           \
     {'z', NULL, NULL, "do not print the job's id"},                                                \
-    {'a', NULL, "TIME"}, {'b', NULL, "SECONDS"}, {'c', NULL, "OPTIONS"}, {'D', NULL, "DIR"},       \
-    {'f'}, {'I'}, {'J', NULL, "RANGE"}, {'k', NULL, "STREAMS"}, {'m', NULL, "EVENTS"},             \
-    {'M', NULL, "ADDRESS"}, {'p', NULL, "PRIORITY"}, {'P', NULL, "USER"}, {'t', NULL, "RANGE"},    \
-    {'u', NULL, "USER"}, {'x'}, {'X'}
+    {0, "after-jobs", "JOB|NAME,...", "start once these jobs of yours have ended"},                \
+    {0, "command", NULL, "the operands are a command to run, not a script"},                       \
+    {0, "wait", NULL, "wait until it ends, and fail if it does"},                                  \
+    {0, "grid-engine"}, {0, "terse"}, {0, "throttle", "N"}, {0, "without-effect", "WORD"},         \
+    {'b', NULL, "SECONDS"}, {'D', NULL, "DIR"}, {'E'}, {'f'}, {'I'}, {'J', NULL, "RANGE"},         \
+    {'P', NULL, "USER"}, {'x'}, {'X'}
 /* clang-format on */
 
 const struct option_spec qsub_options[] = {
@@ -39,8 +50,15 @@ const struct option_spec qsub_options[] = {
 const struct option_spec submit_options[] = {
     JOB_OPTIONS,
     {0, "hold", NULL, "submit it with a user hold"},
-    {0, "wait", NULL, "wait until it ends, and fail if it does"},
     {0, "check", NULL, "submit nothing: print how the script and the options were read"},
+    {0},
+};
+
+const struct option_spec alter_options[] = {ALTERABLE_OPTIONS, {0}};
+
+const struct option_spec qalter_options[] = {
+    ALTERABLE_OPTIONS,
+    {'h', NULL, "LETTERS", "add these holds, as qhold does; n lifts the user's"},
     {0},
 };
 
@@ -53,24 +71,17 @@ struct gap {
 };
 
 static const struct gap gaps[] = {
-    {"-a", .lacking = "start times"},
     {"-b", "set WAKA_TIMEOUT instead"},
     {"-c", "jobs are not checkpointed"},
     {"-D", .lacking = "root directories"},
     {"-f", "a job ends or is requeued when it loses a node"},
     {"-I", .lacking = "interactive jobs"},
-    {"-J", .lacking = "job arrays"},
     {"-k", "output is written straight to its file"},
-    {"-m", "no mail is sent"},
-    {"-M", "no mail is sent"},
     {"-p", "priority comes from the site's policy"},
     {"-P", .lacking = "submission for another user"},
-    {"-t", .lacking = "job arrays"},
     {"-u", .lacking = "submission for another user"},
     {"-x", .lacking = "interactive jobs"},
     {"-X", .lacking = "interactive jobs"},
-    {"-W block", .lacking = "blocking qsub; use waka submit --wait"},
-    {"-W depend", .lacking = "dependencies"},
     {"-W stagein", .lacking = "file staging"},
     {"-W stageout", .lacking = "file staging"},
     {"-W umask", .lacking = "umask for a job; set it in the script"},
@@ -127,9 +138,9 @@ static const char *without_host(struct submission *submission, const char *value
 {
     const char *host = before(submission, value, ":/");
     const char *rest = value + strlen(host);
-    if (rest[0] != ':' || !rest[1] || !strchr("/$~", rest[1]))
+    if (rest[0] != ':' || !rest[1] || (*host && !strchr("/$~", rest[1])))
         return value;
-    if (!g_str_equal(host, "localhost") && g_strcmp0(host, submission->cli->host) != 0)
+    if (*host && !g_str_equal(host, "localhost") && g_strcmp0(host, submission->cli->host) != 0)
         submission_warn_no_effect(submission, host, "output is written on the job's first node");
     return rest + 1;
 }
@@ -182,20 +193,39 @@ static bool read_variables(struct submission *submission, const char *value, GEr
     return true;
 }
 
-static bool read_attributes(struct submission *submission, const char *list, GError **error)
+static bool read_attribute(struct submission *submission, const char *item, GError **error)
 {
-    const char *key = before(submission, list, "=");
-    const char *value = list[strlen(key)] ? list + strlen(key) + 1 : "";
-    g_autofree char *folded = g_ascii_strdown(key, -1);
-    g_autofree char *name = g_strconcat("-W ", folded, NULL);
+    const char *key = before(submission, item, "=");
+    const char *value = item[strlen(key)] ? item + strlen(key) + 1 : "";
+    g_autofree char *name = g_strconcat("-W ", key, NULL);
     if (find_gap(name))
         return report_gap(submission, find_gap(name), error);
-    if (*value && g_str_equal(folded, "x"))
+    if (g_ascii_strcasecmp(key, "depend") == 0)
+        return order_read_depend(submission, value, error);
+    if (*value && g_ascii_strcasecmp(key, "x") == 0)
         return submission_add_extensions(submission, value, error);
-    if (!*value || !g_str_equal(folded, "group_list") || strchr(value, ','))
-        return fail_usage(error, "-W takes group_list=GROUP or x=KEY:VALUE, one each, not '%s'",
-                          list);
+    if (g_ascii_strcasecmp(key, "block") == 0) {
+        protobuf_c_boolean is_no = false;
+        bool read = read_no('W', value, &is_no, error);
+        submission->waits = !is_no;
+        return read;
+    }
+    if (!*value || g_ascii_strcasecmp(key, "group_list") != 0 || strchr(value, ','))
+        return fail_usage(error, "-W takes depend=KIND:JOB, group_list=GROUP or x=KEY:VALUE, not '%s'",
+                          item);
     submission->spec->group = before(submission, value, "@");
+    return true;
+}
+
+/* A comma may also be within a value, so only one before a key ends it. */
+static bool read_attributes(struct submission *submission, const char *list, GError **error)
+{
+    char **items = g_regex_split_simple(",(?=(?:depend|x|group_list|block|umask|stagein|stageout)=)",
+                                        list, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+    arena_keep(submission->cli->arena, items, (GDestroyNotify)g_strfreev);
+    for (; *items; items++)
+        if (!read_attribute(submission, *items, error))
+            return false;
     return true;
 }
 
@@ -237,8 +267,9 @@ static bool apply_plain(struct submission *submission, char letter, const char *
     case 'z':
         submission->quiet = true;
         return true;
-    case 'm':
-        return g_str_equal(value, "n");
+    case 'E':
+        spec->launch->dialect = WAKA__LAUNCH__DIALECT__DIALECT_MOAB;
+        return true;
     default:
         return false;
     }
@@ -252,6 +283,15 @@ static bool apply_option(struct submission *submission, char letter, const char 
         return submission_add_resources(submission, value, error);
     case 'W':
         return read_attributes(submission, value, error);
+    case 't':
+    case 'J':
+        return order_read_array(submission, value, error);
+    case 'a':
+        return order_read_start(submission, value, error);
+    case 'm':
+        return order_read_mail_events(submission, value, error);
+    case 'M':
+        return order_read_recipients(submission, value, error);
     case 'j':
         return read_join(value, submission->spec->launch, error);
     case 'r':
@@ -269,6 +309,22 @@ static bool apply_option(struct submission *submission, char letter, const char 
     return apply_plain(submission, letter, value) || !gap || report_gap(submission, gap, error);
 }
 
+static bool apply_named(struct submission *submission, const char *name, const char *value,
+                        GError **error)
+{
+    if (g_str_equal(name, "after-jobs"))
+        return order_read_awaited(submission, value, error);
+    if (g_str_equal(name, "throttle"))
+        return order_read_throttle(submission, value, error);
+    if (g_str_equal(name, "without-effect"))
+        submission_warn_no_effect(submission, value, "Waka has nothing like it");
+    if (g_str_equal(name, "grid-engine"))
+        submission->spec->launch->dialect = WAKA__LAUNCH__DIALECT__DIALECT_GRID_ENGINE;
+    submission->waits |= g_str_equal(name, "wait");
+    submission->terse |= g_str_equal(name, "terse");
+    return true;
+}
+
 bool submission_apply(struct submission *submission, const struct arguments *arguments,
                       GError **error)
 {
@@ -276,6 +332,8 @@ bool submission_apply(struct submission *submission, const struct arguments *arg
     for (size_t i = 0; i < arguments->n_options; i++) {
         const struct option_spec *spec = arguments->options[i].spec;
         const char *value = arguments->options[i].value;
+        if (!spec->letter && !apply_named(submission, spec->name, value, error))
+            return false;
         if (spec->value && !*value && !strchr("CFv", spec->letter))
             return fail_usage(error, "-%c needs a value: -%c %s", spec->letter, spec->letter,
                               spec->value);

@@ -35,8 +35,8 @@ static void print_brief(struct cli *cli, const GPtrArray *jobs)
     for (unsigned i = 0; i < jobs->len; i++) {
         const Waka__Job *job = jobs->pdata[i];
         const Waka__RunUsage *usage = job->status->usage;
-        cli_print(cli, "%-25s %s %s %8s %c %s\n", cli_job_id(cli, job->id),
-                  name_cell(cli, job->spec->name).text, left(job->spec->user, 15).text,
+        cli_print(cli, "%-25s %s %s %8s %c %s\n", full_id(cli, job->id, job->spec),
+                  name_cell(cli, job_name(cli->arena, job->id, job->spec)).text, left(job->spec->user, 15).text,
                   usage ? hours_text(cli, usage->cpu_ms / 1000) : "0", phase_letter(job->status),
                   job->spec->queue);
     }
@@ -49,8 +49,8 @@ static void print_wide_row(struct cli *cli, const Waka__Job *job)
     bool started =
         job->status->state != WAKA__JOB_STATE__JOB_STATE_QUEUED && job->status->started_s;
     cli_print(cli, "%-23s %s %s %s %6s %5" PRIu64 " %6" PRIu64 " %9s %9s %c %9s",
-              cli_job_id(cli, job->id), left(spec->user, 11).text, left(spec->queue, 8).text,
-              left(spec->name, 16).text, "--", size.units, size.procs,
+              full_id(cli, job->id, job->spec), left(spec->user, 11).text, left(spec->queue, 8).text,
+              left(job_name(cli->arena, job->id, spec), 16).text, "--", size.units, size.procs,
               size.memory_mb ? memory_text(cli, size.memory_mb) : "--",
               walltime_text(cli, spec, "--"), phase_letter(job->status),
               started ? hours_text(cli, job_elapsed_s(job->status, cli->moment.now_s)) : "--");
@@ -80,7 +80,7 @@ static void print_wide(struct cli *cli, const struct arguments *arguments, const
 static GPtrArray *jobs_in_class(struct cli *cli, const char *destination, const char *user,
                                 GError **error)
 {
-    Waka__ListJobs filter = WAKA__LIST_JOBS__INIT;
+    Waka__ListJobs filter = whole_jobs_filter();
     filter.with_completed = true;
     filter.queue = arena_printf(cli->arena, "%.*s", (int)strcspn(destination, "@"), destination);
     if (user && !strpbrk(user, ",@"))
@@ -139,8 +139,8 @@ static const char *wanted_letters(const struct arguments *arguments)
     if (option_given(arguments, "r"))
         return "RS";
     if (option_given(arguments, "i"))
-        return "QH";
-    return option_given(arguments, "c") ? "QHRSE" : NULL;
+        return "QHW";
+    return option_given(arguments, "c") ? "QHWRSE" : NULL;
 }
 
 static bool any_given(const struct arguments *arguments, const char *letters)
@@ -156,6 +156,8 @@ bool run_qstat(struct cli *cli, const struct arguments *arguments, GError **erro
     if (any_given(arguments, "QqB"))
         return print_class_view(cli, arguments, error);
     GPtrArray *jobs = jobs_of_operands(cli, arguments, error);
+    if (jobs && option_given(arguments, "t"))
+        jobs = expand_arrays(cli, jobs, error);
     if (!jobs)
         return false;
     jobs = select_jobs(cli, jobs, option_value(arguments, "u"), wanted_letters(arguments));
@@ -185,14 +187,14 @@ bool run_qselect(struct cli *cli, const struct arguments *arguments, GError **er
     if (letters && letters[strspn(letters, "CEHQRSTW")])
         return fail_usage(error, "-s takes letters from CEHQRSTW, not '%s'", letters);
     GPtrArray *jobs = jobs_in_class(cli, option_value(arguments, "q") ?: "", users, error);
-    if (!jobs)
+    if (!jobs || !(jobs = expand_arrays(cli, jobs, error)))
         return false;
     jobs = select_jobs(cli, jobs, users, letters);
     for (unsigned i = 0; i < jobs->len; i++) {
         const Waka__Job *job = jobs->pdata[i];
         if (!differs(option_value(arguments, "N"), job->spec->name) &&
             !differs(option_value(arguments, "A"), job->spec->account))
-            cli_print(cli, "%s\n", cli_job_id(cli, job->id));
+            cli_print(cli, "%s\n", full_id(cli, job->id, job->spec));
     }
     return true;
 }

@@ -1,4 +1,4 @@
-/* qstat -Q, -q and -B. Torque's `Max` and `Lm`, which cap a queue's jobs, show no limit. */
+/* qstat -Q, -q and -B. */
 #include <inttypes.h>
 
 #include "cmd/waka/jobs/jobs.h"
@@ -27,9 +27,19 @@ static uint64_t started(const Waka__ClassSummary *class)
     return class->running + class->suspended;
 }
 
+static uint64_t unstarted(const Waka__ClassSummary *class)
+{
+    return class->queued + class->held + class->waiting;
+}
+
+static const char *limit_text(struct cli *cli, uint64_t limit)
+{
+    return limit ? arena_printf(cli->arena, "%" PRIu64, limit) : "--";
+}
+
 static uint64_t total(const Waka__ClassSummary *class)
 {
-    return class->queued + class->held + started(class) + class->exiting + class->completed;
+    return unstarted(class) + started(class) + class->exiting + class->completed;
 }
 
 static Waka__ClassSummary sum(const GPtrArray *classes)
@@ -39,6 +49,7 @@ static Waka__ClassSummary sum(const GPtrArray *classes)
         const Waka__ClassSummary *class = classes->pdata[i];
         all.queued += class->queued;
         all.held += class->held;
+        all.waiting += class->waiting;
         all.running += started(class);
         all.exiting += class->exiting;
         all.completed += class->completed;
@@ -49,7 +60,7 @@ static Waka__ClassSummary sum(const GPtrArray *classes)
 /* Que Run Hld Wat Trn Ext. */
 static void print_counts(struct cli *cli, const Waka__ClassSummary *class)
 {
-    const uint64_t counts[] = {class->queued, started(class), class->held, 0, 0, class->exiting};
+    const uint64_t counts[] = {class->queued, started(class), class->held, class->waiting, 0, class->exiting};
     for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
         cli_print(cli, " %5" PRIu64, counts[i]);
 }
@@ -62,9 +73,9 @@ static void print_states(struct cli *cli, const GPtrArray *classes)
                    "   ---\n");
     for (unsigned i = 0; i < classes->len; i++) {
         const Waka__ClassSummary *class = classes->pdata[i];
-        cli_print(cli, "%-16s     0 %6" PRIu64 "   yes   yes", class->name, total(class));
+        cli_print(cli, "%-16s %5" PRIu64 " %6" PRIu64 " %5s   yes", class->name, class->running_max, total(class), class->disabled ? "no" : "yes");
         print_counts(cli, class);
-        cli_print(cli, " E %5" PRIu64 "\n", class->completed);
+        cli_print(cli, " %c %5" PRIu64 "\n", class->routes ? 'R' : 'E', class->completed);
     }
 }
 
@@ -77,17 +88,18 @@ static void print_limits(struct cli *cli, const GPtrArray *classes)
               cli->cluster_name ?: "");
     for (unsigned i = 0; i < classes->len; i++) {
         const Waka__ClassSummary *class = classes->pdata[i];
-        cli_print(cli, "%-16s   --      --    %8s   --  %3" PRIu64 " %3" PRIu64 " --   E R\n",
-                  class->name,
+        cli_print(cli, "%-16s %6s    --    %8s %4s  %3" PRIu64 " %3" PRIu64 " %2s   %c R\n", class->name,
+                  class->memory_max_mb ? memory_text(cli, class->memory_max_mb) : "--  ",
                   class->walltime_max_s ? hours_text(cli, class->walltime_max_s) : "--   ",
-                  started(class), class->queued + class->held);
+                  limit_text(cli, class->nodes_max), started(class), unstarted(class),
+                  limit_text(cli, class->running_max), class->disabled ? 'D' : 'E');
     }
     Waka__ClassSummary all = sum(classes);
     cli_print(cli, "%47s----- -----\n%47s%5" PRIu64 " %5" PRIu64 "\n", "", "", started(&all),
-              all.queued + all.held);
+              unstarted(&all));
 }
 
-static void print_server(struct cli *cli, const GPtrArray *classes)
+static void print_server(struct cli *cli, const GPtrArray *classes, bool paused)
 {
     Waka__ClassSummary all = sum(classes);
     cli_print(cli,
@@ -96,7 +108,7 @@ static void print_server(struct cli *cli, const GPtrArray *classes)
               "%-16s     0 %5" PRIu64,
               cli->cluster_name ?: "", total(&all));
     print_counts(cli, &all);
-    cli_print(cli, " %5" PRIu64 " Active\n", all.completed);
+    cli_print(cli, " %5" PRIu64 " %s\n", all.completed, paused ? "Idle" : "Active");
 }
 
 bool print_class_view(struct cli *cli, const struct arguments *arguments, GError **error)
@@ -118,7 +130,7 @@ bool print_class_view(struct cli *cli, const struct arguments *arguments, GError
     }
 
     if (option_given(arguments, "B"))
-        print_server(cli, classes);
+        print_server(cli, classes, summary->paused);
     else if (option_given(arguments, "Q"))
         print_states(cli, classes);
     else

@@ -71,25 +71,35 @@ static void add_resources(struct attributes *list, const Waka__JobSpec *spec)
     add(list, "Resource_List.walltime", "%s", walltime_text(list->cli, spec, ""));
 }
 
-static void add_stream(struct attributes *list, const Waka__Job *job, const char *name,
-                       ProtobufCBinaryData chosen, char letter)
+static void add_stream(struct attributes *list, const Waka__Job *job, const char *name, char letter)
 {
-    const char *path =
-        path_text(list->cli, chosen.len ? chosen : job->spec->launch->submit_directory);
-    bool has_slash = g_str_has_suffix(path, "/");
-    if (chosen.len && !has_slash)
-        add(list, name, "%s:%s", job->spec->submit_host, path);
-    else
-        add(list, name, "%s:%s%s%s.%c%" PRIu64, job->spec->submit_host, *path ? path : "~",
-            has_slash ? "" : "/", job->spec->name, letter, job->id);
+    struct job_stream stream = job_stream(list->cli->arena, job->id, job->spec, letter);
+    add(list, name, "%s:%s%s%s", job->spec->submit_host, g_path_is_absolute(stream.path) ? "" : "~/",
+        stream.path, g_str_has_suffix(stream.path, "/") ? stream.name : stream.suffix);
+}
+
+static void add_order(struct attributes *list, const Waka__Job *job)
+{
+    struct arena *arena = list->cli->arena;
+    const Waka__JobSpec *spec = job->spec;
+    add_time(list, "Execution_Time", spec->not_before_s);
+    add(list, "depend", "%s", conditions_text(arena, spec->conditions, spec->n_conditions, false));
+    if (spec->mail) {
+        add(list, "Mail_Points", "%s", mail_points_text(arena, spec->mail));
+        add(list, "Mail_Users", "%s", recipients_text(arena, spec->mail));
+    }
+    if (spec->array)
+        add(list, "job_array_request", "%s", array_text(arena, spec->array));
+    if (job_is_member(job->id))
+        add(list, "job_array_id", "%u", job_index(job->id));
 }
 
 static void add_launch(struct attributes *list, const Waka__Job *job)
 {
     const Waka__Launch *launch = job->spec->launch;
-    add_stream(list, job, "Error_Path", launch->error_path, 'e');
+    add_stream(list, job, "Error_Path", 'e');
     add(list, "Join_Path", "%s", join_name(launch->join));
-    add_stream(list, job, "Output_Path", launch->output_path, 'o');
+    add_stream(list, job, "Output_Path", 'o');
     add(list, "Shell_Path_List", "%s", path_text(list->cli, launch->shell));
     add(list, "Variable_List", "PBS_O_QUEUE=%s,PBS_O_HOST=%s,PBS_O_WORKDIR=%s", job->spec->queue,
         job->spec->submit_host, path_text(list->cli, launch->submit_directory));
@@ -98,10 +108,11 @@ static void add_launch(struct attributes *list, const Waka__Job *job)
 
 static void add_progress(struct attributes *list, const Waka__JobStatus *status)
 {
+    const uint32_t system_holds = WAKA__HOLD__HOLD_SYSTEM | WAKA__HOLD__HOLD_DEPENDENCY;
     add(list, "exec_host", "%s", exec_host_text(list->cli, status));
     add(list, "Hold_Types", "%s%s%s%s", status->holds & WAKA__HOLD__HOLD_USER ? "u" : "",
         status->holds & WAKA__HOLD__HOLD_BATCH ? "o" : "",
-        status->holds & WAKA__HOLD__HOLD_SYSTEM ? "s" : "", status->holds ? "" : "n");
+        status->holds & system_holds ? "s" : "", status->holds & (JOB_ALL_HOLDS | system_holds) ? "" : "n");
     add(list, "comment", "%s", status->note);
     if (status->state != WAKA__JOB_STATE__JOB_STATE_QUEUED)
         add_time(list, "start_time", status->started_s);
@@ -116,7 +127,7 @@ static struct attributes attributes_of(struct cli *cli, const Waka__Job *job, bo
 {
     const Waka__JobSpec *spec = job->spec;
     struct attributes list = {cli, for_xml};
-    add(&list, "Job_Name", "%s", spec->name);
+    add(&list, "Job_Name", "%s", job_name(cli->arena, job->id, spec));
     add(&list, "Job_Owner", "%s@%s", spec->user, spec->submit_host);
     add_usage(&list, job->status);
     add(&list, "job_state", "%c", phase_letter(job->status));
@@ -128,6 +139,7 @@ static struct attributes attributes_of(struct cli *cli, const Waka__Job *job, bo
     add_time(&list, "etime",
              job->status->held_since_s ? 0 : spec->submitted_s + job->status->held_s);
     add(&list, "Rerunable", "%s", spec->not_rerunnable ? "False" : "True");
+    add_order(&list, job);
     add_resources(&list, spec);
     if (spec->launch)
         add_launch(&list, job);
@@ -155,7 +167,7 @@ void print_job_attributes(struct cli *cli, const Waka__Job *job, bool wrapped)
     struct cli brief = *cli;
     brief.arena = arena;
     struct attributes list = attributes_of(&brief, job, false);
-    cli_print(cli, "Job Id: %s\n", cli_job_id(&brief, job->id));
+    cli_print(cli, "Job Id: %s\n", full_id(&brief, job->id, job->spec));
     for (size_t i = 0; i < list.n_items; i++) {
         const char *line =
             arena_printf(arena, "    %s = %s", list.items[i].name, list.items[i].value);
@@ -187,7 +199,7 @@ static void print_job_xml(struct cli *cli, const Waka__Job *job)
     brief.arena = arena;
     struct attributes list = attributes_of(&brief, job, true);
     cli_print(cli, "<Job>");
-    print_element(cli, "Job_Id", cli_job_id(&brief, job->id));
+    print_element(cli, "Job_Id", full_id(&brief, job->id, job->spec));
     for (size_t i = 0; i < list.n_items; i++) {
         const char *name = list.items[i].name, *dot = strchr(name, '.');
         if (dot && !same_group(&list, i, i - 1))

@@ -174,7 +174,7 @@ static const struct resource resources[] = {
     {"nallocpolicy", NULL, .harmless_because = "nodes are chosen by the site's policy"},
     {"arch", "opsys", .lacking = "node types but features"},
     {"nodeset", NULL, .lacking = "node sets"},
-    {"depend", NULL, .lacking = "dependencies"},
+    {"depend", NULL, order_read_depend},
     {"prologue", "epilogue", .lacking = "prologues or epilogues"},
     {0},
 };
@@ -247,6 +247,8 @@ static bool add_resource(struct submission *submission, const char *item, const 
         g_prefix_error(error, "%s: ", item);
         return as_usage_error(error);
     }
+    if (resource->read == order_read_depend)
+        return true;
     forget(submission, resource);
     g_ptr_array_add(submission->resources,
                     arena_printf(submission->cli->arena, "%s=%s", resource->name, value));
@@ -265,7 +267,7 @@ bool submission_add_extensions(struct submission *submission, const char *list, 
 {
     for (char **item = submission_split(submission, list, ";\""); *item; item++) {
         if (strchr(*item, ',') && strchr(strchr(*item, ','), '='))
-            return fail_usage(error, "-W x=%s: give each KEY=VALUE a -W of its own", list);
+            return fail_usage(error, "-W x=%s: a semicolon goes between extensions", list);
         if (**item && !add_resource(submission, *item, ":=", error))
             return false;
     }

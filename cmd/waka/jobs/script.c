@@ -62,7 +62,7 @@ static bool resembles_directive(const char *line)
     return suggestion.nearest || g_str_has_prefix(line, "#$") || g_str_has_prefix(line, "#PBS");
 }
 
-static bool apply_directive(struct submission *submission, const char *text, GError **error)
+static bool apply_directive(struct submission *submission, const char *text, bool is_grid_engine, GError **error)
 {
     struct arena *arena = submission->cli->arena;
     if (strlen(text) > DIRECTIVE_BYTES_MAX)
@@ -76,7 +76,7 @@ static bool apply_directive(struct submission *submission, const char *text, GEr
     arena_keep(arena, words, (GDestroyNotify)g_strfreev);
 
     struct arguments arguments;
-    if (!arguments_parse(arena, qsub_options, NULL, words, &arguments, error))
+    if (!arguments_parse(arena, qsub_options, NULL, is_grid_engine ? grid_engine_translate(arena, words) : words, &arguments, error))
         return false;
     if (arguments.n_operands)
         return fail_usage(error,
@@ -90,6 +90,7 @@ struct reader {
     struct submission *submission;
     const char *label;
     const char *const *prefixes;
+    bool is_grid_engine; /* Whose directives may be anywhere. */
     unsigned line_number;
     unsigned first_command; /* Its line, once it has been met. */
     unsigned directives;
@@ -106,8 +107,10 @@ static bool read_comment(struct reader *reader, const char *line, GError **error
         arena_printf(submission->cli->arena, "%s:%u: ", reader->label, reader->line_number);
     if (++reader->directives > DIRECTIVES_MAX)
         return fail_usage(error, "there are more directives than the limit of %d", DIRECTIVES_MAX);
+    if (directive && g_str_has_prefix(line, "#MSUB"))
+        submission->spec->launch->dialect = WAKA__LAUNCH__DIALECT__DIALECT_MOAB;
     if (directive)
-        return apply_directive(submission, directive, error);
+        return apply_directive(submission, directive, reader->is_grid_engine, error);
     cli_warn(submission->cli, "%s'%s' is read as a comment: a directive begins with %s and a blank",
              submission->place, line, prefix);
     return true;
@@ -119,6 +122,8 @@ static bool read_lines(struct reader *reader, char *text, GError **error)
         reader->line_number++;
         g_strstrip(line);
         bool is_directive = directive_of(line, reader->prefixes) != NULL;
+        if (reader->is_grid_engine && (is_directive ? !strchr(line, '-') : *line != '#'))
+            continue;
         if (reader->first_command && is_directive) {
             cli_warn(reader->submission->cli,
                      "%s:%u: directives from here on have no effect: they follow the command on "
@@ -136,6 +141,28 @@ static bool read_lines(struct reader *reader, char *text, GError **error)
     return true;
 }
 
+static bool has_directive(const char *text, const char *const *prefixes)
+{
+    for (const char *line = text; *line; line = strchrnul(line, '\n'), line += *line == '\n') {
+        const char *options = directive_of(line + strspn(line, " \t"), prefixes);
+        if (options && options[strspn(options, " \t")] == '-')
+            return true;
+    }
+    return false;
+}
+
+static const char *const *prefixes_for(const struct submission *submission, const char *text,
+                                       const char *const *usual)
+{
+    static const char *const moab[] = {"#MSUB", NULL}, *const grid_engine[] = {"#$", NULL};
+    bool asked = submission->spec->launch->dialect == WAKA__LAUNCH__DIALECT__DIALECT_GRID_ENGINE;
+    if (submission->prefix_is_chosen || (!asked && has_directive(text, usual)))
+        return usual;
+    if (has_directive(text, grid_engine))
+        return grid_engine;
+    return !has_directive(text, usual) && has_directive(text, moab) ? moab : usual;
+}
+
 bool submission_take_script(struct submission *submission, const char *label, GBytes *script,
                             const char *const *prefixes, GError **error)
 {
@@ -148,7 +175,8 @@ bool submission_take_script(struct submission *submission, const char *label, GB
     submission->request.script = (ProtobufCBinaryData){
         text->len, arena_keep(arena, g_memdup2(text->str, text->len), g_free)};
 
-    struct reader reader = {submission, label, prefixes};
+    prefixes = prefixes_for(submission, text->str, prefixes);
+    struct reader reader = {submission, label, prefixes, g_str_equal(*prefixes, "#$")};
     if (read_lines(&reader, text->str, error))
         return true;
     g_prefix_error(error, "%s", submission->place);

@@ -22,10 +22,13 @@ struct submission {
     struct cli *cli;
     Waka__Submit request;
     bool quiet; /* qsub -z. */
+    bool terse; /* Only the number is printed. */
+    bool waits;
 
     /* The rest is for the readers. */
     Waka__JobSpec *spec;
     const char *place; /* "FILE:LINE: " within a directive, else "". */
+    bool prefix_is_chosen;
     struct wishes wishes;
     bool shape_is_from_script; /* Then the command line's shape replaces it. */
     GPtrArray *resources;      /* `NAME=VALUE`, the last of each name. */
@@ -37,12 +40,31 @@ struct submission {
 
 /* Those of qsub, which a directive may use too, and those of `waka submit`. */
 extern const struct option_spec qsub_options[], submit_options[];
+extern const struct option_spec qalter_options[], alter_options[];
 
 /* Reads the script that `arguments` names, or standard input, and then the options. `prefixes`
- * ends with NULL and holds what directives may begin with, unless -C says otherwise. */
+ * ends with NULL and holds what directives may begin with, unless -C says otherwise. A script
+ * that has no such directive is read as Moab's or Grid Engine's, if it has theirs. */
 bool submission_read(struct submission *submission, struct cli *cli,
                      const struct arguments *arguments, const char *const *prefixes,
                      GError **error);
+
+/* Makes `submission->spec` a copy of `spec` with the options applied. */
+bool submission_revise(struct submission *submission, struct cli *cli, const Waka__JobSpec *spec,
+                       const struct arguments *arguments, GError **error);
+
+/* reading.c: what `waka submit --check` prints. */
+void submission_print(const struct submission *submission);
+
+/* grid_engine.c: the same options in qsub's words. The second leaves alone words that Torque could
+ * have taken. Both lists end with NULL. */
+char *const *grid_engine_translate(struct arena *arena, char *const *words);
+char *const *grid_engine_translate_if_meant(struct arena *arena, char *const *words);
+
+/* order.c: the values of -t, --throttle, -a, -W depend=, --after-jobs, -m and -M. */
+typedef bool value_reader(struct submission *submission, const char *value, GError **error);
+value_reader order_read_array, order_read_throttle, order_read_start, order_read_depend;
+value_reader order_read_awaited, order_read_mail_events, order_read_recipients;
 
 /* script.c: sets the script, and applies its directives. */
 bool submission_take_script(struct submission *submission, const char *label, GBytes *script,

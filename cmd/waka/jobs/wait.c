@@ -1,6 +1,4 @@
 /* `waka wait`. The protocol tells a client nothing unasked, so this asks, less and less often. */
-#include <inttypes.h>
-
 #include "cmd/waka/jobs/jobs.h"
 
 enum {
@@ -11,7 +9,7 @@ enum {
 static void report_failure(struct cli *cli, const Waka__Job *job)
 {
     const char *note = job->status->note;
-    cli_complain(cli, arena_printf(cli->arena, "job %" PRIu64 " ended with status %d%s%s", job->id,
+    cli_complain(cli, arena_printf(cli->arena, "job %s ended with status %d%s%s", job_label(job->id).text,
                                    job->status->exit_status, *note ? ": " : "", note));
     cli->exit_status = 1;
 }

@@ -123,6 +123,8 @@ void machine_hear(void *data, const Waka__Event *event)
     struct replica *replica = data;
     if (replica->leader && g_str_equal(event->kind, "job.started"))
         crash_point("commit");
+    if (replica->leader)
+        mailer_hear(replica->mailer, replica->ledger->model, zone_of(replica), event);
     if (g_str_has_prefix(event->kind, "job."))
         return;
     g_autofree char *line = g_strdup_printf("%s %s%s%s: %s", event->kind, event->subject,

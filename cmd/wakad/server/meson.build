@@ -1,6 +1,6 @@
 server_dependencies = [ledger, libuv, net, replication]
 server_library = static_library('server',
-  'census.c', 'channel.c', 'dialer.c', 'machine.c', 'requests.c', 'router.c', 'scheduler.c',
+  'census.c', 'channel.c', 'dialer.c', 'machine.c', 'mailer.c', 'requests.c', 'router.c', 'scheduler.c',
   'server.c', 'sessions.c', 'verifier.c', 'watchers.c',
   dependencies: server_dependencies,
 )

@@ -3,6 +3,7 @@
 
 #include "cmd/wakad/leader.h"
 #include "cmd/wakad/server/dialer.h"
+#include "cmd/wakad/server/mailer.h"
 #include "cmd/wakad/server/router.h"
 #include "cmd/wakad/server/scheduler.h"
 #include "cmd/wakad/server/sessions.h"
@@ -22,6 +23,7 @@ struct replica {
     struct watchers *watchers;
     struct router *router;
     struct scheduler *scheduler;
+    struct mailer *mailer;
     struct verifier *verifier;
 
     struct leader *leader; /* NULL unless this replica leads. */

@@ -90,6 +90,7 @@ static void start_parts(struct replica *replica)
 {
     uv_loop_t *loop = replica->loop;
     replica->watchers = watchers_new(replica->ledger);
+    replica->mailer = mailer_new();
     replica->dialer = dialer_new(loop, replica->credentials);
     replica->router = router_new(loop, replica->credentials, machine_lead, replica);
     replica->scheduler = scheduler_new(loop, machine_take_plan, replica);
@@ -150,6 +151,7 @@ static bool free_parts(struct replica *replica, GError **error)
     bool sound = marks_check_sound(replica->settings->data, error);
     verifier_free(replica->verifier);
     sessions_free(replica->sessions);
+    mailer_free(replica->mailer);
     dialer_free(replica->dialer);
     watchers_free(replica->watchers);
     ledger_free(replica->ledger);
