@@ -22,7 +22,8 @@ static bool abandon_runs(uv_loop_t *loop, const struct spool *spool, GError **er
     for (unsigned i = 0; reached && i < runs->len; i++) {
         struct run_id run = g_array_index(runs, struct run_id, i);
         reached = supervisors_adopt(supervisors, run, error);
-        supervisors_control(supervisors, run, (struct control){CONTROL_ABANDON, GRACE_S});
+        supervisors_control(supervisors, run,
+                            (struct control){CONTROL_ABANDON, .grace_s = GRACE_S});
     }
     uv_run(loop, UV_RUN_DEFAULT);
     supervisors_free(supervisors);

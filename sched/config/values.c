@@ -279,8 +279,10 @@ static bool parse_mail_program(struct reading *reading, const char *text, GError
     else if (!g_path_is_absolute(program) || strchr(program, ' '))
         return fail(error, INVALID, "'%s' is not NONE, DEFAULT or a program's whole path", text);
     else if (g_str_has_suffix(program, "/mail") || g_str_has_suffix(program, "/mailx"))
-        remark_on(reading, UNSUPPORTED, "%s lacks sendmail's options, so no mail is sent; "
-                  "write MAILPROGRAM DEFAULT", g_steal_pointer(&program));
+        remark_on(reading, UNSUPPORTED,
+                  "%s lacks sendmail's options, so no mail is sent; "
+                  "write MAILPROGRAM DEFAULT",
+                  g_steal_pointer(&program));
     *(const char **)reading->field = program;
     return true;
 }

@@ -27,7 +27,8 @@ static Waka__JobSpec *altered_spec(struct call *call, const Waka__JobSpec *asked
     spec->environment_digest = old->environment_digest;
     spec->n_conditions = old->n_conditions;
     spec->conditions = old->conditions;
-    spec->array = old->array ? copy_known(call->arena, old->array->base.descriptor, old->array) : NULL;
+    spec->array =
+        old->array ? copy_known(call->arena, old->array->base.descriptor, old->array) : NULL;
     if (spec->array && asked->array)
         spec->array->throttle = asked->array->throttle;
     return spec;
@@ -66,7 +67,8 @@ static void put_spec(struct call *call, const struct job *job, Waka__JobSpec *sp
     spec->revision++;
     if (!spec->array)
         spec_expand_paths(call->arena, spec, job->id, call->model->cluster->name);
-    draft_job_event(call->draft, "job.altered", job->id, "%s, in class %s", spec->name, spec->queue);
+    draft_job_event(call->draft, "job.altered", job->id, "%s, in class %s", spec->name,
+                    spec->queue);
     draft_put(call->draft, KEY(JOB_SPEC, job->id, ""), spec);
 }
 

@@ -41,15 +41,16 @@ static bool choose_members(struct call *call, struct target *target, const Waka_
         return fail(error, NOT_FOUND, "array %s has no such member", job_label(array->id).text);
     g_autoptr(GPtrArray) live = members_live(call->model, array, target->places);
     return live->len ||
-           ranges_pieces(ranges_common(call->arena, array->status->array->pending, target->places)) ||
+           ranges_pieces(
+               ranges_common(call->arena, array->status->array->pending, target->places)) ||
            fail(error, WRONG_STATE, "job %s has already completed", target->label.text);
 }
 
 static bool find_target(struct call *call, uint64_t id, const Waka__Ranges *indices,
                         const char *action, struct target *target, GError **error)
 {
-    *target = (struct target){unfinished_job(call, job_number(id), action, error), NULL,
-                              job_label(id)};
+    *target =
+        (struct target){unfinished_job(call, job_number(id), action, error), NULL, job_label(id)};
     if (job_is_member(id))
         indices = ranges_of(call->arena, job_index(id), job_index(id));
     return target->job && ((!indices && !target->job->spec->array) ||

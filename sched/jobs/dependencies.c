@@ -14,8 +14,9 @@ static bool check_target(const struct model *model, const Waka__Condition *condi
     bool never_was = !number || number > model->cluster->last_job_id;
     if (job && job_is_member(condition->job)) {
         uint32_t index = job_index(condition->job);
-        never_was = !job->spec->array || !ranges_pieces(array_places_of(
-                                             arena, job->spec->array, ranges_of(arena, index, index)));
+        never_was =
+            !job->spec->array || !ranges_pieces(array_places_of(arena, job->spec->array,
+                                                                ranges_of(arena, index, index)));
     }
     if (never_was)
         return fail(error, NOT_FOUND, "depend: there is no job %s", label.text);

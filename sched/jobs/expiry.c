@@ -12,7 +12,8 @@ static const struct job *oldest_completed(const struct model *model)
 static int64_t expiry_due_s(const struct model *model, struct moment moment)
 {
     const struct job *job = oldest_completed(model);
-    return job ? MIN(job->status->ended_s + MAX(model->config->keep_completed_s, 1), NEVER_S) : NEVER_S;
+    return job ? MIN(job->status->ended_s + MAX(model->config->keep_completed_s, 1), NEVER_S)
+               : NEVER_S;
 }
 
 static void drop_blob_if_unused(struct draft *draft, const char *digest)

@@ -63,7 +63,8 @@ void expand_variable(GString *text, const char *name, const char *value)
 
 char *job_holds_text(uint32_t holds)
 {
-    static const char *const names[] = {"user", "system", "batch", "dependency", "start time", "suspension"};
+    static const char *const names[] = {"user",       "system",     "batch",
+                                        "dependency", "start time", "suspension"};
     GString *text = g_string_new(NULL);
     for (size_t bit = 0; bit < G_N_ELEMENTS(names); bit++)
         if (holds & 1U << bit)

@@ -132,8 +132,8 @@ static ProtobufCBinaryData read_blob(struct call *call, const char *digest)
 
 bool jobs_script(struct call *call, GError **error)
 {
-    const struct job *job = call_own_job(call, job_number(call->request->job->script->id), LEVEL_ADMIN3,
-                                         "reading another user's script", error);
+    const struct job *job = call_own_job(call, job_number(call->request->job->script->id),
+                                         LEVEL_ADMIN3, "reading another user's script", error);
     if (!job)
         return false;
     Waka__JobScript *script = arena_message(call->arena, waka__job_script);
@@ -177,7 +177,8 @@ static int64_t hard_limit(struct limit limit)
 
 static void describe_class(Waka__ClassSummary *row, const struct config *config)
 {
-    const struct credential_settings *class = config_credential(config, CREDENTIAL_CLASS, row->name);
+    const struct credential_settings *class =
+        config_credential(config, CREDENTIAL_CLASS, row->name);
     row->walltime_max_s = hard_limit(class->job_walltime_s);
     row->nodes_max = hard_limit(class->job_nodes);
     row->running_max = hard_limit(class->running[MEASURE_JOBS]);

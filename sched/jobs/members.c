@@ -139,7 +139,8 @@ static uint32_t holds_of_array(const Waka__JobStatus *status, const Waka__Ranges
 {
     Waka__ArrayStatus members = *status->array;
     uint32_t holds = status->holds & JOB_WAITS;
-    for (size_t i = 0; i < G_N_ELEMENTS(hold_bits) && !members.queued && !ranges_pieces(unheld); i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(hold_bits) && !members.queued && !ranges_pieces(unheld);
+         i++)
         if (ranges_pieces(*held_under(&members, hold_bits[i])))
             holds |= hold_bits[i];
     return holds;

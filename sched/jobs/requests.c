@@ -13,7 +13,9 @@ const struct rule job_rules[] = {
     {WAKA__JOB_REQUEST__VERB_SIGNAL, "signalling a job", RULE_WRITE, LEVEL_USER, jobs_signal},
     {WAKA__JOB_REQUEST__VERB_SUSPEND, "suspending a job", RULE_WRITE, LEVEL_ADMIN2, jobs_suspend},
     {WAKA__JOB_REQUEST__VERB_RESUME, "resuming a job", RULE_WRITE, LEVEL_ADMIN2, jobs_resume},
-    {WAKA__JOB_REQUEST__VERB_PAUSE, "pausing the scheduler", RULE_WRITE, LEVEL_ADMIN1, jobs_set_pause},
-    {WAKA__JOB_REQUEST__VERB_UNPAUSE, "resuming the scheduler", RULE_WRITE, LEVEL_ADMIN1, jobs_set_pause},
+    {WAKA__JOB_REQUEST__VERB_PAUSE, "pausing the scheduler", RULE_WRITE, LEVEL_ADMIN1,
+     jobs_set_pause},
+    {WAKA__JOB_REQUEST__VERB_UNPAUSE, "resuming the scheduler", RULE_WRITE, LEVEL_ADMIN1,
+     jobs_set_pause},
     {0},
 };

@@ -31,7 +31,8 @@ Waka__JobSpec *editable_spec(struct arena *arena, const Waka__JobSpec *asked);
 bool check_reservation(const struct model *model, const char *name, GError **error);
 void warn_if_no_mail(struct call *call, const Waka__JobSpec *spec);
 
-/* Sets the conditions of `spec` to what is asked, which may be NULL. `own_id` is 0 for a new job. */
+/* Sets the conditions of `spec` to what is asked, which may be NULL. `own_id` is 0 for a new job.
+ */
 bool dependencies_resolve(struct call *call, const Waka__Dependencies *asked, uint64_t own_id,
                           Waka__JobSpec *spec, GError **error);
 

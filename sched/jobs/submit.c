@@ -8,8 +8,7 @@
 
 /* Fields that a newer client sent are dropped: stored, they would gain a meaning at an upgrade
  * without ever having been checked. */
-void *copy_known(struct arena *arena, const ProtobufCMessageDescriptor *type,
-                        const void *original)
+void *copy_known(struct arena *arena, const ProtobufCMessageDescriptor *type, const void *original)
 {
     ProtobufCMessage *copy = arena_message_of(arena, type);
     if (original)
@@ -72,8 +71,7 @@ static bool set_owner(const struct call *call, Waka__JobSpec *spec, GError **err
 static bool check_job_count(const struct model *model, const char *user, GError **error)
 {
     return model_jobs_of_user(model, user) < JOBS_PER_USER_MAX ||
-           fail(error, QUEUE_FULL, "a user may have at most %d jobs",
-                JOBS_PER_USER_MAX);
+           fail(error, QUEUE_FULL, "a user may have at most %d jobs", JOBS_PER_USER_MAX);
 }
 
 bool check_reservation(const struct model *model, const char *name, GError **error)
@@ -157,5 +155,6 @@ bool jobs_submit(struct call *call, GError **error)
     Waka__Submitted *submitted = arena_message(call->arena, waka__submitted);
     submitted->id = store_job(call, submit, spec);
     oneof_set(call->reply->job, submit, submitted);
-    return dependencies_begin(call, model_job(call->model, submitted->id), submit->dependencies, error);
+    return dependencies_begin(call, model_job(call->model, submitted->id), submit->dependencies,
+                              error);
 }

@@ -175,7 +175,8 @@ static bool check_array(const Waka__ArraySpec *array, GError **error)
         !ranges_are_valid(array->places, (JOB_INDEX_MAX - array->offset) / array->step))
         return fail(error, INVALID, "an array needs rising ranges of indices from 0 to %u",
                     JOB_INDEX_MAX);
-    return check_at_most("ranges in an array", ranges_pieces(array->places), ARRAY_RANGES_MAX, error);
+    return check_at_most("ranges in an array", ranges_pieces(array->places), ARRAY_RANGES_MAX,
+                         error);
 }
 
 static bool check_conditions(Waka__Condition *const *conditions, size_t count, GError **error)
@@ -197,7 +198,8 @@ static bool check_dependencies(const Waka__Dependencies *asked, GError **error)
     }
     return check_conditions(asked->after, asked->n_after, error) &&
            check_conditions(asked->before, asked->n_before, error) &&
-           check_at_most("dependencies", MAX(asked->expected, asked->n_names), JOB_CONDITIONS_MAX, error) &&
+           check_at_most("dependencies", MAX(asked->expected, asked->n_names), JOB_CONDITIONS_MAX,
+                         error) &&
            check_at_most("names of jobs to wait for", patterns, JOB_AWAITED_NAMES_MAX, error);
 }
 
@@ -221,7 +223,7 @@ bool submit_validate(const Waka__Submit *submit, GError **error)
         return fail(error, INVALID, "the node access policy is not one that this version knows");
     return check_at_most("bytes of script", submit->script.len, JOB_SCRIPT_BYTES_MAX, error) &&
            check_environment(submit->environment, error) && check_labels(spec, error) &&
- check_order(submit, error) && (!spec->mail || check_mail(spec->mail, error)) &&
+           check_order(submit, error) && (!spec->mail || check_mail(spec->mail, error)) &&
            check_chunks(spec, error) && check_gres(spec->tokens, spec->n_tokens, error) &&
            (!spec->launch || check_launch(spec->launch, error)) &&
            check_at_most("bytes of job description", waka__job_spec__get_packed_size(spec),

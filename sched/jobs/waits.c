@@ -65,8 +65,8 @@ static const char *condition_in_words(struct arena *arena, const struct model *m
 {
     static const char *const verbs[] = {"start", "succeed", "fail", "end"};
     const struct job *job = model_job(model, condition->job);
-    const char *members = condition->count ? arena_printf(arena, "%u members of ", condition->count)
-                                           : "";
+    const char *members =
+        condition->count ? arena_printf(arena, "%u members of ", condition->count) : "";
     return arena_printf(arena, "%s%s %s to %s", members, job && job->spec->array ? "array" : "job",
                         job_label(condition->job).text, verbs[condition->kind]);
 }
@@ -143,8 +143,9 @@ static void put_waiting(struct draft *draft, const struct job *job, Waka__JobSta
     g_autoptr(Arena) arena = arena_new();
     while (status.unmet && !waits_is_unmet(draft->model, job, status.first_unmet))
         status.first_unmet++;
-    uint32_t waits = (status.unmet || status.expected ? WAKA__HOLD__HOLD_DEPENDENCY : 0) |
-                     (job->spec->not_before_s > draft->moment.now_s ? WAKA__HOLD__HOLD_START_TIME : 0);
+    uint32_t waits =
+        (status.unmet || status.expected ? WAKA__HOLD__HOLD_DEPENDENCY : 0) |
+        (job->spec->not_before_s > draft->moment.now_s ? WAKA__HOLD__HOLD_START_TIME : 0);
     if (!waits && !(status.holds & JOB_WAITS))
         return;
     status.note = waits ? (char *)reason_to_wait(arena, draft, job, &status) : "";

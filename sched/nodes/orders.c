@@ -36,6 +36,8 @@ static Waka__RunOrder *order_of(struct arena *arena, const struct job *job)
     order->job = job->id;
     order->attempt = job->status->attempt;
     order->stop = job->status->stop;
+    order->n_signals = job->status->n_signals;
+    order->signals = job->status->signals;
     order->suspended = job->status->state == WAKA__JOB_STATE__JOB_STATE_SUSPENDED;
     return order;
 }

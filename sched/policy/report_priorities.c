@@ -83,7 +83,8 @@ bool report_priorities(struct call *call, GError **error)
         g_array_append_val(queue, ranked);
     }
     if (asked->id && queue->len == 0)
-        return fail(error, NOT_FOUND, "job %" PRIu64 " is not waiting in the queue", asked->id);
+        return fail(error, NOT_FOUND, "job %s is not waiting in the queue",
+                    job_label(asked->id).text);
     g_array_sort(queue, compare_ranked);
 
     Waka__Priorities *reply = arena_message(call->arena, waka__priorities);

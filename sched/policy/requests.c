@@ -13,7 +13,7 @@ static const struct job *queued_job(const struct call *call, uint64_t id, const 
     const struct job *job = call_own_job(call, id, LEVEL_ADMIN2, action, error);
     if (job && job->status->state != WAKA__JOB_STATE__JOB_STATE_QUEUED) {
         g_set_error(error, WAKA_ERROR, WAKA__STATUS__STATUS_WRONG_STATE,
-                    "job %" PRIu64 " is not waiting in the queue", id);
+                    "job %s is not waiting in the queue", job_label(id).text);
         return NULL;
     }
     return job;
@@ -55,6 +55,7 @@ static bool set_qos(struct call *call, GError **error)
         g_hash_table_contains(call->model->config->credentials[CREDENTIAL_QOS], spec.qos);
     if (!(is_granted ? policy_admit_with_qos : policy_admit)(call, &spec, error))
         return false;
+    spec.revision++;
     draft_job_event(call->draft, "job.changed", job->id, "QOS %s", spec.qos);
     draft_put(call->draft, KEY(JOB_SPEC, job->id, ""), &spec);
     return true;

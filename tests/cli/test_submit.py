@@ -37,6 +37,15 @@ def test_shapes(shell, directive, chunks):
     ("-R n", "may_reserve", False),
     ("-r n", "rerunnable", False),
     ("-h", "held", True),
+    ("-t 9,1-3,2-5%2", "array", {"indices": "1-5,9", "size": 6, "throttle": 2}),
+    ("-t [1-4]", "array", {"indices": "1-4", "size": 4, "throttle": None}),
+    ("-J 3-1000000:2", "array", {"indices": "3-999999:2", "size": 499999, "throttle": None}),
+    ("-t sweep[0-1]%1", "name", "sweep"),
+    ("-W x=QOS:a,depend=afterok:1.hpc:2[3].hpc:,beforeany:4,on:2", "depend",
+     ["afterok:1", "afterok:2[3]", "beforeany:4", "on:2"]),
+    ("-W depend=afteranyarray:7[][5]", "depend", ["afteranyarray:7[][5]"]),
+    ("-l depend=7:8", "depend", ["afterany:7", "afterany:8"]),
+    ("-m ea -M a@x.org,b", "mail", {"events": "ae", "to": ["a@x.org", "b"]}),
     ("-v \"A=1,B='x,y',C=\"", "export", ["A=1", "B=x,y", "C="]),
 ])
 def test_settings(shell, directive, key, value):
@@ -53,6 +62,26 @@ def test_paths_start_where_qsub_ran(shell):
     launch = check(shell, script)["launch"]
     assert launch["start_directory"] == str(shell.cwd)
     assert (launch["output"], launch["error"]) == (f"{shell.cwd}/my logs/", f"{shell.cwd}/é.err")
+
+
+def test_a_grid_engine_script(shell):
+    job = check(shell, "#!/bin/sh\n#$ -cwd -j y -o $JOB_NAME.$TASK_ID\nset -e\n#$ -pe smp 4 -N ge\n"
+                       "#$ -l h_rt=1:00:00,h_vmem=2G -t 2-9:3 -tc 2 -P lab -hold_jid pre*,7.hpc\n")
+    assert (job["dialect"], shape(job), job["account"]) == ("grid engine", [(1, 4, 8192)], "lab")
+    assert job["array"] == {"indices": "2-8:3", "size": 3, "throttle": 2}
+    assert (job["after_jobs"], job["walltime_s"]) == (["pre*", "7"], 3600)
+    assert (job["launch"]["join"], job["launch"]["output"]) == ("oe", f"{shell.cwd}/ge.$TASK_ID")
+
+
+def test_grid_engine_options_on_the_command_line(shell):
+    (shell.cwd / "job.sh").write_text("true\n")
+    job = shell.run("waka submit --check -pe mpi 8 -cwd job.sh -x two").stdout
+    assert "8 x 1 processor" in job and "argument     -x\nargument     two" in job
+
+
+def test_torques_directives_win_in_a_script_for_both(shell):
+    job = check(shell, "#$ -N ge -cwd\n#PBS -N pbs\n")
+    assert (job["name"], job["dialect"]) == ("pbs", "torque")
 
 
 def test_a_script_saved_on_windows_reads_as_a_clean_one(shell):
@@ -74,11 +103,19 @@ def test_a_script_saved_on_windows_reads_as_a_clean_one(shell):
     ("-N 'a", "quotation mark"),
     ("-j x", "oe, eo or n"),
     ("-Y", "unknown option -Y"),
-    ("-t 1-4", "-t is unsupported"),
-    ("-a 1200", "-a is unsupported"),
+    ("-t 4-1", "ends before it begins"),
+    ("-t 1-x", "'1-x' is not like"),
+    ("-t 1-99999999", "indices from 0 to 16777215"),
+    ("-t 1-4%x", "the limit on running members"),
+    ("-a 2500", "2500"),
+    ("-m always", "-m takes n, or letters"),
+    ("-M -oQ/tmp", "not a mail address"),
+    ("-M 'a@b;c'", "not a mail address"),
     ("-I", "-I is unsupported"),
-    ("-W depend=afterok:1", "-W depend is unsupported"),
-    ("-W x=QOS:a,depend=afterok:1", "-W of its own"),
+    ("-W depend=afterokk:1", "did you mean afterok?"),
+    ("-W depend=afterok:", "afterok names no job"),
+    ("-W depend=afterok:$FIRST", "'$FIRST' is not a job id"),
+    ("-W x=QOS:a,advres=b", "a semicolon goes between"),
 ])
 def test_a_bad_directive_is_refused_with_its_line(shell, directive, said):
     (shell.cwd / "job.sh").write_text(f"#!/bin/sh\n#PBS {directive}\n")
@@ -88,7 +125,7 @@ def test_a_bad_directive_is_refused_with_its_line(shell, directive, said):
 
 
 @pytest.mark.parametrize("script, warning", [
-    ("#PBS -m abe\n", ":1: -m has no effect"),
+    ("#PBS -k oe\n", ":1: -k has no effect"),
     ("#PBS -l vmem=1gb\n", ":1: vmem has no effect"),
     ("#PSB -N a\n", ":1: '#PSB -N a' is read as a comment"),
     ("set -e\n#PBS -N a\n", ":2: directives from here on have no effect"),
@@ -106,6 +143,6 @@ def test_the_size_of_a_script_is_limited(shell):
 
 def test_real_headers_are_read_or_refused_as_unsupported(shell):
     for block in shared_file("sites/pbs-headers.txt").read_text().split("\n\n"):
-        needs_more = any(text in block for text in (" -t ", "depend=", "partition=parta:"))
+        needs_more = any(text in block for text in ("partition=parta:",))
         result = shell.run("waka submit --check", stdin=block, status=2 if needs_more else 0)
         assert ("is unsupported" in result.stderr) == needs_more

@@ -1,7 +1,6 @@
 #include "cmd/waka-agent/core/roster.h"
 
-#include <inttypes.h>
-
+#include "proto/job_id.h"
 #include "proto/message.h"
 #include "sched/nodes/exit_status.h"
 
@@ -22,6 +21,7 @@ struct run {
     uint64_t listed_in; /* The last Orders that named it, by `orders_seen`. */
     bool superseded;
     enum pace pace;
+    uint32_t last_signal; /* Its sequence. */
     int64_t stop_grace_s; /* The shortest that was ordered; -1 before any. */
 };
 
@@ -119,7 +119,7 @@ static void tell(const struct roster *roster, const struct run *run, enum contro
                  int64_t grace_s)
 {
     roster->io->control(roster->io->data, run->id,
-                        (struct control){verb, (uint32_t)MIN(grace_s, UINT32_MAX)});
+                        (struct control){verb, .grace_s = (uint32_t)MIN(grace_s, UINT32_MAX)});
 }
 
 static void stop(const struct roster *roster, struct run *run, int64_t grace_s)
@@ -128,6 +128,26 @@ static void stop(const struct roster *roster, struct run *run, int64_t grace_s)
         return;
     run->stop_grace_s = grace_s;
     tell(roster, run, CONTROL_STOP, grace_s);
+}
+
+/* Those for a run that has not begun are kept in its order until it has. */
+static void pass_signals(const struct roster *roster, struct run *run, const Waka__RunOrder *order)
+{
+    if (run->order && order->n_signals) {
+        scoped_message const Waka__RunOrder *old = run->order;
+        Waka__RunOrder kept = *old;
+        kept.n_signals = order->n_signals;
+        kept.signals = order->signals;
+        run->order = message_copy(&kept);
+    }
+    for (size_t i = 0; i < order->n_signals && !run->order; i++) {
+        const Waka__Signal *signal = order->signals[i];
+        struct control control = {
+            CONTROL_SIGNAL, .signal = signal->sequence << CONTROL_SIGNAL_BITS | signal->number};
+        if (signal->sequence > run->last_signal)
+            roster->io->control(roster->io->data, run->id, control);
+        run->last_signal = MAX(run->last_signal, signal->sequence);
+    }
 }
 
 static void obey_order(struct roster *roster, const Waka__RunOrder *order)
@@ -144,6 +164,7 @@ static void obey_order(struct roster *roster, const Waka__RunOrder *order)
     if (run->report)
         return;
 
+    pass_signals(roster, run, order);
     enum pace pace = order->suspended ? PACE_SUSPENDED : PACE_RUNNING;
     if (order->stop && run->order)
         end_unstarted(run, RUN_NOT_STARTED, "it was stopped before it began");
@@ -161,8 +182,8 @@ static void drop_unlisted(struct roster *roster, struct run *run)
         forget(roster, run);
     } else if (!run->superseded) {
         g_autofree char *line =
-            g_strdup_printf("killing attempt %u of job %" PRIu64 ", which was superseded",
-                            run->id.attempt, run->id.job);
+            g_strdup_printf("killing attempt %u of job %s, which was superseded", run->id.attempt,
+                            job_label(run->id.job).text);
         roster->io->log(roster->io->data, line);
         run->superseded = true;
         stop(roster, run, 0);
@@ -187,12 +208,14 @@ static void start_recorded(struct roster *roster, struct run *run, int64_t lease
 {
     const struct agent_io *io = roster->io;
     g_autoptr(GError) error = NULL;
-    if (io_now_ms(io) >= lease_ends_ms) /* The sync may have taken any time. */
+    if (io_now_ms(io) >= lease_ends_ms) { /* The sync may have taken any time. */
         io->forget(io->data, run->id);
-    else if (io->start(io->data, run->order, roster->cluster_name, &error))
-        g_clear_pointer(&run->order, message_unref);
-    else
+    } else if (io->start(io->data, run->order, roster->cluster_name, &error)) {
+        scoped_message const Waka__RunOrder *order = g_steal_pointer(&run->order);
+        pass_signals(roster, run, order);
+    } else {
         end_unstarted(run, RUN_RETRY_START, error->message);
+    }
 }
 
 void roster_start(struct roster *roster, int64_t lease_ends_ms)

@@ -54,12 +54,18 @@ enum control_verb {
     CONTROL_SUSPEND,
     CONTROL_RESUME,
     CONTROL_ABANDON, /* As a stop, but the run counts as lost with its node. */
+    CONTROL_SIGNAL,
 };
+
+#define CONTROL_SIGNAL_BITS 8
 
 /* One write to the FIFO. Repeating it is harmless. */
 struct control {
     uint32_t verb;
-    uint32_t grace_s; /* From SIGTERM to SIGKILL. With 0 there is no SIGTERM. */
+    union {
+        uint32_t grace_s; /* From SIGTERM to SIGKILL. With 0 there is no SIGTERM. */
+        uint32_t signal;  /* Its sequence, and in the low CONTROL_SIGNAL_BITS its number. */
+    };
 };
 
 /* Tells a result from what a power cut leaves of one. */

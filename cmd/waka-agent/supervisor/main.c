@@ -48,6 +48,7 @@ struct run {
     int64_t ran_ms;     /* Before `resumed_ms`. */
     int64_t resumed_ms; /* When the walltime clock was last started. */
 
+    uint32_t last_signal; /* Its sequence. */
     enum ending ending;
     int64_t kill_at_ms;
 };
@@ -117,6 +118,16 @@ static bool reap(struct run *run)
     return true;
 }
 
+/* An agent that has restarted repeats signals that it has passed on before. */
+static void pass_signal(struct run *run, uint32_t signal)
+{
+    uint32_t sequence = signal >> CONTROL_SIGNAL_BITS;
+    if (sequence <= run->last_signal)
+        return;
+    run->last_signal = sequence;
+    descendants_signal((int)(signal - (sequence << CONTROL_SIGNAL_BITS)));
+}
+
 static void obey_controls(struct run *run)
 {
     struct control control;
@@ -129,6 +140,8 @@ static void obey_controls(struct run *run)
             suspend(run);
         else if (control.verb == CONTROL_RESUME)
             resume(run);
+        else if (control.verb == CONTROL_SIGNAL)
+            pass_signal(run, control.signal);
     }
 }
 

@@ -96,7 +96,8 @@ static void add_members(struct cli *cli, GPtrArray *list, const Waka__Job *array
     Waka__JobSpec *spec = arena_message(cli->arena, waka__job_spec);
     *spec = *array->spec;
     spec->array = NULL;
-    Waka__Job *unmade = arena_array(cli->arena, Waka__Job, ranges_count(array->spec->array->places));
+    Waka__Job *unmade =
+        arena_array(cli->arena, Waka__Job, ranges_count(array->spec->array->places));
     Waka__JobStatus status, *last = NULL;
     for_each_in_ranges (place, array->spec->array->places) {
         uint32_t index = array_index_at(array->spec->array, place);
@@ -162,7 +163,8 @@ static bool choose_matching(struct cli *cli, const char *expression, GArray *cho
         if (g_regex_match(regex, job_label(choice.id).text, 0, NULL))
             g_array_append_val(chosen, choice);
     }
-    return jobs && (chosen->len > before || fail(error, NOT_FOUND, "no job matches '%s'", expression));
+    return jobs &&
+           (chosen->len > before || fail(error, NOT_FOUND, "no job matches '%s'", expression));
 }
 
 /* Last first, so that cancelling a running job does not start one that is next to go. */

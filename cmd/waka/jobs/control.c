@@ -129,7 +129,8 @@ bool run_qrls(struct cli *cli, const struct arguments *arguments, GError **error
 
 bool run_canceljob(struct cli *cli, const struct arguments *arguments, GError **error)
 {
-    return change_jobs(cli, arguments, (struct change){VERB(CANCEL), .announced = "cancelled"}, error);
+    return change_jobs(cli, arguments, (struct change){VERB(CANCEL), .announced = "cancelled"},
+                       error);
 }
 
 bool run_sethold(struct cli *cli, const struct arguments *arguments, GError **error)
@@ -196,10 +197,12 @@ static bool read_moab_verb(struct arguments *arguments, struct change *change, G
         *change = (struct change){VERB(CANCEL), .announced = "cancelled"};
         return true;
     case 'h':
-        *change = (struct change){VERB(HOLD), take_hold_kind(arguments, WAKA__HOLD__HOLD_USER), "held"};
+        *change =
+            (struct change){VERB(HOLD), take_hold_kind(arguments, WAKA__HOLD__HOLD_USER), "held"};
         return true;
     case 'u':
-        *change = (struct change){VERB(RELEASE), take_hold_kind(arguments, JOB_ALL_HOLDS), "released"};
+        *change =
+            (struct change){VERB(RELEASE), take_hold_kind(arguments, JOB_ALL_HOLDS), "released"};
         return true;
     case 'R':
         *change = (struct change){VERB(RERUN), .announced = "requeued"};
@@ -212,7 +215,8 @@ static bool read_moab_verb(struct arguments *arguments, struct change *change, G
         return true;
     case 'N':
         change->announced = "signalled";
-        return read_signal(strchr(option->value, '=') ? strchr(option->value, '=') + 1 : option->value,
+        return read_signal(strchr(option->value, '=') ? strchr(option->value, '=') + 1
+                                                      : option->value,
                            change, error);
     case 'C':
         return fail_usage(error, "-C is unsupported: jobs are not checkpointed");

@@ -6,8 +6,9 @@
 char phase_letter(const Waka__JobStatus *status)
 {
     static const char letters[PHASES] = {
-        [PHASE_QUEUED] = 'Q',    [PHASE_HELD] = 'H',    [PHASE_WAITING] = 'W',  [PHASE_RUNNING] = 'R',
-        [PHASE_SUSPENDED] = 'S', [PHASE_EXITING] = 'E', [PHASE_COMPLETED] = 'C',
+        [PHASE_QUEUED] = 'Q',    [PHASE_HELD] = 'H',      [PHASE_WAITING] = 'W',
+        [PHASE_RUNNING] = 'R',   [PHASE_SUSPENDED] = 'S', [PHASE_EXITING] = 'E',
+        [PHASE_COMPLETED] = 'C',
     };
     return letters[job_phase(status)];
 }
@@ -37,9 +38,9 @@ const char *conditions_text(struct arena *arena, Waka__Condition *const *conditi
 
 const char *mail_points_text(struct arena *arena, const Waka__Mail *mail)
 {
-    const char *points = arena_printf(arena, "%s%s%s%s", mail->at_abort ? "a" : "",
-                                      mail->at_begin ? "b" : "", mail->at_end ? "e" : "",
-                                      mail->at_failure ? "f" : "");
+    const char *points =
+        arena_printf(arena, "%s%s%s%s", mail->at_abort ? "a" : "", mail->at_begin ? "b" : "",
+                     mail->at_end ? "e" : "", mail->at_failure ? "f" : "");
     return *points ? points : "n";
 }
 
@@ -170,7 +171,8 @@ static json_t *array_json(struct arena *arena, const Waka__ArraySpec *array)
     Waka__ArraySpec unthrottled = *array;
     unthrottled.throttle = 0;
     return json_pack("{ss sI so}", "indices", array_text(arena, &unthrottled), "size",
-                     (json_int_t)ranges_count(array->places), "throttle", json_if_set(array->throttle));
+                     (json_int_t)ranges_count(array->places), "throttle",
+                     json_if_set(array->throttle));
 }
 
 static json_t *members_json(const Waka__JobStatus *status)
@@ -204,8 +206,10 @@ json_t *spec_json(const Waka__JobSpec *spec)
     json_object_set_new(object, "node_access", text_if_set(node_access_name(spec->node_access)));
     json_object_set_new(object, "rerunnable", json_boolean(!spec->not_rerunnable));
     json_object_set_new(object, "may_reserve", json_boolean(!spec->declines_booking));
-    json_object_set_new(object, "array", spec->array ? array_json(arena, spec->array) : json_null());
-    json_object_set_new(object, "depend", conditions_json(spec->conditions, spec->n_conditions, false));
+    json_object_set_new(object, "array",
+                        spec->array ? array_json(arena, spec->array) : json_null());
+    json_object_set_new(object, "depend",
+                        conditions_json(spec->conditions, spec->n_conditions, false));
     json_object_set_new(object, "not_before_s", json_if_set(spec->not_before_s));
     json_object_set_new(object, "mail", spec->mail ? mail_json(arena, spec->mail) : json_null());
     json_object_set_new(object, "launch", spec->launch ? launch_json(spec->launch) : json_null());
@@ -242,9 +246,9 @@ json_t *job_json(const Waka__Job *job)
     const Waka__JobStatus *status = job->status;
     bool queued = status->state == WAKA__JOB_STATE__JOB_STATE_QUEUED;
     bool completed = status->state == WAKA__JOB_STATE__JOB_STATE_COMPLETED;
-    json_t *object =
-        json_pack("{sI so ss so}", "id", (json_int_t)job_number(job->id), "name", json_text(job->spec->name),
-                  "state", job_phase_name(job_phase(status)), "user", json_text(job->spec->user));
+    json_t *object = json_pack(
+        "{sI so ss so}", "id", (json_int_t)job_number(job->id), "name", json_text(job->spec->name),
+        "state", job_phase_name(job_phase(status)), "user", json_text(job->spec->user));
     if (job_is_member(job->id))
         json_object_set_new(object, "index", json_integer(job_index(job->id)));
     if (status->array)

@@ -31,8 +31,8 @@ static bool is_yes_or_no(const char *value)
  * range of slots, the least is taken. */
 static void say_slots(struct translation *out, char *const *values)
 {
-    static const char *const one_node[] = {"smp", "shm", "shared", "thread", "omp", "openmp",
-                                           "serial", "local", "single", "multicore"};
+    static const char *const one_node[] = {"smp",    "shm",    "shared", "thread", "omp",
+                                           "openmp", "serial", "local",  "single", "multicore"};
     g_autofree char *name = g_ascii_strdown(values[0], -1);
     const char *resource = "procs";
     for (size_t i = 0; i < G_N_ELEMENTS(one_node); i++)
@@ -46,9 +46,9 @@ static void say_slots(struct translation *out, char *const *values)
 static void say_resources(struct translation *out, char *const *values)
 {
     static const char *const renamed[][2] = {
-        {"h_vmem", "pmem"}, {"mem_free", "pmem"},     {"m_mem_free", "pmem"}, {"virtual_free", "pmem"},
-        {"h_rss", "pmem"},  {"h_data", "pmem"},       {"vf", "pmem"},         {"mf", "pmem"},
-        {"h", "host"},      {"hostname", "host"},     {"gpu", "gpus"},        {"h_cpu", "cput"},
+        {"h_vmem", "pmem"}, {"mem_free", "pmem"}, {"m_mem_free", "pmem"}, {"virtual_free", "pmem"},
+        {"h_rss", "pmem"},  {"h_data", "pmem"},   {"vf", "pmem"},         {"mf", "pmem"},
+        {"h", "host"},      {"hostname", "host"}, {"gpu", "gpus"},        {"h_cpu", "cput"},
     };
     g_auto(GStrv) items = g_strsplit(values[0], ",", -1);
     for (char **item = items; *item; item++) {

@@ -84,7 +84,7 @@ bool parse_array(struct arena *arena, const char *text, Waka__ArraySpec *array, 
         return false;
     array->step = stretch.step;
     array->offset = stretch.first % stretch.step;
-    array->places =
-        ranges_of(arena, stretch.first / stretch.step, (stretch.last - array->offset) / stretch.step);
+    array->places = ranges_of(arena, stretch.first / stretch.step,
+                              (stretch.last - array->offset) / stretch.step);
     return true;
 }

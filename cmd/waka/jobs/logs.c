@@ -59,11 +59,12 @@ static bool check_readable(const Waka__Job *job, bool follow, GError **error)
     if (!job->spec->launch)
         return fail(error, DENIED, "finding another user's output needs ADMIN3");
     if (job->spec->array)
-        return fail(error, INVALID, "job %s is an array; name one of its members, such as %s",
-                    job_label(job->id).text,
-                    job_label(job_member_id(job->id, array_index_at(job->spec->array,
-                                                                    *job->spec->array->places->bounds)))
-                        .text);
+        return fail(
+            error, INVALID, "job %s is an array; name one of its members, such as %s",
+            job_label(job->id).text,
+            job_label(job_member_id(job->id, array_index_at(job->spec->array,
+                                                            *job->spec->array->places->bounds)))
+                .text);
     return job->status->attempt || (follow && !job_has_ended(job->status)) ||
            fail(error, WRONG_STATE, "job %s %s", job_label(job->id).text,
                 job_has_ended(job->status) ? "never started" : "has not started; -f waits for it");

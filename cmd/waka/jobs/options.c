@@ -211,8 +211,8 @@ static bool read_attribute(struct submission *submission, const char *item, GErr
         return read;
     }
     if (!*value || g_ascii_strcasecmp(key, "group_list") != 0 || strchr(value, ','))
-        return fail_usage(error, "-W takes depend=KIND:JOB, group_list=GROUP or x=KEY:VALUE, not '%s'",
-                          item);
+        return fail_usage(
+            error, "-W takes depend=KIND:JOB, group_list=GROUP or x=KEY:VALUE, not '%s'", item);
     submission->spec->group = before(submission, value, "@");
     return true;
 }
@@ -220,8 +220,9 @@ static bool read_attribute(struct submission *submission, const char *item, GErr
 /* A comma may also be within a value, so only one before a key ends it. */
 static bool read_attributes(struct submission *submission, const char *list, GError **error)
 {
-    char **items = g_regex_split_simple(",(?=(?:depend|x|group_list|block|umask|stagein|stageout)=)",
-                                        list, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+    char **items =
+        g_regex_split_simple(",(?=(?:depend|x|group_list|block|umask|stagein|stageout)=)", list,
+                             G_REGEX_CASELESS | G_REGEX_RAW, 0);
     arena_keep(submission->cli->arena, items, (GDestroyNotify)g_strfreev);
     for (; *items; items++)
         if (!read_attribute(submission, *items, error))

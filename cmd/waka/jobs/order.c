@@ -59,12 +59,12 @@ static const struct dependency {
     const char *name;
     Waka__Condition__Kind kind;
 } dependencies[] = {
-    {"after", KIND(STARTED)},          {"afterok", KIND(SUCCEEDED)},
-    {"afternotok", KIND(FAILED)},      {"afterany", KIND(ENDED)},
+    {"after", KIND(STARTED)},           {"afterok", KIND(SUCCEEDED)},
+    {"afternotok", KIND(FAILED)},       {"afterany", KIND(ENDED)},
     {"afterstartarray", KIND(STARTED)}, {"afterokarray", KIND(SUCCEEDED)},
-    {"afternotokarray", KIND(FAILED)}, {"afteranyarray", KIND(ENDED)},
-    {"before", KIND(STARTED)},         {"beforeok", KIND(SUCCEEDED)},
-    {"beforenotok", KIND(FAILED)},     {"beforeany", KIND(ENDED)},
+    {"afternotokarray", KIND(FAILED)},  {"afteranyarray", KIND(ENDED)},
+    {"before", KIND(STARTED)},          {"beforeok", KIND(SUCCEEDED)},
+    {"beforenotok", KIND(FAILED)},      {"beforeany", KIND(ENDED)},
     {"afterstart", KIND(STARTED)},
 };
 
@@ -76,7 +76,8 @@ const char *dependency_name(Waka__Condition__Kind kind, bool before, bool of_arr
 static Waka__Dependencies *dependencies_of(struct submission *submission)
 {
     if (!submission->request.dependencies)
-        submission->request.dependencies = arena_message(submission->cli->arena, waka__dependencies);
+        submission->request.dependencies =
+            arena_message(submission->cli->arena, waka__dependencies);
     return submission->request.dependencies;
 }
 
@@ -190,8 +191,10 @@ bool order_read_mail_events(struct submission *submission, const char *value, GE
 {
     bool none = g_str_equal(value, "n") || g_str_equal(value, "p");
     if (!none && value[strspn(value, "abefs,")])
-        return fail_usage(error, "-m takes n, or letters of a (abort), b (begin), e (end) and "
-                                 "f (failure), not '%s'", value);
+        return fail_usage(error,
+                          "-m takes n, or letters of a (abort), b (begin), e (end) and "
+                          "f (failure), not '%s'",
+                          value);
     if (strchr(value, 's'))
         submission_warn_no_effect(submission, "-m s", "no mail is sent of a suspension");
     Waka__Mail *mail = mail_of(submission);

@@ -36,7 +36,8 @@ static void print_brief(struct cli *cli, const GPtrArray *jobs)
         const Waka__Job *job = jobs->pdata[i];
         const Waka__RunUsage *usage = job->status->usage;
         cli_print(cli, "%-25s %s %s %8s %c %s\n", full_id(cli, job->id, job->spec),
-                  name_cell(cli, job_name(cli->arena, job->id, job->spec)).text, left(job->spec->user, 15).text,
+                  name_cell(cli, job_name(cli->arena, job->id, job->spec)).text,
+                  left(job->spec->user, 15).text,
                   usage ? hours_text(cli, usage->cpu_ms / 1000) : "0", phase_letter(job->status),
                   job->spec->queue);
     }
@@ -49,9 +50,9 @@ static void print_wide_row(struct cli *cli, const Waka__Job *job)
     bool started =
         job->status->state != WAKA__JOB_STATE__JOB_STATE_QUEUED && job->status->started_s;
     cli_print(cli, "%-23s %s %s %s %6s %5" PRIu64 " %6" PRIu64 " %9s %9s %c %9s",
-              full_id(cli, job->id, job->spec), left(spec->user, 11).text, left(spec->queue, 8).text,
-              left(job_name(cli->arena, job->id, spec), 16).text, "--", size.units, size.procs,
-              size.memory_mb ? memory_text(cli, size.memory_mb) : "--",
+              full_id(cli, job->id, job->spec), left(spec->user, 11).text,
+              left(spec->queue, 8).text, left(job_name(cli->arena, job->id, spec), 16).text, "--",
+              size.units, size.procs, size.memory_mb ? memory_text(cli, size.memory_mb) : "--",
               walltime_text(cli, spec, "--"), phase_letter(job->status),
               started ? hours_text(cli, job_elapsed_s(job->status, cli->moment.now_s)) : "--");
 }

@@ -60,7 +60,8 @@ static Waka__ClassSummary sum(const GPtrArray *classes)
 /* Que Run Hld Wat Trn Ext. */
 static void print_counts(struct cli *cli, const Waka__ClassSummary *class)
 {
-    const uint64_t counts[] = {class->queued, started(class), class->held, class->waiting, 0, class->exiting};
+    const uint64_t counts[] = {class->queued, started(class), class->held, class->waiting, 0,
+                               class->exiting};
     for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
         cli_print(cli, " %5" PRIu64, counts[i]);
 }
@@ -73,7 +74,8 @@ static void print_states(struct cli *cli, const GPtrArray *classes)
                    "   ---\n");
     for (unsigned i = 0; i < classes->len; i++) {
         const Waka__ClassSummary *class = classes->pdata[i];
-        cli_print(cli, "%-16s %5" PRIu64 " %6" PRIu64 " %5s   yes", class->name, class->running_max, total(class), class->disabled ? "no" : "yes");
+        cli_print(cli, "%-16s %5" PRIu64 " %6" PRIu64 " %5s   yes", class->name, class->running_max,
+                  total(class), class->disabled ? "no" : "yes");
         print_counts(cli, class);
         cli_print(cli, " %c %5" PRIu64 "\n", class->routes ? 'R' : 'E', class->completed);
     }
@@ -88,7 +90,8 @@ static void print_limits(struct cli *cli, const GPtrArray *classes)
               cli->cluster_name ?: "");
     for (unsigned i = 0; i < classes->len; i++) {
         const Waka__ClassSummary *class = classes->pdata[i];
-        cli_print(cli, "%-16s %6s    --    %8s %4s  %3" PRIu64 " %3" PRIu64 " %2s   %c R\n", class->name,
+        cli_print(cli, "%-16s %6s    --    %8s %4s  %3" PRIu64 " %3" PRIu64 " %2s   %c R\n",
+                  class->name,
                   class->memory_max_mb ? memory_text(cli, class->memory_max_mb) : "--  ",
                   class->walltime_max_s ? hours_text(cli, class->walltime_max_s) : "--   ",
                   limit_text(cli, class->nodes_max), started(class), unstarted(class),

@@ -74,8 +74,9 @@ static void add_resources(struct attributes *list, const Waka__JobSpec *spec)
 static void add_stream(struct attributes *list, const Waka__Job *job, const char *name, char letter)
 {
     struct job_stream stream = job_stream(list->cli->arena, job->id, job->spec, letter);
-    add(list, name, "%s:%s%s%s", job->spec->submit_host, g_path_is_absolute(stream.path) ? "" : "~/",
-        stream.path, g_str_has_suffix(stream.path, "/") ? stream.name : stream.suffix);
+    add(list, name, "%s:%s%s%s", job->spec->submit_host,
+        g_path_is_absolute(stream.path) ? "" : "~/", stream.path,
+        g_str_has_suffix(stream.path, "/") ? stream.name : stream.suffix);
 }
 
 static void add_order(struct attributes *list, const Waka__Job *job)
@@ -111,8 +112,8 @@ static void add_progress(struct attributes *list, const Waka__JobStatus *status)
     const uint32_t system_holds = WAKA__HOLD__HOLD_SYSTEM | WAKA__HOLD__HOLD_DEPENDENCY;
     add(list, "exec_host", "%s", exec_host_text(list->cli, status));
     add(list, "Hold_Types", "%s%s%s%s", status->holds & WAKA__HOLD__HOLD_USER ? "u" : "",
-        status->holds & WAKA__HOLD__HOLD_BATCH ? "o" : "",
-        status->holds & system_holds ? "s" : "", status->holds & (JOB_ALL_HOLDS | system_holds) ? "" : "n");
+        status->holds & WAKA__HOLD__HOLD_BATCH ? "o" : "", status->holds & system_holds ? "s" : "",
+        status->holds & (JOB_ALL_HOLDS | system_holds) ? "" : "n");
     add(list, "comment", "%s", status->note);
     if (status->state != WAKA__JOB_STATE__JOB_STATE_QUEUED)
         add_time(list, "start_time", status->started_s);

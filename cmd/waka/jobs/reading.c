@@ -37,10 +37,12 @@ static void print_order(struct cli *cli, const Waka__JobSpec *spec, const Waka__
 {
     struct arena *arena = cli->arena;
     if (spec->array)
-        print_field(cli, "array", arena_printf(arena, "%s: %u members", array_text(arena, spec->array),
-                                               ranges_count(spec->array->places)));
+        print_field(cli, "array",
+                    arena_printf(arena, "%s: %u members", array_text(arena, spec->array),
+                                 ranges_count(spec->array->places)));
     if (spec->not_before_s)
-        print_field(cli, "not before", kept(cli, date_format_torque(spec->not_before_s, cli->moment.zone)));
+        print_field(cli, "not before",
+                    kept(cli, date_format_torque(spec->not_before_s, cli->moment.zone)));
     print_field(cli, "depend", conditions_text(arena, asked->after, asked->n_after, false));
     print_field(cli, "depend", conditions_text(arena, asked->before, asked->n_before, true));
     if (asked->expected)
@@ -95,7 +97,8 @@ static json_t *reading_json(const struct submission *submission)
         json_array_append_new(depend, json_sprintf("on:%u", asked->expected));
     json_object_set_new(object, "depend", depend);
     json_object_set_new(object, "after_jobs", json_texts(asked->names, asked->n_names));
-    json_object_set_new(object, "dialect", json_string(dialects[submission->spec->launch->dialect]));
+    json_object_set_new(object, "dialect",
+                        json_string(dialects[submission->spec->launch->dialect]));
     json_object_set_new(object, "held", json_boolean(submission->request.held));
     json_object_set_new(object, "export_all", json_boolean(submission->whole_environment));
     json_object_set_new(object, "export",

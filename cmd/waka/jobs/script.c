@@ -62,7 +62,8 @@ static bool resembles_directive(const char *line)
     return suggestion.nearest || g_str_has_prefix(line, "#$") || g_str_has_prefix(line, "#PBS");
 }
 
-static bool apply_directive(struct submission *submission, const char *text, bool is_grid_engine, GError **error)
+static bool apply_directive(struct submission *submission, const char *text, bool is_grid_engine,
+                            GError **error)
 {
     struct arena *arena = submission->cli->arena;
     if (strlen(text) > DIRECTIVE_BYTES_MAX)
@@ -76,7 +77,9 @@ static bool apply_directive(struct submission *submission, const char *text, boo
     arena_keep(arena, words, (GDestroyNotify)g_strfreev);
 
     struct arguments arguments;
-    if (!arguments_parse(arena, qsub_options, NULL, is_grid_engine ? grid_engine_translate(arena, words) : words, &arguments, error))
+    if (!arguments_parse(arena, qsub_options, NULL,
+                         is_grid_engine ? grid_engine_translate(arena, words) : words, &arguments,
+                         error))
         return false;
     if (arguments.n_operands)
         return fail_usage(error,

@@ -81,7 +81,8 @@ static const char *expand_path(struct submission *submission, const char *path)
     }
     const char *expanded = arena_printf(cli->arena, "%s", text->str);
 
-    static const char *const later[] = {"PBS_JOBID", "PBS_ARRAYID", "MOAB_JOBID", "JOB_ID", "TASK_ID"};
+    static const char *const later[] = {"PBS_JOBID", "PBS_ARRAYID", "MOAB_JOBID", "JOB_ID",
+                                        "TASK_ID"};
     for (size_t i = 0; i < G_N_ELEMENTS(later); i++)
         expand_variable(text, later[i], "");
     if (strchr(text->str, '$'))
@@ -123,8 +124,10 @@ static void finish_streams(struct submission *submission)
     Waka__Launch *launch = submission->spec->launch;
     submission->work_directory =
         arena_keep(submission->cli->arena, binary_to_string(launch->submit_directory), g_free);
-    resolve_stream(submission, submission->output_path, &launch->output_path, &launch->output_has_index);
-    resolve_stream(submission, submission->error_path, &launch->error_path, &launch->error_has_index);
+    resolve_stream(submission, submission->output_path, &launch->output_path,
+                   &launch->output_has_index);
+    resolve_stream(submission, submission->error_path, &launch->error_path,
+                   &launch->error_has_index);
 }
 
 /* As in Torque, -d also gives PBS_O_WORKDIR unless -w does. */
@@ -163,7 +166,8 @@ static char **with_number(char **environment, const char *name, uint32_t number)
 static char **with_task_range(char **environment, const Waka__ArraySpec *array)
 {
     const Waka__Ranges *places = array->places;
-    environment = with_number(environment, "SGE_TASK_FIRST", array_index_at(array, places->bounds[0]));
+    environment =
+        with_number(environment, "SGE_TASK_FIRST", array_index_at(array, places->bounds[0]));
     environment = with_number(environment, "SGE_TASK_LAST",
                               array_index_at(array, places->bounds[places->n_bounds - 1] - 1));
     return with_number(environment, "SGE_TASK_STEPSIZE", array->step);
@@ -176,7 +180,8 @@ static void finish_environment(struct submission *submission)
         with_origin(submission->whole_environment ? g_strdupv(cli->environment) : NULL, cli);
     /* Or a job submitted with -V from a member would take itself for one. */
     environment = g_environ_unsetenv(environment, "PBS_ARRAYID");
-    if (submission->spec->array && is_dialect(submission, WAKA__LAUNCH__DIALECT__DIALECT_GRID_ENGINE))
+    if (submission->spec->array &&
+        is_dialect(submission, WAKA__LAUNCH__DIALECT__DIALECT_GRID_ENGINE))
         environment = with_task_range(environment, submission->spec->array);
     for (size_t i = 0; i < submission->n_variables; i++) {
         g_auto(GStrv) pair = g_strsplit(submission->variables[i], "=", 2);
@@ -246,7 +251,8 @@ static void take_operands(struct submission *submission, const struct arguments 
 {
     Waka__Launch *launch = submission->spec->launch;
     for (size_t i = 1; i < arguments->n_operands; i++)
-        arena_append(submission->cli->arena, launch, arguments, binary_of_string(arguments->operands[i]));
+        arena_append(submission->cli->arena, launch, arguments,
+                     binary_of_string(arguments->operands[i]));
 }
 
 bool submission_read(struct submission *submission, struct cli *cli,
@@ -282,7 +288,8 @@ bool submission_read(struct submission *submission, struct cli *cli,
 static void *copy_of(struct arena *arena, const void *message)
 {
     const ProtobufCMessage *base = message;
-    return base ? arena_keep(arena, g_memdup2(base, base->descriptor->sizeof_message), g_free) : NULL;
+    return base ? arena_keep(arena, g_memdup2(base, base->descriptor->sizeof_message), g_free)
+                : NULL;
 }
 
 /* The chunks come from all the resources together, so those typed before are read again. */

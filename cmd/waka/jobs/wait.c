@@ -9,8 +9,9 @@ enum {
 static void report_failure(struct cli *cli, const Waka__Job *job)
 {
     const char *note = job->status->note;
-    cli_complain(cli, arena_printf(cli->arena, "job %s ended with status %d%s%s", job_label(job->id).text,
-                                   job->status->exit_status, *note ? ": " : "", note));
+    cli_complain(cli, arena_printf(cli->arena, "job %s ended with status %d%s%s",
+                                   job_label(job->id).text, job->status->exit_status,
+                                   *note ? ": " : "", note));
     cli->exit_status = 1;
 }
 

@@ -134,7 +134,7 @@ static void print_as_maui(struct cli *cli, const Waka__Priorities *priorities)
     cli_print(cli, "\n");
     for (size_t i = 0; i < priorities->n_jobs; i++) {
         const Waka__JobPriority *job = priorities->jobs[i];
-        cli_print(cli, "%-20" PRIu64 " %11" PRId64 "%c", job->id, job->priority,
+        cli_print(cli, "%-20s %11" PRId64 "%c", job_label(job->id).text, job->priority,
                   job->system_priority ? '*' : ' ');
         print_maui_cells(cli, job, ROW_VALUES);
     }
