@@ -1,0 +1,281 @@
+#include "sched/pass/fence.h"
+
+#include <inttypes.h>
+
+#include "proto/message.h"
+#include "sched/reservations/holdings.h"
+
+/* Looking up a zone's rules costs microseconds, and a pass asks about the same few days. */
+enum {
+    KNOWN_OCCURRENCES_MAX = 64
+};
+
+struct known_occurrence {
+    int64_t from_s;
+    struct span span;
+};
+
+struct span fence_occurrence(const struct site *site, struct fence *fence, int64_t at_s)
+{
+    for (unsigned i = 0; i < fence->known->len; i++) {
+        struct known_occurrence *known = &g_array_index(fence->known, struct known_occurrence, i);
+        if (known->from_s <= at_s && at_s < known->span.end_s)
+            return known->span;
+    }
+    struct known_occurrence found = {at_s};
+    if (at_s >= NEVER_S ||
+        !window_occurrence(fence->record->window, at_s, site->moment.zone, &found.span))
+        found.span = (struct span){NEVER_S, NEVER_S};
+    found.from_s = MIN(found.from_s, found.span.start_s);
+    if (fence->known->len == KNOWN_OCCURRENCES_MAX)
+        g_array_set_size(fence->known, 0);
+    g_array_append_val(fence->known, found);
+    return found.span;
+}
+
+static GArray *kept_array(struct site *site, size_t element_size)
+{
+    return arena_keep(site->arena, g_array_new(FALSE, FALSE, element_size),
+                      (GDestroyNotify)g_array_unref);
+}
+
+static GPtrArray *kept_pointers(struct site *site)
+{
+    return arena_keep(site->arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+}
+
+static void add_holding(struct site *site, struct fence *fence, const struct part *part)
+{
+    struct host *host = part->host;
+    struct holding holding = {fence, part->amount};
+    amount_lower(&holding.amount, &host->capacity, site->kinds);
+    host->holdings = host->holdings ?: kept_array(site, sizeof holding);
+    g_array_append_val(host->holdings, holding);
+    if (!host->node)
+        return;
+    nodeset_put(fence->nodes, host->index, true);
+    nodeset_put(fence->whole, host->index,
+                holding.amount.of[KIND_PROCS] == host->capacity.of[KIND_PROCS]);
+    for (unsigned kind = 0; kind < site->kinds; kind++)
+        fence->held_kinds |= (part->amount.of[kind] > 0) << kind;
+}
+
+static void add_fence(struct fences *fences, const Waka__Reservation *record)
+{
+    struct site *site = fences->site;
+    struct fence *fence = arena_array(site->arena, struct fence, 1);
+    *fence = (struct fence){
+        .record = arena_keep(site->arena, message_ref(record), (GDestroyNotify)message_unref),
+        .index = fences->all->len,
+        .repeats = record->window && record->window->period != WAKA__WINDOW__PERIOD__PERIOD_ONCE,
+        .owner_preempts = record->flags & RESERVATION_FLAG(OWNERPREEMPT),
+        .nodes = site_nodeset(site),
+        .whole = site_nodeset(site),
+        .known = kept_array(site, sizeof(struct known_occurrence)),
+    };
+    struct span first = fence_occurrence(site, fence, site->moment.now_s);
+    fence->permanent = first.start_s <= site->moment.now_s && first.end_s >= NEVER_S;
+    g_ptr_array_add(fences->all, fence);
+
+    g_autoptr(Arena) arena = arena_new();
+    struct shares shares = reservation_shares(site->model, record, arena);
+    g_autoptr(GArray) parts = parts_of_shares(site, shares.items, shares.count);
+    for (unsigned i = 0; i < parts->len; i++)
+        add_holding(site, fence, &g_array_index(parts, struct part, i));
+    /* A reservation of nodes that has none just now still confines its jobs. */
+    if (parts->len == 0)
+        fence->held_kinds = 1 << KIND_PROCS;
+    for (size_t i = 0; record->acl && i < record->acl->n_entries; i++)
+        if (record->acl->entries[i]->type >= ACL_TYPE(DURATION))
+            g_array_append_val(fences->bounds, record->acl->entries[i]->number);
+}
+
+static GHashTable *kept_table(struct site *site)
+{
+    return arena_keep(site->arena, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                      (GDestroyNotify)g_hash_table_unref);
+}
+
+struct fences *fences_new(struct site *site)
+{
+    struct fences *fences = arena_array(site->arena, struct fences, 1);
+    *fences = (struct fences){site, kept_pointers(site), .by_applicant = kept_table(site),
+                              .by_admissions = kept_table(site),
+.bounds = kept_array(site, sizeof(int64_t))};
+    for_each_reservation (record, site->model)
+        add_fence(fences, record);
+    return fences;
+}
+
+/* Access */
+
+static void note_admission(struct access *access, struct fence *fence, struct nodeset *binding)
+{
+    const struct admission *admission = admission_to(access, fence);
+    bool admitted = admission->overlap_max_s > 0;
+    if (admitted)
+        g_ptr_array_add(access->admitting, fence);
+    if (admission->bound)
+        access->confined_kinds |= fence->held_kinds;
+    if (admitted && admission->bound)
+        nodeset_join(binding, fence->nodes);
+    access->owns |= admitted && admission->owner;
+    if (!fence->permanent &&
+        (admission->overlap_max_s < NEVER_S || admission->bound || admission->owner))
+        g_ptr_array_add(access->changing, fence);
+    if (fence->permanent && !admitted)
+        nodeset_drop(access->open, fence->whole);
+}
+
+static struct access *new_access(struct fences *fences, const struct admission *admissions,
+                                 bool confined)
+{
+    struct site *site = fences->site;
+    struct access *access = arena_array(site->arena, struct access, 1);
+    *access = (struct access){
+        .admissions = arena_keep(
+            site->arena, g_memdup2(admissions, fences->all->len * sizeof *admissions), g_free),
+        .confined_kinds = confined << KIND_PROCS,
+        .open = arena_keep(site->arena, nodeset_copy(site->all), g_free),
+        .changing = kept_pointers(site),
+        .admitting = kept_pointers(site),
+    };
+    g_autofree struct nodeset *binding = nodeset_new(site->node_count);
+    for (unsigned i = 0; i < fences->all->len; i++)
+        note_admission(access, g_ptr_array_index(fences->all, i), binding);
+    if (access->confined_kinds & 1 << KIND_PROCS)
+        nodeset_keep(access->open, binding);
+    return access;
+}
+
+static struct admission admit(const struct fence *fence, const struct applicant *applicant,
+                              int64_t walltime_s, bool reserved_only)
+{
+    struct admission admission = reservation_admits(fence->record, applicant);
+    if (walltime_s <= admission.overlap_max_s)
+        admission.overlap_max_s = NEVER_S;
+    else if (fence->permanent)
+        admission.overlap_max_s = 0;
+    admission.bound |= reserved_only && !*applicant->reservation && admission.overlap_max_s > 0;
+    admission.owner &= fence->owner_preempts && admission.overlap_max_s > 0;
+    return admission;
+}
+
+static struct access *find_access(struct fences *fences, const struct applicant *applicant,
+                                  int64_t walltime_s, bool reserved_only)
+{
+    g_autofree struct admission *admissions = g_new(struct admission, fences->all->len + 1);
+    g_autoptr(GString) key = g_string_new(NULL);
+    bool bound = false;
+    for (unsigned i = 0; i < fences->all->len; i++) {
+        struct admission *admission = &admissions[i];
+        *admission = admit(fences->all->pdata[i], applicant, walltime_s, reserved_only);
+        bound |= admission->bound;
+        if (admission->overlap_max_s > 0 || admission->bound)
+            g_string_append_printf(key, "%u:%" PRId64 ",%d%d%d ", i, admission->overlap_max_s,
+                                   admission->affinity, admission->bound, admission->owner);
+    }
+    bool confined = reserved_only || (*applicant->reservation && !bound);
+    g_string_append_c(key, confined ? 'c' : 'f');
+
+    struct access *access = g_hash_table_lookup(fences->by_admissions, key->str);
+    if (!access) {
+        access = new_access(fences, admissions, confined);
+        g_hash_table_insert(fences->by_admissions, g_strdup(key->str), access);
+    }
+    return access;
+}
+
+/* How many of the ACLs' bounds on a number it is above, and how many it is on: all that they can
+ * tell about it. */
+static unsigned rank_among(const GArray *bounds, int64_t number)
+{
+    unsigned rank = 0;
+    for (unsigned i = 0; i < bounds->len; i++)
+        rank += (number > g_array_index(bounds, int64_t, i)) +
+                (number >= g_array_index(bounds, int64_t, i));
+    return rank;
+}
+
+struct access *fences_access(struct fences *fences, const struct applicant *applicant,
+                             int64_t walltime_s, bool reserved_only)
+{
+    g_autofree char *key =
+        fences->all->len == 0
+            ? g_strdup(reserved_only || *applicant->reservation ? "confined" : "")
+            : g_strdup_printf("%s\n%s\n%s\n%s\n%s\n%s\n%u %u %u %d%d%d", applicant->user,
+                              applicant->group, applicant->account, applicant->queue,
+                              applicant->qos, applicant->reservation,
+                              rank_among(fences->bounds, applicant->procs),
+                              rank_among(fences->bounds, applicant->tasks),
+                              rank_among(fences->bounds, walltime_s), applicant->preemptee,
+                              applicant->unyielding, reserved_only);
+    struct access *access = g_hash_table_lookup(fences->by_applicant, key);
+    if (!access) {
+        access = find_access(fences, applicant, walltime_s, reserved_only);
+        g_hash_table_insert(fences->by_applicant, g_steal_pointer(&key), access);
+    }
+    return access;
+}
+
+/* Questions */
+
+bool fence_is_ruled_by(const struct site *site, struct fence *fence, const struct access *access)
+{
+    int64_t now_s = site->moment.now_s;
+    return admission_to(access, fence)->owner &&
+           fence_occurrence(site, fence, now_s).start_s <= now_s;
+}
+
+int64_t fence_next_opening_s(const struct site *site, struct fence *fence,
+                             const struct access *access, int64_t after_s)
+{
+    const struct admission *admission = admission_to(access, fence);
+    struct span occurrence = fence_occurrence(site, fence, after_s);
+    if ((admission->bound || admission->owner) && occurrence.start_s > after_s)
+        return occurrence.start_s;
+    if (occurrence.end_s < NEVER_S && occurrence.end_s - admission->overlap_max_s > after_s)
+        return occurrence.end_s - admission->overlap_max_s;
+    return MIN(occurrence.end_s, NEVER_S);
+}
+
+void access_drop_closed(struct site *site, struct access *access, struct nodeset *nodes,
+                        int64_t duration_s)
+{
+    if (access->changing->len == 0)
+        return;
+    if (!access->closed_within)
+        access->closed_within = arena_array(site->arena, struct graded_set, GRADES);
+    unsigned grade = grade_of(duration_s);
+    struct graded_set *closed = &access->closed_within[grade];
+    struct span span = {site->moment.now_s, site->moment.now_s + grade_floor(grade)};
+    if (!closed->nodes || closed->version != (uint64_t)span.start_s) {
+        closed->version = span.start_s;
+        closed->nodes = closed->nodes ?: site_nodeset(site);
+        nodeset_clear(closed->nodes);
+        for (unsigned i = 0; i < access->changing->len; i++) {
+            struct fence *fence = g_ptr_array_index(access->changing, i);
+            if (!fence_admits(fence, access, fence_occurrence(site, fence, span.start_s), span))
+                nodeset_join(closed->nodes, fence->whole);
+        }
+    }
+    nodeset_drop(nodes, closed->nodes);
+}
+
+int64_t access_slack_s(const struct site *site, const struct access *access, struct span span)
+{
+    int64_t slack_s = NEVER_S;
+    for (unsigned i = 0; i < access->changing->len; i++) {
+        struct fence *fence = g_ptr_array_index(access->changing, i);
+        const struct admission *admission = admission_to(access, fence);
+        struct span last = fence_occurrence(site, fence, span.end_s - 1);
+        int64_t allowed_s = admission->overlap_max_s - span_overlap_s(last, span);
+        if (last.start_s >= span.end_s)
+            slack_s = MIN(slack_s, last.start_s - span.end_s + admission->overlap_max_s);
+        else if (allowed_s >= 0 && span.start_s < last.start_s)
+            slack_s = MIN(slack_s, allowed_s);
+        if (admission->bound)
+            slack_s = MIN(slack_s, last.end_s - span.end_s);
+    }
+    return slack_s;
+}

@@ -1,0 +1,80 @@
+/* Reservations as the pass sees them, and what they mean for a job. All of it belongs to the site. */
+#pragma once
+
+#include "sched/pass/site.h"
+#include "sched/reservations/acl.h"
+
+struct fence {
+    const Waka__Reservation *record;
+    unsigned index;
+    bool repeats;
+    bool permanent;        /* In force now and for ever. */
+    bool owner_preempts;   /* OWNERPREEMPT */
+    unsigned held_kinds;   /* Bits: what it holds on some node. */
+    struct nodeset *nodes; /* Where it holds anything. */
+    struct nodeset *whole; /* Where it holds every processor. */
+    GArray *known;         /* Occurrences already worked out. */
+};
+
+/* A fence's part of one host. */
+struct holding {
+    struct fence *fence;
+    struct amount amount;
+};
+
+/* Where a job stands with every fence. Jobs that stand alike share one. */
+struct access {
+    struct admission *admissions; /* By the fence's index. */
+    unsigned confined_kinds;      /* Bits: what it may take only from fences that bind it. */
+    bool owns;                    /* Some fence lets it preempt as the owner. */
+    struct nodeset *open;         /* Nodes that the fences do not deny it for ever. */
+    GPtrArray *changing;          /* Fences whose times matter to it. */
+    GPtrArray *admitting;
+    struct graded_set *closed_within; /* By grade of duration. */
+    unsigned seen_in_pass;
+};
+
+struct fences {
+    struct site *site;
+    GPtrArray *all;
+
+    /* Private. */
+    GHashTable *by_applicant, *by_admissions;
+    GArray *bounds; /* Every number that an ACL compares with. */
+};
+
+struct fences *fences_new(struct site *site);
+
+/* `reserved_only`: the job may run only inside reservations. */
+struct access *fences_access(struct fences *fences, const struct applicant *applicant,
+                             int64_t walltime_s, bool reserved_only);
+
+/* The first occurrence that ends after `at_s`; from NEVER_S to NEVER_S if there is none. */
+struct span fence_occurrence(const struct site *site, struct fence *fence, int64_t at_s);
+
+static inline const struct admission *admission_to(const struct access *access,
+                                                   const struct fence *fence)
+{
+    return &access->admissions[fence->index];
+}
+
+/* Whether a job that runs for `span` may be inside this occurrence. */
+static inline bool fence_admits(const struct fence *fence, const struct access *access,
+                                struct span occurrence, struct span span)
+{
+    return span_overlap_s(occurrence, span) <= admission_to(access, fence)->overlap_max_s;
+}
+
+/* Whether the job is the owner of a fence that is in force now and lets it preempt. */
+bool fence_is_ruled_by(const struct site *site, struct fence *fence, const struct access *access);
+
+/* The first instant after `after_s` at which the fence may let the job start where it could not. */
+int64_t fence_next_opening_s(const struct site *site, struct fence *fence,
+                             const struct access *access, int64_t after_s);
+
+/* A filter like those of site.h, for a job that starts now. */
+void access_drop_closed(struct site *site, struct access *access, struct nodeset *nodes,
+                        int64_t duration_s);
+
+/* How much later `span` could begin and meet the fences in the same way. */
+int64_t access_slack_s(const struct site *site, const struct access *access, struct span span);

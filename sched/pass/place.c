@@ -1,0 +1,309 @@
+#include "sched/pass/place.h"
+
+/* What a placement has so far of one node. Nodes that were looked at in vain have one too. */
+struct pick {
+    struct part part;
+    struct amount room; /* What is left. */
+    bool has_spread_unit;
+    unsigned first_chunk; /* The first in the request that uses it, or G_MAXUINT. */
+};
+
+struct placing {
+    const struct ask *ask;
+    GArray *picks;
+    const struct chunk *chunk;
+    int32_t wanted; /* Units of that chunk. */
+    bool busy_only; /* Take only what a job that started now could not have. */
+};
+
+int32_t units_on(const struct ask *ask, const struct chunk *chunk, const struct host *host,
+                 const struct amount *room, int32_t most)
+{
+    if (most > 1 && (chunk->spread || node_access_of(ask->site, ask->ticket, host) ==
+                                          WAKA__NODE_ACCESS__NODE_ACCESS_SINGLE_TASK))
+        most = 1;
+    return amount_units(room, &chunk->unit, most, ask->site->kinds);
+}
+
+const struct part *missing_tokens(const struct ask *ask)
+{
+    const struct shape *shape = ask->ticket->shape;
+    for (unsigned i = 0; i < shape->token_count; i++) {
+        struct amount room;
+        room_on(ask, shape->tokens[i].host, &room);
+        if (room.of[KIND_PROCS] < shape->tokens[i].amount.of[KIND_PROCS])
+            return &shape->tokens[i];
+    }
+    return NULL;
+}
+
+/* One node */
+
+static struct pick *pick_of(struct placing *placing, struct host *host)
+{
+    GArray *picks = placing->picks;
+    if (host->part >= picks->len ||
+        g_array_index(picks, struct pick, host->part).part.host != host) {
+        struct pick pick = {.part.host = host, .first_chunk = G_MAXUINT};
+        room_on(placing->ask, host, &pick.room);
+        host->part = picks->len;
+        g_array_append_val(picks, pick);
+    }
+    return &g_array_index(picks, struct pick, host->part);
+}
+
+/* The units that are free all the way from now to the end of the span. */
+static int32_t idle_units(const struct placing *placing, const struct host *host)
+{
+    if (host->free.of[KIND_PROCS] <= 0)
+        return 0;
+    struct ask meanwhile = *placing->ask;
+    meanwhile.span.start_s = meanwhile.site->moment.now_s;
+    struct amount room;
+    room_on(&meanwhile, host, &room);
+    return units_on(&meanwhile, placing->chunk, host, &room, AMOUNT_MAX);
+}
+
+static void take_from(struct placing *placing, struct host *host)
+{
+    const struct ask *ask = placing->ask;
+    const struct chunk *chunk = placing->chunk;
+    struct pick *pick = pick_of(placing, host);
+    bool used = pick->first_chunk != G_MAXUINT;
+    if ((chunk->spread && pick->has_spread_unit) ||
+        (used && node_access_of(ask->site, ask->ticket, host) ==
+                     WAKA__NODE_ACCESS__NODE_ACCESS_SINGLE_TASK))
+        return;
+
+    int32_t units = units_on(ask, chunk, host, &pick->room, AMOUNT_MAX);
+    if (units > 0 && placing->busy_only)
+        units -= idle_units(placing, host);
+    units = MIN(units, placing->wanted);
+    if (units > 0 && ask->ticket->claim.standing->bound_to_hosts)
+        units = (int32_t)limits_trial_take(&ask->ticket->claim, host->node, chunk->asked->unit,
+                                           units, NULL);
+    if (units <= 0)
+        return;
+    amount_add(&pick->part.amount, &chunk->unit, units, ask->site->kinds);
+    amount_add(&pick->room, &chunk->unit, -units, ask->site->kinds);
+    pick->has_spread_unit |= chunk->spread;
+    pick->first_chunk = MIN(pick->first_chunk, chunk->order);
+    placing->wanted -= units;
+}
+
+/* The order of nodes */
+
+struct ranked_host {
+    double rank;
+    struct host *host;
+};
+
+static double rank_of(const struct site *site, const struct host *host)
+{
+    const struct node_settings *settings = host->settings;
+    if (site->config->node_allocation == ALLOCATE_CPU_LOAD)
+        return host->free.of[KIND_PROCS];
+    if (!settings->formula.set)
+        return (double)settings->priority;
+    const double terms[NODE_TERMS] = {
+        [NODE_TERM_FREE_PROCS] = host->free.of[KIND_PROCS],
+        [NODE_TERM_FREE_MEMORY] = host->free.of[KIND_MEMORY_MB],
+        [NODE_TERM_PROCS] = host->capacity.of[KIND_PROCS],
+        [NODE_TERM_MEMORY] = host->capacity.of[KIND_MEMORY_MB],
+        [NODE_TERM_JOBS] = host->stays->len - host->awaited,
+        [NODE_TERM_PRIORITY] = (double)settings->priority,
+        [NODE_TERM_SPEED] = settings->speed,
+    };
+    double rank = 0;
+    for (int term = 0; term < NODE_TERMS; term++)
+        rank += settings->formula.weights[term] * terms[term];
+    return rank;
+}
+
+static int compare_ranks(const void *left_host, const void *right_host)
+{
+    const struct ranked_host *left = left_host;
+    const struct ranked_host *right = right_host;
+    return (left->rank < right->rank) - (left->rank > right->rank);
+}
+
+static void take_by_rank(struct placing *placing, const struct nodeset *nodes)
+{
+    const struct site *site = placing->ask->site;
+    g_autoptr(GArray) ranked = g_array_new(FALSE, FALSE, sizeof(struct ranked_host));
+    for_each_member (index, nodes) {
+        struct ranked_host entry = {rank_of(site, &site->hosts[index]), &site->hosts[index]};
+        g_array_append_val(ranked, entry);
+    }
+    g_array_sort(ranked, compare_ranks);
+    for (unsigned i = 0; i < ranked->len && placing->wanted > 0; i++)
+        take_from(placing, g_array_index(ranked, struct ranked_host, i).host);
+}
+
+static void take_in_order(struct placing *placing, const struct nodeset *nodes)
+{
+    const struct site *site = placing->ask->site;
+    enum node_allocation policy = site->config->node_allocation;
+    if (policy == ALLOCATE_CPU_LOAD || policy == ALLOCATE_PRIORITY) {
+        take_by_rank(placing, nodes);
+        return;
+    }
+    for (int i = nodeset_next(nodes, 0); i >= 0 && placing->wanted > 0;
+         i = nodeset_next(nodes, i + 1))
+        take_from(placing, &site->hosts[i]);
+}
+
+/* Nodes that are spoken for later. A job that fits on them first costs the others least. */
+static struct nodeset *awaited_nodes(const struct ask *ask)
+{
+    struct nodeset *nodes = nodeset_copy(ask->site->booked);
+    const struct access *access = ask->ticket->shape->access;
+    if (ask->site->config->node_allocation != ALLOCATE_LAST_AVAILABLE)
+        return nodes;
+    for (unsigned i = 0; i < access->changing->len; i++) {
+        struct fence *fence = g_ptr_array_index(access->changing, i);
+        int64_t start_s = fence_occurrence(ask->site, fence, ask->span.start_s).start_s;
+        if (start_s >= ask->span.end_s && start_s < NEVER_S)
+            nodeset_join(nodes, fence->whole);
+    }
+    return nodes;
+}
+
+static void take_tier(struct placing *placing, const struct nodeset *tier)
+{
+    if (placing->wanted == 0)
+        return;
+    g_autofree struct nodeset *awaited = awaited_nodes(placing->ask);
+    g_autofree struct nodeset *rest = nodeset_copy(tier);
+    nodeset_keep(awaited, tier);
+    nodeset_drop(rest, awaited);
+    take_in_order(placing, awaited);
+    take_in_order(placing, rest);
+}
+
+/* Moves out of `nodes` those in a reservation that admits the job with this affinity. */
+static struct nodeset *split_off(const struct ask *ask, struct nodeset *nodes,
+                                 Waka__Affinity affinity)
+{
+    const struct access *access = ask->ticket->shape->access;
+    struct nodeset *tier = nodeset_new(ask->site->node_count);
+    for (unsigned i = 0; i < access->admitting->len; i++) {
+        struct fence *fence = g_ptr_array_index(access->admitting, i);
+        if (admission_to(access, fence)->affinity == affinity &&
+            fence_occurrence(ask->site, fence, ask->span.start_s).start_s < ask->span.end_s)
+            nodeset_join(tier, fence->nodes);
+    }
+    nodeset_keep(tier, nodes);
+    nodeset_drop(nodes, tier);
+    return tier;
+}
+
+static void take_by_affinity(struct placing *placing, const struct nodeset *nodes)
+{
+    const struct ask *ask = placing->ask;
+    if (ask->ticket->shape->access->admitting->len == 0) {
+        take_tier(placing, nodes);
+        return;
+    }
+    g_autofree struct nodeset *unreserved = nodeset_copy(nodes);
+    g_autofree struct nodeset *negative = split_off(ask, unreserved, AFFINITY(NEGATIVE));
+    g_autofree struct nodeset *positive = split_off(ask, unreserved, AFFINITY(POSITIVE));
+    g_autofree struct nodeset *neutral = split_off(ask, unreserved, AFFINITY(NEUTRAL));
+    take_tier(placing, positive);
+    take_tier(placing, neutral);
+    take_tier(placing, unreserved);
+    take_tier(placing, negative);
+}
+
+/* Chunks */
+
+static struct nodeset *candidates_for(const struct ask *ask, const struct chunk *chunk,
+                                      const struct nodeset *within)
+{
+    struct site *site = ask->site;
+    const struct ticket *ticket = ask->ticket;
+    struct nodeset *nodes = nodeset_copy(chunk->pool->nodes);
+    nodeset_keep(nodes, within);
+    nodeset_keep(nodes, site->up);
+    if (ask->span.start_s > site->moment.now_s || ask->disregards)
+        return nodes;
+
+    int64_t duration_s = ask->span.end_s - ask->span.start_s;
+    if (!site->yielding)
+        site_keep_free(site, nodes, &chunk->unit);
+    if (!site->yielding && !ticket->shape->access->owns)
+        site_drop_booked(site, nodes, duration_s);
+    access_drop_closed(site, ticket->shape->access, nodes, duration_s);
+    return nodes;
+}
+
+static bool place_chunk(struct placing *placing, const struct chunk *chunk,
+                        const struct nodeset *within)
+{
+    const struct ask *ask = placing->ask;
+    g_autofree struct nodeset *nodes = candidates_for(ask, chunk, within);
+    placing->chunk = chunk;
+    placing->wanted = chunk_count(chunk, ask->ticket);
+    if (nodeset_count(nodes) < (unsigned)(chunk->spread ? placing->wanted : 1))
+        return false;
+
+    placing->picks = placing->picks ?: g_array_new(FALSE, FALSE, sizeof(struct pick));
+    /* A booking prefers what is busy anyway, which leaves the idle nodes to backfill. */
+    placing->busy_only = ask->span.start_s > ask->site->moment.now_s;
+    if (placing->busy_only)
+        take_by_affinity(placing, nodes);
+    placing->busy_only = false;
+    take_by_affinity(placing, nodes);
+    return placing->wanted == 0;
+}
+
+static int compare_picks(const void *left_pick, const void *right_pick)
+{
+    const struct pick *left = left_pick;
+    const struct pick *right = right_pick;
+    return (left->first_chunk > right->first_chunk) - (left->first_chunk < right->first_chunk);
+}
+
+static void list_parts(const struct shape *shape, GArray *picks, GArray *parts)
+{
+    if (shape->chunk_count > 1)
+        g_array_sort(picks, compare_picks);
+    g_array_set_size(parts, picks->len);
+    unsigned count = 0;
+    for (unsigned i = 0; i < picks->len; i++)
+        if (g_array_index(picks, struct pick, i).first_chunk != G_MAXUINT)
+            g_array_index(parts, struct part, count++) = g_array_index(picks, struct pick, i).part;
+    g_array_set_size(parts, count);
+    g_array_append_vals(parts, shape->tokens, shape->token_count);
+}
+
+bool place_within(const struct ask *ask, const struct nodeset *nodes, GArray *parts)
+{
+    const struct ticket *ticket = ask->ticket;
+    const struct shape *shape = ticket->shape;
+    if (ticket->claim.standing->bound_to_hosts)
+        limits_trial_begin(&ticket->claim, ask->span.start_s);
+    struct placing placing = {ask};
+    bool placed = !shape->lacking;
+    for (unsigned i = 0; placed && i < shape->chunk_count; i++)
+        placed = place_chunk(&placing, &shape->chunks[i], nodes);
+    placed = placed && !missing_tokens(ask);
+    if (placed)
+        list_parts(shape, placing.picks, parts);
+    if (placing.picks)
+        g_array_unref(placing.picks);
+    return placed;
+}
+
+bool place(const struct ask *ask, const struct nodeset *among, GArray *parts)
+{
+    for (const struct nodeset **partition = ask->ticket->shape->partitions; *partition;
+         partition++) {
+        g_autofree struct nodeset *narrowed = among ? nodeset_copy(among) : NULL;
+        if (narrowed)
+            nodeset_keep(narrowed, *partition);
+        if (place_within(ask, narrowed ?: *partition, parts))
+            return true;
+    }
+    return false;
+}

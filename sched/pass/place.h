@@ -1,0 +1,23 @@
+/* Choosing hosts for a job. Nothing here changes the site. `parts` is an array of struct part,
+ * which a success fills anew and a failure leaves alone. */
+#pragma once
+
+#include "sched/pass/room.h"
+
+/* For the ask's span, within one partition. `among` narrows the nodes, unless it is NULL. The
+ * first part is on a node of the job's first chunk. */
+bool place(const struct ask *ask, const struct nodeset *among, GArray *parts);
+
+/* The same within the given nodes, which are taken to be of one partition. */
+bool place_within(const struct ask *ask, const struct nodeset *nodes, GArray *parts);
+
+/* The first instant from now at which the job fits and its limits allow it, or NEVER_S. */
+int64_t place_earliest(struct site *site, const struct ticket *ticket, const struct nodeset *among,
+                       GArray *parts);
+
+/* The first of the job's pools of tokens that has too few for the span, or NULL. */
+const struct part *missing_tokens(const struct ask *ask);
+
+/* How many of a chunk's units, up to `most`, one node may take out of `room`. */
+int32_t units_on(const struct ask *ask, const struct chunk *chunk, const struct host *host,
+                 const struct amount *room, int32_t most);

@@ -1,0 +1,196 @@
+/* The search of the future for a job's earliest start.
+ *
+ * It sweeps the instants at which something is given back, and keeps for each node the number of
+ * processors that the job could use there. Only the nodes concerned are counted again, so a count
+ * may be too high but is never too low. Placement is tried only when the sum is enough. */
+#include "sched/pass/place.h"
+
+enum {
+    /* If repeating windows leave no gap for this long after any other change, they never will. */
+    WINDOW_CYCLE_S = 8 * 24 * 3600,
+    /* A request of several chunks can pass the count and fail placement again and again. After this
+     * many failures it is tried only at every second instant, then every fourth, and so on. */
+    FAILURES_BEFORE_STRIDING = 64,
+};
+
+struct sweep {
+    struct ask ask;
+    struct nodeset *nodes; /* That the job could use. */
+    struct nodeset *roomy; /* Those whose count is not zero. */
+    int32_t *counts;       /* Meaningful for the roomy ones. */
+    int64_t sum, needed;
+
+    GTreeNode *departure;  /* The next. */
+    int64_t *openings_s;   /* The next of each of access->changing. */
+    int64_t allowed_s;     /* The limits forbid a start before this. */
+    int64_t changed_s;     /* The last instant that was not a repeating window's. */
+    const struct host *short_pool; /* Of tokens, if that is what the job waits for. */
+    unsigned failures, skipped;
+};
+
+static int32_t usable_procs(const struct ask *ask, const struct host *host)
+{
+    const struct shape *shape = ask->ticket->shape;
+    struct amount room;
+    room_on(ask, host, &room);
+    int64_t procs = 0;
+    for (const struct chunk *chunk = shape->chunks;
+         chunk < shape->chunks + shape->chunk_count && procs < room.of[KIND_PROCS]; chunk++)
+        if (nodeset_has(chunk->pool->nodes, host->index))
+            procs += (int64_t)chunk->unit.of[KIND_PROCS] *
+                     units_on(ask, chunk, host, &room, chunk_count(chunk, ask->ticket));
+    return (int32_t)MIN(procs, room.of[KIND_PROCS]);
+}
+
+static void recount(struct sweep *sweep, const struct host *host)
+{
+    if (host == sweep->short_pool)
+        sweep->short_pool = NULL;
+    if (!host->node || !nodeset_has(sweep->nodes, host->index))
+        return;
+    if (nodeset_has(sweep->roomy, host->index))
+        sweep->sum -= sweep->counts[host->index];
+    int32_t count = usable_procs(&sweep->ask, host);
+    sweep->counts[host->index] = count;
+    sweep->sum += count;
+    nodeset_put(sweep->roomy, host->index, count > 0);
+}
+
+static void recount_all(struct sweep *sweep, const struct nodeset *nodes)
+{
+    for_each_member (index, nodes)
+        recount(sweep, &sweep->ask.site->hosts[index]);
+}
+
+static int64_t next_instant_s(struct sweep *sweep)
+{
+    const GPtrArray *fences = sweep->ask.ticket->shape->access->changing;
+    int64_t next_s = NEVER_S;
+    if (sweep->departure)
+        next_s = visit_end_s(sweep->ask.site, g_tree_node_value(sweep->departure));
+    if (sweep->allowed_s > sweep->ask.span.start_s)
+        next_s = MIN(next_s, sweep->allowed_s);
+
+    int64_t repeating_s = NEVER_S;
+    for (unsigned i = 0; i < fences->len; i++) {
+        const struct fence *fence = g_ptr_array_index(fences, i);
+        if (fence->repeats)
+            repeating_s = MIN(repeating_s, sweep->openings_s[i]);
+        else
+            next_s = MIN(next_s, sweep->openings_s[i]);
+    }
+    if (repeating_s < next_s && repeating_s <= sweep->changed_s + WINDOW_CYCLE_S)
+        return repeating_s;
+    sweep->changed_s = next_s;
+    return next_s;
+}
+
+static void advance(struct sweep *sweep, int64_t at_s)
+{
+    struct site *site = sweep->ask.site;
+    const struct access *access = sweep->ask.ticket->shape->access;
+    sweep->ask = ask_from(site, sweep->ask.ticket, at_s);
+    for (; sweep->departure; sweep->departure = g_tree_node_next(sweep->departure)) {
+        const struct visit *visit = g_tree_node_value(sweep->departure);
+        if (visit_end_s(site, visit) > at_s)
+            break;
+        for (unsigned i = 0; i < visit->part_count; i++)
+            recount(sweep, visit->parts[i].host);
+    }
+    for (unsigned i = 0; i < access->changing->len; i++) {
+        struct fence *fence = g_ptr_array_index(access->changing, i);
+        if (sweep->openings_s[i] > at_s)
+            continue;
+        sweep->openings_s[i] = fence_next_opening_s(site, fence, access, at_s);
+        sweep->short_pool = NULL;
+        recount_all(sweep, fence->nodes);
+    }
+}
+
+static bool limits_agree(struct sweep *sweep)
+{
+    const struct claim *claim = &sweep->ask.ticket->claim;
+    int64_t at_s = sweep->ask.span.start_s;
+    if (claim->standing->limited && sweep->allowed_s <= at_s)
+        sweep->allowed_s = limits_earliest(claim, at_s, LIMIT_SOFT);
+    return sweep->allowed_s <= at_s;
+}
+
+static bool strides_over(struct sweep *sweep)
+{
+    unsigned doublings = MIN(sweep->failures / FAILURES_BEFORE_STRIDING, 20);
+    if (sweep->departure && ++sweep->skipped < 1U << doublings)
+        return true;
+    sweep->skipped = 0;
+    return false;
+}
+
+static bool try_instant(struct sweep *sweep, GArray *parts)
+{
+    if (sweep->sum < sweep->needed || sweep->short_pool || !limits_agree(sweep))
+        return false;
+    const struct part *missing = missing_tokens(&sweep->ask);
+    sweep->short_pool = missing ? missing->host : NULL;
+    if (missing || strides_over(sweep))
+        return false;
+    if (place_within(&sweep->ask, sweep->roomy, parts))
+        return true;
+    sweep->failures++;
+    recount_all(sweep, sweep->roomy);
+    return false;
+}
+
+/* Gives up at `before_s`. */
+static int64_t sweep_partition(struct site *site, const struct ticket *ticket,
+                               struct nodeset *nodes, int64_t before_s, GArray *parts)
+{
+    const struct shape *shape = ticket->shape;
+    int64_t at_s = site->moment.now_s;
+    g_autofree struct nodeset *roomy = nodeset_new(site->node_count);
+    g_autofree int32_t *counts = g_new(int32_t, site->node_count);
+    g_autofree int64_t *openings_s = g_new0(int64_t, shape->access->changing->len + 1);
+    struct sweep sweep = {
+        .ask = ask_from(site, ticket, at_s),
+        .nodes = nodes,
+        .roomy = roomy,
+        .counts = counts,
+        .departure = g_tree_node_first(site->departures),
+        .openings_s = openings_s,
+        .changed_s = at_s,
+    };
+    for (unsigned i = 0; i < shape->chunk_count; i++)
+        sweep.needed +=
+            (int64_t)shape->chunks[i].unit.of[KIND_PROCS] * chunk_count(&shape->chunks[i], ticket);
+    for (unsigned i = 0; i < shape->access->changing->len; i++)
+        openings_s[i] =
+            fence_next_opening_s(site, shape->access->changing->pdata[i], shape->access, at_s);
+
+    g_autofree struct nodeset *free_now = nodeset_copy(nodes);
+    site_keep_free(site, free_now, &(struct amount){{1}});
+    recount_all(&sweep, free_now);
+    while (!try_instant(&sweep, parts)) {
+        at_s = next_instant_s(&sweep);
+        if (at_s >= before_s || sweep.allowed_s >= NEVER_S)
+            return NEVER_S;
+        advance(&sweep, at_s);
+    }
+    return at_s;
+}
+
+int64_t place_earliest(struct site *site, const struct ticket *ticket, const struct nodeset *among,
+                       GArray *parts)
+{
+    int64_t earliest_s = NEVER_S;
+    for (const struct nodeset **partition = ticket->shape->partitions; *partition; partition++) {
+        g_autofree struct nodeset *nodes = nodeset_copy(ticket->shape->pool->nodes);
+        nodeset_keep(nodes, *partition);
+        nodeset_keep(nodes, site->up);
+        if (among)
+            nodeset_keep(nodes, among);
+        if (nodeset_next(nodes, 0) < 0)
+            continue;
+        int64_t start_s = sweep_partition(site, ticket, nodes, earliest_s, parts);
+        earliest_s = MIN(earliest_s, start_s);
+    }
+    return earliest_s;
+}

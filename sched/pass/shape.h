@@ -1,0 +1,81 @@
+/* What a job needs, apart from how many and for how long. Jobs that need the same share one shape,
+ * so what a pass learns from one of them spares it the rest. Shapes belong to the site. */
+#pragma once
+
+#include "sched/pass/fence.h"
+#include "sched/policy/policy.h"
+
+/* A set of nodes that some jobs can use. Equal sets are one pool. */
+struct pool {
+    const struct nodeset *nodes;
+
+    /* Of its nodes in service, as of site->up_version. */
+    unsigned up_version;
+    unsigned up_count;
+    int64_t up_procs;
+
+    /* The pass's notes on the blocked jobs that can use some of it. */
+    unsigned pass;
+    unsigned blocked_seen;
+    const struct ticket *first_blocked;
+    unsigned bookings[BUCKETS_MAX];
+};
+
+struct chunk {
+    const Waka__Chunk *asked;
+    struct amount unit;
+    int32_t count; /* 0 for a job's only chunk, whose count is the ticket's size. */
+    bool spread;   /* No node takes two units of the job's spread chunks. */
+    unsigned order; /* Its place in the request. */
+    struct pool *pool;
+};
+
+/* The smallest requests that have failed. Whatever is no smaller will fail too. */
+struct failures {
+    unsigned epoch;
+    unsigned count;
+    struct failure {
+        int32_t size;
+        uint32_t duration_s;
+    } smallest[6];
+};
+
+struct shape {
+    struct access *access;
+    struct pool *pool;    /* All that any chunk can use. */
+    struct chunk *chunks; /* Those with least choice first. */
+    unsigned chunk_count;
+    struct part *tokens;
+    unsigned token_count;
+    const char *lacking; /* A resource that the cluster does not have, or NULL. */
+
+    const struct nodeset **partitions; /* In order of preference, ended by NULL. */
+    Waka__NodeAccess node_access;      /* The job's own wish, if it has one. */
+    int32_t procs_per_node_max;
+
+    struct failures no_start, no_booking, no_preemption;
+};
+
+struct shapes;
+
+/* `by_user`: whether a job fits may depend on whose it is. */
+struct shapes *shapes_new(struct fences *fences, bool by_user);
+unsigned shapes_count(const struct shapes *shapes);
+
+/* `flags` are those of the job's credentials. */
+struct shape *shapes_find(struct shapes *shapes, const struct claim *claim, unsigned flags);
+
+/* Why a node is not in a chunk's pool, leaving aside its size and reservations. */
+enum mismatch {
+    MISMATCH_NONE,
+    MISMATCH_HOST,
+    MISMATCH_CLASS,
+    MISMATCH_FEATURE
+};
+
+enum mismatch chunk_mismatch(const Waka__Chunk *chunk, const struct hostlist *class_hosts,
+                             const struct host *host);
+
+bool failures_cover(const struct failures *failures, unsigned epoch, int32_t size,
+                    int64_t duration_s);
+void failures_add(struct failures *failures, unsigned epoch, int32_t size, int64_t duration_s);

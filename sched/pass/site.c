@@ -1,0 +1,291 @@
+/* Making a site from a model, and translating between the two. */
+#include "sched/pass/site.h"
+
+#define COMPARE(left, right) (((left) > (right)) - ((left) < (right)))
+
+struct nodeset *site_nodeset(struct site *site)
+{
+    return arena_keep(site->arena, nodeset_new(site->node_count), g_free);
+}
+
+struct host *site_node(const struct site *site, const char *name)
+{
+    return g_hash_table_lookup(site->nodes_by_name, name);
+}
+
+struct host *site_pool(const struct site *site, const char *token)
+{
+    return g_hash_table_lookup(site->pools_by_name, token);
+}
+
+/* Amounts */
+
+static int find_kind(const struct site *site, const char *name)
+{
+    for (unsigned kind = KIND_FIRST_GRES; kind < site->kinds; kind++)
+        if (g_str_equal(site->kind_names[kind], name))
+            return (int)kind;
+    return -1;
+}
+
+static void learn_kinds(struct site *site, const Waka__Resources *capacity)
+{
+    for (size_t i = 0; i < capacity->n_gres && site->kinds < KINDS_MAX; i++)
+        if (find_kind(site, capacity->gres[i]->name) < 0)
+            site->kind_names[site->kinds++] =
+                arena_printf(site->arena, "%s", capacity->gres[i]->name);
+}
+
+static int32_t quantity_of(uint64_t count)
+{
+    return (int32_t)MIN(count, AMOUNT_MAX);
+}
+
+bool site_amount(const struct site *site, const Waka__Resources *resources, struct amount *amount)
+{
+    *amount = (struct amount){{quantity_of(resources->procs), quantity_of(resources->memory_mb)}};
+    bool known = true;
+    for (size_t i = 0; i < resources->n_gres; i++) {
+        int kind = find_kind(site, resources->gres[i]->name);
+        if (kind >= 0)
+            amount->of[kind] = quantity_of((uint64_t)amount->of[kind] + resources->gres[i]->count);
+        else if (resources->gres[i]->count)
+            known = false;
+    }
+    return known;
+}
+
+GArray *parts_new(void)
+{
+    return g_array_new(FALSE, FALSE, sizeof(struct part));
+}
+
+static void add_token_parts(const struct site *site, const Waka__Resources *tokens, GArray *parts)
+{
+    for (size_t i = 0; i < tokens->n_gres; i++) {
+        struct part part = {site_pool(site, tokens->gres[i]->name),
+                            {{quantity_of(tokens->gres[i]->count)}}};
+        if (part.host)
+            g_array_append_val(parts, part);
+    }
+}
+
+GArray *parts_of_shares(const struct site *site, Waka__Share *const *shares, size_t count)
+{
+    GArray *parts = g_array_sized_new(FALSE, FALSE, sizeof(struct part), count);
+    for (size_t i = 0; i < count; i++) {
+        struct part part = {site_node(site, shares[i]->node)};
+        if (part.host) {
+            site_amount(site, shares[i]->resources, &part.amount);
+            g_array_append_val(parts, part);
+        } else if (g_str_equal(shares[i]->node, GLOBAL_NODE)) {
+            add_token_parts(site, shares[i]->resources, parts);
+        }
+    }
+    return parts;
+}
+
+static void add_gres(struct arena *arena, Waka__Resources *resources, const char *name,
+                     int32_t count)
+{
+    Waka__Gres *gres = arena_message(arena, waka__gres);
+    gres->name = (char *)name;
+    gres->count = count;
+    arena_append(arena, resources, gres, gres);
+}
+
+Waka__Resources *resources_of_amount(const struct site *site, const struct amount *amount,
+                                     struct arena *arena)
+{
+    Waka__Resources *resources = arena_message(arena, waka__resources);
+    resources->procs = amount->of[KIND_PROCS];
+    resources->memory_mb = amount->of[KIND_MEMORY_MB];
+    for (unsigned kind = KIND_FIRST_GRES; kind < site->kinds; kind++)
+        if (amount->of[kind])
+            add_gres(arena, resources, site->kind_names[kind], amount->of[kind]);
+    return resources;
+}
+
+size_t shares_of_parts(const struct site *site, const struct part *parts, unsigned count,
+                       struct arena *arena, Waka__Share ***shares)
+{
+    Waka__Share *block = arena_array(arena, Waka__Share, count);
+    *shares = arena_array(arena, Waka__Share *, count);
+    size_t share_count = 0;
+    Waka__Resources *resources = NULL;
+    Waka__Resources *tokens = NULL;
+    const struct amount *last = NULL;
+    for (const struct part *part = parts; part < parts + count; part++) {
+        if (!part->host->node) {
+            tokens = tokens ?: arena_message(arena, waka__resources);
+            add_gres(arena, tokens, part->host->name, part->amount.of[KIND_PROCS]);
+            continue;
+        }
+        /* A wide job has the same on node after node. */
+        if (!last || memcmp(last, &part->amount, sizeof *last) != 0)
+            resources = resources_of_amount(site, &part->amount, arena);
+        last = &part->amount;
+        block[share_count] = (Waka__Share)WAKA__SHARE__INIT;
+        block[share_count].node = (char *)part->host->name;
+        block[share_count++].resources = resources;
+    }
+    if (tokens) {
+        block[share_count] = (Waka__Share)WAKA__SHARE__INIT;
+        block[share_count].node = GLOBAL_NODE;
+        block[share_count++].resources = tokens;
+    }
+    for (size_t i = 0; i < share_count; i++)
+        (*shares)[i] = &block[i];
+    return share_count;
+}
+
+/* Hosts */
+
+/* What does not change in a node's rank. Policies that look at its load sort again in place(). */
+static int compare_hosts(const void *left_host, const void *right_host, void *config)
+{
+    const struct host *left = left_host;
+    const struct host *right = right_host;
+    int order = 0;
+    switch (((const struct config *)config)->node_allocation) {
+    case ALLOCATE_FIRST_AVAILABLE:
+        return COMPARE(left->node->index, right->node->index);
+    case ALLOCATE_MIN_RESOURCE:
+        order = COMPARE(left->capacity.of[KIND_MEMORY_MB], right->capacity.of[KIND_MEMORY_MB])
+                    ?: COMPARE(left->capacity.of[KIND_PROCS], right->capacity.of[KIND_PROCS]);
+        break;
+    case ALLOCATE_FASTEST:
+        order = COMPARE(right->settings->speed, left->settings->speed);
+        break;
+    default:
+        break;
+    }
+    return order ?: COMPARE(right->node->index, left->node->index);
+}
+
+static void list_hosts(struct site *site)
+{
+    const struct gres_list *tokens = &site->config->tokens;
+    site->host_count = site->node_count + tokens->n_items;
+    site->hosts = arena_array(site->arena, struct host, site->host_count);
+    for (unsigned i = 0; i < site->node_count; i++) {
+        const struct node *node = model_node_at(site->model, i);
+        struct host *host = &site->hosts[i];
+        *host = (struct host){node->name, node, config_node(site->config, node->name)};
+        learn_kinds(site, node->profile->capacity);
+        site_amount(site, node->profile->capacity, &host->capacity);
+    }
+    g_qsort_with_data(site->hosts, (int)site->node_count, sizeof(struct host), compare_hosts,
+                      (void *)site->config);
+    for (size_t i = 0; i < tokens->n_items; i++)
+        site->hosts[site->node_count + i] = (struct host){
+            .name = tokens->items[i]->name, .capacity = {{quantity_of(tokens->items[i]->count)}}};
+}
+
+/* Puts the node in the group that is `like`, which is made if there is none. */
+static void join_group(struct site *site, GArray *groups, struct group like, unsigned index)
+{
+    unsigned found = 0;
+    for (; found < groups->len; found++) {
+        const struct group *group = &g_array_index(groups, struct group, found);
+        if (like.name ? g_str_equal(group->name, like.name)
+                      : memcmp(&group->capacity, &like.capacity, sizeof like.capacity) == 0)
+            break;
+    }
+    if (found == groups->len) {
+        like.name = like.name ? arena_printf(site->arena, "%s", like.name) : NULL;
+        like.nodes = site_nodeset(site);
+        g_array_append_val(groups, like);
+    }
+    nodeset_put(g_array_index(groups, struct group, found).nodes, index, true);
+}
+
+void site_follow_service(struct site *site, const struct host *host)
+{
+    nodeset_put(site->up, host->index, !host->node->record->lost && !host->node->record->offline);
+    site->up_version++;
+}
+
+static void index_node(struct site *site, struct host *host)
+{
+    const char *partition = host->node->profile->partition;
+    join_group(site, site->partitions, (struct group){*partition ? partition : DEFAULT_NAME},
+               host->index);
+    join_group(site, site->builds, (struct group){.capacity = host->capacity}, host->index);
+    nodeset_put(site->all, host->index, true);
+    site_follow_service(site, host);
+    site->free_procs += host->free.of[KIND_PROCS];
+    for (unsigned kind = 0; kind < site->kinds; kind++)
+        for (unsigned grade = grade_of(host->free.of[kind]); grade > 0; grade--)
+            nodeset_put(site->at_least[kind][grade], host->index, true);
+}
+
+static int compare_departures(const void *left_visit, const void *right_visit)
+{
+    const struct visit *left = left_visit;
+    const struct visit *right = right_visit;
+    return COMPARE(left->span.end_s, right->span.end_s) ?: COMPARE(left->serial, right->serial);
+}
+
+struct site *site_new(const struct model *model, struct moment moment)
+{
+    struct site *site = g_new(struct site, 1);
+    *site = (struct site){
+        .model = model,
+        .config = model->config,
+        .arena = arena_new(),
+        .moment = moment,
+        .kinds = KIND_FIRST_GRES,
+        .kind_names = {"processors", "memory"},
+        .node_count = model->nodes->len,
+        .partitions = g_array_new(FALSE, FALSE, sizeof(struct group)),
+        .builds = g_array_new(FALSE, FALSE, sizeof(struct group)),
+        .departures = g_tree_new(compare_departures),
+        .tentative = g_ptr_array_new(),
+        .epoch = 1,
+        .nodes_by_name = g_hash_table_new(g_str_hash, g_str_equal),
+        .pools_by_name = g_hash_table_new(g_str_hash, g_str_equal),
+        .bookings_version = 1,
+    };
+    site->all = site_nodeset(site);
+    site->up = site_nodeset(site);
+    site->booked = site_nodeset(site);
+    list_hosts(site);
+    for (unsigned kind = 0; kind < site->kinds; kind++)
+        for (unsigned grade = 1; grade < GRADES; grade++)
+            site->at_least[kind][grade] = site_nodeset(site);
+
+    for (unsigned i = 0; i < site->host_count; i++) {
+        struct host *host = &site->hosts[i];
+        host->index = i;
+        host->free = host->capacity;
+        host->full_s = NEVER_S;
+        host->stays = g_array_new(FALSE, FALSE, sizeof(struct stay));
+        g_hash_table_insert(host->node ? site->nodes_by_name : site->pools_by_name,
+                            (char *)host->name, host);
+        if (host->node)
+            index_node(site, host);
+    }
+    return site;
+}
+
+static gboolean free_visit(void *visit, void *value, void *unused)
+{
+    g_free(visit);
+    return FALSE;
+}
+
+void site_free(struct site *site)
+{
+    for (unsigned i = 0; i < site->host_count; i++)
+        g_array_unref(site->hosts[i].stays);
+    g_tree_foreach(site->departures, free_visit, NULL);
+    g_tree_unref(site->departures);
+    g_ptr_array_unref(site->tentative);
+    g_array_unref(site->partitions);
+    g_array_unref(site->builds);
+    g_hash_table_unref(site->nodes_by_name);
+    g_hash_table_unref(site->pools_by_name);
+    arena_free(site->arena);
+    g_free(site);
+}
