@@ -61,6 +61,12 @@ const struct node *model_node(const struct model *model, const char *name)
     return node && node->record ? node : NULL;
 }
 
+const GArray *model_token_users(const struct model *model)
+{
+    const struct node *node = g_hash_table_lookup(model->node_of_name, GLOBAL_NODE);
+    return node ? node->tenants : NULL;
+}
+
 /* A node is known by name from its first mention, because a job's row may come before its node's.
  * It is among model->nodes only while it has a record. */
 static struct node *mention_node(struct model *model, const char *name)

@@ -95,6 +95,9 @@ const struct node *model_node(const struct model *model, const char *name);
  *     for (struct key key = KEY(RESERVATION, 0, ""); (record = model_next(model, &key));) */
 const void *model_next(const struct model *model, struct key *key);
 
+/* Of struct tenant: the jobs that hold cluster-wide tokens. May be NULL. */
+const GArray *model_token_users(const struct model *model);
+
 /* How many jobs use this script or environment. */
 unsigned model_blob_users(const struct model *model, const char *digest);
 

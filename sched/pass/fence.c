@@ -75,6 +75,8 @@ static void add_fence(struct fences *fences, const Waka__Reservation *record)
     };
     struct span first = fence_occurrence(site, fence, site->moment.now_s);
     fence->permanent = first.start_s <= site->moment.now_s && first.end_s >= NEVER_S;
+    if (!fence->permanent && first.end_s >= NEVER_S)
+        fences->settle_s = MIN(fences->settle_s, first.start_s);
     g_ptr_array_add(fences->all, fence);
 
     g_autoptr(Arena) arena = arena_new();
@@ -99,9 +101,12 @@ static GHashTable *kept_table(struct site *site)
 struct fences *fences_new(struct site *site)
 {
     struct fences *fences = arena_array(site->arena, struct fences, 1);
-    *fences = (struct fences){site, kept_pointers(site), .by_applicant = kept_table(site),
+    *fences = (struct fences){site,
+                              kept_pointers(site),
+                              NEVER_S,
+                              .by_applicant = kept_table(site),
                               .by_admissions = kept_table(site),
-.bounds = kept_array(site, sizeof(int64_t))};
+                              .bounds = kept_array(site, sizeof(int64_t))};
     for_each_reservation (record, site->model)
         add_fence(fences, record);
     return fences;

@@ -1,4 +1,5 @@
-/* Reservations as the pass sees them, and what they mean for a job. All of it belongs to the site. */
+/* Reservations as the pass sees them, and what they mean for a job. All of it belongs to the site.
+ */
 #pragma once
 
 #include "sched/pass/site.h"
@@ -37,6 +38,7 @@ struct access {
 struct fences {
     struct site *site;
     GPtrArray *all;
+    int64_t settle_s; /* When a fence next becomes permanent, which outdates every access. */
 
     /* Private. */
     GHashTable *by_applicant, *by_admissions;

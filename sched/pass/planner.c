@@ -1,21 +1,34 @@
 #include "sched/pass/planner.h"
-#include "sched/rules/rules.h"
 
-const struct rule queue_rules[] = {{0}};
+#include "proto/message.h"
+#include "sched/pass/pass.h"
 
 struct planner {
     struct model *model;
+    struct roster *roster; /* NULL when it must be made anew. */
+    struct pass *pass;     /* The last, until something changes. */
+    GArray *changed_jobs;  /* Ids that the roster has yet to follow. */
 };
 
 struct planner *planner_new(struct model *model)
 {
     struct planner *planner = g_new0(struct planner, 1);
     planner->model = model;
+    planner->changed_jobs = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     return planner;
+}
+
+static void drop_roster(struct planner *planner)
+{
+    g_clear_pointer(&planner->pass, pass_free);
+    g_clear_pointer(&planner->roster, roster_free);
+    g_array_set_size(planner->changed_jobs, 0);
 }
 
 void planner_free(struct planner *planner)
 {
+    drop_roster(planner);
+    g_array_unref(planner->changed_jobs);
     model_free(planner->model);
     g_free(planner);
 }
@@ -25,17 +38,78 @@ const struct model *planner_model(const struct planner *planner)
     return planner->model;
 }
 
+/* A node that only leaves or enters service costs the roster nothing. */
+static void update_node(struct planner *planner, struct key key, const void *record)
+{
+    const struct node *node = model_node(planner->model, key.name);
+    scoped_message const Waka__NodeProfile *before = node ? message_ref(node->profile) : NULL;
+    model_apply(planner->model, key, record);
+    if (before && record && message_equal(before, node->profile))
+        site_follow_service(planner->roster->site, site_node(planner->roster->site, key.name));
+    else
+        drop_roster(planner);
+}
+
+static bool changes_the_rules(const struct model *model, struct key key, const void *record)
+{
+    const Waka__Cluster *cluster = record;
+    if (key.table == WAKA__TABLE__TABLE_CLUSTER)
+        return !cluster || cluster->config_version != model->cluster->config_version;
+    return key.table == WAKA__TABLE__TABLE_CONFIG || key.table == WAKA__TABLE__TABLE_RESERVATION;
+}
+
 void planner_update(struct planner *planner, struct key key, const void *record)
 {
+    g_clear_pointer(&planner->pass, pass_free);
+    if (changes_the_rules(planner->model, key, record))
+        drop_roster(planner);
+    if (planner->roster && key.table == WAKA__TABLE__TABLE_NODE) {
+        update_node(planner, key, record);
+        return;
+    }
     model_apply(planner->model, key, record);
+    if (planner->roster &&
+        (key.table == WAKA__TABLE__TABLE_JOB_SPEC || key.table == WAKA__TABLE__TABLE_JOB_STATUS))
+        g_array_append_val(planner->changed_jobs, key.number);
+}
+
+static void catch_up(struct planner *planner, struct moment moment)
+{
+    struct roster *roster = planner->roster;
+    /* What was worked out about windows holds for one zone, and only from then on. */
+    if (roster && moment.now_s >= roster->site->moment.now_s &&
+        g_str_equal(g_time_zone_get_identifier(moment.zone), roster->zone_name) &&
+        moment.now_s < roster->fences->settle_s) {
+        roster->site->moment = moment;
+        for (unsigned i = 0; i < planner->changed_jobs->len; i++)
+            roster_follow(roster, g_array_index(planner->changed_jobs, uint64_t, i));
+        g_array_set_size(planner->changed_jobs, 0);
+        if (!roster_is_outgrown(roster))
+            return;
+    }
+    drop_roster(planner);
+    planner->roster = roster_new(planner->model, moment);
+    planner->roster->fingerprint = rules_fingerprint(planner->model);
+    for_each_job (job, planner->model->queued)
+        roster_follow(planner->roster, job->id);
+}
+
+struct pass *planner_look(struct planner *planner, struct moment moment,
+                          const struct watcher *watcher)
+{
+    if (planner->pass && planner->pass->now_s == moment.now_s && !watcher) {
+        planner->pass->site->moment = moment;
+        return planner->pass;
+    }
+    g_clear_pointer(&planner->pass, pass_free);
+    catch_up(planner, moment);
+    planner->pass = pass_run(planner->roster, moment, watcher ? *watcher : (struct watcher){0});
+    return planner->pass;
 }
 
 const Waka__Plan *planner_pass(struct planner *planner, struct moment moment, int64_t *next_pass_s)
 {
-    *next_pass_s = NEVER_S;
-    return NULL;
-}
-
-void plan_commit(struct draft *draft, const Waka__Plan *plan)
-{
+    const struct pass *pass = planner_look(planner, moment, NULL);
+    *next_pass_s = pass->deadline_s;
+    return pass_plan(pass);
 }

@@ -9,7 +9,8 @@ enum {
 
 #define for_each_stay(name, host)                                                                  \
     for (const struct stay *name = (void *)(host)->stays->data,                                    \
-                           *name##_end = (host)->stays->len ? (name) + (host)->stays->len : (name); \
+                           *name##_end = (host)->stays->len ? (name) + (host)->stays->len          \
+                                                            : (name);                              \
          (name) != name##_end; (name)++)
 
 #define for_each_holding(name, host)                                                               \
@@ -169,8 +170,8 @@ static struct amount *list_takings(const struct ask *ask, const struct host *hos
     struct amount *takings = g_new0(struct amount, host->stays->len + 1);
     struct amount *next = takings;
     for_each_stay (stay, host)
-        *next++ = is_present(ask, stay->visit, host, at_s) ? taken_by(stay, host)
-                                                           : (struct amount){0};
+        *next++ =
+            is_present(ask, stay->visit, host, at_s) ? taken_by(stay, host) : (struct amount){0};
     return takings;
 }
 

@@ -1,5 +1,6 @@
 #include "sched/pass/roster.h"
 
+#include "proto/job_id.h"
 #include "proto/message.h"
 
 #define COMPARE(left, right) (((left) > (right)) - ((left) < (right)))
@@ -22,15 +23,6 @@ struct ticket *roster_ticket(const struct roster *roster, uint64_t id)
     return g_hash_table_lookup(roster->tickets, &id);
 }
 
-static unsigned flags_of(const struct config *config, const Waka__JobSpec *spec)
-{
-    const char *names[] = {spec->user, spec->group, spec->account, spec->queue, spec->qos};
-    unsigned flags = config->system.flags;
-    for (enum credential_kind kind = 0; kind < CREDENTIAL_KINDS; kind++)
-        flags |= config_credential(config, kind, names[kind])->flags;
-    return flags;
-}
-
 static struct ticket *issue_ticket(struct roster *roster, const struct job *job)
 {
     const struct config *config = roster->site->config;
@@ -40,11 +32,10 @@ static struct ticket *issue_ticket(struct roster *roster, const struct job *job)
         .id = job->id,
         .claim = policy_claim(roster->policy, spec),
         .size = spec->n_chunks == 1 ? (int32_t)CLAMP(spec->chunks[0]->count, 1, AMOUNT_MAX) : 1,
-        .flags = flags_of(config, spec),
         .bucket = config_bucket_of(config, spec->qos),
         .user = g_string_chunk_insert_const(roster->users, spec->user),
-        .qos_priority = config_credential(config, CREDENTIAL_QOS, spec->qos)->priority,
     };
+    ticket->flags = ticket->claim.standing->flags;
     ticket->shape = shapes_find(roster->shapes, &ticket->claim, ticket->flags);
     roster->outgrown |= spec->node_access == SINGLE_USER && !roster->by_user;
     g_hash_table_insert(roster->tickets, &ticket->id, ticket);
@@ -77,7 +68,7 @@ static int compare_arrivals(const void *left_slot, const void *right_slot)
     const struct ticket *left = *(struct ticket *const *)left_slot;
     const struct ticket *right = *(struct ticket *const *)right_slot;
     return COMPARE(left->claim.submitted_s, right->claim.submitted_s)
-               ?: COMPARE(left->id, right->id);
+               ?: job_id_compare(left->id, right->id);
 }
 
 static void enqueue(struct roster *roster, struct ticket *ticket)
@@ -85,7 +76,8 @@ static void enqueue(struct roster *roster, struct ticket *ticket)
     GPtrArray *queue = roster->queue;
     if (ticket->listed)
         return;
-    roster->disordered |= queue->len && compare_arrivals(&queue->pdata[queue->len - 1], &ticket) > 0;
+    roster->disordered |=
+        queue->len && compare_arrivals(&queue->pdata[queue->len - 1], &ticket) > 0;
     ticket->listed = true;
     g_ptr_array_add(queue, ticket);
 }
@@ -102,7 +94,7 @@ static void vacate(struct roster *roster, struct ticket *ticket)
 void roster_follow(struct roster *roster, uint64_t id)
 {
     const struct job *job = model_job(roster->site->model, id);
-    if (job && job->status->state == WAKA__JOB_STATE__JOB_STATE_COMPLETED)
+    if (job && job->status->state >= WAKA__JOB_STATE__JOB_STATE_COMPLETED)
         job = NULL;
     struct ticket *ticket = roster_ticket(roster, id);
     bool same_spec = ticket && job && ticket->claim.spec == job->spec;
@@ -174,6 +166,8 @@ struct roster *roster_new(const struct model *model, struct moment moment)
 {
     struct roster *roster = g_new0(struct roster, 1);
     roster->site = site_new(model, moment);
+    roster->zone_name =
+        arena_printf(roster->site->arena, "%s", g_time_zone_get_identifier(moment.zone));
     roster->fences = fences_new(roster->site);
     roster->by_user = nodes_tell_users_apart(roster->site);
     roster->shapes = shapes_new(roster->fences, roster->by_user);

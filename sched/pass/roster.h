@@ -17,7 +17,7 @@ struct verdict {
     struct visit *visit; /* Where it starts, is booked or resumes; or NULL. */
     union {
         struct limit_obstacle limit;  /* REASON_LIMIT */
-        const struct ticket *blocker; /* REASON_QUEUE, REASON_NO_BACKFILL; may be NULL. */
+        const struct ticket *blocker; /* The first blocked job that it competes with. */
     };
 };
 
@@ -26,16 +26,15 @@ struct ticket {
     const Waka__JobStatus *status; /* NULL once the job has ended. */
     struct claim claim;
     struct shape *shape;
-    int32_t size;   /* The count of its only chunk, or 1. */
-    unsigned flags; /* Of its credentials. */
-    int bucket;     /* Or -1. */
-    bool listed;    /* In roster->queue. */
-    const char *user; /* Equal names are the same pointer. */
-    int64_t qos_priority;
+    int32_t size;      /* The count of its only chunk, or 1. */
+    unsigned flags;    /* Of its credentials. */
+    int bucket;        /* Or -1. */
+    bool listed;       /* In roster->queue. */
+    const char *user;  /* Equal names are the same pointer. */
     struct visit *run; /* While it is running. */
 
     int64_t priority;
-    unsigned ranked_in_pass;
+    unsigned ranked_in_pass, preempted_in_pass;
     struct verdict verdict;
 };
 
@@ -47,6 +46,8 @@ struct roster {
     GPtrArray *queue;     /* By submission time, then id; exact only after roster_tidy(). */
     GPtrArray *suspended; /* By id. */
     unsigned pass_count;
+    uint64_t fingerprint; /* Of the rules that it was made under. */
+    const char *zone_name;
 
     /* Private. */
     GHashTable *tickets;

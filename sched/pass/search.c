@@ -20,10 +20,10 @@ struct sweep {
     int32_t *counts;       /* Meaningful for the roomy ones. */
     int64_t sum, needed;
 
-    GTreeNode *departure;  /* The next. */
-    int64_t *openings_s;   /* The next of each of access->changing. */
-    int64_t allowed_s;     /* The limits forbid a start before this. */
-    int64_t changed_s;     /* The last instant that was not a repeating window's. */
+    GTreeNode *departure;          /* The next. */
+    int64_t *openings_s;           /* The next of each of access->changing. */
+    int64_t allowed_s;             /* The limits forbid a start before this. */
+    int64_t changed_s;             /* The last instant that was not a repeating window's. */
     const struct host *short_pool; /* Of tokens, if that is what the job waits for. */
     unsigned failures, skipped;
 };

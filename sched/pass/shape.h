@@ -24,8 +24,8 @@ struct pool {
 struct chunk {
     const Waka__Chunk *asked;
     struct amount unit;
-    int32_t count; /* 0 for a job's only chunk, whose count is the ticket's size. */
-    bool spread;   /* No node takes two units of the job's spread chunks. */
+    int32_t count;  /* 0 for a job's only chunk, whose count is the ticket's size. */
+    bool spread;    /* No node takes two units of the job's spread chunks. */
     unsigned order; /* Its place in the request. */
     struct pool *pool;
 };

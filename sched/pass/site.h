@@ -90,8 +90,8 @@ struct site {
     GArray *partitions, *builds; /* Of struct group. */
     int64_t free_procs;          /* On nodes that are up or down. */
 
-    GTree *departures;     /* Of struct visit, by end. */
-    GPtrArray *tentative;  /* Of struct visit, oldest first. */
+    GTree *departures;      /* Of struct visit, by end. */
+    GPtrArray *tentative;   /* Of struct visit, oldest first. */
     struct nodeset *booked; /* Nodes with a priority reservation. */
     unsigned yielding;      /* How many visits yield. */
     /* Changes whenever something may fit that did not fit before. */

@@ -1,0 +1,132 @@
+#include "sched/pass/forecast.h"
+
+#include "proto/message.h"
+#include "sched/nodes/runs.h"
+#include "sched/pass/pass.h"
+#include "sched/pass/planner.h"
+
+enum {
+    /* In jobs considered, with a pass itself counted as some. */
+    WORK_MAX = 2000000,
+    WORK_OF_A_PASS = 200,
+    /* With nothing running, repeating windows are followed for this long. */
+    IDLE_MAX_S = 16 * 24 * 3600,
+};
+
+struct forecast {
+    GHashTable *starts; /* Of struct start, by id. */
+    bool complete;
+};
+
+struct start {
+    uint64_t id;
+    int64_t at_s;
+};
+
+struct rehearsal {
+    struct forecast *forecast;
+    struct model *model;
+    struct planner *planner;
+    struct moment moment;
+};
+
+static void follow_record(void *data, struct key key, const void *record)
+{
+    struct rehearsal *rehearsal = data;
+    planner_update(rehearsal->planner, key, record);
+    const Waka__JobStatus *status = record;
+    if (key.table != WAKA__TABLE__TABLE_JOB_STATUS || !status || status->stop ||
+        status->state != WAKA__JOB_STATE__JOB_STATE_RUNNING ||
+        g_hash_table_contains(rehearsal->forecast->starts, &key.number))
+        return;
+    struct start start = {key.number, rehearsal->moment.now_s};
+    g_hash_table_add(rehearsal->forecast->starts, g_memdup2(&start, sizeof start));
+}
+
+static void keep(struct rehearsal *rehearsal, struct draft *draft)
+{
+    draft_for_each_record(draft, follow_record, rehearsal);
+    draft_keep(draft);
+}
+
+/* NEVER_S if nothing is running. */
+static int64_t next_end_s(const struct pass *pass)
+{
+    for (GTreeNode *place = g_tree_node_first(pass->site->departures); place;
+         place = g_tree_node_next(place)) {
+        const struct visit *visit = g_tree_node_value(place);
+        if (visit == visit->ticket->run)
+            return visit_end_s(pass->site, visit);
+    }
+    return NEVER_S;
+}
+
+static void end_due_runs(struct rehearsal *rehearsal, const struct pass *pass)
+{
+    struct draft *draft = draft_new(rehearsal->model, rehearsal->moment, (struct archive){0});
+    for (GTreeNode *place = g_tree_node_first(pass->site->departures); place;
+         place = g_tree_node_next(place)) {
+        const struct visit *visit = g_tree_node_value(place);
+        if (visit->span.end_s > rehearsal->moment.now_s)
+            break;
+        Waka__RunReport report = WAKA__RUN_REPORT__INIT;
+        const struct job *job = model_job(rehearsal->model, visit->ticket->id);
+        if (visit == visit->ticket->run && job)
+            run_end(draft, job, &report);
+    }
+    keep(rehearsal, draft);
+}
+
+/* False when nothing more can happen. */
+static bool step(struct rehearsal *rehearsal, int64_t *busy_until_s)
+{
+    const struct pass *pass = planner_look(rehearsal->planner, rehearsal->moment, NULL);
+    scoped_message const Waka__Plan *plan = pass_plan(pass);
+    if (plan) {
+        struct draft *draft = draft_new(rehearsal->model, rehearsal->moment, (struct archive){0});
+        plan_commit(draft, plan);
+        keep(rehearsal, draft);
+        return true;
+    }
+    int64_t end_s = next_end_s(pass);
+    int64_t next_s = MIN(end_s, pass->deadline_s);
+    if (end_s < NEVER_S || pass->blocked->len)
+        *busy_until_s = next_s;
+    if (next_s >= NEVER_S || rehearsal->moment.now_s > *busy_until_s + IDLE_MAX_S)
+        return false;
+    rehearsal->moment.now_s = next_s;
+    end_due_runs(rehearsal, pass);
+    return true;
+}
+
+struct forecast *planner_forecast(const struct model *model, struct moment moment,
+                                  uint64_t until_id)
+{
+    struct forecast *forecast = g_new0(struct forecast, 1);
+    forecast->starts = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    g_autoptr(Model) copy = model_copy(model);
+    struct rehearsal rehearsal = {forecast, copy, planner_new(model_copy(model)), moment};
+    int64_t busy_until_s = moment.now_s;
+    for (int64_t work = 0; work < WORK_MAX && !forecast->complete &&
+                           !g_hash_table_contains(forecast->starts, &until_id);) {
+        int queued = g_tree_nnodes(copy->queued);
+        forecast->complete = queued == 0 || !step(&rehearsal, &busy_until_s);
+        work += queued + WORK_OF_A_PASS;
+    }
+    planner_free(rehearsal.planner);
+    return forecast;
+}
+
+void forecast_free(struct forecast *forecast)
+{
+    g_hash_table_unref(forecast->starts);
+    g_free(forecast);
+}
+
+int64_t forecast_start_s(const struct forecast *forecast, uint64_t id)
+{
+    const struct start *start = g_hash_table_lookup(forecast->starts, &id);
+    if (start)
+        return start->at_s;
+    return forecast->complete ? NEVER_S : 0;
+}

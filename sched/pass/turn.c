@@ -1,0 +1,247 @@
+/* One job's turn: it starts, preempts, is booked, or waits. */
+#include "sched/pass/pass.h"
+#include "sched/policy/priority.h"
+
+void note_deadline(struct pass *pass, int64_t at_s)
+{
+    if (at_s > pass->now_s)
+        pass->deadline_s = MIN(pass->deadline_s, at_s);
+}
+
+static bool refuse(struct ticket *ticket, Waka__Reason reason)
+{
+    ticket->verdict.reason = reason;
+    return false;
+}
+
+static void note_windows(struct pass *pass, struct access *access)
+{
+    if (access->seen_in_pass == pass->roster->pass_count)
+        return;
+    access->seen_in_pass = pass->roster->pass_count;
+    for (unsigned i = 0; i < access->changing->len; i++)
+        note_deadline(pass, fence_next_opening_s(pass->site, access->changing->pdata[i], access,
+                                                 pass->now_s));
+}
+
+bool is_eligible(struct pass *pass, struct ticket *ticket)
+{
+    if (ticket->status->holds)
+        return refuse(ticket, REASON(HOLD));
+    if (ticket->status->deferred_until_s > pass->now_s) {
+        note_deadline(pass, ticket->status->deferred_until_s);
+        return refuse(ticket, REASON(DEFERRED));
+    }
+    if (ticket->priority < 0 && priority_blocks(pass->roster->policy, ticket->priority))
+        return refuse(ticket, REASON(NEGATIVE_PRIORITY));
+    if (ticket->claim.standing->limited && !ticket->verdict.counted &&
+        !limits_count_idle(&ticket->claim, &ticket->verdict.limit))
+        return refuse(ticket, REASON(LIMIT));
+    ticket->verdict.counted = true;
+    note_windows(pass, ticket->shape->access);
+    return true;
+}
+
+/* A quick test, which lets through some jobs that the search then finds no place for. */
+static bool could_ever_run(const struct site *site, const struct ticket *ticket)
+{
+    const struct shape *shape = ticket->shape;
+    for (unsigned i = 0; i < shape->token_count; i++)
+        if (shape->tokens[i].amount.of[KIND_PROCS] > shape->tokens[i].host->capacity.of[KIND_PROCS])
+            return false;
+    for (const struct chunk *chunk = shape->chunks; chunk < shape->chunks + shape->chunk_count;
+         chunk++) {
+        struct pool *pool = chunk->pool;
+        if (pool->up_version != site->up_version) {
+            pool->up_version = site->up_version;
+            pool->up_count = 0;
+            pool->up_procs = 0;
+            for_each_member (index, pool->nodes) {
+                bool up = nodeset_has(site->up, index);
+                pool->up_count += up;
+                pool->up_procs += up * site->hosts[index].capacity.of[KIND_PROCS];
+            }
+        }
+        int64_t count = chunk_count(chunk, ticket);
+        if (count * chunk->unit.of[KIND_PROCS] > pool->up_procs ||
+            (chunk->spread && count > pool->up_count))
+            return false;
+    }
+    return !shape->lacking;
+}
+
+bool within_limits(struct pass *pass, struct ticket *ticket, enum hardness hardness)
+{
+    const struct claim *claim = &ticket->claim;
+    if (!claim->standing->limited ||
+        limits_allow(claim, pass->now_s, hardness, &ticket->verdict.limit))
+        return true;
+    int64_t turn_s = could_ever_run(pass->site, ticket) ? limits_hold_turn(claim, hardness) : 0;
+    ticket->verdict.expected_s = turn_s < NEVER_S ? turn_s : 0;
+    note_deadline(pass, turn_s);
+    return refuse(ticket, REASON(LIMIT));
+}
+
+/* Starting */
+
+bool fits_now(struct pass *pass, const struct ticket *ticket, const struct nodeset *among)
+{
+    struct site *site = pass->site;
+    struct failures *failures = &ticket->shape->no_start;
+    if (ticket->claim.procs > site->free_procs ||
+        failures_cover(failures, site->epoch, ticket->size, ticket->claim.walltime_s))
+        return false;
+    struct ask ask = ask_from(site, ticket, pass->now_s);
+    if (place(&ask, among, pass->parts))
+        return true;
+    if (!among)
+        failures_add(failures, site->epoch, ticket->size, ticket->claim.walltime_s);
+    return false;
+}
+
+void hold_place(struct pass *pass, struct ticket *ticket, enum visit_kind kind, struct span span)
+{
+    const struct visit *visit = ticket->verdict.visit =
+        site_suppose(pass->site, ticket, kind, span, pass->parts);
+    ticket->verdict.expected_s = span.start_s;
+    if (!ticket->claim.standing->limited)
+        return;
+    g_autoptr(Arena) arena = arena_new();
+    Waka__Share **shares = NULL;
+    size_t count = 0;
+    if (ticket->claim.standing->bound_to_hosts)
+        count = shares_of_parts(pass->site, visit->parts, visit->part_count, arena, &shares);
+    limits_charge(&ticket->claim, kind == VISIT_RUNNING ? CHARGE_RUN : CHARGE_BOOKING, span.start_s,
+                  shares, count);
+}
+
+void start_job(struct pass *pass, struct ticket *ticket)
+{
+    hold_place(pass, ticket, VISIT_RUNNING, ask_from(pass->site, ticket, pass->now_s).span);
+    ticket->verdict.reason = may_start_jobs(pass->site->model) ? REASON(NONE) : REASON(PAUSED);
+    g_ptr_array_add(pass->started, ticket);
+}
+
+/* Competition */
+
+static bool is_booked(const struct ticket *ticket)
+{
+    return ticket->verdict.reason == REASON(BOOKED);
+}
+
+/* The job's pool, with its notes on earlier blocked jobs brought up to date. */
+static const struct pool *survey_pool(struct pass *pass, const struct ticket *ticket)
+{
+    struct pool *pool = ticket->shape->pool;
+    if (pool->pass != pass->roster->pass_count) {
+        pool->pass = pass->roster->pass_count;
+        pool->blocked_seen = 0;
+        pool->first_blocked = NULL;
+        memset(pool->bookings, 0, sizeof pool->bookings);
+    }
+    while (pool->blocked_seen < pass->blocked->len) {
+        const struct ticket *rival = pass->blocked->pdata[pool->blocked_seen++];
+        if (!nodesets_meet(pool->nodes, rival->shape->pool->nodes, pass->site->up))
+            continue;
+        pool->first_blocked = pool->first_blocked ?: rival;
+        if (is_booked(rival) && rival->bucket >= 0)
+            pool->bookings[rival->bucket]++;
+    }
+    return pool;
+}
+
+void note_blocked(struct pass *pass, struct ticket *ticket)
+{
+    ticket->verdict.blocker = survey_pool(pass, ticket)->first_blocked;
+    if (is_booked(ticket) || !ticket->verdict.blocker)
+        g_ptr_array_add(pass->blocked, ticket);
+}
+
+/* Booking */
+
+static bool is_past_threshold(struct pass *pass, const struct ticket *ticket)
+{
+    const struct booking_settings *settings = &pass->config->booking;
+    if (settings->threshold_kind == THRESHOLD_NONE)
+        return true;
+    if (settings->threshold_kind == THRESHOLD_BYPASS)
+        return ticket->status->bypasses >= settings->threshold;
+    double needed_s = settings->threshold;
+    if (settings->threshold_kind == THRESHOLD_XFACTOR)
+        needed_s = (settings->threshold - 1) * (double)ticket->claim.walltime_s;
+    double left_s = needed_s - (double)priority_queue_time_s(&ticket->claim, ticket->status);
+    if (left_s > 0)
+        note_deadline(pass, pass->now_s + (int64_t)CLAMP(left_s, 1, UINT32_MAX));
+    return left_s <= 0;
+}
+
+static bool has_place_in_depth(const struct pass *pass, const struct ticket *ticket,
+                               const struct pool *pool)
+{
+    const struct config *config = pass->config;
+    if (config->booking.policy == BOOKING_NEVER || config->backfill.policy == BACKFILL_NONE ||
+        ticket->flags & FLAG_NO_RESERVATION)
+        return false;
+    return ticket->flags & FLAG_RESERVE_ALWAYS ||
+           (ticket->bucket >= 0 &&
+            pool->bookings[ticket->bucket] < config->booking.buckets[ticket->bucket].depth);
+}
+
+static bool wants_booking(struct pass *pass, const struct ticket *ticket)
+{
+    return !ticket->claim.spec->declines_booking && is_past_threshold(pass, ticket) &&
+           (!ticket->claim.standing->limited || limits_may_book(&ticket->claim, NULL));
+}
+
+bool book(struct pass *pass, struct ticket *ticket)
+{
+    struct failures *failures = &ticket->shape->no_booking;
+    unsigned epoch = pass->site->epoch;
+    if (failures_cover(failures, epoch, ticket->size, ticket->claim.walltime_s))
+        return refuse(ticket, REASON(IMPOSSIBLE));
+    int64_t start_s = place_earliest(pass->site, ticket, NULL, pass->parts);
+    if (start_s >= NEVER_S) {
+        if (!ticket->claim.standing->limited)
+            failures_add(failures, epoch, ticket->size, ticket->claim.walltime_s);
+        return refuse(ticket, REASON(IMPOSSIBLE));
+    }
+    hold_place(pass, ticket, VISIT_BOOKED, ask_from(pass->site, ticket, start_s).span);
+    ticket->verdict.reason = REASON(BOOKED);
+    return true;
+}
+
+/* The turn */
+
+static void take_backfill_turn(struct pass *pass, struct ticket *ticket)
+{
+    const struct backfill_settings *settings = &pass->config->backfill;
+    if (settings->policy == BACKFILL_NONE || ticket->flags & FLAG_NO_BACKFILL ||
+        (settings->depth && pass->backfill_tries++ >= settings->depth))
+        ticket->verdict.reason = REASON(NO_BACKFILL);
+    else if (settings->policy != BACKFILL_FIRST_FIT)
+        g_ptr_array_add(pass->backfill, ticket);
+    else if (fits_now(pass, ticket, NULL))
+        start_job(pass, ticket);
+}
+
+void take_turn(struct pass *pass, struct ticket *ticket)
+{
+    if (!is_eligible(pass, ticket) || !within_limits(pass, ticket, LIMIT_SOFT))
+        return;
+    if (!could_ever_run(pass->site, ticket)) {
+        ticket->verdict.reason = REASON(IMPOSSIBLE);
+        return;
+    }
+    const struct pool *pool = survey_pool(pass, ticket);
+    bool in_depth = has_place_in_depth(pass, ticket, pool);
+    bool preempts = ticket->flags & FLAG_PREEMPTOR || ticket->shape->access->owns;
+    ticket->verdict.blocker = pool->first_blocked;
+    if (pool->first_blocked && !in_depth && !preempts) {
+        take_backfill_turn(pass, ticket);
+    } else if (fits_now(pass, ticket, NULL)) {
+        start_job(pass, ticket);
+    } else if (!(preempts && preempt(pass, ticket, NULL)) &&
+               (!in_depth || !wants_booking(pass, ticket) || book(pass, ticket))) {
+        note_blocked(pass, ticket);
+    }
+}
