@@ -20,7 +20,7 @@ client_library = static_library('client',
   dependencies: [proto, openssl],
 )
 net_library = static_library('net',
-  'settings.c',
+  'log.c', 'settings.c',
   'link/admission.c', 'link/connect.c', 'link/errand.c', 'link/link.c', 'link/listener.c',
   'link/relay.c', 'link/watch.c',
   'trust/authority.c', 'trust/credentials.c', 'trust/token.c', 'trust/users.c',

@@ -96,6 +96,15 @@ static char *get_path(struct section *section, const char *key, const char *fall
     return g_canonicalize_filename(text, base);
 }
 
+static char *get_optional_address(struct section *section, const char *key, const char *fallback)
+{
+    g_autofree char *text = get_text(section, key, fallback);
+    if (g_ascii_strcasecmp(text, "off") == 0)
+        return NULL;
+    address_split(text, NULL, NULL, first_error(section));
+    return g_steal_pointer(&text);
+}
+
 static GStrv get_words(struct section *section, const char *key, const char *fallback)
 {
     g_autofree char *text = get_text(section, key, fallback);
@@ -171,7 +180,7 @@ static void get_members(struct section *section, struct replica_settings *settin
 struct replica_settings *replica_settings_load(const char *directory, GError **error)
 {
     static const char *const keys[] = {"cluster", "listen",  "socket", "data",
-                                       "members", "founder", NULL};
+                                       "members", "founder", "http", NULL};
     g_auto(Section) section = section_of(directory, "wakad.conf", "replica");
     section_load(&section, keys);
 
@@ -180,6 +189,7 @@ struct replica_settings *replica_settings_load(const char *directory, GError **e
     settings->listen = get_text(&section, "listen", NULL);
     address_split(settings->listen, NULL, NULL, first_error(&section));
     settings->socket = get_path(&section, "socket", DEFAULT_SOCKET);
+    settings->http = get_optional_address(&section, "http", DEFAULT_HTTP);
     settings->data = get_path(&section, "data", "data");
     settings->founder = get_text(&section, "founder", "");
     get_members(&section, settings);
@@ -197,6 +207,7 @@ bool replica_settings_save(const struct replica_settings *settings, const char *
     set_text(&section, "cluster", settings->cluster_name);
     set_text(&section, "listen", settings->listen);
     set_text(&section, "socket", settings->socket);
+    set_text(&section, "http", settings->http);
     set_text(&section, "data", settings->data);
     set_words(&section, "members", members);
     set_text(&section, "founder", settings->founder);
@@ -211,6 +222,7 @@ void replica_settings_free(struct replica_settings *settings)
         g_free(settings->members[i].address);
     g_free(settings->members);
     g_free(settings->listen);
+    g_free(settings->http);
     g_free(settings->socket);
     g_free(settings->data);
     g_free(settings->cluster_name);

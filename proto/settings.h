@@ -10,6 +10,7 @@
 #include "proto/error.h"
 
 #define DEFAULT_SOCKET "/run/waka/waka.sock"
+#define DEFAULT_HTTP "127.0.0.1:9642"
 
 struct first_member {
     uint64_t id;
@@ -20,6 +21,7 @@ struct first_member {
 typedef struct replica_settings {
     char *listen;
     char *socket;
+    char *http; /* NULL once loaded if the file says `off`. */
     char *data; /* A directory, which may not exist yet. */
     char *cluster_name;
     char *founder; /* Empty unless the cluster is a local one; see cluster.proto. */

@@ -145,7 +145,7 @@ static bool adopt_runs(struct daemon *daemon, GError **error)
 
 static void log_line(void *data, const char *line)
 {
-    g_printerr("%s\n", line);
+    g_message("%s", line);
 }
 
 static void give_up(void *data, const char *reason)

@@ -4,6 +4,7 @@
 
 #include "cmd/waka-agent/daemon.h"
 #include "cmd/waka-agent/end_jobs.h"
+#include "proto/log.h"
 
 /* One for each run and each user. Jobs inherit the limit, so it is not raised further. */
 enum {
@@ -60,6 +61,7 @@ int main(int argc, char **argv)
         g_print("waka-agent " WAKA_VERSION "\n");
         return 0;
     }
+    log_start();
     prepare_process();
     if (options.end_jobs ? end_jobs(argv[1], &error)
                          : daemon_run(argv[1], options.submit_only, &error))

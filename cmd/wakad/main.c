@@ -2,6 +2,7 @@
 #include <sys/resource.h>
 
 #include "cmd/wakad/server/server.h"
+#include "proto/log.h"
 
 /* Each agent takes a descriptor, and the usual soft limit is only 1,024. */
 static void allow_all_descriptors(void)
@@ -35,6 +36,7 @@ int main(int argc, char **argv)
         return 0;
     }
 
+    log_start();
     signal(SIGPIPE, SIG_IGN);
     allow_all_descriptors();
     if (!server_run(argv[1], &error)) {

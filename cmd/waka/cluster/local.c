@@ -74,7 +74,8 @@ static bool create_replicas(const struct local *local, const struct authority *a
     }
     for (size_t i = 0; i < settings->member_count; i++) {
         settings->listen = settings->members[i].address;
-        if (!replica_folder_write(authority, local->directory, settings, i, error))
+        if (!(settings->http = port_reserve(local->cli->arena, error)) ||
+            !replica_folder_write(authority, local->directory, settings, i, error))
             return false;
     }
     return true;

@@ -125,12 +125,11 @@ void machine_hear(void *data, const Waka__Event *event)
         crash_point("commit");
     if (replica->leader)
         mailer_hear(replica->mailer, replica->ledger->model, zone_of(replica), event);
+    monitor_count(replica->monitor, event);
     if (g_str_has_prefix(event->kind, "job."))
         return;
-    g_autofree char *line = g_strdup_printf("%s %s%s%s: %s", event->kind, event->subject,
-                                            *event->actor ? " by " : "", event->actor, event->text);
-    g_autofree char *escaped = g_strescape(line, "\"");
-    g_message("%s", escaped);
+    g_message("%s %s%s%s: %s", event->kind, event->subject, *event->actor ? " by " : "",
+              event->actor, event->text);
 }
 
 /* What replication calls */

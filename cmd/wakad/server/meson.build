@@ -1,7 +1,8 @@
-server_dependencies = [ledger, libuv, net, replication]
+server_dependencies = [ledger, libuv, microhttpd, net, replication]
 server_library = static_library('server',
   'census.c', 'channel.c', 'dialer.c', 'machine.c', 'mailer.c', 'requests.c', 'router.c', 'scheduler.c',
   'server.c', 'sessions.c', 'verifier.c', 'watchers.c',
+  '../http/http.c', '../http/monitor.c',
   dependencies: server_dependencies,
 )
 server = declare_dependency(link_with: server_library, dependencies: server_dependencies)

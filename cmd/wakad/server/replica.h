@@ -1,6 +1,7 @@
-/* The parts of a running replica. Private to server.c, machine.c and requests.c. */
+/* The parts of a running replica. Private to the server. */
 #pragma once
 
+#include "cmd/wakad/http/monitor.h"
 #include "cmd/wakad/leader.h"
 #include "cmd/wakad/server/dialer.h"
 #include "cmd/wakad/server/mailer.h"
@@ -25,6 +26,7 @@ struct replica {
     struct scheduler *scheduler;
     struct mailer *mailer;
     struct verifier *verifier;
+    struct monitor *monitor;
 
     struct leader *leader; /* NULL unless this replica leads. */
     bool last_entry_took_effect;

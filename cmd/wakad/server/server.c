@@ -34,6 +34,7 @@ static void on_signal(uv_signal_t *signal, int number)
     uv_close((uv_handle_t *)&replica->turn, NULL);
 
     machine_end_term(replica);
+    monitor_close(replica->monitor);
     scheduler_close(replica->scheduler);
     verifier_close(replica->verifier);
     router_close(replica->router);
@@ -95,6 +96,7 @@ static void start_parts(struct replica *replica)
     replica->router = router_new(loop, replica->credentials, machine_lead, replica);
     replica->scheduler = scheduler_new(loop, machine_take_plan, replica);
     replica->verifier = verifier_new(replica);
+    replica->monitor = monitor_start(replica);
 
     replica->turn.data = replica->tick.data = replica;
     replica->terminate.data = replica->interrupt.data = replica;
@@ -150,6 +152,7 @@ static bool free_parts(struct replica *replica, GError **error)
     g_autoptr(Store) store = replica->ledger->store;
     bool sound = marks_check_sound(replica->settings->data, error);
     verifier_free(replica->verifier);
+    monitor_free(replica->monitor);
     sessions_free(replica->sessions);
     mailer_free(replica->mailer);
     dialer_free(replica->dialer);

@@ -1,0 +1,211 @@
+#include "cmd/wakad/http/monitor.h"
+
+#include <inttypes.h>
+#include <microhttpd.h>
+#include <openssl/ssl.h>
+#include <sys/statvfs.h>
+
+#include "cmd/wakad/http/http.h"
+#include "cmd/wakad/server/replica.h"
+#include "store/store.h"
+
+static const char *const counted_events[] = {
+    "job.submitted", "job.started", "job.completed", "job.requeued", "node.lost", "config.applied",
+};
+
+struct monitor {
+    struct replica *replica;
+    struct http *http;
+    uint64_t event_counts[G_N_ELEMENTS(counted_events)];
+};
+
+void monitor_count(struct monitor *monitor, const Waka__Event *event)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(counted_events); i++) {
+        if (g_str_equal(event->kind, counted_events[i])) {
+            monitor->event_counts[i]++;
+            return;
+        }
+    }
+}
+
+/* Prometheus's text format */
+
+struct exposition {
+    GString *text;
+    const char *cluster; /* Escaped. */
+    const char *family;
+};
+
+static void family(struct exposition *out, const char *name, const char *help)
+{
+    out->family = name;
+    g_string_append_printf(out->text, "# HELP waka_%s %s\n# TYPE waka_%s %s\n", name, help, name,
+                           g_str_has_suffix(name, "_total") ? "counter" : "gauge");
+}
+
+/* `label` may be NULL. */
+static void sample(struct exposition *out, const char *label, const char *text, uint64_t value)
+{
+    g_string_append_printf(out->text, "waka_%s{cluster=\"%s\"", out->family, out->cluster);
+    if (label)
+        g_string_append_printf(out->text, ",%s=\"%s\"", label, text);
+    g_string_append_printf(out->text, "} %" PRIu64 "\n", value);
+}
+
+static void metric(struct exposition *out, const char *name, const char *help, uint64_t value)
+{
+    family(out, name, help);
+    sample(out, NULL, NULL, value);
+}
+
+/* The metrics */
+
+static void expose_replication(struct exposition *out, const struct replica *replica)
+{
+    struct replication_status status = replication_status(replica->replication);
+    g_autoptr(GArray) members = replication_members(replica->replication);
+    family(out, "build_info", "Always 1, with the version of this replica.");
+    sample(out, "version", WAKA_VERSION, 1);
+    metric(out, "replica_id", "The id of this replica.", replica->id);
+    metric(out, "replicas", "Members of the cluster.", members->len);
+    metric(out, "has_leader", "Whether this replica knows of a leader.", status.leader_id != 0);
+    metric(out, "is_leader", "Whether this replica leads.", status.leading);
+    metric(out, "term", "The Raft term, which rises with each election.", status.term);
+    metric(out, "applied_index", "The last log entry that this replica has applied.",
+           store_position(replica->ledger->store).applied_index);
+}
+
+static void expose_jobs(struct exposition *out, const struct monitor *monitor)
+{
+    const struct model *model = monitor->replica->ledger->model;
+    family(out, "jobs", "Jobs that are queued or held, running or suspended, and lately ended.");
+    sample(out, "state", "waiting", g_tree_nnodes(model->queued));
+    sample(out, "state", "active", g_tree_nnodes(model->active));
+    sample(out, "state", "completed", g_tree_nnodes(model->completed));
+    family(out, "events_total", "Events that this process has applied.");
+    for (size_t i = 0; i < G_N_ELEMENTS(counted_events); i++)
+        sample(out, "kind", counted_events[i], monitor->event_counts[i]);
+    metric(out, "config_version", "The configuration in force.", model->cluster->config_version);
+}
+
+static uint64_t procs_in_use(const struct node *node)
+{
+    uint64_t procs = 0;
+    for (unsigned i = 0; i < node->tenants->len; i++) {
+        const struct tenant *tenant = &g_array_index(node->tenants, struct tenant, i);
+        if (tenant->job->status->state == WAKA__JOB_STATE__JOB_STATE_RUNNING)
+            procs += tenant->resources->procs;
+    }
+    return procs;
+}
+
+static void expose_nodes(struct exposition *out, const struct model *model)
+{
+    uint64_t up = 0, offline = 0, lost = 0, procs = 0, used_procs = 0;
+    for (unsigned i = 0; i < model->nodes->len; i++) {
+        const struct node *node = model_node_at(model, i);
+        used_procs += procs_in_use(node);
+        if (node->record->offline) {
+            offline++;
+        } else if (node->record->lost) {
+            lost++;
+        } else {
+            up++;
+            procs += node->profile->capacity->procs;
+        }
+    }
+    family(out, "nodes", "Nodes by state. One that was taken offline is not counted as lost.");
+    sample(out, "state", "up", up);
+    sample(out, "state", "offline", offline);
+    sample(out, "state", "lost", lost);
+    metric(out, "processors", "Processors of the nodes that are up.", procs);
+    metric(out, "processors_used", "Processors that running jobs hold.", used_procs);
+}
+
+static int64_t certificate_expiry_s(const struct credentials *credentials)
+{
+    struct tm expiry = {0};
+    ASN1_TIME_to_tm(X509_get0_notAfter(SSL_CTX_get0_certificate(credentials_tls(credentials))),
+                    &expiry);
+    return timegm(&expiry);
+}
+
+static void expose_host(struct exposition *out, const struct replica *replica)
+{
+    struct statvfs disk;
+    if (statvfs(replica->settings->data, &disk) == 0) {
+        metric(out, "disk_free_bytes", "Free space for the data directory.",
+               (uint64_t)disk.f_bavail * disk.f_frsize);
+        metric(out, "disk_size_bytes", "Size of the data directory's file system.",
+               (uint64_t)disk.f_blocks * disk.f_frsize);
+    }
+    metric(out, "certificate_expiry_timestamp_seconds", "When this replica's certificate expires.",
+           certificate_expiry_s(replica->credentials));
+}
+
+/* The pages */
+
+static unsigned get_metrics(void *data, GString *body)
+{
+    const struct monitor *monitor = data;
+    const struct replica *replica = monitor->replica;
+    g_autofree char *cluster = g_uri_escape_string(replica->settings->cluster_name, NULL, true);
+    struct exposition out = {body, cluster};
+    expose_replication(&out, replica);
+    expose_jobs(&out, monitor);
+    expose_nodes(&out, replica->ledger->model);
+    expose_host(&out, replica);
+    return MHD_HTTP_OK;
+}
+
+/* To be answered at all shows that the event loop turns. */
+static unsigned get_health(void *data, GString *body)
+{
+    g_string_append(body, "ok\n");
+    return MHD_HTTP_OK;
+}
+
+static const char *why_not_ready(const struct replica *replica)
+{
+    if (!replication_status(replica->replication).leader_id)
+        return "there is no leader";
+    if (!replica->ledger->model->cluster->incarnation)
+        return "this replica has no state yet";
+    return NULL;
+}
+
+static unsigned get_readiness(void *data, GString *body)
+{
+    const char *obstacle = why_not_ready(((const struct monitor *)data)->replica);
+    g_string_printf(body, "%s\n", obstacle ?: "ok");
+    return obstacle ? MHD_HTTP_SERVICE_UNAVAILABLE : MHD_HTTP_OK;
+}
+
+static const struct http_route routes[] = {
+    {"/metrics", "text/plain; version=0.0.4; charset=utf-8", get_metrics},
+    {"/healthz", NULL, get_health},
+    {"/readyz", NULL, get_readiness},
+    {0},
+};
+
+struct monitor *monitor_start(struct replica *replica)
+{
+    struct monitor *monitor = g_new0(struct monitor, 1);
+    monitor->replica = replica;
+    const char *address = replica->settings->http;
+    g_autoptr(GError) error = NULL;
+    if (address && !(monitor->http = http_listen(replica->loop, address, routes, monitor, &error)))
+        g_warning("no metrics or health checks are served: %s", error->message);
+    return monitor;
+}
+
+void monitor_close(struct monitor *monitor)
+{
+    g_clear_pointer(&monitor->http, http_close);
+}
+
+void monitor_free(struct monitor *monitor)
+{
+    g_free(monitor);
+}
