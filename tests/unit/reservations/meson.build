@@ -1,1 +1,1 @@
-unit_tests += [['reservations', files('reservations.c'), [sched]]]
+unit_tests += [['reservations', files('reservations.c'), [cli]]]

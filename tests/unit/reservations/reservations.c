@@ -1,4 +1,5 @@
 /* What scenarios cannot see: spellings, the cost of following nodes, and the search for a start. */
+#include "cmd/waka/sim/trespass.h"
 #include "proto/error.h"
 #include "proto/message.h"
 #include "sched/nodes/presence.h"
@@ -195,6 +196,39 @@ static void the_earliest_start_is_what_counting_finds(void)
     }
 }
 
+static const struct job *run_on_n0(struct draft *draft, uint64_t id, char *user, int64_t walltime_s)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Waka__JobSpec spec = WAKA__JOB_SPEC__INIT;
+    spec.user = user;
+    spec.walltime_s = walltime_s;
+    Waka__Share *share = arena_message(arena, waka__share);
+    share->node = "n0";
+    share->resources = arena_message(arena, waka__resources);
+    share->resources->procs = 1;
+    Waka__JobStatus status = WAKA__JOB_STATUS__INIT;
+    status.state = WAKA__JOB_STATE__JOB_STATE_RUNNING;
+    status.started_s = START_S;
+    arena_append(arena, &status, shares, share);
+    draft_put(draft, KEY(JOB_SPEC, id, ""), &spec);
+    draft_put(draft, KEY(JOB_STATUS, id, ""), &status);
+    return model_job(draft->model, id);
+}
+
+/* The pass never trespasses, so only this shows that the simulator would notice. */
+static void the_simulator_catches_trespassers(void)
+{
+    g_autoptr(Model) model = model_new();
+    configure(model, "SRCFG[r] HOSTLIST=n0 STARTTIME=1:00:00 USERLIST=ann\n");
+    g_autoptr(Draft) draft = draft_at(model, START_S);
+    enrol(draft, 0, 1);
+    g_assert_true(check_admission(model, run_on_n0(draft, 1, "bob", 3600), draft->moment, NULL));
+    g_assert_false(check_admission(model, run_on_n0(draft, 1, "bob", 3601), draft->moment, NULL));
+    g_assert_true(check_admission(model, run_on_n0(draft, 1, "ann", 3601), draft->moment, NULL));
+    g_assert_true(check_capacity(model, model_job(model, 1), NULL));
+    g_assert_false(check_capacity(model, run_on_n0(draft, 2, "ann", 60), NULL));
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -204,5 +238,6 @@ int main(int argc, char **argv)
     g_test_add_func("/reservations/tasks", tasks_print_as_they_were_meant);
     g_test_add_func("/reservations/joining", nodes_joining_one_by_one_write_little);
     g_test_add_func("/reservations/earliest", the_earliest_start_is_what_counting_finds);
+    g_test_add_func("/reservations/trespass", the_simulator_catches_trespassers);
     return g_test_run();
 }
