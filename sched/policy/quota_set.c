@@ -3,9 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-/* Far above any real quota, and far below what the arithmetic can hold. */
-#define AMOUNT_MAX 1e15
-
 const char *const quota_filter_names[QUOTA_FILTER_COUNT] = {"users", "projects", "pes", "queues",
                                                             "hosts"};
 
@@ -91,7 +88,7 @@ static bool read_number(const char **text, bool is_memory, double *number)
     if (is_memory)
         *number /= 1 << 20;
     *text = end;
-    return *number <= AMOUNT_MAX;
+    return *number <= QUOTA_AMOUNT_MAX;
 }
 
 static bool skip_prefix(const char **text, const char *prefix)

@@ -8,6 +8,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Far above any real quota, and far below what the arithmetic can hold. */
+#define QUOTA_AMOUNT_MAX 1e15
+
 enum quota_filter_kind {
     QUOTA_USERS,
     QUOTA_PROJECTS,

@@ -102,7 +102,7 @@ static void set_quota_ceiling(struct bound *bound, const struct quota_limit *lim
     if (node)
         amount += limit->per_processor * node->profile->capacity->procs +
                   limit->per_memory_mb * node->profile->capacity->memory_mb;
-    bound->soft = bound->hard = CLAMP(amount, 0, UNLIMITED / 2);
+    bound->soft = bound->hard = CLAMP(amount, 0, QUOTA_AMOUNT_MAX);
 }
 
 static void add_rule_bounds(GArray *bounds, const struct terms *terms, const struct quota_set *set,
