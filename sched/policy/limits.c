@@ -4,10 +4,16 @@
 
 #include "sched/policy/terms.h"
 
-/* How many turns are kept under one limit. While it is full no later job can start under it, so a
- * turn only tells its job when to expect a start, and fewer will do. */
+/* A turn is dear to work out, and matters only if a later job would fit without it. So the first
+ * few under a limit are worked out at once, for their jobs to be told, and the rest wait in line
+ * until then. */
+#define TURNS_AT_ONCE 4
 #define TURNS_MAX 256
-#define TURNS_WHILE_FULL_MAX 8
+
+struct waiter {
+    struct claim claim;
+    enum hardness hardness;
+};
 
 int64_t gres_count(Waka__Gres *const *gres, size_t count, const char *name)
 {
@@ -86,18 +92,20 @@ static struct charge charge_of(const struct bound *bound, const struct claim *cl
                            claim->spec};
 }
 
-bool limits_allow(const struct claim *claim, int64_t start_s, enum hardness hardness,
-                  struct limit_obstacle *why)
+/* The first limit that the job does not fit under, with the turns worked out so far, or NULL. */
+static const struct bound *first_in_the_way(const struct claim *claim, int64_t start_s,
+                                            enum hardness hardness, struct limit_obstacle *why)
 {
     for_each_bound (bound, terms_of(claim)->bounds[BOUND_RUNNING]) {
         struct meter *meter = &bound->gauge->meter;
         struct charge charge = charge_of(bound, claim, CHARGE_RUN, start_s);
         struct clash clash;
-        if (!meter_fits(meter, &charge, ceiling_of(bound, hardness), &clash))
-            return obstruct(why, bound, hardness, meter_weigh(meter, &charge, clash.at_s),
-                            clash.at_s);
+        if (!meter_fits(meter, &charge, ceiling_of(bound, hardness), &clash)) {
+            obstruct(why, bound, hardness, meter_weigh(meter, &charge, clash.at_s), clash.at_s);
+            return bound;
+        }
     }
-    return is_unblocked(claim, hardness, why);
+    return NULL;
 }
 
 /* Moves the start on until every limit agrees, and marks those that moved it. */
@@ -123,25 +131,6 @@ static int64_t search(const struct claim *claim, int64_t start_s, enum hardness 
     return start_s;
 }
 
-int64_t limits_earliest(const struct claim *claim, int64_t from_s, enum hardness hardness)
-{
-    if (from_s >= NEVER_S || !is_unblocked(claim, hardness, NULL))
-        return NEVER_S;
-    return search(claim, from_s, hardness);
-}
-
-static bool line_is_too_long(const struct terms *terms, enum hardness hardness)
-{
-    for_each_bound (bound, terms->bounds[BOUND_RUNNING]) {
-        struct meter *meter = &bound->gauge->meter;
-        if (meter->turn_count >= TURNS_MAX ||
-            (meter->turn_count >= TURNS_WHILE_FULL_MAX &&
-             meter_load(meter, terms->policy->now_s) >= ceiling_of(bound, hardness)))
-            return true;
-    }
-    return false;
-}
-
 static bool owner_is_in_the_way(GArray *bounds, const void *owner)
 {
     for_each_bound (bound, bounds)
@@ -150,13 +139,11 @@ static bool owner_is_in_the_way(GArray *bounds, const void *owner)
     return false;
 }
 
-int64_t limits_hold_turn(const struct claim *claim, enum hardness hardness)
+static int64_t take_turn(const struct claim *claim, enum hardness hardness)
 {
     const struct terms *terms = terms_of(claim);
     struct policy *policy = terms->policy;
-    if (line_is_too_long(terms, hardness))
-        return 0;
-    int64_t turn_s = limits_earliest(claim, policy->now_s, hardness);
+    int64_t turn_s = search(claim, policy->now_s, hardness);
     if (turn_s == NEVER_S)
         return NEVER_S;
 
@@ -170,9 +157,68 @@ int64_t limits_hold_turn(const struct claim *claim, enum hardness hardness)
     return turn_s;
 }
 
-static void drop_turns(void *key, void *gauge, void *data)
+/* Works out one more turn under the job's limits. False if none was waiting. */
+static bool serve_line(const struct claim *claim)
 {
-    meter_remove_turns(&((struct gauge *)gauge)->meter);
+    for_each_bound (bound, terms_of(claim)->bounds[BOUND_RUNNING]) {
+        struct gauge *gauge = bound->gauge;
+        if (gauge->line && gauge->served < gauge->line->len) {
+            const struct waiter *next = &g_array_index(gauge->line, struct waiter, gauge->served++);
+            take_turn(&next->claim, next->hardness);
+            return true;
+        }
+    }
+    return false;
+}
+
+bool limits_allow(const struct claim *claim, int64_t start_s, enum hardness hardness,
+                  struct limit_obstacle *why)
+{
+    do {
+        if (first_in_the_way(claim, start_s, hardness, why))
+            return false;
+    } while (serve_line(claim));
+    return is_unblocked(claim, hardness, why);
+}
+
+int64_t limits_earliest(const struct claim *claim, int64_t from_s, enum hardness hardness)
+{
+    if (from_s >= NEVER_S || !is_unblocked(claim, hardness, NULL))
+        return NEVER_S;
+    while (serve_line(claim))
+        continue;
+    return search(claim, from_s, hardness);
+}
+
+int64_t limits_hold_turn(const struct claim *claim, enum hardness hardness)
+{
+    if (!is_unblocked(claim, hardness, NULL))
+        return NEVER_S;
+    const struct bound *bound =
+        first_in_the_way(claim, terms_of(claim)->policy->now_s, hardness, NULL);
+    if (!bound || bound->gauge->meter.turn_count < TURNS_AT_ONCE)
+        return take_turn(claim, hardness);
+
+    struct gauge *gauge = bound->gauge;
+    struct waiter waiter = {*claim, hardness};
+    if (!gauge->line)
+        gauge->line = g_array_new(false, false, sizeof waiter);
+    if (gauge->line->len < TURNS_MAX - TURNS_AT_ONCE)
+        g_array_append_val(gauge->line, waiter);
+    return 0;
+}
+
+void gauge_clear_line(struct gauge *gauge)
+{
+    g_clear_pointer(&gauge->line, g_array_unref);
+    gauge->served = 0;
+}
+
+static void drop_turns(void *key, void *value, void *data)
+{
+    struct gauge *gauge = value;
+    meter_remove_turns(&gauge->meter);
+    gauge_clear_line(gauge);
 }
 
 void limits_drop_turns(struct policy *policy)

@@ -49,6 +49,7 @@ static void free_gauge(void *data)
 {
     struct gauge *gauge = data;
     meter_destroy(&gauge->meter);
+    gauge_clear_line(gauge);
     g_free(gauge);
 }
 
@@ -232,6 +233,7 @@ static void reset_gauge(void *key, void *value, void *data)
 {
     struct gauge *gauge = value;
     meter_reset(&gauge->meter);
+    gauge_clear_line(gauge);
     gauge->count = 0;
 }
 

@@ -15,7 +15,9 @@
 /* What is taken under one limit, by all the jobs that it binds. */
 struct gauge {
     struct meter meter;
-    int64_t count; /* For limits on idle jobs and on bookings, which have no span. */
+    int64_t count;   /* For limits on idle jobs and on bookings, which have no span. */
+    GArray *line;    /* Jobs that it holds back, whose turns need not be worked out yet... */
+    unsigned served; /* ...but for this many. */
     unsigned trial;
     int64_t trial_amount;
 };
@@ -152,6 +154,7 @@ void quotas_collect(struct terms *terms);
 GArray *quotas_next_on(const struct terms *terms, const struct node *node, unsigned *cursor);
 
 /* limits.c */
+void gauge_clear_line(struct gauge *gauge);
 int64_t bound_rate(const struct bound *bound, const struct claim *claim);
 int64_t gres_count(Waka__Gres *const *gres, size_t count, const char *name);
 void limits_charge_active(const struct claim *claim, const Waka__JobStatus *status);
