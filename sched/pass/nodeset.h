@@ -74,13 +74,22 @@ static inline bool nodesets_meet(const struct nodeset *first, const struct nodes
     return false;
 }
 
-static inline unsigned nodeset_count(const struct nodeset *set)
+/* How many nodes are in all three. */
+static inline unsigned nodesets_count(const struct nodeset *first, const struct nodeset *second,
+                                      const struct nodeset *third)
 {
     unsigned count = 0;
-    for (size_t i = 0; i < set->word_count; i++)
-        if (set->words[i])
-            count += __builtin_popcountll(set->words[i]);
+    for (size_t i = 0; i < first->word_count; i++) {
+        uint64_t word = first->words[i] & second->words[i] & third->words[i];
+        if (word)
+            count += __builtin_popcountll(word);
+    }
     return count;
+}
+
+static inline unsigned nodeset_count(const struct nodeset *set)
+{
+    return nodesets_count(set, set, set);
 }
 
 /* The first member from `index` on, or -1. */

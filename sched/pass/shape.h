@@ -9,11 +9,6 @@
 struct pool {
     const struct nodeset *nodes;
 
-    /* Of its nodes in service, as of site->up_version. */
-    unsigned up_version;
-    unsigned up_count;
-    int64_t up_procs;
-
     /* The pass's notes on the blocked jobs that can use some of it. */
     unsigned pass;
     unsigned blocked_seen;
@@ -28,6 +23,10 @@ struct chunk {
     bool spread;    /* No node takes two units of the job's spread chunks. */
     unsigned order; /* Its place in the request. */
     struct pool *pool;
+
+    /* How many units the pool's nodes in service can hold, as of that site->up_version. */
+    unsigned up_version;
+    int64_t up_units;
 };
 
 /* The smallest requests that have failed. Whatever is no smaller will fail too. */

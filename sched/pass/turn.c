@@ -42,31 +42,46 @@ bool is_eligible(struct pass *pass, struct ticket *ticket)
     return true;
 }
 
+/* How many of a chunk's units the nodes in service would hold if they were empty. */
+static int64_t units_in_service(const struct site *site, struct chunk *chunk)
+{
+    if (chunk->up_version == site->up_version)
+        return chunk->up_units;
+    chunk->up_version = site->up_version;
+    chunk->up_units = 0;
+    for (unsigned i = 0; i < site->builds->len; i++) {
+        const struct group *build = &g_array_index(site->builds, struct group, i);
+        int64_t units = amount_units(&build->capacity, &chunk->unit, chunk->spread ? 1 : AMOUNT_MAX,
+                                     site->kinds);
+        if (units)
+            chunk->up_units += units * nodesets_count(chunk->pool->nodes, build->nodes, site->up);
+    }
+    return chunk->up_units;
+}
+
+/* All of a pool of tokens but what is reserved for others for ever. */
+static int64_t tokens_within_reach(const struct host *pool, const struct access *access)
+{
+    int64_t count = pool->capacity.of[KIND_PROCS];
+    for (unsigned i = 0; pool->holdings && i < pool->holdings->len; i++) {
+        const struct holding *holding = &g_array_index(pool->holdings, struct holding, i);
+        if (holding->fence->permanent && !admission_to(access, holding->fence)->overlap_max_s)
+            count -= holding->amount.of[KIND_PROCS];
+    }
+    return count;
+}
+
 /* A quick test, which lets through some jobs that the search then finds no place for. */
 static bool could_ever_run(const struct site *site, const struct ticket *ticket)
 {
     const struct shape *shape = ticket->shape;
     for (unsigned i = 0; i < shape->token_count; i++)
-        if (shape->tokens[i].amount.of[KIND_PROCS] > shape->tokens[i].host->capacity.of[KIND_PROCS])
+        if (shape->tokens[i].amount.of[KIND_PROCS] >
+            tokens_within_reach(shape->tokens[i].host, shape->access))
             return false;
-    for (const struct chunk *chunk = shape->chunks; chunk < shape->chunks + shape->chunk_count;
-         chunk++) {
-        struct pool *pool = chunk->pool;
-        if (pool->up_version != site->up_version) {
-            pool->up_version = site->up_version;
-            pool->up_count = 0;
-            pool->up_procs = 0;
-            for_each_member (index, pool->nodes) {
-                bool up = nodeset_has(site->up, index);
-                pool->up_count += up;
-                pool->up_procs += up * site->hosts[index].capacity.of[KIND_PROCS];
-            }
-        }
-        int64_t count = chunk_count(chunk, ticket);
-        if (count * chunk->unit.of[KIND_PROCS] > pool->up_procs ||
-            (chunk->spread && count > pool->up_count))
+    for (unsigned i = 0; i < shape->chunk_count; i++)
+        if (chunk_count(&shape->chunks[i], ticket) > units_in_service(site, &shape->chunks[i]))
             return false;
-    }
     return !shape->lacking;
 }
 
