@@ -1,1 +1,1 @@
-unit_tests += [['draft', files('draft.c'), [sched]]]
+unit_tests += [['draft', files('draft.c'), [sched]], ['leader', files('leader.c'), [ledger]]]
