@@ -99,9 +99,9 @@ static const struct bound *first_in_the_way(const struct claim *claim, int64_t s
     for_each_bound (bound, terms_of(claim)->bounds[BOUND_RUNNING]) {
         struct meter *meter = &bound->gauge->meter;
         struct charge charge = charge_of(bound, claim, CHARGE_RUN, start_s);
-        struct clash clash;
-        if (!meter_fits(meter, &charge, ceiling_of(bound, hardness), &clash)) {
-            obstruct(why, bound, hardness, meter_weigh(meter, &charge, clash.at_s), clash.at_s);
+        int64_t clash_s;
+        if (!meter_fits(meter, &charge, ceiling_of(bound, hardness), &clash_s)) {
+            obstruct(why, bound, hardness, meter_weigh(meter, &charge, clash_s), clash_s);
             return bound;
         }
     }
@@ -119,13 +119,10 @@ static int64_t search(const struct claim *claim, int64_t start_s, enum hardness 
         tried_s = start_s;
         for_each_bound (bound, bounds) {
             struct charge charge = charge_of(bound, claim, CHARGE_RUN, start_s);
-            struct clash clash;
-            if (meter_fits(&bound->gauge->meter, &charge, ceiling_of(bound, hardness), &clash))
-                continue;
-            if (clash.retry_s >= NEVER_S)
+            start_s = meter_earliest(&bound->gauge->meter, charge, ceiling_of(bound, hardness));
+            if (start_s == NEVER_S)
                 return NEVER_S;
-            bound->in_the_way = true;
-            start_s = clash.retry_s;
+            bound->in_the_way |= start_s != charge.start_s;
         }
     }
     return start_s;

@@ -48,7 +48,7 @@ int64_t limits_earliest(const struct claim *claim, int64_t from_s, enum hardness
 
 /* For a job that may not start now: keeps its turn under the limits in its way, so that the same
  * credential's later jobs cannot push it back. Returns when that is; NEVER_S if never; 0 if it is
- * too far back in the line to be worked out. */
+ * too far back in the line to be worked out yet. */
 int64_t limits_hold_turn(const struct claim *claim, enum hardness hardness);
 void limits_drop_turns(struct policy *policy);
 

@@ -198,30 +198,55 @@ static int64_t relief_s(const struct step *step, int64_t room)
     return MIN(step[1].at_s, (step->level - room + step->slope - 1) / step->slope);
 }
 
-bool meter_fits(struct meter *meter, const struct charge *charge, int64_t ceiling,
-                struct clash *clash)
+static bool surely_fits(const struct meter *meter, const struct charge *charge, int64_t ceiling)
 {
-    int64_t room = ceiling - meter_weigh(meter, charge, charge->start_s);
-    if (meter->sum <= room || charge->amount == 0)
-        return true;
-    if (room < 0) {
-        *clash = (struct clash){charge->start_s, NEVER_S};
-        return false;
-    }
+    return charge->amount == 0 ||
+           meter->sum + meter_weigh(meter, charge, charge->start_s) <= ceiling;
+}
 
-    /* The load is greatest at the span's start, or where another charge begins. */
-    unsigned index = step_at(meter, charge->start_s);
-    const struct step *step = &steps_of(meter)[index];
+/* The first step, from this one at the charge's start, in which it passes the ceiling; or NULL.
+ * The load is greatest at the span's start, or where another charge begins. */
+static const struct step *first_clash(const struct meter *meter, const struct step *step,
+                                      const struct charge *charge, int64_t ceiling)
+{
     const struct step *end = &steps_of(meter)[meter->steps->len];
     int64_t last_s = MIN(charge->end_s - 1, meter->last_rise_s);
     do {
         int64_t at_s = MAX(step->at_s, charge->start_s);
-        if (load_in(step, at_s) + meter_weigh(meter, charge, at_s) > ceiling) {
-            *clash = (struct clash){at_s, relief_s(step, room)};
-            return false;
-        }
+        if (load_in(step, at_s) + meter_weigh(meter, charge, at_s) > ceiling)
+            return step;
     } while (++step < end && step->at_s <= last_s);
-    return true;
+    return NULL;
+}
+
+bool meter_fits(struct meter *meter, const struct charge *charge, int64_t ceiling, int64_t *clash_s)
+{
+    if (surely_fits(meter, charge, ceiling))
+        return true;
+    unsigned index = step_at(meter, charge->start_s);
+    const struct step *clash = first_clash(meter, &steps_of(meter)[index], charge, ceiling);
+    if (clash)
+        *clash_s = MAX(clash->at_s, charge->start_s);
+    return !clash;
+}
+
+int64_t meter_earliest(struct meter *meter, struct charge charge, int64_t ceiling)
+{
+    int64_t room = ceiling - meter_weigh(meter, &charge, charge.start_s);
+    if (surely_fits(meter, &charge, ceiling))
+        return charge.start_s;
+    if (room < 0)
+        return NEVER_S;
+
+    unsigned index = step_at(meter, charge.start_s);
+    const struct step *step = &steps_of(meter)[index];
+    while ((step = first_clash(meter, step, &charge, ceiling))) {
+        int64_t delay_s = relief_s(step, room) - charge.start_s;
+        charge.start_s += delay_s;
+        charge.end_s += delay_s;
+        step += charge.start_s == step[1].at_s;
+    }
+    return charge.start_s;
 }
 
 int64_t meter_peak(struct meter *meter, int64_t start_s, int64_t end_s, int64_t *at_s)

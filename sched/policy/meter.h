@@ -46,14 +46,13 @@ int64_t meter_load_of(const struct meter *meter, enum charge_kind kind, int64_t 
 /* All charges of one kind, each at its start. */
 int64_t meter_total_of(const struct meter *meter, enum charge_kind kind);
 
-struct clash {
-    int64_t at_s;    /* The first instant over the ceiling. */
-    int64_t retry_s; /* No start before this can fit. It may be NEVER_S. */
-};
-
-/* Whether adding the charge would keep the load within `ceiling` throughout its span. */
+/* Whether adding the charge would keep the load within `ceiling` throughout its span. If not,
+ * `clash_s` is the first instant above it. */
 bool meter_fits(struct meter *meter, const struct charge *charge, int64_t ceiling,
-                struct clash *clash);
+                int64_t *clash_s);
+
+/* The first start, from the charge's own, at which it fits; or NEVER_S. */
+int64_t meter_earliest(struct meter *meter, struct charge charge, int64_t ceiling);
 
 /* The greatest load within a span, and when that is. */
 int64_t meter_peak(struct meter *meter, int64_t start_s, int64_t end_s, int64_t *at_s);

@@ -18,16 +18,19 @@ static bool fits_in_every_second(const struct meter *meter, struct charge charge
 
 static void check_one_charge(struct meter *meter, struct charge charge, int64_t ceiling)
 {
-    struct clash clash;
-    bool fits = meter_fits(meter, &charge, ceiling, &clash);
-    g_assert_cmpint(fits, ==, fits_in_every_second(meter, charge, ceiling));
-    if (fits) {
-        meter_add(meter, charge);
+    int64_t clash_s;
+    g_assert_cmpint(meter_fits(meter, &charge, ceiling, &clash_s), ==,
+                    fits_in_every_second(meter, charge, ceiling));
+
+    int64_t earliest_s = meter_earliest(meter, charge, ceiling);
+    if (meter_weigh(meter, &charge, charge.start_s) > ceiling) {
+        g_assert_cmpint(earliest_s, ==, NEVER_S);
         return;
     }
-    g_assert_cmpint(clash.retry_s, >, charge.start_s);
-    for (; charge.start_s < MIN(clash.retry_s, 70); charge.start_s++, charge.end_s++)
-        g_assert_false(fits_in_every_second(meter, charge, ceiling));
+    for (; !fits_in_every_second(meter, charge, ceiling); charge.end_s++)
+        charge.start_s++;
+    g_assert_cmpint(earliest_s, ==, charge.start_s);
+    meter_add(meter, charge);
 }
 
 static void agrees_with_counting_each_second(void)
