@@ -1,5 +1,6 @@
 #include "cmd/waka-agent/daemon.h"
 
+#include <systemd/sd-daemon.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -209,8 +210,10 @@ static bool serve(struct daemon *daemon, const Waka__Register *claim, GError **e
                                 .first_replica = g_random_int(),
                                 .claim = claim};
     daemon->agent = agent_new(setup, &io);
-    if (open_daemon(daemon, &daemon->failure))
+    if (open_daemon(daemon, &daemon->failure)) {
+        sd_notify(true, "READY=1");
         uv_run(daemon->loop, UV_RUN_DEFAULT);
+    }
     close_daemon(daemon);
     agent_free(daemon->agent);
     if (!daemon->failure)

@@ -5,6 +5,7 @@ waka_supervisor = executable('waka-supervisor',
   include_directories: root,
   install: true,
   install_dir: supervisor_dir,
+  install_tag: 'agent',
 )
 
 agent_core_library = static_library('agent-core',
@@ -16,9 +17,10 @@ agent_core = declare_dependency(link_with: agent_core_library, dependencies: pro
 agent_host_library = static_library('agent-host',
   'daemon.c', 'end_jobs.c', 'launch.c', 'spool.c', 'supervisors.c', 'users.c',
   c_args: '-DSUPERVISOR_FROM_BINDIR="@0@"'.format('..' / supervisor_dir / 'waka-supervisor'),
-  dependencies: [agent_core, net, libuv],
+  dependencies: [agent_core, net, libuv, systemd],
 )
 agent_host = declare_dependency(link_with: agent_host_library,
                                 dependencies: [agent_core, net, libuv])
 
-waka_agent = executable('waka-agent', 'main.c', dependencies: agent_host, install: true)
+waka_agent = executable('waka-agent', 'main.c', dependencies: agent_host,
+                        install: true, install_tag: 'agent')

@@ -12,8 +12,9 @@ endforeach
 
 cli_library = static_library('cli', cli_sources, dependencies: cli_dependencies)
 cli = declare_dependency(link_whole: cli_library, dependencies: cli_dependencies)
-waka = executable('waka', 'main.c', dependencies: [cli, net], install: true)
+waka = executable('waka', 'main.c', dependencies: [cli, net], install: true, install_tag: 'client')
 
 foreach name : classic_names
-  install_symlink(name, pointing_to: 'waka', install_dir: get_option('bindir'))
+  install_symlink(name, pointing_to: 'waka', install_dir: get_option('bindir'),
+                  install_tag: 'classic')
 endforeach

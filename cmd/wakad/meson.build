@@ -6,4 +6,4 @@ ledger_library = static_library('ledger',
 ledger = declare_dependency(link_with: ledger_library, dependencies: [sched, store])
 
 subdir('server')
-executable('wakad', 'main.c', dependencies: server, install: true)
+wakad = executable('wakad', 'main.c', dependencies: server, install: true, install_tag: 'server')

@@ -23,4 +23,4 @@ foreach schema : schemas
 endforeach
 schema_include = include_directories('.')
 
-install_data(schemas, install_dir: get_option('datadir') / 'waka' / 'proto')
+install_data(schemas, install_dir: get_option('datadir') / 'waka' / 'proto', install_tag: 'devel')

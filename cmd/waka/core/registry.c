@@ -36,3 +36,16 @@ const struct command *command_named(struct arena *arena, const char *name)
     }
     return NULL;
 }
+
+const struct option_spec *common_options(struct arena *arena, const struct command *command)
+{
+    struct option_spec *specs = arena_array(arena, struct option_spec, 4), *next = specs;
+    if (command->flags & COMMAND_JSON)
+        *next++ = (struct option_spec){0, "json", NULL, "print JSON"};
+    if (command->flags & COMMAND_STALE)
+        *next++ = (struct option_spec){0, "stale", NULL,
+                                       "read one replica's copy, even without a quorum"};
+    bool native = g_str_has_prefix(command->name, "waka ");
+    *next = (struct option_spec){native ? 'h' : 0, "help", NULL, "show this help"};
+    return specs;
+}

@@ -9,6 +9,9 @@ GPtrArray *commands_under(struct arena *arena, const char *prefix);
 /* NULL if there is none. */
 const struct command *command_named(struct arena *arena, const char *name);
 
+/* The options that a command takes beside its own, as a table. */
+const struct option_spec *common_options(struct arena *arena, const struct command *command);
+
 void print_command_help(struct cli *cli, const struct command *command,
                         const struct option_spec *common);
 

@@ -1,4 +1,4 @@
-server_dependencies = [ledger, libuv, microhttpd, net, replication]
+server_dependencies = [ledger, libuv, microhttpd, net, replication, systemd]
 server_library = static_library('server',
   'census.c', 'channel.c', 'dialer.c', 'machine.c', 'mailer.c', 'requests.c', 'router.c', 'scheduler.c',
   'server.c', 'sessions.c', 'verifier.c', 'watchers.c',

@@ -1,6 +1,7 @@
 #include "cmd/wakad/server/server.h"
 
 #include <inttypes.h>
+#include <systemd/sd-daemon.h>
 
 #include "cmd/wakad/server/replica.h"
 #include "store/marks.h"
@@ -177,6 +178,7 @@ bool server_run(const char *directory, GError **error)
     g_message("replica %" PRIu64 " of %s, version " WAKA_VERSION ", listens on %s and %s",
               replica.id, replica.settings->cluster_name, replica.settings->listen,
               replica.settings->socket);
+    sd_notify(true, "READY=1");
     uv_run(replica.loop, UV_RUN_DEFAULT);
     return free_parts(&replica, error);
 }

@@ -1,0 +1,40 @@
+# Manual pages and completion are made from the programs' own tables, so they cannot go stale.
+describe = executable('describe', 'completion.c', 'main.c', 'page.c', dependencies: [cli, net])
+completions_dir = get_option('datadir') / 'bash-completion' / 'completions'
+
+foreach name : ['waka'] + classic_names
+  custom_target(
+    output: name + '.1',
+    command: [describe, name],
+    capture: true,
+    install: true,
+    install_dir: get_option('mandir') / 'man1',
+    install_tag: name == 'waka' ? 'client' : 'classic',
+  )
+endforeach
+
+custom_target('completion',
+  input: 'completion.bash',
+  output: 'waka',
+  command: [describe, '--completion', '@INPUT@'],
+  capture: true,
+  install: true,
+  install_dir: completions_dir,
+  install_tag: 'client',
+)
+foreach name : classic_names
+  install_symlink(name, pointing_to: 'waka', install_dir: completions_dir, install_tag: 'classic')
+endforeach
+
+help2man = find_program('help2man')
+foreach name, daemon : {'wakad': [wakad, 'server'], 'waka-agent': [waka_agent, 'agent']}
+  custom_target(
+    input: name + '.man',
+    output: name + '.8',
+    command: [help2man, '--no-info', '--section=8', '--source=Waka ' + meson.project_version(),
+              '--include=@INPUT@', '--output=@OUTPUT@', daemon[0]],
+    install: true,
+    install_dir: get_option('mandir') / 'man8',
+    install_tag: daemon[1],
+  )
+endforeach
