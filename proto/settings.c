@@ -180,7 +180,7 @@ static void get_members(struct section *section, struct replica_settings *settin
 struct replica_settings *replica_settings_load(const char *directory, GError **error)
 {
     static const char *const keys[] = {"cluster", "listen",  "socket", "data",
-                                       "members", "founder", "http", NULL};
+                                       "members", "founder", "http", "joins", NULL};
     g_auto(Section) section = section_of(directory, "wakad.conf", "replica");
     section_load(&section, keys);
 
@@ -192,6 +192,7 @@ struct replica_settings *replica_settings_load(const char *directory, GError **e
     settings->http = get_optional_address(&section, "http", DEFAULT_HTTP);
     settings->data = get_path(&section, "data", "data");
     settings->founder = get_text(&section, "founder", "");
+    settings->joins = get_count(&section, "joins", 1);
     get_members(&section, settings);
     return section_succeeded(&section, error) ? g_steal_pointer(&settings) : NULL;
 }
@@ -211,6 +212,7 @@ bool replica_settings_save(const struct replica_settings *settings, const char *
     set_text(&section, "data", settings->data);
     set_words(&section, "members", members);
     set_text(&section, "founder", settings->founder);
+    set_count(&section, "joins", settings->joins);
     return g_key_file_save_to_file(section.file, section.path, error);
 }
 

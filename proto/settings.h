@@ -11,6 +11,8 @@
 
 #define DEFAULT_SOCKET "/run/waka/waka.sock"
 #define DEFAULT_HTTP "127.0.0.1:9642"
+/* In a replica's data directory, once it has left the cluster. */
+#define REMOVED_FILE "removed"
 
 struct first_member {
     uint64_t id;
@@ -27,6 +29,7 @@ typedef struct replica_settings {
     char *founder; /* Empty unless the cluster is a local one; see cluster.proto. */
     struct first_member *members;
     size_t member_count;
+    bool joins; /* It founds no cluster with `members`, but waits for `waka cluster add`. */
 } ReplicaSettings;
 
 struct replica_settings *replica_settings_load(const char *directory, GError **error);

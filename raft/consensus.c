@@ -6,11 +6,14 @@
 
 /* How long a leader waits before it sends a snapshot again. */
 #define INSTALL_TIMEOUT_MS 10000
+/* Every request waits while a learner takes the last entries before its promotion. */
+#define CATCH_UP_MS_MAX 200
 
 enum kind {
     COMMAND,
     BARRIER,
-    TRANSFER
+    TRANSFER,
+    ASSIGNMENT
 };
 
 struct request {
@@ -20,13 +23,17 @@ struct request {
     raft_term term;
     /* Ours until libraft accepts it. */
     struct raft_buffer command;
-    raft_id transferee;
+    /* Whom a transfer or an assignment is about. */
+    raft_id member_id;
+    char *address;
+    enum replication_role role;
     replication_done *done;
     void *data;
 
     union {
         struct raft_apply apply;
         struct raft_barrier barrier;
+        struct raft_change change;
     };
     bool finished;
     enum replication_result result;
@@ -114,6 +121,7 @@ struct consensus *consensus_new(struct raft *raft, struct applier *applier,
     applier_attach(applier, raft);
     election_configure(raft);
     raft_set_install_snapshot_timeout(raft, INSTALL_TIMEOUT_MS);
+    raft_set_max_catch_up_round_duration(raft, CATCH_UP_MS_MAX);
     /* A replica with a full disk stops, rather than lead and refuse everything. */
     raft_set_capacity_threshold(raft, 0);
     return consensus;
@@ -142,6 +150,7 @@ static void answer(struct request *request)
     if (request->done)
         request->done(request->data, request->result, request->index);
     raft_free(request->command.base);
+    g_free(request->address);
     g_free(request);
 }
 
@@ -163,6 +172,23 @@ static void on_barrier(struct raft_barrier *barrier, int status)
     finish(barrier->data, status, barrier->index);
 }
 
+static void on_changed(struct raft_change *change, int status)
+{
+    finish(change->data, status, 0);
+}
+
+static int submit_assignment(struct raft *raft, struct request *request)
+{
+    struct raft_change *change = &request->change;
+    change->data = request;
+    if (request->role == REPLICATION_ABSENT)
+        return raft_remove(raft, change, request->member_id, on_changed);
+    if (request->role == REPLICATION_LISTED)
+        return raft_add(raft, change, request->member_id, request->address, on_changed);
+    int role = request->role == REPLICATION_VOTER ? RAFT_VOTER : RAFT_STANDBY;
+    return raft_assign(raft, change, request->member_id, role, on_changed);
+}
+
 static raft_index stored_index(const struct consensus *consensus, raft_id id)
 {
     raft_index index = 0;
@@ -180,7 +206,9 @@ static bool submit(struct consensus *consensus, struct request *request)
     if (!leads_in(consensus, request->term))
         return false;
     if (request->kind == TRANSFER)
-        return raft_transfer(raft, &consensus->transfer, request->transferee, NULL) == 0;
+        return raft_transfer(raft, &consensus->transfer, request->member_id, NULL) == 0;
+    if (request->kind == ASSIGNMENT)
+        return submit_assignment(raft, request) == 0;
 
     int status;
     if (request->kind == COMMAND) {
@@ -355,7 +383,16 @@ void consensus_barrier(struct consensus *consensus, replication_done *done, void
 void consensus_transfer(struct consensus *consensus, uint64_t id, replication_done *done,
                         void *data)
 {
-    enqueue(consensus, TRANSFER, done, data)->transferee = id;
+    enqueue(consensus, TRANSFER, done, data)->member_id = id;
+}
+
+void consensus_assign(struct consensus *consensus, const struct replication_member *member,
+                      replication_done *done, void *data)
+{
+    struct request *request = enqueue(consensus, ASSIGNMENT, done, data);
+    request->member_id = member->id;
+    request->address = g_strdup(member->address);
+    request->role = member->role;
 }
 
 void consensus_peer_lost(struct consensus *consensus, uint64_t id)
@@ -372,6 +409,13 @@ struct replication_status consensus_status(const struct consensus *consensus)
     return consensus->reported;
 }
 
+static enum replication_role role_of(const struct raft_server *server)
+{
+    if (server->role == RAFT_VOTER)
+        return REPLICATION_VOTER;
+    return server->role == RAFT_STANDBY ? REPLICATION_LEARNER : REPLICATION_LISTED;
+}
+
 GArray *consensus_members(const struct consensus *consensus)
 {
     const struct raft_configuration *configuration = &consensus->raft->configuration;
@@ -379,7 +423,7 @@ GArray *consensus_members(const struct consensus *consensus)
     for (unsigned i = 0; i < configuration->n; i++) {
         const struct raft_server *server = &configuration->servers[i];
         struct replication_member member = {server->id, server->address,
-                                            stored_index(consensus, server->id)};
+                                            stored_index(consensus, server->id), role_of(server)};
         g_array_append_val(members, member);
     }
     return members;

@@ -25,6 +25,8 @@ void consensus_propose(struct consensus *consensus, const void *command, size_t 
 void consensus_barrier(struct consensus *consensus, replication_done *done, void *data);
 void consensus_transfer(struct consensus *consensus, uint64_t id, replication_done *done,
                         void *data);
+void consensus_assign(struct consensus *consensus, const struct replication_member *member,
+                      replication_done *done, void *data);
 
 /* The connection on which member `id` sends has ended. */
 void consensus_peer_lost(struct consensus *consensus, uint64_t id);

@@ -5,11 +5,22 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* A new member takes each of these in turn. */
+enum replication_role {
+    REPLICATION_ABSENT,
+    /* A member in name only. */
+    REPLICATION_LISTED,
+    /* It is sent the log, and counts for no majority. */
+    REPLICATION_LEARNER,
+    REPLICATION_VOTER,
+};
+
 struct replication_member {
     uint64_t id;
     const char *address;
     /* Reported by a leader only: the last index that the member is known to have stored. */
     uint64_t stored_index;
+    enum replication_role role;
 };
 
 struct replication_status {

@@ -177,11 +177,11 @@ static bool start(struct replication *replication, GError **error)
         return fail(error, FAILED, "%s", raft_errmsg(raft));
     replication->consensus =
         consensus_new(raft, replication->applier, &options->machine, wake, replication);
-    if (!options->has_state && !bootstrap(replication, error))
+    if (!options->has_state && options->member_count > 0 && !bootstrap(replication, error))
         return false;
     if (raft_start(raft) != 0)
         return fail(error, FAILED, "cannot load the Raft log: %s", raft_errmsg(raft));
-    if (raft_last_index(raft) == 0)
+    if (options->has_state && raft_last_index(raft) == 0)
         return fail(error, FAILED, "the Raft log is missing, though this replica has run before");
     election_hasten(raft);
     return true;
@@ -216,16 +216,16 @@ void replication_close(struct replication *replication, void (*closed)(void *dat
     wake(replication);
 }
 
-void replication_accept(struct replication *replication, uint64_t id, int fd)
+void replication_accept(struct replication *replication, uint64_t id, const char *address, int fd)
 {
     const struct raft_configuration *configuration = &replication->raft.configuration;
-    for (unsigned i = 0; !replication->closing && i < configuration->n; i++) {
-        if (configuration->servers[i].id == id) {
-            transport_accept(replication->transport, id, configuration->servers[i].address, fd);
-            return;
-        }
-    }
-    close(fd);
+    for (unsigned i = 0; i < configuration->n; i++)
+        if (configuration->servers[i].id == id)
+            address = configuration->servers[i].address;
+    if (replication->closing || !*address)
+        close(fd);
+    else
+        transport_accept(replication->transport, id, address, fd);
 }
 
 void replication_propose(struct replication *replication, const void *command, size_t size,
@@ -243,6 +243,12 @@ void replication_transfer(struct replication *replication, uint64_t id, replicat
                           void *data)
 {
     consensus_transfer(replication->consensus, id, done, data);
+}
+
+void replication_assign(struct replication *replication, const struct replication_member *member,
+                        replication_done *done, void *data)
+{
+    consensus_assign(replication->consensus, member, done, data);
 }
 
 struct replication_status replication_status(const struct replication *replication)

@@ -20,7 +20,8 @@ struct replication_options {
     const char *directory;
     uint64_t id;
     const char *address;
-    /* The first members, this one included. Used only if the directory is new. */
+    /* The first voters, this one included. Used only if the directory is new. With none, this
+     * replica waits for the leader of a running cluster to assign it a role. */
     const struct replication_member *members;
     size_t member_count;
     /* The machine has applied entries before. A new log would reuse their indexes, so is refused.
@@ -46,8 +47,9 @@ void replication_close(struct replication *replication, void (*closed)(void *dat
 void replication_connected(struct replication_dial *dial, int fd);
 
 /* Takes `fd`, on which the authenticated member `id` will send. Close the other end as soon as the
- * member's connection ends: that is how followers notice a dead leader without a timeout. */
-void replication_accept(struct replication *replication, uint64_t id, int fd);
+ * member's connection ends: that is how followers notice a dead leader without a timeout.
+ * Replies go to `address` if the member is not yet known here, as a new leader may not be. */
+void replication_accept(struct replication *replication, uint64_t id, const char *address, int fd);
 
 /* Copies `command`. Commands commit in the order of the calls, one at a time. */
 void replication_propose(struct replication *replication, const void *command, size_t size,
@@ -61,6 +63,11 @@ void replication_barrier(struct replication *replication, replication_done *done
  * date. REPLICATION_OK if this replica no longer leads. */
 void replication_transfer(struct replication *replication, uint64_t id, replication_done *done,
                           void *data);
+
+/* Gives another member its next role, or with REPLICATION_ABSENT removes it. The caller must make
+ * sure that a majority of the resulting voters is up. `done` gets no index. */
+void replication_assign(struct replication *replication, const struct replication_member *member,
+                        replication_done *done, void *data);
 
 /* What `changed` last reported. */
 struct replication_status replication_status(const struct replication *replication);

@@ -37,7 +37,7 @@ struct store_snapshot *store_snapshot_begin(struct store *store, GError **error)
     struct store_snapshot *snapshot = g_new(struct store_snapshot, 1);
     *snapshot = (struct store_snapshot){.txn = txn, .image = g_string_new(NULL)};
     lmdb_found(mdb_cursor_open(txn, store->rows, &snapshot->cursor));
-    put_number(snapshot->image, STORE_FORMAT);
+    put_number(snapshot->image, store->format);
     put_string(snapshot->image, (MDB_val){strlen(store->cluster_id), store->cluster_id});
     put_number(snapshot->image, store->position.applied_index);
     put_number(snapshot->image, store->position.effective_index);
@@ -116,17 +116,13 @@ static bool take_checksum(struct reader *reader)
     return take_number(&end, &checksum) && checksum == crc32_z(0, reader->next, reader->left);
 }
 
-static bool take_header(const struct store *store, struct reader *reader,
+static bool take_header(const struct store *store, struct reader *reader, uint64_t *format,
                         struct store_position *position, GError **error)
 {
-    uint64_t format = 0;
-    if (!take_checksum(reader) || !take_number(reader, &format))
+    if (!take_checksum(reader) || !take_number(reader, format))
         return fail(error, FAILED, "the snapshot is damaged: its checksum is wrong");
-    if (format > STORE_FORMAT)
-        return fail(error, FAILED,
-                    "the snapshot has format %" PRIu64
-                    ", newer than this version of Waka reads (%d)",
-                    format, STORE_FORMAT);
+    if (!store_check_format("the snapshot", *format, error))
+        return false;
     MDB_val cluster;
     if (!take_string(reader, &cluster) || !take_number(reader, &position->applied_index) ||
         !take_number(reader, &position->effective_index) || !take_number(reader, &position->epoch))
@@ -156,7 +152,8 @@ enum store_outcome store_restore(struct store *store, const void *image, size_t 
 {
     struct reader reader = {image, size};
     struct store_position position = {0};
-    if (!take_header(store, &reader, &position, error))
+    uint64_t format = 0;
+    if (!take_header(store, &reader, &format, &position, error))
         return STORE_FAILED;
     if (position.applied_index <= store->position.applied_index)
         return STORE_SKIPPED;
@@ -169,5 +166,6 @@ enum store_outcome store_restore(struct store *store, const void *image, size_t 
         return STORE_FAILED;
     }
     store->position = position;
+    store->format = format;
     return store_commit(store, error) ? STORE_APPLIED : STORE_FAILED;
 }

@@ -19,6 +19,8 @@ struct store {
     /* Always open, unless a commit has failed. */
     MDB_txn *txn;
     struct store_position position;
+    /* The highest of any entry applied: an older program must not open the store. */
+    uint32_t format;
     /* The applied index as of the last commit. */
     uint64_t synced_index;
 };
@@ -31,7 +33,10 @@ bool lmdb_found(int status);
 
 bool store_begin(struct store *store, GError **error);
 
-/* Writes the position, commits, and begins the next transaction. */
+/* Fails if `format` is newer than this program reads. `what` has it. */
+bool store_check_format(const char *what, uint64_t format, GError **error);
+
+/* Writes the position and the format, commits, and begins the next transaction. */
 bool store_commit(struct store *store, GError **error);
 
 /* Reads the position that store_commit wrote. */

@@ -55,12 +55,12 @@ static char *read_label(struct store *store, const char *name, const char *initi
 
 static bool check_labels(struct store *store, GError **error)
 {
-    g_autofree char *format = read_label(store, "format", G_STRINGIFY(STORE_FORMAT), error);
-    if (!format)
+    g_autofree char *label = read_label(store, "format", "1", error);
+    guint64 format = 0;
+    if (!label || !g_ascii_string_to_unsigned(label, 10, 1, UINT32_MAX, &format, error) ||
+        !store_check_format("it", format, error))
         return false;
-    if (!g_ascii_string_to_unsigned(format, 10, 1, STORE_FORMAT, NULL, NULL))
-        return fail(error, FAILED, "it has format %s, newer than this version of Waka reads (%d)",
-                    format, STORE_FORMAT);
+    store->format = format;
     g_autofree char *cluster_id = read_label(store, "cluster", store->cluster_id, error);
     if (!cluster_id)
         return false;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "proto/error.h"
+#include "proto/version.h"
 #include "store/internal.h"
 
 struct __attribute__((packed)) key {
@@ -111,6 +112,14 @@ static int write_row(struct store *store, const Waka__Row *row)
     return mdb_put(store->txn, store->rows, &key, &value, 0);
 }
 
+bool store_check_format(const char *what, uint64_t format, GError **error)
+{
+    return format <= newest_format ||
+           fail(error, FAILED,
+                "%s has format %" PRIu64 ", newer than this version of Waka reads (%u)", what,
+                format, newest_format);
+}
+
 enum store_outcome store_apply(struct store *store, uint64_t index, const Waka__Entry *entry,
                                GError **error)
 {
@@ -120,6 +129,8 @@ enum store_outcome store_apply(struct store *store, uint64_t index, const Waka__
         store->position.applied_index = index;
         return STORE_VOID;
     }
+    if (!store_check_format("the log", entry->format, error))
+        return STORE_FAILED;
     for (size_t i = 0; i < entry->n_rows; i++) {
         if (!lmdb_ok(write_row(store, entry->rows[i]), "write a row", error)) {
             g_prefix_error(error, "entry %" PRIu64 ": ", index);
@@ -129,6 +140,7 @@ enum store_outcome store_apply(struct store *store, uint64_t index, const Waka__
         }
     }
     store->position = (struct store_position){index, index, entry->epoch};
+    store->format = MAX(store->format, entry->format);
     return STORE_APPLIED;
 }
 
@@ -137,12 +149,19 @@ bool store_begin(struct store *store, GError **error)
     return lmdb_ok(mdb_txn_begin(store->env, NULL, 0, &store->txn), "begin a transaction", error);
 }
 
+static bool put_meta(struct store *store, const char *name, MDB_val value, GError **error)
+{
+    MDB_val key = {strlen(name), (void *)name};
+    return lmdb_ok(mdb_put(store->txn, store->meta, &key, &value, 0), "write the store", error);
+}
+
 bool store_commit(struct store *store, GError **error)
 {
     /* In the machine's byte order, as LMDB's own pages are. */
-    MDB_val key = {strlen(position_key), (void *)position_key};
-    MDB_val value = {sizeof store->position, &store->position};
-    if (!lmdb_ok(mdb_put(store->txn, store->meta, &key, &value, 0), "write the store", error) ||
+    MDB_val position = {sizeof store->position, &store->position};
+    g_autofree char *format = g_strdup_printf("%u", store->format);
+    if (!put_meta(store, position_key, position, error) ||
+        !put_meta(store, "format", (MDB_val){strlen(format), format}, error) ||
         !lmdb_ok(mdb_txn_commit(g_steal_pointer(&store->txn)), "commit the store", error))
         return false;
     store->synced_index = store->position.applied_index;

@@ -13,7 +13,6 @@
 
 #include "entry.pb-c.h"
 
-#define STORE_FORMAT 1
 /* The longest name in a key, in bytes. */
 #define STORE_NAME_MAX 480
 /* How often a server should call store_sync. */
@@ -66,6 +65,8 @@ enum store_outcome {
      * or a row's name is longer than STORE_NAME_MAX. */
     STORE_VOID,
 };
+
+/* An entry raises the store's format to its own, and fails if that is newer than this program. */
 enum store_outcome store_apply(struct store *store, uint64_t index, const Waka__Entry *entry,
                                GError **error);
 

@@ -4,6 +4,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "cmd/waka-agent/replicas.h"
 #include "cmd/waka-agent/supervisors.h"
 #include "cmd/waka-agent/users.h"
 #include "proto/settings.h"
@@ -16,6 +17,7 @@ struct daemon {
     struct supervisors *supervisors;
     struct users *users;
     struct agent *agent;
+    GStrv replicas;
     struct link *link; /* Any other is one that we have left. */
 
     uv_timer_t step_timer;
@@ -57,9 +59,18 @@ static void on_link_opened(struct link *link, void *data)
     step_soon(daemon);
 }
 
+static void learn_replicas(struct daemon *daemon, const Waka__Addresses *addresses)
+{
+    g_auto(GStrv) old = daemon->replicas;
+    daemon->replicas = replicas_learn(daemon->settings, link_name(daemon->link), addresses);
+    agent_set_replicas(daemon->agent, (const char *const *)daemon->replicas, 0);
+}
+
 static void on_link_frame(struct link *link, const Waka__Frame *frame, void *data)
 {
     struct daemon *daemon = data;
+    if (frame->body_case == WAKA__FRAME__BODY_ADDRESSES)
+        learn_replicas(daemon, frame->addresses);
     agent_receive(daemon->agent, frame);
     step_soon(daemon);
 }
@@ -78,8 +89,8 @@ static void connect_replica(void *data, unsigned replica)
 {
     static const struct link_handler handler = {on_link_opened, on_link_frame, on_link_closed};
     struct daemon *daemon = data;
-    daemon->link = link_connect(daemon->loop, daemon->settings->replicas[replica],
-                                daemon->credentials, 0, &handler, daemon);
+    daemon->link = link_connect(daemon->loop, daemon->replicas[replica], daemon->credentials, 0,
+                                &handler, daemon);
 }
 
 static void disconnect_replica(void *data)
@@ -206,7 +217,8 @@ static bool serve(struct daemon *daemon, const Waka__Register *claim, GError **e
                                 .start = start_run,
                                 .control = control_run,
                                 .forget = forget_run};
-    struct agent_setup setup = {.replicas = (const char *const *)daemon->settings->replicas,
+    daemon->replicas = replicas_recall(daemon->settings);
+    struct agent_setup setup = {.replicas = (const char *const *)daemon->replicas,
                                 .first_replica = g_random_int(),
                                 .claim = claim};
     daemon->agent = agent_new(setup, &io);
@@ -216,6 +228,7 @@ static bool serve(struct daemon *daemon, const Waka__Register *claim, GError **e
     }
     close_daemon(daemon);
     agent_free(daemon->agent);
+    g_strfreev(daemon->replicas);
     if (!daemon->failure)
         return true;
     g_propagate_error(error, daemon->failure);

@@ -1,6 +1,7 @@
 #include "cmd/wakad/leader.h"
 
 #include "cmd/wakad/liveness.h"
+#include "sched/cluster/members.h"
 #include "sched/config/config.h"
 #include "sched/nodes/nodes.h"
 #include "sched/pass/planner.h"
@@ -30,6 +31,8 @@ struct leader {
 
     GQueue waiting;
     const Waka__Plan *plan;
+    uint64_t unlisted_id;
+    char *unlisted_address; /* NULL unless there is a member to enrol. */
 
     bool in_flight;
     bool plan_in_flight;
@@ -62,6 +65,7 @@ void leader_free(struct leader *leader)
                    "the leader lost its quorum while committing the request");
     tickets_refuse(&leader->waiting, WAKA__STATUS__STATUS_UNAVAILABLE, "the leader stepped down");
     message_unref(leader->plan);
+    g_free(leader->unlisted_address);
     liveness_free(leader->liveness);
     g_free(leader);
 }
@@ -96,6 +100,20 @@ void leader_take_plan(struct leader *leader, const Waka__Plan *plan)
     leader->plan = plan;
 }
 
+void leader_enrol_member(struct leader *leader, uint64_t id, const char *address)
+{
+    g_free(leader->unlisted_address);
+    leader->unlisted_id = id;
+    leader->unlisted_address = g_strdup(address);
+}
+
+static void enrol_member(struct leader *leader, struct draft *draft)
+{
+    g_autofree char *address = g_steal_pointer(&leader->unlisted_address);
+    if (address && !member_of(draft->model, leader->unlisted_id))
+        member_put(draft, leader->unlisted_id, address, false);
+}
+
 static int64_t silent_since_ms(const struct leader *leader, struct clock_reading now)
 {
     return now.steady_ms - leader->ledger->model->config->node_lost_s * 1000;
@@ -105,7 +123,8 @@ static int64_t silent_since_ms(const struct leader *leader, struct clock_reading
 static bool has_work(const struct leader *leader, struct clock_reading now)
 {
     const struct model *model = leader->ledger->model;
-    if (leader->waiting.length || leader->plan || !model->cluster->incarnation ||
+    if (leader->waiting.length || leader->plan || leader->unlisted_address ||
+        !model->cluster->incarnation ||
         liveness_has_silent(leader->liveness, silent_since_ms(leader, now)))
         return true;
     return now.wall_s != leader->last_chores_s &&
@@ -162,6 +181,7 @@ GBytes *leader_next_entry(struct leader *leader, struct clock_reading now)
 
     struct draft *draft = ledger_draft(leader->ledger, now.wall_s);
     ledger_found(draft, leader->first);
+    enrol_member(leader, draft);
     lose_silent_nodes(leader, draft, now);
     if (leader->plan) {
         plan_commit(draft, leader->plan);

@@ -37,6 +37,9 @@ void leader_take_ticket(struct leader *leader, struct ticket *ticket, struct clo
 /* Takes the reference. The next plan comes only after plan_done. */
 void leader_take_plan(struct leader *leader, const Waka__Plan *plan);
 
+/* Has the next entry record that a founding member has run. Only the latest call counts. */
+void leader_enrol_member(struct leader *leader, uint64_t id, const char *address);
+
 /* The entry to propose now, or NULL. Call it after every event, and at least once a second. */
 GBytes *leader_next_entry(struct leader *leader, struct clock_reading now);
 

@@ -4,6 +4,7 @@
 
 #include "cmd/wakad/replies.h"
 #include "cmd/wakad/ticket.h"
+#include "proto/version.h"
 #include "sched/config/config.h"
 #include "sched/jobs/settle.h"
 #include "sched/rules/rules.h"
@@ -141,6 +142,7 @@ void ledger_found(struct draft *draft, const Waka__Cluster *first)
         return;
     Waka__Cluster cluster = *first;
     cluster.incarnation = 1;
+    cluster.format = cluster.migrated_format = newest_format;
     draft_put(draft, KEY(CLUSTER, 0, ""), &cluster);
     draft_event(draft, "cluster.founded", cluster.name, "in the time zone %s", cluster.time_zone);
 }

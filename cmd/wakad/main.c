@@ -3,6 +3,7 @@
 
 #include "cmd/wakad/server/server.h"
 #include "proto/log.h"
+#include "proto/version.h"
 
 /* Each agent takes a descriptor, and the usual soft limit is only 1,024. */
 static void allow_all_descriptors(void)
@@ -32,7 +33,7 @@ int main(int argc, char **argv)
         return 2;
     }
     if (version) {
-        g_print("wakad " WAKA_VERSION "\n");
+        g_print("wakad %s\n", program_version);
         return 0;
     }
 

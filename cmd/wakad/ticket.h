@@ -9,8 +9,8 @@
 struct ticket {
     const Waka__Request *request;
     const Waka__Caller *caller;
-    bool forwarded;      /* It came from another replica, so it goes no further. */
-    int64_t deadline_ms; /* For finding a leader. */
+    uint64_t forwarder_id; /* The replica that it came from, if any: it goes no further. */
+    int64_t deadline_ms;   /* For finding a leader. */
 
     /* A reply that waits for its entry to commit, and that entry's index once it has. */
     const Waka__Reply *reply;

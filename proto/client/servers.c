@@ -70,6 +70,16 @@ const char *servers_current(const struct servers *servers)
     return servers->names->pdata[servers->current];
 }
 
+void servers_learn(struct servers *servers, const Waka__Addresses *addresses)
+{
+    for (size_t i = 0; i < addresses->n_replicas; i++) {
+        const char *address = addresses->replicas[i];
+        if (address_split(address, NULL, NULL, NULL) &&
+            !g_ptr_array_find_with_equal_func(servers->names, address, g_str_equal, NULL))
+            g_ptr_array_add(servers->names, g_strdup(address));
+    }
+}
+
 void servers_move_on(struct servers *servers)
 {
     wire_clear(&servers->wire);
@@ -152,6 +162,7 @@ bool servers_connect(struct servers *servers, int64_t deadline_us, GError **erro
             !shake_hands(servers, deadline_us, error))
             return false;
         hello.token = servers->token;
+        hello.wants_addresses = true;
     }
     Waka__Frame frame = WAKA__FRAME__INIT;
     oneof_set(&frame, hello, &hello);

@@ -25,6 +25,9 @@ const char *servers_current(const struct servers *servers);
  * g_get_monotonic_time(). */
 bool servers_connect(struct servers *servers, int64_t deadline_us, GError **error);
 
+/* Adds those that are new to the end of the list. */
+void servers_learn(struct servers *servers, const Waka__Addresses *addresses);
+
 /* Disconnects, and makes it the turn of the next. */
 void servers_move_on(struct servers *servers);
 

@@ -1,1 +1,1 @@
-sched_sources += files('requests.c')
+sched_sources += files('formats.c', 'members.c', 'migrations.c', 'requests.c', 'steps.c')

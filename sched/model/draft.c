@@ -235,6 +235,7 @@ GBytes *draft_pack(const struct draft *draft, uint64_t epoch, uint64_t follows)
     entry.epoch = epoch;
     entry.follows = follows;
     entry.time_s = draft->moment.now_s;
+    entry.format = draft->model->cluster->format;
     entry.rows = pointers;
     entry.events = (Waka__Event **)draft->events->pdata;
     entry.n_events = draft->events->len;

@@ -2,7 +2,7 @@
 
 /* Alarms come first: until they have rung, a job that has ended may still be waited for. */
 static const struct chore *const chores[] = {&alarm_chore, &job_chore, &reservation_chore,
-                                             &usage_chore};
+                                             &usage_chore, &migration_chore};
 
 int64_t chores_due_s(const struct model *model, struct moment moment)
 {

@@ -10,7 +10,7 @@ struct chore {
     void (*run)(struct draft *draft);
 };
 
-extern const struct chore alarm_chore, job_chore, reservation_chore, usage_chore;
+extern const struct chore alarm_chore, job_chore, reservation_chore, usage_chore, migration_chore;
 
 int64_t chores_due_s(const struct model *model, struct moment moment);
 void chores_run(struct draft *draft);

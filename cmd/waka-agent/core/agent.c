@@ -74,6 +74,13 @@ void agent_free(struct agent *agent)
 
 /* Finding a replica */
 
+void agent_set_replicas(struct agent *agent, const char *const *replicas, unsigned current)
+{
+    agent->setup.replicas = replicas;
+    agent->replica_count = g_strv_length((char **)replicas);
+    agent->replica = current;
+}
+
 static void log_about_replica(const struct agent *agent, const char *text)
 {
     g_autofree char *line =
@@ -127,6 +134,7 @@ static void move_on(struct agent *agent)
     agent->io->connect(agent->io->data, agent->replica);
 
     Waka__Hello hello = WAKA__HELLO__INIT;
+    hello.wants_addresses = true;
     Waka__Frame frame = WAKA__FRAME__INIT;
     oneof_set(&frame, hello, &hello);
     agent->io->send(agent->io->data, &frame);

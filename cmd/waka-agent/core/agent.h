@@ -31,6 +31,9 @@ int64_t agent_step(struct agent *agent);
 void agent_adopt(struct agent *agent, struct run_id run);
 void agent_run_ended(struct agent *agent, const Waka__RunReport *report);
 
+/* Replaces the list of the setup. The agent is connected to `replicas[current]`. */
+void agent_set_replicas(struct agent *agent, const char *const *replicas, unsigned current);
+
 /* The connection that `io->connect` began. It may close without having opened. */
 void agent_link_opened(struct agent *agent);
 void agent_link_closed(struct agent *agent, const char *reason);

@@ -10,6 +10,7 @@ static const struct option_spec init_options[] = {
 };
 
 static const struct option_spec certify_options[] = {
+    {0, "replica", "HOST[:PORT]", "a replica to add, or to replace another with"},
     {0, "nodes", "HOSTS", "compute nodes, such as n[1-64],gpu1"},
     {0, "vouch", NULL, "let users and jobs on these nodes run commands too"},
     {0, "logins", "HOSTS", "hosts where users submit jobs, and none run"},
@@ -30,14 +31,59 @@ static const struct option_spec local_up_options[] = {
     {0},
 };
 
+static const struct option_spec wait_options[] = {
+    {0, "wait", "DURATION", "how long to wait for it, as [[HH:]MM:]SS (2:00)"},
+    {0},
+};
+
+static const struct option_spec upgrade_options[] = {
+    {0, "restart-with", "COMMAND", "a shell command; {host} and {id} stand for the replica's"},
+    {0, "wait", "DURATION", "how long each may take to catch up, as [[HH:]MM:]SS (2:00)"},
+    {0},
+};
+
 const struct command cluster_commands[] = {
     {.name = "waka cluster status",
      .summary = "Show the replicas, and which of them leads",
      .details = "Any live replica answers, with or without a quorum. In JSON, \"leader\" is null\n"
-                "while there is none.",
+                "while there is none. LAG is the number of entries behind the leader.",
      .examples = "waka cluster status\nwaka cluster status --json",
      .flags = COMMAND_JSON,
      .run = run_cluster_status},
+    {.name = "waka cluster add",
+     .operands = "HOST[:PORT]",
+     .summary = "Add a replica, which votes once it has caught up",
+     .details = "First make its folder with `waka certify --replica`, and start wakad from it.",
+     .examples = "waka cluster add head4\nwaka cluster add '[2001:db8::4]:15100' --wait 30:00",
+     .options = wait_options,
+     .run = run_cluster_add},
+    {.name = "waka cluster remove",
+     .operands = "ID",
+     .summary = "Remove a replica, live or dead, for good",
+     .details = "It is refused if the others would have no quorum. A leader hands over first.",
+     .examples = "waka cluster remove 2",
+     .options = wait_options,
+     .run = run_cluster_remove},
+    {.name = "waka cluster transfer",
+     .operands = "[ID]",
+     .summary = "Hand the lead to another replica",
+     .examples = "waka cluster transfer\nwaka cluster transfer 3",
+     .run = run_cluster_transfer},
+    {.name = "waka cluster upgrade",
+     .summary = "Restart the replicas one at a time, with no downtime",
+     .details =
+         "Followers go first, and each must catch up before the next. It stops at the first\n"
+         "problem. Until `waka cluster finalize`, the same command can take you back.",
+     .examples = "waka cluster upgrade --restart-with 'ssh {host} systemctl restart wakad'",
+     .options = upgrade_options,
+     .run = run_cluster_upgrade},
+    {.name = "waka cluster finalize",
+     .summary = "Turn on the newest format, once every replica has been upgraded",
+     .details = "Stored data is migrated while the cluster runs. After that, a version that does\n"
+                "not know the format refuses to start.",
+     .examples = "waka cluster finalize",
+     .options = wait_options,
+     .run = run_cluster_finalize},
     {.name = "waka init",
      .operands = "DIR",
      .summary = "Create a cluster's authority, and a folder for each of its hosts",
@@ -48,9 +94,10 @@ const struct command cluster_commands[] = {
      .run = run_init},
     {.name = "waka certify",
      .operands = "DIR",
-     .summary = "Make folders for more nodes or login hosts",
+     .summary = "Make folders for more nodes, login hosts or replicas",
      .details = "DIR is the one that `waka init` made. A node joins when its agent first starts.",
-     .examples = "waka certify hpc --nodes 'n[65-96]' --vouch\nwaka certify hpc --logins login2",
+     .examples = "waka certify hpc --nodes 'n[65-96]' --vouch\nwaka certify hpc --logins login2\n"
+                 "waka certify hpc --replica head4",
      .options = certify_options,
      .run = run_certify},
     {.name = "waka token",

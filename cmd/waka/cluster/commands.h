@@ -1,4 +1,4 @@
-/* The commands that set up a cluster and show its state. All but `waka cluster status` work on this
+/* The commands that set up a cluster and run it. All but those of `waka cluster` work on this
  * host's real files and processes. */
 #pragma once
 
@@ -10,5 +10,10 @@ bool run_init(struct cli *cli, const struct arguments *arguments, GError **error
 bool run_certify(struct cli *cli, const struct arguments *arguments, GError **error);
 bool run_token(struct cli *cli, const struct arguments *arguments, GError **error);
 bool run_cluster_status(struct cli *cli, const struct arguments *arguments, GError **error);
+bool run_cluster_add(struct cli *cli, const struct arguments *arguments, GError **error);
+bool run_cluster_remove(struct cli *cli, const struct arguments *arguments, GError **error);
+bool run_cluster_transfer(struct cli *cli, const struct arguments *arguments, GError **error);
+bool run_cluster_upgrade(struct cli *cli, const struct arguments *arguments, GError **error);
+bool run_cluster_finalize(struct cli *cli, const struct arguments *arguments, GError **error);
 bool run_local_up(struct cli *cli, const struct arguments *arguments, GError **error);
 bool run_local_down(struct cli *cli, const struct arguments *arguments, GError **error);

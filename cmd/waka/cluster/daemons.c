@@ -152,7 +152,7 @@ static void send_signal(const struct daemon *daemon, int signal_number)
 bool daemons_stop(struct cli *cli, const GPtrArray *daemons, GError **error)
 {
     for (unsigned i = 0; i < daemons->len; i++) {
-        send_signal(daemons->pdata[i], SIGTERM);
+        send_signal(daemons->pdata[i], SIGINT);
         send_signal(daemons->pdata[i], SIGCONT);
     }
     for (unsigned i = 0; i < daemons->len; i++) {

@@ -25,7 +25,7 @@ bool daemon_is_running(const struct daemon *daemon);
 /* Starts it, detached, if it is not running. Fails, quoting its log, if it was started and died. */
 bool daemon_ensure(struct cli *cli, struct daemon *daemon, GError **error);
 
-/* SIGTERM to all, then SIGKILL to those that linger. */
+/* SIGINT to all, so that no leader tries to hand over, then SIGKILL to those that linger. */
 bool daemons_stop(struct cli *cli, const GPtrArray *daemons, GError **error);
 
 /* Jobs outlive their agents, which must have stopped. */

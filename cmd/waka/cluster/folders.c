@@ -1,8 +1,10 @@
 #include "cmd/waka/cluster/folders.h"
 
 #include <inttypes.h>
+#include <string.h>
 #include <sys/stat.h>
 
+#include "cmd/waka/cluster/commands.h"
 #include "proto/transport/socket.h"
 
 bool folder_make(const char *path, GError **error)
@@ -54,6 +56,13 @@ GStrv member_addresses(struct arena *arena, const struct replica_settings *setti
     for (size_t i = 0; i < settings->member_count; i++)
         addresses[i] = settings->members[i].address;
     return addresses;
+}
+
+char *read_address(struct cli *cli, const char *typed, GError **error)
+{
+    bool has_port = strchr(typed, ':') && !g_str_has_suffix(typed, "]");
+    char *address = arena_printf(cli->arena, "%s%s", typed, has_port ? "" : ":" DEFAULT_PORT);
+    return address_split(address, NULL, NULL, error) || as_usage_error(error) ? address : NULL;
 }
 
 bool check_replica_count(size_t count, GError **error)

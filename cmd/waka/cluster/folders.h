@@ -26,5 +26,6 @@ bool agent_folder_write(const struct authority *authority, const char *directory
 /* The members' addresses, in a list that belongs to the arena and borrows them. */
 GStrv member_addresses(struct arena *arena, const struct replica_settings *settings);
 
-/* Fails with bad usage. */
+/* These fail with bad usage. An address without a port gets the default one. */
+char *read_address(struct cli *cli, const char *typed, GError **error);
 bool check_replica_count(size_t count, GError **error);

@@ -3,8 +3,9 @@
 #include <string.h>
 
 #include "cmd/waka/cluster/commands.h"
+#include "cmd/waka/cluster/daemons.h"
 #include "cmd/waka/cluster/folders.h"
-#include "proto/transport/socket.h"
+#include "cmd/waka/cluster/ports.h"
 #include "sched/text/hostlist.h"
 
 /* On a host with both daemons, the replica keeps the socket that commands look for. */
@@ -23,10 +24,9 @@ static bool check_name(const char *option, const char *name, GError **error)
 static bool add_member(struct cli *cli, struct replica_settings *settings, const char *typed,
                        GError **error)
 {
-    bool has_port = strchr(typed, ':') && !g_str_has_suffix(typed, "]");
-    char *address = arena_printf(cli->arena, "%s%s", typed, has_port ? "" : ":" DEFAULT_PORT);
-    if (!address_split(address, NULL, NULL, error))
-        return as_usage_error(error);
+    char *address = read_address(cli, typed, error);
+    if (!address)
+        return false;
     for (size_t i = 0; i < settings->member_count; i++)
         if (g_str_equal(settings->members[i].address, address))
             return fail_usage(error, "--replicas: %s is there twice", address);
@@ -153,7 +153,7 @@ static void print_steps(struct cli *cli, const char *directory,
                         const struct replica_settings *new_replicas, const GArray *agents)
 {
     cli_print(cli, "Copy each folder into /var/lib/waka on its host, keeping its modes:\n");
-    for (size_t i = 0; new_replicas && i < new_replicas->member_count; i++) {
+    for (size_t i = 0; i < new_replicas->member_count; i++) {
         const struct first_member *member = &new_replicas->members[i];
         cli_print(cli, "  %s to %.*s, and run there: wakad %s\n",
                   replica_folder(cli->arena, directory, member->id),
@@ -192,19 +192,60 @@ bool run_init(struct cli *cli, const struct arguments *arguments, GError **error
     return true;
 }
 
+/* The newest replica's, which list every replica that has been certified. */
+static struct replica_settings *load_newest(struct cli *cli, const char *directory, GError **error)
+{
+    const GPtrArray *replicas = daemons_find(cli, directory, REPLICA_PREFIX, "wakad");
+    const struct daemon *newest = replicas->len ? replicas->pdata[replicas->len - 1] : NULL;
+    return replica_settings_load(newest ? newest->folder : replica_folder(cli->arena, directory, 1),
+                                 error);
+}
+
+static bool write_newcomer(struct cli *cli, const struct authority *authority,
+                           const char *directory, const struct replica_settings *cluster,
+                           struct first_member *newcomer, GError **error)
+{
+    bool is_local = *cluster->founder;
+    struct replica_settings settings = {
+        .cluster_name = cluster->cluster_name,
+        .founder = cluster->founder,
+        .listen = is_local ? newcomer->address
+                           : arena_printf(cli->arena, "*%s", strrchr(newcomer->address, ':')),
+        .socket = is_local ? LOCAL_SOCKET : DEFAULT_SOCKET,
+        .data = "data",
+        .members = arena_array(cli->arena, struct first_member, cluster->member_count + 1),
+        .member_count = cluster->member_count + 1,
+        .joins = true,
+    };
+    if (is_local && !(settings.http = port_reserve(cli->arena, error)))
+        return false;
+    for (size_t i = 0; i < cluster->member_count; i++) {
+        settings.members[i] = cluster->members[i];
+        newcomer->id = MAX(newcomer->id, cluster->members[i].id + 1);
+    }
+    settings.members[cluster->member_count] = *newcomer;
+    return replica_folder_write(authority, directory, &settings, cluster->member_count, error);
+}
+
 bool run_certify(struct cli *cli, const struct arguments *arguments, GError **error)
 {
     const char *directory = arguments->operands[0];
+    const char *typed = option_value(arguments, "replica");
+    struct first_member newcomer = {0};
     g_autoptr(GArray) agents = read_agents(cli, arguments, error);
-    if (!agents)
+    if (!agents || (typed && !(newcomer.address = read_address(cli, typed, error))))
         return false;
-    if (agents->len == 0)
-        return fail_usage(error, "name some hosts, with --nodes or --logins");
+    if (agents->len == 0 && !typed)
+        return fail_usage(error, "name some hosts, with --nodes, --logins or --replica");
     g_autoptr(Authority) authority = authority_load(directory, error);
-    g_autoptr(ReplicaSettings) cluster =
-        authority ? replica_settings_load(replica_folder(cli->arena, directory, 1), error) : NULL;
-    if (!cluster || !write_agents(cli, authority, directory, cluster, agents, error))
+    g_autoptr(ReplicaSettings) cluster = authority ? load_newest(cli, directory, error) : NULL;
+    if (!cluster || !write_agents(cli, authority, directory, cluster, agents, error) ||
+        (typed && !write_newcomer(cli, authority, directory, cluster, &newcomer, error)))
         return false;
-    print_steps(cli, directory, NULL, agents);
+    print_steps(cli, directory,
+                &(struct replica_settings){.members = &newcomer, .member_count = typed != NULL},
+                agents);
+    if (typed)
+        cli_print(cli, "\nThen, as root on a replica: waka cluster add %s\n", newcomer.address);
     return true;
 }

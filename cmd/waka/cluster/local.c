@@ -154,10 +154,37 @@ static char *export_lines(const struct local *local)
                         authority);
 }
 
+static const Waka__Reply *call_briefly(const char *socket, const Waka__Request *request,
+                                       GError **error)
+{
+    struct waka_client_options options = {.servers = socket, .timeout_ms = PROBE_MS};
+    g_autoptr(WakaClient) client = waka_client_new(&options, error);
+    return client ? waka_call(client, request, error) : NULL;
+}
+
+static bool is_removed(const struct local *local, const struct daemon *daemon)
+{
+    return g_file_test(arena_printf(local->cli->arena, "%s/data/" REMOVED_FILE, daemon->folder),
+                       G_FILE_TEST_EXISTS);
+}
+
+/* One that was added later may not be a member yet, and then serves nothing but this. */
+static bool is_joining(const char *socket)
+{
+    Waka__Nothing nothing = WAKA__NOTHING__INIT;
+    Waka__ClusterRequest cluster = WAKA__CLUSTER_REQUEST__INIT;
+    Waka__Request request = WAKA__REQUEST__INIT;
+    oneof_set(&cluster, describe, &nothing);
+    oneof_set(&request, cluster, &cluster);
+    scoped_message const Waka__Reply *reply = call_briefly(socket, &request, NULL);
+    return reply && !reply->cluster->describe->votes;
+}
+
 static bool ensure_each(const struct local *local, const GPtrArray *daemons, GError **error)
 {
     for (unsigned i = 0; i < daemons->len; i++)
-        if (!daemon_ensure(local->cli, daemons->pdata[i], error))
+        if (!is_removed(local, daemons->pdata[i]) &&
+            !daemon_ensure(local->cli, daemons->pdata[i], error))
             return false;
     return true;
 }
@@ -175,9 +202,7 @@ static bool probe(const char *socket, const char *node, GError **error)
     oneof_set(&nodes, list, &list);
     oneof_set(&request, node, &nodes);
 
-    struct waka_client_options options = {.servers = socket, .timeout_ms = PROBE_MS};
-    g_autoptr(WakaClient) client = waka_client_new(&options, error);
-    scoped_message const Waka__Reply *reply = client ? waka_call(client, &request, error) : NULL;
+    scoped_message const Waka__Reply *reply = call_briefly(socket, &request, error);
     if (!reply)
         return false;
     const Waka__NodePage *page = reply->node->list;
@@ -196,7 +221,9 @@ static bool bring_up(const struct local *local, const GPtrArray *daemons, GError
         if (!ensure_each(local, local->replicas, error) ||
             (node && !ensure_each(local, local->agents, error)))
             return false;
-        if (probe(socket_of(local, daemon), node, &cause))
+        const char *socket = socket_of(local, daemon);
+        if (is_removed(local, daemon) || (!node && is_joining(socket)) ||
+            probe(socket, node, &cause))
             ready++;
         else if (g_get_monotonic_time() < deadline_us)
             g_usleep(PROBE_PAUSE_MS * G_TIME_SPAN_MILLISECOND);

@@ -2,6 +2,7 @@
 
 #include "cmd/wakad/server/channel.h"
 #include "proto/arena.h"
+#include "sched/cluster/members.h"
 
 enum {
     PATIENCE_MS = 1000
@@ -9,7 +10,8 @@ enum {
 
 struct census {
     uv_timer_t patience;
-    struct ticket *ticket;
+    census_done *done;
+    void *data;
     struct arena *arena;
     Waka__ClusterStatus status;
     struct inquiry *inquiries;
@@ -18,7 +20,7 @@ struct census {
 
 struct inquiry {
     struct census *census;
-    Waka__Replica **replica;
+    Waka__Replica *replica;
     struct channel *channel;
 };
 
@@ -31,12 +33,19 @@ static void free_census(uv_handle_t *timer)
 
 static void finish(struct census *census)
 {
-    Waka__ClusterReply cluster = WAKA__CLUSTER_REPLY__INIT;
-    Waka__Reply reply = WAKA__REPLY__INIT;
-    oneof_set(&cluster, status, &census->status);
-    oneof_set(&reply, cluster, &cluster);
-    ticket_answer(census->ticket, &reply);
+    census->done(census->data, &census->status);
     uv_close((uv_handle_t *)&census->patience, free_census);
+}
+
+/* A member's address and vote are as the asker knows them: one that lags may not know either. */
+static void fill_in(struct inquiry *inquiry, const Waka__Replica *described)
+{
+    Waka__Replica known = *inquiry->replica;
+    *inquiry->replica = *(Waka__Replica *)arena_keep(
+        inquiry->census->arena, message_copy(described), (GDestroyNotify)message_unref);
+    inquiry->replica->address = known.address;
+    if (known.id)
+        inquiry->replica->votes = known.votes;
 }
 
 static void on_reply(void *origin, const Waka__Reply *reply)
@@ -45,8 +54,7 @@ static void on_reply(void *origin, const Waka__Reply *reply)
     if (reply->noun_case != WAKA__REPLY__NOUN_CLUSTER ||
         reply->cluster->verb_case != WAKA__CLUSTER_REPLY__VERB_DESCRIBE)
         return;
-    *inquiry->replica = arena_keep(inquiry->census->arena, message_copy(reply->cluster->describe),
-                                   (GDestroyNotify)message_unref);
+    fill_in(inquiry, reply->cluster->describe);
     channel_close(inquiry->channel);
 }
 
@@ -79,18 +87,19 @@ static void inquire(struct inquiry *inquiry, const struct credentials *credentia
     scoped_message const Waka__Frame *shared = message_copy(&frame);
 
     struct census *census = inquiry->census;
-    const Waka__Replica *replica = *inquiry->replica;
+    const Waka__Replica *replica = inquiry->replica;
     inquiry->channel = channel_open(census->patience.loop, credentials, replica->id,
                                     replica->address, on_channel_ended, inquiry);
-    channel_send(inquiry->channel, ticket_new(shared, census->ticket->caller, on_reply, inquiry));
+    channel_send(inquiry->channel, ticket_new(shared, NULL, on_reply, inquiry));
     census->open_count++;
 }
 
 void census_take(uv_loop_t *loop, const struct credentials *credentials,
-                 const Waka__ClusterStatus *known, struct ticket *ticket)
+                 const Waka__ClusterStatus *known, census_done *done, void *data)
 {
     struct census *census = g_new0(struct census, 1);
-    census->ticket = ticket;
+    census->done = done;
+    census->data = data;
     census->arena = arena_new();
     census->status = *(Waka__ClusterStatus *)arena_keep(census->arena, message_copy(known),
                                                         (GDestroyNotify)message_unref);
@@ -100,8 +109,8 @@ void census_take(uv_loop_t *loop, const struct credentials *credentials,
     uv_timer_start(&census->patience, on_patience_ended, PATIENCE_MS, 0);
 
     for (size_t i = 0; i < known->n_replicas; i++) {
-        census->inquiries[i] = (struct inquiry){census, &census->status.replicas[i]};
-        if (g_str_equal(known->replicas[i]->role, "unreachable"))
+        census->inquiries[i] = (struct inquiry){census, census->status.replicas[i]};
+        if (!replica_is_up(known->replicas[i]))
             inquire(&census->inquiries[i], credentials);
     }
     if (census->open_count == 0)

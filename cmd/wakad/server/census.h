@@ -1,11 +1,14 @@
-/* `waka cluster status`: asks every other member to describe itself. It needs no quorum, since it
- * is wanted most when there is none. */
+/* Asks other replicas to describe themselves. It needs no quorum, since it is wanted most when
+ * there is none. */
 #pragma once
 
-#include "cmd/wakad/ticket.h"
 #include "proto/link.h"
 
-/* Answers `ticket` with `known`, in which each replica that is "unreachable" is replaced by what it
- * says of itself, if it does so within a second. */
+/* May change `found`, which lasts for the call. */
+typedef void census_done(void *data, Waka__ClusterStatus *found);
+
+/* Gives `done` a copy of `known` in which each replica that is "unreachable" is filled in with what
+ * it says of itself, if it does so within a second. One whose id is 0 may be any replica. With
+ * nobody to ask, `done` is called before this returns. */
 void census_take(uv_loop_t *loop, const struct credentials *credentials,
-                 const Waka__ClusterStatus *known, struct ticket *ticket);
+                 const Waka__ClusterStatus *known, census_done *done, void *data);

@@ -35,12 +35,17 @@ static void on_closed(struct link *link, const GError *reason, void *data)
 }
 
 void dialer_connect(struct dialer *dialer, struct replication_dial *dial, uint64_t replica_id,
-                    const char *address)
+                    const char *address, const char *own_address)
 {
     static const struct link_handler handler = {.opened = on_opened, .closed = on_closed};
     struct link *link =
         link_connect(dialer->loop, address, dialer->credentials, replica_id, &handler, dialer);
-    link_send_hello(link, WAKA__HELLO__PURPOSE__PURPOSE_RAFT);
+    Waka__Hello hello = WAKA__HELLO__INIT;
+    hello.purpose = WAKA__HELLO__PURPOSE__PURPOSE_RAFT;
+    hello.address = (char *)own_address;
+    Waka__Frame frame = WAKA__FRAME__INIT;
+    oneof_set(&frame, hello, &hello);
+    link_send(link, &frame);
     g_hash_table_insert(dialer->dial_of_link, link, dial);
 }
 

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "cmd/wakad/server/survey.h"
+#include "sched/cluster/steps.h"
 #include "store/store.h"
 
 static struct clock_reading read_clock(void)
@@ -57,14 +59,22 @@ void machine_end_term(struct replica *replica)
     }
 }
 
+void machine_evaluate(struct replica *replica, struct ticket *ticket)
+{
+    leader_take_ticket(replica->leader, ticket, read_clock());
+    machine_wake(replica);
+}
+
 bool machine_lead(void *data, struct ticket *ticket)
 {
     struct replica *replica = data;
-    if (replica->leader) {
-        leader_take_ticket(replica->leader, ticket, read_clock());
-        machine_wake(replica);
-    }
-    return replica->leader;
+    if (!replica->leader)
+        return false;
+    if (step_of(ticket->request))
+        survey_for_step(replica, ticket);
+    else
+        machine_evaluate(replica, ticket);
+    return true;
 }
 
 void machine_take_plan(void *data, const Waka__Plan *plan)
@@ -175,13 +185,12 @@ static GBytes *finish_snapshot(void *snapshot)
     return store_snapshot_finish(snapshot);
 }
 
-static const char *address_of(const struct replica *replica, uint64_t id)
+/* A replica that lags may hear from a leader before it has the entry that gives its address. */
+void machine_follow(struct replica *replica)
 {
-    g_autoptr(GArray) members = replication_members(replica->replication);
-    for (unsigned i = 0; i < members->len; i++)
-        if (g_array_index(members, struct replication_member, i).id == id)
-            return g_array_index(members, struct replication_member, i).address;
-    return NULL;
+    uint64_t id = replication_status(replica->replication).leader_id;
+    const char *address = id == replica->id ? NULL : survey_member(replica, id).address;
+    router_follow(replica->router, address ? id : 0, address);
 }
 
 static void log_status(const struct replica *replica, struct replication_status status)
@@ -207,10 +216,7 @@ static void changed(void *data, struct replication_status status)
         replica->leaderless_since_ms = 0;
     else if (!replica->leaderless_since_ms)
         replica->leaderless_since_ms = uv_now(replica->loop);
-
-    const char *address =
-        status.leader_id == replica->id ? NULL : address_of(replica, status.leader_id);
-    router_follow(replica->router, address ? status.leader_id : 0, address);
+    machine_follow(replica);
     machine_wake(replica);
 }
 

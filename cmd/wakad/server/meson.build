@@ -1,7 +1,7 @@
 server_dependencies = [ledger, libuv, microhttpd, net, replication, systemd]
 server_library = static_library('server',
   'census.c', 'channel.c', 'dialer.c', 'machine.c', 'mailer.c', 'requests.c', 'router.c', 'scheduler.c',
-  'server.c', 'sessions.c', 'verifier.c', 'watchers.c',
+  'server.c', 'sessions.c', 'steward.c', 'survey.c', 'verifier.c', 'watchers.c',
   '../http/http.c', '../http/monitor.c',
   dependencies: server_dependencies,
 )

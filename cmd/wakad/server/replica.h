@@ -8,6 +8,7 @@
 #include "cmd/wakad/server/router.h"
 #include "cmd/wakad/server/scheduler.h"
 #include "cmd/wakad/server/sessions.h"
+#include "cmd/wakad/server/steward.h"
 #include "cmd/wakad/server/verifier.h"
 
 struct replica {
@@ -25,6 +26,7 @@ struct replica {
     struct router *router;
     struct scheduler *scheduler;
     struct mailer *mailer;
+    struct steward steward;
     struct verifier *verifier;
     struct monitor *monitor;
 
@@ -43,6 +45,8 @@ struct replication_machine machine_of(struct replica *replica);
 void machine_observe(void *replica, struct key key, const void *record);
 void machine_hear(void *replica, const Waka__Event *event);
 bool machine_lead(void *replica, struct ticket *ticket);
+void machine_evaluate(struct replica *replica, struct ticket *ticket); /* Only while it leads. */
+void machine_follow(struct replica *replica); /* Tells the router where the leader is. */
 void machine_take_plan(void *replica, const Waka__Plan *plan);
 void machine_end_term(struct replica *replica);
 G_GNUC_NORETURN void machine_die(const GError *error);

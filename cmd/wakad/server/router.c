@@ -78,7 +78,7 @@ static void route(struct router *router, struct ticket *ticket)
         return;
     if (!router->leader_id)
         hold(router, ticket);
-    else if (ticket->forwarded)
+    else if (ticket->forwarder_id)
         ticket_refuse(ticket, WAKA__STATUS__STATUS_UNAVAILABLE, "the leader has changed");
     else
         forward(router, ticket);

@@ -2,8 +2,11 @@
 
 #include <inttypes.h>
 #include <systemd/sd-daemon.h>
+#include <unistd.h>
 
 #include "cmd/wakad/server/replica.h"
+#include "cmd/wakad/server/survey.h"
+#include "proto/version.h"
 #include "store/marks.h"
 #include "store/store.h"
 
@@ -12,22 +15,8 @@ enum {
     LEADERLESS_MS_MAX = 2000
 };
 
-static void on_tick(uv_timer_t *timer)
+static void stop(struct replica *replica)
 {
-    struct replica *replica = timer->data;
-    g_autoptr(GError) error = NULL;
-    if (!store_sync(replica->ledger->store, &error))
-        machine_die(error);
-    if (replica->leaderless_since_ms &&
-        uv_now(replica->loop) - replica->leaderless_since_ms > LEADERLESS_MS_MAX)
-        watchers_dismiss(replica->watchers);
-    verifier_tick(replica->verifier);
-    machine_wake(replica);
-}
-
-static void on_signal(uv_signal_t *signal, int number)
-{
-    struct replica *replica = signal->data;
     g_message("stopping");
     uv_close((uv_handle_t *)&replica->terminate, NULL);
     uv_close((uv_handle_t *)&replica->interrupt, NULL);
@@ -44,15 +33,48 @@ static void on_signal(uv_signal_t *signal, int number)
     dialer_close(replica->dialer);
 }
 
-static void connect_to_member(void *replica, struct replication_dial *dial, uint64_t id,
-                              const char *address)
+static void on_tick(uv_timer_t *timer)
 {
-    dialer_connect(((struct replica *)replica)->dialer, dial, id, address);
+    struct replica *replica = timer->data;
+    g_autoptr(GError) error = NULL;
+    if (!store_sync(replica->ledger->store, &error))
+        machine_die(error);
+    if (replica->leaderless_since_ms &&
+        uv_now(replica->loop) - replica->leaderless_since_ms > LEADERLESS_MS_MAX)
+        watchers_dismiss(replica->watchers);
+    verifier_tick(replica->verifier);
+    machine_follow(replica);
+    machine_wake(replica);
+    if (!steward_tick(replica))
+        stop(replica);
 }
 
-static void accept_member(void *replica, uint64_t id, int descriptor)
+/* SIGINT is for stopping a whole cluster, where there is nobody to hand over to. */
+static void on_signal(uv_signal_t *signal, int number)
 {
-    replication_accept(((struct replica *)replica)->replication, id, descriptor);
+    if (number == SIGINT || steward_leave(signal->data))
+        stop(signal->data);
+}
+
+/* libraft never gives up on an address, which may by now be another replica's. */
+static void connect_to_member(void *data, struct replication_dial *dial, uint64_t id,
+                              const char *address)
+{
+    struct replica *replica = data;
+    if (!replica->replication || survey_has_left(replica, id))
+        replication_connected(dial, -1);
+    else
+        dialer_connect(replica->dialer, dial, id, address,
+                       survey_member(replica, replica->id).address ?: "");
+}
+
+static void accept_member(void *data, uint64_t id, const char *address, int descriptor)
+{
+    struct replica *replica = data;
+    if (survey_has_left(replica, id))
+        close(descriptor);
+    else
+        replication_accept(replica->replication, id, address, descriptor);
 }
 
 static bool read_settings(struct replica *replica, const char *directory, GError **error)
@@ -129,7 +151,7 @@ static bool join_members(struct replica *replica, GError **error)
         .directory = directory,
         .id = replica->id,
         .members = members,
-        .member_count = settings->member_count,
+        .member_count = settings->joins ? 0 : settings->member_count,
         .has_state = store_position(replica->ledger->store).applied_index > 0,
         .machine = machine_of(replica),
         .connect = connect_to_member,
@@ -169,14 +191,15 @@ bool server_run(const char *directory, GError **error)
     /* Static, because after a failed start the loop still points into it until the process ends. */
     static struct replica replica;
     replica.loop = uv_default_loop();
-    if (!read_settings(&replica, directory, error) || !open_ledger(&replica, error))
+    if (!read_settings(&replica, directory, error) || !steward_admit(&replica, error) ||
+        !open_ledger(&replica, error))
         return false;
     start_parts(&replica);
     if (!listen_to_all(&replica, error) || !join_members(&replica, error))
         return false;
 
-    g_message("replica %" PRIu64 " of %s, version " WAKA_VERSION ", listens on %s and %s",
-              replica.id, replica.settings->cluster_name, replica.settings->listen,
+    g_message("replica %" PRIu64 " of %s, version %s, listens on %s and %s", replica.id,
+              replica.settings->cluster_name, program_version, replica.settings->listen,
               replica.settings->socket);
     sd_notify(true, "READY=1");
     uv_run(replica.loop, UV_RUN_DEFAULT);

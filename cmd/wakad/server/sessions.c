@@ -10,6 +10,8 @@ struct sessions {
     struct listener *users;
     struct listener *network;
     GHashTable *links;
+    GHashTable *curious; /* The links that want to know the replicas' addresses. */
+    const Waka__Addresses *addresses;
     struct watchers *watchers;
     struct session_hooks hooks;
 };
@@ -69,11 +71,28 @@ static void take_request(struct session *session, const Waka__Frame *frame)
     g_autoptr(GError) error = NULL;
     scoped_message const Waka__Caller *caller = link_caller(session->link, frame->request, &error);
     struct ticket *ticket = ticket_new(frame, caller, deliver, slip);
-    ticket->forwarded = link_peer(session->link)->role == ROLE_REPLICA;
+    ticket->forwarder_id = link_peer(session->link)->replica_id;
     if (caller)
         session->sessions->hooks.request(session->sessions->hooks.data, ticket);
     else
         ticket_refuse(ticket, error_status(error), error->message);
+}
+
+static void send_addresses(void *link, void *unused, void *addresses)
+{
+    Waka__Frame frame = WAKA__FRAME__INIT;
+    oneof_set(&frame, addresses, addresses);
+    if (addresses)
+        link_send(link, &frame);
+}
+
+void sessions_announce(struct sessions *sessions, const Waka__Addresses *addresses)
+{
+    if (sessions->addresses && message_equal(sessions->addresses, addresses))
+        return;
+    message_unref(sessions->addresses);
+    sessions->addresses = message_copy(addresses);
+    g_hash_table_foreach(sessions->curious, send_addresses, (void *)addresses);
 }
 
 static bool greet(struct session *session, const Waka__Frame *frame, GError **error)
@@ -81,6 +100,10 @@ static bool greet(struct session *session, const Waka__Frame *frame, GError **er
     if (!link_admit(session->link, frame, error))
         return false;
     session->admitted = true;
+    if (frame->hello->wants_addresses) {
+        g_hash_table_add(session->sessions->curious, session->link);
+        send_addresses(session->link, NULL, (void *)session->sessions->addresses);
+    }
     if (frame->hello->purpose != WAKA__HELLO__PURPOSE__PURPOSE_RAFT)
         return true;
 
@@ -88,7 +111,8 @@ static bool greet(struct session *session, const Waka__Frame *frame, GError **er
     if (descriptor < 0)
         return false;
     struct session_hooks *hooks = &session->sessions->hooks;
-    hooks->raft_stream(hooks->data, link_peer(session->link)->replica_id, descriptor);
+    hooks->raft_stream(hooks->data, link_peer(session->link)->replica_id, frame->hello->address,
+                       descriptor);
     return true;
 }
 
@@ -120,6 +144,7 @@ static void on_closed(struct link *link, const GError *reason, void *data)
     struct session *session = data;
     watchers_remove(session->sessions->watchers, link);
     g_hash_table_remove(session->sessions->links, link);
+    g_hash_table_remove(session->sessions->curious, link);
     session->link = NULL;
     free_if_done(session);
 }
@@ -139,8 +164,10 @@ struct sessions *sessions_listen(uv_loop_t *loop, const struct replica_settings 
 {
     static const struct link_handler handler = {.opened = on_accepted};
     struct sessions *sessions = g_new(struct sessions, 1);
-    *sessions = (struct sessions){
-        .links = g_hash_table_new(NULL, NULL), .watchers = watchers, .hooks = hooks};
+    *sessions = (struct sessions){.links = g_hash_table_new(NULL, NULL),
+                                  .curious = g_hash_table_new(NULL, NULL),
+                                  .watchers = watchers,
+                                  .hooks = hooks};
     sessions->network =
         link_listen_tls(loop, settings->listen, credentials, &handler, sessions, error);
     if (sessions->network)
@@ -169,5 +196,7 @@ void sessions_close(struct sessions *sessions)
 void sessions_free(struct sessions *sessions)
 {
     g_hash_table_unref(sessions->links);
+    g_hash_table_unref(sessions->curious);
+    message_unref(sessions->addresses);
     g_free(sessions);
 }

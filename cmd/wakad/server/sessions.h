@@ -8,8 +8,8 @@
 
 struct session_hooks {
     void (*request)(void *data, struct ticket *ticket);
-    /* Takes a socket that carries Raft messages from that replica. */
-    void (*raft_stream)(void *data, uint64_t replica_id, int descriptor);
+    /* Takes a socket that carries Raft messages from that replica, which listens at `address`. */
+    void (*raft_stream)(void *data, uint64_t replica_id, const char *address, int descriptor);
     void *data;
 };
 
@@ -18,6 +18,9 @@ struct sessions;
 struct sessions *sessions_listen(uv_loop_t *loop, const struct replica_settings *settings,
                                  const struct credentials *credentials, struct watchers *watchers,
                                  struct session_hooks hooks, GError **error);
+
+/* Tells those who asked, now or later, if these differ from the last. */
+void sessions_announce(struct sessions *sessions, const Waka__Addresses *addresses);
 
 /* Stops listening, and ends each connection once it has sent the answers that it has. */
 void sessions_close(struct sessions *sessions);

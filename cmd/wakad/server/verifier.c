@@ -347,7 +347,7 @@ static void answer_exchange(struct verifier *verifier, struct ticket *ticket)
 {
     const struct replica *replica = verifier->replica;
     const Waka__StateHash *theirs = ticket->request->integrity->exchange;
-    if (!ticket->forwarded || *ticket->caller->user ||
+    if (!ticket->forwarder_id || *ticket->caller->user ||
         ticket->caller->origin != WAKA__CALLER__ORIGIN__ORIGIN_REPLICA_HOST ||
         theirs->incarnation != replica->ledger->model->cluster->incarnation) {
         ticket_refuse(ticket, WAKA__STATUS__STATUS_DENIED, "only a member may give a state's hash");

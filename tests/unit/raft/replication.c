@@ -30,7 +30,7 @@ static void connect_pair(void *data, struct replication_dial *dial, uint64_t id,
     int ends[2] = {-1, -1};
     if (members[id - 1].replication) {
         g_assert_no_errno(socketpair(AF_UNIX, SOCK_STREAM, 0, ends));
-        replication_accept(members[id - 1].replication, ((struct member *)data)->id, ends[1]);
+        replication_accept(members[id - 1].replication, ((struct member *)data)->id, "", ends[1]);
     }
     replication_connected(dial, ends[0]);
 }

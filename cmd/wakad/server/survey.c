@@ -1,0 +1,187 @@
+#include "cmd/wakad/server/survey.h"
+
+#include <sys/statvfs.h>
+
+#include "cmd/wakad/server/replica.h"
+#include "proto/version.h"
+#include "sched/cluster/steps.h"
+#include "sched/rules/levels.h"
+#include "store/store.h"
+
+struct replication_member survey_member(const struct replica *replica, uint64_t id)
+{
+    g_autoptr(GArray) members = replication_members(replica->replication);
+    for (unsigned i = 0; i < members->len; i++)
+        if (g_array_index(members, struct replication_member, i).id == id)
+            return g_array_index(members, struct replication_member, i);
+    return (struct replication_member){.id = id};
+}
+
+bool survey_has_left(const struct replica *replica, uint64_t id)
+{
+    return member_is_removed(replica->ledger->model, id) &&
+           survey_member(replica, id).role == REPLICATION_ABSENT;
+}
+
+static uint64_t free_disk_mb(const char *directory)
+{
+    struct statvfs disk;
+    return statvfs(directory, &disk) == 0 ? (disk.f_bavail * disk.f_frsize) >> 20 : 0;
+}
+
+static const char *own_role(const struct replica *replica, bool votes)
+{
+    if (replica->leader)
+        return "leader";
+    if (!votes)
+        return "joining";
+    return replication_status(replica->replication).leader_id ? "follower" : "candidate";
+}
+
+static void describe_self(const struct replica *replica, Waka__Replica *self)
+{
+    self->id = replica->id;
+    self->votes = survey_member(replica, replica->id).role == REPLICATION_VOTER;
+    self->role = (char *)own_role(replica, self->votes);
+    self->applied_index = store_position(replica->ledger->store).applied_index;
+    self->version = (char *)program_version;
+    self->newest_format = newest_format;
+    self->free_disk_mb = free_disk_mb(replica->settings->data);
+    self->started_ms = replica->steward.started_ms;
+}
+
+Waka__Replica *survey_add(struct arena *arena, Waka__ClusterStatus *status, uint64_t id,
+                          const char *address)
+{
+    Waka__Replica *added = arena_message(arena, waka__replica);
+    added->id = id;
+    added->address = (char *)address;
+    added->role = "unreachable";
+    arena_append(arena, status, replicas, added);
+    return added;
+}
+
+static Waka__ClusterStatus *describe_cluster(const struct replica *replica, struct arena *arena)
+{
+    Waka__ClusterStatus *status = arena_message(arena, waka__cluster_status);
+    status->leader = replication_status(replica->replication).leader_id;
+    status->term = replication_status(replica->replication).term;
+    status->name = replica->settings->cluster_name;
+    status->format = replica->ledger->model->cluster->format;
+    status->migrated_format = replica->ledger->model->cluster->migrated_format;
+    g_autoptr(GArray) members = replication_members(replica->replication);
+    for (unsigned i = 0; i < members->len; i++) {
+        const struct replication_member *member =
+            &g_array_index(members, struct replication_member, i);
+        Waka__Replica *described = survey_add(arena, status, member->id, member->address);
+        described->votes = member->role == REPLICATION_VOTER;
+        if (member->id == replica->id)
+            describe_self(replica, described);
+    }
+    return status;
+}
+
+void survey_take(struct replica *replica, census_done *done, void *data)
+{
+    g_autoptr(Arena) arena = arena_new();
+    census_take(replica->loop, replica->credentials, describe_cluster(replica, arena), done, data);
+}
+
+static void answer(struct ticket *ticket, Waka__ClusterReply *cluster)
+{
+    Waka__Reply reply = WAKA__REPLY__INIT;
+    oneof_set(&reply, cluster, cluster);
+    ticket_answer(ticket, &reply);
+}
+
+static void answer_status(void *ticket, Waka__ClusterStatus *found)
+{
+    for (size_t i = 0; i < found->n_replicas; i++)
+        found->replicas[i]->n_members = 0;
+    Waka__ClusterReply cluster = WAKA__CLUSTER_REPLY__INIT;
+    oneof_set(&cluster, status, found);
+    answer(ticket, &cluster);
+}
+
+void survey_status(struct replica *replica, struct ticket *ticket)
+{
+    if (survey_member(replica, replica->id).role == REPLICATION_ABSENT)
+        ticket_refuse(ticket, WAKA__STATUS__STATUS_UNAVAILABLE,
+                      "this replica is not a member: it waits for `waka cluster add`");
+    else
+        survey_take(replica, answer_status, ticket);
+}
+
+/* A replica stops for good when it hears that it is removed, so that is said only once it has been
+ * committed: until then the others may need its vote. */
+void survey_describe(struct replica *replica, struct ticket *ticket)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Waka__Replica self = WAKA__REPLICA__INIT;
+    describe_self(replica, &self);
+    const Waka__Member *member;
+    for_each_member_row (member, replica->ledger->model) {
+        Waka__Member *told = arena_message(arena, waka__member);
+        *told = *member;
+        told->removed =
+            replica->leader && !replica->steward.busy && survey_has_left(replica, member->id);
+        arena_append(arena, &self, members, told);
+    }
+    Waka__ClusterReply cluster = WAKA__CLUSTER_REPLY__INIT;
+    oneof_set(&cluster, describe, &self);
+    answer(ticket, &cluster);
+}
+
+/* Steps */
+
+struct pending_step {
+    struct replica *replica;
+    struct ticket *ticket;
+};
+
+static void on_step_decided(void *origin, const Waka__Reply *reply)
+{
+    g_autofree struct pending_step *pending = origin;
+    Waka__ClusterRequest__VerbCase verb = pending->ticket->request->cluster->verb_case;
+    if (reply->status == WAKA__STATUS__STATUS_OK && (verb == WAKA__CLUSTER_REQUEST__VERB_TRANSFER ||
+                                                     verb == WAKA__CLUSTER_REQUEST__VERB_RESTART))
+        steward_pass_lead(pending->replica, reply->cluster->step->id);
+    ticket_answer(pending->ticket, reply);
+}
+
+static void on_step_surveyed(void *data, Waka__ClusterStatus *found)
+{
+    struct pending_step *pending = data;
+    struct replica *replica = pending->replica;
+    /* A copy is this function's own until it is shared. */
+    scoped_message const Waka__Frame *copy = message_copy(pending->ticket->frame);
+    Waka__Step *step = (Waka__Step *)step_of(copy->request);
+    step->found = found;
+    if (copy->request->cluster->verb_case == WAKA__CLUSTER_REQUEST__VERB_ADD)
+        step->newcomer = found->replicas[--found->n_replicas];
+    scoped_message const Waka__Frame *informed = message_copy(copy);
+
+    struct ticket *ticket = ticket_new(informed, pending->ticket->caller, on_step_decided, pending);
+    if (replica->leader && replication_status(replica->replication).term == found->term)
+        machine_evaluate(replica, ticket);
+    else
+        ticket_refuse(ticket, WAKA__STATUS__STATUS_UNAVAILABLE, "the leader stepped down");
+}
+
+/* Nobody but an administrator may have the leader connect to an address of their choosing. */
+static bool may_dial(const struct replica *replica, const struct ticket *ticket)
+{
+    return level_of_caller(replica->ledger->model, ticket->caller) == LEVEL_ADMIN1;
+}
+
+void survey_for_step(struct replica *replica, struct ticket *ticket)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Waka__ClusterStatus *known = describe_cluster(replica, arena);
+    if (ticket->request->cluster->verb_case == WAKA__CLUSTER_REQUEST__VERB_ADD)
+        survey_add(arena, known, 0,
+                   may_dial(replica, ticket) ? step_of(ticket->request)->address : "");
+    struct pending_step *pending = g_new(struct pending_step, 1);
+    *pending = (struct pending_step){replica, ticket};
+    census_take(replica->loop, replica->credentials, known, on_step_surveyed, pending);
+}

@@ -1,0 +1,5 @@
+#include "sched/cluster/migrations.h"
+
+const struct migration migrations[] = {
+    [1] = {"the first format"},
+};
