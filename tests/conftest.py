@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from harness import BUILD, Cluster, Shell
+from harness.hosts import Network
 from harness.shell import SANITIZER_REPORT
 
 LOG_LINES_SHOWN = 60
@@ -122,3 +123,14 @@ def start_cluster(prefix, scratch, request):
 def cluster(start_cluster):
     """Three replicas, and nodes n1 and n2 with four processors each."""
     return start_cluster()
+
+
+@pytest.fixture
+def network(scratch, request):
+    """Boots hosts made of namespaces, which go with the test."""
+    if os.geteuid() != 0:
+        pytest.skip("needs root, to make hosts")
+    network = Network(scratch)
+    request.node.clusters = [network]
+    yield network
+    network.close()
