@@ -26,13 +26,13 @@ foreach name : classic_names
   install_symlink(name, pointing_to: 'waka', install_dir: completions_dir, install_tag: 'classic')
 endforeach
 
-help2man = find_program('help2man')
+find_program('help2man')
 foreach name, daemon : {'wakad': [wakad, 'server'], 'waka-agent': [waka_agent, 'agent']}
   custom_target(
     input: name + '.man',
     output: name + '.8',
-    command: [help2man, '--no-info', '--section=8', '--source=Waka ' + meson.project_version(),
-              '--include=@INPUT@', '--output=@OUTPUT@', daemon[0]],
+    command: [find_program('daemon-page'), daemon[0], '@INPUT@'],
+    capture: true,
     install: true,
     install_dir: get_option('mandir') / 'man8',
     install_tag: daemon[1],

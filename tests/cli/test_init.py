@@ -13,7 +13,7 @@ def test_init_makes_a_folder_for_each_host(shell):
     assert "listen=*:99" in (hpc / "replica-2/wakad.conf").read_text()
     assert "socket=/run/waka/agent.sock" in (hpc / "agent-a/agent.conf").read_text()
     assert {path.stat().st_mode & 0o777 for path in hpc.rglob("*key.pem")} == {0o600}
-    assert "waka-agent --submit-only /var/lib/waka/agent-l1" in printed
+    assert "l1 as /var/lib/waka/login, then: systemctl start waka-login" in printed
 
 
 def test_nothing_that_exists_is_replaced(shell):

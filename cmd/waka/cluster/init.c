@@ -140,25 +140,24 @@ static void print_agent_step(struct cli *cli, const char *directory, const GArra
         if (g_array_index(agents, struct identity, i).role == role)
             name = count++ ? "NAME" : g_array_index(agents, struct identity, i).name;
     if (count)
-        cli_print(cli, "  %s to %s%s, and run there: waka-agent %s/var/lib/waka/agent-%s\n",
-                  agent_folder(cli->arena, directory, name),
+        cli_print(cli, "  %s to %s%s as %s\n", agent_folder(cli->arena, directory, name),
                   count == 1          ? name
                   : role == ROLE_NODE ? "each node"
                                       : "each login host",
                   count == 1 ? "" : arena_printf(cli->arena, " (%u)", count),
-                  role == ROLE_LOGIN ? "--submit-only " : "", name);
+                  role == ROLE_LOGIN ? "/var/lib/waka/login, then: systemctl start waka-login"
+                                     : "/var/lib/waka/agent, then: systemctl start waka-agent");
 }
 
 static void print_steps(struct cli *cli, const char *directory,
                         const struct replica_settings *new_replicas, const GArray *agents)
 {
-    cli_print(cli, "Copy each folder into /var/lib/waka on its host, keeping its modes:\n");
+    cli_print(cli, "Copy each folder to its host, keeping its modes, and start its service:\n");
     for (size_t i = 0; i < new_replicas->member_count; i++) {
         const struct first_member *member = &new_replicas->members[i];
-        cli_print(cli, "  %s to %.*s, and run there: wakad %s\n",
+        cli_print(cli, "  %s to %.*s as /var/lib/waka/replica, then: systemctl start wakad\n",
                   replica_folder(cli->arena, directory, member->id),
-                  (int)(strrchr(member->address, ':') - member->address), member->address,
-                  replica_folder(cli->arena, "/var/lib/waka", member->id));
+                  (int)(strrchr(member->address, ':') - member->address), member->address);
     }
     print_agent_step(cli, directory, agents, ROLE_NODE);
     print_agent_step(cli, directory, agents, ROLE_LOGIN);
