@@ -116,7 +116,8 @@ static bool take_checksum(struct reader *reader)
     return take_number(&end, &checksum) && checksum == crc32_z(0, reader->next, reader->left);
 }
 
-static bool take_header(const struct store *store, struct reader *reader, uint64_t *format,
+/* `cluster_id` is NULL if any will do. */
+static bool take_header(const char *cluster_id, struct reader *reader, uint64_t *format,
                         struct store_position *position, GError **error)
 {
     if (!take_checksum(reader) || !take_number(reader, format))
@@ -127,8 +128,8 @@ static bool take_header(const struct store *store, struct reader *reader, uint64
     if (!take_string(reader, &cluster) || !take_number(reader, &position->applied_index) ||
         !take_number(reader, &position->effective_index) || !take_number(reader, &position->epoch))
         return fail(error, FAILED, "the snapshot is damaged: its header is cut short");
-    if (cluster.mv_size != strlen(store->cluster_id) ||
-        memcmp(cluster.mv_data, store->cluster_id, cluster.mv_size) != 0)
+    if (cluster_id && (cluster.mv_size != strlen(cluster_id) ||
+                       memcmp(cluster.mv_data, cluster_id, cluster.mv_size) != 0))
         return fail(error, FAILED, "the snapshot belongs to another cluster");
     return true;
 }
@@ -147,13 +148,13 @@ static bool take_rows(MDB_txn *txn, MDB_dbi rows, struct reader *reader, GError 
     return true;
 }
 
-enum store_outcome store_restore(struct store *store, const void *image, size_t size,
-                                 GError **error)
+static enum store_outcome take_image(struct store *store, const char *cluster_id, const void *image,
+                                     size_t size, GError **error)
 {
     struct reader reader = {image, size};
     struct store_position position = {0};
     uint64_t format = 0;
-    if (!take_header(store, &reader, &format, &position, error))
+    if (!take_header(cluster_id, &reader, &format, &position, error))
         return STORE_FAILED;
     if (position.applied_index <= store->position.applied_index)
         return STORE_SKIPPED;
@@ -168,4 +169,18 @@ enum store_outcome store_restore(struct store *store, const void *image, size_t 
     store->position = position;
     store->format = format;
     return store_commit(store, error) ? STORE_APPLIED : STORE_FAILED;
+}
+
+enum store_outcome store_restore(struct store *store, const void *image, size_t size,
+                                 GError **error)
+{
+    return take_image(store, store->cluster_id, image, size, error);
+}
+
+bool store_import(struct store *store, const void *image, size_t size, GError **error)
+{
+    enum store_outcome outcome = take_image(store, NULL, image, size, error);
+    if (outcome == STORE_SKIPPED)
+        return fail(error, FAILED, "the snapshot is no newer than the store");
+    return outcome == STORE_APPLIED;
 }

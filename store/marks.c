@@ -5,7 +5,7 @@
 
 #include "proto/error.h"
 
-static bool sync_path(const char *path, GError **error)
+bool directory_sync(const char *path, GError **error)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     bool synced = (fd >= 0 && fsync(fd) == 0) || fail_errno(error, "cannot sync %s", path);
@@ -21,7 +21,14 @@ bool mark_write(const char *directory, const char *name, const char *text, GErro
     return g_file_set_contents_full(path, line, -1,
                                     G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE,
                                     0600, error) &&
-           sync_path(directory, error);
+           directory_sync(directory, error);
+}
+
+bool mark_remove(const char *directory, const char *name, GError **error)
+{
+    g_autofree char *path = g_build_filename(directory, name, NULL);
+    return unlink(path) == 0 ? directory_sync(directory, error)
+                             : fail_errno(error, "cannot remove %s", path);
 }
 
 char *mark_read(const char *directory, const char *name)

@@ -90,3 +90,6 @@ void store_snapshot_free(struct store_snapshot *snapshot);
  * changes nothing. */
 enum store_outcome store_restore(struct store *store, const void *image, size_t size,
                                  GError **error);
+
+/* The same for a new store, from a backup's image, which may be of another cluster. */
+bool store_import(struct store *store, const void *image, size_t size, GError **error);

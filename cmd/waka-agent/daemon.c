@@ -4,6 +4,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "cmd/waka-agent/inventory.h"
 #include "cmd/waka-agent/replicas.h"
 #include "cmd/waka-agent/supervisors.h"
 #include "cmd/waka-agent/users.h"
@@ -118,17 +119,38 @@ static bool record_runs(void *data, const struct run_id *runs, size_t count, GEr
 static bool start_run(void *data, const Waka__RunOrder *order, const char *cluster_name,
                       GError **error)
 {
-    return supervisors_start(((struct daemon *)data)->supervisors, order, cluster_name, error);
+    const struct daemon *daemon = data;
+    return inventory_add(daemon->spool, order, error) &&
+           supervisors_start(daemon->supervisors, order, cluster_name, error);
 }
 
 static void control_run(void *data, struct run_id run, struct control control)
 {
-    supervisors_control(((struct daemon *)data)->supervisors, run, control);
+    const struct daemon *daemon = data;
+    supervisors_control(daemon->supervisors, run, control);
+    if (control.verb == CONTROL_SUSPEND || control.verb == CONTROL_RESUME)
+        inventory_set_suspended(daemon->spool, run, control.verb == CONTROL_SUSPEND);
 }
 
 static void forget_run(void *data, struct run_id run)
 {
     spool_forget(((struct daemon *)data)->spool, run);
+}
+
+static Waka__Inventory *take_inventory(void *data, struct arena *arena)
+{
+    g_autoptr(GError) error = NULL;
+    Waka__Inventory *inventory = inventory_take(((struct daemon *)data)->spool, arena, &error);
+    if (!inventory)
+        g_warning("%s", error->message);
+    return inventory;
+}
+
+static void keep_incarnation(void *data, uint64_t incarnation)
+{
+    g_autoptr(GError) error = NULL;
+    if (!incarnation_save(((struct daemon *)data)->spool, incarnation, &error))
+        g_warning("%s", error->message);
 }
 
 static void on_run_ended(void *data, const Waka__RunReport *report)
@@ -216,7 +238,9 @@ static bool serve(struct daemon *daemon, const Waka__Register *claim, GError **e
                                 .record = record_runs,
                                 .start = start_run,
                                 .control = control_run,
-                                .forget = forget_run};
+                                .forget = forget_run,
+                                .take_inventory = take_inventory,
+                                .keep_incarnation = keep_incarnation};
     daemon->replicas = replicas_recall(daemon->settings);
     struct agent_setup setup = {.replicas = (const char *const *)daemon->replicas,
                                 .first_replica = g_random_int(),
@@ -253,6 +277,7 @@ static bool serve_node(struct daemon *daemon, GError **error)
     claim.n_features = settings->features ? g_strv_length(settings->features) : 0;
     claim.features = settings->features;
     claim.spool_id = spool->id;
+    claim.incarnation = incarnation_load(spool);
     return serve(daemon, &claim, error);
 }
 

@@ -15,7 +15,8 @@ agent_core_library = static_library('agent-core',
 agent_core = declare_dependency(link_with: agent_core_library, dependencies: proto)
 
 agent_host_library = static_library('agent-host',
-  'daemon.c', 'end_jobs.c', 'launch.c', 'replicas.c', 'spool.c', 'supervisors.c', 'users.c',
+  'daemon.c', 'end_jobs.c', 'inventory.c', 'launch.c', 'replicas.c',
+  'spool.c', 'supervisors.c', 'users.c',
   c_args: '-DSUPERVISOR_FROM_BINDIR="@0@"'.format('..' / supervisor_dir / 'waka-supervisor'),
   dependencies: [agent_core, net, libuv, systemd],
 )

@@ -100,7 +100,7 @@ bool spool_record(const struct spool *spool, const struct run_id *runs, size_t c
 void spool_forget(const struct spool *spool, struct run_id run)
 {
     static const char *const suffixes[] = {SCRIPT_SUFFIX, NODES_SUFFIX, RESULT_SUFFIX,
-                                           CONTROL_SUFFIX};
+                                           DESCRIPTION_SUFFIX, CONTROL_SUFFIX};
     for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++)
         unlinkat(spool->fd, run_name(run, suffixes[i]).text, 0);
 }

@@ -6,6 +6,9 @@
 
 #include "cmd/waka-agent/core/io.h"
 
+/* See inventory.h. */
+#define DESCRIPTION_SUFFIX ".held"
+
 typedef struct spool {
     char *path;
     int fd;

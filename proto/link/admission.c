@@ -1,6 +1,12 @@
 /* Deciding who is speaking on a link, and for whom they may speak. */
 #include "proto/link/internal.h"
 
+#include <inttypes.h>
+
+enum {
+    COMPLAINT_INTERVAL_S = 60
+};
+
 static int64_t now_s(void)
 {
     return g_get_real_time() / G_USEC_PER_SEC;
@@ -16,6 +22,23 @@ static bool admit_token(struct link *link, const char *text, GError **error)
     return caller != NULL;
 }
 
+/* Such a replica tries again many times a second, and nobody hears the refusal but the log. */
+static bool check_incarnation(const struct link *link, uint64_t theirs, GError **error)
+{
+    static int64_t complained_s;
+    uint64_t ours = credentials_incarnation(link->credentials);
+    if (!ours || !theirs || ours == theirs)
+        return true;
+    if (now_s() - complained_s >= COMPLAINT_INTERVAL_S) {
+        complained_s = now_s();
+        g_warning("refused replica %" PRIu64
+                  " at %s, which is from %s a restore or recovery: stop %s",
+                  link->peer.replica_id, link->name, theirs < ours ? "before" : "after",
+                  theirs < ours ? "it" : "this one");
+    }
+    return fail(error, DENIED, "this replica belongs to another incarnation of the cluster");
+}
+
 bool link_admit(struct link *link, const Waka__Frame *first, GError **error)
 {
     if (first->body_case != WAKA__FRAME__BODY_HELLO || link->admitted)
@@ -26,6 +49,9 @@ bool link_admit(struct link *link, const Waka__Frame *first, GError **error)
         return fail(error, UNSUPPORTED, "this server does not know the connection's purpose");
     if (purpose == WAKA__HELLO__PURPOSE__PURPOSE_RAFT && link->peer.role != ROLE_REPLICA)
         return fail(error, DENIED, "only a replica may take part in Raft");
+    if (link->peer.role == ROLE_REPLICA &&
+        !check_incarnation(link, first->hello->incarnation, error))
+        return false;
 
     bool known = link->user || link->peer.role != ROLE_NONE;
     link->admitted = known || admit_token(link, first->hello->token, error);

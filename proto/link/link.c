@@ -294,7 +294,14 @@ void link_send(struct link *link, const Waka__Frame *frame)
 {
     if (link->state > LINK_OPEN)
         return;
-    wire_put_frame(&link->wire, frame);
+    Waka__Frame stamped = *frame;
+    Waka__Hello hello;
+    if (frame->body_case == WAKA__FRAME__BODY_HELLO && link->credentials) {
+        hello = *frame->hello;
+        hello.incarnation = credentials_incarnation(link->credentials);
+        stamped.hello = &hello;
+    }
+    wire_put_frame(&link->wire, &stamped);
     link_wake(link);
 }
 

@@ -1,7 +1,7 @@
 schemas = files(
   'base.proto', 'cluster.proto', 'config.proto', 'entry.proto', 'job.proto', 'node.proto',
   'policy.proto', 'queue.proto', 'reservation.proto', 'token.proto', 'waka.proto',
-  'integrity.proto',
+  'integrity.proto', 'recovery.proto',
 )
 
 protoc = find_program('protoc-c')

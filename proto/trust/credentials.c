@@ -11,6 +11,7 @@ struct credentials {
     SSL_CTX *tls;
     struct identity identity;
     char *cluster_id;
+    uint64_t incarnation;
 };
 
 static char *cluster_id_of(const X509 *authority)
@@ -80,6 +81,16 @@ const struct identity *credentials_identity(const struct credentials *credential
 const char *credentials_cluster_id(const struct credentials *credentials)
 {
     return credentials->cluster_id;
+}
+
+void credentials_set_incarnation(struct credentials *credentials, uint64_t incarnation)
+{
+    credentials->incarnation = incarnation;
+}
+
+uint64_t credentials_incarnation(const struct credentials *credentials)
+{
+    return credentials->incarnation;
 }
 
 SSL_CTX *credentials_tls(const struct credentials *credentials)

@@ -36,6 +36,11 @@ const struct identity *credentials_identity(const struct credentials *credential
 /* 32 hexadecimal digits, derived from the authority's public key. */
 const char *credentials_cluster_id(const struct credentials *credentials);
 
+/* A replica's, once it has state; else 0. Replicas of different incarnations refuse each other, so
+ * one that outlived a restore cannot overwrite it. */
+void credentials_set_incarnation(struct credentials *credentials, uint64_t incarnation);
+uint64_t credentials_incarnation(const struct credentials *credentials);
+
 /* For the rest of proto/. Both are borrowed. */
 struct ssl_ctx_st *credentials_tls(const struct credentials *credentials);
 struct evp_pkey_st *credentials_authority_key(const struct credentials *credentials);

@@ -7,6 +7,7 @@
 #include "proto/message.h"
 #include "sched/nodes/nodes.h"
 #include "sched/nodes/runs.h"
+#include "sched/recovery/recovery.h"
 #include "sched/reservations/standing.h"
 
 static bool check_word(const char *what, const char *word, size_t bytes_max, GError **error)
@@ -85,7 +86,7 @@ static void lose_runs(struct draft *draft, const struct node *node, const char *
 void node_lose(struct draft *draft, const char *name)
 {
     const struct node *node = model_node(draft->model, name);
-    if (!node || node->record->lost)
+    if (!node || node->record->lost || recovery_awaits(draft->model, node->record))
         return;
     Waka__Node record = *node->record;
     record.lost = true;
@@ -97,11 +98,23 @@ void node_lose(struct draft *draft, const char *name)
     node_put(draft, &record, "node.lost", "was lost");
 }
 
+static bool check_incarnation(const struct model *model, const Waka__Register *claim,
+                              bool is_survey, GError **error)
+{
+    if (claim->incarnation > MAX(model->cluster->incarnation, 1))
+        return fail(error, WRONG_STATE,
+                    "this node has obeyed a later incarnation of the cluster than this replica's");
+    return !is_survey || claim->inventory ||
+           fail(error, WRONG_STATE, "the cluster was restored, and asks what runs here");
+}
+
 bool node_enrol(struct draft *draft, const char *name, const Waka__Register *claim, GError **error)
 {
-    if (!check_claim(name, claim, error))
-        return false;
     const struct node *node = model_node(draft->model, name);
+    bool is_survey = recovery_needs_inventory(draft->model, node ? node->record : NULL);
+    if (!check_claim(name, claim, error) ||
+        !check_incarnation(draft->model, claim, is_survey, error))
+        return false;
     Waka__Node record = WAKA__NODE__INIT;
     if (node)
         record = *node->record;
@@ -111,16 +124,20 @@ bool node_enrol(struct draft *draft, const char *name, const Waka__Register *cla
     record.features = claim->features;
     record.spool_id = claim->spool_id;
     record.lost = false;
+    if (is_survey)
+        record.surveyed_in = draft->model->cluster->incarnation;
     if (node && message_equal(&record, node->record))
         return true;
 
-    if (node && !g_str_equal(node->record->spool_id, claim->spool_id))
+    if (node && !is_survey && !g_str_equal(node->record->spool_id, claim->spool_id))
         lose_runs(draft, node, "lost its record of what it had started");
-    bool returned = node && node->record->lost;
+    bool returned = node && (node->record->lost || is_survey);
     const char *verb = !node ? "joined" : returned ? "returned" : "changed";
     g_autofree char *kind = g_strconcat("node.", verb, NULL);
     g_autofree char *text = g_strdup_printf("%s (%u processors, %" PRIu64 " MB)", verb,
                                             claim->resources->procs, claim->resources->memory_mb);
     node_put(draft, &record, kind, text);
+    if (is_survey)
+        recovery_adopt(draft, name, claim->inventory);
     return true;
 }

@@ -44,7 +44,8 @@ struct pass *planner_look(struct planner *planner, struct moment moment,
 
 static inline bool may_start_jobs(const struct model *model)
 {
-    return !model->config->starts_no_jobs && !*model->cluster->paused_by;
+    return !model->config->starts_no_jobs && !*model->cluster->paused_by &&
+           !model->cluster->recovery;
 }
 
 /* plan.c: what the pass wants done, to unref; NULL if nothing. */

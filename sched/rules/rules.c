@@ -31,6 +31,8 @@ const struct rule *rule_of(const Waka__Request *request)
         return find_verb(cluster_rules, request->cluster->verb_case);
     case WAKA__REQUEST__NOUN_INTEGRITY:
         return find_verb(integrity_rules, request->integrity->verb_case);
+    case WAKA__REQUEST__NOUN_RECOVERY:
+        return find_verb(recovery_rules, request->recovery->verb_case);
     default:
         return NULL;
     }

@@ -48,6 +48,7 @@ struct agent {
     int64_t lease_ends_ms;
 
     uint64_t registered_index;
+    bool owes_inventory;
     uint64_t seen_incarnation;
     uint64_t seen_index;
 };
@@ -62,6 +63,7 @@ struct agent *agent_new(struct agent_setup setup, const struct agent_io *io)
                             .replica = setup.first_replica,
                             .replica_count = g_strv_length((char **)setup.replicas)};
     g_assert(agent->replica_count);
+    agent->seen_incarnation = setup.claim ? setup.claim->incarnation : 0;
     return agent;
 }
 
@@ -165,16 +167,25 @@ static void ask(const struct agent *agent, uint64_t tag, Waka__NodeRequest *node
     agent->io->send(agent->io->data, &frame);
 }
 
+static void send_claim(const struct agent *agent)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Waka__Register claim = *agent->setup.claim;
+    claim.incarnation = agent->seen_incarnation;
+    if (agent->owes_inventory)
+        claim.inventory = agent->io->take_inventory(agent->io->data, arena);
+    Waka__NodeRequest node = WAKA__NODE_REQUEST__INIT;
+    oneof_set(&node, enrol, &claim);
+    ask(agent, TAG_ENROL, &node);
+}
+
 void agent_link_opened(struct agent *agent)
 {
     if (agent->phase != PHASE_CONNECTING)
         return;
     agent->phase = agent->setup.claim ? PHASE_REGISTERING : PHASE_ATTACHED;
-    if (agent->setup.claim) {
-        Waka__NodeRequest node = WAKA__NODE_REQUEST__INIT;
-        oneof_set(&node, enrol, (Waka__Register *)agent->setup.claim);
-        ask(agent, TAG_ENROL, &node);
-    }
+    if (agent->setup.claim)
+        send_claim(agent);
 }
 
 static void send_heartbeat(struct agent *agent)
@@ -206,6 +217,7 @@ static void registered(struct agent *agent, const Waka__Reply *reply)
     log_about_replica(agent, "registered");
     agent->phase = PHASE_ATTACHED;
     agent->registered_index = reply->index;
+    agent->owes_inventory = false;
 
     Waka__Watch watch = WAKA__WATCH__INIT;
     watch.from_index = reply->index;
@@ -234,6 +246,8 @@ static void receive_own_reply(struct agent *agent, const Waka__Reply *reply)
 {
     bool refused = reply->status == WAKA__STATUS__STATUS_INVALID ||
                    reply->status == WAKA__STATUS__STATUS_DENIED;
+    if (reply->tag == TAG_ENROL && reply->status == WAKA__STATUS__STATUS_WRONG_STATE)
+        agent->owes_inventory = true;
     if (reply->tag == TAG_ENROL && refused)
         agent->io->give_up(agent->io->data, reply->message);
     if (reply->status != WAKA__STATUS__STATUS_OK)
@@ -274,6 +288,8 @@ static void receive_orders(struct agent *agent, const Waka__Orders *orders)
         leave(agent, "its orders are older than some that this node has seen");
         return;
     }
+    if (orders->incarnation > MAX(agent->seen_incarnation, 1) && agent->io->keep_incarnation)
+        agent->io->keep_incarnation(agent->io->data, orders->incarnation);
     agent->seen_incarnation = orders->incarnation;
     agent->seen_index = orders->index;
     if (g_str_equal(orders->spool_id, agent->setup.claim->spool_id)) {

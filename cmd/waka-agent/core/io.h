@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cmd/waka-agent/supervisor/contract.h"
+#include "proto/arena.h"
 #include "proto/error.h"
 #include "waka.pb-c.h"
 
@@ -37,6 +38,11 @@ struct agent_io {
     void (*control)(void *data, struct run_id run, struct control control);
     /* Removes the record, if there is one, of a run that is not running. */
     void (*forget)(void *data, struct run_id run);
+
+    /* For a cluster that was restored: every recorded run, or NULL if they cannot be read. */
+    Waka__Inventory *(*take_inventory)(void *data, struct arena *arena);
+    /* Durably, so that the next agent's claim has it. May be NULL. */
+    void (*keep_incarnation)(void *data, uint64_t incarnation);
 };
 
 static inline int64_t io_now_ms(const struct agent_io *io)

@@ -3,6 +3,7 @@ server_library = static_library('server',
   'census.c', 'channel.c', 'dialer.c', 'machine.c', 'mailer.c', 'requests.c', 'router.c', 'scheduler.c',
   'server.c', 'sessions.c', 'steward.c', 'survey.c', 'verifier.c', 'watchers.c',
   '../http/http.c', '../http/monitor.c',
+  'backups.c', 'rebirth.c',
   dependencies: server_dependencies,
 )
 server = declare_dependency(link_with: server_library, dependencies: server_dependencies)

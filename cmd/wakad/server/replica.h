@@ -3,6 +3,7 @@
 
 #include "cmd/wakad/http/monitor.h"
 #include "cmd/wakad/leader.h"
+#include "cmd/wakad/server/backups.h"
 #include "cmd/wakad/server/dialer.h"
 #include "cmd/wakad/server/mailer.h"
 #include "cmd/wakad/server/router.h"
@@ -28,6 +29,7 @@ struct replica {
     struct mailer *mailer;
     struct steward steward;
     struct verifier *verifier;
+    struct backups *backups;
     struct monitor *monitor;
 
     struct leader *leader; /* NULL unless this replica leads. */

@@ -46,6 +46,9 @@ void requests_take(void *data, struct ticket *ticket)
     else if (ticket->request->noun_case == WAKA__REQUEST__NOUN_INTEGRITY &&
              !rule_of(ticket->request))
         verifier_answer(replica->verifier, ticket);
+    else if (ticket->request->noun_case == WAKA__REQUEST__NOUN_RECOVERY &&
+             !rule_of(ticket->request))
+        backups_answer(replica->backups, ticket);
     else if (ticket->request->stale)
         answer_stale(replica, ticket);
     else

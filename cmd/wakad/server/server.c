@@ -4,6 +4,7 @@
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
+#include "cmd/wakad/server/rebirth.h"
 #include "cmd/wakad/server/replica.h"
 #include "cmd/wakad/server/survey.h"
 #include "proto/version.h"
@@ -43,6 +44,8 @@ static void on_tick(uv_timer_t *timer)
         uv_now(replica->loop) - replica->leaderless_since_ms > LEADERLESS_MS_MAX)
         watchers_dismiss(replica->watchers);
     verifier_tick(replica->verifier);
+    backups_tick(replica->backups);
+    credentials_set_incarnation(replica->credentials, replica->ledger->model->cluster->incarnation);
     machine_follow(replica);
     machine_wake(replica);
     if (!steward_tick(replica))
@@ -107,6 +110,7 @@ static bool open_ledger(struct replica *replica, GError **error)
     replica->ledger->observe = machine_observe;
     replica->ledger->hear = machine_hear;
     replica->ledger->observer = replica;
+    credentials_set_incarnation(replica->credentials, replica->ledger->model->cluster->incarnation);
     return true;
 }
 
@@ -119,6 +123,7 @@ static void start_parts(struct replica *replica)
     replica->router = router_new(loop, replica->credentials, machine_lead, replica);
     replica->scheduler = scheduler_new(loop, machine_take_plan, replica);
     replica->verifier = verifier_new(replica);
+    replica->backups = backups_new(loop, replica->ledger);
     replica->monitor = monitor_start(replica);
 
     replica->turn.data = replica->tick.data = replica;
@@ -166,6 +171,8 @@ static bool join_members(struct replica *replica, GError **error)
         return fail(error, INVALID,
                     "the certificate is for replica %" PRIu64 ", which wakad.conf does not list",
                     replica->id);
+    if (!rebirth_seed_log(settings->data, replica->ledger, &options, error))
+        return false;
     replica->replication = replication_open(&options, error);
     return replica->replication;
 }
@@ -175,6 +182,7 @@ static bool free_parts(struct replica *replica, GError **error)
     g_autoptr(Store) store = replica->ledger->store;
     bool sound = marks_check_sound(replica->settings->data, error);
     verifier_free(replica->verifier);
+    backups_free(replica->backups);
     monitor_free(replica->monitor);
     sessions_free(replica->sessions);
     mailer_free(replica->mailer);

@@ -140,7 +140,7 @@ static void quarantine(struct round *round, const char *majority)
     if (!mark_write(round->verifier->replica->settings->data, MARK_DIVERGED, reason, &error))
         machine_die(error);
     round->judged = true;
-    raise(SIGTERM);
+    raise(SIGINT); /* Unlike SIGTERM, it waits for no hand-over. */
 }
 
 /* Waits until the others have been told, so that they can say why this replica has gone. */

@@ -1,0 +1,17 @@
+/* What the spool keeps for the day when the cluster is restored from older records: a description
+ * of each run, and the latest incarnation that this node has obeyed. */
+#pragma once
+
+#include "cmd/waka-agent/spool.h"
+#include "proto/arena.h"
+
+/* Without a sync: a machine that loses the file has lost the run too. */
+bool inventory_add(const struct spool *spool, const Waka__RunOrder *order, GError **error);
+void inventory_set_suspended(const struct spool *spool, struct run_id run, bool suspended);
+
+/* Every recorded run. One whose description is missing has only its id. */
+Waka__Inventory *inventory_take(const struct spool *spool, struct arena *arena, GError **error);
+
+/* 0 if none was saved. */
+uint64_t incarnation_load(const struct spool *spool);
+bool incarnation_save(const struct spool *spool, uint64_t incarnation, GError **error);

@@ -1,0 +1,172 @@
+#include "cmd/waka/recovery/restore.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "cmd/waka/recovery/backup_file.h"
+#include "cmd/waka/recovery/commands.h"
+#include "sched/recovery/recovery.h"
+#include "store/marks.h"
+#include "store/store.h"
+
+enum {
+    ID_GAP = 1000000,
+    ID_GAP_MAX = 1000000000,
+};
+
+bool replica_folder_open(struct cli *cli, const char *path, struct replica_folder *folder,
+                         GError **error)
+{
+    *folder = (struct replica_folder){.path = path, .settings = replica_settings_load(path, error)};
+    if (!folder->settings)
+        return false;
+    arena_keep(cli->arena, folder->settings, (GDestroyNotify)replica_settings_free);
+    if (!(folder->credentials = credentials_load(path, error)))
+        return false;
+    arena_keep(cli->arena, folder->credentials, (GDestroyNotify)credentials_free);
+    folder->id = credentials_identity(folder->credentials)->replica_id;
+    return folder->id || fail(error, INVALID, "%s/cert.pem is not a replica's certificate", path);
+}
+
+bool read_id_gap(const struct arguments *arguments, guint64 *id_gap, GError **error)
+{
+    *id_gap = ID_GAP;
+    return option_number(arguments, "gap", 1, ID_GAP_MAX, id_gap, error);
+}
+
+bool rebirth_begin(struct cli *cli, struct ledger *ledger, const char *data,
+                   struct rebirth *rebirth, GError **error)
+{
+    struct store_position position = store_position(ledger->store);
+    struct draft *draft = ledger_draft(ledger, cli->moment.now_s);
+    draft->actor = cli->user;
+    recovery_begin(draft, rebirth->source, rebirth->id_gap, rebirth->founder);
+    rebirth->next_job_id = draft->model->cluster->last_job_id + 1;
+    const char *mark = arena_printf(cli->arena, "%" PRIu64 "%s", draft->model->cluster->incarnation,
+                                    rebirth->alone ? MARK_SEED_ALONE : "");
+    g_autoptr(GBytes) entry = ledger_seal(ledger, draft, position.epoch);
+    bool took_effect;
+    return mark_write(data, MARK_SEED, mark, error) &&
+           ledger_apply(ledger, position.applied_index + 1, g_bytes_get_data(entry, NULL),
+                        g_bytes_get_size(entry), &took_effect, error) &&
+           store_sync(ledger->store, error);
+}
+
+void rebirth_print(struct cli *cli, const struct rebirth *rebirth)
+{
+    cli_print(cli,
+              "%" PRIu64 " job ids are skipped: the next is %" PRIu64 ".\n"
+              "Running jobs are adopted as their agents connect, and no other job starts until\n"
+              "you have looked at `waka recovery status` and run `waka recovery release`.\n",
+              rebirth->id_gap, rebirth->next_job_id);
+}
+
+/* `waka restore` */
+
+static bool is_empty(const char *path)
+{
+    g_autoptr(GDir) directory = g_dir_open(path, 0, NULL);
+    return directory ? !g_dir_read_name(directory) : !g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+static bool has_folder_of(const struct replica_folder *folders, size_t count, uint64_t id)
+{
+    for (size_t i = 0; i < count; i++)
+        if (folders[i].id == id)
+            return true;
+    return false;
+}
+
+/* Replicas that began empty could outvote those that were restored. */
+static bool check_folder(const struct replica_folder *folders, size_t count, size_t place,
+                         GError **error)
+{
+    const struct replica_folder *folder = &folders[place];
+    if (folder->settings->joins)
+        return fail(error, INVALID,
+                    "%s was made to join a running cluster; restore into folders from `waka init`",
+                    folder->path);
+    if (!g_str_equal(credentials_cluster_id(folder->credentials),
+                     credentials_cluster_id(folders[0].credentials)))
+        return fail(error, INVALID, "%s and %s belong to different clusters", folders[0].path,
+                    folder->path);
+    for (size_t i = 0; i < folder->settings->member_count; i++)
+        if (!has_folder_of(folders, count, folder->settings->members[i].id))
+            return fail(error, INVALID,
+                        "%s/wakad.conf also lists replica %" PRIu64
+                        "; name every replica's folder, so that all begin alike",
+                        folder->path, folder->settings->members[i].id);
+    if (count != folder->settings->member_count)
+        return fail(error, INVALID, "%s/wakad.conf lists %zu members, but %zu folders are named",
+                    folder->path, folder->settings->member_count, count);
+    return is_empty(folder->settings->data) ||
+           fail(error, WRONG_STATE, "%s is not empty, and a restore replaces nothing",
+                folder->settings->data);
+}
+
+static bool fill(struct cli *cli, const struct replica_folder *folder, GBytes *image,
+                 struct rebirth *rebirth, GError **error)
+{
+    const char *data = folder->settings->data;
+    g_autoptr(Store) store =
+        store_open(data, credentials_cluster_id(folder->credentials), STORE_DURABLE, error);
+    /* Until the last step, this mark keeps wakad from starting. */
+    if (!store || !mark_write(data, MARK_SEED, "unfinished", error) ||
+        !store_import(store, g_bytes_get_data(image, NULL), g_bytes_get_size(image), error))
+        return false;
+    struct ledger *ledger = ledger_open(store, error);
+    bool begun = ledger && rebirth_begin(cli, ledger, data, rebirth, error);
+    g_clear_pointer(&ledger, ledger_free);
+    return begun;
+}
+
+/* For a directory that was empty when the command began. */
+static void undo(struct cli *cli, const char *data)
+{
+    static const char *const names[] = {"data.mdb", "lock.mdb", MARK_SEED};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        unlink(arena_printf(cli->arena, "%s/%s", data, names[i]));
+}
+
+static bool fill_all(struct cli *cli, const struct replica_folder *folders, size_t count,
+                     GBytes *image, struct rebirth *rebirth, GError **error)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (!fill(cli, &folders[i], image, rebirth, error)) {
+            for (size_t done = 0; done <= i; done++)
+                undo(cli, folders[done].settings->data);
+            return false;
+        }
+    }
+    return true;
+}
+
+bool run_restore(struct cli *cli, const struct arguments *arguments, GError **error)
+{
+    const char *path = arguments->operands[0];
+    size_t count = arguments->n_operands - 1;
+    struct replica_folder *folders = arena_array(cli->arena, struct replica_folder, count);
+    struct rebirth rebirth = {0};
+    if (!read_id_gap(arguments, &rebirth.id_gap, error))
+        return false;
+    int64_t taken_s;
+    g_autoptr(GBytes) image = backup_file_read(path, &taken_s, error);
+    if (!image)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (!replica_folder_open(cli, arguments->operands[i + 1], &folders[i], error))
+            return false;
+    for (size_t i = 0; i < count; i++)
+        if (!check_folder(folders, count, i, error))
+            return false;
+
+    rebirth.source = backup_source(cli, taken_s);
+    rebirth.founder = folders[0].settings->founder;
+    if (!fill_all(cli, folders, count, image, &rebirth, error)) {
+        g_prefix_error(error, "%s was not restored: ", path);
+        return false;
+    }
+    cli_print(cli, "Restored %s. Start wakad from each folder, on its host.\n", rebirth.source);
+    rebirth_print(cli, &rebirth);
+    return true;
+}

@@ -1,0 +1,178 @@
+#include "cmd/wakad/server/backups.h"
+
+#include <inttypes.h>
+
+#include "sched/rules/levels.h"
+#include "store/store.h"
+
+enum {
+    SLICE_BYTES = 1 << 20,
+    UNFINISHED_MAX = 4,
+    IDLE_MS_MAX = 60000,
+};
+
+struct backup {
+    char *id;
+    char *user;
+    uint64_t index;
+    struct store_snapshot *snapshot; /* NULL once the last slice has been read. */
+    uint64_t used_ms;
+
+    /* The latest, for a client that missed the reply. */
+    GBytes *slice;
+    uint64_t offset;
+
+    uv_work_t work;
+    struct ticket *ticket; /* While a thread reads the next slice. */
+    bool has_more;
+};
+
+struct backups {
+    uv_loop_t *loop;
+    struct ledger *ledger;
+    GPtrArray *open;
+};
+
+static void free_backup(void *data)
+{
+    struct backup *backup = data;
+    g_clear_pointer(&backup->snapshot, store_snapshot_free);
+    g_bytes_unref(backup->slice);
+    g_free(backup->id);
+    g_free(backup->user);
+    g_free(backup);
+}
+
+struct backups *backups_new(uv_loop_t *loop, struct ledger *ledger)
+{
+    struct backups *backups = g_new(struct backups, 1);
+    *backups = (struct backups){loop, ledger, g_ptr_array_new_with_free_func(free_backup)};
+    return backups;
+}
+
+void backups_free(struct backups *backups)
+{
+    g_ptr_array_unref(backups->open);
+    g_free(backups);
+}
+
+void backups_tick(struct backups *backups)
+{
+    for (unsigned i = backups->open->len; i-- > 0;) {
+        const struct backup *backup = backups->open->pdata[i];
+        if (!backup->ticket && uv_now(backups->loop) - backup->used_ms > IDLE_MS_MAX)
+            g_ptr_array_remove_index(backups->open, i);
+    }
+}
+
+static void send_slice(const struct backup *backup, struct ticket *ticket)
+{
+    Waka__BackupSlice slice = WAKA__BACKUP_SLICE__INIT;
+    Waka__RecoveryReply recovery = WAKA__RECOVERY_REPLY__INIT;
+    Waka__Reply reply = WAKA__REPLY__INIT;
+    slice.id = backup->id;
+    slice.index = backup->index;
+    slice.data = binary_of_bytes(backup->slice);
+    slice.last = !backup->snapshot;
+    oneof_set(&recovery, backup, &slice);
+    oneof_set(&reply, recovery, &recovery);
+    ticket_answer(ticket, &reply);
+}
+
+static void read_slice(uv_work_t *work)
+{
+    struct backup *backup = work->data;
+    backup->offset += g_bytes_get_size(backup->slice);
+    g_bytes_unref(backup->slice);
+    backup->slice = store_snapshot_read(backup->snapshot, SLICE_BYTES, &backup->has_more);
+}
+
+static void on_slice_read(uv_work_t *work, int status)
+{
+    struct backup *backup = work->data;
+    if (!backup->has_more)
+        g_clear_pointer(&backup->snapshot, store_snapshot_free);
+    send_slice(backup, g_steal_pointer(&backup->ticket));
+}
+
+static bool check_can_begin(const struct backups *backups, uint64_t from_index, GError **error)
+{
+    unsigned unfinished = 0;
+    for (unsigned i = 0; i < backups->open->len; i++)
+        unfinished += ((struct backup *)backups->open->pdata[i])->snapshot != NULL;
+    if (unfinished >= UNFINISHED_MAX)
+        return fail(error, REFUSED, "%d backups are already under way on this replica",
+                    UNFINISHED_MAX);
+    return (backups->ledger->model->cluster->incarnation &&
+            store_position(backups->ledger->store).applied_index >= from_index) ||
+           fail(error, UNAVAILABLE, "this replica is behind");
+}
+
+static struct backup *begin(struct backups *backups, const struct ticket *ticket, GError **error)
+{
+    struct store *store = backups->ledger->store;
+    struct store_snapshot *snapshot =
+        check_can_begin(backups, ticket->request->recovery->backup->from_index, error)
+            ? store_snapshot_begin(store, error)
+            : NULL;
+    if (!snapshot)
+        return NULL;
+    struct backup *backup = g_new(struct backup, 1);
+    *backup = (struct backup){.id = g_uuid_string_random(),
+                              .user = g_strdup(ticket->caller->user),
+                              .index = store_position(store).applied_index,
+                              .snapshot = snapshot,
+                              .slice = g_bytes_new(NULL, 0),
+                              .work.data = backup};
+    g_ptr_array_add(backups->open, backup);
+    g_message("%s takes a backup at index %" PRIu64, backup->user, backup->index);
+    return backup;
+}
+
+static struct backup *find(const struct backups *backups, const struct ticket *ticket,
+                           GError **error)
+{
+    for (unsigned i = 0; i < backups->open->len; i++) {
+        struct backup *backup = backups->open->pdata[i];
+        if (g_str_equal(backup->id, ticket->request->recovery->backup->id) &&
+            g_str_equal(backup->user, ticket->caller->user))
+            return backup;
+    }
+    (void)fail(error, NOT_FOUND, "the replica that was making the backup has gone; begin again");
+    return NULL;
+}
+
+static bool serve(struct backups *backups, struct ticket *ticket, GError **error)
+{
+    const struct model *model = backups->ledger->model;
+    struct call call = {
+        .caller = ticket->caller, .model = model, .level = level_of_caller(model, ticket->caller)};
+    if (ticket->request->recovery->verb_case != WAKA__RECOVERY_REQUEST__VERB_BACKUP)
+        return fail(error, UNSUPPORTED, "this server does not know that request");
+    if (!call_require(&call, LEVEL_ADMIN1, "taking a backup", error))
+        return false;
+    const Waka__ReadBackup *wanted = ticket->request->recovery->backup;
+    struct backup *backup =
+        (*wanted->id ? find(backups, ticket, error) : begin(backups, ticket, error));
+    if (!backup)
+        return false;
+    if (backup->ticket)
+        return fail(error, UNAVAILABLE, "the slice is still being read");
+    backup->used_ms = uv_now(backups->loop);
+    if (backup->snapshot && wanted->offset == backup->offset + g_bytes_get_size(backup->slice)) {
+        backup->ticket = ticket;
+        uv_queue_work(backups->loop, &backup->work, read_slice, on_slice_read);
+    } else if (wanted->offset == backup->offset) {
+        send_slice(backup, ticket);
+    } else {
+        return fail(error, INVALID, "the slices of a backup must be read in order");
+    }
+    return true;
+}
+
+void backups_answer(struct backups *backups, struct ticket *ticket)
+{
+    g_autoptr(GError) error = NULL;
+    if (!serve(backups, ticket, &error))
+        ticket_refuse(ticket, error_status(error), error->message);
+}

@@ -1,0 +1,1 @@
+sched_sources += files('adoption.c', 'recovery.c')
