@@ -65,14 +65,16 @@ def first_accepted_write(system, script):
             attempt.wait()
 
 
-def failover_ms(system, count=5):
+def failover_ms(system, count=3):
     script = write_script(system, "true", "exec /bin/true")
     pauses = []
     for _ in range(count):
+        system.make_redundant()
+        # Both get time to settle; Slurm's backup must have heard from the primary.
+        time.sleep(2)
         system.kill_leader()
         killed = time.monotonic()
         pauses.append(first_accepted_write(system, script) - killed)
-        system.revive()
     return 1000 * statistics.median(pauses)
 
 

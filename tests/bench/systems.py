@@ -2,6 +2,7 @@
 import json
 import os
 import shlex
+import shutil
 import signal
 import subprocess
 import time
@@ -50,7 +51,7 @@ class Waka(System):
         self.evaluate(self.run("waka", "local", "up", self.directory, "--replicas", 3,
                                "--nodes", 1, "--procs", SLOTS))
 
-    revive = start
+    make_redundant = start
 
     def stop(self):
         self.run("waka", "local", "down", self.directory)
@@ -68,14 +69,15 @@ class Slurm(System):
     submit = ["sbatch", "-o", "/dev/null", "-e", "/dev/null"]
     submit_held = submit + ["-H"]
 
-    def start(self):
-        self.evaluate(self.run(SLURM_SCRIPT, "up", self.directory, "--backup", "--cpus", SLOTS,
-                               "--set", "SlurmctldTimeout=1"))
+    def start(self, *options):
+        self.evaluate(self.run(SLURM_SCRIPT, "up", self.directory, "--cpus", SLOTS, *options))
 
-    def revive(self):
-        self.run(SLURM_SCRIPT, "up", self.directory)
-        # Let the backup see the primary again, or the next trial would find it still in charge.
-        time.sleep(5)
+    def make_redundant(self):
+        """Starts afresh, with a backup and the lowest timeout, which would upset other measures."""
+        self.stop()
+        shutil.rmtree(self.directory)
+        self.start("--backup", "--set", "SlurmctldTimeout=1")
+        self.run(*self.submit_held, "--wrap", "true")
 
     def stop(self):
         self.run(SLURM_SCRIPT, "down", self.directory)
