@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "sched/config/diff.h"
-#include "sched/config/playout.h"
 #include "sched/config/versions.h"
+#include "sched/pass/forecast.h"
 #include "sched/reservations/acl.h"
 #include "sched/reservations/holdings.h"
 #include "sched/text/hostlist.h"
@@ -241,12 +241,14 @@ static void compare_jobs(struct arena *arena, Waka__ConfigPlan *plan, const stru
                          const struct model *after, struct moment moment)
 {
     g_autoptr(GTimeZone) zone = config_zone(after, moment.zone);
-    g_autoptr(Playout) old = playout_run(before, moment);
-    g_autoptr(Playout) new = playout_run(after, (struct moment){moment.now_s, zone});
+    g_autoptr(Forecast) old = planner_forecast(before, moment, 0);
+    g_autoptr(Forecast) new = planner_forecast(after, (struct moment){moment.now_s, zone}, 0);
     for_each_job (job, before->queued) {
-        int64_t before_s, after_s;
-        if (playout_start(old, job->id, &before_s) && playout_start(new, job->id, &after_s))
-            compare_starts(arena, plan, job, before_s, after_s);
+        int64_t before_s = forecast_start_s(old, job->id);
+        int64_t after_s = forecast_start_s(new, job->id);
+        if (before_s && after_s)
+            compare_starts(arena, plan, job, before_s < NEVER_S ? before_s : 0,
+                           after_s < NEVER_S ? after_s : 0);
         else
             plan->unknown++;
     }

@@ -4,6 +4,7 @@
 #include "sched/nodes/runs.h"
 #include "sched/pass/pass.h"
 #include "sched/pass/planner.h"
+#include "sched/rules/chores.h"
 
 enum {
     /* In jobs considered, with a pass itself counted as some. */
@@ -74,6 +75,7 @@ static void end_due_runs(struct rehearsal *rehearsal, const struct pass *pass)
         if (visit == visit->ticket->run && job)
             run_end(draft, job, &report);
     }
+    chores_run(draft);
     keep(rehearsal, draft);
 }
 
@@ -90,8 +92,10 @@ static bool step(struct rehearsal *rehearsal, int64_t *busy_until_s)
     }
     int64_t end_s = next_end_s(pass);
     int64_t next_s = MIN(end_s, pass->deadline_s);
-    if (end_s < NEVER_S || pass->blocked->len)
+    if (next_s < NEVER_S && (end_s < NEVER_S || pass->blocked->len))
         *busy_until_s = next_s;
+    int64_t chore_s = chores_due_s(rehearsal->model, rehearsal->moment);
+    next_s = MIN(next_s, MAX(chore_s, rehearsal->moment.now_s));
     if (next_s >= NEVER_S || rehearsal->moment.now_s > *busy_until_s + IDLE_MAX_S)
         return false;
     rehearsal->moment.now_s = next_s;

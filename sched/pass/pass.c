@@ -134,6 +134,7 @@ static void go_down_the_queue(struct pass *pass)
 {
     for (unsigned i = 0; i < pass->order->len; i++) {
         struct ticket *ticket = pass->order->pdata[i];
+        ticket->verdict.rank = i + 1;
         if (ticket->verdict.settled) {
             if (ticket->verdict.reason == REASON(BOOKED))
                 note_blocked(pass, ticket);

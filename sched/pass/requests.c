@@ -1,3 +1,158 @@
+/* The questions that the pass answers, and `runjob`. */
+#include "proto/job_id.h"
+#include "sched/pass/explain.h"
+#include "sched/pass/forecast.h"
+#include "sched/pass/planner.h"
+#include "sched/policy/admit.h"
 #include "sched/rules/rules.h"
 
-const struct rule queue_rules[] = {{0}};
+enum {
+    PAGE_JOBS_MAX = 5000
+};
+
+static void count_use(const struct site *site, Waka__WaitingPage *page)
+{
+    for_each_member (index, site->up) {
+        const struct node *node = site->hosts[index].node;
+        uint64_t used = 0;
+        for (unsigned i = 0; i < node->tenants->len; i++) {
+            const struct tenant *tenant = &g_array_index(node->tenants, struct tenant, i);
+            if (tenant->job->status->state == WAKA__JOB_STATE__JOB_STATE_RUNNING)
+                used += tenant->resources->procs;
+        }
+        page->nodes++;
+        page->nodes_used += used > 0;
+        page->procs += node->profile->capacity->procs;
+        page->procs_used += used;
+    }
+}
+
+static bool list_waiting(struct call *call, GError **error)
+{
+    const struct pass *pass = planner_look(call->planner, call->moment, NULL);
+    Waka__WaitingPage *page = arena_message(call->arena, waka__waiting_page);
+    for_each_job_from (job, jobs_after(call->model->queued, call->request->queue->list->after_id)) {
+        if (page->n_jobs == PAGE_JOBS_MAX) {
+            page->next_after_id = page->jobs[page->n_jobs - 1]->job;
+            break;
+        }
+        arena_append(call->arena, page, jobs,
+                     describe_waiting(pass, roster_ticket(pass->roster, job->id), call->arena));
+    }
+    count_use(pass->site, page);
+    oneof_set(call->reply->queue, list, page);
+    return true;
+}
+
+static const struct job *find_queued(const struct call *call, uint64_t id, GError **error)
+{
+    const struct job *job = model_job(call->model, id);
+    if (!job)
+        (void)fail(error, NOT_FOUND, "there is no job %s", job_label(id).text);
+    else if (job->status->state != WAKA__JOB_STATE__JOB_STATE_QUEUED)
+        (void)fail(error, WRONG_STATE, "job %s is not queued", job_label(id).text);
+    else
+        return job;
+    return NULL;
+}
+
+static bool explain(struct call *call, GError **error)
+{
+    uint64_t id = call->request->queue->explain->id;
+    if (!find_queued(call, id, error))
+        return false;
+    Waka__Explanation *explanation = explain_job(call->planner, call->moment, id, call->arena);
+    g_autoptr(Forecast) forecast = planner_forecast(call->model, call->moment, id);
+    int64_t start_s = forecast_start_s(forecast, id);
+    explanation->never_starts = start_s >= NEVER_S;
+    if (start_s)
+        explanation->waiting->expected_start_s = start_s < NEVER_S ? start_s : 0;
+    oneof_set(call->reply->queue, explain, explanation);
+    return true;
+}
+
+static bool show_openings(struct call *call, GError **error)
+{
+    const Waka__AskOpenings *asked = call->request->queue->openings;
+    Waka__Resources unit = WAKA__RESOURCES__INIT;
+    unit.procs = 1;
+    Waka__Chunk chunk = WAKA__CHUNK__INIT;
+    chunk.count = 1;
+    chunk.unit = &unit;
+    chunk.layout = WAKA__CHUNK__LAYOUT__LAYOUT_ANYWHERE;
+    chunk.features = asked->features;
+    chunk.n_features = asked->n_features;
+    Waka__JobSpec spec = WAKA__JOB_SPEC__INIT;
+    spec.chunks = (Waka__Chunk *[]){&chunk};
+    spec.n_chunks = 1;
+    spec.user = *asked->user ? asked->user : call->caller->user;
+    spec.group = *asked->group || *asked->user ? asked->group : call->caller->group;
+    spec.account = asked->account;
+    spec.queue = asked->queue;
+    spec.qos = asked->qos;
+    spec.partition = asked->partition;
+    spec.walltime_s = 1;
+    if (!policy_admit(call, &spec, error))
+        return false;
+
+    scoped_message const Waka__JobSpec *shared = message_copy(&spec);
+    struct pass *pass = planner_look(call->planner, call->moment, NULL);
+    oneof_set(call->reply->queue, openings, list_openings(pass, shared, call->arena));
+    return true;
+}
+
+static bool show_agenda(struct call *call, GError **error)
+{
+    const char *name = call->request->queue->agenda->name;
+    const struct pass *pass = planner_look(call->planner, call->moment, NULL);
+    const struct host *host = site_node(pass->site, name);
+    if (!host)
+        return fail(error, NOT_FOUND, "there is no node %s", name);
+    oneof_set(call->reply->queue, agenda, list_agenda(pass, host, call->arena));
+    return true;
+}
+
+/* It passes over the queue, bookings and soft limits, but breaks no invariant. */
+static bool run_now(struct call *call, GError **error)
+{
+    uint64_t id = call->request->queue->run->id;
+    const struct job *job = find_queued(call, id, error);
+    if (!job)
+        return false;
+    if (job->status->holds)
+        return fail(error, WRONG_STATE, "job %s is held; release it first", job_label(id).text);
+
+    g_autoptr(Roster) roster = roster_new(call->model, call->moment);
+    roster_follow(roster, id);
+    policy_begin(roster->policy, call->moment.now_s);
+    struct ticket *ticket = roster_ticket(roster, id);
+    struct limit_obstacle why;
+    if (!limits_allow(&ticket->claim, call->moment.now_s, LIMIT_HARD, &why)) {
+        g_autofree char *text = limit_obstacle_text(&why);
+        return fail(error, REFUSED, "%s", text);
+    }
+    struct ask ask = ask_from(roster->site, ticket, call->moment.now_s);
+    g_autoptr(GArray) parts = parts_new();
+    if (place(&ask, NULL, parts)) {
+        Waka__Plan plan = WAKA__PLAN__INIT;
+        plan.fingerprint = rules_fingerprint(call->model);
+        const struct visit *visit = site_suppose(ask.site, ticket, VISIT_RUNNING, ask.span, parts);
+        arena_append(call->arena, &plan, actions, action_to_start(ask.site, visit, call->arena));
+        plan_commit(call->draft, &plan);
+    }
+    if (job->status->state == WAKA__JOB_STATE__JOB_STATE_QUEUED)
+        return fail(error, REFUSED, "what job %s needs is not free; `waka why` says more",
+                    job_label(id).text);
+    return true;
+}
+
+#define VERB(name) WAKA__QUEUE_REQUEST__VERB_##name
+
+const struct rule queue_rules[] = {
+    {VERB(LIST), "listing the queue", RULE_QUESTION, LEVEL_USER, list_waiting},
+    {VERB(EXPLAIN), "asking why a job waits", RULE_QUESTION, LEVEL_USER, explain},
+    {VERB(OPENINGS), "asking what is free", RULE_QUESTION, LEVEL_USER, show_openings},
+    {VERB(AGENDA), "asking what is planned on a node", RULE_QUESTION, LEVEL_USER, show_agenda},
+    {VERB(RUN), "starting a job ahead of the queue", RULE_WRITE, LEVEL_ADMIN2, run_now},
+    {0},
+};

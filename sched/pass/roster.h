@@ -11,6 +11,7 @@
 /* What the last pass made of a job. */
 struct verdict {
     Waka__Reason reason;
+    unsigned rank;       /* Its place in the queue, from 1. */
     bool counted;        /* Among the idle jobs, by the limits. */
     bool settled;        /* Before its turn in the queue. */
     int64_t expected_s;  /* When it should start, or 0 if the pass did not work that out. */
@@ -48,10 +49,10 @@ struct roster {
     unsigned pass_count;
     uint64_t fingerprint; /* Of the rules that it was made under. */
     const char *zone_name;
+    GStringChunk *users;
 
     /* Private. */
     GHashTable *tickets;
-    GStringChunk *users;
     bool by_user, disordered, outgrown;
 };
 

@@ -1,0 +1,103 @@
+#include "cmd/waka/queue/queue.h"
+#include "sched/text/dates.h"
+#include "sched/text/units.h"
+
+const char *queue_duration(struct cli *cli, int64_t duration_s)
+{
+    return arena_keep(cli->arena, duration_format(duration_s), g_free);
+}
+
+const char *queue_date(struct cli *cli, int64_t time_s)
+{
+    return arena_keep(cli->arena, date_format(time_s, cli->moment.zone), g_free);
+}
+
+const char *queue_state(struct cli *cli, const Waka__JobStatus *status)
+{
+    switch (status->state) {
+    case WAKA__JOB_STATE__JOB_STATE_RUNNING:
+        return "Running";
+    case WAKA__JOB_STATE__JOB_STATE_SUSPENDED:
+        return "Suspended";
+    case WAKA__JOB_STATE__JOB_STATE_COMPLETED:
+        return "Completed";
+    default:
+        break;
+    }
+    if (status->holds & WAKA__HOLD__HOLD_BATCH)
+        return "BatchHold";
+    if (status->holds & WAKA__HOLD__HOLD_SYSTEM)
+        return "SystemHold";
+    if (status->holds)
+        return status->holds & WAKA__HOLD__HOLD_USER ? "UserHold" : "Hold";
+    return status->deferred_until_s > cli->moment.now_s ? "Deferred" : "Idle";
+}
+
+static bool run_runjob(struct cli *cli, const struct arguments *arguments, GError **error)
+{
+    Waka__JobId job = WAKA__JOB_ID__INIT;
+    Waka__QueueRequest request = WAKA__QUEUE_REQUEST__INIT;
+    oneof_set(&request, run, &job);
+    if (!parse_job_id(arguments->operands[0], &job.id, error) ||
+        !cli_ask(cli, queue, &request, error))
+        return false;
+    cli_print(cli, "job '%s' started\n", arguments->operands[0]);
+    return true;
+}
+
+static const struct option_spec showq_options[] = {
+    {'r', NULL, NULL, "Only the active jobs, in more detail"},
+    {'i', NULL, NULL, "Only the eligible jobs, with their priorities; * marks a reservation"},
+    {'b', NULL, NULL, "Only the blocked jobs, with the reason"},
+    {'u', NULL, "USER", "Only this user's jobs"},
+    {'v'},
+    {0},
+};
+
+static const struct option_spec showbf_options[] = {
+    {'u', NULL, "USER", "For this user instead of you"},
+    {'g', NULL, "GROUP", "For this group"},
+    {'a', NULL, "ACCOUNT", "For this account"},
+    {'c', NULL, "CLASS", "For this class"},
+    {'q', NULL, "QOS", "For this QOS"},
+    {'p', NULL, "PARTITION", "In this partition"},
+    {'f', NULL, "FEATURE", "On nodes with this feature"},
+    {'d', NULL, "DURATION", "Only what is free for at least this long"},
+    {'n', NULL, "NODES", "Only openings on at least this many nodes"},
+    {'r', NULL, "PROCS", "Only openings of at least this many processors"},
+    {0},
+};
+
+static const struct option_spec verbose_options[] = {{'v'}, {0}};
+
+static const struct option_spec runjob_options[] = {
+    {'f', NULL, NULL, "Accepted, and changes nothing: hard limits always hold"},
+    {0},
+};
+
+#define BLOCKED_SUMMARY "Show why each blocked job is blocked"
+
+const struct command queue_commands[] = {
+    {"waka why", "JOB", "Say why a job waits, and when it should start",
+     "The answer comes from the scheduling pass itself. The expected start assumes that every job\n"
+     "uses all its walltime and that no other arrives.",
+     "waka why 12", NULL, COMMAND_JSON, run_why},
+    {"showq", NULL, "Show the active, eligible and blocked jobs", NULL, "showq\nshowq -i -u ann",
+     showq_options, COMMAND_JSON, run_showq},
+    {"mdiag -b", NULL, BLOCKED_SUMMARY, NULL, "mdiag -b", NULL, COMMAND_JSON, run_blocked},
+    {"diagnose -q", NULL, BLOCKED_SUMMARY, NULL, "diagnose -q", NULL, COMMAND_JSON, run_blocked},
+    {"checkjob", "JOB", "Show a job, and why it waits", NULL, "checkjob 12", verbose_options,
+     COMMAND_JSON, run_checkjob},
+    {"showstart", "JOB", "Show when a job should start and end", NULL, "showstart 12", NULL,
+     COMMAND_JSON, run_showstart},
+    {"showbf", NULL, "Show what a job could have at once, and for how long",
+     "Limits on credentials are not counted; `waka quota` shows those.", "showbf -d 2:00:00",
+     showbf_options, COMMAND_JSON, run_showbf},
+    {"checknode", "NODE", "Show a node, and the jobs and reservations on it", NULL, "checknode n1",
+     verbose_options, COMMAND_JSON, run_checknode},
+    {"runjob", "JOB", "Start a job now, ahead of the queue",
+     "It passes over priority, priority reservations and soft limits. Other reservations and hard\n"
+     "limits still hold, and nothing is preempted. Needs ADMIN2.",
+     "runjob 12", runjob_options, 0, run_runjob},
+    {0},
+};

@@ -1,0 +1,315 @@
+#include "sched/pass/explain.h"
+
+#include "proto/job_id.h"
+#include "sched/jobs/job.h"
+#include "sched/text/dates.h"
+
+/* Verdicts */
+
+static char *kept(struct arena *arena, char *text)
+{
+    return arena_keep(arena, text, g_free);
+}
+
+static char *impossibility_text(const struct ticket *ticket, struct arena *arena)
+{
+    if (ticket->shape->lacking)
+        return arena_printf(arena, "it asks for %s", ticket->shape->lacking);
+    if (*ticket->claim.spec->reservation)
+        return arena_printf(arena, "it will never fit inside reservation %s as that stands",
+                            ticket->claim.spec->reservation);
+    return "what is in service and open to it could never run it";
+}
+
+static char *reason_text(const struct pass *pass, const struct ticket *ticket, struct arena *arena)
+{
+    const struct verdict *verdict = &ticket->verdict;
+    const Waka__JobStatus *status = ticket->status;
+    switch (verdict->reason) {
+    case REASON(HOLD):
+        return kept(arena, job_held_reason(status));
+    case REASON(DEFERRED):
+        return arena_printf(
+            arena, "deferred until %s: %s",
+            kept(arena, date_format(status->deferred_until_s, pass->site->moment.zone)),
+            status->note);
+    case REASON(NEGATIVE_PRIORITY):
+        return "its priority is negative, and REJECTNEGPRIOJOBS is set";
+    case REASON(LIMIT):
+        return kept(arena, limit_obstacle_text(&verdict->limit));
+    case REASON(IMPOSSIBLE):
+        return impossibility_text(ticket, arena);
+    case REASON(BOOKED):
+        return "waits for resources, with a priority reservation";
+    case REASON(RESOURCES):
+        return verdict->blocker ? arena_printf(arena, "waits for resources, behind job %s",
+                                               job_label(verdict->blocker->id).text)
+                                : "waits for resources";
+    case REASON(NO_BACKFILL):
+        return arena_printf(arena, "may not overtake job %s, because of %s",
+                            job_label(verdict->blocker->id).text,
+                            pass->config->backfill.policy == BACKFILL_NONE ? "BACKFILLPOLICY NONE"
+                            : ticket->flags & FLAG_NO_BACKFILL             ? "the flag NOBF"
+                                                                           : "BACKFILLDEPTH");
+    case REASON(PREEMPTING):
+        return "waits for the jobs that it preempts to exit";
+    case REASON(PAUSED):
+        return "it could start, but the scheduler is paused or in test mode";
+    default:
+        return "starting";
+    }
+}
+
+Waka__Waiting *describe_waiting(const struct pass *pass, const struct ticket *ticket,
+                                struct arena *arena)
+{
+    Waka__Waiting *waiting = arena_message(arena, waka__waiting);
+    waiting->job = ticket->id;
+    waiting->priority = ticket->priority;
+    waiting->rank = ticket->verdict.rank;
+    waiting->reason = ticket->verdict.reason;
+    waiting->text = reason_text(pass, ticket, arena);
+    waiting->expected_start_s = waiting->reason == REASON(PAUSED) ? 0 : ticket->verdict.expected_s;
+    return waiting;
+}
+
+/* Obstacles */
+
+/* In the order in which a node is tested. */
+enum obstacle {
+    OBSTACLE_HOST = MISMATCH_HOST,
+    OBSTACLE_CLASS = MISMATCH_CLASS,
+    OBSTACLE_FEATURE = MISMATCH_FEATURE,
+    OBSTACLE_PARTITION,
+    OBSTACLE_SIZE,
+    OBSTACLE_SERVICE,
+    OBSTACLE_FENCE,
+    OBSTACLE_BUSY,
+    OBSTACLE_SHARING,
+    OBSTACLE_BOOKING,
+    OBSTACLE_QUOTA,
+    OBSTACLE_NONE,
+};
+
+static bool has_room(struct ask ask, unsigned disregards, const struct host *host,
+                     const struct amount *unit)
+{
+    struct amount room;
+    ask.disregards = disregards;
+    room_on(&ask, host, &room);
+    return amount_units(&room, unit, 1, ask.site->kinds);
+}
+
+/* Asks the pass's own question again, heeding one more kind of thing each time. */
+static enum obstacle obstacle_in_time(const struct ask *ask, const struct host *host,
+                                      const struct amount *unit)
+{
+    unsigned lenient = DISREGARD_BOOKINGS | DISREGARD_SHARING_RULES;
+    if (!amount_units(&host->capacity, unit, 1, ask->site->kinds))
+        return OBSTACLE_SIZE;
+    if (!has_room(*ask, lenient | DISREGARD_FENCES, host, unit))
+        return OBSTACLE_BUSY;
+    if (!has_room(*ask, lenient, host, unit))
+        return OBSTACLE_FENCE;
+    if (!has_room(*ask, DISREGARD_BOOKINGS, host, unit))
+        return OBSTACLE_SHARING;
+    return has_room(*ask, 0, host, unit) ? OBSTACLE_NONE : OBSTACLE_BOOKING;
+}
+
+static bool is_in_partition(const struct shape *shape, const struct host *host)
+{
+    for (const struct nodeset **partition = shape->partitions; *partition; partition++)
+        if (nodeset_has(*partition, host->index))
+            return true;
+    return false;
+}
+
+static enum obstacle obstacle_to_chunk(const struct ask *ask, const struct chunk *chunk,
+                                       const struct host *host)
+{
+    const struct claim *claim = &ask->ticket->claim;
+    const struct shape *shape = ask->ticket->shape;
+    if (!nodeset_has(chunk->pool->nodes, host->index)) {
+        enum mismatch mismatch = chunk_mismatch(
+            chunk->asked,
+            config_credential(ask->site->config, CREDENTIAL_CLASS, claim->spec->queue)->hosts,
+            host);
+        if (mismatch)
+            return (enum obstacle)mismatch;
+        if (!is_in_partition(shape, host))
+            return OBSTACLE_PARTITION;
+        return nodeset_has(shape->access->open, host->index) ? OBSTACLE_SIZE : OBSTACLE_FENCE;
+    }
+    if (!site_is_up(ask->site, host))
+        return OBSTACLE_SERVICE;
+    enum obstacle obstacle = obstacle_in_time(ask, host, &chunk->unit);
+    if (obstacle != OBSTACLE_NONE || !claim->standing->bound_to_hosts)
+        return obstacle;
+    limits_trial_begin(claim, ask->span.start_s);
+    return limits_trial_take(claim, host->node, chunk->asked->unit, 1, NULL) ? OBSTACLE_NONE
+                                                                             : OBSTACLE_QUOTA;
+}
+
+static char *fence_text(const struct ask *ask, const struct host *host)
+{
+    for (unsigned i = 0; host->holdings && i < host->holdings->len; i++) {
+        struct fence *fence = g_array_index(host->holdings, struct holding, i).fence;
+        struct span occurrence = fence_occurrence(ask->site, fence, ask->span.start_s);
+        for (int turn = 0; turn < 2; turn++) {
+            if (!fence_admits(fence, ask->ticket->shape->access, occurrence, ask->span))
+                return g_strdup_printf("kept by reservation %s", fence->record->id);
+            occurrence = fence_occurrence(ask->site, fence, occurrence.end_s);
+        }
+    }
+    return g_strdup("outside the reservation that the job must run in");
+}
+
+static char *booking_text(const struct ask *ask, const struct host *host)
+{
+    const struct visit *first = NULL;
+    for (unsigned i = 0; i < host->stays->len; i++) {
+        const struct visit *visit = g_array_index(host->stays, struct stay, i).visit;
+        if (visit->kind != VISIT_RUNNING && visit->kind != VISIT_CANCELLED &&
+            visit->ticket != ask->ticket && (!first || visit->span.start_s < first->span.start_s))
+            first = visit;
+    }
+    return g_strdup_printf("kept for job %s", first ? job_label(first->ticket->id).text : "ahead");
+}
+
+static char *quota_text(const struct ask *ask, const struct host *host)
+{
+    struct limit_obstacle why = {0};
+    limits_trial_begin(&ask->ticket->claim, ask->span.start_s);
+    const Waka__Resources *unit = ask->ticket->shape->chunks->asked->unit;
+    if (limits_trial_take(&ask->ticket->claim, host->node, unit, 1, &why))
+        return g_strdup("over a quota");
+    return limit_obstacle_text(&why);
+}
+
+static char *obstacle_text(const struct ask *ask, const struct host *host, enum obstacle obstacle)
+{
+    static const char *const texts[] = {
+        [OBSTACLE_HOST] = "not a host that it names",
+        [OBSTACLE_CLASS] = "not among the hosts of its class",
+        [OBSTACLE_FEATURE] = "without a feature that it needs",
+        [OBSTACLE_PARTITION] = "in a partition that it may not use",
+        [OBSTACLE_SIZE] = "of the wrong size",
+        [OBSTACLE_SERVICE] = "down or offline",
+        [OBSTACLE_BUSY] = "in use",
+        [OBSTACLE_SHARING] = "not shared, by the access policy or a limit on the node",
+        [OBSTACLE_NONE] = "available",
+    };
+    if (obstacle == OBSTACLE_FENCE)
+        return fence_text(ask, host);
+    if (obstacle == OBSTACLE_BOOKING)
+        return booking_text(ask, host);
+    return obstacle == OBSTACLE_QUOTA ? quota_text(ask, host) : g_strdup(texts[obstacle]);
+}
+
+/* Watching a turn */
+
+enum {
+    REJECTIONS_MAX = 32
+};
+
+struct inquiry {
+    struct arena *arena;
+    Waka__Explanation *explanation;
+    char *tokens_text;
+};
+
+static void count_rejection(struct inquiry *inquiry, const char *why)
+{
+    Waka__Explanation *explanation = inquiry->explanation;
+    for (size_t i = 0; i < explanation->n_rejections; i++) {
+        if (g_str_equal(explanation->rejections[i]->why, why) || i == REJECTIONS_MAX) {
+            explanation->rejections[i]->nodes++;
+            return;
+        }
+    }
+    Waka__Explanation__Rejection *rejection =
+        arena_message(inquiry->arena, waka__explanation__rejection);
+    rejection->why = arena_printf(inquiry->arena, "%s",
+                                  explanation->n_rejections < REJECTIONS_MAX ? why : "other");
+    rejection->nodes = 1;
+    arena_append(inquiry->arena, explanation, rejections, rejection);
+}
+
+static void count_nodes(struct inquiry *inquiry, const struct ask *ask)
+{
+    const struct shape *shape = ask->ticket->shape;
+    for (unsigned i = 0; i < ask->site->node_count; i++) {
+        const struct host *host = &ask->site->hosts[i];
+        enum obstacle furthest = OBSTACLE_HOST;
+        for (unsigned j = 0; j < shape->chunk_count && furthest != OBSTACLE_NONE; j++) {
+            enum obstacle obstacle = obstacle_to_chunk(ask, &shape->chunks[j], host);
+            furthest = MAX(furthest, obstacle);
+        }
+        g_autofree char *why = obstacle_text(ask, host, furthest);
+        count_rejection(inquiry, why);
+    }
+}
+
+static char *missing_tokens_text(const struct ask *ask, struct arena *arena)
+{
+    const struct part *missing = missing_tokens(ask);
+    if (!missing)
+        return NULL;
+    const struct host *pool = missing->host;
+    struct amount room;
+    room_on(ask, pool, &room);
+    enum obstacle obstacle = obstacle_in_time(ask, pool, &missing->amount);
+    g_autofree char *why =
+        obstacle == OBSTACLE_SIZE ? g_strdup("not declared") : obstacle_text(ask, pool, obstacle);
+    return arena_printf(arena, "it needs %d of %s and can have %d; the rest are %s",
+                        missing->amount.of[KIND_PROCS], pool->name, room.of[KIND_PROCS], why);
+}
+
+static int64_t longest_start_now_s(struct ask ask)
+{
+    g_autoptr(GArray) parts = parts_new();
+    struct claim claim = ask.ticket->claim;
+    int64_t fits_s = 0;
+    for (int64_t too_long_s = claim.walltime_s; fits_s + 1 < too_long_s;) {
+        claim.walltime_s = (fits_s + too_long_s) / 2;
+        ask.span.end_s = ask.span.start_s + claim.walltime_s;
+        bool allowed =
+            !claim.standing->limited || limits_allow(&claim, ask.span.start_s, LIMIT_SOFT, NULL);
+        *(allowed && place(&ask, NULL, parts) ? &fits_s : &too_long_s) = claim.walltime_s;
+    }
+    return fits_s;
+}
+
+static void watch_turn(void *data, struct site *site, const struct ticket *ticket)
+{
+    struct inquiry *inquiry = data;
+    struct ask ask = ask_from(site, ticket, site->moment.now_s);
+    inquiry->explanation = arena_message(inquiry->arena, waka__explanation);
+    count_nodes(inquiry, &ask);
+    inquiry->tokens_text = missing_tokens_text(&ask, inquiry->arena);
+    inquiry->explanation->starts_now_within_s = longest_start_now_s(ask);
+}
+
+Waka__Explanation *explain_job(struct planner *planner, struct moment moment, uint64_t id,
+                               struct arena *arena)
+{
+    struct inquiry inquiry = {arena};
+    const struct pass *pass =
+        planner_look(planner, moment, &(struct watcher){id, watch_turn, &inquiry});
+    const struct ticket *ticket = roster_ticket(pass->roster, id);
+    Waka__Explanation *explanation = inquiry.explanation;
+    Waka__Waiting *waiting = explanation->waiting = describe_waiting(pass, ticket, arena);
+
+    bool lacks_room = waiting->reason == REASON(BOOKED) || waiting->reason == REASON(RESOURCES) ||
+                      waiting->reason == REASON(IMPOSSIBLE);
+    if (lacks_room && inquiry.tokens_text)
+        waiting->text = arena_printf(arena, "%s: %s", waiting->text, inquiry.tokens_text);
+    if (!lacks_room)
+        explanation->n_rejections = 0;
+    /* A job that fitted at its turn lost the room to the backfill policy's choice. */
+    if (!(lacks_room || (waiting->reason == REASON(LIMIT) && ticket->verdict.counted)) ||
+        (explanation->starts_now_within_s + 1 == ticket->claim.walltime_s &&
+         pass->config->backfill.policy != BACKFILL_FIRST_FIT))
+        explanation->starts_now_within_s = 0;
+    return explanation;
+}

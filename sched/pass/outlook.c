@@ -1,0 +1,116 @@
+/* What a finished pass leaves free, and what it has put on a node. */
+#include "proto/job_id.h"
+#include "sched/pass/explain.h"
+#include "sched/text/units.h"
+
+enum {
+    OPENINGS_MAX = 64
+};
+
+static void lower_limit(int64_t *limit_s, int64_t duration_s, int64_t above_s)
+{
+    if (duration_s > above_s)
+        *limit_s = MIN(*limit_s, duration_s);
+}
+
+/* The next duration beyond which a job that starts now meets something new. */
+static int64_t next_duration_s(const struct pass *pass, int64_t above_s)
+{
+    int64_t next_s = DURATION_INFINITE_S;
+    for (unsigned i = 0; i < pass->site->tentative->len; i++) {
+        const struct visit *visit = pass->site->tentative->pdata[i];
+        lower_limit(&next_s, visit->span.start_s - pass->now_s, above_s);
+    }
+    for (unsigned i = 0; i < pass->roster->fences->all->len; i++) {
+        struct fence *fence = pass->roster->fences->all->pdata[i];
+        struct span occurrence = fence_occurrence(pass->site, fence, pass->now_s);
+        int64_t wait_s = MAX(occurrence.start_s - pass->now_s, 0);
+        lower_limit(&next_s, wait_s, above_s);
+        lower_limit(&next_s, occurrence.end_s - pass->now_s, above_s);
+        const Waka__Acl *acl = fence->record->acl;
+        for (size_t j = 0; acl && j < acl->n_entries; j++)
+            if (acl->entries[j]->type == ACL_TYPE(DURATION))
+                lower_limit(&next_s, wait_s + acl->entries[j]->number, above_s);
+    }
+    return next_s;
+}
+
+static Waka__Openings__Opening *measure(struct pass *pass, struct ticket *ticket,
+                                        int64_t duration_s, struct arena *arena)
+{
+    ticket->claim.walltime_s = duration_s;
+    ticket->shape = shapes_find(pass->roster->shapes, &ticket->claim, ticket->flags);
+    struct ask ask = ask_from(pass->site, ticket, pass->now_s);
+    Waka__Openings__Opening *opening = arena_message(arena, waka__openings__opening);
+    opening->duration_s = duration_s < DURATION_INFINITE_S ? duration_s : 0;
+    for_each_member (index, ticket->shape->pool->nodes) {
+        struct amount room = {0};
+        if (nodeset_has(pass->site->up, index))
+            room_on(&ask, &pass->site->hosts[index], &room);
+        opening->procs += room.of[KIND_PROCS];
+        opening->nodes += room.of[KIND_PROCS] > 0;
+    }
+    return opening;
+}
+
+Waka__Openings *list_openings(struct pass *pass, const Waka__JobSpec *spec, struct arena *arena)
+{
+    struct ticket ticket = {
+        .claim = policy_claim(pass->roster->policy, spec),
+        .size = 1,
+        .user = g_string_chunk_insert_const(pass->roster->users, spec->user),
+    };
+    ticket.flags = ticket.claim.standing->flags;
+    Waka__Openings *openings = arena_message(arena, waka__openings);
+    int64_t duration_s = 0;
+    for (int i = 0; duration_s < DURATION_INFINITE_S; i++) {
+        duration_s = i < OPENINGS_MAX ? next_duration_s(pass, duration_s) : DURATION_INFINITE_S;
+        Waka__Openings__Opening *opening = measure(pass, &ticket, duration_s, arena);
+        size_t count = openings->n_openings;
+        if (opening->procs == 0)
+            break;
+        if (count && openings->openings[count - 1]->procs == opening->procs)
+            openings->openings[count - 1] = opening;
+        else
+            arena_append(arena, openings, openings, opening);
+    }
+    return openings;
+}
+
+static void add_item(Waka__Agenda *agenda, char *what, struct span span, Waka__Resources *resources,
+                     struct arena *arena)
+{
+    Waka__Agenda__Item *item = arena_message(arena, waka__agenda__item);
+    item->what = what;
+    item->start_s = span.start_s;
+    item->end_s = span.end_s < NEVER_S ? span.end_s : 0;
+    item->resources = resources;
+    arena_append(arena, agenda, items, item);
+}
+
+Waka__Agenda *list_agenda(const struct pass *pass, const struct host *host, struct arena *arena)
+{
+    static const char *const states[] = {
+        [VISIT_RUNNING] = "running",       [VISIT_BOOKED] = "booked",
+        [VISIT_PREEMPTING] = "preempting", [VISIT_KEPT] = "owner",
+        [VISIT_SUSPENDED] = "suspended",   [VISIT_RESUMING] = "resuming",
+    };
+    Waka__Agenda *agenda = arena_message(arena, waka__agenda);
+    for (unsigned i = 0; i < host->stays->len; i++) {
+        const struct stay *stay = &g_array_index(host->stays, struct stay, i);
+        const struct visit *visit = stay->visit;
+        if (visit->kind != VISIT_CANCELLED)
+            add_item(agenda,
+                     arena_printf(arena, "job %s (%s)", job_label(visit->ticket->id).text,
+                                  states[visit->kind]),
+                     visit->span, resources_of_amount(pass->site, stay->amount, arena), arena);
+    }
+    for (unsigned i = 0; host->holdings && i < host->holdings->len; i++) {
+        const struct holding *holding = &g_array_index(host->holdings, struct holding, i);
+        struct span occurrence = fence_occurrence(pass->site, holding->fence, pass->now_s);
+        if (occurrence.start_s < NEVER_S)
+            add_item(agenda, arena_printf(arena, "reservation %s", holding->fence->record->id),
+                     occurrence, resources_of_amount(pass->site, &holding->amount, arena), arena);
+    }
+    return agenda;
+}
