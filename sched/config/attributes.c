@@ -133,6 +133,17 @@ static const struct parameter credential_attributes[] = {
     {"HOSTLIST", &hosts_type, OF(hosts), NULL, "The only nodes that its jobs may use.",
      .only = ON_CLASS,
      .maui = "Maui ignored a class's HOSTLIST; here, as in Moab, it confines the class's jobs"},
+    {"DEFAULT.MEM", &size_type, OF(default_memory_mb), NULL, "The `mem` of jobs that give none.", .only = ON_CLASS},
+    {"MAX.MEM", &size_type, OF(memory_max_mb), NULL, "Memory of one job.", .only = ON_CLASS},
+    {"MIN.MEM", &size_type, OF(memory_min_mb), NULL, "The least memory that a job may ask for.", .only = ON_CLASS},
+    {"MIN.WCLIMIT", &duration_type, OF(walltime_min_s), NULL, "Likewise walltime.", .only = ON_CLASS},
+    {"MIN.PROC", &count_type, OF(procs_min), NULL, "Likewise processors.", .only = ON_CLASS},
+    {"MIN.NODE", &count_type, OF(nodes_min), NULL, "Likewise nodes.", .only = ON_CLASS},
+    {"REQUIREDUSERLIST", &names_type, OF(required_users), NULL, "The only users who may submit to it.", .only = ON_CLASS},
+    {"REQUIREDGROUPLIST", &names_type, OF(required_groups), NULL, "They must be in one of these groups.", .only = ON_CLASS},
+    {"DISABLED", &boolean_type, OF(disabled), NULL, "It takes no new jobs.", .only = ON_CLASS},
+    {"ROUTE", &names_type, OF(route), NULL, "Its jobs go to the first of these classes that takes them.", .only = ON_CLASS},
+    {"ROUTEDONLY", &boolean_type, OF(routed_only), NULL, "It takes jobs only from a `ROUTE`.", .only = ON_CLASS},
     {"WCOVERRUN", &duration_type, OF(overrun_s), NULL, "In place of `JOBMAXOVERRUN`.",
      .only = ON_CLASS},
     {"NODEACCESSPOLICY", &choice_type, OF(node_access), NULL, "In place of the global one.",
@@ -149,11 +160,11 @@ static const struct parameter credential_attributes[] = {
     UNSUPPORTED("MAXJOB[* MAXPROC[* MAXNODE[* MAXMEM[* MAXPS[* MAXPE[* MAXWC[* MAXIJOB[*",
                 "a quota set can limit one user or group within a class"),
     UNSUPPORTED("ADEF ALIST CDEF", "a job names its own account and class"),
-    UNSUPPORTED("MEMBERULIST MEMBERGLIST REQUIREDUSERLIST REQUIREDACCOUNTLIST",
-                "every class is open to all, and a QOS to those whose QLIST has it"),
+    UNSUPPORTED("MEMBERULIST MEMBERGLIST REQUIREDACCOUNTLIST",
+                "a class is open to its REQUIREDUSERLIST, and a QOS to those whose QLIST has it"),
     UNSUPPORTED("DEFAULT.OS", "Waka does not power or provision nodes"),
-    UNSUPPORTED("DEFAULT.MEM DEFAULT.DISK DEFAULT.GRES DEFAULT.NODESET MIN.NODE MIN.PROC "
-                "MIN.WCLIMIT MIN.TPN OMAXJNODE OMAXJPS REQUESTGEOMETRY",
+    UNSUPPORTED("DEFAULT.DISK DEFAULT.GRES DEFAULT.NODESET "
+                "MIN.TPN OMAXJNODE OMAXJPS REQUESTGEOMETRY",
                 "Waka has no such default or bound for a job"),
     UNSUPPORTED("TRIGGER JOBTRIGGER JOBPROLOG JOBEPILOG", NO_TRIGGERS),
     {0}};
@@ -299,7 +310,8 @@ static const struct parameter scheduler_attributes[] = {
      .choices = server_modes},
     IGNORED("SERVER FBSERVER HOMEDIR RECOVERYACTION",
             "addresses and paths are each replica's own settings"),
-    UNSUPPORTED("FLAGS MINJOBID MAXJOBID", "Waka has no such setting"),
+    {"MINJOBID", &count_type, offsetof(struct config, first_job_id), NULL, "No new job has a lower number.", 0, INT32_MAX},
+    UNSUPPORTED("FLAGS MAXJOBID", "Waka has no such setting"),
     UNSUPPORTED("TRIGGER", NO_TRIGGERS),
     {0}};
 

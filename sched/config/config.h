@@ -155,6 +155,8 @@ struct config {
     int64_t kill_delay_s;
     int64_t keep_completed_s;
     bool allow_root_jobs;
+    const char *default_class;
+    int64_t first_job_id;
     const char *mail_program; /* NULL: no mail is sent. */
     bool starts_no_jobs; /* SERVERMODE TEST and the like: plan, but start and preempt nothing. */
 

@@ -121,6 +121,10 @@ struct credential_settings {
     const struct hostlist *hosts;        /* Where its jobs may run; NULL: anywhere. */
     int64_t overrun_s;                   /* WCOVERRUN; -1: the global one. */
     Waka__NodeAccess node_access;
+    /* Who and what it takes, and where it sends them on. NULL and 0: not set. */
+    bool disabled, routed_only;
+    const char *const *route, *const *required_users, *const *required_groups;
+    int64_t walltime_min_s, procs_min, nodes_min, memory_min_mb, memory_max_mb, default_memory_mb;
 
     /* QOS only. */
     int64_t queue_time_weight, xfactor_weight; /* Added to the global ones. */

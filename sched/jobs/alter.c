@@ -50,13 +50,14 @@ static bool check_started(const struct job *job, const Waka__Alter *alter,
 static bool admit_again(struct call *call, Waka__JobSpec *spec, const Waka__JobSpec *old,
                         GError **error)
 {
-    bool same_access = g_str_equal(spec->queue, old->queue) && g_str_equal(spec->qos, old->qos) &&
-                       g_str_equal(spec->account, old->account);
+    bool same_access = g_str_equal(spec->qos, old->qos) && g_str_equal(spec->account, old->account);
+    __auto_type admit = !g_str_equal(spec->queue, old->queue) ? policy_admit
+                        : same_access ? policy_admit_with_qos : policy_admit_to_class;
     fit_host_names(call->model, spec);
     if ((!g_str_equal(spec->reservation, old->reservation) &&
          !check_reservation(call->model, spec->reservation, error)) ||
         !fit_generic_resources(call, spec, error) ||
-        !(same_access ? policy_admit_with_qos : policy_admit)(call, spec, error))
+        !admit(call, spec, error))
         return false;
     fit_warn(call, spec);
     return true;

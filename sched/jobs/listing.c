@@ -180,6 +180,9 @@ static void describe_class(Waka__ClassSummary *row, const struct config *config)
     const struct credential_settings *class =
         config_credential(config, CREDENTIAL_CLASS, row->name);
     row->walltime_max_s = hard_limit(class->job_walltime_s);
+    row->memory_max_mb = class->memory_max_mb;
+    row->disabled = class->disabled;
+    row->routes = class->route && *class->route;
     row->nodes_max = hard_limit(class->job_nodes);
     row->running_max = hard_limit(class->running[MEASURE_JOBS]);
 }

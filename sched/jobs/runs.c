@@ -4,6 +4,7 @@
 #include "sched/config/config.h"
 #include "sched/jobs/changes.h"
 #include "sched/jobs/requests.h"
+#include "sched/policy/usage.h"
 
 /* An agent that is this far behind misses the oldest. */
 enum {
@@ -79,6 +80,8 @@ bool jobs_suspend(struct call *call, GError **error)
         started_job(call, call->request->job->suspend->id, "suspending a job", error);
     if (!job || !check_not_ending(job, error))
         return false;
+    if (job->status->state == WAKA__JOB_STATE__JOB_STATE_RUNNING)
+        usage_charge(call->draft, job);
     Waka__JobStatus status = *job->status;
     status.state = WAKA__JOB_STATE__JOB_STATE_SUSPENDED;
     status.suspended_since_s = status.suspended_since_s ?: call->moment.now_s;

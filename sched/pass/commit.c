@@ -231,7 +231,10 @@ void plan_commit(struct draft *draft, const Waka__Plan *plan)
     policy_begin(policy, draft->moment.now_s);
     for (size_t i = 0; i < plan->n_actions && !draft_is_full(draft); i++) {
         struct draft_mark mark = draft_mark(draft);
-        if (!act(draft, plan->actions[i], policy))
+        /* The plan may have been made just before a pause. */
+        bool too_late = *draft->model->cluster->paused_by &&
+                        (plan->actions[i]->kind == WAKA__ACTION__KIND__KIND_START || plan->actions[i]->n_victims);
+        if (too_late || !act(draft, plan->actions[i], policy))
             draft_rewind(draft, mark);
     }
 }

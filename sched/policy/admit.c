@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "sched/policy/access.h"
+#include "sched/policy/route.h"
 #include "sched/policy/terms.h"
 
 /* Maui's 99:23:59:59. */
@@ -33,8 +34,11 @@ static bool check_partition(const Waka__JobSpec *spec, const struct standing *st
     struct access access = {standing->partitions};
     if (!*spec->partition || strcmp(spec->partition, "ALL") == 0)
         return !access.names || *access.names || refuse_access("any", "partition", access, error);
-    return access_allows(access, spec->partition) ||
-           refuse_access("partition", spec->partition, access, error);
+    g_auto(GStrv) choices = g_strsplit(spec->partition, ":", -1);
+    for (char **name = choices; *name; name++)
+        if (access_allows(access, *name))
+            return true;
+    return refuse_access("partition", spec->partition, access, error);
 }
 
 static void add_feature(struct arena *arena, Waka__Chunk *chunk, const char *feature)
@@ -152,17 +156,18 @@ bool policy_admit_with_qos(struct call *call, Waka__JobSpec *spec, GError **erro
         spec->walltime_s = claim.walltime_s = default_walltime_s(terms, job_bounds);
     settle_placement(spec, terms);
 
-    return check_partition(spec, claim.standing, error) &&
+    return check_partition(spec, claim.standing, error) && check_class_bounds(call, spec, error) &&
            check_bounds(&claim, job_bounds, error) && check_procs_per_node(&claim, error) &&
            check_bounds(&claim, terms->bounds[BOUND_RUNNING], error) &&
            check_bounds(&claim, terms->bounds[BOUND_IDLE], error);
 }
 
+bool policy_admit_to_class(struct call *call, Waka__JobSpec *spec, GError **error)
+{
+    return settle_qos(call, spec, error) && policy_admit_with_qos(call, spec, error);
+}
+
 bool policy_admit(struct call *call, Waka__JobSpec *spec, GError **error)
 {
-    if (!*spec->queue)
-        spec->queue = DEFAULT_CLASS;
-    if (!config_has_class(call->model->config, spec->queue))
-        return fail(error, UNKNOWN_CLASS, "there is no class %s", spec->queue);
-    return settle_qos(call, spec, error) && policy_admit_with_qos(call, spec, error);
+    return route_job(call, spec, policy_admit_to_class, error);
 }

@@ -11,5 +11,8 @@
  * are in call->arena. Afterwards every chunk has a unit with processors, and a count. */
 bool policy_admit(struct call *call, Waka__JobSpec *spec, GError **error);
 
+/* The same for a job that stays in its class. */
+bool policy_admit_to_class(struct call *call, Waka__JobSpec *spec, GError **error);
+
 /* The same for a job that has its class and QOS, whether or not its owner has access to them. */
 bool policy_admit_with_qos(struct call *call, Waka__JobSpec *spec, GError **error);

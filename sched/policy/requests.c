@@ -53,7 +53,7 @@ static bool set_qos(struct call *call, GError **error)
     bool is_granted =
         call->level >= LEVEL_ADMIN2 &&
         g_hash_table_contains(call->model->config->credentials[CREDENTIAL_QOS], spec.qos);
-    if (!(is_granted ? policy_admit_with_qos : policy_admit)(call, &spec, error))
+    if (!(is_granted ? policy_admit_with_qos : policy_admit_to_class)(call, &spec, error))
         return false;
     spec.revision++;
     draft_job_event(call->draft, "job.changed", job->id, "QOS %s", spec.qos);

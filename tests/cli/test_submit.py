@@ -141,8 +141,10 @@ def test_the_size_of_a_script_is_limited(shell):
     assert "limit of 4.0" in shell.run("qsub /dev/zero", status=1).stderr
 
 
-def test_real_headers_are_read_or_refused_as_unsupported(shell):
-    for block in shared_file("sites/pbs-headers.txt").read_text().split("\n\n"):
-        needs_more = any(text in block for text in ("partition=parta:",))
-        result = shell.run("waka submit --check", stdin=block, status=2 if needs_more else 0)
-        assert ("is unsupported" in result.stderr) == needs_more
+def test_real_headers_are_read(shell):
+    blocks = shared_file("sites/pbs-headers.txt").read_text().split("\n\n")
+    for block in blocks:
+        job = check(shell, block)
+        assert bool(job["array"]) == (" -t " in block) and bool(job["depend"]) == ("depend" in block)
+        assert bool(job["walltime_s"]) == any(
+            "walltime" in line and line[:5] in ("#PBS ", "#MSUB") for line in block.splitlines())

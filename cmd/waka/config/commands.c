@@ -13,6 +13,21 @@ static bool showconfig(struct cli *cli, const struct arguments *arguments, GErro
     return config_print_settings(cli, option_given(arguments, "v"), error);
 }
 
+static bool set_pause(struct cli *cli, bool pause, GError **error)
+{
+    Waka__Nothing nothing = WAKA__NOTHING__INIT;
+    Waka__JobRequest request = WAKA__JOB_REQUEST__INIT;
+    if (pause)
+        oneof_set(&request, pause, &nothing);
+    else
+        oneof_set(&request, unpause, &nothing);
+    if (!cli_ask(cli, job, &request, error))
+        return false;
+    cli_print(cli, pause ? "scheduling is paused: no job starts until %s -r\n"
+                         : "scheduling has resumed; %s -p pauses it\n", cli->program);
+    return true;
+}
+
 /* Moab puts the word `config` before the line that Maui takes by itself. */
 static bool schedctl(struct cli *cli, const struct arguments *arguments, GError **error)
 {
@@ -27,7 +42,10 @@ static bool schedctl(struct cli *cli, const struct arguments *arguments, GError 
         return config_reload(cli, error);
     if (option_given(arguments, "l") && !line.n_operands)
         return config_print_settings(cli, true, error);
-    return fail_usage(error, "give -R, -l or -m LINE");
+    bool pause = option_given(arguments, "p") || option_given(arguments, "s");
+    if (pause != option_given(arguments, "r") && !arguments->n_operands)
+        return set_pause(cli, pause, error);
+    return fail_usage(error, "give -p, -r, -R, -l or -m LINE; there are no iterations to count");
 }
 
 static const struct option_spec check_options[] = {
@@ -44,6 +62,9 @@ static const struct option_spec showconfig_options[] = {
     {'v', NULL, NULL, "add the keys that have their defaults"}, {0}};
 
 static const struct option_spec schedctl_options[] = {
+    {'p', NULL, NULL, "pause: start and preempt no jobs, even after a failover"},
+    {'s', NULL, NULL, "the same"},
+    {'r', NULL, NULL, "resume"},
     {'R', NULL, NULL, "apply the site's file again; nothing restarts"},
     {'l', NULL, NULL, "list the settings"},
     {'m', NULL, NULL, "change one, as changeparam does"},
@@ -52,7 +73,7 @@ static const struct option_spec schedctl_options[] = {
 #define SCHEDCTL(program)                                                                          \
     {                                                                                              \
         .name = (program), .operands = "[LINE...]",                                                \
-        .summary = "Apply the site's file again, or list or change settings",                      \
+        .summary = "Pause or resume, apply the site's file again, or change settings",                      \
         .details =                                                                                 \
             "The file is the one from which the version in force came, as this host has it.",      \
         .examples = program " -R\n" program " -m config 'RESERVATIONDEPTH 4'",                     \

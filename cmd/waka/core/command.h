@@ -59,7 +59,7 @@ struct command {
 };
 
 /* Each ends with a row of zeros. */
-extern const struct command cluster_commands[], config_commands[], job_commands[], node_commands[],
+extern const struct command cluster_commands[], config_commands[], import_commands[], job_commands[], node_commands[],
     policy_commands[], queue_commands[], recovery_commands[], reservation_commands[],
     sim_commands[];
 

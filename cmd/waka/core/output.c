@@ -102,6 +102,9 @@ struct table *table_new(struct cli *cli, const char *headings)
     scols_table_set_termforce(table->columns,
                               cli->columns ? SCOLS_TERMFORCE_ALWAYS : SCOLS_TERMFORCE_NEVER);
     scols_table_set_termwidth(table->columns, cli->columns);
+    const char *refusal = cli_getenv(cli, "NO_COLOR");
+    scols_table_enable_colors(table->columns, cli->columns && !(refusal && *refusal) &&
+                                                  g_strcmp0(cli_getenv(cli, "TERM"), "dumb") != 0);
 
     g_auto(GStrv) names = g_strsplit(headings, " ", -1);
     for (char **name = names; *name; name++)
@@ -121,6 +124,13 @@ void table_cell(struct table *table, const char *format, ...)
         table->row = scols_table_new_line(table->columns, NULL);
     g_autofree char *safe = without_controls(text, "");
     scols_line_set_data(table->row, column, safe);
+}
+
+void table_colour(struct table *table, const char *colour)
+{
+    size_t column = (table->cells - 1) % scols_table_get_ncols(table->columns);
+    if (colour)
+        scols_cell_set_color(scols_line_get_cell(table->row, column), colour);
 }
 
 void table_print(struct table *table)

@@ -38,4 +38,8 @@ struct table *table_new(struct cli *cli, const char *headings);
 /* Fills the next cell, going on to a new row after the last column. */
 void table_cell(struct table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* Gives the last cell a colour such as "red", or none. It shows only on a terminal, and not with
+ * NO_COLOR. */
+void table_colour(struct table *table, const char *colour);
+
 void table_print(struct table *table);

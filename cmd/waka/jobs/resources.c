@@ -111,8 +111,6 @@ static bool read_reservation(struct submission *submission, const char *value, G
 
 static bool read_partition(struct submission *submission, const char *value, GError **error)
 {
-    if (strchr(value, ':'))
-        return fail_unsupported(error, "a list", "choice between partitions; name one, or none");
     submission->spec->partition = (char *)value;
     return true;
 }

@@ -1,0 +1,140 @@
+#include "sched/policy/route.h"
+
+#include <inttypes.h>
+
+#include "sched/config/config.h"
+#include "sched/jobs/job.h"
+#include "sched/text/units.h"
+
+struct journey {
+    struct call *call;
+    admission *admit;
+    GHashTable *tried; /* Names of classes, so that a route that leads in a circle ends. */
+    GString *refusals;
+};
+
+static const struct credential_settings *class_of(const struct call *call, const Waka__JobSpec *spec)
+{
+    return config_credential(call->model->config, CREDENTIAL_CLASS, spec->queue);
+}
+
+static bool is_listed(const char *const *list, const char *name)
+{
+    return !list || !*list || g_strv_contains(list, name);
+}
+
+static bool check_open(const struct call *call, const Waka__JobSpec *spec, bool routed, GError **error)
+{
+    const struct credential_settings *class = class_of(call, spec);
+    if (!config_has_class(call->model->config, spec->queue))
+        return fail(error, UNKNOWN_CLASS, "there is no class %s", spec->queue);
+    if (class->disabled)
+        return fail(error, REFUSED, "class %s is disabled", spec->queue);
+    if (class->routed_only && !routed)
+        return fail(error, DENIED, "class %s takes jobs only through a route", spec->queue);
+    if (!is_listed(class->required_users, spec->user))
+        return fail(error, DENIED, "class %s is not open to %s", spec->queue, spec->user);
+
+    bool in_group = is_listed(class->required_groups, spec->group);
+    for (size_t i = 0; i < call->caller->n_groups && g_str_equal(call->caller->user, spec->user); i++)
+        in_group |= is_listed(class->required_groups, call->caller->groups[i]);
+    return in_group || fail(error, DENIED, "class %s is open to no group of %s", spec->queue, spec->user);
+}
+
+static bool refuse(const Waka__JobSpec *spec, const char *name, char *limit, char *asked, GError **error)
+{
+    (void)fail(error, REFUSED, "%s of class %s is %s, and this job asks for %s", name, spec->queue,
+               limit, asked);
+    g_free(limit);
+    g_free(asked);
+    return false;
+}
+
+static char *count_format(uint64_t count)
+{
+    return g_strdup_printf("%" PRIu64, count);
+}
+
+/* As in Torque, a job that does not say how much memory it needs passes both bounds on it. */
+bool check_class_bounds(const struct call *call, const Waka__JobSpec *spec, GError **error)
+{
+    const struct credential_settings *class = class_of(call, spec);
+    struct job_size size = job_size(spec);
+    int64_t memory_mb = (int64_t)size.memory_mb;
+    /* Each chunk's share of `mem` was rounded up. */
+    if (class->memory_max_mb && memory_mb - (int64_t)size.units >= class->memory_max_mb)
+        return refuse(spec, "MAX.MEM", size_format(class->memory_max_mb), size_format(memory_mb), error);
+    if (memory_mb && memory_mb < class->memory_min_mb)
+        return refuse(spec, "MIN.MEM", size_format(class->memory_min_mb), size_format(memory_mb), error);
+    if (spec->walltime_s < class->walltime_min_s)
+        return refuse(spec, "MIN.WCLIMIT", duration_format(class->walltime_min_s),
+                      duration_format(spec->walltime_s), error);
+    if ((int64_t)size.procs < class->procs_min)
+        return refuse(spec, "MIN.PROC", count_format(class->procs_min), count_format(size.procs), error);
+    return (int64_t)size.units >= class->nodes_min ||
+           refuse(spec, "MIN.NODE", count_format(class->nodes_min), count_format(size.units), error);
+}
+
+static void give_default_memory(struct arena *arena, Waka__JobSpec *spec, int64_t memory_mb)
+{
+    struct job_size size = job_size(spec);
+    if (!memory_mb || size.memory_mb || !spec->n_chunks)
+        return;
+    Waka__Chunk **chunks = arena_array(arena, Waka__Chunk *, spec->n_chunks);
+    for (size_t i = 0; i < spec->n_chunks; i++) {
+        Waka__Chunk *chunk = chunks[i] = arena_message(arena, waka__chunk);
+        *chunk = *spec->chunks[i];
+        chunk->unit = arena_message(arena, waka__resources);
+        *chunk->unit = *spec->chunks[i]->unit;
+        chunk->unit->memory_mb = (memory_mb * MAX(chunk->unit->procs, 1) + size.procs - 1) / size.procs;
+    }
+    spec->chunks = chunks;
+}
+
+static bool offer(struct journey *journey, Waka__JobSpec *spec, bool routed, GError **error);
+
+static bool follow_route(struct journey *journey, Waka__JobSpec *spec, GError **error)
+{
+    for (const char *const *name = class_of(journey->call, spec)->route; *name; name++) {
+        Waka__JobSpec offered = *spec;
+        offered.queue = (char *)*name;
+        g_autoptr(GError) refusal = NULL;
+        if (g_hash_table_contains(journey->tried, *name))
+            continue;
+        if (offer(journey, &offered, true, &refusal)) {
+            *spec = offered;
+            return true;
+        }
+        if (!class_of(journey->call, &offered)->route)
+            g_string_append_printf(journey->refusals, "; %s", refusal->message);
+    }
+    return fail(error, REFUSED, "no class on the route of %s takes this job%s", spec->queue,
+                journey->refusals->str);
+}
+
+/* A route's own bounds apply too, but it settles nothing except the defaults that it has. */
+static bool offer(struct journey *journey, Waka__JobSpec *spec, bool routed, GError **error)
+{
+    struct call *call = journey->call;
+    const struct credential_settings *class = class_of(call, spec);
+    g_hash_table_add(journey->tried, spec->queue);
+    if (!check_open(call, spec, routed, error))
+        return false;
+    give_default_memory(call->arena, spec, class->default_memory_mb);
+    if (!class->route || !*class->route)
+        return journey->admit(call, spec, error);
+
+    spec->walltime_s = spec->walltime_s ?: class->default_walltime_s;
+    Waka__JobSpec trial = *spec;
+    trial.qos = "";
+    return journey->admit(call, &trial, error) && follow_route(journey, spec, error);
+}
+
+bool route_job(struct call *call, Waka__JobSpec *spec, admission *admit, GError **error)
+{
+    g_autoptr(GHashTable) tried = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GString) refusals = g_string_new(NULL);
+    if (!*spec->queue)
+        spec->queue = (char *)call->model->config->default_class;
+    return offer(&(struct journey){call, admit, tried, refusals}, spec, false, error);
+}

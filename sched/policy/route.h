@@ -1,0 +1,13 @@
+/* Which class takes a job. Private to this folder. */
+#pragma once
+
+#include "sched/rules/rules.h"
+
+typedef bool admission(struct call *call, Waka__JobSpec *spec, GError **error);
+
+/* Offers the job to its class or, if that is a route, to each class on it in turn. A class takes a
+ * job that its own attributes let in, and that `admit` accepts. */
+bool route_job(struct call *call, Waka__JobSpec *spec, admission *admit, GError **error);
+
+/* MAX.MEM, and the MIN.* of the job's class. */
+bool check_class_bounds(const struct call *call, const Waka__JobSpec *spec, GError **error);
