@@ -191,7 +191,8 @@ static const struct parameter jobs[] = {
      "Failed starts before a deferral."},
     {"DEFERCOUNT", &count_type, AT(defer_count), "24", "Deferrals before a batch hold."},
     {"ALLOWROOTJOBS", &boolean_type, AT(allow_root_jobs), "FALSE", "Whether root may submit jobs."},
-    {"DEFAULTCLASS", &name_type, AT(default_class), DEFAULT_CLASS, "The class of jobs that name none."},
+    {"DEFAULTCLASS", &name_type, AT(default_class), DEFAULT_CLASS,
+     "The class of jobs that name none."},
     {"MAILPROGRAM", &mail_program_type, AT(mail_program), NULL,
      "A program with sendmail's options, for users' mail. `DEFAULT` is `/usr/sbin/sendmail`."},
     {0}};

@@ -52,12 +52,12 @@ static bool admit_again(struct call *call, Waka__JobSpec *spec, const Waka__JobS
 {
     bool same_access = g_str_equal(spec->qos, old->qos) && g_str_equal(spec->account, old->account);
     __auto_type admit = !g_str_equal(spec->queue, old->queue) ? policy_admit
-                        : same_access ? policy_admit_with_qos : policy_admit_to_class;
+                        : same_access                         ? policy_admit_with_qos
+                                                              : policy_admit_to_class;
     fit_host_names(call->model, spec);
     if ((!g_str_equal(spec->reservation, old->reservation) &&
          !check_reservation(call->model, spec->reservation, error)) ||
-        !fit_generic_resources(call, spec, error) ||
-        !admit(call, spec, error))
+        !fit_generic_resources(call, spec, error) || !admit(call, spec, error))
         return false;
     fit_warn(call, spec);
     return true;

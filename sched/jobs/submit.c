@@ -88,7 +88,8 @@ bool check_reservation(const struct model *model, const char *name, GError **err
 static uint64_t take_job_id(struct draft *draft)
 {
     Waka__Cluster cluster = *draft->model->cluster;
-    cluster.last_job_id = MAX(cluster.last_job_id + 1, (uint64_t)draft->model->config->first_job_id);
+    cluster.last_job_id =
+        MAX(cluster.last_job_id + 1, (uint64_t)draft->model->config->first_job_id);
     draft_put(draft, KEY(CLUSTER, 0, ""), &cluster);
     return cluster.last_job_id;
 }

@@ -233,7 +233,8 @@ void plan_commit(struct draft *draft, const Waka__Plan *plan)
         struct draft_mark mark = draft_mark(draft);
         /* The plan may have been made just before a pause. */
         bool too_late = *draft->model->cluster->paused_by &&
-                        (plan->actions[i]->kind == WAKA__ACTION__KIND__KIND_START || plan->actions[i]->n_victims);
+                        (plan->actions[i]->kind == WAKA__ACTION__KIND__KIND_START ||
+                         plan->actions[i]->n_victims);
         if (too_late || !act(draft, plan->actions[i], policy))
             draft_rewind(draft, mark);
     }

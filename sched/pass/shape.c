@@ -158,7 +158,8 @@ static bool may_use_partition(const struct request *request, const char *name)
     const char *asked = request->spec->partition;
     const char *const *allowed = request->standing->partitions;
     g_auto(GStrv) choices = g_strsplit(asked, ":", -1);
-    return (!*asked || g_str_equal(asked, "ALL") || g_strv_contains((const char **)choices, name)) &&
+    return (!*asked || g_str_equal(asked, "ALL") ||
+            g_strv_contains((const char **)choices, name)) &&
            (!allowed || g_strv_contains(allowed, name));
 }
 

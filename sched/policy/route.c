@@ -13,7 +13,8 @@ struct journey {
     GString *refusals;
 };
 
-static const struct credential_settings *class_of(const struct call *call, const Waka__JobSpec *spec)
+static const struct credential_settings *class_of(const struct call *call,
+                                                  const Waka__JobSpec *spec)
 {
     return config_credential(call->model->config, CREDENTIAL_CLASS, spec->queue);
 }
@@ -23,7 +24,8 @@ static bool is_listed(const char *const *list, const char *name)
     return !list || !*list || g_strv_contains(list, name);
 }
 
-static bool check_open(const struct call *call, const Waka__JobSpec *spec, bool routed, GError **error)
+static bool check_open(const struct call *call, const Waka__JobSpec *spec, bool routed,
+                       GError **error)
 {
     const struct credential_settings *class = class_of(call, spec);
     if (!config_has_class(call->model->config, spec->queue))
@@ -36,12 +38,15 @@ static bool check_open(const struct call *call, const Waka__JobSpec *spec, bool 
         return fail(error, DENIED, "class %s is not open to %s", spec->queue, spec->user);
 
     bool in_group = is_listed(class->required_groups, spec->group);
-    for (size_t i = 0; i < call->caller->n_groups && g_str_equal(call->caller->user, spec->user); i++)
+    for (size_t i = 0; i < call->caller->n_groups && g_str_equal(call->caller->user, spec->user);
+         i++)
         in_group |= is_listed(class->required_groups, call->caller->groups[i]);
-    return in_group || fail(error, DENIED, "class %s is open to no group of %s", spec->queue, spec->user);
+    return in_group ||
+           fail(error, DENIED, "class %s is open to no group of %s", spec->queue, spec->user);
 }
 
-static bool refuse(const Waka__JobSpec *spec, const char *name, char *limit, char *asked, GError **error)
+static bool refuse(const Waka__JobSpec *spec, const char *name, char *limit, char *asked,
+                   GError **error)
 {
     (void)fail(error, REFUSED, "%s of class %s is %s, and this job asks for %s", name, spec->queue,
                limit, asked);
@@ -63,16 +68,20 @@ bool check_class_bounds(const struct call *call, const Waka__JobSpec *spec, GErr
     int64_t memory_mb = (int64_t)size.memory_mb;
     /* Each chunk's share of `mem` was rounded up. */
     if (class->memory_max_mb && memory_mb - (int64_t)size.units >= class->memory_max_mb)
-        return refuse(spec, "MAX.MEM", size_format(class->memory_max_mb), size_format(memory_mb), error);
+        return refuse(spec, "MAX.MEM", size_format(class->memory_max_mb), size_format(memory_mb),
+                      error);
     if (memory_mb && memory_mb < class->memory_min_mb)
-        return refuse(spec, "MIN.MEM", size_format(class->memory_min_mb), size_format(memory_mb), error);
+        return refuse(spec, "MIN.MEM", size_format(class->memory_min_mb), size_format(memory_mb),
+                      error);
     if (spec->walltime_s < class->walltime_min_s)
         return refuse(spec, "MIN.WCLIMIT", duration_format(class->walltime_min_s),
                       duration_format(spec->walltime_s), error);
     if ((int64_t)size.procs < class->procs_min)
-        return refuse(spec, "MIN.PROC", count_format(class->procs_min), count_format(size.procs), error);
+        return refuse(spec, "MIN.PROC", count_format(class->procs_min), count_format(size.procs),
+                      error);
     return (int64_t)size.units >= class->nodes_min ||
-           refuse(spec, "MIN.NODE", count_format(class->nodes_min), count_format(size.units), error);
+           refuse(spec, "MIN.NODE", count_format(class->nodes_min), count_format(size.units),
+                  error);
 }
 
 static void give_default_memory(struct arena *arena, Waka__JobSpec *spec, int64_t memory_mb)
@@ -86,7 +95,8 @@ static void give_default_memory(struct arena *arena, Waka__JobSpec *spec, int64_
         *chunk = *spec->chunks[i];
         chunk->unit = arena_message(arena, waka__resources);
         *chunk->unit = *spec->chunks[i]->unit;
-        chunk->unit->memory_mb = (memory_mb * MAX(chunk->unit->procs, 1) + size.procs - 1) / size.procs;
+        chunk->unit->memory_mb =
+            (memory_mb * MAX(chunk->unit->procs, 1) + size.procs - 1) / size.procs;
     }
     spec->chunks = chunks;
 }

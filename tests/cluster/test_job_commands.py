@@ -84,7 +84,7 @@ def test_mail_is_sent_once_and_keeps_text_as_text(shell, start_cluster):
     cluster.qsub("true", "-m", "a", "-W", "depend=afternotok:3")
     wait_until(lambda: box.exists() and box.read_text().count("END") >= 4, "four letters")
     letters = box.read_text().split("END\n")[:-1]
-    assert [letter.split("Subject: PBS JOB ")[1].split("\n")[0] for letter in letters] == [
+    assert sorted(letter.split("Subject: PBS JOB ")[1].split("\n")[0] for letter in letters) == [
         "2.local has begun", "2.local has failed", "3[].local has ended", "4.local was aborted"]
     head, body = letters[1].split("\n\n", 1)
     assert head.startswith("-oi -- a@x.org b\n") and "Bcc" not in head

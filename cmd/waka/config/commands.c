@@ -23,8 +23,10 @@ static bool set_pause(struct cli *cli, bool pause, GError **error)
         oneof_set(&request, unpause, &nothing);
     if (!cli_ask(cli, job, &request, error))
         return false;
-    cli_print(cli, pause ? "scheduling is paused: no job starts until %s -r\n"
-                         : "scheduling has resumed; %s -p pauses it\n", cli->program);
+    cli_print(cli,
+              pause ? "scheduling is paused: no job starts until %s -r\n"
+                    : "scheduling has resumed; %s -p pauses it\n",
+              cli->program);
     return true;
 }
 
@@ -73,7 +75,7 @@ static const struct option_spec schedctl_options[] = {
 #define SCHEDCTL(program)                                                                          \
     {                                                                                              \
         .name = (program), .operands = "[LINE...]",                                                \
-        .summary = "Pause or resume, apply the site's file again, or change settings",                      \
+        .summary = "Pause or resume, apply the site's file again, or change settings",             \
         .details =                                                                                 \
             "The file is the one from which the version in force came, as this host has it.",      \
         .examples = program " -R\n" program " -m config 'RESERVATIONDEPTH 4'",                     \

@@ -12,20 +12,23 @@ static void print_json(struct cli *cli, const struct torque *torque, const char 
     json_t *losses = json_array();
     for (size_t i = 0; i < torque->n_losses; i++) {
         const struct loss *loss = &torque->losses[i];
-        json_array_append_new(losses, json_pack("{so so ss}", "place", json_text(loss->place), "setting",
-                                                json_text(loss->setting), "why", loss->why));
+        json_array_append_new(losses,
+                              json_pack("{so so ss}", "place", json_text(loss->place), "setting",
+                                        json_text(loss->setting), "why", loss->why));
     }
-    cli_print_json(cli, json_pack("{so so}", "config", json_text(text), "not_carried_over", losses));
+    cli_print_json(cli,
+                   json_pack("{so so}", "config", json_text(text), "not_carried_over", losses));
 }
 
 /* The losses stay with the file, and are seen even when it is redirected. */
 static void print_text(struct cli *cli, const struct torque *torque, const char *text)
 {
-    cli_print(cli, "%s%s", text, torque->n_losses ? "\n# Not carried over, or only in part:\n" : "");
+    cli_print(cli, "%s%s", text,
+              torque->n_losses ? "\n# Not carried over, or only in part:\n" : "");
     for (size_t i = 0; i < torque->n_losses; i++) {
         const struct loss *loss = &torque->losses[i];
-        const char *line =
-            cli_one_line(cli, arena_printf(cli->arena, "%s: %s: %s", loss->place, loss->setting, loss->why));
+        const char *line = cli_one_line(
+            cli, arena_printf(cli->arena, "%s: %s: %s", loss->place, loss->setting, loss->why));
         cli_print(cli, "#   %s\n", line);
         if (!cli->columns)
             cli_warn(cli, "not carried over: %s", line);
@@ -57,8 +60,9 @@ const struct command import_commands[] = {
     {.name = "waka import torque",
      .operands = "FILE...",
      .summary = "Turn Torque's nodes and queues into configuration; needs no cluster",
-     .details = "A FILE is server_priv/nodes or the output of qmgr -c 'print server'; - is standard\n"
-                "input. Whatever cannot be carried over is listed.",
+     .details =
+         "A FILE is server_priv/nodes or the output of qmgr -c 'print server'; - is standard\n"
+         "input. Whatever cannot be carried over is listed.",
      .examples = "qmgr -c 'print server' | waka import torque - server_priv/nodes > torque.cfg",
      .flags = COMMAND_JSON,
      .run = import_torque},

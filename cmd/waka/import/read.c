@@ -61,7 +61,8 @@ static bool set_attribute(struct torque *torque, struct object *object, struct a
         attribute->value = arena_printf(torque->arena, "%s,%s", attribute->value, given.value);
     else
         *attribute = given;
-    return (object->n_attributes <= ATTRIBUTES_MAX && strlen(attribute->value) <= VALUE_BYTES_MAX) ||
+    return (object->n_attributes <= ATTRIBUTES_MAX &&
+            strlen(attribute->value) <= VALUE_BYTES_MAX) ||
            fail(error, INVALID, "%s is over the limit of %d attributes, of %d bytes each",
                 object->name, ATTRIBUTES_MAX, VALUE_BYTES_MAX);
 }
@@ -118,11 +119,13 @@ static bool describe_node(struct torque *torque, const char *name, char *words, 
         char *value = word;
         strsep(&value, "=");
         if (!is_plain_name(word) || (value && !*value))
-            return fail(error, INVALID, "'%s' does not fit the form NAME [np=N] [gpus=N] [PROPERTY...]",
+            return fail(error, INVALID,
+                        "'%s' does not fit the form NAME [np=N] [gpus=N] [PROPERTY...]",
                         *word ? word : "=");
         if (value && (is_word(word, "np") || is_word(word, "gpus")) &&
             !g_ascii_string_to_unsigned(value, 10, is_word(word, "np"), COUNT_MAX, NULL, NULL))
-            return fail(error, INVALID, "%s must be a number up to %d, not '%s'", word, COUNT_MAX, value);
+            return fail(error, INVALID, "%s must be a number up to %d, not '%s'", word, COUNT_MAX,
+                        value);
         struct attribute given = {value ? word : "properties", value ?: word, place};
         if (!set_attribute(torque, node, given, !value, error))
             return false;
@@ -163,8 +166,9 @@ bool torque_read(struct torque *torque, const char *label, GBytes *text, GError 
     g_string_replace(whole, BYTE_ORDER_MARK, "", 1);
     char **lines = g_strsplit_set(whole->str, strchr(whole->str, '\n') ? "\n" : "\r", -1);
     arena_keep(torque->arena, lines, (GDestroyNotify)g_strfreev);
-    bool is_dump = g_regex_match_simple("(^|[\\r\\n])[ \\t]*(create|set)[ \\t]+(queue|server|node)\\b",
-                                        whole->str, G_REGEX_RAW | G_REGEX_CASELESS, 0);
+    bool is_dump =
+        g_regex_match_simple("(^|[\\r\\n])[ \\t]*(create|set)[ \\t]+(queue|server|node)\\b",
+                             whole->str, G_REGEX_RAW | G_REGEX_CASELESS, 0);
     for (unsigned i = 0; lines[i]; i++) {
         char *line = tidy(lines[i]);
         const char *place = arena_printf(torque->arena, "%s:%u", label, i + 1);

@@ -15,10 +15,10 @@ struct writer {
 
 static void lose(struct writer *writer, struct attribute *attribute, const char *why)
 {
-    struct loss loss = {
-        attribute->place,
-        arena_printf(writer->arena, "%s %s = %s", writer->subject, attribute->name, attribute->value),
-        why};
+    struct loss loss = {attribute->place,
+                        arena_printf(writer->arena, "%s %s = %s", writer->subject, attribute->name,
+                                     attribute->value),
+                        why};
     if (!attribute->is_taken)
         arena_append(writer->arena, writer->torque, losses, loss);
     attribute->is_taken = true;
@@ -91,8 +91,14 @@ struct mapping {
     const char *why;   /* Any other value is lost. */
 };
 
-#define NEEDLESS(name) {name, .usual = "*"}
-#define LOST(name, reason) {name, .why = reason}
+#define NEEDLESS(name)                                                                             \
+    {                                                                                              \
+        name, .usual = "*"                                                                         \
+    }
+#define LOST(name, reason)                                                                         \
+    {                                                                                              \
+        name, .why = reason                                                                        \
+    }
 
 static const struct mapping resource_mappings[] = {
     {"resources_default.walltime", " DEFAULT.WCLIMIT=", as_duration},
@@ -115,13 +121,21 @@ static const struct mapping resource_mappings[] = {
     {0},
 };
 
-#define ONE_BY_DEFAULT(name) {"resources_default." name, .usual = "1", .why = "a job that asks for no size gets one processor; see DEFAULT.TPN"}
+#define ONE_BY_DEFAULT(name)                                                                       \
+    {                                                                                              \
+        "resources_default." name,                                                                 \
+            .usual = "1", .why = "a job that asks for no size gets one processor; see DEFAULT.TPN" \
+    }
 
 static const struct mapping shared_mappings[] = {
-    ONE_BY_DEFAULT("nodes"), ONE_BY_DEFAULT("nodect"), ONE_BY_DEFAULT("ncpus"), ONE_BY_DEFAULT("procs"),
+    ONE_BY_DEFAULT("nodes"),
+    ONE_BY_DEFAULT("nodect"),
+    ONE_BY_DEFAULT("ncpus"),
+    ONE_BY_DEFAULT("procs"),
     LOST("resources_", "Waka has no such default or bound"),
     LOST("max_queuable", "a user may have 2,000,000 jobs; MAXIJOB caps how many of them compete"),
-    LOST("max_user_queuable", "a user may have 2,000,000 jobs; MAXIJOB caps how many of them compete"),
+    LOST("max_user_queuable",
+         "a user may have 2,000,000 jobs; MAXIJOB caps how many of them compete"),
     {0},
 };
 
@@ -129,11 +143,15 @@ static const struct mapping queue_mappings[] = {
     {"max_running", " MAXJOB=", as_count},
     {"max_user_run", " MAXJOBPERUSER=", as_count},
     {"priority", .usual = "0", .why = "give the class a PRIORITY, and set CLASSWEIGHT"},
-    {"started", .usual = "true", .why = "its jobs will start; a quota of 0 slots would keep them waiting"},
+    {"started", .usual = "true",
+     .why = "its jobs will start; a quota of 0 slots would keep them waiting"},
     LOST("keep_completed", "KEEPCOMPLETED is one setting for all classes"),
     LOST("kill_delay", "JOBKILLDELAY is one setting for all classes"),
-    NEEDLESS("route_held_jobs"), NEEDLESS("route_waiting_jobs"), NEEDLESS("route_retry_time"),
-    NEEDLESS("route_lifetime"), NEEDLESS("acl_group_sloppy"),
+    NEEDLESS("route_held_jobs"),
+    NEEDLESS("route_waiting_jobs"),
+    NEEDLESS("route_retry_time"),
+    NEEDLESS("route_lifetime"),
+    NEEDLESS("acl_group_sloppy"),
     {0},
 };
 
@@ -143,7 +161,10 @@ static const struct mapping node_mappings[] = {
     {"gpus", " GRES=", as_gpus},
     {"properties", " FEATURES=", as_names},
     {"state", .usual = "free", .why = "`waka nodes offline` takes a node out of service"},
-    NEEDLESS("ntype"), NEEDLESS("status"), NEEDLESS("mom_"), NEEDLESS("gpu_status"),
+    NEEDLESS("ntype"),
+    NEEDLESS("status"),
+    NEEDLESS("mom_"),
+    NEEDLESS("gpu_status"),
     {0},
 };
 
@@ -156,19 +177,34 @@ static const struct mapping server_mappings[] = {
     {"max_group_run", "\nGROUPCFG[DEFAULT] MAXJOB=", as_count},
     {"sendmail_path", "\nMAILPROGRAM ", as_path},
     {"scheduling", .usual = "true", .why = "`schedctl -p` pauses the scheduler"},
-    {"query_other_jobs", .usual = "true", .why = "everybody sees every job, though not its script or paths"},
-    {"auto_node_np", .usual = "false", .why = "delete PROCS= from NODECFG to use what each agent finds"},
-    {"acl_host_enable", .usual = "false", .why = "a host may submit if it has an agent or a replica"},
+    {"query_other_jobs", .usual = "true",
+     .why = "everybody sees every job, though not its script or paths"},
+    {"auto_node_np", .usual = "false",
+     .why = "delete PROCS= from NODECFG to use what each agent finds"},
+    {"acl_host_enable", .usual = "false",
+     .why = "a host may submit if it has an agent or a replica"},
     {"acl_user_enable", .usual = "false", .why = "give each class a REQUIREDUSERLIST"},
     {"owner_purge", .usual = "false", .why = "no job is purged before its end is confirmed"},
     {"nppcu", .usual = "1"},
     LOST("submit_hosts", "a host may submit if it has an agent or a replica"),
     LOST("mail_", "the mail program chooses the sender and the domain, and Waka the wording"),
-    NEEDLESS("acl_hosts"), NEEDLESS("acl_users"), NEEDLESS("log_"), NEEDLESS("scheduler_iteration"),
-    NEEDLESS("node_check_rate"), NEEDLESS("node_ping_rate"), NEEDLESS("tcp_"), NEEDLESS("mom_job_sync"),
-    NEEDLESS("job_stat_rate"), NEEDLESS("poll_jobs"), NEEDLESS("job_start_timeout"),
-    NEEDLESS("moab_array_compatible"), NEEDLESS("pbs_version"), NEEDLESS("server_name"),
-    NEEDLESS("min_threads"), NEEDLESS("max_threads"), NEEDLESS("timeout_for_"),
+    NEEDLESS("acl_hosts"),
+    NEEDLESS("acl_users"),
+    NEEDLESS("log_"),
+    NEEDLESS("scheduler_iteration"),
+    NEEDLESS("node_check_rate"),
+    NEEDLESS("node_ping_rate"),
+    NEEDLESS("tcp_"),
+    NEEDLESS("mom_job_sync"),
+    NEEDLESS("job_stat_rate"),
+    NEEDLESS("poll_jobs"),
+    NEEDLESS("job_start_timeout"),
+    NEEDLESS("moab_array_compatible"),
+    NEEDLESS("pbs_version"),
+    NEEDLESS("server_name"),
+    NEEDLESS("min_threads"),
+    NEEDLESS("max_threads"),
+    NEEDLESS("timeout_for_"),
     NEEDLESS("allow_node_submit"),
     {0},
 };
@@ -180,7 +216,8 @@ static bool names(const struct mapping *mapping, const struct attribute *attribu
                      : g_str_equal(attribute->name, mapping->torque);
 }
 
-static void put(struct writer *writer, struct attribute *attribute, const char *waka, converter *convert)
+static void put(struct writer *writer, struct attribute *attribute, const char *waka,
+                converter *convert)
 {
     const char *value = convert(writer->arena, attribute->value);
     if (value)
@@ -190,15 +227,17 @@ static void put(struct writer *writer, struct attribute *attribute, const char *
     attribute->is_taken = true;
 }
 
-static void map_one(struct writer *writer, struct attribute *attribute, const struct mapping *mappings)
+static void map_one(struct writer *writer, struct attribute *attribute,
+                    const struct mapping *mappings)
 {
-    for (const struct mapping *mapping = mappings; mapping->torque && !attribute->is_taken; mapping++) {
+    for (const struct mapping *mapping = mappings; mapping->torque && !attribute->is_taken;
+         mapping++) {
         if (!names(mapping, attribute))
             continue;
         if (mapping->waka)
             put(writer, attribute, mapping->waka, mapping->convert);
-        else if (mapping->usual &&
-                 (*mapping->usual == '*' || g_ascii_strcasecmp(mapping->usual, attribute->value) == 0))
+        else if (mapping->usual && (*mapping->usual == '*' ||
+                                    g_ascii_strcasecmp(mapping->usual, attribute->value) == 0))
             attribute->is_taken = true;
         else if (mapping->why)
             lose(writer, attribute, mapping->why);
@@ -315,7 +354,8 @@ static void write_queues(struct writer *writer)
         g_string_append(writer->text, "# Waka always has this class; Torque did not.\n"
                                       "CLASSCFG[" DEFAULT_CLASS "] DISABLED=TRUE\n");
     if (strstr(writer->text->str, " HOSTLIST="))
-        g_string_append(writer->text, "# HOSTLIST is meant as Waka reads it.\nMAUIWARNINGS FALSE\n");
+        g_string_append(writer->text,
+                        "# HOSTLIST is meant as Waka reads it.\nMAUIWARNINGS FALSE\n");
 }
 
 /* The server */
@@ -329,7 +369,8 @@ static void write_admins(struct writer *writer, const char *torque_name, const c
         return;
     g_autofree char *words = g_strdelimit(g_strdup(users), ",", ' ');
     g_string_append_printf(writer->text, "\n%s %s", waka, words);
-    lose(writer, list, "the users are kept, but count only on a replica until ADMINHOSTS names more hosts");
+    lose(writer, list,
+         "the users are kept, but count only on a replica until ADMINHOSTS names more hosts");
 }
 
 static void write_server(struct writer *writer)

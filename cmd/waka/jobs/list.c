@@ -32,7 +32,8 @@ static const Waka__Waiting *waiting_from(struct cli *cli, struct reasons *reason
         list.after_id = reasons->after_id = id - 1;
         Waka__QueueRequest request = WAKA__QUEUE_REQUEST__INIT;
         oneof_set(&request, list, &list);
-        const Waka__Reply *reply = reasons->unavailable ? NULL : cli_ask(cli, queue, &request, NULL);
+        const Waka__Reply *reply =
+            reasons->unavailable ? NULL : cli_ask(cli, queue, &request, NULL);
         reasons->unavailable = !reply;
         page = reasons->page = reply ? reply->queue->list : NULL;
     }
@@ -59,7 +60,8 @@ static const char *reason_of(struct cli *cli, struct reasons reasons[2], const W
         return "";
     uint64_t id = status->array ? job_member_id(job->id, 0) : job->id;
     bool is_unmade = job_is_member(job->id) && !status->attempt && *status->note;
-    const Waka__Waiting *waiting = is_unmade ? NULL : waiting_from(cli, &reasons[job_is_member(id)], id);
+    const Waka__Waiting *waiting =
+        is_unmade ? NULL : waiting_from(cli, &reasons[job_is_member(id)], id);
     bool is_own = waiting && (status->array ? job_number(waiting->job) : waiting->job) == job->id;
     return is_own ? waiting->text : status->note;
 }
@@ -69,8 +71,11 @@ static const char *detail_text(struct cli *cli, const Waka__Job *job, const char
     const Waka__JobStatus *status = job->status;
     const char *colon = *status->note ? ": " : "";
     if (status->array) {
-        const char *more = job_has_ended(status) && status->exit_status == JOB_CANCELLED_STATUS ? status->note : reason;
-        return arena_printf(cli->arena, "%s%s%s", array_progress_text(cli->arena, status), *more ? ": " : "", more);
+        const char *more = job_has_ended(status) && status->exit_status == JOB_CANCELLED_STATUS
+                               ? status->note
+                               : reason;
+        return arena_printf(cli->arena, "%s%s%s", array_progress_text(cli->arena, status),
+                            *more ? ": " : "", more);
     }
     switch (job_phase(status)) {
     case PHASE_QUEUED:

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cmd/waka/cli.h"
-#include "sched/jobs/job.h"
+#include "sched/jobs/array.h"
 #include "sched/rules/chores.h"
 #include "sched/rules/rules.h"
 
@@ -330,6 +330,64 @@ static void qstat_has_torques_layouts(void)
     g_assert_cmpstr(world.printed, ==, "2.hpc\n");
 }
 
+static void ranges_agree_with_bits(void)
+{
+    g_autoptr(Arena) arena = arena_new();
+    const Waka__Ranges *set = NULL;
+    uint64_t bits = 0;
+    for (int round = 0; round < 2000; round++) {
+        uint32_t first = g_test_rand_int_range(0, 60), last = g_test_rand_int_range(first, 60);
+        uint64_t mask = (UINT64_C(2) << last) - (UINT64_C(1) << first);
+        const Waka__Ranges *range = ranges_of(arena, first, last);
+        set = (round % 2 ? ranges_without : ranges_union)(arena, set, range);
+        bits = round % 2 ? bits & ~mask : bits | mask;
+        g_assert_true(ranges_are_valid(set, 59));
+        g_assert_cmpint(ranges_count(set), ==, __builtin_popcountll(bits));
+        g_assert_cmpint(ranges_count(ranges_common(arena, set, ranges_of(arena, 10, 19))), ==,
+                        __builtin_popcountll(bits >> 10 & 1023));
+        for (uint32_t number = 0; number < 62; number++)
+            g_assert_cmpint(ranges_have(set, number), ==, bits >> number & 1);
+    }
+}
+
+static void next_entry(void)
+{
+    world.draft->size_bytes = 0;
+}
+
+static void an_array_is_small_however_large(void)
+{
+    expect("ann", "qsub -t 0-16777215", 0, "1[].hpc\n");
+    g_assert_cmpint(g_tree_nnodes(world.model->jobs), ==, 1 + ARRAY_QUEUED_MAX);
+    g_assert_cmpuint(waka__job_status__get_packed_size(status_of(1)), <, 64);
+    expect("ann", "qhold 1[]", 0, "");
+    g_assert_cmpint(g_tree_nnodes(world.model->jobs), ==, 1);
+    expect("ann", "qrls -t 16777215 1[]", 0, "");
+    expect("ann", "qstat 1.16777215", 0, "STDIN-16777215");
+    expect("ann", "qdel 1.5-9", 2, "is not a job id");
+    g_assert_cmpint(g_tree_nnodes(world.model->queued), ==, 1);
+}
+
+static void what_does_not_fit_in_an_entry_is_settled_in_the_next(void)
+{
+    expect("ann", "qsub -h", 0, "1.hpc");
+    expect("ann", "qsub -W depend=afterany:1 -t 1-3", 0, "2[].hpc");
+    expect("ann", "qsub -W depend=afterok:1", 0, "3.hpc");
+    world.draft->size_bytes = 1 << 20;
+    expect("ann", "qdel 1", 0, "");
+    expect("ann", "qsub -t 1-2", 0, "4[].hpc");
+    g_assert_cmpint(g_tree_nnodes(world.model->queued), ==, 1);
+    g_assert_cmpint(chores_due_s(world.model, world.draft->moment), <=, START_S);
+
+    next_entry();
+    chores_run(world.draft);
+    expect("ann", "qselect -s Q", 0, "2[1].hpc\n2[2].hpc\n2[3].hpc\n4[1].hpc\n4[2].hpc\n");
+    g_assert_cmpint(g_tree_nnodes(world.model->queued), ==, 5);
+    g_assert_true(job_has_ended(status_of(3)));
+    g_assert_null(model_next(world.model, &KEY(DEPENDENT, 0, "")));
+    g_assert_null(model_next(world.model, &KEY(ALARM, 0, "")));
+}
+
 #define ADD(test) g_test_add_data_func("/jobs/" #test, test, play)
 
 int main(int argc, char **argv)
@@ -344,6 +402,9 @@ int main(int argc, char **argv)
     ADD(a_script_is_private);
     ADD(a_blob_goes_with_its_last_job);
     ADD(a_long_listing_comes_in_pages);
+    ADD(ranges_agree_with_bits);
+    ADD(an_array_is_small_however_large);
+    ADD(what_does_not_fit_in_an_entry_is_settled_in_the_next);
     ADD(qstat_has_torques_layouts);
     return g_test_run();
 }
