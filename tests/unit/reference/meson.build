@@ -1,0 +1,1 @@
+unit_tests += [['reference', files('main.c', 'reasons.c', 'slow.c', 'world.c'), [sched]]]
