@@ -5,13 +5,11 @@ classic_names = []
 
 foreach folder : ['core', 'cluster', 'config', 'import', 'jobs', 'nodes', 'policy', 'queue', 'replay',
                   'recovery', 'reservations', 'sim']
-  if fs.exists(folder / 'meson.build')
-    subdir(folder)
-  endif
+  subdir(folder)
 endforeach
 
 cli_library = static_library('cli', cli_sources, dependencies: cli_dependencies)
-cli = declare_dependency(link_whole: cli_library, dependencies: cli_dependencies)
+cli = declare_dependency(link_with: cli_library, dependencies: cli_dependencies)
 waka = executable('waka', 'main.c', dependencies: [cli, net], install: true, install_tag: 'client')
 
 foreach name : classic_names

@@ -1,5 +1,6 @@
 /* The questions that the pass answers, and `runjob`. */
 #include "proto/job_id.h"
+#include "sched/jobs/settle.h"
 #include "sched/pass/explain.h"
 #include "sched/pass/forecast.h"
 #include "sched/pass/planner.h"
@@ -47,9 +48,10 @@ static bool list_waiting(struct call *call, GError **error)
 static const struct job *find_queued(const struct call *call, uint64_t id, GError **error)
 {
     const struct job *job = model_job(call->model, id);
-    if (!job)
+    Waka__JobStatus scratch;
+    if (!jobs_status_of(call->model, id, &scratch))
         (void)fail(error, NOT_FOUND, "there is no job %s", job_label(id).text);
-    else if (job->status->state != WAKA__JOB_STATE__JOB_STATE_QUEUED)
+    else if (!job || job->status->state != WAKA__JOB_STATE__JOB_STATE_QUEUED)
         (void)fail(error, WRONG_STATE, "job %s is not queued", job_label(id).text);
     else
         return job;

@@ -66,7 +66,8 @@ def test_queues_nodes_and_the_server(shell):
 
 
 def test_files_saved_on_windows_import_as_clean_ones(shell):
-    saved = ["\ufeff" + text.replace("\n", " \r\n").replace(" np", "\tNP") for text in (NODES, DUMP)]
+    saved = ["\ufeff" + text.replace("\n", " \r\n").replace(" np", "\tNP")
+             for text in (NODES, DUMP)]
     assert imported(shell, *saved) == imported(shell, NODES, DUMP)
 
 

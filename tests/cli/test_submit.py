@@ -145,6 +145,7 @@ def test_real_headers_are_read(shell):
     blocks = shared_file("sites/pbs-headers.txt").read_text().split("\n\n")
     for block in blocks:
         job = check(shell, block)
-        assert bool(job["array"]) == (" -t " in block) and bool(job["depend"]) == ("depend" in block)
+        assert bool(job["array"]) == (" -t " in block)
+        assert bool(job["depend"]) == ("depend" in block)
         assert bool(job["walltime_s"]) == any(
             "walltime" in line and line[:5] in ("#PBS ", "#MSUB") for line in block.splitlines())

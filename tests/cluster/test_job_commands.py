@@ -36,7 +36,8 @@ def test_members_know_their_index_and_name_their_output(cluster):
     assert full_id == "1[].local\n"
     assert "1 of 3 members failed" in cluster.run("waka wait 1", status=1).stderr
     assert (cluster.cwd / "é logs/a.o1-7").read_text() == "1[7].local 7 a-7\n"
-    assert (cluster.cwd / "err-2").read_text() == cluster.run("waka logs -e 1[2]").stdout == "oops\n"
+    assert (cluster.cwd / "err-2").read_text() == "oops\n"
+    assert cluster.run("waka logs -e 1[2]").stdout == "oops\n"
     assert cluster.run("qselect -s C").stdout.split() == [f"1[{i}].local" for i in (1, 2, 7)]
     assert cluster.qsub("true") == 2
 

@@ -2,9 +2,6 @@
 
 #include <string.h>
 
-#pragma weak queue_commands
-#pragma weak reservation_commands
-
 static const struct command *const tables[] = {
     job_commands,    queue_commands,   node_commands,     reservation_commands, policy_commands,
     config_commands, cluster_commands, recovery_commands, sim_commands,         import_commands,
@@ -20,7 +17,7 @@ GPtrArray *commands_under(struct arena *arena, const char *prefix)
 {
     GPtrArray *found = arena_keep(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
-        for (const struct command *command = tables[i]; command && command->name; command++)
+        for (const struct command *command = tables[i]; command->name; command++)
             if (is_under(command->name, prefix))
                 g_ptr_array_add(found, (void *)command);
     return found;

@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <string.h>
 
+#include "cmd/waka/core/registry.h"
 #include "cmd/waka/jobs/jobs.h"
 #include "sched/text/units.h"
 
@@ -221,12 +222,14 @@ static bool read_moab_verb(struct arguments *arguments, struct change *change, G
     case 'C':
         return fail_usage(error, "-C is unsupported: jobs are not checkpointed");
     default:
-        return fail_usage(error, "give one of -c, -h, -u, -R, -s, -r, -N and -x");
+        return fail_usage(error, "give one of -c, -h, -u, -R, -s, -r and -N, or -x and one job");
     }
 }
 
 bool run_mjobctl(struct cli *cli, const struct arguments *arguments, GError **error)
 {
+    if (option_given(arguments, "x") && arguments->n_options == 1 && arguments->n_operands == 1)
+        return command_named(cli->arena, "runjob")->run(cli, arguments, error);
     struct arguments rest = *arguments;
     struct change change = {0};
     return read_moab_verb(&rest, &change, error) && change_jobs(cli, &rest, change, error);

@@ -2,13 +2,40 @@
 #include <inttypes.h>
 
 #include "cmd/waka/queue/queue.h"
-#include "sched/jobs/job.h"
+#include "sched/jobs/array.h"
 
 struct answer {
     const Waka__Job *job;
     const Waka__Explanation *explanation; /* NULL unless it is queued. */
     int64_t start_s;                      /* Past or expected; 0 if unknown. */
 };
+
+static bool fetch_answer(struct cli *cli, const char *operand, struct answer *answer,
+                         GError **error);
+
+/* An array waits for whatever its next member waits for. */
+static bool fetch_next_member(struct cli *cli, uint64_t number, struct answer *answer,
+                              GError **error)
+{
+    Waka__ListJobs filter = WAKA__LIST_JOBS__INIT;
+    filter.members_of = number;
+    const GPtrArray *members = cli_list_jobs(cli, &filter, error);
+    for (unsigned i = 0; members && i < members->len; i++) {
+        const Waka__Job *member = members->pdata[i];
+        if (job_phase(member->status) == PHASE_QUEUED)
+            return fetch_answer(cli, job_label(member->id).text, answer, error);
+    }
+    *answer = (struct answer){answer->job};
+    return members;
+}
+
+/* Why a job that the pass does not see is as it is. */
+static const char *standing_text(struct cli *cli, const Waka__JobStatus *status)
+{
+    if (job_is_waiting(status) && status->holds)
+        return arena_keep(cli->arena, job_held_reason(status), g_free);
+    return status->array && !*status->note ? array_progress_text(cli->arena, status) : status->note;
+}
 
 static bool fetch_answer(struct cli *cli, const char *operand, struct answer *answer,
                          GError **error)
@@ -35,9 +62,8 @@ static bool fetch_answer(struct cli *cli, const char *operand, struct answer *an
     if (jobs->len == 0)
         return fail(error, NOT_FOUND, "there is no job %s", operand);
     answer->job = jobs->pdata[0];
-    if (answer->job->status->state == WAKA__JOB_STATE__JOB_STATE_ARRAY)
-        return fail(error, INVALID, "job %s is an array; ask about a member, such as %s[1]",
-                    operand, job_label(job.id).text);
+    if (!reply && answer->job->status->array && answer->job->status->array->queued)
+        return fetch_next_member(cli, job.id, answer, error);
     answer->explanation = reply ? reply->queue->explain : NULL;
     answer->start_s =
         reply ? answer->explanation->waiting->expected_start_s : answer->job->status->started_s;
@@ -50,6 +76,8 @@ static bool print_json(struct cli *cli, const struct answer *answer)
     json_t *object = json_pack("{s:s, s:s, s:o}", "id", job_label(answer->job->id).text, "state",
                                job_phase_name(job_phase(answer->job->status)), "start_s",
                                json_if_set(answer->start_s));
+    if (!explanation && job_is_waiting(answer->job->status))
+        json_object_set_new(object, "reason", json_text(standing_text(cli, answer->job->status)));
     if (explanation) {
         json_t *nodes = json_object();
         for (size_t i = 0; i < explanation->n_rejections; i++)
@@ -69,6 +97,8 @@ static bool print_json(struct cli *cli, const struct answer *answer)
 
 static const char *no_start_text(const struct answer *answer)
 {
+    if (!answer->explanation && job_is_waiting(answer->job->status))
+        return "It is not in the queue yet, so its start cannot be worked out.";
     if (!answer->explanation)
         return "It never started.";
     return answer->explanation->never_starts
@@ -104,11 +134,12 @@ bool run_why(struct cli *cli, const struct arguments *arguments, GError **error)
     if (cli->json)
         return print_json(cli, &answer);
     const Waka__JobStatus *status = answer.job->status;
+    const char *standing = standing_text(cli, status);
     if (answer.explanation)
         print_explanation(cli, &answer);
     else
         cli_print(cli, "Job %s is %s%s%s.\n", job_label(answer.job->id).text,
-                  job_phase_name(job_phase(status)), *status->note ? ": " : "", status->note);
+                  job_phase_name(job_phase(status)), *standing ? ": " : "", standing);
     return true;
 }
 
