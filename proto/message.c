@@ -102,13 +102,6 @@ const void *message_unpack(const ProtobufCMessageDescriptor *descriptor, const v
     return message;
 }
 
-const void *message_copy(const void *message)
-{
-    g_autoptr(GBytes) packed = message_pack(message);
-    return message_unpack(((const ProtobufCMessage *)message)->descriptor,
-                          g_bytes_get_data(packed, NULL), g_bytes_get_size(packed));
-}
-
 const void *message_ref(const void *message)
 {
     return message ? g_atomic_rc_box_acquire((void *)message) : NULL;

@@ -9,11 +9,16 @@ enum {
     ROW_OVERHEAD_BYTES = 24
 };
 
+/* About how much smaller a record is when packed. Measuring would cost as much as packing. */
+enum {
+    PACKING_RATIO = 4
+};
+
 struct change {
     struct key key;
-    GBytes *value;      /* NULL deletes. */
-    const void *before; /* The model's record, to put back. */
-    const void *after;
+    const void *record;      /* For a table that the model holds. It is packed only for an entry. */
+    GBytes *value;           /* For the other tables. With neither, the row is deleted. */
+    const void *before;      /* The model's record, to put back. */
     struct change *previous; /* The change to the same row that this one supersedes. */
 };
 
@@ -36,8 +41,8 @@ static void free_change(void *data)
     struct change *change = data;
     g_free((char *)change->key.name);
     g_bytes_unref(change->value);
+    message_unref(change->record);
     message_unref(change->before);
-    message_unref(change->after);
     g_free(change);
 }
 
@@ -84,23 +89,25 @@ static size_t size_of(const struct change *change)
 {
     if (!change)
         return 0;
-    return ROW_OVERHEAD_BYTES + strlen(change->key.name) +
-           (change->value ? g_bytes_get_size(change->value) : 0);
+    size_t size = ROW_OVERHEAD_BYTES + strlen(change->key.name);
+    if (change->record)
+        return size + g_atomic_rc_box_get_size((void *)change->record) / PACKING_RATIO;
+    return size + (change->value ? g_bytes_get_size(change->value) : 0);
 }
 
-/* Takes `value`. */
+/* Takes `value` and `record`. */
 static void change_row(struct draft *draft, struct key key, GBytes *value, const void *record)
 {
     struct change *change = g_new0(struct change, 1);
     change->key = (struct key){key.table, key.number, g_strdup(key.name)};
     change->value = value;
+    change->record = record;
     change->previous = g_hash_table_lookup(draft->latest, &key);
     g_ptr_array_add(draft->changes, change);
     g_hash_table_replace(draft->latest, &change->key, change);
     draft->size_bytes += size_of(change) - size_of(change->previous);
     if (model_table_type(key.table)) {
         change->before = message_ref(model_record(draft->model, key));
-        change->after = message_ref(record);
         model_apply(draft->model, change->key, record);
     }
 }
@@ -110,11 +117,9 @@ void draft_put(struct draft *draft, struct key key, const void *message)
     const ProtobufCMessageDescriptor *type = ((const ProtobufCMessage *)message)->descriptor;
     g_assert(type == model_table_type(key.table));
 
-    GBytes *value = message_pack(message);
-    scoped_message const void *record =
-        message_unpack(type, g_bytes_get_data(value, NULL), g_bytes_get_size(value));
+    const void *record = message_copy(message);
     g_assert(record);
-    change_row(draft, key, value, record);
+    change_row(draft, key, NULL, record);
 }
 
 void draft_delete(struct draft *draft, struct key key)
@@ -195,7 +200,7 @@ bool draft_next_transition(struct draft *draft, struct transition *transition)
     while (draft->changes_seen < draft->changes->len) {
         const struct change *change = g_ptr_array_index(draft->changes, draft->changes_seen++);
         if (change->key.table == WAKA__TABLE__TABLE_JOB_STATUS) {
-            *transition = (struct transition){change->key.number, change->before, change->after};
+            *transition = (struct transition){change->key.number, change->before, change->record};
             return true;
         }
     }
@@ -212,25 +217,31 @@ void draft_for_each_record(const struct draft *draft, record_visitor *visit, voi
     for (unsigned i = 0; i < draft->changes->len; i++) {
         const struct change *change = g_ptr_array_index(draft->changes, i);
         if (model_table_type(change->key.table) && is_latest(draft, change))
-            visit(data, change->key, model_record(draft->model, change->key));
+            visit(data, change->key, change->record);
     }
 }
 
-static void describe_row(Waka__Row *row, const struct change *change)
+static void describe_row(Waka__Row *row, const struct change *change, GPtrArray *packed)
 {
+    GBytes *value = change->value;
+    if (change->record) {
+        value = message_pack(change->record);
+        g_ptr_array_add(packed, value);
+    }
     waka__row__init(row);
     row->table = change->key.table;
     row->number = change->key.number;
     row->name = (char *)change->key.name;
-    row->deleted = !change->value;
-    if (change->value)
-        row->value = binary_of_bytes(change->value);
+    row->deleted = !value;
+    if (value)
+        row->value = binary_of_bytes(value);
 }
 
 GBytes *draft_pack(const struct draft *draft, uint64_t epoch, uint64_t follows)
 {
     g_autofree Waka__Row *rows = g_new(Waka__Row, draft->changes->len);
     g_autofree Waka__Row **pointers = g_new(Waka__Row *, draft->changes->len);
+    g_autoptr(GPtrArray) packed = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     Waka__Entry entry = WAKA__ENTRY__INIT;
     entry.epoch = epoch;
     entry.follows = follows;
@@ -242,7 +253,7 @@ GBytes *draft_pack(const struct draft *draft, uint64_t epoch, uint64_t follows)
     for (unsigned i = 0; i < draft->changes->len; i++) {
         const struct change *change = g_ptr_array_index(draft->changes, i);
         if (is_latest(draft, change)) {
-            describe_row(&rows[i], change);
+            describe_row(&rows[i], change, packed);
             pointers[entry.n_rows++] = &rows[i];
         }
     }

@@ -113,6 +113,21 @@ static void a_string_that_is_not_text_is_not_unpacked(void)
     g_assert_null(message_unpack(&waka__share__descriptor, "\n\5a", 3));
 }
 
+static void a_copy_owes_nothing_to_its_original(void)
+{
+    /* A JobRequest that lists the ids 7 and 8 of user "ua", with a field 99 of a newer version. */
+    static const char packed[] = "\x12\x0c\n\2\7\x08\x12\2ua\x9a\6\1x";
+    const Waka__JobRequest *original =
+        message_unpack(&waka__job_request__descriptor, packed, sizeof packed - 1);
+    scoped_message const Waka__JobRequest *copy = message_copy(original);
+    memset((void *)original, 0, g_atomic_rc_box_get_size((void *)original));
+    message_unref(original);
+
+    g_autoptr(GBytes) again = message_pack(copy);
+    g_assert_cmpmem(g_bytes_get_data(again, NULL), g_bytes_get_size(again), packed,
+                    sizeof packed - 1);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -120,5 +135,6 @@ int main(int argc, char **argv)
     g_test_add_func("/draft/entry", an_entry_has_each_row_once_and_nothing_rewound);
     g_test_add_func("/model/order", rows_may_come_in_any_order);
     g_test_add_func("/message/text", a_string_that_is_not_text_is_not_unpacked);
+    g_test_add_func("/message/copy", a_copy_owes_nothing_to_its_original);
     return g_test_run();
 }
