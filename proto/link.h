@@ -86,6 +86,7 @@ void link_resume(struct link *link);
 /* After any of these, only `closed` is called. All may be repeated until then. */
 void link_close(struct link *link);  /* Drops what is unsent. */
 void link_finish(struct link *link); /* Sends it first, for a few seconds at most. */
+void link_finish_within(struct link *link, unsigned patience_ms);
 void link_refuse(struct link *link, const GError *reason); /* A Reply with tag 0, then finishes. */
 
 /* Turns an opened link into a relay of plain bytes, and returns the descriptor of a socket that

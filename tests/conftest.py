@@ -99,10 +99,10 @@ def start_cluster(prefix, scratch, request):
     """Starts clusters, which stop with the test. `config` is the text of a configuration."""
     clusters = request.node.clusters = []
 
-    def start(replicas=3, nodes=2, procs=4, config=None, env=None):
+    def start(replicas=3, nodes=2, procs=4, config=None, env=None, programs=prefix):
         home = scratch / f"home{len(clusters)}"
         home.mkdir()
-        cluster = Cluster(prefix, home, scratch / f"cluster{len(clusters)}")
+        cluster = Cluster(programs, home, scratch / f"cluster{len(clusters)}")
         clusters.append(cluster)
         options = ["--replicas", replicas, "--nodes", nodes, "--procs", procs]
         if config is not None:

@@ -258,7 +258,7 @@ static void step(struct link *link, int events)
     }
 }
 
-void link_finish(struct link *link)
+void link_finish_within(struct link *link, unsigned patience_ms)
 {
     if (is_ending(link))
         return;
@@ -268,8 +268,13 @@ void link_finish(struct link *link)
     }
     link->state = LINK_FLUSHING;
     g_clear_pointer(&link->local_watch, watch_free);
-    link_set_deadline(link, FINISH_MS);
+    link_set_deadline(link, patience_ms);
     link_wake(link);
+}
+
+void link_finish(struct link *link)
+{
+    link_finish_within(link, FINISH_MS);
 }
 
 void link_refuse(struct link *link, const GError *reason)

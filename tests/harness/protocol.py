@@ -66,6 +66,12 @@ class Connection:
         plain = socket.create_connection((name, int(port)))
         return cls(context.wrap_socket(plain, server_hostname="waka-replica"))
 
+    def __enter__(self) -> "Connection":
+        return self
+
+    def __exit__(self, *exception: Any) -> None:
+        self.close()
+
     def close(self) -> None:
         self.stream.close()
         self.socket.close()

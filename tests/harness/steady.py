@@ -56,5 +56,6 @@ class Steady:
         jobs = self.cluster.wait_for_all()
         assert {job: record["name"] for job, record in jobs.items()} == self.names
         assert {record["exit_status"] for record in jobs.values()} == {0}
-        assert sorted((self.cluster.cwd / "runs").read_text().split()) == sorted(self.names.values())
+        runs = (self.cluster.cwd / "runs").read_text().split()
+        assert sorted(runs) == sorted(self.names.values())
         return jobs

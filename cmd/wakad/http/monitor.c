@@ -7,6 +7,7 @@
 
 #include "cmd/wakad/http/http.h"
 #include "cmd/wakad/server/replica.h"
+#include "proto/version.h"
 #include "store/store.h"
 
 static const char *const counted_events[] = {
@@ -66,7 +67,7 @@ static void expose_replication(struct exposition *out, const struct replica *rep
     struct replication_status status = replication_status(replica->replication);
     g_autoptr(GArray) members = replication_members(replica->replication);
     family(out, "build_info", "Always 1, with the version of this replica.");
-    sample(out, "version", WAKA_VERSION, 1);
+    sample(out, "version", program_version, 1);
     metric(out, "replica_id", "The id of this replica.", replica->id);
     metric(out, "replicas", "Members of the cluster.", members->len);
     metric(out, "has_leader", "Whether this replica knows of a leader.", status.leader_id != 0);

@@ -6,6 +6,11 @@ enum {
     UNANSWERED_BYTES_MAX = 16 << 20
 };
 
+/* An idle client does not notice that we are leaving, and must not hold up a restart. */
+enum {
+    FAREWELL_MS = 100
+};
+
 struct sessions {
     struct listener *users;
     struct listener *network;
@@ -183,7 +188,7 @@ struct sessions *sessions_listen(uv_loop_t *loop, const struct replica_settings 
 
 static void finish(void *link, void *value, void *unused)
 {
-    link_finish(link);
+    link_finish_within(link, FAREWELL_MS);
 }
 
 void sessions_close(struct sessions *sessions)
