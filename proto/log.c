@@ -27,7 +27,8 @@ static void append_escaped(GString *line, const char *message)
         gunichar character = g_utf8_get_char(each);
         if (character == '\\')
             g_string_append(line, "\\\\");
-        else if (character == ' ' || (g_unichar_isgraph(character) && !g_unichar_isspace(character)))
+        else if (character == ' ' ||
+                 (g_unichar_isgraph(character) && !g_unichar_isspace(character)))
             g_string_append_unichar(line, character);
         else
             g_string_append_printf(line, character < 0x100 ? "\\x%02x" : "\\u%04x", character);

@@ -1,6 +1,7 @@
 sched_sources = []
 subdir('cluster')
 subdir('config')
+subdir('history')
 subdir('integrity')
 subdir('jobs')
 subdir('model')

@@ -1,9 +1,9 @@
 /* What the store's own files share.
  *
- * The LMDB environment has two databases. `rows` holds every replicated table, under keys of table
- * (4 bytes), number (8) and name, big-endian so that they sort. `meta` holds the format, the
+ * The LMDB environment has three databases. `rows` holds every replicated table, under keys of
+ * table (4 bytes), number (8) and name, big-endian so that they sort. `meta` holds the format, the
  * cluster id and the position. Snapshots carry `rows` and the position alone, so whatever a replica
- * keeps for itself belongs in a further database. */
+ * keeps for itself is in `shelves`. */
 #pragma once
 
 #include <lmdb.h>
@@ -15,7 +15,7 @@ struct store {
     /* The directory, which carries the lock. */
     int directory_fd;
     MDB_env *env;
-    MDB_dbi rows, meta;
+    MDB_dbi rows, meta, shelves;
     /* Always open, unless a commit has failed. */
     MDB_txn *txn;
     struct store_position position;
@@ -23,6 +23,7 @@ struct store {
     uint32_t format;
     /* The applied index as of the last commit. */
     uint64_t synced_index;
+    bool shelves_changed;
 };
 
 /* Whether an LMDB call succeeded; if not, sets `error` to "cannot ACTION: why". */

@@ -8,7 +8,7 @@
 #include "store/internal.h"
 
 /* The map costs only address space, and cannot grow while a transaction is open. */
-#define MAP_BYTES ((size_t)64 << 30)
+#define MAP_BYTES ((size_t)1 << 40)
 #define DATABASES_MAX 8
 
 static bool lock_directory(struct store *store, const char *directory, GError **error)
@@ -84,6 +84,7 @@ struct store *store_open(const char *directory, const char *cluster_id,
     if (!lock_directory(store, directory, error) ||
         !open_environment(store, directory, durability, error) || !store_begin(store, error) ||
         !open_database(store, "meta", &store->meta, error) || !check_labels(store, error) ||
+        !open_database(store, "shelves", &store->shelves, error) ||
         !open_database(store, "rows", &store->rows, error) || !store_load_position(store, error) ||
         !store_commit(store, error)) {
         g_prefix_error(error, "%s: ", directory);

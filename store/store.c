@@ -165,6 +165,7 @@ bool store_commit(struct store *store, GError **error)
         !lmdb_ok(mdb_txn_commit(g_steal_pointer(&store->txn)), "commit the store", error))
         return false;
     store->synced_index = store->position.applied_index;
+    store->shelves_changed = false;
     return store_begin(store, error);
 }
 
@@ -181,5 +182,6 @@ bool store_load_position(struct store *store, GError **error)
 
 bool store_sync(struct store *store, GError **error)
 {
-    return store->position.applied_index == store->synced_index || store_commit(store, error);
+    bool changed = store->position.applied_index != store->synced_index || store->shelves_changed;
+    return !changed || store_commit(store, error);
 }

@@ -39,7 +39,7 @@ static GBytes *read_file(void *data, const char *path, size_t size_max, GError *
 static bool is_read(const Waka__Request *request)
 {
     const struct rule *rule = rule_of(request);
-    return rule && rule->kind != RULE_WRITE;
+    return rule ? rule->kind != RULE_WRITE : request->noun_case == WAKA__REQUEST__NOUN_HISTORY;
 }
 
 /* `data` is where the client is kept. A command that needs no cluster never makes one. */

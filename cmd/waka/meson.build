@@ -3,7 +3,7 @@ cli_sources = []
 cli_dependencies = [jansson, sched, smartcols]
 classic_names = []
 
-foreach folder : ['core', 'cluster', 'config', 'import', 'jobs', 'nodes', 'policy', 'queue', 'replay',
+foreach folder : ['core', 'cluster', 'config', 'import', 'history', 'jobs', 'nodes', 'policy', 'queue', 'replay',
                   'recovery', 'reservations', 'sim']
   subdir(folder)
 endforeach

@@ -98,6 +98,8 @@ bool ledger_apply(struct ledger *ledger, uint64_t index, const void *data, size_
         if (!take_row(ledger, entry->rows[i], ledger->observe, error))
             return false;
     log_events(ledger, entry);
+    if (ledger->conclude)
+        ledger->conclude(ledger->observer, index, entry);
     return true;
 }
 

@@ -14,10 +14,11 @@ struct ledger {
     struct store *store;
     struct model *model;
 
-    /* Either may be NULL. `observe` gets each record that an entry changes, just before the model
-     * does; then `hear` gets the entry's events. */
+    /* Any may be NULL. `observe` gets each record that an entry changes, just before the model
+     * does; then `hear` gets the entry's events, and `conclude` the entry. */
     record_visitor *observe;
     void (*hear)(void *observer, const Waka__Event *event);
+    void (*conclude)(void *observer, uint64_t index, const Waka__Entry *entry);
     void *observer;
 
     /* Private. */

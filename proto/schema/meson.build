@@ -1,5 +1,5 @@
 schemas = files(
-  'base.proto', 'cluster.proto', 'config.proto', 'entry.proto', 'job.proto', 'node.proto',
+  'base.proto', 'cluster.proto', 'config.proto', 'entry.proto', 'history.proto', 'job.proto', 'node.proto',
   'policy.proto', 'queue.proto', 'reservation.proto', 'token.proto', 'waka.proto',
   'integrity.proto', 'recovery.proto',
 )

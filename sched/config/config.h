@@ -147,6 +147,10 @@ enum node_match {
     MATCH_EXACT_PROC = 2
 };
 
+struct retention_settings {
+    int64_t runs_s, accounting_s, events_s, audit_s;
+};
+
 struct config {
     const char *time_zone; /* NULL: the one in the cluster's record. */
     int64_t node_lost_s;
@@ -154,6 +158,7 @@ struct config {
     int64_t max_overrun_s;
     int64_t kill_delay_s;
     int64_t keep_completed_s;
+    struct retention_settings keep;
     bool allow_root_jobs;
     const char *default_class;
     int64_t first_job_id;

@@ -52,6 +52,7 @@ static void free_event(void *data)
     g_free(event->kind);
     g_free(event->subject);
     g_free(event->actor);
+    g_free(event->host);
     g_free(event->text);
     g_free(event);
 }
@@ -151,6 +152,8 @@ static G_GNUC_PRINTF(4, 0) void add_event(struct draft *draft, const char *kind,
     event->kind = g_strdup(kind);
     event->subject = subject;
     event->actor = g_strdup(draft->actor);
+    event->privileged = draft->admin_host != NULL;
+    event->host = g_strdup(draft->admin_host ?: "");
     event->text = g_utf8_make_valid(text, -1);
     g_ptr_array_add(draft->events, event);
 }

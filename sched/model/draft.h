@@ -18,8 +18,9 @@ struct archive {
 struct draft {
     struct model *model;
     struct moment moment;
-    const char *actor; /* Whose request is being evaluated; "" for the scheduler itself. */
-    size_t size_bytes; /* Of the rows so far, roughly. */
+    const char *actor;      /* Whose request is being evaluated; "" for the scheduler itself. */
+    const char *admin_host; /* Where the actor is, once the request has needed an administrator. */
+    size_t size_bytes;      /* Of the rows so far, roughly. */
 
     /* Private. */
     struct archive archive;

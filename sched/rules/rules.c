@@ -29,6 +29,8 @@ const struct rule *rule_of(const Waka__Request *request)
         return find_verb(policy_rules, request->policy->verb_case);
     case WAKA__REQUEST__NOUN_CLUSTER:
         return find_verb(cluster_rules, request->cluster->verb_case);
+    case WAKA__REQUEST__NOUN_HISTORY:
+        return find_verb(history_rules, request->history->verb_case);
     case WAKA__REQUEST__NOUN_INTEGRITY:
         return find_verb(integrity_rules, request->integrity->verb_case);
     case WAKA__REQUEST__NOUN_RECOVERY:
@@ -40,8 +42,11 @@ const struct rule *rule_of(const Waka__Request *request)
 
 bool call_require(const struct call *call, enum level level, const char *action, GError **error)
 {
-    if (call->level >= level)
+    if (call->level >= level) {
+        if (call->draft && level > LEVEL_USER)
+            call->draft->admin_host = call->caller->host;
         return true;
+    }
     if (level_of_user(call->model, call->caller->user) >= level)
         return fail(error, DENIED,
                     "%s needs %s, which counts only on a replica, on a host in ADMINHOSTS or "
@@ -140,6 +145,7 @@ const Waka__Reply *rules_evaluate(struct draft *draft, const Waka__Caller *calle
                                                         .moment = draft->moment,
                                                         .draft = draft});
     draft->actor = "";
+    draft->admin_host = NULL;
     if (reply->status != WAKA__STATUS__STATUS_OK)
         draft_rewind(draft, mark);
     jobs_settle(draft);

@@ -75,6 +75,8 @@ static void expose_replication(struct exposition *out, const struct replica *rep
     metric(out, "term", "The Raft term, which rises with each election.", status.term);
     metric(out, "applied_index", "The last log entry that this replica has applied.",
            store_position(replica->ledger->store).applied_index);
+    metric(out, "history_missing_entries", "Entries whose history has yet to be fetched.",
+           history_missing_entries(replica->history));
 }
 
 static void expose_jobs(struct exposition *out, const struct monitor *monitor)

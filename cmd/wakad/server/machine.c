@@ -121,6 +121,7 @@ void machine_wake(struct replica *replica)
 void machine_observe(void *data, struct key key, const void *record)
 {
     struct replica *replica = data;
+    history_observe(replica->history, key, record);
     watchers_observe(replica->watchers, key, record);
     verifier_observe(replica->verifier, key);
     if (replica->leader)
@@ -140,6 +141,11 @@ void machine_hear(void *data, const Waka__Event *event)
         return;
     g_message("%s %s%s%s: %s", event->kind, event->subject, *event->actor ? " by " : "",
               event->actor, event->text);
+}
+
+void machine_conclude(void *replica, uint64_t index, const Waka__Entry *entry)
+{
+    history_conclude(((struct replica *)replica)->history, index, entry);
 }
 
 /* What replication calls */

@@ -2,6 +2,8 @@ server_dependencies = [ledger, libuv, microhttpd, net, replication, systemd]
 server_library = static_library('server',
   'census.c', 'channel.c', 'dialer.c', 'machine.c', 'mailer.c', 'requests.c', 'router.c', 'scheduler.c',
   'server.c', 'sessions.c', 'steward.c', 'survey.c', 'verifier.c', 'watchers.c',
+  '../history/accounting.c', '../history/annals.c', '../history/fetcher.c', '../history/history.c',
+  '../history/logbook.c', '../history/reader.c', '../history/scribe.c',
   '../http/http.c', '../http/monitor.c',
   'backups.c', 'rebirth.c',
   dependencies: server_dependencies,

@@ -1,6 +1,7 @@
 /* The parts of a running replica. Private to the server. */
 #pragma once
 
+#include "cmd/wakad/history/history.h"
 #include "cmd/wakad/http/monitor.h"
 #include "cmd/wakad/leader.h"
 #include "cmd/wakad/server/backups.h"
@@ -31,6 +32,7 @@ struct replica {
     struct verifier *verifier;
     struct backups *backups;
     struct monitor *monitor;
+    struct history *history;
 
     struct leader *leader; /* NULL unless this replica leads. */
     bool last_entry_took_effect;
@@ -46,6 +48,7 @@ struct replica {
 struct replication_machine machine_of(struct replica *replica);
 void machine_observe(void *replica, struct key key, const void *record);
 void machine_hear(void *replica, const Waka__Event *event);
+void machine_conclude(void *replica, uint64_t index, const Waka__Entry *entry);
 bool machine_lead(void *replica, struct ticket *ticket);
 void machine_evaluate(struct replica *replica, struct ticket *ticket); /* Only while it leads. */
 void machine_follow(struct replica *replica); /* Tells the router where the leader is. */

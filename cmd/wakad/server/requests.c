@@ -49,6 +49,8 @@ void requests_take(void *data, struct ticket *ticket)
     else if (ticket->request->noun_case == WAKA__REQUEST__NOUN_RECOVERY &&
              !rule_of(ticket->request))
         backups_answer(replica->backups, ticket);
+    else if (ticket->request->noun_case == WAKA__REQUEST__NOUN_HISTORY && !rule_of(ticket->request))
+        history_answer(replica->history, ticket);
     else if (ticket->request->stale)
         answer_stale(replica, ticket);
     else

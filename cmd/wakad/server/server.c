@@ -25,6 +25,7 @@ static void stop(struct replica *replica)
     uv_close((uv_handle_t *)&replica->turn, NULL);
 
     machine_end_term(replica);
+    history_close(replica->history);
     monitor_close(replica->monitor);
     scheduler_close(replica->scheduler);
     verifier_close(replica->verifier);
@@ -43,6 +44,7 @@ static void on_tick(uv_timer_t *timer)
     if (replica->leaderless_since_ms &&
         uv_now(replica->loop) - replica->leaderless_since_ms > LEADERLESS_MS_MAX)
         watchers_dismiss(replica->watchers);
+    history_tick(replica->history);
     verifier_tick(replica->verifier);
     backups_tick(replica->backups);
     credentials_set_incarnation(replica->credentials, replica->ledger->model->cluster->incarnation);
@@ -109,6 +111,7 @@ static bool open_ledger(struct replica *replica, GError **error)
         return false;
     replica->ledger->observe = machine_observe;
     replica->ledger->hear = machine_hear;
+    replica->ledger->conclude = machine_conclude;
     replica->ledger->observer = replica;
     credentials_set_incarnation(replica->credentials, replica->ledger->model->cluster->incarnation);
     return true;
@@ -124,6 +127,7 @@ static void start_parts(struct replica *replica)
     replica->scheduler = scheduler_new(loop, machine_take_plan, replica);
     replica->verifier = verifier_new(replica);
     replica->backups = backups_new(loop, replica->ledger);
+    replica->history = history_new(replica);
     replica->monitor = monitor_start(replica);
 
     replica->turn.data = replica->tick.data = replica;
@@ -183,6 +187,7 @@ static bool free_parts(struct replica *replica, GError **error)
     bool sound = marks_check_sound(replica->settings->data, error);
     verifier_free(replica->verifier);
     backups_free(replica->backups);
+    history_free(replica->history);
     monitor_free(replica->monitor);
     sessions_free(replica->sessions);
     mailer_free(replica->mailer);

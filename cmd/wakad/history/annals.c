@@ -1,0 +1,82 @@
+#include "cmd/wakad/history/annals.h"
+
+enum {
+    /* How far time may run backwards from one leader to the next. */
+    CLOCK_SKEW_S_MAX = 600,
+    TRIM_LEAVES_MAX = 2000,
+};
+
+uint64_t bookmark_get(struct store *store, unsigned bookmark)
+{
+    struct leaf leaf;
+    bool found = shelf_next(store, SHELF_BOOKMARKS, bookmark - 1, &leaf) && leaf.number == bookmark;
+    return found ? leaf.stamp : 0;
+}
+
+void bookmark_raise(struct store *store, unsigned bookmark, uint64_t index)
+{
+    if (index > bookmark_get(store, bookmark))
+        shelf_put(store, SHELF_BOOKMARKS, (struct leaf){bookmark, (int64_t)index});
+}
+
+void annals_skip_to(struct store *store, uint64_t index)
+{
+    uint64_t seen = bookmark_get(store, BOOKMARK_SEEN);
+    if (index <= seen)
+        return;
+    for (unsigned series = 0; series < SERIES_COUNT; series++)
+        shelf_put(store, SHELF_GAPS + series, (struct leaf){index, (int64_t)seen});
+    bookmark_raise(store, BOOKMARK_SEEN, index);
+}
+
+bool annals_next_gap(struct store *store, enum shelf series, uint64_t index, struct gap *gap)
+{
+    struct leaf leaf;
+    if (!shelf_next(store, SHELF_GAPS + series, index, &leaf))
+        return false;
+    *gap = (struct gap){series, leaf.stamp, leaf.number};
+    return true;
+}
+
+void annals_close_gap(struct store *store, struct gap gap, uint64_t index)
+{
+    if (index >= gap.through_index)
+        shelf_delete(store, SHELF_GAPS + gap.series, gap.through_index);
+    else
+        shelf_put(store, SHELF_GAPS + gap.series, (struct leaf){gap.through_index, (int64_t)index});
+}
+
+uint64_t annals_whole_through(struct store *store, enum shelf series, uint64_t index)
+{
+    struct gap gap;
+    if (annals_next_gap(store, series, index, &gap))
+        return gap.after_index;
+    struct store_position position = store_position(store);
+    uint64_t seen = bookmark_get(store, BOOKMARK_SEEN);
+    return seen < position.effective_index ? seen : position.applied_index;
+}
+
+uint64_t annals_find_time(struct store *store, enum shelf series, int64_t time_s)
+{
+    uint64_t low = 0, high = store_position(store).applied_index;
+    while (low < high) {
+        uint64_t middle = low + (high - low) / 2;
+        struct leaf leaf;
+        if (shelf_next(store, series, middle, &leaf) && leaf.stamp + CLOCK_SKEW_S_MAX < time_s)
+            low = leaf.number;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+void annals_trim(struct store *store, enum shelf series, int64_t time_s, uint64_t index)
+{
+    struct leaf leaf;
+    for (unsigned count = 0; count < TRIM_LEAVES_MAX; count++) {
+        if (!shelf_next(store, series, 0, &leaf) || leaf.stamp >= time_s || leaf.number > index)
+            return;
+        shelf_delete(store, series, leaf.number);
+        bookmark_raise(store, BOOKMARK_DROPPED + series, leaf.number);
+    }
+}

@@ -1,0 +1,27 @@
+/* A replica's history at work: recording, catching up, the accounting files, retention, and
+ * queries. A query that cannot be answered yet waits here for a moment. */
+#pragma once
+
+#include "cmd/wakad/ticket.h"
+#include "sched/model/model.h"
+
+struct replica;
+struct history;
+
+struct history *history_new(struct replica *replica);
+
+/* As the ledger's hooks of the same names. */
+void history_observe(struct history *history, struct key key, const void *record);
+void history_conclude(struct history *history, uint64_t index, const Waka__Entry *entry);
+
+/* Call just after each sync of the store. */
+void history_tick(struct history *history);
+
+void history_answer(struct history *history, struct ticket *ticket);
+
+/* How many entries this replica has yet to fetch the history of. */
+uint64_t history_missing_entries(const struct history *history);
+
+/* Refuses what is waiting. Free the history when the loop has ended. */
+void history_close(struct history *history);
+void history_free(struct history *history);

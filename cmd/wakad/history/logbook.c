@@ -1,0 +1,117 @@
+#include "cmd/wakad/history/logbook.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "cmd/wakad/history/accounting.h"
+#include "cmd/wakad/history/annals.h"
+#include "proto/error.h"
+
+enum {
+    BATCH_BYTES = 4 << 20
+};
+
+/* Consecutive lines of one day. */
+struct batch {
+    GByteArray *lines;
+    uint64_t day;
+    uint64_t last_index;
+    int64_t last_s;
+};
+
+static char *path_of(const char *directory, uint64_t day)
+{
+    return g_strdup_printf("%s/%" PRIu64, directory, day);
+}
+
+/* A day's leaf is stamped with the time of its last line, and holds the size of its file. */
+static int64_t recorded_size(struct store *store, uint64_t day)
+{
+    int64_t size = 0;
+    struct leaf leaf;
+    if (shelf_next(store, SHELF_DAYS, day - 1, &leaf) && leaf.number == day)
+        memcpy(&size, leaf.content.data, sizeof size);
+    return size;
+}
+
+static void record_size(struct store *store, const struct batch *batch, int64_t size)
+{
+    shelf_put(store, SHELF_DAYS,
+              (struct leaf){batch->day, batch->last_s, {sizeof size, (uint8_t *)&size}});
+}
+
+static void gather(struct store *store, struct batch *batch)
+{
+    batch->last_index = bookmark_get(store, BOOKMARK_LOGGED);
+    uint64_t whole_index = annals_whole_through(store, SHELF_ACCOUNTING, batch->last_index);
+    struct leaf leaf;
+    while (batch->lines->len < BATCH_BYTES &&
+           shelf_next(store, SHELF_ACCOUNTING, batch->last_index, &leaf) &&
+           leaf.number <= whole_index) {
+        uint64_t day = accounting_day(leaf.content);
+        if (batch->day && day != batch->day)
+            return;
+        g_byte_array_append(batch->lines, leaf.content.data, leaf.content.len);
+        *batch = (struct batch){batch->lines, day, leaf.number, leaf.stamp};
+    }
+}
+
+static bool sync_directory(const char *directory)
+{
+    int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    bool synced = fsync(fd) == 0;
+    close(fd);
+    return synced;
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
+
+static bool write_batch(struct store *store, const char *directory, const struct batch *batch,
+                        GError **error)
+{
+    g_autofree char *path = path_of(directory, batch->day);
+    if (g_mkdir_with_parents(directory, 0755) != 0)
+        return fail_errno(error, "cannot create %s", directory);
+    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0644);
+    g_autoptr(FILE) file = fd >= 0 ? fdopen(fd, "w") : NULL;
+    int64_t actual_size = file ? lseek(fd, 0, SEEK_END) : -1;
+    if (actual_size < 0)
+        return fail_errno(error, "cannot open %s", path);
+
+    int64_t size = recorded_size(store, batch->day);
+    if (actual_size < size) {
+        /* Somebody has moved the file away. The new size is committed before the next call. */
+        record_size(store, batch, actual_size);
+        return true;
+    }
+    if (fseeko(file, size, SEEK_SET) != 0 ||
+        fwrite(batch->lines->data, batch->lines->len, 1, file) != 1 || fflush(file) != 0 ||
+        fdatasync(fd) != 0 || (size == 0 && !sync_directory(directory)))
+        return fail_errno(error, "cannot write %s", path);
+    record_size(store, batch, size + batch->lines->len);
+    bookmark_raise(store, BOOKMARK_LOGGED, batch->last_index);
+    return true;
+}
+
+bool logbook_write(struct store *store, const char *directory, GError **error)
+{
+    g_autoptr(GByteArray) lines = g_byte_array_new();
+    struct batch batch = {lines};
+    gather(store, &batch);
+    return !lines->len || write_batch(store, directory, &batch, error);
+}
+
+void logbook_trim(struct store *store, const char *directory, int64_t time_s)
+{
+    struct leaf leaf;
+    if (!shelf_next(store, SHELF_DAYS, 0, &leaf) || leaf.stamp >= time_s)
+        return;
+    g_autofree char *path = path_of(directory, leaf.number);
+    if (unlink(path) == 0)
+        g_message("removed %s, which is older than ACCOUNTINGKEEPTIME", path);
+    shelf_delete(store, SHELF_DAYS, leaf.number);
+}

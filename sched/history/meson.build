@@ -1,0 +1,1 @@
+sched_sources += files('requests.c')
