@@ -8,13 +8,13 @@ enum {
 };
 
 #define for_each_stay(name, host)                                                                  \
-    for (const struct stay *name = (void *)(host)->stays->data,                                    \
+    for (const struct stay *(name) = (void *)(host)->stays->data,                                  \
                            *name##_end = (host)->stays->len ? (name) + (host)->stays->len          \
                                                             : (name);                              \
          (name) != name##_end; (name)++)
 
 #define for_each_holding(name, host)                                                               \
-    for (const struct holding *name = (void *)(host)->holdings->data;                              \
+    for (const struct holding *(name) = (void *)(host)->holdings->data;                            \
          (name) < (const struct holding *)(void *)(host)->holdings->data + (host)->holdings->len;  \
          (name)++)
 
