@@ -20,3 +20,18 @@ def packages(tmp_path_factory):
     for symbols in folder.glob("*-dbgsym_*"):
         symbols.unlink()
     return folder
+
+
+@pytest.fixture(scope="session")
+def next_packages(packages, tmp_path_factory):
+    """The same files under a later version, which apt takes for an upgrade."""
+    folder = tmp_path_factory.mktemp("next-packages")
+    for package in packages.glob("*.deb"):
+        name, version, _ = package.name.split("_")
+        tree = tmp_path_factory.mktemp(name)
+        subprocess.run(["dpkg-deb", "--raw-extract", package, tree], check=True)
+        control = tree / "DEBIAN/control"
+        control.write_text(control.read_text().replace(version, f"{version}+next"))
+        tree.chmod(0o755)
+        subprocess.run(["dpkg-deb", "-Znone", "--build", tree, folder], check=True)
+    return folder

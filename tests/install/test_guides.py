@@ -68,12 +68,14 @@ def test_the_install_guide_gives_a_cluster_that_outlives_its_leader(site):
 
 @pytest.mark.long
 @pytest.mark.parametrize("guide", LATER_GUIDES)
-def test_each_section_of_a_guide_leaves_a_working_cluster(site, packages, guide):
-    text = (ROOT / "docs" / guide).read_text()
-    for host in site.boot(*SPARES):
-        host.put(packages, "/root/packages")
-        host.run(f"dpkg -i packages/waka-{{{SPARES[host.name]},client,classic}}_*.deb")
-    for heading, steps in read_sections(text).items():
+def test_each_section_of_a_guide_leaves_a_working_cluster(site, next_packages, guide):
+    site.boot(*SPARES)
+    for host in site.hosts.values():
+        host.run("rm -rf packages")
+        host.put(next_packages, "/root/packages")
+    for name, role in SPARES.items():
+        site[name].run(f"dpkg -i packages/waka-{{{role},client,classic}}_*.deb")
+    for heading, steps in sections_of(guide).items():
         print(f"== {heading}")
         for step in steps:
             step.follow(site)

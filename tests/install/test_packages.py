@@ -44,14 +44,15 @@ def pids_of_daemons(host):
     return host.run("systemctl show --value -p MainPID wakad waka-agent").stdout.split()
 
 
-def test_a_job_outlives_an_upgrade_and_whatever_happens_to_the_agent(network, host):
+def test_a_job_outlives_an_upgrade_and_whatever_happens_to_the_agent(network, host, next_packages):
     host.run(START)
     log = network.home / "alice/log"
     job = host.run(f"echo '{WAITING_JOB}' | qsub", user="alice").stdout.strip()
     wait_until(log.exists, "the job to start")
 
     before = pids_of_daemons(host)
-    host.run("dpkg -i packages/*.deb")
+    host.put(next_packages, "/root/next")
+    host.run("apt-get install -y ./next/*.deb")
     assert pids_of_daemons(host) == before
 
     host.run("systemctl restart waka-agent wakad")
