@@ -49,6 +49,12 @@ groups:
         annotations:
           summary: "The certificate of {{ $labels.instance }} expires within 30 days"
 
+      - alert: WakaAgentCertificateExpiring
+        expr: min by (cluster) (waka_agent_certificate_expiry_timestamp_seconds) - time() < 30 * 86400
+        labels: {severity: warning}
+        annotations:
+          summary: "An agent of {{ $labels.cluster }} has a certificate that expires within 30 days"
+
       - alert: WakaNodesLost
         expr: max by (cluster) (waka_nodes{state="lost"}) > 0
         for: 5m

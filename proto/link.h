@@ -8,6 +8,7 @@
 
 #include "proto/frame.h"
 #include "proto/trust/credentials.h"
+#include "token.pb-c.h"
 
 struct link;
 struct listener;
@@ -51,6 +52,9 @@ const struct identity *link_peer(const struct link *link);
 
 /* The user at the other end of a Unix socket, as a shared message; NULL over TLS. */
 const Waka__Caller *link_user(const struct link *link);
+
+/* What the link was admitted with, or NULL. */
+const Waka__Token *link_token(const struct link *link);
 
 /* The peer's address or user, for logs. */
 const char *link_name(const struct link *link);

@@ -12,6 +12,7 @@ subdir('recovery')
 subdir('reservations')
 subdir('rules')
 subdir('text')
+subdir('trust')
 
 sched_library = static_library('sched', sched_sources, dependencies: [proto, libm])
 sched = declare_dependency(link_with: sched_library, dependencies: [proto, libm])

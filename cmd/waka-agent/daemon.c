@@ -8,12 +8,14 @@
 #include "cmd/waka-agent/replicas.h"
 #include "cmd/waka-agent/supervisors.h"
 #include "cmd/waka-agent/users.h"
+#include "proto/link/renewal.h"
 #include "proto/settings.h"
 
 struct daemon {
     uv_loop_t *loop;
     const struct agent_settings *settings;
-    const struct credentials *credentials;
+    struct credentials *credentials;
+    struct renewal renewal;
     const struct spool *spool; /* NULL on a host that only submits; so is `supervisors`. */
     struct supervisors *supervisors;
     struct users *users;
@@ -97,6 +99,17 @@ static void connect_replica(void *data, unsigned replica)
 static void disconnect_replica(void *data)
 {
     g_clear_pointer(&((struct daemon *)data)->link, link_close);
+}
+
+/* So that the replica sees the new certificate. */
+static void on_renewed(void *data)
+{
+    struct daemon *daemon = data;
+    if (!daemon->link)
+        return;
+    disconnect_replica(daemon);
+    agent_link_closed(daemon->agent, "this host has a new certificate");
+    step_soon(daemon);
 }
 
 static void send_frame(void *data, const Waka__Frame *frame)
@@ -199,6 +212,7 @@ static bool open_daemon(struct daemon *daemon, GError **error)
 {
     uv_timer_init(daemon->loop, &daemon->step_timer);
     daemon->step_timer.data = daemon;
+    renewal_start(&daemon->renewal, daemon->loop, daemon->credentials, on_renewed, daemon);
     for (size_t i = 0; i < G_N_ELEMENTS(daemon->stop_signals); i++) {
         uv_signal_init(daemon->loop, &daemon->stop_signals[i]);
         uv_signal_start(&daemon->stop_signals[i], on_stop_signal, i ? SIGINT : SIGTERM);
@@ -216,6 +230,7 @@ static void close_daemon(struct daemon *daemon)
 {
     disconnect_replica(daemon);
     users_close(daemon->users);
+    renewal_close(&daemon->renewal);
     g_clear_pointer(&daemon->supervisors, supervisors_free);
     uv_close((uv_handle_t *)&daemon->step_timer, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(daemon->stop_signals); i++)

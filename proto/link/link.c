@@ -366,6 +366,11 @@ const Waka__Caller *link_user(const struct link *link)
     return link->user;
 }
 
+const Waka__Token *link_token(const struct link *link)
+{
+    return link->token;
+}
+
 const char *link_name(const struct link *link)
 {
     return link->name;

@@ -8,8 +8,6 @@
 
 enum {
     AUTHORITY_DAYS = 30 * 365,
-    HOST_DAYS = 10 * 365,
-    BACKDATED_DAYS = 1, /* For hosts whose clocks are behind the operator's. */
 };
 
 struct authority {
@@ -70,7 +68,7 @@ static bool begin_certificate(X509 *certificate, EVP_PKEY *key, int days)
     return key && RAND_bytes((unsigned char *)&serial, sizeof serial) == 1 &&
            ASN1_INTEGER_set_uint64(X509_get_serialNumber(certificate), serial) &&
            X509_set_version(certificate, X509_VERSION_3) && X509_set_pubkey(certificate, key) &&
-           X509_time_adj_ex(X509_getm_notBefore(certificate), -BACKDATED_DAYS, 0, NULL) &&
+           X509_time_adj_ex(X509_getm_notBefore(certificate), 0, -BACKDATED_S, NULL) &&
            X509_time_adj_ex(X509_getm_notAfter(certificate), days, 0, NULL);
 }
 
@@ -161,12 +159,28 @@ void authority_free(struct authority *authority)
     g_free(authority);
 }
 
+bool authority_recognise(const struct authority *authority, const char *directory,
+                         struct identity *identity, GError **error)
+{
+    g_autofree char *path = g_build_filename(directory, "cert.pem", NULL);
+    g_autoptr(X509) certificate = certificate_load(path, error);
+    if (certificate && X509_verify(certificate, authority->key) != 1)
+        return fail(error, INVALID, "%s was not issued by this authority", path);
+    return certificate && certificate_identity(certificate, identity, error);
+}
+
 bool authority_issue(const struct authority *authority, const struct identity *identity,
                      const char *directory, GError **error)
 {
+    return authority_issue_for(authority, identity, HOST_DAYS, directory, error);
+}
+
+bool authority_issue_for(const struct authority *authority, const struct identity *identity,
+                         int days, const char *directory, GError **error)
+{
     g_autoptr(EVP_PKEY) key = EVP_EC_gen("P-256");
     g_autoptr(X509) certificate = X509_new();
-    if (!begin_certificate(certificate, key, HOST_DAYS) ||
+    if (!begin_certificate(certificate, key, days) ||
         !certificate_set_identity(certificate, identity) ||
         !add_extensions(certificate, authority->certificate, host_extensions) ||
         !add_extensions(certificate, authority->certificate,

@@ -1,5 +1,8 @@
 #include "proto/trust/credentials.h"
 
+#include <inttypes.h>
+#include <sys/stat.h>
+
 #include "proto/trust/tls.h"
 
 enum {
@@ -12,6 +15,8 @@ struct credentials {
     struct identity identity;
     char *cluster_id;
     uint64_t incarnation;
+    char *directory;
+    char *file_stamps;
 };
 
 static char *cluster_id_of(const X509 *authority)
@@ -51,10 +56,28 @@ static bool load_own(struct credentials *credentials, const char *directory, GEr
     return true;
 }
 
+/* Differs once either file has been written or replaced, or has a new owner or mode. */
+static char *stamp_files(const char *directory)
+{
+    static const char *const names[] = {"cert.pem", "key.pem"};
+    GString *stamps = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_autofree char *path = g_build_filename(directory, names[i], NULL);
+        struct stat file;
+        if (stat(path, &file) == 0)
+            g_string_append_printf(stamps, "%ju %jd %jd.%ld;", (uintmax_t)file.st_ino,
+                                   (intmax_t)file.st_size, (intmax_t)file.st_ctim.tv_sec,
+                                   file.st_ctim.tv_nsec);
+    }
+    return g_string_free(stamps, FALSE);
+}
+
 struct credentials *credentials_load(const char *directory, GError **error)
 {
     g_autofree char *authority_path = g_build_filename(directory, "ca.pem", NULL);
     g_autoptr(Credentials) credentials = g_new0(struct credentials, 1);
+    credentials->directory = g_canonicalize_filename(directory, NULL);
+    credentials->file_stamps = stamp_files(directory);
     credentials->authority = certificate_load(authority_path, error);
     if (!credentials->authority)
         return NULL;
@@ -70,7 +93,44 @@ void credentials_free(struct credentials *credentials)
     X509_free(credentials->authority);
     SSL_CTX_free(credentials->tls);
     g_free(credentials->cluster_id);
+    g_free(credentials->directory);
+    g_free(credentials->file_stamps);
     g_free(credentials);
+}
+
+static bool is_same_holder(const struct credentials *old, const struct credentials *new)
+{
+    return g_str_equal(old->cluster_id, new->cluster_id) &&
+           old->identity.role == new->identity.role &&
+           old->identity.replica_id ==
+               new->identity.replica_id &&g_str_equal(old->identity.name, new->identity.name);
+}
+
+bool credentials_reload(struct credentials *credentials, GError **error)
+{
+    g_autofree char *old_stamps = credentials->file_stamps;
+    credentials->file_stamps = stamp_files(credentials->directory);
+    if (g_str_equal(old_stamps, credentials->file_stamps))
+        return false;
+    g_autoptr(Credentials) new = credentials_load(credentials->directory, error);
+    if (!new)
+        return false;
+    if (!is_same_holder(credentials, new))
+        return fail(error, INVALID,
+                    "%s/cert.pem is for another host or cluster, which needs a restart",
+                    credentials->directory);
+    /* Open connections have references of their own to the old context. */
+    SSL_CTX_free(credentials->tls);
+    credentials->tls = g_steal_pointer(&new->tls);
+    credentials->identity = new->identity;
+    return true;
+}
+
+char *identity_text(const struct identity *identity)
+{
+    if (identity->role == ROLE_REPLICA)
+        return g_strdup_printf("replica %" PRIu64, identity->replica_id);
+    return g_strconcat(identity->role == ROLE_NODE ? "node " : "login host ", identity->name, NULL);
 }
 
 const struct identity *credentials_identity(const struct credentials *credentials)

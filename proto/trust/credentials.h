@@ -21,7 +21,11 @@ struct identity {
     uint64_t replica_id;
     char name[IDENTITY_NAME_MAX + 1]; /* The host's name. */
     bool vouches;                     /* It may say which user a request is from. */
+    int64_t issued_s, expires_s;      /* Of a certificate that was read. */
 };
+
+/* Such as "node n7" or "replica 2", to be freed. */
+char *identity_text(const struct identity *identity);
 
 typedef struct credentials Credentials;
 
@@ -30,6 +34,10 @@ typedef struct credentials Credentials;
 struct credentials *credentials_load(const char *directory, GError **error);
 void credentials_free(struct credentials *credentials);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Credentials, credentials_free)
+
+/* Takes up cert.pem and key.pem, for new connections, if they have changed and name the same host.
+ * False without an error if they are as they were at the last call. */
+bool credentials_reload(struct credentials *credentials, GError **error);
 
 const struct identity *credentials_identity(const struct credentials *credentials);
 

@@ -66,6 +66,12 @@ static char *read_attribute(const X509 *certificate, int attribute,
     return text;
 }
 
+static int64_t seconds_of(const ASN1_TIME *time)
+{
+    struct tm parts = {0};
+    return ASN1_TIME_to_tm(time, &parts) ? timegm(&parts) : 0;
+}
+
 bool certificate_identity(const X509 *certificate, struct identity *identity, GError **error)
 {
     char text[IDENTITY_NAME_MAX + 1];
@@ -78,6 +84,8 @@ bool certificate_identity(const X509 *certificate, struct identity *identity, GE
         g_ascii_strtoull(read_attribute(certificate, NID_serialNumber, text), NULL, 10);
     identity->vouches = g_str_equal(read_attribute(certificate, NID_title, text), VOUCHING_TITLE);
     read_attribute(certificate, NID_commonName, identity->name);
+    identity->issued_s = seconds_of(X509_get0_notBefore(certificate)) + BACKDATED_S;
+    identity->expires_s = seconds_of(X509_get0_notAfter(certificate));
 
     if (identity->role == ROLE_NONE || !*identity->name ||
         (identity->role == ROLE_REPLICA) != (identity->replica_id != 0))

@@ -11,6 +11,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(EVP_PKEY, EVP_PKEY_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(X509, X509_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(X509_STORE_CTX, X509_STORE_CTX_free)
 
+/* A certificate is valid from this long before it was issued, for hosts whose clocks are behind. */
+enum {
+    BACKDATED_S = 24 * 60 * 60
+};
+
 /* Sets `error` to "WHAT: OpenSSL's reason". Always false. */
 bool fail_openssl(GError **error, const char *what);
 

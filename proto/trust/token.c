@@ -15,6 +15,7 @@ char *token_sign(EVP_PKEY *authority_key, const Waka__Caller *user, int64_t expi
     Waka__Token token = WAKA__TOKEN__INIT;
     token.id = id;
     token.expires_s = expires_s;
+    token.issued_s = g_get_real_time() / G_USEC_PER_SEC;
     token.user = user->user;
     token.group = user->group;
     token.groups = user->groups;
@@ -43,16 +44,28 @@ static bool is_signed(EVP_PKEY *key, const char *claim, const char *encoded_sign
            EVP_DigestVerify(verifier, signature, size, (const uint8_t *)claim, strlen(claim)) == 1;
 }
 
-const Waka__Token *token_verify(EVP_PKEY *authority_key, const char *text, GError **error)
+/* All that is before the last dot. */
+static char *claim_of(const char *text)
 {
     const char *dot = strrchr(text, '.');
-    g_autofree char *claim = g_strndup(text, dot ? dot - text : 0);
-    const Waka__Token *token = NULL;
-    if (dot && g_str_has_prefix(claim, PREFIX) && is_signed(authority_key, claim, dot + 1)) {
-        size_t size;
-        g_autofree uint8_t *packed = g_base64_decode(claim + strlen(PREFIX), &size);
-        token = message_unpack(&waka__token__descriptor, packed, size);
-    }
+    return g_strndup(text, dot ? dot - text : 0);
+}
+
+const Waka__Token *token_peek(const char *text)
+{
+    g_autofree char *claim = claim_of(text);
+    if (!g_str_has_prefix(claim, PREFIX))
+        return NULL;
+    size_t size;
+    g_autofree uint8_t *packed = g_base64_decode(claim + strlen(PREFIX), &size);
+    return message_unpack(&waka__token__descriptor, packed, size);
+}
+
+const Waka__Token *token_verify(EVP_PKEY *authority_key, const char *text, GError **error)
+{
+    g_autofree char *claim = claim_of(text);
+    bool genuine = *claim && is_signed(authority_key, claim, text + strlen(claim) + 1);
+    const Waka__Token *token = genuine ? token_peek(text) : NULL;
     if (!token)
         (void)fail(error, DENIED, "the token is damaged, or was not signed by this cluster");
     return token;

@@ -8,6 +8,9 @@ struct evp_pkey_st;
 
 char *token_sign(struct evp_pkey_st *authority_key, const Waka__Caller *user, int64_t expires_s);
 
+/* What the text claims, unchecked: a message to unref, or NULL. */
+const Waka__Token *token_peek(const char *text);
+
 /* A message to unref, or NULL with STATUS_DENIED. It may have expired: token_caller() tells. */
 const Waka__Token *token_verify(struct evp_pkey_st *authority_key, const char *text,
                                 GError **error);

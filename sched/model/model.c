@@ -20,6 +20,7 @@ const ProtobufCMessageDescriptor *model_table_type(Waka__Table table)
         [WAKA__TABLE__TABLE_RESERVATION_HISTORY] = &waka__reservation_history__descriptor,
         [WAKA__TABLE__TABLE_USAGE] = &waka__usage__descriptor,
         [WAKA__TABLE__TABLE_CHECK] = &waka__check__descriptor,
+        [WAKA__TABLE__TABLE_REVOCATION] = &waka__revocation__descriptor,
         [WAKA__TABLE__TABLE_DEPENDENT] = &waka__waiter__descriptor,
         [WAKA__TABLE__TABLE_ALARM] = &waka__waiter__descriptor,
     };

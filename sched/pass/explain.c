@@ -54,7 +54,10 @@ static char *reason_text(const struct pass *pass, const struct ticket *ticket, s
     case REASON(PREEMPTING):
         return "waits for the jobs that it preempts to exit";
     case REASON(PAUSED):
-        return "it could start, but the scheduler is paused or in test mode";
+        return pass->site->model->cluster->recovery
+                   ? "it could start, but the cluster was restored and awaits `waka recovery "
+                     "release`"
+                   : "it could start, but the scheduler is paused or in test mode";
     default:
         return "starting";
     }

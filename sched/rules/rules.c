@@ -35,6 +35,8 @@ const struct rule *rule_of(const Waka__Request *request)
         return find_verb(integrity_rules, request->integrity->verb_case);
     case WAKA__REQUEST__NOUN_RECOVERY:
         return find_verb(recovery_rules, request->recovery->verb_case);
+    case WAKA__REQUEST__NOUN_TRUST:
+        return find_verb(trust_rules, request->trust->verb_case);
     default:
         return NULL;
     }

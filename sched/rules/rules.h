@@ -54,7 +54,7 @@ struct rule {
 /* Each ends with a row of zeros. */
 extern const struct rule job_rules[], node_rules[], reservation_rules[], config_rules[],
     queue_rules[], policy_rules[], cluster_rules[], recovery_rules[], history_rules[],
-    integrity_rules[];
+    integrity_rules[], trust_rules[];
 
 /* NULL for a verb that this version does not know. */
 const struct rule *rule_of(const Waka__Request *request);

@@ -9,6 +9,7 @@ from signal import SIGINT, SIGTERM
 import pytest
 
 from harness import wait_until
+from test_membership import free_address
 
 # Notes each start, and runs until the test lets it end.
 JOB = ("cd $PBS_O_WORKDIR; echo $PBS_JOBID >> starts\n"
@@ -98,7 +99,7 @@ def test_a_restore_adopts_what_runs_and_repeats_nothing(cluster):
     assert new == 105
     cluster.run("waka recovery release")
     assert cluster.json("waka recovery status")["held"] is False
-    assert cluster.jobs()[new]["state"] == "queued"
+    assert "waits for resources" in cluster.run("waka", "why", new).stdout
     end_job(cluster, unknown)
     assert cluster.jobs()[unknown]["exit_status"] == 0
     wait_until(lambda: str(new) in starts(cluster), "the new job to start")
@@ -116,7 +117,8 @@ def test_the_queue_is_held_until_every_node_is_heard_or_given_up(start_cluster):
     assert job == 1000001
     assert "n2 has not yet said" in cluster.run("waka recovery release", status=1).stderr
     assert "Nodes not yet heard from:   1: n2" in cluster.run("waka recovery status").stdout
-    assert cluster.jobs()[job]["state"] == "queued"
+    assert "awaits `waka recovery release`" in cluster.run("waka", "why", job).stdout
+    assert "Warning: no job starts" in cluster.run("waka cluster status").stdout
 
     assert "n2 is given up" in cluster.run("waka recovery release --force").stderr
     cluster.wait_for_state(job)
@@ -225,6 +227,30 @@ def test_recovery_from_one_survivor(cluster):
             process.terminate()
             assert process.wait() == 0
     assert starts(cluster) == [str(early), str(late)]
+
+
+def test_a_survivor_grows_back_to_three(cluster):
+    job = cluster.qsub("true", "-h")
+    survivor = cluster.leader()
+    for replica in cluster.followers():
+        cluster.kill_replica(replica)
+    cluster.kill_replica(survivor, SIGINT)
+    cluster.run("waka", "recover", cluster.directory / f"replica-{survivor}", "--confirm", "local")
+    addresses = [free_address(), free_address()]
+    for address in addresses:
+        cluster.run("waka", "certify", cluster.directory, "--replica", address)
+    for replica in {1, 2, 3} - {survivor}:
+        shutil.rmtree(cluster.directory / f"replica-{replica}")
+    cluster.restart()
+    for address in addresses:
+        cluster.run("waka", "cluster", "add", address)
+    cluster.run("waka cluster verify")
+
+    cluster.kill_replica(survivor)
+    heard_from_all(cluster)
+    cluster.run("waka recovery release")
+    cluster.run("qrls", job)
+    assert cluster.wait_for_state(job)["exit_status"] == 0
 
 
 def with_new_checksum(data):

@@ -77,13 +77,15 @@ static json_t *json_if(bool known, uint64_t number)
 static json_t *replica_as_json(const Waka__ClusterStatus *status, const Waka__Replica *replica)
 {
     bool up = replica_is_up(replica);
-    return json_pack("{sI ss ss sb so so ss? so so}", "id", (json_int_t)replica->id, "address",
-                     replica->address, "role", role_of(replica), "votes", replica->votes,
+    return json_pack("{sI ss ss sb so so ss? so so so so}", "id", (json_int_t)replica->id,
+                     "address", replica->address, "role", role_of(replica), "votes", replica->votes,
                      "applied_index", json_if_set(replica->applied_index), "lag",
                      json_if(up && status->leader, replica_lag(status, replica)), "version",
                      up ? replica->version : NULL, "newest_format",
                      json_if_set(replica->newest_format), "free_disk_mb",
-                     json_if(up, replica->free_disk_mb));
+                     json_if(up, replica->free_disk_mb), "certificate_expires_s",
+                     json_if_set(replica->certificate_expires_s), "warnings",
+                     json_texts(replica->warnings, replica->n_warnings));
 }
 
 static json_t *status_as_json(const Waka__ClusterStatus *status)
@@ -144,10 +146,18 @@ static void print_replicas(struct cli *cli, const Waka__ClusterStatus *status)
     table_print(table);
 }
 
+static void print_warnings(struct cli *cli, const Waka__ClusterStatus *status)
+{
+    for (size_t i = 0; i < status->n_replicas; i++)
+        for (size_t j = 0; j < status->replicas[i]->n_warnings; j++)
+            cli_print(cli, "Warning: %s.\n", status->replicas[i]->warnings[j]);
+}
+
 void status_print(struct cli *cli, const Waka__ClusterStatus *status)
 {
     print_summary(cli, status);
     print_format(cli, status);
+    print_warnings(cli, status);
     cli_print(cli, "\n");
     print_replicas(cli, status);
 }

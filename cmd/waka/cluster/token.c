@@ -1,3 +1,4 @@
+#include "proto/trust/token.h"
 #include "cmd/waka/cluster/commands.h"
 #include "proto/trust/authority.h"
 #include "proto/trust/users.h"
@@ -60,10 +61,12 @@ bool run_token(struct cli *cli, const struct arguments *arguments, GError **erro
 
     json_int_t expires_s = cli->moment.now_s + valid_s;
     g_autofree char *token = authority_sign_token(authority, user, expires_s);
+    scoped_message const Waka__Token *claims = token_peek(token);
     if (cli->json)
         cli_print_json(cli,
-                       json_pack("{ss ss so sI}", "token", token, "user", user->user, "groups",
-                                 json_texts(user->groups, user->n_groups), "expires_s", expires_s));
+                       json_pack("{ss ss ss so sI}", "token", token, "id", claims->id, "user",
+                                 user->user, "groups", json_texts(user->groups, user->n_groups),
+                                 "expires_s", expires_s));
     else
         cli_print(cli, "%s\n", token);
     return true;

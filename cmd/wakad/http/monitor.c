@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <microhttpd.h>
-#include <openssl/ssl.h>
 #include <sys/statvfs.h>
 
 #include "cmd/wakad/http/http.h"
@@ -126,14 +125,6 @@ static void expose_nodes(struct exposition *out, const struct model *model)
     metric(out, "processors_used", "Processors that running jobs hold.", used_procs);
 }
 
-static int64_t certificate_expiry_s(const struct credentials *credentials)
-{
-    struct tm expiry = {0};
-    ASN1_TIME_to_tm(X509_get0_notAfter(SSL_CTX_get0_certificate(credentials_tls(credentials))),
-                    &expiry);
-    return timegm(&expiry);
-}
-
 static void expose_host(struct exposition *out, const struct replica *replica)
 {
     struct statvfs disk;
@@ -144,7 +135,11 @@ static void expose_host(struct exposition *out, const struct replica *replica)
                (uint64_t)disk.f_blocks * disk.f_frsize);
     }
     metric(out, "certificate_expiry_timestamp_seconds", "When this replica's certificate expires.",
-           certificate_expiry_s(replica->credentials));
+           credentials_identity(replica->credentials)->expires_s);
+    int64_t agents_expire_s = gate_agents_expire_s(replica);
+    if (agents_expire_s)
+        metric(out, "agent_certificate_expiry_timestamp_seconds",
+               "When the first certificate of this replica's agents expires.", agents_expire_s);
 }
 
 /* The pages */

@@ -99,6 +99,9 @@ static void take_turn(uv_idle_t *turn)
 {
     struct replica *replica = turn->data;
     uv_idle_stop(turn);
+    if (replica->trust_changed)
+        sessions_review(replica->sessions);
+    replica->trust_changed = false;
     watchers_flush(replica->watchers);
     if (!replica->leader)
         return;
@@ -124,6 +127,7 @@ void machine_observe(void *data, struct key key, const void *record)
     history_observe(replica->history, key, record);
     watchers_observe(replica->watchers, key, record);
     verifier_observe(replica->verifier, key);
+    replica->trust_changed |= key.table == WAKA__TABLE__TABLE_REVOCATION;
     if (replica->leader)
         scheduler_update(replica->scheduler, key, record);
 }
@@ -173,6 +177,7 @@ static void restore(void *data, const void *image, size_t size)
     if (index != old_index)
         g_message("restored a snapshot of index %" PRIu64, index);
     watchers_doubt_all(replica->watchers);
+    replica->trust_changed = true;
     machine_wake(replica);
 }
 

@@ -6,12 +6,14 @@
 #include "cmd/wakad/leader.h"
 #include "cmd/wakad/server/backups.h"
 #include "cmd/wakad/server/dialer.h"
+#include "cmd/wakad/server/gate.h"
 #include "cmd/wakad/server/mailer.h"
 #include "cmd/wakad/server/router.h"
 #include "cmd/wakad/server/scheduler.h"
 #include "cmd/wakad/server/sessions.h"
 #include "cmd/wakad/server/steward.h"
 #include "cmd/wakad/server/verifier.h"
+#include "proto/link/renewal.h"
 
 struct replica {
     uv_loop_t *loop;
@@ -31,6 +33,8 @@ struct replica {
     struct steward steward;
     struct verifier *verifier;
     struct backups *backups;
+    struct renewal renewal;
+    bool trust_changed; /* Since the sessions were last reviewed. */
     struct monitor *monitor;
     struct history *history;
 

@@ -29,6 +29,7 @@ static void stop(struct replica *replica)
     monitor_close(replica->monitor);
     scheduler_close(replica->scheduler);
     verifier_close(replica->verifier);
+    renewal_close(&replica->renewal);
     router_close(replica->router);
     sessions_close(replica->sessions);
     replication_close(g_steal_pointer(&replica->replication), NULL);
@@ -128,6 +129,7 @@ static void start_parts(struct replica *replica)
     replica->verifier = verifier_new(replica);
     replica->backups = backups_new(loop, replica->ledger);
     replica->history = history_new(replica);
+    renewal_start(&replica->renewal, loop, replica->credentials, NULL, NULL);
     replica->monitor = monitor_start(replica);
 
     replica->turn.data = replica->tick.data = replica;
@@ -143,7 +145,7 @@ static void start_parts(struct replica *replica)
 
 static bool listen_to_all(struct replica *replica, GError **error)
 {
-    struct session_hooks hooks = {requests_take, accept_member, replica};
+    struct session_hooks hooks = {requests_take, accept_member, gate_check, replica};
     replica->sessions = sessions_listen(replica->loop, replica->settings, replica->credentials,
                                         replica->watchers, hooks, error);
     return replica->sessions;

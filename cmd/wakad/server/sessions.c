@@ -102,7 +102,9 @@ void sessions_announce(struct sessions *sessions, const Waka__Addresses *address
 
 static bool greet(struct session *session, const Waka__Frame *frame, GError **error)
 {
-    if (!link_admit(session->link, frame, error))
+    const struct session_hooks *hooks = &session->sessions->hooks;
+    if (!link_admit(session->link, frame, error) ||
+        !hooks->trusts(hooks->data, session->link, error))
         return false;
     session->admitted = true;
     if (frame->hello->wants_addresses) {
@@ -115,7 +117,6 @@ static bool greet(struct session *session, const Waka__Frame *frame, GError **er
     int descriptor = link_relay(session->link, error);
     if (descriptor < 0)
         return false;
-    struct session_hooks *hooks = &session->sessions->hooks;
     hooks->raft_stream(hooks->data, link_peer(session->link)->replica_id, frame->hello->address,
                        descriptor);
     return true;
@@ -184,6 +185,28 @@ struct sessions *sessions_listen(uv_loop_t *loop, const struct replica_settings 
     sessions_close(sessions);
     sessions_free(sessions);
     return NULL;
+}
+
+/* Not link_refuse(), which would tell the client that its requests in flight had no effect. It
+ * learns the reason when it connects again. */
+static void review(void *link, void *value, void *data)
+{
+    const struct session_hooks *hooks = data;
+    g_autoptr(GError) error = NULL;
+    if (hooks->trusts(hooks->data, link, &error))
+        return;
+    g_message("closed the connection from %s: %s", link_name(link), error->message);
+    link_close(link);
+}
+
+void sessions_review(struct sessions *sessions)
+{
+    g_hash_table_foreach(sessions->links, review, &sessions->hooks);
+}
+
+GList *sessions_links(const struct sessions *sessions)
+{
+    return g_hash_table_get_keys(sessions->links);
 }
 
 static void finish(void *link, void *value, void *unused)

@@ -10,6 +10,8 @@ struct session_hooks {
     void (*request)(void *data, struct ticket *ticket);
     /* Takes a socket that carries Raft messages from that replica, which listens at `address`. */
     void (*raft_stream)(void *data, uint64_t replica_id, const char *address, int descriptor);
+    /* Whether a link's certificate or token still counts. */
+    bool (*trusts)(void *data, const struct link *link, GError **error);
     void *data;
 };
 
@@ -21,6 +23,12 @@ struct sessions *sessions_listen(uv_loop_t *loop, const struct replica_settings 
 
 /* Tells those who asked, now or later, if these differ from the last. */
 void sessions_announce(struct sessions *sessions, const Waka__Addresses *addresses);
+
+/* Ends the connections that `trusts` no longer accepts. */
+void sessions_review(struct sessions *sessions);
+
+/* Every open link, in a list to be freed. */
+GList *sessions_links(const struct sessions *sessions);
 
 /* Stops listening, and ends each connection once it has sent the answers that it has. */
 void sessions_close(struct sessions *sessions);

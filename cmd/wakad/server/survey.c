@@ -38,7 +38,7 @@ static const char *own_role(const struct replica *replica, bool votes)
     return replication_status(replica->replication).leader_id ? "follower" : "candidate";
 }
 
-static void describe_self(const struct replica *replica, Waka__Replica *self)
+static void describe_self(const struct replica *replica, struct arena *arena, Waka__Replica *self)
 {
     self->id = replica->id;
     self->votes = survey_member(replica, replica->id).role == REPLICATION_VOTER;
@@ -48,6 +48,10 @@ static void describe_self(const struct replica *replica, Waka__Replica *self)
     self->newest_format = newest_format;
     self->free_disk_mb = free_disk_mb(replica->settings->data);
     self->started_ms = replica->steward.started_ms;
+    self->certificate_expires_s = credentials_identity(replica->credentials)->expires_s;
+    gate_add_warnings(replica, arena, self);
+    if (replica->leader && replica->ledger->model->cluster->recovery)
+        arena_append(arena, self, warnings, "no job starts until `waka recovery release`");
 }
 
 Waka__Replica *survey_add(struct arena *arena, Waka__ClusterStatus *status, uint64_t id,
@@ -76,7 +80,7 @@ static Waka__ClusterStatus *describe_cluster(const struct replica *replica, stru
         Waka__Replica *described = survey_add(arena, status, member->id, member->address);
         described->votes = member->role == REPLICATION_VOTER;
         if (member->id == replica->id)
-            describe_self(replica, described);
+            describe_self(replica, arena, described);
     }
     return status;
 }
@@ -118,7 +122,7 @@ void survey_describe(struct replica *replica, struct ticket *ticket)
 {
     g_autoptr(Arena) arena = arena_new();
     Waka__Replica self = WAKA__REPLICA__INIT;
-    describe_self(replica, &self);
+    describe_self(replica, arena, &self);
     const Waka__Member *member;
     for_each_member_row (member, replica->ledger->model) {
         Waka__Member *told = arena_message(arena, waka__member);

@@ -1,0 +1,40 @@
+#include "cmd/waka/trust/commands.h"
+
+static const struct option_spec renew_options[] = {
+    {0, "days", "N", "how long the new certificates last (3650)"},
+    {0},
+};
+
+static const struct option_spec revoke_options[] = {
+    {0, "hosts", "HOSTS", "every certificate so far of these nodes or login hosts"},
+    {0, "token", "TOKEN", "one token, or the id that `waka token --json` gave for it"},
+    {0, "user", "USER", "every token so far of this user"},
+    {0},
+};
+
+const struct command trust_commands[] = {
+    {.name = "waka renew",
+     .operands = "DIR [FOLDER...]",
+     .summary = "Give hosts new keys and certificates",
+     .details = "DIR is the one that `waka init` made; all of its folders are renewed unless some\n"
+                "are named. Copy key.pem and cert.pem to each host. Its daemon takes them up\n"
+                "within two seconds, without a restart.",
+     .examples = "waka renew hpc\nwaka renew hpc hpc/agent-n7 --days 365",
+     .options = renew_options,
+     .run = run_renew},
+    {.name = "waka revoke",
+     .summary = "Take back the certificates of hosts, or tokens",
+     .details = "Every replica closes the connections that use them, and refuses new ones. A node\n"
+                "is also set offline. This cannot be undone, but what is issued later is good.\n"
+                "It needs ADMIN1.",
+     .examples =
+         "waka revoke --hosts 'n[7-8]'\nwaka revoke --token \"$LEAKED\"\nwaka revoke --user portal",
+     .options = revoke_options,
+     .run = run_revoke},
+    {.name = "waka revocations",
+     .summary = "List the certificates and tokens that have been taken back",
+     .examples = "waka revocations",
+     .flags = COMMAND_JSON | COMMAND_STALE,
+     .run = run_revocations},
+    {0},
+};

@@ -1,0 +1,1 @@
+cli_sources += files('commands.c', 'renew.c', 'revoke.c')

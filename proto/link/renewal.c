@@ -1,0 +1,61 @@
+#include "proto/link/renewal.h"
+
+enum {
+    /* Two calls of stat(). An inotify instance each would cap a local cluster at 128 daemons. */
+    LOOK_MS = 2000,
+    DAY_S = 24 * 60 * 60,
+    WARNING_DAYS = 30,
+};
+
+static char *date_text(int64_t time_s)
+{
+    g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc(time_s);
+    return g_date_time_format_iso8601(time);
+}
+
+char *expiry_warning(const struct identity *identity, int64_t now_s)
+{
+    if (identity->expires_s - now_s >= (int64_t)WARNING_DAYS * DAY_S)
+        return NULL;
+    g_autofree char *date = date_text(identity->expires_s);
+    g_autofree char *holder = identity_text(identity);
+    return g_strdup_printf("the certificate of %s %s %s; `waka renew` makes a new one", holder,
+                           identity->expires_s > now_s ? "expires" : "expired", date);
+}
+
+static void look(uv_timer_t *timer)
+{
+    struct renewal *renewal = timer->data;
+    const struct identity *identity = credentials_identity(renewal->credentials);
+    g_autoptr(GError) error = NULL;
+    if (credentials_reload(renewal->credentials, &error)) {
+        g_autofree char *date = date_text(identity->expires_s);
+        g_message("took up a new certificate, which lasts until %s", date);
+        renewal->warned_s = 0;
+        if (renewal->renewed)
+            renewal->renewed(renewal->data);
+    } else if (error) {
+        g_warning("the old certificate stays in use: %s", error->message);
+    }
+
+    int64_t now_s = g_get_real_time() / G_USEC_PER_SEC;
+    g_autofree char *warning = expiry_warning(identity, now_s);
+    if (warning && now_s - renewal->warned_s >= DAY_S) {
+        renewal->warned_s = now_s;
+        g_warning("%s", warning);
+    }
+}
+
+void renewal_start(struct renewal *renewal, uv_loop_t *loop, struct credentials *credentials,
+                   void (*renewed)(void *data), void *data)
+{
+    *renewal = (struct renewal){.credentials = credentials, .renewed = renewed, .data = data};
+    uv_timer_init(loop, &renewal->timer);
+    renewal->timer.data = renewal;
+    uv_timer_start(&renewal->timer, look, 0, LOOK_MS);
+}
+
+void renewal_close(struct renewal *renewal)
+{
+    uv_close((uv_handle_t *)&renewal->timer, NULL);
+}

@@ -1,0 +1,1 @@
+sched_sources += files('revocations.c')
