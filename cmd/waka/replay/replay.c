@@ -115,7 +115,11 @@ static void submit(struct replay *replay, struct draft *draft, uint64_t id)
     spec.n_chunks = 1;
     spec.chunks = &chunks;
 
-    struct call call = {.model = replay->model, .moment = replay->moment, .arena = arena};
+    Waka__Caller caller = WAKA__CALLER__INIT;
+    caller.user = spec.user;
+    caller.group = spec.group;
+    struct call call = {
+        .caller = &caller, .model = replay->model, .moment = replay->moment, .arena = arena};
     bool admitted = policy_admit(&call, &spec, NULL);
     replay->outcomes[id - 1].start_s = admitted ? START_NEVER : START_REFUSED;
     if (admitted) {
