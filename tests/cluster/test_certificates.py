@@ -1,12 +1,13 @@
 """Renewing certificates, and revoking them and tokens, while the cluster runs."""
 
+import re
 import shutil
 import ssl
 import time
+from http.client import HTTPConnection
 
 from harness import wait_until
 from harness.protocol import Connection, status_of
-from test_monitoring import metrics
 
 DAY_S = 24 * 60 * 60
 
@@ -16,7 +17,16 @@ def addresses(cluster):
 
 
 def warnings(cluster):
-    return " ".join(text for replica in cluster.status()["replicas"] for text in replica["warnings"])
+    return " ".join(" ".join(each["warnings"]) for each in cluster.status()["replicas"]).strip()
+
+
+def expiry_metrics(cluster, replica):
+    settings = (cluster.directory / f"replica-{replica}" / "wakad.conf").read_text()
+    connection = HTTPConnection(re.search(r"^http=(.*)$", settings, re.MULTILINE)[1], timeout=5)
+    connection.request("GET", "/metrics")
+    text = connection.getresponse().read().decode()
+    connection.close()
+    return map(int, re.findall(r"certificate_expiry_timestamp_seconds{.*} (\d+)", text))
 
 
 def token(cluster, user):
@@ -41,8 +51,7 @@ def test_renewal_needs_no_restart_and_the_end_is_announced(cluster):
     assert "Warning: the certificate of replica 2 expires" in cluster.run(
         "waka cluster status").stdout
     assert all("`waka renew` makes a new one" in log for log in cluster.logs().values())
-    ends = [value for replica in cluster.replicas()
-            for name, value in metrics(cluster, replica).items() if "certificate_expiry" in name]
+    ends = [end for replica in cluster.replicas() for end in expiry_metrics(cluster, replica)]
     assert len(ends) > 3 and all(abs(end - time.time() - 29 * DAY_S) < 600 for end in ends)
 
     cluster.run("waka", "renew", cluster.directory, "--days", 31)

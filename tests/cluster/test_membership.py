@@ -2,22 +2,13 @@
 
 import shutil
 import signal
-import socket
 
 import pytest
 
 from harness import is_running, wait_until
+from harness.ports import free_address
 from harness.protocol import Connection, status_of
 from harness.steady import Steady
-
-
-def free_address(host="127.0.0.1"):
-    with socket.socket(socket.AF_INET6 if host.startswith("[") else socket.AF_INET) as probe:
-        try:
-            probe.bind((host.strip("[]"), 0))
-        except OSError:
-            pytest.skip(f"this machine has no {host}")
-        return f"{host}:{probe.getsockname()[1]}"
 
 
 def prepare(cluster, address):

@@ -9,7 +9,7 @@ from signal import SIGINT, SIGTERM
 import pytest
 
 from harness import wait_until
-from test_membership import free_address
+from harness.ports import free_address
 
 # Notes each start, and runs until the test lets it end.
 JOB = ("cd $PBS_O_WORKDIR; echo $PBS_JOBID >> starts\n"
