@@ -36,6 +36,13 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} is more than two minutes behind"
 
+      - alert: WakaHistoryIncomplete
+        expr: waka_history_missing_entries > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot fetch some history, so its accounting log waits"
+
       - alert: WakaDiskLow
         expr: waka_disk_free_bytes < 2 * 2^30 or waka_disk_free_bytes / waka_disk_size_bytes < 0.05
         for: 5m

@@ -12,6 +12,7 @@ tests:
       - {series: 'waka_replicas{cluster="x", instance="a"}', values: 3x30}
       - {series: 'waka_applied_index{cluster="x", instance="a"}', values: 50000+90000x30}
       - {series: 'waka_applied_index{cluster="x", instance="b"}', values: 0+90000x9 810000x20}
+      - {series: 'waka_history_missing_entries{instance="b"}', values: 0x9 7x20}
       - {series: 'waka_disk_free_bytes{cluster="x", instance="a"}', values: 9e10x9 4e9x20}
       - {series: 'waka_disk_size_bytes{cluster="x", instance="a"}', values: 1e11x30}
       - {series: 'waka_certificate_expiry_timestamp_seconds{instance="a"}', values: 2592600x30}
@@ -27,6 +28,9 @@ tests:
           - {labels: '{alertname="WakaDiskLow"}', value: 1}
           - {labels: '{alertname="WakaCertificateExpiring"}', value: 1}
           - {labels: '{alertname="WakaNodesLost"}', value: 1}
+      - expr: count(ALERTS{alertname="WakaHistoryIncomplete", alertstate="firing"})
+        eval_time: 26m
+        exp_samples: [{labels: '{}', value: 1}]
     alert_rule_test:
       - alertname: WakaNoLeader
         eval_time: 22m

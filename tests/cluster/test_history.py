@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import time
 from contextlib import contextmanager
@@ -63,7 +64,8 @@ def skip_by_snapshot(cluster, late):
     """Has the cluster write so much that the replica, which is down, will need a snapshot."""
     jobs = [cluster.qsub(f"# {number} {'x' * 2**20}\n", "-h") for number in range(24)]
     for replica in set(cluster.replicas()) - {late}:
-        wait_until(lambda: list((cluster.directory / f"replica-{replica}").rglob("snapshot-*.meta")))
+        folder = cluster.directory / f"replica-{replica}"
+        wait_until(lambda: list(folder.rglob("snapshot-*.meta")), "the log to be compacted")
     return jobs
 
 
@@ -167,6 +169,21 @@ def test_what_a_snapshot_skipped_is_fetched(cluster):
     assert len(same_everywhere(cluster, "waka events --kind job.submitted")) == 2 + len(held)
 
 
+def test_a_restored_cluster_goes_on_without_the_history_that_nobody_has(cluster):
+    job = cluster.qsub("true", "-h")
+    cluster.run("waka backup backup")
+    kill_all(cluster)
+    folders = [cluster.directory / f"replica-{id}" for id in cluster.replicas()]
+    for folder in folders:
+        shutil.rmtree(folder / "data")
+    cluster.run("waka", "restore", "backup", *folders)
+    cluster.restart()
+    cluster.run("qdel", job)
+    assert story(settled_accounting(cluster, 1), job) == "D"
+    assert [run["id"] for run in same_everywhere(cluster, "waka history")] == [job]
+    assert any("no replica has the runs" in log for log in cluster.logs().values())
+
+
 def test_a_file_that_is_moved_away_is_begun_again(start_cluster):
     cluster = start_cluster(replicas=1, nodes=1)
     cluster.qsub("true", "-h")
@@ -187,7 +204,7 @@ def test_a_follower_misses_and_repeats_nothing_across_failovers(cluster, door):
             lose()
             cluster.restart()
         wait_until(lambda: not cluster.json("waka jobs"), "the jobs to end")
-        events = cluster.json("waka events")
+        events = cluster.json("waka events", env=env)
         wait_until(lambda: len(shown()) >= len(events), "the follower to catch up")
         assert shown()[:len(events)] == events
     assert sum(event["kind"] == "job.completed" for event in events) == 9
@@ -195,9 +212,10 @@ def test_a_follower_misses_and_repeats_nothing_across_failovers(cluster, door):
 
 def test_long_listings_are_paged_and_resume_at_any_event(start_cluster):
     cluster = start_cluster(replicas=1, nodes=1)
-    count = 800
+    count = 240  # Their runs and their events each need two pages.
     jobs = [cluster.qsub("true", "-h", "-N", "n" * 200, "-A", "a" * 60) for _ in range(count)]
-    cluster.run("qdel", *jobs)
+    for first in range(0, count, 10):
+        cluster.run("qdel", "-m", "m" * 1000, *jobs[first:first + 10])
     assert sorted(run["id"] for run in cluster.json("waka history")) == jobs
     events = cluster.json("waka events")
     assert len({event["position"] for event in events}) == len(events) > 2 * count

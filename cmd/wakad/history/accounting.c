@@ -58,7 +58,7 @@ static void append_resources(struct accounting *log, const Waka__JobSpec *spec)
     for (size_t i = 0; i < spec->n_chunks; i++)
         g_string_append_printf(log->text, "%s%u:ppn=%u",
                                i ? "+" : " Resource_List.nodes=", spec->chunks[i]->count,
-                               spec->chunks[i]->unit->procs);
+                               spec->chunks[i]->unit ? spec->chunks[i]->unit->procs : 1);
     g_string_append_printf(log->text, " Resource_List.ncpus=%" PRIu64, size.procs);
     if (size.memory_mb)
         g_string_append_printf(log->text, " Resource_List.mem=%" PRIu64 "mb", size.memory_mb);

@@ -75,7 +75,7 @@ static void ask(struct fetcher *fetcher);
 static void on_reply(void *origin, const Waka__Reply *reply)
 {
     struct fetcher *fetcher = origin;
-    /* Only these two come from a channel that is ending. */
+    /* A channel that is ending must not be closed again. */
     if (reply->status == WAKA__STATUS__STATUS_INTERRUPTED || !fetcher->channel)
         return;
     if (reply->noun_case == WAKA__REPLY__NOUN_HISTORY &&

@@ -166,6 +166,8 @@ static unsigned get_health(void *data, GString *body)
 
 static const char *why_not_ready(const struct replica *replica)
 {
+    if (replica->steward.leave_by_ms)
+        return "this replica is stopping";
     if (!replication_status(replica->replication).leader_id)
         return "there is no leader";
     if (!replica->ledger->model->cluster->incarnation)
