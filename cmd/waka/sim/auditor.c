@@ -2,13 +2,16 @@
 
 #include <inttypes.h>
 
+#include "cmd/waka/sim/lineup.h"
 #include "cmd/waka/sim/overdraft.h"
 #include "cmd/waka/sim/trespass.h"
 #include "proto/error.h"
 
 struct auditor {
     GHashTable *spent_ids; /* Of jobs that have started or ended. */
+    bool disturbed; /* Since the last idle pass, something happened that may move any booking. */
     /* Of the entry being applied. */
+    struct lineup *lineup;     /* NULL unless it is a whole plan for a known queue. */
     GArray *started, *resumed; /* Job ids. */
     GHashTable *changed;       /* Reservation ids. */
     GHashTable *explained;     /* Those whose history changed. */
@@ -33,6 +36,7 @@ void auditor_free(struct auditor *auditor)
     g_array_unref(auditor->resumed);
     g_hash_table_unref(auditor->changed);
     g_hash_table_unref(auditor->explained);
+    g_clear_pointer(&auditor->lineup, lineup_free);
     g_clear_error(&auditor->breach);
     g_free(auditor);
 }
@@ -59,9 +63,17 @@ static void see_status(struct auditor *auditor, uint64_t id, const Waka__JobStat
                    job_label(id).text);
 }
 
+static bool disturbs(const struct model *model, struct key key)
+{
+    return key.table == WAKA__TABLE__TABLE_CONFIG || key.table == WAKA__TABLE__TABLE_NODE ||
+           key.table == WAKA__TABLE__TABLE_RESERVATION ||
+           (key.table == WAKA__TABLE__TABLE_JOB_SPEC && model_record(model, key));
+}
+
 void auditor_see(struct auditor *auditor, const struct model *model, struct key key,
                  const void *record)
 {
+    auditor->disturbed |= disturbs(model, key);
     if (key.table == WAKA__TABLE__TABLE_JOB_SPEC && record && !model_record(model, key) &&
         !job_is_member(key.number))
         see_spec(auditor, key.number);
@@ -100,18 +112,44 @@ static bool check_runs(const struct auditor *auditor, const struct model *model,
     return true;
 }
 
-bool auditor_check(struct auditor *auditor, const struct model *model, struct moment moment,
-                   bool planned, GError **error)
+static bool report(struct auditor *auditor, GError **error)
 {
-    if (!auditor->breach && check_causes(auditor, &auditor->breach))
-        check_runs(auditor, model, moment, planned, &auditor->breach);
-    g_array_set_size(auditor->started, 0);
-    g_array_set_size(auditor->resumed, 0);
-    g_hash_table_remove_all(auditor->changed);
-    g_hash_table_remove_all(auditor->explained);
     if (!auditor->breach)
         return true;
     g_propagate_prefixed_error(error, g_steal_pointer(&auditor->breach),
                                "an invariant is broken: ");
     return false;
+}
+
+bool auditor_see_queue(struct auditor *auditor, const struct model *model, struct moment moment,
+                       const Waka__WaitingPage *page, bool has_plan, GError **error)
+{
+    g_autoptr(Lineup) lineup = lineup_new(model, page);
+    if (has_plan) {
+        auditor->lineup = g_steal_pointer(&lineup);
+        return true;
+    }
+    auditor->disturbed = false;
+    check_reasons(lineup, model, moment.now_s, &auditor->breach);
+    return report(auditor, error);
+}
+
+void auditor_see_plan_cut(struct auditor *auditor)
+{
+    g_clear_pointer(&auditor->lineup, lineup_free);
+}
+
+bool auditor_check(struct auditor *auditor, const struct model *model, struct moment moment,
+                   bool planned, GError **error)
+{
+    g_autoptr(Lineup) lineup = g_steal_pointer(&auditor->lineup);
+    if (!auditor->breach && check_causes(auditor, &auditor->breach) &&
+        check_runs(auditor, model, moment, planned, &auditor->breach) && lineup)
+        check_overtaking(lineup, model, moment.now_s, !auditor->disturbed, &auditor->breach);
+    auditor->disturbed |= auditor->started->len && !lineup;
+    g_array_set_size(auditor->started, 0);
+    g_array_set_size(auditor->resumed, 0);
+    g_hash_table_remove_all(auditor->changed);
+    g_hash_table_remove_all(auditor->explained);
+    return report(auditor, error);
 }

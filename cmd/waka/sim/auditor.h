@@ -7,6 +7,14 @@
 struct auditor *auditor_new(void);
 void auditor_free(struct auditor *auditor);
 
+/* After each pass and before its plan, if it has one. `page` is the whole queue, as the pass
+ * describes it. Returns false as auditor_check() does. */
+bool auditor_see_queue(struct auditor *auditor, const struct model *model, struct moment moment,
+                       const Waka__WaitingPage *page, bool has_plan, GError **error);
+
+/* The plan did not fit in one entry, so the stored priority reservations may lag behind it. */
+void auditor_see_plan_cut(struct auditor *auditor);
+
 /* Each record of an entry, before the model takes it. */
 void auditor_see(struct auditor *auditor, const struct model *model, struct key key,
                  const void *record);

@@ -10,6 +10,11 @@
 
 #define CLUSTER_NAME "sim"
 
+/* Listing the queue after every pass costs far more than the pass. */
+enum {
+    AUDITED_QUEUE_MAX = 500
+};
+
 static void observe(void *data, struct key key, const void *record)
 {
     struct sim_cluster *cluster = data;
@@ -168,15 +173,39 @@ bool sim_cluster_tidy(struct sim_cluster *cluster, GError **error)
     return true;
 }
 
+static bool audit_queue(struct sim_cluster *cluster, bool has_plan, GError **error)
+{
+    const struct model *model = cluster->ledger->model;
+    if (g_tree_nnodes(model->queued) > AUDITED_QUEUE_MAX)
+        return true;
+    Waka__Caller caller = WAKA__CALLER__INIT;
+    caller.user = "root";
+    Waka__ListWaiting list = WAKA__LIST_WAITING__INIT;
+    Waka__QueueRequest question = WAKA__QUEUE_REQUEST__INIT;
+    oneof_set(&question, list, &list);
+    Waka__Request request = WAKA__REQUEST__INIT;
+    oneof_set(&request, queue, &question);
+    scoped_message const Waka__Reply *reply =
+        rules_answer(cluster->planner, present(cluster), &caller, &request);
+    if (reply->status != WAKA__STATUS__STATUS_OK)
+        return fail(error, FAILED, "the queue cannot be listed: %s", reply->message);
+    return auditor_see_queue(cluster->auditor, model, present(cluster), reply->queue->list,
+                             has_plan, error);
+}
+
 bool sim_cluster_pass(struct sim_cluster *cluster, bool *acted, GError **error)
 {
     scoped_message const Waka__Plan *plan =
         planner_pass(cluster->planner, present(cluster), &cluster->next_pass_s);
     *acted = plan;
+    if (!audit_queue(cluster, *acted, error))
+        return false;
     if (!plan)
         return true;
     struct draft *draft = sim_cluster_draft(cluster);
     plan_commit(draft, plan);
+    if (draft_is_full(draft))
+        auditor_see_plan_cut(cluster->auditor);
     return commit(cluster, draft, true, error);
 }
 

@@ -5,6 +5,7 @@ cli_sources += files(
   'command.c',
   'journal.c',
   'judge.c',
+  'lineup.c',
   'overdraft.c',
   'play.c',
   'scenario.c',

@@ -109,6 +109,25 @@ static struct span run_of(const struct job *job)
                          status->started_s + status->suspended_s + job->spec->walltime_s};
 }
 
+bool leaves_room_for(const struct model *model, const struct job *job, const Waka__Booking *booking)
+{
+    if (run_of(job).end_s <= booking->start_s)
+        return true;
+    g_autoptr(GArray) pools = pools_of(job);
+    for (unsigned i = 0; i < pools->len; i++) {
+        struct pool pool = g_array_index(pools, struct pool, i);
+        int64_t demand = held_in((struct shares){booking->n_shares, booking->shares}, pool);
+        if (!demand)
+            continue;
+        for_each_job (other, model->active)
+            if (!other->status->stop && run_of(other).end_s > booking->start_s)
+                demand += used_by(other, pool);
+        if (demand > capacity_of(model, pool))
+            return false;
+    }
+    return true;
+}
+
 /* The occurrence in force at `at_s` keeps the job out. */
 static bool bars(const Waka__Reservation *reservation, const struct job *job, int64_t at_s,
                  GTimeZone *zone)

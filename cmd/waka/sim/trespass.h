@@ -11,3 +11,7 @@ bool check_capacity(const struct model *model, const struct job *job, GError **e
  * inside the reservation that it names. */
 bool check_admission(const struct model *model, const struct job *job, struct moment moment,
                      GError **error);
+
+/* When the booking falls due, it fits beside what still runs of all that the job holds. */
+bool leaves_room_for(const struct model *model, const struct job *job,
+                     const Waka__Booking *booking);
