@@ -72,9 +72,15 @@ static const struct choice credential_flags[] = {
               "In place of the other credentials' `MAX" name "`."),                                \
         LIMIT("OMAXI" name, override_idle[measure], unit, ON_QOS,                                  \
               "In place of their `MAXI" name "`.")
-#define PER_USER(name, measure, what)                                                              \
-    LIMIT("MAX" name "PERUSER MAX" name "[USER]", per_user[measure], COUNT, ON_CLASS | ON_QOS,     \
-          what " of each user within it.")
+#define WITHIN(name, measure, unit, what)                                                          \
+    LIMIT("MAX" name "PERUSER MAX" name "[USER]", per_user[measure], unit, ON_CLASS | ON_QOS,      \
+          what " of each user within it."),                                                        \
+    {                                                                                              \
+        "MAX" name "[GROUP] MAX" name "[GROUP:* MAX" name "[USER:*", &member_limit_type,           \
+            OF(members[measure]), NULL,                                                            \
+            "The same of each group or, with `[GROUP:name]` or `[USER:name]`, of one.",            \
+            .variant = LIMIT_##unit, .only = ON_CLASS | ON_QOS                                     \
+    }
 
 static const struct parameter credential_attributes[] = {
     {"PRIORITY", &count_type, OF(priority), NULL, "Its factor in a job's priority.", -BILLION,
@@ -106,9 +112,13 @@ static const struct parameter credential_attributes[] = {
           "The soft half of `MAXPROC`."),
     LIMIT("SMAXNODE", running[MEASURE_NODES], SOFT_COUNT, ON_CREDENTIALS,
           "The soft half of `MAXNODE`."),
-    PER_USER("JOB", MEASURE_JOBS, "Running jobs"),
-    PER_USER("PROC", MEASURE_PROCS, "Processors"),
-    PER_USER("NODE", MEASURE_NODES, "Nodes"),
+    WITHIN("JOB", MEASURE_JOBS, COUNT, "Running jobs"),
+    WITHIN("PROC", MEASURE_PROCS, COUNT, "Processors"),
+    WITHIN("NODE", MEASURE_NODES, COUNT, "Nodes"),
+    WITHIN("PE", MEASURE_PE, COUNT, "Processor equivalents"),
+    WITHIN("PS", MEASURE_PROC_SECONDS, COUNT, "Processors times the remaining seconds"),
+    WITHIN("WC", MEASURE_WALLTIME_S, TOTAL_DURATION, "The remaining walltime"),
+    WITHIN("MEM", MEASURE_MEMORY_MB, SIZE, "Memory"),
     LIMIT("MAXRSV", bookings, COUNT_FROM_ZERO, ON_CREDENTIALS, "Priority reservations; 0 is none."),
     {"RSVMAXCOUNT", &count_type, OF(allowance.count), NULL,
      "Reservations that its users may make for themselves. Without it, none.", .only = ON_USERS},
@@ -165,7 +175,7 @@ static const struct parameter credential_attributes[] = {
      .only = ON_QOS},
     IGNORED("COMMENT ENABLEPROFILING", "it has no bearing on scheduling"),
     UNSUPPORTED("MAXJOB[* MAXPROC[* MAXNODE[* MAXMEM[* MAXPS[* MAXPE[* MAXWC[* MAXIJOB[*",
-                "a quota set can limit one user or group within a class"),
+                "within a class or QOS, only the running jobs of users and groups are limited"),
     UNSUPPORTED("ADEF ALIST CDEF", "a job names its own account and class"),
     UNSUPPORTED("MEMBERULIST MEMBERGLIST REQUIREDACCOUNTLIST",
                 "a class is open to its REQUIREDUSERLIST, and a QOS to those whose QLIST has it"),
@@ -229,15 +239,13 @@ static const struct choice periods[] = {
 static const struct choice accesses[] = {
     {"DEDICATED", RESERVATION_FLAG(DEDICATEDRESOURCE)}, {"SHARED", 0}, {0}};
 
+#define FLAG_CHOICE(name)                                                                          \
+    {                                                                                              \
+#name, RESERVATION_FLAG(name)                                                              \
+    }
+
 static const struct choice reservation_flags[] = {
-    {"OWNERPREEMPT", RESERVATION_FLAG(OWNERPREEMPT)},
-    {"BYNAME", RESERVATION_FLAG(BYNAME)},
-    {"DEDICATEDRESOURCE", RESERVATION_FLAG(DEDICATEDRESOURCE)},
-    {"SPACEFLEX", RESERVATION_FLAG(SPACEFLEX)},
-    {"IGNRSV", RESERVATION_FLAG(IGNRSV)},
-    {"IGNJOBRSV", RESERVATION_FLAG(IGNJOBRSV)},
-    {"IGNSTATE", RESERVATION_FLAG(IGNSTATE)},
-    {"FORCE", RESERVATION_FLAG(FORCE)},
+    RESERVATION_FLAG_NAMES(FLAG_CHOICE),
     {"PREEMPTEE SINGLEUSE", .unsupported = "only the configuration ends a standing reservation"},
     {"TIMEFLEX DEDICATEDNODE ADVRES ACLOVERLAP NOCHARGE", .unsupported = "Waka has no such flag"},
     {0}};

@@ -26,6 +26,22 @@ const struct credential_settings *config_credential(const struct config *config,
     return g_hash_table_lookup(table, name) ?: g_hash_table_lookup(table, DEFAULT_NAME);
 }
 
+const struct limit *credential_limit_within(const struct credential_settings *settings,
+                                            enum credential_kind kind, const char *name,
+                                            enum measure measure)
+{
+    static const struct limit none;
+    const struct limit *each = kind == CREDENTIAL_USER ? &settings->per_user[measure] : NULL;
+    for (const struct member_limit *member = settings->members[measure]; member;
+         member = member->earlier) {
+        if (member->kind == kind && g_strcmp0(member->name, name) == 0)
+            return &member->limit;
+        if (member->kind == kind && !member->name && !each)
+            each = &member->limit;
+    }
+    return each ?: &none;
+}
+
 bool config_has_class(const struct config *config, const char *name)
 {
     return g_str_equal(name, DEFAULT_CLASS) ||

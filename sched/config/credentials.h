@@ -36,6 +36,14 @@ struct limit {
     const char *origin; /* Such as "USERCFG[DEFAULT] at waka.cfg:3". */
 };
 
+/* MAXPROC[GROUP], MAXPROC[GROUP:lab] or MAXPROC[USER:ann]: a limit within a class or QOS. */
+struct member_limit {
+    enum credential_kind kind;
+    const char *name; /* NULL: each one that has no limit by name. */
+    struct limit limit;
+    const struct member_limit *earlier; /* Which this one overrides, if it is for the same. */
+};
+
 /* A QLIST or PLIST. */
 struct access_list {
     const char *const *names; /* Ends with NULL. NULL itself if no list was given. */
@@ -113,6 +121,7 @@ struct credential_settings {
 
     /* Classes and QOS: for each user within it (MAXJOBPERUSER, MAXPROC[USER], ...). */
     struct limit per_user[MEASURES];
+    const struct member_limit *members[MEASURES]; /* See credential_limit_within(). */
 
     /* Classes only. */
     struct limit procs_per_node;         /* MAXPROCPERNODE */
@@ -136,6 +145,11 @@ struct credential_settings {
     struct limit override_job_procs;         /* OMAXJPROC */
     struct limit override_job_walltime_s;    /* OMAXJWC */
 };
+
+/* The limit that a class or QOS puts on one user or group within it. Never NULL. */
+const struct limit *credential_limit_within(const struct credential_settings *settings,
+                                            enum credential_kind kind, const char *name,
+                                            enum measure measure);
 
 /* "user", "group", "account", "class" or "qos". */
 const char *credential_kind_name(enum credential_kind kind);

@@ -5,7 +5,10 @@
 #define BILLION 1000000000
 
 static const struct choice accrual_policies[] = {
-    {"QUEUEPOLICY FULLPOLICY ACCRUE", ACCRUE_QUEUE_POLICY},
+    {"QUEUEPOLICY ACCRUE", ACCRUE_QUEUE_POLICY,
+     .maui = "waiting under a limit counts here and time on hold does not, the reverse of Maui"},
+    {"FULLPOLICY", ACCRUE_QUEUE_POLICY,
+     .maui = "it acts as QUEUEPOLICY: waiting under a limit counts here, but did not in Maui"},
     {"ALWAYS", ACCRUE_ALWAYS},
     {"RESET", .unsupported = "a job never loses the time that it has waited"},
     {0}};
@@ -72,7 +75,8 @@ static const struct parameter priority[] = {
     {"REJECTNEGPRIOJOBS", &boolean_type, AT(priority.reject_negative), "FALSE",
      "Block jobs whose priority is negative."},
     {"JOBPRIOACCRUALPOLICY", &choice_type, AT(priority.accrual), "QUEUEPOLICY",
-     "`ALWAYS` counts time on hold as waiting, too.", .choices = accrual_policies},
+     "`ALWAYS` counts time on hold as waiting, too. `FULLPOLICY` acts as `QUEUEPOLICY`.",
+     .choices = accrual_policies},
     {0}};
 
 static const struct choice fairshare_policies[] = {

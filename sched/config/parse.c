@@ -201,8 +201,11 @@ static void read_attribute(struct config *config, const struct subject *subject,
     char *name = arena_keep(config->arena, g_ascii_strup(text->str, (gssize)length), g_free);
     char *value =
         arena_printf(config->arena, "%s", text->str + length + (text->str[length] == '='));
+    size_t bare = strcspn(name, "[");
+    char *brackets = arena_printf(config->arena, "%.*s", (int)(length - bare), text->str + bare);
     set_attribute(config, subject, objects,
-                  (struct setting){statement->key, subject->index, name, value, first.line});
+                  (struct setting){statement->key, subject->index, name, value, first.line,
+                                   .brackets = brackets});
 }
 
 /* Statements */
@@ -249,8 +252,11 @@ static void read_flat(struct config *config, const struct subject *subject)
     const struct statement *statement = subject->statement;
     struct setting setting = {statement->key, "", "", statement_join(config, statement, 0),
                               statement->lines[0]};
-    if (subject->parameter->type->form && *statement->index &&
-        !names_include("0", statement->index))
+    /* Maui's showconfig prints this as the value of a key that is not set. */
+    if (names_include("NONE", statement->index) && !*setting.value)
+        remark(config, setting.line, REMARK_NOTE, "[NONE] sets nothing");
+    else if (subject->parameter->type->form && *statement->index &&
+             !names_include("0", statement->index))
         remark(config, setting.line, REMARK_UNSUPPORTED,
                "%s[%s] has no effect: a partition has no settings of its own", setting.key,
                statement->index);

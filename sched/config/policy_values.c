@@ -76,6 +76,35 @@ static bool parse_limit(struct reading *reading, const char *text, GError **erro
     return true;
 }
 
+/* The attribute's own brackets say whom it binds. */
+static bool parse_member_limit(struct reading *reading, const char *text, GError **error)
+{
+    struct arena *arena = reading->config->arena;
+    const char *whom = reading->setting.brackets;
+    const char *colon = strchr(whom, ':');
+    const struct member_limit **latest = reading->field;
+    struct member_limit *member = arena_array(arena, struct member_limit, 1);
+    member->kind = g_ascii_toupper(whom[1]) == 'U' ? CREDENTIAL_USER : CREDENTIAL_GROUP;
+    member->earlier = *latest;
+    if (colon && (!g_str_has_suffix(colon, "]") || strcspn(colon + 1, ",:]") + 2 != strlen(colon) ||
+                  strlen(colon) == 2))
+        return fail(error, INVALID, "'%s' is not [USER:name] or [GROUP:name]", whom);
+    if (colon) {
+        member->name = arena_printf(arena, "%.*s", (int)strlen(colon) - 2, colon + 1);
+        reading->setting.attribute =
+            arena_printf(arena, "%.*s[%s:%s]", (int)strcspn(reading->setting.attribute, "["),
+                         reading->setting.attribute,
+                         member->kind == CREDENTIAL_USER ? "USER" : "GROUP", member->name);
+    }
+    remark_on(reading, MAUI, "%s is enforced here, as Maui's guide says; Maui itself did not",
+              reading_name(reading));
+    struct reading inner = *reading;
+    inner.field = &member->limit;
+    inner.inherited = NULL;
+    *latest = member;
+    return parse_limit(&inner, text, error);
+}
+
 /* Access */
 
 static bool parse_access_list(struct reading *reading, const char *text, GError **error)
@@ -233,6 +262,7 @@ static bool parse_formula(struct reading *reading, const char *text, GError **er
 }
 
 const struct value_type limit_type = {"limit", parse_limit};
+const struct value_type member_limit_type = {"limit", parse_member_limit};
 const struct value_type access_list_type = {"access list", parse_access_list, .may_be_empty = true};
 const struct value_type target_type = {"target", parse_target};
 const struct value_type fairshare_policy_type = {"", parse_fairshare_policy};

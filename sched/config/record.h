@@ -14,6 +14,7 @@ struct setting {
     const char *attribute; /* "": none. */
     const char *value;
     Waka__ConfigLine *line;
+    const char *brackets; /* As typed after the attribute, such as "[USER:Ann]". */
 };
 
 struct record {

@@ -173,7 +173,7 @@ static const struct choice *find_choice(struct reading *reading, const char *wor
     if (choice->unsupported)
         remark_on(reading, UNSUPPORTED, "%s %s has no effect: %s", reading_name(reading), word,
                   choice->unsupported);
-    if (choice->maui)
+    if (choice->maui && reading->setting.line) /* A default has no line. */
         remark_on(reading, MAUI, "%s %s: %s", reading_name(reading), word, choice->maui);
     return choice->names ? choice : NULL;
 }

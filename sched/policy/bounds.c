@@ -19,6 +19,8 @@ void bounds_survey(void *name, void *value, void *data)
                          policy->overridden_idle || settings->bookings.set ||
                          measures_set(settings->running) || measures_set(settings->idle) ||
                          measures_set(settings->per_user);
+    for (enum measure measure = 0; measure < MEASURES; measure++)
+        policy->has_limits |= settings->members[measure] != NULL;
 }
 
 static bool user_is_exempt(unsigned flags, const struct bound *bound)
@@ -76,22 +78,21 @@ static void add_own_bounds(struct terms *terms, struct credential *credential, s
     }
 }
 
-static void add_per_user_bounds(struct terms *terms, const struct credential *credential,
-                                const char *subject)
+/* What a class or QOS allows one user or group within it. */
+static void add_member_bounds(struct terms *terms, const struct credential *credential,
+                              struct credential *member, const char *subject)
 {
-    const struct limit *limits = credential->settings->per_user;
-    if (!measures_set(limits))
-        return;
-
-    struct credential *user = terms->credentials[CREDENTIAL_USER];
     const struct limit *overrides = terms->credentials[CREDENTIAL_QOS]->settings->override_running;
-    struct bound bound = {
-        .owner = user,
-        .subject = arena_printf(terms->policy->arena, "user %s in %s", user->name, subject)};
+    struct bound bound = {.owner = member};
     for (bound.measure = 0; bound.measure < MEASURES; bound.measure++) {
+        const struct limit *limit = credential_limit_within(credential->settings, member->kind,
+                                                            member->name, bound.measure);
+        if (!limit->set)
+            continue;
         bool overridden = overrides[bound.measure].set && credential->kind != CREDENTIAL_QOS;
-        if (limits[bound.measure].set)
-            add_bound(terms, bound, &(overridden ? overrides : limits)[bound.measure]);
+        bound.subject = arena_printf(terms->policy->arena, "%s %s in %s",
+                                     credential_kind_name(member->kind), member->name, subject);
+        add_bound(terms, bound, overridden ? &overrides[bound.measure] : limit);
     }
 }
 
@@ -106,7 +107,8 @@ static void add_credential_bounds(struct terms *terms, struct credential *creden
     const struct credential_settings *settings = credential->settings;
     struct bound bound = {.owner = credential, .subject = subject_of(terms, credential)};
     add_own_bounds(terms, credential, bound);
-    add_per_user_bounds(terms, credential, bound.subject);
+    add_member_bounds(terms, credential, terms->credentials[CREDENTIAL_USER], bound.subject);
+    add_member_bounds(terms, credential, terms->credentials[CREDENTIAL_GROUP], bound.subject);
 
     bound.kind = BOUND_IDLE;
     add_own_bounds(terms, credential, bound);

@@ -219,21 +219,17 @@ char *acl_format_owner(const Waka__AclEntry *owner)
     return g_strdup_printf("%s:%s", word_of_type(owner->type), owner->name);
 }
 
+#define FLAG_WORD(name)                                                                            \
+    {                                                                                              \
+#name, RESERVATION_FLAG(name)                                                              \
+    }
+
 static const struct {
     const char *word;
     uint32_t bit;
-} flag_words[] = {
-    {"OWNERPREEMPT", RESERVATION_FLAG(OWNERPREEMPT)},
-    {"BYNAME", RESERVATION_FLAG(BYNAME)},
-    {"DEDICATEDRESOURCE", RESERVATION_FLAG(DEDICATEDRESOURCE)},
-    {"SPACEFLEX", RESERVATION_FLAG(SPACEFLEX)},
-    {"IGNRSV", RESERVATION_FLAG(IGNRSV)},
-    {"IGNJOBRSV", RESERVATION_FLAG(IGNJOBRSV)},
-    {"IGNSTATE", RESERVATION_FLAG(IGNSTATE)},
-    {"FORCE", RESERVATION_FLAG(FORCE)},
-};
+} flag_words[] = {RESERVATION_FLAG_NAMES(FLAG_WORD)};
 
-uint32_t reservation_flag_of(const char *word)
+static uint32_t reservation_flag_of(const char *word)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(flag_words); i++)
         if (g_ascii_strcasecmp(word, flag_words[i].word) == 0)

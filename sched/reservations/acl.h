@@ -63,7 +63,10 @@ char *acl_entry_format(const Waka__AclEntry *entry);
 char *acl_format(const Waka__Acl *acl);
 char *acl_format_owner(const Waka__AclEntry *owner);
 
-/* The bit of a flag such as `BYNAME`, in any letter case, or 0. */
-uint32_t reservation_flag_of(const char *word);
+/* The flags that have an effect, for tables of their names. */
+#define RESERVATION_FLAG_NAMES(each)                                                               \
+    each(OWNERPREEMPT), each(BYNAME), each(DEDICATEDRESOURCE), each(SPACEFLEX), each(IGNRSV),      \
+        each(IGNJOBRSV), each(IGNSTATE), each(FORCE)
+
 bool reservation_flags_parse(const char *list, uint32_t *flags, GError **error);
 char *reservation_flags_format(uint32_t flags);

@@ -73,6 +73,15 @@ static bool check_limit(const struct model *model, const struct job *job, const 
                 credential_kind_name(kind), name_of(job, kind), limit->name);
 }
 
+static bool check_member(const struct model *model, const struct job *job,
+                         enum credential_kind kind, enum credential_kind member,
+                         enum measure measure, int64_t now_s, GError **error)
+{
+    const struct limit *limit = credential_limit_within(settings_of(model, job, kind), member,
+                                                        name_of(job, member), measure);
+    return check_limit(model, job, limit, kind, member, measure, now_s, error);
+}
+
 /* What one filter looks at. */
 struct subject {
     const char *name;
@@ -168,8 +177,8 @@ bool check_limits(const struct model *model, const struct job *job, int64_t now_
         for (enum measure measure = 0; measure < MEASURES; measure++)
             if (!check_limit(model, job, &settings->running[measure], kind, kind, measure, now_s,
                              error) ||
-                !check_limit(model, job, &settings->per_user[measure], kind, CREDENTIAL_USER,
-                             measure, now_s, error))
+                !check_member(model, job, kind, CREDENTIAL_USER, measure, now_s, error) ||
+                !check_member(model, job, kind, CREDENTIAL_GROUP, measure, now_s, error))
                 return false;
     }
     for (unsigned i = 0; i < model->config->quota_sets->len; i++)
