@@ -21,6 +21,29 @@ static char *impossibility_text(const struct ticket *ticket, struct arena *arena
     return "what is in service and open to it could never run it";
 }
 
+/* A job that leaves the booked hosts just as the booking begins, or NULL. */
+static const struct ticket *predecessor_of(const struct site *site, const struct visit *booking)
+{
+    for (unsigned i = 0; i < booking->part_count; i++) {
+        const GArray *stays = booking->parts[i].host->stays;
+        for (unsigned j = 0; j < stays->len; j++) {
+            const struct visit *visit = g_array_index(stays, struct stay, j).visit;
+            if (visit->kind != VISIT_CANCELLED && visit->ticket != booking->ticket &&
+                visit_end_s(site, visit) == booking->span.start_s)
+                return visit->ticket;
+        }
+    }
+    return NULL;
+}
+
+static char *booked_text(const struct site *site, const struct visit *booking, struct arena *arena)
+{
+    const struct ticket *predecessor = predecessor_of(site, booking);
+    return arena_printf(arena, "waits for resources, with a priority reservation%s%s",
+                        predecessor ? " that follows job " : "",
+                        predecessor ? job_label(predecessor->id).text : "");
+}
+
 static char *reason_text(const struct pass *pass, const struct ticket *ticket, struct arena *arena)
 {
     const struct verdict *verdict = &ticket->verdict;
@@ -40,7 +63,7 @@ static char *reason_text(const struct pass *pass, const struct ticket *ticket, s
     case REASON(IMPOSSIBLE):
         return impossibility_text(ticket, arena);
     case REASON(BOOKED):
-        return "waits for resources, with a priority reservation";
+        return booked_text(pass->site, verdict->visit, arena);
     case REASON(RESOURCES):
         return verdict->blocker ? arena_printf(arena, "waits for resources, behind job %s",
                                                job_label(verdict->blocker->id).text)

@@ -1,6 +1,7 @@
 #include "sched/pass/forecast.h"
 
 #include "proto/message.h"
+#include "sched/jobs/settle.h"
 #include "sched/nodes/runs.h"
 #include "sched/pass/pass.h"
 #include "sched/pass/planner.h"
@@ -12,6 +13,9 @@ enum {
     WORK_OF_A_PASS = 200,
     /* With nothing running, repeating windows are followed for this long. */
     IDLE_MAX_S = 16 * 24 * 3600,
+    /* Priorities that drift are followed exactly for this long, and then in longer strides. */
+    DRIFT_EXACT_S = 12 * 3600,
+    DRIFT_STRIDE_S = 3600,
 };
 
 struct forecast {
@@ -29,6 +33,7 @@ struct rehearsal {
     struct model *model;
     struct planner *planner;
     struct moment moment;
+    int64_t began_s;
 };
 
 static void follow_record(void *data, struct key key, const void *record)
@@ -46,6 +51,7 @@ static void follow_record(void *data, struct key key, const void *record)
 
 static void keep(struct rehearsal *rehearsal, struct draft *draft)
 {
+    jobs_settle(draft);
     draft_for_each_record(draft, follow_record, rehearsal);
     draft_keep(draft);
 }
@@ -79,6 +85,15 @@ static void end_due_runs(struct rehearsal *rehearsal, const struct pass *pass)
     keep(rehearsal, draft);
 }
 
+static int64_t next_pass_s(const struct rehearsal *rehearsal, const struct pass *pass)
+{
+    int64_t now_s = rehearsal->moment.now_s;
+    if (now_s < rehearsal->began_s + DRIFT_EXACT_S)
+        return pass->deadline_s;
+    int64_t drifted_s = MAX(pass->deadline_s, now_s + DRIFT_STRIDE_S);
+    return MIN(pass->firm_deadline_s, drifted_s);
+}
+
 /* False when nothing more can happen. */
 static bool step(struct rehearsal *rehearsal, int64_t *busy_until_s)
 {
@@ -91,7 +106,8 @@ static bool step(struct rehearsal *rehearsal, int64_t *busy_until_s)
         return true;
     }
     int64_t end_s = next_end_s(pass);
-    int64_t next_s = MIN(end_s, pass->deadline_s);
+    int64_t pass_s = next_pass_s(rehearsal, pass);
+    int64_t next_s = MIN(end_s, pass_s);
     if (next_s < NEVER_S && (end_s < NEVER_S || pass->blocked->len))
         *busy_until_s = next_s;
     int64_t chore_s = chores_due_s(rehearsal->model, rehearsal->moment);
@@ -109,7 +125,8 @@ struct forecast *planner_forecast(const struct model *model, struct moment momen
     struct forecast *forecast = g_new0(struct forecast, 1);
     forecast->starts = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     g_autoptr(Model) copy = model_copy(model);
-    struct rehearsal rehearsal = {forecast, copy, planner_new(model_copy(model)), moment};
+    struct rehearsal rehearsal = {forecast, copy, planner_new(model_copy(model)), moment,
+                                  moment.now_s};
     int64_t busy_until_s = moment.now_s;
     for (int64_t work = 0; work < WORK_MAX && !forecast->complete &&
                            !g_hash_table_contains(forecast->starts, &until_id);) {

@@ -157,6 +157,7 @@ struct pass *pass_run(struct roster *roster, struct moment moment, struct watche
         .config = roster->site->config,
         .now_s = moment.now_s,
         .deadline_s = NEVER_S,
+        .firm_deadline_s = NEVER_S,
         .watcher = watcher,
         .order = g_ptr_array_new(),
         .started = g_ptr_array_new(),
@@ -179,7 +180,9 @@ struct pass *pass_run(struct roster *roster, struct moment moment, struct watche
     backfill_chosen(pass);
     backfill_to_hard_limits(pass);
     resume_suspended(pass);
-    note_deadline(pass, policy_next_change_s(roster->policy));
+    note_deadline(pass, policy_next_relief_s(roster->policy));
+    pass->firm_deadline_s = pass->deadline_s;
+    note_deadline(pass, policy_next_drift_s(roster->policy));
     return pass;
 }
 

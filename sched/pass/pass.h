@@ -21,7 +21,8 @@ struct pass {
     struct site *site;
     const struct config *config;
     int64_t now_s;
-    int64_t deadline_s; /* When time alone could change the outcome. */
+    int64_t deadline_s;      /* When time alone could change the outcome. */
+    int64_t firm_deadline_s; /* The same, if priorities did not drift. */
     struct watcher watcher;
 
     GPtrArray *order;    /* Every queued ticket, first to last. */

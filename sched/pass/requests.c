@@ -6,6 +6,7 @@
 #include "sched/pass/planner.h"
 #include "sched/policy/admit.h"
 #include "sched/rules/rules.h"
+#include "sched/text/hostlist.h"
 
 enum {
     PAGE_JOBS_MAX = 5000
@@ -114,6 +115,23 @@ static bool show_agenda(struct call *call, GError **error)
     return true;
 }
 
+static struct nodeset *nodes_chosen(const struct site *site, const Waka__RunJob *run,
+                                    GError **error)
+{
+    g_autoptr(Hostlist) hosts = hostlist_parse(*run->hosts ? run->hosts : "ALL", error);
+    if (!hosts)
+        return NULL;
+    struct nodeset *nodes = nodeset_new(site->node_count);
+    for (unsigned i = 0; i < site->node_count; i++) {
+        const struct node *node = site->hosts[i].node;
+        nodeset_put(
+            nodes, i,
+            hostlist_matches(hosts, node->name) &&
+                (!*run->partition || g_str_equal(run->partition, node->profile->partition)));
+    }
+    return nodes;
+}
+
 /* It passes over the queue, bookings and soft limits, but breaks no invariant. */
 static bool run_now(struct call *call, GError **error)
 {
@@ -131,11 +149,15 @@ static bool run_now(struct call *call, GError **error)
     struct limit_obstacle why;
     if (!limits_allow(&ticket->claim, call->moment.now_s, LIMIT_HARD, &why)) {
         g_autofree char *text = limit_obstacle_text(&why);
-        return fail(error, REFUSED, "%s", text);
+        return fail(error, REFUSED, "%s; no start may pass a hard limit, so raise it or use setqos",
+                    text);
     }
+    g_autofree struct nodeset *nodes = nodes_chosen(roster->site, call->request->queue->run, error);
+    if (!nodes)
+        return false;
     struct ask ask = ask_from(roster->site, ticket, call->moment.now_s);
     g_autoptr(GArray) parts = parts_new();
-    if (place(&ask, NULL, parts)) {
+    if (place(&ask, nodes, parts)) {
         Waka__Plan plan = WAKA__PLAN__INIT;
         plan.fingerprint = rules_fingerprint(call->model);
         const struct visit *visit = site_suppose(ask.site, ticket, VISIT_RUNNING, ask.span, parts);

@@ -276,10 +276,14 @@ void policy_begin(struct policy *policy, int64_t now_s)
         count_active_job(policy, job);
 }
 
-int64_t policy_next_change_s(const struct policy *policy)
+int64_t policy_next_relief_s(const struct policy *policy)
+{
+    return policy->next_relief_s;
+}
+
+int64_t policy_next_drift_s(const struct policy *policy)
 {
     int64_t drift_s = policy->now_s - policy->now_s % DRIFT_INTERVAL_S + DRIFT_INTERVAL_S;
-    if (g_tree_nnodes(policy->model->queued) > 0 && priority_order_drifts(policy))
-        return MIN(drift_s, policy->next_relief_s);
-    return policy->next_relief_s;
+    return g_tree_nnodes(policy->model->queued) > 0 && priority_order_drifts(policy) ? drift_s
+                                                                                     : NEVER_S;
 }

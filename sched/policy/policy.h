@@ -20,9 +20,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Policy, policy_free)
  * jobs. It costs nothing where no limit or fairshare is set. */
 void policy_begin(struct policy *policy, int64_t now_s);
 
-/* After a pass: when priorities or limits could next give another answer although nothing has
- * happened, or NEVER_S. */
-int64_t policy_next_change_s(const struct policy *policy);
+/* After a pass: when limits, and when priorities, could next give another answer although nothing
+ * has happened; or NEVER_S. */
+int64_t policy_next_relief_s(const struct policy *policy);
+int64_t policy_next_drift_s(const struct policy *policy);
 
 /* What follows from a user, group, account, class and QOS. Jobs with the same five share one. */
 struct standing {

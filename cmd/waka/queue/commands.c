@@ -35,7 +35,10 @@ const char *queue_state(struct cli *cli, const Waka__JobStatus *status)
 
 static bool run_runjob(struct cli *cli, const struct arguments *arguments, GError **error)
 {
-    Waka__JobId job = WAKA__JOB_ID__INIT;
+    Waka__RunJob job = WAKA__RUN_JOB__INIT;
+    job.hosts =
+        g_strdelimit(arena_printf(cli->arena, "%s", option_value(arguments, "n") ?: ""), ":", ',');
+    job.partition = (char *)(option_value(arguments, "p") ?: "");
     Waka__QueueRequest request = WAKA__QUEUE_REQUEST__INIT;
     oneof_set(&request, run, &job);
     if (!parse_job_id(arguments->operands[0], &job.id, error) ||
@@ -50,6 +53,7 @@ static const struct option_spec showq_options[] = {
     {'i', NULL, NULL, "Only the eligible jobs, with their priorities; * marks a reservation"},
     {'b', NULL, NULL, "Only the blocked jobs, with the reason"},
     {'u', NULL, "USER", "Only this user's jobs"},
+    {'w', NULL, "KEY=NAME", "Only the jobs of this user, group, acct, class or qos"},
     {'v'},
     {0},
 };
@@ -71,7 +75,10 @@ static const struct option_spec showbf_options[] = {
 static const struct option_spec verbose_options[] = {{'v'}, {0}};
 
 static const struct option_spec runjob_options[] = {
+    {'n', NULL, "HOSTS", "Only on these nodes"},
+    {'p', NULL, "PARTITION", "Only in this partition"},
     {'f', NULL, NULL, "Accepted, and changes nothing: hard limits always hold"},
+    {'x', NULL, NULL, "Likewise: reservations always hold"},
     {0},
 };
 
@@ -98,6 +105,6 @@ const struct command queue_commands[] = {
     {"runjob", "JOB", "Start a job now, ahead of the queue",
      "It passes over priority, priority reservations and soft limits. Other reservations and hard\n"
      "limits still hold, and nothing is preempted. Needs ADMIN2.",
-     "runjob 12", runjob_options, 0, run_runjob},
+     "runjob 12\nrunjob -n n3,n4 12", runjob_options, 0, run_runjob},
     {0},
 };

@@ -1,6 +1,7 @@
 /* showq, in Moab's layout. */
 #include <inttypes.h>
 
+#include "cmd/waka/nodes/nodes.h"
 #include "cmd/waka/queue/queue.h"
 #include "sched/jobs/job.h"
 
@@ -23,7 +24,9 @@ struct row {
 
 struct listing {
     struct cli *cli;
+    const char *where; /* KEY=NAME, or NULL. */
     struct queue_view view;
+    GHashTable *partitions;     /* Their names, by the name of a node. Only for `showq -r`. */
     GArray *sections[SECTIONS]; /* Of struct row. */
 };
 
@@ -53,8 +56,23 @@ static int compare_rows(const void *left_row, const void *right_row)
     return (left->order > right->order) - (left->order < right->order);
 }
 
+/* NULL if the key is none of Moab's. */
+static const char *credential_of(const Waka__JobSpec *spec, const char *where)
+{
+    const char *const names[][2] = {{"user=", spec->user},    {"group=", spec->group},
+                                    {"acct=", spec->account}, {"account=", spec->account},
+                                    {"class=", spec->queue},  {"qos=", spec->qos}};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (g_ascii_strncasecmp(where, names[i][0], strlen(names[i][0])) == 0)
+            return names[i][1];
+    return NULL;
+}
+
 static void file_job(struct listing *listing, const Waka__Job *job)
 {
+    const char *where = listing->where;
+    if (where && !g_str_equal(credential_of(job->spec, where), strchr(where, '=') + 1))
+        return;
     struct row row = {job};
     enum section section = ACTIVE;
     if (job_is_waiting(job->status)) {
@@ -88,6 +106,18 @@ static bool fetch_listing(struct listing *listing, const char *user, GError **er
     return true;
 }
 
+static bool fetch_partitions(struct listing *listing, GError **error)
+{
+    const GPtrArray *views = nodes_fetch(listing->cli, (char *[]){NULL}, error);
+    listing->partitions = arena_keep(listing->cli->arena, g_hash_table_new(g_str_hash, g_str_equal),
+                                     (GDestroyNotify)g_hash_table_unref);
+    for (unsigned i = 0; views && i < views->len; i++) {
+        const Waka__NodeView *view = views->pdata[i];
+        g_hash_table_insert(listing->partitions, view->node->name, view->profile->partition);
+    }
+    return views;
+}
+
 static json_t *section_json(struct cli *cli, const GArray *rows)
 {
     json_t *list = json_array();
@@ -109,22 +139,65 @@ static json_t *section_json(struct cli *cli, const GArray *rows)
     return list;
 }
 
-static void print_row(struct cli *cli, const struct row *row, enum section section, bool detailed)
+static double expansion_factor(const Waka__JobSpec *spec, int64_t waited_until_s)
 {
-    const Waka__Job *job = row->job;
-    bool starred = detailed && row->waiting && row->waiting->reason == REASON(BOOKED);
-    cli_print(cli, "%-18s %8s %10s %5" PRIu64 " %11s %20s",
-              arena_printf(cli->arena, "%s%s", job_label(job->id).text, starred ? "*" : ""),
-              job->spec->user, queue_state(cli, job->status), job_size(job->spec).procs,
-              queue_duration(cli, row->waiting ? job->spec->walltime_s : row->order),
-              queue_date(cli, row->waiting ? job->spec->submitted_s : job->status->started_s));
-    if (detailed && !row->waiting)
-        cli_print(cli, "  %-10s %s", job->spec->group, job->status->shares[0]->node);
+    return 1 + (double)(waited_until_s - spec->submitted_s) / (double)MAX(spec->walltime_s, 1);
+}
+
+static const char *qos_mark(const Waka__JobSpec *spec)
+{
+    return g_str_equal(spec->qos, "DEFAULT") ? "-" : spec->qos;
+}
+
+#define BRIEF_ROW "%-18s %8s %10s %5s %11s %20s%s%s\n"
+#define ACTIVE_ROW "%-18s %1s %3.3s %6s %8s %2.2s %8s %8s %10s %5s %11s %20s\n"
+#define ELIGIBLE_ROW "%-18s %10s %8s %2.2s %8s %8s %5s %11s %10s %20s\n"
+
+static void print_heading(struct cli *cli, enum section section, bool detailed)
+{
+    if (detailed && section == ACTIVE)
+        cli_print(cli, ACTIVE_ROW, "JOBID", "S", "PAR", "EFFIC", "XFACTOR", "Q", "USERNAME",
+                  "GROUP", "MHOST", "PROCS", "REMAINING", "STARTTIME");
     else if (detailed && section == ELIGIBLE)
-        cli_print(cli, "  %10" PRId64 " %s", row->waiting->priority, job->spec->queue);
-    else if (detailed)
-        cli_print(cli, "  %s", row->waiting->text);
+        cli_print(cli, ELIGIBLE_ROW, "JOBID", "PRIORITY", "XFACTOR", "Q", "USERNAME", "GROUP",
+                  "PROCS", "WCLIMIT", "CLASS", "SYSTEMQUEUETIME");
+    else
+        cli_print(cli, BRIEF_ROW, "JOBID", "USERNAME", "STATE", "PROCS",
+                  section == ACTIVE ? "REMAINING" : "WCLIMIT",
+                  section == ACTIVE ? "STARTTIME" : "QUEUETIME", detailed ? "  " : "",
+                  detailed ? "REASON" : "");
     cli_print(cli, "\n");
+}
+
+/* A run's use of its processors is reported only when it ends, so EFFIC is always blank. */
+static void print_row(const struct listing *listing, const struct row *row, enum section section,
+                      bool detailed)
+{
+    struct cli *cli = listing->cli;
+    const Waka__JobSpec *spec = row->job->spec;
+    const Waka__JobStatus *status = row->job->status;
+    bool starred = detailed && row->waiting && row->waiting->reason == REASON(BOOKED);
+    const char *id =
+        arena_printf(cli->arena, "%s%s", job_label(row->job->id).text, starred ? "*" : "");
+    const char *state = queue_state(cli, status);
+    const char *procs = arena_printf(cli->arena, "%" PRIu64, job_size(spec).procs);
+    const char *time = queue_duration(cli, row->waiting ? spec->walltime_s : row->order);
+    const char *date = queue_date(cli, row->waiting ? spec->submitted_s : status->started_s);
+    const char *expansion =
+        arena_printf(cli->arena, "%.1f",
+                     expansion_factor(spec, row->waiting ? cli->moment.now_s : status->started_s));
+    if (detailed && !row->waiting)
+        cli_print(cli, ACTIVE_ROW, id, (char[]){*state, 0},
+                  (char *)g_hash_table_lookup(listing->partitions, status->shares[0]->node) ?: "-",
+                  "------", expansion, qos_mark(spec), spec->user, spec->group,
+                  status->shares[0]->node, procs, time, date);
+    else if (detailed && section == ELIGIBLE)
+        cli_print(cli, ELIGIBLE_ROW, id,
+                  arena_printf(cli->arena, "%" PRId64, row->waiting->priority), expansion,
+                  qos_mark(spec), spec->user, spec->group, procs, time, spec->queue, date);
+    else
+        cli_print(cli, BRIEF_ROW, id, spec->user, state, procs, time, date, detailed ? "  " : "",
+                  detailed ? row->waiting->text : "");
 }
 
 static double percent(uint64_t part, uint64_t whole)
@@ -134,16 +207,13 @@ static double percent(uint64_t part, uint64_t whole)
 
 static void print_section(const struct listing *listing, enum section section, bool detailed)
 {
-    static const char *const details[] = {"  GROUP      MHOST", "    PRIORITY CLASS", "  REASON"};
     struct cli *cli = listing->cli;
     const GArray *rows = listing->sections[section];
     const char *name = section_names[section];
     cli_print(cli, "\n%s jobs%.*s\n", name, 30 - (int)strlen(name), "------------------------");
-    cli_print(cli, "%-18s %8s %10s %5s %11s %20s%s\n\n", "JOBID", "USERNAME", "STATE", "PROCS",
-              section == ACTIVE ? "REMAINING" : "WCLIMIT",
-              section == ACTIVE ? "STARTTIME" : "QUEUETIME", detailed ? details[section] : "");
+    print_heading(cli, section, detailed);
     for (unsigned i = 0; i < rows->len; i++)
-        print_row(cli, &g_array_index(rows, struct row, i), section, detailed);
+        print_row(listing, &g_array_index(rows, struct row, i), section, detailed);
     cli_print(cli, "\n%u %s job%s", rows->len, name, rows->len == 1 ? "" : "s");
     const Waka__WaitingPage *totals = listing->view.totals;
     if (section == ACTIVE)
@@ -156,10 +226,15 @@ static void print_section(const struct listing *listing, enum section section, b
 }
 
 /* `chosen` has a bit for each section; none means all, in brief. */
-static bool show(struct cli *cli, const char *user, unsigned chosen, GError **error)
+static bool show(struct cli *cli, const char *user, const char *where, unsigned chosen,
+                 GError **error)
 {
-    struct listing listing = {cli};
-    if (!fetch_listing(&listing, user, error))
+    struct listing listing = {cli, where};
+    if (where && !credential_of(&(Waka__JobSpec)WAKA__JOB_SPEC__INIT, where))
+        return fail_usage(
+            error, "-w takes user=, group=, acct=, class= or qos= and a name, not '%s'", where);
+    if (!fetch_listing(&listing, user, error) ||
+        (chosen >> ACTIVE & 1 && !fetch_partitions(&listing, error)))
         return false;
     json_t *object = cli->json ? json_object() : NULL;
     unsigned total = 0;
@@ -182,7 +257,7 @@ static bool show(struct cli *cli, const char *user, unsigned chosen, GError **er
 
 bool run_showq(struct cli *cli, const struct arguments *arguments, GError **error)
 {
-    return show(cli, option_value(arguments, "u"),
+    return show(cli, option_value(arguments, "u"), option_value(arguments, "w"),
                 option_given(arguments, "r") << ACTIVE | option_given(arguments, "i") << ELIGIBLE |
                     option_given(arguments, "b") << BLOCKED,
                 error);
@@ -190,5 +265,5 @@ bool run_showq(struct cli *cli, const struct arguments *arguments, GError **erro
 
 bool run_blocked(struct cli *cli, const struct arguments *arguments, GError **error)
 {
-    return show(cli, NULL, 1 << BLOCKED, error);
+    return show(cli, NULL, NULL, 1 << BLOCKED, error);
 }
