@@ -5,10 +5,11 @@
 #define BILLION 1000000000
 
 static const struct choice accrual_policies[] = {
-    {"QUEUEPOLICY ACCRUE", ACCRUE_QUEUE_POLICY,
+    {"QUEUEPOLICY", ACCRUE_QUEUE_POLICY,
      .maui = "waiting under a limit counts here and time on hold does not, the reverse of Maui"},
     {"FULLPOLICY", ACCRUE_QUEUE_POLICY,
      .maui = "it acts as QUEUEPOLICY: waiting under a limit counts here, but did not in Maui"},
+    {"ACCRUE", ACCRUE_QUEUE_POLICY},
     {"ALWAYS", ACCRUE_ALWAYS},
     {"RESET", .unsupported = "a job never loses the time that it has waited"},
     {0}};
@@ -75,7 +76,8 @@ static const struct parameter priority[] = {
     {"REJECTNEGPRIOJOBS", &boolean_type, AT(priority.reject_negative), "FALSE",
      "Block jobs whose priority is negative."},
     {"JOBPRIOACCRUALPOLICY", &choice_type, AT(priority.accrual), "QUEUEPOLICY",
-     "`ALWAYS` counts time on hold as waiting, too. `FULLPOLICY` acts as `QUEUEPOLICY`.",
+     "`ALWAYS` counts time on hold as waiting, too. `FULLPOLICY` and `ACCRUE` act as "
+     "`QUEUEPOLICY`.",
      .choices = accrual_policies},
     {0}};
 
