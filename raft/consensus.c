@@ -292,33 +292,52 @@ static void report_status(struct consensus *consensus)
     consensus->machine.changed(consensus->machine.data, status);
 }
 
-struct heartbeat {
+struct parcel {
     struct raft_io_send send;
     struct raft_message message;
 };
 
-static void on_heartbeat_sent(struct raft_io_send *send, int status)
+static void on_sent(struct raft_io_send *send, int status)
 {
     g_free(send->data);
+}
+
+static void send_message(struct raft *raft, const struct raft_server *server,
+                         struct raft_message message)
+{
+    struct parcel *parcel = g_new0(struct parcel, 1);
+    parcel->send.data = parcel;
+    parcel->message = message;
+    parcel->message.server_id = server->id;
+    parcel->message.server_address = server->address;
+    if (raft->io->send(raft->io, &parcel->send, &parcel->message, on_sent) != 0)
+        g_free(parcel);
 }
 
 /* An ordinary heartbeat, for a follower known to hold the committed entry. That entry is of this
  * term, as the barrier has committed. */
 static void send_commit_index(struct raft *raft, const struct raft_server *server)
 {
-    struct heartbeat *heartbeat = g_new0(struct heartbeat, 1);
-    heartbeat->send.data = heartbeat;
-    heartbeat->message = (struct raft_message){
-        .type = RAFT_APPEND_ENTRIES,
-        .server_id = server->id,
-        .server_address = server->address,
-        .append_entries = {.term = raft_current_term(raft),
-                           .prev_log_index = raft_commit_index(raft),
-                           .prev_log_term = raft_current_term(raft),
-                           .leader_commit = raft_commit_index(raft)},
-    };
-    if (raft->io->send(raft->io, &heartbeat->send, &heartbeat->message, on_heartbeat_sent) != 0)
-        g_free(heartbeat);
+    struct raft_append_entries heartbeat = {.term = raft_current_term(raft),
+                                            .prev_log_index = raft_commit_index(raft),
+                                            .prev_log_term = raft_current_term(raft),
+                                            .leader_commit = raft_commit_index(raft)};
+    send_message(raft, server,
+                 (struct raft_message){.type = RAFT_APPEND_ENTRIES, .append_entries = heartbeat});
+}
+
+/* A vote refused in term 0 means nothing to anybody. */
+void consensus_greet_followers(struct consensus *consensus)
+{
+    struct raft *raft = consensus->raft;
+    raft_id leader_id = consensus->reported.leader_id;
+    if (!leader_id || raft_state(raft) != RAFT_FOLLOWER)
+        return;
+    for (unsigned i = 0; i < raft->configuration.n; i++) {
+        const struct raft_server *server = &raft->configuration.servers[i];
+        if (server->id != raft->id && server->id != leader_id)
+            send_message(raft, server, (struct raft_message){.type = RAFT_REQUEST_VOTE_RESULT});
+    }
 }
 
 /* libraft tells followers of a commit only with the next entry or heartbeat, and jobs would wait

@@ -28,6 +28,10 @@ void consensus_transfer(struct consensus *consensus, uint64_t id, replication_do
 void consensus_assign(struct consensus *consensus, const struct replication_member *member,
                       replication_done *done, void *data);
 
+/* Followers have nothing to say to each other until an election, and libraft learns that a peer has
+ * restarted only by losing a message to it. Call this often, so that it is not a vote. */
+void consensus_greet_followers(struct consensus *consensus);
+
 /* The connection on which member `id` sends has ended. */
 void consensus_peer_lost(struct consensus *consensus, uint64_t id);
 

@@ -34,6 +34,8 @@ struct replication {
     raft_index stored_index;
     uint64_t watched_at_ms, stalled_ms;
 
+    uint64_t greeted_at_ms;
+
     bool closing;
     void (*closed)(void *data);
     /* What must end before this is freed: libraft, the two handles, and any snapshot work. */
@@ -107,6 +109,15 @@ static void watch_disk(struct replication *replication)
               WRITE_TIMEOUT_MS / 1000, replication->io.errmsg);
 }
 
+static void greet_if_due(struct replication *replication)
+{
+    uint64_t now_ms = uv_now(replication->options.loop);
+    if (now_ms - replication->greeted_at_ms >= ELECTION_HEARTBEAT_MS) {
+        replication->greeted_at_ms = now_ms;
+        consensus_greet_followers(replication->consensus);
+    }
+}
+
 static void on_handle_closed(uv_handle_t *handle)
 {
     release(handle->data);
@@ -127,6 +138,7 @@ static void before_sleep(uv_prepare_t *prepare)
         return;
     }
     consensus_step(replication->consensus);
+    greet_if_due(replication);
     transport_step(replication->transport);
     compact_if_due(replication);
     watch_disk(replication);

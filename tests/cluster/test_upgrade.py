@@ -9,7 +9,7 @@ import time
 import pytest
 
 from harness import Cluster, wait_until
-from harness.protocol import Connection, new_id, status_of
+from harness.protocol import Connection, new_id, schema, status_of
 from harness.steady import Steady
 from harness.versions import build_commit, next_release, restart_command, roll, use_programs
 
@@ -98,6 +98,7 @@ class Stopwatch(threading.Thread):
 
     def __init__(self, cluster):
         super().__init__()
+        schema()  # Compiling it is no pause of the cluster's.
         self.sockets = cluster.env["WAKA_SERVER"].split(",")
         self.longest_s = 0
         self.stop = threading.Event()
