@@ -44,6 +44,11 @@ static void set_ceilings(struct bound *bound, const struct limit *limit)
     bound->origin = limit->origin;
 }
 
+struct gauge *bounds_user_procs(struct policy *policy, const char *user)
+{
+    return policy_gauge(policy, "%d %d user %s", BOUND_RUNNING, MEASURE_PROCS, user);
+}
+
 /* `bound` has its kind, measure, owner and subject. */
 static void add_bound(struct terms *terms, struct bound bound, const struct limit *limit)
 {

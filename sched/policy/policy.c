@@ -274,6 +274,7 @@ void policy_begin(struct policy *policy, int64_t now_s)
     reset_credential(NULL, &policy->everybody, NULL);
     for_each_job (job, policy->model->active)
         count_active_job(policy, job);
+    prepaid_charge(policy);
 }
 
 int64_t policy_next_relief_s(const struct policy *policy)

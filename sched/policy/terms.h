@@ -144,6 +144,8 @@ static inline bool measure_declines(enum measure measure)
 /* Notes in a policy what one credential's settings make use of. A GHFunc. */
 void bounds_survey(void *name, void *value, void *data);
 void bounds_collect(struct terms *terms);
+/* The one under the user's own MAXPROC. */
+struct gauge *bounds_user_procs(struct policy *policy, const char *user);
 /* The limits on one job, less those that it is exempt from. The subject of each is set. */
 GArray *bounds_on_each_job(const struct terms *terms);
 
@@ -152,6 +154,10 @@ void quotas_collect(struct terms *terms);
 /* The bounds of the first rule from `*cursor` on that matches on this node, or NULL. It moves the
  * cursor, which begins at 0, on to the next set. */
 GArray *quotas_next_on(const struct terms *terms, const struct node *node, unsigned *cursor);
+
+/* prepaid.c */
+void prepaid_charge(struct policy *policy);
+bool prepaid_covers(const struct bound *bound, const struct claim *claim);
 
 /* limits.c */
 void gauge_clear_line(struct gauge *gauge);
