@@ -350,11 +350,6 @@ static void ranges_agree_with_bits(void)
     }
 }
 
-static void next_entry(void)
-{
-    world.draft->size_bytes = 0;
-}
-
 static void an_array_is_small_however_large(void)
 {
     expect("ann", "qsub -t 0-16777215", 0, "1[].hpc\n");
@@ -373,13 +368,13 @@ static void what_does_not_fit_in_an_entry_is_settled_in_the_next(void)
     expect("ann", "qsub -h", 0, "1.hpc");
     expect("ann", "qsub -W depend=afterany:1 -t 1-3", 0, "2[].hpc");
     expect("ann", "qsub -W depend=afterok:1", 0, "3.hpc");
-    world.draft->size_bytes = 1 << 20;
+    world.draft->size_bytes += 1 << 20;
     expect("ann", "qdel 1", 0, "");
     expect("ann", "qsub -t 1-2", 0, "4[].hpc");
     g_assert_cmpint(g_tree_nnodes(world.model->queued), ==, 1);
     g_assert_cmpint(chores_due_s(world.model, world.draft->moment), <=, START_S);
 
-    next_entry();
+    world.draft->size_bytes -= 1 << 20;
     chores_run(world.draft);
     expect("ann", "qselect -s Q", 0, "2[1].hpc\n2[2].hpc\n2[3].hpc\n4[1].hpc\n4[2].hpc\n");
     g_assert_cmpint(g_tree_nnodes(world.model->queued), ==, 5);
