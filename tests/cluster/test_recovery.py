@@ -104,6 +104,7 @@ def test_a_restore_adopts_what_runs_and_repeats_nothing(cluster):
     assert cluster.jobs()[unknown]["exit_status"] == 0
     wait_until(lambda: str(new) in starts(cluster), "the new job to start")
     assert starts(cluster) == sorted(map(str, (steady, brief, next_up, unknown, new)))
+    assert "unknown" in cluster.run("waka history").stdout
 
 
 def test_the_queue_is_held_until_every_node_is_heard_or_given_up(start_cluster):

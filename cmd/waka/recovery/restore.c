@@ -104,14 +104,11 @@ static bool check_folder(const struct replica_folder *folders, size_t count, siz
                 folder->settings->data);
 }
 
-static bool fill(struct cli *cli, const struct replica_folder *folder, GBytes *image,
+static bool fill(struct cli *cli, struct store *store, const char *data, GBytes *image,
                  struct rebirth *rebirth, GError **error)
 {
-    const char *data = folder->settings->data;
-    g_autoptr(Store) store =
-        store_open(data, credentials_cluster_id(folder->credentials), STORE_DURABLE, error);
     /* Until the last step, this mark keeps wakad from starting. */
-    if (!store || !mark_write(data, MARK_SEED, "unfinished", error) ||
+    if (!mark_write(data, MARK_SEED, "unfinished", error) ||
         !store_import(store, g_bytes_get_data(image, NULL), g_bytes_get_size(image), error))
         return false;
     struct ledger *ledger = ledger_open(store, error);
@@ -120,7 +117,7 @@ static bool fill(struct cli *cli, const struct replica_folder *folder, GBytes *i
     return begun;
 }
 
-/* For a directory that was empty when the command began. */
+/* For a directory that was empty when the command began, and that it has locked. */
 static void undo(struct cli *cli, const char *data)
 {
     static const char *const names[] = {"data.mdb", "lock.mdb", MARK_SEED};
@@ -131,14 +128,19 @@ static void undo(struct cli *cli, const char *data)
 static bool fill_all(struct cli *cli, const struct replica_folder *folders, size_t count,
                      GBytes *image, struct rebirth *rebirth, GError **error)
 {
-    for (size_t i = 0; i < count; i++) {
-        if (!fill(cli, &folders[i], image, rebirth, error)) {
-            for (size_t done = 0; done <= i; done++)
-                undo(cli, folders[done].settings->data);
-            return false;
-        }
+    g_autoptr(GPtrArray) stores = g_ptr_array_new_with_free_func((GDestroyNotify)store_close);
+    bool filled = true;
+    for (size_t i = 0; filled && i < count; i++) {
+        const char *data = folders[i].settings->data;
+        struct store *store =
+            store_open(data, credentials_cluster_id(folders[i].credentials), STORE_DURABLE, error);
+        if (store)
+            g_ptr_array_add(stores, store);
+        filled = store && fill(cli, store, data, image, rebirth, error);
     }
-    return true;
+    for (unsigned i = 0; !filled && i < stores->len; i++)
+        undo(cli, folders[i].settings->data);
+    return filled;
 }
 
 bool run_restore(struct cli *cli, const struct arguments *arguments, GError **error)
