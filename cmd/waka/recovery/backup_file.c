@@ -91,7 +91,7 @@ static bool ends_with_its_digest(const char *data, size_t size)
 static bool check(const char *data, size_t size, size_t *header_size, int64_t *taken_s,
                   GError **error)
 {
-    g_autofree char *header = g_strndup(data ?: "", MIN(size, HEADER_BYTES_MAX));
+    g_autofree char *header = g_strndup(data, MIN(size, HEADER_BYTES_MAX));
     if (!g_str_has_prefix(header, MAGIC))
         return fail(error, INVALID, "it is not a Waka backup");
     char *rest;
@@ -114,7 +114,7 @@ GBytes *backup_file_read(const char *path, int64_t *taken_s, GError **error)
         return NULL;
     g_autoptr(GBytes) all = g_mapped_file_get_bytes(file);
     size_t size = g_bytes_get_size(all), header_size = 0;
-    if (check(g_bytes_get_data(all, NULL), size, &header_size, taken_s, error))
+    if (check(g_bytes_get_data(all, NULL) ?: "", size, &header_size, taken_s, error))
         return g_bytes_new_from_bytes(all, header_size, size - header_size - DIGEST_BYTES);
     g_prefix_error(error, "%s: ", path);
     return NULL;

@@ -101,7 +101,7 @@ static struct round *round_at(struct verifier *verifier, uint64_t index)
     for (GList *each = verifier->rounds.head; each; each = each->next)
         if (((struct round *)each->data)->index == index)
             return each->data;
-    while (verifier->rounds.length >= ROUNDS_KEPT && !is_busy(verifier->rounds.head->data))
+    while (verifier->rounds.length >= ROUNDS_KEPT && !is_busy(g_queue_peek_head(&verifier->rounds)))
         free_round(g_queue_pop_head(&verifier->rounds));
     struct round *round = g_new(struct round, 1);
     *round = (struct round){
