@@ -14,5 +14,5 @@ waka = executable('waka', 'main.c', dependencies: [cli, net], install: true, ins
 
 foreach name : classic_names
   install_symlink(name, pointing_to: 'waka', install_dir: get_option('bindir'),
-                  install_tag: 'classic')
+                  install_tag: name.startswith('waka') ? 'client' : 'classic')
 endforeach

@@ -9,7 +9,7 @@ foreach name : ['waka'] + classic_names
     capture: true,
     install: true,
     install_dir: get_option('mandir') / 'man1',
-    install_tag: name == 'waka' ? 'client' : 'classic',
+    install_tag: name.startswith('waka') ? 'client' : 'classic',
   )
 endforeach
 
@@ -23,7 +23,8 @@ custom_target('completion',
   install_tag: 'client',
 )
 foreach name : classic_names
-  install_symlink(name, pointing_to: 'waka', install_dir: completions_dir, install_tag: 'classic')
+  install_symlink(name, pointing_to: 'waka', install_dir: completions_dir,
+                  install_tag: name.startswith('waka') ? 'client' : 'classic')
 endforeach
 
 find_program('help2man')
