@@ -12,6 +12,7 @@ foreach unit, tag : {'wakad': 'server', 'waka-agent': 'agent', 'waka-login': 'ag
   )
 endforeach
 install_data('systemd/waka-server.conf', install_dir: 'lib' / 'sysusers.d', install_tag: 'server')
+install_data('alerts.yml', install_dir: get_option('datadir') / 'waka', install_tag: 'server')
 
 install_subdir('examples', install_dir: get_option('datadir') / 'doc' / 'waka',
                install_tag: 'client')
