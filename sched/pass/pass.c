@@ -17,18 +17,24 @@ static bool may_go_early(struct pass *pass, struct ticket *ticket)
     return is_eligible(pass, ticket) && within_limits(pass, ticket, LIMIT_SOFT);
 }
 
-/* What its victims free is kept for a preemptor, whoever is ahead of it in the queue. */
-static void continue_preemption(struct pass *pass, struct ticket *ticket)
+static struct nodeset *booked_nodes(const struct pass *pass, const struct ticket *ticket)
 {
-    if (!may_go_early(pass, ticket))
-        return;
     const Waka__Booking *booking = ticket->status->booking;
-    g_autofree struct nodeset *nodes = nodeset_new(pass->site->node_count);
+    struct nodeset *nodes = nodeset_new(pass->site->node_count);
     for (size_t i = 0; i < booking->n_shares; i++) {
         const struct host *host = site_node(pass->site, booking->shares[i]->node);
         if (host)
             nodeset_put(nodes, host->index, true);
     }
+    return nodes;
+}
+
+/* What its victims free is kept for a preemptor, whoever is ahead of it in the queue. */
+static void continue_preemption(struct pass *pass, struct ticket *ticket)
+{
+    if (!may_go_early(pass, ticket))
+        return;
+    g_autofree struct nodeset *nodes = booked_nodes(pass, ticket);
     if (fits_now(pass, ticket, nodes))
         start_job(pass, ticket);
     else
@@ -83,19 +89,57 @@ static int compare_booked_starts(const void *left_slot, const void *right_slot)
     return (left > right) - (left < right);
 }
 
-/* RESERVATIONPOLICY HIGHEST: a job keeps its booking when it is overtaken. */
+static void restore_booking(struct pass *pass, struct ticket *ticket)
+{
+    g_autofree struct nodeset *nodes = booked_nodes(pass, ticket);
+    int64_t start_s = place_earliest(pass->site, ticket, nodes, pass->parts);
+    if (start_s < NEVER_S)
+        hold_place(pass, ticket, VISIT_KEPT, ask_from(pass->site, ticket, start_s).span);
+}
+
+/* It moves only to start sooner, or two bookings could change places for ever. */
+static void improve_booking(struct pass *pass, struct ticket *ticket)
+{
+    struct visit *kept = g_steal_pointer(&ticket->verdict.visit);
+    if (kept)
+        site_cancel(pass->site, kept);
+    if (kept && ticket->claim.standing->limited)
+        limits_refund(&ticket->claim);
+    if (fits_now(pass, ticket, NULL)) {
+        start_job(pass, ticket);
+        return;
+    }
+    if (ticket->flags & FLAG_PREEMPTOR && preempt(pass, ticket, NULL))
+        return;
+    if (!kept || place_earliest(pass->site, ticket, NULL, pass->parts) < kept->span.start_s) {
+        book(pass, ticket);
+        return;
+    }
+    g_array_set_size(pass->parts, 0);
+    g_array_append_vals(pass->parts, kept->parts, kept->part_count);
+    if (kept->span.start_s == pass->now_s) {
+        start_job(pass, ticket);
+    } else {
+        hold_place(pass, ticket, VISIT_BOOKED, kept->span);
+        ticket->verdict.reason = REASON(BOOKED);
+    }
+}
+
+/* RESERVATIONPOLICY HIGHEST: a job keeps its booking when it is overtaken. All go back on their
+ * nodes before any looks for a better place, so that none can take another's. */
 static void renew_bookings(struct pass *pass, GPtrArray *holders)
 {
     g_ptr_array_sort(holders, compare_booked_starts);
+    g_autoptr(GPtrArray) renewed = g_ptr_array_new();
     for (unsigned i = 0; i < holders->len; i++) {
         struct ticket *ticket = holders->pdata[i];
         if (ticket->verdict.visit || !may_go_early(pass, ticket))
             continue;
-        if (fits_now(pass, ticket, NULL))
-            start_job(pass, ticket);
-        else if (!(ticket->flags & FLAG_PREEMPTOR && preempt(pass, ticket, NULL)))
-            book(pass, ticket);
+        restore_booking(pass, ticket);
+        g_ptr_array_add(renewed, ticket);
     }
+    for (unsigned i = 0; i < renewed->len; i++)
+        improve_booking(pass, renewed->pdata[i]);
 }
 
 static void settle_early_claims(struct pass *pass)

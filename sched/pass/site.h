@@ -38,7 +38,7 @@ enum visit_kind {
     VISIT_RUNNING,
     VISIT_BOOKED,     /* A priority reservation. */
     VISIT_PREEMPTING, /* What is being freed for a preemptor. */
-    VISIT_KEPT,       /* An owner's place in its reservation, until its turn in the queue. */
+    VISIT_KEPT,       /* The place of an owner or of a job booked before, until its turn. */
     VISIT_SUSPENDED,  /* What a suspended job still holds. */
     VISIT_RESUMING,   /* The processors that it will take back. */
     VISIT_CANCELLED,

@@ -97,6 +97,15 @@ static bool runs_are_punctual(const struct model *model, int64_t now_s)
     return true;
 }
 
+/* One that an overrun has made late makes those after it late too. */
+static bool bookings_are_punctual(const struct lineup *lineup, int64_t now_s)
+{
+    for (size_t i = 0; i < lineup->count; i++)
+        if (lineup->places[i].status->booking && lineup->places[i].status->booking->start_s < now_s)
+            return false;
+    return true;
+}
+
 static bool same_booking(const Waka__Booking *left, const Waka__Booking *right)
 {
     return left && right ? message_equal(left, right) : left == right;
@@ -136,7 +145,8 @@ bool check_overtaking(const struct lineup *lineup, const struct model *model, in
     if (has_owners(model))
         return true;
     /* A job may rightly push back those behind it: by starting, booking or taking its turn. */
-    bool blameless_ahead = undisturbed && runs_are_punctual(model, now_s);
+    bool blameless_ahead =
+        undisturbed && runs_are_punctual(model, now_s) && bookings_are_punctual(lineup, now_s);
     for (size_t i = 0; i < lineup->count; i++) {
         const struct place *place = &lineup->places[i];
         const struct job *job = model_job(model, place->id);
