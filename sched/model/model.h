@@ -30,7 +30,6 @@ struct job {
     uint64_t id;
     const Waka__JobSpec *spec;
     const Waka__JobStatus *status;
-    void *planning; /* For the planner that owns this model, if one does. */
 };
 
 /* A running or suspended job's part of one node. */

@@ -223,12 +223,13 @@ static bool act(struct draft *draft, const Waka__Action *action, struct policy *
     }
 }
 
-void plan_commit(struct draft *draft, const Waka__Plan *plan)
+bool plan_commit(struct draft *draft, const Waka__Plan *plan)
 {
     if (plan->fingerprint != rules_fingerprint(draft->model))
-        return;
+        return false;
     g_autoptr(Policy) policy = policy_new(draft->model);
     policy_begin(policy, draft->moment.now_s);
+    size_t written = 0;
     for (size_t i = 0; i < plan->n_actions && !draft_is_full(draft); i++) {
         struct draft_mark mark = draft_mark(draft);
         /* The plan may have been made just before a pause. */
@@ -237,5 +238,8 @@ void plan_commit(struct draft *draft, const Waka__Plan *plan)
                          plan->actions[i]->n_victims);
         if (too_late || !act(draft, plan->actions[i], policy))
             draft_rewind(draft, mark);
+        else
+            written++;
     }
+    return written == plan->n_actions;
 }

@@ -46,6 +46,27 @@ static bool add_victims(const struct pass *pass, Waka__Action *action, struct ar
     return action->n_victims > 0;
 }
 
+static bool is_share_of(const Waka__Share *share, const struct part *part, const struct site *site)
+{
+    struct amount amount;
+    return g_str_equal(share->node, part->host->name) &&
+           site_amount(site, share->resources, &amount) &&
+           memcmp(&amount, &part->amount, site->kinds * sizeof *amount.of) == 0;
+}
+
+/* A booking can have thousands of shares and seldom changes, so they are compared before any is
+ * built. Not for a job with tokens, whose pools all make one share. */
+static bool has_same_nodes(const Waka__Booking *stored, const struct visit *visit,
+                           const struct site *site)
+{
+    if (stored->n_shares != visit->part_count)
+        return false;
+    for (unsigned i = 0; i < visit->part_count; i++)
+        if (!is_share_of(stored->shares[i], &visit->parts[i], site))
+            return false;
+    return true;
+}
+
 /* NULL if the stored booking is still right. */
 static Waka__Action *action_to_book(const struct pass *pass, const struct ticket *ticket,
                                     struct arena *arena)
@@ -60,6 +81,11 @@ static Waka__Action *action_to_book(const struct pass *pass, const struct ticket
                    : NULL;
 
     const struct visit *visit = ticket->verdict.visit;
+    bool has_tokens = ticket->shape->token_count;
+    bool same_nodes = stored && !has_tokens && has_same_nodes(stored, visit, pass->site);
+    if (same_nodes && !preempting && !stored->preempting && stored->start_s == visit->span.start_s)
+        return NULL;
+
     Waka__Action *action = new_action(ticket, ACTION(BOOK), arena);
     Waka__Booking *booking = action->booking = arena_message(arena, waka__booking);
     booking->preempting = preempting;
@@ -68,8 +94,7 @@ static Waka__Action *action_to_book(const struct pass *pass, const struct ticket
     booking->n_shares =
         shares_of_parts(pass->site, visit->parts, visit->part_count, arena, &booking->shares);
     action->fingerprint = action_fingerprint(pass->site->model, ticket->claim.spec, NULL, 0);
-    bool same = stored && stored->start_s == booking->start_s &&
-                stored->n_shares == booking->n_shares && message_equal(stored, booking);
+    bool same = stored && (same_nodes || has_tokens) && message_equal(stored, booking);
     return (preempting && add_victims(pass, action, arena)) || !same ? action : NULL;
 }
 

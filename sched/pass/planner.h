@@ -20,5 +20,6 @@ void planner_update(struct planner *planner, struct key key, const void *record)
 const Waka__Plan *planner_pass(struct planner *planner, struct moment moment, int64_t *next_pass_s);
 
 /* Checks each action of a plan against the draft's model, which may have moved on since, and
- * writes those that still hold, until the draft is full. Another pass must follow. */
-void plan_commit(struct draft *draft, const Waka__Plan *plan);
+ * writes those that still hold, until the draft is full. False if any was left out: then another
+ * pass must follow, even if nothing was written. */
+bool plan_commit(struct draft *draft, const Waka__Plan *plan);

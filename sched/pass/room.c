@@ -285,11 +285,34 @@ static void lower_from(const struct ask *ask, const struct host *host, int64_t f
     }
 }
 
+/* Whether nothing but running jobs bears on the answer, as on most nodes most of the time. */
+static bool is_plain(const struct ask *ask, const struct host *host)
+{
+    const struct node_settings *settings = host->settings;
+    return host->node && !ask->disregards && !host->awaited && !host->holdings &&
+           !ask->site->yielding && !ask->ticket->shape->access->confined_kinds &&
+           !settings->access && !ask->site->has_unshared_jobs &&
+           ask->site->config->node_access == NODE_ACCESS(SHARED) &&
+           !(settings->max_jobs | settings->max_jobs_per_user | settings->max_procs_per_user);
+}
+
+static void plain_room_on(const struct ask *ask, const struct host *host, struct amount *room)
+{
+    for_each_stay (stay, host)
+        if (ask->span.start_s < visit_end_s(ask->site, stay->visit))
+            amount_take(room, stay->amount, ask->site->kinds);
+    room->of[KIND_PROCS] = MIN(room->of[KIND_PROCS], ask->ticket->shape->procs_per_node_max);
+}
+
 /* Room falls only when something begins, so those are the only instants to look at. */
 void room_on(const struct ask *ask, const struct host *host, struct amount *room)
 {
     struct span span = ask->span;
     *room = host->capacity;
+    if (is_plain(ask, host)) {
+        plain_room_on(ask, host, room);
+        return;
+    }
     lower_from(ask, host, span.start_s, room);
     if (host->awaited) {
         for_each_stay (stay, host) {

@@ -259,6 +259,7 @@ static struct shape *new_shape(struct shapes *shapes, const struct request *requ
                            : spec->node_access,
         .procs_per_node_max = per_node->set ? (int32_t)MIN(per_node->hard, AMOUNT_MAX) : AMOUNT_MAX,
     };
+    site->has_unshared_jobs |= shape->node_access > WAKA__NODE_ACCESS__NODE_ACCESS_SHARED;
     g_autofree struct nodeset *allowed = nodeset_new(site->node_count);
     g_autofree struct nodeset *usable = nodeset_new(site->node_count);
     list_partitions(shapes, shape, request, allowed);

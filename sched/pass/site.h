@@ -93,6 +93,7 @@ struct site {
     GTree *departures;      /* Of struct visit, by end. */
     GPtrArray *tentative;   /* Of struct visit, oldest first. */
     struct nodeset *booked; /* Nodes with a priority reservation. */
+    bool has_unshared_jobs; /* Some job has asked not to share its nodes. */
     unsigned yielding;      /* How many visits yield. */
     /* Changes whenever something may fit that did not fit before. */
     unsigned epoch;

@@ -171,14 +171,17 @@ static void end_run(struct replay *replay, struct draft *draft, struct outcome *
     draft_delete(draft, KEY(JOB_SPEC, id, ""));
 }
 
+/* One pass, unless its plan is too large for one entry. */
 static void schedule(struct replay *replay)
 {
-    const Waka__Plan *plan;
-    while ((plan = planner_pass(replay->planner, replay->moment, &replay->next_pass_s))) {
+    for (bool whole = false; !whole;) {
+        scoped_message const Waka__Plan *plan =
+            planner_pass(replay->planner, replay->moment, &replay->next_pass_s);
+        if (!plan)
+            return;
         struct draft *draft = new_draft(replay);
-        plan_commit(draft, plan);
+        whole = plan_commit(draft, plan);
         commit(replay, draft);
-        message_unref(plan);
     }
 }
 
