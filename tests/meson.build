@@ -1,2 +1,3 @@
+subdir('bench')
 subdir('unit')
 subdir('upgrade')

@@ -1,0 +1,1 @@
+executable('bench-pass', 'pass.c', 'workload.c', dependencies: [sched])
