@@ -53,7 +53,11 @@ class Connection:
     @classmethod
     def unix(cls, path: object) -> "Connection":
         connected = socket.socket(socket.AF_UNIX)
-        connected.connect(str(path))
+        try:
+            connected.connect(str(path))
+        except OSError:
+            connected.close()
+            raise
         return cls(connected)
 
     @classmethod
@@ -84,12 +88,17 @@ class Connection:
     def receive(self) -> Any:
         """The next frame, or None at the end of the stream."""
         header = self.stream.read(4)
-        if not header:
+        if len(header) < 4:
             return None
-        return schema().Frame.FromString(self.stream.read(struct.unpack(">I", header)[0]))
+        (size,) = struct.unpack(">I", header)
+        packed = self.stream.read(size)
+        return schema().Frame.FromString(packed) if len(packed) == size else None
 
     def call(self, **request: Any) -> Any:
-        return self.send(request={"tag": 1, "id": new_id()} | request).receive().reply
+        frame = self.send(request={"tag": 1, "id": new_id()} | request).receive()
+        if frame is None:
+            raise ConnectionResetError("the server closed the connection")
+        return frame.reply
 
     def refusal(self) -> str:
         """Expects the connection to be refused and closed, and returns `STATUS: message`."""

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "cmd/wakad/server/crash.h"
 #include "cmd/wakad/server/survey.h"
 #include "sched/cluster/steps.h"
 #include "store/store.h"
@@ -16,13 +17,6 @@ static struct clock_reading read_clock(void)
 static GTimeZone *zone_of(struct replica *replica)
 {
     return ledger_moment(replica->ledger, 0).zone;
-}
-
-/* Lets a test kill the process at a point that it could not hit by chance. */
-static void crash_point(const char *name)
-{
-    if (g_strcmp0(g_getenv("WAKA_CRASH_AT"), name) == 0)
-        raise(SIGKILL);
 }
 
 /* Going on could make this replica differ from the others; a restart recovers from the log. */
@@ -124,6 +118,7 @@ void machine_wake(struct replica *replica)
 void machine_observe(void *data, struct key key, const void *record)
 {
     struct replica *replica = data;
+    crash_point("apply");
     history_observe(replica->history, key, record);
     watchers_observe(replica->watchers, key, record);
     verifier_observe(replica->verifier, key);
@@ -169,6 +164,7 @@ static void restore(void *data, const void *image, size_t size)
 {
     struct replica *replica = data;
     uint64_t old_index = store_position(replica->ledger->store).applied_index;
+    crash_point("restore");
     machine_end_term(replica);
     g_autoptr(GError) error = NULL;
     if (!ledger_restore(replica->ledger, image, size, &error))
@@ -193,6 +189,7 @@ static void *begin_snapshot(void *data)
 
 static GBytes *finish_snapshot(void *snapshot)
 {
+    crash_point("snapshot");
     return store_snapshot_finish(snapshot);
 }
 
