@@ -1,41 +1,65 @@
-"""Measures Waka, then Slurm, and prints a table. Started by tests/bench/run."""
-import shutil
+"""Measures Waka, then Slurm, and prints tables. Started by tests/bench/run."""
 import sys
 import tempfile
 from pathlib import Path
 
-from measures import MEASURES
-from systems import SLURM_SCRIPT, Slurm, Waka
+import large
+import small
+from systems import Slurm, Waka
+
+# What to measure on Waka and on Slurm. Each yields titles with figures.
+PARTS = {
+    "small": (small.measure, small.measure),
+    "large": (lambda waka: large.measure_waka(waka, large.JOBS), large.measure_slurm),
+    "million": (lambda waka: large.measure_waka(waka, 10 * large.JOBS), None),
+}
 
 
-def measure_all(system):
-    system.start()
-    try:
-        figures = []
-        for title, measure, _ in MEASURES:
-            figures.append(measure(system))
-            print(f"{system.name}: {title}: {figures[-1]:.1f}", file=sys.stderr)
-        return figures
-    finally:
-        system.stop()
+def collect(system, measure):
+    figures = {}
+    with system:
+        for title, figure in measure(system):
+            print(f"{system.name}: {title}: {figure:.1f}", file=sys.stderr)
+            figures[title] = figure
+    return figures
 
 
-def print_table(ours, theirs):
-    print("| Measure | Waka | Slurm | Times better |\n|---|---|---|---|")
-    for (title, _, more_is_better), our, their in zip(MEASURES, ours, theirs):
-        ratio = our / their if more_is_better else their / our
-        print(f"| {title} | {our:.1f} | {their:.1f} | {ratio:.1f} |")
+def shown(figure):
+    if figure is None:
+        return ""
+    return f"{figure:,.0f}" if figure >= 100 or figure == int(figure) else f"{figure:.1f}"
 
 
-def main(prefix):
+def times_better(title, ours, theirs):
+    if not ours or not theirs:
+        return None
+    return theirs / ours if title.endswith((", ms", ", MB")) else ours / theirs
+
+
+def print_table(part, ours, theirs):
+    print(f"\n| {part} | Waka | Slurm | Times better |\n|---|---|---|---|")
+    for title in ours | theirs:
+        pair = ours.get(title), theirs.get(title)
+        print("|", " | ".join([title, *map(shown, [*pair, times_better(title, *pair)])]), "|")
+
+
+def main(build, arguments):
+    parts = [word for word in arguments if word != "--alone"] or PARTS
+    if not set(parts) <= set(PARTS):
+        sys.exit(f"usage: tests/bench/run [--alone] [{' | '.join(PARTS)}]...")
+    with_slurm = "--alone" not in arguments and Slurm.is_available(build)
+    if not with_slurm:
+        print("Slurm was skipped: see tests/bench/run for what it needs")
     # Not /tmp, which may be in memory, where a sync costs nothing.
     with tempfile.TemporaryDirectory(dir="/var/tmp") as scratch:
-        ours = measure_all(Waka(Path(scratch) / "waka", prefix))
-        if SLURM_SCRIPT.exists() and shutil.which("sbatch"):
-            print_table(ours, measure_all(Slurm(Path(scratch) / "slurm")))
-        else:
-            print("Slurm was skipped: it needs its Debian packages and ../shared/peers/slurm.sh")
+        for part in parts:
+            on_waka, on_slurm = PARTS[part]
+            ours = collect(Waka(Path(scratch) / "waka", build), on_waka)
+            theirs = {}
+            if with_slurm and on_slurm:
+                theirs = collect(Slurm(Path(scratch) / "slurm", build), on_slurm)
+            print_table(part, ours, theirs)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve())
+    main(Path(sys.argv[1]).resolve(), sys.argv[2:])

@@ -40,7 +40,7 @@ def get(cluster, replica, path, method="GET"):
 def metrics(cluster, replica):
     text = get(cluster, replica, "/metrics")[1].replace('{cluster="local"}', "")
     lines = text.replace('cluster="local",', "").splitlines()
-    return {name: int(value) for name, value in
+    return {name: float(value) for name, value in
             (line.split() for line in lines if not line.startswith("#"))}
 
 

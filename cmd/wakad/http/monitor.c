@@ -127,6 +127,9 @@ static void expose_nodes(struct exposition *out, const struct model *model)
 
 static void expose_host(struct exposition *out, const struct replica *replica)
 {
+    family(out, "longest_stall_seconds", "The event loop's longest turn in this process.");
+    g_string_append_printf(out->text, "waka_%s{cluster=\"%s\"} %.3f\n", out->family, out->cluster,
+                           replica->stalls.longest_ms / 1000.0);
     struct statvfs disk;
     if (statvfs(replica->settings->data, &disk) == 0) {
         metric(out, "disk_free_bytes", "Free space for the data directory.",

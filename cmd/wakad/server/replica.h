@@ -11,6 +11,7 @@
 #include "cmd/wakad/server/router.h"
 #include "cmd/wakad/server/scheduler.h"
 #include "cmd/wakad/server/sessions.h"
+#include "cmd/wakad/server/stalls.h"
 #include "cmd/wakad/server/steward.h"
 #include "cmd/wakad/server/verifier.h"
 #include "proto/link/renewal.h"
@@ -35,6 +36,7 @@ struct replica {
     struct backups *backups;
     struct renewal renewal;
     bool trust_changed; /* Since the sessions were last reviewed. */
+    struct stalls stalls;
     struct monitor *monitor;
     struct history *history;
 

@@ -26,6 +26,7 @@ static void stop(struct replica *replica)
 
     machine_end_term(replica);
     history_close(replica->history);
+    stalls_close(&replica->stalls);
     monitor_close(replica->monitor);
     scheduler_close(replica->scheduler);
     verifier_close(replica->verifier);
@@ -130,6 +131,7 @@ static void start_parts(struct replica *replica)
     replica->backups = backups_new(loop, replica->ledger);
     replica->history = history_new(replica);
     renewal_start(&replica->renewal, loop, replica->credentials, NULL, NULL);
+    stalls_start(&replica->stalls, loop);
     replica->monitor = monitor_start(replica);
 
     replica->turn.data = replica->tick.data = replica;

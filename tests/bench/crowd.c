@@ -1,0 +1,262 @@
+/* Many simulated nodes in one process. Each is the real agent's core with a certificate and a TLS
+ * connection of its own, but its runs only wait out their walltime.
+ *
+ *     crowd AUTHORITY_DIR COUNT PROCS ADDRESS...
+ *
+ * It prints `attached` whenever every node has come to hold a lease, and `detached` when one no
+ * longer does. */
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+
+#include "cmd/waka-agent/core/agent.h"
+#include "proto/link.h"
+#include "proto/message.h"
+#include "proto/trust/authority.h"
+
+enum {
+    NODE_MEMORY_MB = 256 << 10
+};
+
+struct crowd {
+    const char *const *replicas;
+    unsigned detached_count;
+};
+
+struct node {
+    struct crowd *crowd;
+    struct credentials *credentials;
+    struct agent_io io;
+    struct agent *agent;
+    struct link *link;
+    bool attached;
+    uv_timer_t step_timer;
+    GSList *runs;
+};
+
+struct run {
+    uv_timer_t end_timer;
+    struct node *node;
+    struct run_id id;
+};
+
+static int64_t now_ms(void *unused)
+{
+    return g_get_monotonic_time() / 1000;
+}
+
+static void on_step(uv_timer_t *timer)
+{
+    const struct node *node = timer->data;
+    int64_t due_ms = agent_step(node->agent);
+    uv_update_time(timer->loop);
+    if (due_ms != NEVER_MS)
+        uv_timer_start(timer, on_step, MAX(due_ms - now_ms(NULL), 1), 0);
+}
+
+static void step_soon(struct node *node)
+{
+    uv_timer_start(&node->step_timer, on_step, 0, 0);
+}
+
+static void set_attached(struct node *node, bool attached)
+{
+    if (node->attached == attached)
+        return;
+    node->attached = attached;
+    node->crowd->detached_count += attached ? -1 : 1;
+    if (node->crowd->detached_count == (attached ? 0 : 1))
+        puts(attached ? "attached" : "detached");
+}
+
+/* The connection */
+
+static void on_opened(struct link *link, void *data)
+{
+    struct node *node = data;
+    agent_link_opened(node->agent);
+    step_soon(node);
+}
+
+static bool is_lease(const Waka__Frame *frame)
+{
+    return frame->body_case == WAKA__FRAME__BODY_REPLY &&
+           frame->reply->noun_case == WAKA__REPLY__NOUN_NODE &&
+           frame->reply->node->verb_case == WAKA__NODE_REPLY__VERB_HEARTBEAT;
+}
+
+static void on_frame(struct link *link, const Waka__Frame *frame, void *data)
+{
+    struct node *node = data;
+    if (is_lease(frame))
+        set_attached(node, true);
+    agent_receive(node->agent, frame);
+    step_soon(node);
+}
+
+static void on_closed(struct link *link, const GError *reason, void *data)
+{
+    struct node *node = data;
+    if (link != node->link)
+        return;
+    node->link = NULL;
+    set_attached(node, false);
+    agent_link_closed(node->agent, reason->message);
+    step_soon(node);
+}
+
+static void connect_replica(void *data, unsigned replica)
+{
+    static const struct link_handler handler = {on_opened, on_frame, on_closed};
+    struct node *node = data;
+    node->link = link_connect(uv_default_loop(), node->crowd->replicas[replica], node->credentials,
+                              0, &handler, node);
+}
+
+static void disconnect_replica(void *data)
+{
+    struct node *node = data;
+    set_attached(node, false);
+    g_clear_pointer(&node->link, link_close);
+}
+
+static void send_frame(void *data, const Waka__Frame *frame)
+{
+    link_send(((struct node *)data)->link, frame);
+}
+
+/* Runs */
+
+static void free_run(uv_handle_t *timer)
+{
+    g_free(timer->data);
+}
+
+static void end_run(uv_timer_t *timer)
+{
+    struct run *run = timer->data;
+    Waka__RunReport report = WAKA__RUN_REPORT__INIT;
+    report.job = run->id.job;
+    report.attempt = run->id.attempt;
+    run->node->runs = g_slist_remove(run->node->runs, run);
+    agent_run_ended(run->node->agent, &report);
+    step_soon(run->node);
+    uv_close((uv_handle_t *)timer, free_run);
+}
+
+static bool record_runs(void *data, const struct run_id *runs, size_t count, GError **error)
+{
+    return true;
+}
+
+static bool start_run(void *data, const Waka__RunOrder *order, const char *cluster_name,
+                      GError **error)
+{
+    struct run *run = g_new(struct run, 1);
+    *run = (struct run){.end_timer.data = run, .node = data, .id = {order->job, order->attempt}};
+    run->node->runs = g_slist_prepend(run->node->runs, run);
+    uv_timer_init(uv_default_loop(), &run->end_timer);
+    uv_timer_start(&run->end_timer, end_run, order->spec->walltime_s * 1000, 0);
+    return true;
+}
+
+static void control_run(void *data, struct run_id id, struct control control)
+{
+    if (control.verb != CONTROL_STOP && control.verb != CONTROL_ABANDON)
+        return;
+    for (GSList *each = ((struct node *)data)->runs; each; each = each->next) {
+        struct run *run = each->data;
+        if (run->id.job == id.job && run->id.attempt == id.attempt)
+            uv_timer_start(&run->end_timer, end_run, 0, 0);
+    }
+}
+
+static void forget_run(void *data, struct run_id run)
+{
+}
+
+/* Starting */
+
+static void log_nothing(void *data, const char *line)
+{
+}
+
+G_GNUC_NORETURN static void give_up(void *data, const char *reason)
+{
+    g_printerr("crowd: %s\n", reason);
+    exit(EXIT_FAILURE);
+}
+
+/* Each node's files replace the last one's. */
+static struct credentials *issue(const char *directory, const struct authority *authority,
+                                 unsigned number)
+{
+    g_autofree char *scratch = g_build_filename(directory, "crowd", NULL);
+    g_mkdir_with_parents(scratch, 0700);
+    for (const char *const *name = (const char *[]){"ca.pem", "cert.pem", "key.pem", NULL}; *name;
+         name++) {
+        g_autofree char *path = g_build_filename(scratch, *name, NULL);
+        remove(path); /* Replacing a file would cost a sync. */
+    }
+    struct identity identity = {.role = ROLE_NODE};
+    g_snprintf(identity.name, sizeof identity.name, "f%u", number);
+    g_autoptr(GError) error = NULL;
+    struct credentials *credentials = authority_issue(authority, &identity, scratch, &error)
+                                          ? credentials_load(scratch, &error)
+                                          : NULL;
+    if (!credentials)
+        give_up(NULL, error->message);
+    return credentials;
+}
+
+static void start_node(struct node *node, unsigned number, const Waka__Register *claim)
+{
+    node->io = (struct agent_io){.data = node,
+                                 .now_ms = now_ms,
+                                 .log = log_nothing,
+                                 .give_up = give_up,
+                                 .connect = connect_replica,
+                                 .disconnect = disconnect_replica,
+                                 .send = send_frame,
+                                 .record = record_runs,
+                                 .start = start_run,
+                                 .control = control_run,
+                                 .forget = forget_run};
+    node->agent = agent_new((struct agent_setup){node->crowd->replicas, number, claim}, &node->io);
+    node->step_timer.data = node;
+    uv_timer_init(uv_default_loop(), &node->step_timer);
+    step_soon(node);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 5)
+        give_up(NULL, "usage: crowd AUTHORITY_DIR COUNT PROCS ADDRESS...");
+    signal(SIGPIPE, SIG_IGN);
+    setlinebuf(stdout);
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Authority) authority = authority_load(argv[1], &error);
+    if (!authority)
+        give_up(NULL, error->message);
+    unsigned count = g_ascii_strtoull(argv[2], NULL, 10);
+    Waka__Resources resources = WAKA__RESOURCES__INIT;
+    resources.procs = g_ascii_strtoull(argv[3], NULL, 10);
+    resources.memory_mb = NODE_MEMORY_MB;
+    Waka__Register claim = WAKA__REGISTER__INIT;
+    claim.resources = &resources;
+    claim.spool_id = "simulated";
+
+    struct crowd crowd = {(const char *const *)argv + 4, count};
+    g_autofree struct node *nodes = g_new0(struct node, count);
+    for (unsigned i = 0; i < count; i++) {
+        nodes[i] = (struct node){.crowd = &crowd, .credentials = issue(argv[1], authority, i + 1)};
+        start_node(&nodes[i], i + 1, &claim);
+    }
+    puts("connecting");
+    return uv_run(uv_default_loop(), UV_RUN_DEFAULT);
+}

@@ -1,0 +1,159 @@
+"""Clusters of thousands of simulated nodes, full, with long queues."""
+import contextlib
+import re
+import statistics
+import subprocess
+import time
+
+import workload
+from probes import PeakMemory, cpu_s, descriptor_count
+from small import first_instruction_s, flood_held
+from systems import seconds_of, wait_until
+
+NODES = 10000
+JOBS = 100000
+IDLE_S = 30
+BACKFILL = ("SchedulerParameters=batch_sched_delay=0,bf_continue,bf_max_time=30,bf_window=43200,"
+            "bf_resolution=600,bf_yield_sleep=1000,bf_max_job_test={}")
+
+LISTING = "Listing the jobs, ms"
+ANONYMOUS = "Peak anonymous memory, MB"
+MAPPED = "Peak mapped memory, MB"
+
+
+class Crowd:
+    """The simulated nodes of crowd.c."""
+
+    def __init__(self, waka, count):
+        self.process = subprocess.Popen(
+            [waka.programs / "crowd", waka.directory, str(count), str(workload.NODE_PROCS),
+             *waka.addresses()], stdout=subprocess.PIPE, text=True)
+
+    def close(self):
+        self.process.kill()
+        self.process.wait()
+
+    def wait_for(self, word):
+        if f"{word}\n" not in self.process.stdout:
+            raise RuntimeError("the simulated nodes have gone")
+
+
+@contextlib.contextmanager
+def start_site(waka, nodes):
+    """The one real node is too small for the site's jobs, and so is free for a probe."""
+    waka.start(procs=1)
+    configuration = waka.directory / "site.cfg"
+    configuration.write_text(workload.site_configuration(nodes))
+    with contextlib.closing(Crowd(waka, nodes)) as crowd:
+        crowd.wait_for("attached")
+        waka.run("waka", "config", "apply", configuration)
+        yield crowd
+
+
+def listing_ms(system):
+    return 1000 * statistics.median(
+        seconds_of(lambda: system.run(*system.list_jobs, stdout=subprocess.DEVNULL))
+        for _ in range(3))
+
+
+def idle_cpu_percent(waka):
+    before = [cpu_s(pid) for pid in waka.pids()]
+    time.sleep(IDLE_S)
+    return 100 * max(cpu_s(pid) - old for pid, old in zip(waka.pids(), before)) / IDLE_S
+
+
+def catch_up(waka, replica):
+    index = waka.metrics(waka.leader())["applied_index"]
+    waka.make_redundant()
+    wait_until(lambda: waka.metrics(replica)["applied_index"] >= index)
+
+
+def failover_to_start_ms(waka, crowd, count=3):
+    pauses = []
+    for _ in range(count):
+        leader = waka.leader()
+        pauses.append(first_instruction_s(waka, lambda: waka.kill(f"replica-{leader}/pid")))
+        crowd.wait_for("attached")
+        catch_up(waka, leader)
+    return 1000 * statistics.median(pauses)
+
+
+def lost_node_count(waka):
+    return sum(len(re.findall(r"node\.lost", log.read_text()))
+               for log in waka.directory.glob("replica-*/log"))
+
+
+def measure_waka(waka, jobs):
+    """A follower is dead while the queue fills, so the others hold half of the nodes each, and it
+    catches up by snapshot."""
+    with start_site(waka, NODES) as crowd, PeakMemory(waka) as peak:
+        leader = waka.leader()
+        term = waka.metrics(leader)["term"]
+        yield "Descriptors per node", sum(map(descriptor_count, waka.pids())) / NODES
+        follower = next(replica for replica in waka.replicas if replica != leader)
+        waka.kill(f"replica-{follower}/pid")
+        yield "kill -9 of a replica until its nodes are back, ms", 1000 * seconds_of(
+            lambda: crowd.wait_for("attached"))
+        waka.flood_as_users(workload.filling_jobs(NODES))
+        queue = workload.queued_jobs(jobs)
+        yield "Filling the queue, jobs per second", jobs / seconds_of(
+            lambda: waka.flood_as_users(queue))
+        yield "Catching up by snapshot, ms", 1000 * seconds_of(lambda: catch_up(waka, follower))
+        yield LISTING, listing_ms(waka)
+        yield "Idle CPU of the busiest replica, % of a core", idle_cpu_percent(waka)
+        metrics = {replica: waka.metrics(replica) for replica in waka.replicas}
+        yield "Elections that nobody caused", metrics[leader]["term"] - term
+        for title, replica in ("the leader", leader), ("the replica that caught up", follower):
+            yield f"Longest stall of {title}, ms", 1000 * metrics[replica]["longest_stall_seconds"]
+        yield "kill -9 of the leader to next job started, ms", failover_to_start_ms(waka, crowd)
+        yield "Nodes declared lost", lost_node_count(waka)
+    yield ANONYMOUS, peak.anonymous_mb
+    yield MAPPED, peak.mapped_mb
+
+
+def queue_in_slurm(slurm, jobs):
+    """Held at first, since Slurm would otherwise try each job's nodes as it came."""
+    first = int(slurm.run(*slurm.submit_held, "--parsable", "--wrap", "true")) + 1
+    flood_held(slurm, jobs, 8, "fake")
+    return range(first, first + len(jobs))
+
+
+def release_in_slurm(slurm, ids):
+    slurm.run("scontrol", stdin="".join(f"release {job}\n" for job in ids))
+
+
+def backfill_cycle_ms(slurm):
+    """Of the first whole cycle that begins after now."""
+    def statistic(name):
+        backfill = slurm.run("sdiag").partition("Backfilling stats")[2]
+        return int(re.search(rf"{name}: *(\d+)", backfill)[1])
+
+    slurm.run("sdiag", "--reset")
+    wait_until(lambda: statistic("Total cycles") >= 2, interval_s=1)
+    return statistic("Last cycle") / 1000, statistic("Last depth cycle")
+
+
+def fill_slurm(slurm, nodes, jobs, depth, *options):
+    slurm.start("--nodes", nodes, "--set", BACKFILL.format(depth) + ",bf_interval=1", *options)
+    release_in_slurm(slurm, queue_in_slurm(slurm, workload.filling_jobs(nodes)))
+    wait_until(lambda: not slurm.run("squeue", "-h", "-p", "fake", "-t", "PD"), interval_s=1)
+    ids = queue_in_slurm(slurm, workload.queued_jobs(jobs))
+    slurm.run("scontrol", "update", "PartitionName=fake", "State=DOWN")
+    release_in_slurm(slurm, ids)
+    slurm.run("scontrol", "update", "PartitionName=fake", "State=UP")
+
+
+def measure_slurm(slurm):
+    fill_slurm(slurm, 1000, 10000, 500, "--set", "SelectType=select/linear",
+               "--set", "SelectTypeParameters=")
+    yield "Planning 500 jobs on 1,000 nodes, ms", backfill_cycle_ms(slurm)[0]
+    slurm.remove()
+    fill_slurm(slurm, NODES, JOBS, 10000)
+    with PeakMemory(slurm) as peak:
+        cycle_ms, considered = backfill_cycle_ms(slurm)
+        yield "One pass, ms", cycle_ms
+        yield "Jobs that it considered", considered
+        slurm.run("scontrol", "update", "PartitionName=fake", "State=DOWN")
+        yield LISTING, listing_ms(slurm)
+    yield ANONYMOUS, peak.anonymous_mb
+    yield MAPPED, peak.mapped_mb
