@@ -14,6 +14,7 @@
 #include "proto/link.h"
 #include "proto/message.h"
 #include "proto/trust/authority.h"
+#include "tests/unit/scratch.h"
 
 enum {
     NODE_MEMORY_MB = 256 << 10
@@ -188,23 +189,19 @@ G_GNUC_NORETURN static void give_up(void *data, const char *reason)
     exit(EXIT_FAILURE);
 }
 
-/* Each node's files replace the last one's. */
-static struct credentials *issue(const char *directory, const struct authority *authority,
-                                 unsigned number)
+/* The files pass through memory, where syncing them costs nothing. */
+static struct credentials *issue(const struct authority *authority, unsigned number)
 {
-    g_autofree char *scratch = g_build_filename(directory, "crowd", NULL);
-    g_mkdir_with_parents(scratch, 0700);
-    for (const char *const *name = (const char *[]){"ca.pem", "cert.pem", "key.pem", NULL}; *name;
-         name++) {
-        g_autofree char *path = g_build_filename(scratch, *name, NULL);
-        remove(path); /* Replacing a file would cost a sync. */
-    }
+    char scratch[] = "/dev/shm/crowd-XXXXXX";
+    if (!g_mkdtemp(scratch))
+        give_up(NULL, "cannot make a folder in /dev/shm");
     struct identity identity = {.role = ROLE_NODE};
     g_snprintf(identity.name, sizeof identity.name, "f%u", number);
     g_autoptr(GError) error = NULL;
     struct credentials *credentials = authority_issue(authority, &identity, scratch, &error)
                                           ? credentials_load(scratch, &error)
                                           : NULL;
+    scratch_remove(g_strdup(scratch));
     if (!credentials)
         give_up(NULL, error->message);
     return credentials;
@@ -254,9 +251,8 @@ int main(int argc, char **argv)
     struct crowd crowd = {(const char *const *)argv + 4, count};
     g_autofree struct node *nodes = g_new0(struct node, count);
     for (unsigned i = 0; i < count; i++) {
-        nodes[i] = (struct node){.crowd = &crowd, .credentials = issue(argv[1], authority, i + 1)};
+        nodes[i] = (struct node){.crowd = &crowd, .credentials = issue(authority, i + 1)};
         start_node(&nodes[i], i + 1, &claim);
     }
-    puts("connecting");
     return uv_run(uv_default_loop(), UV_RUN_DEFAULT);
 }

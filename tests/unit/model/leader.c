@@ -3,6 +3,7 @@
 
 #include "proto/message.h"
 #include "store/store.h"
+#include "tests/unit/scratch.h"
 
 struct world {
     struct ledger *ledger;
@@ -50,7 +51,7 @@ static void pass_time(struct world *world, int seconds)
 
 static void set_up(struct world *world, const void *unused)
 {
-    world->ledger = ledger_open(store_open(g_get_user_data_dir(), "id", STORE_SCRATCH, NULL), NULL);
+    world->ledger = ledger_open(store_open(scratch_directory(), "id", STORE_SCRATCH, NULL), NULL);
     world->now = (struct clock_reading){1800000000, 5000};
     elect(world);
     settle(world);
@@ -219,7 +220,7 @@ static void a_new_or_paused_leader_gives_grace(struct world *world, const void *
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_test_init(&argc, &argv, NULL);
 #define ADD(test) g_test_add("/leader/" #test, struct world, NULL, set_up, test, tear_down)
     ADD(nothing_shows_before_its_entry_commits);
     ADD(a_retry_at_the_next_leader_takes_effect_once);
