@@ -36,6 +36,8 @@ struct listener *link_listen_tls(uv_loop_t *loop, const char *address,
                                  const struct credentials *credentials,
                                  const struct link_handler *handler, void *data, GError **error);
 
+unsigned listener_port(const struct listener *listener);
+
 /* Ends the links that have not opened yet, and leaves the others. Accepts NULL. */
 void listener_close(struct listener *listener);
 

@@ -96,6 +96,21 @@ static char *get_path(struct section *section, const char *key, const char *fall
     return g_canonicalize_filename(text, base);
 }
 
+static char *get_optional_path(struct section *section, const char *key)
+{
+    g_autofree char *text = get_text(section, key, "");
+    return *text ? get_path(section, key, NULL) : NULL;
+}
+
+static bool is_switched_off(struct section *section, const char *key)
+{
+    g_autofree char *text = get_text(section, key, "on");
+    bool off = g_ascii_strcasecmp(text, "off") == 0;
+    if (!off && g_ascii_strcasecmp(text, "on") != 0)
+        complain(section, "%s: '%s' is neither on nor off", key, text);
+    return off;
+}
+
 static char *get_optional_address(struct section *section, const char *key, const char *fallback)
 {
     g_autofree char *text = get_text(section, key, fallback);
@@ -179,8 +194,8 @@ static void get_members(struct section *section, struct replica_settings *settin
 
 struct replica_settings *replica_settings_load(const char *directory, GError **error)
 {
-    static const char *const keys[] = {"cluster", "listen",  "socket", "data",
-                                       "members", "founder", "http", "joins", NULL};
+    static const char *const keys[] = {"cluster", "listen", "socket", "data", "members",
+                                       "founder", "http",   "joins",  NULL};
     g_auto(Section) section = section_of(directory, "wakad.conf", "replica");
     section_load(&section, keys);
 
@@ -246,10 +261,38 @@ static void get_gres(struct section *section, struct agent_settings *settings)
     }
 }
 
+static void get_job_surroundings(struct section *section, struct agent_settings *settings)
+{
+    settings->unbound = is_switched_off(section, "bind");
+    settings->scratch = get_path(section, "scratch", "/tmp");
+    settings->cgroup = get_optional_path(section, "cgroup");
+    settings->prologue = get_optional_path(section, "prologue");
+    settings->deliver = get_optional_path(section, "deliver");
+    settings->epilogue = get_optional_path(section, "epilogue");
+    settings->health_check = get_optional_path(section, "health_check");
+    settings->health_interval_s =
+        get_count(section, "health_interval_s", UINT32_MAX) ?: DEFAULT_HEALTH_INTERVAL_S;
+}
+
 struct agent_settings *agent_settings_load(const char *directory, GError **error)
 {
-    static const char *const keys[] = {"replicas",  "socket", "spool",    "procs",
-                                       "memory_mb", "gres",   "features", NULL};
+    static const char *const keys[] = {"replicas",
+                                       "socket",
+                                       "spool",
+                                       "procs",
+                                       "memory_mb",
+                                       "gres",
+                                       "features",
+                                       "bind",
+                                       "scratch",
+                                       "cgroup",
+                                       "prologue",
+                                       "epilogue",
+                                       "health_check",
+                                       "health_interval_s",
+                                       "listen",
+                                       "deliver",
+                                       NULL};
     g_auto(Section) section = section_of(directory, "agent.conf", "agent");
     section_load(&section, keys);
 
@@ -260,10 +303,13 @@ struct agent_settings *agent_settings_load(const char *directory, GError **error
     for (char **address = settings->replicas; *address; address++)
         address_split(*address, NULL, NULL, first_error(&section));
     settings->socket = get_path(&section, "socket", DEFAULT_SOCKET);
+    settings->listen = get_text(&section, "listen", "*:0");
+    listen_address_split(settings->listen, NULL, first_error(&section));
     settings->spool = get_path(&section, "spool", "spool");
     settings->procs = get_count(&section, "procs", UINT32_MAX);
     settings->memory_mb = get_count(&section, "memory_mb", UINT32_MAX);
     get_gres(&section, settings);
+    get_job_surroundings(&section, settings);
     settings->features = get_words(&section, "features", "");
     if (!settings->features[0])
         g_clear_pointer(&settings->features, g_strfreev);
@@ -279,11 +325,13 @@ bool agent_settings_save(const struct agent_settings *settings, const char *dire
         gres[i] = g_strdup_printf("%s=%u", settings->gres[i]->name, settings->gres[i]->count);
     set_words(&section, "replicas", settings->replicas);
     set_text(&section, "socket", settings->socket);
+    set_text(&section, "listen", settings->listen);
     set_text(&section, "spool", settings->spool);
     set_count(&section, "procs", settings->procs);
     set_count(&section, "memory_mb", settings->memory_mb);
     set_words(&section, "gres", gres);
     set_words(&section, "features", settings->features);
+    set_text(&section, "bind", settings->unbound ? "off" : NULL);
     return g_key_file_save_to_file(section.file, section.path, error);
 }
 
@@ -300,5 +348,12 @@ void agent_settings_free(struct agent_settings *settings)
     g_strfreev(settings->features);
     g_free(settings->socket);
     g_free(settings->spool);
+    g_free(settings->scratch);
+    g_free(settings->cgroup);
+    g_free(settings->prologue);
+    g_free(settings->epilogue);
+    g_free(settings->deliver);
+    g_free(settings->listen);
+    g_free(settings->health_check);
     g_free(settings);
 }

@@ -10,6 +10,7 @@
 #include "proto/error.h"
 
 #define DEFAULT_SOCKET "/run/waka/waka.sock"
+#define DEFAULT_HEALTH_INTERVAL_S 300
 #define DEFAULT_HTTP "127.0.0.1:9642"
 /* In a replica's data directory, once it has left the cluster. */
 #define REMOVED_FILE "removed"
@@ -42,7 +43,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReplicaSettings, replica_settings_free)
 typedef struct agent_settings {
     GStrv replicas; /* At least one `host:port`. */
     char *socket;
-    char *spool; /* A directory, which may not exist yet. */
+    char *listen; /* Its port may be 0, for any. */
+    char *spool;  /* A directory, which may not exist yet. */
 
     /* What to report in place of what the machine has; 0 or NULL where nothing is set. */
     uint32_t procs;
@@ -50,6 +52,16 @@ typedef struct agent_settings {
     Waka__Gres **gres;
     size_t gres_count;
     GStrv features;
+
+    bool unbound;  /* `bind = off`. */
+    char *scratch; /* Where each job's TMPDIR is made. */
+    /* Paths, or NULL. */
+    char *cgroup;
+    char *prologue;
+    char *epilogue;
+    char *deliver;
+    char *health_check;
+    uint64_t health_interval_s;
 } AgentSettings;
 
 struct agent_settings *agent_settings_load(const char *directory, GError **error);

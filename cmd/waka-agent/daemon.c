@@ -4,20 +4,28 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "cmd/waka-agent/cgroup.h"
+#include "cmd/waka-agent/health.h"
 #include "cmd/waka-agent/inventory.h"
 #include "cmd/waka-agent/replicas.h"
 #include "cmd/waka-agent/supervisors.h"
 #include "cmd/waka-agent/users.h"
+#include "cmd/waka-agent/visitors.h"
 #include "proto/link/renewal.h"
 #include "proto/settings.h"
 
 struct daemon {
     uv_loop_t *loop;
     const struct agent_settings *settings;
-    struct credentials *credentials;
     struct renewal renewal;
-    const struct spool *spool; /* NULL on a host that only submits; so is `supervisors`. */
+    const struct credentials *credentials;
+    const struct spool *spool; /* NULL on a host that only submits; so are the next six. */
     struct supervisors *supervisors;
+    Waka__Register *claim;
+    struct visitors *visitors;
+    struct seats *seats;
+    struct health *health;
+    const char *cgroup;
     struct users *users;
     struct agent *agent;
     GStrv replicas;
@@ -133,16 +141,28 @@ static bool start_run(void *data, const Waka__RunOrder *order, const char *clust
                       GError **error)
 {
     const struct daemon *daemon = data;
-    return inventory_add(daemon->spool, order, error) &&
-           supervisors_start(daemon->supervisors, order, cluster_name, error);
+    struct run_id run = {order->job, order->attempt};
+    struct venue venue = {.cluster_name = cluster_name,
+                          .node_name = credentials_identity(daemon->credentials)->name,
+                          .settings = daemon->settings,
+                          .vouches = credentials_identity(daemon->credentials)->vouches,
+                          .cgroup = daemon->cgroup};
+    if (seats_take(daemon->seats, run, launch_share(order, venue.node_name), &venue.seat, error) &&
+        (launch_is_sister(order, venue.node_name) || inventory_add(daemon->spool, order, error)) &&
+        supervisors_start(daemon->supervisors, order, &venue, error))
+        return true;
+    seats_release(daemon->seats, run);
+    return false;
 }
 
 static void control_run(void *data, struct run_id run, struct control control)
 {
     const struct daemon *daemon = data;
     supervisors_control(daemon->supervisors, run, control);
-    if (control.verb == CONTROL_SUSPEND || control.verb == CONTROL_RESUME)
+    if (control.verb == CONTROL_SUSPEND || control.verb == CONTROL_RESUME) {
         inventory_set_suspended(daemon->spool, run, control.verb == CONTROL_SUSPEND);
+        seats_set_suspended(daemon->seats, run, control.verb == CONTROL_SUSPEND);
+    }
 }
 
 static void forget_run(void *data, struct run_id run)
@@ -169,7 +189,15 @@ static void keep_incarnation(void *data, uint64_t incarnation)
 static void on_run_ended(void *data, const Waka__RunReport *report)
 {
     struct daemon *daemon = data;
+    seats_release(daemon->seats, (struct run_id){report->job, report->attempt});
     agent_run_ended(daemon->agent, report);
+    step_soon(daemon);
+}
+
+static void on_health_checked(void *data, const char *fault)
+{
+    struct daemon *daemon = data;
+    agent_set_health(daemon->agent, fault);
     step_soon(daemon);
 }
 
@@ -182,6 +210,7 @@ static bool adopt_runs(struct daemon *daemon, GError **error)
     for (unsigned i = 0; i < runs->len; i++) {
         struct run_id run = g_array_index(runs, struct run_id, i);
         agent_adopt(daemon->agent, run);
+        seats_adopt(daemon->seats, run);
         if (!supervisors_adopt(daemon->supervisors, run, error))
             return false;
     }
@@ -208,6 +237,22 @@ static void on_stop_signal(uv_signal_t *handle, int signal_number)
     uv_stop(handle->loop);
 }
 
+static bool open_node(struct daemon *daemon, GError **error)
+{
+    daemon->seats = seats_new(daemon->spool, !daemon->settings->unbound);
+    daemon->cgroup = cgroup_prepare(daemon->settings->cgroup);
+    daemon->health = health_start(daemon->loop, daemon->settings, on_health_checked, daemon);
+    if (!daemon->health) /* Removing the check frees a node that it had taken offline. */
+        agent_set_health(daemon->agent, "");
+    if (!adopt_runs(daemon, error))
+        return false;
+    daemon->visitors = visitors_listen(daemon->loop, daemon->settings->listen, daemon->credentials,
+                                       daemon->supervisors, error);
+    if (daemon->visitors)
+        daemon->claim->address = (char *)visitors_address(daemon->visitors);
+    return daemon->visitors != NULL;
+}
+
 static bool open_daemon(struct daemon *daemon, GError **error)
 {
     uv_timer_init(daemon->loop, &daemon->step_timer);
@@ -218,11 +263,10 @@ static bool open_daemon(struct daemon *daemon, GError **error)
         uv_signal_start(&daemon->stop_signals[i], on_stop_signal, i ? SIGINT : SIGTERM);
     }
     step_soon(daemon);
-    if (daemon->spool && !adopt_runs(daemon, error))
+    if (daemon->spool && !open_node(daemon, error))
         return false;
-    daemon->users = users_listen(daemon->loop, daemon->settings->socket,
-                                 credentials_identity(daemon->credentials), daemon->agent,
-                                 step_soon, daemon, error);
+    daemon->users = users_listen(daemon->loop, daemon->settings->socket, daemon->credentials,
+                                 daemon->agent, step_soon, daemon, error);
     return daemon->users != NULL;
 }
 
@@ -230,17 +274,21 @@ static void close_daemon(struct daemon *daemon)
 {
     disconnect_replica(daemon);
     users_close(daemon->users);
+    visitors_close(daemon->visitors);
     renewal_close(&daemon->renewal);
     g_clear_pointer(&daemon->supervisors, supervisors_free);
+    g_clear_pointer(&daemon->seats, seats_free);
+    g_clear_pointer(&daemon->health, health_stop);
     uv_close((uv_handle_t *)&daemon->step_timer, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(daemon->stop_signals); i++)
         uv_close((uv_handle_t *)&daemon->stop_signals[i], NULL);
     uv_run(daemon->loop, UV_RUN_DEFAULT);
     users_free(daemon->users);
+    visitors_free(daemon->visitors);
 }
 
 /* `claim` is NULL on a host that only submits. */
-static bool serve(struct daemon *daemon, const Waka__Register *claim, GError **error)
+static bool serve(struct daemon *daemon, Waka__Register *claim, GError **error)
 {
     const struct agent_io io = {.data = daemon,
                                 .now_ms = now_ms,
@@ -260,6 +308,7 @@ static bool serve(struct daemon *daemon, const Waka__Register *claim, GError **e
     struct agent_setup setup = {.replicas = (const char *const *)daemon->replicas,
                                 .first_replica = g_random_int(),
                                 .claim = claim};
+    daemon->claim = claim;
     daemon->agent = agent_new(setup, &io);
     if (open_daemon(daemon, &daemon->failure)) {
         sd_notify(true, "READY=1");

@@ -12,9 +12,10 @@
 struct launch {
     const Waka__RunOrder *order;
     const Waka__Launch *options;
-    const char *cluster_name;
+    const struct venue *venue;
     const char *job_id;
     const char *nodes_path;
+    const char *gpus_path; /* Empty if the run has none. */
     struct arena *arena;
     GByteArray *fields;
 };
@@ -113,9 +114,21 @@ static void set_size(GString *environment, const Waka__RunOrder *order)
     set_number(environment, "PBS_NUM_NODES", nodes);
     set_number(environment, "PBS_NUM_PPN", unit ? unit->procs : 1);
     set_number(environment, "PBS_WALLTIME", (uint64_t)order->spec->walltime_s);
-    set_number(environment, "PBS_NODENUM", 0);
     set_number(environment, "PBS_VNODENUM", 0);
     set_number(environment, "PBS_TASKNUM", 1);
+}
+
+static size_t share_number(const Waka__RunOrder *order, const char *node_name)
+{
+    size_t number = 0;
+    while (number < order->n_shares && !g_str_equal(order->shares[number]->node, node_name))
+        number++;
+    return number;
+}
+
+bool launch_is_sister(const Waka__RunOrder *order, const char *node_name)
+{
+    return share_number(order, node_name) > 0;
 }
 
 /* Ours come last, so that a job submitted with -V from inside another does not inherit its id. */
@@ -124,27 +137,93 @@ static void put_environment(struct launch *launch)
     const Waka__RunOrder *order = launch->order;
     g_autoptr(GString) environment = g_string_new(NULL);
     set_text(environment, "PBS_O_QUEUE", order->spec->queue);
+    set_text(environment, "OMPI_MCA_plm_rsh_agent", "waka-rsh");
     if (order->environment.len)
         g_string_append_len(environment, (const char *)order->environment.data,
                             (gssize)order->environment.len);
     g_string_append_c(environment, '\0');
 
-    set_text(environment, "PBS_ENVIRONMENT", "PBS_BATCH");
+    set_text(environment, "PBS_ENVIRONMENT",
+             launch->options->interactive ? "PBS_INTERACTIVE" : "PBS_BATCH");
+    set_number(environment, "PBS_NODENUM", share_number(order, launch->venue->node_name));
+    if (launch->venue->vouches)
+        set_text(environment, "WAKA_SERVER", launch->venue->settings->socket);
     set_text(environment, "PBS_JOBID", launch->job_id);
     set_text(environment, "PBS_JOBNAME", job_name(launch->arena, order->job, order->spec));
     set_text(environment, "PBS_QUEUE", order->spec->queue);
-    set_text(environment, "PBS_SERVER", launch->cluster_name);
+    set_text(environment, "PBS_SERVER", launch->venue->cluster_name);
     set_text(environment, "PBS_VERSION", "Waka-" WAKA_VERSION);
     set_text(environment, "PBS_NODEFILE", launch->nodes_path);
+    set_text(environment, "OMPI_MCA_orte_default_hostfile", launch->nodes_path);
     set_text(environment, "PBS_O_HOST", order->spec->submit_host);
     set_text(environment, "PBS_O_WORKDIR", text_of(launch, launch->options->submit_directory));
     set_text(environment, "PBS_O_INITDIR", text_of(launch, launch->options->start_directory));
+    set_text(environment, "PBS_GPUFILE", launch->gpus_path);
+    g_string_append_printf(environment, "CUDA_VISIBLE_DEVICES=%s%c", launch->venue->seat.gpus,
+                           '\0');
     set_size(environment, order);
     job_add_dialect_variables(environment, order);
     put_bytes(launch, FIELD_ENVIRONMENT, environment->str, environment->len);
 }
 
-GByteArray *launch_describe(const Waka__RunOrder *order, const char *cluster_name,
+const Waka__Resources *launch_share(const Waka__RunOrder *order, const char *node_name)
+{
+    static const Waka__Resources nothing = WAKA__RESOURCES__INIT;
+    size_t number = share_number(order, node_name);
+    return number < order->n_shares ? order->shares[number]->resources ?: &nothing : &nothing;
+}
+
+static void put_confinement(struct launch *launch)
+{
+    const struct venue *venue = launch->venue;
+    g_auto(GStrv) gpus = g_strsplit(venue->seat.gpus, ",", -1);
+    g_autoptr(GString) lines = g_string_new(NULL);
+    for (char **gpu = gpus; *gpu; gpu++)
+        g_string_append_printf(lines, "%s-gpu%s\n", venue->node_name, *gpu);
+    put_text(launch, FIELD_GPUS, lines->str);
+    put_text(launch, FIELD_GPUS_PATH, launch->gpus_path);
+    put_text(launch, FIELD_PROCESSORS, venue->seat.processors);
+    put_text(launch, FIELD_SCRATCH, venue->settings->scratch);
+
+    uint64_t memory_mb = launch_share(launch->order, venue->node_name)->memory_mb;
+    put_number(launch, FIELD_MEMORY_MB, (int64_t)memory_mb);
+    if (memory_mb && venue->cgroup)
+        put_text(launch, FIELD_CGROUP, venue->cgroup);
+}
+
+static void put_kept_path(struct launch *launch, const char *spool_path, uint64_t job)
+{
+    put_text(launch, FIELD_KEPT_PATH,
+             arena_printf(launch->arena, "%s/undelivered-%s", spool_path, job_label(job).text));
+}
+
+static void put_role(struct launch *launch)
+{
+    const struct venue *venue = launch->venue;
+    enum role_in_job role = launch->options->interactive ? RUNS_SESSION : RUNS_SCRIPT;
+    if (launch_is_sister(launch->order, venue->node_name))
+        role = RUNS_TASKS;
+    put_number(launch, FIELD_ROLE, role);
+    if (role != RUNS_SCRIPT || !venue->settings->deliver || !*launch->order->spec->submit_host)
+        return;
+    put_text(launch, FIELD_DELIVER, venue->settings->deliver);
+    put_text(launch, FIELD_SUBMIT_HOST, launch->order->spec->submit_host);
+    put_kept_path(launch, venue->settings->spool, launch->order->job);
+}
+
+static void put_hooks(struct launch *launch)
+{
+    const Waka__JobSpec *spec = launch->order->spec;
+    put_text(launch, FIELD_PROLOGUE, launch->venue->settings->prologue ?: "");
+    put_text(launch, FIELD_EPILOGUE, launch->venue->settings->epilogue ?: "");
+    put_text(launch, FIELD_JOB_ID, launch->job_id);
+    put_text(launch, FIELD_JOB_NAME, job_name(launch->arena, launch->order->job, spec));
+    put_text(launch, FIELD_RESOURCES, spec->resource_list);
+    put_text(launch, FIELD_QUEUE, spec->queue);
+    put_text(launch, FIELD_ACCOUNT, spec->account);
+}
+
+GByteArray *launch_describe(const Waka__RunOrder *order, const struct venue *venue,
                             const char *file_stem)
 {
     g_autoptr(Arena) arena = arena_new();
@@ -152,9 +231,10 @@ GByteArray *launch_describe(const Waka__RunOrder *order, const char *cluster_nam
     struct launch launch = {
         .order = order,
         .options = spec->launch ? spec->launch : arena_message(arena, waka__launch),
-        .cluster_name = cluster_name,
-        .job_id = arena_printf(arena, "%s.%s", job_label(order->job).text, cluster_name),
+        .venue = venue,
+        .job_id = arena_printf(arena, "%s.%s", job_label(order->job).text, venue->cluster_name),
         .nodes_path = arena_printf(arena, "%s" NODES_SUFFIX, file_stem),
+        .gpus_path = *venue->seat.gpus ? arena_printf(arena, "%s" GPUS_SUFFIX, file_stem) : "",
         .arena = arena,
         .fields = g_byte_array_new(),
     };
@@ -170,5 +250,22 @@ GByteArray *launch_describe(const Waka__RunOrder *order, const char *cluster_nam
     put_environment(&launch);
     put_node_file(&launch);
     put_streams(&launch);
+    put_confinement(&launch);
+    put_hooks(&launch);
+    put_role(&launch);
+    return launch.fields;
+}
+
+GByteArray *launch_describe_output(const Waka__Passage *passage, const char *spool_path,
+                                   bool may_be_root)
+{
+    g_autoptr(Arena) arena = arena_new();
+    struct launch launch = {.arena = arena, .fields = g_byte_array_new()};
+    put_text(&launch, FIELD_USER, passage->user);
+    put_text(&launch, FIELD_MAY_BE_ROOT, may_be_root ? "yes" : "");
+    put_text(&launch, FIELD_OUTPUT_PATH, text_of(&launch, passage->path));
+    put_text(&launch, FIELD_OUTPUT_NAME, text_of(&launch, passage->name));
+    put_text(&launch, FIELD_OUTPUT_SUFFIX, text_of(&launch, passage->suffix));
+    put_kept_path(&launch, spool_path, passage->job);
     return launch.fields;
 }

@@ -2,11 +2,30 @@
  * variables and the node file. */
 #pragma once
 
-#include <glib.h>
+#include "cmd/waka-agent/seats.h"
+#include "proto/settings.h"
 
-#include "node.pb-c.h"
+/* Where a run is to start. */
+struct venue {
+    const char *cluster_name;
+    const char *node_name;
+    const struct agent_settings *settings;
+    const char *cgroup; /* NULL where memory is measured. */
+    bool vouches;       /* Jobs can use the agent's socket. */
+    struct seat seat;
+};
+
+/* Whether the job began on another node. */
+bool launch_is_sister(const Waka__RunOrder *order, const char *node_name);
+
+/* What the run has on that node. Never NULL. */
+const Waka__Resources *launch_share(const Waka__RunOrder *order, const char *node_name);
 
 /* The fields of supervisor/contract.h. `file_stem` is the absolute path of the run's files in the
  * spool, without a suffix. */
-GByteArray *launch_describe(const Waka__RunOrder *order, const char *cluster_name,
+GByteArray *launch_describe(const Waka__RunOrder *order, const struct venue *venue,
                             const char *file_stem);
+
+/* The fields for sending the file that `passage` names. */
+GByteArray *launch_describe_output(const Waka__Passage *passage, const char *spool_path,
+                                   bool may_be_root);

@@ -1,5 +1,7 @@
 supervisor_dir = get_option('libexecdir') / 'waka'
 waka_supervisor = executable('waka-supervisor',
+  'supervisor/confinement.c', 'supervisor/door.c', 'supervisor/hooks.c',
+  'supervisor/output.c', 'supervisor/stream.c', 'supervisor/task.c', 'supervisor/run.c',
   'supervisor/descendants.c', 'supervisor/description.c', 'supervisor/main.c',
   'supervisor/script.c',
   include_directories: root,
@@ -15,8 +17,9 @@ agent_core_library = static_library('agent-core',
 agent_core = declare_dependency(link_with: agent_core_library, dependencies: proto)
 
 agent_host_library = static_library('agent-host',
-  'daemon.c', 'end_jobs.c', 'inventory.c', 'launch.c', 'replicas.c',
-  'spool.c', 'supervisors.c', 'users.c',
+  'cgroup.c', 'daemon.c', 'end_jobs.c', 'health.c', 'seats.c',
+  'inventory.c', 'launch.c', 'replicas.c',
+  'spool.c', 'supervisors.c', 'users.c', 'visitors.c',
   c_args: '-DSUPERVISOR_FROM_BINDIR="@0@"'.format('..' / supervisor_dir / 'waka-supervisor'),
   dependencies: [agent_core, net, libuv, systemd],
 )

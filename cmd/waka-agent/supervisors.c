@@ -3,10 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
+#include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
+#include <sys/un.h>
 #include <unistd.h>
 
-#include "cmd/waka-agent/launch.h"
 #include "proto/message.h"
 #include "sched/nodes/exit_status.h"
 
@@ -177,15 +179,14 @@ static void plan_fresh_start(posix_spawnattr_t *attributes)
 }
 
 /* posix_spawn, unlike uv_spawn, copies no page tables. */
-static bool spawn(const struct supervisors *supervisors, struct run_id run, int description_fd,
+static bool spawn(const struct supervisors *supervisors, char *argument, int description_fd,
                   int control_fd)
 {
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
     plan_descriptors(&actions, supervisors->spool, description_fd, control_fd);
     plan_fresh_start(&attributes);
-    struct run_name name = run_name(run, "");
-    char *arguments[] = {PROGRAM_NAME, name.text, NULL};
+    char *arguments[] = {PROGRAM_NAME, argument, NULL};
     int status =
         posix_spawn(NULL, supervisors->program, &actions, &attributes, arguments, (char *[]){NULL});
     posix_spawn_file_actions_destroy(&actions);
@@ -201,15 +202,24 @@ static void close_descriptor(const int *fd)
 }
 #define scoped_fd __attribute__((cleanup(close_descriptor)))
 
+static int open_description(const GByteArray *fields)
+{
+    int fd = memfd_create("run", MFD_CLOEXEC);
+    if (fd < 0 || write(fd, fields->data, fields->len) == fields->len)
+        return fd;
+    close(fd);
+    return -1;
+}
+
 bool supervisors_start(struct supervisors *supervisors, const Waka__RunOrder *order,
-                       const char *cluster_name, GError **error)
+                       const struct venue *venue, GError **error)
 {
     const struct spool *spool = supervisors->spool;
     struct run_id run = {order->job, order->attempt};
     g_autofree char *file_stem = g_build_filename(spool->path, run_name(run, "").text, NULL);
-    g_autoptr(GByteArray) fields = launch_describe(order, cluster_name, file_stem);
-    scoped_fd int description_fd = memfd_create("run", MFD_CLOEXEC);
-    if (description_fd < 0 || write(description_fd, fields->data, fields->len) != fields->len)
+    g_autoptr(GByteArray) fields = launch_describe(order, venue, file_stem);
+    scoped_fd int description_fd = open_description(fields);
+    if (description_fd < 0)
         return fail_errno(error, "describe the run");
 
     /* Open for writing too, so that the supervisor sees no end of file while there is no agent. */
@@ -217,9 +227,44 @@ bool supervisors_start(struct supervisors *supervisors, const Waka__RunOrder *or
         openat(spool->fd, run_name(run, CONTROL_SUFFIX).text, O_RDWR | O_NONBLOCK | O_CLOEXEC);
     if (control_fd < 0 || !watch_run(supervisors, run, false))
         return fail_errno(error, "open %s" CONTROL_SUFFIX, file_stem);
-    if (spawn(supervisors, run, description_fd, control_fd))
+    if (spawn(supervisors, run_name(run, "").text, description_fd, control_fd))
         return true;
     set_errno_error(error, "start %s", supervisors->program);
     g_hash_table_remove(supervisors->watches, run_name(run, "").text);
     return false;
+}
+
+static bool knock(const struct spool *spool, const Waka__Passage *passage, int stream_fd)
+{
+    /* The spool's own path may be too long for a socket's address. */
+    struct sockaddr_un door = {.sun_family = AF_UNIX};
+    snprintf(door.sun_path, sizeof door.sun_path, "/proc/self/fd/%d/%s", spool->fd,
+             run_name((struct run_id){passage->job, passage->attempt}, DOOR_SUFFIX).text);
+    struct knock knock = {.is_session = passage->purpose == WAKA__REACH__PURPOSE__PURPOSE_SESSION,
+                          .rights = {.cmsg_len = CMSG_LEN(sizeof stream_fd),
+                                     .cmsg_level = SOL_SOCKET,
+                                     .cmsg_type = SCM_RIGHTS}};
+    memcpy(CMSG_DATA(&knock.rights), &stream_fd, sizeof stream_fd);
+    struct iovec part;
+    struct msghdr message = knock_message(&knock, &part);
+    message.msg_name = &door;
+    message.msg_namelen = sizeof door;
+    scoped_fd int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    return fd >= 0 && sendmsg(fd, &message, 0) >= 0;
+}
+
+bool supervisors_pass_stream(struct supervisors *supervisors, const Waka__Passage *passage,
+                             bool is_from_replica, int stream_fd, GError **error)
+{
+    if (passage->purpose < WAKA__REACH__PURPOSE__PURPOSE_OUTPUT)
+        return knock(supervisors->spool, passage, stream_fd) ||
+               fail(error, UNAVAILABLE, "the job takes no tasks here just now");
+    if (!passage->path.len || !*passage->path.data)
+        return fail(error, INVALID, "the passage names no file");
+    g_autoptr(GByteArray) fields =
+        launch_describe_output(passage, supervisors->spool->path, is_from_replica);
+    scoped_fd int description_fd = open_description(fields);
+    return (description_fd >= 0 &&
+            spawn(supervisors, SEND_OUTPUT_ARGUMENT, description_fd, stream_fd)) ||
+           fail_errno(error, "start %s", supervisors->program);
 }

@@ -4,7 +4,7 @@
 
 #include <uv.h>
 
-#include "cmd/waka-agent/spool.h"
+#include "cmd/waka-agent/launch.h"
 
 struct supervisors;
 
@@ -19,7 +19,7 @@ void supervisors_free(struct supervisors *supervisors);
 
 /* The run must have been recorded. */
 bool supervisors_start(struct supervisors *supervisors, const Waka__RunOrder *order,
-                       const char *cluster_name, GError **error);
+                       const struct venue *venue, GError **error);
 
 /* Watches a run of an earlier agent. If it is over, `ended` is called before this returns. */
 bool supervisors_adopt(struct supervisors *supervisors, struct run_id run, GError **error);
@@ -27,3 +27,8 @@ bool supervisors_adopt(struct supervisors *supervisors, struct run_id run, GErro
 /* Does nothing if the run is over. */
 void supervisors_control(struct supervisors *supervisors, struct run_id run,
                          struct control control);
+
+/* Gives a copy of `stream_fd` to the run, or to a new process that reads its output. Only the
+ * cluster knows whether root may have jobs, so root's files need `is_from_replica`. */
+bool supervisors_pass_stream(struct supervisors *supervisors, const Waka__Passage *passage,
+                             bool is_from_replica, int stream_fd, GError **error);

@@ -1,5 +1,7 @@
 #include "cmd/waka-agent/users.h"
 
+#include "proto/gateway.h"
+
 /* Users share the connection that carries the node's heartbeats, so each gets only so much of it.
  * Past this many unanswered requests, a client is not read from. */
 enum {
@@ -7,6 +9,7 @@ enum {
 };
 
 struct users {
+    const struct credentials *credentials;
     const struct identity *host;
     struct agent *agent;
     void (*told)(void *data);
@@ -25,7 +28,7 @@ struct client {
 void users_answer(void *data, const Waka__Reply *reply)
 {
     struct client *client = data;
-    link_send_reply(client->link, reply);
+    gateway_reply(client->link, reply, client->users->credentials);
     if (client->unanswered-- == UNANSWERED_MAX)
         link_resume(client->link);
 }
@@ -73,13 +76,15 @@ static void on_opened(struct link *link, void *data)
     link_set_handler(link, &handler, client);
 }
 
-struct users *users_listen(uv_loop_t *loop, const char *path, const struct identity *host,
+struct users *users_listen(uv_loop_t *loop, const char *path, const struct credentials *credentials,
                            struct agent *agent, void (*told)(void *data), void *data,
                            GError **error)
 {
     static const struct link_handler handler = {.opened = on_opened};
+    const struct identity *host = credentials_identity(credentials);
     struct users *users = g_new(struct users, 1);
-    *users = (struct users){.host = host,
+    *users = (struct users){.credentials = credentials,
+                            .host = host,
                             .agent = agent,
                             .told = told,
                             .data = data,

@@ -6,8 +6,8 @@
 
 struct users;
 
-/* Hands requests to `agent`, and calls `told` after each. `host` must outlive this. */
-struct users *users_listen(uv_loop_t *loop, const char *path, const struct identity *host,
+/* Hands requests to `agent`, and calls `told` after each. `credentials` must outlive this. */
+struct users *users_listen(uv_loop_t *loop, const char *path, const struct credentials *credentials,
                            struct agent *agent, void (*told)(void *data), void *data,
                            GError **error);
 

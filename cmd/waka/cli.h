@@ -16,6 +16,8 @@
 #include "sched/model/moment.h"
 #include "waka.pb-c.h"
 
+struct wire;
+
 struct cli {
     FILE *out;
     FILE *err;
@@ -34,6 +36,8 @@ struct cli {
     GBytes *(*read)(void *data, const char *path, size_t size_max, GError **error);
     /* Gives a write its request id and returns a reply to unref, which may be a refusal. */
     const Waka__Reply *(*call)(void *data, const Waka__Request *request, GError **error);
+    /* Makes a call on a connection of its own, which it then moves into `wire`. May be NULL. */
+    bool (*connect)(void *data, const Waka__Request *request, struct wire *wire, GError **error);
     /* Whether a server answers at once, for a command that can do without. NULL: one does. */
     bool (*has_cluster)(void *data);
     /* NULL where time cannot pass during a command. */

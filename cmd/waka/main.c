@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "cmd/waka/cli.h"
-#include "proto/client.h"
+#include "proto/client/servers.h"
 #include "sched/rules/rules.h"
 
 #define PROBE_TIMEOUT_MS 250
@@ -51,6 +51,16 @@ static const Waka__Reply *call_cluster(void *data, const Waka__Request *request,
     return *client ? waka_call(*client, request, error) : NULL;
 }
 
+static bool connect_stream(void *data, const Waka__Request *request, struct wire *wire,
+                           GError **error)
+{
+    g_autoptr(WakaClient) client = NULL;
+    scoped_message const Waka__Reply *reply = call_cluster(&client, request, error);
+    if (reply)
+        client_take_wire(client, wire);
+    return reply != NULL;
+}
+
 static bool has_cluster(void *data)
 {
     Waka__Nothing nothing = WAKA__NOTHING__INIT;
@@ -93,6 +103,7 @@ int main(int argc, char **argv)
         .data = &client,
         .read = read_file,
         .call = call_cluster,
+        .connect = connect_stream,
         .has_cluster = has_cluster,
         .sleep = sleep_ms,
     };

@@ -4,7 +4,7 @@ cli_dependencies = [jansson, sched, smartcols]
 classic_names = []
 
 foreach folder : ['core', 'cluster', 'config', 'import', 'history', 'jobs', 'nodes', 'policy', 'queue', 'replay',
-                  'recovery', 'reservations', 'sim', 'trust']
+                  'recovery', 'reservations', 'sim', 'tasks', 'trust']
   subdir(folder)
 endforeach
 

@@ -337,3 +337,9 @@ const Waka__Reply *waka_call(struct waka_client *client, const Waka__Request *re
     message_unref(reply);
     return NULL;
 }
+
+void client_take_wire(struct waka_client *client, struct wire *wire)
+{
+    *wire = client->servers.wire;
+    client->servers.wire = WIRE_INIT;
+}

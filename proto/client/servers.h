@@ -33,3 +33,6 @@ void servers_move_on(struct servers *servers);
 
 /* Waits until the connection is ready for one of poll()'s `events`. */
 bool servers_wait(struct servers *servers, short events, int64_t deadline_us, GError **error);
+
+/* Moves the connection of a client whose last call has succeeded into `wire`. */
+void client_take_wire(struct waka_client *client, struct wire *wire);

@@ -45,6 +45,7 @@ struct link {
 
     /* Of a connecting link. */
     uint64_t wanted_replica_id;
+    const char *wanted_node; /* In place of a replica. Borrowed until it opens. */
     struct addrinfo *addresses;
     const struct addrinfo *next_address;
 

@@ -160,6 +160,13 @@ struct listener *link_listen_tls(uv_loop_t *loop, const char *address,
     return listener;
 }
 
+unsigned listener_port(const struct listener *listener)
+{
+    struct sockaddr_in6 address = {0}; /* Both families keep the port in the same place. */
+    getsockname(listener->fd, (struct sockaddr *)&address, &(socklen_t){sizeof address});
+    return ntohs(address.sin6_port);
+}
+
 static void on_closed(uv_handle_t *handle)
 {
     struct listener *listener = handle->data;

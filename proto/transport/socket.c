@@ -33,10 +33,17 @@ bool address_split(const char *address, char **host, unsigned *port, GError **er
     return true;
 }
 
+bool listen_address_split(const char *address, char **host, GError **error)
+{
+    g_autofree char *with_port =
+        g_str_has_suffix(address, ":0") ? g_strconcat(address, "1", NULL) : g_strdup(address);
+    return address_split(with_port, host, NULL, error);
+}
+
 struct addrinfo *address_resolve(const char *address, GError **error)
 {
     g_autofree char *host = NULL;
-    if (!address_split(address, &host, NULL, error))
+    if (!listen_address_split(address, &host, error))
         return NULL;
     struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_PASSIVE | AI_NUMERICSERV};
     struct addrinfo *found = NULL;

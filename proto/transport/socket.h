@@ -8,6 +8,9 @@
 /* Splits `host:port` or `[IPv6]:port`. `host` is to be freed; either may be NULL. */
 bool address_split(const char *address, char **host, unsigned *port, GError **error);
 
+/* The same, but the port may be 0, for any that is free. */
+bool listen_address_split(const char *address, char **host, GError **error);
+
 /* Blocks while the resolver works. The host `*` is every interface. */
 typedef struct addrinfo AddressList;
 struct addrinfo *address_resolve(const char *address, GError **error);

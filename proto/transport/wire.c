@@ -25,7 +25,7 @@ void buffer_clear(struct buffer *buffer)
     buffer->start = 0;
 }
 
-static const uint8_t *buffer_data(const struct buffer *buffer)
+const uint8_t *buffer_data(const struct buffer *buffer)
 {
     return buffer->bytes ? buffer->bytes->data + buffer->start : NULL;
 }
@@ -42,7 +42,7 @@ static GByteArray *buffer_tail(struct buffer *buffer)
     return buffer->bytes;
 }
 
-static void buffer_consume(struct buffer *buffer, size_t size)
+void buffer_consume(struct buffer *buffer, size_t size)
 {
     buffer->start += size;
     if (buffer_size(buffer) == 0)
@@ -139,12 +139,16 @@ static bool tls_is_waiting(SSL *tls, int result, GError **error)
     }
 }
 
-static bool identify_peer(SSL *tls, struct identity *peer, GError **error)
+static bool identify_peer(const struct wire *wire, struct identity *peer, GError **error)
 {
+    const SSL *tls = wire->tls;
     const X509 *certificate = SSL_get0_peer_certificate(tls);
     *peer = (struct identity){.role = ROLE_NONE};
     if (certificate && !certificate_identity(certificate, peer, error))
         return false;
+    if (wire->wanted_node)
+        return (peer->role == ROLE_NODE && g_str_equal(peer->name, wire->wanted_node)) ||
+               fail(error, DENIED, "its certificate is not that of node %s", wire->wanted_node);
     return SSL_is_server(tls) || peer->role == ROLE_REPLICA ||
            fail(error, DENIED, "its certificate is not a replica's");
 }
@@ -154,7 +158,7 @@ enum handshake wire_handshake(struct wire *wire, struct identity *peer, GError *
     ERR_clear_error();
     int result = SSL_do_handshake(wire->tls);
     if (result == 1)
-        return identify_peer(wire->tls, peer, error) ? HANDSHAKE_DONE : HANDSHAKE_FAILED;
+        return identify_peer(wire, peer, error) ? HANDSHAKE_DONE : HANDSHAKE_FAILED;
     if (!tls_is_waiting(wire->tls, result, error))
         return HANDSHAKE_FAILED;
     return SSL_want_write(wire->tls) ? HANDSHAKE_WANTS_WRITE : HANDSHAKE_WANTS_READ;

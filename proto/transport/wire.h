@@ -13,12 +13,16 @@ struct buffer {
 size_t buffer_size(const struct buffer *buffer);
 void buffer_clear(struct buffer *buffer);
 
+const uint8_t *buffer_data(const struct buffer *buffer);
+void buffer_consume(struct buffer *buffer, size_t size);
+
 /* Appends all of `from` to `to`. */
 void buffer_move(struct buffer *to, struct buffer *from);
 
 struct wire {
     int fd; /* -1 if there is none. */
     struct ssl_st *tls;
+    const char *wanted_node; /* Borrowed for the handshake. */
     struct buffer input;
     struct buffer output;
 };
@@ -40,7 +44,7 @@ enum handshake {
     HANDSHAKE_DONE,
 };
 
-/* Sets `peer` when it is done. A connecting side accepts only a replica. */
+/* Sets `peer` when it is done. A connecting side accepts only a replica, or else `wanted_node`. */
 enum handshake wire_handshake(struct wire *wire, struct identity *peer, GError **error);
 
 /* Adds what has arrived to the input, a bounded amount at a time. The end of the stream is a

@@ -34,7 +34,7 @@ static const struct extension host_extensions[] = {
     {0},
 };
 
-/* Only a replica may be a server, and all replicas share a name, so that any TLS library can tell
+/* All replicas share one name and all agents another, so that any TLS library can tell
  * one from a node by its ordinary checks. */
 static const struct extension replica_extensions[] = {
     {NID_ext_key_usage, "serverAuth,clientAuth"},
@@ -43,7 +43,8 @@ static const struct extension replica_extensions[] = {
 };
 
 static const struct extension agent_extensions[] = {
-    {NID_ext_key_usage, "clientAuth"},
+    {NID_ext_key_usage, "serverAuth,clientAuth"},
+    {NID_subject_alt_name, "DNS:waka-agent"},
     {0},
 };
 

@@ -7,6 +7,7 @@ enum {
     RUN_LOST = -4,
     RUN_NOT_EXECUTABLE = -8,
     RUN_NO_OUTPUT = -9,
+    RUN_OVER_MEMORY = -10,
     RUN_OVER_WALLTIME = -11,
     RUN_SIGNALLED = 256, /* Plus the signal's number. */
 };

@@ -1,1 +1,1 @@
-sched_sources += files('orders.c', 'presence.c', 'requests.c', 'runs.c')
+sched_sources += files('fitness.c', 'orders.c', 'presence.c', 'requests.c', 'runs.c', 'sisters.c')

@@ -1,7 +1,7 @@
 #include "proto/message.h"
 #include "sched/config/config.h"
 #include "sched/nodes/nodes.h"
-#include "sched/nodes/runs.h"
+#include "sched/nodes/sisters.h"
 
 /* Orders take on no more scripts once they hold this much, so that they fit in a frame. */
 enum {
@@ -30,12 +30,18 @@ static void add_details(struct arena *arena, const struct config *config, struct
     order->kill_delay_s = config->kill_delay_s;
 }
 
-static Waka__RunOrder *order_of(struct arena *arena, const struct job *job)
+static Waka__RunOrder *order_of(struct arena *arena, const struct config *config,
+                                const struct job *job)
 {
     Waka__RunOrder *order = arena_message(arena, waka__run_order);
     order->job = job->id;
     order->attempt = job->status->attempt;
     order->stop = job->status->stop;
+    const Waka__Sisters *sisters = run_sisters(job->status);
+    if (!order->stop && sisters && sisters->script_ended) {
+        order->stop = arena_message(arena, waka__stop);
+        order->stop->grace_s = config->kill_delay_s;
+    }
     order->n_signals = job->status->n_signals;
     order->signals = job->status->signals;
     order->suspended = job->status->state == WAKA__JOB_STATE__JOB_STATE_SUSPENDED;
@@ -57,9 +63,9 @@ Waka__Orders *nodes_orders(struct arena *arena, const struct model *model, const
     size_t details_bytes = 0;
     for (unsigned i = 0; i < node->tenants->len; i++) {
         const struct job *job = g_array_index(node->tenants, struct tenant, i).job;
-        if (!run_is_on(job, name))
+        if (!run_is_held_by(job, name))
             continue;
-        Waka__RunOrder *order = order_of(arena, job);
+        Waka__RunOrder *order = order_of(arena, model->config, job);
         arena_append(arena, orders, runs, order);
         if (source.was_sent(source.data, order->job, order->attempt))
             continue;

@@ -7,6 +7,7 @@
 #include "proto/message.h"
 #include "sched/nodes/nodes.h"
 #include "sched/nodes/runs.h"
+#include "sched/nodes/sisters.h"
 #include "sched/recovery/recovery.h"
 #include "sched/reservations/standing.h"
 
@@ -41,6 +42,8 @@ static bool check_claim(const char *name, const Waka__Register *claim, GError **
 {
     if (g_ascii_strcasecmp(name, GLOBAL_NODE) == 0)
         return fail(error, INVALID, "the node name %s is kept for cluster-wide tokens", name);
+    if (strlen(claim->address) > NODE_NAME_BYTES_MAX + sizeof ":65535")
+        return fail(error, INVALID, "the node's address is too long");
     if (claim->n_features > NODE_FEATURES_MAX)
         return fail(error, INVALID, "a node has at most %d features", NODE_FEATURES_MAX);
     for (size_t i = 0; i < claim->n_features; i++)
@@ -69,7 +72,7 @@ static GPtrArray *jobs_on(const struct node *node)
     return jobs;
 }
 
-/* Ends the runs whose scripts were on the node. */
+/* Ends the runs that the node held. */
 static void lose_runs(struct draft *draft, const struct node *node, const char *what_happened)
 {
     g_autofree char *note = g_strdup_printf("node %s %s", node->name, what_happened);
@@ -79,8 +82,8 @@ static void lose_runs(struct draft *draft, const struct node *node, const char *
 
     g_autoptr(GPtrArray) jobs = jobs_on(node);
     for (unsigned i = 0; i < jobs->len; i++)
-        if (run_is_on(jobs->pdata[i], node->name))
-            run_end(draft, jobs->pdata[i], &report);
+        if (run_is_held_by(jobs->pdata[i], node->name))
+            run_end_on(draft, jobs->pdata[i], node->name, &report);
 }
 
 void node_lose(struct draft *draft, const char *name)
@@ -126,8 +129,13 @@ bool node_enrol(struct draft *draft, const char *name, const Waka__Register *cla
     record.lost = false;
     if (is_survey)
         record.surveyed_in = draft->model->cluster->incarnation;
-    if (node && message_equal(&record, node->record))
+    bool is_same = node && message_equal(&record, node->record);
+    record.address = claim->address;
+    if (is_same) {
+        if (!g_str_equal(record.address, node->record->address))
+            draft_put(draft, KEY(NODE, 0, name), &record);
         return true;
+    }
 
     if (node && !is_survey && !g_str_equal(node->record->spool_id, claim->spool_id))
         lose_runs(draft, node, "lost its record of what it had started");

@@ -2,8 +2,9 @@
 #include <string.h>
 
 #include "sched/config/config.h"
+#include "sched/nodes/fitness.h"
 #include "sched/nodes/presence.h"
-#include "sched/nodes/runs.h"
+#include "sched/nodes/sisters.h"
 #include "sched/rules/rules.h"
 
 enum {
@@ -55,12 +56,22 @@ static bool report(struct call *call, GError **error)
     for (size_t i = 0; i < reports->n_runs; i++) {
         Waka__RunReport run = *reports->runs[i];
         const struct job *job = model_job(call->model, run.job);
-        if (!job || job->status->attempt != run.attempt || !run_is_on(job, call->caller->host))
+        if (!job || job->status->attempt != run.attempt || !run_is_held_by(job, call->caller->host))
             continue;
         run.note = one_line(call->arena, run.note);
-        run_end(call->draft, job, &run);
+        node_note_run(call->draft, model_node(call->model, call->caller->host), job, &run);
+        run_end_on(call->draft, job, call->caller->host, &run);
     }
     return true;
+}
+
+static bool health(struct call *call, GError **error)
+{
+    const struct node *node = find_node(call, call->caller->host, error);
+    if (node)
+        node_note_health(call->draft, node,
+                         one_line(call->arena, call->request->node->health->fault));
+    return node != NULL;
 }
 
 static void add_gres(struct arena *arena, Waka__Resources *sum, const Waka__Gres *gres)
@@ -135,13 +146,15 @@ static bool list(struct call *call, GError **error)
 static void change_node(struct call *call, const struct node *node, const Waka__ChangeNodes *change)
 {
     Waka__Node record = *node->record;
-    if (change->service != WAKA__CHANGE_NODES__SERVICE__SERVICE_UNCHANGED)
+    if (change->service != WAKA__CHANGE_NODES__SERVICE__SERVICE_UNCHANGED) {
         record.offline = change->service == WAKA__CHANGE_NODES__SERVICE__SERVICE_OFFLINE;
+        record.sick = false;
+    }
     if (change->sets_note)
         record.note = one_line(call->arena, change->note);
 
     const char *note = *record.note ? arena_printf(call->arena, ": %s", record.note) : "";
-    if (record.offline != node->record->offline)
+    if (record.offline != node->record->offline || record.sick != node->record->sick)
         node_put(
             call->draft, &record, record.offline ? "node.offline" : "node.online",
             arena_printf(call->arena, "was set %s%s", record.offline ? "offline" : "online", note));
@@ -172,7 +185,10 @@ const struct rule node_rules[] = {
     {WAKA__NODE_REQUEST__VERB_ENROL, "registering a node", RULE_AGENT, LEVEL_USER, enrol},
     {WAKA__NODE_REQUEST__VERB_HEARTBEAT, "a heartbeat", RULE_AGENT, LEVEL_USER, heartbeat},
     {WAKA__NODE_REQUEST__VERB_REPORT, "reporting a run", RULE_AGENT, LEVEL_USER, report},
+    {WAKA__NODE_REQUEST__VERB_HEALTH, "reporting health", RULE_AGENT, LEVEL_USER, health},
     {WAKA__NODE_REQUEST__VERB_LIST, "listing nodes", RULE_READ, LEVEL_USER, list},
     {WAKA__NODE_REQUEST__VERB_CHANGE, "changing a node", RULE_WRITE, LEVEL_ADMIN2, change},
+    {WAKA__NODE_REQUEST__VERB_REACH, "reaching a job", RULE_READ, LEVEL_USER, sisters_reach},
+    {WAKA__NODE_REQUEST__VERB_SPREAD, "spreading a job", RULE_WRITE, LEVEL_USER, sisters_spread},
     {0},
 };

@@ -25,6 +25,7 @@ static Waka__JobStatus close_run(const struct job *job, int64_t now_s)
     status.suspended_since_s = 0;
     status.ended_s = now_s;
     status.stop = NULL;
+    status.sisters = NULL;
     status.preempted_by = 0;
     status.n_signals = 0;
     status.holds &= ~WAKA__HOLD__HOLD_SUSPENSION;
@@ -130,21 +131,34 @@ void run_end(struct draft *draft, const struct job *job, const Waka__RunReport *
         complete(draft, job, report, report->note);
 }
 
-void run_lose_sister(struct draft *draft, const struct job *job, const char *node_name)
+static void stop_for_sister(struct draft *draft, const struct job *job, bool requeue, char *note)
 {
     if (job->status->stop)
         return;
     Waka__Stop stop = WAKA__STOP__INIT;
     stop.cause = WAKA__STOP__CAUSE__CAUSE_NODE_LOST;
-    stop.requeue = !job->spec->not_rerunnable;
+    stop.requeue = requeue;
     stop.grace_s = draft->model->config->kill_delay_s;
     stop.ordered_s = draft->moment.now_s;
 
-    g_autofree char *note = g_strdup_printf("node %s was lost%s", node_name,
-                                            stop.requeue ? "" : ", and the job is not rerunnable");
     Waka__JobStatus status = *job->status;
     status.stop = &stop;
     status.note = note;
     draft_job_event(draft, "job.stopping", job->id, "%s", note);
     draft_put(draft, KEY(JOB_STATUS, job->id, ""), &status);
+}
+
+void run_lose_sister(struct draft *draft, const struct job *job, const char *node_name)
+{
+    bool requeue = !job->spec->not_rerunnable;
+    g_autofree char *note = g_strdup_printf("node %s was lost%s", node_name,
+                                            requeue ? "" : ", and the job is not rerunnable");
+    stop_for_sister(draft, job, requeue, note);
+}
+
+void run_fail_on_sister(struct draft *draft, const struct job *job, const char *node_name,
+                        const char *reason)
+{
+    g_autofree char *note = g_strdup_printf("it failed on %s: %s", node_name, reason);
+    stop_for_sister(draft, job, false, note);
 }

@@ -12,3 +12,7 @@ void run_end(struct draft *draft, const struct job *job, const Waka__RunReport *
 
 /* Has the run stopped because it has lost a node other than its first. */
 void run_lose_sister(struct draft *draft, const struct job *job, const char *node_name);
+
+/* Has it stopped for good, because it broke a limit or could not start on such a node. */
+void run_fail_on_sister(struct draft *draft, const struct job *job, const char *node_name,
+                        const char *reason);

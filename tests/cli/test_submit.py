@@ -111,7 +111,7 @@ def test_a_script_saved_on_windows_reads_as_a_clean_one(shell):
     ("-m always", "-m takes n, or letters"),
     ("-M -oQ/tmp", "not a mail address"),
     ("-M 'a@b;c'", "not a mail address"),
-    ("-I", "-I is unsupported"),
+    ("-X", "-X is unsupported"),
     ("-W depend=afterokk:1", "did you mean afterok?"),
     ("-W depend=afterok:", "afterok names no job"),
     ("-W depend=afterok:$FIRST", "'$FIRST' is not a job id"),

@@ -80,6 +80,19 @@ class Cluster(Shell):
     def kill_agent(self, node: str, how: int = SIGKILL) -> None:
         self.kill(f"agent-{node}", how=how)
 
+    def configure_agent(self, node: str, **settings: object) -> None:
+        """Restarts the agent with these added to its agent.conf."""
+        self.kill_agent(node)
+        with (self.directory / f"agent-{node}" / "agent.conf").open("a") as file:
+            file.writelines(f"{key} = {value}\n" for key, value in settings.items())
+        self.restart()
+
+    def program(self, name: str, script: str) -> Path:
+        path = self.cwd / name
+        path.write_text(f"#!/bin/sh\n{script}\n")
+        path.chmod(0o755)
+        return path
+
     def qsub(self, script: str, *flags: object, **options: Any) -> int:
         """Submits the text of a script, and returns the job's number."""
         printed = self.run("qsub", *flags, stdin=script, **options).stdout

@@ -9,6 +9,7 @@ enum {
     TAG_ENROL,
     TAG_HEARTBEAT,
     TAG_REPORT,
+    TAG_HEALTH,
 };
 
 /* The pause between replicas grows with the outage: an election is over in well under a second,
@@ -49,6 +50,8 @@ struct agent {
 
     uint64_t registered_index;
     bool owes_inventory;
+    char *fault; /* NULL before the first health check. */
+    bool owes_health;
     uint64_t seen_incarnation;
     uint64_t seen_index;
 };
@@ -71,6 +74,7 @@ void agent_free(struct agent *agent)
 {
     roster_free(agent->roster);
     relay_free(agent->relay);
+    g_free(agent->fault);
     g_free(agent);
 }
 
@@ -210,6 +214,26 @@ static void send_reports(struct agent *agent)
     ask(agent, TAG_REPORT, &node);
 }
 
+/* A fault is repeated, in case an administrator has put the node back in service. */
+void agent_set_health(struct agent *agent, const char *fault)
+{
+    agent->owes_health |= *fault || g_strcmp0(fault, agent->fault) != 0;
+    g_free(agent->fault);
+    agent->fault = g_strdup(fault);
+}
+
+static void send_health(struct agent *agent)
+{
+    if (!agent->owes_health)
+        return;
+    agent->owes_health = false;
+    Waka__Health health = WAKA__HEALTH__INIT;
+    health.fault = agent->fault;
+    Waka__NodeRequest node = WAKA__NODE_REQUEST__INIT;
+    oneof_set(&node, health, &health);
+    ask(agent, TAG_HEALTH, &node);
+}
+
 /* What replicas say */
 
 static void registered(struct agent *agent, const Waka__Reply *reply)
@@ -218,6 +242,7 @@ static void registered(struct agent *agent, const Waka__Reply *reply)
     agent->phase = PHASE_ATTACHED;
     agent->registered_index = reply->index;
     agent->owes_inventory = false;
+    agent->owes_health = agent->fault != NULL;
 
     Waka__Watch watch = WAKA__WATCH__INIT;
     watch.from_index = reply->index;
@@ -368,6 +393,7 @@ int64_t agent_step(struct agent *agent)
     if (agent->phase == PHASE_ATTACHED) {
         roster_start(agent->roster, agent->lease_ends_ms);
         send_reports(agent);
+        send_health(agent);
     }
     return MIN(silence_ends_ms(agent), next_heartbeat_ms(agent));
 }

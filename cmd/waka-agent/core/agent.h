@@ -31,6 +31,9 @@ int64_t agent_step(struct agent *agent);
 void agent_adopt(struct agent *agent, struct run_id run);
 void agent_run_ended(struct agent *agent, const Waka__RunReport *report);
 
+/* What a health check has just found; empty if the node is well. */
+void agent_set_health(struct agent *agent, const char *fault);
+
 /* Replaces the list of the setup. The agent is connected to `replicas[current]`. */
 void agent_set_replicas(struct agent *agent, const char *const *replicas, unsigned current);
 

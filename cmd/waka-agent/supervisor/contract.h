@@ -6,18 +6,29 @@
 #pragma once
 
 #include <stdint.h>
+#include <sys/socket.h>
 
 enum {
     DESCRIPTION_FD = 0, /* A file of fields. Arguments would show them to every user. */
     CONTROL_FD = 3,     /* The run's FIFO. It has a reader exactly while the supervisor lives. */
     SPOOL_FD = 4,
+    STREAM_FD = 3, /* In a process that serves a stream, and has no FIFO. */
 };
+
+/* In place of a run's name: send the described output file through STREAM_FD, and exit. */
+#define SEND_OUTPUT_ARGUMENT "--send-output"
 
 /* A run's files in the spool are named JOB.ATTEMPT and one of these. */
 #define CONTROL_SUFFIX ".run"
 #define RESULT_SUFFIX ".result"
 #define SCRIPT_SUFFIX ".script"
 #define NODES_SUFFIX ".nodes"
+#define DOOR_SUFFIX ".door"
+#define GPUS_SUFFIX ".gpus"
+
+enum {
+    PROCESSOR_SETS = 8 /* So many cpu_set_t hold every processor that Linux can have. */
+};
 
 /* Numbers are in decimal. Relative paths start from the owner's home. */
 enum field {
@@ -39,9 +50,51 @@ enum field {
     FIELD_ERROR_NAME,
     FIELD_OUTPUT_SUFFIX, /* Added to a path that is not a directory. */
     FIELD_ERROR_SUFFIX,
-    FIELD_APPEND, /* Not empty: keep what the files hold. */
+    FIELD_APPEND,     /* Not empty: keep what the files hold. */
+    FIELD_PROCESSORS, /* Their numbers, with commas between. Empty: any. */
+    FIELD_GPUS,
+    FIELD_GPUS_PATH, /* Empty: there is no such file. */
+    FIELD_MEMORY_MB, /* 0: no limit. */
+    FIELD_CGROUP,    /* Where to make the run's. Empty: its memory is measured. */
+    FIELD_SCRATCH,   /* Where to make its TMPDIR. */
+    FIELD_PROLOGUE,
+    FIELD_EPILOGUE,
+    FIELD_JOB_ID, /* From here to the account: what those two are told. */
+    FIELD_JOB_NAME,
+    FIELD_RESOURCES,
+    FIELD_QUEUE,
+    FIELD_ACCOUNT,
+    FIELD_ROLE,      /* An enum role_in_job. */
+    FIELD_DELIVER,   /* The program that copies output to the submit host, if there is one. */
+    FIELD_KEPT_PATH, /* The directory in the spool for output that waits for that. */
+    FIELD_SUBMIT_HOST,
+    FIELD_MAY_BE_ROOT, /* For sending output. Empty: refuse if the user is root. */
     FIELD_COUNT
 };
+
+enum role_in_job {
+    RUNS_SCRIPT,
+    RUNS_SESSION, /* An interactive job: it waits for its owner. */
+    RUNS_TASKS,   /* On a node other than the first: it lasts until it is stopped. */
+};
+
+/* A datagram to the run's door, which brings the descriptor of a stream. */
+struct knock {
+    char is_session;
+    union {
+        struct cmsghdr rights;
+        char space[CMSG_SPACE(sizeof(int))];
+    };
+};
+
+static inline struct msghdr knock_message(struct knock *knock, struct iovec *part)
+{
+    *part = (struct iovec){&knock->is_session, sizeof knock->is_session};
+    return (struct msghdr){.msg_iov = part,
+                           .msg_iovlen = 1,
+                           .msg_control = knock->space,
+                           .msg_controllen = sizeof knock->space};
+}
 
 /* Followed by `size` bytes and a NUL. A field that is left out is empty. */
 struct field_header {
@@ -77,7 +130,8 @@ struct result {
     uint64_t cpu_ms;
     uint64_t memory_peak_kb;
     uint64_t wall_ms;
-    int32_t exit_status; /* See sched/nodes/exit_status.h. */
-    uint32_t stopped;    /* CONTROL_STOP is what ended it. */
+    int32_t exit_status;     /* See sched/nodes/exit_status.h. */
+    uint16_t stopped;        /* CONTROL_STOP is what ended it. */
+    uint16_t concerns_owner; /* See RunReport. */
     char note[472];
 };

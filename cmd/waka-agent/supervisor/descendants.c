@@ -138,3 +138,30 @@ void descendants_freeze(void)
         before = count;
     }
 }
+
+static uint64_t memory_kb_of(const struct process *process)
+{
+    char line[128];
+    snprintf(line, sizeof line, "/proc/%d/smaps_rollup", process->pid);
+    FILE *file = fopen(line, "re");
+    if (!file)
+        return 0;
+    uint64_t memory_kb = 0;
+    while (!memory_kb && fgets(line, sizeof line, file))
+        if (strncmp(line, "Pss:", strlen("Pss:")) == 0)
+            memory_kb = strtoull(line + strlen("Pss:"), NULL, 10);
+    fclose(file);
+    return memory_kb;
+}
+
+uint64_t descendants_memory_kb(void)
+{
+    struct census census = take_census();
+    pid_t self = getpid();
+    uint64_t memory_kb = 0;
+    for (size_t i = 0; i < census.count; i++)
+        if (descends_from(&census, &census.processes[i], self))
+            memory_kb += memory_kb_of(&census.processes[i]);
+    free(census.processes);
+    return memory_kb;
+}

@@ -1,8 +1,13 @@
 #include "cmd/waka-agent/supervisor/description.h"
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
+
+#include "sched/nodes/exit_status.h"
 
 bool description_read(struct description *description, int fd)
 {
@@ -29,4 +34,19 @@ bool description_read(struct description *description, int fd)
         left -= length;
     }
     return left == 0;
+}
+
+void result_set(struct result *result, int exit_status, const char *note_format, ...)
+{
+    va_list arguments;
+    va_start(arguments, note_format);
+    vsnprintf(result->note, sizeof result->note, note_format, arguments);
+    va_end(arguments);
+    result->exit_status = exit_status;
+}
+
+int exit_status_of(int wait_status)
+{
+    return WIFSIGNALED(wait_status) ? RUN_SIGNALLED + WTERMSIG(wait_status)
+                                    : WEXITSTATUS(wait_status);
 }

@@ -13,6 +13,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cmd/waka-agent/supervisor/hooks.h"
+#include "cmd/waka-agent/supervisor/output.h"
+#include "cmd/waka-agent/supervisor/stream.h"
+#include "cmd/waka-agent/supervisor/task.h"
 #include "sched/nodes/exit_status.h"
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
@@ -20,9 +24,11 @@
 /* Nothing here is freed: the process execs or exits. */
 struct start {
     const struct description *description;
+    const struct confinement *confinement;
     struct result *failure;
     const struct passwd *owner;
     gid_t group_id;
+    bool has_stream;
 };
 
 /* Once the job's error file is open, its owner finds the reason there too. */
@@ -34,6 +40,8 @@ give_up(const struct start *start, int exit_status, const char *format, ...)
     vsnprintf(start->failure->note, sizeof start->failure->note, format, arguments);
     va_end(arguments);
     start->failure->exit_status = exit_status;
+    if (start->has_stream)
+        stream_fail(start->failure->note);
     dprintf(STDERR_FILENO, "waka: %s\n", start->failure->note);
     _exit(EXIT_FAILURE);
 }
@@ -98,32 +106,69 @@ static void spool_file(const struct start *start, enum field path_field, enum fi
         give_up(start, RUN_RETRY_START, "cannot write %s: %m", path);
 }
 
+/* As under Torque, status 1 refuses the job and any other has it tried again. */
+static void run_prologue(const struct start *start)
+{
+    int status = hook_prologue(start->description);
+    if (status)
+        give_up(start, status == 1 ? RUN_NOT_STARTED : RUN_RETRY_START,
+                "the prologue ended with status %d", status);
+}
+
+static void confine(const struct start *start)
+{
+    if (!confinement_enter(start->confinement, start->description))
+        give_up(start, RUN_RETRY_START, "cannot bind the job or enter its cgroup: %m");
+}
+
+static void make_room_for_output(const struct start *start)
+{
+    const char *path = text_of(start, FIELD_KEPT_PATH);
+    if ((mkdir(path, 0700) != 0 && errno != EEXIST) ||
+        chown(path, start->owner->pw_uid, start->group_id) != 0)
+        give_up(start, RUN_RETRY_START, "cannot make %s: %m", path);
+}
+
+static void prepare_node(const struct start *start)
+{
+    start->failure->concerns_owner = false;
+    spool_file(start, FIELD_SCRIPT_PATH, FIELD_SCRIPT);
+    spool_file(start, FIELD_NODES_PATH, FIELD_NODES);
+    if (*text_of(start, FIELD_GPUS_PATH))
+        spool_file(start, FIELD_GPUS_PATH, FIELD_GPUS);
+    if (chown(start->confinement->temporary, start->owner->pw_uid, start->group_id) != 0)
+        give_up(start, RUN_RETRY_START, "cannot hand over %s: %m", start->confinement->temporary);
+    if (*text_of(start, FIELD_DELIVER))
+        make_room_for_output(start);
+    run_prologue(start);
+    confine(start);
+    kill(getppid(), PREPARED_SIGNAL);
+    start->failure->concerns_owner = true;
+}
+
 static void become_owner(const struct start *start)
 {
     const struct passwd *owner = start->owner;
     if (geteuid() == 0 && (initgroups(owner->pw_name, owner->pw_gid) != 0 ||
                            setgid(start->group_id) != 0 || setuid(owner->pw_uid) != 0))
         give_up(start, RUN_RETRY_START, "cannot become %s: %m", owner->pw_name);
+}
+
+static void check_script_is_in_reach(const struct start *start)
+{
+    const struct passwd *owner = start->owner;
     if (access(text_of(start, FIELD_SCRIPT_PATH), R_OK) != 0)
         give_up(start, RUN_RETRY_START, "%s cannot reach %s: %m", owner->pw_name,
                 text_of(start, FIELD_SCRIPT_PATH));
 }
 
-static int open_output(const struct start *start, enum field path_field, enum field name_field,
-                       enum field suffix_field)
+static int open_output(const struct start *start, enum output output)
 {
     int flags = O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY | O_CLOEXEC;
     if (!*text_of(start, FIELD_APPEND))
         flags |= O_TRUNC;
-    const char *path = path_within(start, start->owner->pw_dir, text_of(start, path_field));
-    struct stat status;
-    char *suffixed;
-    if (stat(path, &status) == 0 ? S_ISDIR(status.st_mode) : path[strlen(path) - 1] == '/')
-        path = path_within(start, path, text_of(start, name_field));
-    else if (asprintf(&suffixed, "%s%s", path, text_of(start, suffix_field)) >= 0)
-        path = suffixed;
-    else
-        give_up(start, RUN_RETRY_START, "out of memory");
+    char path[TEXT_BYTES_MAX];
+    output_path(path, start->description, output, start->owner->pw_dir);
     int fd = open(path, flags, 0666);
     if (fd < 0)
         give_up(start, RUN_NO_OUTPUT, "cannot open %s: %m", path);
@@ -133,10 +178,8 @@ static int open_output(const struct start *start, enum field path_field, enum fi
 static void open_streams(const struct start *start)
 {
     int input = open("/dev/null", O_RDONLY | O_CLOEXEC);
-    int output = open_output(start, FIELD_OUTPUT_PATH, FIELD_OUTPUT_NAME, FIELD_OUTPUT_SUFFIX);
-    int errors = *text_of(start, FIELD_ERROR_PATH)
-                     ? open_output(start, FIELD_ERROR_PATH, FIELD_ERROR_NAME, FIELD_ERROR_SUFFIX)
-                     : output;
+    int output = open_output(start, OUTPUT_STANDARD);
+    int errors = *text_of(start, FIELD_ERROR_PATH) ? open_output(start, OUTPUT_ERRORS) : output;
     if (input < 0 || dup2(input, STDIN_FILENO) < 0 || dup2(output, STDOUT_FILENO) < 0 ||
         dup2(errors, STDERR_FILENO) < 0)
         give_up(start, RUN_RETRY_START, "cannot set up the standard streams: %m");
@@ -168,6 +211,7 @@ static void set_environment(const struct start *start)
         if (strchr(entry, '='))
             putenv(entry);
 
+    setenv("TMPDIR", start->confinement->temporary, true);
     setenv("HOME", start->owner->pw_dir, true);
     setenv("LOGNAME", start->owner->pw_name, true);
     setenv("USER", start->owner->pw_name, true);
@@ -214,9 +258,11 @@ static char **command_line(const struct start *start)
     return words;
 }
 
-void script_become(const struct description *description, struct result *failure)
+void script_become(const struct description *description, const struct confinement *confinement,
+                   struct result *failure)
 {
-    struct start start = {.description = description, .failure = failure};
+    struct start start = {
+        .description = description, .confinement = confinement, .failure = failure};
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
@@ -224,10 +270,13 @@ void script_become(const struct description *description, struct result *failure
     setsid(); /* So that the script's `kill 0` spares the supervisor. */
     umask(022);
 
+    failure->concerns_owner = true;
     find_owner(&start);
-    spool_file(&start, FIELD_SCRIPT_PATH, FIELD_SCRIPT);
-    spool_file(&start, FIELD_NODES_PATH, FIELD_NODES);
+    prepare_node(&start);
+    if (role_of(description) != RUNS_SCRIPT)
+        _exit(EXIT_SUCCESS);
     become_owner(&start);
+    check_script_is_in_reach(&start);
     prctl(PR_SET_PDEATHSIG, SIGKILL); /* A change of user would have cleared it. */
     open_streams(&start);
     set_environment(&start);
@@ -237,4 +286,40 @@ void script_become(const struct description *description, struct result *failure
     closefrom(STDERR_FILENO + 1); /* Name services may have opened some. */
     execvp(words[0], words);
     give_up(&start, RUN_NOT_EXECUTABLE, "cannot execute %s: %m", words[0]);
+}
+
+void script_become_task(const struct description *description,
+                        const struct confinement *confinement, int stream_fd)
+{
+    struct start start = {description, confinement, &(struct result){0}, .has_stream = true};
+    stream_adopt(stream_fd);
+    dup2(STDOUT_FILENO, DESCRIPTION_FD);
+    setsid();
+    umask(022);
+    find_owner(&start);
+    confine(&start);
+    become_owner(&start);
+    set_environment(&start);
+    enter_start_directory(&start);
+    task_serve();
+}
+
+void script_deliver_output(const struct description *description)
+{
+    struct start start = {description, .failure = &(struct result){0}};
+    closefrom(STDERR_FILENO + 1);
+    find_owner(&start);
+    become_owner(&start);
+    _exit(output_deliver(description) ? EXIT_SUCCESS : EXIT_FAILURE);
+}
+
+void script_send_output(const struct description *description)
+{
+    struct start start = {description, .failure = &(struct result){0}, .has_stream = true};
+    stream_adopt(STREAM_FD);
+    find_owner(&start);
+    if (start.owner->pw_uid == 0 && !*text_of(&start, FIELD_MAY_BE_ROOT))
+        give_up(&start, RUN_NO_OUTPUT, "root's files are sent only to a replica's host");
+    become_owner(&start);
+    output_serve(description, start.owner->pw_dir);
 }

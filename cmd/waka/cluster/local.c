@@ -99,6 +99,8 @@ static bool create(const struct local *local, struct shape shape, GError **error
     struct agent_settings agent = {.replicas = member_addresses(arena, &replica),
                                    .socket = LOCAL_SOCKET,
                                    .procs = shape.procs,
+                                   .unbound = true,
+                                   .listen = "127.0.0.1:0",
                                    .memory_mb = NODE_MEMORY_MB};
     for (unsigned number = 1; number <= shape.nodes; number++) {
         struct identity node = {.role = ROLE_NODE, .vouches = true};

@@ -1,10 +1,11 @@
-/* `waka logs`: a job's output, from the file that it is written to. */
+/* `waka logs`: a job's output, from the file that it is written to, here or on its node. */
 #include <fcntl.h>
 #include <pwd.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "cmd/waka/jobs/jobs.h"
+#include "cmd/waka/tasks/stream.h"
 #include "proto/job_names.h"
 
 enum {
@@ -18,11 +19,31 @@ struct log {
     off_t printed_bytes;
 };
 
-static char *path_of(struct cli *cli, const Waka__Job *job, bool errors)
+static bool is_error_file(const Waka__Job *job, bool errors)
 {
     Waka__Launch__Join join = job->spec->launch->join;
-    if (join != WAKA__LAUNCH__JOIN__JOIN_NONE)
-        errors = join == WAKA__LAUNCH__JOIN__JOIN_INTO_ERROR;
+    return join == WAKA__LAUNCH__JOIN__JOIN_NONE ? errors
+                                                 : join == WAKA__LAUNCH__JOIN__JOIN_INTO_ERROR;
+}
+
+static bool print_from_node(struct cli *cli, const Waka__Job *job, struct log *log, GError **error)
+{
+    g_autoptr(Stream) stream =
+        stream_open(cli, job->id, job->status->shares[0]->node,
+                    is_error_file(job, log->errors) ? WAKA__REACH__PURPOSE__PURPOSE_ERRORS
+                                                    : WAKA__REACH__PURPOSE__PURPOSE_OUTPUT,
+                    error);
+    if (!stream)
+        return false;
+    stream_printf(stream, PACKET_READ_OUTPUT, "%jd", (intmax_t)log->printed_bytes);
+    bool whole = streams_follow(cli, &stream, 1, NO_FEED, error);
+    log->printed_bytes += (off_t)stream->output_bytes;
+    return whole;
+}
+
+static char *path_of(struct cli *cli, const Waka__Job *job, bool errors)
+{
+    errors = is_error_file(job, errors);
     struct job_stream stream = job_stream(cli->arena, job->id, job->spec, errors ? 'e' : 'o');
     const struct passwd *owner = g_path_is_absolute(stream.path) ? NULL : getpwnam(job->spec->user);
     g_autofree char *path = g_build_filename(owner ? owner->pw_dir : "", stream.path, NULL);
@@ -36,6 +57,13 @@ static bool print_more(struct cli *cli, const Waka__Job *job, struct log *log, b
 {
     g_autofree char *path = path_of(cli, job, log->errors);
     int file = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (file < 0 && errno == ENOENT && job->status->n_shares &&
+        g_str_equal(cli->user, job->spec->user)) {
+        if (print_from_node(cli, job, log, may_be_missing ? NULL : error) || may_be_missing)
+            return true;
+        g_prefix_error(error, "cannot read %s from this host, nor on its ", path);
+        return false;
+    }
     if (file < 0)
         return (may_be_missing && errno == ENOENT) ||
                fail_errno(error, "cannot read %s from this host", path);
@@ -58,6 +86,9 @@ static bool check_readable(const Waka__Job *job, bool follow, GError **error)
 {
     if (!job->spec->launch)
         return fail(error, DENIED, "finding another user's output needs ADMIN3");
+    if (job->spec->launch->interactive)
+        return fail(error, INVALID, "job %s is interactive, and has no output files",
+                    job_label(job->id).text);
     if (job->spec->array)
         return fail(
             error, INVALID, "job %s is an array; name one of its members, such as %s",

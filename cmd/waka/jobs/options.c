@@ -32,13 +32,15 @@
     {'v', "export", "A=1,B", "pass on these variables"},                                           \
     {'F', "arguments", "WORDS", "the script's arguments"},                                         \
     {'C', NULL, "PREFIX", "what directives begin with"},                                           \
+    {'I', "interactive", NULL, "a shell on this terminal, in place of a script"},                  \
+    {'x', NULL, NULL, "with -I: the operands are a command to run in it"},                         \
     {'z', NULL, NULL, "do not print the job's id"},                                                \
     {0, "after-jobs", "JOB|NAME,...", "start once these jobs of yours have ended"},                \
     {0, "command", NULL, "the operands are a command to run, not a script"},                       \
     {0, "wait", NULL, "wait until it ends, and fail if it does"},                                  \
     {0, "grid-engine"}, {0, "terse"}, {0, "throttle", "N"}, {0, "without-effect", "WORD"},         \
-    {'b', NULL, "SECONDS"}, {'D', NULL, "DIR"}, {'E'}, {'f'}, {'I'}, {'J', NULL, "RANGE"},         \
-    {'P', NULL, "USER"}, {'x'}, {'X'}
+    {'b', NULL, "SECONDS"}, {'D', NULL, "DIR"}, {'E'}, {'f'}, {'J', NULL, "RANGE"},         \
+    {'P', NULL, "USER"}, {'X'}
 /* clang-format on */
 
 const struct option_spec qsub_options[] = {
@@ -75,13 +77,11 @@ static const struct gap gaps[] = {
     {"-c", "jobs are not checkpointed"},
     {"-D", .lacking = "root directories"},
     {"-f", "a job ends or is requeued when it loses a node"},
-    {"-I", .lacking = "interactive jobs"},
     {"-k", "output is written straight to its file"},
     {"-p", "priority comes from the site's policy"},
     {"-P", .lacking = "submission for another user"},
     {"-u", .lacking = "submission for another user"},
-    {"-x", .lacking = "interactive jobs"},
-    {"-X", .lacking = "interactive jobs"},
+    {"-X", .lacking = "X11 forwarding"},
     {"-W stagein", .lacking = "file staging"},
     {"-W stageout", .lacking = "file staging"},
     {"-W umask", .lacking = "umask for a job; set it in the script"},
@@ -264,6 +264,12 @@ static bool apply_plain(struct submission *submission, char letter, const char *
         return true;
     case 'n':
         spec->node_access = WAKA__NODE_ACCESS__NODE_ACCESS_SINGLE_JOB;
+        return true;
+    case 'I':
+        spec->launch->interactive = true;
+        return true;
+    case 'x':
+        submission->runs_command = true;
         return true;
     case 'z':
         submission->quiet = true;

@@ -255,14 +255,25 @@ static void take_operands(struct submission *submission, const struct arguments 
                      binary_of_string(arguments->operands[i]));
 }
 
+static bool finish_session(struct submission *submission, const struct arguments *arguments,
+                           GError **error)
+{
+    if (!submission->spec->launch->interactive)
+        return !submission->runs_command || fail_usage(error, "-x needs -I");
+    if (submission->spec->array)
+        return fail_usage(error, "an array cannot be interactive");
+    submission->spec->not_rerunnable = true;
+    if (arguments->n_operands && (submission->runs_command || option_given(arguments, "command")))
+        submission->command = arena_keep(submission->cli->arena,
+                                         g_strjoinv(" ", (char **)arguments->operands), g_free);
+    return true;
+}
+
 bool submission_read(struct submission *submission, struct cli *cli,
                      const struct arguments *arguments, const char *const *prefixes, GError **error)
 {
     const char *path = g_strcmp0(arguments->operands[0], "-") ? arguments->operands[0] : NULL;
     start(submission, cli, path);
-    /* Before waiting for a script that, with -I, nobody means to type. */
-    if (option_given(arguments, "I"))
-        return fail_unsupported(error, "-I", "interactive jobs");
     if (g_str_equal(*prefixes, "#MSUB"))
         submission->spec->launch->dialect = WAKA__LAUNCH__DIALECT__DIALECT_MOAB;
     if (option_given(arguments, "grid-engine"))
@@ -270,7 +281,9 @@ bool submission_read(struct submission *submission, struct cli *cli,
 
     const char *const chosen[] = {option_value(arguments, "C"), NULL};
     submission->prefix_is_chosen = chosen[0];
-    bool is_command = path && option_given(arguments, "command");
+    /* With -I, nobody means to type a script. */
+    bool is_command = path ? option_given(arguments, "command") || option_given(arguments, "x")
+                           : option_given(arguments, "I");
     GBytes *script = is_command ? script_of_command(cli, arguments)
                                 : cli_read(cli, path, JOB_SCRIPT_BYTES_MAX, error);
     if (!script || !submission_take_script(submission, path ?: "standard input", script,
@@ -282,7 +295,7 @@ bool submission_read(struct submission *submission, struct cli *cli,
         return false;
     if (!is_command)
         take_operands(submission, arguments);
-    return finish(submission, error);
+    return finish_session(submission, arguments, error) && finish(submission, error);
 }
 
 static void *copy_of(struct arena *arena, const void *message)

@@ -24,6 +24,8 @@ struct submission {
     bool quiet; /* qsub -z. */
     bool terse; /* Only the number is printed. */
     bool waits;
+    bool runs_command;   /* qsub -x. */
+    const char *command; /* Its operands. */
 
     /* The rest is for the readers. */
     Waka__JobSpec *spec;

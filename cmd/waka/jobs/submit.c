@@ -1,15 +1,21 @@
 /* `waka submit`, qsub and msub. */
 #include "cmd/waka/jobs/jobs.h"
 #include "cmd/waka/jobs/submission.h"
+#include "cmd/waka/tasks/tasks.h"
 
 static bool send_submission(struct cli *cli, struct submission *submission, GError **error)
 {
+    bool interactive = submission->spec->launch->interactive;
+    if (interactive && !check_terminal(cli, error))
+        return false;
     Waka__JobRequest request = WAKA__JOB_REQUEST__INIT;
     oneof_set(&request, submit, &submission->request);
     const Waka__Reply *reply = cli_ask(cli, job, &request, error);
     if (!reply)
         return false;
     uint64_t id = reply->job->submit->id;
+    if (interactive)
+        return attend_job(cli, id, submission->command, error);
     const char *full = full_id(cli, id, submission->spec);
     if (cli->json)
         cli_print_json(cli, json_pack("{sI ss}", "id", (json_int_t)id, "full_id", full));

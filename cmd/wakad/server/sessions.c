@@ -1,5 +1,7 @@
 #include "cmd/wakad/server/sessions.h"
 
+#include "proto/gateway.h"
+
 /* A client that has this much waiting is not read from until some of it has been answered. */
 enum {
     UNANSWERED_MAX = 1024,
@@ -12,6 +14,7 @@ enum {
 };
 
 struct sessions {
+    const struct credentials *credentials;
     struct listener *users;
     struct listener *network;
     GHashTable *links;
@@ -58,7 +61,7 @@ static void deliver(void *origin, const Waka__Reply *reply)
     session->unanswered--;
     session->unanswered_bytes -= slip->size_bytes;
     if (session->link)
-        link_send_reply(session->link, reply);
+        gateway_reply(session->link, reply, session->sessions->credentials);
     if (was_saturated && !is_saturated(session))
         link_resume(session->link);
     free_if_done(session);
@@ -170,7 +173,8 @@ struct sessions *sessions_listen(uv_loop_t *loop, const struct replica_settings 
 {
     static const struct link_handler handler = {.opened = on_accepted};
     struct sessions *sessions = g_new(struct sessions, 1);
-    *sessions = (struct sessions){.links = g_hash_table_new(NULL, NULL),
+    *sessions = (struct sessions){.credentials = credentials,
+                                  .links = g_hash_table_new(NULL, NULL),
                                   .curious = g_hash_table_new(NULL, NULL),
                                   .watchers = watchers,
                                   .hooks = hooks};

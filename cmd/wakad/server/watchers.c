@@ -62,14 +62,21 @@ void watchers_add(struct watchers *watchers, struct link *link, uint64_t from_in
     g_hash_table_add(watchers->owed, watcher);
 }
 
+static void owe_node(struct watchers *watchers, const char *name)
+{
+    void *watcher = g_hash_table_lookup(watchers->watcher_of_node, name);
+    if (watcher)
+        g_hash_table_add(watchers->owed, watcher);
+}
+
 static void owe_for_run(struct watchers *watchers, const Waka__JobStatus *status)
 {
     if (!status || !status->n_shares || status->state == WAKA__JOB_STATE__JOB_STATE_QUEUED ||
         status->state == WAKA__JOB_STATE__JOB_STATE_COMPLETED)
         return;
-    void *watcher = g_hash_table_lookup(watchers->watcher_of_node, status->shares[0]->node);
-    if (watcher)
-        g_hash_table_add(watchers->owed, watcher);
+    owe_node(watchers, status->shares[0]->node);
+    for (size_t i = 0; status->sisters && i < status->sisters->n_nodes; i++)
+        owe_node(watchers, status->sisters->nodes[i]);
 }
 
 void watchers_observe(struct watchers *watchers, struct key key, const void *record)

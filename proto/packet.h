@@ -1,0 +1,42 @@
+/* What a client and a node say to each other once a Reach has made their connection a stream.
+ *
+ * A packet is a header and `size` bytes. Numbers in those are decimal text. This needs only libc,
+ * because supervisors speak it. */
+#pragma once
+
+#include <arpa/inet.h>
+#include <stdint.h>
+
+enum packet_kind {
+    PACKET_BEGIN = 1, /* The client's first, and empty. One of the next three answers it. */
+    PACKET_READY,
+    PACKET_NOT_YET, /* Why. Nothing has happened, and another try may succeed. */
+    PACKET_FAILED,  /* Why. It may also come later. */
+
+    /* From the client. */
+    PACKET_VARIABLE,    /* `NAME=value`, for the task. */
+    PACKET_WINDOW,      /* `ROWS COLUMNS`. Before the command, it asks for a terminal. */
+    PACKET_COMMAND,     /* Words, each ended by a NUL. An empty first one is the owner's shell. */
+    PACKET_INPUT,       /* Empty at the end. */
+    PACKET_READ_OUTPUT, /* The offset to begin at. */
+
+    /* From the node. The client closes the connection after the last. */
+    PACKET_OUTPUT,
+    PACKET_ERRORS,
+    PACKET_EXIT, /* The status, as a shell gives it. */
+};
+
+enum {
+    PACKET_BYTES_MAX = 128 << 10
+};
+
+/* Big-endian. */
+struct packet_header {
+    uint32_t kind;
+    uint32_t size;
+};
+
+static inline struct packet_header packet_header(enum packet_kind kind, size_t size)
+{
+    return (struct packet_header){htonl(kind), htonl((uint32_t)size)};
+}

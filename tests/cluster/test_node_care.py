@@ -1,0 +1,105 @@
+"""What a node does around its jobs: confining them, the site's programs, and its own fitness."""
+
+import os
+import signal
+from pathlib import Path
+
+import pytest
+
+from harness import is_running, wait_until
+
+HOLD = "until [ -e go ]; do sleep 0.05; done"
+
+
+@pytest.fixture
+def site(start_cluster):
+    return start_cluster(replicas=1, nodes=1, config="JOBKILLDELAY 1\nDEFERTIME 0\n")
+
+
+def submit(site, script, *flags):
+    return site.qsub(script, "-d", site.cwd, *flags)
+
+
+def written(site, name):
+    path = site.cwd / name
+    return wait_until(lambda: path.exists() and path.read_text(), name).splitlines()
+
+
+def node(site):
+    return site.json("waka nodes n1 --json")[0]
+
+
+def test_jobs_get_processors_and_gpus_of_their_own_from_successive_agents(site):
+    if len(os.sched_getaffinity(0)) < 2:
+        pytest.skip("needs two processors")
+    site.configure_agent("n1", bind="on", gres="gpus=3")
+    script = ("echo \"$(grep Cpus_allowed_list /proc/self/status | cut -f2)\n$CUDA_VISIBLE_DEVICES\n"
+              "$(cat $PBS_GPUFILE)\" > $PBS_JOBNAME; " + HOLD)
+    submit(site, script, "-N", "a", "-l", "nodes=1:gpus=2")
+    first = written(site, "a")
+    site.configure_agent("n1")
+    submit(site, script, "-N", "b", "-l", "nodes=1:gpus=1")
+    second = written(site, "b")
+    assert [int(first[0]), int(second[0])] == sorted(os.sched_getaffinity(0))[:2]
+    assert (first[1:], second[1:]) == (["0,1", "n1-gpu0", "n1-gpu1"], ["2", "n1-gpu2"])
+
+
+def test_a_local_cluster_binds_nothing_and_tmpdir_is_private_and_cleaned(site):
+    (site.cwd / "precious").touch()
+    site.wait_for_state(submit(site, """mkdir $TMPDIR/d; ln -s $PWD $TMPDIR/d/link
+        (echo $TMPDIR; stat -c %a $TMPDIR; nproc; echo "[${CUDA_VISIBLE_DEVICES-unset}]") > seen"""))
+    temporary, *rest = written(site, "seen")
+    assert rest == ["700", str(len(os.sched_getaffinity(0))), "[]"]
+    assert not Path(temporary).exists() and (site.cwd / "precious").exists()
+
+
+def test_memory_is_limited_over_all_of_a_jobs_processes(site):
+    assert "memory is limited by measuring" in "".join(site.logs().values())
+    hog = "/usr/bin/python3 -c 'import time; x = b\"x\" * (40 << 20); time.sleep(%d)' &\n"
+    over = submit(site, hog % 60 * 3 + "wait", "-l", "mem=100mb")
+    within = submit(site, hog % 1 + "wait", "-l", "mem=100mb")
+    assert [site.wait_for_state(job)["exit_status"] for job in (over, within)] == [-10, 0]
+
+
+@pytest.mark.parametrize("victim", ["$PPID", "$(cut -d' ' -f4 /proc/$PPID/stat)"])
+def test_nothing_survives_a_killed_supervisor(site, victim):
+    job = submit(site, f"setsid sleep 60 & echo $! {victim} > pids; wait", "-r", "n")
+    child, supervisor = map(int, written(site, "pids")[0].split())
+    os.kill(supervisor, signal.SIGKILL)
+    assert site.wait_for_state(job)["exit_status"] == -4
+    assert not is_running(child)
+
+
+def test_prologue_and_epilogue_surround_a_job(site):
+    log = site.cwd / "log"
+    site.configure_agent(
+        "n1", prologue=site.program("before", f'echo before $4 $6 >> {log}; [ $4 != refused ]'),
+        epilogue=site.program("after", f'echo after $4 ${{10}} >> {log}'))
+    site.wait_for_state(submit(site, "echo job >> log; exit 3", "-N", "fine"))
+    assert site.wait_for_state(submit(site, "echo job >> log", "-N", "refused"))["exit_status"] == -1
+    assert written(site, "log") == ["before fine batch", "job", "after fine 3",
+                                    "before refused batch", "after refused -1"]
+
+
+def test_a_health_check_takes_the_node_offline_and_back(site):
+    sick = site.cwd / "sick"
+    sick.write_text("all but one\nERROR disk full\n")
+    site.configure_agent("n1", health_check=site.program("check", f"cat {sick}"),
+                         health_interval_s=1)
+    wait_until(lambda: node(site)["note"] == "health check: ERROR disk full")
+    assert node(site)["state"] == "offline"
+    sick.write_text("")
+    wait_until(lambda: node(site)["state"] == "idle")
+    sick.unlink()
+    wait_until(lambda: "status 1: cat" in node(site)["note"])
+
+
+def test_a_node_that_fails_its_starts_goes_offline_and_its_jobs_run_elsewhere(start_cluster):
+    site = start_cluster(replicas=1, nodes=2, procs=1, config="DEFERTIME 0\n")
+    site.configure_agent("n1", scratch=site.cwd / "missing")
+    submit(site, HOLD, "-l", "nodes=n2")
+    for _ in range(6):
+        submit(site, "true")
+    wait_until(lambda: "3 starts failed in a row" in node(site)["note"])
+    (site.cwd / "go").touch()
+    assert {job["exit_status"] for job in site.wait_for_all().values()} == {0}
