@@ -18,11 +18,13 @@ outcomes = {}
 
 def pytest_addoption(parser):
     parser.addoption("--long", action="store_true", help="run the long suite instead")
+    parser.addoption("--clients", action="store_true", help="run the real clients instead")
 
 
 def pytest_collection_modifyitems(config, items):
-    wanted = config.getoption("--long")
-    items[:] = [item for item in items if bool(item.get_closest_marker("long")) == wanted]
+    for suite in ("long", "clients"):
+        wanted = config.getoption(suite)
+        items[:] = [item for item in items if bool(item.get_closest_marker(suite)) == wanted]
 
 
 def pytest_runtest_logreport(report):

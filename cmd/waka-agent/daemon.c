@@ -17,8 +17,8 @@
 struct daemon {
     uv_loop_t *loop;
     const struct agent_settings *settings;
+    struct credentials *credentials;
     struct renewal renewal;
-    const struct credentials *credentials;
     const struct spool *spool; /* NULL on a host that only submits; so are the next six. */
     struct supervisors *supervisors;
     Waka__Register *claim;

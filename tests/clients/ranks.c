@@ -1,0 +1,22 @@
+/* Sums the ranks, and the numbers of the nodes that they run on. */
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+int main(int argc, char **argv)
+{
+    MPI_Init(&argc, &argv);
+    const char *node = getenv("PBS_NODENUM");
+    int own[2] = {0, node ? (int)strtol(node, NULL, 10) : -1}, sums[2];
+    MPI_Comm_rank(MPI_COMM_WORLD, &own[0]);
+    FILE *began = fopen("began", "w");
+    if (began)
+        fclose(began);
+    while (access("go", F_OK) != 0)
+        usleep(100000);
+    MPI_Reduce(own, sums, 2, MPI_INT, MPI_SUM, 0, MPI_COMM_WORLD);
+    if (own[0] == 0)
+        printf("ranks %d nodes %d\n", sums[0], sums[1]);
+    return MPI_Finalize();
+}
