@@ -191,7 +191,8 @@ def test_the_kernel_names_the_user_of_a_socket(site):
 
     readable = cluster.run("find", site.directory, "-type", "f", "-readable", "-printf", "%f ",
                            status=None, **nobody).stdout
-    assert set(readable.split()) == {"ca.pem", "cert.pem", "env", "pid", "wakad.conf", "agent.conf"}
+    assert set(readable.split()) - {"spool.replicas"} == {  # Addresses, once the agent has heard.
+        "ca.pem", "cert.pem", "env", "pid", "wakad.conf", "agent.conf"}
 
 
 def test_each_level_may_do_its_own_and_no_more(site):

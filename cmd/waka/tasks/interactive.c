@@ -39,7 +39,13 @@ static bool look_once(const struct cli *world, uint64_t id, char **node, GError 
            fail(error, WRONG_STATE, "job %s has ended: %s", job_label(id).text, job->status->note);
 }
 
-static char *await_start(const struct cli *cli, uint64_t id, GError **error)
+static void announce(struct cli *cli, const char *before, uint64_t id, const char *after)
+{
+    cli_print(cli, "%s: %s %s %s\n", cli->program, before, cli_job_id(cli, id), after);
+    fflush(cli->out);
+}
+
+static char *await_start(struct cli *cli, uint64_t id, GError **error)
 {
     sigset_t interruptions, before;
     sigemptyset(&interruptions);
@@ -47,6 +53,7 @@ static char *await_start(const struct cli *cli, uint64_t id, GError **error)
     sigaddset(&interruptions, SIGTERM);
     sigaddset(&interruptions, SIGHUP);
     sigprocmask(SIG_BLOCK, &interruptions, &before);
+    announce(cli, "waiting for job", id, "to start");
     char *node = NULL;
     for (long pause_ms = PAUSE_MS_FIRST; look_once(cli, id, &node, error) && !node;
          pause_ms = MIN(pause_ms * 2, PAUSE_MS_MAX))
@@ -88,15 +95,8 @@ static bool converse(struct cli *cli, struct stream *stream, GError **error)
     return followed;
 }
 
-static void announce(struct cli *cli, const char *before, uint64_t id, const char *after)
-{
-    cli_print(cli, "%s: %s %s %s\n", cli->program, before, cli_job_id(cli, id), after);
-    fflush(cli->out);
-}
-
 bool attend_job(struct cli *cli, uint64_t id, const char *command, GError **error)
 {
-    announce(cli, "waiting for job", id, "to start");
     g_autofree char *node = await_start(cli, id, error);
     g_autoptr(Stream) stream =
         node ? stream_open(cli, id, node, WAKA__REACH__PURPOSE__PURPOSE_SESSION, error) : NULL;
