@@ -33,7 +33,8 @@ def test_jobs_get_processors_and_gpus_of_their_own_from_successive_agents(site):
     if len(os.sched_getaffinity(0)) < 2:
         pytest.skip("needs two processors")
     site.configure_agent("n1", bind="on", gres="gpus=3")
-    script = ("echo \"$(grep Cpus_allowed_list /proc/self/status | cut -f2)\n$CUDA_VISIBLE_DEVICES\n"
+    script = ("echo \"$(grep Cpus_allowed_list /proc/self/status | cut -f2)\n"
+              "$CUDA_VISIBLE_DEVICES\n"
               "$(cat $PBS_GPUFILE)\" > $PBS_JOBNAME; " + HOLD)
     submit(site, script, "-N", "a", "-l", "nodes=1:gpus=2")
     first = written(site, "a")
@@ -47,7 +48,8 @@ def test_jobs_get_processors_and_gpus_of_their_own_from_successive_agents(site):
 def test_a_local_cluster_binds_nothing_and_tmpdir_is_private_and_cleaned(site):
     (site.cwd / "precious").touch()
     site.wait_for_state(submit(site, """mkdir $TMPDIR/d; ln -s $PWD $TMPDIR/d/link
-        (echo $TMPDIR; stat -c %a $TMPDIR; nproc; echo "[${CUDA_VISIBLE_DEVICES-unset}]") > seen"""))
+        (echo $TMPDIR; stat -c %a $TMPDIR; nproc
+         echo "[${CUDA_VISIBLE_DEVICES-unset}]") > seen"""))
     temporary, *rest = written(site, "seen")
     assert rest == ["700", str(len(os.sched_getaffinity(0))), "[]"]
     assert not Path(temporary).exists() and (site.cwd / "precious").exists()
@@ -76,7 +78,8 @@ def test_prologue_and_epilogue_surround_a_job(site):
         "n1", prologue=site.program("before", f'echo before $4 $6 >> {log}; [ $4 != refused ]'),
         epilogue=site.program("after", f'echo after $4 ${{10}} >> {log}'))
     site.wait_for_state(submit(site, "echo job >> log; exit 3", "-N", "fine"))
-    assert site.wait_for_state(submit(site, "echo job >> log", "-N", "refused"))["exit_status"] == -1
+    refused = submit(site, "echo job >> log", "-N", "refused")
+    assert site.wait_for_state(refused)["exit_status"] == -1
     assert written(site, "log") == ["before fine batch", "job", "after fine 3",
                                     "before refused batch", "after refused -1"]
 

@@ -1,4 +1,4 @@
-"""Reaching a job on its nodes: pbsdsh, waka-rsh, interactive jobs, and output that is not shared."""
+"""Reaching a job on its nodes: pbsdsh, waka-rsh, interactive jobs, and unshared output."""
 
 import fcntl
 import os
@@ -98,8 +98,9 @@ def test_an_interactive_job_has_a_real_terminal(site):
     terminal.expect("ready")
     terminal.expect("PBS_INTERACTIVE 30 100", "echo $PBS_ENVIRONMENT $(stty size)\n")
     terminal.resize(40, 90)
-    terminal.expect("42", "sh -c 'until stty size | grep 90; do sleep .1; done; expr 6 \\* 7; cat'\n")
-    terminal.expect("^C", "\x03")
+    terminal.expect("42", "PS1=$((6*9))+; "
+                    "sh -c 'until stty size | grep 90; do sleep .1; done; echo $((6*7)); read a'\n")
+    terminal.expect("54+", "\x03")
     terminal.expect("completed", "exit 5\n")
     assert terminal.process.wait(30) == site.wait_for_state(1)["exit_status"] == 5
 
