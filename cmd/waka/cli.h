@@ -28,6 +28,7 @@ struct cli {
     char **environment;    /* May be NULL. */
     /* The local clock and zone as the command starts; the cluster's, once it has replied. */
     struct moment moment;
+    bool is_simulated;
 
     /* Each hook is given `data`. */
     void *data;

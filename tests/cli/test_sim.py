@@ -37,6 +37,8 @@ def play(shell, text, *flags, status):
     ("at 2m down n9", "no node n9"),
     ("at 2m qsbu", "no such command"),
     ("at 2m waka local up cluster", "real host"),
+    ("at 2m waka cluster upgrade --restart-with true", "real host"),
+    ("at 2m waka backup file", "real host"),
     ("at 2m waka config apply case.scn", "no such file"),
 ])
 def test_a_false_line_fails_by_its_number(shell, line, got):

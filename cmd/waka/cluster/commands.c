@@ -76,6 +76,7 @@ const struct command cluster_commands[] = {
          "problem. Until `waka cluster finalize`, the same command can take you back.",
      .examples = "waka cluster upgrade --restart-with 'ssh {host} systemctl restart wakad'",
      .options = upgrade_options,
+     .flags = COMMAND_ON_HOST,
      .run = run_cluster_upgrade},
     {.name = "waka cluster finalize",
      .summary = "Turn on the newest format, once every replica has been upgraded",
@@ -91,6 +92,7 @@ const struct command cluster_commands[] = {
                 "belongs with the operator: no host of the cluster needs it.",
      .examples = "waka init hpc --replicas head1,head2,head3 --nodes 'n[1-64]' --logins login1",
      .options = init_options,
+     .flags = COMMAND_ON_HOST,
      .run = run_init},
     {.name = "waka certify",
      .operands = "DIR",
@@ -99,6 +101,7 @@ const struct command cluster_commands[] = {
      .examples = "waka certify hpc --nodes 'n[65-96]' --vouch\nwaka certify hpc --logins login2\n"
                  "waka certify hpc --replica head4",
      .options = certify_options,
+     .flags = COMMAND_ON_HOST,
      .run = run_certify},
     {.name = "waka token",
      .operands = "DIR [USER]",
@@ -108,7 +111,7 @@ const struct command cluster_commands[] = {
      .examples = "export WAKA_TOKEN=$(waka token hpc)\n"
                  "waka token hpc portal --groups web --valid 30:00:00:00",
      .options = token_options,
-     .flags = COMMAND_JSON,
+     .flags = COMMAND_JSON | COMMAND_ON_HOST,
      .run = run_token},
     {.name = "waka local up",
      .operands = "DIR",
@@ -119,11 +122,13 @@ const struct command cluster_commands[] = {
      .examples = "eval \"$(waka local up /tmp/demo)\"\n"
                  "eval \"$(waka local up /tmp/big --replicas 5 --nodes 16 --config maui.cfg)\"",
      .options = local_up_options,
+     .flags = COMMAND_ON_HOST,
      .run = run_local_up},
     {.name = "waka local down",
      .operands = "DIR",
      .summary = "Stop a local cluster and its jobs, and keep its data",
      .examples = "waka local down /tmp/demo",
+     .flags = COMMAND_ON_HOST,
      .run = run_local_down},
     {0},
 };

@@ -35,6 +35,8 @@ enum command_flags {
     COMMAND_JSON = 1 << 0,   /* Takes --json, and sets cli->json. */
     COMMAND_STALE = 1 << 1,  /* Takes --stale, which cli_call() obeys. */
     COMMAND_TORQUE = 1 << 2, /* Fails with Torque's words and exit codes. */
+    /* Touches files or processes other than through `struct cli`, so no simulation may run it. */
+    COMMAND_ON_HOST = 1 << 3,
 };
 
 struct command {

@@ -66,6 +66,9 @@ static bool run_command(struct cli *cli, const struct command *command, char *co
                         GError **error)
 {
     cli->command = command;
+    if (cli->is_simulated && (command->flags & COMMAND_ON_HOST))
+        return fail(error, UNSUPPORTED,
+                    "that command acts on the real host, so a scenario cannot run it");
     const struct option_spec *common = common_options(cli->arena, command);
     if (command->translate)
         words = command->translate(cli->arena, words);

@@ -105,7 +105,7 @@ const struct command sim_commands[] = {
      .examples = "waka sim licences.scn\nwaka sim --verbose maintenance.scn\n"
                  "waka sim --swf last-year.swf.gz --config today.cfg --config proposed.cfg",
      .options = sim_options,
-     .flags = COMMAND_JSON,
+     .flags = COMMAND_JSON | COMMAND_ON_HOST,
      .run = run_sim},
     {0},
 };

@@ -43,25 +43,18 @@ static const Waka__Reply *call(void *data, const Waka__Request *request, GError 
     return reply;
 }
 
-/* Why the words cannot be run, or NULL. */
-static const char *objection_to(struct arena *arena, char *const *words)
+/* The command line takes any other name for `waka` itself. */
+static bool is_program(const char *name)
 {
-    static const char *const on_host[] = {"certify", "init", "local", "sim", "token", NULL};
-    if (g_str_equal(words[0], "waka"))
-        return words[1] && g_strv_contains(on_host, words[1])
-                   ? "that command acts on the real host, so a scenario cannot run it"
-                   : NULL;
-    bool classic = g_str_equal(words[0], "diagnose") ||
-                   (*words[0] && !strchr(words[0], ' ') && commands_under(arena, words[0])->len);
-    return classic ? NULL : arena_printf(arena, "%s: there is no such command", words[0]);
+    g_autoptr(Arena) arena = arena_new();
+    return g_str_equal(name, "diagnose") ||
+           (*name && !strchr(name, ' ') && commands_under(arena, name)->len);
 }
 
 static int run_words(struct play *play, const char *user, char *const *words, FILE *stream)
 {
-    g_autoptr(Arena) arena = arena_new();
-    const char *objection = objection_to(arena, words);
-    if (objection) {
-        (void)fprintf(stream, "%s\n", objection);
+    if (!is_program(words[0])) {
+        (void)fprintf(stream, "%s: there is no such command\n", words[0]);
         return 2;
     }
     char *group = g_hash_table_lookup(play->scenario->groups, user) ?: (char *)user;
@@ -78,6 +71,7 @@ static int run_words(struct play *play, const char *user, char *const *words, FI
                         .host = HOST,
                         .directory = "/",
                         .moment = {play->cluster->now_s, play->scenario->start.zone},
+                        .is_simulated = true,
                         .data = &shell,
                         .read = read_file,
                         .call = call};

@@ -21,6 +21,7 @@ const struct command trust_commands[] = {
                 "within two seconds, without a restart.",
      .examples = "waka renew hpc\nwaka renew hpc hpc/agent-n7 --days 365",
      .options = renew_options,
+     .flags = COMMAND_ON_HOST,
      .run = run_renew},
     {.name = "waka revoke",
      .summary = "Take back the certificates of hosts, or tokens",
