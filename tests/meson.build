@@ -1,3 +1,4 @@
 subdir('bench')
 subdir('unit')
+subdir('fuzz')
 subdir('upgrade')
