@@ -56,8 +56,7 @@ static const struct choice credential_flags[] = {
 #define OF(field) DRAFT(settings.field)
 #define ON_CLASS (1u << CREDENTIAL_CLASS)
 #define ON_QOS (1u << CREDENTIAL_QOS)
-#define ON_USERS (1u << CREDENTIAL_USER | 1u << CREDENTIAL_GROUP)
-#define ON_PEOPLE (ON_USERS | 1u << CREDENTIAL_ACCOUNT)
+#define ON_PEOPLE (1u << CREDENTIAL_USER | 1u << CREDENTIAL_GROUP | 1u << CREDENTIAL_ACCOUNT)
 #define ON_CREDENTIALS (ON_PEOPLE | ON_CLASS | ON_QOS)
 
 #define LIMIT(names, field, unit, where, doc)                                                      \
@@ -121,11 +120,12 @@ static const struct parameter credential_attributes[] = {
     WITHIN("MEM", MEASURE_MEMORY_MB, SIZE, "Memory"),
     LIMIT("MAXRSV", bookings, COUNT_FROM_ZERO, ON_CREDENTIALS, "Priority reservations; 0 is none."),
     {"RSVMAXCOUNT", &count_type, OF(allowance.count), NULL,
-     "Reservations that its users may make for themselves. Without it, none.", .only = ON_USERS},
+     "Reservations that its users may make for themselves. Without it, none.",
+     .only = ON_CREDENTIALS},
     {"RSVMAXPROC", &count_type, OF(allowance.procs), NULL, "Processors in all of those.",
-     .only = ON_USERS},
+     .only = ON_CREDENTIALS},
     {"RSVMAXDURATION", &duration_type, OF(allowance.duration_s), NULL, "The length of each.",
-     .only = ON_USERS},
+     .only = ON_CREDENTIALS},
     LIMIT("MAX.WCLIMIT MAXWCLIMIT", job_walltime_s, DURATION, ON_CREDENTIALS,
           "Walltime of one job."),
     LIMIT("MAXPROCPERJOB MAX.PROC", job_procs, COUNT, ON_CREDENTIALS, "Processors of one job."),

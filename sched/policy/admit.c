@@ -171,3 +171,18 @@ bool policy_admit(struct call *call, Waka__JobSpec *spec, GError **error)
 {
     return route_job(call, spec, policy_admit_to_class, error);
 }
+
+bool policy_admit_smallest(struct call *call, Waka__JobSpec *spec, GError **error)
+{
+    const struct config *config = call->model->config;
+    const struct credential_settings *class = config_credential(
+        config, CREDENTIAL_CLASS, *spec->queue ? spec->queue : config->default_class);
+    Waka__Chunk *chunk = arena_message(call->arena, waka__chunk);
+    chunk->layout = WAKA__CHUNK__LAYOUT__LAYOUT_ANYWHERE;
+    chunk->count = MAX(MAX(class->procs_min, class->nodes_min), 1);
+    chunk->unit = arena_message(call->arena, waka__resources);
+    chunk->unit->procs = 1;
+    arena_append(call->arena, spec, chunks, chunk);
+    spec->walltime_s = MAX(class->walltime_min_s, 1);
+    return policy_admit(call, spec, error);
+}

@@ -11,6 +11,9 @@
  * are in call->arena. Afterwards every chunk has a unit with processors, and a count. */
 bool policy_admit(struct call *call, Waka__JobSpec *spec, GError **error);
 
+/* The same for a job with no size yet: it gets the least that its class takes, anywhere. */
+bool policy_admit_smallest(struct call *call, Waka__JobSpec *spec, GError **error);
+
 /* The same for a job that stays in its class. */
 bool policy_admit_to_class(struct call *call, Waka__JobSpec *spec, GError **error);
 

@@ -1,9 +1,11 @@
 /* Reservations that users book for themselves, within what RSVMAXCOUNT, RSVMAXPROC and
- * RSVMAXDURATION grant to them or to one of their groups. */
+ * RSVMAXDURATION grant to them, to one of their groups, or to the account, class or QOS that a
+ * reservation is for. */
 #include <inttypes.h>
 #include <math.h>
 
 #include "sched/config/config.h"
+#include "sched/policy/admit.h"
 #include "sched/reservations/acl.h"
 #include "sched/reservations/holdings.h"
 #include "sched/reservations/verbs.h"
@@ -17,20 +19,49 @@ struct grant {
 static void add_grant(const struct call *call, GArray *grants, enum credential_kind kind,
                       const char *name)
 {
-    struct grant grant = {
-        arena_printf(call->arena, "%s:%s", kind == CREDENTIAL_USER ? "USER" : "GROUP", name),
-        config_credential(call->model->config, kind, name)->allowance};
+    g_autofree char *kind_name = g_ascii_strup(credential_kind_name(kind), -1);
+    struct grant grant = {arena_printf(call->arena, "%s:%s", kind_name, name),
+                          config_credential(call->model->config, kind, name)->allowance};
     if (grant.allowance.count > 0)
         g_array_append_val(grants, grant);
 }
 
-static GArray *grants_of(const struct call *call)
+/* Whether the caller could submit a job with this account, class or QOS. It must have a line of its
+ * own, or each name that a user made up would bring another [DEFAULT] allowance. */
+static bool may_use(struct call call, enum credential_kind kind, char *name)
+{
+    Waka__JobSpec spec = WAKA__JOB_SPEC__INIT;
+    spec.user = call.caller->user;
+    spec.group = call.caller->group;
+    *(kind == CREDENTIAL_ACCOUNT ? &spec.account
+      : kind == CREDENTIAL_CLASS ? &spec.queue
+                                 : &spec.qos) = name;
+    return !g_str_equal(config_credential(call.model->config, kind, name)->name, DEFAULT_NAME) &&
+           policy_admit_smallest(&call, &spec, NULL);
+}
+
+static void add_grants_of_acl(const struct call *call, GArray *grants, const Waka__Acl *acl)
+{
+    for (size_t i = 0; acl && i < acl->n_entries; i++) {
+        const Waka__AclEntry *entry = acl->entries[i];
+        enum credential_kind kind = entry->type == ACL_TYPE(ACCOUNT) ? CREDENTIAL_ACCOUNT
+                                    : entry->type == ACL_TYPE(CLASS) ? CREDENTIAL_CLASS
+                                    : entry->type == ACL_TYPE(QOS)   ? CREDENTIAL_QOS
+                                                                     : CREDENTIAL_KINDS;
+        if (kind < CREDENTIAL_KINDS && !entry->denies && !entry->inverted &&
+            may_use(*call, kind, entry->name))
+            add_grant(call, grants, kind, entry->name);
+    }
+}
+
+static GArray *grants_of(const struct call *call, const Waka__Reservation *reservation)
 {
     GArray *grants = g_array_new(FALSE, FALSE, sizeof(struct grant));
     add_grant(call, grants, CREDENTIAL_USER, call->caller->user);
     add_grant(call, grants, CREDENTIAL_GROUP, call->caller->group);
     for (size_t i = 0; i < call->caller->n_groups; i++)
         add_grant(call, grants, CREDENTIAL_GROUP, call->caller->groups[i]);
+    add_grants_of_acl(call, grants, reservation->acl);
     return grants;
 }
 
@@ -51,7 +82,7 @@ static const char *privilege_in(const struct call *call, const Waka__Reservation
 
 bool allowance_admit(const struct call *call, Waka__Reservation *reservation, GError **error)
 {
-    g_autoptr(GArray) grants = grants_of(call);
+    g_autoptr(GArray) grants = grants_of(call, reservation);
     const char *privilege = grants->len
                                 ? privilege_in(call, reservation)
                                 : "without an allowance (RSVMAXCOUNT), making a reservation";
@@ -144,7 +175,7 @@ static bool check_limit(const struct call *call, const Waka__Reservation *reserv
 
 bool allowance_charge(const struct call *call, Waka__Reservation *reservation, GError **error)
 {
-    g_autoptr(GArray) grants = grants_of(call);
+    g_autoptr(GArray) grants = grants_of(call, reservation);
     for (unsigned i = 0; i < grants->len; i++) {
         const struct grant *grant = &g_array_index(grants, struct grant, i);
         if (check_grant(call->model, grant, reservation, NULL)) {
