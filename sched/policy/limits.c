@@ -282,24 +282,23 @@ void limits_refund(const struct claim *claim)
     placement_refund(claim);
 }
 
-static bool passes_soft(const struct claim *claim, bool with_job)
-{
-    const struct terms *terms = terms_of(claim);
-    for_each_bound (bound, terms->bounds[BOUND_RUNNING]) {
-        int64_t wanted = with_job ? claim_amount(claim, bound->measure) : 0;
-        if (bound->soft < bound->hard &&
-            meter_load(&bound->gauge->meter, terms->policy->now_s) + wanted > bound->soft)
-            return true;
-    }
-    return false;
-}
-
 bool limits_over_soft(const struct claim *claim)
 {
-    return passes_soft(claim, false);
+    const struct terms *terms = terms_of(claim);
+    for_each_bound (bound, terms->bounds[BOUND_RUNNING])
+        if (bound->soft < bound->hard && meter_running_through(&bound->gauge->meter, claim->spec,
+                                                               terms->policy->now_s) > bound->soft)
+            return true;
+    return false;
 }
 
 bool limits_would_pass_soft(const struct claim *claim)
 {
-    return passes_soft(claim, true);
+    const struct terms *terms = terms_of(claim);
+    for_each_bound (bound, terms->bounds[BOUND_RUNNING])
+        if (bound->soft < bound->hard && meter_load(&bound->gauge->meter, terms->policy->now_s) +
+                                                 claim_amount(claim, bound->measure) >
+                                             bound->soft)
+            return true;
+    return false;
 }

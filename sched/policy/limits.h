@@ -72,7 +72,7 @@ void limits_charge(const struct claim *claim, enum charge_kind kind, int64_t sta
  * preempted counts until its exit is confirmed, and a suspended one until it ends. */
 void limits_refund(const struct claim *claim);
 
-/* Whether a running job's credentials are over a soft limit, for PREEMPTSPV. */
+/* For PREEMPTSPV: whether a running job is beyond a soft limit, which jobs fill in order of id. */
 bool limits_over_soft(const struct claim *claim);
 
 /* Limits that depend on hosts are asked while a placement is chosen. Begin a trial; then, for each

@@ -178,6 +178,18 @@ int64_t meter_load_of(const struct meter *meter, enum charge_kind kind, int64_t 
     return load;
 }
 
+int64_t meter_running_through(const struct meter *meter, const void *payer, int64_t at_s)
+{
+    int64_t load = 0;
+    for (unsigned i = 0; meter->charges && i < meter->charges->len; i++) {
+        const struct charge *charge = &g_array_index(meter->charges, struct charge, i);
+        load += charge->kind == CHARGE_RUN ? meter_weigh(meter, charge, at_s) : 0;
+        if (charge->payer == payer)
+            return load;
+    }
+    return 0;
+}
+
 int64_t meter_total_of(const struct meter *meter, enum charge_kind kind)
 {
     int64_t total = 0;

@@ -43,6 +43,9 @@ static inline int64_t meter_weigh(const struct meter *meter, const struct charge
 int64_t meter_load(struct meter *meter, int64_t at_s);
 int64_t meter_load_of(const struct meter *meter, enum charge_kind kind, int64_t at_s);
 
+/* The load of the runs that were charged no later than this payer's; 0 if it has none. */
+int64_t meter_running_through(const struct meter *meter, const void *payer, int64_t at_s);
+
 /* All charges of one kind, each at its start. */
 int64_t meter_total_of(const struct meter *meter, enum charge_kind kind);
 
