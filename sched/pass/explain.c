@@ -1,5 +1,7 @@
 #include "sched/pass/explain.h"
 
+#include <inttypes.h>
+
 #include "proto/job_id.h"
 #include "sched/jobs/job.h"
 #include "sched/text/dates.h"
@@ -212,6 +214,20 @@ static char *quota_text(const struct ask *ask, const struct host *host)
     return limit_obstacle_text(&why);
 }
 
+static char *sharing_text(const struct node_settings *settings)
+{
+    GString *text = g_string_new("not shared under NODEACCESSPOLICY");
+    if (settings->max_jobs)
+        g_string_append_printf(text, ", or at its MAXJOB of %" PRId64, settings->max_jobs);
+    if (settings->max_jobs_per_user)
+        g_string_append_printf(text, ", or at its MAXJOBPERUSER of %" PRId64,
+                               settings->max_jobs_per_user);
+    if (settings->max_procs_per_user)
+        g_string_append_printf(text, ", or at its MAXPROCPERUSER of %" PRId64,
+                               settings->max_procs_per_user);
+    return g_string_free(text, FALSE);
+}
+
 static char *obstacle_text(const struct ask *ask, const struct host *host, enum obstacle obstacle)
 {
     static const char *const texts[] = {
@@ -222,11 +238,12 @@ static char *obstacle_text(const struct ask *ask, const struct host *host, enum 
         [OBSTACLE_SIZE] = "of the wrong size",
         [OBSTACLE_SERVICE] = "down or offline",
         [OBSTACLE_BUSY] = "in use",
-        [OBSTACLE_SHARING] = "not shared, by the access policy or a limit on the node",
         [OBSTACLE_NONE] = "available",
     };
     if (obstacle == OBSTACLE_FENCE)
         return fence_text(ask, host);
+    if (obstacle == OBSTACLE_SHARING)
+        return sharing_text(host->settings);
     if (obstacle == OBSTACLE_BOOKING)
         return booking_text(ask, host);
     return obstacle == OBSTACLE_QUOTA ? quota_text(ask, host) : g_strdup(texts[obstacle]);

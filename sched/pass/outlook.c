@@ -1,6 +1,7 @@
 /* What a finished pass leaves free, and what it has put on a node. */
 #include "proto/job_id.h"
 #include "sched/pass/explain.h"
+#include "sched/policy/limits.h"
 #include "sched/text/units.h"
 
 enum {
@@ -53,6 +54,37 @@ static Waka__Openings__Opening *measure(struct pass *pass, struct ticket *ticket
     return opening;
 }
 
+/* The most, up to `most`, of processors or of seconds that the limits let the job start with. */
+static int64_t most_allowed(struct claim claim, int64_t now_s, bool of_procs, int64_t most)
+{
+    int64_t allowed = 0;
+    for (int64_t tried = most; allowed < most; tried = (allowed + most + 1) / 2) {
+        if (of_procs)
+            claim.procs = claim.loose_procs = tried;
+        else
+            claim.walltime_s = tried;
+        if (limits_allow(&claim, now_s, LIMIT_HARD, NULL))
+            allowed = tried;
+        else
+            most = tried - 1;
+    }
+    return allowed;
+}
+
+/* To as many processors as the limits allow for longer than `above_s`, for as long as they do. */
+static void cut_to_limits(Waka__Openings__Opening *opening, struct claim claim, int64_t now_s,
+                          int64_t above_s)
+{
+    int64_t free_s = claim.walltime_s;
+    claim.walltime_s = above_s + 1;
+    opening->procs = claim.procs = claim.loose_procs =
+        most_allowed(claim, now_s, true, opening->procs);
+    opening->nodes = MIN(opening->nodes, opening->procs);
+    int64_t allowed_s = most_allowed(claim, now_s, false, free_s);
+    if (allowed_s < free_s)
+        opening->duration_s = allowed_s;
+}
+
 Waka__Openings *list_openings(struct pass *pass, const Waka__JobSpec *spec, struct arena *arena)
 {
     struct ticket ticket = {
@@ -64,8 +96,11 @@ Waka__Openings *list_openings(struct pass *pass, const Waka__JobSpec *spec, stru
     Waka__Openings *openings = arena_message(arena, waka__openings);
     int64_t duration_s = 0;
     for (int i = 0; duration_s < DURATION_INFINITE_S; i++) {
-        duration_s = i < OPENINGS_MAX ? next_duration_s(pass, duration_s) : DURATION_INFINITE_S;
+        int64_t above_s = duration_s;
+        duration_s = i < OPENINGS_MAX ? next_duration_s(pass, above_s) : DURATION_INFINITE_S;
         Waka__Openings__Opening *opening = measure(pass, &ticket, duration_s, arena);
+        if (ticket.claim.standing->limited)
+            cut_to_limits(opening, ticket.claim, pass->now_s, above_s);
         size_t count = openings->n_openings;
         if (opening->procs == 0)
             break;

@@ -77,26 +77,24 @@ static bool explain(struct call *call, GError **error)
 static bool show_openings(struct call *call, GError **error)
 {
     const Waka__AskOpenings *asked = call->request->queue->openings;
-    Waka__Resources unit = WAKA__RESOURCES__INIT;
-    unit.procs = 1;
-    Waka__Chunk chunk = WAKA__CHUNK__INIT;
-    chunk.count = 1;
-    chunk.unit = &unit;
-    chunk.layout = WAKA__CHUNK__LAYOUT__LAYOUT_ANYWHERE;
-    chunk.features = asked->features;
-    chunk.n_features = asked->n_features;
     Waka__JobSpec spec = WAKA__JOB_SPEC__INIT;
-    spec.chunks = (Waka__Chunk *[]){&chunk};
-    spec.n_chunks = 1;
     spec.user = *asked->user ? asked->user : call->caller->user;
     spec.group = *asked->group || *asked->user ? asked->group : call->caller->group;
     spec.account = asked->account;
     spec.queue = asked->queue;
     spec.qos = asked->qos;
     spec.partition = asked->partition;
-    spec.walltime_s = 1;
-    if (!policy_admit(call, &spec, error))
+    if (!policy_admit_smallest(call, &spec, error))
         return false;
+    Waka__Chunk chunk = *spec.chunks[0];
+    chunk.count = 1;
+    chunk.features = NULL;
+    chunk.n_features = 0;
+    for (size_t i = 0; i < spec.chunks[0]->n_features; i++)
+        arena_append(call->arena, &chunk, features, spec.chunks[0]->features[i]);
+    for (size_t i = 0; i < asked->n_features; i++)
+        arena_append(call->arena, &chunk, features, asked->features[i]);
+    spec.chunks = (Waka__Chunk *[]){&chunk};
 
     scoped_message const Waka__JobSpec *shared = message_copy(&spec);
     struct pass *pass = planner_look(call->planner, call->moment, NULL);
