@@ -52,7 +52,10 @@ static const struct option_spec showq_options[] = {
     {'r', NULL, NULL, "Only the active jobs, in more detail"},
     {'i', NULL, NULL, "Only the eligible jobs, with their priorities; * marks a reservation"},
     {'b', NULL, NULL, "Only the blocked jobs, with the reason"},
+    {'c', NULL, NULL, "Only the jobs that have ended lately"},
     {'u', NULL, "USER", "Only this user's jobs"},
+    {'p', NULL, "PARTITION", "Only the jobs that are in it, or have asked for no other"},
+    {'R', NULL, "RESERVATION", "Only the jobs that are on its nodes, or name it"},
     {'w', NULL, "KEY=NAME", "Only the jobs of this user, group, acct, class or qos"},
     {'v'},
     {0},
@@ -74,6 +77,12 @@ static const struct option_spec showbf_options[] = {
 
 static const struct option_spec verbose_options[] = {{'v'}, {0}};
 
+static const struct option_spec checkjob_options[] = {
+    {'A', NULL, NULL, "One line of KEY=VALUE; pairs, for scripts"},
+    {'v'},
+    {0},
+};
+
 static const struct option_spec runjob_options[] = {
     {'n', NULL, "HOSTS", "Only on these nodes"},
     {'p', NULL, "PARTITION", "Only in this partition"},
@@ -93,7 +102,7 @@ const struct command queue_commands[] = {
      showq_options, COMMAND_JSON, run_showq},
     {"mdiag -b", NULL, BLOCKED_SUMMARY, NULL, "mdiag -b", NULL, COMMAND_JSON, run_blocked},
     {"diagnose -q", NULL, BLOCKED_SUMMARY, NULL, "diagnose -q", NULL, COMMAND_JSON, run_blocked},
-    {"checkjob", "JOB", "Show a job, and why it waits", NULL, "checkjob 12", verbose_options,
+    {"checkjob", "JOB", "Show a job, and why it waits", NULL, "checkjob 12", checkjob_options,
      COMMAND_JSON, run_checkjob},
     {"showstart", "JOB", "Show when a job should start and end", NULL, "showstart 12", NULL,
      COMMAND_JSON, run_showstart},

@@ -3,7 +3,9 @@
 
 #include "cmd/waka/nodes/nodes.h"
 #include "cmd/waka/queue/queue.h"
+#include "cmd/waka/reservations/reservations.h"
 #include "sched/jobs/job.h"
+#include "sched/reservations/acl.h"
 
 #define REASON(name) WAKA__REASON__REASON_##name
 
@@ -11,22 +13,27 @@ enum section {
     ACTIVE,
     ELIGIBLE,
     BLOCKED,
+    COMPLETED,
     SECTIONS
 };
 
-static const char *const section_names[] = {"active", "eligible", "blocked"};
+static const char *const section_names[] = {"active", "eligible", "blocked", "completed"};
 
 struct row {
     const Waka__Job *job;
-    const Waka__Waiting *waiting; /* NULL if it is active. */
-    int64_t order;                /* The time that it has left, or its rank. */
+    const Waka__Waiting *waiting; /* NULL unless it waits. */
+    int64_t order;                /* The time that it has left, its rank, or its end. */
 };
 
 struct listing {
     struct cli *cli;
-    const char *where; /* KEY=NAME, or NULL. */
+    /* Each of these may be NULL. */
+    const char *user, *partition;
+    const char *where;             /* KEY=NAME. */
+    const GPtrArray *reservations; /* Of Waka__ReservationView. */
+
     struct queue_view view;
-    GHashTable *partitions;     /* Their names, by the name of a node. Only for `showq -r`. */
+    GHashTable *partitions;     /* Their names, by the name of a node. Only for -r and -p. */
     GArray *sections[SECTIONS]; /* Of struct row. */
 };
 
@@ -68,10 +75,46 @@ static const char *credential_of(const Waka__JobSpec *spec, const char *where)
     return NULL;
 }
 
-static void file_job(struct listing *listing, const Waka__Job *job)
+static bool share_a_node(const Waka__JobStatus *status, const Waka__Reservation *reservation)
+{
+    for (size_t i = 0; i < status->n_shares; i++)
+        for (size_t j = 0; j < reservation->n_shares; j++)
+            if (g_str_equal(status->shares[i]->node, reservation->shares[j]->node))
+                return true;
+    return false;
+}
+
+static bool concerns_any(const Waka__Job *job, const GPtrArray *views)
+{
+    for (unsigned i = 0; i < views->len; i++) {
+        const Waka__ReservationView *view = views->pdata[i];
+        if (reservation_is_called(view->reservation, job->spec->reservation) ||
+            share_a_node(job->status, view->reservation))
+            return true;
+    }
+    return false;
+}
+
+/* NULL for a job that may yet run in any. */
+static const char *partition_of(const struct listing *listing, const Waka__Job *job)
+{
+    if (job->status->n_shares)
+        return g_hash_table_lookup(listing->partitions, job->status->shares[0]->node);
+    return *job->spec->partition ? job->spec->partition : NULL;
+}
+
+static bool is_wanted(const struct listing *listing, const Waka__Job *job)
 {
     const char *where = listing->where;
-    if (where && !g_str_equal(credential_of(job->spec, where), strchr(where, '=') + 1))
+    const char *partition = listing->partition ? partition_of(listing, job) : NULL;
+    return (!where || g_str_equal(credential_of(job->spec, where), strchr(where, '=') + 1)) &&
+           (!partition || g_str_equal(partition, listing->partition)) &&
+           (!listing->reservations || concerns_any(job, listing->reservations));
+}
+
+static void file_job(struct listing *listing, const Waka__Job *job)
+{
+    if (!is_wanted(listing, job))
         return;
     struct row row = {job};
     enum section section = ACTIVE;
@@ -82,16 +125,20 @@ static void file_job(struct listing *listing, const Waka__Job *job)
         Waka__Reason reason = row.waiting->reason;
         section = reason >= REASON(HOLD) && reason <= REASON(IMPOSSIBLE) ? BLOCKED : ELIGIBLE;
         row.order = row.waiting->rank;
+    } else if (job_has_ended(job->status)) {
+        section = COMPLETED;
+        row.order = job->status->ended_s;
     } else {
         row.order = job->spec->walltime_s - job_elapsed_s(job->status, listing->cli->moment.now_s);
     }
     g_array_append_val(listing->sections[section], row);
 }
 
-static bool fetch_listing(struct listing *listing, const char *user, GError **error)
+static bool fetch_listing(struct listing *listing, bool with_completed, GError **error)
 {
     Waka__ListJobs filter = WAKA__LIST_JOBS__INIT;
-    filter.user = (char *)(user ?: "");
+    filter.user = (char *)(listing->user ?: "");
+    filter.with_completed = with_completed;
     const GPtrArray *jobs = cli_list_jobs(listing->cli, &filter, error);
     if (!jobs || !queue_fetch(listing->cli, &listing->view, error))
         return false;
@@ -131,6 +178,9 @@ static json_t *section_json(struct cli *cli, const GArray *rows)
         if (row->waiting) {
             json_object_set_new(item, "priority", json_integer(row->waiting->priority));
             json_object_set_new(item, "reason", json_text(row->waiting->text));
+        } else if (job_has_ended(job->status)) {
+            json_object_set_new(item, "exit_status", json_integer(job->status->exit_status));
+            json_object_set_new(item, "ended_s", json_integer(row->order));
         } else {
             json_object_set_new(item, "remaining_s", json_integer(row->order));
         }
@@ -152,10 +202,14 @@ static const char *qos_mark(const Waka__JobSpec *spec)
 #define BRIEF_ROW "%-18s %8s %10s %5s %11s %20s%s%s\n"
 #define ACTIVE_ROW "%-18s %1s %3.3s %6s %8s %2.2s %8s %8s %10s %5s %11s %20s\n"
 #define ELIGIBLE_ROW "%-18s %10s %8s %2.2s %8s %8s %5s %11s %10s %20s\n"
+#define COMPLETED_ROW "%-18s %1s %6s %2.2s %8s %8s %10s %5s %11s %20s\n"
 
 static void print_heading(struct cli *cli, enum section section, bool detailed)
 {
-    if (detailed && section == ACTIVE)
+    if (section == COMPLETED)
+        cli_print(cli, COMPLETED_ROW, "JOBID", "S", "CCODE", "Q", "USERNAME", "GROUP", "MHOST",
+                  "PROCS", "WALLTIME", "COMPLETIONTIME");
+    else if (detailed && section == ACTIVE)
         cli_print(cli, ACTIVE_ROW, "JOBID", "S", "PAR", "EFFIC", "XFACTOR", "Q", "USERNAME",
                   "GROUP", "MHOST", "PROCS", "REMAINING", "STARTTIME");
     else if (detailed && section == ELIGIBLE)
@@ -167,6 +221,17 @@ static void print_heading(struct cli *cli, enum section section, bool detailed)
                   section == ACTIVE ? "STARTTIME" : "QUEUETIME", detailed ? "  " : "",
                   detailed ? "REASON" : "");
     cli_print(cli, "\n");
+}
+
+static void print_completed(struct cli *cli, const Waka__Job *job)
+{
+    const Waka__JobStatus *status = job->status;
+    cli_print(cli, COMPLETED_ROW, job_label(job->id).text, "C",
+              arena_printf(cli->arena, "%d", status->exit_status), qos_mark(job->spec),
+              job->spec->user, job->spec->group, status->n_shares ? status->shares[0]->node : "-",
+              arena_printf(cli->arena, "%" PRIu64, job_size(job->spec).procs),
+              queue_duration(cli, job_elapsed_s(status, cli->moment.now_s)),
+              queue_date(cli, status->ended_s));
 }
 
 /* A run's use of its processors is reported only when it ends, so EFFIC is always blank. */
@@ -186,9 +251,10 @@ static void print_row(const struct listing *listing, const struct row *row, enum
     const char *expansion =
         arena_printf(cli->arena, "%.1f",
                      expansion_factor(spec, row->waiting ? cli->moment.now_s : status->started_s));
-    if (detailed && !row->waiting)
-        cli_print(cli, ACTIVE_ROW, id, (char[]){*state, 0},
-                  (char *)g_hash_table_lookup(listing->partitions, status->shares[0]->node) ?: "-",
+    if (section == COMPLETED)
+        print_completed(cli, row->job);
+    else if (detailed && !row->waiting)
+        cli_print(cli, ACTIVE_ROW, id, (char[]){*state, 0}, partition_of(listing, row->job) ?: "-",
                   "------", expansion, qos_mark(spec), spec->user, spec->group,
                   status->shares[0]->node, procs, time, date);
     else if (detailed && section == ELIGIBLE)
@@ -225,21 +291,21 @@ static void print_section(const struct listing *listing, enum section section, b
     cli_print(cli, "\n");
 }
 
-/* `chosen` has a bit for each section; none means all, in brief. */
-static bool show(struct cli *cli, const char *user, const char *where, unsigned chosen,
-                 GError **error)
+/* `chosen` has a bit for each section; none means all but the completed jobs, in brief. */
+static bool show(struct listing listing, unsigned chosen, GError **error)
 {
-    struct listing listing = {cli, where};
+    struct cli *cli = listing.cli;
+    const char *where = listing.where;
     if (where && !credential_of(&(Waka__JobSpec)WAKA__JOB_SPEC__INIT, where))
         return fail_usage(
             error, "-w takes user=, group=, acct=, class= or qos= and a name, not '%s'", where);
-    if (!fetch_listing(&listing, user, error) ||
-        (chosen >> ACTIVE & 1 && !fetch_partitions(&listing, error)))
+    if (((chosen >> ACTIVE & 1 || listing.partition) && !fetch_partitions(&listing, error)) ||
+        !fetch_listing(&listing, chosen >> COMPLETED & 1, error))
         return false;
     json_t *object = cli->json ? json_object() : NULL;
     unsigned total = 0;
     for (enum section section = 0; section < SECTIONS; section++) {
-        if (chosen && !(chosen >> section & 1))
+        if (chosen ? !(chosen >> section & 1) : section == COMPLETED)
             continue;
         total += listing.sections[section]->len;
         if (object)
@@ -257,13 +323,19 @@ static bool show(struct cli *cli, const char *user, const char *where, unsigned 
 
 bool run_showq(struct cli *cli, const struct arguments *arguments, GError **error)
 {
-    return show(cli, option_value(arguments, "u"), option_value(arguments, "w"),
+    struct listing listing = {cli, option_value(arguments, "u"), option_value(arguments, "p"),
+                              option_value(arguments, "w")};
+    const char *reservation = option_value(arguments, "R");
+    if (reservation && !(listing.reservations = list_reservations(cli, reservation, false, error)))
+        return false;
+    return show(listing,
                 option_given(arguments, "r") << ACTIVE | option_given(arguments, "i") << ELIGIBLE |
-                    option_given(arguments, "b") << BLOCKED,
+                    option_given(arguments, "b") << BLOCKED |
+                    option_given(arguments, "c") << COMPLETED,
                 error);
 }
 
 bool run_blocked(struct cli *cli, const struct arguments *arguments, GError **error)
 {
-    return show(cli, NULL, NULL, 1 << BLOCKED, error);
+    return show((struct listing){cli}, 1 << BLOCKED, error);
 }

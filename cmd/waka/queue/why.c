@@ -160,6 +160,18 @@ static void print_request(struct cli *cli, const Waka__Job *job)
     cli_print(cli, "\n");
 }
 
+static bool print_pairs(struct cli *cli, const Waka__Job *job)
+{
+    const Waka__JobSpec *spec = job->spec;
+    cli_print(cli,
+              "NAME=%s;STATE=%s;UNAME=%s;GNAME=%s;ACCOUNT=%s;RCLASS=%s;QOS=%s;TASKS=%" PRIu64
+              ";WCLIMIT=%" PRId64 ";QUEUETIME=%" PRId64 ";STARTTIME=%" PRId64 ";\n",
+              job_label(job->id).text, queue_state(cli, job->status), spec->user, spec->group,
+              spec->account, spec->queue, spec->qos, job_size(spec).procs, spec->walltime_s,
+              spec->submitted_s, job->status->started_s);
+    return true;
+}
+
 bool run_checkjob(struct cli *cli, const struct arguments *arguments, GError **error)
 {
     struct answer answer;
@@ -167,6 +179,8 @@ bool run_checkjob(struct cli *cli, const struct arguments *arguments, GError **e
         return false;
     if (cli->json)
         return print_json(cli, &answer);
+    if (option_given(arguments, "A"))
+        return print_pairs(cli, answer.job);
     const Waka__JobSpec *spec = answer.job->spec;
     const Waka__JobStatus *status = answer.job->status;
     cli_print(cli, "checking job %s\n\nState: %s\n", job_label(answer.job->id).text,
@@ -192,6 +206,10 @@ bool run_checkjob(struct cli *cli, const struct arguments *arguments, GError **e
 
 bool run_showstart(struct cli *cli, const struct arguments *arguments, GError **error)
 {
+    /* It would otherwise be read as JOB@SERVER. */
+    const char *at = strchr(arguments->operands[0], '@');
+    if (at && g_ascii_isdigit(at[1]))
+        return fail_usage(error, "name a job; for PROCS@DURATION, use showbf -r PROCS -d DURATION");
     struct answer answer;
     if (!fetch_answer(cli, arguments->operands[0], &answer, error))
         return false;
