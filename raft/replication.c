@@ -192,9 +192,12 @@ static bool start(struct replication *replication, GError **error)
     if (!options->has_state && options->member_count > 0 && !bootstrap(replication, error))
         return false;
     if (raft_start(raft) != 0)
-        return fail(error, FAILED, "cannot load the Raft log: %s", raft_errmsg(raft));
+        return fail(error, FAILED,
+                    "cannot load the Raft log: %s; if it is damaged, replace this replica",
+                    raft_errmsg(raft));
     if (options->has_state && raft_last_index(raft) == 0)
-        return fail(error, FAILED, "the Raft log is missing, though this replica has run before");
+        return fail(error, FAILED,
+                    "the Raft log is missing, though this replica has run before; replace it");
     election_hasten(raft);
     return true;
 }

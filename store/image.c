@@ -134,7 +134,8 @@ static bool take_header(const char *cluster_id, struct reader *reader, uint64_t 
     return true;
 }
 
-static bool take_rows(MDB_txn *txn, MDB_dbi rows, struct reader *reader, GError **error)
+static bool take_rows(MDB_txn *txn, MDB_dbi rows, struct reader *reader, uint64_t *checksum,
+                      GError **error)
 {
     if (!lmdb_ok(mdb_drop(txn, rows, 0), "empty the tables", error))
         return false;
@@ -144,6 +145,7 @@ static bool take_rows(MDB_txn *txn, MDB_dbi rows, struct reader *reader, GError 
             return fail(error, FAILED, "the snapshot is damaged: a row is cut short");
         if (!lmdb_ok(mdb_put(txn, rows, &key, &value, MDB_APPEND), "restore a row", error))
             return false;
+        *checksum += row_checksum(key, value);
     }
     return true;
 }
@@ -161,12 +163,14 @@ static enum store_outcome take_image(struct store *store, const char *cluster_id
     /* So that giving up half way loses nothing else. */
     if (!store_sync(store, error))
         return STORE_FAILED;
-    if (!take_rows(store->txn, store->rows, &reader, error)) {
+    uint64_t checksum = 0;
+    if (!take_rows(store->txn, store->rows, &reader, &checksum, error)) {
         g_clear_pointer(&store->txn, mdb_txn_abort);
         store_begin(store, NULL);
         return STORE_FAILED;
     }
     store->position = position;
+    store->rows_checksum = checksum;
     store->format = format;
     return store_commit(store, error) ? STORE_APPLIED : STORE_FAILED;
 }

@@ -2,8 +2,8 @@
  *
  * The LMDB environment has three databases. `rows` holds every replicated table, under keys of
  * table (4 bytes), number (8) and name, big-endian so that they sort. `meta` holds the format, the
- * cluster id and the position. Snapshots carry `rows` and the position alone, so whatever a replica
- * keeps for itself is in `shelves`. */
+ * cluster id, the position, and a checksum of that and the rows. Snapshots carry `rows` and the
+ * position alone, so whatever a replica keeps for itself is in `shelves`. */
 #pragma once
 
 #include <lmdb.h>
@@ -19,6 +19,8 @@ struct store {
     /* Always open, unless a commit has failed. */
     MDB_txn *txn;
     struct store_position position;
+    /* The sum of row_checksum() over `rows`, which a change can keep up without reading them. */
+    uint64_t rows_checksum;
     /* The highest of any entry applied: an older program must not open the store. */
     uint32_t format;
     /* The applied index as of the last commit. */
@@ -33,6 +35,7 @@ bool lmdb_ok(int status, const char *action, GError **error);
 bool lmdb_found(int status);
 
 bool store_begin(struct store *store, GError **error);
+bool store_put_meta(struct store *store, const char *name, MDB_val value, GError **error);
 
 /* Fails if `format` is newer than this program reads. `what` has it. */
 bool store_check_format(const char *what, uint64_t format, GError **error);
@@ -42,3 +45,17 @@ bool store_commit(struct store *store, GError **error);
 
 /* Reads the position that store_commit wrote. */
 bool store_load_position(struct store *store, GError **error);
+
+/* damage.c */
+
+const char *lmdb_explain(int status);
+uint64_t row_checksum(MDB_val key, MDB_val value);
+
+/* Has the process end with a message, not a crash, if LMDB trips over its file. */
+void damage_watch(MDB_env *env);
+
+/* Writes the checksum, for a commit. */
+bool damage_seal(struct store *store, GError **error);
+
+/* Reads every row to find `rows_checksum`, and compares. The position must have been loaded. */
+bool damage_check(struct store *store, GError **error);

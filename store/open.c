@@ -30,8 +30,10 @@ static bool open_environment(struct store *store, const char *directory,
 {
     unsigned flags = MDB_NOTLS | (durability == STORE_SCRATCH ? MDB_NOSYNC : 0);
     int fd = -1;
-    if (!lmdb_ok(mdb_env_create(&store->env), "start LMDB", error) ||
-        !lmdb_ok(mdb_env_set_mapsize(store->env, MAP_BYTES), "size the map", error) ||
+    if (!lmdb_ok(mdb_env_create(&store->env), "start LMDB", error))
+        return false;
+    damage_watch(store->env);
+    if (!lmdb_ok(mdb_env_set_mapsize(store->env, MAP_BYTES), "size the map", error) ||
         !lmdb_ok(mdb_env_set_maxdbs(store->env, DATABASES_MAX), "start LMDB", error) ||
         !lmdb_ok(mdb_env_open(store->env, directory, flags, 0600), "open data.mdb", error) ||
         !lmdb_ok(mdb_env_get_fd(store->env, &fd), "open data.mdb", error))
@@ -86,7 +88,7 @@ struct store *store_open(const char *directory, const char *cluster_id,
         !open_database(store, "meta", &store->meta, error) || !check_labels(store, error) ||
         !open_database(store, "shelves", &store->shelves, error) ||
         !open_database(store, "rows", &store->rows, error) || !store_load_position(store, error) ||
-        !store_commit(store, error)) {
+        !damage_check(store, error) || !store_commit(store, error)) {
         g_prefix_error(error, "%s: ", directory);
         return NULL;
     }

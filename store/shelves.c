@@ -12,7 +12,7 @@ struct __attribute__((packed)) shelf_key {
 static void note_change(struct store *store, int status)
 {
     if (status != MDB_SUCCESS) {
-        g_printerr("cannot write the store: %s\n", mdb_strerror(status));
+        g_printerr("cannot write the store: %s\n", lmdb_explain(status));
         _Exit(EXIT_FAILURE);
     }
     store->shelves_changed = true;

@@ -18,13 +18,13 @@ static const char position_key[] = "position";
 bool lmdb_ok(int status, const char *action, GError **error)
 {
     return status == MDB_SUCCESS ||
-           fail(error, FAILED, "cannot %s: %s", action, mdb_strerror(status));
+           fail(error, FAILED, "cannot %s: %s", action, lmdb_explain(status));
 }
 
 bool lmdb_found(int status)
 {
     if (status != MDB_SUCCESS && status != MDB_NOTFOUND) {
-        g_printerr("cannot read the store: %s\n", mdb_strerror(status));
+        g_printerr("cannot read the store: %s\n", lmdb_explain(status));
         _Exit(EXIT_FAILURE);
     }
     return status == MDB_SUCCESS;
@@ -100,15 +100,23 @@ static bool takes_effect(const struct store *store, const Waka__Entry *entry)
     return true;
 }
 
+/* A new row takes one search, as the put that refuses to overwrite also finds the old value. */
 static int write_row(struct store *store, const Waka__Row *row)
 {
     struct key buffer;
     MDB_val key = make_key(&buffer, row->table, row->number, row->name);
+    MDB_val value = {row->value.len, row->value.len ? (void *)row->value.data : ""}, old = value;
     if (row->deleted) {
-        int status = mdb_del(store->txn, store->rows, &key, NULL);
-        return status == MDB_NOTFOUND ? MDB_SUCCESS : status;
+        if (!lmdb_found(mdb_get(store->txn, store->rows, &key, &old)))
+            return MDB_SUCCESS;
+        store->rows_checksum -= row_checksum(key, old);
+        return mdb_del(store->txn, store->rows, &key, NULL);
     }
-    MDB_val value = {row->value.len, row->value.len ? (void *)row->value.data : ""};
+    store->rows_checksum += row_checksum(key, value);
+    int status = mdb_put(store->txn, store->rows, &key, &old, MDB_NOOVERWRITE);
+    if (status != MDB_KEYEXIST)
+        return status;
+    store->rows_checksum -= row_checksum(key, old);
     return mdb_put(store->txn, store->rows, &key, &value, 0);
 }
 
@@ -149,7 +157,7 @@ bool store_begin(struct store *store, GError **error)
     return lmdb_ok(mdb_txn_begin(store->env, NULL, 0, &store->txn), "begin a transaction", error);
 }
 
-static bool put_meta(struct store *store, const char *name, MDB_val value, GError **error)
+bool store_put_meta(struct store *store, const char *name, MDB_val value, GError **error)
 {
     MDB_val key = {strlen(name), (void *)name};
     return lmdb_ok(mdb_put(store->txn, store->meta, &key, &value, 0), "write the store", error);
@@ -160,8 +168,9 @@ bool store_commit(struct store *store, GError **error)
     /* In the machine's byte order, as LMDB's own pages are. */
     MDB_val position = {sizeof store->position, &store->position};
     g_autofree char *format = g_strdup_printf("%u", store->format);
-    if (!put_meta(store, position_key, position, error) ||
-        !put_meta(store, "format", (MDB_val){strlen(format), format}, error) ||
+    if (!store_put_meta(store, position_key, position, error) ||
+        !store_put_meta(store, "format", (MDB_val){strlen(format), format}, error) ||
+        !damage_seal(store, error) ||
         !lmdb_ok(mdb_txn_commit(g_steal_pointer(&store->txn)), "commit the store", error))
         return false;
     store->synced_index = store->position.applied_index;
@@ -175,7 +184,7 @@ bool store_load_position(struct store *store, GError **error)
     if (!lmdb_found(mdb_get(store->txn, store->meta, &key, &value)))
         return true;
     if (value.mv_size != sizeof store->position)
-        return fail(error, FAILED, "data.mdb is damaged: its applied index cannot be read");
+        return lmdb_ok(MDB_CORRUPTED, "read the applied index", error);
     memcpy(&store->position, value.mv_data, value.mv_size);
     return true;
 }

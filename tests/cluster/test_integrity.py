@@ -1,6 +1,9 @@
 """Replicas compare their states, and one that differs stops."""
 
-from signal import SIGTERM
+import os
+import re
+
+import pytest
 
 from harness import is_running, wait_until
 
@@ -10,14 +13,35 @@ def verdicts(cluster, status):
     return {replica["id"]: replica["verdict"] for replica in report["replicas"]}
 
 
-def rot(cluster, replica):
-    """Changes a job's name in the replica's file, as a bad disk might."""
+def stored_job(cluster, replica):
+    """Submits a job named `pristine`, and returns the replica's file once that has it."""
     cluster.qsub("true", "-h", "-N", "pristine")
-    wait_until(lambda: cluster.jobs("--stale", env=cluster.via(replica)), "the job to be applied")
-    cluster.kill_replica(replica, SIGTERM)
     path = cluster.directory / f"replica-{replica}" / "data" / "data.mdb"
-    assert b"pristine" in path.read_bytes()
-    path.write_bytes(path.read_bytes().replace(b"pristine", b"decaying"))
+    wait_until(lambda: b"pristine" in path.read_bytes(), "the job to be stored")
+    return path
+
+
+def decay(path):
+    with open(path, "r+b", buffering=0) as file:
+        for found in re.finditer(b"pristine", path.read_bytes()):
+            file.seek(found.start())
+            file.write(b"decaying")
+
+
+def rot(cluster, replica):
+    """Changes a job's name under a running replica, as bad memory might."""
+    decay(stored_job(cluster, replica))
+
+
+@pytest.mark.parametrize("harm", [decay, lambda path: os.truncate(path, 8192)],
+                         ids=["changed", "truncated"])
+def test_a_replica_with_a_damaged_store_refuses_to_start(start_cluster, harm):
+    cluster = start_cluster(replicas=1, nodes=0)
+    path = stored_job(cluster, 1)
+    cluster.kill_replica(1)
+    harm(path)
+    refusal = cluster.run("wakad", cluster.directory / "replica-1", status=1).stderr
+    assert "data.mdb is damaged or cut short; replace this replica" in refusal
 
 
 def test_sound_replicas_agree_and_a_dead_one_is_named(start_cluster):
@@ -33,9 +57,8 @@ def test_sound_replicas_agree_and_a_dead_one_is_named(start_cluster):
 
 
 def test_a_replica_that_differs_stops_and_stays_stopped(start_cluster):
-    cluster = start_cluster(nodes=1)
+    cluster = start_cluster(nodes=0)
     rot(cluster, 2)
-    cluster.restart()
     assert verdicts(cluster, 1) == {1: "agrees", 2: "differs", 3: "agrees"}
     wait_until(lambda: not is_running(cluster.pid("replica-2")), "replica 2 to stop")
     assert "this replica has diverged" in cluster.logs()["replica-2"]
@@ -45,9 +68,8 @@ def test_a_replica_that_differs_stops_and_stays_stopped(start_cluster):
 
 
 def test_the_check_runs_in_the_background(start_cluster):
-    cluster = start_cluster(nodes=1)
+    cluster = start_cluster(nodes=0)
     rot(cluster, 3)
-    cluster.restart()
     (cluster.cwd / "often.cfg").write_text("STATECHECKINTERVAL 1\n")
     cluster.run("waka config apply often.cfg")
     wait_until(lambda: not is_running(cluster.pid("replica-3")), "replica 3 to stop")
