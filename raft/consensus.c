@@ -8,6 +8,8 @@
 #define INSTALL_TIMEOUT_MS 10000
 /* Every request waits while a learner takes the last entries before its promotion. */
 #define CATCH_UP_MS_MAX 200
+/* Fewer could be old answers that were overtaken. */
+#define DENIALS_MAX 10
 
 enum kind {
     COMMAND,
@@ -56,6 +58,9 @@ struct consensus {
     struct replication_status reported;
     /* Member id to the commit index that it was last told of. */
     GHashTable *told;
+    /* The last follower to deny having entries that it had acknowledged, and how often in a row. */
+    raft_id denier_id;
+    unsigned denials;
 
     /* What the guards stand in front of. */
     int (*start)(struct raft_io *io, unsigned tick_ms, raft_io_tick_cb tick, raft_io_recv_cb recv);
@@ -81,6 +86,36 @@ static void on_tick(struct raft_io *io)
     consensus->tick(io);
 }
 
+static raft_index stored_index(const struct consensus *consensus, raft_id id)
+{
+    raft_index index = 0;
+    if (raft_state(consensus->raft) != RAFT_LEADER)
+        return 0;
+    if (id == consensus->raft->id)
+        return consensus->raft->last_stored;
+    return raft_match_index(consensus->raft, id, &index) == 0 ? index : 0;
+}
+
+/* libraft never sends again what a follower has acknowledged, so one whose disk has dropped its
+ * last entries would stay behind for as long as the term lasts. */
+static void watch_for_amnesia(struct consensus *consensus, raft_id id,
+                              const struct raft_append_entries_result *result)
+{
+    if (result->last_log_index >= stored_index(consensus, id)) {
+        if (id == consensus->denier_id)
+            consensus->denials = 0;
+        return;
+    }
+    consensus->denier_id = id;
+    if (++consensus->denials < DENIALS_MAX)
+        return;
+    consensus->denials = 0;
+    g_message("replica %llu has lost entries that it had acknowledged: check its disk. It will "
+              "get them again in a new term",
+              id);
+    consensus_transfer(consensus, 0, NULL, NULL);
+}
+
 /* libraft 0.22.1 crashes if a snapshot arrives while it writes its own, and leaks one that arrives
  * while it installs another. The leader sends it again. */
 static void on_receive(struct raft_io *io, struct raft_message *message)
@@ -92,6 +127,8 @@ static void on_receive(struct raft_io *io, struct raft_message *message)
         raft_free(message->install_snapshot.data.base);
         return;
     }
+    if (message->type == RAFT_APPEND_ENTRIES_RESULT)
+        watch_for_amnesia(consensus, message->server_id, &message->append_entries_result);
     consensus->receive(io, message);
 }
 
@@ -187,16 +224,6 @@ static int submit_assignment(struct raft *raft, struct request *request)
         return raft_add(raft, change, request->member_id, request->address, on_changed);
     int role = request->role == REPLICATION_VOTER ? RAFT_VOTER : RAFT_STANDBY;
     return raft_assign(raft, change, request->member_id, role, on_changed);
-}
-
-static raft_index stored_index(const struct consensus *consensus, raft_id id)
-{
-    raft_index index = 0;
-    if (raft_state(consensus->raft) != RAFT_LEADER)
-        return 0;
-    if (id == consensus->raft->id)
-        return consensus->raft->last_stored;
-    return raft_match_index(consensus->raft, id, &index) == 0 ? index : 0;
 }
 
 /* False if it was refused, and so has no effect. */

@@ -1,6 +1,7 @@
 /* Puts consensus on a libuv loop, with libraft's files for a log. */
 #include "raft/replication.h"
 
+#include <inttypes.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -198,6 +199,12 @@ static bool start(struct replication *replication, GError **error)
     if (options->has_state && raft_last_index(raft) == 0)
         return fail(error, FAILED,
                     "the Raft log is missing, though this replica has run before; replace it");
+    /* libraft takes any damage in its open segment for a torn last write, and cuts it off. */
+    if (raft_last_index(raft) < options->logged_index)
+        return fail(error, FAILED,
+                    "the Raft log is damaged: it ends at entry %llu, but had reached %" PRIu64
+                    "; replace this replica",
+                    raft_last_index(raft), options->logged_index);
     election_hasten(raft);
     return true;
 }
@@ -264,6 +271,11 @@ void replication_assign(struct replication *replication, const struct replicatio
                         replication_done *done, void *data)
 {
     consensus_assign(replication->consensus, member, done, data);
+}
+
+uint64_t replication_logged_index(const struct replication *replication)
+{
+    return MIN(replication->raft.last_stored, replication->raft.commit_index);
 }
 
 struct replication_status replication_status(const struct replication *replication)

@@ -27,6 +27,8 @@ struct replication_options {
     /* The machine has applied entries before. A new log would reuse their indexes, so is refused.
      */
     bool has_state;
+    /* What replication_logged_index() has reached. A shorter log is refused. */
+    uint64_t logged_index;
     struct replication_machine machine;
     /* Asks for an authenticated connection to a member, and gets `machine.data`. Answer each dial
      * once with replication_connected, at once or later, even after replication_close. */
@@ -68,6 +70,9 @@ void replication_transfer(struct replication *replication, uint64_t id, replicat
  * sure that a majority of the resulting voters is up. `done` gets no index. */
 void replication_assign(struct replication *replication, const struct replication_member *member,
                         replication_done *done, void *data);
+
+/* Entries up to this one are committed and on this replica's disk, so its log must keep them. */
+uint64_t replication_logged_index(const struct replication *replication);
 
 /* What `changed` last reported. */
 struct replication_status replication_status(const struct replication *replication);

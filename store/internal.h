@@ -19,6 +19,7 @@ struct store {
     /* Always open, unless a commit has failed. */
     MDB_txn *txn;
     struct store_position position;
+    uint64_t logged_index;
     /* The sum of row_checksum() over `rows`, which a change can keep up without reading them. */
     uint64_t rows_checksum;
     /* The highest of any entry applied: an older program must not open the store. */

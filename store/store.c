@@ -14,6 +14,7 @@ struct __attribute__((packed)) key {
 #define KEY_PREFIX_SIZE offsetof(struct key, name)
 
 static const char position_key[] = "position";
+static const char logged_key[] = "logged";
 
 bool lmdb_ok(int status, const char *action, GError **error)
 {
@@ -167,10 +168,11 @@ bool store_commit(struct store *store, GError **error)
 {
     /* In the machine's byte order, as LMDB's own pages are. */
     MDB_val position = {sizeof store->position, &store->position};
+    MDB_val logged = {sizeof store->logged_index, &store->logged_index};
     g_autofree char *format = g_strdup_printf("%u", store->format);
     if (!store_put_meta(store, position_key, position, error) ||
         !store_put_meta(store, "format", (MDB_val){strlen(format), format}, error) ||
-        !damage_seal(store, error) ||
+        !store_put_meta(store, logged_key, logged, error) || !damage_seal(store, error) ||
         !lmdb_ok(mdb_txn_commit(g_steal_pointer(&store->txn)), "commit the store", error))
         return false;
     store->synced_index = store->position.applied_index;
@@ -178,15 +180,33 @@ bool store_commit(struct store *store, GError **error)
     return store_begin(store, error);
 }
 
-bool store_load_position(struct store *store, GError **error)
+/* Leaves `field` as it is in a new store. */
+static bool load_meta(struct store *store, const char *name, void *field, size_t size,
+                      GError **error)
 {
-    MDB_val key = {strlen(position_key), (void *)position_key}, value;
+    MDB_val key = {strlen(name), (void *)name}, value;
     if (!lmdb_found(mdb_get(store->txn, store->meta, &key, &value)))
         return true;
-    if (value.mv_size != sizeof store->position)
-        return lmdb_ok(MDB_CORRUPTED, "read the applied index", error);
-    memcpy(&store->position, value.mv_data, value.mv_size);
+    if (value.mv_size != size)
+        return lmdb_ok(MDB_CORRUPTED, "read the store's position", error);
+    memcpy(field, value.mv_data, size);
     return true;
+}
+
+bool store_load_position(struct store *store, GError **error)
+{
+    return load_meta(store, position_key, &store->position, sizeof store->position, error) &&
+           load_meta(store, logged_key, &store->logged_index, sizeof store->logged_index, error);
+}
+
+void store_note_logged(struct store *store, uint64_t index)
+{
+    store->logged_index = MAX(store->logged_index, MIN(index, store->position.applied_index));
+}
+
+uint64_t store_logged_index(const struct store *store)
+{
+    return store->logged_index;
 }
 
 bool store_sync(struct store *store, GError **error)

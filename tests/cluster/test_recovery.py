@@ -4,6 +4,7 @@ import hashlib
 import os
 import shutil
 import subprocess
+import time
 from signal import SIGINT, SIGTERM
 
 import pytest
@@ -176,6 +177,7 @@ def test_one_backup_can_be_restored_twice(start_cluster):
     restore(cluster)
     first = heard_from_all(cluster)["incarnation"]
     wait_until(lambda: (cluster.directory / "agent-n1/spool/incarnation").exists(), "its orders")
+    wait_until(lambda: time.time() >= first + 1, "the clock, which numbers incarnations, to move")
     restore(cluster)
     assert heard_from_all(cluster)["incarnation"] > first
     assert cluster.jobs()[job]["state"] == "running"

@@ -41,6 +41,7 @@ static void on_tick(uv_timer_t *timer)
 {
     struct replica *replica = timer->data;
     g_autoptr(GError) error = NULL;
+    store_note_logged(replica->ledger->store, replication_logged_index(replica->replication));
     if (!store_sync(replica->ledger->store, &error))
         machine_die(error);
     if (replica->leaderless_since_ms &&
@@ -166,6 +167,7 @@ static bool join_members(struct replica *replica, GError **error)
         .members = members,
         .member_count = settings->joins ? 0 : settings->member_count,
         .has_state = store_position(replica->ledger->store).applied_index > 0,
+        .logged_index = store_logged_index(replica->ledger->store),
         .machine = machine_of(replica),
         .connect = connect_to_member,
     };

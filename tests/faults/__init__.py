@@ -1,0 +1,1 @@
+"""Faults done to real processes. tests/faults/rounds is the command."""
