@@ -307,7 +307,7 @@ def damage(round: Round, victim: str, pattern: str) -> None:
         return
     words = site.log(victim).read_bytes()[said:].decode()
     status = site.daemons[victim].returncode
-    assert status == 1 and EXPLANATION.search(words), f"{victim} ended with status {status}: {words}"
+    assert status == 1 and EXPLANATION.search(words), f"{victim} ended with {status}: {words}"
     round.outcome += ", replaced"
     site.replace(victim)
 
