@@ -12,6 +12,7 @@
 #include "cmd/waka-agent/users.h"
 #include "cmd/waka-agent/visitors.h"
 #include "proto/link/renewal.h"
+#include "proto/message.h"
 #include "proto/settings.h"
 
 struct daemon {
@@ -147,8 +148,8 @@ static bool start_run(void *data, const Waka__RunOrder *order, const char *clust
                           .settings = daemon->settings,
                           .vouches = credentials_identity(daemon->credentials)->vouches,
                           .cgroup = daemon->cgroup};
-    if (seats_take(daemon->seats, run, launch_share(order, venue.node_name), &venue.seat, error) &&
-        (launch_is_sister(order, venue.node_name) || inventory_add(daemon->spool, order, error)) &&
+    venue.seat = seats_take(daemon->seats, run, launch_share(order, venue.node_name));
+    if (inventory_add(daemon->spool, order, &venue, error) &&
         supervisors_start(daemon->supervisors, order, &venue, error))
         return true;
     seats_release(daemon->seats, run);
@@ -201,6 +202,13 @@ static void on_health_checked(void *data, const char *fault)
     step_soon(daemon);
 }
 
+static void adopt_seat(const struct daemon *daemon, struct run_id run)
+{
+    scoped_message const Waka__HeldRun *held = inventory_read(daemon->spool, run);
+    if (held)
+        seats_hold(daemon->seats, run, (struct seat){held->processors, held->gpus});
+}
+
 static bool adopt_runs(struct daemon *daemon, GError **error)
 {
     daemon->supervisors = supervisors_new(daemon->loop, daemon->spool, on_run_ended, daemon, error);
@@ -210,7 +218,7 @@ static bool adopt_runs(struct daemon *daemon, GError **error)
     for (unsigned i = 0; i < runs->len; i++) {
         struct run_id run = g_array_index(runs, struct run_id, i);
         agent_adopt(daemon->agent, run);
-        seats_adopt(daemon->seats, run);
+        adopt_seat(daemon, run);
         if (!supervisors_adopt(daemon->supervisors, run, error))
             return false;
     }
@@ -239,7 +247,7 @@ static void on_stop_signal(uv_signal_t *handle, int signal_number)
 
 static bool open_node(struct daemon *daemon, GError **error)
 {
-    daemon->seats = seats_new(daemon->spool, !daemon->settings->unbound);
+    daemon->seats = seats_new(!daemon->settings->unbound);
     daemon->cgroup = cgroup_prepare(daemon->settings->cgroup);
     daemon->health = health_start(daemon->loop, daemon->settings, on_health_checked, daemon);
     if (!daemon->health) /* Removing the check frees a node that it had taken offline. */

@@ -18,7 +18,7 @@ static bool write_description(const struct spool *spool, const Waka__HeldRun *he
                                     (gssize)g_bytes_get_size(packed), flags, 0600, error);
 }
 
-static const Waka__HeldRun *read_description(const struct spool *spool, struct run_id run)
+const Waka__HeldRun *inventory_read(const struct spool *spool, struct run_id run)
 {
     g_autofree char *path = description_path(spool, run);
     g_autofree char *packed = NULL;
@@ -28,21 +28,26 @@ static const Waka__HeldRun *read_description(const struct spool *spool, struct r
                : NULL;
 }
 
-bool inventory_add(const struct spool *spool, const Waka__RunOrder *order, GError **error)
+bool inventory_add(const struct spool *spool, const Waka__RunOrder *order,
+                   const struct venue *venue, GError **error)
 {
     Waka__HeldRun held = WAKA__HELD_RUN__INIT;
     held.job = order->job;
     held.attempt = order->attempt;
-    held.spec = order->spec;
-    held.shares = order->shares;
-    held.n_shares = order->n_shares;
-    held.started_s = g_get_real_time() / G_USEC_PER_SEC;
+    held.processors = (char *)venue->seat.processors;
+    held.gpus = (char *)venue->seat.gpus;
+    if (!launch_is_sister(order, venue->node_name)) {
+        held.spec = order->spec;
+        held.shares = order->shares;
+        held.n_shares = order->n_shares;
+        held.started_s = g_get_real_time() / G_USEC_PER_SEC;
+    }
     return write_description(spool, &held, G_FILE_SET_CONTENTS_NONE, error);
 }
 
 void inventory_set_suspended(const struct spool *spool, struct run_id run, bool suspended)
 {
-    scoped_message const Waka__HeldRun *old = read_description(spool, run);
+    scoped_message const Waka__HeldRun *old = inventory_read(spool, run);
     if (!old || old->suspended == suspended)
         return;
     Waka__HeldRun held = *old;
@@ -61,7 +66,7 @@ Waka__Inventory *inventory_take(const struct spool *spool, struct arena *arena, 
     for (unsigned i = 0; i < runs->len; i++) {
         struct run_id run = g_array_index(runs, struct run_id, i);
         const Waka__HeldRun *described =
-            arena_keep(arena, read_description(spool, run), (GDestroyNotify)message_unref);
+            arena_keep(arena, inventory_read(spool, run), (GDestroyNotify)message_unref);
         Waka__HeldRun *held = arena_message(arena, waka__held_run);
         if (described)
             *held = *described;

@@ -1,12 +1,17 @@
-/* What the spool keeps for the day when the cluster is restored from older records: a description
- * of each run, and the latest incarnation that this node has obeyed. */
+/* What the spool keeps for the next agent, and for the day when the cluster is restored from older
+ * records: a description of each run, and the latest incarnation that this node has obeyed. */
 #pragma once
 
+#include "cmd/waka-agent/launch.h"
 #include "cmd/waka-agent/spool.h"
 #include "proto/arena.h"
 
-/* Without a sync: a machine that loses the file has lost the run too. */
-bool inventory_add(const struct spool *spool, const Waka__RunOrder *order, GError **error);
+/* Without a sync: a machine that loses the file has lost the run too. Of a run that began on
+ * another node only the seat is kept. */
+bool inventory_add(const struct spool *spool, const Waka__RunOrder *order,
+                   const struct venue *venue, GError **error);
+/* A message to unref, or NULL. */
+const Waka__HeldRun *inventory_read(const struct spool *spool, struct run_id run);
 void inventory_set_suspended(const struct spool *spool, struct run_id run, bool suspended);
 
 /* Every recorded run. One whose description is missing has only its id. */

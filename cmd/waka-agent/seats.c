@@ -5,7 +5,6 @@
 enum kind {
     KIND_PROCESSORS,
     KIND_GPUS,
-    KIND_COUNT
 };
 
 enum {
@@ -20,7 +19,6 @@ struct holder {
 };
 
 struct seats {
-    const struct spool *spool;
     GArray *processors;  /* Of unsigned: those that runs may be bound to. */
     GHashTable *holders; /* By run name. */
 };
@@ -31,10 +29,10 @@ static void free_holder(void *holder)
     g_free(holder);
 }
 
-struct seats *seats_new(const struct spool *spool, bool binds)
+struct seats *seats_new(bool binds)
 {
     struct seats *seats = g_new(struct seats, 1);
-    *seats = (struct seats){spool, g_array_new(FALSE, FALSE, sizeof(unsigned)),
+    *seats = (struct seats){g_array_new(FALSE, FALSE, sizeof(unsigned)),
                             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_holder)};
     cpu_set_t sets[PROCESSOR_SETS];
     if (binds && sched_getaffinity(0, sizeof sets, sets) == 0)
@@ -77,6 +75,8 @@ static int compare_loads(const void *left_number, const void *right_number, void
 
 static char *pick_processors(const struct seats *seats, unsigned count)
 {
+    if (!seats->processors->len)
+        return g_strdup("");
     g_autofree unsigned *loads = count_loads(seats, KIND_PROCESSORS);
     g_autoptr(GArray) order = g_array_copy(seats->processors);
     g_array_sort_with_data(order, compare_loads, loads);
@@ -102,42 +102,20 @@ static char *pick_gpus(const struct seats *seats, const Waka__Resources *share)
     return g_string_free(list, FALSE);
 }
 
-static char *path_of(const struct seats *seats, struct run_id run)
-{
-    return g_build_filename(seats->spool->path, run_name(run, SEAT_SUFFIX).text, NULL);
-}
-
-static void hold(struct seats *seats, struct run_id run, GStrv lists)
+struct seat seats_hold(struct seats *seats, struct run_id run, struct seat seat)
 {
     struct holder *holder = g_new(struct holder, 1);
-    *holder = (struct holder){.lists = lists};
+    const char *lists[] = {[KIND_PROCESSORS] = seat.processors, [KIND_GPUS] = seat.gpus, NULL};
+    *holder = (struct holder){.lists = g_strdupv((char **)lists)};
     g_hash_table_insert(seats->holders, g_strdup(run_name(run, "").text), holder);
+    return (struct seat){holder->lists[KIND_PROCESSORS], holder->lists[KIND_GPUS]};
 }
 
-bool seats_take(struct seats *seats, struct run_id run, const Waka__Resources *share,
-                struct seat *seat, GError **error)
+struct seat seats_take(struct seats *seats, struct run_id run, const Waka__Resources *share)
 {
-    GStrv lists = g_new0(char *, KIND_COUNT + 1);
-    seat->processors = lists[KIND_PROCESSORS] = pick_processors(seats, share->procs);
-    seat->gpus = lists[KIND_GPUS] = pick_gpus(seats, share);
-    hold(seats, run, lists);
-    if (!*seat->processors && !*seat->gpus)
-        return true;
-    /* Without a sync: no run outlives the machine. */
-    g_autofree char *path = path_of(seats, run);
-    g_autofree char *text = g_strjoinv("\n", lists);
-    return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, error);
-}
-
-void seats_adopt(struct seats *seats, struct run_id run)
-{
-    g_autofree char *path = path_of(seats, run);
-    g_autofree char *text = NULL;
-    if (!g_file_get_contents(path, &text, NULL, NULL))
-        return;
-    g_auto(GStrv) lists = g_strsplit(text, "\n", KIND_COUNT);
-    if (g_strv_length(lists) == KIND_COUNT)
-        hold(seats, run, g_steal_pointer(&lists));
+    g_autofree char *processors = pick_processors(seats, share->procs);
+    g_autofree char *gpus = pick_gpus(seats, share);
+    return seats_hold(seats, run, (struct seat){processors, gpus});
 }
 
 void seats_set_suspended(struct seats *seats, struct run_id run, bool suspended)

@@ -8,8 +8,6 @@
 
 /* See inventory.h. */
 #define DESCRIPTION_SUFFIX ".held"
-/* See seats.h. */
-#define SEAT_SUFFIX ".seat"
 
 typedef struct spool {
     char *path;

@@ -256,9 +256,13 @@ static bool knock(const struct spool *spool, const Waka__Passage *passage, int s
 bool supervisors_pass_stream(struct supervisors *supervisors, const Waka__Passage *passage,
                              bool is_from_replica, int stream_fd, GError **error)
 {
-    if (passage->purpose < WAKA__REACH__PURPOSE__PURPOSE_OUTPUT)
-        return knock(supervisors->spool, passage, stream_fd) ||
-               fail(error, UNAVAILABLE, "the job takes no tasks here just now");
+    if (passage->purpose < WAKA__REACH__PURPOSE__PURPOSE_OUTPUT) {
+        if (knock(supervisors->spool, passage, stream_fd))
+            return true;
+        supervisors_control(supervisors, (struct run_id){passage->job, passage->attempt},
+                            (struct control){CONTROL_OPEN_DOOR});
+        return fail(error, UNAVAILABLE, "the job takes no tasks here just now");
+    }
     if (!passage->path.len || !*passage->path.data)
         return fail(error, INVALID, "the passage names no file");
     g_autoptr(GByteArray) fields =

@@ -3,8 +3,8 @@ cli_sources = []
 cli_dependencies = [jansson, sched, smartcols]
 classic_names = []
 
-foreach folder : ['core', 'cluster', 'config', 'import', 'history', 'jobs', 'nodes', 'policy', 'queue', 'replay',
-                  'recovery', 'reservations', 'sim', 'tasks', 'trust']
+foreach folder : ['core', 'cluster', 'config', 'diagnose', 'import', 'history', 'jobs', 'nodes',
+                  'policy', 'queue', 'replay', 'recovery', 'reservations', 'sim', 'tasks', 'trust']
   subdir(folder)
 endforeach
 

@@ -41,6 +41,24 @@ char *config_describe(const struct config *config, bool with_defaults)
     return g_string_free(text, false);
 }
 
+GPtrArray *config_settings_of(const struct config *config, enum credential_kind kind,
+                              const char *name)
+{
+    GPtrArray *own = g_ptr_array_new(), *inherited = g_ptr_array_new();
+    for (size_t i = 0; i < config->record->n_settings; i++) {
+        struct setting *setting = config->record->settings[i];
+        if (!g_str_equal(setting->key, blocks[kind].key))
+            continue;
+        if (g_str_equal(setting->index, name))
+            g_ptr_array_add(own, setting);
+        else if (g_str_equal(setting->index, DEFAULT_NAME) &&
+                 !record_find(config, setting->key, name, setting->attribute))
+            g_ptr_array_add(inherited, setting);
+    }
+    g_ptr_array_extend_and_steal(own, inherited);
+    return own;
+}
+
 /* The reference */
 
 static void append_names(GString *text, const char *names)

@@ -7,5 +7,10 @@
  * `with_defaults` adds the flat keys that the site left alone. */
 char *config_describe(const struct config *config, bool with_defaults);
 
+/* Of struct setting (sched/config/record.h): the attributes that the site gave a credential, and
+ * then those that it has from [DEFAULT]. Unref it. */
+GPtrArray *config_settings_of(const struct config *config, enum credential_kind kind,
+                              const char *name);
+
 /* The reference of every key and attribute, in Markdown. */
 char *config_reference(void);

@@ -1,7 +1,11 @@
 /* Changing what a job asks for. */
+#include "proto/message.h"
 #include "sched/jobs/changes.h"
 #include "sched/jobs/requests.h"
 #include "sched/policy/admit.h"
+#include "sched/reservations/acl.h"
+#include "sched/reservations/holdings.h"
+#include "sched/reservations/window.h"
 
 static bool check_asked(const Waka__Alter *alter, const struct job *job, GError **error)
 {
@@ -41,8 +45,11 @@ static bool check_started(const struct job *job, const Waka__Alter *alter,
     rest.name = job->spec->name;
     rest.mail = job->spec->mail;
     rest.not_rerunnable = job->spec->not_rerunnable;
+    rest.walltime_s = job->spec->walltime_s;
+    rest.resource_list = job->spec->resource_list;
     return (!alter->dependencies && message_equal(&rest, job->spec)) ||
-           fail(error, WRONG_STATE, "job %s has started, so only -N, -m, -M and -r can change",
+           fail(error, WRONG_STATE,
+                "job %s has started, so only its walltime, -N, -m, -M and -r can change",
                 job_label(job->id).text);
 }
 
@@ -63,14 +70,25 @@ static bool admit_again(struct call *call, Waka__JobSpec *spec, const Waka__JobS
     return true;
 }
 
-static void put_spec(struct call *call, const struct job *job, Waka__JobSpec *spec)
+static void revise_spec(struct call *call, uint64_t id, Waka__JobSpec *spec)
 {
     spec->revision++;
     if (!spec->array)
-        spec_expand_paths(call->arena, spec, job->id, call->model->cluster->name);
-    draft_job_event(call->draft, "job.altered", job->id, "%s, in class %s", spec->name,
-                    spec->queue);
+        spec_expand_paths(call->arena, spec, id, call->model->cluster->name);
+    draft_job_event(call->draft, "job.altered", id, "%s, in class %s", spec->name, spec->queue);
+}
+
+static void put_spec(struct call *call, const struct job *job, Waka__JobSpec *spec)
+{
+    revise_spec(call, job->id, spec);
     draft_put(call->draft, KEY(JOB_SPEC, job->id, ""), spec);
+}
+
+static void drop_booking(struct draft *draft, const struct job *job)
+{
+    Waka__JobStatus status = *job->status;
+    status.booking = NULL;
+    draft_put(draft, KEY(JOB_STATUS, job->id, ""), &status);
 }
 
 static bool alter_waiting(struct call *call, const struct job *job, Waka__JobSpec *spec,
@@ -86,31 +104,149 @@ static bool alter_waiting(struct call *call, const struct job *job, Waka__JobSpe
     if (job->spec->not_before_s)
         alarm_clear(call->draft, job->id, job->spec->not_before_s);
     put_spec(call, job, spec);
-
-    Waka__JobStatus status = *job->status;
-    status.booking = NULL;
-    draft_put(call->draft, KEY(JOB_STATUS, job->id, ""), &status);
+    if (spec->array && spec->array->n_exceptions)
+        call_warn(call, "members that were altered by themselves stay as they are");
+    drop_booking(call->draft, job);
     if (dependencies)
         return dependencies_begin(call, job, dependencies, error);
     waits_begin(call->draft, job, spec->n_conditions);
     return true;
 }
 
+static bool holds_any_of(struct shares held, const Waka__JobStatus *status)
+{
+    for (size_t i = 0; i < held.count; i++)
+        for (size_t j = 0; j < status->n_shares; j++)
+            if (g_str_equal(held.items[i]->node, status->shares[j]->node))
+                return true;
+    return false;
+}
+
+/* An administrator's word stands over reservations, but not without their knowing. */
+static void warn_of_reservations(struct call *call, const struct job *job, int64_t walltime_s)
+{
+    struct moment moment = call->draft->moment;
+    int64_t start_s = moment.now_s - job_elapsed_s(job->status, moment.now_s);
+    struct applicant applicant = applicant_of(job->spec);
+    for_each_reservation (reservation, call->model) {
+        struct span next;
+        if (window_occurrence(reservation->window, start_s + job->spec->walltime_s, moment.zone,
+                              &next) &&
+            span_overlap_s(next, (struct span){start_s, start_s + walltime_s}) >
+                reservation_admits(reservation, &applicant).overlap_max_s &&
+            holds_any_of(reservation_shares(call->model, reservation, call->arena), job->status))
+            call_warn(call, "job %s may now run into reservation %s", job_label(job->id).text,
+                      reservation->id);
+    }
+}
+
+static bool check_walltime(struct call *call, const struct job *job, int64_t walltime_s,
+                           GError **error)
+{
+    if (walltime_s <= job_elapsed_s(job->status, call->draft->moment.now_s))
+        return fail(error, INVALID, "job %s has already run for that long; cancel it to end it now",
+                    job_label(job->id).text);
+    if (walltime_s < job->spec->walltime_s)
+        return true;
+    if (!call_require(call, LEVEL_ADMIN2, "giving a running job more walltime", error))
+        return false;
+    warn_of_reservations(call, job, walltime_s);
+    return true;
+}
+
+static bool alter_started(struct call *call, const struct job *job, Waka__JobSpec *spec,
+                          GError **error)
+{
+    bool retimes = spec->walltime_s != job->spec->walltime_s;
+    if (!check_started(job, call->request->job->alter, spec, error) ||
+        (retimes && !check_walltime(call, job, spec->walltime_s, error)))
+        return false;
+    put_spec(call, job, spec);
+    return true;
+}
+
+/* Members that have started or ended need their exceptions no longer. */
+static bool put_exception(struct call *call, const struct job *array, uint32_t place,
+                          Waka__JobSpec *member, GError **error)
+{
+    Waka__ArraySpec__Exception added = WAKA__ARRAY_SPEC__EXCEPTION__INIT;
+    added.place = place;
+    added.spec = member;
+    const Waka__ArraySpec *old = array->spec->array;
+    Waka__ArraySpec members = *old;
+    members.exceptions =
+        arena_array(call->arena, Waka__ArraySpec__Exception *, old->n_exceptions + 1);
+    members.n_exceptions = 0;
+    size_t before = 0;
+    for (size_t i = 0; i < old->n_exceptions; i++) {
+        Waka__JobStatus scratch;
+        uint32_t other = old->exceptions[i]->place;
+        const Waka__JobStatus *status = jobs_status_of(
+            call->model, job_member_id(array->id, array_index_at(old, other)), &scratch);
+        if (other != place && status && !status->attempt && !job_has_ended(status)) {
+            members.exceptions[members.n_exceptions++] = old->exceptions[i];
+            before += other < place;
+        }
+    }
+    for (size_t i = members.n_exceptions++; i > before; i--)
+        members.exceptions[i] = members.exceptions[i - 1];
+    members.exceptions[before] = &added;
+    if (waka__array_spec__get_packed_size(&members) > ARRAY_EXCEPTIONS_BYTES_MAX)
+        return fail(
+            error, REFUSED,
+            "too many waiting members of %s[] have been altered by themselves; alter the array",
+            job_label(array->id).text);
+    Waka__JobSpec spec = *array->spec;
+    spec.array = &members;
+    draft_put(call->draft, KEY(JOB_SPEC, array->id, ""), &spec);
+    return true;
+}
+
+/* A member that has never run may be unmade and made again, so its array keeps the change. */
+static bool alter_member(struct call *call, const struct job *array, GError **error)
+{
+    const Waka__Alter *alter = call->request->job->alter;
+    Waka__JobStatus scratch;
+    const Waka__JobStatus *status = jobs_status_of(call->model, alter->id, &scratch);
+    if (!status)
+        return fail(error, NOT_FOUND, "there is no job %s", job_label(alter->id).text);
+    if (job_has_ended(status))
+        return fail(error, WRONG_STATE, "job %s has already completed", job_label(alter->id).text);
+    uint32_t place = job_index(alter->id) / array->spec->array->step;
+    Waka__JobSpec unmade = array_member_spec(array->spec, place);
+    const struct job *made = model_job(call->model, alter->id);
+    const struct job *job = made ?: &(struct job){alter->id, &unmade, status};
+    if (!check_asked(alter, job, error))
+        return false;
+    Waka__JobSpec *spec = altered_spec(call, alter->spec, job->spec);
+    if (alter->dependencies || spec->not_before_s != job->spec->not_before_s)
+        return fail(error, INVALID,
+                    "dependencies and the start time are the whole array's; alter %s[]",
+                    job_label(array->id).text);
+    warn_if_no_mail(call, spec);
+    if (!job_is_waiting(status))
+        return alter_started(call, job, spec, error);
+    if (!admit_again(call, spec, job->spec, error))
+        return false;
+    revise_spec(call, job->id, spec);
+    if (made) {
+        draft_put(call->draft, KEY(JOB_SPEC, job->id, ""), spec);
+        drop_booking(call->draft, job);
+    }
+    return job->status->attempt || put_exception(call, array, place, spec, error);
+}
+
 bool jobs_alter(struct call *call, GError **error)
 {
     const Waka__Alter *alter = call->request->job->alter;
-    if (job_is_member(alter->id))
-        return fail(error, INVALID, "a member cannot be altered by itself; alter its array, %s[]",
-                    job_label(job_number(alter->id)).text);
-    const struct job *job = unfinished_job(call, alter->id, "altering another user's job", error);
+    const struct job *job =
+        unfinished_job(call, job_number(alter->id), "altering another user's job", error);
+    if (job && job_is_member(alter->id))
+        return alter_member(call, job, error);
     if (!job || !check_asked(alter, job, error))
         return false;
     Waka__JobSpec *spec = altered_spec(call, alter->spec, job->spec);
     warn_if_no_mail(call, spec);
-    if (job_is_waiting(job->status))
-        return alter_waiting(call, job, spec, alter->dependencies, error);
-    if (!check_started(job, alter, spec, error))
-        return false;
-    put_spec(call, job, spec);
-    return true;
+    return job_is_waiting(job->status) ? alter_waiting(call, job, spec, alter->dependencies, error)
+                                       : alter_started(call, job, spec, error);
 }

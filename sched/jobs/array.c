@@ -41,6 +41,29 @@ const char *array_text(struct arena *arena, const Waka__ArraySpec *array)
     return arena_keep(arena, g_string_free(text, false), g_free);
 }
 
+static int compare_place_to_exception(const void *place, const void *slot)
+{
+    return (int)*(const uint32_t *)place - (int)(*(Waka__ArraySpec__Exception *const *)slot)->place;
+}
+
+Waka__JobSpec *array_exception_at(const Waka__ArraySpec *array, uint32_t place)
+{
+    if (!array->n_exceptions)
+        return NULL;
+    Waka__ArraySpec__Exception **found =
+        bsearch(&place, array->exceptions, array->n_exceptions,
+                sizeof(Waka__ArraySpec__Exception *), compare_place_to_exception);
+    return found ? (*found)->spec : NULL;
+}
+
+Waka__JobSpec array_member_spec(const Waka__JobSpec *spec, uint32_t place)
+{
+    Waka__JobSpec member = *(array_exception_at(spec->array, place) ?: spec);
+    member.array = NULL;
+    member.n_conditions = 0;
+    return member;
+}
+
 bool array_unmade_status(const Waka__JobSpec *spec, const Waka__JobStatus *array, uint32_t index,
                          Waka__JobStatus *member)
 {

@@ -8,7 +8,8 @@
 enum {
     ARRAY_RANGES_MAX = 10000, /* In any one of its sets. */
     ARRAY_QUEUED_MAX = 500,   /* Members that wait as jobs. */
-    ARRAY_LIVE_MAX = 20000,   /* All that are unfinished jobs: one entry can cancel them. */
+    ARRAY_EXCEPTIONS_BYTES_MAX = 256 << 10,
+    ARRAY_LIVE_MAX = 20000, /* All that are unfinished jobs: one entry can cancel them. */
 };
 
 static inline uint32_t array_index_at(const Waka__ArraySpec *array, uint32_t place)
@@ -22,6 +23,12 @@ const Waka__Ranges *array_places_of(struct arena *arena, const Waka__ArraySpec *
 
 /* As qsub's -t takes it: `1-9,12%4` or `1-99:2`. */
 const char *array_text(struct arena *arena, const Waka__ArraySpec *array);
+
+/* The description that the member at this place has been given by itself, or NULL. */
+Waka__JobSpec *array_exception_at(const Waka__ArraySpec *array, uint32_t place);
+
+/* A shallow copy of what the member at this place is made from. */
+Waka__JobSpec array_member_spec(const Waka__JobSpec *spec, uint32_t place);
 
 /* Fills in the status of a member that is pending, or was cancelled while it was. False for any
  * other index. */

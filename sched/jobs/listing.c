@@ -43,6 +43,10 @@ static Waka__JobSpec *visible_spec(struct call *call, const Waka__JobSpec *spec)
     public->launch = NULL;
     public->mail = NULL;
     public->script_digest = public->environment_digest = "";
+    if (spec->array && spec->array->n_exceptions) {
+        public->array = copy_known(call->arena, &waka__array_spec__descriptor, spec->array);
+        public->array->n_exceptions = 0;
+    }
     return public;
 }
 
@@ -79,9 +83,11 @@ static const struct job *job_or_member(struct call *call, uint64_t id)
     Waka__JobStatus *scratch = arena_array(call->arena, Waka__JobStatus, 1);
     if (jobs_status_of(call->model, id, scratch) != scratch)
         return model_job(call->model, id);
-    Waka__JobSpec *spec = copy_known(call->arena, &waka__job_spec__descriptor,
-                                     model_job(call->model, job_number(id))->spec);
-    spec->array = NULL;
+    const Waka__JobSpec *array = model_job(call->model, job_number(id))->spec;
+    Waka__JobSpec *spec = arena_message(call->arena, waka__job_spec);
+    *spec = array_member_spec(array, job_index(id) / array->array->step);
+    spec->n_conditions = array->n_conditions;
+    spec->conditions = array->conditions;
     struct job *member = arena_array(call->arena, struct job, 1);
     *member = (struct job){id, spec, scratch};
     return member;

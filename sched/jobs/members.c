@@ -98,7 +98,9 @@ void members_count(struct draft *draft, struct transition transition)
 static uint32_t room_for_members(const struct job *array)
 {
     const Waka__ArrayStatus *members = array->status->array;
-    int64_t affordable = QUEUED_BYTES_MAX / waka__job_spec__get_packed_size(array->spec);
+    Waka__JobSpec usual = *array->spec;
+    usual.array = NULL;
+    int64_t affordable = QUEUED_BYTES_MAX / waka__job_spec__get_packed_size(&usual);
     int64_t live_max = MIN(array->spec->array->throttle ?: UINT32_MAX, ARRAY_LIVE_MAX);
     int64_t room = MIN(CLAMP(affordable, 1, ARRAY_QUEUED_MAX) - members->queued,
                        live_max - live_count(members));
@@ -109,9 +111,7 @@ static void make_member(struct draft *draft, struct arena *arena, const struct j
                         uint32_t place, int64_t held_s)
 {
     uint64_t id = job_member_id(array->id, array_index_at(array->spec->array, place));
-    Waka__JobSpec spec = *array->spec;
-    spec.array = NULL;
-    spec.n_conditions = 0;
+    Waka__JobSpec spec = array_member_spec(array->spec, place);
     spec_expand_paths(arena, &spec, id, draft->model->cluster->name);
     Waka__JobStatus status = WAKA__JOB_STATUS__INIT;
     status.held_s = held_s;

@@ -175,6 +175,8 @@ static bool check_array(const Waka__ArraySpec *array, GError **error)
         !ranges_are_valid(array->places, (JOB_INDEX_MAX - array->offset) / array->step))
         return fail(error, INVALID, "an array needs rising ranges of indices from 0 to %u",
                     JOB_INDEX_MAX);
+    if (array->n_exceptions)
+        return fail(error, INVALID, "only the leader sets an array's exceptions");
     return check_at_most("ranges in an array", ranges_pieces(array->places), ARRAY_RANGES_MAX,
                          error);
 }

@@ -42,6 +42,8 @@ static Waka__RunOrder *order_of(struct arena *arena, const struct config *config
         order->stop = arena_message(arena, waka__stop);
         order->stop->grace_s = config->kill_delay_s;
     }
+    if (job->spec->revision)
+        order->limit_s = job->spec->walltime_s + config_overrun_s(config, job->spec->queue);
     order->n_signals = job->status->n_signals;
     order->signals = job->status->signals;
     order->suspended = job->status->state == WAKA__JOB_STATE__JOB_STATE_SUSPENDED;

@@ -63,6 +63,19 @@ def test_memory_is_limited_over_all_of_a_jobs_processes(site):
     assert [site.wait_for_state(job)["exit_status"] for job in (over, within)] == [-10, 0]
 
 
+@pytest.mark.long
+def test_a_running_jobs_walltime_is_changed_on_its_node(site):
+    longer = submit(site, HOLD, "-l", "walltime=8")
+    site.wait_for_state(longer, "running")
+    site.run(f"qalter -l walltime=1:00:00 {longer}")
+    shorter = submit(site, HOLD, "-l", "walltime=1:00:00")
+    site.wait_for_state(shorter, "running")
+    site.run(f"qalter -l walltime=9 {shorter}")
+    assert site.wait_for_state(shorter)["exit_status"] == -11
+    (site.cwd / "go").touch()
+    assert site.wait_for_state(longer)["exit_status"] == 0
+
+
 @pytest.mark.parametrize("victim", ["$PPID", "$(cut -d' ' -f4 /proc/$PPID/stat)"])
 def test_nothing_survives_a_killed_supervisor(site, victim):
     job = submit(site, f"setsid sleep 60 & echo $! {victim} > pids; wait", "-r", "n")

@@ -22,6 +22,7 @@ struct run {
     bool superseded;
     enum pace pace;
     uint32_t last_signal; /* Its sequence. */
+    int64_t limit_s;      /* The last that its supervisor was told, or 0. */
     int64_t stop_grace_s; /* The shortest that was ordered; -1 before any. */
 };
 
@@ -131,16 +132,25 @@ static void stop(const struct roster *roster, struct run *run, int64_t grace_s)
 }
 
 /* Those for a run that has not begun are kept in its order until it has. */
-static void pass_signals(const struct roster *roster, struct run *run, const Waka__RunOrder *order)
+static void pass_changes(const struct roster *roster, struct run *run, const Waka__RunOrder *order)
 {
-    if (run->order && order->n_signals) {
+    if (run->order && (order->n_signals || order->limit_s != run->order->limit_s)) {
         scoped_message const Waka__RunOrder *old = run->order;
         Waka__RunOrder kept = *old;
         kept.n_signals = order->n_signals;
         kept.signals = order->signals;
+        kept.limit_s = order->limit_s;
         run->order = message_copy(&kept);
     }
-    for (size_t i = 0; i < order->n_signals && !run->order; i++) {
+    if (run->order)
+        return;
+    if (order->limit_s > 0 && order->limit_s != run->limit_s) {
+        run->limit_s = order->limit_s;
+        roster->io->control(
+            roster->io->data, run->id,
+            (struct control){CONTROL_LIMIT, .limit_s = MIN(run->limit_s, UINT32_MAX)});
+    }
+    for (size_t i = 0; i < order->n_signals; i++) {
         const Waka__Signal *signal = order->signals[i];
         struct control control = {
             CONTROL_SIGNAL, .signal = signal->sequence << CONTROL_SIGNAL_BITS | signal->number};
@@ -164,7 +174,7 @@ static void obey_order(struct roster *roster, const Waka__RunOrder *order)
     if (run->report)
         return;
 
-    pass_signals(roster, run, order);
+    pass_changes(roster, run, order);
     enum pace pace = order->suspended ? PACE_SUSPENDED : PACE_RUNNING;
     if (order->stop && run->order)
         end_unstarted(run, RUN_NOT_STARTED, "it was stopped before it began");
@@ -212,7 +222,7 @@ static void start_recorded(struct roster *roster, struct run *run, int64_t lease
         io->forget(io->data, run->id);
     } else if (io->start(io->data, run->order, roster->cluster_name, &error)) {
         scoped_message const Waka__RunOrder *order = g_steal_pointer(&run->order);
-        pass_signals(roster, run, order);
+        pass_changes(roster, run, order);
     } else {
         end_unstarted(run, RUN_RETRY_START, error->message);
     }

@@ -108,6 +108,8 @@ enum control_verb {
     CONTROL_RESUME,
     CONTROL_ABANDON, /* As a stop, but the run counts as lost with its node. */
     CONTROL_SIGNAL,
+    CONTROL_OPEN_DOOR, /* Most runs have no task, and are spared the socket. */
+    CONTROL_LIMIT,
 };
 
 #define CONTROL_SIGNAL_BITS 8
@@ -118,6 +120,7 @@ struct control {
     union {
         uint32_t grace_s; /* From SIGTERM to SIGKILL. With 0 there is no SIGTERM. */
         uint32_t signal;  /* Its sequence, and in the low CONTROL_SIGNAL_BITS its number. */
+        uint32_t limit_s; /* In place of FIELD_LIMIT_S. */
     };
 };
 

@@ -41,11 +41,12 @@ enum ending {
 struct run {
     const struct description *description;
     const struct confinement *confinement;
+    const char *name;
     int64_t limit_ms;
     int64_t kill_delay_ms;
     pid_t script_pid;  /* Or that of the session, or of the child that prepares for either. */
     bool awaits_tasks; /* Having no script is no reason to end. */
-    int door_fd;
+    int door_fd;       /* -1 until somebody has knocked. */
     bool prepared;
     int64_t unattended_at_ms;
     int wait_status;
@@ -154,6 +155,10 @@ static void obey_controls(struct run *run)
             resume(run);
         else if (control.verb == CONTROL_SIGNAL)
             pass_signal(run, control.signal);
+        else if (control.verb == CONTROL_OPEN_DOOR && run->door_fd < 0)
+            run->door_fd = door_open(run->name);
+        else if (control.verb == CONTROL_LIMIT)
+            run->limit_ms = control.limit_s * INT64_C(1000);
     }
 }
 
@@ -171,7 +176,7 @@ static void obey_signals(struct run *run, int signal_fd)
 /* Until then, streams wait at the door. */
 static bool takes_tasks(const struct run *run)
 {
-    return run->prepared && !run->suspended && !run->ending &&
+    return run->door_fd >= 0 && run->prepared && !run->suspended && !run->ending &&
            !(run->awaits_tasks && run->script_pid);
 }
 
@@ -297,12 +302,13 @@ void run_supervise(const struct description *description, const struct confineme
     struct run run = {
         .description = description,
         .confinement = confinement,
+        .name = run_name,
         .limit_ms = field_ms(description, FIELD_LIMIT_S),
         .kill_delay_ms = field_ms(description, FIELD_KILL_DELAY_S),
         .memory_limit_kb = strtoull(field_text(description, FIELD_MEMORY_MB), NULL, 10) << 10,
         .resumed_ms = now_ms(),
         .awaits_tasks = role_of(description) != RUNS_SCRIPT,
-        .door_fd = door_open(run_name),
+        .door_fd = role_of(description) == RUNS_SCRIPT ? -1 : door_open(run_name),
         .unattended_at_ms =
             role_of(description) == RUNS_SESSION ? now_ms() + SESSION_WAIT_MS : NEVER_MS,
         .kill_at_ms = NEVER_MS,
@@ -310,8 +316,7 @@ void run_supervise(const struct description *description, const struct confineme
     bool measures = run.memory_limit_kb && !*confinement->cgroup;
     run.measure_at_ms = measures ? now_ms() + MEASURE_MS_MIN : NEVER_MS;
     int signal_fd = signalfd(-1, run_signals(), SFD_NONBLOCK | SFD_CLOEXEC);
-    if (signal_fd < 0 || run.door_fd < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) != 0 ||
-        (run.script_pid = fork()) < 0) {
+    if (signal_fd < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) != 0 || (run.script_pid = fork()) < 0) {
         result_set(result, RUN_RETRY_START, "cannot start a process: %m");
         return;
     }

@@ -23,30 +23,70 @@ static bool alter_job(struct cli *cli, uint64_t id, const struct arguments *argu
 }
 
 /* Torque's -h sets the holds that it names, or with n lifts the user's. */
-static bool change_holds(struct cli *cli, const struct arguments *arguments, GError **error)
+static bool change_holds(struct cli *cli, const char *letters, const struct arguments *choosing,
+                         GError **error)
 {
-    struct given_option given = {&(struct option_spec){'h'}, option_value(arguments, "h")};
-    struct arguments holds = {&given, 1, arguments->operands, arguments->n_operands};
-    if (!g_str_equal(given.value, "n"))
-        return run_qhold(cli, &holds, error);
-    given.value = "u";
-    return run_qrls(cli, &holds, error);
+    bool lifts = g_str_equal(letters, "n");
+    struct given_option given[] = {{&(struct option_spec){'h'}, lifts ? "u" : letters},
+                                   {&(struct option_spec){'t'}, option_value(choosing, "t")}};
+    struct arguments holds = {given, given[1].value ? 2 : 1, choosing->operands,
+                              choosing->n_operands};
+    return (lifts ? run_qrls : run_qhold)(cli, &holds, error);
+}
+
+static bool alter_one(struct cli *cli, struct choice choice, const struct arguments *arguments,
+                      GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    return alter_job(cli, choice.id, arguments, &cause) ||
+           carry_on_after(cli, choice, cause, error);
+}
+
+static bool alter_chosen(struct cli *cli, struct choice choice, const struct arguments *arguments,
+                         GError **error)
+{
+    if (!choice.indices)
+        return alter_one(cli, choice, arguments, error);
+    const Waka__Job *job = fetch_job(cli, choice.id, error);
+    if (!job)
+        return false;
+    const Waka__ArraySpec *array = job->spec->array;
+    const Waka__Ranges *places = array ? array_places_of(cli->arena, array, choice.indices) : NULL;
+    if (!ranges_pieces(places))
+        return fail(error, NOT_FOUND, "job %s has no such member", job_label(choice.id).text);
+    for_each_in_ranges (place, places) {
+        struct choice member = {job_member_id(choice.id, array_index_at(array, place))};
+        if (!alter_one(cli, member, arguments, error))
+            return false;
+    }
+    return true;
+}
+
+/* Torque's -t chooses members, unless it is a limit. */
+static struct arguments without_range(struct cli *cli, const struct arguments *arguments)
+{
+    struct arguments rest = *arguments;
+    rest.options = arena_array(cli->arena, struct given_option, arguments->n_options + 1);
+    rest.n_options = 0;
+    for (size_t i = 0; i < arguments->n_options; i++)
+        if (arguments->options[i].spec->letter != 't' || strchr(arguments->options[i].value, '%'))
+            rest.options[rest.n_options++] = arguments->options[i];
+    return rest;
 }
 
 bool run_alter(struct cli *cli, const struct arguments *arguments, GError **error)
 {
-    size_t count;
-    const uint64_t *ids = parse_job_ids(cli, arguments->operands, &count, error);
-    if (!ids)
-        return false;
-    if (!arguments->n_options)
+    struct arguments changes = without_range(cli, arguments), choosing = *arguments;
+    if (!changes.n_options)
         return fail_usage(error, "say what to change, as with -l walltime=2:00:00");
+    if (option_given(&changes, "t"))
+        choosing.n_options = 0;
+    const GArray *chosen = choose_jobs(cli, &choosing, false, error);
+    if (!chosen)
+        return false;
     bool holds = option_given(arguments, "h");
-    for (size_t i = 0; i < count && arguments->n_options > holds; i++) {
-        g_autoptr(GError) cause = NULL;
-        if (!alter_job(cli, ids[i], arguments, &cause) &&
-            !carry_on_after(cli, (struct choice){ids[i]}, cause, error))
+    for (unsigned i = 0; i < chosen->len && changes.n_options > holds; i++)
+        if (!alter_chosen(cli, g_array_index(chosen, struct choice, i), &changes, error))
             return false;
-    }
-    return !holds || change_holds(cli, arguments, error);
+    return !holds || change_holds(cli, option_value(arguments, "h"), &choosing, error);
 }

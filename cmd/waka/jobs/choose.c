@@ -108,7 +108,7 @@ static void add_members(struct cli *cli, GPtrArray *list, const Waka__Job *array
             member = unmade++;
             waka__job__init(member);
             member->id = job_member_id(array->id, index);
-            member->spec = spec;
+            member->spec = array_exception_at(array->spec->array, place) ?: spec;
             member->status = last;
         }
         if (member)

@@ -89,8 +89,9 @@ static const struct option_spec mjobctl_options[] = {
 #define ALL_DETAILS "`all` stands for all your own jobs, and `7[1-9,12]` for members of an array."
 #define EXPRESSION_DETAILS "A JOB may also be a regular expression for whole ids."
 #define ALTER_DETAILS                                                                              \
-    "Once a job has started, only its name, mail and -r can change. -W depend replaces all its\n"  \
-    "dependencies. A change to an array applies to the members that have not started."
+    "Once a job has started, only its name, mail, -r and walltime can change, and more walltime\n" \
+    "needs ADMIN2. -W depend replaces all its dependencies. A change to an array applies to the\n" \
+    "members that have not started; 7[4], 7[1-4] and -t 1-4 choose some."
 
 const struct command job_commands[] = {
     {"waka submit", "[SCRIPT [ARGUMENT...]]", "Submit a job", SUBMIT_DETAILS,

@@ -324,7 +324,33 @@ static bool check_revision(const Waka__JobSpec *revised, const Waka__JobSpec *sp
     if (!g_str_equal(revised->group, spec->group))
         return fail_usage(error, "a job's group cannot be changed");
     return !revised->array || (spec->array && revised->array->places == spec->array->places) ||
-           fail_usage(error, "-t can only change an array's limit, as in -t %%10");
+           fail_usage(error,
+                      "-t can only change an array's limit, as in -t %%10; name members as 7[1-4]");
+}
+
+static bool changes_shape(const struct arguments *arguments)
+{
+    for (size_t i = 0; i < arguments->n_options; i++) {
+        struct given_option given = arguments->options[i];
+        if (given.spec->letter == 'q' || given.spec->letter == 'W' ||
+            (given.spec->letter == 'l' &&
+             !g_regex_match_simple("^(walltime|h_rt)=[^,]*$", given.value, G_REGEX_CASELESS, 0)))
+            return true;
+    }
+    return false;
+}
+
+/* As the leader settled it, which is how a running job must keep it. */
+static void keep_shape(Waka__JobSpec *revised, const Waka__JobSpec *spec)
+{
+    revised->n_chunks = spec->n_chunks;
+    revised->chunks = spec->chunks;
+    revised->n_tokens = spec->n_tokens;
+    revised->tokens = spec->tokens;
+    revised->node_access = spec->node_access;
+    revised->qos = spec->qos;
+    revised->partition = spec->partition;
+    revised->reservation = spec->reservation;
 }
 
 bool submission_revise(struct submission *submission, struct cli *cli, const Waka__JobSpec *spec,
@@ -336,6 +362,8 @@ bool submission_revise(struct submission *submission, struct cli *cli, const Wak
     revised->launch = copy_of(cli->arena, spec->launch);
     revised->mail = copy_of(cli->arena, spec->mail);
     revised->array = copy_of(cli->arena, spec->array);
+    if (revised->array)
+        revised->array->n_exceptions = 0;
     bool moves = option_given(arguments, "q");
     if (moves)
         revised->qos = "";
@@ -344,6 +372,8 @@ bool submission_revise(struct submission *submission, struct cli *cli, const Wak
         !submission_apply(submission, arguments, error) ||
         (reshapes && !finish_resources(submission, error)))
         return false;
+    if (!changes_shape(arguments))
+        keep_shape(revised, spec);
     finish_streams(submission);
     return check_revision(revised, spec, error);
 }

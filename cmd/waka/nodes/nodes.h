@@ -18,6 +18,9 @@ static inline bool node_is_full(const Waka__NodeView *view)
     return view->used->procs >= view->profile->capacity->procs;
 }
 
+/* `Idle`, `Running`, `Busy`, `Drain`, `Drained` or `Down`. */
+const char *node_maui_state(const Waka__NodeView *view);
+
 /* `a,b,c`. */
 const char *node_features(struct cli *cli, const Waka__NodeView *view);
 

@@ -59,3 +59,14 @@ const char *node_features(struct cli *cli, const Waka__NodeView *view)
         g_string_append_printf(text, "%s%s", i ? "," : "", view->profile->features[i]);
     return arena_keep(cli->arena, g_string_free(text, FALSE), g_free);
 }
+
+const char *node_maui_state(const Waka__NodeView *view)
+{
+    if (view->node->lost)
+        return "Down";
+    if (view->node->offline)
+        return view->used->procs ? "Drain" : "Drained";
+    if (node_is_full(view))
+        return "Busy";
+    return view->used->procs ? "Running" : "Idle";
+}

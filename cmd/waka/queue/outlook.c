@@ -77,17 +77,6 @@ static const char *resources_text(struct cli *cli, const Waka__Resources *resour
     return arena_printf(cli->arena, "%s", text->str);
 }
 
-static const char *node_state(const Waka__NodeView *view)
-{
-    if (view->node->lost)
-        return "Down";
-    if (view->node->offline)
-        return view->used->procs ? "Drain" : "Drained";
-    if (node_is_full(view))
-        return "Busy";
-    return view->used->procs ? "Running" : "Idle";
-}
-
 static json_t *agenda_json(const Waka__NodeView *view, const Waka__Agenda *agenda)
 {
     json_t *items = json_array();
@@ -98,7 +87,7 @@ static json_t *agenda_json(const Waka__NodeView *view, const Waka__Agenda *agend
                                                json_if_set(item->end_s), "procs",
                                                (json_int_t)item->resources->procs));
     }
-    return json_pack("{s:s, s:s, s:o}", "name", view->node->name, "state", node_state(view),
+    return json_pack("{s:s, s:s, s:o}", "name", view->node->name, "state", node_maui_state(view),
                      "agenda", items);
 }
 
@@ -123,7 +112,7 @@ bool run_checknode(struct cli *cli, const struct arguments *arguments, GError **
     cli_print(cli,
               "checking node %s\n\nState: %s\nConfigured Resources: %s\nDedicated  Resources: %s\n"
               "Features: %s\nPartition: %s\n\nReservations:\n",
-              node.name, node_state(view), resources_text(cli, view->profile->capacity),
+              node.name, node_maui_state(view), resources_text(cli, view->profile->capacity),
               resources_text(cli, view->used), node_features(cli, view), view->profile->partition);
     for (size_t i = 0; i < agenda->n_items; i++) {
         const Waka__Agenda__Item *item = agenda->items[i];

@@ -81,6 +81,9 @@ static void owe_for_run(struct watchers *watchers, const Waka__JobStatus *status
 
 void watchers_observe(struct watchers *watchers, struct key key, const void *record)
 {
+    if (key.table == WAKA__TABLE__TABLE_JOB_SPEC) /* A run's walltime may have changed. */
+        owe_for_run(watchers,
+                    model_record(watchers->ledger->model, KEY(JOB_STATUS, key.number, "")));
     if (key.table != WAKA__TABLE__TABLE_JOB_STATUS)
         return;
     owe_for_run(watchers, model_record(watchers->ledger->model, key));

@@ -1,0 +1,1 @@
+cli_sources += files('commands.c', 'credentials.c', 'jobs.c', 'nodes.c', 'report.c')
