@@ -1,3 +1,12 @@
+# The replica's logic, which has no clock or socket of its own. The simulator runs it too.
+ledger_library = static_library('ledger',
+  'wakad/leader.c', 'wakad/ledger.c', 'wakad/liveness.c', 'wakad/replies.c', 'wakad/ticket.c',
+  dependencies: [sched, store],
+)
+ledger = declare_dependency(link_with: ledger_library, dependencies: [sched, store])
+
+subdir('page')
+subdir('waka')
+# After the command line, whose library answers its HTTP API.
 subdir('wakad')
 subdir('waka-agent')
-subdir('waka')

@@ -194,8 +194,10 @@ static void get_members(struct section *section, struct replica_settings *settin
 
 struct replica_settings *replica_settings_load(const char *directory, GError **error)
 {
-    static const char *const keys[] = {"cluster", "listen", "socket", "data", "members",
-                                       "founder", "http",   "joins",  NULL};
+    static const char *const keys[] = {
+        "cluster",   "listen", "socket", "data",  "members",
+        "founder",   "http",   "joins",  "https", "https_certificate",
+        "https_key", NULL};
     g_auto(Section) section = section_of(directory, "wakad.conf", "replica");
     section_load(&section, keys);
 
@@ -205,6 +207,11 @@ struct replica_settings *replica_settings_load(const char *directory, GError **e
     address_split(settings->listen, NULL, NULL, first_error(&section));
     settings->socket = get_path(&section, "socket", DEFAULT_SOCKET);
     settings->http = get_optional_address(&section, "http", DEFAULT_HTTP);
+    settings->https = get_optional_address(&section, "https", "off");
+    if (settings->https) {
+        settings->https_certificate = get_path(&section, "https_certificate", NULL);
+        settings->https_key = get_path(&section, "https_key", NULL);
+    }
     settings->data = get_path(&section, "data", "data");
     settings->founder = get_text(&section, "founder", "");
     settings->joins = get_count(&section, "joins", 1);
@@ -224,6 +231,9 @@ bool replica_settings_save(const struct replica_settings *settings, const char *
     set_text(&section, "listen", settings->listen);
     set_text(&section, "socket", settings->socket);
     set_text(&section, "http", settings->http);
+    set_text(&section, "https", settings->https);
+    set_text(&section, "https_certificate", settings->https_certificate);
+    set_text(&section, "https_key", settings->https_key);
     set_text(&section, "data", settings->data);
     set_words(&section, "members", members);
     set_text(&section, "founder", settings->founder);
@@ -240,6 +250,9 @@ void replica_settings_free(struct replica_settings *settings)
     g_free(settings->members);
     g_free(settings->listen);
     g_free(settings->http);
+    g_free(settings->https);
+    g_free(settings->https_certificate);
+    g_free(settings->https_key);
     g_free(settings->socket);
     g_free(settings->data);
     g_free(settings->cluster_name);

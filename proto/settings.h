@@ -24,7 +24,9 @@ struct first_member {
 typedef struct replica_settings {
     char *listen;
     char *socket;
-    char *http; /* NULL once loaded if the file says `off`. */
+    char *http;  /* NULL once loaded if the file says `off`. */
+    char *https; /* NULL once loaded unless the file gives an address. */
+    char *https_certificate, *https_key;
     char *data; /* A directory, which may not exist yet. */
     char *cluster_name;
     char *founder; /* Empty unless the cluster is a local one; see cluster.proto. */

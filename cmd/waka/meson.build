@@ -4,7 +4,7 @@ cli_dependencies = [jansson, sched, smartcols]
 classic_names = []
 
 foreach folder : ['core', 'cluster', 'config', 'diagnose', 'import', 'history', 'jobs', 'nodes',
-                  'policy', 'queue', 'replay', 'recovery', 'reservations', 'sim', 'tasks', 'trust']
+                  'policy', 'queue', 'replay', 'recovery', 'reservations', 'sim', 'tasks', 'timeline', 'trust']
   subdir(folder)
 endforeach
 

@@ -26,6 +26,8 @@ static bool matches(const struct pager *pager, const struct job *job)
     const Waka__ListJobs *filter = pager->filter;
     if (filter->only_own && !g_str_equal(pager->call->caller->user, job->spec->user))
         return false;
+    if (filter->only_placed && !job->status->n_shares && !job->status->booking)
+        return false;
     if (job->status->array && !filter->with_arrays && !filter->n_ids)
         return false;
     return (filter->with_completed || job->status->state != WAKA__JOB_STATE__JOB_STATE_COMPLETED) &&

@@ -130,6 +130,8 @@ static bool list(struct call *call, GError **error)
     const Waka__ListNodes *query = call->request->node->list;
     Waka__NodePage *page = arena_message(call->arena, waka__node_page);
     oneof_set(call->reply->node, list, page);
+    page->tokens = call->model->config->tokens.items;
+    page->n_tokens = call->model->config->tokens.n_items;
     if (query->n_names)
         return list_named(call, page, error);
 

@@ -10,6 +10,7 @@
 #include "cmd/waka/cluster/folders.h"
 #include "cmd/waka/cluster/ports.h"
 #include "proto/client.h"
+#include "proto/transport/socket.h"
 
 enum {
     NODES_MAX = 500,
@@ -147,15 +148,6 @@ static const char *replica_sockets(const struct local *local)
     return list;
 }
 
-static char *export_lines(const struct local *local)
-{
-    g_autofree char *servers = g_shell_quote(replica_sockets(local));
-    g_autofree char *authority =
-        g_shell_quote(arena_printf(local->cli->arena, "%s/ca.pem", local->directory));
-    return arena_printf(local->cli->arena, "export WAKA_SERVER=%s\nexport WAKA_CA=%s\n", servers,
-                        authority);
-}
-
 static const Waka__Reply *call_briefly(const char *socket, const Waka__Request *request,
                                        GError **error)
 {
@@ -170,16 +162,54 @@ static bool is_removed(const struct local *local, const struct daemon *daemon)
                        G_FILE_TEST_EXISTS);
 }
 
-/* One that was added later may not be a member yet, and then serves nothing but this. */
-static bool is_joining(const char *socket)
+static const Waka__Reply *describe(const char *socket)
 {
     Waka__Nothing nothing = WAKA__NOTHING__INIT;
     Waka__ClusterRequest cluster = WAKA__CLUSTER_REQUEST__INIT;
     Waka__Request request = WAKA__REQUEST__INIT;
     oneof_set(&cluster, describe, &nothing);
     oneof_set(&request, cluster, &cluster);
-    scoped_message const Waka__Reply *reply = call_briefly(socket, &request, NULL);
+    return call_briefly(socket, &request, NULL);
+}
+
+/* One that was added later may not be a member yet, and then serves nothing but this. */
+static bool is_joining(const char *socket)
+{
+    scoped_message const Waka__Reply *reply = describe(socket);
     return reply && !reply->cluster->describe->votes;
+}
+
+/* A follower's if there is one, so that the page lives through killing the leader. May be NULL. */
+static const char *web_address(const struct local *local)
+{
+    const char *address = NULL;
+    for (unsigned i = 0; i < local->replicas->len; i++) {
+        const struct daemon *daemon = local->replicas->pdata[i];
+        g_autoptr(ReplicaSettings) settings = replica_settings_load(daemon->folder, NULL);
+        if (!settings || !settings->http || is_removed(local, daemon))
+            continue;
+        scoped_message const Waka__Reply *reply = describe(socket_of(local, daemon));
+        if (!reply || !reply->cluster->describe->votes)
+            continue;
+        unsigned port = 0;
+        address_split(settings->http, NULL, &port, NULL);
+        address = arena_printf(local->cli->arena, "http://127.0.0.1:%u", port);
+        if (!g_str_equal(reply->cluster->describe->role, "leader"))
+            break;
+    }
+    return address;
+}
+
+/* Writes the file `env`, and returns its text. `web` may be NULL. */
+static const char *write_exports(const struct local *local, const char *web, GError **error)
+{
+    struct arena *arena = local->cli->arena;
+    g_autofree char *servers = g_shell_quote(replica_sockets(local));
+    g_autofree char *authority = g_shell_quote(arena_printf(arena, "%s/ca.pem", local->directory));
+    const char *lines =
+        arena_printf(arena, "export WAKA_SERVER=%s\nexport WAKA_CA=%s\n%s", servers, authority,
+                     web ? arena_printf(arena, "export WAKA_WEB='%s'\n", web) : "");
+    return g_file_set_contents(local->env_path, lines, -1, error) ? lines : NULL;
 }
 
 static bool ensure_each(const struct local *local, const GPtrArray *daemons, GError **error)
@@ -318,8 +348,7 @@ bool run_local_up(struct cli *cli, const struct arguments *arguments, GError **e
     if (local.replicas->len == 0)
         return fail(error, INVALID, "%s has a file `env` but is not a local cluster",
                     local.directory);
-    if (!check_same_shape(&local, arguments, shape, error) ||
-        !g_file_set_contents(local.env_path, export_lines(&local), -1, error))
+    if (!check_same_shape(&local, arguments, shape, error) || !write_exports(&local, NULL, error))
         return false;
 
     if (!bring_up(&local, local.replicas, error) || !bring_up(&local, local.agents, error) ||
@@ -328,8 +357,10 @@ bool run_local_up(struct cli *cli, const struct arguments *arguments, GError **e
             stop(&local, NULL);
         return false;
     }
-    fputs(export_lines(&local), cli->out);
-    return true;
+    const char *exports = write_exports(&local, web_address(&local), error);
+    if (exports)
+        fputs(exports, cli->out);
+    return exports;
 }
 
 bool run_local_down(struct cli *cli, const struct arguments *arguments, GError **error)

@@ -64,7 +64,7 @@ struct command {
 extern const struct command cluster_commands[], config_commands[], diagnose_commands[],
     import_commands[], history_commands[], job_commands[], node_commands[], policy_commands[],
     queue_commands[], recovery_commands[], reservation_commands[], sim_commands[], task_commands[],
-    trust_commands[];
+    timeline_commands[], trust_commands[];
 
 /* `key` is an option's name, or its letter as a string. The last value given wins; NULL if none. */
 const char *option_value(const struct arguments *arguments, const char *key);

@@ -3,9 +3,9 @@
 #include <string.h>
 
 static const struct command *const tables[] = {
-    job_commands,     queue_commands,  node_commands,    reservation_commands, policy_commands,
-    history_commands, config_commands, cluster_commands, recovery_commands,    trust_commands,
-    sim_commands,     import_commands, task_commands,    diagnose_commands,
+    job_commands,    queue_commands,   timeline_commands, node_commands,    reservation_commands,
+    policy_commands, history_commands, config_commands,   cluster_commands, recovery_commands,
+    trust_commands,  sim_commands,     import_commands,   task_commands,    diagnose_commands,
 };
 
 static bool is_under(const char *name, const char *prefix)

@@ -1,2 +1,2 @@
-cli_sources += files('commands.c', 'outlook.c', 'showq.c', 'why.c')
+cli_sources += files('commands.c', 'outlook.c', 'ranked.c', 'showq.c', 'why.c')
 classic_names += ['checkjob', 'checknode', 'runjob', 'showbf', 'showq', 'showstart']

@@ -15,6 +15,7 @@ const char *queue_duration(struct cli *cli, int64_t duration_s);
 const char *queue_date(struct cli *cli, int64_t time_s);
 const char *queue_state(struct cli *cli, const Waka__JobStatus *status);
 
+bool run_queue(struct cli *cli, const struct arguments *arguments, GError **error);
 bool run_showq(struct cli *cli, const struct arguments *arguments, GError **error);
 bool run_blocked(struct cli *cli, const struct arguments *arguments, GError **error);
 bool run_why(struct cli *cli, const struct arguments *arguments, GError **error);

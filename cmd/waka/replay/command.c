@@ -5,6 +5,7 @@
 
 #include "cmd/waka/config/config.h"
 #include "cmd/waka/replay/replay.h"
+#include "cmd/waka/timeline/report.h"
 #include "sched/nodes/presence.h"
 
 #define POLICIES_MAX 2
@@ -49,6 +50,7 @@ struct trial {
     const char *path; /* NULL for the default policy. */
     Waka__ConfigVersion version;
     double figures[FIGURES];
+    struct recorder *recorder; /* Only for --html. */
 };
 
 static void measure(const struct trace *trace, const struct outcome *outcomes, double *figures)
@@ -141,20 +143,34 @@ static bool read_policies(const struct arguments *arguments, struct trial *trial
            fail_usage(error, "--starts takes one --config, not two");
 }
 
+static json_t *trial_json(const struct trial *trial)
+{
+    json_t *policy = json_pack("{ss?}", "config", trial->path ? name_of(trial) : NULL);
+    for (enum figure i = 0; i < FIGURES; i++)
+        json_object_set_new(policy, figure_forms[i].key,
+                            figure_forms[i].decimals ? json_real(trial->figures[i])
+                                                     : json_integer(trial->figures[i]));
+    return policy;
+}
+
+static bool write_report(const char *path, const struct trial *trials, unsigned count,
+                         GError **error)
+{
+    struct panel panels[POLICIES_MAX];
+    for (unsigned i = 0; i < count; i++)
+        panels[i] = (struct panel){name_of(&trials[i]), trials[i].recorder,
+                                   figures_keep(trials[i].cli, trial_json(&trials[i]))};
+    return report_write(path, panels, count, error);
+}
+
 static void print_json(struct cli *cli, const struct trace *trace, const struct trial *trials,
                        unsigned count)
 {
     json_t *skipped = json_object(), *policies = json_array();
     for (enum skip_reason reason = 0; reason < SKIP_REASONS; reason++)
         json_object_set_new(skipped, skip_forms[reason].key, json_integer(trace->skipped[reason]));
-    for (const struct trial *trial = trials; trial < trials + count; trial++) {
-        json_t *policy = json_pack("{ss?}", "config", trial->path ? name_of(trial) : NULL);
-        for (enum figure i = 0; i < FIGURES; i++)
-            json_object_set_new(policy, figure_forms[i].key,
-                                figure_forms[i].decimals ? json_real(trial->figures[i])
-                                                         : json_integer(trial->figures[i]));
-        json_array_append_new(policies, policy);
-    }
+    for (const struct trial *trial = trials; trial < trials + count; trial++)
+        json_array_append_new(policies, trial_json(trial));
     cli_print_json(cli, json_pack("{sI si so so}", "procs", (json_int_t)trace->procs, "jobs",
                                   trace->jobs->len, "skipped", skipped, "policies", policies));
 }
@@ -187,7 +203,8 @@ static bool run_trial(struct trial *trial, const struct trace *trace, int64_t pr
                       const char *starts_path, GError **error)
 {
     struct replay_options options = {procs_per_node, trial->path ? &trial->version : NULL,
-                                     trial->cli->columns ? draw_progress : NULL, trial};
+                                     trial->cli->columns ? draw_progress : NULL, trial,
+                                     trial->recorder};
     g_autofree struct outcome *outcomes = replay_trace(trace, options);
     measure(trace, outcomes, trial->figures);
     return !starts_path || write_starts(starts_path, trace, outcomes, error);
@@ -213,9 +230,12 @@ bool replay_command(struct cli *cli, const struct arguments *arguments, GError *
     if (trace->procs > NODES_MAX * (int64_t)procs_per_node)
         return fail_usage(error, "that is more than %d nodes; raise --ppn", NODES_MAX);
 
-    for (unsigned i = 0; i < count; i++)
+    const char *html = option_value(arguments, "html");
+    for (unsigned i = 0; i < count; i++) {
+        trials[i].recorder = html ? recorder_new(cli->arena) : NULL;
         if (!run_trial(&trials[i], trace, procs_per_node, option_value(arguments, "starts"), error))
             return false;
+    }
     (cli->json ? print_json : print_text)(cli, trace, trials, count);
-    return true;
+    return !html || write_report(html, trials, count, error);
 }

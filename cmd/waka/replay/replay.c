@@ -58,6 +58,7 @@ static void follow_record(void *data, struct key key, const void *record)
 {
     struct replay *replay = data;
     planner_update(replay->planner, key, record);
+    recorder_see(replay->options.recorder, key);
     if (key.table == WAKA__TABLE__TABLE_JOB_STATUS)
         follow_status(replay, key.number, record);
 }
@@ -209,6 +210,7 @@ static void play(struct replay *replay)
         if (replay->moment.now_s >= give_up_s)
             return;
         play_second(replay);
+        recorder_look(replay->options.recorder, replay->model, replay->moment);
     }
 }
 

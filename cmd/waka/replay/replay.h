@@ -5,6 +5,7 @@
 #pragma once
 
 #include "cmd/waka/replay/trace.h"
+#include "cmd/waka/timeline/recorder.h"
 #include "waka.pb-c.h"
 
 /* In place of a time of starting. */
@@ -24,6 +25,7 @@ struct replay_options {
     /* Called as each hundredth of the jobs has been submitted. May be NULL. */
     void (*progress)(void *data, unsigned percent);
     void *data;
+    struct recorder *recorder; /* May be NULL. */
 };
 
 /* One outcome for each of the trace's jobs, for the caller to free. */

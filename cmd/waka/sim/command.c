@@ -1,6 +1,7 @@
 /* `waka sim`. */
 #include "cmd/waka/replay/command.h"
 #include "cmd/waka/sim/play.h"
+#include "cmd/waka/timeline/report.h"
 
 enum {
     EXIT_FAILED = 1,
@@ -47,7 +48,19 @@ static json_t *verdict_json(const char *path, const struct play *play)
                      "failures", failures, "preemptions", play->journal->preemptions, "jobs", jobs);
 }
 
-static int play_file(struct cli *cli, const char *path, bool verbose, json_t *verdicts)
+static json_t *figures_json(struct cli *cli, const struct play *play)
+{
+    unsigned started = 0;
+    for (unsigned i = 0; i < play->journal->stories->len; i++)
+        started += ((const struct story *)play->journal->stories->pdata[i])->starts->len > 0;
+    return figures_keep(cli, json_pack("{si si si}", "started", started, "preemptions",
+                                       play->journal->preemptions, "failed_expectations",
+                                       play->failures->len));
+}
+
+/* `verdicts` and `panel` may be NULL. */
+static int play_file(struct cli *cli, const char *path, bool verbose, json_t *verdicts,
+                     struct panel *panel)
 {
     g_autoptr(GError) error = NULL;
     GBytes *text = cli_read(cli, path, SCENARIO_BYTES_MAX, &error);
@@ -56,7 +69,10 @@ static int play_file(struct cli *cli, const char *path, bool verbose, json_t *ve
         cli_complain(cli, error->message);
         return EXIT_UNREADABLE;
     }
-    const struct play *play = play_scenario(cli, scenario, verbose);
+    struct recorder *recorder = panel ? recorder_new(cli->arena) : NULL;
+    const struct play *play = play_scenario(cli, scenario, verbose, recorder);
+    if (panel)
+        *panel = (struct panel){path, recorder, figures_json(cli, play)};
     if (verdicts)
         json_array_append_new(verdicts, verdict_json(path, play));
     else
@@ -69,23 +85,31 @@ static bool run_sim(struct cli *cli, const struct arguments *arguments, GError *
     if (option_given(arguments, "swf"))
         return replay_command(cli, arguments, error);
     for (size_t i = 0; i < arguments->n_options; i++)
-        if (arguments->options[i].spec->value)
+        if (arguments->options[i].spec->value &&
+            !g_str_equal(arguments->options[i].spec->name, "html"))
             return fail_usage(error, "--%s goes with --swf", arguments->options[i].spec->name);
     if (!arguments->n_operands)
         return fail_usage(error, "name a scenario file");
+    const char *html = option_value(arguments, "html");
+    struct panel panels[REPORT_PANELS_MAX];
+    if (html && arguments->n_operands > REPORT_PANELS_MAX)
+        return fail_usage(error, "--html takes one scenario, or two to compare them");
     bool verbose = option_given(arguments, "verbose") && !cli->json;
     json_t *verdicts = cli->json ? json_array() : NULL;
-    for (const char **path = arguments->operands; *path; path++) {
-        int status = play_file(cli, *path, verbose, verdicts);
+    for (size_t i = 0; i < arguments->n_operands; i++) {
+        int status =
+            play_file(cli, arguments->operands[i], verbose, verdicts, html ? &panels[i] : NULL);
         cli->exit_status = MAX(cli->exit_status, status);
     }
     if (verdicts)
         cli_print_json(cli, verdicts);
-    return true;
+    return !html || cli->exit_status == EXIT_UNREADABLE ||
+           report_write(html, panels, arguments->n_operands, error);
 }
 
 static const struct option_spec sim_options[] = {
     {'v', "verbose", NULL, "Show each command, its output and all that happens"},
+    {0, "html", "OUT", "Write the timeline and plots to this file, for a browser"},
     {0, "swf", "TRACE", "Replay a Standard Workload Format trace, plain or gzipped, instead"},
     {0, "procs", "N", "The trace's machine has this many processors (default: its MaxProcs)"},
     {0, "ppn", "N", "Each of its nodes has this many (default: 1)"},

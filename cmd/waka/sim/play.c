@@ -22,6 +22,7 @@ const char *play_time(const struct play *play, int64_t time_s)
 static void see(void *data, const struct model *model, struct key key, const void *record)
 {
     struct play *play = data;
+    recorder_see(play->recorder, key);
     if (play->cluster)
         journal_see(play->journal, model, key, record, play->cluster->now_s);
 }
@@ -109,6 +110,8 @@ static bool play_second(struct play *play, struct cursor *cursor, GError **error
     cursor->line = 0;
     if (!schedule(play, error))
         return false;
+    struct ledger *ledger = play->cluster->ledger;
+    recorder_look(play->recorder, ledger->model, ledger_moment(ledger, now_s));
     for (const struct expectation *check;
          (check = next_check(play, cursor)) && check->time_s == now_s; cursor->reservation++)
         play_judge(play, check);
@@ -140,7 +143,8 @@ static bool play_through(struct play *play, struct cursor *cursor, GError **erro
     return true;
 }
 
-struct play *play_scenario(struct cli *cli, const struct scenario *scenario, bool verbose)
+struct play *play_scenario(struct cli *cli, const struct scenario *scenario, bool verbose,
+                           struct recorder *recorder)
 {
     g_autoptr(GHashTable) refused_words =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -149,6 +153,7 @@ struct play *play_scenario(struct cli *cli, const struct scenario *scenario, boo
         .cli = cli,
         .scenario = scenario,
         .verbose = verbose,
+        .recorder = recorder,
         .journal = arena_keep(cli->arena, journal_new(), (GDestroyNotify)journal_free),
         .failures = arena_keep(cli->arena, g_array_new(FALSE, FALSE, sizeof(struct failure)),
                                (GDestroyNotify)g_array_unref),

@@ -5,6 +5,7 @@
 #include "cmd/waka/sim/cluster.h"
 #include "cmd/waka/sim/journal.h"
 #include "cmd/waka/sim/scenario.h"
+#include "cmd/waka/timeline/recorder.h"
 
 struct failure {
     unsigned line; /* 0 if it belongs to none. */
@@ -19,7 +20,8 @@ struct play {
     bool verbose; /* Print each command, its output and each event. */
 
     struct journal *journal;
-    GArray *failures; /* Of struct failure, as they were found. */
+    struct recorder *recorder; /* May be NULL. */
+    GArray *failures;          /* Of struct failure, as they were found. */
 
     /* Only while it runs. */
     struct sim_cluster *cluster;
@@ -27,7 +29,8 @@ struct play {
     GError *breakdown;         /* Of the cluster, during a command. */
 };
 
-struct play *play_scenario(struct cli *cli, const struct scenario *scenario, bool verbose);
+struct play *play_scenario(struct cli *cli, const struct scenario *scenario, bool verbose,
+                           struct recorder *recorder);
 
 /* For the parts of a play. */
 void play_fail(struct play *play, unsigned line, const char *wanted, const char *got);

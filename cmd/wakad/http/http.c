@@ -1,34 +1,85 @@
 #include "cmd/wakad/http/http.h"
 
-#include <microhttpd.h>
+#include <inttypes.h>
+#include <stdatomic.h>
 
 #include "proto/transport/socket.h"
 
 enum {
     CONNECTIONS_MAX = 512,
     IDLE_S_MAX = 10,
+    /* Bounds the memory that clients can hold by asking for long answers and not reading them. */
+    UNSENT_BYTES_MAX = 512 << 20,
+    SHORT_ANSWER_BYTES = 64 << 10,
 };
 
 struct http {
     struct MHD_Daemon *daemon;
-    const struct http_route *routes;
+    bool is_tls;
+    http_handler *handler;
     void *data;
-    uv_poll_t poll;
-    uv_timer_t timer;
+    atomic_size_t unsent_bytes;
 };
 
-static const char plain_text[] = "text/plain; charset=utf-8";
+struct parcel {
+    struct http *http;
+    GBytes *body;
+};
 
-static enum MHD_Result respond(struct MHD_Connection *connection, unsigned status,
-                               const char *content_type, const char *body)
+static const char *const headers[][2] = {
+    {"Allow", "GET, HEAD"},
+    {"Cache-Control", "no-store"},
+    {"Content-Security-Policy",
+     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+     "require-trusted-types-for 'script'"},
+    {"Cross-Origin-Resource-Policy", "same-origin"},
+    {"Referrer-Policy", "no-referrer"},
+    {"X-Content-Type-Options", "nosniff"},
+};
+
+struct http_answer http_text(unsigned status, const char *text)
 {
-    struct MHD_Response *response =
-        MHD_create_response_from_buffer(strlen(body), (void *)body, MHD_RESPMEM_MUST_COPY);
-    MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, content_type);
-    MHD_add_response_header(response, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
-    MHD_add_response_header(response, MHD_HTTP_HEADER_X_CONTENT_TYPE_OPTIONS, "nosniff");
-    MHD_add_response_header(response, MHD_HTTP_HEADER_ALLOW, "GET, HEAD");
-    enum MHD_Result result = MHD_queue_response(connection, status, response);
+    char *line = g_strconcat(text, "\n", NULL);
+    return (struct http_answer){status, "text/plain; charset=utf-8",
+                                g_bytes_new_take(line, strlen(line))};
+}
+
+const char *http_header(const struct http_request *request, const char *name)
+{
+    return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
+}
+
+static void free_parcel(void *data)
+{
+    struct parcel *parcel = data;
+    parcel->http->unsent_bytes -= g_bytes_get_size(parcel->body);
+    g_bytes_unref(parcel->body);
+    g_free(parcel);
+}
+
+static enum MHD_Result respond(struct http *http, struct MHD_Connection *connection,
+                               struct http_answer answer)
+{
+    if (g_bytes_get_size(answer.body) > SHORT_ANSWER_BYTES &&
+        http->unsent_bytes > UNSENT_BYTES_MAX) {
+        g_bytes_unref(answer.body);
+        answer = http_text(MHD_HTTP_SERVICE_UNAVAILABLE, "too many answers are still being sent");
+    }
+    size_t size = g_bytes_get_size(answer.body);
+    http->unsent_bytes += size;
+    struct MHD_Response *response = MHD_create_response_from_buffer_with_free_callback_cls(
+        size, (void *)g_bytes_get_data(answer.body, NULL), free_parcel,
+        g_memdup2(&(struct parcel){http, answer.body}, sizeof(struct parcel)));
+    MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, answer.content_type);
+    for (size_t i = 0; i < G_N_ELEMENTS(headers); i++)
+        MHD_add_response_header(response, headers[i][0], headers[i][1]);
+    g_autofree char *replica = g_strdup_printf("%" PRIu64, answer.replica_id);
+    if (answer.replica_id)
+        MHD_add_response_header(response, "Waka-Replica", replica);
+    if (answer.status == MHD_HTTP_UNAUTHORIZED)
+        MHD_add_response_header(response, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer");
+    enum MHD_Result result = MHD_queue_response(connection, answer.status, response);
     MHD_destroy_response(response);
     return result;
 }
@@ -37,80 +88,50 @@ static enum MHD_Result on_request(void *data, struct MHD_Connection *connection,
                                   const char *method, const char *version, const char *upload,
                                   size_t *upload_size, void **state)
 {
-    const struct http *http = data;
+    struct http *http = data;
     if (!g_str_equal(method, MHD_HTTP_METHOD_GET) && !g_str_equal(method, MHD_HTTP_METHOD_HEAD))
-        return respond(connection, MHD_HTTP_METHOD_NOT_ALLOWED, plain_text, "only GET and HEAD\n");
+        return respond(http, connection,
+                       http_text(MHD_HTTP_METHOD_NOT_ALLOWED, "only GET and HEAD"));
     /* An answer to the first call, which has only the headers, would close the connection. */
     if (!*state || *upload_size) {
         *state = connection;
         *upload_size = 0;
         return MHD_YES;
     }
-    for (const struct http_route *route = http->routes; route->path; route++) {
-        if (g_str_equal(route->path, path)) {
-            g_autoptr(GString) body = g_string_new(NULL);
-            unsigned status = route->get(http->data, body);
-            return respond(connection, status, route->content_type ?: plain_text, body->str);
-        }
-    }
-    return respond(connection, MHD_HTTP_NOT_FOUND, plain_text, "there is no such page\n");
+    struct http_request request = {connection, path, http->is_tls};
+    return respond(http, connection, http->handler(http->data, &request));
 }
 
-static void run(uv_timer_t *timer)
-{
-    struct http *http = timer->data;
-    MHD_run(http->daemon);
-    /* At least a millisecond, or libuv would run the timer again before anything else. */
-    MHD_UNSIGNED_LONG_LONG timeout_ms;
-    if (MHD_get_timeout(http->daemon, &timeout_ms) == MHD_YES)
-        uv_timer_start(timer, run, MAX(timeout_ms, 1), 0);
-}
-
-static void on_ready(uv_poll_t *poll, int status, int events)
-{
-    run(&((struct http *)poll->data)->timer);
-}
-
-struct http *http_listen(uv_loop_t *loop, const char *address, const struct http_route *routes,
-                         void *data, GError **error)
+struct http *http_listen(const char *address, const struct http_identity *identity,
+                         http_handler *handler, void *data, GError **error)
 {
     int fd = socket_listen_tcp(address, error);
     if (fd < 0)
         return NULL;
     g_autofree struct http *http = g_new(struct http, 1);
-    *http = (struct http){.routes = routes, .data = data};
-    http->daemon =
-        MHD_start_daemon(MHD_USE_EPOLL, 0, NULL, NULL, on_request, http, MHD_OPTION_LISTEN_SOCKET,
-                         fd, MHD_OPTION_CONNECTION_LIMIT, CONNECTIONS_MAX,
-                         MHD_OPTION_CONNECTION_TIMEOUT, IDLE_S_MAX, MHD_OPTION_END);
+    *http = (struct http){.is_tls = identity, .handler = handler, .data = data};
+    struct MHD_OptionItem tls[] = {
+        {identity ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0,
+         identity ? identity->certificate : NULL},
+        {MHD_OPTION_HTTPS_MEM_KEY, 0, identity ? identity->key : NULL},
+        {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-ALL:+VERS-TLS1.3"},
+        {MHD_OPTION_END},
+    };
+    unsigned flags = MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ITC;
+    http->daemon = MHD_start_daemon(flags | (identity ? MHD_USE_TLS : 0), 0, NULL, NULL, on_request,
+                                    http, MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_CONNECTION_LIMIT,
+                                    CONNECTIONS_MAX, MHD_OPTION_CONNECTION_TIMEOUT, IDLE_S_MAX,
+                                    MHD_OPTION_ARRAY, tls, MHD_OPTION_END);
     if (!http->daemon) {
-        set_errno_error(error, "cannot serve HTTP on %s", address);
+        (void)fail(error, FAILED, "cannot serve HTTP on %s", address);
         return NULL;
     }
-    http->poll.data = http->timer.data = http;
-    uv_timer_init(loop, &http->timer);
-    uv_poll_init(loop, &http->poll,
-                 MHD_get_daemon_info(http->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd);
-    uv_poll_start(&http->poll, UV_READABLE, on_ready);
     return g_steal_pointer(&http);
 }
 
-static void on_timer_closed(uv_handle_t *timer)
+void http_free(struct http *http)
 {
-    g_free(timer->data);
-}
-
-static void on_poll_closed(uv_handle_t *poll)
-{
-    struct http *http = poll->data;
-    MHD_stop_daemon(http->daemon);
-    uv_close((uv_handle_t *)&http->timer, on_timer_closed);
-}
-
-void http_close(struct http *http)
-{
-    if (!http)
-        return;
-    uv_timer_stop(&http->timer);
-    uv_close((uv_handle_t *)&http->poll, on_poll_closed);
+    if (http)
+        MHD_stop_daemon(http->daemon);
+    g_free(http);
 }

@@ -1,22 +1,44 @@
-/* A read-only HTTP server on the event loop. Its sockets never block, so a client that stalls costs
- * only a connection, until that times out. */
+/* A read-only HTTP server. Each connection has a thread, so neither a long answer nor a client that
+ * stalls costs the event loop anything. */
 #pragma once
 
 #include <glib.h>
-#include <uv.h>
+#include <microhttpd.h>
+#include <stdbool.h>
+#include <stdint.h>
 
-struct http_route {
+struct http_request {
+    struct MHD_Connection *connection;
     const char *path;
+    bool is_tls;
+};
+
+struct http_answer {
+    unsigned status;
     const char *content_type;
-    /* Runs on the loop, so it must be quick. Fills `body` and returns the status. */
-    unsigned (*get)(void *data, GString *body);
+    GBytes *body;
+    uint64_t replica_id; /* Unless it is 0, for the header Waka-Replica. */
+};
+
+/* Runs on the connection's thread. */
+typedef struct http_answer http_handler(void *data, const struct http_request *request);
+
+/* The contents of PEM files. They must outlive the server. */
+struct http_identity {
+    char *certificate, *key;
 };
 
 struct http;
 
-/* `routes` ends with a row of zeros, and is not copied. */
-struct http *http_listen(uv_loop_t *loop, const char *address, const struct http_route *routes,
-                         void *data, GError **error);
+/* Without an identity it speaks plain HTTP. */
+struct http *http_listen(const char *address, const struct http_identity *identity,
+                         http_handler *handler, void *data, GError **error);
 
-/* Ends every connection. Accepts NULL. */
-void http_close(struct http *http);
+/* Ends every connection, and waits for the handlers that are running. Accepts NULL. */
+void http_free(struct http *http);
+
+/* A line of plain text. */
+struct http_answer http_text(unsigned status, const char *text);
+
+/* NULL if the request has none. */
+const char *http_header(const struct http_request *request, const char *name);

@@ -4,7 +4,6 @@
 #include <microhttpd.h>
 #include <sys/statvfs.h>
 
-#include "cmd/wakad/http/http.h"
 #include "cmd/wakad/server/replica.h"
 #include "proto/version.h"
 #include "store/store.h"
@@ -15,7 +14,6 @@ static const char *const counted_events[] = {
 
 struct monitor {
     struct replica *replica;
-    struct http *http;
     uint64_t event_counts[G_N_ELEMENTS(counted_events)];
 };
 
@@ -147,9 +145,8 @@ static void expose_host(struct exposition *out, const struct replica *replica)
 
 /* The pages */
 
-static unsigned get_metrics(void *data, GString *body)
+static unsigned get_metrics(const struct monitor *monitor, GString *body)
 {
-    const struct monitor *monitor = data;
     const struct replica *replica = monitor->replica;
     g_autofree char *cluster = g_uri_escape_string(replica->settings->cluster_name, NULL, true);
     struct exposition out = {body, cluster};
@@ -161,7 +158,7 @@ static unsigned get_metrics(void *data, GString *body)
 }
 
 /* To be answered at all shows that the event loop turns. */
-static unsigned get_health(void *data, GString *body)
+static unsigned get_health(const struct monitor *monitor, GString *body)
 {
     g_string_append(body, "ok\n");
     return MHD_HTTP_OK;
@@ -178,34 +175,32 @@ static const char *why_not_ready(const struct replica *replica)
     return NULL;
 }
 
-static unsigned get_readiness(void *data, GString *body)
+static unsigned get_readiness(const struct monitor *monitor, GString *body)
 {
-    const char *obstacle = why_not_ready(((const struct monitor *)data)->replica);
+    const char *obstacle = why_not_ready(monitor->replica);
     g_string_printf(body, "%s\n", obstacle ?: "ok");
     return obstacle ? MHD_HTTP_SERVICE_UNAVAILABLE : MHD_HTTP_OK;
 }
 
-static const struct http_route routes[] = {
+static const struct monitor_page pages[] = {
     {"/metrics", "text/plain; version=0.0.4; charset=utf-8", get_metrics},
-    {"/healthz", NULL, get_health},
-    {"/readyz", NULL, get_readiness},
-    {0},
+    {"/healthz", "text/plain; charset=utf-8", get_health},
+    {"/readyz", "text/plain; charset=utf-8", get_readiness},
 };
 
-struct monitor *monitor_start(struct replica *replica)
+const struct monitor_page *monitor_page_at(const char *path)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(pages); i++)
+        if (g_str_equal(pages[i].path, path))
+            return &pages[i];
+    return NULL;
+}
+
+struct monitor *monitor_new(struct replica *replica)
 {
     struct monitor *monitor = g_new0(struct monitor, 1);
     monitor->replica = replica;
-    const char *address = replica->settings->http;
-    g_autoptr(GError) error = NULL;
-    if (address && !(monitor->http = http_listen(replica->loop, address, routes, monitor, &error)))
-        g_warning("no metrics or health checks are served: %s", error->message);
     return monitor;
-}
-
-void monitor_close(struct monitor *monitor)
-{
-    g_clear_pointer(&monitor->http, http_close);
 }
 
 void monitor_free(struct monitor *monitor)

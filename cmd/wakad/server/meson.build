@@ -1,10 +1,10 @@
-server_dependencies = [ledger, libuv, microhttpd, net, replication, systemd]
+server_dependencies = [cli, ledger, libuv, microhttpd, net, replication, systemd]
 server_library = static_library('server',
   'census.c', 'channel.c', 'dialer.c', 'machine.c', 'mailer.c', 'requests.c', 'router.c', 'scheduler.c',
   'server.c', 'sessions.c', 'steward.c', 'survey.c', 'verifier.c', 'watchers.c',
   '../history/accounting.c', '../history/annals.c', '../history/fetcher.c', '../history/history.c',
   '../history/logbook.c', '../history/reader.c', '../history/scribe.c',
-  '../http/http.c', '../http/monitor.c',
+  '../http/api.c', '../http/http.c', '../http/monitor.c', '../http/porter.c', '../http/web.c',
   'backups.c', 'crash.c', 'gate.c', 'rebirth.c', 'stalls.c',
   dependencies: server_dependencies,
 )

@@ -3,6 +3,7 @@
 
 #include "cmd/wakad/history/history.h"
 #include "cmd/wakad/http/monitor.h"
+#include "cmd/wakad/http/web.h"
 #include "cmd/wakad/leader.h"
 #include "cmd/wakad/server/backups.h"
 #include "cmd/wakad/server/dialer.h"
@@ -38,6 +39,7 @@ struct replica {
     bool trust_changed; /* Since the sessions were last reviewed. */
     struct stalls stalls;
     struct monitor *monitor;
+    struct web *web;
     struct history *history;
 
     struct leader *leader; /* NULL unless this replica leads. */

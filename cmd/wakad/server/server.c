@@ -27,7 +27,7 @@ static void stop(struct replica *replica)
     machine_end_term(replica);
     history_close(replica->history);
     stalls_close(&replica->stalls);
-    monitor_close(replica->monitor);
+    web_close(replica->web);
     scheduler_close(replica->scheduler);
     verifier_close(replica->verifier);
     renewal_close(&replica->renewal);
@@ -133,7 +133,8 @@ static void start_parts(struct replica *replica)
     replica->history = history_new(replica);
     renewal_start(&replica->renewal, loop, replica->credentials, NULL, NULL);
     stalls_start(&replica->stalls, loop);
-    replica->monitor = monitor_start(replica);
+    replica->monitor = monitor_new(replica);
+    replica->web = web_start(replica);
 
     replica->turn.data = replica->tick.data = replica;
     replica->terminate.data = replica->interrupt.data = replica;
@@ -191,6 +192,7 @@ static bool free_parts(struct replica *replica, GError **error)
 {
     g_autoptr(Store) store = replica->ledger->store;
     bool sound = marks_check_sound(replica->settings->data, error);
+    web_free(replica->web);
     verifier_free(replica->verifier);
     backups_free(replica->backups);
     history_free(replica->history);

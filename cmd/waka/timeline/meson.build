@@ -1,0 +1,2 @@
+cli_sources += files('chart.c', 'command.c', 'outlook.c', 'recorder.c', 'report.c', 'terminal.c')
+cli_dependencies += [page]

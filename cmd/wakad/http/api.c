@@ -1,0 +1,289 @@
+#include "cmd/wakad/http/api.h"
+
+#include "cmd/waka/cli.h"
+#include "cmd/wakad/server/replica.h"
+#include "proto/trust/token.h"
+#include "sched/trust/revocations.h"
+
+enum {
+    /* A command has one request out at a time, and each is for a page of bounded size. So this
+     * bounds what the API can add to one turn of the loop, however many are watching. */
+    COMMANDS_AT_ONCE = 2,
+    TURN_WAIT_S = 20,
+    /* A replica holds each for a second while there is no leader. */
+    ATTEMPTS_MAX = 3,
+    EXIT_USAGE = 2,
+};
+
+static const struct route {
+    const char *path; /* One that ends with a slash is followed by the command's operand. */
+    const char *command;
+    const char *parameters; /* The command's options. Those that take a value end with `=`. */
+} routes[] = {
+    {"timeline", "timeline", "stale"},
+    {"queue", "queue", "user= class= skip= count="},
+    {"jobs", "jobs", "all members user= queue= stale"},
+    {"jobs/", "jobs", "members stale"},
+    {"why/", "why", ""},
+    {"nodes", "nodes", "stale"},
+    {"reservations", "reservation list", "stale"},
+    {"reservations/", "reservation show", "stale"},
+    {"fairshare", "fairshare", "stale"},
+    {"quota/", "quota", "stale"},
+    {"cluster", "cluster status", ""},
+    {"config", "config show", "stale"},
+    {"config/log", "config log", "count= stale"},
+    {"config/", "config show", "stale"},
+    {0},
+};
+
+struct api {
+    struct replica *replica;
+    struct porter *porter;
+    GAsyncQueue *turns; /* Holds an item for each command that may start. */
+};
+
+/* One request to the API. */
+struct visit {
+    struct api *api;
+    const char *token; /* NULL if there is none. */
+    const Waka__Caller *caller;
+    GError *denial;
+
+    const Waka__Frame *frame; /* Of the request that is out. */
+    GAsyncQueue *replies;
+    Waka__Status last_status;
+};
+
+struct api *api_new(struct replica *replica, struct porter *porter)
+{
+    struct api *api = g_new(struct api, 1);
+    *api = (struct api){replica, porter, g_async_queue_new()};
+    for (int i = 0; i < COMMANDS_AT_ONCE; i++)
+        g_async_queue_push(api->turns, api);
+    return api;
+}
+
+void api_free(struct api *api)
+{
+    g_async_queue_unref(api->turns);
+    g_free(api);
+}
+
+/* On the loop */
+
+/* Without a token the caller is nobody, who owns no job and has no level. */
+static void identify(void *data)
+{
+    struct visit *visit = data;
+    const struct replica *replica = visit->api->replica;
+    if (!visit->token) {
+        Waka__Caller nobody = WAKA__CALLER__INIT;
+        visit->caller = message_copy(&nobody);
+        return;
+    }
+    scoped_message const Waka__Token *token =
+        token_verify(credentials_authority_key(replica->credentials), visit->token, &visit->denial);
+    if (token && revocations_check_token(replica->ledger->model, token, &visit->denial))
+        visit->caller = token_caller(token, g_get_real_time() / G_USEC_PER_SEC, &visit->denial);
+}
+
+static void deliver(void *data, const Waka__Reply *reply)
+{
+    g_autoptr(GAsyncQueue) replies = data;
+    g_async_queue_push(replies, message_pack(reply));
+}
+
+static void submit(void *data)
+{
+    const struct visit *visit = data;
+    requests_take(visit->api->replica, ticket_new(visit->frame, visit->caller, deliver,
+                                                  g_async_queue_ref(visit->replies)));
+}
+
+/* On the connection's thread */
+
+static const Waka__Reply *call_once(struct visit *visit, GError **error)
+{
+    visit->last_status = WAKA__STATUS__STATUS_UNAVAILABLE;
+    if (!porter_run(visit->api->porter, submit, visit)) {
+        (void)fail(error, UNAVAILABLE, "this replica is stopping");
+        return NULL;
+    }
+    g_autoptr(GBytes) packed = g_async_queue_pop(visit->replies);
+    const Waka__Reply *reply = message_unpack(
+        &waka__reply__descriptor, g_bytes_get_data(packed, NULL), g_bytes_get_size(packed));
+    if (reply)
+        visit->last_status = reply->status;
+    else
+        (void)fail(error, FAILED, "the reply cannot be read");
+    return reply;
+}
+
+static bool is_passing(Waka__Status status)
+{
+    return status == WAKA__STATUS__STATUS_UNAVAILABLE || status == WAKA__STATUS__STATUS_INTERRUPTED;
+}
+
+/* The request gets no id, without which the leader refuses any write. */
+static const Waka__Reply *call(void *data, const Waka__Request *request, GError **error)
+{
+    struct visit *visit = data;
+    Waka__Frame frame = WAKA__FRAME__INIT;
+    oneof_set(&frame, request, (Waka__Request *)request);
+    scoped_message const Waka__Frame *shared = message_copy(&frame);
+    if (!shared) {
+        (void)fail_usage(error, "the request holds text that is not UTF-8");
+        return NULL;
+    }
+    visit->frame = shared;
+    for (int attempt = 1;; attempt++) {
+        const Waka__Reply *reply = call_once(visit, error);
+        if (!reply || !is_passing(reply->status) || attempt == ATTEMPTS_MAX)
+            return reply;
+        message_unref(reply);
+    }
+}
+
+static struct http_answer json_answer(unsigned status, char *text)
+{
+    return (struct http_answer){status, "application/json", g_bytes_new_take(text, strlen(text))};
+}
+
+static struct http_answer refusal(unsigned status, const char *message)
+{
+    json_auto_t *object = json_pack("{so}", "error", json_text(message));
+    return json_answer(status, json_dumps(object, JSON_ENSURE_ASCII));
+}
+
+static struct http_answer failure(const struct visit *visit, int exit_status, const char *message)
+{
+    if (is_passing(visit->last_status))
+        return refusal(MHD_HTTP_SERVICE_UNAVAILABLE, message);
+    if (visit->last_status == WAKA__STATUS__STATUS_DENIED)
+        return visit->token ? refusal(MHD_HTTP_FORBIDDEN, message)
+                            : refusal(MHD_HTTP_UNAUTHORIZED, "this needs an administrator's token");
+    if (exit_status == EXIT_USAGE || visit->last_status == WAKA__STATUS__STATUS_INVALID)
+        return refusal(MHD_HTTP_BAD_REQUEST, message);
+    bool is_fault = visit->last_status == WAKA__STATUS__STATUS_FAILED ||
+                    visit->last_status == WAKA__STATUS__STATUS_UNSUPPORTED;
+    return refusal(is_fault ? MHD_HTTP_INTERNAL_SERVER_ERROR : MHD_HTTP_NOT_FOUND, message);
+}
+
+static struct http_answer run_command(struct visit *visit, char *const *words)
+{
+    g_autofree char *printed = NULL, *complaint = NULL;
+    size_t printed_size, complaint_size;
+    g_autoptr(GTimeZone) zone = g_time_zone_new_utc();
+    g_autoptr(GAsyncQueue) replies = visit->replies = g_async_queue_new();
+    struct cli world = {
+        .out = open_memstream(&printed, &printed_size),
+        .err = open_memstream(&complaint, &complaint_size),
+        .user = visit->caller->user,
+        .host = "",
+        .directory = "/",
+        .moment = {g_get_real_time() / G_USEC_PER_SEC, zone},
+        .data = visit,
+        .call = call,
+    };
+    int exit_status = cli_run(&world, words);
+    fclose(world.out);
+    fclose(world.err);
+    if (exit_status == 0)
+        return json_answer(MHD_HTTP_OK, g_steal_pointer(&printed));
+    return failure(visit, exit_status, g_strstrip(strchr(complaint, ' ') ?: complaint));
+}
+
+/* From an address to a command's words */
+
+struct wording {
+    const struct route *route;
+    GStrvBuilder *words;
+    char *unknown; /* The first parameter that the route does not have. */
+};
+
+static enum MHD_Result add_parameter(void *data, enum MHD_ValueKind kind, const char *key,
+                                     const char *value)
+{
+    struct wording *wording = data;
+    g_auto(GStrv) known = g_strsplit(wording->route->parameters, " ", -1);
+    g_autofree char *name = g_strconcat(key, value ? "=" : "", NULL);
+    if (!g_strv_contains((const char *const *)known, name)) {
+        wording->unknown = g_steal_pointer(&name);
+        return MHD_NO;
+    }
+    g_autofree char *option = g_strconcat("--", name, value, NULL);
+    g_strv_builder_add(wording->words, option);
+    return MHD_YES;
+}
+
+static const struct route *find_route(const char *path, const char **operand)
+{
+    for (const struct route *route = routes; route->path; route++) {
+        if (!g_str_has_prefix(path, route->path))
+            continue;
+        *operand = path + strlen(route->path);
+        if (g_str_has_suffix(route->path, "/") == (**operand != '\0'))
+            return route;
+    }
+    return NULL;
+}
+
+static char **words_of(const struct http_request *request, GError **error)
+{
+    const char *operand;
+    const struct route *route = find_route(request->path + strlen(API_PREFIX), &operand);
+    if (!route) {
+        (void)fail(error, NOT_FOUND, "the API has no such address");
+        return NULL;
+    }
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_auto(GStrv) command = g_strsplit(route->command, " ", -1);
+    g_strv_builder_add(words, "waka");
+    g_strv_builder_addv(words, (const char **)command);
+    struct wording wording = {route, words};
+    MHD_get_connection_values(request->connection, MHD_GET_ARGUMENT_KIND, add_parameter, &wording);
+    g_autofree char *unknown = wording.unknown;
+    if (unknown) {
+        (void)fail(error, INVALID, "'%s' is not a parameter of this address, which has: %s",
+                   unknown, *route->parameters ? route->parameters : "none");
+        return NULL;
+    }
+    g_strv_builder_add_many(words, "--json", "--", *operand ? operand : NULL, NULL);
+    return g_strv_builder_end(words);
+}
+
+static struct http_answer answer_caller(struct visit *visit, const struct http_request *request)
+{
+    g_autoptr(GError) error = NULL;
+    g_auto(GStrv) words = words_of(request, &error);
+    if (!words)
+        return refusal(error_status(error) == WAKA__STATUS__STATUS_NOT_FOUND ? MHD_HTTP_NOT_FOUND
+                                                                             : MHD_HTTP_BAD_REQUEST,
+                       error->message);
+    GAsyncQueue *turns = visit->api->turns;
+    void *turn = g_async_queue_timeout_pop(turns, TURN_WAIT_S * G_TIME_SPAN_SECOND);
+    if (!turn)
+        return refusal(MHD_HTTP_SERVICE_UNAVAILABLE, "this replica is busy with other viewers");
+    struct http_answer answer = run_command(visit, words);
+    g_async_queue_push(turns, turn);
+    answer.replica_id = visit->api->replica->id;
+    return answer;
+}
+
+struct http_answer api_answer(struct api *api, const struct http_request *request)
+{
+    static const char scheme[] = "Bearer ";
+    const char *authorization = http_header(request, MHD_HTTP_HEADER_AUTHORIZATION);
+    if (authorization ? g_ascii_strncasecmp(authorization, scheme, strlen(scheme)) != 0
+                      : request->is_tls)
+        return refusal(MHD_HTTP_UNAUTHORIZED,
+                       "this needs a token from `waka token`, as `Authorization: Bearer TOKEN`");
+    struct visit visit = {api, authorization ? authorization + strlen(scheme) : NULL};
+    if (!porter_run(api->porter, identify, &visit))
+        return refusal(MHD_HTTP_SERVICE_UNAVAILABLE, "this replica is stopping");
+    g_autoptr(GError) denial = visit.denial;
+    scoped_message const Waka__Caller *caller = visit.caller;
+    return caller ? answer_caller(&visit, request)
+                  : refusal(MHD_HTTP_UNAUTHORIZED, denial->message);
+}

@@ -1,0 +1,75 @@
+#include "cmd/wakad/http/porter.h"
+
+#include <glib.h>
+
+struct porter {
+    uv_async_t bell;
+    GMutex lock;
+    GCond progress;
+    GQueue chores;
+    bool closed;
+};
+
+/* On the stack of the thread that waits for it. */
+struct chore {
+    void (*task)(void *data);
+    void *data;
+    bool done;
+};
+
+/* Only those that waited when it began, so that eager threads cannot keep the loop here. */
+static void on_bell(uv_async_t *bell)
+{
+    struct porter *porter = bell->data;
+    g_mutex_lock(&porter->lock);
+    for (unsigned left = porter->chores.length; left > 0; left--) {
+        struct chore *chore = g_queue_pop_head(&porter->chores);
+        g_mutex_unlock(&porter->lock);
+        chore->task(chore->data);
+        g_mutex_lock(&porter->lock);
+        chore->done = true;
+    }
+    g_cond_broadcast(&porter->progress);
+    g_mutex_unlock(&porter->lock);
+}
+
+struct porter *porter_new(uv_loop_t *loop)
+{
+    struct porter *porter = g_new0(struct porter, 1);
+    g_mutex_init(&porter->lock);
+    g_cond_init(&porter->progress);
+    uv_async_init(loop, &porter->bell, on_bell);
+    porter->bell.data = porter;
+    return porter;
+}
+
+bool porter_run(struct porter *porter, void (*task)(void *data), void *data)
+{
+    struct chore chore = {task, data};
+    g_mutex_lock(&porter->lock);
+    if (!porter->closed) {
+        g_queue_push_tail(&porter->chores, &chore);
+        uv_async_send(&porter->bell);
+    }
+    while (!chore.done && !porter->closed)
+        g_cond_wait(&porter->progress, &porter->lock);
+    g_mutex_unlock(&porter->lock);
+    return chore.done;
+}
+
+void porter_close(struct porter *porter)
+{
+    g_mutex_lock(&porter->lock);
+    porter->closed = true;
+    g_queue_clear(&porter->chores);
+    g_cond_broadcast(&porter->progress);
+    g_mutex_unlock(&porter->lock);
+    uv_close((uv_handle_t *)&porter->bell, NULL);
+}
+
+void porter_free(struct porter *porter)
+{
+    g_mutex_clear(&porter->lock);
+    g_cond_clear(&porter->progress);
+    g_free(porter);
+}

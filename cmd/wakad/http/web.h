@@ -1,0 +1,12 @@
+/* All that a replica serves over HTTP, and to whom. docs/web.md has the rules. */
+#pragma once
+
+struct replica;
+struct web;
+
+/* An address that cannot be had is only logged: the scheduler matters more than its page. */
+struct web *web_start(struct replica *replica);
+
+/* Stops answering. Free it when the loop has ended. */
+void web_close(struct web *web);
+void web_free(struct web *web);
