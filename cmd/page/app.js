@@ -53,7 +53,8 @@ function openView() {
   const name = location.hash.slice(1);
   view = Object.keys(views).includes(name) ? views[name] : views.timeline;
   replace(find("nav"), Object.entries(views).map(([key, each]) => el("a",
-    { href: `#${key}`, "data-key": key, ...(each === view && { "aria-current": "page" }) }, each.title)));
+    { href: `#${key}`, "data-key": key, ...(each === view && { "aria-current": "page" }) },
+    each.title)));
   showOnly(view.element);
   viewPoll.start();
 }
@@ -83,7 +84,8 @@ function showChosen(content) {
   showPanel(find("aside"), timeline.chosen, content, () => choose(null));
 }
 
-const chosenPoll = new Poll(loadChosen, showChosen, failure => showChosen(el("p", {}, failure.message)));
+const chosenPoll = new Poll(loadChosen, showChosen,
+  failure => showChosen(el("p", {}, failure.message)));
 
 function choose(bar) {
   if (!bar && find("aside").contains(document.activeElement)) find("nav [aria-current]").focus();
@@ -109,12 +111,13 @@ const clusterPoll = new Poll(() => get("cluster"), status => {
 function staleness() {
   const failed = [clusterPoll, viewPoll].find(poll => poll.failure && poll.failure.isPassing);
   if (failed) return failed.failure.message;
-  if (clusterPoll.lateMs > LATE_MS || viewPoll.lateMs > LATE_MS) return "the replica is slow to answer";
+  if (Math.max(clusterPoll.lateMs, viewPoll.lateMs) > LATE_MS) return "answers are slow to come";
   if (!cluster) return null;
   const [leader, own] = [cluster.leader, session.replicaId].map(id =>
     cluster.replicas.find(replica => replica.id === id));
   if (!leader || leader.role !== "leader") return "the cluster has no leader";
-  return own && own.lag > LAG_ENTRIES_MAX ? `this replica is ${number(own.lag)} entries behind` : null;
+  const lag = own ? own.lag : 0;
+  return lag > LAG_ENTRIES_MAX ? `this replica is ${number(lag)} entries behind` : null;
 }
 
 let freshMs = 0;

@@ -16,7 +16,8 @@ function list(items) {
 function nodesText(bar, rows) {
   const names = bar.strips.filter(([first]) => rows[first].band === "node").map(([first, length]) =>
     (length > 1 ? `${rows[first].name} to ${rows[first + length - 1].name}` : rows[first].name));
-  return names.slice(0, STRIPS_NAMED_MAX).join(", ") + (names.length > STRIPS_NAMED_MAX ? ", …" : "");
+  const more = names.splice(STRIPS_NAMED_MAX).length ? ", …" : "";
+  return names.join(", ") + more;
 }
 
 function holdings(bar, rows) {
@@ -48,7 +49,8 @@ function explanation(why) {
     el("p", {}, el("b", {}, why.reason)),
     why.rank && el("p", {}, `It is number ${number(why.rank)} in the queue, with priority ` +
       `${number(why.priority)}.`),
-    list(Object.entries(why.nodes || {}).map(([cause, nodes]) => `${count(nodes, "node")} ${cause}`)),
+    list(Object.entries(why.nodes || {})
+      .map(([cause, nodes]) => `${count(nodes, "node")} ${cause}`)),
     el("p", {}, start),
     why.starts_now_within_s &&
       el("p", {}, `With a walltime of ${duration(why.starts_now_within_s)} or less it starts now.`),
@@ -87,7 +89,8 @@ function useText(data, id) {
     const [used, held] = totals.get(name) || [0, 0];
     totals.set(name, [used + amount - free.get(row), held + amount]);
   });
-  const parts = [...totals].map(([name, [used, held]]) => `${number(used)} of ${number(held)} ${name}`);
+  const parts = [...totals]
+    .map(([name, [used, held]]) => `${number(used)} of ${number(held)} ${name}`);
   return `${count(jobs.length, "job")} running where it holds: ${parts.join(", ")}.`;
 }
 

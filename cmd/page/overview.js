@@ -32,7 +32,7 @@ function figures(data) {
   return [
     tile(`${procs ? Math.round(100 * used / procs) : 0}%`, `of ${number(procs)} processors in use`),
     tile(number(ofKind("running").length), "jobs running"),
-    tile(number(data.waiting_jobs), data.paused ? "jobs waiting; scheduling is paused" : "jobs waiting"),
+    tile(number(data.waiting_jobs), `jobs waiting${data.paused ? "; scheduling is paused" : ""}`),
     tile(`${number(nodes.length - out.length)} of ${number(nodes.length)}`, "nodes in service"),
     tile(number(new Set(ofKind("reservation").filter(bar => bar.end_s > data.now_s)
       .map(bar => bar.id)).size), "reservations"),
@@ -40,10 +40,11 @@ function figures(data) {
 }
 
 function hint(data) {
-  if (!data.bands.node.length) return "No node has registered. Each appears here when its agent starts.";
+  if (!data.bands.node.length) return "No nodes yet. Each appears when its agent starts.";
   if (data.bars.length) return "";
   return data.waiting_jobs ? "Nothing is running or planned. The queue says why jobs wait."
-    : ["Nothing is running or planned. Try ", el("code", {}, "echo sleep 60 | qsub -l walltime=5:00")];
+    : ["Nothing is running or planned. Try ",
+      el("code", {}, "echo sleep 60 | qsub -l walltime=5:00")];
 }
 
 export function overview(page) {

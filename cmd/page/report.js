@@ -64,7 +64,8 @@ function panel(run, timeline, mostWaiting) {
 }
 
 setZone(runs[0].time_zone);
-const mostWaiting = runs.flatMap(run => run.waiting).reduce((most, [, jobs]) => Math.max(most, jobs), 1);
+const mostWaiting = runs.flatMap(run => run.waiting)
+  .reduce((most, [, jobs]) => Math.max(most, jobs), 1);
 const controls = new Controls(timelines);
 document.body.append(
   el("header", {}, el("h1", {}, "Waka", el("span", {}, "simulation")), spacer(),

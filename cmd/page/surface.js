@@ -9,7 +9,7 @@ const COLOURS = [
 
 export function readTheme() {
   const style = getComputedStyle(document.documentElement);
-  return Object.fromEntries(COLOURS.map(name => [name, style.getPropertyValue(`--${name}`).trim()]));
+  return Object.fromEntries(COLOURS.map(key => [key, style.getPropertyValue(`--${key}`).trim()]));
 }
 
 // Gives the canvas a pixel for each of the screen's, and clears it.

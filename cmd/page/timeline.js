@@ -175,13 +175,14 @@ export class Timeline extends Surface {
   paintRowNames(kind) {
     const band = this.bands[kind];
     const rows = this.data.bands[kind];
+    const unit = kind === "pool" ? "licence" : "proc";
     const isEachNamed = band.rowPixels >= 13;
     const stride = isEachNamed ? 1 : Math.ceil(2 * LABEL_PIXELS / band.rowPixels);
     for (let i = Math.ceil(band.firstRow / stride) * stride; i < rows.length; i += stride) {
       const y = band.top + (i - band.firstRow) * band.rowPixels;
       if (y > band.top + band.height) break;
       const middle = y + Math.max(band.rowPixels / 2, 7);
-      const detail = band.rowPixels >= 36 && count(rows[i].capacity, kind === "pool" ? "licence" : "proc");
+      const detail = band.rowPixels >= 36 && count(rows[i].capacity, unit);
       this.write(rows[i].name, this.left - 10, middle - (detail ? 7 : 0), this.theme.ink, "right");
       if (detail) this.write(detail, this.left - 10, middle + 8, this.theme.muted, "right");
       this.fill(this.theme.line, 0, Math.round(y) - 1, isEachNamed ? this.width : this.left, 1);

@@ -77,7 +77,8 @@ export class Controls {
   onInput() {
     this.filter();
     for (const timeline of this.timelines) {
-      if (timeline.matches && timeline.matches.size === 1) timeline.reveal([...timeline.matches][0]);
+      const { matches } = timeline;
+      if (matches && matches.size === 1) timeline.reveal([...matches][0]);
     }
   }
 }

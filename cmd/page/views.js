@@ -36,7 +36,8 @@ export function queueView(page) {
     "Planned start": job => instant(job.start_s),
   };
   return {
-    element: view(card("Waiting jobs, in the scheduler's order", [user, queue, pager.element], body)),
+    element: view(
+      card("Waiting jobs, in the scheduler's order", [user, queue, pager.element], body)),
     load: () => get(`queue?${new URLSearchParams({
       user: user.input.value.trim(), class: queue.input.value.trim(),
       skip: pager.first, count: PAGE_ROWS,
@@ -58,7 +59,7 @@ export function nodesView() {
   const columns = {
     Node: node => node.name,
     State: node => (isOut(node) ? verdict(false, node.state) : node.state),
-    "Processors in use": node => gauge(node.procs_used, node.procs, `${node.procs_used} of ${node.procs}`),
+    "Processors in use": ({ procs_used: used, procs }) => gauge(used, procs, `${used} of ${procs}`),
     "Memory in use": node => `${size(node.memory_used_mb)} of ${size(node.memory_mb)}`,
     ">Jobs": node => node.jobs.length,
     Other: node => Object.entries(node.gres)
@@ -87,7 +88,8 @@ export function nodesView() {
 }
 
 function quotaTable(quotas) {
-  const amount = (quota, value) => ({ mb: size, seconds: duration, count: number })[quota.unit](value);
+  const formats = { mb: size, seconds: duration, count: number };
+  const amount = (quota, value) => formats[quota.unit](value);
   const addsUp = quota => quota.scope !== "each job";
   return table({
     Limit: quota => quota.name,
@@ -127,7 +129,7 @@ export function sharesView(page) {
         : quotas.length ? quotaTable(quotas) : note("No limit applies."));
       const accounts = [...fairshare.credentials].sort((a, b) =>
         b.kind.localeCompare(a.kind) || b.percent - a.percent);
-      replace(shares, !fairshare.policy ? note("Fairshare is off: the configuration has no FSPOLICY.") : [
+      replace(shares, !fairshare.policy ? note("Fairshare is off: FSPOLICY is not set.") : [
         note(`${fairshare.policy}, over ${count(fairshare.windows.length, "window")} of ` +
           `${duration(fairshare.interval_s)}, each counting ${fairshare.decay} of the next.`),
         table(columns, pager.cut(accounts)),
@@ -154,7 +156,7 @@ export function replicasView() {
       const up = status.replicas.filter(replica => replica.version).length;
       replace(element,
         el("div", { class: "tiles" },
-          tile(status.leader ? `Replica ${status.leader}` : "Nobody", `leads, in term ${status.term}`),
+          tile(status.leader ? `Replica ${status.leader}` : "Nobody", `leads term ${status.term}`),
           tile(`${up} of ${status.replicas.length}`, "replicas up"),
           tile(status.failures_tolerated, "more can fail")),
         card("Replicas", null, table(columns, status.replicas)));

@@ -1,0 +1,145 @@
+"""/api/v1/, and who may see the page."""
+
+import json
+import re
+import socket
+import ssl
+from http.client import HTTPSConnection
+from signal import SIGTERM
+
+from harness import ROOT, wait_until
+from harness.web import api, ask, get, web_of
+
+CONFIG = """NODECFG[GLOBAL] GRES=solver:8
+FSPOLICY DEDICATEDPS
+USERCFG[DEFAULT] MAXJOB=5
+ADMIN3 ann
+"""
+
+
+def token(cluster, user):
+    return cluster.run("waka", "token", cluster.directory, user, "--groups", "staff").stdout.strip()
+
+
+def test_each_address_gives_what_its_command_prints(start_cluster):
+    cluster = start_cluster(config=CONFIG)
+    cluster.run("setres -n keep -s +1:00:00 -d 1:00:00 n1")
+    cluster.qsub("true", "-h", "-N", "é<b>", "-l", "walltime=60")
+    web, admin = cluster.env["WAKA_WEB"], token(cluster, "ann")
+    assert web in [web_of(cluster, replica) for replica in cluster.followers()]
+    commands = {
+        "queue?count=5": "queue --count 5", "jobs?all": "jobs --all", "jobs/1": "jobs 1",
+        "why/1": "why 1", "nodes": "nodes", "reservations": "reservation list",
+        "reservations/keep": "reservation show keep", "quota/ann": "quota ann",
+        "fairshare": "fairshare", "config": "config show", "config/log": "config log",
+        "config/1": "config show 1",
+    }
+    for path, command in commands.items():
+        printed = cluster.run(f"waka {command} --json").stdout
+        assert get(web, f"/api/v1/{path}", admin).text == printed
+    assert api(web, "timeline")["bars"] == cluster.json("waka timeline")["bars"] != []
+    assert api(web, "cluster").keys() == cluster.status().keys()
+
+    documented = re.findall(r"^\| `(\w[\w/]*?)[A-Z]*` \| `waka",
+                            (ROOT / "docs/web.md").read_text(), re.MULTILINE)
+    source = (ROOT / "cmd/wakad/http/api.c").read_text()
+    assert documented == re.findall(r'^    \{"([\w/]+)", "', source, re.MULTILINE)
+
+    cluster.kill(*(f"replica-{id}" for id in cluster.replicas() if web_of(cluster, id) != web))
+    assert [job["id"] for job in api(web, "jobs?stale")] == [1]
+
+
+def test_what_is_shown_depends_on_the_token_and_the_host(start_cluster):
+    cluster = start_cluster(replicas=1, nodes=1, config=CONFIG)
+    cluster.qsub("echo hunter2", "-h", "-v", "KEY=hunter2", "-o", "private.out")
+    web, admin, user = cluster.env["WAKA_WEB"], token(cluster, "ann"), token(cluster, "bob")
+
+    def status(path, bearer=None, **headers):
+        return get(web, path, bearer, **headers).status
+
+    assert [status("/api/v1/config/log", each) for each in [None, user, admin, "x"]] == [
+        401, 403, 200, 401]
+    assert ["private.out" in get(web, "/api/v1/jobs", each).text
+            for each in [None, user, admin]] == [False, False, True]
+    assert "hunter2" not in get(web, "/api/v1/jobs/1", admin).text
+    cluster.run("waka revoke --user ann")
+    assert status("/api/v1/nodes", admin) == 401
+
+    for path, expected in {
+        "script/1": 404, "jobs/9": 404, "why/9": 404, "why/": 404, "nodes/offline": 404,
+        "why/--help": 400, "jobs?help": 400, "queue?count=0": 400, "jobs?user=%ff": 400,
+    }.items():
+        response = get(web, f"/api/v1/{path}")
+        assert (response.status, list(json.loads(response.text))) == (expected, ["error"]), path
+
+    for host, expected in {"localhost:8080": 200, "[::1]": 200, "example.org": 421, "": 421,
+                           "127.0.0.1.example.org": 421}.items():
+        assert [status(path, Host=host) for path in ["/", "/api/v1/nodes"]] == [expected] * 2
+    assert status("/api/v1/nodes", **{"Sec-Fetch-Site": "cross-site"}) == 403
+    assert "default-src 'none'" in get(web, "/").headers["Content-Security-Policy"]
+
+
+def test_over_tls_everything_needs_a_token(start_cluster):
+    cluster = start_cluster(replicas=1, nodes=1)
+    folder = cluster.directory / "replica-1"
+    cluster.run("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=x"
+                " -addext subjectAltName=IP:127.0.0.1,DNS:head1 -keyout web.key -out web.pem",
+                cwd=folder)
+    plain = (folder / "wakad.conf").read_text()
+
+    def restart_with(key):
+        cluster.kill_replica(1, SIGTERM)
+        (folder / "wakad.conf").write_text(
+            f"{plain}https=127.0.0.1:{port}\nhttps_certificate=web.pem\nhttps_key={key}\n")
+        cluster.restart()
+
+    def status(path, bearer=None, **headers):
+        context = ssl.create_default_context(cafile=folder / "web.pem")
+        return ask(HTTPSConnection("127.0.0.1", port, context=context, timeout=30), path, bearer,
+                   **headers).status
+
+    # Bound but not listening, which keeps the port for the replica.
+    with socket.socket() as keeper:
+        keeper.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        keeper.bind(("127.0.0.1", 0))
+        port = keeper.getsockname()[1]
+        restart_with("key.pem")
+        assert "the page is not served over TLS" in cluster.logs()["replica-1"]
+        restart_with("web.key")
+    user = token(cluster, "bob")
+    assert [status("/"), status("/api/v1/nodes"), status("/api/v1/nodes", user)] == [200, 401, 200]
+    assert [status("/api/v1/nodes", user, Host=host) for host in ["HEAD1:1", "head2"]] == [200, 421]
+    assert status("/metrics") == 404
+
+
+def test_the_timeline_in_a_terminal_and_as_json(start_cluster):
+    cluster = start_cluster(replicas=1, nodes=4, config=CONFIG)
+    cluster.run("waka nodes offline n4")
+    cluster.run("setres -n keep -s now -d 9:00:00 n3")
+    cluster.qsub("sleep 600", "-l", "nodes=n1:ppn=4+n2:ppn=2,walltime=1:00:00,gres=solver:3")
+    cluster.qsub("true", "-l", "nodes=2:ppn=4,walltime=1:00:00")
+
+    def bars():
+        found = {bar["kind"]: bar for bar in cluster.json("waka timeline")["bars"]}
+        return found if "planned" in found else None
+
+    found = wait_until(bars)
+    assert {kind: bar["strips"] for kind, bar in found.items()} == {
+        "running": [[0, 1, 3], [1, 1, 4], [2, 1, 2]], "planned": [[1, 2, 4]],
+        "reservation": [[3, 1, 4]], "offline": [[4, 1, 4]]}
+    assert found["planned"]["start_s"] == found["running"]["end_s"]
+    assert found["running"]["end_s"] - found["running"]["start_s"] == 3600
+
+    drawn = cluster.run("waka timeline --duration 4:00:00").stdout
+    for line in [r"solver \(8\) \+{12}\.+ 1", r"n1 +#{11}[#+]P{11}[Pp]\.+ 1 2",
+                 r"n2 +\+{11}[+p]P{11}[Pp]\.+ 1 2", r"n3 +=+ keep\.1", r"n4 +x+"]:
+        assert re.search(f"^{line}$", drawn, re.MULTILINE), drawn
+    assert "\nn1..n2 " in cluster.run("waka timeline --lines 2").stdout
+    assert "+" not in cluster.run("waka timeline --user nobody").stdout.split("\n\n")[0]
+    assert "31 days" in cluster.run("waka timeline -d 99:00:00:00", status=2).stderr
+
+    later = cluster.qsub("true", "-l", "nodes=2:ppn=4,walltime=60")
+    cluster.run("setspri", 5, later)
+    assert [job["id"] for job in cluster.json("waka queue")["jobs"]] == ["3", "2"]
+    assert "1 of 2 are shown" in cluster.run("waka queue --skip 1").stdout
+    assert cluster.json("waka queue --user nobody") == {"total": 0, "jobs": []}
