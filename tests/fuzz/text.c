@@ -124,7 +124,7 @@ void fuzz_scenarios(GBytes *input)
         return;
     struct cli cli = sandbox_cli();
     cli.arena = arena;
-    const GArray *failures = play_scenario(&cli, scenario, false)->failures;
+    const GArray *failures = play_scenario(&cli, scenario, false, NULL)->failures;
     for (unsigned i = 0; i < failures->len; i++) {
         const char *got = g_array_index(failures, struct failure, i).got;
         if (strstr(got, "an invariant is broken") || strstr(got, "keeps changing its plan"))

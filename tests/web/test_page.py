@@ -88,7 +88,7 @@ def test_every_view_and_the_loss_of_the_replica_that_serves_them(start_cluster, 
     browser.wait_for("needs a token")
     browser.press("Sign in")
     browser.one("#token").send_keys(cluster.run("waka", "token", cluster.directory).stdout)
-    browser.wait_for("+RESERVATIONDEPTH 3", "ins")
+    browser.wait_for("+RESERVATIONDEPTH 3", "pre")
     browser.press("Dark")
     browser.picture("configuration")
 
@@ -113,7 +113,7 @@ def test_two_scenarios_side_by_side_in_one_file(shell, browser):
     canvas = browser.one(".drawing canvas")
     canvas.send_keys("n")
     browser.wait_for("Name <!--<script>", "aside")
-    backfilled, in_order = browser.text("aside").split("NONE.scn")
+    backfilled, in_order = browser.text("aside").split("NONE.SCN")
     assert "From Mon 1 Mar 00:00:00" in backfilled and "From Mon 1 Mar 02:00:00" in in_order
 
     pictures = []
