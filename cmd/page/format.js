@@ -68,8 +68,12 @@ export function number(value) {
   return numbers.format(value);
 }
 
+export function plural(value, noun) {
+  return value === 1 ? noun : `${noun}s`;
+}
+
 export function count(value, noun) {
-  return `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
+  return `${number(value)} ${plural(value, noun)}`;
 }
 
 export function size(megabytes) {

@@ -2,7 +2,7 @@
 import { get } from "./api.js";
 import { Axis, roundUp } from "./axis.js";
 import { el, note, replace, tile } from "./dom.js";
-import { HOUR_S, MINUTE_S, number, setZone } from "./format.js";
+import { HOUR_S, MINUTE_S, number, plural, setZone } from "./format.js";
 import { layOut, procsOf } from "./layout.js";
 import { steer } from "./steering.js";
 import { Timeline } from "./timeline.js";
@@ -29,13 +29,14 @@ function figures(data) {
   const out = [...ofKind("down"), ...ofKind("offline")];
   const procs = nodes.reduce((sum, row) => sum + row.capacity, 0);
   const used = procsIn(ofKind("running"));
+  const tally = (total, noun, words) => tile(number(total), `${plural(total, noun)} ${words}`);
+  const reservations = ofKind("reservation").filter(bar => bar.end_s > data.now_s);
   return [
     tile(`${procs ? Math.round(100 * used / procs) : 0}%`, `of ${number(procs)} processors in use`),
-    tile(number(ofKind("running").length), "jobs running"),
-    tile(number(data.waiting_jobs), `jobs waiting${data.paused ? "; scheduling is paused" : ""}`),
+    tally(ofKind("running").length, "job", "running"),
+    tally(data.waiting_jobs, "job", data.paused ? "waiting; scheduling is paused" : "waiting"),
     tile(`${number(nodes.length - out.length)} of ${number(nodes.length)}`, "nodes in service"),
-    tile(number(new Set(ofKind("reservation").filter(bar => bar.end_s > data.now_s)
-      .map(bar => bar.id)).size), "reservations"),
+    tally(new Set(reservations.map(bar => bar.id)).size, "reservation", ""),
   ];
 }
 

@@ -3,7 +3,7 @@ import { el } from "./dom.js";
 import { prepare } from "./surface.js";
 
 // None is near the reservations' amber.
-const HUES = [200, 150, 265, 330, 175, 225, 95, 295, 5];
+const HUES = [205, 145, 275, 340, 85, 180, 240, 10, 305];
 const hues = new Map();
 
 export const KIND_NAMES = {
@@ -43,8 +43,9 @@ export class Brush {
   // A gap parts neighbours, where there is room for one.
   paint(bar, { x, y, width, height }, opacity = 1) {
     const { context, theme } = this;
-    const shape = [x, y, width - (width > 4), height - (height > 4)];
     const pattern = this.patterns[bar.kind];
+    const gapAfter = length => (length > 4 && !pattern ? 1 : 0);
+    const shape = [x, y, width - gapAfter(width), height - gapAfter(height)];
     const isDrawnInOutline = bar.kind === "planned" || bar.kind === "suspended";
     const hasEnded = bar.kind === "completed" && this.fadesEnded;
     context.globalAlpha = opacity * (isDrawnInOutline || hasEnded ? 0.3 : 1);

@@ -72,15 +72,14 @@ document.body.append(
     el("span", { class: "muted" }, zoneName()), themeButton()),
   el("div", { class: "workspace" },
     el("main", {},
-      el("div", { class: "card" }, controls.element),
-      el("div", { class: "panels" }, runs.map((run, i) => panel(run, timelines[i], mostWaiting))),
-      el("div", { class: "card" }, legend(false))),
+      el("div", { class: "card" }, controls.element, legend(false)),
+      el("div", { class: "panels" }, runs.map((run, i) => panel(run, timelines[i], mostWaiting)))),
     aside));
 controls.update();
 
 const startS = Math.min(...runs.map(run => run.start_s));
 const spanS = Math.max(...runs.map(run => run.end_s - startS), MINUTE_S);
-axis.setHome(startS - 0.01 * spanS, 1.06 * spanS);
+axis.setHome(startS, 1.05 * spanS);
 addEventListener("keydown", event => {
   if (event.key === "Escape") choose(null);
 });

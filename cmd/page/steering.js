@@ -18,8 +18,7 @@ function showTip(tip, timeline, x, y) {
   timeline.canvas.style.cursor = bar && canBeChosen(bar) ? "pointer" : "grab";
   if (!bar) return;
   const end = bar.end_s < Infinity ? `to ${instant(bar.end_s)}` : "with no end";
-  const subject = isJob(bar) ? labelOf(bar) : bar.id;
-  tip.textContent = `${KIND_NAMES[bar.kind]}: ${subject}\n${instant(bar.start_s)} ${end}`;
+  tip.textContent = `${KIND_NAMES[bar.kind]}: ${labelOf(bar)}\n${instant(bar.start_s)} ${end}`;
   tip.style.left = `${Math.max(Math.min(x + 12, timeline.width - 330), 0)}px`;
   tip.style.top = `${y + 80 > timeline.height ? y - 70 : y + 16}px`;
 }

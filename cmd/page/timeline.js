@@ -8,13 +8,13 @@ const AXIS_PIXELS = 28;
 const BAND_GAP_PIXELS = 8;
 const ROW_PIXELS_MAX = 72;
 const POOL_PIXELS = 44;
-const LABEL_PIXELS = 18;
+const TEXT_PIXELS = 13;
+const TAG_PIXELS = 17;
 // While a filter matches no more bars than this, each is drawn however thin it is.
 const STANDING_OUT_MAX = 5000;
 
 export function labelOf(bar) {
-  if (isJob(bar)) return `${bar.id} ${bar.name} · ${bar.user}`;
-  return bar.kind === "reservation" ? bar.id : bar.kind;
+  return isJob(bar) ? `${bar.id} ${bar.name} · ${bar.user}` : bar.id;
 }
 
 export function isSame(bar, other) {
@@ -128,9 +128,11 @@ export class Timeline extends Surface {
     this.bands = this.measureBands();
     this.drawn = this.findBoxesInView();
     const ticks = this.paintGrid(AXIS_PIXELS);
+    this.paintRowLines(this.left, this.width);
     this.paintBoxes();
     this.fill(this.theme.card, 0, 0, this.left, this.height);
     this.fill(this.theme.line, this.left - 1, 0, 1, this.height);
+    this.paintRowLines(0, this.left);
     this.paintRowNames("pool");
     this.paintRowNames("node");
     this.paintAxis(ticks);
@@ -147,48 +149,74 @@ export class Timeline extends Surface {
       if (opacityOf(box.bar) < 1) continue;
       if (box.bar.kind === "reservation") brush.outline(shape, theme.reserved);
       if (isSame(box.bar, this.chosen)) brush.outline(shape, theme.ink, [], 2);
-      if (box.height >= 13 && box.width >= 22) labels.push(box);
+      if (box.height >= TEXT_PIXELS && box.width >= TAG_PIXELS) labels.push(box);
     }
     labels.forEach(box => this.paintLabel(box));
   }
 
-  // A reservation's is a tag in its lower corner, where jobs are least likely to be.
-  paintLabel({ bar, x, y, width, height }) {
+  paintLabel(box) {
     const { context, theme } = this;
-    const from = Math.max(x, this.left) + 5;
-    const room = Math.min(x + width, this.width) - from - 3;
-    const wordings = isJob(bar) ? [labelOf(bar), `${bar.id} ${bar.name}`, bar.id] : [labelOf(bar)];
-    const text = wordings.find(each => context.measureText(each).width <= room);
-    if (!text) return;
-    if (bar.kind !== "reservation") {
-      const isFaint = bar.kind === "completed" && this.data.now_s;
-      this.write(text, from, y + Math.min(height / 2, 13), isFaint ? theme.muted : theme.ink);
+    const { bar, y, height } = box;
+    const from = Math.max(box.x, this.left);
+    const until = Math.min(box.x + box.width, this.width);
+    if (bar.kind === "reservation") {
+      this.paintTag(bar.id, from, until, y, height);
       return;
     }
-    const tagWidth = context.measureText(text).width + 10;
-    const tagHeight = Math.min(height, 17);
-    const right = Math.min(x + width, this.width);
-    this.fill(theme.reserved, right - tagWidth, y + height - tagHeight, tagWidth, tagHeight);
-    this.write(text, right - 5, y + height - tagHeight / 2 + 1, theme.card, "right");
+    const wordings = isJob(bar) ? [labelOf(bar), `${bar.id} ${bar.name}`, bar.id] : [bar.kind];
+    const text = wordings.find(each => context.measureText(each).width <= until - from - 8);
+    const isFaint = bar.kind === "completed" && this.data.now_s;
+    const middle = y + Math.min(height / 2, 13);
+    if (text) this.write(text, from + 5, middle, isFaint ? theme.muted : theme.ink);
   }
 
-  paintRowNames(kind) {
+  // In the corner where jobs are least likely to be, or on its side if only that will fit.
+  paintTag(text, from, until, y, height) {
+    const { context, theme } = this;
+    const length = context.measureText(text).width + 10;
+    const isFlat = length <= until - from;
+    if (!isFlat && (length > height || until - from < TAG_PIXELS)) return;
+    const thickness = isFlat ? Math.min(height, TAG_PIXELS) : TAG_PIXELS;
+    context.save();
+    context.translate(until, isFlat ? y + height : y);
+    context.rotate(isFlat ? 0 : -Math.PI / 2);
+    this.fill(theme.reserved, -length, -thickness, length, thickness);
+    this.write(text, -5, -thickness / 2, theme.card, "right");
+    context.restore();
+  }
+
+  // The rows in view that have room for a name, each with its y.
+  namedRows(kind) {
     const band = this.bands[kind];
     const rows = this.data.bands[kind];
-    const unit = kind === "pool" ? "licence" : "proc";
-    const isEachNamed = band.rowPixels >= 13;
-    const stride = isEachNamed ? 1 : Math.ceil(2 * LABEL_PIXELS / band.rowPixels);
+    const stride = band.rowPixels >= TEXT_PIXELS ? 1 : Math.ceil(3 * TEXT_PIXELS / band.rowPixels);
+    const named = [];
     for (let i = Math.ceil(band.firstRow / stride) * stride; i < rows.length; i += stride) {
       const y = band.top + (i - band.firstRow) * band.rowPixels;
       if (y > band.top + band.height) break;
-      const middle = y + Math.max(band.rowPixels / 2, 7);
-      const detail = band.rowPixels >= 36 && count(rows[i].capacity, unit);
-      this.write(rows[i].name, this.left - 10, middle - (detail ? 7 : 0), this.theme.ink, "right");
-      if (detail) this.write(detail, this.left - 10, middle + 8, this.theme.muted, "right");
-      this.fill(this.theme.line, 0, Math.round(y) - 1, isEachNamed ? this.width : this.left, 1);
+      named.push({ row: rows[i], y });
     }
-    const end = Math.round(band.top + (rows.length - band.firstRow) * band.rowPixels);
-    if (rows.length) this.fill(this.theme.line, 0, end - 1, this.width, 1);
+    return named;
+  }
+
+  paintRowLines(from, until) {
+    for (const [kind, band] of Object.entries(this.bands)) {
+      const end = band.top + (this.data.bands[kind].length - band.firstRow) * band.rowPixels;
+      for (const { y } of [...this.namedRows(kind), { y: end }]) {
+        this.fill(this.theme.line, from, Math.round(y) - 1, until - from, 1);
+      }
+    }
+  }
+
+  paintRowNames(kind) {
+    const { rowPixels } = this.bands[kind];
+    const unit = kind === "pool" ? "licence" : "proc";
+    for (const { row, y } of this.namedRows(kind)) {
+      const middle = y + Math.max(rowPixels / 2, 8);
+      const detail = rowPixels >= 36 && count(row.capacity, unit);
+      this.write(row.name, this.left - 10, middle - (detail ? 7 : 0), this.theme.ink, "right");
+      if (detail) this.write(detail, this.left - 10, middle + 8, this.theme.muted, "right");
+    }
   }
 
   paintAxis(ticks) {

@@ -37,12 +37,13 @@ export class Controls {
     const drawn = () => timelines.filter(timeline => timeline.bands);
     this.tally = el("span", { class: "muted", role: "status" });
     this.element = toolbar(
-      filter("job", "Job", "id or name"), filter("user", "User", "any"),
+      filter("job", "Job", "id, name"), filter("user", "User", "any"),
       filter("queue", "Class", "any"), filter("reservation", "Reservation", "any"),
       this.tally, spacer(),
-      zoom("Time", factor => timelines[0].axis.zoom(factor, 0.25)),
-      zoom("Nodes", factor => drawn().forEach(timeline => timeline.zoomRows(factor, 0))),
-      button("Reset", () => timelines.forEach(reset)));
+      el("span", { class: "group" },
+        zoom("Time", factor => timelines[0].axis.zoom(factor, 0.25)),
+        zoom("Nodes", factor => drawn().forEach(timeline => timeline.zoomRows(factor, 0))),
+        button("Reset", () => timelines.forEach(reset))));
   }
 
   // Call when the timelines have new data.
@@ -92,7 +93,7 @@ export function legend(isLive) {
     ...Object.entries(names).map(([kind, name]) =>
       el("span", { class: "group" }, swatch(kind, readTheme(), isLive), name)),
     spacer(),
-    el("span", {}, "Colour is by user. Drag to pan, scroll to zoom. Keys: arrows, + −, ] [, N P"));
+    el("span", {}, "A colour is a user. Drag to pan, scroll to zoom, click or press N to choose."));
   addEventListener("themechange", fill);
   fill();
   return element;

@@ -29,7 +29,7 @@ def test_a_job_appears_and_starts_across_a_change_of_leader(start_cluster, brows
 
     first = cluster.qsub("sleep 600", "-l", "nodes=2:ppn=4,walltime=10:00")
     cluster.qsub("sleep 600", "-N", MARKUP, "-l", "nodes=2:ppn=4,walltime=10:00")
-    browser.wait_for("1 jobs running 1 jobs waiting")
+    browser.wait_for("1 job running 1 job waiting")
     canvas = browser.one(".drawing canvas")
     browser.await_frames()
     canvas.send_keys("nn")

@@ -114,6 +114,6 @@ bool outlook_fetch(struct cli *cli, struct outlook *outlook, GError **error)
     struct chart *chart = chart_new(cli->arena);
     *outlook = (struct outlook){chart};
     return add_pools(cli, chart, error) && add_nodes(cli, chart, error) &&
-           add_reservations(cli, chart, error) && add_jobs(cli, chart, error) &&
+           add_jobs(cli, chart, error) && add_reservations(cli, chart, error) &&
            count_waiting(cli, outlook, error);
 }
