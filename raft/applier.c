@@ -25,6 +25,7 @@ struct applier {
     struct raft *raft;
     struct replication_machine machine;
 
+    size_t log_bytes_max;
     /* The log since the last snapshot. */
     size_t entry_count, command_bytes;
     raft_index counted_index;
@@ -136,7 +137,7 @@ static int on_snapshot(struct raft_fsm *fsm, struct raft_buffer *buffers[], unsi
     *buffers = applier->parts;
     *count = applier->tail->len > 0 ? 3 : 2;
 
-    size_t trailing = applier->entry_count * APPLIER_TRAILING_BYTES / log_bytes(applier);
+    size_t trailing = applier->entry_count * (applier->log_bytes_max / 4) / log_bytes(applier);
     raft_set_snapshot_trailing(applier->raft, MAX(trailing, TRAILING_ENTRIES_MIN));
     applier->last_image_bytes = size;
     forget_log(applier);
@@ -157,6 +158,7 @@ struct applier *applier_new(const struct replication_machine *machine)
 {
     struct applier *applier = g_new0(struct applier, 1);
     applier->machine = *machine;
+    applier->log_bytes_max = APPLIER_LOG_BYTES;
     applier->fsm = (struct raft_fsm){.version = 2,
                                      .data = applier,
                                      .apply = on_apply,
@@ -170,6 +172,11 @@ void applier_free(struct applier *applier)
 {
     drop_snapshot(applier);
     g_free(applier);
+}
+
+void applier_limit_log(struct applier *applier, size_t size_bytes)
+{
+    applier->log_bytes_max = size_bytes;
 }
 
 struct raft_fsm *applier_fsm(struct applier *applier)
@@ -197,7 +204,7 @@ void *applier_capture(struct applier *applier)
 {
     count_entries(applier);
     if (applier->phase != IDLE ||
-        log_bytes(applier) < MAX(APPLIER_LOG_BYTES, applier->last_image_bytes))
+        log_bytes(applier) < MAX(applier->log_bytes_max, applier->last_image_bytes))
         return NULL;
     applier->tail = g_byte_array_new();
     enter(applier, SERIALISING);

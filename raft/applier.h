@@ -13,13 +13,15 @@
 
 #include "raft/machine.h"
 
-/* The log is compacted when it is this large, or as large as the last image if that is more. */
+/* The log is compacted when it is this large, or as large as the last image if that is more. About
+ * a quarter of this stays, for followers that are only a little behind. */
 #define APPLIER_LOG_BYTES ((size_t)16 << 20)
-/* About this much of it stays, for followers that are only a little behind. */
-#define APPLIER_TRAILING_BYTES ((size_t)4 << 20)
 
 struct applier *applier_new(const struct replication_machine *machine);
 void applier_free(struct applier *applier);
+
+/* Instead of APPLIER_LOG_BYTES. */
+void applier_limit_log(struct applier *applier, size_t size_bytes);
 
 /* For raft_init. Call applier_attach after that, and before raft_start. */
 struct raft_fsm *applier_fsm(struct applier *applier);

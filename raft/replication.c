@@ -215,6 +215,8 @@ struct replication *replication_open(const struct replication_options *options, 
     struct replication *replication = g_new0(struct replication, 1);
     replication->options = *options;
     replication->applier = applier_new(&options->machine);
+    if (options->log_bytes_max)
+        applier_limit_log(replication->applier, options->log_bytes_max);
     replication->transport = transport_new(
         options->loop, &(struct transport_hooks){replication, on_connect, on_peer_lost, wake});
     uv_prepare_init(options->loop, &replication->before_sleep);

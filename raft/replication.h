@@ -29,6 +29,8 @@ struct replication_options {
     bool has_state;
     /* What replication_logged_index() has reached. A shorter log is refused. */
     uint64_t logged_index;
+    /* The size at which the log is compacted; 0 for the usual one. */
+    size_t log_bytes_max;
     struct replication_machine machine;
     /* Asks for an authenticated connection to a member, and gets `machine.data`. Answer each dial
      * once with replication_connected, at once or later, even after replication_close. */

@@ -61,7 +61,7 @@ struct agent *agent_new(struct agent_setup setup, const struct agent_io *io)
     struct agent *agent = g_new(struct agent, 1);
     *agent = (struct agent){.setup = setup,
                             .io = io,
-                            .roster = roster_new(io),
+                            .roster = roster_open(io),
                             .relay = relay_new(io),
                             .replica = setup.first_replica,
                             .replica_count = g_strv_length((char **)setup.replicas)};
@@ -72,7 +72,7 @@ struct agent *agent_new(struct agent_setup setup, const struct agent_io *io)
 
 void agent_free(struct agent *agent)
 {
-    roster_free(agent->roster);
+    roster_close(agent->roster);
     relay_free(agent->relay);
     g_free(agent->fault);
     g_free(agent);

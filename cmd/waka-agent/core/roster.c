@@ -50,7 +50,7 @@ static void free_run(void *data)
     g_free(run);
 }
 
-struct roster *roster_new(const struct agent_io *io)
+struct roster *roster_open(const struct agent_io *io)
 {
     struct roster *roster = g_new0(struct roster, 1);
     roster->io = io;
@@ -58,7 +58,7 @@ struct roster *roster_new(const struct agent_io *io)
     return roster;
 }
 
-void roster_free(struct roster *roster)
+void roster_close(struct roster *roster)
 {
     g_tree_unref(roster->runs);
     g_free(roster->cluster_name);

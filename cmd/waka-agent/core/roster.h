@@ -10,8 +10,8 @@
 
 struct roster;
 
-struct roster *roster_new(const struct agent_io *io);
-void roster_free(struct roster *roster);
+struct roster *roster_open(const struct agent_io *io);
+void roster_close(struct roster *roster);
 
 /* A run that an earlier agent recorded. It counts as running until roster_ended(). */
 void roster_adopt(struct roster *roster, struct run_id id);
