@@ -1,0 +1,50 @@
+/* Invariants 7 and 8, for every pass on every leader, against the model that the pass saw. The
+ * linker sends the scheduling thread's calls here. */
+#include "cmd/waka/sim/lineup.h"
+#include "sched/pass/planner.h"
+#include "sched/rules/rules.h"
+#include "tests/simulation/world/tally.h"
+#include "tests/simulation/world/world.h"
+
+typeof(planner_pass) pass_really __asm__("__real_planner_pass");
+typeof(planner_pass) pass_and_audit __asm__("__wrap_planner_pass");
+
+static struct lineup *line_up(struct planner *planner, struct moment moment)
+{
+    Waka__Caller caller = WAKA__CALLER__INIT;
+    caller.user = "root";
+    Waka__ListWaiting list = WAKA__LIST_WAITING__INIT;
+    Waka__QueueRequest question = WAKA__QUEUE_REQUEST__INIT;
+    oneof_set(&question, list, &list);
+    Waka__Request request = WAKA__REQUEST__INIT;
+    oneof_set(&request, queue, &question);
+    scoped_message const Waka__Reply *reply = rules_answer(planner, moment, &caller, &request);
+    if (reply->status != WAKA__STATUS__STATUS_OK)
+        breach("the queue cannot be listed: %s", reply->message);
+    return lineup_new(planner_model(planner), reply->queue->list);
+}
+
+static bool check_plan(const struct lineup *lineup, const struct model *model, struct moment moment,
+                       const Waka__Plan *plan, GError **error)
+{
+    g_autoptr(Model) copy = model_copy(model);
+    g_autoptr(Draft) draft = draft_new(copy, moment, (struct archive){0});
+    plan_commit(draft, plan);
+    return check_overtaking(lineup, copy, moment.now_s, false, error);
+}
+
+const Waka__Plan *pass_and_audit(struct planner *planner, struct moment moment,
+                                 int64_t *next_pass_s)
+{
+    const Waka__Plan *plan = pass_really(planner, moment, next_pass_s);
+    const struct model *model = planner_model(planner);
+    if (!g_tree_nnodes(model->queued))
+        return plan;
+    tally("passes audited");
+    g_autoptr(Lineup) lineup = line_up(planner, moment);
+    g_autoptr(GError) error = NULL;
+    if (plan ? !check_plan(lineup, model, moment, plan, &error)
+             : !check_reasons(lineup, model, moment.now_s, &error))
+        breach("invariant %d: %s", plan ? 7 : 8, error->message);
+    return plan;
+}

@@ -1,0 +1,182 @@
+#include "tests/simulation/cluster/processes.h"
+
+#include <signal.h>
+#include <stdlib.h>
+
+#include "proto/message.h"
+#include "sched/nodes/exit_status.h"
+#include "tests/simulation/checks/runs.h"
+
+struct process {
+    struct spool *spool;
+    struct run_id id;
+    enum {
+        RECORDED,
+        RUNNING,
+        SUSPENDED,
+        STOPPING,
+        ENDED
+    } state;
+    unsigned procs;
+    int64_t left_ms, since_ms;
+    struct event *end;
+    int exit_status;
+    bool stopped, reported;
+};
+
+static void free_process(void *process)
+{
+    event_cancel(&((struct process *)process)->end);
+    g_free(process);
+}
+
+void spool_init(struct spool *spool, struct host *host, unsigned procs)
+{
+    *spool = (struct spool){host, procs, g_ptr_array_new_with_free_func(free_process)};
+}
+
+void spool_clear(struct spool *spool)
+{
+    g_ptr_array_unref(spool->runs);
+}
+
+static struct process *find(const struct spool *spool, struct run_id id)
+{
+    for (unsigned i = 0; i < spool->runs->len; i++) {
+        struct process *process = spool->runs->pdata[i];
+        if (process->id.job == id.job && process->id.attempt == id.attempt)
+            return process;
+    }
+    return NULL;
+}
+
+static bool is_alive(const struct process *process)
+{
+    return process->state != RECORDED && process->state != ENDED;
+}
+
+static void finish(void *data)
+{
+    struct process *process = data;
+    if (is_alive(process))
+        runs_see_exit(process->id, process->exit_status);
+    process->end = NULL;
+    process->state = ENDED;
+    host_wake(process->spool->host);
+}
+
+static void run_on(struct process *process)
+{
+    process->state = RUNNING;
+    process->since_ms = world.now_ms;
+    process->end = later(NULL, process->left_ms, finish, process);
+}
+
+void spool_record(struct spool *spool, struct run_id id)
+{
+    struct process process = {spool, id, RECORDED};
+    if (!find(spool, id))
+        g_ptr_array_add(spool->runs, g_memdup2(&process, sizeof process));
+}
+
+/* Of a job that spans nodes, only the first has a process to count. */
+static void check_room(const struct spool *spool)
+{
+    unsigned procs = 0;
+    for (unsigned i = 0; i < spool->runs->len; i++) {
+        const struct process *process = spool->runs->pdata[i];
+        bool is_busy = process->state == RUNNING || process->state == STOPPING;
+        procs += is_busy && !runs_is_given_up(process->id) ? process->procs : 0;
+    }
+    if (procs > spool->procs)
+        breach("invariant 4: processes use %u of the node's %u processors", procs, spool->procs);
+}
+
+void spool_start(struct spool *spool, const Waka__RunOrder *order)
+{
+    struct run_id id = {order->job, order->attempt};
+    runs_see_launch(id, spool->host->name);
+    struct process *process = find(spool, id);
+    if (!process || !order->script.len)
+        breach("job %s starts without a record or a script", job_label(id.job).text);
+    g_autofree char *script = binary_to_string(order->script);
+    char *rest;
+    int64_t runs_ms = strtol(script, &rest, 10);
+    int64_t limit_ms = (order->spec->walltime_s + order->overrun_s) * 1000;
+    process->exit_status = runs_ms > limit_ms ? RUN_OVER_WALLTIME : (int)strtol(rest, NULL, 10);
+    process->left_ms = MIN(runs_ms, limit_ms);
+    process->procs = order->shares[0]->resources->procs;
+    run_on(process);
+    check_room(spool);
+}
+
+void spool_control(struct spool *spool, struct run_id id, struct control control)
+{
+    struct process *process = find(spool, id);
+    if (!process || !is_alive(process))
+        return;
+    if (control.verb == CONTROL_STOP) {
+        event_cancel(&process->end);
+        process->procs = process->state == SUSPENDED ? 0 : process->procs;
+        process->state = STOPPING;
+        process->stopped = true;
+        process->exit_status = RUN_SIGNALLED + SIGTERM;
+        process->end = later(NULL, draw(0, control.grace_s * 1000), finish, process);
+    } else if (control.verb == CONTROL_SUSPEND && process->state == RUNNING) {
+        event_cancel(&process->end);
+        process->state = SUSPENDED;
+        process->left_ms -= world.now_ms - process->since_ms;
+    } else if (control.verb == CONTROL_RESUME && process->state == SUSPENDED) {
+        run_on(process);
+    }
+}
+
+void spool_forget(struct spool *spool, struct run_id id)
+{
+    struct process *process = find(spool, id);
+    if (process && is_alive(process))
+        breach("the agent forgets job %s while it runs", job_label(id.job).text);
+    g_ptr_array_remove(spool->runs, process);
+}
+
+static void lose(struct process *process)
+{
+    event_cancel(&process->end);
+    process->exit_status = RUN_LOST;
+    finish(process);
+}
+
+void spool_lose_processes(struct spool *spool)
+{
+    for (unsigned i = 0; i < spool->runs->len; i++)
+        if (is_alive(spool->runs->pdata[i]))
+            lose(spool->runs->pdata[i]);
+}
+
+void spool_hand_over(struct spool *spool, struct agent *agent)
+{
+    for (unsigned i = 0; i < spool->runs->len; i++) {
+        struct process *process = spool->runs->pdata[i];
+        agent_adopt(agent, process->id);
+        process->reported = false;
+        if (process->state == RECORDED)
+            lose(process);
+    }
+}
+
+/* Backwards, as the agent may forget the run that it is told of. */
+void spool_report(struct spool *spool, struct agent *agent)
+{
+    for (unsigned i = spool->runs->len; i-- > 0;) {
+        struct process *process = spool->runs->pdata[i];
+        if (process->state != ENDED || process->reported)
+            continue;
+        process->reported = true;
+        Waka__RunReport report = WAKA__RUN_REPORT__INIT;
+        report.job = process->id.job;
+        report.attempt = process->id.attempt;
+        report.exit_status = process->exit_status;
+        report.unprompted = !process->stopped;
+        agent_run_ended(agent, &report);
+    }
+}

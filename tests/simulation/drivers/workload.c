@@ -1,0 +1,280 @@
+#include "tests/simulation/drivers/workload.h"
+
+#include "proto/message.h"
+#include "sched/reservations/holdings.h"
+#include "tests/simulation/checks/witness.h"
+#include "tests/simulation/drivers/calls.h"
+
+#define USERS (&world.hosts[USERS_HOST])
+
+/* Sends a request of one noun and verb. */
+#define ask(user, Noun, NOUN, noun, verb, body)                                                    \
+    do {                                                                                           \
+        Waka__##Noun##Request inner = WAKA__##NOUN##_REQUEST__INIT;                                \
+        Waka__Request outer = WAKA__REQUEST__INIT;                                                 \
+        oneof_set(&inner, verb, body);                                                             \
+        oneof_set(&outer, noun, &inner);                                                           \
+        call_as(user, &outer);                                                                     \
+    } while (0)
+#define ask_job(user, verb, body) ask(user, Job, JOB, job, verb, body)
+
+static struct simulated_site site;
+static int64_t ends_ms, pace_ms;
+static unsigned last_name;
+
+/* NULL if there is none. */
+static const struct job *any_job(GTree *jobs)
+{
+    int64_t place = draw(0, MAX(g_tree_nnodes(jobs) - 1, 0));
+    for_each_job (job, jobs)
+        if (place-- == 0)
+            return job;
+    return NULL;
+}
+
+static char *any_node(struct arena *arena)
+{
+    return arena_printf(arena, "n%d", (int)draw(1, site.hardware.node_count));
+}
+
+/* Submitting */
+
+static Waka__Gres *gres_of(struct arena *arena, const char *name, unsigned count)
+{
+    Waka__Gres *gres = arena_message(arena, waka__gres);
+    gres->name = (char *)name;
+    gres->count = count;
+    return gres;
+}
+
+static Waka__Chunk *draw_chunk(struct arena *arena)
+{
+    Waka__Chunk *chunk = arena_message(arena, waka__chunk);
+    chunk->count = one_in(3) ? draw(1, site.job_nodes_max) : 1;
+    chunk->layout = one_in(4) ? WAKA__CHUNK__LAYOUT__LAYOUT_ANYWHERE : chunk->layout;
+    chunk->unit = arena_message(arena, waka__resources);
+    chunk->unit->procs = draw(1, site.hardware.procs);
+    chunk->unit->memory_mb = one_in(3) ? draw(1, site.hardware.memory_mb) : 0;
+    if (one_in(5))
+        arena_append(arena, chunk->unit, gres, gres_of(arena, "gpus", draw(1, site.hardware.gpus)));
+    return chunk;
+}
+
+static Waka__JobSpec *draw_spec(struct arena *arena)
+{
+    Waka__JobSpec *spec = arena_message(arena, waka__job_spec);
+    spec->name = arena_printf(arena, "job%u", ++last_name);
+    spec->qos = (char *)one_of("low", "low", "plain", "high");
+    spec->walltime_s = draw(1, 8);
+    spec->not_rerunnable = one_in(6);
+    spec->not_before_s = one_in(12) ? g_get_real_time() / G_USEC_PER_SEC + draw(1, 8) : 0;
+    arena_append(arena, spec, chunks, draw_chunk(arena));
+    if (one_in(4))
+        arena_append(arena, spec, tokens, gres_of(arena, "lic", 1));
+    if (one_in(12)) {
+        spec->array = arena_message(arena, waka__array_spec);
+        spec->array->places = arena_message(arena, waka__ranges);
+        arena_append(arena, spec->array->places, bounds, 0);
+        arena_append(arena, spec->array->places, bounds, draw(2, 4));
+        spec->array->step = 1;
+        spec->array->throttle = draw(0, 2);
+    }
+    return spec;
+}
+
+static void submit(struct arena *arena)
+{
+    Waka__Submit job = WAKA__SUBMIT__INIT;
+    job.spec = draw_spec(arena);
+    job.held = one_in(20);
+    int64_t runs_ms = one_in(10) ? 60000 : draw(1, job.spec->walltime_s * 1000);
+    job.script = binary_of_string(arena_printf(arena, "%" PRId64 " %d", runs_ms, one_in(5)));
+    const struct job *awaited = one_in(8) ? any_job(witness_model()->jobs) : NULL;
+    if (awaited) {
+        Waka__Condition *condition = arena_message(arena, waka__condition);
+        condition->kind = draw(0, WAKA__CONDITION__KIND__KIND_ENDED);
+        condition->job = awaited->id;
+        job.dependencies = arena_message(arena, waka__dependencies);
+        arena_append(arena, job.dependencies, after, condition);
+    }
+    trace("%s: %u x %u processors for %" PRId64 " s, %s", job.spec->name,
+          job.spec->chunks[0]->count, job.spec->chunks[0]->unit->procs, job.spec->walltime_s,
+          job.spec->qos);
+    ask_job(one_of(SITE_USERS), submit, &job);
+}
+
+/* Jobs that exist */
+
+static void change_hold(const struct job *job, unsigned holds, bool releases)
+{
+    Waka__ChangeHolds change = WAKA__CHANGE_HOLDS__INIT;
+    change.id = job->id;
+    change.holds = holds;
+    if (releases)
+        ask_job("root", release, &change);
+    else
+        ask_job(job->spec->user, hold, &change);
+}
+
+static void hold_or_release(struct arena *arena)
+{
+    const struct job *job = any_job(witness_model()->queued);
+    if (job)
+        change_hold(job, WAKA__HOLD__HOLD_USER, job->status->holds);
+}
+
+static void cancel(struct arena *arena)
+{
+    const struct job *job = any_job(one_in(2) ? witness_model()->active : witness_model()->jobs);
+    Waka__Cancel order = WAKA__CANCEL__INIT;
+    order.id = job ? job->id : 0;
+    if (job)
+        ask_job(job->spec->user, cancel, &order);
+}
+
+static void disturb_run(struct arena *arena)
+{
+    const struct job *job = any_job(witness_model()->active);
+    Waka__JobId id = WAKA__JOB_ID__INIT;
+    id.id = job ? job->id : 0;
+    if (job && job->status->holds)
+        ask_job("root", resume, &id);
+    else if (job && one_in(2))
+        ask_job("root", suspend, &id);
+    else if (job)
+        ask_job("root", rerun, &id);
+}
+
+/* Reading */
+
+static void list_jobs(struct arena *arena)
+{
+    Waka__ListJobs list = WAKA__LIST_JOBS__INIT;
+    list.with_completed = list.with_arrays = true;
+    Waka__JobRequest question = WAKA__JOB_REQUEST__INIT;
+    oneof_set(&question, list, &list);
+    Waka__Request request = WAKA__REQUEST__INIT;
+    oneof_set(&request, job, &question);
+    request.stale = one_in(5);
+    call_as(one_of(SITE_USERS), &request);
+}
+
+static void ask_why(struct arena *arena)
+{
+    const struct job *job = any_job(witness_model()->queued);
+    Waka__JobId id = WAKA__JOB_ID__INIT;
+    id.id = job ? job->id : 0;
+    if (job)
+        ask(job->spec->user, Queue, QUEUE, queue, explain, &id);
+}
+
+/* Administering */
+
+static void reload(struct arena *arena)
+{
+    Waka__ConfigFile *file = arena_message(arena, waka__config_file);
+    char *text = arena_keep(arena, site_draw_configuration(&site), g_free);
+    trace("a configuration:\n%s", text);
+    file->name = "maui.cfg";
+    file->text = binary_of_string(text);
+    Waka__ApplyConfig change = WAKA__APPLY_CONFIG__INIT;
+    arena_append(arena, &change, files, file);
+    ask("root", Config, CONFIG, config, apply, &change);
+}
+
+static void reserve(struct arena *arena)
+{
+    Waka__CreateReservation wish = WAKA__CREATE_RESERVATION__INIT;
+    wish.name = arena_printf(arena, "kept%u", ++last_name);
+    wish.timing = arena_message(arena, waka__timing);
+    wish.timing->duration_s = draw(2, 10);
+    wish.timing->start_s = one_in(2) ? g_get_real_time() / G_USEC_PER_SEC + draw(2, 10) : 0;
+    wish.selection = arena_message(arena, waka__selection);
+    if (one_in(2))
+        wish.selection->hosts = any_node(arena);
+    else
+        wish.selection->task_count = draw(1, 2);
+    Waka__AclEntry *entry = arena_message(arena, waka__acl_entry);
+    entry->name = (char *)one_of(SITE_USERS);
+    wish.acl = arena_message(arena, waka__acl);
+    arena_append(arena, wish.acl, entries, entry);
+    ask("root", Reservation, RESERVATION, reservation, create, &wish);
+}
+
+static void release_reservation(struct arena *arena)
+{
+    Waka__ReleaseReservation order = WAKA__RELEASE_RESERVATION__INIT;
+    for_each_reservation (reservation, witness_model())
+        if (!reservation->standing)
+            order.id = reservation->id;
+    if (*order.id)
+        ask("root", Reservation, RESERVATION, reservation, release, &order);
+}
+
+static void put_in_service(char *name, bool serves)
+{
+    Waka__ChangeNodes order = WAKA__CHANGE_NODES__INIT;
+    order.names = &name;
+    order.n_names = 1;
+    order.service = serves ? WAKA__CHANGE_NODES__SERVICE__SERVICE_ONLINE
+                           : WAKA__CHANGE_NODES__SERVICE__SERVICE_OFFLINE;
+    ask("root", Node, NODE, node, change, &order);
+}
+
+static void open_or_close_node(struct arena *arena)
+{
+    const struct node *node = model_node(witness_model(), any_node(arena));
+    if (node)
+        put_in_service((char *)node->name, node->record->offline);
+}
+
+static void act(void *unused)
+{
+    static const struct {
+        unsigned percent;
+        void (*run)(struct arena *arena);
+    } acts[] = {{42, submit},     {26, list_jobs},          {5, ask_why},
+                {5, cancel},      {4, hold_or_release},     {4, disturb_run},
+                {4, reload},      {6, reserve},             {2, release_reservation},
+                {2, open_or_close_node}};
+    if (world.now_ms >= ends_ms)
+        return;
+    g_autoptr(Arena) arena = arena_new();
+    size_t chosen = 0;
+    for (int64_t left = draw(0, 99); left >= acts[chosen].percent; chosen++)
+        left -= acts[chosen].percent;
+    acts[chosen].run(arena);
+    /* Bursts make requests share an entry. */
+    later(USERS, one_in(3) ? draw(0, 3) : draw(0, pace_ms), act, NULL);
+}
+
+void workload_start(const struct simulated_site *drawn, int64_t until_ms)
+{
+    site = *drawn;
+    ends_ms = until_ms;
+    pace_ms = draw(600, 1800);
+    g_autoptr(Arena) arena = arena_new();
+    reload(arena);
+    later(USERS, 400, act, NULL);
+}
+
+void workload_release_all(void)
+{
+    const unsigned by_hand = WAKA__HOLD__HOLD_USER | WAKA__HOLD__HOLD_BATCH;
+    const struct model *model = witness_model();
+    for_each_job (job, model->jobs) {
+        const Waka__JobStatus *status = job->status;
+        Waka__JobId id = WAKA__JOB_ID__INIT;
+        id.id = job->id;
+        if (status->state == WAKA__JOB_STATE__JOB_STATE_COMPLETED)
+            continue;
+        if (status->holds & WAKA__HOLD__HOLD_SUSPENSION)
+            ask_job("root", resume, &id);
+        if (status->holds & by_hand ||
+            (status->array && status->array->user_held && status->array->user_held->n_bounds))
+            change_hold(job, by_hand, true);
+    }
+    for (unsigned i = 0; i < model->nodes->len; i++)
+        if (model_node_at(model, i)->record->offline)
+            put_in_service((char *)model_node_at(model, i)->name, true);
+}
