@@ -126,7 +126,8 @@ static int on_restore(struct raft_fsm *fsm, struct raft_buffer *buffer)
 static int on_snapshot(struct raft_fsm *fsm, struct raft_buffer *buffers[], unsigned *count)
 {
     struct applier *applier = fsm->data;
-    if (applier->phase != OFFERED)
+    /* libraft may ask after it has applied a change of members, and before it has noted that. */
+    if (applier->phase != OFFERED || applier->raft->configuration_uncommitted_index)
         return RAFT_BUSY;
     size_t size = 0;
     const void *image = g_bytes_get_data(applier->image, &size);

@@ -3,6 +3,7 @@
 #include "raft/election.h"
 #include "raft/envelope.h"
 #include "raft/fatal.h"
+#include "raft/guards.h"
 
 /* How long a leader waits before it sends a snapshot again. */
 #define INSTALL_TIMEOUT_MS 10000
@@ -44,7 +45,7 @@ struct request {
 
 struct consensus {
     struct raft *raft;
-    struct applier *applier;
+    struct guards guards;
     struct replication_machine machine;
     void (*wake)(void *data);
     void *wake_data;
@@ -61,29 +62,12 @@ struct consensus {
     /* The last follower to deny having entries that it had acknowledged, and how often in a row. */
     raft_id denier_id;
     unsigned denials;
-
-    /* What the guards stand in front of. */
-    int (*start)(struct raft_io *io, unsigned tick_ms, raft_io_tick_cb tick, raft_io_recv_cb recv);
-    raft_io_tick_cb tick;
-    raft_io_recv_cb receive;
 };
 
 static void ask_for_step(struct consensus *consensus)
 {
     if (consensus->wake)
         consensus->wake(consensus->wake_data);
-}
-
-static struct consensus *consensus_of(struct raft_io *io)
-{
-    return ((struct raft *)io->data)->data;
-}
-
-static void on_tick(struct raft_io *io)
-{
-    struct consensus *consensus = consensus_of(io);
-    election_shorten_round(consensus->raft);
-    consensus->tick(io);
 }
 
 static raft_index stored_index(const struct consensus *consensus, raft_id id)
@@ -98,9 +82,10 @@ static raft_index stored_index(const struct consensus *consensus, raft_id id)
 
 /* libraft never sends again what a follower has acknowledged, so one whose disk has dropped its
  * last entries would stay behind for as long as the term lasts. */
-static void watch_for_amnesia(struct consensus *consensus, raft_id id,
+static void watch_for_amnesia(void *data, raft_id id,
                               const struct raft_append_entries_result *result)
 {
+    struct consensus *consensus = data;
     if (result->last_log_index >= stored_index(consensus, id)) {
         if (id == consensus->denier_id)
             consensus->denials = 0;
@@ -116,45 +101,19 @@ static void watch_for_amnesia(struct consensus *consensus, raft_id id,
     consensus_transfer(consensus, 0, NULL, NULL);
 }
 
-/* libraft 0.22.1 crashes if a snapshot arrives while it writes its own, and leaks one that arrives
- * while it installs another. The leader sends it again. */
-static void on_receive(struct raft_io *io, struct raft_message *message)
-{
-    struct consensus *consensus = consensus_of(io);
-    bool busy = applier_is_writing(consensus->applier) || consensus->raft->snapshot.installing;
-    if (message->type == RAFT_INSTALL_SNAPSHOT && busy) {
-        raft_configuration_close(&message->install_snapshot.conf);
-        raft_free(message->install_snapshot.data.base);
-        return;
-    }
-    if (message->type == RAFT_APPEND_ENTRIES_RESULT)
-        watch_for_amnesia(consensus, message->server_id, &message->append_entries_result);
-    consensus->receive(io, message);
-}
-
-static int on_start(struct raft_io *io, unsigned tick_ms, raft_io_tick_cb tick,
-                    raft_io_recv_cb receive)
-{
-    struct consensus *consensus = consensus_of(io);
-    consensus->tick = tick;
-    consensus->receive = receive;
-    return consensus->start(io, ELECTION_TICK_MS, on_tick, on_receive);
-}
-
 struct consensus *consensus_new(struct raft *raft, struct applier *applier,
                                 const struct replication_machine *machine, void (*wake)(void *data),
                                 void *wake_data)
 {
     struct consensus *consensus = g_new(struct consensus, 1);
     *consensus = (struct consensus){.raft = raft,
-                                    .applier = applier,
                                     .machine = *machine,
                                     .wake = wake,
                                     .wake_data = wake_data,
-                                    .told = g_hash_table_new(NULL, NULL),
-                                    .start = raft->io->start};
-    raft->data = consensus;
-    raft->io->start = on_start;
+                                    .told = g_hash_table_new(NULL, NULL)};
+    consensus->guards =
+        (struct guards){.applier = applier, .overhear = watch_for_amnesia, .data = consensus};
+    guards_install(&consensus->guards, raft);
     applier_attach(applier, raft);
     election_configure(raft);
     raft_set_install_snapshot_timeout(raft, INSTALL_TIMEOUT_MS);

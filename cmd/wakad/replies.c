@@ -13,8 +13,7 @@ enum {
     EXPIRED_PER_ENTRY_MAX = 4096,
 };
 
-static bool check_id(const struct draft *draft, const Waka__RequestId *id, const char *name,
-                     GError **error)
+static bool check_id(const Waka__RequestId *id, const char *name, GError **error)
 {
     if (!*id->client || strlen(id->client) > CLIENT_BYTES_MAX || id->created_s <= 0)
         return fail(error, INVALID,
@@ -22,14 +21,16 @@ static bool check_id(const struct draft *draft, const Waka__RequestId *id, const
                     CLIENT_BYTES_MAX);
     if (strlen(name) > STORE_NAME_MAX)
         return fail(error, INVALID, "the user's name is too long");
-    if (id->created_s > draft->moment.now_s + KEEP_S)
-        return fail(error, INVALID, "this host's clock is over %d minutes ahead of the cluster's",
-                    KEEP_S / 60);
     return true;
 }
 
+/* Neither refusal is stored, and a leader with another clock may accept the same request. */
 static bool check_age(const struct draft *draft, const Waka__RequestId *id, GError **error)
 {
+    if (id->created_s > draft->moment.now_s + KEEP_S)
+        return fail(error, OUTCOME_UNKNOWN,
+                    "outcome unknown: this host's clock is over %d minutes ahead of the cluster's",
+                    KEEP_S / 60);
     if (id->created_s >= MAX(draft->model->cluster->replies_from_s, draft->moment.now_s - KEEP_S))
         return true;
     return fail(error, OUTCOME_UNKNOWN,
@@ -55,7 +56,7 @@ const Waka__Reply *replies_evaluate_once(struct draft *draft, const Waka__Caller
     g_autofree char *name = g_strdup_printf("%zu:%s:%s:%" PRIu64, strlen(caller->user),
                                             caller->user, id->client, id->sequence);
     g_autoptr(GError) error = NULL;
-    if (!check_id(draft, id, name, &error))
+    if (!check_id(id, name, &error))
         return refusal(error);
 
     struct key key = KEY(REPLY, id->created_s, name);

@@ -45,13 +45,14 @@ static void open_run(struct run_id id, const char *node)
     runs = g_slist_prepend(runs, run);
 }
 
-/* Statuses below zero are the cluster's own, for a run that was lost or never began. */
+/* Only a status that a script can give is compared: the others may be the cluster's own. */
 static void close_run(struct run *run, const Waka__JobStatus *after)
 {
     if (run->closed)
         return;
     run->closed = run->closed_just_now = true;
     if (after && after->state == STATE(COMPLETED) && after->exit_status >= 0 &&
+        after->exit_status < RUN_SIGNALLED &&
         (!run->exited || run->exit_status != after->exit_status))
         breach(RUN_FORMAT " is said to have ended with %d, and did not", RUN_OF(run->id),
                after->exit_status);

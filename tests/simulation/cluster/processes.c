@@ -6,6 +6,7 @@
 #include "proto/message.h"
 #include "sched/nodes/exit_status.h"
 #include "tests/simulation/checks/runs.h"
+#include "tests/simulation/checks/witness.h"
 
 struct process {
     struct spool *spool;
@@ -79,14 +80,22 @@ void spool_record(struct spool *spool, struct run_id id)
         g_ptr_array_add(spool->runs, g_memdup2(&process, sizeof process));
 }
 
+/* A suspended job that is stopped gets its grace period without having processors of its own. */
+static bool is_busy(const struct process *process)
+{
+    if ((process->state != RUNNING && process->state != STOPPING) || runs_is_given_up(process->id))
+        return false;
+    return process->state == RUNNING || model_job(witness_model(), process->id.job)->status->state !=
+                                            WAKA__JOB_STATE__JOB_STATE_SUSPENDED;
+}
+
 /* Of a job that spans nodes, only the first has a process to count. */
 static void check_room(const struct spool *spool)
 {
     unsigned procs = 0;
     for (unsigned i = 0; i < spool->runs->len; i++) {
         const struct process *process = spool->runs->pdata[i];
-        bool is_busy = process->state == RUNNING || process->state == STOPPING;
-        procs += is_busy && !runs_is_given_up(process->id) ? process->procs : 0;
+        procs += is_busy(process) ? process->procs : 0;
     }
     if (procs > spool->procs)
         breach("invariant 4: processes use %u of the node's %u processors", procs, spool->procs);
@@ -117,7 +126,6 @@ void spool_control(struct spool *spool, struct run_id id, struct control control
         return;
     if (control.verb == CONTROL_STOP) {
         event_cancel(&process->end);
-        process->procs = process->state == SUSPENDED ? 0 : process->procs;
         process->state = STOPPING;
         process->stopped = true;
         process->exit_status = RUN_SIGNALLED + SIGTERM;

@@ -108,6 +108,7 @@ static void die(struct host *host)
 static void sync_store(struct replica *replica)
 {
     g_autoptr(GError) error = NULL;
+    store_note_logged(replica->ledger->store, replication_logged_index(replica->replication));
     if (!store_sync(replica->ledger->store, &error))
         machine_die(error);
 }
@@ -216,6 +217,7 @@ static void join_members(struct server *server)
         .members = founders,
         .member_count = replica->id <= founder_count ? founder_count : 0,
         .has_state = store_position(replica->ledger->store).applied_index > 0,
+        .logged_index = store_logged_index(replica->ledger->store),
         .log_bytes_max = log_bytes_max,
         .machine = machine_of(replica),
     };

@@ -1,5 +1,7 @@
 #include "tests/simulation/world/raft_files.h"
 
+#include "tests/simulation/world/world.h"
+
 struct raft_entry *entries_copy(const struct raft_entry *entries, size_t count)
 {
     if (!count)
@@ -91,9 +93,22 @@ void raft_files_truncate(struct raft_files *files, raft_index index)
         g_array_set_size(files->entries, index - files->first_index);
 }
 
+static void check_members(const struct raft_files *files, const struct raft_snapshot *snapshot)
+{
+    for (unsigned i = 0; i < files->entries->len; i++) {
+        raft_index index = files->first_index + i;
+        if (g_array_index(files->entries, struct raft_entry, i).type == RAFT_CHANGE &&
+            index > snapshot->configuration_index && index <= snapshot->index)
+            breach("a snapshot of index %llu lacks the change of members at %llu", snapshot->index,
+                   index);
+    }
+}
+
 void raft_files_put_snapshot(struct raft_files *files, const struct raft_snapshot *snapshot,
                              unsigned trailing)
 {
+    if (trailing)
+        check_members(files, snapshot);
     g_clear_pointer(&files->snapshot, free_snapshot);
     files->snapshot = snapshot_copy(snapshot);
     if (!trailing) {

@@ -111,7 +111,10 @@ static void do_chore(void *data)
     if (chore->kind == CHORE_PUT)
         tally(chore->number ? "snapshots taken" : "snapshots installed");
     write_chore(transport->files, chore);
-    answer_chore(transport, chore, 0);
+    bool fails = chore->kind == CHORE_GET && one_in(10);
+    if (fails)
+        tally("fault: a snapshot could not be read");
+    answer_chore(transport, chore, fails ? RAFT_IOERR : 0);
     await_disk(transport);
 }
 

@@ -190,6 +190,18 @@ static void an_expired_reply_stays_unknown_if_the_clock_goes_back(struct world *
     g_assert_null(model_job(world->ledger->model, 3));
 }
 
+static void a_retry_gets_its_reply_from_a_leader_that_is_behind(struct world *world,
+                                                                const void *unused)
+{
+    int64_t first_s = world->now.wall_s;
+    submitted_id(world, "ua", first_s);
+    world->now.wall_s -= 700;
+    g_assert_cmpuint(submitted_id(world, "ua", first_s), ==, 1);
+    submit(world, "ub", first_s);
+    settle(world);
+    g_assert_cmpint(world->reply->status, ==, WAKA__STATUS__STATUS_OUTCOME_UNKNOWN);
+}
+
 static void a_node_is_lost_after_five_silent_minutes(struct world *world, const void *unused)
 {
     speak_as_node(world, true);
@@ -226,6 +238,7 @@ int main(int argc, char **argv)
     ADD(a_retry_at_the_next_leader_takes_effect_once);
     ADD(an_overtaken_leaders_entry_does_nothing);
     ADD(an_expired_reply_stays_unknown_if_the_clock_goes_back);
+    ADD(a_retry_gets_its_reply_from_a_leader_that_is_behind);
     ADD(a_node_is_lost_after_five_silent_minutes);
     ADD(a_new_or_paused_leader_gives_grace);
     return g_test_run();

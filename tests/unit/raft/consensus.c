@@ -4,6 +4,7 @@
 #include "raft/consensus.h"
 #include "raft/election.h"
 #include "raft/envelope.h"
+#include "raft/guards.h"
 #include "tests/unit/raft/diary.h"
 
 #define COUNT 3
@@ -230,6 +231,21 @@ static void a_stale_tail_is_not_a_copy(void *unused, const void *data)
     g_assert_true(holds(b, ""));
 }
 
+static void a_follower_sees_changes_of_members_commit_in_a_batch(void *unused, const void *data)
+{
+    cut(0, 2);
+    for (uint64_t id = 8; id <= 9; id++) {
+        struct replication_member member = {id, id == 8 ? "8" : "9", .role = REPLICATION_LISTED};
+        commit(0, 'a', 1);
+        consensus_assign(members[0].consensus, &member, NULL, NULL);
+    }
+    commit(0, 'b', 1);
+    join(0, 2);
+    step_until(holds(2, "aab"));
+    g_assert_cmpuint(members[2].raft->configuration_uncommitted_index, ==, 0);
+    g_assert_cmpuint(members[2].raft->configuration_committed.n, ==, COUNT + 2);
+}
+
 static GBytes *image_of(unsigned i)
 {
     void *capture = applier_capture(members[i].applier);
@@ -285,6 +301,66 @@ static void a_snapshot_that_arrives_during_our_own_is_sent_again(void *unused, c
     g_assert_cmpuint(raft_fixture_n_recv(&fixture, 2, RAFT_INSTALL_SNAPSHOT), >, 1);
 }
 
+/* The leader's first read of its snapshot, which the test answers. */
+static struct {
+    int (*get)(struct raft_io *, struct raft_io_snapshot_get *, raft_io_snapshot_get_cb);
+    struct raft_io_snapshot_get *request;
+    raft_io_snapshot_get_cb done;
+} held_read;
+
+static int hold_read(struct raft_io *io, struct raft_io_snapshot_get *request,
+                     raft_io_snapshot_get_cb done)
+{
+    if (held_read.request)
+        return RAFT_BUSY;
+    held_read.request = request;
+    held_read.done = done;
+    return 0;
+}
+
+/* Returns the guards' way to the disk, with the leader's read of its snapshot held up. */
+static struct raft_io *begin_to_send_snapshot(void)
+{
+    struct raft_io *disk = &((struct guards *)members[0].raft->data)->io;
+    held_read = (typeof(held_read)){disk->snapshot_get};
+    disk->snapshot_get = hold_read;
+    cut(0, 2);
+    applier_offer(members[0].applier, fill_log(0));
+    step_until(applier_is_writing(members[0].applier));
+    step_until(!applier_is_writing(members[0].applier));
+    join(0, 2);
+    step_until(held_read.request);
+    return disk;
+}
+
+static int expect_next_term(struct raft_io *io, struct raft_io_send *request,
+                            const struct raft_message *message, raft_io_send_cb done)
+{
+    g_assert_cmpuint(message->install_snapshot.last_term, ==, raft_current_term(io->data) + 1);
+    held_read.request = NULL;
+    return RAFT_NOCONNECTION;
+}
+
+static void a_newer_snapshot_is_sent_with_its_own_term(void *unused, const void *data)
+{
+    begin_to_send_snapshot()->send = expect_next_term;
+    struct raft_snapshot *newer = raft_malloc(sizeof *newer);
+    *newer = (struct raft_snapshot){.index = raft_last_index(members[0].raft) + 1,
+                                    .term = raft_current_term(members[0].raft) + 1,
+                                    .bufs = raft_calloc(1, sizeof *newer->bufs),
+                                    .n_bufs = 1};
+    held_read.done(held_read.request, newer, 0);
+    g_assert_null(held_read.request);
+}
+
+static void a_snapshot_that_cannot_be_read_is_sent_later(void *unused, const void *data)
+{
+    struct raft_io *disk = begin_to_send_snapshot();
+    disk->snapshot_get = held_read.get;
+    held_read.done(held_read.request, NULL, RAFT_IOERR);
+    step_until(holds(2, members[0].diary.text));
+}
+
 static void an_envelope_shows_damage(void)
 {
     for (size_t size = 1; size <= 17; size++) {
@@ -316,5 +392,8 @@ int main(int argc, char **argv)
     ADD(a_stale_tail_is_not_a_copy);
     ADD(a_snapshot_includes_what_came_while_it_was_made);
     ADD(a_snapshot_that_arrives_during_our_own_is_sent_again);
+    ADD(a_follower_sees_changes_of_members_commit_in_a_batch);
+    ADD(a_newer_snapshot_is_sent_with_its_own_term);
+    ADD(a_snapshot_that_cannot_be_read_is_sent_later);
     return g_test_run();
 }

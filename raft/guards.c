@@ -1,0 +1,142 @@
+#include "raft/guards.h"
+
+#include "raft/election.h"
+#include "raft/fatal.h"
+
+static struct guards *guards_of(const struct raft_io *io)
+{
+    return ((struct raft *)io->data)->data;
+}
+
+static void on_tick(struct raft_io *io)
+{
+    election_shorten_round(io->data);
+    guards_of(io)->tick(io);
+}
+
+/* A follower notes a change of members under the index of the first entry that came with it. It
+ * then never sees the change commit: it puts the old members in its snapshots, and as leader it
+ * refuses every further change. So a change must come first; the leader sends the rest again. */
+static void cut_before_change(struct raft_append_entries *append)
+{
+    for (unsigned i = 1; i < append->n_entries; i++)
+        if (append->entries[i].type == RAFT_CHANGE)
+            append->n_entries = i;
+}
+
+/* A follower keeps track of one uncommitted change. A leader makes no change before the last has
+ * committed, so a heartbeat may say as much first. */
+static void commit_last_change(struct raft_io *io, const struct raft_message *message)
+{
+    const struct raft_append_entries *append = &message->append_entries;
+    raft_index last_change = ((struct raft *)io->data)->configuration_uncommitted_index;
+    if (!append->n_entries || append->entries[0].type != RAFT_CHANGE || !last_change ||
+        last_change > append->prev_log_index)
+        return;
+    struct raft_message heartbeat = *message;
+    heartbeat.append_entries.entries = NULL;
+    heartbeat.append_entries.n_entries = 0;
+    heartbeat.append_entries.leader_commit = last_change;
+    guards_of(io)->receive(io, &heartbeat);
+}
+
+static void vet_entries(struct raft_io *io, struct raft_message *message)
+{
+    struct raft_append_entries *append = &message->append_entries;
+    cut_before_change(append);
+    commit_last_change(io, message);
+    /* libraft would move its commit index back to the end of these entries. */
+    if (append->prev_log_index + append->n_entries < raft_commit_index(io->data))
+        append->leader_commit = 0;
+}
+
+/* libraft crashes if a snapshot arrives while it writes its own, and leaks one that arrives while
+ * it installs another. The leader sends it again. */
+static void on_receive(struct raft_io *io, struct raft_message *message)
+{
+    const struct raft *raft = io->data;
+    struct guards *guards = guards_of(io);
+    bool busy = applier_is_writing(guards->applier) || raft->snapshot.installing;
+    if (message->type == RAFT_INSTALL_SNAPSHOT && busy) {
+        raft_configuration_close(&message->install_snapshot.conf);
+        raft_free(message->install_snapshot.data.base);
+        return;
+    }
+    if (message->type == RAFT_APPEND_ENTRIES)
+        vet_entries(io, message);
+    if (message->type == RAFT_APPEND_ENTRIES_RESULT)
+        guards->overhear(guards->data, message->server_id, &message->append_entries_result);
+    guards->receive(io, message);
+}
+
+static int on_start(struct raft_io *io, unsigned tick_ms, raft_io_tick_cb tick,
+                    raft_io_recv_cb receive)
+{
+    struct guards *guards = guards_of(io);
+    guards->tick = tick;
+    guards->receive = receive;
+    return guards->io.start(io, ELECTION_TICK_MS, on_tick, on_receive);
+}
+
+/* The disk may give a newer snapshot than the leader meant to send. libraft then corrects the index
+ * in the message but not the term, and the follower, whose log no longer matches any leader's,
+ * crashes at every start. libraft sends from within the callback for the read. */
+
+struct loading {
+    struct raft_io_snapshot_get own;
+    struct raft_io_snapshot_get *request;
+    struct guards *guards;
+};
+
+/* After a failed read libraft frees pointers that it never set. It copes with a failure to send. */
+static struct raft_snapshot *unsendable_snapshot(int status)
+{
+    if (status != RAFT_CANCELED)
+        g_message("cannot read the snapshot for a follower: %s", raft_strerror(status));
+    struct raft_snapshot *snapshot = allocated(raft_malloc(sizeof *snapshot));
+    *snapshot = (struct raft_snapshot){.index = ULLONG_MAX,
+                                       .bufs = allocated(raft_calloc(1, sizeof *snapshot->bufs)),
+                                       .n_bufs = 1};
+    return snapshot;
+}
+
+static void on_loaded(struct raft_io_snapshot_get *own, struct raft_snapshot *snapshot, int status)
+{
+    g_autofree struct loading *loading = own->data;
+    if (status != 0)
+        snapshot = unsendable_snapshot(status);
+    loading->guards->loaded_term = snapshot->term;
+    loading->request->cb(loading->request, snapshot, 0);
+}
+
+static int on_load(struct raft_io *io, struct raft_io_snapshot_get *request,
+                   raft_io_snapshot_get_cb loaded)
+{
+    struct loading *loading = g_new(struct loading, 1);
+    *loading = (struct loading){{.data = loading}, request, guards_of(io)};
+    request->cb = loaded;
+    int status = loading->guards->io.snapshot_get(io, &loading->own, on_loaded);
+    if (status != 0)
+        g_free(loading);
+    return status;
+}
+
+static int on_send(struct raft_io *io, struct raft_io_send *request,
+                   const struct raft_message *message, raft_io_send_cb sent)
+{
+    struct guards *guards = guards_of(io);
+    if (message->type == RAFT_INSTALL_SNAPSHOT && !guards->loaded_term)
+        return RAFT_IOERR;
+    if (message->type == RAFT_INSTALL_SNAPSHOT)
+        ((struct raft_message *)message)->install_snapshot.last_term = guards->loaded_term;
+    return guards->io.send(io, request, message, sent);
+}
+
+void guards_install(struct guards *guards, struct raft *raft)
+{
+    guards->io = *raft->io;
+    raft->data = guards;
+    raft->io->start = on_start;
+    raft->io->snapshot_get = on_load;
+    raft->io->send = on_send;
+}

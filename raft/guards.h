@@ -1,0 +1,21 @@
+/* Stands between libraft 0.22.1 and its I/O, and keeps from it what it would get wrong. */
+#pragma once
+
+#include "raft/applier.h"
+
+struct guards {
+    struct applier *applier;
+    /* Sees each answer of a follower's before libraft does. */
+    void (*overhear)(void *data, raft_id id, const struct raft_append_entries_result *result);
+    void *data;
+
+    /* What they stand in front of. */
+    struct raft_io io;
+    raft_io_tick_cb tick;
+    raft_io_recv_cb receive;
+
+    raft_term loaded_term; /* Of the snapshot that was last read; 0 if that failed. */
+};
+
+/* Call between raft_init and raft_start, with the first three fields set. Takes over `raft->data`. */
+void guards_install(struct guards *guards, struct raft *raft);
