@@ -17,5 +17,6 @@ struct guards {
     raft_term loaded_term; /* Of the snapshot that was last read; 0 if that failed. */
 };
 
-/* Call between raft_init and raft_start, with the first three fields set. Takes over `raft->data`. */
+/* Call between raft_init and raft_start, with the first three fields set. Takes over `raft->data`.
+ */
 void guards_install(struct guards *guards, struct raft *raft);

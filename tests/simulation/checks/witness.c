@@ -176,9 +176,12 @@ static void take_rows(uint64_t index, const Waka__Entry *entry, bool of_jobs)
 static void hear(const Waka__Event *event)
 {
     static const char *const counted[][2] = {
-        {"config.applied", "configurations applied"}, {"job.preempted", "jobs preempted"},
-        {"job.requeued", "jobs requeued"},            {"node.lost", "nodes lost"},
-        {"replica.added", "replicas added"},          {"replica.removed", "replicas removed"},
+        {"config.applied", "configurations applied"},
+        {"job.preempted", "jobs preempted"},
+        {"job.requeued", "jobs requeued"},
+        {"node.lost", "nodes lost"},
+        {"replica.added", "replicas added"},
+        {"replica.removed", "replicas removed"},
     };
     trace("  %s %s: %s", event->kind, event->subject, event->text);
     for (size_t i = 0; i < G_N_ELEMENTS(counted); i++)

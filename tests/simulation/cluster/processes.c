@@ -85,8 +85,9 @@ static bool is_busy(const struct process *process)
 {
     if ((process->state != RUNNING && process->state != STOPPING) || runs_is_given_up(process->id))
         return false;
-    return process->state == RUNNING || model_job(witness_model(), process->id.job)->status->state !=
-                                            WAKA__JOB_STATE__JOB_STATE_SUSPENDED;
+    return process->state == RUNNING ||
+           model_job(witness_model(), process->id.job)->status->state !=
+               WAKA__JOB_STATE__JOB_STATE_SUSPENDED;
 }
 
 /* Of a job that spans nodes, only the first has a process to count. */

@@ -238,8 +238,8 @@ static void boot(void *data)
     }
     trace("starts");
     loop_init(&server->loop, host);
-    server->settings = (struct replica_settings){
-        .cluster_name = "sim", .data = directory_of_life(server, server->lives)};
+    server->settings = (struct replica_settings){.cluster_name = "sim",
+                                                 .data = directory_of_life(server, server->lives)};
     server->replica = (struct replica){.loop = &server->loop.uv,
                                        .id = host->number,
                                        .settings = &server->settings,

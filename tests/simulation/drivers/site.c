@@ -62,8 +62,9 @@ static void draw_reservations(GString *text)
         say(text, "SRCFG[licence] PERIOD=INFINITY RESOURCES=gres:lic:1 TASKCOUNT=1 USERLIST=cat");
     if (one_in(2)) {
         int opens_s = (int)draw(5, 30);
-        say(text, "SRCFG[window] HOSTLIST=n[2-3] STARTTIME=12:00:%02d ENDTIME=12:00:%02d "
-                  "USERLIST=cat",
+        say(text,
+            "SRCFG[window] HOSTLIST=n[2-3] STARTTIME=12:00:%02d ENDTIME=12:00:%02d "
+            "USERLIST=cat",
             opens_s, opens_s + (int)draw(2, 10));
     }
 }

@@ -233,9 +233,15 @@ static void act(void *unused)
     static const struct {
         unsigned percent;
         void (*run)(struct arena *arena);
-    } acts[] = {{42, submit},     {26, list_jobs},          {5, ask_why},
-                {5, cancel},      {4, hold_or_release},     {4, disturb_run},
-                {4, reload},      {6, reserve},             {2, release_reservation},
+    } acts[] = {{42, submit},
+                {26, list_jobs},
+                {5, ask_why},
+                {5, cancel},
+                {4, hold_or_release},
+                {4, disturb_run},
+                {4, reload},
+                {6, reserve},
+                {2, release_reservation},
                 {2, open_or_close_node}};
     if (world.now_ms >= ends_ms)
         return;

@@ -116,7 +116,8 @@ struct event *later_in_lane(struct host *host, int64_t delay_ms, unsigned lane,
                             void (*run)(void *data), void *data)
 {
     struct event *event = g_new(struct event, 1);
-    *event = (struct event){world.now_ms + MAX(delay_ms, 0), lane, ++last_sequence, host, run, data};
+    *event =
+        (struct event){world.now_ms + MAX(delay_ms, 0), lane, ++last_sequence, host, run, data};
     enter(event);
     return event;
 }
