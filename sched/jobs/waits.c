@@ -148,6 +148,9 @@ static void put_waiting(struct draft *draft, const struct job *job, Waka__JobSta
         (job->spec->not_before_s > draft->moment.now_s ? WAKA__HOLD__HOLD_START_TIME : 0);
     if (!waits && !(status.holds & JOB_WAITS))
         return;
+    /* Every time: a clock that has gone back brings the hold back too. */
+    if (waits & WAKA__HOLD__HOLD_START_TIME)
+        alarm_set(draft, job->id, job->spec->not_before_s);
     status.note = waits ? (char *)reason_to_wait(arena, draft, job, &status) : "";
     status_set_holds(&status, (status.holds & ~JOB_WAITS) | waits, draft->moment.now_s);
     if (!waits)
@@ -196,8 +199,6 @@ void waits_begin(struct draft *draft, const struct job *job, size_t first_new)
             status.unmet++;
         }
     }
-    if (job->spec->not_before_s > draft->moment.now_s)
-        alarm_set(draft, job->id, job->spec->not_before_s);
     put_waiting(draft, job, status);
     if (hopeless)
         give_up(draft, job, hopeless);

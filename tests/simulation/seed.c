@@ -81,8 +81,11 @@ static void await_rest(unsigned node_count)
         g_autofree char *unrest = describe_unrest(node_count);
         if (!unrest)
             return;
-        if (world.now_ms > deadline_ms)
+        if (world.now_ms > deadline_ms) {
+            workload_ask_why_all();
+            run_for(1000);
             breach("%d s after the faults were healed, %s", RECOVERY_MS_MAX / 1000, unrest);
+        }
         if (!calls_unanswered())
             workload_release_all();
     }

@@ -70,6 +70,9 @@ void call_take_reply(void *client, const Waka__Reply *reply)
     }
     end_attempt(call);
     trace("request %" PRIu64 ": %s", call->request->tag, *reply->message ? reply->message : "done");
+    if (reply->noun_case == WAKA__REPLY__NOUN_QUEUE && reply->status == WAKA__STATUS__STATUS_OK)
+        trace("  job %s: %s", job_label(reply->queue->explain->waiting->job).text,
+              reply->queue->explain->waiting->text);
     world_digest(reply->index);
     answers_check(call->request, call->horizon, reply);
     message_unref(call->request);

@@ -168,6 +168,15 @@ static void ask_why(struct arena *arena)
         ask(job->spec->user, Queue, QUEUE, queue, explain, &id);
 }
 
+void workload_ask_why_all(void)
+{
+    for_each_job (job, witness_model()->queued) {
+        Waka__JobId id = WAKA__JOB_ID__INIT;
+        id.id = job->id;
+        ask("root", Queue, QUEUE, queue, explain, &id);
+    }
+}
+
 /* Administering */
 
 static void reload(struct arena *arena)

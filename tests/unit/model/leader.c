@@ -83,7 +83,7 @@ static void send_request(struct world *world, const Waka__Caller *caller, Waka__
                        world->now);
 }
 
-static void submit(struct world *world, char *user, int64_t created_s)
+static void write_as(struct world *world, char *user, int64_t created_s, Waka__JobRequest *job)
 {
     Waka__Caller caller = WAKA__CALLER__INIT;
     caller.origin = WAKA__CALLER__ORIGIN__ORIGIN_TOKEN;
@@ -91,16 +91,29 @@ static void submit(struct world *world, char *user, int64_t created_s)
     Waka__RequestId id = WAKA__REQUEST_ID__INIT;
     id.client = "client";
     id.created_s = created_s;
-    Waka__JobSpec spec = WAKA__JOB_SPEC__INIT;
-    spec.name = "job";
-    Waka__Submit submission = WAKA__SUBMIT__INIT;
-    submission.spec = &spec;
-    Waka__JobRequest job = WAKA__JOB_REQUEST__INIT;
     Waka__Request request = WAKA__REQUEST__INIT;
     request.id = &id;
-    oneof_set(&job, submit, &submission);
-    oneof_set(&request, job, &job);
+    oneof_set(&request, job, job);
     send_request(world, &caller, &request);
+}
+
+static void submit_waiting(struct world *world, char *user, int64_t created_s, int64_t not_before_s,
+                           Waka__Dependencies *dependencies)
+{
+    Waka__JobSpec spec = WAKA__JOB_SPEC__INIT;
+    spec.name = "job";
+    spec.not_before_s = not_before_s;
+    Waka__Submit submission = WAKA__SUBMIT__INIT;
+    submission.spec = &spec;
+    submission.dependencies = dependencies;
+    Waka__JobRequest job = WAKA__JOB_REQUEST__INIT;
+    oneof_set(&job, submit, &submission);
+    write_as(world, user, created_s, &job);
+}
+
+static void submit(struct world *world, char *user, int64_t created_s)
+{
+    submit_waiting(world, user, created_s, 0, NULL);
 }
 
 static uint64_t submitted_id(struct world *world, char *user, int64_t created_s)
@@ -202,6 +215,30 @@ static void a_retry_gets_its_reply_from_a_leader_that_is_behind(struct world *wo
     g_assert_cmpint(world->reply->status, ==, WAKA__STATUS__STATUS_OUTCOME_UNKNOWN);
 }
 
+static void a_start_time_comes_again_if_the_clock_goes_back(struct world *world, const void *unused)
+{
+    Waka__Condition condition = WAKA__CONDITION__INIT;
+    condition.kind = WAKA__CONDITION__KIND__KIND_ENDED;
+    condition.job = submitted_id(world, "ua", world->now.wall_s);
+    Waka__Dependencies dependencies = WAKA__DEPENDENCIES__INIT;
+    dependencies.n_after = 1;
+    dependencies.after = (Waka__Condition *[]){&condition};
+    submit_waiting(world, "ua", world->now.wall_s + 1, world->now.wall_s, &dependencies);
+    settle(world);
+
+    world->now.wall_s -= 5;
+    Waka__Cancel cancel = WAKA__CANCEL__INIT;
+    cancel.id = condition.job;
+    Waka__JobRequest job = WAKA__JOB_REQUEST__INIT;
+    oneof_set(&job, cancel, &cancel);
+    write_as(world, "ua", world->now.wall_s, &job);
+    pass_time(world, 4);
+    const struct model *model = world->ledger->model;
+    g_assert_cmpuint(model_job(model, 2)->status->holds, ==, WAKA__HOLD__HOLD_START_TIME);
+    pass_time(world, 1);
+    g_assert_cmpuint(model_job(model, 2)->status->holds, ==, 0);
+}
+
 static void a_node_is_lost_after_five_silent_minutes(struct world *world, const void *unused)
 {
     speak_as_node(world, true);
@@ -239,6 +276,7 @@ int main(int argc, char **argv)
     ADD(an_overtaken_leaders_entry_does_nothing);
     ADD(an_expired_reply_stays_unknown_if_the_clock_goes_back);
     ADD(a_retry_gets_its_reply_from_a_leader_that_is_behind);
+    ADD(a_start_time_comes_again_if_the_clock_goes_back);
     ADD(a_node_is_lost_after_five_silent_minutes);
     ADD(a_new_or_paused_leader_gives_grace);
     return g_test_run();

@@ -328,6 +328,7 @@ static struct raft_io *begin_to_send_snapshot(void)
     applier_offer(members[0].applier, fill_log(0));
     step_until(applier_is_writing(members[0].applier));
     step_until(!applier_is_writing(members[0].applier));
+    step_for(2 * ELECTION_TIMEOUT_MS);
     join(0, 2);
     step_until(held_read.request);
     return disk;
