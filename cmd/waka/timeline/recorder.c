@@ -185,7 +185,7 @@ void recorder_look(struct recorder *recorder, const struct model *model, struct 
         return;
     if (!recorder->zone)
         recorder->first_s = moment.now_s;
-    g_autoptr(GTimeZone) former = recorder->zone;
+    G_GNUC_UNUSED g_autoptr(GTimeZone) former = recorder->zone;
     recorder->zone = g_time_zone_ref(moment.zone);
     recorder->now_s = moment.now_s;
 
