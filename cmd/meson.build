@@ -1,6 +1,6 @@
 # The replica's logic, which has no clock or socket of its own. The simulator runs it too.
 ledger_library = static_library('ledger',
-  'wakad/leader.c', 'wakad/ledger.c', 'wakad/liveness.c', 'wakad/replies.c', 'wakad/ticket.c',
+  'wakad/leader.c', 'wakad/ledger.c', 'wakad/liveness.c', 'wakad/replies.c', 'wakad/ticket.c', 'wakad/turns.c',
   dependencies: [sched, store],
 )
 ledger = declare_dependency(link_with: ledger_library, dependencies: [sched, store])

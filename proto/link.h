@@ -10,6 +10,7 @@
 #include "proto/trust/credentials.h"
 #include "token.pb-c.h"
 
+struct debt;
 struct link;
 struct listener;
 
@@ -62,7 +63,8 @@ const Waka__Token *link_token(const struct link *link);
 const char *link_name(const struct link *link);
 
 /* Checks the first frame of an accepted link: that it is a Hello, that only a replica asks for
- * PURPOSE_RAFT, and that a peer without a certificate has a good token. */
+ * PURPOSE_RAFT, that a peer without a certificate has a good token, and that the peer has not too
+ * many connections. */
 bool link_admit(struct link *link, const Waka__Frame *first, GError **error);
 
 /* Who `request`, received on an admitted link, is from: a message to unref. A replica is believed;
@@ -70,6 +72,12 @@ bool link_admit(struct link *link, const Waka__Frame *first, GError **error);
  * else who names a caller, and a token that has expired since, gets NULL and STATUS_DENIED. */
 const Waka__Caller *link_caller(const struct link *link, const Waka__Request *request,
                                 GError **error);
+
+/* Counts the request in `frame` against the peer's allowance (proto/link/allowance.h) until it is
+ * settled. While that is used up, none of the peer's links delivers a frame. `link` is NULL in
+ * debt_settle() if it has closed since. */
+struct debt *link_incur(struct link *link, const Waka__Frame *frame);
+void debt_settle(struct debt *debt, struct link *link);
 
 /* Packs `frame` now, and writes it with the others of this turn of the loop. Does nothing on a link
  * that is ending. */

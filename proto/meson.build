@@ -21,6 +21,7 @@ client_library = static_library('client',
 )
 net_library = static_library('net',
   'log.c', 'settings.c',
+  'link/allowance.c', 'link/strangers.c',
   'link/admission.c', 'link/connect.c', 'link/errand.c', 'link/link.c', 'link/listener.c',
   'link/gateway.c', 'link/relay.c', 'link/renewal.c', 'link/watch.c',
   'trust/authority.c', 'trust/credentials.c', 'trust/token.c', 'trust/users.c',

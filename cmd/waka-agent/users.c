@@ -2,12 +2,6 @@
 
 #include "proto/gateway.h"
 
-/* Users share the connection that carries the node's heartbeats, so each gets only so much of it.
- * Past this many unanswered requests, a client is not read from. */
-enum {
-    UNANSWERED_MAX = 256
-};
-
 struct users {
     const struct credentials *credentials;
     const struct identity *host;
@@ -16,8 +10,11 @@ struct users {
     void *data;
     struct listener *listener;
     GHashTable *clients;
+    GHashTable *slips;
 };
 
+/* It outlives its link for as long as it has requests to be answered. They go on counting against
+ * their user, who could otherwise connect anew and fill the link that carries the heartbeats. */
 struct client {
     struct users *users;
     struct link *link;
@@ -25,12 +22,32 @@ struct client {
     unsigned unanswered;
 };
 
-void users_answer(void *data, const Waka__Reply *reply)
+/* What an answer needs to find its way back. */
+struct slip {
+    struct client *client;
+    struct debt *debt;
+};
+
+static void free_if_done(struct client *client)
 {
-    struct client *client = data;
-    gateway_reply(client->link, reply, client->users->credentials);
-    if (client->unanswered-- == UNANSWERED_MAX)
-        link_resume(client->link);
+    if (!client->link && !client->unanswered)
+        g_hash_table_remove(client->users->clients, client);
+}
+
+static void free_slip(void *data)
+{
+    g_autofree struct slip *slip = data;
+    debt_settle(slip->debt, slip->client->link);
+    slip->client->unanswered--;
+    free_if_done(slip->client);
+}
+
+void users_answer(void *slip, const Waka__Reply *reply)
+{
+    const struct client *client = ((struct slip *)slip)->client;
+    if (client->link)
+        gateway_reply(client->link, reply, client->users->credentials);
+    g_hash_table_remove(client->users->slips, slip);
 }
 
 static bool take_frame(struct client *client, const Waka__Frame *frame, GError **error)
@@ -44,9 +61,11 @@ static bool take_frame(struct client *client, const Waka__Frame *frame, GError *
         return fail(error, DENIED, "the certificate of %s does not let it vouch for users",
                     users->host->name);
 
-    if (++client->unanswered == UNANSWERED_MAX)
-        link_pause(client->link);
-    agent_forward(users->agent, client, link_user(client->link), frame->request);
+    struct slip *slip = g_new(struct slip, 1);
+    *slip = (struct slip){client, link_incur(client->link, frame)};
+    client->unanswered++;
+    g_hash_table_add(users->slips, slip);
+    agent_forward(users->agent, slip, link_user(client->link), frame->request);
     users->told(users->data);
     return true;
 }
@@ -61,9 +80,8 @@ static void on_frame(struct link *link, const Waka__Frame *frame, void *client)
 static void on_closed(struct link *link, const GError *reason, void *data)
 {
     struct client *client = data;
-    if (client->unanswered)
-        agent_client_gone(client->users->agent, client);
-    g_hash_table_remove(client->users->clients, client);
+    client->link = NULL;
+    free_if_done(client);
 }
 
 static void on_opened(struct link *link, void *data)
@@ -88,7 +106,8 @@ struct users *users_listen(uv_loop_t *loop, const char *path, const struct crede
                             .agent = agent,
                             .told = told,
                             .data = data,
-                            .clients = g_hash_table_new_full(NULL, NULL, g_free, NULL)};
+                            .clients = g_hash_table_new_full(NULL, NULL, g_free, NULL),
+                            .slips = g_hash_table_new_full(NULL, NULL, free_slip, NULL)};
     users->listener = link_listen_unix(loop, path, WAKA__CALLER__ORIGIN__ORIGIN_AGENT_HOST,
                                        host->name, &handler, users, error);
     if (!users->listener)
@@ -98,7 +117,9 @@ struct users *users_listen(uv_loop_t *loop, const char *path, const struct crede
 
 static void close_client(void *client, void *unused_value, void *unused_data)
 {
-    link_close(((struct client *)client)->link);
+    struct link *link = ((struct client *)client)->link;
+    if (link)
+        link_close(link);
 }
 
 void users_close(struct users *users)
@@ -113,6 +134,7 @@ void users_free(struct users *users)
 {
     if (!users)
         return;
+    g_hash_table_unref(users->slips);
     g_hash_table_unref(users->clients);
     g_free(users);
 }

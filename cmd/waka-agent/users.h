@@ -16,4 +16,4 @@ void users_close(struct users *users);
 void users_free(struct users *users);
 
 /* For `agent_io.answer`. */
-void users_answer(void *client, const Waka__Reply *reply);
+void users_answer(void *slip, const Waka__Reply *reply);

@@ -1,6 +1,7 @@
 #include "cmd/wakad/leader.h"
 
 #include "cmd/wakad/liveness.h"
+#include "cmd/wakad/turns.h"
 #include "sched/cluster/members.h"
 #include "sched/config/config.h"
 #include "sched/nodes/nodes.h"
@@ -15,6 +16,7 @@ enum {
 
 /* Bound the time for which one entry holds up the event loop, even if it writes nothing. */
 enum {
+    BATCH_MS_MAX = 50,
     BATCH_TICKETS_MAX = 2048,
     BATCH_REPLY_BYTES_MAX = 2 << 20
 };
@@ -29,7 +31,7 @@ struct leader {
     int64_t last_call_ms;
     int64_t last_chores_s;
 
-    GQueue waiting;
+    struct turns *waiting;
     const Waka__Plan *plan;
     uint64_t unlisted_id;
     char *unlisted_address; /* NULL unless there is a member to enrol. */
@@ -49,6 +51,7 @@ struct leader *leader_new(struct ledger *ledger, uint64_t epoch, const Waka__Clu
         .first = first,
         .hooks = hooks,
         .liveness = liveness_new(),
+        .waiting = turns_new(),
         .last_call_ms = now.steady_ms,
     };
     for (unsigned i = 0; i < ledger->model->nodes->len; i++) {
@@ -63,7 +66,9 @@ void leader_free(struct leader *leader)
 {
     tickets_refuse(&leader->evaluated, WAKA__STATUS__STATUS_INTERRUPTED,
                    "the leader lost its quorum while committing the request");
-    tickets_refuse(&leader->waiting, WAKA__STATUS__STATUS_UNAVAILABLE, "the leader stepped down");
+    for (struct ticket *ticket; (ticket = turns_next(leader->waiting));)
+        ticket_refuse(ticket, WAKA__STATUS__STATUS_UNAVAILABLE, "the leader stepped down");
+    turns_free(leader->waiting);
     message_unref(leader->plan);
     g_free(leader->unlisted_address);
     liveness_free(leader->liveness);
@@ -90,7 +95,7 @@ void leader_take_ticket(struct leader *leader, struct ticket *ticket, struct clo
         liveness_hear(leader->liveness, ticket->caller->host, now.steady_ms);
         ledger_answer_locally(leader->ledger, ticket, now.wall_s);
     } else {
-        g_queue_push_tail(&leader->waiting, ticket);
+        turns_add(leader->waiting, ticket);
     }
 }
 
@@ -123,7 +128,7 @@ static int64_t silent_since_ms(const struct leader *leader, struct clock_reading
 static bool has_work(const struct leader *leader, struct clock_reading now)
 {
     const struct model *model = leader->ledger->model;
-    if (leader->waiting.length || leader->plan || leader->unlisted_address ||
+    if (turns_are_waiting(leader->waiting) || leader->plan || leader->unlisted_address ||
         !model->cluster->incarnation ||
         liveness_has_silent(leader->liveness, silent_since_ms(leader, now)))
         return true;
@@ -156,17 +161,23 @@ static void evaluate(struct leader *leader, struct draft *draft, struct ticket *
         liveness_hear(leader->liveness, node->name, now.steady_ms);
 }
 
+static bool is_overdue(const struct leader *leader, struct clock_reading began)
+{
+    return leader->hooks.read_clock &&
+           leader->hooks.read_clock().steady_ms - began.steady_ms >= BATCH_MS_MAX;
+}
+
 /* At least one is evaluated, however full the draft, so that nothing can starve requests. */
 static void evaluate_waiting(struct leader *leader, struct draft *draft, struct clock_reading now)
 {
     size_t reply_bytes = 0;
-    for (struct ticket *ticket; (ticket = g_queue_pop_head(&leader->waiting));) {
+    for (struct ticket *ticket; (ticket = turns_next(leader->waiting));) {
         evaluate(leader, draft, ticket, now);
         g_queue_push_tail(&leader->evaluated, ticket);
         if (ticket->reply)
             reply_bytes += waka__reply__get_packed_size(ticket->reply);
         if (draft_is_full(draft) || reply_bytes >= BATCH_REPLY_BYTES_MAX ||
-            leader->evaluated.length >= BATCH_TICKETS_MAX)
+            leader->evaluated.length >= BATCH_TICKETS_MAX || is_overdue(leader, now))
             return;
     }
 }

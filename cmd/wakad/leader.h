@@ -13,13 +13,15 @@ struct clock_reading {
     int64_t steady_ms;
 };
 
-/* The leader's view of the scheduling thread. */
+/* The leader's view of the scheduling thread, and of time as it passes. */
 struct leader_hooks {
     /* Takes a ticket whose question may now be answered. */
     void (*ask)(void *data, struct ticket *ticket);
     /* The last plan has been dealt with, and what came of it has been applied. */
     void (*plan_done)(void *data);
     void *data;
+    /* For cutting short an entry whose requests are slow to evaluate. May be NULL. */
+    struct clock_reading (*read_clock)(void);
 };
 
 struct leader;

@@ -53,8 +53,10 @@ bool link_admit(struct link *link, const Waka__Frame *first, GError **error)
         !check_incarnation(link, first->hello->incarnation, error))
         return false;
 
-    bool known = link->user || link->peer.role != ROLE_NONE;
-    link->admitted = known || admit_token(link, first->hello->token, error);
+    /* A user on a Unix socket has had an allowance since the link opened. */
+    bool known = link->peer.role != ROLE_NONE;
+    link->admitted = link->user || ((known || admit_token(link, first->hello->token, error)) &&
+                                    allowance_join(link, error));
     return link->admitted;
 }
 

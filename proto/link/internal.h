@@ -2,6 +2,7 @@
 #pragma once
 
 #include "proto/link.h"
+#include "proto/link/allowance.h"
 #include "proto/link/errand.h"
 #include "proto/link/watch.h"
 #include "proto/transport/wire.h"
@@ -39,6 +40,8 @@ struct link {
 
     /* Of an accepted link. */
     bool accepted;
+    GList among_strangers;
+    struct allowance_share share;
     bool greeted;              /* Its first frame has come. */
     bool admitted;             /* That frame was a good Hello. */
     struct listener *listener; /* Until it opens. */

@@ -6,6 +6,8 @@
 #include <netdb.h>
 #include <sys/socket.h>
 
+#include "proto/link/strangers.h"
+
 enum {
     FINISH_MS = 3000
 };
@@ -52,6 +54,8 @@ void link_close(struct link *link)
     if (link->state == LINK_CLOSED)
         return;
     link->state = LINK_CLOSED;
+    strangers_remove(link);
+    allowance_leave(link);
     if (link->listener)
         listener_forget(g_steal_pointer(&link->listener), link);
     g_clear_pointer(&link->errand, errand_cancel);
@@ -196,10 +200,22 @@ static bool deliver_frame(struct link *link)
     return frame != NULL;
 }
 
+/* False if it stopped with frames perhaps left, and so should read no more. */
+static bool deliver_frames(struct link *link)
+{
+    while (takes_frames(link) && allowance_permits(link)) {
+        int64_t began_us = g_get_monotonic_time();
+        bool delivered = deliver_frame(link);
+        allowance_spend(link, began_us);
+        if (!delivered)
+            return true;
+    }
+    return false;
+}
+
 static void step_open(struct link *link)
 {
-    while (takes_frames(link) && deliver_frame(link))
-        continue;
+    bool wants_input = deliver_frames(link);
     if (link->state != LINK_OPEN)
         return;
 
@@ -211,7 +227,7 @@ static void step_open(struct link *link)
     }
     if (was_backlogged && !is_backlogged(link))
         link_wake(link);
-    watch_for(link->watch, (takes_frames(link) && !link->input_end ? UV_READABLE : 0) |
+    watch_for(link->watch, (wants_input && !link->input_end ? UV_READABLE : 0) |
                                (link_unsent_bytes(link) ? UV_WRITABLE : 0));
 }
 
@@ -231,6 +247,21 @@ static void step_finishing(struct link *link)
     else
         watch_for(link->watch, (link->input_end ? 0 : UV_READABLE) |
                                    (link->state == LINK_FLUSHING ? UV_WRITABLE : 0));
+}
+
+/* A refusal would tell the peer that its requests in flight had no effect. */
+static void limit_buffers(struct link *link)
+{
+    g_autoptr(GError) error = NULL;
+    if (allowance_tally(link, &error) || link->state == LINK_RELAYING)
+        return;
+    if (link->share.unanswered || link_unsent_bytes(link)) {
+        link_fail(link, error);
+    } else {
+        link_refuse(link, error);
+        buffer_clear(&link->wire.input);
+        allowance_tally(link, NULL);
+    }
 }
 
 static void step(struct link *link, int events)
@@ -256,6 +287,7 @@ static void step(struct link *link, int events)
     case LINK_CLOSED:
         break;
     }
+    limit_buffers(link);
 }
 
 void link_finish_within(struct link *link, unsigned patience_ms)

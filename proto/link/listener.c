@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "proto/link/strangers.h"
 #include "proto/transport/socket.h"
 #include "proto/trust/users.h"
 
@@ -60,7 +61,11 @@ static void on_user_found(void *answer, const GError *error, void *data)
     link->user = message_copy(&caller);
     g_free(link->name);
     link->name = g_strdup_printf("user %s", user->user);
-    link_open(link);
+    g_autoptr(GError) excess = NULL;
+    if (allowance_join(link, &excess))
+        link_open(link);
+    else
+        link_turn_away(link, excess);
 }
 
 static const struct errand_kind finding_user = {look_up_user, on_user_found,
@@ -86,6 +91,7 @@ static void adopt(struct listener *listener, int fd)
     link->accepted = true;
     link->listener = listener;
     g_hash_table_add(listener->unopened, link);
+    strangers_add(link);
     link_set_deadline(link, GREETING_MS);
     if (listener->path) {
         identify_user(link);
@@ -106,7 +112,7 @@ static void on_ready(int events, void *data)
     struct listener *listener = data;
     for (int i = 0; i < ACCEPTS_PER_TURN; i++) {
         int fd = accept4(listener->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
-        if (fd >= 0) {
+        if (fd >= 0 && (fd = strangers_seat(fd)) >= 0) {
             adopt(listener, fd);
         } else if (errno == EAGAIN || errno == ECONNABORTED) {
             return;

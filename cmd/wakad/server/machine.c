@@ -40,7 +40,7 @@ static void tell_plan_done(void *replica)
 
 static void begin_term(struct replica *replica, uint64_t term)
 {
-    struct leader_hooks hooks = {ask_scheduler, tell_plan_done, replica};
+    struct leader_hooks hooks = {ask_scheduler, tell_plan_done, replica, read_clock};
     replica->leader = leader_new(replica->ledger, term, &replica->first, hooks, read_clock());
     scheduler_start(replica->scheduler, replica->ledger->model, zone_of(replica));
 }

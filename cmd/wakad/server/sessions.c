@@ -2,12 +2,6 @@
 
 #include "proto/gateway.h"
 
-/* A client that has this much waiting is not read from until some of it has been answered. */
-enum {
-    UNANSWERED_MAX = 1024,
-    UNANSWERED_BYTES_MAX = 16 << 20
-};
-
 /* An idle client does not notice that we are leaving, and must not hold up a restart. */
 enum {
     FAREWELL_MS = 100
@@ -30,22 +24,13 @@ struct session {
     struct link *link;
     bool admitted;
     unsigned unanswered;
-    size_t unanswered_bytes;
 };
 
 /* What a ticket needs to find its way back. */
 struct slip {
     struct session *session;
-    size_t size_bytes;
+    struct debt *debt;
 };
-
-/* A peer speaks for many clients, each of which is limited where it connects. */
-static bool is_saturated(const struct session *session)
-{
-    return link_peer(session->link)->role != ROLE_REPLICA &&
-           (session->unanswered >= UNANSWERED_MAX ||
-            session->unanswered_bytes >= UNANSWERED_BYTES_MAX);
-}
 
 static void free_if_done(struct session *session)
 {
@@ -57,24 +42,18 @@ static void deliver(void *origin, const Waka__Reply *reply)
 {
     g_autofree struct slip *slip = origin;
     struct session *session = slip->session;
-    bool was_saturated = session->link && is_saturated(session);
     session->unanswered--;
-    session->unanswered_bytes -= slip->size_bytes;
+    debt_settle(slip->debt, session->link);
     if (session->link)
         gateway_reply(session->link, reply, session->sessions->credentials);
-    if (was_saturated && !is_saturated(session))
-        link_resume(session->link);
     free_if_done(session);
 }
 
 static void take_request(struct session *session, const Waka__Frame *frame)
 {
     struct slip *slip = g_new(struct slip, 1);
-    *slip = (struct slip){session, waka__request__get_packed_size(frame->request)};
+    *slip = (struct slip){session, link_incur(session->link, frame)};
     session->unanswered++;
-    session->unanswered_bytes += slip->size_bytes;
-    if (is_saturated(session))
-        link_pause(session->link);
 
     g_autoptr(GError) error = NULL;
     scoped_message const Waka__Caller *caller = link_caller(session->link, frame->request, &error);
