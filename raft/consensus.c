@@ -86,8 +86,8 @@ static void watch_for_amnesia(void *data, raft_id id,
                               const struct raft_append_entries_result *result)
 {
     struct consensus *consensus = data;
-    /* One that is installing a snapshot reports an empty log, but rejects nothing. */
-    if (!result->rejected || result->last_log_index >= stored_index(consensus, id)) {
+    /* One that is installing a snapshot reports an empty log. */
+    if (!result->last_log_index || result->last_log_index >= stored_index(consensus, id)) {
         if (id == consensus->denier_id)
             consensus->denials = 0;
         return;
