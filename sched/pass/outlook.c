@@ -138,7 +138,7 @@ Waka__Agenda *list_agenda(const struct pass *pass, const struct host *host, stru
             add_item(agenda,
                      arena_printf(arena, "job %s (%s)", job_label(visit->ticket->id).text,
                                   states[visit->kind]),
-                     visit->span, resources_of_amount(pass->site, stay->amount, arena), arena);
+                     visit->span, resources_of_amount(pass->site, &stay->part->amount, arena), arena);
     }
     for (unsigned i = 0; host->holdings && i < host->holdings->len; i++) {
         const struct holding *holding = &g_array_index(host->holdings, struct holding, i);

@@ -7,12 +7,6 @@ enum {
     OCCURRENCES_IN_A_CYCLE = 9
 };
 
-#define for_each_stay(name, host)                                                                  \
-    for (const struct stay *(name) = (void *)(host)->stays->data,                                  \
-                           *name##_end = (host)->stays->len ? (name) + (host)->stays->len          \
-                                                            : (name);                              \
-         (name) != name##_end; (name)++)
-
 #define for_each_holding(name, host)                                                               \
     for (const struct holding *(name) = (void *)(host)->holdings->data;                            \
          (name) < (const struct holding *)(void *)(host)->holdings->data + (host)->holdings->len;  \
@@ -70,7 +64,7 @@ static bool is_present(const struct ask *ask, const struct visit *visit, const s
 /* What a stay takes, allowing for a preemption that is being tried out. */
 static struct amount taken_by(const struct stay *stay, const struct host *host)
 {
-    struct amount taken = *stay->amount;
+    struct amount taken = stay->part->amount;
     if (stay->visit->yields & YIELD_REST)
         taken = (struct amount){0};
     else if (stay->visit->yields & YIELD_PROCS && host->node)
@@ -109,7 +103,7 @@ static int64_t procs_allowed(const struct ask *ask, const struct host *host, int
         jobs++;
         if (visit->ticket->user == ask->ticket->user) {
             own_jobs++;
-            own_procs += stay->amount->of[KIND_PROCS];
+            own_procs += stay->part->amount.of[KIND_PROCS];
         }
     }
     const struct node_settings *settings = host->settings;
@@ -214,7 +208,7 @@ static void limit_recovery(const struct ask *ask, const struct host *host, int64
             continue;
         struct amount taken = taken_by(stay, host);
         if (visit->yields & YIELD_TO_OWNER) {
-            amount_add(&excess, stay->amount, 1, site->kinds);
+            amount_add(&excess, &stay->part->amount, 1, site->kinds);
             amount_take(&excess, &taken, site->kinds);
         } else if (!goes_first_on(site, ask->ticket, visit->ticket, host)) {
             amount_take(&due, &taken, site->kinds);
@@ -242,7 +236,7 @@ static void lower_to_instant(const struct ask *ask, const struct host *host, int
             struct amount taken = taken_by(stay, host);
             amount_take(&room, &taken, kinds);
         } else {
-            amount_take(&room, stay->amount, kinds);
+            amount_take(&room, &stay->part->amount, kinds);
         }
     }
     if (room.of[KIND_PROCS] > 0 && !(ask->disregards & DISREGARD_FENCES)) {
@@ -300,7 +294,7 @@ static void plain_room_on(const struct ask *ask, const struct host *host, struct
 {
     for_each_stay (stay, host)
         if (ask->span.start_s < visit_end_s(ask->site, stay->visit))
-            amount_take(room, stay->amount, ask->site->kinds);
+            amount_take(room, &stay->part->amount, ask->site->kinds);
     room->of[KIND_PROCS] = MIN(room->of[KIND_PROCS], ask->ticket->shape->procs_per_node_max);
 }
 

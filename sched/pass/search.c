@@ -62,6 +62,15 @@ static void recount_all(struct sweep *sweep, const struct nodeset *nodes)
         recount(sweep, &sweep->ask.site->hosts[index]);
 }
 
+/* In a long plan nearly every node that is given back is booked again too soon to be of use. */
+static void count_departure(struct sweep *sweep, const struct visit *visit)
+{
+    int64_t until_s = sweep->ask.ticket->shape->access->owns ? 0 : sweep->ask.span.end_s;
+    for (const struct part *part = visit->parts; part < visit->parts + visit->part_count; part++)
+        if (part->refilled_s >= until_s || nodeset_has(sweep->roomy, part->host->index))
+            recount(sweep, part->host);
+}
+
 static int64_t next_instant_s(struct sweep *sweep)
 {
     const GPtrArray *fences = sweep->ask.ticket->shape->access->changing;
@@ -94,8 +103,7 @@ static void advance(struct sweep *sweep, int64_t at_s)
         const struct visit *visit = g_tree_node_value(sweep->departure);
         if (visit_end_s(site, visit) > at_s)
             break;
-        for (unsigned i = 0; i < visit->part_count; i++)
-            recount(sweep, visit->parts[i].host);
+        count_departure(sweep, visit);
     }
     for (unsigned i = 0; i < access->changing->len; i++) {
         struct fence *fence = g_ptr_array_index(access->changing, i);

@@ -32,6 +32,7 @@ struct host {
 struct part {
     struct host *host;
     struct amount amount;
+    int64_t refilled_s; /* In a visit: when bookings next leave the host no processor, or NEVER_S. */
 };
 
 enum visit_kind {
@@ -65,8 +66,15 @@ struct visit {
 /* A visit as one of its hosts sees it. */
 struct stay {
     const struct visit *visit;
-    const struct amount *amount;
+    struct part *part;
+    bool fills; /* It is a booking, at whose start the host has no processor left. */
 };
+
+#define for_each_stay(name, host)                                                                  \
+    for (struct stay *name = (void *)(host)->stays->data,                                  \
+                           *name##_end = (host)->stays->len ? (name) + (host)->stays->len          \
+                                                            : (name);                              \
+         (name) != name##_end; (name)++)
 
 /* Nodes that are alike in some way. */
 struct group {

@@ -24,19 +24,36 @@ static void change_free(struct site *site, const struct part *part, int32_t sign
     }
 }
 
-static void note_booking(struct site *site, struct host *host, int64_t start_s)
+/* For the host's newest stay. */
+static void note_booking(struct site *site, struct host *host, struct span span)
 {
+    struct stay *newest = &g_array_index(host->stays, struct stay, host->stays->len - 1);
     int64_t taken = 0;
-    for (unsigned i = 0; i < host->stays->len; i++) {
-        const struct stay *stay = &g_array_index(host->stays, struct stay, i);
+    for_each_stay (stay, host) {
         const struct visit *visit = stay->visit;
-        if (visit->kind <= VISIT_BOOKED && visit->span.start_s <= start_s &&
-            start_s < visit->span.end_s)
-            taken += stay->amount->of[KIND_PROCS];
+        if (visit->kind <= VISIT_BOOKED && visit->span.start_s <= span.start_s &&
+            span.start_s < visit->span.end_s)
+            taken += stay->part->amount.of[KIND_PROCS];
+        if (stay->fills && visit->span.start_s >= span.end_s)
+            newest->part->refilled_s = MIN(newest->part->refilled_s, visit->span.start_s);
     }
-    if (taken >= host->capacity.of[KIND_PROCS])
-        host->full_s = MIN(host->full_s, start_s);
     nodeset_put(site->booked, host->index, true);
+    newest->fills = taken >= host->capacity.of[KIND_PROCS];
+    if (!newest->fills)
+        return;
+    host->full_s = MIN(host->full_s, span.start_s);
+    for_each_stay (stay, host)
+        if (stay->visit->span.end_s <= span.start_s)
+            stay->part->refilled_s = MIN(stay->part->refilled_s, span.start_s);
+}
+
+static void forget_bookings(struct host *host)
+{
+    if (host->full_s == NEVER_S)
+        return;
+    host->full_s = NEVER_S;
+    for_each_stay (stay, host)
+        stay->part->refilled_s = NEVER_S;
 }
 
 static struct visit *add_visit(struct site *site, struct ticket *ticket, enum visit_kind kind,
@@ -47,14 +64,15 @@ static struct visit *add_visit(struct site *site, struct ticket *ticket, enum vi
     for (unsigned i = 0; i < parts->len; i++) {
         struct part *part = &visit->parts[i];
         *part = g_array_index(parts, struct part, i);
-        struct stay stay = {visit, &part->amount};
+        part->refilled_s = NEVER_S;
+ struct stay stay = {visit, part};
         g_array_append_val(part->host->stays, stay);
         if (kind == VISIT_RUNNING)
             change_free(site, part, -1);
         else
             part->host->awaited++;
         if (kind == VISIT_BOOKED && part->host->node)
-            note_booking(site, part->host, span.start_s);
+            note_booking(site, part->host, span);
     }
     site->bookings_version += kind == VISIT_BOOKED;
     g_tree_insert(site->departures, visit, visit);
@@ -81,7 +99,7 @@ void site_leave(struct site *site, struct visit *visit)
     for (const struct part *part = visit->parts; part < visit->parts + visit->part_count; part++) {
         GArray *stays = part->host->stays;
         unsigned index = stays->len - 1;
-        while (g_array_index(stays, struct stay, index).amount != &part->amount)
+        while (g_array_index(stays, struct stay, index).part != part)
             index--;
         g_array_remove_index(stays, index);
         if (visit->kind == VISIT_RUNNING)
@@ -89,7 +107,7 @@ void site_leave(struct site *site, struct visit *visit)
         else
             part->host->awaited--;
         if (visit->kind == VISIT_BOOKED)
-            part->host->full_s = NEVER_S;
+            forget_bookings(part->host);
     }
     g_tree_remove(site->departures, visit);
     g_free(visit);

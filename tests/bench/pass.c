@@ -90,6 +90,20 @@ static void time_cold_passes(struct bench_cluster *cluster)
     report(cluster->workload, "cold", &timings);
 }
 
+/* Tuning must leave this as it was. */
+static uint32_t digest_of(const struct pass *pass)
+{
+    uint32_t digest = 0;
+    for (unsigned i = 0; i < pass->order->len; i++) {
+        const struct ticket *ticket = pass->order->pdata[i];
+        digest = digest * 33 + ticket->id + ticket->verdict.reason + ticket->verdict.expected_s;
+    }
+    for_each_job (job, pass->site->model->active)
+        for (size_t i = 0; i < job->status->n_shares; i++)
+            digest = digest * 33 + job->id + g_str_hash(job->status->shares[i]->node);
+    return digest;
+}
+
 static void describe(struct bench_cluster *cluster)
 {
     const struct pass *pass = planner_look(cluster->planner, cluster->moment, NULL);
@@ -100,10 +114,10 @@ static void describe(struct bench_cluster *cluster)
         limited += ticket->verdict.reason == REASON(LIMIT);
     }
     g_printerr("  %u nodes, %d processors idle, %d jobs running; %u queued in %u shapes, "
-               "%u booked, %u held by a limit\n",
+               "%u booked, %u held by a limit; decisions %08x\n",
                pass->site->node_count, (int)pass->site->free_procs,
                g_tree_nnodes(cluster->model->active), pass->order->len,
-               shapes_count(pass->roster->shapes), booked, limited);
+               shapes_count(pass->roster->shapes), booked, limited, digest_of(pass));
 }
 
 static double heap_mb(void)
