@@ -14,5 +14,7 @@ subdir('rules')
 subdir('text')
 subdir('trust')
 
-sched_library = static_library('sched', sched_sources, dependencies: [proto, libm])
+# At -O2 gcc leaves the loops over sets of nodes as they are.
+sched_library = static_library('sched', sched_sources, c_args: '-ftree-vectorize',
+                               dependencies: [proto, libm])
 sched = declare_dependency(link_with: sched_library, dependencies: [proto, libm])

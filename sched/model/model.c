@@ -4,6 +4,7 @@
 
 #include "proto/message.h"
 #include "sched/config/config.h"
+#include "sched/text/hostlist.h"
 
 static const Waka__Cluster no_cluster = WAKA__CLUSTER__INIT;
 
@@ -68,6 +69,47 @@ const GArray *model_token_users(const struct model *model)
     return node ? node->tenants : NULL;
 }
 
+static char *short_name_of(const char *name)
+{
+    return g_ascii_strdown(name, (gssize)strcspn(name, "."));
+}
+
+static int compare_indexes(const void *left, const void *right)
+{
+    return COMPARE((*(struct node *const *)left)->index, (*(struct node *const *)right)->index);
+}
+
+/* Each once, in order: the nodes that have the short name of any of these. */
+static GPtrArray *nodes_like(const struct model *model, char *const *names)
+{
+    g_autoptr(GHashTable) found = g_hash_table_new(NULL, NULL);
+    GPtrArray *nodes = g_ptr_array_new();
+    for (; *names; names++) {
+        g_autofree char *name = short_name_of(*names);
+        for (struct node *node = g_hash_table_lookup(model->node_of_short_name, name); node;
+             node = node->namesake)
+            if (node->record && g_hash_table_add(found, node))
+                g_ptr_array_add(nodes, node);
+    }
+    g_ptr_array_sort(nodes, compare_indexes);
+    return nodes;
+}
+
+/* A list that spells few names is looked up, rather than tried on every node. */
+GPtrArray *model_nodes_in(const struct model *model, const struct hostlist *list)
+{
+    g_auto(GStrv) names = list ? hostlist_names(list, model->nodes->len / 4) : NULL;
+    g_autoptr(GPtrArray) candidates =
+        names ? nodes_like(model, names) : g_ptr_array_ref(model->nodes);
+    GPtrArray *nodes = g_ptr_array_new();
+    for (unsigned i = 0; i < candidates->len; i++) {
+        struct node *node = candidates->pdata[i];
+        if (!list || hostlist_matches(list, node->name))
+            g_ptr_array_add(nodes, node);
+    }
+    return nodes;
+}
+
 /* A node is known by name from its first mention, because a job's row may come before its node's.
  * It is among model->nodes only while it has a record. */
 static struct node *mention_node(struct model *model, const char *name)
@@ -78,6 +120,9 @@ static struct node *mention_node(struct model *model, const char *name)
         node->name = g_strdup(name);
         node->tenants = g_array_new(FALSE, FALSE, sizeof(struct tenant));
         g_hash_table_insert(model->node_of_name, (char *)node->name, node);
+        char *short_name = short_name_of(name);
+        node->namesake = g_hash_table_lookup(model->node_of_short_name, short_name);
+        g_hash_table_insert(model->node_of_short_name, short_name, node);
     }
     return node;
 }
@@ -138,7 +183,9 @@ static void free_job(void *data)
 
 static struct job *find_job(const struct model *model, uint64_t id)
 {
-    return g_tree_lookup(model->jobs, &(struct job){.id = id});
+    if (model->last_applied && model->last_applied->id == id)
+        return model->last_applied;
+    return id > model->highest_id ? NULL : g_tree_lookup(model->jobs, &(struct job){.id = id});
 }
 
 const struct job *model_job(const struct model *model, uint64_t id)
@@ -194,23 +241,38 @@ static void unindex_job(struct model *model, struct job *job)
         evict(mention_node(model, job->status->shares[i]->node)->tenants, job);
 }
 
+struct tally {
+    unsigned count;
+    char name[];
+};
+
+static unsigned count_in(GHashTable *tallies, const char *name)
+{
+    const struct tally *tally = g_hash_table_lookup(tallies, name);
+    return tally ? tally->count : 0;
+}
+
+static void add_to_count(GHashTable *tallies, const char *name, int change)
+{
+    struct tally *tally = g_hash_table_lookup(tallies, name);
+    if (!tally) {
+        size_t size = strlen(name) + 1;
+        tally = g_malloc0(sizeof *tally + size);
+        g_hash_table_insert(tallies, memcpy(tally->name, name, size), tally);
+    }
+    tally->count += change;
+    if (tally->count == 0)
+        g_hash_table_remove(tallies, name);
+}
+
 unsigned model_blob_users(const struct model *model, const char *digest)
 {
-    return GPOINTER_TO_UINT(g_hash_table_lookup(model->blob_users, digest));
+    return count_in(model->blob_users, digest);
 }
 
 unsigned model_jobs_of_user(const struct model *model, const char *user)
 {
-    return GPOINTER_TO_UINT(g_hash_table_lookup(model->jobs_of_user, user));
-}
-
-static void add_to_count(GHashTable *counts, const char *name, int change)
-{
-    unsigned count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, name)) + change;
-    if (count)
-        g_hash_table_insert(counts, g_strdup(name), GUINT_TO_POINTER(count));
-    else
-        g_hash_table_remove(counts, name);
+    return count_in(model->jobs_of_user, user);
 }
 
 static void count_spec(struct model *model, const Waka__JobSpec *spec, int change)
@@ -222,6 +284,19 @@ static void count_spec(struct model *model, const Waka__JobSpec *spec, int chang
     }
 }
 
+/* Waiting jobs mostly have the same status as the one before, with nothing nested in it. Keeping
+ * one copy saves a quarter of a job's memory, and a pass finds it in the processor's cache. */
+static const void *share_status(struct model *model, const void *status)
+{
+    size_t size = sizeof(Waka__JobStatus);
+    if (!status || g_atomic_rc_box_get_size((void *)status) != size)
+        return status;
+    const void *last = model->last_plain_status;
+    if (!last || memcmp(last, status, size) != 0)
+        replace_record(&model->last_plain_status, status);
+    return model->last_plain_status;
+}
+
 static void apply_job(struct model *model, struct key key, const void *record)
 {
     struct job *job = find_job(model, key.number);
@@ -229,7 +304,9 @@ static void apply_job(struct model *model, struct key key, const void *record)
         job = g_new0(struct job, 1);
         job->id = key.number;
         g_tree_insert(model->jobs, job, job);
+        model->highest_id = MAX(model->highest_id, job->id);
     }
+    model->last_applied = job;
     if (job->spec && job->status)
         unindex_job(model, job);
     if (key.table == WAKA__TABLE__TABLE_JOB_SPEC) {
@@ -237,12 +314,12 @@ static void apply_job(struct model *model, struct key key, const void *record)
         count_spec(model, job->spec, -1);
         replace_record(&job->spec, record);
     } else {
-        replace_record(&job->status, record);
+        replace_record(&job->status, share_status(model, record));
     }
     if (job->spec && job->status)
         index_job(model, job);
     else if (!job->spec && !job->status)
-        g_tree_remove(model->jobs, job);
+        g_tree_remove(model->jobs, g_steal_pointer(&model->last_applied));
 }
 
 /* The other tables, which are small, share one tree. */
@@ -340,8 +417,9 @@ struct model *model_new(void)
     model->completed = g_tree_new_with_data(compare_ends, NULL);
     model->nodes = g_ptr_array_new();
     model->node_of_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_node);
-    model->blob_users = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    model->jobs_of_user = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    model->node_of_short_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    model->blob_users = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    model->jobs_of_user = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     model->records = g_tree_new_full(compare_keys, NULL, free_key, (GDestroyNotify)message_unref);
     return model;
 }
@@ -383,9 +461,11 @@ void model_free(struct model *model)
     g_tree_unref(model->records);
     g_ptr_array_unref(model->nodes);
     g_hash_table_unref(model->node_of_name);
+    g_hash_table_unref(model->node_of_short_name);
     g_hash_table_unref(model->blob_users);
     g_hash_table_unref(model->jobs_of_user);
     config_free(model->config);
     message_unref(model->config_source);
+    message_unref(model->last_plain_status);
     g_free(model);
 }

@@ -13,6 +13,7 @@
 #include "entry.pb-c.h"
 
 struct config;
+struct hostlist;
 
 /* The pseudo-node that cluster-wide tokens are on. It is not among the model's nodes. */
 #define GLOBAL_NODE "GLOBAL"
@@ -43,7 +44,8 @@ struct node {
     unsigned index; /* Its place in model->nodes. It moves when a node is added. */
     const Waka__Node *record;
     const Waka__NodeProfile *profile;
-    GArray *tenants; /* Of struct tenant. */
+    GArray *tenants;       /* Of struct tenant. */
+    struct node *namesake; /* Private: another with the same short name. */
 };
 
 struct model {
@@ -61,10 +63,14 @@ struct model {
 
     /* Private. */
     GHashTable *node_of_name;
+    GHashTable *node_of_short_name;
     GHashTable *blob_users;
     GHashTable *jobs_of_user;
     GTree *records;
     const Waka__ConfigVersion *config_source;
+    struct job *last_applied; /* Or NULL. A job's two rows mostly come together. */
+    uint64_t highest_id;
+    const Waka__JobStatus *last_plain_status;
 };
 
 typedef struct model Model;
@@ -105,6 +111,9 @@ unsigned model_jobs_of_user(const struct model *model, const char *user);
 
 /* Digits count as numbers, so n2 comes before n10. */
 int node_name_compare(const char *left, const char *right);
+
+/* Of struct node, to unref: those that a list matches, in the model's order. NULL matches all. */
+GPtrArray *model_nodes_in(const struct model *model, const struct hostlist *list);
 
 /* The index of the first node that sorts after `name`. */
 unsigned model_node_after(const struct model *model, const char *name);

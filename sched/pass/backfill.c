@@ -88,7 +88,7 @@ void backfill_chosen(struct pass *pass)
     else
         g_ptr_array_sort_with_data(pass->backfill, compare_merits, (void *)settings);
     for (unsigned i = 0; i < pass->backfill->len; i++)
-        backfill_job(pass, pass->backfill->pdata[i], LIMIT_SOFT);
+        backfill_job(pass, ticket_at(pass->backfill, i), LIMIT_SOFT);
 }
 
 void backfill_to_hard_limits(struct pass *pass)
@@ -97,7 +97,7 @@ void backfill_to_hard_limits(struct pass *pass)
         return;
     limits_drop_turns(pass->roster->policy);
     for (unsigned i = 0; i < pass->order->len; i++) {
-        struct ticket *ticket = pass->order->pdata[i];
+        struct ticket *ticket = ticket_at(pass->order, i);
         if (ticket->verdict.reason == REASON(LIMIT) && ticket->verdict.counted &&
             !(ticket->flags & FLAG_NO_BACKFILL))
             backfill_job(pass, ticket, LIMIT_HARD);

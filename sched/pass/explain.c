@@ -146,7 +146,7 @@ static enum obstacle obstacle_in_time(const struct ask *ask, const struct host *
 
 static bool is_in_partition(const struct shape *shape, const struct host *host)
 {
-    for (const struct nodeset **partition = shape->partitions; *partition; partition++)
+    for (const struct nodeset *const *partition = shape->partitions; *partition; partition++)
         if (nodeset_has(*partition, host->index))
             return true;
     return false;
@@ -158,10 +158,7 @@ static enum obstacle obstacle_to_chunk(const struct ask *ask, const struct chunk
     const struct claim *claim = &ask->ticket->claim;
     const struct shape *shape = ask->ticket->shape;
     if (!nodeset_has(chunk->pool->nodes, host->index)) {
-        enum mismatch mismatch = chunk_mismatch(
-            chunk->asked,
-            config_credential(ask->site->config, CREDENTIAL_CLASS, claim->spec->queue)->hosts,
-            host);
+        enum mismatch mismatch = chunk_mismatch(chunk->asked, claim->standing->class->hosts, host);
         if (mismatch)
             return (enum obstacle)mismatch;
         if (!is_in_partition(shape, host))

@@ -1,7 +1,5 @@
 #include "sched/pass/fence.h"
 
-#include <inttypes.h>
-
 #include "proto/message.h"
 #include "sched/reservations/holdings.h"
 
@@ -92,20 +90,14 @@ static void add_fence(struct fences *fences, const Waka__Reservation *record)
             g_array_append_val(fences->bounds, record->acl->entries[i]->number);
 }
 
-static GHashTable *kept_table(struct site *site)
-{
-    return arena_keep(site->arena, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                      (GDestroyNotify)g_hash_table_unref);
-}
-
 struct fences *fences_new(struct site *site)
 {
     struct fences *fences = arena_array(site->arena, struct fences, 1);
     *fences = (struct fences){site,
                               kept_pointers(site),
                               NEVER_S,
-                              .by_applicant = kept_table(site),
-                              .by_admissions = kept_table(site),
+                              .by_applicant = memo_new(site->arena),
+                              .by_admissions = memo_new(site->arena),
                               .bounds = kept_array(site, sizeof(int64_t))};
     for_each_reservation (record, site->model)
         add_fence(fences, record);
@@ -170,25 +162,21 @@ static struct access *find_access(struct fences *fences, const struct applicant 
                                   int64_t walltime_s, bool reserved_only)
 {
     g_autofree struct admission *admissions = g_new(struct admission, fences->all->len + 1);
-    g_autoptr(GString) key = g_string_new(NULL);
     bool bound = false;
     for (unsigned i = 0; i < fences->all->len; i++) {
         struct admission *admission = &admissions[i];
         *admission = admit(fences->all->pdata[i], applicant, walltime_s, reserved_only);
         bound |= admission->bound;
-        if (admission->overlap_max_s > 0 || admission->bound)
-            g_string_append_printf(key, "%u:%" PRId64 ",%d%d%d ", i, admission->overlap_max_s,
-                                   admission->affinity, admission->bound, admission->owner);
+        if (admission->overlap_max_s == 0 && !admission->bound)
+            continue;
+        memo_add(fences->by_admissions, (uint64_t)i << 32 | admission->affinity << 2 |
+                                            admission->bound << 1 | admission->owner);
+        memo_add(fences->by_admissions, admission->overlap_max_s);
     }
     bool confined = reserved_only || (*applicant->reservation && !bound);
-    g_string_append_c(key, confined ? 'c' : 'f');
-
-    struct access *access = g_hash_table_lookup(fences->by_admissions, key->str);
-    if (!access) {
-        access = new_access(fences, admissions, confined);
-        g_hash_table_insert(fences->by_admissions, g_strdup(key->str), access);
-    }
-    return access;
+    memo_add(fences->by_admissions, confined);
+    void **slot = memo_slot(fences->by_admissions);
+    return *slot = *slot ?: new_access(fences, admissions, confined);
 }
 
 /* How many of the ACLs' bounds on a number it is above, and how many it is on: all that they can
@@ -202,25 +190,25 @@ static unsigned rank_among(const GArray *bounds, int64_t number)
     return rank;
 }
 
-struct access *fences_access(struct fences *fences, const struct applicant *applicant,
-                             int64_t walltime_s, bool reserved_only)
+struct access *fences_access(struct fences *fences, const struct claim *claim)
 {
-    g_autofree char *key =
-        fences->all->len == 0
-            ? g_strdup(reserved_only || *applicant->reservation ? "confined" : "")
-            : g_strdup_printf("%s\n%s\n%s\n%s\n%s\n%s\n%u %u %u %d%d%d", applicant->user,
-                              applicant->group, applicant->account, applicant->queue,
-                              applicant->qos, applicant->reservation,
-                              rank_among(fences->bounds, applicant->procs),
-                              rank_among(fences->bounds, applicant->tasks),
-                              rank_among(fences->bounds, walltime_s), applicant->preemptee,
-                              applicant->unyielding, reserved_only);
-    struct access *access = g_hash_table_lookup(fences->by_applicant, key);
-    if (!access) {
-        access = find_access(fences, applicant, walltime_s, reserved_only);
-        g_hash_table_insert(fences->by_applicant, g_steal_pointer(&key), access);
-    }
-    return access;
+    unsigned flags = claim->standing->flags;
+    struct applicant applicant = applicant_of(claim->spec);
+    applicant.unyielding =
+        fences->site->config->preempt_policy == PREEMPT_REQUEUE && claim->spec->not_rerunnable;
+    applicant.preemptee = flags & FLAG_PREEMPTEE && !applicant.unyielding;
+
+    struct memo *memo = fences->by_applicant;
+    memo_add_pointer(memo, claim->standing);
+    memo_add_text(memo, applicant.reservation);
+    memo_add(memo, rank_among(fences->bounds, applicant.procs));
+    memo_add(memo, rank_among(fences->bounds, applicant.tasks));
+    memo_add(memo, rank_among(fences->bounds, claim->walltime_s));
+    memo_add(memo, applicant.unyielding);
+    void **slot = memo_slot(memo);
+    return *slot =
+               *slot
+                   ?: find_access(fences, &applicant, claim->walltime_s, flags & FLAG_USE_RESERVED);
 }
 
 /* Questions */

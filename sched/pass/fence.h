@@ -2,7 +2,9 @@
  */
 #pragma once
 
+#include "sched/pass/memo.h"
 #include "sched/pass/site.h"
+#include "sched/policy/policy.h"
 #include "sched/reservations/acl.h"
 
 struct fence {
@@ -41,15 +43,13 @@ struct fences {
     int64_t settle_s; /* When a fence next becomes permanent, which outdates every access. */
 
     /* Private. */
-    GHashTable *by_applicant, *by_admissions;
+    struct memo *by_applicant, *by_admissions;
     GArray *bounds; /* Every number that an ACL compares with. */
 };
 
 struct fences *fences_new(struct site *site);
 
-/* `reserved_only`: the job may run only inside reservations. */
-struct access *fences_access(struct fences *fences, const struct applicant *applicant,
-                             int64_t walltime_s, bool reserved_only);
+struct access *fences_access(struct fences *fences, const struct claim *claim);
 
 /* The first occurrence that ends after `at_s`; from NEVER_S to NEVER_S if there is none. */
 struct span fence_occurrence(const struct site *site, struct fence *fence, int64_t at_s);

@@ -55,7 +55,7 @@ void order_queue(struct pass *pass)
     int64_t previous = INT64_MAX;
     bool sorted = true;
     for (unsigned i = 0; i < queue->len; i++) {
-        struct ticket *ticket = pass->order->pdata[i] = queue->pdata[i];
+        struct ticket *ticket = pass->order->pdata[i] = ticket_at(queue, i);
         ticket->verdict = (struct verdict){REASON(RESOURCES)};
         rank_ticket(pass, ticket);
         sorted &= ticket->priority <= previous;

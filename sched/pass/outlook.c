@@ -40,7 +40,7 @@ static Waka__Openings__Opening *measure(struct pass *pass, struct ticket *ticket
                                         int64_t duration_s, struct arena *arena)
 {
     ticket->claim.walltime_s = duration_s;
-    ticket->shape = shapes_find(pass->roster->shapes, &ticket->claim, ticket->flags);
+    ticket->shape = shapes_find(pass->roster->shapes, &ticket->claim);
     struct ask ask = ask_from(pass->site, ticket, pass->now_s);
     Waka__Openings__Opening *opening = arena_message(arena, waka__openings__opening);
     opening->duration_s = duration_s < DURATION_INFINITE_S ? duration_s : 0;
@@ -90,7 +90,6 @@ Waka__Openings *list_openings(struct pass *pass, const Waka__JobSpec *spec, stru
     struct ticket ticket = {
         .claim = policy_claim(pass->roster->policy, spec),
         .size = 1,
-        .user = g_string_chunk_insert_const(pass->roster->users, spec->user),
     };
     ticket.flags = ticket.claim.standing->flags;
     Waka__Openings *openings = arena_message(arena, waka__openings);
@@ -138,7 +137,8 @@ Waka__Agenda *list_agenda(const struct pass *pass, const struct host *host, stru
             add_item(agenda,
                      arena_printf(arena, "job %s (%s)", job_label(visit->ticket->id).text,
                                   states[visit->kind]),
-                     visit->span, resources_of_amount(pass->site, &stay->part->amount, arena), arena);
+                     visit->span, resources_of_amount(pass->site, &stay->part->amount, arena),
+                     arena);
     }
     for (unsigned i = 0; host->holdings && i < host->holdings->len; i++) {
         const struct holding *holding = &g_array_index(host->holdings, struct holding, i);

@@ -147,7 +147,7 @@ static void settle_early_claims(struct pass *pass)
     g_autoptr(GPtrArray) owners = g_ptr_array_new();
     g_autoptr(GPtrArray) holders = g_ptr_array_new();
     for (unsigned i = 0; i < pass->order->len; i++) {
-        struct ticket *ticket = pass->order->pdata[i];
+        struct ticket *ticket = ticket_at(pass->order, i);
         const Waka__Booking *booking = ticket->status->booking;
         if (booking && booking->preempting)
             continue_preemption(pass, ticket);
@@ -177,7 +177,7 @@ static void take_owner_turn(struct pass *pass, struct ticket *ticket)
 static void go_down_the_queue(struct pass *pass)
 {
     for (unsigned i = 0; i < pass->order->len; i++) {
-        struct ticket *ticket = pass->order->pdata[i];
+        struct ticket *ticket = ticket_at(pass->order, i);
         ticket->verdict.rank = i + 1;
         if (ticket->verdict.settled) {
             if (ticket->verdict.reason == REASON(BOOKED))

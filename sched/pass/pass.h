@@ -49,6 +49,16 @@ static inline bool may_start_jobs(const struct model *model)
            !model->cluster->recovery;
 }
 
+/* For a walk down a list of tickets. In order of priority they lie all over memory, and waiting for
+ * each in turn would take most of a pass. */
+static inline struct ticket *ticket_at(const GPtrArray *tickets, unsigned index)
+{
+    const char *ahead = tickets->pdata[MIN(index + 12, tickets->len - 1)];
+    for (size_t offset = 0; offset < sizeof(struct ticket) + 63; offset += 64)
+        __builtin_prefetch(ahead + offset);
+    return tickets->pdata[index];
+}
+
 /* plan.c: what the pass wants done, to unref; NULL if nothing. */
 const Waka__Plan *pass_plan(const struct pass *pass);
 Waka__Action *action_to_start(const struct site *site, const struct visit *visit,

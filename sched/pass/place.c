@@ -297,7 +297,7 @@ bool place_within(const struct ask *ask, const struct nodeset *nodes, GArray *pa
 
 bool place(const struct ask *ask, const struct nodeset *among, GArray *parts)
 {
-    for (const struct nodeset **partition = ask->ticket->shape->partitions; *partition;
+    for (const struct nodeset *const *partition = ask->ticket->shape->partitions; *partition;
          partition++) {
         g_autofree struct nodeset *narrowed = among ? nodeset_copy(among) : NULL;
         if (narrowed)

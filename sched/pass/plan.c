@@ -106,7 +106,7 @@ static void count_bypasses(const struct pass *pass, Waka__Plan *plan, struct are
         return;
     g_autoptr(GPtrArray) overtakers = g_ptr_array_new();
     for (unsigned i = pass->order->len; i-- > 0;) {
-        const struct ticket *ticket = pass->order->pdata[i];
+        const struct ticket *ticket = ticket_at(pass->order, i);
         Waka__Reason reason = ticket->verdict.reason;
         if (reason == REASON(NONE))
             g_ptr_array_add(overtakers, ticket->shape->pool);
@@ -136,7 +136,7 @@ const Waka__Plan *pass_plan(const struct pass *pass)
         arena_append(arena, &plan, actions, action);
     }
     for (unsigned i = 0; i < pass->order->len; i++) {
-        const struct ticket *ticket = pass->order->pdata[i];
+        const struct ticket *ticket = ticket_at(pass->order, i);
         Waka__Action *action = ticket->verdict.visit || ticket->status->booking
                                    ? action_to_book(pass, ticket, arena)
                                    : NULL;

@@ -85,7 +85,8 @@ static bool may_share(const struct ask *ask, const struct ticket *other, const s
     Waka__NodeAccess stricter =
         MAX(node_access_of(ask->site, ask->ticket, host), node_access_of(ask->site, other, host));
     return stricter == NODE_ACCESS(SHARED) ||
-           (stricter == NODE_ACCESS(SINGLE_USER) && other->user == ask->ticket->user);
+           (stricter == NODE_ACCESS(SINGLE_USER) &&
+            other->claim.standing->user == ask->ticket->claim.standing->user);
 }
 
 /* The most processors that the rules on sharing leave the job. */
@@ -101,7 +102,7 @@ static int64_t procs_allowed(const struct ask *ask, const struct host *host, int
         if (!may_share(ask, visit->ticket, host))
             return 0;
         jobs++;
-        if (visit->ticket->user == ask->ticket->user) {
+        if (visit->ticket->claim.standing->user == ask->ticket->claim.standing->user) {
             own_jobs++;
             own_procs += stay->part->amount.of[KIND_PROCS];
         }

@@ -25,18 +25,15 @@ struct ticket *roster_ticket(const struct roster *roster, uint64_t id)
 
 static struct ticket *issue_ticket(struct roster *roster, const struct job *job)
 {
-    const struct config *config = roster->site->config;
     const Waka__JobSpec *spec = message_ref(job->spec);
     struct ticket *ticket = g_new(struct ticket, 1);
     *ticket = (struct ticket){
         .id = job->id,
         .claim = policy_claim(roster->policy, spec),
         .size = spec->n_chunks == 1 ? (int32_t)CLAMP(spec->chunks[0]->count, 1, AMOUNT_MAX) : 1,
-        .bucket = config_bucket_of(config, spec->qos),
-        .user = g_string_chunk_insert_const(roster->users, spec->user),
     };
     ticket->flags = ticket->claim.standing->flags;
-    ticket->shape = shapes_find(roster->shapes, &ticket->claim, ticket->flags);
+    ticket->shape = shapes_find(roster->shapes, &ticket->claim);
     roster->outgrown |= spec->node_access == SINGLE_USER && !roster->by_user;
     g_hash_table_insert(roster->tickets, &ticket->id, ticket);
     return ticket;
@@ -175,7 +172,6 @@ struct roster *roster_new(const struct model *model, struct moment moment)
     roster->queue = g_ptr_array_new();
     roster->suspended = g_ptr_array_new();
     roster->tickets = g_hash_table_new(g_int64_hash, g_int64_equal);
-    roster->users = g_string_chunk_new(1024);
     for_each_job (job, model->active)
         roster_follow(roster, job->id);
     return roster;
@@ -189,7 +185,6 @@ void roster_free(struct roster *roster)
     for (void *ticket; g_hash_table_iter_next(&iterator, NULL, &ticket);)
         free_ticket(ticket);
     g_hash_table_unref(roster->tickets);
-    g_string_chunk_free(roster->users);
     g_ptr_array_unref(roster->queue);
     g_ptr_array_unref(roster->suspended);
     policy_free(roster->policy);

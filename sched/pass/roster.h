@@ -29,9 +29,7 @@ struct ticket {
     struct shape *shape;
     int32_t size;      /* The count of its only chunk, or 1. */
     unsigned flags;    /* Of its credentials. */
-    int bucket;        /* Or -1. */
     bool listed;       /* In roster->queue. */
-    const char *user;  /* Equal names are the same pointer. */
     struct visit *run; /* While it is running. */
 
     int64_t priority;
@@ -49,7 +47,6 @@ struct roster {
     unsigned pass_count;
     uint64_t fingerprint; /* Of the rules that it was made under. */
     const char *zone_name;
-    GStringChunk *users;
 
     /* Private. */
     GHashTable *tickets;

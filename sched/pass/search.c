@@ -189,7 +189,8 @@ int64_t place_earliest(struct site *site, const struct ticket *ticket, const str
                        GArray *parts)
 {
     int64_t earliest_s = NEVER_S;
-    for (const struct nodeset **partition = ticket->shape->partitions; *partition; partition++) {
+    for (const struct nodeset *const *partition = ticket->shape->partitions; *partition;
+         partition++) {
         g_autofree struct nodeset *nodes = nodeset_copy(ticket->shape->pool->nodes);
         nodeset_keep(nodes, *partition);
         nodeset_keep(nodes, site->up);

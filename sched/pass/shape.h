@@ -2,19 +2,7 @@
  * so what a pass learns from one of them spares it the rest. Shapes belong to the site. */
 #pragma once
 
-#include "sched/pass/fence.h"
-#include "sched/policy/policy.h"
-
-/* A set of nodes that some jobs can use. Equal sets are one pool. */
-struct pool {
-    const struct nodeset *nodes;
-
-    /* The pass's notes on the blocked jobs that can use some of it. */
-    unsigned pass;
-    unsigned blocked_seen;
-    const struct ticket *first_blocked;
-    unsigned bookings[BUCKETS_MAX];
-};
+#include "sched/pass/pool.h"
 
 struct chunk {
     const Waka__Chunk *asked;
@@ -41,18 +29,16 @@ struct failures {
 
 struct shape {
     struct access *access;
-    struct pool *pool;    /* All that any chunk can use. */
-    struct chunk *chunks; /* Those with least choice first. */
-    unsigned chunk_count;
+    struct pool *pool; /* All that any chunk can use. */
     struct part *tokens;
-    unsigned token_count;
     const char *lacking; /* A resource that the cluster does not have, or NULL. */
-
-    const struct nodeset **partitions; /* In order of preference, ended by NULL. */
-    Waka__NodeAccess node_access;      /* The job's own wish, if it has one. */
+    const struct nodeset *const *partitions; /* In order of preference, ended by NULL. */
+    unsigned token_count, chunk_count;
+    Waka__NodeAccess node_access; /* The job's own wish, if it has one. */
     int32_t procs_per_node_max;
 
     struct failures no_start, no_booking, no_preemption;
+    struct chunk chunks[]; /* Those with least choice first. */
 };
 
 struct shapes;
@@ -61,19 +47,7 @@ struct shapes;
 struct shapes *shapes_new(struct fences *fences, bool by_user);
 unsigned shapes_count(const struct shapes *shapes);
 
-/* `flags` are those of the job's credentials. */
-struct shape *shapes_find(struct shapes *shapes, const struct claim *claim, unsigned flags);
-
-/* Why a node is not in a chunk's pool, leaving aside its size and reservations. */
-enum mismatch {
-    MISMATCH_NONE,
-    MISMATCH_HOST,
-    MISMATCH_CLASS,
-    MISMATCH_FEATURE
-};
-
-enum mismatch chunk_mismatch(const Waka__Chunk *chunk, const struct hostlist *class_hosts,
-                             const struct host *host);
+struct shape *shapes_find(struct shapes *shapes, const struct claim *claim);
 
 bool failures_cover(const struct failures *failures, unsigned epoch, int32_t size,
                     int64_t duration_s);

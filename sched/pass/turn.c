@@ -74,7 +74,7 @@ static int64_t tokens_within_reach(const struct host *pool, const struct access 
 /* A quick test, which lets through some jobs that the search then finds no place for. */
 static bool could_ever_run(const struct site *site, const struct ticket *ticket)
 {
-    const struct shape *shape = ticket->shape;
+    struct shape *shape = ticket->shape;
     for (unsigned i = 0; i < shape->token_count; i++)
         if (shape->tokens[i].amount.of[KIND_PROCS] >
             tokens_within_reach(shape->tokens[i].host, shape->access))
@@ -159,8 +159,8 @@ static const struct pool *survey_pool(struct pass *pass, const struct ticket *ti
         if (!nodesets_meet(pool->nodes, rival->shape->pool->nodes, pass->site->up))
             continue;
         pool->first_blocked = pool->first_blocked ?: rival;
-        if (is_booked(rival) && rival->bucket >= 0)
-            pool->bookings[rival->bucket]++;
+        if (is_booked(rival) && rival->claim.standing->bucket >= 0)
+            pool->bookings[rival->claim.standing->bucket]++;
     }
     return pool;
 }
@@ -198,8 +198,9 @@ static bool has_place_in_depth(const struct pass *pass, const struct ticket *tic
         ticket->flags & FLAG_NO_RESERVATION)
         return false;
     return ticket->flags & FLAG_RESERVE_ALWAYS ||
-           (ticket->bucket >= 0 &&
-            pool->bookings[ticket->bucket] < config->booking.buckets[ticket->bucket].depth);
+           (ticket->claim.standing->bucket >= 0 &&
+            pool->bookings[ticket->claim.standing->bucket] <
+                config->booking.buckets[ticket->claim.standing->bucket].depth);
 }
 
 static bool wants_booking(struct pass *pass, const struct ticket *ticket)

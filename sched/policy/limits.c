@@ -27,7 +27,9 @@ int64_t gres_count(Waka__Gres *const *gres, size_t count, const char *name)
 int64_t bound_rate(const struct bound *bound, const struct claim *claim)
 {
     if (!bound->gres)
-        return prepaid_covers(bound, claim) ? 0 : claim_rate(claim, bound->measure);
+        return claim->names_reservation && prepaid_covers(bound, claim)
+                   ? 0
+                   : claim_rate(claim, bound->measure);
 
     const Waka__JobSpec *spec = claim->spec;
     int64_t total = gres_count(spec->tokens, spec->n_tokens, bound->gres);

@@ -132,6 +132,9 @@ static struct terms *new_terms(struct policy *policy, const char *const *names)
         terms->standing.flags |= credential->settings->flags;
     }
     terms->standing.qos_priority = terms->credentials[CREDENTIAL_QOS]->settings->priority;
+    terms->standing.bucket = config_bucket_of(policy->config, names[CREDENTIAL_QOS]);
+    terms->standing.user = terms->names[CREDENTIAL_USER];
+    terms->standing.class = terms->credentials[CREDENTIAL_CLASS]->settings;
 
     struct access partitions = access_to_partitions(policy->arena, policy->config, names);
     terms->standing.partitions = partitions.names;
@@ -144,7 +147,8 @@ struct claim claim_of_spec(const Waka__JobSpec *spec)
 {
     struct claim claim = {.spec = spec,
                           .walltime_s = CLAMP(spec->walltime_s, 1, DURATION_INFINITE_S),
-                          .submitted_s = spec->submitted_s};
+                          .submitted_s = spec->submitted_s,
+                          .names_reservation = *spec->reservation};
     for (size_t i = 0; i < spec->n_chunks; i++) {
         const Waka__Chunk *chunk = spec->chunks[i];
         claim.procs += chunk->count * chunk->unit->procs;

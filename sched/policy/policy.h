@@ -28,7 +28,10 @@ int64_t policy_next_drift_s(const struct policy *policy);
 /* What follows from a user, group, account, class and QOS. Jobs with the same five share one. */
 struct standing {
     unsigned flags; /* Of enum credential_flag: those of all five, and the system's. */
+    int bucket;     /* Of its QOS, or -1. */
     int64_t qos_priority;
+    const char *user; /* Equal names are the same pointer. */
+    const struct credential_settings *class;
     const char *const *partitions;   /* That it may use, PDEF first, ended by NULL. NULL: any. */
     const char *preferred_partition; /* PDEF, or NULL. */
     bool limited;                    /* If not, every question in limits.h is answered "yes". */
@@ -45,6 +48,7 @@ struct claim {
     uint32_t procs;
     uint32_t nodes;       /* As requested, leaving out... */
     uint32_t loose_procs; /* ...the processors that may be anywhere. */
+    bool names_reservation;
 };
 
 struct claim policy_claim(struct policy *policy, const Waka__JobSpec *spec);

@@ -41,7 +41,6 @@ static bool names_own_reservations(const struct model *model, const Waka__JobSpe
 bool prepaid_covers(const struct bound *bound, const struct claim *claim)
 {
     struct policy *policy = terms_of(claim)->policy;
-    return *claim->spec->reservation &&
-           bound->gauge == bounds_user_procs(policy, claim->spec->user) &&
+    return bound->gauge == bounds_user_procs(policy, claim->spec->user) &&
            names_own_reservations(policy->model, claim->spec);
 }

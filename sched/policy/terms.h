@@ -157,6 +157,7 @@ GArray *quotas_next_on(const struct terms *terms, const struct node *node, unsig
 
 /* prepaid.c */
 void prepaid_charge(struct policy *policy);
+/* For a job that names a reservation. */
 bool prepaid_covers(const struct bound *bound, const struct claim *claim);
 
 /* limits.c */

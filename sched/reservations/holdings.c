@@ -32,12 +32,12 @@ struct shares reservation_shares(const struct model *model, const Waka__Reservat
 
     struct selector selector =
         selector_of(model->config, reservation->selection, definition->hosts);
-    struct shares shares = {0, arena_array(arena, Waka__Share *, model->nodes->len + 1)};
+    g_autoptr(GPtrArray) nodes = model_nodes_in(model, definition->hosts);
+    struct shares shares = {0, arena_array(arena, Waka__Share *, nodes->len + 1)};
     uint64_t total = 0;
-    for (unsigned i = 0; i < model->nodes->len; i++) {
-        const struct node *node = model_node_at(model, i);
-        uint32_t tasks =
-            selector_matches(&selector, node) ? selector_fit_empty(&selector, node) : 0;
+    for (unsigned i = 0; i < nodes->len; i++) {
+        const struct node *node = nodes->pdata[i];
+        uint32_t tasks = selector_suits(&selector, node) ? selector_fit_empty(&selector, node) : 0;
         if (tasks)
             shares.items[shares.count++] = selector_share(&selector, node, tasks, arena);
         total += tasks;

@@ -213,6 +213,12 @@ char **hostlist_expand(const char *text, GError **error)
     return g_strv_builder_end(names);
 }
 
+char **hostlist_names(const struct hostlist *list, unsigned most)
+{
+    bool is_literal = !list->is_all && list->patterns->len == 0;
+    return is_literal && list->name_count <= most ? hostlist_expand(list->text, NULL) : NULL;
+}
+
 bool host_has_name(const char *host, const char *name)
 {
     size_t length = strlen(name);

@@ -23,6 +23,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Hostlist, hostlist_free)
 const char *hostlist_text(const struct hostlist *list);
 bool hostlist_matches(const struct hostlist *list, const char *host);
 
+/* All the names that it spells, to free with g_strfreev(). NULL if there are more than `most`, or
+ * if it has a pattern or `ALL`. */
+char **hostlist_names(const struct hostlist *list, unsigned most);
+
 /* Whether Maui, to which every piece is a regular expression, would have selected the host. */
 bool hostlist_matched_in_maui(const struct hostlist *list, const char *host);
 

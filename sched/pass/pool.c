@@ -1,0 +1,172 @@
+#include "sched/pass/pool.h"
+
+#include "sched/text/hostlist.h"
+
+struct pools {
+    struct site *site;
+    struct memo *by_nodes, *by_chunk;         /* Of struct pool. */
+    struct memo *by_standing, *by_partitions; /* Of struct territory. */
+    struct memo *matching;                    /* Of struct nodeset, by features, host and class. */
+};
+
+struct pools *pools_new(struct site *site)
+{
+    struct arena *arena = site->arena;
+    struct pools *pools = arena_array(arena, struct pools, 1);
+    *pools = (struct pools){
+        site, memo_new(arena), memo_new(arena), memo_new(arena), memo_new(arena), memo_new(arena)};
+    return pools;
+}
+
+struct pool *pool_of_nodes(struct pools *pools, const struct nodeset *nodes)
+{
+    for (size_t i = 0; i < nodes->word_count; i++) {
+        if (nodes->words[i]) {
+            memo_add(pools->by_nodes, i);
+            memo_add(pools->by_nodes, nodes->words[i]);
+        }
+    }
+    void **slot = memo_slot(pools->by_nodes);
+    if (!*slot) {
+        struct pool *pool = *slot = arena_array(pools->site->arena, struct pool, 1);
+        pool->nodes = arena_keep(pools->site->arena, nodeset_copy(nodes), g_free);
+    }
+    return *slot;
+}
+
+/* Partitions */
+
+static bool may_use_partition(const struct claim *claim, const char *name)
+{
+    const char *asked = claim->spec->partition;
+    const char *const *allowed = claim->standing->partitions;
+    g_auto(GStrv) choices = g_strsplit(asked, ":", -1);
+    return (!*asked || g_str_equal(asked, "ALL") ||
+            g_strv_contains((const char **)choices, name)) &&
+           (!allowed || g_strv_contains(allowed, name));
+}
+
+static struct territory *new_territory(struct pools *pools, const struct claim *claim)
+{
+    const GArray *groups = pools->site->partitions;
+    struct territory *territory = g_malloc0(sizeof *territory + (groups->len + 2) * sizeof(void *));
+    const struct nodeset **list = territory->partitions;
+    g_autofree struct nodeset *nodes = nodeset_new(pools->site->node_count);
+    unsigned count = 0;
+    for (unsigned i = 0; i < groups->len; i++) {
+        const struct group *group = &g_array_index(groups, struct group, i);
+        if (!may_use_partition(claim, group->name))
+            continue;
+        bool preferred = g_strcmp0(group->name, claim->standing->preferred_partition) == 0;
+        if (preferred)
+            memmove(list + 1, list, count * sizeof(void *));
+        list[preferred ? 0 : count] = group->nodes;
+        count++;
+        nodeset_join(nodes, group->nodes);
+    }
+    territory->nodes = pool_of_nodes(pools, nodes)->nodes;
+    if (count > 1 && claim->standing->flags & FLAG_SPAN)
+        list[count] = territory->nodes;
+    return territory;
+}
+
+static struct territory *find_territory(struct pools *pools, const struct claim *claim)
+{
+    g_autofree struct territory *territory = new_territory(pools, claim);
+    for (const struct nodeset **partition = territory->partitions; *partition; partition++)
+        memo_add_pointer(pools->by_partitions, *partition);
+    void **slot = memo_slot(pools->by_partitions);
+    return *slot = *slot ?: arena_keep(pools->site->arena, g_steal_pointer(&territory), g_free);
+}
+
+const struct territory *territory_of(struct pools *pools, const struct claim *claim)
+{
+    memo_add_pointer(pools->by_standing, claim->standing);
+    memo_add_text(pools->by_standing, claim->spec->partition);
+    void **slot = memo_slot(pools->by_standing);
+    return *slot = *slot ?: find_territory(pools, claim);
+}
+
+/* Chunks */
+
+static bool has_feature(const Waka__NodeProfile *profile, const char *feature)
+{
+    for (size_t i = 0; i < profile->n_features; i++)
+        if (g_str_equal(profile->features[i], feature))
+            return true;
+    return false;
+}
+
+enum mismatch chunk_mismatch(const Waka__Chunk *chunk, const struct hostlist *class_hosts,
+                             const struct host *host)
+{
+    if (*chunk->host && !host_has_name(host->name, chunk->host))
+        return MISMATCH_HOST;
+    for (size_t i = 0; i < chunk->n_features; i++)
+        if (!has_feature(host->node->profile, chunk->features[i]))
+            return MISMATCH_FEATURE;
+    return class_hosts && !hostlist_matches(class_hosts, host->name) ? MISMATCH_CLASS
+                                                                     : MISMATCH_NONE;
+}
+
+void memo_add_wishes(struct memo *memo, const Waka__Chunk *chunk)
+{
+    memo_add_text(memo, chunk->host);
+    memo_add(memo, chunk->n_features);
+    for (size_t i = 0; i < chunk->n_features; i++)
+        memo_add_text(memo, chunk->features[i]);
+}
+
+static const struct nodeset *matching_nodes(struct pools *pools, const Waka__Chunk *chunk,
+                                            const struct hostlist *class_hosts)
+{
+    memo_add_pointer(pools->matching, class_hosts);
+    memo_add_wishes(pools->matching, chunk);
+    void **slot = memo_slot(pools->matching);
+    if (*slot)
+        return *slot;
+
+    struct site *site = pools->site;
+    const struct host *named = site_node(site, chunk->host);
+    struct nodeset *nodes = site_nodeset(site);
+    unsigned end = named ? named->index + 1 : site->node_count;
+    for (unsigned i = named ? named->index : 0; i < end; i++)
+        nodeset_put(nodes, i, !chunk_mismatch(chunk, class_hosts, &site->hosts[i]));
+    return *slot = nodes;
+}
+
+static bool is_right_size(const struct site *site, unsigned build, const Waka__Chunk *asked,
+                          const struct amount *unit)
+{
+    const struct amount *capacity = &g_array_index(site->builds, struct group, build).capacity;
+    bool exact = site->config->node_match & MATCH_EXACT_PROC &&
+                 asked->layout == WAKA__CHUNK__LAYOUT__LAYOUT_NODES;
+    return amount_units(capacity, unit, 1, site->kinds) &&
+           (!exact || capacity->of[KIND_PROCS] == unit->of[KIND_PROCS]);
+}
+
+/* Units of any size share a pool, as long as the same builds of node can hold them. */
+struct pool *pool_of_chunk(struct pools *pools, struct reach reach, const Waka__Chunk *asked,
+                           const struct amount *unit)
+{
+    const struct site *site = pools->site;
+    const struct nodeset *matching = matching_nodes(pools, asked, reach.class_hosts);
+    memo_add_pointer(pools->by_chunk, matching);
+    memo_add_pointer(pools->by_chunk, reach.territory);
+    memo_add_pointer(pools->by_chunk, reach.access);
+    for (unsigned build = 0; build < site->builds->len; build++)
+        if (is_right_size(site, build, asked, unit))
+            memo_add(pools->by_chunk, build);
+    void **slot = memo_slot(pools->by_chunk);
+    if (*slot)
+        return *slot;
+
+    g_autofree struct nodeset *nodes = nodeset_new(site->node_count);
+    for (unsigned build = 0; build < site->builds->len; build++)
+        if (is_right_size(site, build, asked, unit))
+            nodeset_join(nodes, g_array_index(site->builds, struct group, build).nodes);
+    nodeset_keep(nodes, matching);
+    nodeset_keep(nodes, reach.territory->nodes);
+    nodeset_keep(nodes, reach.access->open);
+    return *slot = pool_of_nodes(pools, nodes);
+}

@@ -1,0 +1,50 @@
+/* Which nodes a request can use. Equal answers are the same pointer, and belong to the site. */
+#pragma once
+
+#include "sched/pass/fence.h"
+#include "sched/policy/policy.h"
+
+/* A set of nodes that some jobs can use. */
+struct pool {
+    const struct nodeset *nodes;
+
+    /* The pass's notes on the blocked jobs that can use some of it. */
+    unsigned pass;
+    unsigned blocked_seen;
+    const struct ticket *first_blocked;
+    unsigned bookings[BUCKETS_MAX];
+};
+
+/* The partitions that a job may use. */
+struct territory {
+    const struct nodeset *nodes;
+    const struct nodeset *partitions[]; /* In order of preference, ended by NULL. */
+};
+
+/* All that decides where a job's chunks may go, apart from what they ask. */
+struct reach {
+    const struct territory *territory;
+    const struct access *access;
+    const struct hostlist *class_hosts; /* NULL for any. */
+};
+
+struct pools *pools_new(struct site *site);
+
+const struct territory *territory_of(struct pools *pools, const struct claim *claim);
+struct pool *pool_of_nodes(struct pools *pools, const struct nodeset *nodes);
+struct pool *pool_of_chunk(struct pools *pools, struct reach reach, const Waka__Chunk *asked,
+                           const struct amount *unit);
+
+/* Why a node is not in a chunk's pool, leaving aside its size and reservations. */
+enum mismatch {
+    MISMATCH_NONE,
+    MISMATCH_HOST,
+    MISMATCH_CLASS,
+    MISMATCH_FEATURE
+};
+
+enum mismatch chunk_mismatch(const Waka__Chunk *chunk, const struct hostlist *class_hosts,
+                             const struct host *host);
+
+/* Adds to a key what chunk_mismatch() reads of a chunk. */
+void memo_add_wishes(struct memo *memo, const Waka__Chunk *chunk);
