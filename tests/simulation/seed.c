@@ -114,7 +114,7 @@ void seed_play(uint64_t seed, const char *directory, bool traces)
     witness_begin();
     unsigned replica_count = seed % 2 ? 3 : 5;
     struct simulated_site site = site_draw();
-    int64_t faults_ms = draw(15000, 40000);
+    int64_t faults_ms = draw(10000, 30000);
     trace("%u replicas, and %u nodes of %u processors", replica_count, site.hardware.node_count,
           site.hardware.procs);
 

@@ -33,12 +33,21 @@ static bool check_plan(const struct lineup *lineup, const struct model *model, s
     return check_overtaking(lineup, copy, moment.now_s, false, error);
 }
 
+/* A plan that starts nothing can delay nobody. */
+static bool starts_a_job(const Waka__Plan *plan)
+{
+    for (size_t i = 0; i < plan->n_actions; i++)
+        if (plan->actions[i]->kind == WAKA__ACTION__KIND__KIND_START)
+            return true;
+    return false;
+}
+
 const Waka__Plan *pass_and_audit(struct planner *planner, struct moment moment,
                                  int64_t *next_pass_s)
 {
     const Waka__Plan *plan = pass_really(planner, moment, next_pass_s);
     const struct model *model = planner_model(planner);
-    if (!g_tree_nnodes(model->queued))
+    if (plan ? !starts_a_job(plan) : !g_tree_nnodes(model->queued))
         return plan;
     tally("passes audited");
     g_autoptr(Lineup) lineup = line_up(planner, moment);

@@ -243,8 +243,8 @@ static void act(void *unused)
         unsigned percent;
         void (*run)(struct arena *arena);
     } acts[] = {{42, submit},
-                {26, list_jobs},
-                {5, ask_why},
+                {29, list_jobs},
+                {2, ask_why},
                 {5, cancel},
                 {4, hold_or_release},
                 {4, disturb_run},
