@@ -121,15 +121,26 @@ static int on_load(struct raft_io *io, struct raft_io_snapshot_get *request,
     return status;
 }
 
+/* libraft refuses a pre-vote in the asker's own term, so the asker never learns of a later one. If
+ * its log is the longer, neither of the two can ever win. */
+static void tell_own_term(const struct raft *raft, struct raft_request_vote_result *result)
+{
+    if (result->pre_vote && !result->vote_granted)
+        result->term = MAX(result->term, raft_current_term(raft));
+}
+
 static int on_send(struct raft_io *io, struct raft_io_send *request,
                    const struct raft_message *message, raft_io_send_cb sent)
 {
     struct guards *guards = guards_of(io);
+    struct raft_message *amended = (struct raft_message *)message;
     if (message->type == RAFT_INSTALL_SNAPSHOT && !guards->loaded_term)
         return RAFT_IOERR;
     if (message->type == RAFT_INSTALL_SNAPSHOT)
-        ((struct raft_message *)message)->install_snapshot.last_term = guards->loaded_term;
-    return guards->io.send(io, request, message, sent);
+        amended->install_snapshot.last_term = guards->loaded_term;
+    if (message->type == RAFT_REQUEST_VOTE_RESULT)
+        tell_own_term(io->data, &amended->request_vote_result);
+    return guards->io.send(io, request, amended, sent);
 }
 
 void guards_install(struct guards *guards, struct raft *raft)

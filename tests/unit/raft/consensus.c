@@ -171,6 +171,18 @@ static void a_false_alarm_deposes_nobody(void *unused, const void *data)
     g_assert_cmpuint(members[1].diary.status.leader_id, ==, 1);
 }
 
+static void a_longer_log_wins_against_a_later_term(void *unused, const void *data)
+{
+    cut(0, 2);
+    cut(1, 2);
+    g_assert_cmpint(commit(0, 'a', 1), ==, REPLICATION_OK);
+    raft_fixture_kill(&fixture, 0);
+    step_for(3 * ELECTION_TIMEOUT_MS);
+    members[2].raft->current_term += 3;
+    join(1, 2);
+    step_until(members[1].diary.status.leading && holds(2, "a"));
+}
+
 static enum replication_result transfer(unsigned from, uint64_t id)
 {
     struct receipt receipt = {0};
@@ -389,6 +401,7 @@ int main(int argc, char **argv)
     ADD(a_leader_that_is_cut_off_cannot_tell);
     ADD(a_closed_connection_brings_an_early_election);
     ADD(a_false_alarm_deposes_nobody);
+    ADD(a_longer_log_wins_against_a_later_term);
     ADD(the_lead_goes_only_to_a_member_that_answers);
     ADD(a_stale_tail_is_not_a_copy);
     ADD(a_snapshot_includes_what_came_while_it_was_made);
