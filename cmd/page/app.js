@@ -162,6 +162,10 @@ addEventListener("hashchange", openView);
 addEventListener("keydown", event => {
   if (event.key === "Escape") choose(null);
 });
+document.addEventListener("visibilitychange", () => {
+  clusterPoll.start();
+  viewPoll.start();
+});
 openView();
 clusterPoll.start();
 setInterval(showFreshness, 500);

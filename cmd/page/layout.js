@@ -82,6 +82,20 @@ export function procsOf(bar, rows) {
     sum + (rows[first].band === "node" ? length * amount : 0), 0);
 }
 
+// The percentage of all processors that jobs hold, as [time, value] at each change.
+export function utilisation(data) {
+  const procs = data.bands.node.reduce((sum, row) => sum + row.capacity, 0);
+  const changes = new Map();
+  for (const bar of data.jobs) {
+    const held = procsOf(bar, data.rows);
+    changes.set(bar.start_s, (changes.get(bar.start_s) || 0) + held);
+    changes.set(bar.end_s, (changes.get(bar.end_s) || 0) - held);
+  }
+  let used = 0;
+  return [...changes].sort((a, b) => a[0] - b[0])
+    .map(([timeS, change]) => [timeS, 100 * (used += change) / procs]);
+}
+
 // How much a bar holds on each row, by the row's index.
 export function amountsOf(bar) {
   const amounts = new Map();

@@ -3,12 +3,15 @@ import { get } from "./api.js";
 import { Axis, roundUp } from "./axis.js";
 import { el, note, replace, tile } from "./dom.js";
 import { HOUR_S, MINUTE_S, number, plural, setZone } from "./format.js";
-import { layOut, procsOf } from "./layout.js";
+import { layOut, procsOf, utilisation } from "./layout.js";
+import { Plot } from "./plot.js";
 import { steer } from "./steering.js";
 import { Timeline } from "./timeline.js";
 import { Controls, legend } from "./toolbar.js";
 
 const SHARE_OF_PAST = 0.12;
+// With more, the eye cannot add up the rows, so a plot does.
+const UNSUMMED_NODES_MAX = 64;
 
 // Far enough to see nearly every job end and every planned one begin. The odd long job runs off.
 function secondsAhead(data) {
@@ -51,19 +54,24 @@ function hint(data) {
 export function overview(page) {
   const timeline = new Timeline(new Axis());
   const controls = new Controls([timeline]);
+  const plot = new Plot(timeline, "Processors held by these jobs", 100, "100%");
+  plot.element.hidden = true;
   const tiles = el("div", { class: "tiles" });
   const message = timeline.element.appendChild(note("Loading…"));
   steer(timeline, page.choose);
   return {
     timeline,
     element: el("div", { class: "view" }, tiles,
-      el("section", { class: "card fill" }, controls.element, timeline.element, legend(true))),
+      el("section", { class: "card fill" },
+        controls.element, timeline.element, plot.element, legend(true))),
     load: () => get("timeline?stale"),
     show(data) {
       setZone(data.time_zone);
       timeline.show(layOut(data));
       const spanS = secondsAhead(data) / (1 - SHARE_OF_PAST);
       timeline.axis.setHome(data.now_s - SHARE_OF_PAST * spanS, spanS);
+      plot.element.hidden = data.bands.node.length <= UNSUMMED_NODES_MAX;
+      plot.show(utilisation(data));
       controls.update();
       replace(tiles, figures(data));
       replace(message, hint(data));

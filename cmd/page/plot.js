@@ -4,11 +4,18 @@ import { Surface } from "./surface.js";
 const MARGIN_PIXELS = 26;
 
 export class Plot extends Surface {
-  // `steps` are [time, value] in order of time. `ceiling` is the value at the top.
-  constructor(timeline, title, steps, ceiling, ceilingText) {
+  // `ceiling` is the value at the top.
+  constructor(timeline, title, ceiling, ceilingText) {
     super(timeline.axis, { role: "img", "aria-label": `${title}, against time` });
-    Object.assign(this, { title, steps, ceiling, ceilingText, left: timeline.left });
+    Object.assign(this, { timeline, title, ceiling, ceilingText, steps: [] });
     this.element.classList.add("plot");
+  }
+
+  // `steps` are [time, value] in order of time.
+  show(steps) {
+    Object.assign(this, { steps, left: this.timeline.left });
+    this.redraw();
+    return this;
   }
 
   // The mean over each column of pixels.

@@ -3,7 +3,7 @@ import { Axis } from "./axis.js";
 import { barFacts, showPanel } from "./details.js";
 import { el, spacer, themeButton, tile, toolbar } from "./dom.js";
 import { MINUTE_S, duration, number, setZone, zoneName } from "./format.js";
-import { layOut, procsOf } from "./layout.js";
+import { layOut, utilisation } from "./layout.js";
 import { Plot } from "./plot.js";
 import { steer } from "./steering.js";
 import { Timeline } from "./timeline.js";
@@ -25,17 +25,6 @@ const runs = [...document.querySelectorAll("script[type='application/json']")]
 const axis = new Axis();
 const timelines = runs.map(() => new Timeline(axis));
 const aside = el("aside", { "aria-label": "Details", "aria-live": "polite", hidden: "" });
-
-function utilisation(run) {
-  const procs = run.bands.node.reduce((sum, row) => sum + row.capacity, 0);
-  const changes = run.jobs.flatMap(bar => {
-    const held = procsOf(bar, run.rows);
-    return [[bar.start_s, held], [bar.end_s, -held]];
-  });
-  let used = 0;
-  return changes.sort((a, b) => a[0] - b[0])
-    .map(([timeS, change]) => [timeS, 100 * (used += change) / procs]);
-}
 
 // It is marked in both runs, so that one can see where the other policy put it.
 function choose(bar, run) {
@@ -59,8 +48,8 @@ function panel(run, timeline, mostWaiting) {
     .map(([key, [label, format]]) => tile(format(run.figures[key]), label));
   return el("section", { class: "card fill" },
     toolbar(el("h2", {}, run.title)), el("div", { class: "tiles" }, tiles), timeline.element,
-    new Plot(timeline, "Processors in use", utilisation(run), 100, "100%").element,
-    new Plot(timeline, "Jobs waiting", run.waiting, mostWaiting, number(mostWaiting)).element);
+    new Plot(timeline, "Processors in use", 100, "100%").show(utilisation(run)).element,
+    new Plot(timeline, "Jobs waiting", mostWaiting, number(mostWaiting)).show(run.waiting).element);
 }
 
 setZone(runs[0].time_zone);

@@ -21,6 +21,13 @@ export function isSame(bar, other) {
   return Boolean(other) && bar.id === other.id && isJob(bar) === isJob(other);
 }
 
+// So many rows, as a round number, that their names have room to spare.
+function roundStride(rowPixels) {
+  const least = 2 * TEXT_PIXELS / rowPixels;
+  const power = 10 ** Math.floor(Math.log10(least));
+  return [1, 2, 5, 10].map(factor => factor * power).find(stride => stride >= least);
+}
+
 export class Timeline extends Surface {
   constructor(axis) {
     super(axis, {
@@ -56,7 +63,7 @@ export class Timeline extends Surface {
 
   zoomRows(factor, around = 0.5) {
     const anchor = this.firstRow + around * this.rowsShown;
-    const most = this.data.bands.node.length * ROW_PIXELS_MAX / this.bands.node.height;
+    const most = this.data.bands.node.length;
     this.magnification = Math.max(Math.min(this.magnification * factor, most), 1);
     this.firstRow = anchor - around * this.rowsShown;
     this.panRows(0);
@@ -89,7 +96,7 @@ export class Timeline extends Surface {
       pool: { top: AXIS_PIXELS, height: poolHeight, firstRow: 0, rowPixels: poolHeight / pools },
       node: {
         top, height, firstRow: this.firstRow,
-        rowPixels: Math.min(height / this.rowsShown, ROW_PIXELS_MAX),
+        rowPixels: Math.min(height / this.rowsShown, ROW_PIXELS_MAX * this.magnification),
       },
     };
   }
@@ -115,9 +122,13 @@ export class Timeline extends Surface {
       const height = band.top + Math.round(Math.min(bottom, band.height)) - y;
       if (width && height) {
         crowd.push({ bar, x, y, width, height });
-      } else if (bar.kind === "reservation" || (fewMatch && matches.has(bar)) ||
-                 isSame(bar, chosen)) {
-        few.push({ bar, x, y, width: Math.max(width, 2), height: Math.max(height, 1) });
+      } else if (bar.kind === "reservation" || bar.kind === "planned" || isSame(bar, chosen) ||
+                 (fewMatch && matches.has(bar))) {
+        const thickness = Math.max(height, bar.kind === "planned" ? 4 : 1);
+        few.push({
+          bar, x, y: Math.min(y, band.top + band.height - thickness),
+          width: Math.max(width, 2), height: thickness,
+        });
       }
     }
     return crowd.concat(few);
@@ -136,6 +147,16 @@ export class Timeline extends Surface {
     this.paintRowNames("pool");
     this.paintRowNames("node");
     this.paintAxis(ticks);
+    this.paintScale();
+  }
+
+  paintScale() {
+    const nodes = Math.round(1 / this.bands.node.rowPixels);
+    if (nodes < 2) return;
+    const text = `A line shows one node in ${nodes}. Zoom in on the nodes to see each.`;
+    const width = this.context.measureText(text).width + 16;
+    this.fill(this.theme.card, this.width - width, this.bands.node.top, width, 22);
+    this.write(text, this.width - 8, this.bands.node.top + 11, this.theme.ink, "right");
   }
 
   paintBoxes() {
@@ -189,7 +210,7 @@ export class Timeline extends Surface {
   namedRows(kind) {
     const band = this.bands[kind];
     const rows = this.data.bands[kind];
-    const stride = band.rowPixels >= TEXT_PIXELS ? 1 : Math.ceil(3 * TEXT_PIXELS / band.rowPixels);
+    const stride = band.rowPixels >= TEXT_PIXELS ? 1 : roundStride(band.rowPixels);
     const named = [];
     for (let i = Math.ceil(band.firstRow / stride) * stride; i < rows.length; i += stride) {
       const y = band.top + (i - band.firstRow) * band.rowPixels;

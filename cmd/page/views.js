@@ -22,6 +22,7 @@ export function queueView(page) {
     page.reload();
   };
   const [user, queue] = ["User", "Class"].map(name => field(name, restart, { placeholder: "any" }));
+  const isFiltered = () => user.input.value || queue.input.value;
   const body = el("div");
   const columns = {
     ">Place": job => number(job.rank),
@@ -44,7 +45,8 @@ export function queueView(page) {
     })}`),
     show({ total, jobs }) {
       pager.setTotal(total);
-      replace(body, total ? table(columns, jobs) : note("No such job is waiting."));
+      replace(body, total ? table(columns, jobs)
+        : note(`No ${isFiltered() ? "such " : ""}job is waiting.`));
     },
   };
 }

@@ -1,11 +1,15 @@
 """/api/v1/, and who may see the page."""
 
 import json
+import os
 import re
 import socket
 import ssl
-from http.client import HTTPSConnection
-from signal import SIGTERM
+from concurrent.futures import ThreadPoolExecutor
+from http.client import HTTPException, HTTPSConnection
+from signal import SIGINT, SIGTERM
+
+import pytest
 
 from harness import ROOT, wait_until
 from harness.web import api, ask, get, web_of
@@ -112,6 +116,44 @@ def test_over_tls_everything_needs_a_token(start_cluster):
     assert status("/metrics") == 404
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to make a network namespace")
+def test_plain_http_beyond_loopback_serves_only_the_monitor(start_cluster):
+    cluster = start_cluster(replicas=1, nodes=0)
+    cluster.down()
+    settings = cluster.directory / "replica-1/wakad.conf"
+    settings.write_text(re.sub(r"http=.*", "http=*:9642", settings.read_text()))
+    client = """from harness.web import get
+for host in ["127.0.0.1", "192.0.2.1"]:
+    print(*(get(f"http://{host}:9642", path, Host="localhost").status
+            for path in ["/metrics", "/", "/api/v1/nodes"]))"""
+    printed = cluster.run("unshare", "--net", "sh", "-ec", """
+        ip link set lo up && ip address add 192.0.2.1/32 dev lo
+        waka local up "$0" >&2
+        /usr/bin/python3 -c "$1" """, cluster.directory, client, cwd=ROOT / "tests").stdout
+    assert printed == "200 200 200\n200 403 403\n"
+
+
+def test_replicas_stop_cleanly_under_their_viewers(cluster):
+    def view(replica, path):
+        """Returns once the replica has gone."""
+        try:
+            for _ in range(100_000):
+                seen.add((replica, path, get(web_of(cluster, replica), path).status))
+        except (OSError, HTTPException):
+            return True
+
+    seen = set()
+    views = [(replica, f"/api/v1/{path}") for replica in cluster.replicas()
+             for path in ["queue", "cluster"]]
+    with ThreadPoolExecutor(len(views)) as pool:
+        viewers = [pool.submit(view, *each) for each in views]
+        wait_until(lambda: all((*each, 200) in seen for each in views))
+        for replica in cluster.replicas():
+            cluster.kill_replica(replica, SIGINT)
+    assert all(viewer.result() for viewer in viewers)
+    assert {status for _, _, status in seen} <= {200, 503}
+
+
 def test_the_timeline_in_a_terminal_and_as_json(start_cluster):
     cluster = start_cluster(replicas=1, nodes=4, config=CONFIG)
     cluster.run("waka nodes offline n4")
@@ -131,11 +173,11 @@ def test_the_timeline_in_a_terminal_and_as_json(start_cluster):
     assert found["running"]["end_s"] - found["running"]["start_s"] == 3600
 
     drawn = cluster.run("waka timeline --duration 4:00:00").stdout
-    for line in [r"solver \(8\) \+{12}\.+ 1", r"n1 +#{11}[#+]P{11}[Pp]\.+ 1 2",
-                 r"n2 +\+{11}[+p]P{11}[Pp]\.+ 1 2", r"n3 +=+ keep\.1", r"n4 +x+"]:
+    for line in [r"solver \(8\) 4{11}[34]\.+ 1", r"n1 +#{11}[#9]P{11}[Pp]\.+ 1 2",
+                 r"n2 +5{11}[5-7]P{11}[Pp]\.+ 1 2", r"n3 +=+ keep\.1", r"n4 +x+"]:
         assert re.search(f"^{line}$", drawn, re.MULTILINE), drawn
     assert "\nn1..n2 " in cluster.run("waka timeline --lines 2").stdout
-    assert "+" not in cluster.run("waka timeline --user nobody").stdout.split("\n\n")[0]
+    assert "#" not in cluster.run("waka timeline --user nobody").stdout.split("\n\n")[0]
     assert "31 days" in cluster.run("waka timeline -d 99:00:00:00", status=2).stderr
 
     later = cluster.qsub("true", "-l", "nodes=2:ppn=4,walltime=60")

@@ -4,6 +4,7 @@ import random
 import re
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -16,6 +17,8 @@ JOBS = 100_000
 BATCH = 1000
 CONFIG = """NODELOSTTIME 10:00:00
 RESERVATIONDEPTH 5
+FSPOLICY DEDICATEDPS
+USERCFG[DEFAULT] MAXPROC=1000000
 NODECFG[GLOBAL] GRES=solver:500
 SRCFG[teaching] HOSTLIST=c[09001-10000] STARTTIME=9:00:00 ENDTIME=17:00:00 USERLIST=user1
 """
@@ -29,6 +32,15 @@ FRAME_MS = """
         await frame();
       }
       done((performance.now() - began) / 30);
+    })()"""
+LAYOUT_MS = """
+    const [done] = arguments;
+    (async () => {
+      const { layOut } = await import("/layout.js");
+      const text = await (await fetch("/api/v1/timeline?stale")).text();
+      const began = performance.now();
+      layOut(JSON.parse(text));
+      done(performance.now() - began);
     })()"""
 
 
@@ -65,44 +77,52 @@ def timed(action):
     return action(), time.monotonic() - began
 
 
+def loop_cpu_ms(cluster, replica):
+    pid = cluster.pid(f"replica-{replica}")
+    return int(Path(f"/proc/{pid}/task/{pid}/schedstat").read_text().split()[0]) / 1e6
+
+
 @pytest.mark.long
 def test_viewers_of_a_large_cluster_cause_no_election(start_cluster, browser):
     cluster = start_cluster(nodes=0, config=CONFIG)
     chance = random.Random(1)
     send_all(cluster, [enrolment(number) for number in range(1, NODES + 1)])
     send_all(cluster, [submission(chance) for _ in range(JOBS)])
-    web = web_of(cluster, cluster.leader())
+    leader = cluster.leader()
+    web = web_of(cluster, leader)
     wait_until(lambda: "starting" not in str(api(web, "queue")), "the nodes to fill", 120)
     term = cluster.status()["term"]
 
-    paths = ["timeline", "timeline?stale", "queue", "nodes", "jobs", "quota/user1"]
+    paths = ["timeline?stale", "queue", "nodes", "jobs", "quota/user1", "fairshare", f"why/{JOBS}"]
+    for path in paths:
+        before_ms = loop_cpu_ms(cluster, leader)
+        response, took_s = timed(lambda: get(web, f"/api/v1/{path}"))
+        print(f"{path}: {len(response.text) / 1e6:.1f} MB in {took_s:.1f} s, of which the event "
+              f"loop worked {loop_cpu_ms(cluster, leader) - before_ms:.0f} ms")
+
     pauses_s = []
     with ThreadPoolExecutor(len(paths)) as pool:
-        answers = [pool.submit(timed, lambda path=path: get(web, f"/api/v1/{path}"))
-                   for path in paths]
+        answers = [pool.submit(get, web, f"/api/v1/{path}") for path in paths]
         while not all(answer.done() for answer in answers):
             pauses_s.append(timed(lambda: get(web, "/healthz"))[1])
             time.sleep(0.02)
-    for path, answer in zip(paths, answers):
-        response, took_s = answer.result()
-        print(f"{path}: {len(response.text) / 1e6:.1f} MB in {took_s:.1f} s, with the others")
-        assert response.status == 200, response.text
-    print(f"the slowest of {len(pauses_s)} health checks meanwhile: {max(pauses_s) * 1e3:.0f} ms")
+    assert [answer.result().status for answer in answers] == [200] * len(paths)
+    print(f"the slowest of {len(pauses_s)} health checks under them all: {max(pauses_s) * 1e3:.0f} ms")
     assert cluster.status()["term"] == term
 
-    timeline, took_s = timed(lambda: api(web, "timeline?stale"))
+    timeline = api(web, "timeline")
     running = sum(bar["kind"] == "running" for bar in timeline["bars"])
     assert running + timeline["waiting_jobs"] == JOBS
-    print(f"{running} jobs running; the timeline alone: {took_s:.1f} s")
-    print(cluster.run("waka timeline").stdout)
+    assert "\nc09704..c10000 #" in cluster.run("waka timeline").stdout
 
     browser.get(web)
     browser.wait_for("10,000 of 10,000 nodes in service", timeout_s=60)
     browser.picture("large")
     canvas = browser.one(".drawing canvas")
     print(f"a frame while zooming: {browser.execute_async_script(FRAME_MS, canvas):.0f} ms")
-    canvas.send_keys("]" * 13)
+    canvas.send_keys("]" * 17)
     browser.picture("large-zoomed")
+    print(f"laying out an answer: {browser.execute_async_script(LAYOUT_MS):.0f} ms")
     browser.press("Queue")
     browser.wait_for(f"1 to 50 of {timeline['waiting_jobs']:,}", timeout_s=60)
     browser.picture("large-queue")

@@ -1,4 +1,6 @@
 /* A chart as lines of characters. Where there are more nodes than lines, neighbours share one. */
+#include <math.h>
+
 #include "cmd/waka/timeline/timeline.h"
 
 enum {
@@ -93,8 +95,11 @@ static void lay_out_cells(struct drawing *drawing, int64_t duration_s)
     drawing->start_s = drawing->cli->moment.now_s;
 }
 
+/* Many nodes have too many running jobs to name. */
 static void name_on_line(struct line *line, const struct bar *bar)
 {
+    if (line->first != line->last && bar->kind == BAR_RUNNING)
+        return;
     /* Equal ids are the same pointer. */
     if (line->last_id == bar->id || bar->kind > BAR_RESERVATION ||
         g_str_has_suffix(line->ids->str, "..."))
@@ -136,11 +141,11 @@ static char glyph_of(const double *taken, double capacity)
 {
     double jobs = taken[BAR_RUNNING] + taken[BAR_PLANNED];
     double out = taken[BAR_DOWN] + taken[BAR_OFFLINE];
-    bool is_full = jobs > 0.95 * capacity;
+    long tenths = jobs > 0 ? lround(10 * jobs / MAX(capacity, jobs)) : 0;
     if (jobs > 0 && taken[BAR_RUNNING] >= taken[BAR_PLANNED])
-        return is_full ? '#' : '+';
+        return "1123456789#"[tenths];
     if (jobs > 0)
-        return is_full ? 'P' : 'p';
+        return tenths == 10 ? 'P' : 'p';
     if (out > capacity / 2)
         return 'x';
     return taken[BAR_RESERVATION] > 0 ? '=' : '.';
@@ -184,6 +189,6 @@ void chart_print_text(struct cli *cli, const struct chart *chart, struct framing
     print_axis(&drawing);
     for (unsigned i = 0; i < drawing.line_count; i++)
         print_line(&drawing, &drawing.lines[i]);
-    cli_print(cli, "\n# running  + partly  P planned  p partly  = reserved  x out of service  "
+    cli_print(cli, "\n# running, or 1-9 tenths   P planned, or p partly   = reserved   x out   "
                    ". free\n");
 }
