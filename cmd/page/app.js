@@ -11,6 +11,7 @@ import { configurationView, nodesView, queueView, replicasView, sharesView } fro
 const LATE_MS = 8000;
 const LAG_ENTRIES_MAX = 1000;
 const WHY_KEPT_MS = 60000;
+const WHY_PAUSE_PER_ANSWER = 60;
 
 const find = selector => document.querySelector(selector);
 const page = { choose, reload: () => viewPoll.start() };
@@ -63,9 +64,14 @@ function openView() {
 
 // An explanation costs the scheduler a forecast, so it is asked for seldom.
 async function explain(job, id) {
-  const key = JSON.stringify([id, job.state, job.reason]);
-  if (lastWhy.key !== key || Date.now() - lastWhy.askedMs > WHY_KEPT_MS) {
-    lastWhy = { key, askedMs: Date.now(), why: await get(`why/${id}`) };
+  const askedMs = Date.now();
+  const ageMs = askedMs - lastWhy.askedMs;
+  const isOld = lastWhy.reason !== job.reason || ageMs > WHY_KEPT_MS;
+  if (lastWhy.id !== id || lastWhy.state !== job.state ||
+      (isOld && ageMs > WHY_PAUSE_PER_ANSWER * lastWhy.tookMs)) {
+    const why = await get(`why/${id}`);
+    lastWhy = { id, state: job.state, reason: job.reason, why, askedMs };
+    lastWhy.tookMs = Date.now() - askedMs;
   }
   return lastWhy.why;
 }

@@ -91,7 +91,7 @@ function useText(data, id) {
   });
   const parts = [...totals]
     .map(([name, [used, held]]) => `${number(used)} of ${number(held)} ${name}`);
-  return `${count(jobs.length, "job")} running where it holds: ${parts.join(", ")}.`;
+  return `In use now: ${parts.join(", ")}, by ${count(jobs.length, "job")}.`;
 }
 
 export function reservationAccount(reservation, data) {

@@ -132,8 +132,8 @@ export function sharesView(page) {
       const accounts = [...fairshare.credentials].sort((a, b) =>
         b.kind.localeCompare(a.kind) || b.percent - a.percent);
       replace(shares, !fairshare.policy ? note("Fairshare is off: FSPOLICY is not set.") : [
-        note(`${fairshare.policy}, over ${count(fairshare.windows.length, "window")} of ` +
-          `${duration(fairshare.interval_s)}, each counting ${fairshare.decay} of the next.`),
+        note(`Use is ${fairshare.policy}, over ${count(fairshare.windows.length, "window")} of ` +
+          `${duration(fairshare.interval_s)}, with a decay of ${fairshare.decay}.`),
         table(columns, pager.cut(accounts)),
       ]);
     },

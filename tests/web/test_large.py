@@ -107,7 +107,7 @@ def test_viewers_of_a_large_cluster_cause_no_election(start_cluster, browser):
             pauses_s.append(timed(lambda: get(web, "/healthz"))[1])
             time.sleep(0.02)
     assert [answer.result().status for answer in answers] == [200] * len(paths)
-    print(f"the slowest of {len(pauses_s)} health checks under them all: {max(pauses_s) * 1e3:.0f} ms")
+    print(f"the slowest of {len(pauses_s)} health checks under them all: {max(pauses_s):.2f} s")
     assert cluster.status()["term"] == term
 
     timeline = api(web, "timeline")

@@ -17,18 +17,21 @@ struct chore {
     bool done;
 };
 
-/* Only those that waited when it began, so that eager threads cannot keep the loop here. */
+/* One chore a turn, so that the loop attends to Raft between any two. */
 static void on_bell(uv_async_t *bell)
 {
     struct porter *porter = bell->data;
     g_mutex_lock(&porter->lock);
-    for (unsigned left = porter->chores.length; left > 0; left--) {
-        struct chore *chore = g_queue_pop_head(&porter->chores);
-        g_mutex_unlock(&porter->lock);
-        chore->task(chore->data);
-        g_mutex_lock(&porter->lock);
-        chore->done = true;
-    }
+    struct chore *chore = g_queue_pop_head(&porter->chores);
+    if (porter->chores.length)
+        uv_async_send(bell);
+    g_mutex_unlock(&porter->lock);
+    if (!chore)
+        return;
+
+    chore->task(chore->data);
+    g_mutex_lock(&porter->lock);
+    chore->done = true;
     g_cond_broadcast(&porter->progress);
     g_mutex_unlock(&porter->lock);
 }
