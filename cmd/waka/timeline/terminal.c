@@ -159,7 +159,9 @@ static void print_axis(const struct drawing *drawing)
     cli_print(cli, "%*s |%-*s", drawing->label_width, "", CELLS_PER_TICK - 1, "now");
     for (unsigned tick = 1; (tick + 1) * CELLS_PER_TICK <= drawing->cells + 2; tick++) {
         g_autoptr(GDateTime) utc = g_date_time_new_from_unix_utc(drawing->start_s + tick * tick_s);
-        g_autoptr(GDateTime) local = g_date_time_to_timezone(utc, cli->moment.zone);
+        g_autoptr(GDateTime) local = utc ? g_date_time_to_timezone(utc, cli->moment.zone) : NULL;
+        if (!local)
+            break;
         g_autofree char *text = g_date_time_format(local, format);
         cli_print(cli, "|%-*s", CELLS_PER_TICK - 1, text);
     }
