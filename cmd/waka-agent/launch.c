@@ -131,13 +131,24 @@ bool launch_is_sister(const Waka__RunOrder *order, const char *node_name)
     return share_number(order, node_name) > 0;
 }
 
+/* For Open MPI 4 and 5. Started by mpirun itself, and not as a tree, its daemons let go of their
+ * streams, and so outlive a restart of the agents. */
+static void set_mpi_launcher(GString *environment)
+{
+    set_text(environment, "OMPI_MCA_plm_rsh_agent", "waka-rsh");
+    set_text(environment, "OMPI_MCA_plm_rsh_no_tree_spawn", "1");
+    set_text(environment, "PRTE_MCA_plm_ssh_agent", "waka-rsh");
+    set_text(environment, "PRTE_MCA_plm_ssh_no_tree_spawn", "1");
+}
+
 /* Ours come last, so that a job submitted with -V from inside another does not inherit its id. */
 static void put_environment(struct launch *launch)
 {
     const Waka__RunOrder *order = launch->order;
     g_autoptr(GString) environment = g_string_new(NULL);
     set_text(environment, "PBS_O_QUEUE", order->spec->queue);
-    set_text(environment, "OMPI_MCA_plm_rsh_agent", "waka-rsh");
+    if (launch->venue->vouches)
+        set_mpi_launcher(environment);
     if (order->environment.len)
         g_string_append_len(environment, (const char *)order->environment.data,
                             (gssize)order->environment.len);
@@ -155,6 +166,7 @@ static void put_environment(struct launch *launch)
     set_text(environment, "PBS_VERSION", "Waka-" WAKA_VERSION);
     set_text(environment, "PBS_NODEFILE", launch->nodes_path);
     set_text(environment, "OMPI_MCA_orte_default_hostfile", launch->nodes_path);
+    set_text(environment, "PRTE_MCA_prte_default_hostfile", launch->nodes_path);
     set_text(environment, "PBS_O_HOST", order->spec->submit_host);
     set_text(environment, "PBS_O_WORKDIR", text_of(launch, launch->options->submit_directory));
     set_text(environment, "PBS_O_INITDIR", text_of(launch, launch->options->start_directory));

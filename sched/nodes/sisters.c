@@ -1,5 +1,7 @@
 #include "sched/nodes/sisters.h"
 
+#include <string.h>
+
 #include "proto/job_id.h"
 #include "proto/job_names.h"
 #include "proto/message.h"
@@ -138,6 +140,23 @@ static void name_output(struct call *call, const struct job *job, Waka__Passage 
     passage->suffix = binary_of_string(stream.suffix);
 }
 
+static bool is_short_for(const char *word, const char *name)
+{
+    size_t length = strlen(word);
+    return g_ascii_strncasecmp(word, name, length) == 0 && (!name[length] || name[length] == '.');
+}
+
+/* mpirun drops the domain from a node's name, and `hostname -f` may add one. */
+static const char *node_meant(const struct call *call, const struct job *job, const char *word)
+{
+    for (size_t i = 0; i < job->status->n_shares && !model_node(call->model, word); i++) {
+        const char *name = job->status->shares[i]->node;
+        if (is_short_for(word, name) || is_short_for(name, word))
+            return name;
+    }
+    return word;
+}
+
 bool sisters_reach(struct call *call, GError **error)
 {
     const Waka__Reach *reach = call->request->node->reach;
@@ -151,7 +170,8 @@ bool sisters_reach(struct call *call, GError **error)
         return false;
     if (!job->status->n_shares)
         return fail(error, WRONG_STATE, "job %s has not started", job_label(job->id).text);
-    const char *name = reads || !*reach->node ? job->status->shares[0]->node : reach->node;
+    const char *name =
+        reads || !*reach->node ? job->status->shares[0]->node : node_meant(call, job, reach->node);
     const struct node *node = model_node(call->model, name);
     if (node && !reads && !run_is_on(job, name) && !run_sisters(job->status))
         return fail(error, REFUSED, "job %s has not been spread to its other nodes",

@@ -4,6 +4,7 @@
 
 #include "sched/config/config.h"
 #include "sched/jobs/job.h"
+#include "sched/text/suggest.h"
 #include "sched/text/units.h"
 
 struct journey {
@@ -24,12 +25,27 @@ static bool is_listed(const char *const *list, const char *name)
     return !list || !*list || g_strv_contains(list, name);
 }
 
+static bool refuse_unknown_class(const struct config *config, const char *name, GError **error)
+{
+    g_autoptr(GList) names = g_list_sort(
+        g_hash_table_get_keys(config->credentials[CREDENTIAL_CLASS]), (GCompareFunc)g_strcmp0);
+    struct suggestion suggestion = {.typed = name};
+    suggestion_offer(&suggestion, DEFAULT_CLASS);
+    for (const GList *at = names; at; at = at->next)
+        if (config_has_class(config, at->data))
+            suggestion_offer(&suggestion, at->data);
+    if (suggestion.nearest)
+        return fail(error, UNKNOWN_CLASS, "there is no class %s; did you mean %s?", name,
+                    suggestion.nearest);
+    return fail(error, UNKNOWN_CLASS, "there is no class %s", name);
+}
+
 static bool check_open(const struct call *call, const Waka__JobSpec *spec, bool routed,
                        GError **error)
 {
     const struct credential_settings *class = class_of(call, spec);
     if (!config_has_class(call->model->config, spec->queue))
-        return fail(error, UNKNOWN_CLASS, "there is no class %s", spec->queue);
+        return refuse_unknown_class(call->model->config, spec->queue, error);
     if (class->disabled)
         return fail(error, REFUSED, "class %s is disabled", spec->queue);
     if (class->routed_only && !routed)

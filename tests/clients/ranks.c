@@ -10,6 +10,7 @@ int main(int argc, char **argv)
     const char *node = getenv("PBS_NODENUM");
     int own[2] = {0, node ? (int)strtol(node, NULL, 10) : -1}, sums[2];
     MPI_Comm_rank(MPI_COMM_WORLD, &own[0]);
+    MPI_Barrier(MPI_COMM_WORLD);
     FILE *began = fopen("began", "w");
     if (began)
         fclose(began);

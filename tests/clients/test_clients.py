@@ -22,7 +22,7 @@ def need(program):
     return shutil.which(program) or pytest.skip(f"{program} is not installed")
 
 
-def run_through_failover(cluster, *words):
+def run_through_failover(cluster, *words, restarted_nodes=()):
     log = cluster.cwd / "client.log"
     with log.open("w") as output:
         client = subprocess.Popen(words, cwd=cluster.cwd, stdin=subprocess.DEVNULL, stdout=output,
@@ -31,6 +31,8 @@ def run_through_failover(cluster, *words):
         wait_until(lambda: (cluster.cwd / "began").exists() or client.poll() is not None,
                    "the first job", timeout_s=180)
         assert client.poll() is None, log.read_text()
+        for node in restarted_nodes:
+            cluster.configure_agent(node)
         cluster.kill_replica(cluster.leader())
         (cluster.cwd / "go").touch()
         assert client.wait(240) == 0, log.read_text()
@@ -59,10 +61,13 @@ def test_dask_jobqueue(cluster):
 
 
 def test_open_mpi(cluster):
+    """Version 4 or 5, whichever is on the PATH. Its nodes' agents are restarted too."""
     cluster.run(need("mpicc"), "-o", "ranks", HERE / "ranks.c")
     # A local cluster's nodes are names on one host, so Open MPI is kept to loopback.
-    script = cluster.program("job", """mpirun --allow-run-as-root --mca if_base_do_not_resolve 1 \\
-        --mca oob_tcp_if_include lo --mca btl tcp,self --mca btl_tcp_if_include lo \\
-        --mca pml ob1 --bind-to none ./ranks > result""")
-    assert run_through_failover(cluster, "qsub", "--wait", "-d", cluster.cwd, "-l",
-                                "nodes=2:ppn=2", script) == ["ranks", "6", "nodes", "2"]
+    script = cluster.program("job", """
+        export OMPI_MCA_oob_tcp_if_include=lo PRTE_MCA_prte_if_include=lo
+        mpirun --allow-run-as-root --mca if_base_do_not_resolve 1 --mca btl tcp,self \\
+        --mca btl_tcp_if_include lo --mca pml ob1 --bind-to none ./ranks > result""")
+    assert run_through_failover(
+        cluster, "qsub", "--wait", "-d", cluster.cwd, "-l", "nodes=2:ppn=2", script,
+        restarted_nodes=cluster.nodes) == ["ranks", "6", "nodes", "2"]

@@ -119,3 +119,9 @@ def test_a_node_that_fails_its_starts_goes_offline_and_its_jobs_run_elsewhere(st
     wait_until(lambda: "3 starts failed in a row" in node(site)["note"])
     (site.cwd / "go").touch()
     assert {job["exit_status"] for job in site.wait_for_all().values()} == {0}
+
+
+def test_a_cgroup_that_is_not_delegated_leaves_measuring(site):
+    site.configure_agent("n1", cgroup=site.cwd / "plain")
+    assert "measuring: cgroup v2's controller is not delegated" in site.logs()["agent-n1"]
+    assert site.wait_for_state(submit(site, "true", "-l", "mem=100mb"))["exit_status"] == 0

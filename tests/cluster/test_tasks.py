@@ -47,6 +47,8 @@ def test_the_remote_shell_carries_streams_and_status(site):
     result = site.run("waka-rsh", "-j", job, "n2", "cat; echo oh >&2; exit 7", stdin=text, status=7)
     assert result.stdout == text and result.stderr == "oh\n"
     assert site.run("waka-rsh", "-j", job, "n2", "head -c 3", stdin=text).stdout == "012"
+    like_ssh = f"waka-rsh -j {job} -x -o BatchMode=yes N2.example.org printenv PBS_NODENUM"
+    assert site.run(like_ssh).stdout == "1\n"
     assert "does not run on n3" in site.run(f"waka-rsh -j {job} n3 true", status=1).stderr
     if os.geteuid() == 0:
         refusal = site.run(f"waka-rsh -j {job} n2 true", status=1, user="nobody")

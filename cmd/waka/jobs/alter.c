@@ -1,6 +1,9 @@
-/* qalter and `waka alter`. */
+/* qalter, `waka alter` and `mjobctl -m`. */
+#include <inttypes.h>
+
 #include "cmd/waka/jobs/jobs.h"
 #include "cmd/waka/jobs/submission.h"
+#include "sched/text/units.h"
 
 static bool alter_job(struct cli *cli, uint64_t id, const struct arguments *arguments,
                       GError **error)
@@ -89,4 +92,39 @@ bool run_alter(struct cli *cli, const struct arguments *arguments, GError **erro
         if (!alter_chosen(cli, g_array_index(chosen, struct choice, i), &changes, error))
             return false;
     return !holds || change_holds(cli, option_value(arguments, "h"), &choosing, error);
+}
+
+/* `sign` is that of a change to the present walltime, or 0 for a new one. */
+static bool retime(struct cli *cli, uint64_t id, int sign, int64_t amount_s, GError **error)
+{
+    const Waka__Job *job = fetch_job(cli, id, error);
+    if (!job)
+        return false;
+    int64_t walltime_s = sign ? job->spec->walltime_s + sign * amount_s : amount_s;
+    if (walltime_s <= 0)
+        return fail(error, INVALID, "that would leave job %s no walltime", job_label(id).text);
+    struct given_option given = {&(struct option_spec){'l'},
+                                 arena_printf(cli->arena, "walltime=%" PRId64, walltime_s)};
+    if (!alter_job(cli, id, &(struct arguments){&given, 1}, error))
+        return false;
+    cli_print(cli, "job '%s' has walltime %s\n", job_label(id).text, hours_text(cli, walltime_s));
+    return true;
+}
+
+bool run_modify(struct cli *cli, const struct arguments *arguments, GError **error)
+{
+    g_auto(GStrv) parts = g_regex_split_simple(
+        "^(?:wclimit|reqawduration)([-+]?)=", option_value(arguments, "m"), G_REGEX_CASELESS, 0);
+    if (g_strv_length(parts) != 3)
+        return fail_usage(error,
+                          "-m takes only wclimit=, += or -= and a time; qalter does the rest");
+    int64_t amount_s;
+    if (!duration_parse(parts[2], &amount_s, error))
+        return as_usage_error(error);
+    size_t count;
+    const uint64_t *ids = parse_job_ids(cli, arguments->operands, &count, error);
+    for (size_t i = 0; ids && i < count; i++)
+        if (!retime(cli, ids[i], (*parts[1] == '+') - (*parts[1] == '-'), amount_s, error))
+            return false;
+    return ids;
 }

@@ -78,6 +78,7 @@ static const struct option_spec mjobctl_options[] = {
     {'s', NULL, NULL, "suspend (ADMIN2)"},
     {'r', NULL, NULL, "resume (ADMIN2)"},
     {'N', NULL, "signal=SIGNAL", "send a signal"},
+    {'m', NULL, "wclimit=TIME", "change the walltime; += adds to it, and -= takes from it"},
     {'x', NULL, NULL, "start now, as runjob does (ADMIN2)"},
     {'C'},
     {0},

@@ -222,7 +222,8 @@ static bool read_moab_verb(struct arguments *arguments, struct change *change, G
     case 'C':
         return fail_usage(error, "-C is unsupported: jobs are not checkpointed");
     default:
-        return fail_usage(error, "give one of -c, -h, -u, -R, -s, -r and -N, or -x and one job");
+        return fail_usage(error,
+                          "give one of -c, -h, -u, -R, -s, -r, -N and -m, or -x and one job");
     }
 }
 
@@ -230,6 +231,8 @@ bool run_mjobctl(struct cli *cli, const struct arguments *arguments, GError **er
 {
     if (option_given(arguments, "x") && arguments->n_options == 1 && arguments->n_operands == 1)
         return command_named(cli->arena, "runjob")->run(cli, arguments, error);
+    if (option_given(arguments, "m") && arguments->n_options == 1)
+        return run_modify(cli, arguments, error);
     struct arguments rest = *arguments;
     struct change change = {0};
     return read_moab_verb(&rest, &change, error) && change_jobs(cli, &rest, change, error);

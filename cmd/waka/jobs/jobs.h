@@ -9,7 +9,7 @@ typedef bool command_function(struct cli *cli, const struct arguments *arguments
 
 command_function run_submit, run_jobs, run_script, run_cancel, run_hold, run_release, run_wait;
 command_function run_qsub, run_qstat, run_qselect, run_qdel, run_qhold, run_qrls;
-command_function run_alter, run_rerun, run_signal, run_logs;
+command_function run_alter, run_modify, run_rerun, run_signal, run_logs;
 command_function run_msub, run_canceljob, run_sethold, run_releasehold, run_mjobctl;
 
 /* choose.c. Each fails with NULL. `texts` ends with NULL. */

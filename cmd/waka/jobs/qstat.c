@@ -43,6 +43,14 @@ static void print_brief(struct cli *cli, const GPtrArray *jobs)
     }
 }
 
+/* A thousand hours leave no room for the seconds. */
+static const char *in_time_column(struct cli *cli, const char *time)
+{
+    return strlen(time) > strlen("999:59:59")
+               ? arena_printf(cli->arena, "%.*s", (int)(strrchr(time, ':') - time), time)
+               : time;
+}
+
 static void print_wide_row(struct cli *cli, const Waka__Job *job)
 {
     const Waka__JobSpec *spec = job->spec;
@@ -53,7 +61,7 @@ static void print_wide_row(struct cli *cli, const Waka__Job *job)
               full_id(cli, job->id, job->spec), left(spec->user, 11).text,
               left(spec->queue, 8).text, left(job_name(cli->arena, job->id, spec), 16).text, "--",
               size.units, size.procs, size.memory_mb ? memory_text(cli, size.memory_mb) : "--",
-              walltime_text(cli, spec, "--"), phase_letter(job->status),
+              in_time_column(cli, walltime_text(cli, spec, "--")), phase_letter(job->status),
               started ? hours_text(cli, job_elapsed_s(job->status, cli->moment.now_s)) : "--");
 }
 

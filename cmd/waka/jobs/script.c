@@ -114,6 +114,9 @@ static bool read_comment(struct reader *reader, const char *line, GError **error
         submission->spec->launch->dialect = WAKA__LAUNCH__DIALECT__DIALECT_MOAB;
     if (directive)
         return apply_directive(submission, directive, reader->is_grid_engine, error);
+    if (submission->spec->launch->dialect == WAKA__LAUNCH__DIALECT__DIALECT_MOAB &&
+        !submission->prefix_is_chosen)
+        prefix = "#MSUB";
     cli_warn(submission->cli, "%s'%s' is read as a comment: a directive begins with %s and a blank",
              submission->place, line, prefix);
     return true;

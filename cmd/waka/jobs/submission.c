@@ -289,6 +289,8 @@ bool submission_read(struct submission *submission, struct cli *cli,
     if (!script || !submission_take_script(submission, path ?: "standard input", script,
                                            chosen[0] ? chosen : prefixes, error))
         return false;
+    if (path && !g_bytes_get_size(script))
+        cli_warn(cli, "%s is empty, so the job does nothing", path);
     submission->place = "";
     submission->shape_is_from_script = true;
     if (!submission_apply(submission, arguments, error))

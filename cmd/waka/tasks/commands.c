@@ -16,6 +16,10 @@ static const struct option_spec pbsdsh_options[] = {
 static const struct option_spec rsh_options[] = {
     {'n', NULL, NULL, "give the command no input"},
     {'j', "job", "JOB", "one of your running jobs; by default $PBS_JOBID"},
+    {'o', NULL, "OPTION"}, /* These are ssh's, which launchers add to keep it quiet. */
+    {'q'},
+    {'T'},
+    {'x'},
     {0},
 };
 
@@ -46,7 +50,7 @@ static char *const *translate_pbsdsh(struct arena *arena, char *const *words)
 
 static char *const *translate_rsh(struct arena *arena, char *const *words)
 {
-    return end_options(arena, words, "j");
+    return end_options(arena, words, "jo");
 }
 
 const struct command task_commands[] = {
