@@ -48,6 +48,7 @@ def test_every_block_names_its_host(guide):
 @pytest.mark.long
 def test_the_install_guide_gives_a_cluster_that_outlives_its_leader(site):
     assert (site.home / "alice/hello.out").read_text() in ("Hello from n1\n", "Hello from n2\n")
+    assert sorted((site.home / "alice/both.out").read_text().split()) == ["n1", "n2"]
 
     def ask(host, command):
         return json.loads(site[host].run(f"{command} --json").stdout)
@@ -63,7 +64,7 @@ def test_the_install_guide_gives_a_cluster_that_outlives_its_leader(site):
     check_a_job_runs(site)
 
     site.partition()
-    assert len(ask(f"head{first}", "waka jobs --all")) == 2
+    assert len(ask(f"head{first}", "waka jobs --all")) == 3
 
 
 @pytest.mark.long
