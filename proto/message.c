@@ -113,6 +113,11 @@ void message_unref(const void *message)
         g_atomic_rc_box_release((void *)message);
 }
 
+size_t message_memory_bytes(const void *message)
+{
+    return g_atomic_rc_box_get_size((void *)message);
+}
+
 void message_unref_at(void *variable)
 {
     message_unref(*(const void **)variable);

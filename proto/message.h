@@ -21,6 +21,7 @@ const void *message_copy(const void *message);
 /* Both accept NULL. Neither accepts a message nested in another. */
 const void *message_ref(const void *message);
 void message_unref(const void *message);
+size_t message_memory_bytes(const void *message); /* With all that it points to. */
 
 /* Declares a variable whose reference ends with its scope:
  *     scoped_message const Waka__Reply *reply = ...; */

@@ -1,5 +1,4 @@
 /* Noticing a damaged file, which LMDB does not: it has no checksums, and believes page numbers. */
-#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -18,8 +17,7 @@ static G_GNUC_NORETURN void die_of_damage(void)
     _Exit(EXIT_FAILURE);
 }
 
-/* A read of the map beyond the end of the file. */
-static void on_bus_error(int unused)
+static void on_bad_access(int unused)
 {
     die_of_damage();
 }
@@ -29,10 +27,23 @@ static void on_broken_assertion(MDB_env *env, const char *message)
     die_of_damage();
 }
 
+/* SIGBUS is a read of the map beyond the end of the file. */
 void damage_watch(MDB_env *env)
 {
-    signal(SIGBUS, on_bus_error);
+    signal(SIGBUS, on_bad_access);
     mdb_env_set_assert(env, on_broken_assertion);
+}
+
+struct sigaction damage_suspect(void)
+{
+    struct sigaction usual;
+    sigaction(SIGSEGV, &(struct sigaction){.sa_handler = on_bad_access}, &usual);
+    return usual;
+}
+
+void damage_acquit(struct sigaction *usual)
+{
+    sigaction(SIGSEGV, usual, NULL);
 }
 
 const char *lmdb_explain(int status)

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <lmdb.h>
+#include <signal.h>
 
 #include "store/store.h"
 
@@ -54,6 +55,10 @@ uint64_t row_checksum(MDB_val key, MDB_val value);
 
 /* Has the process end with a message, not a crash, if LMDB trips over its file. */
 void damage_watch(MDB_env *env);
+
+/* Between these two, while the file is first read, a wild pointer too is put down to it. */
+struct sigaction damage_suspect(void);
+void damage_acquit(struct sigaction *usual);
 
 /* Writes the checksum, for a commit. */
 bool damage_seal(struct store *store, GError **error);

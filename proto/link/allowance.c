@@ -187,8 +187,7 @@ struct debt *link_incur(struct link *link, const Waka__Frame *frame)
     if (!allowance)
         return NULL;
     struct debt *debt = g_new(struct debt, 1);
-    *debt = (struct debt){allowance, weight_of(frame->request),
-                          g_atomic_rc_box_get_size((void *)frame)};
+    *debt = (struct debt){allowance, weight_of(frame->request), message_memory_bytes(frame)};
     allowance->unanswered_weight += debt->weight;
     allowance->unanswered_bytes += debt->size_bytes;
     link->share.unanswered++;

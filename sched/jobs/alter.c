@@ -27,6 +27,7 @@ static Waka__JobSpec *altered_spec(struct call *call, const Waka__JobSpec *asked
     spec->group = old->group;
     spec->submit_host = old->submit_host;
     spec->submitted_s = old->submitted_s;
+    spec->blob_bytes = old->blob_bytes;
     spec->script_digest = old->script_digest;
     spec->environment_digest = old->environment_digest;
     spec->n_conditions = old->n_conditions;
@@ -241,9 +242,11 @@ bool jobs_alter(struct call *call, GError **error)
     const Waka__Alter *alter = call->request->job->alter;
     const struct job *job =
         unfinished_job(call, job_number(alter->id), "altering another user's job", error);
-    if (job && job_is_member(alter->id))
+    if (!job || !check_job_bytes(call->model, job->spec->user, error))
+        return false;
+    if (job_is_member(alter->id))
         return alter_member(call, job, error);
-    if (!job || !check_asked(alter, job, error))
+    if (!check_asked(alter, job, error))
         return false;
     Waka__JobSpec *spec = altered_spec(call, alter->spec, job->spec);
     warn_if_no_mail(call, spec);

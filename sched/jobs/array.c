@@ -61,6 +61,7 @@ Waka__JobSpec array_member_spec(const Waka__JobSpec *spec, uint32_t place)
     Waka__JobSpec member = *(array_exception_at(spec->array, place) ?: spec);
     member.array = NULL;
     member.n_conditions = 0;
+    member.blob_bytes = 0;
     return member;
 }
 

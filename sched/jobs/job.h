@@ -22,6 +22,7 @@ enum {
     JOB_AWAITED_NAMES_MAX = 100, /* Each costs a search of the queue. */
     JOB_RECIPIENTS_MAX = 32,
     JOBS_PER_USER_MAX = 2000000,
+    JOB_GIB_PER_USER_MAX = 4,
     JOB_IDS_MAX = 100000, /* In one listing. */
 };
 #define JOB_MEMORY_MB_MAX ((uint64_t)1 << 40)

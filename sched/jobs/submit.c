@@ -68,9 +68,17 @@ static bool set_owner(const struct call *call, Waka__JobSpec *spec, GError **err
     return true;
 }
 
+bool check_job_bytes(const struct model *model, const char *user, GError **error)
+{
+    return model_holdings(model, user).bytes >> 30 < JOB_GIB_PER_USER_MAX ||
+           fail(error, QUEUE_FULL,
+                "a user's jobs may take at most %d GiB, with their scripts and environments",
+                JOB_GIB_PER_USER_MAX);
+}
+
 static bool check_job_count(const struct model *model, const char *user, GError **error)
 {
-    return model_jobs_of_user(model, user) < JOBS_PER_USER_MAX ||
+    return model_holdings(model, user).jobs < JOBS_PER_USER_MAX ||
            fail(error, QUEUE_FULL, "a user may have at most %d jobs", JOBS_PER_USER_MAX);
 }
 
@@ -103,7 +111,7 @@ void warn_if_no_mail(struct call *call, const Waka__JobSpec *spec)
 }
 
 /* Returns the digest, which is "" for no bytes. */
-static char *store_blob(struct call *call, ProtobufCBinaryData content)
+static char *store_blob(struct call *call, ProtobufCBinaryData content, uint32_t *added_bytes)
 {
     if (!content.len)
         return "";
@@ -111,6 +119,7 @@ static char *store_blob(struct call *call, ProtobufCBinaryData content)
     if (model_blob_users(call->model, digest) == 0) {
         g_autoptr(GBytes) bytes = g_bytes_new(content.data, content.len);
         draft_put_bytes(call->draft, KEY(BLOB, 0, digest), bytes);
+        *added_bytes += content.len;
     }
     return arena_keep(call->arena, digest, g_free);
 }
@@ -120,8 +129,9 @@ static uint64_t store_job(struct call *call, const Waka__Submit *submit, Waka__J
     uint64_t id = take_job_id(call->draft);
     if (!spec->array)
         spec_expand_paths(call->arena, spec, id, call->model->cluster->name);
-    spec->script_digest = store_blob(call, submit->script);
-    spec->environment_digest = store_blob(call, submit->environment);
+    spec->blob_bytes = 0;
+    spec->script_digest = store_blob(call, submit->script, &spec->blob_bytes);
+    spec->environment_digest = store_blob(call, submit->environment, &spec->blob_bytes);
 
     Waka__JobStatus status = WAKA__JOB_STATUS__INIT;
     Waka__ArrayStatus members = WAKA__ARRAY_STATUS__INIT;
@@ -146,6 +156,7 @@ bool jobs_submit(struct call *call, GError **error)
     Waka__JobSpec *spec = editable_spec(call->arena, submit->spec);
     fit_host_names(call->model, spec);
     if (!set_owner(call, spec, error) || !check_job_count(call->model, spec->user, error) ||
+        !check_job_bytes(call->model, spec->user, error) ||
         !check_reservation(call->model, spec->reservation, error) ||
         !fit_generic_resources(call, spec, error) || !policy_admit(call, spec, error) ||
         !dependencies_resolve(call, submit->dependencies, 0, spec, error))

@@ -270,9 +270,23 @@ unsigned model_blob_users(const struct model *model, const char *digest)
     return count_in(model->blob_users, digest);
 }
 
-unsigned model_jobs_of_user(const struct model *model, const char *user)
+struct holdings model_holdings(const struct model *model, const char *user)
 {
-    return count_in(model->jobs_of_user, user);
+    const struct holdings *holdings = g_hash_table_lookup(model->holdings_of_user, user);
+    return holdings ? *holdings : (struct holdings){0};
+}
+
+static void add_to_holdings(struct model *model, const Waka__JobSpec *spec, int change)
+{
+    struct holdings *holdings = g_hash_table_lookup(model->holdings_of_user, spec->user);
+    if (!holdings) {
+        holdings = g_new0(struct holdings, 1);
+        g_hash_table_insert(model->holdings_of_user, g_strdup(spec->user), holdings);
+    }
+    holdings->jobs += change;
+    holdings->bytes += change * (int64_t)(message_memory_bytes(spec) + spec->blob_bytes);
+    if (!holdings->jobs)
+        g_hash_table_remove(model->holdings_of_user, spec->user);
 }
 
 static void count_spec(struct model *model, const Waka__JobSpec *spec, int change)
@@ -280,7 +294,7 @@ static void count_spec(struct model *model, const Waka__JobSpec *spec, int chang
     if (spec) {
         add_to_count(model->blob_users, spec->script_digest, change);
         add_to_count(model->blob_users, spec->environment_digest, change);
-        add_to_count(model->jobs_of_user, spec->user, change);
+        add_to_holdings(model, spec, change);
     }
 }
 
@@ -419,7 +433,7 @@ struct model *model_new(void)
     model->node_of_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_node);
     model->node_of_short_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     model->blob_users = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-    model->jobs_of_user = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    model->holdings_of_user = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     model->records = g_tree_new_full(compare_keys, NULL, free_key, (GDestroyNotify)message_unref);
     return model;
 }
@@ -463,7 +477,7 @@ void model_free(struct model *model)
     g_hash_table_unref(model->node_of_name);
     g_hash_table_unref(model->node_of_short_name);
     g_hash_table_unref(model->blob_users);
-    g_hash_table_unref(model->jobs_of_user);
+    g_hash_table_unref(model->holdings_of_user);
     config_free(model->config);
     message_unref(model->config_source);
     message_unref(model->last_plain_status);

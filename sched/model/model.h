@@ -65,7 +65,7 @@ struct model {
     GHashTable *node_of_name;
     GHashTable *node_of_short_name;
     GHashTable *blob_users;
-    GHashTable *jobs_of_user;
+    GHashTable *holdings_of_user;
     GTree *records;
     const Waka__ConfigVersion *config_source;
     struct job *last_applied; /* Or NULL. A job's two rows mostly come together. */
@@ -107,7 +107,11 @@ const GArray *model_token_users(const struct model *model);
 unsigned model_blob_users(const struct model *model, const char *digest);
 
 /* Completed jobs count until they are dropped. */
-unsigned model_jobs_of_user(const struct model *model, const char *user);
+struct holdings {
+    unsigned jobs;
+    int64_t bytes; /* Of their descriptions in memory, and of the blobs that they brought. */
+};
+struct holdings model_holdings(const struct model *model, const char *user);
 
 /* Digits count as numbers, so n2 comes before n10. */
 int node_name_compare(const char *left, const char *right);

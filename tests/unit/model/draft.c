@@ -61,7 +61,7 @@ static void freeing_a_draft_restores_the_model(void)
     g_assert_cmpuint(model_node(model, "n1")->index, ==, 0);
     g_assert_cmpint(g_tree_nnodes(model->queued), ==, 1);
     g_assert_cmpuint(model_blob_users(model, "abc"), ==, 1);
-    g_assert_cmpuint(model_jobs_of_user(model, "ua"), ==, 1);
+    g_assert_cmpuint(model_holdings(model, "ua").jobs, ==, 1);
 }
 
 static void an_entry_has_each_row_once_and_nothing_rewound(void)

@@ -2,6 +2,7 @@
 #include "cmd/wakad/leader.h"
 
 #include "proto/message.h"
+#include "sched/jobs/job.h"
 #include "store/store.h"
 #include "tests/unit/scratch.h"
 
@@ -267,6 +268,50 @@ static void a_new_or_paused_leader_gives_grace(struct world *world, const void *
     g_assert_false(node_is_lost(world));
 }
 
+static void assert_queue_is_full(struct world *world, char *user, const char *words)
+{
+    submit(world, user, ++world->now.wall_s);
+    settle(world);
+    g_assert_cmpint(world->reply->status, ==, WAKA__STATUS__STATUS_QUEUE_FULL);
+    g_assert_nonnull(strstr(world->reply->message, words));
+}
+
+/* The real amounts would take gigabytes, so the tally is moved to just short of each. */
+static void a_user_may_hold_only_so_much(struct world *world, const void *unused)
+{
+    submitted_id(world, "ann", world->now.wall_s);
+    struct holdings *ann = g_hash_table_lookup(world->ledger->model->holdings_of_user, "ann");
+    ann->jobs = JOBS_PER_USER_MAX - 1;
+    submitted_id(world, "ann", ++world->now.wall_s);
+    assert_queue_is_full(world, "ann", "at most 2000000 jobs");
+
+    *ann = (struct holdings){2, ((int64_t)JOB_GIB_PER_USER_MAX << 30) - 100000};
+    g_autofree char *script = g_strnfill(60000, '#');
+    Waka__Submit submission = WAKA__SUBMIT__INIT;
+    submission.spec = &(Waka__JobSpec)WAKA__JOB_SPEC__INIT;
+    submission.script = binary_of_string(script);
+    Waka__JobRequest job = WAKA__JOB_REQUEST__INIT;
+    oneof_set(&job, submit, &submission);
+    for (const char *variant = "aaab"; *variant; variant++) {
+        script[1] = *variant;
+        write_as(world, "ann", ++world->now.wall_s, &job);
+        settle(world);
+        g_assert_cmpstr(world->reply->message, ==, "");
+    }
+    assert_queue_is_full(world, "ann", "at most 4 GiB");
+    submitted_id(world, "bob", world->now.wall_s);
+}
+
+static void a_request_does_not_wait_behind_another_users_flood(struct world *world,
+                                                               const void *unused)
+{
+    for (int i = 0; i < 100; i++)
+        submit(world, "ann", world->now.wall_s - i);
+    submit(world, "bob", world->now.wall_s);
+    settle(world);
+    g_assert_cmpstr(model_job(world->ledger->model, 2)->spec->user, ==, "bob");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -279,5 +324,7 @@ int main(int argc, char **argv)
     ADD(a_start_time_comes_again_if_the_clock_goes_back);
     ADD(a_node_is_lost_after_five_silent_minutes);
     ADD(a_new_or_paused_leader_gives_grace);
+    ADD(a_user_may_hold_only_so_much);
+    ADD(a_request_does_not_wait_behind_another_users_flood);
     return g_test_run();
 }
