@@ -16,7 +16,7 @@ proto = declare_dependency(
 # What a client needs, then what only daemons and `waka init` do.
 client_library = static_library('client',
   'frame.c', 'client/client.c', 'client/servers.c', 'transport/wire.c', 'transport/socket.c',
-  'trust/tls.c',
+  'client/tcp.c', 'transport/wire_tls.c', 'trust/tls.c',
   dependencies: [proto, openssl],
 )
 net_library = static_library('net',
@@ -24,7 +24,7 @@ net_library = static_library('net',
   'link/allowance.c', 'link/strangers.c',
   'link/admission.c', 'link/connect.c', 'link/errand.c', 'link/link.c', 'link/listener.c',
   'link/gateway.c', 'link/relay.c', 'link/renewal.c', 'link/watch.c',
-  'trust/authority.c', 'trust/credentials.c', 'trust/token.c', 'trust/users.c',
+  'link/lobby.c', 'trust/authority.c', 'trust/credentials.c', 'trust/token.c', 'trust/users.c',
   link_with: client_library,
   dependencies: [proto, libuv, openssl],
 )

@@ -10,9 +10,14 @@ endforeach
 
 cli_library = static_library('cli', cli_sources, dependencies: cli_dependencies)
 cli = declare_dependency(link_with: cli_library, dependencies: cli_dependencies)
-waka = executable('waka', 'main.c', dependencies: [cli, net], install: true, install_tag: 'client')
+waka = executable('waka', 'main.c', 'world.c', dependencies: [cli, net],
+                  install: true, install_tag: 'client')
+executable('qsub', 'qsub.c', 'world.c', dependencies: cli, link_with: client_library,
+           install: true, install_tag: 'classic')
 
 foreach name : classic_names
-  install_symlink(name, pointing_to: 'waka', install_dir: get_option('bindir'),
-                  install_tag: name.startswith('waka') ? 'client' : 'classic')
+  if name != 'qsub'
+    install_symlink(name, pointing_to: 'waka', install_dir: get_option('bindir'),
+                    install_tag: name.startswith('waka') ? 'client' : 'classic')
+  endif
 endforeach

@@ -73,7 +73,8 @@ static bool read_timeout(int64_t *timeout_ms, GError **error)
     return true;
 }
 
-struct waka_client *waka_client_new(const struct waka_client_options *options, GError **error)
+struct waka_client *client_new(const struct waka_client_options *options,
+                               const struct tcp_means *tcp, GError **error)
 {
     static const struct waka_client_options none;
     options = options ? options : &none;
@@ -83,6 +84,7 @@ struct waka_client *waka_client_new(const struct waka_client_options *options, G
     client->name = g_uuid_string_random();
     bool ready = servers_init(&client->servers, options, error) &&
                  (client->timeout_ms > 0 || read_timeout(&client->timeout_ms, error));
+    client->servers.tcp = tcp;
     return ready ? g_steal_pointer(&client) : NULL;
 }
 

@@ -6,7 +6,6 @@
 
 #include "proto/settings.h"
 #include "proto/transport/socket.h"
-#include "proto/trust/tls.h"
 
 /* NULL if neither is set. */
 static char *setting(const char *option, const char *variable)
@@ -59,7 +58,8 @@ bool servers_init(struct servers *servers, const struct waka_client_options *opt
 void servers_clear(struct servers *servers)
 {
     wire_clear(&servers->wire);
-    g_clear_pointer(&servers->tls, SSL_CTX_free);
+    if (servers->tls)
+        servers->tcp->free_tls(servers->tls);
     g_ptr_array_unref(servers->names);
     g_free(servers->token);
     g_free(servers->ca_path);
@@ -97,53 +97,6 @@ bool servers_wait(struct servers *servers, short events, int64_t deadline_us, GE
     return ready > 0 || fail(error, UNAVAILABLE, "it is not answering");
 }
 
-static bool prepare_tls(struct servers *servers, GError **error)
-{
-    if (servers->tls)
-        return true;
-    g_autoptr(GError) cause = NULL;
-    g_autoptr(X509) authority = certificate_load(servers->ca_path, &cause);
-    if (!authority)
-        return fail(error, INVALID, "WAKA_CA: %s", cause->message);
-    servers->tls = tls_context_new(authority);
-    return true;
-}
-
-static bool connect_address(struct servers *servers, const struct addrinfo *address,
-                            int64_t deadline_us, GError **error)
-{
-    wire_clear(&servers->wire);
-    servers->wire.fd = socket_connect_tcp(address, error);
-    return servers->wire.fd >= 0 && servers_wait(servers, POLLOUT, deadline_us, error) &&
-           socket_connected(servers->wire.fd, error);
-}
-
-static bool connect_tcp(struct servers *servers, int64_t deadline_us, GError **error)
-{
-    g_autoptr(AddressList) found = address_resolve(servers_current(servers), error);
-    for (const struct addrinfo *each = found; each; each = each->ai_next) {
-        /* An address that swallows packets leaves half of the time to those after it. */
-        int64_t until_us = each->ai_next ? (g_get_monotonic_time() + deadline_us) / 2 : deadline_us;
-        if (connect_address(servers, each, until_us, each->ai_next ? NULL : error))
-            return true;
-    }
-    return false;
-}
-
-static bool shake_hands(struct servers *servers, int64_t deadline_us, GError **error)
-{
-    wire_start_tls(&servers->wire, servers->tls, TLS_CONNECT);
-    for (;;) {
-        struct identity peer;
-        enum handshake progress = wire_handshake(&servers->wire, &peer, error);
-        if (progress == HANDSHAKE_DONE || progress == HANDSHAKE_FAILED)
-            return progress == HANDSHAKE_DONE;
-        short events = progress == HANDSHAKE_WANTS_READ ? POLLIN : POLLOUT;
-        if (!servers_wait(servers, events, deadline_us, error))
-            return false;
-    }
-}
-
 bool servers_connect(struct servers *servers, int64_t deadline_us, GError **error)
 {
     struct wire *wire = &servers->wire;
@@ -158,8 +111,7 @@ bool servers_connect(struct servers *servers, int64_t deadline_us, GError **erro
         if (wire->fd < 0)
             return false;
     } else {
-        if (!prepare_tls(servers, error) || !connect_tcp(servers, deadline_us, error) ||
-            !shake_hands(servers, deadline_us, error))
+        if (!servers->tcp->connect(servers, deadline_us, error))
             return false;
         hello.token = servers->token;
         hello.wants_addresses = true;

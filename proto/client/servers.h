@@ -9,9 +9,19 @@ struct servers {
     unsigned current;
     char *token;
     char *ca_path;
+    const struct tcp_means *tcp;
     struct ssl_ctx_st *tls; /* Made when a TCP address is first tried. */
     struct wire wire;
 };
+
+struct tcp_means {
+    bool (*connect)(struct servers *servers, int64_t deadline_us, GError **error);
+    void (*free_tls)(struct ssl_ctx_st *tls);
+};
+
+/* As waka_client_new(). `tcp` may be NULL if there is no token, which TCP needs. */
+struct waka_client *client_new(const struct waka_client_options *options,
+                               const struct tcp_means *tcp, GError **error);
 
 /* Must be followed by servers_clear(), even if it fails. */
 bool servers_init(struct servers *servers, const struct waka_client_options *options,

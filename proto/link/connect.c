@@ -23,7 +23,7 @@ static void on_connected(int events, void *data)
     g_clear_pointer(&link->watch, watch_free);
     link_set_deadline(link, HANDSHAKE_MS);
     link->wire.wanted_node = link->wanted_node;
-    link_start_tls(link, TLS_CONNECT);
+    link_start_tls(link);
 }
 
 static void on_connect_timeout(uv_timer_t *timer)

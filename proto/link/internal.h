@@ -45,6 +45,7 @@ struct link {
     bool greeted;              /* Its first frame has come. */
     bool admitted;             /* That frame was a good Hello. */
     struct listener *listener; /* Until it opens. */
+    GList place_in_lobby;
 
     /* Of a connecting link. */
     uint64_t wanted_replica_id;
@@ -62,7 +63,8 @@ struct link *link_new(uv_loop_t *loop, char *name);
 uv_loop_t *link_loop(const struct link *link);
 
 /* These need the wire to have its socket. */
-void link_start_tls(struct link *link, enum tls_side side);
+void link_start_tls(struct link *link);
+void link_shake_hands(struct link *link); /* One step. */
 void link_open(struct link *link);
 void link_turn_away(struct link *link, const GError *reason); /* Refuses it without opening. */
 
@@ -77,6 +79,9 @@ void link_wake(struct link *link);
 
 /* Moves a relay's bytes, after any reading from the peer. */
 void relay_step(struct link *link);
+
+/* Has link_shake_hands() called once the loop has time. */
+void listener_await_turn(struct listener *listener, struct link *link);
 
 /* For a link that ends before it opens, and for one that opens and so gets its handler. */
 void listener_forget(struct listener *listener, struct link *link);

@@ -124,9 +124,8 @@ static void start_watching(struct link *link)
     link_wake(link);
 }
 
-void link_start_tls(struct link *link, enum tls_side side)
+void link_start_tls(struct link *link)
 {
-    wire_start_tls(&link->wire, credentials_tls(link->credentials), side);
     link->state = LINK_HANDSHAKING;
     start_watching(link);
 }
@@ -150,8 +149,11 @@ static bool is_wanted_peer(const struct link *link, GError **error)
                 link->peer.replica_id, link->wanted_replica_id);
 }
 
-static void step_handshake(struct link *link)
+void link_shake_hands(struct link *link)
 {
+    if (!link->wire.tls)
+        wire_start_tls(&link->wire, credentials_tls(link->credentials),
+                       link->accepted ? TLS_ACCEPT : TLS_CONNECT);
     g_autoptr(GError) error = NULL;
     enum handshake progress = wire_handshake(&link->wire, &link->peer, &error);
     if (progress == HANDSHAKE_WANTS_READ || progress == HANDSHAKE_WANTS_WRITE)
@@ -271,7 +273,10 @@ static void step(struct link *link, int events)
 
     switch (link->state) {
     case LINK_HANDSHAKING:
-        step_handshake(link);
+        if (link->listener)
+            listener_await_turn(link->listener, link);
+        else
+            link_shake_hands(link);
         break;
     case LINK_OPEN:
         step_open(link);

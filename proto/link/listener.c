@@ -4,14 +4,14 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "proto/link/lobby.h"
 #include "proto/link/strangers.h"
 #include "proto/transport/socket.h"
 #include "proto/trust/users.h"
 
 enum {
     GREETING_MS = 20000,
-    /* A handshake takes the loop some milliseconds, and Raft's heartbeats must get a turn. */
-    ACCEPTS_PER_TURN = 4,
+    ACCEPTS_PER_TURN = 64,
     REST_MS = 250,
 };
 
@@ -20,6 +20,7 @@ struct listener {
     struct watch *watch;
     uv_timer_t rest; /* After running out of descriptors. */
     GHashTable *unopened;
+    struct lobby *lobby;
     const struct link_handler *handler;
     void *data;
 
@@ -32,6 +33,12 @@ struct listener {
 void listener_forget(struct listener *listener, struct link *link)
 {
     g_hash_table_remove(listener->unopened, link);
+    lobby_leave(listener->lobby, link);
+}
+
+void listener_await_turn(struct listener *listener, struct link *link)
+{
+    lobby_enter(listener->lobby, link);
 }
 
 void listener_hand_over(struct listener *listener, struct link *link)
@@ -97,7 +104,7 @@ static void adopt(struct listener *listener, int fd)
         identify_user(link);
     } else {
         socket_tune_tcp(fd);
-        link_start_tls(link, TLS_ACCEPT);
+        link_start_tls(link);
     }
 }
 
@@ -132,6 +139,7 @@ static struct listener *listener_new(uv_loop_t *loop, int fd, const struct link_
     *listener = (struct listener){.fd = fd,
                                   .watch = watch_new(loop, fd, on_ready, listener),
                                   .unopened = g_hash_table_new(NULL, NULL),
+                                  .lobby = lobby_new(loop),
                                   .handler = handler,
                                   .data = data};
     uv_timer_init(loop, &listener->rest);
@@ -191,6 +199,7 @@ void listener_close(struct listener *listener)
         link_close(each->data);
     if (listener->path)
         unlink(listener->path);
+    lobby_free(listener->lobby);
     watch_free(listener->watch);
     close(listener->fd);
     uv_close((uv_handle_t *)&listener->rest, on_closed);

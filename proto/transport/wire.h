@@ -22,6 +22,7 @@ void buffer_move(struct buffer *to, struct buffer *from);
 struct wire {
     int fd; /* -1 if there is none. */
     struct ssl_st *tls;
+    const struct cipher *cipher;
     const char *wanted_node; /* Borrowed for the handshake. */
     struct buffer input;
     struct buffer output;

@@ -1,14 +1,13 @@
 /* Many simulated nodes in one process. Each is the real agent's core with a certificate and a TLS
  * connection of its own, but its runs only wait out their walltime.
  *
- *     crowd AUTHORITY_DIR COUNT PROCS ADDRESS...
+ *     crowd AUTHORITY_DIR FIRST COUNT PROCS ADDRESS...
  *
  * It prints `attached` whenever every node has come to hold a lease, and `detached` when one no
  * longer does. */
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 
 #include "cmd/waka-agent/core/agent.h"
 #include "proto/link.h"
@@ -17,12 +16,17 @@
 #include "tests/unit/scratch.h"
 
 enum {
-    NODE_MEMORY_MB = 256 << 10
+    NODE_MEMORY_MB = 256 << 10,
+    /* Real nodes do their own half of a handshake on processors of their own. */
+    JOINING_MAX = 4,
 };
 
 struct crowd {
     const char *const *replicas;
-    unsigned detached_count;
+    const struct authority *authority;
+    const Waka__Register *claim;
+    unsigned next_number, end_number; /* Of those that have not been started. */
+    unsigned detached_count;          /* With those. */
 };
 
 struct node {
@@ -32,6 +36,7 @@ struct node {
     struct agent *agent;
     struct link *link;
     bool attached;
+    bool has_joined;
     uv_timer_t step_timer;
     GSList *runs;
 };
@@ -41,6 +46,8 @@ struct run {
     struct node *node;
     struct run_id id;
 };
+
+static void start_next_node(struct crowd *crowd);
 
 static int64_t now_ms(void *unused)
 {
@@ -69,6 +76,9 @@ static void set_attached(struct node *node, bool attached)
     node->crowd->detached_count += attached ? -1 : 1;
     if (node->crowd->detached_count == (attached ? 0 : 1))
         puts(attached ? "attached" : "detached");
+    if (!node->has_joined)
+        start_next_node(node->crowd);
+    node->has_joined = true;
 }
 
 /* The connection */
@@ -207,8 +217,14 @@ static struct credentials *issue(const struct authority *authority, unsigned num
     return credentials;
 }
 
-static void start_node(struct node *node, unsigned number, const Waka__Register *claim)
+/* A node lasts as long as the process. */
+static void start_next_node(struct crowd *crowd)
 {
+    if (crowd->next_number == crowd->end_number)
+        return;
+    unsigned number = crowd->next_number++;
+    struct node *node = g_new(struct node, 1);
+    *node = (struct node){.crowd = crowd, .credentials = issue(crowd->authority, number)};
     node->io = (struct agent_io){.data = node,
                                  .now_ms = now_ms,
                                  .log = log_nothing,
@@ -220,7 +236,7 @@ static void start_node(struct node *node, unsigned number, const Waka__Register 
                                  .start = start_run,
                                  .control = control_run,
                                  .forget = forget_run};
-    node->agent = agent_new((struct agent_setup){node->crowd->replicas, number, claim}, &node->io);
+    node->agent = agent_new((struct agent_setup){crowd->replicas, number, crowd->claim}, &node->io);
     node->step_timer.data = node;
     uv_timer_init(uv_default_loop(), &node->step_timer);
     step_soon(node);
@@ -228,31 +244,27 @@ static void start_node(struct node *node, unsigned number, const Waka__Register 
 
 int main(int argc, char **argv)
 {
-    if (argc < 5)
-        give_up(NULL, "usage: crowd AUTHORITY_DIR COUNT PROCS ADDRESS...");
+    if (argc < 6)
+        give_up(NULL, "usage: crowd AUTHORITY_DIR FIRST COUNT PROCS ADDRESS...");
     signal(SIGPIPE, SIG_IGN);
     setlinebuf(stdout);
-    struct rlimit limit;
-    getrlimit(RLIMIT_NOFILE, &limit);
-    setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 
     g_autoptr(GError) error = NULL;
     g_autoptr(Authority) authority = authority_load(argv[1], &error);
     if (!authority)
         give_up(NULL, error->message);
-    unsigned count = g_ascii_strtoull(argv[2], NULL, 10);
+    unsigned first = g_ascii_strtoull(argv[2], NULL, 10);
+    unsigned count = g_ascii_strtoull(argv[3], NULL, 10);
     Waka__Resources resources = WAKA__RESOURCES__INIT;
-    resources.procs = g_ascii_strtoull(argv[3], NULL, 10);
+    resources.procs = g_ascii_strtoull(argv[4], NULL, 10);
     resources.memory_mb = NODE_MEMORY_MB;
     Waka__Register claim = WAKA__REGISTER__INIT;
     claim.resources = &resources;
     claim.spool_id = "simulated";
 
-    struct crowd crowd = {(const char *const *)argv + 4, count};
-    g_autofree struct node *nodes = g_new0(struct node, count);
-    for (unsigned i = 0; i < count; i++) {
-        nodes[i] = (struct node){.crowd = &crowd, .credentials = issue(authority, i + 1)};
-        start_node(&nodes[i], i + 1, &claim);
-    }
+    struct crowd crowd = {
+        (const char *const *)argv + 5, authority, &claim, first, first + count, count};
+    for (int i = 0; i < JOINING_MAX; i++)
+        start_next_node(&crowd);
     return uv_run(uv_default_loop(), UV_RUN_DEFAULT);
 }

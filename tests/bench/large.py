@@ -3,6 +3,7 @@ import contextlib
 import re
 import statistics
 import subprocess
+import threading
 import time
 
 import workload
@@ -22,20 +23,32 @@ MAPPED = "Peak mapped memory, MB"
 
 
 class Crowd:
-    """The simulated nodes of crowd.c."""
+    """The simulated nodes of crowd.c. In one process they would wait for each other's handshakes."""
+    NODES_PER_PROCESS = 500
 
     def __init__(self, waka, count):
-        self.process = subprocess.Popen(
-            [waka.programs / "crowd", waka.directory, str(count), str(workload.NODE_PROCS),
-             *waka.addresses()], stdout=subprocess.PIPE, text=True)
+        self.processes = [
+            subprocess.Popen([waka.programs / "crowd", waka.directory, str(first + 1),
+                              str(self.NODES_PER_PROCESS), str(workload.NODE_PROCS),
+                              *waka.addresses()], stdout=subprocess.PIPE, text=True)
+            for first in range(0, count, self.NODES_PER_PROCESS)]
+        self.said = dict.fromkeys(self.processes, "")
+        self.listeners = [threading.Thread(target=self.listen, args=[each]) for each in self.said]
+        for listener in self.listeners:
+            listener.start()
+
+    def listen(self, process):
+        for line in process.stdout:
+            self.said[process] = line.strip()
 
     def close(self):
-        self.process.kill()
-        self.process.wait()
+        for process, listener in zip(self.processes, self.listeners):
+            process.kill()
+            process.wait()
+            listener.join()
 
-    def wait_for(self, word):
-        if f"{word}\n" not in self.process.stdout:
-            raise RuntimeError("the simulated nodes have gone")
+    def is_attached(self):
+        return set(self.said.values()) == {"attached"}
 
 
 @contextlib.contextmanager
@@ -45,7 +58,7 @@ def start_site(waka, nodes):
     configuration = waka.directory / "site.cfg"
     configuration.write_text(workload.site_configuration(nodes))
     with contextlib.closing(Crowd(waka, nodes)) as crowd:
-        crowd.wait_for("attached")
+        wait_until(crowd.is_attached)
         waka.run("waka", "config", "apply", configuration)
         yield crowd
 
@@ -73,7 +86,7 @@ def failover_to_start_ms(waka, crowd, count=3):
     for _ in range(count):
         leader = waka.leader()
         pauses.append(first_instruction_s(waka, lambda: waka.kill(f"replica-{leader}/pid")))
-        crowd.wait_for("attached")
+        wait_until(crowd.is_attached)
         catch_up(waka, leader)
     return 1000 * statistics.median(pauses)
 
@@ -92,8 +105,9 @@ def measure_waka(waka, jobs):
         yield "Descriptors per node", sum(map(descriptor_count, waka.pids())) / NODES
         follower = next(replica for replica in waka.replicas if replica != leader)
         waka.kill(f"replica-{follower}/pid")
+        wait_until(lambda: not crowd.is_attached(), interval_s=0.001)
         yield "kill -9 of a replica until its nodes are back, ms", 1000 * seconds_of(
-            lambda: crowd.wait_for("attached"))
+            lambda: wait_until(crowd.is_attached))
         waka.flood_as_users(workload.filling_jobs(NODES))
         queue = workload.queued_jobs(jobs)
         yield "Filling the queue, jobs per second", jobs / seconds_of(

@@ -20,6 +20,12 @@ enum {
     PAUSE_SHARE_OF_OUTAGE = 8,
 };
 
+/* Replicas that are all silent may be busy with other agents, and starting again would waste what
+ * they have done for this one. So each round of silences doubles the patience, this often. */
+enum {
+    PATIENCE_DOUBLINGS_MAX = 2
+};
+
 enum phase {
     PHASE_APART,
     PHASE_CONNECTING,
@@ -41,7 +47,8 @@ struct agent {
     int64_t move_at_ms;      /* When apart or leaving. */
     int64_t quiet_since_ms;  /* The last frame, or when an answer became owed. */
     unsigned failures;       /* Replicas that were left since one last served us. */
-    int64_t outage_began_ms; /* The first of them. */
+    unsigned silences;       /* Those of them that did not answer. */
+    int64_t outage_began_ms; /* When the first was left. */
 
     bool heartbeat_unanswered;
     int64_t heartbeat_sent_ms;
@@ -264,7 +271,7 @@ static void renew_lease(struct agent *agent, const Waka__Reply *reply)
     agent->lease_ends_ms = agent->heartbeat_sent_ms + (int64_t)MIN(lease->valid_ms, INT32_MAX);
     agent->heartbeat_due_ms =
         agent->heartbeat_sent_ms + (int64_t)CLAMP(lease->renew_ms, PAUSE_MS_MIN, INT32_MAX);
-    agent->failures = 0;
+    agent->failures = agent->silences = 0;
 }
 
 static void receive_own_reply(struct agent *agent, const Waka__Reply *reply)
@@ -292,7 +299,7 @@ static void receive_users_reply(struct agent *agent, const Waka__Reply *reply)
     if (reply->status == WAKA__STATUS__STATUS_UNAVAILABLE)
         leave(agent, reply->message);
     else
-        agent->failures = 0;
+        agent->failures = agent->silences = 0;
 }
 
 static bool is_outdated(const struct agent *agent, const Waka__Orders *orders)
@@ -369,7 +376,9 @@ void agent_run_ended(struct agent *agent, const Waka__RunReport *report)
 
 static int64_t silence_ends_ms(const struct agent *agent)
 {
-    return is_owed_answer(agent) ? agent->quiet_since_ms + AGENT_SILENCE_MS : NEVER_MS;
+    unsigned doublings = MIN(agent->silences / agent->replica_count, PATIENCE_DOUBLINGS_MAX);
+    return is_owed_answer(agent) ? agent->quiet_since_ms + (AGENT_SILENCE_MS << doublings)
+                                 : NEVER_MS;
 }
 
 static int64_t next_heartbeat_ms(const struct agent *agent)
@@ -381,8 +390,10 @@ static int64_t next_heartbeat_ms(const struct agent *agent)
 int64_t agent_step(struct agent *agent)
 {
     int64_t now_ms = io_now_ms(agent->io);
-    if (now_ms >= silence_ends_ms(agent))
+    if (!is_moving(agent) && now_ms >= silence_ends_ms(agent)) {
+        agent->silences++;
         leave(agent, "it does not answer");
+    }
     if (is_moving(agent) && now_ms >= agent->move_at_ms)
         move_on(agent);
     if (is_moving(agent))

@@ -2,12 +2,6 @@
 
 #include <string.h>
 
-static const struct command *const tables[] = {
-    job_commands,    queue_commands,   timeline_commands, node_commands,    reservation_commands,
-    policy_commands, history_commands, config_commands,   cluster_commands, recovery_commands,
-    trust_commands,  sim_commands,     import_commands,   task_commands,    diagnose_commands,
-};
-
 static bool is_under(const char *name, const char *prefix)
 {
     size_t length = strlen(prefix);
@@ -17,8 +11,8 @@ static bool is_under(const char *name, const char *prefix)
 GPtrArray *commands_under(struct arena *arena, const char *prefix)
 {
     GPtrArray *found = arena_keep(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
-    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
-        for (const struct command *command = tables[i]; command->name; command++)
+    for (size_t i = 0; command_tables[i]; i++)
+        for (const struct command *command = command_tables[i]; command->name; command++)
             if (is_under(command->name, prefix))
                 g_ptr_array_add(found, (void *)command);
     return found;

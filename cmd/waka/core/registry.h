@@ -3,6 +3,9 @@
 
 #include "cmd/waka/cli.h"
 
+/* Ends with NULL. */
+extern const struct command *const command_tables[];
+
 /* The commands whose names begin with the words of `prefix`, in the order that help lists them. */
 GPtrArray *commands_under(struct arena *arena, const char *prefix);
 
