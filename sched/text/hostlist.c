@@ -156,8 +156,18 @@ static bool matches_name(const struct hostlist *list, const char *name)
     return false;
 }
 
+/* Lists are tried on every node, so the usual name, short and in lower case, is not copied. */
+static bool is_plain(const char *host)
+{
+    while (*host && *host != '.' && !g_ascii_isupper(*host))
+        host++;
+    return !*host;
+}
+
 bool hostlist_matches(const struct hostlist *list, const char *host)
 {
+    if (is_plain(host))
+        return matches_name(list, host);
     g_autofree char *name = g_ascii_strdown(host, -1);
     if (matches_name(list, name))
         return true;
@@ -165,13 +175,6 @@ bool hostlist_matches(const struct hostlist *list, const char *host)
     if (dot)
         *dot = '\0';
     return dot && matches_name(list, name);
-}
-
-static bool range_matched_in_maui(const char *range, const char *name)
-{
-    /* Maui split its lists at every comma, which left no valid expression of such a range. */
-    g_autoptr(GRegex) regex = strchr(range, ',') ? NULL : compile(range);
-    return regex && pattern_matches(regex, name);
 }
 
 bool hostlist_matched_in_maui(const struct hostlist *list, const char *host)
@@ -183,7 +186,7 @@ bool hostlist_matched_in_maui(const struct hostlist *list, const char *host)
         if (strstr(name, piece))
             return true;
     for (unsigned i = 0; i < list->ranges->len; i++)
-        if (range_matched_in_maui(list->ranges->pdata[i], name))
+        if (hostrange_matched_in_maui(list->ranges->pdata[i], name))
             return true;
     struct hostlist patterns_only = *list;
     patterns_only.ranges = &(GPtrArray){0};

@@ -100,6 +100,40 @@ bool hostrange_matches(const char *piece, const char *name)
     return false;
 }
 
+/* Reads the brackets at `*cursor` as a class of characters, and steps to their end. A class that
+ * runs backwards made the whole expression invalid. */
+static bool class_holds(const char **cursor, char character)
+{
+    bool holds = false, is_valid = true;
+    for (++*cursor; **cursor != ']'; ++*cursor) {
+        char low = **cursor;
+        if ((*cursor)[1] == '-')
+            *cursor += 2;
+        is_valid &= low <= **cursor;
+        holds |= low <= character && character <= **cursor;
+    }
+    return holds && is_valid;
+}
+
+static bool begins_in_maui(const char *piece, const char *name)
+{
+    for (; *piece; piece++, name++)
+        if (!*name || (*piece == '[' ? !class_holds(&piece, *name)
+                                     : *piece != '.' && g_ascii_tolower(*piece) != *name))
+            return false;
+    return true;
+}
+
+bool hostrange_matched_in_maui(const char *piece, const char *name)
+{
+    /* Maui split its lists at every comma, which left no valid expression of such a range. */
+    if (strchr(piece, ','))
+        return false;
+    while (*name && !begins_in_maui(piece, name))
+        name++;
+    return *name;
+}
+
 static void expand_after(GString *name, const char *rest, GStrvBuilder *names)
 {
     const char *cursor = rest + strcspn(rest, "[");

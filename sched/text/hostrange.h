@@ -14,3 +14,6 @@ bool hostrange_is_valid(const char *piece);
 bool hostrange_count(const char *piece, uint64_t *count, GError **error);
 bool hostrange_matches(const char *piece, const char *name);
 void hostrange_expand(const char *piece, GStrvBuilder *names);
+
+/* The same piece read as an unanchored regular expression. `name` is in lower case. */
+bool hostrange_matched_in_maui(const char *piece, const char *name);

@@ -5,13 +5,15 @@ from pathlib import Path
 
 import large
 import small
+import soak
 from systems import Slurm, Waka
 
 # What to measure on Waka and on Slurm. Each yields titles with figures.
 PARTS = {
     "small": (small.measure, small.measure),
-    "large": (lambda waka: large.measure_waka(waka, large.JOBS), large.measure_slurm),
-    "million": (lambda waka: large.measure_waka(waka, 10 * large.JOBS), None),
+    "large": (large.measure_large, large.measure_slurm),
+    "million": (large.measure_million, None),
+    "soak": (soak.measure, None),
 }
 
 

@@ -20,6 +20,8 @@ BACKFILL = ("SchedulerParameters=batch_sched_delay=0,bf_continue,bf_max_time=30,
 LISTING = "Listing the jobs, ms"
 ANONYMOUS = "Peak anonymous memory, MB"
 MAPPED = "Peak mapped memory, MB"
+PLANNING = "Planning 500 jobs on 1,000 nodes, ms"
+PASS = "One pass, ms"
 
 
 class Crowd:
@@ -52,11 +54,11 @@ class Crowd:
 
 
 @contextlib.contextmanager
-def start_site(waka, nodes):
+def start_site(waka, nodes, more_settings=""):
     """The one real node is too small for the site's jobs, and so is free for a probe."""
     waka.start(procs=1)
     configuration = waka.directory / "site.cfg"
-    configuration.write_text(workload.site_configuration(nodes))
+    configuration.write_text(workload.site_configuration(nodes) + more_settings)
     with contextlib.closing(Crowd(waka, nodes)) as crowd:
         wait_until(crowd.is_attached)
         waka.run("waka", "config", "apply", configuration)
@@ -96,7 +98,7 @@ def lost_node_count(waka):
                for log in waka.directory.glob("replica-*/log"))
 
 
-def measure_waka(waka, jobs):
+def measure_site(waka, jobs):
     """A follower is dead while the queue fills, so the others hold half of the nodes each, and it
     catches up by snapshot."""
     with start_site(waka, NODES) as crowd, PeakMemory(waka) as peak:
@@ -123,6 +125,26 @@ def measure_waka(waka, jobs):
         yield "Nodes declared lost", lost_node_count(waka)
     yield ANONYMOUS, peak.anonymous_mb
     yield MAPPED, peak.mapped_mb
+
+
+def time_passes(waka, titles):
+    """`titles` is by workload of pass.c."""
+    lines = waka.run(waka.programs / "bench-pass", *titles).splitlines()
+    figures = dict(line.split("\t") for line in lines)
+    for name, title in titles.items():
+        yield title, float(figures[f"{name}-steady"])
+        yield title.replace(", ms", ", as a new leader's first, ms"), float(figures[f"{name}-cold"])
+
+
+def measure_large(waka):
+    yield from time_passes(waka, {"planning": PLANNING, "whole": PASS,
+                                  "distinct": "One pass, distinct shapes on fragmented nodes, ms"})
+    yield from measure_site(waka, JOBS)
+
+
+def measure_million(waka):
+    yield from time_passes(waka, {"million": PASS})
+    yield from measure_site(waka, 10 * JOBS)
 
 
 def queue_in_slurm(slurm, jobs):
@@ -160,12 +182,12 @@ def fill_slurm(slurm, nodes, jobs, depth, *options):
 def measure_slurm(slurm):
     fill_slurm(slurm, 1000, 10000, 500, "--set", "SelectType=select/linear",
                "--set", "SelectTypeParameters=")
-    yield "Planning 500 jobs on 1,000 nodes, ms", backfill_cycle_ms(slurm)[0]
+    yield PLANNING, backfill_cycle_ms(slurm)[0]
     slurm.remove()
     fill_slurm(slurm, NODES, JOBS, 10000)
     with PeakMemory(slurm) as peak:
         cycle_ms, considered = backfill_cycle_ms(slurm)
-        yield "One pass, ms", cycle_ms
+        yield PASS, cycle_ms
         yield "Jobs that it considered", considered
         slurm.run("scontrol", "update", "PartitionName=fake", "State=DOWN")
         yield LISTING, listing_ms(slurm)
