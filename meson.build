@@ -26,6 +26,7 @@ smartcols = dependency('smartcols')
 systemd = dependency('libsystemd')
 threads = dependency('threads')
 zlib = dependency('zlib')
+zstd = dependency('libzstd')
 
 subdir('proto')
 subdir('store')

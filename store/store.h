@@ -96,5 +96,10 @@ void store_snapshot_free(struct store_snapshot *snapshot);
 enum store_outcome store_restore(struct store *store, const void *image, size_t size,
                                  GError **error);
 
-/* The same for a new store, from a backup's image, which may be of another cluster. */
+/* As store_snapshot_finish and store_restore, with the image compressed. */
+GBytes *store_snapshot_pack(struct store_snapshot *snapshot);
+enum store_outcome store_restore_packed(struct store *store, const void *packed, size_t size,
+                                        GError **error);
+
+/* As store_restore for a new store, from a backup's image, which may be of another cluster. */
 bool store_import(struct store *store, const void *image, size_t size, GError **error);

@@ -73,7 +73,7 @@ static void on_link_opened(struct link *link, void *data)
 
 static void learn_replicas(struct daemon *daemon, const Waka__Addresses *addresses)
 {
-    g_auto(GStrv) old = daemon->replicas;
+    g_strfreev(daemon->replicas);
     daemon->replicas = replicas_learn(daemon->settings, link_name(daemon->link), addresses);
     agent_set_replicas(daemon->agent, (const char *const *)daemon->replicas, 0);
 }

@@ -73,7 +73,7 @@ void ledger_free(struct ledger *ledger)
 
 bool ledger_restore(struct ledger *ledger, const void *image, size_t size, GError **error)
 {
-    enum store_outcome outcome = store_restore(ledger->store, image, size, error);
+    enum store_outcome outcome = store_restore_packed(ledger->store, image, size, error);
     return outcome == STORE_APPLIED ? load_model(ledger, error) : outcome != STORE_FAILED;
 }
 

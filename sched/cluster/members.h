@@ -8,7 +8,7 @@ const Waka__Member *member_of(const struct model *model, uint64_t id);
 
 /* As model_next(), over this incarnation's rows. */
 const Waka__Member *member_next(const struct model *model, struct key *key);
-#define for_each_member_row(name, model)                                                               \
+#define for_each_member_row(name, model)                                                           \
     for (struct key name##_key = KEY(MEMBER, 0, ""); ((name) = member_next(model, &name##_key));)
 
 bool member_is_removed(const struct model *model, uint64_t id);

@@ -63,7 +63,7 @@ static struct config *read_version(const struct call *call, const Waka__ConfigVe
 static bool vet(struct call *call, const Waka__ConfigVersion *version, GError **error)
 {
     g_autoptr(Config) config = read_version(call, version, error);
-    if (config && config->record->n_lines == 0)
+    if (config && config->record->n_lines == 0 && version->files)
         call_warn(call, "%s says nothing, so every setting has its default",
                   version->files[0]->name);
     if (config)

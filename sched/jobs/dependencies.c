@@ -27,7 +27,7 @@ static bool check_target(const struct model *model, const Waka__Condition *condi
         return condition->kind == WAKA__CONDITION__KIND__KIND_ENDED ||
                fail(error, NOT_FOUND, "depend: job %s has ended, and how is no longer known",
                     label.text);
-    uint32_t members = status->array ? ranges_count(job->spec->array->places) : 0;
+    uint32_t members = job && status->array ? ranges_count(job->spec->array->places) : 0;
     return condition->count <= members ||
            fail(error, INVALID, "depend: job %s does not have %u members", label.text,
                 condition->count);

@@ -62,7 +62,7 @@ static bool set_attribute(struct torque *torque, struct object *object, struct a
     else
         *attribute = given;
     return (object->n_attributes <= ATTRIBUTES_MAX &&
-            strlen(attribute->value) <= VALUE_BYTES_MAX) ||
+            strlen(attribute->value ?: "") <= VALUE_BYTES_MAX) ||
            fail(error, INVALID, "%s is over the limit of %d attributes, of %d bytes each",
                 object->name, ATTRIBUTES_MAX, VALUE_BYTES_MAX);
 }

@@ -97,7 +97,7 @@ struct mapping {
     }
 #define LOST(name, reason)                                                                         \
     {                                                                                              \
-        name, .why = reason                                                                        \
+        name, .why = (reason)                                                                      \
     }
 
 static const struct mapping resource_mappings[] = {
@@ -312,7 +312,7 @@ static void write_route(struct writer *writer, const struct object *queue)
     struct attribute *route = attribute_of(queue, "route_destinations");
     g_auto(GStrv) destinations = g_strsplit(route ? route->value : "", ",", -1);
     unsigned count = 0;
-    for (char **name = destinations; *name; name++) {
+    for (char **name = destinations; route && *name; name++) {
         if (has_queue(writer->torque, g_strstrip(*name)))
             g_string_append_printf(writer->text, "%s%s", count++ ? "," : " ROUTE=", *name);
         else

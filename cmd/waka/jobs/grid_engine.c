@@ -79,9 +79,9 @@ static void say_join(struct translation *out, char *const *values)
 static const struct word {
     const char *typed;
     unsigned values;
-    bool is_shared;      /* Torque has it too, so it says nothing of the dialect. */
-    const char *becomes; /* With the same value, or if that is y or n, only for y. */
+    bool is_shared; /* Torque has it too, so it says nothing of the dialect. */
     bool is_switch;
+    const char *becomes; /* With the same value, or if it is a switch, only for y. */
     void (*translate)(struct translation *out, char *const *values);
 } grid_engine_words[] = {
     {"-cwd", 0, .becomes = "-d."},
@@ -91,8 +91,8 @@ static const struct word {
     {"-tc", 1, .becomes = "--throttle"},
     {"-terse", 0, .becomes = "--terse"},
     {"-sync", 1, .becomes = "--wait", .is_switch = true},
-    {"-b", 1, true, "--command", true},
-    {"-P", 1, true, "-A"},
+    {"-b", 1, true, .becomes = "--command", .is_switch = true},
+    {"-P", 1, true, .becomes = "-A"},
     {"-pe", 2, .translate = say_slots},
     {"-ar", 1, .translate = say_reservation},
     {"-j", 1, true, .translate = say_join},

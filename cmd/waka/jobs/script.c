@@ -182,7 +182,7 @@ bool submission_take_script(struct submission *submission, const char *label, GB
         text->len, arena_keep(arena, g_memdup2(text->str, text->len), g_free)};
 
     prefixes = prefixes_for(submission, text->str, prefixes);
-    struct reader reader = {submission, label, prefixes, g_str_equal(*prefixes, "#$")};
+    struct reader reader = {submission, label, prefixes, g_strcmp0(*prefixes, "#$") == 0};
     if (read_lines(&reader, text->str, error))
         return true;
     g_prefix_error(error, "%s", submission->place);

@@ -28,8 +28,9 @@ static GArray *list_others(const struct replica_folder *self, const struct model
     for (size_t i = 0; i < self->settings->member_count; i++)
         add_probe(probes, self, self->settings->members[i].id, self->settings->members[i].address);
     const Waka__Member *member;
-    for_each_member_row(member, model) if (!member->removed)
-        add_probe(probes, self, member->id, member->address);
+    for_each_member_row (member, model)
+        if (!member->removed)
+            add_probe(probes, self, member->id, member->address);
     return probes;
 }
 

@@ -190,7 +190,7 @@ static void *begin_snapshot(void *data)
 static GBytes *finish_snapshot(void *snapshot)
 {
     crash_point("snapshot");
-    return store_snapshot_finish(snapshot);
+    return store_snapshot_pack(snapshot);
 }
 
 /* A replica that lags may hear from a leader before it has the entry that gives its address. */

@@ -25,7 +25,7 @@ static bool seed(struct store *store, const struct replication_options *options,
     struct store_snapshot *snapshot = store_snapshot_begin(store, error);
     if (!snapshot)
         return false;
-    g_autoptr(GBytes) image = store_snapshot_finish(snapshot);
+    g_autoptr(GBytes) image = store_snapshot_pack(snapshot);
     struct replication_member self = {.id = options->id, .address = options->address};
     struct store_position position = store_position(store);
     return replication_seed(options->directory, alone ? &self : options->members,

@@ -189,6 +189,26 @@ static void a_snapshot_holds_its_moment_and_replaces_everything(void)
     g_assert_true(g_bytes_equal(image, again));
 }
 
+static void a_packed_snapshot_is_small_and_restores_only_whole(void)
+{
+    g_autoptr(Store) from = open_store("a");
+    g_autoptr(Store) to = open_store("b");
+    g_autofree char *value = g_strnfill(100000, 'v');
+    for (unsigned number = 0; number < 20; number++)
+        put(from, NODES, number, "", value);
+    g_autoptr(GBytes) image = image_of(from);
+    size_t size = 0;
+    g_autofree void *packed =
+        g_bytes_unref_to_data(store_snapshot_pack(store_snapshot_begin(from, NULL)), &size);
+    g_assert_cmpuint(size, <, g_bytes_get_size(image) / 10);
+
+    g_assert_cmpint(store_restore_packed(to, packed, size / 2, NULL), ==, STORE_FAILED);
+    g_assert_cmpint(store_restore_packed(to, value, 100, NULL), ==, STORE_FAILED);
+    g_assert_cmpint(store_restore_packed(to, packed, size, NULL), ==, STORE_APPLIED);
+    g_autoptr(GBytes) again = image_of(to);
+    g_assert_true(g_bytes_equal(image, again));
+}
+
 static void a_damaged_snapshot_changes_nothing(void)
 {
     g_autoptr(Store) from = open_store("a");
@@ -286,6 +306,7 @@ int main(int argc, char **argv)
     ADD(a_name_past_the_limit_voids_its_entry);
     ADD(rows_and_position_are_lost_together);
     ADD(a_snapshot_holds_its_moment_and_replaces_everything);
+    ADD(a_packed_snapshot_is_small_and_restores_only_whole);
     ADD(a_damaged_snapshot_changes_nothing);
     ADD(another_clusters_data_is_refused);
     ADD(a_directory_in_use_is_refused);
