@@ -161,7 +161,7 @@ static void a_node_cannot_pose_as_a_replica(struct pair *pair, const void *unuse
     listen_as(pair, (struct identity){ROLE_NODE, 0, "n2"});
     connect_to(pair, 0);
     run_until(pair, pair->client.closed);
-    g_assert_nonnull(strstr(pair->client.reason, "certificate is not valid"));
+    g_assert_nonnull(strstr(pair->client.reason, "certificate is not a replica's"));
     g_assert_null(pair->server.link);
 }
 
