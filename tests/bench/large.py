@@ -25,7 +25,7 @@ PASS = "One pass, ms"
 
 
 class Crowd:
-    """The simulated nodes of crowd.c. In one process they would wait for each other's handshakes."""
+    """The nodes of crowd.c. In one process they would wait for each other's handshakes."""
     NODES_PER_PROCESS = 500
 
     def __init__(self, waka, count):
