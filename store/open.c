@@ -80,7 +80,7 @@ static bool open_database(struct store *store, const char *name, MDB_dbi *databa
 struct store *store_open(const char *directory, const char *cluster_id,
                          enum store_durability durability, GError **error)
 {
-    __attribute__((cleanup(damage_acquit))) struct sigaction usual = damage_suspect();
+    G_GNUC_UNUSED __attribute__((cleanup(damage_acquit))) struct sigaction usual = damage_suspect();
     g_autoptr(Store) store = g_new0(struct store, 1);
     store->cluster_id = g_strdup(cluster_id);
     store->directory_fd = -1;

@@ -6,9 +6,9 @@
 #include "proto/link/watch.h"
 
 /* The agent does not wait for its children, so a shell turns the exit status into a line. */
-#define WRAPPER                                                                                    \
-    "said=$(timeout -k 5 60 \"$0\" 2>&1); status=$?; printf '%s\\n' \"$said\" | grep -a ^ERROR ||" \
-    " [ $status = 0 ] || echo \"ERROR: status $status: $said\""
+static const char wrapper[] =
+    "said=$(timeout -k 5 60 \"$0\" 2>&1); status=$?; printf '%s\\n' \"$said\" | grep -a ^ERROR ||"
+    " [ $status = 0 ] || echo \"ERROR: status $status: $said\"";
 
 enum {
     FAULT_BYTES_MAX = 512
@@ -53,7 +53,7 @@ static void on_output(int events, void *data)
 static void begin_check(uv_timer_t *timer)
 {
     struct health *health = timer->data;
-    char *words[] = {"/bin/sh", "-c", WRAPPER, health->settings->health_check, NULL};
+    char *words[] = {"/bin/sh", "-c", (char *)wrapper, health->settings->health_check, NULL};
     g_autoptr(GError) error = NULL;
     if (!g_spawn_async_with_pipes(NULL, words, NULL, G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL, NULL,
                                   NULL, &health->output_fd, NULL, &error)) {

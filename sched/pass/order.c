@@ -30,7 +30,7 @@ static void sort_by_byte(const struct ranked *from, struct ranked *to, unsigned 
 static void sort_by_priority(GPtrArray *order, int64_t highest)
 {
     unsigned count = order->len;
-    g_autofree struct ranked *both = g_new(struct ranked, 2 * (size_t)count);
+    g_autofree struct ranked *both = g_new0(struct ranked, 2 * (size_t)count);
     struct ranked *from = both;
     uint64_t bits = 0;
     for (unsigned i = 0; i < count; i++) {

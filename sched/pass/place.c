@@ -288,10 +288,11 @@ bool place_within(const struct ask *ask, const struct nodeset *nodes, GArray *pa
     for (unsigned i = 0; placed && i < shape->chunk_count; i++)
         placed = place_chunk(&placing, &shape->chunks[i], nodes);
     placed = placed && !missing_tokens(ask);
+    if (!placing.picks)
+        return false;
     if (placed)
         list_parts(shape, placing.picks, parts);
-    if (placing.picks)
-        g_array_unref(placing.picks);
+    g_array_unref(placing.picks);
     return placed;
 }
 

@@ -81,6 +81,7 @@ static Waka__Action *action_to_book(const struct pass *pass, const struct ticket
                    : NULL;
 
     const struct visit *visit = ticket->verdict.visit;
+    g_assert(visit);
     bool has_tokens = ticket->shape->token_count;
     bool same_nodes = stored && !has_tokens && has_same_nodes(stored, visit, pass->site);
     if (same_nodes && !preempting && !stored->preempting && stored->start_s == visit->span.start_s)

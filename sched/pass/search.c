@@ -44,7 +44,7 @@ static int32_t usable_procs(const struct ask *ask, const struct host *host)
 
 static void recount(struct sweep *sweep, const struct host *host)
 {
-    if (host == sweep->short_pool)
+    if (!host->node && host == sweep->short_pool)
         sweep->short_pool = NULL;
     if (!host->node || !nodeset_has(sweep->nodes, host->index))
         return;

@@ -32,7 +32,8 @@ struct host {
 struct part {
     struct host *host;
     struct amount amount;
-    int64_t refilled_s; /* In a visit: when bookings next leave the host no processor, or NEVER_S. */
+    /* In a visit: when bookings next leave the host no processor, or NEVER_S. */
+    int64_t refilled_s;
 };
 
 enum visit_kind {
@@ -71,9 +72,8 @@ struct stay {
 };
 
 #define for_each_stay(name, host)                                                                  \
-    for (struct stay *name = (void *)(host)->stays->data,                                  \
-                           *name##_end = (host)->stays->len ? (name) + (host)->stays->len          \
-                                                            : (name);                              \
+    for (struct stay *name = (void *)(host)->stays->data,                                          \
+                     *name##_end = (host)->stays->len ? (name) + (host)->stays->len : (name);      \
          (name) != name##_end; (name)++)
 
 /* Nodes that are alike in some way. */

@@ -65,7 +65,7 @@ static struct visit *add_visit(struct site *site, struct ticket *ticket, enum vi
         struct part *part = &visit->parts[i];
         *part = g_array_index(parts, struct part, i);
         part->refilled_s = NEVER_S;
- struct stay stay = {visit, part};
+        struct stay stay = {visit, part};
         g_array_append_val(part->host->stays, stay);
         if (kind == VISIT_RUNNING)
             change_free(site, part, -1);

@@ -70,4 +70,4 @@ def test_open_mpi(cluster):
         --mca btl_tcp_if_include lo --mca pml ob1 --bind-to none ./ranks > result""")
     assert run_through_failover(
         cluster, "qsub", "--wait", "-d", cluster.cwd, "-l", "nodes=2:ppn=2", script,
-        restarted_nodes=cluster.run("pbsnodes -l all").stdout.split()[::2]) == ["ranks", "6", "nodes", "2"]
+        restarted_nodes=["n1", "n2"]) == ["ranks", "6", "nodes", "2"]

@@ -1,6 +1,7 @@
 """Who may connect, for whom they may speak, and what each level may do."""
 
 import os
+import re
 import socket
 import ssl
 import struct
@@ -220,3 +221,26 @@ def test_a_level_counts_only_on_an_admin_host(site):
         assert status_of(login.call(job=job, caller=lie)) == "DENIED"
     assert status_of(desk.call(job=job, caller=claim("one"))) == "OK"
     assert status_of(desk.call(job=job, caller=claim("bob"))) == "DENIED"
+
+
+def test_a_jobs_text_cannot_steer_a_terminal(site):
+    """Each field is either refused, or shown with nothing that a terminal or a log would obey."""
+    ann, jobs = site.user("ann"), []
+    for text in "a\x1b[2Jb", "a\x9b2Jb", "a\nforged", "a\rforged":
+        paths = {key: b"/" + text.encode() for key in ("output_path", "start_directory")}
+        for fields in [{"launch": paths}, {"launch": {"arguments": [text.encode()]}},
+                       {"mail": {"recipients": [text]}},
+                       *({key: text} for key in ("name", "account", "resource_list"))]:
+            spec = SUBMIT["submit"]["spec"] | fields
+            reply = ann.call(job={"submit": SUBMIT["submit"] | {"spec": spec}})
+            assert status_of(reply) in ("OK", "INVALID")
+            jobs += [reply.job.submit.id] if status_of(reply) == "OK" else []
+    assert jobs
+
+    commands = ["qstat", "qstat -a", "qstat -f -1", "qstat -x", "showq", "waka jobs", "waka queue",
+                "waka events", "waka timeline"]
+    commands += [f"{command} {job}" for job in jobs for command in ("checkjob -v", "waka jobs")]
+    for command in commands:
+        shown = site.cluster.run(command).stdout
+        assert not re.search("[\x1b\x9b]|^forged", shown, re.MULTILINE), f"{command}: {shown!r}"
+    assert not re.search("[\x1b\x9b]|^forged", site.cluster.logs()["replica-1"], re.MULTILINE)

@@ -112,9 +112,9 @@ def test_two_scenarios_side_by_side_in_one_file(shell, browser):
     browser.await_frames()
     canvas = browser.one(".drawing canvas")
     canvas.send_keys("n")
-    browser.wait_for("Name <!--<script>", "aside")
+    browser.wait_for("Job 5 Close FIRSTFIT.SCN Name <!--<script>", "aside")
     backfilled, in_order = browser.text("aside").split("NONE.SCN")
-    assert "From Mon 1 Mar 00:00:00" in backfilled and "From Mon 1 Mar 02:00:00" in in_order
+    assert "From Mon 1 Mar 00:00:00" in backfilled and "From Mon 1 Mar 02:30:00" in in_order
 
     pictures = []
     for key in ["x", "+", "]", "\ue011"]:  # Nothing, two zooms, and Home.

@@ -175,7 +175,8 @@ static struct http_answer run_command(struct visit *visit, char *const *words)
     g_autofree char *printed = NULL, *complaint = NULL;
     size_t printed_size, complaint_size;
     g_autoptr(GTimeZone) zone = g_time_zone_new_utc();
-    g_autoptr(GAsyncQueue) replies = visit->replies = g_async_queue_new();
+    g_autoptr(GAsyncQueue) replies = g_async_queue_new();
+    visit->replies = replies;
     struct cli world = {
         .out = open_memstream(&printed, &printed_size),
         .err = open_memstream(&complaint, &complaint_size),
@@ -257,7 +258,7 @@ static struct http_answer answer_caller(struct visit *visit, const struct http_r
 {
     g_autoptr(GError) error = NULL;
     g_auto(GStrv) words = words_of(request, &error);
-    if (!words)
+    if (error)
         return refusal(error_status(error) == WAKA__STATUS__STATUS_NOT_FOUND ? MHD_HTTP_NOT_FOUND
                                                                              : MHD_HTTP_BAD_REQUEST,
                        error->message);
