@@ -69,7 +69,7 @@ const Waka__Reply *cli_call(struct cli *cli, const Waka__Request *request, GErro
         cli_call(cli, &asked, error);                                                              \
     })
 
-/* Every page of a listing, as Waka__Job pointers in order of id. */
+/* Every page of a listing, in order of id: Waka__Job pointers, or Waka__JobLine if it is brief. */
 GPtrArray *cli_list_jobs(struct cli *cli, const Waka__ListJobs *filter, GError **error);
 
 /* Reads `7`, `7[]` or `7[4]`, with or without `.NAME`. Anything else is bad usage. */

@@ -2,7 +2,10 @@
 
 #include "sched/config/table.h"
 
+/* The leader's event loop waits for the advice, so these come to a fraction of an election's time.
+ */
 #define MATCHES_MAX 2000000
+#define COMPARISONS_MAX 200000
 
 /* What the whole configuration offers */
 
@@ -213,8 +216,9 @@ void config_advise(struct config *config, const GPtrArray *nodes)
 {
     g_autoptr(GHashTable) granted_qos = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) partitions = g_hash_table_new(g_str_hash, g_str_equal);
-    struct adviser adviser = {config, nodes && nodes->len ? nodes : NULL, granted_qos, partitions,
-                              .matches_left = MATCHES_MAX};
+    struct adviser adviser = {
+        config,     nodes && nodes->len ? nodes : NULL, granted_qos,
+        partitions, .matches_left = MATCHES_MAX,        .comparisons_left = COMPARISONS_MAX};
     for (int kind = 0; kind < CREDENTIAL_KINDS; kind++)
         g_hash_table_foreach(config->credentials[kind], gather_credential, &adviser);
     gather_credential(NULL, &config->system, &adviser);
@@ -230,4 +234,8 @@ void config_advise(struct config *config, const GPtrArray *nodes)
     if (adviser.matches_left < 0)
         arena_append(config->arena, config->record, notes,
                      "there are too many host lists to try each on every node; some were not");
+    if (adviser.comparisons_left < 0)
+        arena_append(config->arena, config->record, notes,
+                     "there are too many host lists to compare each with Maui's reading of it; "
+                     "the later ones were not");
 }

@@ -11,11 +11,12 @@ void config_advise(struct config *config, const GPtrArray *nodes);
 
 struct adviser {
     struct config *config;
-    const GPtrArray *nodes;  /* NULL: not known. */
-    GHashTable *granted_qos; /* Named in some QLIST or QDEF. */
-    GHashTable *partitions;  /* That have a node. */
-    unsigned flags;          /* Of all credentials together. */
-    int64_t matches_left;    /* Bounds the cost of trying host lists on nodes. */
+    const GPtrArray *nodes;   /* NULL: not known. */
+    GHashTable *granted_qos;  /* Named in some QLIST or QDEF. */
+    GHashTable *partitions;   /* That have a node. */
+    unsigned flags;           /* Of all credentials together. */
+    int64_t matches_left;     /* Bounds the cost of trying host lists on nodes. */
+    int64_t comparisons_left; /* And of reading them as Maui did. */
 };
 
 #define advise(adviser, setting, ...)                                                              \

@@ -34,6 +34,8 @@ static bool matches_a_node(const struct adviser *adviser, const char *piece)
 static void compare_with_maui(struct adviser *adviser, const struct setting *setting,
                               const struct hostlist *hosts, const GPtrArray *names)
 {
+    if ((adviser->comparisons_left -= names->len) < 0)
+        return;
     g_autoptr(GPtrArray) gained = g_ptr_array_new();
     g_autoptr(GPtrArray) lost = g_ptr_array_new();
     for (unsigned i = 0; i < names->len; i++) {

@@ -1,5 +1,6 @@
 #include "sched/jobs/job.h"
 
+#include "proto/job_names.h"
 #include "sched/text/units.h"
 
 enum job_phase phase_under_holds(uint32_t holds)
@@ -29,6 +30,22 @@ enum job_phase job_phase(const Waka__JobStatus *status)
     if (status->stop)
         return PHASE_EXITING;
     return status->state == WAKA__JOB_STATE__JOB_STATE_RUNNING ? PHASE_RUNNING : PHASE_SUSPENDED;
+}
+
+G_STATIC_ASSERT((int)PHASE_COMPLETED == (int)WAKA__JOB_LINE__PHASE__PHASE_COMPLETED);
+
+Waka__JobLine job_line(struct arena *arena, uint64_t id, const Waka__JobSpec *spec,
+                       const Waka__JobStatus *status)
+{
+    Waka__JobLine line = WAKA__JOB_LINE__INIT;
+    line.id = id;
+    line.name = (char *)job_name(arena, id, spec);
+    line.user = spec->user;
+    line.queue = spec->queue;
+    line.phase = (Waka__JobLine__Phase)job_phase(status);
+    line.is_array = spec->array != NULL;
+    line.usage = status->usage;
+    return line;
 }
 
 struct job_size job_size(const Waka__JobSpec *spec)

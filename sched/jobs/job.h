@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "job.pb-c.h"
+#include "proto/arena.h"
 #include "proto/job_id.h"
 
 /* docs/jobs.md states these. */
@@ -27,7 +28,7 @@ enum {
 };
 #define JOB_MEMORY_MB_MAX ((uint64_t)1 << 40)
 
-/* A job's state as users are told it. */
+/* A job's state as users are told it, numbered as in a JobLine. */
 enum job_phase {
     PHASE_QUEUED,
     PHASE_HELD,
@@ -43,6 +44,9 @@ enum job_phase {
 enum job_phase job_phase(const Waka__JobStatus *status);
 enum job_phase phase_under_holds(uint32_t holds);
 const char *job_phase_name(enum job_phase phase);
+
+Waka__JobLine job_line(struct arena *arena, uint64_t id, const Waka__JobSpec *spec,
+                       const Waka__JobStatus *status);
 
 /* A queued job, held or not, or an unfinished array. */
 static inline bool job_is_waiting(const Waka__JobStatus *status)

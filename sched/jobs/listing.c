@@ -52,24 +52,36 @@ static Waka__JobSpec *visible_spec(struct call *call, const Waka__JobSpec *spec)
     return public;
 }
 
-/* False once the page is full. `job` is NULL for an id that is not known. */
-static bool visit(struct pager *pager, uint64_t id, const struct job *job)
+static void add_line(struct pager *pager, const struct job *job)
 {
-    if (pager->bytes >= PAGE_BYTES_MAX || pager->visits++ >= PAGE_VISITS_MAX ||
-        (pager->filter->limit && pager->page->n_jobs >= pager->filter->limit)) {
-        pager->page->next_after_id = pager->last_id;
-        return false;
-    }
-    pager->last_id = id;
-    if (!job || !matches(pager, job))
-        return true;
+    Waka__JobLine *line = arena_array(pager->call->arena, Waka__JobLine, 1);
+    *line = job_line(pager->call->arena, job->id, job->spec, job->status);
+    arena_append(pager->call->arena, pager->page, lines, line);
+    pager->bytes += waka__job_line__get_packed_size(line);
+}
 
+static void add_job(struct pager *pager, const struct job *job)
+{
     Waka__Job *entry = arena_message(pager->call->arena, waka__job);
-    entry->id = id;
+    entry->id = job->id;
     entry->spec = visible_spec(pager->call, job->spec);
     entry->status = (Waka__JobStatus *)job->status;
     arena_append(pager->call->arena, pager->page, jobs, entry);
     pager->bytes += waka__job__get_packed_size(entry);
+}
+
+/* False once the page is full. `job` is NULL for an id that is not known. */
+static bool visit(struct pager *pager, uint64_t id, const struct job *job)
+{
+    size_t listed = pager->page->n_jobs + pager->page->n_lines;
+    if (pager->bytes >= PAGE_BYTES_MAX || pager->visits++ >= PAGE_VISITS_MAX ||
+        (pager->filter->limit && listed >= pager->filter->limit)) {
+        pager->page->next_after_id = pager->last_id;
+        return false;
+    }
+    pager->last_id = id;
+    if (job && matches(pager, job))
+        (pager->filter->brief ? add_line : add_job)(pager, job);
     return true;
 }
 

@@ -17,16 +17,18 @@
 
 enum {
     NODE_MEMORY_MB = 256 << 10,
-    /* Real nodes do their own half of a handshake on processors of their own. */
-    JOINING_MAX = 4,
+    /* Real nodes do their half of a handshake on processors of their own. These share one, and
+     * would time out waiting for each other, so only a few connect at once. */
+    CONNECTING_MAX = 8,
 };
 
 struct crowd {
     const char *const *replicas;
     const struct authority *authority;
     const Waka__Register *claim;
-    unsigned next_number, end_number; /* Of those that have not been started. */
-    unsigned detached_count;          /* With those. */
+    unsigned detached_count;
+    unsigned connecting_count;
+    GQueue waiting; /* To connect. */
 };
 
 struct node {
@@ -35,8 +37,11 @@ struct node {
     struct agent_io io;
     struct agent *agent;
     struct link *link;
-    bool attached;
-    bool has_joined;
+    enum {
+        NODE_WAITING,
+        NODE_CONNECTING,
+        NODE_ATTACHED
+    } state;
     uv_timer_t step_timer;
     GSList *runs;
 };
@@ -47,8 +52,6 @@ struct run {
     struct run_id id;
 };
 
-static void start_next_node(struct crowd *crowd);
-
 static int64_t now_ms(void *unused)
 {
     return g_get_monotonic_time() / 1000;
@@ -56,7 +59,9 @@ static int64_t now_ms(void *unused)
 
 static void on_step(uv_timer_t *timer)
 {
-    const struct node *node = timer->data;
+    struct node *node = timer->data;
+    if (node->state == NODE_WAITING)
+        return;
     int64_t due_ms = agent_step(node->agent);
     uv_update_time(timer->loop);
     if (due_ms != NEVER_MS)
@@ -68,17 +73,38 @@ static void step_soon(struct node *node)
     uv_timer_start(&node->step_timer, on_step, 0, 0);
 }
 
-static void set_attached(struct node *node, bool attached)
+static void give_turns(struct crowd *crowd)
 {
-    if (node->attached == attached)
+    while (crowd->connecting_count < CONNECTING_MAX && crowd->waiting.length) {
+        struct node *node = g_queue_pop_head(&crowd->waiting);
+        node->state = NODE_CONNECTING;
+        crowd->connecting_count++;
+        step_soon(node);
+    }
+}
+
+static void note_detached(struct node *node)
+{
+    struct crowd *crowd = node->crowd;
+    if (node->state != NODE_ATTACHED)
         return;
-    node->attached = attached;
-    node->crowd->detached_count += attached ? -1 : 1;
-    if (node->crowd->detached_count == (attached ? 0 : 1))
-        puts(attached ? "attached" : "detached");
-    if (!node->has_joined)
-        start_next_node(node->crowd);
-    node->has_joined = true;
+    if (crowd->detached_count++ == 0)
+        puts("detached");
+    node->state = NODE_WAITING;
+    g_queue_push_tail(&crowd->waiting, node);
+    give_turns(crowd);
+}
+
+static void note_attached(struct node *node)
+{
+    struct crowd *crowd = node->crowd;
+    if (node->state != NODE_CONNECTING)
+        return;
+    if (--crowd->detached_count == 0)
+        puts("attached");
+    node->state = NODE_ATTACHED;
+    crowd->connecting_count--;
+    give_turns(crowd);
 }
 
 /* The connection */
@@ -101,7 +127,7 @@ static void on_frame(struct link *link, const Waka__Frame *frame, void *data)
 {
     struct node *node = data;
     if (is_lease(frame))
-        set_attached(node, true);
+        note_attached(node);
     agent_receive(node->agent, frame);
     step_soon(node);
 }
@@ -112,7 +138,7 @@ static void on_closed(struct link *link, const GError *reason, void *data)
     if (link != node->link)
         return;
     node->link = NULL;
-    set_attached(node, false);
+    note_detached(node);
     agent_link_closed(node->agent, reason->message);
     step_soon(node);
 }
@@ -128,7 +154,7 @@ static void connect_replica(void *data, unsigned replica)
 static void disconnect_replica(void *data)
 {
     struct node *node = data;
-    set_attached(node, false);
+    note_detached(node);
     g_clear_pointer(&node->link, link_close);
 }
 
@@ -218,11 +244,8 @@ static struct credentials *issue(const struct authority *authority, unsigned num
 }
 
 /* A node lasts as long as the process. */
-static void start_next_node(struct crowd *crowd)
+static void add_node(struct crowd *crowd, unsigned number)
 {
-    if (crowd->next_number == crowd->end_number)
-        return;
-    unsigned number = crowd->next_number++;
     struct node *node = g_new(struct node, 1);
     *node = (struct node){.crowd = crowd, .credentials = issue(crowd->authority, number)};
     node->io = (struct agent_io){.data = node,
@@ -239,7 +262,7 @@ static void start_next_node(struct crowd *crowd)
     node->agent = agent_new((struct agent_setup){crowd->replicas, number, crowd->claim}, &node->io);
     node->step_timer.data = node;
     uv_timer_init(uv_default_loop(), &node->step_timer);
-    step_soon(node);
+    g_queue_push_tail(&crowd->waiting, node);
 }
 
 int main(int argc, char **argv)
@@ -262,9 +285,9 @@ int main(int argc, char **argv)
     claim.resources = &resources;
     claim.spool_id = "simulated";
 
-    struct crowd crowd = {
-        (const char *const *)argv + 5, authority, &claim, first, first + count, count};
-    for (int i = 0; i < JOINING_MAX; i++)
-        start_next_node(&crowd);
+    struct crowd crowd = {(const char *const *)argv + 5, authority, &claim, count};
+    for (unsigned i = 0; i < count; i++)
+        add_node(&crowd, first + i);
+    give_turns(&crowd);
     return uv_run(uv_default_loop(), UV_RUN_DEFAULT);
 }

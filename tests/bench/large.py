@@ -8,7 +8,7 @@ import time
 
 import workload
 from probes import PeakMemory, cpu_s, descriptor_count
-from small import first_instruction_s, flood_held
+from small import first_instruction_s, flood
 from systems import seconds_of, wait_until
 
 NODES = 10000
@@ -61,7 +61,7 @@ def start_site(waka, nodes, more_settings=""):
     configuration.write_text(workload.site_configuration(nodes) + more_settings)
     with contextlib.closing(Crowd(waka, nodes)) as crowd:
         wait_until(crowd.is_attached)
-        waka.run("waka", "config", "apply", configuration)
+        waka.run("waka", "config", "apply", configuration, stderr=subprocess.DEVNULL)
         yield crowd
 
 
@@ -93,6 +93,12 @@ def failover_to_start_ms(waka, crowd, count=3):
     return 1000 * statistics.median(pauses)
 
 
+def election_count(waka):
+    """Since the first."""
+    return sum(log.read_text().count("this replica leads")
+               for log in waka.directory.glob("replica-*/log")) - 1
+
+
 def lost_node_count(waka):
     return sum(len(re.findall(r"node\.lost", log.read_text()))
                for log in waka.directory.glob("replica-*/log"))
@@ -103,7 +109,6 @@ def measure_site(waka, jobs):
     catches up by snapshot."""
     with start_site(waka, NODES) as crowd, PeakMemory(waka) as peak:
         leader = waka.leader()
-        term = waka.metrics(leader)["term"]
         yield "Descriptors per node", sum(map(descriptor_count, waka.pids())) / NODES
         follower = next(replica for replica in waka.replicas if replica != leader)
         waka.kill(f"replica-{follower}/pid")
@@ -118,7 +123,7 @@ def measure_site(waka, jobs):
         yield LISTING, listing_ms(waka)
         yield "Idle CPU of the busiest replica, % of a core", idle_cpu_percent(waka)
         metrics = {replica: waka.metrics(replica) for replica in waka.replicas}
-        yield "Elections that nobody caused", metrics[leader]["term"] - term
+        yield "Elections that nobody caused", election_count(waka)
         for title, replica in ("the leader", leader), ("the replica that caught up", follower):
             yield f"Longest stall of {title}, ms", 1000 * metrics[replica]["longest_stall_seconds"]
         yield "kill -9 of the leader to next job started, ms", failover_to_start_ms(waka, crowd)
@@ -150,7 +155,7 @@ def measure_million(waka):
 def queue_in_slurm(slurm, jobs):
     """Held at first, since Slurm would otherwise try each job's nodes as it came."""
     first = int(slurm.run(*slurm.submit_held, "--parsable", "--wrap", "true")) + 1
-    flood_held(slurm, jobs, 8, "fake")
+    flood(slurm, jobs, 8, "held", "fake")
     return range(first, first + len(jobs))
 
 

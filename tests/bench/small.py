@@ -24,24 +24,23 @@ def submit_rate(system, count=500):
     return count / seconds_of(lambda: submit_in_loop(system, system.submit_held + [script], count))
 
 
-def flood_held(system, jobs, clients, *options):
+def flood(system, jobs, clients, *options):
     with ThreadPoolExecutor(clients) as pool:
-        list(pool.map(lambda part: system.flood_held(part, *options),
+        list(pool.map(lambda part: system.flood(part, *options),
                       [jobs[client::clients] for client in range(clients)]))
 
 
 def library_rate(system, count=5000):
     """With as many clients as suit the system best."""
     jobs = workload.tiny_jobs(count)
-    return max(count / seconds_of(lambda: flood_held(system, jobs, clients))
+    return max(count / seconds_of(lambda: flood(system, jobs, clients, "held"))
                for clients in (1, 4, 16))
 
 
-def short_job_rate(system, count=1000):
-    script = write_script(system, "true", "exec /bin/true")
+def short_job_rate(system, submit, count=1000):
     started = time.monotonic()
-    submit_in_loop(system, system.submit + [script], count)
-    wait_until(system.is_empty, interval_s=0.02)
+    submit(count)
+    wait_until(system.is_empty, interval_s=0.05)
     return count / (time.monotonic() - started)
 
 
@@ -104,9 +103,13 @@ def measure(system):
     """Those that leave held jobs behind come last."""
     system.start()
     yield "Idle cluster, submission to first instruction, ms", start_delay_ms(system)
-    short = short_job_rate(system)
-    yield "Short jobs, first submission to last end, per second", short
+    short = short_job_rate(
+        system, lambda count: system.flood(workload.tiny_jobs(count), "queued"))
+    yield "Short jobs by C library, first submission to last end, per second", short
     yield "The same, as % of the bare spawn rate", 100 * short / spawn_rate(system)
+    command = system.submit + [write_script(system, "true", "exec /bin/true")]
+    yield "Short jobs by command, one client, per second", short_job_rate(
+        system, lambda count: submit_in_loop(system, command, count))
     yield "Submissions by command, one client, per second", submit_rate(system)
     yield "Submissions by C library, per second", library_rate(system)
     yield "kill -9 of the leader to next write, ms", failover_ms(system)

@@ -5,7 +5,7 @@ import subprocess
 import time
 
 import workload
-from large import lost_node_count, start_site
+from large import election_count, lost_node_count, start_site
 from probes import memory_mb
 
 NODES = 1000
@@ -43,13 +43,12 @@ def churn_for_a_minute(waka, draw):
 
 def measure(waka):
     with start_site(waka, NODES, RETENTION):
-        term = waka.metrics(1)["term"]
         draw = random.Random(3)
         memory, disk = zip(*(churn_for_a_minute(waka, draw) for _ in range(MINUTES)))
         metrics = [waka.metrics(replica) for replica in waka.replicas]
         yield "Jobs completed", statistics.mode(
             each["events_total.job.completed"] for each in metrics)
-        yield "Elections", max(each["term"] for each in metrics) - term
+        yield "Elections", election_count(waka)
         yield "Nodes declared lost", lost_node_count(waka)
         yield "Longest stall, ms", 1000 * max(each["longest_stall_seconds"] for each in metrics)
     for title, peaks in ("anonymous memory", memory), ("disk", disk):

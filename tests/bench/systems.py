@@ -48,9 +48,9 @@ class System:
             self.stop()
             shutil.rmtree(self.directory)
 
-    def run(self, *command, stdin="", stdout=subprocess.PIPE, **variables):
+    def run(self, *command, stdin="", stdout=subprocess.PIPE, stderr=None, **variables):
         return subprocess.run([str(word) for word in command], env=self.environment | variables,
-                              check=True, text=True, input=stdin, stdout=stdout,
+                              check=True, text=True, input=stdin, stdout=stdout, stderr=stderr,
                               cwd=self.directory.parent).stdout
 
     def evaluate(self, exports):
@@ -86,15 +86,15 @@ class Waka(System):
     def stop(self):
         self.run("waka", "local", "down", self.directory)
 
-    def flood_held(self, jobs):
-        self.run(self.programs / "flood", "held", stdin="".join(jobs))
+    def flood(self, jobs, state):
+        self.run(self.programs / "flood", state, stdin="".join(jobs))
 
     def flood_as_users(self, jobs):
         self.run(self.programs / "flood", "queued", self.directory, stdin="".join(jobs),
                  WAKA_SERVER=",".join(self.addresses()))
 
     def is_empty(self):
-        return not json.loads(self.run("waka", "jobs", "--json"))
+        return not re.search(" [QRE] batch$", self.run("qstat"), re.MULTILINE)
 
     def leader(self):
         return json.loads(self.run("waka", "cluster", "status", "--json"))["leader"]
@@ -145,8 +145,8 @@ class Slurm(System):
     def stop(self):
         self.run(SLURM_SCRIPT, "down", self.directory)
 
-    def flood_held(self, jobs, partition="real"):
-        self.run(self.programs / "slurm-flood", "held", partition, stdin="".join(jobs))
+    def flood(self, jobs, state, partition="real"):
+        self.run(self.programs / "slurm-flood", state, partition, stdin="".join(jobs))
 
     def is_empty(self):
         return not self.run("squeue", "-h", "-o", "%i")

@@ -48,6 +48,8 @@ GPtrArray *cli_list_jobs(struct cli *cli, const Waka__ListJobs *filter, GError *
         const Waka__JobPage *page = reply->job->list;
         for (size_t i = 0; i < page->n_jobs; i++)
             g_ptr_array_add(jobs, page->jobs[i]);
+        for (size_t i = 0; i < page->n_lines; i++)
+            g_ptr_array_add(jobs, page->lines[i]);
         list.after_id = page->next_after_id;
     } while (list.after_id);
     return jobs;

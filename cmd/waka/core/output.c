@@ -14,7 +14,9 @@ static char *without_controls(const char *bytes, const char *kept)
 {
     char *text = g_utf8_make_valid(bytes, -1);
     char *end = text;
-    for (const char *at = text, *next; *at; at = next) {
+    while (g_ascii_isprint(*end))
+        end++;
+    for (const char *at = end, *next; *at; at = next) {
         next = g_utf8_next_char(at);
         if (g_unichar_iscntrl(g_utf8_get_char(at)) && !strchr(kept, *at))
             *end++ = '?';

@@ -3,14 +3,19 @@
 #include "sched/model/model.h"
 #include "sched/text/units.h"
 
-char phase_letter(const Waka__JobStatus *status)
+char letter_of_phase(enum job_phase phase)
 {
     static const char letters[PHASES] = {
         [PHASE_QUEUED] = 'Q',    [PHASE_HELD] = 'H',      [PHASE_WAITING] = 'W',
         [PHASE_RUNNING] = 'R',   [PHASE_SUSPENDED] = 'S', [PHASE_EXITING] = 'E',
         [PHASE_COMPLETED] = 'C',
     };
-    return letters[job_phase(status)];
+    return phase < PHASES ? letters[phase] : '?';
+}
+
+char phase_letter(const Waka__JobStatus *status)
+{
+    return letter_of_phase(job_phase(status));
 }
 
 const char *full_id(struct cli *cli, uint64_t id, const Waka__JobSpec *spec)

@@ -63,6 +63,7 @@ const char *conditions_text(struct arena *arena, Waka__Condition *const *conditi
                             bool before);
 const char *mail_points_text(struct arena *arena, const Waka__Mail *mail);
 const char *recipients_text(struct arena *arena, const Waka__Mail *mail);
+char letter_of_phase(enum job_phase phase);
 char phase_letter(const Waka__JobStatus *status);
 const char *join_name(Waka__Launch__Join join);
 const char *hours_text(struct cli *cli, int64_t duration_s);

@@ -13,9 +13,9 @@ static struct cell left(const char *text, long width)
 {
     struct cell cell;
     long length = MIN(g_utf8_strlen(text, -1), width);
-    g_snprintf(cell.text, sizeof cell.text, "%.*s%*s",
-               (int)(g_utf8_offset_to_pointer(text, length) - text), text, (int)(width - length),
-               "");
+    char *end = mempcpy(cell.text, text, g_utf8_offset_to_pointer(text, length) - text);
+    memset(end, ' ', width - length);
+    end[width - length] = '\0';
     return cell;
 }
 
@@ -28,19 +28,44 @@ static struct cell name_cell(struct cli *cli, const char *name)
     return left(name, 16);
 }
 
-static void print_brief(struct cli *cli, const GPtrArray *jobs)
+static void print_lines(struct cli *cli, const GPtrArray *lines)
 {
+    if (!lines->len)
+        return;
     cli_print(cli, "Job ID                    Name             User            Time Use S Queue\n"
                    "------------------------- ---------------- --------------- -------- - -----\n");
+    for (unsigned i = 0; i < lines->len; i++) {
+        const Waka__JobLine *line = lines->pdata[i];
+        g_autofree char *id = g_strconcat(job_label(line->id).text, line->is_array ? "[]" : "",
+                                          cli->cluster_name ? "." : NULL, cli->cluster_name, NULL);
+        cli_print(cli, "%-25s %s %s %8s %c %s\n", id, name_cell(cli, line->name).text,
+                  left(line->user, 15).text,
+                  line->usage ? hours_text(cli, line->usage->cpu_ms / 1000) : "0",
+                  letter_of_phase((enum job_phase)line->phase), line->queue);
+    }
+}
+
+static void print_brief(struct cli *cli, const GPtrArray *jobs)
+{
+    GPtrArray *lines = new_list(cli);
     for (unsigned i = 0; i < jobs->len; i++) {
         const Waka__Job *job = jobs->pdata[i];
-        const Waka__RunUsage *usage = job->status->usage;
-        cli_print(cli, "%-25s %s %s %8s %c %s\n", full_id(cli, job->id, job->spec),
-                  name_cell(cli, job_name(cli->arena, job->id, job->spec)).text,
-                  left(job->spec->user, 15).text,
-                  usage ? hours_text(cli, usage->cpu_ms / 1000) : "0", phase_letter(job->status),
-                  job->spec->queue);
+        Waka__JobLine *line = arena_array(cli->arena, Waka__JobLine, 1);
+        *line = job_line(cli->arena, job->id, job->spec, job->status);
+        g_ptr_array_add(lines, line);
     }
+    print_lines(cli, lines);
+}
+
+/* Plain `qstat`, which programs run all day, and for which whole records would be a waste. */
+static bool print_all_brief(struct cli *cli, GError **error)
+{
+    Waka__ListJobs filter = whole_jobs_filter();
+    filter.with_completed = filter.brief = true;
+    const GPtrArray *lines = cli_list_jobs(cli, &filter, error);
+    if (lines)
+        print_lines(cli, lines);
+    return lines;
 }
 
 /* A thousand hours leave no room for the seconds. */
@@ -164,6 +189,8 @@ bool run_qstat(struct cli *cli, const struct arguments *arguments, GError **erro
 {
     if (any_given(arguments, "QqB"))
         return print_class_view(cli, arguments, error);
+    if (!arguments->n_operands && !any_given(arguments, "txfaurinsc"))
+        return print_all_brief(cli, error);
     GPtrArray *jobs = jobs_of_operands(cli, arguments, error);
     if (jobs && option_given(arguments, "t"))
         jobs = expand_arrays(cli, jobs, error);
