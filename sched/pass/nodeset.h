@@ -8,9 +8,18 @@
 #include <string.h>
 
 struct nodeset {
-    size_t word_count;
+    size_t word_count; /* A whole number of blocks. */
     uint64_t words[];
 };
+
+/* Sets are combined a block at a time, which a compiler turns into vector instructions. */
+typedef uint64_t nodeset_block __attribute__((vector_size(32), aligned(8), may_alias));
+
+enum {
+    WORDS_PER_BLOCK = sizeof(nodeset_block) / sizeof(uint64_t)
+};
+
+#define block_at(set, word) (*(nodeset_block *)&(set)->words[word])
 
 static inline size_t nodeset_size_bytes(const struct nodeset *set)
 {
@@ -19,7 +28,7 @@ static inline size_t nodeset_size_bytes(const struct nodeset *set)
 
 static inline struct nodeset *nodeset_new(unsigned node_count)
 {
-    size_t word_count = (node_count + 63) / 64;
+    size_t word_count = (node_count / 64 / WORDS_PER_BLOCK + 1) * (size_t)WORDS_PER_BLOCK;
     struct nodeset *set = g_malloc0(sizeof *set + word_count * sizeof(uint64_t));
     set->word_count = word_count;
     return set;
@@ -48,20 +57,20 @@ static inline void nodeset_put(struct nodeset *set, unsigned index, bool member)
 
 static inline void nodeset_keep(struct nodeset *set, const struct nodeset *other)
 {
-    for (size_t i = 0, count = set->word_count; i < count; i++)
-        set->words[i] &= other->words[i];
+    for (size_t i = 0, count = set->word_count; i < count; i += WORDS_PER_BLOCK)
+        block_at(set, i) &= block_at(other, i);
 }
 
 static inline void nodeset_drop(struct nodeset *set, const struct nodeset *other)
 {
-    for (size_t i = 0, count = set->word_count; i < count; i++)
-        set->words[i] &= ~other->words[i];
+    for (size_t i = 0, count = set->word_count; i < count; i += WORDS_PER_BLOCK)
+        block_at(set, i) &= ~block_at(other, i);
 }
 
 static inline void nodeset_join(struct nodeset *set, const struct nodeset *other)
 {
-    for (size_t i = 0, count = set->word_count; i < count; i++)
-        set->words[i] |= other->words[i];
+    for (size_t i = 0, count = set->word_count; i < count; i += WORDS_PER_BLOCK)
+        block_at(set, i) |= block_at(other, i);
 }
 
 /* Whether some node is in all three. */

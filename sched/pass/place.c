@@ -237,19 +237,34 @@ static struct nodeset *candidates_for(const struct ask *ask, const struct chunk 
     return nodes;
 }
 
+/* Most attempts at backfill fail, and to see that takes no ordering of the nodes. */
+static bool could_hold(const struct placing *placing, const struct nodeset *nodes)
+{
+    const struct ask *ask = placing->ask;
+    int32_t wanted = placing->wanted;
+    for (int i = nodeset_next(nodes, 0); i >= 0 && wanted > 0; i = nodeset_next(nodes, i + 1)) {
+        struct amount room;
+        room_on(ask, &ask->site->hosts[i], &room);
+        wanted -= units_on(ask, placing->chunk, &ask->site->hosts[i], &room, wanted);
+    }
+    return wanted <= 0;
+}
+
 static bool place_chunk(struct placing *placing, const struct chunk *chunk,
                         const struct nodeset *within)
 {
     const struct ask *ask = placing->ask;
     g_autofree struct nodeset *nodes = candidates_for(ask, chunk, within);
+    bool is_now = ask->span.start_s <= ask->site->moment.now_s;
     placing->chunk = chunk;
     placing->wanted = chunk_count(chunk, ask->ticket);
-    if (nodeset_count(nodes) < (unsigned)(chunk->spread ? placing->wanted : 1))
+    if (nodeset_count(nodes) < (unsigned)(chunk->spread ? placing->wanted : 1) ||
+        (ask->ticket->verdict.blocker && is_now && !could_hold(placing, nodes)))
         return false;
 
     placing->picks = placing->picks ?: g_array_new(FALSE, FALSE, sizeof(struct pick));
     /* A booking prefers what is busy anyway, which leaves the idle nodes to backfill. */
-    placing->busy_only = ask->span.start_s > ask->site->moment.now_s;
+    placing->busy_only = !is_now;
     if (placing->busy_only)
         take_by_affinity(placing, nodes);
     placing->busy_only = false;
