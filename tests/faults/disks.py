@@ -68,7 +68,7 @@ class Rack:
         self.mount_disks()
 
     def fill(self, disk: str) -> None:
-        with open(self[disk] / "filler", "wb") as filler:
+        with open(self[disk] / "filler", "ab") as filler:
             for step in 1 << 24, 1 << 18, 1 << 12:
                 try:
                     while True:

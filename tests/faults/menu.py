@@ -256,8 +256,12 @@ def cut_power(round: Round) -> None:
 @fault
 def fill_replica_disk(round: Round) -> None:
     site, victim = round.site, round.anyone()
-    site.replica_rack.fill(victim)
-    round.write_until(lambda: not site.is_up(victim), round.without([victim]))
+
+    def has_stopped() -> bool:
+        """Compacting its log gives a replica room again."""
+        site.replica_rack.fill(victim)
+        return not site.is_up(victim)
+    round.write_until(has_stopped, round.without([victim]))
     assert site.daemons[victim].returncode == 1, "a full disk must be an error, not a crash"
     round.serve_without([victim])
     site.replica_rack.make_room(victim)
