@@ -5,13 +5,19 @@
 #include "sched/model/model.h"
 #include "sched/text/hostlist.h"
 
+static int compare_nodes(const void *left, const void *right)
+{
+    return node_name_compare(*(const char *const *)left, *(const char *const *)right);
+}
+
 static const char *where_text(struct cli *cli, const Waka__JobStatus *status)
 {
-    g_autofree const char **names = g_new(const char *, status->n_shares);
+    g_autofree const char **names = g_new(const char *, status->n_shares + 1);
     size_t count = 0;
     for (size_t i = 0; i < status->n_shares; i++)
         if (!g_str_equal(status->shares[i]->node, GLOBAL_NODE))
             names[count++] = status->shares[i]->node;
+    qsort(names, count, sizeof *names, compare_nodes);
     return arena_printf(cli->arena, "on %s", kept(cli, hostlist_compress(names, count)));
 }
 
