@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <signal.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "proto/error.h"
@@ -12,6 +13,7 @@
 #include "raft/transport.h"
 
 #define RECONNECT_MS 50
+#define SEGMENT_BYTES (8 << 20) /* libraft's default. */
 /* libraft repeats a failed write for ever. This is how long we let it. */
 #define WRITE_TIMEOUT_MS 30000
 
@@ -173,12 +175,29 @@ static bool bootstrap(struct replication *replication, GError **error)
     return true;
 }
 
+/* libraft frees a buffer twice if the file of an open segment ends within an entry. Filled up with
+ * zeros, as it was when it was made, the segment is taken for one whose last write was torn. */
+static bool pad_open_segments(const char *directory, GError **error)
+{
+    g_autoptr(GDir) files = g_dir_open(directory, 0, error);
+    for (const char *name; files && (name = g_dir_read_name(files));) {
+        g_autofree char *path = g_build_filename(directory, name, NULL);
+        struct stat status;
+        if (g_str_has_prefix(name, "open-") && stat(path, &status) == 0 &&
+            status.st_size < SEGMENT_BYTES && truncate(path, SEGMENT_BYTES) != 0)
+            return fail_errno(error, "cannot extend %s", name);
+    }
+    return files;
+}
+
 static bool start(struct replication *replication, GError **error)
 {
     const struct replication_options *options = &replication->options;
     struct raft *raft = &replication->raft;
     if (g_mkdir_with_parents(options->directory, 0700) != 0)
         return fail_errno(error, "cannot create it");
+    if (!pad_open_segments(options->directory, error))
+        return false;
     if (raft_uv_init(&replication->io, options->loop, options->directory,
                      transport_interface(replication->transport)) != 0)
         return fail(error, FAILED, "%s", replication->io.errmsg);

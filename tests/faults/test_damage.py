@@ -3,6 +3,8 @@
 import os
 import shutil
 
+import pytest
+
 from harness import wait_until
 
 
@@ -13,7 +15,8 @@ def submit_and_store(cluster, replica, name):
     return job
 
 
-def test_a_log_that_is_shorter_than_the_store_remembers_is_refused(start_cluster):
+@pytest.mark.parametrize("is_cut", [False, True])
+def test_a_log_that_is_shorter_than_the_store_remembers_is_refused(start_cluster, is_cut):
     cluster = start_cluster(replicas=1, nodes=0)
     submit_and_store(cluster, 1, "promised")
     cluster.kill_replica(1)
@@ -22,6 +25,8 @@ def test_a_log_that_is_shorter_than_the_store_remembers_is_refused(start_cluster
     with open(segment, "r+b") as file:
         file.seek(segment.read_bytes().index(b"promised"))
         file.write(b"rescinds")
+        if is_cut:
+            file.truncate()
     for _ in range(2):
         refusal = cluster.run("wakad", cluster.directory / "replica-1", status=1).stderr
         assert "the Raft log is damaged: it ends at entry" in refusal
