@@ -56,9 +56,9 @@ static size_t measure(const ProtobufCMessageDescriptor *descriptor, const void *
     }
 }
 
-static bool strings_are_text(const ProtobufCMessage *message);
+static bool is_sound(const ProtobufCMessage *message);
 
-static bool field_is_text(const ProtobufCMessage *message, const ProtobufCFieldDescriptor *field)
+static bool field_is_sound(const ProtobufCMessage *message, const ProtobufCFieldDescriptor *field)
 {
     const void *const *values = G_STRUCT_MEMBER_P(message, field->offset);
     size_t count = 1;
@@ -71,18 +71,23 @@ static bool field_is_text(const ProtobufCMessage *message, const ProtobufCFieldD
     for (size_t i = 0; i < count; i++)
         if (values[i] &&
             !(field->type == PROTOBUF_C_TYPE_STRING ? g_utf8_validate(values[i], -1, NULL)
-                                                    : strings_are_text(values[i])))
+                                                    : is_sound(values[i])))
             return false;
     return true;
 }
 
-/* One stored string that is not UTF-8 would make every listing unreadable in other languages. */
-static bool strings_are_text(const ProtobufCMessage *message)
+/* One stored string that is not UTF-8 would make every listing unreadable in other languages. And
+ * protobuf-c lets in a field numbered 0 if that is spelt at length, but not once it has packed it
+ * again, so a request with one would break the link on which it is forwarded. */
+static bool is_sound(const ProtobufCMessage *message)
 {
+    for (unsigned i = 0; i < message->n_unknown_fields; i++)
+        if (message->unknown_fields[i].tag == 0)
+            return false;
     for (unsigned i = 0; i < message->descriptor->n_fields; i++) {
         const ProtobufCFieldDescriptor *field = &message->descriptor->fields[i];
         if ((field->type == PROTOBUF_C_TYPE_STRING || field->type == PROTOBUF_C_TYPE_MESSAGE) &&
-            !field_is_text(message, field))
+            !field_is_sound(message, field))
             return false;
     }
     return true;
@@ -97,7 +102,7 @@ const void *message_unpack(const ProtobufCMessageDescriptor *descriptor, const v
     block.start = g_atomic_rc_box_alloc(block.size);
     const ProtobufCMessage *message = unpack_into(&block, descriptor, data, size);
     g_assert(message == (void *)block.start);
-    if (!strings_are_text(message))
+    if (!is_sound(message))
         g_clear_pointer(&message, message_unref);
     return message;
 }

@@ -205,7 +205,8 @@ static bool are_siblings(struct numbered left, struct numbered right)
 static bool continues_span(struct numbered first, struct numbered name, size_t steps)
 {
     return name.number == first.number + steps &&
-           (name.digits == first.digits || name.name[name.prefix] != '0');
+           (name.digits == first.digits ||
+            (name.digits > first.digits && name.name[name.prefix] != '0'));
 }
 
 static void append_spans(GString *text, const char *const *names, size_t count)
