@@ -28,7 +28,6 @@ struct request {
     struct raft_buffer command;
     /* Whom a transfer or an assignment is about. */
     raft_id member_id;
-    raft_time begin_by_ms; /* Of a transfer that has not begun. */
     char *address;
     enum replication_role role;
     replication_done *done;
@@ -193,11 +192,8 @@ static bool submit(struct consensus *consensus, struct request *request)
     struct raft *raft = consensus->raft;
     if (!leads_in(consensus, request->term))
         return false;
-    if (request->kind == TRANSFER) {
-        request->begin_by_ms = raft->io->time(raft->io) + ELECTION_TIMEOUT_MS;
-        ask_for_step(consensus);
-        return true;
-    }
+    if (request->kind == TRANSFER)
+        return raft_transfer(raft, &consensus->transfer, request->member_id, NULL) == 0;
     if (request->kind == ASSIGNMENT)
         return submit_assignment(raft, request) == 0;
 
@@ -224,31 +220,12 @@ static void launch(struct consensus *consensus, struct request *request)
         answer(request);
 }
 
-/* libraft tells the successor once it has been sent every entry, and never again. If it is still
- * writing them then, it takes no notice. */
-static void begin_transfer_if_ready(struct consensus *consensus, struct request *request)
-{
-    struct raft *raft = consensus->raft;
-    raft_id id = request->member_id;
-    if (!id || stored_index(consensus, id) >= raft_last_index(raft)) {
-        request->begin_by_ms = 0;
-        request->finished = raft_transfer(raft, &consensus->transfer, id, NULL) != 0;
-    } else {
-        request->finished = raft->io->time(raft->io) >= request->begin_by_ms;
-    }
-}
-
 /* libraft would report a transfer only once it has heard from the next leader. */
 static void watch_transfer(struct consensus *consensus, struct request *request)
 {
-    if (!leads_in(consensus, request->term)) {
+    if (!leads_in(consensus, request->term))
         request->result = REPLICATION_OK;
-        request->finished = true;
-    } else if (request->begin_by_ms) {
-        begin_transfer_if_ready(consensus, request);
-    } else {
-        request->finished = raft_transferee(consensus->raft) == 0;
-    }
+    request->finished = request->result == REPLICATION_OK || raft_transferee(consensus->raft) == 0;
 }
 
 static void answer_finished(struct consensus *consensus)

@@ -10,6 +10,8 @@
 enum {
     /* Without a quorum nobody can take over, and the replica must stop all the same. */
     HAND_OVER_MS_MAX = 3000,
+    /* Less than `waka cluster transfer` waits, so the lead does not move after it has given up. */
+    WISH_MS_MAX = 8000,
     INQUIRY_INTERVAL_MS = 1000,
 };
 
@@ -40,24 +42,41 @@ static uint64_t best_successor(const struct replica *replica)
     return best.id;
 }
 
+static void transfer_to(struct replica *replica, uint64_t id)
+{
+    g_message("handing the lead to replica %" PRIu64, id);
+    replica->steward.busy = true;
+    replication_transfer(replica->replication, id, on_finished, replica);
+}
+
+/* A transfer holds up every request until the successor has stored the whole log, and fails if that
+ * takes a second. So it waits for one that is slow, as after a restart, and is tried again. */
+static void follow_wish(struct replica *replica)
+{
+    struct wish *wish = &replica->steward.wish;
+    if (!replica->leader || uv_now(replica->loop) >= wish->until_ms)
+        wish->id = 0;
+    if (wish->id && !replica->steward.busy &&
+        survey_member(replica, wish->id).stored_index >= wish->index)
+        transfer_to(replica, wish->id);
+}
+
 void steward_pass_lead(struct replica *replica, uint64_t id)
 {
-    if (!replica->leader || !id || id == replica->id)
+    if (!id || id == replica->id)
         return;
-    g_message("handing the lead to replica %" PRIu64, id);
-    replication_transfer(replica->replication, id, NULL, NULL);
+    replica->steward.wish = (struct wish){id, store_position(replica->ledger->store).applied_index,
+                                          uv_now(replica->loop) + WISH_MS_MAX};
+    follow_wish(replica);
 }
 
 static void on_barrier(void *data, enum replication_result result, uint64_t index)
 {
     struct replica *replica = data;
-    if (result == REPLICATION_OK && replica->leader) {
-        steward_pass_lead(replica, best_successor(replica));
-        /* Requests are answered in order, so this one ends after the transfer. */
-        replication_barrier(replica->replication, on_finished, replica);
-    } else {
-        replica->steward.busy = false;
-    }
+    replica->steward.busy = false;
+    uint64_t id = result == REPLICATION_OK && replica->leader ? best_successor(replica) : 0;
+    if (id)
+        transfer_to(replica, id);
 }
 
 /* In an idle cluster a dead follower looks as up to date as a live one, until a new entry shows
@@ -255,6 +274,7 @@ bool steward_tick(struct replica *replica)
     if (replica->steward.leave_by_ms)
         return !has_left(replica);
     bool has_leader = replication_status(replica->replication).leader_id;
+    follow_wish(replica);
     if (replica->leader) {
         enrol_founders(replica);
         follow_rows(replica);

@@ -11,7 +11,15 @@
 
 struct replica;
 
+/* Who should lead instead of this replica. */
+struct wish {
+    uint64_t id;    /* 0 for nobody. */
+    uint64_t index; /* That it must have stored first. */
+    uint64_t until_ms;
+};
+
 struct steward {
+    struct wish wish;
     int64_t started_ms;
     bool busy; /* With a change of members or of leader. */
     /* The applied index at the last tick, if a change was due then; else 0. */
@@ -27,7 +35,7 @@ bool steward_admit(struct replica *replica, GError **error);
 /* False once the replica should stop. */
 bool steward_tick(struct replica *replica);
 
-/* Does nothing unless this replica leads and `id` is another. */
+/* Does nothing unless this replica leads and `id` is another. It may take some seconds. */
 void steward_pass_lead(struct replica *replica, uint64_t id);
 
 /* True if the replica can stop at once. A leader hands over first, and steward_tick() tells when.

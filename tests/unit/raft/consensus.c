@@ -203,14 +203,6 @@ static void the_lead_goes_only_to_a_member_that_answers(void *unused, const void
     g_assert_true(holds(2, "ab"));
 }
 
-static void the_lead_goes_to_a_member_that_is_still_writing(void *unused, const void *data)
-{
-    raft_fixture_set_disk_latency(&fixture, 1, ELECTION_TIMEOUT_MS / 4);
-    g_assert_cmpint(commit(0, 'a', 1), ==, REPLICATION_OK);
-    g_assert_cmpint(transfer(0, 2), ==, REPLICATION_OK);
-    step_until(members[1].diary.status.leading);
-}
-
 static void append_directly(unsigned i, struct raft_apply *request, const char *command)
 {
     struct raft_buffer buffer = envelope_seal(command, 1);
@@ -411,7 +403,6 @@ int main(int argc, char **argv)
     ADD(a_false_alarm_deposes_nobody);
     ADD(a_longer_log_wins_against_a_later_term);
     ADD(the_lead_goes_only_to_a_member_that_answers);
-    ADD(the_lead_goes_to_a_member_that_is_still_writing);
     ADD(a_stale_tail_is_not_a_copy);
     ADD(a_snapshot_includes_what_came_while_it_was_made);
     ADD(a_snapshot_that_arrives_during_our_own_is_sent_again);
