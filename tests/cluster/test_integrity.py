@@ -13,11 +13,11 @@ def verdicts(cluster, status):
     return {replica["id"]: replica["verdict"] for replica in report["replicas"]}
 
 
-def stored_job(cluster, replica):
-    """Submits a job named `pristine`, and returns the replica's file once that has it."""
-    cluster.qsub("true", "-h", "-N", "pristine")
+def stored_job(cluster, replica, name="pristine"):
+    """Submits a job, and returns the replica's file once that has it."""
+    cluster.qsub("true", "-h", "-N", name)
     path = cluster.directory / f"replica-{replica}" / "data" / "data.mdb"
-    wait_until(lambda: b"pristine" in path.read_bytes(), "the job to be stored")
+    wait_until(lambda: name.encode() in path.read_bytes(), "the job to be stored")
     return path
 
 
@@ -30,7 +30,14 @@ def decay(path):
 
 def rot(cluster, replica):
     """Changes a job's name under a running replica, as bad memory might."""
-    decay(stored_job(cluster, replica))
+    path = stored_job(cluster, replica)
+    # An open transaction may hold a sound copy of the page, which its commit would put back.
+    for attempt in range(10):
+        decay(path)
+        stored_job(cluster, replica, f"later{attempt}")
+        if b"pristine" not in path.read_bytes():
+            return
+    pytest.fail("the change does not last")
 
 
 @pytest.mark.parametrize("harm", [decay, lambda path: os.truncate(path, 8192)],

@@ -117,6 +117,7 @@ def test_the_queue_is_held_until_every_node_is_heard_or_given_up(start_cluster):
     restore(cluster)
     job = cluster.qsub("true")
     assert job == 1000001
+    wait_until(lambda: cluster.json("waka recovery status")["awaited"] == ["n2"], "n1's inventory")
     assert "n2 has not yet said" in cluster.run("waka recovery release", status=1).stderr
     assert "Nodes not yet heard from:   1: n2" in cluster.run("waka recovery status").stdout
     assert "awaits `waka recovery release`" in cluster.run("waka", "why", job).stdout
