@@ -14,6 +14,8 @@ from systems import seconds_of, wait_until
 NODES = 10000
 JOBS = 100000
 IDLE_S = 30
+# Releasing all would take long, and a backfill cycle reaches its time limit far short of these.
+SLURM_RELEASED_MAX = 10000
 BACKFILL = ("SchedulerParameters=batch_sched_delay=0,bf_continue,bf_max_time=30,bf_window=43200,"
             "bf_resolution=600,bf_yield_sleep=1000,bf_max_job_test={}")
 
@@ -180,13 +182,13 @@ def fill_slurm(slurm, nodes, jobs, depth, *options):
     wait_until(lambda: not slurm.run("squeue", "-h", "-p", "fake", "-t", "PD"), interval_s=1)
     ids = queue_in_slurm(slurm, workload.queued_jobs(jobs))
     slurm.run("scontrol", "update", "PartitionName=fake", "State=DOWN")
-    release_in_slurm(slurm, ids)
+    release_in_slurm(slurm, ids[:SLURM_RELEASED_MAX])
     slurm.run("scontrol", "update", "PartitionName=fake", "State=UP")
 
 
 def measure_slurm(slurm):
     fill_slurm(slurm, 1000, 10000, 500, "--set", "SelectType=select/linear",
-               "--set", "SelectTypeParameters=")
+               "--set", "SelectTypeParameters=CR_ONE_TASK_PER_CORE")
     yield PLANNING, backfill_cycle_ms(slurm)[0]
     slurm.remove()
     fill_slurm(slurm, NODES, JOBS, 10000)
