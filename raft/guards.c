@@ -50,6 +50,15 @@ static void vet_entries(struct raft_io *io, struct raft_message *message)
         append->leader_commit = 0;
 }
 
+/* The answer to a pre-vote bears the term that was asked about. If the asker has found the leader
+ * meanwhile, as a restarted replica does, libraft now and then takes that for a real term, and the
+ * leader is deposed. */
+static bool is_late_pre_vote(const struct raft *raft, const struct raft_message *message)
+{
+    return message->type == RAFT_REQUEST_VOTE_RESULT && message->request_vote_result.pre_vote &&
+           raft->state != RAFT_CANDIDATE;
+}
+
 /* libraft crashes if a snapshot arrives while it writes its own, and leaks one that arrives while
  * it installs another. The leader sends it again. */
 static void on_receive(struct raft_io *io, struct raft_message *message)
@@ -62,6 +71,8 @@ static void on_receive(struct raft_io *io, struct raft_message *message)
         raft_free(message->install_snapshot.data.base);
         return;
     }
+    if (is_late_pre_vote(raft, message))
+        return;
     if (message->type == RAFT_APPEND_ENTRIES)
         vet_entries(io, message);
     if (message->type == RAFT_APPEND_ENTRIES_RESULT)

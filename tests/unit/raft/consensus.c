@@ -171,6 +171,23 @@ static void a_false_alarm_deposes_nobody(void *unused, const void *data)
     g_assert_cmpuint(members[1].diary.status.leader_id, ==, 1);
 }
 
+/* libraft goes wrong by chance, and always while its pointer to the leader's address is null. */
+static void a_late_answer_to_a_false_alarm_deposes_nobody(void *unused, const void *data)
+{
+    struct raft *asker = members[1].raft;
+    raft_term term = raft_current_term(asker);
+    raft_fixture_set_network_latency(&fixture, 2, 3 * ELECTION_HEARTBEAT_MS);
+    step_for(ELECTION_TICK_MS);
+    election_hasten(asker);
+    step_until(raft_state(asker) == RAFT_CANDIDATE);
+    for (int i = 0; i < 500; i++) {
+        step();
+        if (raft_state(asker) == RAFT_FOLLOWER)
+            g_clear_pointer(&asker->follower_state.current_leader.address, raft_free);
+    }
+    g_assert_cmpuint(raft_current_term(asker), ==, term);
+}
+
 static void a_longer_log_wins_against_a_later_term(void *unused, const void *data)
 {
     cut(0, 2);
@@ -401,6 +418,7 @@ int main(int argc, char **argv)
     ADD(a_leader_that_is_cut_off_cannot_tell);
     ADD(a_closed_connection_brings_an_early_election);
     ADD(a_false_alarm_deposes_nobody);
+    ADD(a_late_answer_to_a_false_alarm_deposes_nobody);
     ADD(a_longer_log_wins_against_a_later_term);
     ADD(the_lead_goes_only_to_a_member_that_answers);
     ADD(a_stale_tail_is_not_a_copy);
