@@ -100,6 +100,7 @@ def failover_ms(system, count=3):
 
 
 def measure(system):
+    """Those that leave held jobs behind come last."""
     system.start()
     yield "Idle cluster, submission to first instruction, ms", start_delay_ms(system)
     short = short_job_rate(
@@ -109,8 +110,6 @@ def measure(system):
     command = system.submit + [write_script(system, "true", "exec /bin/true")]
     yield "Short jobs by command, one client, per second", short_job_rate(
         system, lambda count: submit_in_loop(system, command, count))
-    system.remove()
-    system.start()
-    for title, rate in ("by command, one client", submit_rate), ("by C library", library_rate):
-        yield f"Submissions {title}, per second", statistics.median(rate(system) for _ in range(3))
+    yield "Submissions by command, one client, per second", submit_rate(system)
+    yield "Submissions by C library, per second", library_rate(system)
     yield "kill -9 of the leader to next write, ms", failover_ms(system)
