@@ -21,9 +21,8 @@ static void *clone_string(struct copier *copier, const char *string)
 {
     if (!string || !*string)
         return (void *)protobuf_c_empty_string;
-    const char *end;
-    copier->has_bad_text |= !g_utf8_validate(string, -1, &end);
-    return clone_bytes(copier, string, end - string + 1);
+    copier->has_bad_text |= !copier->block && !g_utf8_validate(string, -1, NULL);
+    return clone_bytes(copier, string, strlen(string) + 1);
 }
 
 static size_t element_size(ProtobufCType type)

@@ -56,6 +56,9 @@ static inline struct ticket *ticket_at(const GPtrArray *tickets, unsigned index)
     const char *ahead = tickets->pdata[MIN(index + 12, tickets->len - 1)];
     for (size_t offset = 0; offset < sizeof(struct ticket) + 63; offset += 64)
         __builtin_prefetch(ahead + offset);
+    const struct ticket *nearer = tickets->pdata[MIN(index + 6, tickets->len - 1)];
+    for (size_t offset = 0; offset < sizeof(struct shape) + sizeof(struct chunk) + 63; offset += 64)
+        __builtin_prefetch((const char *)nearer->shape + offset);
     return tickets->pdata[index];
 }
 

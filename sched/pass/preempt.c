@@ -125,13 +125,13 @@ bool could_preempt(struct pass *pass, struct ticket *ticket, const struct nodese
 
 bool preempt(struct pass *pass, struct ticket *ticket, const struct nodeset *among)
 {
-    struct failures *failures = &ticket->shape->no_preemption;
-    if (failures_cover(failures, pass->site->epoch, ticket->size, ticket->claim.walltime_s))
+    struct failures *failures = &ticket->shape->family->no_preemption;
+    if (failures_cover(failures, pass->site->epoch, ticket_demand(ticket)))
         return false;
     g_autoptr(GArray) victims = list_victims(pass, ticket);
     if (!choose_victims(pass, ticket, among, victims)) {
         if (!among)
-            failures_add(failures, pass->site->epoch, ticket->size, ticket->claim.walltime_s);
+            failures_add(failures, pass->site->epoch, ticket_demand(ticket));
         return false;
     }
     for (unsigned i = 0; i < victims->len; i++) {

@@ -293,9 +293,14 @@ static bool is_plain(const struct ask *ask, const struct host *host)
 
 static void plain_room_on(const struct ask *ask, const struct host *host, struct amount *room)
 {
-    for_each_stay (stay, host)
-        if (ask->span.start_s < visit_end_s(ask->site, stay->visit))
-            amount_take(room, &stay->part->amount, ask->site->kinds);
+    if (ask->span.start_s <= ask->site->moment.now_s) {
+        for (unsigned kind = 0; kind < ask->site->kinds; kind++)
+            room->of[kind] = MAX(host->free.of[kind], 0);
+    } else {
+        for_each_stay (stay, host)
+            if (ask->span.start_s < visit_end_s(ask->site, stay->visit))
+                amount_take(room, &stay->part->amount, ask->site->kinds);
+    }
     room->of[KIND_PROCS] = MIN(room->of[KIND_PROCS], ask->ticket->shape->procs_per_node_max);
 }
 

@@ -79,6 +79,17 @@ static inline int32_t chunk_count(const struct chunk *chunk, const struct ticket
     return chunk->count ?: ticket->size;
 }
 
+/* To be compared with others of its family. */
+static inline struct demand ticket_demand(const struct ticket *ticket)
+{
+    struct demand demand = {ticket->size, .duration_s = ticket->claim.walltime_s};
+    if (ticket->shape->chunk_count == 1) {
+        demand.procs = ticket->shape->chunks->unit.of[KIND_PROCS];
+        demand.memory_mb = ticket->shape->chunks->unit.of[KIND_MEMORY_MB];
+    }
+    return demand;
+}
+
 static inline bool ticket_is_queued(const struct ticket *ticket)
 {
     return ticket->status && ticket->status->state == WAKA__JOB_STATE__JOB_STATE_QUEUED;

@@ -19,6 +19,8 @@ struct sweep {
     struct nodeset *roomy; /* Those whose count is not zero. */
     int32_t *counts;       /* Meaningful for the roomy ones. */
     int64_t sum, needed;
+    int32_t *returned_procs; /* On each node, by the running jobs that have left. */
+    int32_t least_procs;     /* That any of the job's units needs. */
 
     GTreeNode *departure;          /* The next. */
     int64_t *openings_s;           /* The next of each of access->changing. */
@@ -46,7 +48,8 @@ static void recount(struct sweep *sweep, const struct host *host)
 {
     if (!host->node && host == sweep->short_pool)
         sweep->short_pool = NULL;
-    if (!host->node || !nodeset_has(sweep->nodes, host->index))
+    if (!host->node || !nodeset_has(sweep->nodes, host->index) ||
+        host->free.of[KIND_PROCS] + sweep->returned_procs[host->index] < sweep->least_procs)
         return;
     if (nodeset_has(sweep->roomy, host->index))
         sweep->sum -= sweep->counts[host->index];
@@ -66,9 +69,12 @@ static void recount_all(struct sweep *sweep, const struct nodeset *nodes)
 static void count_departure(struct sweep *sweep, const struct visit *visit)
 {
     int64_t until_s = sweep->ask.ticket->shape->access->owns ? 0 : sweep->ask.span.end_s;
-    for (const struct part *part = visit->parts; part < visit->parts + visit->part_count; part++)
+    for (const struct part *part = visit->parts; part < visit->parts + visit->part_count; part++) {
+        if (visit->kind == VISIT_RUNNING)
+            sweep->returned_procs[part->host->index] += part->amount.of[KIND_PROCS];
         if (part->refilled_s >= until_s || nodeset_has(sweep->roomy, part->host->index))
             recount(sweep, part->host);
+    }
 }
 
 static int64_t next_instant_s(struct sweep *sweep)
@@ -156,25 +162,30 @@ static int64_t sweep_partition(struct site *site, const struct ticket *ticket,
     int64_t at_s = site->moment.now_s;
     g_autofree struct nodeset *roomy = nodeset_new(site->node_count);
     g_autofree int32_t *counts = g_new(int32_t, site->node_count);
+    g_autofree int32_t *returned_procs = g_new0(int32_t, site->host_count);
     g_autofree int64_t *openings_s = g_new0(int64_t, shape->access->changing->len + 1);
     struct sweep sweep = {
         .ask = ask_from(site, ticket, at_s),
         .nodes = nodes,
         .roomy = roomy,
         .counts = counts,
+        .returned_procs = returned_procs,
+        .least_procs = AMOUNT_MAX,
         .departure = g_tree_node_first(site->departures),
         .openings_s = openings_s,
         .changed_s = at_s,
     };
-    for (unsigned i = 0; i < shape->chunk_count; i++)
-        sweep.needed +=
-            (int64_t)shape->chunks[i].unit.of[KIND_PROCS] * chunk_count(&shape->chunks[i], ticket);
+    for (unsigned i = 0; i < shape->chunk_count; i++) {
+        int32_t procs = shape->chunks[i].unit.of[KIND_PROCS];
+        sweep.needed += (int64_t)procs * chunk_count(&shape->chunks[i], ticket);
+        sweep.least_procs = MIN(sweep.least_procs, procs);
+    }
     for (unsigned i = 0; i < shape->access->changing->len; i++)
         openings_s[i] =
             fence_next_opening_s(site, shape->access->changing->pdata[i], shape->access, at_s);
 
     g_autofree struct nodeset *free_now = nodeset_copy(nodes);
-    site_keep_free(site, free_now, &(struct amount){{1}});
+    site_keep_free(site, free_now, &(struct amount){{sweep.least_procs}});
     recount_all(&sweep, free_now);
     while (!try_instant(&sweep, parts)) {
         at_s = next_instant_s(&sweep);

@@ -7,7 +7,7 @@ struct shapes {
     struct fences *fences;
     struct pools *pools;
     bool by_user;
-    struct memo *all;
+    struct memo *all, *families;
 };
 
 /* One job's request, while its shape is found. */
@@ -22,7 +22,8 @@ struct shapes *shapes_new(struct fences *fences, bool by_user)
 {
     struct site *site = fences->site;
     struct shapes *shapes = arena_array(site->arena, struct shapes, 1);
-    *shapes = (struct shapes){site, fences, pools_new(site), by_user, memo_new(site->arena)};
+    *shapes = (struct shapes){
+        site, fences, pools_new(site), by_user, memo_new(site->arena), memo_new(site->arena)};
     return shapes;
 }
 
@@ -136,64 +137,80 @@ static void key_gres(struct memo *memo, Waka__Gres *const *gres, size_t count)
     }
 }
 
-static void key_chunk(struct memo *memo, const Waka__Chunk *chunk, bool with_count)
+static const Waka__Resources *unit_of(const Waka__Chunk *chunk)
 {
     static const Waka__Resources nothing = WAKA__RESOURCES__INIT;
-    const Waka__Resources *unit = chunk->unit ?: &nothing;
-    memo_add(memo, (uint64_t)(with_count ? chunk->count : 0) << 32 | unit->procs);
-    memo_add(memo, unit->memory_mb);
-    memo_add(memo, chunk->layout);
-    key_gres(memo, unit->gres, unit->n_gres);
-    memo_add_wishes(memo, chunk);
+    return chunk->unit ?: &nothing;
 }
 
-/* Everything that new_shape() reads, and all else that decides whether a job fits. */
-static void key_request(struct shapes *shapes, const struct request *request)
+/* Everything that new_shape() reads, and all else that decides whether a job fits, but for the
+ * sizes of its chunks. */
+static void key_request(struct memo *memo, const struct request *request, bool by_user)
 {
     const Waka__JobSpec *spec = request->spec;
     const struct standing *standing = request->standing;
-    struct memo *memo = shapes->all;
     memo_add_pointer(memo, request->access);
     memo_add_pointer(memo, request->territory);
     memo_add_pointer(memo, standing->class);
     memo_add_pointer(memo, standing->bound_to_hosts ? standing : NULL);
-    memo_add_pointer(memo, shapes->by_user ? standing->user : NULL);
+    memo_add_pointer(memo, by_user ? standing->user : NULL);
     memo_add(memo, (uint64_t)standing->flags << 8 | spec->node_access);
     key_gres(memo, spec->tokens, spec->n_tokens);
-    for (size_t i = 0; i < spec->n_chunks; i++)
-        key_chunk(memo, spec->chunks[i], spec->n_chunks > 1);
+    for (size_t i = 0; i < spec->n_chunks; i++) {
+        const Waka__Chunk *chunk = spec->chunks[i];
+        memo_add(memo, chunk->layout);
+        key_gres(memo, unit_of(chunk)->gres, unit_of(chunk)->n_gres);
+        memo_add_wishes(memo, chunk);
+    }
+}
+
+static void key_sizes(struct memo *memo, const Waka__JobSpec *spec)
+{
+    for (size_t i = 0; i < spec->n_chunks; i++) {
+        const Waka__Chunk *chunk = spec->chunks[i];
+        uint64_t count = spec->n_chunks > 1 ? chunk->count : 0;
+        memo_add(memo, count << 32 | unit_of(chunk)->procs);
+        memo_add(memo, unit_of(chunk)->memory_mb);
+    }
+}
+
+static void free_family(void *data)
+{
+    struct family *family = data;
+    failures_destroy(&family->no_start);
+    failures_destroy(&family->no_booking);
+    failures_destroy(&family->no_preemption);
+    g_free(family);
+}
+
+static struct family *new_family(struct shapes *shapes)
+{
+    return arena_keep(shapes->site->arena, g_new0(struct family, 1), free_family);
+}
+
+/* Chunks that compete, or a quota on hosts, can fail a small unit and let a larger one by. */
+static struct family *find_family(struct shapes *shapes, const struct request *request,
+                                  const struct shape *shape)
+{
+    if (shape->chunk_count != 1 || request->standing->bound_to_hosts)
+        return new_family(shapes);
+    key_request(shapes->families, request, shapes->by_user);
+    memo_add_pointer(shapes->families, shape->pool);
+    memo_add(shapes->families, shape->chunks->spread);
+    void **slot = memo_slot(shapes->families);
+    return *slot = *slot ?: new_family(shapes);
 }
 
 struct shape *shapes_find(struct shapes *shapes, const struct claim *claim)
 {
     struct request request = {claim->spec, claim->standing, fences_access(shapes->fences, claim),
                               territory_of(shapes->pools, claim)};
-    key_request(shapes, &request);
+    key_request(shapes->all, &request, shapes->by_user);
+    key_sizes(shapes->all, claim->spec);
     void **slot = memo_slot(shapes->all);
-    return *slot = *slot ?: new_shape(shapes, &request);
-}
-
-/* Failures */
-
-bool failures_cover(const struct failures *failures, unsigned epoch, int32_t size,
-                    int64_t duration_s)
-{
-    for (unsigned i = 0; failures->epoch == epoch && i < failures->count; i++)
-        if (failures->smallest[i].size <= size && failures->smallest[i].duration_s <= duration_s)
-            return true;
-    return false;
-}
-
-void failures_add(struct failures *failures, unsigned epoch, int32_t size, int64_t duration_s)
-{
-    if (duration_s > UINT32_MAX)
-        return;
-    unsigned kept = 0;
-    for (unsigned i = 0; failures->epoch == epoch && i < failures->count; i++)
-        if (failures->smallest[i].size < size || failures->smallest[i].duration_s < duration_s)
-            failures->smallest[kept++] = failures->smallest[i];
-    kept = MIN(kept, G_N_ELEMENTS(failures->smallest) - 1);
-    failures->smallest[kept] = (struct failure){size, (uint32_t)duration_s};
-    failures->count = kept + 1;
-    failures->epoch = epoch;
+    if (*slot)
+        return *slot;
+    struct shape *shape = *slot = new_shape(shapes, &request);
+    shape->family = find_family(shapes, &request, shape);
+    return shape;
 }

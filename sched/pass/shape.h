@@ -2,6 +2,7 @@
  * so what a pass learns from one of them spares it the rest. Shapes belong to the site. */
 #pragma once
 
+#include "sched/pass/failures.h"
 #include "sched/pass/pool.h"
 
 struct chunk {
@@ -17,17 +18,13 @@ struct chunk {
     int64_t up_units;
 };
 
-/* The smallest requests that have failed. Whatever is no smaller will fail too. */
-struct failures {
-    unsigned epoch;
-    unsigned count;
-    struct failure {
-        int32_t size;
-        uint32_t duration_s;
-    } smallest[6];
+/* Shapes that differ only in the processors and memory of their one chunk's unit. */
+struct family {
+    struct failures no_start, no_booking, no_preemption;
 };
 
 struct shape {
+    struct family *family;
     struct access *access;
     struct pool *pool; /* All that any chunk can use. */
     struct part *tokens;
@@ -36,8 +33,6 @@ struct shape {
     unsigned token_count, chunk_count;
     Waka__NodeAccess node_access; /* The job's own wish, if it has one. */
     int32_t procs_per_node_max;
-
-    struct failures no_start, no_booking, no_preemption;
     struct chunk chunks[]; /* Those with least choice first. */
 };
 
@@ -48,7 +43,3 @@ struct shapes *shapes_new(struct fences *fences, bool by_user);
 unsigned shapes_count(const struct shapes *shapes);
 
 struct shape *shapes_find(struct shapes *shapes, const struct claim *claim);
-
-bool failures_cover(const struct failures *failures, unsigned epoch, int32_t size,
-                    int64_t duration_s);
-void failures_add(struct failures *failures, unsigned epoch, int32_t size, int64_t duration_s);

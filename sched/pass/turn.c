@@ -102,15 +102,15 @@ bool within_limits(struct pass *pass, struct ticket *ticket, enum hardness hardn
 bool fits_now(struct pass *pass, const struct ticket *ticket, const struct nodeset *among)
 {
     struct site *site = pass->site;
-    struct failures *failures = &ticket->shape->no_start;
+    struct failures *failures = &ticket->shape->family->no_start;
     if (ticket->claim.procs > site->free_procs ||
-        failures_cover(failures, site->epoch, ticket->size, ticket->claim.walltime_s))
+        failures_cover(failures, site->epoch, ticket_demand(ticket)))
         return false;
     struct ask ask = ask_from(site, ticket, pass->now_s);
     if (place(&ask, among, pass->parts))
         return true;
     if (!among)
-        failures_add(failures, site->epoch, ticket->size, ticket->claim.walltime_s);
+        failures_add(failures, site->epoch, ticket_demand(ticket));
     return false;
 }
 
@@ -211,14 +211,14 @@ static bool wants_booking(struct pass *pass, const struct ticket *ticket)
 
 bool book(struct pass *pass, struct ticket *ticket)
 {
-    struct failures *failures = &ticket->shape->no_booking;
+    struct failures *failures = &ticket->shape->family->no_booking;
     unsigned epoch = pass->site->epoch;
-    if (failures_cover(failures, epoch, ticket->size, ticket->claim.walltime_s))
+    if (failures_cover(failures, epoch, ticket_demand(ticket)))
         return refuse(ticket, REASON(IMPOSSIBLE));
     int64_t start_s = place_earliest(pass->site, ticket, NULL, pass->parts);
     if (start_s >= NEVER_S) {
         if (!ticket->claim.standing->limited)
-            failures_add(failures, epoch, ticket->size, ticket->claim.walltime_s);
+            failures_add(failures, epoch, ticket_demand(ticket));
         return refuse(ticket, REASON(IMPOSSIBLE));
     }
     hold_place(pass, ticket, VISIT_BOOKED, ask_from(pass->site, ticket, start_s).span);
