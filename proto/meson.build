@@ -2,7 +2,8 @@ subdir('schema')
 
 proto_library = static_library('proto',
   schema_sources, schema_headers,
-  'arena.c', 'error.c', 'job_id.c', 'job_names.c', 'message.c', 'message_copy.c', 'version.c',
+  'arena.c', 'error.c', 'job_id.c', 'job_names.c', 'message.c', 'message_block.c',
+  'message_copy.c', 'version.c',
   include_directories: [root, schema_include],
   dependencies: [glib, protobuf_c],
 )

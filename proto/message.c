@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "proto/message_block.h"
+
 /* protobuf-c makes an allocation for every string, array and nested message. Unpacking twice, once
  * to measure and once into a block of that size, takes half the memory and one free. */
 struct block {
@@ -99,33 +101,12 @@ const void *message_unpack(const ProtobufCMessageDescriptor *descriptor, const v
     struct block block = {.size = measure(descriptor, data, size)};
     if (block.size == 0)
         return NULL;
-    block.start = g_atomic_rc_box_alloc(block.size);
+    block.start = message_block_new(block.size, NULL, 0);
     const ProtobufCMessage *message = unpack_into(&block, descriptor, data, size);
     g_assert(message == (void *)block.start);
     if (!is_sound(message))
         g_clear_pointer(&message, message_unref);
     return message;
-}
-
-const void *message_ref(const void *message)
-{
-    return message ? g_atomic_rc_box_acquire((void *)message) : NULL;
-}
-
-void message_unref(const void *message)
-{
-    if (message)
-        g_atomic_rc_box_release((void *)message);
-}
-
-size_t message_memory_bytes(const void *message)
-{
-    return g_atomic_rc_box_get_size((void *)message);
-}
-
-void message_unref_at(void *variable)
-{
-    message_unref(*(const void **)variable);
 }
 
 GBytes *message_pack(const void *message)

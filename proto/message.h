@@ -18,6 +18,11 @@ const void *message_unpack(const ProtobufCMessageDescriptor *descriptor, const v
 /* A deep copy of any message, such as one built on the stack. */
 const void *message_copy(const void *message);
 
+/* A copy that points into `lender`, and holds it, for the strings and nested messages that both
+ * have alike. NULL if those are too few to be worth keeping the lender for. Both are messages from
+ * here, of one type. */
+const void *message_borrow(const void *message, const void *lender);
+
 /* Both accept NULL. Neither accepts a message nested in another. */
 const void *message_ref(const void *message);
 void message_unref(const void *message);

@@ -3,11 +3,18 @@
 #include <string.h>
 
 #include "proto/message.h"
+#include "proto/message_block.h"
 
 struct copier {
     char *block; /* NULL while measuring, when nothing is written. */
     size_t used;
     bool has_bad_text;
+};
+
+enum {
+    /* A borrower must save at least one part in this many of what it keeps alive. */
+    LENDER_PARTS = 3,
+    LENT_FIELDS_MAX = 64,
 };
 
 static void *clone_bytes(struct copier *copier, const void *source, size_t size)
@@ -118,6 +125,67 @@ const void *message_copy(const void *message)
     clone_message(&copier, message);
     if (copier.has_bad_text)
         return NULL;
-    copier = (struct copier){.block = g_atomic_rc_box_alloc(copier.used)};
+    copier = (struct copier){.block = message_block_new(copier.used, NULL, 0)};
     return clone_message(&copier, message);
+}
+
+/* Borrowing */
+
+static bool is_lendable(const ProtobufCFieldDescriptor *field, const ProtobufCMessage *message,
+                        const ProtobufCMessage *lender)
+{
+    bool is_string = field->type == PROTOBUF_C_TYPE_STRING;
+    if (field->flags & PROTOBUF_C_FIELD_FLAG_ONEOF ||
+        (!is_string && field->type != PROTOBUF_C_TYPE_MESSAGE))
+        return false;
+    const void *const *ours = G_STRUCT_MEMBER_P(message, field->offset);
+    const void *const *theirs = G_STRUCT_MEMBER_P(lender, field->offset);
+    size_t count = 1;
+    if (field->label == PROTOBUF_C_LABEL_REPEATED) {
+        count = G_STRUCT_MEMBER(size_t, message, field->quantifier_offset);
+        if (count != G_STRUCT_MEMBER(size_t, lender, field->quantifier_offset))
+            return false;
+        ours = *ours;
+        theirs = *theirs;
+    }
+    for (size_t i = 0; i < count; i++)
+        if (!ours[i] || !theirs[i] ||
+            !(is_string ? g_str_equal(ours[i], theirs[i]) : message_equal(ours[i], theirs[i])))
+            return false;
+    return true;
+}
+
+/* `lent` has a bit for each field, by its place in the descriptor. */
+static void *clone_unlent(struct copier *copier, const ProtobufCMessage *message,
+                          const ProtobufCMessage *lender, uint64_t lent)
+{
+    const ProtobufCMessageDescriptor *descriptor = message->descriptor;
+    ProtobufCMessage *copy = clone_bytes(copier, message, descriptor->sizeof_message);
+    for (unsigned i = 0; i < descriptor->n_fields; i++, lent >>= 1) {
+        const ProtobufCFieldDescriptor *field = &descriptor->fields[i];
+        if (!(lent & 1))
+            clone_field(copier, field, message, copy);
+        else if (copy)
+            G_STRUCT_MEMBER(void *, copy, field->offset) =
+                G_STRUCT_MEMBER(void *, lender, field->offset);
+    }
+    clone_unknown_fields(copier, message, copy);
+    return copy;
+}
+
+const void *message_borrow(const void *message, const void *lender)
+{
+    const ProtobufCMessageDescriptor *descriptor = ((const ProtobufCMessage *)message)->descriptor;
+    uint64_t lent = 0;
+    for (unsigned i = 0; i < MIN(descriptor->n_fields, LENT_FIELDS_MAX); i++)
+        lent |= (uint64_t)is_lendable(&descriptor->fields[i], message, lender) << i;
+
+    struct copier copier = {0};
+    clone_unlent(&copier, message, lender, lent);
+    size_t whole_bytes = message_memory_bytes(message);
+    if (copier.used + message_memory_bytes(lender) / LENDER_PARTS > whole_bytes)
+        return NULL;
+    copier =
+        (struct copier){.block = message_block_new(copier.used, lender, whole_bytes - copier.used)};
+    return clone_unlent(&copier, message, lender, lent);
 }

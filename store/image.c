@@ -10,6 +10,7 @@
 #include "store/internal.h"
 
 struct store_snapshot {
+    struct store *store;
     MDB_txn *txn;
     MDB_cursor *cursor;
     GString *image; /* What has not been read yet. */
@@ -35,7 +36,8 @@ struct store_snapshot *store_snapshot_begin(struct store *store, GError **error)
         !lmdb_ok(mdb_txn_begin(store->env, NULL, MDB_RDONLY, &txn), "begin a snapshot", error))
         return NULL;
     struct store_snapshot *snapshot = g_new(struct store_snapshot, 1);
-    *snapshot = (struct store_snapshot){.txn = txn, .image = g_string_new(NULL)};
+    *snapshot = (struct store_snapshot){.store = store, .txn = txn, .image = g_string_new(NULL)};
+    g_atomic_int_inc(&store->snapshot_count);
     lmdb_found(mdb_cursor_open(txn, store->rows, &snapshot->cursor));
     put_number(snapshot->image, store->format);
     put_string(snapshot->image, (MDB_val){strlen(store->cluster_id), store->cluster_id});
@@ -66,6 +68,7 @@ void store_snapshot_free(struct store_snapshot *snapshot)
 {
     mdb_cursor_close(snapshot->cursor);
     mdb_txn_abort(snapshot->txn);
+    g_atomic_int_add(&snapshot->store->snapshot_count, -1);
     g_string_free(snapshot->image, TRUE);
     g_free(snapshot);
 }
@@ -172,7 +175,8 @@ static enum store_outcome take_image(struct store *store, const char *cluster_id
     store->position = position;
     store->rows_checksum = checksum;
     store->format = format;
-    return store_commit(store, error) ? STORE_APPLIED : STORE_FAILED;
+    return store_commit(store, error) && store_shed_pages(store, error) ? STORE_APPLIED
+                                                                        : STORE_FAILED;
 }
 
 enum store_outcome store_restore(struct store *store, const void *image, size_t size,

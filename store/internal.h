@@ -13,8 +13,10 @@
 
 struct store {
     char *cluster_id;
-    /* The directory, which carries the lock. */
+    char *directory;
+    /* It carries the lock. */
     int directory_fd;
+    enum store_durability durability;
     MDB_env *env;
     MDB_dbi rows, meta, shelves;
     /* Always open, unless a commit has failed. */
@@ -28,6 +30,8 @@ struct store {
     /* The applied index as of the last commit. */
     uint64_t synced_index;
     bool shelves_changed;
+    /* Those not yet freed. Atomic. */
+    int snapshot_count;
 };
 
 /* Whether an LMDB call succeeded; if not, sets `error` to "cannot ACTION: why". */
@@ -47,6 +51,10 @@ bool store_commit(struct store *store, GError **error);
 
 /* Reads the position that store_commit wrote. */
 bool store_load_position(struct store *store, GError **error);
+
+/* LMDB keeps the memory of its largest transaction until it is closed, which after a restore is as
+ * much as the whole file. This opens it again, unless a snapshot is reading. All must be synced. */
+bool store_shed_pages(struct store *store, GError **error);
 
 /* damage.c */
 

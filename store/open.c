@@ -11,11 +11,11 @@
 #define MAP_BYTES ((size_t)1 << 40)
 #define DATABASES_MAX 8
 
-static bool lock_directory(struct store *store, const char *directory, GError **error)
+static bool lock_directory(struct store *store, GError **error)
 {
-    if (g_mkdir_with_parents(directory, 0700) != 0)
+    if (g_mkdir_with_parents(store->directory, 0700) != 0)
         return fail_errno(error, "cannot create it");
-    store->directory_fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    store->directory_fd = open(store->directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (store->directory_fd < 0)
         return fail_errno(error, "cannot open it");
     if (flock(store->directory_fd, LOCK_EX | LOCK_NB) == 0)
@@ -25,17 +25,16 @@ static bool lock_directory(struct store *store, const char *directory, GError **
     return fail_errno(error, "cannot lock it");
 }
 
-static bool open_environment(struct store *store, const char *directory,
-                             enum store_durability durability, GError **error)
+static bool open_environment(struct store *store, GError **error)
 {
-    unsigned flags = MDB_NOTLS | (durability == STORE_SCRATCH ? MDB_NOSYNC : 0);
+    unsigned flags = MDB_NOTLS | (store->durability == STORE_SCRATCH ? MDB_NOSYNC : 0);
     int fd = -1;
     if (!lmdb_ok(mdb_env_create(&store->env), "start LMDB", error))
         return false;
     damage_watch(store->env);
     if (!lmdb_ok(mdb_env_set_mapsize(store->env, MAP_BYTES), "size the map", error) ||
         !lmdb_ok(mdb_env_set_maxdbs(store->env, DATABASES_MAX), "start LMDB", error) ||
-        !lmdb_ok(mdb_env_open(store->env, directory, flags, 0600), "open data.mdb", error) ||
+        !lmdb_ok(mdb_env_open(store->env, store->directory, flags, 0600), "open data.mdb", error) ||
         !lmdb_ok(mdb_env_get_fd(store->env, &fd), "open data.mdb", error))
         return false;
     /* LMDB would leave the data file, writable, to every child process. */
@@ -83,11 +82,12 @@ struct store *store_open(const char *directory, const char *cluster_id,
     G_GNUC_UNUSED __attribute__((cleanup(damage_acquit))) struct sigaction usual = damage_suspect();
     g_autoptr(Store) store = g_new0(struct store, 1);
     store->cluster_id = g_strdup(cluster_id);
+    store->directory = g_strdup(directory);
     store->directory_fd = -1;
-    if (!lock_directory(store, directory, error) ||
-        !open_environment(store, directory, durability, error) || !store_begin(store, error) ||
-        !open_database(store, "meta", &store->meta, error) || !check_labels(store, error) ||
-        !open_database(store, "shelves", &store->shelves, error) ||
+    store->durability = durability;
+    if (!lock_directory(store, error) || !open_environment(store, error) ||
+        !store_begin(store, error) || !open_database(store, "meta", &store->meta, error) ||
+        !check_labels(store, error) || !open_database(store, "shelves", &store->shelves, error) ||
         !open_database(store, "rows", &store->rows, error) || !store_load_position(store, error) ||
         !damage_check(store, error) || !store_commit(store, error)) {
         g_prefix_error(error, "%s: ", directory);
@@ -96,14 +96,31 @@ struct store *store_open(const char *directory, const char *cluster_id,
     return g_steal_pointer(&store);
 }
 
+static void close_environment(struct store *store)
+{
+    g_clear_pointer(&store->txn, mdb_txn_abort);
+    g_clear_pointer(&store->env, mdb_env_close);
+}
+
+bool store_shed_pages(struct store *store, GError **error)
+{
+    if (g_atomic_int_get(&store->snapshot_count) > 0)
+        return true;
+    close_environment(store);
+    return open_environment(store, error) && store_begin(store, error) &&
+           open_database(store, "meta", &store->meta, error) &&
+           open_database(store, "shelves", &store->shelves, error) &&
+           open_database(store, "rows", &store->rows, error) && store_commit(store, error);
+}
+
 void store_close(struct store *store)
 {
     if (!store)
         return;
-    g_clear_pointer(&store->txn, mdb_txn_abort);
-    g_clear_pointer(&store->env, mdb_env_close);
+    close_environment(store);
     if (store->directory_fd >= 0)
         close(store->directory_fd);
+    g_free(store->directory);
     g_free(store->cluster_id);
     g_free(store);
 }

@@ -10,6 +10,21 @@
 #include "sched/rules/rules.h"
 #include "store/store.h"
 
+/* A user's jobs mostly have the same script, environment, paths and names, which are half of a
+ * job's memory. Takes `spec`. */
+static const Waka__JobSpec *share_spec(struct ledger *ledger, const Waka__JobSpec *spec)
+{
+    const Waka__JobSpec **lender =
+        &ledger->lenders[g_str_hash(spec->user) % G_N_ELEMENTS(ledger->lenders)];
+    const Waka__JobSpec *borrower = *lender ? message_borrow(spec, *lender) : NULL;
+    if (borrower) {
+        message_unref(spec);
+        return borrower;
+    }
+    message_unref(*lender);
+    return *lender = message_ref(spec);
+}
+
 static bool take_row(struct ledger *ledger, const Waka__Row *row, record_visitor *observe,
                      GError **error)
 {
@@ -22,6 +37,8 @@ static bool take_row(struct ledger *ledger, const Waka__Row *row, record_visitor
     if (!row->deleted && !record)
         return fail(error, FAILED, "the stored %s %" PRIu64 " '%s' cannot be read",
                     type->short_name, key.number, key.name);
+    if (record && key.table == WAKA__TABLE__TABLE_JOB_SPEC)
+        record = share_spec(ledger, record);
     if (observe)
         observe(ledger->observer, key, record);
     model_apply(ledger->model, key, record);
@@ -66,6 +83,8 @@ struct ledger *ledger_open(struct store *store, GError **error)
 void ledger_free(struct ledger *ledger)
 {
     model_free(ledger->model);
+    for (size_t i = 0; i < G_N_ELEMENTS(ledger->lenders); i++)
+        message_unref(ledger->lenders[i]);
     g_clear_pointer(&ledger->zone, g_time_zone_unref);
     g_free(ledger->zone_name);
     g_free(ledger);

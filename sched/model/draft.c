@@ -92,7 +92,7 @@ static size_t size_of(const struct change *change)
         return 0;
     size_t size = ROW_OVERHEAD_BYTES + strlen(change->key.name);
     if (change->record)
-        return size + g_atomic_rc_box_get_size((void *)change->record) / PACKING_RATIO;
+        return size + message_memory_bytes(change->record) / PACKING_RATIO;
     return size + (change->value ? g_bytes_get_size(change->value) : 0);
 }
 

@@ -303,7 +303,7 @@ static void count_spec(struct model *model, const Waka__JobSpec *spec, int chang
 static const void *share_status(struct model *model, const void *status)
 {
     size_t size = sizeof(Waka__JobStatus);
-    if (!status || g_atomic_rc_box_get_size((void *)status) != size)
+    if (!status || message_memory_bytes(status) != size)
         return status;
     const void *last = model->last_plain_status;
     if (!last || memcmp(last, status, size) != 0)

@@ -120,12 +120,51 @@ static void a_copy_owes_nothing_to_its_original(void)
     const Waka__JobRequest *original =
         message_unpack(&waka__job_request__descriptor, packed, sizeof packed - 1);
     scoped_message const Waka__JobRequest *copy = message_copy(original);
-    memset((void *)original, 0, g_atomic_rc_box_get_size((void *)original));
+    memset((void *)original, 0, message_memory_bytes(original));
     message_unref(original);
 
     g_autoptr(GBytes) again = message_pack(copy);
     g_assert_cmpmem(g_bytes_get_data(again, NULL), g_bytes_get_size(again), packed,
                     sizeof packed - 1);
+}
+
+static const Waka__JobSpec *spec_with(const char *name, const char *list, uint32_t node_count)
+{
+    Waka__Chunk chunk = WAKA__CHUNK__INIT;
+    chunk.count = node_count;
+    Waka__Launch launch = WAKA__LAUNCH__INIT;
+    launch.submit_directory = binary_of_string("/home/ua");
+    Waka__JobSpec spec = WAKA__JOB_SPEC__INIT;
+    spec.name = (char *)name;
+    spec.resource_list = (char *)list;
+    spec.launch = &launch;
+    spec.n_chunks = 1;
+    spec.chunks = (Waka__Chunk *[]){&chunk};
+    return message_copy(&spec);
+}
+
+static void a_borrower_shares_what_is_alike_and_outlives_its_lender(void)
+{
+    g_autofree char *list = g_strnfill(200, 'l');
+    const Waka__JobSpec *lender = spec_with("first", list, 1);
+    const Waka__JobSpec *original = spec_with("second", list, 2);
+    scoped_message const Waka__JobSpec *borrower = message_borrow(original, lender);
+    g_assert_true(borrower->resource_list == lender->resource_list);
+    g_assert_true(borrower->launch == lender->launch);
+    message_unref(lender);
+    message_unref(original);
+
+    scoped_message const Waka__JobSpec *expected = spec_with("second", list, 2);
+    g_assert_true(message_equal(borrower, expected));
+    g_assert_cmpuint(message_memory_bytes(borrower), ==, message_memory_bytes(expected));
+}
+
+static void a_large_lender_is_not_held_for_little(void)
+{
+    g_autofree char *list = g_strnfill(5000, 'l');
+    scoped_message const Waka__JobSpec *lender = spec_with("same", list, 1);
+    scoped_message const Waka__JobSpec *original = spec_with("same", "", 1);
+    g_assert_null(message_borrow(original, lender));
 }
 
 int main(int argc, char **argv)
@@ -136,5 +175,7 @@ int main(int argc, char **argv)
     g_test_add_func("/model/order", rows_may_come_in_any_order);
     g_test_add_func("/message/text", a_string_that_is_not_text_is_not_unpacked);
     g_test_add_func("/message/copy", a_copy_owes_nothing_to_its_original);
+    g_test_add_func("/message/borrow", a_borrower_shares_what_is_alike_and_outlives_its_lender);
+    g_test_add_func("/message/lender", a_large_lender_is_not_held_for_little);
     return g_test_run();
 }

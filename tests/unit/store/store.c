@@ -189,6 +189,21 @@ static void a_snapshot_holds_its_moment_and_replaces_everything(void)
     g_assert_true(g_bytes_equal(image, again));
 }
 
+static void a_snapshot_outlasts_a_restore(void)
+{
+    g_autoptr(Store) from = open_store("a");
+    g_autoptr(Store) to = open_store("b");
+    put(to, NODES, 9, "", "old");
+    put(from, NODES, 1, "", "one");
+    put(from, NODES, 2, "", "two");
+    g_autoptr(GBytes) newer = image_of(from);
+    g_autoptr(GBytes) before = image_of(to);
+    struct store_snapshot *snapshot = store_snapshot_begin(to, NULL);
+    g_assert_cmpint(restore(to, newer, NULL), ==, STORE_APPLIED);
+    g_autoptr(GBytes) after = store_snapshot_finish(snapshot);
+    g_assert_true(g_bytes_equal(before, after));
+}
+
 static void a_packed_snapshot_is_small_and_restores_only_whole(void)
 {
     g_autoptr(Store) from = open_store("a");
@@ -306,6 +321,7 @@ int main(int argc, char **argv)
     ADD(a_name_past_the_limit_voids_its_entry);
     ADD(rows_and_position_are_lost_together);
     ADD(a_snapshot_holds_its_moment_and_replaces_everything);
+    ADD(a_snapshot_outlasts_a_restore);
     ADD(a_packed_snapshot_is_small_and_restores_only_whole);
     ADD(a_damaged_snapshot_changes_nothing);
     ADD(another_clusters_data_is_refused);
