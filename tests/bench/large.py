@@ -106,32 +106,44 @@ def lost_node_count(waka):
                for log in waka.directory.glob("replica-*/log"))
 
 
-def measure_site(waka, jobs):
+def fill_queue(waka, jobs):
+    """Returns how many jobs it took in a second."""
+    waka.flood_as_users(workload.filling_jobs(NODES))
+    queue = workload.queued_jobs(jobs)
+    return jobs / seconds_of(lambda: waka.flood_as_users(queue))
+
+
+def measure_sound_site(waka, jobs):
+    """With every replica up."""
+    with start_site(waka, NODES), PeakMemory(waka) as peak:
+        yield "Descriptors per node", sum(map(descriptor_count, waka.pids())) / NODES
+        yield "Filling the queue, jobs per second", fill_queue(waka, jobs)
+        yield LISTING, listing_ms(waka)
+        yield "Idle CPU of the busiest replica, % of a core", idle_cpu_percent(waka)
+    yield ANONYMOUS, peak.anonymous_mb
+    yield MAPPED, peak.mapped_mb
+
+
+def measure_stricken_site(waka, jobs):
     """A follower is dead while the queue fills, so the others hold half of the nodes each, and it
-    catches up by snapshot."""
+    catches up by snapshot. Then the leaders are killed."""
     with start_site(waka, NODES) as crowd, PeakMemory(waka) as peak:
         leader = waka.leader()
-        yield "Descriptors per node", sum(map(descriptor_count, waka.pids())) / NODES
         follower = next(replica for replica in waka.replicas if replica != leader)
         waka.kill(f"replica-{follower}/pid")
         wait_until(lambda: not crowd.is_attached(), interval_s=0.001)
         yield "kill -9 of a replica until its nodes are back, ms", 1000 * seconds_of(
             lambda: wait_until(crowd.is_attached))
-        waka.flood_as_users(workload.filling_jobs(NODES))
-        queue = workload.queued_jobs(jobs)
-        yield "Filling the queue, jobs per second", jobs / seconds_of(
-            lambda: waka.flood_as_users(queue))
+        fill_queue(waka, jobs)
         yield "Catching up by snapshot, ms", 1000 * seconds_of(lambda: catch_up(waka, follower))
-        yield LISTING, listing_ms(waka)
-        yield "Idle CPU of the busiest replica, % of a core", idle_cpu_percent(waka)
-        metrics = {replica: waka.metrics(replica) for replica in waka.replicas}
+        yield "Listing the jobs after that, ms", listing_ms(waka)
         yield "Elections that nobody caused", election_count(waka)
         for title, replica in ("the leader", leader), ("the replica that caught up", follower):
-            yield f"Longest stall of {title}, ms", 1000 * metrics[replica]["longest_stall_seconds"]
+            stall_s = waka.metrics(replica)["longest_stall_seconds"]
+            yield f"Longest stall of {title}, ms", 1000 * stall_s
         yield "kill -9 of the leader to next job started, ms", failover_to_start_ms(waka, crowd)
         yield "Nodes declared lost", lost_node_count(waka)
-    yield ANONYMOUS, peak.anonymous_mb
-    yield MAPPED, peak.mapped_mb
+    yield "Peak anonymous memory through those failures, MB", peak.anonymous_mb
 
 
 def time_passes(waka, titles):
@@ -146,12 +158,14 @@ def time_passes(waka, titles):
 def measure_large(waka):
     yield from time_passes(waka, {"planning": PLANNING, "whole": PASS,
                                   "distinct": "One pass, distinct shapes on fragmented nodes, ms"})
-    yield from measure_site(waka, JOBS)
+    yield from measure_sound_site(waka, JOBS)
+    waka.remove()
+    yield from measure_stricken_site(waka, JOBS)
 
 
 def measure_million(waka):
     yield from time_passes(waka, {"million": PASS})
-    yield from measure_site(waka, 10 * JOBS)
+    yield from measure_stricken_site(waka, 10 * JOBS)
 
 
 def queue_in_slurm(slurm, jobs):

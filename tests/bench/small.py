@@ -15,12 +15,16 @@ def write_script(system, name, body):
     return str(path)
 
 
+def true_script(system):
+    return write_script(system, "true", "exec /bin/true")
+
+
 def submit_in_loop(system, command, count):
     system.run("sh", "-ec", f"for i in $(seq {count}); do {shlex.join(command)}; done")
 
 
 def submit_rate(system, count=500):
-    script = write_script(system, "true", "exec /bin/true")
+    script = true_script(system)
     return count / seconds_of(lambda: submit_in_loop(system, system.submit_held + [script], count))
 
 
@@ -45,7 +49,7 @@ def short_job_rate(system, submit, count=1000):
 
 
 def spawn_rate(system, count=1000):
-    script = write_script(system, "true", "exec /bin/true")
+    script = true_script(system)
     return count / seconds_of(
         lambda: system.run(system.programs / "spawn", count, "/bin/sh", script))
 
@@ -87,7 +91,7 @@ def first_accepted_write(system, script):
 
 
 def failover_ms(system, count=3):
-    script = write_script(system, "true", "exec /bin/true")
+    script = true_script(system)
     pauses = []
     for _ in range(count):
         system.make_redundant()
@@ -107,7 +111,7 @@ def measure(system):
         system, lambda count: system.flood(workload.tiny_jobs(count), "queued"))
     yield "Short jobs by C library, first submission to last end, per second", short
     yield "The same, as % of the bare spawn rate", 100 * short / spawn_rate(system)
-    command = system.submit + [write_script(system, "true", "exec /bin/true")]
+    command = system.submit + [true_script(system)]
     yield "Short jobs by command, one client, per second", short_job_rate(
         system, lambda count: submit_in_loop(system, command, count))
     yield "Submissions by command, one client, per second", submit_rate(system)

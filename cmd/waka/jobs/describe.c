@@ -18,9 +18,9 @@ char phase_letter(const Waka__JobStatus *status)
     return letter_of_phase(job_phase(status));
 }
 
-const char *full_id(struct cli *cli, uint64_t id, const Waka__JobSpec *spec)
+const char *full_id(struct cli *cli, uint64_t id, bool is_array)
 {
-    return arena_printf(cli->arena, "%s%s%s%s", job_label(id).text, spec->array ? "[]" : "",
+    return arena_printf(cli->arena, "%s%s%s%s", job_label(id).text, is_array ? "[]" : "",
                         cli->cluster_name ? "." : "", cli->cluster_name ?: "");
 }
 

@@ -57,7 +57,7 @@ const Waka__ClassSummary *find_class(const Waka__JobSummary *summary, const char
 
 /* describe.c. Text belongs to the command's arena. */
 /* `7.NAME`, `7[].NAME` or `7[4].NAME`. */
-const char *full_id(struct cli *cli, uint64_t id, const Waka__JobSpec *spec);
+const char *full_id(struct cli *cli, uint64_t id, bool is_array);
 /* `afterok:7,afterany:8`. */
 const char *conditions_text(struct arena *arena, Waka__Condition *const *conditions, size_t count,
                             bool before);

@@ -36,10 +36,8 @@ static void print_lines(struct cli *cli, const GPtrArray *lines)
                    "------------------------- ---------------- --------------- -------- - -----\n");
     for (unsigned i = 0; i < lines->len; i++) {
         const Waka__JobLine *line = lines->pdata[i];
-        g_autofree char *id = g_strconcat(job_label(line->id).text, line->is_array ? "[]" : "",
-                                          cli->cluster_name ? "." : NULL, cli->cluster_name, NULL);
-        cli_print(cli, "%-25s %s %s %8s %c %s\n", id, name_cell(cli, line->name).text,
-                  left(line->user, 15).text,
+        cli_print(cli, "%-25s %s %s %8s %c %s\n", full_id(cli, line->id, line->is_array),
+                  name_cell(cli, line->name).text, left(line->user, 15).text,
                   line->usage ? hours_text(cli, line->usage->cpu_ms / 1000) : "0",
                   letter_of_phase((enum job_phase)line->phase), line->queue);
     }
@@ -83,7 +81,7 @@ static void print_wide_row(struct cli *cli, const Waka__Job *job)
     bool started =
         job->status->state != WAKA__JOB_STATE__JOB_STATE_QUEUED && job->status->started_s;
     cli_print(cli, "%-23s %s %s %s %6s %5" PRIu64 " %6" PRIu64 " %9s %9s %c %9s",
-              full_id(cli, job->id, job->spec), left(spec->user, 11).text,
+              full_id(cli, job->id, job->spec->array), left(spec->user, 11).text,
               left(spec->queue, 8).text, left(job_name(cli->arena, job->id, spec), 16).text, "--",
               size.units, size.procs, size.memory_mb ? memory_text(cli, size.memory_mb) : "--",
               in_time_column(cli, walltime_text(cli, spec, "--")), phase_letter(job->status),
@@ -230,7 +228,7 @@ bool run_qselect(struct cli *cli, const struct arguments *arguments, GError **er
         const Waka__Job *job = jobs->pdata[i];
         if (!differs(option_value(arguments, "N"), job->spec->name) &&
             !differs(option_value(arguments, "A"), job->spec->account))
-            cli_print(cli, "%s\n", full_id(cli, job->id, job->spec));
+            cli_print(cli, "%s\n", full_id(cli, job->id, job->spec->array));
     }
     return true;
 }

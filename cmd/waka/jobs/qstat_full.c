@@ -168,7 +168,7 @@ void print_job_attributes(struct cli *cli, const Waka__Job *job, bool wrapped)
     struct cli brief = *cli;
     brief.arena = arena;
     struct attributes list = attributes_of(&brief, job, false);
-    cli_print(cli, "Job Id: %s\n", full_id(&brief, job->id, job->spec));
+    cli_print(cli, "Job Id: %s\n", full_id(&brief, job->id, job->spec->array));
     for (size_t i = 0; i < list.n_items; i++) {
         const char *line =
             arena_printf(arena, "    %s = %s", list.items[i].name, list.items[i].value);
@@ -200,7 +200,7 @@ static void print_job_xml(struct cli *cli, const Waka__Job *job)
     brief.arena = arena;
     struct attributes list = attributes_of(&brief, job, true);
     cli_print(cli, "<Job>");
-    print_element(cli, "Job_Id", full_id(&brief, job->id, job->spec));
+    print_element(cli, "Job_Id", full_id(&brief, job->id, job->spec->array));
     for (size_t i = 0; i < list.n_items; i++) {
         const char *name = list.items[i].name, *dot = strchr(name, '.');
         if (dot && !same_group(&list, i, i - 1))

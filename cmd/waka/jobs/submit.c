@@ -16,7 +16,7 @@ static bool send_submission(struct cli *cli, struct submission *submission, GErr
     uint64_t id = reply->job->submit->id;
     if (interactive)
         return attend_job(cli, id, submission->command, error);
-    const char *full = full_id(cli, id, submission->spec);
+    const char *full = full_id(cli, id, submission->spec->array);
     if (cli->json)
         cli_print_json(cli, json_pack("{sI ss}", "id", (json_int_t)id, "full_id", full));
     else if (!submission->quiet)
