@@ -438,7 +438,7 @@ struct model *model_new(void)
     return model;
 }
 
-void model_for_each_record(const struct model *model, record_visitor *visit, void *data)
+void model_visit_all_but_jobs(const struct model *model, record_visitor *visit, void *data)
 {
     for (GTreeNode *place = g_tree_node_first(model->records); place;
          place = g_tree_node_next(place))
@@ -447,10 +447,24 @@ void model_for_each_record(const struct model *model, record_visitor *visit, voi
         const struct node *node = model_node_at(model, i);
         visit(data, KEY(NODE, 0, node->name), node->record);
     }
-    for_each_job (job, model->jobs) {
+}
+
+uint64_t model_visit_jobs(const struct model *model, uint64_t after_id, unsigned count_max,
+                          record_visitor *visit, void *data)
+{
+    for_each_job_from (job, jobs_after(model->jobs, after_id)) {
         visit(data, KEY(JOB_SPEC, job->id, ""), job->spec);
         visit(data, KEY(JOB_STATUS, job->id, ""), job->status);
+        if (--count_max == 0)
+            return job->id;
     }
+    return 0;
+}
+
+void model_for_each_record(const struct model *model, record_visitor *visit, void *data)
+{
+    model_visit_all_but_jobs(model, visit, data);
+    model_visit_jobs(model, 0, G_MAXUINT, visit, data);
 }
 
 static void copy_record(void *copy, struct key key, const void *record)

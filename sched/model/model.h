@@ -90,6 +90,11 @@ void model_apply(struct model *model, struct key key, const void *record);
 typedef void record_visitor(void *data, struct key key, const void *record);
 void model_for_each_record(const struct model *model, record_visitor *visit, void *data);
 
+/* The same in parts. The second returns the id to go on after, or 0 at the end. */
+void model_visit_all_but_jobs(const struct model *model, record_visitor *visit, void *data);
+uint64_t model_visit_jobs(const struct model *model, uint64_t after_id, unsigned count_max,
+                          record_visitor *visit, void *data);
+
 /* These return NULL for what does not exist. */
 const void *model_record(const struct model *model, struct key key);
 const struct job *model_job(const struct model *model, uint64_t id);

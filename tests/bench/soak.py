@@ -1,4 +1,5 @@
 """Twenty minutes of churn: does anything grow, or anybody stand for election?"""
+import itertools
 import random
 import statistics
 import subprocess
@@ -11,6 +12,8 @@ from probes import memory_mb
 NODES = 1000
 MINUTES = 20
 JOBS_PER_SECOND = 100
+# They take turns, so that what is kept for each user has stopped growing after a few minutes.
+USERS_PER_SECOND = 5
 # Whatever is kept for a time must begin to expire. Replies are always kept for ten minutes.
 RETENTION = "KEEPCOMPLETED 120\nHISTORYKEEPTIME 300\nEVENTKEEPTIME 300\n"
 
@@ -23,14 +26,15 @@ def disk_mb(waka):
     return max(int(line.split()[0]) for line in sizes.splitlines()) / 1024
 
 
-def churn_for_a_minute(waka, draw):
+def churn_for_a_minute(waka, users, draw):
     """Returns the highest memory and disk use that it saw."""
     began = time.monotonic()
     memory, disk = [], []
     for second in range(60):
-        user = workload.user(draw.randrange(workload.USERS))
-        waka.flood_as_users(f"{user} {draw.randint(1, 4)} {draw.choice([8, 32, 64])} "
-                            f"{draw.randint(1, 5)}\n" for _ in range(JOBS_PER_SECOND))
+        waka.flood_as_users(
+            f"{user} {draw.randint(1, 4)} {draw.choice([8, 32, 64])} {draw.randint(1, 5)}\n"
+            for user in itertools.islice(users, USERS_PER_SECOND)
+            for _ in range(JOBS_PER_SECOND // USERS_PER_SECOND))
         waka.run("qdel", waka.run(*waka.submit_held, stdin="true").strip())
         waka.run(*waka.submit, stdin="true")
         if second % 10 == 0:
@@ -43,8 +47,8 @@ def churn_for_a_minute(waka, draw):
 
 def measure(waka):
     with start_site(waka, NODES, RETENTION):
-        draw = random.Random(3)
-        memory, disk = zip(*(churn_for_a_minute(waka, draw) for _ in range(MINUTES)))
+        users, draw = map(workload.user, itertools.count()), random.Random(3)
+        memory, disk = zip(*(churn_for_a_minute(waka, users, draw) for _ in range(MINUTES)))
         metrics = [waka.metrics(replica) for replica in waka.replicas]
         yield "Jobs completed", statistics.mode(
             each["events_total.job.completed"] for each in metrics)

@@ -115,6 +115,16 @@ def test_leaders_die_under_load(cluster, work, replicas):
     work.check()
 
 
+def test_a_new_leader_answers_from_the_whole_of_a_long_queue(start_cluster):
+    """Its scheduling thread is given the jobs a slice at a time."""
+    cluster = start_cluster(nodes=0)
+    for _ in range(20):
+        cluster.qsub("true", "-t", "1-500")
+    wait_until(lambda: cluster.json("waka queue --count 1")["total"] == 10_000, "every member")
+    cluster.kill_replica(cluster.leader())
+    assert cluster.json("waka queue --count 1")["total"] == 10_000
+
+
 def test_everything_dies_and_restarts(cluster, work):
     cluster.wait_for_state(work.submit("finished"))
     work.submit("running", "-l", "nodes=2:ppn=4", then=AWAIT_GO)

@@ -42,7 +42,7 @@ static void begin_term(struct replica *replica, uint64_t term)
 {
     struct leader_hooks hooks = {ask_scheduler, tell_plan_done, replica, read_clock};
     replica->leader = leader_new(replica->ledger, term, &replica->first, hooks, read_clock());
-    scheduler_start(replica->scheduler, replica->ledger->model, zone_of(replica));
+    scheduler_start(replica->scheduler, replica->ledger->model);
 }
 
 void machine_end_term(struct replica *replica)
@@ -99,7 +99,8 @@ static void take_turn(uv_idle_t *turn)
     watchers_flush(replica->watchers);
     if (!replica->leader)
         return;
-    scheduler_flush(replica->scheduler, zone_of(replica));
+    if (!scheduler_flush(replica->scheduler, zone_of(replica)))
+        machine_wake(replica);
     g_autoptr(GBytes) entry = leader_next_entry(replica->leader, read_clock());
     if (entry)
         replication_propose(replica->replication, g_bytes_get_data(entry, NULL),

@@ -8,6 +8,11 @@ enum {
     SLEEP_MAX_S = 10
 };
 
+/* A million at once would hold up the loop for as long as followers wait for a heartbeat. */
+enum {
+    JOBS_PER_SLICE = 2048
+};
+
 struct update {
     struct key key;
     const void *record;
@@ -24,6 +29,7 @@ struct letter {
     unsigned term;
     GTimeZone *zone;
     GArray *updates;
+    bool ends_copy; /* With these updates the thread has the whole model. */
     bool plan_done;
     GQueue questions;
 };
@@ -44,6 +50,8 @@ struct scheduler {
     /* The loop's alone. */
     unsigned term;
     struct letter *unsent;
+    const struct model *original; /* While it is being copied. */
+    uint64_t copied_id;
     void (*planned)(void *data, const Waka__Plan *plan);
     void *data;
 };
@@ -53,6 +61,7 @@ struct desk {
     struct scheduler *scheduler;
     unsigned term;
     struct planner *planner;
+    bool has_whole_model;
     GTimeZone *zone;
     int64_t next_pass_s;
     bool plan_is_out;
@@ -74,19 +83,7 @@ static void clear_desk(struct desk *desk)
         post(desk, NULL, ticket);
     g_clear_pointer(&desk->planner, planner_free);
     g_clear_pointer(&desk->zone, g_time_zone_unref);
-    desk->plan_is_out = false;
-}
-
-static void start_term(struct desk *desk, const struct letter *letter)
-{
-    struct model *model = model_new();
-    for (unsigned i = 0; i < letter->updates->len; i++) {
-        struct update update = g_array_index(letter->updates, struct update, i);
-        model_apply(model, update.key, update.record);
-    }
-    desk->planner = planner_new(model);
-    desk->term = letter->term;
-    desk->next_pass_s = 0;
+    desk->has_whole_model = desk->plan_is_out = false;
 }
 
 static void take_changes(struct desk *desk, struct letter *letter)
@@ -95,7 +92,8 @@ static void take_changes(struct desk *desk, struct letter *letter)
         struct update update = g_array_index(letter->updates, struct update, i);
         planner_update(desk->planner, update.key, update.record);
     }
-    if (letter->updates->len || letter->plan_done)
+    desk->has_whole_model |= letter->ends_copy;
+    if (letter->updates->len || letter->ends_copy || letter->plan_done)
         desk->next_pass_s = 0;
     if (letter->plan_done)
         desk->plan_is_out = false;
@@ -106,12 +104,14 @@ static void take_changes(struct desk *desk, struct letter *letter)
 /* False once it is time to quit. */
 static bool read_letter(struct desk *desk, struct letter *letter)
 {
-    if (letter->kind == LETTER_CHANGES)
-        take_changes(desk, letter);
-    else
+    if (letter->kind != LETTER_CHANGES)
         clear_desk(desk);
-    if (letter->kind == LETTER_START)
-        start_term(desk, letter);
+    if (letter->kind == LETTER_START) {
+        desk->planner = planner_new(model_new());
+        desk->term = letter->term;
+    }
+    if (desk->planner)
+        take_changes(desk, letter);
     if (letter->zone) {
         g_clear_pointer(&desk->zone, g_time_zone_unref);
         desk->zone = letter->zone;
@@ -141,7 +141,7 @@ static void work(struct desk *desk)
 static struct letter *await_letter(const struct desk *desk)
 {
     GAsyncQueue *letters = desk->scheduler->letters;
-    if (!desk->planner || desk->plan_is_out || desk->next_pass_s == NEVER_S)
+    if (!desk->has_whole_model || desk->plan_is_out || desk->next_pass_s == NEVER_S)
         return g_async_queue_pop(letters);
     int64_t now_us = g_get_real_time();
     int64_t wake_s = MIN(desk->next_pass_s, now_us / G_USEC_PER_SEC + SLEEP_MAX_S);
@@ -156,7 +156,7 @@ static void *run_thread(void *data)
              letter = g_async_queue_try_pop(desk.scheduler->letters))
             if (!read_letter(&desk, letter))
                 return NULL;
-        if (desk.planner && !desk.plan_is_out)
+        if (desk.has_whole_model && !desk.plan_is_out)
             work(&desk);
     }
 }
@@ -229,7 +229,7 @@ void scheduler_ask(struct scheduler *scheduler, struct ticket *ticket)
     g_queue_push_tail(&unsent_letter(scheduler)->questions, ticket);
 }
 
-void scheduler_flush(struct scheduler *scheduler, GTimeZone *zone)
+static void send_letter(struct scheduler *scheduler, GTimeZone *zone)
 {
     if (!scheduler->unsent)
         return;
@@ -244,20 +244,41 @@ static void add_record(void *scheduler, struct key key, const void *record)
 }
 
 /* The loop only gathers references. Indexing them is left to the thread. */
-void scheduler_start(struct scheduler *scheduler, const struct model *model, GTimeZone *zone)
+void scheduler_start(struct scheduler *scheduler, const struct model *model)
 {
     g_assert(!scheduler->unsent);
     unsent_letter(scheduler)->kind = LETTER_START;
-    model_for_each_record(model, add_record, scheduler);
-    scheduler_flush(scheduler, zone);
+    model_visit_all_but_jobs(model, add_record, scheduler);
+    scheduler->original = model;
+    scheduler->copied_id = 0;
+}
+
+/* A job may change before its slice comes, which then only says the same again. */
+static void copy_slice(struct scheduler *scheduler)
+{
+    scheduler->copied_id = model_visit_jobs(scheduler->original, scheduler->copied_id,
+                                            JOBS_PER_SLICE, add_record, scheduler);
+    if (scheduler->copied_id == 0) {
+        unsent_letter(scheduler)->ends_copy = true;
+        scheduler->original = NULL;
+    }
+}
+
+bool scheduler_flush(struct scheduler *scheduler, GTimeZone *zone)
+{
+    if (scheduler->original)
+        copy_slice(scheduler);
+    send_letter(scheduler, zone);
+    return !scheduler->original;
 }
 
 void scheduler_stop(struct scheduler *scheduler)
 {
-    scheduler_flush(scheduler, NULL);
+    send_letter(scheduler, NULL);
+    scheduler->original = NULL;
     scheduler->term++;
     unsent_letter(scheduler)->kind = LETTER_STOP;
-    scheduler_flush(scheduler, NULL);
+    send_letter(scheduler, NULL);
 }
 
 static void free_scheduler(uv_handle_t *handle)
@@ -272,7 +293,7 @@ void scheduler_close(struct scheduler *scheduler)
 {
     scheduler_stop(scheduler);
     unsent_letter(scheduler)->kind = LETTER_QUIT;
-    scheduler_flush(scheduler, NULL);
+    send_letter(scheduler, NULL);
     g_thread_join(scheduler->thread);
     take_results(&scheduler->results_ready);
     uv_close((uv_handle_t *)&scheduler->results_ready, free_scheduler);
