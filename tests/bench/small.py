@@ -23,9 +23,13 @@ def submit_in_loop(system, command, count):
     system.run("sh", "-ec", f"for i in $(seq {count}); do {shlex.join(command)}; done")
 
 
+def median_rate(count, action):
+    return count / statistics.median(seconds_of(action) for _ in range(3))
+
+
 def submit_rate(system, count=500):
-    script = true_script(system)
-    return count / seconds_of(lambda: submit_in_loop(system, system.submit_held + [script], count))
+    command = system.submit_held + [true_script(system)]
+    return median_rate(count, lambda: submit_in_loop(system, command, count))
 
 
 def flood(system, jobs, clients, *options):
@@ -35,10 +39,13 @@ def flood(system, jobs, clients, *options):
 
 
 def library_rate(system, count=5000):
-    """With as many clients as suit the system best."""
+    """With as many clients as suit the system best, each time on an empty queue."""
     jobs = workload.tiny_jobs(count)
-    return max(count / seconds_of(lambda: flood(system, jobs, clients, "held"))
-               for clients in (1, 4, 16))
+
+    def rate_with(clients):
+        system.start_afresh()
+        return median_rate(count, lambda: flood(system, jobs, clients, "held"))
+    return max(map(rate_with, (1, 4, 16)))
 
 
 def short_job_rate(system, submit, count=1000):
@@ -50,8 +57,8 @@ def short_job_rate(system, submit, count=1000):
 
 def spawn_rate(system, count=1000):
     script = true_script(system)
-    return count / seconds_of(
-        lambda: system.run(system.programs / "spawn", count, "/bin/sh", script))
+    return median_rate(
+        count, lambda: system.run(system.programs / "spawn", count, "/bin/sh", script))
 
 
 def first_instruction_s(system, before=lambda: None):
@@ -104,7 +111,6 @@ def failover_ms(system, count=3):
 
 
 def measure(system):
-    """Those that leave held jobs behind come last."""
     system.start()
     yield "Idle cluster, submission to first instruction, ms", start_delay_ms(system)
     short = short_job_rate(
@@ -114,6 +120,8 @@ def measure(system):
     command = system.submit + [true_script(system)]
     yield "Short jobs by command, one client, per second", short_job_rate(
         system, lambda count: submit_in_loop(system, command, count))
+    system.start_afresh()
     yield "Submissions by command, one client, per second", submit_rate(system)
     yield "Submissions by C library, per second", library_rate(system)
+    system.start_afresh()
     yield "kill -9 of the leader to next write, ms", failover_ms(system)

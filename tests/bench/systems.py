@@ -48,6 +48,10 @@ class System:
             self.stop()
             shutil.rmtree(self.directory)
 
+    def start_afresh(self, *options):
+        self.remove()
+        self.start(*options)
+
     def run(self, *command, stdin="", stdout=subprocess.PIPE, stderr=None, **variables):
         return subprocess.run([str(word) for word in command], env=self.environment | variables,
                               check=True, text=True, input=stdin, stdout=stdout, stderr=stderr,
@@ -138,8 +142,7 @@ class Slurm(System):
 
     def make_redundant(self):
         """Starts afresh, with a backup and the lowest timeout, which would upset other measures."""
-        self.remove()
-        self.start("--backup", "--set", "SlurmctldTimeout=1")
+        self.start_afresh("--backup", "--set", "SlurmctldTimeout=1")
         self.run(*self.submit_held, "--wrap", "true")
 
     def stop(self):
