@@ -64,6 +64,7 @@ struct draft *draft_new(struct model *model, struct moment moment, struct archiv
         .model = model,
         .moment = moment,
         .actor = "",
+        .arena = arena_new(),
         .archive = archive,
         .changes = g_ptr_array_new_with_free_func(free_change),
         .latest = g_hash_table_new(hash_key, keys_equal),
@@ -77,6 +78,7 @@ void draft_keep(struct draft *draft)
     g_hash_table_unref(draft->latest);
     g_ptr_array_unref(draft->changes);
     g_ptr_array_unref(draft->events);
+    arena_free(draft->arena);
     g_free(draft);
 }
 

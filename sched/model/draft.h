@@ -6,6 +6,7 @@
  * stay readable until then, but a `struct job` goes when the job is deleted. */
 #pragma once
 
+#include "proto/arena.h"
 #include "sched/model/model.h"
 #include "sched/model/moment.h"
 
@@ -21,6 +22,10 @@ struct draft {
     const char *actor;      /* Whose request is being evaluated; "" for the scheduler itself. */
     const char *admin_host; /* Where the actor is, once the request has needed an administrator. */
     size_t size_bytes;      /* Of the rows so far, roughly. */
+
+    /* For what admitting one job works out and the next can use again. */
+    struct arena *arena;
+    struct policy *admission_policy;
 
     /* Private. */
     struct archive archive;

@@ -376,6 +376,7 @@ static void follow_cluster(struct model *model)
     replace_record(&model->config_source, source);
     config_free(model->config);
     model->config = config_of_version(source);
+    model->config_changes++;
     for (unsigned i = 0; i < model->nodes->len; i++)
         profile_node(model, g_ptr_array_index(model->nodes, i));
 }

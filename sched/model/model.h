@@ -51,6 +51,7 @@ struct node {
 struct model {
     const Waka__Cluster *cluster; /* Never NULL: all zeros before the first leader. */
     struct config *config;        /* Never NULL: the defaults before the first version. */
+    unsigned config_changes;      /* Counts up whenever `config` is replaced. */
 
     /* Trees whose keys and values are struct job, for for_each_job(). */
     GTree *jobs;      /* All, by id. */

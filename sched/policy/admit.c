@@ -145,11 +145,28 @@ static bool check_procs_per_node(const struct claim *claim, GError **error)
     return true;
 }
 
+static struct policy *policy_kept_in(struct arena *arena, const struct model *model)
+{
+    return arena_keep(arena, policy_for_admission(model), (GDestroyNotify)policy_free);
+}
+
+/* Working out a user's terms is a fifth of a submission, so the jobs of one entry share them. */
+static struct policy *policy_of_call(struct call *call)
+{
+    struct draft *draft = call->draft;
+    if (!draft)
+        return policy_kept_in(call->arena, call->model);
+    if (!draft->admission_policy ||
+        draft->admission_policy->config_changes != draft->model->config_changes)
+        draft->admission_policy = policy_kept_in(draft->arena, draft->model);
+    draft->admission_policy->size.known = false;
+    return draft->admission_policy;
+}
+
 bool policy_admit_with_qos(struct call *call, Waka__JobSpec *spec, GError **error)
 {
     settle_chunks(call, spec);
-    g_autoptr(Policy) policy = policy_for_one_job(call->model);
-    struct claim claim = policy_claim(policy, spec);
+    struct claim claim = policy_claim(policy_of_call(call), spec);
     const struct terms *terms = terms_of(&claim);
     g_autoptr(GArray) job_bounds = bounds_on_each_job(terms);
     if (spec->walltime_s == 0)

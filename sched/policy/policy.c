@@ -53,11 +53,12 @@ static void free_gauge(void *data)
     g_free(gauge);
 }
 
-struct policy *policy_for_one_job(const struct model *model)
+struct policy *policy_for_admission(const struct model *model)
 {
     struct policy *policy = g_new0(struct policy, 1);
     policy->model = model;
     policy->config = model->config;
+    policy->config_changes = model->config_changes;
     policy->arena = arena_new();
     policy->terms = g_hash_table_new_full(hash_names, equal_names, NULL, free_terms);
     policy->credentials = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
@@ -70,7 +71,7 @@ struct policy *policy_for_one_job(const struct model *model)
 
 struct policy *policy_new(const struct model *model)
 {
-    struct policy *policy = policy_for_one_job(model);
+    struct policy *policy = policy_for_admission(model);
     policy->has_limits |= model->config->quota_sets->len > 0;
     for (enum credential_kind kind = 0; kind < CREDENTIAL_QOS; kind++)
         g_hash_table_foreach(model->config->credentials[kind], bounds_survey, policy);

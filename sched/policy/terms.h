@@ -80,6 +80,7 @@ struct terms {
 struct policy {
     const struct model *model;
     const struct config *config;
+    unsigned config_changes; /* The model's count when this was made. */
     struct arena *arena;
     GHashTable *terms;
     GHashTable *credentials; /* By row name. */
@@ -121,7 +122,7 @@ static inline struct terms *terms_of(const struct claim *claim)
 
 /* policy.c */
 /* Good for claims and their bounds, but not for a pass: it spares a look at every credential. */
-struct policy *policy_for_one_job(const struct model *model);
+struct policy *policy_for_admission(const struct model *model);
 void names_of_spec(const Waka__JobSpec *spec, const char *names[CREDENTIAL_KINDS]);
 struct credential *policy_credential(struct policy *policy, enum credential_kind kind,
                                      const char *name);

@@ -84,18 +84,23 @@ static void send_request(struct world *world, const Waka__Caller *caller, Waka__
                        world->now);
 }
 
-static void write_as(struct world *world, char *user, int64_t created_s, Waka__JobRequest *job)
+static void send_write(struct world *world, char *user, int64_t created_s, Waka__Request request)
 {
     Waka__Caller caller = WAKA__CALLER__INIT;
-    caller.origin = WAKA__CALLER__ORIGIN__ORIGIN_TOKEN;
+    caller.origin = WAKA__CALLER__ORIGIN__ORIGIN_REPLICA_HOST;
     caller.user = caller.group = user;
     Waka__RequestId id = WAKA__REQUEST_ID__INIT;
     id.client = "client";
     id.created_s = created_s;
-    Waka__Request request = WAKA__REQUEST__INIT;
     request.id = &id;
-    oneof_set(&request, job, job);
     send_request(world, &caller, &request);
+}
+
+static void write_as(struct world *world, char *user, int64_t created_s, Waka__JobRequest *job)
+{
+    Waka__Request request = WAKA__REQUEST__INIT;
+    oneof_set(&request, job, job);
+    send_write(world, user, created_s, request);
 }
 
 static void submit_waiting(struct world *world, char *user, int64_t created_s, int64_t not_before_s,
@@ -312,6 +317,30 @@ static void a_request_does_not_wait_behind_another_users_flood(struct world *wor
     g_assert_cmpstr(model_job(world->ledger->model, 2)->spec->user, ==, "bob");
 }
 
+static void change_setting(struct world *world, int64_t created_s, char *line)
+{
+    Waka__ChangeParameter change = WAKA__CHANGE_PARAMETER__INIT;
+    change.line = line;
+    Waka__ConfigRequest config = WAKA__CONFIG_REQUEST__INIT;
+    oneof_set(&config, change, &change);
+    Waka__Request request = WAKA__REQUEST__INIT;
+    oneof_set(&request, config, &config);
+    send_write(world, "root", created_s, request);
+}
+
+static void a_setting_binds_the_next_job_in_its_own_entry(struct world *world, const void *unused)
+{
+    change_setting(world, world->now.wall_s, "USERCFG[ann] DEFAULT.WCLIMIT=60");
+    submit(world, "ann", world->now.wall_s);
+    change_setting(world, world->now.wall_s - 1, "USERCFG[ann] DEFAULT.WCLIMIT=120");
+    submit(world, "ann", world->now.wall_s - 1);
+    uint64_t index = world->index;
+    settle(world);
+    g_assert_cmpuint(world->index, ==, index + 1);
+    g_assert_cmpint(model_job(world->ledger->model, 1)->spec->walltime_s, ==, 60);
+    g_assert_cmpint(model_job(world->ledger->model, 2)->spec->walltime_s, ==, 120);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -326,5 +355,6 @@ int main(int argc, char **argv)
     ADD(a_new_or_paused_leader_gives_grace);
     ADD(a_user_may_hold_only_so_much);
     ADD(a_request_does_not_wait_behind_another_users_flood);
+    ADD(a_setting_binds_the_next_job_in_its_own_entry);
     return g_test_run();
 }
