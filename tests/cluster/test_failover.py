@@ -118,11 +118,11 @@ def test_leaders_die_under_load(cluster, work, replicas):
 def test_a_new_leader_answers_from_the_whole_of_a_long_queue(start_cluster):
     """Its scheduling thread is given the jobs a slice at a time."""
     cluster = start_cluster(nodes=0)
-    for _ in range(20):
+    for _ in range(40):
         cluster.qsub("true", "-t", "1-500")
-    wait_until(lambda: cluster.json("waka queue --count 1")["total"] == 10_000, "every member")
+    wait_until(lambda: cluster.json("waka queue --count 1")["total"] == 20_000, "every member")
     cluster.kill_replica(cluster.leader())
-    assert cluster.json("waka queue --count 1")["total"] == 10_000
+    assert cluster.json("waka queue --count 1")["total"] == 20_000
 
 
 def test_everything_dies_and_restarts(cluster, work):

@@ -8,9 +8,11 @@ enum {
     SLEEP_MAX_S = 10
 };
 
-/* A million at once would hold up the loop for as long as followers wait for a heartbeat. */
+/* A million at once would hold up the loop for as long as followers wait for a heartbeat. Small
+ * slices would delay the first pass, as each waits for a turn of a loop that is busy with the dead
+ * leader's agents. */
 enum {
-    JOBS_PER_SLICE = 2048
+    JOBS_PER_SLICE = 16384
 };
 
 struct update {
