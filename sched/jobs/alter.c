@@ -92,6 +92,19 @@ static void drop_booking(struct draft *draft, const struct job *job)
     draft_put(draft, KEY(JOB_STATUS, job->id, ""), &status);
 }
 
+/* An array's limit, dependencies and start time bind every member, however it was altered. */
+static bool passes_over_members(const Waka__JobSpec *spec, const Waka__JobSpec *old)
+{
+    if (!spec->array || !spec->array->n_exceptions)
+        return false;
+    Waka__JobSpec rest = *spec;
+    rest.array = old->array;
+    rest.n_conditions = old->n_conditions;
+    rest.conditions = old->conditions;
+    rest.not_before_s = old->not_before_s;
+    return !message_equal(&rest, old);
+}
+
 static bool alter_waiting(struct call *call, const struct job *job, Waka__JobSpec *spec,
                           const Waka__Dependencies *dependencies, GError **error)
 {
@@ -104,9 +117,9 @@ static bool alter_waiting(struct call *call, const struct job *job, Waka__JobSpe
         waits_drop(call->draft, job);
     if (job->spec->not_before_s)
         alarm_clear(call->draft, job->id, job->spec->not_before_s);
-    put_spec(call, job, spec);
-    if (spec->array && spec->array->n_exceptions)
+    if (passes_over_members(spec, job->spec))
         call_warn(call, "members that were altered by themselves stay as they are");
+    put_spec(call, job, spec);
     drop_booking(call->draft, job);
     if (dependencies)
         return dependencies_begin(call, job, dependencies, error);

@@ -96,3 +96,11 @@ def test_waka_jobs_says_why_a_job_waits(cluster):
     cluster.qsub("true", "-l", "nodes=1:ppn=64")
     reason = cluster.jobs()[1]["reason"]
     assert reason and reason in cluster.run("waka jobs").stdout
+
+
+def test_altering_an_array_warns_only_if_it_passes_over_a_member(cluster):
+    array = cluster.qsub("true", "-h", "-t", "1-3")
+    cluster.run("qalter", "-l", "walltime=60", f"{array}[2]")
+    for change in "-t %2", "-a +1:00:00":
+        assert cluster.run(f"qalter {change} {array}[]").stderr == ""
+    assert "by themselves" in cluster.run(f"qalter -l walltime=90 {array}[]").stderr
