@@ -13,14 +13,6 @@ def verdicts(cluster, status):
     return {replica["id"]: replica["verdict"] for replica in report["replicas"]}
 
 
-def stored_job(cluster, replica, name="pristine"):
-    """Submits a job, and returns the replica's file once that has it."""
-    cluster.qsub("true", "-h", "-N", name)
-    path = cluster.directory / f"replica-{replica}" / "data" / "data.mdb"
-    wait_until(lambda: name.encode() in path.read_bytes(), "the job to be stored")
-    return path
-
-
 def decay(path):
     with open(path, "r+b", buffering=0) as file:
         for found in re.finditer(b"pristine", path.read_bytes()):
@@ -30,11 +22,12 @@ def decay(path):
 
 def rot(cluster, replica):
     """Changes a job's name under a running replica, as bad memory might."""
-    path = stored_job(cluster, replica)
+    cluster.submit_and_store(replica, "pristine")
+    path = cluster.store_file(replica)
     # An open transaction may hold a sound copy of the page, which its commit would put back.
     for attempt in range(10):
         decay(path)
-        stored_job(cluster, replica, f"later{attempt}")
+        cluster.submit_and_store(replica, f"later{attempt}")
         if b"pristine" not in path.read_bytes():
             return
     pytest.fail("the change does not last")
@@ -44,9 +37,9 @@ def rot(cluster, replica):
                          ids=["changed", "truncated"])
 def test_a_replica_with_a_damaged_store_refuses_to_start(start_cluster, harm):
     cluster = start_cluster(replicas=1, nodes=0)
-    path = stored_job(cluster, 1)
+    cluster.submit_and_store(1, "pristine")
     cluster.kill_replica(1)
-    harm(path)
+    harm(cluster.store_file(1))
     refusal = cluster.run("wakad", cluster.directory / "replica-1", status=1).stderr
     assert "data.mdb is damaged or cut short; replace this replica" in refusal
 

@@ -8,17 +8,10 @@ import pytest
 from harness import wait_until
 
 
-def submit_and_store(cluster, replica, name):
-    job = cluster.qsub("true", "-h", "-N", name)
-    store = cluster.directory / f"replica-{replica}/data/data.mdb"
-    wait_until(lambda: name.encode() in store.read_bytes(), "the job to be stored")
-    return job
-
-
 @pytest.mark.parametrize("is_cut", [False, True])
 def test_a_log_that_is_shorter_than_the_store_remembers_is_refused(start_cluster, is_cut):
     cluster = start_cluster(replicas=1, nodes=0)
-    submit_and_store(cluster, 1, "promised")
+    cluster.submit_and_store(1, "promised")
     cluster.kill_replica(1)
     (segment,) = [path for path in cluster.directory.glob("replica-1/data/raft/open-*")
                   if b"promised" in path.read_bytes()]
@@ -36,11 +29,11 @@ def test_a_follower_whose_disk_went_back_in_time_is_named_and_catches_up(start_c
     cluster = start_cluster(nodes=0)
     victim = cluster.followers()[0]
     data = cluster.directory / f"replica-{victim}/data"
-    submit_and_store(cluster, victim, "remembered")
+    cluster.submit_and_store(victim, "remembered")
     cluster.kill_replica(victim)
     shutil.copytree(data, cluster.cwd / "earlier")
     cluster.restart()
-    job = submit_and_store(cluster, victim, "forgotten")
+    job = cluster.submit_and_store(victim, "forgotten")
     cluster.kill_replica(victim)
     shutil.rmtree(data)
     os.rename(cluster.cwd / "earlier", data)

@@ -98,6 +98,18 @@ class Cluster(Shell):
         printed = self.run("qsub", *flags, stdin=script, **options).stdout
         return int(printed.split(".")[0].split("[")[0])
 
+    def store_file(self, replica: int) -> Path:
+        return self.directory / f"replica-{replica}" / "data" / "data.mdb"
+
+    def submit_and_store(self, replica: int, name: str) -> int:
+        """Submits a held job, and waits until the replica's store would have it after a kill."""
+        job = self.qsub("true", "-h", "-N", name)
+        wait_until(lambda: name.encode() in self.store_file(replica).read_bytes(),
+                   "the job to be stored")
+        # The pages reach the file before their commit is done. The replica answers only after.
+        self.jobs("--stale", env=self.via(replica))
+        return job
+
     def jobs(self, *flags: str, **options: Any) -> dict[int, dict[str, Any]]:
         """Every job that `waka jobs --all` lists, by id."""
         listed = self.json("waka", "jobs", "--all", *flags, **options)
