@@ -21,16 +21,11 @@ def decay(path):
 
 
 def rot(cluster, replica):
-    """Changes a job's name under a running replica, as bad memory might."""
-    cluster.submit_and_store(replica, "pristine")
-    path = cluster.store_file(replica)
-    # An open transaction may hold a sound copy of the page, which its commit would put back.
-    for attempt in range(10):
-        decay(path)
-        cluster.submit_and_store(replica, f"later{attempt}")
-        if b"pristine" not in path.read_bytes():
-            return
-    pytest.fail("the change does not last")
+    """Changes a job's script under a running replica, as bad memory might."""
+    # A long one has pages of its own. An open transaction may hold a sound copy of any other page,
+    # which its commit would put back.
+    cluster.submit_and_store(replica, "pristine", script="# pristine\n" * 1000)
+    decay(cluster.store_file(replica))
 
 
 @pytest.mark.parametrize("harm", [decay, lambda path: os.truncate(path, 8192)],

@@ -101,9 +101,9 @@ class Cluster(Shell):
     def store_file(self, replica: int) -> Path:
         return self.directory / f"replica-{replica}" / "data" / "data.mdb"
 
-    def submit_and_store(self, replica: int, name: str) -> int:
+    def submit_and_store(self, replica: int, name: str, script: str = "true") -> int:
         """Submits a held job, and waits until the replica's store would have it after a kill."""
-        job = self.qsub("true", "-h", "-N", name)
+        job = self.qsub(script, "-h", "-N", name)
         wait_until(lambda: name.encode() in self.store_file(replica).read_bytes(),
                    "the job to be stored")
         # The pages reach the file before their commit is done. The replica answers only after.
