@@ -2,4 +2,5 @@
 
 const struct migration migrations[] = {
     [1] = {"the first format"},
+    [2] = {"nothing had to be rewritten"},
 };

@@ -96,6 +96,12 @@ void model_visit_all_but_jobs(const struct model *model, record_visitor *visit, 
 uint64_t model_visit_jobs(const struct model *model, uint64_t after_id, unsigned count_max,
                           record_visitor *visit, void *data);
 
+/* Whether what is new in `format` may be written: see sched/cluster/migrations.h. */
+static inline bool model_has_format(const struct model *model, uint32_t format)
+{
+    return model->cluster->format >= format;
+}
+
 /* These return NULL for what does not exist. */
 const void *model_record(const struct model *model, struct key key);
 const struct job *model_job(const struct model *model, uint64_t id);

@@ -58,6 +58,16 @@ bool call_require(const struct call *call, enum level level, const char *action,
                 call->caller->user);
 }
 
+bool call_require_format(const struct call *call, uint32_t format, const char *feature,
+                         GError **error)
+{
+    return model_has_format(call->model, format) ||
+           fail(error, WRONG_STATE,
+                "%s needs format %u, and this cluster has format %u: once every replica is "
+                "upgraded, run `waka cluster finalize`",
+                feature, format, call->model->cluster->format);
+}
+
 const struct job *call_own_job(const struct call *call, uint64_t id, enum level level,
                                const char *action, GError **error)
 {

@@ -67,6 +67,11 @@ const Waka__Reply *rules_answer(struct planner *planner, struct moment moment,
 
 /* For rules whose level depends on what is asked. */
 bool call_require(const struct call *call, enum level level, const char *action, GError **error);
+
+/* Refuses `feature`, such as "revoking a replica", until an upgrade has been finalized. */
+bool call_require_format(const struct call *call, uint32_t format, const char *feature,
+                         GError **error);
+
 void call_warn(struct call *call, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* The job, if it exists and the caller owns it or has `level`. */

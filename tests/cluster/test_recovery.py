@@ -316,8 +316,8 @@ def test_a_data_directory_that_is_not_this_replicas_is_refused_untouched(start_c
     assert tree(other) == before
 
     file = folder / "data/data.mdb"
-    assert b"format1" in file.read_bytes()
-    file.write_bytes(file.read_bytes().replace(b"format1", b"format9"))
+    assert b"format2" in file.read_bytes()
+    file.write_bytes(file.read_bytes().replace(b"format2", b"format9"))
     before = tree(folder / "data")
     for command in (["wakad", folder], ["waka", "recover", folder, "--confirm", "local"]):
         assert "format 9, newer" in cluster.run(*command, status=1).stderr

@@ -33,7 +33,7 @@ def check_old_program_is_refused(cluster, old, replica):
     folder = cluster.directory / f"replica-{replica}"
     before = (folder / "data/data.mdb").read_bytes()
     refused = cluster.run(old / "bin/wakad", folder, status=1)
-    assert "has format 2, newer than this version of Waka reads (1)" in refused.stderr
+    assert "has format 3, newer than this version of Waka reads (2)" in refused.stderr
     assert (folder / "data/data.mdb").read_bytes() == before
 
 
@@ -43,16 +43,16 @@ def test_followers_go_first_and_nothing_is_new_until_finalize(cluster, prefix, n
         printed = roll(cluster, newer).stdout
         assert [int(line.split()[1]) for line in printed.splitlines()
                 if "has caught up" in line] == order
-        assert "`waka cluster finalize` would turn on format 2" in printed
+        assert "`waka cluster finalize` would turn on format 3" in printed
         assert upgraded(cluster) == [1, 2, 3] and not migrated(cluster, steady.long_job)
 
         cluster.kill_replica(2, signal.SIGTERM)
         cluster.restart()
         refused = cluster.run("waka cluster finalize", status=1)
-        assert "replica 2 runs version" in refused.stderr and cluster.status()["format"] == 1
+        assert "replica 2 runs version" in refused.stderr and cluster.status()["format"] == 2
 
         roll(cluster, newer)
-        assert "format 2" in cluster.run("waka cluster finalize").stdout
+        assert "format 3" in cluster.run("waka cluster finalize").stdout
     assert migrated(cluster, steady.long_job)
     steady.check()
     check_old_program_is_refused(cluster, prefix, 1)

@@ -3,7 +3,7 @@
 #include "sched/cluster/migrations.h"
 
 enum {
-    NEXT_FORMAT = 2,
+    NEXT_FORMAT = 3,
     /* Few, so that a test's migration takes many entries. */
     JOBS_PER_ENTRY = 16,
 };
@@ -31,5 +31,6 @@ static bool give_accounts(struct draft *draft, uint64_t *through)
 
 const struct migration migrations[] = {
     [1] = {"the first format"},
+    [2] = {"never run: the tests found their clusters with this format"},
     [NEXT_FORMAT] = {"jobs without an account are charged to `legacy`", give_accounts},
 };
