@@ -1,4 +1,4 @@
-"""The fixtures, the long suite, and the last line of the output."""
+"""The fixtures, the long suite, the workers, and the last line of the output."""
 
 import os
 import shutil
@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, Cluster, Shell
+from harness import BUILD, Cluster, Shell, parallel
 from harness.hosts import Network
 from harness.shell import SANITIZER_REPORT
 
@@ -21,10 +21,23 @@ def pytest_addoption(parser):
     parser.addoption("--clients", action="store_true", help="run the real clients instead")
 
 
+def pytest_configure(config):
+    if parallel.is_worker(config):
+        parallel.take_own_loopback()
+
+
+@pytest.hookimpl(tryfirst=True)  # Before pytest-xdist reads the groups.
 def pytest_collection_modifyitems(config, items):
     for suite in ("long", "clients"):
         wanted = config.getoption(suite)
         items[:] = [item for item in items if bool(item.get_closest_marker(suite)) == wanted]
+    parallel.arrange(items)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_protocol(item):
+    with parallel.turn_of(item):
+        yield
 
 
 def pytest_runtest_logreport(report):
@@ -37,7 +50,9 @@ def pytest_collectreport(report):
         outcomes[report.nodeid] = report.outcome
 
 
-def pytest_unconfigure():
+def pytest_unconfigure(config):
+    if parallel.is_worker(config):
+        return
     count = list(outcomes.values()).count
     skipped = f", {count('skipped')} skipped" if count("skipped") else ""
     print(f"{count('passed')} passed, {count('failed')} failed{skipped}")

@@ -10,6 +10,7 @@ import fcntl
 import os
 import struct
 import subprocess
+import tempfile
 from pathlib import Path
 from typing import Iterable
 
@@ -31,7 +32,8 @@ class Rack:
     """Disks on one power supply. They are kept in memory."""
 
     def __init__(self, name: str, disks: Iterable[str]) -> None:
-        self.folder = Path("/run/racks") / name
+        # Loop devices are the whole machine's, and `mount` may recognise one by its file's name.
+        self.folder = Path(tempfile.mkdtemp(prefix=f"{name}-", dir="/run"))
         self.image = self.folder / "rack.image"
         self.shelf = self.folder / "rack"
         self.disks = {disk: self.folder / disk for disk in disks}

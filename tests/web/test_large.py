@@ -83,6 +83,7 @@ def loop_cpu_ms(cluster, replica):
 
 
 @pytest.mark.long
+@pytest.mark.alone
 def test_viewers_of_a_large_cluster_cause_no_election(start_cluster, browser):
     cluster = start_cluster(nodes=0, config=CONFIG)
     chance = random.Random(1)
