@@ -3,6 +3,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import growth
 import large
 import small
 import soak
@@ -15,6 +16,7 @@ PARTS = {
     "million": (large.measure_million, None),
     "soak": (soak.measure, None),
 }
+NAMES = [*PARTS, "growth"]
 
 
 def collect(system, measure):
@@ -46,21 +48,23 @@ def print_table(part, ours, theirs):
 
 
 def main(build, arguments):
-    parts = [word for word in arguments if word != "--alone"] or PARTS
-    if not set(parts) <= set(PARTS):
-        sys.exit(f"usage: tests/bench/run [--alone] [{' | '.join(PARTS)}]...")
+    parts = [word for word in arguments if word != "--alone"] or NAMES
+    if not set(parts) <= set(NAMES):
+        sys.exit(f"usage: tests/bench/run [--alone] [{' | '.join(NAMES)}]...")
     with_slurm = "--alone" not in arguments and Slurm.is_available(build)
     if not with_slurm:
         print("Slurm was skipped: see tests/bench/run for what it needs")
     # Not /tmp, which may be in memory, where a sync costs nothing.
     with tempfile.TemporaryDirectory(dir="/var/tmp") as scratch:
-        for part in parts:
+        for part in filter(PARTS.get, parts):
             on_waka, on_slurm = PARTS[part]
             ours = collect(Waka(Path(scratch) / "waka", build), on_waka)
             theirs = {}
             if with_slurm and on_slurm:
                 theirs = collect(Slurm(Path(scratch) / "slurm", build), on_slurm)
             print_table(part, ours, theirs)
+    if "growth" in parts and not growth.report(build):
+        sys.exit("something grew faster than it should")
 
 
 if __name__ == "__main__":
