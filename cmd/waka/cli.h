@@ -8,6 +8,7 @@
 #include <stdio.h>
 
 #include "cmd/waka/core/command.h"
+#include "cmd/waka/core/job_pages.h"
 #include "cmd/waka/core/output.h"
 #include "proto/arena.h"
 #include "proto/error.h"
@@ -37,6 +38,9 @@ struct cli {
     GBytes *(*read)(void *data, const char *path, size_t size_max, GError **error);
     /* Gives a write its request id and returns a reply to unref, which may be a refusal. */
     const Waka__Reply *(*call)(void *data, const Waka__Request *request, GError **error);
+    /* The same for many, without waiting for each. On success it sets every reply. May be NULL. */
+    bool (*call_many)(void *data, const Waka__Request *const *requests, size_t count,
+                      const Waka__Reply **replies, GError **error);
     /* Makes a call on a connection of its own, which it then moves into `wire`. May be NULL. */
     bool (*connect)(void *data, const Waka__Request *request, struct wire *wire, GError **error);
     /* Whether a server answers at once, for a command that can do without. NULL: one does. */
@@ -69,8 +73,24 @@ const Waka__Reply *cli_call(struct cli *cli, const Waka__Request *request, GErro
         cli_call(cli, &asked, error);                                                              \
     })
 
-/* Every page of a listing, in order of id: Waka__Job pointers, or Waka__JobLine if it is brief. */
-GPtrArray *cli_list_jobs(struct cli *cli, const Waka__ListJobs *filter, GError **error);
+/* Makes the writes in order, without waiting for each where the world allows, and fails only if
+ * none could be sent. `refusals[i]` is NULL for one that took effect. */
+bool cli_call_many(struct cli *cli, const Waka__Request *const *requests, size_t count,
+                   const GError **refusals, GError **error);
+
+/* Declares `name`, a copy of `outer` whose arena is freed at the end of the block. A loop that may
+ * be long has one for each turn. Only the exit status is passed back. */
+#define cli_scoped(name, outer)                                                                    \
+    __attribute__((cleanup(cli_scope_end))) struct cli_scope name##_scope =                        \
+        cli_scope_begin(outer);                                                                    \
+    struct cli *const name = &name##_scope.inner
+
+struct cli_scope {
+    struct cli inner, *outer;
+};
+
+struct cli_scope cli_scope_begin(struct cli *outer);
+void cli_scope_end(struct cli_scope *scope);
 
 /* Reads `7`, `7[]` or `7[4]`, with or without `.NAME`. Anything else is bad usage. */
 bool parse_job_id(const char *text, uint64_t *id, GError **error);

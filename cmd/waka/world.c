@@ -48,13 +48,27 @@ static bool is_read(const Waka__Request *request)
     return rule ? rule->kind != RULE_WRITE : request->noun_case == WAKA__REQUEST__NOUN_HISTORY;
 }
 
-static const Waka__Reply *call_cluster(void *data, const Waka__Request *request, GError **error)
+static struct waka_client *client_of(struct world *world, GError **error)
 {
-    struct world *world = data;
     if (!world->client)
         world->client =
             world->make_client(&(struct waka_client_options){.is_read = is_read}, error);
-    return world->client ? waka_call(world->client, request, error) : NULL;
+    return world->client;
+}
+
+static const Waka__Reply *call_cluster(void *data, const Waka__Request *request, GError **error)
+{
+    struct waka_client *client = client_of(data, error);
+    return client ? waka_call(client, request, error) : NULL;
+}
+
+static bool call_cluster_many(void *data, const Waka__Request *const *requests, size_t count,
+                              const Waka__Reply **replies, GError **error)
+{
+    struct waka_client *client = client_of(data, error);
+    if (client)
+        waka_call_many(client, requests, count, replies);
+    return client != NULL;
 }
 
 static bool connect_stream(void *data, const Waka__Request *request, struct wire *wire,
@@ -111,6 +125,7 @@ int world_run(char *const *argv, client_maker *make_client)
         .data = &world,
         .read = read_file,
         .call = call_cluster,
+        .call_many = call_cluster_many,
         .connect = connect_stream,
         .has_cluster = has_cluster,
         .sleep = sleep_ms,

@@ -15,13 +15,9 @@ static void adopt_clock(struct cli *cli, const Waka__Reply *reply)
         cli->moment.zone = arena_keep(cli->arena, zone, (GDestroyNotify)g_time_zone_unref);
 }
 
-const Waka__Reply *cli_call(struct cli *cli, const Waka__Request *request, GError **error)
+/* Takes `reply`. */
+static const Waka__Reply *take_reply(struct cli *cli, const Waka__Reply *reply, GError **error)
 {
-    Waka__Request sent = *request;
-    sent.stale |= cli->stale;
-    const Waka__Reply *reply = cli->call(cli->data, &sent, error);
-    if (!reply)
-        return NULL;
     arena_keep(cli->arena, reply, (GDestroyNotify)message_unref);
 
     adopt_clock(cli, reply);
@@ -35,24 +31,42 @@ const Waka__Reply *cli_call(struct cli *cli, const Waka__Request *request, GErro
     return NULL;
 }
 
-GPtrArray *cli_list_jobs(struct cli *cli, const Waka__ListJobs *filter, GError **error)
+const Waka__Reply *cli_call(struct cli *cli, const Waka__Request *request, GError **error)
 {
-    GPtrArray *jobs = arena_keep(cli->arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
-    Waka__ListJobs list = *filter;
-    Waka__JobRequest request = WAKA__JOB_REQUEST__INIT;
-    oneof_set(&request, list, &list);
-    do {
-        const Waka__Reply *reply = cli_ask(cli, job, &request, error);
-        if (!reply)
-            return NULL;
-        const Waka__JobPage *page = reply->job->list;
-        for (size_t i = 0; i < page->n_jobs; i++)
-            g_ptr_array_add(jobs, page->jobs[i]);
-        for (size_t i = 0; i < page->n_lines; i++)
-            g_ptr_array_add(jobs, page->lines[i]);
-        list.after_id = page->next_after_id;
-    } while (list.after_id);
-    return jobs;
+    Waka__Request sent = *request;
+    sent.stale |= cli->stale;
+    const Waka__Reply *reply = cli->call(cli->data, &sent, error);
+    return reply ? take_reply(cli, reply, error) : NULL;
+}
+
+bool cli_call_many(struct cli *cli, const Waka__Request *const *requests, size_t count,
+                   const GError **refusals, GError **error)
+{
+    g_autofree const Waka__Reply **replies = g_new0(const Waka__Reply *, count);
+    if (cli->call_many && !cli->call_many(cli->data, requests, count, replies, error))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        GError *refusal = NULL;
+        if (replies[i])
+            take_reply(cli, replies[i], &refusal);
+        else
+            cli_call(cli, requests[i], &refusal);
+        refusals[i] = arena_keep(cli->arena, refusal, (GDestroyNotify)g_error_free);
+    }
+    return true;
+}
+
+struct cli_scope cli_scope_begin(struct cli *outer)
+{
+    struct cli_scope scope = {*outer, outer};
+    scope.inner.arena = arena_new();
+    return scope;
+}
+
+void cli_scope_end(struct cli_scope *scope)
+{
+    scope->outer->exit_status = scope->inner.exit_status;
+    arena_free(scope->inner.arena);
 }
 
 /* Grid Engine's `7.4` is a member. Taken for `7.NAME`, it would stand for the whole array. */

@@ -3,8 +3,11 @@
 #include <libsmartcols.h>
 #include <string.h>
 
+enum {
+    TABLE_ROWS_HELD_MAX = 5000
+};
+
 struct table {
-    struct cli *cli;
     struct libscols_table *columns;
     struct libscols_line *row;
     size_t cells;
@@ -65,6 +68,18 @@ void cli_print_json(struct cli *cli, json_t *value)
     json_decref(value);
 }
 
+void json_list_add(struct cli *cli, size_t *count, json_t *item)
+{
+    fputs((*count)++ ? ",\n" : "[\n", cli->out);
+    json_dumpf(item, cli->out, JSON_ENSURE_ASCII);
+    json_decref(item);
+}
+
+void json_list_end(struct cli *cli, size_t count)
+{
+    fputs(count ? "\n]\n" : "[]\n", cli->out);
+}
+
 json_t *json_text(const char *bytes)
 {
     g_autofree char *text = g_utf8_make_valid(bytes, -1);
@@ -97,7 +112,6 @@ static void add_column(struct libscols_table *columns, const char *heading)
 struct table *table_new(struct cli *cli, const char *headings)
 {
     struct table *table = arena_array(cli->arena, struct table, 1);
-    table->cli = cli;
     table->columns = arena_keep(cli->arena, scols_new_table(), (GDestroyNotify)scols_unref_table);
     scols_table_set_stream(table->columns, cli->out);
     scols_table_set_column_separator(table->columns, "  ");
@@ -114,6 +128,18 @@ struct table *table_new(struct cli *cli, const char *headings)
     return table;
 }
 
+/* The rows that follow get no headings, and columns that are at least as wide. */
+static void print_rows_so_far(struct libscols_table *columns)
+{
+    scols_print_table(columns);
+    scols_table_remove_lines(columns);
+    scols_table_enable_noheadings(columns, true);
+    for (size_t i = 0; i < scols_table_get_ncols(columns); i++) {
+        struct libscols_column *column = scols_table_get_column(columns, i);
+        scols_column_set_whint(column, (double)scols_column_get_width(column));
+    }
+}
+
 void table_cell(struct table *table, const char *format, ...)
 {
     va_list arguments;
@@ -122,6 +148,8 @@ void table_cell(struct table *table, const char *format, ...)
     va_end(arguments);
 
     size_t column = table->cells++ % scols_table_get_ncols(table->columns);
+    if (column == 0 && scols_table_get_nlines(table->columns) == TABLE_ROWS_HELD_MAX)
+        print_rows_so_far(table->columns);
     if (column == 0)
         table->row = scols_table_new_line(table->columns, NULL);
     g_autofree char *safe = without_controls(text, "");

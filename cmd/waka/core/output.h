@@ -22,6 +22,10 @@ const char *cli_one_line(struct cli *cli, const char *text);
 /* Prints `value` and drops the reference to it. */
 void cli_print_json(struct cli *cli, json_t *value);
 
+/* Prints a JSON list an item at a time, so that it may be of any length. `count` starts at 0. */
+void json_list_add(struct cli *cli, size_t *count, json_t *item);
+void json_list_end(struct cli *cli, size_t count);
+
 /* A JSON string of any bytes. */
 json_t *json_text(const char *bytes);
 
@@ -35,7 +39,8 @@ json_t *json_if_set(json_int_t value);
  * begins with `~` is cut short if the terminal is narrow: "ID ~NAME >PROCS". */
 struct table *table_new(struct cli *cli, const char *headings);
 
-/* Fills the next cell, going on to a new row after the last column. */
+/* Fills the next cell, going on to a new row after the last column. A long table is printed in
+ * parts as it grows, and a column may be wider in a later part. */
 void table_cell(struct table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Gives the last cell a colour such as "red", or none. It shows only on a terminal, and not with

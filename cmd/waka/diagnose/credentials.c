@@ -11,25 +11,40 @@ struct use {
     uint64_t running, procs, waiting;
 };
 
-static struct use *use_of(struct cli *cli, GTree *uses, const char *name)
+static struct use *use_of(GTree *uses, const char *name)
 {
-    struct use *use = g_tree_lookup(uses, name) ?: arena_array(cli->arena, struct use, 1);
-    g_tree_insert(uses, (char *)name, use);
+    struct use *use = g_tree_lookup(uses, name);
+    if (!use) {
+        use = g_new0(struct use, 1);
+        g_tree_insert(uses, g_strdup(name), use);
+    }
     return use;
 }
 
-static void count_job(struct cli *cli, GTree *uses, enum credential_kind kind, const Waka__Job *job)
+static int compare_names(const void *left, const void *right, void *unused)
 {
+    return g_strcmp0(left, right);
+}
+
+struct tally {
+    GTree *uses;
+    enum credential_kind kind;
+};
+
+static bool count_job(struct cli *cli, const Waka__Job *job, void *data, GError **error)
+{
+    const struct tally *tally = data;
     const Waka__JobSpec *spec = job->spec;
     const char *names[CREDENTIAL_KINDS] = {spec->user, spec->group, spec->account, spec->queue,
                                            spec->qos};
-    if (!*names[kind])
-        return;
-    struct use *use = use_of(cli, uses, names[kind]);
+    if (!*names[tally->kind])
+        return true;
+    struct use *use = use_of(tally->uses, names[tally->kind]);
     bool waits = job_is_waiting(job->status);
     use->waiting += waits;
     use->running += !waits;
     use->procs += waits ? 0 : job_size(spec).procs;
+    return true;
 }
 
 static const char *settings_text(struct cli *cli, const struct config *config,
@@ -75,19 +90,16 @@ static bool diagnose(struct cli *cli, enum credential_kind kind, const char *wan
 {
     Waka__ListJobs filter = WAKA__LIST_JOBS__INIT;
     const Waka__ConfigVersion *version = ask_for_version(cli, 0, error);
-    const GPtrArray *jobs = version ? cli_list_jobs(cli, &filter, error) : NULL;
-    if (!jobs)
+    g_autoptr(GTree) uses = g_tree_new_full(compare_names, NULL, g_free, g_free);
+    if (!version || !cli_visit_jobs(cli, &filter, count_job, &(struct tally){uses, kind}, error))
         return false;
     g_autoptr(Config) config = config_of_version(version);
-    g_autoptr(GTree) uses = g_tree_new((GCompareFunc)g_strcmp0);
     GHashTableIter each;
     g_hash_table_iter_init(&each, config->credentials[kind]);
     for (void *name; g_hash_table_iter_next(&each, &name, NULL);)
-        use_of(cli, uses, name);
+        use_of(uses, name);
     if (kind == CREDENTIAL_CLASS)
-        use_of(cli, uses, DEFAULT_CLASS);
-    for (unsigned i = 0; i < jobs->len; i++)
-        count_job(cli, uses, kind, jobs->pdata[i]);
+        use_of(uses, DEFAULT_CLASS);
     if (wanted && !g_tree_lookup(uses, wanted))
         return fail(error, NOT_FOUND, "%s %s has no settings of its own and no jobs",
                     credential_kind_name(kind), wanted);

@@ -36,16 +36,21 @@ static void add_row(struct cli *cli, struct report *report, const Waka__Job *job
     report_cell(report, "%s", features_of(cli, spec));
 }
 
-static void print_warnings(struct cli *cli, const GPtrArray *jobs)
+struct diagnosis {
+    struct report *report;
+    GString *warnings;
+    size_t count;
+};
+
+static bool add_job(struct cli *cli, const Waka__Job *job, void *data, GError **error)
 {
-    cli_print(cli, "\n");
-    for (unsigned i = 0; i < jobs->len; i++) {
-        const Waka__Job *job = jobs->pdata[i];
-        if (job->status->failed_starts && *job->status->note)
-            cli_print(cli, "WARNING:  job '%s' has failed to start: %s\n", job_label(job->id).text,
-                      cli_one_line(cli, job->status->note));
-    }
-    cli_print(cli, "Total Jobs: %u\n", jobs->len);
+    struct diagnosis *diagnosis = data;
+    diagnosis->count++;
+    add_row(cli, diagnosis->report, job);
+    if (job->status->failed_starts && *job->status->note)
+        g_string_append_printf(diagnosis->warnings, "WARNING:  job '%s' has failed to start: %s\n",
+                               job_label(job->id).text, cli_one_line(cli, job->status->note));
+    return true;
 }
 
 bool diagnose_jobs(struct cli *cli, const struct arguments *arguments, GError **error)
@@ -57,19 +62,17 @@ bool diagnose_jobs(struct cli *cli, const struct arguments *arguments, GError **
     filter.with_completed = filter.n_ids > 0;
     if (filter.n_ids && !parse_job_id(arguments->operands[0], &id, error))
         return false;
-    const GPtrArray *jobs = cli_list_jobs(cli, &filter, error);
-    if (!jobs)
-        return false;
-    if (filter.n_ids && !jobs->len)
-        return fail(error, NOT_FOUND, "there is no job %s", arguments->operands[0]);
-
     struct report *report = report_new(
         cli,
         "Name State Par >Proc QOS WCLimit >R User Group Account QueuedTime >Mem Class Features");
-    for (unsigned i = 0; i < jobs->len; i++)
-        add_row(cli, report, jobs->pdata[i]);
+    g_autoptr(GString) warnings = g_string_new(NULL);
+    struct diagnosis diagnosis = {report, warnings};
+    if (!cli_visit_jobs(cli, &filter, add_job, &diagnosis, error))
+        return false;
+    if (filter.n_ids && !diagnosis.count)
+        return fail(error, NOT_FOUND, "there is no job %s", arguments->operands[0]);
     report_print(report);
     if (!cli->json)
-        print_warnings(cli, jobs);
+        cli_print(cli, "\n%sTotal Jobs: %zu\n", warnings->str, diagnosis.count);
     return true;
 }

@@ -5,7 +5,8 @@ struct report {
     struct table *table;
     char **keys;
     size_t column;
-    json_t *rows;
+    json_t *row; /* Until it is whole. */
+    size_t printed;
 };
 
 struct report *report_new(struct cli *cli, const char *headings)
@@ -16,7 +17,6 @@ struct report *report_new(struct cli *cli, const char *headings)
         .cli = cli,
         .table = table_new(cli, headings),
         .keys = arena_keep(cli->arena, g_strsplit(small, " ", -1), (GDestroyNotify)g_strfreev),
-        .rows = cli->json ? json_array() : NULL,
     };
     return report;
 }
@@ -24,15 +24,17 @@ struct report *report_new(struct cli *cli, const char *headings)
 static void add_member(struct report *report, const char *text)
 {
     if (report->column == 0)
-        json_array_append_new(report->rows, json_object());
-    json_t *row = json_array_get(report->rows, json_array_size(report->rows) - 1);
+        report->row = json_object();
+    json_t *row = report->row;
     const char *key = report->keys[report->column++];
     if (*key == '>')
         json_object_set_new(row, key + 1, json_integer(g_ascii_strtoll(text, NULL, 10)));
     else
         json_object_set_new(row, key, *text ? json_text(text) : json_null());
-    if (!report->keys[report->column])
+    if (!report->keys[report->column]) {
+        json_list_add(report->cli, &report->printed, g_steal_pointer(&report->row));
         report->column = 0;
+    }
 }
 
 void report_cell(struct report *report, const char *format, ...)
@@ -41,7 +43,7 @@ void report_cell(struct report *report, const char *format, ...)
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    if (report->rows)
+    if (report->cli->json)
         add_member(report, text);
     else
         table_cell(report->table, "%s", *text ? text : "-");
@@ -49,8 +51,8 @@ void report_cell(struct report *report, const char *format, ...)
 
 void report_print(struct report *report)
 {
-    if (report->rows)
-        cli_print_json(report->cli, report->rows);
+    if (report->cli->json)
+        json_list_end(report->cli, report->printed);
     else
         table_print(report->table);
 }

@@ -19,8 +19,4 @@ typedef void page_visitor(struct cli *cli, const Waka__HistoryPage *page, void *
 bool query_pages(struct cli *cli, const Waka__HistoryRequest *request, Waka__HistoryQuery *query,
                  page_visitor *visit, void *data, GError **error);
 
-/* Prints a JSON list an item at a time, so that it may be of any length. `count` starts at 0. */
-void json_list_add(struct cli *cli, size_t *count, json_t *item);
-void json_list_end(struct cli *cli, size_t count);
-
 const char *time_text(struct cli *cli, int64_t time_s);

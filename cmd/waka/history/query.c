@@ -54,32 +54,18 @@ bool query_prepare(struct cli *cli, const struct arguments *arguments, int64_t d
 bool query_pages(struct cli *cli, const Waka__HistoryRequest *request, Waka__HistoryQuery *query,
                  page_visitor *visit, void *data, GError **error)
 {
-    for (bool more = true; more;) {
-        g_autoptr(Arena) arena = arena_new();
-        struct cli for_page = *cli;
-        for_page.arena = arena;
+    for (bool more = true; more && !ferror(cli->out);) {
+        cli_scoped(for_page, cli);
         const Waka__Reply *reply =
-            cli_ask(&for_page, history, (Waka__HistoryRequest *)request, error);
+            cli_ask(for_page, history, (Waka__HistoryRequest *)request, error);
         if (!reply)
             return false;
         const Waka__HistoryPage *page = reply->history->page;
-        visit(&for_page, page, data);
+        visit(for_page, page, data);
         query->after_index = page->through_index;
         more = page->more;
     }
     return true;
-}
-
-void json_list_add(struct cli *cli, size_t *count, json_t *item)
-{
-    fputs((*count)++ ? ",\n" : "[\n", cli->out);
-    json_dumpf(item, cli->out, JSON_ENSURE_ASCII);
-    json_decref(item);
-}
-
-void json_list_end(struct cli *cli, size_t count)
-{
-    fputs(count ? "\n]\n" : "[]\n", cli->out);
 }
 
 const char *time_text(struct cli *cli, int64_t time_s)

@@ -40,9 +40,10 @@ static bool change_holds(struct cli *cli, const char *letters, const struct argu
 static bool alter_one(struct cli *cli, struct choice choice, const struct arguments *arguments,
                       GError **error)
 {
+    cli_scoped(for_job, cli);
     g_autoptr(GError) cause = NULL;
-    return alter_job(cli, choice.id, arguments, &cause) ||
-           carry_on_after(cli, choice, cause, error);
+    return alter_job(for_job, choice.id, arguments, &cause) ||
+           carry_on_after(for_job, choice, cause, error);
 }
 
 static bool alter_chosen(struct cli *cli, struct choice choice, const struct arguments *arguments,

@@ -20,18 +20,30 @@ Waka__ListJobs whole_jobs_filter(void)
     return filter;
 }
 
+/* Of uint64_t: the jobs that have not ended, with an array as one. */
+static GArray *unfinished_ids(struct cli *cli, bool only_own, GError **error)
+{
+    GArray *ids = arena_keep(cli->arena, g_array_sized_new(FALSE, FALSE, sizeof(uint64_t), 1),
+                             (GDestroyNotify)g_array_unref);
+    Waka__ListJobs filter = whole_jobs_filter();
+    filter.only_own = only_own;
+    filter.brief = true;
+    for (struct job_pages pages = job_pages_begin(cli, &filter); !pages.done;) {
+        cli_scoped(for_page, cli);
+        const Waka__JobPage *page = job_pages_next(for_page, &pages, error);
+        if (!page)
+            return NULL;
+        for (size_t i = 0; i < page->n_lines; i++)
+            g_array_append_val(ids, page->lines[i]->id);
+    }
+    return ids;
+}
+
 uint64_t *own_job_ids(struct cli *cli, size_t *count, GError **error)
 {
-    Waka__ListJobs filter = whole_jobs_filter();
-    filter.only_own = true;
-    GPtrArray *jobs = cli_list_jobs(cli, &filter, error);
-    if (!jobs)
-        return NULL;
-    *count = jobs->len;
-    uint64_t *ids = arena_array(cli->arena, uint64_t, *count + 1);
-    for (size_t i = 0; i < *count; i++)
-        ids[i] = ((const Waka__Job *)jobs->pdata[i])->id;
-    return ids;
+    const GArray *ids = unfinished_ids(cli, true, error);
+    *count = ids ? ids->len : 0;
+    return ids ? (void *)ids->data : NULL;
 }
 
 void report_unknown_job(struct cli *cli, uint64_t id)
@@ -39,41 +51,6 @@ void report_unknown_job(struct cli *cli, uint64_t id)
     g_autoptr(GError) error = NULL;
     (void)fail(&error, NOT_FOUND, "there is no job %s", job_label(id).text);
     cli_report(cli, error);
-}
-
-static int compare_id_to_job(const void *id, const void *element)
-{
-    uint64_t left = *(const uint64_t *)id, right = (*(Waka__Job *const *)element)->id;
-    return (left > right) - (left < right);
-}
-
-/* `jobs` are in order of id. */
-static Waka__Job *job_among(const GPtrArray *jobs, uint64_t id)
-{
-    Waka__Job **found =
-        jobs->len ? bsearch(&id, jobs->pdata, jobs->len, sizeof *jobs->pdata, compare_id_to_job)
-                  : NULL;
-    return found ? *found : NULL;
-}
-
-GPtrArray *find_jobs(struct cli *cli, const char *const *texts, GError **error)
-{
-    Waka__ListJobs filter = WAKA__LIST_JOBS__INIT;
-    filter.with_completed = true;
-    filter.ids = parse_job_ids(cli, texts, &filter.n_ids, error);
-    GPtrArray *known = filter.ids ? cli_list_jobs(cli, &filter, error) : NULL;
-    if (!known)
-        return NULL;
-
-    GPtrArray *jobs = new_list(cli);
-    for (size_t i = 0; i < filter.n_ids; i++) {
-        Waka__Job *job = job_among(known, filter.ids[i]);
-        if (job)
-            g_ptr_array_add(jobs, job);
-        else
-            report_unknown_job(cli, filter.ids[i]);
-    }
-    return jobs;
 }
 
 const Waka__Job *fetch_job(struct cli *cli, uint64_t id, GError **error)
@@ -86,54 +63,6 @@ const Waka__Job *fetch_job(struct cli *cli, uint64_t id, GError **error)
     if (jobs && !jobs->len)
         (void)fail(error, NOT_FOUND, "there is no job %s", job_label(id).text);
     return jobs && jobs->len ? jobs->pdata[0] : NULL;
-}
-
-/* Members that are not made share their spec, and their status with the one before if it is the
- * same. The record is older than `made`, so one that was unmade in between is missed. */
-static void add_members(struct cli *cli, GPtrArray *list, const Waka__Job *array,
-                        const GPtrArray *made)
-{
-    Waka__JobSpec *spec = arena_message(cli->arena, waka__job_spec);
-    *spec = *array->spec;
-    spec->array = NULL;
-    Waka__Job *unmade =
-        arena_array(cli->arena, Waka__Job, ranges_count(array->spec->array->places));
-    Waka__JobStatus status, *last = NULL;
-    for_each_in_ranges (place, array->spec->array->places) {
-        uint32_t index = array_index_at(array->spec->array, place);
-        Waka__Job *member = job_among(made, job_member_id(array->id, index));
-        if (!member && array_unmade_status(array->spec, array->status, index, &status)) {
-            if (!last || last->state != status.state || last->holds != status.holds)
-                last = arena_keep(cli->arena, g_memdup2(&status, sizeof status), g_free);
-            member = unmade++;
-            waka__job__init(member);
-            member->id = job_member_id(array->id, index);
-            member->spec = array_exception_at(array->spec->array, place) ?: spec;
-            member->status = last;
-        }
-        if (member)
-            g_ptr_array_add(list, member);
-    }
-}
-
-GPtrArray *expand_arrays(struct cli *cli, const GPtrArray *jobs, GError **error)
-{
-    GPtrArray *list = new_list(cli);
-    for (unsigned i = 0; i < jobs->len; i++) {
-        Waka__Job *job = jobs->pdata[i];
-        if (!job->spec->array) {
-            g_ptr_array_add(list, job);
-            continue;
-        }
-        Waka__ListJobs filter = WAKA__LIST_JOBS__INIT;
-        filter.with_completed = true;
-        filter.members_of = job->id;
-        GPtrArray *made = cli_list_jobs(cli, &filter, error);
-        if (!made)
-            return NULL;
-        add_members(cli, list, job, made);
-    }
-    return list;
 }
 
 /* A job id, or `7[1-4,9]`. */
@@ -155,15 +84,14 @@ static bool choose_matching(struct cli *cli, const char *expression, GArray *cho
     g_autoptr(GRegex) regex = g_regex_new(anchored, 0, 0, NULL);
     if (!regex)
         return fail_usage(error, "'%s' is neither a job id nor a regular expression", expression);
-    Waka__ListJobs filter = whole_jobs_filter();
-    GPtrArray *jobs = cli_list_jobs(cli, &filter, error);
+    const GArray *ids = unfinished_ids(cli, false, error);
     unsigned before = chosen->len;
-    for (unsigned i = 0; jobs && i < jobs->len; i++) {
-        struct choice choice = {((const Waka__Job *)jobs->pdata[i])->id, .is_implied = true};
+    for (unsigned i = 0; ids && i < ids->len; i++) {
+        struct choice choice = {g_array_index(ids, uint64_t, i), .is_implied = true};
         if (g_regex_match(regex, job_label(choice.id).text, 0, NULL))
             g_array_append_val(chosen, choice);
     }
-    return jobs &&
+    return ids &&
            (chosen->len > before || fail(error, NOT_FOUND, "no job matches '%s'", expression));
 }
 
@@ -206,7 +134,7 @@ GArray *choose_jobs(struct cli *cli, const struct arguments *arguments, bool by_
     return chosen;
 }
 
-bool carry_on_after(struct cli *cli, struct choice choice, GError *cause, GError **error)
+bool carry_on_after(struct cli *cli, struct choice choice, const GError *cause, GError **error)
 {
     Waka__Status status = error_status(cause);
     bool has_ended =

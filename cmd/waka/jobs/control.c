@@ -8,6 +8,10 @@
 
 #define VERB(name) WAKA__JOB_REQUEST__VERB_##name
 
+enum {
+    CHANGES_AT_ONCE = 1000
+};
+
 struct change {
     Waka__JobRequest__VerbCase verb;
     uint32_t holds;
@@ -18,47 +22,73 @@ struct change {
     uint32_t signal;
 };
 
-static bool change_job(struct cli *cli, struct change change, struct choice choice, GError **error)
+/* A request to change one job, with every part that it may need. */
+struct order {
+    Waka__Request request;
+    Waka__JobRequest job;
+    Waka__JobId id;
+    Waka__Cancel cancel;
+    Waka__ChangeHolds holds;
+    Waka__SendSignal signal;
+};
+
+static const Waka__Request *request_for(struct cli *cli, struct change change, struct choice choice)
 {
-    Waka__JobId job = WAKA__JOB_ID__INIT;
-    Waka__Cancel cancel = WAKA__CANCEL__INIT;
-    Waka__ChangeHolds holds = WAKA__CHANGE_HOLDS__INIT;
-    Waka__SendSignal signal = WAKA__SEND_SIGNAL__INIT;
-    job.id = cancel.id = holds.id = signal.id = choice.id;
-    cancel.indices = holds.indices = choice.indices;
-    cancel.message = (char *)(change.message ?: "");
-    cancel.grace_s = change.grace_s;
-    holds.holds = change.holds;
-    signal.number = change.signal;
+    struct order *order = arena_array(cli->arena, struct order, 1);
+    *order = (struct order){WAKA__REQUEST__INIT, WAKA__JOB_REQUEST__INIT,  WAKA__JOB_ID__INIT,
+                            WAKA__CANCEL__INIT,  WAKA__CHANGE_HOLDS__INIT, WAKA__SEND_SIGNAL__INIT};
+    order->id.id = order->cancel.id = order->holds.id = order->signal.id = choice.id;
+    order->cancel.indices = order->holds.indices = choice.indices;
+    order->cancel.message = (char *)(change.message ?: "");
+    order->cancel.grace_s = change.grace_s;
+    order->holds.holds = change.holds;
+    order->signal.number = change.signal;
 
     /* The members of a oneof share their place. */
-    Waka__JobRequest request = WAKA__JOB_REQUEST__INIT;
-    request.verb_case = change.verb;
+    order->job.verb_case = change.verb;
     if (change.verb == VERB(CANCEL))
-        request.cancel = &cancel;
+        order->job.cancel = &order->cancel;
     else if (change.holds)
-        request.hold = &holds;
-    else if (choice.indices)
-        return fail_usage(error, "name each member by itself here, as in 7[4]");
+        order->job.hold = &order->holds;
     else if (change.signal)
-        request.signal = &signal;
+        order->job.signal = &order->signal;
     else
-        request.rerun = &job;
-    if (!cli_ask(cli, job, &request, error))
+        order->job.rerun = &order->id;
+    oneof_set(&order->request, job, &order->job);
+    return &order->request;
+}
+
+/* All are sent before any is answered, so each answer is reported, even after a grave one. */
+static bool change_some(struct cli *cli, struct change change, const struct choice *choices,
+                        size_t count, GError **error)
+{
+    const Waka__Request **requests = arena_array(cli->arena, const Waka__Request *, count);
+    const GError **refusals = arena_array(cli->arena, const GError *, count);
+    for (size_t i = 0; i < count; i++) {
+        if (choices[i].indices && change.verb != VERB(CANCEL) && !change.holds)
+            return fail_usage(error, "name each member by itself here, as in 7[4]");
+        requests[i] = request_for(cli, change, choices[i]);
+    }
+    if (!cli_call_many(cli, requests, count, refusals, error))
         return false;
-    if (change.announced)
-        cli_print(cli, "job '%s' %s\n", job_label(choice.id).text, change.announced);
-    return true;
+    bool goes_on = true;
+    for (size_t i = 0; i < count; i++) {
+        if (refusals[i])
+            goes_on &= carry_on_after(cli, choices[i], refusals[i], goes_on ? error : NULL);
+        else if (change.announced)
+            cli_print(cli, "job '%s' %s\n", job_label(choices[i].id).text, change.announced);
+    }
+    return goes_on;
 }
 
 static bool change_jobs(struct cli *cli, const struct arguments *arguments, struct change change,
                         GError **error)
 {
     GArray *chosen = choose_jobs(cli, arguments, change.announced, error);
-    for (unsigned i = 0; chosen && i < chosen->len; i++) {
-        struct choice choice = g_array_index(chosen, struct choice, i);
-        g_autoptr(GError) cause = NULL;
-        if (!change_job(cli, change, choice, &cause) && !carry_on_after(cli, choice, cause, error))
+    for (unsigned first = 0; chosen && first < chosen->len; first += CHANGES_AT_ONCE) {
+        cli_scoped(for_some, cli);
+        if (!change_some(for_some, change, &g_array_index(chosen, struct choice, first),
+                         MIN(chosen->len - first, CHANGES_AT_ONCE), error))
             return false;
     }
     return chosen;

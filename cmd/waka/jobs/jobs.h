@@ -16,14 +16,18 @@ command_function run_msub, run_canceljob, run_sethold, run_releasehold, run_mjob
 uint64_t *parse_job_ids(struct cli *cli, const char *const *texts, size_t *count, GError **error);
 /* The user's jobs that have not ended. */
 uint64_t *own_job_ids(struct cli *cli, size_t *count, GError **error);
-/* In the order of `texts`. One that is not known is reported and left out. */
-GPtrArray *find_jobs(struct cli *cli, const char *const *texts, GError **error);
 void report_unknown_job(struct cli *cli, uint64_t id);
 const Waka__Job *fetch_job(struct cli *cli, uint64_t id, GError **error);
 /* Lists an array as one job. */
 Waka__ListJobs whole_jobs_filter(void);
-/* With its members in each array's place. */
-GPtrArray *expand_arrays(struct cli *cli, const GPtrArray *jobs, GError **error);
+
+/* listing.c. Both hold only a few pages at a time. */
+/* In the order of `texts`. One that is not known is reported and left out. */
+bool visit_named_jobs(struct cli *cli, const char *const *texts, job_visitor *visit, void *data,
+                      GError **error);
+/* Each member of an array in order, made or not. Any other job is visited itself. */
+bool visit_members(struct cli *cli, const Waka__Job *job, job_visitor *visit, void *data,
+                   GError **error);
 
 struct choice {
     uint64_t id;
@@ -35,7 +39,7 @@ struct choice {
 GArray *choose_jobs(struct cli *cli, const struct arguments *arguments, bool by_expression,
                     GError **error);
 /* A refusal that is about one job is reported, and the others are still tried. */
-bool carry_on_after(struct cli *cli, struct choice choice, GError *cause, GError **error);
+bool carry_on_after(struct cli *cli, struct choice choice, const GError *cause, GError **error);
 
 /* indices.c: `1-9,12` or `1-99:2`. An array keeps its throttle. */
 Waka__Ranges *parse_indices(struct arena *arena, const char *text, GError **error);
@@ -49,7 +53,7 @@ bool wait_for_jobs(struct cli *cli, uint64_t *ids, size_t count, GError **error)
 
 /* qstat_full.c and qstat_classes.c */
 void print_job_attributes(struct cli *cli, const Waka__Job *job, bool wrapped);
-void print_jobs_xml(struct cli *cli, const GPtrArray *jobs);
+void print_job_xml(struct cli *cli, const Waka__Job *job);
 bool print_class_view(struct cli *cli, const struct arguments *arguments, GError **error);
 const Waka__JobSummary *ask_for_summary(struct cli *cli, GError **error);
 const Waka__ClassSummary *find_class(const Waka__JobSummary *summary, const char *name,

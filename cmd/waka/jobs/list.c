@@ -23,10 +23,24 @@ static const char *where_text(struct cli *cli, const Waka__JobStatus *status)
 
 /* The scheduler's reasons, fetched a page at a time as they are needed. */
 struct reasons {
-    const Waka__WaitingPage *page;
+    const Waka__WaitingPage *page; /* A copy of its own. */
     uint64_t after_id;
     bool unavailable;
 };
+
+static void fetch_reasons(struct cli *cli, struct reasons *reasons, uint64_t after_id)
+{
+    Waka__ListWaiting list = WAKA__LIST_WAITING__INIT;
+    list.after_id = reasons->after_id = after_id;
+    Waka__QueueRequest request = WAKA__QUEUE_REQUEST__INIT;
+    oneof_set(&request, list, &list);
+    cli_scoped(for_page, cli);
+    const Waka__Reply *reply =
+        reasons->unavailable ? NULL : cli_ask(for_page, queue, &request, NULL);
+    reasons->unavailable = !reply;
+    message_unref(reasons->page);
+    reasons->page = reply ? message_copy(reply->queue->list) : NULL;
+}
 
 /* The first job from `id` on that waits, or NULL. A listing is worth having without its reasons, so
  * a failure to get them only leaves them out. */
@@ -34,14 +48,8 @@ static const Waka__Waiting *waiting_from(struct cli *cli, struct reasons *reason
 {
     const Waka__WaitingPage *page = reasons->page;
     if (!page || id <= reasons->after_id || (page->next_after_id && id > page->next_after_id)) {
-        Waka__ListWaiting list = WAKA__LIST_WAITING__INIT;
-        list.after_id = reasons->after_id = id - 1;
-        Waka__QueueRequest request = WAKA__QUEUE_REQUEST__INIT;
-        oneof_set(&request, list, &list);
-        const Waka__Reply *reply =
-            reasons->unavailable ? NULL : cli_ask(cli, queue, &request, NULL);
-        reasons->unavailable = !reply;
-        page = reasons->page = reply ? reply->queue->list : NULL;
+        fetch_reasons(cli, reasons, id - 1);
+        page = reasons->page;
     }
     size_t low = 0;
     for (size_t high = page ? page->n_jobs : 0; low < high;) {
@@ -102,87 +110,89 @@ static const char *colour_of(const Waka__JobStatus *status)
     return job_phase(status) == PHASE_RUNNING ? "green" : status->holds ? "yellow" : NULL;
 }
 
-static void print_table(struct cli *cli, const GPtrArray *jobs)
+struct listing {
+    bool with_members, with_completed;
+    struct reasons reasons[2];
+    struct table *table; /* NULL for JSON. */
+    size_t count;
+};
+
+static void add_row(struct cli *cli, struct table *table, const Waka__Job *job, const char *reason)
 {
-    struct reasons reasons[2] = {{.unavailable = cli->stale}, {.unavailable = cli->stale}};
-    struct table *table =
-        table_new(cli, ">ID ~NAME USER CLASS STATE >PROCS >ELAPSED >LIMIT ~DETAIL");
-    for (unsigned i = 0; i < jobs->len; i++) {
-        const Waka__Job *job = jobs->pdata[i];
-        bool started =
-            job->status->state != WAKA__JOB_STATE__JOB_STATE_QUEUED && job->status->started_s;
-        table_cell(table, "%s%s", job_label(job->id).text, job->spec->array ? "[]" : "");
-        table_cell(table, "%s", job->spec->name);
-        table_cell(table, "%s", job->spec->user);
-        table_cell(table, "%s", job->spec->queue);
-        table_cell(table, "%s", job_phase_name(job_phase(job->status)));
-        table_colour(table, colour_of(job->status));
-        table_cell(table, "%" PRIu64, job_size(job->spec).procs);
-        table_cell(table, "%s",
-                   started ? hours_text(cli, job_elapsed_s(job->status, cli->moment.now_s)) : "-");
-        table_cell(table, "%s", walltime_text(cli, job->spec, "-"));
-        table_cell(table, "%s", detail_text(cli, job, reason_of(cli, reasons, job)));
-    }
-    table_print(table);
+    bool started =
+        job->status->state != WAKA__JOB_STATE__JOB_STATE_QUEUED && job->status->started_s;
+    table_cell(table, "%s%s", job_label(job->id).text, job->spec->array ? "[]" : "");
+    table_cell(table, "%s", job->spec->name);
+    table_cell(table, "%s", job->spec->user);
+    table_cell(table, "%s", job->spec->queue);
+    table_cell(table, "%s", job_phase_name(job_phase(job->status)));
+    table_colour(table, colour_of(job->status));
+    table_cell(table, "%" PRIu64, job_size(job->spec).procs);
+    table_cell(table, "%s",
+               started ? hours_text(cli, job_elapsed_s(job->status, cli->moment.now_s)) : "-");
+    table_cell(table, "%s", walltime_text(cli, job->spec, "-"));
+    table_cell(table, "%s", detail_text(cli, job, reason));
 }
 
-/* One at a time, so that a long queue is never in memory as JSON. */
-static void print_json(struct cli *cli, const GPtrArray *jobs)
+static bool print_job(struct cli *cli, const Waka__Job *job, void *data, GError **error)
 {
-    struct reasons reasons[2] = {{.unavailable = cli->stale}, {.unavailable = cli->stale}};
-    fputc('[', cli->out);
-    for (unsigned i = 0; i < jobs->len; i++) {
-        json_t *job = job_json(jobs->pdata[i]);
-        const char *reason = reason_of(cli, reasons, jobs->pdata[i]);
-        json_object_set_new(job, "reason", *reason ? json_text(reason) : json_null());
-        fputs(i ? ",\n" : "\n", cli->out);
-        json_dumpf(job, cli->out, JSON_ENSURE_ASCII);
-        json_decref(job);
+    struct listing *listing = data;
+    if (job_has_ended(job->status) && !listing->with_completed)
+        return true;
+    const char *reason = reason_of(cli, listing->reasons, job);
+    if (listing->table) {
+        add_row(cli, listing->table, job, reason);
+        listing->count++;
+        return true;
     }
-    fputs(jobs->len ? "\n]\n" : "]\n", cli->out);
+    json_t *object = job_json(job);
+    json_object_set_new(object, "reason", *reason ? json_text(reason) : json_null());
+    json_list_add(cli, &listing->count, object);
+    return true;
 }
 
-static GPtrArray *chosen_jobs(struct cli *cli, const struct arguments *arguments, GError **error)
+static bool list_job(struct cli *cli, const Waka__Job *job, void *data, GError **error)
+{
+    const struct listing *listing = data;
+    return listing->with_members ? visit_members(cli, job, print_job, data, error)
+                                 : print_job(cli, job, data, error);
+}
+
+static bool list_chosen(struct cli *cli, const struct arguments *arguments, struct listing *listing,
+                        GError **error)
 {
     if (arguments->n_operands)
-        return find_jobs(cli, arguments->operands, error);
+        return visit_named_jobs(cli, arguments->operands, list_job, listing, error);
     Waka__ListJobs filter = whole_jobs_filter();
     filter.user = (char *)(option_value(arguments, "user") ?: "");
     filter.queue = (char *)(option_value(arguments, "queue") ?: "");
     filter.only_own = option_given(arguments, "mine");
-    filter.with_completed = option_given(arguments, "all");
-    return cli_list_jobs(cli, &filter, error);
-}
-
-static GPtrArray *listed_members(struct cli *cli, const struct arguments *arguments,
-                                 const GPtrArray *jobs, GError **error)
-{
-    GPtrArray *members = expand_arrays(cli, jobs, error);
-    if (!members || arguments->n_operands || option_given(arguments, "all"))
-        return members;
-    GPtrArray *unfinished = new_list(cli);
-    for (unsigned i = 0; i < members->len; i++)
-        if (!job_has_ended(((const Waka__Job *)members->pdata[i])->status))
-            g_ptr_array_add(unfinished, members->pdata[i]);
-    return unfinished;
+    filter.with_completed = listing->with_completed;
+    return cli_visit_jobs(cli, &filter, list_job, listing, error);
 }
 
 bool run_jobs(struct cli *cli, const struct arguments *arguments, GError **error)
 {
-    GPtrArray *jobs = chosen_jobs(cli, arguments, error);
-    if (jobs && option_given(arguments, "members"))
-        jobs = listed_members(cli, arguments, jobs, error);
-    if (!jobs)
+    struct listing listing = {
+        .with_members = option_given(arguments, "members"),
+        .with_completed = arguments->n_operands || option_given(arguments, "all"),
+        .reasons = {{.unavailable = cli->stale}, {.unavailable = cli->stale}},
+    };
+    if (!cli->json)
+        listing.table = table_new(cli, ">ID ~NAME USER CLASS STATE >PROCS >ELAPSED >LIMIT ~DETAIL");
+    bool listed = list_chosen(cli, arguments, &listing, error);
+    for (size_t i = 0; i < G_N_ELEMENTS(listing.reasons); i++)
+        message_unref(listing.reasons[i].page);
+    if (!listed)
         return false;
     if (cli->json)
-        print_json(cli, jobs);
-    else if (jobs->len)
-        print_table(cli, jobs);
+        json_list_end(cli, listing.count);
+    else if (listing.count)
+        table_print(listing.table);
     else if (!arguments->n_operands)
         cli_print(cli, "No jobs%s.\n",
-                  option_given(arguments, "all")
-                      ? ""
-                      : " are waiting or running; --all adds completed ones");
+                  listing.with_completed ? ""
+                                         : " are waiting or running; --all adds completed ones");
     return true;
 }
 

@@ -164,14 +164,11 @@ static void print_wrapped(struct cli *cli, const char *line)
 
 void print_job_attributes(struct cli *cli, const Waka__Job *job, bool wrapped)
 {
-    g_autoptr(Arena) arena = arena_new();
-    struct cli brief = *cli;
-    brief.arena = arena;
-    struct attributes list = attributes_of(&brief, job, false);
-    cli_print(cli, "Job Id: %s\n", full_id(&brief, job->id, job->spec->array));
+    struct attributes list = attributes_of(cli, job, false);
+    cli_print(cli, "Job Id: %s\n", full_id(cli, job->id, job->spec->array));
     for (size_t i = 0; i < list.n_items; i++) {
         const char *line =
-            arena_printf(arena, "    %s = %s", list.items[i].name, list.items[i].value);
+            arena_printf(cli->arena, "    %s = %s", list.items[i].name, list.items[i].value);
         if (wrapped)
             print_wrapped(cli, line);
         else
@@ -193,14 +190,11 @@ static bool same_group(const struct attributes *list, size_t one, size_t other)
            strncmp(name, list->items[other].name, strcspn(name, ".") + 1) == 0;
 }
 
-static void print_job_xml(struct cli *cli, const Waka__Job *job)
+void print_job_xml(struct cli *cli, const Waka__Job *job)
 {
-    g_autoptr(Arena) arena = arena_new();
-    struct cli brief = *cli;
-    brief.arena = arena;
-    struct attributes list = attributes_of(&brief, job, true);
+    struct attributes list = attributes_of(cli, job, true);
     cli_print(cli, "<Job>");
-    print_element(cli, "Job_Id", full_id(&brief, job->id, job->spec->array));
+    print_element(cli, "Job_Id", full_id(cli, job->id, job->spec->array));
     for (size_t i = 0; i < list.n_items; i++) {
         const char *name = list.items[i].name, *dot = strchr(name, '.');
         if (dot && !same_group(&list, i, i - 1))
@@ -210,12 +204,4 @@ static void print_job_xml(struct cli *cli, const Waka__Job *job)
             cli_print(cli, "</%.*s>", (int)(dot - name), name);
     }
     cli_print(cli, "</Job>");
-}
-
-void print_jobs_xml(struct cli *cli, const GPtrArray *jobs)
-{
-    cli_print(cli, "<Data>");
-    for (unsigned i = 0; i < jobs->len; i++)
-        print_job_xml(cli, jobs->pdata[i]);
-    cli_print(cli, "</Data>\n");
 }

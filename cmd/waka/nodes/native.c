@@ -50,7 +50,12 @@ static json_t *json_of(const Waka__NodeView *view)
     return node;
 }
 
-static void add_row(struct cli *cli, struct table *table, const Waka__NodeView *view)
+static void add_json(struct cli *cli, const Waka__NodeView *view, void *count)
+{
+    json_list_add(cli, count, json_of(view));
+}
+
+static void add_row(struct cli *cli, const Waka__NodeView *view, void *table)
 {
     const Waka__Resources *capacity = view->profile->capacity;
     g_autoptr(GString) gres = g_string_new(NULL);
@@ -72,19 +77,18 @@ static void add_row(struct cli *cli, struct table *table, const Waka__NodeView *
 bool run_nodes(struct cli *cli, const struct arguments *arguments, GError **error)
 {
     char **names = nodes_expand(cli, arguments->operands, error);
-    const GPtrArray *views = names ? nodes_fetch(cli, names, error) : NULL;
-    if (!views)
+    if (!names)
         return false;
     if (cli->json) {
-        json_t *list = json_array();
-        for (unsigned i = 0; i < views->len; i++)
-            json_array_append_new(list, json_of(views->pdata[i]));
-        cli_print_json(cli, list);
+        size_t count = 0;
+        if (!nodes_visit(cli, names, add_json, &count, error))
+            return false;
+        json_list_end(cli, count);
         return true;
     }
     struct table *table = table_new(cli, "NODE STATE >PROCS >MEMORY-GB >JOBS GRES ~FEATURES ~NOTE");
-    for (unsigned i = 0; i < views->len; i++)
-        add_row(cli, table, views->pdata[i]);
+    if (!nodes_visit(cli, names, add_row, table, error))
+        return false;
     table_print(table);
     return true;
 }

@@ -9,6 +9,11 @@ char **nodes_expand(struct cli *cli, const char *const *lists, GError **error);
 /* Waka__NodeView pointers: of the nodes named, or of all if `names` is empty. */
 GPtrArray *nodes_fetch(struct cli *cli, char **names, GError **error);
 
+/* The same, holding one page at a time. The view, and what the visitor gets from its own `cli`,
+ * last only for that call. */
+typedef void node_visitor(struct cli *cli, const Waka__NodeView *view, void *data);
+bool nodes_visit(struct cli *cli, char **names, node_visitor *visit, void *data, GError **error);
+
 /* A `note` of NULL leaves the nodes' notes alone. */
 bool nodes_change(struct cli *cli, char **names, Waka__ChangeNodes__Service service,
                   const char *note, GError **error);

@@ -118,46 +118,62 @@ static bool has_feature(const Waka__NodeView *view, const char *feature)
     return false;
 }
 
-/* The operands are nodes, or one `:property`. */
-static GPtrArray *find_nodes(struct cli *cli, const char *const *operands, GError **error)
+struct selection {
+    const char *feature; /* NULL: any. */
+    node_visitor *visit;
+    void *data;
+    size_t count;
+};
+
+static void select_node(struct cli *cli, const Waka__NodeView *view, void *data)
 {
-    const char *feature = *operands && **operands == ':' && !operands[1] ? *operands + 1 : NULL;
-    char **names = nodes_expand(cli, feature ? operands + 1 : operands, error);
-    GPtrArray *views = names ? nodes_fetch(cli, names, error) : NULL;
-    if (!views || !feature)
-        return views;
-    for (unsigned i = views->len; i-- > 0;)
-        if (!has_feature(views->pdata[i], feature))
-            g_ptr_array_remove_index(views, i);
-    if (views->len)
-        return views;
-    (void)fail(error, NOT_FOUND, "no node has the property %s", feature);
-    return NULL;
+    struct selection *selection = data;
+    if (!selection->feature || has_feature(view, selection->feature)) {
+        selection->count++;
+        selection->visit(cli, view, selection->data);
+    }
 }
 
-/* As NOT_FOUND, the error would be shown in Torque's words for a job. */
-static GPtrArray *select_nodes(struct cli *cli, const char *const *operands, GError **error)
+/* The operands are nodes, or one `:property`. */
+static bool select_nodes(struct cli *cli, const char *const *operands, node_visitor *visit,
+                         void *data, GError **error)
 {
-    GPtrArray *views = find_nodes(cli, operands, error);
+    const char *feature = *operands && **operands == ':' && !operands[1] ? *operands + 1 : NULL;
+    struct selection selection = {feature, visit, data};
+    char **names = nodes_expand(cli, feature ? operands + 1 : operands, error);
+    if (names && nodes_visit(cli, names, select_node, &selection, error) &&
+        (selection.count || !feature ||
+         fail(error, NOT_FOUND, "no node has the property %s", feature)))
+        return true;
+    /* As NOT_FOUND, the error would be shown in Torque's words for a job. */
     if (g_error_matches(*error, WAKA_ERROR, WAKA__STATUS__STATUS_NOT_FOUND)) {
         (*error)->code = WAKA__STATUS__STATUS_INVALID;
         g_prefix_error(error, "Unknown node: ");
     }
-    return views;
+    return false;
+}
+
+static void show_text(struct cli *cli, const Waka__NodeView *view, void *unused)
+{
+    print_node(cli, false, view);
+}
+
+static void show_xml(struct cli *cli, const Waka__NodeView *view, void *data)
+{
+    bool *has_begun = data;
+    if (!*has_begun)
+        cli_print(cli, "<Data>");
+    *has_begun = true;
+    print_node(cli, true, view);
 }
 
 static bool show(struct cli *cli, const struct arguments *arguments, GError **error)
 {
-    const GPtrArray *views = select_nodes(cli, arguments->operands, error);
-    if (!views)
+    bool xml = option_given(arguments, "x"), has_begun = false;
+    if (!select_nodes(cli, arguments->operands, xml ? show_xml : show_text, &has_begun, error))
         return false;
-    bool xml = option_given(arguments, "x");
     if (xml)
-        cli_print(cli, "<Data>");
-    for (unsigned i = 0; i < views->len; i++)
-        print_node(cli, xml, views->pdata[i]);
-    if (xml)
-        cli_print(cli, "</Data>\n");
+        cli_print(cli, "%s</Data>\n", has_begun ? "" : "<Data>");
     return true;
 }
 
@@ -172,24 +188,32 @@ static unsigned take_selection(const char *const **operands)
     return STATE_DOWN | STATE_OFFLINE;
 }
 
+struct listing {
+    unsigned states;
+    bool with_notes;
+};
+
+static void list_node(struct cli *cli, const Waka__NodeView *view, void *data)
+{
+    const struct listing *listing = data;
+    if (!(states_of(view) & listing->states))
+        return;
+    if (listing->with_notes && *view->node->note)
+        cli_print(cli, "%-20s %-26s %s\n", view->node->name, state_text(view), view->node->note);
+    else
+        cli_print(cli, "%-20s %s\n", view->node->name, state_text(view));
+}
+
 static bool list(struct cli *cli, const struct arguments *arguments, GError **error)
 {
     const char *const *operands = arguments->operands;
-    unsigned wanted = take_selection(&operands);
-    const GPtrArray *views = select_nodes(cli, operands, error);
-    if (!views)
-        return false;
-    for (unsigned i = 0; i < views->len; i++) {
-        const Waka__NodeView *view = views->pdata[i];
-        if (!(states_of(view) & wanted))
-            continue;
-        if (option_given(arguments, "n") && *view->node->note)
-            cli_print(cli, "%-20s %-26s %s\n", view->node->name, state_text(view),
-                      view->node->note);
-        else
-            cli_print(cli, "%-20s %s\n", view->node->name, state_text(view));
-    }
-    return true;
+    struct listing listing = {take_selection(&operands), option_given(arguments, "n")};
+    return select_nodes(cli, operands, list_node, &listing, error);
+}
+
+static void add_name(struct cli *cli, const Waka__NodeView *view, void *names)
+{
+    g_strv_builder_add(names, view->node->name);
 }
 
 static bool change(struct cli *cli, const struct arguments *arguments,
@@ -197,12 +221,10 @@ static bool change(struct cli *cli, const struct arguments *arguments,
 {
     if (!arguments->n_operands)
         return fail_usage(error, "-o, -c, -r and -N need the names of nodes");
-    const GPtrArray *views = select_nodes(cli, arguments->operands, error);
-    if (!views)
+    g_autoptr(GStrvBuilder) selected = g_strv_builder_new();
+    if (!select_nodes(cli, arguments->operands, add_name, selected, error))
         return false;
-    char **names = arena_array(cli->arena, char *, views->len + 1);
-    for (unsigned i = 0; i < views->len; i++)
-        names[i] = ((const Waka__NodeView *)views->pdata[i])->node->name;
+    g_auto(GStrv) names = g_strv_builder_end(selected);
     const char *note = option_value(arguments, "N");
     return nodes_change(cli, names, service, g_strcmp0(note, "n") == 0 ? "" : note, error);
 }

@@ -16,26 +16,48 @@ char **nodes_expand(struct cli *cli, const char *const *lists, GError **error)
     return arena_keep(cli->arena, names, (GDestroyNotify)g_strfreev);
 }
 
+/* Takes the names that it asks for off the front of `names`. */
+static const Waka__NodePage *fetch_page(struct cli *cli, char ***names, const char *after_name,
+                                        GError **error)
+{
+    Waka__ListNodes query = WAKA__LIST_NODES__INIT;
+    query.after_name = (char *)after_name;
+    for (query.names = *names; **names && query.n_names < PAGE_NODES_MAX; ++*names)
+        query.n_names++;
+    Waka__NodeRequest request = WAKA__NODE_REQUEST__INIT;
+    oneof_set(&request, list, &query);
+    const Waka__Reply *reply = cli_ask(cli, node, &request, error);
+    return reply ? reply->node->list : NULL;
+}
+
 GPtrArray *nodes_fetch(struct cli *cli, char **names, GError **error)
 {
     GPtrArray *views = arena_keep(cli->arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
-    Waka__ListNodes query = WAKA__LIST_NODES__INIT;
-    Waka__NodeRequest request = WAKA__NODE_REQUEST__INIT;
-    oneof_set(&request, list, &query);
+    const char *after_name = "";
     do {
-        size_t names_left = g_strv_length(names);
-        query.names = names;
-        query.n_names = MIN(names_left, PAGE_NODES_MAX);
-        names += query.n_names;
-        const Waka__Reply *reply = cli_ask(cli, node, &request, error);
-        if (!reply)
+        const Waka__NodePage *page = fetch_page(cli, &names, after_name, error);
+        if (!page)
             return NULL;
-        const Waka__NodePage *page = reply->node->list;
         for (size_t i = 0; i < page->n_nodes; i++)
             g_ptr_array_add(views, page->nodes[i]);
-        query.after_name = page->next_after_name;
-    } while (*names || *query.after_name);
+        after_name = page->next_after_name;
+    } while (*names || *after_name);
     return views;
+}
+
+bool nodes_visit(struct cli *cli, char **names, node_visitor *visit, void *data, GError **error)
+{
+    const char *after_name = "";
+    do {
+        cli_scoped(for_page, cli);
+        const Waka__NodePage *page = fetch_page(for_page, &names, after_name, error);
+        if (!page)
+            return false;
+        for (size_t i = 0; i < page->n_nodes; i++)
+            visit(for_page, page->nodes[i], data);
+        after_name = arena_printf(cli->arena, "%s", page->next_after_name);
+    } while ((*names || *after_name) && !ferror(cli->out));
+    return true;
 }
 
 bool nodes_change(struct cli *cli, char **names, Waka__ChangeNodes__Service service,

@@ -41,6 +41,7 @@ static bool add_jobs(struct cli *cli, GArray *rows, uint64_t *id, GError **error
     Waka__ListJobs filter = WAKA__LIST_JOBS__INIT;
     filter.ids = id;
     filter.n_ids = id != NULL;
+    filter.only_placed = true;
     const GPtrArray *jobs = cli_list_jobs(cli, &filter, error);
     for (unsigned i = 0; jobs && i < jobs->len; i++)
         add_job(cli, rows, jobs->pdata[i]);
