@@ -27,10 +27,14 @@ const Waka__Frame *frame_parse(const uint8_t *data, size_t size, size_t bytes_ma
     if (size - FRAME_HEADER_BYTES < length)
         return NULL;
 
-    const Waka__Frame *frame =
-        message_unpack(&waka__frame__descriptor, data + FRAME_HEADER_BYTES, length);
+    size_t memory_max = MIN(bytes_max * FRAME_GROWTH_MAX, MESSAGE_MEMORY_MAX);
+    const Waka__Frame *frame = message_unpack_within(&waka__frame__descriptor,
+                                                     data + FRAME_HEADER_BYTES, length, memory_max);
     if (!frame)
-        (void)fail(error, INVALID, "a frame is malformed, or holds a string that is not UTF-8");
+        (void)fail(error, INVALID,
+                   "a frame is malformed, holds a string that is not UTF-8, nests over %d deep, or "
+                   "unpacks to over %zu KiB",
+                   MESSAGE_DEPTH_MAX, memory_max >> 10);
     *used = FRAME_HEADER_BYTES + length;
     return frame;
 }

@@ -11,6 +11,7 @@ enum {
     FRAME_REQUEST_BYTES_MAX = 16 << 20,
     FRAME_FORWARDED_BYTES_MAX = 17 << 20, /* A request, with its caller added. */
     FRAME_REPLY_BYTES_MAX = 128 << 20,    /* Orders too. */
+    FRAME_GROWTH_MAX = 4, /* Unpacked, a frame may take this many times its limit. */
 };
 
 void frame_append(GByteArray *bytes, const Waka__Frame *frame);

@@ -3,7 +3,7 @@ subdir('schema')
 proto_library = static_library('proto',
   schema_sources, schema_headers,
   'arena.c', 'error.c', 'job_id.c', 'job_names.c', 'message.c', 'message_block.c',
-  'message_copy.c', 'version.c',
+  'message_copy.c', 'message_nesting.c', 'version.c',
   include_directories: [root, schema_include],
   dependencies: [glib, protobuf_c],
 )

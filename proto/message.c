@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "proto/message_block.h"
+#include "proto/message_nesting.h"
 
 /* protobuf-c makes an allocation for every string, array and nested message. Unpacking twice, once
  * to measure and once into a block of that size, takes half the memory and one free. */
@@ -44,16 +45,17 @@ static ProtobufCMessage *unpack_into(struct block *block,
 }
 
 /* 0 if the bytes cannot be unpacked. */
-static size_t measure(const ProtobufCMessageDescriptor *descriptor, const void *data, size_t size)
+static size_t measure(const ProtobufCMessageDescriptor *descriptor, const void *data, size_t size,
+                      size_t memory_max)
 {
     uint64_t small[MEASURING_BLOCK_BYTES / sizeof(uint64_t)];
-    size_t room = size < sizeof small / 8 ? sizeof small : MIN(size * 16, MESSAGE_MEMORY_MAX);
-    for (;; room = MIN(room * 8, MESSAGE_MEMORY_MAX)) {
+    size_t room = size < sizeof small / 8 ? sizeof small : MIN(size * 16, memory_max);
+    for (;; room = MIN(room * 8, memory_max)) {
         g_autofree char *large = room > sizeof small ? g_malloc(room) : NULL;
         struct block block = {.start = large ? large : (char *)small, .size = room};
         if (unpack_into(&block, descriptor, data, size))
             return block.used;
-        if (!block.overflowed || room == MESSAGE_MEMORY_MAX)
+        if (!block.overflowed || room == memory_max)
             return 0;
     }
 }
@@ -98,7 +100,15 @@ static bool is_sound(const ProtobufCMessage *message)
 const void *message_unpack(const ProtobufCMessageDescriptor *descriptor, const void *data,
                            size_t size)
 {
-    struct block block = {.size = measure(descriptor, data, size)};
+    return message_unpack_within(descriptor, data, size, MESSAGE_MEMORY_MAX);
+}
+
+const void *message_unpack_within(const ProtobufCMessageDescriptor *descriptor, const void *data,
+                                  size_t size, size_t memory_max)
+{
+    if (!message_nesting_is_sound(descriptor, data, size))
+        return NULL;
+    struct block block = {.size = measure(descriptor, data, size, memory_max)};
     if (block.size == 0)
         return NULL;
     block.start = message_block_new(block.size, NULL, 0);

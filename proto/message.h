@@ -9,11 +9,17 @@
 #include <protobuf-c/protobuf-c.h>
 #include <stdbool.h>
 
-/* NULL if the bytes are not such a message, hold a string that is not UTF-8, or would unpack to
- * more than MESSAGE_MEMORY_MAX. */
+/* NULL if the bytes are not such a message, hold a string that is not UTF-8, nest over
+ * MESSAGE_DEPTH_MAX deep, or would unpack to more than MESSAGE_MEMORY_MAX. Nothing else may call
+ * protobuf-c to unpack. */
 const void *message_unpack(const ProtobufCMessageDescriptor *descriptor, const void *data,
                            size_t size);
+#define MESSAGE_DEPTH_MAX 32
 #define MESSAGE_MEMORY_MAX (256u << 20)
+
+/* The same, with a lower limit on memory. */
+const void *message_unpack_within(const ProtobufCMessageDescriptor *descriptor, const void *data,
+                                  size_t size, size_t memory_max);
 
 /* A deep copy of any message, such as one built on the stack. */
 const void *message_copy(const void *message);
