@@ -362,6 +362,7 @@ void consensus_free(struct consensus *consensus)
         answer(g_steal_pointer(&consensus->in_flight));
     while (consensus->waiting.length > 0)
         answer(g_queue_pop_head(&consensus->waiting));
+    guards_clear(&consensus->guards);
     g_hash_table_unref(consensus->told);
     g_free(consensus);
 }

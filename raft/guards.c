@@ -89,47 +89,17 @@ static int on_start(struct raft_io *io, unsigned tick_ms, raft_io_tick_cb tick,
     return guards->io.start(io, ELECTION_TICK_MS, on_tick, on_receive);
 }
 
-/* The disk may give a newer snapshot than the leader meant to send. libraft then corrects the index
- * in the message but not the term, and the follower, whose log no longer matches any leader's,
- * crashes at every start. libraft sends from within the callback for the read. */
-
-struct loading {
-    struct raft_io_snapshot_get own;
-    struct raft_io_snapshot_get *request;
-    struct guards *guards;
-};
-
-/* After a failed read libraft frees pointers that it never set. It copes with a failure to send. */
-static struct raft_snapshot *unsendable_snapshot(int status)
-{
-    if (status != RAFT_CANCELED)
-        g_message("cannot read the snapshot for a follower: %s", raft_strerror(status));
-    struct raft_snapshot *snapshot = allocated(raft_malloc(sizeof *snapshot));
-    *snapshot = (struct raft_snapshot){.index = ULLONG_MAX,
-                                       .bufs = allocated(raft_calloc(1, sizeof *snapshot->bufs)),
-                                       .n_bufs = 1};
-    return snapshot;
-}
-
-static void on_loaded(struct raft_io_snapshot_get *own, struct raft_snapshot *snapshot, int status)
-{
-    g_autofree struct loading *loading = own->data;
-    if (status != 0)
-        snapshot = unsendable_snapshot(status);
-    loading->guards->loaded_term = snapshot->term;
-    loading->request->cb(loading->request, snapshot, 0);
-}
-
+/* libraft reads the snapshot afresh for every rejection, and a follower that wakes from a pause
+ * rejects every heartbeat that was waiting for it. So libraft gets an empty one, which it sends
+ * from within the callback, and the outbox reads the real one if that follower needs it. */
 static int on_load(struct raft_io *io, struct raft_io_snapshot_get *request,
                    raft_io_snapshot_get_cb loaded)
 {
-    struct loading *loading = g_new(struct loading, 1);
-    *loading = (struct loading){{.data = loading}, request, guards_of(io)};
-    request->cb = loaded;
-    int status = loading->guards->io.snapshot_get(io, &loading->own, on_loaded);
-    if (status != 0)
-        g_free(loading);
-    return status;
+    struct raft_snapshot *empty = allocated(raft_malloc(sizeof *empty));
+    *empty = (struct raft_snapshot){
+        .index = ULLONG_MAX, .bufs = allocated(raft_calloc(1, sizeof *empty->bufs)), .n_bufs = 1};
+    loaded(request, empty, 0);
+    return 0;
 }
 
 /* libraft refuses a pre-vote in the asker's own term, so the asker never learns of a later one. If
@@ -143,22 +113,24 @@ static void tell_own_term(const struct raft *raft, struct raft_request_vote_resu
 static int on_send(struct raft_io *io, struct raft_io_send *request,
                    const struct raft_message *message, raft_io_send_cb sent)
 {
-    struct guards *guards = guards_of(io);
     struct raft_message *amended = (struct raft_message *)message;
-    if (message->type == RAFT_INSTALL_SNAPSHOT && !guards->loaded_term)
-        return RAFT_IOERR;
-    if (message->type == RAFT_INSTALL_SNAPSHOT)
-        amended->install_snapshot.last_term = guards->loaded_term;
     if (message->type == RAFT_REQUEST_VOTE_RESULT)
         tell_own_term(io->data, &amended->request_vote_result);
-    return guards->io.send(io, request, amended, sent);
+    outbox_send(guards_of(io)->outbox, request, amended, sent);
+    return 0; /* A failure is told through `sent`; here it would cut libraft's step short. */
 }
 
 void guards_install(struct guards *guards, struct raft *raft)
 {
     guards->io = *raft->io;
+    guards->outbox = outbox_new(raft->io, &guards->io);
     raft->data = guards;
     raft->io->start = on_start;
     raft->io->snapshot_get = on_load;
     raft->io->send = on_send;
+}
+
+void guards_clear(struct guards *guards)
+{
+    g_clear_pointer(&guards->outbox, outbox_free);
 }

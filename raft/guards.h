@@ -2,6 +2,7 @@
 #pragma once
 
 #include "raft/applier.h"
+#include "raft/outbox.h"
 
 struct guards {
     struct applier *applier;
@@ -14,9 +15,10 @@ struct guards {
     raft_io_tick_cb tick;
     raft_io_recv_cb receive;
 
-    raft_term loaded_term; /* Of the snapshot that was last read; 0 if that failed. */
+    struct outbox *outbox;
 };
 
 /* Call between raft_init and raft_start, with the first three fields set. Takes over `raft->data`.
  */
 void guards_install(struct guards *guards, struct raft *raft);
+void guards_clear(struct guards *guards); /* After raft_close. */

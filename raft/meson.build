@@ -6,8 +6,8 @@ endif
 
 replication_dependencies = [proto, libraft, libuv, zlib]
 replication_library = static_library('replication',
-  'applier.c', 'consensus.c', 'election.c', 'envelope.c', 'guards.c', 'replication.c',
-  'seed.c', 'transport.c',
+  'applier.c', 'consensus.c', 'election.c', 'envelope.c', 'guards.c', 'outbox.c',
+  'replication.c', 'seed.c', 'transport.c',
   dependencies: replication_dependencies,
 )
 replication = declare_dependency(
