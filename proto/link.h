@@ -86,8 +86,8 @@ void link_send_hello(struct link *link, Waka__Hello__Purpose purpose);
 void link_send_request(struct link *link, const Waka__Request *request);
 void link_send_reply(struct link *link, const Waka__Reply *reply);
 
-/* What the peer has not taken yet. An accepted link without a replica's certificate stops reading
- * by itself while this is over LINK_BACKLOG_BYTES. */
+/* What the peer has not taken yet. An accepted link stops reading by itself while this is over
+ * LINK_BACKLOG_BYTES. */
 size_t link_unsent_bytes(const struct link *link);
 enum {
     LINK_BACKLOG_BYTES = 4 << 20

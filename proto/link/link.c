@@ -9,7 +9,9 @@
 #include "proto/link/strangers.h"
 
 enum {
-    FINISH_MS = 3000
+    FINISH_MS = 3000,
+    /* A peer that stops reading may have asked for much already, on behalf of many users. */
+    UNSENT_BYTES_MAX = 2 * FRAME_REPLY_BYTES_MAX,
 };
 
 static void step(struct link *link, int events);
@@ -173,10 +175,10 @@ static size_t frame_bytes_max(const struct link *link)
     return link->peer.role == ROLE_NONE ? FRAME_REQUEST_BYTES_MAX : FRAME_FORWARDED_BYTES_MAX;
 }
 
-/* Two replicas that each waited for the other to read would wait for ever. */
+/* The side that connected always reads, or each could wait for the other for ever. */
 static bool is_backlogged(const struct link *link)
 {
-    return link->peer.role != ROLE_REPLICA && link_unsent_bytes(link) > LINK_BACKLOG_BYTES;
+    return link->accepted && link_unsent_bytes(link) > LINK_BACKLOG_BYTES;
 }
 
 static bool takes_frames(const struct link *link)
@@ -255,7 +257,9 @@ static void step_finishing(struct link *link)
 static void limit_buffers(struct link *link)
 {
     g_autoptr(GError) error = NULL;
-    if (allowance_tally(link, &error) || link->state == LINK_RELAYING)
+    if (link_unsent_bytes(link) > UNSENT_BYTES_MAX)
+        (void)fail(&error, UNAVAILABLE, "it has left over %d MiB unread", UNSENT_BYTES_MAX >> 20);
+    else if (allowance_tally(link, &error) || link->state == LINK_RELAYING)
         return;
     if (link->share.unanswered || link_unsent_bytes(link)) {
         link_fail(link, error);
