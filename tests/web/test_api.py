@@ -6,7 +6,7 @@ import re
 import socket
 import ssl
 from concurrent.futures import ThreadPoolExecutor
-from http.client import HTTPException, HTTPSConnection
+from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from signal import SIGINT, SIGTERM
 
 import pytest
@@ -152,6 +152,28 @@ def test_replicas_stop_cleanly_under_their_viewers(cluster):
             cluster.kill_replica(replica, SIGINT)
     assert all(viewer.result() for viewer in viewers)
     assert {status for _, _, status in seen} <= {200, 503}
+
+
+def test_a_long_answer_is_sent_as_it_is_made(start_cluster):
+    cluster = start_cluster(replicas=1, nodes=0)
+    cluster.qsub("true", "-h", "-t", "1-15000")
+    cluster.qsub("true", "-h", "-t", "1-200000")
+    web = cluster.env["WAKA_WEB"]
+    assert [job["index"] for job in api(web, "jobs/1?members")] == list(range(1, 15001))
+
+    # Readers that stop keep no turn from others, and one is told if the answer is cut short.
+    def begin():
+        connection = HTTPConnection(web.removeprefix("http://"), timeout=60)
+        connection.request("GET", "/api/v1/jobs?members", headers={"Connection": "close"})
+        response = connection.getresponse()
+        assert response.chunked and response.read(1) == b"["
+        return response
+
+    with begin(), begin() as last:
+        assert len(api(web, "jobs")) == 2
+        cluster.kill_replica(1, SIGTERM)
+        with pytest.raises((HTTPException, OSError)):
+            last.read()
 
 
 def test_the_timeline_in_a_terminal_and_as_json(start_cluster):

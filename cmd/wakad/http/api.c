@@ -1,5 +1,8 @@
 #include "cmd/wakad/http/api.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "cmd/waka/cli.h"
 #include "cmd/wakad/server/replica.h"
 #include "proto/trust/token.h"
@@ -10,6 +13,10 @@ enum {
      * bounds what the API can add to one turn of the loop, however many are watching. */
     COMMANDS_AT_ONCE = 2,
     TURN_WAIT_S = 20,
+    /* A longer answer is sent as it is printed. Its command then goes at the reader's pace, so it
+     * gives up its turn and is counted apart. */
+    WHOLE_ANSWER_BYTES_MAX = 8 << 20,
+    STREAMS_AT_ONCE = 8,
     /* A replica holds each for a second while there is no leader. */
     ATTEMPTS_MAX = 3,
     EXIT_USAGE = 2,
@@ -40,7 +47,8 @@ static const struct route {
 struct api {
     struct replica *replica;
     struct porter *porter;
-    GAsyncQueue *turns; /* Holds an item for each command that may start. */
+    GAsyncQueue *turns;   /* Holds an item for each command that may start. */
+    GAsyncQueue *streams; /* Likewise for each that may go on. */
 };
 
 /* One request to the API. */
@@ -58,15 +66,18 @@ struct visit {
 struct api *api_new(struct replica *replica, struct porter *porter)
 {
     struct api *api = g_new(struct api, 1);
-    *api = (struct api){replica, porter, g_async_queue_new()};
+    *api = (struct api){replica, porter, g_async_queue_new(), g_async_queue_new()};
     for (int i = 0; i < COMMANDS_AT_ONCE; i++)
         g_async_queue_push(api->turns, api);
+    for (int i = 0; i < STREAMS_AT_ONCE; i++)
+        g_async_queue_push(api->streams, api);
     return api;
 }
 
 void api_free(struct api *api)
 {
     g_async_queue_unref(api->turns);
+    g_async_queue_unref(api->streams);
     g_free(api);
 }
 
@@ -101,7 +112,7 @@ static void submit(void *data)
                                                   g_async_queue_ref(visit->replies)));
 }
 
-/* On the connection's thread */
+/* On the command's thread */
 
 static const Waka__Reply *call_once(struct visit *visit, GError **error)
 {
@@ -145,15 +156,46 @@ static const Waka__Reply *call(void *data, const Waka__Request *request, GError 
     }
 }
 
-static struct http_answer json_answer(unsigned status, char *text)
+/* A command that prints into a pipe. */
+struct run {
+    struct visit visit;
+    char **words;
+    int pipe[2];
+    GThread *thread; /* NULL once it has been joined. */
+    int exit_status;
+    char *complaint;
+};
+
+static void *run_command(void *data)
 {
-    return (struct http_answer){status, "application/json", g_bytes_new_take(text, strlen(text))};
+    struct run *run = data;
+    size_t complaint_size;
+    g_autoptr(GTimeZone) zone = g_time_zone_new_utc();
+    g_autoptr(GAsyncQueue) replies = g_async_queue_new();
+    run->visit.replies = replies;
+    struct cli world = {
+        .out = fdopen(run->pipe[1], "w"),
+        .err = open_memstream(&run->complaint, &complaint_size),
+        .user = run->visit.caller->user,
+        .host = "",
+        .directory = "/",
+        .moment = {g_get_real_time() / G_USEC_PER_SEC, zone},
+        .data = &run->visit,
+        .call = call,
+    };
+    run->exit_status = cli_run(&world, run->words);
+    fclose(world.out);
+    fclose(world.err);
+    return NULL;
 }
+
+/* On the connection's thread */
 
 static struct http_answer refusal(unsigned status, const char *message)
 {
     json_auto_t *object = json_pack("{so}", "error", json_text(message));
-    return json_answer(status, json_dumps(object, JSON_ENSURE_ASCII));
+    char *text = json_dumps(object, JSON_ENSURE_ASCII);
+    return (struct http_answer){status, "application/json", g_bytes_new_take(text, strlen(text))};
 }
 
 static struct http_answer failure(const struct visit *visit, int exit_status, const char *message)
@@ -170,29 +212,80 @@ static struct http_answer failure(const struct visit *visit, int exit_status, co
     return refusal(is_fault ? MHD_HTTP_INTERNAL_SERVER_ERROR : MHD_HTTP_NOT_FOUND, message);
 }
 
-static struct http_answer run_command(struct visit *visit, char *const *words)
+/* NULL if the process is short of descriptors or threads. */
+static struct run *run_start(const struct visit *visit, char **words)
 {
-    g_autofree char *printed = NULL, *complaint = NULL;
-    size_t printed_size, complaint_size;
-    g_autoptr(GTimeZone) zone = g_time_zone_new_utc();
-    g_autoptr(GAsyncQueue) replies = g_async_queue_new();
-    visit->replies = replies;
-    struct cli world = {
-        .out = open_memstream(&printed, &printed_size),
-        .err = open_memstream(&complaint, &complaint_size),
-        .user = visit->caller->user,
-        .host = "",
-        .directory = "/",
-        .moment = {g_get_real_time() / G_USEC_PER_SEC, zone},
-        .data = visit,
-        .call = call,
-    };
-    int exit_status = cli_run(&world, words);
-    fclose(world.out);
-    fclose(world.err);
-    if (exit_status == 0)
-        return json_answer(MHD_HTTP_OK, g_steal_pointer(&printed));
-    return failure(visit, exit_status, g_strstrip(strchr(complaint, ' ') ?: complaint));
+    g_autofree struct run *run = g_new(struct run, 1);
+    *run = (struct run){{.api = visit->api, .token = visit->token}};
+    if (pipe2(run->pipe, O_CLOEXEC) != 0)
+        return NULL;
+    run->visit.caller = message_ref(visit->caller);
+    run->words = g_strdupv(words);
+    run->thread = g_thread_try_new("api", run_command, run, NULL);
+    if (run->thread)
+        return g_steal_pointer(&run);
+    close(run->pipe[0]);
+    close(run->pipe[1]);
+    message_unref(run->visit.caller);
+    g_strfreev(run->words);
+    return NULL;
+}
+
+static ssize_t run_read(void *data, char *buffer, size_t size)
+{
+    struct run *run = data;
+    ssize_t got = TEMP_FAILURE_RETRY(read(run->pipe[0], buffer, size));
+    if (got != 0)
+        return got;
+    g_clear_pointer(&run->thread, g_thread_join);
+    return run->exit_status ? -1 : 0;
+}
+
+/* A command that is still listing stops when it cannot write. */
+static void run_free(struct run *run)
+{
+    close(run->pipe[0]);
+    g_clear_pointer(&run->thread, g_thread_join);
+    message_unref(run->visit.caller);
+    g_strfreev(run->words);
+    g_free(run->complaint);
+    g_free(run);
+}
+
+static void end_stream(void *data)
+{
+    struct api *api = ((struct run *)data)->visit.api;
+    run_free(data);
+    g_async_queue_push(api->streams, api);
+}
+
+static GBytes *read_beginning(struct run *run)
+{
+    GByteArray *printed = g_byte_array_new();
+    char piece[16 << 10];
+    for (ssize_t size;
+         printed->len < WHOLE_ANSWER_BYTES_MAX && (size = run_read(run, piece, sizeof piece)) > 0;)
+        g_byte_array_append(printed, (const guint8 *)piece, size);
+    return g_byte_array_free_to_bytes(printed);
+}
+
+/* Takes `run`. */
+static struct http_answer answer_of(struct run *run)
+{
+    g_autoptr(GBytes) printed = read_beginning(run);
+    if (run->thread && g_async_queue_try_pop(run->visit.api->streams))
+        return (struct http_answer){MHD_HTTP_OK, "application/json", g_steal_pointer(&printed),
+                                    .rest = {run_read, end_stream, run}};
+    struct http_answer answer;
+    if (run->thread)
+        answer = refusal(MHD_HTTP_SERVICE_UNAVAILABLE, "too many long answers are being sent");
+    else if (run->exit_status)
+        answer = failure(&run->visit, run->exit_status,
+                         g_strstrip(strchr(run->complaint, ' ') ?: run->complaint));
+    else
+        answer = (struct http_answer){MHD_HTTP_OK, "application/json", g_steal_pointer(&printed)};
+    run_free(run);
+    return answer;
 }
 
 /* From an address to a command's words */
@@ -266,7 +359,9 @@ static struct http_answer answer_caller(struct visit *visit, const struct http_r
     void *turn = g_async_queue_timeout_pop(turns, TURN_WAIT_S * G_TIME_SPAN_SECOND);
     if (!turn)
         return refusal(MHD_HTTP_SERVICE_UNAVAILABLE, "this replica is busy with other viewers");
-    struct http_answer answer = run_command(visit, words);
+    struct run *run = run_start(visit, words);
+    struct http_answer answer =
+        run ? answer_of(run) : refusal(MHD_HTTP_SERVICE_UNAVAILABLE, "this replica is overloaded");
     g_async_queue_push(turns, turn);
     answer.replica_id = visit->api->replica->id;
     return answer;

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdatomic.h>
+#include <string.h>
 
 #include "proto/transport/socket.h"
 
@@ -11,6 +12,7 @@ enum {
     /* Bounds the memory that clients can hold by asking for long answers and not reading them. */
     UNSENT_BYTES_MAX = 512 << 20,
     SHORT_ANSWER_BYTES = 64 << 10,
+    PIECE_BYTES = 64 << 10,
 };
 
 struct http {
@@ -24,6 +26,7 @@ struct http {
 struct parcel {
     struct http *http;
     GBytes *body;
+    struct http_stream rest;
 };
 
 static const char *const headers[][2] = {
@@ -55,22 +58,50 @@ static void free_parcel(void *data)
     struct parcel *parcel = data;
     parcel->http->unsent_bytes -= g_bytes_get_size(parcel->body);
     g_bytes_unref(parcel->body);
+    if (parcel->rest.close)
+        parcel->rest.close(parcel->rest.data);
     g_free(parcel);
+}
+
+static ssize_t read_parcel(void *data, uint64_t position, char *buffer, size_t size)
+{
+    const struct parcel *parcel = data;
+    size_t body_size;
+    const char *body = g_bytes_get_data(parcel->body, &body_size);
+    if (position < body_size) {
+        size = MIN(size, body_size - position);
+        memcpy(buffer, body + position, size);
+        return (ssize_t)size;
+    }
+    ssize_t got = parcel->rest.read(parcel->rest.data, buffer, size);
+    if (got < 0)
+        return MHD_CONTENT_READER_END_WITH_ERROR;
+    return got ?: MHD_CONTENT_READER_END_OF_STREAM;
+}
+
+static struct MHD_Response *response_of(struct http *http, struct http_answer answer)
+{
+    size_t size;
+    const void *body = g_bytes_get_data(answer.body, &size);
+    http->unsent_bytes += size;
+    struct parcel *parcel =
+        g_memdup2(&(struct parcel){http, answer.body, answer.rest}, sizeof *parcel);
+    if (answer.rest.read)
+        return MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, PIECE_BYTES, read_parcel, parcel,
+                                                 free_parcel);
+    return MHD_create_response_from_buffer_with_free_callback_cls(size, (void *)body, free_parcel,
+                                                                  parcel);
 }
 
 static enum MHD_Result respond(struct http *http, struct MHD_Connection *connection,
                                struct http_answer answer)
 {
-    if (g_bytes_get_size(answer.body) > SHORT_ANSWER_BYTES &&
+    if (!answer.rest.read && g_bytes_get_size(answer.body) > SHORT_ANSWER_BYTES &&
         http->unsent_bytes > UNSENT_BYTES_MAX) {
         g_bytes_unref(answer.body);
         answer = http_text(MHD_HTTP_SERVICE_UNAVAILABLE, "too many answers are still being sent");
     }
-    size_t size = g_bytes_get_size(answer.body);
-    http->unsent_bytes += size;
-    struct MHD_Response *response = MHD_create_response_from_buffer_with_free_callback_cls(
-        size, (void *)g_bytes_get_data(answer.body, NULL), free_parcel,
-        g_memdup2(&(struct parcel){http, answer.body}, sizeof(struct parcel)));
+    struct MHD_Response *response = response_of(http, answer);
     MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, answer.content_type);
     for (size_t i = 0; i < G_N_ELEMENTS(headers); i++)
         MHD_add_response_header(response, headers[i][0], headers[i][1]);

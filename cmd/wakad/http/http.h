@@ -13,11 +13,20 @@ struct http_request {
     bool is_tls;
 };
 
+/* The end of an answer that is still being made. */
+struct http_stream {
+    /* Waits for more. Returns 0 at the end, or -1 to break off so that the client sees a fault. */
+    ssize_t (*read)(void *data, char *buffer, size_t size);
+    void (*close)(void *data);
+    void *data;
+};
+
 struct http_answer {
     unsigned status;
     const char *content_type;
     GBytes *body;
-    uint64_t replica_id; /* Unless it is 0, for the header Waka-Replica. */
+    uint64_t replica_id;     /* Unless it is 0, for the header Waka-Replica. */
+    struct http_stream rest; /* Follows the body, if it is set. */
 };
 
 /* Runs on the connection's thread. */
