@@ -102,6 +102,15 @@ static void advise_on_flags(struct adviser *adviser, const struct setting *setti
                "no job will be preempted, since there is no PREEMPTOR and no reservation's OWNER");
 }
 
+static void advise_on_route(struct adviser *adviser, const struct setting *setting,
+                            const char *const *route)
+{
+    for (const char *const *name = route; name && *name; name++)
+        if (!config_has_class(adviser->config, *name))
+            advise(adviser, setting, "no job can be routed to class %s, which has no CLASSCFG line",
+                   *name);
+}
+
 static void advise_on_credential(struct adviser *adviser, const struct setting *setting,
                                  enum credential_kind kind, const struct credential_settings *own)
 {
@@ -116,6 +125,13 @@ static void advise_on_credential(struct adviser *adviser, const struct setting *
         advise_on_flags(adviser, setting, own->flags);
     else if (g_str_equal(attribute, "PLIST") && own->partition_list.names)
         advise_on_partition_list(adviser, setting, &own->partition_list);
+    else if (g_str_equal(attribute, "QDEF") && kind != CREDENTIAL_USER &&
+             config_credential(adviser->config, CREDENTIAL_USER, DEFAULT_NAME)->default_qos)
+        advise(adviser, setting,
+               "jobs get this QOS only by asking, since the QDEF of USERCFG[DEFAULT] comes first; "
+               "on SYSCFG that one would come last");
+    else if (g_str_equal(attribute, "ROUTE"))
+        advise_on_route(adviser, setting, own->route);
     else if (g_str_equal(attribute, "PDEF"))
         advise_on_partition(adviser, setting, own->default_partition);
     else if (g_str_equal(attribute, "HOSTLIST"))
@@ -199,6 +215,11 @@ static void advise_on_setting(struct adviser *adviser, const struct setting *set
     else if (g_str_equal(setting->key, "CLASSCFG") && g_str_equal(setting->index, "default"))
         remark(config, setting->line, REMARK_NOTE,
                "this is a class called default; what other classes fall back on is DEFAULT");
+    else if (g_str_equal(setting->key, "DEFAULTCLASS") &&
+             !config_has_class(config, config->default_class))
+        remark(config, setting->line, REMARK_SUSPECT,
+               "class %s has no CLASSCFG line, so every job that names no class would be refused",
+               config->default_class);
     else if (g_str_equal(setting->key, "RESERVATIONQOSLIST"))
         advise_on_bucket(adviser, setting);
     else if (g_str_equal(setting->key, "SRCFG") && g_str_equal(setting->attribute, "PARTITION"))

@@ -176,6 +176,8 @@ static void advise_on_task_count(const struct subject *subject)
     const struct standing_reservation *standing = subject->standing;
     const Waka__Task *task = standing->task;
     bool holds_procs = !task || task->all_procs || (task->resources && task->resources->procs);
+    if (!standing->task_count && standing->hosts && place_of(subject, "TASKCOUNT").key)
+        advise_at(subject, "TASKCOUNT", SUSPECT, "TASKCOUNT=0 reserves all that the hosts hold");
     if (!standing->task_count || !holds_procs)
         return;
     g_auto(GStrv) names =

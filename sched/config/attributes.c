@@ -11,7 +11,7 @@ const struct choice node_access_choices[] = {
     {"SINGLEJOB DEDICATED", WAKA__NODE_ACCESS__NODE_ACCESS_SINGLE_JOB},
     {"SINGLETASK", WAKA__NODE_ACCESS__NODE_ACCESS_SINGLE_TASK},
     {"SHAREDONLY SINGLEGROUP SINGLEACCOUNT SINGLECLASS SINGLEQOS UNIQUEUSER",
-     .unsupported = "nodes are shared as if it were not set"},
+     .unsupported = "nodes are shared as if it were not set", .restricts = true},
     {0}};
 
 const struct choice server_modes[] = {
@@ -123,9 +123,9 @@ static const struct parameter credential_attributes[] = {
      "Reservations that its users may make for themselves. Without it, none.",
      .only = ON_CREDENTIALS},
     {"RSVMAXPROC", &count_type, OF(allowance.procs), NULL, "Processors in all of those.",
-     .only = ON_CREDENTIALS},
+     .is_limit = true, .only = ON_CREDENTIALS},
     {"RSVMAXDURATION", &duration_type, OF(allowance.duration_s), NULL, "The length of each.",
-     .only = ON_CREDENTIALS},
+     .is_limit = true, .only = ON_CREDENTIALS},
     LIMIT("MAX.WCLIMIT MAXWCLIMIT", job_walltime_s, DURATION, ON_CREDENTIALS,
           "Walltime of one job."),
     LIMIT("MAXPROCPERJOB MAX.PROC", job_procs, COUNT, ON_CREDENTIALS, "Processors of one job."),
@@ -141,22 +141,24 @@ static const struct parameter credential_attributes[] = {
     {"DEFAULT.FEATURES", &names_type, OF(default_features), NULL, "Features that its jobs need.",
      .only = ON_CLASS},
     {"HOSTLIST", &hosts_type, OF(hosts), NULL, "The only nodes that its jobs may use.",
-     .only = ON_CLASS,
+     .restricts = true, .only = ON_CLASS,
      .maui = "Maui ignored a class's HOSTLIST; here, as in Moab, it confines the class's jobs"},
     {"DEFAULT.MEM", &size_type, OF(default_memory_mb), NULL, "The `mem` of jobs that give none.",
      .only = ON_CLASS},
-    {"MAX.MEM", &size_type, OF(memory_max_mb), NULL, "Memory of one job.", .only = ON_CLASS},
+    {"MAX.MEM", &size_type, OF(memory_max_mb), NULL, "Memory of one job.", .is_limit = true,
+     .only = ON_CLASS},
     {"MIN.MEM", &size_type, OF(memory_min_mb), NULL, "The least memory that a job may ask for.",
      .only = ON_CLASS},
     {"MIN.WCLIMIT", &duration_type, OF(walltime_min_s), NULL, "Likewise walltime.",
      .only = ON_CLASS},
     {"MIN.PROC", &count_type, OF(procs_min), NULL, "Likewise processors.", .only = ON_CLASS},
     {"MIN.NODE", &count_type, OF(nodes_min), NULL, "Likewise nodes.", .only = ON_CLASS},
-    {"REQUIREDUSERLIST", &names_type, OF(required_users), NULL,
-     "The only users who may submit to it.", .only = ON_CLASS},
-    {"REQUIREDGROUPLIST", &names_type, OF(required_groups), NULL,
-     "They must be in one of these groups.", .only = ON_CLASS},
-    {"DISABLED", &boolean_type, OF(disabled), NULL, "It takes no new jobs.", .only = ON_CLASS},
+    {"REQUIREDUSERLIST", &required_names_type, OF(required_users), NULL,
+     "The only users who may submit to it.", .only = ON_CLASS, .restricts = true},
+    {"REQUIREDGROUPLIST", &required_names_type, OF(required_groups), NULL,
+     "They must be in one of these groups.", .only = ON_CLASS, .restricts = true},
+    {"DISABLED", &boolean_type, OF(disabled), NULL, "It takes no new jobs.", .only = ON_CLASS,
+     .restricts = true},
     {"ROUTE", &names_type, OF(route), NULL,
      "Its jobs go to the first of these classes that takes them.", .only = ON_CLASS},
     {"ROUTEDONLY", &boolean_type, OF(routed_only), NULL, "It takes jobs only from a `ROUTE`.",
@@ -176,9 +178,10 @@ static const struct parameter credential_attributes[] = {
     IGNORED("COMMENT ENABLEPROFILING", "it has no bearing on scheduling"),
     UNSUPPORTED("MAXJOB[* MAXPROC[* MAXNODE[* MAXMEM[* MAXPS[* MAXPE[* MAXWC[* MAXIJOB[*",
                 "within a class or QOS, only the running jobs of users and groups are limited"),
-    UNSUPPORTED("ADEF ALIST CDEF", "a job names its own account and class"),
-    UNSUPPORTED("MEMBERULIST MEMBERGLIST REQUIREDACCOUNTLIST",
-                "a class is open to its REQUIREDUSERLIST, and a QOS to those whose QLIST has it"),
+    UNSUPPORTED("ADEF CDEF", "a job names its own account and class"),
+    UNENFORCED("ALIST", "a job may name any account"),
+    UNENFORCED("MEMBERULIST MEMBERGLIST REQUIREDACCOUNTLIST",
+               "a class is open to its REQUIREDUSERLIST, and a QOS to those whose QLIST has it"),
     UNSUPPORTED("DEFAULT.OS", "Waka does not power or provision nodes"),
     UNSUPPORTED("DEFAULT.DISK DEFAULT.GRES DEFAULT.NODESET "
                 "MIN.TPN OMAXJNODE OMAXJPS REQUESTGEOMETRY",
@@ -216,10 +219,12 @@ static const struct parameter node_attributes[] = {
     {"PRIORITYF", &formula_type, NODE(formula), NULL, "A formula for that rank.",
      .choices = formula_terms},
     {"SPEED", &real_type, NODE(speed), "1.0", "Its rank under `FASTEST`."},
-    {"MAXPROC", &count_type, NODE(max_procs), NULL, "Processors in use."},
-    {"MAXJOB", &count_type, NODE(max_jobs), NULL, "Jobs at one time."},
-    {"MAXJOBPERUSER", &count_type, NODE(max_jobs_per_user), NULL, "Jobs of each user."},
-    {"MAXPROCPERUSER", &count_type, NODE(max_procs_per_user), NULL, "Processors of each user."},
+    {"MAXPROC", &count_type, NODE(max_procs), NULL, "Processors in use.", .is_limit = true},
+    {"MAXJOB", &count_type, NODE(max_jobs), NULL, "Jobs at one time.", .is_limit = true},
+    {"MAXJOBPERUSER", &count_type, NODE(max_jobs_per_user), NULL, "Jobs of each user.",
+     .is_limit = true},
+    {"MAXPROCPERUSER", &count_type, NODE(max_procs_per_user), NULL, "Processors of each user.",
+     .is_limit = true},
     IGNORED("COMMENT ENABLEPROFILING RACK SLOT FRAME", "it has no bearing on scheduling"),
     UNSUPPORTED("MAXLOAD MAXPEPERJOB PROCSPEED NODETYPE OS ARCH CHARGERATE",
                 "Waka does not know this of a node"),
@@ -298,9 +303,9 @@ static const struct parameter standing_attributes[] = {
     IGNORED("COMMENT IDLETIME", "it has no bearing on scheduling"),
     UNSUPPORTED("PRIORITY", "only the configuration ends a standing reservation"),
     UNSUPPORTED("CHARGEACCOUNT CHARGEUSER", "nobody is charged for idle reserved time"),
-    UNSUPPORTED("TIMELOGIC", "write `*` after the TIMELIMIT to require it"),
-    UNSUPPORTED("ROLLBACKOFFSET DISABLE RSVGROUP RSVACCESSLIST MAXJOB",
-                "Waka has no such attribute"),
+    UNENFORCED("TIMELOGIC", "write `*` after the TIMELIMIT to require it"),
+    UNENFORCED("DISABLE", "a standing reservation holds until its lines are deleted"),
+    UNSUPPORTED("ROLLBACKOFFSET RSVGROUP RSVACCESSLIST MAXJOB", "Waka has no such attribute"),
     UNSUPPORTED("TRIGGER", NO_TRIGGERS),
     {0}};
 
@@ -317,7 +322,8 @@ static const struct parameter bucket_parameters[] = {
 static const struct parameter admin_attributes[] = {
     {"USERS", &names_type, 0, NULL, "`ADMINCFG[1]` is Moab's spelling of `ADMIN1`, and so on."},
     IGNORED("NAME", "it has no bearing on scheduling"),
-    UNSUPPORTED("GROUPS SERVICES ENABLEPROXY", "a level is a list of users, with fixed rights"),
+    UNSUPPORTED("GROUPS ENABLEPROXY", "a level is a list of users, with fixed rights"),
+    UNENFORCED("SERVICES", "the users of a level have all of its rights"),
     {0}};
 
 static const struct parameter scheduler_attributes[] = {
@@ -336,6 +342,14 @@ static const struct parameter accounting_attributes[] = {
     UNSUPPORTED("*", "Waka has no allocation manager, and blocks no job for lack of funds"),
     {0}};
 
+static const struct parameter resource_manager_attributes[] = {
+    FIXED("TYPE", "PBS TORQUE", "Waka is its own resource manager, and consults no other"),
+    IGNORED("HOST SERVER PORT EPORT NMPORT TIMEOUT AUTHTYPE VERSION SUBMITCMD SBINDIR CONFIGFILE "
+            "SOCKETPROTOCOL WIREPROTOCOL ADMINEXEC",
+            "Waka is its own resource manager"),
+    UNSUPPORTED("*", "Waka is its own resource manager, and has no such setting"),
+    {0}};
+
 const struct block blocks[BLOCKS] = {
     [CREDENTIAL_USER] = {"USERCFG", credential_attributes},
     [CREDENTIAL_GROUP] = {"GROUPCFG", credential_attributes},
@@ -349,6 +363,7 @@ const struct block blocks[BLOCKS] = {
     [BLOCK_ADMIN] = {"ADMINCFG", admin_attributes},
     [BLOCK_SCHEDULER] = {"SCHEDCFG", scheduler_attributes},
     [BLOCK_ACCOUNTING] = {"AMCFG", accounting_attributes},
+    [BLOCK_RESOURCE_MANAGER] = {"RMCFG", resource_manager_attributes},
 };
 
 #define SR(attribute)                                                                              \

@@ -99,11 +99,12 @@ static const char *relative_name(const Waka__ConfigVersion *version, size_t inde
     return index == 0 ? "" : name + (strncmp(name, main_name, length) ? 0 : length);
 }
 
-static const Waka__ConfigFile *find_file(const Waka__ConfigVersion *version, const char *name)
+const Waka__ConfigFile *config_same_file(const Waka__ConfigVersion *other,
+                                         const Waka__ConfigVersion *version, size_t index)
 {
-    for (size_t i = 0; version && i < version->n_files; i++)
-        if (g_str_equal(relative_name(version, i), name))
-            return version->files[i];
+    for (size_t i = 0; other && i < other->n_files; i++)
+        if (g_str_equal(relative_name(other, i), relative_name(version, index)))
+            return other->files[i];
     return NULL;
 }
 
@@ -111,9 +112,9 @@ char *config_diff(const Waka__ConfigVersion *before, const Waka__ConfigVersion *
 {
     GString *diff = g_string_new("");
     for (size_t i = 0; i < after->n_files; i++)
-        append_file(diff, find_file(before, relative_name(after, i)), after->files[i]);
+        append_file(diff, config_same_file(before, after, i), after->files[i]);
     for (size_t i = 0; before && i < before->n_files; i++)
-        if (!find_file(after, relative_name(before, i)))
+        if (!config_same_file(after, before, i))
             append_file(diff, before->files[i], NULL);
     return g_string_free(diff, false);
 }

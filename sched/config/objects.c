@@ -157,6 +157,7 @@ static bool open_one(struct objects *objects, enum block_id block, const char *i
         return open_admins(objects->config, index, object, error);
     case BLOCK_SCHEDULER:
     case BLOCK_ACCOUNTING:
+    case BLOCK_RESOURCE_MANAGER:
         object->fields = objects->config;
         return true;
     default:

@@ -191,13 +191,13 @@ static const struct parameter jobs[] = {
      "The time from SIGTERM to SIGKILL for a job that is cancelled or out of time."},
     {"KEEPCOMPLETED JOBCPURGETIME", &duration_type, AT(keep_completed_s), "01:00:00",
      "How long a job that has ended stays in the listings."},
-    {"HISTORYKEEPTIME", &duration_type, AT(keep.runs_s), "400:00:00:00",
+    {"HISTORYKEEPTIME", &keep_time_type, AT(keep.runs_s), "400:00:00:00",
      "How long `waka history` and `waka usage` remember a run.", .min = 1},
-    {"ACCOUNTINGKEEPTIME", &duration_type, AT(keep.accounting_s), "400:00:00:00",
+    {"ACCOUNTINGKEEPTIME", &keep_time_type, AT(keep.accounting_s), "400:00:00:00",
      "How long a file of the accounting log is kept after its last record.", .min = 1},
-    {"EVENTKEEPTIME", &duration_type, AT(keep.events_s), "7:00:00:00",
+    {"EVENTKEEPTIME", &keep_time_type, AT(keep.events_s), "7:00:00:00",
      "How long `waka events` remembers an event.", .min = 1},
-    {"AUDITKEEPTIME", &duration_type, AT(keep.audit_s), "INFINITY",
+    {"AUDITKEEPTIME", &keep_time_type, AT(keep.audit_s), "INFINITY",
      "How long `waka audit` remembers an administrative act.", .min = 1},
     {"DEFERTIME", &duration_type, AT(defer_s), "01:00:00",
      "How long a job is set aside after it fails to start; 0 is not at all."},
@@ -231,13 +231,14 @@ static const struct parameter cluster[] = {
 
 #define TRUTHS "TRUE ON YES 1"
 #define FALSEHOODS "FALSE OFF NO 0"
+#define FIXED_ENFORCEMENT "a job is always ended at its walltime or memory, and for nothing else"
 
 static const struct parameter others[] = {
     IGNORED("SERVERHOST SERVERPORT SERVERNAME SERVERHOMEDIR SERVERCONFIGFILE LOCKFILE TOOLSDIR "
-            "SPOOLDIR DEFAULTDOMAIN CLIENTCFG CLIENTTIMEOUT MCSOCKETPROTOCOL DISPLAYFLAGS",
+            "SPOOLDIR DEFAULTDOMAIN CLIENTCFG CLIENTTIMEOUT MCSOCKETPROTOCOL",
             "addresses and paths are each replica's own settings"),
     IGNORED(
-        "RMCFG RMPOLLINTERVAL RMTYPE RMHOST RMSERVER RMPORT RMNAME RMTIMEOUT RMNMPORT RMEPORT "
+        "RMPOLLINTERVAL RMHOST RMSERVER RMPORT RMNAME RMTIMEOUT RMNMPORT RMEPORT "
         "RMAUTHTYPE NODEPOLLFREQUENCY JOBAGGREGATIONTIME NODESYNCTIME JOBSYNCTIME NODEPURGETIME "
         "JOBPURGETIME AGGREGATENODEACTIONS",
         "Waka is its own resource manager, and nothing polls"),
@@ -248,11 +249,10 @@ static const struct parameter others[] = {
         "CHECKPOINTFILE CHECKPOINTDIR CHECKPOINTINTERVAL CHECKPOINTEXPIRATIONTIME STATDIR PLOT*",
         "all state is in the replicated store"),
     IGNORED("SIM*", "`waka sim` takes its input from scenarios and traces"),
-    IGNORED("RESDEPTH MAXJOB MAXNODE MAXRSVPERNODE",
+    IGNORED("RESDEPTH MAXRSVPERNODE",
             "this was the size of a table, and Waka's tables grow as they must"),
-    IGNORED("NOTIFICATIONPROGRAM FEEDBACKPROGRAM", "Waka runs no hook programs"),
-    IGNORED("ATTRWEIGHT ATTRCAP USAGEWEIGHT USAGECAP",
-            "this component added nothing to a start priority in Maui either"),
+    FIXED("RMTYPE", "PBS TORQUE", "Waka is its own resource manager, and consults no other"),
+    FIXED("ATTRWEIGHT ATTRCAP USAGEWEIGHT USAGECAP", "0", "Waka has no such component of priority"),
     FIXED("ENABLEMULTIREQJOBS", TRUTHS, "a node request may always use `+`"),
     FIXED("NODEAVAILABILITYPOLICY", "DEDICATED",
           "Waka always counts what is allocated, and never the measured load"),
@@ -260,9 +260,13 @@ static const struct parameter others[] = {
     FIXED("BANKTYPE", "NONE",
           "Waka has no allocation manager, and blocks no job for lack of funds"),
     FIXED("SWAPWEIGHT SWAPCAP DISKWEIGHT DISKCAP", "0", "Waka does not count swap or disk"),
-    FIXED("ENFORCERESOURCELIMITS", FALSEHOODS, "only walltime is enforced on a running job"),
-    UNSUPPORTED("RESOURCELIMITPOLICY WCVIOLATIONACTION",
-                "only walltime is enforced on a running job"),
+    FIXED("ENFORCERESOURCELIMITS", FALSEHOODS, FIXED_ENFORCEMENT),
+    UNSUPPORTED("RESOURCELIMITPOLICY WCVIOLATIONACTION", FIXED_ENFORCEMENT),
+    UNSUPPORTED("MAXJOB MAXNODE",
+                "the cluster has no such bound; limits go on USERCFG and the like"),
+    UNSUPPORTED("NOTIFICATIONPROGRAM FEEDBACKPROGRAM",
+                "Waka runs no such program; see `waka events`, and MAILPROGRAM for users' mail"),
+    UNSUPPORTED("DISPLAYFLAGS", "the commands always show the same, to everybody"),
     UNSUPPORTED("BANK*", "Waka has no allocation manager, and blocks no job for lack of funds"),
     UNSUPPORTED("NODESETPOLICY NODESETATTRIBUTE NODESETLIST NODESETDELAY NODESETISOPTIONAL "
                 "NODESETPRIORITYTYPE NODESETTOLERANCE",

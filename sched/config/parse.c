@@ -99,7 +99,12 @@ static bool parse_into(struct reading *reading, struct object object, const char
     reading->inherited = object.fallback ? (const char *)object.fallback + parameter->offset : NULL;
     if (!*text && !parameter->type->may_be_empty)
         return fail(error, INVALID, "it needs a value");
-    return parameter->type->parse(reading, text, error);
+    bool is_none = parameter->is_limit && names_include(NO_LIMIT, text);
+    if (!parameter->type->parse(reading, is_none ? "0" : text, error))
+        return false;
+    if (parameter->is_limit && !is_none && *(int64_t *)reading->field == 0)
+        remark_on_zero(reading);
+    return true;
 }
 
 /* `setting` has the name as it was typed, which stays if the row is one of many names. */
@@ -122,7 +127,8 @@ static void set_value(struct config *config, const struct parameter *parameter,
     if (parameter->maui)
         remark_on(&reading, MAUI, "%s", parameter->maui);
     line_mark_used(setting.line);
-    record_setting(config, reading.setting, parameter->type->accumulates);
+    reading.setting.accumulates = parameter->type->accumulates;
+    record_setting(config, reading.setting);
 }
 
 /* Attributes */
@@ -163,8 +169,9 @@ static void set_attribute(struct config *config, const struct subject *subject, 
 {
     const struct parameter *parameter = find_attribute(config, subject->block, setting);
     if (parameter && (!objects->len || !applies_to(parameter, subject)))
-        remark(config, setting.line, REMARK_UNSUPPORTED, "%s has no effect on %s[%s]",
-               setting.attribute, setting.key, subject->statement->index);
+        remark(config, setting.line, parameter->restricts ? REMARK_UNENFORCED : REMARK_UNSUPPORTED,
+               "%s has no effect on %s[%s]", setting.attribute, setting.key,
+               subject->statement->index);
     else if (parameter)
         set_value(config, parameter, setting, (struct object *)objects->data, objects->len);
 }

@@ -38,6 +38,8 @@ static bool read_bounds(struct reading *reading, const char *text, struct limit 
         !read_bound(reading, comma ? comma + 1 : soft, &limit->hard, error))
         return false;
     limit->set = limit->soft || limit->hard || reading->parameter->variant == LIMIT_COUNT_FROM_ZERO;
+    if (!limit->hard && (limit->soft || !limit->set))
+        remark_on_zero(reading);
     if (limit->soft && !limit->hard)
         limit->hard = LIMIT_MAX;
     if (!limit->soft)
@@ -60,7 +62,7 @@ static bool parse_limit(struct reading *reading, const char *text, GError **erro
 {
     struct limit *field = reading->field;
     struct limit limit = {.name = reading_name(reading), .origin = origin_of(reading)};
-    if (names_include("NONE UNLIMITED INFINITY -1", text)) {
+    if (names_include(NO_LIMIT, text)) {
         *field = limit;
         return true;
     }
@@ -70,8 +72,6 @@ static bool parse_limit(struct reading *reading, const char *text, GError **erro
         limit.hard = field->set ? MAX(field->hard, limit.soft) : LIMIT_MAX;
         limit.name++; /* SMAXJOB is the soft half of MAXJOB. */
     }
-    if (!limit.set)
-        remark_on(reading, NOTE, "%s=0 means that it is not set", limit.name);
     *field = !limit.set && reading->inherited ? *(const struct limit *)reading->inherited : limit;
     return true;
 }
@@ -132,6 +132,8 @@ static bool parse_target(struct reading *reading, const char *text, GError **err
         return fail(error, INVALID, "'%s' is not a target such as 25, 25+, 25-, 25^ or 25%%", text);
     if (target.value > 100 && target.kind != TARGET_CAP_ABSOLUTE)
         remark_on(reading, WARNING, "FSTARGET is a percentage, so %s can never be reached", text);
+    if (target.value == 0 && target.kind >= TARGET_CAP_ABSOLUTE)
+        remark_on(reading, ZERO, "FSTARGET=%s means no cap at all, and blocks no job", text);
     if (target.value == 0)
         target.kind = TARGET_NONE;
     *(struct fairshare_target *)reading->field = target;

@@ -34,14 +34,16 @@ struct setting *record_find(const struct config *config, const char *key, const 
                                &(struct setting){key, index, attribute});
 }
 
-void record_setting(struct config *config, struct setting setting, bool accumulates)
+void record_setting(struct config *config, struct setting setting)
 {
     struct setting *place = record_find(config, setting.key, setting.index, setting.attribute);
-    if (place && !accumulates && !g_str_equal(place->value, setting.value))
+    if (place && !setting.accumulates && !g_str_equal(place->value, setting.value)) {
+        place->line->overridden = true;
         remark(config, place->line, REMARK_NOTE, "%s is set again at %s, which wins",
                *setting.attribute ? setting.attribute : setting.key,
                line_place(config, setting.line));
-    if (!place || accumulates) {
+    }
+    if (!place || setting.accumulates) {
         place = arena_array(config->arena, struct setting, 1);
         arena_append(config->arena, config->record, settings, place);
     }
@@ -79,12 +81,19 @@ void remark(struct config *config, Waka__ConfigLine *line, enum remark kind, con
 {
     static const Waka__ConfigLine__Verdict verdicts[] = {
         [REMARK_UNSUPPORTED] = VERDICT(UNSUPPORTED),
+        [REMARK_UNENFORCED] = VERDICT(UNSUPPORTED),
         [REMARK_UNKNOWN] = VERDICT(UNKNOWN),
         [REMARK_ERROR] = VERDICT(ERROR),
     };
+    static const Waka__ConfigLine__Stop stops[] = {
+        [REMARK_SUSPECT] = STOP(IF_CHANGED), [REMARK_UNENFORCED] = STOP(IF_CHANGED),
+        [REMARK_ZERO] = STOP(ALWAYS),        [REMARK_UNKNOWN] = STOP(ALWAYS),
+        [REMARK_ERROR] = STOP(ALWAYS),
+    };
     if (kind == REMARK_MAUI && !config->warns_of_maui)
         return;
-    bool is_worst = verdicts[kind] > line->verdict;
+    bool is_worst = verdicts[kind] > line->verdict || stops[kind] > line->stop;
+    line->stop = MAX(line->stop, stops[kind]);
     line->verdict = MAX(line->verdict, verdicts[kind]);
     line->warns |= kind != REMARK_NOTE;
     if (line->n_messages >= MESSAGES_PER_LINE_MAX && !is_worst)

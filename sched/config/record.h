@@ -6,6 +6,7 @@
 #include "sched/config/config.h"
 
 #define VERDICT(name) WAKA__CONFIG_LINE__VERDICT__VERDICT_##name
+#define STOP(name) WAKA__CONFIG_LINE__STOP__STOP_##name
 
 /* `KEY[index] value`, or one `attribute=value` of a block key. Names are spelt as in the tables. */
 struct setting {
@@ -15,6 +16,7 @@ struct setting {
     const char *value;
     Waka__ConfigLine *line;
     const char *brackets; /* As typed after the attribute, such as "[USER:Ann]". */
+    bool accumulates;     /* It adds to an earlier setting of the same name. */
 };
 
 struct record {
@@ -36,8 +38,8 @@ struct record *record_new(struct arena *arena);
 struct setting *record_find(const struct config *config, const char *key, const char *index,
                             const char *attribute);
 
-/* Takes the place of an earlier setting of the same name, unless it `accumulates`. */
-void record_setting(struct config *config, struct setting setting, bool accumulates);
+/* Takes the place of an earlier setting of the same name, unless it accumulates. */
+void record_setting(struct config *config, struct setting setting);
 
 /* `FILE:LINE`. */
 const char *line_place(struct config *config, const Waka__ConfigLine *line);
@@ -45,13 +47,16 @@ const char *line_place(struct config *config, const Waka__ConfigLine *line);
 enum remark {
     REMARK_NOTE,
     REMARK_WARNING,
-    REMARK_MAUI, /* A warning that Maui did otherwise, unless the site has turned those off. */
+    REMARK_MAUI,    /* A warning that Maui did otherwise, unless the site has turned those off. */
+    REMARK_SUSPECT, /* A warning of a likely slip, which stops `apply` if the line has changed. */
+    REMARK_ZERO,    /* A warning of a limit of 0, which stops `apply`. */
     REMARK_UNSUPPORTED,
-    REMARK_UNKNOWN,
+    REMARK_UNENFORCED, /* Unsupported, and it restricts access; stops `apply` if it has changed. */
+    REMARK_UNKNOWN,    /* Stops `apply`. */
     REMARK_ERROR,
 };
 
-/* The last three are also the line's verdict, unless it has a worse one. */
+/* The last four are also the line's verdict, unless it has a worse one. */
 void remark(struct config *config, Waka__ConfigLine *line, enum remark kind, const char *format,
             ...) G_GNUC_PRINTF(4, 5);
 

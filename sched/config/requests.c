@@ -2,7 +2,9 @@
 #include <inttypes.h>
 
 #include "sched/config/advice.h"
+#include "sched/config/changes.h"
 #include "sched/config/diff.h"
+#include "sched/config/objections.h"
 #include "sched/config/parse.h"
 #include "sched/config/rehearsal.h"
 #include "sched/config/versions.h"
@@ -60,15 +62,48 @@ static struct config *read_version(const struct call *call, const Waka__ConfigVe
     return g_steal_pointer(&config);
 }
 
-static bool vet(struct call *call, const Waka__ConfigVersion *version, GError **error)
+static void name_changes_without_effect(struct call *call, const struct config *config)
 {
-    g_autoptr(Config) config = read_version(call, version, error);
-    if (config && config->record->n_lines == 0 && version->files)
-        call_warn(call, "%s says nothing, so every setting has its default",
-                  version->files[0]->name);
-    if (config)
-        pass_on_warnings(call, config->record, 0);
-    return config != NULL;
+    g_autoptr(GPtrArray) changed = config_changed_lines(call->model->config, config);
+    unsigned count = 0;
+    for (unsigned i = 0; i < changed->len; i++) {
+        const Waka__ConfigLine *line = changed->pdata[i];
+        bool is_ignored = line->verdict == VERDICT(IGNORED);
+        if (line->warns || !(is_ignored || line->overridden) || ++count > WARNINGS_MAX)
+            continue;
+        g_autofree char *why = config_line_message(line);
+        call_warn(call, "%s:%u: this change to %s has no effect%s%s", line->file, line->number,
+                  line->key, *why ? ": " : "", why);
+    }
+    if (count > WARNINGS_MAX)
+        call_warn(call, "and %u more changes have no effect", count - WARNINGS_MAX);
+}
+
+static void warn_of_lost_changes(struct call *call, const struct config *config)
+{
+    g_autoptr(GPtrArray) lost = config_lost_changes(call->model, config);
+    for (unsigned i = 0; i < MIN(lost->len, WARNINGS_MAX); i++)
+        call_warn(call, "this undoes `changeparam %s`",
+                  ((const Waka__ConfigLine *)lost->pdata[i])->text);
+}
+
+static bool check_expected(const struct call *call, GError **error)
+{
+    return config_check_expected(call->request->config->expected,
+                                 call->model->cluster->config_version, error);
+}
+
+static bool check_objections(const struct call *call, const GPtrArray *objections, GError **error)
+{
+    if (!objections->len || call->request->config->force)
+        return true;
+    g_autoptr(GString) list = g_string_new("");
+    for (unsigned i = 0; i < MIN(objections->len, WARNINGS_MAX); i++)
+        g_string_append_printf(list, "\n%s", (const char *)objections->pdata[i]);
+    if (objections->len > WARNINGS_MAX)
+        g_string_append_printf(list, "\nand %u more", objections->len - WARNINGS_MAX);
+    return fail(error, REFUSED, "nothing was changed; mend this, or insist with --force:%s",
+                list->str);
 }
 
 /* Writing */
@@ -81,20 +116,35 @@ static bool have_same_bytes(ProtobufCBinaryData left, ProtobufCBinaryData right)
 static bool is_in_force(const struct model *model, const Waka__ConfigVersion *version)
 {
     const Waka__ConfigVersion *current = config_version(model, 0);
-    bool is_same = current && current->n_files == version->n_files &&
-                   have_same_bytes(current->path, version->path);
+    bool is_same = current && current->n_files == version->n_files;
     for (size_t i = 0; is_same && i < version->n_files; i++)
         is_same = have_same_bytes(current->files[i]->text, version->files[i]->text);
     return is_same;
+}
+
+/* A file that takes in what `changeparam` did is news, though its text is that in force. */
+static bool is_applied(const struct model *model, const Waka__ConfigVersion *version)
+{
+    return is_in_force(model, version) && config_count_changes(model) == 0;
+}
+
+/* The same text from another place is no new version, but `schedctl -R` must look there. */
+static void follow_path(struct call *call, ProtobufCBinaryData path)
+{
+    Waka__ConfigVersion current = *config_version(call->model, 0);
+    if (!path.len || have_same_bytes(current.path, path))
+        return;
+    current.path = path;
+    draft_put(call->draft, KEY(CONFIG, current.number, ""), &current);
 }
 
 /* NULL leaves the version in force. Always true. */
 static bool enact(struct call *call, const Waka__ConfigVersion *version)
 {
     Waka__ConfigApplied *applied = arena_message(call->arena, waka__config_applied);
-    applied->unchanged = !version || is_in_force(call->model, version);
-    applied->number = applied->unchanged ? call->model->cluster->config_version
-                                         : config_put_version(call->draft, version);
+    applied->unchanged = !version;
+    applied->number =
+        version ? config_put_version(call->draft, version) : call->model->cluster->config_version;
     if (level_of_caller(call->model, call->caller) < LEVEL_ADMIN1)
         call_warn(call, "%s is no longer ADMIN1 here; root on a replica always is",
                   call->caller->user);
@@ -113,10 +163,33 @@ static Waka__ConfigVersion version_of(struct call *call, const Waka__ApplyConfig
     return version;
 }
 
+/* All that `apply` says of a sound file, for `plan` to say too. */
+static bool check_file(struct call *call, const Waka__ConfigVersion *version,
+                       const struct config *config, GError **error)
+{
+    if (!check_expected(call, error))
+        return false;
+    if (!is_applied(call->model, version)) {
+        g_autoptr(GPtrArray) objections = config_objections(call->model, version, config);
+        if (!check_objections(call, objections, error))
+            return false;
+    }
+    warn_of_lost_changes(call, config);
+    name_changes_without_effect(call, config);
+    pass_on_warnings(call, config->record, 0);
+    return true;
+}
+
 static bool apply(struct call *call, GError **error)
 {
     Waka__ConfigVersion version = version_of(call, call->request->config->apply);
-    return vet(call, &version, error) && enact(call, &version);
+    g_autoptr(Config) config = read_version(call, &version, error);
+    if (!config || !check_file(call, &version, config, error))
+        return false;
+    if (!is_applied(call->model, &version))
+        return enact(call, &version);
+    follow_path(call, version.path);
+    return enact(call, NULL);
 }
 
 static const Waka__ConfigVersion *find_version(const struct call *call, uint64_t number,
@@ -132,15 +205,21 @@ static const Waka__ConfigVersion *find_version(const struct call *call, uint64_t
     return NULL;
 }
 
+/* The version was accepted once, and undoing what came after is the purpose: nothing stops it. */
 static bool roll_back(struct call *call, GError **error)
 {
     const Waka__ConfigVersion *old =
         find_version(call, call->request->config->rollback->number, error);
-    if (!old)
+    if (!old || !check_expected(call, error))
         return false;
     Waka__ConfigVersion version = *old;
-    version.cause = arena_printf(call->arena, "rolled back to version %" PRIu64, old->number);
-    return vet(call, &version, error) && enact(call, &version);
+    version.cause = arena_printf(call->arena, CAUSE_ROLLED_BACK "%" PRIu64, old->number);
+    g_autoptr(Config) config = read_version(call, &version, error);
+    if (!config)
+        return false;
+    warn_of_lost_changes(call, config);
+    pass_on_warnings(call, config->record, 0);
+    return enact(call, is_in_force(call->model, &version) ? NULL : &version);
 }
 
 /* The last line read wins, so the new one goes at the end of the last file that says anything. */
@@ -167,9 +246,18 @@ static Waka__ConfigVersion with_line_added(struct call *call, const char *line)
     file->text =
         binary_of_string(arena_printf(call->arena, "%s%s%s\n", text, *text ? "\n" : "", line));
     version.files[last] = file;
-    version.cause = arena_printf(call->arena, "changed %.200s", line);
+    version.cause = arena_printf(call->arena, CAUSE_CHANGED "%.200s", line);
     version.cause = arena_keep(call->arena, g_utf8_make_valid(version.cause, -1), g_free);
     return version;
+}
+
+static bool check_added_line(const struct call *call, const struct config *config, GError **error)
+{
+    const Waka__ConfigLine *line = config->record->lines[config->record->n_lines - 1];
+    g_autoptr(GPtrArray) objections = g_ptr_array_new_with_free_func(g_free);
+    if (line->stop != STOP(NEVER))
+        g_ptr_array_add(objections, config_line_message(line));
+    return check_objections(call, objections, error);
 }
 
 static bool change(struct call *call, GError **error)
@@ -178,6 +266,8 @@ static bool change(struct call *call, GError **error)
     g_autoptr(Config) alone = config_of_text(line);
     if (alone->record->n_lines != 1 || strpbrk(line, "\r\n#{"))
         return fail(error, INVALID, "a change is one line, such as `RESERVATIONDEPTH 4`");
+    if (!check_expected(call, error))
+        return false;
     const Waka__ConfigLine *read = alone->record->lines[0];
     g_autofree char *message = config_line_message(read);
     if (read->verdict == VERDICT(IGNORED)) {
@@ -190,7 +280,7 @@ static bool change(struct call *call, GError **error)
         return fail(error, INVALID, "%s", message);
     Waka__ConfigVersion version = with_line_added(call, line);
     g_autoptr(Config) config = read_version(call, &version, error);
-    if (!config)
+    if (!config || !check_added_line(call, config, error))
         return false;
     pass_on_warnings(call, config->record, config->record->n_lines - 1);
     return enact(call, &version);
@@ -240,10 +330,16 @@ static bool show_log(struct call *call, GError **error)
 static bool plan(struct call *call, GError **error)
 {
     Waka__ConfigVersion version = version_of(call, call->request->config->plan);
-    if (!vet(call, &version, error))
+    g_autoptr(Config) config = read_version(call, &version, error);
+    if (!config)
         return false;
-    oneof_set(call->reply->config, plan,
-              config_rehearse(call->arena, call->model, call->moment, &version));
+    Waka__ConfigPlan *plan = config_rehearse(call->arena, call->model, call->moment, &version);
+    plan->number = call->model->cluster->config_version;
+    plan->in_force = is_applied(call->model, &version);
+    g_autoptr(GError) refusal = NULL;
+    if (!check_file(call, &version, config, &refusal))
+        plan->refusal = arena_printf(call->arena, "%s", refusal->message);
+    oneof_set(call->reply->config, plan, plan);
     return true;
 }
 

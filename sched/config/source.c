@@ -31,6 +31,13 @@ static char *keep(struct reader *reader, char *text)
     return arena_keep(reader->config->arena, text, g_free);
 }
 
+/* Without its comment and the blanks around. */
+static char *content_of(const char *line)
+{
+    g_autofree char *raw = g_strndup(line, strcspn(line, "#"));
+    return g_strstrip(g_utf8_make_valid(raw, -1));
+}
+
 /* Puts the line that was last taken on the record. */
 static Waka__ConfigLine *add_line(struct reader *reader, const char *key)
 {
@@ -39,15 +46,9 @@ static Waka__ConfigLine *add_line(struct reader *reader, const char *key)
     line->file = keep(reader, g_utf8_make_valid(reader->current->file->name, -1));
     line->number = MAX(reader->next, 1);
     line->key = (char *)key;
+    line->text = reader->next ? keep(reader, content_of(reader->lines[reader->next - 1])) : "";
     arena_append(arena, reader->config->record, lines, line);
     return line;
-}
-
-/* Without its comment and the blanks around. */
-static char *content_of(const char *line)
-{
-    g_autofree char *raw = g_strndup(line, strcspn(line, "#"));
-    return g_strstrip(g_utf8_make_valid(raw, -1));
 }
 
 /* #INCLUDE */
@@ -172,7 +173,8 @@ static void read_quota_set(struct reader *reader)
 static char *join_lines(struct reader *reader, struct statement *statement, GArray *starts)
 {
     GString *text = g_string_new("");
-    for (bool continues = true; continues && reader->lines[reader->next];) {
+    bool continues = true;
+    while (continues && reader->lines[reader->next]) {
         g_autofree char *content = content_of(reader->lines[reader->next++]);
         if (!*content)
             continue;
@@ -184,6 +186,9 @@ static char *join_lines(struct reader *reader, struct statement *statement, GArr
         continues = g_str_has_suffix(content, "\\");
         g_string_append_len(text, content, (gssize)strlen(content) - continues);
     }
+    if (continues)
+        remark(reader->config, statement->lines[statement->n_lines - 1], REMARK_SUSPECT,
+               "the file ends after a backslash, as if it were cut short");
     return g_string_free(text, false);
 }
 

@@ -31,6 +31,7 @@ struct choice {
     int value;
     const char *unsupported; /* Why it has no effect, if it has none. */
     const char *maui;        /* What Maui did otherwise. */
+    bool restricts;          /* As of a parameter. */
 };
 
 struct parameter {
@@ -45,6 +46,8 @@ struct parameter {
     int variant;      /* The type says what this means to it. */
     unsigned only;    /* Bits of the block keys that it works on; 0: all that share the table. */
     const char *maui; /* What Maui did otherwise. */
+    bool is_limit;    /* A plain number that is 0, or `NONE`, for no limit. */
+    bool restricts;   /* It keeps somebody out, so that more is open if it has no effect. */
 };
 
 struct section {
@@ -61,6 +64,7 @@ enum block_id {
     BLOCK_ADMIN,
     BLOCK_SCHEDULER,
     BLOCK_ACCOUNTING,
+    BLOCK_RESOURCE_MANAGER,
     BLOCKS
 };
 

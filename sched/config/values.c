@@ -8,6 +8,8 @@
 
 #define LIST_SEPARATORS ", :\t[]"
 #define NAME_LENGTH_MAX 255
+#define LIKELY_DAYS_MIN 7
+#define LIKELY_DAYS_MAX 3660
 
 const char *reading_name(const struct reading *reading)
 {
@@ -45,8 +47,12 @@ static bool parse_ignored(struct reading *reading, const char *text, GError **er
 
 static bool parse_unsupported(struct reading *reading, const char *text, GError **error)
 {
-    remark_on(reading, UNSUPPORTED, "%s has no effect: %s", reading_name(reading),
-              reading->parameter->doc);
+    if (reading->parameter->restricts)
+        remark_on(reading, UNENFORCED, "%s would not be enforced: %s", reading_name(reading),
+                  reading->parameter->doc);
+    else
+        remark_on(reading, UNSUPPORTED, "%s has no effect: %s", reading_name(reading),
+                  reading->parameter->doc);
     reading->has_no_effect = true;
     return true;
 }
@@ -59,6 +65,14 @@ static bool parse_fixed(struct reading *reading, const char *text, GError **erro
 }
 
 /* Numbers */
+
+void remark_on_zero(struct reading *reading)
+{
+    remark_on(reading, ZERO,
+              "%s=0 means no limit, as in Maui, and closes nothing: write NONE for no limit, or "
+              "close with a class's DISABLED=TRUE or a quota of 0 slots",
+              reading_name(reading));
+}
 
 bool read_integer(const char *text, int64_t min, int64_t max, int64_t *number, GError **error)
 {
@@ -133,6 +147,16 @@ static bool parse_duration(struct reading *reading, const char *text, GError **e
     return true;
 }
 
+/* What is deleted cannot be brought back by a rollback. */
+static bool parse_keep_time(struct reading *reading, const char *text, GError **error)
+{
+    if (g_ascii_string_to_unsigned(text, 10, LIKELY_DAYS_MIN, LIKELY_DAYS_MAX, NULL, NULL))
+        remark_on(reading, SUSPECT,
+                  "%s %s is seconds, after which records are deleted; for days write %s:00:00:00",
+                  reading_name(reading), text, text);
+    return parse_duration(reading, text, error);
+}
+
 static bool parse_size(struct reading *reading, const char *text, GError **error)
 {
     return size_parse(text, BARE_MEGABYTES, reading->field, error);
@@ -171,8 +195,9 @@ static const struct choice *find_choice(struct reading *reading, const char *wor
     while (choice->names && !names_include(choice->names, word))
         choice++;
     if (choice->unsupported)
-        remark_on(reading, UNSUPPORTED, "%s %s has no effect: %s", reading_name(reading), word,
-                  choice->unsupported);
+        remark(reading->config, reading->setting.line,
+               choice->restricts ? REMARK_UNENFORCED : REMARK_UNSUPPORTED,
+               "%s %s has no effect: %s", reading_name(reading), word, choice->unsupported);
     if (choice->maui && reading->setting.line) /* A default has no line. */
         remark_on(reading, MAUI, "%s %s: %s", reading_name(reading), word, choice->maui);
     return choice->names ? choice : NULL;
@@ -260,6 +285,15 @@ static bool parse_names(struct reading *reading, const char *text, GError **erro
     return true;
 }
 
+static bool parse_required_names(struct reading *reading, const char *text, GError **error)
+{
+    if (!text[strspn(text, LIST_SEPARATORS)])
+        remark_on(reading, SUSPECT,
+                  "an empty %s lets everybody in; DISABLED=TRUE is what lets nobody in",
+                  reading_name(reading));
+    return parse_names(reading, text, error);
+}
+
 static bool parse_zone(struct reading *reading, const char *text, GError **error)
 {
     /* To GLib, a path is a file to read. */
@@ -309,12 +343,14 @@ const struct value_type fixed_type = {NULL, parse_fixed};
 const struct value_type count_type = {"integer", parse_count};
 const struct value_type real_type = {"number", parse_real};
 const struct value_type duration_type = {"duration", parse_duration};
+const struct value_type keep_time_type = {"duration", parse_keep_time};
 const struct value_type size_type = {"size", parse_size};
 const struct value_type boolean_type = {"boolean", parse_boolean};
 const struct value_type choice_type = {"", parse_choice};
 const struct value_type flags_type = {"any of", parse_flags, .may_be_empty = true};
 const struct value_type name_type = {"name", parse_name};
 const struct value_type names_type = {"names", parse_names, .may_be_empty = true};
+const struct value_type required_names_type = {"names", parse_required_names, .may_be_empty = true};
 const struct value_type zone_type = {"name", parse_zone};
 const struct value_type mail_program_type = {"path", parse_mail_program};
 const struct value_type hosts_type = {"host list", parse_hosts};

@@ -13,6 +13,8 @@ extern const struct value_type choice_type;                          /* An enum.
 extern const struct value_type flags_type;                           /* unsigned */
 extern const struct value_type name_type, zone_type;                 /* const char * */
 extern const struct value_type mail_program_type;                    /* const char * */
+extern const struct value_type keep_time_type;                       /* int64_t */
+extern const struct value_type required_names_type;                  /* const char *const * */
 extern const struct value_type names_type;                           /* const char *const * */
 extern const struct value_type hosts_type;                           /* struct hostlist * */
 /* None: the one choice that is not unsupported is what Waka always does. */
@@ -60,6 +62,10 @@ void standing_finish(struct config *config, struct standing_draft *draft);
     {                                                                                              \
         names, &unsupported_type, .doc = (why)                                                     \
     }
+#define UNENFORCED(names, why)                                                                     \
+    {                                                                                              \
+        names, &unsupported_type, .doc = (why), .restricts = true                                  \
+    }
 #define FIXED(names, values, why)                                                                  \
     {                                                                                              \
         names, &fixed_type, .doc = (why), .choices = (const struct choice[])                       \
@@ -77,6 +83,11 @@ extern const struct choice node_access_choices[], server_modes[];
 
 #define remark_on(reading, kind, ...)                                                              \
     remark((reading)->config, (reading)->setting.line, REMARK_##kind, __VA_ARGS__)
+
+#define NO_LIMIT "NONE UNLIMITED INFINITY -1"
+
+/* People write 0 to close something, and Maui's language makes it open. */
+void remark_on_zero(struct reading *reading);
 
 /* The attribute's name, or else the key's. */
 const char *reading_name(const struct reading *reading);

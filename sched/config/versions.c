@@ -2,12 +2,22 @@
 
 #include <inttypes.h>
 
+#include "proto/error.h"
 #include "sched/config/config.h"
 #include "sched/reservations/standing.h"
 
 const Waka__ConfigVersion *config_version(const struct model *model, uint64_t number)
 {
     return model_record(model, KEY(CONFIG, number ?: model->cluster->config_version, ""));
+}
+
+bool config_check_expected(const Waka__ExpectedVersion *expected, uint64_t number, GError **error)
+{
+    return !expected || expected->number == number ||
+           fail(error, WRONG_STATE,
+                "nothing was changed: version %" PRIu64 " is in force, not %" PRIu64
+                "; see `waka config log`",
+                number, expected->number);
 }
 
 GTimeZone *config_zone(const struct model *model, GTimeZone *fallback)

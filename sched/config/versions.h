@@ -10,6 +10,9 @@
 /* NULL if it is not kept. The number 0 is the version in force. */
 const Waka__ConfigVersion *config_version(const struct model *model, uint64_t number);
 
+/* `expected` may be NULL; `number` is the version in force. */
+bool config_check_expected(const Waka__ExpectedVersion *expected, uint64_t number, GError **error);
+
 /* A new reference to the zone that the version in force puts the cluster in. */
 GTimeZone *config_zone(const struct model *model, GTimeZone *fallback);
 

@@ -15,7 +15,8 @@ JOBS_PER_SECOND = 100
 # They take turns, so that what is kept for each user has stopped growing after a few minutes.
 USERS_PER_SECOND = 5
 # Whatever is kept for a time must begin to expire. Replies are always kept for ten minutes.
-RETENTION = "KEEPCOMPLETED 120\nHISTORYKEEPTIME 300\nEVENTKEEPTIME 300\nACCOUNTINGKEEPTIME 300\n"
+RETENTION = "KEEPCOMPLETED 120\n" + "".join(
+    f"{kind}KEEPTIME 00:05:00\n" for kind in ("HISTORY", "EVENT", "ACCOUNTING"))
 
 
 def disk_mb(waka):

@@ -18,7 +18,8 @@ void fuzz_config(GBytes *input)
 {
     struct draft *draft = sandbox_begin();
     if (run(draft, input, "waka", "config", "check", "--json", "input") == 0 &&
-        run(draft, input, "waka", "config", "apply", "input") == 0) {
+        (run(draft, input, "waka", "config", "apply", "input") == 0 ||
+         run(draft, input, "waka", "config", "apply", "--force", "input") == 0)) {
         run(draft, input, "showconfig", "-v");
         run(draft, input, "waka", "config", "log");
         run(draft, input, "waka", "quota");
@@ -30,7 +31,7 @@ void fuzz_config(GBytes *input)
 void fuzz_quotas(GBytes *input)
 {
     struct draft *draft = sandbox_begin();
-    if (run(draft, input, "waka", "config", "apply", "input") == 0)
+    if (run(draft, input, "waka", "config", "apply", "--force", "input") == 0)
         run(draft, input, "qquota");
     sandbox_end(draft);
 }

@@ -28,6 +28,7 @@ static const struct option_spec local_up_options[] = {
     {0, "nodes", "N", "nodes, named n1, n2 and so on (4)"},
     {0, "procs", "N", "processors that each node claims to have (8)"},
     {0, "config", "FILE", "a configuration to apply"},
+    {0, "force", NULL, "apply it as `waka config apply --force` does"},
     {0},
 };
 

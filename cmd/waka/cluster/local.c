@@ -289,7 +289,7 @@ static const Waka__Reply *call_nested(void *data, const Waka__Request *request, 
 
 /* Runs `waka config VERB FILE`. What it prints goes to standard error, if it is wanted or fails. */
 static bool run_config(struct cli *cli, struct waka_client *client, const char *verb,
-                       const char *path, GError **error)
+                       const char *path, bool force, GError **error)
 {
     g_autofree char *printed = NULL;
     size_t size;
@@ -299,19 +299,20 @@ static bool run_config(struct cli *cli, struct waka_client *client, const char *
     world.has_cluster = NULL; /* It would look for another cluster. */
     world.read = read_nested;
     world.call = call_nested;
-    int status =
-        cli_run(&world, (char *[]){"waka", "config", (char *)verb, "--", (char *)path, NULL});
+    char *plain[] = {"waka", "config", (char *)verb, "--", (char *)path, NULL};
+    char *forced[] = {"waka", "config", (char *)verb, "--force", "--", (char *)path, NULL};
+    int status = cli_run(&world, force ? forced : plain);
     fclose(world.out);
     if (client || status != 0)
         fputs(printed, cli->err);
     return status == 0 || fail(error, INVALID, "the configuration %s was not applied", path);
 }
 
-static bool apply_config(const struct local *local, const char *path, GError **error)
+static bool apply_config(const struct local *local, const char *path, bool force, GError **error)
 {
     struct waka_client_options options = {.servers = replica_sockets(local)};
     g_autoptr(WakaClient) client = waka_client_new(&options, error);
-    return client && run_config(local->cli, client, "apply", path, error);
+    return client && run_config(local->cli, client, "apply", path, force, error);
 }
 
 static bool stop(const struct local *local, GError **error)
@@ -336,7 +337,7 @@ bool run_local_up(struct cli *cli, const struct arguments *arguments, GError **e
     struct shape shape;
     struct local local;
     if (!read_shape(arguments, &shape, error) ||
-        (config && !run_config(cli, NULL, "check", config, error)) ||
+        (config && !run_config(cli, NULL, "check", config, false, error)) ||
         !folder_make(arguments->operands[0], error) ||
         !local_open(&local, cli, arguments->operands[0], error))
         return false;
@@ -352,7 +353,7 @@ bool run_local_up(struct cli *cli, const struct arguments *arguments, GError **e
         return false;
 
     if (!bring_up(&local, local.replicas, error) || !bring_up(&local, local.agents, error) ||
-        (config && !apply_config(&local, config, error))) {
+        (config && !apply_config(&local, config, option_given(arguments, "force"), error))) {
         if (is_new)
             stop(&local, NULL);
         return false;

@@ -7,7 +7,7 @@ static const char *const verdict_names[] = {"ignored", "used", "unsupported", "u
 
 struct tally {
     unsigned verdicts[G_N_ELEMENTS(verdict_names)];
-    unsigned warnings;
+    unsigned warnings, stops;
 };
 
 /* Nodes */
@@ -62,6 +62,7 @@ static struct tally tally_of(const struct record *record)
     for (size_t i = 0; i < record->n_lines; i++) {
         tally.verdicts[record->lines[i]->verdict]++;
         tally.warnings += record->lines[i]->warns && record->lines[i]->verdict != VERDICT(ERROR);
+        tally.stops += record->lines[i]->stop != STOP(NEVER);
     }
     return tally;
 }
@@ -74,11 +75,11 @@ static void print_json(struct cli *cli, const struct record *record, struct tall
         const Waka__ConfigLine *line = record->lines[i];
         g_autofree char *message = config_line_message(line);
         json_array_append_new(
-            lines, json_pack("{so si so so ss sb so}", "file", json_text(line->file), "line",
+            lines, json_pack("{so si so so ss sb sb so}", "file", json_text(line->file), "line",
                              line->number, "key", json_text(line->key), "index",
                              json_text(line->index), "verdict", verdict_names[line->verdict],
-                             "warning", line->warns && line->verdict != VERDICT(ERROR), "message",
-                             json_text(message)));
+                             "warning", line->warns && line->verdict != VERDICT(ERROR), "stops",
+                             line->stop != STOP(NEVER), "message", json_text(message)));
     }
     cli_print_json(cli, json_pack("{so so si si si}", "lines", lines, "notes",
                                   json_texts(record->notes, record->n_notes), "errors",
@@ -108,6 +109,9 @@ static void print_text(struct cli *cli, const struct record *record, struct tall
     for (size_t i = 0; i < record->n_notes; i++)
         cli_print(cli, "note: %s\n", record->notes[i]);
     unsigned errors = tally.verdicts[VERDICT(ERROR)];
+    if (tally.stops && !errors)
+        cli_print(cli, "note: without --force, `waka config apply` stops at %u of these lines\n",
+                  tally.stops);
     cli_print(cli, "%u used, %u ignored, %u unsupported, %u unknown; %u error%s, %u warning%s\n",
               tally.verdicts[VERDICT(USED)], tally.verdicts[VERDICT(IGNORED)],
               tally.verdicts[VERDICT(UNSUPPORTED)], tally.verdicts[VERDICT(UNKNOWN)], errors,

@@ -41,7 +41,7 @@ static bool schedctl(struct cli *cli, const struct arguments *arguments, GError 
     if (option_given(arguments, "m") && line.n_operands)
         return config_change(cli, &line, error);
     if (option_given(arguments, "R") && !arguments->n_operands)
-        return config_reload(cli, error);
+        return config_reload(cli, arguments, error);
     if (option_given(arguments, "l") && !line.n_operands)
         return config_print_settings(cli, true, error);
     bool pause = option_given(arguments, "p") || option_given(arguments, "s");
@@ -58,6 +58,18 @@ static const struct option_spec check_options[] = {
     {0, "offline", NULL, "ask no cluster"},
     {0}};
 
+#define FORCE_OPTION                                                                               \
+    {                                                                                              \
+        0, "force", NULL, "accept what looks like an accident, such as a limit of 0"               \
+    }
+#define IF_VERSION_OPTION                                                                          \
+    {                                                                                              \
+        0, "if-version", "N", "only if version N is in force; 0 is before the first"               \
+    }
+
+static const struct option_spec apply_options[] = {FORCE_OPTION, IF_VERSION_OPTION, {0}};
+static const struct option_spec rollback_options[] = {IF_VERSION_OPTION, {0}};
+
 static const struct option_spec log_options[] = {{'n', "count", "N", "only the newest N"}, {0}};
 
 static const struct option_spec showconfig_options[] = {
@@ -70,6 +82,7 @@ static const struct option_spec schedctl_options[] = {
     {'R', NULL, NULL, "apply the site's file again; nothing restarts"},
     {'l', NULL, NULL, "list the settings"},
     {'m', NULL, NULL, "change one, as changeparam does"},
+    FORCE_OPTION,
     {0}};
 
 #define SCHEDCTL(program)                                                                          \
@@ -98,15 +111,21 @@ const struct command config_commands[] = {
      .operands = "FILE",
      .summary = "Show what a configuration would do to reservations and queued jobs",
      .details = "Nothing is changed. Starts are forecast from the live state, as if every job ran\n"
-                "for its whole walltime and no other were submitted.",
+                "for its whole walltime and no other were submitted. It fails where apply would.",
      .examples = "waka config plan waka.cfg",
+     .options = apply_options,
      .flags = COMMAND_JSON,
      .run = config_plan},
     {.name = "waka config apply",
      .operands = "FILE",
      .summary = "Put a configuration in force, whole or not at all",
-     .details = "Running jobs and usage history are left alone. A FILE of - is standard input.",
-     .examples = "waka config apply waka.cfg",
+     .details =
+         "Running jobs and usage history are left alone. A FILE of - is standard input.\n"
+         "Without --force it stops at a file with no setting or one that seems cut short, an\n"
+         "unknown word, a limit of 0, a restriction that would not be enforced, or the loss\n"
+         "of a change that changeparam made.",
+     .examples = "waka config apply waka.cfg\nwaka config apply --if-version 7 --json waka.cfg",
+     .options = apply_options,
      .flags = COMMAND_JSON,
      .run = config_apply},
     {.name = "waka config show",
@@ -125,6 +144,7 @@ const struct command config_commands[] = {
      .operands = "VERSION",
      .summary = "Put an older configuration in force again, as a new version",
      .examples = "waka config rollback 3",
+     .options = rollback_options,
      .flags = COMMAND_JSON,
      .run = config_rollback},
     {.name = "waka config reference",
@@ -147,9 +167,10 @@ const struct command config_commands[] = {
     {.name = "changeparam",
      .operands = "KEY [VALUE...]",
      .summary = "Add one line to the configuration, as a new version",
-     .details =
-         "It lasts until a file is next applied. Put -- before a value that begins with a dash.",
+     .details = "A file that lacks the change is then applied only with --force.\n"
+                "Put -- before a value that begins with a dash.",
      .examples = "changeparam RESERVATIONDEPTH 4\nchangeparam 'USERCFG[ann]' MAXJOB=8",
+     .options = apply_options,
      .run = config_change},
     SCHEDCTL("schedctl"),
     SCHEDCTL("mschedctl"),

@@ -29,10 +29,13 @@ static void print_json(struct cli *cli, const Waka__ConfigPlan *plan)
                                               "start_before", json_if_set(job->before_s),
                                               "start_after", json_if_set(job->after_s)));
     }
-    cli_print_json(cli, json_pack("{so so so si si si si si}", "diff", json_text(plan->diff),
-                                  "reservations", reservations, "jobs", jobs, "earlier",
-                                  plan->earlier, "later", plan->later, "never", plan->never,
-                                  "unchanged", plan->unchanged, "unknown", plan->unknown));
+    cli_print_json(
+        cli, json_pack("{sI sb so so so so si si si si si}", "version", (json_int_t)plan->number,
+                       "changed", !plan->in_force && !*plan->refusal, "refusal",
+                       *plan->refusal ? json_text(plan->refusal) : json_null(), "diff",
+                       json_text(plan->diff), "reservations", reservations, "jobs", jobs, "earlier",
+                       plan->earlier, "later", plan->later, "never", plan->never, "unchanged",
+                       plan->unchanged, "unknown", plan->unknown));
 }
 
 static void add_start(struct cli *cli, struct table *table, int64_t start_s)
@@ -68,13 +71,16 @@ static void print_jobs(struct cli *cli, const Waka__ConfigPlan *plan)
 
 static void print_text(struct cli *cli, const Waka__ConfigPlan *plan)
 {
-    cli_print(cli, "%s\n", *plan->diff ? plan->diff : "The text is the one in force.\n");
+    const char *same = plan->in_force ? "The text is the one in force.\n" : "No line differs.\n";
+    cli_print(cli, "%s\n", *plan->diff ? plan->diff : same);
     for (size_t i = 0; i < plan->n_reservations; i++)
         for (size_t j = 0; j < plan->reservations[i]->n_effects; j++)
             cli_print(cli, "Reservation %s %s\n", plan->reservations[i]->reservation,
                       plan->reservations[i]->effects[j]);
     cli_print(cli, "%s\n", plan->n_reservations ? "" : "No reservation would change.\n");
     print_jobs(cli, plan);
+    if (*plan->refusal)
+        cli_print(cli, "\n`waka config apply` would answer: %s\n", plan->refusal);
 }
 
 bool config_plan(struct cli *cli, const struct arguments *arguments, GError **error)
@@ -85,8 +91,12 @@ bool config_plan(struct cli *cli, const struct arguments *arguments, GError **er
         return false;
     Waka__ConfigRequest request = WAKA__CONFIG_REQUEST__INIT;
     oneof_set(&request, plan, &files.request);
+    if (!read_conditions(cli, arguments, &request, error))
+        return false;
     const Waka__Reply *reply = cli_ask(cli, config, &request, error);
-    if (reply)
-        (cli->json ? print_json : print_text)(cli, reply->config->plan);
-    return reply != NULL;
+    if (!reply)
+        return false;
+    (cli->json ? print_json : print_text)(cli, reply->config->plan);
+    cli->exit_status = *reply->config->plan->refusal != '\0';
+    return true;
 }

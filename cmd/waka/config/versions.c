@@ -3,6 +3,7 @@
 
 #include "cmd/waka/config/config.h"
 #include "sched/config/describe.h"
+#include "sched/config/versions.h"
 #include "sched/text/dates.h"
 
 static bool parse_number(const char *text, uint64_t *number, GError **error)
@@ -19,8 +20,29 @@ static const char *text_of(struct cli *cli, ProtobufCBinaryData bytes)
 
 /* Changing */
 
-static bool send_change(struct cli *cli, Waka__ConfigRequest *request, GError **error)
+bool read_conditions(struct cli *cli, const struct arguments *arguments,
+                     Waka__ConfigRequest *request, GError **error)
 {
+    request->force = option_given(arguments, "force");
+    if (!option_given(arguments, "if-version"))
+        return true;
+    request->expected = arena_message(cli->arena, waka__expected_version);
+    return option_number(arguments, "if-version", 0, INT64_MAX, &request->expected->number, error);
+}
+
+/* The leader's check is the one that settles a race, but a leader of 0.1.0 makes none. */
+static bool check_expected(struct cli *cli, const Waka__ExpectedVersion *expected, GError **error)
+{
+    const Waka__ConfigVersion *version = ask_for_version(cli, 0, error);
+    return version && config_check_expected(expected, version->number, error);
+}
+
+static bool send_change(struct cli *cli, const struct arguments *arguments,
+                        Waka__ConfigRequest *request, GError **error)
+{
+    if (!read_conditions(cli, arguments, request, error) ||
+        (request->expected && !check_expected(cli, request->expected, error)))
+        return false;
     const Waka__Reply *reply = cli_ask(cli, config, request, error);
     if (!reply)
         return false;
@@ -34,28 +56,29 @@ static bool send_change(struct cli *cli, Waka__ConfigRequest *request, GError **
     return true;
 }
 
-static bool apply_file(struct cli *cli, const char *path, GError **error)
+static bool apply_file(struct cli *cli, const struct arguments *arguments, const char *path,
+                       GError **error)
 {
     struct site_files files;
     if (!site_files_read(cli, path, &files, error) || !config_is_sound(files.config, error))
         return false;
     Waka__ConfigRequest request = WAKA__CONFIG_REQUEST__INIT;
     oneof_set(&request, apply, &files.request);
-    return send_change(cli, &request, error);
+    return send_change(cli, arguments, &request, error);
 }
 
 bool config_apply(struct cli *cli, const struct arguments *arguments, GError **error)
 {
-    return apply_file(cli, arguments->operands[0], error);
+    return apply_file(cli, arguments, arguments->operands[0], error);
 }
 
-bool config_reload(struct cli *cli, GError **error)
+bool config_reload(struct cli *cli, const struct arguments *arguments, GError **error)
 {
     const Waka__ConfigVersion *version = ask_for_version(cli, 0, error);
     if (version && !version->path.len)
         return fail(error, WRONG_STATE,
                     "the configuration in force came from no file: use `waka config apply FILE`");
-    return version && apply_file(cli, text_of(cli, version->path), error);
+    return version && apply_file(cli, arguments, text_of(cli, version->path), error);
 }
 
 bool config_rollback(struct cli *cli, const struct arguments *arguments, GError **error)
@@ -64,7 +87,7 @@ bool config_rollback(struct cli *cli, const struct arguments *arguments, GError 
     Waka__ConfigRequest request = WAKA__CONFIG_REQUEST__INIT;
     oneof_set(&request, rollback, &version);
     return parse_number(arguments->operands[0], &version.number, error) &&
-           send_change(cli, &request, error);
+           send_change(cli, arguments, &request, error);
 }
 
 bool config_change(struct cli *cli, const struct arguments *arguments, GError **error)
@@ -76,7 +99,7 @@ bool config_change(struct cli *cli, const struct arguments *arguments, GError **
     change.line = line;
     Waka__ConfigRequest request = WAKA__CONFIG_REQUEST__INIT;
     oneof_set(&request, change, &change);
-    return send_change(cli, &request, error);
+    return send_change(cli, arguments, &request, error);
 }
 
 /* Showing */

@@ -1,0 +1,133 @@
+#include "sched/config/objections.h"
+
+#include "sched/config/changes.h"
+#include "sched/config/diff.h"
+#include "sched/config/parse.h"
+#include "sched/config/versions.h"
+
+/* Losing over half of the settings is an edit like any other while they are this few. */
+#define FEW_SETTINGS 10
+
+#define add(objections, ...) g_ptr_array_add(objections, g_strdup_printf(__VA_ARGS__))
+
+/* Lines */
+
+/* A new alignment is no change. */
+static char *without_blanks(const Waka__ConfigLine *line)
+{
+    GString *text = g_string_new(line->index);
+    for (const char *letter = line->text; *letter; letter++)
+        if (!g_ascii_isspace(*letter))
+            g_string_append_c(text, *letter);
+    return g_string_free(text, false);
+}
+
+GPtrArray *config_changed_lines(const struct config *current, const struct config *proposed)
+{
+    g_autoptr(GHashTable) old = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; i < current->record->n_lines; i++)
+        g_hash_table_add(old, without_blanks(current->record->lines[i]));
+    GPtrArray *changed = g_ptr_array_new();
+    for (size_t i = 0; i < proposed->record->n_lines; i++) {
+        g_autofree char *text = without_blanks(proposed->record->lines[i]);
+        if (!g_hash_table_contains(old, text))
+            g_ptr_array_add(changed, proposed->record->lines[i]);
+    }
+    return changed;
+}
+
+static void add_lines(GPtrArray *objections, Waka__ConfigLine *const *lines, size_t count,
+                      Waka__ConfigLine__Stop stop)
+{
+    for (size_t i = 0; i < count; i++)
+        if (lines[i]->stop == stop)
+            g_ptr_array_add(objections, config_line_format(lines[i]));
+}
+
+/* Files */
+
+/* `file` is a name, or NULL for all files together. */
+static bool sets_anything(const struct config *config, const char *file)
+{
+    const struct record *record = config->record;
+    for (size_t i = 0; i < record->n_lines; i++) {
+        const Waka__ConfigLine *line = record->lines[i];
+        if (line->verdict == VERDICT(USED) &&
+            (file ? g_str_equal(line->file, file) : *line->key != '#'))
+            return true;
+    }
+    return !file && record->n_settings > 0;
+}
+
+static size_t count_dropped_settings(const struct config *current, const struct config *proposed)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < current->record->n_settings; i++) {
+        const struct setting *setting = current->record->settings[i];
+        count += !record_find(proposed, setting->key, setting->index, setting->attribute);
+    }
+    return count;
+}
+
+static bool ends_within_a_line(ProtobufCBinaryData text)
+{
+    return text.len && !strchr("\r\n", text.data[text.len - 1]);
+}
+
+static bool is_start_of(ProtobufCBinaryData part, ProtobufCBinaryData whole)
+{
+    return part.len < whole.len && !memcmp(part.data, whole.data, part.len) &&
+           !strchr("\r\n", whole.data[part.len]);
+}
+
+/* Some editors never end the last line, so that alone is no sign. */
+static bool is_cut_short(const Waka__ConfigFile *file, const Waka__ConfigFile *old,
+                         bool drops_settings)
+{
+    return ends_within_a_line(file->text) && !ends_within_a_line(old->text) &&
+           (drops_settings || is_start_of(file->text, old->text));
+}
+
+static void add_files(GPtrArray *objections, const struct model *model,
+                      const Waka__ConfigVersion *version, const struct config *proposed)
+{
+    size_t dropped = count_dropped_settings(model->config, proposed);
+    for (size_t i = 0; i < version->n_files; i++) {
+        const Waka__ConfigFile *file = version->files[i];
+        const Waka__ConfigFile *old = config_same_file(config_version(model, 0), version, i);
+        if (old && i > 0 && dropped && sets_anything(model->config, old->name) &&
+            !sets_anything(proposed, file->name))
+            add(objections, "%s sets nothing any more; if that is meant, delete its #INCLUDE",
+                file->name);
+        else if (old && is_cut_short(file, old, dropped))
+            add(objections, "%s seems cut short, within a line; if it is whole, end that line",
+                file->name);
+    }
+    size_t before = model->config->record->n_settings, after = proposed->record->n_settings;
+    if (before > FEW_SETTINGS && after < before / 2)
+        add(objections, "only %zu settings would be left of %zu; is %s the whole configuration?",
+            after, before, version->files[0]->name);
+}
+
+/* The whole */
+
+GPtrArray *config_objections(const struct model *model, const Waka__ConfigVersion *version,
+                             const struct config *proposed)
+{
+    GPtrArray *objections = g_ptr_array_new_with_free_func(g_free);
+    if (sets_anything(proposed, NULL))
+        add_files(objections, model, version, proposed);
+    else
+        add(objections, "%s has no setting, so every limit and standing reservation would go",
+            version->files[0]->name);
+
+    g_autoptr(GPtrArray) lost = config_lost_changes(model, proposed);
+    for (unsigned i = 0; i < lost->len; i++)
+        add(objections, "`changeparam %s` would be lost; add it to the file to keep it",
+            ((const Waka__ConfigLine *)lost->pdata[i])->text);
+
+    g_autoptr(GPtrArray) changed = config_changed_lines(model->config, proposed);
+    add_lines(objections, proposed->record->lines, proposed->record->n_lines, STOP(ALWAYS));
+    add_lines(objections, (Waka__ConfigLine **)changed->pdata, changed->len, STOP(IF_CHANGED));
+    return objections;
+}
