@@ -73,6 +73,9 @@ bool link_admit(struct link *link, const Waka__Frame *first, GError **error);
 const Waka__Caller *link_caller(const struct link *link, const Waka__Request *request,
                                 GError **error);
 
+/* Whether the other end has closed, which a paused link has yet to report. */
+bool link_peer_has_left(const struct link *link);
+
 /* Counts the request in `frame` against the peer's allowance (proto/link/allowance.h) until it is
  * settled. While that is used up, none of the peer's links delivers a frame. `link` is NULL in
  * debt_settle() if it has closed since. */

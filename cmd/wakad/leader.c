@@ -150,8 +150,7 @@ static void lose_silent_nodes(struct leader *leader, struct draft *draft, struct
 static void evaluate(struct leader *leader, struct draft *draft, struct ticket *ticket,
                      struct clock_reading now)
 {
-    const struct rule *rule = rule_of(ticket->request);
-    if (rule && rule->kind == RULE_QUESTION)
+    if (rule_is_off_loop(rule_of(ticket->request)))
         return;
     ticket->reply = ledger_evaluate(draft, ticket->caller, ticket->request);
 

@@ -17,6 +17,7 @@ struct ticket {
     uint64_t index;
 
     void (*deliver)(void *origin, const Waka__Reply *reply);
+    bool (*is_abandoned)(void *origin); /* Whether nobody waits for it any more. May be NULL. */
     void *origin;
     const Waka__Frame *frame;
 };

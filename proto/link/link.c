@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <netdb.h>
+#include <poll.h>
 #include <sys/socket.h>
 
 #include "proto/link/strangers.h"
@@ -202,6 +203,11 @@ static bool deliver_frame(struct link *link)
         link_fail(link, error ? error : link->input_end);
     }
     return frame != NULL;
+}
+
+bool link_peer_has_left(const struct link *link)
+{
+    return poll(&(struct pollfd){link->wire.fd, POLLRDHUP}, 1, 0) > 0;
 }
 
 /* False if it stopped with frames perhaps left, and so should read no more. */

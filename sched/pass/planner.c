@@ -3,6 +3,10 @@
 #include "proto/message.h"
 #include "sched/pass/pass.h"
 
+enum {
+    SPARE_CHANGES_MAX = 100000
+};
+
 struct planner {
     struct model *model;
     struct roster *roster; /* NULL when it must be made anew. */
@@ -71,6 +75,9 @@ void planner_update(struct planner *planner, struct key key, const void *record)
     if (planner->roster &&
         (key.table == WAKA__TABLE__TABLE_JOB_SPEC || key.table == WAKA__TABLE__TABLE_JOB_STATUS))
         g_array_append_val(planner->changed_jobs, key.number);
+    /* A planner that answers questions may go unasked while jobs come and go. */
+    if (planner->changed_jobs->len > 4U * g_tree_nnodes(planner->model->jobs) + SPARE_CHANGES_MAX)
+        drop_roster(planner);
 }
 
 static void catch_up(struct planner *planner, struct moment moment)

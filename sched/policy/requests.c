@@ -64,9 +64,9 @@ static bool set_qos(struct call *call, GError **error)
 #define VERB(name) WAKA__POLICY_REQUEST__VERB_##name
 
 const struct rule policy_rules[] = {
-    {VERB(QUOTA), "showing limits", RULE_READ, LEVEL_USER, report_quota},
-    {VERB(PRIORITIES), "showing priorities", RULE_READ, LEVEL_USER, report_priorities},
-    {VERB(FAIRSHARE), "showing fairshare", RULE_READ, LEVEL_USER, report_fairshare},
+    {VERB(QUOTA), "showing limits", RULE_REPORT, LEVEL_USER, report_quota},
+    {VERB(PRIORITIES), "showing priorities", RULE_REPORT, LEVEL_USER, report_priorities},
+    {VERB(FAIRSHARE), "showing fairshare", RULE_REPORT, LEVEL_USER, report_fairshare},
     {VERB(SET_PRIORITY), "setting a priority", RULE_WRITE, LEVEL_ADMIN2, set_priority},
     {VERB(SET_QOS), "changing a QOS", RULE_WRITE, LEVEL_USER, set_qos},
     {0},

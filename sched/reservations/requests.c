@@ -34,7 +34,7 @@ static bool release(struct call *call, GError **error)
 #define VERB(verb) WAKA__RESERVATION_REQUEST__VERB_##verb
 
 const struct rule reservation_rules[] = {
-    {VERB(LIST), "listing reservations", RULE_READ, LEVEL_USER, reservation_list},
+    {VERB(LIST), "listing reservations", RULE_REPORT, LEVEL_USER, reservation_list},
     {VERB(CREATE), "making a reservation", RULE_WRITE, LEVEL_USER, reservation_create},
     {VERB(MODIFY), "changing a reservation", RULE_WRITE, LEVEL_ADMIN2, reservation_modify},
     {VERB(RELEASE), "releasing a reservation", RULE_WRITE, LEVEL_USER, release},

@@ -23,7 +23,8 @@ enum rule_kind {
     RULE_READ,
     RULE_WRITE,    /* Needs a request id. Its reply is stored, and repeated to a retry. */
     RULE_AGENT,    /* An agent's, about its own node. Doing it twice must be harmless. */
-    RULE_QUESTION, /* Runs on the scheduling thread, with a planner and without a draft. */
+    RULE_QUESTION, /* Runs off the event loop, with a planner and without a draft. */
+    RULE_REPORT, /* A read that grows with the site or the queue. Likewise, but needs no planner. */
 };
 
 /* One request under evaluation. */
@@ -50,6 +51,11 @@ struct rule {
     enum level level;
     bool (*run)(struct call *call, GError **error);
 };
+
+static inline bool rule_is_off_loop(const struct rule *rule)
+{
+    return rule && (rule->kind == RULE_QUESTION || rule->kind == RULE_REPORT);
+}
 
 /* Each ends with a row of zeros. */
 extern const struct rule job_rules[], node_rules[], reservation_rules[], config_rules[],

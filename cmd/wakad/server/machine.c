@@ -28,9 +28,11 @@ void machine_die(const GError *error)
 
 /* The leader's term */
 
-static void ask_scheduler(void *replica, struct ticket *ticket)
+void machine_ask(void *data, struct ticket *ticket)
 {
-    scheduler_ask(((struct replica *)replica)->scheduler, ticket);
+    struct replica *replica = data;
+    scheduler_ask(replica->scheduler, replica->ledger->model, ticket);
+    machine_wake(replica);
 }
 
 static void tell_plan_done(void *replica)
@@ -40,7 +42,7 @@ static void tell_plan_done(void *replica)
 
 static void begin_term(struct replica *replica, uint64_t term)
 {
-    struct leader_hooks hooks = {ask_scheduler, tell_plan_done, replica, read_clock};
+    struct leader_hooks hooks = {machine_ask, tell_plan_done, replica, read_clock};
     replica->leader = leader_new(replica->ledger, term, &replica->first, hooks, read_clock());
     scheduler_start(replica->scheduler, replica->ledger->model);
 }
@@ -97,10 +99,10 @@ static void take_turn(uv_idle_t *turn)
         sessions_review(replica->sessions);
     replica->trust_changed = false;
     watchers_flush(replica->watchers);
-    if (!replica->leader)
-        return;
     if (!scheduler_flush(replica->scheduler, zone_of(replica)))
         machine_wake(replica);
+    if (!replica->leader)
+        return;
     g_autoptr(GBytes) entry = leader_next_entry(replica->leader, read_clock());
     if (entry)
         replication_propose(replica->replication, g_bytes_get_data(entry, NULL),
@@ -124,7 +126,7 @@ void machine_observe(void *data, struct key key, const void *record)
     watchers_observe(replica->watchers, key, record);
     verifier_observe(replica->verifier, key);
     replica->trust_changed |= key.table == WAKA__TABLE__TABLE_REVOCATION;
-    if (replica->leader)
+    if (replica->scheduler)
         scheduler_update(replica->scheduler, key, record);
 }
 
@@ -167,6 +169,8 @@ static void restore(void *data, const void *image, size_t size)
     uint64_t old_index = store_position(replica->ledger->store).applied_index;
     crash_point("restore");
     machine_end_term(replica);
+    if (replica->scheduler)
+        scheduler_forget(replica->scheduler);
     g_autoptr(GError) error = NULL;
     if (!ledger_restore(replica->ledger, image, size, &error))
         machine_die(error);

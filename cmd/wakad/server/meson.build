@@ -5,7 +5,7 @@ server_library = static_library('server',
   '../history/accounting.c', '../history/annals.c', '../history/fetcher.c', '../history/history.c',
   '../history/logbook.c', '../history/reader.c', '../history/scribe.c',
   '../http/api.c', '../http/http.c', '../http/monitor.c', '../http/porter.c', '../http/web.c',
-  'backups.c', 'crash.c', 'gate.c', 'rebirth.c', 'stalls.c',
+  'backups.c', 'crash.c', 'gate.c', 'questions.c', 'rebirth.c', 'stalls.c', 'worker.c',
   dependencies: server_dependencies,
 )
 server = declare_dependency(link_with: server_library, dependencies: server_dependencies)

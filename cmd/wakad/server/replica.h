@@ -9,6 +9,7 @@
 #include "cmd/wakad/server/dialer.h"
 #include "cmd/wakad/server/gate.h"
 #include "cmd/wakad/server/mailer.h"
+#include "cmd/wakad/server/questions.h"
 #include "cmd/wakad/server/router.h"
 #include "cmd/wakad/server/scheduler.h"
 #include "cmd/wakad/server/sessions.h"
@@ -30,7 +31,8 @@ struct replica {
     struct sessions *sessions;
     struct watchers *watchers;
     struct router *router;
-    struct scheduler *scheduler;
+    struct questions *questions;
+    struct scheduler *scheduler; /* Both are NULL once the replica is stopping. */
     struct mailer *mailer;
     struct steward steward;
     struct verifier *verifier;
@@ -59,7 +61,8 @@ void machine_hear(void *replica, const Waka__Event *event);
 void machine_conclude(void *replica, uint64_t index, const Waka__Entry *entry);
 bool machine_lead(void *replica, struct ticket *ticket);
 void machine_evaluate(struct replica *replica, struct ticket *ticket); /* Only while it leads. */
-void machine_follow(struct replica *replica); /* Tells the router where the leader is. */
+void machine_follow(struct replica *replica);           /* Tells the router where the leader is. */
+void machine_ask(void *replica, struct ticket *ticket); /* Answers from this replica's model. */
 void machine_take_plan(void *replica, const Waka__Plan *plan);
 void machine_end_term(struct replica *replica);
 G_GNUC_NORETURN void machine_die(const GError *error);
@@ -69,3 +72,4 @@ void machine_wake(struct replica *replica);
 
 /* requests.c: where each request goes. */
 void requests_take(void *replica, struct ticket *ticket);
+void requests_pass_question(void *replica, struct ticket *ticket);

@@ -2,6 +2,7 @@
 
 #include "cmd/wakad/server/survey.h"
 #include "sched/rules/rules.h"
+#include "store/store.h"
 
 static void answer_about_cluster(struct replica *replica, struct ticket *ticket)
 {
@@ -25,6 +26,27 @@ static void answer_stale(struct replica *replica, struct ticket *ticket)
         ticket_refuse(ticket, WAKA__STATUS__STATUS_INVALID, "only a read can be stale");
     else
         ledger_answer_locally(replica->ledger, ticket, g_get_real_time() / G_USEC_PER_SEC);
+}
+
+static void take_question(struct replica *replica, struct ticket *ticket)
+{
+    if (replica->questions)
+        questions_take(replica->questions, ticket);
+    else
+        ticket_refuse(ticket, WAKA__STATUS__STATUS_UNAVAILABLE, "this replica is stopping");
+}
+
+void requests_pass_question(void *data, struct ticket *ticket)
+{
+    struct replica *replica = data;
+    if (!ticket->request->stale) {
+        router_take(replica->router, ticket);
+    } else if (rule_of(ticket->request)->kind == RULE_QUESTION) {
+        answer_stale(replica, ticket); /* Which refuses it. */
+    } else {
+        ticket->index = store_position(replica->ledger->store).applied_index;
+        machine_ask(replica, ticket);
+    }
 }
 
 /* Its certificate is still good, but it may do no more than learn that it was removed. */
@@ -51,6 +73,8 @@ void requests_take(void *data, struct ticket *ticket)
         backups_answer(replica->backups, ticket);
     else if (ticket->request->noun_case == WAKA__REQUEST__NOUN_HISTORY && !rule_of(ticket->request))
         history_answer(replica->history, ticket);
+    else if (rule_is_off_loop(rule_of(ticket->request)))
+        take_question(replica, ticket);
     else if (ticket->request->stale)
         answer_stale(replica, ticket);
     else

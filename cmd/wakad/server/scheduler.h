@@ -1,5 +1,8 @@
-/* The scheduling thread. It owns a planner while this replica leads, runs a pass whenever
- * something has changed or a deadline falls due, and answers questions between passes.
+/* Passes and questions, each on a thread of its own (worker.h), so that no question holds up a
+ * pass.
+ *
+ * Passes are made while this replica leads. The thread for questions copies the model when the
+ * first is asked, and drops the copy when nobody has asked for some minutes.
  *
  * Every call here, and every callback, is on the event loop and returns at once. */
 #pragma once
@@ -15,18 +18,21 @@ struct scheduler;
 struct scheduler *scheduler_new(uv_loop_t *loop, void (*planned)(void *data, const Waka__Plan *),
                                 void *data);
 
-/* Waits for the thread. The rest is freed when the loop next runs. */
+/* Waits for the threads. */
 void scheduler_close(struct scheduler *scheduler);
 
-/* Starts a term with a copy of `model`, which must last until the stop. The copy is made by the
- * next flushes, a slice in each. After a stop, no plan of that term is delivered. */
+/* Starts a term, in which `model` must last. After a stop, no plan of that term is delivered. */
 void scheduler_start(struct scheduler *scheduler, const struct model *model);
 void scheduler_stop(struct scheduler *scheduler);
 
-/* These three take effect at the next flush, so the thread never sees part of an entry. */
+/* Before the model is replaced as a whole. Questions that are not yet answered are refused. */
+void scheduler_forget(struct scheduler *scheduler);
+
+/* These three take effect at the next flush, so no thread sees part of an entry. Every committed
+ * change is to be reported, whoever leads. */
 void scheduler_update(struct scheduler *scheduler, struct key key, const void *record);
 void scheduler_plan_done(struct scheduler *scheduler);
-void scheduler_ask(struct scheduler *scheduler, struct ticket *ticket);
+void scheduler_ask(struct scheduler *scheduler, const struct model *model, struct ticket *ticket);
 
 /* False if there is more to send, for which it should be called again soon. */
 bool scheduler_flush(struct scheduler *scheduler, GTimeZone *zone);

@@ -28,7 +28,8 @@ static void stop(struct replica *replica)
     history_close(replica->history);
     stalls_close(&replica->stalls);
     web_close(replica->web);
-    scheduler_close(replica->scheduler);
+    g_clear_pointer(&replica->questions, questions_close);
+    g_clear_pointer(&replica->scheduler, scheduler_close);
     verifier_close(replica->verifier);
     renewal_close(&replica->renewal);
     router_close(replica->router);
@@ -127,6 +128,7 @@ static void start_parts(struct replica *replica)
     replica->mailer = mailer_new();
     replica->dialer = dialer_new(loop, replica->credentials);
     replica->router = router_new(loop, replica->credentials, machine_lead, replica);
+    replica->questions = questions_new(loop, requests_pass_question, replica);
     replica->scheduler = scheduler_new(loop, machine_take_plan, replica);
     replica->verifier = verifier_new(replica);
     replica->backups = backups_new(loop, replica->ledger);

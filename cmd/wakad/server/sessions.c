@@ -49,6 +49,12 @@ static void deliver(void *origin, const Waka__Reply *reply)
     free_if_done(session);
 }
 
+static bool has_left(void *origin)
+{
+    const struct link *link = ((const struct slip *)origin)->session->link;
+    return !link || link_peer_has_left(link);
+}
+
 static void take_request(struct session *session, const Waka__Frame *frame)
 {
     struct slip *slip = g_new(struct slip, 1);
@@ -58,6 +64,7 @@ static void take_request(struct session *session, const Waka__Frame *frame)
     g_autoptr(GError) error = NULL;
     scoped_message const Waka__Caller *caller = link_caller(session->link, frame->request, &error);
     struct ticket *ticket = ticket_new(frame, caller, deliver, slip);
+    ticket->is_abandoned = has_left;
     ticket->forwarder_id = link_peer(session->link)->replica_id;
     if (caller)
         session->sessions->hooks.request(session->sessions->hooks.data, ticket);

@@ -1,0 +1,65 @@
+"""No flood of questions and no configuration holds up other people's work."""
+
+import contextlib
+import os
+import select
+
+import pytest
+
+from harness.protocol import Connection
+
+ASKERS = 100
+
+
+@pytest.fixture
+def long_queue(start_cluster):
+    """n1 is busy, and the returned job has 500 ahead of it there, so its forecast is slow."""
+    cluster = start_cluster(nodes=2, procs=1)
+    cluster.wait_for_state(cluster.qsub("sleep 600", "-l", "nodes=n1,walltime=600"), "running")
+    cluster.qsub("true", "-t", "1-500", "-l", "nodes=n1,walltime=60")
+    return cluster, cluster.qsub("true", "-l", "nodes=n1,walltime=60")
+
+
+@contextlib.contextmanager
+def flood(cluster, replica, job):
+    """Asks why in many shells. The body must be done before half of them have their answers."""
+    with contextlib.ExitStack() as stack:
+        askers = [stack.enter_context(Connection.unix(cluster.via(replica)["WAKA_SERVER"]))
+                  for _ in range(ASKERS)]
+        for asker in askers:
+            asker.send(hello={}).send(request={"tag": 1, "queue": {"explain": {"id": job}}})
+        sockets = [asker.socket for asker in askers]
+        assert select.select(sockets, [], [], 60)[0]
+        yield
+        assert len(select.select(sockets, [], [], 0)[0]) < ASKERS / 2
+
+
+def test_a_flood_of_questions_holds_up_no_job_and_ends_with_its_askers(long_queue):
+    cluster, last = long_queue
+    follower = cluster.followers()[0]
+    with flood(cluster, follower, last):
+        cluster.run("waka submit --wait -l nodes=n2,walltime=60", stdin="true")
+    with Connection.unix(cluster.via(follower)["WAKA_SERVER"]).send(hello={}) as connection:
+        before = cluster.status(env=cluster.via(follower))
+        reply = connection.call(queue={"explain": {"id": last}})
+    assert "waits for resources" in reply.queue.explain.waiting.text
+    # Every question that reaches the leader takes an entry of the log.
+    assert reply.index - max(each["applied_index"] for each in before["replicas"]) < 10
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to act as another user")
+def test_questions_take_turns_by_user(long_queue):
+    cluster, last = long_queue
+    with flood(cluster, cluster.leader(), last):
+        assert "ACTIVE" in cluster.run("showq", user="nobody").stdout.upper()
+
+
+def test_a_report_can_be_read_stale_without_a_quorum(start_cluster):
+    cluster = start_cluster(config="USERCFG[DEFAULT] MAXJOB=7\nALLOWROOTJOBS TRUE\n")
+    survivor, other = cluster.followers()
+    assert "MAXJOB" in cluster.run("waka quota", env=cluster.via(survivor)).stdout
+    cluster.kill_replica(cluster.leader())
+    cluster.kill_replica(other)
+    with Connection.unix(cluster.via(survivor)["WAKA_SERVER"]).send(hello={}) as connection:
+        reply = connection.call(stale=True, policy={"quota": {}})
+    assert [(quota.name, quota.hard) for quota in reply.policy.quota.quotas] == [("MAXJOB", 7)]
