@@ -66,7 +66,8 @@ export function jobAccount(job, why, bar, rows) {
       ["Walltime", job.walltime_s && duration(job.walltime_s)],
       ["Submitted", instant(job.submitted_s)], ["Started", instant(job.started_s)],
       ["Ends by", bar && bar.kind === "running" && bar.end_s < Infinity && instant(bar.end_s)],
-      ["Ended", instant(job.ended_s)], ["Exit status", job.exit_status], ["Note", job.note],
+      ["Ended", instant(job.ended_s)], ["Outcome", job.outcome?.replaceAll("_", " ")],
+      ["Exit status", job.exit_status], ["Note", job.note],
     ]),
     why && why.reason && explanation(why),
   ];

@@ -3,14 +3,17 @@
 #include <inttypes.h>
 
 #include "sched/jobs/array.h"
+#include "sched/jobs/outcome.h"
 #include "sched/text/dates.h"
 #include "sched/text/units.h"
 
 /* Whether Waka, rather than the script, ended it. */
 static bool was_aborted(const Waka__JobStatus *status)
 {
-    return status->array ? status->exit_status < 0 || status->exit_status == JOB_CANCELLED_STATUS
-                         : status->exit_status < 0 || (status->exit_status && *status->note);
+    Waka__Outcome outcome = job_outcome(status);
+    if (outcome != OUTCOME(FAILED))
+        return outcome != OUTCOME(SUCCEEDED);
+    return status->exit_status < 0 || (!status->array && *status->note);
 }
 
 /* NULL if the owner did not ask to hear of it. */
@@ -23,10 +26,11 @@ static const char *news_of(const struct job *job, const char *kind)
         return mail->at_abort ? "was requeued" : NULL;
     if (!g_str_equal(kind, "job.completed") && !g_str_equal(kind, "job.array_completed"))
         return NULL;
-    bool wanted = mail->at_end || (mail->at_failure && job->status->exit_status);
+    bool failed = !job_has_succeeded(job->status);
+    bool wanted = mail->at_end || (mail->at_failure && failed);
     if (was_aborted(job->status))
         return wanted || mail->at_abort ? "was aborted" : NULL;
-    return !wanted ? NULL : job->status->exit_status ? "has failed" : "has ended";
+    return !wanted ? NULL : failed ? "has failed" : "has ended";
 }
 
 /* On one line, so that nothing a user wrote begins a line. */
@@ -54,6 +58,7 @@ static void add_body(struct arena *arena, GString *text, const struct job *job, 
         add_line(text, "Members", array_progress_text(arena, status));
     if (job_has_ended(status)) {
         add_time(text, "Ended", status->ended_s, zone);
+        add_line(text, "Outcome", outcome_name(job_outcome(status)));
         g_string_append_printf(text, "Exit_status=%d\n", status->exit_status);
     }
     if (job_has_ended(status) && status->usage) {

@@ -4,6 +4,7 @@
 
 #include "proto/message.h"
 #include "sched/jobs/changes.h"
+#include "sched/jobs/outcome.h"
 
 /* Each member has a copy of the spec, so one with a huge spec has fewer of them queued. */
 enum {
@@ -86,8 +87,11 @@ void members_count(struct draft *draft, struct transition transition)
                         job_label(transition.id).text);
     }
     if (after && job_has_ended(after)) {
-        ++*(after->exit_status ? &members.failed : &members.succeeded);
-        status.exit_status = status.exit_status ?: after->exit_status;
+        ++*(job_has_succeeded(after) ? &members.succeeded : &members.failed);
+        if (!status.exit_status && after->exit_status) {
+            status.exit_status = after->exit_status;
+            status.outcome = after->outcome;
+        }
     }
     if (!message_equal(&members, array->status->array))
         put_array(draft, array->id, status, members);
@@ -157,6 +161,8 @@ static void end_array(struct draft *draft, const struct job *array)
     status.state = WAKA__JOB_STATE__JOB_STATE_COMPLETED;
     status_set_holds(&status, status.holds & JOB_WAITS, draft->moment.now_s);
     status.ended_s = draft->moment.now_s;
+    if (!failed && model_has_format(draft->model, 2))
+        status.outcome = OUTCOME(SUCCEEDED);
     draft_job_event(draft, "job.array_completed", array->id, "%s", outcome);
     draft_put(draft, KEY(JOB_STATUS, array->id, ""), &status);
 }

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "sched/jobs/changes.h"
+#include "sched/jobs/outcome.h"
 #include "sched/text/dates.h"
 
 enum verdict {
@@ -51,9 +52,9 @@ static enum verdict judge(const struct model *model, const Waka__Condition *cond
     case WAKA__CONDITION__KIND__KIND_STARTED:
         return verdict_of(status->attempt, ended);
     case WAKA__CONDITION__KIND__KIND_SUCCEEDED:
-        return verdict_of(ended && !status->exit_status, ended);
+        return verdict_of(job_has_succeeded(status), ended);
     case WAKA__CONDITION__KIND__KIND_FAILED:
-        return verdict_of(ended && status->exit_status, ended);
+        return verdict_of(ended && !job_has_succeeded(status), ended);
     default:
         return verdict_of(ended, false);
     }

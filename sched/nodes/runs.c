@@ -1,6 +1,8 @@
 #include "sched/nodes/runs.h"
 
 #include "sched/config/config.h"
+#include "sched/jobs/job.h"
+#include "sched/jobs/outcome.h"
 #include "sched/policy/usage.h"
 
 /* Even with deferral off a start that fails must not be tried again in a tight loop. */
@@ -40,15 +42,29 @@ static const char *stop_reason(const Waka__JobStatus *status)
     return status->stop->cause == WAKA__STOP__CAUSE__CAUSE_PREEMPTED ? "preempted" : "cancelled";
 }
 
+static Waka__Outcome outcome_of_stop(const Waka__Stop *stop)
+{
+    if (stop->outcome)
+        return stop->outcome;
+    if (stop->cause == WAKA__STOP__CAUSE__CAUSE_NODE_LOST)
+        return OUTCOME(NODE_LOST);
+    return stop->cause == WAKA__STOP__CAUSE__CAUSE_PREEMPTED ? OUTCOME(PREEMPTED)
+                                                             : OUTCOME(CANCELLED);
+}
+
+/* `stop` is what ended the run, if anything did. A script that then exits with 0 gets the status of
+ * SIGTERM, because tools written for Torque know success by the status alone. */
 static void complete(struct draft *draft, const struct job *job, const Waka__RunReport *report,
-                     const char *note)
+                     const Waka__Stop *stop, const char *note)
 {
     Waka__JobStatus status = close_run(job, draft->moment.now_s);
     status.state = WAKA__JOB_STATE__JOB_STATE_COMPLETED;
-    status.exit_status = report->exit_status;
+    status.exit_status = stop && !report->exit_status ? JOB_CANCELLED_STATUS : report->exit_status;
+    if (model_has_format(draft->model, 2))
+        status.outcome = stop ? outcome_of_stop(stop) : outcome_of_exit_status(report->exit_status);
     status.usage = report->usage;
     status.note = (char *)note;
-    draft_job_event(draft, "job.completed", job->id, "exit status %d%s%s", report->exit_status,
+    draft_job_event(draft, "job.completed", job->id, "exit status %d%s%s", status.exit_status,
                     *note ? ": " : "", note);
     draft_put(draft, KEY(JOB_STATUS, job->id, ""), &status);
 }
@@ -102,7 +118,7 @@ static void end_lost_run(struct draft *draft, const struct job *job, const Waka_
 {
     if (job->spec->not_rerunnable) {
         g_autofree char *note = g_strconcat(report->note, ", and the job is not rerunnable", NULL);
-        complete(draft, job, report, note);
+        complete(draft, job, report, NULL, note);
     } else {
         requeue(draft, job, report->note);
     }
@@ -122,22 +138,25 @@ void run_end(struct draft *draft, const struct job *job, const Waka__RunReport *
     if (stop && stop->requeue)
         requeue(draft, job, stop_reason(job->status));
     else if (stop)
-        complete(draft, job, report, stop_reason(job->status));
+        complete(draft, job, report, stop, stop_reason(job->status));
     else if (report->exit_status == RUN_RETRY_START)
         retry_start(draft, job, report->note);
     else if (report->exit_status == RUN_LOST)
         end_lost_run(draft, job, report);
     else
-        complete(draft, job, report, report->note);
+        complete(draft, job, report, NULL, report->note);
 }
 
-static void stop_for_sister(struct draft *draft, const struct job *job, bool requeue, char *note)
+static void stop_for_sister(struct draft *draft, const struct job *job, Waka__Outcome outcome,
+                            char *note)
 {
     if (job->status->stop)
         return;
     Waka__Stop stop = WAKA__STOP__INIT;
     stop.cause = WAKA__STOP__CAUSE__CAUSE_NODE_LOST;
-    stop.requeue = requeue;
+    stop.requeue = outcome == OUTCOME(NODE_LOST) && !job->spec->not_rerunnable;
+    if (model_has_format(draft->model, 2))
+        stop.outcome = outcome;
     stop.grace_s = draft->model->config->kill_delay_s;
     stop.ordered_s = draft->moment.now_s;
 
@@ -153,12 +172,14 @@ void run_lose_sister(struct draft *draft, const struct job *job, const char *nod
     bool requeue = !job->spec->not_rerunnable;
     g_autofree char *note = g_strdup_printf("node %s was lost%s", node_name,
                                             requeue ? "" : ", and the job is not rerunnable");
-    stop_for_sister(draft, job, requeue, note);
+    stop_for_sister(draft, job, OUTCOME(NODE_LOST), note);
 }
 
 void run_fail_on_sister(struct draft *draft, const struct job *job, const char *node_name,
-                        const char *reason)
+                        const Waka__RunReport *report)
 {
-    g_autofree char *note = g_strdup_printf("it failed on %s: %s", node_name, reason);
-    stop_for_sister(draft, job, false, note);
+    g_autofree char *note = g_strdup_printf("it failed on %s: %s", node_name, report->note);
+    Waka__Outcome outcome =
+        report->exit_status ? outcome_of_exit_status(report->exit_status) : OUTCOME(FAILED);
+    stop_for_sister(draft, job, outcome, note);
 }

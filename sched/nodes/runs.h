@@ -15,4 +15,4 @@ void run_lose_sister(struct draft *draft, const struct job *job, const char *nod
 
 /* Has it stopped for good, because it broke a limit or could not start on such a node. */
 void run_fail_on_sister(struct draft *draft, const struct job *job, const char *node_name,
-                        const char *reason);
+                        const Waka__RunReport *report);

@@ -90,7 +90,7 @@ void run_end_on(struct draft *draft, const struct job *job, const char *node_nam
     if (!sisters.script_ended && report->exit_status == RUN_LOST)
         run_lose_sister(draft, job, node_name);
     else if (!sisters.script_ended)
-        run_fail_on_sister(draft, job, node_name, report->note);
+        run_fail_on_sister(draft, job, node_name, report);
 }
 
 static const struct job *find_own_job(const struct call *call, uint64_t id, GError **error)

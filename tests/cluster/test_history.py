@@ -125,6 +125,18 @@ def test_each_way_to_end_is_recorded_after_the_job_has_gone(start_cluster):
     assert "secret" not in f"{runs} {logged} {cluster.json('waka events')}"
 
 
+def test_the_accounting_log_has_all_that_was_asked_for(start_cluster):
+    cluster = start_cluster(replicas=1, config="NODECFG[n[1-2]] GRES=gpus:2 FEATURES=fast\n"
+                                               "NODECFG[GLOBAL] GRES=matlab:4\n")
+    cluster.qsub("true", "-l", "nodes=1:ppn=2:gpus=1")
+    cluster.qsub("true", "-l", "nodes=n1:gpus=2+1:ppn=2:gpus=1:fast,gres=matlab:3")
+    ended = {job: values for kind, job, values in settled_accounting(cluster, 6) if kind == "E"}
+    assert ended["1"]["Resource_List.nodes"] == "1:ppn=2:gpus=1"
+    assert ended["2"].items() >= {
+        "Resource_List.nodes": "n1:ppn=1:gpus=2+1:ppn=2:gpus=1:fast", "Resource_List.ngpus": "3",
+        "Resource_List.gres": "matlab:3"}.items()
+
+
 def test_a_name_cannot_forge_a_record(start_cluster):
     cluster = start_cluster(replicas=1, nodes=1)
     name = "a;E;9 user=ann%\u2028b"

@@ -3,26 +3,23 @@
 
 #include <inttypes.h>
 
+#include "sched/jobs/outcome.h"
 #include "sched/text/units.h"
 
 enum {
     DEFAULT_SPAN_S = 7 * 24 * 3600
 };
 
-#define ROW "%-10s %-10s %-10s %-10s %5s %10s  %-19s %-9s %4s  %s\n"
+#define ROW "%-10s %-10s %-10s %-10s %5s %10s  %-19s %-13s %4s  %s\n"
 
 static bool was_requeued(const Waka__PastRun *run)
 {
     return run->outcome == WAKA__PAST_RUN__OUTCOME__OUTCOME_REQUEUED;
 }
 
-static const char *outcome_name(const Waka__PastRun *run)
+static const char *outcome_text(const Waka__PastRun *run)
 {
-    if (run->outcome == WAKA__PAST_RUN__OUTCOME__OUTCOME_CANCELLED)
-        return "cancelled";
-    if (was_requeued(run))
-        return "requeued";
-    return run->exit_status ? "failed" : "succeeded";
+    return was_requeued(run) ? "requeued" : outcome_name(past_run_outcome(run));
 }
 
 static json_t *text_or_null(const char *text)
@@ -54,7 +51,7 @@ static json_t *run_json(const Waka__PastRun *run)
         {"account", text_or_null(run->account)},
         {"queue", json_text(run->queue)},
         {"qos", text_or_null(run->qos)},
-        {"outcome", json_string(outcome_name(run))},
+        {"outcome", json_string(outcome_text(run))},
         {"exit_status", was_requeued(run) ? json_null() : json_integer(run->exit_status)},
         {"note", text_or_null(run->note)},
         {"submitted_s", json_integer(run->submitted_s)},
@@ -79,7 +76,7 @@ static void print_run(struct cli *cli, const Waka__PastRun *run)
     cli_print(cli, ROW, job_label(run->job).text, cli_one_line(cli, run->user),
               *run->account ? cli_one_line(cli, run->account) : "-", cli_one_line(cli, run->queue),
               arena_printf(cli->arena, "%" PRIu64, run->procs), elapsed,
-              time_text(cli, run->ended_s), outcome_name(run),
+              time_text(cli, run->ended_s), outcome_text(run),
               exited ? arena_printf(cli->arena, "%d", run->exit_status) : "-",
               cli_one_line(cli, run->name));
 }

@@ -1,5 +1,6 @@
 /* A job in words and in JSON. */
 #include "cmd/waka/jobs/jobs.h"
+#include "sched/jobs/outcome.h"
 #include "sched/model/model.h"
 #include "sched/text/units.h"
 
@@ -258,8 +259,10 @@ json_t *job_json(const Waka__Job *job)
         json_object_set_new(object, "index", json_integer(job_index(job->id)));
     if (status->array)
         json_object_set_new(object, "members", members_json(status));
-    if (completed)
+    if (completed) {
+        json_object_set_new(object, "outcome", json_string(outcome_name(job_outcome(status))));
         json_object_set_new(object, "exit_status", json_integer(status->exit_status));
+    }
     json_object_set_new(object, "note", text_if_set(status->note));
     json_object_set_new(object, "holds", holds_json(status->holds));
     json_object_set_new(object, "attempt", json_integer(status->attempt));

@@ -1,5 +1,6 @@
 /* `waka wait`. The protocol tells a client nothing unasked, so this asks, less and less often. */
 #include "cmd/waka/jobs/jobs.h"
+#include "sched/jobs/outcome.h"
 
 enum {
     PAUSE_MS_FIRST = 20,
@@ -32,7 +33,7 @@ static bool look_once(struct cli *cli, Waka__ListJobs *pending, GError **error)
             report_unknown_job(cli, pending->ids[i]);
         else if (job_phase(job->status) != PHASE_COMPLETED)
             pending->ids[left++] = job->id;
-        else if (job->status->exit_status != 0)
+        else if (!job_has_succeeded(job->status))
             report_failure(cli, job);
     }
     pending->n_ids = left;

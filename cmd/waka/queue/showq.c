@@ -5,6 +5,7 @@
 #include "cmd/waka/queue/queue.h"
 #include "cmd/waka/reservations/reservations.h"
 #include "sched/jobs/job.h"
+#include "sched/jobs/outcome.h"
 #include "sched/reservations/acl.h"
 
 #define REASON(name) WAKA__REASON__REASON_##name
@@ -179,6 +180,8 @@ static json_t *section_json(struct cli *cli, const GArray *rows)
             json_object_set_new(item, "priority", json_integer(row->waiting->priority));
             json_object_set_new(item, "reason", json_text(row->waiting->text));
         } else if (job_has_ended(job->status)) {
+            json_object_set_new(item, "outcome",
+                                json_string(outcome_name(job_outcome(job->status))));
             json_object_set_new(item, "exit_status", json_integer(job->status->exit_status));
             json_object_set_new(item, "ended_s", json_integer(row->order));
         } else {

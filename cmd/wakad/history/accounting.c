@@ -52,13 +52,63 @@ static void append_hosts(struct accounting *log, const Waka__JobStatus *status)
     g_string_append_printf(log->text, " Resource_List.nodect=%zu", count);
 }
 
+/* A name within a node request, where a colon too is syntax. */
+static void append_name(struct accounting *log, const char *before, const char *name)
+{
+    g_string_append(log->text, before);
+    g_string_append_uri_escaped(log->text, name, NULL, false);
+}
+
+/* Such as `2:ppn=8:gpus=1:fast`. Returns how many GPUs that is. */
+static uint64_t append_chunk(struct accounting *log, const Waka__Chunk *chunk)
+{
+    const Waka__Resources *unit = chunk->unit;
+    uint64_t gpus = 0;
+    if (*chunk->host && chunk->count == 1)
+        append_name(log, "", chunk->host);
+    else
+        g_string_append_printf(log->text, "%u", chunk->count);
+    g_string_append_printf(log->text, ":ppn=%u", unit ? unit->procs : 1);
+    for (size_t i = 0; unit && i < unit->n_gres; i++) {
+        append_name(log, ":", unit->gres[i]->name);
+        g_string_append_printf(log->text, "=%u", unit->gres[i]->count);
+        if (g_str_equal(unit->gres[i]->name, "gpus"))
+            gpus += (uint64_t)unit->gres[i]->count * chunk->count;
+    }
+    for (size_t i = 0; i < chunk->n_features; i++)
+        append_name(log, ":", chunk->features[i]);
+    return gpus;
+}
+
+static void append_nodes(struct accounting *log, const Waka__JobSpec *spec)
+{
+    uint64_t gpus = 0;
+    for (size_t i = 0; i < spec->n_chunks; i++) {
+        g_string_append(log->text, i ? "+" : " Resource_List.nodes=");
+        gpus += append_chunk(log, spec->chunks[i]);
+    }
+    if (gpus)
+        g_string_append_printf(log->text, " Resource_List.ngpus=%" PRIu64, gpus);
+}
+
+static void append_if_set(struct accounting *log, const char *key, const char *text)
+{
+    if (*text)
+        append_text(log, key, text);
+}
+
 static void append_resources(struct accounting *log, const Waka__JobSpec *spec)
 {
     struct job_size size = job_size(spec);
-    for (size_t i = 0; i < spec->n_chunks; i++)
-        g_string_append_printf(log->text, "%s%u:ppn=%u",
-                               i ? "+" : " Resource_List.nodes=", spec->chunks[i]->count,
-                               spec->chunks[i]->unit ? spec->chunks[i]->unit->procs : 1);
+    append_nodes(log, spec);
+    for (size_t i = 0; i < spec->n_tokens; i++) {
+        append_name(log, i ? "+" : " Resource_List.gres=", spec->tokens[i]->name);
+        g_string_append_printf(log->text, ":%u", spec->tokens[i]->count);
+    }
+    append_if_set(log, " Resource_List.qos=", spec->qos);
+    append_if_set(log, " Resource_List.advres=", spec->reservation);
+    append_if_set(log, " Resource_List.partition=", spec->partition);
+    append_if_set(log, " Resource_List.naccesspolicy=", node_access_name(spec->node_access));
     g_string_append_printf(log->text, " Resource_List.ncpus=%" PRIu64, size.procs);
     if (size.memory_mb)
         g_string_append_printf(log->text, " Resource_List.mem=%" PRIu64 "mb", size.memory_mb);
@@ -71,8 +121,7 @@ static void append_run(struct accounting *log, const struct job *job)
     const Waka__JobSpec *spec = job->spec;
     append_text(log, "user=", spec->user);
     append_text(log, " group=", spec->group);
-    if (*spec->account)
-        append_text(log, " account=", spec->account);
+    append_if_set(log, " account=", spec->account);
     append_text(log, " jobname=", spec->name);
     append_text(log, " queue=", spec->queue);
     g_string_append_printf(log->text,

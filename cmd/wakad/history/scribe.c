@@ -5,6 +5,7 @@
 #include "proto/arena.h"
 #include "proto/message.h"
 #include "sched/jobs/job.h"
+#include "sched/jobs/outcome.h"
 #include "sched/nodes/exit_status.h"
 
 /* A job that the entry starts or ends. An event would not do: by the end of the entry the status of
@@ -142,8 +143,9 @@ static Waka__PastRun *describe_run(struct arena *arena, const struct job *job,
         run->outcome = WAKA__PAST_RUN__OUTCOME__OUTCOME_REQUEUED;
         return run;
     }
-    if (is_cancelled(job->status))
+    if (job_outcome(after) == OUTCOME(CANCELLED))
         run->outcome = WAKA__PAST_RUN__OUTCOME__OUTCOME_CANCELLED;
+    run->job_outcome = after->outcome;
     run->exit_status = after->exit_status;
     run->usage = after->usage;
     return run;

@@ -5,7 +5,9 @@
 #include <sys/statvfs.h>
 
 #include "cmd/wakad/server/replica.h"
+#include "proto/job_id.h"
 #include "proto/version.h"
+#include "sched/jobs/outcome.h"
 #include "store/store.h"
 
 static const char *const counted_events[] = {
@@ -15,10 +17,22 @@ static const char *const counted_events[] = {
 struct monitor {
     struct replica *replica;
     uint64_t event_counts[G_N_ELEMENTS(counted_events)];
+    uint64_t outcome_counts[OUTCOME_COUNT];
 };
+
+static void count_outcome(struct monitor *monitor, const char *label)
+{
+    uint64_t id;
+    const struct job *job =
+        job_label_parse(label, &id) ? model_job(monitor->replica->ledger->model, id) : NULL;
+    if (job && job_outcome(job->status) < OUTCOME_COUNT)
+        monitor->outcome_counts[job_outcome(job->status)]++;
+}
 
 void monitor_count(struct monitor *monitor, const Waka__Event *event)
 {
+    if (g_str_equal(event->kind, "job.completed"))
+        count_outcome(monitor, event->subject);
     for (size_t i = 0; i < G_N_ELEMENTS(counted_events); i++) {
         if (g_str_equal(event->kind, counted_events[i])) {
             monitor->event_counts[i]++;
@@ -86,6 +100,9 @@ static void expose_jobs(struct exposition *out, const struct monitor *monitor)
     family(out, "events_total", "Events that this process has applied.");
     for (size_t i = 0; i < G_N_ELEMENTS(counted_events); i++)
         sample(out, "kind", counted_events[i], monitor->event_counts[i]);
+    family(out, "jobs_ended_total", "Jobs whose end this process has applied.");
+    for (Waka__Outcome outcome = OUTCOME(SUCCEEDED); outcome < OUTCOME_COUNT; outcome++)
+        sample(out, "outcome", outcome_name(outcome), monitor->outcome_counts[outcome]);
     metric(out, "config_version", "The configuration in force.", model->cluster->config_version);
 }
 
