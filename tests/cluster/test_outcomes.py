@@ -37,6 +37,7 @@ def test_a_cancelled_script_that_exits_0_has_not_succeeded(shell, start_cluster)
 def test_each_way_to_end_has_its_outcome(start_cluster):
     cluster = start_cluster(replicas=1, nodes=1, config="""
         PREEMPTPOLICY CANCEL
+        QOSWEIGHT 1
         QOSCFG[low] QFLAGS=PREEMPTEE
         QOSCFG[high] QFLAGS=PREEMPTOR PRIORITY=1000
         USERCFG[DEFAULT] QLIST=low,high
@@ -55,7 +56,7 @@ def test_each_way_to_end_has_its_outcome(start_cluster):
     assert {run["id"]: run["outcome"] for run in cluster.json("waka history")} == expected
     assert [record["exit_status"] == 0 for record in jobs.values()] == [
         outcome == "succeeded" for outcome in expected.values()]
-    for table in ["waka history"]:
+    for table in ("waka history", "waka jobs --all"):
         assert all(outcome in cluster.run(table).stdout for outcome in expected.values())
 
 

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "cmd/waka/jobs/jobs.h"
+#include "sched/jobs/outcome.h"
 #include "sched/model/model.h"
 #include "sched/text/hostlist.h"
 
@@ -84,12 +85,11 @@ static const char *detail_text(struct cli *cli, const Waka__Job *job, const char
 {
     const Waka__JobStatus *status = job->status;
     const char *colon = *status->note ? ": " : "";
+    const char *outcome = outcome_name(job_outcome(status));
     if (status->array) {
-        const char *more = job_has_ended(status) && status->exit_status == JOB_CANCELLED_STATUS
-                               ? status->note
-                               : reason;
-        return arena_printf(cli->arena, "%s%s%s", array_progress_text(cli->arena, status),
-                            *more ? ": " : "", more);
+        const char *more = job_outcome(status) == OUTCOME(CANCELLED) ? status->note : reason;
+        return arena_printf(cli->arena, "%s%s%s%s%s", outcome, *outcome ? ", " : "",
+                            array_progress_text(cli->arena, status), *more ? ": " : "", more);
     }
     switch (job_phase(status)) {
     case PHASE_QUEUED:
@@ -97,7 +97,8 @@ static const char *detail_text(struct cli *cli, const Waka__Job *job, const char
     case PHASE_WAITING:
         return reason;
     case PHASE_COMPLETED:
-        return arena_printf(cli->arena, "exit %d%s%s", status->exit_status, colon, status->note);
+        return arena_printf(cli->arena, "%s, exit %d%s%s", outcome, status->exit_status, colon,
+                            status->note);
     default:
         return arena_printf(cli->arena, "%s%s%s", where_text(cli, status), colon, status->note);
     }
@@ -106,7 +107,7 @@ static const char *detail_text(struct cli *cli, const Waka__Job *job, const char
 static const char *colour_of(const Waka__JobStatus *status)
 {
     if (job_has_ended(status))
-        return status->exit_status ? "red" : NULL;
+        return job_has_succeeded(status) ? NULL : "red";
     return job_phase(status) == PHASE_RUNNING ? "green" : status->holds ? "yellow" : NULL;
 }
 
