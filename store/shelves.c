@@ -34,12 +34,13 @@ void shelf_delete(struct store *store, uint8_t shelf, uint64_t number)
     note_change(store, mdb_del(store->txn, store->shelves, &(MDB_val){sizeof place, &place}, NULL));
 }
 
-bool shelf_next(struct store *store, uint8_t shelf, uint64_t number, struct leaf *leaf)
+static bool next_leaf(MDB_txn *txn, MDB_dbi shelves, uint8_t shelf, uint64_t number,
+                      struct leaf *leaf)
 {
     struct shelf_key place = {shelf, GUINT64_TO_BE(number + 1)};
     MDB_val key = {sizeof place, &place}, value;
     MDB_cursor *cursor = NULL;
-    lmdb_found(mdb_cursor_open(store->txn, store->shelves, &cursor));
+    lmdb_found(mdb_cursor_open(txn, shelves, &cursor));
     bool found = lmdb_found(mdb_cursor_get(cursor, &key, &value, MDB_SET_RANGE));
     mdb_cursor_close(cursor);
     if (!found || number == UINT64_MAX)
@@ -53,4 +54,38 @@ bool shelf_next(struct store *store, uint8_t shelf, uint64_t number, struct leaf
     leaf->content = (ProtobufCBinaryData){value.mv_size - sizeof leaf->stamp,
                                           (uint8_t *)value.mv_data + sizeof leaf->stamp};
     return next->shelf == shelf;
+}
+
+bool shelf_next(struct store *store, uint8_t shelf, uint64_t number, struct leaf *leaf)
+{
+    return next_leaf(store->txn, store->shelves, shelf, number, leaf);
+}
+
+struct shelf_reader {
+    struct store *store;
+    MDB_txn *txn;
+};
+
+struct shelf_reader *shelf_reader_new(struct store *store, GError **error)
+{
+    MDB_txn *txn = NULL;
+    if (!lmdb_ok(mdb_txn_begin(store->env, NULL, MDB_RDONLY, &txn), "read the history", error))
+        return NULL;
+    struct shelf_reader *reader = g_new(struct shelf_reader, 1);
+    *reader = (struct shelf_reader){store, txn};
+    g_atomic_int_inc(&store->snapshot_count);
+    return reader;
+}
+
+bool shelf_reader_next(struct shelf_reader *reader, uint8_t shelf, uint64_t number,
+                       struct leaf *leaf)
+{
+    return next_leaf(reader->txn, reader->store->shelves, shelf, number, leaf);
+}
+
+void shelf_reader_free(struct shelf_reader *reader)
+{
+    mdb_txn_abort(reader->txn);
+    g_atomic_int_add(&reader->store->snapshot_count, -1);
+    g_free(reader);
 }

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import time
 from contextlib import contextmanager
+from signal import SIGINT
 from urllib.parse import unquote
 
 import pytest
@@ -181,15 +182,53 @@ def test_what_a_snapshot_skipped_is_fetched(cluster):
     assert len(same_everywhere(cluster, "waka events --kind job.submitted")) == 2 + len(held)
 
 
-def test_a_restored_cluster_goes_on_without_the_history_that_nobody_has(cluster):
-    job = cluster.qsub("true", "-h")
-    cluster.run("waka backup backup")
+def restore(cluster):
     kill_all(cluster)
     folders = [cluster.directory / f"replica-{id}" for id in cluster.replicas()]
     for folder in folders:
         shutil.rmtree(folder / "data")
-    cluster.run("waka", "restore", "backup", *folders)
+    restored = cluster.run("waka", "restore", "backup", *folders)
     cluster.restart()
+    return restored
+
+
+def test_a_restore_brings_back_all_that_is_billed_and_audited(cluster):
+    cluster.run("waka nodes offline n2")
+    cluster.wait_for_state(cluster.qsub("true", "-A", "chem"))
+    # So that the history takes several slices.
+    for _ in range(5):
+        array = cluster.qsub("true", "-t", "1-200", "-l", "nodes=99")
+        cluster.run("qdel", "-m", "m" * 1000, f"{array}[]")
+    commands = ["waka history", "waka usage", "waka audit", "waka events"]
+    before = [cluster.json(command) for command in commands]
+    logged = settled_accounting(cluster, 3 + 5 * 202)
+    assert cluster.json("waka backup backup")["state_bytes"] > 2 << 20
+    assert restore(cluster).stderr == ""
+
+    for command, old in zip(commands, before):
+        for replica in cluster.replicas():
+            assert cluster.json(command, env=cluster.via(replica))[:len(old)] == old != []
+    assert cluster.json("waka audit")[-1]["kind"] == "cluster.restored"
+    assert settled_accounting(cluster, len(logged)) == logged
+    assert cluster.json("waka", "events", "--after", before[3][0]["position"])
+
+
+def test_the_history_of_a_survivor_goes_on_unbroken(start_cluster):
+    cluster = start_cluster(replicas=1, nodes=1)
+    cluster.wait_for_state(cluster.qsub("true"))
+    first = cluster.json("waka events")[0]["position"]
+    cluster.kill_replica(1, SIGINT)
+    cluster.run("waka", "recover", cluster.directory / "replica-1", "--confirm", "local")
+    cluster.restart()
+    assert [act["kind"] for act in cluster.json("waka audit")] == ["cluster.restored"]
+    assert cluster.json("waka", "events", "--after", first)
+    assert story(settled_accounting(cluster, 3), 1) == "QSE"
+
+
+def test_a_restored_cluster_goes_on_without_the_history_that_nobody_has(cluster):
+    job = cluster.qsub("true", "-h")
+    cluster.run("waka backup --without-history backup")
+    assert "holds no history" in restore(cluster).stderr
     cluster.run("qdel", job)
     assert story(settled_accounting(cluster, 1), job) == "D"
     assert [run["id"] for run in same_everywhere(cluster, "waka history")] == [job]

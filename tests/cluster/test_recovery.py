@@ -265,9 +265,11 @@ def with_new_checksum(data):
     (lambda data: data[:-100] + bytes([data[-100] ^ 1]) + data[-99:], "checksum is wrong"),
     (lambda data: data[:len(data) // 2], "cut short"),
     (lambda data: b"", "not a Waka backup"),
-    (lambda data: data.replace(b"waka-backup 1", b"waka-backup 2"), "format 2, newer"),
+    (lambda data: data.replace(b"waka-backup 2", b"waka-backup 3"), "format 3, newer"),
     (lambda data: with_new_checksum(data.replace(b"local", b"focal")), "snapshot is damaged"),
-], ids=["flipped", "short", "empty", "newer", "inside"])
+    (lambda data: with_new_checksum(data.replace(b"history\n", b"history\n\x77")),
+     "history is damaged"),
+], ids=["flipped", "short", "empty", "newer", "inside", "history"])
 def test_a_bad_backup_is_refused_by_name(start_cluster, spoil, complaint):
     cluster = start_cluster(replicas=1, nodes=0)
     cluster.run("waka backup backup")

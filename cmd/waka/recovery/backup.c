@@ -2,6 +2,7 @@
 
 #include "cmd/waka/recovery/backup_file.h"
 #include "cmd/waka/recovery/commands.h"
+#include "cmd/wakad/history/export.h"
 
 /* Not through cli_call(), which would keep every slice in memory. */
 static const Waka__Reply *fetch_slice(const struct cli *cli, Waka__ReadBackup *wanted,
@@ -20,13 +21,24 @@ static const Waka__Reply *fetch_slice(const struct cli *cli, Waka__ReadBackup *w
     return NULL;
 }
 
+static bool check_content(const Waka__ReadBackup *wanted, const Waka__BackupSlice *slice,
+                          GError **error)
+{
+    return wanted->offset || wanted->content != WAKA__READ_BACKUP__CONTENT__CONTENT_ALL ||
+           history_export_begins(slice->data.data, slice->data.len) ||
+           fail(error, UNSUPPORTED,
+                "this replica is too old to put history and accounting into a backup; upgrade "
+                "it, or take a backup --without-history");
+}
+
 static bool download(struct cli *cli, struct backup_writer *writer, Waka__ReadBackup *wanted,
                      uint64_t *index, GError **error)
 {
     for (;;) {
         scoped_message const Waka__Reply *reply = fetch_slice(cli, wanted, error);
         const Waka__BackupSlice *slice = reply ? reply->recovery->backup : NULL;
-        if (!slice || !backup_writer_add(writer, slice->data.data, slice->data.len, error))
+        if (!slice || !check_content(wanted, slice, error) ||
+            !backup_writer_add(writer, slice->data.data, slice->data.len, error))
             return false;
         if (!*wanted->id)
             wanted->id = arena_printf(cli->arena, "%s", slice->id);
@@ -37,15 +49,18 @@ static bool download(struct cli *cli, struct backup_writer *writer, Waka__ReadBa
     }
 }
 
-static bool take_backup(struct cli *cli, const char *path, GError **error)
+static bool take_backup(struct cli *cli, const char *path, bool with_history, GError **error)
 {
     /* The index of a read, so that the backup holds all that was acknowledged before now. */
     const Waka__Reply *reply = ask_for_report(cli, error);
-    g_autoptr(BackupWriter) writer = reply ? backup_writer_new(path, reply->now_s, error) : NULL;
+    g_autoptr(BackupWriter) writer =
+        reply ? backup_writer_new(path, reply->now_s, with_history, error) : NULL;
     if (!writer)
         return false;
     Waka__ReadBackup wanted = WAKA__READ_BACKUP__INIT;
     wanted.from_index = reply->index;
+    wanted.content = with_history ? WAKA__READ_BACKUP__CONTENT__CONTENT_ALL
+                                  : WAKA__READ_BACKUP__CONTENT__CONTENT_STATE;
     uint64_t index = 0;
     if (!download(cli, writer, &wanted, &index, error))
         return false;
@@ -66,12 +81,14 @@ static bool check_backup(struct cli *cli, const char *path, GError **error)
     g_autoptr(GBytes) image = backup_file_read(path, &taken_s, error);
     if (!image)
         return false;
+    bool has_history = backup_has_history(image);
     if (cli->json)
-        cli_print_json(cli, json_pack("{so sI sI}", "file", json_text(path), "taken_s",
+        cli_print_json(cli, json_pack("{so sI sI sb}", "file", json_text(path), "taken_s",
                                       (json_int_t)taken_s, "state_bytes",
-                                      (json_int_t)g_bytes_get_size(image)));
+                                      (json_int_t)g_bytes_get_size(image), "history", has_history));
     else
-        cli_print(cli, "%s is whole: %s.\n", path, backup_source(cli, taken_s));
+        cli_print(cli, "%s is whole: %s, %s history.\n", path, backup_source(cli, taken_s),
+                  has_history ? "with" : "without");
     return true;
 }
 
@@ -85,5 +102,7 @@ const char *backup_source(struct cli *cli, int64_t taken_s)
 bool run_backup(struct cli *cli, const struct arguments *arguments, GError **error)
 {
     const char *path = arguments->operands[0];
-    return (option_given(arguments, "check") ? check_backup : take_backup)(cli, path, error);
+    if (option_given(arguments, "check"))
+        return check_backup(cli, path, error);
+    return take_backup(cli, path, !option_given(arguments, "without-history"), error);
 }

@@ -12,7 +12,8 @@
 #define MAGIC "waka-backup "
 
 enum {
-    FORMAT = 1,
+    FORMAT_WITHOUT_HISTORY = 1, /* Which 0.1.0 can restore. */
+    FORMAT = 2,
     HEADER_BYTES_MAX = 64,
     DIGEST_BYTES = 32,
 };
@@ -24,7 +25,8 @@ struct backup_writer {
     GChecksum *checksum;
 };
 
-struct backup_writer *backup_writer_new(const char *path, int64_t taken_s, GError **error)
+struct backup_writer *backup_writer_new(const char *path, int64_t taken_s, bool with_history,
+                                        GError **error)
 {
     struct stat old;
     if (lstat(path, &old) == 0 && !S_ISREG(old.st_mode)) {
@@ -40,7 +42,8 @@ struct backup_writer *backup_writer_new(const char *path, int64_t taken_s, GErro
         set_errno_error(error, "cannot write %s", path);
         return NULL;
     }
-    g_autofree char *header = g_strdup_printf(MAGIC "%d %" PRId64 "\n", FORMAT, taken_s);
+    g_autofree char *header = g_strdup_printf(
+        MAGIC "%d %" PRId64 "\n", with_history ? FORMAT : FORMAT_WITHOUT_HISTORY, taken_s);
     return backup_writer_add(writer, header, strlen(header), error) ? g_steal_pointer(&writer)
                                                                     : NULL;
 }

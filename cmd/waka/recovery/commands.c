@@ -7,6 +7,7 @@ static const struct option_spec verify_options[] = {
 
 static const struct option_spec backup_options[] = {
     {0, "check", NULL, "only check that FILE is a whole backup; needs no cluster"},
+    {0, "without-history", NULL, "leave out history, events, the audit trail and accounting"},
     {0},
 };
 
@@ -38,7 +39,7 @@ const struct command recovery_commands[] = {
      .run = run_verify},
     {.name = "waka backup",
      .operands = "FILE",
-     .summary = "Copy the state of a running cluster into a file",
+     .summary = "Copy the state and history of a running cluster into a file",
      .details = "It holds all that was acknowledged before the command began, scripts and\n"
                 "environments included, so keep it private. It needs ADMIN1. With --stale it is\n"
                 "one replica's own copy, which needs no quorum.",

@@ -5,6 +5,8 @@
 
 #include "cmd/waka/recovery/backup_file.h"
 #include "cmd/waka/recovery/commands.h"
+#include "cmd/wakad/history/export.h"
+#include "cmd/wakad/history/scribe.h"
 #include "sched/recovery/recovery.h"
 #include "store/marks.h"
 #include "store/store.h"
@@ -34,6 +36,24 @@ bool read_id_gap(const struct arguments *arguments, guint64 *id_gap, GError **er
     return option_number(arguments, "gap", 1, ID_GAP_MAX, id_gap, error);
 }
 
+static void record_entry(void *scribe, uint64_t index, const Waka__Entry *entry)
+{
+    scribe_conclude(scribe, index, entry);
+}
+
+/* The entry is in no log, so its events reach the history here or never. It changes no job. */
+static bool apply_with_history(struct ledger *ledger, uint64_t index, GBytes *entry, GError **error)
+{
+    ledger->conclude = record_entry;
+    ledger->observer = scribe_new(ledger);
+    bool took_effect;
+    bool applied = ledger_apply(ledger, index, g_bytes_get_data(entry, NULL),
+                                g_bytes_get_size(entry), &took_effect, error);
+    scribe_free(g_steal_pointer(&ledger->observer));
+    ledger->conclude = NULL;
+    return applied;
+}
+
 bool rebirth_begin(struct cli *cli, struct ledger *ledger, const char *data,
                    struct rebirth *rebirth, GError **error)
 {
@@ -45,10 +65,8 @@ bool rebirth_begin(struct cli *cli, struct ledger *ledger, const char *data,
     const char *mark = arena_printf(cli->arena, "%" PRIu64 "%s", draft->model->cluster->incarnation,
                                     rebirth->alone ? MARK_SEED_ALONE : "");
     g_autoptr(GBytes) entry = ledger_seal(ledger, draft, position.epoch);
-    bool took_effect;
     return mark_write(data, MARK_SEED, mark, error) &&
-           ledger_apply(ledger, position.applied_index + 1, g_bytes_get_data(entry, NULL),
-                        g_bytes_get_size(entry), &took_effect, error) &&
+           apply_with_history(ledger, position.applied_index + 1, entry, error) &&
            store_sync(ledger->store, error);
 }
 
@@ -108,8 +126,7 @@ static bool fill(struct cli *cli, struct store *store, const char *data, GBytes 
                  struct rebirth *rebirth, GError **error)
 {
     /* Until the last step, this mark keeps wakad from starting. */
-    if (!mark_write(data, MARK_SEED, "unfinished", error) ||
-        !store_import(store, g_bytes_get_data(image, NULL), g_bytes_get_size(image), error))
+    if (!mark_write(data, MARK_SEED, "unfinished", error) || !backup_import(store, image, error))
         return false;
     struct ledger *ledger = ledger_open(store, error);
     bool begun = ledger && rebirth_begin(cli, ledger, data, rebirth, error);
@@ -168,6 +185,8 @@ bool run_restore(struct cli *cli, const struct arguments *arguments, GError **er
         g_prefix_error(error, "%s was not restored: ", path);
         return false;
     }
+    if (!backup_has_history(image))
+        cli_warn(cli, "%s holds no history, so the cluster begins with none", path);
     cli_print(cli, "Restored %s. Start wakad from each folder, on its host.\n", rebirth.source);
     rebirth_print(cli, &rebirth);
     return true;

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "cmd/wakad/history/annals.h"
+#include "cmd/wakad/history/export.h"
 #include "sched/rules/levels.h"
 #include "store/store.h"
 
@@ -15,7 +17,9 @@ struct backup {
     char *id;
     char *user;
     uint64_t index;
-    struct store_snapshot *snapshot; /* NULL once the last slice has been read. */
+    /* Read in this order. Each is NULL once its last slice has been read. */
+    struct history_export *history;
+    struct store_snapshot *snapshot;
     uint64_t used_ms;
 
     /* The latest, for a client that missed the reply. */
@@ -36,6 +40,7 @@ struct backups {
 static void free_backup(void *data)
 {
     struct backup *backup = data;
+    g_clear_pointer(&backup->history, history_export_free);
     g_clear_pointer(&backup->snapshot, store_snapshot_free);
     g_bytes_unref(backup->slice);
     g_free(backup->id);
@@ -84,13 +89,18 @@ static void read_slice(uv_work_t *work)
     struct backup *backup = work->data;
     backup->offset += g_bytes_get_size(backup->slice);
     g_bytes_unref(backup->slice);
-    backup->slice = store_snapshot_read(backup->snapshot, SLICE_BYTES, &backup->has_more);
+    if (backup->history)
+        backup->slice = history_export_read(backup->history, SLICE_BYTES, &backup->has_more);
+    else
+        backup->slice = store_snapshot_read(backup->snapshot, SLICE_BYTES, &backup->has_more);
 }
 
 static void on_slice_read(uv_work_t *work, int status)
 {
     struct backup *backup = work->data;
-    if (!backup->has_more)
+    if (!backup->has_more && backup->history)
+        g_clear_pointer(&backup->history, history_export_free);
+    else if (!backup->has_more)
         g_clear_pointer(&backup->snapshot, store_snapshot_free);
     send_slice(backup, g_steal_pointer(&backup->ticket));
 }
@@ -108,19 +118,44 @@ static bool check_can_begin(const struct backups *backups, uint64_t from_index, 
            fail(error, UNAVAILABLE, "this replica is behind");
 }
 
+static bool wants_history(const struct model *model, const Waka__ReadBackup *wanted)
+{
+    if (wanted->content == WAKA__READ_BACKUP__CONTENT__CONTENT_UNSAID)
+        return model_has_format(model, 2);
+    return wanted->content != WAKA__READ_BACKUP__CONTENT__CONTENT_STATE;
+}
+
+static bool check_history_is_whole(struct store *store, GError **error)
+{
+    for (unsigned series = 0; series < SERIES_COUNT; series++)
+        if (annals_whole_through(store, series, 0) < store_position(store).applied_index)
+            return fail(error, UNAVAILABLE,
+                        "this replica is still fetching history from its peers; try again, or "
+                        "take a backup --without-history");
+    return true;
+}
+
 static struct backup *begin(struct backups *backups, const struct ticket *ticket, GError **error)
 {
     struct store *store = backups->ledger->store;
-    struct store_snapshot *snapshot =
-        check_can_begin(backups, ticket->request->recovery->backup->from_index, error)
-            ? store_snapshot_begin(store, error)
-            : NULL;
+    const Waka__ReadBackup *wanted = ticket->request->recovery->backup;
+    bool with_history = wants_history(backups->ledger->model, wanted);
+    if (!check_can_begin(backups, wanted->from_index, error) ||
+        (with_history && !check_history_is_whole(store, error)))
+        return NULL;
+    struct store_snapshot *snapshot = store_snapshot_begin(store, error);
     if (!snapshot)
         return NULL;
+    struct history_export *history = NULL;
+    if (with_history && !(history = history_export_begin(store, error))) {
+        store_snapshot_free(snapshot);
+        return NULL;
+    }
     struct backup *backup = g_new(struct backup, 1);
     *backup = (struct backup){.id = g_uuid_string_random(),
                               .user = g_strdup(ticket->caller->user),
                               .index = store_position(store).applied_index,
+                              .history = history,
                               .snapshot = snapshot,
                               .slice = g_bytes_new(NULL, 0),
                               .work.data = backup};
