@@ -4,6 +4,7 @@
 
 #include "proto/job_id.h"
 #include "sched/jobs/job.h"
+#include "sched/pass/effort.h"
 #include "sched/text/dates.h"
 
 /* Verdicts */
@@ -67,6 +68,11 @@ static char *reason_text(const struct pass *pass, const struct ticket *ticket, s
     case REASON(BOOKED):
         return booked_text(pass->site, verdict->visit, arena);
     case REASON(RESOURCES):
+        if (verdict->gave_up)
+            return arena_printf(arena,
+                                "waits for resources, with no priority reservation: placing the "
+                                "jobs of %s takes more work than one user may have of a pass",
+                                ticket->claim.spec->user);
         return verdict->blocker ? arena_printf(arena, "waits for resources, behind job %s",
                                                job_label(verdict->blocker->id).text)
                                 : "waits for resources";
@@ -88,8 +94,21 @@ static char *reason_text(const struct pass *pass, const struct ticket *ticket, s
     }
 }
 
-Waka__Waiting *describe_waiting(const struct pass *pass, const struct ticket *ticket,
-                                struct arena *arena)
+/* The pass stops at a job's first obstacle, but one that will never clear matters more. A hold or a
+ * deferral stays the job's state. */
+static void put_first(Waka__Waiting *waiting, Waka__Reason reason, char *text, struct arena *arena)
+{
+    bool is_set_aside = waiting->reason == REASON(HOLD) || waiting->reason == REASON(DEFERRED);
+    bool says_more = is_set_aside || waiting->reason == REASON(NEGATIVE_PRIORITY) ||
+                     (waiting->reason == REASON(LIMIT) && reason != REASON(LIMIT));
+    waiting->text = says_more ? arena_printf(arena, "%s; besides, %s", text, waiting->text) : text;
+    waiting->reason = is_set_aside ? waiting->reason : reason;
+    waiting->expected_start_s = 0;
+}
+
+/* `has_place` is false if nothing in service could ever run the job. */
+static Waka__Waiting *describe(const struct pass *pass, const struct ticket *ticket, bool has_place,
+                               struct arena *arena)
 {
     Waka__Waiting *waiting = arena_message(arena, waka__waiting);
     waiting->job = ticket->id;
@@ -98,7 +117,21 @@ Waka__Waiting *describe_waiting(const struct pass *pass, const struct ticket *ti
     waiting->reason = ticket->verdict.reason;
     waiting->text = reason_text(pass, ticket, arena);
     waiting->expected_start_s = waiting->reason == REASON(PAUSED) ? 0 : ticket->verdict.expected_s;
+
+    struct limit_obstacle limit;
+    if (ticket->verdict.visit || waiting->reason == REASON(IMPOSSIBLE))
+        return waiting;
+    if (ticket->claim.standing->limited && !limits_ever_allow(&ticket->claim, &limit))
+        put_first(waiting, REASON(LIMIT), kept(arena, limit_obstacle_text(&limit)), arena);
+    if (!has_place)
+        put_first(waiting, REASON(IMPOSSIBLE), impossibility_text(ticket, arena), arena);
     return waiting;
+}
+
+Waka__Waiting *describe_waiting(const struct pass *pass, const struct ticket *ticket,
+                                struct arena *arena)
+{
+    return describe(pass, ticket, could_ever_run(pass->site, ticket), arena);
 }
 
 /* Obstacles */
@@ -249,13 +282,15 @@ static char *obstacle_text(const struct ask *ask, const struct host *host, enum 
 /* Watching a turn */
 
 enum {
-    REJECTIONS_MAX = 32
+    REJECTIONS_MAX = 32,
+    CHUNKS_TRIED_MAX = 16, /* On each node. */
 };
 
 struct inquiry {
     struct arena *arena;
     Waka__Explanation *explanation;
     char *tokens_text;
+    bool has_place;
 };
 
 static void count_rejection(struct inquiry *inquiry, const char *why)
@@ -275,17 +310,28 @@ static void count_rejection(struct inquiry *inquiry, const char *why)
     arena_append(inquiry->arena, explanation, rejections, rejection);
 }
 
-static void count_nodes(struct inquiry *inquiry, const struct ask *ask)
+/* Of the chunk that gets furthest. Those that could use the node are tried first. */
+static enum obstacle obstacle_to_job(const struct ask *ask, const struct host *host)
 {
     const struct shape *shape = ask->ticket->shape;
+    bool is_usable = nodeset_has(shape->pool->nodes, host->index);
+    enum obstacle furthest = OBSTACLE_HOST;
+    for (unsigned i = 0, tried = 0;
+         i < shape->chunk_count && tried < CHUNKS_TRIED_MAX && furthest != OBSTACLE_NONE; i++) {
+        if (is_usable && !nodeset_has(shape->chunks[i].pool->nodes, host->index))
+            continue;
+        enum obstacle obstacle = obstacle_to_chunk(ask, &shape->chunks[i], host);
+        furthest = MAX(furthest, obstacle);
+        tried++;
+    }
+    return furthest;
+}
+
+static void count_nodes(struct inquiry *inquiry, const struct ask *ask)
+{
     for (unsigned i = 0; i < ask->site->node_count; i++) {
         const struct host *host = &ask->site->hosts[i];
-        enum obstacle furthest = OBSTACLE_HOST;
-        for (unsigned j = 0; j < shape->chunk_count && furthest != OBSTACLE_NONE; j++) {
-            enum obstacle obstacle = obstacle_to_chunk(ask, &shape->chunks[j], host);
-            furthest = MAX(furthest, obstacle);
-        }
-        g_autofree char *why = obstacle_text(ask, host, furthest);
+        g_autofree char *why = obstacle_text(ask, host, obstacle_to_job(ask, host));
         count_rejection(inquiry, why);
     }
 }
@@ -320,6 +366,15 @@ static int64_t longest_start_now_s(struct ask ask)
     return fits_s;
 }
 
+/* A pass searches only for the jobs that it books. True also if the search gives up. */
+static bool has_place_ever(struct site *site, const struct ticket *ticket)
+{
+    g_autoptr(GArray) parts = parts_new();
+    site->steps_max = site->steps + effort_allowance(site);
+    return could_ever_run(site, ticket) &&
+           (place_earliest_unlimited(site, ticket, parts) < NEVER_S || site_is_out_of_steps(site));
+}
+
 static void watch_turn(void *data, struct site *site, const struct ticket *ticket)
 {
     struct inquiry *inquiry = data;
@@ -327,7 +382,11 @@ static void watch_turn(void *data, struct site *site, const struct ticket *ticke
     inquiry->explanation = arena_message(inquiry->arena, waka__explanation);
     count_nodes(inquiry, &ask);
     inquiry->tokens_text = missing_tokens_text(&ask, inquiry->arena);
-    inquiry->explanation->starts_now_within_s = longest_start_now_s(ask);
+    inquiry->has_place = has_place_ever(site, ticket);
+    site->steps_max = site->steps + effort_allowance(site);
+    int64_t longest_s = longest_start_now_s(ask);
+    inquiry->explanation->starts_now_within_s = site_is_out_of_steps(site) ? 0 : longest_s;
+    site->steps_max = STEPS_UNLIMITED;
 }
 
 Waka__Explanation *explain_job(struct planner *planner, struct moment moment, uint64_t id,
@@ -338,16 +397,19 @@ Waka__Explanation *explain_job(struct planner *planner, struct moment moment, ui
         planner_look(planner, moment, &(struct watcher){id, watch_turn, &inquiry});
     const struct ticket *ticket = roster_ticket(pass->roster, id);
     Waka__Explanation *explanation = inquiry.explanation;
-    Waka__Waiting *waiting = explanation->waiting = describe_waiting(pass, ticket, arena);
+    Waka__Waiting *waiting = explanation->waiting =
+        describe(pass, ticket, inquiry.has_place, arena);
+    explanation->never_starts = !inquiry.has_place && !ticket->verdict.visit;
 
     bool lacks_room = waiting->reason == REASON(BOOKED) || waiting->reason == REASON(RESOURCES) ||
-                      waiting->reason == REASON(IMPOSSIBLE);
+                      waiting->reason == REASON(IMPOSSIBLE) || !inquiry.has_place;
     if (lacks_room && inquiry.tokens_text)
         waiting->text = arena_printf(arena, "%s: %s", waiting->text, inquiry.tokens_text);
     if (!lacks_room)
         explanation->n_rejections = 0;
     /* A job that fitted at its turn lost the room to the backfill policy's choice. */
-    if (!(lacks_room || (waiting->reason == REASON(LIMIT) && ticket->verdict.counted)) ||
+    if (!(lacks_room || waiting->reason == REASON(LIMIT)) || !ticket->verdict.counted ||
+        ticket->verdict.gave_up ||
         (explanation->starts_now_within_s + 1 == ticket->claim.walltime_s &&
          pass->config->backfill.policy != BACKFILL_FIRST_FIT))
         explanation->starts_now_within_s = 0;

@@ -5,30 +5,37 @@
 
 /* Looking up a zone's rules costs microseconds, and a pass asks about the same few days. */
 enum {
-    KNOWN_OCCURRENCES_MAX = 64
+    KNOWN_DAYS = 64,
+    DAY_S = 86400
 };
 
-struct known_occurrence {
-    int64_t from_s;
-    struct span span;
+/* The first two occurrences that end after the start of a day, in UTC. */
+struct known_day {
+    int64_t start_s;
+    struct span first, second;
 };
+
+static struct span look_up(const struct site *site, const struct fence *fence, int64_t at_s)
+{
+    struct span span;
+    if (at_s < NEVER_S && window_occurrence(fence->record->window, at_s, site->moment.zone, &span))
+        return span;
+    return (struct span){NEVER_S, NEVER_S};
+}
 
 struct span fence_occurrence(const struct site *site, struct fence *fence, int64_t at_s)
 {
-    for (unsigned i = 0; i < fence->known->len; i++) {
-        struct known_occurrence *known = &g_array_index(fence->known, struct known_occurrence, i);
-        if (known->from_s <= at_s && at_s < known->span.end_s)
-            return known->span;
+    if (!fence->repeats || at_s < DAY_S || at_s >= NEVER_S)
+        return look_up(site, fence, at_s);
+    struct known_day *day = &fence->known[at_s / DAY_S % KNOWN_DAYS];
+    if (day->start_s != at_s - at_s % DAY_S) {
+        day->start_s = at_s - at_s % DAY_S;
+        day->first = look_up(site, fence, day->start_s);
+        day->second = look_up(site, fence, day->first.end_s);
     }
-    struct known_occurrence found = {at_s};
-    if (at_s >= NEVER_S ||
-        !window_occurrence(fence->record->window, at_s, site->moment.zone, &found.span))
-        found.span = (struct span){NEVER_S, NEVER_S};
-    found.from_s = MIN(found.from_s, found.span.start_s);
-    if (fence->known->len == KNOWN_OCCURRENCES_MAX)
-        g_array_set_size(fence->known, 0);
-    g_array_append_val(fence->known, found);
-    return found.span;
+    if (at_s < day->first.end_s)
+        return day->first;
+    return at_s < day->second.end_s ? day->second : look_up(site, fence, at_s);
 }
 
 static GArray *kept_array(struct site *site, size_t element_size)
@@ -69,8 +76,9 @@ static void add_fence(struct fences *fences, const Waka__Reservation *record)
         .owner_preempts = record->flags & RESERVATION_FLAG(OWNERPREEMPT),
         .nodes = site_nodeset(site),
         .whole = site_nodeset(site),
-        .known = kept_array(site, sizeof(struct known_occurrence)),
     };
+    if (fence->repeats)
+        fence->known = arena_array(site->arena, struct known_day, KNOWN_DAYS);
     struct span first = fence_occurrence(site, fence, site->moment.now_s);
     fence->permanent = first.start_s <= site->moment.now_s && first.end_s >= NEVER_S;
     if (!fence->permanent && first.end_s >= NEVER_S)
@@ -90,6 +98,12 @@ static void add_fence(struct fences *fences, const Waka__Reservation *record)
             g_array_append_val(fences->bounds, record->acl->entries[i]->number);
 }
 
+static int compare_bounds(const void *left, const void *right)
+{
+    int64_t first = *(const int64_t *)left, second = *(const int64_t *)right;
+    return (first > second) - (first < second);
+}
+
 struct fences *fences_new(struct site *site)
 {
     struct fences *fences = arena_array(site->arena, struct fences, 1);
@@ -101,6 +115,7 @@ struct fences *fences_new(struct site *site)
                               .bounds = kept_array(site, sizeof(int64_t))};
     for_each_reservation (record, site->model)
         add_fence(fences, record);
+    g_array_sort(fences->bounds, compare_bounds);
     return fences;
 }
 
@@ -179,15 +194,19 @@ static struct access *find_access(struct fences *fences, const struct applicant 
     return *slot = *slot ?: new_access(fences, admissions, confined);
 }
 
-/* How many of the ACLs' bounds on a number it is above, and how many it is on: all that they can
+/* How many of the ACLs' bounds on a number it is above, and whether it is on one: all that they can
  * tell about it. */
 static unsigned rank_among(const GArray *bounds, int64_t number)
 {
-    unsigned rank = 0;
-    for (unsigned i = 0; i < bounds->len; i++)
-        rank += (number > g_array_index(bounds, int64_t, i)) +
-                (number >= g_array_index(bounds, int64_t, i));
-    return rank;
+    unsigned low = 0;
+    for (unsigned high = bounds->len; low < high;) {
+        unsigned middle = (low + high) / 2;
+        if (g_array_index(bounds, int64_t, middle) < number)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return 2 * low + (low < bounds->len && g_array_index(bounds, int64_t, low) == number);
 }
 
 struct access *fences_access(struct fences *fences, const struct claim *claim)

@@ -11,12 +11,12 @@ struct fence {
     const Waka__Reservation *record;
     unsigned index;
     bool repeats;
-    bool permanent;        /* In force now and for ever. */
-    bool owner_preempts;   /* OWNERPREEMPT */
-    unsigned held_kinds;   /* Bits: what it holds on some node. */
-    struct nodeset *nodes; /* Where it holds anything. */
-    struct nodeset *whole; /* Where it holds every processor. */
-    GArray *known;         /* Occurrences already worked out. */
+    bool permanent;          /* In force now and for ever. */
+    bool owner_preempts;     /* OWNERPREEMPT */
+    unsigned held_kinds;     /* Bits: what it holds on some node. */
+    struct nodeset *nodes;   /* Where it holds anything. */
+    struct nodeset *whole;   /* Where it holds every processor. */
+    struct known_day *known; /* If it repeats: occurrences already worked out. */
 };
 
 /* A fence's part of one host. */
@@ -44,7 +44,7 @@ struct fences {
 
     /* Private. */
     struct memo *by_applicant, *by_admissions;
-    GArray *bounds; /* Every number that an ACL compares with. */
+    GArray *bounds; /* Every number that an ACL compares with, in order. */
 };
 
 struct fences *fences_new(struct site *site);

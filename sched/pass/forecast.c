@@ -11,6 +11,9 @@ enum {
     /* In jobs considered, with a pass itself counted as some. */
     WORK_MAX = 2000000,
     WORK_OF_A_PASS = 200,
+    STEPS_PER_JOB = 64,
+    RUNNING_JOBS_PER_JOB = 8,
+    WORK_OF_A_RESERVATION = 8,
     /* With nothing running, repeating windows are followed for this long. */
     IDLE_MAX_S = 16 * 24 * 3600,
     /* Priorities that drift are followed exactly for this long, and then in longer strides. */
@@ -34,6 +37,7 @@ struct rehearsal {
     struct planner *planner;
     struct moment moment;
     int64_t began_s;
+    int64_t work;
 };
 
 static void follow_record(void *data, struct key key, const void *record)
@@ -94,10 +98,18 @@ static int64_t next_pass_s(const struct rehearsal *rehearsal, const struct pass 
     return MIN(pass->firm_deadline_s, drifted_s);
 }
 
+static int64_t work_of(const struct pass *pass)
+{
+    return WORK_OF_A_PASS + pass->order->len + pass->steps / STEPS_PER_JOB +
+           g_tree_nnodes(pass->site->model->active) / RUNNING_JOBS_PER_JOB +
+           (int64_t)pass->roster->fences->all->len * WORK_OF_A_RESERVATION;
+}
+
 /* False when nothing more can happen. */
 static bool step(struct rehearsal *rehearsal, int64_t *busy_until_s)
 {
     const struct pass *pass = planner_look(rehearsal->planner, rehearsal->moment, NULL);
+    rehearsal->work += work_of(pass);
     scoped_message const Waka__Plan *plan = pass_plan(pass);
     if (plan) {
         struct draft *draft = draft_new(rehearsal->model, rehearsal->moment, (struct archive){0});
@@ -128,12 +140,9 @@ struct forecast *planner_forecast(const struct model *model, struct moment momen
     struct rehearsal rehearsal = {forecast, copy, planner_new(model_copy(model)), moment,
                                   moment.now_s};
     int64_t busy_until_s = moment.now_s;
-    for (int64_t work = 0; work < WORK_MAX && !forecast->complete &&
-                           !g_hash_table_contains(forecast->starts, &until_id);) {
-        int queued = g_tree_nnodes(copy->queued);
-        forecast->complete = queued == 0 || !step(&rehearsal, &busy_until_s);
-        work += queued + WORK_OF_A_PASS;
-    }
+    while (rehearsal.work < WORK_MAX && !forecast->complete &&
+           !g_hash_table_contains(forecast->starts, &until_id))
+        forecast->complete = g_tree_nnodes(copy->queued) == 0 || !step(&rehearsal, &busy_until_s);
     planner_free(rehearsal.planner);
     return forecast;
 }

@@ -42,6 +42,7 @@ static Waka__Openings__Opening *measure(struct pass *pass, struct ticket *ticket
     ticket->claim.walltime_s = duration_s;
     ticket->shape = shapes_find(pass->roster->shapes, &ticket->claim);
     struct ask ask = ask_from(pass->site, ticket, pass->now_s);
+    ask.useful_procs = 1;
     Waka__Openings__Opening *opening = arena_message(arena, waka__openings__opening);
     opening->duration_s = duration_s < DURATION_INFINITE_S ? duration_s : 0;
     for_each_member (index, ticket->shape->pool->nodes) {

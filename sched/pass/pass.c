@@ -1,5 +1,5 @@
 /* The order of business in a pass. */
-#include "sched/pass/pass.h"
+#include "sched/pass/effort.h"
 
 static void show_watcher(const struct pass *pass, const struct ticket *ticket)
 {
@@ -75,7 +75,7 @@ static void let_owner_go_first(struct pass *pass, struct ticket *ticket, GHashTa
         hold_place(pass, ticket, VISIT_KEPT, preemptor_span(pass, ticket));
         return;
     }
-    int64_t start_s = place_earliest(pass->site, ticket, nodes, pass->parts);
+    int64_t start_s = search_future(pass, ticket, nodes);
     if (start_s < NEVER_S) {
         hold_place(pass, ticket, VISIT_KEPT, ask_from(pass->site, ticket, start_s).span);
         g_hash_table_add(waiting, ticket->shape->access);
@@ -92,7 +92,7 @@ static int compare_booked_starts(const void *left_slot, const void *right_slot)
 static void restore_booking(struct pass *pass, struct ticket *ticket)
 {
     g_autofree struct nodeset *nodes = booked_nodes(pass, ticket);
-    int64_t start_s = place_earliest(pass->site, ticket, nodes, pass->parts);
+    int64_t start_s = search_future(pass, ticket, nodes);
     if (start_s < NEVER_S)
         hold_place(pass, ticket, VISIT_KEPT, ask_from(pass->site, ticket, start_s).span);
 }
@@ -111,18 +111,21 @@ static void improve_booking(struct pass *pass, struct ticket *ticket)
     }
     if (ticket->flags & FLAG_PREEMPTOR && preempt(pass, ticket, NULL))
         return;
-    if (!kept || place_earliest(pass->site, ticket, NULL, pass->parts) < kept->span.start_s) {
+    if (!kept) {
         book(pass, ticket);
+        return;
+    }
+    int64_t start_s = search_future(pass, ticket, NULL);
+    if (start_s < kept->span.start_s) {
+        book_at(pass, ticket, start_s);
         return;
     }
     g_array_set_size(pass->parts, 0);
     g_array_append_vals(pass->parts, kept->parts, kept->part_count);
-    if (kept->span.start_s == pass->now_s) {
+    if (kept->span.start_s == pass->now_s)
         start_job(pass, ticket);
-    } else {
-        hold_place(pass, ticket, VISIT_BOOKED, kept->span);
-        ticket->verdict.reason = REASON(BOOKED);
-    }
+    else
+        book_at(pass, ticket, kept->span.start_s);
 }
 
 /* RESERVATIONPOLICY HIGHEST: a job keeps its booking when it is overtaken. All go back on their
@@ -209,6 +212,7 @@ struct pass *pass_run(struct roster *roster, struct moment moment, struct watche
         .backfill = g_ptr_array_new(),
         .preemptions = g_array_new(FALSE, FALSE, sizeof(struct preemption)),
         .parts = parts_new(),
+        .spent_by_user = g_hash_table_new_full(NULL, NULL, NULL, g_free),
     };
     roster->pass_count++;
     roster->site->moment = moment;
@@ -216,6 +220,7 @@ struct pass *pass_run(struct roster *roster, struct moment moment, struct watche
     if (roster->queue->len == 0 && roster->suspended->len == 0)
         return pass;
 
+    int64_t steps_before = pass->site->steps;
     policy_begin(roster->policy, moment.now_s);
     order_queue(pass);
     hold_for_suspended(pass);
@@ -224,6 +229,7 @@ struct pass *pass_run(struct roster *roster, struct moment moment, struct watche
     backfill_chosen(pass);
     backfill_to_hard_limits(pass);
     resume_suspended(pass);
+    pass->steps = pass->site->steps - steps_before;
     note_deadline(pass, policy_next_relief_s(roster->policy));
     pass->firm_deadline_s = pass->deadline_s;
     note_deadline(pass, policy_next_drift_s(roster->policy));
@@ -239,5 +245,6 @@ void pass_free(struct pass *pass)
     g_ptr_array_unref(pass->backfill);
     g_array_unref(pass->preemptions);
     g_array_unref(pass->parts);
+    g_hash_table_unref(pass->spent_by_user);
     g_free(pass);
 }

@@ -31,7 +31,9 @@ struct pass {
     GPtrArray *backfill; /* Those that wait for the backfill policy to choose among them. */
     GArray *preemptions; /* Of struct preemption. */
     int64_t backfill_tries;
-    GArray *parts; /* The placement last found. */
+    int64_t steps;             /* That placement took. */
+    GArray *parts;             /* The placement last found. */
+    GHashTable *spent_by_user; /* See effort.h. */
 };
 
 struct pass *pass_run(struct roster *roster, struct moment moment, struct watcher watcher);
@@ -82,10 +84,14 @@ void rank_ticket(const struct pass *pass, struct ticket *ticket);
 /* turn.c */
 bool is_eligible(struct pass *pass, struct ticket *ticket);
 bool within_limits(struct pass *pass, struct ticket *ticket, enum hardness hardness);
-bool fits_now(struct pass *pass, const struct ticket *ticket, const struct nodeset *among);
+/* A quick test, which lets through some jobs that the search then finds no place for. */
+bool could_ever_run(const struct site *site, const struct ticket *ticket);
+bool fits_now(struct pass *pass, struct ticket *ticket, const struct nodeset *among);
 /* These act on pass->parts. */
 void start_job(struct pass *pass, struct ticket *ticket);
 void hold_place(struct pass *pass, struct ticket *ticket, enum visit_kind kind, struct span span);
+void book_at(struct pass *pass, struct ticket *ticket, int64_t start_s);
+/* False if the job gets no booking. */
 bool book(struct pass *pass, struct ticket *ticket);
 void take_turn(struct pass *pass, struct ticket *ticket);
 void note_blocked(struct pass *pass, struct ticket *ticket);

@@ -1,5 +1,9 @@
 #include "sched/pass/place.h"
 
+enum {
+    STEPS_PER_CHUNK = 100
+};
+
 /* What a placement has so far of one node. Nodes that were looked at in vain have one too. */
 struct pick {
     struct part part;
@@ -14,6 +18,8 @@ struct placing {
     const struct chunk *chunk;
     int32_t wanted; /* Units of that chunk. */
     bool busy_only; /* Take only what a job that started now could not have. */
+    /* For a job of several chunks: nodes with no processor left, and those with a spread unit. */
+    struct nodeset *full, *spread_on;
 };
 
 int32_t units_on(const struct ask *ask, const struct chunk *chunk, const struct host *host,
@@ -70,6 +76,9 @@ static void take_from(struct placing *placing, struct host *host)
     const struct chunk *chunk = placing->chunk;
     struct pick *pick = pick_of(placing, host);
     bool used = pick->first_chunk != G_MAXUINT;
+    ask->site->steps += 2;
+    if (placing->full && pick->room.of[KIND_PROCS] < ask->useful_procs)
+        nodeset_put(placing->full, host->index, true);
     if ((chunk->spread && pick->has_spread_unit) ||
         (used && node_access_of(ask->site, ask->ticket, host) ==
                      WAKA__NODE_ACCESS__NODE_ACCESS_SINGLE_TASK))
@@ -86,6 +95,8 @@ static void take_from(struct placing *placing, struct host *host)
         return;
     amount_add(&pick->part.amount, &chunk->unit, units, ask->site->kinds);
     amount_add(&pick->room, &chunk->unit, -units, ask->site->kinds);
+    if (placing->spread_on && chunk->spread)
+        nodeset_put(placing->spread_on, host->index, true);
     pick->has_spread_unit |= chunk->spread;
     pick->first_chunk = MIN(pick->first_chunk, chunk->order);
     placing->wanted -= units;
@@ -136,6 +147,7 @@ static void take_by_rank(struct placing *placing, const struct nodeset *nodes)
         g_array_append_val(ranked, entry);
     }
     g_array_sort(ranked, compare_ranks);
+    placing->ask->site->steps += 8 * (int64_t)ranked->len;
     for (unsigned i = 0; i < ranked->len && placing->wanted > 0; i++)
         take_from(placing, g_array_index(ranked, struct ranked_host, i).host);
 }
@@ -148,7 +160,8 @@ static void take_in_order(struct placing *placing, const struct nodeset *nodes)
         take_by_rank(placing, nodes);
         return;
     }
-    for (int i = nodeset_next(nodes, 0); i >= 0 && placing->wanted > 0;
+    for (int i = nodeset_next(nodes, 0);
+         i >= 0 && placing->wanted > 0 && !site_is_out_of_steps(site);
          i = nodeset_next(nodes, i + 1))
         take_from(placing, &site->hosts[i]);
 }
@@ -171,7 +184,7 @@ static struct nodeset *awaited_nodes(const struct ask *ask)
 
 static void take_tier(struct placing *placing, const struct nodeset *tier)
 {
-    if (placing->wanted == 0)
+    if (placing->wanted == 0 || site_is_out_of_steps(placing->ask->site))
         return;
     g_autofree struct nodeset *awaited = awaited_nodes(placing->ask);
     g_autofree struct nodeset *rest = nodeset_copy(tier);
@@ -242,7 +255,8 @@ static bool could_hold(const struct placing *placing, const struct nodeset *node
 {
     const struct ask *ask = placing->ask;
     int32_t wanted = placing->wanted;
-    for (int i = nodeset_next(nodes, 0); i >= 0 && wanted > 0; i = nodeset_next(nodes, i + 1)) {
+    for (int i = nodeset_next(nodes, 0); i >= 0 && wanted > 0 && !site_is_out_of_steps(ask->site);
+         i = nodeset_next(nodes, i + 1)) {
         struct amount room;
         room_on(ask, &ask->site->hosts[i], &room);
         wanted -= units_on(ask, placing->chunk, &ask->site->hosts[i], &room, wanted);
@@ -256,6 +270,11 @@ static bool place_chunk(struct placing *placing, const struct chunk *chunk,
     const struct ask *ask = placing->ask;
     g_autofree struct nodeset *nodes = candidates_for(ask, chunk, within);
     bool is_now = ask->span.start_s <= ask->site->moment.now_s;
+    ask->site->steps += STEPS_PER_CHUNK + (int64_t)nodes->word_count;
+    if (placing->full)
+        nodeset_drop(nodes, placing->full);
+    if (placing->spread_on && chunk->spread)
+        nodeset_drop(nodes, placing->spread_on);
     placing->chunk = chunk;
     placing->wanted = chunk_count(chunk, ask->ticket);
     if (nodeset_count(nodes) < (unsigned)(chunk->spread ? placing->wanted : 1) ||
@@ -298,10 +317,14 @@ bool place_within(const struct ask *ask, const struct nodeset *nodes, GArray *pa
     const struct shape *shape = ticket->shape;
     if (ticket->claim.standing->bound_to_hosts)
         limits_trial_begin(&ticket->claim, ask->span.start_s);
-    struct placing placing = {ask};
+    bool has_several = shape->chunk_count > 1;
+    g_autofree struct nodeset *full = has_several ? nodeset_new(ask->site->node_count) : NULL;
+    g_autofree struct nodeset *spread_on = has_several ? nodeset_copy(full) : NULL;
+    struct placing placing = {ask, .full = full, .spread_on = spread_on};
     bool placed = !shape->lacking;
     for (unsigned i = 0; placed && i < shape->chunk_count; i++)
-        placed = place_chunk(&placing, &shape->chunks[i], nodes);
+        placed =
+            !site_is_out_of_steps(ask->site) && place_chunk(&placing, &shape->chunks[i], nodes);
     placed = placed && !missing_tokens(ask);
     if (!placing.picks)
         return false;

@@ -11,9 +11,13 @@ bool place(const struct ask *ask, const struct nodeset *among, GArray *parts);
 /* The same within the given nodes, which are taken to be of one partition. */
 bool place_within(const struct ask *ask, const struct nodeset *nodes, GArray *parts);
 
-/* The first instant from now at which the job fits and its limits allow it, or NEVER_S. */
+/* The first instant from now at which the job fits and its limits allow it, or NEVER_S. It gives up
+ * at site->steps_max, which it raises by what any search must do. */
 int64_t place_earliest(struct site *site, const struct ticket *ticket, const struct nodeset *among,
                        GArray *parts);
+
+/* The same, if no limit but those on hosts held the job back. */
+int64_t place_earliest_unlimited(struct site *site, const struct ticket *ticket, GArray *parts);
 
 /* The first of the job's pools of tokens that has too few for the span, or NULL. */
 const struct part *missing_tokens(const struct ask *ask);

@@ -99,24 +99,36 @@ static Waka__Action *action_to_book(const struct pass *pass, const struct ticket
     return (preempting && add_victims(pass, action, arena)) || !same ? action : NULL;
 }
 
+/* `overtakers` has the number of jobs that start, by pool. */
+static unsigned count_overtakers(GHashTable *overtakers, const struct pool *pool,
+                                 const struct nodeset *up)
+{
+    unsigned count = 0;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, overtakers);
+    for (void *other, *jobs; g_hash_table_iter_next(&iterator, &other, &jobs);)
+        count += pools_meet(other, pool, up) ? GPOINTER_TO_UINT(jobs) : 0;
+    return count;
+}
+
 /* Counting costs a write for each job that is overtaken, so it is done only where it matters. */
 static void count_bypasses(const struct pass *pass, Waka__Plan *plan, struct arena *arena)
 {
     if (!pass->config->priority.factors[FACTOR_BYPASS].weight &&
         pass->config->booking.threshold_kind != THRESHOLD_BYPASS)
         return;
-    g_autoptr(GPtrArray) overtakers = g_ptr_array_new();
+    g_autoptr(GHashTable) overtakers = g_hash_table_new(NULL, NULL);
     for (unsigned i = pass->order->len; i-- > 0;) {
         const struct ticket *ticket = ticket_at(pass->order, i);
         Waka__Reason reason = ticket->verdict.reason;
-        if (reason == REASON(NONE))
-            g_ptr_array_add(overtakers, ticket->shape->pool);
+        struct pool *pool = ticket->shape->pool;
+        if (reason == REASON(NONE)) {
+            unsigned before = GPOINTER_TO_UINT(g_hash_table_lookup(overtakers, pool));
+            g_hash_table_insert(overtakers, pool, GUINT_TO_POINTER(before + 1));
+        }
         if (reason != REASON(BOOKED) && reason != REASON(RESOURCES))
             continue;
-        unsigned count = 0;
-        for (unsigned j = 0; j < overtakers->len; j++)
-            count += nodesets_meet(((struct pool *)overtakers->pdata[j])->nodes,
-                                   ticket->shape->pool->nodes, pass->site->up);
+        unsigned count = count_overtakers(overtakers, pool, pass->site->up);
         if (count) {
             Waka__Action *action = new_action(ticket, ACTION(BYPASS), arena);
             action->bypasses = count;

@@ -7,21 +7,33 @@ struct pools {
     struct memo *by_nodes, *by_chunk;         /* Of struct pool. */
     struct memo *by_standing, *by_partitions; /* Of struct territory. */
     struct memo *matching;                    /* Of struct nodeset, by features, host and class. */
+    struct memo *of_class;                    /* Of struct nodeset. */
+    /* Of arrays of nodes' indexes, by each feature, and by full and short name in lower case. NULL
+     * until a job asks. */
+    GHashTable *by_feature, *by_name;
 };
 
 struct pools *pools_new(struct site *site)
 {
     struct arena *arena = site->arena;
     struct pools *pools = arena_array(arena, struct pools, 1);
-    *pools = (struct pools){
-        site, memo_new(arena), memo_new(arena), memo_new(arena), memo_new(arena), memo_new(arena)};
+    *pools = (struct pools){site,
+                            memo_new(arena),
+                            memo_new(arena),
+                            memo_new(arena),
+                            memo_new(arena),
+                            memo_new(arena),
+                            memo_new(arena)};
     return pools;
 }
 
 struct pool *pool_of_nodes(struct pools *pools, const struct nodeset *nodes)
 {
+    size_t first_word = nodes->word_count, end_word = 0;
     for (size_t i = 0; i < nodes->word_count; i++) {
         if (nodes->words[i]) {
+            first_word = MIN(first_word, i);
+            end_word = i + 1;
             memo_add(pools->by_nodes, i);
             memo_add(pools->by_nodes, nodes->words[i]);
         }
@@ -30,6 +42,9 @@ struct pool *pool_of_nodes(struct pools *pools, const struct nodeset *nodes)
     if (!*slot) {
         struct pool *pool = *slot = arena_array(pools->site->arena, struct pool, 1);
         pool->nodes = arena_keep(pools->site->arena, nodeset_copy(nodes), g_free);
+        pool->node_count = nodeset_count(nodes);
+        pool->first_word = first_word;
+        pool->end_word = end_word;
     }
     return *slot;
 }
@@ -117,6 +132,78 @@ void memo_add_wishes(struct memo *memo, const Waka__Chunk *chunk)
         memo_add_text(memo, chunk->features[i]);
 }
 
+static GHashTable *new_index(struct site *site)
+{
+    return arena_keep(
+        site->arena,
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref),
+        (GDestroyNotify)g_hash_table_unref);
+}
+
+static void add_to_index(GHashTable *index, const char *key, const struct host *host)
+{
+    GArray *nodes = g_hash_table_lookup(index, key);
+    if (!nodes) {
+        nodes = g_array_new(FALSE, FALSE, sizeof host->index);
+        g_hash_table_insert(index, g_strdup(key), nodes);
+    }
+    g_array_append_val(nodes, host->index);
+}
+
+static void index_nodes(struct pools *pools)
+{
+    struct site *site = pools->site;
+    pools->by_feature = new_index(site);
+    pools->by_name = new_index(site);
+    for (const struct host *host = site->hosts; host < site->hosts + site->node_count; host++) {
+        for (size_t i = 0; i < host->node->profile->n_features; i++)
+            add_to_index(pools->by_feature, host->node->profile->features[i], host);
+        g_autofree char *name = g_ascii_strdown(host->name, -1);
+        add_to_index(pools->by_name, name, host);
+        name[strcspn(name, ".")] = '\0';
+        add_to_index(pools->by_name, name, host);
+    }
+}
+
+static void keep_listed(const struct site *site, struct nodeset *nodes, const unsigned *indexes,
+                        unsigned count)
+{
+    g_autofree struct nodeset *listed = nodeset_new(site->node_count);
+    for (unsigned i = 0; i < count; i++)
+        nodeset_put(listed, indexes[i], true);
+    nodeset_keep(nodes, listed);
+}
+
+static void keep_indexed(struct pools *pools, struct nodeset *nodes, GHashTable *const *index,
+                         const char *key)
+{
+    if (!*index)
+        index_nodes(pools);
+    const GArray *found = g_hash_table_lookup(*index, key);
+    if (found)
+        keep_listed(pools->site, nodes, &g_array_index(found, unsigned, 0), found->len);
+    else
+        nodeset_clear(nodes);
+}
+
+static const struct nodeset *nodes_of_class(struct pools *pools, const struct hostlist *hosts)
+{
+    struct site *site = pools->site;
+    if (!hosts)
+        return site->all;
+    memo_add_pointer(pools->of_class, hosts);
+    void **slot = memo_slot(pools->of_class);
+    if (!*slot) {
+        *slot = site_nodeset(site);
+        g_autoptr(GPtrArray) nodes = model_nodes_in(site->model, hosts);
+        for (unsigned i = 0; i < nodes->len; i++)
+            nodeset_put(*slot, site_node(site, ((const struct node *)nodes->pdata[i])->name)->index,
+                        true);
+    }
+    return *slot;
+}
+
+/* Those for which chunk_mismatch() finds nothing. */
 static const struct nodeset *matching_nodes(struct pools *pools, const Waka__Chunk *chunk,
                                             const struct hostlist *class_hosts)
 {
@@ -126,13 +213,16 @@ static const struct nodeset *matching_nodes(struct pools *pools, const Waka__Chu
     if (*slot)
         return *slot;
 
-    struct site *site = pools->site;
-    const struct host *named = site_node(site, chunk->host);
-    struct nodeset *nodes = site_nodeset(site);
-    unsigned end = named ? named->index + 1 : site->node_count;
-    for (unsigned i = named ? named->index : 0; i < end; i++)
-        nodeset_put(nodes, i, !chunk_mismatch(chunk, class_hosts, &site->hosts[i]));
-    return *slot = nodes;
+    g_autofree struct nodeset *nodes = nodeset_copy(nodes_of_class(pools, class_hosts));
+    const struct host *named = site_node(pools->site, chunk->host);
+    g_autofree char *name = g_ascii_strdown(chunk->host, -1);
+    if (named)
+        keep_listed(pools->site, nodes, &named->index, 1);
+    else if (*name)
+        keep_indexed(pools, nodes, &pools->by_name, name);
+    for (size_t i = 0; i < chunk->n_features; i++)
+        keep_indexed(pools, nodes, &pools->by_feature, chunk->features[i]);
+    return *slot = (void *)pool_of_nodes(pools, nodes)->nodes;
 }
 
 static bool is_right_size(const struct site *site, unsigned build, const Waka__Chunk *asked,

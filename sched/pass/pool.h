@@ -7,6 +7,8 @@
 /* A set of nodes that some jobs can use. */
 struct pool {
     const struct nodeset *nodes;
+    unsigned node_count;
+    size_t first_word, end_word; /* Outside these, the set is empty. */
 
     /* The pass's notes on the blocked jobs that can use some of it. */
     unsigned pass;
@@ -14,6 +16,17 @@ struct pool {
     const struct ticket *first_blocked;
     unsigned bookings[BUCKETS_MAX];
 };
+
+/* Whether both have one of the nodes `among`. */
+static inline bool pools_meet(const struct pool *left, const struct pool *right,
+                              const struct nodeset *among)
+{
+    size_t end = MIN(left->end_word, right->end_word);
+    for (size_t i = MAX(left->first_word, right->first_word); i < end; i++)
+        if (left->nodes->words[i] & right->nodes->words[i] & among->words[i])
+            return true;
+    return false;
+}
 
 /* The partitions that a job may use. */
 struct territory {

@@ -59,17 +59,23 @@ static const struct job *find_queued(const struct call *call, uint64_t id, GErro
     return NULL;
 }
 
+static void add_forecast(const struct call *call, uint64_t id, Waka__Explanation *explanation)
+{
+    g_autoptr(Forecast) forecast = planner_forecast(call->model, call->moment, id);
+    int64_t start_s = forecast_start_s(forecast, id);
+    explanation->never_starts = start_s >= NEVER_S;
+    if (start_s)
+        explanation->waiting->expected_start_s = start_s < NEVER_S ? start_s : 0;
+}
+
 static bool explain(struct call *call, GError **error)
 {
     uint64_t id = call->request->queue->explain->id;
     if (!find_queued(call, id, error))
         return false;
     Waka__Explanation *explanation = explain_job(call->planner, call->moment, id, call->arena);
-    g_autoptr(Forecast) forecast = planner_forecast(call->model, call->moment, id);
-    int64_t start_s = forecast_start_s(forecast, id);
-    explanation->never_starts = start_s >= NEVER_S;
-    if (start_s)
-        explanation->waiting->expected_start_s = start_s < NEVER_S ? start_s : 0;
+    if (!explanation->never_starts)
+        add_forecast(call, id, explanation);
     oneof_set(call->reply->queue, explain, explanation);
     return true;
 }

@@ -7,6 +7,11 @@ enum {
     OCCURRENCES_IN_A_CYCLE = 9
 };
 
+/* What to look at a host counts as, before its reservations. */
+enum {
+    STEPS_PER_HOST = 8
+};
+
 #define for_each_holding(name, host)                                                               \
     for (const struct holding *(name) = (void *)(host)->holdings->data;                            \
          (name) < (const struct holding *)(void *)(host)->holdings->data + (host)->holdings->len;  \
@@ -176,11 +181,13 @@ static void apply_fences(const struct ask *ask, const struct host *host, int64_t
     const struct access *access = ask->ticket->shape->access;
     g_autofree struct amount *uncharged = NULL;
     struct amount inside = {0};
+    ask->site->steps += 2 * (int64_t)host->holdings->len;
     for_each_holding (holding, host) {
         struct span occurrence = fence_occurrence(ask->site, holding->fence, at_s);
         bool admitted = fence_admits(holding->fence, access, occurrence, ask->span);
         if (occurrence.start_s > at_s || (admitted && !admission_to(access, holding->fence)->bound))
             continue;
+        ask->site->steps += STEPS_PER_HOST + 4 * (int64_t)host->stays->len;
         uncharged = uncharged ?: list_takings(ask, host, at_s);
         struct amount unused = unused_part(ask, host, holding, occurrence, uncharged);
         if (admitted)
@@ -223,11 +230,16 @@ static void limit_recovery(const struct ask *ask, const struct host *host, int64
 
 /* Instants */
 
+static bool is_of_use(const struct ask *ask, const struct host *host, const struct amount *room)
+{
+    return room->of[KIND_PROCS] >= MAX(host->node ? ask->useful_procs : 1, 1);
+}
+
 static void lower_to_instant(const struct ask *ask, const struct host *host, int64_t at_s,
                              struct amount *least)
 {
     unsigned kinds = ask->site->kinds;
-    if (at_s >= ask->span.end_s || least->of[KIND_PROCS] == 0)
+    if (at_s >= ask->span.end_s || !is_of_use(ask, host, least))
         return;
     struct amount room = host->capacity;
     for_each_stay (stay, host) {
@@ -264,12 +276,16 @@ static void lower_from(const struct ask *ask, const struct host *host, int64_t f
     if (!host->holdings)
         return;
     for_each_holding (holding, host) {
+        if (!is_of_use(ask, host, least))
+            return;
         const struct admission *admission =
             admission_to(ask->ticket->shape->access, holding->fence);
         if (!admission->bound && (!holding->fence->repeats || admission->overlap_max_s >= NEVER_S))
             continue;
         int64_t at_s = from_s;
-        for (int i = 0; i < OCCURRENCES_IN_A_CYCLE && at_s < ask->span.end_s && least->of[0]; i++) {
+        for (int i = 0;
+             i < OCCURRENCES_IN_A_CYCLE && at_s < ask->span.end_s && is_of_use(ask, host, least);
+             i++) {
             struct span occurrence = fence_occurrence(ask->site, holding->fence, at_s);
             if (occurrence.start_s > from_s)
                 lower_to_instant(ask, host, occurrence.start_s, least);
@@ -308,6 +324,11 @@ static void plain_room_on(const struct ask *ask, const struct host *host, struct
 void room_on(const struct ask *ask, const struct host *host, struct amount *room)
 {
     struct span span = ask->span;
+    if (site_is_out_of_steps(ask->site)) {
+        *room = (struct amount){0};
+        return;
+    }
+    ask->site->steps += STEPS_PER_HOST;
     *room = host->capacity;
     if (is_plain(ask, host)) {
         plain_room_on(ask, host, room);
@@ -317,14 +338,16 @@ void room_on(const struct ask *ask, const struct host *host, struct amount *room
     if (host->awaited) {
         for_each_stay (stay, host) {
             int64_t start_s = stay->visit->span.start_s;
-            if (span.start_s < start_s && start_s < span.end_s && room->of[KIND_PROCS])
+            if (span.start_s < start_s && start_s < span.end_s && is_of_use(ask, host, room))
                 lower_from(ask, host, start_s, room);
         }
     }
     if (host->holdings) {
         for_each_holding (holding, host) {
+            if (holding->fence->repeats) /* The cycle after each other instant has covered it. */
+                continue;
             int64_t start_s = fence_occurrence(ask->site, holding->fence, span.start_s).start_s;
-            if (span.start_s < start_s && start_s < span.end_s && room->of[KIND_PROCS])
+            if (span.start_s < start_s && start_s < span.end_s && is_of_use(ask, host, room))
                 lower_from(ask, host, start_s, room);
         }
     }

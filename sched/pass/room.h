@@ -16,11 +16,16 @@ struct ask {
     const struct ticket *ticket;
     struct span span;
     unsigned disregards;
+    /* With fewer processors than this a node is of no use, and its room need not be exact. */
+    int32_t useful_procs;
 };
 
 static inline struct ask ask_from(struct site *site, const struct ticket *ticket, int64_t start_s)
 {
-    return (struct ask){site, ticket, {start_s, start_s + MAX(ticket->claim.walltime_s, 1)}};
+    return (struct ask){site,
+                        ticket,
+                        {start_s, start_s + MAX(ticket->claim.walltime_s, 1)},
+                        .useful_procs = ticket->shape->least_procs};
 }
 
 void room_on(const struct ask *ask, const struct host *host, struct amount *room);

@@ -115,7 +115,7 @@ void roster_follow(struct roster *roster, uint64_t id)
         enter_run(roster, ticket);
     } else {
         g_ptr_array_add(roster->suspended, ticket);
-        g_ptr_array_sort(roster->suspended, compare_arrivals);
+        roster->suspended_disordered = true;
     }
 }
 
@@ -133,7 +133,9 @@ void roster_tidy(struct roster *roster)
     g_ptr_array_set_size(roster->queue, (int)kept);
     if (roster->disordered)
         g_ptr_array_sort(roster->queue, compare_arrivals);
-    roster->disordered = false;
+    if (roster->suspended_disordered)
+        g_ptr_array_sort(roster->suspended, compare_arrivals);
+    roster->disordered = roster->suspended_disordered = false;
 }
 
 bool roster_is_outgrown(const struct roster *roster)

@@ -14,6 +14,7 @@ struct verdict {
     unsigned rank;       /* Its place in the queue, from 1. */
     bool counted;        /* Among the idle jobs, by the limits. */
     bool settled;        /* Before its turn in the queue. */
+    bool gave_up;        /* Its owner's allowance of work ran out (effort.h). */
     int64_t expected_s;  /* When it should start, or 0 if the pass did not work that out. */
     struct visit *visit; /* Where it starts, is booked or resumes; or NULL. */
     union {
@@ -43,14 +44,14 @@ struct roster {
     struct shapes *shapes;
     struct policy *policy;
     GPtrArray *queue;     /* By submission time, then id; exact only after roster_tidy(). */
-    GPtrArray *suspended; /* By id. */
+    GPtrArray *suspended; /* Likewise. */
     unsigned pass_count;
     uint64_t fingerprint; /* Of the rules that it was made under. */
     const char *zone_name;
 
     /* Private. */
     GHashTable *tickets;
-    bool by_user, disordered, outgrown;
+    bool by_user, disordered, suspended_disordered, outgrown;
 };
 
 typedef struct roster Roster;

@@ -11,6 +11,9 @@ enum {
     /* A request of several chunks can pass the count and fail placement again and again. After this
      * many failures it is tried only at every second instant, then every fourth, and so on. */
     FAILURES_BEFORE_STRIDING = 64,
+    /* What any search must do: count and choose among its nodes, and count again as jobs leave. */
+    STEPS_PER_NODE = 64,
+    STEPS_PER_DEPARTURE = 16,
 };
 
 struct sweep {
@@ -20,11 +23,11 @@ struct sweep {
     int32_t *counts;       /* Meaningful for the roomy ones. */
     int64_t sum, needed;
     int32_t *returned_procs; /* On each node, by the running jobs that have left. */
-    int32_t least_procs;     /* That any of the job's units needs. */
 
-    GTreeNode *departure;          /* The next. */
-    int64_t *openings_s;           /* The next of each of access->changing. */
-    int64_t allowed_s;             /* The limits forbid a start before this. */
+    GTreeNode *departure; /* The next. */
+    int64_t *openings_s;  /* The next of each of access->changing. */
+    int64_t allowed_s;    /* The limits forbid a start before this. */
+    bool heeds_limits;
     int64_t changed_s;             /* The last instant that was not a repeating window's. */
     const struct host *short_pool; /* Of tokens, if that is what the job waits for. */
     unsigned failures, skipped;
@@ -36,6 +39,7 @@ static int32_t usable_procs(const struct ask *ask, const struct host *host)
     struct amount room;
     room_on(ask, host, &room);
     int64_t procs = 0;
+    ask->site->steps += shape->chunk_count;
     for (const struct chunk *chunk = shape->chunks;
          chunk < shape->chunks + shape->chunk_count && procs < room.of[KIND_PROCS]; chunk++)
         if (nodeset_has(chunk->pool->nodes, host->index))
@@ -49,7 +53,7 @@ static void recount(struct sweep *sweep, const struct host *host)
     if (!host->node && host == sweep->short_pool)
         sweep->short_pool = NULL;
     if (!host->node || !nodeset_has(sweep->nodes, host->index) ||
-        host->free.of[KIND_PROCS] + sweep->returned_procs[host->index] < sweep->least_procs)
+        host->free.of[KIND_PROCS] + sweep->returned_procs[host->index] < sweep->ask.useful_procs)
         return;
     if (nodeset_has(sweep->roomy, host->index))
         sweep->sum -= sweep->counts[host->index];
@@ -61,15 +65,25 @@ static void recount(struct sweep *sweep, const struct host *host)
 
 static void recount_all(struct sweep *sweep, const struct nodeset *nodes)
 {
-    for_each_member (index, nodes)
-        recount(sweep, &sweep->ask.site->hosts[index]);
+    struct site *site = sweep->ask.site;
+    site->steps += (int64_t)nodes->word_count;
+    for (int i = nodeset_next(nodes, 0); i >= 0 && !site_is_out_of_steps(site);
+         i = nodeset_next(nodes, i + 1)) {
+        site->steps++;
+        recount(sweep, &site->hosts[i]);
+    }
 }
 
 /* In a long plan nearly every node that is given back is booked again too soon to be of use. */
 static void count_departure(struct sweep *sweep, const struct visit *visit)
 {
+    struct site *site = sweep->ask.site;
     int64_t until_s = sweep->ask.ticket->shape->access->owns ? 0 : sweep->ask.span.end_s;
     for (const struct part *part = visit->parts; part < visit->parts + visit->part_count; part++) {
+        site->steps += 2;
+        if (part->host->node && nodeset_has(sweep->nodes, part->host->index) &&
+            !site_is_out_of_steps(site))
+            site->steps_max += STEPS_PER_DEPARTURE;
         if (visit->kind == VISIT_RUNNING)
             sweep->returned_procs[part->host->index] += part->amount.of[KIND_PROCS];
         if (part->refilled_s >= until_s || nodeset_has(sweep->roomy, part->host->index))
@@ -105,6 +119,7 @@ static void advance(struct sweep *sweep, int64_t at_s)
     struct site *site = sweep->ask.site;
     const struct access *access = sweep->ask.ticket->shape->access;
     sweep->ask = ask_from(site, sweep->ask.ticket, at_s);
+    site->steps += access->changing->len;
     for (; sweep->departure; sweep->departure = g_tree_node_next(sweep->departure)) {
         const struct visit *visit = g_tree_node_value(sweep->departure);
         if (visit_end_s(site, visit) > at_s)
@@ -125,7 +140,7 @@ static bool limits_agree(struct sweep *sweep)
 {
     const struct claim *claim = &sweep->ask.ticket->claim;
     int64_t at_s = sweep->ask.span.start_s;
-    if (claim->standing->limited && sweep->allowed_s <= at_s)
+    if (sweep->heeds_limits && sweep->allowed_s <= at_s)
         sweep->allowed_s = limits_earliest(claim, at_s, LIMIT_SOFT);
     return sweep->allowed_s <= at_s;
 }
@@ -156,7 +171,8 @@ static bool try_instant(struct sweep *sweep, GArray *parts)
 
 /* Gives up at `before_s`. */
 static int64_t sweep_partition(struct site *site, const struct ticket *ticket,
-                               struct nodeset *nodes, int64_t before_s, GArray *parts)
+                               struct nodeset *nodes, bool heeds_limits, int64_t before_s,
+                               GArray *parts)
 {
     const struct shape *shape = ticket->shape;
     int64_t at_s = site->moment.now_s;
@@ -170,34 +186,32 @@ static int64_t sweep_partition(struct site *site, const struct ticket *ticket,
         .roomy = roomy,
         .counts = counts,
         .returned_procs = returned_procs,
-        .least_procs = AMOUNT_MAX,
+        .heeds_limits = heeds_limits,
         .departure = g_tree_node_first(site->departures),
         .openings_s = openings_s,
         .changed_s = at_s,
     };
-    for (unsigned i = 0; i < shape->chunk_count; i++) {
-        int32_t procs = shape->chunks[i].unit.of[KIND_PROCS];
-        sweep.needed += (int64_t)procs * chunk_count(&shape->chunks[i], ticket);
-        sweep.least_procs = MIN(sweep.least_procs, procs);
-    }
+    for (const struct chunk *chunk = shape->chunks; chunk < shape->chunks + shape->chunk_count;
+         chunk++)
+        sweep.needed += (int64_t)chunk->unit.of[KIND_PROCS] * chunk_count(chunk, ticket);
     for (unsigned i = 0; i < shape->access->changing->len; i++)
         openings_s[i] =
             fence_next_opening_s(site, shape->access->changing->pdata[i], shape->access, at_s);
 
     g_autofree struct nodeset *free_now = nodeset_copy(nodes);
-    site_keep_free(site, free_now, &(struct amount){{sweep.least_procs}});
+    site_keep_free(site, free_now, &(struct amount){{shape->least_procs}});
     recount_all(&sweep, free_now);
     while (!try_instant(&sweep, parts)) {
         at_s = next_instant_s(&sweep);
-        if (at_s >= before_s || sweep.allowed_s >= NEVER_S)
+        if (at_s >= before_s || sweep.allowed_s >= NEVER_S || site_is_out_of_steps(site))
             return NEVER_S;
         advance(&sweep, at_s);
     }
     return at_s;
 }
 
-int64_t place_earliest(struct site *site, const struct ticket *ticket, const struct nodeset *among,
-                       GArray *parts)
+static int64_t sweep_partitions(struct site *site, const struct ticket *ticket,
+                                const struct nodeset *among, bool heeds_limits, GArray *parts)
 {
     int64_t earliest_s = NEVER_S;
     for (const struct nodeset *const *partition = ticket->shape->partitions; *partition;
@@ -207,10 +221,22 @@ int64_t place_earliest(struct site *site, const struct ticket *ticket, const str
         nodeset_keep(nodes, site->up);
         if (among)
             nodeset_keep(nodes, among);
-        if (nodeset_next(nodes, 0) < 0)
+        if (nodeset_next(nodes, 0) < 0 || site_is_out_of_steps(site))
             continue;
-        int64_t start_s = sweep_partition(site, ticket, nodes, earliest_s, parts);
+        site->steps_max += STEPS_PER_NODE * (int64_t)nodeset_count(nodes);
+        int64_t start_s = sweep_partition(site, ticket, nodes, heeds_limits, earliest_s, parts);
         earliest_s = MIN(earliest_s, start_s);
     }
     return earliest_s;
+}
+
+int64_t place_earliest(struct site *site, const struct ticket *ticket, const struct nodeset *among,
+                       GArray *parts)
+{
+    return sweep_partitions(site, ticket, among, ticket->claim.standing->limited, parts);
+}
+
+int64_t place_earliest_unlimited(struct site *site, const struct ticket *ticket, GArray *parts)
+{
+    return sweep_partitions(site, ticket, NULL, false, parts);
 }

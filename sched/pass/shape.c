@@ -51,7 +51,10 @@ static void make_chunk(struct shapes *shapes, struct shape *shape, const struct 
     chunk->order = order;
     chunk->count = shape->chunk_count == 1 ? 0 : (int32_t)MIN(asked->count, AMOUNT_MAX);
     if (asked->unit && !site_amount(site, asked->unit, &chunk->unit))
-        shape->lacking = "a generic resource that no node has";
+        shape->lacking =
+            site->kinds < KINDS_MAX
+                ? "a generic resource that no node has"
+                : "a generic resource that is not among the first 14 kinds that nodes have";
     chunk->unit.of[KIND_PROCS] = MAX(chunk->unit.of[KIND_PROCS], 1);
     chunk->spread = asked->layout == WAKA__CHUNK__LAYOUT__LAYOUT_NODES && !*asked->host &&
                     (chunk->unit.of[KIND_PROCS] > 1 || site->config->node_match & MATCH_EXACT_NODE);
@@ -64,7 +67,7 @@ static int compare_choice(const void *left_chunk, const void *right_chunk, void 
 {
     const struct chunk *left = left_chunk;
     const struct chunk *right = right_chunk;
-    return (int)nodeset_count(left->pool->nodes) - (int)nodeset_count(right->pool->nodes)
+    return (int)left->pool->node_count - (int)right->pool->node_count
                ?: right->unit.of[KIND_PROCS] - left->unit.of[KIND_PROCS];
 }
 
@@ -90,8 +93,11 @@ static void list_tokens(const struct site *site, struct shape *shape, const Waka
 
 static void make_chunks(struct shapes *shapes, struct shape *shape, const struct request *request)
 {
-    for (unsigned i = 0; i < shape->chunk_count; i++)
+    shape->least_procs = AMOUNT_MAX;
+    for (unsigned i = 0; i < shape->chunk_count; i++) {
         make_chunk(shapes, shape, request, i);
+        shape->least_procs = MIN(shape->least_procs, shape->chunks[i].unit.of[KIND_PROCS]);
+    }
     if (shape->chunk_count == 1) {
         shape->pool = shape->chunks->pool;
         return;

@@ -33,6 +33,7 @@ struct shape {
     unsigned token_count, chunk_count;
     Waka__NodeAccess node_access; /* The job's own wish, if it has one. */
     int32_t procs_per_node_max;
+    int32_t least_procs;   /* That any of its units needs. */
     struct chunk chunks[]; /* Those with least choice first. */
 };
 

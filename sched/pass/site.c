@@ -243,6 +243,7 @@ struct site *site_new(const struct model *model, struct moment moment)
         .departures = g_tree_new(compare_departures),
         .tentative = g_ptr_array_new(),
         .epoch = 1,
+        .steps_max = STEPS_UNLIMITED,
         .nodes_by_name = g_hash_table_new(g_str_hash, g_str_equal),
         .pools_by_name = g_hash_table_new(g_str_hash, g_str_equal),
         .bookings_version = 1,

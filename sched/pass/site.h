@@ -105,6 +105,8 @@ struct site {
     unsigned yielding;      /* How many visits yield. */
     /* Changes whenever something may fit that did not fit before. */
     unsigned epoch;
+    /* The work that placement has done. Past the limit, no host has room (see effort.h). */
+    int64_t steps, steps_max;
 
     /* Private. */
     GHashTable *nodes_by_name, *pools_by_name;
@@ -115,6 +117,13 @@ struct site {
     } full_within[GRADES];
     uint64_t serial, bookings_version;
 };
+
+#define STEPS_UNLIMITED (INT64_MAX / 2)
+
+static inline bool site_is_out_of_steps(const struct site *site)
+{
+    return site->steps > site->steps_max;
+}
 
 struct site *site_new(const struct model *model, struct moment moment);
 void site_free(struct site *site);

@@ -1,5 +1,5 @@
 /* One job's turn: it starts, preempts, is booked, or waits. */
-#include "sched/pass/pass.h"
+#include "sched/pass/effort.h"
 #include "sched/policy/priority.h"
 
 void note_deadline(struct pass *pass, int64_t at_s)
@@ -71,8 +71,7 @@ static int64_t tokens_within_reach(const struct host *pool, const struct access 
     return count;
 }
 
-/* A quick test, which lets through some jobs that the search then finds no place for. */
-static bool could_ever_run(const struct site *site, const struct ticket *ticket)
+bool could_ever_run(const struct site *site, const struct ticket *ticket)
 {
     struct shape *shape = ticket->shape;
     for (unsigned i = 0; i < shape->token_count; i++)
@@ -99,17 +98,16 @@ bool within_limits(struct pass *pass, struct ticket *ticket, enum hardness hardn
 
 /* Starting */
 
-bool fits_now(struct pass *pass, const struct ticket *ticket, const struct nodeset *among)
+bool fits_now(struct pass *pass, struct ticket *ticket, const struct nodeset *among)
 {
     struct site *site = pass->site;
     struct failures *failures = &ticket->shape->family->no_start;
     if (ticket->claim.procs > site->free_procs ||
         failures_cover(failures, site->epoch, ticket_demand(ticket)))
         return false;
-    struct ask ask = ask_from(site, ticket, pass->now_s);
-    if (place(&ask, among, pass->parts))
+    if (try_to_start(pass, ticket, among))
         return true;
-    if (!among)
+    if (!among && !ticket->verdict.gave_up)
         failures_add(failures, site->epoch, ticket_demand(ticket));
     return false;
 }
@@ -156,7 +154,7 @@ static const struct pool *survey_pool(struct pass *pass, const struct ticket *ti
     }
     while (pool->blocked_seen < pass->blocked->len) {
         const struct ticket *rival = pass->blocked->pdata[pool->blocked_seen++];
-        if (!nodesets_meet(pool->nodes, rival->shape->pool->nodes, pass->site->up))
+        if (!pools_meet(pool, rival->shape->pool, pass->site->up))
             continue;
         pool->first_blocked = pool->first_blocked ?: rival;
         if (is_booked(rival) && rival->claim.standing->bucket >= 0)
@@ -209,20 +207,27 @@ static bool wants_booking(struct pass *pass, const struct ticket *ticket)
            (!ticket->claim.standing->limited || limits_may_book(&ticket->claim, NULL));
 }
 
+void book_at(struct pass *pass, struct ticket *ticket, int64_t start_s)
+{
+    hold_place(pass, ticket, VISIT_BOOKED, ask_from(pass->site, ticket, start_s).span);
+    ticket->verdict.reason = REASON(BOOKED);
+}
+
 bool book(struct pass *pass, struct ticket *ticket)
 {
     struct failures *failures = &ticket->shape->family->no_booking;
     unsigned epoch = pass->site->epoch;
     if (failures_cover(failures, epoch, ticket_demand(ticket)))
         return refuse(ticket, REASON(IMPOSSIBLE));
-    int64_t start_s = place_earliest(pass->site, ticket, NULL, pass->parts);
+    int64_t start_s = search_future(pass, ticket, NULL);
+    if (ticket->verdict.gave_up)
+        return false;
     if (start_s >= NEVER_S) {
         if (!ticket->claim.standing->limited)
             failures_add(failures, epoch, ticket_demand(ticket));
         return refuse(ticket, REASON(IMPOSSIBLE));
     }
-    hold_place(pass, ticket, VISIT_BOOKED, ask_from(pass->site, ticket, start_s).span);
-    ticket->verdict.reason = REASON(BOOKED);
+    book_at(pass, ticket, start_s);
     return true;
 }
 

@@ -180,6 +180,22 @@ bool limits_allow(const struct claim *claim, int64_t start_s, enum hardness hard
     return is_unblocked(claim, hardness, why);
 }
 
+bool limits_ever_allow(const struct claim *claim, struct limit_obstacle *why)
+{
+    const struct terms *terms = terms_of(claim);
+    int64_t now_s = terms->policy->now_s;
+    for_each_bound (bound, terms->bounds[BOUND_RUNNING]) {
+        struct charge charge = charge_of(bound, claim, CHARGE_RUN, now_s);
+        int64_t wanted = meter_weigh(&bound->gauge->meter, &charge, now_s);
+        if (wanted > bound->hard)
+            return obstruct(why, bound, LIMIT_HARD, wanted, now_s);
+    }
+    for_each_bound (bound, terms->bounds[BOUND_IDLE])
+        if (claim_amount(claim, bound->measure) > bound->hard)
+            return obstruct(why, bound, LIMIT_HARD, claim_amount(claim, bound->measure), now_s);
+    return true;
+}
+
 int64_t limits_earliest(const struct claim *claim, int64_t from_s, enum hardness hardness)
 {
     if (from_s >= NEVER_S || !is_unblocked(claim, hardness, NULL))

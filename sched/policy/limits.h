@@ -43,6 +43,9 @@ bool limits_count_idle(const struct claim *claim, struct limit_obstacle *why);
 bool limits_allow(const struct claim *claim, int64_t start_s, enum hardness hardness,
                   struct limit_obstacle *why);
 
+/* False if the job on its own is over a hard limit, so that no waiting will help. */
+bool limits_ever_allow(const struct claim *claim, struct limit_obstacle *why);
+
 /* The first instant from `from_s` that limits_allow() accepts, or NEVER_S. */
 int64_t limits_earliest(const struct claim *claim, int64_t from_s, enum hardness hardness);
 
