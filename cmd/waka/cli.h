@@ -6,6 +6,7 @@
 #pragma once
 
 #include <stdio.h>
+#include <sys/types.h>
 
 #include "cmd/waka/core/command.h"
 #include "cmd/waka/core/job_pages.h"
@@ -27,6 +28,7 @@ struct cli {
     const char *host;
     const char *directory; /* Absolute. */
     char **environment;    /* May be NULL. */
+    const mode_t *umask;   /* NULL where the user has none. */
     /* The local clock and zone as the command starts; the cluster's, once it has replied. */
     struct moment moment;
     bool is_simulated;
@@ -36,6 +38,8 @@ struct cli {
     /* All of the file at `path`, or of standard input if that is NULL; but it may stop reading once
      * it has more than `size_max`. */
     GBytes *(*read)(void *data, const char *path, size_t size_max, GError **error);
+    /* Makes a folder and those above it, unless it exists. NULL where the user has no files. */
+    bool (*make_folder)(void *data, const char *path, GError **error);
     /* Gives a write its request id and returns a reply to unref, which may be a refusal. */
     const Waka__Reply *(*call)(void *data, const Waka__Request *request, GError **error);
     /* The same for many, without waiting for each. On success it sets every reply. May be NULL. */

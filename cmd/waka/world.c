@@ -2,6 +2,7 @@
 
 #include <locale.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cmd/waka/cli.h"
@@ -40,6 +41,11 @@ static GBytes *read_file(void *data, const char *path, size_t size_max, GError *
     GBytes *bytes = read_stream(file, path, size_max, error);
     fclose(file);
     return bytes;
+}
+
+static bool make_folder(void *data, const char *path, GError **error)
+{
+    return g_mkdir_with_parents(path, 0777) == 0 || fail_errno(error, "cannot make %s", path);
 }
 
 static bool is_read(const Waka__Request *request)
@@ -112,6 +118,8 @@ int world_run(char *const *argv, client_maker *make_client)
     setlocale(LC_CTYPE, "C.UTF-8");
     g_autofree char *directory = g_get_current_dir();
     g_autoptr(GTimeZone) zone = g_time_zone_new_local();
+    mode_t mask = umask(0);
+    umask(mask);
     struct world world = {make_client};
     struct cli cli = {
         .out = stdout,
@@ -121,9 +129,11 @@ int world_run(char *const *argv, client_maker *make_client)
         .host = g_get_host_name(),
         .directory = directory,
         .environment = environ,
+        .umask = &mask,
         .moment = {g_get_real_time() / G_USEC_PER_SEC, zone},
         .data = &world,
         .read = read_file,
+        .make_folder = make_folder,
         .call = call_cluster,
         .call_many = call_cluster_many,
         .connect = connect_stream,
