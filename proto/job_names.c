@@ -65,8 +65,10 @@ void job_add_dialect_variables(GString *environment, const Waka__RunOrder *order
     g_autofree char *directory = binary_to_string(launch_of(spec)->submit_directory);
     g_autofree char *index =
         job_is_member(order->job) ? g_strdup_printf("%u", job_index(order->job)) : NULL;
-    if (index)
+    if (index) {
         add_text(environment, "PBS_ARRAYID", index);
+        add_text(environment, "PBS_ARRAY_INDEX", index);
+    }
 
     if (is_grid_engine(spec)) {
         add_number(environment, "JOB_ID", job_number(order->job));

@@ -62,7 +62,8 @@ static void put_streams(struct launch *launch)
                join == WAKA__LAUNCH__JOIN__JOIN_INTO_ERROR ? 'e' : 'o');
     if (join == WAKA__LAUNCH__JOIN__JOIN_NONE)
         put_stream(launch, FIELD_ERROR_PATH, FIELD_ERROR_NAME, FIELD_ERROR_SUFFIX, 'e');
-    if (launch->order->attempt > 1)
+    if (launch->order->attempt > 1 ||
+        launch->options->dialect == WAKA__LAUNCH__DIALECT__DIALECT_GRID_ENGINE)
         put_text(launch, FIELD_APPEND, "yes");
 }
 
@@ -147,6 +148,7 @@ static void put_environment(struct launch *launch)
     const Waka__RunOrder *order = launch->order;
     g_autoptr(GString) environment = g_string_new(NULL);
     set_text(environment, "PBS_O_QUEUE", order->spec->queue);
+    set_text(environment, "HOSTNAME", g_get_host_name());
     if (launch->venue->vouches)
         set_mpi_launcher(environment);
     if (order->environment.len)

@@ -1,5 +1,7 @@
 #include "sched/jobs/job.h"
 
+#include <string.h>
+
 #include "proto/job_names.h"
 #include "sched/text/units.h"
 
@@ -75,7 +77,15 @@ void expand_variable(GString *text, const char *name, const char *value)
     g_autofree char *braced = g_strconcat("${", name, "}", NULL);
     g_autofree char *bare = g_strconcat("$", name, NULL);
     g_string_replace(text, braced, value, 0);
-    g_string_replace(text, bare, value, 0);
+    /* `$USERNAME` is another variable, but Grid Engine's scripts write `$JOB_ID_$TASK_ID`. */
+    size_t length = strlen(bare);
+    for (const char *at = text->str; (at = strstr(at, bare));) {
+        gssize offset = at - text->str;
+        bool is_whole = !g_ascii_isalnum(at[length]);
+        if (is_whole)
+            g_string_insert(g_string_erase(text, offset, (gssize)length), offset, value);
+        at = text->str + offset + (is_whole ? strlen(value) : length);
+    }
 }
 
 char *job_holds_text(uint32_t holds)

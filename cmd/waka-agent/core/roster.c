@@ -131,6 +131,20 @@ static void stop(const struct roster *roster, struct run *run, int64_t grace_s)
     tell(roster, run, CONTROL_STOP, grace_s);
 }
 
+static void stop_as_ordered(const struct roster *roster, struct run *run, const Waka__Stop *order)
+{
+    static const enum stop_reason reasons[] = {
+        [WAKA__STOP__CAUSE__CAUSE_CANCELLED] = STOP_CANCELLED,
+        [WAKA__STOP__CAUSE__CAUSE_PREEMPTED] = STOP_PREEMPTED,
+        [WAKA__STOP__CAUSE__CAUSE_NODE_LOST] = STOP_NODE_LOST,
+        [WAKA__STOP__CAUSE__CAUSE_RERUN] = STOP_RERUN,
+    };
+    if (run->stop_grace_s < 0 && (unsigned)order->cause < G_N_ELEMENTS(reasons))
+        roster->io->control(roster->io->data, run->id,
+                            (struct control){CONTROL_STOP_REASON, .reason = reasons[order->cause]});
+    stop(roster, run, MAX(order->grace_s, 0));
+}
+
 /* Those for a run that has not begun are kept in its order until it has. */
 static void pass_changes(const struct roster *roster, struct run *run, const Waka__RunOrder *order)
 {
@@ -179,7 +193,7 @@ static void obey_order(struct roster *roster, const Waka__RunOrder *order)
     if (order->stop && run->order)
         end_unstarted(run, RUN_NOT_STARTED, "it was stopped before it began");
     else if (order->stop)
-        stop(roster, run, MAX(order->stop->grace_s, 0));
+        stop_as_ordered(roster, run, order->stop);
     else if (pace != run->pace && !run->order)
         tell(roster, run, order->suspended ? CONTROL_SUSPEND : CONTROL_RESUME, 0);
     run->pace = pace;

@@ -110,6 +110,15 @@ enum control_verb {
     CONTROL_SIGNAL,
     CONTROL_OPEN_DOOR, /* Most runs have no task, and are spared the socket. */
     CONTROL_LIMIT,
+    CONTROL_STOP_REASON, /* Comes before a stop that the job's owner is to be told of. */
+};
+
+enum stop_reason {
+    STOP_UNEXPLAINED,
+    STOP_CANCELLED,
+    STOP_PREEMPTED,
+    STOP_NODE_LOST,
+    STOP_RERUN,
 };
 
 #define CONTROL_SIGNAL_BITS 8
@@ -121,6 +130,7 @@ struct control {
         uint32_t grace_s; /* From SIGTERM to SIGKILL. With 0 there is no SIGTERM. */
         uint32_t signal;  /* Its sequence, and in the low CONTROL_SIGNAL_BITS its number. */
         uint32_t limit_s; /* In place of FIELD_LIMIT_S. */
+        uint32_t reason;  /* An enum stop_reason. */
     };
 };
 

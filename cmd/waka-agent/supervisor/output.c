@@ -13,6 +13,10 @@
 #include "cmd/waka-agent/supervisor/hooks.h"
 #include "cmd/waka-agent/supervisor/stream.h"
 
+enum {
+    TEXT_BYTES_MAX = 16384 /* Well over any path that can be opened. */
+};
+
 struct names {
     const char *path, *name, *suffix;
 };
@@ -57,15 +61,96 @@ static char *kept_path(char *buffer, const struct description *description, stru
     return print(buffer, "%s/%s", field_text(description, FIELD_KEPT_PATH), names.name);
 }
 
-void output_path(char *path, const struct description *description, enum output output,
-                 const char *home)
+static void path_to_write(char *path, const struct description *description, struct names names,
+                          const char *home)
 {
-    struct names names = names_of(description, output);
     char directory[TEXT_BYTES_MAX];
     chosen_path(path, names, home);
     if (*field_text(description, FIELD_DELIVER) &&
         access(dirname(print(directory, "%s", path)), F_OK) != 0 && errno == ENOENT)
         kept_path(path, description, names);
+}
+
+static void path_written(char *path, const struct description *description, struct names names,
+                         const char *home)
+{
+    if (access(kept_path(path, description, names), F_OK) != 0)
+        chosen_path(path, names, home);
+}
+
+/* Jobs that write to one file tell each other so by locking a byte far beyond its end. The lock
+ * lasts while any process has the stream open. Returns 0 or the error. */
+static int lock_use(int fd, int command, short type)
+{
+    struct flock lock = {.l_type = type, .l_start = INT64_C(1) << 62, .l_len = 1};
+    return fcntl(fd, command, &lock) == 0 ? 0 : errno;
+}
+
+/* Where the file system has no locks, every job takes itself for the only one. */
+static bool is_only_writer(int fd)
+{
+    int error = lock_use(fd, F_OFD_SETLK, F_WRLCK);
+    return error != EAGAIN && error != EACCES;
+}
+
+/* A file of another user's keeps its permissions, as only they can change them. */
+static bool replace(int fd, const struct stat *status, mode_t mask)
+{
+    if (status->st_mode & mask)
+        fchmod(fd, status->st_mode & ~mask & ALLPERMS);
+    return ftruncate(fd, 0) == 0;
+}
+
+/* A shared lock needs a descriptor that can read. A default name has the job's id in it. */
+static bool needs_lock(const char *path, struct names names)
+{
+    struct stat status;
+    return strcmp(strrchr(path, '/') + 1, names.name) != 0 &&
+           (stat(path, &status) != 0 || (S_ISREG(status.st_mode) && access(path, R_OK) == 0));
+}
+
+int output_open(const struct description *description, enum output output, const char *home,
+                mode_t mask)
+{
+    struct names names = names_of(description, output);
+    char path[TEXT_BYTES_MAX];
+    path_to_write(path, description, names, home);
+    bool locks = needs_lock(path, names);
+    umask(mask);
+    int fd =
+        open(path, (locks ? O_RDWR : O_WRONLY) | O_CREAT | O_APPEND | O_NOCTTY | O_CLOEXEC, 0666);
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) != 0)
+        return -1;
+    bool replaces = S_ISREG(status.st_mode) && !*field_text(description, FIELD_APPEND);
+    if (replaces && (!locks || is_only_writer(fd)) && !replace(fd, &status, mask))
+        return -1;
+    if (locks)
+        lock_use(fd, F_OFD_SETLKW, F_RDLCK); /* Waits while another job empties the file. */
+    return fd;
+}
+
+static bool ends_in_mid_line(int fd, const struct stat *status)
+{
+    char last;
+    return status->st_size && pread(fd, &last, 1, status->st_size - 1) == 1 && last != '\n';
+}
+
+void output_add_reason(const struct description *description, const char *home, const char *reason)
+{
+    bool is_joined = !*field_text(description, FIELD_ERROR_PATH);
+    char path[TEXT_BYTES_MAX];
+    path_written(path, description,
+                 names_of(description, is_joined ? OUTPUT_STANDARD : OUTPUT_ERRORS), home);
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return;
+    int fd = open(path, O_RDWR | O_APPEND | O_NOCTTY | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    dprintf(fd, "%swaka: job %s ended: %s\n", ends_in_mid_line(fd, &status) ? "\n" : "",
+            field_text(description, FIELD_JOB_ID), reason);
+    close(fd);
 }
 
 static bool deliver(const struct description *description, enum output output)
@@ -93,10 +178,8 @@ void output_serve(const struct description *description, const char *home)
     stream_send(PACKET_READY, "", 0);
     stream_receive(&request);
 
-    struct names names = names_of(description, OUTPUT_STANDARD);
     char path[TEXT_BYTES_MAX];
-    if (access(kept_path(path, description, names), F_OK) != 0)
-        chosen_path(path, names, home);
+    path_written(path, description, names_of(description, OUTPUT_STANDARD), home);
     int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
     struct stat status;
     if (fd < 0 || fstat(fd, &status) != 0 ||

@@ -4,6 +4,8 @@
  * Every caller has become the owner. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "cmd/waka-agent/supervisor/description.h"
 
 enum output {
@@ -11,13 +13,13 @@ enum output {
     OUTPUT_ERRORS,
 };
 
-enum {
-    TEXT_BYTES_MAX = 16384 /* Well over any path that can be opened. */
-};
+/* Opens the file for appending, having emptied it if it is to be replaced. What is new or emptied
+ * loses the permissions in `mask`, which becomes the umask. Fails with -1 and errno. */
+int output_open(const struct description *description, enum output output, const char *home,
+                mode_t mask);
 
-/* Where to write it. `path` has room for TEXT_BYTES_MAX. */
-void output_path(char *path, const struct description *description, enum output output,
-                 const char *home);
+/* Adds `waka: job ID ended: REASON` to the file that has the job's errors, if it exists. */
+void output_add_reason(const struct description *description, const char *home, const char *reason);
 
 /* Whether all that was kept has now gone to the submit host. */
 bool output_deliver(const struct description *description);

@@ -7,6 +7,7 @@
 #include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -25,6 +26,7 @@ enum {
     MEASURE_MS_MAX = 10000,
     MEASURE_SHARE_OF_AGE = 4,
     SESSION_WAIT_MS = 60000,
+    REASON_WAIT_MS = 10000,
 };
 
 /* The first of these to happen is why the run ended. */
@@ -61,6 +63,7 @@ struct run {
 
     uint32_t last_signal; /* Its sequence. */
     enum ending ending;
+    enum stop_reason stop_reason;
     int64_t kill_at_ms;
 };
 
@@ -159,6 +162,8 @@ static void obey_controls(struct run *run)
             run->door_fd = door_open(run->name);
         else if (control.verb == CONTROL_LIMIT)
             run->limit_ms = control.limit_s * INT64_C(1000);
+        else if (control.verb == CONTROL_STOP_REASON)
+            run->stop_reason = control.reason;
     }
 }
 
@@ -279,6 +284,38 @@ static void describe_end(const struct run *run, struct result *result)
         result->exit_status = exit_status_of(run->wait_status);
 }
 
+/* NULL for a script that ended by itself, or never began. */
+static const char *reason_for_end(const struct run *run, const struct result *result)
+{
+    static const char *const stops[] = {
+        [STOP_CANCELLED] = "it was cancelled",
+        [STOP_PREEMPTED] = "it was preempted",
+        [STOP_NODE_LOST] = "one of its nodes was lost",
+        [STOP_RERUN] = "it was stopped to be run again",
+    };
+    if (role_of(run->description) != RUNS_SCRIPT || !run->prepared)
+        return NULL;
+    if (result->exit_status == RUN_OVER_WALLTIME || result->exit_status == RUN_OVER_MEMORY ||
+        result->exit_status == RUN_LOST)
+        return result->note;
+    return result->stopped && run->stop_reason <= STOP_RERUN ? stops[run->stop_reason] : NULL;
+}
+
+/* A file system that hangs must not keep the run from ending. */
+static void tell_owner(const struct description *description, const char *reason)
+{
+    pid_t pid = fork();
+    if (pid == 0)
+        script_add_reason(description, reason);
+    if (pid < 0)
+        return;
+    struct pollfd ended = {(int)syscall(SYS_pidfd_open, pid, 0), POLLIN};
+    if (poll(&ended, 1, REASON_WAIT_MS) <= 0)
+        kill(pid, SIGKILL);
+    waitpid(pid, NULL, WNOHANG);
+    close(ended.fd);
+}
+
 const sigset_t *run_signals(void)
 {
     static sigset_t signals;
@@ -324,4 +361,7 @@ void run_supervise(const struct description *description, const struct confineme
         script_become(description, confinement, result);
     supervise(&run, signal_fd);
     describe_end(&run, result);
+    const char *reason = reason_for_end(&run, result);
+    if (reason)
+        tell_owner(description, reason);
 }

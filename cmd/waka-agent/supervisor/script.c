@@ -17,6 +17,7 @@
 #include "cmd/waka-agent/supervisor/output.h"
 #include "cmd/waka-agent/supervisor/stream.h"
 #include "cmd/waka-agent/supervisor/task.h"
+#include "proto/job_umask.h"
 #include "sched/nodes/exit_status.h"
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
@@ -43,6 +44,18 @@ give_up(const struct start *start, int exit_status, const char *format, ...)
     if (start->has_stream)
         stream_fail(start->failure->note);
     dprintf(STDERR_FILENO, "waka: %s\n", start->failure->note);
+    _exit(EXIT_FAILURE);
+}
+
+/* Every user can read a job's note, so it has `what` in place of a path that the owner chose. */
+static _Noreturn void give_up_over_path(const struct start *start, int exit_status,
+                                        const char *verb, const char *what, const char *path)
+{
+    const char *cause = strerror(errno);
+    if (start->has_stream)
+        give_up(start, exit_status, "cannot %s %s: %s", verb, path, cause);
+    result_set(start->failure, exit_status, "cannot %s its %s: %s", verb, what, cause);
+    dprintf(STDERR_FILENO, "waka: cannot %s %s: %s\n", verb, path, cause);
     _exit(EXIT_FAILURE);
 }
 
@@ -162,16 +175,27 @@ static void check_script_is_in_reach(const struct start *start)
                 text_of(start, FIELD_SCRIPT_PATH));
 }
 
+/* Of two entries with one name, the later counts. */
+static mode_t find_umask(const struct start *start, const char *assignment)
+{
+    const char *text = "";
+    struct value entries = start->description->fields[FIELD_ENVIRONMENT];
+    for (char *entry = entries.text; entry < entries.text + entries.size;
+         entry += strlen(entry) + 1)
+        if (strncmp(entry, assignment, strlen(assignment)) == 0)
+            text = entry + strlen(assignment);
+    char *end;
+    unsigned long mask = strtoul(text, &end, 8);
+    return end > text && !*end && mask <= JOB_UMASK_MAX ? mask : JOB_UMASK_PRIVATE;
+}
+
 static int open_output(const struct start *start, enum output output)
 {
-    int flags = O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY | O_CLOEXEC;
-    if (!*text_of(start, FIELD_APPEND))
-        flags |= O_TRUNC;
-    char path[TEXT_BYTES_MAX];
-    output_path(path, start->description, output, start->owner->pw_dir);
-    int fd = open(path, flags, 0666);
+    int fd = output_open(start->description, output, start->owner->pw_dir,
+                         find_umask(start, JOB_OUTPUT_UMASK_VARIABLE "="));
     if (fd < 0)
-        give_up(start, RUN_NO_OUTPUT, "cannot open %s: %m", path);
+        give_up(start, RUN_NO_OUTPUT, "cannot open its %s file: %m",
+                output == OUTPUT_ERRORS ? "error" : "output");
     return fd;
 }
 
@@ -192,8 +216,8 @@ static void enter_start_directory(const struct start *start)
     const char *home = start->owner->pw_dir;
     const char *directory = *chosen ? path_within(start, home, chosen) : home;
     if (chdir(directory) != 0)
-        give_up(start, *chosen ? RUN_NOT_STARTED : RUN_RETRY_START, "cannot enter %s: %m",
-                directory);
+        give_up_over_path(start, *chosen ? RUN_NOT_STARTED : RUN_RETRY_START, "enter",
+                          *chosen ? "starting directory" : "owner's home", directory);
     setenv("PWD", directory, true);
 }
 
@@ -204,6 +228,7 @@ static char *owner_shell(const struct start *start)
 
 static void set_environment(const struct start *start)
 {
+    umask(find_umask(start, JOB_UMASK_VARIABLE "="));
     clearenv();
     struct value entries = start->description->fields[FIELD_ENVIRONMENT];
     for (char *entry = entries.text; entry < entries.text + entries.size;
@@ -267,8 +292,8 @@ void script_become(const struct description *description, const struct confineme
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
     closefrom(STDERR_FILENO + 1);
-    setsid(); /* So that the script's `kill 0` spares the supervisor. */
-    umask(022);
+    setsid();   /* So that the script's `kill 0` spares the supervisor. */
+    umask(022); /* For the prologue. */
 
     failure->concerns_owner = true;
     find_owner(&start);
@@ -285,7 +310,7 @@ void script_become(const struct description *description, const struct confineme
     char **words = command_line(&start);
     closefrom(STDERR_FILENO + 1); /* Name services may have opened some. */
     execvp(words[0], words);
-    give_up(&start, RUN_NOT_EXECUTABLE, "cannot execute %s: %m", words[0]);
+    give_up_over_path(&start, RUN_NOT_EXECUTABLE, "execute", "interpreter", words[0]);
 }
 
 void script_become_task(const struct description *description,
@@ -295,7 +320,6 @@ void script_become_task(const struct description *description,
     stream_adopt(stream_fd);
     dup2(STDOUT_FILENO, DESCRIPTION_FD);
     setsid();
-    umask(022);
     find_owner(&start);
     confine(&start);
     become_owner(&start);
@@ -311,6 +335,16 @@ void script_deliver_output(const struct description *description)
     find_owner(&start);
     become_owner(&start);
     _exit(output_deliver(description) ? EXIT_SUCCESS : EXIT_FAILURE);
+}
+
+void script_add_reason(const struct description *description, const char *reason)
+{
+    struct start start = {description, .failure = &(struct result){0}};
+    closefrom(STDERR_FILENO + 1);
+    find_owner(&start);
+    become_owner(&start);
+    output_add_reason(description, start.owner->pw_dir, reason);
+    _exit(EXIT_SUCCESS);
 }
 
 void script_send_output(const struct description *description)

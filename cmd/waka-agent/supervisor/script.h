@@ -20,3 +20,4 @@ _Noreturn void script_become_task(const struct description *description,
 /* Each becomes the owner to do what output.h says. The first exits with 0 if nothing is left. */
 _Noreturn void script_deliver_output(const struct description *description);
 _Noreturn void script_send_output(const struct description *description);
+_Noreturn void script_add_reason(const struct description *description, const char *reason);

@@ -78,8 +78,12 @@ static bool take_name(struct parser *parser, const char *word, GError **error)
     return take_option(parser, spec, typed, equals ? equals + 1 : NULL, error);
 }
 
+/* As letters, `-check` would be `-c heck`. */
 static bool take_letters(struct parser *parser, const char *word, GError **error)
 {
+    g_autofree char *name = g_strndup(word + 1, strcspn(word + 1, "="));
+    if (strlen(name) > 1 && find_spec(parser, name))
+        return fail_usage(error, "unknown option -%s; did you mean --%s?", name, name);
     for (const char *letter = word + 1; *letter; letter++) {
         const char typed[] = {'-', *letter, '\0'};
         const struct option_spec *spec = find_spec(parser, typed + 1);
@@ -91,24 +95,36 @@ static bool take_letters(struct parser *parser, const char *word, GError **error
     return true;
 }
 
-bool arguments_parse(struct arena *arena, const struct option_spec *specs,
-                     const struct option_spec *common, char *const *words,
-                     struct arguments *arguments, GError **error)
+static bool parse(struct parser parser, bool operand_ends_options, GError **error)
 {
-    *arguments = (struct arguments){
-        .operands = arena_array(arena, const char *, g_strv_length((char **)words) + 1),
-    };
-    struct parser parser = {arena, {specs, common}, words, arguments};
-    for (bool options_ended = false; *parser.next_word;) {
+    struct arguments *arguments = parser.arguments;
+    size_t count = g_strv_length((char **)parser.next_word);
+    *arguments = (struct arguments){.operands = arena_array(parser.arena, const char *, count + 1)};
+    while (*parser.next_word) {
         const char *word = *parser.next_word++;
-        if (options_ended || word[0] != '-' || !word[1])
+        if (arguments->options_were_ended || (operand_ends_options && arguments->n_operands) ||
+            word[0] != '-' || !word[1])
             arguments->operands[arguments->n_operands++] = word;
         else if (g_str_equal(word, "--"))
-            options_ended = true;
+            arguments->options_were_ended = true;
         else if (!(word[1] == '-' ? take_name : take_letters)(&parser, word, error))
             return false;
     }
     return true;
+}
+
+bool arguments_parse(struct arena *arena, const struct option_spec *specs,
+                     const struct option_spec *common, char *const *words,
+                     struct arguments *arguments, GError **error)
+{
+    return parse((struct parser){arena, {specs, common}, words, arguments}, false, error);
+}
+
+bool arguments_parse_leading(struct arena *arena, const struct option_spec *specs,
+                             const struct option_spec *common, char *const *words,
+                             struct arguments *arguments, GError **error)
+{
+    return parse((struct parser){arena, {specs, common}, words, arguments}, true, error);
 }
 
 const char *option_value(const struct arguments *arguments, const char *key)

@@ -11,7 +11,7 @@ struct arena;
 struct cli;
 
 /* `-n VALUE`, `-nVALUE`, `--name VALUE` or `--name=VALUE`. Letters may share a dash, options may
- * follow operands, and `--` ends them. */
+ * follow operands unless the command is COMMAND_RUNS_OPERANDS, and `--` ends them. */
 struct option_spec {
     char letter;       /* Or 0. */
     const char *name;  /* Or NULL. */
@@ -29,6 +29,7 @@ struct arguments {
     size_t n_options;
     const char **operands; /* Ends with NULL. */
     size_t n_operands;
+    bool options_were_ended; /* By `--`. */
 };
 
 enum command_flags {
@@ -37,6 +38,8 @@ enum command_flags {
     COMMAND_TORQUE = 1 << 2, /* Fails with Torque's words and exit codes. */
     /* Touches files or processes other than through `struct cli`, so no simulation may run it. */
     COMMAND_ON_HOST = 1 << 3,
+    /* The operands are a program and its own words, so options end at the first. */
+    COMMAND_RUNS_OPERANDS = 1 << 4,
 };
 
 struct command {
@@ -56,8 +59,9 @@ struct command {
     /* An error is printed as `PROGRAM: MESSAGE` and decides the exit status. */
     bool (*run)(struct cli *cli, const struct arguments *arguments, GError **error);
 
-    /* Optional: puts another program's words into this one's, before they are read. */
-    char *const *(*translate)(struct arena *arena, char *const *words);
+    /* Optional: puts another program's words into this one's, before they are read. Fails with
+     * NULL. */
+    char *const *(*translate)(struct arena *arena, char *const *words, GError **error);
 };
 
 /* Each ends with a row of zeros. */
@@ -79,6 +83,11 @@ bool option_number(const struct arguments *arguments, const char *key, guint64 m
 bool arguments_parse(struct arena *arena, const struct option_spec *specs,
                      const struct option_spec *common, char *const *words,
                      struct arguments *arguments, GError **error);
+
+/* The same, but the first operand and all that follows it are operands. */
+bool arguments_parse_leading(struct arena *arena, const struct option_spec *specs,
+                             const struct option_spec *common, char *const *words,
+                             struct arguments *arguments, GError **error);
 
 /* Like fail(), for a mistake in what was typed: the exit status is 2. */
 #define fail_usage(error, ...)                                                                     \

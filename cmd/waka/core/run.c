@@ -70,10 +70,12 @@ static bool run_command(struct cli *cli, const struct command *command, char *co
         return fail(error, UNSUPPORTED,
                     "that command acts on the real host, so a scenario cannot run it");
     const struct option_spec *common = common_options(cli->arena, command);
-    if (command->translate)
-        words = command->translate(cli->arena, words);
+    if (command->translate && !(words = command->translate(cli->arena, words, error)))
+        return false;
+    __auto_type parse =
+        command->flags & COMMAND_RUNS_OPERANDS ? arguments_parse_leading : arguments_parse;
     struct arguments arguments;
-    if (!arguments_parse(cli->arena, command->options, common, words, &arguments, error))
+    if (!parse(cli->arena, command->options, common, words, &arguments, error))
         return false;
     if (option_given(&arguments, "help")) {
         print_command_help(cli, command, common);

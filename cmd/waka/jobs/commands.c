@@ -86,7 +86,8 @@ static const struct option_spec mjobctl_options[] = {
 
 #define SUBMIT_DETAILS                                                                             \
     "The script is the operand or standard input, and is copied at once. Its #PBS lines, up to\n"  \
-    "the first command, hold options too; the command line overrides them."
+    "the first command, hold options too; the command line overrides them. Options go before\n"    \
+    "the script: the words after it are its arguments."
 #define ALL_DETAILS "`all` stands for all your own jobs, and `7[1-9,12]` for members of an array."
 #define EXPRESSION_DETAILS "A JOB may also be a regular expression for whole ids."
 #define ALTER_DETAILS                                                                              \
@@ -99,7 +100,8 @@ const struct command job_commands[] = {
      "waka submit -l nodes=2:ppn=8,walltime=1:00:00 job.sh\n"
      "echo hostname | waka submit --wait\n"
      "waka submit --check job.sh",
-     submit_options, COMMAND_JSON, run_submit, grid_engine_translate_if_meant},
+     submit_options, COMMAND_JSON | COMMAND_RUNS_OPERANDS, run_submit,
+     grid_engine_translate_if_meant},
     {"waka jobs", "[JOB...]", "List jobs", NULL,
      "waka jobs --mine\n"
      "waka jobs --all --json",
@@ -123,7 +125,7 @@ const struct command job_commands[] = {
     {"waka alter", "JOB...", "Change what jobs ask for", ALTER_DETAILS,
      "waka alter -l walltime=4:00:00 7\n"
      "waka alter -t %10 7[]",
-     alter_options, 0, run_alter},
+     alter_options, 0, run_alter, grid_engine_refuse},
     {"waka rerun", "JOB...", "Stop running jobs and queue them again", NULL, "waka rerun 7", NULL,
      0, run_rerun},
     {"waka signal", "JOB...", "Send a signal to running jobs", NULL, "waka signal -s USR1 7",
@@ -134,12 +136,13 @@ const struct command job_commands[] = {
      logs_options, 0, run_logs},
 
     {"qsub", "[SCRIPT [ARGUMENT...]]", "Submit a job", SUBMIT_DETAILS,
-     "qsub -N test -l nodes=2:ppn=8,walltime=1:00:00 job.sh", qsub_options, COMMAND_TORQUE,
-     run_qsub, grid_engine_translate_if_meant},
+     "qsub -N test -l nodes=2:ppn=8,walltime=1:00:00 job.sh", qsub_options,
+     COMMAND_TORQUE | COMMAND_RUNS_OPERANDS, run_qsub, grid_engine_translate_if_meant},
     {"msub", "[SCRIPT [ARGUMENT...]]", "Submit a job", SUBMIT_DETAILS,
-     "msub -l nodes=2:ppn=8 job.sh", qsub_options, 0, run_msub},
+     "msub -l nodes=2:ppn=8 job.sh", qsub_options, COMMAND_RUNS_OPERANDS, run_msub,
+     grid_engine_refuse},
     {"qalter", "JOB...", "Change what jobs ask for", ALTER_DETAILS, "qalter -l walltime=4:00:00 7",
-     qalter_options, COMMAND_TORQUE, run_alter},
+     qalter_options, COMMAND_TORQUE, run_alter, grid_engine_refuse},
     {"qrerun", "JOB...", "Stop running jobs and queue them again", NULL, "qrerun 7", NULL,
      COMMAND_TORQUE, run_rerun},
     {"qsig", "JOB...", "Send a signal to running jobs", NULL, "qsig -s USR1 7", signal_options,

@@ -15,7 +15,7 @@
     {'S', "shell", "PATH", "the interpreter"},                                                     \
     {'t', "array", "RANGES[%N]", "an array, such as 1-100, of which N run at a time"},             \
     {'a', "start", "TIME", "not before [[[[CC]YY]MM]DD]hhmm[.SS], or +DURATION from now"},         \
-    {'W', NULL, "KEY=VALUE", "depend=afterok:JOB, group_list=GROUP, or x=KEY:VALUE;..."},          \
+    {'W', NULL, "KEY=VALUE", "depend=afterok:JOB, group_list=GROUP, umask=0027, x=KEY:VALUE"},     \
     {'m', "mail", "abe|n", "send mail when the job is aborted, begins or ends"},                   \
     {'M', "mail-to", "ADDRESS,...", "to these, instead of you"},                                   \
     {'r', NULL, "y|n", "whether the job may be run again; by default y"},                          \
@@ -36,9 +36,10 @@
     {'x', NULL, NULL, "with -I: the operands are a command to run in it"},                         \
     {'z', NULL, NULL, "do not print the job's id"},                                                \
     {0, "after-jobs", "JOB|NAME,...", "start once these jobs of yours have ended"},                \
-    {0, "command", NULL, "the operands are a command to run, not a script"},                       \
-    {0, "wait", NULL, "wait until it ends, and fail if it does"},                                  \
+    {0, "command", NULL, "the operands are a program and its arguments, or one shell line"},       \
+    {0, "wait", NULL, "wait until it ends, and exit with its status"},                             \
     {0, "grid-engine"}, {0, "terse"}, {0, "throttle", "N"}, {0, "without-effect", "WORD"},         \
+    {0, "without-shell"},                                                                          \
     {'b', NULL, "SECONDS"}, {'D', NULL, "DIR"}, {'E'}, {'f'}, {'J', NULL, "RANGE"},         \
     {'P', NULL, "USER"}, {'X'}
 /* clang-format on */
@@ -46,6 +47,7 @@
 const struct option_spec qsub_options[] = {
     JOB_OPTIONS,
     {'h', "hold", NULL, "submit it with a user hold"},
+    {0, "check"},
     {0},
 };
 
@@ -84,7 +86,6 @@ static const struct gap gaps[] = {
     {"-X", .lacking = "X11 forwarding"},
     {"-W stagein", .lacking = "file staging"},
     {"-W stageout", .lacking = "file staging"},
-    {"-W umask", .lacking = "umask for a job; set it in the script"},
 };
 
 static const struct gap *find_gap(const char *name)
@@ -101,11 +102,6 @@ static bool report_gap(struct submission *submission, const struct gap *gap, GEr
         return fail_unsupported(error, gap->name, gap->lacking);
     submission_warn_no_effect(submission, gap->name, gap->harmless_because);
     return true;
-}
-
-static char *before(struct submission *submission, const char *text, const char *ends)
-{
-    return arena_printf(submission->cli->arena, "%.*s", (int)strcspn(text, ends), text);
 }
 
 static bool read_no(char letter, const char *value, protobuf_c_boolean *is_no, GError **error)
@@ -136,7 +132,7 @@ static bool read_join(const char *value, Waka__Launch *launch, GError **error)
 /* `[HOST:]PATH`. */
 static const char *without_host(struct submission *submission, const char *value)
 {
-    const char *host = before(submission, value, ":/");
+    const char *host = submission_before(submission, value, ":/");
     const char *rest = value + strlen(host);
     if (rest[0] != ':' || !rest[1] || (*host && !strchr("/$~", rest[1])))
         return value;
@@ -148,60 +144,45 @@ static const char *without_host(struct submission *submission, const char *value
 static bool read_script_arguments(struct submission *submission, const char *value, GError **error)
 {
     struct arena *arena = submission->cli->arena;
-    char **words;
-    if (!g_shell_parse_argv(value, NULL, &words, NULL))
-        return fail_usage(error, "-F takes words as a shell would split them, not '%s'", value);
-    arena_keep(arena, words, (GDestroyNotify)g_strfreev);
+    /* The added word is lost if a # has begun a comment. */
+    g_autofree char *marked = g_strconcat(value, " \1", NULL);
+    char **words = NULL;
+    int count = 0;
+    if (g_shell_parse_argv(marked, &count, &words, NULL))
+        arena_keep(arena, words, (GDestroyNotify)g_strfreev);
+    if (!words || !g_str_equal(words[count - 1], "\1"))
+        return fail_usage(
+            error, "-F %s: close each quotation mark, and quote a # that begins a word", value);
     Waka__Launch *launch = submission->spec->launch;
     launch->n_arguments = 0;
     launch->arguments = NULL;
-    for (; *words; words++)
+    for (; words[1]; words++)
         arena_append(arena, launch, arguments, binary_of_string(*words));
     return true;
 }
 
-/* Takes one of `A=1,B,C='x,y'` from `*text`, and the comma after it. */
-static char *next_variable(struct submission *submission, const char **text)
+/* In a #PBS line, what follows an @ can only be a server. */
+static bool read_queue(struct submission *submission, const char *value, GError **error)
 {
-    const char *name = g_strstrip(before(submission, *text, "=,"));
-    const char *at = *text + strcspn(*text, "=,");
-    const char *value = NULL;
-    if (*at == '=') {
-        at++;
-        const char *closing = *at == '\'' || *at == '"' ? strchr(at + 1, *at) : NULL;
-        bool quoted = closing && strchr(",", closing[1]);
-        value =
-            quoted ? before(submission, at + 1, (char[]){*at, '\0'}) : before(submission, at, ",");
-        at = quoted ? closing + 1 : at + strlen(value);
-    } else if (*name && !(value = cli_getenv(submission->cli, name))) {
-        cli_warn(submission->cli, "%s-v %s: it is not set here, so it will be empty",
-                 submission->place, name);
-    }
-    *text = at + (*at == ',');
-    return arena_printf(submission->cli->arena, "%s=%s", name, value ?: "");
-}
-
-static bool read_variables(struct submission *submission, const char *value, GError **error)
-{
-    for (const char *rest = value; *rest;) {
-        char *variable = next_variable(submission, &rest);
-        if (*variable == '=')
-            return fail_usage(error, "-v takes NAME or NAME=VALUE, with commas between, not '%s'",
-                              value);
-        arena_append(submission->cli->arena, submission, variables, variable);
-    }
-    return true;
+    submission->spec->queue = submission_before(submission, value, "@");
+    const char *host = strchr(value, '@');
+    bool is_server = !host || !host[1] || (*submission->place && !is_grid_engine(submission));
+    submission->queue_host = is_server ? NULL : host + 1;
+    return is_server || !strpbrk(host + 1, "@,*?[|") ||
+           fail_unsupported(error, value, "choice of hosts after a class; name one host");
 }
 
 static bool read_attribute(struct submission *submission, const char *item, GError **error)
 {
-    const char *key = before(submission, item, "=");
+    const char *key = submission_before(submission, item, "=");
     const char *value = item[strlen(key)] ? item + strlen(key) + 1 : "";
     g_autofree char *name = g_strconcat("-W ", key, NULL);
     if (find_gap(name))
         return report_gap(submission, find_gap(name), error);
     if (g_ascii_strcasecmp(key, "depend") == 0)
         return order_read_depend(submission, value, error);
+    if (g_ascii_strcasecmp(key, "umask") == 0)
+        return environment_read_umask(submission, value, error);
     if (*value && g_ascii_strcasecmp(key, "x") == 0)
         return submission_add_extensions(submission, value, error);
     if (g_ascii_strcasecmp(key, "block") == 0) {
@@ -212,8 +193,10 @@ static bool read_attribute(struct submission *submission, const char *item, GErr
     }
     if (!*value || g_ascii_strcasecmp(key, "group_list") != 0 || strchr(value, ','))
         return fail_usage(
-            error, "-W takes depend=KIND:JOB, group_list=GROUP or x=KEY:VALUE, not '%s'", item);
-    submission->spec->group = before(submission, value, "@");
+            error,
+            "-W takes depend=KIND:JOB, group_list=GROUP, umask=MASK or x=KEY:VALUE, not '%s'",
+            item);
+    submission->spec->group = submission_before(submission, value, "@");
     return true;
 }
 
@@ -238,9 +221,6 @@ static bool apply_plain(struct submission *submission, char letter, const char *
     case 'N':
         spec->name = (char *)value;
         return true;
-    case 'q':
-        spec->queue = before(submission, value, "@");
-        return true;
     case 'A':
         spec->account = (char *)value;
         return true;
@@ -257,7 +237,7 @@ static bool apply_plain(struct submission *submission, char letter, const char *
         submission->work_directory = value;
         return true;
     case 'S':
-        spec->launch->shell = binary_of_string(before(submission, value, "@"));
+        spec->launch->shell = binary_of_string(submission_before(submission, value, "@"));
         return true;
     case 'V':
         submission->whole_environment = true;
@@ -288,6 +268,8 @@ static bool apply_option(struct submission *submission, char letter, const char 
     switch (letter) {
     case 'l':
         return submission_add_resources(submission, value, error);
+    case 'q':
+        return read_queue(submission, value, error);
     case 'W':
         return read_attributes(submission, value, error);
     case 't':
@@ -306,7 +288,7 @@ static bool apply_option(struct submission *submission, char letter, const char 
     case 'R':
         return read_no(letter, value, &submission->spec->declines_booking, error);
     case 'v':
-        return read_variables(submission, value, error);
+        return environment_read_variables(submission, value, error);
     case 'F':
         return read_script_arguments(submission, value, error);
     default:
@@ -328,8 +310,29 @@ static bool apply_named(struct submission *submission, const char *name, const c
     if (g_str_equal(name, "grid-engine"))
         submission->spec->launch->dialect = WAKA__LAUNCH__DIALECT__DIALECT_GRID_ENGINE;
     submission->waits |= g_str_equal(name, "wait");
+    submission->only_checks |= g_str_equal(name, "check");
+    submission->without_shell |= g_str_equal(name, "without-shell");
     submission->terse |= g_str_equal(name, "terse");
     return true;
+}
+
+/* The command line was read before the script showed that it is Grid Engine's. */
+static bool needs_translation(const struct submission *submission,
+                              const struct arguments *arguments, char letter)
+{
+    return letter && strchr("bjlPw", letter) && is_grid_engine(submission) && !*submission->place &&
+           !option_given(arguments, "grid-engine");
+}
+
+static bool apply_translated(struct submission *submission, char letter, const char *value,
+                             GError **error)
+{
+    struct arena *arena = submission->cli->arena;
+    char *typed[] = {arena_printf(arena, "-%c", letter), (char *)value, NULL};
+    char *const *words = grid_engine_translate(arena, typed, error);
+    struct arguments arguments;
+    return words && arguments_parse(arena, qsub_options, NULL, words, &arguments, error) &&
+           submission_apply(submission, &arguments, error);
 }
 
 bool submission_apply(struct submission *submission, const struct arguments *arguments,
@@ -345,7 +348,10 @@ bool submission_apply(struct submission *submission, const struct arguments *arg
             return fail_usage(error, "-%c needs a value: -%c %s", spec->letter, spec->letter,
                               spec->value);
         bool says_nothing = spec->value && !*value;
-        if (!says_nothing && !apply_option(submission, spec->letter, value, error))
+        __auto_type apply = needs_translation(submission, arguments, spec->letter)
+                                ? apply_translated
+                                : apply_option;
+        if (!says_nothing && !apply(submission, spec->letter, value, error))
             return false;
     }
     return true;

@@ -24,7 +24,8 @@ static void print_launch(struct cli *cli, const Waka__Launch *launch)
     print_field(cli, "join", joins[launch->join]);
     print_field(cli, "shell", path_text(cli, launch->shell));
     for (size_t i = 0; i < launch->n_arguments; i++)
-        print_field(cli, "argument", path_text(cli, launch->arguments[i]));
+        print_field(cli, "argument",
+                    launch->arguments[i].len ? path_text(cli, launch->arguments[i]) : "''");
 }
 
 static const Waka__Dependencies *dependencies_of(const struct submission *submission)
@@ -80,6 +81,8 @@ static void print_reading(struct cli *cli, const struct submission *submission)
     print_field(cli, "may reserve", spec->declines_booking ? "no" : "");
     print_order(cli, spec, dependencies_of(submission));
     print_launch(cli, spec->launch);
+    if (submission->umask)
+        print_field(cli, "umask", arena_printf(cli->arena, "%04o", *submission->umask));
     print_field(cli, "environment", submission->whole_environment ? "all of the present one" : "");
     for (size_t i = 0; i < submission->n_variables; i++)
         print_field(cli, "variable", submission->variables[i]);

@@ -1,4 +1,5 @@
 /* The names that -l and -W x= know. */
+#include <inttypes.h>
 #include <string.h>
 
 #include "cmd/waka/jobs/submission.h"
@@ -38,20 +39,40 @@ static bool read_gpus(struct submission *submission, const char *value, GError *
            read_count("it", value, JOB_GRES_COUNT_MAX, &submission->wishes.gpus, error);
 }
 
+static bool read_size(struct submission *submission, const char *value, uint64_t *size_mb,
+                      GError **error)
+{
+    if (!size_parse(value, BARE_BYTES, size_mb, error))
+        return false;
+    if (*size_mb == 1 && !value[strspn(value, "0123456789")])
+        cli_warn(submission->cli, "%s%s is read as bytes; for megabytes write %smb",
+                 submission->place, value, value);
+    return true;
+}
+
 static bool read_memory(struct submission *submission, const char *value, GError **error)
 {
-    return size_parse(value, BARE_BYTES, &submission->wishes.memory_mb, error);
+    return read_size(submission, value, &submission->wishes.memory_mb, error);
 }
 
 static bool read_memory_per_proc(struct submission *submission, const char *value, GError **error)
 {
-    return size_parse(value, BARE_BYTES, &submission->wishes.memory_per_proc_mb, error);
+    return read_size(submission, value, &submission->wishes.memory_per_proc_mb, error);
 }
 
 static bool read_walltime(struct submission *submission, const char *value, GError **error)
 {
     return duration_parse(value, &submission->spec->walltime_s, error) &&
            (submission->spec->walltime_s > 0 || fail_usage(error, "it must be a second or more"));
+}
+
+/* Grid Engine's soft limit on time, which some jobs give in place of a hard one. */
+static bool read_soft_walltime(struct submission *submission, const char *value, GError **error)
+{
+    if (!submission->spec->walltime_s)
+        return read_walltime(submission, value, error);
+    submission_warn_no_effect(submission, "s_rt", "the job runs until its walltime");
+    return true;
 }
 
 static bool read_features(struct submission *submission, const char *value, GError **error)
@@ -153,6 +174,7 @@ static const struct resource resources[] = {
     {"mem", NULL, read_memory},
     {"pmem", "dmem", read_memory_per_proc},
     {"walltime", "h_rt", read_walltime},
+    {"s_rt", NULL, read_soft_walltime},
     {"feature", "mfeature", read_features},
     {"hostlist", "host", read_hosts},
     {"gres", NULL, read_gres},
@@ -163,7 +185,7 @@ static const struct resource resources[] = {
     {"naccesspolicy", NULL, read_node_access},
     {"flags", NULL, read_flags},
     {"place", NULL, read_place},
-    {"vmem", "h_vmem", .harmless_because = "virtual memory is not counted; mem reserves memory"},
+    {"vmem", NULL, .harmless_because = "virtual memory is not counted; mem reserves memory"},
     {"pvmem", NULL, .harmless_because = "virtual memory is not counted; pmem reserves memory"},
     {"cput", "pcput", .harmless_because = "only walltime is limited"},
     {"file", "ddisk", .harmless_because = "disk space is not counted"},
@@ -220,13 +242,36 @@ static void forget_shape(struct submission *submission)
             forget(submission, resource);
 }
 
+/* Grid Engine's names for the memory of each slot. Where several are given, the job may need the
+ * largest, and would be ended at any less. */
+static const char *largest_per_slot(struct submission *submission, const char *name,
+                                    const char *value)
+{
+    struct wishes *wishes = &submission->wishes;
+    const char *earlier = wishes->memory_per_slot_name;
+    uint64_t size_mb;
+    if (earlier && !g_str_equal(earlier, name) && size_parse(value, BARE_BYTES, &size_mb, NULL) &&
+        size_mb < wishes->memory_per_proc_mb)
+        return arena_printf(submission->cli->arena, "%" PRIu64 "mb", wishes->memory_per_proc_mb);
+    wishes->memory_per_slot_name = arena_printf(submission->cli->arena, "%s", name);
+    return value;
+}
+
+static bool is_memory_per_slot(const char *name)
+{
+    static const char *const names[] = {"h_vmem",   "s_vmem", "h_rss",      "h_data",
+                                        "mem_free", "mf",     "m_mem_free", "virtual_free",
+                                        "vf",       NULL};
+    return g_strv_contains(names, name);
+}
+
 /* `NAME=VALUE`, where any of `separators` may stand for the `=`. */
 static bool add_resource(struct submission *submission, const char *item, const char *separators,
                          GError **error)
 {
     size_t length = strcspn(item, separators);
     g_autofree char *name = g_strstrip(g_ascii_strdown(item, length));
-    const struct resource *resource = find_resource(name);
+    const struct resource *resource = find_resource(is_memory_per_slot(name) ? "pmem" : name);
     if (!resource)
         return fail_unknown(name, error);
     const char *value = item[length] ? item + length + 1 + strspn(item + length + 1, " ") : "";
@@ -235,6 +280,8 @@ static bool add_resource(struct submission *submission, const char *item, const 
     if (resource->lacking)
         return fail_unsupported(error, name, resource->lacking);
 
+    if (is_memory_per_slot(name))
+        value = largest_per_slot(submission, name, value);
     if (resource->is_shape && submission->shape_is_from_script)
         forget_shape(submission);
     if (resource->harmless_because) {
@@ -245,7 +292,7 @@ static bool add_resource(struct submission *submission, const char *item, const 
         g_prefix_error(error, "%s: ", item);
         return as_usage_error(error);
     }
-    if (resource->read == order_read_depend)
+    if (resource->read == order_read_depend || resource->read == read_soft_walltime)
         return true;
     forget(submission, resource);
     g_ptr_array_add(submission->resources,

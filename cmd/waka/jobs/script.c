@@ -62,7 +62,7 @@ static bool resembles_directive(const char *line)
     return suggestion.nearest || g_str_has_prefix(line, "#$") || g_str_has_prefix(line, "#PBS");
 }
 
-static bool apply_directive(struct submission *submission, const char *text, bool is_grid_engine,
+static bool apply_directive(struct submission *submission, const char *text, bool translates,
                             GError **error)
 {
     struct arena *arena = submission->cli->arena;
@@ -76,16 +76,17 @@ static bool apply_directive(struct submission *submission, const char *text, boo
                fail_usage(error, "a quotation mark is not closed, or the line ends in a backslash");
     arena_keep(arena, words, (GDestroyNotify)g_strfreev);
 
+    char *const *options =
+        (translates ? grid_engine_translate : grid_engine_refuse)(arena, words, error);
     struct arguments arguments;
-    if (!arguments_parse(arena, qsub_options, NULL,
-                         is_grid_engine ? grid_engine_translate(arena, words) : words, &arguments,
-                         error))
+    if (!options || !arguments_parse(arena, qsub_options, NULL, options, &arguments, error))
         return false;
     if (arguments.n_operands)
         return fail_usage(error,
                           "unexpected '%s': an option begins with a plain -, and a value with "
                           "blanks needs quotation marks",
                           arguments.operands[0]);
+    submission->has_directives = true;
     return submission_apply(submission, &arguments, error);
 }
 
@@ -161,8 +162,7 @@ static const char *const *prefixes_for(const struct submission *submission, cons
                                        const char *const *usual)
 {
     static const char *const moab[] = {"#MSUB", NULL}, *const grid_engine[] = {"#$", NULL};
-    bool asked = submission->spec->launch->dialect == WAKA__LAUNCH__DIALECT__DIALECT_GRID_ENGINE;
-    if (submission->prefix_is_chosen || (!asked && has_directive(text, usual)))
+    if (submission->prefix_is_chosen || (!is_grid_engine(submission) && has_directive(text, usual)))
         return usual;
     if (has_directive(text, grid_engine))
         return grid_engine;

@@ -1,10 +1,9 @@
 #include "cmd/waka/jobs/submission.h"
 
 #include <inttypes.h>
-#include <limits.h>
 #include <string.h>
 
-#include "sched/jobs/array.h"
+#include "sched/jobs/job.h"
 
 char **submission_split(struct submission *submission, const char *text, const char *separators)
 {
@@ -39,175 +38,24 @@ bool fail_unsupported(GError **error, const char *what, const char *feature)
     return fail_usage(error, "%s is unsupported: this version has no %s", what, feature);
 }
 
-static bool is_dialect(const struct submission *submission, Waka__Launch__Dialect dialect)
+char *submission_before(struct submission *submission, const char *text, const char *ends)
 {
-    return submission->spec->launch->dialect == dialect;
+    return arena_printf(submission->cli->arena, "%.*s", (int)strcspn(text, ends), text);
 }
 
-/* Keeps a final slash, which says that a directory is meant. */
-static const char *absolute_path(struct cli *cli, const char *directory, const char *path)
+/* Every user sees a name, so that of a command line leaves out its arguments. */
+static char *default_name(struct cli *cli, const char *operand, bool is_command)
 {
-    if (g_path_is_absolute(path))
-        return path;
-    g_autofree char *joined = g_canonicalize_filename(path, directory);
-    bool keep_slash = g_str_has_suffix(path, "/") && !g_str_has_suffix(joined, "/");
-    return arena_printf(cli->arena, "%s%s", joined, keep_slash ? "/" : "");
-}
-
-/* No shell sees a directive, so the variables that people write in one are replaced here. The
- * job's id and index are left to the leader. */
-static const char *expand_path(struct submission *submission, const char *path)
-{
-    struct cli *cli = submission->cli;
-    if (strlen(path) >= PATH_MAX)
-        return path; /* It will be refused, and replacing in it could take long. */
-    const char *home = cli_getenv(cli, "HOME");
-    g_autoptr(GString) text = g_string_new(path);
-    if (home && (g_str_has_prefix(path, "~/") || g_str_equal(path, "~")))
-        g_string_replace(text, "~", home, 1);
-    if (home)
-        expand_variable(text, "HOME", home);
-    expand_variable(text, "USER", cli->user);
-    expand_variable(text, "PWD", cli->directory);
-    expand_variable(text, "PBS_O_WORKDIR", submission->work_directory ?: cli->directory);
-    expand_variable(text, "PBS_JOBNAME", submission->spec->name);
-    expand_variable(text, "JOB_NAME", submission->spec->name);
-    expand_variable(text, "MOAB_JOBNAME", submission->spec->name);
-    expand_variable(text, "MOAB_JOBARRAYINDEX", "${PBS_ARRAYID}");
-    expand_variable(text, "SGE_TASK_ID", "${TASK_ID}");
-    if (is_dialect(submission, WAKA__LAUNCH__DIALECT__DIALECT_MOAB)) {
-        g_string_replace(text, "%I", "${PBS_ARRAYID}", 0);
-        g_string_replace(text, "%J", "${JOB_ID}", 0);
-    }
-    const char *expanded = arena_printf(cli->arena, "%s", text->str);
-
-    static const char *const later[] = {"PBS_JOBID", "PBS_ARRAYID", "MOAB_JOBID", "JOB_ID",
-                                        "TASK_ID"};
-    for (size_t i = 0; i < G_N_ELEMENTS(later); i++)
-        expand_variable(text, later[i], "");
-    if (strchr(text->str, '$'))
-        cli_warn(cli,
-                 "%s keeps its $: only HOME, USER, PWD, PBS_O_WORKDIR and the job's name, id "
-                 "and index are replaced",
-                 path);
-    return expanded;
-}
-
-static ProtobufCBinaryData resolve_path(struct submission *submission, const char *path)
-{
-    if (!path)
-        return (ProtobufCBinaryData){0};
-    struct cli *cli = submission->cli;
-    return binary_of_string(absolute_path(cli, cli->directory, expand_path(submission, path)));
-}
-
-/* Only Torque adds a member's index to a path that it was given, and never to a device. To Grid
- * Engine, a path starts where the job does. */
-static void resolve_stream(struct submission *submission, const char *typed,
-                           ProtobufCBinaryData *path, protobuf_c_boolean *has_index)
-{
-    if (!typed)
-        return;
-    struct cli *cli = submission->cli;
-    bool grid_engine = is_dialect(submission, WAKA__LAUNCH__DIALECT__DIALECT_GRID_ENGINE);
-    g_autofree char *start = binary_to_string(submission->spec->launch->start_directory);
-    const char *base = !grid_engine ? NULL : *start ? start : cli_getenv(cli, "HOME");
-    const char *whole = absolute_path(cli, base ?: cli->directory, expand_path(submission, typed));
-    *path = binary_of_string(whole);
-    *has_index = grid_engine || g_str_equal(whole, "/dev/null") ||
-                 (is_dialect(submission, WAKA__LAUNCH__DIALECT__DIALECT_MOAB) &&
-                  (strstr(whole, "PBS_ARRAYID") || strstr(whole, "MOAB_JOBID")));
-}
-
-static void finish_streams(struct submission *submission)
-{
-    Waka__Launch *launch = submission->spec->launch;
-    submission->work_directory =
-        arena_keep(submission->cli->arena, binary_to_string(launch->submit_directory), g_free);
-    resolve_stream(submission, submission->output_path, &launch->output_path,
-                   &launch->output_has_index);
-    resolve_stream(submission, submission->error_path, &launch->error_path,
-                   &launch->error_has_index);
-}
-
-/* As in Torque, -d also gives PBS_O_WORKDIR unless -w does. */
-static void finish_launch(struct submission *submission)
-{
-    Waka__Launch *launch = submission->spec->launch;
-    const char *work_directory = g_steal_pointer(&submission->work_directory);
-    launch->start_directory = resolve_path(submission, submission->start_directory);
-    if (work_directory)
-        launch->submit_directory = resolve_path(submission, work_directory);
-    else if (submission->start_directory)
-        launch->submit_directory = launch->start_directory;
-    else
-        launch->submit_directory = binary_of_string(submission->cli->directory);
-    finish_streams(submission);
-}
-
-static char **with_origin(char **environment, const struct cli *cli)
-{
-    static const char *const names[] = {"HOME", "LOGNAME", "PATH", "SHELL", "MAIL", "LANG"};
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        const char *value = cli_getenv(cli, names[i]);
-        g_autofree char *name = g_strconcat("PBS_O_", names[i], NULL);
-        if (value)
-            environment = g_environ_setenv(environment, name, value, true);
-    }
-    return environment;
-}
-
-static char **with_number(char **environment, const char *name, uint32_t number)
-{
-    g_autofree char *text = g_strdup_printf("%u", number);
-    return g_environ_setenv(environment, name, text, true);
-}
-
-static char **with_task_range(char **environment, const Waka__ArraySpec *array)
-{
-    const Waka__Ranges *places = array->places;
-    environment =
-        with_number(environment, "SGE_TASK_FIRST", array_index_at(array, places->bounds[0]));
-    environment = with_number(environment, "SGE_TASK_LAST",
-                              array_index_at(array, places->bounds[places->n_bounds - 1] - 1));
-    return with_number(environment, "SGE_TASK_STEPSIZE", array->step);
-}
-
-static void finish_environment(struct submission *submission)
-{
-    struct cli *cli = submission->cli;
-    g_auto(GStrv) environment =
-        with_origin(submission->whole_environment ? g_strdupv(cli->environment) : NULL, cli);
-    /* Or a job submitted with -V from a member would take itself for one. */
-    environment = g_environ_unsetenv(environment, "PBS_ARRAYID");
-    if (submission->spec->array &&
-        is_dialect(submission, WAKA__LAUNCH__DIALECT__DIALECT_GRID_ENGINE))
-        environment = with_task_range(environment, submission->spec->array);
-    for (size_t i = 0; i < submission->n_variables; i++) {
-        g_auto(GStrv) pair = g_strsplit(submission->variables[i], "=", 2);
-        environment = g_environ_setenv(environment, pair[0], pair[1], true);
-    }
-
-    GString *packed = g_string_new(NULL);
-    for (char **entry = environment; entry && *entry; entry++)
-        if (**entry != '=' && strchr(*entry, '='))
-            g_string_append_len(packed, *entry, strlen(*entry) + 1);
-    submission->request.environment = binary_of_bytes(
-        arena_keep(cli->arena, g_string_free_to_bytes(packed), (GDestroyNotify)g_bytes_unref));
-}
-
-static char *default_name(struct cli *cli, const char *path)
-{
-    if (!path)
+    if (!operand)
         return "STDIN";
+    g_autofree char *path = g_strndup(operand, strcspn(operand, is_command ? " \t\n=" : ""));
     g_autofree char *base = g_path_get_basename(path);
     return (char *)cli_one_line(cli, base);
 }
 
-static void start(struct submission *submission, struct cli *cli, const char *path)
+static void start(struct submission *submission, struct cli *cli)
 {
     Waka__JobSpec *spec = arena_message(cli->arena, waka__job_spec);
-    spec->name = default_name(cli, path);
     spec->launch = arena_message(cli->arena, waka__launch);
     *submission = (struct submission){
         .cli = cli,
@@ -219,8 +67,41 @@ static void start(struct submission *submission, struct cli *cli, const char *pa
     submission->request.spec = spec;
 }
 
+/* After the @, Grid Engine has a node and Torque a server. Where the dialect is not plain from the
+ * job, the cluster knows which it is. */
+static bool settle_queue_host(struct submission *submission, GError **error)
+{
+    struct cli *cli = submission->cli;
+    char *host = (char *)submission->queue_host;
+    const char *resource = arena_printf(cli->arena, "hostlist=%s", host);
+    if (is_grid_engine(submission))
+        return submission_add_resources(submission, resource, error);
+    if (submission->only_checks && cli->has_cluster && !cli->has_cluster(cli->data))
+        return true;
+
+    Waka__ListNodes list = WAKA__LIST_NODES__INIT;
+    list.n_names = 1;
+    list.names = &host;
+    Waka__NodeRequest request = WAKA__NODE_REQUEST__INIT;
+    oneof_set(&request, list, &list);
+    g_autoptr(GError) cause = NULL;
+    bool is_node = cli_ask(cli, node, &request, &cause);
+    if (!is_node && error_status(cause) != WAKA__STATUS__STATUS_NOT_FOUND) {
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return false;
+    }
+    if (g_strcmp0(host, cli->cluster_name) == 0)
+        return true;
+    if (!is_node)
+        cli_warn(cli, "@%s has no effect: no node has that name, so it is taken for a server",
+                 host);
+    return !is_node || submission_add_resources(submission, resource, error);
+}
+
 static bool finish_resources(struct submission *submission, GError **error)
 {
+    if (submission->queue_host && !settle_queue_host(submission, error))
+        return false;
     g_ptr_array_add(submission->resources, NULL);
     submission->spec->resource_list = arena_keep(
         submission->cli->arena, g_strjoinv(",", (char **)submission->resources->pdata), g_free);
@@ -231,41 +112,44 @@ static bool finish(struct submission *submission, GError **error)
 {
     if (submission->spec->array && !submission->spec->array->places)
         return fail_usage(error, "a limit on running members needs an array: -t FIRST-LAST%%LIMIT");
-    if (!finish_resources(submission, error))
+    if (!finish_resources(submission, error) || !paths_finish_directories(submission, error) ||
+        !paths_finish_streams(submission, error))
         return false;
-    finish_launch(submission);
-    finish_environment(submission);
+    environment_finish(submission);
     return submit_validate(&submission->request, error) || as_usage_error(error);
 }
 
-/* As in Grid Engine, the shell sees the words again. */
-static GBytes *script_of_command(struct cli *cli, const struct arguments *arguments)
+static bool read_script(struct submission *submission, const char *path,
+                        const struct arguments *arguments, const char *const *prefixes,
+                        GError **error)
 {
-    g_autofree char *words = g_strjoinv(" ", (char **)arguments->operands);
-    char *script = g_strconcat(words, "\n", NULL);
-    return arena_keep(cli->arena, g_bytes_new_take(script, strlen(script)),
-                      (GDestroyNotify)g_bytes_unref);
+    const char *const chosen[] = {option_value(arguments, "C"), NULL};
+    submission->prefix_is_chosen = chosen[0];
+    GBytes *script = cli_read(submission->cli, path, JOB_SCRIPT_BYTES_MAX, error);
+    if (!script || !submission_take_script(submission, path ?: "standard input", script,
+                                           chosen[0] ? chosen : prefixes, error))
+        return false;
+    if (path && !g_bytes_get_size(script))
+        cli_warn(submission->cli, "%s is empty, so the job does nothing", path);
+    submission->place = "";
+    submission->shape_is_from_script = true;
+    return true;
 }
 
-static void take_operands(struct submission *submission, const struct arguments *arguments)
+static bool take_operands(struct submission *submission, struct arguments arguments, GError **error)
 {
-    Waka__Launch *launch = submission->spec->launch;
-    for (size_t i = 1; i < arguments->n_operands; i++)
-        arena_append(submission->cli->arena, launch, arguments,
-                     binary_of_string(arguments->operands[i]));
-}
-
-static bool finish_session(struct submission *submission, const struct arguments *arguments,
-                           GError **error)
-{
-    if (!submission->spec->launch->interactive)
-        return !submission->runs_command || fail_usage(error, "-x needs -I");
-    if (submission->spec->array)
-        return fail_usage(error, "an array cannot be interactive");
-    submission->spec->not_rerunnable = true;
-    if (arguments->n_operands && (submission->runs_command || option_given(arguments, "command")))
-        submission->command = arena_keep(submission->cli->arena,
-                                         g_strjoinv(" ", (char **)arguments->operands), g_free);
+    bool is_command = option_given(&arguments, "command");
+    if (!is_command && !operands_take_options(submission, &arguments, error))
+        return false;
+    if (submission->spec->launch->interactive) {
+        submission->spec->not_rerunnable = true;
+        submission->runs_command |= is_command;
+        operands_make_session(submission, &arguments);
+        return !submission->spec->array || fail_usage(error, "an array cannot be interactive");
+    }
+    if (submission->runs_command)
+        return fail_usage(error, "-x needs -I");
+    (is_command ? operands_make_command : operands_give_script)(submission, &arguments);
     return true;
 }
 
@@ -273,31 +157,22 @@ bool submission_read(struct submission *submission, struct cli *cli,
                      const struct arguments *arguments, const char *const *prefixes, GError **error)
 {
     const char *path = g_strcmp0(arguments->operands[0], "-") ? arguments->operands[0] : NULL;
-    start(submission, cli, path);
+    bool is_command = option_given(arguments, "command") || option_given(arguments, "x");
+    bool is_interactive = option_given(arguments, "I");
+    if (option_given(arguments, "command") && !is_interactive && (!path || !*path))
+        return fail_usage(error, "the command to run is missing");
+    start(submission, cli);
+    submission->spec->name = default_name(cli, path, is_command);
     if (g_str_equal(*prefixes, "#MSUB"))
         submission->spec->launch->dialect = WAKA__LAUNCH__DIALECT__DIALECT_MOAB;
     if (option_given(arguments, "grid-engine"))
         submission->spec->launch->dialect = WAKA__LAUNCH__DIALECT__DIALECT_GRID_ENGINE;
 
-    const char *const chosen[] = {option_value(arguments, "C"), NULL};
-    submission->prefix_is_chosen = chosen[0];
     /* With -I, nobody means to type a script. */
-    bool is_command = path ? option_given(arguments, "command") || option_given(arguments, "x")
-                           : option_given(arguments, "I");
-    GBytes *script = is_command ? script_of_command(cli, arguments)
-                                : cli_read(cli, path, JOB_SCRIPT_BYTES_MAX, error);
-    if (!script || !submission_take_script(submission, path ?: "standard input", script,
-                                           chosen[0] ? chosen : prefixes, error))
-        return false;
-    if (path && !g_bytes_get_size(script))
-        cli_warn(cli, "%s is empty, so the job does nothing", path);
-    submission->place = "";
-    submission->shape_is_from_script = true;
-    if (!submission_apply(submission, arguments, error))
-        return false;
-    if (!is_command)
-        take_operands(submission, arguments);
-    return finish_session(submission, arguments, error) && finish(submission, error);
+    bool has_script = !is_command && (path || !is_interactive);
+    return (!has_script || read_script(submission, path, arguments, prefixes, error)) &&
+           submission_apply(submission, arguments, error) &&
+           take_operands(submission, *arguments, error) && finish(submission, error);
 }
 
 static void *copy_of(struct arena *arena, const void *message)
@@ -358,7 +233,7 @@ static void keep_shape(Waka__JobSpec *revised, const Waka__JobSpec *spec)
 bool submission_revise(struct submission *submission, struct cli *cli, const Waka__JobSpec *spec,
                        const struct arguments *arguments, GError **error)
 {
-    start(submission, cli, NULL);
+    start(submission, cli);
     Waka__JobSpec *revised = submission->spec;
     *revised = *spec;
     revised->launch = copy_of(cli->arena, spec->launch);
@@ -376,6 +251,8 @@ bool submission_revise(struct submission *submission, struct cli *cli, const Wak
         return false;
     if (!changes_shape(arguments))
         keep_shape(revised, spec);
-    finish_streams(submission);
-    return check_revision(revised, spec, error);
+    if (submission->umask)
+        return fail_usage(error, "a job's umask cannot be changed");
+    return paths_finish_streams(submission, error) && check_revision(revised, spec, error) &&
+           (!g_str_equal(spec->user, cli->user) || paths_make_folders(submission, error));
 }

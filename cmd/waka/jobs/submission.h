@@ -14,6 +14,7 @@ struct wishes {
         uint64_t procs, ncpus, tasks_per_node;
     } shape;
     uint64_t memory_mb, memory_per_proc_mb, gpus;
+    const char *memory_per_slot_name; /* Grid Engine's, if it gave `memory_per_proc_mb`. */
     char **features;
     char **hosts;
 };
@@ -24,13 +25,18 @@ struct submission {
     bool quiet; /* qsub -z. */
     bool terse; /* Only the number is printed. */
     bool waits;
-    bool runs_command;   /* qsub -x. */
-    const char *command; /* Its operands. */
+    bool only_checks;
+    const char *const *session; /* What an interactive job runs; see attend_job(). */
 
     /* The rest is for the readers. */
     Waka__JobSpec *spec;
     const char *place; /* "FILE:LINE: " within a directive, else "". */
     bool prefix_is_chosen;
+    bool has_directives;
+    bool runs_command;      /* qsub -x. */
+    bool without_shell;     /* Grid Engine's -shell n. */
+    const char *queue_host; /* From -q CLASS@HOST, where that may be a node. */
+    const mode_t *umask;    /* From -W umask. */
     struct wishes wishes;
     bool shape_is_from_script; /* Then the command line's shape replaces it. */
     GPtrArray *resources;      /* `NAME=VALUE`, the last of each name. */
@@ -39,6 +45,18 @@ struct submission {
     size_t n_variables;
     char **variables; /* `NAME=VALUE`. */
 };
+
+static inline bool is_grid_engine(const struct submission *submission)
+{
+    return submission->spec->launch->dialect == WAKA__LAUNCH__DIALECT__DIALECT_GRID_ENGINE;
+}
+
+/* `waka submit`, with nothing that is another system's. */
+static inline bool is_native(const struct submission *submission)
+{
+    return g_str_has_prefix(submission->cli->command->name, "waka ") &&
+           !submission->has_directives && !submission->spec->launch->dialect;
+}
 
 /* Those of qsub, which a directive may use too, and those of `waka submit`. */
 extern const struct option_spec qsub_options[], submit_options[];
@@ -59,9 +77,33 @@ bool submission_revise(struct submission *submission, struct cli *cli, const Wak
 void submission_print(const struct submission *submission);
 
 /* grid_engine.c: the same options in qsub's words. The second leaves alone words that Torque could
- * have taken. Both lists end with NULL. */
-char *const *grid_engine_translate(struct arena *arena, char *const *words);
-char *const *grid_engine_translate_if_meant(struct arena *arena, char *const *words);
+ * have taken. Both lists end with NULL. Each fails with NULL. */
+char *const *grid_engine_translate(struct arena *arena, char *const *words, GError **error);
+char *const *grid_engine_translate_if_meant(struct arena *arena, char *const *words,
+                                            GError **error);
+
+/* For where Grid Engine is not spoken: fails if one of its words would be read as letters. */
+char *const *grid_engine_refuse(struct arena *arena, char *const *words, GError **error);
+
+/* operands.c. The first applies options that follow the script, where Torque would have, and leaves
+ * in `arguments` the operands that remain. The others say what a job runs: the script with its
+ * arguments, the operands as a command, or an interactive session. */
+bool operands_take_options(struct submission *submission, struct arguments *arguments,
+                           GError **error);
+void operands_give_script(struct submission *submission, const struct arguments *arguments);
+void operands_make_command(struct submission *submission, const struct arguments *arguments);
+void operands_make_session(struct submission *submission, const struct arguments *arguments);
+
+/* paths.c: from what was typed to the launch's paths. The last makes the folders that -o and -e
+ * need, and so is for a job that is really to be sent. */
+bool paths_finish_directories(struct submission *submission, GError **error);
+bool paths_finish_streams(struct submission *submission, GError **error);
+bool paths_make_folders(const struct submission *submission, GError **error);
+
+/* environment.c: the values of -v and -W umask, and at last the job's environment. */
+bool environment_read_variables(struct submission *submission, const char *value, GError **error);
+bool environment_read_umask(struct submission *submission, const char *value, GError **error);
+void environment_finish(struct submission *submission);
 
 /* order.c: the values of -t, --throttle, -a, -W depend=, --after-jobs, -m and -M. */
 typedef bool value_reader(struct submission *submission, const char *value, GError **error);
@@ -87,6 +129,9 @@ bool shape_finish(struct submission *submission, GError **error);
 
 /* The pieces of `text` between any of `separators`, without blanks around them. */
 char **submission_split(struct submission *submission, const char *text, const char *separators);
+
+/* `text` up to the first of `ends`. */
+char *submission_before(struct submission *submission, const char *text, const char *ends);
 
 /* A number from 1 to `max`. */
 bool read_count(const char *what, const char *text, uint64_t max, uint64_t *count, GError **error);

@@ -95,7 +95,7 @@ static bool converse(struct cli *cli, struct stream *stream, GError **error)
     return followed;
 }
 
-bool attend_job(struct cli *cli, uint64_t id, const char *command, GError **error)
+bool attend_job(struct cli *cli, uint64_t id, const char *const *words, GError **error)
 {
     g_autofree char *node = await_start(cli, id, error);
     g_autoptr(Stream) stream =
@@ -107,7 +107,6 @@ bool attend_job(struct cli *cli, uint64_t id, const char *command, GError **erro
     announce(cli, "job", id, "ready");
     stream_put_window(stream);
     stream_printf(stream, PACKET_VARIABLE, "TERM=%s", cli_getenv(cli, "TERM") ?: "dumb");
-    const char *words[] = {"", command ? "-c" : "-l", command, NULL};
     if (!stream_put_command(stream, words, error) || !converse(cli, stream, error))
         return false;
     announce(cli, "job", id, "completed");

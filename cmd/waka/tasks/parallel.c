@@ -24,7 +24,9 @@ bool run_rsh(struct cli *cli, const struct arguments *arguments, GError **error)
     uint64_t id = 0;
     if (!find_job_id(cli, option_value(arguments, "job"), &id, error))
         return false;
-    g_autofree char *command = g_strjoinv(" ", (char **)arguments->operands + 1);
+    /* Launchers quote their words for ssh, which joins them for a shell. */
+    const char **words = arguments->operands + 1;
+    g_autofree char *command = g_strjoinv(" ", (char **)words + g_str_equal(*words, "--"));
     g_autoptr(Stream) stream =
         stream_open(cli, id, arguments->operands[0], WAKA__REACH__PURPOSE__PURPOSE_TASK, error);
     if (!stream || !stream_put_command(stream, (const char *[]){"", "-c", command, NULL}, error))

@@ -101,7 +101,8 @@ static bool start(void *world, const Waka__RunOrder *order, const char *cluster,
 static void control(void *world, struct run_id run, struct control sent)
 {
     static const char *const verbs[] = {"stop", "suspend", "resume", "abandon"};
-    note(world, "%s %" PRIu64 " %u", verbs[sent.verb], run.job, sent.grace_s);
+    if (sent.verb != CONTROL_STOP_REASON)
+        note(world, "%s %" PRIu64 " %u", verbs[sent.verb], run.job, sent.grace_s);
 }
 
 static void forget(void *world, struct run_id run)
