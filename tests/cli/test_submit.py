@@ -1,5 +1,7 @@
 """How scripts and options are read, as `waka submit --check` shows it."""
 
+import re
+
 import pytest
 from harness import shared_file
 
@@ -19,6 +21,9 @@ def shape(job):
     ("-l nodes=2:ppn=4,mem=1gb,pmem=200mb", [(2, 4, 800)]),
     ("-l procs=3,mem=100mb", [(3, 1, 34)]),
     ("-l procs=7,tpn=2", [(3, 2, 0), (1, 1, 0)]),
+    ("-l nodes=1:ppn=2,vmem=6gb", [(1, 2, 6144)]),
+    ("-l nodes=1:ppn=2,pvmem=1gb", [(1, 2, 2048)]),
+    ("-l nodes=1:ppn=2,mem=1gb,vmem=6gb", [(1, 2, 1024)]),
     ("-l ncpus=6", [(1, 6, 0)]),
     ("-l select=2:ncpus=8:mem=4GB", [(2, 8, 4096)]),
     ("-l nodes=2:ppn=3 -W x=HOSTLIST:a:b", [(1, 3, 0), (1, 3, 0)]),
@@ -79,6 +84,28 @@ def test_grid_engine_options_on_the_command_line(shell):
     assert "8 x 1 processor" in job and "argument     -x\nargument     two" in job
 
 
+@pytest.mark.parametrize("resources", ["h_vmem=6G", "mem_free=6G", "h_vmem=6G,mem_free=1G"])
+def test_grid_engines_memory_is_reserved_with_no_other_option(shell, resources):
+    assert shape(check(shell, "true\n", f"-l {resources}")) == [(1, 1, 6144)]
+
+
+@pytest.mark.parametrize("words, arguments, walltime_s", [
+    ("in.fq -n 5", ["in.fq", "-n", "5"], None),
+    ("-- -t 8", ["-t", "8"], None),
+    ("-F 'a b' -l walltime=60", ["a", "b"], 60),
+])
+def test_torques_options_may_follow_the_script(shell, words, arguments, walltime_s):
+    (shell.cwd / "job.sh").write_text("true\n")
+    printed = shell.run(f"qsub --check job.sh {words}").stdout
+    assert re.findall(r"^argument +(.*)", printed, re.M) == arguments
+    assert ("00:01:00" in printed) == bool(walltime_s)
+
+
+def test_words_that_could_be_qsubs_or_the_scripts_are_refused(shell):
+    (shell.cwd / "job.sh").write_text("true\n")
+    assert "-t could be meant for" in shell.run("qsub --check job.sh -t 8", status=2).stderr
+
+
 def test_torques_directives_win_in_a_script_for_both(shell):
     job = check(shell, "#$ -N ge -cwd\n#PBS -N pbs\n")
     assert (job["name"], job["dialect"]) == ("pbs", "torque")
@@ -111,6 +138,9 @@ def test_a_script_saved_on_windows_reads_as_a_clean_one(shell):
     ("-m always", "-m takes n, or letters"),
     ("-M -oQ/tmp", "not a mail address"),
     ("-M 'a@b;c'", "not a mail address"),
+    ("-W umask=27", "begins with 0"),
+    ("-cwd", "-cwd is Grid Engine's"),
+    ("-hold", "did you mean --hold?"),
     ("-X", "-X is unsupported"),
     ("-W depend=afterokk:1", "did you mean afterok?"),
     ("-W depend=afterok:", "afterok names no job"),
@@ -126,7 +156,11 @@ def test_a_bad_directive_is_refused_with_its_line(shell, directive, said):
 
 @pytest.mark.parametrize("script, warning", [
     ("#PBS -k oe\n", ":1: -k has no effect"),
-    ("#PBS -l vmem=1gb\n", ":1: vmem has no effect"),
+    ("#PBS -l mem=1gb,vmem=2gb\n", "vmem has no effect"),
+    ("#PBS -l mem=4000\n", ":1: 4000 is read as bytes; for megabytes write 4000mb"),
+    ("#PBS -l select=1:mem=4000\n", ":1: 4000 is read as bytes"),
+    ("#$ -l h_vmem=4000000\n", ":1: 4000000 is read as bytes"),
+    ("#PBS -l mem=4000000000\n", ""),
     ("#PSB -N a\n", ":1: '#PSB -N a' is read as a comment"),
     ("set -e\n#PBS -N a\n", ":2: directives from here on have no effect"),
     ("##PBS -N a\n# a remark - no more\n#PBS -m n\n", ""),

@@ -68,7 +68,7 @@ def test_exit_statuses_tell_what_happened(site):
              ("#!/bin/sh -e\nfalse\nexit 0", [], 1),
              ("#!/no/such/shell\n", [], -8),
              ("#!/no/such/shell\nexit $1", ["-S", "/bin/sh", "-F", "5"], 5),
-             ("true", ["-o", "/no/such/folder/out"], -9),
+             ("true", ["-o", "/dev/null/out"], -9),
              ("true", ["-d", "/no/such/folder", "-j", "oe", "-o", "/dev/null"], -1)]
     for script, flags, _ in cases:
         site.qsub(script, "-N", "j", *flags)

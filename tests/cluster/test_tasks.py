@@ -123,11 +123,19 @@ def test_output_without_a_shared_directory_is_delivered_or_kept(site):
     site.configure_agent("n1", deliver=site.program(
         "copy", f'echo "$2" >> {site.cwd}/targets; cp "$1" "${{2#*:}}"'))
     flags = "-d", site.cwd, "-l", "nodes=n1", "-j", "oe", "-o", away / "my out"
-    kept = site.wait_for_state(site.qsub("echo kept", *flags))
+
+    def submit(script):
+        """The folder that qsub makes is on the submit host alone."""
+        job = site.qsub(script, "-h", *flags)
+        away.rmdir()
+        site.run("qrls", job)
+        return job
+
+    kept = site.wait_for_state(submit("echo kept"))
     assert kept["exit_status"] == 0 and "is kept on its node" in kept["note"]
     assert site.run("waka logs 1").stdout == "kept\n"
 
-    job = site.qsub(f"echo early; {HOLD}", *flags)
+    job = submit(f"echo early; {HOLD}")
     wait_until(lambda: site.run(f"waka logs {job}", status=None).stdout == "early\n")
     away.mkdir()
     (site.cwd / "go").touch()

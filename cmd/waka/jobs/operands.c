@@ -37,6 +37,11 @@ static bool has_long_option(const char *const *words)
     return false;
 }
 
+static bool keeps_from_running(const struct arguments *late)
+{
+    return option_given(late, "check") || option_given(late, "hold");
+}
+
 /* Torque and Moab take options after the script, and no arguments. So only words that are all
  * options can have been meant for them:
  *
@@ -66,7 +71,7 @@ bool operands_take_options(struct submission *submission, struct arguments *argu
         return grid_engine_refuse(cli->arena, (char *const *)rest, error) &&
                submission_apply(submission, &late, error);
     }
-    if (is_classic && all_options && !has_long_option(rest))
+    if (all_options && (keeps_from_running(&late) || (is_classic && !has_long_option(rest))))
         return fail_usage(error,
                           "%s could be meant for %s or for %s: put options before the script, or "
                           "-- before it to give it all that follows",

@@ -39,8 +39,8 @@
     {0, "command", NULL, "the operands are a program and its arguments, or one shell line"},       \
     {0, "wait", NULL, "wait until it ends, and exit with its status"},                             \
     {0, "grid-engine"}, {0, "terse"}, {0, "throttle", "N"}, {0, "without-effect", "WORD"},         \
-    {0, "without-shell"},                                                                          \
-    {'b', NULL, "SECONDS"}, {'D', NULL, "DIR"}, {'E'}, {'f'}, {'J', NULL, "RANGE"},         \
+    {0, "without-shell"}, {0, "dry-run"},                                                          \
+    {'b', NULL, "SECONDS"}, {'D', NULL, "DIR"}, {'E'}, {'f'}, {'J', NULL, "RANGE"},                \
     {'P', NULL, "USER"}, {'X'}
 /* clang-format on */
 
@@ -310,7 +310,7 @@ static bool apply_named(struct submission *submission, const char *name, const c
     if (g_str_equal(name, "grid-engine"))
         submission->spec->launch->dialect = WAKA__LAUNCH__DIALECT__DIALECT_GRID_ENGINE;
     submission->waits |= g_str_equal(name, "wait");
-    submission->only_checks |= g_str_equal(name, "check");
+    submission->only_checks |= g_str_equal(name, "check") || g_str_equal(name, "dry-run");
     submission->without_shell |= g_str_equal(name, "without-shell");
     submission->terse |= g_str_equal(name, "terse");
     return true;

@@ -7,6 +7,9 @@
 #include "sched/text/suggest.h"
 #include "sched/text/units.h"
 
+/* A smaller size with no unit was hardly meant as bytes. */
+#define LIKELY_MEMORY_MB_MIN 100
+
 struct resource {
     const char *name;
     const char *synonym;
@@ -39,12 +42,11 @@ static bool read_gpus(struct submission *submission, const char *value, GError *
            read_count("it", value, JOB_GRES_COUNT_MAX, &submission->wishes.gpus, error);
 }
 
-static bool read_size(struct submission *submission, const char *value, uint64_t *size_mb,
-                      GError **error)
+bool read_size(struct submission *submission, const char *value, uint64_t *size_mb, GError **error)
 {
     if (!size_parse(value, BARE_BYTES, size_mb, error))
         return false;
-    if (*size_mb == 1 && !value[strspn(value, "0123456789")])
+    if (*size_mb && *size_mb < LIKELY_MEMORY_MB_MIN && !value[strspn(value, ".0123456789")])
         cli_warn(submission->cli, "%s%s is read as bytes; for megabytes write %smb",
                  submission->place, value, value);
     return true;
@@ -52,12 +54,22 @@ static bool read_size(struct submission *submission, const char *value, uint64_t
 
 static bool read_memory(struct submission *submission, const char *value, GError **error)
 {
-    return read_size(submission, value, &submission->wishes.memory_mb, error);
+    return read_size(submission, value, &submission->wishes.memory.job_mb, error);
 }
 
 static bool read_memory_per_proc(struct submission *submission, const char *value, GError **error)
 {
-    return read_size(submission, value, &submission->wishes.memory_per_proc_mb, error);
+    return read_size(submission, value, &submission->wishes.memory.per_proc_mb, error);
+}
+
+static bool read_virtual(struct submission *submission, const char *value, GError **error)
+{
+    return read_size(submission, value, &submission->wishes.virtual_memory.job_mb, error);
+}
+
+static bool read_virtual_per_proc(struct submission *submission, const char *value, GError **error)
+{
+    return read_size(submission, value, &submission->wishes.virtual_memory.per_proc_mb, error);
 }
 
 static bool read_walltime(struct submission *submission, const char *value, GError **error)
@@ -173,6 +185,8 @@ static const struct resource resources[] = {
     {"gpus", "ngpus", read_gpus},
     {"mem", NULL, read_memory},
     {"pmem", "dmem", read_memory_per_proc},
+    {"vmem", NULL, read_virtual},
+    {"pvmem", NULL, read_virtual_per_proc},
     {"walltime", "h_rt", read_walltime},
     {"s_rt", NULL, read_soft_walltime},
     {"feature", "mfeature", read_features},
@@ -185,8 +199,6 @@ static const struct resource resources[] = {
     {"naccesspolicy", NULL, read_node_access},
     {"flags", NULL, read_flags},
     {"place", NULL, read_place},
-    {"vmem", NULL, .harmless_because = "virtual memory is not counted; mem reserves memory"},
-    {"pvmem", NULL, .harmless_because = "virtual memory is not counted; pmem reserves memory"},
     {"cput", "pcput", .harmless_because = "only walltime is limited"},
     {"file", "ddisk", .harmless_because = "disk space is not counted"},
     {"nice", NULL, .harmless_because = "use nice in the script"},
@@ -251,8 +263,8 @@ static const char *largest_per_slot(struct submission *submission, const char *n
     const char *earlier = wishes->memory_per_slot_name;
     uint64_t size_mb;
     if (earlier && !g_str_equal(earlier, name) && size_parse(value, BARE_BYTES, &size_mb, NULL) &&
-        size_mb < wishes->memory_per_proc_mb)
-        return arena_printf(submission->cli->arena, "%" PRIu64 "mb", wishes->memory_per_proc_mb);
+        size_mb < wishes->memory.per_proc_mb)
+        return arena_printf(submission->cli->arena, "%" PRIu64 "mb", wishes->memory.per_proc_mb);
     wishes->memory_per_slot_name = arena_printf(submission->cli->arena, "%s", name);
     return value;
 }

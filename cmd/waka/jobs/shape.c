@@ -4,7 +4,6 @@
 
 #include "cmd/waka/jobs/submission.h"
 #include "sched/jobs/job.h"
-#include "sched/text/units.h"
 
 static Waka__Chunk *add_chunk(struct submission *submission, uint64_t count, uint64_t procs,
                               Waka__Chunk__Layout layout)
@@ -93,7 +92,7 @@ static bool read_select_part(struct submission *submission, Waka__Chunk *chunk, 
     if (value_of(part, "ngpus"))
         return add_gpus(submission, chunk, value_of(part, "ngpus"), error);
     if (value_of(part, "mem"))
-        return size_parse(value_of(part, "mem"), BARE_BYTES, &chunk->unit->memory_mb, error);
+        return read_size(submission, value_of(part, "mem"), &chunk->unit->memory_mb, error);
     if (value_of(part, "host"))
         chunk->host = (char *)value_of(part, "host");
     else if (value_of(part, "mpiprocs") || value_of(part, "ompthreads"))
@@ -207,21 +206,39 @@ static bool settle_hosts(struct submission *submission, GError **error)
     return true;
 }
 
-/* `mem` is spread over the processors, and the larger of that and `pmem` applies. */
-static void settle_memory(const struct wishes *wishes, uint64_t job_procs, Waka__Resources *unit)
+static bool is_given(struct memory_wish memory)
 {
-    if (wishes->memory_per_proc_mb && !unit->procs)
+    return memory.job_mb || memory.per_proc_mb;
+}
+
+/* Virtual memory is not counted, but a job that names no other may use that much. */
+static struct memory_wish memory_to_reserve(struct submission *submission)
+{
+    const struct wishes *wishes = &submission->wishes;
+    if (!is_given(wishes->memory))
+        return wishes->virtual_memory;
+    if (is_given(wishes->virtual_memory))
+        submission_warn_no_effect(submission, wishes->virtual_memory.job_mb ? "vmem" : "pvmem",
+                                  "mem or pmem says what is reserved");
+    return wishes->memory;
+}
+
+/* `mem` is spread over the processors, and the larger of that and `pmem` applies. */
+static void settle_memory(struct memory_wish memory, uint64_t job_procs, Waka__Resources *unit)
+{
+    if (memory.per_proc_mb && !unit->procs)
         unit->procs = 1;
     uint64_t procs = MAX(unit->procs, 1);
-    uint64_t share_mb = (wishes->memory_mb * procs + job_procs - 1) / job_procs;
-    unit->memory_mb = MAX(unit->memory_mb, MAX(share_mb, wishes->memory_per_proc_mb * procs));
+    uint64_t share_mb = (memory.job_mb * procs + job_procs - 1) / job_procs;
+    unit->memory_mb = MAX(unit->memory_mb, MAX(share_mb, memory.per_proc_mb * procs));
 }
 
 bool shape_finish(struct submission *submission, GError **error)
 {
     struct arena *arena = submission->cli->arena;
     const struct wishes *wishes = &submission->wishes;
-    if (MAX(wishes->memory_mb, wishes->memory_per_proc_mb) > JOB_MEMORY_MB_MAX)
+    struct memory_wish memory = memory_to_reserve(submission);
+    if (MAX(memory.job_mb, memory.per_proc_mb) > JOB_MEMORY_MB_MAX)
         return fail_usage(error, "mem or pmem is over the limit of %" PRIu64 "mb",
                           JOB_MEMORY_MB_MAX);
     if (!settle_processors(submission, error) || !settle_hosts(submission, error))
@@ -233,7 +250,7 @@ bool shape_finish(struct submission *submission, GError **error)
     uint64_t job_procs = job_size(spec).procs;
     for (size_t i = 0; i < MIN(spec->n_chunks, JOB_CHUNKS_MAX); i++) {
         Waka__Chunk *chunk = spec->chunks[i];
-        settle_memory(wishes, job_procs, chunk->unit);
+        settle_memory(memory, job_procs, chunk->unit);
         for (size_t j = 0; wishes->features && wishes->features[j] && j <= JOB_LIST_MAX; j++)
             arena_append(arena, chunk, features, wishes->features[j]);
         if (wishes->gpus)

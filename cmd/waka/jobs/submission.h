@@ -6,6 +6,10 @@
 
 #include "cmd/waka/cli.h"
 
+struct memory_wish {
+    uint64_t job_mb, per_proc_mb;
+};
+
 /* The resources that only mean something once all of them are known. 0 is "not given". */
 struct wishes {
     struct {
@@ -13,8 +17,9 @@ struct wishes {
         Waka__Chunk **chunks; /* From `nodes` or `select`. */
         uint64_t procs, ncpus, tasks_per_node;
     } shape;
-    uint64_t memory_mb, memory_per_proc_mb, gpus;
-    const char *memory_per_slot_name; /* Grid Engine's, if it gave `memory_per_proc_mb`. */
+    struct memory_wish memory, virtual_memory;
+    const char *memory_per_slot_name; /* Grid Engine's, if it gave `memory.per_proc_mb`. */
+    uint64_t gpus;
     char **features;
     char **hosts;
 };
@@ -135,6 +140,9 @@ char *submission_before(struct submission *submission, const char *text, const c
 
 /* A number from 1 to `max`. */
 bool read_count(const char *what, const char *text, uint64_t max, uint64_t *count, GError **error);
+
+/* As in Torque, a bare number is bytes. */
+bool read_size(struct submission *submission, const char *value, uint64_t *size_mb, GError **error);
 
 Waka__Gres *submission_gres(struct submission *submission, const char *name, uint64_t count);
 
