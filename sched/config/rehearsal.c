@@ -254,11 +254,15 @@ static void compare_jobs(struct arena *arena, Waka__ConfigPlan *plan, const stru
     }
 }
 
+/* Placing many reservations is spread over several entries. A plan shows the outcome of these. */
+#define ENTRIES_REHEARSED 32
+
 Waka__ConfigPlan *config_rehearse(struct arena *arena, const struct model *model,
                                   struct moment moment, const Waka__ConfigVersion *version)
 {
     g_autoptr(Model) changed = model_copy(model);
     struct draft *draft = draft_new(changed, moment, (struct archive){0});
+    draft->placing_steps_left *= ENTRIES_REHEARSED;
     config_put_version(draft, version);
     draft_keep(draft);
 

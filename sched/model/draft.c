@@ -64,6 +64,7 @@ struct draft *draft_new(struct model *model, struct moment moment, struct archiv
         .model = model,
         .moment = moment,
         .actor = "",
+        .placing_steps_left = DRAFT_PLACING_STEPS,
         .arena = arena_new(),
         .archive = archive,
         .changes = g_ptr_array_new_with_free_func(free_change),

@@ -16,12 +16,18 @@ struct archive {
     void *data;
 };
 
+/* A step takes about 50 ns. */
+#define DRAFT_PLACING_STEPS INT64_C(1000000)
+
 struct draft {
     struct model *model;
     struct moment moment;
     const char *actor;      /* Whose request is being evaluated; "" for the scheduler itself. */
     const char *admin_host; /* Where the actor is, once the request has needed an administrator. */
     size_t size_bytes;      /* Of the rows so far, roughly. */
+
+    /* What is left for choosing the nodes of standing reservations: see their standing.h. */
+    int64_t placing_steps_left;
 
     /* For what admitting one job works out and the next can use again. */
     struct arena *arena;

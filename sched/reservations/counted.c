@@ -11,6 +11,12 @@
 static const unsigned preferences[] = {AVOID_RESERVATIONS | AVOID_OUTSIDERS, AVOID_RESERVATIONS,
                                        AVOID_OUTSIDERS, 0};
 
+/* What each costs, in the steps of draft.h. */
+enum {
+    STEPS_PER_NODE = 8,
+    STEPS_PER_CLAIM = 16,
+};
+
 struct placing {
     struct allotment allotment;
     struct moment moment;
@@ -18,6 +24,8 @@ struct placing {
     uint32_t *tasks_before; /* By node. */
     bool *replaced;         /* By node. */
     const struct vacancy *vacancies[G_N_ELEMENTS(preferences)];
+    int64_t *steps_left;
+    bool may_search, is_unfinished;
 };
 
 unsigned counted_avoidance(const Waka__Reservation *reservation)
@@ -33,10 +41,19 @@ static const struct vacancy *vacancy_for(struct placing *placing, unsigned avoid
     size_t i = 0;
     while (preferences[i] != avoidance)
         i++;
-    if (!placing->vacancies[i])
+    if (!placing->vacancies[i]) {
         placing->vacancies[i] = vacancy_new(allotment->arena, allotment->model, placing->moment,
                                             allotment->selector, placing->reservation, avoidance);
+        *placing->steps_left -= vacancy_steps(placing->vacancies[i]);
+    }
     return placing->vacancies[i];
+}
+
+/* A placing that has begun to search goes to its end, so each entry gets at least one done. */
+static bool begin_search(struct placing *placing)
+{
+    placing->is_unfinished |= !placing->may_search;
+    return placing->may_search;
 }
 
 static bool is_listed(const struct placing *placing, const struct node *node)
@@ -75,46 +92,44 @@ static void keep(struct placing *placing, enum tier tier)
     }
 }
 
-/* The host lists of other counted reservations that have yet to get their own hosts. To take one of
+/* By node: the hosts of other counted reservations that have yet to get their own. To take one of
  * those first would leave the two on each other's nodes for good. */
-static GPtrArray *prior_claims(const struct placing *placing)
+static const bool *prior_claims(const struct placing *placing)
 {
     const struct model *model = placing->allotment.model;
-    GPtrArray *claims = g_ptr_array_new();
+    bool *claimed = arena_array(placing->allotment.arena, bool, model->nodes->len + 1);
     for (unsigned i = 0; i < model->config->standing->len; i++) {
         const struct standing_reservation *other = model->config->standing->pdata[i];
         if (!other->hosts || !other->task_count ||
             g_str_equal(other->name, placing->reservation->name))
             continue;
+        *placing->steps_left -= STEPS_PER_CLAIM;
         const Waka__Reservation *record = standing_record(model, other->name);
-        if (!record || record->tasks_elsewhere ||
-            (record->tasks_short && selector_of(model->config, record->selection, NULL).on_nodes))
-            g_ptr_array_add(claims, (void *)other->hosts);
+        if (record && !record->tasks_elsewhere &&
+            !(record->tasks_short && selector_of(model->config, record->selection, NULL).on_nodes))
+            continue;
+        g_autoptr(GPtrArray) nodes = model_nodes_in(model, other->hosts);
+        for (unsigned j = 0; j < nodes->len; j++)
+            claimed[((const struct node *)nodes->pdata[j])->index] = true;
+        *placing->steps_left -= STEPS_PER_CLAIM + nodes->len;
     }
-    return claims;
-}
-
-static bool is_claimed(const GPtrArray *claims, const struct node *node)
-{
-    for (unsigned i = 0; claims && i < claims->len; i++)
-        if (hostlist_matches(claims->pdata[i], node->name))
-            return true;
-    return false;
+    return claimed;
 }
 
 static void gather(struct placing *placing, enum tier tier)
 {
     struct allotment *allotment = &placing->allotment;
-    if (allotment->total == allotment->wanted)
+    if (allotment->total == allotment->wanted || !begin_search(placing))
         return;
+    *placing->steps_left -= STEPS_PER_NODE * (int64_t)allotment->model->nodes->len;
     bool any_state = placing->reservation->flags & RESERVATION_FLAG(IGNSTATE);
-    g_autoptr(GPtrArray) claims =
-        tier == UNLISTED || !allotment->selector->hosts ? prior_claims(placing) : NULL;
+    const bool *claimed =
+        tier == (allotment->selector->hosts ? UNLISTED : LISTED) ? prior_claims(placing) : NULL;
     GPtrArray *nodes = node_list_new(allotment->arena);
     for (unsigned i = 0; i < allotment->model->nodes->len; i++) {
         const struct node *node = model_node_at(allotment->model, i);
         if ((any_state || node_in_service(node)) && selector_suits(allotment->selector, node) &&
-            tier_of(placing, node) == tier && !is_claimed(claims, node))
+            tier_of(placing, node) == tier && !(claimed && claimed[i]))
             g_ptr_array_add(nodes, (void *)node);
     }
     unsigned required = counted_avoidance(placing->reservation);
@@ -133,8 +148,10 @@ static void recall(struct placing *placing, const Waka__Reservation *before)
     bool edited = before->flags != reservation->flags ||
                   !message_equal(before->window, reservation->window) ||
                   !message_equal(before->selection, reservation->selection);
-    const struct vacancy *room =
-        vacancy_for(placing, edited ? counted_avoidance(reservation) & AVOID_RESERVATIONS : 0);
+    unsigned avoidance = edited ? counted_avoidance(reservation) & AVOID_RESERVATIONS : 0;
+    if (avoidance && !begin_search(placing))
+        return;
+    const struct vacancy *room = vacancy_for(placing, avoidance);
     struct selector old = selector_of(allotment->model->config, before->selection, NULL);
     for (size_t i = 0; i < before->n_shares; i++) {
         const struct node *node = model_node(allotment->model, before->shares[i]->node);
@@ -157,6 +174,8 @@ static void note_departures(const struct placing *placing, Waka__Reservation *re
     for (unsigned i = 0; allotment->selector->hosts && i < allotment->model->nodes->len; i++) {
         const struct node *node = model_node_at(allotment->model, i);
         bool given_up = placing->replaced[i] || (placing->tasks_before[i] && node->record->lost);
+        if (!given_up && !allotment->tasks[i])
+            continue;
         if (!is_listed(placing, node))
             reservation->tasks_elsewhere += allotment->tasks[i];
         else if (given_up && !allotment->tasks[i])
@@ -169,8 +188,10 @@ static uint32_t tasks_with_tokens(struct placing *placing, const Waka__Reservati
 {
     const struct selector *selector = placing->allotment.selector;
     const Waka__Reservation *reservation = placing->reservation;
-    uint32_t tasks = vacancy_tasks(vacancy_for(placing, counted_avoidance(reservation)), NULL,
-                                   reservation->window);
+    uint32_t tasks = begin_search(placing)
+                         ? vacancy_tasks(vacancy_for(placing, counted_avoidance(reservation)), NULL,
+                                         reservation->window)
+                         : 0;
     const Waka__Share *last =
         before && before->n_shares ? before->shares[before->n_shares - 1] : NULL;
     uint32_t held = last && share_is_global(last) ? selector_tasks_in(selector, last) : 0;
@@ -178,13 +199,15 @@ static uint32_t tasks_with_tokens(struct placing *placing, const Waka__Reservati
     return MIN(MAX(tasks, held), fit);
 }
 
-void counted_place(struct arena *arena, const struct model *model, struct moment moment,
-                   const struct selector *selector, const Waka__Reservation *before,
-                   Waka__Reservation *reservation)
+bool counted_place(struct arena *arena, struct draft *draft, const struct selector *selector,
+                   const Waka__Reservation *before, Waka__Reservation *reservation)
 {
+    const struct model *model = draft->model;
     struct placing placing = {
         .allotment = {.arena = arena, .model = model, .selector = selector},
-        .moment = moment,
+        .moment = draft->moment,
+        .steps_left = &draft->placing_steps_left,
+        .may_search = draft->placing_steps_left > 0,
         .reservation = reservation,
         .tasks_before = arena_array(arena, uint32_t, model->nodes->len + 1),
         .replaced = arena_array(arena, bool, model->nodes->len + 1),
@@ -207,4 +230,5 @@ void counted_place(struct arena *arena, const struct model *model, struct moment
 
     allotment_write(&placing.allotment, reservation);
     note_departures(&placing, reservation);
+    return !placing.is_unfinished;
 }

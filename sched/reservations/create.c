@@ -1,4 +1,4 @@
-/* Making an administrative reservation. Its nodes are chosen here, once. */
+/* Making an administrative reservation. Its nodes are chosen here, once, unless it is of ALL. */
 #include <string.h>
 
 #include "sched/reservations/acl.h"
@@ -7,6 +7,7 @@
 #include "sched/reservations/records.h"
 #include "sched/reservations/verbs.h"
 #include "sched/text/dates.h"
+#include "sched/text/hostlist.h"
 #include "sched/text/units.h"
 
 enum {
@@ -193,6 +194,20 @@ static bool place(struct order *order, GError **error)
            fail(error, REFUSED, "too few tokens are declared to go with the tasks of one node");
 }
 
+/* A maintenance window must also bind the nodes that join before it opens. The nodes with a feature
+ * are a chosen set, like those of a host list. */
+static void follow_if_all(const struct order *order)
+{
+    const Waka__Selection *selection = order->reservation->selection;
+    if (order->for_user || selection->task_count || selection->n_features ||
+        !order->selector.on_nodes || !hostlist_is_all(order->selector.hosts))
+        return;
+    order->reservation->follows_nodes = model_has_format(order->call->model, 2);
+    if (!order->reservation->follows_nodes)
+        call_warn(order->call,
+                  "until the upgrade is finalized, ALL leaves out nodes that join later");
+}
+
 bool reservation_create(struct call *call, GError **error)
 {
     const Waka__CreateReservation *request = call->request->reservation->create;
@@ -215,6 +230,7 @@ bool reservation_create(struct call *call, GError **error)
         (order.for_user && !allowance_charge(call, &reservation, error)))
         return false;
 
+    follow_if_all(&order);
     warn_of_overlap(call, &reservation);
     reservation_put(call->draft, &reservation, "made on request");
     oneof_set(call->reply->reservation, create,

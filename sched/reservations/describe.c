@@ -67,11 +67,9 @@ char *selection_describe(const Waka__Selection *selection)
     return g_string_free(text, FALSE);
 }
 
-char *reservation_describe(const struct model *model, const Waka__Reservation *reservation,
-                           GTimeZone *zone)
+char *reservation_describe(const Waka__Reservation *reservation, const char *held, GTimeZone *zone)
 {
     g_autoptr(Arena) arena = arena_new();
-    g_autofree char *held = shares_describe(reservation_shares(model, reservation, arena));
     g_autofree char *when = window_describe(reservation->window, zone);
     g_autofree char *acl = acl_format(reservation->acl);
     const char *shortfall = reservation->tasks_short

@@ -13,5 +13,4 @@ char *shares_describe(struct shares shares);
 char *selection_describe(const Waka__Selection *selection);
 
 /* What it holds, when and for whom. */
-char *reservation_describe(const struct model *model, const Waka__Reservation *reservation,
-                           GTimeZone *zone);
+char *reservation_describe(const Waka__Reservation *reservation, const char *held, GTimeZone *zone);

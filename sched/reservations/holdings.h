@@ -25,6 +25,14 @@ const struct standing_reservation *standing_definition(const struct config *conf
     for (const Waka__Reservation *name = reservation_after(model, ""); name;                       \
          (name) = reservation_after(model, (name)->id))
 
+/* Likewise, of those with this base name. */
+#define for_each_reservation_named(each, model, name)                                              \
+    for (const Waka__Reservation *each = NULL;                                                     \
+         ((each) = reservation_next_named(model, name, each));)
+
+const Waka__Reservation *reservation_next_named(const struct model *model, const char *name,
+                                                const Waka__Reservation *last);
+
 static inline const Waka__Reservation *reservation_after(const struct model *model, const char *id)
 {
     return model_next(model, &KEY(RESERVATION, 0, id));

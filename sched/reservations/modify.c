@@ -1,6 +1,7 @@
 /* Changing an administrative reservation's window, hosts or ACL. */
 #include "sched/reservations/acl.h"
 #include "sched/reservations/allotment.h"
+#include "sched/reservations/holdings.h"
 #include "sched/reservations/records.h"
 #include "sched/reservations/standing.h"
 #include "sched/reservations/verbs.h"
@@ -53,7 +54,22 @@ static struct allotment allotment_held(const struct call *call, const struct sel
     return held;
 }
 
-static bool edit_hosts(const struct call *call, const Waka__ModifyReservation *request,
+/* Only ALL covers nodes that join later. */
+static void note_following(struct call *call, const Waka__ModifyReservation *request,
+                           const struct hostlist *hosts, Waka__Reservation *reservation)
+{
+    const Waka__Selection *selection = reservation->selection;
+    bool followed = reservation->follows_nodes;
+    bool takes_any = !selection->task_count && !selection->n_features && !*selection->partition &&
+                     !*reservation->allowance;
+    bool stays_whole = followed && request->hosts_edit == EDIT(ADD) && takes_any;
+    bool becomes_whole = hostlist_is_all(hosts) && takes_any && model_has_format(call->model, 2);
+    reservation->follows_nodes = stays_whole || becomes_whole;
+    if (followed && !reservation->follows_nodes)
+        call_warn(call, "%s no longer covers nodes that join later", reservation->id);
+}
+
+static bool edit_hosts(struct call *call, const Waka__ModifyReservation *request,
                        Waka__Reservation *reservation, GError **error)
 {
     const struct hostlist *hosts = parse_hosts(call, request->hosts, error);
@@ -79,6 +95,7 @@ static bool edit_hosts(const struct call *call, const Waka__ModifyReservation *r
     if (!matched)
         return fail(error, NOT_FOUND, "no node matches %s", request->hosts);
     allotment_write(&edited, reservation);
+    note_following(call, request, hosts, reservation);
     return edited.total ||
            fail(error, REFUSED, "%s would be empty; release it instead", reservation->id);
 }
@@ -145,6 +162,9 @@ bool reservation_modify(struct call *call, GError **error)
     Waka__Window window = *before->window;
     Waka__Reservation after = *before;
     after.window = &window;
+    struct shares held = reservation_shares(call->model, before, call->arena);
+    after.n_shares = held.count;
+    after.shares = held.items;
     if (!edit_window(call, request, &window, error) ||
         (request->hosts_edit && !edit_hosts(call, request, &after, error)) ||
         (request->acl_edit && !edit_acl(call, request, &after, error)) ||

@@ -18,11 +18,10 @@ enum {
 char *reservation_new_id(struct arena *arena, const struct model *model, const char *name)
 {
     uint64_t highest = 0;
-    for_each_reservation (other, model)
-        if (g_str_equal(other->name, name)) {
-            uint64_t suffix = g_ascii_strtoull(other->id + strlen(name) + 1, NULL, 10);
-            highest = MAX(highest, suffix);
-        }
+    for_each_reservation_named (other, model, name) {
+        uint64_t suffix = g_ascii_strtoull(other->id + strlen(name) + 1, NULL, 10);
+        highest = MAX(highest, suffix);
+    }
     return arena_printf(arena, "%s.%" PRIu64, name, highest + 1);
 }
 
@@ -32,9 +31,7 @@ const Waka__Reservation *reservation_find(const struct model *model, const char 
     const Waka__Reservation *found = model_record(model, KEY(RESERVATION, 0, name));
     if (found)
         return found;
-    for_each_reservation (other, model) {
-        if (!g_str_equal(other->name, name))
-            continue;
+    for_each_reservation_named (other, model, name) {
         if (found) {
             (void)fail(error, INVALID, "'%s' could be %s or %s: give the full id", name, found->id,
                        other->id);
@@ -86,9 +83,21 @@ void reservation_note(struct draft *draft, const char *id, const char *cause, co
     record_change(draft, id, NULL, cause, effect);
 }
 
+static bool is_too_long_to_list(const struct draft *draft, const Waka__Reservation *reservation)
+{
+    return reservation->follows_nodes && draft->placing_steps_left <= 0;
+}
+
 static char *effect_of(const struct draft *draft, const Waka__Reservation *reservation)
 {
-    g_autofree char *text = reservation_describe(draft->model, reservation, draft->moment.zone);
+    g_autofree char *held = NULL;
+    if (is_too_long_to_list(draft, reservation)) {
+        held = selection_describe(reservation->selection);
+    } else {
+        g_autoptr(Arena) arena = arena_new();
+        held = shares_describe(reservation_shares(draft->model, reservation, arena));
+    }
+    g_autofree char *text = reservation_describe(reservation, held, draft->moment.zone);
     if (g_utf8_strlen(text, -1) <= EFFECT_CHARACTERS_MAX)
         return g_steal_pointer(&text);
     *g_utf8_offset_to_pointer(text, EFFECT_CHARACTERS_MAX) = '\0';
@@ -102,39 +111,47 @@ void reservation_put(struct draft *draft, const Waka__Reservation *reservation, 
     bool changed = !before || !message_equal(before, reservation);
     if (changed)
         draft_put(draft, key, reservation);
+    else if (!reservation->follows_nodes || is_too_long_to_list(draft, reservation))
+        return;
 
     /* One that follows the nodes can change with them while its record does not. */
     g_autofree char *effect = effect_of(draft, reservation);
     Waka__ReservationHistory history = reservation_history(draft->model, reservation->id);
     bool recorded =
         history.n_changes && g_str_equal(history.changes[history.n_changes - 1]->effect, effect);
-    if (changed || (reservation->follows_nodes && !recorded))
+    if (changed || !recorded)
         record_change(draft, reservation->id, before ? "reservation.changed" : "reservation.made",
                       cause, effect);
-}
-
-static void forget_oldest_history(struct draft *draft)
-{
-    unsigned ended = 0;
-    struct key oldest = {0};
-    int64_t oldest_s = NEVER_S;
-    const Waka__ReservationHistory *history;
-    for (struct key key = KEY(RESERVATION_HISTORY, 0, "");
-         (history = model_next(draft->model, &key));) {
-        ended += history->ended_s != 0;
-        if (history->ended_s && history->ended_s < oldest_s) {
-            oldest_s = history->ended_s;
-            oldest = key;
-        }
-    }
-    if (ended >= ENDED_HISTORIES_MAX)
-        draft_delete(draft, oldest);
 }
 
 void reservation_retire(struct draft *draft, const Waka__Reservation *reservation,
                         const char *cause)
 {
-    forget_oldest_history(draft);
     draft_delete(draft, KEY(RESERVATION, 0, reservation->id));
     record_change(draft, reservation->id, "reservation.ended", cause, "ended");
+}
+
+struct ended {
+    int64_t at_s;
+    struct key key;
+};
+
+static int compare_ends(const void *left, const void *right)
+{
+    int64_t left_s = ((const struct ended *)left)->at_s;
+    int64_t right_s = ((const struct ended *)right)->at_s;
+    return (left_s > right_s) - (left_s < right_s);
+}
+
+void reservations_trim_histories(struct draft *draft)
+{
+    g_autoptr(GArray) ended = g_array_new(FALSE, FALSE, sizeof(struct ended));
+    const Waka__ReservationHistory *history;
+    for (struct key key = KEY(RESERVATION_HISTORY, 0, "");
+         (history = model_next(draft->model, &key));)
+        if (history->ended_s)
+            g_array_append_vals(ended, (struct ended[]){{history->ended_s, key}}, 1);
+    g_array_sort(ended, compare_ends);
+    for (unsigned i = 0; i + ENDED_HISTORIES_MAX < ended->len; i++)
+        draft_delete(draft, g_array_index(ended, struct ended, i).key);
 }

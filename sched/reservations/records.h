@@ -25,3 +25,6 @@ void reservation_note(struct draft *draft, const char *id, const char *cause, co
 
 /* A copy to edit, which is empty if there is none. */
 Waka__ReservationHistory reservation_history(const struct model *model, const char *id);
+
+/* After retiring some: forgets all but the latest histories of those that have ended. */
+void reservations_trim_histories(struct draft *draft);

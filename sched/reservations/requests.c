@@ -5,11 +5,11 @@
 #include "sched/reservations/verbs.h"
 #include "sched/rules/chores.h"
 
-static void end(struct draft *draft, const Waka__Reservation *reservation, const char *cause)
+static void follow_end(struct draft *draft, const Waka__Reservation *ended)
 {
-    g_autofree char *ended = g_strdup_printf("%s ended", reservation->id);
-    reservation_retire(draft, reservation, cause);
-    reservations_top_up(draft, ended);
+    g_autofree char *cause = g_strdup_printf("%s ended", ended->id);
+    reservations_trim_histories(draft);
+    reservations_top_up(draft, cause);
 }
 
 static bool release(struct call *call, GError **error)
@@ -23,7 +23,8 @@ static bool release(struct call *call, GError **error)
                                error)) ||
         !check_not_standing(reservation, error))
         return false;
-    end(call->draft, reservation, "released on request");
+    reservation_retire(call->draft, reservation, "released on request");
+    follow_end(call->draft, reservation);
 
     Waka__ReleaseReservation *released = arena_message(call->arena, waka__release_reservation);
     released->id = reservation->id;
@@ -41,33 +42,26 @@ const struct rule reservation_rules[] = {
     {0},
 };
 
-static int64_t reservation_due_s(const struct model *model, const Waka__Reservation *reservation)
-{
-    return reservation->standing ? standing_due_s(model, reservation)
-                                 : span_of(reservation->window).end_s;
-}
-
 static int64_t due_s(const struct model *model, struct moment moment)
 {
-    int64_t earliest_s = NEVER_S;
-    for_each_reservation (reservation, model) {
-        int64_t at_s = reservation_due_s(model, reservation);
-        earliest_s = MIN(earliest_s, at_s);
-    }
+    int64_t earliest_s = standing_due_s(model, moment.now_s);
+    for_each_reservation (reservation, model)
+        earliest_s = MIN(earliest_s, span_of(reservation->window).end_s);
     return earliest_s;
 }
 
 static void run_chore(struct draft *draft)
 {
+    const Waka__Reservation *ended = NULL;
     for_each_reservation (reservation, draft->model) {
-        if (draft_is_full(draft) ||
-            reservation_due_s(draft->model, reservation) > draft->moment.now_s)
-            continue;
-        if (reservation->standing)
-            standing_catch_up(draft, reservation);
-        else
-            end(draft, reservation, "its time was up");
+        if (!draft_is_full(draft) && span_of(reservation->window).end_s <= draft->moment.now_s) {
+            reservation_retire(draft, reservation, "its time was up");
+            ended = reservation;
+        }
     }
+    if (ended)
+        follow_end(draft, ended);
+    standing_catch_up(draft);
 }
 
 const struct chore reservation_chore = {due_s, run_chore};

@@ -11,6 +11,13 @@
 #define JOBS_HORIZON_S (INT64_C(120) * 86400)
 #define OBSTACLES_NAMED_MAX 4
 
+/* What each costs, in the steps of draft.h. */
+enum {
+    STEPS_PER_JOB = 4,
+    STEPS_PER_RESERVATION = 12,
+    STEPS_PER_OBSTACLE = 12,
+};
+
 struct obstacle {
     struct span span;
     struct amounts amounts;
@@ -32,6 +39,7 @@ struct vacancy {
     GTimeZone *zone;
     struct span view;   /* Beyond its end only a repeating window could change anything. */
     GArray **obstacles; /* By node, then GLOBAL. NULL where there is none. */
+    int64_t steps;
 };
 
 #define COMPARE(left, right) (((left) > (right)) - ((left) < (right)))
@@ -82,7 +90,9 @@ static void add_reservation(struct vacancy *vacancy, const Waka__Reservation *re
     bool repeats = reservation->window->period != WAKA__WINDOW__PERIOD__PERIOD_ONCE;
     struct shares shares = reservation_shares(vacancy->model, reservation, vacancy->arena);
     for (struct span span = {.end_s = vacancy->view.start_s};
+         shares.count &&
          window_occurrence(reservation->window, span.end_s, vacancy->zone, &span);) {
+        vacancy->steps += STEPS_PER_OBSTACLE * (int64_t)shares.count;
         /* Out of view, a repeating window is taken to be always in force. */
         if (repeats && span.start_s >= vacancy->view.end_s)
             span.end_s = NEVER_S;
@@ -167,17 +177,27 @@ struct vacancy *vacancy_new(struct arena *arena, const struct model *model, stru
                                 .model = model,
                                 .selector = selector,
                                 .zone = moment.zone,
-                                .view = view_of(model, moment, reservation->window),
                                 .obstacles = arena_array(arena, GArray *, model->nodes->len + 1)};
-    for_each_reservation (other, model)
+    if (!avoidance)
+        return vacancy;
+    vacancy->view = view_of(model, moment, reservation->window);
+    vacancy->steps = STEPS_PER_JOB * (int64_t)g_tree_nnodes(model->active);
+    for_each_reservation (other, model) {
+        vacancy->steps += STEPS_PER_RESERVATION;
         if (avoidance & AVOID_RESERVATIONS && !g_str_equal(other->id, reservation->id))
             add_reservation(vacancy, other);
+    }
     for_each_job (job, model->active) {
         struct span run = run_of(job, moment.now_s);
         if (avoidance & (admits(reservation, job, run) ? AVOID_INSIDERS : AVOID_OUTSIDERS))
             add_job(vacancy, job, run);
     }
     return vacancy;
+}
+
+int64_t vacancy_steps(const struct vacancy *vacancy)
+{
+    return vacancy->steps;
 }
 
 /* One node's free tasks over time */

@@ -22,6 +22,9 @@ struct vacancy *vacancy_new(struct arena *arena, const struct model *model, stru
                             const struct selector *selector, const Waka__Reservation *reservation,
                             unsigned avoidance);
 
+/* About what it costs to make it and to ask it about every node. */
+int64_t vacancy_steps(const struct vacancy *vacancy);
+
 /* Free whenever `window` is in force. */
 uint32_t vacancy_tasks(const struct vacancy *vacancy, const struct node *node,
                        const Waka__Window *window);

@@ -177,6 +177,11 @@ bool hostlist_matches(const struct hostlist *list, const char *host)
     return dot && matches_name(list, name);
 }
 
+bool hostlist_is_all(const struct hostlist *list)
+{
+    return list->is_all;
+}
+
 bool hostlist_matched_in_maui(const struct hostlist *list, const char *host)
 {
     g_autofree char *name = g_ascii_strdown(host, -1);

@@ -22,6 +22,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Hostlist, hostlist_free)
 /* As it was given. */
 const char *hostlist_text(const struct hostlist *list);
 bool hostlist_matches(const struct hostlist *list, const char *host);
+bool hostlist_is_all(const struct hostlist *list);
 
 /* All the names that it spells, to free with g_strfreev(). NULL if there are more than `most`, or
  * if it has a pattern or `ALL`. */

@@ -6,6 +6,7 @@ import select
 
 import pytest
 
+from harness import wait_until
 from harness.protocol import Connection
 
 ASKERS = 100
@@ -63,3 +64,19 @@ def test_a_report_can_be_read_stale_without_a_quorum(start_cluster):
     with Connection.unix(cluster.via(survivor)["WAKA_SERVER"]).send(hello={}) as connection:
         reply = connection.call(stale=True, policy={"quota": {}})
     assert [(quota.name, quota.hard) for quota in reply.policy.quota.quotas] == [("MAXJOB", 7)]
+
+
+def test_many_standing_reservations_cause_no_election(start_cluster):
+    cluster = start_cluster(nodes=4)
+    lines = [f"SRCFG[r{i}] TASKCOUNT=1 USERLIST=u{i} STARTTIME={i % 24}:00 ENDTIME={i % 24}:30\n"
+             for i in range(1000)]
+    (cluster.cwd / "many.cfg").write_text("".join(lines))
+    (cluster.cwd / "none.cfg").write_text("RESERVATIONDEPTH 2\n")
+    term = cluster.status()["term"]
+
+    cluster.run("waka config apply many.cfg")
+    assert len(cluster.json("waka reservation list")) == 1000
+    wait_until(lambda: sum(not each["tasks_short"] for each in cluster.json("waka reservation list"))
+               == 4 * 24, "every node to be reserved in every hour")
+    cluster.run("waka config apply --force none.cfg")
+    assert cluster.status()["term"] == term
