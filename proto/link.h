@@ -63,9 +63,18 @@ const Waka__Token *link_token(const struct link *link);
 const char *link_name(const struct link *link);
 
 /* Checks the first frame of an accepted link: that it is a Hello, that only a replica asks for
- * PURPOSE_RAFT, that a peer without a certificate has a good token, and that the peer has not too
- * many connections. */
+ * PURPOSE_RAFT, that a peer without a certificate has a good token, that a certificate has not been
+ * revoked or expired, and that the peer has not too many connections. */
 bool link_admit(struct link *link, const Waka__Frame *first, GError **error);
+
+/* Checks each later frame. A removed or revoked replica is admitted, but only to `describe`. */
+bool link_check_frame(const struct link *link, const Waka__Frame *frame, GError **error);
+
+/* The root_id() of the newest authority that an admitted host trusts; 0 if it did not say. */
+uint64_t link_newest_authority(const struct link *link);
+
+/* Ends every link of this process, relays included, whose peer fails credentials_check_peer(). */
+void links_review(void);
 
 /* Who `request`, received on an admitted link, is from: a message to unref. A replica is believed;
  * a host that vouches is believed about the user alone; a node without a caller is itself. Anybody

@@ -119,22 +119,26 @@ static bool take_checksum(struct reader *reader)
     return take_number(&end, &checksum) && checksum == crc32_z(0, reader->next, reader->left);
 }
 
-/* `cluster_id` is NULL if any will do. */
-static bool take_header(const char *cluster_id, struct reader *reader, uint64_t *format,
+static bool take_header(struct reader *reader, uint64_t *format, MDB_val *cluster,
                         struct store_position *position, GError **error)
 {
     if (!take_checksum(reader) || !take_number(reader, format))
         return fail(error, FAILED, "the snapshot is damaged: its checksum is wrong");
     if (!store_check_format("the snapshot", *format, error))
         return false;
-    MDB_val cluster;
-    if (!take_string(reader, &cluster) || !take_number(reader, &position->applied_index) ||
+    if (!take_string(reader, cluster) || !take_number(reader, &position->applied_index) ||
         !take_number(reader, &position->effective_index) || !take_number(reader, &position->epoch))
         return fail(error, FAILED, "the snapshot is damaged: its header is cut short");
-    if (cluster_id && (cluster.mv_size != strlen(cluster_id) ||
-                       memcmp(cluster.mv_data, cluster_id, cluster.mv_size) != 0))
-        return fail(error, FAILED, "the snapshot belongs to another cluster");
     return true;
+}
+
+static bool check_cluster(struct store *store, MDB_val cluster, bool any_will_do, GError **error)
+{
+    bool is_other = cluster.mv_size != strlen(store->cluster_id) ||
+                    memcmp(cluster.mv_data, store->cluster_id, cluster.mv_size) != 0;
+    store->imported_other_cluster = is_other && any_will_do;
+    return !is_other || any_will_do ||
+           fail(error, FAILED, "the snapshot belongs to another cluster");
 }
 
 static bool take_rows(MDB_txn *txn, MDB_dbi rows, struct reader *reader, uint64_t *checksum,
@@ -153,13 +157,15 @@ static bool take_rows(MDB_txn *txn, MDB_dbi rows, struct reader *reader, uint64_
     return true;
 }
 
-static enum store_outcome take_image(struct store *store, const char *cluster_id, const void *image,
+static enum store_outcome take_image(struct store *store, bool of_any_cluster, const void *image,
                                      size_t size, GError **error)
 {
     struct reader reader = {image, size};
     struct store_position position = {0};
     uint64_t format = 0;
-    if (!take_header(cluster_id, &reader, &format, &position, error))
+    MDB_val cluster = {0};
+    if (!take_header(&reader, &format, &cluster, &position, error) ||
+        !check_cluster(store, cluster, of_any_cluster, error))
         return STORE_FAILED;
     if (position.applied_index <= store->position.applied_index)
         return STORE_SKIPPED;
@@ -182,13 +188,18 @@ static enum store_outcome take_image(struct store *store, const char *cluster_id
 enum store_outcome store_restore(struct store *store, const void *image, size_t size,
                                  GError **error)
 {
-    return take_image(store, store->cluster_id, image, size, error);
+    return take_image(store, false, image, size, error);
 }
 
 bool store_import(struct store *store, const void *image, size_t size, GError **error)
 {
-    enum store_outcome outcome = take_image(store, NULL, image, size, error);
+    enum store_outcome outcome = take_image(store, true, image, size, error);
     if (outcome == STORE_SKIPPED)
         return fail(error, FAILED, "the snapshot is no newer than the store");
     return outcome == STORE_APPLIED;
+}
+
+bool store_imported_other_cluster(const struct store *store)
+{
+    return store->imported_other_cluster;
 }

@@ -30,6 +30,7 @@ struct store {
     /* The applied index as of the last commit. */
     uint64_t synced_index;
     bool shelves_changed;
+    bool imported_other_cluster;
     /* Those not yet freed. Atomic. */
     int snapshot_count;
 };

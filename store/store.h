@@ -103,3 +103,6 @@ enum store_outcome store_restore_packed(struct store *store, const void *packed,
 
 /* As store_restore for a new store, from a backup's image, which may be of another cluster. */
 bool store_import(struct store *store, const void *image, size_t size, GError **error);
+
+/* Whether it was, as is known until the store is closed. */
+bool store_imported_other_cluster(const struct store *store);

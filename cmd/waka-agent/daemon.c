@@ -8,6 +8,7 @@
 #include "cmd/waka-agent/health.h"
 #include "cmd/waka-agent/inventory.h"
 #include "cmd/waka-agent/replicas.h"
+#include "cmd/waka-agent/revocations.h"
 #include "cmd/waka-agent/supervisors.h"
 #include "cmd/waka-agent/users.h"
 #include "cmd/waka-agent/visitors.h"
@@ -20,6 +21,7 @@ struct daemon {
     const struct agent_settings *settings;
     struct credentials *credentials;
     struct renewal renewal;
+    int64_t heard_s;           /* The cluster's time in the latest reply. */
     const struct spool *spool; /* NULL on a host that only submits; so are the next six. */
     struct supervisors *supervisors;
     Waka__Register *claim;
@@ -42,6 +44,12 @@ static int64_t now_ms(void *unused)
     struct timespec now;
     clock_gettime(CLOCK_BOOTTIME, &now);
     return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+/* The earlier of two clocks, so that neither makes a certificate expire by itself. */
+static int64_t cluster_time_s(void *daemon)
+{
+    return MIN(((const struct daemon *)daemon)->heard_s, g_get_real_time() / G_USEC_PER_SEC);
 }
 
 static void on_step(uv_timer_t *timer)
@@ -83,6 +91,10 @@ static void on_link_frame(struct link *link, const Waka__Frame *frame, void *dat
     struct daemon *daemon = data;
     if (frame->body_case == WAKA__FRAME__BODY_ADDRESSES)
         learn_replicas(daemon, frame->addresses);
+    if (frame->body_case == WAKA__FRAME__BODY_REVOCATIONS)
+        revocations_learn(daemon->settings, daemon->credentials, frame->revocations);
+    if (frame->body_case == WAKA__FRAME__BODY_REPLY && frame->reply->now_s)
+        daemon->heard_s = frame->reply->now_s;
     agent_receive(daemon->agent, frame);
     step_soon(daemon);
 }
@@ -313,6 +325,8 @@ static bool serve(struct daemon *daemon, Waka__Register *claim, GError **error)
                                 .take_inventory = take_inventory,
                                 .keep_incarnation = keep_incarnation};
     daemon->replicas = replicas_recall(daemon->settings);
+    credentials_set_clock(daemon->credentials, cluster_time_s, daemon);
+    revocations_recall(daemon->settings, daemon->credentials);
     struct agent_setup setup = {.replicas = (const char *const *)daemon->replicas,
                                 .first_replica = g_random_int(),
                                 .claim = claim};

@@ -25,7 +25,9 @@ static void on_passage(struct link *link, const Waka__Frame *frame, void *data)
     const struct visitors *visitors = data;
     const struct identity *peer = link_peer(link);
     g_autoptr(GError) error = NULL;
-    int fd = check_passage(peer, frame, &error) ? link_relay(link, &error) : -1;
+    int fd = link_check_frame(link, frame, &error) && check_passage(peer, frame, &error)
+                 ? link_relay(link, &error)
+                 : -1;
     if (fd < 0)
         link_refuse(link, error);
     else if (supervisors_pass_stream(visitors->supervisors, frame->passage,

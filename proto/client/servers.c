@@ -59,7 +59,7 @@ void servers_clear(struct servers *servers)
 {
     wire_clear(&servers->wire);
     if (servers->tls)
-        servers->tcp->free_tls(servers->tls);
+        servers->tcp->free_trust(servers->tls);
     g_ptr_array_unref(servers->names);
     g_free(servers->token);
     g_free(servers->ca_path);
@@ -78,6 +78,12 @@ void servers_learn(struct servers *servers, const Waka__Addresses *addresses)
             !g_ptr_array_find_with_equal_func(servers->names, address, g_str_equal, NULL))
             g_ptr_array_add(servers->names, g_strdup(address));
     }
+}
+
+void servers_learn_revocations(struct servers *servers, const Waka__Revocations *revocations)
+{
+    if (servers->tls)
+        servers->tcp->learn_revocations(servers->tls, revocations);
 }
 
 void servers_move_on(struct servers *servers)
@@ -114,7 +120,7 @@ bool servers_connect(struct servers *servers, int64_t deadline_us, GError **erro
         if (!servers->tcp->connect(servers, deadline_us, error))
             return false;
         hello.token = servers->token;
-        hello.wants_addresses = true;
+        hello.wants_addresses = hello.wants_revocations = true;
     }
     Waka__Frame frame = WAKA__FRAME__INIT;
     oneof_set(&frame, hello, &hello);

@@ -10,13 +10,14 @@ struct servers {
     char *token;
     char *ca_path;
     const struct tcp_means *tcp;
-    struct ssl_ctx_st *tls; /* Made when a TCP address is first tried. */
+    struct trust *tls; /* Made when a TCP address is first tried. */
     struct wire wire;
 };
 
 struct tcp_means {
     bool (*connect)(struct servers *servers, int64_t deadline_us, GError **error);
-    void (*free_tls)(struct ssl_ctx_st *tls);
+    void (*learn_revocations)(struct trust *trust, const Waka__Revocations *sent);
+    void (*free_trust)(struct trust *trust);
 };
 
 /* As waka_client_new(). `tcp` may be NULL if there is no token, which TCP needs. */
@@ -35,8 +36,11 @@ const char *servers_current(const struct servers *servers);
  * g_get_monotonic_time(). */
 bool servers_connect(struct servers *servers, int64_t deadline_us, GError **error);
 
-/* Adds those that are new to the end of the list. */
+/* New addresses go to the end of the list. */
 void servers_learn(struct servers *servers, const Waka__Addresses *addresses);
+
+/* Takes note of the replicas that are not to be shown the token. */
+void servers_learn_revocations(struct servers *servers, const Waka__Revocations *revocations);
 
 /* Disconnects, and makes it the turn of the next. */
 void servers_move_on(struct servers *servers);

@@ -1,20 +1,71 @@
-/* The part of a client that needs OpenSSL: reaching a replica on another host. */
+/* The part of a client that needs OpenSSL: reaching a replica on another host.
+ *
+ * A replica that has been removed or revoked must not be shown the token. The client knows of those
+ * from its token, which lists them as of its issue, and from what replicas have told it since,
+ * which it keeps in the user's cache folder. */
 #include <poll.h>
 
 #include "proto/client/servers.h"
 #include "proto/transport/socket.h"
 #include "proto/trust/tls.h"
+#include "proto/trust/token.h"
 
-static bool prepare_tls(struct servers *servers, GError **error)
+struct trust {
+    SSL_CTX *tls;
+    const Waka__Token *token; /* NULL if it cannot be read. */
+    char *cache_path;
+    const Waka__Revocations *cached;
+};
+
+static void free_trust(struct trust *trust)
+{
+    SSL_CTX_free(trust->tls);
+    message_unref(trust->token);
+    message_unref(trust->cached);
+    g_free(trust->cache_path);
+    g_free(trust);
+}
+
+static bool prepare_trust(struct servers *servers, GError **error)
 {
     if (servers->tls)
         return true;
     g_autoptr(GError) cause = NULL;
-    g_autoptr(X509) authority = certificate_load(servers->ca_path, &cause);
-    if (!authority)
+    g_autoptr(Roots) roots = roots_load(servers->ca_path, &cause);
+    if (!roots)
         return fail(error, INVALID, "WAKA_CA: %s", cause->message);
-    servers->tls = tls_context_new(authority);
+    char *path = g_strdup_printf("%s/waka/revoked-%s", g_get_user_cache_dir(), roots->cluster_id);
+    servers->tls = g_new(struct trust, 1);
+    *servers->tls = (struct trust){tls_context_new(roots), token_peek(servers->token), path,
+                                   revocations_load(path)};
     return true;
+}
+
+/* Without a cache folder the list still holds for as long as this client lasts. */
+static void learn_revocations(struct trust *trust, const Waka__Revocations *sent)
+{
+    if (!revocations_are_news(sent, trust->cached))
+        return;
+    message_unref(trust->cached);
+    trust->cached = message_copy(sent);
+    g_autofree char *folder = g_path_get_dirname(trust->cache_path);
+    if (g_mkdir_with_parents(folder, 0700) == 0)
+        revocations_save(sent, trust->cache_path, NULL);
+}
+
+/* Two clocks must agree that a certificate has expired: this host's, and the token's signer's. */
+static int64_t time_at_least_s(const struct trust *trust)
+{
+    return trust->token ? MIN(trust->token->issued_s, g_get_real_time() / G_USEC_PER_SEC) : 0;
+}
+
+static bool check_replica(const struct trust *trust, const struct identity *peer, GError **error)
+{
+    const Waka__Revocations *signed_list = trust->token ? trust->token->revoked_replicas : NULL;
+    if (signed_list && trust->cached && trust->cached->incarnation > signed_list->incarnation)
+        signed_list = NULL;
+    return identity_check(peer, signed_list, error) && identity_check(peer, trust->cached, error) &&
+           identity_check_expiry(peer, time_at_least_s(trust), error);
 }
 
 static bool connect_address(struct servers *servers, const struct addrinfo *address,
@@ -40,12 +91,12 @@ static bool connect_tcp(struct servers *servers, int64_t deadline_us, GError **e
 
 static bool shake_hands(struct servers *servers, int64_t deadline_us, GError **error)
 {
-    wire_start_tls(&servers->wire, servers->tls, TLS_CONNECT);
+    wire_start_tls(&servers->wire, servers->tls->tls, TLS_CONNECT);
     for (;;) {
         struct identity peer;
         enum handshake progress = wire_handshake(&servers->wire, &peer, error);
         if (progress == HANDSHAKE_DONE || progress == HANDSHAKE_FAILED)
-            return progress == HANDSHAKE_DONE;
+            return progress == HANDSHAKE_DONE && check_replica(servers->tls, &peer, error);
         short events = progress == HANDSHAKE_WANTS_READ ? POLLIN : POLLOUT;
         if (!servers_wait(servers, events, deadline_us, error))
             return false;
@@ -54,12 +105,12 @@ static bool shake_hands(struct servers *servers, int64_t deadline_us, GError **e
 
 static bool connect_securely(struct servers *servers, int64_t deadline_us, GError **error)
 {
-    return prepare_tls(servers, error) && connect_tcp(servers, deadline_us, error) &&
+    return prepare_trust(servers, error) && connect_tcp(servers, deadline_us, error) &&
            shake_hands(servers, deadline_us, error);
 }
 
 struct waka_client *waka_client_new(const struct waka_client_options *options, GError **error)
 {
-    static const struct tcp_means tcp = {connect_securely, SSL_CTX_free};
+    static const struct tcp_means tcp = {connect_securely, learn_revocations, free_trust};
     return client_new(options, &tcp, error);
 }

@@ -7,18 +7,14 @@ enum {
     COMPLAINT_INTERVAL_S = 60
 };
 
-static int64_t now_s(void)
-{
-    return g_get_real_time() / G_USEC_PER_SEC;
-}
-
 static bool admit_token(struct link *link, const char *text, GError **error)
 {
     if (!*text)
         return fail(error, DENIED, "a connection over TCP needs a token; `waka token` makes one");
-    link->token = token_verify(credentials_authority_key(link->credentials), text, error);
+    link->token =
+        token_verify(credentials_roots(link->credentials), text, &link->peer.authority, error);
     scoped_message const Waka__Caller *caller =
-        link->token ? token_caller(link->token, now_s(), error) : NULL;
+        link->token ? credentials_token_caller(link->credentials, link->token, error) : NULL;
     return caller != NULL;
 }
 
@@ -29,14 +25,25 @@ static bool check_incarnation(const struct link *link, uint64_t theirs, GError *
     uint64_t ours = credentials_incarnation(link->credentials);
     if (!ours || !theirs || ours == theirs)
         return true;
-    if (now_s() - complained_s >= COMPLAINT_INTERVAL_S) {
-        complained_s = now_s();
+    int64_t now_s = g_get_monotonic_time() / G_USEC_PER_SEC;
+    if (!complained_s || now_s - complained_s >= COMPLAINT_INTERVAL_S) {
+        complained_s = now_s;
         g_warning("refused replica %" PRIu64
                   " at %s, which is from %s a restore or recovery: stop %s",
                   link->peer.replica_id, link->name, theirs < ours ? "before" : "after",
                   theirs < ours ? "it" : "this one");
     }
     return fail(error, DENIED, "this replica belongs to another incarnation of the cluster");
+}
+
+/* A replica that was removed while it was away learns that only by asking. */
+static bool check_certificate(struct link *link, Waka__Hello__Purpose purpose, GError **error)
+{
+    bool may_ask =
+        link->peer.role == ROLE_REPLICA && purpose == WAKA__HELLO__PURPOSE__PURPOSE_REQUESTS;
+    link->revoked = !credentials_check_peer(link->credentials, &link->peer, may_ask ? NULL : error);
+    return (may_ask || !link->revoked) &&
+           credentials_check_expiry(link->credentials, &link->peer, error);
 }
 
 bool link_admit(struct link *link, const Waka__Frame *first, GError **error)
@@ -53,11 +60,30 @@ bool link_admit(struct link *link, const Waka__Frame *first, GError **error)
         !check_incarnation(link, first->hello->incarnation, error))
         return false;
 
-    /* A user on a Unix socket has had an allowance since the link opened. */
     bool known = link->peer.role != ROLE_NONE;
+    if (known && !check_certificate(link, purpose, error))
+        return false;
+    link->newest_authority = first->hello->newest_authority;
+
+    /* A user on a Unix socket has had an allowance since the link opened. */
     link->admitted = link->user || ((known || admit_token(link, first->hello->token, error)) &&
                                     allowance_join(link, error));
     return link->admitted;
+}
+
+bool link_check_frame(const struct link *link, const Waka__Frame *frame, GError **error)
+{
+    bool asks_about_members =
+        frame->body_case == WAKA__FRAME__BODY_REQUEST &&
+        frame->request->noun_case == WAKA__REQUEST__NOUN_CLUSTER &&
+        frame->request->cluster->verb_case == WAKA__CLUSTER_REQUEST__VERB_DESCRIBE;
+    return !link->revoked || asks_about_members ||
+           credentials_check_peer(link->credentials, &link->peer, error);
+}
+
+uint64_t link_newest_authority(const struct link *link)
+{
+    return link->newest_authority;
 }
 
 static bool claims_node(const Waka__Caller *claim)
@@ -110,7 +136,7 @@ const Waka__Caller *link_caller(const struct link *link, const Waka__Request *re
     if (link->user)
         return message_ref(link->user);
     if (link->token)
-        return token_caller(link->token, now_s(), error);
+        return credentials_token_caller(link->credentials, link->token, error);
     if (link->peer.role == ROLE_REPLICA && request->caller)
         return message_copy(request->caller);
     return caller_on_host(&link->peer, request->caller);

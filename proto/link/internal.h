@@ -37,6 +37,7 @@ struct link {
     struct identity peer;
     const Waka__Caller *user;
     const Waka__Token *token;
+    GList among_reviewed;
 
     /* Of an accepted link. */
     bool accepted;
@@ -44,6 +45,8 @@ struct link {
     struct allowance_share share;
     bool greeted;              /* Its first frame has come. */
     bool admitted;             /* That frame was a good Hello. */
+    bool revoked;              /* It is a replica's that was admitted all the same. */
+    uint64_t newest_authority; /* From its Hello. */
     struct listener *listener; /* Until it opens. */
     GList place_in_lobby;
 
@@ -76,6 +79,10 @@ void link_fail(struct link *link, const GError *reason);
 
 /* Has the link looked at before the loop next sleeps. */
 void link_wake(struct link *link);
+
+/* Of a TLS link that opens, and of any that closes. */
+void review_add(struct link *link);
+void review_remove(struct link *link);
 
 /* Moves a relay's bytes, after any reading from the peer. */
 void relay_step(struct link *link);

@@ -58,6 +58,7 @@ void link_close(struct link *link)
         return;
     link->state = LINK_CLOSED;
     strangers_remove(link);
+    review_remove(link);
     allowance_leave(link);
     if (link->listener)
         listener_forget(g_steal_pointer(&link->listener), link);
@@ -137,6 +138,8 @@ void link_open(struct link *link)
 {
     link->state = LINK_OPEN;
     start_watching(link);
+    if (link->credentials)
+        review_add(link);
     if (link->listener)
         listener_hand_over(g_steal_pointer(&link->listener), link);
     else
@@ -147,6 +150,14 @@ void link_open(struct link *link)
 
 static bool is_wanted_peer(const struct link *link, GError **error)
 {
+    if (link->accepted)
+        return true;
+    /* A replica asks for no particular one only to find out who waits to be added. */
+    bool is_newcomer = !link->wanted_replica_id && !link->wanted_node &&
+                       credentials_identity(link->credentials)->role == ROLE_REPLICA;
+    if ((!is_newcomer && !credentials_check_peer(link->credentials, &link->peer, error)) ||
+        !credentials_check_expiry(link->credentials, &link->peer, error))
+        return false;
     return !link->wanted_replica_id || link->peer.replica_id == link->wanted_replica_id ||
            fail(error, DENIED, "it is replica %" PRIu64 ", not replica %" PRIu64,
                 link->peer.replica_id, link->wanted_replica_id);
@@ -351,6 +362,7 @@ void link_send(struct link *link, const Waka__Frame *frame)
     if (frame->body_case == WAKA__FRAME__BODY_HELLO && link->credentials) {
         hello = *frame->hello;
         hello.incarnation = credentials_incarnation(link->credentials);
+        hello.newest_authority = root_id(roots_newest(credentials_roots(link->credentials)));
         stamped.hello = &hello;
     }
     wire_put_frame(&link->wire, &stamped);

@@ -1,5 +1,10 @@
 #include "proto/link/renewal.h"
 
+#include <stdlib.h>
+
+#include "proto/link.h"
+#include "proto/trust/roots.h"
+
 enum {
     /* Two calls of stat(). An inotify instance each would cap a local cluster at 128 daemons. */
     LOOK_MS = 2000,
@@ -30,17 +35,21 @@ static void look(uv_timer_t *timer)
     g_autoptr(GError) error = NULL;
     if (credentials_reload(renewal->credentials, &error)) {
         g_autofree char *date = date_text(identity->expires_s);
-        g_message("took up a new certificate, which lasts until %s", date);
+        g_message("took up new files: the certificate lasts until %s, and %s trusted", date,
+                  credentials_roots(renewal->credentials)->certificates->len > 1
+                      ? "two authorities are"
+                      : "one authority is");
         renewal->warned_s = 0;
         if (renewal->renewed)
             renewal->renewed(renewal->data);
+        links_review();
     } else if (error) {
         g_warning("the old certificate stays in use: %s", error->message);
     }
 
-    int64_t now_s = g_get_real_time() / G_USEC_PER_SEC;
+    int64_t now_s = credentials_now_s(renewal->credentials);
     g_autofree char *warning = expiry_warning(identity, now_s);
-    if (warning && now_s - renewal->warned_s >= DAY_S) {
+    if (warning && llabs(now_s - renewal->warned_s) >= DAY_S) {
         renewal->warned_s = now_s;
         g_warning("%s", warning);
     }

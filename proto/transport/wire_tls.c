@@ -89,6 +89,8 @@ static bool identify_peer(const struct wire *wire, struct identity *peer, GError
     *peer = (struct identity){.role = ROLE_NONE};
     if (certificate && !certificate_identity(certificate, peer, error))
         return false;
+    if (certificate)
+        peer->authority = root_id(sk_X509_value(SSL_get0_verified_chain(tls), 1) ?: certificate);
     if (wire->wanted_node)
         return (peer->role == ROLE_NODE && g_str_equal(peer->name, wire->wanted_node)) ||
                fail(error, DENIED, "its certificate is not that of node %s", wire->wanted_node);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "proto/trust/credentials.h"
+#include "token.pb-c.h"
 
 /* How long a host's certificate lasts, unless less is asked for. */
 enum {
@@ -26,6 +27,27 @@ bool authority_issue_for(const struct authority *authority, const struct identit
 bool authority_recognise(const struct authority *authority, const char *directory,
                          struct identity *identity, GError **error);
 
-/* A token for the user, group and groups of `user`, as text to free. */
-char *authority_sign_token(const struct authority *authority, const Waka__Caller *user,
-                           int64_t expires_s);
+/* Whether the key that signs now made a certificate that was recognised. */
+bool authority_is_issuer(const struct authority *authority, const struct identity *identity);
+
+/* The claims, with an id, as text to free. */
+char *authority_sign_token(const struct authority *authority, const Waka__Token *claims);
+
+/* A rotation takes these three steps, each of which changes the files in `directory`:
+ *
+ *     NONE --add_successor--> BEGUN --switch--> SWITCHED --drop_predecessor--> NONE
+ *
+ * In between, ca.pem holds both authorities. The old key signs until the switch destroys it. */
+enum rotation {
+    ROTATION_NONE,
+    ROTATION_BEGUN,
+    ROTATION_SWITCHED
+};
+
+enum rotation authority_rotation(const struct authority *authority);
+bool authority_add_successor(struct authority *authority, const char *directory, GError **error);
+bool authority_switch(struct authority *authority, const char *directory, GError **error);
+bool authority_drop_predecessor(struct authority *authority, const char *directory, GError **error);
+
+/* Writes ca.pem in a host's folder. */
+bool authority_save_roots(const struct authority *authority, const char *directory, GError **error);

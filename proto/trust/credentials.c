@@ -1,41 +1,32 @@
 #include "proto/trust/credentials.h"
 
-#include <inttypes.h>
 #include <sys/stat.h>
 
+#include "proto/message.h"
 #include "proto/trust/tls.h"
-
-enum {
-    CLUSTER_ID_DIGITS = 32
-};
+#include "proto/trust/token.h"
 
 struct credentials {
-    X509 *authority;
+    struct roots *roots;
+    const Waka__Revocations *revocations;
+    int64_t (*now_s)(void *data);
+    void *clock_data;
     SSL_CTX *tls;
     struct identity identity;
-    char *cluster_id;
     uint64_t incarnation;
     char *directory;
     char *file_stamps;
 };
 
-static char *cluster_id_of(const X509 *authority)
-{
-    const ASN1_BIT_STRING *key = X509_get0_pubkey_bitstr(authority);
-    char *digits = g_compute_checksum_for_data(G_CHECKSUM_SHA256, ASN1_STRING_get0_data(key),
-                                               ASN1_STRING_length(key));
-    digits[CLUSTER_ID_DIGITS] = '\0';
-    return digits;
-}
-
-static bool check_issued(SSL_CTX *tls, X509 *certificate, GError **error)
+static bool check_issued(SSL_CTX *tls, X509 *certificate, uint64_t *authority, GError **error)
 {
     g_autoptr(X509_STORE_CTX) check = X509_STORE_CTX_new();
-    if (X509_STORE_CTX_init(check, SSL_CTX_get_cert_store(tls), certificate, NULL) &&
-        X509_verify_cert(check) == 1)
-        return true;
-    return fail(error, DENIED, "it is not valid under ca.pem: %s",
-                X509_verify_cert_error_string(X509_STORE_CTX_get_error(check)));
+    if (!X509_STORE_CTX_init(check, SSL_CTX_get_cert_store(tls), certificate, NULL) ||
+        X509_verify_cert(check) != 1)
+        return fail(error, DENIED, "it is not valid under ca.pem: %s",
+                    X509_verify_cert_error_string(X509_STORE_CTX_get_error(check)));
+    *authority = root_id(sk_X509_value(X509_STORE_CTX_get0_chain(check), 1) ?: certificate);
+    return true;
 }
 
 static bool load_own(struct credentials *credentials, const char *directory, GError **error)
@@ -46,8 +37,8 @@ static bool load_own(struct credentials *credentials, const char *directory, GEr
     g_autoptr(EVP_PKEY) key = certificate ? key_load(key_path, error) : NULL;
     if (!key)
         return false;
-    if (!check_issued(credentials->tls, certificate, error) ||
-        !certificate_identity(certificate, &credentials->identity, error)) {
+    if (!certificate_identity(certificate, &credentials->identity, error) ||
+        !check_issued(credentials->tls, certificate, &credentials->identity.authority, error)) {
         g_prefix_error(error, "%s: ", certificate_path);
         return false;
     }
@@ -56,10 +47,10 @@ static bool load_own(struct credentials *credentials, const char *directory, GEr
     return true;
 }
 
-/* Differs once either file has been written or replaced, or has a new owner or mode. */
+/* Differs once a file has been written or replaced, or has a new owner or mode. */
 static char *stamp_files(const char *directory)
 {
-    static const char *const names[] = {"cert.pem", "key.pem"};
+    static const char *const names[] = {"ca.pem", "cert.pem", "key.pem"};
     GString *stamps = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         g_autofree char *path = g_build_filename(directory, names[i], NULL);
@@ -78,11 +69,10 @@ struct credentials *credentials_load(const char *directory, GError **error)
     g_autoptr(Credentials) credentials = g_new0(struct credentials, 1);
     credentials->directory = g_canonicalize_filename(directory, NULL);
     credentials->file_stamps = stamp_files(directory);
-    credentials->authority = certificate_load(authority_path, error);
-    if (!credentials->authority)
+    credentials->roots = roots_load(authority_path, error);
+    if (!credentials->roots)
         return NULL;
-    credentials->tls = tls_context_new(credentials->authority);
-    credentials->cluster_id = cluster_id_of(credentials->authority);
+    credentials->tls = tls_context_new(credentials->roots);
     return load_own(credentials, directory, error) ? g_steal_pointer(&credentials) : NULL;
 }
 
@@ -90,9 +80,9 @@ void credentials_free(struct credentials *credentials)
 {
     if (!credentials)
         return;
-    X509_free(credentials->authority);
+    roots_free(credentials->roots);
+    message_unref(credentials->revocations);
     SSL_CTX_free(credentials->tls);
-    g_free(credentials->cluster_id);
     g_free(credentials->directory);
     g_free(credentials->file_stamps);
     g_free(credentials);
@@ -100,7 +90,7 @@ void credentials_free(struct credentials *credentials)
 
 static bool is_same_holder(const struct credentials *old, const struct credentials *new)
 {
-    return g_str_equal(old->cluster_id, new->cluster_id) &&
+    return g_str_equal(old->roots->cluster_id, new->roots->cluster_id) &&
            old->identity.role == new->identity.role &&
            old->identity.replica_id ==
                new->identity.replica_id &&g_str_equal(old->identity.name, new->identity.name);
@@ -122,15 +112,66 @@ bool credentials_reload(struct credentials *credentials, GError **error)
     /* Open connections have references of their own to the old context. */
     SSL_CTX_free(credentials->tls);
     credentials->tls = g_steal_pointer(&new->tls);
+    roots_free(credentials->roots);
+    credentials->roots = g_steal_pointer(&new->roots);
     credentials->identity = new->identity;
     return true;
 }
 
-char *identity_text(const struct identity *identity)
+void credentials_set_revocations(struct credentials *credentials, const Waka__Revocations *list)
 {
-    if (identity->role == ROLE_REPLICA)
-        return g_strdup_printf("replica %" PRIu64, identity->replica_id);
-    return g_strconcat(identity->role == ROLE_NODE ? "node " : "login host ", identity->name, NULL);
+    message_unref(credentials->revocations);
+    credentials->revocations = message_copy(list);
+}
+
+const Waka__Revocations *credentials_revocations(const struct credentials *credentials)
+{
+    return credentials->revocations;
+}
+
+bool credentials_check_peer(const struct credentials *credentials, const struct identity *peer,
+                            GError **error)
+{
+    if (peer->authority && !roots_contain(credentials->roots, peer->authority))
+        return fail(error, DENIED, "its authority is no longer trusted");
+    return peer->role == ROLE_NONE || identity_check(peer, credentials->revocations, error);
+}
+
+void credentials_set_clock(struct credentials *credentials, int64_t (*now_s)(void *data),
+                           void *data)
+{
+    credentials->now_s = now_s;
+    credentials->clock_data = data;
+}
+
+int64_t credentials_now_s(const struct credentials *credentials)
+{
+    return credentials->now_s ? credentials->now_s(credentials->clock_data) : 0;
+}
+
+static int64_t host_now_s(void)
+{
+    return g_get_real_time() / G_USEC_PER_SEC;
+}
+
+bool credentials_check_expiry(const struct credentials *credentials, const struct identity *peer,
+                              GError **error)
+{
+    int64_t now_s = credentials_now_s(credentials);
+    if (peer->role == ROLE_REPLICA)
+        now_s = MIN(now_s, host_now_s());
+    return identity_check_expiry(peer, now_s, error);
+}
+
+const Waka__Caller *credentials_token_caller(const struct credentials *credentials,
+                                             const Waka__Token *token, GError **error)
+{
+    int64_t now_s = credentials_now_s(credentials);
+    if (now_s || host_now_s() < token->expires_s)
+        return token_caller(token, now_s, error);
+    (void)fail(error, UNAVAILABLE,
+               "the token may have expired, and this replica does not know the cluster's time yet");
+    return NULL;
 }
 
 const struct identity *credentials_identity(const struct credentials *credentials)
@@ -140,7 +181,7 @@ const struct identity *credentials_identity(const struct credentials *credential
 
 const char *credentials_cluster_id(const struct credentials *credentials)
 {
-    return credentials->cluster_id;
+    return credentials->roots->cluster_id;
 }
 
 void credentials_set_incarnation(struct credentials *credentials, uint64_t incarnation)
@@ -158,7 +199,7 @@ SSL_CTX *credentials_tls(const struct credentials *credentials)
     return credentials->tls;
 }
 
-EVP_PKEY *credentials_authority_key(const struct credentials *credentials)
+const struct roots *credentials_roots(const struct credentials *credentials)
 {
-    return X509_get0_pubkey(credentials->authority);
+    return credentials->roots;
 }

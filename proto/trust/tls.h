@@ -4,6 +4,7 @@
 #include <openssl/ssl.h>
 
 #include "proto/trust/credentials.h"
+#include "proto/trust/roots.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BIO, BIO_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(EVP_MD_CTX, EVP_MD_CTX_free)
@@ -19,12 +20,20 @@ enum {
 /* Sets `error` to "WHAT: OpenSSL's reason". Always false. */
 bool fail_openssl(GError **error, const char *what);
 
+BIO *pem_open(const char *path, GError **error);
 X509 *certificate_load(const char *path, GError **error);
 EVP_PKEY *key_load(const char *path, GError **error);
 
-/* A subject is OU=role, CN=host, with serialNumber=id for a replica and a title if it vouches. */
+/* Of the subject. `text` is returned, and is empty if there is no such attribute. */
+char *certificate_attribute(const X509 *certificate, int attribute,
+                            char text[IDENTITY_NAME_MAX + 1]);
+bool certificate_add_attribute(X509 *certificate, int attribute, const char *value);
+
+/* A subject is OU=role, CN=host, with serialNumber=id for a replica, a title if it vouches, and
+ * dnQualifier=codes if it follows a revocation. */
 bool certificate_set_identity(X509 *certificate, const struct identity *identity);
 bool certificate_identity(const X509 *certificate, struct identity *identity, GError **error);
 
-/* TLS 1.3 that trusts `authority` alone. As a server it asks for a certificate but needs none. */
-SSL_CTX *tls_context_new(X509 *authority);
+/* TLS 1.3 that trusts `roots` alone. As a server it asks for a certificate but needs none. It looks
+ * at no dates, as this host's clock may be wrong: follow it with identity_check_expiry(). */
+SSL_CTX *tls_context_new(const struct roots *roots);

@@ -9,17 +9,11 @@
 /* Also keeps a token's signature from passing for a certificate's, which the same key makes. */
 #define PREFIX "waka1."
 
-char *token_sign(EVP_PKEY *authority_key, const Waka__Caller *user, int64_t expires_s)
+char *token_sign(EVP_PKEY *authority_key, const Waka__Token *claims)
 {
     g_autofree char *id = g_uuid_string_random();
-    Waka__Token token = WAKA__TOKEN__INIT;
+    Waka__Token token = *claims;
     token.id = id;
-    token.expires_s = expires_s;
-    token.issued_s = g_get_real_time() / G_USEC_PER_SEC;
-    token.user = user->user;
-    token.group = user->group;
-    token.groups = user->groups;
-    token.n_groups = user->n_groups;
     g_autoptr(GBytes) packed = message_pack(&token);
     g_autofree char *payload =
         g_base64_encode(g_bytes_get_data(packed, NULL), g_bytes_get_size(packed));
@@ -61,10 +55,17 @@ const Waka__Token *token_peek(const char *text)
     return message_unpack(&waka__token__descriptor, packed, size);
 }
 
-const Waka__Token *token_verify(EVP_PKEY *authority_key, const char *text, GError **error)
+const Waka__Token *token_verify(const struct roots *roots, const char *text, uint64_t *authority,
+                                GError **error)
 {
     g_autofree char *claim = claim_of(text);
-    bool genuine = *claim && is_signed(authority_key, claim, text + strlen(claim) + 1);
+    bool genuine = false;
+    for (unsigned i = 0; *claim && !genuine && i < roots->certificates->len; i++) {
+        const X509 *root = roots->certificates->pdata[i];
+        genuine = is_signed(X509_get0_pubkey(root), claim, text + strlen(claim) + 1);
+        if (genuine && authority)
+            *authority = root_id(root);
+    }
     const Waka__Token *token = genuine ? token_peek(text) : NULL;
     if (!token)
         (void)fail(error, DENIED, "the token is damaged, or was not signed by this cluster");

@@ -1,9 +1,25 @@
-/* Which certificates and tokens have been taken back. Each check fails with STATUS_DENIED. */
+/* Which certificates and tokens have been taken back. proto/trust/revocation.h says how that is
+ * judged. A revocation is kept for good, since no clock can tell when it has nothing left to
+ * refuse. */
 #pragma once
 
-#include "sched/model/model.h"
+#include "proto/arena.h"
+#include "sched/model/draft.h"
 #include "token.pb-c.h"
 
+/* Both fail with STATUS_DENIED. The first is for revocations of format 1, which go by date. */
 bool revocations_check_host(const struct model *model, const char *name, int64_t issued_s,
                             GError **error);
 bool revocations_check_token(const struct model *model, const Waka__Token *token, GError **error);
+
+/* These add to a list, which borrows from the model. Put removed replicas first: the first that
+ * has a name is the one that counts. */
+void revocations_add_removed(struct arena *arena, Waka__Revocations *list, uint64_t replica_id);
+void revocations_add_kind(struct arena *arena, Waka__Revocations *list, const struct model *model,
+                          Waka__Revocation__Kind kind);
+
+/* For a restore under a new authority, whose certificates and tokens follow none of them. */
+void revocations_drop_all(struct draft *draft);
+
+/* Whether its token names no user. Such a token is good for `look_up` alone. */
+bool caller_is_authority(const Waka__Caller *caller);

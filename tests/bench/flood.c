@@ -55,11 +55,12 @@ static Waka__Request *request_of(char **words, bool held)
 
 static void submit_all(const struct authority *authority, const char *user, GPtrArray *requests)
 {
-    Waka__Caller caller = WAKA__CALLER__INIT;
-    caller.user = (char *)user;
-    caller.group = "users";
-    g_autofree char *token =
-        authority ? authority_sign_token(authority, &caller, time(NULL) + TOKEN_S) : NULL;
+    Waka__Token claims = WAKA__TOKEN__INIT;
+    claims.user = (char *)user;
+    claims.group = "users";
+    claims.issued_s = time(NULL);
+    claims.expires_s = claims.issued_s + TOKEN_S;
+    g_autofree char *token = authority ? authority_sign_token(authority, &claims) : NULL;
     g_autoptr(GError) error = NULL;
     g_autoptr(WakaClient) client = waka_client_new(
         &(struct waka_client_options){.token = token, .timeout_ms = TIMEOUT_MS}, &error);

@@ -44,7 +44,8 @@ def test_bad_usage_creates_nothing(shell, command, message):
 
 def test_a_token_has_the_groups_of_this_host_unless_told(shell):
     shell.run("waka init hpc --replicas a")
-    assert shell.json("waka token hpc root")["groups"][0] == "root"
-    assert shell.json("waka token hpc portal --groups web,staff")["groups"] == ["web", "staff"]
+    assert shell.json("waka token hpc root --offline")["groups"][0] == "root"
+    assert shell.json("waka token hpc portal --groups web,staff --offline")["groups"] == [
+        "web", "staff"]
     assert "--groups" in shell.run("waka token hpc no-such-user", status=1).stderr
     assert "cannot read ./ca-key.pem" in shell.run("waka token .", status=1).stderr

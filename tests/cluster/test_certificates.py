@@ -1,15 +1,17 @@
 """Renewing certificates, and revoking them and tokens, while the cluster runs."""
 
+import json
 import re
 import shutil
 import ssl
 import time
 from http.client import HTTPConnection
 
-from harness import wait_until
-from harness.protocol import Connection, status_of
+import pytest
 
-DAY_S = 24 * 60 * 60
+from harness import wait_until
+from harness.clocks import DAY_S, YEAR_S, Clocks
+from harness.protocol import Connection, status_of
 
 
 def addresses(cluster):
@@ -120,3 +122,100 @@ def test_revoked_tokens_are_refused_by_every_replica_for_good(cluster):
             assert "has been revoked" in refusal(cluster, bearer, address)
         for bearer in (spare, later):
             assert refusal(cluster, bearer, address) == ""
+
+
+def test_a_revocation_does_not_depend_on_the_issuers_clock(start_cluster, scratch):
+    cluster = start_cluster(replicas=1, nodes=1)
+    [address], node = addresses(cluster), cluster.directory / "agent-n1"
+    clocks = Clocks(scratch / "clocks", ["operator"])
+
+    def issue(offset_s):
+        clocks.set("operator", offset_s)
+        cluster.run("waka", "renew", cluster.directory, node, env=clocks.env("operator"))
+        return cluster.json("waka", "token", cluster.directory, "ann", "--groups", "staff",
+                            env=clocks.env("operator"))
+
+    def node_is_refused():
+        with Connection.tls(address, cluster.directory / "ca.pem", node) as connection:
+            return "has been revoked" in connection.send(hello={}).call(job={"list": {}}).message
+
+    from_ahead = issue(3600)
+    cluster.run("waka revoke --hosts n1 --user ann")
+    assert "has been revoked" in refusal(cluster, from_ahead, address) and node_is_refused()
+    from_behind = issue(-3600)
+    assert refusal(cluster, from_behind, address) == "" and not node_is_refused()
+    cluster.run("waka revoke --hosts n1 --user ann")
+    assert "has been revoked" in refusal(cluster, from_behind, address) and node_is_refused()
+
+
+@pytest.mark.parametrize("offset_s", [-3 * YEAR_S, 40 * YEAR_S], ids=["behind", "ahead"])
+def test_an_agent_a_client_and_the_authority_need_no_right_clock(start_cluster, scratch, offset_s):
+    clocks = Clocks(scratch / "clocks", ["agent-n1", "desk"])
+    for name in ("agent-n1", "desk"):
+        clocks.set(name, offset_s)
+    cluster = start_cluster(replicas=1, nodes=1, env=clocks.env())
+    at_desk = clocks.env("desk")
+    cluster.run("waka", "renew", cluster.directory, "--days", 100, env=at_desk)
+    wait_until(lambda: "took up" in cluster.logs()["agent-n1"], "the new certificate")
+    bearer = cluster.json("waka", "token", cluster.directory, env=at_desk)
+    assert abs(bearer["expires_s"] - time.time() - DAY_S) < 600
+    cluster.run("waka jobs", env=at_desk | {"WAKA_TOKEN": bearer["token"],
+                                            "WAKA_SERVER": addresses(cluster)[0]})
+    assert cluster.wait_for_state(cluster.qsub("true"))["exit_status"] == 0
+    assert "expire" not in cluster.logs()["agent-n1"]
+
+
+def test_an_expired_certificate_is_refused(start_cluster, scratch):
+    cluster = start_cluster(replicas=1, nodes=1)
+    clocks, node = Clocks(scratch / "clocks", ["desk"]), scratch / "old-n1"
+    shutil.copytree(cluster.directory / "agent-n1", node,
+                    ignore=shutil.ignore_patterns("spool*", "*.sock"))
+    clocks.set("desk", -2 * DAY_S)
+    cluster.run("waka", "renew", cluster.directory, node, "--days", 1, "--offline",
+                env=clocks.env("desk"))
+    with Connection.tls(addresses(cluster)[0], cluster.directory / "ca.pem", node) as connection:
+        assert "of node n1 has expired" in connection.send(hello={}).refusal()
+
+
+def test_an_authority_that_cannot_reach_the_cluster_is_given_the_code(start_cluster):
+    cluster = start_cluster(replicas=1, nodes=0)
+    [address] = addresses(cluster)
+    code = re.search(r"--after (\w+)", cluster.run("waka revoke --user ann").stdout)[1]
+    assert cluster.json("waka revocations")[0]["code"] == code
+    command = "waka", "token", cluster.directory, "ann", "--groups", "staff", "--json"
+    cluster.kill_replica(1)
+    unasked = cluster.run(*command)
+    assert "do this again with --after" in unasked.stderr
+    cluster.run(*command, "--after", "12", status=2)
+    mistyped, told = (json.loads(cluster.run(*command, "--after", typed).stdout)
+                      for typed in ("ffffffff", code.upper()))
+    cluster.restart()
+    for bearer in (json.loads(unasked.stdout), mistyped):
+        assert "has been revoked" in refusal(cluster, bearer, address)
+    assert refusal(cluster, told, address) == ""
+
+
+def test_a_restore_under_a_new_authority_forgets_the_old_revocations(start_cluster):
+    cluster = start_cluster(replicas=1, nodes=1)
+    cluster.run("waka revoke --hosts n1 --user ann")
+    cluster.run("waka backup saved")
+    second = start_cluster(replicas=1, nodes=1)
+    second.down()
+    shutil.rmtree(second.directory / "replica-1/data")
+    second.run("waka", "restore", cluster.cwd / "saved", second.directory / "replica-1")
+    second.restart()
+    assert second.json("waka revocations") == []
+
+
+@pytest.mark.long
+def test_a_replica_without_a_leader_stops_believing_tokens(cluster):
+    bearer, address = token(cluster, "ann"), addresses(cluster)[0]
+    remote = {"WAKA_TOKEN": bearer["token"], "WAKA_SERVER": address, "WAKA_TIMEOUT": "2"}
+    cluster.kill("replica-2", "replica-3")
+    cluster.run("waka jobs --stale", env=remote)
+    wait_until(lambda: "no leader for over a minute" in cluster.run(
+        "waka jobs --stale", env=remote, status=None).stderr, "the refusal", 90)
+    assert cluster.status(env=remote)["replicas"]
+    cluster.run("waka jobs --stale", env=cluster.via(1))
+    cluster.restart()
+    wait_until(lambda: cluster.run("waka jobs --stale", env=remote, status=None).returncode == 0)

@@ -147,7 +147,7 @@ static void move_on(struct agent *agent)
     agent->io->connect(agent->io->data, agent->replica);
 
     Waka__Hello hello = WAKA__HELLO__INIT;
-    hello.wants_addresses = true;
+    hello.wants_addresses = hello.wants_revocations = true;
     Waka__Frame frame = WAKA__FRAME__INIT;
     oneof_set(&frame, hello, &hello);
     agent->io->send(agent->io->data, &frame);

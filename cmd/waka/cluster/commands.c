@@ -1,5 +1,7 @@
 #include "cmd/waka/cluster/commands.h"
 
+#include "cmd/waka/trust/issuing.h"
+
 static const struct option_spec init_options[] = {
     {0, "replicas", "LIST", "1, 3 or 5 of HOST or HOST:PORT (port " DEFAULT_PORT ")"},
     {0, "name", "NAME", "what follows the dot in a job's id (waka)"},
@@ -14,12 +16,14 @@ static const struct option_spec certify_options[] = {
     {0, "nodes", "HOSTS", "compute nodes, such as n[1-64],gpu1"},
     {0, "vouch", NULL, "let users and jobs on these nodes run commands too"},
     {0, "logins", "HOSTS", "hosts where users submit jobs, and none run"},
+    ISSUING_OPTIONS,
     {0},
 };
 
 static const struct option_spec token_options[] = {
     {0, "valid", "DURATION", "how long it lasts, as [[[DD:]HH:]MM:]SS (one day)"},
     {0, "groups", "LIST", "the user's groups, the main one first (those on this host)"},
+    ISSUING_OPTIONS,
     {0},
 };
 

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "cmd/waka/cluster/commands.h"
+#include "cmd/waka/cluster/daemons.h"
 #include "proto/transport/socket.h"
 
 bool folder_make(const char *path, GError **error)
@@ -48,6 +49,15 @@ bool agent_folder_write(const struct authority *authority, const char *directory
     const char *folder = agent_folder(arena, directory, identity->name);
     return folder_make(folder, error) && authority_issue(authority, identity, folder, error) &&
            agent_settings_save(settings, folder, error);
+}
+
+struct replica_settings *replica_settings_newest(struct cli *cli, const char *directory,
+                                                 GError **error)
+{
+    const GPtrArray *replicas = daemons_find(cli, directory, REPLICA_PREFIX, "wakad");
+    const struct daemon *newest = replicas->len ? replicas->pdata[replicas->len - 1] : NULL;
+    return replica_settings_load(newest ? newest->folder : replica_folder(cli->arena, directory, 1),
+                                 error);
 }
 
 GStrv member_addresses(struct arena *arena, const struct replica_settings *settings)

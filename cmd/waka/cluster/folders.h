@@ -23,6 +23,10 @@ bool agent_folder_write(const struct authority *authority, const char *directory
                         const struct agent_settings *settings, const struct identity *identity,
                         GError **error);
 
+/* The newest replica's, which list every replica that has been certified. */
+struct replica_settings *replica_settings_newest(struct cli *cli, const char *directory,
+                                                 GError **error);
+
 /* The members' addresses, in a list that belongs to the arena and borrows them. */
 GStrv member_addresses(struct arena *arena, const struct replica_settings *settings);
 

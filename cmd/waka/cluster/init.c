@@ -6,6 +6,7 @@
 #include "cmd/waka/cluster/daemons.h"
 #include "cmd/waka/cluster/folders.h"
 #include "cmd/waka/cluster/ports.h"
+#include "cmd/waka/trust/issuing.h"
 #include "sched/text/hostlist.h"
 
 /* On a host with both daemons, the replica keeps the socket that commands look for. */
@@ -191,15 +192,6 @@ bool run_init(struct cli *cli, const struct arguments *arguments, GError **error
     return true;
 }
 
-/* The newest replica's, which list every replica that has been certified. */
-static struct replica_settings *load_newest(struct cli *cli, const char *directory, GError **error)
-{
-    const GPtrArray *replicas = daemons_find(cli, directory, REPLICA_PREFIX, "wakad");
-    const struct daemon *newest = replicas->len ? replicas->pdata[replicas->len - 1] : NULL;
-    return replica_settings_load(newest ? newest->folder : replica_folder(cli->arena, directory, 1),
-                                 error);
-}
-
 static bool write_newcomer(struct cli *cli, const struct authority *authority,
                            const char *directory, const struct replica_settings *cluster,
                            struct first_member *newcomer, GError **error)
@@ -237,8 +229,13 @@ bool run_certify(struct cli *cli, const struct arguments *arguments, GError **er
     if (agents->len == 0 && !typed)
         return fail_usage(error, "name some hosts, with --nodes, --logins or --replica");
     g_autoptr(Authority) authority = authority_load(directory, error);
-    g_autoptr(ReplicaSettings) cluster = authority ? load_newest(cli, directory, error) : NULL;
-    if (!cluster || !write_agents(cli, authority, directory, cluster, agents, error) ||
+    g_autoptr(ReplicaSettings) cluster =
+        authority ? replica_settings_newest(cli, directory, error) : NULL;
+    if (!cluster ||
+        (agents->len &&
+         !issuing_prepare_certificates(cli, authority, arguments, (struct identity *)agents->data,
+                                       agents->len, error)) ||
+        !write_agents(cli, authority, directory, cluster, agents, error) ||
         (typed && !write_newcomer(cli, authority, directory, cluster, &newcomer, error)))
         return false;
     print_steps(cli, directory,

@@ -1,6 +1,6 @@
 #include "proto/trust/token.h"
 #include "cmd/waka/cluster/commands.h"
-#include "proto/trust/authority.h"
+#include "cmd/waka/trust/issuing.h"
 #include "proto/trust/users.h"
 #include "sched/text/units.h"
 
@@ -59,8 +59,15 @@ bool run_token(struct cli *cli, const struct arguments *arguments, GError **erro
     if (!authority)
         return false;
 
-    json_int_t expires_s = cli->moment.now_s + valid_s;
-    g_autofree char *token = authority_sign_token(authority, user, expires_s);
+    Waka__Token wanted = WAKA__TOKEN__INIT;
+    wanted.user = user->user;
+    wanted.group = user->group;
+    wanted.groups = user->groups;
+    wanted.n_groups = user->n_groups;
+    if (!issuing_prepare_token(cli, authority, arguments, &wanted, error))
+        return false;
+    json_int_t expires_s = wanted.expires_s = wanted.issued_s + valid_s;
+    g_autofree char *token = authority_sign_token(authority, &wanted);
     scoped_message const Waka__Token *claims = token_peek(token);
     if (cli->json)
         cli_print_json(cli,

@@ -8,6 +8,7 @@
 #include "cmd/wakad/history/export.h"
 #include "cmd/wakad/history/scribe.h"
 #include "sched/recovery/recovery.h"
+#include "sched/trust/revocations.h"
 #include "store/marks.h"
 #include "store/store.h"
 
@@ -61,6 +62,8 @@ bool rebirth_begin(struct cli *cli, struct ledger *ledger, const char *data,
     struct draft *draft = ledger_draft(ledger, cli->moment.now_s);
     draft->actor = cli->user;
     recovery_begin(draft, rebirth->source, rebirth->id_gap, rebirth->founder);
+    if (store_imported_other_cluster(ledger->store))
+        revocations_drop_all(draft);
     rebirth->next_job_id = draft->model->cluster->last_job_id + 1;
     const char *mark = arena_printf(cli->arena, "%" PRIu64 "%s", draft->model->cluster->incarnation,
                                     rebirth->alone ? MARK_SEED_ALONE : "");

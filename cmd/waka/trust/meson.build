@@ -1,1 +1,1 @@
-cli_sources += files('commands.c', 'renew.c', 'revoke.c')
+cli_sources += files('commands.c', 'issuing.c', 'renew.c', 'revoke.c', 'rotate.c')

@@ -5,8 +5,8 @@
 
 #define KIND(name) WAKA__REVOCATION__KIND__KIND_##name
 
-/* Certificates and tokens are dated to the second, and one from this second would count as
- * revoked. */
+/* At format 1 a revocation goes by date, to the second, and what is issued in this second would
+ * count as revoked. */
 enum {
     SETTLE_MS = 1000
 };
@@ -48,14 +48,32 @@ static bool add_option(struct cli *cli, Waka__Revocations *all, const struct giv
         return add_hosts(cli, all, option->value, error);
     if (g_str_equal(option->spec->name, "token"))
         return add_token(cli, all, option->value, error);
-    add(cli, all, KIND(USER), option->value);
+    add(cli, all, g_str_equal(option->spec->name, "replica") ? KIND(REPLICA) : KIND(USER),
+        option->value);
     return true;
 }
 
 static const char *kind_name(Waka__Revocation__Kind kind)
 {
-    static const char *const names[] = {"unknown", "host", "token", "user"};
+    static const char *const names[] = {"unknown", "host", "token", "user", "replica"};
     return names[(size_t)kind < G_N_ELEMENTS(names) ? kind : 0];
+}
+
+/* Empty if it has none. */
+static const char *latest_code(const Waka__Revocation *revocation)
+{
+    size_t length = strlen(revocation->codes);
+    return revocation->codes + length - MIN(length, REVOCATION_CODE_DIGITS);
+}
+
+/* All that one request revokes share it. Waka 0.1.0 answers with no list. */
+static const char *code_of(const Waka__Reply *reply)
+{
+    const Waka__Revocations *done = reply->trust->verb_case ? reply->trust->list : NULL;
+    for (size_t i = 0; done && i < done->n_revocations; i++)
+        if (*done->revocations[i]->codes)
+            return latest_code(done->revocations[i]);
+    return NULL;
 }
 
 bool run_revoke(struct cli *cli, const struct arguments *arguments, GError **error)
@@ -65,16 +83,23 @@ bool run_revoke(struct cli *cli, const struct arguments *arguments, GError **err
         if (!add_option(cli, &all, &arguments->options[i], error))
             return false;
     if (!all.n_revocations)
-        return fail_usage(error, "say what to revoke, with --hosts, --token or --user");
+        return fail_usage(error, "say what to revoke, with --hosts, --replica, --token or --user");
     Waka__TrustRequest request = WAKA__TRUST_REQUEST__INIT;
     oneof_set(&request, revoke, &all);
-    if (!cli_ask(cli, trust, &request, error))
+    const Waka__Reply *reply = cli_ask(cli, trust, &request, error);
+    if (!reply)
         return false;
-    if (cli->sleep)
+    const char *code = code_of(reply);
+    if (!code && cli->sleep)
         cli->sleep(cli->data, SETTLE_MS);
     for (size_t i = 0; i < all.n_revocations; i++)
         cli_print(cli, "Revoked: %s %s\n", kind_name(all.revocations[i]->kind),
                   all.revocations[i]->name);
+    if (code)
+        cli_print(
+            cli,
+            "Where `waka renew` or `waka token` cannot reach the cluster, give it --after %s.\n",
+            code);
     return true;
 }
 
@@ -83,24 +108,25 @@ static json_t *revocations_as_json(const Waka__Revocations *all)
     json_t *list = json_array();
     for (size_t i = 0; i < all->n_revocations; i++) {
         const Waka__Revocation *each = all->revocations[i];
-        json_array_append_new(list,
-                              json_pack("{ss ss sI ss}", "kind", kind_name(each->kind), "name",
-                                        each->name, "revoked_s", (json_int_t)each->revoked_s,
-                                        "revoked_by", each->revoked_by));
+        json_array_append_new(
+            list, json_pack("{ss ss sI ss ss sb}", "kind", kind_name(each->kind), "name",
+                            each->name, "revoked_s", (json_int_t)each->revoked_s, "revoked_by",
+                            each->revoked_by, "code", latest_code(each), "removed", each->removed));
     }
     return list;
 }
 
 static void print_revocations(struct cli *cli, const Waka__Revocations *all)
 {
-    struct table *table = table_new(cli, "KIND NAME REVOKED BY");
+    struct table *table = table_new(cli, "KIND NAME REVOKED BY CODE");
     for (size_t i = 0; i < all->n_revocations; i++) {
         const Waka__Revocation *each = all->revocations[i];
         g_autofree char *date = date_format_iso(each->revoked_s, cli->moment.zone);
         table_cell(table, "%s", kind_name(each->kind));
         table_cell(table, "%s", each->name);
-        table_cell(table, "%s", date);
+        table_cell(table, "%s", each->removed ? "when removed" : date);
         table_cell(table, "%s", each->revoked_by);
+        table_cell(table, "%s", latest_code(each));
     }
     table_print(table);
 }

@@ -94,9 +94,9 @@ static void identify(void *data)
         return;
     }
     scoped_message const Waka__Token *token =
-        token_verify(credentials_authority_key(replica->credentials), visit->token, &visit->denial);
+        token_verify(credentials_roots(replica->credentials), visit->token, NULL, &visit->denial);
     if (token && revocations_check_token(replica->ledger->model, token, &visit->denial))
-        visit->caller = token_caller(token, g_get_real_time() / G_USEC_PER_SEC, &visit->denial);
+        visit->caller = credentials_token_caller(replica->credentials, token, &visit->denial);
 }
 
 static void deliver(void *data, const Waka__Reply *reply)

@@ -96,7 +96,7 @@ static void take_turn(uv_idle_t *turn)
     struct replica *replica = turn->data;
     uv_idle_stop(turn);
     if (replica->trust_changed)
-        sessions_review(replica->sessions);
+        revoked_update(replica);
     replica->trust_changed = false;
     watchers_flush(replica->watchers);
     if (!scheduler_flush(replica->scheduler, zone_of(replica)))

@@ -5,7 +5,8 @@ server_library = static_library('server',
   '../history/fetcher.c', '../history/history.c',
   '../history/logbook.c', '../history/reader.c',
   '../http/api.c', '../http/http.c', '../http/monitor.c', '../http/porter.c', '../http/web.c',
-  'backups.c', 'crash.c', 'gate.c', 'questions.c', 'rebirth.c', 'stalls.c', 'worker.c',
+  'backups.c', 'crash.c', 'gate.c', 'questions.c', 'rebirth.c', 'revoked.c', 'rotation.c',
+  'stalls.c', 'worker.c',
   dependencies: server_dependencies,
 )
 server = declare_dependency(link_with: server_library, dependencies: server_dependencies)

@@ -10,6 +10,7 @@
 #include "cmd/wakad/server/gate.h"
 #include "cmd/wakad/server/mailer.h"
 #include "cmd/wakad/server/questions.h"
+#include "cmd/wakad/server/revoked.h"
 #include "cmd/wakad/server/router.h"
 #include "cmd/wakad/server/scheduler.h"
 #include "cmd/wakad/server/sessions.h"
@@ -38,7 +39,7 @@ struct replica {
     struct verifier *verifier;
     struct backups *backups;
     struct renewal renewal;
-    bool trust_changed; /* Since the sessions were last reviewed. */
+    bool trust_changed; /* Since the last revoked_update(). */
     struct stalls stalls;
     struct monitor *monitor;
     struct web *web;

@@ -2,7 +2,12 @@
 
 #include "cmd/wakad/server/survey.h"
 #include "sched/rules/rules.h"
+#include "sched/trust/revocations.h"
 #include "store/store.h"
+
+enum {
+    UNHEARD_S_MAX = 60
+};
 
 static void answer_about_cluster(struct replica *replica, struct ticket *ticket)
 {
@@ -49,20 +54,35 @@ void requests_pass_question(void *data, struct ticket *ticket)
     }
 }
 
-/* Its certificate is still good, but it may do no more than learn that it was removed. */
-static bool is_from_former_member(const struct replica *replica, const struct ticket *ticket)
+static bool is_look_up(const Waka__Request *request)
 {
-    const Waka__Request *request = ticket->request;
-    return survey_has_left(replica, ticket->forwarder_id) &&
-           (request->noun_case != WAKA__REQUEST__NOUN_CLUSTER ||
-            request->cluster->verb_case != WAKA__CLUSTER_REQUEST__VERB_DESCRIBE);
+    return request->noun_case == WAKA__REQUEST__NOUN_TRUST &&
+           request->trust->verb_case == WAKA__TRUST_REQUEST__VERB_LOOK_UP;
+}
+
+/* A replica that hears from no leader would not hear of a revocation either. So after a while it
+ * tells a certificate or token only what is needed to mend the cluster. */
+static bool may_be_revoked_unheard(const struct replica *replica, const struct ticket *ticket)
+{
+    Waka__Caller__Origin origin = ticket->caller->origin;
+    bool shows_credentials =
+        ticket->forwarder_id || (origin != WAKA__CALLER__ORIGIN__ORIGIN_REPLICA_HOST &&
+                                 origin != WAKA__CALLER__ORIGIN__ORIGIN_UNKNOWN);
+    return shows_credentials && replica->leaderless_since_ms &&
+           uv_now(replica->loop) - replica->leaderless_since_ms > UNHEARD_S_MAX * 1000 &&
+           ticket->request->noun_case != WAKA__REQUEST__NOUN_CLUSTER &&
+           !is_look_up(ticket->request);
 }
 
 void requests_take(void *data, struct ticket *ticket)
 {
     struct replica *replica = data;
-    if (is_from_former_member(replica, ticket))
-        ticket_refuse(ticket, WAKA__STATUS__STATUS_UNAVAILABLE, "this replica has been removed");
+    if (caller_is_authority(ticket->caller) && !is_look_up(ticket->request))
+        ticket_refuse(ticket, WAKA__STATUS__STATUS_DENIED, "the token names no user");
+    else if (may_be_revoked_unheard(replica, ticket))
+        ticket_refuse(ticket, WAKA__STATUS__STATUS_UNAVAILABLE,
+                      "there has been no leader for over a minute, so even stale reads are only "
+                      "for users on a replica's host");
     else if (ticket->request->noun_case == WAKA__REQUEST__NOUN_CLUSTER && !rule_of(ticket->request))
         answer_about_cluster(replica, ticket);
     else if (ticket->request->noun_case == WAKA__REQUEST__NOUN_INTEGRITY &&

@@ -38,6 +38,11 @@ static void stop(struct replica *replica)
     dialer_close(replica->dialer);
 }
 
+static int64_t time_for_trust_s(void *replica)
+{
+    return g_get_real_time() / G_USEC_PER_SEC;
+}
+
 static void on_tick(uv_timer_t *timer)
 {
     struct replica *replica = timer->data;
@@ -52,6 +57,7 @@ static void on_tick(uv_timer_t *timer)
     verifier_tick(replica->verifier);
     backups_tick(replica->backups);
     credentials_set_incarnation(replica->credentials, replica->ledger->model->cluster->incarnation);
+    revoked_tick(replica);
     machine_follow(replica);
     machine_wake(replica);
     if (!steward_tick(replica))
@@ -217,9 +223,11 @@ bool server_run(const char *directory, GError **error)
     if (!read_settings(&replica, directory, error) || !steward_admit(&replica, error) ||
         !open_ledger(&replica, error))
         return false;
+    credentials_set_clock(replica.credentials, time_for_trust_s, &replica);
     start_parts(&replica);
     if (!listen_to_all(&replica, error) || !join_members(&replica, error))
         return false;
+    revoked_update(&replica);
 
     g_message("replica %" PRIu64 " of %s, version %s, listens on %s and %s", replica.id,
               replica.settings->cluster_name, program_version, replica.settings->listen,

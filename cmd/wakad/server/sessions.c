@@ -14,6 +14,8 @@ struct sessions {
     GHashTable *links;
     GHashTable *curious; /* The links that want to know the replicas' addresses. */
     const Waka__Addresses *addresses;
+    GHashTable *wary; /* Those that want to know of revocations. */
+    const Waka__Revocations *revoked_replicas, *revoked_all;
     struct watchers *watchers;
     struct session_hooks hooks;
 };
@@ -89,6 +91,26 @@ void sessions_announce(struct sessions *sessions, const Waka__Addresses *address
     g_hash_table_foreach(sessions->curious, send_addresses, (void *)addresses);
 }
 
+static void send_revocations(void *link, void *unused, void *data)
+{
+    const struct sessions *sessions = data;
+    Waka__Frame frame = WAKA__FRAME__INIT;
+    oneof_set(&frame, revocations,
+              (Waka__Revocations *)(link_peer(link)->role == ROLE_NONE ? sessions->revoked_replicas
+                                                                       : sessions->revoked_all));
+    link_send(link, &frame);
+}
+
+void sessions_announce_revocations(struct sessions *sessions, const Waka__Revocations *replicas,
+                                   const Waka__Revocations *all)
+{
+    message_unref(sessions->revoked_replicas);
+    message_unref(sessions->revoked_all);
+    sessions->revoked_replicas = message_copy(replicas);
+    sessions->revoked_all = message_copy(all);
+    g_hash_table_foreach(sessions->wary, send_revocations, sessions);
+}
+
 static bool greet(struct session *session, const Waka__Frame *frame, GError **error)
 {
     const struct session_hooks *hooks = &session->sessions->hooks;
@@ -99,6 +121,10 @@ static bool greet(struct session *session, const Waka__Frame *frame, GError **er
     if (frame->hello->wants_addresses) {
         g_hash_table_add(session->sessions->curious, session->link);
         send_addresses(session->link, NULL, (void *)session->sessions->addresses);
+    }
+    if (frame->hello->wants_revocations) {
+        g_hash_table_add(session->sessions->wary, session->link);
+        send_revocations(session->link, NULL, session->sessions);
     }
     if (frame->hello->purpose != WAKA__HELLO__PURPOSE__PURPOSE_RAFT)
         return true;
@@ -115,6 +141,8 @@ static bool take_frame(struct session *session, const Waka__Frame *frame, GError
 {
     if (!session->admitted)
         return greet(session, frame, error);
+    if (!link_check_frame(session->link, frame, error))
+        return false;
     if (frame->body_case == WAKA__FRAME__BODY_REQUEST) {
         take_request(session, frame);
         return true;
@@ -140,6 +168,7 @@ static void on_closed(struct link *link, const GError *reason, void *data)
     watchers_remove(session->sessions->watchers, link);
     g_hash_table_remove(session->sessions->links, link);
     g_hash_table_remove(session->sessions->curious, link);
+    g_hash_table_remove(session->sessions->wary, link);
     session->link = NULL;
     free_if_done(session);
 }
@@ -162,6 +191,7 @@ struct sessions *sessions_listen(uv_loop_t *loop, const struct replica_settings 
     *sessions = (struct sessions){.credentials = credentials,
                                   .links = g_hash_table_new(NULL, NULL),
                                   .curious = g_hash_table_new(NULL, NULL),
+                                  .wary = g_hash_table_new(NULL, NULL),
                                   .watchers = watchers,
                                   .hooks = hooks};
     sessions->network =
@@ -215,6 +245,9 @@ void sessions_free(struct sessions *sessions)
 {
     g_hash_table_unref(sessions->links);
     g_hash_table_unref(sessions->curious);
+    g_hash_table_unref(sessions->wary);
+    message_unref(sessions->revoked_replicas);
+    message_unref(sessions->revoked_all);
     message_unref(sessions->addresses);
     g_free(sessions);
 }

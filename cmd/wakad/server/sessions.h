@@ -10,7 +10,7 @@ struct session_hooks {
     void (*request)(void *data, struct ticket *ticket);
     /* Takes a socket that carries Raft messages from that replica, which listens at `address`. */
     void (*raft_stream)(void *data, uint64_t replica_id, const char *address, int descriptor);
-    /* Whether a link's certificate or token still counts. */
+    /* Whether a link's token still counts. */
     bool (*trusts)(void *data, const struct link *link, GError **error);
     void *data;
 };
@@ -23,6 +23,10 @@ struct sessions *sessions_listen(uv_loop_t *loop, const struct replica_settings 
 
 /* Tells those who asked, now or later, if these differ from the last. */
 void sessions_announce(struct sessions *sessions, const Waka__Addresses *addresses);
+
+/* Tells those who asked, now or later. Agents get the second list, and others the first. */
+void sessions_announce_revocations(struct sessions *sessions, const Waka__Revocations *replicas,
+                                   const Waka__Revocations *all);
 
 /* Ends the connections that `trusts` no longer accepts. */
 void sessions_review(struct sessions *sessions);

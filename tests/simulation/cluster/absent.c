@@ -17,7 +17,7 @@ void mailer_hear(struct mailer *mailer, const struct model *model, GTimeZone *zo
                  const Waka__Event *event) {}
 
 void sessions_announce(struct sessions *sessions, const Waka__Addresses *addresses) {}
-void sessions_review(struct sessions *sessions) {}
+void revoked_update(struct replica *replica) {}
 void gate_add_warnings(const struct replica *replica, struct arena *arena, Waka__Replica *self) {}
 
 void transport_accept(struct transport *transport, uint64_t id, const char *address, int fd) {}
