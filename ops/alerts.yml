@@ -43,6 +43,13 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} cannot fetch some history, so its accounting log waits"
 
+      - alert: WakaClockSkewed
+        expr: abs(waka_clock_skew_seconds) > 5
+        for: 30s
+        labels: {severity: warning}
+        annotations:
+          summary: "The clock of {{ $labels.instance }} disagrees with the cluster's time"
+
       - alert: WakaDiskLow
         expr: waka_disk_free_bytes < 2 * 2^30 or waka_disk_free_bytes / waka_disk_size_bytes < 0.05
         for: 5m

@@ -7,6 +7,7 @@
 #include "sched/nodes/nodes.h"
 #include "sched/pass/planner.h"
 #include "sched/rules/chores.h"
+#include "sched/rules/future_times.h"
 #include "sched/rules/rules.h"
 
 /* A gap this long between two calls means that it was the leader that was silent. */
@@ -29,7 +30,9 @@ struct leader {
 
     struct liveness *liveness;
     int64_t last_call_ms;
+    int64_t last_call_s;
     int64_t last_chores_s;
+    struct future_times future_times;
 
     struct turns *waiting;
     const Waka__Plan *plan;
@@ -53,6 +56,7 @@ struct leader *leader_new(struct ledger *ledger, uint64_t epoch, const Waka__Clu
         .liveness = liveness_new(),
         .waiting = turns_new(),
         .last_call_ms = now.steady_ms,
+        .future_times = FUTURE_TIMES_BEGIN,
     };
     for (unsigned i = 0; i < ledger->model->nodes->len; i++) {
         const struct node *node = model_node_at(ledger->model, i);
@@ -163,7 +167,7 @@ static void evaluate(struct leader *leader, struct draft *draft, struct ticket *
 static bool is_overdue(const struct leader *leader, struct clock_reading began)
 {
     return leader->hooks.read_clock &&
-           leader->hooks.read_clock().steady_ms - began.steady_ms >= BATCH_MS_MAX;
+           leader->hooks.read_clock(leader->hooks.data).steady_ms - began.steady_ms >= BATCH_MS_MAX;
 }
 
 /* At least one is evaluated, however full the draft, so that nothing can starve requests. */
@@ -181,17 +185,31 @@ static void evaluate_waiting(struct leader *leader, struct draft *draft, struct 
     }
 }
 
-GBytes *leader_next_entry(struct leader *leader, struct clock_reading now)
+static void note_time(struct leader *leader, struct clock_reading now)
 {
     if (now.steady_ms - leader->last_call_ms > PAUSE_MS)
         liveness_forgive(leader->liveness, now.steady_ms);
+    if (now.wall_s < leader->last_call_s)
+        leader->future_times = FUTURE_TIMES_BEGIN;
     leader->last_call_ms = now.steady_ms;
-    if (leader->in_flight || !has_work(leader, now))
+    leader->last_call_s = now.wall_s;
+}
+
+GBytes *leader_next_entry(struct leader *leader, struct clock_reading now)
+{
+    note_time(leader, now);
+    if (leader->in_flight)
+        return NULL;
+    bool repairs = now.is_certain &&
+                   future_times_find(&leader->future_times, leader->ledger->model, now.wall_s);
+    if (!repairs && !has_work(leader, now))
         return NULL;
 
     struct draft *draft = ledger_draft(leader->ledger, now.wall_s);
     ledger_found(draft, leader->first);
     enrol_member(leader, draft);
+    if (repairs)
+        future_times_repair(&leader->future_times, draft);
     lose_silent_nodes(leader, draft, now);
     if (leader->plan) {
         plan_commit(draft, leader->plan);

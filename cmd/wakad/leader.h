@@ -9,8 +9,9 @@
 
 /* A wall clock can jump, so silence is measured on a steady one. */
 struct clock_reading {
-    int64_t wall_s;
+    int64_t wall_s; /* The cluster's time. */
     int64_t steady_ms;
+    bool is_certain; /* Enough so to call a stored time wrong. */
 };
 
 /* The leader's view of the scheduling thread, and of time as it passes. */
@@ -21,7 +22,7 @@ struct leader_hooks {
     void (*plan_done)(void *data);
     void *data;
     /* For cutting short an entry whose requests are slow to evaluate. May be NULL. */
-    struct clock_reading (*read_clock)(void);
+    struct clock_reading (*read_clock)(void *data);
 };
 
 struct leader;

@@ -180,7 +180,9 @@ const Waka__Reply *ledger_evaluate(struct draft *draft, const Waka__Caller *call
 GBytes *ledger_seal(struct ledger *ledger, struct draft *draft, uint64_t epoch)
 {
     jobs_settle(draft);
-    replies_expire(draft, ledger->store);
+    replies_reopen(draft);
+    if (!ledger->keeps_replies)
+        replies_expire(draft, ledger->store);
     GBytes *entry = draft_pack(draft, epoch, store_position(ledger->store).effective_index);
     draft_free(draft);
     return entry;

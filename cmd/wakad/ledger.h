@@ -21,6 +21,9 @@ struct ledger {
     void (*conclude)(void *observer, uint64_t index, const Waka__Entry *entry);
     void *observer;
 
+    /* Set while the clock may be wrong about the age of stored replies: none is then dropped. */
+    bool keeps_replies;
+
     /* Private. */
     GTimeZone *zone;
     char *zone_name;

@@ -9,9 +9,17 @@
 
 struct store;
 
+enum {
+    REPLY_KEEP_S = 600
+};
+
 /* Returns the stored reply, or evaluates the write and stores that. The caller unrefs it. */
 const Waka__Reply *replies_evaluate_once(struct draft *draft, const Waka__Caller *caller,
                                          const Waka__Request *request);
+
+/* If a clock that was ahead has dropped the replies of times yet to come, takes that back: no
+ * request of those times can have been made by a right clock. */
+void replies_reopen(struct draft *draft);
 
 /* Drops some of the replies that have been kept long enough. */
 void replies_expire(struct draft *draft, struct store *store);

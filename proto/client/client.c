@@ -27,6 +27,7 @@ struct waka_client {
     int64_t timeout_ms;
     bool (*is_read)(const Waka__Request *request);
     char *name;
+    int64_t clock_error_s;  /* How far this host's clock was found to be ahead of the cluster's. */
     uint64_t last_sequence; /* A request's tag is its sequence. */
 };
 
@@ -34,6 +35,7 @@ struct progress {
     int64_t created_s; /* 0 until it is first sent. */
     bool in_flight;
     bool in_doubt; /* Some attempt may have taken effect. */
+    bool is_redated;
 };
 
 struct batch {
@@ -112,11 +114,16 @@ static void answer_failure(struct batch *batch, size_t i, Waka__Status status, c
     answer(batch, i, &reply);
 }
 
+static int64_t host_time_s(void)
+{
+    return g_get_real_time() / G_USEC_PER_SEC;
+}
+
 static void send_request(struct batch *batch, size_t i)
 {
     struct progress *progress = &batch->progress[i];
     if (!progress->created_s)
-        progress->created_s = g_get_real_time() / G_USEC_PER_SEC;
+        progress->created_s = host_time_s() - batch->client->clock_error_s;
     Waka__RequestId id = WAKA__REQUEST_ID__INIT;
     id.client = batch->client->name;
     id.sequence = batch->first_sequence + i;
@@ -160,6 +167,20 @@ static void recall(struct batch *batch, bool in_doubt)
     batch->next = 0;
 }
 
+/* A write that is refused for its date, and that nobody can have seen before, shows that this
+ * host's clock is wrong. It is sent again with the cluster's time. */
+static bool redate(struct batch *batch, size_t i, const Waka__Reply *reply)
+{
+    struct progress *progress = &batch->progress[i];
+    if (reply->status != WAKA__STATUS__STATUS_OUTCOME_UNKNOWN || !reply->now_s ||
+        progress->in_doubt || progress->is_redated || batch->requests[i]->id)
+        return false;
+    batch->client->clock_error_s = host_time_s() - reply->now_s;
+    *progress = (struct progress){.is_redated = true};
+    send_request(batch, i);
+    return true;
+}
+
 static bool take_reply(struct batch *batch, const Waka__Reply *reply, GError **error)
 {
     if (reply->tag == 0) {
@@ -178,7 +199,7 @@ static bool take_reply(struct batch *batch, const Waka__Reply *reply, GError **e
         batch->progress[i].in_doubt |= interrupted;
         if (!batch->setback)
             (void)fail(&batch->setback, UNAVAILABLE, "%s", reply->message);
-    } else {
+    } else if (!redate(batch, i, reply)) {
         answer(batch, i, reply);
         batch->deadline_us = ms_from_now(batch->client->timeout_ms);
     }

@@ -138,7 +138,7 @@ bool cluster_remove(struct call *call, GError **error)
 
 static bool can_lead(const Waka__Replica *replica)
 {
-    return replica->votes && g_str_equal(replica->role, "follower");
+    return replica->votes && g_str_equal(replica->role, "follower") && !replica->clock_is_outvoted;
 }
 
 /* The one that started last has been upgraded already, if any has. */
@@ -172,8 +172,9 @@ bool cluster_transfer(struct call *call, GError **error)
         return pass_lead(call, choose_successor(step->found, error));
     const Waka__Replica *replica = find_replica(step, error);
     if (replica && replica->id != step->found->leader && !can_lead(replica))
-        return fail(error, REFUSED, "replica %" PRIu64 " cannot lead: it is %s", replica->id,
-                    replica->role);
+        return fail(error, REFUSED, "replica %" PRIu64 " cannot lead: %s %s", replica->id,
+                    replica->clock_is_outvoted ? "its clock is" : "it is",
+                    replica->clock_is_outvoted ? "wrong" : replica->role);
     return pass_lead(call, replica);
 }
 

@@ -5,6 +5,11 @@
 #include "sched/policy/terms.h"
 #include "sched/rules/chores.h"
 
+/* More than the time can go back from one leader to the next. */
+enum {
+    SETBACK_S_MAX = 15
+};
+
 /* What a run used in each second of a span. */
 struct stretch {
     int64_t start_s, end_s;
@@ -14,7 +19,9 @@ struct stretch {
 
 int64_t usage_window_age(const struct config *config, int64_t at_s, int64_t now_s)
 {
-    return MAX(0, now_s / config->fairshare.interval_s - at_s / config->fairshare.interval_s);
+    const struct fairshare_settings *settings = &config->fairshare;
+    int64_t age = now_s / settings->interval_s - at_s / settings->interval_s;
+    return at_s > now_s + SETBACK_S_MAX ? settings->depth : MAX(0, age);
 }
 
 double usage_amount(const struct config *config, const Waka__UsageWindow *window)
@@ -46,10 +53,12 @@ static int compare_windows(const void *left, const void *right)
 /* A copy of a row, to edit, without the windows that no longer count. */
 static Waka__Usage *current_part(struct arena *arena, const struct draft *draft, struct key key)
 {
+    const struct config *config = draft->model->config;
     const Waka__Usage *row = model_record(draft->model, key);
     Waka__Usage *copy = arena_message(arena, waka__usage);
     for (size_t i = 0; row && i < row->n_windows; i++) {
-        if (row->windows[i]->start_s < oldest_counted_s(draft))
+        if (usage_window_age(config, row->windows[i]->start_s, draft->moment.now_s) >=
+            config->fairshare.depth)
             continue;
         Waka__UsageWindow *window = arena_message(arena, waka__usage_window);
         *window = *row->windows[i];

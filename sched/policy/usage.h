@@ -17,7 +17,8 @@ void usage_charge_cpu(struct draft *draft, const struct job *job, uint64_t cpu_m
 /* Reading it back. The row of all jobs together has this name; the others are `KIND:NAME`. */
 #define USAGE_OF_ALL "all"
 
-/* The window that holds an instant: 0 is the present one, 1 the one before. */
+/* The window that holds an instant: 0 is the present one, 1 the one before. One from the future,
+ * which only a wrong clock can have made, is too old to count. */
 int64_t usage_window_age(const struct config *config, int64_t at_s, int64_t now_s);
 
 /* In FSPOLICY's unit. */

@@ -1,1 +1,1 @@
-sched_sources += files('chores.c', 'levels.c', 'rules.c')
+sched_sources += files('chores.c', 'future_times.c', 'levels.c', 'rules.c')

@@ -13,6 +13,7 @@ tests:
       - {series: 'waka_applied_index{cluster="x", instance="a"}', values: 50000+90000x30}
       - {series: 'waka_applied_index{cluster="x", instance="b"}', values: 0+90000x9 810000x20}
       - {series: 'waka_history_missing_entries{instance="b"}', values: 0x9 7x20}
+      - {series: 'waka_clock_skew_seconds{instance="a"}', values: -0.4x9 -90x20}
       - {series: 'waka_disk_free_bytes{cluster="x", instance="a"}', values: 9e10x9 4e9x20}
       - {series: 'waka_disk_size_bytes{cluster="x", instance="a"}', values: 1e11x30}
       - {series: 'waka_certificate_expiry_timestamp_seconds{instance="a"}', values: 2592600x30}
@@ -25,6 +26,7 @@ tests:
           - {labels: '{alertname="WakaReplicaDown"}', value: 1}
           - {labels: '{alertname="WakaQuorumAtRisk"}', value: 1}
           - {labels: '{alertname="WakaReplicaLagging"}', value: 1}
+          - {labels: '{alertname="WakaClockSkewed"}', value: 1}
           - {labels: '{alertname="WakaDiskLow"}', value: 1}
           - {labels: '{alertname="WakaCertificateExpiring"}', value: 1}
           - {labels: '{alertname="WakaNodesLost"}', value: 1}

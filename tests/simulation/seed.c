@@ -1,5 +1,7 @@
 #include "tests/simulation/seed.h"
 
+#include <malloc.h>
+
 #include "cmd/wakad/server/survey.h"
 #include "sched/cluster/members.h"
 #include "store/store.h"
@@ -15,7 +17,10 @@
 
 enum {
     /* Far more than every job would take, one after another. */
-    RECOVERY_MS_MAX = 900000
+    RECOVERY_MS_MAX = 900000,
+    /* Longer than any reservation lasts. */
+    START_MS_MAX = 60000,
+    HEAP_BYTES_MAX = 64 << 20,
 };
 
 static void ring(void *has_rung)
@@ -23,12 +28,26 @@ static void ring(void *has_rung)
     *(bool *)has_rung = true;
 }
 
-static void run_for(int64_t duration_ms)
+static void step_through(int64_t duration_ms)
 {
     bool has_rung = false;
     later(NULL, duration_ms, ring, &has_rung);
     while (!has_rung)
         world_step();
+}
+
+/* The whole cluster shares one heap. */
+static void check_memory(void)
+{
+    struct mallinfo2 heap = mallinfo2();
+    if (heap.uordblks + heap.hblkhd > HEAP_BYTES_MAX)
+        breach("memory: the heap has grown past %d MB", HEAP_BYTES_MAX >> 20);
+}
+
+static void run_for(int64_t duration_ms)
+{
+    for (int64_t end_ms = world.now_ms + duration_ms; world.now_ms < end_ms; check_memory())
+        step_through(MIN(end_ms - world.now_ms, 500));
 }
 
 static char *describe_jobs(void)
@@ -59,6 +78,8 @@ static char *describe_unrest(unsigned node_count)
     const struct replica *leader = replica_on(replicas_leader());
     if (!leader || !leader->leader)
         return g_strdup("there is no leader");
+    if (llabs(cluster_clock_now_s(&leader->clock) - world_true_time_s()) > 1)
+        return g_strdup("the leader has the wrong time");
     if (calls_unanswered())
         return g_strdup("a request has no answer");
     for (unsigned i = FIRST_NODE_HOST; i < FIRST_NODE_HOST + node_count; i++) {
@@ -89,6 +110,27 @@ static void await_rest(unsigned node_count)
         if (!calls_unanswered())
             workload_release_all();
     }
+}
+
+static bool has_begun(const char *name)
+{
+    const struct effect *effect = witness_effect(name);
+    const struct job *job = effect ? model_job(witness_model(), effect->job_id) : NULL;
+    return effect && (!job || job->status->started_s);
+}
+
+/* The cluster is idle and well, so a job must start, whatever happened before and whoever floods.
+ */
+static void try_small_job(void)
+{
+    calls_forget_time();
+    if (one_in(3))
+        workload_flood();
+    const char *name = workload_submit_small();
+    for (int64_t deadline_ms = world.now_ms + START_MS_MAX; !has_begun(name); run_for(500))
+        if (world.now_ms > deadline_ms)
+            breach("with every fault healed, %s %s", name,
+                   witness_effect(name) ? "does not start" : "is refused");
 }
 
 /* Everything is freed, so that a sanitizer can find the product's leaks. */
@@ -127,6 +169,8 @@ void seed_play(uint64_t seed, const char *directory, bool traces)
 
     trace("the faults are healed");
     faults_heal();
+    await_rest(site.hardware.node_count);
+    try_small_job();
     await_rest(site.hardware.node_count);
     trace("at rest; the digest of the run is %016" PRIx64, world.digest);
     shut_down();

@@ -24,7 +24,9 @@ def test_seeds_pass_and_meet_with_faults(shell):
         "configurations applied", "jobs preempted", "reservations acknowledged", "replicas added",
         "replicas removed", "snapshots installed", "fault: a clock jump", "fault: a full disk",
         "fault: a host cut off", "fault: a host cut off one way", "fault: a pause", "fault: delay",
-        "fault: a replica crashed", "fault: an agent crashed",
+        "fault: a replica crashed", "fault: an agent crashed", "fault: a long pause",
+        "fault: a flood", "fault: every replica's clock jumped alike",
+        "entries held to the true time",
         "fault: a request, reply or order lost with its connection",
     }
 

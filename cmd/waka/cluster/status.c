@@ -77,15 +77,16 @@ static json_t *json_if(bool known, uint64_t number)
 static json_t *replica_as_json(const Waka__ClusterStatus *status, const Waka__Replica *replica)
 {
     bool up = replica_is_up(replica);
-    return json_pack("{sI ss ss sb so so ss? so so so so}", "id", (json_int_t)replica->id,
+    return json_pack("{sI ss ss sb so so ss? so so so so so}", "id", (json_int_t)replica->id,
                      "address", replica->address, "role", role_of(replica), "votes", replica->votes,
                      "applied_index", json_if_set(replica->applied_index), "lag",
                      json_if(up && status->leader, replica_lag(status, replica)), "version",
                      up ? replica->version : NULL, "newest_format",
                      json_if_set(replica->newest_format), "free_disk_mb",
-                     json_if(up, replica->free_disk_mb), "certificate_expires_s",
-                     json_if_set(replica->certificate_expires_s), "warnings",
-                     json_texts(replica->warnings, replica->n_warnings));
+                     json_if(up, replica->free_disk_mb), "clock_skew_s",
+                     up ? json_real(replica->clock_skew_ms / 1000.0) : json_null(),
+                     "certificate_expires_s", json_if_set(replica->certificate_expires_s),
+                     "warnings", json_texts(replica->warnings, replica->n_warnings));
 }
 
 static json_t *status_as_json(const Waka__ClusterStatus *status)

@@ -1,11 +1,5 @@
 #include "cmd/wakad/history/annals.h"
 
-enum {
-    /* How far time may run backwards from one leader to the next. */
-    CLOCK_SKEW_S_MAX = 600,
-    TRIM_LEAVES_MAX = 2000,
-};
-
 uint64_t bookmark_get(struct store *store, unsigned bookmark)
 {
     struct leaf leaf;
@@ -54,29 +48,4 @@ uint64_t annals_whole_through(struct store *store, enum shelf series, uint64_t i
     struct store_position position = store_position(store);
     uint64_t seen = bookmark_get(store, BOOKMARK_SEEN);
     return seen < position.effective_index ? seen : position.applied_index;
-}
-
-uint64_t annals_find_time(struct store *store, enum shelf series, int64_t time_s)
-{
-    uint64_t low = 0, high = store_position(store).applied_index;
-    while (low < high) {
-        uint64_t middle = low + (high - low) / 2;
-        struct leaf leaf;
-        if (shelf_next(store, series, middle, &leaf) && leaf.stamp + CLOCK_SKEW_S_MAX < time_s)
-            low = leaf.number;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-void annals_trim(struct store *store, enum shelf series, int64_t time_s, uint64_t index)
-{
-    struct leaf leaf;
-    for (unsigned count = 0; count < TRIM_LEAVES_MAX; count++) {
-        if (!shelf_next(store, series, 0, &leaf) || leaf.stamp >= time_s || leaf.number > index)
-            return;
-        shelf_delete(store, series, leaf.number);
-        bookmark_raise(store, BOOKMARK_DROPPED + series, leaf.number);
-    }
 }

@@ -16,7 +16,8 @@ enum shelf {
     SERIES_COUNT,
     SHELF_GAPS = 16, /* Plus a series: the last index of a gap, stamped with the one before it. */
     SHELF_BOOKMARKS = 32,
-    SHELF_DAYS = 33, /* logbook.c's. */
+    SHELF_DAYS = 33,     /* logbook.c's. */
+    SHELF_SETBACKS = 48, /* Plus a series: the last index before time went back. */
 };
 
 /* Indexes to remember. Each begins as 0. */
@@ -24,6 +25,9 @@ enum bookmark {
     BOOKMARK_SEEN = 1,     /* Every entry up to it is recorded, or in a gap. */
     BOOKMARK_LOGGED = 2,   /* Accounting lines up to it are in their files. */
     BOOKMARK_DROPPED = 16, /* Plus a series: the last entry whose leaf is gone for good. */
+    BOOKMARK_TIME = 8,     /* Not an index: the time of retention.h. */
+    BOOKMARK_INDEXED = 32, /* Plus a series: time_index.c's, as is the next. */
+    BOOKMARK_LATEST = 48,
 };
 
 uint64_t bookmark_get(struct store *store, unsigned bookmark);
@@ -45,9 +49,3 @@ void annals_close_gap(struct store *store, struct gap gap, uint64_t index);
 
 /* How far the series runs unbroken after `index`. */
 uint64_t annals_whole_through(struct store *store, enum shelf series, uint64_t index);
-
-/* An index after which lie all leaves from `time_s` on, and not many before. */
-uint64_t annals_find_time(struct store *store, enum shelf series, int64_t time_s);
-
-/* Drops some of the oldest leaves, if they are from before `time_s` and not after `index`. */
-void annals_trim(struct store *store, enum shelf series, int64_t time_s, uint64_t index);

@@ -4,7 +4,9 @@
 #include "cmd/wakad/history/fetcher.h"
 #include "cmd/wakad/history/logbook.h"
 #include "cmd/wakad/history/reader.h"
+#include "cmd/wakad/history/retention.h"
 #include "cmd/wakad/history/scribe.h"
+#include "cmd/wakad/history/time_index.h"
 #include "cmd/wakad/server/replica.h"
 #include "sched/config/config.h"
 
@@ -20,11 +22,11 @@ struct history {
     struct store *store;
     struct scribe *scribe;
     struct fetcher *fetcher;
+    struct retention *retention;
 
     char *accounting_directory;
     uint64_t logbook_due_ms;
     bool logbook_failing;
-    int64_t last_entry_s;
 
     GQueue waiting;
     uv_timer_t wake;
@@ -38,6 +40,7 @@ struct history *history_new(struct replica *replica)
         .store = replica->ledger->store,
         .scribe = scribe_new(replica->ledger),
         .fetcher = fetcher_new(replica),
+        .retention = retention_new(replica->ledger->store),
         .accounting_directory = g_build_filename(replica->settings->data, "accounting", NULL),
     };
     uv_timer_init(replica->loop, &history->wake);
@@ -53,7 +56,7 @@ static void answer(struct history *history, struct ticket *ticket, Waka__History
     struct ledger *ledger = history->replica->ledger;
     Waka__Reply reply = WAKA__REPLY__INIT;
     reply.index = store_position(history->store).applied_index;
-    reply.now_s = g_get_real_time() / G_USEC_PER_SEC;
+    reply.now_s = cluster_clock_now_s(&history->replica->clock);
     reply.cluster_name = ledger->model->cluster->name;
     reply.time_zone = (char *)g_time_zone_get_identifier(ledger_moment(ledger, reply.now_s).zone);
     if (error) {
@@ -131,7 +134,7 @@ void history_observe(struct history *history, struct key key, const void *record
 void history_conclude(struct history *history, uint64_t index, const Waka__Entry *entry)
 {
     scribe_conclude(history->scribe, index, entry);
-    history->last_entry_s = entry->time_s;
+    retention_see_entry(history->retention, entry->time_s);
     if (history->waiting.length && !uv_is_active((uv_handle_t *)&history->wake))
         uv_timer_start(&history->wake, retry_waiting, GATHER_MS, 0);
 }
@@ -147,19 +150,14 @@ static void write_logbook(struct history *history)
     history->logbook_failing = error;
 }
 
-/* Age is reckoned from the last entry, not by the clock: a replica that is replaying an old part of
- * the log has an old configuration too. */
 static void trim(struct history *history)
 {
-    struct store *store = history->store;
-    const struct retention_settings *keep = &history->replica->ledger->model->config->keep;
-    int64_t now_s = history->last_entry_s;
-    annals_trim(store, SHELF_EVENTS, now_s - keep->events_s, UINT64_MAX);
-    annals_trim(store, SHELF_RUNS, now_s - keep->runs_s, UINT64_MAX);
-    annals_trim(store, SHELF_AUDIT, now_s - keep->audit_s, UINT64_MAX);
-    annals_trim(store, SHELF_ACCOUNTING, now_s - keep->accounting_s,
-                bookmark_get(store, BOOKMARK_LOGGED));
-    logbook_trim(store, history->accounting_directory, now_s - keep->accounting_s);
+    const struct replica *replica = history->replica;
+    if (replica->clock.trust != CLOCK_CONFIRMED)
+        return;
+    retention_advance(history->retention, cluster_clock_now_us(&replica->clock) / 1000);
+    retention_trim(history->retention, &replica->ledger->model->config->keep,
+                   history->accounting_directory);
 }
 
 void history_tick(struct history *history)
@@ -170,6 +168,8 @@ void history_tick(struct history *history)
         history->logbook_due_ms = now_ms + LOGBOOK_INTERVAL_MS;
         write_logbook(history);
     }
+    for (unsigned series = 0; series < SERIES_COUNT; series++)
+        time_index_extend(history->store, series);
     trim(history);
     fetcher_tick(history->fetcher);
     retry_waiting(&history->wake);
@@ -200,6 +200,7 @@ void history_free(struct history *history)
     write_logbook(history);
     fetcher_free(history->fetcher);
     scribe_free(history->scribe);
+    retention_free(history->retention);
     g_free(history->accounting_directory);
     g_free(history);
 }

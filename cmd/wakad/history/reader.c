@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "cmd/wakad/history/annals.h"
 #include "cmd/wakad/history/scribe.h"
+#include "cmd/wakad/history/time_index.h"
 #include "sched/rules/levels.h"
 
 /* Bounds the time for which a page holds up the event loop. */
@@ -144,7 +144,7 @@ static bool read_page(struct reading *reading, struct store *store, GError **err
         return fail(error, INVALID, "at most %d jobs can be named at once", JOBS_MAX);
     uint64_t after_index = query->after_index;
     if (query->since_s)
-        after_index = MAX(after_index, annals_find_time(store, reading->series, query->since_s));
+        after_index = time_index_find(store, reading->series, after_index, query->since_s);
     uint64_t through_index = query->through_index ?: store_position(store).applied_index;
     if (annals_whole_through(store, reading->series, after_index) < through_index)
         return fail(error, UNAVAILABLE, "this replica is still catching up on history");

@@ -140,11 +140,19 @@ static void expose_nodes(struct exposition *out, const struct model *model)
     metric(out, "processors_used", "Processors that running jobs hold.", used_procs);
 }
 
+static void seconds(struct exposition *out, const char *name, const char *help, int64_t ms)
+{
+    family(out, name, help);
+    g_string_append_printf(out->text, "waka_%s{cluster=\"%s\"} %.3f\n", name, out->cluster,
+                           ms / 1000.0);
+}
+
 static void expose_host(struct exposition *out, const struct replica *replica)
 {
-    family(out, "longest_stall_seconds", "The event loop's longest turn in this process.");
-    g_string_append_printf(out->text, "waka_%s{cluster=\"%s\"} %.3f\n", out->family, out->cluster,
-                           replica->stalls.longest_ms / 1000.0);
+    seconds(out, "longest_stall_seconds", "The event loop's longest turn in this process.",
+            replica->stalls.longest_ms);
+    seconds(out, "clock_skew_seconds", "How far this host's clock is ahead of the cluster's time.",
+            cluster_clock_skew_us(&replica->clock) / 1000);
     struct statvfs disk;
     if (statvfs(replica->settings->data, &disk) == 0) {
         metric(out, "disk_free_bytes", "Free space for the data directory.",

@@ -24,7 +24,7 @@ bool gate_check(void *replica, const struct link *link, GError **error)
 
 void gate_add_warnings(const struct replica *replica, struct arena *arena, Waka__Replica *self)
 {
-    int64_t now_s = g_get_real_time() / G_USEC_PER_SEC;
+    int64_t now_s = cluster_clock_now_s(&replica->clock);
     char *own = expiry_warning(credentials_identity(replica->credentials), now_s);
     if (own)
         arena_append(arena, self, warnings, arena_keep(arena, own, g_free));

@@ -3,15 +3,17 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "cmd/wakad/replies.h"
 #include "cmd/wakad/server/crash.h"
 #include "cmd/wakad/server/survey.h"
 #include "sched/cluster/steps.h"
 #include "store/store.h"
 
-static struct clock_reading read_clock(void)
+static struct clock_reading read_clock(void *replica)
 {
-    return (struct clock_reading){g_get_real_time() / G_USEC_PER_SEC,
-                                  g_get_monotonic_time() / 1000};
+    const struct cluster_clock *clock = &((struct replica *)replica)->clock;
+    return (struct clock_reading){cluster_clock_now_s(clock), g_get_monotonic_time() / 1000,
+                                  cluster_clock_is_certain(clock)};
 }
 
 static GTimeZone *zone_of(struct replica *replica)
@@ -40,10 +42,15 @@ static void tell_plan_done(void *replica)
     scheduler_plan_done(((struct replica *)replica)->scheduler);
 }
 
-static void begin_term(struct replica *replica, uint64_t term)
+/* A replica that has just started may be elected before it has heard what time it is. */
+static void begin_term_if_due(struct replica *replica)
 {
+    struct replication_status status = replication_status(replica->replication);
+    if (replica->leader || !status.leading || replica->clock.trust == CLOCK_UNKNOWN)
+        return;
     struct leader_hooks hooks = {machine_ask, tell_plan_done, replica, read_clock};
-    replica->leader = leader_new(replica->ledger, term, &replica->first, hooks, read_clock());
+    replica->leader =
+        leader_new(replica->ledger, status.term, &replica->first, hooks, read_clock(replica));
     scheduler_start(replica->scheduler, replica->ledger->model);
 }
 
@@ -57,7 +64,7 @@ void machine_end_term(struct replica *replica)
 
 void machine_evaluate(struct replica *replica, struct ticket *ticket)
 {
-    leader_take_ticket(replica->leader, ticket, read_clock());
+    leader_take_ticket(replica->leader, ticket, read_clock(replica));
     machine_wake(replica);
 }
 
@@ -103,7 +110,8 @@ static void take_turn(uv_idle_t *turn)
         machine_wake(replica);
     if (!replica->leader)
         return;
-    g_autoptr(GBytes) entry = leader_next_entry(replica->leader, read_clock());
+    replica->ledger->keeps_replies = cluster_clock_unbroken_s(&replica->clock) < REPLY_KEEP_S;
+    g_autoptr(GBytes) entry = leader_next_entry(replica->leader, read_clock(replica));
     if (entry)
         replication_propose(replica->replication, g_bytes_get_data(entry, NULL),
                             g_bytes_get_size(entry), on_proposed, replica);
@@ -206,6 +214,14 @@ void machine_follow(struct replica *replica)
     router_follow(replica->router, address ? id : 0, address);
 }
 
+void machine_tick(struct replica *replica)
+{
+    clock_poll_tick(replica->clock_poll);
+    begin_term_if_due(replica);
+    machine_follow(replica);
+    machine_wake(replica);
+}
+
 static void log_status(const struct replica *replica, struct replication_status status)
 {
     if (status.leading)
@@ -223,8 +239,7 @@ static void changed(void *data, struct replication_status status)
     if (!replica->replication)
         return;
     log_status(replica, status);
-    if (status.leading)
-        begin_term(replica, status.term);
+    begin_term_if_due(replica);
     if (status.leader_id)
         replica->leaderless_since_ms = 0;
     else if (!replica->leaderless_since_ms)

@@ -6,6 +6,8 @@
 #include "cmd/wakad/http/web.h"
 #include "cmd/wakad/leader.h"
 #include "cmd/wakad/server/backups.h"
+#include "cmd/wakad/server/clock_poll.h"
+#include "cmd/wakad/server/cluster_clock.h"
 #include "cmd/wakad/server/dialer.h"
 #include "cmd/wakad/server/gate.h"
 #include "cmd/wakad/server/mailer.h"
@@ -26,6 +28,8 @@ struct replica {
     struct credentials *credentials;
     Waka__Cluster first; /* What to found the cluster with, if this replica is its first leader. */
 
+    struct cluster_clock clock;
+    struct clock_poll *clock_poll;
     struct ledger *ledger;
     struct replication *replication; /* NULL once the replica is stopping. */
     struct dialer *dialer;
@@ -65,6 +69,7 @@ void machine_evaluate(struct replica *replica, struct ticket *ticket); /* Only w
 void machine_follow(struct replica *replica);           /* Tells the router where the leader is. */
 void machine_ask(void *replica, struct ticket *ticket); /* Answers from this replica's model. */
 void machine_take_plan(void *replica, const Waka__Plan *plan);
+void machine_tick(struct replica *replica);
 void machine_end_term(struct replica *replica);
 G_GNUC_NORETURN void machine_die(const GError *error);
 

@@ -15,6 +15,9 @@ static void answer_about_cluster(struct replica *replica, struct ticket *ticket)
     case WAKA__CLUSTER_REQUEST__VERB_STATUS:
         survey_status(replica, ticket);
         break;
+    case WAKA__CLUSTER_REQUEST__VERB_CLOCK:
+        clock_poll_answer(replica, ticket);
+        break;
     case WAKA__CLUSTER_REQUEST__VERB_DESCRIBE:
         survey_describe(replica, ticket);
         break;
@@ -30,7 +33,7 @@ static void answer_stale(struct replica *replica, struct ticket *ticket)
     if (rule && (rule->kind == RULE_WRITE || rule->kind == RULE_AGENT))
         ticket_refuse(ticket, WAKA__STATUS__STATUS_INVALID, "only a read can be stale");
     else
-        ledger_answer_locally(replica->ledger, ticket, g_get_real_time() / G_USEC_PER_SEC);
+        ledger_answer_locally(replica->ledger, ticket, cluster_clock_now_s(&replica->clock));
 }
 
 static void take_question(struct replica *replica, struct ticket *ticket)

@@ -13,12 +13,12 @@ struct scheduler {
     uint64_t asked_ms; /* When a question was last seen to be open. */
 };
 
-struct scheduler *scheduler_new(uv_loop_t *loop, void (*planned)(void *data, const Waka__Plan *),
-                                void *data)
+struct scheduler *scheduler_new(uv_loop_t *loop, const struct cluster_clock *clock,
+                                void (*planned)(void *data, const Waka__Plan *), void *data)
 {
     struct scheduler *scheduler = g_new(struct scheduler, 1);
-    *scheduler = (struct scheduler){loop, worker_new(loop, "pass", planned, data),
-                                    worker_new(loop, "questions", NULL, NULL)};
+    *scheduler = (struct scheduler){loop, worker_new(loop, clock, "pass", planned, data),
+                                    worker_new(loop, clock, "questions", NULL, NULL)};
     return scheduler;
 }
 

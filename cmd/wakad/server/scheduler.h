@@ -9,14 +9,15 @@
 
 #include <uv.h>
 
+#include "cmd/wakad/server/cluster_clock.h"
 #include "cmd/wakad/ticket.h"
 #include "sched/model/model.h"
 
 struct scheduler;
 
 /* `planned` takes the plan's reference. No pass follows until scheduler_plan_done(). */
-struct scheduler *scheduler_new(uv_loop_t *loop, void (*planned)(void *data, const Waka__Plan *),
-                                void *data);
+struct scheduler *scheduler_new(uv_loop_t *loop, const struct cluster_clock *clock,
+                                void (*planned)(void *data, const Waka__Plan *), void *data);
 
 /* Waits for the threads. */
 void scheduler_close(struct scheduler *scheduler);

@@ -26,6 +26,7 @@ static void stop(struct replica *replica)
 
     machine_end_term(replica);
     history_close(replica->history);
+    clock_poll_close(replica->clock_poll);
     stalls_close(&replica->stalls);
     web_close(replica->web);
     g_clear_pointer(&replica->questions, questions_close);
@@ -58,8 +59,7 @@ static void on_tick(uv_timer_t *timer)
     backups_tick(replica->backups);
     credentials_set_incarnation(replica->credentials, replica->ledger->model->cluster->incarnation);
     revoked_tick(replica);
-    machine_follow(replica);
-    machine_wake(replica);
+    machine_tick(replica);
     if (!steward_tick(replica))
         stop(replica);
 }
@@ -135,7 +135,8 @@ static void start_parts(struct replica *replica)
     replica->dialer = dialer_new(loop, replica->credentials);
     replica->router = router_new(loop, replica->credentials, machine_lead, replica);
     replica->questions = questions_new(loop, requests_pass_question, replica);
-    replica->scheduler = scheduler_new(loop, machine_take_plan, replica);
+    replica->scheduler = scheduler_new(loop, &replica->clock, machine_take_plan, replica);
+    replica->clock_poll = clock_poll_new(replica);
     replica->verifier = verifier_new(replica);
     replica->backups = backups_new(loop, replica->ledger);
     replica->history = history_new(replica);
@@ -220,6 +221,7 @@ bool server_run(const char *directory, GError **error)
     /* Static, because after a failed start the loop still points into it until the process ends. */
     static struct replica replica;
     replica.loop = uv_default_loop();
+    cluster_clock_init(&replica.clock);
     if (!read_settings(&replica, directory, error) || !steward_admit(&replica, error) ||
         !open_ledger(&replica, error))
         return false;

@@ -70,6 +70,22 @@ void steward_pass_lead(struct replica *replica, uint64_t id)
     follow_wish(replica);
 }
 
+/* The lead goes to a replica whose clock is right, although this one uses the cluster's time. */
+static void yield_if_outvoted(struct replica *replica)
+{
+    if (!replica->leader || !replica->clock.is_outvoted || replica->steward.wish.id)
+        return;
+    g_autoptr(GArray) members = replication_members(replica->replication);
+    struct replication_member best = {0};
+    for (unsigned i = 0; i < members->len; i++) {
+        const struct replication_member *member = member_at(members, i);
+        if (can_succeed(replica, member) && member->stored_index >= best.stored_index &&
+            clock_poll_vouches_for(replica->clock_poll, member->id))
+            best = *member;
+    }
+    steward_pass_lead(replica, best.id);
+}
+
 static void on_barrier(void *data, enum replication_result result, uint64_t index)
 {
     struct replica *replica = data;
@@ -244,7 +260,7 @@ static bool peers_remember(const struct replica *replica)
 
 bool steward_admit(struct replica *replica, GError **error)
 {
-    replica->steward.started_ms = g_get_real_time() / 1000;
+    replica->steward.started_us = g_get_monotonic_time();
     g_autofree char *removed = data_path(replica, REMOVED_FILE);
     g_autofree char *log = data_path(replica, "raft");
     if (g_file_test(removed, G_FILE_TEST_EXISTS))
@@ -275,6 +291,7 @@ bool steward_tick(struct replica *replica)
         return !has_left(replica);
     bool has_leader = replication_status(replica->replication).leader_id;
     follow_wish(replica);
+    yield_if_outvoted(replica);
     if (replica->leader) {
         enrol_founders(replica);
         follow_rows(replica);

@@ -20,8 +20,8 @@ struct wish {
 
 struct steward {
     struct wish wish;
-    int64_t started_ms;
-    bool busy; /* With a change of members or of leader. */
+    int64_t started_us; /* By the steady clock. */
+    bool busy;          /* With a change of members or of leader. */
     /* The applied index at the last tick, if a change was due then; else 0. */
     uint64_t recent_index;
     bool inquiring;

@@ -47,8 +47,14 @@ static void describe_self(const struct replica *replica, struct arena *arena, Wa
     self->version = (char *)program_version;
     self->newest_format = newest_format;
     self->free_disk_mb = free_disk_mb(replica->settings->data);
-    self->started_ms = replica->steward.started_ms;
+    self->started_ms =
+        cluster_clock_time_at_us(&replica->clock, replica->steward.started_us) / 1000;
     self->certificate_expires_s = credentials_identity(replica->credentials)->expires_s;
+    self->clock_skew_ms = cluster_clock_skew_us(&replica->clock) / 1000;
+    self->clock_is_outvoted = replica->clock.is_outvoted;
+    char *about_clock = cluster_clock_warning(&replica->clock, replica->id);
+    if (about_clock)
+        arena_append(arena, self, warnings, arena_keep(arena, about_clock, g_free));
     gate_add_warnings(replica, arena, self);
     if (replica->leader && replica->ledger->model->cluster->recovery)
         arena_append(arena, self, warnings, "no job starts until `waka recovery release`");

@@ -327,10 +327,10 @@ void verifier_tick(struct verifier *verifier)
     end_exchanges(verifier, uv_now(replica->loop));
     const struct model *model = replica->ledger->model;
     const Waka__Check *last = model_record(model, KEY(CHECK, 0, ""));
-    int64_t now_s = g_get_real_time() / G_USEC_PER_SEC;
+    int64_t now_s = cluster_clock_now_s(&replica->clock);
     int64_t since_s = last ? last->time_s : verifier->last_asked_s;
     if (replica->leader && model->config->state_check_s && now_s != verifier->last_asked_s &&
-        now_s - since_s >= model->config->state_check_s && !count_hashing(verifier))
+        ABS(now_s - since_s) >= model->config->state_check_s && !count_hashing(verifier))
         ask_for_check(verifier, now_s);
 }
 
@@ -418,7 +418,7 @@ struct verifier *verifier_new(struct replica *replica)
 {
     struct verifier *verifier = g_new(struct verifier, 1);
     *verifier =
-        (struct verifier){.replica = replica, .last_asked_s = g_get_real_time() / G_USEC_PER_SEC};
+        (struct verifier){.replica = replica, .last_asked_s = cluster_clock_now_s(&replica->clock)};
     return verifier;
 }
 

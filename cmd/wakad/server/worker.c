@@ -3,7 +3,7 @@
 #include "sched/pass/planner.h"
 #include "sched/rules/rules.h"
 
-/* A deadline is on the wall clock, which can jump while the thread sleeps on a steady one. */
+/* A deadline is in the cluster's time, which can jump while the thread sleeps on a steady one. */
 enum {
     SLEEP_MAX_S = 10
 };
@@ -45,6 +45,7 @@ struct result {
 
 struct worker {
     GThread *thread;
+    const struct cluster_clock *clock;
     GAsyncQueue *letters;
     GAsyncQueue *results;
     uv_async_t results_ready;
@@ -129,7 +130,7 @@ static bool read_letter(struct desk *desk, struct letter *letter)
 /* Questions that have come together share a pass. */
 static void work(struct desk *desk)
 {
-    struct moment moment = {g_get_real_time() / G_USEC_PER_SEC, desk->zone};
+    struct moment moment = {cluster_clock_now_s(desk->worker->clock), desk->zone};
     if (!desk->worker->planned) {
         desk->next_pass_s = NEVER_S;
     } else if (moment.now_s >= desk->next_pass_s) {
@@ -149,7 +150,7 @@ static struct letter *await_letter(const struct desk *desk)
     GAsyncQueue *letters = desk->worker->letters;
     if (!desk->has_whole_model || desk->plan_is_out || desk->next_pass_s == NEVER_S)
         return g_async_queue_pop(letters);
-    int64_t now_us = g_get_real_time();
+    int64_t now_us = cluster_clock_now_us(desk->worker->clock);
     int64_t wake_s = MIN(desk->next_pass_s, now_us / G_USEC_PER_SEC + SLEEP_MAX_S);
     return g_async_queue_timeout_pop(letters, MAX(wake_s * G_USEC_PER_SEC - now_us, 0));
 }
@@ -187,10 +188,11 @@ static void take_results(uv_async_t *handle)
     }
 }
 
-struct worker *worker_new(uv_loop_t *loop, const char *name,
+struct worker *worker_new(uv_loop_t *loop, const struct cluster_clock *clock, const char *name,
                           void (*planned)(void *data, const Waka__Plan *), void *data)
 {
     struct worker *worker = g_new0(struct worker, 1);
+    worker->clock = clock;
     worker->letters = g_async_queue_new();
     worker->results = g_async_queue_new();
     worker->planned = planned;

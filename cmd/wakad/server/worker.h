@@ -6,6 +6,7 @@
 
 #include <uv.h>
 
+#include "cmd/wakad/server/cluster_clock.h"
 #include "cmd/wakad/ticket.h"
 #include "sched/model/model.h"
 
@@ -13,7 +14,7 @@ struct worker;
 
 /* `planned` takes the plan's reference, and no pass follows until worker_plan_done(). If it is
  * NULL, no plans are made. */
-struct worker *worker_new(uv_loop_t *loop, const char *name,
+struct worker *worker_new(uv_loop_t *loop, const struct cluster_clock *clock, const char *name,
                           void (*planned)(void *data, const Waka__Plan *), void *data);
 
 /* Waits for the thread. The rest is freed when the loop next runs. */

@@ -6,6 +6,7 @@
 #include "proto/message.h"
 #include "store/store.h"
 #include "tests/simulation/checks/runs.h"
+#include "tests/simulation/checks/times.h"
 #include "tests/simulation/world/tally.h"
 #include "tests/simulation/world/world.h"
 
@@ -208,6 +209,7 @@ static void add_chapter(uint64_t index, const Waka__Entry *entry)
     take_rows(index, entry, true);
     take_rows(index, entry, false);
     runs_check_entry(entry);
+    times_check_entry(entry);
 
     for (size_t i = 0; i < entry->n_rows; i++)
         add_to_state(entry->rows[i]);

@@ -5,11 +5,8 @@
 
 /* clang-format off */
 void backups_answer(struct backups *backups, struct ticket *ticket) { g_assert_not_reached(); }
-void history_answer(struct history *history, struct ticket *ticket) { g_assert_not_reached(); }
 void verifier_answer(struct verifier *verifier, struct ticket *ticket) { g_assert_not_reached(); }
 
-void history_observe(struct history *history, struct key key, const void *record) {}
-void history_conclude(struct history *history, uint64_t index, const Waka__Entry *entry) {}
 void verifier_observe(struct verifier *verifier, struct key key) {}
 void verifier_applied(struct verifier *verifier) {}
 void monitor_count(struct monitor *monitor, const Waka__Event *event) {}

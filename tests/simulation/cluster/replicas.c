@@ -4,6 +4,7 @@
 
 #include "sched/cluster/members.h"
 #include "store/store.h"
+#include "tests/simulation/checks/times.h"
 #include "tests/simulation/checks/witness.h"
 #include "tests/simulation/world/loop.h"
 #include "tests/simulation/world/network.h"
@@ -74,6 +75,7 @@ static void bury(void *data)
         later(server->host, 5, bury, server);
         return;
     }
+    history_free(server->replica.history);
     store_close(server->replica.ledger->store);
     ledger_free(server->replica.ledger);
     watchers_free(server->replica.watchers);
@@ -90,6 +92,9 @@ static void close_parts(void *data)
     uv_close((uv_handle_t *)&replica->tick, NULL);
     uv_close((uv_handle_t *)&replica->turn, NULL);
     machine_end_term(replica);
+    history_close(replica->history);
+    clock_poll_close(replica->clock_poll);
+    g_clear_pointer(&replica->questions, questions_close);
     scheduler_close(replica->scheduler);
     router_close(replica->router);
     network_hang_up(server->host);
@@ -137,6 +142,7 @@ static void conclude(void *replica, uint64_t index, const Waka__Entry *entry)
 {
     struct server *server = replica;
     server->concluded_index = index;
+    machine_conclude(replica, index, entry);
     if (server->host->up)
         witness_see_entry(index, entry);
 }
@@ -167,8 +173,9 @@ static void on_tick(uv_timer_t *timer)
     if (replica->leaderless_since_ms &&
         uv_now(replica->loop) - replica->leaderless_since_ms > LEADERLESS_MS_MAX)
         watchers_dismiss(replica->watchers);
-    machine_follow(replica);
-    machine_wake(replica);
+    history_tick(replica->history);
+    times_check_history(replica->ledger->store);
+    machine_tick(replica);
     if (!steward_tick(replica))
         leave(server);
 }
@@ -199,7 +206,10 @@ static void start_parts(struct replica *replica)
 {
     replica->watchers = watchers_new(replica->ledger);
     replica->router = router_new(replica->loop, NULL, machine_lead, replica);
-    replica->scheduler = scheduler_new(replica->loop, machine_take_plan, replica);
+    replica->questions = questions_new(replica->loop, requests_pass_question, replica);
+    replica->scheduler = scheduler_new(replica->loop, &replica->clock, machine_take_plan, replica);
+    replica->clock_poll = clock_poll_new(replica);
+    replica->history = history_new(replica);
     replica->turn.data = replica->tick.data = replica;
     uv_idle_init(replica->loop, &replica->turn);
     uv_timer_init(replica->loop, &replica->tick);
@@ -244,7 +254,8 @@ static void boot(void *data)
                                        .id = host->number,
                                        .settings = &server->settings,
                                        .first = WAKA__CLUSTER__INIT,
-                                       .steward.started_ms = g_get_real_time() / 1000};
+                                       .steward.started_us = g_get_monotonic_time()};
+    cluster_clock_init(&server->replica.clock);
     server->replica.first.name = "sim";
     server->replica.first.time_zone = "UTC";
     host->up = true;

@@ -18,6 +18,7 @@ struct user_call {
     const Waka__Request *request;
     uint64_t horizon;
     int64_t patience_ms;
+    unsigned attempts;
 
     /* Of this attempt: one of the two ways, and when to give up on it. */
     struct link *link;
@@ -27,6 +28,7 @@ struct user_call {
 
 static unsigned unanswered, agent_count;
 static uint64_t last_sequence;
+static int64_t clock_error_s;
 
 unsigned calls_unanswered(void)
 {
@@ -36,6 +38,11 @@ unsigned calls_unanswered(void)
 void calls_use_agents(unsigned count)
 {
     agent_count = count;
+}
+
+void calls_forget_time(void)
+{
+    clock_error_s = 0;
 }
 
 static void attempt(void *data);
@@ -59,12 +66,27 @@ static void try_again(struct user_call *call)
     later(USERS, draw(5, 400), attempt, call);
 }
 
+/* As the client library does, when a first attempt is refused for its date. */
+static bool redate(struct user_call *call, const Waka__Reply *reply)
+{
+    if (reply->status != WAKA__STATUS__STATUS_OUTCOME_UNKNOWN || call->attempts > 1)
+        return false;
+    clock_error_s = g_get_real_time() / G_USEC_PER_SEC - reply->now_s;
+    Waka__RequestId id = *call->request->id;
+    id.created_s = reply->now_s;
+    Waka__Request dated = *call->request;
+    dated.id = &id;
+    scoped_message const Waka__Request *before = call->request;
+    call->request = message_copy(&dated);
+    return true;
+}
+
 void call_take_reply(void *client, const Waka__Reply *reply)
 {
     struct user_call *call = client;
     call->relay = NULL;
     if (reply->status == WAKA__STATUS__STATUS_UNAVAILABLE ||
-        reply->status == WAKA__STATUS__STATUS_INTERRUPTED) {
+        reply->status == WAKA__STATUS__STATUS_INTERRUPTED || redate(call, reply)) {
         try_again(call);
         return;
     }
@@ -103,6 +125,7 @@ static void attempt(void *data)
 {
     static const struct link_handler handler = {.frame = on_frame, .closed = on_closed};
     struct user_call *call = data;
+    call->attempts++;
     call->deadline = later(USERS, call->patience_ms, on_deadline, call);
     struct host *node = &world.hosts[FIRST_NODE_HOST + draw(0, agent_count - 1)];
     if (one_in(4) && agent_on(node) && !in_force(node->paused_until_ms)) {
@@ -131,7 +154,7 @@ void call_as(const char *user, const Waka__Request *request)
     Waka__RequestId id = WAKA__REQUEST_ID__INIT;
     id.client = "sim";
     id.sequence = ++last_sequence;
-    id.created_s = g_get_real_time() / G_USEC_PER_SEC;
+    id.created_s = g_get_real_time() / G_USEC_PER_SEC - clock_error_s;
     Waka__Request named = *request;
     named.tag = id.sequence;
     named.id = &id;

@@ -13,4 +13,7 @@ void call_take_reply(void *client, const Waka__Reply *reply);
 /* Calls go by way of the first `count` nodes too. */
 void calls_use_agents(unsigned count);
 
+/* Goes back to the clock of the users' host, as a new client would. */
+void calls_forget_time(void);
+
 unsigned calls_unanswered(void);

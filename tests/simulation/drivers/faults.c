@@ -4,13 +4,15 @@
 #include "tests/simulation/cluster/nodes.h"
 #include "tests/simulation/cluster/replicas.h"
 #include "tests/simulation/drivers/calls.h"
+#include "tests/simulation/drivers/clocks.h"
+#include "tests/simulation/drivers/workload.h"
 #include "tests/simulation/world/network.h"
 #include "tests/simulation/world/tally.h"
 
 #define USERS (&world.hosts[USERS_HOST])
 
 static unsigned node_count;
-static int64_t ends_ms, pace_ms, furthest_offset_ms;
+static int64_t ends_ms, pace_ms;
 /* A seed either changes the members or destroys a minority of them: both could lose the quorum. */
 static unsigned destroyable_count;
 static bool reshapes;
@@ -108,6 +110,16 @@ static void pause_host(void)
         host->paused_until_ms = MAX(host->paused_until_ms, until_ms);
 }
 
+/* Long enough for the others to go on to a snapshot, and for old heartbeats to pile up. */
+static void pause_for_long(void)
+{
+    struct host *host = replicas_choose(draw(0, 1000));
+    int64_t until_ms = MIN(world.now_ms + draw(10000, 30000), ends_ms);
+    trace("  %s, until %.3f", host->name, until_ms / 1000.0);
+    if (host->up)
+        host->paused_until_ms = MAX(host->paused_until_ms, until_ms);
+}
+
 static void fill_disk(void)
 {
     struct host *host = any_host();
@@ -116,11 +128,7 @@ static void fill_disk(void)
 
 static void jump_clock(void)
 {
-    struct host *host = one_in(8) ? USERS : any_replica();
-    int64_t reach_ms = one_in(6) ? 900000 : 20000;
-    host->clock_offset_ms = one_in(4) ? 0 : draw(-reach_ms, reach_ms);
-    furthest_offset_ms = MAX(furthest_offset_ms, host->clock_offset_ms);
-    trace("  %s, to %+.3f s", host->name, host->clock_offset_ms / 1000.0);
+    clocks_jump(one_in(8) ? USERS : any_host());
 }
 
 /* At once, or in the middle of something. */
@@ -218,8 +226,10 @@ static struct fault {
     {"fault: paths cut at random", cut_at_random, 2},
     {"fault: delay", delay, 3},
     {"fault: a pause", pause_host, 3},
+    {"fault: a long pause", pause_for_long, 1},
+    {"fault: a flood", workload_flood, 1},
     {"fault: a full disk", fill_disk, 2},
-    {"fault: a clock jump", jump_clock, 3},
+    {"fault: a clock jump", jump_clock, 5},
     {"fault: a replica crashed", crash_replica, 5},
     {"fault: every replica crashed", crash_every_replica, 1},
     {"fault: a replica restarted", restart_replica, 1},
@@ -251,6 +261,7 @@ void faults_start(unsigned replica_count, unsigned nodes, int64_t until_ms)
     ends_ms = until_ms;
     pace_ms = draw(1000, 6000);
     reshapes = one_in(2);
+    clocks_start();
     destroyable_count = reshapes ? 0 : replica_count / 2;
     network_breaks_one_in = one_in(3) ? 0 : draw(15, 200);
     for (size_t i = 0; i < G_N_ELEMENTS(faults); i++) {
@@ -260,13 +271,11 @@ void faults_start(unsigned replica_count, unsigned nodes, int64_t until_ms)
     later(USERS, draw(0, pace_ms), strike, NULL);
 }
 
-/* The other faults end by themselves. Every clock goes to the furthest that any has been ahead, or
- * jobs would rightly wait for times that were set by that one. */
+/* The other faults end by themselves. */
 void faults_heal(void)
 {
     network_breaks_one_in = 0;
-    for (unsigned i = 0; i < HOSTS; i++) {
-        world.hosts[i].clock_offset_ms = furthest_offset_ms;
+    clocks_heal();
+    for (unsigned i = 0; i < HOSTS; i++)
         memset(world.hosts[i].fuses, 0, sizeof world.hosts[i].fuses);
-    }
 }

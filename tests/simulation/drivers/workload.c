@@ -7,6 +7,12 @@
 
 #define USERS (&world.hosts[USERS_HOST])
 
+#define FLOODER "loop"
+
+enum {
+    FLOOD_REQUESTS = 150
+};
+
 /* Sends a request of one noun and verb. */
 #define ask(user, Noun, NOUN, noun, verb, body)                                                    \
     do {                                                                                           \
@@ -14,13 +20,14 @@
         Waka__Request outer = WAKA__REQUEST__INIT;                                                 \
         oneof_set(&inner, verb, body);                                                             \
         oneof_set(&outer, noun, &inner);                                                           \
-        call_as(user, &outer);                                                                     \
+        call_as(flooder ?: user, &outer);                                                          \
     } while (0)
 #define ask_job(user, verb, body) ask(user, Job, JOB, job, verb, body)
 
 static struct simulated_site site;
 static int64_t ends_ms, pace_ms;
 static unsigned last_name;
+static const char *flooder; /* While it is set, every request is this user's. */
 
 /* NULL if there is none. */
 static const struct job *any_job(GTree *jobs)
@@ -67,7 +74,7 @@ static Waka__JobSpec *draw_spec(struct arena *arena)
     spec->qos = (char *)one_of("low", "low", "plain", "high");
     spec->walltime_s = draw(1, 8);
     spec->not_rerunnable = one_in(6);
-    spec->not_before_s = one_in(12) ? g_get_real_time() / G_USEC_PER_SEC + draw(1, 8) : 0;
+    spec->not_before_s = one_in(12) ? world_true_time_s() + draw(1, 8) : 0;
     arena_append(arena, spec, chunks, draw_chunk(arena));
     if (one_in(4))
         arena_append(arena, spec, tokens, gres_of(arena, "lic", 1));
@@ -86,7 +93,7 @@ static void submit(struct arena *arena)
 {
     Waka__Submit job = WAKA__SUBMIT__INIT;
     job.spec = draw_spec(arena);
-    job.held = one_in(20);
+    job.held = flooder || one_in(20);
     int64_t runs_ms = one_in(10) ? 60000 : draw(1, job.spec->walltime_s * 1000);
     job.script = binary_of_string(arena_printf(arena, "%" PRId64 " %d", runs_ms, one_in(5)));
     const struct job *awaited = one_in(8) ? any_job(witness_model()->jobs) : NULL;
@@ -156,7 +163,7 @@ static void list_jobs(struct arena *arena)
     Waka__Request request = WAKA__REQUEST__INIT;
     oneof_set(&request, job, &question);
     request.stale = one_in(5);
-    call_as(one_of(SITE_USERS), &request);
+    call_as(flooder ?: one_of(SITE_USERS), &request);
 }
 
 static void ask_why(struct arena *arena)
@@ -197,7 +204,7 @@ static void reserve(struct arena *arena)
     wish.name = arena_printf(arena, "kept%u", ++last_name);
     wish.timing = arena_message(arena, waka__timing);
     wish.timing->duration_s = draw(2, 10);
-    wish.timing->start_s = one_in(2) ? g_get_real_time() / G_USEC_PER_SEC + draw(2, 10) : 0;
+    wish.timing->start_s = one_in(2) ? world_true_time_s() + draw(2, 10) : 0;
     wish.selection = arena_message(arena, waka__selection);
     if (one_in(2))
         wish.selection->hosts = any_node(arena);
@@ -237,21 +244,22 @@ static void open_or_close_node(struct arena *arena)
         put_in_service((char *)node->name, node->record->offline);
 }
 
+static const struct {
+    unsigned percent;
+    void (*run)(struct arena *arena);
+} acts[] = {{42, submit},
+            {29, list_jobs},
+            {2, ask_why},
+            {5, cancel},
+            {4, hold_or_release},
+            {4, disturb_run},
+            {4, reload},
+            {6, reserve},
+            {2, release_reservation},
+            {2, open_or_close_node}};
+
 static void act(void *unused)
 {
-    static const struct {
-        unsigned percent;
-        void (*run)(struct arena *arena);
-    } acts[] = {{42, submit},
-                {29, list_jobs},
-                {2, ask_why},
-                {5, cancel},
-                {4, hold_or_release},
-                {4, disturb_run},
-                {4, reload},
-                {6, reserve},
-                {2, release_reservation},
-                {2, open_or_close_node}};
     if (world.now_ms >= ends_ms)
         return;
     g_autoptr(Arena) arena = arena_new();
@@ -261,6 +269,35 @@ static void act(void *unused)
     acts[chosen].run(arena);
     /* Bursts make requests share an entry. */
     later(USERS, one_in(3) ? draw(0, 3) : draw(0, pace_ms), act, NULL);
+}
+
+void workload_flood(void)
+{
+    g_autoptr(Arena) arena = arena_new();
+    size_t chosen = draw(0, G_N_ELEMENTS(acts) - 1);
+    flooder = FLOODER;
+    for (unsigned i = 0; i < FLOOD_REQUESTS; i++)
+        acts[chosen].run(arena);
+    flooder = NULL;
+}
+
+const char *workload_submit_small(void)
+{
+    static char name[16];
+    g_snprintf(name, sizeof name, "small%u", ++last_name);
+    g_autoptr(Arena) arena = arena_new();
+    Waka__Chunk *chunk = arena_message(arena, waka__chunk);
+    chunk->count = 1;
+    chunk->unit = arena_message(arena, waka__resources);
+    chunk->unit->procs = 1;
+    Waka__Submit job = WAKA__SUBMIT__INIT;
+    job.spec = arena_message(arena, waka__job_spec);
+    job.spec->name = name;
+    job.spec->walltime_s = 1;
+    job.script = binary_of_string("900 0");
+    arena_append(arena, job.spec, chunks, chunk);
+    ask_job("ann", submit, &job);
+    return name;
 }
 
 void workload_start(const struct simulated_site *drawn, int64_t until_ms)
@@ -283,6 +320,12 @@ void workload_release_all(void)
         id.id = job->id;
         if (status->state == WAKA__JOB_STATE__JOB_STATE_COMPLETED)
             continue;
+        if (g_str_equal(job->spec->user, FLOODER)) {
+            Waka__Cancel order = WAKA__CANCEL__INIT;
+            order.id = job->id;
+            ask_job("root", cancel, &order);
+            continue;
+        }
         if (status->holds & WAKA__HOLD__HOLD_SUSPENSION)
             ask_job("root", resume, &id);
         if (status->holds & by_hand ||

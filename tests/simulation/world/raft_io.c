@@ -145,9 +145,20 @@ static int put_snapshot(struct raft_io *io, unsigned trailing, struct raft_io_sn
     return add_chore(io, (struct chore){CHORE_PUT, request, NULL, snapshot, trailing});
 }
 
+/* Each read brings a whole copy into memory, and one for each follower is enough. */
+static void check_reads(const struct transport *transport)
+{
+    unsigned count = 0;
+    for (GList *each = transport->chores.head; each; each = each->next)
+        count += ((struct chore *)each->data)->kind == CHORE_GET;
+    if (count >= REPLICA_ID_MAX)
+        breach("memory: it asks for more copies of the snapshot than there are followers");
+}
+
 static int get_snapshot(struct raft_io *io, struct raft_io_snapshot_get *request,
                         raft_io_snapshot_get_cb done)
 {
+    check_reads(io->impl);
     request->cb = done;
     return add_chore(io, (struct chore){CHORE_GET, request});
 }

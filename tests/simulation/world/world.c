@@ -87,9 +87,17 @@ void breach(const char *format, ...)
     _Exit(EXIT_FAILURE);
 }
 
+/* Faults may set a clock wrong, and may destroy every replica that saw some entry. */
+static bool is_rightful(const char *warning)
+{
+    return g_str_has_prefix(warning, "the clock of replica") ||
+           g_str_has_prefix(warning, "history: no replica has");
+}
+
 static void take_log(const char *domain, GLogLevelFlags level, const char *message, void *unused)
 {
-    if (level & (G_LOG_LEVEL_ERROR | G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING))
+    if (level & (G_LOG_LEVEL_ERROR | G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING) &&
+        !is_rightful(message))
         breach("the product warns: %s", message);
     trace("%s", message);
 }

@@ -62,6 +62,11 @@ extern struct world world;
 /* Noon on a Monday, in UTC. */
 #define WORLD_BEGINS_S INT64_C(1930305600)
 
+static inline int64_t world_true_time_s(void)
+{
+    return WORLD_BEGINS_S + world.now_ms / 1000;
+}
+
 void world_begin(uint64_t seed, const char *directory, bool traces);
 
 /* Runs the next event. False if there is none. */

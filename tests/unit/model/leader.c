@@ -202,11 +202,33 @@ static void an_expired_reply_stays_unknown_if_the_clock_goes_back(struct world *
     pass_time(world, 1);
     submitted_id(world, "ub", world->now.wall_s);
 
-    world->now.wall_s = first_s;
+    world->now.wall_s = first_s + 1;
     submit(world, "ua", first_s);
     settle(world);
     g_assert_cmpint(world->reply->status, ==, WAKA__STATUS__STATUS_OUTCOME_UNKNOWN);
     g_assert_null(model_job(world->ledger->model, 3));
+}
+
+/* Format 1 left such stores: replies had been dropped up to a time that is yet to come. */
+static void a_store_that_was_written_in_the_future_heals(struct world *world, const void *unused)
+{
+    int64_t true_s = world->now.wall_s;
+    world->now.wall_s += 86400;
+    submitted_id(world, "ua", world->now.wall_s);
+    world->now.wall_s += 660;
+    submitted_id(world, "ua", world->now.wall_s);
+    g_assert_cmpint(world->ledger->model->cluster->replies_from_s, >, true_s);
+
+    world->now.wall_s = true_s;
+    elect(world);
+    g_assert_cmpuint(submitted_id(world, "ub", true_s), ==, 3);
+    pass_time(world, 5);
+    g_assert_cmpuint(submitted_id(world, "uc", true_s + 2), ==, 4);
+
+    g_assert_cmpint(model_job(world->ledger->model, 1)->spec->submitted_s, ==, true_s + 86400);
+    world->now.is_certain = true;
+    settle(world);
+    g_assert_cmpint(model_job(world->ledger->model, 1)->spec->submitted_s, ==, true_s + 5);
 }
 
 static void a_retry_gets_its_reply_from_a_leader_that_is_behind(struct world *world,
@@ -349,6 +371,7 @@ int main(int argc, char **argv)
     ADD(a_retry_at_the_next_leader_takes_effect_once);
     ADD(an_overtaken_leaders_entry_does_nothing);
     ADD(an_expired_reply_stays_unknown_if_the_clock_goes_back);
+    ADD(a_store_that_was_written_in_the_future_heals);
     ADD(a_retry_gets_its_reply_from_a_leader_that_is_behind);
     ADD(a_start_time_comes_again_if_the_clock_goes_back);
     ADD(a_node_is_lost_after_five_silent_minutes);

@@ -1,0 +1,57 @@
+#include "cmd/wakad/history/time_index.h"
+
+enum {
+    /* Time may run backwards by this much without being noted, as from one leader to the next. */
+    SETBACK_S_MAX = 600,
+    LEAVES_PER_CALL_MAX = 5000,
+};
+
+/* The row of BOOKMARK_INDEXED is stamped with the last index looked at, and that of
+ * BOOKMARK_LATEST with the latest time since the last setback. */
+void time_index_extend(struct store *store, enum shelf series)
+{
+    uint64_t index = bookmark_get(store, BOOKMARK_INDEXED + series), first_index = index;
+    uint64_t whole_index = annals_whole_through(store, series, index);
+    int64_t latest_s = (int64_t)bookmark_get(store, BOOKMARK_LATEST + series);
+    struct leaf leaf;
+    for (unsigned count = 0; count < LEAVES_PER_CALL_MAX &&
+                             shelf_next(store, series, index, &leaf) && leaf.number <= whole_index;
+         count++) {
+        bool is_setback = leaf.stamp + SETBACK_S_MAX < latest_s;
+        if (is_setback)
+            shelf_put(store, SHELF_SETBACKS + series, (struct leaf){index});
+        latest_s = is_setback ? leaf.stamp : MAX(latest_s, leaf.stamp);
+        index = leaf.number;
+    }
+    if (index == first_index)
+        return;
+    bookmark_raise(store, BOOKMARK_INDEXED + series, index);
+    shelf_put(store, SHELF_BOOKMARKS, (struct leaf){BOOKMARK_LATEST + series, latest_s});
+}
+
+static uint64_t search(struct store *store, enum shelf series, uint64_t low, uint64_t high,
+                       int64_t time_s)
+{
+    for (uint64_t last = high; low < high;) {
+        uint64_t middle = low + (high - low) / 2;
+        struct leaf leaf;
+        if (shelf_next(store, series, middle, &leaf) && leaf.number <= last &&
+            leaf.stamp + SETBACK_S_MAX < time_s)
+            low = leaf.number;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+uint64_t time_index_find(struct store *store, enum shelf series, uint64_t after_index,
+                         int64_t time_s)
+{
+    struct leaf setback;
+    while (shelf_next(store, SHELF_SETBACKS + series, after_index, &setback)) {
+        after_index = search(store, series, after_index, setback.number, time_s);
+        if (after_index < setback.number)
+            return after_index;
+    }
+    return search(store, series, after_index, store_position(store).applied_index, time_s);
+}

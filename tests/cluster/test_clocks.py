@@ -1,0 +1,157 @@
+"""Wall clocks that are wrong: on one replica, on all of them, and on a user's host."""
+
+import re
+import time
+import urllib.request
+
+import pytest
+
+from harness import wait_until
+from harness.clocks import DAY_S, YEAR_S, Clocks
+
+REPLICAS = ["replica-1", "replica-2", "replica-3"]
+
+
+@pytest.fixture
+def clocks(scratch):
+    return Clocks(scratch / "clocks", REPLICAS + ["agent-n1", "user"])
+
+
+def is_present(time_s):
+    return abs(time_s - time.time()) < 120
+
+
+def submit_held(cluster, **options):
+    job = cluster.qsub("true", "-h", **options)
+    return cluster.jobs()[job]
+
+
+def skews(cluster):
+    return {each["id"]: each.get("clock_skew_s") for each in cluster.status()["replicas"]}
+
+
+def metrics(cluster, replica):
+    settings = (cluster.directory / f"replica-{replica}/wakad.conf").read_text()
+    address = re.search(r"^http=(.*)$", settings, re.M)[1]
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    return direct.open(f"http://{address}/metrics").read().decode()
+
+
+def accounting(cluster, replica):
+    folder = cluster.directory / f"replica-{replica}/data/accounting"
+    return "".join(path.read_text() for path in sorted(folder.glob("*")))
+
+
+def restart_with(cluster, clocks, offset_s):
+    names = [f"replica-{replica}" for replica in cluster.replicas()]
+    cluster.kill(*names)
+    for name in names:
+        clocks.set(name, offset_s)
+    cluster.restart(env=clocks.env())
+
+
+def test_a_leader_whose_clock_jumps_hands_over_and_says_so(start_cluster, clocks):
+    cluster = start_cluster(nodes=1, env=clocks.env())
+    wrong = cluster.leader()
+    for offset_s in DAY_S, DAY_S + 660, -YEAR_S:
+        clocks.set(f"replica-{wrong}", offset_s)
+        assert is_present(submit_held(cluster, env=cluster.via(wrong))["submitted_s"])
+        assert abs(skews(cluster)[wrong] - offset_s) < 5
+    wait_until(lambda: cluster.leader() != wrong, "another leader")
+
+    assert re.search(rf"Warning: the clock of replica {wrong} is 36[45]:\S+ behind .* not lead",
+                     cluster.run("waka cluster status").stdout)
+    assert re.search(r"^waka_clock_skew_seconds\S* -3153\d{4}\.", metrics(cluster, wrong), re.M)
+    assert f"warning: the clock of replica {wrong}" in cluster.logs()[f"replica-{wrong}"]
+    assert "its clock is wrong" in cluster.run("waka", "cluster", "transfer", wrong,
+                                               status=1).stderr
+
+    clocks.set(f"replica-{wrong}", 0)
+    wait_until(lambda: "clock" not in cluster.run("waka cluster status").stdout)
+    cluster.run("waka", "cluster", "transfer", wrong)
+    assert cluster.wait_for_state(cluster.qsub("true"))["exit_status"] == 0
+
+
+def test_a_leader_years_ahead_deletes_and_charges_nothing(start_cluster, clocks):
+    cluster = start_cluster(nodes=1, env=clocks.env(), config="FSPOLICY DEDICATEDPS\n")
+    ended = cluster.wait_for_state(cluster.qsub("sleep 1"))["id"]
+    running = cluster.qsub("while [ ! -e $PBS_O_WORKDIR/end ]; do sleep 0.1; done")
+    cluster.wait_for_state(running, "running")
+    cluster.run("setres -n kept -s +1:00:00 -d 1:00:00 ALL")
+
+    clocks.set(f"replica-{cluster.leader()}", 2 * YEAR_S)
+    (cluster.cwd / "end").touch()
+    assert cluster.wait_for_state(running)["exit_status"] == 0
+    cluster.wait_for_state(cluster.qsub("true", "-l", "walltime=60"))
+    for replica in cluster.replicas():
+        wait_until(lambda: accounting(cluster, replica).count(";E;") == 3, "the accounting log")
+        runs = cluster.json("waka history --since 2020-01-01", env=cluster.via(replica))
+        assert len(runs) == 3 and all(run["elapsed_s"] < 120 for run in runs)
+    assert ended in cluster.jobs() and "kept" in cluster.run("showres").stdout
+    assert all(0 < row["usage"] < 240 for row in cluster.json("waka fairshare")["credentials"])
+
+
+@pytest.mark.parametrize("offset_s", [YEAR_S, -YEAR_S, 20 * YEAR_S])
+def test_a_replica_that_starts_with_a_wrong_clock_makes_a_quorum(start_cluster, clocks, offset_s):
+    cluster = start_cluster(nodes=0, env=clocks.env())
+    cluster.kill("replica-1")
+    clocks.set("replica-1", offset_s)
+    cluster.restart(env=clocks.env())
+    wait_until(lambda: abs((skews(cluster)[1] or 0) - offset_s) < 5, "the skew to show")
+    cluster.kill("replica-2")
+    assert is_present(submit_held(cluster, env=cluster.via(1))["submitted_s"])
+
+
+def test_a_lone_replica_does_not_follow_a_jump_at_once(start_cluster, clocks):
+    cluster = start_cluster(replicas=1, nodes=1, env=clocks.env())
+    ended = cluster.wait_for_state(cluster.qsub("true"))["id"]
+    clocks.set("replica-1", 2 * YEAR_S)
+    wait_until(lambda: "ahead of" in cluster.run("waka cluster status").stdout)
+    assert is_present(submit_held(cluster)["submitted_s"]) and ended in cluster.jobs()
+
+
+def test_the_cluster_heals_after_every_clock_was_ahead(start_cluster, clocks):
+    cluster = start_cluster(nodes=1, procs=2, env=clocks.env())
+    before = cluster.wait_for_state(cluster.qsub("true"))["id"]
+    restart_with(cluster, clocks, 2 * YEAR_S)
+    (cluster.cwd / "new.cfg").write_text("SRCFG[own] TASKCOUNT=1 RESOURCES=PROCS:1 USERLIST=ann "
+                                         "PERIOD=INFINITY\n")
+    cluster.run("waka config apply new.cfg")
+    during = cluster.wait_for_state(cluster.qsub("true"))["id"]
+    running = cluster.qsub("while [ ! -e $PBS_O_WORKDIR/end ]; do sleep 0.1; done")
+    assert not is_present(cluster.wait_for_state(running, "running")["started_s"])
+    submit_held(cluster)
+    restart_with(cluster, clocks, 2 * YEAR_S + 660)
+    submit_held(cluster)
+
+    restart_with(cluster, clocks, 0)
+    wait_until(lambda: all(is_present(job[when]) for job in cluster.jobs().values()
+                           for when in ("submitted_s", "started_s", "ended_s") if job[when]),
+               "the times to be repaired")
+    behind = cluster.qsub("true")
+    assert "own" in cluster.run("waka", "why", behind).stdout + cluster.run("showres").stdout
+    assert cluster.jobs()[behind]["state"] == "queued"
+    (cluster.cwd / "end").touch()
+    cluster.wait_for_state(behind)
+    listed = [run["id"] for run in cluster.json("waka history --since -1:00:00")]
+    assert sorted(listed) == [before, during, running, behind]
+
+
+def test_history_is_found_on_both_sides_of_a_time_when_every_clock_was_behind(start_cluster, clocks):
+    cluster = start_cluster(replicas=1, nodes=1, env=clocks.env())
+    before = cluster.wait_for_state(cluster.qsub("true"))["id"]
+    restart_with(cluster, clocks, -30 * DAY_S)
+    for _ in range(6):
+        cluster.wait_for_state(cluster.qsub("true"))
+    restart_with(cluster, clocks, 0)
+    after = cluster.wait_for_state(cluster.qsub("true"))["id"]
+    assert [run["id"] for run in cluster.json("waka history --since -1:00:00")] == [before, after]
+
+
+@pytest.mark.parametrize("offset_s", [3600, -2 * YEAR_S])
+def test_a_user_and_a_node_with_wrong_clocks_run_a_job(start_cluster, clocks, offset_s):
+    clocks.set("user", offset_s)
+    clocks.set("agent-n1", offset_s)
+    cluster = start_cluster(replicas=1, nodes=1, env=clocks.env())
+    job = cluster.qsub("true", env=clocks.env("user"))
+    assert cluster.wait_for_state(job)["exit_status"] == 0 and len(cluster.jobs()) == 1

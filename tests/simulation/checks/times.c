@@ -1,0 +1,43 @@
+#include "tests/simulation/checks/times.h"
+
+#include "cmd/wakad/history/annals.h"
+#include "sched/cluster/members.h"
+#include "tests/simulation/checks/witness.h"
+#include "tests/simulation/drivers/clocks.h"
+#include "tests/simulation/world/tally.h"
+
+enum {
+    /* A clock that was just put right and one that was just put wrong may agree by chance. */
+    AHEAD_S_MAX = 60
+};
+
+/* A replica that is left alone has nobody to correct it. */
+static bool has_had_peers(void)
+{
+    static bool was_alone;
+    unsigned kept = 0, removed = 0;
+    const Waka__Member *member;
+    for_each_member_row (member, witness_model()) {
+        kept += !member->removed;
+        removed += member->removed;
+    }
+    was_alone |= removed && kept < 2;
+    return !was_alone;
+}
+
+void times_check_entry(const Waka__Entry *entry)
+{
+    if (!clocks_are_mostly_right() || !has_had_peers())
+        return;
+    int64_t ahead_s = entry->time_s - world_true_time_s();
+    if (ahead_s > AHEAD_S_MAX)
+        breach("one clock is believed: an entry is dated %" PRId64 " s ahead", ahead_s);
+    tally("entries held to the true time");
+}
+
+void times_check_history(struct store *store)
+{
+    for (unsigned series = 0; series < SERIES_COUNT; series++)
+        if (bookmark_get(store, BOOKMARK_DROPPED + series))
+            breach("history is deleted, though it is only minutes old");
+}
