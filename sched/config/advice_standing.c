@@ -44,7 +44,7 @@ static bool covers(const Waka__AclEntry *wide, const Waka__AclEntry *narrow)
            (g_str_equal(wide->name, narrow->name) || g_str_equal(wide->name, "ALL"));
 }
 
-/* A job has one credential of each kind. */
+/* A job has one credential of each kind, though its owner may be in several groups. */
 static bool exclude_each_other(const Waka__AclEntry *left, const Waka__AclEntry *right)
 {
     return is_named(left) && is_named(right) && left->type == right->type && !covers(left, right) &&
@@ -57,7 +57,8 @@ static const Waka__AclEntry *obstacle_to(const Waka__Acl *acl, const Waka__AclEn
     for (size_t i = 0; i < acl->n_entries; i++) {
         const Waka__AclEntry *other = acl->entries[i];
         if (other->denies ? covers(other, entry)
-                          : other->required && exclude_each_other(other, entry))
+                          : other->required && entry->type != ACL_TYPE(GROUP) &&
+                                exclude_each_other(other, entry))
             return other;
     }
     return NULL;

@@ -193,6 +193,9 @@ struct config {
     /* Of struct credential_settings by name, DEFAULT included. To look one up, see below. */
     GHashTable *credentials[CREDENTIAL_KINDS];
 
+    /* The set of groups, DEFAULT included, that have limits, shares, priorities or flags. */
+    GHashTable *counted_groups;
+
     /* Private. */
     GHashTable *nodes;
     const char *const *admins[3];

@@ -199,6 +199,29 @@ static void finish_buckets(struct objects *objects)
     }
 }
 
+static void add_limited_members(void *name, void *value, void *groups)
+{
+    const struct credential_settings *settings = value;
+    for (enum measure measure = 0; measure < MEASURES; measure++)
+        for (const struct member_limit *at = settings->members[measure]; at; at = at->earlier)
+            if (at->kind == CREDENTIAL_GROUP)
+                g_hash_table_add(groups, (char *)(at->name ?: DEFAULT_NAME));
+}
+
+static void find_counted_groups(struct config *config)
+{
+    config->counted_groups = new_table(config);
+    for (size_t i = 0; i < config->record->n_settings; i++) {
+        const struct setting *setting = config->record->settings[i];
+        if (g_str_equal(setting->key, blocks[CREDENTIAL_GROUP].key) &&
+            !names_include("QLIST QDEF PLIST PDEF RSVMAX*", setting->attribute))
+            g_hash_table_add(config->counted_groups, (char *)setting->index);
+    }
+    for (int kind = CREDENTIAL_CLASS; kind <= CREDENTIAL_QOS; kind++)
+        g_hash_table_foreach(config->credentials[kind], add_limited_members,
+                             config->counted_groups);
+}
+
 void objects_finish(struct objects *objects)
 {
     struct config *config = objects->config;
@@ -208,6 +231,7 @@ void objects_finish(struct objects *objects)
     config->system = objects->system->settings;
     config->tokens = objects->global_node->gres;
     finish_buckets(objects);
+    find_counted_groups(config);
     for (unsigned i = 0; i < config->standing->len; i++)
         standing_finish(config, config->standing->pdata[i]);
 }

@@ -1,11 +1,16 @@
 /* Changing what a job asks for. */
+#include "sched/jobs/alter.h"
 #include "proto/message.h"
 #include "sched/jobs/changes.h"
 #include "sched/jobs/requests.h"
 #include "sched/policy/admit.h"
-#include "sched/reservations/acl.h"
-#include "sched/reservations/holdings.h"
-#include "sched/reservations/window.h"
+
+/* One that a restore took over from its node has neither script nor environment. */
+static bool can_run_again(const Waka__JobSpec *spec)
+{
+    return !(spec->launch && spec->launch->interactive) &&
+           (*spec->script_digest || *spec->environment_digest);
+}
 
 static bool check_asked(const Waka__Alter *alter, const struct job *job, GError **error)
 {
@@ -14,6 +19,10 @@ static bool check_asked(const Waka__Alter *alter, const struct job *job, GError 
     submit.dependencies = alter->dependencies;
     if (!submit_validate(&submit, error))
         return false;
+    if (job->spec->not_rerunnable && !alter->spec->not_rerunnable && !can_run_again(job->spec))
+        return fail(error, REFUSED,
+                    "job %s is interactive or has lost its script, so it cannot be rerun",
+                    job_label(job->id).text);
     return alter->spec->revision == job->spec->revision ||
            fail(error, WRONG_STATE, "job %s has just been altered by another request; try again",
                 job_label(job->id).text);
@@ -25,6 +34,9 @@ static Waka__JobSpec *altered_spec(struct call *call, const Waka__JobSpec *asked
     Waka__JobSpec *spec = editable_spec(call->arena, asked);
     spec->user = old->user;
     spec->group = old->group;
+    spec->n_other_groups = old->n_other_groups;
+    spec->other_groups = old->other_groups;
+    spec->launch->interactive = old->launch && old->launch->interactive;
     spec->submit_host = old->submit_host;
     spec->submitted_s = old->submitted_s;
     spec->blob_bytes = old->blob_bytes;
@@ -39,33 +51,12 @@ static Waka__JobSpec *altered_spec(struct call *call, const Waka__JobSpec *asked
     return spec;
 }
 
-static bool check_started(const struct job *job, const Waka__Alter *alter,
-                          const Waka__JobSpec *spec, GError **error)
-{
-    Waka__JobSpec rest = *spec;
-    rest.name = job->spec->name;
-    rest.mail = job->spec->mail;
-    rest.not_rerunnable = job->spec->not_rerunnable;
-    rest.walltime_s = job->spec->walltime_s;
-    rest.resource_list = job->spec->resource_list;
-    return (!alter->dependencies && message_equal(&rest, job->spec)) ||
-           fail(error, WRONG_STATE,
-                "job %s has started, so only its walltime, -N, -m, -M and -r can change",
-                job_label(job->id).text);
-}
-
-/* A QOS that an administrator gave the job is not taken away by an unrelated change. */
 static bool admit_again(struct call *call, Waka__JobSpec *spec, const Waka__JobSpec *old,
                         GError **error)
 {
-    bool same_access = g_str_equal(spec->qos, old->qos) && g_str_equal(spec->account, old->account);
-    __auto_type admit = !g_str_equal(spec->queue, old->queue) ? policy_admit
-                        : same_access                         ? policy_admit_with_qos
-                                                              : policy_admit_to_class;
     fit_host_names(call->model, spec);
-    if ((!g_str_equal(spec->reservation, old->reservation) &&
-         !check_reservation(call->model, spec->reservation, error)) ||
-        !fit_generic_resources(call, spec, error) || !admit(call, spec, error))
+    if (!fit_generic_resources(call, spec, error) || !policy_admit_change(call, spec, old, error) ||
+        (asks_for_more(spec, old) && !check_reservation(call->model, spec->reservation, error)))
         return false;
     fit_warn(call, spec);
     return true;
@@ -76,20 +67,27 @@ static void revise_spec(struct call *call, uint64_t id, Waka__JobSpec *spec)
     spec->revision++;
     if (!spec->array)
         spec_expand_paths(call->arena, spec, id, call->model->cluster->name);
+}
+
+static void log_change(struct call *call, uint64_t id, const Waka__JobSpec *spec)
+{
     draft_job_event(call->draft, "job.altered", id, "%s, in class %s", spec->name, spec->queue);
 }
 
-static void put_spec(struct call *call, const struct job *job, Waka__JobSpec *spec)
-{
-    revise_spec(call, job->id, spec);
-    draft_put(call->draft, KEY(JOB_SPEC, job->id, ""), spec);
-}
-
-static void drop_booking(struct draft *draft, const struct job *job)
+/* Its priority reservation, and a priority that an administrator gave it, were for the job as it
+ * was. */
+static void put_waiting(struct call *call, const struct job *job, const Waka__JobSpec *spec)
 {
     Waka__JobStatus status = *job->status;
     status.booking = NULL;
-    draft_put(draft, KEY(JOB_STATUS, job->id, ""), &status);
+    if ((status.system_priority > 0 || status.priority_offset > 0) && call->level < LEVEL_ADMIN2 &&
+        asks_for_more(spec, job->spec)) {
+        status.system_priority = status.priority_offset = 0;
+        call_warn(call, "job %s loses the priority that an administrator gave it",
+                  job_label(job->id).text);
+    }
+    draft_put(call->draft, KEY(JOB_SPEC, job->id, ""), spec);
+    draft_put(call->draft, KEY(JOB_STATUS, job->id, ""), &status);
 }
 
 /* An array's limit, dependencies and start time bind every member, however it was altered. */
@@ -102,6 +100,8 @@ static bool passes_over_members(const Waka__JobSpec *spec, const Waka__JobSpec *
     rest.n_conditions = old->n_conditions;
     rest.conditions = old->conditions;
     rest.not_before_s = old->not_before_s;
+    rest.n_other_groups = old->n_other_groups;
+    rest.other_groups = old->other_groups;
     return !message_equal(&rest, old);
 }
 
@@ -119,63 +119,23 @@ static bool alter_waiting(struct call *call, const struct job *job, Waka__JobSpe
         alarm_clear(call->draft, job->id, job->spec->not_before_s);
     if (passes_over_members(spec, job->spec))
         call_warn(call, "members that were altered by themselves stay as they are");
-    put_spec(call, job, spec);
-    drop_booking(call->draft, job);
+    log_change(call, job->id, spec);
+    if (!job_revise(call, job, spec, error))
+        return false;
     if (dependencies)
         return dependencies_begin(call, job, dependencies, error);
     waits_begin(call->draft, job, spec->n_conditions);
     return true;
 }
 
-static bool holds_any_of(struct shares held, const Waka__JobStatus *status)
-{
-    for (size_t i = 0; i < held.count; i++)
-        for (size_t j = 0; j < status->n_shares; j++)
-            if (g_str_equal(held.items[i]->node, status->shares[j]->node))
-                return true;
-    return false;
-}
-
-/* An administrator's word stands over reservations, but not without their knowing. */
-static void warn_of_reservations(struct call *call, const struct job *job, int64_t walltime_s)
-{
-    struct moment moment = call->draft->moment;
-    int64_t start_s = moment.now_s - job_elapsed_s(job->status, moment.now_s);
-    struct applicant applicant = applicant_of(job->spec);
-    for_each_reservation (reservation, call->model) {
-        struct span next;
-        if (window_occurrence(reservation->window, start_s + job->spec->walltime_s, moment.zone,
-                              &next) &&
-            span_overlap_s(next, (struct span){start_s, start_s + walltime_s}) >
-                reservation_admits(reservation, &applicant).overlap_max_s &&
-            holds_any_of(reservation_shares(call->model, reservation, call->arena), job->status))
-            call_warn(call, "job %s may now run into reservation %s", job_label(job->id).text,
-                      reservation->id);
-    }
-}
-
-static bool check_walltime(struct call *call, const struct job *job, int64_t walltime_s,
-                           GError **error)
-{
-    if (walltime_s <= job_elapsed_s(job->status, call->draft->moment.now_s))
-        return fail(error, INVALID, "job %s has already run for that long; cancel it to end it now",
-                    job_label(job->id).text);
-    if (walltime_s < job->spec->walltime_s)
-        return true;
-    if (!call_require(call, LEVEL_ADMIN2, "giving a running job more walltime", error))
-        return false;
-    warn_of_reservations(call, job, walltime_s);
-    return true;
-}
-
 static bool alter_started(struct call *call, const struct job *job, Waka__JobSpec *spec,
                           GError **error)
 {
-    bool retimes = spec->walltime_s != job->spec->walltime_s;
-    if (!check_started(job, call->request->job->alter, spec, error) ||
-        (retimes && !check_walltime(call, job, spec->walltime_s, error)))
+    if (!check_started_change(call, job, spec, error))
         return false;
-    put_spec(call, job, spec);
+    revise_spec(call, job->id, spec);
+    log_change(call, job->id, spec);
+    draft_put(call->draft, KEY(JOB_SPEC, job->id, ""), spec);
     return true;
 }
 
@@ -217,6 +177,17 @@ static bool put_exception(struct call *call, const struct job *array, uint32_t p
 }
 
 /* A member that has never run may be unmade and made again, so its array keeps the change. */
+bool job_revise(struct call *call, const struct job *job, Waka__JobSpec *spec, GError **error)
+{
+    revise_spec(call, job->id, spec);
+    if (model_job(call->model, job->id))
+        put_waiting(call, job, spec);
+    if (!job_is_member(job->id) || job->status->attempt)
+        return true;
+    const struct job *array = model_job(call->model, job_number(job->id));
+    return put_exception(call, array, job_index(job->id) / array->spec->array->step, spec, error);
+}
+
 static bool alter_member(struct call *call, const struct job *array, GError **error)
 {
     const Waka__Alter *alter = call->request->job->alter;
@@ -242,12 +213,8 @@ static bool alter_member(struct call *call, const struct job *array, GError **er
         return alter_started(call, job, spec, error);
     if (!admit_again(call, spec, job->spec, error))
         return false;
-    revise_spec(call, job->id, spec);
-    if (made) {
-        draft_put(call->draft, KEY(JOB_SPEC, job->id, ""), spec);
-        drop_booking(call->draft, job);
-    }
-    return job->status->attempt || put_exception(call, array, place, spec, error);
+    log_change(call, job->id, spec);
+    return job_revise(call, job, spec, error);
 }
 
 bool jobs_alter(struct call *call, GError **error)

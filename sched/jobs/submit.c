@@ -4,6 +4,7 @@
 #include "sched/jobs/changes.h"
 #include "sched/jobs/requests.h"
 #include "sched/policy/admit.h"
+#include "sched/policy/groups.h"
 #include "sched/reservations/acl.h"
 
 /* Fields that a newer client sent are dropped: stored, they would gain a meaning at an upgrade
@@ -41,14 +42,6 @@ Waka__JobSpec *editable_spec(struct arena *arena, const Waka__JobSpec *asked)
     return spec;
 }
 
-static bool is_in_group(const Waka__Caller *caller, const char *group)
-{
-    for (size_t i = 0; i < caller->n_groups; i++)
-        if (g_str_equal(caller->groups[i], group))
-            return true;
-    return g_str_equal(caller->group, group);
-}
-
 static bool set_owner(const struct call *call, Waka__JobSpec *spec, GError **error)
 {
     const Waka__Caller *caller = call->caller;
@@ -59,7 +52,7 @@ static bool set_owner(const struct call *call, Waka__JobSpec *spec, GError **err
         return fail(error, DENIED, "root's jobs are refused unless ALLOWROOTJOBS is TRUE");
     if (!*spec->group)
         spec->group = caller->group;
-    if (!is_in_group(caller, spec->group))
+    if (!caller_is_in_group(caller, spec->group))
         return fail(error, DENIED, "%s is not in the group %s", caller->user, spec->group);
     spec->user = caller->user;
     spec->submit_host = caller->host;

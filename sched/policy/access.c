@@ -1,5 +1,7 @@
 #include "sched/policy/access.h"
 
+#include "sched/policy/groups.h"
+
 /* What one credential, or the system, has to say. */
 struct grant {
     struct access_list list;
@@ -54,31 +56,112 @@ static struct access combine(struct arena *arena, const struct grant all[GRANTS]
     return (struct access){is_granted(all, *everything) ? NULL : list, preferred};
 }
 
-struct access access_to_qos(struct arena *arena, const struct config *config,
-                            const char *const *names)
+/* Groups */
+
+struct question {
+    struct arena *arena;
+    const struct config *config;
+    const Waka__JobSpec *spec;
+    bool is_of_qos; /* Else of partitions. */
+};
+
+static struct grant grant_in(const struct question *question,
+                             const struct credential_settings *settings)
 {
-    struct grant all[GRANTS] = {0};
-    for (enum credential_kind kind = 0; kind < CREDENTIAL_QOS; kind++) {
-        const struct credential_settings *settings = config_credential(config, kind, names[kind]);
-        all[kind] = (struct grant){settings->qos_list, settings->default_qos};
+    return question->is_of_qos
+               ? (struct grant){settings->qos_list, settings->default_qos}
+               : (struct grant){settings->partition_list, settings->default_partition};
+}
+
+static struct grant grant_of(const struct question *question, enum credential_kind kind,
+                             const char *name)
+{
+    return grant_in(question, config_credential(question->config, kind, name));
+}
+
+static struct access access_through(const struct question *question, const char *group)
+{
+    const Waka__JobSpec *spec = question->spec;
+    const char *names[] = {spec->user, group, spec->account, spec->queue,
+                           question->is_of_qos ? "" : spec->qos};
+    struct grant all[GRANTS];
+    for (enum credential_kind kind = 0; kind < CREDENTIAL_KINDS; kind++)
+        all[kind] = grant_of(question, kind, names[kind]);
+    all[CREDENTIAL_KINDS] = grant_in(question, &question->config->system);
+    if (!question->is_of_qos && !all[CREDENTIAL_KINDS].list.names)
+        all[CREDENTIAL_KINDS].list = (struct access_list){everything, ACCESS_ADDS};
+    return combine(question->arena, all);
+}
+
+/* What a group inherits is the very pointer that [DEFAULT] has. */
+static bool has_own_default(const struct question *question, const char *group)
+{
+    return grant_of(question, CREDENTIAL_GROUP, group).preferred !=
+           grant_of(question, CREDENTIAL_GROUP, DEFAULT_NAME).preferred;
+}
+
+/* A group that the site never thought of must not undo the restriction of one that it did. */
+static bool has_a_say(const struct question *question, size_t index)
+{
+    const char *group = group_at(question->spec, index);
+    if (!g_hash_table_contains(question->config->credentials[CREDENTIAL_GROUP], group))
+        return false;
+    return index == 0 || has_own_default(question, group) ||
+           grant_of(question, CREDENTIAL_GROUP, group).list.names !=
+               grant_of(question, CREDENTIAL_GROUP, DEFAULT_NAME).list.names;
+}
+
+/* The first has the default. */
+static struct access unite(struct arena *arena, struct access first, struct access second)
+{
+    if (!first.names || !second.names)
+        return (struct access){NULL, first.preferred, first.rival};
+    GPtrArray *names = g_ptr_array_new();
+    for (const char *const *name = first.names; *name; name++)
+        g_ptr_array_add(names, (char *)*name);
+    for (const char *const *name = second.names; *name; name++)
+        if (!g_strv_contains(first.names, *name))
+            g_ptr_array_add(names, (char *)*name);
+    g_ptr_array_add(names, NULL);
+    first.names = arena_keep(arena, g_ptr_array_free(names, false), g_free);
+    return first;
+}
+
+/* The default is that of the first group with one of its own. */
+static struct access answer(const struct question *question)
+{
+    struct access all = {0};
+    bool is_first = true, has_default = false;
+    for (size_t i = 0; i < group_count(question->spec); i++) {
+        if (!has_a_say(question, i))
+            continue;
+        const char *group = group_at(question->spec, i);
+        struct access one = access_through(question, group);
+        bool gives_default = has_own_default(question, group);
+        if (has_default && gives_default && g_strcmp0(one.preferred, all.preferred) != 0)
+            all.rival = one.preferred;
+        if (is_first)
+            all = one;
+        else if (gives_default && !has_default)
+            all = unite(question->arena, one, all);
+        else
+            all = unite(question->arena, all, one);
+        is_first = false;
+        has_default |= gives_default;
     }
-    all[CREDENTIAL_KINDS] = (struct grant){config->system.qos_list, config->system.default_qos};
-    return combine(arena, all);
+    return is_first ? access_through(question, question->spec->group) : all;
+}
+
+struct access access_to_qos(struct arena *arena, const struct config *config,
+                            const Waka__JobSpec *spec)
+{
+    return answer(&(struct question){arena, config, spec, .is_of_qos = true});
 }
 
 struct access access_to_partitions(struct arena *arena, const struct config *config,
-                                   const char *const *names)
+                                   const Waka__JobSpec *spec)
 {
-    struct grant all[GRANTS];
-    for (enum credential_kind kind = 0; kind < GRANTS; kind++) {
-        const struct credential_settings *settings =
-            kind == CREDENTIAL_KINDS ? &config->system
-                                     : config_credential(config, kind, names[kind]);
-        all[kind] = (struct grant){settings->partition_list, settings->default_partition};
-    }
-    if (!all[CREDENTIAL_KINDS].list.names)
-        all[CREDENTIAL_KINDS].list = (struct access_list){everything, ACCESS_ADDS};
-    return combine(arena, all);
+    return answer(&(struct question){arena, config, spec});
 }
 
 bool access_allows(struct access access, const char *name)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "sched/policy/access.h"
+#include "sched/policy/groups.h"
 #include "sched/policy/route.h"
 #include "sched/policy/terms.h"
 
@@ -18,9 +19,7 @@ static bool refuse_access(const char *what, const char *name, struct access acce
 
 static bool settle_qos(struct call *call, Waka__JobSpec *spec, GError **error)
 {
-    const char *names[CREDENTIAL_KINDS];
-    names_of_spec(spec, names);
-    struct access access = access_to_qos(call->arena, call->model->config, names);
+    struct access access = access_to_qos(call->arena, call->model->config, spec);
     const char *usual = access.preferred ? access.preferred : DEFAULT_NAME;
     if (!*spec->qos)
         spec->qos = arena_printf(call->arena, "%s", usual);
@@ -186,7 +185,13 @@ bool policy_admit_to_class(struct call *call, Waka__JobSpec *spec, GError **erro
 
 bool policy_admit(struct call *call, Waka__JobSpec *spec, GError **error)
 {
-    return route_job(call, spec, policy_admit_to_class, error);
+    bool has_default_qos = !*spec->qos;
+    groups_take(call, spec);
+    if (!route_job(call, spec, policy_admit_to_class, error))
+        return false;
+    groups_warn(call, spec, has_default_qos);
+    groups_fit_format(call->model, spec);
+    return true;
 }
 
 bool policy_admit_smallest(struct call *call, Waka__JobSpec *spec, GError **error)
@@ -201,5 +206,123 @@ bool policy_admit_smallest(struct call *call, Waka__JobSpec *spec, GError **erro
     chunk->unit->procs = 1;
     arena_append(call->arena, spec, chunks, chunk);
     spec->walltime_s = MAX(class->walltime_min_s, 1);
-    return policy_admit(call, spec, error);
+    groups_take(call, spec);
+    if (!route_job(call, spec, policy_admit_to_class, error))
+        return false;
+    groups_fit_format(call->model, spec);
+    return true;
+}
+
+/* Changes */
+
+/* A field that is not named here counts, which is the safe side for one that is added later. */
+bool asks_for_more(const Waka__JobSpec *spec, const Waka__JobSpec *old)
+{
+    Waka__JobSpec rest = *spec;
+    rest.name = old->name;
+    rest.mail = old->mail;
+    rest.launch = old->launch;
+    rest.resource_list = old->resource_list;
+    rest.array = old->array;
+    rest.n_conditions = old->n_conditions;
+    rest.conditions = old->conditions;
+    rest.not_before_s = old->not_before_s;
+    rest.not_rerunnable = old->not_rerunnable;
+    rest.declines_booking = old->declines_booking;
+    rest.n_other_groups = old->n_other_groups;
+    rest.other_groups = old->other_groups;
+    rest.walltime_s = spec->walltime_s ? MAX(spec->walltime_s, old->walltime_s) : 0;
+    return !message_equal(&rest, old);
+}
+
+static bool check_own_group(const struct call *call, const Waka__JobSpec *spec, GError **error)
+{
+    return !g_str_equal(call->caller->user, spec->user) ||
+           caller_is_in_group(call->caller, spec->group) ||
+           fail(error, DENIED, "%s is no longer in the job's group, %s", spec->user, spec->group);
+}
+
+/* A QOS that an administrator gave the job is not taken away by an unrelated change. */
+static bool admit_in_place(struct call *call, Waka__JobSpec *spec, const Waka__JobSpec *old,
+                           GError **error)
+{
+    bool same_access = g_str_equal(spec->qos, old->qos) && g_str_equal(spec->account, old->account);
+    if (asks_for_more(spec, old))
+        give_default_memory(call, spec);
+    if (!(same_access ? policy_admit_with_qos : policy_admit_to_class)(call, spec, error))
+        return false;
+    return call->level >= LEVEL_ADMIN2 || !asks_for_more(spec, old) ||
+           (check_own_group(call, spec, error) &&
+            route_job_again(call, spec, policy_admit_to_class, error));
+}
+
+static void remove_feature(struct arena *arena, Waka__Chunk *chunk, const char *feature)
+{
+    Waka__Chunk given = *chunk;
+    chunk->n_features = 0;
+    chunk->features = NULL;
+    for (size_t i = 0; i < given.n_features; i++)
+        if (!g_str_equal(given.features[i], feature))
+            arena_append(arena, chunk, features, given.features[i]);
+}
+
+static bool was_typed(const Waka__JobSpec *spec, const char *word)
+{
+    g_auto(GStrv) words = g_strsplit_set(spec->resource_list, ",=:+", -1);
+    return g_strv_contains((const char *const *)words, word);
+}
+
+/* The old class's features could leave the job no node in the new one. */
+static void drop_class_defaults(struct call *call, Waka__JobSpec *spec, const Waka__JobSpec *old)
+{
+    const struct config *config = call->model->config;
+    const char *usual = access_to_qos(call->arena, config, old).preferred ?: DEFAULT_NAME;
+    if (g_str_equal(spec->qos, usual) && !was_typed(spec, usual))
+        spec->qos = "";
+    const char *const *feature =
+        config_credential(config, CREDENTIAL_CLASS, old->queue)->default_features;
+    for (; feature && *feature; feature++) {
+        bool stays = was_typed(spec, *feature);
+        for (size_t i = 0; i < spec->n_chunks && !stays; i++)
+            remove_feature(call->arena, spec->chunks[i], *feature);
+    }
+}
+
+bool policy_admit_change(struct call *call, Waka__JobSpec *spec, const Waka__JobSpec *old,
+                         GError **error)
+{
+    if (!g_str_equal(spec->queue, old->queue)) {
+        drop_class_defaults(call, spec, old);
+        return check_own_group(call, spec, error) && policy_admit(call, spec, error);
+    }
+    groups_take(call, spec);
+    if (!admit_in_place(call, spec, old, error))
+        return false;
+    groups_fit_format(call->model, spec);
+    return true;
+}
+
+bool policy_admit_longer(struct call *call, const Waka__JobSpec *spec, int64_t walltime_s,
+                         GError **error)
+{
+    Waka__JobSpec longer = *spec;
+    longer.walltime_s = walltime_s;
+    if (!policy_admit_with_qos(call, &longer, error))
+        return false;
+    g_autoptr(Policy) policy = policy_new(call->model);
+    policy_begin(policy, call->moment.now_s);
+    struct claim claim = policy_claim(policy, spec);
+    for_each_bound (bound, terms_of(&claim)->bounds[BOUND_RUNNING]) {
+        int64_t added = bound_rate(bound, &claim) * (walltime_s - spec->walltime_s);
+        if (measure_declines(bound->measure) &&
+            meter_load(&bound->gauge->meter, call->moment.now_s) + added > bound->hard)
+            return fail(error, REFUSED, "%s would be over its %s (%s)", bound->subject, bound->name,
+                        bound->origin);
+    }
+    return true;
+}
+
+unsigned policy_flags_of(struct call *call, const Waka__JobSpec *spec)
+{
+    return policy_claim(policy_of_call(call), spec).standing->flags;
 }

@@ -14,7 +14,23 @@ bool policy_admit(struct call *call, Waka__JobSpec *spec, GError **error);
 /* The same for a job with no size yet: it gets the least that its class takes, anywhere. */
 bool policy_admit_smallest(struct call *call, Waka__JobSpec *spec, GError **error);
 
-/* The same for a job that stays in its class. */
+/* The same for a waiting job that had `old`. If it asks for more, its owner must be able to submit
+ * it so now; an administrator may leave it in a class or QOS that is closed to them. If it moves
+ * to another class, its chunks must be the caller's own copies. */
+bool policy_admit_change(struct call *call, Waka__JobSpec *spec, const Waka__JobSpec *old,
+                         GError **error);
+
+/* Whether anything that scheduling goes by differs, but for a shorter walltime. */
+bool asks_for_more(const Waka__JobSpec *spec, const Waka__JobSpec *old);
+
+/* Whether the limits allow a job that has started this longer walltime. */
+bool policy_admit_longer(struct call *call, const Waka__JobSpec *spec, int64_t walltime_s,
+                         GError **error);
+
+/* Of enum credential_flag. */
+unsigned policy_flags_of(struct call *call, const Waka__JobSpec *spec);
+
+/* As policy_admit(), for a job that stays in its class. */
 bool policy_admit_to_class(struct call *call, Waka__JobSpec *spec, GError **error);
 
 /* The same for a job that has its class and QOS, whether or not its owner has access to them. */

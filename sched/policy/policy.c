@@ -4,36 +4,43 @@
 #include <string.h>
 
 #include "sched/policy/access.h"
+#include "sched/policy/groups.h"
 #include "sched/policy/terms.h"
 #include "sched/text/units.h"
 
 /* How often a queue whose order drifts with time is looked at again. */
 #define DRIFT_INTERVAL_S 60
 
-void names_of_spec(const Waka__JobSpec *spec, const char *names[CREDENTIAL_KINDS])
+void names_of_spec(const struct config *config, const Waka__JobSpec *spec,
+                   const char *names[CREDENTIAL_KINDS])
 {
     names[CREDENTIAL_USER] = spec->user;
-    names[CREDENTIAL_GROUP] = spec->group;
+    names[CREDENTIAL_GROUP] = counted_group(config, spec);
     names[CREDENTIAL_ACCOUNT] = spec->account;
     names[CREDENTIAL_CLASS] = spec->queue;
     names[CREDENTIAL_QOS] = spec->qos;
 }
 
-static guint hash_names(const void *key)
+static guint hash_credentials(const void *key)
 {
-    const char *const *names = key;
+    const Waka__JobSpec *spec = key;
+    const char *const names[] = {spec->user, spec->group, spec->account, spec->queue, spec->qos};
     guint hash = 0;
-    for (enum credential_kind kind = 0; kind < CREDENTIAL_KINDS; kind++)
-        hash = hash * 1000003 + g_str_hash(names[kind]);
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        hash = hash * 1000003 + g_str_hash(names[i]);
     return hash;
 }
 
-static gboolean equal_names(const void *left, const void *right)
+static gboolean equal_credentials(const void *left_key, const void *right_key)
 {
-    for (enum credential_kind kind = 0; kind < CREDENTIAL_KINDS; kind++)
-        if (strcmp(((const char *const *)left)[kind], ((const char *const *)right)[kind]) != 0)
-            return false;
-    return true;
+    const Waka__JobSpec *left = left_key, *right = right_key;
+    bool is_equal = g_str_equal(left->user, right->user) &&
+                    g_str_equal(left->account, right->account) &&
+                    g_str_equal(left->queue, right->queue) && g_str_equal(left->qos, right->qos) &&
+                    group_count(left) == group_count(right);
+    for (size_t i = 0; is_equal && i < group_count(left); i++)
+        is_equal = g_str_equal(group_at(left, i), group_at(right, i));
+    return is_equal;
 }
 
 static void free_terms(void *data)
@@ -60,7 +67,7 @@ struct policy *policy_for_admission(const struct model *model)
     policy->config = model->config;
     policy->config_changes = model->config_changes;
     policy->arena = arena_new();
-    policy->terms = g_hash_table_new_full(hash_names, equal_names, NULL, free_terms);
+    policy->terms = g_hash_table_new_full(hash_credentials, equal_credentials, NULL, free_terms);
     policy->credentials = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     policy->gauges = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_gauge);
     policy->beyond_soft_idle = g_hash_table_new(NULL, NULL);
@@ -121,8 +128,27 @@ struct gauge *policy_gauge(struct policy *policy, const char *format, ...)
     return gauge;
 }
 
-static struct terms *new_terms(struct policy *policy, const char *const *names)
+/* The terms outlive the job that they were made for. */
+static void set_key(struct terms *terms, const Waka__JobSpec *spec)
 {
+    struct arena *arena = terms->policy->arena;
+    char **groups = arena_array(arena, char *, group_count(spec));
+    for (size_t i = 0; i < group_count(spec); i++)
+        groups[i] = arena_printf(arena, "%s", group_at(spec, i));
+    terms->groups = (const char **)groups;
+    terms->key = (Waka__JobSpec){.user = (char *)terms->names[CREDENTIAL_USER],
+                                 .group = groups[0],
+                                 .other_groups = groups + 1,
+                                 .n_other_groups = spec->n_other_groups,
+                                 .account = (char *)terms->names[CREDENTIAL_ACCOUNT],
+                                 .queue = (char *)terms->names[CREDENTIAL_CLASS],
+                                 .qos = (char *)terms->names[CREDENTIAL_QOS]};
+}
+
+static struct terms *new_terms(struct policy *policy, const Waka__JobSpec *spec)
+{
+    const char *names[CREDENTIAL_KINDS];
+    names_of_spec(policy->config, spec, names);
     struct terms *terms = g_new0(struct terms, 1);
     terms->policy = policy;
     terms->standing.flags = policy->config->system.flags;
@@ -132,12 +158,13 @@ static struct terms *new_terms(struct policy *policy, const char *const *names)
         terms->names[kind] = credential->name;
         terms->standing.flags |= credential->settings->flags;
     }
+    set_key(terms, spec);
     terms->standing.qos_priority = terms->credentials[CREDENTIAL_QOS]->settings->priority;
     terms->standing.bucket = config_bucket_of(policy->config, names[CREDENTIAL_QOS]);
     terms->standing.user = terms->names[CREDENTIAL_USER];
     terms->standing.class = terms->credentials[CREDENTIAL_CLASS]->settings;
 
-    struct access partitions = access_to_partitions(policy->arena, policy->config, names);
+    struct access partitions = access_to_partitions(policy->arena, policy->config, spec);
     terms->standing.partitions = partitions.names;
     terms->standing.preferred_partition = partitions.preferred;
     bounds_collect(terms);
@@ -164,12 +191,10 @@ struct claim claim_of_spec(const Waka__JobSpec *spec)
 
 struct claim policy_claim(struct policy *policy, const Waka__JobSpec *spec)
 {
-    const char *names[CREDENTIAL_KINDS];
-    names_of_spec(spec, names);
-    struct terms *terms = g_hash_table_lookup(policy->terms, names);
+    struct terms *terms = g_hash_table_lookup(policy->terms, spec);
     if (!terms) {
-        terms = new_terms(policy, names);
-        g_hash_table_insert(policy->terms, terms->names, terms);
+        terms = new_terms(policy, spec);
+        g_hash_table_insert(policy->terms, &terms->key, terms);
     }
     struct claim claim = claim_of_spec(spec);
     claim.standing = &terms->standing;

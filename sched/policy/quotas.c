@@ -1,6 +1,7 @@
 /* Which rules of the quota sets bind a combination of credentials, and on which nodes. */
 #include <string.h>
 
+#include "sched/policy/groups.h"
 #include "sched/policy/terms.h"
 #include "sched/text/hostlist.h"
 
@@ -50,8 +51,8 @@ static struct candidate job_candidate(const struct terms *terms, enum quota_filt
 {
     switch (kind) {
     case QUOTA_USERS:
-        return (struct candidate){terms->names[CREDENTIAL_USER], &terms->names[CREDENTIAL_GROUP],
-                                  1};
+        return (struct candidate){terms->names[CREDENTIAL_USER], terms->groups,
+                                  group_count(&terms->key)};
     case QUOTA_PROJECTS:
         return (struct candidate){terms->names[CREDENTIAL_ACCOUNT]};
     case QUOTA_QUEUES:

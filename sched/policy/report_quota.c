@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "sched/policy/access.h"
+#include "sched/policy/groups.h"
 #include "sched/policy/reports.h"
 #include "sched/policy/terms.h"
 
@@ -84,10 +85,9 @@ static void add_spec(struct report *report, const Waka__JobSpec *spec)
 
 static void add_new_job(struct report *report, Waka__JobSpec spec)
 {
-    const char *names[CREDENTIAL_KINDS];
-    names_of_spec(&spec, names);
-    struct access qos = access_to_qos(report->call->arena, report->call->model->config, names);
+    struct access qos = access_to_qos(report->call->arena, report->call->model->config, &spec);
     spec.qos = qos.preferred ? (char *)qos.preferred : DEFAULT_NAME;
+    groups_fit_format(report->call->model, &spec);
     add_spec(report, &spec);
 }
 
@@ -98,6 +98,7 @@ static void add_new_jobs(struct report *report, const char *user)
     Waka__JobSpec spec = WAKA__JOB_SPEC__INIT;
     spec.user = (char *)user;
     spec.group = strcmp(user, caller->user) == 0 ? caller->group : "";
+    groups_take(report->call, &spec);
     spec.queue = DEFAULT_CLASS;
     if (!*spec.group && g_hash_table_size(report->seen) > 0)
         return;

@@ -1,6 +1,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "sched/jobs/alter.h"
 #include "sched/policy/admit.h"
 #include "sched/policy/priority.h"
 #include "sched/policy/reports.h"
@@ -53,12 +54,11 @@ static bool set_qos(struct call *call, GError **error)
     bool is_granted =
         call->level >= LEVEL_ADMIN2 &&
         g_hash_table_contains(call->model->config->credentials[CREDENTIAL_QOS], spec.qos);
-    if (!(is_granted ? policy_admit_with_qos : policy_admit_to_class)(call, &spec, error))
+    if (is_granted ? !policy_admit_with_qos(call, &spec, error)
+                   : !policy_admit_change(call, &spec, job->spec, error))
         return false;
-    spec.revision++;
     draft_job_event(call->draft, "job.changed", job->id, "QOS %s", spec.qos);
-    draft_put(call->draft, KEY(JOB_SPEC, job->id, ""), &spec);
-    return true;
+    return job_revise(call, job, &spec, error);
 }
 
 #define VERB(name) WAKA__POLICY_REQUEST__VERB_##name

@@ -4,6 +4,7 @@
 
 #include "sched/config/config.h"
 #include "sched/jobs/job.h"
+#include "sched/policy/groups.h"
 #include "sched/text/suggest.h"
 #include "sched/text/units.h"
 
@@ -53,7 +54,10 @@ static bool check_open(const struct call *call, const Waka__JobSpec *spec, bool 
     if (!is_listed(class->required_users, spec->user))
         return fail(error, DENIED, "class %s is not open to %s", spec->queue, spec->user);
 
-    bool in_group = is_listed(class->required_groups, spec->group);
+    bool in_group = false;
+    for (size_t i = 0; i < group_count(spec); i++)
+        in_group |= is_listed(class->required_groups, group_at(spec, i));
+    /* The job may not have all of them. */
     for (size_t i = 0; i < call->caller->n_groups && g_str_equal(call->caller->user, spec->user);
          i++)
         in_group |= is_listed(class->required_groups, call->caller->groups[i]);
@@ -100,8 +104,10 @@ bool check_class_bounds(const struct call *call, const Waka__JobSpec *spec, GErr
                   error);
 }
 
-static void give_default_memory(struct arena *arena, Waka__JobSpec *spec, int64_t memory_mb)
+void give_default_memory(const struct call *call, Waka__JobSpec *spec)
 {
+    struct arena *arena = call->arena;
+    int64_t memory_mb = class_of(call, spec)->default_memory_mb;
     struct job_size size = job_size(spec);
     if (!memory_mb || size.memory_mb || !spec->n_chunks)
         return;
@@ -146,7 +152,7 @@ static bool offer(struct journey *journey, Waka__JobSpec *spec, bool routed, GEr
     g_hash_table_add(journey->tried, spec->queue);
     if (!check_open(call, spec, routed, error))
         return false;
-    give_default_memory(call->arena, spec, class->default_memory_mb);
+    give_default_memory(call, spec);
     if (!class->route || !*class->route)
         return journey->admit(call, spec, error);
 
@@ -163,4 +169,31 @@ bool route_job(struct call *call, Waka__JobSpec *spec, admission *admit, GError 
     if (!*spec->queue)
         spec->queue = (char *)call->model->config->default_class;
     return offer(&(struct journey){call, admit, tried, refusals}, spec, false, error);
+}
+
+/* Takes the defaults of the first route that leads the job to its class. */
+static bool find_route(struct call *call, Waka__JobSpec *spec, admission *admit, GError **error)
+{
+    GHashTable *classes = call->model->config->credentials[CREDENTIAL_CLASS];
+    g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(classes), (GCompareFunc)g_strcmp0);
+    for (const GList *at = names; at; at = at->next) {
+        Waka__JobSpec trial = *spec;
+        trial.queue = at->data;
+        if (class_of(call, &trial)->route && route_job(call, &trial, admit, NULL) &&
+            g_str_equal(trial.queue, spec->queue)) {
+            *spec = trial;
+            return true;
+        }
+    }
+    return fail(error, REFUSED,
+                "class %s takes jobs only through a route, and none would lead this one there; "
+                "name a route with -q",
+                spec->queue);
+}
+
+bool route_job_again(struct call *call, Waka__JobSpec *spec, admission *admit, GError **error)
+{
+    if (class_of(call, spec)->routed_only)
+        return check_open(call, spec, true, error) && find_route(call, spec, admit, error);
+    return route_job(call, spec, admit, error);
 }

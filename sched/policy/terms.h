@@ -67,6 +67,8 @@ struct host_rule {
 struct terms {
     struct standing standing;
     struct policy *policy;
+    Waka__JobSpec key;   /* Only the credentials of the jobs that it is for. */
+    const char **groups; /* All of the key's. */
     const char *names[CREDENTIAL_KINDS];
     struct credential *credentials[CREDENTIAL_KINDS];
     GArray *bounds[BOUND_KINDS]; /* Of struct bound. */
@@ -123,7 +125,9 @@ static inline struct terms *terms_of(const struct claim *claim)
 /* policy.c */
 /* Good for claims and their bounds, but not for a pass: it spares a look at every credential. */
 struct policy *policy_for_admission(const struct model *model);
-void names_of_spec(const Waka__JobSpec *spec, const char *names[CREDENTIAL_KINDS]);
+/* The credentials that a job counts against. */
+void names_of_spec(const struct config *config, const Waka__JobSpec *spec,
+                   const char *names[CREDENTIAL_KINDS]);
 struct credential *policy_credential(struct policy *policy, enum credential_kind kind,
                                      const char *name);
 struct gauge *policy_gauge(struct policy *policy, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -103,7 +103,7 @@ static void charge_rows(struct draft *draft, const Waka__JobSpec *spec, struct s
         return;
 
     const char *names[CREDENTIAL_KINDS];
-    names_of_spec(spec, names);
+    names_of_spec(draft->model->config, spec, names);
     for (enum credential_kind kind = 0; kind < CREDENTIAL_KINDS; kind++) {
         g_autofree char *name = g_strconcat(credential_kind_name(kind), ":", names[kind], NULL);
         if (*names[kind])

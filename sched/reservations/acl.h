@@ -19,6 +19,8 @@
  * NULL. */
 struct applicant {
     const char *user, *group, *account, *queue, *qos;
+    char *const *other_groups;
+    size_t n_other_groups;
     const char *reservation; /* What `advres` names, or "". */
     uint32_t procs;
     uint32_t tasks;

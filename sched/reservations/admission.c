@@ -6,6 +6,8 @@ struct applicant applicant_of(const Waka__JobSpec *spec)
 {
     struct applicant applicant = {.user = spec->user,
                                   .group = spec->group,
+                                  .other_groups = spec->other_groups,
+                                  .n_other_groups = spec->n_other_groups,
                                   .account = spec->account,
                                   .queue = spec->queue,
                                   .qos = spec->qos,
@@ -44,13 +46,21 @@ static bool names(const Waka__AclEntry *entry, const char *name)
     return *name && (g_str_equal(entry->name, name) || g_str_equal(entry->name, "ALL"));
 }
 
+static bool names_a_group(const Waka__AclEntry *entry, const struct applicant *applicant)
+{
+    for (size_t i = 0; i < applicant->n_other_groups; i++)
+        if (names(entry, applicant->other_groups[i]))
+            return true;
+    return names(entry, applicant->group);
+}
+
 static bool describes(const Waka__AclEntry *entry, const struct applicant *applicant)
 {
     switch (entry->type) {
     case ACL_TYPE(USER):
         return names(entry, applicant->user);
     case ACL_TYPE(GROUP):
-        return names(entry, applicant->group);
+        return names_a_group(entry, applicant);
     case ACL_TYPE(ACCOUNT):
         return names(entry, applicant->account);
     case ACL_TYPE(CLASS):

@@ -6,6 +6,7 @@
 #include "sched/config/describe.h"
 #include "sched/config/record.h"
 #include "sched/jobs/job.h"
+#include "sched/policy/groups.h"
 
 struct use {
     uint64_t running, procs, waiting;
@@ -27,6 +28,7 @@ static int compare_names(const void *left, const void *right, void *unused)
 }
 
 struct tally {
+    const struct config *config;
     GTree *uses;
     enum credential_kind kind;
 };
@@ -35,8 +37,8 @@ static bool count_job(struct cli *cli, const Waka__Job *job, void *data, GError 
 {
     const struct tally *tally = data;
     const Waka__JobSpec *spec = job->spec;
-    const char *names[CREDENTIAL_KINDS] = {spec->user, spec->group, spec->account, spec->queue,
-                                           spec->qos};
+    const char *names[CREDENTIAL_KINDS] = {spec->user, counted_group(tally->config, spec),
+                                           spec->account, spec->queue, spec->qos};
     if (!*names[tally->kind])
         return true;
     struct use *use = use_of(tally->uses, names[tally->kind]);
@@ -91,9 +93,11 @@ static bool diagnose(struct cli *cli, enum credential_kind kind, const char *wan
     Waka__ListJobs filter = WAKA__LIST_JOBS__INIT;
     const Waka__ConfigVersion *version = ask_for_version(cli, 0, error);
     g_autoptr(GTree) uses = g_tree_new_full(compare_names, NULL, g_free, g_free);
-    if (!version || !cli_visit_jobs(cli, &filter, count_job, &(struct tally){uses, kind}, error))
+    if (!version)
         return false;
     g_autoptr(Config) config = config_of_version(version);
+    if (!cli_visit_jobs(cli, &filter, count_job, &(struct tally){config, uses, kind}, error))
+        return false;
     GHashTableIter each;
     g_hash_table_iter_init(&each, config->credentials[kind]);
     for (void *name; g_hash_table_iter_next(&each, &name, NULL);)

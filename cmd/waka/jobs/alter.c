@@ -18,6 +18,7 @@ static bool alter_job(struct cli *cli, uint64_t id, const struct arguments *argu
         return false;
     Waka__Alter alter = WAKA__ALTER__INIT;
     alter.id = id;
+    alter.force = option_given(arguments, "force");
     alter.spec = submission.spec;
     alter.dependencies = submission.request.dependencies;
     Waka__JobRequest request = WAKA__JOB_REQUEST__INIT;
@@ -96,7 +97,8 @@ bool run_alter(struct cli *cli, const struct arguments *arguments, GError **erro
 }
 
 /* `sign` is that of a change to the present walltime, or 0 for a new one. */
-static bool retime(struct cli *cli, uint64_t id, int sign, int64_t amount_s, GError **error)
+static bool retime(struct cli *cli, uint64_t id, int sign, int64_t amount_s, bool forces,
+                   GError **error)
 {
     const Waka__Job *job = fetch_job(cli, id, error);
     if (!job)
@@ -104,9 +106,10 @@ static bool retime(struct cli *cli, uint64_t id, int sign, int64_t amount_s, GEr
     int64_t walltime_s = sign ? job->spec->walltime_s + sign * amount_s : amount_s;
     if (walltime_s <= 0)
         return fail(error, INVALID, "that would leave job %s no walltime", job_label(id).text);
-    struct given_option given = {&(struct option_spec){'l'},
-                                 arena_printf(cli->arena, "walltime=%" PRId64, walltime_s)};
-    if (!alter_job(cli, id, &(struct arguments){&given, 1}, error))
+    struct given_option given[] = {
+        {&(struct option_spec){'l'}, arena_printf(cli->arena, "walltime=%" PRId64, walltime_s)},
+        {&(struct option_spec)FORCE_WALLTIME_OPTION, ""}};
+    if (!alter_job(cli, id, &(struct arguments){given, 1 + forces}, error))
         return false;
     cli_print(cli, "job '%s' has walltime %s\n", job_label(id).text, hours_text(cli, walltime_s));
     return true;
@@ -125,7 +128,8 @@ bool run_modify(struct cli *cli, const struct arguments *arguments, GError **err
     size_t count;
     const uint64_t *ids = parse_job_ids(cli, arguments->operands, &count, error);
     for (size_t i = 0; ids && i < count; i++)
-        if (!retime(cli, ids[i], (*parts[1] == '+') - (*parts[1] == '-'), amount_s, error))
+        if (!retime(cli, ids[i], (*parts[1] == '+') - (*parts[1] == '-'), amount_s,
+                    option_given(arguments, "force"), error))
             return false;
     return ids;
 }

@@ -80,6 +80,7 @@ static const struct option_spec mjobctl_options[] = {
     {'N', NULL, "signal=SIGNAL", "send a signal"},
     {'m', NULL, "wclimit=TIME", "change the walltime; += adds to it, and -= takes from it"},
     {'x', NULL, NULL, "start now, as runjob does (ADMIN2)"},
+    FORCE_WALLTIME_OPTION,
     {'C'},
     {0},
 };

@@ -261,7 +261,8 @@ bool run_mjobctl(struct cli *cli, const struct arguments *arguments, GError **er
 {
     if (option_given(arguments, "x") && arguments->n_options == 1 && arguments->n_operands == 1)
         return command_named(cli->arena, "runjob")->run(cli, arguments, error);
-    if (option_given(arguments, "m") && arguments->n_options == 1)
+    if (option_given(arguments, "m") &&
+        arguments->n_options - option_given(arguments, "force") == 1)
         return run_modify(cli, arguments, error);
     struct arguments rest = *arguments;
     struct change change = {0};

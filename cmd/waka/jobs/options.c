@@ -58,10 +58,11 @@ const struct option_spec submit_options[] = {
     {0},
 };
 
-const struct option_spec alter_options[] = {ALTERABLE_OPTIONS, {0}};
+const struct option_spec alter_options[] = {ALTERABLE_OPTIONS, FORCE_WALLTIME_OPTION, {0}};
 
 const struct option_spec qalter_options[] = {
     ALTERABLE_OPTIONS,
+    FORCE_WALLTIME_OPTION,
     {'h', NULL, "LETTERS", "add these holds, as qhold does; n lifts the user's"},
     {0},
 };

@@ -17,7 +17,11 @@ struct resource {
     bool (*read)(struct submission *submission, const char *value, GError **error);
     const char *harmless_because;
     const char *lacking;
-    bool is_shape;
+    enum {
+        SIZES_NOTHING,
+        SIZES_SHAPE, /* How many units, of how many processors. */
+        SIZES_UNITS, /* What else each needs. */
+    } sizes;
 };
 
 static bool read_procs(struct submission *submission, const char *value, GError **error)
@@ -177,22 +181,22 @@ static bool read_place(struct submission *submission, const char *value, GError 
 }
 
 static const struct resource resources[] = {
-    {"nodes", NULL, shape_read_nodes, .is_shape = true},
-    {"select", NULL, shape_read_select, .is_shape = true},
-    {"procs", "mppwidth", read_procs, .is_shape = true},
-    {"ncpus", NULL, read_ncpus, .is_shape = true},
-    {"tpn", "mppnppn", read_tasks_per_node},
-    {"gpus", "ngpus", read_gpus},
-    {"mem", NULL, read_memory},
-    {"pmem", "dmem", read_memory_per_proc},
-    {"vmem", NULL, read_virtual},
-    {"pvmem", NULL, read_virtual_per_proc},
+    {"nodes", NULL, shape_read_nodes, .sizes = SIZES_SHAPE},
+    {"select", NULL, shape_read_select, .sizes = SIZES_SHAPE},
+    {"procs", "mppwidth", read_procs, .sizes = SIZES_SHAPE},
+    {"ncpus", NULL, read_ncpus, .sizes = SIZES_SHAPE},
+    {"tpn", "mppnppn", read_tasks_per_node, .sizes = SIZES_UNITS},
+    {"gpus", "ngpus", read_gpus, .sizes = SIZES_UNITS},
+    {"mem", NULL, read_memory, .sizes = SIZES_UNITS},
+    {"pmem", "dmem", read_memory_per_proc, .sizes = SIZES_UNITS},
+    {"vmem", NULL, read_virtual, .sizes = SIZES_UNITS},
+    {"pvmem", NULL, read_virtual_per_proc, .sizes = SIZES_UNITS},
     {"walltime", "h_rt", read_walltime},
     {"s_rt", NULL, read_soft_walltime},
-    {"feature", "mfeature", read_features},
-    {"hostlist", "host", read_hosts},
-    {"gres", NULL, read_gres},
-    {"software", NULL, read_gres},
+    {"feature", "mfeature", read_features, .sizes = SIZES_UNITS},
+    {"hostlist", "host", read_hosts, .sizes = SIZES_UNITS},
+    {"gres", NULL, read_gres, .sizes = SIZES_UNITS},
+    {"software", NULL, read_gres, .sizes = SIZES_UNITS},
     {"qos", NULL, read_qos},
     {"advres", NULL, read_reservation},
     {"partition", NULL, read_partition},
@@ -236,13 +240,18 @@ static bool fail_unknown(const char *name, GError **error)
     return fail_usage(error, "unknown resource '%s'; the resources are%s", name, known->str);
 }
 
-static void forget(struct submission *submission, const struct resource *resource)
+/* Returns the value that it had, or NULL. */
+static const char *forget(struct submission *submission, const struct resource *resource)
 {
+    size_t length = strlen(resource->name);
     for (unsigned i = 0; i < submission->resources->len; i++) {
         const char *entry = submission->resources->pdata[i];
-        if (g_str_has_prefix(entry, resource->name) && entry[strlen(resource->name)] == '=')
+        if (g_str_has_prefix(entry, resource->name) && entry[length] == '=') {
             g_ptr_array_remove_index(submission->resources, i);
+            return entry + length + 1;
+        }
     }
+    return NULL;
 }
 
 static void forget_shape(struct submission *submission)
@@ -250,7 +259,7 @@ static void forget_shape(struct submission *submission)
     memset(&submission->wishes.shape, 0, sizeof submission->wishes.shape);
     submission->shape_is_from_script = false;
     for (const struct resource *resource = resources; resource->name; resource++)
-        if (resource->is_shape || resource->read == read_tasks_per_node)
+        if (resource->sizes == SIZES_SHAPE || resource->read == read_tasks_per_node)
             forget(submission, resource);
 }
 
@@ -294,7 +303,7 @@ static bool add_resource(struct submission *submission, const char *item, const 
 
     if (is_memory_per_slot(name))
         value = largest_per_slot(submission, name, value);
-    if (resource->is_shape && submission->shape_is_from_script)
+    if (resource->sizes == SIZES_SHAPE && submission->shape_is_from_script)
         forget_shape(submission);
     if (resource->harmless_because) {
         submission_warn_no_effect(submission, name, resource->harmless_because);
@@ -306,7 +315,10 @@ static bool add_resource(struct submission *submission, const char *item, const 
     }
     if (resource->read == order_read_depend || resource->read == read_soft_walltime)
         return true;
-    forget(submission, resource);
+    submission->is_sized |= resource->sizes != SIZES_NOTHING;
+    const char *earlier = forget(submission, resource);
+    if (earlier && resource->read == read_gres)
+        value = arena_printf(submission->cli->arena, "%s%%%s", earlier, value);
     g_ptr_array_add(submission->resources,
                     arena_printf(submission->cli->arena, "%s=%s", resource->name, value));
     return true;
@@ -318,6 +330,22 @@ bool submission_add_resources(struct submission *submission, const char *list, G
         if (**item && !add_resource(submission, *item, "=", error))
             return false;
     return true;
+}
+
+/* Another client may have written anything there, so a size that cannot be read is dropped. */
+void submission_recall_resources(struct submission *submission, const char *list)
+{
+    char **items = g_regex_split_simple(",(?=[a-z_]+=)", list, 0, 0);
+    arena_keep(submission->cli->arena, items, (GDestroyNotify)g_strfreev);
+    for (; *items; items++) {
+        const struct resource *resource = find_resource(submission_before(submission, *items, "="));
+        if (resource && resource->sizes)
+            add_resource(submission, g_strdelimit(*items, ",", ':'), "=", NULL);
+        else
+            g_ptr_array_add(submission->resources, *items);
+    }
+    submission->shape_is_from_script = true;
+    submission->is_sized = false;
 }
 
 bool submission_add_extensions(struct submission *submission, const char *list, GError **error)

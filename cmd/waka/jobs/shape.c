@@ -5,8 +5,8 @@
 #include "cmd/waka/jobs/submission.h"
 #include "sched/jobs/job.h"
 
-static Waka__Chunk *add_chunk(struct submission *submission, uint64_t count, uint64_t procs,
-                              Waka__Chunk__Layout layout)
+Waka__Chunk *shape_add_chunk(struct submission *submission, uint64_t count, uint64_t procs,
+                             Waka__Chunk__Layout layout)
 {
     struct arena *arena = submission->cli->arena;
     Waka__Chunk *chunk = arena_message(arena, waka__chunk);
@@ -107,9 +107,9 @@ static bool read_select_part(struct submission *submission, Waka__Chunk *chunk, 
 static bool read_term(struct submission *submission, const char *term, bool is_select,
                       GError **error)
 {
-    Waka__Chunk *chunk = is_select
-                             ? add_chunk(submission, 1, 1, WAKA__CHUNK__LAYOUT__LAYOUT_ANYWHERE)
-                             : add_chunk(submission, 1, 0, WAKA__CHUNK__LAYOUT__LAYOUT_NODES);
+    Waka__Chunk *chunk =
+        is_select ? shape_add_chunk(submission, 1, 1, WAKA__CHUNK__LAYOUT__LAYOUT_ANYWHERE)
+                  : shape_add_chunk(submission, 1, 0, WAKA__CHUNK__LAYOUT__LAYOUT_NODES);
     char **part = submission_split(submission, term, ":");
     if (!*part || is_number(*part)) {
         if (!read_narrow_count("the count", *part ?: "", JOB_UNITS_MAX, &chunk->count, error))
@@ -148,13 +148,13 @@ bool shape_read_select(struct submission *submission, const char *value, GError 
 static void add_procs(struct submission *submission, uint64_t procs, uint64_t per_node)
 {
     if (!per_node) {
-        add_chunk(submission, procs, 1, WAKA__CHUNK__LAYOUT__LAYOUT_ANYWHERE);
+        shape_add_chunk(submission, procs, 1, WAKA__CHUNK__LAYOUT__LAYOUT_ANYWHERE);
         return;
     }
     if (procs / per_node)
-        add_chunk(submission, procs / per_node, per_node, WAKA__CHUNK__LAYOUT__LAYOUT_NODES);
+        shape_add_chunk(submission, procs / per_node, per_node, WAKA__CHUNK__LAYOUT__LAYOUT_NODES);
     if (procs % per_node)
-        add_chunk(submission, 1, procs % per_node, WAKA__CHUNK__LAYOUT__LAYOUT_NODES);
+        shape_add_chunk(submission, 1, procs % per_node, WAKA__CHUNK__LAYOUT__LAYOUT_NODES);
 }
 
 /* `procs` adds to `nodes`, as in Torque; `ncpus` and `tpn` stand in for a missing `ppn`. */
@@ -165,8 +165,8 @@ static bool settle_processors(struct submission *submission, GError **error)
         add_procs(submission, shape->procs, shape->tasks_per_node);
     if (!shape->n_chunks) {
         char **hosts = submission->wishes.hosts;
-        add_chunk(submission, hosts ? g_strv_length(hosts) : 1, 0,
-                  WAKA__CHUNK__LAYOUT__LAYOUT_NODES);
+        shape_add_chunk(submission, hosts ? g_strv_length(hosts) : 1, 0,
+                        WAKA__CHUNK__LAYOUT__LAYOUT_NODES);
     }
     for (size_t i = 0; i < shape->n_chunks; i++) {
         Waka__Resources *unit = shape->chunks[i]->unit;
@@ -195,7 +195,7 @@ static bool settle_hosts(struct submission *submission, GError **error)
     first->host = hosts[0];
     first->count /= count;
     for (size_t i = 1; i < count; i++) {
-        Waka__Chunk *chunk = add_chunk(submission, 1, first->unit->procs, first->layout);
+        Waka__Chunk *chunk = shape_add_chunk(submission, 1, first->unit->procs, first->layout);
         chunk->host = hosts[i];
         chunk->unit->memory_mb = first->unit->memory_mb;
         for (size_t j = 0; j < first->unit->n_gres; j++)

@@ -53,7 +53,7 @@ static char *default_name(struct cli *cli, const char *operand, bool is_command)
     return (char *)cli_one_line(cli, base);
 }
 
-static void start(struct submission *submission, struct cli *cli)
+void submission_begin(struct submission *submission, struct cli *cli)
 {
     Waka__JobSpec *spec = arena_message(cli->arena, waka__job_spec);
     spec->launch = arena_message(cli->arena, waka__launch);
@@ -98,22 +98,22 @@ static bool settle_queue_host(struct submission *submission, GError **error)
     return !is_node || submission_add_resources(submission, resource, error);
 }
 
-static bool finish_resources(struct submission *submission, GError **error)
+bool submission_list_resources(struct submission *submission, GError **error)
 {
     if (submission->queue_host && !settle_queue_host(submission, error))
         return false;
     g_ptr_array_add(submission->resources, NULL);
     submission->spec->resource_list = arena_keep(
         submission->cli->arena, g_strjoinv(",", (char **)submission->resources->pdata), g_free);
-    return shape_finish(submission, error);
+    return true;
 }
 
 static bool finish(struct submission *submission, GError **error)
 {
     if (submission->spec->array && !submission->spec->array->places)
         return fail_usage(error, "a limit on running members needs an array: -t FIRST-LAST%%LIMIT");
-    if (!finish_resources(submission, error) || !paths_finish_directories(submission, error) ||
-        !paths_finish_streams(submission, error))
+    if (!submission_list_resources(submission, error) || !shape_finish(submission, error) ||
+        !paths_finish_directories(submission, error) || !paths_finish_streams(submission, error))
         return false;
     environment_finish(submission);
     return submit_validate(&submission->request, error) || as_usage_error(error);
@@ -161,7 +161,7 @@ bool submission_read(struct submission *submission, struct cli *cli,
     bool is_interactive = option_given(arguments, "I");
     if (option_given(arguments, "command") && !is_interactive && (!path || !*path))
         return fail_usage(error, "the command to run is missing");
-    start(submission, cli);
+    submission_begin(submission, cli);
     submission->spec->name = default_name(cli, path, is_command);
     if (g_str_equal(*prefixes, "#MSUB"))
         submission->spec->launch->dialect = WAKA__LAUNCH__DIALECT__DIALECT_MOAB;
@@ -173,86 +173,4 @@ bool submission_read(struct submission *submission, struct cli *cli,
     return (!has_script || read_script(submission, path, arguments, prefixes, error)) &&
            submission_apply(submission, arguments, error) &&
            take_operands(submission, *arguments, error) && finish(submission, error);
-}
-
-static void *copy_of(struct arena *arena, const void *message)
-{
-    const ProtobufCMessage *base = message;
-    return base ? arena_keep(arena, g_memdup2(base, base->descriptor->sizeof_message), g_free)
-                : NULL;
-}
-
-/* The chunks come from all the resources together, so those typed before are read again. */
-static bool reread_resources(struct submission *submission, GError **error)
-{
-    submission->spec->n_tokens = 0;
-    submission->spec->tokens = NULL;
-    char **items = g_regex_split_simple(",(?=[a-z_]+=)", submission->spec->resource_list, 0, 0);
-    arena_keep(submission->cli->arena, items, (GDestroyNotify)g_strfreev);
-    for (; *items; items++)
-        if (!submission_add_resources(submission, g_strdelimit(*items, ",", ':'), error))
-            return false;
-    submission->shape_is_from_script = true;
-    return true;
-}
-
-static bool check_revision(const Waka__JobSpec *revised, const Waka__JobSpec *spec, GError **error)
-{
-    if (!g_str_equal(revised->group, spec->group))
-        return fail_usage(error, "a job's group cannot be changed");
-    return !revised->array || (spec->array && revised->array->places == spec->array->places) ||
-           fail_usage(error,
-                      "-t can only change an array's limit, as in -t %%10; name members as 7[1-4]");
-}
-
-static bool changes_shape(const struct arguments *arguments)
-{
-    for (size_t i = 0; i < arguments->n_options; i++) {
-        struct given_option given = arguments->options[i];
-        if (given.spec->letter == 'q' || given.spec->letter == 'W' ||
-            (given.spec->letter == 'l' &&
-             !g_regex_match_simple("^(walltime|h_rt)=[^,]*$", given.value, G_REGEX_CASELESS, 0)))
-            return true;
-    }
-    return false;
-}
-
-/* As the leader settled it, which is how a running job must keep it. */
-static void keep_shape(Waka__JobSpec *revised, const Waka__JobSpec *spec)
-{
-    revised->n_chunks = spec->n_chunks;
-    revised->chunks = spec->chunks;
-    revised->n_tokens = spec->n_tokens;
-    revised->tokens = spec->tokens;
-    revised->node_access = spec->node_access;
-    revised->qos = spec->qos;
-    revised->partition = spec->partition;
-    revised->reservation = spec->reservation;
-}
-
-bool submission_revise(struct submission *submission, struct cli *cli, const Waka__JobSpec *spec,
-                       const struct arguments *arguments, GError **error)
-{
-    start(submission, cli);
-    Waka__JobSpec *revised = submission->spec;
-    *revised = *spec;
-    revised->launch = copy_of(cli->arena, spec->launch);
-    revised->mail = copy_of(cli->arena, spec->mail);
-    revised->array = copy_of(cli->arena, spec->array);
-    if (revised->array)
-        revised->array->n_exceptions = 0;
-    bool moves = option_given(arguments, "q");
-    if (moves)
-        revised->qos = "";
-    bool reshapes = moves || option_given(arguments, "l") || option_given(arguments, "W");
-    if ((reshapes && !reread_resources(submission, error)) ||
-        !submission_apply(submission, arguments, error) ||
-        (reshapes && !finish_resources(submission, error)))
-        return false;
-    if (!changes_shape(arguments))
-        keep_shape(revised, spec);
-    if (submission->umask)
-        return fail_usage(error, "a job's umask cannot be changed");
-    return paths_finish_streams(submission, error) && check_revision(revised, spec, error) &&
-           (!g_str_equal(spec->user, cli->user) || paths_make_folders(submission, error));
 }

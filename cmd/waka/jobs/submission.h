@@ -44,6 +44,7 @@ struct submission {
     const mode_t *umask;    /* From -W umask. */
     struct wishes wishes;
     bool shape_is_from_script; /* Then the command line's shape replaces it. */
+    bool is_sized;             /* A resource was named that the chunks or tokens depend on. */
     GPtrArray *resources;      /* `NAME=VALUE`, the last of each name. */
     const char *output_path, *error_path, *start_directory, *work_directory;
     bool whole_environment;
@@ -66,6 +67,9 @@ static inline bool is_native(const struct submission *submission)
 /* Those of qsub, which a directive may use too, and those of `waka submit`. */
 extern const struct option_spec qsub_options[], submit_options[];
 extern const struct option_spec qalter_options[], alter_options[];
+/* clang-format off */
+#define FORCE_WALLTIME_OPTION {0, "force", NULL, "add walltime past limits and reservations (ADMIN2)"}
+/* clang-format on */
 
 /* Reads the script that `arguments` names, or standard input, and then the options. `prefixes`
  * ends with NULL and holds what directives may begin with, unless -C says otherwise. A script
@@ -74,9 +78,13 @@ bool submission_read(struct submission *submission, struct cli *cli,
                      const struct arguments *arguments, const char *const *prefixes,
                      GError **error);
 
-/* Makes `submission->spec` a copy of `spec` with the options applied. */
+/* revision.c: makes `submission->spec` a copy of `spec` with the options applied. */
 bool submission_revise(struct submission *submission, struct cli *cli, const Waka__JobSpec *spec,
                        const struct arguments *arguments, GError **error);
+
+/* The first step of both, and the one that sets the spec's resource list. */
+void submission_begin(struct submission *submission, struct cli *cli);
+bool submission_list_resources(struct submission *submission, GError **error);
 
 /* reading.c: what `waka submit --check` prints. */
 void submission_print(const struct submission *submission);
@@ -127,9 +135,14 @@ bool submission_apply(struct submission *submission, const struct arguments *arg
 bool submission_add_resources(struct submission *submission, const char *list, GError **error);
 bool submission_add_extensions(struct submission *submission, const char *list, GError **error);
 
+/* Takes up a stored job's resource list, and reads again those in it that size the job. */
+void submission_recall_resources(struct submission *submission, const char *list);
+
 /* shape.c: the values of `nodes` and `select`, and at last the chunks that all wishes come to. */
 bool shape_read_nodes(struct submission *submission, const char *value, GError **error);
 bool shape_read_select(struct submission *submission, const char *value, GError **error);
+Waka__Chunk *shape_add_chunk(struct submission *submission, uint64_t count, uint64_t procs,
+                             Waka__Chunk__Layout layout);
 bool shape_finish(struct submission *submission, GError **error);
 
 /* The pieces of `text` between any of `separators`, without blanks around them. */

@@ -4,19 +4,22 @@
 
 #include "proto/error.h"
 #include "sched/config/config.h"
+#include "sched/policy/groups.h"
 #include "sched/policy/quota_set.h"
 #include "sched/text/hostlist.h"
 
-static const char *name_of(const struct job *job, enum credential_kind kind)
+static const char *name_of(const struct model *model, const struct job *job,
+                           enum credential_kind kind)
 {
     const Waka__JobSpec *spec = job->spec;
-    return (const char *[]){spec->user, spec->group, spec->account, spec->queue, spec->qos}[kind];
+    const char *group = counted_group(model->config, spec);
+    return (const char *[]){spec->user, group, spec->account, spec->queue, spec->qos}[kind];
 }
 
 static const struct credential_settings *
 settings_of(const struct model *model, const struct job *job, enum credential_kind kind)
 {
-    return config_credential(model->config, kind, name_of(job, kind));
+    return config_credential(model->config, kind, name_of(model, job, kind));
 }
 
 static int64_t amount_of(const struct job *job, enum measure measure, int64_t now_s)
@@ -42,8 +45,8 @@ static int64_t total_of(const struct model *model, const struct job *job, enum c
 {
     int64_t total = 0;
     for_each_job (other, model->active)
-        if (g_str_equal(name_of(other, kind), name_of(job, kind)) &&
-            g_str_equal(name_of(other, second_kind), name_of(job, second_kind)))
+        if (g_str_equal(name_of(model, other, kind), name_of(model, job, kind)) &&
+            g_str_equal(name_of(model, other, second_kind), name_of(model, job, second_kind)))
             total += amount_of(other, measure, now_s);
     return total;
 }
@@ -70,7 +73,7 @@ static bool check_limit(const struct model *model, const struct job *job, const 
         if (other->status->started_s == now_s && is_excused(model, other, measure))
             return true;
     return fail(error, FAILED, "job %" PRIu64 " takes %s %s over %s", job->id,
-                credential_kind_name(kind), name_of(job, kind), limit->name);
+                credential_kind_name(kind), name_of(model, job, kind), limit->name);
 }
 
 static bool check_member(const struct model *model, const struct job *job,
@@ -78,7 +81,7 @@ static bool check_member(const struct model *model, const struct job *job,
                          enum measure measure, int64_t now_s, GError **error)
 {
     const struct limit *limit = credential_limit_within(settings_of(model, job, kind), member,
-                                                        name_of(job, member), measure);
+                                                        name_of(model, job, member), measure);
     return check_limit(model, job, limit, kind, member, measure, now_s, error);
 }
 
@@ -87,13 +90,14 @@ struct subject {
     const char *name;
     char *const *groups;
     size_t n_groups;
+    const char *own_group;
 };
 
 static struct subject subject_of(const struct job *job, const struct node *node,
                                  enum quota_filter_kind kind)
 {
     return (struct subject[]){
-        {job->spec->user, &job->spec->group, 1},
+        {job->spec->user, job->spec->other_groups, job->spec->n_other_groups, job->spec->group},
         {job->spec->account},
         {""},
         {job->spec->queue},
@@ -105,7 +109,8 @@ static bool names(const char *entry, struct subject subject, bool is_host)
     for (size_t i = 0; i < subject.n_groups; i++)
         if (*entry == '@' && g_str_equal(entry + 1, subject.groups[i]))
             return true;
-    return (*subject.name && g_pattern_match_simple(entry, subject.name)) ||
+    return (*entry == '@' && g_strcmp0(entry + 1, subject.own_group) == 0) ||
+           (*subject.name && g_pattern_match_simple(entry, subject.name)) ||
            (is_host && (g_str_equal(entry, "@allhosts") || host_has_name(subject.name, entry) ||
                         host_has_name(entry, subject.name)));
 }

@@ -110,8 +110,10 @@ static bool parse_user(struct parser *parser, GError **error)
     char *user = take_word(&parser->words);
     char *group = take_word(&parser->words);
     if (g_ascii_strncasecmp(group, "group=", 6) != 0 || !group[6])
-        return fail(error, INVALID, "write it as: user NAME group=GROUP");
-    g_hash_table_insert(parser->scenario->groups, user, group + 6);
+        return fail(error, INVALID, "write it as: user NAME group=GROUP[,GROUP...]");
+    g_hash_table_insert(parser->scenario->groups, user,
+                        arena_keep(parser->words.arena, g_strsplit(group + 6, ",", -1),
+                                   (GDestroyNotify)g_strfreev));
     return take_end(&parser->words, error);
 }
 

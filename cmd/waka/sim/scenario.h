@@ -66,7 +66,7 @@ struct scenario {
     struct moment start;
     int64_t last_s;          /* The latest time that any line names. */
     GHashTable *files;       /* Of GString, by scenario_path(). */
-    GHashTable *groups;      /* By user. */
+    GHashTable *groups;      /* By user: lists of names, the effective one first. */
     GPtrArray *steps;        /* In the order in which they happen, the set-up included. */
     GPtrArray *reservations; /* Expectations about them, by time. */
     GPtrArray *outcomes;     /* Expectations that are checked at the end. */

@@ -57,13 +57,14 @@ static int run_words(struct play *play, const char *user, char *const *words, FI
         (void)fprintf(stream, "%s: there is no such command\n", words[0]);
         return 2;
     }
-    char *group = g_hash_table_lookup(play->scenario->groups, user) ?: (char *)user;
+    char **groups =
+        g_hash_table_lookup(play->scenario->groups, user) ?: (char *[]){(char *)user, NULL};
     struct shell shell = {play, WAKA__CALLER__INIT};
     shell.caller.origin = WAKA__CALLER__ORIGIN__ORIGIN_REPLICA_HOST;
     shell.caller.user = (char *)user;
-    shell.caller.group = group;
-    shell.caller.n_groups = 1;
-    shell.caller.groups = &group;
+    shell.caller.group = groups[0];
+    shell.caller.n_groups = g_strv_length(groups);
+    shell.caller.groups = groups;
     shell.caller.host = HOST;
     struct cli world = {.out = stream,
                         .err = stream,

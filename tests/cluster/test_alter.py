@@ -1,0 +1,30 @@
+"""`qalter` changes only what it names, also in a job that no command line described."""
+
+from harness.protocol import Connection, status_of
+
+CHUNK = {"count": 2, "features": ["fast"],
+         "unit": {"procs": 4, "memory_mb": 100, "gres": [{"name": "gpus", "count": 1}]}}
+CONFIG = "CLASSCFG[other] PRIORITY=1\nNODECFG[GLOBAL] GRES=lic:4\nUSERCFG[DEFAULT] QLIST=high\n"
+
+
+def test_a_job_from_the_protocol_keeps_what_is_not_named(start_cluster):
+    cluster = start_cluster(replicas=1, config=CONFIG)
+    spec = {"chunks": [CHUNK], "tokens": [{"name": "lic", "count": 2}], "qos": "high",
+            "walltime_s": 600}
+    for options, changed in [
+        ("-l mem=1gb", {"memory_mb": 512}),
+        ("-l gpus=2", {"gres": {"gpus": 2}}),
+        ("-l feature=big", {"features": ["big"]}),
+        ("-l nodes=4:ppn=2", {"count": 4, "procs": 2, "memory_mb": 50}),
+        ("-q other", {}),
+        ("-W depend=afterany:1", {}),
+    ]:
+        with Connection.unix(cluster.via(1)["WAKA_SERVER"]).send(hello={}) as link:
+            reply = link.call(job={"submit": {"spec": spec, "script": b"true\n", "held": True}})
+        assert status_of(reply) == "OK", reply.message
+        job = reply.job.submit.id
+        before = cluster.jobs()[job]
+        cluster.run(f"qalter {options} {job}")
+        after = cluster.jobs()[job]
+        assert after["chunks"] == [before["chunks"][0] | changed], options
+        assert (after["tokens"], after["qos"], after["walltime_s"]) == ({"lic": 2}, "high", 600)
