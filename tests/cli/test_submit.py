@@ -106,6 +106,21 @@ def test_words_that_could_be_qsubs_or_the_scripts_are_refused(shell):
     assert "-t could be meant for" in shell.run("qsub --check job.sh -t 8", status=2).stderr
 
 
+@pytest.mark.parametrize("time, seconds", [("2::", 7200), (":30:", 1800), ("1::1", 3601)])
+def test_grid_engines_times_may_have_empty_fields(shell, time, seconds):
+    assert check(shell, f"#$ -l h_rt={time}\n")["walltime_s"] == seconds
+
+
+def test_directives_copied_from_a_web_page_read_as_typed_ones(shell):
+    clean = "#PBS -N a -l nodes=2\n"
+    assert check(shell, clean.replace(" ", "\N{NO-BREAK SPACE}")) == check(shell, clean)
+
+
+def test_another_users_home_is_not_taken_for_a_folder_here(shell):
+    said = shell.run("waka submit --check", stdin="#PBS -o ~bob/log\n", status=2).stderr
+    assert "only for your own home" in said
+
+
 def test_torques_directives_win_in_a_script_for_both(shell):
     job = check(shell, "#$ -N ge -cwd\n#PBS -N pbs\n")
     assert (job["name"], job["dialect"]) == ("pbs", "torque")
@@ -127,6 +142,8 @@ def test_a_script_saved_on_windows_reads_as_a_clean_one(shell):
     ("-l nodes=1, mem=4gb", "unexpected 'mem=4gb'"),
     ("-l mem=lots", "mem=lots"),
     ("–N a", "plain -"),
+    ("-o “a.log”", "typographic quotation mark"),
+    ("-v A=‘b’", "typographic quotation mark"),
     ("-N 'a", "quotation mark"),
     ("-j x", "oe, eo or n"),
     ("-Y", "unknown option -Y"),
@@ -155,6 +172,7 @@ def test_a_bad_directive_is_refused_with_its_line(shell, directive, said):
 
 
 @pytest.mark.parametrize("script, warning", [
+    ("\n#!/usr/bin/python3\n", "#! is read as a comment"),
     ("#PBS -k oe\n", ":1: -k has no effect"),
     ("#PBS -l mem=1gb,vmem=2gb\n", "vmem has no effect"),
     ("#PBS -l mem=4000\n", ":1: 4000 is read as bytes; for megabytes write 4000mb"),

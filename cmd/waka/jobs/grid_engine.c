@@ -42,6 +42,17 @@ static void say_slots(struct translation *out, char *const *values)
     say(out, "-l", arena_printf(out->arena, "%s=%.*s", resource, (int)strcspn(slots, "-"), slots));
 }
 
+/* In a time, an empty field is 0: `2::` is two hours. */
+static const char *with_zeros(struct arena *arena, const char *assignment)
+{
+    char **fields = g_strsplit(assignment + (*assignment == '='), ":", -1);
+    arena_keep(arena, fields, (GDestroyNotify)g_strfreev);
+    if (g_strv_length(fields) != 3)
+        return assignment;
+    return arena_printf(arena, "=%s:%s:%s", *fields[0] ? fields[0] : "0",
+                        *fields[1] ? fields[1] : "0", *fields[2] ? fields[2] : "0");
+}
+
 static void say_resources(struct translation *out, char *const *values)
 {
     static const char *const renamed[][2] = {{"h", "host"},
@@ -60,10 +71,12 @@ static void say_resources(struct translation *out, char *const *values)
                 name = renamed[i][1];
         bool is_false =
             g_ascii_strcasecmp(*item + length, "=false") == 0 || g_str_equal(*item + length, "=0");
+        const char *assignment =
+            g_str_has_suffix(name, "_rt") ? with_zeros(out->arena, *item + length) : *item + length;
         if (g_strv_contains(harmless, name))
             say(out, "--without-effect", name);
         else if (!g_str_equal(name, "exclusive"))
-            say(out, "-l", arena_printf(out->arena, "%s%s", name, *item + length));
+            say(out, "-l", arena_printf(out->arena, "%s%s", name, assignment));
         else if (!is_false)
             say(out, "-n", NULL);
     }

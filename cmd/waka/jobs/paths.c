@@ -76,6 +76,10 @@ static const char *expand_path(struct submission *submission, const char *path, 
         remove_variables(text, id_variables);
         remove_variables(text, index_variables);
     }
+    if (*text->str == '~' && (is_folder || strchr(text->str, '/'))) {
+        (void)fail_usage(error, "%s: ~ stands only for your own home; write the whole path", path);
+        return NULL;
+    }
     const char *dollar = strchr(text->str, '$');
     bool is_variable = dollar && (g_ascii_isalpha(dollar[1]) || dollar[1] == '{');
     if (is_variable && (is_folder || strchr(dollar, '/'))) {

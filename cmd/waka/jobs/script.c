@@ -5,6 +5,7 @@
 #include "sched/text/suggest.h"
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+#define NO_BREAK_SPACE "\xC2\xA0"
 
 enum {
     DIRECTIVES_MAX = 1000,
@@ -36,6 +37,21 @@ static bool check_first_line(const char *label, const GString *text, GError **er
     return true;
 }
 
+static void warn_of_late_interpreter(struct cli *cli, const char *label, const char *text)
+{
+    size_t blanks = strspn(text, " \t\n");
+    if (blanks && g_str_has_prefix(text + blanks, "#!"))
+        cli_warn(cli, "%s: #! is read as a comment, because blanks or an empty line come before it",
+                 label);
+}
+
+/* They come with what is copied from a web page. Only the directives are read from this text. */
+static void blank_no_break_spaces(char *text)
+{
+    while ((text = strstr(text, NO_BREAK_SPACE)))
+        memset(text, ' ', strlen(NO_BREAK_SPACE));
+}
+
 /* The options in a directive, or NULL if the line is not one. */
 static const char *directive_of(const char *line, const char *const *prefixes)
 {
@@ -62,6 +78,20 @@ static bool resembles_directive(const char *line)
     return suggestion.nearest || g_str_has_prefix(line, "#$") || g_str_has_prefix(line, "#PBS");
 }
 
+/* A word processor's quotation marks would be taken as a part of the value. */
+static bool check_quotation_marks(char *const *words, GError **error)
+{
+    static const char *const marks[] = {"“", "”", "„", "‘", "’"};
+    for (; *words; words++) {
+        const char *value = strchr(*words, '=') ? strchr(*words, '=') + 1 : *words;
+        for (size_t i = 0; i < G_N_ELEMENTS(marks); i++)
+            if (g_str_has_prefix(*words, marks[i]) || g_str_has_prefix(value, marks[i]))
+                return fail_usage(error, "%s has a typographic quotation mark; write \" or '",
+                                  *words);
+    }
+    return true;
+}
+
 static bool apply_directive(struct submission *submission, const char *text, bool translates,
                             GError **error)
 {
@@ -75,6 +105,8 @@ static bool apply_directive(struct submission *submission, const char *text, boo
         return cause->code == G_SHELL_ERROR_EMPTY_STRING ||
                fail_usage(error, "a quotation mark is not closed, or the line ends in a backslash");
     arena_keep(arena, words, (GDestroyNotify)g_strfreev);
+    if (!check_quotation_marks(words, error))
+        return false;
 
     char *const *options =
         (translates ? grid_engine_translate : grid_engine_refuse)(arena, words, error);
@@ -180,7 +212,9 @@ bool submission_take_script(struct submission *submission, const char *label, GB
         return false;
     submission->request.script = (ProtobufCBinaryData){
         text->len, arena_keep(arena, g_memdup2(text->str, text->len), g_free)};
+    warn_of_late_interpreter(submission->cli, label, text->str);
 
+    blank_no_break_spaces(text->str);
     prefixes = prefixes_for(submission, text->str, prefixes);
     struct reader reader = {submission, label, prefixes, g_strcmp0(*prefixes, "#$") == 0};
     if (read_lines(&reader, text->str, error))
