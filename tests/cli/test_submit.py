@@ -188,6 +188,12 @@ def test_what_has_no_effect_gets_a_warning(shell, script, warning):
     assert warning in warned and bool(warned) == bool(warning)
 
 
+def test_an_empty_script_is_refused(shell):
+    (shell.cwd / "job.sh").touch()
+    assert "job.sh is empty" in shell.run("qsub job.sh", status=2).stderr
+    shell.run("waka submit --check /dev/null")
+
+
 def test_the_size_of_a_script_is_limited(shell):
     shell.run("waka submit --check", stdin="#" * (4 << 20))
     assert "limit of 4.0" in shell.run("qsub /dev/zero", status=1).stderr

@@ -129,8 +129,9 @@ static bool read_script(struct submission *submission, const char *path,
     if (!script || !submission_take_script(submission, path ?: "standard input", script,
                                            chosen[0] ? chosen : prefixes, error))
         return false;
-    if (path && !g_bytes_get_size(script))
-        cli_warn(submission->cli, "%s is empty, so the job does nothing", path);
+    /* It would succeed, and let the jobs that depend on it start. */
+    if (path && !g_bytes_get_size(script) && !g_str_equal(path, "/dev/null"))
+        return fail_usage(error, "%s is empty; for a job that does nothing, name /dev/null", path);
     submission->place = "";
     submission->shape_is_from_script = true;
     return true;
