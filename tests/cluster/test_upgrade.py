@@ -1,6 +1,5 @@
-"""From one version to the next and back, with users at work."""
+"""From the working tree to a made-up next version and back, with users at work."""
 
-import os
 import signal
 import statistics
 import threading
@@ -8,10 +7,10 @@ import time
 
 import pytest
 
-from harness import Cluster, wait_until
+from harness import wait_until
 from harness.protocol import Connection, new_id, schema, status_of
 from harness.steady import Steady
-from harness.versions import build_commit, next_release, restart_command, roll, use_programs
+from harness.versions import next_release, restart_command, roll
 
 
 @pytest.fixture
@@ -150,34 +149,19 @@ def crash_pause_ms(cluster, freeze):
     return pause_ms
 
 
-@pytest.fixture(scope="module")
-def old(tmp_path_factory):
-    return build_commit(os.environ.get("WAKA_OLD_COMMIT", "HEAD"), tmp_path_factory.mktemp("old"))
-
-
-def replace_agents(cluster, prefix):
-    use_programs(cluster, prefix)
-    for node in "n1", "n2":
-        cluster.kill_agent(node, signal.SIGTERM)
-        cluster.restart()
-        assert os.readlink(f"/proc/{cluster.pid(f'agent-{node}')}/exe").startswith(str(prefix))
-
-
 @pytest.mark.long
 @pytest.mark.parametrize("replicas", [3, 5])
-def test_rolling_forward_back_and_forward_again(replicas, old, newer, start_cluster, capsys):
-    cluster = start_cluster(replicas=replicas, programs=old)
-    operator = Cluster(newer, cluster.cwd, cluster.directory)
-    operator.env["WAKA_SERVER"] = cluster.env["WAKA_SERVER"]
+def test_rolling_forward_back_and_forward_again(replicas, prefix, newer, start_cluster, capsys):
+    cluster = start_cluster(replicas=replicas)
     pauses_ms = []
     with Steady(cluster) as steady:
-        for release in newer, old, newer:
-            pauses_ms.append(longest_pause_ms(cluster, lambda: roll(operator, release)))
-            assert upgraded(operator) == (cluster.replicas() if release == newer else [])
-            assert operator.status()["format"] == 1 and not migrated(cluster, steady.long_job)
-            replace_agents(cluster, release)
+        for release in newer, prefix, newer:
+            pauses_ms.append(longest_pause_ms(cluster, lambda: roll(cluster, release)))
+            assert upgraded(cluster) == (cluster.replicas() if release == newer else [])
+            assert cluster.status()["format"] == 2 and not migrated(cluster, steady.long_job)
         early_jobs = list(steady.names)
-        pauses_ms.append(longest_pause_ms(cluster, lambda: operator.run("waka cluster finalize")))
+        pauses_ms.append(longest_pause_ms(cluster, lambda: cluster.run("waka cluster finalize")))
+        cluster.env["PATH"] = f"{newer / 'bin'}:{cluster.env['PATH']}"  # For restart().
         slowest_ms = max(steady.waits_s) * 1000
         killed_ms, frozen_ms = (
             statistics.median(crash_pause_ms(cluster, freeze) for _ in range(3))
@@ -185,7 +169,7 @@ def test_rolling_forward_back_and_forward_again(replicas, old, newer, start_clus
     steady.check()
     assert all(migrated(cluster, job) for job in (early_jobs[0], early_jobs[-1]))
     cluster.run("waka cluster verify")
-    check_old_program_is_refused(cluster, old, 1)
+    check_old_program_is_refused(cluster, prefix, 1)
     with capsys.disabled():
         print(f"\n{replicas} replicas, {len(steady.names)} jobs: longest pause {max(pauses_ms):.0f}"
               f" ms (slowest qsub {slowest_ms:.0f} ms); a killed leader costs {killed_ms:.0f} ms,"

@@ -1,5 +1,6 @@
 """Users who go on working while something is done to the cluster."""
 
+import itertools
 import threading
 import time
 from typing import Any, Optional
@@ -12,10 +13,14 @@ AWAIT_GO = 'until [ -e "$PBS_O_WORKDIR/go" ]; do sleep 0.2; done\n'
 
 
 class Steady:
-    """Inside `with`, one job runs throughout and short ones are submitted one after another."""
+    """Inside `with`, one job runs throughout and short ones are submitted one after another.
 
-    def __init__(self, cluster: Cluster, pause_s: float = 0.05) -> None:
+    `others` are the same cluster with other commands, which take turns with the first.
+    """
+
+    def __init__(self, cluster: Cluster, *others: Cluster, pause_s: float = 0.05) -> None:
         self.cluster = cluster
+        self.clients = itertools.cycle((cluster, *others))
         self.pause_s = pause_s
         self.names: dict[int, str] = {}
         self.waits_s: list[float] = []
@@ -25,7 +30,8 @@ class Steady:
 
     def submit(self, name: str, script: str = RECORD) -> int:
         began = time.monotonic()
-        job = self.cluster.qsub(script, "-N", name, "-j", "oe", "-o", "/dev/null")
+        job = next(self.clients).qsub(script, "-N", name, "-j", "oe", "-o", "/dev/null",
+                                      "-l", "walltime=1:00:00")
         self.waits_s.append(time.monotonic() - began)
         assert job not in self.names
         self.names[job] = name
@@ -53,7 +59,9 @@ class Steady:
         assert self.failure is None, self.failure
         assert self.cluster.jobs()[self.long_job]["state"] == "running"
         (self.cluster.cwd / "go").touch()
-        jobs = self.cluster.wait_for_all()
+        self.cluster.run("waka", "wait", *self.names)
+        jobs = {job: record for job, record in self.cluster.jobs().items()
+                if record["name"].startswith(("long", "short"))}
         assert {job: record["name"] for job, record in jobs.items()} == self.names
         assert {record["exit_status"] for record in jobs.values()} == {0}
         runs = (self.cluster.cwd / "runs").read_text().split()

@@ -7,8 +7,12 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
+import pytest
+
 from .cluster import Cluster
 from .places import BUILD, ROOT
+
+RELEASED_COMMIT = "c9949df"
 
 # What systemd would do for one replica of a local cluster: restart PROGRAM FOLDER.
 RESTART = """#!/bin/sh
@@ -29,17 +33,25 @@ def next_release(prefix: Path, destination: Path) -> Path:
     return destination
 
 
+def released_tree(directory: Path) -> Path:
+    """The last release, installed. It is built from git, unless $WAKA_RELEASED_BUILD has that."""
+    build = os.environ.get("WAKA_RELEASED_BUILD") or build_commit(RELEASED_COMMIT, directory)
+    subprocess.run(["meson", "install", "-C", build, "--quiet", "--no-rebuild", "--destdir",
+                    directory / "installed"], check=True)
+    return next((directory / "installed").rglob("bin/waka")).parents[1]
+
+
 def build_commit(commit: str, directory: Path) -> Path:
-    """Builds and installs a commit of this repository, and returns the installed tree."""
-    source = directory / "source"
-    source.mkdir(parents=True)
-    archive = subprocess.run(["git", "-C", ROOT, "archive", commit], check=True,
-                             stdout=subprocess.PIPE).stdout
-    subprocess.run(["tar", "-x", "-C", source], input=archive, check=True)
-    subprocess.run(["meson", "setup", "build", "--buildtype=plain", "-Dwerror=false",
-                    f"--prefix={directory / 'installed'}"], cwd=source, check=True)
-    subprocess.run(["meson", "install", "-C", "build", "--quiet"], cwd=source, check=True)
-    return directory / "installed"
+    """Skips the test where the source is no clone that has the commit."""
+    git = ["git", "-C", str(ROOT)]
+    if not shutil.which("git") or subprocess.run([*git, "cat-file", "-e", commit]).returncode:
+        pytest.skip(f"needs the commit {commit} in git")
+    archive = subprocess.run([*git, "archive", commit], check=True, stdout=subprocess.PIPE).stdout
+    subprocess.run(["tar", "-x", "-C", directory], input=archive, check=True)
+    subprocess.run(["meson", "setup", "build", "--buildtype=plain", "-Dwerror=false"],
+                   cwd=directory, check=True)
+    subprocess.run(["ninja", "-C", "build"], cwd=directory, check=True)
+    return directory / "build"
 
 
 def restart_command(cluster: Cluster, prefix: Path) -> str:
@@ -54,8 +66,3 @@ def restart_command(cluster: Cluster, prefix: Path) -> str:
 def roll(cluster: Cluster, prefix: Path, **options: Any) -> subprocess.CompletedProcess[str]:
     return cluster.run("waka", "cluster", "upgrade", "--restart-with",
                        restart_command(cluster, prefix), **options)
-
-
-def use_programs(cluster: Cluster, prefix: Path) -> None:
-    """Commands come from `prefix` from now on, and so do the daemons that they start."""
-    cluster.env["PATH"] = f"{prefix / 'bin'}{os.pathsep}{cluster.env['PATH']}"

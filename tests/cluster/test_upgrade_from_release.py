@@ -1,0 +1,196 @@
+"""From the last release to the working tree: a live cluster, its clients and its backups."""
+
+import os
+import signal
+
+import pytest
+
+from harness import Cluster, wait_until
+from harness.records import add_records, configure, fairshare_use, stored_history, stored_state
+from harness.steady import Steady
+from harness.versions import released_tree, restart_command, roll
+
+pytestmark = pytest.mark.long
+NODES = "n1", "n2", "n3"
+
+
+@pytest.fixture(scope="module")
+def release(tmp_path_factory):
+    return released_tree(tmp_path_factory.mktemp("release"))
+
+
+@pytest.fixture
+def old(start_cluster, release):
+    """A cluster of the release, with its commands."""
+    cluster = start_cluster(nodes=3, procs=16, programs=release)
+    configure(cluster)
+    add_records(cluster, "old", day=2)
+    return cluster
+
+
+@pytest.fixture
+def new(old, prefix):
+    """The same cluster, with the commands of the working tree."""
+    cluster = Cluster(prefix, old.cwd, old.directory)
+    cluster.env["WAKA_SERVER"] = old.env["WAKA_SERVER"]
+    return cluster
+
+
+def runs(cluster, daemon):
+    """Whether the daemon is from the same tree as the cluster's commands."""
+    return os.readlink(f"/proc/{cluster.pid(daemon)}/exe").startswith(str(cluster.prefix))
+
+
+def replace_replica(cluster, replica):
+    command = restart_command(cluster, cluster.prefix).replace("{id}", str(replica))
+    cluster.run(command)
+    wait_until(lambda: cluster.run("waka jobs", env=cluster.via(replica), status=None).stdout,
+               f"replica {replica} to answer")
+    assert runs(cluster, f"replica-{replica}")
+
+
+def replace_agent(cluster, node):
+    cluster.kill_agent(node, signal.SIGTERM)
+    cluster.restart()
+    assert runs(cluster, f"agent-{node}")
+
+
+class Records:
+    """What the cluster held, which the commands of both versions must go on showing."""
+
+    def __init__(self, *clients):
+        self.clients = clients
+        self.note()
+
+    def note(self):
+        self.state = stored_state(self.clients[0])
+        self.history = stored_history(self.clients[0])
+        self.use = fairshare_use(self.clients[0])
+
+    def check(self):
+        for client in self.clients:
+            assert stored_state(client) == self.state
+            assert stored_history(client) == self.history
+            assert fairshare_use(client) >= self.use > 0
+        self.clients[0].run("waka cluster verify")
+
+
+def check_format_2_is_refused(new):
+    assert new.status()["format"] == 1
+    for command in ["waka revoke --replica 9", f"waka rotate begin {new.directory}"]:
+        said = new.run(command, status=1).stderr
+        assert "needs format 2" in said and "waka cluster finalize" in said, command
+
+
+def go_forward_replicas_first(old, new, records):
+    """The first new replica leads two old ones, and writes every kind of record."""
+    for replica in old.replicas():
+        replace_replica(new, replica)
+        records.check()
+        if replica == 1:
+            new.run("waka cluster transfer 1")
+            assert "runs version" in new.run("waka cluster finalize", status=1).stderr
+            add_records(new, "mixed", day=3)
+            records.note()
+    for node in NODES:
+        replace_agent(new, node)
+        records.check()
+    check_format_2_is_refused(new)
+    add_records(new, "new", day=4)
+    records.note()
+
+
+def go_agents_first(operator, target, records):
+    for node in NODES:
+        replace_agent(target, node)
+    records.check()
+    roll(operator, target.prefix)
+    assert all(runs(target, f"replica-{replica}") for replica in target.replicas())
+    records.check()
+
+
+def finish_jobs(cluster):
+    """Those that waited or ran through it all end well, and their mail is sent once."""
+    unfinished = {job["name"]: id for id, job in cluster.jobs().items()
+                  if job["state"] != "completed"}
+    for name, job in unfinished.items():
+        if name.endswith("suspended"):
+            cluster.run("mjobctl", "-r", job)
+        elif name.endswith("tomorrow"):
+            cluster.run("qalter", "-a", "+1", job)
+        elif name.endswith(("held", "array")):
+            cluster.run("qrls", job)
+    (cluster.cwd / "go").touch()
+    jobs = cluster.wait_for_all()
+    for name, job in unfinished.items():
+        wanted = ("cancelled", "failed") if name.endswith("array") else ("succeeded",)
+        assert jobs[job]["outcome"] in wanted and jobs[job]["attempt"] <= 1, jobs[job]
+    mailed = [job for job in jobs.values() if job["mail"]]
+    box = cluster.cwd / "mail"
+    wait_until(lambda: len(box.read_text().splitlines()) >= len(mailed), "the mail")
+    assert len(set(box.read_text().splitlines())) == len(box.read_text().splitlines())
+
+
+def test_forward_back_forward_and_finalize(old, new):
+    token = old.json("waka", "token", old.directory, "bob", "--groups", "lab")["token"]
+    revoked = old.json("waka", "token", old.directory, "eve", "--groups", "lab")["token"]
+    old.run("waka revoke --user eve")
+    records = Records(old, new)
+    with Steady(old, new) as steady:
+        go_forward_replicas_first(old, new, records)
+        go_agents_first(new, old, records)
+        add_records(old, "back", day=5)
+        records.note()
+        go_agents_first(old, new, records)
+        assert "format 2" in new.run("waka cluster finalize").stdout
+        records.check()
+        add_records(old, "final", day=6)
+        new.run("waka revoke --replica 9")
+    steady.check()
+    finish_jobs(new)
+
+    address = new.status()["replicas"][0]["address"]
+    for client in old, new:
+        for bearer, status in (token, 0), (revoked, 1):
+            client.run("waka jobs", env={"WAKA_TOKEN": bearer, "WAKA_SERVER": address},
+                       status=status)
+    new.kill_replica(1, signal.SIGTERM)
+    refused = old.run("wakad", old.directory / "replica-1", status=1)
+    assert "has format 2, newer than this version of Waka reads (1)" in refused.stderr
+
+
+def restore(cluster, backup):
+    """Loses every replica's data, and starts them again from the backup."""
+    folders = [cluster.directory / f"replica-{replica}" for replica in cluster.replicas()]
+    cluster.kill(*(folder.name for folder in folders))
+    for folder in folders:
+        (folder / "data").rename(folder / f"lost-{len(list(folder.glob('lost-*')))}")
+    cluster.run("waka", "backup", "--check", backup)
+    cluster.run("waka", "restore", backup, *folders)
+    cluster.restart()
+    wait_until(lambda: not cluster.json("waka recovery status")["awaited"], "the nodes")
+    cluster.run("waka recovery release")
+    assert all(runs(cluster, folder.name) for folder in folders)
+
+
+def test_backups_cross_versions(old, new):
+    state = stored_state(old)
+    old.run("waka backup of-release")
+    restore(new, "of-release")
+    assert stored_state(new) == state and new.status()["format"] == 1
+
+    # Until it is finalized, a backup is still a way back.
+    old.run("waka backup by-old-command")
+    new.run("waka backup --without-history by-new-command")
+    for backup in "by-old-command", "by-new-command":
+        restore(old, backup)
+        assert stored_state(old) == state
+
+    roll(new, new.prefix)
+    new.run("waka cluster finalize")
+    add_records(new, "final", day=3)
+    state, history = stored_state(new), stored_history(new)
+    old.run("waka backup finalized")
+    restore(new, "finalized")
+    assert (stored_state(new), stored_history(new)["runs"]) == (state, history["runs"])
+    finish_jobs(new)
