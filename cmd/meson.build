@@ -1,6 +1,6 @@
 # The replica's logic, which has no clock or socket of its own. The simulator runs it too.
 ledger_library = static_library('ledger',
-  'wakad/leader.c', 'wakad/ledger.c', 'wakad/liveness.c', 'wakad/replies.c', 'wakad/ticket.c', 'wakad/turns.c',
+  'wakad/change_limit.c', 'wakad/leader.c', 'wakad/ledger.c', 'wakad/liveness.c', 'wakad/replies.c', 'wakad/ticket.c', 'wakad/turns.c',
   'wakad/history/accounting.c', 'wakad/history/annals.c', 'wakad/history/export.c',
   'wakad/history/scribe.c',
   dependencies: [sched, store],

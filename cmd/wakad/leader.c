@@ -1,6 +1,8 @@
 #include "cmd/wakad/leader.h"
 
+#include "cmd/wakad/change_limit.h"
 #include "cmd/wakad/liveness.h"
+#include "cmd/wakad/replies.h"
 #include "cmd/wakad/turns.h"
 #include "sched/cluster/members.h"
 #include "sched/config/config.h"
@@ -34,6 +36,7 @@ struct leader {
     int64_t last_chores_s;
     struct future_times future_times;
 
+    struct change_limit *change_limit;
     struct turns *waiting;
     const Waka__Plan *plan;
     uint64_t unlisted_id;
@@ -54,6 +57,7 @@ struct leader *leader_new(struct ledger *ledger, uint64_t epoch, const Waka__Clu
         .first = first,
         .hooks = hooks,
         .liveness = liveness_new(),
+        .change_limit = change_limit_new(),
         .waiting = turns_new(),
         .last_call_ms = now.steady_ms,
         .future_times = FUTURE_TIMES_BEGIN,
@@ -73,6 +77,7 @@ void leader_free(struct leader *leader)
     for (struct ticket *ticket; (ticket = turns_next(leader->waiting));)
         ticket_refuse(ticket, WAKA__STATUS__STATUS_UNAVAILABLE, "the leader stepped down");
     turns_free(leader->waiting);
+    change_limit_free(leader->change_limit);
     message_unref(leader->plan);
     g_free(leader->unlisted_address);
     liveness_free(leader->liveness);
@@ -151,12 +156,32 @@ static void lose_silent_nodes(struct leader *leader, struct draft *draft, struct
     }
 }
 
+static bool is_change(const struct ticket *ticket)
+{
+    const struct rule *rule = rule_of(ticket->request);
+    return rule && rule->kind == RULE_WRITE;
+}
+
+static const Waka__Reply *evaluate_change(struct leader *leader, struct draft *draft,
+                                          const struct ticket *ticket, struct clock_reading now)
+{
+    const char *user = ticket->caller->user;
+    g_autoptr(GError) error = NULL;
+    if (!change_limit_admit(leader->change_limit, user, draft->model->config->user_changes_per_day,
+                            now.steady_ms, &error))
+        return replies_refuse_unstored(draft, error);
+    const Waka__Reply *reply = ledger_evaluate(draft, ticket->caller, ticket->request);
+    change_limit_charge(leader->change_limit, user, reply);
+    return reply;
+}
+
 static void evaluate(struct leader *leader, struct draft *draft, struct ticket *ticket,
                      struct clock_reading now)
 {
     if (rule_is_off_loop(rule_of(ticket->request)))
         return;
-    ticket->reply = ledger_evaluate(draft, ticket->caller, ticket->request);
+    ticket->reply = is_change(ticket) ? evaluate_change(leader, draft, ticket, now)
+                                      : ledger_evaluate(draft, ticket->caller, ticket->request);
 
     const struct node *node =
         is_from_node(ticket) ? model_node(draft->model, ticket->caller->host) : NULL;

@@ -39,7 +39,7 @@ static bool check_age(const struct draft *draft, const Waka__RequestId *id, GErr
                 REPLY_KEEP_S / 60);
 }
 
-static const Waka__Reply *refusal(const struct draft *draft, const GError *error)
+const Waka__Reply *replies_refuse_unstored(const struct draft *draft, const GError *error)
 {
     Waka__Reply reply = WAKA__REPLY__INIT;
     reply.status = error_status(error);
@@ -58,7 +58,7 @@ const Waka__Reply *replies_evaluate_once(struct draft *draft, const Waka__Caller
                                             caller->user, id->client, id->sequence);
     g_autoptr(GError) error = NULL;
     if (!check_id(id, name, &error))
-        return refusal(draft, error);
+        return replies_refuse_unstored(draft, error);
 
     struct key key = KEY(REPLY, id->created_s, name);
     g_autoptr(GBytes) stored = draft_read_bytes(draft, key);
@@ -66,7 +66,7 @@ const Waka__Reply *replies_evaluate_once(struct draft *draft, const Waka__Caller
         return message_unpack(&waka__reply__descriptor, g_bytes_get_data(stored, NULL),
                               g_bytes_get_size(stored));
     if (!check_age(draft, id, &error))
-        return refusal(draft, error);
+        return replies_refuse_unstored(draft, error);
 
     const Waka__Reply *reply = rules_evaluate(draft, caller, request);
     stored = message_pack(reply);

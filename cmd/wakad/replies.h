@@ -13,6 +13,9 @@ enum {
     REPLY_KEEP_S = 600
 };
 
+/* For a write that is turned away before it is looked at. The caller unrefs it. */
+const Waka__Reply *replies_refuse_unstored(const struct draft *draft, const GError *error);
+
 /* Returns the stored reply, or evaluates the write and stores that. The caller unrefs it. */
 const Waka__Reply *replies_evaluate_once(struct draft *draft, const Waka__Caller *caller,
                                          const Waka__Request *request);

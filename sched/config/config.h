@@ -162,6 +162,7 @@ struct config {
     bool allow_root_jobs;
     const char *default_class;
     int64_t first_job_id;
+    int64_t user_changes_per_day;
     const char *mail_program; /* NULL: no mail is sent. */
     bool starts_no_jobs; /* SERVERMODE TEST and the like: plan, but start and preempt nothing. */
 
@@ -188,7 +189,8 @@ struct config {
 
     struct gres_list tokens; /* NODECFG[GLOBAL] GRES */
     GPtrArray *standing;     /* Of struct standing_reservation, in the file's order. */
-    GPtrArray *quota_sets;   /* Of struct quota_set (sched/policy/quota_set.h), likewise. */
+    GHashTable *standing_of_name;
+    GPtrArray *quota_sets; /* Of struct quota_set (sched/policy/quota_set.h), likewise. */
 
     /* Of struct credential_settings by name, DEFAULT included. To look one up, see below. */
     GHashTable *credentials[CREDENTIAL_KINDS];

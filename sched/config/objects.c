@@ -49,9 +49,9 @@ struct objects objects_new(struct config *config)
     config->nodes = new_table(config);
     g_hash_table_insert(config->nodes, DEFAULT_NAME, node);
     config->standing = new_array(config);
+    config->standing_of_name = new_table(config);
     return (struct objects){config, new_default_credential(config),
-                            arena_array(config->arena, struct node_settings, 1), new_table(config),
-                            new_array(config)};
+                            arena_array(config->arena, struct node_settings, 1), new_array(config)};
 }
 
 static struct object open_in(struct config *config, GHashTable *table, const char *name,
@@ -92,7 +92,7 @@ static bool open_standing(struct objects *objects, const char *name, Waka__Confi
                           struct object *object, GError **error)
 {
     struct config *config = objects->config;
-    if ((object->fields = g_hash_table_lookup(objects->standing_of_name, name)))
+    if ((object->fields = g_hash_table_lookup(config->standing_of_name, name)))
         return true;
     size_t length = strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-.");
     if (name[length] || length > STANDING_NAME_MAX)
@@ -103,7 +103,7 @@ static bool open_standing(struct objects *objects, const char *name, Waka__Confi
     struct standing_draft *draft = arena_array(config->arena, struct standing_draft, 1);
     *draft = (struct standing_draft){{.name = name}, line, .acl = WAKA__ACL__INIT};
     set_initial_values(config, blocks[BLOCK_STANDING].attributes, draft);
-    g_hash_table_insert(objects->standing_of_name, (char *)name, draft);
+    g_hash_table_insert(config->standing_of_name, (char *)name, draft);
     g_ptr_array_add(config->standing, draft);
     object->fields = draft;
     return true;

@@ -9,7 +9,6 @@ struct objects {
     struct config *config;
     struct credential_draft *system;
     struct node_settings *global_node;
-    GHashTable *standing_of_name;
     GPtrArray *bucket_names;
     size_t settings_made; /* A line about a range of nodes makes one for each. */
 };

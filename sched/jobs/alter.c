@@ -2,6 +2,7 @@
 #include "sched/jobs/alter.h"
 #include "proto/message.h"
 #include "sched/jobs/changes.h"
+#include "sched/jobs/named.h"
 #include "sched/jobs/requests.h"
 #include "sched/policy/admit.h"
 
@@ -40,6 +41,8 @@ static Waka__JobSpec *altered_spec(struct call *call, const Waka__JobSpec *asked
     spec->submit_host = old->submit_host;
     spec->submitted_s = old->submitted_s;
     spec->blob_bytes = old->blob_bytes;
+    spec->script_bytes = old->script_bytes;
+    spec->environment_bytes = old->environment_bytes;
     spec->script_digest = old->script_digest;
     spec->environment_digest = old->environment_digest;
     spec->n_conditions = old->n_conditions;
@@ -229,6 +232,8 @@ bool jobs_alter(struct call *call, GError **error)
     if (!check_asked(alter, job, error))
         return false;
     Waka__JobSpec *spec = altered_spec(call, alter->spec, job->spec);
+    if (!named_check_rename(call->model, job, spec->name, error))
+        return false;
     warn_if_no_mail(call, spec);
     return job_is_waiting(job->status) ? alter_waiting(call, job, spec, alter->dependencies, error)
                                        : alter_started(call, job, spec, error);

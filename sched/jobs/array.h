@@ -8,6 +8,7 @@
 enum {
     ARRAY_RANGES_MAX = 10000, /* In any one of its sets. */
     ARRAY_QUEUED_MAX = 500,   /* Members that wait as jobs. */
+    ARRAY_QUEUED_PER_USER_MAX = 20000,
     ARRAY_EXCEPTIONS_BYTES_MAX = 256 << 10,
     ARRAY_LIVE_MAX = 20000, /* All that are unfinished jobs: one entry can cancel them. */
 };

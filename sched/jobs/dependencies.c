@@ -2,7 +2,13 @@
 #include <inttypes.h>
 
 #include "sched/jobs/changes.h"
+#include "sched/jobs/named.h"
 #include "sched/jobs/requests.h"
+
+/* A name that more jobs have than this becomes a single condition. */
+enum {
+    NAMESAKES_LISTED_MAX = 8
+};
 
 static bool check_target(const struct model *model, const Waka__Condition *condition,
                          GError **error)
@@ -33,41 +39,51 @@ static bool check_target(const struct model *model, const Waka__Condition *condi
                 condition->count);
 }
 
-static void add_end_of(struct call *call, Waka__JobSpec *spec, uint64_t id)
+static void add_end_of(struct call *call, Waka__JobSpec *spec, uint64_t id, const char *name)
 {
     Waka__Condition *condition = arena_message(call->arena, waka__condition);
     condition->kind = WAKA__CONDITION__KIND__KIND_ENDED;
     condition->job = id;
+    condition->name = (char *)name;
     arena_append(call->arena, spec, conditions, condition);
 }
 
-/* Members sort last, and their arrays stand for them. */
+/* An altered job may wait for newer ones too, so it lists them all. */
 static void add_named(struct call *call, Waka__JobSpec *spec, uint64_t own_id, const char *name)
 {
     uint64_t id;
     Waka__JobStatus scratch;
     if (job_label_parse(name, &id)) {
         if (jobs_status_of(call->model, id, &scratch))
-            add_end_of(call, spec, id);
+            add_end_of(call, spec, id, "");
         return;
     }
-    g_autoptr(GPatternSpec) pattern = g_pattern_spec_new(name);
-    GTree *const trees[] = {call->model->queued, call->model->active, call->model->arrays};
-    for (size_t i = 0; i < G_N_ELEMENTS(trees); i++) {
-        for_each_job (job, trees[i]) {
-            if (job_is_member(job->id) || spec->n_conditions > JOB_CONDITIONS_MAX)
-                break;
-            if (job->id != own_id && g_str_equal(job->spec->user, spec->user) &&
-                g_pattern_spec_match_string(pattern, job->spec->name))
-                add_end_of(call, spec, job->id);
-        }
+    const struct model *model = call->model;
+    bool lists_all = own_id || !model_has_format(model, 2);
+    unsigned listed_max = lists_all ? JOB_CONDITIONS_MAX + 1 : NAMESAKES_LISTED_MAX;
+    g_autoptr(GPtrArray) jobs = named_jobs(model, spec->user, name, listed_max + 1);
+    if (jobs->len > listed_max && !lists_all) {
+        uint64_t next_id = model->cluster->last_job_id + 1;
+        add_end_of(call, spec, named_before(model, spec->user, name, next_id)->id, name);
+        return;
+    }
+    for (unsigned i = 0; i < jobs->len; i++) {
+        const struct job *job = jobs->pdata[i];
+        if (job->id != own_id)
+            add_end_of(call, spec, job->id, "");
     }
 }
 
-static bool check_count(size_t conditions, GError **error)
+/* `added` of the job's `count` conditions are new. */
+static bool check_count(const struct model *model, const char *user, size_t count, size_t added,
+                        GError **error)
 {
-    return conditions <= JOB_CONDITIONS_MAX ||
-           fail(error, INVALID, "a job may depend on at most %d others", JOB_CONDITIONS_MAX);
+    if (count > JOB_CONDITIONS_MAX)
+        return fail(error, INVALID, "a job may depend on at most %d others", JOB_CONDITIONS_MAX);
+    return !added ||
+           model_holdings(model, user).conditions + added <= JOB_CONDITIONS_PER_USER_MAX ||
+           fail(error, QUEUE_FULL, "a user's jobs may have at most %d dependencies between them",
+                JOB_CONDITIONS_PER_USER_MAX);
 }
 
 bool dependencies_resolve(struct call *call, const Waka__Dependencies *asked, uint64_t own_id,
@@ -78,40 +94,79 @@ bool dependencies_resolve(struct call *call, const Waka__Dependencies *asked, ui
     for (size_t i = 0; asked && i < asked->n_after; i++) {
         if (!check_target(call->model, asked->after[i], error))
             return false;
-        arena_append(call->arena, spec, conditions,
-                     copy_known(call->arena, &waka__condition__descriptor, asked->after[i]));
+        Waka__Condition *condition =
+            copy_known(call->arena, &waka__condition__descriptor, asked->after[i]);
+        condition->name = "";
+        arena_append(call->arena, spec, conditions, condition);
     }
-    for (size_t i = 0; asked && i < asked->n_names; i++)
+    for (size_t i = 0; asked && i < asked->n_names && spec->n_conditions <= JOB_CONDITIONS_MAX; i++)
         add_named(call, spec, own_id, asked->names[i]);
-    return check_count(spec->n_conditions, error);
+    return check_count(call->model, spec->user, spec->n_conditions, spec->n_conditions, error);
+}
+
+struct walk {
+    const struct model *model;
+    GHashTable *seen;
+    GPtrArray *pending;
+    GHashTable *named_below; /* By user and name: the id below which all have been reached. */
+};
+
+static void reach(struct walk *walk, const struct job *job)
+{
+    if (job && g_hash_table_add(walk->seen, (void *)job))
+        g_ptr_array_add(walk->pending, (void *)job);
+}
+
+static void reach_namesakes(struct walk *walk, const char *user, const Waka__Condition *condition)
+{
+    g_autofree char *key = g_strconcat(user, " ", condition->name, NULL);
+    uint64_t reached_below = GPOINTER_TO_SIZE(g_hash_table_lookup(walk->named_below, key));
+    if (condition->job <= reached_below)
+        return;
+    for (const struct job *job = named_before(walk->model, user, condition->name, condition->job);
+         job && job->id >= reached_below;
+         job = named_before(walk->model, user, condition->name, job->id))
+        reach(walk, job);
+    g_hash_table_insert(walk->named_below, g_steal_pointer(&key), GSIZE_TO_POINTER(condition->job));
+}
+
+static void reach_awaited(struct walk *walk, const struct job *job)
+{
+    for (uint32_t i = 0; job->status->unmet && i < job->spec->n_conditions; i++) {
+        const Waka__Condition *condition = job->spec->conditions[i];
+        if (!waits_is_unmet(walk->model, job, i))
+            continue;
+        reach(walk, model_job(walk->model, job_number(condition->job)));
+        if (*condition->name)
+            reach_namesakes(walk, job->spec->user, condition);
+    }
 }
 
 static bool check_no_cycle(const struct model *model, const struct job *start, GError **error)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) pending = g_ptr_array_new();
-    for (const struct job *job = start; job;
-         job = pending->len ? g_ptr_array_steal_index(pending, pending->len - 1) : NULL) {
-        for (uint32_t i = 0; job->status->unmet && i < job->spec->n_conditions; i++) {
-            if (!waits_is_unmet(model, job, i))
-                continue;
-            const struct job *next = model_job(model, job_number(job->spec->conditions[i]->job));
-            if (next == start)
-                return fail(error, INVALID, "depend: job %s would wait for itself",
-                            job_label(start->id).text);
-            if (next && g_hash_table_add(seen, (void *)next))
-                g_ptr_array_add(pending, (void *)next);
-        }
-    }
-    return true;
+    g_autoptr(GHashTable) named_below =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    struct walk walk = {model, seen, pending, named_below};
+    reach_awaited(&walk, start);
+    while (pending->len && !g_hash_table_contains(seen, start))
+        reach_awaited(&walk, g_ptr_array_steal_index(pending, pending->len - 1));
+    return !g_hash_table_contains(seen, start) ||
+           fail(error, INVALID, "depend: job %s would wait for itself", job_label(start->id).text);
 }
 
 static bool make_wait(struct call *call, const Waka__Condition *before, uint64_t id, GError **error)
 {
     const struct job *job =
         call_own_job(call, before->job, LEVEL_ADMIN2, "making another user's job wait", error);
-    if (!job || !check_count(job->spec->n_conditions + 1, error))
+    size_t count = job ? job->spec->n_conditions : 0;
+    if (!job || !check_count(call->model, job->spec->user, count + 1, 1, error))
         return false;
+    const Waka__Condition *last = count ? job->spec->conditions[count - 1] : NULL;
+    if (last && last->job == id)
+        return fail(error, INVALID, "depend: job %s already waits for this one",
+                    job_label(job->id).text);
     if (!job->status->expected)
         return fail(error, WRONG_STATE,
                     "depend: job %s expects no more jobs before it; it needs depend=on:COUNT",

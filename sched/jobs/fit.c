@@ -4,6 +4,7 @@
 
 #include "sched/config/config.h"
 #include "sched/jobs/requests.h"
+#include "sched/model/unfinished.h"
 
 /* Each may cost a walk over all the nodes, for the sake of a warning. */
 enum {
@@ -99,6 +100,26 @@ static bool place_token(struct call *call, Waka__JobSpec *spec, const Waka__Gres
     return gres != NULL;
 }
 
+/* The pass keeps track of only so many kinds at a time. */
+static bool check_kinds(const struct model *model, const Waka__JobSpec *spec, GError **error)
+{
+    GTree *in_use = unfinished_gres(model);
+    g_autoptr(GHashTable) added = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < spec->n_chunks; i++) {
+        const Waka__Resources *unit = spec->chunks[i]->unit;
+        for (size_t j = 0; j < unit->n_gres; j++) {
+            char *name = unit->gres[j]->name;
+            if (!g_tree_lookup(in_use, name) && g_hash_table_add(added, name) &&
+                g_tree_nnodes(in_use) + g_hash_table_size(added) > JOB_GRES_KINDS_MAX)
+                return fail(error, REFUSED,
+                            "unfinished jobs may ask their nodes for at most %d kinds of generic "
+                            "resource between them, and %s would be one more",
+                            JOB_GRES_KINDS_MAX, name);
+        }
+    }
+    return true;
+}
+
 bool fit_generic_resources(struct call *call, Waka__JobSpec *spec, GError **error)
 {
     g_autoptr(GHashTable) resolved = g_hash_table_new(g_str_hash, g_str_equal);
@@ -112,7 +133,7 @@ bool fit_generic_resources(struct call *call, Waka__JobSpec *spec, GError **erro
     for (size_t i = 0; i < asked.n_tokens; i++)
         if (!place_token(call, spec, asked.tokens[i], error))
             return false;
-    return true;
+    return check_kinds(call->model, spec, error);
 }
 
 static GHashTable *index_host_names(const struct model *model)

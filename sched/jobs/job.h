@@ -20,9 +20,11 @@ enum {
     JOB_GRES_COUNT_MAX = 1000000000,
     JOB_LIST_MAX = 64, /* Features, or generic resources, in one list. */
     JOB_CONDITIONS_MAX = 10000,
-    JOB_AWAITED_NAMES_MAX = 100, /* Each costs a search of the queue. */
+    JOB_AWAITED_NAMES_MAX = 100,
     JOB_RECIPIENTS_MAX = 32,
     JOBS_PER_USER_MAX = 2000000,
+    JOB_CONDITIONS_PER_USER_MAX = 2000000,
+    JOB_GRES_KINDS_MAX = 14, /* That unfinished jobs ask of their nodes, between them. */
     JOB_GIB_PER_USER_MAX = 4,
     JOB_IDS_MAX = 100000, /* In one listing. */
 };

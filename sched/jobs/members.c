@@ -99,12 +99,15 @@ void members_count(struct draft *draft, struct transition transition)
 
 /* Making */
 
-static uint32_t room_for_members(const struct job *array)
+/* However many arrays its owner has, each may have one member queued. */
+static uint32_t room_for_members(const struct model *model, const struct job *array)
 {
     const Waka__ArrayStatus *members = array->status->array;
     Waka__JobSpec usual = *array->spec;
     usual.array = NULL;
     int64_t affordable = QUEUED_BYTES_MAX / waka__job_spec__get_packed_size(&usual);
+    int64_t others = model_holdings(model, usual.user).queued_members - members->queued;
+    affordable = MIN(affordable, ARRAY_QUEUED_PER_USER_MAX - others);
     int64_t live_max = MIN(array->spec->array->throttle ?: UINT32_MAX, ARRAY_LIVE_MAX);
     int64_t room = MIN(CLAMP(affordable, 1, ARRAY_QUEUED_MAX) - members->queued,
                        live_max - live_count(members));
@@ -127,7 +130,7 @@ static void make_member(struct draft *draft, struct arena *arena, const struct j
 static Waka__Ranges *make_members(struct draft *draft, struct arena *arena, const struct job *array,
                                   const Waka__Ranges *unheld, int64_t held_s)
 {
-    uint32_t room = room_for_members(array);
+    uint32_t room = room_for_members(draft->model, array);
     for_each_in_ranges (place, unheld) {
         if (room && draft_is_full(draft))
             alarm_set(draft, array->id, 0);

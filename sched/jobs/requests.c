@@ -7,7 +7,7 @@ const struct rule job_rules[] = {
     {WAKA__JOB_REQUEST__VERB_CANCEL, "cancelling a job", RULE_WRITE, LEVEL_USER, jobs_cancel},
     {WAKA__JOB_REQUEST__VERB_HOLD, "holding a job", RULE_WRITE, LEVEL_USER, jobs_hold},
     {WAKA__JOB_REQUEST__VERB_RELEASE, "releasing a job", RULE_WRITE, LEVEL_USER, jobs_release},
-    {WAKA__JOB_REQUEST__VERB_SUMMARY, "counting jobs", RULE_READ, LEVEL_USER, jobs_summarise},
+    {WAKA__JOB_REQUEST__VERB_SUMMARY, "counting jobs", RULE_REPORT, LEVEL_USER, jobs_summarise},
     {WAKA__JOB_REQUEST__VERB_ALTER, "altering a job", RULE_WRITE, LEVEL_USER, jobs_alter},
     {WAKA__JOB_REQUEST__VERB_RERUN, "rerunning a job", RULE_WRITE, LEVEL_USER, jobs_rerun},
     {WAKA__JOB_REQUEST__VERB_SIGNAL, "signalling a job", RULE_WRITE, LEVEL_USER, jobs_signal},

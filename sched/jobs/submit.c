@@ -125,6 +125,10 @@ static uint64_t store_job(struct call *call, const Waka__Submit *submit, Waka__J
     spec->blob_bytes = 0;
     spec->script_digest = store_blob(call, submit->script, &spec->blob_bytes);
     spec->environment_digest = store_blob(call, submit->environment, &spec->blob_bytes);
+    bool has_sizes = model_has_format(call->model, 2);
+    spec->blob_bytes = has_sizes ? 0 : spec->blob_bytes;
+    spec->script_bytes = has_sizes ? submit->script.len : 0;
+    spec->environment_bytes = has_sizes ? submit->environment.len : 0;
 
     Waka__JobStatus status = WAKA__JOB_STATUS__INIT;
     Waka__ArrayStatus members = WAKA__ARRAY_STATUS__INIT;

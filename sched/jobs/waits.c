@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "sched/jobs/changes.h"
+#include "sched/jobs/named.h"
 #include "sched/jobs/outcome.h"
 #include "sched/text/dates.h"
 
@@ -65,6 +66,9 @@ static const char *condition_in_words(struct arena *arena, const struct model *m
                                       const Waka__Condition *condition)
 {
     static const char *const verbs[] = {"start", "succeed", "fail", "end"};
+    if (*condition->name)
+        return arena_printf(arena, "job %s and the older jobs called %s to end",
+                            job_label(condition->job).text, condition->name);
     const struct job *job = model_job(model, condition->job);
     const char *members =
         condition->count ? arena_printf(arena, "%u members of ", condition->count) : "";
@@ -207,6 +211,26 @@ void waits_begin(struct draft *draft, const struct job *job, size_t first_new)
 
 /* Those who wait for a job */
 
+/* False if no older job has the condition's name: see named.h. */
+static bool move_to_namesake(struct draft *draft, const struct job *job, uint32_t index)
+{
+    Waka__JobSpec spec = *job->spec;
+    Waka__Condition condition = *spec.conditions[index];
+    const struct job *older =
+        *condition.name ? named_before(draft->model, spec.user, condition.name, condition.job)
+                        : NULL;
+    if (!older)
+        return false;
+    g_autofree Waka__Condition **conditions =
+        g_memdup2(spec.conditions, spec.n_conditions * sizeof(Waka__Condition *));
+    condition.job = older->id;
+    conditions[index] = &condition;
+    spec.conditions = conditions;
+    draft_put(draft, KEY(JOB_SPEC, job->id, ""), &spec);
+    put_waiter(draft, DEPENDENT_KEY(job, index), job->id, index);
+    return true;
+}
+
 static void review_one(struct draft *draft, const Waka__Waiter *waiter)
 {
     const struct job *job = model_job(draft->model, waiter->job);
@@ -220,8 +244,8 @@ static void review_one(struct draft *draft, const Waka__Waiter *waiter)
         give_up(draft, job, condition);
     } else if (verdict == MET) {
         Waka__JobStatus status = *job->status;
-        status.unmet--;
         delete_waiter(draft, DEPENDENT_KEY(job, waiter->condition));
+        status.unmet -= !move_to_namesake(draft, job, waiter->condition);
         put_waiting(draft, job, status);
     }
 }

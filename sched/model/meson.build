@@ -1,1 +1,1 @@
-sched_sources += files('draft.c', 'model.c')
+sched_sources += files('draft.c', 'holdings.c', 'model.c', 'unfinished.c')

@@ -4,6 +4,7 @@
 
 #include "proto/message.h"
 #include "sched/config/config.h"
+#include "sched/model/unfinished.h"
 #include "sched/text/hostlist.h"
 
 static const Waka__Cluster no_cluster = WAKA__CLUSTER__INIT;
@@ -217,6 +218,8 @@ static void index_job(struct model *model, struct job *job)
 {
     GTree *tree = tree_of(model, job);
     g_tree_insert(tree, job, job);
+    if (tree == model->queued && job_is_member(job->id))
+        tallies_count_queued_member(model->tallies, job->spec->user, 1);
     for (size_t i = 0; tree == model->active && i < job->status->n_shares; i++) {
         const Waka__Share *share = job->status->shares[i];
         struct tenant tenant = {job, share->resources};
@@ -237,65 +240,10 @@ static void unindex_job(struct model *model, struct job *job)
 {
     GTree *tree = tree_of(model, job);
     g_tree_remove(tree, job);
+    if (tree == model->queued && job_is_member(job->id))
+        tallies_count_queued_member(model->tallies, job->spec->user, -1);
     for (size_t i = 0; tree == model->active && i < job->status->n_shares; i++)
         evict(mention_node(model, job->status->shares[i]->node)->tenants, job);
-}
-
-struct tally {
-    unsigned count;
-    char name[];
-};
-
-static unsigned count_in(GHashTable *tallies, const char *name)
-{
-    const struct tally *tally = g_hash_table_lookup(tallies, name);
-    return tally ? tally->count : 0;
-}
-
-static void add_to_count(GHashTable *tallies, const char *name, int change)
-{
-    struct tally *tally = g_hash_table_lookup(tallies, name);
-    if (!tally) {
-        size_t size = strlen(name) + 1;
-        tally = g_malloc0(sizeof *tally + size);
-        g_hash_table_insert(tallies, memcpy(tally->name, name, size), tally);
-    }
-    tally->count += change;
-    if (tally->count == 0)
-        g_hash_table_remove(tallies, name);
-}
-
-unsigned model_blob_users(const struct model *model, const char *digest)
-{
-    return count_in(model->blob_users, digest);
-}
-
-struct holdings model_holdings(const struct model *model, const char *user)
-{
-    const struct holdings *holdings = g_hash_table_lookup(model->holdings_of_user, user);
-    return holdings ? *holdings : (struct holdings){0};
-}
-
-static void add_to_holdings(struct model *model, const Waka__JobSpec *spec, int change)
-{
-    struct holdings *holdings = g_hash_table_lookup(model->holdings_of_user, spec->user);
-    if (!holdings) {
-        holdings = g_new0(struct holdings, 1);
-        g_hash_table_insert(model->holdings_of_user, g_strdup(spec->user), holdings);
-    }
-    holdings->jobs += change;
-    holdings->bytes += change * (int64_t)(message_memory_bytes(spec) + spec->blob_bytes);
-    if (!holdings->jobs)
-        g_hash_table_remove(model->holdings_of_user, spec->user);
-}
-
-static void count_spec(struct model *model, const Waka__JobSpec *spec, int change)
-{
-    if (spec) {
-        add_to_count(model->blob_users, spec->script_digest, change);
-        add_to_count(model->blob_users, spec->environment_digest, change);
-        add_to_holdings(model, spec, change);
-    }
 }
 
 /* Waiting jobs mostly have the same status as the one before, with nothing nested in it. Keeping
@@ -311,6 +259,32 @@ static const void *share_status(struct model *model, const void *status)
     return model->last_plain_status;
 }
 
+static bool is_unfinished(const Waka__JobSpec *spec, const Waka__JobStatus *status)
+{
+    return spec && status && status->state != WAKA__JOB_STATE__JOB_STATE_COMPLETED;
+}
+
+static void apply_spec(struct model *model, struct job *job, const Waka__JobSpec *spec)
+{
+    if (spec)
+        tallies_count(model->tallies, spec, 1);
+    if (job->spec)
+        tallies_count(model->tallies, job->spec, -1);
+    if (is_unfinished(job->spec, job->status))
+        unfinished_remove(model->unfinished, job);
+    replace_record(&job->spec, spec);
+    if (is_unfinished(job->spec, job->status))
+        unfinished_add(model->unfinished, job);
+}
+
+static void apply_status(struct model *model, struct job *job, const Waka__JobStatus *status)
+{
+    bool was_unfinished = is_unfinished(job->spec, job->status);
+    replace_record(&job->status, share_status(model, status));
+    if (was_unfinished != is_unfinished(job->spec, job->status))
+        (was_unfinished ? unfinished_remove : unfinished_add)(model->unfinished, job);
+}
+
 static void apply_job(struct model *model, struct key key, const void *record)
 {
     struct job *job = find_job(model, key.number);
@@ -323,13 +297,10 @@ static void apply_job(struct model *model, struct key key, const void *record)
     model->last_applied = job;
     if (job->spec && job->status)
         unindex_job(model, job);
-    if (key.table == WAKA__TABLE__TABLE_JOB_SPEC) {
-        count_spec(model, record, 1);
-        count_spec(model, job->spec, -1);
-        replace_record(&job->spec, record);
-    } else {
-        replace_record(&job->status, share_status(model, record));
-    }
+    if (key.table == WAKA__TABLE__TABLE_JOB_SPEC)
+        apply_spec(model, job, record);
+    else
+        apply_status(model, job, record);
     if (job->spec && job->status)
         index_job(model, job);
     else if (!job->spec && !job->status)
@@ -383,12 +354,16 @@ static void follow_cluster(struct model *model)
 
 static void apply_record(struct model *model, struct key key, const void *record)
 {
+    int rows_before = g_tree_nnodes(model->records);
     if (record) {
         key.name = g_strdup(key.name);
         g_tree_replace(model->records, g_memdup2(&key, sizeof key), (void *)message_ref(record));
     } else {
         g_tree_remove(model->records, &key);
     }
+    int added = g_tree_nnodes(model->records) - rows_before;
+    model->usage_rows += key.table == WAKA__TABLE__TABLE_USAGE ? added : 0;
+    model->revocation_rows += key.table == WAKA__TABLE__TABLE_REVOCATION ? added : 0;
     if (key.table == WAKA__TABLE__TABLE_CLUSTER || key.table == WAKA__TABLE__TABLE_CONFIG)
         follow_cluster(model);
 }
@@ -433,8 +408,8 @@ struct model *model_new(void)
     model->nodes = g_ptr_array_new();
     model->node_of_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_node);
     model->node_of_short_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    model->blob_users = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-    model->holdings_of_user = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    model->tallies = tallies_new();
+    model->unfinished = unfinished_new();
     model->records = g_tree_new_full(compare_keys, NULL, free_key, (GDestroyNotify)message_unref);
     return model;
 }
@@ -491,8 +466,8 @@ void model_free(struct model *model)
     g_ptr_array_unref(model->nodes);
     g_hash_table_unref(model->node_of_name);
     g_hash_table_unref(model->node_of_short_name);
-    g_hash_table_unref(model->blob_users);
-    g_hash_table_unref(model->holdings_of_user);
+    tallies_free(model->tallies);
+    unfinished_free(model->unfinished);
     config_free(model->config);
     message_unref(model->config_source);
     message_unref(model->last_plain_status);

@@ -8,6 +8,7 @@
 #include <stdbool.h>
 
 #include "proto/job_id.h"
+#include "sched/model/holdings.h"
 #include "waka.pb-c.h"
 
 #include "entry.pb-c.h"
@@ -62,11 +63,13 @@ struct model {
 
     GPtrArray *nodes; /* Of struct node, in the order of node_name_compare(). */
 
+    unsigned usage_rows, revocation_rows; /* For the limits on them. */
+
     /* Private. */
     GHashTable *node_of_name;
     GHashTable *node_of_short_name;
-    GHashTable *blob_users;
-    GHashTable *holdings_of_user;
+    struct tallies *tallies;
+    struct unfinished *unfinished;
     GTree *records;
     const Waka__ConfigVersion *config_source;
     struct job *last_applied; /* Or NULL. A job's two rows mostly come together. */
@@ -114,16 +117,6 @@ const void *model_next(const struct model *model, struct key *key);
 
 /* Of struct tenant: the jobs that hold cluster-wide tokens. May be NULL. */
 const GArray *model_token_users(const struct model *model);
-
-/* How many jobs use this script or environment. */
-unsigned model_blob_users(const struct model *model, const char *digest);
-
-/* Completed jobs count until they are dropped. */
-struct holdings {
-    unsigned jobs;
-    int64_t bytes; /* Of their descriptions in memory, and of the blobs that they brought. */
-};
-struct holdings model_holdings(const struct model *model, const char *user);
 
 /* Digits count as numbers, so n2 comes before n10. */
 int node_name_compare(const char *left, const char *right);

@@ -1,7 +1,8 @@
 #include "sched/pass/place.h"
 
 enum {
-    STEPS_PER_CHUNK = 100
+    STEPS_PER_CHUNK = 100,
+    ORDERS_TRIED_MAX = 8,
 };
 
 /* What a placement has so far of one node. Nodes that were looked at in vain have one too. */
@@ -311,7 +312,9 @@ static void list_parts(const struct shape *shape, GArray *picks, GArray *parts)
     g_array_append_vals(parts, shape->tokens, shape->token_count);
 }
 
-bool place_within(const struct ask *ask, const struct nodeset *nodes, GArray *parts)
+/* Returns how many chunks it placed, in `order` or, if that is NULL, in the shape's. */
+static unsigned place_in_order(const struct ask *ask, const struct nodeset *nodes,
+                               const unsigned *order, GArray *parts)
 {
     const struct ticket *ticket = ask->ticket;
     const struct shape *shape = ticket->shape;
@@ -321,17 +324,39 @@ bool place_within(const struct ask *ask, const struct nodeset *nodes, GArray *pa
     g_autofree struct nodeset *full = has_several ? nodeset_new(ask->site->node_count) : NULL;
     g_autofree struct nodeset *spread_on = has_several ? nodeset_copy(full) : NULL;
     struct placing placing = {ask, .full = full, .spread_on = spread_on};
-    bool placed = !shape->lacking;
-    for (unsigned i = 0; placed && i < shape->chunk_count; i++)
-        placed =
-            !site_is_out_of_steps(ask->site) && place_chunk(&placing, &shape->chunks[i], nodes);
-    placed = placed && !missing_tokens(ask);
+    unsigned placed = 0;
+    while (placed < shape->chunk_count && !site_is_out_of_steps(ask->site) &&
+           place_chunk(&placing, &shape->chunks[order ? order[placed] : placed], nodes))
+        placed++;
     if (!placing.picks)
-        return false;
-    if (placed)
+        return 0;
+    if (placed == shape->chunk_count && missing_tokens(ask))
+        placed = 0;
+    if (placed == shape->chunk_count)
         list_parts(shape, placing.picks, parts);
     g_array_unref(placing.picks);
     return placed;
+}
+
+/* A chunk that finds no room may have lost it to an earlier one, so it goes first in the next try.
+ */
+bool place_within(const struct ask *ask, const struct nodeset *nodes, GArray *parts)
+{
+    unsigned count = ask->ticket->shape->chunk_count;
+    unsigned placed = ask->ticket->shape->lacking ? 0 : place_in_order(ask, nodes, NULL, parts);
+    if (placed == 0 || placed == count)
+        return placed > 0;
+
+    g_autofree unsigned *order = g_new(unsigned, count);
+    for (unsigned i = 0; i < count; i++)
+        order[i] = i;
+    for (unsigned tried = 1; tried < ORDERS_TRIED_MAX && 0 < placed && placed < count; tried++) {
+        unsigned failed = order[placed];
+        memmove(order + 1, order, placed * sizeof *order);
+        order[0] = failed;
+        placed = place_in_order(ask, nodes, order, parts);
+    }
+    return placed == count;
 }
 
 bool place(const struct ask *ask, const struct nodeset *among, GArray *parts)

@@ -140,7 +140,7 @@ void roster_tidy(struct roster *roster)
 
 bool roster_is_outgrown(const struct roster *roster)
 {
-    return roster->outgrown ||
+    return roster->outgrown || site_lacks_a_kind(roster->site) ||
            shapes_count(roster->shapes) > 2 * g_hash_table_size(roster->tickets) + SPARE_SHAPES_MAX;
 }
 

@@ -51,10 +51,9 @@ static void make_chunk(struct shapes *shapes, struct shape *shape, const struct 
     chunk->order = order;
     chunk->count = shape->chunk_count == 1 ? 0 : (int32_t)MIN(asked->count, AMOUNT_MAX);
     if (asked->unit && !site_amount(site, asked->unit, &chunk->unit))
-        shape->lacking =
-            site->kinds < KINDS_MAX
-                ? "a generic resource that no node has"
-                : "a generic resource that is not among the first 14 kinds that nodes have";
+        shape->lacking = !site->omits_kinds
+                             ? "a generic resource that no node has"
+                             : "a generic resource beyond the 14 kinds that other jobs ask for";
     chunk->unit.of[KIND_PROCS] = MAX(chunk->unit.of[KIND_PROCS], 1);
     chunk->spread = asked->layout == WAKA__CHUNK__LAYOUT__LAYOUT_NODES && !*asked->host &&
                     (chunk->unit.of[KIND_PROCS] > 1 || site->config->node_match & MATCH_EXACT_NODE);

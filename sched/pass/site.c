@@ -1,6 +1,11 @@
 /* Making a site from a model, and translating between the two. */
 #include "sched/pass/site.h"
 
+#include "sched/jobs/job.h"
+#include "sched/model/unfinished.h"
+
+G_STATIC_ASSERT(KINDS_MAX - KIND_FIRST_GRES == JOB_GRES_KINDS_MAX);
+
 #define COMPARE(left, right) (((left) > (right)) - ((left) < (right)))
 
 struct nodeset *site_nodeset(struct site *site)
@@ -28,12 +33,43 @@ static int find_kind(const struct site *site, const char *name)
     return -1;
 }
 
-static void learn_kinds(struct site *site, const Waka__Resources *capacity)
+/* False if there is no room for it. */
+static bool learn_kind(struct site *site, const char *name)
 {
-    for (size_t i = 0; i < capacity->n_gres && site->kinds < KINDS_MAX; i++)
-        if (find_kind(site, capacity->gres[i]->name) < 0)
-            site->kind_names[site->kinds++] =
-                arena_printf(site->arena, "%s", capacity->gres[i]->name);
+    if (find_kind(site, name) >= 0)
+        return true;
+    if (site->kinds == KINDS_MAX)
+        return false;
+    site->kind_names[site->kinds++] = arena_printf(site->arena, "%s", name);
+    return true;
+}
+
+/* Those that the nodes have or, if they are too many, those that jobs ask for. */
+static void learn_kinds(struct site *site)
+{
+    for (unsigned i = 0; i < site->node_count && !site->omits_kinds; i++) {
+        const Waka__Resources *capacity = model_node_at(site->model, i)->profile->capacity;
+        for (size_t j = 0; j < capacity->n_gres; j++)
+            site->omits_kinds |= !learn_kind(site, capacity->gres[j]->name);
+    }
+    if (!site->omits_kinds)
+        return;
+    site->kinds = KIND_FIRST_GRES;
+    for (GTreeNode *kind = g_tree_node_first(unfinished_gres(site->model)); kind;
+         kind = g_tree_node_next(kind))
+        learn_kind(site, g_tree_node_key(kind));
+}
+
+bool site_lacks_a_kind(const struct site *site)
+{
+    GTree *wanted = unfinished_gres(site->model);
+    if (!site->omits_kinds ||
+        (site->kinds == KINDS_MAX && g_tree_nnodes(wanted) > JOB_GRES_KINDS_MAX))
+        return false;
+    for (GTreeNode *kind = g_tree_node_first(wanted); kind; kind = g_tree_node_next(kind))
+        if (find_kind(site, g_tree_node_key(kind)) < 0)
+            return true;
+    return false;
 }
 
 static int32_t quantity_of(uint64_t count)
@@ -172,7 +208,6 @@ static void list_hosts(struct site *site)
         const struct node *node = model_node_at(site->model, i);
         struct host *host = &site->hosts[i];
         *host = (struct host){node->name, node, config_node(site->config, node->name)};
-        learn_kinds(site, node->profile->capacity);
         site_amount(site, node->profile->capacity, &host->capacity);
     }
     g_qsort_with_data(site->hosts, (int)site->node_count, sizeof(struct host), compare_hosts,
@@ -251,6 +286,7 @@ struct site *site_new(const struct model *model, struct moment moment)
     site->all = site_nodeset(site);
     site->up = site_nodeset(site);
     site->booked = site_nodeset(site);
+    learn_kinds(site);
     list_hosts(site);
     for (unsigned kind = 0; kind < site->kinds; kind++)
         for (unsigned grade = 1; grade < GRADES; grade++)

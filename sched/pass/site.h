@@ -91,6 +91,7 @@ struct site {
 
     unsigned kinds;
     const char *kind_names[KINDS_MAX];
+    bool omits_kinds; /* The nodes have too many, so it knows only those that jobs asked for. */
     struct host *hosts;
     unsigned node_count, host_count;
     struct nodeset *all, *up;
@@ -127,6 +128,9 @@ static inline bool site_is_out_of_steps(const struct site *site)
 
 struct site *site_new(const struct model *model, struct moment moment);
 void site_free(struct site *site);
+
+/* Whether a job has since asked for a generic resource that a new site would know. */
+bool site_lacks_a_kind(const struct site *site);
 
 /* An empty set that lasts as long as the site. */
 struct nodeset *site_nodeset(struct site *site);

@@ -10,6 +10,8 @@ enum {
     SETBACK_S_MAX = 15
 };
 
+#define USAGE_ROWS_MAX 100000
+
 /* What a run used in each second of a span. */
 struct stretch {
     int64_t start_s, end_s;
@@ -96,6 +98,15 @@ static void charge_row(struct draft *draft, const char *name, struct stretch str
     draft_put(draft, KEY(USAGE, 0, name), usage);
 }
 
+/* A user can make up any number of accounts. One that the configuration names always has room. */
+static bool has_room_for(const struct model *model, enum credential_kind kind, const char *name,
+                         const char *row_name)
+{
+    return kind != CREDENTIAL_ACCOUNT || model->usage_rows < USAGE_ROWS_MAX ||
+           g_hash_table_contains(model->config->credentials[kind], name) ||
+           model_record(model, KEY(USAGE, 0, row_name));
+}
+
 static void charge_rows(struct draft *draft, const Waka__JobSpec *spec, struct stretch stretch)
 {
     stretch.start_s = MAX(stretch.start_s, oldest_counted_s(draft));
@@ -106,7 +117,7 @@ static void charge_rows(struct draft *draft, const Waka__JobSpec *spec, struct s
     names_of_spec(draft->model->config, spec, names);
     for (enum credential_kind kind = 0; kind < CREDENTIAL_KINDS; kind++) {
         g_autofree char *name = g_strconcat(credential_kind_name(kind), ":", names[kind], NULL);
-        if (*names[kind])
+        if (*names[kind] && has_room_for(draft->model, kind, names[kind], name))
             charge_row(draft, name, stretch);
     }
     charge_row(draft, USAGE_OF_ALL, stretch);

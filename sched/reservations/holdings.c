@@ -6,12 +6,7 @@
 const struct standing_reservation *standing_definition(const struct config *config,
                                                        const char *name)
 {
-    for (unsigned i = 0; i < config->standing->len; i++) {
-        const struct standing_reservation *definition = g_ptr_array_index(config->standing, i);
-        if (g_str_equal(definition->name, name))
-            return definition;
-    }
-    return NULL;
+    return g_hash_table_lookup(config->standing_of_name, name);
 }
 
 /* Ids that begin with the name and a dot lie together. */

@@ -13,6 +13,8 @@
 enum {
     NAME_BYTES_MAX = 256,
     PER_REQUEST_MAX = 1000,
+    /* Single tokens stop at half of these, so that a loop over them leaves room for the rest. */
+    REVOCATIONS_MAX = 100000,
     FORMAT_WITH_CODES = 2,
 };
 
@@ -108,6 +110,11 @@ static bool check_wanted(struct call *call, const Waka__Revocation *wanted, GErr
         return fail(error, UNSUPPORTED, "this server does not know that kind of revocation");
     if (!*wanted->name || strlen(wanted->name) > NAME_BYTES_MAX)
         return fail(error, INVALID, "a name has 1 to %d bytes", NAME_BYTES_MAX);
+    unsigned rows_max = wanted->kind == KIND(TOKEN) ? REVOCATIONS_MAX / 2 : REVOCATIONS_MAX;
+    if (wanted->kind != KIND(REPLICA) && call->model->revocation_rows >= rows_max &&
+        !model_record(call->model, KEY(REVOCATION, wanted->kind, wanted->name)))
+        return fail(error, REFUSED, "the cluster keeps at most %u revocations%s", rows_max,
+                    wanted->kind == KIND(TOKEN) ? "; revoke all of the user's tokens instead" : "");
     return wanted->kind != KIND(REPLICA) || check_replica(call, wanted->name, error);
 }
 

@@ -28,7 +28,7 @@ TIMEOUT_S = 600
 REQUESTS_AT_ONCE = 500
 
 # How much may grow when N grows tenfold. A figure below the floor is noise, and counts as that.
-SAME, LINEAR = 3, 20
+SAME, LINEAR, SQUARE = 3, 20, 200
 FLOOR_MS, FLOOR_MB = 30, 15
 
 
@@ -127,6 +127,20 @@ def add_nodes(site):
         wait_until(crowd.is_attached)
 
 
+def configure(lines_for, title="apply N lines", **growth):
+    def apply(site):
+        (site.directory.parent / "site.cfg").write_text("\n".join(lines_for(site.size)) + "\n")
+        site.run("waka", "config", "apply", "--force", "site.cfg", stderr=subprocess.DEVNULL)
+    return Row(apply, title, **growth)
+
+
+def booking(number):
+    """Each is checked against all that there are."""
+    timing = {"start_s": int(time.time()) + 600 * (number + 1), "duration_s": 60}
+    return {"reservation": {"create": {"name": f"r{number}", "timing": timing,
+                                       "selection": {"task_count": 1}}}}
+
+
 def api(path, **growth):
     return Row(lambda site: site.get(path), f"GET {path}", **growth)
 
@@ -136,14 +150,58 @@ CASES = [
     Case("jobs", 10_000, [
         Row(lambda site: site.flood(["- 1 1 60\n"] * site.size, "held"), "submit N", memory=LINEAR),
         *map(Row, ["qstat", "qstat -a", "qstat -f", "qstat -x", "qselect -s H", "waka jobs",
-                   "waka jobs --json", "mdiag -j", "mdiag -u", "qstat $(seq {n})", "showres"]),
+                   "waka jobs --json", "mdiag -j", "mdiag -u", "qstat $(seq {n})", "showres",
+                   "qstat -q", "waka backup jobs{n}.backup", "waka cluster verify"]),
         api("jobs"),
         *(Row(command, time=SAME) for command in [
-            "qstat 7", "qstat -q", "qstat -u nobody", "waka jobs 7", "waka script 7", "qhold 7",
+            "qstat 7", "qstat -u nobody", "waka jobs 7", "waka script 7", "qhold 7",
             "qalter -N other 7", "qsub -h -hold_jid other -b y true", "waka cluster status"]),
         Row("qdel all", memory=LINEAR),
         *map(Row, ["waka history", "waka history --json", "waka history 7", "waka usage",
                    "waka events", "waka events --json", "waka audit"]),
+    ]),
+    Case("queue", 5000, [
+        configure(lambda size: [f"USERCFG[DEFAULT] MAXJOB={size}", "FSPOLICY DEDICATEDPS"]),
+        Row("echo sleep 3000 | qsub -l walltime=3000"),
+        Row(lambda site: site.call_all([submission()] * site.size), "submit N", memory=LINEAR),
+        *(Row(command, memory=LINEAR) for command in [
+            "showq", "waka queue", "waka queue --json", "mdiag -b", "waka priority", "mdiag -p",
+            "waka why {n}", "checkjob {n}", "showstart {n}", "waka config plan site.cfg",
+            "waka timeline"]),
+        *map(Row, ["waka quota", "waka fairshare", "showbf", "checknode n1", "qsub -b y true",
+                   "setspri 5 {n}", "qsig -s CONT 1", "qrerun 1", "schedctl -s"]),
+        api("queue", memory=LINEAR),
+    ]),
+    Case("counted SRCFG", 400, [
+        configure(lambda size: [f"SRCFG[r{i}] TASKCOUNT=1 USERLIST=u{i}" for i in range(size)],
+                  memory=LINEAR),
+        *(Row(command, memory=LINEAR) for command in [
+            "waka config check site.cfg 2>&1", "waka config plan site.cfg 2>&1",
+            "changeparam RESERVATIONDEPTH 2 2>&1", "waka reservation list", "showres", "mdiag -r"]),
+        Row("qsub -b y true"),
+        configure(lambda size: ["RESERVATIONDEPTH 3"], "remove them", memory=LINEAR),
+    ]),
+    Case("SRCFG of ALL", 400, [
+        configure(lambda size: [f"SRCFG[r{i}] HOSTLIST=ALL STARTTIME={i % 24}:{i // 24 % 60:02} "
+                                f"ENDTIME={i % 24}:59:30 USERLIST=u{i}" for i in range(size)],
+                  memory=LINEAR),
+        *(Row(command, memory=LINEAR) for command in [
+            "qsub -l walltime=10 -b y true", "waka why 1", "showbf", "showres -n", "checknode n1",
+            "waka nodes offline n1"]),
+    ]),
+    Case("credentials", 2000, [
+        configure(lambda size: [f"USERCFG[u{i}] MAXJOB=5 FSTARGET=1" for i in range(size)],
+                  memory=LINEAR),
+        *(Row(command, memory=LINEAR) for command in [
+            "waka config plan site.cfg 2>&1", "waka config show", "showconfig", "mdiag -u",
+            "waka fairshare", "waka config rollback 1"]),
+        *(Row(command, time=SAME) for command in ["waka config log", "qsub -h -b y true"]),
+    ]),
+    Case("setres", 200, [
+        Row(lambda site: site.call_all(map(booking, range(site.size))), "make N", memory=LINEAR,
+            time=SQUARE),
+        *map(Row, ["setres -d 10:00 TASKS==1", "mrsvctl -m end+=1 r7 2>&1", "releaseres r7",
+                   "showres", "qsub -l walltime=1:00:00 -b y true"]),
     ]),
     Case("array", 20_000, [
         Row("qsub -h -t 1-{n} -b y true", time=SAME),
@@ -156,7 +214,8 @@ CASES = [
     Case("nodes", Crowd.NODES_PER_PROCESS, [
         Row(add_nodes, "register N", memory=LINEAR),
         *map(Row, ["waka nodes", "waka nodes --json", "pbsnodes", "pbsnodes -x", "pbsnodes -l",
-                   "mdiag -n"]),
+                   "mdiag -n", "showbf", "waka timeline", "setres -n all -s +1:00:00 -d 1:00:00 ALL",
+                   "showres -n", "releaseres all"]),
         api("nodes"),
         *(Row(command, time=SAME) for command in [
             "waka nodes n1", "waka nodes offline n1", "qsub -h -b y true"]),

@@ -28,6 +28,9 @@ const char *full_id(struct cli *cli, uint64_t id, bool is_array)
 static char *condition_text(const Waka__Condition *condition, bool before)
 {
     const char *name = dependency_name(condition->kind, before, condition->count);
+    if (*condition->name)
+        return g_strdup_printf("%s:%s(and older %s)", name, job_label(condition->job).text,
+                               condition->name);
     return condition->count ? g_strdup_printf("%s:%s[][%u]", name, job_label(condition->job).text,
                                               condition->count)
                             : g_strdup_printf("%s:%s", name, job_label(condition->job).text);

@@ -18,6 +18,7 @@ static void put_spec(struct draft *draft, uint64_t id)
     Waka__JobSpec spec = WAKA__JOB_SPEC__INIT;
     spec.user = "ua";
     spec.script_digest = "abc";
+    spec.script_bytes = 1000000;
     draft_put(draft, KEY(JOB_SPEC, id, ""), &spec);
 }
 
@@ -62,6 +63,19 @@ static void freeing_a_draft_restores_the_model(void)
     g_assert_cmpint(g_tree_nnodes(model->queued), ==, 1);
     g_assert_cmpuint(model_blob_users(model, "abc"), ==, 1);
     g_assert_cmpuint(model_holdings(model, "ua").jobs, ==, 1);
+}
+
+static void a_script_counts_once_and_until_its_last_job_goes(void)
+{
+    g_autoptr(Model) model = model_new();
+    g_autoptr(Draft) draft = draft_of(model);
+    put_spec(draft, 1);
+    put_spec(draft, 2);
+    g_assert_cmpint(model_holdings(model, "ua").bytes / 1000000, ==, 1);
+    draft_delete(draft, KEY(JOB_SPEC, 1, ""));
+    g_assert_cmpint(model_holdings(model, "ua").bytes / 1000000, ==, 1);
+    draft_delete(draft, KEY(JOB_SPEC, 2, ""));
+    g_assert_cmpint(model_holdings(model, "ua").bytes, ==, 0);
 }
 
 static void an_entry_has_each_row_once_and_nothing_rewound(void)
@@ -170,6 +184,7 @@ static void a_large_lender_is_not_held_for_little(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/draft/script", a_script_counts_once_and_until_its_last_job_goes);
     g_test_add_func("/draft/free", freeing_a_draft_restores_the_model);
     g_test_add_func("/draft/entry", an_entry_has_each_row_once_and_nothing_rewound);
     g_test_add_func("/model/order", rows_may_come_in_any_order);

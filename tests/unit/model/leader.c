@@ -303,16 +303,23 @@ static void assert_queue_is_full(struct world *world, char *user, const char *wo
     g_assert_nonnull(strstr(world->reply->message, words));
 }
 
+static void pretend_to_hold(struct world *world, char *user, int jobs, uint32_t bytes_each)
+{
+    Waka__JobSpec spec = WAKA__JOB_SPEC__INIT;
+    spec.user = user;
+    spec.blob_bytes = bytes_each;
+    scoped_message const Waka__JobSpec *shared = message_copy(&spec);
+    tallies_count(world->ledger->model->tallies, shared, jobs);
+}
+
 /* The real amounts would take gigabytes, so the tally is moved to just short of each. */
 static void a_user_may_hold_only_so_much(struct world *world, const void *unused)
 {
-    submitted_id(world, "ann", world->now.wall_s);
-    struct holdings *ann = g_hash_table_lookup(world->ledger->model->holdings_of_user, "ann");
-    ann->jobs = JOBS_PER_USER_MAX - 1;
-    submitted_id(world, "ann", ++world->now.wall_s);
-    assert_queue_is_full(world, "ann", "at most 2000000 jobs");
+    pretend_to_hold(world, "cat", JOBS_PER_USER_MAX - 1, 0);
+    submitted_id(world, "cat", ++world->now.wall_s);
+    assert_queue_is_full(world, "cat", "at most 2000000 jobs");
 
-    *ann = (struct holdings){2, ((int64_t)JOB_GIB_PER_USER_MAX << 30) - 100000};
+    pretend_to_hold(world, "ann", JOB_GIB_PER_USER_MAX, (1 << 30) - 100000 / JOB_GIB_PER_USER_MAX);
     g_autofree char *script = g_strnfill(60000, '#');
     Waka__Submit submission = WAKA__SUBMIT__INIT;
     submission.spec = &(Waka__JobSpec)WAKA__JOB_SPEC__INIT;

@@ -1,0 +1,96 @@
+#include "sched/model/unfinished.h"
+
+#include <string.h>
+
+#include "sched/model/model.h"
+
+struct unfinished {
+    GTree *by_name; /* Keys and values are struct job. */
+    GTree *gres;    /* How many chunks ask for each kind. */
+};
+
+static int compare_names(const void *left_job, const void *right_job, void *unused)
+{
+    const struct job *left = left_job;
+    const struct job *right = right_job;
+    return strcmp(left->spec->user, right->spec->user)
+               ?: strcmp(left->spec->name, right->spec->name)
+                      ?: (left->id > right->id) - (left->id < right->id);
+}
+
+static int compare_text(const void *left, const void *right, void *unused)
+{
+    return strcmp(left, right);
+}
+
+struct unfinished *unfinished_new(void)
+{
+    struct unfinished *unfinished = g_new(struct unfinished, 1);
+    unfinished->by_name = g_tree_new_with_data(compare_names, NULL);
+    unfinished->gres = g_tree_new_full(compare_text, NULL, g_free, NULL);
+    return unfinished;
+}
+
+void unfinished_free(struct unfinished *unfinished)
+{
+    g_tree_unref(unfinished->by_name);
+    g_tree_unref(unfinished->gres);
+    g_free(unfinished);
+}
+
+static void count_gres(GTree *gres, const Waka__JobSpec *spec, int change)
+{
+    for (size_t i = 0; i < spec->n_chunks; i++) {
+        const Waka__Resources *unit = spec->chunks[i]->unit;
+        for (size_t j = 0; unit && j < unit->n_gres; j++) {
+            const char *name = unit->gres[j]->name;
+            size_t count = GPOINTER_TO_SIZE(g_tree_lookup(gres, name)) + change;
+            if (count)
+                g_tree_insert(gres, g_strdup(name), GSIZE_TO_POINTER(count));
+            else
+                g_tree_remove(gres, name);
+        }
+    }
+}
+
+void unfinished_add(struct unfinished *unfinished, const struct job *job)
+{
+    if (!job_is_member(job->id))
+        g_tree_insert(unfinished->by_name, (void *)job, (void *)job);
+    count_gres(unfinished->gres, job->spec, 1);
+}
+
+void unfinished_remove(struct unfinished *unfinished, const struct job *job)
+{
+    if (!job_is_member(job->id))
+        g_tree_remove(unfinished->by_name, job);
+    count_gres(unfinished->gres, job->spec, -1);
+}
+
+static GTreeNode *first_from(const struct model *model, const char *user, const char *name,
+                             uint64_t id)
+{
+    Waka__JobSpec spec = {.user = (char *)user, .name = (char *)name};
+    return g_tree_lower_bound(model->unfinished->by_name, &(struct job){id, &spec});
+}
+
+GTreeNode *unfinished_from_name(const struct model *model, const char *user, const char *name)
+{
+    return first_from(model, user, name, 0);
+}
+
+const struct job *unfinished_last_named(const struct model *model, const char *user,
+                                        const char *name, uint64_t id)
+{
+    GTreeNode *next = first_from(model, user, name, id);
+    GTreeNode *place =
+        next ? g_tree_node_previous(next) : g_tree_node_last(model->unfinished->by_name);
+    const struct job *job = place ? g_tree_node_value(place) : NULL;
+    return job && g_str_equal(job->spec->user, user) && g_str_equal(job->spec->name, name) ? job
+                                                                                           : NULL;
+}
+
+GTree *unfinished_gres(const struct model *model)
+{
+    return model->unfinished->gres;
+}
