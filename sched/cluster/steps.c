@@ -114,6 +114,21 @@ bool cluster_add(struct call *call, GError **error)
     return true;
 }
 
+/* One that is down can be removed whatever it has, or nobody could give up on it. */
+static bool check_history_stays(const Waka__Step *step, const Waka__Replica *leaver, GError **error)
+{
+    for (size_t i = 0; i < step->found->n_replicas; i++) {
+        const Waka__Replica *other = step->found->replicas[i];
+        if (other != leaver && other->votes && replica_is_up(other) && !other->lacks_history)
+            return true;
+    }
+    return !replica_is_up(leaver) ||
+           fail(error, WRONG_STATE,
+                "the other replicas are still fetching history, which replica %" PRIu64
+                " may be the last to have: try again later",
+                leaver->id);
+}
+
 bool cluster_remove(struct call *call, GError **error)
 {
     const Waka__Step *step = call->request->cluster->remove;
@@ -128,6 +143,8 @@ bool cluster_remove(struct call *call, GError **error)
         return fail(error, REFUSED,
                     "that would lose the quorum: the %u others would need %u of them up, and %s",
                     rest.voters, rest.quorum, name_the_missing(call, step));
+    if (!check_history_stays(step, replica, error))
+        return false;
     if (rest.up == rest.quorum)
         call_warn(call, "the cluster cannot lose another replica until you add one");
     member_put(call->draft, replica->id, replica->address, true);

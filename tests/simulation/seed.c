@@ -174,5 +174,7 @@ void seed_play(uint64_t seed, const char *directory, bool traces)
     await_rest(site.hardware.node_count);
     trace("at rest; the digest of the run is %016" PRIx64, world.digest);
     shut_down();
+    if (world.history_is_lost)
+        tally("seeds in which history went with the last replica that had it");
     tally(replica_count == 3 ? "seeds passed on three replicas" : "seeds passed on five replicas");
 }

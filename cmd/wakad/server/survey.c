@@ -52,6 +52,7 @@ static void describe_self(const struct replica *replica, struct arena *arena, Wa
     self->certificate_expires_s = credentials_identity(replica->credentials)->expires_s;
     self->clock_skew_ms = cluster_clock_skew_us(&replica->clock) / 1000;
     self->clock_is_outvoted = replica->clock.is_outvoted;
+    self->lacks_history = history_missing_entries(replica->history) > 0;
     char *about_clock = cluster_clock_warning(&replica->clock, replica->id);
     if (about_clock)
         arena_append(arena, self, warnings, arena_keep(arena, about_clock, g_free));

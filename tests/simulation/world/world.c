@@ -87,17 +87,13 @@ void breach(const char *format, ...)
     _Exit(EXIT_FAILURE);
 }
 
-/* Faults may set a clock wrong, and may destroy every replica that saw some entry. */
-static bool is_rightful(const char *warning)
-{
-    return g_str_has_prefix(warning, "the clock of replica") ||
-           g_str_has_prefix(warning, "history: no replica has");
-}
-
 static void take_log(const char *domain, GLogLevelFlags level, const char *message, void *unused)
 {
-    if (level & (G_LOG_LEVEL_ERROR | G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING) &&
-        !is_rightful(message))
+    /* Faults may set a clock wrong, and may destroy every replica that saw some entry. */
+    if (g_str_has_prefix(message, "history: no replica has"))
+        world.history_is_lost = true;
+    else if (level & (G_LOG_LEVEL_ERROR | G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING) &&
+             !g_str_has_prefix(message, "the clock of replica"))
         breach("the product warns: %s", message);
     trace("%s", message);
 }

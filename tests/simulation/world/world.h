@@ -52,7 +52,8 @@ struct world {
     int64_t now_ms;
     const char *directory;
     bool traces;
-    uint64_t digest; /* Of all that has happened. */
+    uint64_t digest;      /* Of all that has happened. */
+    bool history_is_lost; /* Some went with the last replica that had it. */
     struct host hosts[HOSTS];
     struct host *here; /* Whose event is running, and so whose clock is read. */
 };
