@@ -1,81 +1,44 @@
 """Does one fault after another to clusters at work, and checks what their users were told."""
 
 import argparse
-import random
+import ctypes
 import shutil
 import subprocess
 import sys
 import tempfile
-import time
 import traceback
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from harness import BUILD, wait_until
-from harness.shell import SANITIZER_REPORT
+from harness import BUILD
+from harness.parallel import CLONE_NEWNET
 
-from .checker import violations
-from .clients import Users
-from .menu import FAULTS, Round
-from .site import NODES, PATIENCE_S, Site
+from . import clocks, floods, menu  # noqa: F401 (each adds to FAULTS)
+from .network import shell
+from .play import run_cluster
+from .round import FAULTS
 
-VIOLATIONS_SHOWN = 10
-AMNESIA = "has lost entries that it had acknowledged"
-
-
-def play(site: Site, users: Users, name: str, chance: random.Random) -> str:
-    """Afterwards every daemon is up, and the replicas hold the same bytes."""
-    round = Round(site, users, chance)
-    round.linger(0.3)
-    amnesias = site.count_in_logs(AMNESIA)
-    FAULTS[name](round)
-    site.network.heal()
-    site.wait_for_index(users.prove_service(site.replicas))
-
-    def all_agree() -> bool:
-        verdicts = site.verdicts()
-        assert "differs" not in verdicts.values(), verdicts
-        return set(verdicts.values()) == {"agrees"}
-    wait_until(all_agree, "the replicas to be compared", PATIENCE_S)
-    assert name == "damage-log" or site.count_in_logs(AMNESIA) == amnesias, f"a replica {AMNESIA}"
-    return round.outcome
+CLONE_NEWNS = 0x20000
+PASSED = "rounds passed"
 
 
-def check(site: Site, users: Users, totals: Counter[str]) -> None:
-    history = users.finish()
-    found = violations(history)
-    assert not found, "\n".join([f"{len(found)} violations", *found[:VIOLATIONS_SHOWN]])
-    for node in NODES:
-        wait_until(lambda: site.network.processes(node) == [site.daemons[node].pid],
-                   f"the processes that jobs left on {node} to end")
-    for host in site.daemons:
-        assert not SANITIZER_REPORT.search(site.log(host).read_text()), site.log(host).read_text()
-    reads = sum(bool(answer.covers) for answer in history.answers)
-    totals.update({"acknowledged writes": len(history.answers) - reads, "reads": reads,
-                   "jobs": len(history.final),
-                   "runs": sum(mark.event == "begin" for mark in history.marks)})
+def take_own_namespaces() -> None:
+    """Every cluster has the same names for its hosts and its switch."""
+    assert ctypes.CDLL(None).unshare(CLONE_NEWNS | CLONE_NEWNET) == 0, "unshare failed"
+    shell("mount -t tmpfs -o mode=755 none /run")
 
 
-def run_cluster(options: argparse.Namespace, folder: Path, seed: int, count: int,
-                totals: Counter[str]) -> None:
-    chance = random.Random(seed)
-    names = chance.sample(options.faults, len(options.faults)) * count
-    folder.mkdir()
-    site = Site(options.prefix, folder, options.replicas)
-    users = Users(site, seed, options.read_stale)
+def try_cluster(options: argparse.Namespace, folder: Path, seed: int, count: int) -> Counter[str]:
+    """If it fails, none of its rounds counts as passed."""
+    totals: Counter[str] = Counter()
     try:
-        site.found()
-        users.start()
-        for number, name in enumerate(names[:count], 1):
-            began_s = time.monotonic()
-            print(f"{time.strftime('%T')} seed {seed}, round {number}: {name}")
-            outcome = play(site, users, name, random.Random(f"{seed} {number}"))
-            print(f"  {time.monotonic() - began_s:.1f} s {outcome}")
-            totals[f"{name} ({outcome})" if outcome else name] += 1
-        check(site, users, totals)
-    finally:
-        users.abandon()
-        site.close()
+        run_cluster(options, folder, seed, count, totals)
+        shutil.rmtree(folder)
+        totals[PASSED] = count
+    except (AssertionError, OSError, subprocess.SubprocessError):
+        print(f"{traceback.format_exc()}seed {seed} failed; its logs are in {folder}")
+    return totals
 
 
 def parse_options() -> argparse.Namespace:
@@ -84,6 +47,8 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--replicas", type=int, choices=[3, 5], default=3)
     parser.add_argument("--seed", type=int, default=1,
                         help="of the first cluster. It fixes the choices, but not the timing")
+    parser.add_argument("--jobs", "-j", type=int, default=1, metavar="CLUSTERS",
+                        help="how many clusters at a time")
     parser.add_argument("--per-cluster", type=int, default=len(FAULTS), metavar="ROUNDS")
     parser.add_argument("--faults", nargs="+", choices=FAULTS, default=list(FAULTS), metavar="NAME",
                         help=f"only these of: {', '.join(FAULTS)}")
@@ -96,27 +61,24 @@ def parse_options() -> argparse.Namespace:
 def main() -> int:
     options = parse_options()
     work = Path(tempfile.mkdtemp(prefix="waka-"))
+    work.chmod(0o755)
     if not options.prefix:
         subprocess.run(["meson", "install", "-C", BUILD, "--quiet", "--no-rebuild", "--destdir",
                         work], check=True)
         options.prefix = next(work.rglob("bin/waka")).parents[1]
-    totals: Counter[str] = Counter()
-    failed = 0
-    for seed, done in enumerate(range(0, options.count, options.per_cluster), options.seed):
-        count = min(options.per_cluster, options.count - done)
-        try:
-            run_cluster(options, work / str(seed), seed, count, totals)
-            shutil.rmtree(work / str(seed))
-        except (AssertionError, OSError, subprocess.SubprocessError):
-            traceback.print_exc(file=sys.stdout)
-            print(f"seed {seed} failed; its logs are in {work / str(seed)}")
-            failed += count
+    with ProcessPoolExecutor(options.jobs, initializer=take_own_namespaces) as pool:
+        clusters = [pool.submit(try_cluster, options, work / str(seed), seed,
+                                min(options.per_cluster, options.count - done))
+                    for seed, done in enumerate(range(0, options.count, options.per_cluster),
+                                                options.seed)]
+    totals = sum((cluster.result() for cluster in clusters), Counter())
+    passed = totals.pop(PASSED, 0)
     for name, count in sorted(totals.items()):
         print(f"{count:7} {name}")
-    print(f"{options.count - failed} of {options.count} rounds passed")
-    if not failed:
+    print(f"{passed} of {options.count} {PASSED}")
+    if passed == options.count:
         shutil.rmtree(work)
-    return int(failed > 0)
+    return int(passed < options.count)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,9 @@ from dataclasses import dataclass, field
 from typing import Iterator, NamedTuple
 
 LOST_WITH_NODE = -4
+OVER_WALLTIME = -11
+# How far from the true time a record may be dated.
+DATING_ERROR_S_MAX = 60
 
 
 class Progress(NamedTuple):
@@ -59,6 +62,22 @@ class History:
     final: dict[int, FinalJob]
     procs: int
     cancelled_while_held: set[str] = field(default_factory=set)
+
+
+class PastRun(NamedTuple):
+    job: int
+    attempt: int
+    exit_status: int
+    # When it was submitted, began if it did, and ended.
+    times_s: tuple[int, ...]
+
+
+@dataclass
+class Records:
+    """One replica's history, and the type and job of each line of its accounting log."""
+    runs: list[PastRun]
+    lines: list[tuple[str, int]]
+    has_first_event: bool
 
 
 def lost_or_repeated(history: History) -> Iterator[str]:
@@ -129,6 +148,35 @@ def overbooked(history: History) -> Iterator[str]:
             running[mark.node].add(mark.name)
             if len(running[mark.node]) > history.procs:
                 yield f"overbooked: {mark.node} ran {sorted(running[mark.node])} at once"
+
+
+def missing_records(answers: list[Answer], records: Records) -> Iterator[str]:
+    lines = Counter(records.lines)
+    in_history = {run.job for run in records.runs}
+    for number in {number for answer in answers for number in answer.jobs}:
+        if lines["Q", number] != 1:
+            yield f"accounting: job {number} was submitted {lines['Q', number]} times"
+    for number in {number for answer in answers for number, seen in answer.jobs.items()
+                   if seen.progress.completed}:
+        if not any(lines[kind, number] for kind in "EDA") or lines["E", number] > 1:
+            yield f"accounting: job {number} does not end once"
+        if number not in in_history:
+            yield f"history: job {number} is missing"
+    if not records.has_first_event:
+        yield "history: the first event is missing"
+
+
+def wrong_records(records: Records, since_s: float, until_s: float) -> Iterator[str]:
+    """The cluster has lived between these true times, and no job came near its walltime."""
+    for (job, attempt), count in Counter(run[:2] for run in records.runs).items():
+        if count > 1:
+            yield f"history: attempt {attempt} of job {job} is there {count} times"
+    for run in records.runs:
+        if run.exit_status == OVER_WALLTIME:
+            yield f"killed early: {run}"
+        if not all(since_s - DATING_ERROR_S_MAX <= time_s <= until_s + DATING_ERROR_S_MAX
+                   for time_s in run.times_s):
+            yield f"misdated: {run}"
 
 
 def violations(history: History) -> list[str]:

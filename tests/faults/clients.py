@@ -11,7 +11,7 @@ from harness import wait_until
 from harness.protocol import Connection, new_id, schema, status_of
 
 from .checker import Answer, FinalJob, History, Mark, Progress, Sighting
-from .site import NODES, PATIENCE_S, PROCS, Site
+from .site import NODES, PATIENCE_S, PROCS, USER, Site
 
 # The script's path is made of the job's id and the attempt.
 SCRIPT = """#!/bin/sh
@@ -46,6 +46,7 @@ class Client:
         self.name = name
         self.users = users
         self.hosts = hosts
+        self.clock = hosts[0]
         self.connections: dict[str, Connection] = {}
 
     def attempt(self, host: str, request: dict[str, Any]) -> Optional[Any]:
@@ -82,10 +83,12 @@ class Client:
                 "launch": {"submit_directory": os.fsencode(self.users.site.cwd),
                            "output_path": b"/dev/null", "error_path": b"/dev/null", **launch}}
 
-    def submit(self, name: str, body: str = "", held: bool = False, rerunnable: bool = True) -> int:
+    def submit(self, name: str, body: str = "", held: bool = False, rerunnable: bool = True,
+               node: str = "") -> int:
         sent_s = time.monotonic()
-        reply = self.call(submit={"spec": self.spec(name) | {"not_rerunnable": not rerunnable},
-                                  "script": (SCRIPT % body).encode(), "held": held})
+        spec = self.spec(name) | {"not_rerunnable": not rerunnable,
+                                  "chunks": [{"count": 1, "host": node}]}
+        reply = self.call(submit={"spec": spec, "script": (SCRIPT % body).encode(), "held": held})
         self.record(sent_s, reply.index, {reply.job.submit.id: Sighting(name, Progress(not held))})
         return reply.job.submit.id
 
@@ -114,7 +117,8 @@ class Client:
         site, sent_s = self.users.site, time.monotonic()
         servers = ",".join(str(site.socket(host)) for host in self.hosts)
         printed = site.run("qsub", "-N", name, "-j", "oe", "-o", "/dev/null", stdin=SCRIPT % "",
-                           env={"WAKA_SERVER": servers}, timeout_s=2 * PATIENCE_S).stdout
+                           env={"WAKA_SERVER": servers} | site.clocks.env(self.clock),
+                           timeout_s=2 * PATIENCE_S).stdout
         self.record(sent_s, 0, {int(printed.split(".")[0]): Sighting(name, Progress(True))})
 
     def read(self, name: str, chance: random.Random) -> None:
@@ -123,7 +127,7 @@ class Client:
         sent_s = time.monotonic()
         reply = self.attempt(self.hosts[0], {
             "stale": self.users.read_stale,
-            "job": {"list": {"after_id": after, "with_completed": True}}})
+            "job": {"list": {"after_id": after, "user": USER, "with_completed": True}}})
         if reply:
             assert status_of(reply) == "OK", reply.message
             page = reply.job.list
@@ -164,7 +168,7 @@ class Users:
         def work() -> None:
             try:
                 while not self.stopping.wait(chance.uniform(0, 2 * pause_s)):
-                    act(f"job{next(self.numbers)}", chance)
+                    act(self.new_name("job"), chance)
             except Ended:
                 pass
             except Exception as error:
@@ -172,11 +176,32 @@ class Users:
         self.threads.append(threading.Thread(target=work, daemon=True))
         self.threads[-1].start()
 
+    def new_name(self, stem: str) -> str:
+        return f"{stem}{next(self.numbers)}"
+
+    def client_at(self, hosts: list[str]) -> Client:
+        return Client("prober", self, hosts)
+
+    def marks(self) -> list[Mark]:
+        path = self.site.cwd / "marks"
+        path.touch()
+        return [Mark(*line.split()) for line in path.read_text().split("\n")[:-1]]
+
+    def await_mark(self, event: str, name: str, timeout_s: float = PATIENCE_S) -> None:
+        wait_until(lambda: any(mark[:2] == (event, name) for mark in self.marks()),
+                   f"{name} to {event}", timeout_s)
+
+    def prove_start(self, timeout_s: float = PATIENCE_S) -> None:
+        """Sees a new job begin."""
+        name = self.new_name("probe")
+        self.client_at(self.site.replicas).submit(name)
+        self.await_mark("begin", name, timeout_s)
+
     def prove_service(self, hosts: list[str]) -> int:
         """Has a submission acknowledged through one of the hosts. Returns an index that has it."""
         if self.failures:
             raise self.failures[0]
-        client, name = Client("prober", self, hosts), f"probe{next(self.numbers)}"
+        client, name = self.client_at(hosts), self.new_name("probe")
         client.cancel_held(name, client.submit(name, held=True))
         return max(answer.index for answer in self.answers)
 
@@ -191,7 +216,8 @@ class Users:
     def final_jobs(self) -> dict[int, FinalJob]:
         jobs, after = {}, 0
         while True:
-            page = self.operator.call(list={"after_id": after, "with_completed": True}).job.list
+            query = {"after_id": after, "user": USER, "with_completed": True}
+            page = self.operator.call(list=query).job.list
             jobs |= {job.id: FinalJob(job.spec.name, progress_of(job), job.status.exit_status,
                                       not job.spec.not_rerunnable) for job in page.jobs}
             if not (after := page.next_after_id):
@@ -207,10 +233,7 @@ class Users:
         self.operator.cancel_held("ballast", self.ballast_job)
         wait_until(lambda: not self.operator.call(list={"limit": 1}).job.list.jobs,
                    "every job to end", 3 * PATIENCE_S)
-        path = self.site.cwd / "marks"
-        path.touch()
-        marks = [Mark(*line.split()) for line in path.read_text().splitlines()]
-        return History(self.answers, marks, self.final_jobs(), PROCS, self.cancelled)
+        return History(self.answers, self.marks(), self.final_jobs(), PROCS, self.cancelled)
 
     def abandon(self) -> None:
         self.stopping.set()

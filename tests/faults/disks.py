@@ -34,6 +34,7 @@ class Rack:
     def __init__(self, name: str, disks: Iterable[str]) -> None:
         # Loop devices are the whole machine's, and `mount` may recognise one by its file's name.
         self.folder = Path(tempfile.mkdtemp(prefix=f"{name}-", dir="/run"))
+        self.folder.chmod(0o755)
         self.image = self.folder / "rack.image"
         self.shelf = self.folder / "rack"
         self.disks = {disk: self.folder / disk for disk in disks}

@@ -1,87 +1,28 @@
-"""The faults. Each does its harm, sees that the cluster serves if it should, and mends it."""
+"""Faults of processes, the network and disks.
 
+Each does its harm, sees that the cluster serves if it should, and mends it.
+"""
+
+import base64
 import os
 import random
 import re
 import threading
 import time
 from pathlib import Path
-from signal import SIGCONT, SIGKILL, SIGSTOP, SIGTERM
-from typing import Any, Callable
+from signal import SIGCONT, SIGKILL, SIGSTOP
 
 from harness import wait_until
 
-from .clients import BALLAST_BYTES, Users
-from .site import NODE_LOST_S, NODES, PATIENCE_S, Site
+from .round import Round, fault
+from .site import NODE_LOST_S, NODES, PATIENCE_S
 
-# Several times what makes a replica take a snapshot.
-BALLAST_WRITES_MAX = (100 << 20) // BALLAST_BYTES
 EXPLANATION = re.compile("replace|is damaged")
-
-
-class Round:
-    def __init__(self, site: Site, users: Users, chance: random.Random) -> None:
-        self.site = site
-        self.users = users
-        self.chance = chance
-        self.leader = site.leader()
-        self.followers = self.without([self.leader])
-        chance.shuffle(self.followers)
-        self.outcome = ""
-
-    def without(self, hosts: list[str]) -> list[str]:
-        return [host for host in self.site.replicas if host not in hosts]
-
-    def anyone(self) -> str:
-        return self.chance.choice([self.leader, self.followers[0]])
-
-    def minority(self, first: str) -> list[str]:
-        others = [host for host in self.followers if host != first]
-        return [first, *others[:self.chance.randrange(len(self.site.replicas) // 2)]]
-
-    def linger(self, most_s: float = 0.5) -> None:
-        """Not a wait for anything: it varies what the next event interrupts."""
-        time.sleep(self.chance.uniform(0, most_s))
-
-    def serve_without(self, hosts: list[str]) -> None:
-        self.users.prove_service(self.without(hosts))
-        self.linger()
-
-    def start(self, hosts: list[str]) -> None:
-        for host in hosts:
-            self.site.start(host)
-
-    def write_until(self, condition: Callable[[], Any], hosts: list[str]) -> None:
-        for _ in range(BALLAST_WRITES_MAX):
-            if condition():
-                return
-            self.users.lengthen_log(hosts)
-        wait_until(condition, "the effect of a long log", PATIENCE_S)
-
-    def snapshots(self, host: str) -> set[Path]:
-        return set(self.site.data(host).glob("raft/snapshot-*[0-9]"))
-
-    def log_start(self, host: str) -> int:
-        """A closed segment is named by its first and last index."""
-        return min((int(path.name.split("-")[0]) for path in self.site.data(host).glob("raft/0*")),
-                   default=0)
-
-    def arm(self, host: str, crash_at: str) -> None:
-        self.site.kill([host], SIGTERM)
-        self.site.start(host, crash_at)
-
-    def await_crash(self, host: str) -> None:
-        assert self.site.daemons[host].wait(PATIENCE_S) == -SIGKILL
-        self.serve_without([host])
-        self.site.start(host)
-
-
-FAULTS: dict[str, Callable[[Round], None]] = {}
-
-
-def fault(function: Callable[[Round], None]) -> Callable[[Round], None]:
-    FAULTS[function.__name__.replace("_", "-")] = function
-    return function
+# Not so long that the paused replica's connections are given up, with what is queued in them.
+LONG_PAUSE_S = 6
+# Of noise, since a snapshot is compressed.
+LARGE_SCRIPTS = 40
+LARGE_SCRIPT_BYTES = 150_000
 
 
 # Processes
@@ -112,6 +53,29 @@ def pause_leader(round: Round) -> None:
     round.site.signal([round.leader], SIGSTOP)
     round.serve_without([round.leader])
     round.site.signal([round.leader], SIGCONT)
+
+
+@fault
+def pause_until_snapshot(round: Round) -> None:
+    """It wakes to a queue of old messages, and each of its answers asks for the snapshot."""
+    site, victim = round.site, round.followers[0]
+    others = round.without([victim])
+    snapshots = site.log(victim).read_text().count("restored a snapshot")
+    site.signal([victim], SIGSTOP)
+    missed = round.users.prove_service(others)
+    client = round.users.client_at(others)
+    held = {}
+    for _ in range(LARGE_SCRIPTS):
+        name = round.users.new_name("large")
+        noise = base64.b64encode(round.chance.randbytes(LARGE_SCRIPT_BYTES)).decode()
+        held[name] = client.submit(name, f"# {noise}", held=True)
+    round.compact_past(missed + LARGE_SCRIPTS, others)
+    time.sleep(LONG_PAUSE_S)
+    site.signal([victim], SIGCONT)
+    site.wait_for_index(round.users.prove_service(others))
+    assert site.log(victim).read_text().count("restored a snapshot") > snapshots
+    for name, job in held.items():
+        client.cancel_held(name, job)
 
 
 @fault
@@ -166,8 +130,7 @@ def crash_mid_restore(round: Round) -> None:
     site, victim = round.site, round.followers[0]
     others = round.without([victim])
     site.kill([victim])
-    missed = round.users.prove_service(others)
-    round.write_until(lambda: all(round.log_start(host) > missed for host in others), others)
+    round.compact_past(round.users.prove_service(others), others)
     # A replica with a snapshot of its own restores that first, as it starts.
     site.start(victim, f"restore:{1 + bool(round.snapshots(victim))}")
     round.await_crash(victim)

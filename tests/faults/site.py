@@ -1,13 +1,17 @@
 """A cluster made by `waka init`, with each daemon on a host and a disk of its own."""
 
 import configparser
+import re
+import resource
 import shutil
 import subprocess
+import time
 from pathlib import Path
 from signal import SIGKILL
 from typing import Any, Optional
 
 from harness import Shell, wait_until
+from harness.clocks import Clocks
 from harness.protocol import Connection
 
 from .disks import Rack
@@ -16,8 +20,21 @@ from .network import Network
 NODES = ["n1", "n2"]
 PROCS = 3
 NODE_LOST_S = 5
-CONFIG = f"ALLOWROOTJOBS TRUE\nJOBKILLDELAY 1\nNODELOSTTIME {NODE_LOST_S}\nDEFERTIME 0\n"
+# Whose jobs are checked; who floods; and who floods with what only an administrator may ask.
+USER, FLOODER, FLOODING_ADMIN = "root", "nobody", "daemon"
+CONFIG = f"""ALLOWROOTJOBS TRUE
+JOBKILLDELAY 1
+NODELOSTTIME {NODE_LOST_S}
+DEFERTIME 0
+ADMIN1 {USER} {FLOODING_ADMIN}
+USERCFG[{FLOODER}] MAXJOB=1 RSVMAXCOUNT=20
+"""
 PATIENCE_S = 90
+# The clock of a user's own machine, which has no daemon.
+DESKTOP = "desktop"
+# A daemon fails the round if it has ever held more, and is not given more than the cap.
+MEMORY_MAX_MB = 256
+MEMORY_CAP_MB = 1024
 
 
 class Site(Shell):
@@ -30,6 +47,10 @@ class Site(Shell):
         self.network = Network(self.replicas + NODES)
         self.replica_rack = Rack("replicas", self.replicas)
         self.node_rack = Rack("nodes", NODES)
+        self.clocks = Clocks(cwd / "clocks", [*self.replicas, *NODES, DESKTOP])
+        self.is_sanitized = b"libasan" in (prefix / "bin/wakad").read_bytes()
+        self.peak_mb = 0
+        self.founded_s = time.time()
         self.daemons: dict[str, subprocess.Popen[bytes]] = {}
         self.env["WAKA_SERVER"] = ",".join(str(self.socket(host)) for host in self.replicas)
         self.env["WAKA_TIMEOUT"] = str(PATIENCE_S)
@@ -75,11 +96,23 @@ class Site(Shell):
 
     def start(self, host: str, crash_at: Optional[str] = None) -> None:
         program = "waka-agent" if host in NODES else "wakad"
-        env = self.env | ({"WAKA_CRASH_AT": crash_at} if crash_at else {})
+        env = self.env | self.clocks.env(host) | ({"WAKA_CRASH_AT": crash_at} if crash_at else {})
         with open(self.log(host), "a") as log:
             self.daemons[host] = subprocess.Popen(
                 [*self.network.enter(host), program, self.folder(host)], env=env, cwd=self.cwd,
                 stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+        if not self.is_sanitized:
+            resource.prlimit(self.daemons[host].pid, resource.RLIMIT_DATA,
+                             (MEMORY_CAP_MB << 20,) * 2)
+
+    def check_memory(self) -> None:
+        """Of the daemons that are up. The sanitizer keeps freed memory, so it hides the answer."""
+        for host, daemon in self.daemons.items():
+            if self.is_up(host) and not self.is_sanitized:
+                status = Path(f"/proc/{daemon.pid}/status").read_text()
+                peak_mb = sum(map(int, re.findall(r"VmHWM:\s*(\d+)", status))) >> 10
+                assert peak_mb <= MEMORY_MAX_MB, f"{host} has held {peak_mb} MB"
+                self.peak_mb = max(self.peak_mb, peak_mb)
 
     def is_up(self, host: str) -> bool:
         return self.daemons[host].poll() is None

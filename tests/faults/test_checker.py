@@ -2,7 +2,8 @@
 
 import pytest
 
-from faults.checker import Answer, FinalJob, History, Mark, Progress, Sighting, violations
+from faults.checker import (Answer, FinalJob, History, Mark, PastRun, Progress, Records, Sighting,
+                            missing_records, violations, wrong_records)
 
 QUEUED, RUNNING, DONE = Progress(True), Progress(True, 1), Progress(True, 1, True)
 ALL = range(1, 100)
@@ -61,3 +62,30 @@ def test_a_flaw_is_found(verdict, plant):
     history = sound_history()
     plant(history)
     assert verdict in [found.partition(":")[0] for found in violations(history)]
+
+
+def flaws_in_records(plant):
+    """Job 1 has ended and job 2 waits, in a cluster that has lived from 1000 to 2000."""
+    records = Records([PastRun(1, 1, 0, (1000, 1500, 2000))],
+                      [("Q", 1), ("S", 1), ("E", 1), ("Q", 2)], has_first_event=True)
+    plant(records)
+    answers = [Answer("reader", 0, 1, 10, {1: Sighting("a", DONE), 2: Sighting("b", QUEUED)})]
+    found = [*missing_records(answers, records), *wrong_records(records, 1000, 2000)]
+    return [flaw.partition(":")[0] for flaw in found]
+
+
+@pytest.mark.parametrize("verdicts, plant", [
+    ([], lambda records: None),
+    (["accounting"], lambda records: records.lines.remove(("Q", 2))),
+    (["accounting"], lambda records: records.lines.remove(("E", 1))),
+    (["accounting"], lambda records: records.lines.append(("Q", 1))),
+    (["accounting"], lambda records: records.lines.append(("E", 1))),
+    (["history"], lambda records: records.runs.clear()),
+    (["history"], lambda records: records.runs.append(records.runs[0])),
+    (["history"], lambda records: setattr(records, "has_first_event", False)),
+    (["killed early"], lambda records: records.runs.append(PastRun(2, 1, -11, (1000,)))),
+    (["misdated"], lambda records: records.runs.append(PastRun(2, 1, 0, (1000, 2660)))),
+    (["misdated"], lambda records: records.runs.append(PastRun(2, 1, 0, (340, 1000)))),
+])
+def test_a_flaw_in_the_records_is_found(verdicts, plant):
+    assert flaws_in_records(plant) == verdicts

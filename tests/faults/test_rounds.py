@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from faults.menu import FAULTS
+from faults.campaign import FAULTS
 
 HERE = Path(__file__).parent
 
@@ -70,7 +70,7 @@ def test_a_few_rounds(rounds, replicas, faults):
 
 @pytest.mark.long
 def test_one_round_of_every_fault(rounds):
-    assert f"{len(FAULTS)} rounds passed" in rounds(len(FAULTS))
+    assert f"{len(FAULTS)} of {len(FAULTS)} rounds passed" in rounds(len(FAULTS))
 
 
 @pytest.mark.long
