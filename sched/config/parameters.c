@@ -233,8 +233,6 @@ static const struct parameter cluster[] = {
     {0}};
 
 #define TRUTHS "TRUE ON YES 1"
-#define FALSEHOODS "FALSE OFF NO 0"
-#define FIXED_ENFORCEMENT "a job is always ended at its walltime or memory, and for nothing else"
 
 static const struct parameter others[] = {
     IGNORED("SERVERHOST SERVERPORT SERVERNAME SERVERHOMEDIR SERVERCONFIGFILE LOCKFILE TOOLSDIR "
@@ -263,8 +261,8 @@ static const struct parameter others[] = {
     FIXED("BANKTYPE", "NONE",
           "Waka has no allocation manager, and blocks no job for lack of funds"),
     FIXED("SWAPWEIGHT SWAPCAP DISKWEIGHT DISKCAP", "0", "Waka does not count swap or disk"),
-    FIXED("ENFORCERESOURCELIMITS", FALSEHOODS, FIXED_ENFORCEMENT),
-    UNSUPPORTED("RESOURCELIMITPOLICY WCVIOLATIONACTION", FIXED_ENFORCEMENT),
+    UNSUPPORTED("ENFORCERESOURCELIMITS RESOURCELIMITPOLICY WCVIOLATIONACTION",
+                "a job is always ended at its walltime or memory, and for nothing else"),
     UNSUPPORTED("MAXJOB MAXNODE",
                 "the cluster has no such bound; limits go on USERCFG and the like"),
     UNSUPPORTED("NOTIFICATIONPROGRAM FEEDBACKPROGRAM",
@@ -292,7 +290,6 @@ static const struct parameter others[] = {
                 "nothing is planned on a node that is out of service"),
     UNSUPPORTED("ALLOWMULTIREQNODEUSE ENABLEMULTINODEJOBS TASKDISTRIBUTIONPOLICY",
                 "a job's own request decides how it is laid out"),
-    UNSUPPORTED("SYSTEMDEFAULTJOBWALLTIME", "use CLASSCFG[DEFAULT] DEFAULT.WCLIMIT"),
     UNSUPPORTED("PARCFG", "a partition has no settings of its own"),
     UNSUPPORTED("IDCFG FSTREE FSCONFIGFILE", "credentials come from this configuration alone"),
     UNSUPPORTED("SRNAME SRTIMELOGIC", "it did nothing in Maui 3.3 either"),
