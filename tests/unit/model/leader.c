@@ -370,43 +370,43 @@ static void a_setting_binds_the_next_job_in_its_own_entry(struct world *world, c
     g_assert_cmpint(model_job(world->ledger->model, 2)->spec->walltime_s, ==, 120);
 }
 
+static Waka__Status remove_first(struct world *world, Waka__Replica *replicas[2])
+{
+    Waka__ClusterStatus found = WAKA__CLUSTER_STATUS__INIT;
+    found.replicas = replicas;
+    found.n_replicas = 2;
+    Waka__Step step = WAKA__STEP__INIT;
+    step.id = replicas[0]->id;
+    step.found = &found;
+    Waka__ClusterRequest cluster = WAKA__CLUSTER_REQUEST__INIT;
+    oneof_set(&cluster, remove, &step);
+    Waka__Request request = WAKA__REQUEST__INIT;
+    oneof_set(&request, cluster, &cluster);
+    pass_time(world, 1);
+    send_write(world, "root", world->now.wall_s, request);
+    settle(world);
+    return world->reply->status;
+}
+
+static void the_last_replica_with_all_history_stays(struct world *world, const void *unused)
+{
+    Waka__Replica old = WAKA__REPLICA__INIT;
+    old.id = 1;
+    old.role = "follower";
+    old.votes = true;
+    Waka__Replica new = old;
+    new.id = 2;
+    new.lacks_history = true;
+    g_assert_cmpint(remove_first(world, (Waka__Replica *[]){&old, &new}), ==,
+                    WAKA__STATUS__STATUS_WRONG_STATE);
+    new.lacks_history = false;
+    g_assert_cmpint(remove_first(world, (Waka__Replica *[]){&old, &new}), ==,
+                    WAKA__STATUS__STATUS_OK);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    static Waka__Status remove_first(struct world * world, Waka__Replica * replicas[2])
-    {
-        Waka__ClusterStatus found = WAKA__CLUSTER_STATUS__INIT;
-        found.replicas = replicas;
-        found.n_replicas = 2;
-        Waka__Step step = WAKA__STEP__INIT;
-        step.id = replicas[0]->id;
-        step.found = &found;
-        Waka__ClusterRequest cluster = WAKA__CLUSTER_REQUEST__INIT;
-        oneof_set(&cluster, remove, &step);
-        Waka__Request request = WAKA__REQUEST__INIT;
-        oneof_set(&request, cluster, &cluster);
-        pass_time(world, 1);
-        send_write(world, "root", world->now.wall_s, request);
-        settle(world);
-        return world->reply->status;
-    }
-
-    static void the_last_replica_with_all_history_stays(struct world * world, const void *unused)
-    {
-        Waka__Replica old = WAKA__REPLICA__INIT;
-        old.id = 1;
-        old.role = "follower";
-        old.votes = true;
-        Waka__Replica new = old;
-        new.id = 2;
-        new.lacks_history = true;
-        g_assert_cmpint(remove_first(world, (Waka__Replica *[]){&old, &new}), ==,
-                        WAKA__STATUS__STATUS_WRONG_STATE);
-        new.lacks_history = false;
-        g_assert_cmpint(remove_first(world, (Waka__Replica *[]){&old, &new}), ==,
-                        WAKA__STATUS__STATUS_OK);
-    }
-
 #define ADD(test) g_test_add("/leader/" #test, struct world, NULL, set_up, test, tear_down)
     ADD(nothing_shows_before_its_entry_commits);
     ADD(a_retry_at_the_next_leader_takes_effect_once);
