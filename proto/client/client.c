@@ -219,8 +219,7 @@ static bool receive(struct batch *batch, GError **error)
             return fail(error, FAILED, "%s", (garbage ? garbage : end)->message);
         if (!frame)
             break;
-        if (frame->body_case == WAKA__FRAME__BODY_ADDRESSES && batch->client->servers.tls)
-            servers_learn(&batch->client->servers, frame->addresses);
+        servers_learn(&batch->client->servers, frame);
         if (frame->body_case == WAKA__FRAME__BODY_REPLY && !take_reply(batch, frame->reply, error))
             return false;
     }

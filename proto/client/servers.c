@@ -58,8 +58,8 @@ bool servers_init(struct servers *servers, const struct waka_client_options *opt
 void servers_clear(struct servers *servers)
 {
     wire_clear(&servers->wire);
-    if (servers->tls)
-        servers->tcp->free_trust(servers->tls);
+    if (servers->trust)
+        servers->tcp->free_trust(servers->trust);
     g_ptr_array_unref(servers->names);
     g_free(servers->token);
     g_free(servers->ca_path);
@@ -70,7 +70,7 @@ const char *servers_current(const struct servers *servers)
     return servers->names->pdata[servers->current];
 }
 
-void servers_learn(struct servers *servers, const Waka__Addresses *addresses)
+static void learn_addresses(struct servers *servers, const Waka__Addresses *addresses)
 {
     for (size_t i = 0; i < addresses->n_replicas; i++) {
         const char *address = addresses->replicas[i];
@@ -80,10 +80,12 @@ void servers_learn(struct servers *servers, const Waka__Addresses *addresses)
     }
 }
 
-void servers_learn_revocations(struct servers *servers, const Waka__Revocations *revocations)
+void servers_learn(struct servers *servers, const Waka__Frame *frame)
 {
-    if (servers->tls)
-        servers->tcp->learn_revocations(servers->tls, revocations);
+    if (servers->trust && frame->body_case == WAKA__FRAME__BODY_ADDRESSES)
+        learn_addresses(servers, frame->addresses);
+    if (servers->trust && frame->body_case == WAKA__FRAME__BODY_REVOCATIONS)
+        servers->tcp->learn_revocations(servers->trust, frame->revocations);
 }
 
 void servers_move_on(struct servers *servers)

@@ -10,7 +10,7 @@ struct servers {
     char *token;
     char *ca_path;
     const struct tcp_means *tcp;
-    struct trust *tls; /* Made when a TCP address is first tried. */
+    struct trust *trust; /* Made when a TCP address is first tried. */
     struct wire wire;
 };
 
@@ -36,11 +36,8 @@ const char *servers_current(const struct servers *servers);
  * g_get_monotonic_time(). */
 bool servers_connect(struct servers *servers, int64_t deadline_us, GError **error);
 
-/* New addresses go to the end of the list. */
-void servers_learn(struct servers *servers, const Waka__Addresses *addresses);
-
-/* Takes note of the replicas that are not to be shown the token. */
-void servers_learn_revocations(struct servers *servers, const Waka__Revocations *revocations);
+/* Takes note of a frame of addresses or revocations. New addresses go to the end of the list. */
+void servers_learn(struct servers *servers, const Waka__Frame *frame);
 
 /* Disconnects, and makes it the turn of the next. */
 void servers_move_on(struct servers *servers);

@@ -28,16 +28,16 @@ static void free_trust(struct trust *trust)
 
 static bool prepare_trust(struct servers *servers, GError **error)
 {
-    if (servers->tls)
+    if (servers->trust)
         return true;
     g_autoptr(GError) cause = NULL;
     g_autoptr(Roots) roots = roots_load(servers->ca_path, &cause);
     if (!roots)
         return fail(error, INVALID, "WAKA_CA: %s", cause->message);
     char *path = g_strdup_printf("%s/waka/revoked-%s", g_get_user_cache_dir(), roots->cluster_id);
-    servers->tls = g_new(struct trust, 1);
-    *servers->tls = (struct trust){tls_context_new(roots), token_peek(servers->token), path,
-                                   revocations_load(path)};
+    servers->trust = g_new(struct trust, 1);
+    *servers->trust = (struct trust){tls_context_new(roots), token_peek(servers->token), path,
+                                     revocations_load(path)};
     return true;
 }
 
@@ -91,12 +91,12 @@ static bool connect_tcp(struct servers *servers, int64_t deadline_us, GError **e
 
 static bool shake_hands(struct servers *servers, int64_t deadline_us, GError **error)
 {
-    wire_start_tls(&servers->wire, servers->tls->tls, TLS_CONNECT);
+    wire_start_tls(&servers->wire, servers->trust->tls, TLS_CONNECT);
     for (;;) {
         struct identity peer;
         enum handshake progress = wire_handshake(&servers->wire, &peer, error);
         if (progress == HANDSHAKE_DONE || progress == HANDSHAKE_FAILED)
-            return progress == HANDSHAKE_DONE && check_replica(servers->tls, &peer, error);
+            return progress == HANDSHAKE_DONE && check_replica(servers->trust, &peer, error);
         short events = progress == HANDSHAKE_WANTS_READ ? POLLIN : POLLOUT;
         if (!servers_wait(servers, events, deadline_us, error))
             return false;

@@ -18,14 +18,6 @@ enum {
     FORMAT_WITH_CODES = 2,
 };
 
-bool revocations_check_host(const struct model *model, const char *name, int64_t issued_s,
-                            GError **error)
-{
-    const Waka__Revocation *revocation = model_record(model, KEY(REVOCATION, KIND(HOST), name));
-    return !revocation || *revocation->codes || !revocation_covers(revocation, "", issued_s) ||
-           fail(error, DENIED, "the certificate of %s has been revoked", name);
-}
-
 bool revocations_check_token(const struct model *model, const Waka__Token *token, GError **error)
 {
     const Waka__Revocation *of_user = model_record(model, KEY(REVOCATION, KIND(USER), token->user));

@@ -7,9 +7,7 @@
 #include "sched/model/draft.h"
 #include "token.pb-c.h"
 
-/* Both fail with STATUS_DENIED. The first is for revocations of format 1, which go by date. */
-bool revocations_check_host(const struct model *model, const char *name, int64_t issued_s,
-                            GError **error);
+/* Fails with STATUS_DENIED. */
 bool revocations_check_token(const struct model *model, const Waka__Token *token, GError **error);
 
 /* These add to a list, which borrows from the model. Put removed replicas first: the first that

@@ -165,6 +165,20 @@ def test_an_agent_a_client_and_the_authority_need_no_right_clock(start_cluster, 
     assert "expire" not in cluster.logs()["agent-n1"]
 
 
+@pytest.mark.parametrize("offset_s", [-3 * YEAR_S, 40 * YEAR_S], ids=["behind", "ahead"])
+def test_a_replica_with_a_wrong_clock_joins_and_judges_tokens_rightly(start_cluster, scratch,
+                                                                      offset_s):
+    clocks = Clocks(scratch / "clocks", ["replica-3"])
+    clocks.set("replica-3", offset_s)
+    cluster = start_cluster(nodes=0, env=clocks.env())
+    address = addresses(cluster)[2]
+    wait_until(lambda: "the clock of replica 3" in cluster.run("waka cluster status").stdout)
+    assert refusal(cluster, token(cluster, "ann"), address) == ""
+    brief = cluster.json("waka", "token", cluster.directory, "--valid", 1)
+    wait_until(lambda: "the token expired" in refusal(cluster, brief, address), "its end", 10)
+    assert "certificate" not in cluster.run("waka cluster status").stdout
+
+
 def test_an_expired_certificate_is_refused(start_cluster, scratch):
     cluster = start_cluster(replicas=1, nodes=1)
     clocks, node = Clocks(scratch / "clocks", ["desk"]), scratch / "old-n1"

@@ -147,8 +147,9 @@ def test_a_client_does_not_show_its_token_to_a_removed_replica(cluster):
     live = known[cluster.leader()]
     list_jobs(earlier, [live], "informed")
     with impostor(known[victim], stolen) as visits:
+        list_jobs(earlier, [known[victim], live], "informed")
         list_jobs(later, [known[victim], live], "empty")
-    assert visits and not any(visit and visit.hello.token for visit in visits)
+    assert len(visits) >= 2 and not any(visit and visit.hello.token for visit in visits)
 
 
 def test_a_revoked_replica_is_out_until_it_has_a_new_certificate(cluster):

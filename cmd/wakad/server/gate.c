@@ -1,6 +1,7 @@
 #include "cmd/wakad/server/gate.h"
 
 #include "cmd/wakad/server/replica.h"
+#include "cmd/wakad/server/rotation.h"
 #include "sched/trust/revocations.h"
 
 /* A site's certificates tend to end together. */
@@ -16,10 +17,7 @@ static bool is_agent(const struct identity *peer)
 bool gate_check(void *replica, const struct link *link, GError **error)
 {
     const struct model *model = ((struct replica *)replica)->ledger->model;
-    const struct identity *peer = link_peer(link);
-    if (link_token(link))
-        return revocations_check_token(model, link_token(link), error);
-    return !is_agent(peer) || revocations_check_host(model, peer->name, peer->issued_s, error);
+    return !link_token(link) || revocations_check_token(model, link_token(link), error);
 }
 
 void gate_add_warnings(const struct replica *replica, struct arena *arena, Waka__Replica *self)
@@ -41,6 +39,7 @@ void gate_add_warnings(const struct replica *replica, struct arena *arena, Waka_
         arena_append(arena, self, warnings,
                      arena_printf(arena, "%u more agents' certificates are near their ends",
                                   count - AGENTS_NAMED_MAX));
+    rotation_add_warnings(replica->credentials, links, arena, self);
 }
 
 int64_t gate_agents_expire_s(const struct replica *replica)

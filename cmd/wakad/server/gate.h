@@ -6,10 +6,11 @@
 
 struct replica;
 
-/* Fails if the certificate or token of the admitted link has been revoked. */
+/* Fails if the token of the admitted link has been revoked. */
 bool gate_check(void *replica, const struct link *link, GError **error);
 
-/* Adds this replica's certificate, and those of its agents, where they are near their ends. */
+/* Adds this replica's certificate, and those of its agents, where they are near their ends,
+ * and what is left to do in a rotation of the authority. */
 void gate_add_warnings(const struct replica *replica, struct arena *arena, Waka__Replica *self);
 
 /* The first among the agents that are connected; 0 if there is none. */

@@ -41,7 +41,8 @@ static void stop(struct replica *replica)
 
 static int64_t time_for_trust_s(void *replica)
 {
-    return g_get_real_time() / G_USEC_PER_SEC;
+    const struct cluster_clock *clock = &((const struct replica *)replica)->clock;
+    return clock->trust == CLOCK_UNKNOWN ? 0 : cluster_clock_now_s(clock);
 }
 
 static void on_tick(uv_timer_t *timer)
