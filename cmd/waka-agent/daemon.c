@@ -5,8 +5,10 @@
 #include <unistd.h>
 
 #include "cmd/waka-agent/cgroup.h"
+#include "cmd/waka-agent/core/relay.h"
 #include "cmd/waka-agent/health.h"
 #include "cmd/waka-agent/inventory.h"
+#include "cmd/waka-agent/journal.h"
 #include "cmd/waka-agent/replicas.h"
 #include "cmd/waka-agent/revocations.h"
 #include "cmd/waka-agent/supervisors.h"
@@ -21,8 +23,9 @@ struct daemon {
     const struct agent_settings *settings;
     struct credentials *credentials;
     struct renewal renewal;
-    int64_t heard_s;           /* The cluster's time in the latest reply. */
-    const struct spool *spool; /* NULL on a host that only submits; so are the next six. */
+    int64_t heard_s, heard_at_ms; /* The cluster's time in the latest reply, and when that came. */
+    const struct spool *spool;    /* NULL on a host that only submits; so are the next seven. */
+    struct journal *journal;
     struct supervisors *supervisors;
     Waka__Register *claim;
     struct visitors *visitors;
@@ -46,10 +49,25 @@ static int64_t now_ms(void *unused)
     return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
-/* The earlier of two clocks, so that neither makes a certificate expire by itself. */
-static int64_t cluster_time_s(void *daemon)
+/* 0 until a replica has answered. */
+static int64_t cluster_time_s(const struct daemon *daemon)
 {
-    return MIN(((const struct daemon *)daemon)->heard_s, g_get_real_time() / G_USEC_PER_SEC);
+    return daemon->heard_s ? daemon->heard_s + (now_ms(NULL) - daemon->heard_at_ms) / 1000 : 0;
+}
+
+/* The earlier of two clocks, so that neither makes a certificate expire by itself. */
+static int64_t time_for_trust_s(void *daemon)
+{
+    return MIN(cluster_time_s(daemon), g_get_real_time() / G_USEC_PER_SEC);
+}
+
+/* A reply to a user may be a stored one, so a node goes by those to its own requests. */
+static void learn_time(struct daemon *daemon, const Waka__Reply *reply)
+{
+    if (!reply->now_s || (daemon->spool && reply->tag >= RELAY_FIRST_TAG))
+        return;
+    daemon->heard_s = reply->now_s;
+    daemon->heard_at_ms = now_ms(NULL);
 }
 
 static void on_step(uv_timer_t *timer)
@@ -93,8 +111,8 @@ static void on_link_frame(struct link *link, const Waka__Frame *frame, void *dat
         learn_replicas(daemon, frame->addresses);
     if (frame->body_case == WAKA__FRAME__BODY_REVOCATIONS)
         revocations_learn(daemon->settings, daemon->credentials, frame->revocations);
-    if (frame->body_case == WAKA__FRAME__BODY_REPLY && frame->reply->now_s)
-        daemon->heard_s = frame->reply->now_s;
+    if (frame->body_case == WAKA__FRAME__BODY_REPLY)
+        learn_time(daemon, frame->reply);
     agent_receive(daemon->agent, frame);
     step_soon(daemon);
 }
@@ -161,7 +179,7 @@ static bool start_run(void *data, const Waka__RunOrder *order, const char *clust
                           .vouches = credentials_identity(daemon->credentials)->vouches,
                           .cgroup = daemon->cgroup};
     venue.seat = seats_take(daemon->seats, run, launch_share(order, venue.node_name));
-    if (inventory_add(daemon->spool, order, &venue, error) &&
+    if (inventory_add(daemon->spool, order, &venue, cluster_time_s(daemon), error) &&
         supervisors_start(daemon->supervisors, order, &venue, error))
         return true;
     seats_release(daemon->seats, run);
@@ -181,6 +199,33 @@ static void control_run(void *data, struct run_id run, struct control control)
 static void forget_run(void *data, struct run_id run)
 {
     spool_forget(((struct daemon *)data)->spool, run);
+}
+
+/* Only a run's first node has its description, and remembers it. */
+static void remember_run(void *data, const Waka__FinishedRun *result)
+{
+    const struct daemon *daemon = data;
+    scoped_message const Waka__HeldRun *held = inventory_read(
+        daemon->spool, (struct run_id){result->report->job, result->report->attempt});
+    if (!held || !held->spec)
+        return;
+    Waka__JobSpec spec = *held->spec;
+    spec.n_conditions = 0;
+    spec.script_digest = spec.environment_digest = "";
+    Waka__HeldRun run = *held;
+    run.spec = &spec;
+    run.suspended = false;
+    Waka__FinishedRun finished = *result;
+    finished.run = &run;
+    g_autoptr(GError) error = NULL;
+    if (!journal_add(daemon->journal, &finished, &error))
+        g_warning("%s", error->message);
+}
+
+static Waka__FinishedRuns *recall_runs(void *data, struct arena *arena,
+                                       const Waka__LogPosition *known, uint64_t *cursor)
+{
+    return journal_read(((struct daemon *)data)->journal, arena, known, cursor);
 }
 
 static Waka__Inventory *take_inventory(void *data, struct arena *arena)
@@ -264,7 +309,8 @@ static bool open_node(struct daemon *daemon, GError **error)
     daemon->health = health_start(daemon->loop, daemon->settings, on_health_checked, daemon);
     if (!daemon->health) /* Removing the check frees a node that it had taken offline. */
         agent_set_health(daemon->agent, "");
-    if (!adopt_runs(daemon, error))
+    daemon->journal = journal_open(daemon->spool, error);
+    if (!daemon->journal || !adopt_runs(daemon, error))
         return false;
     daemon->visitors = visitors_listen(daemon->loop, daemon->settings->listen, daemon->credentials,
                                        daemon->supervisors, error);
@@ -297,6 +343,7 @@ static void close_daemon(struct daemon *daemon)
     visitors_close(daemon->visitors);
     renewal_close(&daemon->renewal);
     g_clear_pointer(&daemon->supervisors, supervisors_free);
+    g_clear_pointer(&daemon->journal, journal_close);
     g_clear_pointer(&daemon->seats, seats_free);
     g_clear_pointer(&daemon->health, health_stop);
     uv_close((uv_handle_t *)&daemon->step_timer, NULL);
@@ -323,9 +370,11 @@ static bool serve(struct daemon *daemon, Waka__Register *claim, GError **error)
                                 .control = control_run,
                                 .forget = forget_run,
                                 .take_inventory = take_inventory,
-                                .keep_incarnation = keep_incarnation};
+                                .keep_incarnation = keep_incarnation,
+                                .remember = remember_run,
+                                .recall = recall_runs};
     daemon->replicas = replicas_recall(daemon->settings);
-    credentials_set_clock(daemon->credentials, cluster_time_s, daemon);
+    credentials_set_clock(daemon->credentials, time_for_trust_s, daemon);
     revocations_recall(daemon->settings, daemon->credentials);
     struct agent_setup setup = {.replicas = (const char *const *)daemon->replicas,
                                 .first_replica = g_random_int(),

@@ -29,7 +29,7 @@ const Waka__HeldRun *inventory_read(const struct spool *spool, struct run_id run
 }
 
 bool inventory_add(const struct spool *spool, const Waka__RunOrder *order,
-                   const struct venue *venue, GError **error)
+                   const struct venue *venue, int64_t now_s, GError **error)
 {
     Waka__HeldRun held = WAKA__HELD_RUN__INIT;
     held.job = order->job;
@@ -40,7 +40,7 @@ bool inventory_add(const struct spool *spool, const Waka__RunOrder *order,
         held.spec = order->spec;
         held.shares = order->shares;
         held.n_shares = order->n_shares;
-        held.started_s = g_get_real_time() / G_USEC_PER_SEC;
+        held.started_s = now_s;
     }
     return write_description(spool, &held, G_FILE_SET_CONTENTS_NONE, error);
 }

@@ -7,9 +7,9 @@
 #include "proto/arena.h"
 
 /* Without a sync: a machine that loses the file has lost the run too. Of a run that began on
- * another node only the seat is kept. */
+ * another node only the seat is kept. `now_s` is the cluster's time. */
 bool inventory_add(const struct spool *spool, const Waka__RunOrder *order,
-                   const struct venue *venue, GError **error);
+                   const struct venue *venue, int64_t now_s, GError **error);
 /* A message to unref, or NULL. */
 const Waka__HeldRun *inventory_read(const struct spool *spool, struct run_id run);
 void inventory_set_suspended(const struct spool *spool, struct run_id run, bool suspended);

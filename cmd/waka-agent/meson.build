@@ -18,7 +18,7 @@ agent_core = declare_dependency(link_with: agent_core_library, dependencies: pro
 
 agent_host_library = static_library('agent-host',
   'cgroup.c', 'daemon.c', 'end_jobs.c', 'health.c', 'seats.c',
-  'inventory.c', 'launch.c', 'replicas.c', 'revocations.c',
+  'inventory.c', 'journal.c', 'launch.c', 'replicas.c', 'revocations.c',
   'spool.c', 'supervisors.c', 'users.c', 'visitors.c',
   c_args: '-DSUPERVISOR_FROM_BINDIR="@0@"'.format('..' / supervisor_dir / 'waka-supervisor'),
   dependencies: [agent_core, net, libuv, systemd],

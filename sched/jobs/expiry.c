@@ -8,10 +8,11 @@ static const struct job *oldest_completed(const struct model *model)
     return first ? g_tree_node_value(first) : NULL;
 }
 
-/* Never in the entry in which it ends: jobs that wait for it, and its mail, need its outcome. */
+/* Never in the entry in which it ends: jobs that wait for it, and its mail, need its outcome.
+ * Nor during a recovery, in which a node may tell of the same run again. */
 static int64_t expiry_due_s(const struct model *model, struct moment moment)
 {
-    const struct job *job = oldest_completed(model);
+    const struct job *job = model->cluster->recovery ? NULL : oldest_completed(model);
     return job ? MIN(job->status->ended_s + MAX(model->config->keep_completed_s, 1), NEVER_S)
                : NEVER_S;
 }

@@ -1,5 +1,7 @@
 #include "sched/nodes/runs.h"
 
+#include <stdlib.h>
+
 #include "sched/config/config.h"
 #include "sched/jobs/job.h"
 #include "sched/jobs/outcome.h"
@@ -8,6 +10,11 @@
 /* Even with deferral off a start that fails must not be tried again in a tight loop. */
 enum {
     RETRY_PAUSE_S = 1
+};
+
+/* A run holds its resources for a little longer than its supervisor sees. */
+enum {
+    REPORT_DELAY_S_MAX = 5
 };
 
 bool run_is_on(const struct job *job, const char *node_name)
@@ -124,17 +131,45 @@ static void end_lost_run(struct draft *draft, const struct job *job, const Waka_
     }
 }
 
-void run_end(struct draft *draft, const struct job *job, const Waka__RunReport *report)
+/* The cluster's dates make a run too long if its report had to wait, and wrong if the time jumped.
+ * So the supervisor's steady clock decides, and the difference counts as a suspension would. */
+static Waka__JobStatus with_measured_time(const Waka__JobStatus *recorded,
+                                          const Waka__RunUsage *usage, int64_t now_s)
 {
+    Waka__JobStatus status = *recorded;
+    if (!usage || !usage->wall_ms)
+        return status;
+    int64_t dated_s = (status.suspended_since_s ?: now_s) - status.started_s - status.suspended_s;
+    int64_t excess_s = dated_s - (int64_t)(usage->wall_ms / 1000);
+    if (llabs(excess_s) > REPORT_DELAY_S_MAX)
+        status.suspended_s += excess_s;
+    return status;
+}
+
+/* Fairshare has not yet been charged for the last stretch of running, so that takes the change. */
+static void charge(struct draft *draft, const struct job *job, int64_t excess_s, uint64_t cpu_ms)
+{
+    Waka__JobStatus shifted = *job->status;
+    shifted.started_s += excess_s;
+    shifted.resumed_s += shifted.resumed_s ? excess_s : 0;
+    const struct job charged = {job->id, job->spec, &shifted};
+    usage_charge(draft, &charged);
+    usage_charge_cpu(draft, &charged, cpu_ms);
+}
+
+void run_end(struct draft *draft, const struct job *recorded, const Waka__RunReport *report)
+{
+    Waka__JobStatus measured =
+        with_measured_time(recorded->status, report->usage, draft->moment.now_s);
+    const struct job *job = &(struct job){recorded->id, recorded->spec, &measured};
     const Waka__Stop *stop = report->unprompted ? NULL : job->status->stop;
     /* A job that was cancelled must not come back, even if its run ended for another reason. */
     if (report->exit_status == RUN_RETRY_START || report->exit_status == RUN_LOST)
         stop = job->status->stop;
 
-    if (report->exit_status != RUN_RETRY_START) {
-        usage_charge(draft, job);
-        usage_charge_cpu(draft, job, report->usage ? report->usage->cpu_ms : 0);
-    }
+    if (report->exit_status != RUN_RETRY_START)
+        charge(draft, job, measured.suspended_s - recorded->status->suspended_s,
+               report->usage ? report->usage->cpu_ms : 0);
     if (stop && stop->requeue)
         requeue(draft, job, stop_reason(job->status));
     else if (stop)

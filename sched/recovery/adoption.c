@@ -1,7 +1,9 @@
 /* Squaring restored records with one node's account of its runs. */
 #include "proto/arena.h"
 #include "proto/message.h"
+#include "sched/jobs/job.h"
 #include "sched/jobs/ranges.h"
+#include "sched/jobs/settle.h"
 #include "sched/nodes/exit_status.h"
 #include "sched/nodes/runs.h"
 #include "sched/recovery/recovery.h"
@@ -10,7 +12,7 @@ struct survey {
     struct draft *draft;
     struct arena *arena;
     const char *node_name;
-    uint64_t adopted, vanished;
+    uint64_t adopted, vanished, finished;
     uint64_t last_job_id;
 };
 
@@ -141,12 +143,13 @@ static void put_adopted_spec(const struct survey *survey, const Waka__HeldRun *r
     draft_put(survey->draft, KEY(JOB_SPEC, run->job, ""), &spec);
 }
 
-static void adopt(struct survey *survey, const Waka__HeldRun *run)
+/* False if it has no place in its array. */
+static bool put_running(const struct survey *survey, const Waka__HeldRun *run)
 {
     struct draft *draft = survey->draft;
     const struct job *job = model_job(draft->model, run->job);
     if (!job && job_is_member(run->job) && !make_room_in_array(survey, run))
-        return;
+        return false;
     Waka__JobStatus status = WAKA__JOB_STATUS__INIT;
     if (job) {
         /* It has started, so what it waited for is over; jobs_settle() needs the bits to say so. */
@@ -164,7 +167,7 @@ static void adopt(struct survey *survey, const Waka__HeldRun *run)
     draft_put(draft, KEY(JOB_STATUS, run->job, ""), &status);
     draft_job_event(draft, "job.adopted", run->job, "attempt %u, on %s", run->attempt,
                     survey->node_name);
-    survey->adopted++;
+    return true;
 }
 
 static void follow_pace(struct draft *draft, const struct job *job, const Waka__HeldRun *run)
@@ -234,6 +237,8 @@ static void put_totals(const struct survey *survey)
         recovery = *cluster.recovery;
         recovery.adopted += survey->adopted;
         recovery.vanished += survey->vanished;
+        if (model_has_format(survey->draft->model, 2))
+            recovery.finished += survey->finished;
         cluster.recovery = &recovery;
     }
     draft_put(survey->draft, KEY(CLUSTER, 0, ""), &cluster);
@@ -248,9 +253,100 @@ void recovery_adopt(struct draft *draft, const char *node_name, const Waka__Inve
         if (!is_well_formed(&survey, run))
             continue;
         survey.last_job_id = MAX(survey.last_job_id, job_number(run->job));
-        if (is_adoptable(&survey, run))
-            adopt(&survey, run);
+        survey.adopted += is_adoptable(&survey, run) && put_running(&survey, run);
     }
     review_recorded_runs(&survey, inventory);
     put_totals(&survey);
+}
+
+/* Runs that have finished */
+
+static bool ended_its_job(const Waka__FinishedRun *finished)
+{
+    if (finished->report->exit_status == RUN_LOST)
+        return finished->run->spec->not_rerunnable;
+    return finished->report->unprompted || !finished->stop || !finished->stop->requeue;
+}
+
+/* A job that is not in the records either is newer than they are, or had left the queue. */
+static bool is_news(const struct survey *survey, const Waka__FinishedRun *finished)
+{
+    const struct model *model = survey->draft->model;
+    const Waka__HeldRun *run = finished->run;
+    const struct job *job = model_job(model, run->job);
+    if (job)
+        return is_same_job(job->spec, run->spec) && !job->spec->array &&
+               run->attempt > job->status->attempt && !job_has_ended(job->status) &&
+               (model->cluster->recovery || job_is_waiting(job->status));
+    if (!ended_its_job(finished))
+        return false;
+    const struct job *array = model_job(model, job_number(run->job));
+    const Waka__Recovery *recovery = model->cluster->recovery;
+    return (array && *array->spec->script_digest) ||
+           (recovery && job_number(run->job) >= recovery->first_skipped_id);
+}
+
+static bool is_recorded_as_running(const struct survey *survey, const Waka__HeldRun *run)
+{
+    const struct job *job = model_job(survey->draft->model, run->job);
+    return job && is_same_job(job->spec, run->spec) && job->status->attempt == run->attempt &&
+           run_is_on(job, survey->node_name);
+}
+
+/* Gives the job the status that it had just before its run ended. A run that was stopped for a
+ * reason that its node has forgotten counts as cancelled. */
+static void put_ending(const struct survey *survey, const struct job *job,
+                       const Waka__FinishedRun *finished)
+{
+    Waka__JobStatus status = *job->status;
+    status.resumed_s = status.suspended_since_s ?: status.resumed_s;
+    status.suspended_since_s = 0;
+    status.state = WAKA__JOB_STATE__JOB_STATE_RUNNING;
+    if (!status.stop) {
+        status.note = "";
+        status.stop = finished->stop;
+    }
+    if (!status.stop && !finished->report->unprompted)
+        status.stop = arena_message(survey->arena, waka__stop);
+    draft_put(survey->draft, KEY(JOB_STATUS, job->id, ""), &status);
+}
+
+/* As of the time at which it ended, so that it is billed and shown for that time. */
+static void end_in_the_past(struct draft *draft, const struct job *job,
+                            const Waka__RunReport *report)
+{
+    int64_t now_s = draft->moment.now_s;
+    int64_t ran_s = report->usage ? (int64_t)(report->usage->wall_ms / 1000) : 0;
+    draft->moment.now_s = MIN(job->status->started_s + job->status->suspended_s + ran_s, now_s);
+    run_end(draft, job, report);
+    draft->moment.now_s = now_s;
+}
+
+static void learn_one(struct survey *survey, const Waka__FinishedRun *finished)
+{
+    const Waka__HeldRun *run = finished->run;
+    if (!run || !finished->report || !is_well_formed(survey, run))
+        return;
+    survey->last_job_id = MAX(survey->last_job_id, job_number(run->job));
+    if (!is_recorded_as_running(survey, run) &&
+        !(is_news(survey, finished) && put_running(survey, run)))
+        return;
+    jobs_settle(survey->draft);
+    const struct job *job = model_job(survey->draft->model, run->job);
+    put_ending(survey, job, finished);
+    Waka__RunReport report = *finished->report;
+    report.note = g_strdelimit(arena_printf(survey->arena, "%s", report.note), "\t\r\n", ' ');
+    end_in_the_past(survey->draft, job, &report);
+    jobs_settle(survey->draft);
+    survey->finished++;
+}
+
+void recovery_learn(struct draft *draft, const char *node_name, const Waka__FinishedRuns *runs)
+{
+    g_autoptr(Arena) arena = arena_new();
+    struct survey survey = {draft, arena, node_name};
+    for (size_t i = 0; i < runs->n_runs; i++)
+        learn_one(&survey, runs->runs[i]);
+    if (runs->n_runs)
+        put_totals(&survey);
 }

@@ -2,10 +2,12 @@
 
 #include <inttypes.h>
 
+#include "proto/finished_runs.h"
 #include "sched/nodes/nodes.h"
 #include "sched/rules/rules.h"
 
-void recovery_begin(struct draft *draft, const char *source, uint64_t id_gap, const char *founder)
+void recovery_begin(struct draft *draft, const char *source, uint64_t index, uint64_t id_gap,
+                    const char *founder)
 {
     int64_t now_s = draft->moment.now_s;
     Waka__Cluster cluster = *draft->model->cluster;
@@ -14,6 +16,12 @@ void recovery_begin(struct draft *draft, const char *source, uint64_t id_gap, co
     recovery.began_s = now_s;
     recovery.first_skipped_id = cluster.last_job_id + 1;
     recovery.last_skipped_id = cluster.last_job_id += id_gap;
+    Waka__LogPosition known = WAKA__LOG_POSITION__INIT;
+    known.incarnation = cluster.incarnation;
+    known.index = index;
+    /* An unfinished recovery may have runs left to learn. */
+    if (model_has_format(draft->model, 2))
+        recovery.known = cluster.recovery ? cluster.recovery->known : &known;
     cluster.recovery = &recovery;
     cluster.incarnation = MAX(cluster.incarnation + 1, (uint64_t)now_s);
     cluster.founder = (char *)founder;
@@ -82,10 +90,28 @@ static bool release(struct call *call, GError **error)
     return true;
 }
 
+static bool take_finished(struct call *call, GError **error)
+{
+    const Waka__FinishedRuns *runs = call->request->recovery->finished;
+    const struct node *node = model_node(call->model, call->caller->host);
+    if (!recovery_needs_inventory(call->model, node ? node->record : NULL))
+        return fail(error, WRONG_STATE, "the cluster has not asked what this node ran");
+    if (runs->n_runs > FINISHED_RUNS_PER_PAGE)
+        return fail(error, INVALID, "a page has at most %d runs", FINISHED_RUNS_PER_PAGE);
+    recovery_learn(call->draft, call->caller->host, runs);
+    const Waka__Recovery *recovery = call->model->cluster->recovery;
+    oneof_set(call->reply->recovery, finished,
+              recovery && recovery->known ? recovery->known
+                                          : arena_message(call->arena, waka__log_position));
+    return true;
+}
+
 const struct rule recovery_rules[] = {
     {WAKA__RECOVERY_REQUEST__VERB_REPORT, "reading the state of a recovery", RULE_READ, LEVEL_USER,
      report},
     {WAKA__RECOVERY_REQUEST__VERB_RELEASE, "releasing the queue", RULE_WRITE, LEVEL_ADMIN1,
      release},
+    {WAKA__RECOVERY_REQUEST__VERB_FINISHED, "telling of finished runs", RULE_AGENT, LEVEL_USER,
+     take_finished},
     {0},
 };

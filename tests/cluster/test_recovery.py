@@ -10,6 +10,7 @@ from signal import SIGINT, SIGTERM
 import pytest
 
 from harness import wait_until
+from harness.clocks import YEAR_S, Clocks
 from harness.ports import free_address
 
 # Notes each start, and runs until the test lets it end.
@@ -89,9 +90,9 @@ def test_a_restore_adopts_what_runs_and_repeats_nothing(cluster):
     assert "the next is 105" in restore(cluster, "--gap", 100)
 
     report = heard_from_all(cluster)
-    assert (report["held"], report["adopted"], report["vanished"]) == (True, 2, 1)
+    assert (report["held"], report["adopted"], report["finished"]) == (True, 2, 1)
     assert {job: record["state"] for job, record in cluster.jobs().items()} == {
-        steady: "running", brief: "held", next_up: "running", held: "held", unknown: "running"}
+        steady: "running", brief: "completed", next_up: "running", held: "held", unknown: "running"}
     assert cluster.jobs()[unknown]["name"] == "unknown"
     cluster.run("waka cluster verify")
 
@@ -106,6 +107,62 @@ def test_a_restore_adopts_what_runs_and_repeats_nothing(cluster):
     wait_until(lambda: str(new) in starts(cluster), "the new job to start")
     assert starts(cluster) == sorted(map(str, (steady, brief, next_up, unknown, new)))
     assert "unknown" in cluster.run("waka history").stdout
+
+
+def runs_of(cluster):
+    return sorted((run["id"], run["outcome"], run["exit_status"]) for run in
+                  cluster.json("waka history"))
+
+
+def test_a_restore_runs_nothing_twice_that_a_node_remembers(start_cluster, scratch):
+    clocks = Clocks(scratch / "clocks", ["agent-n1", "agent-n2"])
+    clocks.set("agent-n1", -2 * YEAR_S)
+    clocks.set("agent-n2", 2 * YEAR_S)
+    cluster = start_cluster(replicas=1, config="KEEPCOMPLETED 0\n", env=clocks.env())
+    brief = JOB.splitlines(keepends=True)[0]
+    cluster.qsub(brief)
+    wait_until(lambda: not cluster.jobs(), "the first job to leave the queue")
+    good = cluster.qsub(brief, "-h")
+    bad = cluster.qsub(brief + "exit 3", "-h")
+    array = cluster.qsub(brief, "-h", "-t", "1-300")
+    cancelled = cluster.qsub(JOB, "-h")
+    after = cluster.qsub(brief, "-h", "-W", f"depend=afterok:{good}")
+    cluster.run("waka backup backup")
+
+    cluster.run("qrls", good, bad, cancelled)
+    wait_until(lambda: str(cancelled) in starts(cluster), "the job to start")
+    cluster.run("qdel", cancelled)
+    cluster.run("qrls", f"{array}[]")
+    cluster.qsub(brief)
+    cluster.qsub(brief, "-t", "1-3")
+    wait_until(lambda: len(runs_of(cluster)) == 308, "the jobs to end", 60)
+    wait_until(lambda: not list(cluster.directory.glob("agent-*/spool/*.run")), "the agents")
+    started, ran = starts(cluster), runs_of(cluster)
+    cluster.kill_agent("n1")
+    with open(cluster.directory / "agent-n1/spool/finished", "ab") as journal:
+        journal.write(b"\0\0\1\0what a crash left")
+    restore(cluster)
+
+    assert heard_from_all(cluster)["finished"] == 307
+    assert runs_of(cluster) == ran
+    assert all(abs(run["ended_s"] - time.time()) < 600 and run["elapsed_s"] < 60
+               for run in cluster.json("waka history"))
+    cluster.run("qrls", after)
+    cluster.run("waka recovery release")
+    wait_until(lambda: not cluster.json("waka jobs"), "every job to end")
+    assert starts(cluster) == sorted([*started, str(after)])
+    cluster.run("waka cluster verify")
+
+
+def test_a_run_that_no_node_remembers_is_held(start_cluster):
+    cluster = start_cluster(replicas=1, nodes=1)
+    job = start_job(cluster)
+    cluster.run("waka backup backup")
+    end_job(cluster, job)
+    (cluster.directory / "agent-n1/spool/finished").unlink(missing_ok=True)
+    restore(cluster)
+    assert heard_from_all(cluster)["vanished"] == 1
+    assert cluster.jobs()[job]["state"] == "held"
 
 
 def test_the_queue_is_held_until_every_node_is_heard_or_given_up(start_cluster):

@@ -10,6 +10,7 @@ enum {
     TAG_HEARTBEAT,
     TAG_REPORT,
     TAG_HEALTH,
+    TAG_FINISHED,
 };
 
 /* The pause between replicas grows with the outage: an election is over in well under a second,
@@ -57,7 +58,8 @@ struct agent {
 
     uint64_t registered_index;
     bool owes_inventory;
-    char *fault; /* NULL before the first health check. */
+    uint64_t finished_cursor; /* How far this connection has been told of finished runs. */
+    char *fault;              /* NULL before the first health check. */
     bool owes_health;
     uint64_t seen_incarnation;
     uint64_t seen_index;
@@ -190,12 +192,43 @@ static void send_claim(const struct agent *agent)
     ask(agent, TAG_ENROL, &node);
 }
 
+static void send_finished(const struct agent *agent, Waka__FinishedRuns *runs)
+{
+    Waka__RecoveryRequest recovery = WAKA__RECOVERY_REQUEST__INIT;
+    oneof_set(&recovery, finished, runs);
+    Waka__Request request = WAKA__REQUEST__INIT;
+    request.tag = TAG_FINISHED;
+    oneof_set(&request, recovery, &recovery);
+    Waka__Frame frame = WAKA__FRAME__INIT;
+    oneof_set(&frame, request, &request);
+    agent->io->send(agent->io->data, &frame);
+}
+
+/* The claim comes last, since it is what a restored cluster waits for. A replica that does not want
+ * finished runs gets it at once. */
+static void send_more_finished(struct agent *agent, const Waka__Reply *reply)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Waka__FinishedRuns *runs = NULL;
+    if (reply->noun_case == WAKA__REPLY__NOUN_RECOVERY &&
+        reply->recovery->verb_case == WAKA__RECOVERY_REPLY__VERB_FINISHED)
+        runs = agent->io->recall(agent->io->data, arena, reply->recovery->finished,
+                                 &agent->finished_cursor);
+    if (runs && runs->n_runs)
+        send_finished(agent, runs);
+    else
+        send_claim(agent);
+}
+
 void agent_link_opened(struct agent *agent)
 {
     if (agent->phase != PHASE_CONNECTING)
         return;
     agent->phase = agent->setup.claim ? PHASE_REGISTERING : PHASE_ATTACHED;
-    if (agent->setup.claim)
+    agent->finished_cursor = 0;
+    if (agent->owes_inventory && agent->io->recall)
+        send_finished(agent, &(Waka__FinishedRuns)WAKA__FINISHED_RUNS__INIT);
+    else if (agent->setup.claim)
         send_claim(agent);
 }
 
@@ -282,7 +315,11 @@ static void receive_own_reply(struct agent *agent, const Waka__Reply *reply)
         agent->owes_inventory = true;
     if (reply->tag == TAG_ENROL && refused)
         agent->io->give_up(agent->io->data, reply->message);
-    if (reply->status != WAKA__STATUS__STATUS_OK)
+    bool unanswered = reply->status == WAKA__STATUS__STATUS_UNAVAILABLE ||
+                      reply->status == WAKA__STATUS__STATUS_INTERRUPTED;
+    if (reply->tag == TAG_FINISHED && agent->phase == PHASE_REGISTERING && !unanswered)
+        send_more_finished(agent, reply);
+    else if (reply->status != WAKA__STATUS__STATUS_OK)
         leave(agent, reply->message);
     else if (reply->tag == TAG_ENROL && agent->phase == PHASE_REGISTERING)
         registered(agent, reply);

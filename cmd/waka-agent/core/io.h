@@ -43,6 +43,12 @@ struct agent_io {
     Waka__Inventory *(*take_inventory)(void *data, struct arena *arena);
     /* Durably, so that the next agent's claim has it. May be NULL. */
     void (*keep_incarnation)(void *data, uint64_t incarnation);
+
+    /* Both may be NULL. The first comes just before `forget`, and must itself find the run's
+     * description. The second is as journal_read(). */
+    void (*remember)(void *data, const Waka__FinishedRun *finished);
+    Waka__FinishedRuns *(*recall)(void *data, struct arena *arena, const Waka__LogPosition *known,
+                                  uint64_t *cursor);
 };
 
 static inline int64_t io_now_ms(const struct agent_io *io)

@@ -17,6 +17,7 @@ struct run {
     const Waka__RunOrder *order;
     const Waka__RunReport *report;
     bool reported;
+    const Waka__Stop *stop; /* The last that was ordered. */
 
     uint64_t listed_in; /* The last Orders that named it, by `orders_seen`. */
     bool superseded;
@@ -47,6 +48,7 @@ static void free_run(void *data)
     struct run *run = data;
     message_unref(run->order);
     message_unref(run->report);
+    message_unref(run->stop);
     g_free(run);
 }
 
@@ -185,6 +187,10 @@ static void obey_order(struct roster *roster, const Waka__RunOrder *order)
         run->order = message_copy(order);
     }
     run->listed_in = roster->orders_seen;
+    if (order->stop) {
+        message_unref(run->stop);
+        run->stop = message_copy(order->stop);
+    }
     if (run->report)
         return;
 
@@ -199,9 +205,25 @@ static void obey_order(struct roster *roster, const Waka__RunOrder *order)
     run->pace = pace;
 }
 
-/* A superseded run gets no grace: its resources and its files may be another attempt's by now. */
-static void drop_unlisted(struct roster *roster, struct run *run)
+static void remember(const struct roster *roster, const struct run *run, const Waka__Orders *orders)
 {
+    if (!roster->io->remember || run->report->exit_status == RUN_RETRY_START)
+        return;
+    Waka__LogPosition dropped = WAKA__LOG_POSITION__INIT;
+    dropped.incarnation = orders->incarnation;
+    dropped.index = orders->index;
+    Waka__FinishedRun finished = WAKA__FINISHED_RUN__INIT;
+    finished.report = (Waka__RunReport *)run->report;
+    finished.stop = (Waka__Stop *)run->stop;
+    finished.dropped = &dropped;
+    roster->io->remember(roster->io->data, &finished);
+}
+
+/* A superseded run gets no grace: its resources and its files may be another attempt's by now. */
+static void drop_unlisted(struct roster *roster, struct run *run, const Waka__Orders *orders)
+{
+    if (run->report)
+        remember(roster, run, orders);
     if (run->order || run->report) {
         forget(roster, run);
     } else if (!run->superseded) {
@@ -225,7 +247,7 @@ void roster_obey(struct roster *roster, const Waka__Orders *orders)
     g_autoptr(GPtrArray) runs = all_runs(roster);
     for (unsigned i = 0; i < runs->len; i++)
         if (((struct run *)runs->pdata[i])->listed_in != roster->orders_seen)
-            drop_unlisted(roster, runs->pdata[i]);
+            drop_unlisted(roster, runs->pdata[i], orders);
 }
 
 static void start_recorded(struct roster *roster, struct run *run, int64_t lease_ends_ms)

@@ -18,13 +18,14 @@ static json_t *report_as_json(const Waka__RecoveryReport *report)
                              recovery != NULL);
     if (recovery)
         json_object_update_new(
-            json, json_pack("{ss sI sI sI sI sI sI so}", "source", recovery->source, "began_s",
+            json, json_pack("{ss sI sI sI sI sI sI sI so}", "source", recovery->source, "began_s",
                             (json_int_t)recovery->began_s, "first_skipped_id",
                             (json_int_t)recovery->first_skipped_id, "last_skipped_id",
                             (json_int_t)recovery->last_skipped_id, "adopted",
                             (json_int_t)recovery->adopted, "vanished",
                             (json_int_t)recovery->vanished, "queued", (json_int_t)report->queued,
-                            "awaited", json_texts(report->awaited, report->n_awaited)));
+                            "finished", (json_int_t)recovery->finished, "awaited",
+                            json_texts(report->awaited, report->n_awaited)));
     return json;
 }
 
@@ -35,11 +36,13 @@ static void print_held(struct cli *cli, const Waka__RecoveryReport *report)
               "Restored from %s. No job starts until `waka recovery release`.\n"
               "  Job ids skipped:            %" PRIu64 " to %" PRIu64 "\n"
               "  Runs adopted from nodes:    %" PRIu64 "\n"
+              "  Results learnt from nodes:  %" PRIu64 "\n"
               "  Runs with unknown results:  %" PRIu64 " (these stay on system hold)\n"
-              "  Jobs waiting:               %" PRIu64 " (some may have run since)\n"
+              "  Jobs waiting:               %" PRIu64 "\n"
               "  Nodes not yet heard from:   %zu",
               recovery->source, recovery->first_skipped_id, recovery->last_skipped_id,
-              recovery->adopted, recovery->vanished, report->queued, report->n_awaited);
+              recovery->adopted, recovery->finished, recovery->vanished, report->queued,
+              report->n_awaited);
     for (size_t i = 0; i < report->n_awaited; i++)
         cli_print(cli, "%s%s", i ? " " : ": ", report->awaited[i]);
     cli_print(cli, "\n");

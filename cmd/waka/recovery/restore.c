@@ -61,7 +61,8 @@ bool rebirth_begin(struct cli *cli, struct ledger *ledger, const char *data,
     struct store_position position = store_position(ledger->store);
     struct draft *draft = ledger_draft(ledger, cli->moment.now_s);
     draft->actor = cli->user;
-    recovery_begin(draft, rebirth->source, rebirth->id_gap, rebirth->founder);
+    recovery_begin(draft, rebirth->source, position.applied_index, rebirth->id_gap,
+                   rebirth->founder);
     if (store_imported_other_cluster(ledger->store))
         revocations_drop_all(draft);
     rebirth->next_job_id = draft->model->cluster->last_job_id + 1;

@@ -139,6 +139,10 @@ static Waka__PastRun *describe_run(struct arena *arena, const struct job *job,
         return run;
     }
     run->note = after->note;
+    if (after->attempt == run->attempt && after->started_s) {
+        run->ended_s = after->ended_s;
+        run->elapsed_s = MAX(after->ended_s - after->started_s - after->suspended_s, 0);
+    }
     if (!is_completed(after) || after->attempt != run->attempt) {
         run->outcome = WAKA__PAST_RUN__OUTCOME__OUTCOME_REQUEUED;
         return run;
