@@ -159,14 +159,15 @@ def test_forward_back_forward_and_finalize(old, new):
     assert "has format 2, newer than this version of Waka reads (1)" in refused.stderr
 
 
-def restore(cluster, backup):
+def restore(cluster, backup, restorer=None):
     """Loses every replica's data, and starts them again from the backup."""
+    restorer = restorer or cluster
     folders = [cluster.directory / f"replica-{replica}" for replica in cluster.replicas()]
     cluster.kill(*(folder.name for folder in folders))
     for folder in folders:
         (folder / "data").rename(folder / f"lost-{len(list(folder.glob('lost-*')))}")
-    cluster.run("waka", "backup", "--check", backup)
-    cluster.run("waka", "restore", backup, *folders)
+    restorer.run("waka", "backup", "--check", backup)
+    restorer.run("waka", "restore", backup, *folders)
     cluster.restart()
     wait_until(lambda: not cluster.json("waka recovery status")["awaited"], "the nodes")
     cluster.run("waka recovery release")
@@ -182,8 +183,9 @@ def test_backups_cross_versions(old, new):
     # Until it is finalized, a backup is still a way back.
     old.run("waka backup by-old-command")
     new.run("waka backup --without-history by-new-command")
-    for backup in "by-old-command", "by-new-command":
-        restore(old, backup)
+    new.run("waka backup with-history")
+    for backup, restorer in ("by-old-command", old), ("by-new-command", old), ("with-history", new):
+        restore(old, backup, restorer)
         assert stored_state(old) == state
 
     roll(new, new.prefix)

@@ -56,6 +56,7 @@ def add_jobs(cluster: Cluster, tag: str) -> None:
     running = start("running", "-l", "nodes=n1+n2,gres=lic,qos=high", "-m", "e")
     cluster.run("mjobctl", "-s", suspended := start("suspended"))
     submit("dependent", "true", *short, "-W", f"depend=afterok:{running}")
+    submit("by-name", "true", *short, "--after-jobs", f"{tag}-run*")
     submit("tomorrow", "true", *short, "-a", "+24:00:00", "-v", "A=1")
     cluster.run("setspri", 5, submit("held", f"echo {tag}", *short, "-h"))
     array = submit("array", "true", *short, "-h", "-t", "1-4")
