@@ -10,6 +10,8 @@
 enum {
     /* In jobs considered, with a pass itself counted as some. */
     WORK_MAX = 2000000,
+    COSTLY_WORK = WORK_MAX / 20,
+    REUSE_S = 15,
     WORK_OF_A_PASS = 200,
     STEPS_PER_JOB = 64,
     RUNNING_JOBS_PER_JOB = 8,
@@ -24,6 +26,10 @@ enum {
 struct forecast {
     GHashTable *starts; /* Of struct start, by id. */
     bool complete;
+
+    int64_t made_s;
+    uint64_t last_job_id; /* Of the cluster, then. */
+    int64_t work;
 };
 
 struct start {
@@ -36,8 +42,6 @@ struct rehearsal {
     struct model *model;
     struct planner *planner;
     struct moment moment;
-    int64_t began_s;
-    int64_t work;
 };
 
 static void follow_record(void *data, struct key key, const void *record)
@@ -92,7 +96,7 @@ static void end_due_runs(struct rehearsal *rehearsal, const struct pass *pass)
 static int64_t next_pass_s(const struct rehearsal *rehearsal, const struct pass *pass)
 {
     int64_t now_s = rehearsal->moment.now_s;
-    if (now_s < rehearsal->began_s + DRIFT_EXACT_S)
+    if (now_s < rehearsal->forecast->made_s + DRIFT_EXACT_S)
         return pass->deadline_s;
     int64_t drifted_s = MAX(pass->deadline_s, now_s + DRIFT_STRIDE_S);
     return MIN(pass->firm_deadline_s, drifted_s);
@@ -109,7 +113,7 @@ static int64_t work_of(const struct pass *pass)
 static bool step(struct rehearsal *rehearsal, int64_t *busy_until_s)
 {
     const struct pass *pass = planner_look(rehearsal->planner, rehearsal->moment, NULL);
-    rehearsal->work += work_of(pass);
+    rehearsal->forecast->work += work_of(pass);
     scoped_message const Waka__Plan *plan = pass_plan(pass);
     if (plan) {
         struct draft *draft = draft_new(rehearsal->model, rehearsal->moment, (struct archive){0});
@@ -136,11 +140,12 @@ struct forecast *planner_forecast(const struct model *model, struct moment momen
 {
     struct forecast *forecast = g_new0(struct forecast, 1);
     forecast->starts = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    forecast->made_s = moment.now_s;
+    forecast->last_job_id = model->cluster->last_job_id;
     g_autoptr(Model) copy = model_copy(model);
-    struct rehearsal rehearsal = {forecast, copy, planner_new(model_copy(model)), moment,
-                                  moment.now_s};
+    struct rehearsal rehearsal = {forecast, copy, planner_new(model_copy(model)), moment};
     int64_t busy_until_s = moment.now_s;
-    while (rehearsal.work < WORK_MAX && !forecast->complete &&
+    while (forecast->work < WORK_MAX && !forecast->complete &&
            !g_hash_table_contains(forecast->starts, &until_id))
         forecast->complete = g_tree_nnodes(copy->queued) == 0 || !step(&rehearsal, &busy_until_s);
     planner_free(rehearsal.planner);
@@ -159,4 +164,13 @@ int64_t forecast_start_s(const struct forecast *forecast, uint64_t id)
     if (start)
         return start->at_s;
     return forecast->complete ? NEVER_S : 0;
+}
+
+bool forecast_may_be_reused(const struct forecast *forecast, uint64_t id, int64_t now_s)
+{
+    if (forecast->work < COSTLY_WORK || ABS(now_s - forecast->made_s) > REUSE_S ||
+        job_number(id) > forecast->last_job_id)
+        return false;
+    int64_t start_s = forecast_start_s(forecast, id);
+    return start_s ? start_s >= now_s && start_s < NEVER_S : forecast->work >= WORK_MAX;
 }

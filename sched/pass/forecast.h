@@ -16,3 +16,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Forecast, forecast_free)
 
 /* NEVER_S if the job will not start unless something changes; 0 if it is beyond the forecast. */
 int64_t forecast_start_s(const struct forecast *forecast, uint64_t id);
+
+/* One that was costly to make is good for some seconds, for the jobs that it has an answer about.
+ * Otherwise a loop of questions about the end of a long queue would keep everybody's waiting. */
+bool forecast_may_be_reused(const struct forecast *forecast, uint64_t id, int64_t now_s);

@@ -1,6 +1,7 @@
 #include "sched/pass/planner.h"
 
 #include "proto/message.h"
+#include "sched/pass/forecast.h"
 #include "sched/pass/pass.h"
 
 enum {
@@ -9,9 +10,10 @@ enum {
 
 struct planner {
     struct model *model;
-    struct roster *roster; /* NULL when it must be made anew. */
-    struct pass *pass;     /* The last, until something changes. */
-    GArray *changed_jobs;  /* Ids that the roster has yet to follow. */
+    struct roster *roster;     /* NULL when it must be made anew. */
+    struct pass *pass;         /* The last, until something changes. */
+    GArray *changed_jobs;      /* Ids that the roster has yet to follow. */
+    struct forecast *forecast; /* The last, until the rules change. */
 };
 
 struct planner *planner_new(struct model *model)
@@ -26,6 +28,7 @@ static void drop_roster(struct planner *planner)
 {
     g_clear_pointer(&planner->pass, pass_free);
     g_clear_pointer(&planner->roster, roster_free);
+    g_clear_pointer(&planner->forecast, forecast_free);
     g_array_set_size(planner->changed_jobs, 0);
 }
 
@@ -119,4 +122,13 @@ const Waka__Plan *planner_pass(struct planner *planner, struct moment moment, in
     const struct pass *pass = planner_look(planner, moment, NULL);
     *next_pass_s = pass->deadline_s;
     return pass_plan(pass);
+}
+
+int64_t planner_expected_start_s(struct planner *planner, struct moment moment, uint64_t id)
+{
+    if (!planner->forecast || !forecast_may_be_reused(planner->forecast, id, moment.now_s)) {
+        g_clear_pointer(&planner->forecast, forecast_free);
+        planner->forecast = planner_forecast(planner->model, moment, id);
+    }
+    return forecast_start_s(planner->forecast, id);
 }

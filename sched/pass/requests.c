@@ -2,7 +2,6 @@
 #include "proto/job_id.h"
 #include "sched/jobs/settle.h"
 #include "sched/pass/explain.h"
-#include "sched/pass/forecast.h"
 #include "sched/pass/planner.h"
 #include "sched/policy/admit.h"
 #include "sched/rules/rules.h"
@@ -61,8 +60,7 @@ static const struct job *find_queued(const struct call *call, uint64_t id, GErro
 
 static void add_forecast(const struct call *call, uint64_t id, Waka__Explanation *explanation)
 {
-    g_autoptr(Forecast) forecast = planner_forecast(call->model, call->moment, id);
-    int64_t start_s = forecast_start_s(forecast, id);
+    int64_t start_s = planner_expected_start_s(call->planner, call->moment, id);
     explanation->never_starts = start_s >= NEVER_S;
     if (start_s)
         explanation->waiting->expected_start_s = start_s < NEVER_S ? start_s : 0;

@@ -17,6 +17,8 @@ from .site import CONFIG, FLOODER, FLOODING_ADMIN, NODES, PATIENCE_S
 
 CONNECTIONS = 8
 IN_FLIGHT = 50
+# A flood is under way after IN_FLIGHT answers, unless each takes seconds.
+ANSWERS_MIN = {"plan": 1}
 # These keep the state small for the cluster's later rounds.
 BACKLOG_JOBS = 1500
 BATCHES_OF_WRITES_MAX = 5
@@ -125,7 +127,8 @@ def flood(round: Round, name: str, kind: Kind, jobs: list[int]) -> None:
         for thread in threads:
             thread.start()
         try:
-            wait_until(lambda: said["OK"], f"an answer to the flood of {name}", PATIENCE_S)
+            wait_until(lambda: said["OK"] and said.total() >= ANSWERS_MIN.get(name, IN_FLIGHT),
+                       f"answers to the flood of {name}", PATIENCE_S)
             round.linger()
             began_s = time.monotonic()
             round.users.prove_start(START_S_MAX)
