@@ -6,6 +6,7 @@
 #include "cmd/wakad/turns.h"
 #include "sched/cluster/members.h"
 #include "sched/config/config.h"
+#include "sched/jobs/outbox.h"
 #include "sched/nodes/nodes.h"
 #include "sched/pass/planner.h"
 #include "sched/rules/chores.h"
@@ -41,6 +42,7 @@ struct leader {
     const Waka__Plan *plan;
     uint64_t unlisted_id;
     char *unlisted_address; /* NULL unless there is a member to enrol. */
+    uint64_t last_sent_letter;
 
     bool in_flight;
     bool plan_in_flight;
@@ -121,6 +123,11 @@ void leader_enrol_member(struct leader *leader, uint64_t id, const char *address
     leader->unlisted_address = g_strdup(address);
 }
 
+void leader_drop_letters(struct leader *leader, uint64_t number)
+{
+    leader->last_sent_letter = number;
+}
+
 static void enrol_member(struct leader *leader, struct draft *draft)
 {
     g_autofree char *address = g_steal_pointer(&leader->unlisted_address);
@@ -138,7 +145,7 @@ static bool has_work(const struct leader *leader, struct clock_reading now)
 {
     const struct model *model = leader->ledger->model;
     if (turns_are_waiting(leader->waiting) || leader->plan || leader->unlisted_address ||
-        !model->cluster->incarnation ||
+        !model->cluster->incarnation || outbox_has_sent(model, leader->last_sent_letter) ||
         liveness_has_silent(leader->liveness, silent_since_ms(leader, now)))
         return true;
     return now.wall_s != leader->last_chores_s &&
@@ -233,6 +240,7 @@ GBytes *leader_next_entry(struct leader *leader, struct clock_reading now)
     struct draft *draft = ledger_draft(leader->ledger, now.wall_s);
     ledger_found(draft, leader->first);
     enrol_member(leader, draft);
+    outbox_drop_sent(draft, leader->last_sent_letter);
     if (repairs)
         future_times_repair(&leader->future_times, draft);
     lose_silent_nodes(leader, draft, now);

@@ -2,10 +2,12 @@
 
 #include <inttypes.h>
 
+#include "cmd/wakad/history/ended_jobs.h"
 #include "cmd/wakad/replies.h"
 #include "cmd/wakad/ticket.h"
 #include "proto/version.h"
 #include "sched/config/config.h"
+#include "sched/jobs/outbox.h"
 #include "sched/jobs/settle.h"
 #include "sched/rules/rules.h"
 #include "store/store.h"
@@ -147,9 +149,14 @@ static GBytes *read_row(void *store, struct key key)
     return g_bytes_new(value.data, value.len);
 }
 
+static const Waka__Job *find_ended_job(void *store, uint64_t id)
+{
+    return ended_jobs_find(store, id);
+}
+
 struct archive ledger_archive(struct ledger *ledger)
 {
-    return (struct archive){read_row, ledger->store};
+    return (struct archive){read_row, ledger->store, find_ended_job};
 }
 
 struct draft *ledger_draft(struct ledger *ledger, int64_t now_s)
@@ -180,6 +187,7 @@ const Waka__Reply *ledger_evaluate(struct draft *draft, const Waka__Caller *call
 GBytes *ledger_seal(struct ledger *ledger, struct draft *draft, uint64_t epoch)
 {
     jobs_settle(draft);
+    outbox_fill(draft);
     replies_reopen(draft);
     if (!ledger->keeps_replies)
         replies_expire(draft, ledger->store);

@@ -53,6 +53,8 @@ void waits_begin(struct draft *draft, const struct job *job, size_t first_new);
 /* Forgets all that it waits for. */
 void waits_drop(struct draft *draft, const struct job *job);
 bool waits_is_unmet(const struct model *model, const struct job *job, uint32_t condition);
+/* For a job that need not be in the model, and has a spec only if it is an array. */
+bool waits_is_met_by(const Waka__Condition *condition, const struct job *job);
 
 /* Looks again at the conditions that name the jobs from `first_id` to `last_id`, which all have
  * the same number. */

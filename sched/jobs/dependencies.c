@@ -10,9 +10,39 @@ enum {
     NAMESAKES_LISTED_MAX = 8
 };
 
-static bool check_target(const struct model *model, const Waka__Condition *condition,
+static bool check_members(const Waka__Condition *condition, const Waka__JobSpec *spec,
+                          GError **error)
+{
+    uint32_t members = spec && spec->array ? ranges_count(spec->array->places) : 0;
+    return condition->count <= members ||
+           fail(error, INVALID, "depend: job %s does not have %u members",
+                job_label(condition->job).text, condition->count);
+}
+
+/* A member that was cancelled before it became a job is known only through its array. */
+static bool judge_from_history(const struct draft *draft, const Waka__Condition *condition,
+                               bool *is_met, GError **error)
+{
+    scoped_message const Waka__Job *ended = draft_find_ended_job(draft, condition->job);
+    if (ended) {
+        *is_met = waits_is_met_by(condition, &(struct job){ended->id, ended->spec, ended->status});
+        return check_members(condition, ended->spec, error);
+    }
+    scoped_message const Waka__Job *array = draft_find_ended_job(draft, job_number(condition->job));
+    Waka__JobStatus cancelled;
+    if (!array || !array->spec ||
+        !array_unmade_status(array->spec, array->status, job_index(condition->job), &cancelled))
+        return fail(error, NOT_FOUND, "depend: job %s has ended, and how is no longer known",
+                    job_label(condition->job).text);
+    *is_met = waits_is_met_by(condition, &(struct job){.status = &cancelled});
+    return true;
+}
+
+/* Sets `is_met` if the job has left the queue, and history shows that it did what was asked. */
+static bool check_target(const struct draft *draft, const Waka__Condition *condition, bool *is_met,
                          GError **error)
 {
+    const struct model *model = draft->model;
     struct job_label label = job_label(condition->job);
     uint64_t number = job_number(condition->job);
     const struct job *job = model_job(model, number);
@@ -31,12 +61,8 @@ static bool check_target(const struct model *model, const Waka__Condition *condi
     const Waka__JobStatus *status = jobs_status_of(model, condition->job, &scratch);
     if (!status)
         return condition->kind == WAKA__CONDITION__KIND__KIND_ENDED ||
-               fail(error, NOT_FOUND, "depend: job %s has ended, and how is no longer known",
-                    label.text);
-    uint32_t members = job && status->array ? ranges_count(job->spec->array->places) : 0;
-    return condition->count <= members ||
-           fail(error, INVALID, "depend: job %s does not have %u members", label.text,
-                condition->count);
+               judge_from_history(draft, condition, is_met, error);
+    return check_members(condition, job && status->array ? job->spec : NULL, error);
 }
 
 static void add_end_of(struct call *call, Waka__JobSpec *spec, uint64_t id, const char *name)
@@ -92,8 +118,11 @@ bool dependencies_resolve(struct call *call, const Waka__Dependencies *asked, ui
     spec->n_conditions = 0;
     spec->conditions = NULL;
     for (size_t i = 0; asked && i < asked->n_after; i++) {
-        if (!check_target(call->model, asked->after[i], error))
+        bool is_met = false;
+        if (!check_target(call->draft, asked->after[i], &is_met, error))
             return false;
+        if (is_met)
+            continue;
         Waka__Condition *condition =
             copy_known(call->arena, &waka__condition__descriptor, asked->after[i]);
         condition->name = "";

@@ -72,31 +72,33 @@ static void add_body(struct arena *arena, GString *text, const struct job *job, 
     add_line(text, "Note", status->note);
 }
 
-static const char **recipients_of(struct arena *arena, const Waka__JobSpec *spec)
+static char **recipients_of(struct arena *arena, const Waka__JobSpec *spec)
 {
-    const char **recipients = arena_array(arena, const char *, spec->mail->n_recipients + 2);
+    char **recipients = arena_array(arena, char *, spec->mail->n_recipients + 2);
     recipients[0] = spec->user;
     for (size_t i = 0; i < spec->mail->n_recipients; i++)
         recipients[i] = spec->mail->recipients[i];
     return recipients;
 }
 
-bool letter_about(struct arena *arena, const struct model *model, GTimeZone *zone,
-                  const Waka__Event *event, struct letter *letter)
+const Waka__Letter *letter_about(struct arena *arena, const struct model *model, GTimeZone *zone,
+                                 const Waka__Event *event)
 {
     uint64_t id;
     if (!g_str_has_prefix(event->kind, "job.") || !job_label_parse(event->subject, &id) ||
         job_is_member(id))
-        return false;
+        return NULL;
     const struct job *job = model_job(model, id);
     const char *news = job && job->spec->mail ? news_of(job, event->kind) : NULL;
     if (!news)
-        return false;
+        return NULL;
+    Waka__Letter *letter = arena_message(arena, waka__letter);
     letter->recipients = recipients_of(arena, job->spec);
+    letter->n_recipients = g_strv_length(letter->recipients);
     if (!check_mail_address(letter->recipients[0], NULL))
-        return false;
+        return NULL;
 
-    g_autofree char *to = g_strjoinv(",\n ", (char **)letter->recipients);
+    g_autofree char *to = g_strjoinv(",\n ", letter->recipients);
     const char *full_id = arena_printf(arena, "%s%s.%s", event->subject,
                                        job->spec->array ? "[]" : "", model->cluster->name);
     GString *text = g_string_new(NULL);
@@ -107,5 +109,5 @@ bool letter_about(struct arena *arena, const struct model *model, GTimeZone *zon
                     to, full_id, news, full_id);
     add_body(arena, text, job, zone);
     letter->text = arena_keep(arena, g_string_free(text, false), g_free);
-    return true;
+    return letter;
 }

@@ -40,14 +40,12 @@ static enum verdict judge_array(const Waka__Condition *condition, const struct j
     }
 }
 
-static enum verdict judge(const struct model *model, const Waka__Condition *condition)
+/* Only an array needs a spec. */
+static enum verdict judge_job(const Waka__Condition *condition, const struct job *job)
 {
-    Waka__JobStatus scratch;
-    const Waka__JobStatus *status = jobs_status_of(model, condition->job, &scratch);
-    if (!status)
-        return verdict_of(condition->kind == WAKA__CONDITION__KIND__KIND_ENDED, true);
+    const Waka__JobStatus *status = job->status;
     if (status->array)
-        return judge_array(condition, model_job(model, condition->job));
+        return judge_array(condition, job);
     bool ended = job_has_ended(status);
     switch (condition->kind) {
     case WAKA__CONDITION__KIND__KIND_STARTED:
@@ -59,6 +57,22 @@ static enum verdict judge(const struct model *model, const Waka__Condition *cond
     default:
         return verdict_of(ended, false);
     }
+}
+
+/* A condition on a job that has left the queue is stored only if it was not met. */
+static enum verdict judge(const struct model *model, const Waka__Condition *condition)
+{
+    Waka__JobStatus scratch;
+    const Waka__JobStatus *status = jobs_status_of(model, condition->job, &scratch);
+    if (!status)
+        return verdict_of(condition->kind == WAKA__CONDITION__KIND__KIND_ENDED, true);
+    return judge_job(condition,
+                     model_job(model, condition->job) ?: &(struct job){.status = status});
+}
+
+bool waits_is_met_by(const Waka__Condition *condition, const struct job *job)
+{
+    return judge_job(condition, job) == MET;
 }
 
 /* Completes "waits for ...". */

@@ -145,6 +145,17 @@ GBytes *draft_read_bytes(const struct draft *draft, struct key key)
     return draft->archive.read ? draft->archive.read(draft->archive.data, key) : NULL;
 }
 
+const Waka__Job *draft_find_ended_job(const struct draft *draft, uint64_t id)
+{
+    const struct archive *archive = &draft->archive;
+    return archive->find_ended_job ? archive->find_ended_job(archive->data, id) : NULL;
+}
+
+const Waka__Event *draft_event_at(const struct draft *draft, unsigned index)
+{
+    return index < draft->events->len ? draft->events->pdata[index] : NULL;
+}
+
 /* Takes `subject`. Text may quote a path, which need not be UTF-8. */
 static G_GNUC_PRINTF(4, 0) void add_event(struct draft *draft, const char *kind, char *subject,
                                           const char *format, va_list arguments)

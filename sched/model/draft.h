@@ -14,6 +14,7 @@
 struct archive {
     GBytes *(*read)(void *data, struct key key);
     void *data;
+    const Waka__Job *(*find_ended_job)(void *data, uint64_t id); /* May be NULL. */
 };
 
 /* A step takes about 50 ns. */
@@ -56,11 +57,18 @@ void draft_delete(struct draft *draft, struct key key);
 void draft_put_bytes(struct draft *draft, struct key key, GBytes *value);
 GBytes *draft_read_bytes(const struct draft *draft, struct key key);
 
+/* From this replica's history: a message to unref, or NULL. Its status has the attempt and outcome,
+ * and only an array has a spec. */
+const Waka__Job *draft_find_ended_job(const struct draft *draft, uint64_t id);
+
 /* `subject` is a node name, a reservation id or the like. */
 void draft_event(struct draft *draft, const char *kind, const char *subject, const char *format,
                  ...) G_GNUC_PRINTF(4, 5);
 void draft_job_event(struct draft *draft, const char *kind, uint64_t job_id, const char *format,
                      ...) G_GNUC_PRINTF(4, 5);
+
+/* The events so far, in order; NULL past the last. */
+const Waka__Event *draft_event_at(const struct draft *draft, unsigned index);
 
 /* A point to go back to, so that a refused request leaves nothing behind. */
 struct draft_mark {

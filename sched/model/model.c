@@ -25,6 +25,7 @@ const ProtobufCMessageDescriptor *model_table_type(Waka__Table table)
         [WAKA__TABLE__TABLE_REVOCATION] = &waka__revocation__descriptor,
         [WAKA__TABLE__TABLE_DEPENDENT] = &waka__waiter__descriptor,
         [WAKA__TABLE__TABLE_ALARM] = &waka__waiter__descriptor,
+        [WAKA__TABLE__TABLE_LETTER] = &waka__letter__descriptor,
     };
     return (size_t)table < G_N_ELEMENTS(types) ? types[table] : NULL;
 }

@@ -16,17 +16,19 @@ enum shelf {
     SERIES_COUNT,
     SHELF_GAPS = 16, /* Plus a series: the last index of a gap, stamped with the one before it. */
     SHELF_BOOKMARKS = 32,
-    SHELF_DAYS = 33,     /* logbook.c's. */
-    SHELF_SETBACKS = 48, /* Plus a series: the last index before time went back. */
+    SHELF_DAYS = 33,       /* logbook.c's. */
+    SHELF_ENDED_JOBS = 34, /* ended_jobs.c's. */
+    SHELF_SETBACKS = 48,   /* Plus a series: the last index before time went back. */
 };
 
 /* Indexes to remember. Each begins as 0. */
 enum bookmark {
-    BOOKMARK_SEEN = 1,     /* Every entry up to it is recorded, or in a gap. */
-    BOOKMARK_LOGGED = 2,   /* Accounting lines up to it are in their files. */
-    BOOKMARK_DROPPED = 16, /* Plus a series: the last entry whose leaf is gone for good. */
-    BOOKMARK_TIME = 8,     /* Not an index: the time of retention.h. */
-    BOOKMARK_INDEXED = 32, /* Plus a series: time_index.c's, as is the next. */
+    BOOKMARK_SEEN = 1,       /* Every entry up to it is recorded, or in a gap. */
+    BOOKMARK_LOGGED = 2,     /* Accounting lines up to it are in their files. */
+    BOOKMARK_ENDED_JOBS = 3, /* Runs up to it are in ended_jobs.c's index. */
+    BOOKMARK_DROPPED = 16,   /* Plus a series: the last entry whose leaf is gone for good. */
+    BOOKMARK_TIME = 8,       /* Not an index: the time of retention.h. */
+    BOOKMARK_INDEXED = 32,   /* Plus a series: time_index.c's, as is the next. */
     BOOKMARK_LATEST = 48,
 };
 

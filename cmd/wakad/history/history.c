@@ -1,6 +1,7 @@
 #include "cmd/wakad/history/history.h"
 
 #include "cmd/wakad/history/annals.h"
+#include "cmd/wakad/history/ended_jobs.h"
 #include "cmd/wakad/history/fetcher.h"
 #include "cmd/wakad/history/logbook.h"
 #include "cmd/wakad/history/reader.h"
@@ -15,6 +16,7 @@ enum {
     /* Lets the entries of a busy cluster share one answer. */
     GATHER_MS = 5,
     LOGBOOK_INTERVAL_MS = 500,
+    INDEXED_BYTES_PER_TICK = 256 << 10,
 };
 
 struct history {
@@ -133,6 +135,8 @@ void history_observe(struct history *history, struct key key, const void *record
 
 void history_conclude(struct history *history, uint64_t index, const Waka__Entry *entry)
 {
+    /* One leaf, so that no job leaves the queue before it is in the index. */
+    ended_jobs_extend(history->store, 1);
     scribe_conclude(history->scribe, index, entry);
     retention_see_entry(history->retention, entry->time_s);
     if (history->waiting.length && !uv_is_active((uv_handle_t *)&history->wake))
@@ -170,7 +174,9 @@ void history_tick(struct history *history)
     }
     for (unsigned series = 0; series < SERIES_COUNT; series++)
         time_index_extend(history->store, series);
+    ended_jobs_extend(history->store, INDEXED_BYTES_PER_TICK);
     trim(history);
+    ended_jobs_trim(history->store);
     fetcher_tick(history->fetcher);
     retry_waiting(&history->wake);
 }

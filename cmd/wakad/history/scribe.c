@@ -81,13 +81,18 @@ static bool ends_wait(const struct turn *turn)
            !is_active(turn->before) && !starts_run(turn);
 }
 
+static bool ends_array(const struct turn *turn)
+{
+    return is_completed(turn->after) && turn->after->array && !is_completed(turn->before);
+}
+
 void scribe_observe(struct scribe *scribe, struct key key, const void *record)
 {
     if (key.table != WAKA__TABLE__TABLE_JOB_STATUS)
         return;
     const struct job *job = model_job(scribe->ledger->model, key.number);
     struct turn turn = {key.number, job ? job->spec : NULL, job ? job->status : NULL, record};
-    if (!starts_run(&turn) && !ends_run(&turn) && !ends_wait(&turn))
+    if (!starts_run(&turn) && !ends_run(&turn) && !ends_wait(&turn) && !ends_array(&turn))
         return;
     message_ref(turn.spec);
     message_ref(turn.before);
@@ -164,6 +169,18 @@ static Waka__PastRun *describe_wait(struct arena *arena, const struct job *job, 
     return run;
 }
 
+static Waka__Job *describe_array(struct arena *arena, const struct job *array)
+{
+    Waka__Job *ended = arena_message(arena, waka__job);
+    ended->id = array->id;
+    ended->status = (Waka__JobStatus *)array->status;
+    ended->spec = arena_message(arena, waka__job_spec);
+    ended->spec->array = arena_message(arena, waka__array_spec);
+    *ended->spec->array = *array->spec->array;
+    ended->spec->array->n_exceptions = 0;
+    return ended;
+}
+
 static void record_end(struct scribe *scribe, struct arena *arena, Waka__Chapter *chapter,
                        const struct job *running, const Waka__JobStatus *after)
 {
@@ -185,6 +202,8 @@ static void record_turn(struct scribe *scribe, struct arena *arena, Waka__Chapte
             record_end(scribe, arena, chapter, job, job->status);
     } else if (job && ends_wait(turn)) {
         arena_append(arena, chapter, runs, describe_wait(arena, job, scribe->log.moment.now_s));
+    } else if (job && ends_array(turn)) {
+        arena_append(arena, chapter, arrays, describe_array(arena, job));
     }
 }
 
@@ -222,7 +241,7 @@ static void account_for_event(struct scribe *scribe, const Waka__Event *event)
 static void shelve(const struct scribe *scribe, enum shelf series, struct leaf leaf,
                    const Waka__Chapter *chapter)
 {
-    if (!chapter->n_events && !chapter->n_runs)
+    if (!chapter->n_events && !chapter->n_runs && !chapter->n_arrays)
         return;
     g_autoptr(GBytes) packed = message_pack(chapter);
     leaf.content = binary_of_bytes(packed);

@@ -59,6 +59,7 @@ void machine_end_term(struct replica *replica)
     if (replica->leader) {
         g_clear_pointer(&replica->leader, leader_free);
         scheduler_stop(replica->scheduler);
+        mailer_end_term(replica->mailer);
     }
 }
 
@@ -111,6 +112,7 @@ static void take_turn(uv_idle_t *turn)
     if (!replica->leader)
         return;
     replica->ledger->keeps_replies = cluster_clock_unbroken_s(&replica->clock) < REPLY_KEEP_S;
+    leader_drop_letters(replica->leader, mailer_work(replica->mailer, replica->ledger->model));
     g_autoptr(GBytes) entry = leader_next_entry(replica->leader, read_clock(replica));
     if (entry)
         replication_propose(replica->replication, g_bytes_get_data(entry, NULL),

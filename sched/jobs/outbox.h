@@ -1,0 +1,26 @@
+/* Mail that waits to be sent, as replicated rows, so that it outlives the leader. A letter is put
+ * by the entry whose event calls for it, and deleted some time after the mail program has run. */
+#pragma once
+
+#include "sched/model/draft.h"
+
+enum {
+    OUTBOX_LETTERS_MAX = 10000
+};
+
+/* Before format 2 there are no such rows, and the leader keeps its mail in memory. */
+static inline bool outbox_exists(const struct model *model)
+{
+    return model_has_format(model, 2);
+}
+
+/* Puts the letters that the draft's events call for. Call it once, when nothing more will happen.
+ */
+void outbox_fill(struct draft *draft);
+
+/* The first letter whose number is above `*number`, which it sets; or NULL. */
+const Waka__Letter *outbox_next(const struct model *model, uint64_t *number);
+
+/* Both are about the letters up to and including `number`. */
+bool outbox_has_sent(const struct model *model, uint64_t number);
+void outbox_drop_sent(struct draft *draft, uint64_t number);
