@@ -32,7 +32,16 @@ static char *one_line(struct arena *arena, const char *text)
 
 static bool enrol(struct call *call, GError **error)
 {
-    return node_enrol(call->draft, call->caller->host, call->request->node->enrol, error);
+    const Waka__Register *claim = call->request->node->enrol;
+    const struct node *node = model_node(call->model, call->caller->host);
+    if (!node || !*claim->replaces_spool_id ||
+        g_str_equal(node->record->spool_id, claim->spool_id) ||
+        g_str_equal(node->record->spool_id, claim->replaces_spool_id))
+        return node_enrol(call->draft, call->caller->host, claim, error);
+    Waka__OtherSpool *other = arena_message(call->arena, waka__other_spool);
+    other->spool_id = node->record->spool_id;
+    oneof_set(call->reply->node, enrol, other);
+    return true;
 }
 
 /* The lease ends well before the node could be judged lost. Renewals come at a pace that gives the

@@ -180,11 +180,12 @@ static void ask(const struct agent *agent, uint64_t tag, Waka__NodeRequest *node
     agent->io->send(agent->io->data, &frame);
 }
 
-static void send_claim(const struct agent *agent)
+static void send_claim(const struct agent *agent, char *replaced_spool_id)
 {
     g_autoptr(Arena) arena = arena_new();
     Waka__Register claim = *agent->setup.claim;
     claim.incarnation = agent->seen_incarnation;
+    claim.replaces_spool_id = replaced_spool_id;
     if (agent->owes_inventory)
         claim.inventory = agent->io->take_inventory(agent->io->data, arena);
     Waka__NodeRequest node = WAKA__NODE_REQUEST__INIT;
@@ -217,7 +218,7 @@ static void send_more_finished(struct agent *agent, const Waka__Reply *reply)
     if (runs && runs->n_runs)
         send_finished(agent, runs);
     else
-        send_claim(agent);
+        send_claim(agent, agent->setup.claim->spool_id);
 }
 
 void agent_link_opened(struct agent *agent)
@@ -229,7 +230,7 @@ void agent_link_opened(struct agent *agent)
     if (agent->owes_inventory && agent->io->recall)
         send_finished(agent, &(Waka__FinishedRuns)WAKA__FINISHED_RUNS__INIT);
     else if (agent->setup.claim)
-        send_claim(agent);
+        send_claim(agent, agent->setup.claim->spool_id);
 }
 
 static void send_heartbeat(struct agent *agent)
@@ -292,6 +293,15 @@ static void registered(struct agent *agent, const Waka__Reply *reply)
     send_heartbeat(agent);
 }
 
+static void hear_of_claim(struct agent *agent, const Waka__Reply *reply)
+{
+    if (reply->noun_case == WAKA__REPLY__NOUN_NODE &&
+        reply->node->verb_case == WAKA__NODE_REPLY__VERB_ENROL)
+        send_claim(agent, reply->node->enrol->spool_id);
+    else
+        registered(agent, reply);
+}
+
 static void renew_lease(struct agent *agent, const Waka__Reply *reply)
 {
     if (reply->noun_case != WAKA__REPLY__NOUN_NODE ||
@@ -322,7 +332,7 @@ static void receive_own_reply(struct agent *agent, const Waka__Reply *reply)
     else if (reply->status != WAKA__STATUS__STATUS_OK)
         leave(agent, reply->message);
     else if (reply->tag == TAG_ENROL && agent->phase == PHASE_REGISTERING)
-        registered(agent, reply);
+        hear_of_claim(agent, reply);
     else if (reply->tag == TAG_HEARTBEAT && agent->heartbeat_unanswered)
         renew_lease(agent, reply);
 }

@@ -223,6 +223,19 @@ static void a_lost_sister_stops_the_run_on_the_first_node(struct site *site, con
     g_assert_cmpstr(status_of(site)->note, ==, "requeued: node n2 was lost");
 }
 
+static void a_late_claim_of_an_old_spool_does_nothing(struct site *site, const void *unused)
+{
+    Waka__Register *claim = arena_message(site->arena, waka__register);
+    claim->resources = model_node(site->model, "n1")->record->resources;
+    claim->spool_id = claim->replaces_spool_id = "former";
+    char *present = ask_as(site, NODE, "n1", enrol, claim)->node->enrol->spool_id;
+    g_assert_cmpint(status_of(site)->state, ==, RUNNING);
+
+    claim->replaces_spool_id = present;
+    ask_as(site, NODE, "n1", enrol, claim);
+    g_assert_cmpstr(model_node(site->model, "n1")->record->spool_id, ==, "former");
+}
+
 static void a_new_spool_loses_only_the_runs_that_it_held(struct site *site, const void *unused)
 {
     enrol(site, "n2", 4, "b");
@@ -298,6 +311,7 @@ int main(int argc, char **argv)
     add(failed_starts_defer_and_then_hold);
     add(a_lost_node_requeues_what_is_rerunnable);
     add(a_lost_sister_stops_the_run_on_the_first_node);
+    add(a_late_claim_of_an_old_spool_does_nothing);
     add(a_new_spool_loses_only_the_runs_that_it_held);
     add(offline_needs_admin2_and_outlasts_registration);
     add(listings_come_in_pages);
