@@ -69,7 +69,10 @@ int cli_run(const struct cli *world, char *const *argv);
 /* Asks the cluster and prints its warnings. A refusal is NULL and an error with its status. */
 const Waka__Reply *cli_call(struct cli *cli, const Waka__Request *request, GError **error);
 
-/* The same, given one noun's request: `cli_ask(cli, job, &job_request, error)`. */
+/* Sets `moment` to the cluster's, with a request that costs nothing. */
+bool cli_ask_time(struct cli *cli, GError **error);
+
+/* The same as cli_call(), given one noun's request: `cli_ask(cli, job, &job_request, error)`. */
 #define cli_ask(cli, noun, message, error)                                                         \
     ({                                                                                             \
         Waka__Request asked = WAKA__REQUEST__INIT;                                                 \

@@ -155,3 +155,5 @@ def test_a_user_and_a_node_with_wrong_clocks_run_a_job(start_cluster, clocks, of
     cluster = start_cluster(replicas=1, nodes=1, env=clocks.env())
     job = cluster.qsub("true", env=clocks.env("user"))
     assert cluster.wait_for_state(job)["exit_status"] == 0 and len(cluster.jobs()) == 1
+    later = cluster.qsub("true", "-a", "+2:00:00", env=clocks.env("user"))
+    assert is_present(cluster.jobs()[later]["not_before_s"] - 7200)

@@ -39,6 +39,15 @@ const Waka__Reply *cli_call(struct cli *cli, const Waka__Request *request, GErro
     return reply ? take_reply(cli, reply, error) : NULL;
 }
 
+bool cli_ask_time(struct cli *cli, GError **error)
+{
+    Waka__ListReservations none = WAKA__LIST_RESERVATIONS__INIT;
+    none.after_id = "~";
+    Waka__ReservationRequest request = WAKA__RESERVATION_REQUEST__INIT;
+    oneof_set(&request, list, &none);
+    return cli_ask(cli, reservation, &request, error);
+}
+
 bool cli_call_many(struct cli *cli, const Waka__Request *const *requests, size_t count,
                    const GError **refusals, GError **error)
 {

@@ -43,12 +43,26 @@ bool order_read_array(struct submission *submission, const char *value, GError *
     return !*indices || parse_array(arena, indices, array_of(submission), error);
 }
 
-bool order_read_start(struct submission *submission, const char *value, GError **error)
+static bool parse_start(struct submission *submission, const char *value, GError **error)
 {
     bool is_torque = !value[strspn(value, "0123456789.")];
     return (is_torque ? date_parse_torque : date_parse)(value, submission->cli->moment,
                                                         &submission->spec->not_before_s, error) ||
            as_usage_error(error);
+}
+
+/* The zone is the user's, but the present is the cluster's: this host's clock may be wrong. */
+bool order_read_start(struct submission *submission, const char *value, GError **error)
+{
+    if (!parse_start(submission, value, error))
+        return false;
+    if (submission->only_checks)
+        return true;
+    struct cli asker = *submission->cli;
+    if (!cli_ask_time(&asker, error))
+        return false;
+    submission->cli->moment.now_s = asker.moment.now_s;
+    return parse_start(submission, value, error);
 }
 
 /* Dependencies */

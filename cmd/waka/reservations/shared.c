@@ -37,9 +37,7 @@ bool read_date(struct cli *cli, const char *text, int64_t *time_s, GError **erro
 {
     if (!date_parse(text, cli->moment, time_s, error))
         return as_usage_error(error);
-    Waka__ListReservations nothing = WAKA__LIST_RESERVATIONS__INIT;
-    nothing.after_id = "~";
-    return ask_for_page(cli, &nothing, error) &&
+    return cli_ask_time(cli, error) &&
            (date_parse(text, cli->moment, time_s, error) || as_usage_error(error));
 }
 
