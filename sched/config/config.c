@@ -10,9 +10,15 @@ const char *credential_kind_name(enum credential_kind kind)
     return names[kind];
 }
 
+struct config *config_share(struct config *config)
+{
+    g_atomic_ref_count_inc(&config->references);
+    return config;
+}
+
 void config_free(struct config *config)
 {
-    if (config)
+    if (config && g_atomic_ref_count_dec(&config->references))
         arena_free(config->arena);
 }
 

@@ -204,6 +204,7 @@ struct config {
     const char *const *admin_hosts;
     bool warns_of_maui;
     struct record *record;
+    gatomicrefcount references;
     struct arena *arena;
 };
 
@@ -213,6 +214,8 @@ typedef struct config Config;
 struct config *config_of_version(const Waka__ConfigVersion *version);
 /* The same for a single file's text. */
 struct config *config_of_text(const char *text);
+/* One that nobody changes any more may be shared, between threads too. Each holder frees it. */
+struct config *config_share(struct config *config);
 void config_free(struct config *config);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_free)
 

@@ -41,22 +41,32 @@ char *config_describe(const struct config *config, bool with_defaults)
     return g_string_free(text, false);
 }
 
-GPtrArray *config_settings_of(const struct config *config, enum credential_kind kind,
-                              const char *name)
+GHashTable *config_settings_by_name(const struct config *config, enum credential_kind kind)
 {
-    GPtrArray *own = g_ptr_array_new(), *inherited = g_ptr_array_new();
+    GHashTable *by_name =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
     for (size_t i = 0; i < config->record->n_settings; i++) {
         struct setting *setting = config->record->settings[i];
         if (!g_str_equal(setting->key, blocks[kind].key))
             continue;
-        if (g_str_equal(setting->index, name))
-            g_ptr_array_add(own, setting);
-        else if (g_str_equal(setting->index, DEFAULT_NAME) &&
-                 !record_find(config, setting->key, name, setting->attribute))
-            g_ptr_array_add(inherited, setting);
+        if (!g_hash_table_contains(by_name, setting->index))
+            g_hash_table_insert(by_name, (char *)setting->index, g_ptr_array_new());
+        g_ptr_array_add(g_hash_table_lookup(by_name, setting->index), setting);
     }
-    g_ptr_array_extend_and_steal(own, inherited);
-    return own;
+    return by_name;
+}
+
+GPtrArray *config_settings_of(const struct config *config, GHashTable *by_name, const char *name)
+{
+    GPtrArray *own = g_hash_table_lookup(by_name, name);
+    const GPtrArray *defaults = g_hash_table_lookup(by_name, DEFAULT_NAME);
+    GPtrArray *settings = own ? g_ptr_array_copy(own, NULL, NULL) : g_ptr_array_new();
+    for (unsigned i = 0; defaults && i < defaults->len; i++) {
+        struct setting *setting = defaults->pdata[i];
+        if (!record_find(config, setting->key, name, setting->attribute))
+            g_ptr_array_add(settings, setting);
+    }
+    return settings;
 }
 
 /* The reference */

@@ -7,10 +7,12 @@
  * `with_defaults` adds the flat keys that the site left alone. */
 char *config_describe(const struct config *config, bool with_defaults);
 
+/* An index of one kind of credential, for the next function. Unref it. */
+GHashTable *config_settings_by_name(const struct config *config, enum credential_kind kind);
+
 /* Of struct setting (sched/config/record.h): the attributes that the site gave a credential, and
  * then those that it has from [DEFAULT]. Unref it. */
-GPtrArray *config_settings_of(const struct config *config, enum credential_kind kind,
-                              const char *name);
+GPtrArray *config_settings_of(const struct config *config, GHashTable *by_name, const char *name);
 
 /* The reference of every key and attribute, in Markdown. */
 char *config_reference(void);

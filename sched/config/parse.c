@@ -362,6 +362,7 @@ struct config *config_read(const Waka__ConfigFile *main_file, struct includer in
     struct arena *arena = arena_new();
     struct config *config = arena_array(arena, struct config, 1);
     config->arena = arena;
+    g_atomic_ref_count_init(&config->references);
     config->record = record_new(arena);
     config->quota_sets =
         arena_keep(arena, g_ptr_array_new_with_free_func((GDestroyNotify)quota_set_free),

@@ -71,11 +71,13 @@ struct draft *draft_new(struct model *model, struct moment moment, struct archiv
         .latest = g_hash_table_new(hash_key, keys_equal),
         .events = g_ptr_array_new_with_free_func(free_event),
     };
+    model->has_draft = true;
     return draft;
 }
 
 void draft_keep(struct draft *draft)
 {
+    draft->model->has_draft = false;
     g_hash_table_unref(draft->latest);
     g_ptr_array_unref(draft->changes);
     g_ptr_array_unref(draft->events);

@@ -337,6 +337,20 @@ const void *model_next(const struct model *model, struct key *key)
     return g_tree_node_value(place);
 }
 
+static void switch_config(struct model *model, const Waka__ConfigVersion *source)
+{
+    const Waka__ConfigVersion *spare = model->spare_source;
+    bool is_spare = source && spare && (source == spare || message_equal(source, spare));
+    struct config *config =
+        is_spare ? g_steal_pointer(&model->spare_config) : config_of_version(source);
+    config_free(model->spare_config);
+    model->spare_config = model->has_draft ? config_share(model->config) : NULL;
+    replace_record(&model->spare_source, model->has_draft ? model->config_source : NULL);
+    config_free(model->config);
+    model->config = config;
+    replace_record(&model->config_source, source);
+}
+
 static void follow_cluster(struct model *model)
 {
     const Waka__Cluster *cluster = model_record(model, KEY(CLUSTER, 0, ""));
@@ -345,9 +359,7 @@ static void follow_cluster(struct model *model)
     const void *source = model_record(model, KEY(CONFIG, model->cluster->config_version, ""));
     if (source == model->config_source)
         return;
-    replace_record(&model->config_source, source);
-    config_free(model->config);
-    model->config = config_of_version(source);
+    switch_config(model, source);
     model->config_changes++;
     for (unsigned i = 0; i < model->nodes->len; i++)
         profile_node(model, g_ptr_array_index(model->nodes, i));
@@ -452,6 +464,8 @@ static void copy_record(void *copy, struct key key, const void *record)
 struct model *model_copy(const struct model *model)
 {
     struct model *copy = model_new();
+    copy->spare_config = config_share(model->config);
+    copy->spare_source = message_ref(model->config_source);
     model_for_each_record(model, copy_record, copy);
     return copy;
 }
@@ -471,6 +485,8 @@ void model_free(struct model *model)
     unfinished_free(model->unfinished);
     config_free(model->config);
     message_unref(model->config_source);
+    config_free(model->spare_config);
+    message_unref(model->spare_source);
     message_unref(model->last_plain_status);
     g_free(model);
 }

@@ -72,6 +72,10 @@ struct model {
     struct unfinished *unfinished;
     GTree *records;
     const Waka__ConfigVersion *config_source;
+    bool has_draft;
+    /* Or NULL. A draft's version is taken back and then committed, and is parsed only once. */
+    struct config *spare_config;
+    const Waka__ConfigVersion *spare_source;
     struct job *last_applied; /* Or NULL. A job's two rows mostly come together. */
     uint64_t highest_id;
     const Waka__JobStatus *last_plain_status;

@@ -58,9 +58,12 @@ void node_put(struct draft *draft, const Waka__Node *record, const char *event_k
               const char *what_happened)
 {
     draft_event(draft, event_kind, record->name, "%s", what_happened);
+    const struct node *known = model_node(draft->model, record->name);
+    scoped_message const Waka__NodeProfile *before = known ? message_ref(known->profile) : NULL;
     draft_put(draft, KEY(NODE, 0, record->name), record);
+    bool is_new_shape = !known || !message_equal(before, known->profile);
     g_autofree char *cause = g_strdup_printf("node %s %s", record->name, what_happened);
-    reservations_follow_node(draft, record->name, cause);
+    reservations_follow_node(draft, record->name, is_new_shape, cause);
 }
 
 /* A copy, because ending a run changes the node's tenants. */

@@ -6,7 +6,9 @@
 /* Looking up a zone's rules costs microseconds, and a pass asks about the same few days. */
 enum {
     KNOWN_DAYS = 64,
-    DAY_S = 86400
+    DAY_S = 86400,
+    IN_FORCE_BYTES_MAX = 16 << 20,
+    IN_FORCE_BYTES_PER_INSTANT = 128,
 };
 
 /* The first two occurrences that end after the start of a day, in UTC. */
@@ -36,6 +38,24 @@ struct span fence_occurrence(const struct site *site, struct fence *fence, int64
     if (at_s < day->first.end_s)
         return day->first;
     return at_s < day->second.end_s ? day->second : look_up(site, fence, at_s);
+}
+
+const GPtrArray *fences_in_force(struct fences *fences, int64_t at_s)
+{
+    GPtrArray *found = g_hash_table_lookup(fences->in_force, GSIZE_TO_POINTER(at_s));
+    if (found)
+        return found;
+    if (fences->in_force_bytes > IN_FORCE_BYTES_MAX) {
+        g_hash_table_remove_all(fences->in_force);
+        fences->in_force_bytes = 0;
+    }
+    found = g_ptr_array_new();
+    for (unsigned i = 0; i < fences->all->len; i++)
+        if (fence_occurrence(fences->site, fences->all->pdata[i], at_s).start_s <= at_s)
+            g_ptr_array_add(found, fences->all->pdata[i]);
+    fences->in_force_bytes += IN_FORCE_BYTES_PER_INSTANT + found->len * sizeof(void *);
+    g_hash_table_insert(fences->in_force, GSIZE_TO_POINTER(at_s), found);
+    return found;
 }
 
 static GArray *kept_array(struct site *site, size_t element_size)
@@ -71,6 +91,7 @@ static void add_fence(struct fences *fences, const Waka__Reservation *record)
     struct fence *fence = arena_array(site->arena, struct fence, 1);
     *fence = (struct fence){
         .record = arena_keep(site->arena, message_ref(record), (GDestroyNotify)message_unref),
+        .among = fences,
         .index = fences->all->len,
         .repeats = record->window && record->window->period != WAKA__WINDOW__PERIOD__PERIOD_ONCE,
         .owner_preempts = record->flags & RESERVATION_FLAG(OWNERPREEMPT),
@@ -113,6 +134,9 @@ struct fences *fences_new(struct site *site)
                               .by_applicant = memo_new(site->arena),
                               .by_admissions = memo_new(site->arena),
                               .bounds = kept_array(site, sizeof(int64_t))};
+    fences->in_force = arena_keep(
+        site->arena, g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
+        (GDestroyNotify)g_hash_table_unref);
     for_each_reservation (record, site->model)
         add_fence(fences, record);
     g_array_sort(fences->bounds, compare_bounds);

@@ -9,6 +9,7 @@
 
 struct fence {
     const Waka__Reservation *record;
+    struct fences *among;
     unsigned index;
     bool repeats;
     bool permanent;          /* In force now and for ever. */
@@ -44,7 +45,9 @@ struct fences {
 
     /* Private. */
     struct memo *by_applicant, *by_admissions;
-    GArray *bounds; /* Every number that an ACL compares with, in order. */
+    GArray *bounds;       /* Every number that an ACL compares with, in order. */
+    GHashTable *in_force; /* By instant. */
+    size_t in_force_bytes;
 };
 
 struct fences *fences_new(struct site *site);
@@ -53,6 +56,10 @@ struct access *fences_access(struct fences *fences, const struct claim *claim);
 
 /* The first occurrence that ends after `at_s`; from NEVER_S to NEVER_S if there is none. */
 struct span fence_occurrence(const struct site *site, struct fence *fence, int64_t at_s);
+
+/* Those in force at an instant, in order. It lasts until the next call. Hosts with many windows ask
+ * about the same instants, so answers are remembered. */
+const GPtrArray *fences_in_force(struct fences *fences, int64_t at_s);
 
 static inline const struct admission *admission_to(const struct access *access,
                                                    const struct fence *fence)

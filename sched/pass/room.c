@@ -12,6 +12,12 @@ enum {
     STEPS_PER_HOST = 8
 };
 
+/* Up to so many holdings are all looked at; and finding one costs as much as looking at so many. */
+enum {
+    HOLDINGS_FEW = 16,
+    HOLDINGS_PER_SEARCH = 4
+};
+
 #define for_each_holding(name, host)                                                               \
     for (const struct holding *(name) = (void *)(host)->holdings->data;                            \
          (name) < (const struct holding *)(void *)(host)->holdings->data + (host)->holdings->len;  \
@@ -175,27 +181,61 @@ static struct amount *list_takings(const struct ask *ask, const struct host *hos
     return takings;
 }
 
+/* What the holdings of one host come to at one instant. */
+struct reckoning {
+    int64_t at_s;
+    struct amount *room;
+    struct amount inside; /* Of those that bind the job. */
+    struct amount *uncharged;
+};
+
+static void apply_holding(const struct ask *ask, const struct host *host,
+                          const struct holding *holding, struct reckoning *sum)
+{
+    const struct access *access = ask->ticket->shape->access;
+    struct span occurrence = fence_occurrence(ask->site, holding->fence, sum->at_s);
+    bool admitted = fence_admits(holding->fence, access, occurrence, ask->span);
+    ask->site->steps += 2;
+    if (occurrence.start_s > sum->at_s ||
+        (admitted && !admission_to(access, holding->fence)->bound))
+        return;
+    ask->site->steps += STEPS_PER_HOST + 4 * (int64_t)host->stays->len;
+    sum->uncharged = sum->uncharged ?: list_takings(ask, host, sum->at_s);
+    struct amount unused = unused_part(ask, host, holding, occurrence, sum->uncharged);
+    if (admitted)
+        amount_add(&sum->inside, &unused, 1, ask->site->kinds);
+    else
+        amount_take(sum->room, &unused, ask->site->kinds);
+}
+
+static int compare_to_holding(const void *fence, const void *holding)
+{
+    return (int)((const struct fence *)fence)->index -
+           (int)((const struct holding *)holding)->fence->index;
+}
+
+/* Of a host with many windows, few are open at once. Then it is quicker to go through those. */
 static void apply_fences(const struct ask *ask, const struct host *host, int64_t at_s,
                          struct amount *room)
 {
-    const struct access *access = ask->ticket->shape->access;
-    g_autofree struct amount *uncharged = NULL;
-    struct amount inside = {0};
-    ask->site->steps += 2 * (int64_t)host->holdings->len;
-    for_each_holding (holding, host) {
-        struct span occurrence = fence_occurrence(ask->site, holding->fence, at_s);
-        bool admitted = fence_admits(holding->fence, access, occurrence, ask->span);
-        if (occurrence.start_s > at_s || (admitted && !admission_to(access, holding->fence)->bound))
-            continue;
-        ask->site->steps += STEPS_PER_HOST + 4 * (int64_t)host->stays->len;
-        uncharged = uncharged ?: list_takings(ask, host, at_s);
-        struct amount unused = unused_part(ask, host, holding, occurrence, uncharged);
-        if (admitted)
-            amount_add(&inside, &unused, 1, ask->site->kinds);
-        else
-            amount_take(room, &unused, ask->site->kinds);
+    struct reckoning sum = {at_s, room};
+    const struct holding *all = (const void *)host->holdings->data;
+    unsigned count = host->holdings->len;
+    const GPtrArray *open = count > HOLDINGS_FEW ? fences_in_force(all->fence->among, at_s) : NULL;
+    if (open && open->len < count / HOLDINGS_PER_SEARCH) {
+        ask->site->steps += 2 * (int64_t)HOLDINGS_PER_SEARCH * (open->len + 1);
+        for (unsigned i = 0; i < open->len; i++) {
+            const struct holding *holding =
+                bsearch(open->pdata[i], all, count, sizeof *all, compare_to_holding);
+            if (holding)
+                apply_holding(ask, host, holding, &sum);
+        }
+    } else {
+        for_each_holding (holding, host)
+            apply_holding(ask, host, holding, &sum);
     }
-    confine(room, &inside, confined_kinds_on(access, host));
+    g_free(sum.uncharged);
+    confine(room, &sum.inside, confined_kinds_on(ask->ticket->shape->access, host));
 }
 
 /* An owner takes back no more of a host than its reservations there hold and it is not using. */

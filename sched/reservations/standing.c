@@ -169,10 +169,11 @@ static void follow(struct draft *draft, const Waka__Reservation *reservation, co
     }
 }
 
-void reservations_follow_node(struct draft *draft, const char *node_name, const char *cause)
+void reservations_follow_node(struct draft *draft, const char *node_name, bool is_new_shape,
+                              const char *cause)
 {
     for_each_reservation (reservation, draft->model)
-        if (reservation->standing || reservation->follows_nodes)
+        if (reservation->follows_nodes ? is_new_shape : reservation->standing)
             follow(draft, reservation, node_name, cause);
 }
 

@@ -12,8 +12,10 @@
 /* After the configuration has changed, in the same draft. It writes only what differs. */
 void reservations_reconcile(struct draft *draft, const char *cause);
 
-/* After one node has joined, changed, been lost or returned. It costs far less. */
-void reservations_follow_node(struct draft *draft, const char *node_name, const char *cause);
+/* After one node has joined, changed, been lost or returned. It costs far less. `is_new_shape`
+ * is whether it is new or has another profile. */
+void reservations_follow_node(struct draft *draft, const char *node_name, bool is_new_shape,
+                              const char *cause);
 
 /* After an administrative reservation has gone: offers its resources to those that are short. */
 void reservations_top_up(struct draft *draft, const char *cause);

@@ -162,7 +162,7 @@ CASES = [
     ]),
     Case("queue", 5000, [
         configure(lambda size: [f"USERCFG[DEFAULT] MAXJOB={size}", "FSPOLICY DEDICATEDPS"]),
-        Row("echo sleep 3000 | qsub -l walltime=3000"),
+        Row("qsub -l walltime=3000 -b y sleep 3000"),
         Row(lambda site: site.call_all([submission()] * site.size), "submit N", memory=LINEAR),
         *(Row(command, memory=LINEAR) for command in [
             "showq", "waka queue", "waka queue --json", "mdiag -b", "waka priority", "mdiag -p",
@@ -175,8 +175,9 @@ CASES = [
     Case("counted SRCFG", 400, [
         configure(lambda size: [f"SRCFG[r{i}] TASKCOUNT=1 USERLIST=u{i}" for i in range(size)],
                   memory=LINEAR),
+        Row("waka config plan site.cfg 2>&1", time=SQUARE, memory=LINEAR),
         *(Row(command, memory=LINEAR) for command in [
-            "waka config check site.cfg 2>&1", "waka config plan site.cfg 2>&1",
+            "waka config check site.cfg 2>&1",
             "changeparam RESERVATIONDEPTH 2 2>&1", "waka reservation list", "showres", "mdiag -r"]),
         Row("qsub -b y true"),
         configure(lambda size: ["RESERVATIONDEPTH 3"], "remove them", memory=LINEAR),
@@ -189,8 +190,15 @@ CASES = [
             "qsub -l walltime=10 -b y true", "waka why 1", "showbf", "showres -n", "checknode n1",
             "waka nodes offline n1"]),
     ]),
+    Case("windows", 100, [
+        configure(lambda size: [f"SRCFG[r{i}] HOSTLIST=ALL RESOURCES=MEM:1 USERLIST=u{i} "
+                                f"STARTTIME={i // 60}:{i % 60:02} ENDTIME={i // 60}:{i % 60:02}:30"
+                                for i in range(size)], memory=LINEAR),
+        Row("waka submit --wait -o /dev/null --command true", "a job that fits beside them all",
+            time=SQUARE, memory=LINEAR),
+    ]),
     Case("credentials", 2000, [
-        configure(lambda size: [f"USERCFG[u{i}] MAXJOB=5 FSTARGET=1" for i in range(size)],
+        configure(lambda size: [f"USERCFG[u{i}] MAXJOB=5 PRIORITY=1" for i in range(size)],
                   memory=LINEAR),
         *(Row(command, memory=LINEAR) for command in [
             "waka config plan site.cfg 2>&1", "waka config show", "showconfig", "mdiag -u",

@@ -49,11 +49,11 @@ static bool count_job(struct cli *cli, const Waka__Job *job, void *data, GError 
     return true;
 }
 
-static const char *settings_text(struct cli *cli, const struct config *config,
-                                 enum credential_kind kind, const char *name)
+static const char *settings_text(struct cli *cli, const struct config *config, GHashTable *by_name,
+                                 const char *name)
 {
     static const char *const in_columns[] = {"PRIORITY", "QDEF", "QLIST", "PLIST", NULL};
-    g_autoptr(GPtrArray) settings = config_settings_of(config, kind, name);
+    g_autoptr(GPtrArray) settings = config_settings_of(config, by_name, name);
     GString *text = g_string_new(NULL);
     for (unsigned i = 0; i < settings->len; i++) {
         const struct setting *setting = settings->pdata[i];
@@ -67,6 +67,7 @@ static const char *settings_text(struct cli *cli, const struct config *config,
 static void print_credentials(struct cli *cli, const struct config *config,
                               enum credential_kind kind, GTree *uses, const char *wanted)
 {
+    g_autoptr(GHashTable) by_name = config_settings_by_name(config, kind);
     struct report *report = report_new(
         cli, "Name >Priority QDef QOSList PartitionList >Running >Procs >Waiting Settings");
     for (GTreeNode *at = g_tree_node_first(uses); at; at = g_tree_node_next(at)) {
@@ -83,7 +84,7 @@ static void print_credentials(struct cli *cli, const struct config *config,
         report_cell(report, "%" PRIu64, use->running);
         report_cell(report, "%" PRIu64, use->procs);
         report_cell(report, "%" PRIu64, use->waiting);
-        report_cell(report, "%s", settings_text(cli, config, kind, name));
+        report_cell(report, "%s", settings_text(cli, config, by_name, name));
     }
     report_print(report);
 }

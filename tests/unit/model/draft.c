@@ -1,5 +1,7 @@
 #include "sched/model/draft.h"
 #include "proto/message.h"
+#include "sched/config/config.h"
+#include "sched/config/versions.h"
 
 static struct draft *draft_of(struct model *model)
 {
@@ -76,6 +78,40 @@ static void a_script_counts_once_and_until_its_last_job_goes(void)
     g_assert_cmpint(model_holdings(model, "ua").bytes / 1000000, ==, 1);
     draft_delete(draft, KEY(JOB_SPEC, 2, ""));
     g_assert_cmpint(model_holdings(model, "ua").bytes, ==, 0);
+}
+
+static void put_version(struct draft *draft, char *text)
+{
+    Waka__ConfigFile file = WAKA__CONFIG_FILE__INIT;
+    file.text = binary_of_string(text);
+    Waka__ConfigVersion version = WAKA__CONFIG_VERSION__INIT;
+    version.files = (Waka__ConfigFile *[]){&file};
+    version.n_files = 1;
+    config_put_version(draft, &version);
+}
+
+static void a_version_is_parsed_once(void)
+{
+    g_autoptr(Model) model = model_new();
+    g_autoptr(GTimeZone) zone = g_time_zone_new_utc();
+    struct moment moment = {1000, zone};
+    struct draft *draft = draft_new(model, moment, (struct archive){0});
+    put_version(draft, "BACKFILLDEPTH 7\n");
+    g_autoptr(Config) drafted = config_share(model->config);
+    draft_free(draft);
+    g_assert_cmpint(model->config->backfill.depth, ==, 0);
+
+    draft = draft_new(model, moment, (struct archive){0});
+    put_version(draft, "BACKFILLDEPTH 7\n");
+    draft_keep(draft);
+    g_autoptr(Model) copy = model_copy(model);
+    g_assert_true(model->config == drafted && copy->config == drafted);
+
+    draft = draft_new(copy, moment, (struct archive){0});
+    put_version(draft, "BACKFILLDEPTH 8\n");
+    g_assert_cmpint(copy->config->backfill.depth, ==, 8);
+    draft_free(draft);
+    g_assert_true(copy->config == drafted);
 }
 
 static void an_entry_has_each_row_once_and_nothing_rewound(void)
@@ -184,6 +220,7 @@ static void a_large_lender_is_not_held_for_little(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/draft/version", a_version_is_parsed_once);
     g_test_add_func("/draft/script", a_script_counts_once_and_until_its_last_job_goes);
     g_test_add_func("/draft/free", freeing_a_draft_restores_the_model);
     g_test_add_func("/draft/entry", an_entry_has_each_row_once_and_nothing_rewound);
