@@ -87,10 +87,14 @@ static void queue_again(struct draft *draft, uint64_t job_id, Waka__JobStatus st
     draft_put(draft, KEY(JOB_STATUS, job_id, ""), &status);
 }
 
-static void requeue(struct draft *draft, const struct job *job, const char *reason)
+static void requeue(struct draft *draft, const struct job *job, const Waka__RunReport *report,
+                    const char *reason)
 {
     g_autofree char *note = g_strconcat("requeued: ", reason, NULL);
-    queue_again(draft, job->id, close_run(job, draft->moment.now_s), "job.requeued", note);
+    Waka__JobStatus status = close_run(job, draft->moment.now_s);
+    if (model_has_format(draft->model, 2))
+        status.usage = report->usage;
+    queue_again(draft, job->id, status, "job.requeued", note);
 }
 
 /* The script never began, so even a job that is not rerunnable gets another try. */
@@ -127,8 +131,13 @@ static void end_lost_run(struct draft *draft, const struct job *job, const Waka_
         g_autofree char *note = g_strconcat(report->note, ", and the job is not rerunnable", NULL);
         complete(draft, job, report, NULL, note);
     } else {
-        requeue(draft, job, report->note);
+        requeue(draft, job, report, report->note);
     }
+}
+
+int64_t run_measured_s(const Waka__RunUsage *usage)
+{
+    return usage ? (int64_t)MIN(usage->wall_ms / 1000, INT32_MAX) : 0;
 }
 
 /* The cluster's dates make a run too long if its report had to wait, and wrong if the time jumped.
@@ -140,7 +149,7 @@ static Waka__JobStatus with_measured_time(const Waka__JobStatus *recorded,
     if (!usage || !usage->wall_ms)
         return status;
     int64_t dated_s = (status.suspended_since_s ?: now_s) - status.started_s - status.suspended_s;
-    int64_t excess_s = dated_s - (int64_t)(usage->wall_ms / 1000);
+    int64_t excess_s = dated_s - run_measured_s(usage);
     if (llabs(excess_s) > REPORT_DELAY_S_MAX)
         status.suspended_s += excess_s;
     return status;
@@ -171,7 +180,7 @@ void run_end(struct draft *draft, const struct job *recorded, const Waka__RunRep
         charge(draft, job, measured.suspended_s - recorded->status->suspended_s,
                report->usage ? report->usage->cpu_ms : 0);
     if (stop && stop->requeue)
-        requeue(draft, job, stop_reason(job->status));
+        requeue(draft, job, report, stop_reason(job->status));
     else if (stop)
         complete(draft, job, report, stop, stop_reason(job->status));
     else if (report->exit_status == RUN_RETRY_START)

@@ -7,6 +7,9 @@
 /* Whether the job is running or suspended, with its script on that node. */
 bool run_is_on(const struct job *job, const char *node_name);
 
+/* How long its supervisor says that it ran; 0 without `usage`. */
+int64_t run_measured_s(const Waka__RunUsage *usage);
+
 /* `job` is running or suspended. Its resources are free from here on. */
 void run_end(struct draft *draft, const struct job *job, const Waka__RunReport *report);
 

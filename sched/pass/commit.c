@@ -157,6 +157,7 @@ static bool start(struct draft *draft, const struct job *job, const Waka__Action
     Waka__JobStatus status = *job->status;
     status.state = STATE(RUNNING);
     status.attempt++;
+    status.usage = NULL;
     status.shares = action->shares;
     status.n_shares = action->n_shares;
     status.started_s = now_s;

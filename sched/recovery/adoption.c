@@ -316,7 +316,7 @@ static void end_in_the_past(struct draft *draft, const struct job *job,
                             const Waka__RunReport *report)
 {
     int64_t now_s = draft->moment.now_s;
-    int64_t ran_s = report->usage ? (int64_t)(report->usage->wall_ms / 1000) : 0;
+    int64_t ran_s = run_measured_s(report->usage);
     draft->moment.now_s = MIN(job->status->started_s + job->status->suspended_s + ran_s, now_s);
     run_end(draft, job, report);
     draft->moment.now_s = now_s;

@@ -110,14 +110,15 @@ def test_a_restore_adopts_what_runs_and_repeats_nothing(cluster):
 
 
 def runs_of(cluster):
-    return sorted((run["id"], run["outcome"], run["exit_status"]) for run in
-                  cluster.json("waka history"))
+    return sorted((run["id"], run["outcome"], run["exit_status"])
+                  for run in cluster.json("waka history"))
 
 
-def test_a_restore_runs_nothing_twice_that_a_node_remembers(start_cluster, scratch):
+@pytest.mark.parametrize("skew_s", [0, 2 * YEAR_S], ids=["right clocks", "wrong clocks"])
+def test_a_restore_runs_nothing_twice_that_a_node_remembers(start_cluster, scratch, skew_s):
     clocks = Clocks(scratch / "clocks", ["agent-n1", "agent-n2"])
-    clocks.set("agent-n1", -2 * YEAR_S)
-    clocks.set("agent-n2", 2 * YEAR_S)
+    clocks.set("agent-n1", -skew_s)
+    clocks.set("agent-n2", skew_s)
     cluster = start_cluster(replicas=1, config="KEEPCOMPLETED 0\n", env=clocks.env())
     brief = JOB.splitlines(keepends=True)[0]
     cluster.qsub(brief)
@@ -143,8 +144,8 @@ def test_a_restore_runs_nothing_twice_that_a_node_remembers(start_cluster, scrat
         journal.write(b"\0\0\1\0what a crash left")
     restore(cluster)
 
-    assert heard_from_all(cluster)["finished"] == 307
-    assert runs_of(cluster) == ran
+    report = heard_from_all(cluster)
+    assert runs_of(cluster) == ran and report["finished"] == 307
     assert all(abs(run["ended_s"] - time.time()) < 600 and run["elapsed_s"] < 60
                for run in cluster.json("waka history"))
     cluster.run("qrls", after)
@@ -152,6 +153,23 @@ def test_a_restore_runs_nothing_twice_that_a_node_remembers(start_cluster, scrat
     wait_until(lambda: not cluster.json("waka jobs"), "every job to end")
     assert starts(cluster) == sorted([*started, str(after)])
     cluster.run("waka cluster verify")
+
+
+def test_a_node_remembers_two_files_of_runs_and_no_more(start_cluster):
+    cluster = start_cluster(replicas=1, nodes=1)
+    jobs = [cluster.qsub(JOB, "-h", "-N", name) for name in ("oldest", "older", "newest")]
+    cluster.run("waka backup backup")
+    for job in jobs:
+        cluster.kill_agent("n1")
+        with open(cluster.directory / "agent-n1/spool/finished", "ab") as journal:
+            journal.write((32 << 20).to_bytes(4, "big"))
+            journal.truncate(journal.tell() + (32 << 20))
+        cluster.restart()
+        cluster.run("qrls", job)
+        end_job(cluster, job)
+    restore(cluster)
+    heard_from_all(cluster)
+    assert [job["state"] for job in cluster.jobs().values()] == ["held", "completed", "completed"]
 
 
 def test_a_run_that_no_node_remembers_is_held(start_cluster):

@@ -109,7 +109,7 @@ def test_a_removed_replica_has_no_power_at_replicas_or_nodes(cluster):
     others = [address for id, address in addresses(cluster).items() if id != victim]
     assert speaks_for_root(cluster, others[0], stolen) and reads_files(cluster, door, stolen)
     remove(cluster, victim)
-    wait_until(lambda: not reads_files(cluster, door, stolen), "the node to refuse it", 10)
+    wait_until(lambda: not reads_files(cluster, door, stolen), "its refusal", 10)
     for address in others:
         wait_until(lambda: not speaks_for_root(cluster, address, stolen))
     assert {"kind": "replica", "name": str(victim), "removed": True}.items() <= cluster.json(
@@ -123,7 +123,7 @@ def test_an_agent_does_not_obey_a_removed_replica_even_after_a_restart(cluster):
     wait_until(lambda: not reads_files(cluster, door, stolen), "the node to hear", 10)
     cluster.kill("agent-n1", *(f"replica-{id}" for id in addresses(cluster)))
     with impostor(address, stolen) as visits:
-        agent = subprocess.Popen([cluster.prefix / "bin/waka-agent", cluster.directory / "agent-n1"],
+        agent = subprocess.Popen(["waka-agent", cluster.directory / "agent-n1"],
                                  env=cluster.env, stderr=subprocess.DEVNULL)
         try:
             wait_until(lambda: len(visits) >= 2, "the agent to try the old address")
@@ -178,4 +178,4 @@ def test_a_revoked_login_host_opens_no_streams(start_cluster):
     door, stolen = stream_address(cluster, "n1"), steal(cluster, "agent-desk")
     assert b"revoked" not in ask_for_file(cluster, door, stolen)
     cluster.run("waka revoke --hosts desk")
-    wait_until(lambda: b"revoked" in ask_for_file(cluster, door, stolen), "the node to refuse it", 10)
+    wait_until(lambda: b"revoked" in ask_for_file(cluster, door, stolen), "its refusal", 10)

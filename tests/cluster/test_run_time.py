@@ -28,6 +28,19 @@ def test_a_report_that_waits_adds_nothing_to_the_run(start_cluster):
                for each in cluster.json("waka fairshare")["credentials"])
 
 
+def test_a_run_that_is_requeued_has_its_processor_time_counted(start_cluster):
+    cluster = start_cluster(replicas=1, nodes=1)
+    job = cluster.qsub("cd $PBS_O_WORKDIR; [ -e begun ] && exit\n"
+                       "for i in $(seq 100000); do :; done; touch begun; sleep 100")
+    wait_until((cluster.cwd / "begun").exists, "the job to begin")
+    cluster.run("qrerun", job)
+    cluster.wait_for_state(job)
+    first, second = cluster.json("waka history")
+    assert first["outcome"] == "requeued" and first["usage"]["cpu_ms"] > 0
+    assert cluster.json("waka usage")[0]["cpu_ms"] == sum(
+        run["usage"]["cpu_ms"] for run in (first, second))
+
+
 @pytest.mark.parametrize("offset_s", [-YEAR_S, YEAR_S], ids=["back", "forward"])
 def test_a_jump_of_the_nodes_clock_changes_no_walltime(start_cluster, scratch, offset_s):
     clocks = Clocks(scratch / "clocks", ["agent-n1"])

@@ -145,6 +145,7 @@ static Waka__PastRun *describe_run(struct arena *arena, const struct job *job,
     }
     run->note = after->note;
     if (after->attempt == run->attempt && after->started_s) {
+        run->usage = after->usage;
         run->ended_s = after->ended_s;
         run->elapsed_s = MAX(after->ended_s - after->started_s - after->suspended_s, 0);
     }
@@ -156,7 +157,6 @@ static Waka__PastRun *describe_run(struct arena *arena, const struct job *job,
         run->outcome = WAKA__PAST_RUN__OUTCOME__OUTCOME_CANCELLED;
     run->job_outcome = after->outcome;
     run->exit_status = after->exit_status;
-    run->usage = after->usage;
     return run;
 }
 
