@@ -20,8 +20,10 @@ static double rate_of(const struct claim *claim, const Waka__JobStatus *status)
 }
 
 /* How long a stretch that is still under way has run within one window. */
-static int64_t overlap_s(const struct policy *policy, int64_t since_s, int64_t age)
+static int64_t overlap_s(const struct claim *claim, const Waka__JobStatus *status, int64_t age)
 {
+    const struct policy *policy = terms_of(claim)->policy;
+    int64_t since_s = stretch_start_s(policy->config, claim->spec, status, policy->now_s);
     int64_t interval_s = policy->config->fairshare.interval_s;
     int64_t start_s = (policy->now_s / interval_s - age) * interval_s;
     return MIN(policy->now_s, start_s + interval_s) - MAX(since_s, start_s);
@@ -32,7 +34,7 @@ void fairshare_spread(const struct claim *claim, const Waka__JobStatus *status, 
     const struct policy *policy = terms_of(claim)->policy;
     double rate = rate_of(claim, status);
     for (int64_t age = 0; age < policy->config->fairshare.depth; age++)
-        windows[age] += rate * MAX(0, overlap_s(policy, stretch_start_s(status), age));
+        windows[age] += rate * MAX(0, overlap_s(claim, status, age));
 }
 
 void fairshare_accrue(const struct claim *claim, const Waka__JobStatus *status)
@@ -41,7 +43,7 @@ void fairshare_accrue(const struct claim *claim, const Waka__JobStatus *status)
     const struct fairshare_settings *settings = &terms->policy->config->fairshare;
     double rate = rate_of(claim, status), usage = 0;
     for (int64_t age = 0; age < settings->depth && rate > 0; age++) {
-        int64_t ran_s = overlap_s(terms->policy, stretch_start_s(status), age);
+        int64_t ran_s = overlap_s(claim, status, age);
         if (ran_s < 0)
             break;
         usage += rate * ran_s;

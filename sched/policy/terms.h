@@ -194,8 +194,12 @@ double fairshare_percent(struct policy *policy, struct credential *credential);
 double fairshare_deviation(struct policy *policy, struct credential *credential);
 bool fairshare_is_over_cap(struct policy *policy, struct credential *credential);
 
-/* When the present stretch of running began. */
-static inline int64_t stretch_start_s(const Waka__JobStatus *status)
+/* When the present stretch of running began. One that seems longer than the job may run has seen
+ * the clocks jump. */
+static inline int64_t stretch_start_s(const struct config *config, const Waka__JobSpec *spec,
+                                      const Waka__JobStatus *status, int64_t now_s)
 {
-    return MAX(status->started_s, status->resumed_s);
+    int64_t longest_s =
+        spec->walltime_s + config_overrun_s(config, spec->queue) + config->kill_delay_s;
+    return MAX(MAX(status->started_s, status->resumed_s), now_s - longest_s);
 }

@@ -133,9 +133,10 @@ void usage_charge(struct draft *draft, const struct job *job)
     struct cluster_size size = {0};
     if (claim.memory_mb)
         size = cluster_size_of(draft->model);
+    int64_t now_s = draft->moment.now_s;
+    int64_t start_s = stretch_start_s(draft->model->config, job->spec, job->status, now_s);
     charge_rows(draft, job->spec,
-                (struct stretch){stretch_start_s(job->status), draft->moment.now_s, claim.procs,
-                                 claim_equivalents(&claim, &size)});
+                (struct stretch){start_s, now_s, claim.procs, claim_equivalents(&claim, &size)});
 }
 
 void usage_charge_cpu(struct draft *draft, const struct job *job, uint64_t cpu_ms)

@@ -137,7 +137,7 @@ def test_the_cluster_heals_after_every_clock_was_ahead(start_cluster, clocks):
     assert sorted(listed) == [before, during, running, behind]
 
 
-def test_history_is_found_on_both_sides_of_a_time_when_every_clock_was_behind(start_cluster, clocks):
+def test_history_is_found_around_a_time_when_every_clock_was_behind(start_cluster, clocks):
     cluster = start_cluster(replicas=1, nodes=1, env=clocks.env())
     before = cluster.wait_for_state(cluster.qsub("true"))["id"]
     restart_with(cluster, clocks, -30 * DAY_S)
@@ -157,3 +157,30 @@ def test_a_user_and_a_node_with_wrong_clocks_run_a_job(start_cluster, clocks, of
     assert cluster.wait_for_state(job)["exit_status"] == 0 and len(cluster.jobs()) == 1
     later = cluster.qsub("true", "-a", "+2:00:00", env=clocks.env("user"))
     assert is_present(cluster.jobs()[later]["not_before_s"] - 7200)
+
+
+def test_a_clock_that_is_behind_the_records_needs_a_majority(start_cluster, clocks):
+    cluster = start_cluster(nodes=0, env=clocks.env())
+    for replica in cluster.replicas():
+        cluster.submit_and_store(replica, f"stored{replica}")
+    cluster.kill(*REPLICAS)
+    clocks.set("replica-2", -2 * YEAR_S)
+    clocks.set("replica-3", 2 * YEAR_S)
+    cluster.restart(env=clocks.env())
+    assert is_present(submit_held(cluster)["submitted_s"])
+    assert abs(skews(cluster)[1]) < 5
+
+
+def test_what_was_logged_while_every_clock_was_behind_is_kept(start_cluster, clocks):
+    cluster = start_cluster(replicas=1, nodes=1, env=clocks.env(), config="FSPOLICY DEDICATEDPS\n")
+    cluster.wait_for_state(cluster.qsub("true"))
+    wait_until(lambda: ";E;" in accounting(cluster, 1), "the accounting log")
+    restart_with(cluster, clocks, -2 * YEAR_S)
+    cluster.wait_for_state(cluster.qsub("true"))
+    running = cluster.qsub("sleep 600", "-l", "walltime=600")
+    cluster.wait_for_state(running, "running")
+    restart_with(cluster, clocks, 0)
+    cluster.run("qdel", running)
+    wait_until(lambda: accounting(cluster, 1).count(";E;") == 3, "the accounting log")
+    assert "removed" not in cluster.logs()["replica-1"]
+    assert all(row["usage"] < 3600 for row in cluster.json("waka fairshare")["credentials"])

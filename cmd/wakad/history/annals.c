@@ -49,3 +49,12 @@ uint64_t annals_whole_through(struct store *store, enum shelf series, uint64_t i
     uint64_t seen = bookmark_get(store, BOOKMARK_SEEN);
     return seen < position.effective_index ? seen : position.applied_index;
 }
+
+int64_t annals_latest_s(struct store *store)
+{
+    struct leaf latest = {0}, next;
+    for (uint64_t stride = UINT64_C(1) << 62; stride; stride /= 2)
+        if (shelf_next(store, SHELF_EVENTS, latest.number + stride - 1, &next))
+            latest = next;
+    return latest.stamp;
+}

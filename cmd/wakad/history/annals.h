@@ -51,3 +51,6 @@ void annals_close_gap(struct store *store, struct gap gap, uint64_t index);
 
 /* How far the series runs unbroken after `index`. */
 uint64_t annals_whole_through(struct store *store, enum shelf series, uint64_t index);
+
+/* The time of the last event; 0 if there is none. */
+int64_t annals_latest_s(struct store *store);

@@ -26,20 +26,32 @@ static char *path_of(const char *directory, uint64_t day)
     return g_strdup_printf("%s/%" PRIu64, directory, day);
 }
 
-/* A day's leaf is stamped with the time of its last line, and holds the size of its file. */
+/* A day's leaf is stamped with the time of its last line, and holds this. Format 1 has only the
+ * size. */
+struct day_file {
+    int64_t size;
+    uint64_t last_index;
+};
+
+static struct day_file day_file_in(struct leaf leaf)
+{
+    struct day_file file = {0};
+    memcpy(&file, leaf.content.data, MIN(leaf.content.len, sizeof file));
+    return file;
+}
+
 static int64_t recorded_size(struct store *store, uint64_t day)
 {
-    int64_t size = 0;
     struct leaf leaf;
-    if (shelf_next(store, SHELF_DAYS, day - 1, &leaf) && leaf.number == day)
-        memcpy(&size, leaf.content.data, sizeof size);
-    return size;
+    bool is_known = shelf_next(store, SHELF_DAYS, day - 1, &leaf) && leaf.number == day;
+    return is_known ? day_file_in(leaf).size : 0;
 }
 
 static void record_size(struct store *store, const struct batch *batch, int64_t size)
 {
+    struct day_file file = {size, batch->last_index};
     shelf_put(store, SHELF_DAYS,
-              (struct leaf){batch->day, batch->last_s, {sizeof size, (uint8_t *)&size}});
+              (struct leaf){batch->day, batch->last_s, {sizeof file, (uint8_t *)&file}});
 }
 
 static void gather(struct store *store, struct batch *batch)
@@ -105,11 +117,16 @@ bool logbook_write(struct store *store, const char *directory, GError **error)
     return !lines->len || write_batch(store, directory, &batch, error);
 }
 
+/* A clock that was behind dates a file too early, so it also waits until its lines have left the
+ * database, which goes by the order in which they were written. */
 void logbook_trim(struct store *store, const char *directory, int64_t time_s)
 {
-    struct leaf leaf;
-    if (!shelf_next(store, SHELF_DAYS, 0, &leaf) || leaf.stamp >= time_s)
-        return;
+    uint64_t dropped_index = bookmark_get(store, BOOKMARK_DROPPED + SHELF_ACCOUNTING);
+    struct leaf leaf = {0};
+    do {
+        if (!shelf_next(store, SHELF_DAYS, leaf.number, &leaf) || leaf.stamp >= time_s)
+            return;
+    } while (day_file_in(leaf).last_index > dropped_index);
     g_autofree char *path = path_of(directory, leaf.number);
     if (unlink(path) == 0)
         g_message("removed %s, which is older than ACCOUNTINGKEEPTIME", path);

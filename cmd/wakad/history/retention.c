@@ -22,20 +22,10 @@ struct retention {
     uint64_t future_through[SERIES_COUNT];
 };
 
-/* 0 if there is none. */
-static int64_t latest_event_s(struct store *store)
-{
-    struct leaf latest = {0}, next;
-    for (uint64_t stride = UINT64_C(1) << 62; stride; stride /= 2)
-        if (shelf_next(store, SHELF_EVENTS, latest.number + stride - 1, &next))
-            latest = next;
-    return latest.stamp;
-}
-
 /* A store that was upgraded or restored has no time of its own yet. */
 struct retention *retention_new(struct store *store)
 {
-    int64_t now_s = (int64_t)bookmark_get(store, BOOKMARK_TIME) ?: latest_event_s(store);
+    int64_t now_s = (int64_t)bookmark_get(store, BOOKMARK_TIME) ?: annals_latest_s(store);
     struct retention *retention = g_new(struct retention, 1);
     *retention = (struct retention){
         .store = store, .now_ms = now_s * 1000, .steady_ms = g_get_monotonic_time() / 1000};

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "cmd/wakad/history/annals.h"
 #include "cmd/wakad/server/channel.h"
 #include "cmd/wakad/server/replica.h"
 #include "cmd/wakad/server/survey.h"
@@ -190,6 +191,9 @@ static void log_change(struct clock_poll *poll)
 
 void clock_poll_tick(struct clock_poll *poll)
 {
+    struct replica *replica = poll->replica;
+    if (replica->clock.trust == CLOCK_UNKNOWN)
+        replica->clock.last_record_s = annals_latest_s(replica->ledger->store);
     drop_former_voters(poll);
     count_votes(poll);
     log_change(poll);

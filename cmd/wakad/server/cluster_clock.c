@@ -106,7 +106,11 @@ static void follow_majority(struct cluster_clock *clock, const struct clock_opin
 
 static void guess(struct cluster_clock *clock, const struct clock_opinion *heard, unsigned count)
 {
-    int64_t origin_us = heard[0].wall_us;
+    int64_t least_us = clock->last_record_s * G_USEC_PER_SEC - g_get_monotonic_time() - STEP_US_MAX;
+    unsigned earliest = 0;
+    while (earliest < count - 1 && heard[earliest].wall_us < least_us)
+        earliest++;
+    int64_t origin_us = heard[earliest].wall_us;
     for (unsigned i = 0; i < count; i++)
         origin_us = heard[i].confirmed_us ?: origin_us;
     set_origin(clock, origin_us);

@@ -9,8 +9,8 @@
  *   - Without such a majority, the time runs on from where it was.
  *   - If the majority itself jumps, as a lone replica's clock may, it is followed after a minute.
  *   - A replica that has just started, and finds no majority, takes the time of a peer that once
- *     had one. Failing that it takes the earliest clock, since a time that is behind expires
- * nothing.
+ *     had one. Failing that it takes the earliest clock that is not before its own last record,
+ *     since a time that is behind expires nothing.
  *
  * For example, three clocks read 12:00:00, 12:00:01 and 15:30:00. The first two replicas use their
  * own, and the third uses 12:00:01. If the first then dies, the other two run on as they were. */
@@ -37,6 +37,8 @@ struct cluster_clock {
         CLOCK_CONFIRMED,
     } trust;
     bool is_outvoted; /* A majority agrees on a time, and this host's clock does not. */
+
+    int64_t last_record_s; /* Its owner sets this, while the time is unknown. */
 
     /* Private. The last two are by the steady clock. */
     _Atomic int64_t origin_us;
