@@ -14,6 +14,8 @@ endforeach
 install_data('systemd/waka-server.conf', install_dir: 'lib' / 'sysusers.d', install_tag: 'server')
 install_data('alerts.yml', install_dir: get_option('datadir') / 'waka', install_tag: 'server')
 
+install_data('..' / 'CHANGELOG.md', install_dir: get_option('datadir') / 'doc' / 'waka',
+             install_tag: 'client')
 install_subdir('examples', install_dir: get_option('datadir') / 'doc' / 'waka',
                install_tag: 'client')
 install_subdir('..' / 'docs', install_dir: get_option('datadir') / 'doc' / 'waka',
