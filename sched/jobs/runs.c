@@ -106,7 +106,7 @@ bool jobs_resume(struct call *call, GError **error)
                     job_label(job->id).text);
     status.holds &= ~WAKA__HOLD__HOLD_SUSPENSION;
     if (!status.stop)
-        status.note = "resumes when its processors are free";
+        status.note = "resumes when its processors are free and it would run into no reservation";
     draft_job_event(call->draft, "job.released", job->id, "suspension");
     draft_put(call->draft, KEY(JOB_STATUS, job->id, ""), &status);
     return true;
