@@ -322,7 +322,7 @@ static const struct parameter bucket_parameters[] = {
     {0}};
 
 static const struct parameter admin_attributes[] = {
-    {"USERS", &names_type, 0, NULL, "`ADMINCFG[1]` is Moab's spelling of `ADMIN1`, and so on."},
+    {"USERS", &admins_type, 0, NULL, "`ADMINCFG[1]` is Moab's spelling of `ADMIN1`, and so on."},
     IGNORED("NAME", "it has no bearing on scheduling"),
     UNSUPPORTED("GROUPS ENABLEPROXY", "a level is a list of users, with fixed rights"),
     UNENFORCED("SERVICES", "the users of a level have all of its rights"),

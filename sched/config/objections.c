@@ -4,6 +4,8 @@
 #include "sched/config/diff.h"
 #include "sched/config/parse.h"
 #include "sched/config/versions.h"
+#include "sched/jobs/job.h"
+#include "sched/text/units.h"
 
 /* Losing over half of the settings is an edit like any other while they are this few. */
 #define FEW_SETTINGS 10
@@ -109,6 +111,60 @@ static void add_files(GPtrArray *objections, const struct model *model,
             after, before, version->files[0]->name);
 }
 
+/* What is stored */
+
+static void add_retention(GPtrArray *objections, const char *key, int64_t before_s, int64_t after_s)
+{
+    if (after_s >= before_s)
+        return;
+    g_autofree char *before = duration_format(before_s), *after = duration_format(after_s);
+    add(objections,
+        "%s would fall from %s to %s ([[[DAYS:]HOURS:]MINUTES:]SECONDS), and older records would "
+        "be deleted for good",
+        key, before, after);
+}
+
+static void add_retentions(GPtrArray *objections, const struct retention_settings *before,
+                           const struct retention_settings *after)
+{
+    add_retention(objections, "HISTORYKEEPTIME", before->runs_s, after->runs_s);
+    add_retention(objections, "ACCOUNTINGKEEPTIME", before->accounting_s, after->accounting_s);
+    add_retention(objections, "EVENTKEEPTIME", before->events_s, after->events_s);
+    add_retention(objections, "AUDITKEEPTIME", before->audit_s, after->audit_s);
+}
+
+static GHashTable *dropped_classes(const struct config *current, const struct config *proposed)
+{
+    GHashTable *dropped = g_hash_table_new(g_str_hash, g_str_equal);
+    GHashTableIter classes;
+    g_hash_table_iter_init(&classes, current->credentials[CREDENTIAL_CLASS]);
+    for (void *name; g_hash_table_iter_next(&classes, &name, NULL);)
+        if (config_has_class(current, name) && !config_has_class(proposed, name))
+            g_hash_table_add(dropped, name);
+    return dropped;
+}
+
+static void add_classes(GPtrArray *objections, const struct model *model,
+                        const struct config *proposed)
+{
+    g_autoptr(GHashTable) dropped = dropped_classes(model->config, proposed);
+    if (!g_hash_table_size(dropped))
+        return;
+    for_each_job (job, model->jobs)
+        if (!job_has_ended(job->status) && g_hash_table_remove(dropped, job->spec->queue))
+            add(objections,
+                "class %s would go while it has jobs, such as %s, which would then run without its "
+                "limits and hosts; first close it with DISABLED=TRUE and let it empty",
+                job->spec->queue, job_label(job->id).text);
+}
+
+void config_add_losses(GPtrArray *objections, const struct model *model,
+                       const struct config *proposed)
+{
+    add_retentions(objections, &model->config->keep, &proposed->keep);
+    add_classes(objections, model, proposed);
+}
+
 /* The whole */
 
 GPtrArray *config_objections(const struct model *model, const Waka__ConfigVersion *version,
@@ -129,5 +185,6 @@ GPtrArray *config_objections(const struct model *model, const Waka__ConfigVersio
     g_autoptr(GPtrArray) changed = config_changed_lines(model->config, proposed);
     add_lines(objections, proposed->record->lines, proposed->record->n_lines, STOP(ALWAYS));
     add_lines(objections, (Waka__ConfigLine **)changed->pdata, changed->len, STOP(IF_CHANGED));
+    config_add_losses(objections, model, proposed);
     return objections;
 }

@@ -12,3 +12,8 @@ GPtrArray *config_objections(const struct model *model, const Waka__ConfigVersio
 
 /* Of Waka__ConfigLine: the lines of `proposed` that `current` does not have anywhere. */
 GPtrArray *config_changed_lines(const struct config *current, const struct config *proposed);
+
+/* Adds only those objections that a rollback could not make good: to deleting records sooner, and
+ * to dropping a class that has jobs. */
+void config_add_losses(GPtrArray *objections, const struct model *model,
+                       const struct config *proposed);

@@ -217,10 +217,10 @@ static const struct parameter jobs[] = {
 static const struct parameter cluster[] = {
     {"STATECHECKINTERVAL", &duration_type, AT(state_check_s), "01:00:00",
      "How often the replicas compare their states; 0 for only on `waka cluster verify`."},
-    {"ADMIN1", &names_type, AT(admins[0]), NULL, "Users who may also change the configuration."},
-    {"ADMIN2", &names_type, AT(admins[1]), NULL,
+    {"ADMIN1", &admins_type, AT(admins[0]), NULL, "Users who may also change the configuration."},
+    {"ADMIN2", &admins_type, AT(admins[1]), NULL,
      "Users who may also control any job, and make reservations."},
-    {"ADMIN3", &names_type, AT(admins[2]), NULL,
+    {"ADMIN3", &admins_type, AT(admins[2]), NULL,
      "Users who may see everything. `ALL` is everybody."},
     {"ADMINHOSTS ADMINHOST", &names_type, AT(admin_hosts), NULL,
      "Hosts besides the replicas on which those levels count."},

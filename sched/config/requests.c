@@ -205,7 +205,8 @@ static const Waka__ConfigVersion *find_version(const struct call *call, uint64_t
     return NULL;
 }
 
-/* The version was accepted once, and undoing what came after is the purpose: nothing stops it. */
+/* The version was accepted once, and undoing what came after is the purpose. Only a loss of what
+ * has been stored since then stops it. */
 static bool roll_back(struct call *call, GError **error)
 {
     const Waka__ConfigVersion *old =
@@ -216,6 +217,10 @@ static bool roll_back(struct call *call, GError **error)
     version.cause = arena_printf(call->arena, CAUSE_ROLLED_BACK "%" PRIu64, old->number);
     g_autoptr(Config) config = read_version(call, &version, error);
     if (!config)
+        return false;
+    g_autoptr(GPtrArray) objections = g_ptr_array_new_with_free_func(g_free);
+    config_add_losses(objections, call->model, config);
+    if (!check_objections(call, objections, error))
         return false;
     warn_of_lost_changes(call, config);
     pass_on_warnings(call, config->record, 0);
@@ -257,6 +262,7 @@ static bool check_added_line(const struct call *call, const struct config *confi
     g_autoptr(GPtrArray) objections = g_ptr_array_new_with_free_func(g_free);
     if (line->stop != STOP(NEVER))
         g_ptr_array_add(objections, config_line_message(line));
+    config_add_losses(objections, call->model, config);
     return check_objections(call, objections, error);
 }
 

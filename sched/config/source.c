@@ -31,11 +31,24 @@ static char *keep(struct reader *reader, char *text)
     return arena_keep(reader->config->arena, text, g_free);
 }
 
+/* Text from a web page or a chat has characters of no width, and blanks of many widths. */
+static char *as_it_looks(const char *text)
+{
+    GString *seen = g_string_new("");
+    for (; *text; text = g_utf8_next_char(text)) {
+        gunichar letter = g_utf8_get_char(text);
+        GUnicodeType type = g_unichar_type(letter);
+        if (type != G_UNICODE_FORMAT)
+            g_string_append_unichar(seen, type == G_UNICODE_SPACE_SEPARATOR ? ' ' : letter);
+    }
+    return g_string_free(seen, false);
+}
+
 /* Without its comment and the blanks around. */
 static char *content_of(const char *line)
 {
-    g_autofree char *raw = g_strndup(line, strcspn(line, "#"));
-    return g_strstrip(g_utf8_make_valid(raw, -1));
+    g_autofree char *raw = g_utf8_make_valid(line, (gssize)strcspn(line, "#"));
+    return g_strstrip(as_it_looks(raw));
 }
 
 /* Puts the line that was last taken on the record. */
@@ -169,6 +182,21 @@ static void read_quota_set(struct reader *reader)
 
 /* Statements */
 
+static void check_letters(struct reader *reader, Waka__ConfigLine *line)
+{
+    static const char *const marks[] = {"“", "”", "„", "‘", "’"};
+    if (strstr(line->text, "\xef\xbf\xbd"))
+        remark(reader->config, line, REMARK_ERROR, "the line is not UTF-8 text");
+    for (size_t i = 0; i < G_N_ELEMENTS(marks); i++) {
+        if (strstr(line->text, marks[i])) {
+            remark(reader->config, line, REMARK_SUSPECT,
+                   "the typographic quotation mark %s is read as a letter; write \" or '",
+                   marks[i]);
+            break;
+        }
+    }
+}
+
 /* Joins a line with those that continue it. `starts` gets the offset of each in the result. */
 static char *join_lines(struct reader *reader, struct statement *statement, GArray *starts)
 {
@@ -180,8 +208,7 @@ static char *join_lines(struct reader *reader, struct statement *statement, GArr
             continue;
         Waka__ConfigLine *line = add_line(reader, "");
         arena_append(reader->config->arena, statement, lines, line);
-        if (strstr(content, "\xef\xbf\xbd"))
-            remark(reader->config, line, REMARK_ERROR, "the line is not UTF-8 text");
+        check_letters(reader, line);
         g_array_append_val(starts, text->len);
         continues = g_str_has_suffix(content, "\\");
         g_string_append_len(text, content, (gssize)strlen(content) - continues);
@@ -190,6 +217,15 @@ static char *join_lines(struct reader *reader, struct statement *statement, GArr
         remark(reader->config, statement->lines[statement->n_lines - 1], REMARK_SUSPECT,
                "the file ends after a backslash, as if it were cut short");
     return g_string_free(text, false);
+}
+
+/* Quotes are dropped, as they are from a word. */
+static char *read_index(const char *text, size_t length)
+{
+    GString *index = g_string_new_len(text, (gssize)length);
+    g_string_replace(index, "\"", "", 0);
+    g_string_replace(index, "'", "", 0);
+    return g_strstrip(g_string_free(index, false));
 }
 
 /* Returns what follows the key, the index and any `=`. */
@@ -205,7 +241,7 @@ static const char *split_key(struct reader *reader, struct statement *statement,
     for (int depth = 0; *rest == '[' && *end; end++) {
         depth += (*end == '[') - (*end == ']');
         if (depth == 0) {
-            statement->index = g_strstrip(keep(reader, g_strndup(rest + 1, end - rest - 1)));
+            statement->index = keep(reader, read_index(rest + 1, end - rest - 1));
             rest = end + 1 + strspn(end + 1, BLANKS);
             break;
         }

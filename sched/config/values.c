@@ -294,6 +294,18 @@ static bool parse_required_names(struct reading *reading, const char *text, GErr
     return parse_names(reading, text, error);
 }
 
+static bool parse_admins(struct reading *reading, const char *text, GError **error)
+{
+    if (!parse_names(reading, text, error))
+        return false;
+    bool only_sees = reading->field == &reading->config->admins[2];
+    if (!only_sees && g_strv_contains(*(const char *const **)reading->field, "ALL"))
+        remark_on(reading, SUSPECT,
+                  "ALL lets every user control the cluster and other people's jobs; to let "
+                  "everybody see them, write ADMIN3 ALL");
+    return true;
+}
+
 static bool parse_zone(struct reading *reading, const char *text, GError **error)
 {
     /* To GLib, a path is a file to read. */
@@ -351,6 +363,7 @@ const struct value_type flags_type = {"any of", parse_flags, .may_be_empty = tru
 const struct value_type name_type = {"name", parse_name};
 const struct value_type names_type = {"names", parse_names, .may_be_empty = true};
 const struct value_type required_names_type = {"names", parse_required_names, .may_be_empty = true};
+const struct value_type admins_type = {"names", parse_admins, .may_be_empty = true};
 const struct value_type zone_type = {"name", parse_zone};
 const struct value_type mail_program_type = {"path", parse_mail_program};
 const struct value_type hosts_type = {"host list", parse_hosts};

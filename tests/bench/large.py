@@ -63,7 +63,7 @@ def start_site(waka, nodes, more_settings=""):
     configuration.write_text(workload.site_configuration(nodes) + more_settings)
     with contextlib.closing(Crowd(waka, nodes)) as crowd:
         wait_until(crowd.is_attached)
-        waka.run("waka", "config", "apply", configuration, stderr=subprocess.DEVNULL)
+        waka.run("waka", "config", "apply", "--force", configuration, stderr=subprocess.DEVNULL)
         yield crowd
 
 

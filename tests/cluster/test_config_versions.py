@@ -28,6 +28,14 @@ def test_versions_are_the_same_everywhere_and_outlive_the_leader(cluster):
     shown = cluster.run("waka config show").stdout
     assert "MAXJOB=2" in shown
 
+    cluster.run("waka config apply site.cfg")
+    limits.write_text("USERCFG[ann] MAXJOB=4\n")
+    cluster.run("waka config apply /dev/stdin", stdin="USERCFG[ann] MAXJOB=5\n")
+    assert "came from no file" in cluster.run("schedctl -R", status=1).stderr
+    cluster.run("waka config apply limits.cfg")
+    cluster.run("bash", "-c", "waka config apply <(cat limits.cfg)")
+    assert "no change" in cluster.run("schedctl -R").stdout
+
     cluster.run("waka config apply -", stdin=shown)
     assert "MAXJOB=2" in cluster.run("showconfig").stdout
     assert "came from no file" in cluster.run("schedctl -R", status=1).stderr

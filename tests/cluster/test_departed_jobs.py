@@ -48,7 +48,7 @@ def test_restored_history_answers_too_until_it_is_dropped(start_cluster):
     wait_until(lambda: not cluster.run("waka recovery release", status=None).returncode)
     assert runs_after(cluster, f"afterok:{job}")
 
-    cluster.run("changeparam HISTORYKEEPTIME 1")
+    cluster.run("changeparam --force HISTORYKEEPTIME 1")
     wait_until(lambda: "no longer known" in cluster.run(
         f"qsub -h -W depend=afterok:{job}", stdin="true", status=None).stderr, "the run to go")
 

@@ -299,16 +299,16 @@ def test_each_kind_is_kept_for_its_own_time(start_cluster):
     settled_accounting(cluster, 3)
     first = cluster.json("waka events")[0]["position"]
 
-    cluster.run("changeparam EVENTKEEPTIME 1")
+    cluster.run("changeparam --force EVENTKEEPTIME 1")
     wait_until(lambda: not cluster.json("waka events"))
     assert "no longer kept" in cluster.run("waka", "events", "--after", first, status=1).stderr
     assert cluster.json("waka history") and cluster.json("waka audit")
-    cluster.run("changeparam HISTORYKEEPTIME 1")
+    cluster.run("changeparam --force HISTORYKEEPTIME 1")
     wait_until(lambda: not cluster.json("waka history"))
     assert accounting_files(cluster, 1)
-    cluster.run("changeparam ACCOUNTINGKEEPTIME 1")
+    cluster.run("changeparam --force ACCOUNTINGKEEPTIME 1")
     wait_until(lambda: not accounting_files(cluster, 1))
-    cluster.run("changeparam AUDITKEEPTIME 1")
+    cluster.run("changeparam --force AUDITKEEPTIME 1")
     wait_until(lambda: not cluster.json("waka audit"))
 
 

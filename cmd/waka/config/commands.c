@@ -68,7 +68,6 @@ static const struct option_spec check_options[] = {
     }
 
 static const struct option_spec apply_options[] = {FORCE_OPTION, IF_VERSION_OPTION, {0}};
-static const struct option_spec rollback_options[] = {IF_VERSION_OPTION, {0}};
 
 static const struct option_spec log_options[] = {{'n', "count", "N", "only the newest N"}, {0}};
 
@@ -144,7 +143,7 @@ const struct command config_commands[] = {
      .operands = "VERSION",
      .summary = "Put an older configuration in force again, as a new version",
      .examples = "waka config rollback 3",
-     .options = rollback_options,
+     .options = apply_options,
      .flags = COMMAND_JSON,
      .run = config_rollback},
     {.name = "waka config reference",

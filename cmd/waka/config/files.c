@@ -24,6 +24,13 @@ static const Waka__ConfigFile *fetch(void *gathering, const char *name, GError *
     return add_file(gathering, name, error);
 }
 
+/* Such as what a shell makes of `<(COMMAND)`: the path means nothing to a later command. */
+static bool names_a_descriptor(const char *path)
+{
+    return g_str_has_prefix(path, "/dev/fd/") || g_str_has_prefix(path, "/proc/") ||
+           g_str_equal(path, "/dev/stdin");
+}
+
 bool site_files_read(struct cli *cli, const char *path, struct site_files *files, GError **error)
 {
     waka__apply_config__init(&files->request);
@@ -32,7 +39,7 @@ bool site_files_read(struct cli *cli, const char *path, struct site_files *files
     const Waka__ConfigFile *main_file = add_file(&gathering, is_input ? NULL : path, error);
     if (!main_file)
         return false;
-    if (!is_input)
+    if (!is_input && !names_a_descriptor(path))
         files->request.path = binary_of_string(
             arena_keep(cli->arena, g_canonicalize_filename(path, cli->directory), g_free));
     files->config =

@@ -56,6 +56,13 @@ static const struct verdict_case cases[] = {
     {"#INCLUDE absent.cfg", VERDICT(ERROR), "cannot include absent.cfg"},
     {"DEFERCOUNT 1\n#include the new nodes later", VERDICT(USED), QUIET},
 
+    {"ADMIN1 root all", VERDICT(USED), "write ADMIN3 ALL"},
+    {"ADMIN2 ALL", VERDICT(USED), "write ADMIN3 ALL"},
+    {"ADMINCFG[2] USERS=ALL", VERDICT(USED), "write ADMIN3 ALL"},
+    {"ADMIN3 ALL", VERDICT(USED), QUIET},
+    {"ADMINCFG[3] USERS=ALL", VERDICT(USED), QUIET},
+    {"USERCFG[“ann”] MAXJOB=1", VERDICT(USED), "typographic quotation mark"},
+
     {"DEFERTIME 15:00", VERDICT(USED), "Maui read hours"},
     {"MAUIWARNINGS FALSE\nDEFERTIME 15:00", VERDICT(USED), QUIET},
     {"SRCFG[a] HOSTLIST=n2 USERLIST=u STARTTIME=8:00 ENDTIME=17:00", VERDICT(USED), QUIET},
