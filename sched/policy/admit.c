@@ -272,15 +272,20 @@ static bool was_typed(const Waka__JobSpec *spec, const char *word)
     return g_strv_contains((const char *const *)words, word);
 }
 
-/* The old class's features could leave the job no node in the new one. */
-static void drop_class_defaults(struct call *call, Waka__JobSpec *spec, const Waka__JobSpec *old)
+/* So that the job gets the default of its new class or account. */
+static void drop_default_qos(struct call *call, Waka__JobSpec *spec, const Waka__JobSpec *old)
 {
-    const struct config *config = call->model->config;
-    const char *usual = access_to_qos(call->arena, config, old).preferred ?: DEFAULT_NAME;
+    const char *usual =
+        access_to_qos(call->arena, call->model->config, old).preferred ?: DEFAULT_NAME;
     if (g_str_equal(spec->qos, usual) && !was_typed(spec, usual))
         spec->qos = "";
+}
+
+/* The old class's features could leave the job no node in the new one. */
+static void drop_class_features(struct call *call, Waka__JobSpec *spec, const Waka__JobSpec *old)
+{
     const char *const *feature =
-        config_credential(config, CREDENTIAL_CLASS, old->queue)->default_features;
+        config_credential(call->model->config, CREDENTIAL_CLASS, old->queue)->default_features;
     for (; feature && *feature; feature++) {
         bool stays = was_typed(spec, *feature);
         for (size_t i = 0; i < spec->n_chunks && !stays; i++)
@@ -291,8 +296,11 @@ static void drop_class_defaults(struct call *call, Waka__JobSpec *spec, const Wa
 bool policy_admit_change(struct call *call, Waka__JobSpec *spec, const Waka__JobSpec *old,
                          GError **error)
 {
-    if (!g_str_equal(spec->queue, old->queue)) {
-        drop_class_defaults(call, spec, old);
+    bool moves = !g_str_equal(spec->queue, old->queue);
+    if (moves || !g_str_equal(spec->account, old->account))
+        drop_default_qos(call, spec, old);
+    if (moves) {
+        drop_class_features(call, spec, old);
         return check_own_group(call, spec, error) && policy_admit(call, spec, error);
     }
     groups_take(call, spec);

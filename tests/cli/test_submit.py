@@ -194,6 +194,28 @@ def test_an_empty_script_is_refused(shell):
     shell.run("waka submit --check /dev/null")
 
 
+@pytest.mark.parametrize("command", ["qsub", "msub", "waka submit"])
+@pytest.mark.parametrize("directive", ["#SBATCH --nodes=4", "#BSUB -n 64"])
+def test_a_script_for_another_scheduler_alone_is_refused(shell, command, directive):
+    header = f"#!/bin/sh\n{directive}\n"
+    for rest in "true\n", "true\n#PBS -N late\n":
+        said = shell.run(f"{command} --check", stdin=header + rest, status=2).stderr
+        assert f":2: {directive.split()[0]} directives are" in said
+    for prefix in "#PBS", "#MSUB", "#$":
+        assert "both" in shell.run(f"{command} --check", stdin=f"{header}{prefix} -N both\n").stdout
+    shell.run(f"{command} --check -C ''", stdin=header)
+    shell.run(f"{command} --check", stdin=f"cat > other.sh <<END\n{directive}\nEND\n")
+
+
+@pytest.mark.parametrize("words", ["-o job.sh job.sh", "-e ./job.sh $PWD/job.sh",
+                                   "-o job.sh --command ./job.sh"])
+def test_output_may_not_replace_the_script(shell, words):
+    (shell.cwd / "job.sh").write_text("true\n")
+    said = shell.run("sh", "-c", f"waka submit --check {words}", status=2).stderr
+    assert "must name another file" in said
+    shell.run("waka submit --check -o /dev/null /dev/null")
+
+
 def test_the_size_of_a_script_is_limited(shell):
     shell.run("waka submit --check", stdin="#" * (4 << 20))
     assert "limit of 4.0" in shell.run("qsub /dev/zero", status=1).stderr

@@ -67,3 +67,25 @@ def test_a_job_that_is_stopped_for_a_lost_node_has_not_succeeded(start_cluster):
     cluster.kill_agent("n2")
     cluster.run("waka", "wait", job, status=1)
     assert cluster.jobs()[job]["outcome"] == "node_lost"
+
+
+def test_waiting_for_no_job_is_no_success(start_cluster):
+    cluster = start_cluster(replicas=1, nodes=1)
+    assert "JOB" in cluster.run("waka wait", status=2).stderr
+    cluster.run("waka wait all")
+    job = cluster.qsub("sleep 1")
+    cluster.run("waka wait all")
+    assert cluster.jobs()[job]["outcome"] == "succeeded"
+
+
+def test_the_error_file_has_the_last_reason_to_stop(start_cluster):
+    cluster = start_cluster(replicas=1, nodes=1, config="JOBKILLDELAY 60\n")
+    script = "cd $PBS_O_WORKDIR; trap 'touch told' TERM; touch up-1; while :; do sleep 0.1; done"
+    job = cluster.qsub(script, "-e", "errors")
+    wait_until_up(cluster, 1)
+    cluster.run("qrerun", job)
+    wait_until((cluster.cwd / "told").exists, "the first signal")
+    cluster.run("qdel", job)
+    cluster.run("qsig", "-s", "KILL", job)
+    assert cluster.wait_for_state(job)["outcome"] == "cancelled"
+    assert (cluster.cwd / "errors").read_text().endswith("it was cancelled\n")

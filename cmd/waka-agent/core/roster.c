@@ -22,9 +22,10 @@ struct run {
     uint64_t listed_in; /* The last Orders that named it, by `orders_seen`. */
     bool superseded;
     enum pace pace;
-    uint32_t last_signal; /* Its sequence. */
-    int64_t limit_s;      /* The last that its supervisor was told, or 0. */
-    int64_t stop_grace_s; /* The shortest that was ordered; -1 before any. */
+    uint32_t last_signal;         /* Its sequence. */
+    int64_t limit_s;              /* The last that its supervisor was told, or 0. */
+    int64_t stop_grace_s;         /* The shortest that was ordered; -1 before any. */
+    Waka__Stop__Cause stop_cause; /* The last that its supervisor was told. */
 };
 
 struct roster {
@@ -141,7 +142,9 @@ static void stop_as_ordered(const struct roster *roster, struct run *run, const 
         [WAKA__STOP__CAUSE__CAUSE_NODE_LOST] = STOP_NODE_LOST,
         [WAKA__STOP__CAUSE__CAUSE_RERUN] = STOP_RERUN,
     };
-    if (run->stop_grace_s < 0 && (unsigned)order->cause < G_N_ELEMENTS(reasons))
+    bool is_news = run->stop_grace_s < 0 || order->cause != run->stop_cause;
+    run->stop_cause = order->cause;
+    if (is_news && (unsigned)order->cause < G_N_ELEMENTS(reasons))
         roster->io->control(roster->io->data, run->id,
                             (struct control){CONTROL_STOP_REASON, .reason = reasons[order->cause]});
     stop(roster, run, MAX(order->grace_s, 0));

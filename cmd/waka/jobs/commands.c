@@ -109,9 +109,11 @@ const struct command job_commands[] = {
      list_options, COMMAND_JSON | COMMAND_STALE, run_jobs},
     {"waka script", "JOB", "Print a job's script", "Only its owner and administrators may.",
      "waka script 7", NULL, COMMAND_JSON | COMMAND_STALE, run_script},
-    {"waka wait", "[JOB...]", "Wait until jobs have ended",
-     "With no JOB, waits for all your own. Exits 1 if any of them failed.", "waka wait 7 8", NULL,
-     0, run_wait},
+    {"waka wait", "JOB...", "Wait until jobs have ended",
+     "Exits 1 if any of them failed. `all` is those of your own that have not yet ended.",
+     "waka wait 7 8\n"
+     "waka wait all",
+     NULL, 0, run_wait},
     {"waka cancel", "JOB...", "Cancel jobs",
      "A running job gets SIGTERM, then SIGKILL. " ALL_DETAILS,
      "waka cancel 7 8\n"

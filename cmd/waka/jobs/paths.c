@@ -149,6 +149,23 @@ bool paths_finish_streams(struct submission *submission, GError **error)
                           &launch->error_has_index, error);
 }
 
+static bool is_same_path(ProtobufCBinaryData path, const char *canonical)
+{
+    g_autofree char *text = binary_to_string(path);
+    g_autofree char *whole = g_canonicalize_filename(text, "/");
+    return g_str_equal(whole, canonical);
+}
+
+bool paths_check_script(const struct submission *submission, const char *script, GError **error)
+{
+    const Waka__Launch *launch = submission->spec->launch;
+    g_autofree char *whole = g_canonicalize_filename(script, submission->cli->directory);
+    bool is_written =
+        is_same_path(launch->output_path, whole) || is_same_path(launch->error_path, whole);
+    return !is_written || g_str_equal(whole, "/dev/null") ||
+           fail_usage(error, "%s is what the job runs, so -o or -e must name another file", script);
+}
+
 /* A node makes no folder, because there it could hide a missing mount. One that cannot be made here
  * may still be on the nodes. */
 static bool make_folder(const struct submission *submission, ProtobufCBinaryData path,

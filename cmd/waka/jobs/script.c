@@ -122,6 +122,10 @@ static bool apply_directive(struct submission *submission, const char *text, boo
     return submission_apply(submission, &arguments, error);
 }
 
+static const struct other_scheduler {
+    const char *prefix, *name;
+} other_schedulers[] = {{"#SBATCH", "Slurm"}, {"#BSUB", "LSF"}};
+
 struct reader {
     struct submission *submission;
     const char *label;
@@ -130,13 +134,40 @@ struct reader {
     unsigned line_number;
     unsigned first_command; /* Its line, once it has been met. */
     unsigned directives;
+    const struct other_scheduler *other; /* The first whose directive was met. */
+    unsigned other_line;
 };
+
+static void note_other_scheduler(struct reader *reader, const char *line)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(other_schedulers) && !reader->other; i++) {
+        const char *options =
+            directive_of(line, (const char *[]){other_schedulers[i].prefix, NULL});
+        if (options && options[strspn(options, " \t")] == '-') {
+            reader->other = &other_schedulers[i];
+            reader->other_line = reader->line_number;
+        }
+    }
+}
+
+/* With only those, the script would run on one processor, whatever it asks for. */
+static bool check_other_scheduler(const struct reader *reader, GError **error)
+{
+    return !reader->other || reader->submission->has_directives ||
+           fail_usage(error,
+                      "%s:%u: %s directives are %s's, which this version does not read, and the "
+                      "script has no others; write #PBS lines, or ignore them with -C ''",
+                      reader->label, reader->other_line, reader->other->prefix,
+                      reader->other->name);
+}
 
 static bool read_comment(struct reader *reader, const char *line, GError **error)
 {
     struct submission *submission = reader->submission;
     const char *directive = directive_of(line, reader->prefixes);
     const char *prefix = *reader->prefixes ?: "";
+    if (!directive && *prefix)
+        note_other_scheduler(reader, line);
     if (!directive && (!*prefix || !resembles_directive(line)))
         return true;
     submission->place =
@@ -218,7 +249,7 @@ bool submission_take_script(struct submission *submission, const char *label, GB
     prefixes = prefixes_for(submission, text->str, prefixes);
     struct reader reader = {submission, label, prefixes, g_strcmp0(*prefixes, "#$") == 0};
     if (read_lines(&reader, text->str, error))
-        return true;
+        return check_other_scheduler(&reader, error);
     g_prefix_error(error, "%s", submission->place);
     return false;
 }

@@ -171,7 +171,9 @@ bool submission_read(struct submission *submission, struct cli *cli,
 
     /* With -I, nobody means to type a script. */
     bool has_script = !is_command && (path || !is_interactive);
+    bool runs_file = path && (!is_command || strchr(path, '/'));
     return (!has_script || read_script(submission, path, arguments, prefixes, error)) &&
            submission_apply(submission, arguments, error) &&
-           take_operands(submission, *arguments, error) && finish(submission, error);
+           take_operands(submission, *arguments, error) && finish(submission, error) &&
+           (!runs_file || paths_check_script(submission, path, error));
 }

@@ -112,6 +112,8 @@ void operands_make_session(struct submission *submission, const struct arguments
 bool paths_finish_directories(struct submission *submission, GError **error);
 bool paths_finish_streams(struct submission *submission, GError **error);
 bool paths_make_folders(const struct submission *submission, GError **error);
+/* Fails if the job's output would be written over its script. */
+bool paths_check_script(const struct submission *submission, const char *script, GError **error);
 
 /* environment.c: the values of -v and -W umask, and at last the job's environment. */
 bool environment_read_variables(struct submission *submission, const char *value, GError **error);

@@ -86,8 +86,17 @@ bool wait_for_jobs(struct cli *cli, uint64_t *ids, size_t count, GError **error)
 
 bool run_wait(struct cli *cli, const struct arguments *arguments, GError **error)
 {
-    size_t count;
-    uint64_t *ids = arguments->n_operands ? parse_job_ids(cli, arguments->operands, &count, error)
-                                          : own_job_ids(cli, &count, error);
-    return ids && wait_for_jobs(cli, ids, count, error);
+    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    for (size_t i = 0; i < arguments->n_operands; i++) {
+        const char *operand = arguments->operands[i];
+        size_t count;
+        const uint64_t *ids =
+            g_ascii_strcasecmp(operand, "all") == 0
+                ? own_job_ids(cli, &count, error)
+                : parse_job_ids(cli, (const char *[]){operand, NULL}, &count, error);
+        if (!ids)
+            return false;
+        g_array_append_vals(all, ids, count);
+    }
+    return wait_for_jobs(cli, (void *)all->data, all->len, error);
 }
