@@ -35,6 +35,7 @@ struct leader {
     int64_t last_call_ms;
     int64_t last_call_s;
     int64_t last_chores_s;
+    int64_t no_chores_s; /* A second in which none was due. */
     struct future_times future_times;
 
     struct change_limit *change_limit;
@@ -140,16 +141,25 @@ static int64_t silent_since_ms(const struct leader *leader, struct clock_reading
     return now.steady_ms - leader->ledger->model->config->node_lost_s * 1000;
 }
 
-/* A chore that stays due must not fill the log, so chores get one entry a second to themselves. */
-static bool has_work(const struct leader *leader, struct clock_reading now)
+/* A chore that stays due must not fill the log, so chores get one entry a second to themselves.
+ * Asking looks at every reservation, so it too is done once a second. */
+static bool has_chores(struct leader *leader, int64_t now_s)
+{
+    if (now_s == leader->last_chores_s || now_s == leader->no_chores_s)
+        return false;
+    bool is_due =
+        chores_due_s(leader->ledger->model, ledger_moment(leader->ledger, now_s)) <= now_s;
+    leader->no_chores_s = is_due ? 0 : now_s;
+    return is_due;
+}
+
+static bool has_work(struct leader *leader, struct clock_reading now)
 {
     const struct model *model = leader->ledger->model;
-    if (turns_are_waiting(leader->waiting) || leader->plan || leader->unlisted_address ||
-        !model->cluster->incarnation || outbox_has_sent(model, leader->last_sent_letter) ||
-        liveness_has_silent(leader->liveness, silent_since_ms(leader, now)))
-        return true;
-    return now.wall_s != leader->last_chores_s &&
-           chores_due_s(model, ledger_moment(leader->ledger, now.wall_s)) <= now.wall_s;
+    return turns_are_waiting(leader->waiting) || leader->plan || leader->unlisted_address ||
+           !model->cluster->incarnation || outbox_has_sent(model, leader->last_sent_letter) ||
+           liveness_has_silent(leader->liveness, silent_since_ms(leader, now)) ||
+           has_chores(leader, now.wall_s);
 }
 
 static void lose_silent_nodes(struct leader *leader, struct draft *draft, struct clock_reading now)

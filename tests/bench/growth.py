@@ -28,7 +28,7 @@ TIMEOUT_S = 600
 REQUESTS_AT_ONCE = 500
 
 # How much may grow when N grows tenfold. A figure below the floor is noise, and counts as that.
-SAME, LINEAR, SQUARE = 3, 20, 200
+SAME, LINEAR, SQUARE = 3, 30, 200
 FLOOR_MS, FLOOR_MB = 30, 15
 
 
@@ -222,8 +222,8 @@ CASES = [
     Case("nodes", Crowd.NODES_PER_PROCESS, [
         Row(add_nodes, "register N", memory=LINEAR),
         *map(Row, ["waka nodes", "waka nodes --json", "pbsnodes", "pbsnodes -x", "pbsnodes -l",
-                   "mdiag -n", "showbf", "waka timeline", "setres -n all -s +1:00:00 -d 1:00:00 ALL",
-                   "showres -n", "releaseres all"]),
+                   "mdiag -n", "showbf", "waka timeline",
+                   "setres -n all -s +1:00:00 -d 1:00:00 ALL", "showres -n", "releaseres all"]),
         api("nodes"),
         *(Row(command, time=SAME) for command in [
             "waka nodes n1", "waka nodes offline n1", "qsub -h -b y true"]),

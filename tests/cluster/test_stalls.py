@@ -74,9 +74,11 @@ def test_many_standing_reservations_cause_no_election(start_cluster):
     (cluster.cwd / "none.cfg").write_text("RESERVATIONDEPTH 2\n")
     term = cluster.status()["term"]
 
+    def placed():
+        return sum(not each["tasks_short"] for each in cluster.json("waka reservation list"))
+
     cluster.run("waka config apply many.cfg")
     assert len(cluster.json("waka reservation list")) == 1000
-    wait_until(lambda: sum(not each["tasks_short"] for each in cluster.json("waka reservation list"))
-               == 4 * 24, "every node to be reserved in every hour")
+    wait_until(lambda: placed() == 4 * 24, "every node to be reserved in every hour")
     cluster.run("waka config apply --force none.cfg")
     assert cluster.status()["term"] == term
