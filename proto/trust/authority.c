@@ -231,6 +231,11 @@ bool authority_drop_predecessor(struct authority *authority, const char *directo
     return authority_save_roots(authority, directory, error);
 }
 
+uint64_t authority_newest_id(const struct authority *authority)
+{
+    return root_id(roots_newest(authority->roots));
+}
+
 bool authority_is_issuer(const struct authority *authority, const struct identity *identity)
 {
     return identity->authority == root_id(authority->certificate);

@@ -45,6 +45,7 @@ enum rotation {
 };
 
 enum rotation authority_rotation(const struct authority *authority);
+uint64_t authority_newest_id(const struct authority *authority); /* A root_id(). */
 bool authority_add_successor(struct authority *authority, const char *directory, GError **error);
 bool authority_switch(struct authority *authority, const char *directory, GError **error);
 bool authority_drop_predecessor(struct authority *authority, const char *directory, GError **error);

@@ -16,6 +16,7 @@ struct credentials {
     uint64_t incarnation;
     char *directory;
     char *file_stamps;
+    char *files_fault;
 };
 
 static bool check_issued(SSL_CTX *tls, X509 *certificate, uint64_t *authority, GError **error)
@@ -85,6 +86,7 @@ void credentials_free(struct credentials *credentials)
     SSL_CTX_free(credentials->tls);
     g_free(credentials->directory);
     g_free(credentials->file_stamps);
+    g_free(credentials->files_fault);
     g_free(credentials);
 }
 
@@ -102,9 +104,14 @@ bool credentials_reload(struct credentials *credentials, GError **error)
     credentials->file_stamps = stamp_files(credentials->directory);
     if (g_str_equal(old_stamps, credentials->file_stamps))
         return false;
-    g_autoptr(Credentials) new = credentials_load(credentials->directory, error);
-    if (!new)
+    g_clear_pointer(&credentials->files_fault, g_free);
+    GError *cause = NULL;
+    g_autoptr(Credentials) new = credentials_load(credentials->directory, &cause);
+    if (!new) {
+        credentials->files_fault = g_strdup(cause->message);
+        g_propagate_error(error, cause);
         return false;
+    }
     if (!is_same_holder(credentials, new))
         return fail(error, INVALID,
                     "%s/cert.pem is for another host or cluster, which needs a restart",
@@ -116,6 +123,11 @@ bool credentials_reload(struct credentials *credentials, GError **error)
     credentials->roots = g_steal_pointer(&new->roots);
     credentials->identity = new->identity;
     return true;
+}
+
+const char *credentials_files_fault(const struct credentials *credentials)
+{
+    return credentials->files_fault;
 }
 
 void credentials_set_revocations(struct credentials *credentials, const Waka__Revocations *list)

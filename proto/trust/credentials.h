@@ -52,6 +52,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Credentials, credentials_free)
  * False without an error if they are as they were at the last call. */
 bool credentials_reload(struct credentials *credentials, GError **error);
 
+/* Why the files could not be loaded when they last changed, as they must be at a start; or NULL. */
+const char *credentials_files_fault(const struct credentials *credentials);
+
 const struct identity *credentials_identity(const struct credentials *credentials);
 
 /* Which certificates have been taken back. Setting it copies the list; follow that with

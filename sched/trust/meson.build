@@ -1,1 +1,1 @@
-sched_sources += files('revocations.c')
+sched_sources += files('revocations.c', 'rotation.c')

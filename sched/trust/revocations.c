@@ -50,7 +50,32 @@ void revocations_drop_all(struct draft *draft)
         draft_delete(draft, key);
 }
 
+const char *revocations_codes_of(const struct model *model, uint64_t replica_id)
+{
+    g_autofree char *name = g_strdup_printf("%" PRIu64, replica_id);
+    const Waka__Revocation *revocation = model_record(model, KEY(REVOCATION, KIND(REPLICA), name));
+    return revocation ? revocation->codes : "";
+}
+
+bool revocations_cover_replica(const char *codes, const Waka__Replica *replica)
+{
+    Waka__Revocation revocation = WAKA__REVOCATION__INIT;
+    revocation.codes = (char *)codes;
+    return *codes && revocation_covers(&revocation, replica->certificate_codes, 0);
+}
+
 /* Revoking */
+
+bool revokes_a_replica(const Waka__Request *request)
+{
+    if (request->noun_case != WAKA__REQUEST__NOUN_TRUST ||
+        request->trust->verb_case != WAKA__TRUST_REQUEST__VERB_REVOKE)
+        return false;
+    for (size_t i = 0; i < request->trust->revoke->n_revocations; i++)
+        if (request->trust->revoke->revocations[i]->kind == KIND(REPLICA))
+            return true;
+    return false;
+}
 
 /* Otherwise it would be given jobs until its silence had lasted long enough. */
 static void take_out_of_service(struct call *call, const char *name)
@@ -69,6 +94,26 @@ static void take_out_of_service(struct call *call, const char *name)
     node_put(call->draft, &record, "node.offline", "was set offline: its certificate was revoked");
 }
 
+/* Only the authority's key could bring the cluster back, and that is kept elsewhere. */
+static bool check_quorum_stays(const struct call *call, uint64_t id, GError **error)
+{
+    const Waka__ClusterStatus *found = call->request->trust->found;
+    if (!found || !replica_of(found, id) || call->request->trust->force)
+        return true;
+    unsigned left = 0;
+    for (size_t i = 0; i < found->n_replicas; i++) {
+        const Waka__Replica *other = found->replicas[i];
+        left += other->id != id && other->votes && replica_is_up(other) &&
+                !revocations_cover_replica(revocations_codes_of(call->model, other->id), other);
+    }
+    struct headcount all = headcount_of(found, 0);
+    return left >= all.quorum ||
+           fail(error, REFUSED,
+                "that would lose the quorum, which is %u of %u, until `waka renew` is run: first "
+                "start or renew the other replicas, or insist with --force",
+                all.quorum, all.voters);
+}
+
 static bool check_replica(struct call *call, const char *name, GError **error)
 {
     if (!call_require_format(call, FORMAT_WITH_CODES, "revoking a replica's certificate", error))
@@ -76,6 +121,8 @@ static bool check_replica(struct call *call, const char *name, GError **error)
     uint64_t id = g_ascii_strtoull(name, NULL, 10);
     if (!g_str_equal(name, arena_printf(call->arena, "%" PRIu64, id)) || !id)
         return fail(error, INVALID, "'%s' is not a replica's id", name);
+    if (!check_quorum_stays(call, id, error))
+        return false;
     if (!member_of(call->model, id))
         call_warn(call, "the cluster has never had a replica %s", name);
     else if (!member_is_removed(call->model, id))
@@ -151,12 +198,12 @@ static bool revoke_all(struct call *call, GError **error)
     bool goes_by_date = false;
     for (size_t i = 0; i < wanted->n_revocations; i++) {
         const Waka__Revocation *each = wanted->revocations[i];
-        if (!check_wanted(call, each, error))
-            return false;
         if (each->kind == KIND(REPLICA) && ++replicas > 1)
             return fail(error, REFUSED,
                         "revoke one replica at a time, and renew it before the next, or the quorum "
                         "may be lost");
+        if (!check_wanted(call, each, error))
+            return false;
         arena_append(call->arena, done, revocations, revoke_one(call, each));
         goes_by_date |= each->kind != KIND(TOKEN) && !*done->revocations[i]->codes;
     }

@@ -6,6 +6,7 @@
 #include "proto/arena.h"
 #include "sched/model/draft.h"
 #include "token.pb-c.h"
+#include "waka.pb-c.h"
 
 /* Fails with STATUS_DENIED. */
 bool revocations_check_token(const struct model *model, const Waka__Token *token, GError **error);
@@ -19,5 +20,14 @@ void revocations_add_kind(struct arena *arena, Waka__Revocations *list, const st
 /* For a restore under a new authority, whose certificates and tokens follow none of them. */
 void revocations_drop_all(struct draft *draft);
 
-/* Whether its token names no user. Such a token is good for `look_up` alone. */
+/* Whether its token names no user. Such a token is good only for `look_up` and `status`. */
 bool caller_is_authority(const Waka__Caller *caller);
+
+/* Those of a replica's revocation; empty if it has none. */
+const char *revocations_codes_of(const struct model *model, uint64_t replica_id);
+
+/* Whether a revocation with these codes covers the certificate that a replica has described. */
+bool revocations_cover_replica(const char *codes, const Waka__Replica *replica);
+
+/* If so, the leader must first put what it finds of the replicas into the request. */
+bool revokes_a_replica(const Waka__Request *request);

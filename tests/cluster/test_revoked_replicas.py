@@ -172,6 +172,36 @@ def test_a_revoked_replica_is_out_until_it_has_a_new_certificate(cluster):
     assert reads_files(cluster, door, cluster.directory / f"replica-{victim}")
 
 
+def test_revoking_does_not_take_the_quorum_away(cluster):
+    leader, (first, second) = cluster.leader(), cluster.followers()
+
+    def revoke(replica, *options, status=0):
+        return cluster.run("waka", "revoke", "--replica", replica, *options, status=status,
+                           env=cluster.via(leader)).stderr
+
+    cluster.kill_replica(first)
+    assert "would lose the quorum" in revoke(second, status=1)
+    cluster.restart()
+    wait_until(lambda: cluster.status()["failures_tolerated"] == 1, "its return")
+    revoke(first)
+    for other in leader, second:
+        assert "would lose the quorum" in revoke(other, status=1)
+    for asked in leader, first:
+        said = cluster.run("waka cluster status", env=cluster.via(asked)).stdout
+        assert "up: 2 of 3" in said and f"replica {first} has been revoked" in said
+
+    cluster.run("waka", "renew", cluster.directory, cluster.directory / f"replica-{first}")
+    wait_until(lambda: cluster.status(env=cluster.via(leader))["failures_tolerated"] == 1)
+    assert "revoked" not in cluster.run("waka cluster status", env=cluster.via(leader)).stdout
+    revoke(second)
+
+
+def test_revoking_an_unknown_user_gets_a_warning(start_cluster):
+    cluster = start_cluster(replicas=1, nodes=1)
+    assert "has no user Root" in cluster.run("waka revoke --user Root").stderr
+    assert cluster.run("waka revoke --user root").stderr == ""
+
+
 def test_a_revoked_login_host_opens_no_streams(start_cluster):
     cluster = start_cluster(replicas=1, nodes=1)
     cluster.run("waka", "certify", cluster.directory, "--logins", "desk")

@@ -73,17 +73,42 @@ def test_the_authority_is_replaced_under_load(cluster):
     cluster.run("waka cluster verify")
 
 
-def test_a_host_that_was_left_out_is_named(start_cluster):
-    cluster = start_cluster(replicas=1, nodes=1)
+def test_no_step_leaves_a_replica_or_node_behind(cluster):
     admin = cluster.cwd / "admin"
     shutil.copytree(cluster.directory, admin,
                     ignore=shutil.ignore_patterns("data", "spool*", "*.sock"))
-    cluster.run("waka", "rotate", "begin", admin)
-    shutil.copy(admin / "ca.pem", cluster.directory / "replica-1")
-    wait_until(lambda: "node n1 does not trust the new authority" in warnings(cluster))
-    shutil.copy(admin / "ca.pem", cluster.directory / "agent-n1")
-    cluster.run("waka", "rotate", "reissue", admin)
-    for name in ("key.pem", "cert.pem"):
-        shutil.copy(admin / "replica-1" / name, cluster.directory / "replica-1")
-    wait_until(lambda: "the certificate of node n1 is from the old authority" in warnings(cluster))
+
+    def copy(names, *hosts):
+        for host in hosts:
+            for name in names.split():
+                shutil.copy(admin / host / name, cluster.directory / host)
+
+    def is_refused_for(step, lag):
+        wait_until(lambda: lag in warnings(cluster), lag)
+        assert lag in cluster.run("waka", "rotate", step, admin, status=1).stderr
+
+    def rotate(step):
+        wait_until(lambda: cluster.run("waka", "rotate", step, admin, status=None).returncode == 0)
+
+    rotate("begin")
+    said = cluster.run("waka", "rotate", "reissue", admin, status=1).stderr
+    assert "replica 1 does not trust the new authority" in said
+    copy("ca.pem", "replica-1")
+    is_refused_for("reissue", "replica 3 does not trust the new authority")
+    copy("ca.pem", "replica-2", "replica-3", "agent-n2")
+    is_refused_for("reissue", "node n1 does not trust the new authority")
+    cluster.kill_agent("n1")
+    is_refused_for("reissue", "node n1 is not connected, and may be behind in the rotation")
+    copy("ca.pem", "agent-n1")
+    cluster.restart()
+    rotate("reissue")
+
+    copy("key.pem", "replica-2")
+    wait_until(lambda: any("replica 2 runs on its old files" in each for each in warnings(cluster)))
+    copy("key.pem cert.pem", "replica-1", "replica-2", "agent-n2")
+    is_refused_for("finish", "the certificate of replica 3 is from the old authority")
+    copy("key.pem cert.pem", "replica-3")
+    is_refused_for("finish", "the certificate of node n1 is from the old authority")
+    assert not any("old files" in each for each in warnings(cluster))
     cluster.wait_for_state(cluster.qsub("true"))
+    cluster.run("waka", "rotate", "finish", "--force", admin)

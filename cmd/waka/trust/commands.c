@@ -13,8 +13,16 @@ static const struct option_spec begin_options[] = {
     {0},
 };
 
+#define LEAVE_BEHIND_HELP "go on although some replica or host may lack the last step's files"
+
 static const struct option_spec reissue_options[] = {
     ISSUING_OPTIONS,
+    {0, "force", NULL, LEAVE_BEHIND_HELP},
+    {0},
+};
+
+static const struct option_spec finish_options[] = {
+    {0, "force", NULL, LEAVE_BEHIND_HELP},
     {0},
 };
 
@@ -23,6 +31,7 @@ static const struct option_spec revoke_options[] = {
     {0, "replica", "ID", "every certificate so far of this replica"},
     {0, "token", "TOKEN", "one token, or the id that `waka token --json` gave for it"},
     {0, "user", "USER", "every token so far of this user"},
+    {0, "force", NULL, "revoke a replica even if the others would have no quorum"},
     {0},
 };
 
@@ -75,6 +84,7 @@ const struct command trust_commands[] = {
      .summary = "Stop trusting the old authority",
      .details = "This is the last step. The old certificates and tokens become useless.",
      .examples = "waka rotate finish hpc",
+     .options = finish_options,
      .flags = COMMAND_ON_HOST,
      .run = run_rotate_finish},
     {0},

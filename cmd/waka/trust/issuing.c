@@ -82,6 +82,22 @@ const Waka__Revocations *issuing_ask(struct cli *cli, const struct authority *au
     return reply ? reply->trust->list : NULL;
 }
 
+const Waka__ClusterStatus *issuing_ask_status(struct cli *cli, const struct authority *authority,
+                                              const char *directory, GError **error)
+{
+    g_autoptr(WakaClient) client = connect_as_authority(cli, authority, directory, error);
+    if (!client)
+        return NULL;
+    Waka__Nothing nothing = WAKA__NOTHING__INIT;
+    Waka__ClusterRequest cluster = WAKA__CLUSTER_REQUEST__INIT;
+    Waka__Request request = WAKA__REQUEST__INIT;
+    oneof_set(&cluster, status, &nothing);
+    oneof_set(&request, cluster, &cluster);
+    const Waka__Reply *reply =
+        arena_keep(cli->arena, waka_call(client, &request, error), (GDestroyNotify)message_unref);
+    return reply ? reply->cluster->status : NULL;
+}
+
 /* Where the codes come from. Both are NULL if there are none. */
 struct source {
     const char *typed;

@@ -19,6 +19,10 @@ const Waka__Revocations *issuing_ask(struct cli *cli, const struct authority *au
                                      const char *directory, const Waka__Revocations *names,
                                      GError **error);
 
+/* Asks the same replicas for the cluster's status, with what a rotation needs to know. */
+const Waka__ClusterStatus *issuing_ask_status(struct cli *cli, const struct authority *authority,
+                                              const char *directory, GError **error);
+
 /* The next two follow the options, and only warn if the cluster does not answer: what they issue
  * is then refused if its name has been revoked. They fail on bad usage. DIR is the first operand.
  */

@@ -1,3 +1,5 @@
+#include <pwd.h>
+
 #include "cmd/waka/trust/commands.h"
 #include "proto/trust/token.h"
 #include "sched/text/dates.h"
@@ -41,6 +43,15 @@ static bool add_token(struct cli *cli, Waka__Revocations *all, const char *typed
     return true;
 }
 
+/* The cluster has no list of tokens in which to find a misspelling. */
+static void add_user(struct cli *cli, Waka__Revocations *all, const char *user)
+{
+    if (!cli->is_simulated && !getpwnam(user))
+        cli_warn(cli, "this host has no user %s; only tokens with exactly that name are revoked",
+                 cli_one_line(cli, user));
+    add(cli, all, KIND(USER), user);
+}
+
 static bool add_option(struct cli *cli, Waka__Revocations *all, const struct given_option *option,
                        GError **error)
 {
@@ -48,8 +59,10 @@ static bool add_option(struct cli *cli, Waka__Revocations *all, const struct giv
         return add_hosts(cli, all, option->value, error);
     if (g_str_equal(option->spec->name, "token"))
         return add_token(cli, all, option->value, error);
-    add(cli, all, g_str_equal(option->spec->name, "replica") ? KIND(REPLICA) : KIND(USER),
-        option->value);
+    if (g_str_equal(option->spec->name, "replica"))
+        add(cli, all, KIND(REPLICA), option->value);
+    if (g_str_equal(option->spec->name, "user"))
+        add_user(cli, all, option->value);
     return true;
 }
 
@@ -86,6 +99,7 @@ bool run_revoke(struct cli *cli, const struct arguments *arguments, GError **err
         return fail_usage(error, "say what to revoke, with --hosts, --replica, --token or --user");
     Waka__TrustRequest request = WAKA__TRUST_REQUEST__INIT;
     oneof_set(&request, revoke, &all);
+    request.force = option_given(arguments, "force");
     const Waka__Reply *reply = cli_ask(cli, trust, &request, error);
     if (!reply)
         return false;

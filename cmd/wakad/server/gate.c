@@ -1,7 +1,10 @@
 #include "cmd/wakad/server/gate.h"
 
+#include <inttypes.h>
+
 #include "cmd/wakad/server/replica.h"
 #include "cmd/wakad/server/rotation.h"
+#include "sched/cluster/members.h"
 #include "sched/trust/revocations.h"
 
 /* A site's certificates tend to end together. */
@@ -20,8 +23,16 @@ bool gate_check(void *replica, const struct link *link, GError **error)
     return !link_token(link) || revocations_check_token(model, link_token(link), error);
 }
 
-void gate_add_warnings(const struct replica *replica, struct arena *arena, Waka__Replica *self)
+void gate_describe(const struct replica *replica, struct arena *arena, Waka__Replica *self)
 {
+    self->certificate_codes = (char *)credentials_identity(replica->credentials)->codes;
+    const char *fault = credentials_files_fault(replica->credentials);
+    if (fault)
+        arena_append(arena, self, warnings,
+                     arena_printf(arena,
+                                  "replica %" PRIu64
+                                  " runs on its old files, and could not start again: %s",
+                                  replica->id, fault));
     int64_t now_s = cluster_clock_now_s(&replica->clock);
     char *own = expiry_warning(credentials_identity(replica->credentials), now_s);
     if (own)
@@ -39,7 +50,53 @@ void gate_add_warnings(const struct replica *replica, struct arena *arena, Waka_
         arena_append(arena, self, warnings,
                      arena_printf(arena, "%u more agents' certificates are near their ends",
                                   count - AGENTS_NAMED_MAX));
-    rotation_add_warnings(replica->credentials, links, arena, self);
+    rotation_describe(replica->credentials, links, arena, self);
+}
+
+/* A replica may be cut off before it has heard of its own revocation, so each one's word counts. */
+static bool is_revoked(const struct model *model, const Waka__ClusterStatus *status,
+                       const Waka__Replica *subject)
+{
+    bool revoked = revocations_cover_replica(revocations_codes_of(model, subject->id), subject);
+    for (size_t i = 0; i < status->n_replicas; i++) {
+        const Waka__Replica *witness = status->replicas[i];
+        for (size_t j = 0; j < witness->n_members; j++)
+            revoked |= witness->members[j]->id == subject->id &&
+                       revocations_cover_replica(witness->members[j]->revocation_codes, subject);
+    }
+    return revoked;
+}
+
+/* One that does not answer has shown no certificate, so it may have been renewed since. */
+static void mark_revoked(struct arena *arena, Waka__Replica *subject)
+{
+    const char *rest = replica_is_up(subject)
+                           ? "; `waka renew` makes a new certificate"
+                           : ", and is out unless `waka renew` has made it a new certificate since";
+    arena_append(arena, subject, warnings,
+                 arena_printf(arena, "replica %" PRIu64 " has been revoked%s", subject->id, rest));
+    subject->role = "unreachable";
+}
+
+/* So that it can be added to: a list in an unpacked message has no room to grow. */
+static void copy_warnings(struct arena *arena, Waka__Replica *replica)
+{
+    Waka__Replica given = *replica;
+    replica->n_warnings = 0;
+    replica->warnings = NULL;
+    for (size_t i = 0; i < given.n_warnings; i++)
+        arena_append(arena, replica, warnings, given.warnings[i]);
+}
+
+void gate_judge(const struct replica *replica, struct arena *arena, Waka__ClusterStatus *status)
+{
+    const struct model *model = replica->ledger->model;
+    for (size_t i = 0; i < status->n_replicas; i++) {
+        copy_warnings(arena, status->replicas[i]);
+        if (is_revoked(model, status, status->replicas[i]))
+            mark_revoked(arena, status->replicas[i]);
+    }
+    rotation_judge(model, arena, status, (Waka__Replica *)replica_of(status, replica->id));
 }
 
 int64_t gate_agents_expire_s(const struct replica *replica)

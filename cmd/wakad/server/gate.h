@@ -9,9 +9,13 @@ struct replica;
 /* Fails if the token of the admitted link has been revoked. */
 bool gate_check(void *replica, const struct link *link, GError **error);
 
-/* Adds this replica's certificate, and those of its agents, where they are near their ends,
- * and what is left to do in a rotation of the authority. */
-void gate_add_warnings(const struct replica *replica, struct arena *arena, Waka__Replica *self);
+/* Adds what the replica's certificate and authorities are. Warns of its files if they do not belong
+ * together, and of its own and its agents' certificates where they are near their ends. */
+void gate_describe(const struct replica *replica, struct arena *arena, Waka__Replica *self);
+
+/* After a census: counts revoked replicas as unreachable, and warns of them and of whoever is
+ * behind in a rotation of the authority. */
+void gate_judge(const struct replica *replica, struct arena *arena, Waka__ClusterStatus *status);
 
 /* The first among the agents that are connected; 0 if there is none. */
 int64_t gate_agents_expire_s(const struct replica *replica);

@@ -7,6 +7,7 @@
 #include "cmd/wakad/server/crash.h"
 #include "cmd/wakad/server/survey.h"
 #include "sched/cluster/steps.h"
+#include "sched/trust/revocations.h"
 #include "store/store.h"
 
 static struct clock_reading read_clock(void *replica)
@@ -74,7 +75,7 @@ bool machine_lead(void *data, struct ticket *ticket)
     struct replica *replica = data;
     if (!replica->leader)
         return false;
-    if (step_of(ticket->request))
+    if (step_of(ticket->request) || revokes_a_replica(ticket->request))
         survey_for_step(replica, ticket);
     else
         machine_evaluate(replica, ticket);

@@ -63,6 +63,13 @@ static bool is_look_up(const Waka__Request *request)
            request->trust->verb_case == WAKA__TRUST_REQUEST__VERB_LOOK_UP;
 }
 
+static bool is_for_authority(const Waka__Request *request)
+{
+    return is_look_up(request) ||
+           (request->noun_case == WAKA__REQUEST__NOUN_CLUSTER &&
+            request->cluster->verb_case == WAKA__CLUSTER_REQUEST__VERB_STATUS);
+}
+
 /* A replica that hears from no leader would not hear of a revocation either. So after a while it
  * tells a certificate or token only what is needed to mend the cluster. */
 static bool may_be_revoked_unheard(const struct replica *replica, const struct ticket *ticket)
@@ -80,7 +87,7 @@ static bool may_be_revoked_unheard(const struct replica *replica, const struct t
 void requests_take(void *data, struct ticket *ticket)
 {
     struct replica *replica = data;
-    if (caller_is_authority(ticket->caller) && !is_look_up(ticket->request))
+    if (caller_is_authority(ticket->caller) && !is_for_authority(ticket->request))
         ticket_refuse(ticket, WAKA__STATUS__STATUS_DENIED, "the token names no user");
     else if (may_be_revoked_unheard(replica, ticket))
         ticket_refuse(ticket, WAKA__STATUS__STATUS_UNAVAILABLE,

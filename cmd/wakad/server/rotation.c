@@ -1,49 +1,111 @@
 #include "cmd/wakad/server/rotation.h"
 
 #include "proto/trust/roots.h"
+#include "sched/cluster/members.h"
+#include "sched/trust/rotation.h"
 
 enum {
-    HOLDERS_NAMED_MAX = 5
+    TOKENS_NAMED_MAX = 5
 };
 
-/* To be freed; NULL if the peer has done what this replica has. */
-static char *lag_of(const struct link *link, uint64_t newest, bool has_switched)
+#define warn(arena, replica, ...)                                                                  \
+    arena_append(arena, replica, warnings, arena_printf(arena, __VA_ARGS__))
+
+/* One replica */
+
+static Waka__Authorities *authorities(struct arena *arena, uint64_t newest_trusted, uint64_t issuer)
 {
-    const struct identity *peer = link_peer(link);
-    if (link_token(link) && has_switched && peer->authority != newest)
-        return g_strdup_printf("a token of %s is from the old authority", link_token(link)->user);
-    if (peer->role != ROLE_NODE && peer->role != ROLE_LOGIN)
-        return NULL;
-    g_autofree char *holder = identity_text(peer);
-    if (link_newest_authority(link) != newest)
-        return g_strdup_printf("%s does not trust the new authority", holder);
-    return has_switched && peer->authority != newest
-               ? g_strdup_printf("the certificate of %s is from the old authority", holder)
-               : NULL;
+    Waka__Authorities *made = arena_message(arena, waka__authorities);
+    made->newest_trusted = newest_trusted;
+    made->issuer = issuer;
+    return made;
 }
 
-void rotation_add_warnings(const struct credentials *credentials, const GList *links,
-                           struct arena *arena, Waka__Replica *self)
+static void add_hosts(const GList *links, struct arena *arena, Waka__Replica *self)
+{
+    for (; links; links = links->next) {
+        const struct identity *peer = link_peer(links->data);
+        if (peer->role != ROLE_NODE && peer->role != ROLE_LOGIN)
+            continue;
+        Waka__Replica__Host *host = arena_message(arena, waka__replica__host);
+        host->name = arena_printf(arena, "%s", peer->name);
+        host->is_node = peer->role == ROLE_NODE;
+        host->authorities = authorities(arena, link_newest_authority(links->data), peer->authority);
+        arena_append(arena, self, hosts, host);
+    }
+}
+
+static void warn_of_old_tokens(const GList *links, struct arena *arena, Waka__Replica *self)
+{
+    unsigned count = 0;
+    for (; links; links = links->next) {
+        const Waka__Token *token = link_token(links->data);
+        if (token && link_peer(links->data)->authority != self->authorities->newest_trusted &&
+            *token->user && ++count <= TOKENS_NAMED_MAX)
+            warn(arena, self, "a token of %s is from the old authority", token->user);
+    }
+    if (count > TOKENS_NAMED_MAX)
+        warn(arena, self, "%u more tokens are from the old authority", count - TOKENS_NAMED_MAX);
+}
+
+static bool has_switched(const Waka__Replica *replica)
+{
+    return replica->authorities->issuer == replica->authorities->newest_trusted;
+}
+
+void rotation_describe(const struct credentials *credentials, const GList *links,
+                       struct arena *arena, Waka__Replica *self)
 {
     const struct roots *roots = credentials_roots(credentials);
-    if (roots->certificates->len == 1)
+    const struct identity *own = credentials_identity(credentials);
+    self->authorities = authorities(arena, root_id(roots_newest(roots)), own->authority);
+    self->is_rotating = roots->certificates->len > 1;
+    if (!self->is_rotating)
         return;
-    uint64_t newest = root_id(roots_newest(roots));
-    bool has_switched = credentials_identity(credentials)->authority == newest;
-    g_autofree char *own = identity_text(credentials_identity(credentials));
-    arena_append(
-        arena, self, warnings,
-        arena_printf(arena,
-                     "%s trusts two authorities, and its certificate is from the %s authority", own,
-                     has_switched ? "new" : "old"));
-    unsigned count = 0;
-    for (const GList *each = links; each; each = each->next) {
-        g_autofree char *lag = lag_of(each->data, newest, has_switched);
-        if (lag && ++count <= HOLDERS_NAMED_MAX)
-            arena_append(arena, self, warnings, arena_printf(arena, "%s", lag));
+    g_autofree char *holder = identity_text(own);
+    warn(arena, self, "%s trusts two authorities, and its certificate is from the %s authority",
+         holder, has_switched(self) ? "new" : "old");
+    add_hosts(links, arena, self);
+    if (has_switched(self))
+        warn_of_old_tokens(links, arena, self);
+}
+
+/* All of them */
+
+/* Finds none unless every replica that answered has listed its hosts. */
+static void find_absent_nodes(const struct model *model, struct arena *arena,
+                              Waka__ClusterStatus *status)
+{
+    g_autoptr(GHashTable) connected = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < status->n_replicas; i++) {
+        const Waka__Replica *replica = status->replicas[i];
+        if (replica_is_up(replica) && !replica->is_rotating)
+            return;
+        for (size_t j = 0; j < replica->n_hosts; j++)
+            g_hash_table_add(connected, replica->hosts[j]->name);
     }
-    if (count > HOLDERS_NAMED_MAX)
-        arena_append(arena, self, warnings,
-                     arena_printf(arena, "%u more at %s are behind in the rotation",
-                                  count - HOLDERS_NAMED_MAX, own));
+    for (unsigned i = 0; i < model->nodes->len; i++) {
+        char *name = model_node_at(model, i)->record->name;
+        if (!g_hash_table_contains(connected, name))
+            arena_append(arena, status, absent_nodes, name);
+    }
+}
+
+void rotation_judge(const struct model *model, struct arena *arena, Waka__ClusterStatus *status,
+                    Waka__Replica *self)
+{
+    struct rotation_goal goal = {0};
+    for (size_t i = 0; i < status->n_replicas; i++) {
+        const Waka__Replica *replica = status->replicas[i];
+        if (replica->is_rotating && replica->authorities) {
+            goal.authority = replica->authorities->newest_trusted;
+            goal.certificates |= has_switched(replica);
+        }
+    }
+    if (!goal.authority)
+        return;
+    find_absent_nodes(model, arena, status);
+    g_autoptr(GPtrArray) lags = rotation_lags(status, goal);
+    for (unsigned i = 0; i < lags->len; i++)
+        warn(arena, self, "%s", (const char *)lags->pdata[i]);
 }

@@ -6,6 +6,7 @@
 #include "proto/version.h"
 #include "sched/cluster/steps.h"
 #include "sched/rules/levels.h"
+#include "sched/trust/revocations.h"
 #include "store/store.h"
 
 struct replication_member survey_member(const struct replica *replica, uint64_t id)
@@ -56,7 +57,7 @@ static void describe_self(const struct replica *replica, struct arena *arena, Wa
     char *about_clock = cluster_clock_warning(&replica->clock, replica->id);
     if (about_clock)
         arena_append(arena, self, warnings, arena_keep(arena, about_clock, g_free));
-    gate_add_warnings(replica, arena, self);
+    gate_describe(replica, arena, self);
     if (replica->leader && replica->ledger->model->cluster->recovery)
         arena_append(arena, self, warnings, "no job starts until `waka recovery release`");
 }
@@ -105,13 +106,31 @@ static void answer(struct ticket *ticket, Waka__ClusterReply *cluster)
     ticket_answer(ticket, &reply);
 }
 
-static void answer_status(void *ticket, Waka__ClusterStatus *found)
+/* A ticket that waits for a census. */
+struct pending {
+    struct replica *replica;
+    struct ticket *ticket;
+};
+
+static struct pending *pending_new(struct replica *replica, struct ticket *ticket)
 {
-    for (size_t i = 0; i < found->n_replicas; i++)
+    return g_memdup2(&(struct pending){replica, ticket}, sizeof(struct pending));
+}
+
+static void answer_status(void *data, Waka__ClusterStatus *found)
+{
+    g_autofree struct pending *pending = data;
+    g_autoptr(Arena) arena = arena_new();
+    gate_judge(pending->replica, arena, found);
+    bool shows_hosts = caller_is_authority(pending->ticket->caller);
+    for (size_t i = 0; i < found->n_replicas; i++) {
         found->replicas[i]->n_members = 0;
+        found->replicas[i]->n_hosts = shows_hosts ? found->replicas[i]->n_hosts : 0;
+    }
+    found->n_absent_nodes = shows_hosts ? found->n_absent_nodes : 0;
     Waka__ClusterReply cluster = WAKA__CLUSTER_REPLY__INIT;
     oneof_set(&cluster, status, found);
-    answer(ticket, &cluster);
+    answer(pending->ticket, &cluster);
 }
 
 void survey_status(struct replica *replica, struct ticket *ticket)
@@ -120,7 +139,7 @@ void survey_status(struct replica *replica, struct ticket *ticket)
         ticket_refuse(ticket, WAKA__STATUS__STATUS_UNAVAILABLE,
                       "this replica is not a member: it waits for `waka cluster add`");
     else
-        survey_take(replica, answer_status, ticket);
+        survey_take(replica, answer_status, pending_new(replica, ticket));
 }
 
 /* A replica stops for good when it hears that it is removed, so that is said only once it has been
@@ -134,6 +153,7 @@ void survey_describe(struct replica *replica, struct ticket *ticket)
     for_each_member_row (member, replica->ledger->model) {
         Waka__Member *told = arena_message(arena, waka__member);
         *told = *member;
+        told->revocation_codes = (char *)revocations_codes_of(replica->ledger->model, member->id);
         told->removed =
             replica->leader && !replica->steward.busy && survey_has_left(replica, member->id);
         arena_append(arena, &self, members, told);
@@ -145,30 +165,31 @@ void survey_describe(struct replica *replica, struct ticket *ticket)
 
 /* Steps */
 
-struct pending_step {
-    struct replica *replica;
-    struct ticket *ticket;
-};
+static bool is_verb(const Waka__Request *request, Waka__ClusterRequest__VerbCase verb)
+{
+    return request->noun_case == WAKA__REQUEST__NOUN_CLUSTER && request->cluster->verb_case == verb;
+}
 
 static void on_step_decided(void *origin, const Waka__Reply *reply)
 {
-    g_autofree struct pending_step *pending = origin;
-    Waka__ClusterRequest__VerbCase verb = pending->ticket->request->cluster->verb_case;
-    if (reply->status == WAKA__STATUS__STATUS_OK && (verb == WAKA__CLUSTER_REQUEST__VERB_TRANSFER ||
-                                                     verb == WAKA__CLUSTER_REQUEST__VERB_RESTART))
+    g_autofree struct pending *pending = origin;
+    const Waka__Request *request = pending->ticket->request;
+    if (reply->status == WAKA__STATUS__STATUS_OK &&
+        (is_verb(request, WAKA__CLUSTER_REQUEST__VERB_TRANSFER) ||
+         is_verb(request, WAKA__CLUSTER_REQUEST__VERB_RESTART)))
         steward_pass_lead(pending->replica, reply->cluster->step->id);
     ticket_answer(pending->ticket, reply);
 }
 
 static void on_step_surveyed(void *data, Waka__ClusterStatus *found)
 {
-    struct pending_step *pending = data;
+    struct pending *pending = data;
     struct replica *replica = pending->replica;
     /* A copy is this function's own until it is shared. */
     scoped_message const Waka__Frame *copy = message_copy(pending->ticket->frame);
     Waka__Step *step = (Waka__Step *)step_of(copy->request);
-    step->found = found;
-    if (copy->request->cluster->verb_case == WAKA__CLUSTER_REQUEST__VERB_ADD)
+    *(step ? &step->found : &copy->request->trust->found) = found;
+    if (step && is_verb(copy->request, WAKA__CLUSTER_REQUEST__VERB_ADD))
         step->newcomer = found->replicas[--found->n_replicas];
     scoped_message const Waka__Frame *informed = message_copy(copy);
 
@@ -189,10 +210,9 @@ void survey_for_step(struct replica *replica, struct ticket *ticket)
 {
     g_autoptr(Arena) arena = arena_new();
     Waka__ClusterStatus *known = describe_cluster(replica, arena);
-    if (ticket->request->cluster->verb_case == WAKA__CLUSTER_REQUEST__VERB_ADD)
+    if (is_verb(ticket->request, WAKA__CLUSTER_REQUEST__VERB_ADD))
         survey_add(arena, known, 0,
                    may_dial(replica, ticket) ? step_of(ticket->request)->address : "");
-    struct pending_step *pending = g_new(struct pending_step, 1);
-    *pending = (struct pending_step){replica, ticket};
-    census_take(replica->loop, replica->credentials, known, on_step_surveyed, pending);
+    census_take(replica->loop, replica->credentials, known, on_step_surveyed,
+                pending_new(replica, ticket));
 }

@@ -25,5 +25,6 @@ void survey_take(struct replica *replica, census_done *done, void *data);
 void survey_status(struct replica *replica, struct ticket *ticket);
 void survey_describe(struct replica *replica, struct ticket *ticket);
 
-/* For a leader: fills in the Step of the ticket's request, then has it evaluated. */
+/* For a leader: puts what it finds into the ticket's request, which is a step or revokes a replica,
+ * then has it evaluated. */
 void survey_for_step(struct replica *replica, struct ticket *ticket);

@@ -17,7 +17,8 @@ void mailer_hear(struct mailer *mailer, const struct model *model, GTimeZone *zo
 
 void sessions_announce(struct sessions *sessions, const Waka__Addresses *addresses) {}
 void revoked_update(struct replica *replica) {}
-void gate_add_warnings(const struct replica *replica, struct arena *arena, Waka__Replica *self) {}
+void gate_describe(const struct replica *replica, struct arena *arena, Waka__Replica *self) {}
+void gate_judge(const struct replica *replica, struct arena *arena, Waka__ClusterStatus *status) {}
 
 void transport_accept(struct transport *transport, uint64_t id, const char *address, int fd) {}
 void raft_uv_set_connect_retry_delay(struct raft_io *io, unsigned delay_ms) {}
