@@ -95,3 +95,10 @@ def test_shortest_first_is_close_to_the_reference(shell, trace, wait_s, slowdown
 @pytest.mark.long
 def test_curie_on_whole_nodes_is_close_to_the_reference(shell):
     assert replay(shell, CURIE, "FIRSTFIT", 16)["mean_wait_s"] == pytest.approx(1283.76, rel=0.05)
+
+
+@pytest.mark.parametrize("option", ["--starts", "--html"])
+def test_no_file_is_named_dash(shell, option):
+    write(shell, "small.swf", SMALL)
+    assert "take a file" in shell.run(f"waka sim --swf small.swf {option} -", status=2).stderr
+    assert not (shell.cwd / "-").exists()

@@ -28,3 +28,19 @@ def test_a_job_from_the_protocol_keeps_what_is_not_named(start_cluster):
         after = cluster.jobs()[job]
         assert after["chunks"] == [before["chunks"][0] | changed], options
         assert (after["tokens"], after["qos"], after["walltime_s"]) == ({"lic": 2}, "high", 600)
+
+
+def test_a_range_of_members_past_the_limit_is_refused_whole(start_cluster):
+    cluster = start_cluster(replicas=1, nodes=1)
+    array = cluster.qsub("true", "-h", "-t", "0-16777214", "-N", "old")
+    said = cluster.run("qalter", "-N", "new", f"{array}[1000-16777214]", status=1).stderr
+    assert "so none was" in said
+    assert "Job_Name = old" in cluster.run("qstat", "-f", f"{array}[1000]").stdout
+
+
+def test_a_range_that_is_refused_halfway_says_where(start_cluster):
+    cluster = start_cluster(replicas=1, nodes=1, config="CLASSCFG[short] MAX.WCLIMIT=600\n")
+    array = cluster.qsub("true", "-h", "-t", "1-4")
+    cluster.run("qalter", "-q", "short", "-l", "walltime=60", f"{array}[3]")
+    said = cluster.run("qalter", "-l", "walltime=900", f"{array}[1-4]", status=1).stderr
+    assert f"before {array}[3] were altered" in said and "MAX.WCLIMIT" in said

@@ -357,6 +357,19 @@ def test_a_bad_backup_is_refused_by_name(start_cluster, spoil, complaint):
     assert tree(cluster.cwd) == before
 
 
+def test_a_backup_replaces_only_a_backup_and_is_never_named_dash(start_cluster):
+    cluster = start_cluster(replicas=1, nodes=1)
+    assert "pipe" in cluster.run("waka backup -", status=2).stderr
+    assert not (cluster.cwd / "-").exists()
+    key = cluster.cwd / "key.pem"
+    key.write_text("a key")
+    assert "not replaced" in cluster.run("waka backup key.pem", status=1).stderr
+    assert key.read_text() == "a key"
+    (cluster.cwd / "backup").touch()
+    cluster.run("waka backup backup")
+    cluster.run("waka backup backup")
+
+
 def test_a_restore_replaces_nothing_and_needs_every_folder(cluster):
     cluster.run("waka backup backup")
     assert "is not empty" in cluster.run("waka", "restore", "backup", *folders(cluster),

@@ -47,6 +47,21 @@ static bool alter_one(struct cli *cli, struct choice choice, const struct argume
            carry_on_after(for_job, choice, cause, error);
 }
 
+/* The array keeps a copy of its description for each such member. */
+static bool check_member_count(struct cli *cli, const Waka__Job *array, const Waka__Ranges *places,
+                               GError **error)
+{
+    const Waka__ArrayStatus *members = array->status->array;
+    Waka__JobSpec member = *array->spec;
+    member.array = NULL;
+    size_t most = ARRAY_EXCEPTIONS_BYTES_MAX / MAX(waka__job_spec__get_packed_size(&member), 1);
+    return !members || ranges_count(ranges_common(cli->arena, places, members->pending)) <= most ||
+           fail(error, REFUSED,
+                "at most about %zu waiting members of %s[] can be altered by themselves, so none "
+                "was; alter the whole array, or cancel these and submit them again",
+                most, job_label(array->id).text);
+}
+
 static bool alter_chosen(struct cli *cli, struct choice choice, const struct arguments *arguments,
                          GError **error)
 {
@@ -59,10 +74,16 @@ static bool alter_chosen(struct cli *cli, struct choice choice, const struct arg
     const Waka__Ranges *places = array ? array_places_of(cli->arena, array, choice.indices) : NULL;
     if (!ranges_pieces(places))
         return fail(error, NOT_FOUND, "job %s has no such member", job_label(choice.id).text);
+    if (!check_member_count(cli, job, places, error))
+        return false;
     for_each_in_ranges (place, places) {
         struct choice member = {job_member_id(choice.id, array_index_at(array, place))};
-        if (!alter_one(cli, member, arguments, error))
-            return false;
+        if (alter_one(cli, member, arguments, error))
+            continue;
+        if (place > places->bounds[0])
+            g_prefix_error(error, "the members before %s were altered, and the rest were not: ",
+                           job_label(member.id).text);
+        return false;
     }
     return true;
 }

@@ -102,6 +102,8 @@ const char *backup_source(struct cli *cli, int64_t taken_s)
 bool run_backup(struct cli *cli, const struct arguments *arguments, GError **error)
 {
     const char *path = arguments->operands[0];
+    if (g_str_equal(path, "-"))
+        return fail_usage(error, "a backup cannot go through a pipe: name a file, and copy that");
     if (option_given(arguments, "check"))
         return check_backup(cli, path, error);
     return take_backup(cli, path, !option_given(arguments, "without-history"), error);

@@ -25,14 +25,35 @@ struct backup_writer {
     GChecksum *checksum;
 };
 
+static bool begins_as_backup(const char *path)
+{
+    char start[sizeof MAGIC] = "";
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return false;
+    bool matches = fgets(start, sizeof start, file) && g_str_equal(start, MAGIC);
+    fclose(file);
+    return matches;
+}
+
+/* An empty file is what mktemp makes. */
+static bool check_replaceable(const char *path, GError **error)
+{
+    struct stat old;
+    if (lstat(path, &old) != 0)
+        return true;
+    if (!S_ISREG(old.st_mode))
+        return fail(error, INVALID, "%s is not a regular file, so it is not replaced", path);
+    return !old.st_size || begins_as_backup(path) ||
+           fail(error, INVALID, "%s is not a backup that you can read, so it is not replaced",
+                path);
+}
+
 struct backup_writer *backup_writer_new(const char *path, int64_t taken_s, bool with_history,
                                         GError **error)
 {
-    struct stat old;
-    if (lstat(path, &old) == 0 && !S_ISREG(old.st_mode)) {
-        (void)fail(error, INVALID, "%s is not a regular file, so it is not replaced", path);
+    if (!check_replaceable(path, error))
         return NULL;
-    }
     g_autoptr(BackupWriter) writer = g_new(struct backup_writer, 1);
     *writer = (struct backup_writer){.path = g_strdup(path),
                                      .partial_path = g_strconcat(path, ".partial-XXXXXX", NULL),

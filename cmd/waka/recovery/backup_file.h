@@ -6,7 +6,8 @@
 
 typedef struct backup_writer BackupWriter;
 
-/* Writes beside `path`, readable by its owner alone. `path` changes only when all is on disk. */
+/* Writes beside `path`, readable by its owner alone. `path` changes only when all is on disk.
+ * Fails if it holds anything but a backup. */
 struct backup_writer *backup_writer_new(const char *path, int64_t taken_s, bool with_history,
                                         GError **error);
 bool backup_writer_add(struct backup_writer *writer, const void *data, size_t size, GError **error);

@@ -231,6 +231,9 @@ bool replay_command(struct cli *cli, const struct arguments *arguments, GError *
         return fail_usage(error, "that is more than %d nodes; raise --ppn", NODES_MAX);
 
     const char *html = option_value(arguments, "html");
+    if (g_strcmp0(html, "-") == 0 || g_strcmp0(option_value(arguments, "starts"), "-") == 0)
+        return fail_usage(error,
+                          "--html and --starts take a file, as the figures go to standard output");
     for (unsigned i = 0; i < count; i++) {
         trials[i].recorder = html ? recorder_new(cli->arena) : NULL;
         if (!run_trial(&trials[i], trace, procs_per_node, option_value(arguments, "starts"), error))
