@@ -44,7 +44,7 @@ static enum verdict judge_array(const Waka__Condition *condition, const struct j
 static enum verdict judge_job(const Waka__Condition *condition, const struct job *job)
 {
     const Waka__JobStatus *status = job->status;
-    if (status->array)
+    if (job->spec && status->array)
         return judge_array(condition, job);
     bool ended = job_has_ended(status);
     switch (condition->kind) {

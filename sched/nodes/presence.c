@@ -104,10 +104,13 @@ void node_lose(struct draft *draft, const char *name)
     node_put(draft, &record, "node.lost", "was lost");
 }
 
+/* Incarnations are numbered by the clock of whoever restores, which may be wrong. So one that has
+ * just begun, and starts nothing yet, takes a node whatever that has obeyed. */
 static bool check_incarnation(const struct model *model, const Waka__Register *claim,
                               bool is_survey, GError **error)
 {
-    if (claim->incarnation > MAX(model->cluster->incarnation, 1))
+    bool is_fresh = is_survey && model->cluster->recovery;
+    if (claim->incarnation > MAX(model->cluster->incarnation, 1) && !is_fresh)
         return fail(error, WRONG_STATE,
                     "this node has obeyed a later incarnation of the cluster than this replica's");
     return !is_survey || claim->inventory ||

@@ -412,3 +412,17 @@ def test_a_data_directory_that_is_not_this_replicas_is_refused_untouched(start_c
     for command in (["wakad", folder], ["waka", "recover", folder, "--confirm", "local"]):
         assert "format 9, newer" in cluster.run(*command, status=1).stderr
     assert tree(folder / "data") == before
+
+
+def test_a_restore_under_a_wrong_clock_does_not_spoil_the_next(start_cluster, scratch):
+    clocks = Clocks(scratch / "clocks", ["admin"])
+    clocks.set("admin", 2 * YEAR_S)
+    cluster = start_cluster(replicas=1, nodes=1)
+    cluster.run("waka backup backup")
+    for env in clocks.env("admin"), {}:
+        lose_replicas(cluster)
+        cluster.run("waka", "restore", "backup", *folders(cluster), env=env)
+        cluster.restart()
+        heard_from_all(cluster)
+        cluster.run("waka recovery release")
+        assert cluster.wait_for_state(cluster.qsub("true"))["exit_status"] == 0

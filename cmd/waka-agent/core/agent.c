@@ -353,9 +353,8 @@ static bool is_outdated(const struct agent *agent, const Waka__Orders *orders)
 {
     if (orders->index < agent->registered_index)
         return true;
-    if (orders->incarnation != agent->seen_incarnation)
-        return orders->incarnation < agent->seen_incarnation;
-    return orders->index < agent->seen_index;
+    /* Another incarnation has had to accept the claim, which names the one that was seen. */
+    return orders->incarnation == agent->seen_incarnation && orders->index < agent->seen_index;
 }
 
 static void receive_orders(struct agent *agent, const Waka__Orders *orders)
@@ -367,7 +366,7 @@ static void receive_orders(struct agent *agent, const Waka__Orders *orders)
         leave(agent, "its orders are older than some that this node has seen");
         return;
     }
-    if (orders->incarnation > MAX(agent->seen_incarnation, 1) && agent->io->keep_incarnation)
+    if (orders->incarnation != MAX(agent->seen_incarnation, 1) && agent->io->keep_incarnation)
         agent->io->keep_incarnation(agent->io->data, orders->incarnation);
     agent->seen_incarnation = orders->incarnation;
     agent->seen_index = orders->index;

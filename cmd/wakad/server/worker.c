@@ -174,7 +174,7 @@ static void take_results(uv_async_t *handle)
 {
     struct worker *worker = handle->data;
     for (struct result *result; (result = g_async_queue_try_pop(worker->results));) {
-        worker->unanswered -= result->ticket != NULL;
+        worker->unanswered -= !result->plan;
         if (result->plan && result->term == worker->term)
             worker->planned(worker->data, result->plan);
         else if (result->plan)

@@ -76,8 +76,9 @@ static bool redate(struct user_call *call, const Waka__Reply *reply)
     id.created_s = reply->now_s;
     Waka__Request dated = *call->request;
     dated.id = &id;
-    scoped_message const Waka__Request *before = call->request;
-    call->request = message_copy(&dated);
+    const Waka__Request *copy = message_copy(&dated);
+    message_unref(call->request);
+    call->request = copy;
     return true;
 }
 

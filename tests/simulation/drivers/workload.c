@@ -20,7 +20,7 @@ enum {
         Waka__Request outer = WAKA__REQUEST__INIT;                                                 \
         oneof_set(&inner, verb, body);                                                             \
         oneof_set(&outer, noun, &inner);                                                           \
-        call_as(flooder ?: user, &outer);                                                          \
+        call_as(flooder ?: (user), &outer);                                                        \
     } while (0)
 #define ask_job(user, verb, body) ask(user, Job, JOB, job, verb, body)
 
