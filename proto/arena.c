@@ -1,9 +1,18 @@
 #include "proto/arena.h"
 
+#include <stdalign.h>
 #include <string.h>
+
+/* An arena's first parts are allocated one by one, so that a small arena stays small and a
+ * sanitizer sees each part's bounds. After those, small parts are cut from blocks. */
+#define SINGLE_PARTS_MAX 1024
+#define SMALL_PART_BYTES_MAX 1024
+#define BLOCK_BYTES (64 << 10)
 
 struct arena {
     GArray *kept;
+    char *unused; /* The rest of the newest block. */
+    size_t unused_bytes;
 };
 
 struct kept {
@@ -13,7 +22,7 @@ struct kept {
 
 struct arena *arena_new(void)
 {
-    struct arena *arena = g_new(struct arena, 1);
+    struct arena *arena = g_new0(struct arena, 1);
     arena->kept = g_array_new(FALSE, FALSE, sizeof(struct kept));
     return arena;
 }
@@ -36,9 +45,25 @@ void *arena_keep(struct arena *arena, const void *pointer, GDestroyNotify destro
     return kept.pointer;
 }
 
+void *arena_array_of(struct arena *arena, size_t count, size_t element_size)
+{
+    size_t size;
+    if (arena->kept->len < SINGLE_PARTS_MAX || !g_size_checked_mul(&size, count, element_size) ||
+        size == 0 || size > SMALL_PART_BYTES_MAX)
+        return arena_keep(arena, g_malloc0_n(count, element_size), g_free);
+    size += -size % alignof(max_align_t);
+    if (size > arena->unused_bytes) {
+        arena->unused = arena_keep(arena, g_malloc0(BLOCK_BYTES), g_free);
+        arena->unused_bytes = BLOCK_BYTES;
+    }
+    arena->unused += size;
+    arena->unused_bytes -= size;
+    return arena->unused - size;
+}
+
 void *arena_message_of(struct arena *arena, const ProtobufCMessageDescriptor *descriptor)
 {
-    void *message = arena_keep(arena, g_malloc(descriptor->sizeof_message), g_free);
+    void *message = arena_array_of(arena, 1, descriptor->sizeof_message);
     protobuf_c_message_init(descriptor, message);
     return message;
 }
@@ -47,9 +72,14 @@ char *arena_printf(struct arena *arena, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    char *text = g_strdup_vprintf(format, arguments);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    return arena_keep(arena, text, g_free);
+    return arena_substring(arena, text, strlen(text));
+}
+
+char *arena_substring(struct arena *arena, const char *text, size_t length)
+{
+    return memcpy(arena_array(arena, char, length + 1), text, length);
 }
 
 /* The room is always the next power of two, so it need not be stored. */
@@ -57,6 +87,6 @@ void *arena_grow(struct arena *arena, void *elements, size_t count, size_t eleme
 {
     if (count & (count - 1))
         return elements;
-    void *grown = arena_keep(arena, g_malloc_n(MAX(count * 2, 1), element_size), g_free);
+    void *grown = arena_array_of(arena, MAX(count * 2, 1), element_size);
     return count ? memcpy(grown, elements, count * element_size) : grown;
 }

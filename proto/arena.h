@@ -14,13 +14,17 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Arena, arena_free)
 void *arena_keep(struct arena *arena, const void *pointer, GDestroyNotify destroy);
 
 /* `count` zeroed elements. */
-#define arena_array(arena, type, count) ((type *)arena_keep(arena, g_new0(type, count), g_free))
+#define arena_array(arena, type, count) ((type *)arena_array_of(arena, count, sizeof(type)))
+void *arena_array_of(struct arena *arena, size_t count, size_t element_size);
 
 /* An initialised message: `arena_message(arena, waka__job)`. */
 #define arena_message(arena, name) arena_message_of(arena, &name##__descriptor)
 void *arena_message_of(struct arena *arena, const ProtobufCMessageDescriptor *descriptor);
 
 char *arena_printf(struct arena *arena, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* The first `length` bytes of `text`, which has at least that many. */
+char *arena_substring(struct arena *arena, const char *text, size_t length);
 
 /* Adds `value` to the repeated `field` of a message, which must have been filled by this alone. */
 #define arena_append(arena, message, field, value)                                                 \

@@ -63,17 +63,22 @@ static const struct choice credential_flags[] = {
     {                                                                                              \
         names, &limit_type, OF(field), NULL, doc, .variant = LIMIT_##unit, .only = (where)         \
     }
+#define ONE_OF(names, field, which, unit, where, doc)                                              \
+    {                                                                                              \
+        names, &measured_limit_type, OF(field), NULL, doc,                                         \
+            .measure = (which), .variant = LIMIT_##unit, .only = (where)                           \
+    }
 #define MEASURED(name, measure, unit, what)                                                        \
-    LIMIT("MAX" name, running[measure], unit, ON_CREDENTIALS, what " of running jobs."),           \
-        LIMIT("MAXI" name, idle[measure], unit, ON_CREDENTIALS,                                    \
-              "The same of eligible idle jobs."),                                                  \
-        LIMIT("OMAX" name, override_running[measure], unit, ON_QOS,                                \
-              "In place of the other credentials' `MAX" name "`."),                                \
-        LIMIT("OMAXI" name, override_idle[measure], unit, ON_QOS,                                  \
-              "In place of their `MAXI" name "`.")
+    ONE_OF("MAX" name, running, measure, unit, ON_CREDENTIALS, what " of running jobs."),          \
+        ONE_OF("MAXI" name, idle, measure, unit, ON_CREDENTIALS,                                   \
+               "The same of eligible idle jobs."),                                                 \
+        ONE_OF("OMAX" name, override_running, measure, unit, ON_QOS,                               \
+               "In place of the other credentials' `MAX" name "`."),                               \
+        ONE_OF("OMAXI" name, override_idle, measure, unit, ON_QOS,                                 \
+               "In place of their `MAXI" name "`.")
 #define WITHIN(name, measure, unit, what)                                                          \
-    LIMIT("MAX" name "PERUSER MAX" name "[USER]", per_user[measure], unit, ON_CLASS | ON_QOS,      \
-          what " of each user within it."),                                                        \
+    ONE_OF("MAX" name "PERUSER MAX" name "[USER]", per_user, measure, unit, ON_CLASS | ON_QOS,     \
+           what " of each user within it."),                                                       \
     {                                                                                              \
         "MAX" name "[GROUP] MAX" name "[GROUP:* MAX" name "[USER:*", &member_limit_type,           \
             OF(members[measure]), NULL,                                                            \
@@ -105,12 +110,12 @@ static const struct parameter credential_attributes[] = {
     MEASURED("PS", MEASURE_PROC_SECONDS, COUNT, "Processors times the remaining seconds"),
     MEASURED("WC", MEASURE_WALLTIME_S, TOTAL_DURATION, "The remaining walltime"),
     MEASURED("MEM", MEASURE_MEMORY_MB, SIZE, "Memory"),
-    LIMIT("SMAXJOB", running[MEASURE_JOBS], SOFT_COUNT, ON_CREDENTIALS,
-          "The soft half of `MAXJOB`."),
-    LIMIT("SMAXPROC", running[MEASURE_PROCS], SOFT_COUNT, ON_CREDENTIALS,
-          "The soft half of `MAXPROC`."),
-    LIMIT("SMAXNODE", running[MEASURE_NODES], SOFT_COUNT, ON_CREDENTIALS,
-          "The soft half of `MAXNODE`."),
+    ONE_OF("SMAXJOB", running, MEASURE_JOBS, SOFT_COUNT, ON_CREDENTIALS,
+           "The soft half of `MAXJOB`."),
+    ONE_OF("SMAXPROC", running, MEASURE_PROCS, SOFT_COUNT, ON_CREDENTIALS,
+           "The soft half of `MAXPROC`."),
+    ONE_OF("SMAXNODE", running, MEASURE_NODES, SOFT_COUNT, ON_CREDENTIALS,
+           "The soft half of `MAXNODE`."),
     WITHIN("JOB", MEASURE_JOBS, COUNT, "Running jobs"),
     WITHIN("PROC", MEASURE_PROCS, COUNT, "Processors"),
     WITHIN("NODE", MEASURE_NODES, COUNT, "Nodes"),

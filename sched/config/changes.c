@@ -37,10 +37,13 @@ static char **entries_of(const struct setting *setting)
     return entries;
 }
 
-static GHashTable *all_entries(const struct record *record)
+/* Only of the settings whose index is in the set `indexes`. */
+static GHashTable *all_entries(const struct record *record, GHashTable *indexes)
 {
     GHashTable *all = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (size_t i = 0; i < record->n_settings; i++) {
+        if (!g_hash_table_contains(indexes, record->settings[i]->index))
+            continue;
         g_autofree char **entries = entries_of(record->settings[i]);
         for (char **entry = entries; *entry; entry++)
             g_hash_table_add(all, *entry);
@@ -76,7 +79,11 @@ GPtrArray *config_lost_changes(const struct model *model, const struct config *p
     g_autoptr(GHashTable) changes = g_hash_table_new(NULL, NULL);
     for (size_t i = first; i < record->n_lines; i++)
         g_hash_table_add(changes, record->lines[i]);
-    g_autoptr(GHashTable) kept = all_entries(proposed->record);
+    g_autoptr(GHashTable) indexes = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < record->n_settings; i++)
+        if (g_hash_table_contains(changes, record->settings[i]->line))
+            g_hash_table_add(indexes, (char *)record->settings[i]->index);
+    g_autoptr(GHashTable) kept = all_entries(proposed->record, indexes);
     for (size_t i = 0; i < record->n_settings; i++) {
         const struct setting *setting = record->settings[i];
         if (g_hash_table_contains(changes, setting->line) && !is_among(setting, kept))

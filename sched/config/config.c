@@ -4,6 +4,18 @@
 #include "proto/message.h"
 #include "sched/text/hostlist.h"
 
+static const struct limit no_limits[MEASURES];
+
+const struct credential_settings credential_unset = {
+    .name = "",
+    .running = no_limits,
+    .idle = no_limits,
+    .per_user = no_limits,
+    .overrun_s = -1,
+    .override_running = no_limits,
+    .override_idle = no_limits,
+};
+
 const char *credential_kind_name(enum credential_kind kind)
 {
     static const char *const names[] = {"user", "group", "account", "class", "qos"};
@@ -25,9 +37,8 @@ void config_free(struct config *config)
 const struct credential_settings *config_credential(const struct config *config,
                                                     enum credential_kind kind, const char *name)
 {
-    static const struct credential_settings nothing = {.name = "", .overrun_s = -1};
     if (!*name)
-        return &nothing;
+        return &credential_unset;
     GHashTable *table = config->credentials[kind];
     return g_hash_table_lookup(table, name) ?: g_hash_table_lookup(table, DEFAULT_NAME);
 }

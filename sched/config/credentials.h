@@ -98,15 +98,17 @@ struct allowance {
     int64_t duration_s; /* RSVMAXDURATION: of each. 0: no limit. */
 };
 
+/* `running`, `idle`, `per_user`, `override_running` and `override_idle` each point to MEASURES
+ * limits. Until a line sets one of them, they are shared with [DEFAULT]. */
 struct credential_settings {
     const char *name; /* "DEFAULT" for a credential that has no line of its own. */
     int64_t priority;
     struct fairshare_target fairshare;
     unsigned flags;
 
-    struct limit running[MEASURES]; /* MAXJOB, MAXPROC, ... */
-    struct limit idle[MEASURES];    /* MAXIJOB, MAXIPROC, ... */
-    struct limit bookings;          /* MAXRSV. It alone may be set to 0. */
+    const struct limit *running; /* MAXJOB, MAXPROC, ... */
+    const struct limit *idle;    /* MAXIJOB, MAXIPROC, ... */
+    struct limit bookings;       /* MAXRSV. It alone may be set to 0. */
     struct allowance allowance;
 
     /* Of each job. */
@@ -120,7 +122,7 @@ struct credential_settings {
     const char *default_qos, *default_partition;
 
     /* Classes and QOS: for each user within it (MAXJOBPERUSER, MAXPROC[USER], ...). */
-    struct limit per_user[MEASURES];
+    const struct limit *per_user;
     const struct member_limit *members[MEASURES]; /* See credential_limit_within(). */
 
     /* Classes only. */
@@ -140,11 +142,14 @@ struct credential_settings {
     int64_t queue_time_target_s;               /* 0: none. */
     double xfactor_target;                     /* 0: none. */
     /* In place of the limits of the job's other credentials. */
-    struct limit override_running[MEASURES]; /* OMAXJOB, ... */
-    struct limit override_idle[MEASURES];    /* OMAXIJOB, ... */
-    struct limit override_job_procs;         /* OMAXJPROC */
-    struct limit override_job_walltime_s;    /* OMAXJWC */
+    const struct limit *override_running; /* OMAXJOB, ... */
+    const struct limit *override_idle;    /* OMAXIJOB, ... */
+    struct limit override_job_procs;      /* OMAXJPROC */
+    struct limit override_job_walltime_s; /* OMAXJWC */
 };
+
+/* What a credential has where the site said nothing. Its name is "". */
+extern const struct credential_settings credential_unset;
 
 /* The limit that a class or QOS puts on one user or group within it. Never NULL. */
 const struct limit *credential_limit_within(const struct credential_settings *settings,

@@ -14,28 +14,61 @@
 
 /* Lines */
 
-/* A new alignment is no change. */
-static char *without_blanks(const Waka__ConfigLine *line)
+static const char *skip_blanks(const char *text)
 {
-    GString *text = g_string_new(line->index);
-    for (const char *letter = line->text; *letter; letter++)
-        if (!g_ascii_isspace(*letter))
-            g_string_append_c(text, *letter);
-    return g_string_free(text, false);
+    while (g_ascii_isspace(*text))
+        text++;
+    return text;
 }
 
-GPtrArray *config_changed_lines(const struct config *current, const struct config *proposed)
+static guint hash_line(const void *key)
 {
-    g_autoptr(GHashTable) old = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (size_t i = 0; i < current->record->n_lines; i++)
-        g_hash_table_add(old, without_blanks(current->record->lines[i]));
+    const Waka__ConfigLine *line = key;
+    guint hash = g_str_hash(line->index);
+    for (const char *letter = line->text; *(letter = skip_blanks(letter)); letter++)
+        hash = hash * 33 + (guchar)*letter;
+    return hash;
+}
+
+/* A new alignment is no change. */
+static gboolean is_same_line(const void *left_key, const void *right_key)
+{
+    const Waka__ConfigLine *left = left_key, *right = right_key;
+    const char *one = skip_blanks(left->text), *other = skip_blanks(right->text);
+    while (*one && *one == *other) {
+        one = skip_blanks(one + 1);
+        other = skip_blanks(other + 1);
+    }
+    return *one == *other && g_str_equal(left->index, right->index);
+}
+
+static GHashTable *set_of_lines(const struct record *record)
+{
+    GHashTable *set = g_hash_table_new(hash_line, is_same_line);
+    for (size_t i = 0; i < record->n_lines; i++)
+        g_hash_table_add(set, record->lines[i]);
+    return set;
+}
+
+GPtrArray *config_changed_lines(const struct config *current, const struct config *proposed,
+                                bool (*is_wanted)(const Waka__ConfigLine *))
+{
+    g_autoptr(GHashTable) old = NULL;
     GPtrArray *changed = g_ptr_array_new();
     for (size_t i = 0; i < proposed->record->n_lines; i++) {
-        g_autofree char *text = without_blanks(proposed->record->lines[i]);
-        if (!g_hash_table_contains(old, text))
-            g_ptr_array_add(changed, proposed->record->lines[i]);
+        Waka__ConfigLine *line = proposed->record->lines[i];
+        if (!is_wanted(line))
+            continue;
+        old = old ?: set_of_lines(current->record);
+        if (!g_hash_table_contains(old, line))
+            g_ptr_array_add(changed, line);
     }
     return changed;
+}
+
+static bool stops_if_changed(const Waka__ConfigLine *line)
+{
+    return line->stop == STOP(IF_CHANGED);
 }
 
 static void add_lines(GPtrArray *objections, Waka__ConfigLine *const *lines, size_t count,
@@ -182,7 +215,7 @@ GPtrArray *config_objections(const struct model *model, const Waka__ConfigVersio
         add(objections, "`changeparam %s` would be lost; add it to the file to keep it",
             ((const Waka__ConfigLine *)lost->pdata[i])->text);
 
-    g_autoptr(GPtrArray) changed = config_changed_lines(model->config, proposed);
+    g_autoptr(GPtrArray) changed = config_changed_lines(model->config, proposed, stops_if_changed);
     add_lines(objections, proposed->record->lines, proposed->record->n_lines, STOP(ALWAYS));
     add_lines(objections, (Waka__ConfigLine **)changed->pdata, changed->len, STOP(IF_CHANGED));
     config_add_losses(objections, model, proposed);

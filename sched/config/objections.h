@@ -10,8 +10,9 @@
 GPtrArray *config_objections(const struct model *model, const Waka__ConfigVersion *version,
                              const struct config *proposed);
 
-/* Of Waka__ConfigLine: the lines of `proposed` that `current` does not have anywhere. */
-GPtrArray *config_changed_lines(const struct config *current, const struct config *proposed);
+/* Of Waka__ConfigLine: the wanted lines of `proposed` that `current` does not have anywhere. */
+GPtrArray *config_changed_lines(const struct config *current, const struct config *proposed,
+                                bool (*is_wanted)(const Waka__ConfigLine *));
 
 /* Adds only those objections that a rollback could not make good: to deleting records sooner, and
  * to dropping a class that has jobs. */

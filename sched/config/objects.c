@@ -30,7 +30,8 @@ static GPtrArray *new_array(struct config *config)
 static struct credential_draft *new_default_credential(struct config *config)
 {
     struct credential_draft *draft = arena_array(config->arena, struct credential_draft, 1);
-    draft->settings = (struct credential_settings){.name = DEFAULT_NAME, .overrun_s = -1};
+    draft->settings = credential_unset;
+    draft->settings.name = DEFAULT_NAME;
     return draft;
 }
 
@@ -60,8 +61,8 @@ static struct object open_in(struct config *config, GHashTable *table, const cha
     void *fallback = g_hash_table_lookup(table, DEFAULT_NAME);
     void *fields = g_hash_table_lookup(table, name);
     if (!fields) {
-        fields = arena_keep(config->arena, g_memdup2(fallback, size), g_free);
-        g_hash_table_insert(table, arena_printf(config->arena, "%s", name), fields);
+        fields = memcpy(arena_array_of(config->arena, 1, size), fallback, size);
+        g_hash_table_insert(table, arena_substring(config->arena, name, strlen(name)), fields);
     }
     return (struct object){fields, fields == fallback ? NULL : fallback};
 }

@@ -24,6 +24,8 @@ struct subject {
     enum block_id block;               /* BLOCKS: a flat key, or none at all. */
     const struct parameter *parameter; /* NULL: the words are attributes, or the key is unknown. */
     const char *index;
+    enum phase phase;
+    GHashTable *known_attributes; /* Of its block: the parameters looked up so far, by name. */
 };
 
 /* Keys */
@@ -133,11 +135,23 @@ static void set_value(struct config *config, const struct parameter *parameter,
 
 /* Attributes */
 
-static const struct parameter *find_attribute(struct config *config, enum block_id block,
+/* The tables are long, and a large file repeats a few names. */
+static const struct parameter *look_up_attribute(const struct subject *subject, const char *name)
+{
+    void *parameter;
+    if (!g_hash_table_lookup_extended(subject->known_attributes, name, NULL, &parameter)) {
+        parameter = (void *)parameter_find(blocks[subject->block].attributes, name);
+        g_hash_table_insert(subject->known_attributes, (char *)name, parameter);
+    }
+    return parameter;
+}
+
+static const struct parameter *find_attribute(struct config *config, const struct subject *subject,
                                               struct setting setting)
 {
+    enum block_id block = subject->block;
     const struct parameter *table = blocks[block].attributes;
-    const struct parameter *parameter = parameter_find(table, setting.attribute);
+    const struct parameter *parameter = look_up_attribute(subject, setting.attribute);
     if (parameter)
         return parameter;
     enum block_id named = find_block(setting.attribute);
@@ -167,7 +181,7 @@ static bool applies_to(const struct parameter *parameter, const struct subject *
 static void set_attribute(struct config *config, const struct subject *subject, GArray *objects,
                           struct setting setting)
 {
-    const struct parameter *parameter = find_attribute(config, subject->block, setting);
+    const struct parameter *parameter = find_attribute(config, subject, setting);
     if (parameter && (!objects->len || !applies_to(parameter, subject)))
         remark(config, setting.line, parameter->restricts ? REMARK_UNENFORCED : REMARK_UNSUPPORTED,
                "%s has no effect on %s[%s]", setting.attribute, setting.key,
@@ -205,11 +219,11 @@ static void read_attribute(struct config *config, const struct subject *subject,
     if (text->len > strlen(first.text))
         remark(config, first.line, REMARK_MAUI, "this is read as %s, but Maui stopped at the blank",
                text->str);
-    char *name = arena_keep(config->arena, g_ascii_strup(text->str, (gssize)length), g_free);
-    char *value =
-        arena_printf(config->arena, "%s", text->str + length + (text->str[length] == '='));
+    char *name = in_capitals(config, text->str, length);
+    size_t start = length + (text->str[length] == '=');
+    char *value = arena_substring(config->arena, text->str + start, text->len - start);
     size_t bare = strcspn(name, "[");
-    char *brackets = arena_printf(config->arena, "%.*s", (int)(length - bare), text->str + bare);
+    char *brackets = arena_substring(config->arena, text->str + bare, length - bare);
     set_attribute(config, subject, objects,
                   (struct setting){statement->key, subject->index, name, value, first.line,
                                    .brackets = brackets});
@@ -220,11 +234,13 @@ static void read_attribute(struct config *config, const struct subject *subject,
 /* The block key before it, if this is `ATTRIBUTE=value` and could belong to that. */
 static const struct statement *stranded_from(const struct statement *statement)
 {
+    if (!statement->is_assignment)
+        return NULL;
     const struct statement *owner = statement->previous;
     for (int steps = 0; owner && owner->is_assignment && steps < 20; steps++)
         owner = owner->previous;
     enum block_id block = owner ? find_block(owner->key) : BLOCKS;
-    if (!statement->is_assignment || block == BLOCKS)
+    if (block == BLOCKS)
         return NULL;
     bool is_attribute = parameter_find(blocks[block].attributes, statement->key) ||
                         find_block(statement->key) != BLOCKS || !find_flat(statement->key);
@@ -335,6 +351,19 @@ static void read_statement(struct objects *objects, const struct subject *subjec
     judge_continuations(statement);
 }
 
+static void read_statements(struct objects *objects, struct subject *subjects, size_t count)
+{
+    g_autoptr(GPtrArray) known = g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
+    for (enum block_id block = 0; block <= BLOCKS; block++)
+        g_ptr_array_add(known, g_hash_table_new(g_str_hash, g_str_equal));
+    for (size_t i = 0; i < count; i++)
+        subjects[i].known_attributes = known->pdata[subjects[i].block];
+    for (enum phase phase = 0; phase < PHASES; phase++)
+        for (size_t i = 0; i < count; i++)
+            if (subjects[i].phase == phase)
+                read_statement(objects, &subjects[i]);
+}
+
 /* These lines read as clean ones do, so the remark is on none of them. */
 static void note_lines_maui_skipped(struct config *config, const struct subject *subjects,
                                     size_t count)
@@ -371,12 +400,11 @@ struct config *config_read(const Waka__ConfigFile *main_file, struct includer in
     struct statements statements = source_read(config, main_file, includer);
 
     g_autofree struct subject *subjects = g_new(struct subject, statements.n_items);
-    for (size_t i = 0; i < statements.n_items; i++)
+    for (size_t i = 0; i < statements.n_items; i++) {
         subjects[i] = subject_of(statements.items[i]);
-    for (enum phase phase = 0; phase < PHASES; phase++)
-        for (size_t i = 0; i < statements.n_items; i++)
-            if (phase_of(&subjects[i]) == phase)
-                read_statement(&objects, &subjects[i]);
+        subjects[i].phase = phase_of(&subjects[i]);
+    }
+    read_statements(&objects, subjects, statements.n_items);
     objects_finish(&objects);
     note_lines_maui_skipped(config, subjects, statements.n_items);
     return config;

@@ -52,10 +52,10 @@ static bool read_bounds(struct reading *reading, const char *text, struct limit 
 static const char *origin_of(struct reading *reading)
 {
     const struct setting *setting = &reading->setting;
-    const char *place = line_place(reading->config, setting->line);
-    return *setting->index ? arena_printf(reading->config->arena, "%s[%s] at %s", setting->key,
-                                          setting->index, place)
-                           : place;
+    if (!*setting->index)
+        return line_place(reading->config, setting->line);
+    return arena_printf(reading->config->arena, "%s[%s] at %s:%u", setting->key, setting->index,
+                        setting->line->file, setting->line->number);
 }
 
 static bool parse_limit(struct reading *reading, const char *text, GError **error)
@@ -74,6 +74,18 @@ static bool parse_limit(struct reading *reading, const char *text, GError **erro
     }
     *field = !limit.set && reading->inherited ? *(const struct limit *)reading->inherited : limit;
     return true;
+}
+
+/* Other credentials may share the limits that the field points to, so it gets a copy. */
+static bool parse_measured_limit(struct reading *reading, const char *text, GError **error)
+{
+    const struct limit **field = reading->field, *const *inherited = reading->inherited;
+    struct limit *limits = arena_array(reading->config->arena, struct limit, MEASURES);
+    *field = memcpy(limits, *field, MEASURES * sizeof *limits);
+    struct reading inner = *reading;
+    inner.field = &limits[reading->parameter->measure];
+    inner.inherited = inherited ? &(*inherited)[reading->parameter->measure] : NULL;
+    return parse_limit(&inner, text, error);
 }
 
 /* The attribute's own brackets say whom it binds. */
@@ -264,6 +276,7 @@ static bool parse_formula(struct reading *reading, const char *text, GError **er
 }
 
 const struct value_type limit_type = {"limit", parse_limit};
+const struct value_type measured_limit_type = {"limit", parse_measured_limit};
 const struct value_type member_limit_type = {"limit", parse_member_limit};
 const struct value_type access_list_type = {"access list", parse_access_list, .may_be_empty = true};
 const struct value_type target_type = {"target", parse_target};

@@ -67,13 +67,13 @@ static char *shorten(const char *message)
     return g_strconcat(start, "...", g_utf8_offset_to_pointer(valid, length - half), NULL);
 }
 
-static void add_message(struct config *config, Waka__ConfigLine *line, char *message)
+static void add_message(struct config *config, Waka__ConfigLine *line, const char *message)
 {
-    arena_keep(config->arena, message, g_free);
     for (size_t i = 0; i < line->n_messages; i++)
         if (g_str_equal(line->messages[i], message))
             return;
-    arena_append(config->arena, line, messages, message);
+    arena_append(config->arena, line, messages,
+                 arena_substring(config->arena, message, strlen(message)));
 }
 
 void remark(struct config *config, Waka__ConfigLine *line, enum remark kind, const char *format,
@@ -102,7 +102,9 @@ void remark(struct config *config, Waka__ConfigLine *line, enum remark kind, con
     va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    add_message(config, line, shorten(message));
+    bool is_fit = strlen(message) <= MESSAGE_CHARACTERS_MAX && g_str_is_ascii(message);
+    g_autofree char *shortened = is_fit ? NULL : shorten(message);
+    add_message(config, line, shortened ?: message);
 }
 
 void line_mark_used(Waka__ConfigLine *line)

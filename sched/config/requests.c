@@ -62,21 +62,23 @@ static struct config *read_version(const struct call *call, const Waka__ConfigVe
     return g_steal_pointer(&config);
 }
 
+static bool is_silently_unused(const Waka__ConfigLine *line)
+{
+    return !line->warns && (line->verdict == VERDICT(IGNORED) || line->overridden);
+}
+
 static void name_changes_without_effect(struct call *call, const struct config *config)
 {
-    g_autoptr(GPtrArray) changed = config_changed_lines(call->model->config, config);
-    unsigned count = 0;
-    for (unsigned i = 0; i < changed->len; i++) {
+    g_autoptr(GPtrArray) changed =
+        config_changed_lines(call->model->config, config, is_silently_unused);
+    for (unsigned i = 0; i < MIN(changed->len, WARNINGS_MAX); i++) {
         const Waka__ConfigLine *line = changed->pdata[i];
-        bool is_ignored = line->verdict == VERDICT(IGNORED);
-        if (line->warns || !(is_ignored || line->overridden) || ++count > WARNINGS_MAX)
-            continue;
         g_autofree char *why = config_line_message(line);
         call_warn(call, "%s:%u: this change to %s has no effect%s%s", line->file, line->number,
                   line->key, *why ? ": " : "", why);
     }
-    if (count > WARNINGS_MAX)
-        call_warn(call, "and %u more changes have no effect", count - WARNINGS_MAX);
+    if (changed->len > WARNINGS_MAX)
+        call_warn(call, "and %u more changes have no effect", changed->len - WARNINGS_MAX);
 }
 
 static void warn_of_lost_changes(struct call *call, const struct config *config)
@@ -138,9 +140,11 @@ static void follow_path(struct call *call, ProtobufCBinaryData path)
     draft_put(call->draft, KEY(CONFIG, current.number, ""), &current);
 }
 
-/* NULL leaves the version in force. Always true. */
-static bool enact(struct call *call, const Waka__ConfigVersion *version)
+/* `config` is the reading of `version`. NULL leaves the version in force. Always true. */
+static bool enact(struct call *call, const Waka__ConfigVersion *version, struct config *config)
 {
+    if (version)
+        model_expect_config(call->draft->model, version, config);
     Waka__ConfigApplied *applied = arena_message(call->arena, waka__config_applied);
     applied->unchanged = !version;
     applied->number =
@@ -187,9 +191,9 @@ static bool apply(struct call *call, GError **error)
     if (!config || !check_file(call, &version, config, error))
         return false;
     if (!is_applied(call->model, &version))
-        return enact(call, &version);
+        return enact(call, &version, config);
     follow_path(call, version.path);
-    return enact(call, NULL);
+    return enact(call, NULL, NULL);
 }
 
 static const Waka__ConfigVersion *find_version(const struct call *call, uint64_t number,
@@ -224,7 +228,7 @@ static bool roll_back(struct call *call, GError **error)
         return false;
     warn_of_lost_changes(call, config);
     pass_on_warnings(call, config->record, 0);
-    return enact(call, is_in_force(call->model, &version) ? NULL : &version);
+    return enact(call, is_in_force(call->model, &version) ? NULL : &version, config);
 }
 
 /* The last line read wins, so the new one goes at the end of the last file that says anything. */
@@ -278,7 +282,7 @@ static bool change(struct call *call, GError **error)
     g_autofree char *message = config_line_message(read);
     if (read->verdict == VERDICT(IGNORED)) {
         call_warn(call, "%s is ignored: %s", read->key, message);
-        return enact(call, NULL);
+        return enact(call, NULL, NULL);
     }
     /* What depends on a reservation's other lines is judged among them, below. */
     if (read->verdict != VERDICT(USED) &&
@@ -289,7 +293,7 @@ static bool change(struct call *call, GError **error)
     if (!config || !check_added_line(call, config, error))
         return false;
     pass_on_warnings(call, config->record, config->record->n_lines - 1);
-    return enact(call, &version);
+    return enact(call, &version, config);
 }
 
 /* Reading */

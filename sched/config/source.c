@@ -21,9 +21,15 @@ struct reader {
 
     /* The file being read, and the index of its next line. */
     const struct source_file *current;
+    char *name; /* As valid UTF-8. */
     char **lines;
+    char **contents; /* Of each line; see content_of(). */
     unsigned next;
     const struct statement *previous;
+
+    /* The statement being read. They are kept so as not to be allocated for each. */
+    GString *text, *word;
+    GArray *starts; /* The offset in `text` of each of its lines. */
 };
 
 static char *keep(struct reader *reader, char *text)
@@ -45,10 +51,21 @@ static char *as_it_looks(const char *text)
 }
 
 /* Without its comment and the blanks around. */
-static char *content_of(const char *line)
+static char *content_of(struct reader *reader, const char *line)
 {
-    g_autofree char *raw = g_utf8_make_valid(line, (gssize)strcspn(line, "#"));
-    return g_strstrip(as_it_looks(raw));
+    char *raw = arena_substring(reader->config->arena, line, strcspn(line, "#"));
+    if (g_str_is_ascii(raw))
+        return g_strstrip(raw);
+    g_autofree char *valid = g_utf8_make_valid(raw, -1);
+    return g_strstrip(keep(reader, as_it_looks(valid)));
+}
+
+char *in_capitals(struct config *config, const char *text, size_t length)
+{
+    char *copy = arena_substring(config->arena, text, length);
+    for (char *letter = copy; *letter; letter++)
+        *letter = g_ascii_toupper(*letter);
+    return copy;
 }
 
 /* Puts the line that was last taken on the record. */
@@ -56,10 +73,10 @@ static Waka__ConfigLine *add_line(struct reader *reader, const char *key)
 {
     struct arena *arena = reader->config->arena;
     Waka__ConfigLine *line = arena_message(arena, waka__config_line);
-    line->file = keep(reader, g_utf8_make_valid(reader->current->file->name, -1));
+    line->file = reader->name;
     line->number = MAX(reader->next, 1);
     line->key = (char *)key;
-    line->text = reader->next ? keep(reader, content_of(reader->lines[reader->next - 1])) : "";
+    line->text = reader->next ? reader->contents[reader->next - 1] : "";
     arena_append(arena, reader->config->record, lines, line);
     return line;
 }
@@ -68,18 +85,18 @@ static Waka__ConfigLine *add_line(struct reader *reader, const char *key)
 
 /* The name, if the line is the directive. Unless it is in capitals, `#include the gpu nodes` is
  * the comment that it seems to be. */
-static char *included_name(const char *line)
+static char *included_name(struct reader *reader, const char *line)
 {
     line += strspn(line, BLANKS);
     if (g_ascii_strncasecmp(line, INCLUDE, strlen(INCLUDE)) != 0 ||
         !strchr(BLANKS, line[strlen(INCLUDE)]))
         return NULL;
-    g_autofree char *name = content_of(line + strlen(INCLUDE));
+    const char *name = content_of(reader, line + strlen(INCLUDE));
     size_t length = strlen(name);
     if (length > 1 && strchr("\"'", *name) && name[length - 1] == *name)
         return g_strndup(name + 1, length - 2);
     bool is_prose = !g_str_has_prefix(line, INCLUDE) && (!*name || strpbrk(name, BLANKS));
-    return is_prose ? NULL : g_steal_pointer(&name);
+    return is_prose ? NULL : g_strdup(name);
 }
 
 static const char *skip_dots(const char *path)
@@ -162,13 +179,12 @@ static void read_quota_set(struct reader *reader)
     struct quota_block block = {config};
     g_autoptr(GString) text = g_string_new("");
     for (bool is_closed = false; !is_closed && reader->lines[reader->next];) {
-        const char *raw = reader->lines[reader->next++];
-        g_string_append_printf(text, "%s\n", raw);
-        g_autofree char *content = content_of(raw);
+        g_string_append_printf(text, "%s\n", reader->lines[reader->next]);
+        const char *content = reader->contents[reader->next++];
         is_closed = g_str_equal(content, "}");
         if (!*content)
             continue;
-        char *key = keep(reader, g_ascii_strup(content, strcspn(content, BLANKS)));
+        char *key = in_capitals(reader->config, content, strcspn(content, BLANKS));
         arena_append(config->arena, &block, lines, add_line(reader, key));
         line_mark_used(block.lines[block.n_lines - 1]);
     }
@@ -185,6 +201,8 @@ static void read_quota_set(struct reader *reader)
 static void check_letters(struct reader *reader, Waka__ConfigLine *line)
 {
     static const char *const marks[] = {"“", "”", "„", "‘", "’"};
+    if (g_str_is_ascii(line->text))
+        return;
     if (strstr(line->text, "\xef\xbf\xbd"))
         remark(reader->config, line, REMARK_ERROR, "the line is not UTF-8 text");
     for (size_t i = 0; i < G_N_ELEMENTS(marks); i++) {
@@ -197,13 +215,14 @@ static void check_letters(struct reader *reader, Waka__ConfigLine *line)
     }
 }
 
-/* Joins a line with those that continue it. `starts` gets the offset of each in the result. */
-static char *join_lines(struct reader *reader, struct statement *statement, GArray *starts)
+/* Joins a line with those that continue it. */
+static const char *join_lines(struct reader *reader, struct statement *statement)
 {
-    GString *text = g_string_new("");
+    GString *text = g_string_truncate(reader->text, 0);
+    GArray *starts = g_array_set_size(reader->starts, 0);
     bool continues = true;
     while (continues && reader->lines[reader->next]) {
-        g_autofree char *content = content_of(reader->lines[reader->next++]);
+        const char *content = reader->contents[reader->next++];
         if (!*content)
             continue;
         Waka__ConfigLine *line = add_line(reader, "");
@@ -216,23 +235,29 @@ static char *join_lines(struct reader *reader, struct statement *statement, GArr
     if (continues)
         remark(reader->config, statement->lines[statement->n_lines - 1], REMARK_SUSPECT,
                "the file ends after a backslash, as if it were cut short");
-    return g_string_free(text, false);
+    return text->str;
+}
+
+static bool is_quote(char letter)
+{
+    return letter == '"' || letter == '\'';
 }
 
 /* Quotes are dropped, as they are from a word. */
-static char *read_index(const char *text, size_t length)
+static char *read_index(struct reader *reader, const char *text, size_t length)
 {
-    GString *index = g_string_new_len(text, (gssize)length);
-    g_string_replace(index, "\"", "", 0);
-    g_string_replace(index, "'", "", 0);
-    return g_strstrip(g_string_free(index, false));
+    char *index = arena_array(reader->config->arena, char, length + 1), *end = index;
+    for (size_t i = 0; i < length; i++)
+        if (!is_quote(text[i]))
+            *end++ = text[i];
+    return g_strstrip(index);
 }
 
 /* Returns what follows the key, the index and any `=`. */
 static const char *split_key(struct reader *reader, struct statement *statement, const char *text)
 {
     size_t length = strcspn(text, BLANKS "[=");
-    statement->key = keep(reader, g_ascii_strup(text, (gssize)length));
+    statement->key = in_capitals(reader->config, text, length);
     statement->is_capitalised = !strncmp(statement->key, text, length);
     statement->is_assignment = text[length] == '=';
     statement->index = "";
@@ -241,7 +266,7 @@ static const char *split_key(struct reader *reader, struct statement *statement,
     for (int depth = 0; *rest == '[' && *end; end++) {
         depth += (*end == '[') - (*end == ']');
         if (depth == 0) {
-            statement->index = keep(reader, read_index(rest + 1, end - rest - 1));
+            statement->index = read_index(reader, rest + 1, end - rest - 1);
             rest = end + 1 + strspn(end + 1, BLANKS);
             break;
         }
@@ -253,7 +278,7 @@ static const char *split_key(struct reader *reader, struct statement *statement,
 static const char *read_word(const char *text, GString *word)
 {
     while (*text && !strchr(BLANKS, *text)) {
-        const char *closing = strchr("\"'", *text) ? strchr(text + 1, *text) : NULL;
+        const char *closing = is_quote(*text) ? strchr(text + 1, *text) : NULL;
         if (closing)
             g_string_append_len(word, text + 1, closing - text - 1);
         else
@@ -269,15 +294,16 @@ static void read_statement(struct reader *reader)
     struct statement *statement = arena_array(arena, struct statement, 1);
     statement->is_indented = strspn(reader->lines[reader->next], BLANKS) > 0;
     statement->previous = reader->previous;
-    g_autoptr(GArray) starts = g_array_new(false, false, sizeof(size_t));
-    g_autofree char *text = join_lines(reader, statement, starts);
+    const char *text = join_lines(reader, statement);
+    const GArray *starts = reader->starts;
     const char *rest = split_key(reader, statement, text);
     for (size_t at = 0; *(rest += strspn(rest, BLANKS));) {
         while (at + 1 < starts->len && text + g_array_index(starts, size_t, at + 1) <= rest)
             at++;
-        GString *letters = g_string_new("");
+        GString *letters = g_string_truncate(reader->word, 0);
         rest = read_word(rest, letters);
-        struct word word = {keep(reader, g_string_free(letters, false)), statement->lines[at]};
+        struct word word = {arena_substring(arena, letters->str, letters->len),
+                            statement->lines[at]};
         arena_append(arena, statement, words, word);
     }
     for (size_t i = 0; i < statement->n_lines; i++) {
@@ -290,21 +316,20 @@ static void read_statement(struct reader *reader)
 
 /* Files */
 
-/* Whatever an editor or a mail program made of line ends and blanks is undone here. */
-static char **split_lines(ProtobufCBinaryData bytes)
+/* Cuts `text` into lines in place, and undoes whatever an editor or a mail program made of line
+ * ends and blanks. */
+static char **split_lines(char *text)
 {
     GPtrArray *lines = g_ptr_array_new();
-    g_autofree char *copy = g_strndup(bytes.len ? (const char *)bytes.data : "", bytes.len);
-    const char *text = copy + (g_str_has_prefix(copy, BYTE_ORDER_MARK) ? 3 : 0);
+    text += g_str_has_prefix(text, BYTE_ORDER_MARK) ? 3 : 0;
     while (*text && lines->len <= CONFIG_LINES_MAX) {
-        size_t length = strcspn(text, "\r\n");
-        char *line = g_strndup(text, length);
+        char *line = text, *end = text + strcspn(text, "\r\n");
+        text = end + (*end == '\r');
+        text += *text == '\n';
+        *end = '\0';
         for (char *at = line; (at = strstr(at, NO_BREAK_SPACE));)
             at[0] = at[1] = ' ';
         g_ptr_array_add(lines, line);
-        text += length;
-        text += *text == '\r';
-        text += *text == '\n';
     }
     g_ptr_array_add(lines, NULL);
     return (char **)g_ptr_array_free(lines, false);
@@ -313,28 +338,44 @@ static char **split_lines(ProtobufCBinaryData bytes)
 static void read_line(struct reader *reader)
 {
     const char *line = reader->lines[reader->next];
-    g_autofree char *content = content_of(line);
-    g_autofree char *name = included_name(line);
+    const char *content = reader->contents[reader->next];
     if (*content == '{') {
         read_quota_set(reader);
     } else if (*content) {
         read_statement(reader);
     } else {
         reader->next++;
+        g_autofree char *name = included_name(reader, line);
         if (name)
             include(reader, name);
     }
 }
 
+static void read_lines(struct reader *reader)
+{
+    unsigned count = g_strv_length(reader->lines);
+    g_autofree char **contents = reader->contents = g_new(char *, count);
+    for (unsigned i = 0; i < count; i++)
+        contents[i] = content_of(reader, reader->lines[i]);
+    while (reader->next < count)
+        read_line(reader);
+}
+
 struct statements source_read(struct config *config, const Waka__ConfigFile *main_file,
                               struct includer includer)
 {
-    struct reader reader = {config, includer, .files = {{main_file}}, .n_files = 1};
+    g_autoptr(GString) joined = g_string_new("");
+    g_autoptr(GString) word = g_string_new("");
+    g_autoptr(GArray) starts = g_array_new(false, false, sizeof(size_t));
+    struct reader reader = {config,         includer,     .files = {{main_file}}, .n_files = 1,
+                            .text = joined, .word = word, .starts = starts};
     size_t line_count = 0;
     for (size_t i = 0; i < reader.n_files; i++) {
         ProtobufCBinaryData text = reader.files[i].file->text;
-        g_auto(GStrv) lines = reader.lines = split_lines(text);
+        g_autofree char *copy = g_strndup(text.len ? (const char *)text.data : "", text.len);
+        g_autofree char **lines = reader.lines = split_lines(copy);
         reader.current = &reader.files[i];
+        reader.name = keep(&reader, g_utf8_make_valid(reader.current->file->name, -1));
         reader.next = 0;
         reader.previous = NULL;
         reader.size_bytes += text.len;
@@ -349,8 +390,7 @@ struct statements source_read(struct config *config, const Waka__ConfigFile *mai
             remark(config, add_line(&reader, ""), REMARK_ERROR,
                    "the file holds NUL bytes, as UTF-16 does: save it as UTF-8 text");
         else
-            while (lines[reader.next])
-                read_line(&reader);
+            read_lines(&reader);
     }
     return reader.statements;
 }

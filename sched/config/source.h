@@ -45,3 +45,6 @@ struct statements source_read(struct config *config, const Waka__ConfigFile *mai
 
 /* The statement's words from `first` on, with single blanks between. */
 char *statement_join(struct config *config, const struct statement *statement, size_t first);
+
+/* The first `length` bytes of `text`, in the arena. */
+char *in_capitals(struct config *config, const char *text, size_t length);

@@ -26,7 +26,7 @@ const struct parameter *parameter_find(const struct parameter *table, const char
 const char *proper_name(struct arena *arena, const char *names)
 {
     size_t length = strcspn(names, " ");
-    return names[length] ? arena_printf(arena, "%.*s", (int)length, names) : names;
+    return names[length] ? arena_substring(arena, names, length) : names;
 }
 
 struct guess guess_begin(struct config *config, const char *typed)

@@ -43,7 +43,8 @@ struct parameter {
 
     int64_t min, max; /* A `max` of 0 is the type's own. */
     const struct choice *choices;
-    int variant;      /* The type says what this means to it. */
+    enum measure measure; /* Of a limit that is one of MEASURES. */
+    int variant;          /* The type says what this means to it. */
     unsigned only;    /* Bits of the block keys that it works on; 0: all that share the table. */
     const char *maui; /* What Maui did otherwise. */
     bool is_limit;    /* A plain number that is 0, or `NONE`, for no limit. */

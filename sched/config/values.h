@@ -22,6 +22,7 @@ extern const struct value_type fixed_type;
 
 /* policy_values.c */
 extern const struct value_type limit_type;            /* struct limit; `variant` is limit_unit. */
+extern const struct value_type measured_limit_type;   /* const struct limit *; likewise. */
 extern const struct value_type member_limit_type;     /* struct member_limit; likewise. */
 extern const struct value_type access_list_type;      /* struct access_list */
 extern const struct value_type target_type;           /* struct fairshare_target */

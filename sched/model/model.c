@@ -337,12 +337,36 @@ const void *model_next(const struct model *model, struct key *key)
     return g_tree_node_value(place);
 }
 
+static bool have_same_files(const Waka__ConfigVersion *left, const Waka__ConfigVersion *right)
+{
+    bool is_same = left && right && left->n_files == right->n_files;
+    for (size_t i = 0; is_same && i < left->n_files; i++)
+        is_same =
+            left->files[i] == right->files[i] || message_equal(left->files[i], right->files[i]);
+    return is_same;
+}
+
+void model_expect_config(struct model *model, const Waka__ConfigVersion *source,
+                         struct config *config)
+{
+    config_free(model->spare_config);
+    model->spare_config = config_share(config);
+    message_unref(model->spare_source);
+    model->spare_source = message_copy(source);
+}
+
+static struct config *reading_of(const struct model *model, const Waka__ConfigVersion *source)
+{
+    if (have_same_files(source, model->spare_source))
+        return config_share(model->spare_config);
+    if (have_same_files(source, model->config_source))
+        return config_share(model->config);
+    return config_of_version(source);
+}
+
 static void switch_config(struct model *model, const Waka__ConfigVersion *source)
 {
-    const Waka__ConfigVersion *spare = model->spare_source;
-    bool is_spare = source && spare && (source == spare || message_equal(source, spare));
-    struct config *config =
-        is_spare ? g_steal_pointer(&model->spare_config) : config_of_version(source);
+    struct config *config = reading_of(model, source);
     config_free(model->spare_config);
     model->spare_config = model->has_draft ? config_share(model->config) : NULL;
     replace_record(&model->spare_source, model->has_draft ? model->config_source : NULL);

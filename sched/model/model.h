@@ -86,6 +86,10 @@ typedef struct model Model;
 struct model *model_new(void);
 struct model *model_copy(const struct model *model);
 void model_free(struct model *model);
+
+/* Saves parsing `source`, if that is the next version to come into force. Shares `config`. */
+void model_expect_config(struct model *model, const Waka__ConfigVersion *source,
+                         struct config *config);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Model, model_free)
 
 /* The type of a table's values, or NULL for a table that is kept only in the store. */

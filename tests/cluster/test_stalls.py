@@ -82,3 +82,20 @@ def test_many_standing_reservations_cause_no_election(start_cluster):
     wait_until(lambda: placed() == 4 * 24, "every node to be reserved in every hour")
     cluster.run("waka config apply --force none.cfg")
     assert cluster.status()["term"] == term
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("line", ["USERCFG[u{}] MAXJOB=4", "NODECFG[n{}] MAXJOB=4",
+                                  "CLASSCFG[c{}] MAXJOB=4", "QOSCFG[q{}] MAXJOB=4"])
+def test_the_largest_configuration_causes_no_election(start_cluster, line):
+    cluster = start_cluster()
+    text = "".join(line.format(i) + "\n" for i in range(100_000))
+    (cluster.cwd / "large.cfg").write_text(text[:text.rindex("\n", 0, (2 << 20) - 100) + 1])
+    term = cluster.status()["term"]
+
+    cluster.run("waka config apply large.cfg")
+    applied = cluster.json("waka config show")["version"]
+    cluster.run("changeparam RESERVATIONDEPTH 3")
+    cluster.run(f"waka config rollback {applied}")
+    assert cluster.json("waka config show")["version"] == applied + 2
+    assert cluster.status()["term"] == term
