@@ -212,6 +212,9 @@ static bool expand_piece(const char *piece, uint64_t *total, GStrvBuilder *names
 
 char **hostlist_expand(const char *text, GError **error)
 {
+    /* A configuration may have a line for each of 80,000 nodes, so one name is quick. */
+    if (!strchr(text, '[') && check_length(text, NULL) && hostrange_is_valid(text))
+        return g_strdupv((char *[]){(char *)text, NULL});
     g_auto(GStrv) pieces = hostlist_split(text);
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
     uint64_t total = 0;
