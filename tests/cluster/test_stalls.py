@@ -85,6 +85,7 @@ def test_many_standing_reservations_cause_no_election(start_cluster):
 
 
 @pytest.mark.long
+@pytest.mark.alone
 @pytest.mark.parametrize("line", ["USERCFG[u{}] MAXJOB=4", "NODECFG[n{}] MAXJOB=4",
                                   "CLASSCFG[c{}] MAXJOB=4", "QOSCFG[q{}] MAXJOB=4"])
 def test_the_largest_configuration_causes_no_election(start_cluster, line):
