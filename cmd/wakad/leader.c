@@ -43,7 +43,7 @@ struct leader {
     const Waka__Plan *plan;
     uint64_t unlisted_id;
     char *unlisted_address; /* NULL unless there is a member to enrol. */
-    uint64_t last_sent_letter;
+    GArray *tried_letters;  /* Their numbers; or NULL. */
 
     bool in_flight;
     bool plan_in_flight;
@@ -84,6 +84,7 @@ void leader_free(struct leader *leader)
     message_unref(leader->plan);
     g_free(leader->unlisted_address);
     liveness_free(leader->liveness);
+    leader_drop_letters(leader, NULL);
     g_free(leader);
 }
 
@@ -124,9 +125,10 @@ void leader_enrol_member(struct leader *leader, uint64_t id, const char *address
     leader->unlisted_address = g_strdup(address);
 }
 
-void leader_drop_letters(struct leader *leader, uint64_t number)
+void leader_drop_letters(struct leader *leader, GArray *numbers)
 {
-    leader->last_sent_letter = number;
+    g_clear_pointer(&leader->tried_letters, g_array_unref);
+    leader->tried_letters = numbers;
 }
 
 static void enrol_member(struct leader *leader, struct draft *draft)
@@ -157,7 +159,7 @@ static bool has_work(struct leader *leader, struct clock_reading now)
 {
     const struct model *model = leader->ledger->model;
     return turns_are_waiting(leader->waiting) || leader->plan || leader->unlisted_address ||
-           !model->cluster->incarnation || outbox_has_sent(model, leader->last_sent_letter) ||
+           !model->cluster->incarnation || outbox_has_any(model, leader->tried_letters) ||
            liveness_has_silent(leader->liveness, silent_since_ms(leader, now)) ||
            has_chores(leader, now.wall_s);
 }
@@ -250,7 +252,7 @@ GBytes *leader_next_entry(struct leader *leader, struct clock_reading now)
     struct draft *draft = ledger_draft(leader->ledger, now.wall_s);
     ledger_found(draft, leader->first);
     enrol_member(leader, draft);
-    outbox_drop_sent(draft, leader->last_sent_letter);
+    outbox_drop(draft, leader->tried_letters);
     if (repairs)
         future_times_repair(&leader->future_times, draft);
     lose_silent_nodes(leader, draft, now);

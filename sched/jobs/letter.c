@@ -93,6 +93,7 @@ const Waka__Letter *letter_about(struct arena *arena, const struct model *model,
     if (!news)
         return NULL;
     Waka__Letter *letter = arena_message(arena, waka__letter);
+    letter->user = job->spec->user;
     letter->recipients = recipients_of(arena, job->spec);
     letter->n_recipients = g_strv_length(letter->recipients);
     if (!check_mail_address(letter->recipients[0], NULL))

@@ -2,6 +2,21 @@
 
 #include "sched/config/config.h"
 #include "sched/jobs/letter.h"
+#include "sched/model/holdings.h"
+
+/* docs/jobs.md states the first three. */
+enum {
+    LETTERS_PER_USER_MAX = 10000,
+    LETTERS_MANY = 50000,
+    LETTERS_PER_USER_AMONG_MANY_MAX = 10,
+    DROPS_PER_ENTRY_MAX = 10000,
+};
+
+bool outbox_has_room(unsigned users_letters, unsigned all_letters)
+{
+    return users_letters <
+           (all_letters < LETTERS_MANY ? LETTERS_PER_USER_MAX : LETTERS_PER_USER_AMONG_MANY_MAX);
+}
 
 const Waka__Letter *outbox_next(const struct model *model, uint64_t *number)
 {
@@ -10,13 +25,6 @@ const Waka__Letter *outbox_next(const struct model *model, uint64_t *number)
     if (letter)
         *number = key.number;
     return letter;
-}
-
-/* Letters go in order, so those that wait have consecutive numbers. */
-static uint64_t count_waiting(const struct model *model)
-{
-    uint64_t first = 0;
-    return outbox_next(model, &first) ? model->cluster->last_letter - first + 1 : 0;
 }
 
 static void put_letter(struct draft *draft, const Waka__Letter *letter)
@@ -36,25 +44,33 @@ void outbox_fill(struct draft *draft)
     for (unsigned i = 0; (event = draft_event_at(draft, i)); i++) {
         g_autoptr(Arena) arena = arena_new();
         const Waka__Letter *letter = letter_about(arena, model, draft->moment.zone, event);
-        if (letter && count_waiting(model) < OUTBOX_LETTERS_MAX)
+        if (letter &&
+            outbox_has_room(model_holdings(model, letter->user).letters, model->letter_rows))
             put_letter(draft, letter);
         else if (letter)
             dropped++;
     }
     if (dropped)
         draft_event(draft, "mail.dropped", model->cluster->name,
-                    "%u messages, since %d are waiting for the mail program", dropped,
-                    OUTBOX_LETTERS_MAX);
+                    "%u messages, whose users have too many waiting for the mail program", dropped);
 }
 
-bool outbox_has_sent(const struct model *model, uint64_t number)
+static struct key key_at(const GArray *numbers, unsigned place)
 {
-    uint64_t first = 0;
-    return outbox_next(model, &first) && first <= number;
+    return KEY(LETTER, g_array_index(numbers, uint64_t, place), "");
 }
 
-void outbox_drop_sent(struct draft *draft, uint64_t number)
+bool outbox_has_any(const struct model *model, const GArray *numbers)
 {
-    for (uint64_t each = 0; outbox_next(draft->model, &each) && each <= number;)
-        draft_delete(draft, KEY(LETTER, each, ""));
+    for (unsigned i = 0; numbers && i < numbers->len; i++)
+        if (model_record(model, key_at(numbers, i)))
+            return true;
+    return false;
+}
+
+void outbox_drop(struct draft *draft, const GArray *numbers)
+{
+    for (unsigned i = 0; numbers && i < MIN(numbers->len, DROPS_PER_ENTRY_MAX); i++)
+        if (model_record(draft->model, key_at(numbers, i)))
+            draft_delete(draft, key_at(numbers, i));
 }

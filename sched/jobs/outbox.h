@@ -4,9 +4,8 @@
 
 #include "sched/model/draft.h"
 
-enum {
-    OUTBOX_LETTERS_MAX = 10000
-};
+/* Whether one more letter may wait, beside so many of its user's and so many in all. */
+bool outbox_has_room(unsigned users_letters, unsigned all_letters);
 
 /* Before format 2 there are no such rows, and the leader keeps its mail in memory. */
 static inline bool outbox_exists(const struct model *model)
@@ -21,6 +20,6 @@ void outbox_fill(struct draft *draft);
 /* The first letter whose number is above `*number`, which it sets; or NULL. */
 const Waka__Letter *outbox_next(const struct model *model, uint64_t *number);
 
-/* Both are about the letters up to and including `number`. */
-bool outbox_has_sent(const struct model *model, uint64_t number);
-void outbox_drop_sent(struct draft *draft, uint64_t number);
+/* `numbers` holds uint64_t, and may be NULL. Past a bound, the rest are left for the next entry. */
+bool outbox_has_any(const struct model *model, const GArray *numbers);
+void outbox_drop(struct draft *draft, const GArray *numbers);

@@ -61,7 +61,7 @@ static struct holder *find_or_add_holder(struct tallies *tallies, const char *us
 
 static void drop_if_empty(struct tallies *tallies, struct holder *holder)
 {
-    if (!holder->holdings.jobs && !holder->holdings.bytes)
+    if (!holder->holdings.jobs && !holder->holdings.bytes && !holder->holdings.letters)
         g_hash_table_remove(tallies->users, holder->user);
 }
 
@@ -116,4 +116,16 @@ void tallies_count(struct tallies *tallies, const Waka__JobSpec *spec, int chang
 void tallies_count_queued_member(struct tallies *tallies, const char *user, int change)
 {
     find_or_add_holder(tallies, user)->holdings.queued_members += change;
+}
+
+void tallies_replace_letter(struct tallies *tallies, const Waka__Letter *old,
+                            const Waka__Letter *new)
+{
+    if (new)
+        find_or_add_holder(tallies, new->user)->holdings.letters++;
+    if (old) {
+        struct holder *holder = find_or_add_holder(tallies, old->user);
+        holder->holdings.letters--;
+        drop_if_empty(tallies, holder);
+    }
 }

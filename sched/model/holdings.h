@@ -14,6 +14,7 @@ struct holdings {
     unsigned queued_members; /* Of arrays, and among those jobs. */
     unsigned conditions;
     unsigned conditions_by_name;
+    unsigned letters; /* That wait in the outbox. */
     /* Of their descriptions in memory, and of the blobs that this user brought and any job uses. */
     int64_t bytes;
 };
@@ -27,3 +28,6 @@ struct tallies *tallies_new(void);
 void tallies_free(struct tallies *tallies);
 void tallies_count(struct tallies *tallies, const Waka__JobSpec *spec, int change);
 void tallies_count_queued_member(struct tallies *tallies, const char *user, int change);
+/* Either may be NULL. */
+void tallies_replace_letter(struct tallies *tallies, const Waka__Letter *old,
+                            const Waka__Letter *new);

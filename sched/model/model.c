@@ -392,6 +392,8 @@ static void follow_cluster(struct model *model)
 static void apply_record(struct model *model, struct key key, const void *record)
 {
     int rows_before = g_tree_nnodes(model->records);
+    if (key.table == WAKA__TABLE__TABLE_LETTER)
+        tallies_replace_letter(model->tallies, model_record(model, key), record);
     if (record) {
         key.name = g_strdup(key.name);
         g_tree_replace(model->records, g_memdup2(&key, sizeof key), (void *)message_ref(record));
@@ -401,6 +403,7 @@ static void apply_record(struct model *model, struct key key, const void *record
     int added = g_tree_nnodes(model->records) - rows_before;
     model->usage_rows += key.table == WAKA__TABLE__TABLE_USAGE ? added : 0;
     model->revocation_rows += key.table == WAKA__TABLE__TABLE_REVOCATION ? added : 0;
+    model->letter_rows += key.table == WAKA__TABLE__TABLE_LETTER ? added : 0;
     if (key.table == WAKA__TABLE__TABLE_CLUSTER || key.table == WAKA__TABLE__TABLE_CONFIG)
         follow_cluster(model);
 }

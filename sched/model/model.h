@@ -63,7 +63,7 @@ struct model {
 
     GPtrArray *nodes; /* Of struct node, in the order of node_name_compare(). */
 
-    unsigned usage_rows, revocation_rows; /* For the limits on them. */
+    unsigned usage_rows, revocation_rows, letter_rows; /* For the limits on them. */
 
     /* Private. */
     GHashTable *node_of_name;

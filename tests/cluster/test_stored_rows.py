@@ -8,7 +8,7 @@ from harness import wait_until
 from harness.protocol import Connection, new_id, status_of
 
 AT_ONCE = 200
-AFTER_ANY = 3
+AFTER_OK, AFTER_ANY = 1, 3
 
 
 def submit(name="job", **more):
@@ -90,3 +90,31 @@ def test_a_loop_of_revoked_tokens_leaves_room_to_revoke_a_user(start_cluster):
                    for i in range(51)]
         assert [status_of(reply) for reply in replies] == ["OK"] * 50 + ["REFUSED"]
         assert status_of(connection.call(**revoke("KIND_USER", ["ann"]))) == "OK"
+
+
+def test_one_users_mail_neither_delays_nor_displaces_anothers(shell, start_cluster):
+    box, program = shell.cwd / "box", shell.cwd / "sendmail"
+    program.write_text(f"""#!/bin/sh
+cd {shell.cwd}; echo $3 >> box
+until [ -e go ] || [ ! -d /proc/$PPID ]; do sleep 0.1; done
+""")
+    program.chmod(0o755)
+    cluster = start_cluster(replicas=1, nodes=1, config=f"MAILPROGRAM {program}\n")
+    address = cluster.status()["replicas"][0]["address"]
+
+    def cause_mail(user, count):
+        token = cluster.json("waka", "token", cluster.directory, user)["token"]
+        with Connection.tls(address, cluster.directory / "ca.pem") as connection:
+            first = connection.send(hello={"token": token}).call(**submit()).job.submit.id
+            doomed = submit(spec={"mail": {"at_abort": True, "recipients": [user]}},
+                            dependencies={"after": [{"kind": AFTER_OK, "job": first}]})
+            assert {status_of(each) for each in call_all(connection, [doomed] * count)} == {"OK"}
+        cluster.run("qdel", first)
+        wait_until(lambda: not cluster.json("waka jobs"), "the jobs to be dropped")
+
+    cause_mail("daemon", 10_010)
+    cause_mail("nobody", 2)
+    assert "10 messages" in cluster.run("waka events --kind mail.dropped").stdout
+    (shell.cwd / "go").touch()
+    wait_until(lambda: box.read_text().count("nobody") == 2, "the second user's mail")
+    assert box.read_text().split()[:8].count("nobody") == 2

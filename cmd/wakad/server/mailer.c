@@ -8,30 +8,33 @@
 #include <unistd.h>
 
 #include "proto/error.h"
+#include "proto/message.h"
 #include "sched/config/config.h"
 #include "sched/jobs/letter.h"
 #include "sched/jobs/outbox.h"
 
 enum {
-    TAKEN_LETTERS_MAX = 256,
     PROGRAM_MS_MAX = 30000,
     FAREWELL_MS = 2000,
     GLANCE_MS = 100,
 };
 
 struct mailer {
-    GThreadPool *thread;
+    GThreadPool *thread;        /* Gets one task for each errand, and chooses the errand itself. */
     _Atomic int64_t give_up_us; /* Once the replica is stopping. */
     bool is_dropping;
-
     _Atomic unsigned terms_ended;
-    uint64_t last_taken; /* Numbers of letters in the outbox. */
-    _Atomic uint64_t last_tried;
+    uint64_t last_taken; /* The number of a letter in the outbox. */
+
+    GMutex lock;         /* For the rest. */
+    char *program;       /* NULL: the site wants no mail, so what waits is dropped. */
+    GHashTable *of_user; /* A GQueue of errands for each user who has any. */
+    GQueue turns;        /* The same queues; the first goes next. */
+    GHashTable *tried;   /* Numbers, while their letters are in the outbox. */
 };
 
 struct errand {
-    char **command;
-    char *text;
+    const Waka__Letter *letter;
     uint64_t number;      /* 0 if it is not in the outbox. */
     unsigned terms_ended; /* When it was taken. */
 };
@@ -55,43 +58,70 @@ static bool await(const struct mailer *mailer, GPid program, GError **error)
 }
 
 /* The text is in a file, so that a program that does not read it blocks nobody. */
-static bool deliver(const struct mailer *mailer, const struct errand *errand, GError **error)
+static bool deliver(const struct mailer *mailer, char **command, const char *message,
+                    GError **error)
 {
     int text = memfd_create("mail", MFD_CLOEXEC);
-    ssize_t size = (ssize_t)strlen(errand->text);
+    ssize_t size = (ssize_t)strlen(message);
     GPid program;
     bool started =
-        (pwrite(text, errand->text, size, 0) == size || fail_errno(error, "storing the text")) &&
-        g_spawn_async_with_fds(NULL, errand->command, NULL,
+        (pwrite(text, message, size, 0) == size || fail_errno(error, "storing the text")) &&
+        g_spawn_async_with_fds(NULL, command, NULL,
                                G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL,
                                &program, text, -1, -1, error);
     close(text);
     return started && await(mailer, program, error);
 }
 
-static void try_once(struct mailer *mailer, const struct errand *errand)
+static void try_once(struct mailer *mailer, const char *program, const Waka__Letter *letter)
 {
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add_many(words, program, "-oi", "--", NULL);
+    for (size_t i = 0; i < letter->n_recipients; i++)
+        g_strv_builder_add(words, letter->recipients[i]);
+    g_auto(GStrv) command = g_strv_builder_end(words);
     g_autoptr(GError) error = NULL;
-    if (!deliver(mailer, errand, &error))
-        g_warning("mail through %s failed: %s", errand->command[0], error->message);
-    if (errand->number)
-        mailer->last_tried = errand->number;
+    if (!deliver(mailer, command, letter->text, &error))
+        g_warning("mail through %s failed: %s", program, error->message);
 }
 
-static void run_errand(void *data, void *pool_data)
+/* The oldest of the user whose turn it is. `program` is set to a copy. */
+static struct errand *next_errand(struct mailer *mailer, char **program)
 {
-    g_autofree struct errand *errand = data;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mailer->lock);
+    GQueue *errands = g_queue_pop_head(&mailer->turns);
+    struct errand *errand = g_queue_pop_head(errands);
+    if (errands->length)
+        g_queue_push_tail(&mailer->turns, errands);
+    else
+        g_hash_table_remove(mailer->of_user, errand->letter->user);
+    *program = g_strdup(mailer->program);
+    return errand;
+}
+
+static void run_errand(void *unused, void *pool_data)
+{
     struct mailer *mailer = pool_data;
-    if (errand->number ? errand->terms_ended == mailer->terms_ended : !must_give_up(mailer))
-        try_once(mailer, errand);
-    g_strfreev(errand->command);
-    g_free(errand->text);
+    g_autofree char *program = NULL;
+    g_autofree struct errand *errand = next_errand(mailer, &program);
+    scoped_message const Waka__Letter *letter = errand->letter;
+    if (errand->number ? errand->terms_ended != mailer->terms_ended : must_give_up(mailer))
+        return;
+    if (program)
+        try_once(mailer, program, letter);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mailer->lock);
+    if (errand->number)
+        g_hash_table_add(mailer->tried, GSIZE_TO_POINTER(errand->number));
 }
 
 struct mailer *mailer_new(void)
 {
     struct mailer *mailer = g_new0(struct mailer, 1);
     mailer->thread = g_thread_pool_new(run_errand, mailer, 1, FALSE, NULL);
+    g_mutex_init(&mailer->lock);
+    mailer->of_user =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_queue_free);
+    mailer->tried = g_hash_table_new(NULL, NULL);
     return mailer;
 }
 
@@ -99,44 +129,72 @@ void mailer_free(struct mailer *mailer)
 {
     mailer->give_up_us = g_get_monotonic_time() + (int64_t)FAREWELL_MS * 1000;
     g_thread_pool_free(mailer->thread, FALSE, TRUE);
+    g_mutex_clear(&mailer->lock);
+    g_free(mailer->program);
+    g_hash_table_unref(mailer->of_user);
+    g_hash_table_unref(mailer->tried);
     g_free(mailer);
 }
 
-static bool has_room(struct mailer *mailer)
+/* The next four need the lock. */
+
+static void follow_program(struct mailer *mailer, const char *program)
 {
-    bool full = g_thread_pool_unprocessed(mailer->thread) >= OUTBOX_LETTERS_MAX;
+    if (g_strcmp0(mailer->program, program) == 0)
+        return;
+    g_free(mailer->program);
+    mailer->program = g_strdup(program);
+}
+
+static bool has_room(struct mailer *mailer, const char *user)
+{
+    const GQueue *errands = g_hash_table_lookup(mailer->of_user, user);
+    bool full =
+        !outbox_has_room(errands ? errands->length : 0, g_thread_pool_unprocessed(mailer->thread));
     if (full && !mailer->is_dropping)
-        g_warning("%d messages are waiting for the mail program; dropping more",
-                  OUTBOX_LETTERS_MAX);
+        g_warning("too many messages of %s are waiting for the mail program; dropping more", user);
     mailer->is_dropping = full;
     return !full;
 }
 
-static void take(struct mailer *mailer, const char *program, const Waka__Letter *letter,
-                 uint64_t number)
+/* Takes the reference to `letter`. */
+static void take(struct mailer *mailer, const Waka__Letter *letter, uint64_t number)
 {
-    g_autoptr(GStrvBuilder) command = g_strv_builder_new();
-    g_strv_builder_add_many(command, program, "-oi", "--", NULL);
-    for (size_t i = 0; i < letter->n_recipients; i++)
-        g_strv_builder_add(command, letter->recipients[i]);
-    struct errand *errand = g_new(struct errand, 1);
-    *errand = (struct errand){g_strv_builder_end(command), g_strdup(letter->text), number,
-                              mailer->terms_ended};
-    g_thread_pool_push(mailer->thread, errand, NULL);
+    GQueue *errands = g_hash_table_lookup(mailer->of_user, letter->user);
+    if (!errands) {
+        errands = g_queue_new();
+        g_hash_table_insert(mailer->of_user, g_strdup(letter->user), errands);
+        g_queue_push_tail(&mailer->turns, errands);
+    }
+    struct errand errand = {letter, number, mailer->terms_ended};
+    g_queue_push_tail(errands, g_memdup2(&errand, sizeof errand));
+    g_thread_pool_push(mailer->thread, mailer, NULL);
 }
 
-/* A site that has unset its program wants no mail, so what waits is dropped. */
-uint64_t mailer_work(struct mailer *mailer, const struct model *model)
+/* Forgets those that have left the outbox. */
+static GArray *list_tried(struct mailer *mailer, const struct model *model)
 {
-    const char *program = model->config->mail_program;
-    if (!program)
-        return model->cluster->last_letter;
-    mailer->last_taken = MAX(mailer->last_taken, mailer->last_tried);
-    for (const Waka__Letter *letter;
-         g_thread_pool_unprocessed(mailer->thread) < TAKEN_LETTERS_MAX &&
-         (letter = outbox_next(model, &mailer->last_taken));)
-        take(mailer, program, letter, mailer->last_taken);
-    return mailer->last_tried;
+    GArray *numbers = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    GHashTableIter tried;
+    g_hash_table_iter_init(&tried, mailer->tried);
+    for (void *key; g_hash_table_iter_next(&tried, &key, NULL);) {
+        uint64_t number = GPOINTER_TO_SIZE(key);
+        if (model_record(model, KEY(LETTER, number, "")))
+            g_array_append_val(numbers, number);
+        else
+            g_hash_table_iter_remove(&tried);
+    }
+    return numbers;
+}
+
+GArray *mailer_work(struct mailer *mailer, const struct model *model)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mailer->lock);
+    follow_program(mailer, model->config->mail_program);
+    for (const Waka__Letter *letter; (letter = outbox_next(model, &mailer->last_taken));)
+        if (!g_hash_table_contains(mailer->tried, GSIZE_TO_POINTER(mailer->last_taken)))
+            take(mailer, message_ref(letter), mailer->last_taken);
+    return g_hash_table_size(mailer->tried) ? list_tried(mailer, model) : NULL;
 }
 
 void mailer_end_term(struct mailer *mailer)
@@ -152,6 +210,8 @@ void mailer_hear(struct mailer *mailer, const struct model *model, GTimeZone *zo
         return;
     g_autoptr(Arena) arena = arena_new();
     const Waka__Letter *letter = letter_about(arena, model, zone, event);
-    if (letter && has_room(mailer))
-        take(mailer, model->config->mail_program, letter, 0);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mailer->lock);
+    follow_program(mailer, model->config->mail_program);
+    if (letter && has_room(mailer, letter->user))
+        take(mailer, message_copy(letter), 0);
 }

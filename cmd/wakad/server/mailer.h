@@ -1,6 +1,6 @@
 /* Tells users of their jobs through the site's mail program. A thread of its own runs the program,
- * one message at a time, so that a slow one holds up nothing but mail. A message is tried once,
- * unless the leader is lost before it has recorded that. */
+ * one message at a time, so that a slow one holds up nothing but mail. Users take turns. A message
+ * is tried once, unless the leader is lost before it has recorded that. */
 #pragma once
 
 #include "sched/model/model.h"
@@ -13,9 +13,10 @@ struct mailer *mailer_new(void);
 /* Gives what is left a moment to go. */
 void mailer_free(struct mailer *mailer);
 
-/* On the leader, as often as it likes: takes some more letters from the outbox. Returns the number
- * up to which all have been tried. */
-uint64_t mailer_work(struct mailer *mailer, const struct model *model);
+/* On the leader, as often as it likes: takes the new letters from the outbox. Returns the numbers
+ * (uint64_t) of those in it that have been tried, in an array to free; or NULL if there are none.
+ */
+GArray *mailer_work(struct mailer *mailer, const struct model *model);
 
 /* Leaves the letters that it has taken, and not begun, to the next leader. */
 void mailer_end_term(struct mailer *mailer);

@@ -10,7 +10,7 @@ void verifier_answer(struct verifier *verifier, struct ticket *ticket) { g_asser
 void verifier_observe(struct verifier *verifier, struct key key) {}
 void verifier_applied(struct verifier *verifier) {}
 void monitor_count(struct monitor *monitor, const Waka__Event *event) {}
-uint64_t mailer_work(struct mailer *mailer, const struct model *model) { return 0; }
+GArray *mailer_work(struct mailer *mailer, const struct model *model) { return NULL; }
 void mailer_end_term(struct mailer *mailer) {}
 void mailer_hear(struct mailer *mailer, const struct model *model, GTimeZone *zone,
                  const Waka__Event *event) {}
