@@ -183,4 +183,5 @@ def test_what_was_logged_while_every_clock_was_behind_is_kept(start_cluster, clo
     cluster.run("qdel", running)
     wait_until(lambda: accounting(cluster, 1).count(";E;") == 3, "the accounting log")
     assert "removed" not in cluster.logs()["replica-1"]
+    assert len(cluster.json("waka history --since 2020-01-01")) == 3
     assert all(row["usage"] < 3600 for row in cluster.json("waka fairshare")["credentials"])

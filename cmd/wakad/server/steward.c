@@ -54,7 +54,8 @@ static void transfer_to(struct replica *replica, uint64_t id)
 static void follow_wish(struct replica *replica)
 {
     struct wish *wish = &replica->steward.wish;
-    if (!replica->leader || uv_now(replica->loop) >= wish->until_ms)
+    if (!replica->leader || uv_now(replica->loop) >= wish->until_ms ||
+        wish->term != replication_status(replica->replication).term)
         wish->id = 0;
     if (wish->id && !replica->steward.busy &&
         survey_member(replica, wish->id).stored_index >= wish->index)
@@ -66,7 +67,8 @@ void steward_pass_lead(struct replica *replica, uint64_t id)
     if (!id || id == replica->id)
         return;
     replica->steward.wish = (struct wish){id, store_position(replica->ledger->store).applied_index,
-                                          uv_now(replica->loop) + WISH_MS_MAX};
+                                          uv_now(replica->loop) + WISH_MS_MAX,
+                                          replication_status(replica->replication).term};
     follow_wish(replica);
 }
 

@@ -16,6 +16,7 @@ struct wish {
     uint64_t id;    /* 0 for nobody. */
     uint64_t index; /* That it must have stored first. */
     uint64_t until_ms;
+    uint64_t term; /* It ends with that, or two replicas could pass the lead back and forth. */
 };
 
 struct steward {
