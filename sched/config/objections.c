@@ -194,7 +194,9 @@ static void add_classes(GPtrArray *objections, const struct model *model,
 void config_add_losses(GPtrArray *objections, const struct model *model,
                        const struct config *proposed)
 {
-    add_retentions(objections, &model->config->keep, &proposed->keep);
+    /* A cluster that has had neither a file nor a job has nothing to lose. */
+    if (model->cluster->config_version || model->cluster->last_job_id)
+        add_retentions(objections, &model->config->keep, &proposed->keep);
     add_classes(objections, model, proposed);
 }
 

@@ -69,12 +69,11 @@ def test_a_job_that_is_stopped_for_a_lost_node_has_not_succeeded(start_cluster):
     assert cluster.jobs()[job]["outcome"] == "node_lost"
 
 
-def test_waiting_for_no_job_is_no_success(start_cluster):
+def test_waiting_for_all_of_ones_own_jobs(start_cluster):
     cluster = start_cluster(replicas=1, nodes=1)
-    assert "JOB" in cluster.run("waka wait", status=2).stderr
     cluster.run("waka wait all")
     job = cluster.qsub("sleep 1")
-    cluster.run("waka wait all")
+    cluster.run("waka wait")
     assert cluster.jobs()[job]["outcome"] == "succeeded"
 
 

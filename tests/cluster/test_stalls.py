@@ -14,7 +14,7 @@ ASKERS = 100
 
 @pytest.fixture
 def long_queue(start_cluster):
-    """n1 is busy, and the returned job has 500 ahead of it there, so its forecast is slow."""
+    """n1 is busy, and the returned job has 500 ahead of it there, so a forecast is slow."""
     cluster = start_cluster(nodes=2, procs=1)
     cluster.wait_for_state(cluster.qsub("sleep 600", "-l", "nodes=n1,walltime=600"), "running")
     cluster.qsub("true", "-t", "1-500", "-l", "nodes=n1,walltime=60")
@@ -22,13 +22,15 @@ def long_queue(start_cluster):
 
 
 @contextlib.contextmanager
-def flood(cluster, replica, job):
-    """Asks why in many shells. The body must be done before half of them have their answers."""
+def flood(cluster, replica):
+    """Plans a change in many shells, which takes a new forecast each time. The body must be done
+    before half of them have their answers."""
+    plan = {"files": [{"name": "new.cfg", "text": b"RESERVATIONDEPTH 2\n"}]}
     with contextlib.ExitStack() as stack:
         askers = [stack.enter_context(Connection.unix(cluster.via(replica)["WAKA_SERVER"]))
                   for _ in range(ASKERS)]
         for asker in askers:
-            asker.send(hello={}).send(request={"tag": 1, "queue": {"explain": {"id": job}}})
+            asker.send(hello={}).send(request={"tag": 1, "config": {"plan": plan}})
         sockets = [asker.socket for asker in askers]
         assert select.select(sockets, [], [], 60)[0]
         yield
@@ -38,7 +40,7 @@ def flood(cluster, replica, job):
 def test_a_flood_of_questions_holds_up_no_job_and_ends_with_its_askers(long_queue):
     cluster, last = long_queue
     follower = cluster.followers()[0]
-    with flood(cluster, follower, last):
+    with flood(cluster, follower):
         cluster.run("waka submit --wait -l nodes=n2,walltime=60", stdin="true")
     with Connection.unix(cluster.via(follower)["WAKA_SERVER"]).send(hello={}) as connection:
         before = cluster.status(env=cluster.via(follower))
@@ -50,9 +52,16 @@ def test_a_flood_of_questions_holds_up_no_job_and_ends_with_its_askers(long_queu
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to act as another user")
 def test_questions_take_turns_by_user(long_queue):
-    cluster, last = long_queue
-    with flood(cluster, cluster.leader(), last):
+    cluster, _ = long_queue
+    with flood(cluster, cluster.leader()):
         assert "ACTIVE" in cluster.run("showq", user="nobody").stdout.upper()
+
+
+def test_a_costly_forecast_is_not_used_for_a_newer_job(long_queue):
+    cluster, last = long_queue
+    start_s = cluster.json("waka", "why", last)["start_s"]
+    newer = cluster.qsub("true", "-l", "nodes=n1,walltime=60")
+    assert cluster.json("waka", "why", newer)["start_s"] == start_s + 60
 
 
 def test_a_report_can_be_read_stale_without_a_quorum(start_cluster):

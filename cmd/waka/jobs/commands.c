@@ -109,8 +109,8 @@ const struct command job_commands[] = {
      list_options, COMMAND_JSON | COMMAND_STALE, run_jobs},
     {"waka script", "JOB", "Print a job's script", "Only its owner and administrators may.",
      "waka script 7", NULL, COMMAND_JSON | COMMAND_STALE, run_script},
-    {"waka wait", "JOB...", "Wait until jobs have ended",
-     "Exits 1 if any of them failed. `all` is those of your own that have not yet ended.",
+    {"waka wait", "[JOB...]", "Wait until jobs have ended",
+     "With no JOB, or `all`, waits for all your own. Exits 1 if any of them failed.",
      "waka wait 7 8\n"
      "waka wait all",
      NULL, 0, run_wait},

@@ -87,8 +87,8 @@ bool wait_for_jobs(struct cli *cli, uint64_t *ids, size_t count, GError **error)
 bool run_wait(struct cli *cli, const struct arguments *arguments, GError **error)
 {
     g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    for (size_t i = 0; i < arguments->n_operands; i++) {
-        const char *operand = arguments->operands[i];
+    for (size_t i = 0; i < MAX(arguments->n_operands, 1); i++) {
+        const char *operand = arguments->n_operands ? arguments->operands[i] : "all";
         size_t count;
         const uint64_t *ids =
             g_ascii_strcasecmp(operand, "all") == 0
