@@ -354,7 +354,7 @@ static void read_line(struct reader *reader)
 static void read_lines(struct reader *reader)
 {
     unsigned count = g_strv_length(reader->lines);
-    g_autofree char **contents = reader->contents = g_new(char *, count);
+    g_autofree char **contents = reader->contents = g_new0(char *, count);
     for (unsigned i = 0; i < count; i++)
         contents[i] = content_of(reader, reader->lines[i]);
     while (reader->next < count)

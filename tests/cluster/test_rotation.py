@@ -109,6 +109,6 @@ def test_no_step_leaves_a_replica_or_node_behind(cluster):
     is_refused_for("finish", "the certificate of replica 3 is from the old authority")
     copy("key.pem cert.pem", "replica-3")
     is_refused_for("finish", "the certificate of node n1 is from the old authority")
-    assert not any("old files" in each for each in warnings(cluster))
+    wait_until(lambda: not any("old files" in each for each in warnings(cluster)))
     cluster.wait_for_state(cluster.qsub("true"))
     cluster.run("waka", "rotate", "finish", "--force", admin)

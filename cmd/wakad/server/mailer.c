@@ -88,7 +88,7 @@ static void try_once(struct mailer *mailer, const char *program, const Waka__Let
 /* The oldest of the user whose turn it is. `program` is set to a copy. */
 static struct errand *next_errand(struct mailer *mailer, char **program)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mailer->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mailer->lock);
     GQueue *errands = g_queue_pop_head(&mailer->turns);
     struct errand *errand = g_queue_pop_head(errands);
     if (errands->length)
@@ -109,7 +109,7 @@ static void run_errand(void *unused, void *pool_data)
         return;
     if (program)
         try_once(mailer, program, letter);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mailer->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mailer->lock);
     if (errand->number)
         g_hash_table_add(mailer->tried, GSIZE_TO_POINTER(errand->number));
 }
@@ -189,7 +189,7 @@ static GArray *list_tried(struct mailer *mailer, const struct model *model)
 
 GArray *mailer_work(struct mailer *mailer, const struct model *model)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mailer->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mailer->lock);
     follow_program(mailer, model->config->mail_program);
     for (const Waka__Letter *letter; (letter = outbox_next(model, &mailer->last_taken));)
         if (!g_hash_table_contains(mailer->tried, GSIZE_TO_POINTER(mailer->last_taken)))
@@ -210,7 +210,7 @@ void mailer_hear(struct mailer *mailer, const struct model *model, GTimeZone *zo
         return;
     g_autoptr(Arena) arena = arena_new();
     const Waka__Letter *letter = letter_about(arena, model, zone, event);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mailer->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mailer->lock);
     follow_program(mailer, model->config->mail_program);
     if (letter && has_room(mailer, letter->user))
         take(mailer, message_copy(letter), 0);
