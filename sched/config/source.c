@@ -23,7 +23,7 @@ struct reader {
     const struct source_file *current;
     char *name; /* As valid UTF-8. */
     char **lines;
-    char **contents; /* Of each line; see content_of(). */
+    char **contents; /* Of each line, then NULL; see content_of(). */
     unsigned next;
     const struct statement *previous;
 
@@ -178,7 +178,7 @@ static void read_quota_set(struct reader *reader)
     struct config *config = reader->config;
     struct quota_block block = {config};
     g_autoptr(GString) text = g_string_new("");
-    for (bool is_closed = false; !is_closed && reader->lines[reader->next];) {
+    for (bool is_closed = false; !is_closed && reader->contents[reader->next];) {
         g_string_append_printf(text, "%s\n", reader->lines[reader->next]);
         const char *content = reader->contents[reader->next++];
         is_closed = g_str_equal(content, "}");
@@ -354,7 +354,7 @@ static void read_line(struct reader *reader)
 static void read_lines(struct reader *reader)
 {
     unsigned count = g_strv_length(reader->lines);
-    g_autofree char **contents = reader->contents = g_new0(char *, count);
+    g_autofree char **contents = reader->contents = g_new0(char *, count + 1);
     for (unsigned i = 0; i < count; i++)
         contents[i] = content_of(reader, reader->lines[i]);
     while (reader->next < count)

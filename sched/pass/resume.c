@@ -66,21 +66,19 @@ static bool intrudes(const struct ask *ask, struct fence *fence)
 }
 
 /* Whether the job would intrude on any of the host's reservations. If so, `opening_s` is the first
- * instant at which one of those may let it by. */
+ * instant at which one of those may let it by. It does not wait for those that never will. */
 static bool intrudes_on(const struct ask *ask, const struct host *host, int64_t *opening_s)
 {
-    bool found = false;
     *opening_s = NEVER_S;
     for (unsigned i = 0; host->holdings && i < host->holdings->len; i++) {
         struct fence *fence = g_array_index(host->holdings, struct holding, i).fence;
         if (!intrudes(ask, fence))
             continue;
-        found = true;
         int64_t next_s =
             fence_next_opening_s(ask->site, fence, ask->ticket->shape->access, ask->span.start_s);
         *opening_s = MIN(*opening_s, next_s);
     }
-    return found;
+    return *opening_s < NEVER_S;
 }
 
 static bool has_room_for(struct ask ask, const struct part *part, int64_t *opening_s)
