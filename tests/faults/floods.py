@@ -156,6 +156,15 @@ def cancel_all(connection: Connection) -> bool:
     return not jobs
 
 
+def release_all(connection: Connection) -> bool:
+    """They would keep out any job that gives no walltime. True once there is none left."""
+    if not (replies := insist(connection, [{"reservation": {"list": {}}}])):
+        return False
+    left = [view.reservation.id for view in replies[0].reservation.list.reservations]
+    insist(connection, [{"reservation": {"release": {"id": each}}} for each in left])
+    return not left
+
+
 def flood_each(round: Round, kinds: dict[str, Kind]) -> None:
     """The flooder may run one job at a time, so the rest stay queued."""
     with connections_of(FLOODER, round.site.socket(round.leader), 1) as [connection]:
@@ -164,6 +173,7 @@ def flood_each(round: Round, kinds: dict[str, Kind]) -> None:
         for name in round.chance.sample(list(kinds), len(kinds)):
             flood(round, name, kinds[name], jobs)
         wait_until(lambda: cancel_all(connection), "the flooder's jobs to go", PATIENCE_S)
+        wait_until(lambda: release_all(connection), "its reservations to go", PATIENCE_S)
 
 
 @fault
