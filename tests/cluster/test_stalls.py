@@ -14,37 +14,36 @@ ASKERS = 100
 
 @pytest.fixture
 def long_queue(start_cluster):
-    """n1 is busy, and the returned job has 500 ahead of it there, so a forecast is slow."""
+    """n1 is busy, and the returned jobs have 400 ahead of them there, so a forecast is slow."""
     cluster = start_cluster(nodes=2, procs=1)
     cluster.wait_for_state(cluster.qsub("sleep 600", "-l", "nodes=n1,walltime=600"), "running")
-    cluster.qsub("true", "-t", "1-500", "-l", "nodes=n1,walltime=60")
-    return cluster, cluster.qsub("true", "-l", "nodes=n1,walltime=60")
+    cluster.qsub("true", "-t", "1-400", "-l", "nodes=n1,walltime=60")
+    return cluster, [cluster.qsub("true", "-l", "nodes=n1,walltime=60") for _ in range(ASKERS)]
 
 
 @contextlib.contextmanager
-def flood(cluster, replica):
-    """Plans a change in many shells, which takes a new forecast each time. The body must be done
-    before half of them have their answers."""
-    plan = {"files": [{"name": "new.cfg", "text": b"RESERVATIONDEPTH 2\n"}]}
+def flood(cluster, replica, jobs):
+    """Asks why in many shells, each further down the queue than the last forecast went. The body
+    must be done before a quarter of them have their answers."""
     with contextlib.ExitStack() as stack:
         askers = [stack.enter_context(Connection.unix(cluster.via(replica)["WAKA_SERVER"]))
                   for _ in range(ASKERS)]
-        for asker in askers:
-            asker.send(hello={}).send(request={"tag": 1, "config": {"plan": plan}})
+        for asker, job in zip(askers, jobs):
+            asker.send(hello={}).send(request={"tag": 1, "queue": {"explain": {"id": job}}})
         sockets = [asker.socket for asker in askers]
         assert select.select(sockets, [], [], 60)[0]
         yield
-        assert len(select.select(sockets, [], [], 0)[0]) < ASKERS / 2
+        assert len(select.select(sockets, [], [], 0)[0]) < ASKERS / 4
 
 
 def test_a_flood_of_questions_holds_up_no_job_and_ends_with_its_askers(long_queue):
-    cluster, last = long_queue
+    cluster, jobs = long_queue
     follower = cluster.followers()[0]
-    with flood(cluster, follower):
+    with flood(cluster, follower, jobs):
         cluster.run("waka submit --wait -l nodes=n2,walltime=60", stdin="true")
     with Connection.unix(cluster.via(follower)["WAKA_SERVER"]).send(hello={}) as connection:
         before = cluster.status(env=cluster.via(follower))
-        reply = connection.call(queue={"explain": {"id": last}})
+        reply = connection.call(queue={"explain": {"id": jobs[-1]}})
     assert "waits for resources" in reply.queue.explain.waiting.text
     # Every question that reaches the leader takes an entry of the log.
     assert reply.index - max(each["applied_index"] for each in before["replicas"]) < 10
@@ -52,14 +51,14 @@ def test_a_flood_of_questions_holds_up_no_job_and_ends_with_its_askers(long_queu
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to act as another user")
 def test_questions_take_turns_by_user(long_queue):
-    cluster, _ = long_queue
-    with flood(cluster, cluster.leader()):
+    cluster, jobs = long_queue
+    with flood(cluster, cluster.leader(), jobs):
         assert "ACTIVE" in cluster.run("showq", user="nobody").stdout.upper()
 
 
 def test_a_costly_forecast_is_not_used_for_a_newer_job(long_queue):
-    cluster, last = long_queue
-    start_s = cluster.json("waka", "why", last)["start_s"]
+    cluster, jobs = long_queue
+    start_s = cluster.json("waka", "why", jobs[-1])["start_s"]
     newer = cluster.qsub("true", "-l", "nodes=n1,walltime=60")
     assert cluster.json("waka", "why", newer)["start_s"] == start_s + 60
 
