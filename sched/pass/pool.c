@@ -155,7 +155,8 @@ static void index_nodes(struct pools *pools)
     struct site *site = pools->site;
     pools->by_feature = new_index(site);
     pools->by_name = new_index(site);
-    for (const struct host *host = site->hosts; host < site->hosts + site->node_count; host++) {
+    for (unsigned place = 0; place < site->node_count; place++) {
+        const struct host *host = &site->hosts[place];
         for (size_t i = 0; i < host->node->profile->n_features; i++)
             add_to_index(pools->by_feature, host->node->profile->features[i], host);
         g_autofree char *name = g_ascii_strdown(host->name, -1);
