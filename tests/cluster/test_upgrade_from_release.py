@@ -6,6 +6,7 @@ import signal
 import pytest
 
 from harness import Cluster, wait_until
+from harness.clocks import DAY_S, Clocks
 from harness.records import add_records, configure, fairshare_use, stored_history, stored_state
 from harness.steady import Steady
 from harness.versions import released_tree, restart_command, roll
@@ -196,3 +197,19 @@ def test_backups_cross_versions(old, new):
     restore(new, "finalized")
     assert (stored_state(new), stored_history(new)["runs"]) == (state, history["runs"])
     finish_jobs(new)
+
+
+def test_a_store_that_the_release_left_refusing_writes_heals(start_cluster, release, prefix,
+                                                             scratch):
+    clocks = Clocks(scratch / "clocks", ["replica-1"])
+    old = start_cluster(replicas=1, nodes=0, programs=release, env=clocks.env())
+    for offset_s in DAY_S, DAY_S + 660:
+        clocks.set("replica-1", offset_s)
+        old.qsub("true", "-h", env=clocks.env("replica-1"))
+    clocks.set("replica-1", 0)
+    assert "minutes old" in old.run("qsub -h", stdin="true", status=1).stderr
+
+    old.kill("replica-1", how=signal.SIGINT)
+    new = Cluster(prefix, old.cwd, old.directory)
+    new.restart()
+    assert runs(new, "replica-1") and new.qsub("true", "-h") == 3
