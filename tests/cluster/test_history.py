@@ -66,7 +66,9 @@ def skip_by_snapshot(cluster, late):
     jobs = [cluster.qsub(f"# {number} {'x' * 2**20}\n", "-h") for number in range(24)]
     for replica in set(cluster.replicas()) - {late}:
         folder = cluster.directory / f"replica-{replica}"
-        wait_until(lambda: list(folder.rglob("snapshot-*.meta")), "the log to be compacted")
+        wait_until(lambda: not list(folder.rglob(f"{1:016}-*")), "the log's first file to go")
+    # Messages that the leader has queued for the replica may still hold the old entries.
+    cluster.kill_replica(cluster.leader())
     return jobs
 
 
