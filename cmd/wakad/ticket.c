@@ -16,6 +16,16 @@ struct ticket *ticket_new(const Waka__Frame *frame, const Waka__Caller *caller,
     return ticket;
 }
 
+struct ticket *ticket_of_request(Waka__Request *request, const Waka__Caller *caller,
+                                 void (*deliver)(void *origin, const Waka__Reply *reply),
+                                 void *origin)
+{
+    Waka__Frame frame = WAKA__FRAME__INIT;
+    oneof_set(&frame, request, request);
+    scoped_message const Waka__Frame *shared = message_copy(&frame);
+    return ticket_new(shared, caller, deliver, origin);
+}
+
 void ticket_answer(struct ticket *ticket, const Waka__Reply *reply)
 {
     Waka__Reply addressed = *reply;

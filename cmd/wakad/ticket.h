@@ -26,6 +26,11 @@ struct ticket {
 struct ticket *ticket_new(const Waka__Frame *frame, const Waka__Caller *caller,
                           void (*deliver)(void *origin, const Waka__Reply *reply), void *origin);
 
+/* For a request that the replica makes itself, which is copied. */
+struct ticket *ticket_of_request(Waka__Request *request, const Waka__Caller *caller,
+                                 void (*deliver)(void *origin, const Waka__Reply *reply),
+                                 void *origin);
+
 /* Both free the ticket. The reply goes out with the request's tag, and with the ticket's index if
  * that is set. */
 void ticket_answer(struct ticket *ticket, const Waka__Reply *reply);

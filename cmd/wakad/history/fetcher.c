@@ -94,13 +94,10 @@ static void ask(struct fetcher *fetcher)
     fetch.through_index = fetcher->gap.through_index;
     Waka__HistoryRequest history = WAKA__HISTORY_REQUEST__INIT;
     Waka__Request request = WAKA__REQUEST__INIT;
-    Waka__Frame frame = WAKA__FRAME__INIT;
     oneof_set(&history, fetch, &fetch);
     oneof_set(&request, history, &history);
-    oneof_set(&frame, request, &request);
-    scoped_message const Waka__Frame *shared = message_copy(&frame);
     fetcher->asked_ms = uv_now(fetcher->replica->loop);
-    channel_send(fetcher->channel, ticket_new(shared, NULL, on_reply, fetcher));
+    channel_send(fetcher->channel, ticket_of_request(&request, NULL, on_reply, fetcher));
 }
 
 static void on_channel_ended(void *data, struct channel *channel, GQueue *unsent)

@@ -80,17 +80,14 @@ static void inquire(struct inquiry *inquiry, const struct credentials *credentia
     Waka__Nothing nothing = WAKA__NOTHING__INIT;
     Waka__ClusterRequest cluster = WAKA__CLUSTER_REQUEST__INIT;
     Waka__Request request = WAKA__REQUEST__INIT;
-    Waka__Frame frame = WAKA__FRAME__INIT;
     oneof_set(&cluster, describe, &nothing);
     oneof_set(&request, cluster, &cluster);
-    oneof_set(&frame, request, &request);
-    scoped_message const Waka__Frame *shared = message_copy(&frame);
 
     struct census *census = inquiry->census;
     const Waka__Replica *replica = inquiry->replica;
     inquiry->channel = channel_open(census->patience.loop, credentials, replica->id,
                                     replica->address, on_channel_ended, inquiry);
-    channel_send(inquiry->channel, ticket_new(shared, NULL, on_reply, inquiry));
+    channel_send(inquiry->channel, ticket_of_request(&request, NULL, on_reply, inquiry));
     census->open_count++;
 }
 

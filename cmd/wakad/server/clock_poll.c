@@ -65,18 +65,15 @@ static void ask(const struct replica *replica, struct peer *peer, const char *ad
     Waka__Nothing nothing = WAKA__NOTHING__INIT;
     Waka__ClusterRequest cluster = WAKA__CLUSTER_REQUEST__INIT;
     Waka__Request request = WAKA__REQUEST__INIT;
-    Waka__Frame frame = WAKA__FRAME__INIT;
     oneof_set(&cluster, clock, &nothing);
     oneof_set(&request, cluster, &cluster);
-    oneof_set(&frame, request, &request);
-    scoped_message const Waka__Frame *shared = message_copy(&frame);
 
     if (!peer->channel)
         peer->channel = channel_open(replica->loop, replica->credentials, peer->id, address,
                                      on_channel_ended, g_rc_box_acquire(peer));
     peer->is_asked = true;
     peer->asked_us = g_get_monotonic_time();
-    channel_send(peer->channel, ticket_new(shared, NULL, on_reply, peer));
+    channel_send(peer->channel, ticket_of_request(&request, NULL, on_reply, peer));
 }
 
 /* A replica cannot lead until it knows the time, so until then it asks at every tick. */

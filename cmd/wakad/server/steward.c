@@ -31,14 +31,16 @@ static bool can_succeed(const struct replica *replica, const struct replication_
 }
 
 /* 0 if there is none. */
-static uint64_t best_successor(const struct replica *replica)
+static uint64_t best_successor(const struct replica *replica, bool needs_right_clock)
 {
     g_autoptr(GArray) members = replication_members(replica->replication);
     struct replication_member best = {0};
-    for (unsigned i = 0; i < members->len; i++)
-        if (can_succeed(replica, member_at(members, i)) &&
-            member_at(members, i)->stored_index >= best.stored_index)
-            best = *member_at(members, i);
+    for (unsigned i = 0; i < members->len; i++) {
+        const struct replication_member *member = member_at(members, i);
+        if (can_succeed(replica, member) && member->stored_index >= best.stored_index &&
+            (!needs_right_clock || clock_poll_vouches_for(replica->clock_poll, member->id)))
+            best = *member;
+    }
     return best.id;
 }
 
@@ -75,24 +77,15 @@ void steward_pass_lead(struct replica *replica, uint64_t id)
 /* The lead goes to a replica whose clock is right, although this one uses the cluster's time. */
 static void yield_if_outvoted(struct replica *replica)
 {
-    if (!replica->leader || !replica->clock.is_outvoted || replica->steward.wish.id)
-        return;
-    g_autoptr(GArray) members = replication_members(replica->replication);
-    struct replication_member best = {0};
-    for (unsigned i = 0; i < members->len; i++) {
-        const struct replication_member *member = member_at(members, i);
-        if (can_succeed(replica, member) && member->stored_index >= best.stored_index &&
-            clock_poll_vouches_for(replica->clock_poll, member->id))
-            best = *member;
-    }
-    steward_pass_lead(replica, best.id);
+    if (replica->leader && replica->clock.is_outvoted && !replica->steward.wish.id)
+        steward_pass_lead(replica, best_successor(replica, true));
 }
 
 static void on_barrier(void *data, enum replication_result result, uint64_t index)
 {
     struct replica *replica = data;
     replica->steward.busy = false;
-    uint64_t id = result == REPLICATION_OK && replica->leader ? best_successor(replica) : 0;
+    uint64_t id = result == REPLICATION_OK && replica->leader ? best_successor(replica, false) : 0;
     if (id)
         transfer_to(replica, id);
 }
@@ -110,7 +103,7 @@ static void hand_over(struct replica *replica)
 bool steward_leave(struct replica *replica)
 {
     if (replication_status(replica->replication).leader_id != replica->id ||
-        !best_successor(replica))
+        !best_successor(replica, false))
         return true;
     if (!replica->steward.leave_by_ms)
         replica->steward.leave_by_ms = uv_now(replica->loop) + HAND_OVER_MS_MAX;

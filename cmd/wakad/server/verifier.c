@@ -200,16 +200,13 @@ static struct ticket *own_ticket(const char *user, Waka__RequestId *id,
                                  void (*deliver)(void *, const Waka__Reply *), void *origin)
 {
     Waka__Request request = WAKA__REQUEST__INIT;
-    Waka__Frame frame = WAKA__FRAME__INIT;
     Waka__Caller caller = WAKA__CALLER__INIT;
     request.id = id;
     oneof_set(&request, integrity, integrity);
-    oneof_set(&frame, request, &request);
     caller.origin = WAKA__CALLER__ORIGIN__ORIGIN_REPLICA_HOST;
     caller.user = (char *)user;
-    scoped_message const Waka__Frame *shared_frame = message_copy(&frame);
     scoped_message const Waka__Caller *shared_caller = message_copy(&caller);
-    return ticket_new(shared_frame, shared_caller, deliver, origin);
+    return ticket_of_request(&request, shared_caller, deliver, origin);
 }
 
 static void exchange(struct vote *vote, const char *address)
