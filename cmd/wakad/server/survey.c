@@ -52,9 +52,10 @@ static void describe_self(const struct replica *replica, struct arena *arena, Wa
         cluster_clock_time_at_us(&replica->clock, replica->steward.started_us) / 1000;
     self->certificate_expires_s = credentials_identity(replica->credentials)->expires_s;
     self->clock_skew_ms = cluster_clock_skew_us(&replica->clock) / 1000;
-    self->clock_is_outvoted = replica->clock.is_outvoted;
     self->lacks_history = history_missing_entries(replica->history) > 0;
     char *about_clock = cluster_clock_warning(&replica->clock, replica->id);
+    /* The vote is from the last tick, and the clock may have been put right since. */
+    self->clock_is_outvoted = replica->clock.is_outvoted && about_clock;
     if (about_clock)
         arena_append(arena, self, warnings, arena_keep(arena, about_clock, g_free));
     gate_describe(replica, arena, self);
