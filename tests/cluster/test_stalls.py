@@ -22,14 +22,15 @@ def long_queue(start_cluster):
 
 
 @contextlib.contextmanager
-def flood(cluster, replica, jobs):
-    """Asks why in many shells, each further down the queue than the last forecast went. The body
-    must be done before a quarter of them have their answers."""
+def flood(cluster, replica):
+    """Plans a change in many shells. Unlike `why`, that takes a new forecast in whatever order
+    they are read. The body must be done before a quarter of them have their answers."""
+    plan = {"files": [{"name": "new.cfg", "text": b"RESERVATIONDEPTH 2\n"}]}
     with contextlib.ExitStack() as stack:
         askers = [stack.enter_context(Connection.unix(cluster.via(replica)["WAKA_SERVER"]))
                   for _ in range(ASKERS)]
-        for asker, job in zip(askers, jobs):
-            asker.send(hello={}).send(request={"tag": 1, "queue": {"explain": {"id": job}}})
+        for asker in askers:
+            asker.send(hello={}).send(request={"tag": 1, "config": {"plan": plan}})
         sockets = [asker.socket for asker in askers]
         assert select.select(sockets, [], [], 60)[0]
         yield
@@ -39,7 +40,7 @@ def flood(cluster, replica, jobs):
 def test_a_flood_of_questions_holds_up_no_job_and_ends_with_its_askers(long_queue):
     cluster, jobs = long_queue
     follower = cluster.followers()[0]
-    with flood(cluster, follower, jobs):
+    with flood(cluster, follower):
         cluster.run("waka submit --wait -l nodes=n2,walltime=60", stdin="true")
     with Connection.unix(cluster.via(follower)["WAKA_SERVER"]).send(hello={}) as connection:
         before = cluster.status(env=cluster.via(follower))
@@ -51,8 +52,8 @@ def test_a_flood_of_questions_holds_up_no_job_and_ends_with_its_askers(long_queu
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to act as another user")
 def test_questions_take_turns_by_user(long_queue):
-    cluster, jobs = long_queue
-    with flood(cluster, cluster.leader(), jobs):
+    cluster, _ = long_queue
+    with flood(cluster, cluster.leader()):
         assert "ACTIVE" in cluster.run("showq", user="nobody").stdout.upper()
 
 
