@@ -1,9 +1,9 @@
 #include "raft/consensus.h"
 
 #include "raft/election.h"
-#include "raft/envelope.h"
+#include "raft/entry_codec.h"
 #include "raft/fatal.h"
-#include "raft/guards.h"
+#include "raft/workarounds.h"
 
 /* How long a leader waits before it sends a snapshot again. */
 #define INSTALL_TIMEOUT_MS 10000
@@ -45,7 +45,7 @@ struct request {
 
 struct consensus {
     struct raft *raft;
-    struct guards guards;
+    struct workarounds workarounds;
     struct replication_machine machine;
     void (*wake)(void *data);
     void *wake_data;
@@ -102,7 +102,7 @@ static void watch_for_amnesia(void *data, raft_id id,
     consensus_transfer(consensus, 0, NULL, NULL);
 }
 
-struct consensus *consensus_new(struct raft *raft, struct applier *applier,
+struct consensus *consensus_new(struct raft *raft, struct apply *apply,
                                 const struct replication_machine *machine, void (*wake)(void *data),
                                 void *wake_data)
 {
@@ -112,10 +112,10 @@ struct consensus *consensus_new(struct raft *raft, struct applier *applier,
                                     .wake = wake,
                                     .wake_data = wake_data,
                                     .told = g_hash_table_new(NULL, NULL)};
-    consensus->guards =
-        (struct guards){.applier = applier, .overhear = watch_for_amnesia, .data = consensus};
-    guards_install(&consensus->guards, raft);
-    applier_attach(applier, raft);
+    consensus->workarounds =
+        (struct workarounds){.apply = apply, .overhear = watch_for_amnesia, .data = consensus};
+    workarounds_install(&consensus->workarounds, raft);
+    apply_attach(apply, raft);
     election_configure(raft);
     raft_set_install_snapshot_timeout(raft, INSTALL_TIMEOUT_MS);
     raft_set_max_catch_up_round_duration(raft, CATCH_UP_MS_MAX);
@@ -279,7 +279,7 @@ static void report_status(struct consensus *consensus)
     consensus->machine.changed(consensus->machine.data, status);
 }
 
-struct parcel {
+struct proposal {
     struct raft_io_send send;
     struct raft_message message;
 };
@@ -292,13 +292,13 @@ static void on_sent(struct raft_io_send *send, int status)
 static void send_message(struct raft *raft, const struct raft_server *server,
                          struct raft_message message)
 {
-    struct parcel *parcel = g_new0(struct parcel, 1);
-    parcel->send.data = parcel;
-    parcel->message = message;
-    parcel->message.server_id = server->id;
-    parcel->message.server_address = server->address;
-    if (raft->io->send(raft->io, &parcel->send, &parcel->message, on_sent) != 0)
-        g_free(parcel);
+    struct proposal *proposal = g_new0(struct proposal, 1);
+    proposal->send.data = proposal;
+    proposal->message = message;
+    proposal->message.server_id = server->id;
+    proposal->message.server_address = server->address;
+    if (raft->io->send(raft->io, &proposal->send, &proposal->message, on_sent) != 0)
+        g_free(proposal);
 }
 
 /* An ordinary heartbeat, for a follower known to hold the committed entry. That entry is of this
@@ -362,7 +362,7 @@ void consensus_free(struct consensus *consensus)
         answer(g_steal_pointer(&consensus->in_flight));
     while (consensus->waiting.length > 0)
         answer(g_queue_pop_head(&consensus->waiting));
-    guards_clear(&consensus->guards);
+    workarounds_clear(&consensus->workarounds);
     g_hash_table_unref(consensus->told);
     g_free(consensus);
 }
@@ -379,7 +379,7 @@ static struct request *enqueue(struct consensus *consensus, enum kind kind, repl
 void consensus_propose(struct consensus *consensus, const void *command, size_t size,
                        replication_done *done, void *data)
 {
-    enqueue(consensus, COMMAND, done, data)->command = envelope_seal(command, size);
+    enqueue(consensus, COMMAND, done, data)->command = entry_codec_seal(command, size);
 }
 
 void consensus_barrier(struct consensus *consensus, replication_done *done, void *data)

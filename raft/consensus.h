@@ -1,15 +1,15 @@
-/* Drives one `struct raft`: the queue of requests, the term's barrier, and the guards that libraft
- * needs. It has no loop, clock or disk of its own, so it runs alike on raft_uv and on libraft's
- * fixture. replication.h describes the requests. */
+/* Drives one `struct raft`: the queue of requests, the term's barrier, and the workarounds that
+ * libraft needs. It has no loop, clock or disk of its own, so it runs alike on raft_uv and on
+ * libraft's fixture. replication.h describes the requests. */
 #pragma once
 
 #include <raft.h>
 
-#include "raft/applier.h"
+#include "raft/apply.h"
 
-/* Call it between raft_init, which was given applier_fsm(applier), and raft_start. Takes over
+/* Call it between raft_init, which was given apply_fsm(applier), and raft_start. Takes over
  * `raft->data`. `wake` (unless NULL) asks for a consensus_step before the caller next sleeps. */
-struct consensus *consensus_new(struct raft *raft, struct applier *applier,
+struct consensus *consensus_new(struct raft *raft, struct apply *apply,
                                 const struct replication_machine *machine, void (*wake)(void *data),
                                 void *wake_data);
 

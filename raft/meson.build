@@ -6,8 +6,15 @@ endif
 
 replication_dependencies = [proto, libraft, libuv, zlib]
 replication_library = static_library('replication',
-  'applier.c', 'consensus.c', 'election.c', 'envelope.c', 'guards.c', 'outbox.c',
-  'replication.c', 'seed.c', 'transport.c',
+  'apply.c',
+  'bootstrap.c',
+  'consensus.c',
+  'election.c',
+  'entry_codec.c',
+  'replication.c',
+  'send_queue.c',
+  'transport.c',
+  'workarounds.c',
   dependencies: replication_dependencies,
 )
 replication = declare_dependency(

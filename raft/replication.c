@@ -21,7 +21,7 @@ struct replication {
     struct replication_options options;
     struct raft raft;
     struct raft_io io;
-    struct applier *applier;
+    struct apply *apply;
     struct consensus *consensus;
     struct transport *transport;
 
@@ -54,7 +54,7 @@ static void release(struct replication *replication)
     consensus_free(replication->consensus);
     raft_uv_close(&replication->io);
     transport_free(replication->transport);
-    applier_free(replication->applier);
+    apply_free(replication->apply);
     g_free(replication);
     if (closed)
         closed(data);
@@ -81,13 +81,13 @@ static void serialise(uv_work_t *work)
 static void on_serialised(uv_work_t *work, int status)
 {
     struct replication *replication = work->data;
-    applier_offer(replication->applier, g_steal_pointer(&replication->image));
+    apply_offer(replication->apply, g_steal_pointer(&replication->image));
     release(replication);
 }
 
 static void compact_if_due(struct replication *replication)
 {
-    void *capture = applier_capture(replication->applier);
+    void *capture = apply_capture(replication->apply);
     if (!capture)
         return;
     replication->capture = capture;
@@ -204,11 +204,11 @@ static bool start(struct replication *replication, GError **error)
     raft_uv_set_connect_retry_delay(&replication->io, RECONNECT_MS);
     /* Recovery sets damaged segments aside, and a voter would forget what it had acknowledged. */
     raft_uv_set_auto_recovery(&replication->io, false);
-    if (raft_init(raft, &replication->io, applier_fsm(replication->applier), options->id,
+    if (raft_init(raft, &replication->io, apply_fsm(replication->apply), options->id,
                   options->address) != 0)
         return fail(error, FAILED, "%s", raft_errmsg(raft));
     replication->consensus =
-        consensus_new(raft, replication->applier, &options->machine, wake, replication);
+        consensus_new(raft, replication->apply, &options->machine, wake, replication);
     if (!options->has_state && options->member_count > 0 && !bootstrap(replication, error))
         return false;
     if (raft_start(raft) != 0)
@@ -233,9 +233,9 @@ struct replication *replication_open(const struct replication_options *options, 
     signal(SIGPIPE, SIG_IGN);
     struct replication *replication = g_new0(struct replication, 1);
     replication->options = *options;
-    replication->applier = applier_new(&options->machine);
+    replication->apply = apply_new(&options->machine);
     if (options->log_bytes_max)
-        applier_limit_log(replication->applier, options->log_bytes_max);
+        apply_limit_log(replication->apply, options->log_bytes_max);
     replication->transport = transport_new(
         options->loop, &(struct transport_hooks){replication, on_connect, on_peer_lost, wake});
     uv_prepare_init(options->loop, &replication->before_sleep);

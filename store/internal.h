@@ -3,7 +3,7 @@
  * The LMDB environment has three databases. `rows` holds every replicated table, under keys of
  * table (4 bytes), number (8) and name, big-endian so that they sort. `meta` holds the format, the
  * cluster id, the position, and a checksum of that and the rows. Snapshots carry `rows` and the
- * position alone, so whatever a replica keeps for itself is in `shelves`. */
+ * position alone, so whatever a replica keeps for itself is in `local tables`. */
 #pragma once
 
 #include <lmdb.h>
@@ -18,7 +18,7 @@ struct store {
     int directory_fd;
     enum store_durability durability;
     MDB_env *env;
-    MDB_dbi rows, meta, shelves;
+    MDB_dbi rows, meta, local_tables;
     /* Always open, unless a commit has failed. */
     MDB_txn *txn;
     struct store_position position;
@@ -29,7 +29,7 @@ struct store {
     uint32_t format;
     /* The applied index as of the last commit. */
     uint64_t synced_index;
-    bool shelves_changed;
+    bool local_tables_changed;
     bool imported_other_cluster;
     /* Those not yet freed. Atomic. */
     int snapshot_count;
@@ -57,7 +57,7 @@ bool store_load_position(struct store *store, GError **error);
  * much as the whole file. This opens it again, unless a snapshot is reading. All must be synced. */
 bool store_shed_pages(struct store *store, GError **error);
 
-/* damage.c */
+/* checksum.c */
 
 const char *lmdb_explain(int status);
 uint64_t row_checksum(MDB_val key, MDB_val value);

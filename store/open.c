@@ -87,7 +87,8 @@ struct store *store_open(const char *directory, const char *cluster_id,
     store->durability = durability;
     if (!lock_directory(store, error) || !open_environment(store, error) ||
         !store_begin(store, error) || !open_database(store, "meta", &store->meta, error) ||
-        !check_labels(store, error) || !open_database(store, "shelves", &store->shelves, error) ||
+        !check_labels(store, error) ||
+        !open_database(store, "shelves", &store->local_tables, error) ||
         !open_database(store, "rows", &store->rows, error) || !store_load_position(store, error) ||
         !damage_check(store, error) || !store_commit(store, error)) {
         g_prefix_error(error, "%s: ", directory);
@@ -109,7 +110,7 @@ bool store_shed_pages(struct store *store, GError **error)
     close_environment(store);
     return open_environment(store, error) && store_begin(store, error) &&
            open_database(store, "meta", &store->meta, error) &&
-           open_database(store, "shelves", &store->shelves, error) &&
+           open_database(store, "shelves", &store->local_tables, error) &&
            open_database(store, "rows", &store->rows, error) && store_commit(store, error);
 }
 

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "proto/base/version.h"
 #include "proto/error.h"
-#include "proto/version.h"
 #include "store/internal.h"
 
 struct __attribute__((packed)) key {
@@ -176,7 +176,7 @@ bool store_commit(struct store *store, GError **error)
         !lmdb_ok(mdb_txn_commit(g_steal_pointer(&store->txn)), "commit the store", error))
         return false;
     store->synced_index = store->position.applied_index;
-    store->shelves_changed = false;
+    store->local_tables_changed = false;
     return store_begin(store, error);
 }
 
@@ -211,6 +211,7 @@ uint64_t store_logged_index(const struct store *store)
 
 bool store_sync(struct store *store, GError **error)
 {
-    bool changed = store->position.applied_index != store->synced_index || store->shelves_changed;
+    bool changed =
+        store->position.applied_index != store->synced_index || store->local_tables_changed;
     return !changed || store_commit(store, error);
 }

@@ -4,35 +4,35 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "cmd/lib/daemon/settings.h"
 #include "cmd/waka-agent/cgroup.h"
-#include "cmd/waka-agent/core/relay.h"
+#include "cmd/waka-agent/core/forward.h"
 #include "cmd/waka-agent/health.h"
-#include "cmd/waka-agent/inventory.h"
 #include "cmd/waka-agent/journal.h"
 #include "cmd/waka-agent/replicas.h"
 #include "cmd/waka-agent/revocations.h"
+#include "cmd/waka-agent/run_records.h"
+#include "cmd/waka-agent/stream_listener.h"
 #include "cmd/waka-agent/supervisors.h"
-#include "cmd/waka-agent/users.h"
-#include "cmd/waka-agent/visitors.h"
-#include "proto/link/renewal.h"
+#include "cmd/waka-agent/user_socket.h"
+#include "proto/link/cert_reload.h"
 #include "proto/message.h"
-#include "proto/settings.h"
 
 struct daemon {
     uv_loop_t *loop;
     const struct agent_settings *settings;
     struct credentials *credentials;
-    struct renewal renewal;
+    struct cert_reload cert_reload;
     int64_t heard_s, heard_at_ms; /* The cluster's time in the latest reply, and when that came. */
     const struct spool *spool;    /* NULL on a host that only submits; so are the next seven. */
     struct journal *journal;
     struct supervisors *supervisors;
     Waka__Register *claim;
-    struct visitors *visitors;
-    struct seats *seats;
+    struct stream_listener *stream_listener;
+    struct devices *devices;
     struct health *health;
     const char *cgroup;
-    struct users *users;
+    struct user_socket *user_socket;
     struct agent *agent;
     GStrv replicas;
     struct link *link; /* Any other is one that we have left. */
@@ -64,7 +64,7 @@ static int64_t time_for_trust_s(void *daemon)
 /* A reply to a user may be a stored one, so a node goes by those to its own requests. */
 static void learn_time(struct daemon *daemon, const Waka__Reply *reply)
 {
-    if (!reply->now_s || (daemon->spool && reply->tag >= RELAY_FIRST_TAG))
+    if (!reply->now_s || (daemon->spool && reply->tag >= FORWARD_FIRST_TAG))
         return;
     daemon->heard_s = reply->now_s;
     daemon->heard_at_ms = now_ms(NULL);
@@ -158,7 +158,7 @@ static void send_frame(void *data, const Waka__Frame *frame)
 
 static void answer_user(void *data, void *client, const Waka__Reply *reply)
 {
-    users_answer(client, reply);
+    user_socket_answer(client, reply);
 }
 
 /* Runs */
@@ -173,16 +173,18 @@ static bool start_run(void *data, const Waka__RunOrder *order, const char *clust
 {
     const struct daemon *daemon = data;
     struct run_id run = {order->job, order->attempt};
-    struct venue venue = {.cluster_name = cluster_name,
-                          .node_name = credentials_identity(daemon->credentials)->name,
-                          .settings = daemon->settings,
-                          .vouches = credentials_identity(daemon->credentials)->vouches,
-                          .cgroup = daemon->cgroup};
-    venue.seat = seats_take(daemon->seats, run, launch_share(order, venue.node_name));
-    if (inventory_add(daemon->spool, order, &venue, cluster_time_s(daemon), error) &&
-        supervisors_start(daemon->supervisors, order, &venue, error))
+    struct launch_context launch_context = {
+        .cluster_name = cluster_name,
+        .node_name = credentials_identity(daemon->credentials)->name,
+        .settings = daemon->settings,
+        .vouches = credentials_identity(daemon->credentials)->vouches,
+        .cgroup = daemon->cgroup};
+    launch_context.binding =
+        devices_take(daemon->devices, run, launch_share(order, launch_context.node_name));
+    if (inventory_add(daemon->spool, order, &launch_context, cluster_time_s(daemon), error) &&
+        supervisors_start(daemon->supervisors, order, &launch_context, error))
         return true;
-    seats_release(daemon->seats, run);
+    devices_release(daemon->devices, run);
     return false;
 }
 
@@ -192,7 +194,7 @@ static void control_run(void *data, struct run_id run, struct control control)
     supervisors_control(daemon->supervisors, run, control);
     if (control.verb == CONTROL_SUSPEND || control.verb == CONTROL_RESUME) {
         inventory_set_suspended(daemon->spool, run, control.verb == CONTROL_SUSPEND);
-        seats_set_suspended(daemon->seats, run, control.verb == CONTROL_SUSPEND);
+        devices_set_suspended(daemon->devices, run, control.verb == CONTROL_SUSPEND);
     }
 }
 
@@ -247,7 +249,7 @@ static void keep_incarnation(void *data, uint64_t incarnation)
 static void on_run_ended(void *data, const Waka__RunReport *report)
 {
     struct daemon *daemon = data;
-    seats_release(daemon->seats, (struct run_id){report->job, report->attempt});
+    devices_release(daemon->devices, (struct run_id){report->job, report->attempt});
     agent_run_ended(daemon->agent, report);
     step_soon(daemon);
 }
@@ -259,11 +261,11 @@ static void on_health_checked(void *data, const char *fault)
     step_soon(daemon);
 }
 
-static void adopt_seat(const struct daemon *daemon, struct run_id run)
+static void adopt_binding(const struct daemon *daemon, struct run_id run)
 {
     scoped_message const Waka__HeldRun *held = inventory_read(daemon->spool, run);
     if (held)
-        seats_hold(daemon->seats, run, (struct seat){held->processors, held->gpus});
+        devices_hold(daemon->devices, run, (struct binding){held->processors, held->gpus});
 }
 
 static bool adopt_runs(struct daemon *daemon, GError **error)
@@ -275,7 +277,7 @@ static bool adopt_runs(struct daemon *daemon, GError **error)
     for (unsigned i = 0; i < runs->len; i++) {
         struct run_id run = g_array_index(runs, struct run_id, i);
         agent_adopt(daemon->agent, run);
-        adopt_seat(daemon, run);
+        adopt_binding(daemon, run);
         if (!supervisors_adopt(daemon->supervisors, run, error))
             return false;
     }
@@ -304,7 +306,7 @@ static void on_stop_signal(uv_signal_t *handle, int signal_number)
 
 static bool open_node(struct daemon *daemon, GError **error)
 {
-    daemon->seats = seats_new(!daemon->settings->unbound);
+    daemon->devices = devices_new(!daemon->settings->unbound);
     daemon->cgroup = cgroup_prepare(daemon->settings->cgroup);
     daemon->health = health_start(daemon->loop, daemon->settings, on_health_checked, daemon);
     if (!daemon->health) /* Removing the check frees a node that it had taken offline. */
@@ -312,18 +314,18 @@ static bool open_node(struct daemon *daemon, GError **error)
     daemon->journal = journal_open(daemon->spool, error);
     if (!daemon->journal || !adopt_runs(daemon, error))
         return false;
-    daemon->visitors = visitors_listen(daemon->loop, daemon->settings->listen, daemon->credentials,
-                                       daemon->supervisors, error);
-    if (daemon->visitors)
-        daemon->claim->address = (char *)visitors_address(daemon->visitors);
-    return daemon->visitors != NULL;
+    daemon->stream_listener = stream_listener_listen(
+        daemon->loop, daemon->settings->listen, daemon->credentials, daemon->supervisors, error);
+    if (daemon->stream_listener)
+        daemon->claim->address = (char *)stream_listener_address(daemon->stream_listener);
+    return daemon->stream_listener != NULL;
 }
 
 static bool open_daemon(struct daemon *daemon, GError **error)
 {
     uv_timer_init(daemon->loop, &daemon->step_timer);
     daemon->step_timer.data = daemon;
-    renewal_start(&daemon->renewal, daemon->loop, daemon->credentials, on_renewed, daemon);
+    cert_reload_start(&daemon->cert_reload, daemon->loop, daemon->credentials, on_renewed, daemon);
     for (size_t i = 0; i < G_N_ELEMENTS(daemon->stop_signals); i++) {
         uv_signal_init(daemon->loop, &daemon->stop_signals[i]);
         uv_signal_start(&daemon->stop_signals[i], on_stop_signal, i ? SIGINT : SIGTERM);
@@ -331,27 +333,28 @@ static bool open_daemon(struct daemon *daemon, GError **error)
     step_soon(daemon);
     if (daemon->spool && !open_node(daemon, error))
         return false;
-    daemon->users = users_listen(daemon->loop, daemon->settings->socket, daemon->credentials,
-                                 daemon->agent, step_soon, daemon, error);
-    return daemon->users != NULL;
+    daemon->user_socket =
+        user_socket_listen(daemon->loop, daemon->settings->socket, daemon->credentials,
+                           daemon->agent, step_soon, daemon, error);
+    return daemon->user_socket != NULL;
 }
 
 static void close_daemon(struct daemon *daemon)
 {
     disconnect_replica(daemon);
-    users_close(daemon->users);
-    visitors_close(daemon->visitors);
-    renewal_close(&daemon->renewal);
+    user_socket_close(daemon->user_socket);
+    stream_listener_close(daemon->stream_listener);
+    cert_reload_close(&daemon->cert_reload);
     g_clear_pointer(&daemon->supervisors, supervisors_free);
     g_clear_pointer(&daemon->journal, journal_close);
-    g_clear_pointer(&daemon->seats, seats_free);
+    g_clear_pointer(&daemon->devices, devices_free);
     g_clear_pointer(&daemon->health, health_stop);
     uv_close((uv_handle_t *)&daemon->step_timer, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(daemon->stop_signals); i++)
         uv_close((uv_handle_t *)&daemon->stop_signals[i], NULL);
     uv_run(daemon->loop, UV_RUN_DEFAULT);
-    users_free(daemon->users);
-    visitors_free(daemon->visitors);
+    user_socket_free(daemon->user_socket);
+    stream_listener_free(daemon->stream_listener);
 }
 
 /* `claim` is NULL on a host that only submits. */

@@ -1,7 +1,7 @@
 #include "cmd/waka-agent/end_jobs.h"
 
+#include "cmd/lib/daemon/settings.h"
 #include "cmd/waka-agent/supervisors.h"
-#include "proto/settings.h"
 
 enum {
     GRACE_S = 1

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "proto/link/watch.h"
+#include "proto/link/fd_poll.h"
 
 /* The agent does not wait for its children, so a shell turns the exit status into a line. */
 static const char wrapper[] =
@@ -20,7 +20,7 @@ struct health {
     health_callback *checked;
     void *data;
     int output_fd;
-    struct watch *output; /* NULL between checks. */
+    struct fd_poll *output; /* NULL between checks. */
 };
 
 static void begin_check(uv_timer_t *timer);
@@ -29,7 +29,7 @@ static void close_output(struct health *health)
 {
     if (!health->output)
         return;
-    g_clear_pointer(&health->output, watch_free);
+    g_clear_pointer(&health->output, fd_poll_free);
     close(health->output_fd);
 }
 
@@ -60,8 +60,8 @@ static void begin_check(uv_timer_t *timer)
         conclude(health, error->message);
         return;
     }
-    health->output = watch_new(timer->loop, health->output_fd, on_output, health);
-    watch_for(health->output, UV_READABLE);
+    health->output = fd_poll_new(timer->loop, health->output_fd, on_output, health);
+    fd_poll_for(health->output, UV_READABLE);
 }
 
 struct health *health_start(uv_loop_t *loop, const struct agent_settings *settings,

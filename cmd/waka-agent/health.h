@@ -4,7 +4,7 @@
 
 #include <uv.h>
 
-#include "proto/settings.h"
+#include "cmd/lib/daemon/settings.h"
 
 struct health;
 

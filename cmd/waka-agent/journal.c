@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "proto/finished_runs.h"
+#include "proto/base/finished_runs.h"
 #include "proto/message.h"
 
 #define NEW_FILE "finished"

@@ -3,16 +3,16 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "cmd/waka-agent/supervisor/contract.h"
+#include "cmd/waka-supervisor/protocol.h"
 #include "proto/arena.h"
+#include "proto/base/job_names.h"
 #include "proto/job_id.h"
-#include "proto/job_names.h"
 #include "proto/message.h"
 
 struct launch {
     const Waka__RunOrder *order;
     const Waka__Launch *options;
-    const struct venue *venue;
+    const struct launch_context *launch_context;
     const char *job_id;
     const char *nodes_path;
     const char *gpus_path; /* Empty if the run has none. */
@@ -149,7 +149,7 @@ static void put_environment(struct launch *launch)
     g_autoptr(GString) environment = g_string_new(NULL);
     set_text(environment, "PBS_O_QUEUE", order->spec->queue);
     set_text(environment, "HOSTNAME", g_get_host_name());
-    if (launch->venue->vouches)
+    if (launch->launch_context->vouches)
         set_mpi_launcher(environment);
     if (order->environment.len)
         g_string_append_len(environment, (const char *)order->environment.data,
@@ -158,13 +158,13 @@ static void put_environment(struct launch *launch)
 
     set_text(environment, "PBS_ENVIRONMENT",
              launch->options->interactive ? "PBS_INTERACTIVE" : "PBS_BATCH");
-    set_number(environment, "PBS_NODENUM", share_number(order, launch->venue->node_name));
-    if (launch->venue->vouches)
-        set_text(environment, "WAKA_SERVER", launch->venue->settings->socket);
+    set_number(environment, "PBS_NODENUM", share_number(order, launch->launch_context->node_name));
+    if (launch->launch_context->vouches)
+        set_text(environment, "WAKA_SERVER", launch->launch_context->settings->socket);
     set_text(environment, "PBS_JOBID", launch->job_id);
     set_text(environment, "PBS_JOBNAME", job_name(launch->arena, order->job, order->spec));
     set_text(environment, "PBS_QUEUE", order->spec->queue);
-    set_text(environment, "PBS_SERVER", launch->venue->cluster_name);
+    set_text(environment, "PBS_SERVER", launch->launch_context->cluster_name);
     set_text(environment, "PBS_VERSION", "Waka-" WAKA_VERSION);
     set_text(environment, "PBS_NODEFILE", launch->nodes_path);
     set_text(environment, "OMPI_MCA_orte_default_hostfile", launch->nodes_path);
@@ -173,8 +173,8 @@ static void put_environment(struct launch *launch)
     set_text(environment, "PBS_O_WORKDIR", text_of(launch, launch->options->submit_directory));
     set_text(environment, "PBS_O_INITDIR", text_of(launch, launch->options->start_directory));
     set_text(environment, "PBS_GPUFILE", launch->gpus_path);
-    g_string_append_printf(environment, "CUDA_VISIBLE_DEVICES=%s%c", launch->venue->seat.gpus,
-                           '\0');
+    g_string_append_printf(environment, "CUDA_VISIBLE_DEVICES=%s%c",
+                           launch->launch_context->binding.gpus, '\0');
     set_size(environment, order);
     job_add_dialect_variables(environment, order);
     put_bytes(launch, FIELD_ENVIRONMENT, environment->str, environment->len);
@@ -189,20 +189,20 @@ const Waka__Resources *launch_share(const Waka__RunOrder *order, const char *nod
 
 static void put_confinement(struct launch *launch)
 {
-    const struct venue *venue = launch->venue;
-    g_auto(GStrv) gpus = g_strsplit(venue->seat.gpus, ",", -1);
+    const struct launch_context *launch_context = launch->launch_context;
+    g_auto(GStrv) gpus = g_strsplit(launch_context->binding.gpus, ",", -1);
     g_autoptr(GString) lines = g_string_new(NULL);
     for (char **gpu = gpus; *gpu; gpu++)
-        g_string_append_printf(lines, "%s-gpu%s\n", venue->node_name, *gpu);
+        g_string_append_printf(lines, "%s-gpu%s\n", launch_context->node_name, *gpu);
     put_text(launch, FIELD_GPUS, lines->str);
     put_text(launch, FIELD_GPUS_PATH, launch->gpus_path);
-    put_text(launch, FIELD_PROCESSORS, venue->seat.processors);
-    put_text(launch, FIELD_SCRATCH, venue->settings->scratch);
+    put_text(launch, FIELD_PROCESSORS, launch_context->binding.processors);
+    put_text(launch, FIELD_SCRATCH, launch_context->settings->scratch);
 
-    uint64_t memory_mb = launch_share(launch->order, venue->node_name)->memory_mb;
+    uint64_t memory_mb = launch_share(launch->order, launch_context->node_name)->memory_mb;
     put_number(launch, FIELD_MEMORY_MB, (int64_t)memory_mb);
-    if (memory_mb && venue->cgroup)
-        put_text(launch, FIELD_CGROUP, venue->cgroup);
+    if (memory_mb && launch_context->cgroup)
+        put_text(launch, FIELD_CGROUP, launch_context->cgroup);
 }
 
 static void put_kept_path(struct launch *launch, const char *spool_path, uint64_t job)
@@ -213,23 +213,24 @@ static void put_kept_path(struct launch *launch, const char *spool_path, uint64_
 
 static void put_role(struct launch *launch)
 {
-    const struct venue *venue = launch->venue;
+    const struct launch_context *launch_context = launch->launch_context;
     enum role_in_job role = launch->options->interactive ? RUNS_SESSION : RUNS_SCRIPT;
-    if (launch_is_sister(launch->order, venue->node_name))
+    if (launch_is_sister(launch->order, launch_context->node_name))
         role = RUNS_TASKS;
     put_number(launch, FIELD_ROLE, role);
-    if (role != RUNS_SCRIPT || !venue->settings->deliver || !*launch->order->spec->submit_host)
+    if (role != RUNS_SCRIPT || !launch_context->settings->deliver ||
+        !*launch->order->spec->submit_host)
         return;
-    put_text(launch, FIELD_DELIVER, venue->settings->deliver);
+    put_text(launch, FIELD_DELIVER, launch_context->settings->deliver);
     put_text(launch, FIELD_SUBMIT_HOST, launch->order->spec->submit_host);
-    put_kept_path(launch, venue->settings->spool, launch->order->job);
+    put_kept_path(launch, launch_context->settings->spool, launch->order->job);
 }
 
 static void put_hooks(struct launch *launch)
 {
     const Waka__JobSpec *spec = launch->order->spec;
-    put_text(launch, FIELD_PROLOGUE, launch->venue->settings->prologue ?: "");
-    put_text(launch, FIELD_EPILOGUE, launch->venue->settings->epilogue ?: "");
+    put_text(launch, FIELD_PROLOGUE, launch->launch_context->settings->prologue ?: "");
+    put_text(launch, FIELD_EPILOGUE, launch->launch_context->settings->epilogue ?: "");
     put_text(launch, FIELD_JOB_ID, launch->job_id);
     put_text(launch, FIELD_JOB_NAME, job_name(launch->arena, launch->order->job, spec));
     put_text(launch, FIELD_RESOURCES, spec->resource_list);
@@ -237,18 +238,20 @@ static void put_hooks(struct launch *launch)
     put_text(launch, FIELD_ACCOUNT, spec->account);
 }
 
-GByteArray *launch_describe(const Waka__RunOrder *order, const struct venue *venue,
-                            const char *file_stem)
+GByteArray *launch_describe(const Waka__RunOrder *order,
+                            const struct launch_context *launch_context, const char *file_stem)
 {
     g_autoptr(Arena) arena = arena_new();
     const Waka__JobSpec *spec = order->spec;
     struct launch launch = {
         .order = order,
         .options = spec->launch ? spec->launch : arena_message(arena, waka__launch),
-        .venue = venue,
-        .job_id = arena_printf(arena, "%s.%s", job_label(order->job).text, venue->cluster_name),
+        .launch_context = launch_context,
+        .job_id =
+            arena_printf(arena, "%s.%s", job_label(order->job).text, launch_context->cluster_name),
         .nodes_path = arena_printf(arena, "%s" NODES_SUFFIX, file_stem),
-        .gpus_path = *venue->seat.gpus ? arena_printf(arena, "%s" GPUS_SUFFIX, file_stem) : "",
+        .gpus_path =
+            *launch_context->binding.gpus ? arena_printf(arena, "%s" GPUS_SUFFIX, file_stem) : "",
         .arena = arena,
         .fields = g_byte_array_new(),
     };

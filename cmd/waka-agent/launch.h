@@ -2,17 +2,17 @@
  * variables and the node file. */
 #pragma once
 
-#include "cmd/waka-agent/seats.h"
-#include "proto/settings.h"
+#include "cmd/lib/daemon/settings.h"
+#include "cmd/waka-agent/devices.h"
 
 /* Where a run is to start. */
-struct venue {
+struct launch_context {
     const char *cluster_name;
     const char *node_name;
     const struct agent_settings *settings;
     const char *cgroup; /* NULL where memory is measured. */
     bool vouches;       /* Jobs can use the agent's socket. */
-    struct seat seat;
+    struct binding binding;
 };
 
 /* Whether the job began on another node. */
@@ -23,8 +23,8 @@ const Waka__Resources *launch_share(const Waka__RunOrder *order, const char *nod
 
 /* The fields of supervisor/contract.h. `file_stem` is the absolute path of the run's files in the
  * spool, without a suffix. */
-GByteArray *launch_describe(const Waka__RunOrder *order, const struct venue *venue,
-                            const char *file_stem);
+GByteArray *launch_describe(const Waka__RunOrder *order,
+                            const struct launch_context *launch_context, const char *file_stem);
 
 /* The fields for sending the file that `passage` names. */
 GByteArray *launch_describe_output(const Waka__Passage *passage, const char *spool_path,

@@ -2,9 +2,9 @@
 #include <signal.h>
 #include <sys/resource.h>
 
+#include "cmd/lib/daemon/log.h"
 #include "cmd/waka-agent/daemon.h"
 #include "cmd/waka-agent/end_jobs.h"
-#include "proto/log.h"
 
 /* One for each run and each user. Jobs inherit the limit, so it is not raised further. */
 enum {

@@ -1,6 +1,6 @@
 #include "cmd/waka-agent/replicas.h"
 
-#include "proto/transport/socket.h"
+#include "proto/net/socket.h"
 
 /* Beside the spool, which a host that only submits does not have. */
 static char *file_of(const struct agent_settings *settings)

@@ -2,7 +2,7 @@
  * its next start, and those of its settings, which may be the only names that work from here. */
 #pragma once
 
-#include "proto/settings.h"
+#include "cmd/lib/daemon/settings.h"
 #include "waka.pb-c.h"
 
 /* Both return a list to free. A file that cannot be used costs only what was learned. */

@@ -1,6 +1,6 @@
 #include "cmd/waka-agent/revocations.h"
 
-#include "proto/link.h"
+#include "proto/link/link.h"
 
 /* Beside the spool, which a host that only submits does not have. After a restore under a new
  * authority the old list means nothing. */

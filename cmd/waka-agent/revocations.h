@@ -2,8 +2,8 @@
  * a restart it refuses them before it has reached the cluster. */
 #pragma once
 
-#include "proto/settings.h"
-#include "proto/trust/credentials.h"
+#include "cmd/lib/daemon/settings.h"
+#include "proto/auth/credentials.h"
 
 void revocations_recall(const struct agent_settings *settings, struct credentials *credentials);
 

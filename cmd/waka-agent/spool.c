@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "proto/message.h"
-#include "sched/nodes/exit_status.h"
+#include "sched/model/exit_status.h"
 
 /* Owners must reach their scripts, but nobody may list them. */
 enum {
@@ -99,8 +99,8 @@ bool spool_record(const struct spool *spool, const struct run_id *runs, size_t c
 /* The record goes last, so that a crash leaves nothing that the next agent would not find. */
 void spool_forget(const struct spool *spool, struct run_id run)
 {
-    static const char *const suffixes[] = {SCRIPT_SUFFIX, NODES_SUFFIX,  GPUS_SUFFIX,
-                                           DOOR_SUFFIX,   RESULT_SUFFIX, DESCRIPTION_SUFFIX,
+    static const char *const suffixes[] = {SCRIPT_SUFFIX,      NODES_SUFFIX,  GPUS_SUFFIX,
+                                           TASK_SOCKET_SUFFIX, RESULT_SUFFIX, DESCRIPTION_SUFFIX,
                                            CONTROL_SUFFIX};
     for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++)
         unlinkat(spool->fd, run_name(run, suffixes[i]).text, 0);

@@ -6,7 +6,7 @@
 
 #include "cmd/waka-agent/core/io.h"
 
-/* See inventory.h. */
+/* See run_records.h. */
 #define DESCRIPTION_SUFFIX ".held"
 
 typedef struct spool {

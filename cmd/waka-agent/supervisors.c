@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "proto/message.h"
-#include "sched/nodes/exit_status.h"
+#include "sched/model/exit_status.h"
 
 #define PROGRAM_NAME "waka-supervisor"
 
@@ -24,7 +24,7 @@ struct supervisors {
 };
 
 /* The writing end of a run's FIFO, which reports an error when the supervisor is gone. */
-struct watch {
+struct supervised_run {
     uv_poll_t poll;
     int fd;
     struct run_id run;
@@ -51,14 +51,14 @@ static char *find_program(GError **error)
 
 static void free_watch(uv_handle_t *handle)
 {
-    struct watch *watch = handle->data;
+    struct supervised_run *watch = handle->data;
     close(watch->fd);
     g_free(watch);
 }
 
 static void close_watch(void *watch)
 {
-    uv_close((uv_handle_t *)&((struct watch *)watch)->poll, free_watch);
+    uv_close((uv_handle_t *)&((struct supervised_run *)watch)->poll, free_watch);
 }
 
 struct supervisors *supervisors_new(uv_loop_t *loop, const struct spool *spool,
@@ -105,7 +105,7 @@ static void report_failed_supervisor(const struct supervisors *supervisors, stru
 
 static void on_supervisor_gone(uv_poll_t *poll, int status, int events)
 {
-    const struct watch *watch = poll->data;
+    const struct supervised_run *watch = poll->data;
     g_hash_table_remove(watch->supervisors->watches, run_name(watch->run, "").text);
     if (!watch->adopted && spool_never_began(watch->supervisors->spool, watch->run))
         report_failed_supervisor(watch->supervisors, watch->run);
@@ -120,8 +120,9 @@ static bool watch_run(struct supervisors *supervisors, struct run_id run, bool a
                     O_WRONLY | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0)
         return false;
-    struct watch *watch = g_new(struct watch, 1);
-    *watch = (struct watch){.fd = fd, .run = run, .adopted = adopted, .supervisors = supervisors};
+    struct supervised_run *watch = g_new(struct supervised_run, 1);
+    *watch = (struct supervised_run){
+        .fd = fd, .run = run, .adopted = adopted, .supervisors = supervisors};
     watch->poll.data = watch;
     int status = uv_poll_init(supervisors->loop, &watch->poll, fd);
     if (status != 0) {
@@ -147,7 +148,8 @@ bool supervisors_adopt(struct supervisors *supervisors, struct run_id run, GErro
 
 void supervisors_control(struct supervisors *supervisors, struct run_id run, struct control control)
 {
-    const struct watch *watch = g_hash_table_lookup(supervisors->watches, run_name(run, "").text);
+    const struct supervised_run *watch =
+        g_hash_table_lookup(supervisors->watches, run_name(run, "").text);
     if (watch && write(watch->fd, &control, sizeof control) < 0 && errno != EPIPE)
         g_printerr("cannot reach the supervisor of run %s: %s\n", run_name(run, "").text,
                    g_strerror(errno));
@@ -155,10 +157,10 @@ void supervisors_control(struct supervisors *supervisors, struct run_id run, str
 
 /* The supervisor opens the spool afresh: a copy of our descriptor would hold our lock. */
 static void plan_descriptors(posix_spawn_file_actions_t *actions, const struct spool *spool,
-                             int description_fd, int control_fd)
+                             int run_spec_fd, int control_fd)
 {
     posix_spawn_file_actions_init(actions);
-    posix_spawn_file_actions_adddup2(actions, description_fd, DESCRIPTION_FD);
+    posix_spawn_file_actions_adddup2(actions, run_spec_fd, RUN_SPEC_FD);
     posix_spawn_file_actions_adddup2(actions, control_fd, CONTROL_FD);
     posix_spawn_file_actions_addopen(actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
     posix_spawn_file_actions_adddup2(actions, STDOUT_FILENO, STDERR_FILENO);
@@ -179,12 +181,12 @@ static void plan_fresh_start(posix_spawnattr_t *attributes)
 }
 
 /* posix_spawn, unlike uv_spawn, copies no page tables. */
-static bool spawn(const struct supervisors *supervisors, char *argument, int description_fd,
+static bool spawn(const struct supervisors *supervisors, char *argument, int run_spec_fd,
                   int control_fd)
 {
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
-    plan_descriptors(&actions, supervisors->spool, description_fd, control_fd);
+    plan_descriptors(&actions, supervisors->spool, run_spec_fd, control_fd);
     plan_fresh_start(&attributes);
     char *arguments[] = {PROGRAM_NAME, argument, NULL};
     int status =
@@ -202,7 +204,7 @@ static void close_descriptor(const int *fd)
 }
 #define scoped_fd __attribute__((cleanup(close_descriptor)))
 
-static int open_description(const GByteArray *fields)
+static int open_run_spec(const GByteArray *fields)
 {
     int fd = memfd_create("run", MFD_CLOEXEC);
     if (fd < 0 || write(fd, fields->data, fields->len) == fields->len)
@@ -212,14 +214,14 @@ static int open_description(const GByteArray *fields)
 }
 
 bool supervisors_start(struct supervisors *supervisors, const Waka__RunOrder *order,
-                       const struct venue *venue, GError **error)
+                       const struct launch_context *launch_context, GError **error)
 {
     const struct spool *spool = supervisors->spool;
     struct run_id run = {order->job, order->attempt};
     g_autofree char *file_stem = g_build_filename(spool->path, run_name(run, "").text, NULL);
-    g_autoptr(GByteArray) fields = launch_describe(order, venue, file_stem);
-    scoped_fd int description_fd = open_description(fields);
-    if (description_fd < 0)
+    g_autoptr(GByteArray) fields = launch_describe(order, launch_context, file_stem);
+    scoped_fd int run_spec_fd = open_run_spec(fields);
+    if (run_spec_fd < 0)
         return fail_errno(error, "describe the run");
 
     /* Open for writing too, so that the supervisor sees no end of file while there is no agent. */
@@ -227,28 +229,29 @@ bool supervisors_start(struct supervisors *supervisors, const Waka__RunOrder *or
         openat(spool->fd, run_name(run, CONTROL_SUFFIX).text, O_RDWR | O_NONBLOCK | O_CLOEXEC);
     if (control_fd < 0 || !watch_run(supervisors, run, false))
         return fail_errno(error, "open %s" CONTROL_SUFFIX, file_stem);
-    if (spawn(supervisors, run_name(run, "").text, description_fd, control_fd))
+    if (spawn(supervisors, run_name(run, "").text, run_spec_fd, control_fd))
         return true;
     set_errno_error(error, "start %s", supervisors->program);
     g_hash_table_remove(supervisors->watches, run_name(run, "").text);
     return false;
 }
 
-static bool knock(const struct spool *spool, const Waka__Passage *passage, int stream_fd)
+static bool fd_message(const struct spool *spool, const Waka__Passage *passage, int stream_fd)
 {
     /* The spool's own path may be too long for a socket's address. */
-    struct sockaddr_un door = {.sun_family = AF_UNIX};
-    snprintf(door.sun_path, sizeof door.sun_path, "/proc/self/fd/%d/%s", spool->fd,
-             run_name((struct run_id){passage->job, passage->attempt}, DOOR_SUFFIX).text);
-    struct knock knock = {.is_session = passage->purpose == WAKA__REACH__PURPOSE__PURPOSE_SESSION,
-                          .rights = {.cmsg_len = CMSG_LEN(sizeof stream_fd),
-                                     .cmsg_level = SOL_SOCKET,
-                                     .cmsg_type = SCM_RIGHTS}};
-    memcpy(CMSG_DATA(&knock.rights), &stream_fd, sizeof stream_fd);
+    struct sockaddr_un task_socket = {.sun_family = AF_UNIX};
+    snprintf(task_socket.sun_path, sizeof task_socket.sun_path, "/proc/self/fd/%d/%s", spool->fd,
+             run_name((struct run_id){passage->job, passage->attempt}, TASK_SOCKET_SUFFIX).text);
+    struct fd_message fd_message = {.is_session =
+                                        passage->purpose == WAKA__REACH__PURPOSE__PURPOSE_SESSION,
+                                    .rights = {.cmsg_len = CMSG_LEN(sizeof stream_fd),
+                                               .cmsg_level = SOL_SOCKET,
+                                               .cmsg_type = SCM_RIGHTS}};
+    memcpy(CMSG_DATA(&fd_message.rights), &stream_fd, sizeof stream_fd);
     struct iovec part;
-    struct msghdr message = knock_message(&knock, &part);
-    message.msg_name = &door;
-    message.msg_namelen = sizeof door;
+    struct msghdr message = fd_message_header(&fd_message, &part);
+    message.msg_name = &task_socket;
+    message.msg_namelen = sizeof task_socket;
     scoped_fd int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     return fd >= 0 && sendmsg(fd, &message, 0) >= 0;
 }
@@ -257,18 +260,17 @@ bool supervisors_pass_stream(struct supervisors *supervisors, const Waka__Passag
                              bool is_from_replica, int stream_fd, GError **error)
 {
     if (passage->purpose < WAKA__REACH__PURPOSE__PURPOSE_OUTPUT) {
-        if (knock(supervisors->spool, passage, stream_fd))
+        if (fd_message(supervisors->spool, passage, stream_fd))
             return true;
         supervisors_control(supervisors, (struct run_id){passage->job, passage->attempt},
-                            (struct control){CONTROL_OPEN_DOOR});
+                            (struct control){CONTROL_OPEN_TASK_SOCKET});
         return fail(error, UNAVAILABLE, "the job takes no tasks here just now");
     }
     if (!passage->path.len || !*passage->path.data)
         return fail(error, INVALID, "the passage names no file");
     g_autoptr(GByteArray) fields =
         launch_describe_output(passage, supervisors->spool->path, is_from_replica);
-    scoped_fd int description_fd = open_description(fields);
-    return (description_fd >= 0 &&
-            spawn(supervisors, SEND_OUTPUT_ARGUMENT, description_fd, stream_fd)) ||
+    scoped_fd int run_spec_fd = open_run_spec(fields);
+    return (run_spec_fd >= 0 && spawn(supervisors, SEND_OUTPUT_ARGUMENT, run_spec_fd, stream_fd)) ||
            fail_errno(error, "start %s", supervisors->program);
 }

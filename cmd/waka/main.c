@@ -1,5 +1,5 @@
 /* `waka`, and by symbolic link the classic commands. */
-#include "cmd/waka/world.h"
+#include "cmd/waka/host_io.h"
 
 int main(int argc, char **argv)
 {

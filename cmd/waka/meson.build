@@ -1,18 +1,46 @@
-# Each folder adds to these.
-cli_sources = []
-cli_dependencies = [jansson, sched, smartcols]
-classic_names = []
+# The names under which `waka` answers as another scheduler's command.
+classic_names = [
+  'canceljob',
+  'changeparam',
+  'checkjob',
+  'checknode',
+  'diagnose',
+  'mdiag',
+  'mjobctl',
+  'mrsvctl',
+  'mschedctl',
+  'msub',
+  'pbsdsh',
+  'pbsnodes',
+  'qalter',
+  'qdel',
+  'qhold',
+  'qquota',
+  'qrerun',
+  'qrls',
+  'qselect',
+  'qsig',
+  'qstat',
+  'qsub',
+  'releasehold',
+  'releaseres',
+  'runjob',
+  'schedctl',
+  'sethold',
+  'setqos',
+  'setres',
+  'setspri',
+  'showbf',
+  'showconfig',
+  'showq',
+  'showres',
+  'showstart',
+  'waka-rsh',
+]
 
-foreach folder : ['core', 'cluster', 'config', 'diagnose', 'import', 'history', 'jobs', 'nodes',
-                  'policy', 'queue', 'replay', 'recovery', 'reservations', 'sim', 'tasks', 'timeline', 'trust']
-  subdir(folder)
-endforeach
-
-cli_library = static_library('cli', cli_sources, dependencies: cli_dependencies)
-cli = declare_dependency(link_with: cli_library, dependencies: cli_dependencies)
-waka = executable('waka', 'main.c', 'world.c', dependencies: [cli, net],
+waka = executable('waka', 'main.c', 'host_io.c', dependencies: cli,
                   install: true, install_tag: 'client')
-executable('qsub', 'qsub.c', 'world.c', dependencies: cli, link_with: client_library,
+executable('qsub', 'submit_main.c', 'host_io.c', dependencies: cli, link_with: client_library,
            install: true, install_tag: 'classic')
 
 foreach name : classic_names

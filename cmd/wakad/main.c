@@ -1,9 +1,9 @@
 #include <signal.h>
 #include <sys/resource.h>
 
-#include "cmd/wakad/server/server.h"
-#include "proto/log.h"
-#include "proto/version.h"
+#include "cmd/lib/daemon/log.h"
+#include "cmd/wakad/server.h"
+#include "proto/base/version.h"
 
 /* Each agent takes a descriptor, and the usual soft limit is only 1,024. */
 static void allow_all_descriptors(void)

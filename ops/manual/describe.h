@@ -1,7 +1,7 @@
 /* Prints the command table in other programs' formats, on standard output. */
 #pragma once
 
-#include "cmd/waka/core/registry.h"
+#include "cmd/lib/cli/registry.h"
 
 /* The commands of `waka` or of a classic name. Empty if there is no such program. */
 GPtrArray *commands_of_program(struct arena *arena, const char *program);

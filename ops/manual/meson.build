@@ -28,14 +28,14 @@ foreach name : classic_names
 endforeach
 
 find_program('help2man')
-foreach name, daemon : {'wakad': [wakad, 'server'], 'waka-agent': [waka_agent, 'agent']}
+foreach name, program : {'wakad': [wakad, 'server'], 'waka-agent': [waka_agent, 'agent']}
   custom_target(
     input: name + '.man',
     output: name + '.8',
-    command: [find_program('daemon-page'), daemon[0], '@INPUT@'],
+    command: [find_program('daemon-page'), program[0], '@INPUT@'],
     capture: true,
     install: true,
     install_dir: get_option('mandir') / 'man8',
-    install_tag: daemon[1],
+    install_tag: program[1],
   )
 endforeach

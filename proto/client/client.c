@@ -141,14 +141,14 @@ static void send_request(struct batch *batch, size_t i)
         answer_failure(batch, i, WAKA__STATUS__STATUS_INVALID, message);
         return;
     }
-    wire_put_frame(&batch->client->servers.wire, &frame);
+    buffered_socket_put_frame(&batch->client->servers.buffered, &frame);
     progress->in_flight = true;
     batch->in_flight++;
 }
 
 static void send_more(struct batch *batch)
 {
-    const struct buffer *output = &batch->client->servers.wire.output;
+    const struct buffer *output = &batch->client->servers.buffered.output;
     for (; batch->next < batch->count && !batch->setback && batch->in_flight < IN_FLIGHT_MAX &&
            buffer_size(output) < UNSENT_BYTES_MAX;
          batch->next++)
@@ -208,13 +208,13 @@ static bool take_reply(struct batch *batch, const Waka__Reply *reply, GError **e
 
 static bool receive(struct batch *batch, GError **error)
 {
-    struct wire *wire = &batch->client->servers.wire;
+    struct buffered_socket *buffered = &batch->client->servers.buffered;
     g_autoptr(GError) end = NULL;
-    wire_read(wire, &end);
+    buffered_socket_read(buffered, &end);
     while (batch->in_flight > 0) {
         g_autoptr(GError) garbage = NULL;
         scoped_message const Waka__Frame *frame =
-            wire_take_frame(wire, FRAME_REPLY_BYTES_MAX, &garbage);
+            buffered_socket_take_frame(buffered, FRAME_REPLY_BYTES_MAX, &garbage);
         if (!frame && (garbage || end))
             return fail(error, FAILED, "%s", (garbage ? garbage : end)->message);
         if (!frame)
@@ -237,8 +237,8 @@ static bool exchange(struct batch *batch, GError **error)
 {
     struct servers *servers = &batch->client->servers;
     /* If this fails so will reading, after any last words of the server's. */
-    wire_write(&servers->wire, NULL);
-    short events = POLLIN | (buffer_size(&servers->wire.output) ? POLLOUT : 0);
+    buffered_socket_write(&servers->buffered, NULL);
+    short events = POLLIN | (buffer_size(&servers->buffered.output) ? POLLOUT : 0);
     if (servers_wait(servers, events, end_of_patience(batch), error))
         return receive(batch, error);
     batch->patience_ms *= 2;
@@ -360,8 +360,8 @@ const Waka__Reply *waka_call(struct waka_client *client, const Waka__Request *re
     return NULL;
 }
 
-void client_take_wire(struct waka_client *client, struct wire *wire)
+void client_take_socket(struct waka_client *client, struct buffered_socket *buffered)
 {
-    *wire = client->servers.wire;
-    client->servers.wire = WIRE_INIT;
+    *buffered = client->servers.buffered;
+    client->servers.buffered = BUFFERED_SOCKET_INIT;
 }

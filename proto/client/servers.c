@@ -4,8 +4,8 @@
 #include <poll.h>
 #include <string.h>
 
-#include "proto/settings.h"
-#include "proto/transport/socket.h"
+#include "cmd/lib/daemon/settings.h"
+#include "proto/net/socket.h"
 
 /* NULL if neither is set. */
 static char *setting(const char *option, const char *variable)
@@ -40,7 +40,7 @@ bool servers_init(struct servers *servers, const struct waka_client_options *opt
     *servers = (struct servers){.names = g_ptr_array_new_with_free_func(g_free),
                                 .token = setting(options->token, "WAKA_TOKEN"),
                                 .ca_path = setting(options->ca_path, "WAKA_CA"),
-                                .wire = WIRE_INIT};
+                                .buffered = BUFFERED_SOCKET_INIT};
     g_autofree char *list = setting(options->servers, "WAKA_SERVER");
     g_auto(GStrv) names = g_strsplit(list ? list : "", ",", -1);
     for (char **name = names; *name; name++) {
@@ -57,7 +57,7 @@ bool servers_init(struct servers *servers, const struct waka_client_options *opt
 
 void servers_clear(struct servers *servers)
 {
-    wire_clear(&servers->wire);
+    buffered_socket_clear(&servers->buffered);
     if (servers->trust)
         servers->tcp->free_trust(servers->trust);
     g_ptr_array_unref(servers->names);
@@ -90,13 +90,13 @@ void servers_learn(struct servers *servers, const Waka__Frame *frame)
 
 void servers_move_on(struct servers *servers)
 {
-    wire_clear(&servers->wire);
+    buffered_socket_clear(&servers->buffered);
     servers->current = (servers->current + 1) % servers->names->len;
 }
 
 bool servers_wait(struct servers *servers, short events, int64_t deadline_us, GError **error)
 {
-    struct pollfd wanted = {.fd = servers->wire.fd, .events = events};
+    struct pollfd wanted = {.fd = servers->buffered.fd, .events = events};
     int ready;
     do {
         int64_t left_ms = (deadline_us - g_get_monotonic_time() + 999) / 1000;
@@ -107,16 +107,16 @@ bool servers_wait(struct servers *servers, short events, int64_t deadline_us, GE
 
 bool servers_connect(struct servers *servers, int64_t deadline_us, GError **error)
 {
-    struct wire *wire = &servers->wire;
+    struct buffered_socket *buffered = &servers->buffered;
     /* Writing to a server that left while we were idle would put the outcome in needless doubt. */
-    if (wire->fd >= 0 && wire_read(wire, NULL))
+    if (buffered->fd >= 0 && buffered_socket_read(buffered, NULL))
         return true;
-    wire_clear(wire);
+    buffered_socket_clear(buffered);
 
     Waka__Hello hello = WAKA__HELLO__INIT;
     if (is_socket_path(servers_current(servers))) {
-        wire->fd = socket_connect_unix(servers_current(servers), error);
-        if (wire->fd < 0)
+        buffered->fd = socket_connect_unix(servers_current(servers), error);
+        if (buffered->fd < 0)
             return false;
     } else {
         if (!servers->tcp->connect(servers, deadline_us, error))
@@ -126,6 +126,6 @@ bool servers_connect(struct servers *servers, int64_t deadline_us, GError **erro
     }
     Waka__Frame frame = WAKA__FRAME__INIT;
     oneof_set(&frame, hello, &hello);
-    wire_put_frame(wire, &frame);
+    buffered_socket_put_frame(buffered, &frame);
     return true;
 }

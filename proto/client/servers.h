@@ -2,7 +2,7 @@
 #pragma once
 
 #include "proto/client.h"
-#include "proto/transport/wire.h"
+#include "proto/net/buffered_socket.h"
 
 struct servers {
     GPtrArray *names;
@@ -11,7 +11,7 @@ struct servers {
     char *ca_path;
     const struct tcp_means *tcp;
     struct trust *trust; /* Made when a TCP address is first tried. */
-    struct wire wire;
+    struct buffered_socket buffered;
 };
 
 struct tcp_means {
@@ -46,4 +46,4 @@ void servers_move_on(struct servers *servers);
 bool servers_wait(struct servers *servers, short events, int64_t deadline_us, GError **error);
 
 /* Moves the connection of a client whose last call has succeeded into `wire`. */
-void client_take_wire(struct waka_client *client, struct wire *wire);
+void client_take_socket(struct waka_client *client, struct buffered_socket *buffered);

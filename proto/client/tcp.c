@@ -5,10 +5,10 @@
  * which it keeps in the user's cache folder. */
 #include <poll.h>
 
+#include "proto/auth/tls.h"
+#include "proto/auth/token.h"
 #include "proto/client/servers.h"
-#include "proto/transport/socket.h"
-#include "proto/trust/tls.h"
-#include "proto/trust/token.h"
+#include "proto/net/socket.h"
 
 struct trust {
     SSL_CTX *tls;
@@ -71,10 +71,10 @@ static bool check_replica(const struct trust *trust, const struct identity *peer
 static bool connect_address(struct servers *servers, const struct addrinfo *address,
                             int64_t deadline_us, GError **error)
 {
-    wire_clear(&servers->wire);
-    servers->wire.fd = socket_connect_tcp(address, error);
-    return servers->wire.fd >= 0 && servers_wait(servers, POLLOUT, deadline_us, error) &&
-           socket_connected(servers->wire.fd, error);
+    buffered_socket_clear(&servers->buffered);
+    servers->buffered.fd = socket_connect_tcp(address, error);
+    return servers->buffered.fd >= 0 && servers_wait(servers, POLLOUT, deadline_us, error) &&
+           socket_connected(servers->buffered.fd, error);
 }
 
 static bool connect_tcp(struct servers *servers, int64_t deadline_us, GError **error)
@@ -91,10 +91,10 @@ static bool connect_tcp(struct servers *servers, int64_t deadline_us, GError **e
 
 static bool shake_hands(struct servers *servers, int64_t deadline_us, GError **error)
 {
-    wire_start_tls(&servers->wire, servers->trust->tls, TLS_CONNECT);
+    buffered_socket_start_tls(&servers->buffered, servers->trust->tls, TLS_CONNECT);
     for (;;) {
         struct identity peer;
-        enum handshake progress = wire_handshake(&servers->wire, &peer, error);
+        enum handshake progress = buffered_socket_handshake(&servers->buffered, &peer, error);
         if (progress == HANDSHAKE_DONE || progress == HANDSHAKE_FAILED)
             return progress == HANDSHAKE_DONE && check_replica(servers->trust, &peer, error);
         short events = progress == HANDSHAKE_WANTS_READ ? POLLIN : POLLOUT;

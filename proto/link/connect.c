@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#include "proto/transport/socket.h"
+#include "proto/net/socket.h"
 
 enum {
     CONNECT_MS = 2000,
@@ -16,13 +16,13 @@ static void on_connected(int events, void *data)
 {
     struct link *link = data;
     g_autoptr(GError) error = NULL;
-    if (!socket_connected(link->wire.fd, &error)) {
+    if (!socket_connected(link->buffered.fd, &error)) {
         try_next_address(link, error);
         return;
     }
-    g_clear_pointer(&link->watch, watch_free);
+    g_clear_pointer(&link->fd_poll, fd_poll_free);
     link_set_deadline(link, HANDSHAKE_MS);
-    link->wire.wanted_node = link->wanted_node;
+    link->buffered.wanted_node = link->wanted_node;
     link_start_tls(link);
 }
 
@@ -41,18 +41,18 @@ static void try_next_address(struct link *link, const GError *last_error)
         return;
     }
     link->next_address = address->ai_next;
-    g_clear_pointer(&link->watch, watch_free);
-    if (link->wire.fd >= 0)
-        close(link->wire.fd);
+    g_clear_pointer(&link->fd_poll, fd_poll_free);
+    if (link->buffered.fd >= 0)
+        close(link->buffered.fd);
 
     g_autoptr(GError) error = NULL;
-    link->wire.fd = socket_connect_tcp(address, &error);
-    if (link->wire.fd < 0) {
+    link->buffered.fd = socket_connect_tcp(address, &error);
+    if (link->buffered.fd < 0) {
         try_next_address(link, error);
         return;
     }
-    link->watch = watch_new(link_loop(link), link->wire.fd, on_connected, link);
-    watch_for(link->watch, UV_WRITABLE);
+    link->fd_poll = fd_poll_new(link_loop(link), link->buffered.fd, on_connected, link);
+    fd_poll_for(link->fd_poll, UV_WRITABLE);
     uv_timer_start(&link->deadline, on_connect_timeout, CONNECT_MS, 0);
 }
 
@@ -64,12 +64,13 @@ static void *resolve(const void *address, GError **error)
 static void on_resolved(void *addresses, const GError *error, void *data)
 {
     struct link *link = data;
-    link->errand = NULL;
+    link->blocking_call = NULL;
     link->next_address = link->addresses = addresses;
     try_next_address(link, error);
 }
 
-static const struct errand_kind resolving = {resolve, on_resolved, (GDestroyNotify)freeaddrinfo};
+static const struct blocking_call_kind resolving = {resolve, on_resolved,
+                                                    (GDestroyNotify)freeaddrinfo};
 
 struct link *link_connect(uv_loop_t *loop, const char *address,
                           const struct credentials *credentials, uint64_t replica_id,
@@ -79,6 +80,6 @@ struct link *link_connect(uv_loop_t *loop, const char *address,
     link_set_handler(link, handler, data);
     link->credentials = credentials;
     link->wanted_replica_id = replica_id;
-    link->errand = errand_start(loop, &resolving, g_strdup(address), link);
+    link->blocking_call = blocking_call_start(loop, &resolving, g_strdup(address), link);
     return link;
 }

@@ -1,12 +1,12 @@
-/* What the files behind proto/link.h share. */
+/* What the files behind proto/link/link.h share. */
 #pragma once
 
-#include "proto/link.h"
-#include "proto/link/allowance.h"
-#include "proto/link/errand.h"
-#include "proto/link/watch.h"
-#include "proto/transport/wire.h"
-#include "proto/trust/token.h"
+#include "proto/auth/token.h"
+#include "proto/link/blocking_call.h"
+#include "proto/link/client_limits.h"
+#include "proto/link/fd_poll.h"
+#include "proto/link/link.h"
+#include "proto/net/buffered_socket.h"
 
 enum link_state {
     LINK_OPENING, /* Looking up a host or a user, or connecting. */
@@ -25,11 +25,11 @@ struct link {
     char *name;
     const struct credentials *credentials; /* NULL on a Unix socket. */
 
-    struct wire wire;
-    struct watch *watch;
+    struct buffered_socket buffered;
+    struct fd_poll *fd_poll;
     uv_timer_t deadline;
     uv_idle_t turn; /* Active while there is work that no socket will announce. */
-    struct errand *errand;
+    struct blocking_call *blocking_call;
     bool paused;
     GError *input_end; /* Why no more will be read. What has been read is still delivered. */
     GError *reason;
@@ -41,14 +41,14 @@ struct link {
 
     /* Of an accepted link. */
     bool accepted;
-    GList among_strangers;
-    struct allowance_share share;
+    GList among_unauthenticated;
+    struct client_limits_share share;
     bool greeted;              /* Its first frame has come. */
     bool admitted;             /* That frame was a good Hello. */
     bool revoked;              /* It is a replica's that was admitted all the same. */
     uint64_t newest_authority; /* From its Hello. */
     struct listener *listener; /* Until it opens. */
-    GList place_in_lobby;
+    GList place_in_handshake_queue;
 
     /* Of a connecting link. */
     uint64_t wanted_replica_id;
@@ -57,8 +57,8 @@ struct link {
     const struct addrinfo *next_address;
 
     /* Of a relay: our end of the socket pair. */
-    struct wire local;
-    struct watch *local_watch;
+    struct buffered_socket local;
+    struct fd_poll *local_fd_poll;
 };
 
 /* Takes `name`. The link is LINK_OPENING, and has no socket. */

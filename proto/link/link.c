@@ -7,7 +7,7 @@
 #include <poll.h>
 #include <sys/socket.h>
 
-#include "proto/link/strangers.h"
+#include "proto/link/unauthenticated.h"
 
 enum {
     FINISH_MS = 3000,
@@ -20,7 +20,8 @@ static void step(struct link *link, int events);
 struct link *link_new(uv_loop_t *loop, char *name)
 {
     struct link *link = g_new(struct link, 1);
-    *link = (struct link){.name = name, .wire = WIRE_INIT, .local = WIRE_INIT};
+    *link = (struct link){
+        .name = name, .buffered = BUFFERED_SOCKET_INIT, .local = BUFFERED_SOCKET_INIT};
     uv_timer_init(loop, &link->deadline);
     uv_idle_init(loop, &link->turn);
     link->deadline.data = link->turn.data = link;
@@ -57,16 +58,16 @@ void link_close(struct link *link)
     if (link->state == LINK_CLOSED)
         return;
     link->state = LINK_CLOSED;
-    strangers_remove(link);
+    unauthenticated_remove(link);
     review_remove(link);
-    allowance_leave(link);
+    client_limits_leave(link);
     if (link->listener)
         listener_forget(g_steal_pointer(&link->listener), link);
-    g_clear_pointer(&link->errand, errand_cancel);
-    g_clear_pointer(&link->watch, watch_free);
-    g_clear_pointer(&link->local_watch, watch_free);
-    wire_clear(&link->wire);
-    wire_clear(&link->local);
+    g_clear_pointer(&link->blocking_call, blocking_call_cancel);
+    g_clear_pointer(&link->fd_poll, fd_poll_free);
+    g_clear_pointer(&link->local_fd_poll, fd_poll_free);
+    buffered_socket_clear(&link->buffered);
+    buffered_socket_clear(&link->local);
     uv_idle_stop(&link->turn);
     uv_close((uv_handle_t *)&link->deadline, on_first_handle_closed);
 }
@@ -123,8 +124,8 @@ static void on_ready(int events, void *link)
 
 static void start_watching(struct link *link)
 {
-    if (!link->watch)
-        link->watch = watch_new(link_loop(link), link->wire.fd, on_ready, link);
+    if (!link->fd_poll)
+        link->fd_poll = fd_poll_new(link_loop(link), link->buffered.fd, on_ready, link);
     link_wake(link);
 }
 
@@ -165,13 +166,13 @@ static bool is_wanted_peer(const struct link *link, GError **error)
 
 void link_shake_hands(struct link *link)
 {
-    if (!link->wire.tls)
-        wire_start_tls(&link->wire, credentials_tls(link->credentials),
-                       link->accepted ? TLS_ACCEPT : TLS_CONNECT);
+    if (!link->buffered.tls)
+        buffered_socket_start_tls(&link->buffered, credentials_tls(link->credentials),
+                                  link->accepted ? TLS_ACCEPT : TLS_CONNECT);
     g_autoptr(GError) error = NULL;
-    enum handshake progress = wire_handshake(&link->wire, &link->peer, &error);
+    enum handshake progress = buffered_socket_handshake(&link->buffered, &link->peer, &error);
     if (progress == HANDSHAKE_WANTS_READ || progress == HANDSHAKE_WANTS_WRITE)
-        watch_for(link->watch, progress == HANDSHAKE_WANTS_READ ? UV_READABLE : UV_WRITABLE);
+        fd_poll_for(link->fd_poll, progress == HANDSHAKE_WANTS_READ ? UV_READABLE : UV_WRITABLE);
     else if (progress == HANDSHAKE_DONE && is_wanted_peer(link, &error))
         link_open(link);
     else
@@ -203,7 +204,7 @@ static bool deliver_frame(struct link *link)
 {
     g_autoptr(GError) error = NULL;
     scoped_message const Waka__Frame *frame =
-        wire_take_frame(&link->wire, frame_bytes_max(link), &error);
+        buffered_socket_take_frame(&link->buffered, frame_bytes_max(link), &error);
     if (frame) {
         link->greeted = true;
         uv_timer_stop(&link->deadline);
@@ -218,16 +219,16 @@ static bool deliver_frame(struct link *link)
 
 bool link_peer_has_left(const struct link *link)
 {
-    return poll(&(struct pollfd){link->wire.fd, POLLRDHUP}, 1, 0) > 0;
+    return poll(&(struct pollfd){link->buffered.fd, POLLRDHUP}, 1, 0) > 0;
 }
 
 /* False if it stopped with frames perhaps left, and so should read no more. */
 static bool deliver_frames(struct link *link)
 {
-    while (takes_frames(link) && allowance_permits(link)) {
+    while (takes_frames(link) && client_limits_permits(link)) {
         int64_t began_us = g_get_monotonic_time();
         bool delivered = deliver_frame(link);
-        allowance_spend(link, began_us);
+        client_limits_spend(link, began_us);
         if (!delivered)
             return true;
     }
@@ -242,32 +243,32 @@ static void step_open(struct link *link)
 
     bool was_backlogged = is_backlogged(link);
     g_autoptr(GError) error = NULL;
-    if (!wire_write(&link->wire, &error)) {
+    if (!buffered_socket_write(&link->buffered, &error)) {
         link_fail(link, error);
         return;
     }
     if (was_backlogged && !is_backlogged(link))
         link_wake(link);
-    watch_for(link->watch, (wants_input && !link->input_end ? UV_READABLE : 0) |
-                               (link_unsent_bytes(link) ? UV_WRITABLE : 0));
+    fd_poll_for(link->fd_poll, (wants_input && !link->input_end ? UV_READABLE : 0) |
+                                   (link_unsent_bytes(link) ? UV_WRITABLE : 0));
 }
 
 static void step_finishing(struct link *link)
 {
-    buffer_clear(&link->wire.input);
-    if (link->state == LINK_FLUSHING && !wire_write(&link->wire, NULL)) {
+    buffer_clear(&link->buffered.input);
+    if (link->state == LINK_FLUSHING && !buffered_socket_write(&link->buffered, NULL)) {
         link_close(link);
         return;
     }
     if (link->state == LINK_FLUSHING && link_unsent_bytes(link) == 0) {
-        shutdown(link->wire.fd, SHUT_WR);
+        shutdown(link->buffered.fd, SHUT_WR);
         link->state = LINK_LINGERING;
     }
     if (link->state == LINK_LINGERING && link->input_end)
         link_close(link);
     else
-        watch_for(link->watch, (link->input_end ? 0 : UV_READABLE) |
-                                   (link->state == LINK_FLUSHING ? UV_WRITABLE : 0));
+        fd_poll_for(link->fd_poll, (link->input_end ? 0 : UV_READABLE) |
+                                       (link->state == LINK_FLUSHING ? UV_WRITABLE : 0));
 }
 
 /* A refusal would tell the peer that its requests in flight had no effect. */
@@ -276,21 +277,21 @@ static void limit_buffers(struct link *link)
     g_autoptr(GError) error = NULL;
     if (link_unsent_bytes(link) > UNSENT_BYTES_MAX)
         (void)fail(&error, UNAVAILABLE, "it has left over %d MiB unread", UNSENT_BYTES_MAX >> 20);
-    else if (allowance_tally(link, &error) || link->state == LINK_RELAYING)
+    else if (client_limits_tally(link, &error) || link->state == LINK_RELAYING)
         return;
     if (link->share.unanswered || link_unsent_bytes(link)) {
         link_fail(link, error);
     } else {
         link_refuse(link, error);
-        buffer_clear(&link->wire.input);
-        allowance_tally(link, NULL);
+        buffer_clear(&link->buffered.input);
+        client_limits_tally(link, NULL);
     }
 }
 
 static void step(struct link *link, int events)
 {
     if (link->state >= LINK_OPEN && events & UV_READABLE && !link->input_end)
-        wire_read(&link->wire, &link->input_end);
+        buffered_socket_read(&link->buffered, &link->input_end);
 
     switch (link->state) {
     case LINK_HANDSHAKING:
@@ -325,7 +326,7 @@ void link_finish_within(struct link *link, unsigned patience_ms)
         return;
     }
     link->state = LINK_FLUSHING;
-    g_clear_pointer(&link->local_watch, watch_free);
+    g_clear_pointer(&link->local_fd_poll, fd_poll_free);
     link_set_deadline(link, patience_ms);
     link_wake(link);
 }
@@ -365,7 +366,7 @@ void link_send(struct link *link, const Waka__Frame *frame)
         hello.newest_authority = root_id(roots_newest(credentials_roots(link->credentials)));
         stamped.hello = &hello;
     }
-    wire_put_frame(&link->wire, &stamped);
+    buffered_socket_put_frame(&link->buffered, &stamped);
     link_wake(link);
 }
 
@@ -394,7 +395,7 @@ void link_send_reply(struct link *link, const Waka__Reply *reply)
 
 size_t link_unsent_bytes(const struct link *link)
 {
-    return buffer_size(&link->wire.output);
+    return buffer_size(&link->buffered.output);
 }
 
 void link_pause(struct link *link)

@@ -4,10 +4,10 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "proto/link/lobby.h"
-#include "proto/link/strangers.h"
-#include "proto/transport/socket.h"
-#include "proto/trust/users.h"
+#include "proto/auth/users.h"
+#include "proto/link/handshake_queue.h"
+#include "proto/link/unauthenticated.h"
+#include "proto/net/socket.h"
 
 enum {
     GREETING_MS = 20000,
@@ -17,10 +17,10 @@ enum {
 
 struct listener {
     int fd;
-    struct watch *watch;
+    struct fd_poll *fd_poll;
     uv_timer_t rest; /* After running out of descriptors. */
     GHashTable *unopened;
-    struct lobby *lobby;
+    struct handshake_queue *handshake_queue;
     const struct link_handler *handler;
     void *data;
 
@@ -33,12 +33,12 @@ struct listener {
 void listener_forget(struct listener *listener, struct link *link)
 {
     g_hash_table_remove(listener->unopened, link);
-    lobby_leave(listener->lobby, link);
+    handshake_queue_leave(listener->handshake_queue, link);
 }
 
 void listener_await_turn(struct listener *listener, struct link *link)
 {
-    lobby_enter(listener->lobby, link);
+    handshake_queue_enter(listener->handshake_queue, link);
 }
 
 void listener_hand_over(struct listener *listener, struct link *link)
@@ -57,7 +57,7 @@ static void on_user_found(void *answer, const GError *error, void *data)
 {
     struct link *link = data;
     scoped_message const Waka__Caller *user = answer;
-    link->errand = NULL;
+    link->blocking_call = NULL;
     if (!user) {
         link_turn_away(link, error);
         return;
@@ -69,36 +69,37 @@ static void on_user_found(void *answer, const GError *error, void *data)
     g_free(link->name);
     link->name = g_strdup_printf("user %s", user->user);
     g_autoptr(GError) excess = NULL;
-    if (allowance_join(link, &excess))
+    if (client_limits_join(link, &excess))
         link_open(link);
     else
         link_turn_away(link, excess);
 }
 
-static const struct errand_kind finding_user = {look_up_user, on_user_found,
-                                                (GDestroyNotify)message_unref};
+static const struct blocking_call_kind finding_user = {look_up_user, on_user_found,
+                                                       (GDestroyNotify)message_unref};
 
 static void identify_user(struct link *link)
 {
     struct ucred peer;
     socklen_t size = sizeof peer;
-    if (getsockopt(link->wire.fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) {
+    if (getsockopt(link->buffered.fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) {
         link_close(link);
         return;
     }
-    link->errand = errand_start(link_loop(link), &finding_user, g_memdup2(&peer, size), link);
+    link->blocking_call =
+        blocking_call_start(link_loop(link), &finding_user, g_memdup2(&peer, size), link);
 }
 
 static void adopt(struct listener *listener, int fd)
 {
     char *name = listener->path ? g_strdup("a local user") : socket_peer_address(fd);
     struct link *link = link_new(listener->rest.loop, name);
-    link->wire.fd = fd;
+    link->buffered.fd = fd;
     link->credentials = listener->credentials;
     link->accepted = true;
     link->listener = listener;
     g_hash_table_add(listener->unopened, link);
-    strangers_add(link);
+    unauthenticated_add(link);
     link_set_deadline(link, GREETING_MS);
     if (listener->path) {
         identify_user(link);
@@ -111,7 +112,7 @@ static void adopt(struct listener *listener, int fd)
 static void on_rested(uv_timer_t *timer)
 {
     struct listener *listener = timer->data;
-    watch_for(listener->watch, UV_READABLE);
+    fd_poll_for(listener->fd_poll, UV_READABLE);
 }
 
 static void on_ready(int events, void *data)
@@ -119,13 +120,13 @@ static void on_ready(int events, void *data)
     struct listener *listener = data;
     for (int i = 0; i < ACCEPTS_PER_TURN; i++) {
         int fd = accept4(listener->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
-        if (fd >= 0 && (fd = strangers_seat(fd)) >= 0) {
+        if (fd >= 0 && (fd = unauthenticated_admit(fd)) >= 0) {
             adopt(listener, fd);
         } else if (errno == EAGAIN || errno == ECONNABORTED) {
             return;
         } else {
             g_message("cannot accept a connection: %s", g_strerror(errno));
-            watch_for(listener->watch, 0);
+            fd_poll_for(listener->fd_poll, 0);
             uv_timer_start(&listener->rest, on_rested, REST_MS, 0);
             return;
         }
@@ -137,14 +138,14 @@ static struct listener *listener_new(uv_loop_t *loop, int fd, const struct link_
 {
     struct listener *listener = g_new(struct listener, 1);
     *listener = (struct listener){.fd = fd,
-                                  .watch = watch_new(loop, fd, on_ready, listener),
+                                  .fd_poll = fd_poll_new(loop, fd, on_ready, listener),
                                   .unopened = g_hash_table_new(NULL, NULL),
-                                  .lobby = lobby_new(loop),
+                                  .handshake_queue = handshake_queue_new(loop),
                                   .handler = handler,
                                   .data = data};
     uv_timer_init(loop, &listener->rest);
     listener->rest.data = listener;
-    watch_for(listener->watch, UV_READABLE);
+    fd_poll_for(listener->fd_poll, UV_READABLE);
     return listener;
 }
 
@@ -199,8 +200,8 @@ void listener_close(struct listener *listener)
         link_close(each->data);
     if (listener->path)
         unlink(listener->path);
-    lobby_free(listener->lobby);
-    watch_free(listener->watch);
+    handshake_queue_free(listener->handshake_queue);
+    fd_poll_free(listener->fd_poll);
     close(listener->fd);
     uv_close((uv_handle_t *)&listener->rest, on_closed);
 }

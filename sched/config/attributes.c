@@ -1,6 +1,6 @@
 /* The attributes of the block keys, and the older flat keys that stand for some of them. */
+#include "sched/config/acl.h"
 #include "sched/config/values.h"
-#include "sched/reservations/acl.h"
 
 #define BILLION 1000000000
 #define NO_TRIGGERS "Waka runs no triggers"

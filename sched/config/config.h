@@ -190,7 +190,7 @@ struct config {
     struct gres_list tokens; /* NODECFG[GLOBAL] GRES */
     GPtrArray *standing;     /* Of struct standing_reservation, in the file's order. */
     GHashTable *standing_of_name;
-    GPtrArray *quota_sets; /* Of struct quota_set (sched/policy/quota_set.h), likewise. */
+    GPtrArray *quota_sets; /* Of struct quota_set (sched/config/quota_set.h), likewise. */
 
     /* Of struct credential_settings by name, DEFAULT included. To look one up, see below. */
     GHashTable *credentials[CREDENTIAL_KINDS];

@@ -1,10 +1,10 @@
 #include "sched/config/parse.h"
 
 #include "proto/message.h"
-#include "sched/config/objects.h"
+#include "sched/config/blocks.h"
+#include "sched/config/quota_set.h"
 #include "sched/config/values.h"
 #include "sched/model/model.h"
-#include "sched/policy/quota_set.h"
 
 #define ERRORS_SHOWN_MAX 1000
 #define SETTINGS_MAX 300000

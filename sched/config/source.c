@@ -1,6 +1,6 @@
 #include "sched/config/source.h"
 
-#include "sched/policy/quota_set.h"
+#include "sched/config/quota_set.h"
 
 #define BLANKS " \t\f\v"
 #define INCLUDE "#INCLUDE"

@@ -2,7 +2,7 @@
  * Whatever is wrong is put on the record, against its line. */
 #pragma once
 
-#include "sched/config/record.h"
+#include "sched/config/diagnostics.h"
 
 /* Of all of a configuration's files together. */
 #define CONFIG_BYTES_MAX (2 << 20)

@@ -1,7 +1,7 @@
 /* The values that only SRCFG has, and how they add up to a reservation. */
+#include "sched/config/acl.h"
+#include "sched/config/unit.h"
 #include "sched/config/values.h"
-#include "sched/reservations/acl.h"
-#include "sched/reservations/task.h"
 #include "sched/text/units.h"
 
 #define DAY_S 86400

@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#include "sched/config/record.h"
+#include "sched/config/diagnostics.h"
 
 /* One value on its way into a field. */
 struct reading {

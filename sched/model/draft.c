@@ -57,7 +57,7 @@ static void free_event(void *data)
     g_free(event);
 }
 
-struct draft *draft_new(struct model *model, struct moment moment, struct archive archive)
+struct draft *draft_new(struct model *model, struct moment moment, struct blob_reader blobs)
 {
     struct draft *draft = g_new(struct draft, 1);
     *draft = (struct draft){
@@ -66,7 +66,7 @@ struct draft *draft_new(struct model *model, struct moment moment, struct archiv
         .actor = "",
         .placing_steps_left = DRAFT_PLACING_STEPS,
         .arena = arena_new(),
-        .archive = archive,
+        .blobs = blobs,
         .changes = g_ptr_array_new_with_free_func(free_change),
         .latest = g_hash_table_new(hash_key, keys_equal),
         .events = g_ptr_array_new_with_free_func(free_event),
@@ -144,13 +144,13 @@ GBytes *draft_read_bytes(const struct draft *draft, struct key key)
     const struct change *change = g_hash_table_lookup(draft->latest, &key);
     if (change)
         return change->value ? g_bytes_ref(change->value) : NULL;
-    return draft->archive.read ? draft->archive.read(draft->archive.data, key) : NULL;
+    return draft->blobs.read ? draft->blobs.read(draft->blobs.data, key) : NULL;
 }
 
 const Waka__Job *draft_find_ended_job(const struct draft *draft, uint64_t id)
 {
-    const struct archive *archive = &draft->archive;
-    return archive->find_ended_job ? archive->find_ended_job(archive->data, id) : NULL;
+    const struct blob_reader *blobs = &draft->blobs;
+    return blobs->find_ended_job ? blobs->find_ended_job(blobs->data, id) : NULL;
 }
 
 const Waka__Event *draft_event_at(const struct draft *draft, unsigned index)

@@ -8,10 +8,10 @@
 
 #include "proto/arena.h"
 #include "sched/model/model.h"
-#include "sched/model/moment.h"
+#include "sched/text/moment.h"
 
 /* Reads the tables that the model does not hold. `read` returns NULL for a missing row. */
-struct archive {
+struct blob_reader {
     GBytes *(*read)(void *data, struct key key);
     void *data;
     const Waka__Job *(*find_ended_job)(void *data, uint64_t id); /* May be NULL. */
@@ -35,7 +35,7 @@ struct draft {
     struct policy *admission_policy;
 
     /* Private. */
-    struct archive archive;
+    struct blob_reader blobs;
     GPtrArray *changes;
     unsigned changes_seen;
     GHashTable *latest;
@@ -45,7 +45,7 @@ struct draft {
 typedef struct draft Draft;
 
 /* `archive` may be empty where no script or stored reply is wanted. */
-struct draft *draft_new(struct model *model, struct moment moment, struct archive archive);
+struct draft *draft_new(struct model *model, struct moment moment, struct blob_reader blobs);
 void draft_free(struct draft *draft);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Draft, draft_free)
 

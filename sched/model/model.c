@@ -89,7 +89,7 @@ static GPtrArray *nodes_like(const struct model *model, char *const *names)
     for (; *names; names++) {
         g_autofree char *name = short_name_of(*names);
         for (struct node *node = g_hash_table_lookup(model->node_of_short_name, name); node;
-             node = node->namesake)
+             node = node->same_short_name)
             if (node->record && g_hash_table_add(found, node))
                 g_ptr_array_add(nodes, node);
     }
@@ -120,10 +120,10 @@ static struct node *mention_node(struct model *model, const char *name)
     if (!node) {
         node = g_new0(struct node, 1);
         node->name = g_strdup(name);
-        node->tenants = g_array_new(FALSE, FALSE, sizeof(struct tenant));
+        node->tenants = g_array_new(FALSE, FALSE, sizeof(struct node_job));
         g_hash_table_insert(model->node_of_name, (char *)node->name, node);
         char *short_name = short_name_of(name);
-        node->namesake = g_hash_table_lookup(model->node_of_short_name, short_name);
+        node->same_short_name = g_hash_table_lookup(model->node_of_short_name, short_name);
         g_hash_table_insert(model->node_of_short_name, short_name, node);
     }
     return node;
@@ -223,7 +223,7 @@ static void index_job(struct model *model, struct job *job)
         tallies_count_queued_member(model->tallies, job->spec->user, 1);
     for (size_t i = 0; tree == model->active && i < job->status->n_shares; i++) {
         const Waka__Share *share = job->status->shares[i];
-        struct tenant tenant = {job, share->resources};
+        struct node_job tenant = {job, share->resources};
         g_array_append_val(mention_node(model, share->node)->tenants, tenant);
     }
 }
@@ -231,7 +231,7 @@ static void index_job(struct model *model, struct job *job)
 static void evict(GArray *tenants, const struct job *job)
 {
     for (unsigned i = 0; i < tenants->len; i++)
-        if (g_array_index(tenants, struct tenant, i).job == job) {
+        if (g_array_index(tenants, struct node_job, i).job == job) {
             g_array_remove_index(tenants, i);
             return;
         }

@@ -8,7 +8,7 @@
 #include <stdbool.h>
 
 #include "proto/job_id.h"
-#include "sched/model/holdings.h"
+#include "sched/model/user_totals.h"
 #include "waka.pb-c.h"
 
 #include "entry.pb-c.h"
@@ -35,7 +35,7 @@ struct job {
 };
 
 /* A running or suspended job's part of one node. */
-struct tenant {
+struct node_job {
     const struct job *job;
     const Waka__Resources *resources;
 };
@@ -45,8 +45,8 @@ struct node {
     unsigned index; /* Its place in model->nodes. It moves when a node is added. */
     const Waka__Node *record;
     const Waka__NodeProfile *profile;
-    GArray *tenants;       /* Of struct tenant. */
-    struct node *namesake; /* Private: another with the same short name. */
+    GArray *tenants;              /* Of struct tenant. */
+    struct node *same_short_name; /* Private: another with the same short name. */
 };
 
 struct model {
@@ -107,7 +107,7 @@ void model_visit_all_but_jobs(const struct model *model, record_visitor *visit, 
 uint64_t model_visit_jobs(const struct model *model, uint64_t after_id, unsigned count_max,
                           record_visitor *visit, void *data);
 
-/* Whether what is new in `format` may be written: see sched/cluster/migrations.h. */
+/* Whether what is new in `format` may be written: see sched/rules/cluster/migrations.h. */
 static inline bool model_has_format(const struct model *model, uint32_t format)
 {
     return model->cluster->format >= format;

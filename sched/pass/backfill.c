@@ -6,16 +6,16 @@ enum {
     COMBINED_JOBS_MAX = 128
 };
 
-void backfill_job(struct pass *pass, struct ticket *ticket, enum hardness hardness)
+void backfill_job(struct pass *pass, struct sched_job *sched_job, enum limit_level limit_level)
 {
-    if (!ticket->verdict.visit && within_limits(pass, ticket, hardness) &&
-        fits_now(pass, ticket, NULL))
-        start_job(pass, ticket);
+    if (!sched_job->verdict.allocation && within_limits(pass, sched_job, limit_level) &&
+        fits_now(pass, sched_job, NULL))
+        start_job(pass, sched_job);
 }
 
-static int64_t merit_of(const struct backfill_settings *settings, const struct ticket *ticket)
+static int64_t merit_of(const struct backfill_settings *settings, const struct sched_job *sched_job)
 {
-    const struct claim *claim = &ticket->claim;
+    const struct job_demand *claim = &sched_job->claim;
     if (settings->policy == BACKFILL_SHORTEST_FIRST)
         return -claim->walltime_s;
     switch (settings->metric) {
@@ -32,14 +32,14 @@ static int64_t merit_of(const struct backfill_settings *settings, const struct t
 
 static int compare_merits(const void *left_slot, const void *right_slot, void *settings)
 {
-    int64_t left = merit_of(settings, *(struct ticket *const *)left_slot);
-    int64_t right = merit_of(settings, *(struct ticket *const *)right_slot);
+    int64_t left = merit_of(settings, *(struct sched_job *const *)left_slot);
+    int64_t right = merit_of(settings, *(struct sched_job *const *)right_slot);
     return (left < right) - (left > right);
 }
 
 struct combining {
     struct pass *pass;
-    struct ticket *jobs[COMBINED_JOBS_MAX];
+    struct sched_job *jobs[COMBINED_JOBS_MAX];
     unsigned count;
     bool chosen[COMBINED_JOBS_MAX], best[COMBINED_JOBS_MAX];
     int64_t best_merit, tries_left;
@@ -53,14 +53,14 @@ static void combine(struct combining *combining, unsigned from, int64_t merit)
         memcpy(combining->best, combining->chosen, sizeof combining->best);
     }
     for (unsigned i = from; i < combining->count && combining->tries_left-- > 0; i++) {
-        struct ticket *ticket = combining->jobs[i];
-        if (!fits_now(pass, ticket, NULL))
+        struct sched_job *sched_job = combining->jobs[i];
+        if (!fits_now(pass, sched_job, NULL))
             continue;
         unsigned mark = pass->site->tentative->len;
-        site_suppose(pass->site, ticket, VISIT_RUNNING,
-                     ask_from(pass->site, ticket, pass->now_s).span, pass->parts);
+        site_suppose(pass->site, sched_job, ALLOCATION_RUNNING,
+                     ask_from(pass->site, sched_job, pass->now_s).span, pass->parts);
         combining->chosen[i] = true;
-        combine(combining, i + 1, merit + merit_of(&pass->config->backfill, ticket));
+        combine(combining, i + 1, merit + merit_of(&pass->config->backfill, sched_job));
         combining->chosen[i] = false;
         site_rewind(pass->site, mark);
     }
@@ -88,18 +88,19 @@ void backfill_chosen(struct pass *pass)
     else
         g_ptr_array_sort_with_data(pass->backfill, compare_merits, (void *)settings);
     for (unsigned i = 0; i < pass->backfill->len; i++)
-        backfill_job(pass, ticket_at(pass->backfill, i), LIMIT_SOFT);
+        backfill_job(pass, sched_job_at(pass->backfill, i), LIMIT_SOFT);
 }
 
 void backfill_to_hard_limits(struct pass *pass)
 {
-    if (pass->config->backfill.policy == BACKFILL_NONE || !limits_have_soft(pass->roster->policy))
+    if (pass->config->backfill.policy == BACKFILL_NONE ||
+        !limits_have_soft(pass->job_table->policy))
         return;
-    limits_drop_turns(pass->roster->policy);
+    limits_drop_turns(pass->job_table->policy);
     for (unsigned i = 0; i < pass->order->len; i++) {
-        struct ticket *ticket = ticket_at(pass->order, i);
-        if (ticket->verdict.reason == REASON(LIMIT) && ticket->verdict.counted &&
-            !(ticket->flags & FLAG_NO_BACKFILL))
-            backfill_job(pass, ticket, LIMIT_HARD);
+        struct sched_job *sched_job = sched_job_at(pass->order, i);
+        if (sched_job->verdict.reason == REASON(LIMIT) && sched_job->verdict.counted &&
+            !(sched_job->flags & FLAG_NO_BACKFILL))
+            backfill_job(pass, sched_job, LIMIT_HARD);
     }
 }

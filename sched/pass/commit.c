@@ -7,10 +7,10 @@
 
 #include "proto/job_id.h"
 #include "proto/message.h"
+#include "sched/model/held_resources.h"
 #include "sched/pass/pass.h"
 #include "sched/pass/planner.h"
 #include "sched/policy/usage.h"
-#include "sched/reservations/holdings.h"
 
 #define STATE(name) WAKA__JOB_STATE__JOB_STATE_##name
 
@@ -57,7 +57,7 @@ static bool gres_fit(const struct model *model, const struct node *node, const W
     int64_t left = node ? count_gres(node->profile->capacity, gres->name)
                         : config_token_count(model->config, gres->name);
     for (unsigned i = 0; tenants && i < tenants->len; i++)
-        left -= count_gres(g_array_index(tenants, struct tenant, i).resources, gres->name);
+        left -= count_gres(g_array_index(tenants, struct node_job, i).resources, gres->name);
     return gres->count <= left;
 }
 
@@ -65,7 +65,7 @@ static bool node_has_room(const struct node *node, uint64_t procs, uint64_t memo
 {
     uint64_t used_mb = 0;
     for (unsigned i = 0; i < node->tenants->len; i++) {
-        const struct tenant *tenant = &g_array_index(node->tenants, struct tenant, i);
+        const struct node_job *tenant = &g_array_index(node->tenants, struct node_job, i);
         procs += tenant->job->status->state == STATE(RUNNING) ? tenant->resources->procs : 0;
         used_mb += tenant->resources->memory_mb;
     }
@@ -125,7 +125,7 @@ static bool preempt_job(struct draft *draft, const Waka__Action__Victim *victim,
 static bool limits_admit(struct policy *policy, const struct job *job, const Waka__Action *action,
                          int64_t now_s)
 {
-    struct claim claim = policy_claim(policy, job->spec);
+    struct job_demand claim = policy_claim(policy, job->spec);
     if (!claim.standing->limited)
         return true;
     if (!limits_allow(&claim, now_s, LIMIT_HARD, NULL) ||

@@ -15,14 +15,14 @@ enum effort {
 };
 
 /* A user's whole allowance of either kind. */
-int64_t effort_allowance(const struct site *site);
+int64_t effort_allowance(const struct resource_map *site);
 
 /* Of the job's owner. It is 0 or less once it is spent. */
-int64_t effort_left(const struct pass *pass, const struct ticket *ticket, enum effort effort);
-void effort_charge(struct pass *pass, const struct ticket *ticket, enum effort effort,
+int64_t effort_left(const struct pass *pass, const struct sched_job *sched_job, enum effort effort);
+void effort_charge(struct pass *pass, const struct sched_job *sched_job, enum effort effort,
                    int64_t steps);
 
 /* place() for a start now, and place_earliest(), into pass->parts. They set the verdict's `gave_up`
  * if they fail for want of allowance. */
-bool try_to_start(struct pass *pass, struct ticket *ticket, const struct nodeset *among);
-int64_t search_future(struct pass *pass, struct ticket *ticket, const struct nodeset *among);
+bool try_to_start(struct pass *pass, struct sched_job *sched_job, const struct nodeset *among);
+int64_t search_future(struct pass *pass, struct sched_job *sched_job, const struct nodeset *among);

@@ -3,7 +3,7 @@
 
 #include "sched/pass/pass.h"
 
-Waka__Waiting *describe_waiting(const struct pass *pass, const struct ticket *ticket,
+Waka__Waiting *describe_waiting(const struct pass *pass, const struct sched_job *sched_job,
                                 struct arena *arena);
 
 /* Runs a pass and watches the job's turn. The job is queued. */
@@ -14,4 +14,5 @@ Waka__Explanation *explain_job(struct planner *planner, struct moment moment, ui
  * booking. Limits are left aside. `spec` is shared (proto/message.h). */
 Waka__Openings *list_openings(struct pass *pass, const Waka__JobSpec *spec, struct arena *arena);
 
-Waka__Agenda *list_agenda(const struct pass *pass, const struct host *host, struct arena *arena);
+Waka__Agenda *list_agenda(const struct pass *pass, const struct sched_node *host,
+                          struct arena *arena);

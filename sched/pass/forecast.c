@@ -1,11 +1,11 @@
 #include "sched/pass/forecast.h"
 
 #include "proto/message.h"
-#include "sched/jobs/settle.h"
-#include "sched/nodes/runs.h"
+#include "sched/lifecycle/propagate.h"
+#include "sched/lifecycle/run_end.h"
 #include "sched/pass/pass.h"
 #include "sched/pass/planner.h"
-#include "sched/rules/chores.h"
+#include "sched/rules/timers.h"
 
 enum {
     /* In jobs considered, with a pass itself counted as some. */
@@ -37,7 +37,7 @@ struct start {
     int64_t at_s;
 };
 
-struct rehearsal {
+struct dry_run {
     struct forecast *forecast;
     struct model *model;
     struct planner *planner;
@@ -46,57 +46,57 @@ struct rehearsal {
 
 static void follow_record(void *data, struct key key, const void *record)
 {
-    struct rehearsal *rehearsal = data;
-    planner_update(rehearsal->planner, key, record);
+    struct dry_run *dry_run = data;
+    planner_update(dry_run->planner, key, record);
     const Waka__JobStatus *status = record;
     if (key.table != WAKA__TABLE__TABLE_JOB_STATUS || !status || status->stop ||
         status->state != WAKA__JOB_STATE__JOB_STATE_RUNNING ||
-        g_hash_table_contains(rehearsal->forecast->starts, &key.number))
+        g_hash_table_contains(dry_run->forecast->starts, &key.number))
         return;
-    struct start start = {key.number, rehearsal->moment.now_s};
-    g_hash_table_add(rehearsal->forecast->starts, g_memdup2(&start, sizeof start));
+    struct start start = {key.number, dry_run->moment.now_s};
+    g_hash_table_add(dry_run->forecast->starts, g_memdup2(&start, sizeof start));
 }
 
-static void keep(struct rehearsal *rehearsal, struct draft *draft)
+static void keep(struct dry_run *dry_run, struct draft *draft)
 {
     jobs_settle(draft);
-    draft_for_each_record(draft, follow_record, rehearsal);
+    draft_for_each_record(draft, follow_record, dry_run);
     draft_keep(draft);
 }
 
 /* NEVER_S if nothing is running. */
 static int64_t next_end_s(const struct pass *pass)
 {
-    for (GTreeNode *place = g_tree_node_first(pass->site->departures); place;
+    for (GTreeNode *place = g_tree_node_first(pass->site->by_end_time); place;
          place = g_tree_node_next(place)) {
-        const struct visit *visit = g_tree_node_value(place);
-        if (visit == visit->ticket->run)
-            return visit_end_s(pass->site, visit);
+        const struct allocation *allocation = g_tree_node_value(place);
+        if (allocation == allocation->sched_job->run)
+            return allocation_end_s(pass->site, allocation);
     }
     return NEVER_S;
 }
 
-static void end_due_runs(struct rehearsal *rehearsal, const struct pass *pass)
+static void end_due_runs(struct dry_run *dry_run, const struct pass *pass)
 {
-    struct draft *draft = draft_new(rehearsal->model, rehearsal->moment, (struct archive){0});
-    for (GTreeNode *place = g_tree_node_first(pass->site->departures); place;
+    struct draft *draft = draft_new(dry_run->model, dry_run->moment, (struct blob_reader){0});
+    for (GTreeNode *place = g_tree_node_first(pass->site->by_end_time); place;
          place = g_tree_node_next(place)) {
-        const struct visit *visit = g_tree_node_value(place);
-        if (visit->span.end_s > rehearsal->moment.now_s)
+        const struct allocation *allocation = g_tree_node_value(place);
+        if (allocation->span.end_s > dry_run->moment.now_s)
             break;
         Waka__RunReport report = WAKA__RUN_REPORT__INIT;
-        const struct job *job = model_job(rehearsal->model, visit->ticket->id);
-        if (visit == visit->ticket->run && job)
+        const struct job *job = model_job(dry_run->model, allocation->sched_job->id);
+        if (allocation == allocation->sched_job->run && job)
             run_end(draft, job, &report);
     }
-    chores_run(draft);
-    keep(rehearsal, draft);
+    timers_run(draft);
+    keep(dry_run, draft);
 }
 
-static int64_t next_pass_s(const struct rehearsal *rehearsal, const struct pass *pass)
+static int64_t next_pass_s(const struct dry_run *dry_run, const struct pass *pass)
 {
-    int64_t now_s = rehearsal->moment.now_s;
-    if (now_s < rehearsal->forecast->made_s + DRIFT_EXACT_S)
+    int64_t now_s = dry_run->moment.now_s;
+    if (now_s < dry_run->forecast->made_s + DRIFT_EXACT_S)
         return pass->deadline_s;
     int64_t drifted_s = MAX(pass->deadline_s, now_s + DRIFT_STRIDE_S);
     return MIN(pass->firm_deadline_s, drifted_s);
@@ -106,32 +106,32 @@ static int64_t work_of(const struct pass *pass)
 {
     return WORK_OF_A_PASS + pass->order->len + pass->steps / STEPS_PER_JOB +
            g_tree_nnodes(pass->site->model->active) / RUNNING_JOBS_PER_JOB +
-           (int64_t)pass->roster->fences->all->len * WORK_OF_A_RESERVATION;
+           (int64_t)pass->job_table->reservations->all->len * WORK_OF_A_RESERVATION;
 }
 
 /* False when nothing more can happen. */
-static bool step(struct rehearsal *rehearsal, int64_t *busy_until_s)
+static bool step(struct dry_run *dry_run, int64_t *busy_until_s)
 {
-    const struct pass *pass = planner_look(rehearsal->planner, rehearsal->moment, NULL);
-    rehearsal->forecast->work += work_of(pass);
+    const struct pass *pass = planner_look(dry_run->planner, dry_run->moment, NULL);
+    dry_run->forecast->work += work_of(pass);
     scoped_message const Waka__Plan *plan = pass_plan(pass);
     if (plan) {
-        struct draft *draft = draft_new(rehearsal->model, rehearsal->moment, (struct archive){0});
+        struct draft *draft = draft_new(dry_run->model, dry_run->moment, (struct blob_reader){0});
         plan_commit(draft, plan);
-        keep(rehearsal, draft);
+        keep(dry_run, draft);
         return true;
     }
     int64_t end_s = next_end_s(pass);
-    int64_t pass_s = next_pass_s(rehearsal, pass);
+    int64_t pass_s = next_pass_s(dry_run, pass);
     int64_t next_s = MIN(end_s, pass_s);
     if (next_s < NEVER_S && (end_s < NEVER_S || pass->blocked->len))
         *busy_until_s = next_s;
-    int64_t chore_s = chores_due_s(rehearsal->model, rehearsal->moment);
-    next_s = MIN(next_s, MAX(chore_s, rehearsal->moment.now_s));
-    if (next_s >= NEVER_S || rehearsal->moment.now_s > *busy_until_s + IDLE_MAX_S)
+    int64_t timer_s = timers_due_s(dry_run->model, dry_run->moment);
+    next_s = MIN(next_s, MAX(timer_s, dry_run->moment.now_s));
+    if (next_s >= NEVER_S || dry_run->moment.now_s > *busy_until_s + IDLE_MAX_S)
         return false;
-    rehearsal->moment.now_s = next_s;
-    end_due_runs(rehearsal, pass);
+    dry_run->moment.now_s = next_s;
+    end_due_runs(dry_run, pass);
     return true;
 }
 
@@ -143,12 +143,12 @@ struct forecast *planner_forecast(const struct model *model, struct moment momen
     forecast->made_s = moment.now_s;
     forecast->last_job_id = model->cluster->last_job_id;
     g_autoptr(Model) copy = model_copy(model);
-    struct rehearsal rehearsal = {forecast, copy, planner_new(model_copy(model)), moment};
+    struct dry_run dry_run = {forecast, copy, planner_new(model_copy(model)), moment};
     int64_t busy_until_s = moment.now_s;
     while (forecast->work < WORK_MAX && !forecast->complete &&
            !g_hash_table_contains(forecast->starts, &until_id))
-        forecast->complete = g_tree_nnodes(copy->queued) == 0 || !step(&rehearsal, &busy_until_s);
-    planner_free(rehearsal.planner);
+        forecast->complete = g_tree_nnodes(copy->queued) == 0 || !step(&dry_run, &busy_until_s);
+    planner_free(dry_run.planner);
     return forecast;
 }
 

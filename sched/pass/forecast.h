@@ -3,7 +3,7 @@
 #pragma once
 
 #include "sched/model/model.h"
-#include "sched/model/moment.h"
+#include "sched/text/moment.h"
 
 struct forecast;
 typedef struct forecast Forecast;

@@ -1,17 +1,17 @@
-/* The order of the queue: by priority, then as the roster has it. */
+/* The order of the queue: by priority, then as the job table has it. */
 #include "sched/pass/pass.h"
 #include "sched/policy/priority.h"
 
 struct ranked {
     uint64_t key; /* How far its priority is below the highest. */
-    struct ticket *ticket;
+    struct sched_job *sched_job;
 };
 
-void rank_ticket(const struct pass *pass, struct ticket *ticket)
+void rank_sched_job(const struct pass *pass, struct sched_job *sched_job)
 {
-    if (ticket->ranked_in_pass != pass->roster->pass_count)
-        ticket->priority = priority_of(&ticket->claim, ticket->status);
-    ticket->ranked_in_pass = pass->roster->pass_count;
+    if (sched_job->ranked_in_pass != pass->job_table->pass_count)
+        sched_job->priority = priority_of(&sched_job->claim, sched_job->status);
+    sched_job->ranked_in_pass = pass->job_table->pass_count;
 }
 
 static void sort_by_byte(const struct ranked *from, struct ranked *to, unsigned count,
@@ -34,8 +34,8 @@ static void sort_by_priority(GPtrArray *order, int64_t highest)
     struct ranked *from = both;
     uint64_t bits = 0;
     for (unsigned i = 0; i < count; i++) {
-        struct ticket *ticket = order->pdata[i];
-        from[i] = (struct ranked){(uint64_t)highest - (uint64_t)ticket->priority, ticket};
+        struct sched_job *sched_job = order->pdata[i];
+        from[i] = (struct ranked){(uint64_t)highest - (uint64_t)sched_job->priority, sched_job};
         bits |= from[i].key;
     }
     for (unsigned shift = 0; shift < 64 && bits >> shift; shift += 8) {
@@ -44,22 +44,22 @@ static void sort_by_priority(GPtrArray *order, int64_t highest)
         from = to;
     }
     for (unsigned i = 0; i < count; i++)
-        order->pdata[i] = from[i].ticket;
+        order->pdata[i] = from[i].sched_job;
 }
 
 void order_queue(struct pass *pass)
 {
-    const GPtrArray *queue = pass->roster->queue;
+    const GPtrArray *queue = pass->job_table->queue;
     g_ptr_array_set_size(pass->order, (int)queue->len);
     int64_t highest = INT64_MIN;
     int64_t previous = INT64_MAX;
     bool sorted = true;
     for (unsigned i = 0; i < queue->len; i++) {
-        struct ticket *ticket = pass->order->pdata[i] = ticket_at(queue, i);
-        ticket->verdict = (struct verdict){REASON(RESOURCES)};
-        rank_ticket(pass, ticket);
-        sorted &= ticket->priority <= previous;
-        previous = ticket->priority;
+        struct sched_job *sched_job = pass->order->pdata[i] = sched_job_at(queue, i);
+        sched_job->verdict = (struct verdict){REASON(RESOURCES)};
+        rank_sched_job(pass, sched_job);
+        sorted &= sched_job->priority <= previous;
+        previous = sched_job->priority;
         highest = MAX(highest, previous);
     }
     if (!sorted)

@@ -4,29 +4,29 @@
 
 #define ACTION(kind) WAKA__ACTION__KIND__KIND_##kind
 
-static Waka__Action *new_action(const struct ticket *ticket, Waka__Action__Kind kind,
+static Waka__Action *new_action(const struct sched_job *sched_job, Waka__Action__Kind kind,
                                 struct arena *arena)
 {
     Waka__Action *action = arena_message(arena, waka__action);
     action->kind = kind;
-    action->job = ticket->id;
-    action->attempt = ticket->status->attempt;
+    action->job = sched_job->id;
+    action->attempt = sched_job->status->attempt;
     return action;
 }
 
-Waka__Action *action_to_start(const struct site *site, const struct visit *visit,
+Waka__Action *action_to_start(const struct resource_map *site, const struct allocation *allocation,
                               struct arena *arena)
 {
-    const struct ticket *ticket = visit->ticket;
-    if (!ticket_is_queued(ticket))
-        return new_action(ticket, ACTION(RESUME), arena);
-    Waka__Action *action = new_action(ticket, ACTION(START), arena);
+    const struct sched_job *sched_job = allocation->sched_job;
+    if (!sched_job_is_queued(sched_job))
+        return new_action(sched_job, ACTION(RESUME), arena);
+    Waka__Action *action = new_action(sched_job, ACTION(START), arena);
     action->n_shares =
-        shares_of_parts(site, visit->parts, visit->part_count, arena, &action->shares);
+        shares_of_parts(site, allocation->parts, allocation->part_count, arena, &action->shares);
     action->fingerprint =
-        action_fingerprint(site->model, ticket->claim.spec, action->shares, action->n_shares);
+        action_fingerprint(site->model, sched_job->claim.spec, action->shares, action->n_shares);
     action->latest_s =
-        visit->span.start_s + access_slack_s(site, ticket->shape->access, visit->span);
+        allocation->span.start_s + access_slack_s(site, sched_job->shape->access, allocation->span);
     return action;
 }
 
@@ -46,7 +46,8 @@ static bool add_victims(const struct pass *pass, Waka__Action *action, struct ar
     return action->n_victims > 0;
 }
 
-static bool is_share_of(const Waka__Share *share, const struct part *part, const struct site *site)
+static bool is_share_of(const Waka__Share *share, const struct allocation_part *part,
+                        const struct resource_map *site)
 {
     struct amount amount;
     return g_str_equal(share->node, part->host->name) &&
@@ -56,45 +57,46 @@ static bool is_share_of(const Waka__Share *share, const struct part *part, const
 
 /* A booking can have thousands of shares and seldom changes, so they are compared before any is
  * built. Not for a job with tokens, whose pools all make one share. */
-static bool has_same_nodes(const Waka__Booking *stored, const struct visit *visit,
-                           const struct site *site)
+static bool has_same_nodes(const Waka__Booking *stored, const struct allocation *allocation,
+                           const struct resource_map *site)
 {
-    if (stored->n_shares != visit->part_count)
+    if (stored->n_shares != allocation->part_count)
         return false;
-    for (unsigned i = 0; i < visit->part_count; i++)
-        if (!is_share_of(stored->shares[i], &visit->parts[i], site))
+    for (unsigned i = 0; i < allocation->part_count; i++)
+        if (!is_share_of(stored->shares[i], &allocation->parts[i], site))
             return false;
     return true;
 }
 
 /* NULL if the stored booking is still right. */
-static Waka__Action *action_to_book(const struct pass *pass, const struct ticket *ticket,
+static Waka__Action *action_to_book(const struct pass *pass, const struct sched_job *sched_job,
                                     struct arena *arena)
 {
-    const Waka__Booking *stored = ticket->status->booking;
-    bool preempting = ticket->verdict.reason == REASON(PREEMPTING);
+    const Waka__Booking *stored = sched_job->status->booking;
+    bool preempting = sched_job->verdict.reason == REASON(PREEMPTING);
     if (preempting && !may_start_jobs(pass->site->model))
         return NULL;
-    if (!preempting && ticket->verdict.reason != REASON(BOOKED))
-        return stored && ticket->verdict.reason != REASON(NONE)
-                   ? new_action(ticket, ACTION(BOOK), arena)
+    if (!preempting && sched_job->verdict.reason != REASON(BOOKED))
+        return stored && sched_job->verdict.reason != REASON(NONE)
+                   ? new_action(sched_job, ACTION(BOOK), arena)
                    : NULL;
 
-    const struct visit *visit = ticket->verdict.visit;
-    g_assert(visit);
-    bool has_tokens = ticket->shape->token_count;
-    bool same_nodes = stored && !has_tokens && has_same_nodes(stored, visit, pass->site);
-    if (same_nodes && !preempting && !stored->preempting && stored->start_s == visit->span.start_s)
+    const struct allocation *allocation = sched_job->verdict.allocation;
+    g_assert(allocation);
+    bool has_tokens = sched_job->shape->token_count;
+    bool same_nodes = stored && !has_tokens && has_same_nodes(stored, allocation, pass->site);
+    if (same_nodes && !preempting && !stored->preempting &&
+        stored->start_s == allocation->span.start_s)
         return NULL;
 
-    Waka__Action *action = new_action(ticket, ACTION(BOOK), arena);
+    Waka__Action *action = new_action(sched_job, ACTION(BOOK), arena);
     Waka__Booking *booking = action->booking = arena_message(arena, waka__booking);
     booking->preempting = preempting;
     booking->start_s =
-        preempting && stored && stored->preempting ? stored->start_s : visit->span.start_s;
-    booking->n_shares =
-        shares_of_parts(pass->site, visit->parts, visit->part_count, arena, &booking->shares);
-    action->fingerprint = action_fingerprint(pass->site->model, ticket->claim.spec, NULL, 0);
+        preempting && stored && stored->preempting ? stored->start_s : allocation->span.start_s;
+    booking->n_shares = shares_of_parts(pass->site, allocation->parts, allocation->part_count,
+                                        arena, &booking->shares);
+    action->fingerprint = action_fingerprint(pass->site->model, sched_job->claim.spec, NULL, 0);
     bool same = stored && (same_nodes || has_tokens) && message_equal(stored, booking);
     return (preempting && add_victims(pass, action, arena)) || !same ? action : NULL;
 }
@@ -119,9 +121,9 @@ static void count_bypasses(const struct pass *pass, Waka__Plan *plan, struct are
         return;
     g_autoptr(GHashTable) overtakers = g_hash_table_new(NULL, NULL);
     for (unsigned i = pass->order->len; i-- > 0;) {
-        const struct ticket *ticket = ticket_at(pass->order, i);
-        Waka__Reason reason = ticket->verdict.reason;
-        struct pool *pool = ticket->shape->pool;
+        const struct sched_job *sched_job = sched_job_at(pass->order, i);
+        Waka__Reason reason = sched_job->verdict.reason;
+        struct pool *pool = sched_job->shape->pool;
         if (reason == REASON(NONE)) {
             unsigned before = GPOINTER_TO_UINT(g_hash_table_lookup(overtakers, pool));
             g_hash_table_insert(overtakers, pool, GUINT_TO_POINTER(before + 1));
@@ -130,7 +132,7 @@ static void count_bypasses(const struct pass *pass, Waka__Plan *plan, struct are
             continue;
         unsigned count = count_overtakers(overtakers, pool, pass->site->up);
         if (count) {
-            Waka__Action *action = new_action(ticket, ACTION(BYPASS), arena);
+            Waka__Action *action = new_action(sched_job, ACTION(BYPASS), arena);
             action->bypasses = count;
             arena_append(arena, plan, actions, action);
         }
@@ -141,17 +143,17 @@ const Waka__Plan *pass_plan(const struct pass *pass)
 {
     g_autoptr(Arena) arena = arena_new();
     Waka__Plan plan = WAKA__PLAN__INIT;
-    plan.fingerprint = pass->roster->fingerprint;
+    plan.fingerprint = pass->job_table->fingerprint;
     for (unsigned i = 0; may_start_jobs(pass->site->model) && i < pass->started->len; i++) {
-        const struct ticket *ticket = pass->started->pdata[i];
-        Waka__Action *action = action_to_start(pass->site, ticket->verdict.visit, arena);
+        const struct sched_job *sched_job = pass->started->pdata[i];
+        Waka__Action *action = action_to_start(pass->site, sched_job->verdict.allocation, arena);
         add_victims(pass, action, arena);
         arena_append(arena, &plan, actions, action);
     }
     for (unsigned i = 0; i < pass->order->len; i++) {
-        const struct ticket *ticket = ticket_at(pass->order, i);
-        Waka__Action *action = ticket->verdict.visit || ticket->status->booking
-                                   ? action_to_book(pass, ticket, arena)
+        const struct sched_job *sched_job = sched_job_at(pass->order, i);
+        Waka__Action *action = sched_job->verdict.allocation || sched_job->status->booking
+                                   ? action_to_book(pass, sched_job, arena)
                                    : NULL;
         if (action)
             arena_append(arena, &plan, actions, action);

@@ -10,10 +10,10 @@ enum {
 
 struct planner {
     struct model *model;
-    struct roster *roster;     /* NULL when it must be made anew. */
-    struct pass *pass;         /* The last, until something changes. */
-    GArray *changed_jobs;      /* Ids that the roster has yet to follow. */
-    struct forecast *forecast; /* The last, until the rules change. */
+    struct job_table *job_table; /* NULL when it must be made anew. */
+    struct pass *pass;           /* The last, until something changes. */
+    GArray *changed_jobs;        /* Ids that the job table has yet to follow. */
+    struct forecast *forecast;   /* The last, until the rules change. */
 };
 
 struct planner *planner_new(struct model *model)
@@ -24,17 +24,17 @@ struct planner *planner_new(struct model *model)
     return planner;
 }
 
-static void drop_roster(struct planner *planner)
+static void drop_job_table(struct planner *planner)
 {
     g_clear_pointer(&planner->pass, pass_free);
-    g_clear_pointer(&planner->roster, roster_free);
+    g_clear_pointer(&planner->job_table, job_table_free);
     g_clear_pointer(&planner->forecast, forecast_free);
     g_array_set_size(planner->changed_jobs, 0);
 }
 
 void planner_free(struct planner *planner)
 {
-    drop_roster(planner);
+    drop_job_table(planner);
     g_array_unref(planner->changed_jobs);
     model_free(planner->model);
     g_free(planner);
@@ -45,16 +45,17 @@ const struct model *planner_model(const struct planner *planner)
     return planner->model;
 }
 
-/* A node that only leaves or enters service costs the roster nothing. */
+/* A node that only leaves or enters service costs the job table nothing. */
 static void update_node(struct planner *planner, struct key key, const void *record)
 {
     const struct node *node = model_node(planner->model, key.name);
     scoped_message const Waka__NodeProfile *before = node ? message_ref(node->profile) : NULL;
     model_apply(planner->model, key, record);
     if (before && record && message_equal(before, node->profile))
-        site_follow_service(planner->roster->site, site_node(planner->roster->site, key.name));
+        site_follow_service(planner->job_table->site,
+                            site_node(planner->job_table->site, key.name));
     else
-        drop_roster(planner);
+        drop_job_table(planner);
 }
 
 static bool changes_the_rules(const struct model *model, struct key key, const void *record)
@@ -69,39 +70,39 @@ void planner_update(struct planner *planner, struct key key, const void *record)
 {
     g_clear_pointer(&planner->pass, pass_free);
     if (changes_the_rules(planner->model, key, record))
-        drop_roster(planner);
-    if (planner->roster && key.table == WAKA__TABLE__TABLE_NODE) {
+        drop_job_table(planner);
+    if (planner->job_table && key.table == WAKA__TABLE__TABLE_NODE) {
         update_node(planner, key, record);
         return;
     }
     model_apply(planner->model, key, record);
-    if (planner->roster &&
+    if (planner->job_table &&
         (key.table == WAKA__TABLE__TABLE_JOB_SPEC || key.table == WAKA__TABLE__TABLE_JOB_STATUS))
         g_array_append_val(planner->changed_jobs, key.number);
     /* A planner that answers questions may go unasked while jobs come and go. */
     if (planner->changed_jobs->len > 4U * g_tree_nnodes(planner->model->jobs) + SPARE_CHANGES_MAX)
-        drop_roster(planner);
+        drop_job_table(planner);
 }
 
 static void catch_up(struct planner *planner, struct moment moment)
 {
-    struct roster *roster = planner->roster;
+    struct job_table *job_table = planner->job_table;
     /* What was worked out about windows holds for one zone, and only from then on. */
-    if (roster && moment.now_s >= roster->site->moment.now_s &&
-        g_str_equal(g_time_zone_get_identifier(moment.zone), roster->zone_name) &&
-        moment.now_s < roster->fences->settle_s) {
-        roster->site->moment = moment;
+    if (job_table && moment.now_s >= job_table->site->moment.now_s &&
+        g_str_equal(g_time_zone_get_identifier(moment.zone), job_table->zone_name) &&
+        moment.now_s < job_table->reservations->settle_s) {
+        job_table->site->moment = moment;
         for (unsigned i = 0; i < planner->changed_jobs->len; i++)
-            roster_follow(roster, g_array_index(planner->changed_jobs, uint64_t, i));
+            job_table_follow(job_table, g_array_index(planner->changed_jobs, uint64_t, i));
         g_array_set_size(planner->changed_jobs, 0);
-        if (!roster_is_outgrown(roster))
+        if (!job_table_is_outgrown(job_table))
             return;
     }
-    drop_roster(planner);
-    planner->roster = roster_new(planner->model, moment);
-    planner->roster->fingerprint = rules_fingerprint(planner->model);
+    drop_job_table(planner);
+    planner->job_table = job_table_new(planner->model, moment);
+    planner->job_table->fingerprint = rules_fingerprint(planner->model);
     for_each_job (job, planner->model->queued)
-        roster_follow(planner->roster, job->id);
+        job_table_follow(planner->job_table, job->id);
 }
 
 struct pass *planner_look(struct planner *planner, struct moment moment,
@@ -113,7 +114,7 @@ struct pass *planner_look(struct planner *planner, struct moment moment,
     }
     g_clear_pointer(&planner->pass, pass_free);
     catch_up(planner, moment);
-    planner->pass = pass_run(planner->roster, moment, watcher ? *watcher : (struct watcher){0});
+    planner->pass = pass_run(planner->job_table, moment, watcher ? *watcher : (struct watcher){0});
     return planner->pass;
 }
 

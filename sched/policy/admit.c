@@ -4,8 +4,8 @@
 
 #include "sched/policy/access.h"
 #include "sched/policy/groups.h"
+#include "sched/policy/internal.h"
 #include "sched/policy/route.h"
-#include "sched/policy/terms.h"
 
 /* Maui's 99:23:59:59. */
 #define LAST_RESORT_WALLTIME_S (100 * 24 * 3600 - 1)
@@ -27,7 +27,7 @@ static bool settle_qos(struct call *call, Waka__JobSpec *spec, GError **error)
            refuse_access("QOS", spec->qos, access, error);
 }
 
-static bool check_partition(const Waka__JobSpec *spec, const struct standing *standing,
+static bool check_partition(const Waka__JobSpec *spec, const struct job_policy *standing,
                             GError **error)
 {
     struct access access = {standing->partitions};
@@ -108,7 +108,7 @@ static void settle_placement(Waka__JobSpec *spec, const struct terms *terms)
         spec->chunks[i]->host = "";
 }
 
-static bool check_amount(const struct bound *bound, int64_t wanted, GError **error)
+static bool check_amount(const struct applied_limit *bound, int64_t wanted, GError **error)
 {
     if (wanted <= bound->hard)
         return true;
@@ -120,7 +120,7 @@ static bool check_amount(const struct bound *bound, int64_t wanted, GError **err
 }
 
 /* A quota of nothing is how Grid Engine sites drain a cluster: its jobs wait. */
-static bool check_bounds(const struct claim *claim, GArray *bounds, GError **error)
+static bool check_bounds(const struct job_demand *claim, GArray *bounds, GError **error)
 {
     for_each_bound (bound, bounds) {
         int64_t wanted =
@@ -131,12 +131,12 @@ static bool check_bounds(const struct claim *claim, GArray *bounds, GError **err
     return true;
 }
 
-static bool check_procs_per_node(const struct claim *claim, GError **error)
+static bool check_procs_per_node(const struct job_demand *claim, GError **error)
 {
     const struct limit *limit =
         &terms_of(claim)->credentials[CREDENTIAL_CLASS]->settings->procs_per_node;
     g_autofree char *subject = g_strconcat("class ", claim->spec->queue, NULL);
-    struct bound bound = {
+    struct applied_limit bound = {
         .hard = limit->hard, .name = limit->name, .subject = subject, .origin = limit->origin};
     for (size_t i = 0; i < claim->spec->n_chunks && limit->set; i++)
         if (!check_amount(&bound, claim->spec->chunks[i]->unit->procs, error))
@@ -165,7 +165,7 @@ static struct policy *policy_of_call(struct call *call)
 bool policy_admit_with_qos(struct call *call, Waka__JobSpec *spec, GError **error)
 {
     settle_chunks(call, spec);
-    struct claim claim = policy_claim(policy_of_call(call), spec);
+    struct job_demand claim = policy_claim(policy_of_call(call), spec);
     const struct terms *terms = terms_of(&claim);
     g_autoptr(GArray) job_bounds = bounds_on_each_job(terms);
     if (spec->walltime_s == 0)
@@ -319,11 +319,11 @@ bool policy_admit_longer(struct call *call, const Waka__JobSpec *spec, int64_t w
         return false;
     g_autoptr(Policy) policy = policy_new(call->model);
     policy_begin(policy, call->moment.now_s);
-    struct claim claim = policy_claim(policy, spec);
+    struct job_demand claim = policy_claim(policy, spec);
     for_each_bound (bound, terms_of(&claim)->bounds[BOUND_RUNNING]) {
         int64_t added = bound_rate(bound, &claim) * (walltime_s - spec->walltime_s);
         if (measure_declines(bound->measure) &&
-            meter_load(&bound->gauge->meter, call->moment.now_s) + added > bound->hard)
+            profile_load(&bound->limit_usage->profile, call->moment.now_s) + added > bound->hard)
             return fail(error, REFUSED, "%s would be over its %s (%s)", bound->subject, bound->name,
                         bound->origin);
     }

@@ -1,11 +1,11 @@
 /* Each credential's share of what was delivered, from the stored rows and the running jobs. */
 #include <math.h>
 
-#include "sched/policy/terms.h"
+#include "sched/policy/internal.h"
 #include "sched/policy/usage.h"
 
 /* Processor time is known only when a run ends. */
-static double rate_of(const struct claim *claim, const Waka__JobStatus *status)
+static double rate_of(const struct job_demand *claim, const Waka__JobStatus *status)
 {
     if (status->state != WAKA__JOB_STATE__JOB_STATE_RUNNING)
         return 0;
@@ -20,7 +20,7 @@ static double rate_of(const struct claim *claim, const Waka__JobStatus *status)
 }
 
 /* How long a stretch that is still under way has run within one window. */
-static int64_t overlap_s(const struct claim *claim, const Waka__JobStatus *status, int64_t age)
+static int64_t overlap_s(const struct job_demand *claim, const Waka__JobStatus *status, int64_t age)
 {
     const struct policy *policy = terms_of(claim)->policy;
     int64_t since_s = stretch_start_s(policy->config, claim->spec, status, policy->now_s);
@@ -29,7 +29,8 @@ static int64_t overlap_s(const struct claim *claim, const Waka__JobStatus *statu
     return MIN(policy->now_s, start_s + interval_s) - MAX(since_s, start_s);
 }
 
-void fairshare_spread(const struct claim *claim, const Waka__JobStatus *status, double *windows)
+void fairshare_spread(const struct job_demand *claim, const Waka__JobStatus *status,
+                      double *windows)
 {
     const struct policy *policy = terms_of(claim)->policy;
     double rate = rate_of(claim, status);
@@ -37,7 +38,7 @@ void fairshare_spread(const struct claim *claim, const Waka__JobStatus *status, 
         windows[age] += rate * MAX(0, overlap_s(claim, status, age));
 }
 
-void fairshare_accrue(const struct claim *claim, const Waka__JobStatus *status)
+void fairshare_accrue(const struct job_demand *claim, const Waka__JobStatus *status)
 {
     const struct terms *terms = terms_of(claim);
     const struct fairshare_settings *settings = &terms->policy->config->fairshare;

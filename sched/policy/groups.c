@@ -1,9 +1,9 @@
 #include "sched/policy/groups.h"
 
+#include "sched/config/acl.h"
+#include "sched/config/quota_set.h"
+#include "sched/model/held_resources.h"
 #include "sched/policy/access.h"
-#include "sched/policy/quota_set.h"
-#include "sched/reservations/acl.h"
-#include "sched/reservations/holdings.h"
 
 /* A directory service may give a user hundreds, and each job would store them. Past this many, a
  * job keeps those that policy names when it is submitted. */

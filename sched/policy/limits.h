@@ -16,7 +16,7 @@
 
 #include "sched/policy/policy.h"
 
-enum hardness {
+enum limit_level {
     LIMIT_SOFT,
     LIMIT_HARD
 };
@@ -24,7 +24,7 @@ enum hardness {
 /* The limit in the way. It is cheap to fill in, and lasts until the next policy_begin(). Every
  * `why` may be NULL. */
 struct limit_obstacle {
-    const struct bound *bound;
+    const struct applied_limit *bound;
     int64_t ceiling;
     int64_t wanted;
     int64_t at_s;
@@ -36,30 +36,31 @@ char *limit_obstacle_text(const struct limit_obstacle *why);
 
 /* Counts the job among the eligible idle ones (MAXIJOB and so on), unless that passes a limit.
  * Once for each job in a pass; starting the job takes it off the count again. */
-bool limits_count_idle(const struct claim *claim, struct limit_obstacle *why);
+bool limits_count_idle(const struct job_demand *claim, struct limit_obstacle *why);
 
 /* Whether the job may start at `start_s`. Fairshare caps count; limits that depend on hosts do
  * not. */
-bool limits_allow(const struct claim *claim, int64_t start_s, enum hardness hardness,
+bool limits_allow(const struct job_demand *claim, int64_t start_s, enum limit_level limit_level,
                   struct limit_obstacle *why);
 
 /* False if the job on its own is over a hard limit, so that no waiting will help. */
-bool limits_ever_allow(const struct claim *claim, struct limit_obstacle *why);
+bool limits_ever_allow(const struct job_demand *claim, struct limit_obstacle *why);
 
 /* The first instant from `from_s` that limits_allow() accepts, or NEVER_S. */
-int64_t limits_earliest(const struct claim *claim, int64_t from_s, enum hardness hardness);
+int64_t limits_earliest(const struct job_demand *claim, int64_t from_s,
+                        enum limit_level limit_level);
 
 /* For a job that may not start now: keeps its turn under the limits in its way, so that the same
  * credential's later jobs cannot push it back. Returns when that is; NEVER_S if never; 0 if it is
  * too far back in the line to be worked out yet. */
-int64_t limits_hold_turn(const struct claim *claim, enum hardness hardness);
+int64_t limits_hold_turn(const struct job_demand *claim, enum limit_level limit_level);
 void limits_drop_turns(struct policy *policy);
 
 /* Whether any limit met so far is lower when soft than when hard. */
 bool limits_have_soft(const struct policy *policy);
 
 /* Whether MAXRSV leaves room for another priority reservation. */
-bool limits_may_book(const struct claim *claim, struct limit_obstacle *why);
+bool limits_may_book(const struct job_demand *claim, struct limit_obstacle *why);
 
 enum charge_kind {
     CHARGE_RUN,
@@ -68,23 +69,24 @@ enum charge_kind {
 };
 
 /* `shares` are needed only if claim->standing->bound_to_hosts. */
-void limits_charge(const struct claim *claim, enum charge_kind kind, int64_t start_s,
+void limits_charge(const struct job_demand *claim, enum charge_kind kind, int64_t start_s,
                    Waka__Share *const *shares, size_t share_count);
 
 /* Takes back all that the job was charged: for a booking that is given up. A job that is being
  * preempted counts until its exit is confirmed, and a suspended one until it ends. */
-void limits_refund(const struct claim *claim);
+void limits_refund(const struct job_demand *claim);
 
 /* For PREEMPTSPV: whether a running job is beyond a soft limit, which jobs fill in order of id. */
-bool limits_over_soft(const struct claim *claim);
+bool limits_over_soft(const struct job_demand *claim);
 
 /* Limits that depend on hosts are asked while a placement is chosen. Begin a trial; then, for each
  * node that you would use, take up to `count` units, and get the number allowed (`why` is set if
  * that is fewer). A trial charges nothing, and ends when the next begins. */
-void limits_trial_begin(const struct claim *claim, int64_t start_s);
-uint32_t limits_trial_take(const struct claim *claim, const struct node *node,
+void limits_trial_begin(const struct job_demand *claim, int64_t start_s);
+uint32_t limits_trial_take(const struct job_demand *claim, const struct node *node,
                            const Waka__Resources *unit, uint32_t count, struct limit_obstacle *why);
 
 /* A whole trial of a finished placement, as plan_commit() needs. */
-bool limits_allow_shares(const struct claim *claim, int64_t start_s, Waka__Share *const *shares,
-                         size_t share_count, struct limit_obstacle *why);
+bool limits_allow_shares(const struct job_demand *claim, int64_t start_s,
+                         Waka__Share *const *shares, size_t share_count,
+                         struct limit_obstacle *why);

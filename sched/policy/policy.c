@@ -5,7 +5,7 @@
 
 #include "sched/policy/access.h"
 #include "sched/policy/groups.h"
-#include "sched/policy/terms.h"
+#include "sched/policy/internal.h"
 #include "sched/text/units.h"
 
 /* How often a queue whose order drifts with time is looked at again. */
@@ -52,12 +52,12 @@ static void free_terms(void *data)
     g_free(terms);
 }
 
-static void free_gauge(void *data)
+static void free_limit_usage(void *data)
 {
-    struct gauge *gauge = data;
-    meter_destroy(&gauge->meter);
-    gauge_clear_line(gauge);
-    g_free(gauge);
+    struct limit_usage *limit_usage = data;
+    profile_destroy(&limit_usage->profile);
+    limit_usage_clear_line(limit_usage);
+    g_free(limit_usage);
 }
 
 struct policy *policy_for_admission(const struct model *model)
@@ -69,7 +69,7 @@ struct policy *policy_for_admission(const struct model *model)
     policy->arena = arena_new();
     policy->terms = g_hash_table_new_full(hash_credentials, equal_credentials, NULL, free_terms);
     policy->credentials = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    policy->gauges = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_gauge);
+    policy->limit_usages = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_limit_usage);
     policy->beyond_soft_idle = g_hash_table_new(NULL, NULL);
     policy->next_relief_s = NEVER_S;
     g_hash_table_foreach(model->config->credentials[CREDENTIAL_QOS], bounds_survey, policy);
@@ -90,7 +90,7 @@ void policy_free(struct policy *policy)
 {
     g_hash_table_unref(policy->terms);
     g_hash_table_unref(policy->credentials);
-    g_hash_table_unref(policy->gauges);
+    g_hash_table_unref(policy->limit_usages);
     g_hash_table_unref(policy->beyond_soft_idle);
     arena_free(policy->arena);
     g_free(policy);
@@ -113,19 +113,19 @@ struct credential *policy_credential(struct policy *policy, enum credential_kind
     return credential;
 }
 
-struct gauge *policy_gauge(struct policy *policy, const char *format, ...)
+struct limit_usage *policy_limit_usage(struct policy *policy, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *key = g_strdup_vprintf(format, arguments);
     va_end(arguments);
 
-    struct gauge *gauge = g_hash_table_lookup(policy->gauges, key);
-    if (!gauge) {
-        gauge = g_new0(struct gauge, 1);
-        g_hash_table_insert(policy->gauges, g_steal_pointer(&key), gauge);
+    struct limit_usage *limit_usage = g_hash_table_lookup(policy->limit_usages, key);
+    if (!limit_usage) {
+        limit_usage = g_new0(struct limit_usage, 1);
+        g_hash_table_insert(policy->limit_usages, g_steal_pointer(&key), limit_usage);
     }
-    return gauge;
+    return limit_usage;
 }
 
 /* The terms outlive the job that they were made for. */
@@ -171,12 +171,12 @@ static struct terms *new_terms(struct policy *policy, const Waka__JobSpec *spec)
     return terms;
 }
 
-struct claim claim_of_spec(const Waka__JobSpec *spec)
+struct job_demand claim_of_spec(const Waka__JobSpec *spec)
 {
-    struct claim claim = {.spec = spec,
-                          .walltime_s = CLAMP(spec->walltime_s, 1, DURATION_INFINITE_S),
-                          .submitted_s = spec->submitted_s,
-                          .names_reservation = *spec->reservation};
+    struct job_demand claim = {.spec = spec,
+                               .walltime_s = CLAMP(spec->walltime_s, 1, DURATION_INFINITE_S),
+                               .submitted_s = spec->submitted_s,
+                               .names_reservation = *spec->reservation};
     for (size_t i = 0; i < spec->n_chunks; i++) {
         const Waka__Chunk *chunk = spec->chunks[i];
         claim.procs += chunk->count * chunk->unit->procs;
@@ -189,14 +189,14 @@ struct claim claim_of_spec(const Waka__JobSpec *spec)
     return claim;
 }
 
-struct claim policy_claim(struct policy *policy, const Waka__JobSpec *spec)
+struct job_demand policy_claim(struct policy *policy, const Waka__JobSpec *spec)
 {
     struct terms *terms = g_hash_table_lookup(policy->terms, spec);
     if (!terms) {
         terms = new_terms(policy, spec);
         g_hash_table_insert(policy->terms, &terms->key, terms);
     }
-    struct claim claim = claim_of_spec(spec);
+    struct job_demand claim = claim_of_spec(spec);
     claim.standing = &terms->standing;
     return claim;
 }
@@ -222,14 +222,14 @@ static const struct cluster_size *known_size(struct policy *policy)
     return &policy->size;
 }
 
-int64_t claim_equivalents(const struct claim *claim, const struct cluster_size *size)
+int64_t claim_equivalents(const struct job_demand *claim, const struct cluster_size *size)
 {
     double memory_share = size->memory_mb ? (double)claim->memory_mb / size->memory_mb : 0;
     return llround(PE_SCALE * MAX(claim->procs, MIN(memory_share, 1) * size->procs));
 }
 
 /* Processors that may be anywhere count as the fewest nodes that could hold them. */
-static int64_t claim_nodes(const struct claim *claim)
+static int64_t claim_nodes(const struct job_demand *claim)
 {
     if (claim->loose_procs == 0)
         return claim->nodes;
@@ -237,7 +237,7 @@ static int64_t claim_nodes(const struct claim *claim)
     return claim->nodes + (claim->loose_procs + widest - 1) / widest;
 }
 
-int64_t claim_rate(const struct claim *claim, enum measure measure)
+int64_t claim_rate(const struct job_demand *claim, enum measure measure)
 {
     switch (measure) {
     case MEASURE_PROCS:
@@ -254,17 +254,17 @@ int64_t claim_rate(const struct claim *claim, enum measure measure)
     }
 }
 
-int64_t claim_amount(const struct claim *claim, enum measure measure)
+int64_t claim_amount(const struct job_demand *claim, enum measure measure)
 {
     return claim_rate(claim, measure) * (measure_declines(measure) ? claim->walltime_s : 1);
 }
 
-static void reset_gauge(void *key, void *value, void *data)
+static void reset_limit_usage(void *key, void *value, void *data)
 {
-    struct gauge *gauge = value;
-    meter_reset(&gauge->meter);
-    gauge_clear_line(gauge);
-    gauge->count = 0;
+    struct limit_usage *limit_usage = value;
+    profile_reset(&limit_usage->profile);
+    limit_usage_clear_line(limit_usage);
+    limit_usage->count = 0;
 }
 
 static void reset_credential(void *key, void *value, void *data)
@@ -277,7 +277,7 @@ static void reset_credential(void *key, void *value, void *data)
 
 static void count_active_job(struct policy *policy, const struct job *job)
 {
-    struct claim claim = policy_claim(policy, job->spec);
+    struct job_demand claim = policy_claim(policy, job->spec);
     struct credential *user = terms_of(&claim)->credentials[CREDENTIAL_USER];
     user->running_jobs++;
     user->running_procs += claim.procs;
@@ -299,12 +299,12 @@ void policy_begin(struct policy *policy, int64_t now_s)
         return;
 
     g_hash_table_remove_all(policy->beyond_soft_idle);
-    g_hash_table_foreach(policy->gauges, reset_gauge, NULL);
+    g_hash_table_foreach(policy->limit_usages, reset_limit_usage, NULL);
     g_hash_table_foreach(policy->credentials, reset_credential, NULL);
     reset_credential(NULL, &policy->everybody, NULL);
     for_each_job (job, policy->model->active)
         count_active_job(policy, job);
-    prepaid_charge(policy);
+    reserved_usage_charge(policy);
 }
 
 int64_t policy_next_relief_s(const struct policy *policy)

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "sched/model/model.h"
-#include "sched/model/moment.h"
+#include "sched/text/moment.h"
 
 struct policy;
 typedef struct policy Policy;
@@ -26,7 +26,7 @@ int64_t policy_next_relief_s(const struct policy *policy);
 int64_t policy_next_drift_s(const struct policy *policy);
 
 /* What follows from a user, group, account, class and QOS. Jobs with the same five share one. */
-struct standing {
+struct job_policy {
     unsigned flags; /* Of enum credential_flag: those of all five, and the system's. */
     int bucket;     /* Of its QOS, or -1. */
     int64_t qos_priority;
@@ -39,8 +39,8 @@ struct standing {
 };
 
 /* A job as policy sees it. Keep it, by value, for as long as the job's spec stays the same. */
-struct claim {
-    struct standing *standing;
+struct job_demand {
+    struct job_policy *standing;
     const Waka__JobSpec *spec;
     int64_t walltime_s;
     int64_t submitted_s;
@@ -51,4 +51,4 @@ struct claim {
     bool names_reservation;
 };
 
-struct claim policy_claim(struct policy *policy, const Waka__JobSpec *spec);
+struct job_demand policy_claim(struct policy *policy, const Waka__JobSpec *spec);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "sched/policy/terms.h"
+#include "sched/policy/internal.h"
 
 #define BIT(factor) (1u << (factor))
 #define BITS(first, last) (BIT((last) + 1) - BIT(first))
@@ -66,7 +66,7 @@ bool priority_blocks(const struct policy *policy, int64_t priority)
     return priority < 0 && policy->config->priority.reject_negative;
 }
 
-int64_t priority_queue_time_s(const struct claim *claim, const Waka__JobStatus *status)
+int64_t priority_queue_time_s(const struct job_demand *claim, const Waka__JobStatus *status)
 {
     const struct policy *policy = terms_of(claim)->policy;
     int64_t time_s = policy->now_s - claim->submitted_s;
@@ -75,7 +75,7 @@ int64_t priority_queue_time_s(const struct claim *claim, const Waka__JobStatus *
     return MAX(time_s, 0);
 }
 
-double priority_expansion_factor(const struct claim *claim, const Waka__JobStatus *status)
+double priority_expansion_factor(const struct job_demand *claim, const Waka__JobStatus *status)
 {
     int64_t least_s = terms_of(claim)->policy->config->priority.xfactor_walltime_min_s;
     return (double)(priority_queue_time_s(claim, status) + claim->walltime_s) /
@@ -89,7 +89,7 @@ static double urgency(double value, double target)
     return target > 0 ? 1 / (gap * gap) : 0;
 }
 
-static double factor_value(const struct claim *claim, const Waka__JobStatus *status,
+static double factor_value(const struct job_demand *claim, const Waka__JobStatus *status,
                            enum priority_factor factor)
 {
     const struct terms *terms = terms_of(claim);
@@ -149,8 +149,8 @@ static double weigh(struct weight weight, double value)
     return weight.weight * (weight.cap && value > weight.cap ? weight.cap : value);
 }
 
-static void add_factors(const struct claim *claim, const Waka__JobStatus *status, uint32_t factors,
-                        double sums[COMPONENTS])
+static void add_factors(const struct job_demand *claim, const Waka__JobStatus *status,
+                        uint32_t factors, double sums[COMPONENTS])
 {
     for (; factors; factors &= factors - 1) {
         enum priority_factor factor = __builtin_ctz(factors);
@@ -159,7 +159,7 @@ static void add_factors(const struct claim *claim, const Waka__JobStatus *status
     }
 }
 
-static void weigh_components(const struct claim *claim, const Waka__JobStatus *status,
+static void weigh_components(const struct job_demand *claim, const Waka__JobStatus *status,
                              double points[COMPONENTS])
 {
     struct terms *terms = terms_of(claim);
@@ -176,7 +176,7 @@ static void weigh_components(const struct claim *claim, const Waka__JobStatus *s
             weigh(policy->config->priority.components[component], points[component]);
 }
 
-int64_t priority_of(const struct claim *claim, const Waka__JobStatus *status)
+int64_t priority_of(const struct job_demand *claim, const Waka__JobStatus *status)
 {
     if (status->system_priority)
         return PRIORITY_MAX + status->system_priority;
@@ -189,7 +189,7 @@ int64_t priority_of(const struct claim *claim, const Waka__JobStatus *status)
     return (int64_t)CLAMP(total, least, PRIORITY_MAX);
 }
 
-void priority_explain(const struct claim *claim, const Waka__JobStatus *status,
+void priority_explain(const struct job_demand *claim, const Waka__JobStatus *status,
                       struct priority_parts *parts)
 {
     weigh_components(claim, status, parts->components);

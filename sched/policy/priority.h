@@ -8,7 +8,7 @@
 #define PRIORITY_MAX 1000000000
 
 /* Higher goes first; ties go by submission time, then id. */
-int64_t priority_of(const struct claim *claim, const Waka__JobStatus *status);
+int64_t priority_of(const struct job_demand *claim, const Waka__JobStatus *status);
 
 /* Whether priority grows with queue time and depends on nothing else, as it does by default. Then
  * jobs that were never held and have no `setspri` value are in order of submission. */
@@ -18,8 +18,8 @@ bool priority_is_first_come(const struct policy *policy);
 bool priority_blocks(const struct policy *policy, int64_t priority);
 
 /* Since submission, less time on hold. */
-int64_t priority_queue_time_s(const struct claim *claim, const Waka__JobStatus *status);
-double priority_expansion_factor(const struct claim *claim, const Waka__JobStatus *status);
+int64_t priority_queue_time_s(const struct job_demand *claim, const Waka__JobStatus *status);
+double priority_expansion_factor(const struct job_demand *claim, const Waka__JobStatus *status);
 
 /* How a priority comes about. */
 struct priority_parts {
@@ -29,6 +29,6 @@ struct priority_parts {
     double components[COMPONENTS]; /* After them. */
 };
 
-void priority_explain(const struct claim *claim, const Waka__JobStatus *status,
+void priority_explain(const struct job_demand *claim, const Waka__JobStatus *status,
                       struct priority_parts *parts);
 enum priority_component priority_component_of(enum priority_factor factor);

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "sched/policy/groups.h"
-#include "sched/policy/terms.h"
+#include "sched/policy/internal.h"
 #include "sched/text/hostlist.h"
 
 /* A job or a node, as a filter sees it. */
@@ -96,7 +96,7 @@ static char *describe_subject(const struct terms *terms, const struct quota_rule
     return g_string_free(text->len ? text : g_string_append(text, "everybody"), false);
 }
 
-static void set_quota_ceiling(struct bound *bound, const struct quota_limit *limit,
+static void set_quota_ceiling(struct applied_limit *bound, const struct quota_limit *limit,
                               const struct node *node)
 {
     double amount = limit->constant;
@@ -110,7 +110,7 @@ static void add_rule_bounds(GArray *bounds, const struct terms *terms, const str
                             const struct quota_rule *rule, const char *host)
 {
     struct policy *policy = terms->policy;
-    struct bound bound = {
+    struct applied_limit bound = {
         .subject = arena_keep(policy->arena, describe_subject(terms, rule, host), g_free),
         .rule = arena_printf(policy->arena, "%s/%s", set->name, rule->name),
         .origin = rule->place,
@@ -121,7 +121,7 @@ static void add_rule_bounds(GArray *bounds, const struct terms *terms, const str
         bound.name = limit->name;
         bound.measure = limit->resource == QUOTA_MEMORY ? MEASURE_MEMORY_MB : MEASURE_PROCS;
         bound.gres = limit->resource == QUOTA_GRES ? limit->name : NULL;
-        bound.gauge = policy_gauge(policy, "%p %s", (const void *)limit, bound.subject);
+        bound.limit_usage = policy_limit_usage(policy, "%p %s", (const void *)limit, bound.subject);
         set_quota_ceiling(&bound, limit, NULL);
         g_array_append_val(bounds, bound);
     }
@@ -174,13 +174,13 @@ static GArray *bounds_on(const struct terms *terms, const struct host_rule *host
     const char *host = rule->filters[QUOTA_HOSTS].each ? node->name : "";
     GArray *bounds = g_hash_table_lookup(host_rule->bounds_of_host, host);
     if (!bounds) {
-        bounds = g_array_new(false, false, sizeof(struct bound));
+        bounds = g_array_new(false, false, sizeof(struct applied_limit));
         add_rule_bounds(bounds, terms, host_rule->set, rule, host);
         g_hash_table_insert(host_rule->bounds_of_host, g_strdup(host), bounds);
     }
     /* A node may change what it has while the configuration stays the same. */
     for (unsigned i = 0; i < bounds->len; i++)
-        set_quota_ceiling(&g_array_index(bounds, struct bound, i),
+        set_quota_ceiling(&g_array_index(bounds, struct applied_limit, i),
                           &g_array_index(rule->limits, struct quota_limit, i), node);
     return bounds;
 }

@@ -3,12 +3,12 @@
 #include <inttypes.h>
 
 #include "sched/config/config.h"
-#include "sched/jobs/job.h"
+#include "sched/model/job.h"
 #include "sched/policy/groups.h"
 #include "sched/text/suggest.h"
 #include "sched/text/units.h"
 
-struct journey {
+struct route_search {
     struct call *call;
     admission *admit;
     GHashTable *tried; /* Names of classes, so that a route that leads in a circle ends. */
@@ -123,43 +123,43 @@ void give_default_memory(const struct call *call, Waka__JobSpec *spec)
     spec->chunks = chunks;
 }
 
-static bool offer(struct journey *journey, Waka__JobSpec *spec, bool routed, GError **error);
+static bool offer(struct route_search *search, Waka__JobSpec *spec, bool routed, GError **error);
 
-static bool follow_route(struct journey *journey, Waka__JobSpec *spec, GError **error)
+static bool follow_route(struct route_search *search, Waka__JobSpec *spec, GError **error)
 {
-    for (const char *const *name = class_of(journey->call, spec)->route; *name; name++) {
+    for (const char *const *name = class_of(search->call, spec)->route; *name; name++) {
         Waka__JobSpec offered = *spec;
         offered.queue = (char *)*name;
         g_autoptr(GError) refusal = NULL;
-        if (g_hash_table_contains(journey->tried, *name))
+        if (g_hash_table_contains(search->tried, *name))
             continue;
-        if (offer(journey, &offered, true, &refusal)) {
+        if (offer(search, &offered, true, &refusal)) {
             *spec = offered;
             return true;
         }
-        if (!class_of(journey->call, &offered)->route)
-            g_string_append_printf(journey->refusals, "; %s", refusal->message);
+        if (!class_of(search->call, &offered)->route)
+            g_string_append_printf(search->refusals, "; %s", refusal->message);
     }
     return fail(error, REFUSED, "no class on the route of %s takes this job%s", spec->queue,
-                journey->refusals->str);
+                search->refusals->str);
 }
 
 /* A route's own bounds apply too, but it settles nothing except the defaults that it has. */
-static bool offer(struct journey *journey, Waka__JobSpec *spec, bool routed, GError **error)
+static bool offer(struct route_search *search, Waka__JobSpec *spec, bool routed, GError **error)
 {
-    struct call *call = journey->call;
+    struct call *call = search->call;
     const struct credential_settings *class = class_of(call, spec);
-    g_hash_table_add(journey->tried, spec->queue);
+    g_hash_table_add(search->tried, spec->queue);
     if (!check_open(call, spec, routed, error))
         return false;
     give_default_memory(call, spec);
     if (!class->route || !*class->route)
-        return journey->admit(call, spec, error);
+        return search->admit(call, spec, error);
 
     spec->walltime_s = spec->walltime_s ?: class->default_walltime_s;
     Waka__JobSpec trial = *spec;
     trial.qos = "";
-    return journey->admit(call, &trial, error) && follow_route(journey, spec, error);
+    return search->admit(call, &trial, error) && follow_route(search, spec, error);
 }
 
 bool route_job(struct call *call, Waka__JobSpec *spec, admission *admit, GError **error)
@@ -168,7 +168,7 @@ bool route_job(struct call *call, Waka__JobSpec *spec, admission *admit, GError 
     g_autoptr(GString) refusals = g_string_new(NULL);
     if (!*spec->queue)
         spec->queue = (char *)call->model->config->default_class;
-    return offer(&(struct journey){call, admit, tried, refusals}, spec, false, error);
+    return offer(&(struct route_search){call, admit, tried, refusals}, spec, false, error);
 }
 
 /* Takes the defaults of the first route that leads the job to its class. */

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "sched/policy/terms.h"
-#include "sched/rules/chores.h"
+#include "sched/policy/internal.h"
+#include "sched/rules/timers.h"
 
 /* More than the time can go back from one leader to the next. */
 enum {
@@ -129,7 +129,7 @@ void usage_charge(struct draft *draft, const struct job *job)
         job->status->state != WAKA__JOB_STATE__JOB_STATE_RUNNING)
         return;
 
-    struct claim claim = claim_of_spec(job->spec);
+    struct job_demand claim = claim_of_spec(job->spec);
     struct cluster_size size = {0};
     if (claim.memory_mb)
         size = cluster_size_of(draft->model);
@@ -184,4 +184,4 @@ static void prune(struct draft *draft)
         prune_row(draft, KEY(USAGE, 0, g_ptr_array_index(names, i)));
 }
 
-const struct chore usage_chore = {expiry_s, prune};
+const struct timer usage_timer = {expiry_s, prune};

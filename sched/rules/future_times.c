@@ -1,7 +1,7 @@
 #include "sched/rules/future_times.h"
 
-#include "sched/reservations/holdings.h"
-#include "sched/reservations/records.h"
+#include "sched/model/held_resources.h"
+#include "sched/rules/reservation/records.h"
 
 enum {
     /* More than the time can go back from one leader to the next. */

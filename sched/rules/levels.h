@@ -1,7 +1,7 @@
 /* Who is an administrator, and where that counts. */
 #pragma once
 
-#include "sched/rules/rules.h"
+#include "sched/rules/dispatch.h"
 
 /* What the configuration grants, wherever the user may be. */
 enum level level_of_user(const struct model *model, const char *user);

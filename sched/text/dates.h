@@ -6,7 +6,7 @@
 
 #include <stdbool.h>
 
-#include "sched/model/moment.h"
+#include "sched/text/moment.h"
 
 /* Maui's `HH[:MM[:SS]][_MO[/DD[/YY]]]`, whose missing parts are today's, `+DURATION` or `NOW`;
  * Moab's seconds since the epoch; or `YYYY-MM-DD[THH:MM[:SS]]`. */

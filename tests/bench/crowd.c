@@ -10,9 +10,9 @@
 #include <stdlib.h>
 
 #include "cmd/waka-agent/core/agent.h"
-#include "proto/link.h"
+#include "proto/auth/authority.h"
+#include "proto/link/link.h"
 #include "proto/message.h"
-#include "proto/trust/authority.h"
 #include "tests/unit/scratch.h"
 
 enum {

@@ -7,8 +7,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "proto/auth/authority.h"
 #include "proto/client.h"
-#include "proto/trust/authority.h"
 
 enum {
     TOKEN_S = 3600,

@@ -95,8 +95,9 @@ static uint32_t digest_of(const struct pass *pass)
 {
     uint32_t digest = 0;
     for (unsigned i = 0; i < pass->order->len; i++) {
-        const struct ticket *ticket = pass->order->pdata[i];
-        digest = digest * 33 + ticket->id + ticket->verdict.reason + ticket->verdict.expected_s;
+        const struct sched_job *sched_job = pass->order->pdata[i];
+        digest =
+            digest * 33 + sched_job->id + sched_job->verdict.reason + sched_job->verdict.expected_s;
     }
     for_each_job (job, pass->site->model->active)
         for (size_t i = 0; i < job->status->n_shares; i++)
@@ -109,15 +110,15 @@ static void describe(struct bench_cluster *cluster)
     const struct pass *pass = planner_look(cluster->planner, cluster->moment, NULL);
     unsigned booked = 0, limited = 0;
     for (unsigned i = 0; i < pass->order->len; i++) {
-        const struct ticket *ticket = pass->order->pdata[i];
-        booked += ticket->verdict.reason == REASON(BOOKED);
-        limited += ticket->verdict.reason == REASON(LIMIT);
+        const struct sched_job *sched_job = pass->order->pdata[i];
+        booked += sched_job->verdict.reason == REASON(BOOKED);
+        limited += sched_job->verdict.reason == REASON(LIMIT);
     }
     g_printerr("  %u nodes, %d processors idle, %d jobs running; %u queued in %u shapes, "
                "%u booked, %u held by a limit; decisions %08x\n",
                pass->site->node_count, (int)pass->site->free_procs,
                g_tree_nnodes(cluster->model->active), pass->order->len,
-               shapes_count(pass->roster->shapes), booked, limited, digest_of(pass));
+               shapes_count(pass->job_table->shapes), booked, limited, digest_of(pass));
 }
 
 static double heap_mb(void)

@@ -1,10 +1,10 @@
 #include "tests/bench/workload.h"
 
 #include "sched/config/parse.h"
-#include "sched/config/versions.h"
-#include "sched/jobs/settle.h"
-#include "sched/nodes/runs.h"
-#include "sched/rules/rules.h"
+#include "sched/lifecycle/propagate.h"
+#include "sched/lifecycle/run_end.h"
+#include "sched/rules/config/versions.h"
+#include "sched/rules/dispatch.h"
 
 enum {
     START_S = 1800003600, /* A Friday, at 09:00 UTC. */
@@ -25,7 +25,7 @@ static int between(struct bench_cluster *cluster, int low, int high)
 
 static struct draft *begin(struct bench_cluster *cluster)
 {
-    return draft_new(cluster->model, cluster->moment, (struct archive){0});
+    return draft_new(cluster->model, cluster->moment, (struct blob_reader){0});
 }
 
 static void tell_planner(void *planner, struct key key, const void *record)

@@ -14,7 +14,7 @@ from pathlib import Path
 from harness import BUILD
 from harness.parallel import CLONE_NEWNET
 
-from . import clocks, floods, menu  # noqa: F401 (each adds to FAULTS)
+from . import clocks, floods, fault_types  # noqa: F401 (each adds to FAULTS)
 from .network import shell
 from .play import run_cluster
 from .round import FAULTS

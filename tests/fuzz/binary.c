@@ -3,10 +3,10 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "cmd/waka/recovery/backup_file.h"
-#include "cmd/wakad/ledger.h"
-#include "proto/frame.h"
-#include "proto/trust/token.h"
+#include "cmd/lib/commands/admin/recovery/backup_file.h"
+#include "cmd/lib/state/state.h"
+#include "proto/auth/token.h"
+#include "proto/net/frame.h"
 #include "store/store.h"
 #include "tests/fuzz/sandbox.h"
 #include "tests/fuzz/targets.h"
@@ -53,11 +53,11 @@ static void load_image(const void *image, size_t size)
     char *directory = g_dir_make_tmp("waka-fuzz-XXXXXX", NULL);
     struct store *store = store_open(directory, "fuzz", STORE_SCRATCH, NULL);
     g_assert_nonnull(store);
-    struct ledger *ledger =
-        store_import(store, image, size, NULL) ? ledger_open(store, NULL) : NULL;
-    if (ledger) {
+    struct replica_state *state =
+        store_import(store, image, size, NULL) ? state_open(store, NULL) : NULL;
+    if (state) {
         g_bytes_unref(store_snapshot_finish(store_snapshot_begin(store, NULL)));
-        ledger_free(ledger);
+        state_free(state);
     }
     store_close(store);
     scratch_remove(directory);

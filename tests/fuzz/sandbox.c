@@ -2,12 +2,12 @@
 
 #include <stdlib.h>
 
-#include "cmd/waka/sim/agents.h"
-#include "sched/cluster/steps.h"
-#include "sched/jobs/settle.h"
+#include "cmd/lib/sim/agents.h"
+#include "sched/lifecycle/propagate.h"
 #include "sched/pass/planner.h"
-#include "sched/rules/chores.h"
-#include "sched/rules/rules.h"
+#include "sched/rules/cluster/membership_ops.h"
+#include "sched/rules/dispatch.h"
+#include "sched/rules/timers.h"
 
 #define NOW_S 1803859200 /* Monday 2027-03-01T00:00 UTC */
 
@@ -66,7 +66,7 @@ const Waka__Reply *sandbox_call(struct draft *draft, const Waka__Request *reques
         step->found = NULL;
     const struct rule *rule = rule_of(request);
     if (!rule || rule->kind != RULE_QUESTION)
-        return request->id ? ledger_evaluate(draft, caller, request)
+        return request->id ? state_evaluate(draft, caller, request)
                            : rules_evaluate(draft, caller, request);
     struct planner *planner = planner_new(model_copy(draft->model));
     const Waka__Reply *reply = rules_answer(planner, draft->moment, caller, request);
@@ -174,7 +174,7 @@ void sandbox_end(struct draft *draft)
         sandbox_run(draft, nothing, (char *[]){"showq", NULL});
         sandbox_run(draft, nothing, (char *[]){"mdiag", "-r", NULL});
         draft->moment.now_s += 24 * 60 * 60;
-        chores_run(draft);
+        timers_run(draft);
         g_bytes_unref(draft_pack(draft, 1, 1));
     }
     draft_free(draft);

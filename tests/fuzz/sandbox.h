@@ -1,7 +1,7 @@
 /* A small, busy cluster, which is the same again for each input. */
 #pragma once
 
-#include "cmd/waka/cli.h"
+#include "cmd/lib/cli/cli.h"
 #include "sched/model/draft.h"
 
 /* All that an input changes goes into this draft. */

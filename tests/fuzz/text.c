@@ -1,6 +1,6 @@
 /* Targets for what people write. */
-#include "cmd/waka/replay/trace.h"
-#include "cmd/waka/sim/play.h"
+#include "cmd/lib/sim/run.h"
+#include "cmd/lib/sim/trace.h"
 #include "sched/text/hostlist.h"
 #include "tests/fuzz/sandbox.h"
 #include "tests/fuzz/targets.h"

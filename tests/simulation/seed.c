@@ -2,12 +2,12 @@
 
 #include <malloc.h>
 
-#include "cmd/wakad/server/survey.h"
-#include "sched/cluster/members.h"
+#include "cmd/wakad/cluster/status.h"
+#include "sched/model/members.h"
 #include "store/store.h"
 #include "tests/simulation/checks/answers.h"
+#include "tests/simulation/checks/entry_checks.h"
 #include "tests/simulation/checks/runs.h"
-#include "tests/simulation/checks/witness.h"
 #include "tests/simulation/cluster/replicas.h"
 #include "tests/simulation/drivers/calls.h"
 #include "tests/simulation/drivers/faults.h"
@@ -52,7 +52,7 @@ static void run_for(int64_t duration_ms)
 
 static char *describe_jobs(void)
 {
-    for_each_job (job, witness_model()->jobs)
+    for_each_job (job, entry_checks_model()->jobs)
         if (job->status->state != WAKA__JOB_STATE__JOB_STATE_COMPLETED)
             return g_strdup_printf("job %s (%s) has not finished", job_label(job->id).text,
                                    job->spec->name);
@@ -64,10 +64,10 @@ static char *describe_member(const Waka__Member *member, const struct replica *l
     const struct host *host = &world.hosts[member->id];
     const struct replica *replica = replica_on(host);
     enum replication_role wanted = member->removed ? REPLICATION_ABSENT : REPLICATION_VOTER;
-    if (survey_member(leader, member->id).role != wanted)
+    if (status_member(leader, member->id).role != wanted)
         return g_strdup_printf("%s is still being added or removed", host->name);
     if (member->removed || replica_is_retired(host) ||
-        (replica && store_position(replica->ledger->store).effective_index == witness_index()))
+        (replica && store_position(replica->state->store).effective_index == entry_checks_index()))
         return NULL;
     return g_strdup_printf("%s has not caught up", host->name);
 }
@@ -83,13 +83,13 @@ static char *describe_unrest(unsigned node_count)
     if (calls_unanswered())
         return g_strdup("a request has no answer");
     for (unsigned i = FIRST_NODE_HOST; i < FIRST_NODE_HOST + node_count; i++) {
-        const struct node *node = model_node(witness_model(), world.hosts[i].name);
+        const struct node *node = model_node(entry_checks_model(), world.hosts[i].name);
         if (!world.hosts[i].up || !node || node->record->lost)
             return g_strdup_printf("%s has not returned", world.hosts[i].name);
     }
     char *unrest = describe_jobs();
     const Waka__Member *member;
-    for_each_member_row (member, witness_model())
+    for_each_member_row (member, entry_checks_model())
         unrest = unrest ?: describe_member(member, leader);
     return unrest;
 }
@@ -114,8 +114,8 @@ static void await_rest(unsigned node_count)
 
 static bool has_begun(const char *name)
 {
-    const struct effect *effect = witness_effect(name);
-    const struct job *job = effect ? model_job(witness_model(), effect->job_id) : NULL;
+    const struct effect *effect = entry_checks_effect(name);
+    const struct job *job = effect ? model_job(entry_checks_model(), effect->job_id) : NULL;
     return effect && (!job || job->status->started_s);
 }
 
@@ -130,7 +130,7 @@ static void try_small_job(void)
     for (int64_t deadline_ms = world.now_ms + START_MS_MAX; !has_begun(name); run_for(500))
         if (world.now_ms > deadline_ms)
             breach("with every fault healed, %s %s", name,
-                   witness_effect(name) ? "does not start" : "is refused");
+                   entry_checks_effect(name) ? "does not start" : "is refused");
 }
 
 /* Everything is freed, so that a sanitizer can find the product's leaks. */
@@ -139,21 +139,21 @@ static void shut_down(void)
     nodes_stop();
     for (unsigned id = 1; id <= REPLICA_ID_MAX; id++) {
         if (replica_on(&world.hosts[id]))
-            witness_check_ledger(replica_on(&world.hosts[id])->ledger);
+            entry_checks_compare_state(replica_on(&world.hosts[id])->state);
         replica_retire(&world.hosts[id]);
     }
     while (world_step())
         continue;
     answers_end();
     runs_end();
-    witness_end();
+    entry_checks_end();
     raft_io_end();
 }
 
 void seed_play(uint64_t seed, const char *directory, bool traces)
 {
     world_begin(seed, directory, traces);
-    witness_begin();
+    entry_checks_begin();
     unsigned replica_count = seed % 2 ? 3 : 5;
     struct simulated_site site = site_draw();
     int64_t faults_ms = draw(10000, 30000);

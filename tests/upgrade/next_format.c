@@ -1,6 +1,6 @@
 /* A format after the released ones, in which every job has an account. */
-#include "proto/version.h"
-#include "sched/cluster/migrations.h"
+#include "proto/base/version.h"
+#include "sched/rules/cluster/migrations.h"
 
 enum {
     NEXT_FORMAT = 3,

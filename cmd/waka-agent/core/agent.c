@@ -1,7 +1,7 @@
 #include "cmd/waka-agent/core/agent.h"
 
-#include "cmd/waka-agent/core/relay.h"
-#include "cmd/waka-agent/core/roster.h"
+#include "cmd/waka-agent/core/forward.h"
+#include "cmd/waka-agent/core/runs.h"
 #include "proto/message.h"
 
 enum {
@@ -39,8 +39,8 @@ enum phase {
 struct agent {
     struct agent_setup setup;
     const struct agent_io *io;
-    struct roster *roster;
-    struct relay *relay;
+    struct run_table *runs;
+    struct forward *forward;
 
     unsigned replica;
     unsigned replica_count;
@@ -70,8 +70,8 @@ struct agent *agent_new(struct agent_setup setup, const struct agent_io *io)
     struct agent *agent = g_new(struct agent, 1);
     *agent = (struct agent){.setup = setup,
                             .io = io,
-                            .roster = roster_open(io),
-                            .relay = relay_new(io),
+                            .runs = runs_open(io),
+                            .forward = forward_new(io),
                             .replica = setup.first_replica,
                             .replica_count = g_strv_length((char **)setup.replicas)};
     g_assert(agent->replica_count);
@@ -81,8 +81,8 @@ struct agent *agent_new(struct agent_setup setup, const struct agent_io *io)
 
 void agent_free(struct agent *agent)
 {
-    roster_close(agent->roster);
-    relay_free(agent->relay);
+    runs_close(agent->runs);
+    forward_free(agent->forward);
     g_free(agent->fault);
     g_free(agent);
 }
@@ -128,21 +128,21 @@ static void leave(struct agent *agent, const char *reason)
     agent->phase = PHASE_LEAVING;
     agent->lease_ends_ms = 0;
     agent->heartbeat_unanswered = false;
-    roster_disconnect(agent->roster);
+    runs_disconnect(agent->runs);
 }
 
 void agent_link_closed(struct agent *agent, const char *reason)
 {
     leave(agent, reason);
     agent->phase = PHASE_APART;
-    relay_interrupt(agent->relay);
+    forward_interrupt(agent->forward);
 }
 
 static void move_on(struct agent *agent)
 {
     if (agent->phase != PHASE_APART)
         agent->io->disconnect(agent->io->data);
-    relay_interrupt(agent->relay);
+    forward_interrupt(agent->forward);
     agent->phase = PHASE_CONNECTING;
     agent->quiet_since_ms = io_now_ms(agent->io);
     agent->replica = (agent->replica + 1) % agent->replica_count;
@@ -158,7 +158,7 @@ static void move_on(struct agent *agent)
 static bool is_owed_answer(const struct agent *agent)
 {
     return agent->phase != PHASE_ATTACHED || agent->heartbeat_unanswered ||
-           relay_is_waiting(agent->relay);
+           forward_is_waiting(agent->forward);
 }
 
 /* Call before sending: silence counts from the first question that is left unanswered. */
@@ -247,7 +247,7 @@ static void send_heartbeat(struct agent *agent)
 static void send_reports(struct agent *agent)
 {
     g_autoptr(Arena) arena = arena_new();
-    Waka__ReportRuns *reports = roster_take_reports(agent->roster, arena);
+    Waka__ReportRuns *reports = runs_take_reports(agent->runs, arena);
     if (!reports)
         return;
     Waka__NodeRequest node = WAKA__NODE_REQUEST__INIT;
@@ -340,7 +340,7 @@ static void receive_own_reply(struct agent *agent, const Waka__Reply *reply)
 /* A host that only submits has no heartbeats to tell it how its replica fares. */
 static void receive_users_reply(struct agent *agent, const Waka__Reply *reply)
 {
-    relay_answer(agent->relay, reply);
+    forward_answer(agent->forward, reply);
     if (agent->setup.claim)
         return;
     if (reply->status == WAKA__STATUS__STATUS_UNAVAILABLE)
@@ -349,7 +349,7 @@ static void receive_users_reply(struct agent *agent, const Waka__Reply *reply)
         agent->failures = agent->silences = 0;
 }
 
-static bool is_outdated(const struct agent *agent, const Waka__Orders *orders)
+static bool is_outdated(const struct agent *agent, const Waka__RunList *orders)
 {
     if (orders->index < agent->registered_index)
         return true;
@@ -357,7 +357,7 @@ static bool is_outdated(const struct agent *agent, const Waka__Orders *orders)
     return orders->incarnation == agent->seen_incarnation && orders->index < agent->seen_index;
 }
 
-static void receive_orders(struct agent *agent, const Waka__Orders *orders)
+static void receive_orders(struct agent *agent, const Waka__RunList *orders)
 {
     if (agent->phase != PHASE_ATTACHED || !agent->setup.claim)
         return;
@@ -371,9 +371,9 @@ static void receive_orders(struct agent *agent, const Waka__Orders *orders)
     agent->seen_incarnation = orders->incarnation;
     agent->seen_index = orders->index;
     if (g_str_equal(orders->spool_id, agent->setup.claim->spool_id)) {
-        roster_obey(agent->roster, orders);
+        runs_obey(agent->runs, orders);
     } else {
-        roster_obey(agent->roster, &(Waka__Orders)WAKA__ORDERS__INIT);
+        runs_obey(agent->runs, &(Waka__RunList)WAKA__RUN_LIST__INIT);
         agent->io->give_up(agent->io->data, "another agent has registered under this node's name");
     }
 }
@@ -383,7 +383,7 @@ void agent_receive(struct agent *agent, const Waka__Frame *frame)
     agent->quiet_since_ms = io_now_ms(agent->io);
     if (frame->body_case == WAKA__FRAME__BODY_ORDERS)
         receive_orders(agent, frame->orders);
-    else if (frame->body_case == WAKA__FRAME__BODY_REPLY && frame->reply->tag >= RELAY_FIRST_TAG)
+    else if (frame->body_case == WAKA__FRAME__BODY_REPLY && frame->reply->tag >= FORWARD_FIRST_TAG)
         receive_users_reply(agent, frame->reply);
     else if (frame->body_case == WAKA__FRAME__BODY_REPLY)
         receive_own_reply(agent, frame->reply);
@@ -395,27 +395,27 @@ void agent_forward(struct agent *agent, void *client, const Waka__Caller *caller
                    const Waka__Request *request)
 {
     if (!is_open(agent) || (agent->phase == PHASE_LEAVING && !request->stale)) {
-        relay_refuse(agent->relay, client, request->tag, WAKA__STATUS__STATUS_UNAVAILABLE,
-                     "this host's agent cannot reach a replica that has a leader");
+        forward_refuse(agent->forward, client, request->tag, WAKA__STATUS__STATUS_UNAVAILABLE,
+                       "this host's agent cannot reach a replica that has a leader");
         return;
     }
     expect_answer(agent);
-    relay_forward(agent->relay, client, caller, request);
+    forward_forward(agent->forward, client, caller, request);
 }
 
 void agent_client_gone(struct agent *agent, const void *client)
 {
-    relay_drop_client(agent->relay, client);
+    forward_drop_client(agent->forward, client);
 }
 
 void agent_adopt(struct agent *agent, struct run_id run)
 {
-    roster_adopt(agent->roster, run);
+    runs_adopt(agent->runs, run);
 }
 
 void agent_run_ended(struct agent *agent, const Waka__RunReport *report)
 {
-    roster_ended(agent->roster, report);
+    runs_ended(agent->runs, report);
 }
 
 /* Time */
@@ -448,7 +448,7 @@ int64_t agent_step(struct agent *agent)
     if (now_ms >= next_heartbeat_ms(agent))
         send_heartbeat(agent);
     if (agent->phase == PHASE_ATTACHED) {
-        roster_start(agent->roster, agent->lease_ends_ms);
+        runs_start(agent->runs, agent->lease_ends_ms);
         send_reports(agent);
         send_health(agent);
     }

@@ -2,7 +2,7 @@
  * a test or a simulation supplies its own. None of these may call back into the core. */
 #pragma once
 
-#include "cmd/waka-agent/supervisor/contract.h"
+#include "cmd/waka-supervisor/protocol.h"
 #include "proto/arena.h"
 #include "proto/error.h"
 #include "waka.pb-c.h"

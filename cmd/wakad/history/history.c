@@ -1,34 +1,34 @@
 #include "cmd/wakad/history/history.h"
 
-#include "cmd/wakad/history/annals.h"
-#include "cmd/wakad/history/ended_jobs.h"
-#include "cmd/wakad/history/fetcher.h"
-#include "cmd/wakad/history/logbook.h"
-#include "cmd/wakad/history/reader.h"
+#include "cmd/lib/history/ended_jobs.h"
+#include "cmd/lib/history/series.h"
+#include "cmd/lib/history/writer.h"
+#include "cmd/wakad/history/accounting_files.h"
+#include "cmd/wakad/history/catch_up.h"
+#include "cmd/wakad/history/query.h"
 #include "cmd/wakad/history/retention.h"
-#include "cmd/wakad/history/scribe.h"
 #include "cmd/wakad/history/time_index.h"
-#include "cmd/wakad/server/replica.h"
+#include "cmd/wakad/replica.h"
 #include "sched/config/config.h"
 
 enum {
     WAIT_MS = 700,
     /* Lets the entries of a busy cluster share one answer. */
     GATHER_MS = 5,
-    LOGBOOK_INTERVAL_MS = 500,
+    ACCOUNTING_FILES_INTERVAL_MS = 500,
     INDEXED_BYTES_PER_TICK = 256 << 10,
 };
 
 struct history {
     struct replica *replica;
     struct store *store;
-    struct scribe *scribe;
-    struct fetcher *fetcher;
+    struct history_writer *writer;
+    struct catch_up *catch_up;
     struct retention *retention;
 
     char *accounting_directory;
-    uint64_t logbook_due_ms;
-    bool logbook_failing;
+    uint64_t accounting_files_due_ms;
+    bool accounting_files_failing;
 
     GQueue waiting;
     uv_timer_t wake;
@@ -39,10 +39,10 @@ struct history *history_new(struct replica *replica)
     struct history *history = g_new(struct history, 1);
     *history = (struct history){
         .replica = replica,
-        .store = replica->ledger->store,
-        .scribe = scribe_new(replica->ledger),
-        .fetcher = fetcher_new(replica),
-        .retention = retention_new(replica->ledger->store),
+        .store = replica->state->store,
+        .writer = history_writer_new(replica->state),
+        .catch_up = catch_up_new(replica),
+        .retention = retention_new(replica->state->store),
         .accounting_directory = g_build_filename(replica->settings->data, "accounting", NULL),
     };
     uv_timer_init(replica->loop, &history->wake);
@@ -52,36 +52,36 @@ struct history *history_new(struct replica *replica)
 
 /* Requests */
 
-static void answer(struct history *history, struct ticket *ticket, Waka__HistoryReply *content,
-                   const GError *error)
+static void answer(struct history *history, struct pending_request *pending,
+                   Waka__HistoryReply *content, const GError *error)
 {
-    struct ledger *ledger = history->replica->ledger;
+    struct replica_state *state = history->replica->state;
     Waka__Reply reply = WAKA__REPLY__INIT;
     reply.index = store_position(history->store).applied_index;
     reply.now_s = cluster_clock_now_s(&history->replica->clock);
-    reply.cluster_name = ledger->model->cluster->name;
-    reply.time_zone = (char *)g_time_zone_get_identifier(ledger_moment(ledger, reply.now_s).zone);
+    reply.cluster_name = state->model->cluster->name;
+    reply.time_zone = (char *)g_time_zone_get_identifier(state_moment(state, reply.now_s).zone);
     if (error) {
         reply.status = error_status(error);
         reply.message = error->message;
     } else {
         oneof_set(&reply, history, content);
     }
-    ticket_answer(ticket, &reply);
+    pending_answer(pending, &reply);
 }
 
-static void serve_peer(struct history *history, struct ticket *ticket)
+static void serve_peer(struct history *history, struct pending_request *pending)
 {
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(GError) error = NULL;
     Waka__HistoryReply content = WAKA__HISTORY_REPLY__INIT;
-    const Waka__Caller *caller = ticket->caller;
+    const Waka__Caller *caller = pending->caller;
     if (caller->origin != WAKA__CALLER__ORIGIN__ORIGIN_REPLICA_HOST || *caller->user)
         (void)fail(&error, DENIED, "only a replica may fetch history");
     else
         oneof_set(&content, fetch,
-                  fetcher_serve(history->store, ticket->request->history->fetch, arena, &error));
-    answer(history, ticket, &content, error);
+                  catch_up_serve(history->store, pending->request->history->fetch, arena, &error));
+    answer(history, pending, &content, error);
 }
 
 static bool follows_events(const Waka__HistoryRequest *request)
@@ -89,17 +89,17 @@ static bool follows_events(const Waka__HistoryRequest *request)
     return request->verb_case == WAKA__HISTORY_REQUEST__VERB_EVENTS && request->events->wait;
 }
 
-static void try_query(struct history *history, struct ticket *ticket)
+static void try_query(struct history *history, struct pending_request *pending)
 {
     const struct replica *replica = history->replica;
-    const Waka__HistoryRequest *request = ticket->request->history;
+    const Waka__HistoryRequest *request = pending->request->history;
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(GError) error = NULL;
-    Waka__HistoryPage *page = history_read(replica->ledger, ticket->caller, request, arena, &error);
+    Waka__HistoryPage *page = history_read(replica->state, pending->caller, request, arena, &error);
     bool no_news = page && follows_events(request) && !page->n_events && !page->more;
     bool too_early = error && error_status(error) == WAKA__STATUS__STATUS_UNAVAILABLE;
-    if ((no_news || too_early) && (int64_t)uv_now(replica->loop) < ticket->deadline_ms) {
-        g_queue_push_tail(&history->waiting, ticket);
+    if ((no_news || too_early) && (int64_t)uv_now(replica->loop) < pending->deadline_ms) {
+        g_queue_push_tail(&history->waiting, pending);
         return;
     }
     /* The cluster may be going on without this replica. */
@@ -107,16 +107,16 @@ static void try_query(struct history *history, struct ticket *ticket)
         (void)fail(&error, UNAVAILABLE, "there is no leader");
     Waka__HistoryReply content = WAKA__HISTORY_REPLY__INIT;
     oneof_set(&content, page, page);
-    answer(history, ticket, &content, error);
+    answer(history, pending, &content, error);
 }
 
-void history_answer(struct history *history, struct ticket *ticket)
+void history_answer(struct history *history, struct pending_request *pending)
 {
-    ticket->deadline_ms = (int64_t)uv_now(history->replica->loop) + WAIT_MS;
-    if (ticket->request->history->verb_case == WAKA__HISTORY_REQUEST__VERB_FETCH)
-        serve_peer(history, ticket);
+    pending->deadline_ms = (int64_t)uv_now(history->replica->loop) + WAIT_MS;
+    if (pending->request->history->verb_case == WAKA__HISTORY_REQUEST__VERB_FETCH)
+        serve_peer(history, pending);
     else
-        try_query(history, ticket);
+        try_query(history, pending);
 }
 
 static void retry_waiting(uv_timer_t *timer)
@@ -130,14 +130,14 @@ static void retry_waiting(uv_timer_t *timer)
 
 void history_observe(struct history *history, struct key key, const void *record)
 {
-    scribe_observe(history->scribe, key, record);
+    history_writer_observe(history->writer, key, record);
 }
 
 void history_conclude(struct history *history, uint64_t index, const Waka__Entry *entry)
 {
-    /* One leaf, so that no job leaves the queue before it is in the index. */
+    /* One row, so that no job leaves the queue before it is in the index. */
     ended_jobs_extend(history->store, 1);
-    scribe_conclude(history->scribe, index, entry);
+    history_writer_finish(history->writer, index, entry);
     retention_see_entry(history->retention, entry->time_s);
     if (history->waiting.length && !uv_is_active((uv_handle_t *)&history->wake))
         uv_timer_start(&history->wake, retry_waiting, GATHER_MS, 0);
@@ -145,13 +145,13 @@ void history_conclude(struct history *history, uint64_t index, const Waka__Entry
 
 /* Upkeep */
 
-static void write_logbook(struct history *history)
+static void write_accounting_files(struct history *history)
 {
     g_autoptr(GError) error = NULL;
-    if (!logbook_write(history->store, history->accounting_directory, &error) &&
-        !history->logbook_failing)
+    if (!accounting_files_write(history->store, history->accounting_directory, &error) &&
+        !history->accounting_files_failing)
         g_warning("the accounting log waits: %s", error->message);
-    history->logbook_failing = error;
+    history->accounting_files_failing = error;
 }
 
 static void trim(struct history *history)
@@ -160,24 +160,24 @@ static void trim(struct history *history)
     if (replica->clock.trust != CLOCK_CONFIRMED)
         return;
     retention_advance(history->retention, cluster_clock_now_us(&replica->clock) / 1000);
-    retention_trim(history->retention, &replica->ledger->model->config->keep,
+    retention_trim(history->retention, &replica->state->model->config->keep,
                    history->accounting_directory);
 }
 
 void history_tick(struct history *history)
 {
-    annals_skip_to(history->store, store_position(history->store).effective_index);
+    series_skip_to(history->store, store_position(history->store).effective_index);
     uint64_t now_ms = uv_now(history->replica->loop);
-    if (now_ms >= history->logbook_due_ms) {
-        history->logbook_due_ms = now_ms + LOGBOOK_INTERVAL_MS;
-        write_logbook(history);
+    if (now_ms >= history->accounting_files_due_ms) {
+        history->accounting_files_due_ms = now_ms + ACCOUNTING_FILES_INTERVAL_MS;
+        write_accounting_files(history);
     }
     for (unsigned series = 0; series < SERIES_COUNT; series++)
         time_index_extend(history->store, series);
     ended_jobs_extend(history->store, INDEXED_BYTES_PER_TICK);
     trim(history);
     ended_jobs_trim(history->store);
-    fetcher_tick(history->fetcher);
+    catch_up_tick(history->catch_up);
     retry_waiting(&history->wake);
 }
 
@@ -187,7 +187,7 @@ uint64_t history_missing_entries(const struct history *history)
     for (unsigned series = 0; series < SERIES_COUNT; series++) {
         uint64_t count = 0;
         for (struct gap gap = {0};
-             annals_next_gap(history->store, series, gap.through_index, &gap);)
+             series_next_gap(history->store, series, gap.through_index, &gap);)
             count += gap.through_index - gap.after_index;
         most = MAX(most, count);
     }
@@ -196,16 +196,17 @@ uint64_t history_missing_entries(const struct history *history)
 
 void history_close(struct history *history)
 {
-    tickets_refuse(&history->waiting, WAKA__STATUS__STATUS_UNAVAILABLE, "the replica is stopping");
-    fetcher_close(history->fetcher);
+    pending_refuse_all(&history->waiting, WAKA__STATUS__STATUS_UNAVAILABLE,
+                       "the replica is stopping");
+    catch_up_close(history->catch_up);
     uv_close((uv_handle_t *)&history->wake, NULL);
 }
 
 void history_free(struct history *history)
 {
-    write_logbook(history);
-    fetcher_free(history->fetcher);
-    scribe_free(history->scribe);
+    write_accounting_files(history);
+    catch_up_free(history->catch_up);
+    history_writer_free(history->writer);
     retention_free(history->retention);
     g_free(history->accounting_directory);
     g_free(history);

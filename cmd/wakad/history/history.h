@@ -2,7 +2,7 @@
  * queries. A query that cannot be answered yet waits here for a moment. */
 #pragma once
 
-#include "cmd/wakad/ticket.h"
+#include "cmd/lib/state/pending_request.h"
 #include "sched/model/model.h"
 
 struct replica;
@@ -10,14 +10,14 @@ struct history;
 
 struct history *history_new(struct replica *replica);
 
-/* As the ledger's hooks of the same names. */
+/* As the state's hooks of the same names. */
 void history_observe(struct history *history, struct key key, const void *record);
 void history_conclude(struct history *history, uint64_t index, const Waka__Entry *entry);
 
 /* Call just after each sync of the store. */
 void history_tick(struct history *history);
 
-void history_answer(struct history *history, struct ticket *ticket);
+void history_answer(struct history *history, struct pending_request *pending);
 
 /* How many entries this replica has yet to fetch the history of. */
 uint64_t history_missing_entries(const struct history *history);

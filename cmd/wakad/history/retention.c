@@ -1,12 +1,12 @@
 #include "cmd/wakad/history/retention.h"
 
-#include "cmd/wakad/history/annals.h"
-#include "cmd/wakad/history/logbook.h"
+#include "cmd/lib/history/series.h"
+#include "cmd/wakad/history/accounting_files.h"
 
 enum {
     PACE_MAX = 2,
     LEAVES_PER_TRIM_MAX = 2000,
-    /* A leaf that is further than this past the present was stamped by a wrong clock. */
+    /* A row that is further than this past the present was stamped by a wrong clock. */
     FUTURE_S = 600,
 };
 
@@ -25,7 +25,7 @@ struct retention {
 /* A store that was upgraded or restored has no time of its own yet. */
 struct retention *retention_new(struct store *store)
 {
-    int64_t now_s = (int64_t)bookmark_get(store, BOOKMARK_TIME) ?: annals_latest_s(store);
+    int64_t now_s = (int64_t)bookmark_get(store, BOOKMARK_TIME) ?: series_latest_s(store);
     struct retention *retention = g_new(struct retention, 1);
     *retention = (struct retention){
         .store = store, .now_ms = now_s * 1000, .steady_ms = g_get_monotonic_time() / 1000};
@@ -55,22 +55,22 @@ void retention_advance(struct retention *retention, int64_t cluster_ms)
 
 /* Leaves go in the order of the log. One from the future has no age to go by, so it goes with the
  * next that has. */
-static void trim_series(struct retention *retention, enum shelf series, int64_t before_s,
+static void trim_series(struct retention *retention, enum local_table series, int64_t before_s,
                         uint64_t last_index)
 {
     struct store *store = retention->store;
     uint64_t *future_through = &retention->future_through[series];
-    struct leaf dated, first;
+    struct local_row dated, first;
     for (unsigned count = 0; count < LEAVES_PER_TRIM_MAX; count++) {
-        if (!shelf_next(store, series, *future_through, &dated) || dated.number > last_index)
+        if (!local_table_next(store, series, *future_through, &dated) || dated.number > last_index)
             return;
         if (dated.stamp > MAX(retention->entry_s, retention->now_ms / 1000) + FUTURE_S) {
             *future_through = dated.number;
             continue;
         }
-        if (dated.stamp >= before_s || !shelf_next(store, series, 0, &first))
+        if (dated.stamp >= before_s || !local_table_next(store, series, 0, &first))
             return;
-        shelf_delete(store, series, first.number);
+        local_table_delete(store, series, first.number);
         bookmark_raise(store, BOOKMARK_DROPPED + series, first.number);
     }
 }
@@ -83,10 +83,10 @@ void retention_trim(struct retention *retention, const struct retention_settings
     if (!retention->entry_s)
         return;
     int64_t now_s = MIN(retention->now_ms / 1000, retention->entry_s);
-    trim_series(retention, SHELF_EVENTS, now_s - keep->events_s, UINT64_MAX);
-    trim_series(retention, SHELF_RUNS, now_s - keep->runs_s, UINT64_MAX);
-    trim_series(retention, SHELF_AUDIT, now_s - keep->audit_s, UINT64_MAX);
-    trim_series(retention, SHELF_ACCOUNTING, now_s - keep->accounting_s,
+    trim_series(retention, LOCAL_TABLE_EVENTS, now_s - keep->events_s, UINT64_MAX);
+    trim_series(retention, LOCAL_TABLE_RUNS, now_s - keep->runs_s, UINT64_MAX);
+    trim_series(retention, LOCAL_TABLE_AUDIT, now_s - keep->audit_s, UINT64_MAX);
+    trim_series(retention, LOCAL_TABLE_ACCOUNTING, now_s - keep->accounting_s,
                 bookmark_get(retention->store, BOOKMARK_LOGGED));
-    logbook_trim(retention->store, directory, now_s - keep->accounting_s);
+    accounting_files_trim(retention->store, directory, now_s - keep->accounting_s);
 }

@@ -4,12 +4,12 @@
  * between two of them a binary search works. */
 #pragma once
 
-#include "cmd/wakad/history/annals.h"
+#include "cmd/lib/history/series.h"
 
 /* Notes such places among some of the leaves that it has not looked at yet. */
-void time_index_extend(struct store *store, enum shelf series);
+void time_index_extend(struct store *store, enum local_table series);
 
-/* An index, `after_index` or later, up to which every leaf after `after_index` is from before
+/* An index, `after_index` or later, up to which every row after `after_index` is from before
  * `time_s`. Not many more are, until the next of those places. */
-uint64_t time_index_find(struct store *store, enum shelf series, uint64_t after_index,
+uint64_t time_index_find(struct store *store, enum local_table series, uint64_t after_index,
                          int64_t time_s);

@@ -3,10 +3,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "cmd/waka/cli.h"
-#include "cmd/wakad/server/replica.h"
-#include "proto/trust/token.h"
-#include "sched/trust/revocations.h"
+#include "cmd/lib/cli/cli.h"
+#include "cmd/wakad/replica.h"
+#include "proto/auth/token.h"
+#include "sched/rules/cluster/revocations.h"
 
 enum {
     /* A command has one request out at a time, and each is for a page of bounded size. So this
@@ -46,13 +46,13 @@ static const struct route {
 
 struct api {
     struct replica *replica;
-    struct porter *porter;
+    struct loop_call *loop_call;
     GAsyncQueue *turns;   /* Holds an item for each command that may start. */
     GAsyncQueue *streams; /* Likewise for each that may go on. */
 };
 
 /* One request to the API. */
-struct visit {
+struct api_request {
     struct api *api;
     const char *token; /* NULL if there is none. */
     const Waka__Caller *caller;
@@ -63,10 +63,10 @@ struct visit {
     Waka__Status last_status;
 };
 
-struct api *api_new(struct replica *replica, struct porter *porter)
+struct api *api_new(struct replica *replica, struct loop_call *loop_call)
 {
     struct api *api = g_new(struct api, 1);
-    *api = (struct api){replica, porter, g_async_queue_new(), g_async_queue_new()};
+    *api = (struct api){replica, loop_call, g_async_queue_new(), g_async_queue_new()};
     for (int i = 0; i < COMMANDS_AT_ONCE; i++)
         g_async_queue_push(api->turns, api);
     for (int i = 0; i < STREAMS_AT_ONCE; i++)
@@ -86,17 +86,18 @@ void api_free(struct api *api)
 /* Without a token the caller is nobody, who owns no job and has no level. */
 static void identify(void *data)
 {
-    struct visit *visit = data;
-    const struct replica *replica = visit->api->replica;
-    if (!visit->token) {
+    struct api_request *api_request = data;
+    const struct replica *replica = api_request->api->replica;
+    if (!api_request->token) {
         Waka__Caller nobody = WAKA__CALLER__INIT;
-        visit->caller = message_copy(&nobody);
+        api_request->caller = message_copy(&nobody);
         return;
     }
-    scoped_message const Waka__Token *token =
-        token_verify(credentials_roots(replica->credentials), visit->token, NULL, &visit->denial);
-    if (token && revocations_check_token(replica->ledger->model, token, &visit->denial))
-        visit->caller = credentials_token_caller(replica->credentials, token, &visit->denial);
+    scoped_message const Waka__Token *token = token_verify(
+        credentials_roots(replica->credentials), api_request->token, NULL, &api_request->denial);
+    if (token && revocations_check_token(replica->state->model, token, &api_request->denial))
+        api_request->caller =
+            credentials_token_caller(replica->credentials, token, &api_request->denial);
 }
 
 static void deliver(void *data, const Waka__Reply *reply)
@@ -107,25 +108,26 @@ static void deliver(void *data, const Waka__Reply *reply)
 
 static void submit(void *data)
 {
-    const struct visit *visit = data;
-    requests_take(visit->api->replica, ticket_new(visit->frame, visit->caller, deliver,
-                                                  g_async_queue_ref(visit->replies)));
+    const struct api_request *api_request = data;
+    requests_take(api_request->api->replica,
+                  pending_new(api_request->frame, api_request->caller, deliver,
+                              g_async_queue_ref(api_request->replies)));
 }
 
 /* On the command's thread */
 
-static const Waka__Reply *call_once(struct visit *visit, GError **error)
+static const Waka__Reply *call_once(struct api_request *api_request, GError **error)
 {
-    visit->last_status = WAKA__STATUS__STATUS_UNAVAILABLE;
-    if (!porter_run(visit->api->porter, submit, visit)) {
+    api_request->last_status = WAKA__STATUS__STATUS_UNAVAILABLE;
+    if (!loop_call_run(api_request->api->loop_call, submit, api_request)) {
         (void)fail(error, UNAVAILABLE, "this replica is stopping");
         return NULL;
     }
-    g_autoptr(GBytes) packed = g_async_queue_pop(visit->replies);
+    g_autoptr(GBytes) packed = g_async_queue_pop(api_request->replies);
     const Waka__Reply *reply = message_unpack(
         &waka__reply__descriptor, g_bytes_get_data(packed, NULL), g_bytes_get_size(packed));
     if (reply)
-        visit->last_status = reply->status;
+        api_request->last_status = reply->status;
     else
         (void)fail(error, FAILED, "the reply cannot be read");
     return reply;
@@ -139,7 +141,7 @@ static bool is_passing(Waka__Status status)
 /* The request gets no id, without which the leader refuses any write. */
 static const Waka__Reply *call(void *data, const Waka__Request *request, GError **error)
 {
-    struct visit *visit = data;
+    struct api_request *api_request = data;
     Waka__Frame frame = WAKA__FRAME__INIT;
     oneof_set(&frame, request, (Waka__Request *)request);
     scoped_message const Waka__Frame *shared = message_copy(&frame);
@@ -147,9 +149,9 @@ static const Waka__Reply *call(void *data, const Waka__Request *request, GError 
         (void)fail_usage(error, "the request holds text that is not UTF-8");
         return NULL;
     }
-    visit->frame = shared;
+    api_request->frame = shared;
     for (int attempt = 1;; attempt++) {
-        const Waka__Reply *reply = call_once(visit, error);
+        const Waka__Reply *reply = call_once(api_request, error);
         if (!reply || !is_passing(reply->status) || attempt == ATTEMPTS_MAX)
             return reply;
         message_unref(reply);
@@ -158,7 +160,7 @@ static const Waka__Reply *call(void *data, const Waka__Request *request, GError 
 
 /* A command that prints into a pipe. */
 struct run {
-    struct visit visit;
+    struct api_request api_request;
     char **words;
     int pipe[2];
     GThread *thread; /* NULL once it has been joined. */
@@ -172,15 +174,15 @@ static void *run_command(void *data)
     size_t complaint_size;
     g_autoptr(GTimeZone) zone = g_time_zone_new_utc();
     g_autoptr(GAsyncQueue) replies = g_async_queue_new();
-    run->visit.replies = replies;
+    run->api_request.replies = replies;
     struct cli world = {
         .out = fdopen(run->pipe[1], "w"),
         .err = open_memstream(&run->complaint, &complaint_size),
-        .user = run->visit.caller->user,
+        .user = run->api_request.caller->user,
         .host = "",
         .directory = "/",
         .moment = {g_get_real_time() / G_USEC_PER_SEC, zone},
-        .data = &run->visit,
+        .data = &run->api_request,
         .call = call,
     };
     run->exit_status = cli_run(&world, run->words);
@@ -198,35 +200,37 @@ static struct http_answer refusal(unsigned status, const char *message)
     return (struct http_answer){status, "application/json", g_bytes_new_take(text, strlen(text))};
 }
 
-static struct http_answer failure(const struct visit *visit, int exit_status, const char *message)
+static struct http_answer failure(const struct api_request *api_request, int exit_status,
+                                  const char *message)
 {
-    if (is_passing(visit->last_status))
+    if (is_passing(api_request->last_status))
         return refusal(MHD_HTTP_SERVICE_UNAVAILABLE, message);
-    if (visit->last_status == WAKA__STATUS__STATUS_DENIED)
-        return visit->token ? refusal(MHD_HTTP_FORBIDDEN, message)
-                            : refusal(MHD_HTTP_UNAUTHORIZED, "this needs an administrator's token");
-    if (exit_status == EXIT_USAGE || visit->last_status == WAKA__STATUS__STATUS_INVALID)
+    if (api_request->last_status == WAKA__STATUS__STATUS_DENIED)
+        return api_request->token
+                   ? refusal(MHD_HTTP_FORBIDDEN, message)
+                   : refusal(MHD_HTTP_UNAUTHORIZED, "this needs an administrator's token");
+    if (exit_status == EXIT_USAGE || api_request->last_status == WAKA__STATUS__STATUS_INVALID)
         return refusal(MHD_HTTP_BAD_REQUEST, message);
-    bool is_fault = visit->last_status == WAKA__STATUS__STATUS_FAILED ||
-                    visit->last_status == WAKA__STATUS__STATUS_UNSUPPORTED;
+    bool is_fault = api_request->last_status == WAKA__STATUS__STATUS_FAILED ||
+                    api_request->last_status == WAKA__STATUS__STATUS_UNSUPPORTED;
     return refusal(is_fault ? MHD_HTTP_INTERNAL_SERVER_ERROR : MHD_HTTP_NOT_FOUND, message);
 }
 
 /* NULL if the process is short of descriptors or threads. */
-static struct run *run_start(const struct visit *visit, char **words)
+static struct run *run_start(const struct api_request *api_request, char **words)
 {
     g_autofree struct run *run = g_new(struct run, 1);
-    *run = (struct run){{.api = visit->api, .token = visit->token}};
+    *run = (struct run){{.api = api_request->api, .token = api_request->token}};
     if (pipe2(run->pipe, O_CLOEXEC) != 0)
         return NULL;
-    run->visit.caller = message_ref(visit->caller);
+    run->api_request.caller = message_ref(api_request->caller);
     run->words = g_strdupv(words);
     run->thread = g_thread_try_new("api", run_command, run, NULL);
     if (run->thread)
         return g_steal_pointer(&run);
     close(run->pipe[0]);
     close(run->pipe[1]);
-    message_unref(run->visit.caller);
+    message_unref(run->api_request.caller);
     g_strfreev(run->words);
     return NULL;
 }
@@ -246,7 +250,7 @@ static void run_free(struct run *run)
 {
     close(run->pipe[0]);
     g_clear_pointer(&run->thread, g_thread_join);
-    message_unref(run->visit.caller);
+    message_unref(run->api_request.caller);
     g_strfreev(run->words);
     g_free(run->complaint);
     g_free(run);
@@ -254,7 +258,7 @@ static void run_free(struct run *run)
 
 static void end_stream(void *data)
 {
-    struct api *api = ((struct run *)data)->visit.api;
+    struct api *api = ((struct run *)data)->api_request.api;
     run_free(data);
     g_async_queue_push(api->streams, api);
 }
@@ -273,14 +277,14 @@ static GBytes *read_beginning(struct run *run)
 static struct http_answer answer_of(struct run *run)
 {
     g_autoptr(GBytes) printed = read_beginning(run);
-    if (run->thread && g_async_queue_try_pop(run->visit.api->streams))
+    if (run->thread && g_async_queue_try_pop(run->api_request.api->streams))
         return (struct http_answer){MHD_HTTP_OK, "application/json", g_steal_pointer(&printed),
                                     .rest = {run_read, end_stream, run}};
     struct http_answer answer;
     if (run->thread)
         answer = refusal(MHD_HTTP_SERVICE_UNAVAILABLE, "too many long answers are being sent");
     else if (run->exit_status)
-        answer = failure(&run->visit, run->exit_status,
+        answer = failure(&run->api_request, run->exit_status,
                          g_strstrip(strchr(run->complaint, ' ') ?: run->complaint));
     else
         answer = (struct http_answer){MHD_HTTP_OK, "application/json", g_steal_pointer(&printed)};
@@ -290,7 +294,7 @@ static struct http_answer answer_of(struct run *run)
 
 /* From an address to a command's words */
 
-struct wording {
+struct argv_builder {
     const struct route *route;
     GStrvBuilder *words;
     char *unknown; /* The first parameter that the route does not have. */
@@ -299,15 +303,15 @@ struct wording {
 static enum MHD_Result add_parameter(void *data, enum MHD_ValueKind kind, const char *key,
                                      const char *value)
 {
-    struct wording *wording = data;
-    g_auto(GStrv) known = g_strsplit(wording->route->parameters, " ", -1);
+    struct argv_builder *argv_builder = data;
+    g_auto(GStrv) known = g_strsplit(argv_builder->route->parameters, " ", -1);
     g_autofree char *name = g_strconcat(key, value ? "=" : "", NULL);
     if (!g_strv_contains((const char *const *)known, name)) {
-        wording->unknown = g_steal_pointer(&name);
+        argv_builder->unknown = g_steal_pointer(&name);
         return MHD_NO;
     }
     g_autofree char *option = g_strconcat("--", name, value, NULL);
-    g_strv_builder_add(wording->words, option);
+    g_strv_builder_add(argv_builder->words, option);
     return MHD_YES;
 }
 
@@ -335,9 +339,10 @@ static char **words_of(const struct http_request *request, GError **error)
     g_auto(GStrv) command = g_strsplit(route->command, " ", -1);
     g_strv_builder_add(words, "waka");
     g_strv_builder_addv(words, (const char **)command);
-    struct wording wording = {route, words};
-    MHD_get_connection_values(request->connection, MHD_GET_ARGUMENT_KIND, add_parameter, &wording);
-    g_autofree char *unknown = wording.unknown;
+    struct argv_builder argv_builder = {route, words};
+    MHD_get_connection_values(request->connection, MHD_GET_ARGUMENT_KIND, add_parameter,
+                              &argv_builder);
+    g_autofree char *unknown = argv_builder.unknown;
     if (unknown) {
         (void)fail(error, INVALID, "'%s' is not a parameter of this address, which has: %s",
                    unknown, *route->parameters ? route->parameters : "none");
@@ -347,7 +352,8 @@ static char **words_of(const struct http_request *request, GError **error)
     return g_strv_builder_end(words);
 }
 
-static struct http_answer answer_caller(struct visit *visit, const struct http_request *request)
+static struct http_answer answer_caller(struct api_request *api_request,
+                                        const struct http_request *request)
 {
     g_autoptr(GError) error = NULL;
     g_auto(GStrv) words = words_of(request, &error);
@@ -355,15 +361,15 @@ static struct http_answer answer_caller(struct visit *visit, const struct http_r
         return refusal(error_status(error) == WAKA__STATUS__STATUS_NOT_FOUND ? MHD_HTTP_NOT_FOUND
                                                                              : MHD_HTTP_BAD_REQUEST,
                        error->message);
-    GAsyncQueue *turns = visit->api->turns;
+    GAsyncQueue *turns = api_request->api->turns;
     void *turn = g_async_queue_timeout_pop(turns, TURN_WAIT_S * G_TIME_SPAN_SECOND);
     if (!turn)
         return refusal(MHD_HTTP_SERVICE_UNAVAILABLE, "this replica is busy with other viewers");
-    struct run *run = run_start(visit, words);
+    struct run *run = run_start(api_request, words);
     struct http_answer answer =
         run ? answer_of(run) : refusal(MHD_HTTP_SERVICE_UNAVAILABLE, "this replica is overloaded");
     g_async_queue_push(turns, turn);
-    answer.replica_id = visit->api->replica->id;
+    answer.replica_id = api_request->api->replica->id;
     return answer;
 }
 
@@ -375,11 +381,11 @@ struct http_answer api_answer(struct api *api, const struct http_request *reques
                       : request->is_tls)
         return refusal(MHD_HTTP_UNAUTHORIZED,
                        "this needs a token from `waka token`, as `Authorization: Bearer TOKEN`");
-    struct visit visit = {api, authorization ? authorization + strlen(scheme) : NULL};
-    if (!porter_run(api->porter, identify, &visit))
+    struct api_request api_request = {api, authorization ? authorization + strlen(scheme) : NULL};
+    if (!loop_call_run(api->loop_call, identify, &api_request))
         return refusal(MHD_HTTP_SERVICE_UNAVAILABLE, "this replica is stopping");
-    g_autoptr(GError) denial = visit.denial;
-    scoped_message const Waka__Caller *caller = visit.caller;
-    return caller ? answer_caller(&visit, request)
+    g_autoptr(GError) denial = api_request.denial;
+    scoped_message const Waka__Caller *caller = api_request.caller;
+    return caller ? answer_caller(&api_request, request)
                   : refusal(MHD_HTTP_UNAUTHORIZED, denial->message);
 }

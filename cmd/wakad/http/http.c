@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#include "proto/transport/socket.h"
+#include "proto/net/socket.h"
 
 enum {
     CONNECTIONS_MAX = 512,
@@ -23,7 +23,7 @@ struct http {
     atomic_size_t unsent_bytes;
 };
 
-struct parcel {
+struct response_body {
     struct http *http;
     GBytes *body;
     struct http_stream rest;
@@ -53,27 +53,27 @@ const char *http_header(const struct http_request *request, const char *name)
     return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
 }
 
-static void free_parcel(void *data)
+static void free_response_body(void *data)
 {
-    struct parcel *parcel = data;
-    parcel->http->unsent_bytes -= g_bytes_get_size(parcel->body);
-    g_bytes_unref(parcel->body);
-    if (parcel->rest.close)
-        parcel->rest.close(parcel->rest.data);
-    g_free(parcel);
+    struct response_body *response_body = data;
+    response_body->http->unsent_bytes -= g_bytes_get_size(response_body->body);
+    g_bytes_unref(response_body->body);
+    if (response_body->rest.close)
+        response_body->rest.close(response_body->rest.data);
+    g_free(response_body);
 }
 
-static ssize_t read_parcel(void *data, uint64_t position, char *buffer, size_t size)
+static ssize_t read_response_body(void *data, uint64_t position, char *buffer, size_t size)
 {
-    const struct parcel *parcel = data;
+    const struct response_body *response_body = data;
     size_t body_size;
-    const char *body = g_bytes_get_data(parcel->body, &body_size);
+    const char *body = g_bytes_get_data(response_body->body, &body_size);
     if (position < body_size) {
         size = MIN(size, body_size - position);
         memcpy(buffer, body + position, size);
         return (ssize_t)size;
     }
-    ssize_t got = parcel->rest.read(parcel->rest.data, buffer, size);
+    ssize_t got = response_body->rest.read(response_body->rest.data, buffer, size);
     if (got < 0)
         return MHD_CONTENT_READER_END_WITH_ERROR;
     return got ?: MHD_CONTENT_READER_END_OF_STREAM;
@@ -84,13 +84,13 @@ static struct MHD_Response *response_of(struct http *http, struct http_answer an
     size_t size;
     const void *body = g_bytes_get_data(answer.body, &size);
     http->unsent_bytes += size;
-    struct parcel *parcel =
-        g_memdup2(&(struct parcel){http, answer.body, answer.rest}, sizeof *parcel);
+    struct response_body *response_body =
+        g_memdup2(&(struct response_body){http, answer.body, answer.rest}, sizeof *response_body);
     if (answer.rest.read)
-        return MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, PIECE_BYTES, read_parcel, parcel,
-                                                 free_parcel);
-    return MHD_create_response_from_buffer_with_free_callback_cls(size, (void *)body, free_parcel,
-                                                                  parcel);
+        return MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, PIECE_BYTES, read_response_body,
+                                                 response_body, free_response_body);
+    return MHD_create_response_from_buffer_with_free_callback_cls(
+        size, (void *)body, free_response_body, response_body);
 }
 
 static enum MHD_Result respond(struct http *http, struct MHD_Connection *connection,

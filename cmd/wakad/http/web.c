@@ -3,14 +3,14 @@
 #include <arpa/inet.h>
 #include <openssl/x509v3.h>
 
-#include "cmd/page/files.h"
+#include "cmd/lib/web/files.h"
 #include "cmd/wakad/http/api.h"
-#include "cmd/wakad/server/replica.h"
-#include "proto/trust/tls.h"
+#include "cmd/wakad/replica.h"
+#include "proto/auth/tls.h"
 
 struct web {
     struct replica *replica;
-    struct porter *porter;
+    struct loop_call *loop_call;
     struct api *api;
     struct http *plain, *secure;
     struct http_identity identity;
@@ -94,8 +94,8 @@ static struct http_answer answer_page(void *data, const struct http_request *req
 /* Metrics and health checks */
 
 struct probe {
-    const struct monitor *monitor;
-    const struct monitor_page *page;
+    const struct metrics *metrics;
+    const struct metrics_page *page;
     GString *body;
     unsigned status;
 };
@@ -103,18 +103,18 @@ struct probe {
 static void run_probe(void *data)
 {
     struct probe *probe = data;
-    probe->status = probe->page->get(probe->monitor, probe->body);
+    probe->status = probe->page->get(probe->metrics, probe->body);
 }
 
 static struct http_answer answer_plain(void *data, const struct http_request *request)
 {
     const struct web *web = data;
-    const struct monitor_page *page = monitor_page_at(request->path);
+    const struct metrics_page *page = metrics_page_at(request->path);
     if (!page)
         return answer_page(data, request);
-    struct probe probe = {web->replica->monitor, page, g_string_new(NULL),
+    struct probe probe = {web->replica->metrics, page, g_string_new(NULL),
                           MHD_HTTP_SERVICE_UNAVAILABLE};
-    if (!porter_run(web->porter, run_probe, &probe))
+    if (!loop_call_run(web->loop_call, run_probe, &probe))
         g_string_append(probe.body, "this replica is stopping\n");
     return (struct http_answer){probe.status, page->content_type,
                                 g_string_free_to_bytes(probe.body)};
@@ -140,8 +140,8 @@ static bool listen_securely(struct web *web, GError **error)
 struct web *web_start(struct replica *replica)
 {
     struct web *web = g_new(struct web, 1);
-    *web = (struct web){replica, porter_new(replica->loop)};
-    web->api = api_new(replica, web->porter);
+    *web = (struct web){replica, loop_call_new(replica->loop)};
+    web->api = api_new(replica, web->loop_call);
 
     const struct replica_settings *settings = replica->settings;
     g_autoptr(GError) error = NULL;
@@ -156,7 +156,7 @@ struct web *web_start(struct replica *replica)
 
 void web_close(struct web *web)
 {
-    porter_close(web->porter);
+    loop_call_close(web->loop_call);
 }
 
 void web_free(struct web *web)
@@ -164,7 +164,7 @@ void web_free(struct web *web)
     http_free(web->plain);
     http_free(web->secure);
     api_free(web->api);
-    porter_free(web->porter);
+    loop_call_free(web->loop_call);
     X509_free(web->certificate);
     g_free(web->identity.certificate);
     g_free(web->identity.key);

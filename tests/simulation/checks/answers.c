@@ -1,6 +1,6 @@
 #include "tests/simulation/checks/answers.h"
 
-#include "tests/simulation/checks/witness.h"
+#include "tests/simulation/checks/entry_checks.h"
 #include "tests/simulation/world/tally.h"
 #include "tests/simulation/world/world.h"
 
@@ -26,7 +26,7 @@ static const char *name_in(const Waka__Request *request)
 
 static void check_made(const char *name, const Waka__Reply *reply)
 {
-    const struct effect *effect = witness_effect(name);
+    const struct effect *effect = entry_checks_effect(name);
     if (!effect)
         breach("invariant 1: %s is acknowledged, and not committed", name);
     if (effect->job_id && effect->job_id != reply->job->submit->id)
@@ -40,7 +40,7 @@ static void check_made(const char *name, const Waka__Reply *reply)
 
 static void check_cancelled(uint64_t id)
 {
-    const struct job *job = model_job(witness_model(), id);
+    const struct job *job = model_job(entry_checks_model(), id);
     if (job && !job->spec->array && job->status->state != WAKA__JOB_STATE__JOB_STATE_COMPLETED &&
         (!job->status->stop || job->status->stop->requeue))
         breach("invariant 1: job %s lives on after it was cancelled", job_label(id).text);
@@ -58,10 +58,10 @@ static bool lists(const Waka__JobPage *page, uint64_t id)
 static void check_listing(const Waka__JobPage *page, uint64_t horizon)
 {
     for (size_t i = 0; i < page->n_jobs; i++)
-        if (!witness_effect(page->jobs[i]->spec->name) && !job_is_member(page->jobs[i]->id))
+        if (!entry_checks_effect(page->jobs[i]->spec->name) && !job_is_member(page->jobs[i]->id))
             breach("a read shows %s, which is not committed", page->jobs[i]->spec->name);
-    for_each_job (job, witness_model()->jobs)
-        if (!job_is_member(job->id) && witness_effect(job->spec->name)->index <= horizon &&
+    for_each_job (job, entry_checks_model()->jobs)
+        if (!job_is_member(job->id) && entry_checks_effect(job->spec->name)->index <= horizon &&
             !lists(page, job->id))
             breach("a stale read: it lacks %s, which was acknowledged before it began",
                    job->spec->name);
@@ -80,7 +80,7 @@ static void check_success(const Waka__Request *request, uint64_t horizon, const 
         check_listing(reply->job->list, request->stale ? 0 : horizon);
     if (request->stale)
         return;
-    if (reply->index > witness_index())
+    if (reply->index > entry_checks_index())
         breach("invariant 1: a reply comes from entry %" PRIu64 ", which is not committed",
                reply->index);
     if (reply->index < horizon)
@@ -103,7 +103,7 @@ void answers_check(const Waka__Request *request, uint64_t horizon, const Waka__R
 void answers_end(void)
 {
     for (GSList *each = refused_names; each; each = each->next)
-        if (witness_effect(each->data))
+        if (entry_checks_effect(each->data))
             breach("invariant 1: %s was refused, and took effect", (char *)each->data);
     g_slist_free_full(refused_names, g_free);
 }

@@ -1,15 +1,15 @@
 /* Invariants 7 and 8, for every pass on every leader, against the model that the pass saw. The
  * linker sends the scheduling thread's calls here. */
-#include "cmd/waka/sim/lineup.h"
+#include "cmd/lib/sim/queue_snapshot.h"
 #include "sched/pass/planner.h"
-#include "sched/rules/rules.h"
+#include "sched/rules/dispatch.h"
 #include "tests/simulation/world/tally.h"
 #include "tests/simulation/world/world.h"
 
 typeof(planner_pass) pass_really __asm__("__real_planner_pass");
 typeof(planner_pass) pass_and_audit __asm__("__wrap_planner_pass");
 
-static struct lineup *line_up(struct planner *planner, struct moment moment)
+static struct queue_snapshot *line_up(struct planner *planner, struct moment moment)
 {
     Waka__Caller caller = WAKA__CALLER__INIT;
     caller.user = "root";
@@ -21,16 +21,16 @@ static struct lineup *line_up(struct planner *planner, struct moment moment)
     scoped_message const Waka__Reply *reply = rules_answer(planner, moment, &caller, &request);
     if (reply->status != WAKA__STATUS__STATUS_OK)
         breach("the queue cannot be listed: %s", reply->message);
-    return lineup_new(planner_model(planner), reply->queue->list);
+    return queue_snapshot_new(planner_model(planner), reply->queue->list);
 }
 
-static bool check_plan(const struct lineup *lineup, const struct model *model, struct moment moment,
-                       const Waka__Plan *plan, GError **error)
+static bool check_plan(const struct queue_snapshot *queue_snapshot, const struct model *model,
+                       struct moment moment, const Waka__Plan *plan, GError **error)
 {
     g_autoptr(Model) copy = model_copy(model);
-    g_autoptr(Draft) draft = draft_new(copy, moment, (struct archive){0});
+    g_autoptr(Draft) draft = draft_new(copy, moment, (struct blob_reader){0});
     plan_commit(draft, plan);
-    return check_overtaking(lineup, copy, moment.now_s, false, error);
+    return check_overtaking(queue_snapshot, copy, moment.now_s, false, error);
 }
 
 /* A plan that starts nothing can delay nobody. */
@@ -50,10 +50,10 @@ const Waka__Plan *pass_and_audit(struct planner *planner, struct moment moment,
     if (plan ? !starts_a_job(plan) : !g_tree_nnodes(model->queued))
         return plan;
     tally("passes audited");
-    g_autoptr(Lineup) lineup = line_up(planner, moment);
+    g_autoptr(QueueSnapshot) queue_snapshot = line_up(planner, moment);
     g_autoptr(GError) error = NULL;
-    if (plan ? !check_plan(lineup, model, moment, plan, &error)
-             : !check_reasons(lineup, model, moment.now_s, &error))
+    if (plan ? !check_plan(queue_snapshot, model, moment, plan, &error)
+             : !check_reasons(queue_snapshot, model, moment.now_s, &error))
         breach("invariant %d: %s", plan ? 7 : 8, error->message);
     return plan;
 }

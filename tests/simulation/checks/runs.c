@@ -1,6 +1,6 @@
 #include "tests/simulation/checks/runs.h"
 
-#include "sched/nodes/exit_status.h"
+#include "sched/model/exit_status.h"
 #include "tests/simulation/world/tally.h"
 #include "tests/simulation/world/world.h"
 

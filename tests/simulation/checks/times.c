@@ -1,8 +1,8 @@
 #include "tests/simulation/checks/times.h"
 
-#include "cmd/wakad/history/annals.h"
-#include "sched/cluster/members.h"
-#include "tests/simulation/checks/witness.h"
+#include "cmd/lib/history/series.h"
+#include "sched/model/members.h"
+#include "tests/simulation/checks/entry_checks.h"
 #include "tests/simulation/drivers/clocks.h"
 #include "tests/simulation/world/tally.h"
 
@@ -21,7 +21,7 @@ static bool has_had_peers(void)
     static bool was_alone;
     unsigned kept = 0, removed = 0;
     const Waka__Member *member;
-    for_each_member_row (member, witness_model()) {
+    for_each_member_row (member, entry_checks_model()) {
         kept += !member->removed;
         removed += member->removed;
     }

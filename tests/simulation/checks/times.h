@@ -1,7 +1,7 @@
 /* What no wrong clock may do. */
 #pragma once
 
-#include "cmd/wakad/ledger.h"
+#include "cmd/lib/state/state.h"
 
 /* One clock cannot carry the cluster into the future. */
 void times_check_entry(const Waka__Entry *entry);

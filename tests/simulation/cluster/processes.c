@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 #include "proto/message.h"
-#include "sched/nodes/exit_status.h"
+#include "sched/model/exit_status.h"
+#include "tests/simulation/checks/entry_checks.h"
 #include "tests/simulation/checks/runs.h"
-#include "tests/simulation/checks/witness.h"
 
 struct process {
     struct spool *spool;
@@ -86,7 +86,7 @@ static bool is_busy(const struct process *process)
     if ((process->state != RUNNING && process->state != STOPPING) || runs_is_given_up(process->id))
         return false;
     return process->state == RUNNING ||
-           model_job(witness_model(), process->id.job)->status->state !=
+           model_job(entry_checks_model(), process->id.job)->status->state !=
                WAKA__JOB_STATE__JOB_STATE_SUSPENDED;
 }
 

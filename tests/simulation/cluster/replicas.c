@@ -2,10 +2,10 @@
 
 #include <lmdb.h>
 
-#include "sched/cluster/members.h"
+#include "sched/model/members.h"
 #include "store/store.h"
+#include "tests/simulation/checks/entry_checks.h"
 #include "tests/simulation/checks/times.h"
-#include "tests/simulation/checks/witness.h"
 #include "tests/simulation/world/loop.h"
 #include "tests/simulation/world/network.h"
 #include "tests/simulation/world/raft_io.h"
@@ -76,9 +76,9 @@ static void bury(void *data)
         return;
     }
     history_free(server->replica.history);
-    store_close(server->replica.ledger->store);
-    ledger_free(server->replica.ledger);
-    watchers_free(server->replica.watchers);
+    store_close(server->replica.state->store);
+    state_free(server->replica.state);
+    agents_free(server->replica.agents);
     loop_clear(&server->loop);
     g_free(server->settings.data);
     server->host->turn = NULL;
@@ -113,15 +113,15 @@ static void die(struct host *host)
 static void sync_store(struct replica *replica)
 {
     g_autoptr(GError) error = NULL;
-    store_note_logged(replica->ledger->store, replication_logged_index(replica->replication));
-    if (!store_sync(replica->ledger->store, &error))
+    store_note_logged(replica->state->store, replication_logged_index(replica->replication));
+    if (!store_sync(replica->state->store, &error))
         machine_die(error);
 }
 
 void replica_terminate(struct host *host)
 {
     struct replica *replica = replica_on(host);
-    if (replica && steward_leave(replica))
+    if (replica && membership_leave(replica))
         host_kill(host);
 }
 
@@ -144,7 +144,7 @@ static void conclude(void *replica, uint64_t index, const Waka__Entry *entry)
     server->concluded_index = index;
     machine_conclude(replica, index, entry);
     if (server->host->up)
-        witness_see_entry(index, entry);
+        entry_checks_see_entry(index, entry);
 }
 
 static void leave(struct server *server)
@@ -164,19 +164,19 @@ static void on_tick(uv_timer_t *timer)
     sync_store(replica);
     if (!server->host->up)
         return;
-    uint64_t index = store_position(replica->ledger->store).effective_index;
+    uint64_t index = store_position(replica->state->store).effective_index;
     bool was_restored = index != server->concluded_index;
     if (was_restored || one_in(100))
-        witness_check_ledger(replica->ledger);
+        entry_checks_compare_state(replica->state);
     server->concluded_index = index;
 
     if (replica->leaderless_since_ms &&
         uv_now(replica->loop) - replica->leaderless_since_ms > LEADERLESS_MS_MAX)
-        watchers_dismiss(replica->watchers);
+        agents_dismiss(replica->agents);
     history_tick(replica->history);
-    times_check_history(replica->ledger->store);
+    times_check_history(replica->state->store);
     machine_tick(replica);
-    if (!steward_tick(replica))
+    if (!membership_tick(replica))
         leave(server);
 }
 
@@ -187,24 +187,24 @@ static void take_turn(struct host *host)
 
 /* Starting */
 
-static void open_ledger(struct server *server)
+static void open_state(struct server *server)
 {
     g_autoptr(GError) error = NULL;
     struct store *store = store_open(server->settings.data, "sim", STORE_SCRATCH, &error);
-    struct ledger *ledger = store ? ledger_open(store, &error) : NULL;
-    if (!ledger)
+    struct replica_state *state = store ? state_open(store, &error) : NULL;
+    if (!state)
         breach("it cannot start: %s", error->message);
-    ledger->observe = machine_observe;
-    ledger->hear = machine_hear;
-    ledger->conclude = conclude;
-    ledger->observer = &server->replica;
-    server->replica.ledger = ledger;
-    witness_check_ledger(ledger);
+    state->observe = machine_observe;
+    state->hear = machine_hear;
+    state->conclude = conclude;
+    state->observer = &server->replica;
+    server->replica.state = state;
+    entry_checks_compare_state(state);
 }
 
 static void start_parts(struct replica *replica)
 {
-    replica->watchers = watchers_new(replica->ledger);
+    replica->agents = agents_new(replica->state);
     replica->router = router_new(replica->loop, NULL, machine_lead, replica);
     replica->questions = questions_new(replica->loop, requests_pass_question, replica);
     replica->scheduler = scheduler_new(replica->loop, &replica->clock, machine_take_plan, replica);
@@ -226,8 +226,8 @@ static void join_members(struct server *server)
         .address = server->host->name,
         .members = founders,
         .member_count = replica->id <= founder_count ? founder_count : 0,
-        .has_state = store_position(replica->ledger->store).applied_index > 0,
-        .logged_index = store_logged_index(replica->ledger->store),
+        .has_state = store_position(replica->state->store).applied_index > 0,
+        .logged_index = store_logged_index(replica->state->store),
         .log_bytes_max = log_bytes_max,
         .machine = machine_of(replica),
     };
@@ -254,7 +254,7 @@ static void boot(void *data)
                                        .id = host->number,
                                        .settings = &server->settings,
                                        .first = WAKA__CLUSTER__INIT,
-                                       .steward.started_us = g_get_monotonic_time()};
+                                       .membership.started_us = g_get_monotonic_time()};
     cluster_clock_init(&server->replica.clock);
     server->replica.first.name = "sim";
     server->replica.first.time_zone = "UTC";
@@ -262,7 +262,7 @@ static void boot(void *data)
     host->turn = take_turn;
     host->accept = sessions_accept;
     host->die = die;
-    open_ledger(server);
+    open_state(server);
     start_parts(&server->replica);
     join_members(server);
 }
@@ -300,7 +300,7 @@ struct host *replicas_choose(unsigned number)
     struct host *known[REPLICA_ID_MAX];
     unsigned count = 0;
     for (unsigned id = 1; id <= last_id; id++) {
-        const Waka__Member *member = member_of(witness_model(), id);
+        const Waka__Member *member = member_of(entry_checks_model(), id);
         if (member ? !member->removed || servers[id].host->up : id <= founder_count)
             known[count++] = servers[id].host;
     }

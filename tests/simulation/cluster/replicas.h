@@ -1,7 +1,7 @@
 /* Replicas: wakad's own parts, put together as server.c does, on simulated hosts. */
 #pragma once
 
-#include "cmd/wakad/server/replica.h"
+#include "cmd/wakad/replica.h"
 #include "tests/simulation/world/world.h"
 
 /* Starts the founders. A replica that dies starts again after a while, until it is retired. */

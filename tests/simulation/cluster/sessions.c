@@ -24,9 +24,10 @@ static void take_request(struct session *session, const Waka__Frame *frame)
     itself.origin = WAKA__CALLER__ORIGIN__ORIGIN_NODE;
     itself.host = (char *)peer->name;
     scoped_message const Waka__Caller *caller = message_copy(frame->request->caller ?: &itself);
-    struct ticket *ticket = ticket_new(frame, caller, deliver, g_rc_box_acquire(session));
-    ticket->forwarder_id = peer->replica_id;
-    requests_take(session->replica, ticket);
+    struct pending_request *pending =
+        pending_new(frame, caller, deliver, g_rc_box_acquire(session));
+    pending->forwarder_id = peer->replica_id;
+    requests_take(session->replica, pending);
 }
 
 static void on_frame(struct link *link, const Waka__Frame *frame, void *data)
@@ -35,13 +36,13 @@ static void on_frame(struct link *link, const Waka__Frame *frame, void *data)
     if (frame->body_case == WAKA__FRAME__BODY_REQUEST)
         take_request(session, frame);
     else if (frame->body_case == WAKA__FRAME__BODY_WATCH)
-        watchers_add(session->replica->watchers, link, frame->watch->from_index);
+        agents_add(session->replica->agents, link, frame->watch->from_index);
 }
 
 static void on_closed(struct link *link, const GError *reason, void *data)
 {
     struct session *session = data;
-    watchers_remove(session->replica->watchers, link);
+    agents_remove(session->replica->agents, link);
     session->link = NULL;
     g_rc_box_release(session);
 }

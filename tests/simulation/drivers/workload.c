@@ -1,8 +1,8 @@
 #include "tests/simulation/drivers/workload.h"
 
 #include "proto/message.h"
-#include "sched/reservations/holdings.h"
-#include "tests/simulation/checks/witness.h"
+#include "sched/model/held_resources.h"
+#include "tests/simulation/checks/entry_checks.h"
 #include "tests/simulation/drivers/calls.h"
 
 #define USERS (&world.hosts[USERS_HOST])
@@ -96,7 +96,7 @@ static void submit(struct arena *arena)
     job.held = flooder || one_in(20);
     int64_t runs_ms = one_in(10) ? 60000 : draw(1, job.spec->walltime_s * 1000);
     job.script = binary_of_string(arena_printf(arena, "%" PRId64 " %d", runs_ms, one_in(5)));
-    const struct job *awaited = one_in(8) ? any_job(witness_model()->jobs) : NULL;
+    const struct job *awaited = one_in(8) ? any_job(entry_checks_model()->jobs) : NULL;
     if (awaited) {
         Waka__Condition *condition = arena_message(arena, waka__condition);
         condition->kind = draw(0, WAKA__CONDITION__KIND__KIND_ENDED);
@@ -125,14 +125,15 @@ static void change_hold(const struct job *job, unsigned holds, bool releases)
 
 static void hold_or_release(struct arena *arena)
 {
-    const struct job *job = any_job(witness_model()->queued);
+    const struct job *job = any_job(entry_checks_model()->queued);
     if (job)
         change_hold(job, WAKA__HOLD__HOLD_USER, job->status->holds);
 }
 
 static void cancel(struct arena *arena)
 {
-    const struct job *job = any_job(one_in(2) ? witness_model()->active : witness_model()->jobs);
+    const struct job *job =
+        any_job(one_in(2) ? entry_checks_model()->active : entry_checks_model()->jobs);
     Waka__Cancel order = WAKA__CANCEL__INIT;
     order.id = job ? job->id : 0;
     if (job)
@@ -141,7 +142,7 @@ static void cancel(struct arena *arena)
 
 static void disturb_run(struct arena *arena)
 {
-    const struct job *job = any_job(witness_model()->active);
+    const struct job *job = any_job(entry_checks_model()->active);
     Waka__JobId id = WAKA__JOB_ID__INIT;
     id.id = job ? job->id : 0;
     if (job && job->status->holds)
@@ -168,7 +169,7 @@ static void list_jobs(struct arena *arena)
 
 static void ask_why(struct arena *arena)
 {
-    const struct job *job = any_job(witness_model()->queued);
+    const struct job *job = any_job(entry_checks_model()->queued);
     Waka__JobId id = WAKA__JOB_ID__INIT;
     id.id = job ? job->id : 0;
     if (job)
@@ -177,7 +178,7 @@ static void ask_why(struct arena *arena)
 
 void workload_ask_why_all(void)
 {
-    for_each_job (job, witness_model()->queued) {
+    for_each_job (job, entry_checks_model()->queued) {
         Waka__JobId id = WAKA__JOB_ID__INIT;
         id.id = job->id;
         ask("root", Queue, QUEUE, queue, explain, &id);
@@ -220,7 +221,7 @@ static void reserve(struct arena *arena)
 static void release_reservation(struct arena *arena)
 {
     Waka__ReleaseReservation order = WAKA__RELEASE_RESERVATION__INIT;
-    for_each_reservation (reservation, witness_model())
+    for_each_reservation (reservation, entry_checks_model())
         if (!reservation->standing)
             order.id = reservation->id;
     if (*order.id)
@@ -239,7 +240,7 @@ static void put_in_service(char *name, bool serves)
 
 static void open_or_close_node(struct arena *arena)
 {
-    const struct node *node = model_node(witness_model(), any_node(arena));
+    const struct node *node = model_node(entry_checks_model(), any_node(arena));
     if (node)
         put_in_service((char *)node->name, node->record->offline);
 }
@@ -313,7 +314,7 @@ void workload_start(const struct simulated_site *drawn, int64_t until_ms)
 void workload_release_all(void)
 {
     const unsigned by_hand = WAKA__HOLD__HOLD_USER | WAKA__HOLD__HOLD_BATCH;
-    const struct model *model = witness_model();
+    const struct model *model = entry_checks_model();
     for_each_job (job, model->jobs) {
         const Waka__JobStatus *status = job->status;
         Waka__JobId id = WAKA__JOB_ID__INIT;

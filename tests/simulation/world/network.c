@@ -194,7 +194,7 @@ bool network_has_links(const struct host *host)
     return false;
 }
 
-/* The rest of proto/link.h that a replica's logic uses. */
+/* The rest of proto/link/link.h that a replica's logic uses. */
 
 struct link *link_connect(uv_loop_t *loop, const char *address,
                           const struct credentials *credentials, uint64_t replica_id,

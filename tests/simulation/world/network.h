@@ -1,8 +1,8 @@
-/* The network, and proto/link.h on top of it. As over TCP, frames keep their order, wait out a
+/* The network, and proto/link/link.h on top of it. As over TCP, frames keep their order, wait out a
  * short partition, and are lost only with their connection. */
 #pragma once
 
-#include "proto/link.h"
+#include "proto/link/link.h"
 #include "tests/simulation/world/world.h"
 
 /* Each frame breaks its connection, instead of arriving, once in so many times; 0 for never. */

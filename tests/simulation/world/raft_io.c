@@ -9,12 +9,12 @@
 #include "tests/simulation/world/tally.h"
 
 /* A request to the disk, which serves them in order. What it points to is libraft's. */
-struct chore {
+struct operation {
     enum {
-        CHORE_APPEND,
-        CHORE_TRUNCATE,
-        CHORE_PUT,
-        CHORE_GET
+        OPERATION_APPEND,
+        OPERATION_TRUNCATE,
+        OPERATION_PUT,
+        OPERATION_GET
     } kind;
     void *request;
     const struct raft_entry *entries;
@@ -34,8 +34,8 @@ struct transport {
     raft_io_close_cb closed;
     uv_timer_t ticker;
     GQueue sent; /* Of struct raft_io_send, whose callbacks are owed. */
-    GQueue chores;
-    struct event *next_chore;
+    GQueue operations;
+    struct event *next_operation;
     uint64_t stream;
 };
 
@@ -65,63 +65,65 @@ static void answer_requests(const struct transport *transport)
 
 /* The disk */
 
-static void write_chore(struct raft_files *files, const struct chore *chore)
+static void write_operation(struct raft_files *files, const struct operation *operation)
 {
-    if (chore->kind == CHORE_APPEND)
-        raft_files_append(files, chore->entries, chore->number);
-    else if (chore->kind == CHORE_TRUNCATE)
-        raft_files_truncate(files, chore->number);
-    else if (chore->kind == CHORE_PUT)
-        raft_files_put_snapshot(files, chore->snapshot, chore->number);
+    if (operation->kind == OPERATION_APPEND)
+        raft_files_append(files, operation->entries, operation->number);
+    else if (operation->kind == OPERATION_TRUNCATE)
+        raft_files_truncate(files, operation->number);
+    else if (operation->kind == OPERATION_PUT)
+        raft_files_put_snapshot(files, operation->snapshot, operation->number);
 }
 
-static void answer_chore(const struct transport *transport, struct chore *chore, int status)
+static void answer_operation(const struct transport *transport, struct operation *operation,
+                             int status)
 {
-    if (chore->kind == CHORE_APPEND)
-        ((struct raft_io_append *)chore->request)->cb(chore->request, status);
-    else if (chore->kind == CHORE_PUT)
-        ((struct raft_io_snapshot_put *)chore->request)->cb(chore->request, status);
-    else if (chore->kind == CHORE_GET)
-        ((struct raft_io_snapshot_get *)chore->request)
-            ->cb(chore->request, status ? NULL : snapshot_copy(transport->files->snapshot), status);
-    g_free(chore);
+    if (operation->kind == OPERATION_APPEND)
+        ((struct raft_io_append *)operation->request)->cb(operation->request, status);
+    else if (operation->kind == OPERATION_PUT)
+        ((struct raft_io_snapshot_put *)operation->request)->cb(operation->request, status);
+    else if (operation->kind == OPERATION_GET)
+        ((struct raft_io_snapshot_get *)operation->request)
+            ->cb(operation->request, status ? NULL : snapshot_copy(transport->files->snapshot),
+                 status);
+    g_free(operation);
 }
 
-static void do_chore(void *data);
+static void do_operation(void *data);
 
 /* libraft repeats a write that fails, so a full disk shows as one that takes long. */
 static void await_disk(struct transport *transport)
 {
-    const struct chore *chore = g_queue_peek_head(&transport->chores);
+    const struct operation *operation = g_queue_peek_head(&transport->operations);
     struct host *host = transport->host;
-    if (!chore || transport->next_chore)
+    if (!operation || transport->next_operation)
         return;
-    int64_t takes_ms = draw(0, chore->snapshot ? 60 : 5);
-    transport->next_chore =
-        later(host, MAX(takes_ms, host->disk_fails_until_ms - world.now_ms), do_chore, transport);
+    int64_t takes_ms = draw(0, operation->snapshot ? 60 : 5);
+    transport->next_operation = later(host, MAX(takes_ms, host->disk_fails_until_ms - world.now_ms),
+                                      do_operation, transport);
 }
 
-static void do_chore(void *data)
+static void do_operation(void *data)
 {
     struct transport *transport = data;
-    transport->next_chore = NULL;
+    transport->next_operation = NULL;
     if (!transport->host->up)
         return;
-    struct chore *chore = g_queue_pop_head(&transport->chores);
-    if (chore->kind == CHORE_PUT)
-        tally(chore->number ? "snapshots taken" : "snapshots installed");
-    write_chore(transport->files, chore);
-    bool fails = chore->kind == CHORE_GET && one_in(10);
+    struct operation *operation = g_queue_pop_head(&transport->operations);
+    if (operation->kind == OPERATION_PUT)
+        tally(operation->number ? "snapshots taken" : "snapshots installed");
+    write_operation(transport->files, operation);
+    bool fails = operation->kind == OPERATION_GET && one_in(10);
     if (fails)
         tally("fault: a snapshot could not be read");
-    answer_chore(transport, chore, fails ? RAFT_IOERR : 0);
+    answer_operation(transport, operation, fails ? RAFT_IOERR : 0);
     await_disk(transport);
 }
 
-static int add_chore(struct raft_io *io, struct chore chore)
+static int add_operation(struct raft_io *io, struct operation operation)
 {
     struct transport *transport = io->impl;
-    g_queue_push_tail(&transport->chores, g_memdup2(&chore, sizeof chore));
+    g_queue_push_tail(&transport->operations, g_memdup2(&operation, sizeof operation));
     await_disk(transport);
     return 0;
 }
@@ -130,27 +132,28 @@ static int append(struct raft_io *io, struct raft_io_append *request,
                   const struct raft_entry entries[], unsigned count, raft_io_append_cb done)
 {
     request->cb = done;
-    return add_chore(io, (struct chore){CHORE_APPEND, request, entries, .number = count});
+    return add_operation(io,
+                         (struct operation){OPERATION_APPEND, request, entries, .number = count});
 }
 
 static int truncate_log(struct raft_io *io, raft_index index)
 {
-    return add_chore(io, (struct chore){CHORE_TRUNCATE, .number = index});
+    return add_operation(io, (struct operation){OPERATION_TRUNCATE, .number = index});
 }
 
 static int put_snapshot(struct raft_io *io, unsigned trailing, struct raft_io_snapshot_put *request,
                         const struct raft_snapshot *snapshot, raft_io_snapshot_put_cb done)
 {
     request->cb = done;
-    return add_chore(io, (struct chore){CHORE_PUT, request, NULL, snapshot, trailing});
+    return add_operation(io, (struct operation){OPERATION_PUT, request, NULL, snapshot, trailing});
 }
 
 /* Each read brings a whole copy into memory, and one for each follower is enough. */
 static void check_reads(const struct transport *transport)
 {
     unsigned count = 0;
-    for (GList *each = transport->chores.head; each; each = each->next)
-        count += ((struct chore *)each->data)->kind == CHORE_GET;
+    for (GList *each = transport->operations.head; each; each = each->next)
+        count += ((struct operation *)each->data)->kind == OPERATION_GET;
     if (count >= REPLICA_ID_MAX)
         breach("memory: it asks for more copies of the snapshot than there are followers");
 }
@@ -160,7 +163,7 @@ static int get_snapshot(struct raft_io *io, struct raft_io_snapshot_get *request
 {
     check_reads(io->impl);
     request->cb = done;
-    return add_chore(io, (struct chore){CHORE_GET, request});
+    return add_operation(io, (struct operation){OPERATION_GET, request});
 }
 
 static int set_term(struct raft_io *io, raft_term term)
@@ -312,9 +315,9 @@ static int start(struct raft_io *io, unsigned tick_ms, raft_io_tick_cb tick,
 static void on_closed(uv_handle_t *ticker)
 {
     struct transport *transport = ticker->data;
-    for (struct chore *chore; (chore = g_queue_pop_head(&transport->chores));)
-        answer_chore(transport, chore, RAFT_CANCELED);
-    event_cancel(&transport->next_chore);
+    for (struct operation *operation; (operation = g_queue_pop_head(&transport->operations));)
+        answer_operation(transport, operation, RAFT_CANCELED);
+    event_cancel(&transport->next_operation);
     transport_step(transport);
     transport->closed(transport->io);
 }
@@ -329,16 +332,17 @@ static void close_io(struct raft_io *io, raft_io_close_cb closed)
 void raft_io_die(const struct host *host)
 {
     struct transport *transport = g_steal_pointer(&listening[host->number]);
-    for (GList *each = transport->chores.head; each; each = each->next) {
-        struct chore chore = *(struct chore *)each->data;
+    for (GList *each = transport->operations.head; each; each = each->next) {
+        struct operation operation = *(struct operation *)each->data;
         bool is_torn = one_in(2);
-        if (is_torn && chore.kind == CHORE_APPEND)
-            raft_files_append(transport->files, chore.entries, draw(0, (int64_t)chore.number - 1));
+        if (is_torn && operation.kind == OPERATION_APPEND)
+            raft_files_append(transport->files, operation.entries,
+                              draw(0, (int64_t)operation.number - 1));
         if (is_torn) {
             tally("fault: a write to the log torn by a crash");
             break;
         }
-        write_chore(transport->files, &chore);
+        write_operation(transport->files, &operation);
     }
     for (raft_id id = 1; id <= REPLICA_ID_MAX; id++)
         post(transport, &(struct raft_message){.server_id = id});

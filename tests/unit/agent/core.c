@@ -144,7 +144,7 @@ static void grant(const struct world *world)
 static void order(const struct world *world, uint64_t index, const char *runs)
 {
     g_autoptr(Arena) arena = arena_new();
-    Waka__Orders *orders = arena_message(arena, waka__orders);
+    Waka__RunList *orders = arena_message(arena, waka__run_list);
     orders->index = index;
     orders->spool_id = "spool";
     for (; *runs; runs++) {

@@ -1,8 +1,8 @@
 /* The rules about nodes, and every way in which a run ends. Job 1 runs on n1 and n2. */
-#include "sched/rules/rules.h"
 #include "sched/config/config.h"
-#include "sched/nodes/nodes.h"
-#include "sched/nodes/runs.h"
+#include "sched/lifecycle/run_end.h"
+#include "sched/rules/dispatch.h"
+#include "sched/rules/node/nodes.h"
 
 #define QUEUED WAKA__JOB_STATE__JOB_STATE_QUEUED
 #define RUNNING WAKA__JOB_STATE__JOB_STATE_RUNNING
@@ -112,7 +112,7 @@ static void set_up(struct site *site, const void *unused)
     site->model = model_new();
     GTimeZone *zone =
         arena_keep(site->arena, g_time_zone_new_utc(), (GDestroyNotify)g_time_zone_unref);
-    site->draft = draft_new(site->model, (struct moment){NOW_S, zone}, (struct archive){0});
+    site->draft = draft_new(site->model, (struct moment){NOW_S, zone}, (struct blob_reader){0});
     g_assert_cmpint(enrol(site, "n1", 4, "a"), ==, STATUS(OK));
     g_assert_cmpint(enrol(site, "n2", 4, "a"), ==, STATUS(OK));
     start(site, 1, true);
@@ -291,7 +291,7 @@ static void orders_carry_each_script_once(struct site *site, const void *unused)
     struct orders_source source = {{read_large_script}, was_sent, &last_sent};
     g_assert_cmpuint(nodes_orders(site->arena, site->model, "n2", 1, source)->n_runs, ==, 0);
     for (; last_sent <= 2; last_sent++) {
-        const Waka__Orders *orders = nodes_orders(site->arena, site->model, "n1", 1, source);
+        const Waka__RunList *orders = nodes_orders(site->arena, site->model, "n1", 1, source);
         g_assert_cmpuint(orders->n_runs, ==, 2);
         g_assert_cmpint(orders->partial, ==, last_sent == 0);
         for (size_t i = 0; i < orders->n_runs; i++)

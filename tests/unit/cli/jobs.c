@@ -2,10 +2,10 @@
  */
 #include <string.h>
 
-#include "cmd/waka/cli.h"
-#include "sched/jobs/array.h"
-#include "sched/rules/chores.h"
-#include "sched/rules/rules.h"
+#include "cmd/lib/cli/cli.h"
+#include "sched/model/array.h"
+#include "sched/rules/dispatch.h"
+#include "sched/rules/timers.h"
 
 #define START_S 1800000000 /* 2027-01-15T08:00:00Z */
 
@@ -82,7 +82,8 @@ static void play(const void *test)
 {
     g_autoptr(GTimeZone) zone = g_time_zone_new_utc();
     g_autoptr(Model) model = model_new();
-    g_autoptr(Draft) draft = draft_new(model, (struct moment){START_S, zone}, (struct archive){0});
+    g_autoptr(Draft) draft =
+        draft_new(model, (struct moment){START_S, zone}, (struct blob_reader){0});
     world.model = model;
     world.draft = draft;
     world.script = "echo secret\n";
@@ -263,7 +264,7 @@ static void a_script_is_private(void)
 static void expire_at(int64_t now_s)
 {
     world.draft->moment.now_s = now_s;
-    job_chore.run(world.draft);
+    job_timer.run(world.draft);
 }
 
 static void a_blob_goes_with_its_last_job(void)
@@ -372,10 +373,10 @@ static void what_does_not_fit_in_an_entry_is_settled_in_the_next(void)
     expect("ann", "qdel 1", 0, "");
     expect("ann", "qsub -t 1-2", 0, "4[].hpc");
     g_assert_cmpint(g_tree_nnodes(world.model->queued), ==, 1);
-    g_assert_cmpint(chores_due_s(world.model, world.draft->moment), <=, START_S);
+    g_assert_cmpint(timers_due_s(world.model, world.draft->moment), <=, START_S);
 
     world.draft->size_bytes -= 1 << 20;
-    chores_run(world.draft);
+    timers_run(world.draft);
     expect("ann", "qselect -s Q", 0, "2[1].hpc\n2[2].hpc\n2[3].hpc\n4[1].hpc\n4[2].hpc\n");
     g_assert_cmpint(g_tree_nnodes(world.model->queued), ==, 5);
     g_assert_true(job_has_ended(status_of(3)));

@@ -1,10 +1,10 @@
 /* What a configuration's text comes to. */
 #include "proto/message.h"
+#include "sched/config/acl.h"
 #include "sched/config/describe.h"
 #include "sched/config/diff.h"
 #include "sched/config/parse.h"
-#include "sched/config/versions.h"
-#include "sched/reservations/acl.h"
+#include "sched/rules/config/versions.h"
 
 #define HOUR_S 3600
 
@@ -182,7 +182,7 @@ static void only_the_newest_versions_are_kept(void)
 {
     g_autoptr(Model) model = model_new();
     g_autoptr(GTimeZone) zone = g_time_zone_new_utc();
-    g_autoptr(Draft) draft = draft_new(model, (struct moment){1, zone}, (struct archive){0});
+    g_autoptr(Draft) draft = draft_new(model, (struct moment){1, zone}, (struct blob_reader){0});
     for (int i = 0; i < CONFIG_VERSIONS_MAX + 2; i++)
         config_put_version(draft, VERSION_OF("DEFERCOUNT 3"));
     g_assert_null(config_version(model, 2));

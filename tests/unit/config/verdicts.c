@@ -1,6 +1,6 @@
 /* What is said about the last line of a configuration, on a cluster of n1, n2 and n10. */
-#include "sched/config/advice.h"
 #include "sched/config/parse.h"
+#include "sched/rules/config/lint.h"
 
 #define POOL "SRCFG[a] PERIOD=INFINITY HOSTLIST=n2 "
 #define QUIET NULL

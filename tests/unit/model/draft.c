@@ -1,11 +1,11 @@
 #include "sched/model/draft.h"
 #include "proto/message.h"
 #include "sched/config/config.h"
-#include "sched/config/versions.h"
+#include "sched/rules/config/versions.h"
 
 static struct draft *draft_of(struct model *model)
 {
-    return draft_new(model, (struct moment){.now_s = 1000}, (struct archive){0});
+    return draft_new(model, (struct moment){.now_s = 1000}, (struct blob_reader){0});
 }
 
 static void put_node(struct draft *draft, const char *name)
@@ -95,19 +95,19 @@ static void a_version_is_parsed_once(void)
     g_autoptr(Model) model = model_new();
     g_autoptr(GTimeZone) zone = g_time_zone_new_utc();
     struct moment moment = {1000, zone};
-    struct draft *draft = draft_new(model, moment, (struct archive){0});
+    struct draft *draft = draft_new(model, moment, (struct blob_reader){0});
     put_version(draft, "BACKFILLDEPTH 7\n");
     g_autoptr(Config) drafted = config_share(model->config);
     draft_free(draft);
     g_assert_cmpint(model->config->backfill.depth, ==, 0);
 
-    draft = draft_new(model, moment, (struct archive){0});
+    draft = draft_new(model, moment, (struct blob_reader){0});
     put_version(draft, "BACKFILLDEPTH 7\n");
     draft_keep(draft);
     g_autoptr(Model) copy = model_copy(model);
     g_assert_true(model->config == drafted && copy->config == drafted);
 
-    draft = draft_new(copy, moment, (struct archive){0});
+    draft = draft_new(copy, moment, (struct blob_reader){0});
     put_version(draft, "BACKFILLDEPTH 8\n");
     g_assert_cmpint(copy->config->backfill.depth, ==, 8);
     draft_free(draft);
@@ -151,7 +151,7 @@ static void rows_may_come_in_any_order(void)
 
     g_autoptr(Model) copy = model_copy(model);
     g_assert_cmpstr(model_node_at(copy, 0)->name, ==, "n2");
-    g_assert_true(g_array_index(model_node_at(copy, 1)->tenants, struct tenant, 0).job ==
+    g_assert_true(g_array_index(model_node_at(copy, 1)->tenants, struct node_job, 0).job ==
                   model_job(copy, 1));
 }
 

@@ -1,13 +1,13 @@
 /* The leader on a real store, with the log replaced by a call. */
-#include "cmd/wakad/leader.h"
+#include "cmd/lib/state/leader.h"
 
 #include "proto/message.h"
-#include "sched/jobs/job.h"
+#include "sched/model/job.h"
 #include "store/store.h"
 #include "tests/unit/scratch.h"
 
 struct world {
-    struct ledger *ledger;
+    struct replica_state *state;
     struct leader *leader;
     struct clock_reading now;
     uint64_t term;
@@ -20,15 +20,15 @@ static void elect(struct world *world)
     static const Waka__Cluster first = WAKA__CLUSTER__INIT;
     g_clear_pointer(&world->leader, leader_free);
     world->leader =
-        leader_new(world->ledger, ++world->term, &first, (struct leader_hooks){0}, world->now);
+        leader_new(world->state, ++world->term, &first, (struct leader_hooks){0}, world->now);
 }
 
 /* Takes `entry`. */
 static bool apply(struct world *world, GBytes *entry)
 {
     bool took_effect;
-    g_assert_true(ledger_apply(world->ledger, ++world->index, g_bytes_get_data(entry, NULL),
-                               g_bytes_get_size(entry), &took_effect, NULL));
+    g_assert_true(state_apply(world->state, ++world->index, g_bytes_get_data(entry, NULL),
+                              g_bytes_get_size(entry), &took_effect, NULL));
     g_bytes_unref(entry);
     return took_effect;
 }
@@ -52,7 +52,7 @@ static void pass_time(struct world *world, int seconds)
 
 static void set_up(struct world *world, const void *unused)
 {
-    world->ledger = ledger_open(store_open(scratch_directory(), "id", STORE_SCRATCH, NULL), NULL);
+    world->state = state_open(store_open(scratch_directory(), "id", STORE_SCRATCH, NULL), NULL);
     world->now = (struct clock_reading){1800000000, 5000};
     elect(world);
     settle(world);
@@ -61,8 +61,8 @@ static void set_up(struct world *world, const void *unused)
 static void tear_down(struct world *world, const void *unused)
 {
     leader_free(world->leader);
-    store_close(world->ledger->store);
-    ledger_free(world->ledger);
+    store_close(world->state->store);
+    state_free(world->state);
     message_unref(world->reply);
 }
 
@@ -80,8 +80,8 @@ static void send_request(struct world *world, const Waka__Caller *caller, Waka__
     scoped_message const Waka__Frame *shared_frame = message_copy(&frame);
     scoped_message const Waka__Caller *shared_caller = message_copy(caller);
     g_clear_pointer(&world->reply, message_unref);
-    leader_take_ticket(world->leader, ticket_new(shared_frame, shared_caller, keep_reply, world),
-                       world->now);
+    leader_take_pending(world->leader, pending_new(shared_frame, shared_caller, keep_reply, world),
+                        world->now);
 }
 
 static void send_write(struct world *world, char *user, int64_t created_s, Waka__Request request)
@@ -155,7 +155,7 @@ static void speak_as_node(struct world *world, bool enrols)
 
 static bool node_is_lost(const struct world *world)
 {
-    return model_node(world->ledger->model, "n1")->record->lost;
+    return model_node(world->state->model, "n1")->record->lost;
 }
 
 static void nothing_shows_before_its_entry_commits(struct world *world, const void *unused)
@@ -163,12 +163,12 @@ static void nothing_shows_before_its_entry_commits(struct world *world, const vo
     submit(world, "ua", world->now.wall_s);
     GBytes *entry = leader_next_entry(world->leader, world->now);
     g_assert_null(world->reply);
-    g_assert_null(model_job(world->ledger->model, 1));
+    g_assert_null(model_job(world->state->model, 1));
 
     g_assert_true(apply(world, entry));
     leader_entry_applied(world->leader, world->index);
     g_assert_cmpuint(world->reply->job->submit->id, ==, 1);
-    g_assert_nonnull(model_job(world->ledger->model, 1));
+    g_assert_nonnull(model_job(world->state->model, 1));
 }
 
 static void a_retry_at_the_next_leader_takes_effect_once(struct world *world, const void *unused)
@@ -189,7 +189,7 @@ static void an_overtaken_leaders_entry_does_nothing(struct world *world, const v
     elect(world);
     g_assert_cmpuint(submitted_id(world, "ub", world->now.wall_s), ==, 1);
     g_assert_false(apply(world, late));
-    g_assert_cmpstr(model_job(world->ledger->model, 1)->spec->user, ==, "ub");
+    g_assert_cmpstr(model_job(world->state->model, 1)->spec->user, ==, "ub");
 }
 
 static void an_expired_reply_stays_unknown_if_the_clock_goes_back(struct world *world,
@@ -206,7 +206,7 @@ static void an_expired_reply_stays_unknown_if_the_clock_goes_back(struct world *
     submit(world, "ua", first_s);
     settle(world);
     g_assert_cmpint(world->reply->status, ==, WAKA__STATUS__STATUS_OUTCOME_UNKNOWN);
-    g_assert_null(model_job(world->ledger->model, 3));
+    g_assert_null(model_job(world->state->model, 3));
 }
 
 /* Format 1 left such stores: replies had been dropped up to a time that is yet to come. */
@@ -217,7 +217,7 @@ static void a_store_that_was_written_in_the_future_heals(struct world *world, co
     submitted_id(world, "ua", world->now.wall_s);
     world->now.wall_s += 660;
     submitted_id(world, "ua", world->now.wall_s);
-    g_assert_cmpint(world->ledger->model->cluster->replies_from_s, >, true_s);
+    g_assert_cmpint(world->state->model->cluster->replies_from_s, >, true_s);
 
     world->now.wall_s = true_s;
     elect(world);
@@ -225,10 +225,10 @@ static void a_store_that_was_written_in_the_future_heals(struct world *world, co
     pass_time(world, 5);
     g_assert_cmpuint(submitted_id(world, "uc", true_s + 2), ==, 4);
 
-    g_assert_cmpint(model_job(world->ledger->model, 1)->spec->submitted_s, ==, true_s + 86400);
+    g_assert_cmpint(model_job(world->state->model, 1)->spec->submitted_s, ==, true_s + 86400);
     world->now.is_certain = true;
     settle(world);
-    g_assert_cmpint(model_job(world->ledger->model, 1)->spec->submitted_s, ==, true_s + 5);
+    g_assert_cmpint(model_job(world->state->model, 1)->spec->submitted_s, ==, true_s + 5);
 }
 
 static void a_retry_gets_its_reply_from_a_leader_that_is_behind(struct world *world,
@@ -261,7 +261,7 @@ static void a_start_time_comes_again_if_the_clock_goes_back(struct world *world,
     oneof_set(&job, cancel, &cancel);
     write_as(world, "ua", world->now.wall_s, &job);
     pass_time(world, 4);
-    const struct model *model = world->ledger->model;
+    const struct model *model = world->state->model;
     g_assert_cmpuint(model_job(model, 2)->status->holds, ==, WAKA__HOLD__HOLD_START_TIME);
     pass_time(world, 1);
     g_assert_cmpuint(model_job(model, 2)->status->holds, ==, 0);
@@ -309,7 +309,7 @@ static void pretend_to_hold(struct world *world, char *user, int jobs, uint32_t 
     spec.user = user;
     spec.blob_bytes = bytes_each;
     scoped_message const Waka__JobSpec *shared = message_copy(&spec);
-    tallies_count(world->ledger->model->tallies, shared, jobs);
+    tallies_count(world->state->model->tallies, shared, jobs);
 }
 
 /* The real amounts would take gigabytes, so the tally is moved to just short of each. */
@@ -343,7 +343,7 @@ static void a_request_does_not_wait_behind_another_users_flood(struct world *wor
         submit(world, "ann", world->now.wall_s - i);
     submit(world, "bob", world->now.wall_s);
     settle(world);
-    g_assert_cmpstr(model_job(world->ledger->model, 2)->spec->user, ==, "bob");
+    g_assert_cmpstr(model_job(world->state->model, 2)->spec->user, ==, "bob");
 }
 
 static void change_setting(struct world *world, int64_t created_s, char *line)
@@ -366,8 +366,8 @@ static void a_setting_binds_the_next_job_in_its_own_entry(struct world *world, c
     uint64_t index = world->index;
     settle(world);
     g_assert_cmpuint(world->index, ==, index + 1);
-    g_assert_cmpint(model_job(world->ledger->model, 1)->spec->walltime_s, ==, 60);
-    g_assert_cmpint(model_job(world->ledger->model, 2)->spec->walltime_s, ==, 120);
+    g_assert_cmpint(model_job(world->state->model, 1)->spec->walltime_s, ==, 60);
+    g_assert_cmpint(model_job(world->state->model, 2)->spec->walltime_s, ==, 120);
 }
 
 static Waka__Status remove_first(struct world *world, Waka__Replica *replicas[2])

@@ -1,2 +1,2 @@
-unit_tests += [['draft', files('draft.c'), [sched]], ['leader', files('leader.c'), [ledger]]]
+unit_tests += [['draft', files('draft.c'), [sched]], ['leader', files('leader.c'), [state]]]
 unit_tests += [['outcome', files('outcome.c'), [sched]]]

@@ -1,4 +1,4 @@
-#include "sched/jobs/outcome.h"
+#include "sched/model/outcome.h"
 
 #include <glib.h>
 

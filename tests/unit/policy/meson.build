@@ -1,4 +1,1 @@
-unit_tests += [
-  ['meter', files('meter.c'), [sched]],
-  ['quota_set', files('quota_set.c'), [sched]],
-]
+unit_tests += [['usage_profile', files('usage_profile.c'), [sched]]]

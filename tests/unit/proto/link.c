@@ -1,10 +1,10 @@
 /* Both ends of a TLS link on one loop. Sockets' own buffers hold some megabytes, so the tests of
  * back-pressure offer far more than that. */
-#include "proto/link.h"
+#include "proto/link/link.h"
 
 #include <unistd.h>
 
-#include "proto/trust/authority.h"
+#include "proto/auth/authority.h"
 #include "tests/unit/scratch.h"
 
 enum {

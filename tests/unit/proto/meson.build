@@ -1,4 +1,4 @@
 unit_tests += [
   ['link', files('link.c'), [net]],
-  ['settings', files('settings.c'), [net]],
+  ['settings', files('settings.c'), [daemon]],
 ]

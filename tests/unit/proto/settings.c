@@ -1,4 +1,4 @@
-#include "proto/settings.h"
+#include "cmd/lib/daemon/settings.h"
 
 #include "tests/unit/scratch.h"
 

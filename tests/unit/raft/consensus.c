@@ -3,17 +3,17 @@
 
 #include "raft/consensus.h"
 #include "raft/election.h"
-#include "raft/envelope.h"
-#include "raft/guards.h"
-#include "tests/unit/raft/diary.h"
+#include "raft/entry_codec.h"
+#include "raft/workarounds.h"
+#include "tests/unit/raft/test_fsm.h"
 
 #define COUNT 3
 
 static struct raft_fixture fixture;
 static struct member {
-    struct diary diary;
+    struct test_fsm test_fsm;
     struct raft *raft;
-    struct applier *applier;
+    struct apply *apply;
     struct consensus *consensus;
     /* Leaves libraft to itself, without a barrier for the term. */
     bool bare;
@@ -49,12 +49,12 @@ static void set_up(void *unused, const void *data)
     for (unsigned i = 0; i < COUNT; i++) {
         struct member *member = &members[i];
         *member = (struct member){0};
-        struct replication_machine machine = diary_machine(&member->diary);
-        member->applier = applier_new(&machine);
-        g_assert_cmpint(raft_fixture_grow(&fixture, applier_fsm(member->applier)), ==, 0);
+        struct replication_machine machine = test_fsm_machine(&member->test_fsm);
+        member->apply = apply_new(&machine);
+        g_assert_cmpint(raft_fixture_grow(&fixture, apply_fsm(member->apply)), ==, 0);
         member->raft = raft_fixture_get(&fixture, i);
         member->raft->tracer = &silent;
-        member->consensus = consensus_new(member->raft, member->applier, &machine, NULL, NULL);
+        member->consensus = consensus_new(member->raft, member->apply, &machine, NULL, NULL);
         raft_fixture_set_network_latency(&fixture, i, 1);
         raft_fixture_set_disk_latency(&fixture, i, 1);
     }
@@ -65,7 +65,7 @@ static void set_up(void *unused, const void *data)
     g_assert_cmpint(raft_fixture_start(&fixture), ==, 0);
     for (unsigned i = 0; i < COUNT; i++)
         election_hasten(members[i].raft);
-    step_until(members[0].diary.status.leading);
+    step_until(members[0].test_fsm.status.leading);
     step_for(ELECTION_HEARTBEAT_MS);
 }
 
@@ -74,7 +74,7 @@ static void tear_down(void *unused, const void *data)
     raft_fixture_close(&fixture);
     for (unsigned i = 0; i < COUNT; i++) {
         consensus_free(members[i].consensus);
-        applier_free(members[i].applier);
+        apply_free(members[i].apply);
     }
 }
 
@@ -101,7 +101,7 @@ static enum replication_result commit(unsigned i, char letter, size_t size)
 
 static bool holds(unsigned i, const char *text)
 {
-    return g_str_equal(members[i].diary.text, text);
+    return g_str_equal(members[i].test_fsm.text, text);
 }
 
 static void commands_commit_in_order(void *unused, const void *data)
@@ -115,7 +115,7 @@ static void commands_commit_in_order(void *unused, const void *data)
         g_assert_cmpint(receipts[i].result, ==, REPLICATION_OK);
         g_assert_cmpuint(receipts[i].index, ==, receipts[0].index + i);
     }
-    g_assert_cmpuint(members[0].diary.applied_index, ==, receipts[2].index);
+    g_assert_cmpuint(members[0].test_fsm.applied_index, ==, receipts[2].index);
     step_until(holds(1, "ab") && holds(2, "ab"));
 }
 
@@ -129,7 +129,7 @@ static void followers_need_no_heartbeat_to_apply(void *unused, const void *data)
 
 static void a_follower_refuses(void *unused, const void *data)
 {
-    g_assert_cmpuint(members[1].diary.status.leader_id, ==, 1);
+    g_assert_cmpuint(members[1].test_fsm.status.leader_id, ==, 1);
     g_assert_cmpint(commit(1, 'a', 1), ==, REPLICATION_REFUSED);
 }
 
@@ -140,7 +140,7 @@ static void a_leader_that_is_cut_off_cannot_tell(void *unused, const void *data)
     struct receipt first = {0}, second = {0};
     consensus_propose(members[0].consensus, "a", 1, fill_receipt, &first);
     consensus_propose(members[0].consensus, "b", 1, fill_receipt, &second);
-    step_until(!members[0].diary.status.leading);
+    step_until(!members[0].test_fsm.status.leading);
     g_assert_true(first.answers && second.answers);
     g_assert_cmpint(first.result, ==, REPLICATION_UNKNOWN);
     g_assert_cmpint(second.result, ==, REPLICATION_REFUSED);
@@ -156,19 +156,19 @@ static void a_closed_connection_brings_an_early_election(void *unused, const voi
     consensus_peer_lost(members[1].consensus, 1);
     consensus_peer_lost(members[2].consensus, 1);
     /* The first in turn lacks the last entry, so it falls to the second. */
-    step_until(members[2].diary.status.leading);
+    step_until(members[2].test_fsm.status.leading);
     g_assert_cmpuint(raft_fixture_time(&fixture) - died, <, ELECTION_TIMEOUT_MS / 4);
     g_assert_true(holds(2, "a"));
 }
 
 static void a_false_alarm_deposes_nobody(void *unused, const void *data)
 {
-    uint64_t term = members[0].diary.status.term;
+    uint64_t term = members[0].test_fsm.status.term;
     consensus_peer_lost(members[1].consensus, 1);
     step_for(3 * ELECTION_TIMEOUT_MS);
-    g_assert_true(members[0].diary.status.leading);
-    g_assert_cmpuint(members[1].diary.status.term, ==, term);
-    g_assert_cmpuint(members[1].diary.status.leader_id, ==, 1);
+    g_assert_true(members[0].test_fsm.status.leading);
+    g_assert_cmpuint(members[1].test_fsm.status.term, ==, term);
+    g_assert_cmpuint(members[1].test_fsm.status.leader_id, ==, 1);
 }
 
 /* libraft goes wrong by chance, and always while its pointer to the leader's address is null. */
@@ -197,7 +197,7 @@ static void a_longer_log_wins_against_a_later_term(void *unused, const void *dat
     step_for(3 * ELECTION_TIMEOUT_MS);
     members[2].raft->current_term += 3;
     join(1, 2);
-    step_until(members[1].diary.status.leading && holds(2, "a"));
+    step_until(members[1].test_fsm.status.leading && holds(2, "a"));
 }
 
 static enum replication_result transfer(unsigned from, uint64_t id)
@@ -216,13 +216,13 @@ static void the_lead_goes_only_to_a_member_that_answers(void *unused, const void
     g_assert_cmpint(transfer(0, 2), ==, REPLICATION_REFUSED);
     g_assert_cmpint(commit(0, 'b', 1), ==, REPLICATION_OK);
     g_assert_cmpint(transfer(0, 0), ==, REPLICATION_OK);
-    step_until(members[2].diary.status.leading);
+    step_until(members[2].test_fsm.status.leading);
     g_assert_true(holds(2, "ab"));
 }
 
 static void append_directly(unsigned i, struct raft_apply *request, const char *command)
 {
-    struct raft_buffer buffer = envelope_seal(command, 1);
+    struct raft_buffer buffer = entry_codec_seal(command, 1);
     g_assert_cmpint(raft_apply(members[i].raft, request, &buffer, 1, NULL), ==, 0);
 }
 
@@ -277,17 +277,17 @@ static void a_follower_sees_changes_of_members_commit_in_a_batch(void *unused, c
 
 static GBytes *image_of(unsigned i)
 {
-    void *capture = applier_capture(members[i].applier);
+    void *capture = apply_capture(members[i].apply);
     g_assert_nonnull(capture);
-    return diary_machine(NULL).snapshot_finish(capture);
+    return test_fsm_machine(NULL).snapshot_finish(capture);
 }
 
 /* Fills member `i`'s log until a snapshot is due, and returns its image. */
 static GBytes *fill_log(unsigned i)
 {
-    g_assert_null(applier_capture(members[i].applier));
+    g_assert_null(apply_capture(members[i].apply));
     for (unsigned n = 0; n < 16; n++)
-        g_assert_cmpint(commit(0, 'a', APPLIER_LOG_BYTES / 16), ==, REPLICATION_OK);
+        g_assert_cmpint(commit(0, 'a', APPLY_LOG_BYTES / 16), ==, REPLICATION_OK);
     step_for(10);
     return image_of(i);
 }
@@ -298,35 +298,35 @@ static void a_snapshot_includes_what_came_while_it_was_made(void *unused, const 
     GBytes *image = fill_log(0);
     commit(0, 'b', 3);
     commit(0, 'c', 9);
-    applier_offer(members[0].applier, image);
-    step_until(applier_is_writing(members[0].applier));
-    step_until(!applier_is_writing(members[0].applier));
-    g_assert_null(applier_capture(members[0].applier));
+    apply_offer(members[0].apply, image);
+    step_until(apply_is_writing(members[0].apply));
+    step_until(!apply_is_writing(members[0].apply));
+    g_assert_null(apply_capture(members[0].apply));
 
     step_for(2 * ELECTION_TIMEOUT_MS);
     join(0, 2);
-    step_until(members[2].diary.restores > 0);
-    g_assert_cmpstr(members[2].diary.text, ==, "aaaaaaaaaaaaaaaabc");
-    g_assert_cmpuint(members[2].diary.applied_index, ==, members[0].diary.applied_index);
+    step_until(members[2].test_fsm.restores > 0);
+    g_assert_cmpstr(members[2].test_fsm.text, ==, "aaaaaaaaaaaaaaaabc");
+    g_assert_cmpuint(members[2].test_fsm.applied_index, ==, members[0].test_fsm.applied_index);
 }
 
 static void a_snapshot_that_arrives_during_our_own_is_sent_again(void *unused, const void *data)
 {
     GBytes *own = fill_log(2);
-    applier_offer(members[0].applier, image_of(0));
+    apply_offer(members[0].apply, image_of(0));
     cut(0, 2);
-    step_until(applier_is_writing(members[0].applier));
-    step_until(!applier_is_writing(members[0].applier));
-    applier_offer(members[0].applier, fill_log(0));
+    step_until(apply_is_writing(members[0].apply));
+    step_until(!apply_is_writing(members[0].apply));
+    apply_offer(members[0].apply, fill_log(0));
     step_for(2 * ELECTION_TIMEOUT_MS);
 
     raft_fixture_set_disk_latency(&fixture, 2, ELECTION_TIMEOUT_MS);
-    applier_offer(members[2].applier, own);
-    step_until(applier_is_writing(members[2].applier));
+    apply_offer(members[2].apply, own);
+    step_until(apply_is_writing(members[2].apply));
     join(0, 2);
     step_until(raft_fixture_n_recv(&fixture, 2, RAFT_INSTALL_SNAPSHOT) > 0);
-    g_assert_true(applier_is_writing(members[2].applier));
-    step_until(holds(2, members[0].diary.text));
+    g_assert_true(apply_is_writing(members[2].apply));
+    step_until(holds(2, members[0].test_fsm.text));
     g_assert_cmpuint(raft_fixture_n_recv(&fixture, 2, RAFT_INSTALL_SNAPSHOT), >, 1);
 }
 
@@ -347,16 +347,16 @@ static int hold_read(struct raft_io *io, struct raft_io_snapshot_get *request,
     return 0;
 }
 
-/* Returns the guards' way to the disk, with the leader's read of its snapshot held up. */
+/* Returns the workarounds' way to the disk, with the leader's read of its snapshot held up. */
 static struct raft_io *begin_to_send_snapshot(void)
 {
-    struct raft_io *disk = &((struct guards *)members[0].raft->data)->io;
+    struct raft_io *disk = &((struct workarounds *)members[0].raft->data)->io;
     held_read = (typeof(held_read)){disk->snapshot_get};
     disk->snapshot_get = hold_read;
     cut(0, 2);
-    applier_offer(members[0].applier, fill_log(0));
-    step_until(applier_is_writing(members[0].applier));
-    step_until(!applier_is_writing(members[0].applier));
+    apply_offer(members[0].apply, fill_log(0));
+    step_until(apply_is_writing(members[0].apply));
+    step_until(!apply_is_writing(members[0].apply));
     step_for(2 * ELECTION_TIMEOUT_MS);
     join(0, 2);
     step_until(held_read.request);
@@ -388,20 +388,20 @@ static void a_snapshot_that_cannot_be_read_is_sent_later(void *unused, const voi
     struct raft_io *disk = begin_to_send_snapshot();
     disk->snapshot_get = held_read.get;
     held_read.done(held_read.request, NULL, RAFT_IOERR);
-    step_until(holds(2, members[0].diary.text));
+    step_until(holds(2, members[0].test_fsm.text));
 }
 
-static void an_envelope_shows_damage(void)
+static void an_entry_codec_shows_damage(void)
 {
     for (size_t size = 1; size <= 17; size++) {
-        struct raft_buffer sealed = envelope_seal("seventeen letters", size);
-        struct envelope opened;
+        struct raft_buffer sealed = entry_codec_seal("seventeen letters", size);
+        struct entry_codec opened;
         g_assert_cmpuint(sealed.len % 8, ==, 0);
-        g_assert_true(envelope_open(sealed.base, sealed.len, &opened));
+        g_assert_true(entry_codec_open(sealed.base, sealed.len, &opened));
         g_assert_cmpmem(opened.command, opened.command_size, "seventeen letters", size);
-        g_assert_false(envelope_open(sealed.base, sealed.len - 1, &opened));
+        g_assert_false(entry_codec_open(sealed.base, sealed.len - 1, &opened));
         ((char *)sealed.base)[7 + size] ^= 1;
-        g_assert_false(envelope_open(sealed.base, sealed.len, &opened));
+        g_assert_false(entry_codec_open(sealed.base, sealed.len, &opened));
         raft_free(sealed.base);
     }
 }
@@ -411,7 +411,7 @@ static void an_envelope_shows_damage(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/consensus/an_envelope_shows_damage", an_envelope_shows_damage);
+    g_test_add_func("/consensus/an_envelope_shows_damage", an_entry_codec_shows_damage);
     ADD(commands_commit_in_order);
     ADD(followers_need_no_heartbeat_to_apply);
     ADD(a_follower_refuses);

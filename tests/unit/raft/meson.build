@@ -1,4 +1,4 @@
 unit_tests += [
-  ['consensus', files('consensus.c', 'diary.c'), [replication]],
-  ['replication', files('replication.c', 'diary.c'), [replication]],
+  ['consensus', files('consensus.c', 'test_fsm.c'), [replication]],
+  ['replication', files('replication.c', 'test_fsm.c'), [replication]],
 ]

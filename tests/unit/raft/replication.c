@@ -2,7 +2,7 @@
 #include <sys/socket.h>
 
 #include "raft/replication.h"
-#include "tests/unit/raft/diary.h"
+#include "tests/unit/raft/test_fsm.h"
 #include "tests/unit/scratch.h"
 
 static const struct replication_member first_members[] = {{1, "one"}, {2, "two"}, {3, "three"}};
@@ -11,7 +11,7 @@ static const char *scratch;
 static uv_loop_t loop;
 static size_t member_count;
 static struct member {
-    struct diary diary;
+    struct test_fsm test_fsm;
     uint64_t id;
     struct replication *replication;
 } members[G_N_ELEMENTS(first_members)];
@@ -53,7 +53,7 @@ static struct member *start_with(unsigned i, typeof(connect_pair) *connect)
         .address = first_members[i].address,
         .members = first_members,
         .member_count = member_count,
-        .machine = diary_machine(&member->diary),
+        .machine = test_fsm_machine(&member->test_fsm),
         .connect = connect,
     };
     g_autoptr(GError) error = NULL;
@@ -82,7 +82,7 @@ static void stop(struct member *member)
 static struct member *leader(void)
 {
     for (unsigned i = 0; i < member_count; i++)
-        if (members[i].replication && members[i].diary.status.leading)
+        if (members[i].replication && members[i].test_fsm.status.leading)
             return &members[i];
     return NULL;
 }
@@ -120,7 +120,7 @@ static void a_lone_member_leads_and_remembers(void *unused, const void *count)
     stop(member);
     start(0);
     run_until(leader());
-    g_assert_cmpstr(member->diary.text, ==, "ab");
+    g_assert_cmpstr(member->test_fsm.text, ==, "ab");
 }
 
 static void closing_answers_every_request(void *unused, const void *count)
@@ -158,7 +158,7 @@ static void the_others_go_on_without_the_leader(void *unused, const void *count)
     stop(old);
     commit('b', 1);
     start(old - members);
-    run_until(g_str_equal(old->diary.text, "ab"));
+    run_until(g_str_equal(old->test_fsm.text, "ab"));
     g_autoptr(GArray) listed = replication_members(leader()->replication);
     g_assert_cmpuint(listed->len, ==, member_count);
     g_assert_cmpstr(g_array_index(listed, struct replication_member, 2).address, ==, "three");
@@ -171,13 +171,13 @@ static void a_late_member_catches_up_by_snapshot(void *unused, const void *count
     for (int letter = 'a'; letter <= 'z'; letter++)
         commit(letter, (3 << 19) + letter);
     struct member *late = start(2);
-    run_until(g_str_equal(late->diary.text, "abcdefghijklmnopqrstuvwxyz"));
-    g_assert_cmpuint(late->diary.restores, >, 0);
+    run_until(g_str_equal(late->test_fsm.text, "abcdefghijklmnopqrstuvwxyz"));
+    g_assert_cmpuint(late->test_fsm.restores, >, 0);
 
     stop(late);
     start(2);
-    g_assert_cmpuint(late->diary.restores, ==, 1);
-    run_until(g_str_equal(late->diary.text, "abcdefghijklmnopqrstuvwxyz"));
+    g_assert_cmpuint(late->test_fsm.restores, ==, 1);
+    run_until(g_str_equal(late->test_fsm.text, "abcdefghijklmnopqrstuvwxyz"));
 }
 
 #define ADD(test, count)                                                                           \

@@ -1,6 +1,6 @@
 #include "tests/unit/reference/reasons.h"
 
-#include "sched/rules/rules.h"
+#include "sched/rules/dispatch.h"
 
 #define REASON(name) WAKA__REASON__REASON_##name
 
@@ -15,7 +15,7 @@ struct trial {
 static struct draft *suppose(const struct trial *trial)
 {
     return draft_new(model_copy(trial->world->model), world_moment(trial->world),
-                     (struct archive){0});
+                     (struct blob_reader){0});
 }
 
 static const Waka__Explanation *explain(const struct trial *trial, struct draft *supposed)

@@ -2,9 +2,9 @@
 
 #include "proto/arena.h"
 #include "proto/message.h"
-#include "sched/nodes/runs.h"
-#include "sched/reservations/acl.h"
-#include "sched/reservations/standing.h"
+#include "sched/config/acl.h"
+#include "sched/lifecycle/run_end.h"
+#include "sched/rules/reservation/standing.h"
 
 static int between(GRand *random, int low, int high)
 {
@@ -57,7 +57,7 @@ static void draw_job(const struct world *world, GRand *random, struct plain_job 
 
 static struct draft *begin(struct world *world)
 {
-    return draft_new(world->model, world_moment(world), (struct archive){0});
+    return draft_new(world->model, world_moment(world), (struct blob_reader){0});
 }
 
 static void tell_planner(void *planner, struct key key, const void *record)

@@ -1,14 +1,14 @@
 /* What scenarios cannot see: spellings, the cost of following nodes, and the search for a start. */
-#include "cmd/waka/sim/trespass.h"
+#include "cmd/lib/sim/check_resources.h"
 #include "proto/error.h"
 #include "proto/message.h"
-#include "sched/nodes/presence.h"
-#include "sched/reservations/acl.h"
-#include "sched/reservations/allotment.h"
-#include "sched/reservations/holdings.h"
-#include "sched/reservations/records.h"
-#include "sched/reservations/standing.h"
-#include "sched/rules/chores.h"
+#include "sched/config/acl.h"
+#include "sched/model/held_resources.h"
+#include "sched/rules/node/registration.h"
+#include "sched/rules/reservation/records.h"
+#include "sched/rules/reservation/selection_result.h"
+#include "sched/rules/reservation/standing.h"
+#include "sched/rules/timers.h"
 
 #define START_S 1803859200
 
@@ -67,7 +67,7 @@ static void tasks_print_as_they_were_meant(void)
 
 static struct draft *draft_at(struct model *model, int64_t now_s)
 {
-    return draft_new(model, (struct moment){now_s, utc}, (struct archive){0});
+    return draft_new(model, (struct moment){now_s, utc}, (struct blob_reader){0});
 }
 
 static void enrol(struct draft *draft, unsigned number, uint32_t procs)
@@ -110,7 +110,7 @@ static void nodes_joining_one_by_one_write_little(void)
     size_t written_bytes = 0;
     for (unsigned number = 0; number < NODES; number++) {
         struct draft *draft = draft_at(model, START_S + number / 1000);
-        chores_run(draft);
+        timers_run(draft);
         enrol(draft, number, 1);
         written_bytes += draft->size_bytes;
         draft_keep(draft);
@@ -186,12 +186,12 @@ static void the_earliest_start_is_what_counting_finds(void)
         struct selector selector = selector_of(model->config, &selection, NULL);
         Waka__Reservation wanted = WAKA__RESERVATION__INIT;
         wanted.window = arena_message(arena, waka__window);
-        const struct vacancy *vacancy =
-            vacancy_new(arena, model, draft->moment, &selector, &wanted, AVOID_RESERVATIONS);
+        const struct availability *availability =
+            availability_new(arena, model, draft->moment, &selector, &wanted, AVOID_RESERVATIONS);
         int tasks = g_test_rand_int_range(1, SMALL_NODES * SMALL_PROCS + 1);
         int length = g_test_rand_int_range(1, 12);
-        g_assert_cmpint(vacancy_earliest_s(vacancy, model->nodes, tasks,
-                                           (struct span){START_S, START_S + length}),
+        g_assert_cmpint(availability_earliest_s(availability, model->nodes, tasks,
+                                                (struct span){START_S, START_S + length}),
                         ==, START_S + earliest_by_counting(used, tasks, length));
     }
 }

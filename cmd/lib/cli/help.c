@@ -1,0 +1,87 @@
+#include <string.h>
+
+#include "cmd/lib/cli/registry.h"
+
+#define LABEL_WIDTH 26
+
+static void print_row(struct cli *cli, const char *label, const char *text)
+{
+    if (strlen(label) > LABEL_WIDTH) {
+        cli_print(cli, "  %s\n", label);
+        label = "";
+    }
+    cli_print(cli, "  %-*s  %s\n", LABEL_WIDTH, label, text);
+}
+
+static void print_options(struct cli *cli, const struct option_spec *spec)
+{
+    for (; spec && (spec->letter || spec->name); spec++) {
+        g_autoptr(GString) label = g_string_new(NULL);
+        if (spec->letter)
+            g_string_append_printf(label, "-%c%s", spec->letter, spec->name ? ", " : "");
+        if (spec->name)
+            g_string_append_printf(label, "--%s", spec->name);
+        if (spec->value)
+            g_string_append_printf(label, " %s", spec->value);
+        if (spec->help)
+            print_row(cli, label->str, spec->help);
+    }
+}
+
+static void print_lines(struct cli *cli, const char *indent, const char *text)
+{
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    for (char **line = lines; *line && (**line || line[1]); line++)
+        cli_print(cli, "%s%s\n", indent, *line);
+}
+
+void print_command_help(struct cli *cli, const struct command *command,
+                        const struct option_spec *common)
+{
+    cli_print(cli, "Usage: %s [OPTIONS]%s%s\n\n%s.\n", command->name, command->operands ? " " : "",
+              command->operands ?: "", command->summary);
+    if (command->details) {
+        cli_print(cli, "\n");
+        print_lines(cli, "", command->details);
+    }
+    cli_print(cli, "\nOptions:\n");
+    print_options(cli, command->options);
+    print_options(cli, common);
+    if (command->examples) {
+        cli_print(cli, "\nExamples:\n");
+        print_lines(cli, "  ", command->examples);
+    }
+}
+
+static void print_classic_names(struct cli *cli)
+{
+    cli_print(cli, "\nThe commands of Torque, Maui and Moab, each with its own --help:\n  mdiag");
+    GPtrArray *commands = commands_under(cli->arena, "");
+    size_t column = strlen("  mdiag");
+    for (unsigned i = 0; i < commands->len; i++) {
+        const char *name = ((const struct command *)commands->pdata[i])->name;
+        if (strchr(name, ' '))
+            continue;
+        column += 1 + strlen(name);
+        if (column > 80) {
+            cli_print(cli, "\n ");
+            column = 2 + strlen(name);
+        }
+        cli_print(cli, " %s", name);
+    }
+    cli_print(cli, "\n");
+}
+
+void print_group_help(struct cli *cli, const char *prefix)
+{
+    const char *word = g_str_has_prefix(prefix, "waka") ? "COMMAND" : "TOPIC";
+    cli_print(cli, "Usage: %s %s [OPTIONS]\n\n", prefix, word);
+    GPtrArray *commands = commands_under(cli->arena, prefix);
+    for (unsigned i = 0; i < commands->len; i++) {
+        const struct command *command = commands->pdata[i];
+        print_row(cli, command->name + strlen(prefix) + 1, command->summary);
+    }
+    if (g_str_equal(prefix, "waka"))
+        print_classic_names(cli);
+    cli_print(cli, "\nFor options and examples: %s %s --help\n", prefix, word);
+}

@@ -1,0 +1,43 @@
+#include "cmd/lib/cli/registry.h"
+
+#include <string.h>
+
+static bool is_under(const char *name, const char *prefix)
+{
+    size_t length = strlen(prefix);
+    return length == 0 || (g_str_has_prefix(name, prefix) && strchr(" ", name[length]));
+}
+
+GPtrArray *commands_under(struct arena *arena, const char *prefix)
+{
+    GPtrArray *found = arena_keep(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+    for (size_t i = 0; command_tables[i]; i++)
+        for (const struct command *command = command_tables[i]; command->name; command++)
+            if (is_under(command->name, prefix))
+                g_ptr_array_add(found, (void *)command);
+    return found;
+}
+
+const struct command *command_named(struct arena *arena, const char *name)
+{
+    GPtrArray *commands = commands_under(arena, name);
+    for (unsigned i = 0; i < commands->len; i++) {
+        const struct command *command = commands->pdata[i];
+        if (g_str_equal(command->name, name))
+            return command;
+    }
+    return NULL;
+}
+
+const struct option_spec *common_options(struct arena *arena, const struct command *command)
+{
+    struct option_spec *specs = arena_array(arena, struct option_spec, 4), *next = specs;
+    if (command->flags & COMMAND_JSON)
+        *next++ = (struct option_spec){0, "json", NULL, "print JSON"};
+    if (command->flags & COMMAND_STALE)
+        *next++ = (struct option_spec){0, "stale", NULL,
+                                       "read one replica's copy, even without a quorum"};
+    bool native = g_str_has_prefix(command->name, "waka ");
+    *next = (struct option_spec){native ? 'h' : 0, "help", NULL, "show this help"};
+    return specs;
+}

@@ -1,0 +1,22 @@
+/* Every folder's commands, and the help that is made from them. */
+#pragma once
+
+#include "cmd/lib/cli/cli.h"
+
+/* Ends with NULL. */
+extern const struct command *const command_tables[];
+
+/* The commands whose names begin with the words of `prefix`, in the order that help lists them. */
+GPtrArray *commands_under(struct arena *arena, const char *prefix);
+
+/* NULL if there is none. */
+const struct command *command_named(struct arena *arena, const char *name);
+
+/* The options that a command takes beside its own, as a table. */
+const struct option_spec *common_options(struct arena *arena, const struct command *command);
+
+void print_command_help(struct cli *cli, const struct command *command,
+                        const struct option_spec *common);
+
+/* For `waka`, one of its nouns, or `mdiag`. */
+void print_group_help(struct cli *cli, const char *prefix);

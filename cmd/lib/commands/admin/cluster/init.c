@@ -1,0 +1,247 @@
+/* `waka init` and `waka certify`. Both check all that was typed before they write anything. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "cmd/lib/commands/admin/cluster/commands.h"
+#include "cmd/lib/commands/admin/cluster/daemons.h"
+#include "cmd/lib/commands/admin/cluster/folders.h"
+#include "cmd/lib/commands/admin/cluster/ports.h"
+#include "cmd/lib/commands/admin/trust/issuing.h"
+#include "sched/text/hostlist.h"
+
+/* On a host with both daemons, the replica keeps the socket that commands look for. */
+#define SECOND_SOCKET "/run/waka/agent.sock"
+
+static bool check_name(const char *option, const char *name, GError **error)
+{
+    size_t length = strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-");
+    if (g_ascii_isalnum(*name) && !name[length] && length <= IDENTITY_NAME_MAX)
+        return true;
+    return fail_usage(error,
+                      "--%s: '%s' is not a name of up to %d letters, digits, '.', '_' or '-'",
+                      option, name, IDENTITY_NAME_MAX);
+}
+
+static bool add_member(struct cli *cli, struct replica_settings *settings, const char *typed,
+                       GError **error)
+{
+    char *address = read_address(cli, typed, error);
+    if (!address)
+        return false;
+    for (size_t i = 0; i < settings->member_count; i++)
+        if (g_str_equal(settings->members[i].address, address))
+            return fail_usage(error, "--replicas: %s is there twice", address);
+    settings->members[settings->member_count] =
+        (struct first_member){settings->member_count + 1, address};
+    settings->member_count++;
+    return true;
+}
+
+static bool read_members(struct cli *cli, const char *list, struct replica_settings *settings,
+                         GError **error)
+{
+    if (!list)
+        return fail_usage(error, "--replicas is missing: name them, as in --replicas a,b,c");
+    g_auto(GStrv) words = g_strsplit(list, ",", -1);
+    settings->members = arena_array(cli->arena, struct first_member, g_strv_length(words));
+    for (char **word = words; *word; word++)
+        if (*g_strstrip(*word) && !add_member(cli, settings, *word, error))
+            return false;
+    return check_replica_count(settings->member_count, error);
+}
+
+static bool read_hosts(const struct given_option *option, struct identity identity, GArray *agents,
+                       GError **error)
+{
+    g_auto(GStrv) names = hostlist_expand(option->value, error);
+    if (!names)
+        return as_usage_error(error);
+    for (char **name = names; *name; name++) {
+        if (!check_name(option->spec->name, *name, error))
+            return false;
+        g_strlcpy(identity.name, *name, sizeof identity.name);
+        g_array_append_val(agents, identity);
+    }
+    return true;
+}
+
+static bool check_agents_are_new(struct cli *cli, const char *directory, const GArray *agents,
+                                 GError **error)
+{
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    for (unsigned i = 0; i < agents->len; i++) {
+        char *name = g_array_index(agents, struct identity, i).name;
+        const char *folder = agent_folder(cli->arena, directory, name);
+        if (!g_hash_table_add(names, name))
+            return fail_usage(error, "%s is named twice", name);
+        if (g_file_test(folder, G_FILE_TEST_EXISTS))
+            return fail(error, WRONG_STATE, "%s exists; remove it first to make a new one", folder);
+    }
+    return true;
+}
+
+/* Of struct identity. */
+static GArray *read_agents(struct cli *cli, const struct arguments *arguments, GError **error)
+{
+    struct identity node = {.role = ROLE_NODE, .vouches = option_given(arguments, "vouch")};
+    struct identity login = {.role = ROLE_LOGIN, .vouches = true};
+    g_autoptr(GArray) agents = g_array_new(false, false, sizeof(struct identity));
+    for (size_t i = 0; i < arguments->n_options; i++) {
+        const struct given_option *option = &arguments->options[i];
+        bool is_nodes = g_str_equal(option->spec->name, "nodes");
+        if ((is_nodes || g_str_equal(option->spec->name, "logins")) &&
+            !read_hosts(option, is_nodes ? node : login, agents, error))
+            return NULL;
+    }
+    bool are_new = check_agents_are_new(cli, arguments->operands[0], agents, error);
+    return are_new ? g_steal_pointer(&agents) : NULL;
+}
+
+static bool hosts_replica(const struct replica_settings *cluster, const char *name)
+{
+    g_autofree char *start = g_strconcat(name, ":", NULL);
+    for (size_t i = 0; i < cluster->member_count; i++)
+        if (g_str_has_prefix(cluster->members[i].address, start))
+            return true;
+    return false;
+}
+
+static bool write_agents(struct cli *cli, const struct authority *authority, const char *directory,
+                         const struct replica_settings *cluster, const GArray *agents,
+                         GError **error)
+{
+    struct agent_settings settings = {.replicas = member_addresses(cli->arena, cluster)};
+    for (unsigned i = 0; i < agents->len; i++) {
+        const struct identity *identity = &g_array_index(agents, struct identity, i);
+        settings.socket = hosts_replica(cluster, identity->name) ? SECOND_SOCKET : DEFAULT_SOCKET;
+        if (!agent_folder_write(authority, directory, &settings, identity, error))
+            return false;
+    }
+    return true;
+}
+
+static bool write_replicas(struct cli *cli, const struct authority *authority,
+                           const char *directory, struct replica_settings *settings, GError **error)
+{
+    for (size_t i = 0; i < settings->member_count; i++) {
+        settings->listen =
+            arena_printf(cli->arena, "*%s", strrchr(settings->members[i].address, ':'));
+        if (!replica_folder_write(authority, directory, settings, i, error))
+            return false;
+    }
+    return true;
+}
+
+static void print_agent_step(struct cli *cli, const char *directory, const GArray *agents,
+                             enum role role)
+{
+    unsigned count = 0;
+    const char *name = NULL;
+    for (unsigned i = 0; i < agents->len; i++)
+        if (g_array_index(agents, struct identity, i).role == role)
+            name = count++ ? "NAME" : g_array_index(agents, struct identity, i).name;
+    if (count)
+        cli_print(cli, "  %s to %s%s as %s\n", agent_folder(cli->arena, directory, name),
+                  count == 1          ? name
+                  : role == ROLE_NODE ? "each node"
+                                      : "each login host",
+                  count == 1 ? "" : arena_printf(cli->arena, " (%u)", count),
+                  role == ROLE_LOGIN ? "/var/lib/waka/login, then: systemctl start waka-login"
+                                     : "/var/lib/waka/agent, then: systemctl start waka-agent");
+}
+
+static void print_steps(struct cli *cli, const char *directory,
+                        const struct replica_settings *new_replicas, const GArray *agents)
+{
+    cli_print(cli, "Copy each folder to its host, keeping its modes, and start its service:\n");
+    for (size_t i = 0; i < new_replicas->member_count; i++) {
+        const struct first_member *member = &new_replicas->members[i];
+        cli_print(cli, "  %s to %.*s as /var/lib/waka/replica, then: systemctl start wakad\n",
+                  replica_folder(cli->arena, directory, member->id),
+                  (int)(strrchr(member->address, ':') - member->address), member->address);
+    }
+    print_agent_step(cli, directory, agents, ROLE_NODE);
+    print_agent_step(cli, directory, agents, ROLE_LOGIN);
+}
+
+bool run_init(struct cli *cli, const struct arguments *arguments, GError **error)
+{
+    const char *directory = arguments->operands[0];
+    struct replica_settings settings = {
+        .cluster_name = (char *)(option_value(arguments, "name") ?: "waka"),
+        .socket = DEFAULT_SOCKET,
+        .data = "data",
+    };
+    if (!check_name("name", settings.cluster_name, error) ||
+        !read_members(cli, option_value(arguments, "replicas"), &settings, error))
+        return false;
+    g_autoptr(GArray) agents = read_agents(cli, arguments, error);
+    if (!agents || !folder_make(directory, error))
+        return false;
+    g_autoptr(Authority) authority = authority_create(directory, settings.cluster_name, error);
+    if (!authority || !write_replicas(cli, authority, directory, &settings, error) ||
+        !write_agents(cli, authority, directory, &settings, agents, error))
+        return false;
+
+    cli_print(cli, "Created the cluster %s in %s.\n\n", settings.cluster_name, directory);
+    print_steps(cli, directory, &settings, agents);
+    cli_print(cli,
+              "\nThen, as root on a replica: waka cluster status; waka config apply FILE\n"
+              "Keep %s private and backed up: `waka certify` and `waka token` need it.\n",
+              directory);
+    return true;
+}
+
+static bool write_newcomer(struct cli *cli, const struct authority *authority,
+                           const char *directory, const struct replica_settings *cluster,
+                           struct first_member *newcomer, GError **error)
+{
+    bool is_local = *cluster->founder;
+    struct replica_settings settings = {
+        .cluster_name = cluster->cluster_name,
+        .founder = cluster->founder,
+        .listen = is_local ? newcomer->address
+                           : arena_printf(cli->arena, "*%s", strrchr(newcomer->address, ':')),
+        .socket = is_local ? LOCAL_SOCKET : DEFAULT_SOCKET,
+        .data = "data",
+        .members = arena_array(cli->arena, struct first_member, cluster->member_count + 1),
+        .member_count = cluster->member_count + 1,
+        .joins = true,
+    };
+    if (is_local && !(settings.http = port_reserve(cli->arena, error)))
+        return false;
+    for (size_t i = 0; i < cluster->member_count; i++) {
+        settings.members[i] = cluster->members[i];
+        newcomer->id = MAX(newcomer->id, cluster->members[i].id + 1);
+    }
+    settings.members[cluster->member_count] = *newcomer;
+    return replica_folder_write(authority, directory, &settings, cluster->member_count, error);
+}
+
+bool run_certify(struct cli *cli, const struct arguments *arguments, GError **error)
+{
+    const char *directory = arguments->operands[0];
+    const char *typed = option_value(arguments, "replica");
+    struct first_member newcomer = {0};
+    g_autoptr(GArray) agents = read_agents(cli, arguments, error);
+    if (!agents || (typed && !(newcomer.address = read_address(cli, typed, error))))
+        return false;
+    if (agents->len == 0 && !typed)
+        return fail_usage(error, "name some hosts, with --nodes, --logins or --replica");
+    g_autoptr(Authority) authority = authority_load(directory, error);
+    g_autoptr(ReplicaSettings) cluster =
+        authority ? replica_settings_newest(cli, directory, error) : NULL;
+    if (!cluster ||
+        (agents->len &&
+         !issuing_prepare_certificates(cli, authority, arguments, (struct identity *)agents->data,
+                                       agents->len, error)) ||
+        !write_agents(cli, authority, directory, cluster, agents, error) ||
+        (typed && !write_newcomer(cli, authority, directory, cluster, &newcomer, error)))
+        return false;
+    print_steps(cli, directory,
+                &(struct replica_settings){.members = &newcomer, .member_count = typed != NULL},
+                agents);
+    if (typed)
+        cli_print(cli, "\nThen, as root on a replica: waka cluster add %s\n", newcomer.address);
+    return true;
+}

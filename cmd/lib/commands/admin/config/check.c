@@ -1,0 +1,150 @@
+/* `waka config check` and `mdiag -C`. */
+#include "cmd/lib/commands/admin/config/config.h"
+#include "sched/rules/config/lint.h"
+#include "sched/text/hostlist.h"
+
+static const char *const verdict_names[] = {"ignored", "used", "unsupported", "unknown", "error"};
+
+struct tally {
+    unsigned verdicts[G_N_ELEMENTS(verdict_names)];
+    unsigned warnings, stops;
+};
+
+/* Nodes */
+
+static bool add_named_nodes(struct cli *cli, const char *list, GPtrArray *nodes, GError **error)
+{
+    g_auto(GStrv) names = hostlist_expand(list, error);
+    for (char **name = names; name && *name; name++) {
+        Waka__Node *node = arena_message(cli->arena, waka__node);
+        node->name = arena_printf(cli->arena, "%s", *name);
+        g_ptr_array_add(nodes, node);
+    }
+    return names || as_usage_error(error);
+}
+
+static bool add_live_nodes(struct cli *cli, GPtrArray *nodes, GError **error)
+{
+    Waka__ListNodes list = WAKA__LIST_NODES__INIT;
+    Waka__NodeRequest request = WAKA__NODE_REQUEST__INIT;
+    oneof_set(&request, list, &list);
+    cli->stale = true; /* Any replica knows the names well enough. */
+    do {
+        const Waka__Reply *reply = cli_ask(cli, node, &request, error);
+        if (!reply)
+            return false;
+        for (size_t i = 0; i < reply->node->list->n_nodes; i++)
+            g_ptr_array_add(nodes, reply->node->list->nodes[i]->node);
+        list.after_name = reply->node->list->next_after_name;
+    } while (*list.after_name);
+    return true;
+}
+
+static bool find_nodes(struct cli *cli, const struct arguments *arguments, GPtrArray *nodes,
+                       GError **error)
+{
+    if (option_given(arguments, "nodes"))
+        return add_named_nodes(cli, option_value(arguments, "nodes"), nodes, error);
+    if (option_given(arguments, "live"))
+        return add_live_nodes(cli, nodes, error);
+    if (option_given(arguments, "offline") || (cli->has_cluster && !cli->has_cluster(cli->data)))
+        return true;
+    if (!add_live_nodes(cli, nodes, NULL))
+        g_ptr_array_set_size(nodes, 0);
+    return true;
+}
+
+/* Output */
+
+static struct tally tally_of(const struct record *record)
+{
+    struct tally tally = {0};
+    for (size_t i = 0; i < record->n_lines; i++) {
+        tally.verdicts[record->lines[i]->verdict]++;
+        tally.warnings += record->lines[i]->warns && record->lines[i]->verdict != VERDICT(ERROR);
+        tally.stops += record->lines[i]->stop != STOP(NEVER);
+    }
+    return tally;
+}
+
+static void print_json(struct cli *cli, const struct record *record, struct tally tally,
+                       unsigned nodes)
+{
+    json_t *lines = json_array();
+    for (size_t i = 0; i < record->n_lines; i++) {
+        const Waka__ConfigLine *line = record->lines[i];
+        g_autofree char *message = config_line_message(line);
+        json_array_append_new(
+            lines, json_pack("{so si so so ss sb sb so}", "file", json_text(line->file), "line",
+                             line->number, "key", json_text(line->key), "index",
+                             json_text(line->index), "verdict", verdict_names[line->verdict],
+                             "warning", line->warns && line->verdict != VERDICT(ERROR), "stops",
+                             line->stop != STOP(NEVER), "message", json_text(message)));
+    }
+    cli_print_json(cli, json_pack("{so so si si si}", "lines", lines, "notes",
+                                  json_texts(record->notes, record->n_notes), "errors",
+                                  tally.verdicts[VERDICT(ERROR)], "warnings", tally.warnings,
+                                  "nodes", nodes));
+}
+
+static void print_line(struct cli *cli, const Waka__ConfigLine *line)
+{
+    g_autofree char *message = config_line_message(line);
+    bool is_warning = line->warns && line->verdict <= VERDICT(USED);
+    cli_print(cli, "%s:%u: %s", line->file, line->number, verdict_names[line->verdict]);
+    if (line->warns)
+        cli_print(cli, "%s: %s\n", is_warning ? ", with a warning" : "", message);
+    else
+        cli_print(cli, ": %s%s%s%s\n", line->key, *message ? " (" : "", message,
+                  *message ? ")" : "");
+}
+
+static void print_text(struct cli *cli, const struct record *record, struct tally tally, bool all)
+{
+    for (size_t i = 0; i < record->n_lines; i++) {
+        const Waka__ConfigLine *line = record->lines[i];
+        if (all || line->warns || (line->n_messages && line->verdict == VERDICT(USED)))
+            print_line(cli, line);
+    }
+    for (size_t i = 0; i < record->n_notes; i++)
+        cli_print(cli, "note: %s\n", record->notes[i]);
+    unsigned errors = tally.verdicts[VERDICT(ERROR)];
+    if (tally.stops && !errors)
+        cli_print(cli, "note: without --force, `waka config apply` stops at %u of these lines\n",
+                  tally.stops);
+    cli_print(cli, "%u used, %u ignored, %u unsupported, %u unknown; %u error%s, %u warning%s\n",
+              tally.verdicts[VERDICT(USED)], tally.verdicts[VERDICT(IGNORED)],
+              tally.verdicts[VERDICT(UNSUPPORTED)], tally.verdicts[VERDICT(UNKNOWN)], errors,
+              errors == 1 ? "" : "s", tally.warnings, tally.warnings == 1 ? "" : "s");
+}
+
+/* Without an operand, `mdiag -C` checks the version in force. */
+static struct config *config_to_check(struct cli *cli, const char *path, GError **error)
+{
+    struct site_files files;
+    if (path)
+        return site_files_read(cli, path, &files, error) ? files.config : NULL;
+    const Waka__ConfigVersion *version = ask_for_version(cli, 0, error);
+    return version ? arena_keep(cli->arena, config_of_version(version), (GDestroyNotify)config_free)
+                   : NULL;
+}
+
+bool config_check(struct cli *cli, const struct arguments *arguments, GError **error)
+{
+    struct config *config = config_to_check(cli, arguments->operands[0], error);
+    g_autoptr(GPtrArray) nodes = g_ptr_array_new();
+    if (!config || !find_nodes(cli, arguments, nodes, error))
+        return false;
+    config_advise(config, nodes);
+    if (!nodes->len && config->standing->len)
+        arena_append(config->arena, config->record, notes,
+                     "host lists were not compared with any nodes; --nodes or --live does that");
+    struct tally tally = tally_of(config->record);
+    if (cli->json)
+        print_json(cli, config->record, tally, nodes->len);
+    else
+        print_text(cli, config->record, tally, option_given(arguments, "verbose"));
+    cli->exit_status =
+        tally.verdicts[VERDICT(ERROR)] || (tally.warnings && option_given(arguments, "strict"));
+    return true;
+}

@@ -1,0 +1,32 @@
+/* The commands that check, rehearse and change the configuration. */
+#pragma once
+
+#include "cmd/lib/cli/cli.h"
+#include "sched/config/parse.h"
+
+/* A site's file and all that it includes, as read from this host. It lives in the command's arena.
+ */
+struct site_files {
+    Waka__ApplyConfig request;
+    struct config *config;
+};
+
+/* `-` is standard input. Only the main file's absence is a failure: all else is on the record. */
+bool site_files_read(struct cli *cli, const char *path, struct site_files *files, GError **error);
+
+/* Puts --force and --if-version into `request`. */
+bool read_conditions(struct cli *cli, const struct arguments *arguments,
+                     Waka__ConfigRequest *request, GError **error);
+
+/* The version in force, for 0. */
+const Waka__ConfigVersion *ask_for_version(struct cli *cli, uint64_t number, GError **error);
+
+bool config_check(struct cli *cli, const struct arguments *arguments, GError **error);
+bool config_plan(struct cli *cli, const struct arguments *arguments, GError **error);
+bool config_apply(struct cli *cli, const struct arguments *arguments, GError **error);
+bool config_show(struct cli *cli, const struct arguments *arguments, GError **error);
+bool config_log(struct cli *cli, const struct arguments *arguments, GError **error);
+bool config_rollback(struct cli *cli, const struct arguments *arguments, GError **error);
+bool config_change(struct cli *cli, const struct arguments *arguments, GError **error);
+bool config_reload(struct cli *cli, const struct arguments *arguments, GError **error);
+bool config_print_settings(struct cli *cli, bool with_defaults, GError **error);

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "cmd/lib/cli/cli.h"
+
+/* `waka sim --swf`, with the options --procs, --ppn, --config, --starts and --html. */
+bool replay_command(struct cli *cli, const struct arguments *arguments, GError **error);

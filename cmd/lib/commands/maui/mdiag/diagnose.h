@@ -1,0 +1,19 @@
+/* The topics of mdiag and diagnose that are plain tables. Private to this folder. */
+#pragma once
+
+#include "cmd/lib/cli/cli.h"
+
+/* A table that --json prints as a list of objects, whose keys are its headings in small letters.
+ * A column that is aligned right holds whole numbers. */
+struct report *report_new(struct cli *cli, const char *headings);
+/* Fills the next cell. An empty one is shown as `-`, so that awk finds every column. */
+void report_cell(struct report *report, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void report_print(struct report *report);
+
+/* `[a][b]`, of a list that ends with NULL or is NULL. */
+const char *bracketed(struct cli *cli, const char *const *names);
+
+typedef bool topic_function(struct cli *cli, const struct arguments *arguments, GError **error);
+
+topic_function diagnose_nodes, diagnose_partitions, diagnose_jobs;
+topic_function diagnose_users, diagnose_groups, diagnose_accounts, diagnose_classes, diagnose_qos;

@@ -1,0 +1,70 @@
+#include "cmd/lib/commands/native/history/history.h"
+
+/* clang-format off */
+#define SPAN_OPTIONS                                                                               \
+    {'S', "since", "TIME", "From this time, such as 2026-03-01, 08:00 or -2:00:00 (ago)"},         \
+    {'E', "until", "TIME", "Up to this time"}
+#define CREDENTIAL_OPTIONS                                                                         \
+    {'u', "user", "USER", "Only this user's"},                                                     \
+    {'g', "group", "GROUP", "Only this group's"},                                                  \
+    {'A', "account", "ACCOUNT", "Only this account's"}
+#define EVENT_OPTIONS                                                                              \
+    {'k', "kind", "KIND", "Only this kind, such as node.lost, or node for all about nodes"},       \
+    {0, "subject", "NAME", "Only about this job number, node or reservation"}
+/* clang-format on */
+
+static const struct option_spec history_options[] = {SPAN_OPTIONS, CREDENTIAL_OPTIONS, {0}};
+
+static const struct option_spec usage_options[] = {
+    {0, "by", "LIST", "Any of user, group and account, with commas between; user by default"},
+    SPAN_OPTIONS,
+    CREDENTIAL_OPTIONS,
+    {0},
+};
+
+static const struct option_spec events_options[] = {
+    {'f', "follow", NULL, "Show events as they happen; with --json, an object a line"},
+    {0, "after", "POSITION", "Resume after the event at this position"},
+    SPAN_OPTIONS,
+    EVENT_OPTIONS,
+    {0},
+};
+
+static const struct option_spec audit_options[] = {SPAN_OPTIONS, EVENT_OPTIONS, {0}};
+
+const struct command history_commands[] = {
+    {.name = "waka history",
+     .operands = "[JOB...]",
+     .summary = "List the jobs that have ended, long after they left the queue",
+     .details = "A job that was requeued has a line for each run. Unless jobs are named, the list "
+                "is of\nthe last seven days.",
+     .examples = "waka history --user ann --since 2026-03-01\nwaka history 4711 --json",
+     .options = history_options,
+     .flags = COMMAND_JSON | COMMAND_STALE,
+     .run = run_history},
+    {.name = "waka usage",
+     .summary = "Add up what was used, by user, group or account",
+     .details =
+         "A run counts, whole, in the period in which it ended: by default the last 30 days.",
+     .examples = "waka usage\nwaka usage --by account,user --since 2026-03-01 --until 2026-04-01",
+     .options = usage_options,
+     .flags = COMMAND_JSON | COMMAND_STALE,
+     .run = run_usage},
+    {.name = "waka events",
+     .summary = "Show what has happened in the last hour, or follow it as it happens",
+     .details =
+         "A follower rides out the loss of replicas, and neither misses nor repeats an event.",
+     .examples = "waka events --subject 4711\nwaka events --follow --kind node\n"
+                 "waka events --follow --json --after 512.0",
+     .options = events_options,
+     .flags = COMMAND_JSON | COMMAND_STALE,
+     .run = run_events},
+    {.name = "waka audit",
+     .summary = "Show what administrators have done, and when",
+     .details = "This needs ADMIN3.",
+     .examples = "waka audit --since -7:00:00:00\nwaka audit --kind config",
+     .options = audit_options,
+     .flags = COMMAND_JSON | COMMAND_STALE,
+     .run = run_audit},
+    {0},
+};

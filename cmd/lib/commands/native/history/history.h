@@ -1,0 +1,22 @@
+/* The commands about the past, and what they share. Private to this folder. */
+#pragma once
+
+#include "cmd/lib/cli/cli.h"
+
+bool run_history(struct cli *cli, const struct arguments *arguments, GError **error);
+bool run_usage(struct cli *cli, const struct arguments *arguments, GError **error);
+bool run_events(struct cli *cli, const struct arguments *arguments, GError **error);
+bool run_audit(struct cli *cli, const struct arguments *arguments, GError **error);
+
+/* Fills a query from the options, up to the cluster's present. Without --since it looks back
+ * `default_span_s`, or if that is 0, as far as history goes. */
+bool query_prepare(struct cli *cli, const struct arguments *arguments, int64_t default_span_s,
+                   Waka__HistoryQuery *query, GError **error);
+
+/* Shows each page of `query`, which is `request`'s, to `visit`, and leaves the query after the
+ * last. Both the page and what `visit` gets from its own `cli` last only for that call. */
+typedef void page_visitor(struct cli *cli, const Waka__HistoryPage *page, void *data);
+bool query_pages(struct cli *cli, const Waka__HistoryRequest *request, Waka__HistoryQuery *query,
+                 page_visitor *visit, void *data, GError **error);
+
+const char *time_text(struct cli *cli, int64_t time_s);

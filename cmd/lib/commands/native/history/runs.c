@@ -1,0 +1,119 @@
+/* `waka history`. Its columns have fixed widths, so that each page is printed as it comes. */
+#include "cmd/lib/commands/native/history/history.h"
+
+#include <inttypes.h>
+
+#include "sched/model/outcome.h"
+#include "sched/text/units.h"
+
+enum {
+    DEFAULT_SPAN_S = 7 * 24 * 3600
+};
+
+#define ROW "%-10s %-10s %-10s %-10s %5s %10s  %-19s %-13s %4s  %s\n"
+
+static bool was_requeued(const Waka__PastRun *run)
+{
+    return run->outcome == WAKA__PAST_RUN__OUTCOME__OUTCOME_REQUEUED;
+}
+
+static const char *outcome_text(const Waka__PastRun *run)
+{
+    return was_requeued(run) ? "requeued" : outcome_name(past_run_outcome(run));
+}
+
+static json_t *text_or_null(const char *text)
+{
+    return *text ? json_text(text) : json_null();
+}
+
+static json_t *usage_json(const Waka__RunUsage *usage)
+{
+    return usage
+               ? json_pack("{sI sI sI}", "cpu_ms", (json_int_t)usage->cpu_ms, "memory_peak_kb",
+                           (json_int_t)usage->memory_peak_kb, "wall_ms", (json_int_t)usage->wall_ms)
+               : json_null();
+}
+
+static json_t *run_json(const Waka__PastRun *run)
+{
+    json_t *object = json_pack("{sI}", "id", (json_int_t)job_number(run->job));
+    if (job_is_member(run->job))
+        json_object_set_new(object, "index", json_integer(job_index(run->job)));
+    const struct {
+        const char *key;
+        json_t *value;
+    } fields[] = {
+        {"attempt", json_integer(run->attempt)},
+        {"name", json_text(run->name)},
+        {"user", json_text(run->user)},
+        {"group", json_text(run->group)},
+        {"account", text_or_null(run->account)},
+        {"queue", json_text(run->queue)},
+        {"qos", text_or_null(run->qos)},
+        {"outcome", json_string(outcome_text(run))},
+        {"exit_status", was_requeued(run) ? json_null() : json_integer(run->exit_status)},
+        {"note", text_or_null(run->note)},
+        {"submitted_s", json_integer(run->submitted_s)},
+        {"started_s", json_if_set(run->started_s)},
+        {"ended_s", json_integer(run->ended_s)},
+        {"elapsed_s", json_integer(run->elapsed_s)},
+        {"walltime_s", json_if_set(run->walltime_s)},
+        {"procs", json_integer((json_int_t)run->procs)},
+        {"gpus", json_integer((json_int_t)run->gpus)},
+        {"nodes", json_texts(run->nodes, run->n_nodes)},
+        {"usage", usage_json(run->usage)},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
+        json_object_set_new(object, fields[i].key, fields[i].value);
+    return object;
+}
+
+static void print_run(struct cli *cli, const Waka__PastRun *run)
+{
+    g_autofree char *elapsed = duration_format_hours(run->elapsed_s);
+    bool exited = run->attempt && !was_requeued(run);
+    cli_print(cli, ROW, job_label(run->job).text, cli_one_line(cli, run->user),
+              *run->account ? cli_one_line(cli, run->account) : "-", cli_one_line(cli, run->queue),
+              arena_printf(cli->arena, "%" PRIu64, run->procs), elapsed,
+              time_text(cli, run->ended_s), outcome_text(run),
+              exited ? arena_printf(cli->arena, "%d", run->exit_status) : "-",
+              cli_one_line(cli, run->name));
+}
+
+static void print_page(struct cli *cli, const Waka__HistoryPage *page, void *data)
+{
+    size_t *count = data;
+    for (size_t i = 0; i < page->n_runs; i++) {
+        if (cli->json) {
+            json_list_add(cli, count, run_json(page->runs[i]));
+            continue;
+        }
+        if ((*count)++ == 0)
+            cli_print(cli, ROW, "ID", "USER", "ACCOUNT", "CLASS", "PROCS", "ELAPSED", "ENDED",
+                      "OUTCOME", "EXIT", "NAME");
+        print_run(cli, page->runs[i]);
+    }
+}
+
+bool run_history(struct cli *cli, const struct arguments *arguments, GError **error)
+{
+    Waka__HistoryQuery query = WAKA__HISTORY_QUERY__INIT;
+    query.jobs = arena_array(cli->arena, uint64_t, arguments->n_operands);
+    for (; query.n_jobs < arguments->n_operands; query.n_jobs++)
+        if (!parse_job_id(arguments->operands[query.n_jobs], &query.jobs[query.n_jobs], error))
+            return false;
+    Waka__HistoryRequest request = WAKA__HISTORY_REQUEST__INIT;
+    oneof_set(&request, runs, &query);
+    size_t count = 0;
+    if (!query_prepare(cli, arguments, query.n_jobs ? 0 : DEFAULT_SPAN_S, &query, error) ||
+        !query_pages(cli, &request, &query, print_page, &count, error))
+        return false;
+    if (cli->json)
+        json_list_end(cli, count);
+    else if (count == 0 && query.since_s)
+        cli_print(cli, "No such job has ended since %s.\n", time_text(cli, query.since_s));
+    else if (count == 0)
+        cli_print(cli, "No such job has ended.\n");
+    return true;
+}

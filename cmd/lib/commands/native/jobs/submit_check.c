@@ -1,0 +1,118 @@
+/* How a script and its options were read, for `waka submit --check`. */
+#include "cmd/lib/commands/native/jobs/jobs.h"
+#include "cmd/lib/submit/submission.h"
+#include "sched/text/dates.h"
+
+static const char *const dialects[] = {"torque", "moab", "grid engine"};
+
+static void print_field(struct cli *cli, const char *label, const char *value)
+{
+    if (*value)
+        cli_print(cli, "%-12s %s\n", label, value);
+}
+
+static void print_launch(struct cli *cli, const Waka__Launch *launch)
+{
+    static const char *const joins[] = {"", "errors go to the output file",
+                                        "output goes to the error file"};
+    print_field(cli, "workdir", path_text(cli, launch->submit_directory));
+    print_field(cli, "starts in",
+                launch->start_directory.len ? path_text(cli, launch->start_directory)
+                                            : "your home");
+    print_field(cli, "output", path_text(cli, launch->output_path));
+    print_field(cli, "error", path_text(cli, launch->error_path));
+    print_field(cli, "join", joins[launch->join]);
+    print_field(cli, "shell", path_text(cli, launch->shell));
+    for (size_t i = 0; i < launch->n_arguments; i++)
+        print_field(cli, "argument",
+                    launch->arguments[i].len ? path_text(cli, launch->arguments[i]) : "''");
+}
+
+static const Waka__Dependencies *dependencies_of(const struct submission *submission)
+{
+    static const Waka__Dependencies none = WAKA__DEPENDENCIES__INIT;
+    return submission->request.dependencies ?: &none;
+}
+
+static void print_order(struct cli *cli, const Waka__JobSpec *spec, const Waka__Dependencies *asked)
+{
+    struct arena *arena = cli->arena;
+    if (spec->array)
+        print_field(cli, "array",
+                    arena_printf(arena, "%s: %u members", array_text(arena, spec->array),
+                                 ranges_count(spec->array->places)));
+    if (spec->not_before_s)
+        print_field(cli, "not before",
+                    kept(cli, date_format_torque(spec->not_before_s, cli->moment.zone)));
+    print_field(cli, "depend", conditions_text(arena, asked->after, asked->n_after, false));
+    print_field(cli, "depend", conditions_text(arena, asked->before, asked->n_before, true));
+    if (asked->expected)
+        print_field(cli, "depend", arena_printf(arena, "on:%u", asked->expected));
+    for (size_t i = 0; i < asked->n_names; i++)
+        print_field(cli, "after", asked->names[i]);
+    if (spec->mail) {
+        print_field(cli, "mail", mail_points_text(arena, spec->mail));
+        print_field(cli, "mail to", recipients_text(arena, spec->mail));
+    }
+}
+
+static void print_reading(struct cli *cli, const struct submission *submission)
+{
+    const Waka__JobSpec *spec = submission->spec;
+    print_field(cli, "name", spec->name);
+    print_field(cli, "read as", spec->launch->dialect ? dialects[spec->launch->dialect] : "");
+    print_field(cli, "class", spec->queue);
+    print_field(cli, "account", spec->account);
+    print_field(cli, "group", spec->group);
+    print_field(cli, "qos", spec->qos);
+    print_field(cli, "partition", spec->partition);
+    print_field(cli, "reservation", spec->reservation);
+    print_field(cli, "walltime",
+                spec->walltime_s ? hours_text(cli, spec->walltime_s) : "the default");
+    for (size_t i = 0; i < spec->n_chunks; i++)
+        print_field(cli, "needs", kept(cli, chunk_text(spec->chunks[i])));
+    for (size_t i = 0; i < spec->n_tokens; i++)
+        print_field(
+            cli, "gres",
+            arena_printf(cli->arena, "%s=%u", spec->tokens[i]->name, spec->tokens[i]->count));
+    print_field(cli, "node access", node_access_name(spec->node_access));
+    print_field(cli, "held", submission->request.held ? "yes" : "");
+    print_field(cli, "rerunnable", spec->not_rerunnable ? "no" : "");
+    print_field(cli, "may reserve", spec->declines_booking ? "no" : "");
+    print_order(cli, spec, dependencies_of(submission));
+    print_launch(cli, spec->launch);
+    if (submission->umask)
+        print_field(cli, "umask", arena_printf(cli->arena, "%04o", *submission->umask));
+    print_field(cli, "environment", submission->whole_environment ? "all of the present one" : "");
+    for (size_t i = 0; i < submission->n_variables; i++)
+        print_field(cli, "variable", submission->variables[i]);
+}
+
+static json_t *reading_json(const struct submission *submission)
+{
+    json_t *object = spec_json(submission->spec);
+    const Waka__Dependencies *asked = dependencies_of(submission);
+    json_t *depend = conditions_json(asked->after, asked->n_after, false);
+    json_t *before = conditions_json(asked->before, asked->n_before, true);
+    json_array_extend(depend, before);
+    json_decref(before);
+    if (asked->expected)
+        json_array_append_new(depend, json_sprintf("on:%u", asked->expected));
+    json_object_set_new(object, "depend", depend);
+    json_object_set_new(object, "after_jobs", json_texts(asked->names, asked->n_names));
+    json_object_set_new(object, "dialect",
+                        json_string(dialects[submission->spec->launch->dialect]));
+    json_object_set_new(object, "held", json_boolean(submission->request.held));
+    json_object_set_new(object, "export_all", json_boolean(submission->whole_environment));
+    json_object_set_new(object, "export",
+                        json_texts(submission->variables, submission->n_variables));
+    return object;
+}
+
+void submission_print(const struct submission *submission)
+{
+    if (submission->cli->json)
+        cli_print_json(submission->cli, reading_json(submission));
+    else
+        print_reading(submission->cli, submission);
+}

@@ -1,0 +1,109 @@
+/* `waka nodes`, and taking nodes out of service. */
+#include "cmd/lib/commands/native/nodes/nodes.h"
+
+static const char *state_of(const Waka__NodeView *view)
+{
+    if (view->node->lost)
+        return "down";
+    if (view->node->offline)
+        return view->n_tenants ? "draining" : "offline";
+    if (!view->n_tenants)
+        return "idle";
+    return node_is_full(view) ? "full" : "busy";
+}
+
+static uint32_t gres_used(const Waka__NodeView *view, const char *name)
+{
+    for (size_t i = 0; i < view->used->n_gres; i++)
+        if (g_str_equal(view->used->gres[i]->name, name))
+            return view->used->gres[i]->count;
+    return 0;
+}
+
+static json_t *json_of(const Waka__NodeView *view)
+{
+    const Waka__Resources *capacity = view->profile->capacity;
+    json_t *gres = json_object();
+    for (size_t i = 0; i < capacity->n_gres; i++)
+        json_object_set_new(gres, capacity->gres[i]->name,
+                            json_pack("{sIsI}", "count", (json_int_t)capacity->gres[i]->count,
+                                      "used",
+                                      (json_int_t)gres_used(view, capacity->gres[i]->name)));
+    json_t *jobs = json_array();
+    for (size_t i = 0; i < view->n_tenants; i++)
+        json_array_append_new(jobs, json_integer((json_int_t)view->tenants[i]->job));
+
+    json_t *node = json_object();
+    json_object_set_new(node, "name", json_text(view->node->name));
+    json_object_set_new(node, "state", json_text(state_of(view)));
+    json_object_set_new(node, "offline", json_boolean(view->node->offline));
+    json_object_set_new(node, "procs", json_integer(capacity->procs));
+    json_object_set_new(node, "procs_used", json_integer(view->used->procs));
+    json_object_set_new(node, "memory_mb", json_integer((json_int_t)capacity->memory_mb));
+    json_object_set_new(node, "memory_used_mb", json_integer((json_int_t)view->used->memory_mb));
+    json_object_set_new(node, "gres", gres);
+    json_object_set_new(node, "features",
+                        json_texts(view->profile->features, view->profile->n_features));
+    json_object_set_new(node, "partition", json_text(view->profile->partition));
+    json_object_set_new(node, "jobs", jobs);
+    json_object_set_new(node, "note", json_text(view->node->note));
+    return node;
+}
+
+static void add_json(struct cli *cli, const Waka__NodeView *view, void *count)
+{
+    json_list_add(cli, count, json_of(view));
+}
+
+static void add_row(struct cli *cli, const Waka__NodeView *view, void *table)
+{
+    const Waka__Resources *capacity = view->profile->capacity;
+    g_autoptr(GString) gres = g_string_new(NULL);
+    for (size_t i = 0; i < capacity->n_gres; i++)
+        g_string_append_printf(gres, "%s%s:%u/%u", i ? "," : "", capacity->gres[i]->name,
+                               gres_used(view, capacity->gres[i]->name), capacity->gres[i]->count);
+    table_cell(table, "%s", view->node->name);
+    table_cell(table, "%s%s", state_of(view),
+               view->node->lost && view->node->offline ? ",offline" : "");
+    table_cell(table, "%u/%u", view->used->procs, capacity->procs);
+    table_cell(table, "%.1f/%.1f", (double)view->used->memory_mb / 1024,
+               (double)capacity->memory_mb / 1024);
+    table_cell(table, "%zu", view->n_tenants);
+    table_cell(table, "%s", gres->str);
+    table_cell(table, "%s", node_features(cli, view));
+    table_cell(table, "%s", view->node->note);
+}
+
+bool run_nodes(struct cli *cli, const struct arguments *arguments, GError **error)
+{
+    char **names = nodes_expand(cli, arguments->operands, error);
+    if (!names)
+        return false;
+    if (cli->json) {
+        size_t count = 0;
+        if (!nodes_visit(cli, names, add_json, &count, error))
+            return false;
+        json_list_end(cli, count);
+        return true;
+    }
+    struct table *table = table_new(cli, "NODE STATE >PROCS >MEMORY-GB >JOBS GRES ~FEATURES ~NOTE");
+    if (!nodes_visit(cli, names, add_row, table, error))
+        return false;
+    table_print(table);
+    return true;
+}
+
+bool run_nodes_offline(struct cli *cli, const struct arguments *arguments, GError **error)
+{
+    char **names = nodes_expand(cli, arguments->operands, error);
+    return names && nodes_change(cli, names, WAKA__CHANGE_NODES__SERVICE__SERVICE_OFFLINE,
+                                 option_value(arguments, "note"), error);
+}
+
+bool run_nodes_online(struct cli *cli, const struct arguments *arguments, GError **error)
+{
+    const char *note = option_value(arguments, "note");
+    char **names = nodes_expand(cli, arguments->operands, error);
+    return names && nodes_change(cli, names, WAKA__CHANGE_NODES__SERVICE__SERVICE_ONLINE,
+                                 note ? note : "", error);
+}

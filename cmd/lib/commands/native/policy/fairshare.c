@@ -1,0 +1,88 @@
+#include "cmd/lib/commands/native/policy/policy.h"
+#include "sched/text/units.h"
+
+static json_t *json_numbers(const double *numbers, size_t count)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(list, json_real(numbers[i]));
+    return list;
+}
+
+static json_t *account_json(const Waka__FairshareAccount *account)
+{
+    return json_pack("{ss ss ss? sf sf so}", "kind", account->kind, "name", account->name, "target",
+                     *account->target ? account->target : NULL, "usage", account->usage, "percent",
+                     account->percent, "windows",
+                     json_numbers(account->windows, account->n_windows));
+}
+
+static json_t *fairshare_json(const Waka__Fairshare *fairshare)
+{
+    json_t *accounts = json_array();
+    for (size_t i = 0; i < fairshare->n_accounts; i++)
+        json_array_append_new(accounts, account_json(fairshare->accounts[i]));
+    return json_pack("{ss? sI sf so so}", "policy", *fairshare->policy ? fairshare->policy : NULL,
+                     "interval_s", (json_int_t)fairshare->interval_s, "decay", fairshare->decay,
+                     "windows", json_numbers(fairshare->windows, fairshare->n_windows),
+                     "credentials", accounts);
+}
+
+static void print_heading(struct cli *cli, const Waka__Fairshare *fairshare)
+{
+    g_autofree char *interval = duration_format(fairshare->interval_s);
+    cli_print(cli, "FairShare Information\n\n");
+    cli_print(cli, "Depth: %zu intervals   Interval Length: %s   Decay Rate: %.2f\n\n",
+              fairshare->n_windows, interval, fairshare->decay);
+    cli_print(cli, "FS Policy: %s\n\n%-14s %7s %7s", fairshare->policy, "FSInterval", "%",
+              "Target");
+    for (size_t i = 0; i < fairshare->n_windows; i++)
+        cli_print(cli, " %7zu", i);
+    cli_print(cli, "\n%-14s %7s %7s", "TotalUsage (h)", "100.00", "-------");
+    for (size_t i = 0; i < fairshare->n_windows; i++)
+        cli_print(cli, " %7.1f", fairshare->windows[i] / 3600);
+    cli_print(cli, "\n");
+}
+
+static void print_account(struct cli *cli, const Waka__Fairshare *fairshare,
+                          const Waka__FairshareAccount *account)
+{
+    cli_print(cli, "%-14s %7.2f %7s", cli_one_line(cli, account->name), account->percent,
+              *account->target ? account->target : "-------");
+    for (size_t i = 0; i < account->n_windows; i++) {
+        if (account->windows[i] > 0)
+            cli_print(cli, " %7.2f", 100 * account->windows[i] / fairshare->windows[i]);
+        else
+            cli_print(cli, " -------");
+    }
+    cli_print(cli, "\n");
+}
+
+static void print_fairshare(struct cli *cli, const Waka__Fairshare *fairshare)
+{
+    print_heading(cli, fairshare);
+    for (size_t i = 0; i < fairshare->n_accounts; i++) {
+        const Waka__FairshareAccount *account = fairshare->accounts[i];
+        g_autofree char *title = g_ascii_strup(account->kind, -1);
+        if (i == 0 || !g_str_equal(account->kind, fairshare->accounts[i - 1]->kind))
+            cli_print(cli, "\n%s\n--------------\n", title);
+        print_account(cli, fairshare, account);
+    }
+}
+
+bool show_fairshare(struct cli *cli, const struct arguments *arguments, GError **error)
+{
+    Waka__Nothing nothing = WAKA__NOTHING__INIT;
+    const Waka__Reply *reply = ask_policy(cli, fairshare, &nothing, error);
+    if (!reply)
+        return false;
+
+    const Waka__Fairshare *fairshare = reply->policy->fairshare;
+    if (cli->json)
+        cli_print_json(cli, fairshare_json(fairshare));
+    else if (*fairshare->policy)
+        print_fairshare(cli, fairshare);
+    else
+        cli_print(cli, "Fairshare is off: the configuration has no FSPOLICY.\n");
+    return true;
+}

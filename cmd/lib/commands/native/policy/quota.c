@@ -1,0 +1,103 @@
+#include "cmd/lib/commands/native/policy/policy.h"
+#include "sched/text/units.h"
+
+static const char *scope_name(const Waka__Quota *quota)
+{
+    static const char *const names[] = {"running", "idle", "reservations", "each job"};
+    return (unsigned)quota->scope < G_N_ELEMENTS(names) ? names[quota->scope] : "other";
+}
+
+static const char *amount_text(struct cli *cli, const Waka__Quota *quota, double amount)
+{
+    if (amount > 0 && quota->unit == WAKA__QUOTA__UNIT__UNIT_MB)
+        return arena_keep(cli->arena, size_format(amount), g_free);
+    if (amount > 0 && quota->unit == WAKA__QUOTA__UNIT__UNIT_SECONDS)
+        return arena_keep(cli->arena, duration_format_hours(amount), g_free);
+    return arena_printf(cli->arena, "%.15g", amount);
+}
+
+static const char *limit_text(struct cli *cli, const Waka__Quota *quota)
+{
+    const char *hard = amount_text(cli, quota, quota->hard);
+    if (quota->soft == quota->hard)
+        return hard;
+    return arena_printf(cli->arena, "%s,%s", amount_text(cli, quota, quota->soft), hard);
+}
+
+static json_t *quota_json(const Waka__Quota *quota)
+{
+    const char *unit = quota->unit == WAKA__QUOTA__UNIT__UNIT_MB        ? "mb"
+                       : quota->unit == WAKA__QUOTA__UNIT__UNIT_SECONDS ? "seconds"
+                                                                        : "count";
+    return json_pack("{ss ss ss ss sf sf sf sf ss ss?}", "name", quota->name, "subject",
+                     quota->subject, "scope", scope_name(quota), "unit", unit, "soft", quota->soft,
+                     "hard", quota->hard, "used", quota->used, "reserved", quota->reserved,
+                     "origin", quota->origin, "rule", *quota->rule ? quota->rule : NULL);
+}
+
+static void print_table(struct cli *cli, const Waka__Quotas *quotas)
+{
+    if (quotas->n_quotas == 0) {
+        cli_print(cli, "No limit applies.\n");
+        return;
+    }
+    struct table *table = table_new(cli, "LIMIT ON COUNTS >USED >RESERVED >MAX FROM");
+    for (size_t i = 0; i < quotas->n_quotas; i++) {
+        const Waka__Quota *quota = quotas->quotas[i];
+        bool adds_up = quota->scope != WAKA__QUOTA__SCOPE__SCOPE_EACH_JOB;
+        table_cell(table, "%s", quota->name);
+        table_cell(table, "%s", quota->subject);
+        table_cell(table, "%s", scope_name(quota));
+        table_cell(table, "%s", adds_up ? amount_text(cli, quota, quota->used) : "-");
+        table_cell(table, "%s", adds_up ? amount_text(cli, quota, quota->reserved) : "-");
+        table_cell(table, "%s", limit_text(cli, quota));
+        table_cell(table, "%s%s%s", quota->rule, *quota->rule ? " at " : "", quota->origin);
+    }
+    table_print(table);
+}
+
+static void print_as_grid_engine(struct cli *cli, const Waka__Quotas *quotas)
+{
+    g_autofree char *line = g_strnfill(80, '-');
+    cli_print(cli, "resource quota rule limit                filter\n%s\n", line);
+    for (size_t i = 0; i < quotas->n_quotas; i++) {
+        const Waka__Quota *quota = quotas->quotas[i];
+        if (quota->scope != WAKA__QUOTA__SCOPE__SCOPE_RUNNING)
+            continue;
+        g_autofree char *use =
+            g_strdup_printf("%s=%s/%s", quota->name, amount_text(cli, quota, quota->used),
+                            amount_text(cli, quota, quota->hard));
+        cli_print(cli, "%-19s %-20s %s\n", *quota->rule ? quota->rule : "-", use, quota->subject);
+    }
+}
+
+static bool show(struct cli *cli, const char *user,
+                 void (*print)(struct cli *, const Waka__Quotas *), GError **error)
+{
+    Waka__AskQuota query = WAKA__ASK_QUOTA__INIT;
+    query.user = (char *)cli_one_line(cli, user ? user : "");
+    const Waka__Reply *reply = ask_policy(cli, quota, &query, error);
+    if (!reply)
+        return false;
+
+    const Waka__Quotas *quotas = reply->policy->quota;
+    if (!cli->json) {
+        print(cli, quotas);
+        return true;
+    }
+    json_t *list = json_array();
+    for (size_t i = 0; i < quotas->n_quotas; i++)
+        json_array_append_new(list, quota_json(quotas->quotas[i]));
+    cli_print_json(cli, list);
+    return true;
+}
+
+bool show_quota(struct cli *cli, const struct arguments *arguments, GError **error)
+{
+    return show(cli, arguments->operands[0], print_table, error);
+}
+
+bool show_qquota(struct cli *cli, const struct arguments *arguments, GError **error)
+{
+    return show(cli, option_value(arguments, "u"), print_as_grid_engine, error);
+}

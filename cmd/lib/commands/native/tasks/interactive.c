@@ -1,0 +1,115 @@
+/* `qsub -I`, once the job is submitted. */
+#include <signal.h>
+#include <sys/signalfd.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include "cmd/lib/commands/native/jobs/jobs.h"
+#include "cmd/lib/commands/native/tasks/stream.h"
+#include "cmd/lib/commands/native/tasks/tasks.h"
+
+enum {
+    PAUSE_MS_FIRST = 20,
+    PAUSE_MS_MAX = 999,
+};
+
+bool check_terminal(const struct cli *cli, GError **error)
+{
+    return (cli->connect && isatty(STDIN_FILENO)) ||
+           fail_usage(error, "-I needs a terminal on standard input");
+}
+
+/* Sets `node` once the job runs. An outage is waited out. */
+static bool look_once(const struct cli *world, uint64_t id, char **node, GError **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    struct cli cli = *world;
+    cli.arena = arena;
+    g_autoptr(GError) cause = NULL;
+    const Waka__Job *job = fetch_job(&cli, id, &cause);
+    if (!job && error_status(cause) == WAKA__STATUS__STATUS_UNAVAILABLE)
+        return true;
+    if (!job) {
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return false;
+    }
+    if (job->status->state == WAKA__JOB_STATE__JOB_STATE_RUNNING)
+        *node = g_strdup(job->status->shares[0]->node);
+    return !job_has_ended(job->status) ||
+           fail(error, WRONG_STATE, "job %s has ended: %s", job_label(id).text, job->status->note);
+}
+
+static void announce(struct cli *cli, const char *before, uint64_t id, const char *after)
+{
+    cli_print(cli, "%s: %s %s %s\n", cli->program, before, cli_job_id(cli, id), after);
+    fflush(cli->out);
+}
+
+static char *await_start(struct cli *cli, uint64_t id, GError **error)
+{
+    sigset_t interruptions, before;
+    sigemptyset(&interruptions);
+    sigaddset(&interruptions, SIGINT);
+    sigaddset(&interruptions, SIGTERM);
+    sigaddset(&interruptions, SIGHUP);
+    sigprocmask(SIG_BLOCK, &interruptions, &before);
+    announce(cli, "waiting for job", id, "to start");
+    char *node = NULL;
+    for (long pause_ms = PAUSE_MS_FIRST; look_once(cli, id, &node, error) && !node;
+         pause_ms = MIN(pause_ms * 2, PAUSE_MS_MAX))
+        if (sigtimedwait(&interruptions, NULL, &(struct timespec){0, pause_ms * 1000000}) > 0) {
+            (void)fail(error, FAILED, "interrupted, so job %s is cancelled", job_label(id).text);
+            break;
+        }
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return node;
+}
+
+static void cancel(struct cli *cli, uint64_t id)
+{
+    Waka__Cancel order = WAKA__CANCEL__INIT;
+    order.id = id;
+    Waka__JobRequest request = WAKA__JOB_REQUEST__INIT;
+    oneof_set(&request, cancel, &order);
+    cli_ask(cli, job, &request, NULL);
+}
+
+static bool converse(struct cli *cli, struct stream *stream, GError **error)
+{
+    struct termios cooked;
+    if (tcgetattr(STDIN_FILENO, &cooked) != 0)
+        return fail_errno(error, "cannot use the terminal");
+    struct termios raw = cooked;
+    cfmakeraw(&raw);
+    tcsetattr(STDIN_FILENO, TCSADRAIN, &raw);
+    sigset_t resize;
+    sigemptyset(&resize);
+    sigaddset(&resize, SIGWINCH);
+    sigprocmask(SIG_BLOCK, &resize, NULL);
+
+    struct feed feed = {STDIN_FILENO, signalfd(-1, &resize, SFD_CLOEXEC)};
+    bool followed = streams_follow(cli, &stream, 1, feed, error);
+    if (feed.resize_fd >= 0)
+        close(feed.resize_fd);
+    tcsetattr(STDIN_FILENO, TCSADRAIN, &cooked);
+    return followed;
+}
+
+bool attend_job(struct cli *cli, uint64_t id, const char *const *words, GError **error)
+{
+    g_autofree char *node = await_start(cli, id, error);
+    g_autoptr(Stream) stream =
+        node ? stream_open(cli, id, node, WAKA__REACH__PURPOSE__PURPOSE_SESSION, error) : NULL;
+    if (!stream) {
+        cancel(cli, id);
+        return false;
+    }
+    announce(cli, "job", id, "ready");
+    stream_put_window(stream);
+    stream_printf(stream, PACKET_VARIABLE, "TERM=%s", cli_getenv(cli, "TERM") ?: "dumb");
+    if (!stream_put_command(stream, words, error) || !converse(cli, stream, error))
+        return false;
+    announce(cli, "job", id, "completed");
+    cli->exit_status = stream->exit_status;
+    return true;
+}

@@ -1,0 +1,207 @@
+/* qstat -f and -x: one list of a job's attributes, printed in two ways. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "cmd/lib/commands/native/jobs/jobs.h"
+#include "sched/text/dates.h"
+
+enum {
+    LINE_WIDTH = 78,
+    TAB_WIDTH = 8
+};
+
+struct attribute {
+    const char *name; /* A dot makes it a member of a group, which XML nests. */
+    const char *value;
+};
+
+struct attributes {
+    struct cli *cli;
+    bool for_xml; /* Which has times as numbers. */
+    size_t n_items;
+    struct attribute *items;
+};
+
+/* An attribute without a value is left out. */
+G_GNUC_PRINTF(3, 4)
+static void add(struct attributes *list, const char *name, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *value = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    struct attribute item = {name, cli_one_line(list->cli, value)};
+    if (*value)
+        arena_append(list->cli->arena, list, items, item);
+}
+
+static void add_time(struct attributes *list, const char *name, int64_t time_s)
+{
+    if (time_s && list->for_xml)
+        add(list, name, "%" PRId64, time_s);
+    else if (time_s)
+        add(list, name, "%s", kept(list->cli, date_format_torque(time_s, list->cli->moment.zone)));
+}
+
+static void add_usage(struct attributes *list, const Waka__JobStatus *status)
+{
+    struct cli *cli = list->cli;
+    if (status->state == WAKA__JOB_STATE__JOB_STATE_QUEUED || !status->started_s)
+        return;
+    if (status->usage) {
+        add(list, "resources_used.cput", "%s", hours_text(cli, status->usage->cpu_ms / 1000));
+        add(list, "resources_used.mem", "%" PRIu64 "kb", status->usage->memory_peak_kb);
+    }
+    add(list, "resources_used.walltime", "%s",
+        hours_text(cli, job_elapsed_s(status, cli->moment.now_s)));
+}
+
+static void add_resources(struct attributes *list, const Waka__JobSpec *spec)
+{
+    /* A client chose this text, so only a plain word may become the name of an element. */
+    g_auto(GStrv) items = g_strsplit(spec->resource_list, ",", -1);
+    for (char **item = items; *item; item++) {
+        int length = strspn(*item, G_CSET_a_2_z);
+        bool is_below = g_str_has_prefix(*item, "walltime=") || g_str_has_prefix(*item, "nodect=");
+        if (length && (*item)[length] == '=' && !is_below)
+            add(list, arena_printf(list->cli->arena, "Resource_List.%.*s", length, *item), "%s",
+                *item + length + 1);
+    }
+    add(list, "Resource_List.nodect", "%" PRIu64, job_size(spec).units);
+    add(list, "Resource_List.walltime", "%s", walltime_text(list->cli, spec, ""));
+}
+
+static void add_stream(struct attributes *list, const Waka__Job *job, const char *name, char letter)
+{
+    struct job_stream stream = job_stream(list->cli->arena, job->id, job->spec, letter);
+    add(list, name, "%s:%s%s%s", job->spec->submit_host,
+        g_path_is_absolute(stream.path) ? "" : "~/", stream.path,
+        g_str_has_suffix(stream.path, "/") ? stream.name : stream.suffix);
+}
+
+static void add_order(struct attributes *list, const Waka__Job *job)
+{
+    struct arena *arena = list->cli->arena;
+    const Waka__JobSpec *spec = job->spec;
+    add_time(list, "Execution_Time", spec->not_before_s);
+    add(list, "depend", "%s", conditions_text(arena, spec->conditions, spec->n_conditions, false));
+    if (spec->mail) {
+        add(list, "Mail_Points", "%s", mail_points_text(arena, spec->mail));
+        add(list, "Mail_Users", "%s", recipients_text(arena, spec->mail));
+    }
+    if (spec->array)
+        add(list, "job_array_request", "%s", array_text(arena, spec->array));
+    if (job_is_member(job->id))
+        add(list, "job_array_id", "%u", job_index(job->id));
+}
+
+static void add_launch(struct attributes *list, const Waka__Job *job)
+{
+    const Waka__Launch *launch = job->spec->launch;
+    add_stream(list, job, "Error_Path", 'e');
+    add(list, "Join_Path", "%s", join_name(launch->join));
+    add_stream(list, job, "Output_Path", 'o');
+    add(list, "Shell_Path_List", "%s", path_text(list->cli, launch->shell));
+    add(list, "Variable_List", "PBS_O_QUEUE=%s,PBS_O_HOST=%s,PBS_O_WORKDIR=%s", job->spec->queue,
+        job->spec->submit_host, path_text(list->cli, launch->submit_directory));
+    add(list, "init_work_dir", "%s", path_text(list->cli, launch->start_directory));
+}
+
+static void add_progress(struct attributes *list, const Waka__JobStatus *status)
+{
+    const uint32_t system_holds = WAKA__HOLD__HOLD_SYSTEM | WAKA__HOLD__HOLD_DEPENDENCY;
+    add(list, "exec_host", "%s", exec_host_text(list->cli, status));
+    add(list, "Hold_Types", "%s%s%s%s", status->holds & WAKA__HOLD__HOLD_USER ? "u" : "",
+        status->holds & WAKA__HOLD__HOLD_BATCH ? "o" : "", status->holds & system_holds ? "s" : "",
+        status->holds & (JOB_ALL_HOLDS | system_holds) ? "" : "n");
+    add(list, "comment", "%s", status->note);
+    if (status->state != WAKA__JOB_STATE__JOB_STATE_QUEUED)
+        add_time(list, "start_time", status->started_s);
+    add(list, "start_count", "%u", status->attempt);
+    if (status->state == WAKA__JOB_STATE__JOB_STATE_COMPLETED) {
+        add(list, "exit_status", "%d", status->exit_status);
+        add_time(list, "comp_time", status->ended_s);
+    }
+}
+
+static struct attributes attributes_of(struct cli *cli, const Waka__Job *job, bool for_xml)
+{
+    const Waka__JobSpec *spec = job->spec;
+    struct attributes list = {cli, for_xml};
+    add(&list, "Job_Name", "%s", job_name(cli->arena, job->id, spec));
+    add(&list, "Job_Owner", "%s@%s", spec->user, spec->submit_host);
+    add_usage(&list, job->status);
+    add(&list, "job_state", "%c", phase_letter(job->status));
+    add(&list, "queue", "%s", spec->queue);
+    add(&list, "server", "%s", cli->cluster_name ?: "");
+    add(&list, "Account_Name", "%s", spec->account);
+    add_time(&list, "ctime", spec->submitted_s);
+    add_time(&list, "qtime", spec->submitted_s);
+    add_time(&list, "etime",
+             job->status->held_since_s ? 0 : spec->submitted_s + job->status->held_s);
+    add(&list, "Rerunable", "%s", spec->not_rerunnable ? "False" : "True");
+    add_order(&list, job);
+    add_resources(&list, spec);
+    if (spec->launch)
+        add_launch(&list, job);
+    add(&list, "euser", "%s", spec->user);
+    add(&list, "egroup", "%s", spec->group);
+    add_progress(&list, job->status);
+    add(&list, "submit_host", "%s", spec->submit_host);
+    return list;
+}
+
+static void print_wrapped(struct cli *cli, const char *line)
+{
+    long left = g_utf8_strlen(line, -1);
+    for (long room = LINE_WIDTH; left > room; left -= room, room = LINE_WIDTH - TAB_WIDTH) {
+        const char *rest = g_utf8_offset_to_pointer(line, room);
+        cli_print(cli, "%.*s\n\t", (int)(rest - line), line);
+        line = rest;
+    }
+    cli_print(cli, "%s\n", line);
+}
+
+void print_job_attributes(struct cli *cli, const Waka__Job *job, bool wrapped)
+{
+    struct attributes list = attributes_of(cli, job, false);
+    cli_print(cli, "Job Id: %s\n", full_id(cli, job->id, job->spec->array));
+    for (size_t i = 0; i < list.n_items; i++) {
+        const char *line =
+            arena_printf(cli->arena, "    %s = %s", list.items[i].name, list.items[i].value);
+        if (wrapped)
+            print_wrapped(cli, line);
+        else
+            cli_print(cli, "%s\n", line);
+    }
+    cli_print(cli, "\n");
+}
+
+static void print_element(struct cli *cli, const char *name, const char *value)
+{
+    g_autofree char *escaped = g_markup_escape_text(value, -1);
+    cli_print(cli, "<%s>%s</%s>", name, escaped, name);
+}
+
+static bool same_group(const struct attributes *list, size_t one, size_t other)
+{
+    const char *name = list->items[one].name;
+    return other < list->n_items &&
+           strncmp(name, list->items[other].name, strcspn(name, ".") + 1) == 0;
+}
+
+void print_job_xml(struct cli *cli, const Waka__Job *job)
+{
+    struct attributes list = attributes_of(cli, job, true);
+    cli_print(cli, "<Job>");
+    print_element(cli, "Job_Id", full_id(cli, job->id, job->spec->array));
+    for (size_t i = 0; i < list.n_items; i++) {
+        const char *name = list.items[i].name, *dot = strchr(name, '.');
+        if (dot && !same_group(&list, i, i - 1))
+            cli_print(cli, "<%.*s>", (int)(dot - name), name);
+        print_element(cli, dot ? dot + 1 : name, list.items[i].value);
+        if (dot && !same_group(&list, i, i + 1))
+            cli_print(cli, "</%.*s>", (int)(dot - name), name);
+    }
+    cli_print(cli, "</Job>");
+}

@@ -1,0 +1,372 @@
+#include "cmd/lib/daemon/settings.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "proto/net/socket.h"
+
+/* One section of a key file. After a failure it keeps the first error, and calls do no harm. */
+typedef struct section {
+    GKeyFile *file;
+    const char *directory;
+    char *path;
+    const char *name;
+    GError *error;
+} Section;
+
+static struct section section_of(const char *directory, const char *file_name, const char *name)
+{
+    struct section section = {.file = g_key_file_new(),
+                              .directory = directory,
+                              .path = g_build_filename(directory, file_name, NULL),
+                              .name = name};
+    return section;
+}
+
+static void section_clear(struct section *section)
+{
+    g_key_file_unref(section->file);
+    g_free(section->path);
+    g_clear_error(&section->error);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Section, section_clear)
+
+static GError **first_error(struct section *section)
+{
+    return section->error ? NULL : &section->error;
+}
+
+#define complain(section, ...) (void)fail(first_error(section), INVALID, __VA_ARGS__)
+
+/* GKeyFile minds letter case and a byte-order mark; people and their editors do not. */
+static char *normalise(const char *text)
+{
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    char *copy = g_strdup(text + (g_str_has_prefix(text, byte_order_mark) ? 3 : 0));
+    bool in_value = false;
+    for (char *each = g_strdelimit(copy, "\r", '\n'); *each; each++) {
+        in_value = *each == '=' || (in_value && *each != '\n');
+        if (!in_value)
+            *each = g_ascii_tolower(*each);
+    }
+    return copy;
+}
+
+static void section_load(struct section *section, const char *const *known_keys)
+{
+    g_autofree char *typed = NULL;
+    if (!g_file_get_contents(section->path, &typed, NULL, &section->error))
+        return;
+    g_autofree char *text = normalise(typed);
+    if (!g_key_file_load_from_data(section->file, text, -1, G_KEY_FILE_NONE, &section->error))
+        return;
+    g_auto(GStrv) names = g_key_file_get_groups(section->file, NULL);
+    for (char **name = names; *name; name++)
+        if (!g_str_equal(*name, section->name))
+            complain(section, "[%s] is unknown; the one section is [%s]", *name, section->name);
+
+    g_auto(GStrv) keys = g_key_file_get_keys(section->file, section->name, NULL, NULL);
+    g_autofree char *known = g_strjoinv(", ", (char **)known_keys);
+    for (char **key = keys; key && *key; key++)
+        if (!g_strv_contains(known_keys, *key))
+            complain(section, "'%s' is unknown; the keys are %s", *key, known);
+}
+
+static bool section_succeeded(struct section *section, GError **error)
+{
+    return !section->error ||
+           fail(error, INVALID, "%s: %s", section->path, section->error->message);
+}
+
+/* `fallback` is NULL for a key that must be there. Never returns NULL. */
+static char *get_text(struct section *section, const char *key, const char *fallback)
+{
+    g_autofree char *text = g_key_file_get_string(section->file, section->name, key, NULL);
+    if (text && *g_strstrip(text))
+        return g_steal_pointer(&text);
+    if (!fallback)
+        complain(section, "'%s' is missing", key);
+    return g_strdup(fallback ? fallback : "");
+}
+
+static char *get_path(struct section *section, const char *key, const char *fallback)
+{
+    g_autofree char *text = get_text(section, key, fallback);
+    g_autofree char *base = g_canonicalize_filename(section->directory, NULL);
+    return g_canonicalize_filename(text, base);
+}
+
+static char *get_optional_path(struct section *section, const char *key)
+{
+    g_autofree char *text = get_text(section, key, "");
+    return *text ? get_path(section, key, NULL) : NULL;
+}
+
+static bool is_switched_off(struct section *section, const char *key)
+{
+    g_autofree char *text = get_text(section, key, "on");
+    bool off = g_ascii_strcasecmp(text, "off") == 0;
+    if (!off && g_ascii_strcasecmp(text, "on") != 0)
+        complain(section, "%s: '%s' is neither on nor off", key, text);
+    return off;
+}
+
+static char *get_optional_address(struct section *section, const char *key, const char *fallback)
+{
+    g_autofree char *text = get_text(section, key, fallback);
+    if (g_ascii_strcasecmp(text, "off") == 0)
+        return NULL;
+    address_split(text, NULL, NULL, first_error(section));
+    return g_steal_pointer(&text);
+}
+
+static GStrv get_words(struct section *section, const char *key, const char *fallback)
+{
+    g_autofree char *text = get_text(section, key, fallback);
+    g_auto(GStrv) parts = g_strsplit_set(text, ",; \t", -1);
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    for (char **part = parts; *part; part++)
+        if (**part)
+            g_strv_builder_add(words, *part);
+    return g_strv_builder_end(words);
+}
+
+static uint64_t parse_count(struct section *section, const char *key, const char *text,
+                            uint64_t max)
+{
+    guint64 count = 0;
+    if (!g_ascii_string_to_unsigned(text, 10, 1, max, &count, NULL))
+        complain(section, "%s: '%s' is not a whole number from 1 to %" PRIu64, key, text, max);
+    return count;
+}
+
+static uint64_t get_count(struct section *section, const char *key, uint64_t max)
+{
+    g_autofree char *text = get_text(section, key, "");
+    return *text ? parse_count(section, key, text, max) : 0;
+}
+
+/* Cuts `word` at its `=`, and returns what followed. */
+static const char *cut_pair(struct section *section, const char *key, char *word, const char *form)
+{
+    char *equals = strchr(word, '=');
+    if (!equals || equals == word) {
+        complain(section, "%s: '%s' is not %s", key, word, form);
+        return "";
+    }
+    *equals = '\0';
+    return equals + 1;
+}
+
+static void set_text(struct section *section, const char *key, const char *text)
+{
+    if (text && *text)
+        g_key_file_set_string(section->file, section->name, key, text);
+}
+
+static void set_count(struct section *section, const char *key, uint64_t count)
+{
+    if (count)
+        g_key_file_set_uint64(section->file, section->name, key, count);
+}
+
+static void set_words(struct section *section, const char *key, GStrv words)
+{
+    g_autofree char *text = words ? g_strjoinv(", ", words) : NULL;
+    set_text(section, key, text);
+}
+
+static void get_members(struct section *section, struct replica_settings *settings)
+{
+    g_auto(GStrv) words = get_words(section, "members", NULL);
+    settings->member_count = g_strv_length(words);
+    settings->members = g_new0(struct first_member, settings->member_count);
+    for (size_t i = 0; i < settings->member_count; i++) {
+        struct first_member *member = &settings->members[i];
+        member->address = g_strdup(cut_pair(section, "members", words[i], "ID=HOST:PORT"));
+        member->id = parse_count(section, "members", words[i], UINT32_MAX);
+        address_split(member->address, NULL, NULL, first_error(section));
+        for (size_t j = 0; j < i; j++)
+            if (settings->members[j].id == member->id)
+                complain(section, "members: replica %s is there twice", words[i]);
+    }
+}
+
+struct replica_settings *replica_settings_load(const char *directory, GError **error)
+{
+    static const char *const keys[] = {
+        "cluster",   "listen", "socket", "data",  "members",
+        "founder",   "http",   "joins",  "https", "https_certificate",
+        "https_key", NULL};
+    g_auto(Section) section = section_of(directory, "wakad.conf", "replica");
+    section_load(&section, keys);
+
+    g_autoptr(ReplicaSettings) settings = g_new0(struct replica_settings, 1);
+    settings->cluster_name = get_text(&section, "cluster", NULL);
+    settings->listen = get_text(&section, "listen", NULL);
+    address_split(settings->listen, NULL, NULL, first_error(&section));
+    settings->socket = get_path(&section, "socket", DEFAULT_SOCKET);
+    settings->http = get_optional_address(&section, "http", DEFAULT_HTTP);
+    settings->https = get_optional_address(&section, "https", "off");
+    if (settings->https) {
+        settings->https_certificate = get_path(&section, "https_certificate", NULL);
+        settings->https_key = get_path(&section, "https_key", NULL);
+    }
+    settings->data = get_path(&section, "data", "data");
+    settings->founder = get_text(&section, "founder", "");
+    settings->joins = get_count(&section, "joins", 1);
+    get_members(&section, settings);
+    return section_succeeded(&section, error) ? g_steal_pointer(&settings) : NULL;
+}
+
+bool replica_settings_save(const struct replica_settings *settings, const char *directory,
+                           GError **error)
+{
+    g_auto(Section) section = section_of(directory, "wakad.conf", "replica");
+    g_auto(GStrv) members = g_new0(char *, settings->member_count + 1);
+    for (size_t i = 0; i < settings->member_count; i++)
+        members[i] = g_strdup_printf("%" PRIu64 "=%s", settings->members[i].id,
+                                     settings->members[i].address);
+    set_text(&section, "cluster", settings->cluster_name);
+    set_text(&section, "listen", settings->listen);
+    set_text(&section, "socket", settings->socket);
+    set_text(&section, "http", settings->http);
+    set_text(&section, "https", settings->https);
+    set_text(&section, "https_certificate", settings->https_certificate);
+    set_text(&section, "https_key", settings->https_key);
+    set_text(&section, "data", settings->data);
+    set_words(&section, "members", members);
+    set_text(&section, "founder", settings->founder);
+    set_count(&section, "joins", settings->joins);
+    return g_key_file_save_to_file(section.file, section.path, error);
+}
+
+void replica_settings_free(struct replica_settings *settings)
+{
+    if (!settings)
+        return;
+    for (size_t i = 0; i < settings->member_count; i++)
+        g_free(settings->members[i].address);
+    g_free(settings->members);
+    g_free(settings->listen);
+    g_free(settings->http);
+    g_free(settings->https);
+    g_free(settings->https_certificate);
+    g_free(settings->https_key);
+    g_free(settings->socket);
+    g_free(settings->data);
+    g_free(settings->cluster_name);
+    g_free(settings->founder);
+    g_free(settings);
+}
+
+static void get_gres(struct section *section, struct agent_settings *settings)
+{
+    g_auto(GStrv) words = get_words(section, "gres", "");
+    settings->gres_count = g_strv_length(words);
+    settings->gres = g_new0(Waka__Gres *, settings->gres_count);
+    for (size_t i = 0; i < settings->gres_count; i++) {
+        Waka__Gres gres = WAKA__GRES__INIT;
+        const char *count = cut_pair(section, "gres", words[i], "NAME=COUNT");
+        gres.count = parse_count(section, "gres", count, UINT32_MAX);
+        gres.name = g_strdup(words[i]);
+        settings->gres[i] = g_memdup2(&gres, sizeof gres);
+    }
+}
+
+static void get_job_surroundings(struct section *section, struct agent_settings *settings)
+{
+    settings->unbound = is_switched_off(section, "bind");
+    settings->scratch = get_path(section, "scratch", "/tmp");
+    settings->cgroup = get_optional_path(section, "cgroup");
+    settings->prologue = get_optional_path(section, "prologue");
+    settings->deliver = get_optional_path(section, "deliver");
+    settings->epilogue = get_optional_path(section, "epilogue");
+    settings->health_check = get_optional_path(section, "health_check");
+    settings->health_interval_s =
+        get_count(section, "health_interval_s", UINT32_MAX) ?: DEFAULT_HEALTH_INTERVAL_S;
+}
+
+struct agent_settings *agent_settings_load(const char *directory, GError **error)
+{
+    static const char *const keys[] = {"replicas",
+                                       "socket",
+                                       "spool",
+                                       "procs",
+                                       "memory_mb",
+                                       "gres",
+                                       "features",
+                                       "bind",
+                                       "scratch",
+                                       "cgroup",
+                                       "prologue",
+                                       "epilogue",
+                                       "health_check",
+                                       "health_interval_s",
+                                       "listen",
+                                       "deliver",
+                                       NULL};
+    g_auto(Section) section = section_of(directory, "agent.conf", "agent");
+    section_load(&section, keys);
+
+    g_autoptr(AgentSettings) settings = g_new0(struct agent_settings, 1);
+    settings->replicas = get_words(&section, "replicas", NULL);
+    if (!settings->replicas[0])
+        complain(&section, "'replicas' is empty");
+    for (char **address = settings->replicas; *address; address++)
+        address_split(*address, NULL, NULL, first_error(&section));
+    settings->socket = get_path(&section, "socket", DEFAULT_SOCKET);
+    settings->listen = get_text(&section, "listen", "*:0");
+    listen_address_split(settings->listen, NULL, first_error(&section));
+    settings->spool = get_path(&section, "spool", "spool");
+    settings->procs = get_count(&section, "procs", UINT32_MAX);
+    settings->memory_mb = get_count(&section, "memory_mb", UINT32_MAX);
+    get_gres(&section, settings);
+    get_job_surroundings(&section, settings);
+    settings->features = get_words(&section, "features", "");
+    if (!settings->features[0])
+        g_clear_pointer(&settings->features, g_strfreev);
+    return section_succeeded(&section, error) ? g_steal_pointer(&settings) : NULL;
+}
+
+bool agent_settings_save(const struct agent_settings *settings, const char *directory,
+                         GError **error)
+{
+    g_auto(Section) section = section_of(directory, "agent.conf", "agent");
+    g_auto(GStrv) gres = g_new0(char *, settings->gres_count + 1);
+    for (size_t i = 0; i < settings->gres_count; i++)
+        gres[i] = g_strdup_printf("%s=%u", settings->gres[i]->name, settings->gres[i]->count);
+    set_words(&section, "replicas", settings->replicas);
+    set_text(&section, "socket", settings->socket);
+    set_text(&section, "listen", settings->listen);
+    set_text(&section, "spool", settings->spool);
+    set_count(&section, "procs", settings->procs);
+    set_count(&section, "memory_mb", settings->memory_mb);
+    set_words(&section, "gres", gres);
+    set_words(&section, "features", settings->features);
+    set_text(&section, "bind", settings->unbound ? "off" : NULL);
+    return g_key_file_save_to_file(section.file, section.path, error);
+}
+
+void agent_settings_free(struct agent_settings *settings)
+{
+    if (!settings)
+        return;
+    for (size_t i = 0; i < settings->gres_count; i++) {
+        g_free(settings->gres[i]->name);
+        g_free(settings->gres[i]);
+    }
+    g_free(settings->gres);
+    g_strfreev(settings->replicas);
+    g_strfreev(settings->features);
+    g_free(settings->socket);
+    g_free(settings->spool);
+    g_free(settings->scratch);
+    g_free(settings->cgroup);
+    g_free(settings->prologue);
+    g_free(settings->epilogue);
+    g_free(settings->deliver);
+    g_free(settings->listen);
+    g_free(settings->health_check);
+    g_free(settings);
+}

@@ -1,0 +1,286 @@
+#include "cmd/lib/history/writer.h"
+
+#include "cmd/lib/history/accounting_format.h"
+#include "cmd/lib/history/series.h"
+#include "proto/arena.h"
+#include "proto/message.h"
+#include "sched/model/exit_status.h"
+#include "sched/model/job.h"
+#include "sched/model/outcome.h"
+
+/* A job that the entry starts or ends. An event would not do: by the end of the entry the status of
+ * the run that it tells of may be overwritten, or deleted. */
+struct job_change {
+    uint64_t id;
+    const Waka__JobSpec *spec;             /* NULL if the job is new. */
+    const Waka__JobStatus *before, *after; /* NULL where the job does not exist. */
+};
+
+struct history_writer {
+    struct replica_state *state;
+    GArray *turns;
+    struct accounting log;
+};
+
+static void clear_turn(void *data)
+{
+    struct job_change *change = data;
+    message_unref(change->spec);
+    message_unref(change->before);
+    message_unref(change->after);
+}
+
+struct history_writer *history_writer_new(struct replica_state *state)
+{
+    struct history_writer *writer = g_new(struct history_writer, 1);
+    *writer = (struct history_writer){
+        state, g_array_new(false, false, sizeof(struct job_change)), {g_string_new(NULL)}};
+    g_array_set_clear_func(writer->turns, clear_turn);
+    return writer;
+}
+
+void history_writer_free(struct history_writer *writer)
+{
+    g_array_unref(writer->turns);
+    g_string_free(writer->log.text, true);
+    g_free(writer);
+}
+
+/* What a change of status means */
+
+static bool is_active(const Waka__JobStatus *status)
+{
+    return status && (status->state == WAKA__JOB_STATE__JOB_STATE_RUNNING ||
+                      status->state == WAKA__JOB_STATE__JOB_STATE_SUSPENDED);
+}
+
+static bool is_completed(const Waka__JobStatus *status)
+{
+    return status && status->state == WAKA__JOB_STATE__JOB_STATE_COMPLETED;
+}
+
+static bool is_cancelled(const Waka__JobStatus *status)
+{
+    return status->stop && status->stop->cause == WAKA__STOP__CAUSE__CAUSE_CANCELLED;
+}
+
+static bool starts_run(const struct job_change *change)
+{
+    return change->after && change->after->attempt > (change->before ? change->before->attempt : 0);
+}
+
+static bool ends_run(const struct job_change *change)
+{
+    return is_active(change->before) && (!is_active(change->after) || starts_run(change));
+}
+
+/* An array itself is no job: its members are recorded. */
+static bool ends_wait(const struct job_change *change)
+{
+    return is_completed(change->after) && !change->after->array && !is_completed(change->before) &&
+           !is_active(change->before) && !starts_run(change);
+}
+
+static bool ends_array(const struct job_change *change)
+{
+    return is_completed(change->after) && change->after->array && !is_completed(change->before);
+}
+
+void history_writer_observe(struct history_writer *writer, struct key key, const void *record)
+{
+    if (key.table != WAKA__TABLE__TABLE_JOB_STATUS)
+        return;
+    const struct job *job = model_job(writer->state->model, key.number);
+    struct job_change change = {key.number, job ? job->spec : NULL, job ? job->status : NULL,
+                                record};
+    if (!starts_run(&change) && !ends_run(&change) && !ends_wait(&change) && !ends_array(&change))
+        return;
+    message_ref(change.spec);
+    message_ref(change.before);
+    message_ref(change.after);
+    g_array_append_val(writer->turns, change);
+}
+
+/* Runs */
+
+static Waka__PastRun *describe_job(struct arena *arena, const struct job *job, int64_t now_s)
+{
+    Waka__PastRun *run = arena_message(arena, waka__past_run);
+    run->job = job->id;
+    run->name = job->spec->name;
+    run->user = job->spec->user;
+    run->group = job->spec->group;
+    run->account = job->spec->account;
+    run->queue = job->spec->queue;
+    run->qos = job->spec->qos;
+    run->submitted_s = job->spec->submitted_s;
+    run->walltime_s = job->spec->walltime_s;
+    run->ended_s = now_s;
+    return run;
+}
+
+static void add_share(struct arena *arena, Waka__PastRun *run, const Waka__Share *share)
+{
+    if (g_str_equal(share->node, GLOBAL_NODE))
+        return;
+    arena_append(arena, run, nodes, share->node);
+    run->procs += share->resources->procs;
+    for (size_t i = 0; i < share->resources->n_gres; i++)
+        if (g_str_equal(share->resources->gres[i]->name, "gpus"))
+            run->gpus += share->resources->gres[i]->count;
+}
+
+/* `job` is as it was while it ran. Only a lost one can end and be deleted by a single entry. */
+static Waka__PastRun *describe_run(struct arena *arena, const struct job *job,
+                                   const Waka__JobStatus *after, int64_t now_s)
+{
+    Waka__PastRun *run = describe_job(arena, job, now_s);
+    run->attempt = job->status->attempt;
+    run->started_s = job->status->started_s;
+    run->elapsed_s = job_elapsed_s(job->status, now_s);
+    for (size_t i = 0; i < job->status->n_shares; i++)
+        add_share(arena, run, job->status->shares[i]);
+    if (!after) {
+        run->exit_status = RUN_LOST;
+        return run;
+    }
+    run->note = after->note;
+    if (after->attempt == run->attempt && after->started_s) {
+        run->usage = after->usage;
+        run->ended_s = after->ended_s;
+        run->elapsed_s = MAX(after->ended_s - after->started_s - after->suspended_s, 0);
+    }
+    if (!is_completed(after) || after->attempt != run->attempt) {
+        run->outcome = WAKA__PAST_RUN__OUTCOME__OUTCOME_REQUEUED;
+        return run;
+    }
+    if (job_outcome(after) == OUTCOME(CANCELLED))
+        run->outcome = WAKA__PAST_RUN__OUTCOME__OUTCOME_CANCELLED;
+    run->job_outcome = after->outcome;
+    run->exit_status = after->exit_status;
+    return run;
+}
+
+static Waka__PastRun *describe_wait(struct arena *arena, const struct job *job, int64_t now_s)
+{
+    Waka__PastRun *run = describe_job(arena, job, now_s);
+    run->outcome = WAKA__PAST_RUN__OUTCOME__OUTCOME_CANCELLED;
+    run->exit_status = job->status->exit_status;
+    run->note = job->status->note;
+    return run;
+}
+
+static Waka__Job *describe_array(struct arena *arena, const struct job *array)
+{
+    Waka__Job *ended = arena_message(arena, waka__job);
+    ended->id = array->id;
+    ended->status = (Waka__JobStatus *)array->status;
+    ended->spec = arena_message(arena, waka__job_spec);
+    ended->spec->array = arena_message(arena, waka__array_spec);
+    *ended->spec->array = *array->spec->array;
+    ended->spec->array->n_exceptions = 0;
+    return ended;
+}
+
+static void record_end(struct history_writer *writer, struct arena *arena,
+                       Waka__HistoryRecord *record, const struct job *running,
+                       const Waka__JobStatus *after)
+{
+    Waka__PastRun *run = describe_run(arena, running, after, writer->log.moment.now_s);
+    accounting_ended(&writer->log, running, run);
+    arena_append(arena, record, runs, run);
+}
+
+static void record_turn(struct history_writer *writer, struct arena *arena,
+                        Waka__HistoryRecord *record, const struct job_change *change)
+{
+    if (ends_run(change))
+        record_end(writer, arena, record, &(struct job){change->id, change->spec, change->before},
+                   change->after);
+    const struct job *job = model_job(writer->state->model, change->id);
+    if (job && starts_run(change)) {
+        accounting_started(&writer->log, job);
+        if (!is_active(job->status))
+            record_end(writer, arena, record, job, job->status);
+    } else if (job && ends_wait(change)) {
+        arena_append(arena, record, runs, describe_wait(arena, job, writer->log.moment.now_s));
+    } else if (job && ends_array(change)) {
+        arena_append(arena, record, arrays, describe_array(arena, job));
+    }
+}
+
+/* Events */
+
+bool event_is_administrative(const Waka__Event *event)
+{
+    return event->privileged || (*event->actor && !g_str_has_prefix(event->kind, "job."));
+}
+
+static const struct job *job_of(const struct history_writer *writer, const Waka__Event *event)
+{
+    uint64_t id;
+    return job_label_parse(event->subject, &id) ? model_job(writer->state->model, id) : NULL;
+}
+
+static void account_for_event(struct history_writer *writer, const Waka__Event *event)
+{
+    bool submitted = g_str_equal(event->kind, "job.submitted");
+    bool completed = g_str_equal(event->kind, "job.completed");
+    bool stopping = g_str_equal(event->kind, "job.stopping");
+    bool members_cancelled = g_str_equal(event->kind, "job.members_cancelled");
+    const struct job *job =
+        submitted || completed || stopping || members_cancelled ? job_of(writer, event) : NULL;
+    if (!job)
+        return;
+    if (submitted)
+        accounting_queued(&writer->log, job);
+    else if (*event->actor && (!stopping || is_cancelled(job->status) || is_completed(job->status)))
+        accounting_deleted(&writer->log, job, event);
+    else if (completed && job->status->attempt == 0)
+        accounting_aborted(&writer->log, job);
+}
+
+static void shelve(const struct history_writer *writer, enum local_table series,
+                   struct local_row row, const Waka__HistoryRecord *record)
+{
+    if (!record->n_events && !record->n_runs && !record->n_arrays)
+        return;
+    g_autoptr(GBytes) packed = message_pack(record);
+    row.content = binary_of_bytes(packed);
+    local_table_put(writer->state->store, series, row);
+}
+
+static void record_entry(struct history_writer *writer, struct local_row row,
+                         const Waka__Entry *entry)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Waka__HistoryRecord events = WAKA__HISTORY_RECORD__INIT, audit = events, runs = events;
+    writer->log = (struct accounting){g_string_truncate(writer->log.text, 0),
+                                      writer->state->model->cluster->name,
+                                      state_moment(writer->state, entry->time_s)};
+    events.events = entry->events;
+    events.n_events = entry->n_events;
+    for (size_t i = 0; i < entry->n_events; i++) {
+        account_for_event(writer, entry->events[i]);
+        if (event_is_administrative(entry->events[i]))
+            arena_append(arena, &audit, events, entry->events[i]);
+    }
+    for (unsigned i = 0; i < writer->turns->len; i++)
+        record_turn(writer, arena, &runs, &g_array_index(writer->turns, struct job_change, i));
+
+    shelve(writer, LOCAL_TABLE_EVENTS, row, &events);
+    shelve(writer, LOCAL_TABLE_AUDIT, row, &audit);
+    shelve(writer, LOCAL_TABLE_RUNS, row, &runs);
+    row.content = binary_of_string(writer->log.text->str);
+    if (row.content.len)
+        local_table_put(writer->state->store, LOCAL_TABLE_ACCOUNTING, row);
+}
+
+void history_writer_finish(struct history_writer *writer, uint64_t index, const Waka__Entry *entry)
+{
+    series_skip_to(writer->state->store, entry->follows);
+    if (entry->n_events || writer->turns->len)
+        record_entry(writer, (struct local_row){index, entry->time_s}, entry);
+    g_array_set_size(writer->turns, 0);
+    bookmark_raise(writer->state->store, BOOKMARK_SEEN, index);
+}

@@ -1,0 +1,142 @@
+#include "cmd/lib/sim/agents.h"
+
+#include <signal.h>
+
+#include "sched/config/config.h"
+#include "sched/lifecycle/run_end.h"
+#include "sched/rules/dispatch.h"
+#include "sched/rules/node/nodes.h"
+
+static bool speak(struct draft *draft, const char *host, Waka__NodeRequest *said, GError **error)
+{
+    Waka__Caller caller = WAKA__CALLER__INIT;
+    caller.origin = WAKA__CALLER__ORIGIN__ORIGIN_NODE;
+    caller.host = (char *)host;
+    Waka__Request request = WAKA__REQUEST__INIT;
+    oneof_set(&request, node, said);
+    scoped_message const Waka__Reply *reply = state_evaluate(draft, &caller, &request);
+    return reply->status == WAKA__STATUS__STATUS_OK ||
+           fail(error, FAILED, "node %s: %s", host, reply->message);
+}
+
+static bool check_known(const struct sim_cluster *cluster, char *const *hosts, GError **error)
+{
+    for (; *hosts; hosts++)
+        if (!model_node(cluster->state->model, *hosts))
+            return fail(error, NOT_FOUND, "there is no node %s", *hosts);
+    return true;
+}
+
+static Waka__Register claim_of(const Waka__Node *record)
+{
+    Waka__Register claim = WAKA__REGISTER__INIT;
+    claim.resources = record->resources;
+    claim.n_features = record->n_features;
+    claim.features = record->features;
+    claim.spool_id = record->spool_id;
+    return claim;
+}
+
+bool agents_connect(struct sim_cluster *cluster, char *const *hosts, const Waka__Register *claim,
+                    GError **error)
+{
+    if (!claim && !check_known(cluster, hosts, error))
+        return false;
+    while (*hosts) {
+        g_autoptr(Draft) draft = sim_cluster_draft(cluster);
+        for (; *hosts && !draft_is_full(draft); hosts++) {
+            Waka__Register said =
+                claim ? *claim : claim_of(model_node(draft->model, *hosts)->record);
+            Waka__NodeRequest request = WAKA__NODE_REQUEST__INIT;
+            oneof_set(&request, enrol, &said);
+            if (!speak(draft, *hosts, &request, error))
+                return false;
+        }
+        if (!sim_cluster_commit(cluster, g_steal_pointer(&draft), error))
+            return false;
+    }
+    return true;
+}
+
+bool agents_go_silent(struct sim_cluster *cluster, char *const *hosts, GError **error)
+{
+    if (!check_known(cluster, hosts, error))
+        return false;
+    struct draft *draft = sim_cluster_draft(cluster);
+    for (; *hosts; hosts++)
+        node_lose(draft, *hosts);
+    return sim_cluster_commit(cluster, draft, error);
+}
+
+struct ending {
+    int64_t at_s;
+    int exit_status;
+};
+
+static struct ending ending_of(const struct sim_cluster *cluster, const struct job_log *job_log,
+                               const struct job *job)
+{
+    if (job->status->stop)
+        return (struct ending){cluster->now_s, RUN_SIGNALLED + SIGTERM};
+    if (job->status->state == WAKA__JOB_STATE__JOB_STATE_SUSPENDED)
+        return (struct ending){NEVER_S, 0};
+
+    int64_t from_s = job->status->started_s + job->status->suspended_s;
+    int64_t runs_s = job_log_find(job_log, job->id)->runs_s;
+    int64_t limit_s =
+        job->spec->walltime_s + config_overrun_s(cluster->state->model->config, job->spec->queue);
+    if (runs_s > limit_s)
+        return (struct ending){from_s + limit_s, RUN_OVER_WALLTIME};
+    return (struct ending){from_s + (runs_s < 0 ? job->spec->walltime_s : runs_s), 0};
+}
+
+int64_t agents_due_s(const struct sim_cluster *cluster, const struct job_log *job_log)
+{
+    int64_t due_s = NEVER_S;
+    for_each_job (job, cluster->state->model->active) {
+        int64_t at_s = ending_of(cluster, job_log, job).at_s;
+        due_s = MIN(due_s, at_s);
+    }
+    return due_s;
+}
+
+/* A simulated job keeps all its processors busy. */
+static bool report(struct draft *draft, const struct job *job, int exit_status, GError **error)
+{
+    const Waka__JobStatus *status = job->status;
+    int64_t until_s = status->suspended_since_s ?: draft->moment.now_s;
+    Waka__RunUsage usage = WAKA__RUN_USAGE__INIT;
+    usage.wall_ms = (uint64_t)(until_s - status->started_s - status->suspended_s) * 1000;
+    for (size_t i = 0; i < status->n_shares; i++)
+        usage.cpu_ms += usage.wall_ms * status->shares[i]->resources->procs;
+
+    Waka__RunReport run = WAKA__RUN_REPORT__INIT;
+    run.job = job->id;
+    run.attempt = status->attempt;
+    run.exit_status = exit_status;
+    run.usage = &usage;
+    Waka__ReportRuns runs = WAKA__REPORT_RUNS__INIT;
+    runs.n_runs = 1;
+    runs.runs = (Waka__RunReport *[]){&run};
+    Waka__NodeRequest request = WAKA__NODE_REQUEST__INIT;
+    oneof_set(&request, report, &runs);
+    return speak(draft, status->shares[0]->node, &request, error);
+}
+
+bool agents_report(struct sim_cluster *cluster, const struct job_log *job_log, GError **error)
+{
+    g_autoptr(GPtrArray) ended = g_ptr_array_new();
+    for_each_job (job, cluster->state->model->active)
+        if (ending_of(cluster, job_log, job).at_s <= cluster->now_s)
+            g_ptr_array_add(ended, (void *)job);
+    if (!ended->len)
+        return true;
+
+    g_autoptr(Draft) draft = sim_cluster_draft(cluster);
+    for (unsigned i = 0; i < ended->len; i++) {
+        const struct job *job = ended->pdata[i];
+        if (!report(draft, job, ending_of(cluster, job_log, job).exit_status, error))
+            return false;
+    }
+    return sim_cluster_commit(cluster, g_steal_pointer(&draft), error);
+}

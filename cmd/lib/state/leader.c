@@ -1,0 +1,288 @@
+#include "cmd/lib/state/leader.h"
+
+#include "cmd/lib/state/change_limit.h"
+#include "cmd/lib/state/fair_queue.h"
+#include "cmd/lib/state/liveness.h"
+#include "cmd/lib/state/reply_cache.h"
+#include "sched/config/config.h"
+#include "sched/lifecycle/mail_queue.h"
+#include "sched/model/members.h"
+#include "sched/pass/planner.h"
+#include "sched/rules/dispatch.h"
+#include "sched/rules/future_times.h"
+#include "sched/rules/node/nodes.h"
+#include "sched/rules/timers.h"
+
+/* A gap this long between two calls means that it was the leader that was silent. */
+enum {
+    PAUSE_MS = 3000
+};
+
+/* Bound the time for which one entry holds up the event loop, even if it writes nothing. */
+enum {
+    BATCH_MS_MAX = 50,
+    BATCH_REQUESTS_MAX = 2048,
+    BATCH_REPLY_BYTES_MAX = 2 << 20
+};
+
+struct leader {
+    struct replica_state *state;
+    uint64_t epoch;
+    const Waka__Cluster *first;
+    struct leader_hooks hooks;
+
+    struct liveness *liveness;
+    int64_t last_call_ms;
+    int64_t last_call_s;
+    int64_t last_timers_s;
+    int64_t no_timers_s; /* A second in which none was due. */
+    struct future_times future_times;
+
+    struct change_limit *change_limit;
+    struct fair_queue *waiting;
+    const Waka__Plan *plan;
+    uint64_t unlisted_id;
+    char *unlisted_address; /* NULL unless there is a member to enrol. */
+    GArray *tried_letters;  /* Their numbers; or NULL. */
+
+    bool in_flight;
+    bool plan_in_flight;
+    GQueue evaluated; /* The pending requests of the entry in flight. */
+};
+
+struct leader *leader_new(struct replica_state *state, uint64_t epoch, const Waka__Cluster *first,
+                          struct leader_hooks hooks, struct clock_reading now)
+{
+    struct leader *leader = g_new(struct leader, 1);
+    *leader = (struct leader){
+        .state = state,
+        .epoch = epoch,
+        .first = first,
+        .hooks = hooks,
+        .liveness = liveness_new(),
+        .change_limit = change_limit_new(),
+        .waiting = fair_queue_new(),
+        .last_call_ms = now.steady_ms,
+        .future_times = FUTURE_TIMES_BEGIN,
+    };
+    for (unsigned i = 0; i < state->model->nodes->len; i++) {
+        const struct node *node = model_node_at(state->model, i);
+        if (!node->record->lost)
+            liveness_hear(leader->liveness, node->name, now.steady_ms);
+    }
+    return leader;
+}
+
+void leader_free(struct leader *leader)
+{
+    pending_refuse_all(&leader->evaluated, WAKA__STATUS__STATUS_INTERRUPTED,
+                       "the leader lost its quorum while committing the request");
+    for (struct pending_request *pending; (pending = fair_queue_next(leader->waiting));)
+        pending_refuse(pending, WAKA__STATUS__STATUS_UNAVAILABLE, "the leader stepped down");
+    fair_queue_free(leader->waiting);
+    change_limit_free(leader->change_limit);
+    message_unref(leader->plan);
+    g_free(leader->unlisted_address);
+    liveness_free(leader->liveness);
+    leader_drop_letters(leader, NULL);
+    g_free(leader);
+}
+
+static bool is_from_node(const struct pending_request *pending)
+{
+    return pending->caller->origin == WAKA__CALLER__ORIGIN__ORIGIN_NODE;
+}
+
+/* Heartbeats stay out of the log. One from a node that is being declared lost must wait its turn,
+ * or it would get a lease from state that is about to change. */
+static bool is_routine_heartbeat(const struct leader *leader, const struct pending_request *pending)
+{
+    return is_from_node(pending) && pending->request->noun_case == WAKA__REQUEST__NOUN_NODE &&
+           pending->request->node->verb_case == WAKA__NODE_REQUEST__VERB_HEARTBEAT &&
+           liveness_knows(leader->liveness, pending->caller->host);
+}
+
+void leader_take_pending(struct leader *leader, struct pending_request *pending,
+                         struct clock_reading now)
+{
+    if (is_routine_heartbeat(leader, pending)) {
+        liveness_hear(leader->liveness, pending->caller->host, now.steady_ms);
+        state_answer_locally(leader->state, pending, now.wall_s);
+    } else {
+        fair_queue_add(leader->waiting, pending);
+    }
+}
+
+void leader_take_plan(struct leader *leader, const Waka__Plan *plan)
+{
+    g_assert(!leader->plan && !leader->plan_in_flight);
+    leader->plan = plan;
+}
+
+void leader_enrol_member(struct leader *leader, uint64_t id, const char *address)
+{
+    g_free(leader->unlisted_address);
+    leader->unlisted_id = id;
+    leader->unlisted_address = g_strdup(address);
+}
+
+void leader_drop_letters(struct leader *leader, GArray *numbers)
+{
+    g_clear_pointer(&leader->tried_letters, g_array_unref);
+    leader->tried_letters = numbers;
+}
+
+static void enrol_member(struct leader *leader, struct draft *draft)
+{
+    g_autofree char *address = g_steal_pointer(&leader->unlisted_address);
+    if (address && !member_of(draft->model, leader->unlisted_id))
+        member_put(draft, leader->unlisted_id, address, false);
+}
+
+static int64_t silent_since_ms(const struct leader *leader, struct clock_reading now)
+{
+    return now.steady_ms - leader->state->model->config->node_lost_s * 1000;
+}
+
+/* A timer that stays due must not fill the log, so timers get one entry a second to themselves.
+ * Asking looks at every reservation, so it too is done once a second. */
+static bool has_timers(struct leader *leader, int64_t now_s)
+{
+    if (now_s == leader->last_timers_s || now_s == leader->no_timers_s)
+        return false;
+    bool is_due = timers_due_s(leader->state->model, state_moment(leader->state, now_s)) <= now_s;
+    leader->no_timers_s = is_due ? 0 : now_s;
+    return is_due;
+}
+
+static bool has_work(struct leader *leader, struct clock_reading now)
+{
+    const struct model *model = leader->state->model;
+    return fair_queue_are_waiting(leader->waiting) || leader->plan || leader->unlisted_address ||
+           !model->cluster->incarnation || outbox_has_any(model, leader->tried_letters) ||
+           liveness_has_silent(leader->liveness, silent_since_ms(leader, now)) ||
+           has_timers(leader, now.wall_s);
+}
+
+static void lose_silent_nodes(struct leader *leader, struct draft *draft, struct clock_reading now)
+{
+    while (!draft_is_full(draft)) {
+        g_autofree char *node =
+            liveness_take_silent(leader->liveness, silent_since_ms(leader, now));
+        if (!node)
+            return;
+        node_lose(draft, node);
+    }
+}
+
+static bool is_change(const struct pending_request *pending)
+{
+    const struct rule *rule = rule_of(pending->request);
+    return rule && rule->kind == RULE_WRITE;
+}
+
+static const Waka__Reply *evaluate_change(struct leader *leader, struct draft *draft,
+                                          const struct pending_request *pending,
+                                          struct clock_reading now)
+{
+    const char *user = pending->caller->user;
+    g_autoptr(GError) error = NULL;
+    if (!change_limit_admit(leader->change_limit, user, draft->model->config->user_changes_per_day,
+                            now.steady_ms, &error))
+        return replies_refuse_unstored(draft, error);
+    const Waka__Reply *reply = state_evaluate(draft, pending->caller, pending->request);
+    change_limit_charge(leader->change_limit, user, reply);
+    return reply;
+}
+
+static void evaluate(struct leader *leader, struct draft *draft, struct pending_request *pending,
+                     struct clock_reading now)
+{
+    if (rule_is_off_loop(rule_of(pending->request)))
+        return;
+    pending->reply = is_change(pending) ? evaluate_change(leader, draft, pending, now)
+                                        : state_evaluate(draft, pending->caller, pending->request);
+
+    const struct node *node =
+        is_from_node(pending) ? model_node(draft->model, pending->caller->host) : NULL;
+    if (node && !node->record->lost)
+        liveness_hear(leader->liveness, node->name, now.steady_ms);
+}
+
+static bool is_overdue(const struct leader *leader, struct clock_reading began)
+{
+    return leader->hooks.read_clock &&
+           leader->hooks.read_clock(leader->hooks.data).steady_ms - began.steady_ms >= BATCH_MS_MAX;
+}
+
+/* At least one is evaluated, however full the draft, so that nothing can starve requests. */
+static void evaluate_waiting(struct leader *leader, struct draft *draft, struct clock_reading now)
+{
+    size_t reply_bytes = 0;
+    for (struct pending_request *pending; (pending = fair_queue_next(leader->waiting));) {
+        evaluate(leader, draft, pending, now);
+        g_queue_push_tail(&leader->evaluated, pending);
+        if (pending->reply)
+            reply_bytes += waka__reply__get_packed_size(pending->reply);
+        if (draft_is_full(draft) || reply_bytes >= BATCH_REPLY_BYTES_MAX ||
+            leader->evaluated.length >= BATCH_REQUESTS_MAX || is_overdue(leader, now))
+            return;
+    }
+}
+
+static void note_time(struct leader *leader, struct clock_reading now)
+{
+    if (now.steady_ms - leader->last_call_ms > PAUSE_MS)
+        liveness_forgive(leader->liveness, now.steady_ms);
+    if (now.wall_s < leader->last_call_s)
+        leader->future_times = FUTURE_TIMES_BEGIN;
+    leader->last_call_ms = now.steady_ms;
+    leader->last_call_s = now.wall_s;
+}
+
+GBytes *leader_next_entry(struct leader *leader, struct clock_reading now)
+{
+    note_time(leader, now);
+    if (leader->in_flight)
+        return NULL;
+    bool repairs = now.is_certain &&
+                   future_times_find(&leader->future_times, leader->state->model, now.wall_s);
+    if (!repairs && !has_work(leader, now))
+        return NULL;
+
+    struct draft *draft = state_draft(leader->state, now.wall_s);
+    state_found(draft, leader->first);
+    enrol_member(leader, draft);
+    outbox_drop(draft, leader->tried_letters);
+    if (repairs)
+        future_times_repair(&leader->future_times, draft);
+    lose_silent_nodes(leader, draft, now);
+    if (leader->plan) {
+        plan_commit(draft, leader->plan);
+        g_clear_pointer(&leader->plan, message_unref);
+        leader->plan_in_flight = true;
+    }
+    timers_run(draft);
+    leader->last_timers_s = now.wall_s;
+    evaluate_waiting(leader, draft, now);
+
+    leader->in_flight = true;
+    return state_seal(leader->state, draft, leader->epoch);
+}
+
+void leader_entry_applied(struct leader *leader, uint64_t index)
+{
+    g_assert(leader->in_flight);
+    leader->in_flight = false;
+    if (leader->plan_in_flight)
+        leader->hooks.plan_done(leader->hooks.data);
+    leader->plan_in_flight = false;
+
+    for (struct pending_request *pending; (pending = g_queue_pop_head(&leader->evaluated));) {
+        pending->index = index;
+        if (pending->reply)
+            pending_answer(pending, pending->reply);
+        else
+            leader->hooks.ask(leader->hooks.data, pending);
+    }
+}

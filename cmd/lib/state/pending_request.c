@@ -1,0 +1,56 @@
+#include "cmd/lib/state/pending_request.h"
+
+#include "proto/message.h"
+
+struct pending_request *pending_new(const Waka__Frame *frame, const Waka__Caller *caller,
+                                    void (*deliver)(void *origin, const Waka__Reply *reply),
+                                    void *origin)
+{
+    struct pending_request *pending = g_new(struct pending_request, 1);
+    *pending = (struct pending_request){
+        .frame = message_ref(frame),
+        .request = frame->request,
+        .caller = message_ref(caller),
+        .deliver = deliver,
+        .origin = origin,
+    };
+    return pending;
+}
+
+struct pending_request *pending_of_request(Waka__Request *request, const Waka__Caller *caller,
+                                           void (*deliver)(void *origin, const Waka__Reply *reply),
+                                           void *origin)
+{
+    Waka__Frame frame = WAKA__FRAME__INIT;
+    oneof_set(&frame, request, request);
+    scoped_message const Waka__Frame *shared = message_copy(&frame);
+    return pending_new(shared, caller, deliver, origin);
+}
+
+void pending_answer(struct pending_request *pending, const Waka__Reply *reply)
+{
+    Waka__Reply addressed = *reply;
+    addressed.tag = pending->request->tag;
+    if (pending->index)
+        addressed.index = pending->index;
+    pending->deliver(pending->origin, &addressed);
+
+    message_unref(pending->reply);
+    message_unref(pending->caller);
+    message_unref(pending->frame);
+    g_free(pending);
+}
+
+void pending_refuse(struct pending_request *pending, Waka__Status status, const char *message)
+{
+    Waka__Reply reply = WAKA__REPLY__INIT;
+    reply.status = status;
+    reply.message = (char *)message;
+    pending_answer(pending, &reply);
+}
+
+void pending_refuse_all(GQueue *requests, Waka__Status status, const char *message)
+{
+    for (struct pending_request *pending; (pending = g_queue_pop_head(requests));)
+        pending_refuse(pending, status, message);
+}

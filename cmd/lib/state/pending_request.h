@@ -1,0 +1,42 @@
+/* A request on its way to an answer. Whoever holds a pending request must pass it on or answer it,
+ * once. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#include "waka.pb-c.h"
+
+struct pending_request {
+    const Waka__Request *request;
+    const Waka__Caller *caller;
+    uint64_t forwarder_id; /* The replica that it came from, if any: it goes no further. */
+    int64_t deadline_ms;   /* For finding a leader. */
+
+    /* A reply that waits for its entry to commit, and that entry's index once it has. */
+    const Waka__Reply *reply;
+    uint64_t index;
+
+    void (*deliver)(void *origin, const Waka__Reply *reply);
+    bool (*is_abandoned)(void *origin); /* Whether nobody waits for it any more. May be NULL. */
+    void *origin;
+    const Waka__Frame *frame;
+};
+
+/* Takes references to `frame`, which holds a request, and to `caller`. */
+struct pending_request *pending_new(const Waka__Frame *frame, const Waka__Caller *caller,
+                                    void (*deliver)(void *origin, const Waka__Reply *reply),
+                                    void *origin);
+
+/* For a request that the replica makes itself, which is copied. */
+struct pending_request *pending_of_request(Waka__Request *request, const Waka__Caller *caller,
+                                           void (*deliver)(void *origin, const Waka__Reply *reply),
+                                           void *origin);
+
+/* Both free the pending request. The reply goes out with the request's tag, and with the pending
+ * request's index if that is set. */
+void pending_answer(struct pending_request *pending, const Waka__Reply *reply);
+void pending_refuse(struct pending_request *pending, Waka__Status status, const char *message);
+
+/* Refuses, and removes, every pending request in the queue. */
+void pending_refuse_all(GQueue *requests, Waka__Status status, const char *message);

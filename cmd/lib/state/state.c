@@ -1,0 +1,207 @@
+#include "cmd/lib/state/state.h"
+
+#include <inttypes.h>
+
+#include "cmd/lib/history/ended_jobs.h"
+#include "cmd/lib/state/pending_request.h"
+#include "cmd/lib/state/reply_cache.h"
+#include "proto/base/version.h"
+#include "sched/config/config.h"
+#include "sched/lifecycle/mail_queue.h"
+#include "sched/lifecycle/propagate.h"
+#include "sched/rules/dispatch.h"
+#include "store/store.h"
+
+/* A user's jobs mostly have the same script, environment, paths and names, which are half of a
+ * job's memory. Takes `spec`. */
+static const Waka__JobSpec *share_spec(struct replica_state *state, const Waka__JobSpec *spec)
+{
+    const Waka__JobSpec **lender =
+        &state->lenders[g_str_hash(spec->user) % G_N_ELEMENTS(state->lenders)];
+    const Waka__JobSpec *borrower = *lender ? message_borrow(spec, *lender) : NULL;
+    if (borrower) {
+        message_unref(spec);
+        return borrower;
+    }
+    message_unref(*lender);
+    return *lender = message_ref(spec);
+}
+
+static bool take_row(struct replica_state *state, const Waka__Row *row, record_visitor *observe,
+                     GError **error)
+{
+    const ProtobufCMessageDescriptor *type = model_table_type(row->table);
+    if (!type)
+        return true;
+    struct key key = {row->table, row->number, row->name};
+    scoped_message const void *record =
+        row->deleted ? NULL : message_unpack(type, row->value.data, row->value.len);
+    if (!row->deleted && !record)
+        return fail(error, FAILED, "the stored %s %" PRIu64 " '%s' cannot be read",
+                    type->short_name, key.number, key.name);
+    if (record && key.table == WAKA__TABLE__TABLE_JOB_SPEC)
+        record = share_spec(state, record);
+    if (observe)
+        observe(state->observer, key, record);
+    model_apply(state->model, key, record);
+    return true;
+}
+
+struct loading {
+    struct replica_state *state;
+    GError *error;
+};
+
+static bool load_row(const Waka__Row *row, void *data)
+{
+    struct loading *loading = data;
+    return take_row(loading->state, row, NULL, &loading->error);
+}
+
+static bool load_model(struct replica_state *state, GError **error)
+{
+    g_clear_pointer(&state->model, model_free);
+    state->model = model_new();
+    struct loading loading = {state};
+    for (unsigned i = 0; i < waka__table__descriptor.n_values && !loading.error; i++) {
+        Waka__Table table = waka__table__descriptor.values[i].value;
+        if (model_table_type(table))
+            store_scan(state->store, table, 0, "", load_row, &loading);
+    }
+    if (loading.error)
+        g_propagate_error(error, loading.error);
+    return !loading.error;
+}
+
+struct replica_state *state_open(struct store *store, GError **error)
+{
+    struct replica_state *state = g_new0(struct replica_state, 1);
+    state->store = store;
+    if (!load_model(state, error))
+        g_clear_pointer(&state, state_free);
+    return state;
+}
+
+void state_free(struct replica_state *state)
+{
+    model_free(state->model);
+    for (size_t i = 0; i < G_N_ELEMENTS(state->lenders); i++)
+        message_unref(state->lenders[i]);
+    g_clear_pointer(&state->zone, g_time_zone_unref);
+    g_free(state->zone_name);
+    g_free(state);
+}
+
+bool state_restore(struct replica_state *state, const void *image, size_t size, GError **error)
+{
+    enum store_outcome outcome = store_restore_packed(state->store, image, size, error);
+    return outcome == STORE_APPLIED ? load_model(state, error) : outcome != STORE_FAILED;
+}
+
+static void log_events(const struct replica_state *state, const Waka__Entry *entry)
+{
+    for (size_t i = 0; state->hear && i < entry->n_events; i++)
+        state->hear(state->observer, entry->events[i]);
+}
+
+bool state_apply(struct replica_state *state, uint64_t index, const void *data, size_t size,
+                 bool *took_effect, GError **error)
+{
+    scoped_message const Waka__Entry *entry = message_unpack(&waka__entry__descriptor, data, size);
+    if (!entry)
+        return fail(error, FAILED, "entry %" PRIu64 " cannot be read", index);
+    enum store_outcome outcome = store_apply(state->store, index, entry, error);
+    *took_effect = outcome == STORE_APPLIED;
+    if (!*took_effect)
+        return outcome != STORE_FAILED;
+
+    for (size_t i = 0; i < entry->n_rows; i++)
+        if (!take_row(state, entry->rows[i], state->observe, error))
+            return false;
+    log_events(state, entry);
+    if (state->conclude)
+        state->conclude(state->observer, index, entry);
+    return true;
+}
+
+struct moment state_moment(struct replica_state *state, int64_t now_s)
+{
+    const struct model *model = state->model;
+    const char *name = model->config->time_zone ?: model->cluster->time_zone;
+    if (g_strcmp0(name, state->zone_name) != 0) {
+        g_free(state->zone_name);
+        state->zone_name = g_strdup(name);
+        g_clear_pointer(&state->zone, g_time_zone_unref);
+        state->zone = g_time_zone_new_identifier(*name ? name : "UTC");
+    }
+    if (!state->zone) {
+        g_warning("this host does not know the time zone %s, so it uses UTC: install tzdata", name);
+        state->zone = g_time_zone_new_utc();
+    }
+    return (struct moment){now_s, state->zone};
+}
+
+static GBytes *read_row(void *store, struct key key)
+{
+    ProtobufCBinaryData value;
+    if (!store_get(store, key.table, key.number, key.name, &value))
+        return NULL;
+    return g_bytes_new(value.data, value.len);
+}
+
+static const Waka__Job *find_ended_job(void *store, uint64_t id)
+{
+    return ended_jobs_find(store, id);
+}
+
+struct blob_reader state_blob_reader(struct replica_state *state)
+{
+    return (struct blob_reader){read_row, state->store, find_ended_job};
+}
+
+struct draft *state_draft(struct replica_state *state, int64_t now_s)
+{
+    return draft_new(state->model, state_moment(state, now_s), state_blob_reader(state));
+}
+
+void state_found(struct draft *draft, const Waka__Cluster *first)
+{
+    if (draft->model->cluster->incarnation)
+        return;
+    Waka__Cluster cluster = *first;
+    cluster.incarnation = 1;
+    cluster.format = cluster.migrated_format = newest_format;
+    draft_put(draft, KEY(CLUSTER, 0, ""), &cluster);
+    draft_event(draft, "cluster.founded", cluster.name, "in the time zone %s", cluster.time_zone);
+}
+
+const Waka__Reply *state_evaluate(struct draft *draft, const Waka__Caller *caller,
+                                  const Waka__Request *request)
+{
+    const struct rule *rule = rule_of(request);
+    if (rule && rule->kind == RULE_WRITE)
+        return replies_evaluate_once(draft, caller, request);
+    return rules_evaluate(draft, caller, request);
+}
+
+GBytes *state_seal(struct replica_state *state, struct draft *draft, uint64_t epoch)
+{
+    jobs_settle(draft);
+    outbox_fill(draft);
+    replies_reopen(draft);
+    if (!state->keeps_replies)
+        replies_expire(draft, state->store);
+    GBytes *entry = draft_pack(draft, epoch, store_position(state->store).effective_index);
+    draft_free(draft);
+    return entry;
+}
+
+void state_answer_locally(struct replica_state *state, struct pending_request *pending,
+                          int64_t now_s)
+{
+    struct draft *draft = state_draft(state, now_s);
+    pending->reply = rules_evaluate(draft, pending->caller, pending->request);
+    pending->index = store_position(state->store).applied_index;
+    draft_free(draft);
+    pending_answer(pending, pending->reply);
+}

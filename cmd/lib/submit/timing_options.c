@@ -1,0 +1,234 @@
+/* The options that say when a job runs, how many of it there are, and who is told. */
+#include <string.h>
+
+#include "cmd/lib/commands/native/jobs/jobs.h"
+#include "cmd/lib/submit/submission.h"
+#include "sched/text/dates.h"
+#include "sched/text/suggest.h"
+
+static Waka__ArraySpec *array_of(struct submission *submission)
+{
+    if (!submission->spec->array)
+        submission->spec->array = arena_message(submission->cli->arena, waka__array_spec);
+    return submission->spec->array;
+}
+
+bool order_read_throttle(struct submission *submission, const char *value, GError **error)
+{
+    uint64_t throttle = 0;
+    if (!g_str_equal(value, "0") &&
+        !read_count("the limit on running members", value, JOB_INDEX_MAX, &throttle, error))
+        return false;
+    array_of(submission)->throttle = throttle;
+    return true;
+}
+
+/* Torque's `1-9,12%4`, Grid Engine's `1-99:2`, and Moab's `NAME[1-9]%4`. */
+bool order_read_array(struct submission *submission, const char *value, GError **error)
+{
+    struct arena *arena = submission->cli->arena;
+    char *indices = arena_printf(arena, "%s", value);
+    char *percent = strchr(indices, '%');
+    if (percent) {
+        *percent = '\0';
+        if (!order_read_throttle(submission, percent + 1, error))
+            return false;
+    }
+    char *bracket = strchr(indices, '[');
+    if (bracket && g_str_has_suffix(indices, "]")) {
+        if (bracket > indices)
+            submission->spec->name = arena_printf(arena, "%.*s", (int)(bracket - indices), indices);
+        indices = arena_printf(arena, "%.*s", (int)strlen(bracket) - 2, bracket + 1);
+    }
+    return !*indices || parse_array(arena, indices, array_of(submission), error);
+}
+
+static bool parse_start(struct submission *submission, const char *value, GError **error)
+{
+    bool is_torque = !value[strspn(value, "0123456789.")];
+    return (is_torque ? date_parse_torque : date_parse)(value, submission->cli->moment,
+                                                        &submission->spec->not_before_s, error) ||
+           as_usage_error(error);
+}
+
+/* The zone is the user's, but the present is the cluster's: this host's clock may be wrong. */
+bool order_read_start(struct submission *submission, const char *value, GError **error)
+{
+    if (!parse_start(submission, value, error))
+        return false;
+    if (submission->only_checks)
+        return true;
+    struct cli asker = *submission->cli;
+    if (!cli_ask_time(&asker, error))
+        return false;
+    submission->cli->moment.now_s = asker.moment.now_s;
+    return parse_start(submission, value, error);
+}
+
+/* Dependencies */
+
+#define KIND(name) WAKA__CONDITION__KIND__KIND_##name
+
+static const struct dependency {
+    const char *name;
+    Waka__Condition__Kind kind;
+} dependencies[] = {
+    {"after", KIND(STARTED)},           {"afterok", KIND(SUCCEEDED)},
+    {"afternotok", KIND(FAILED)},       {"afterany", KIND(ENDED)},
+    {"afterstartarray", KIND(STARTED)}, {"afterokarray", KIND(SUCCEEDED)},
+    {"afternotokarray", KIND(FAILED)},  {"afteranyarray", KIND(ENDED)},
+    {"before", KIND(STARTED)},          {"beforeok", KIND(SUCCEEDED)},
+    {"beforenotok", KIND(FAILED)},      {"beforeany", KIND(ENDED)},
+    {"afterstart", KIND(STARTED)},
+};
+
+const char *dependency_name(Waka__Condition__Kind kind, bool before, bool of_array)
+{
+    return dependencies[kind + (before ? 8 : of_array ? 4 : 0)].name;
+}
+
+static Waka__Dependencies *dependencies_of(struct submission *submission)
+{
+    if (!submission->request.dependencies)
+        submission->request.dependencies =
+            arena_message(submission->cli->arena, waka__dependencies);
+    return submission->request.dependencies;
+}
+
+static const struct dependency *find_dependency(const char *name, GError **error)
+{
+    struct suggestion suggestion = {.typed = name};
+    for (size_t i = 0; i < G_N_ELEMENTS(dependencies); i++) {
+        if (g_ascii_strcasecmp(dependencies[i].name, name) == 0)
+            return &dependencies[i];
+        suggestion_offer(&suggestion, dependencies[i].name);
+    }
+    if (suggestion.nearest)
+        (void)fail_usage(error, "unknown dependency '%s'; did you mean %s?", name,
+                         suggestion.nearest);
+    else
+        (void)fail_usage(error, "unknown dependency '%s'; the form is like afterok:7:8,afterany:9",
+                         name);
+    return NULL;
+}
+
+/* `7`, `7[4]`, `7[]`, or `7[][5]` for five of its members; the cluster's name may be among them. */
+static bool read_condition(const char *text, Waka__Condition *condition, GError **error)
+{
+    g_autoptr(GString) id = g_string_new(text);
+    const char *whole = strstr(text, "[]");
+    const char *count = whole ? strchr(whole + 2, '[') : NULL;
+    if (count) {
+        g_autofree char *digits = g_strndup(count + 1, strcspn(count + 1, "]"));
+        uint64_t members;
+        if (!read_count("the count of members", digits, JOB_INDEX_MAX + 1, &members, error))
+            return false;
+        condition->count = members;
+        g_string_truncate(id, count - text);
+    }
+    return parse_job_id(id->str, &condition->job, error);
+}
+
+static bool read_dependency(struct submission *submission, const char *item, GError **error)
+{
+    struct arena *arena = submission->cli->arena;
+    Waka__Dependencies *asked = dependencies_of(submission);
+    char **words = submission_split(submission, item, ":");
+    if (g_ascii_strcasecmp(*words, "on") == 0) {
+        uint64_t count = 0;
+        bool read = read_count("on", words[1] ?: "", JOB_CONDITIONS_MAX, &count, error);
+        asked->expected = count;
+        return read;
+    }
+    const struct dependency *dependency = find_dependency(*words, error);
+    if (!dependency)
+        return false;
+    size_t count = 0;
+    for (words++; *words; words++) {
+        /* Scripts that gather ids in a loop leave a colon at one end. */
+        if (!**words)
+            continue;
+        Waka__Condition *condition = arena_message(arena, waka__condition);
+        condition->kind = dependency->kind;
+        if (!read_condition(*words, condition, error))
+            return false;
+        if (g_str_has_prefix(dependency->name, "before"))
+            arena_append(arena, asked, before, condition);
+        else
+            arena_append(arena, asked, after, condition);
+        count++;
+    }
+    return count || fail_usage(error, "%s names no job; the form is %s:JOB[:JOB...]",
+                               dependency->name, dependency->name);
+}
+
+bool order_read_depend(struct submission *submission, const char *value, GError **error)
+{
+    dependencies_of(submission);
+    for (char **item = submission_split(submission, value, ","); *item; item++) {
+        /* To Moab a bare id means afterany. */
+        const char *full = g_ascii_isdigit(**item)
+                               ? arena_printf(submission->cli->arena, "afterany:%s", *item)
+                               : *item;
+        if (*full && !read_dependency(submission, full, error))
+            return false;
+    }
+    return true;
+}
+
+bool order_read_awaited(struct submission *submission, const char *value, GError **error)
+{
+    struct arena *arena = submission->cli->arena;
+    for (char **name = submission_split(submission, value, ","); *name; name++) {
+        uint64_t id;
+        char *known =
+            parse_job_id(*name, &id, NULL) ? arena_printf(arena, "%s", job_label(id).text) : *name;
+        if (*known)
+            arena_append(arena, dependencies_of(submission), names, known);
+    }
+    return true;
+}
+
+/* Mail */
+
+/* As in Torque, a job that names only recipients tells them if it is aborted. */
+static Waka__Mail *mail_of(struct submission *submission)
+{
+    if (!submission->spec->mail) {
+        submission->spec->mail = arena_message(submission->cli->arena, waka__mail);
+        submission->spec->mail->at_abort = true;
+    }
+    return submission->spec->mail;
+}
+
+bool order_read_mail_events(struct submission *submission, const char *value, GError **error)
+{
+    bool none = g_str_equal(value, "n") || g_str_equal(value, "p");
+    if (!none && value[strspn(value, "abefs,")])
+        return fail_usage(error,
+                          "-m takes n, or letters of a (abort), b (begin), e (end) and "
+                          "f (failure), not '%s'",
+                          value);
+    if (strchr(value, 's'))
+        submission_warn_no_effect(submission, "-m s", "no mail is sent of a suspension");
+    Waka__Mail *mail = mail_of(submission);
+    mail->at_abort = strchr(value, 'a') != NULL;
+    mail->at_begin = strchr(value, 'b') != NULL;
+    mail->at_end = strchr(value, 'e') != NULL;
+    mail->at_failure = strchr(value, 'f') != NULL;
+    return true;
+}
+
+bool order_read_recipients(struct submission *submission, const char *value, GError **error)
+{
+    Waka__Mail *mail = mail_of(submission);
+    mail->n_recipients = 0;
+    mail->recipients = NULL;
+    for (char **address = submission_split(submission, value, ","); *address; address++) {
+        if (**address && !check_mail_address(*address, error))
+            return as_usage_error(error);
+        if (**address)
+            arena_append(submission->cli->arena, mail, recipients, *address);
+    }
+    return true;
+}

@@ -1,0 +1,322 @@
+#include "cmd/waka-agent/core/runs.h"
+
+#include "proto/job_id.h"
+#include "proto/message.h"
+#include "sched/model/exit_status.h"
+
+/* What a supervisor was last told. An adopted one may have been told anything. */
+enum pace {
+    PACE_UNKNOWN,
+    PACE_RUNNING,
+    PACE_SUSPENDED,
+};
+
+/* A run is waiting while it has an `order`, has ended once it has a `report`, and else runs. */
+struct run {
+    struct run_id id;
+    const Waka__RunOrder *order;
+    const Waka__RunReport *report;
+    bool reported;
+    const Waka__Stop *stop; /* The last that was ordered. */
+
+    uint64_t listed_in; /* The last RunList that named it, by `orders_seen`. */
+    bool superseded;
+    enum pace pace;
+    uint32_t last_signal;         /* Its sequence. */
+    int64_t limit_s;              /* The last that its supervisor was told, or 0. */
+    int64_t stop_grace_s;         /* The shortest that was ordered; -1 before any. */
+    Waka__Stop__Cause stop_cause; /* The last that its supervisor was told. */
+};
+
+struct run_table {
+    const struct agent_io *io;
+    GTree *runs; /* By id, so that they start in the order of their jobs. */
+    uint64_t orders_seen;
+    char *cluster_name;
+};
+
+static int compare_ids(const void *left_id, const void *right_id, void *unused)
+{
+    const struct run_id *left = left_id;
+    const struct run_id *right = right_id;
+    if (left->job != right->job)
+        return left->job < right->job ? -1 : 1;
+    return (left->attempt > right->attempt) - (left->attempt < right->attempt);
+}
+
+static void free_run(void *data)
+{
+    struct run *run = data;
+    message_unref(run->order);
+    message_unref(run->report);
+    message_unref(run->stop);
+    g_free(run);
+}
+
+struct run_table *runs_open(const struct agent_io *io)
+{
+    struct run_table *table = g_new0(struct run_table, 1);
+    table->io = io;
+    table->runs = g_tree_new_full(compare_ids, NULL, NULL, free_run);
+    return table;
+}
+
+void runs_close(struct run_table *table)
+{
+    g_tree_unref(table->runs);
+    g_free(table->cluster_name);
+    g_free(table);
+}
+
+static struct run *add_run(struct run_table *table, struct run_id id)
+{
+    struct run *run = g_new(struct run, 1);
+    *run = (struct run){.id = id, .stop_grace_s = -1};
+    g_tree_replace(table->runs, &run->id, run);
+    return run;
+}
+
+/* A list, so that the caller may remove runs as it goes. */
+static GPtrArray *all_runs(const struct run_table *table)
+{
+    GPtrArray *runs = g_ptr_array_sized_new(g_tree_nnodes(table->runs));
+    for (GTreeNode *at = g_tree_node_first(table->runs); at; at = g_tree_node_next(at))
+        g_ptr_array_add(runs, g_tree_node_value(at));
+    return runs;
+}
+
+static void forget(struct run_table *table, struct run *run)
+{
+    if (!run->order)
+        table->io->forget(table->io->data, run->id);
+    g_tree_remove(table->runs, &run->id);
+}
+
+void runs_adopt(struct run_table *table, struct run_id id)
+{
+    add_run(table, id);
+}
+
+void runs_ended(struct run_table *table, const Waka__RunReport *report)
+{
+    struct run *run = g_tree_lookup(table->runs, &(struct run_id){report->job, report->attempt});
+    g_assert(run && !run->order && !run->report);
+    if (run->superseded)
+        forget(table, run);
+    else
+        run->report = message_copy(report);
+}
+
+static void end_unstarted(struct run *run, int exit_status, const char *note)
+{
+    g_autofree char *text = g_utf8_make_valid(note, -1);
+    Waka__RunReport report = WAKA__RUN_REPORT__INIT;
+    report.job = run->id.job;
+    report.attempt = run->id.attempt;
+    report.exit_status = exit_status;
+    report.note = text;
+    run->report = message_copy(&report);
+    g_clear_pointer(&run->order, message_unref);
+}
+
+static void tell(const struct run_table *table, const struct run *run, enum control_verb verb,
+                 int64_t grace_s)
+{
+    table->io->control(table->io->data, run->id,
+                       (struct control){verb, .grace_s = (uint32_t)MIN(grace_s, UINT32_MAX)});
+}
+
+static void stop(const struct run_table *table, struct run *run, int64_t grace_s)
+{
+    if (run->stop_grace_s >= 0 && run->stop_grace_s <= grace_s)
+        return;
+    run->stop_grace_s = grace_s;
+    tell(table, run, CONTROL_STOP, grace_s);
+}
+
+static void stop_as_ordered(const struct run_table *table, struct run *run, const Waka__Stop *order)
+{
+    static const enum stop_reason reasons[] = {
+        [WAKA__STOP__CAUSE__CAUSE_CANCELLED] = STOP_CANCELLED,
+        [WAKA__STOP__CAUSE__CAUSE_PREEMPTED] = STOP_PREEMPTED,
+        [WAKA__STOP__CAUSE__CAUSE_NODE_LOST] = STOP_NODE_LOST,
+        [WAKA__STOP__CAUSE__CAUSE_RERUN] = STOP_RERUN,
+    };
+    bool is_news = run->stop_grace_s < 0 || order->cause != run->stop_cause;
+    run->stop_cause = order->cause;
+    if (is_news && (unsigned)order->cause < G_N_ELEMENTS(reasons))
+        table->io->control(table->io->data, run->id,
+                           (struct control){CONTROL_STOP_REASON, .reason = reasons[order->cause]});
+    stop(table, run, MAX(order->grace_s, 0));
+}
+
+/* Those for a run that has not begun are kept in its order until it has. */
+static void pass_changes(const struct run_table *table, struct run *run,
+                         const Waka__RunOrder *order)
+{
+    if (run->order && (order->n_signals || order->limit_s != run->order->limit_s)) {
+        scoped_message const Waka__RunOrder *old = run->order;
+        Waka__RunOrder kept = *old;
+        kept.n_signals = order->n_signals;
+        kept.signals = order->signals;
+        kept.limit_s = order->limit_s;
+        run->order = message_copy(&kept);
+    }
+    if (run->order)
+        return;
+    if (order->limit_s > 0 && order->limit_s != run->limit_s) {
+        run->limit_s = order->limit_s;
+        table->io->control(
+            table->io->data, run->id,
+            (struct control){CONTROL_LIMIT, .limit_s = MIN(run->limit_s, UINT32_MAX)});
+    }
+    for (size_t i = 0; i < order->n_signals; i++) {
+        const Waka__Signal *signal = order->signals[i];
+        struct control control = {
+            CONTROL_SIGNAL, .signal = signal->sequence << CONTROL_SIGNAL_BITS | signal->number};
+        if (signal->sequence > run->last_signal)
+            table->io->control(table->io->data, run->id, control);
+        run->last_signal = MAX(run->last_signal, signal->sequence);
+    }
+}
+
+static void obey_order(struct run_table *table, const Waka__RunOrder *order)
+{
+    struct run_id id = {order->job, order->attempt};
+    struct run *run = g_tree_lookup(table->runs, &id);
+    if (!run && !order->spec)
+        return; /* Its script comes with later RunList. */
+    if (!run) {
+        run = add_run(table, id);
+        run->order = message_copy(order);
+    }
+    run->listed_in = table->orders_seen;
+    if (order->stop) {
+        message_unref(run->stop);
+        run->stop = message_copy(order->stop);
+    }
+    if (run->report)
+        return;
+
+    pass_changes(table, run, order);
+    enum pace pace = order->suspended ? PACE_SUSPENDED : PACE_RUNNING;
+    if (order->stop && run->order)
+        end_unstarted(run, RUN_NOT_STARTED, "it was stopped before it began");
+    else if (order->stop)
+        stop_as_ordered(table, run, order->stop);
+    else if (pace != run->pace && !run->order)
+        tell(table, run, order->suspended ? CONTROL_SUSPEND : CONTROL_RESUME, 0);
+    run->pace = pace;
+}
+
+static void remember(const struct run_table *table, const struct run *run,
+                     const Waka__RunList *orders)
+{
+    if (!table->io->remember || run->report->exit_status == RUN_RETRY_START)
+        return;
+    Waka__LogPosition dropped = WAKA__LOG_POSITION__INIT;
+    dropped.incarnation = orders->incarnation;
+    dropped.index = orders->index;
+    Waka__FinishedRun finished = WAKA__FINISHED_RUN__INIT;
+    finished.report = (Waka__RunReport *)run->report;
+    finished.stop = (Waka__Stop *)run->stop;
+    finished.dropped = &dropped;
+    table->io->remember(table->io->data, &finished);
+}
+
+/* A superseded run gets no grace: its resources and its files may be another attempt's by now. */
+static void drop_unlisted(struct run_table *table, struct run *run, const Waka__RunList *orders)
+{
+    if (run->report)
+        remember(table, run, orders);
+    if (run->order || run->report) {
+        forget(table, run);
+    } else if (!run->superseded) {
+        g_autofree char *line =
+            g_strdup_printf("killing attempt %u of job %s, which was superseded", run->id.attempt,
+                            job_label(run->id.job).text);
+        table->io->log(table->io->data, line);
+        run->superseded = true;
+        stop(table, run, 0);
+    }
+}
+
+void runs_obey(struct run_table *table, const Waka__RunList *orders)
+{
+    table->orders_seen++;
+    g_free(table->cluster_name);
+    table->cluster_name = g_strdup(orders->cluster_name);
+    for (size_t i = 0; i < orders->n_runs; i++)
+        obey_order(table, orders->runs[i]);
+
+    g_autoptr(GPtrArray) runs = all_runs(table);
+    for (unsigned i = 0; i < runs->len; i++)
+        if (((struct run *)runs->pdata[i])->listed_in != table->orders_seen)
+            drop_unlisted(table, runs->pdata[i], orders);
+}
+
+static void start_recorded(struct run_table *table, struct run *run, int64_t lease_ends_ms)
+{
+    const struct agent_io *io = table->io;
+    g_autoptr(GError) error = NULL;
+    if (io_now_ms(io) >= lease_ends_ms) { /* The sync may have taken any time. */
+        io->forget(io->data, run->id);
+    } else if (io->start(io->data, run->order, table->cluster_name, &error)) {
+        scoped_message const Waka__RunOrder *order = g_steal_pointer(&run->order);
+        pass_changes(table, run, order);
+    } else {
+        end_unstarted(run, RUN_RETRY_START, error->message);
+    }
+}
+
+void runs_start(struct run_table *table, int64_t lease_ends_ms)
+{
+    const struct agent_io *io = table->io;
+    if (io_now_ms(io) >= lease_ends_ms)
+        return;
+    g_autoptr(GArray) batch = g_array_new(FALSE, FALSE, sizeof(struct run_id));
+    for (GTreeNode *at = g_tree_node_first(table->runs); at; at = g_tree_node_next(at)) {
+        const struct run *run = g_tree_node_value(at);
+        if (run->order && run->pace == PACE_RUNNING)
+            g_array_append_val(batch, run->id);
+    }
+    if (!batch->len)
+        return;
+
+    const struct run_id *ids = &g_array_index(batch, struct run_id, 0);
+    g_autoptr(GError) error = NULL;
+    bool recorded = io->record(io->data, ids, batch->len, &error);
+    for (unsigned i = 0; i < batch->len; i++) {
+        struct run *run = g_tree_lookup(table->runs, &ids[i]);
+        if (recorded)
+            start_recorded(table, run, lease_ends_ms);
+        else
+            end_unstarted(run, RUN_RETRY_START, error->message);
+    }
+}
+
+Waka__ReportRuns *runs_take_reports(struct run_table *table, struct arena *arena)
+{
+    Waka__ReportRuns *reports = NULL;
+    for (GTreeNode *at = g_tree_node_first(table->runs); at; at = g_tree_node_next(at)) {
+        struct run *run = g_tree_node_value(at);
+        if (!run->report || run->reported)
+            continue;
+        if (!reports)
+            reports = arena_message(arena, waka__report_runs);
+        arena_append(arena, reports, runs, (Waka__RunReport *)run->report);
+        run->reported = true;
+    }
+    return reports;
+}
+
+void runs_disconnect(struct run_table *table)
+{
+    g_autoptr(GPtrArray) runs = all_runs(table);
+    for (unsigned i = 0; i < runs->len; i++) {
+        struct run *run = runs->pdata[i];
+        run->reported = false;
+        if (run->order)
+            forget(table, run);
+    }
+}

@@ -1,0 +1,30 @@
+/* The runs of this node, kept in step with its RunList.
+ *
+ * A run is recorded before it starts and forgotten only when RunList no longer list it, which is
+ * after its result was committed. So whenever RunList name a run that is not here, it has never
+ * started, and no run starts twice. */
+#pragma once
+
+#include "cmd/waka-agent/core/io.h"
+#include "proto/arena.h"
+
+struct run_table;
+
+struct run_table *runs_open(const struct agent_io *io);
+void runs_close(struct run_table *table);
+
+/* A run that an earlier agent recorded. It counts as running until runs_ended(). */
+void runs_adopt(struct run_table *table, struct run_id id);
+void runs_ended(struct run_table *table, const Waka__RunReport *report);
+
+/* Stops, suspends, resumes and forgets at once; new runs wait for runs_start(). */
+void runs_obey(struct run_table *table, const Waka__RunList *orders);
+
+/* Starts the waiting runs, none of them at or after `lease_ends_ms`. */
+void runs_start(struct run_table *table, int64_t lease_ends_ms);
+
+/* The results that were not yet taken since the last runs_disconnect(), or NULL. */
+Waka__ReportRuns *runs_take_reports(struct run_table *table, struct arena *arena);
+
+/* Orders that were not acted on may be out of date now, and reports may not have arrived. */
+void runs_disconnect(struct run_table *table);

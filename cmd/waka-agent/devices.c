@@ -1,0 +1,134 @@
+#include "cmd/waka-agent/devices.h"
+
+#include <sched.h>
+
+enum kind {
+    KIND_PROCESSORS,
+    KIND_GPUS,
+};
+
+enum {
+    NUMBERS_MAX = PROCESSOR_SETS * CPU_SETSIZE,
+    LOAD_SUSPENDED = 1,
+    LOAD_RUNNING = 1 << 12,
+};
+
+struct holder {
+    GStrv lists; /* By kind. */
+    bool suspended;
+};
+
+struct devices {
+    GArray *processors;  /* Of unsigned: those that runs may be bound to. */
+    GHashTable *holders; /* By run name. */
+};
+
+static void free_holder(void *holder)
+{
+    g_strfreev(((struct holder *)holder)->lists);
+    g_free(holder);
+}
+
+struct devices *devices_new(bool binds)
+{
+    struct devices *devices = g_new(struct devices, 1);
+    *devices =
+        (struct devices){g_array_new(FALSE, FALSE, sizeof(unsigned)),
+                         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_holder)};
+    cpu_set_t sets[PROCESSOR_SETS];
+    if (binds && sched_getaffinity(0, sizeof sets, sets) == 0)
+        for (unsigned number = 0; number < NUMBERS_MAX; number++)
+            if (CPU_ISSET_S(number, sizeof sets, sets))
+                g_array_append_val(devices->processors, number);
+    return devices;
+}
+
+void devices_free(struct devices *devices)
+{
+    g_array_unref(devices->processors);
+    g_hash_table_unref(devices->holders);
+    g_free(devices);
+}
+
+/* How heavily each number is used; to be freed. */
+static unsigned *count_loads(const struct devices *devices, enum kind kind)
+{
+    unsigned *loads = g_new0(unsigned, NUMBERS_MAX);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, devices->holders);
+    for (void *value; g_hash_table_iter_next(&each, NULL, &value);) {
+        const struct holder *holder = value;
+        g_auto(GStrv) numbers = g_strsplit(holder->lists[kind], ",", -1);
+        for (char **number = numbers; *number; number++)
+            loads[g_ascii_strtoull(*number, NULL, 10) % NUMBERS_MAX] +=
+                holder->suspended ? LOAD_SUSPENDED : LOAD_RUNNING;
+    }
+    return loads;
+}
+
+static int compare_loads(const void *left_number, const void *right_number, void *data)
+{
+    const unsigned *loads = data;
+    unsigned left = loads[*(const unsigned *)left_number];
+    unsigned right = loads[*(const unsigned *)right_number];
+    return (left > right) - (left < right);
+}
+
+static char *pick_processors(const struct devices *devices, unsigned count)
+{
+    if (!devices->processors->len)
+        return g_strdup("");
+    g_autofree unsigned *loads = count_loads(devices, KIND_PROCESSORS);
+    g_autoptr(GArray) order = g_array_copy(devices->processors);
+    g_array_sort_with_data(order, compare_loads, loads);
+    GString *list = g_string_new(NULL);
+    for (unsigned i = 0; i < MIN(count, order->len); i++)
+        g_string_append_printf(list, "%s%u", i ? "," : "", g_array_index(order, unsigned, i));
+    return g_string_free(list, FALSE);
+}
+
+static char *pick_gpus(const struct devices *devices, const Waka__Resources *share)
+{
+    unsigned wanted = 0;
+    for (size_t i = 0; i < share->n_gres; i++)
+        if (g_str_equal(share->gres[i]->name, "gpus"))
+            wanted = share->gres[i]->count;
+    g_autofree unsigned *loads = wanted ? count_loads(devices, KIND_GPUS) : NULL;
+    GString *list = g_string_new(NULL);
+    for (unsigned number = 0; wanted && number < NUMBERS_MAX; number++)
+        if (!loads[number]) {
+            g_string_append_printf(list, "%s%u", list->len ? "," : "", number);
+            wanted--;
+        }
+    return g_string_free(list, FALSE);
+}
+
+struct binding devices_hold(struct devices *devices, struct run_id run, struct binding binding)
+{
+    struct holder *holder = g_new(struct holder, 1);
+    const char *lists[] = {
+        [KIND_PROCESSORS] = binding.processors, [KIND_GPUS] = binding.gpus, NULL};
+    *holder = (struct holder){.lists = g_strdupv((char **)lists)};
+    g_hash_table_insert(devices->holders, g_strdup(run_name(run, "").text), holder);
+    return (struct binding){holder->lists[KIND_PROCESSORS], holder->lists[KIND_GPUS]};
+}
+
+struct binding devices_take(struct devices *devices, struct run_id run,
+                            const Waka__Resources *share)
+{
+    g_autofree char *processors = pick_processors(devices, share->procs);
+    g_autofree char *gpus = pick_gpus(devices, share);
+    return devices_hold(devices, run, (struct binding){processors, gpus});
+}
+
+void devices_set_suspended(struct devices *devices, struct run_id run, bool suspended)
+{
+    struct holder *holder = g_hash_table_lookup(devices->holders, run_name(run, "").text);
+    if (holder)
+        holder->suspended = suspended;
+}
+
+void devices_release(struct devices *devices, struct run_id run)
+{
+    g_hash_table_remove(devices->holders, run_name(run, "").text);
+}

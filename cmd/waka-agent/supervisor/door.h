@@ -1,8 +1,0 @@
-/* The socket in the spool through which the agent hands streams to a run. */
-#pragma once
-
-#include <stdbool.h>
-
-/* In the current directory. Both return a descriptor, or -1. */
-int door_open(const char *run_name);
-int door_take_stream(int door_fd, bool *is_session);

@@ -1,0 +1,150 @@
+/* What passes between the agent and a run's supervisor.
+ *
+ * A supervisor outlives its agent, and so meets later versions of it: add to these formats, but
+ * change nothing in them. The supervisor is started as `waka-supervisor JOB.ATTEMPT`, with the
+ * descriptors below. */
+#pragma once
+
+#include <stdint.h>
+#include <sys/socket.h>
+
+enum {
+    RUN_SPEC_FD = 0, /* A file of fields. Arguments would show them to every user. */
+    CONTROL_FD = 3,  /* The run's FIFO. It has a reader exactly while the supervisor lives. */
+    SPOOL_FD = 4,
+    STREAM_FD = 3, /* In a process that serves a stream, and has no FIFO. */
+};
+
+/* In place of a run's name: send the described output file through STREAM_FD, and exit. */
+#define SEND_OUTPUT_ARGUMENT "--send-output"
+
+/* A run's files in the spool are named JOB.ATTEMPT and one of these. */
+#define CONTROL_SUFFIX ".run"
+#define RESULT_SUFFIX ".result"
+#define SCRIPT_SUFFIX ".script"
+#define NODES_SUFFIX ".nodes"
+#define TASK_SOCKET_SUFFIX ".door"
+#define GPUS_SUFFIX ".gpus"
+
+enum {
+    PROCESSOR_SETS = 8 /* So many cpu_set_t hold every processor that Linux can have. */
+};
+
+/* Numbers are in decimal. Relative paths start from the owner's home. */
+enum field {
+    FIELD_USER,
+    FIELD_GROUP,
+    FIELD_LIMIT_S, /* 0: none. */
+    FIELD_KILL_DELAY_S,
+    FIELD_SCRIPT,
+    FIELD_SCRIPT_PATH,
+    FIELD_NODES,
+    FIELD_NODES_PATH,
+    FIELD_SHELL,
+    FIELD_ARGUMENTS,   /* Each ended by a NUL. */
+    FIELD_ENVIRONMENT, /* Likewise. Of two with one name, the later counts. */
+    FIELD_START_DIRECTORY,
+    FIELD_OUTPUT_PATH,
+    FIELD_OUTPUT_NAME, /* The file's name, should the path be a directory. */
+    FIELD_ERROR_PATH,  /* Empty: the same file as the output. */
+    FIELD_ERROR_NAME,
+    FIELD_OUTPUT_SUFFIX, /* Added to a path that is not a directory. */
+    FIELD_ERROR_SUFFIX,
+    FIELD_APPEND,     /* Not empty: keep what the files hold. */
+    FIELD_PROCESSORS, /* Their numbers, with commas between. Empty: any. */
+    FIELD_GPUS,
+    FIELD_GPUS_PATH, /* Empty: there is no such file. */
+    FIELD_MEMORY_MB, /* 0: no limit. */
+    FIELD_CGROUP,    /* Where to make the run's. Empty: its memory is measured. */
+    FIELD_SCRATCH,   /* Where to make its TMPDIR. */
+    FIELD_PROLOGUE,
+    FIELD_EPILOGUE,
+    FIELD_JOB_ID, /* From here to the account: what those two are told. */
+    FIELD_JOB_NAME,
+    FIELD_RESOURCES,
+    FIELD_QUEUE,
+    FIELD_ACCOUNT,
+    FIELD_ROLE,      /* An enum role_in_job. */
+    FIELD_DELIVER,   /* The program that copies output to the submit host, if there is one. */
+    FIELD_KEPT_PATH, /* The directory in the spool for output that waits for that. */
+    FIELD_SUBMIT_HOST,
+    FIELD_MAY_BE_ROOT, /* For sending output. Empty: refuse if the user is root. */
+    FIELD_COUNT
+};
+
+enum role_in_job {
+    RUNS_SCRIPT,
+    RUNS_SESSION, /* An interactive job: it waits for its owner. */
+    RUNS_TASKS,   /* On a node other than the first: it lasts until it is stopped. */
+};
+
+/* A datagram to the run's task socket, which brings the descriptor of a stream. */
+struct fd_message {
+    char is_session;
+    union {
+        struct cmsghdr rights;
+        char space[CMSG_SPACE(sizeof(int))];
+    };
+};
+
+static inline struct msghdr fd_message_header(struct fd_message *fd_message, struct iovec *part)
+{
+    *part = (struct iovec){&fd_message->is_session, sizeof fd_message->is_session};
+    return (struct msghdr){.msg_iov = part,
+                           .msg_iovlen = 1,
+                           .msg_control = fd_message->space,
+                           .msg_controllen = sizeof fd_message->space};
+}
+
+/* Followed by `size` bytes and a NUL. A field that is left out is empty. */
+struct field_header {
+    uint32_t field;
+    uint32_t size;
+};
+
+enum control_verb {
+    CONTROL_STOP,
+    CONTROL_SUSPEND,
+    CONTROL_RESUME,
+    CONTROL_ABANDON, /* As a stop, but the run counts as lost with its node. */
+    CONTROL_SIGNAL,
+    CONTROL_OPEN_TASK_SOCKET, /* Most runs have no task, and are spared the socket. */
+    CONTROL_LIMIT,
+    CONTROL_STOP_REASON, /* Comes before a stop that the job's owner is to be told of. */
+};
+
+enum stop_reason {
+    STOP_UNEXPLAINED,
+    STOP_CANCELLED,
+    STOP_PREEMPTED,
+    STOP_NODE_LOST,
+    STOP_RERUN,
+};
+
+#define CONTROL_SIGNAL_BITS 8
+
+/* One write to the FIFO. Repeating it is harmless. */
+struct control {
+    uint32_t verb;
+    union {
+        uint32_t grace_s; /* From SIGTERM to SIGKILL. With 0 there is no SIGTERM. */
+        uint32_t signal;  /* Its sequence, and in the low CONTROL_SIGNAL_BITS its number. */
+        uint32_t limit_s; /* In place of FIELD_LIMIT_S. */
+        uint32_t reason;  /* An enum stop_reason. */
+    };
+};
+
+/* Tells a result from what a power cut leaves of one. */
+#define RESULT_MAGIC UINT64_C(0x3173657261616b77)
+
+/* The result file, written once the last of the job's processes is gone. */
+struct result {
+    uint64_t magic;
+    uint64_t cpu_ms;
+    uint64_t memory_peak_kb;
+    uint64_t wall_ms;
+    int32_t exit_status;     /* See sched/model/exit_status.h. */
+    uint16_t stopped;        /* CONTROL_STOP is what ended it. */
+    uint16_t concerns_owner; /* See RunReport. */
+    char note[472];
+};

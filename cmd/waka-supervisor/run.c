@@ -1,0 +1,367 @@
+#include "cmd/waka-supervisor/run.h"
+
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "cmd/waka-supervisor/proctrack.h"
+#include "cmd/waka-supervisor/script.h"
+#include "cmd/waka-supervisor/task_socket.h"
+#include "sched/model/exit_status.h"
+
+#define NEVER_MS INT64_MAX
+
+enum {
+    KILL_REPEAT_MS = 100, /* For processes that were forked during the last sweep. */
+    /* Measuring reads all of /proc, so it gets rarer as a run gets older. */
+    MEASURE_MS_MIN = 250,
+    MEASURE_MS_MAX = 10000,
+    MEASURE_SHARE_OF_AGE = 4,
+    SESSION_WAIT_MS = 60000,
+    REASON_WAIT_MS = 10000,
+};
+
+/* The first of these to happen is why the run ended. */
+enum ending {
+    ENDING_NONE,
+    ENDING_EXITED,
+    ENDING_WALLTIME,
+    ENDING_MEMORY,
+    ENDING_UNATTENDED,
+    ENDING_STOPPED,
+    ENDING_ABANDONED,
+};
+
+struct run {
+    const struct run_spec *spec;
+    const struct confinement *confinement;
+    const char *name;
+    int64_t limit_ms;
+    int64_t kill_delay_ms;
+    pid_t script_pid;   /* Or that of the session, or of the child that prepares for either. */
+    bool awaits_tasks;  /* Having no script is no reason to end. */
+    int task_socket_fd; /* -1 until somebody has knocked. */
+    bool prepared;
+    int64_t unattended_at_ms;
+    int wait_status;
+
+    bool suspended;
+    int64_t ran_ms;     /* Before `resumed_ms`. */
+    int64_t resumed_ms; /* When the walltime clock was last started. */
+
+    uint64_t memory_limit_kb;
+    uint64_t memory_peak_kb;
+    int64_t measure_at_ms;
+
+    uint32_t last_signal; /* Its sequence. */
+    enum ending ending;
+    enum stop_reason stop_reason;
+    int64_t kill_at_ms;
+};
+
+static int64_t now_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+static int64_t field_ms(const struct run_spec *spec, enum field field)
+{
+    long long seconds = strtoll(field_text(spec, field), NULL, 10);
+    return (seconds < INT_MAX ? seconds : INT_MAX) * 1000;
+}
+
+static int64_t wall_ms(const struct run *run)
+{
+    return run->ran_ms + (run->suspended ? 0 : now_ms() - run->resumed_ms);
+}
+
+static void suspend(struct run *run)
+{
+    if (run->suspended || run->ending)
+        return;
+    run->ran_ms = wall_ms(run);
+    run->suspended = true;
+    proctrack_freeze();
+}
+
+static void resume(struct run *run)
+{
+    if (!run->suspended)
+        return;
+    run->suspended = false;
+    run->resumed_ms = now_ms();
+    proctrack_signal(SIGCONT);
+}
+
+/* A later call can only bring SIGKILL forward. */
+static void end(struct run *run, enum ending ending, int64_t grace_ms)
+{
+    if (!run->ending) {
+        run->ending = ending;
+        proctrack_signal(grace_ms ? SIGTERM : SIGKILL);
+        resume(run);
+    }
+    if (now_ms() + grace_ms < run->kill_at_ms)
+        run->kill_at_ms = now_ms() + grace_ms;
+}
+
+/* Returns whether the run goes on. */
+static bool reap(struct run *run)
+{
+    int status;
+    pid_t pid;
+    while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0)
+        if (pid == run->script_pid) {
+            run->wait_status = status;
+            run->script_pid = 0;
+        }
+    if (run->awaits_tasks && !run->wait_status && !run->ending)
+        return true;
+    if (pid < 0)
+        return false;
+    if (!run->script_pid && !run->ending)
+        end(run, ENDING_EXITED, run->kill_delay_ms);
+    return true;
+}
+
+/* An agent that has restarted repeats signals that it has passed on before. */
+static void pass_signal(struct run *run, uint32_t signal)
+{
+    uint32_t sequence = signal >> CONTROL_SIGNAL_BITS;
+    if (sequence <= run->last_signal)
+        return;
+    run->last_signal = sequence;
+    proctrack_signal((int)(signal - (sequence << CONTROL_SIGNAL_BITS)));
+}
+
+static void obey_controls(struct run *run)
+{
+    struct control control;
+    while (read(CONTROL_FD, &control, sizeof control) == sizeof control) {
+        if (control.verb == CONTROL_STOP)
+            end(run, ENDING_STOPPED, control.grace_s * INT64_C(1000));
+        else if (control.verb == CONTROL_ABANDON)
+            end(run, ENDING_ABANDONED, control.grace_s * INT64_C(1000));
+        else if (control.verb == CONTROL_SUSPEND)
+            suspend(run);
+        else if (control.verb == CONTROL_RESUME)
+            resume(run);
+        else if (control.verb == CONTROL_SIGNAL)
+            pass_signal(run, control.signal);
+        else if (control.verb == CONTROL_OPEN_TASK_SOCKET && run->task_socket_fd < 0)
+            run->task_socket_fd = task_socket_open(run->name);
+        else if (control.verb == CONTROL_LIMIT)
+            run->limit_ms = control.limit_s * INT64_C(1000);
+        else if (control.verb == CONTROL_STOP_REASON)
+            run->stop_reason = control.reason;
+    }
+}
+
+/* SIGTERM is how a node that shuts down says so. */
+static void obey_signals(struct run *run, int signal_fd)
+{
+    struct signalfd_siginfo caught;
+    while (read(signal_fd, &caught, sizeof caught) == sizeof caught)
+        if (is_request_to_end((int)caught.ssi_signo))
+            end(run, ENDING_ABANDONED, run->kill_delay_ms);
+        else if (caught.ssi_signo == PREPARED_SIGNAL)
+            run->prepared = true;
+}
+
+/* Until then, streams wait at the task socket. */
+static bool takes_tasks(const struct run *run)
+{
+    return run->task_socket_fd >= 0 && run->prepared && !run->suspended && !run->ending &&
+           !(run->awaits_tasks && run->script_pid);
+}
+
+static void start_tasks(struct run *run)
+{
+    bool is_session;
+    for (int fd; takes_tasks(run) &&
+                 (fd = task_socket_take_stream(run->task_socket_fd, &is_session)) >= 0;) {
+        pid_t pid = fork();
+        if (pid == 0)
+            script_become_task(run->spec, run->confinement, fd);
+        close(fd);
+        if (pid > 0 && is_session && run->unattended_at_ms != NEVER_MS) {
+            run->script_pid = pid;
+            run->awaits_tasks = false;
+            run->unattended_at_ms = NEVER_MS;
+        }
+    }
+}
+
+static void end_if_unattended(struct run *run)
+{
+    if (now_ms() < run->unattended_at_ms)
+        return;
+    run->unattended_at_ms = NEVER_MS;
+    end(run, ENDING_UNATTENDED, run->kill_delay_ms);
+}
+
+static int64_t deadline_ms(const struct run *run)
+{
+    if (run->ending)
+        return run->kill_at_ms;
+    if (run->suspended || !run->limit_ms)
+        return NEVER_MS;
+    return run->resumed_ms + run->limit_ms - run->ran_ms;
+}
+
+static void meet_deadline(struct run *run)
+{
+    if (now_ms() < deadline_ms(run))
+        return;
+    if (run->ending) {
+        proctrack_signal(SIGKILL);
+        run->kill_at_ms = now_ms() + KILL_REPEAT_MS;
+    } else {
+        end(run, ENDING_WALLTIME, run->kill_delay_ms);
+    }
+}
+
+static void measure_if_due(struct run *run)
+{
+    if (now_ms() < run->measure_at_ms)
+        return;
+    uint64_t memory_kb = proctrack_memory_kb();
+    int64_t pause_ms = MEASURE_MS_MIN + wall_ms(run) / MEASURE_SHARE_OF_AGE;
+    run->memory_peak_kb = MAX(run->memory_peak_kb, memory_kb);
+    run->measure_at_ms = now_ms() + MIN(pause_ms, MEASURE_MS_MAX);
+    if (memory_kb > run->memory_limit_kb)
+        end(run, ENDING_MEMORY, 0);
+}
+
+static void supervise(struct run *run, int signal_fd)
+{
+    do {
+        struct pollfd sources[] = {{CONTROL_FD, POLLIN},
+                                   {signal_fd, POLLIN},
+                                   {takes_tasks(run) ? run->task_socket_fd : -1, POLLIN}};
+        int64_t check_at_ms = MIN(run->measure_at_ms, run->unattended_at_ms);
+        int64_t wait_ms = MIN(deadline_ms(run), check_at_ms) - now_ms();
+        poll(sources, 3, wait_ms < 0 ? 0 : wait_ms > INT_MAX ? INT_MAX : (int)wait_ms);
+        obey_signals(run, signal_fd);
+        if (!reap(run))
+            return;
+        obey_controls(run);
+        measure_if_due(run);
+        end_if_unattended(run);
+        meet_deadline(run);
+        start_tasks(run);
+    } while (reap(run));
+}
+
+/* `result` already holds the failure, if the script never began. */
+static void describe_end(const struct run *run, struct result *result)
+{
+    result->memory_peak_kb = run->memory_peak_kb;
+    result->wall_ms = wall_ms(run);
+    result->stopped = run->ending == ENDING_STOPPED;
+
+    if (result->exit_status)
+        return;
+    if (run->ending == ENDING_WALLTIME)
+        result_set(result, RUN_OVER_WALLTIME, "it ran past its walltime");
+    else if (run->ending == ENDING_UNATTENDED)
+        result_set(result, RUN_NOT_STARTED, "its owner did not come to it within a minute");
+    else if (run->ending == ENDING_ABANDONED)
+        result_set(result, RUN_LOST, "its node was shut down, or its supervisor was killed");
+    else if (run->ending == ENDING_MEMORY || confinement_ran_out(run->confinement))
+        result_set(result, RUN_OVER_MEMORY, "it used more than its %s MB of memory on a node",
+                   field_text(run->spec, FIELD_MEMORY_MB));
+    else
+        result->exit_status = exit_status_of(run->wait_status);
+}
+
+/* NULL for a script that ended by itself, or never began. */
+static const char *reason_for_end(const struct run *run, const struct result *result)
+{
+    static const char *const stops[] = {
+        [STOP_CANCELLED] = "it was cancelled",
+        [STOP_PREEMPTED] = "it was preempted",
+        [STOP_NODE_LOST] = "one of its nodes was lost",
+        [STOP_RERUN] = "it was stopped to be run again",
+    };
+    if (role_of(run->spec) != RUNS_SCRIPT || !run->prepared)
+        return NULL;
+    if (result->exit_status == RUN_OVER_WALLTIME || result->exit_status == RUN_OVER_MEMORY ||
+        result->exit_status == RUN_LOST)
+        return result->note;
+    return result->stopped && run->stop_reason <= STOP_RERUN ? stops[run->stop_reason] : NULL;
+}
+
+/* A file system that hangs must not keep the run from ending. */
+static void tell_owner(const struct run_spec *spec, const char *reason)
+{
+    pid_t pid = fork();
+    if (pid == 0)
+        script_add_reason(spec, reason);
+    if (pid < 0)
+        return;
+    struct pollfd ended = {(int)syscall(SYS_pidfd_open, pid, 0), POLLIN};
+    if (poll(&ended, 1, REASON_WAIT_MS) <= 0)
+        kill(pid, SIGKILL);
+    waitpid(pid, NULL, WNOHANG);
+    close(ended.fd);
+}
+
+const sigset_t *run_signals(void)
+{
+    static sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGCHLD);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGHUP);
+    sigaddset(&signals, PREPARED_SIGNAL);
+    return &signals;
+}
+
+bool is_request_to_end(int signal_number)
+{
+    return signal_number == SIGTERM || signal_number == SIGINT || signal_number == SIGHUP;
+}
+
+void run_supervise(const struct run_spec *spec, const struct confinement *confinement,
+                   const char *run_name, struct result *result)
+{
+    struct run run = {
+        .spec = spec,
+        .confinement = confinement,
+        .name = run_name,
+        .limit_ms = field_ms(spec, FIELD_LIMIT_S),
+        .kill_delay_ms = field_ms(spec, FIELD_KILL_DELAY_S),
+        .memory_limit_kb = strtoull(field_text(spec, FIELD_MEMORY_MB), NULL, 10) << 10,
+        .resumed_ms = now_ms(),
+        .awaits_tasks = role_of(spec) != RUNS_SCRIPT,
+        .task_socket_fd = role_of(spec) == RUNS_SCRIPT ? -1 : task_socket_open(run_name),
+        .unattended_at_ms = role_of(spec) == RUNS_SESSION ? now_ms() + SESSION_WAIT_MS : NEVER_MS,
+        .kill_at_ms = NEVER_MS,
+    };
+    bool measures = run.memory_limit_kb && !*confinement->cgroup;
+    run.measure_at_ms = measures ? now_ms() + MEASURE_MS_MIN : NEVER_MS;
+    int signal_fd = signalfd(-1, run_signals(), SFD_NONBLOCK | SFD_CLOEXEC);
+    if (signal_fd < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) != 0 || (run.script_pid = fork()) < 0) {
+        result_set(result, RUN_RETRY_START, "cannot start a process: %m");
+        return;
+    }
+    if (run.script_pid == 0)
+        script_become(spec, confinement, result);
+    supervise(&run, signal_fd);
+    describe_end(&run, result);
+    const char *reason = reason_for_end(&run, result);
+    if (reason)
+        tell_owner(spec, reason);
+}

@@ -1,0 +1,52 @@
+#include "cmd/waka-supervisor/run_spec.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include "sched/model/exit_status.h"
+
+bool run_spec_read(struct run_spec *spec, int fd)
+{
+    for (int i = 0; i < FIELD_COUNT; i++)
+        spec->fields[i] = (struct value){"", 0};
+
+    struct stat file;
+    if (fstat(fd, &file) != 0)
+        return false;
+    size_t left = (size_t)file.st_size;
+    char *at = mmap(NULL, left, PROT_READ | PROT_WRITE, MAP_PRIVATE, fd, 0);
+    if (at == MAP_FAILED)
+        return false;
+
+    struct field_header header;
+    while (left > sizeof header) {
+        memcpy(&header, at, sizeof header);
+        size_t length = sizeof header + header.size + 1;
+        if (length > left || at[length - 1])
+            return false;
+        if (header.field < FIELD_COUNT)
+            spec->fields[header.field] = (struct value){at + sizeof header, header.size};
+        at += length;
+        left -= length;
+    }
+    return left == 0;
+}
+
+void result_set(struct result *result, int exit_status, const char *note_format, ...)
+{
+    va_list arguments;
+    va_start(arguments, note_format);
+    vsnprintf(result->note, sizeof result->note, note_format, arguments);
+    va_end(arguments);
+    result->exit_status = exit_status;
+}
+
+int exit_status_of(int wait_status)
+{
+    return WIFSIGNALED(wait_status) ? RUN_SIGNALLED + WTERMSIG(wait_status)
+                                    : WEXITSTATUS(wait_status);
+}

@@ -1,0 +1,36 @@
+/* The run that the agent described, and its result. The description stays in memory until the
+ * process ends. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdlib.h>
+
+#include "cmd/waka-supervisor/protocol.h"
+
+struct value {
+    char *text; /* Never NULL, and followed by a NUL. */
+    size_t size;
+};
+
+struct run_spec {
+    struct value fields[FIELD_COUNT];
+};
+
+bool run_spec_read(struct run_spec *spec, int fd);
+
+static inline char *field_text(const struct run_spec *spec, enum field field)
+{
+    return spec->fields[field].text;
+}
+
+static inline enum role_in_job role_of(const struct run_spec *spec)
+{
+    return strtol(field_text(spec, FIELD_ROLE), NULL, 10);
+}
+
+__attribute__((format(printf, 3, 4))) void result_set(struct result *result, int exit_status,
+                                                      const char *note_format, ...);
+
+/* From what wait() gives. */
+int exit_status_of(int wait_status);

@@ -1,0 +1,8 @@
+/* The socket in the spool through which the agent hands streams to a run. */
+#pragma once
+
+#include <stdbool.h>
+
+/* In the current directory. Both return a descriptor, or -1. */
+int task_socket_open(const char *run_name);
+int task_socket_take_stream(int task_socket_fd, bool *is_session);

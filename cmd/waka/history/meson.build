@@ -1,1 +1,0 @@
-cli_sources += files('commands.c', 'events.c', 'query.c', 'runs.c', 'usage.c')

@@ -1,0 +1,146 @@
+#include "cmd/waka/host_io.h"
+
+#include <locale.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cmd/lib/cli/cli.h"
+#include "proto/client/servers.h"
+#include "sched/rules/dispatch.h"
+
+#define PROBE_TIMEOUT_MS 250
+
+struct world {
+    client_maker *make_client;
+    struct waka_client *client; /* A command that needs no cluster never makes one. */
+};
+
+static GBytes *read_stream(FILE *stream, const char *name, size_t size_max, GError **error)
+{
+    g_autoptr(GByteArray) bytes = g_byte_array_new();
+    guint8 block[16384];
+    for (size_t size; bytes->len <= size_max && (size = fread(block, 1, sizeof block, stream));)
+        g_byte_array_append(bytes, block, size);
+    if (ferror(stream)) {
+        set_errno_error(error, "%s", name);
+        return NULL;
+    }
+    return g_byte_array_free_to_bytes(g_steal_pointer(&bytes));
+}
+
+static GBytes *read_file(void *data, const char *path, size_t size_max, GError **error)
+{
+    if (!path)
+        return read_stream(stdin, "standard input", size_max, error);
+    FILE *file = fopen(path, "re");
+    if (!file) {
+        set_errno_error(error, "%s", path);
+        return NULL;
+    }
+    GBytes *bytes = read_stream(file, path, size_max, error);
+    fclose(file);
+    return bytes;
+}
+
+static bool make_folder(void *data, const char *path, GError **error)
+{
+    return g_mkdir_with_parents(path, 0777) == 0 || fail_errno(error, "cannot make %s", path);
+}
+
+static bool is_read(const Waka__Request *request)
+{
+    const struct rule *rule = rule_of(request);
+    return rule ? rule->kind != RULE_WRITE : request->noun_case == WAKA__REQUEST__NOUN_HISTORY;
+}
+
+static struct waka_client *client_of(struct world *world, GError **error)
+{
+    if (!world->client)
+        world->client =
+            world->make_client(&(struct waka_client_options){.is_read = is_read}, error);
+    return world->client;
+}
+
+static const Waka__Reply *call_cluster(void *data, const Waka__Request *request, GError **error)
+{
+    struct waka_client *client = client_of(data, error);
+    return client ? waka_call(client, request, error) : NULL;
+}
+
+static bool call_cluster_many(void *data, const Waka__Request *const *requests, size_t count,
+                              const Waka__Reply **replies, GError **error)
+{
+    struct waka_client *client = client_of(data, error);
+    if (client)
+        waka_call_many(client, requests, count, replies);
+    return client != NULL;
+}
+
+static bool connect_stream(void *data, const Waka__Request *request,
+                           struct buffered_socket *buffered, GError **error)
+{
+    struct world own = {((const struct world *)data)->make_client};
+    scoped_message const Waka__Reply *reply = call_cluster(&own, request, error);
+    if (reply)
+        client_take_socket(own.client, buffered);
+    waka_client_free(own.client);
+    return reply != NULL;
+}
+
+static bool has_cluster(void *data)
+{
+    const struct world *world = data;
+    Waka__Nothing nothing = WAKA__NOTHING__INIT;
+    Waka__ClusterRequest describe = WAKA__CLUSTER_REQUEST__INIT;
+    oneof_set(&describe, describe, &nothing);
+    Waka__Request request = WAKA__REQUEST__INIT;
+    oneof_set(&request, cluster, &describe);
+    g_autoptr(WakaClient) client =
+        world->make_client(&(struct waka_client_options){.timeout_ms = PROBE_TIMEOUT_MS}, NULL);
+    scoped_message const Waka__Reply *reply = client ? waka_call(client, &request, NULL) : NULL;
+    return reply != NULL;
+}
+
+static void sleep_ms(void *data, unsigned duration_ms)
+{
+    g_usleep(duration_ms * G_TIME_SPAN_MILLISECOND);
+}
+
+static unsigned terminal_columns(void)
+{
+    struct winsize size;
+    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
+}
+
+int world_run(char *const *argv, client_maker *make_client)
+{
+    setlocale(LC_CTYPE, "C.UTF-8");
+    g_autofree char *directory = g_get_current_dir();
+    g_autoptr(GTimeZone) zone = g_time_zone_new_local();
+    mode_t mask = umask(0);
+    umask(mask);
+    struct world world = {make_client};
+    struct cli cli = {
+        .out = stdout,
+        .err = stderr,
+        .columns = terminal_columns(),
+        .user = g_get_user_name(),
+        .host = g_get_host_name(),
+        .directory = directory,
+        .environment = environ,
+        .umask = &mask,
+        .moment = {g_get_real_time() / G_USEC_PER_SEC, zone},
+        .data = &world,
+        .read = read_file,
+        .make_folder = make_folder,
+        .call = call_cluster,
+        .call_many = call_cluster_many,
+        .connect = connect_stream,
+        .has_cluster = has_cluster,
+        .sleep = sleep_ms,
+    };
+    int status = cli_run(&cli, argv);
+    waka_client_free(world.client);
+    return status;
+}

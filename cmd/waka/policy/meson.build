@@ -1,2 +1,0 @@
-cli_sources += files('commands.c', 'fairshare.c', 'priority.c', 'quota.c')
-classic_names += ['qquota', 'setqos', 'setspri']

@@ -1,6 +1,0 @@
-#pragma once
-
-#include "cmd/waka/cli.h"
-
-/* `waka sim --swf`, with the options --procs, --ppn, --config, --starts and --html. */
-bool replay_command(struct cli *cli, const struct arguments *arguments, GError **error);

@@ -1,2 +1,0 @@
-cli_sources += files('command.c', 'replay.c', 'trace.c')
-cli_dependencies += [dependency('zlib')]

@@ -1,0 +1,33 @@
+/* qsub is run in loops, and loading OpenSSL would take longer than a submission does. So it is a
+ * program of its own, with only the job commands, and leaves a user with a token to `waka`. */
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cmd/lib/cli/registry.h"
+#include "cmd/waka/host_io.h"
+#include "proto/client/servers.h"
+
+const struct command *const command_tables[] = {job_commands, NULL};
+
+static struct waka_client *new_local_client(const struct waka_client_options *options,
+                                            GError **error)
+{
+    return client_new(options, NULL, error);
+}
+
+static int run_waka(char *const *argv)
+{
+    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *folder = g_path_get_dirname(self ?: "");
+    g_autofree char *waka = g_build_filename(folder, "waka", NULL);
+    execv(waka, argv);
+    g_printerr("qsub: cannot run %s: %s\n", waka, g_strerror(errno));
+    return EXIT_FAILURE;
+}
+
+int main(int argc, char **argv)
+{
+    argv[0] = "qsub";
+    return g_getenv("WAKA_TOKEN") ? run_waka(argv) : world_run(argv, new_local_client);
+}

@@ -1,1 +1,0 @@
-cli_sources += files('commands.c', 'issuing.c', 'renew.c', 'revoke.c', 'rotate.c')

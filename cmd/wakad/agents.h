@@ -1,0 +1,31 @@
+/* The agents attached to this replica, and the orders that they are owed.
+ *
+ * Orders are made from the model between entries, when it holds committed state alone. That is
+ * why a deposed leader can launch nothing. */
+#pragma once
+
+#include "cmd/lib/state/state.h"
+#include "proto/link/link.h"
+
+struct agents;
+
+struct agents *agents_new(struct replica_state *state);
+void agents_free(struct agents *agents);
+
+/* The link's peer must be a node. An older link of the same node is closed. */
+void agents_add(struct agents *agents, struct link *link, uint64_t from_index);
+
+/* Accepts a link that was never added. */
+void agents_remove(struct agents *agents, struct link *link);
+
+/* Call before the model takes a record. */
+void agents_observe(struct agents *agents, struct key key, const void *record);
+
+/* Anything may have changed: the model was rebuilt from a snapshot. */
+void agents_resend_all(struct agents *agents);
+
+/* Sends what is owed. */
+void agents_flush(struct agents *agents);
+
+/* Closes every link, so that the agents try other replicas. */
+void agents_dismiss(struct agents *agents);

@@ -1,0 +1,112 @@
+#include "cmd/wakad/auth.h"
+
+#include <inttypes.h>
+
+#include "cmd/wakad/cluster/rotation.h"
+#include "cmd/wakad/replica.h"
+#include "sched/model/members.h"
+#include "sched/rules/cluster/revocations.h"
+
+/* A site's certificates tend to end together. */
+enum {
+    AGENTS_NAMED_MAX = 5
+};
+
+static bool is_agent(const struct identity *peer)
+{
+    return peer->role == ROLE_NODE || peer->role == ROLE_LOGIN;
+}
+
+bool auth_check(void *replica, const struct link *link, GError **error)
+{
+    const struct model *model = ((struct replica *)replica)->state->model;
+    return !link_token(link) || revocations_check_token(model, link_token(link), error);
+}
+
+void auth_describe(const struct replica *replica, struct arena *arena, Waka__Replica *self)
+{
+    self->certificate_codes = (char *)credentials_identity(replica->credentials)->codes;
+    const char *fault = credentials_files_fault(replica->credentials);
+    if (fault)
+        arena_append(arena, self, warnings,
+                     arena_printf(arena,
+                                  "replica %" PRIu64
+                                  " runs on its old files, and could not start again: %s",
+                                  replica->id, fault));
+    int64_t now_s = cluster_clock_now_s(&replica->clock);
+    char *own = expiry_warning(credentials_identity(replica->credentials), now_s);
+    if (own)
+        arena_append(arena, self, warnings, arena_keep(arena, own, g_free));
+
+    unsigned count = 0;
+    g_autoptr(GList) links = sessions_links(replica->sessions);
+    for (GList *each = links; each; each = each->next) {
+        const struct identity *peer = link_peer(each->data);
+        g_autofree char *warning = is_agent(peer) ? expiry_warning(peer, now_s) : NULL;
+        if (warning && ++count <= AGENTS_NAMED_MAX)
+            arena_append(arena, self, warnings, arena_printf(arena, "%s", warning));
+    }
+    if (count > AGENTS_NAMED_MAX)
+        arena_append(arena, self, warnings,
+                     arena_printf(arena, "%u more agents' certificates are near their ends",
+                                  count - AGENTS_NAMED_MAX));
+    rotation_describe(replica->credentials, links, arena, self);
+}
+
+/* A replica may be cut off before it has heard of its own revocation, so each one's word counts. */
+static bool is_revoked(const struct model *model, const Waka__ClusterStatus *status,
+                       const Waka__Replica *subject)
+{
+    bool revoked = revocations_cover_replica(revocations_codes_of(model, subject->id), subject);
+    for (size_t i = 0; i < status->n_replicas; i++) {
+        const Waka__Replica *witness = status->replicas[i];
+        for (size_t j = 0; j < witness->n_members; j++)
+            revoked |= witness->members[j]->id == subject->id &&
+                       revocations_cover_replica(witness->members[j]->revocation_codes, subject);
+    }
+    return revoked;
+}
+
+/* One that does not answer has shown no certificate, so it may have been renewed since. */
+static void mark_revoked(struct arena *arena, Waka__Replica *subject)
+{
+    const char *rest = replica_is_up(subject)
+                           ? "; `waka renew` makes a new certificate"
+                           : ", and is out unless `waka renew` has made it a new certificate since";
+    arena_append(arena, subject, warnings,
+                 arena_printf(arena, "replica %" PRIu64 " has been revoked%s", subject->id, rest));
+    subject->role = "unreachable";
+}
+
+/* So that it can be added to: a list in an unpacked message has no room to grow. */
+static void copy_warnings(struct arena *arena, Waka__Replica *replica)
+{
+    Waka__Replica given = *replica;
+    replica->n_warnings = 0;
+    replica->warnings = NULL;
+    for (size_t i = 0; i < given.n_warnings; i++)
+        arena_append(arena, replica, warnings, given.warnings[i]);
+}
+
+void auth_judge(const struct replica *replica, struct arena *arena, Waka__ClusterStatus *status)
+{
+    const struct model *model = replica->state->model;
+    for (size_t i = 0; i < status->n_replicas; i++) {
+        copy_warnings(arena, status->replicas[i]);
+        if (is_revoked(model, status, status->replicas[i]))
+            mark_revoked(arena, status->replicas[i]);
+    }
+    rotation_judge(model, arena, status, (Waka__Replica *)replica_of(status, replica->id));
+}
+
+int64_t auth_agents_expire_s(const struct replica *replica)
+{
+    int64_t first_s = 0;
+    g_autoptr(GList) links = sessions_links(replica->sessions);
+    for (GList *each = links; each; each = each->next) {
+        const struct identity *peer = link_peer(each->data);
+        if (is_agent(peer) && (!first_s || peer->expires_s < first_s))
+            first_s = peer->expires_s;
+    }
+    return first_s;
+}

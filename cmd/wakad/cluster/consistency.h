@@ -1,0 +1,25 @@
+/* Compares this replica's state with the others' (proto/schema/integrity.proto). If a majority
+ * agrees on something else, it quarantines the data directory and stops the replica. */
+#pragma once
+
+#include "cmd/lib/state/pending_request.h"
+#include "sched/model/model.h"
+
+struct replica;
+struct consistency;
+
+struct consistency *consistency_new(struct replica *replica);
+
+/* Abandons what is under way. Free the consistency check when the loop has ended. */
+void consistency_close(struct consistency *consistency);
+void consistency_free(struct consistency *consistency);
+
+/* Call with each row that an entry changes, and then once the whole entry is applied. */
+void consistency_observe(struct consistency *consistency, struct key key);
+void consistency_applied(struct consistency *consistency);
+
+/* Call now and then: a leader starts a check when STATECHECKINTERVAL has passed. */
+void consistency_tick(struct consistency *consistency);
+
+/* Takes a request of the noun `integrity` that has no rule. */
+void consistency_answer(struct consistency *consistency, struct pending_request *pending);

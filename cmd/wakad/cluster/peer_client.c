@@ -1,0 +1,80 @@
+#include "cmd/wakad/cluster/peer_client.h"
+
+struct peer_client {
+    struct link *link;
+    bool opened;
+    GQueue unsent;
+    GHashTable *pending_of_tag;
+    size_t last_tag;
+    void (*ended)(void *data, struct peer_client *peer_client, GQueue *unsent);
+    void *data;
+};
+
+void peer_client_send(struct peer_client *peer_client, struct pending_request *pending)
+{
+    if (!peer_client->opened) {
+        g_queue_push_tail(&peer_client->unsent, pending);
+        return;
+    }
+    Waka__Request request = *pending->request;
+    request.tag = ++peer_client->last_tag;
+    request.caller = (Waka__Caller *)pending->caller;
+    g_hash_table_insert(peer_client->pending_of_tag, GSIZE_TO_POINTER(request.tag), pending);
+    link_send_request(peer_client->link, &request);
+}
+
+static void on_opened(struct link *link, void *data)
+{
+    struct peer_client *peer_client = data;
+    peer_client->opened = true;
+    for (struct pending_request *pending; (pending = g_queue_pop_head(&peer_client->unsent));)
+        peer_client_send(peer_client, pending);
+}
+
+static void on_frame(struct link *link, const Waka__Frame *frame, void *data)
+{
+    struct peer_client *peer_client = data;
+    void *pending;
+    if (frame->body_case == WAKA__FRAME__BODY_REPLY &&
+        g_hash_table_steal_extended(peer_client->pending_of_tag,
+                                    GSIZE_TO_POINTER(frame->reply->tag), NULL, &pending))
+        pending_answer(pending, frame->reply);
+    else
+        link_close(link);
+}
+
+static void interrupt(void *pending)
+{
+    pending_refuse(pending, WAKA__STATUS__STATUS_INTERRUPTED,
+                   "the leader was lost before it answered");
+}
+
+static void on_closed(struct link *link, const GError *reason, void *data)
+{
+    struct peer_client *peer_client = data;
+    g_hash_table_unref(peer_client->pending_of_tag);
+    peer_client->ended(peer_client->data, peer_client, &peer_client->unsent);
+    g_assert(g_queue_is_empty(&peer_client->unsent));
+    g_free(peer_client);
+}
+
+struct peer_client *peer_client_open(uv_loop_t *loop, const struct credentials *credentials,
+                                     uint64_t replica_id, const char *address,
+                                     void (*ended)(void *data, struct peer_client *peer_client,
+                                                   GQueue *unsent),
+                                     void *data)
+{
+    static const struct link_handler handler = {on_opened, on_frame, on_closed};
+    struct peer_client *peer_client = g_new0(struct peer_client, 1);
+    peer_client->pending_of_tag = g_hash_table_new_full(NULL, NULL, NULL, interrupt);
+    peer_client->ended = ended;
+    peer_client->data = data;
+    peer_client->link = link_connect(loop, address, credentials, replica_id, &handler, peer_client);
+    link_send_hello(peer_client->link, WAKA__HELLO__PURPOSE__PURPOSE_REQUESTS);
+    return peer_client;
+}
+
+void peer_client_close(struct peer_client *peer_client)
+{
+    link_close(peer_client->link);
+}

@@ -1,0 +1,116 @@
+#include "cmd/wakad/cluster/peer_poll.h"
+
+#include "cmd/wakad/cluster/peer_client.h"
+#include "proto/arena.h"
+#include "sched/model/members.h"
+
+enum {
+    PATIENCE_MS = 1000
+};
+
+struct peer_poll {
+    uv_timer_t patience;
+    peer_poll_done *done;
+    void *data;
+    struct arena *arena;
+    Waka__ClusterStatus status;
+    struct peer_query *inquiries;
+    unsigned open_count;
+};
+
+struct peer_query {
+    struct peer_poll *peer_poll;
+    Waka__Replica *replica;
+    struct peer_client *peer_client;
+};
+
+static void free_peer_poll(uv_handle_t *timer)
+{
+    struct peer_poll *peer_poll = timer->data;
+    arena_free(peer_poll->arena);
+    g_free(peer_poll);
+}
+
+static void finish(struct peer_poll *peer_poll)
+{
+    peer_poll->done(peer_poll->data, &peer_poll->status);
+    uv_close((uv_handle_t *)&peer_poll->patience, free_peer_poll);
+}
+
+/* A member's address and vote are as the asker knows them: one that lags may not know either. */
+static void fill_in(struct peer_query *peer_query, const Waka__Replica *described)
+{
+    Waka__Replica known = *peer_query->replica;
+    *peer_query->replica = *(Waka__Replica *)arena_keep(
+        peer_query->peer_poll->arena, message_copy(described), (GDestroyNotify)message_unref);
+    peer_query->replica->address = known.address;
+    if (known.id)
+        peer_query->replica->votes = known.votes;
+}
+
+static void on_reply(void *origin, const Waka__Reply *reply)
+{
+    struct peer_query *peer_query = origin;
+    if (reply->noun_case != WAKA__REPLY__NOUN_CLUSTER ||
+        reply->cluster->verb_case != WAKA__CLUSTER_REPLY__VERB_DESCRIBE)
+        return;
+    fill_in(peer_query, reply->cluster->describe);
+    peer_client_close(peer_query->peer_client);
+}
+
+static void on_peer_client_ended(void *data, struct peer_client *peer_client, GQueue *unsent)
+{
+    struct peer_query *peer_query = data;
+    peer_query->peer_client = NULL;
+    pending_refuse_all(unsent, WAKA__STATUS__STATUS_UNAVAILABLE, "");
+    if (--peer_query->peer_poll->open_count == 0)
+        finish(peer_query->peer_poll);
+}
+
+static void on_patience_ended(uv_timer_t *timer)
+{
+    struct peer_poll *peer_poll = timer->data;
+    for (size_t i = 0; i < peer_poll->status.n_replicas; i++)
+        if (peer_poll->inquiries[i].peer_client)
+            peer_client_close(peer_poll->inquiries[i].peer_client);
+}
+
+static void inquire(struct peer_query *peer_query, const struct credentials *credentials)
+{
+    Waka__Nothing nothing = WAKA__NOTHING__INIT;
+    Waka__ClusterRequest cluster = WAKA__CLUSTER_REQUEST__INIT;
+    Waka__Request request = WAKA__REQUEST__INIT;
+    oneof_set(&cluster, describe, &nothing);
+    oneof_set(&request, cluster, &cluster);
+
+    struct peer_poll *peer_poll = peer_query->peer_poll;
+    const Waka__Replica *replica = peer_query->replica;
+    peer_query->peer_client = peer_client_open(peer_poll->patience.loop, credentials, replica->id,
+                                               replica->address, on_peer_client_ended, peer_query);
+    peer_client_send(peer_query->peer_client,
+                     pending_of_request(&request, NULL, on_reply, peer_query));
+    peer_poll->open_count++;
+}
+
+void peer_poll_take(uv_loop_t *loop, const struct credentials *credentials,
+                    const Waka__ClusterStatus *known, peer_poll_done *done, void *data)
+{
+    struct peer_poll *peer_poll = g_new0(struct peer_poll, 1);
+    peer_poll->done = done;
+    peer_poll->data = data;
+    peer_poll->arena = arena_new();
+    peer_poll->status = *(Waka__ClusterStatus *)arena_keep(peer_poll->arena, message_copy(known),
+                                                           (GDestroyNotify)message_unref);
+    peer_poll->inquiries = arena_array(peer_poll->arena, struct peer_query, known->n_replicas);
+    uv_timer_init(loop, &peer_poll->patience);
+    peer_poll->patience.data = peer_poll;
+    uv_timer_start(&peer_poll->patience, on_patience_ended, PATIENCE_MS, 0);
+
+    for (size_t i = 0; i < known->n_replicas; i++) {
+        peer_poll->inquiries[i] = (struct peer_query){peer_poll, peer_poll->status.replicas[i]};
+        if (!replica_is_up(known->replicas[i]))
+            inquire(&peer_poll->inquiries[i], credentials);
+    }
+    if (peer_poll->open_count == 0)
+        finish(peer_poll);
+}

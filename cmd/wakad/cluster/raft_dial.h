@@ -1,0 +1,15 @@
+/* Makes the authenticated connections that replication asks for. */
+#pragma once
+
+#include "proto/link/link.h"
+#include "raft/replication.h"
+
+struct raft_dial;
+
+struct raft_dial *raft_dial_new(uv_loop_t *loop, const struct credentials *credentials);
+void raft_dial_connect(struct raft_dial *raft_dial, struct replication_dial *dial,
+                       uint64_t replica_id, const char *address, const char *own_address);
+
+/* Ends every connection. Free the dialer when the loop has ended. */
+void raft_dial_close(struct raft_dial *raft_dial);
+void raft_dial_free(struct raft_dial *raft_dial);

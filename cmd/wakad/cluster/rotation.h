@@ -1,0 +1,16 @@
+/* What is left to do in a rotation of the authority. */
+#pragma once
+
+#include "proto/arena.h"
+#include "proto/link/link.h"
+#include "sched/model/model.h"
+
+/* Adds the replica's authorities and, while it trusts two, those of the hosts that are connected to
+ * it. `links` are its accepted ones. */
+void rotation_describe(const struct credentials *credentials, const GList *links,
+                       struct arena *arena, Waka__Replica *self);
+
+/* Once the replicas have described themselves: if any trusts two authorities, fills in the absent
+ * nodes, and adds a warning to `self` for whoever is behind. */
+void rotation_judge(const struct model *model, struct arena *arena, Waka__ClusterStatus *status,
+                    Waka__Replica *self);

@@ -1,0 +1,195 @@
+#include "cmd/wakad/history/query.h"
+
+#include <inttypes.h>
+
+#include "cmd/lib/history/writer.h"
+#include "cmd/wakad/history/time_index.h"
+#include "sched/rules/levels.h"
+
+/* Bounds the time for which a page holds up the event loop. */
+enum {
+    PAGE_BYTES = 256 << 10,
+    JOBS_MAX = 1000,
+};
+
+struct reading {
+    const Waka__HistoryQuery *query;
+    enum local_table series;
+    bool is_administrator;
+    struct arena *arena;
+    Waka__HistoryPage *page;
+    GHashTable *totals; /* NULL unless usage is asked for. */
+};
+
+static bool allows(const char *wanted, const char *actual)
+{
+    return !*wanted || g_str_equal(wanted, actual);
+}
+
+/* `job` allows `job.started`, and `7` allows `7[1]`. */
+static bool allows_family(const char *wanted, const char *actual, char separator)
+{
+    return allows(wanted, actual) ||
+           (g_str_has_prefix(actual, wanted) && actual[strlen(wanted)] == separator);
+}
+
+static bool allows_job(const Waka__HistoryQuery *query, uint64_t id)
+{
+    for (size_t i = 0; i < query->n_jobs; i++)
+        if (query->jobs[i] == id || query->jobs[i] == job_number(id))
+            return true;
+    return !query->n_jobs;
+}
+
+static void add_usage(struct reading *reading, const Waka__PastRun *run)
+{
+    g_autofree char *key = g_strjoin("\n", run->user, run->group, run->account, NULL);
+    Waka__UsageTotal *total = g_hash_table_lookup(reading->totals, key);
+    if (!total) {
+        total = arena_message(reading->arena, waka__usage_total);
+        total->user = run->user;
+        total->group = run->group;
+        total->account = run->account;
+        g_hash_table_insert(reading->totals, g_steal_pointer(&key), total);
+        arena_append(reading->arena, reading->page, totals, total);
+    }
+    total->runs++;
+    total->proc_s += run->procs * run->elapsed_s;
+    total->gpu_s += run->gpus * run->elapsed_s;
+    total->cpu_ms += run->usage ? run->usage->cpu_ms : 0;
+}
+
+static void read_run(struct reading *reading, Waka__PastRun *run)
+{
+    const Waka__HistoryQuery *query = reading->query;
+    if (!allows(query->user, run->user) || !allows(query->group, run->group) ||
+        !allows(query->account, run->account) || !allows_job(query, run->job))
+        return;
+    if (!reading->totals)
+        arena_append(reading->arena, reading->page, runs, run);
+    else if (run->attempt)
+        add_usage(reading, run);
+}
+
+/* Users see what became of jobs, nodes and reservations, but not which administrator did it. */
+static Waka__Event *for_users(struct arena *arena, const Waka__Event *event)
+{
+    if (!g_str_has_prefix(event->kind, "job.") && !g_str_has_prefix(event->kind, "node.") &&
+        !g_str_has_prefix(event->kind, "reservation."))
+        return NULL;
+    Waka__Event *shown = arena_message(arena, waka__event);
+    shown->kind = event->kind;
+    shown->subject = event->subject;
+    shown->text = event->text;
+    if (!event_is_administrative(event))
+        shown->actor = event->actor;
+    return shown;
+}
+
+static void read_event(struct reading *reading, struct local_row row, size_t place,
+                       Waka__Event *event)
+{
+    if (!allows_family(reading->query->kind, event->kind, '.') ||
+        !allows_family(reading->query->subject, event->subject, '[') ||
+        (!reading->is_administrator && !(event = for_users(reading->arena, event))))
+        return;
+    Waka__PastEvent *past = arena_message(reading->arena, waka__past_event);
+    past->index = row.number;
+    past->place = place;
+    past->time_s = row.stamp;
+    past->event = event;
+    arena_append(reading->arena, reading->page, events, past);
+}
+
+static bool read_row(struct reading *reading, struct local_row row, GError **error)
+{
+    const Waka__HistoryQuery *query = reading->query;
+    if (row.stamp < query->since_s || (query->until_s && row.stamp >= query->until_s))
+        return true;
+    const Waka__HistoryRecord *record =
+        message_unpack(&waka__history_record__descriptor, row.content.data, row.content.len);
+    if (!record)
+        return fail(error, FAILED, "the history of entry %" PRIu64 " is damaged", row.number);
+    arena_keep(reading->arena, record, (GDestroyNotify)message_unref);
+    for (size_t i = 0; i < record->n_runs; i++)
+        read_run(reading, record->runs[i]);
+    for (size_t i = 0; i < record->n_events; i++)
+        read_event(reading, row, i, record->events[i]);
+    return true;
+}
+
+static bool read_leaves(struct reading *reading, struct store *store, uint64_t after_index,
+                        uint64_t through_index, GError **error)
+{
+    struct local_row row;
+    size_t bytes = 0;
+    while (local_table_next(store, reading->series, after_index, &row) &&
+           row.number <= through_index) {
+        if (bytes >= PAGE_BYTES) {
+            reading->page->more = true;
+            through_index = after_index;
+            break;
+        }
+        if (!read_row(reading, row, error))
+            return false;
+        bytes += row.content.len;
+        after_index = row.number;
+    }
+    reading->page->through_index = MAX(through_index, after_index);
+    return true;
+}
+
+static bool read_page(struct reading *reading, struct store *store, GError **error)
+{
+    const Waka__HistoryQuery *query = reading->query;
+    if (query->n_jobs > JOBS_MAX)
+        return fail(error, INVALID, "at most %d jobs can be named at once", JOBS_MAX);
+    uint64_t after_index = query->after_index;
+    if (query->since_s)
+        after_index = time_index_find(store, reading->series, after_index, query->since_s);
+    uint64_t through_index = query->through_index ?: store_position(store).applied_index;
+    if (series_whole_through(store, reading->series, after_index) < through_index)
+        return fail(error, UNAVAILABLE, "this replica is still catching up on history");
+    if (query->unbroken &&
+        query->after_index < bookmark_get(store, BOOKMARK_DROPPED + reading->series))
+        return fail(error, NOT_FOUND, "some of the events after that position are no longer kept");
+    return read_leaves(reading, store, after_index, through_index, error);
+}
+
+Waka__HistoryPage *history_read(const struct replica_state *state, const Waka__Caller *caller,
+                                const Waka__HistoryRequest *request, struct arena *arena,
+                                GError **error)
+{
+    struct call call = {.caller = caller, .model = state->model};
+    call.level = level_of_caller(state->model, caller);
+    struct reading reading = {.is_administrator = call.level >= LEVEL_ADMIN3,
+                              .arena = arena,
+                              .page = arena_message(arena, waka__history_page)};
+    switch (request->verb_case) {
+    case WAKA__HISTORY_REQUEST__VERB_RUNS:
+        reading.query = request->runs;
+        reading.series = LOCAL_TABLE_RUNS;
+        break;
+    case WAKA__HISTORY_REQUEST__VERB_USAGE:
+        reading.query = request->usage;
+        reading.series = LOCAL_TABLE_RUNS;
+        reading.totals =
+            arena_keep(arena, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                       (GDestroyNotify)g_hash_table_unref);
+        break;
+    case WAKA__HISTORY_REQUEST__VERB_EVENTS:
+        reading.query = request->events;
+        reading.series = LOCAL_TABLE_EVENTS;
+        break;
+    case WAKA__HISTORY_REQUEST__VERB_AUDIT:
+        reading.query = request->audit;
+        reading.series = LOCAL_TABLE_AUDIT;
+        if (!call_require(&call, LEVEL_ADMIN3, "reading the audit trail", error))
+            return NULL;
+        break;
+    default:
+        (void)fail(error, UNSUPPORTED, "this server does not know that request");
+        return NULL;
+    }
+    return read_page(&reading, state->store, error) ? reading.page : NULL;
+}

@@ -1,0 +1,23 @@
+/* What a replica tells a monitoring system: /metrics, /healthz and /readyz. */
+#pragma once
+
+#include <glib.h>
+
+#include "entry.pb-c.h"
+
+struct replica;
+struct metrics;
+
+struct metrics *metrics_new(struct replica *replica);
+void metrics_free(struct metrics *metrics);
+void metrics_count(struct metrics *metrics, const Waka__Event *event);
+
+struct metrics_page {
+    const char *path;
+    const char *content_type;
+    /* Runs on the loop. Fills `body` and returns the HTTP status. */
+    unsigned (*get)(const struct metrics *metrics, GString *body);
+};
+
+/* NULL if there is none. */
+const struct metrics_page *metrics_page_at(const char *path);

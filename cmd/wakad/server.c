@@ -1,0 +1,241 @@
+#include "cmd/wakad/server.h"
+
+#include <inttypes.h>
+#include <systemd/sd-daemon.h>
+#include <unistd.h>
+
+#include "cmd/wakad/cluster/restore_boot.h"
+#include "cmd/wakad/cluster/status.h"
+#include "cmd/wakad/replica.h"
+#include "proto/base/version.h"
+#include "store/marker_files.h"
+#include "store/store.h"
+
+/* Longer than an election, so that an ordinary failover moves no agent. */
+enum {
+    LEADERLESS_MS_MAX = 2000
+};
+
+static void stop(struct replica *replica)
+{
+    g_message("stopping");
+    uv_close((uv_handle_t *)&replica->terminate, NULL);
+    uv_close((uv_handle_t *)&replica->interrupt, NULL);
+    uv_close((uv_handle_t *)&replica->tick, NULL);
+    uv_close((uv_handle_t *)&replica->turn, NULL);
+
+    machine_end_term(replica);
+    history_close(replica->history);
+    clock_poll_close(replica->clock_poll);
+    loop_lag_close(&replica->loop_lag);
+    web_close(replica->web);
+    g_clear_pointer(&replica->questions, questions_close);
+    g_clear_pointer(&replica->scheduler, scheduler_close);
+    consistency_close(replica->consistency);
+    cert_reload_close(&replica->cert_reload);
+    router_close(replica->router);
+    sessions_close(replica->sessions);
+    replication_close(g_steal_pointer(&replica->replication), NULL);
+    raft_dial_close(replica->raft_dial);
+}
+
+static int64_t time_for_trust_s(void *replica)
+{
+    const struct cluster_clock *clock = &((const struct replica *)replica)->clock;
+    return clock->trust == CLOCK_UNKNOWN ? 0 : cluster_clock_now_s(clock);
+}
+
+static void on_tick(uv_timer_t *timer)
+{
+    struct replica *replica = timer->data;
+    g_autoptr(GError) error = NULL;
+    store_note_logged(replica->state->store, replication_logged_index(replica->replication));
+    if (!store_sync(replica->state->store, &error))
+        machine_die(error);
+    if (replica->leaderless_since_ms &&
+        uv_now(replica->loop) - replica->leaderless_since_ms > LEADERLESS_MS_MAX)
+        agents_dismiss(replica->agents);
+    history_tick(replica->history);
+    consistency_tick(replica->consistency);
+    backups_tick(replica->backups);
+    credentials_set_incarnation(replica->credentials, replica->state->model->cluster->incarnation);
+    revoked_tick(replica);
+    machine_tick(replica);
+    if (!membership_tick(replica))
+        stop(replica);
+}
+
+/* SIGINT is for stopping a whole cluster, where there is nobody to hand over to. */
+static void on_signal(uv_signal_t *signal, int number)
+{
+    if (number == SIGINT || membership_leave(signal->data))
+        stop(signal->data);
+}
+
+/* libraft never gives up on an address, which may by now be another replica's. */
+static void connect_to_member(void *data, struct replication_dial *dial, uint64_t id,
+                              const char *address)
+{
+    struct replica *replica = data;
+    if (!replica->replication || status_has_left(replica, id))
+        replication_connected(dial, -1);
+    else
+        raft_dial_connect(replica->raft_dial, dial, id, address,
+                          status_member(replica, replica->id).address ?: "");
+}
+
+static void accept_member(void *data, uint64_t id, const char *address, int descriptor)
+{
+    struct replica *replica = data;
+    if (status_has_left(replica, id))
+        close(descriptor);
+    else
+        replication_accept(replica->replication, id, address, descriptor);
+}
+
+static bool read_settings(struct replica *replica, const char *directory, GError **error)
+{
+    if (!(replica->settings = replica_settings_load(directory, error)) ||
+        !(replica->credentials = credentials_load(directory, error)))
+        return false;
+    const struct identity *identity = credentials_identity(replica->credentials);
+    if (identity->role != ROLE_REPLICA)
+        return fail(error, INVALID, "%s/cert.pem is not a replica's certificate", directory);
+    replica->id = identity->replica_id;
+
+    g_autoptr(GTimeZone) zone = g_time_zone_new_local();
+    waka__cluster__init(&replica->first);
+    replica->first.name = replica->settings->cluster_name;
+    replica->first.founder = replica->settings->founder;
+    replica->first.time_zone = (char *)g_intern_string(g_time_zone_get_identifier(zone));
+    return true;
+}
+
+static bool open_state(struct replica *replica, GError **error)
+{
+    if (!marks_check_sound(replica->settings->data, error))
+        return false;
+    struct store *store =
+        store_open(replica->settings->data, credentials_cluster_id(replica->credentials),
+                   STORE_DURABLE, error);
+    if (!store || !(replica->state = state_open(store, error)))
+        return false;
+    replica->state->observe = machine_observe;
+    replica->state->hear = machine_hear;
+    replica->state->conclude = machine_conclude;
+    replica->state->observer = replica;
+    credentials_set_incarnation(replica->credentials, replica->state->model->cluster->incarnation);
+    return true;
+}
+
+static void start_parts(struct replica *replica)
+{
+    uv_loop_t *loop = replica->loop;
+    replica->agents = agents_new(replica->state);
+    replica->mailer = mailer_new();
+    replica->raft_dial = raft_dial_new(loop, replica->credentials);
+    replica->router = router_new(loop, replica->credentials, machine_lead, replica);
+    replica->questions = questions_new(loop, requests_pass_question, replica);
+    replica->scheduler = scheduler_new(loop, &replica->clock, machine_take_plan, replica);
+    replica->clock_poll = clock_poll_new(replica);
+    replica->consistency = consistency_new(replica);
+    replica->backups = backups_new(loop, replica->state);
+    replica->history = history_new(replica);
+    cert_reload_start(&replica->cert_reload, loop, replica->credentials, NULL, NULL);
+    loop_lag_start(&replica->loop_lag, loop);
+    replica->metrics = metrics_new(replica);
+    replica->web = web_start(replica);
+
+    replica->turn.data = replica->tick.data = replica;
+    replica->terminate.data = replica->interrupt.data = replica;
+    uv_idle_init(loop, &replica->turn);
+    uv_timer_init(loop, &replica->tick);
+    uv_timer_start(&replica->tick, on_tick, STORE_SYNC_INTERVAL_MS, STORE_SYNC_INTERVAL_MS);
+    uv_signal_init(loop, &replica->terminate);
+    uv_signal_start(&replica->terminate, on_signal, SIGTERM);
+    uv_signal_init(loop, &replica->interrupt);
+    uv_signal_start(&replica->interrupt, on_signal, SIGINT);
+}
+
+static bool listen_to_all(struct replica *replica, GError **error)
+{
+    struct session_hooks hooks = {requests_take, accept_member, auth_check, replica};
+    replica->sessions = sessions_listen(replica->loop, replica->settings, replica->credentials,
+                                        replica->agents, hooks, error);
+    return replica->sessions;
+}
+
+static bool join_members(struct replica *replica, GError **error)
+{
+    const struct replica_settings *settings = replica->settings;
+    g_autofree struct replication_member *members =
+        g_new0(struct replication_member, settings->member_count);
+    g_autofree char *directory = g_build_filename(settings->data, "raft", NULL);
+    struct replication_options options = {
+        .loop = replica->loop,
+        .directory = directory,
+        .id = replica->id,
+        .members = members,
+        .member_count = settings->joins ? 0 : settings->member_count,
+        .has_state = store_position(replica->state->store).applied_index > 0,
+        .logged_index = store_logged_index(replica->state->store),
+        .machine = machine_of(replica),
+        .connect = connect_to_member,
+    };
+    for (size_t i = 0; i < settings->member_count; i++) {
+        members[i].id = settings->members[i].id;
+        members[i].address = settings->members[i].address;
+        if (members[i].id == replica->id)
+            options.address = members[i].address;
+    }
+    if (!options.address)
+        return fail(error, INVALID,
+                    "the certificate is for replica %" PRIu64 ", which wakad.conf does not list",
+                    replica->id);
+    if (!restore_boot_seed_log(settings->data, replica->state, &options, error))
+        return false;
+    replica->replication = replication_open(&options, error);
+    return replica->replication;
+}
+
+static bool free_parts(struct replica *replica, GError **error)
+{
+    g_autoptr(Store) store = replica->state->store;
+    bool sound = marks_check_sound(replica->settings->data, error);
+    web_free(replica->web);
+    consistency_free(replica->consistency);
+    backups_free(replica->backups);
+    history_free(replica->history);
+    metrics_free(replica->metrics);
+    sessions_free(replica->sessions);
+    mailer_free(replica->mailer);
+    raft_dial_free(replica->raft_dial);
+    agents_free(replica->agents);
+    state_free(replica->state);
+    credentials_free(replica->credentials);
+    replica_settings_free(replica->settings);
+    return sound && store_sync(store, error);
+}
+
+bool server_run(const char *directory, GError **error)
+{
+    /* Static, because after a failed start the loop still points into it until the process ends. */
+    static struct replica replica;
+    replica.loop = uv_default_loop();
+    cluster_clock_init(&replica.clock);
+    if (!read_settings(&replica, directory, error) || !membership_admit(&replica, error) ||
+        !open_state(&replica, error))
+        return false;
+    credentials_set_clock(replica.credentials, time_for_trust_s, &replica);
+    start_parts(&replica);
+    if (!listen_to_all(&replica, error) || !join_members(&replica, error))
+        return false;
+    revoked_update(&replica);
+
+    g_message("replica %" PRIu64 " of %s, version %s, listens on %s and %s", replica.id,
+              replica.settings->cluster_name, program_version, replica.settings->listen,
+              replica.settings->socket);
+    sd_notify(true, "READY=1");
+    uv_run(replica.loop, UV_RUN_DEFAULT);
+    return free_parts(&replica, error);
+}

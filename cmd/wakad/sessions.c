@@ -1,0 +1,253 @@
+#include "cmd/wakad/sessions.h"
+
+#include "proto/link/stream_proxy.h"
+
+/* An idle client does not notice that we are leaving, and must not hold up a restart. */
+enum {
+    FAREWELL_MS = 100
+};
+
+struct sessions {
+    const struct credentials *credentials;
+    struct listener *users;
+    struct listener *network;
+    GHashTable *links;
+    GHashTable *curious; /* The links that want to know the replicas' addresses. */
+    const Waka__Addresses *addresses;
+    GHashTable *wary; /* Those that want to know of revocations. */
+    const Waka__Revocations *revoked_replicas, *revoked_all;
+    struct agents *agents;
+    struct session_hooks hooks;
+};
+
+/* It outlives its link for as long as it has requests to be answered. */
+struct session {
+    struct sessions *sessions;
+    struct link *link;
+    bool admitted;
+    unsigned unanswered;
+};
+
+/* What a pending request needs to find its way back. */
+struct reply_route {
+    struct session *session;
+    struct request_charge *charge;
+};
+
+static void free_if_done(struct session *session)
+{
+    if (!session->link && !session->unanswered)
+        g_free(session);
+}
+
+static void deliver(void *origin, const Waka__Reply *reply)
+{
+    g_autofree struct reply_route *reply_route = origin;
+    struct session *session = reply_route->session;
+    session->unanswered--;
+    charge_settle(reply_route->charge, session->link);
+    if (session->link)
+        stream_proxy_reply(session->link, reply, session->sessions->credentials);
+    free_if_done(session);
+}
+
+static bool has_left(void *origin)
+{
+    const struct link *link = ((const struct reply_route *)origin)->session->link;
+    return !link || link_peer_has_left(link);
+}
+
+static void take_request(struct session *session, const Waka__Frame *frame)
+{
+    struct reply_route *reply_route = g_new(struct reply_route, 1);
+    *reply_route = (struct reply_route){session, link_charge(session->link, frame)};
+    session->unanswered++;
+
+    g_autoptr(GError) error = NULL;
+    scoped_message const Waka__Caller *caller = link_caller(session->link, frame->request, &error);
+    struct pending_request *pending = pending_new(frame, caller, deliver, reply_route);
+    pending->is_abandoned = has_left;
+    pending->forwarder_id = link_peer(session->link)->replica_id;
+    if (caller)
+        session->sessions->hooks.request(session->sessions->hooks.data, pending);
+    else
+        pending_refuse(pending, error_status(error), error->message);
+}
+
+static void send_addresses(void *link, void *unused, void *addresses)
+{
+    Waka__Frame frame = WAKA__FRAME__INIT;
+    oneof_set(&frame, addresses, addresses);
+    if (addresses)
+        link_send(link, &frame);
+}
+
+void sessions_announce(struct sessions *sessions, const Waka__Addresses *addresses)
+{
+    if (sessions->addresses && message_equal(sessions->addresses, addresses))
+        return;
+    message_unref(sessions->addresses);
+    sessions->addresses = message_copy(addresses);
+    g_hash_table_foreach(sessions->curious, send_addresses, (void *)addresses);
+}
+
+static void send_revocations(void *link, void *unused, void *data)
+{
+    const struct sessions *sessions = data;
+    Waka__Frame frame = WAKA__FRAME__INIT;
+    oneof_set(&frame, revocations,
+              (Waka__Revocations *)(link_peer(link)->role == ROLE_NONE ? sessions->revoked_replicas
+                                                                       : sessions->revoked_all));
+    link_send(link, &frame);
+}
+
+void sessions_announce_revocations(struct sessions *sessions, const Waka__Revocations *replicas,
+                                   const Waka__Revocations *all)
+{
+    message_unref(sessions->revoked_replicas);
+    message_unref(sessions->revoked_all);
+    sessions->revoked_replicas = message_copy(replicas);
+    sessions->revoked_all = message_copy(all);
+    g_hash_table_foreach(sessions->wary, send_revocations, sessions);
+}
+
+static bool greet(struct session *session, const Waka__Frame *frame, GError **error)
+{
+    const struct session_hooks *hooks = &session->sessions->hooks;
+    if (!link_admit(session->link, frame, error) ||
+        !hooks->trusts(hooks->data, session->link, error))
+        return false;
+    session->admitted = true;
+    if (frame->hello->wants_addresses) {
+        g_hash_table_add(session->sessions->curious, session->link);
+        send_addresses(session->link, NULL, (void *)session->sessions->addresses);
+    }
+    if (frame->hello->wants_revocations) {
+        g_hash_table_add(session->sessions->wary, session->link);
+        send_revocations(session->link, NULL, session->sessions);
+    }
+    if (frame->hello->purpose != WAKA__HELLO__PURPOSE__PURPOSE_RAFT)
+        return true;
+
+    int descriptor = link_relay(session->link, error);
+    if (descriptor < 0)
+        return false;
+    hooks->raft_stream(hooks->data, link_peer(session->link)->replica_id, frame->hello->address,
+                       descriptor);
+    return true;
+}
+
+static bool take_frame(struct session *session, const Waka__Frame *frame, GError **error)
+{
+    if (!session->admitted)
+        return greet(session, frame, error);
+    if (!link_check_frame(session->link, frame, error))
+        return false;
+    if (frame->body_case == WAKA__FRAME__BODY_REQUEST) {
+        take_request(session, frame);
+        return true;
+    }
+    if (frame->body_case != WAKA__FRAME__BODY_WATCH)
+        return fail(error, INVALID, "after the Hello, a frame must hold a request");
+    if (link_peer(session->link)->role != ROLE_NODE)
+        return fail(error, DENIED, "only a node's agent may watch for orders");
+    agents_add(session->sessions->agents, session->link, frame->watch->from_index);
+    return true;
+}
+
+static void on_frame(struct link *link, const Waka__Frame *frame, void *session)
+{
+    g_autoptr(GError) error = NULL;
+    if (!take_frame(session, frame, &error))
+        link_refuse(link, error);
+}
+
+static void on_closed(struct link *link, const GError *reason, void *data)
+{
+    struct session *session = data;
+    agents_remove(session->sessions->agents, link);
+    g_hash_table_remove(session->sessions->links, link);
+    g_hash_table_remove(session->sessions->curious, link);
+    g_hash_table_remove(session->sessions->wary, link);
+    session->link = NULL;
+    free_if_done(session);
+}
+
+static void on_accepted(struct link *link, void *data)
+{
+    static const struct link_handler handler = {.frame = on_frame, .closed = on_closed};
+    struct session *session = g_new(struct session, 1);
+    *session = (struct session){.sessions = data, .link = link};
+    g_hash_table_add(session->sessions->links, link);
+    link_set_handler(link, &handler, session);
+}
+
+struct sessions *sessions_listen(uv_loop_t *loop, const struct replica_settings *settings,
+                                 const struct credentials *credentials, struct agents *agents,
+                                 struct session_hooks hooks, GError **error)
+{
+    static const struct link_handler handler = {.opened = on_accepted};
+    struct sessions *sessions = g_new(struct sessions, 1);
+    *sessions = (struct sessions){.credentials = credentials,
+                                  .links = g_hash_table_new(NULL, NULL),
+                                  .curious = g_hash_table_new(NULL, NULL),
+                                  .wary = g_hash_table_new(NULL, NULL),
+                                  .agents = agents,
+                                  .hooks = hooks};
+    sessions->network =
+        link_listen_tls(loop, settings->listen, credentials, &handler, sessions, error);
+    if (sessions->network)
+        sessions->users =
+            link_listen_unix(loop, settings->socket, WAKA__CALLER__ORIGIN__ORIGIN_REPLICA_HOST,
+                             credentials_identity(credentials)->name, &handler, sessions, error);
+    if (sessions->users)
+        return sessions;
+    sessions_close(sessions);
+    sessions_free(sessions);
+    return NULL;
+}
+
+/* Not link_refuse(), which would tell the client that its requests in flight had no effect. It
+ * learns the reason when it connects again. */
+static void review(void *link, void *value, void *data)
+{
+    const struct session_hooks *hooks = data;
+    g_autoptr(GError) error = NULL;
+    if (hooks->trusts(hooks->data, link, &error))
+        return;
+    g_message("closed the connection from %s: %s", link_name(link), error->message);
+    link_close(link);
+}
+
+void sessions_review(struct sessions *sessions)
+{
+    g_hash_table_foreach(sessions->links, review, &sessions->hooks);
+}
+
+GList *sessions_links(const struct sessions *sessions)
+{
+    return g_hash_table_get_keys(sessions->links);
+}
+
+static void finish(void *link, void *value, void *unused)
+{
+    link_finish_within(link, FAREWELL_MS);
+}
+
+void sessions_close(struct sessions *sessions)
+{
+    g_clear_pointer(&sessions->users, listener_close);
+    g_clear_pointer(&sessions->network, listener_close);
+    g_hash_table_foreach(sessions->links, finish, NULL);
+}
+
+void sessions_free(struct sessions *sessions)
+{
+    g_hash_table_unref(sessions->links);
+    g_hash_table_unref(sessions->curious);
+    g_hash_table_unref(sessions->wary);
+    message_unref(sessions->revoked_replicas);
+    message_unref(sessions->revoked_all);
+    message_unref(sessions->addresses);
+    g_free(sessions);
+}

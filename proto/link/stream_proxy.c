@@ -1,0 +1,149 @@
+#include "proto/link/stream_proxy.h"
+
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "proto/link/internal.h"
+#include "proto/net/stream_packet.h"
+
+enum {
+    WAITING_BYTES_MAX = 256 << 10
+};
+
+struct side {
+    struct buffered_socket buffered;
+    struct fd_poll *fd_poll;
+    bool ended;
+};
+
+struct stream_proxy {
+    uv_loop_t *loop;
+    const struct credentials *credentials;
+    const Waka__Passage *passage;
+    struct side user, node;
+};
+
+void stream_put_off(int stream_fd, const char *reason)
+{
+    struct packet_header header = packet_header(PACKET_NOT_YET, strlen(reason));
+    send(stream_fd, &header, sizeof header, MSG_NOSIGNAL);
+    send(stream_fd, reason, strlen(reason), MSG_NOSIGNAL);
+    close(stream_fd);
+}
+
+static void free_stream_proxy(struct stream_proxy *stream_proxy)
+{
+    g_clear_pointer(&stream_proxy->user.fd_poll, fd_poll_free);
+    g_clear_pointer(&stream_proxy->node.fd_poll, fd_poll_free);
+    buffered_socket_clear(&stream_proxy->user.buffered);
+    buffered_socket_clear(&stream_proxy->node.buffered);
+    message_unref(stream_proxy->passage);
+    g_free(stream_proxy);
+}
+
+static bool has_room(const struct side *side)
+{
+    return buffer_size(&side->buffered.output) < WAITING_BYTES_MAX;
+}
+
+/* False once nothing more can pass this way. */
+static bool pass(struct side *from, struct side *to)
+{
+    if (!from->ended && has_room(to))
+        from->ended = !buffered_socket_read(&from->buffered, NULL);
+    buffer_move(&to->buffered.output, &from->buffered.input);
+    return buffered_socket_write(&to->buffered, NULL) &&
+           (!from->ended || buffer_size(&to->buffered.output));
+}
+
+static void fd_poll_side(const struct side *side, const struct side *other)
+{
+    fd_poll_for(side->fd_poll, (!side->ended && has_room(other) ? UV_READABLE : 0) |
+                                   (buffer_size(&side->buffered.output) ? UV_WRITABLE : 0));
+}
+
+static void on_ready(int events, void *data)
+{
+    struct stream_proxy *stream_proxy = data;
+    if (!pass(&stream_proxy->node, &stream_proxy->user) ||
+        !pass(&stream_proxy->user, &stream_proxy->node)) {
+        free_stream_proxy(stream_proxy);
+        return;
+    }
+    fd_poll_side(&stream_proxy->user, &stream_proxy->node);
+    fd_poll_side(&stream_proxy->node, &stream_proxy->user);
+}
+
+static void on_node_opened(struct link *link, void *data)
+{
+    struct stream_proxy *stream_proxy = data;
+    stream_proxy->node.buffered.fd = link_relay(link, NULL);
+    if (stream_proxy->node.buffered.fd < 0) {
+        link_close(link);
+        return;
+    }
+    link_set_handler(link, link->handler, NULL); /* The relay ends with its descriptor. */
+    stream_proxy->user.fd_poll =
+        fd_poll_new(stream_proxy->loop, stream_proxy->user.buffered.fd, on_ready, stream_proxy);
+    stream_proxy->node.fd_poll =
+        fd_poll_new(stream_proxy->loop, stream_proxy->node.buffered.fd, on_ready, stream_proxy);
+    on_ready(0, stream_proxy);
+}
+
+static void on_node_closed(struct link *link, const GError *reason, void *data)
+{
+    struct stream_proxy *stream_proxy = data;
+    if (!stream_proxy)
+        return;
+    g_autofree char *text = g_strdup_printf("its agent at %s: %s", stream_proxy->passage->address,
+                                            reason ? reason->message : "no connection");
+    stream_put_off(stream_proxy->user.buffered.fd, text);
+    stream_proxy->user.buffered.fd = -1;
+    free_stream_proxy(stream_proxy);
+}
+
+/* The client speaks first, so that it cannot take a packet for a frame. */
+static void on_begin(int events, void *data)
+{
+    static const struct link_handler handler = {.opened = on_node_opened, .closed = on_node_closed};
+    struct stream_proxy *stream_proxy = data;
+    if (!buffered_socket_read(&stream_proxy->user.buffered, NULL)) {
+        free_stream_proxy(stream_proxy);
+        return;
+    }
+    if (buffer_size(&stream_proxy->user.buffered.input) < sizeof(struct packet_header))
+        return;
+    buffer_clear(&stream_proxy->user.buffered.input);
+    g_clear_pointer(&stream_proxy->user.fd_poll, fd_poll_free);
+
+    struct link *link = link_connect(stream_proxy->loop, stream_proxy->passage->address,
+                                     stream_proxy->credentials, 0, &handler, stream_proxy);
+    link->wanted_node = stream_proxy->passage->node;
+    link_send_hello(link, WAKA__HELLO__PURPOSE__PURPOSE_REQUESTS);
+    Waka__Frame frame = WAKA__FRAME__INIT;
+    oneof_set(&frame, passage, (Waka__Passage *)stream_proxy->passage);
+    link_send(link, &frame);
+}
+
+void stream_proxy_reply(struct link *link, const Waka__Reply *reply,
+                        const struct credentials *credentials)
+{
+    link_send_reply(link, reply);
+    if (reply->noun_case != WAKA__REPLY__NOUN_NODE ||
+        reply->node->verb_case != WAKA__NODE_REPLY__VERB_REACH || link->peer.role != ROLE_NONE)
+        return;
+    int fd = link_relay(link, NULL);
+    if (fd < 0) {
+        link_close(link);
+        return;
+    }
+    struct stream_proxy *stream_proxy = g_new(struct stream_proxy, 1);
+    *stream_proxy = (struct stream_proxy){.loop = link_loop(link),
+                                          .credentials = credentials,
+                                          .passage = message_copy(reply->node->reach),
+                                          .user.buffered.fd = fd,
+                                          .node.buffered.fd = -1};
+    stream_proxy->user.fd_poll = fd_poll_new(stream_proxy->loop, fd, on_begin, stream_proxy);
+    fd_poll_for(stream_proxy->user.fd_poll, UV_READABLE);
+}

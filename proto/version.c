@@ -1,4 +1,0 @@
-#include "proto/version.h"
-
-const char program_version[] = WAKA_VERSION;
-const uint32_t newest_format = 2;

@@ -1,0 +1,24 @@
+/* Stands between libraft 0.22.1 and its I/O, and keeps from it what it would get wrong. */
+#pragma once
+
+#include "raft/apply.h"
+#include "raft/send_queue.h"
+
+struct workarounds {
+    struct apply *apply;
+    /* Sees each answer of a follower's before libraft does. */
+    void (*overhear)(void *data, raft_id id, const struct raft_append_entries_result *result);
+    void *data;
+
+    /* What they stand in front of. */
+    struct raft_io io;
+    raft_io_tick_cb tick;
+    raft_io_recv_cb receive;
+
+    struct send_queue *send_queue;
+};
+
+/* Call between raft_init and raft_start, with the first three fields set. Takes over `raft->data`.
+ */
+void workarounds_install(struct workarounds *workarounds, struct raft *raft);
+void workarounds_clear(struct workarounds *workarounds); /* After raft_close. */

@@ -1,0 +1,130 @@
+#include "sched/config/unit.h"
+
+#include <inttypes.h>
+
+#include "proto/error.h"
+#include "sched/text/units.h"
+
+static bool is_word(const char *text, const char *word)
+{
+    return text && g_ascii_strcasecmp(text, word) == 0;
+}
+
+static bool means_all(const char *amount)
+{
+    return is_word(amount, "ALL") || is_word(amount, "[ALL]") || is_word(amount, "-1");
+}
+
+static bool parse_count(const char *text, uint32_t *count)
+{
+    guint64 number;
+    if (!text || !g_ascii_string_to_unsigned(text, 10, 0, INT32_MAX, &number, NULL))
+        return false;
+    *count = (uint32_t)number;
+    return true;
+}
+
+/* A count that is left out is 1. */
+static bool add_gres(struct arena *arena, Waka__Task *task, const char *name, char ***words)
+{
+    Waka__Gres *gres = arena_message(arena, waka__gres);
+    gres->name = arena_printf(arena, "%s", name);
+    gres->count = 1;
+    if (parse_count(**words, &gres->count))
+        ++*words;
+    arena_append(arena, task->resources, gres, gres);
+    return true;
+}
+
+/* Steps over one resource and its amount. */
+static bool take_resource(struct arena *arena, Waka__Task *task, char ***words)
+{
+    const char *kind = *(*words)++;
+    if (is_word(kind, "GPUS"))
+        return add_gres(arena, task, "gpus", words);
+    if (!**words)
+        return false;
+    const char *amount = *(*words)++;
+    if (is_word(kind, "GRES"))
+        return add_gres(arena, task, amount, words);
+    if (is_word(kind, "PROCS") || is_word(kind, "PROC")) {
+        task->all_procs = means_all(amount);
+        return task->all_procs || parse_count(amount, &task->resources->procs);
+    }
+    if (is_word(kind, "MEM")) {
+        task->all_memory = means_all(amount);
+        return task->all_memory ||
+               size_parse(amount, BARE_MEGABYTES, &task->resources->memory_mb, NULL);
+    }
+    return false;
+}
+
+static char **split_words(const char *text)
+{
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_auto(GStrv) pieces = g_strsplit_set(text, ",;:=+ ", -1);
+    for (char **piece = pieces; *piece; piece++)
+        if (**piece)
+            g_strv_builder_add(words, *piece);
+    return g_strv_builder_end(words);
+}
+
+static bool fill_task(struct arena *arena, Waka__Task *task, const char *text, GError **error)
+{
+    g_auto(GStrv) words = split_words(text);
+    for (char **word = words; *word;) {
+        if (is_word(*word, "SWAP") || is_word(*word, "DISK"))
+            return fail(error, UNSUPPORTED, "Waka does not count %s, so it cannot be reserved",
+                        *word);
+        if (!take_resource(arena, task, &word))
+            return fail(error, INVALID, "'%s' is not a task such as PROCS:2,MEM:512 or GRES:name:2",
+                        text);
+    }
+    return task_check(task, error);
+}
+
+Waka__Task *task_parse(struct arena *arena, const char *text, GError **error)
+{
+    Waka__Task *task = arena_message(arena, waka__task);
+    task->resources = arena_message(arena, waka__resources);
+    return fill_task(arena, task, text, error) ? task : NULL;
+}
+
+bool task_check(const Waka__Task *task, GError **error)
+{
+    const Waka__Resources *resources = task->resources;
+    if (!resources || !(task->all_procs || task->all_memory || resources->procs ||
+                        resources->memory_mb || resources->n_gres))
+        return fail(error, INVALID, "the task asks for nothing");
+    if (resources->n_gres > TASK_GRES_MAX)
+        return fail(error, INVALID, "a task may have at most %d generic resources", TASK_GRES_MAX);
+    for (size_t i = 0; i < resources->n_gres; i++) {
+        const Waka__Gres *gres = resources->gres[i];
+        if (!gres->count || !g_utf8_validate(gres->name, -1, NULL))
+            return fail(error, INVALID, "a generic resource needs a name and a count of 1 or more");
+        for (size_t j = 0; j < i; j++)
+            if (g_str_equal(resources->gres[j]->name, gres->name))
+                return fail(error, INVALID, "the task names %s twice", gres->name);
+    }
+    return true;
+}
+
+char *task_format(const Waka__Task *task)
+{
+    if (!task)
+        return g_strdup("PROCS: [ALL]");
+    const Waka__Resources *resources = task->resources;
+    GString *text = g_string_new(NULL);
+    if (task->all_procs)
+        g_string_append(text, "PROCS: [ALL]  ");
+    else if (resources->procs)
+        g_string_append_printf(text, "PROCS: %u  ", resources->procs);
+    if (task->all_memory)
+        g_string_append(text, "MEM: [ALL]  ");
+    else if (resources->memory_mb)
+        g_string_append_printf(text, "MEM: %" PRIu64 "M  ", resources->memory_mb);
+    for (size_t i = 0; i < resources->n_gres; i++)
+        g_string_append_printf(text, "%s: %u  ", resources->gres[i]->name,
+                               resources->gres[i]->count);
+    return g_strchomp(g_string_free(text, FALSE));
+}

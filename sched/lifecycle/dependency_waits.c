@@ -1,0 +1,287 @@
+/* Dependencies and start times. Both keep a job out of the queue as a hold does.
+ *
+ * Each unmet condition is a row under the id of the job that it names, and each start time a row
+ * under that time. So whatever happens finds those who waited for it without a search. */
+#include <inttypes.h>
+
+#include "sched/lifecycle/changes.h"
+#include "sched/lifecycle/name_waits.h"
+#include "sched/model/outcome.h"
+#include "sched/text/dates.h"
+
+enum verdict {
+    OPEN,
+    MET,
+    NEVER
+};
+
+static enum verdict verdict_of(bool met, bool impossible)
+{
+    return met ? MET : impossible ? NEVER : OPEN;
+}
+
+static enum verdict judge_array(const Waka__Condition *condition, const struct job *array)
+{
+    const Waka__ArrayStatus *members = array->status->array;
+    uint32_t total = ranges_count(array->spec->array->places);
+    uint32_t needed = condition->count ?: total;
+    bool ended = members->succeeded + members->failed == total;
+    switch (condition->kind) {
+    case WAKA__CONDITION__KIND__KIND_STARTED:
+        return verdict_of(members->started >= needed, ended);
+    case WAKA__CONDITION__KIND__KIND_SUCCEEDED:
+        return verdict_of(members->succeeded >= needed, total - members->failed < needed);
+    case WAKA__CONDITION__KIND__KIND_FAILED:
+        if (!condition->count)
+            return verdict_of(ended && members->failed, ended);
+        return verdict_of(members->failed >= needed, total - members->succeeded < needed);
+    default:
+        return verdict_of(members->succeeded + members->failed >= needed, false);
+    }
+}
+
+/* Only an array needs a spec. */
+static enum verdict judge_job(const Waka__Condition *condition, const struct job *job)
+{
+    const Waka__JobStatus *status = job->status;
+    if (job->spec && status->array)
+        return judge_array(condition, job);
+    bool ended = job_has_ended(status);
+    switch (condition->kind) {
+    case WAKA__CONDITION__KIND__KIND_STARTED:
+        return verdict_of(status->attempt, ended);
+    case WAKA__CONDITION__KIND__KIND_SUCCEEDED:
+        return verdict_of(job_has_succeeded(status), ended);
+    case WAKA__CONDITION__KIND__KIND_FAILED:
+        return verdict_of(ended && !job_has_succeeded(status), ended);
+    default:
+        return verdict_of(ended, false);
+    }
+}
+
+/* A condition on a job that has left the queue is stored only if it was not met. */
+static enum verdict judge(const struct model *model, const Waka__Condition *condition)
+{
+    Waka__JobStatus scratch;
+    const Waka__JobStatus *status = jobs_status_of(model, condition->job, &scratch);
+    if (!status)
+        return verdict_of(condition->kind == WAKA__CONDITION__KIND__KIND_ENDED, true);
+    return judge_job(condition,
+                     model_job(model, condition->job) ?: &(struct job){.status = status});
+}
+
+bool waits_is_met_by(const Waka__Condition *condition, const struct job *job)
+{
+    return judge_job(condition, job) == MET;
+}
+
+/* Completes "waits for ...". */
+static const char *condition_in_words(struct arena *arena, const struct model *model,
+                                      const Waka__Condition *condition)
+{
+    static const char *const verbs[] = {"start", "succeed", "fail", "end"};
+    if (*condition->name)
+        return arena_printf(arena, "job %s and the older jobs called %s to end",
+                            job_label(condition->job).text, condition->name);
+    const struct job *job = model_job(model, condition->job);
+    const char *members =
+        condition->count ? arena_printf(arena, "%u members of ", condition->count) : "";
+    return arena_printf(arena, "%s%s %s to %s", members, job && job->spec->array ? "array" : "job",
+                        job_label(condition->job).text, verbs[condition->kind]);
+}
+
+/* Rows */
+
+struct row_name {
+    char text[48];
+};
+
+static struct row_name row_name(uint64_t id, uint32_t condition)
+{
+    struct row_name name;
+    g_snprintf(name.text, sizeof name.text, "%" PRIu64 "/%u", id, condition);
+    return name;
+}
+
+#define DEPENDENT_KEY(waiting, index)                                                              \
+    KEY(DEPENDENT, (waiting)->spec->conditions[index]->job, row_name((waiting)->id, index).text)
+#define ALARM_KEY(number, time_s) KEY(ALARM, time_s, row_name(number, 0).text)
+
+static void put_waiter(struct draft *draft, struct key key, uint64_t id, uint32_t condition)
+{
+    Waka__Waiter waiter = WAKA__WAITER__INIT;
+    waiter.job = id;
+    waiter.condition = condition;
+    if (!model_record(draft->model, key))
+        draft_put(draft, key, &waiter);
+}
+
+static void delete_waiter(struct draft *draft, struct key key)
+{
+    if (model_record(draft->model, key))
+        draft_delete(draft, key);
+}
+
+void alarm_set(struct draft *draft, uint64_t number, int64_t time_s)
+{
+    put_waiter(draft, ALARM_KEY(number, time_s), number, 0);
+}
+
+void alarm_clear(struct draft *draft, uint64_t number, int64_t time_s)
+{
+    delete_waiter(draft, ALARM_KEY(number, time_s));
+}
+
+bool waits_is_unmet(const struct model *model, const struct job *job, uint32_t condition)
+{
+    return model_record(model, DEPENDENT_KEY(job, condition));
+}
+
+/* A job's own waits */
+
+static const char *reason_to_wait(struct arena *arena, const struct draft *draft,
+                                  const struct job *job, const Waka__JobStatus *status)
+{
+    if (status->unmet) {
+        const char *first =
+            condition_in_words(arena, draft->model, job->spec->conditions[status->first_unmet]);
+        return status->unmet == 1
+                   ? arena_printf(arena, "waits for %s", first)
+                   : arena_printf(arena, "waits for %s, and for %u more", first, status->unmet - 1);
+    }
+    if (status->expected)
+        return arena_printf(arena, "waits for %u more to name it with depend=before...",
+                            status->expected);
+    g_autofree char *date = date_format(job->spec->not_before_s, draft->moment.zone);
+    return arena_printf(arena, "waits until %s", date);
+}
+
+/* Puts `status` with the holds and the note that its waits call for. */
+static void put_waiting(struct draft *draft, const struct job *job, Waka__JobStatus status)
+{
+    g_autoptr(Arena) arena = arena_new();
+    while (status.unmet && !waits_is_unmet(draft->model, job, status.first_unmet))
+        status.first_unmet++;
+    uint32_t waits =
+        (status.unmet || status.expected ? WAKA__HOLD__HOLD_DEPENDENCY : 0) |
+        (job->spec->not_before_s > draft->moment.now_s ? WAKA__HOLD__HOLD_START_TIME : 0);
+    if (!waits && !(status.holds & JOB_WAITS))
+        return;
+    /* Every time: a clock that has gone back brings the hold back too. */
+    if (waits & WAKA__HOLD__HOLD_START_TIME)
+        alarm_set(draft, job->id, job->spec->not_before_s);
+    status.note = waits ? (char *)reason_to_wait(arena, draft, job, &status) : "";
+    status_set_holds(&status, (status.holds & ~JOB_WAITS) | waits, draft->moment.now_s);
+    if (!waits)
+        draft_job_event(draft, "job.released", job->id, "it has nothing more to wait for");
+    draft_put(draft, KEY(JOB_STATUS, job->id, ""), &status);
+}
+
+void waits_drop(struct draft *draft, const struct job *job)
+{
+    Waka__JobStatus status = *job->status;
+    if (!(status.holds & JOB_WAITS))
+        return;
+    for (uint32_t i = 0; i < job->spec->n_conditions; i++)
+        delete_waiter(draft, DEPENDENT_KEY(job, i));
+    if (job->spec->not_before_s)
+        alarm_clear(draft, job->id, job->spec->not_before_s);
+    status.unmet = status.first_unmet = status.expected = 0;
+    if (!job_has_ended(&status))
+        status.note = "";
+    status_set_holds(&status, status.holds & ~JOB_WAITS, draft->moment.now_s);
+    draft_put(draft, KEY(JOB_STATUS, job->id, ""), &status);
+}
+
+static void give_up(struct draft *draft, const struct job *job, const Waka__Condition *condition)
+{
+    g_autoptr(Arena) arena = arena_new();
+    const char *note = arena_printf(arena, "its dependency can never be met: it waited for %s",
+                                    condition_in_words(arena, draft->model, condition));
+    waits_drop(draft, job);
+    if (job->spec->array)
+        members_cancel(draft, job, job->spec->array->places, 0, note);
+    else
+        job_cancel(draft, job, 0, note);
+}
+
+void waits_begin(struct draft *draft, const struct job *job, size_t first_new)
+{
+    Waka__JobStatus status = *job->status;
+    const Waka__Condition *hopeless = NULL;
+    for (uint32_t i = first_new; i < job->spec->n_conditions && !hopeless; i++) {
+        enum verdict verdict = judge(draft->model, job->spec->conditions[i]);
+        if (verdict == NEVER) {
+            hopeless = job->spec->conditions[i];
+        } else if (verdict == OPEN) {
+            put_waiter(draft, DEPENDENT_KEY(job, i), job->id, i);
+            status.unmet++;
+        }
+    }
+    put_waiting(draft, job, status);
+    if (hopeless)
+        give_up(draft, job, hopeless);
+}
+
+/* Those who wait for a job */
+
+/* False if no older job has the condition's name: see name_waits.h. */
+static bool move_to_same_short_name(struct draft *draft, const struct job *job, uint32_t index)
+{
+    Waka__JobSpec spec = *job->spec;
+    Waka__Condition condition = *spec.conditions[index];
+    const struct job *older =
+        *condition.name ? named_before(draft->model, spec.user, condition.name, condition.job)
+                        : NULL;
+    if (!older)
+        return false;
+    g_autofree Waka__Condition **conditions =
+        g_memdup2(spec.conditions, spec.n_conditions * sizeof(Waka__Condition *));
+    condition.job = older->id;
+    conditions[index] = &condition;
+    spec.conditions = conditions;
+    draft_put(draft, KEY(JOB_SPEC, job->id, ""), &spec);
+    put_waiter(draft, DEPENDENT_KEY(job, index), job->id, index);
+    return true;
+}
+
+static void review_one(struct draft *draft, const Waka__Waiter *waiter)
+{
+    const struct job *job = model_job(draft->model, waiter->job);
+    if (!job_is_waiting(job->status)) {
+        waits_drop(draft, job);
+        return;
+    }
+    const Waka__Condition *condition = job->spec->conditions[waiter->condition];
+    enum verdict verdict = judge(draft->model, condition);
+    if (verdict == NEVER) {
+        give_up(draft, job, condition);
+    } else if (verdict == MET) {
+        Waka__JobStatus status = *job->status;
+        delete_waiter(draft, DEPENDENT_KEY(job, waiter->condition));
+        status.unmet -= !move_to_same_short_name(draft, job, waiter->condition);
+        put_waiting(draft, job, status);
+    }
+}
+
+void waits_review(struct draft *draft, uint64_t first_id, uint64_t last_id)
+{
+    struct row_name name;
+    const Waka__Waiter *waiter;
+    for (struct key key = KEY(DEPENDENT, first_id, "");
+         (waiter = model_next(draft->model, &key)) && key.number <= last_id;) {
+        if (draft_is_full(draft)) {
+            alarm_set(draft, job_number(first_id), 0);
+            return;
+        }
+        /* The row may go, and its name with it. */
+        name = row_name(waiter->job, waiter->condition);
+        key.name = name.text;
+        review_one(draft, waiter);
+    }
+}
+
+void waits_review_members(struct draft *draft, uint64_t number)
+{
+    waits_review(draft, job_member_id(number, 0), job_member_id(number, JOB_INDEX_MAX));
+}

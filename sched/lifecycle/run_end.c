@@ -1,0 +1,229 @@
+#include "sched/lifecycle/run_end.h"
+
+#include <stdlib.h>
+
+#include "sched/config/config.h"
+#include "sched/model/job.h"
+#include "sched/model/outcome.h"
+#include "sched/policy/usage.h"
+
+/* Even with deferral off a start that fails must not be tried again in a tight loop. */
+enum {
+    RETRY_PAUSE_S = 1
+};
+
+/* A run holds its resources for a little longer than its supervisor sees. */
+enum {
+    REPORT_DELAY_S_MAX = 5
+};
+
+bool run_is_on(const struct job *job, const char *node_name)
+{
+    const Waka__JobStatus *status = job->status;
+    bool active = status->state == WAKA__JOB_STATE__JOB_STATE_RUNNING ||
+                  status->state == WAKA__JOB_STATE__JOB_STATE_SUSPENDED;
+    return active && status->n_shares && g_str_equal(status->shares[0]->node, node_name);
+}
+
+/* The job's status with its run over, and its fate still open. */
+static Waka__JobStatus close_run(const struct job *job, int64_t now_s)
+{
+    Waka__JobStatus status = *job->status;
+    if (status.suspended_since_s)
+        status.suspended_s += MAX(now_s - status.suspended_since_s, 0);
+    status.suspended_since_s = 0;
+    status.ended_s = now_s;
+    status.stop = NULL;
+    status.sisters = NULL;
+    status.preempted_by = 0;
+    status.n_signals = 0;
+    status.holds &= ~WAKA__HOLD__HOLD_SUSPENSION;
+    return status;
+}
+
+/* Whoever orders a Stop says why in the job's note. */
+static const char *stop_reason(const Waka__JobStatus *status)
+{
+    if (*status->note)
+        return status->note;
+    return status->stop->cause == WAKA__STOP__CAUSE__CAUSE_PREEMPTED ? "preempted" : "cancelled";
+}
+
+static Waka__Outcome outcome_of_stop(const Waka__Stop *stop)
+{
+    if (stop->outcome)
+        return stop->outcome;
+    if (stop->cause == WAKA__STOP__CAUSE__CAUSE_NODE_LOST)
+        return OUTCOME(NODE_LOST);
+    return stop->cause == WAKA__STOP__CAUSE__CAUSE_PREEMPTED ? OUTCOME(PREEMPTED)
+                                                             : OUTCOME(CANCELLED);
+}
+
+/* `stop` is what ended the run, if anything did. A script that then exits with 0 gets the status of
+ * SIGTERM, because tools written for Torque know success by the status alone. */
+static void complete(struct draft *draft, const struct job *job, const Waka__RunReport *report,
+                     const Waka__Stop *stop, const char *note)
+{
+    Waka__JobStatus status = close_run(job, draft->moment.now_s);
+    status.state = WAKA__JOB_STATE__JOB_STATE_COMPLETED;
+    status.exit_status = stop && !report->exit_status ? JOB_CANCELLED_STATUS : report->exit_status;
+    if (model_has_format(draft->model, 2))
+        status.outcome = stop ? outcome_of_stop(stop) : outcome_of_exit_status(report->exit_status);
+    status.usage = report->usage;
+    status.note = (char *)note;
+    draft_job_event(draft, "job.completed", job->id, "exit status %d%s%s", status.exit_status,
+                    *note ? ": " : "", note);
+    draft_put(draft, KEY(JOB_STATUS, job->id, ""), &status);
+}
+
+/* Queue time counts from submission, so the job keeps its place. */
+static void queue_again(struct draft *draft, uint64_t job_id, Waka__JobStatus status,
+                        const char *event_kind, const char *note)
+{
+    status.state = WAKA__JOB_STATE__JOB_STATE_QUEUED;
+    status.held_since_s = status.holds ? draft->moment.now_s : 0;
+    status.note = (char *)note;
+    draft_job_event(draft, event_kind, job_id, "%s", note);
+    draft_put(draft, KEY(JOB_STATUS, job_id, ""), &status);
+}
+
+static void requeue(struct draft *draft, const struct job *job, const Waka__RunReport *report,
+                    const char *reason)
+{
+    g_autofree char *note = g_strconcat("requeued: ", reason, NULL);
+    Waka__JobStatus status = close_run(job, draft->moment.now_s);
+    if (model_has_format(draft->model, 2))
+        status.usage = report->usage;
+    queue_again(draft, job->id, status, "job.requeued", note);
+}
+
+/* The script never began, so even a job that is not rerunnable gets another try. */
+static void retry_start(struct draft *draft, const struct job *job, const char *reason)
+{
+    const struct config *config = draft->model->config;
+    int64_t now_s = draft->moment.now_s;
+    Waka__JobStatus status = close_run(job, now_s);
+    const char *kind = "job.requeued";
+    const char *outcome = "requeued";
+
+    if (!config->defer_s) {
+        status.deferred_until_s = now_s + RETRY_PAUSE_S;
+    } else if (++status.failed_starts >= config->defer_start_count) {
+        status.failed_starts = 0;
+        if (++status.deferrals > config->defer_count) {
+            status.holds |= WAKA__HOLD__HOLD_BATCH;
+            kind = "job.held";
+            outcome = "held after more deferrals than DEFERCOUNT";
+        } else {
+            status.deferred_until_s = now_s + config->defer_s;
+            kind = "job.deferred";
+            outcome = "deferred";
+        }
+    }
+    g_autofree char *note =
+        g_strdup_printf("%s: could not start on %s: %s", outcome, status.shares[0]->node, reason);
+    queue_again(draft, job->id, status, kind, note);
+}
+
+static void end_lost_run(struct draft *draft, const struct job *job, const Waka__RunReport *report)
+{
+    if (job->spec->not_rerunnable) {
+        g_autofree char *note = g_strconcat(report->note, ", and the job is not rerunnable", NULL);
+        complete(draft, job, report, NULL, note);
+    } else {
+        requeue(draft, job, report, report->note);
+    }
+}
+
+int64_t run_measured_s(const Waka__RunUsage *usage)
+{
+    return usage ? (int64_t)MIN(usage->wall_ms / 1000, INT32_MAX) : 0;
+}
+
+/* The cluster's dates make a run too long if its report had to wait, and wrong if the time jumped.
+ * So the supervisor's steady clock decides, and the difference counts as a suspension would. */
+static Waka__JobStatus with_measured_time(const Waka__JobStatus *recorded,
+                                          const Waka__RunUsage *usage, int64_t now_s)
+{
+    Waka__JobStatus status = *recorded;
+    if (!usage || !usage->wall_ms)
+        return status;
+    int64_t dated_s = (status.suspended_since_s ?: now_s) - status.started_s - status.suspended_s;
+    int64_t excess_s = dated_s - run_measured_s(usage);
+    if (llabs(excess_s) > REPORT_DELAY_S_MAX)
+        status.suspended_s += excess_s;
+    return status;
+}
+
+/* Fairshare has not yet been charged for the last stretch of running, so that takes the change. */
+static void charge(struct draft *draft, const struct job *job, int64_t excess_s, uint64_t cpu_ms)
+{
+    Waka__JobStatus shifted = *job->status;
+    shifted.started_s += excess_s;
+    shifted.resumed_s += shifted.resumed_s ? excess_s : 0;
+    const struct job charged = {job->id, job->spec, &shifted};
+    usage_charge(draft, &charged);
+    usage_charge_cpu(draft, &charged, cpu_ms);
+}
+
+void run_end(struct draft *draft, const struct job *recorded, const Waka__RunReport *report)
+{
+    Waka__JobStatus measured =
+        with_measured_time(recorded->status, report->usage, draft->moment.now_s);
+    const struct job *job = &(struct job){recorded->id, recorded->spec, &measured};
+    const Waka__Stop *stop = report->unprompted ? NULL : job->status->stop;
+    /* A job that was cancelled must not come back, even if its run ended for another reason. */
+    if (report->exit_status == RUN_RETRY_START || report->exit_status == RUN_LOST)
+        stop = job->status->stop;
+
+    if (report->exit_status != RUN_RETRY_START)
+        charge(draft, job, measured.suspended_s - recorded->status->suspended_s,
+               report->usage ? report->usage->cpu_ms : 0);
+    if (stop && stop->requeue)
+        requeue(draft, job, report, stop_reason(job->status));
+    else if (stop)
+        complete(draft, job, report, stop, stop_reason(job->status));
+    else if (report->exit_status == RUN_RETRY_START)
+        retry_start(draft, job, report->note);
+    else if (report->exit_status == RUN_LOST)
+        end_lost_run(draft, job, report);
+    else
+        complete(draft, job, report, NULL, report->note);
+}
+
+static void stop_for_sister(struct draft *draft, const struct job *job, Waka__Outcome outcome,
+                            char *note)
+{
+    if (job->status->stop)
+        return;
+    Waka__Stop stop = WAKA__STOP__INIT;
+    stop.cause = WAKA__STOP__CAUSE__CAUSE_NODE_LOST;
+    stop.requeue = outcome == OUTCOME(NODE_LOST) && !job->spec->not_rerunnable;
+    if (model_has_format(draft->model, 2))
+        stop.outcome = outcome;
+    stop.grace_s = draft->model->config->kill_delay_s;
+    stop.ordered_s = draft->moment.now_s;
+
+    Waka__JobStatus status = *job->status;
+    status.stop = &stop;
+    status.note = note;
+    draft_job_event(draft, "job.stopping", job->id, "%s", note);
+    draft_put(draft, KEY(JOB_STATUS, job->id, ""), &status);
+}
+
+void run_lose_sister(struct draft *draft, const struct job *job, const char *node_name)
+{
+    bool requeue = !job->spec->not_rerunnable;
+    g_autofree char *note = g_strdup_printf("node %s was lost%s", node_name,
+                                            requeue ? "" : ", and the job is not rerunnable");
+    stop_for_sister(draft, job, OUTCOME(NODE_LOST), note);
+}
+
+void run_fail_on_sister(struct draft *draft, const struct job *job, const char *node_name,
+                        const Waka__RunReport *report)
+{
+    g_autofree char *note = g_strdup_printf("it failed on %s: %s", node_name, report->note);
+    Waka__Outcome outcome =
+        report->exit_status ? outcome_of_exit_status(report->exit_status) : OUTCOME(FAILED);
+    stop_for_sister(draft, job, outcome, note);
+}

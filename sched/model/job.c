@@ -1,0 +1,133 @@
+#include "sched/model/job.h"
+
+#include <string.h>
+
+#include "proto/base/job_names.h"
+#include "sched/text/units.h"
+
+enum job_phase phase_under_holds(uint32_t holds)
+{
+    if (holds == WAKA__HOLD__HOLD_START_TIME)
+        return PHASE_WAITING;
+    return holds ? PHASE_HELD : PHASE_QUEUED;
+}
+
+const char *job_phase_name(enum job_phase phase)
+{
+    static const char *const names[] = {"queued",    "held",    "waiting",  "running",
+                                        "suspended", "exiting", "completed"};
+    return names[phase];
+}
+
+enum job_phase job_phase(const Waka__JobStatus *status)
+{
+    if (job_has_ended(status))
+        return PHASE_COMPLETED;
+    if (status->array && status->array->active)
+        return PHASE_RUNNING;
+    if (status->array && status->array->held && !status->array->queued)
+        return PHASE_HELD;
+    if (job_is_waiting(status))
+        return phase_under_holds(status->holds);
+    if (status->stop)
+        return PHASE_EXITING;
+    return status->state == WAKA__JOB_STATE__JOB_STATE_RUNNING ? PHASE_RUNNING : PHASE_SUSPENDED;
+}
+
+G_STATIC_ASSERT((int)PHASE_COMPLETED == (int)WAKA__JOB_LINE__PHASE__PHASE_COMPLETED);
+
+Waka__JobLine job_line(struct arena *arena, uint64_t id, const Waka__JobSpec *spec,
+                       const Waka__JobStatus *status)
+{
+    Waka__JobLine line = WAKA__JOB_LINE__INIT;
+    line.id = id;
+    line.name = (char *)job_name(arena, id, spec);
+    line.user = spec->user;
+    line.queue = spec->queue;
+    line.phase = (Waka__JobLine__Phase)job_phase(status);
+    line.is_array = spec->array != NULL;
+    line.usage = status->usage;
+    return line;
+}
+
+struct job_size job_size(const Waka__JobSpec *spec)
+{
+    struct job_size size = {0};
+    for (size_t i = 0; i < spec->n_chunks; i++) {
+        const Waka__Resources *unit = spec->chunks[i]->unit;
+        uint64_t count = spec->chunks[i]->count;
+        size.units += count;
+        size.procs += count * (unit && unit->procs ? unit->procs : 1);
+        size.memory_mb += unit ? count * unit->memory_mb : 0;
+    }
+    return size;
+}
+
+int64_t job_elapsed_s(const Waka__JobStatus *status, int64_t now_s)
+{
+    if (status->state == WAKA__JOB_STATE__JOB_STATE_QUEUED || !status->started_s)
+        return 0;
+    bool completed = status->state == WAKA__JOB_STATE__JOB_STATE_COMPLETED;
+    int64_t until_s = completed ? status->ended_s : status->suspended_since_s ?: now_s;
+    return MAX(until_s - status->started_s - status->suspended_s, 0);
+}
+
+void expand_variable(GString *text, const char *name, const char *value)
+{
+    g_autofree char *braced = g_strconcat("${", name, "}", NULL);
+    g_autofree char *bare = g_strconcat("$", name, NULL);
+    g_string_replace(text, braced, value, 0);
+    /* `$USERNAME` is another variable, but Grid Engine's scripts write `$JOB_ID_$TASK_ID`. */
+    size_t length = strlen(bare);
+    for (const char *at = text->str; (at = strstr(at, bare));) {
+        gssize offset = at - text->str;
+        bool is_whole = !g_ascii_isalnum(at[length]);
+        if (is_whole)
+            g_string_insert(g_string_erase(text, offset, (gssize)length), offset, value);
+        at = text->str + offset + (is_whole ? strlen(value) : length);
+    }
+}
+
+char *job_holds_text(uint32_t holds)
+{
+    static const char *const names[] = {"user",       "system",     "batch",
+                                        "dependency", "start time", "suspension"};
+    GString *text = g_string_new(NULL);
+    for (size_t bit = 0; bit < G_N_ELEMENTS(names); bit++)
+        if (holds & 1U << bit)
+            g_string_append_printf(text, "%s%s", text->len ? "," : "", names[bit]);
+    return g_string_free(text, false);
+}
+
+char *job_held_reason(const Waka__JobStatus *status)
+{
+    g_autofree char *holds = job_holds_text(status->holds & JOB_ALL_HOLDS);
+    if (!*holds)
+        return g_strdup(status->note);
+    return g_strconcat(holds, " hold", *status->note ? "; " : "", status->note, NULL);
+}
+
+char *chunk_text(const Waka__Chunk *chunk)
+{
+    const Waka__Resources *unit = chunk->unit;
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%u x %u processor%s", chunk->count, MAX(unit->procs, 1),
+                    unit->procs > 1 ? "s" : "");
+    if (unit->memory_mb) {
+        g_autofree char *memory = size_format(unit->memory_mb);
+        g_string_append_printf(text, ", %s", memory);
+    }
+    for (size_t i = 0; i < unit->n_gres; i++)
+        g_string_append_printf(text, ", %s=%u", unit->gres[i]->name, unit->gres[i]->count);
+    for (size_t i = 0; i < chunk->n_features; i++)
+        g_string_append_printf(text, ", feature %s", chunk->features[i]);
+    if (*chunk->host)
+        g_string_append_printf(text, " on %s", chunk->host);
+    return g_string_free(text, false);
+}
+
+const char *node_access_name(Waka__NodeAccess access)
+{
+    static const char *const names[] = {"", "shared", "singleuser", "singlejob", "singletask"};
+    return (unsigned)access < G_N_ELEMENTS(names) ? names[access] : "";
+}

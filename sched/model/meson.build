@@ -1,1 +1,0 @@
-sched_sources += files('draft.c', 'holdings.c', 'model.c', 'unfinished.c')

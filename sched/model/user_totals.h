@@ -1,0 +1,33 @@
+/* What each user has stored, for the limits on it, and which scripts and environments are in use.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "job.pb-c.h"
+
+struct model;
+
+/* Completed jobs count until they are dropped. */
+struct user_totals {
+    unsigned jobs;
+    unsigned queued_members; /* Of arrays, and among those jobs. */
+    unsigned conditions;
+    unsigned conditions_by_name;
+    unsigned letters; /* That wait in the outbox. */
+    /* Of their descriptions in memory, and of the blobs that this user brought and any job uses. */
+    int64_t bytes;
+};
+struct user_totals model_holdings(const struct model *model, const char *user);
+
+/* How many jobs use this script or environment. */
+unsigned model_blob_users(const struct model *model, const char *digest);
+
+/* For model.c. `change` is how many such jobs come, or go if it is negative. */
+struct tallies *tallies_new(void);
+void tallies_free(struct tallies *tallies);
+void tallies_count(struct tallies *tallies, const Waka__JobSpec *spec, int change);
+void tallies_count_queued_member(struct tallies *tallies, const char *user, int change);
+/* Either may be NULL. */
+void tallies_replace_letter(struct tallies *tallies, const Waka__Letter *old,
+                            const Waka__Letter *new);

@@ -1,0 +1,63 @@
+/* Which nodes a request can use. Equal answers are the same pointer, and belong to the site. */
+#pragma once
+
+#include "sched/place/reservation_index.h"
+#include "sched/policy/policy.h"
+
+/* A set of nodes that some jobs can use. */
+struct pool {
+    const struct nodeset *nodes;
+    unsigned node_count;
+    size_t first_word, end_word; /* Outside these, the set is empty. */
+
+    /* The pass's notes on the blocked jobs that can use some of it. */
+    unsigned pass;
+    unsigned blocked_seen;
+    const struct sched_job *first_blocked;
+    unsigned bookings[BUCKETS_MAX];
+};
+
+/* Whether both have one of the nodes `among`. */
+static inline bool pools_meet(const struct pool *left, const struct pool *right,
+                              const struct nodeset *among)
+{
+    size_t end = MIN(left->end_word, right->end_word);
+    for (size_t i = MAX(left->first_word, right->first_word); i < end; i++)
+        if (left->nodes->words[i] & right->nodes->words[i] & among->words[i])
+            return true;
+    return false;
+}
+
+/* The partitions that a job may use. */
+struct partition_set {
+    const struct nodeset *nodes;
+    const struct nodeset *partitions[]; /* In order of preference, ended by NULL. */
+};
+
+/* All that decides where a job's chunks may go, apart from what they ask. */
+struct node_constraints {
+    const struct partition_set *partition_set;
+    const struct reservation_access *access;
+    const struct hostlist *class_hosts; /* NULL for any. */
+};
+
+struct pools *pools_new(struct resource_map *site);
+
+const struct partition_set *partition_set_of(struct pools *pools, const struct job_demand *claim);
+struct pool *pool_of_nodes(struct pools *pools, const struct nodeset *nodes);
+struct pool *pool_of_chunk(struct pools *pools, struct node_constraints reach,
+                           const Waka__Chunk *asked, const struct amount *unit);
+
+/* Why a node is not in a chunk's pool, leaving aside its size and reservations. */
+enum mismatch {
+    MISMATCH_NONE,
+    MISMATCH_HOST,
+    MISMATCH_CLASS,
+    MISMATCH_FEATURE
+};
+
+enum mismatch chunk_mismatch(const Waka__Chunk *chunk, const struct hostlist *class_hosts,
+                             const struct sched_node *host);
+
+/* Adds to a key what chunk_mismatch() reads of a chunk. */
+void memo_add_wishes(struct memo *memo, const Waka__Chunk *chunk);

@@ -1,0 +1,334 @@
+#include "sched/place/reservation_index.h"
+
+#include "proto/message.h"
+#include "sched/model/held_resources.h"
+
+/* Looking up a zone's rules costs microseconds, and a pass asks about the same few days. */
+enum {
+    KNOWN_DAYS = 64,
+    DAY_S = 86400,
+    IN_FORCE_BYTES_MAX = 16 << 20,
+    IN_FORCE_BYTES_PER_INSTANT = 128,
+};
+
+/* The first two occurrences that end after the start of a day, in UTC. */
+struct known_day {
+    int64_t start_s;
+    struct span first, second;
+};
+
+static struct span look_up(const struct resource_map *site,
+                           const struct indexed_reservation *reservation, int64_t at_s)
+{
+    struct span span;
+    if (at_s < NEVER_S &&
+        window_occurrence(reservation->record->window, at_s, site->moment.zone, &span))
+        return span;
+    return (struct span){NEVER_S, NEVER_S};
+}
+
+struct span reservation_occurrence(const struct resource_map *site,
+                                   struct indexed_reservation *reservation, int64_t at_s)
+{
+    if (!reservation->repeats || at_s < DAY_S || at_s >= NEVER_S)
+        return look_up(site, reservation, at_s);
+    struct known_day *day = &reservation->known[at_s / DAY_S % KNOWN_DAYS];
+    if (day->start_s != at_s - at_s % DAY_S) {
+        day->start_s = at_s - at_s % DAY_S;
+        day->first = look_up(site, reservation, day->start_s);
+        day->second = look_up(site, reservation, day->first.end_s);
+    }
+    if (at_s < day->first.end_s)
+        return day->first;
+    return at_s < day->second.end_s ? day->second : look_up(site, reservation, at_s);
+}
+
+const GPtrArray *reservations_in_force(struct reservation_index *reservations, int64_t at_s)
+{
+    GPtrArray *found = g_hash_table_lookup(reservations->in_force, GSIZE_TO_POINTER(at_s));
+    if (found)
+        return found;
+    if (reservations->in_force_bytes > IN_FORCE_BYTES_MAX) {
+        g_hash_table_remove_all(reservations->in_force);
+        reservations->in_force_bytes = 0;
+    }
+    found = g_ptr_array_new();
+    for (unsigned i = 0; i < reservations->all->len; i++)
+        if (reservation_occurrence(reservations->site, reservations->all->pdata[i], at_s).start_s <=
+            at_s)
+            g_ptr_array_add(found, reservations->all->pdata[i]);
+    reservations->in_force_bytes += IN_FORCE_BYTES_PER_INSTANT + found->len * sizeof(void *);
+    g_hash_table_insert(reservations->in_force, GSIZE_TO_POINTER(at_s), found);
+    return found;
+}
+
+static GArray *kept_array(struct resource_map *site, size_t element_size)
+{
+    return arena_keep(site->arena, g_array_new(FALSE, FALSE, element_size),
+                      (GDestroyNotify)g_array_unref);
+}
+
+static GPtrArray *kept_pointers(struct resource_map *site)
+{
+    return arena_keep(site->arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+}
+
+static void add_holding(struct resource_map *site, struct indexed_reservation *reservation,
+                        const struct allocation_part *part)
+{
+    struct sched_node *host = part->host;
+    struct reserved_part holding = {reservation, part->amount};
+    amount_lower(&holding.amount, &host->capacity, site->kinds);
+    host->holdings = host->holdings ?: kept_array(site, sizeof holding);
+    g_array_append_val(host->holdings, holding);
+    if (!host->node)
+        return;
+    nodeset_put(reservation->nodes, host->index, true);
+    nodeset_put(reservation->whole, host->index,
+                holding.amount.of[KIND_PROCS] == host->capacity.of[KIND_PROCS]);
+    for (unsigned kind = 0; kind < site->kinds; kind++)
+        reservation->held_kinds |= (part->amount.of[kind] > 0) << kind;
+}
+
+static void add_reservation(struct reservation_index *reservations, const Waka__Reservation *record)
+{
+    struct resource_map *site = reservations->site;
+    struct indexed_reservation *reservation =
+        arena_array(site->arena, struct indexed_reservation, 1);
+    *reservation = (struct indexed_reservation){
+        .record = arena_keep(site->arena, message_ref(record), (GDestroyNotify)message_unref),
+        .among = reservations,
+        .index = reservations->all->len,
+        .repeats = record->window && record->window->period != WAKA__WINDOW__PERIOD__PERIOD_ONCE,
+        .owner_preempts = record->flags & RESERVATION_FLAG(OWNERPREEMPT),
+        .nodes = site_nodeset(site),
+        .whole = site_nodeset(site),
+    };
+    if (reservation->repeats)
+        reservation->known = arena_array(site->arena, struct known_day, KNOWN_DAYS);
+    struct span first = reservation_occurrence(site, reservation, site->moment.now_s);
+    reservation->permanent = first.start_s <= site->moment.now_s && first.end_s >= NEVER_S;
+    if (!reservation->permanent && first.end_s >= NEVER_S)
+        reservations->settle_s = MIN(reservations->settle_s, first.start_s);
+    g_ptr_array_add(reservations->all, reservation);
+
+    g_autoptr(Arena) arena = arena_new();
+    struct shares shares = reservation_shares(site->model, record, arena);
+    g_autoptr(GArray) parts = parts_of_shares(site, shares.items, shares.count);
+    for (unsigned i = 0; i < parts->len; i++)
+        add_holding(site, reservation, &g_array_index(parts, struct allocation_part, i));
+    /* A reservation of nodes that has none just now still confines its jobs. */
+    if (parts->len == 0)
+        reservation->held_kinds = 1 << KIND_PROCS;
+    for (size_t i = 0; record->acl && i < record->acl->n_entries; i++)
+        if (record->acl->entries[i]->type >= ACL_TYPE(DURATION))
+            g_array_append_val(reservations->bounds, record->acl->entries[i]->number);
+}
+
+static int compare_bounds(const void *left, const void *right)
+{
+    int64_t first = *(const int64_t *)left, second = *(const int64_t *)right;
+    return (first > second) - (first < second);
+}
+
+struct reservation_index *reservation_index_new(struct resource_map *site)
+{
+    struct reservation_index *reservations = arena_array(site->arena, struct reservation_index, 1);
+    *reservations = (struct reservation_index){site,
+                                               kept_pointers(site),
+                                               NEVER_S,
+                                               .by_applicant = memo_new(site->arena),
+                                               .by_admissions = memo_new(site->arena),
+                                               .bounds = kept_array(site, sizeof(int64_t))};
+    reservations->in_force = arena_keep(
+        site->arena, g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
+        (GDestroyNotify)g_hash_table_unref);
+    for_each_reservation (record, site->model)
+        add_reservation(reservations, record);
+    g_array_sort(reservations->bounds, compare_bounds);
+    return reservations;
+}
+
+/* Access */
+
+static void note_admission(struct reservation_access *access,
+                           struct indexed_reservation *reservation, struct nodeset *binding)
+{
+    const struct admission *admission = admission_to(access, reservation);
+    bool admitted = admission->overlap_max_s > 0;
+    if (admitted)
+        g_ptr_array_add(access->admitting, reservation);
+    if (admission->bound)
+        access->confined_kinds |= reservation->held_kinds;
+    if (admitted && admission->bound)
+        nodeset_join(binding, reservation->nodes);
+    access->owns |= admitted && admission->owner;
+    if (!reservation->permanent &&
+        (admission->overlap_max_s < NEVER_S || admission->bound || admission->owner))
+        g_ptr_array_add(access->changing, reservation);
+    if (reservation->permanent && !admitted)
+        nodeset_drop(access->open, reservation->whole);
+}
+
+static struct reservation_access *new_access(struct reservation_index *reservations,
+                                             const struct admission *admissions, bool confined)
+{
+    struct resource_map *site = reservations->site;
+    struct reservation_access *access = arena_array(site->arena, struct reservation_access, 1);
+    *access = (struct reservation_access){
+        .admissions =
+            arena_keep(site->arena,
+                       g_memdup2(admissions, reservations->all->len * sizeof *admissions), g_free),
+        .confined_kinds = confined << KIND_PROCS,
+        .open = arena_keep(site->arena, nodeset_copy(site->all), g_free),
+        .changing = kept_pointers(site),
+        .admitting = kept_pointers(site),
+    };
+    g_autofree struct nodeset *binding = nodeset_new(site->node_count);
+    for (unsigned i = 0; i < reservations->all->len; i++)
+        note_admission(access, g_ptr_array_index(reservations->all, i), binding);
+    if (access->confined_kinds & 1 << KIND_PROCS)
+        nodeset_keep(access->open, binding);
+    return access;
+}
+
+static struct admission admit(const struct indexed_reservation *reservation,
+                              const struct applicant *applicant, int64_t walltime_s,
+                              bool reserved_only)
+{
+    struct admission admission = reservation_admits(reservation->record, applicant);
+    if (walltime_s <= admission.overlap_max_s)
+        admission.overlap_max_s = NEVER_S;
+    else if (reservation->permanent)
+        admission.overlap_max_s = 0;
+    admission.bound |= reserved_only && !*applicant->reservation && admission.overlap_max_s > 0;
+    admission.owner &= reservation->owner_preempts && admission.overlap_max_s > 0;
+    return admission;
+}
+
+static struct reservation_access *find_access(struct reservation_index *reservations,
+                                              const struct applicant *applicant, int64_t walltime_s,
+                                              bool reserved_only)
+{
+    g_autofree struct admission *admissions = g_new(struct admission, reservations->all->len + 1);
+    bool bound = false;
+    for (unsigned i = 0; i < reservations->all->len; i++) {
+        struct admission *admission = &admissions[i];
+        *admission = admit(reservations->all->pdata[i], applicant, walltime_s, reserved_only);
+        bound |= admission->bound;
+        if (admission->overlap_max_s == 0 && !admission->bound)
+            continue;
+        memo_add(reservations->by_admissions, (uint64_t)i << 32 | admission->affinity << 2 |
+                                                  admission->bound << 1 | admission->owner);
+        memo_add(reservations->by_admissions, admission->overlap_max_s);
+    }
+    bool confined = reserved_only || (*applicant->reservation && !bound);
+    memo_add(reservations->by_admissions, confined);
+    void **slot = memo_slot(reservations->by_admissions);
+    return *slot = *slot ?: new_access(reservations, admissions, confined);
+}
+
+/* How many of the ACLs' bounds on a number it is above, and whether it is on one: all that they can
+ * tell about it. */
+static unsigned rank_among(const GArray *bounds, int64_t number)
+{
+    unsigned low = 0;
+    for (unsigned high = bounds->len; low < high;) {
+        unsigned middle = (low + high) / 2;
+        if (g_array_index(bounds, int64_t, middle) < number)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return 2 * low + (low < bounds->len && g_array_index(bounds, int64_t, low) == number);
+}
+
+struct reservation_access *reservations_access(struct reservation_index *reservations,
+                                               const struct job_demand *claim)
+{
+    unsigned flags = claim->standing->flags;
+    struct applicant applicant = applicant_of(claim->spec);
+    applicant.unyielding = reservations->site->config->preempt_policy == PREEMPT_REQUEUE &&
+                           claim->spec->not_rerunnable;
+    applicant.preemptee = flags & FLAG_PREEMPTEE && !applicant.unyielding;
+
+    struct memo *memo = reservations->by_applicant;
+    memo_add_pointer(memo, claim->standing);
+    memo_add_text(memo, applicant.reservation);
+    memo_add(memo, rank_among(reservations->bounds, applicant.procs));
+    memo_add(memo, rank_among(reservations->bounds, applicant.tasks));
+    memo_add(memo, rank_among(reservations->bounds, claim->walltime_s));
+    memo_add(memo, applicant.unyielding);
+    void **slot = memo_slot(memo);
+    return *slot = *slot
+                       ?: find_access(reservations, &applicant, claim->walltime_s,
+                                      flags & FLAG_USE_RESERVED);
+}
+
+/* Questions */
+
+bool reservation_is_ruled_by(const struct resource_map *site,
+                             struct indexed_reservation *reservation,
+                             const struct reservation_access *access)
+{
+    int64_t now_s = site->moment.now_s;
+    return admission_to(access, reservation)->owner &&
+           reservation_occurrence(site, reservation, now_s).start_s <= now_s;
+}
+
+int64_t reservation_next_opening_s(const struct resource_map *site,
+                                   struct indexed_reservation *reservation,
+                                   const struct reservation_access *access, int64_t after_s)
+{
+    const struct admission *admission = admission_to(access, reservation);
+    struct span occurrence = reservation_occurrence(site, reservation, after_s);
+    if ((admission->bound || admission->owner) && occurrence.start_s > after_s)
+        return occurrence.start_s;
+    if (occurrence.end_s < NEVER_S && occurrence.end_s - admission->overlap_max_s > after_s)
+        return occurrence.end_s - admission->overlap_max_s;
+    return MIN(occurrence.end_s, NEVER_S);
+}
+
+void access_drop_closed(struct resource_map *site, struct reservation_access *access,
+                        struct nodeset *nodes, int64_t duration_s)
+{
+    if (access->changing->len == 0)
+        return;
+    if (!access->closed_within)
+        access->closed_within = arena_array(site->arena, struct graded_set, GRADES);
+    unsigned grade = grade_of(duration_s);
+    struct graded_set *closed = &access->closed_within[grade];
+    struct span span = {site->moment.now_s, site->moment.now_s + grade_floor(grade)};
+    if (!closed->nodes || closed->version != (uint64_t)span.start_s) {
+        closed->version = span.start_s;
+        closed->nodes = closed->nodes ?: site_nodeset(site);
+        nodeset_clear(closed->nodes);
+        for (unsigned i = 0; i < access->changing->len; i++) {
+            struct indexed_reservation *reservation = g_ptr_array_index(access->changing, i);
+            if (!indexed_reservation_admits(reservation, access,
+                                            reservation_occurrence(site, reservation, span.start_s),
+                                            span))
+                nodeset_join(closed->nodes, reservation->whole);
+        }
+    }
+    nodeset_drop(nodes, closed->nodes);
+}
+
+int64_t access_slack_s(const struct resource_map *site, const struct reservation_access *access,
+                       struct span span)
+{
+    int64_t slack_s = NEVER_S;
+    for (unsigned i = 0; i < access->changing->len; i++) {
+        struct indexed_reservation *reservation = g_ptr_array_index(access->changing, i);
+        const struct admission *admission = admission_to(access, reservation);
+        struct span last = reservation_occurrence(site, reservation, span.end_s - 1);
+        int64_t allowed_s = admission->overlap_max_s - span_overlap_s(last, span);
+        if (last.start_s >= span.end_s)
+            slack_s = MIN(slack_s, last.start_s - span.end_s + admission->overlap_max_s);
+        else if (allowed_s >= 0 && span.start_s < last.start_s)
+            slack_s = MIN(slack_s, allowed_s);
+        if (admission->bound)
+            slack_s = MIN(slack_s, last.end_s - span.end_s);
+    }
+    return slack_s;
+}

@@ -1,0 +1,97 @@
+/* Reservations as the pass sees them, and what they mean for a job. All of it belongs to the site.
+ */
+#pragma once
+
+#include "sched/config/acl.h"
+#include "sched/place/memo.h"
+#include "sched/place/resource_map.h"
+#include "sched/policy/policy.h"
+
+struct indexed_reservation {
+    const Waka__Reservation *record;
+    struct reservation_index *among;
+    unsigned index;
+    bool repeats;
+    bool permanent;          /* In force now and for ever. */
+    bool owner_preempts;     /* OWNERPREEMPT */
+    unsigned held_kinds;     /* Bits: what it holds on some node. */
+    struct nodeset *nodes;   /* Where it holds anything. */
+    struct nodeset *whole;   /* Where it holds every processor. */
+    struct known_day *known; /* If it repeats: occurrences already worked out. */
+};
+
+/* A reservation's part of one host. */
+struct reserved_part {
+    struct indexed_reservation *reservation;
+    struct amount amount;
+};
+
+/* Where a job stands with every reservation. Jobs that stand alike share one. */
+struct reservation_access {
+    struct admission *admissions; /* By the reservation's index. */
+    unsigned confined_kinds;      /* Bits: what it may take only from reservations that bind it. */
+    bool owns;                    /* Some reservation lets it preempt as the owner. */
+    struct nodeset *open;         /* Nodes that the reservations do not deny it for ever. */
+    GPtrArray *changing;          /* Reservations whose times matter to it. */
+    GPtrArray *admitting;
+    struct graded_set *closed_within; /* By grade of duration. */
+    unsigned seen_in_pass;
+};
+
+struct reservation_index {
+    struct resource_map *site;
+    GPtrArray *all;
+    int64_t settle_s; /* When a reservation next becomes permanent, which outdates every access. */
+
+    /* Private. */
+    struct memo *by_applicant, *by_admissions;
+    GArray *bounds;       /* Every number that an ACL compares with, in order. */
+    GHashTable *in_force; /* By instant. */
+    size_t in_force_bytes;
+};
+
+struct reservation_index *reservation_index_new(struct resource_map *site);
+
+struct reservation_access *reservations_access(struct reservation_index *reservations,
+                                               const struct job_demand *claim);
+
+/* The first occurrence that ends after `at_s`; from NEVER_S to NEVER_S if there is none. */
+struct span reservation_occurrence(const struct resource_map *site,
+                                   struct indexed_reservation *reservation, int64_t at_s);
+
+/* Those in force at an instant, in order. It lasts until the next call. Hosts with many windows ask
+ * about the same instants, so answers are remembered. */
+const GPtrArray *reservations_in_force(struct reservation_index *reservations, int64_t at_s);
+
+static inline const struct admission *admission_to(const struct reservation_access *access,
+                                                   const struct indexed_reservation *reservation)
+{
+    return &access->admissions[reservation->index];
+}
+
+/* Whether a job that runs for `span` may be inside this occurrence. */
+static inline bool indexed_reservation_admits(const struct indexed_reservation *reservation,
+                                              const struct reservation_access *access,
+                                              struct span occurrence, struct span span)
+{
+    return span_overlap_s(occurrence, span) <= admission_to(access, reservation)->overlap_max_s;
+}
+
+/* Whether the job is the owner of a reservation that is in force now and lets it preempt. */
+bool reservation_is_ruled_by(const struct resource_map *site,
+                             struct indexed_reservation *reservation,
+                             const struct reservation_access *access);
+
+/* The first instant after `after_s` at which the reservation may let the job start where it could
+ * not. */
+int64_t reservation_next_opening_s(const struct resource_map *site,
+                                   struct indexed_reservation *reservation,
+                                   const struct reservation_access *access, int64_t after_s);
+
+/* A filter like those of resource_map.h, for a job that starts now. */
+void access_drop_closed(struct resource_map *site, struct reservation_access *access,
+                        struct nodeset *nodes, int64_t duration_s);
+
+/* How much later `span` could begin and meet the reservations in the same way. */
+int64_t access_slack_s(const struct resource_map *site, const struct reservation_access *access,
+                       struct span span);

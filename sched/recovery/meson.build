@@ -1,1 +1,0 @@
-sched_sources += files('adoption.c', 'recovery.c')

@@ -1,0 +1,19 @@
+/* Starting a comparison of the replicas. Each does the rest for itself. */
+#include "sched/rules/dispatch.h"
+
+static bool check(struct call *call, GError **error)
+{
+    const Waka__Check *last = model_record(call->model, KEY(CHECK, 0, ""));
+    Waka__Check *next = arena_message(call->arena, waka__check);
+    next->number = last ? last->number + 1 : 1;
+    next->time_s = call->moment.now_s;
+    draft_put(call->draft, KEY(CHECK, 0, ""), next);
+    oneof_set(call->reply->integrity, check, next);
+    return true;
+}
+
+const struct rule integrity_rules[] = {
+    {WAKA__INTEGRITY_REQUEST__VERB_CHECK, "comparing the replicas", RULE_WRITE, LEVEL_ADMIN2,
+     check},
+    {0},
+};

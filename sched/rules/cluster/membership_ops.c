@@ -1,0 +1,217 @@
+#include "sched/rules/cluster/membership_ops.h"
+
+#include <inttypes.h>
+
+/* Room to replace two of five before the old ones go. */
+enum {
+    REPLICAS_MAX = 7
+};
+
+const Waka__Step *step_of(const Waka__Request *request)
+{
+    if (request->noun_case != WAKA__REQUEST__NOUN_CLUSTER)
+        return NULL;
+    const ProtobufCFieldDescriptor *verb = protobuf_c_message_descriptor_get_field(
+        &waka__cluster_request__descriptor, request->cluster->verb_case);
+    bool is_step = verb && verb->descriptor == &waka__step__descriptor;
+    return is_step ? G_STRUCT_MEMBER(Waka__Step *, request->cluster, verb->offset) : NULL;
+}
+
+Waka__StepTaken *step_taken(struct call *call)
+{
+    oneof_set(call->reply->cluster, step, arena_message(call->arena, waka__step_taken));
+    return call->reply->cluster->step;
+}
+
+/* Two changes that are each safe need not be safe together. */
+bool check_settled(const struct call *call, const Waka__ClusterStatus *found, GError **error)
+{
+    if (!found)
+        return fail(error, UNSUPPORTED, "this cluster has no replicas");
+    const Waka__Member *member;
+    for_each_member_row (member, call->model)
+        if (member->removed == (replica_of(found, member->id) != NULL))
+            return fail(error, WRONG_STATE, "replica %" PRIu64 " is still being %s", member->id,
+                        member->removed ? "removed" : "added");
+    return true;
+}
+
+static const Waka__Replica *find_replica(const Waka__Step *step, GError **error)
+{
+    const Waka__Replica *replica = replica_of(step->found, step->id);
+    if (!replica)
+        (void)fail(error, NOT_FOUND, "the cluster has no replica %" PRIu64, step->id);
+    return replica;
+}
+
+static void note(struct call *call, const char *kind, const Waka__Replica *replica)
+{
+    draft_event(call->draft, kind, arena_printf(call->arena, "%" PRIu64, replica->id), "at %s",
+                replica->address);
+}
+
+/* Such as "replica 2 is down". */
+static const char *name_the_missing(struct call *call, const Waka__Step *step)
+{
+    const char *ids = "";
+    unsigned count = 0;
+    for (size_t i = 0; i < step->found->n_replicas; i++) {
+        const Waka__Replica *replica = step->found->replicas[i];
+        if (replica->votes && replica->id != step->id && !replica_is_up(replica))
+            ids = arena_printf(call->arena, "%s%s%" PRIu64, ids, count++ ? ", " : "", replica->id);
+    }
+    return arena_printf(call->arena, count == 1 ? "replica %s is down" : "replicas %s are down",
+                        ids);
+}
+
+static bool check_newcomer(const struct call *call, const Waka__Step *step, GError **error)
+{
+    const Waka__Replica *newcomer = step->newcomer;
+    if (member_of(call->model, newcomer->id) || replica_of(step->found, newcomer->id))
+        return fail(error, WRONG_STATE,
+                    "the replica at %s has the id %" PRIu64 ", which the cluster has used: give it "
+                    "a new folder from `waka certify --replica`",
+                    step->address, newcomer->id);
+    if (newcomer->votes || newcomer->applied_index)
+        return fail(error, WRONG_STATE,
+                    "the replica at %s has a log of its own: give it a new folder from `waka "
+                    "certify --replica`",
+                    step->address);
+    if (newcomer->newest_format < call->model->cluster->format)
+        return fail(error, WRONG_STATE,
+                    "the replica at %s runs version %s, which cannot read the cluster's format, %u",
+                    step->address, newcomer->version, call->model->cluster->format);
+    return true;
+}
+
+static bool check_room(const Waka__Step *step, GError **error)
+{
+    for (size_t i = 0; i < step->found->n_replicas; i++)
+        if (g_str_equal(step->found->replicas[i]->address, step->address))
+            return fail(error, WRONG_STATE,
+                        "%s is the address of replica %" PRIu64
+                        ": to replace that, remove it first",
+                        step->address, step->found->replicas[i]->id);
+    return step->found->n_replicas < REPLICAS_MAX ||
+           fail(error, REFUSED, "a cluster has at most %d replicas", REPLICAS_MAX);
+}
+
+bool cluster_add(struct call *call, GError **error)
+{
+    const Waka__Step *step = call->request->cluster->add;
+    if (!check_settled(call, step->found, error) || !check_room(step, error))
+        return false;
+    if (!replica_is_up(step->newcomer))
+        return fail(error, WRONG_STATE,
+                    "no replica of this cluster answers at %s: start wakad there first, from a "
+                    "folder that `waka certify --replica` made",
+                    step->address);
+    if (!check_newcomer(call, step, error))
+        return false;
+    member_put(call->draft, step->newcomer->id, step->address, false);
+    note(call, "replica.added", step->newcomer);
+    step_taken(call)->id = step->newcomer->id;
+    return true;
+}
+
+/* One that is down can be removed whatever it has, or nobody could give up on it. */
+static bool check_history_stays(const Waka__Step *step, const Waka__Replica *leaver, GError **error)
+{
+    for (size_t i = 0; i < step->found->n_replicas; i++) {
+        const Waka__Replica *other = step->found->replicas[i];
+        if (other != leaver && other->votes && replica_is_up(other) && !other->lacks_history)
+            return true;
+    }
+    return !replica_is_up(leaver) ||
+           fail(error, WRONG_STATE,
+                "the other replicas are still fetching history, which replica %" PRIu64
+                " may be the last to have: try again later",
+                leaver->id);
+}
+
+bool cluster_remove(struct call *call, GError **error)
+{
+    const Waka__Step *step = call->request->cluster->remove;
+    const Waka__Replica *replica =
+        check_settled(call, step->found, error) ? find_replica(step, error) : NULL;
+    if (!replica)
+        return false;
+    struct headcount rest = headcount_of(step->found, replica->id);
+    if (rest.voters == 0)
+        return fail(error, REFUSED, "replica %" PRIu64 " is the last one", replica->id);
+    if (rest.up < rest.quorum)
+        return fail(error, REFUSED,
+                    "that would lose the quorum: the %u others would need %u of them up, and %s",
+                    rest.voters, rest.quorum, name_the_missing(call, step));
+    if (!check_history_stays(step, replica, error))
+        return false;
+    if (rest.up == rest.quorum)
+        call_warn(call, "the cluster cannot lose another replica until you add one");
+    member_put(call->draft, replica->id, replica->address, true);
+    note(call, "replica.removed", replica);
+    step_taken(call)->id = replica->id;
+    return true;
+}
+
+static bool can_lead(const Waka__Replica *replica)
+{
+    return replica->votes && g_str_equal(replica->role, "follower") && !replica->clock_is_outvoted;
+}
+
+/* The one that started last has been upgraded already, if any has. */
+static const Waka__Replica *choose_successor(const Waka__ClusterStatus *found, GError **error)
+{
+    const Waka__Replica *best = NULL;
+    for (size_t i = 0; i < found->n_replicas; i++)
+        if (can_lead(found->replicas[i]) &&
+            (!best || found->replicas[i]->started_ms > best->started_ms))
+            best = found->replicas[i];
+    if (!best)
+        (void)fail(error, REFUSED, "no other replica can take the lead");
+    return best;
+}
+
+static bool pass_lead(struct call *call, const Waka__Replica *successor)
+{
+    if (successor) {
+        note(call, "replica.preferred", successor);
+        step_taken(call)->id = successor->id;
+    }
+    return successor;
+}
+
+bool cluster_transfer(struct call *call, GError **error)
+{
+    const Waka__Step *step = call->request->cluster->transfer;
+    if (!check_settled(call, step->found, error))
+        return false;
+    if (!step->id)
+        return pass_lead(call, choose_successor(step->found, error));
+    const Waka__Replica *replica = find_replica(step, error);
+    if (replica && replica->id != step->found->leader && !can_lead(replica))
+        return fail(error, REFUSED, "replica %" PRIu64 " cannot lead: %s %s", replica->id,
+                    replica->clock_is_outvoted ? "its clock is" : "it is",
+                    replica->clock_is_outvoted ? "wrong" : replica->role);
+    return pass_lead(call, replica);
+}
+
+bool cluster_restart(struct call *call, GError **error)
+{
+    const Waka__Step *step = call->request->cluster->restart;
+    const Waka__Replica *replica =
+        check_settled(call, step->found, error) ? find_replica(step, error) : NULL;
+    if (!replica)
+        return false;
+    struct headcount all = headcount_of(step->found, 0);
+    struct headcount rest = headcount_of(step->found, replica->id);
+    if (rest.up < all.quorum)
+        return fail(error, REFUSED,
+                    "restarting replica %" PRIu64 " would lose the quorum, which is %u of %u%s%s",
+                    replica->id, all.quorum, all.voters, rest.up < rest.voters ? ": " : "",
+                    rest.up < rest.voters ? name_the_missing(call, step) : "");
+    note(call, "replica.restarting", replica);
+    if (replica->id == step->found->leader)
+        return pass_lead(call, choose_successor(step->found, error));
+    step_taken(call)->id = step->found->leader;
+    return true;
+}

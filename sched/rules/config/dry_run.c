@@ -1,0 +1,274 @@
+#include "sched/rules/config/dry_run.h"
+
+#include <inttypes.h>
+
+#include "sched/config/acl.h"
+#include "sched/config/diff.h"
+#include "sched/model/held_resources.h"
+#include "sched/pass/forecast.h"
+#include "sched/rules/config/versions.h"
+#include "sched/text/hostlist.h"
+#include "sched/text/units.h"
+
+#define JOBS_LISTED_MAX 10000
+#define DAY_S 86400
+
+/* One side of the comparison. */
+struct holder {
+    const struct model *model;
+    const Waka__Reservation *reservation; /* NULL: it does not exist on this side. */
+};
+
+struct effects {
+    struct arena *arena;
+    Waka__ConfigPlan__ReservationEffect *list;
+};
+
+#define add_effect(to, ...)                                                                        \
+    arena_append((to)->arena, (to)->list, effects, arena_printf((to)->arena, __VA_ARGS__))
+
+/* Resources */
+
+static struct shares shares_of(struct arena *arena, struct holder holder)
+{
+    return holder.reservation ? reservation_shares(holder.model, holder.reservation, arena)
+                              : (struct shares){0};
+}
+
+static int64_t gres_count(const Waka__Resources *resources, const char *name)
+{
+    for (size_t i = 0; i < resources->n_gres; i++)
+        if (g_str_equal(resources->gres[i]->name, name))
+            return resources->gres[i]->count;
+    return 0;
+}
+
+/* What one side holds on a node beyond the other, summed over nodes. */
+struct excess {
+    int64_t procs, memory_mb;
+    GHashTable *gres; /* Counts by name. */
+    GPtrArray *gres_names, *nodes;
+};
+
+static void measure_share(struct excess *excess, const Waka__Share *share,
+                          const Waka__Resources *other)
+{
+    const Waka__Resources *own = share->resources;
+    bool exceeds = own->procs > other->procs || own->memory_mb > other->memory_mb;
+    excess->procs += own->procs - MIN(own->procs, other->procs);
+    excess->memory_mb += own->memory_mb - MIN(own->memory_mb, other->memory_mb);
+    for (size_t i = 0; i < own->n_gres; i++) {
+        char *name = own->gres[i]->name;
+        int64_t more = own->gres[i]->count - gres_count(other, name);
+        if (more <= 0)
+            continue;
+        exceeds = true;
+        size_t total = GPOINTER_TO_SIZE(g_hash_table_lookup(excess->gres, name)) + more;
+        if (g_hash_table_insert(excess->gres, name, GSIZE_TO_POINTER(total)))
+            g_ptr_array_add(excess->gres_names, name);
+    }
+    if (exceeds && !g_str_equal(share->node, GLOBAL_NODE))
+        g_ptr_array_add(excess->nodes, share->node);
+}
+
+static char *format_excess(const struct excess *excess)
+{
+    GString *text = g_string_new("");
+    if (excess->procs)
+        g_string_append_printf(text, "%" PRId64 " processor%s", excess->procs,
+                               excess->procs == 1 ? "" : "s");
+    if (excess->memory_mb) {
+        g_autofree char *size = size_format(excess->memory_mb);
+        g_string_append_printf(text, "%s%s of memory", text->len ? ", " : "", size);
+    }
+    for (unsigned i = 0; i < excess->gres_names->len; i++) {
+        const char *name = excess->gres_names->pdata[i];
+        g_string_append_printf(text, "%s%zu %s", text->len ? ", " : "",
+                               GPOINTER_TO_SIZE(g_hash_table_lookup(excess->gres, name)), name);
+    }
+    g_autofree char *nodes =
+        hostlist_compress((const char **)excess->nodes->pdata, excess->nodes->len);
+    if (*nodes)
+        g_string_append_printf(text, " on %s", nodes);
+    return g_string_free(text, false);
+}
+
+static void describe_excess(struct effects *effects, const char *verb, struct shares shares,
+                            struct shares others)
+{
+    static const Waka__Resources nothing = WAKA__RESOURCES__INIT;
+    g_autoptr(GHashTable) other_of_node = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < others.count; i++)
+        g_hash_table_insert(other_of_node, others.items[i]->node, others.items[i]->resources);
+    g_autoptr(GHashTable) gres = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GPtrArray) gres_names = g_ptr_array_new();
+    g_autoptr(GPtrArray) nodes = g_ptr_array_new();
+    struct excess excess = {.gres = gres, .gres_names = gres_names, .nodes = nodes};
+    for (size_t i = 0; i < shares.count; i++)
+        measure_share(&excess, shares.items[i],
+                      g_hash_table_lookup(other_of_node, shares.items[i]->node) ?: &nothing);
+    g_autofree char *text = format_excess(&excess);
+    if (*text)
+        add_effect(effects, "%s %s", verb, text);
+}
+
+/* Terms. Each is text to free. */
+
+static char *format_window(const Waka__Reservation *reservation)
+{
+    static const char days[][4] = {"Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"};
+    const Waka__Window *window = reservation->window;
+    if (!window || window->period == WAKA__WINDOW__PERIOD__PERIOD_ONCE)
+        return g_strdup("always");
+    g_autofree char *opens = duration_format(window->opens_s % DAY_S);
+    g_autofree char *closes = duration_format(window->closes_s % DAY_S);
+    if (window->period == WAKA__WINDOW__PERIOD__PERIOD_WEEK)
+        return g_strdup_printf("%s %s to %s %s", days[window->opens_s / DAY_S % 7], opens,
+                               days[window->closes_s / DAY_S % 7], closes);
+    GString *text = g_string_new("");
+    for (unsigned day = 0; window->days != 0x7f && day < G_N_ELEMENTS(days); day++)
+        if (window->days & 1u << day)
+            g_string_append_printf(text, "%s%s", text->len ? "," : "", days[day]);
+    g_string_append_printf(text, "%s %s to %s", text->len ? "" : "daily", opens, closes);
+    return g_string_free(text, false);
+}
+
+static char *format_acl(const Waka__Reservation *reservation)
+{
+    return acl_format(reservation->acl);
+}
+
+static char *format_owner(const Waka__Reservation *reservation)
+{
+    return reservation->owner ? acl_format_owner(reservation->owner) : g_strdup("");
+}
+
+static char *format_flags(const Waka__Reservation *reservation)
+{
+    return reservation_flags_format(reservation->flags);
+}
+
+static char *format_shortfall(const Waka__Reservation *reservation)
+{
+    return reservation->tasks_short ? g_strdup_printf("%u", reservation->tasks_short)
+                                    : g_strdup("");
+}
+
+static const struct term {
+    const char *name;
+    char *(*format)(const Waka__Reservation *reservation);
+} terms[] = {{"window", format_window},
+             {"ACL", format_acl},
+             {"owner", format_owner},
+             {"flags", format_flags},
+             {"tasks short", format_shortfall}};
+
+static void describe_terms(struct effects *effects, const Waka__Reservation *before,
+                           const Waka__Reservation *after)
+{
+    for (const struct term *term = terms; term < terms + G_N_ELEMENTS(terms); term++) {
+        g_autofree char *old = before ? term->format(before) : g_strdup("");
+        g_autofree char *new = term->format(after);
+        if (!before && *new)
+            add_effect(effects, "%s: %s", term->name, new);
+        else if (!g_str_equal(old, new))
+            add_effect(effects, "%s: %s, was %s", term->name, *new ? new : "none",
+                       *old ? old : "none");
+    }
+}
+
+/* Reservations */
+
+static void compare_reservation(struct arena *arena, Waka__ConfigPlan *plan, struct holder before,
+                                struct holder after)
+{
+    struct effects effects = {arena, arena_message(arena, waka__config_plan__reservation_effect)};
+    const Waka__Reservation *either = before.reservation ?: after.reservation;
+    effects.list->reservation = arena_printf(arena, "%s", either->id);
+    if (!before.reservation || !after.reservation)
+        add_effect(&effects, "is %s", after.reservation ? "created" : "removed");
+    struct shares old = shares_of(arena, before), new = shares_of(arena, after);
+    describe_excess(&effects, "gains", new, old);
+    describe_excess(&effects, "loses", old, new);
+    if (after.reservation)
+        describe_terms(&effects, before.reservation, after.reservation);
+    if (effects.list->n_effects)
+        arena_append(arena, plan, reservations, effects.list);
+}
+
+static struct holder holder_in(const struct model *model, const char *id)
+{
+    return (struct holder){model, model_record(model, KEY(RESERVATION, 0, id))};
+}
+
+static void compare_reservations(struct arena *arena, Waka__ConfigPlan *plan,
+                                 const struct model *before, const struct model *after)
+{
+    for_each_reservation (old, before)
+        compare_reservation(arena, plan, holder_in(before, old->id), holder_in(after, old->id));
+    for_each_reservation (new, after)
+        if (!holder_in(before, new->id).reservation)
+            compare_reservation(arena, plan, holder_in(before, new->id), holder_in(after, new->id));
+}
+
+/* Jobs */
+
+static void compare_starts(struct arena *arena, Waka__ConfigPlan *plan, const struct job *job,
+                           int64_t before_s, int64_t after_s)
+{
+    if (before_s == after_s) {
+        plan->unchanged++;
+        return;
+    }
+    if (!after_s)
+        plan->never++;
+    else if (!before_s || after_s < before_s)
+        plan->earlier++;
+    else
+        plan->later++;
+    if (plan->n_jobs == JOBS_LISTED_MAX)
+        return;
+    Waka__ConfigPlan__JobEffect *effect = arena_message(arena, waka__config_plan__job_effect);
+    effect->id = job->id;
+    effect->name = job->spec->name;
+    effect->user = job->spec->user;
+    effect->before_s = before_s;
+    effect->after_s = after_s;
+    arena_append(arena, plan, jobs, effect);
+}
+
+static void compare_jobs(struct arena *arena, Waka__ConfigPlan *plan, const struct model *before,
+                         const struct model *after, struct moment moment)
+{
+    g_autoptr(GTimeZone) zone = config_zone(after, moment.zone);
+    g_autoptr(Forecast) old = planner_forecast(before, moment, 0);
+    g_autoptr(Forecast) new = planner_forecast(after, (struct moment){moment.now_s, zone}, 0);
+    for_each_job (job, before->queued) {
+        int64_t before_s = forecast_start_s(old, job->id);
+        int64_t after_s = forecast_start_s(new, job->id);
+        if (before_s && after_s)
+            compare_starts(arena, plan, job, before_s < NEVER_S ? before_s : 0,
+                           after_s < NEVER_S ? after_s : 0);
+        else
+            plan->unknown++;
+    }
+}
+
+/* Placing many reservations is spread over several entries. A plan shows the outcome of these. */
+#define ENTRIES_REHEARSED 32
+
+Waka__ConfigPlan *config_rehearse(struct arena *arena, const struct model *model,
+                                  struct moment moment, const Waka__ConfigVersion *version)
+{
+    g_autoptr(Model) changed = model_copy(model);
+    struct draft *draft = draft_new(changed, moment, (struct blob_reader){0});
+    draft->placing_steps_left *= ENTRIES_REHEARSED;
+    config_put_version(draft, version);
+    draft_keep(draft);
+
+    Waka__ConfigPlan *plan = arena_message(arena, waka__config_plan);
+    plan->diff = arena_keep(arena, config_diff(config_version(model, 0), version), g_free);
+    compare_reservations(arena, plan, model, changed);
+    compare_jobs(arena, plan, model, changed, moment);
+    return plan;
+}

@@ -1,0 +1,175 @@
+#include "sched/rules/dispatch.h"
+
+#include "sched/lifecycle/propagate.h"
+#include "sched/pass/planner.h"
+#include "sched/rules/levels.h"
+
+static const struct rule *find_verb(const struct rule *rules, unsigned verb)
+{
+    for (; rules->run; rules++)
+        if (rules->verb == verb)
+            return rules;
+    return NULL;
+}
+
+const struct rule *rule_of(const Waka__Request *request)
+{
+    switch (request->noun_case) {
+    case WAKA__REQUEST__NOUN_JOB:
+        return find_verb(job_rules, request->job->verb_case);
+    case WAKA__REQUEST__NOUN_NODE:
+        return find_verb(node_rules, request->node->verb_case);
+    case WAKA__REQUEST__NOUN_RESERVATION:
+        return find_verb(reservation_rules, request->reservation->verb_case);
+    case WAKA__REQUEST__NOUN_CONFIG:
+        return find_verb(config_rules, request->config->verb_case);
+    case WAKA__REQUEST__NOUN_QUEUE:
+        return find_verb(queue_rules, request->queue->verb_case);
+    case WAKA__REQUEST__NOUN_POLICY:
+        return find_verb(policy_rules, request->policy->verb_case);
+    case WAKA__REQUEST__NOUN_CLUSTER:
+        return find_verb(cluster_rules, request->cluster->verb_case);
+    case WAKA__REQUEST__NOUN_HISTORY:
+        return find_verb(history_rules, request->history->verb_case);
+    case WAKA__REQUEST__NOUN_INTEGRITY:
+        return find_verb(integrity_rules, request->integrity->verb_case);
+    case WAKA__REQUEST__NOUN_RECOVERY:
+        return find_verb(recovery_rules, request->recovery->verb_case);
+    case WAKA__REQUEST__NOUN_TRUST:
+        return find_verb(trust_rules, request->trust->verb_case);
+    default:
+        return NULL;
+    }
+}
+
+bool call_require(const struct call *call, enum level level, const char *action, GError **error)
+{
+    if (call->level >= level) {
+        if (call->draft && level > LEVEL_USER)
+            call->draft->admin_host = call->caller->host;
+        return true;
+    }
+    if (level_of_user(call->model, call->caller->user) >= level)
+        return fail(error, DENIED,
+                    "%s needs %s, which counts only on a replica, on a host in ADMINHOSTS or "
+                    "with a token; this is %s",
+                    action, level_name(level), call->caller->host);
+    return fail(error, DENIED, "%s needs %s, which %s does not have", action, level_name(level),
+                call->caller->user);
+}
+
+bool call_require_format(const struct call *call, uint32_t format, const char *feature,
+                         GError **error)
+{
+    return model_has_format(call->model, format) ||
+           fail(error, WRONG_STATE,
+                "%s needs format %u, and this cluster has format %u: once every replica is "
+                "upgraded, run `waka cluster finalize`",
+                feature, format, call->model->cluster->format);
+}
+
+const struct job *call_own_job(const struct call *call, uint64_t id, enum level level,
+                               const char *action, GError **error)
+{
+    const struct job *job = model_job(call->model, id);
+    if (!job) {
+        (void)fail(error, NOT_FOUND, "there is no job %s", job_label(id).text);
+        return NULL;
+    }
+    bool owned = g_str_equal(job->spec->user, call->caller->user);
+    return owned || call_require(call, level, action, error) ? job : NULL;
+}
+
+static char *keep_as_text(struct arena *arena, const char *bytes)
+{
+    return arena_keep(arena, g_utf8_make_valid(bytes, -1), g_free);
+}
+
+void call_warn(struct call *call, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    arena_append(call->arena, call->reply, warnings, keep_as_text(call->arena, text));
+}
+
+/* A noun has the same number in a request and in its reply. */
+static void add_noun(struct call *call)
+{
+    const ProtobufCFieldDescriptor *field =
+        protobuf_c_message_descriptor_get_field(&waka__reply__descriptor, call->request->noun_case);
+    call->reply->noun_case = field->id;
+    G_STRUCT_MEMBER(void *, call->reply, field->offset) =
+        arena_message_of(call->arena, field->descriptor);
+}
+
+static bool run_rule(struct call *call, GError **error)
+{
+    const struct rule *rule = rule_of(call->request);
+    if (!rule)
+        return fail(error, UNSUPPORTED, "this server does not know that request");
+    if (rule->kind == RULE_QUESTION && !call->planner)
+        return fail(error, INVALID, "only the leader can answer that, so it cannot be read stale");
+
+    bool from_node = call->caller->origin == WAKA__CALLER__ORIGIN__ORIGIN_NODE;
+    if (from_node != (rule->kind == RULE_AGENT))
+        return fail(error, DENIED, "%s is only for %s", rule->action,
+                    from_node ? "users" : "a node's agent");
+    if (!call_require(call, rule->level, rule->action, error))
+        return false;
+    add_noun(call);
+    return rule->run(call, error);
+}
+
+static const Waka__Reply *make_reply(struct call call)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Waka__Reply reply = WAKA__REPLY__INIT;
+    call.arena = arena;
+    call.reply = &reply;
+    call.level = level_of_caller(call.model, call.caller);
+
+    g_autoptr(GError) error = NULL;
+    if (!run_rule(&call, &error)) {
+        reply.noun_case = WAKA__REPLY__NOUN__NOT_SET;
+        reply.status = error_status(error);
+        reply.message = keep_as_text(arena, error->message);
+    }
+    reply.now_s = call.moment.now_s;
+    reply.cluster_name = call.model->cluster->name;
+    reply.time_zone = (char *)g_time_zone_get_identifier(call.moment.zone);
+
+    const Waka__Reply *copy = message_copy(&reply);
+    g_assert(copy);
+    return copy;
+}
+
+const Waka__Reply *rules_evaluate(struct draft *draft, const Waka__Caller *caller,
+                                  const Waka__Request *request)
+{
+    jobs_settle(draft);
+    struct draft_mark mark = draft_mark(draft);
+    draft->actor = caller->user;
+    const Waka__Reply *reply = make_reply((struct call){.request = request,
+                                                        .caller = caller,
+                                                        .model = draft->model,
+                                                        .moment = draft->moment,
+                                                        .draft = draft});
+    draft->actor = "";
+    draft->admin_host = NULL;
+    if (reply->status != WAKA__STATUS__STATUS_OK)
+        draft_rewind(draft, mark);
+    jobs_settle(draft);
+    return reply;
+}
+
+const Waka__Reply *rules_answer(struct planner *planner, struct moment moment,
+                                const Waka__Caller *caller, const Waka__Request *request)
+{
+    return make_reply((struct call){.request = request,
+                                    .caller = caller,
+                                    .model = planner_model(planner),
+                                    .moment = moment,
+                                    .planner = planner});
+}

@@ -1,0 +1,236 @@
+/* Turning the dependencies that a user asks for into conditions. */
+#include <inttypes.h>
+
+#include "sched/lifecycle/changes.h"
+#include "sched/lifecycle/name_waits.h"
+#include "sched/rules/job/rules.h"
+
+/* A name that more jobs have than this becomes a single condition. */
+enum {
+    SAME_SHORT_NAMES_LISTED_MAX = 8
+};
+
+static bool check_members(const Waka__Condition *condition, const Waka__JobSpec *spec,
+                          GError **error)
+{
+    uint32_t members = spec && spec->array ? ranges_count(spec->array->places) : 0;
+    return condition->count <= members ||
+           fail(error, INVALID, "depend: job %s does not have %u members",
+                job_label(condition->job).text, condition->count);
+}
+
+/* A member that was cancelled before it became a job is known only through its array. */
+static bool judge_from_history(const struct draft *draft, const Waka__Condition *condition,
+                               bool *is_met, GError **error)
+{
+    scoped_message const Waka__Job *ended = draft_find_ended_job(draft, condition->job);
+    if (ended) {
+        *is_met = waits_is_met_by(condition, &(struct job){ended->id, ended->spec, ended->status});
+        return check_members(condition, ended->spec, error);
+    }
+    scoped_message const Waka__Job *array = draft_find_ended_job(draft, job_number(condition->job));
+    Waka__JobStatus cancelled;
+    if (!array || !array->spec ||
+        !array_unmade_status(array->spec, array->status, job_index(condition->job), &cancelled))
+        return fail(error, NOT_FOUND, "depend: job %s has ended, and how is no longer known",
+                    job_label(condition->job).text);
+    *is_met = waits_is_met_by(condition, &(struct job){.status = &cancelled});
+    return true;
+}
+
+/* Sets `is_met` if the job has left the queue, and history shows that it did what was asked. */
+static bool check_target(const struct draft *draft, const Waka__Condition *condition, bool *is_met,
+                         GError **error)
+{
+    const struct model *model = draft->model;
+    struct job_label label = job_label(condition->job);
+    uint64_t number = job_number(condition->job);
+    const struct job *job = model_job(model, number);
+    g_autoptr(Arena) arena = arena_new();
+    bool never_was = !number || number > model->cluster->last_job_id;
+    if (job && job_is_member(condition->job)) {
+        uint32_t index = job_index(condition->job);
+        never_was =
+            !job->spec->array || !ranges_pieces(array_places_of(arena, job->spec->array,
+                                                                ranges_of(arena, index, index)));
+    }
+    if (never_was)
+        return fail(error, NOT_FOUND, "depend: there is no job %s", label.text);
+
+    Waka__JobStatus scratch;
+    const Waka__JobStatus *status = jobs_status_of(model, condition->job, &scratch);
+    if (!status)
+        return condition->kind == WAKA__CONDITION__KIND__KIND_ENDED ||
+               judge_from_history(draft, condition, is_met, error);
+    return check_members(condition, job && status->array ? job->spec : NULL, error);
+}
+
+static void add_end_of(struct call *call, Waka__JobSpec *spec, uint64_t id, const char *name)
+{
+    Waka__Condition *condition = arena_message(call->arena, waka__condition);
+    condition->kind = WAKA__CONDITION__KIND__KIND_ENDED;
+    condition->job = id;
+    condition->name = (char *)name;
+    arena_append(call->arena, spec, conditions, condition);
+}
+
+/* An altered job may wait for newer ones too, so it lists them all. */
+static void add_named(struct call *call, Waka__JobSpec *spec, uint64_t own_id, const char *name)
+{
+    uint64_t id;
+    Waka__JobStatus scratch;
+    if (job_label_parse(name, &id)) {
+        if (jobs_status_of(call->model, id, &scratch))
+            add_end_of(call, spec, id, "");
+        return;
+    }
+    const struct model *model = call->model;
+    bool lists_all = own_id || !model_has_format(model, 2);
+    unsigned listed_max = lists_all ? JOB_CONDITIONS_MAX + 1 : SAME_SHORT_NAMES_LISTED_MAX;
+    g_autoptr(GPtrArray) jobs = named_jobs(model, spec->user, name, listed_max + 1);
+    if (jobs->len > listed_max && !lists_all) {
+        uint64_t next_id = model->cluster->last_job_id + 1;
+        add_end_of(call, spec, named_before(model, spec->user, name, next_id)->id, name);
+        return;
+    }
+    for (unsigned i = 0; i < jobs->len; i++) {
+        const struct job *job = jobs->pdata[i];
+        if (job->id != own_id)
+            add_end_of(call, spec, job->id, "");
+    }
+}
+
+/* `added` of the job's `count` conditions are new. */
+static bool check_count(const struct model *model, const char *user, size_t count, size_t added,
+                        GError **error)
+{
+    if (count > JOB_CONDITIONS_MAX)
+        return fail(error, INVALID, "a job may depend on at most %d others", JOB_CONDITIONS_MAX);
+    return !added ||
+           model_holdings(model, user).conditions + added <= JOB_CONDITIONS_PER_USER_MAX ||
+           fail(error, QUEUE_FULL, "a user's jobs may have at most %d dependencies between them",
+                JOB_CONDITIONS_PER_USER_MAX);
+}
+
+bool dependencies_resolve(struct call *call, const Waka__Dependencies *asked, uint64_t own_id,
+                          Waka__JobSpec *spec, GError **error)
+{
+    spec->n_conditions = 0;
+    spec->conditions = NULL;
+    for (size_t i = 0; asked && i < asked->n_after; i++) {
+        bool is_met = false;
+        if (!check_target(call->draft, asked->after[i], &is_met, error))
+            return false;
+        if (is_met)
+            continue;
+        Waka__Condition *condition =
+            copy_known(call->arena, &waka__condition__descriptor, asked->after[i]);
+        condition->name = "";
+        arena_append(call->arena, spec, conditions, condition);
+    }
+    for (size_t i = 0; asked && i < asked->n_names && spec->n_conditions <= JOB_CONDITIONS_MAX; i++)
+        add_named(call, spec, own_id, asked->names[i]);
+    return check_count(call->model, spec->user, spec->n_conditions, spec->n_conditions, error);
+}
+
+struct walk {
+    const struct model *model;
+    GHashTable *seen;
+    GPtrArray *pending;
+    GHashTable *named_below; /* By user and name: the id below which all have been reached. */
+};
+
+static void reach(struct walk *walk, const struct job *job)
+{
+    if (job && g_hash_table_add(walk->seen, (void *)job))
+        g_ptr_array_add(walk->pending, (void *)job);
+}
+
+static void reach_same_short_names(struct walk *walk, const char *user,
+                                   const Waka__Condition *condition)
+{
+    g_autofree char *key = g_strconcat(user, " ", condition->name, NULL);
+    uint64_t reached_below = GPOINTER_TO_SIZE(g_hash_table_lookup(walk->named_below, key));
+    if (condition->job <= reached_below)
+        return;
+    for (const struct job *job = named_before(walk->model, user, condition->name, condition->job);
+         job && job->id >= reached_below;
+         job = named_before(walk->model, user, condition->name, job->id))
+        reach(walk, job);
+    g_hash_table_insert(walk->named_below, g_steal_pointer(&key), GSIZE_TO_POINTER(condition->job));
+}
+
+static void reach_awaited(struct walk *walk, const struct job *job)
+{
+    for (uint32_t i = 0; job->status->unmet && i < job->spec->n_conditions; i++) {
+        const Waka__Condition *condition = job->spec->conditions[i];
+        if (!waits_is_unmet(walk->model, job, i))
+            continue;
+        reach(walk, model_job(walk->model, job_number(condition->job)));
+        if (*condition->name)
+            reach_same_short_names(walk, job->spec->user, condition);
+    }
+}
+
+static bool check_no_cycle(const struct model *model, const struct job *start, GError **error)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) pending = g_ptr_array_new();
+    g_autoptr(GHashTable) named_below =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    struct walk walk = {model, seen, pending, named_below};
+    reach_awaited(&walk, start);
+    while (pending->len && !g_hash_table_contains(seen, start))
+        reach_awaited(&walk, g_ptr_array_steal_index(pending, pending->len - 1));
+    return !g_hash_table_contains(seen, start) ||
+           fail(error, INVALID, "depend: job %s would wait for itself", job_label(start->id).text);
+}
+
+static bool make_wait(struct call *call, const Waka__Condition *before, uint64_t id, GError **error)
+{
+    const struct job *job =
+        call_own_job(call, before->job, LEVEL_ADMIN2, "making another user's job wait", error);
+    size_t count = job ? job->spec->n_conditions : 0;
+    if (!job || !check_count(call->model, job->spec->user, count + 1, 1, error))
+        return false;
+    const Waka__Condition *last = count ? job->spec->conditions[count - 1] : NULL;
+    if (last && last->job == id)
+        return fail(error, INVALID, "depend: job %s already waits for this one",
+                    job_label(job->id).text);
+    if (!job->status->expected)
+        return fail(error, WRONG_STATE,
+                    "depend: job %s expects no more jobs before it; it needs depend=on:COUNT",
+                    job_label(job->id).text);
+    Waka__Condition condition = WAKA__CONDITION__INIT;
+    condition.kind = before->kind;
+    condition.job = id;
+    Waka__JobSpec spec = *job->spec;
+    spec.conditions = arena_array(call->arena, Waka__Condition *, spec.n_conditions + 1);
+    for (size_t i = 0; i < spec.n_conditions; i++)
+        spec.conditions[i] = job->spec->conditions[i];
+    spec.conditions[spec.n_conditions++] = &condition;
+    spec.revision++;
+    Waka__JobStatus status = *job->status;
+    status.expected--;
+    draft_put(call->draft, KEY(JOB_SPEC, job->id, ""), &spec);
+    draft_put(call->draft, KEY(JOB_STATUS, job->id, ""), &status);
+    waits_begin(call->draft, job, spec.n_conditions - 1);
+    return true;
+}
+
+bool dependencies_begin(struct call *call, const struct job *job, const Waka__Dependencies *asked,
+                        GError **error)
+{
+    if (asked && asked->expected) {
+        Waka__JobStatus status = *job->status;
+        status.expected = asked->expected;
+        draft_put(call->draft, KEY(JOB_STATUS, job->id, ""), &status);
+    }
+    waits_begin(call->draft, job, 0);
+    for (size_t i = 0; asked && i < asked->n_before; i++)
+        if (!make_wait(call, asked->before[i], job->id, error))
+            return false;
+    /* Nothing can be waiting for a new job, unless it has just said so. */
+    bool may_be_awaited = job->spec->revision || (asked && asked->n_before);
+    return !may_be_awaited || check_no_cycle(call->model, job, error);
+}

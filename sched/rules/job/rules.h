@@ -1,0 +1,52 @@
+/* The rules of job_rules, and what they share. Private to this folder. */
+#pragma once
+
+#include "sched/model/job.h"
+#include "sched/rules/dispatch.h"
+
+bool jobs_submit(struct call *call, GError **error);
+bool jobs_cancel(struct call *call, GError **error);
+bool jobs_hold(struct call *call, GError **error);
+bool jobs_release(struct call *call, GError **error);
+bool jobs_alter(struct call *call, GError **error);
+bool jobs_rerun(struct call *call, GError **error);
+bool jobs_signal(struct call *call, GError **error);
+bool jobs_suspend(struct call *call, GError **error);
+bool jobs_resume(struct call *call, GError **error);
+bool jobs_set_pause(struct call *call, GError **error);
+bool jobs_list(struct call *call, GError **error);
+bool jobs_script(struct call *call, GError **error);
+bool jobs_summarise(struct call *call, GError **error);
+
+/* The caller's own job, or anybody's for ADMIN2, unless it has ended. */
+const struct job *unfinished_job(const struct call *call, uint64_t id, const char *action,
+                                 GError **error);
+
+/* A shallow copy of a message, or an empty one for NULL. */
+void *copy_known(struct arena *arena, const ProtobufCMessageDescriptor *type, const void *original);
+
+/* A copy that may be edited down to its units, with no part missing. */
+Waka__JobSpec *editable_spec(struct arena *arena, const Waka__JobSpec *asked);
+
+bool check_job_bytes(const struct model *model, const char *user, GError **error);
+bool check_reservation(const struct model *model, const char *name, GError **error);
+void warn_if_no_mail(struct call *call, const Waka__JobSpec *spec);
+
+/* Sets the conditions of `spec` to what is asked, which may be NULL. `own_id` is 0 for a new job.
+ */
+bool dependencies_resolve(struct call *call, const Waka__Dependencies *asked, uint64_t own_id,
+                          Waka__JobSpec *spec, GError **error);
+
+/* Once that spec is stored: has the job wait, and those that it is to come before. */
+bool dependencies_begin(struct call *call, const struct job *job, const Waka__Dependencies *asked,
+                        GError **error);
+
+/* Sorts generic resources into the cluster's and the nodes', and refuses one that is neither.
+ * `spec` and its chunks are the caller's own copies. */
+bool fit_generic_resources(struct call *call, Waka__JobSpec *spec, GError **error);
+
+/* Gives a node that was named in short, or in other letter case, its own name. */
+void fit_host_names(const struct model *model, Waka__JobSpec *spec);
+
+/* Warns if the nodes that are known now plainly could not run the job, even when empty. */
+void fit_warn(struct call *call, const Waka__JobSpec *spec);

@@ -1,0 +1,169 @@
+#include <string.h>
+
+#include "sched/config/acl.h"
+#include "sched/config/config.h"
+#include "sched/lifecycle/changes.h"
+#include "sched/policy/admit.h"
+#include "sched/policy/groups.h"
+#include "sched/rules/job/rules.h"
+
+/* Fields that a newer client sent are dropped: stored, they would gain a meaning at an upgrade
+ * without ever having been checked. */
+void *copy_known(struct arena *arena, const ProtobufCMessageDescriptor *type, const void *original)
+{
+    ProtobufCMessage *copy = arena_message_of(arena, type);
+    if (original)
+        memcpy(copy + 1, (const ProtobufCMessage *)original + 1,
+               type->sizeof_message - sizeof *copy);
+    return copy;
+}
+
+Waka__JobSpec *editable_spec(struct arena *arena, const Waka__JobSpec *asked)
+{
+    Waka__JobSpec *spec = copy_known(arena, &waka__job_spec__descriptor, asked);
+    spec->launch = copy_known(arena, &waka__launch__descriptor, asked->launch);
+    spec->n_chunks = MAX(asked->n_chunks, 1);
+    spec->chunks = arena_array(arena, Waka__Chunk *, spec->n_chunks);
+    for (size_t i = 0; i < spec->n_chunks; i++) {
+        Waka__Chunk *chunk =
+            copy_known(arena, &waka__chunk__descriptor, asked->n_chunks ? asked->chunks[i] : NULL);
+        chunk->count = MAX(chunk->count, 1);
+        chunk->unit = copy_known(arena, &waka__resources__descriptor, chunk->unit);
+        spec->chunks[i] = chunk;
+    }
+    if (asked->mail)
+        spec->mail = copy_known(arena, &waka__mail__descriptor, asked->mail);
+    if (asked->array) {
+        spec->array = copy_known(arena, &waka__array_spec__descriptor, asked->array);
+        spec->array->places = copy_known(arena, &waka__ranges__descriptor, asked->array->places);
+    }
+    if (!*spec->name)
+        spec->name = "STDIN";
+    return spec;
+}
+
+static bool set_owner(const struct call *call, Waka__JobSpec *spec, GError **error)
+{
+    const Waka__Caller *caller = call->caller;
+    if (!*caller->user)
+        return fail(error, DENIED, "a job needs a user");
+    if (g_str_equal(caller->user, "root") && !call->model->config->allow_root_jobs &&
+        !g_str_equal(call->model->cluster->founder, "root"))
+        return fail(error, DENIED, "root's jobs are refused unless ALLOWROOTJOBS is TRUE");
+    if (!*spec->group)
+        spec->group = caller->group;
+    if (!caller_is_in_group(caller, spec->group))
+        return fail(error, DENIED, "%s is not in the group %s", caller->user, spec->group);
+    spec->user = caller->user;
+    spec->submit_host = caller->host;
+    spec->submitted_s = call->moment.now_s;
+    spec->revision = 0;
+    return true;
+}
+
+bool check_job_bytes(const struct model *model, const char *user, GError **error)
+{
+    return model_holdings(model, user).bytes >> 30 < JOB_GIB_PER_USER_MAX ||
+           fail(error, QUEUE_FULL,
+                "a user's jobs may take at most %d GiB, with their scripts and environments",
+                JOB_GIB_PER_USER_MAX);
+}
+
+static bool check_job_count(const struct model *model, const char *user, GError **error)
+{
+    return model_holdings(model, user).jobs < JOBS_PER_USER_MAX ||
+           fail(error, QUEUE_FULL, "a user may have at most %d jobs", JOBS_PER_USER_MAX);
+}
+
+bool check_reservation(const struct model *model, const char *name, GError **error)
+{
+    if (!*name)
+        return true;
+    const Waka__Reservation *reservation;
+    for (struct key key = KEY(RESERVATION, 0, ""); (reservation = model_next(model, &key));)
+        if (reservation_is_called(reservation, name))
+            return true;
+    return fail(error, INVALID, "advres: there is no reservation '%s'; showres lists them", name);
+}
+
+static uint64_t take_job_id(struct draft *draft)
+{
+    Waka__Cluster cluster = *draft->model->cluster;
+    cluster.last_job_id =
+        MAX(cluster.last_job_id + 1, (uint64_t)draft->model->config->first_job_id);
+    draft_put(draft, KEY(CLUSTER, 0, ""), &cluster);
+    return cluster.last_job_id;
+}
+
+void warn_if_no_mail(struct call *call, const Waka__JobSpec *spec)
+{
+    const Waka__Mail *mail = spec->mail;
+    if (mail && (mail->at_begin || mail->at_end || mail->at_abort || mail->at_failure) &&
+        !call->model->config->mail_program)
+        call_warn(call, "no mail will be sent: this site has set no MAILPROGRAM");
+}
+
+/* Returns the digest, which is "" for no bytes. */
+static char *store_blob(struct call *call, ProtobufCBinaryData content, uint32_t *added_bytes)
+{
+    if (!content.len)
+        return "";
+    char *digest = g_compute_checksum_for_data(G_CHECKSUM_SHA256, content.data, content.len);
+    if (model_blob_users(call->model, digest) == 0) {
+        g_autoptr(GBytes) bytes = g_bytes_new(content.data, content.len);
+        draft_put_bytes(call->draft, KEY(BLOB, 0, digest), bytes);
+        *added_bytes += content.len;
+    }
+    return arena_keep(call->arena, digest, g_free);
+}
+
+static uint64_t store_job(struct call *call, const Waka__Submit *submit, Waka__JobSpec *spec)
+{
+    uint64_t id = take_job_id(call->draft);
+    if (!spec->array)
+        spec_expand_paths(call->arena, spec, id, call->model->cluster->name);
+    spec->blob_bytes = 0;
+    spec->script_digest = store_blob(call, submit->script, &spec->blob_bytes);
+    spec->environment_digest = store_blob(call, submit->environment, &spec->blob_bytes);
+    bool has_sizes = model_has_format(call->model, 2);
+    spec->blob_bytes = has_sizes ? 0 : spec->blob_bytes;
+    spec->script_bytes = has_sizes ? submit->script.len : 0;
+    spec->environment_bytes = has_sizes ? submit->environment.len : 0;
+
+    Waka__JobStatus status = WAKA__JOB_STATUS__INIT;
+    Waka__ArrayStatus members = WAKA__ARRAY_STATUS__INIT;
+    if (spec->array) {
+        members.pending = spec->array->places;
+        members.user_held = submit->held ? members.pending : NULL;
+        status.state = WAKA__JOB_STATE__JOB_STATE_ARRAY;
+        status.array = &members;
+    }
+    status_set_holds(&status, submit->held ? WAKA__HOLD__HOLD_USER : 0, call->moment.now_s);
+    draft_put(call->draft, KEY(JOB_SPEC, id, ""), spec);
+    draft_put(call->draft, KEY(JOB_STATUS, id, ""), &status);
+    draft_job_event(call->draft, "job.submitted", id, "%s, to class %s", spec->name, spec->queue);
+    return id;
+}
+
+bool jobs_submit(struct call *call, GError **error)
+{
+    const Waka__Submit *submit = call->request->job->submit;
+    if (!submit_validate(submit, error))
+        return false;
+    Waka__JobSpec *spec = editable_spec(call->arena, submit->spec);
+    fit_host_names(call->model, spec);
+    if (!set_owner(call, spec, error) || !check_job_count(call->model, spec->user, error) ||
+        !check_job_bytes(call->model, spec->user, error) ||
+        !check_reservation(call->model, spec->reservation, error) ||
+        !fit_generic_resources(call, spec, error) || !policy_admit(call, spec, error) ||
+        !dependencies_resolve(call, submit->dependencies, 0, spec, error))
+        return false;
+    fit_warn(call, spec);
+    warn_if_no_mail(call, spec);
+
+    Waka__Submitted *submitted = arena_message(call->arena, waka__submitted);
+    submitted->id = store_job(call, submit, spec);
+    oneof_set(call->reply->job, submit, submitted);
+    return dependencies_begin(call, model_job(call->model, submitted->id), submit->dependencies,
+                              error);
+}

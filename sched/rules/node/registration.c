@@ -1,0 +1,157 @@
+#include "sched/rules/node/registration.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "proto/error.h"
+#include "proto/message.h"
+#include "sched/lifecycle/run_end.h"
+#include "sched/rules/cluster/recovery.h"
+#include "sched/rules/node/nodes.h"
+#include "sched/rules/node/sisters.h"
+#include "sched/rules/reservation/standing.h"
+
+static bool check_word(const char *what, const char *word, size_t bytes_max, GError **error)
+{
+    size_t length = strlen(word);
+    bool valid = length && length <= bytes_max;
+    for (size_t i = 0; valid && i < length; i++)
+        valid = g_ascii_isalnum(word[i]) || strchr("._-", word[i]);
+    if (valid)
+        return true;
+    g_autofree char *shown = g_strescape(word, NULL);
+    return fail(error, INVALID, "%s '%.80s' must be 1 to %zu letters, digits, '.', '_' or '-'",
+                what, shown, bytes_max);
+}
+
+static bool check_resources(const Waka__Resources *resources, GError **error)
+{
+    if (!resources || !resources->procs || resources->procs > NODE_PROCS_MAX)
+        return fail(error, INVALID, "a node has 1 to %d processors", NODE_PROCS_MAX);
+    if (resources->memory_mb > NODE_MEMORY_MB_MAX)
+        return fail(error, INVALID, "a node has at most %d MB of memory", NODE_MEMORY_MB_MAX);
+    if (resources->n_gres > NODE_GRES_MAX)
+        return fail(error, INVALID, "a node has at most %d generic resources", NODE_GRES_MAX);
+    for (size_t i = 0; i < resources->n_gres; i++)
+        if (!check_word("the resource", resources->gres[i]->name, NODE_WORD_BYTES_MAX, error))
+            return false;
+    return true;
+}
+
+static bool check_claim(const char *name, const Waka__Register *claim, GError **error)
+{
+    if (g_ascii_strcasecmp(name, GLOBAL_NODE) == 0)
+        return fail(error, INVALID, "the node name %s is kept for cluster-wide tokens", name);
+    if (strlen(claim->address) > NODE_NAME_BYTES_MAX + sizeof ":65535")
+        return fail(error, INVALID, "the node's address is too long");
+    if (claim->n_features > NODE_FEATURES_MAX)
+        return fail(error, INVALID, "a node has at most %d features", NODE_FEATURES_MAX);
+    for (size_t i = 0; i < claim->n_features; i++)
+        if (!check_word("the feature", claim->features[i], NODE_WORD_BYTES_MAX, error))
+            return false;
+    return check_word("the node name", name, NODE_NAME_BYTES_MAX, error) &&
+           check_word("the spool id", claim->spool_id, NODE_WORD_BYTES_MAX, error) &&
+           check_resources(claim->resources, error);
+}
+
+void node_put(struct draft *draft, const Waka__Node *record, const char *event_kind,
+              const char *what_happened)
+{
+    draft_event(draft, event_kind, record->name, "%s", what_happened);
+    const struct node *known = model_node(draft->model, record->name);
+    scoped_message const Waka__NodeProfile *before = known ? message_ref(known->profile) : NULL;
+    draft_put(draft, KEY(NODE, 0, record->name), record);
+    bool is_new_shape = !known || !message_equal(before, known->profile);
+    g_autofree char *cause = g_strdup_printf("node %s %s", record->name, what_happened);
+    reservations_follow_node(draft, record->name, is_new_shape, cause);
+}
+
+/* A copy, because ending a run changes the node's tenants. */
+static GPtrArray *jobs_on(const struct node *node)
+{
+    GPtrArray *jobs = g_ptr_array_sized_new(node->tenants->len);
+    for (unsigned i = 0; i < node->tenants->len; i++)
+        g_ptr_array_add(jobs, (void *)g_array_index(node->tenants, struct node_job, i).job);
+    return jobs;
+}
+
+/* Ends the runs that the node held. */
+static void lose_runs(struct draft *draft, const struct node *node, const char *what_happened)
+{
+    g_autofree char *note = g_strdup_printf("node %s %s", node->name, what_happened);
+    Waka__RunReport report = WAKA__RUN_REPORT__INIT;
+    report.exit_status = RUN_LOST;
+    report.note = note;
+
+    g_autoptr(GPtrArray) jobs = jobs_on(node);
+    for (unsigned i = 0; i < jobs->len; i++)
+        if (run_is_held_by(jobs->pdata[i], node->name))
+            run_end_on(draft, jobs->pdata[i], node->name, &report);
+}
+
+void node_lose(struct draft *draft, const char *name)
+{
+    const struct node *node = model_node(draft->model, name);
+    if (!node || node->record->lost || recovery_awaits(draft->model, node->record))
+        return;
+    Waka__Node record = *node->record;
+    record.lost = true;
+    lose_runs(draft, node, "was lost");
+
+    g_autoptr(GPtrArray) remaining = jobs_on(node);
+    for (unsigned i = 0; i < remaining->len; i++)
+        run_lose_sister(draft, remaining->pdata[i], node->name);
+    node_put(draft, &record, "node.lost", "was lost");
+}
+
+/* Incarnations are numbered by the clock of whoever restores, which may be wrong. So one that has
+ * just begun, and starts nothing yet, takes a node whatever that has obeyed. */
+static bool check_incarnation(const struct model *model, const Waka__Register *claim,
+                              bool is_survey, GError **error)
+{
+    bool is_fresh = is_survey && model->cluster->recovery;
+    if (claim->incarnation > MAX(model->cluster->incarnation, 1) && !is_fresh)
+        return fail(error, WRONG_STATE,
+                    "this node has obeyed a later incarnation of the cluster than this replica's");
+    return !is_survey || claim->inventory ||
+           fail(error, WRONG_STATE, "the cluster was restored, and asks what runs here");
+}
+
+bool node_enrol(struct draft *draft, const char *name, const Waka__Register *claim, GError **error)
+{
+    const struct node *node = model_node(draft->model, name);
+    bool is_survey = recovery_needs_inventory(draft->model, node ? node->record : NULL);
+    if (!check_claim(name, claim, error) ||
+        !check_incarnation(draft->model, claim, is_survey, error))
+        return false;
+    Waka__Node record = WAKA__NODE__INIT;
+    if (node)
+        record = *node->record;
+    record.name = (char *)name;
+    record.resources = claim->resources;
+    record.n_features = claim->n_features;
+    record.features = claim->features;
+    record.spool_id = claim->spool_id;
+    record.lost = false;
+    if (is_survey)
+        record.surveyed_in = draft->model->cluster->incarnation;
+    bool is_same = node && message_equal(&record, node->record);
+    record.address = claim->address;
+    if (is_same) {
+        if (!g_str_equal(record.address, node->record->address))
+            draft_put(draft, KEY(NODE, 0, name), &record);
+        return true;
+    }
+
+    if (node && !is_survey && !g_str_equal(node->record->spool_id, claim->spool_id))
+        lose_runs(draft, node, "lost its record of what it had started");
+    bool returned = node && (node->record->lost || is_survey);
+    const char *verb = !node ? "joined" : returned ? "returned" : "changed";
+    g_autofree char *kind = g_strconcat("node.", verb, NULL);
+    g_autofree char *text = g_strdup_printf("%s (%u processors, %" PRIu64 " MB)", verb,
+                                            claim->resources->procs, claim->resources->memory_mb);
+    node_put(draft, &record, kind, text);
+    if (is_survey)
+        recovery_adopt(draft, name, claim->inventory);
+    return true;
+}

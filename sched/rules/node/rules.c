@@ -1,0 +1,205 @@
+/* The rules for requests about nodes, from their agents and from users. */
+#include <string.h>
+
+#include "sched/config/config.h"
+#include "sched/lifecycle/auto_offline.h"
+#include "sched/rules/dispatch.h"
+#include "sched/rules/node/registration.h"
+#include "sched/rules/node/sisters.h"
+
+enum {
+    NOTE_BYTES_MAX = 1024,
+    RENEW_MS_MIN = 1000,
+};
+
+static const struct node *find_node(const struct call *call, const char *name, GError **error)
+{
+    const struct node *node = model_node(call->model, name);
+    if (!node)
+        (void)fail(error, NOT_FOUND, "there is no node %.253s", name);
+    return node;
+}
+
+/* Notes go into tables and logs, so each is one short line. */
+static char *one_line(struct arena *arena, const char *text)
+{
+    char *line = g_utf8_make_valid(text, (gssize)strnlen(text, NOTE_BYTES_MAX));
+    for (char *at = line; *at; at++)
+        if (g_ascii_iscntrl(*at))
+            *at = ' ';
+    return arena_keep(arena, line, g_free);
+}
+
+static bool enrol(struct call *call, GError **error)
+{
+    const Waka__Register *claim = call->request->node->enrol;
+    const struct node *node = model_node(call->model, call->caller->host);
+    if (!node || !*claim->replaces_spool_id ||
+        g_str_equal(node->record->spool_id, claim->spool_id) ||
+        g_str_equal(node->record->spool_id, claim->replaces_spool_id))
+        return node_enrol(call->draft, call->caller->host, claim, error);
+    Waka__OtherSpool *other = arena_message(call->arena, waka__other_spool);
+    other->spool_id = node->record->spool_id;
+    oneof_set(call->reply->node, enrol, other);
+    return true;
+}
+
+/* The lease ends well before the node could be judged lost. Renewals come at a pace that gives the
+ * leader about one a millisecond, however large the cluster. */
+static bool heartbeat(struct call *call, GError **error)
+{
+    const struct node *node = model_node(call->model, call->caller->host);
+    if (!node || node->record->lost)
+        return fail(error, WRONG_STATE, "node %s must register again", call->caller->host);
+    Waka__Lease *lease = arena_message(call->arena, waka__lease);
+    lease->valid_ms = (uint64_t)call->model->config->node_lost_s * 1000 / 2;
+    lease->renew_ms = MIN(MAX(call->model->nodes->len, RENEW_MS_MIN), lease->valid_ms / 3);
+    oneof_set(call->reply->node, heartbeat, lease);
+    return true;
+}
+
+/* Whatever is not a current run on the caller's node is an echo, and is dropped. */
+static bool report(struct call *call, GError **error)
+{
+    const Waka__ReportRuns *reports = call->request->node->report;
+    for (size_t i = 0; i < reports->n_runs; i++) {
+        Waka__RunReport run = *reports->runs[i];
+        const struct job *job = model_job(call->model, run.job);
+        if (!job || job->status->attempt != run.attempt || !run_is_held_by(job, call->caller->host))
+            continue;
+        run.note = one_line(call->arena, run.note);
+        node_note_run(call->draft, model_node(call->model, call->caller->host), job, &run);
+        run_end_on(call->draft, job, call->caller->host, &run);
+    }
+    return true;
+}
+
+static bool health(struct call *call, GError **error)
+{
+    const struct node *node = find_node(call, call->caller->host, error);
+    if (node)
+        node_note_health(call->draft, node,
+                         one_line(call->arena, call->request->node->health->fault));
+    return node != NULL;
+}
+
+static void add_gres(struct arena *arena, Waka__Resources *sum, const Waka__Gres *gres)
+{
+    for (size_t i = 0; i < sum->n_gres; i++)
+        if (g_str_equal(sum->gres[i]->name, gres->name)) {
+            sum->gres[i]->count += gres->count;
+            return;
+        }
+    Waka__Gres *first = arena_message(arena, waka__gres);
+    *first = *gres;
+    arena_append(arena, sum, gres, first);
+}
+
+static void add_tenant(struct arena *arena, Waka__NodeView *view, const struct node_job *tenant)
+{
+    bool suspended = tenant->job->status->state == WAKA__JOB_STATE__JOB_STATE_SUSPENDED;
+    Waka__NodeView__Tenant *shown = arena_message(arena, waka__node_view__tenant);
+    shown->job = tenant->job->id;
+    shown->procs = suspended ? 0 : tenant->resources->procs;
+    arena_append(arena, view, tenants, shown);
+
+    view->used->procs += shown->procs;
+    view->used->memory_mb += tenant->resources->memory_mb;
+    for (size_t i = 0; i < tenant->resources->n_gres; i++)
+        add_gres(arena, view->used, tenant->resources->gres[i]);
+}
+
+static Waka__NodeView *view_of(struct arena *arena, const struct node *node)
+{
+    Waka__NodeView *view = arena_message(arena, waka__node_view);
+    view->node = (Waka__Node *)node->record;
+    view->profile = (Waka__NodeProfile *)node->profile;
+    view->used = arena_message(arena, waka__resources);
+    for (unsigned i = 0; i < node->tenants->len; i++)
+        add_tenant(arena, view, &g_array_index(node->tenants, struct node_job, i));
+    return view;
+}
+
+static bool list_named(struct call *call, Waka__NodePage *page, GError **error)
+{
+    const Waka__ListNodes *query = call->request->node->list;
+    if (query->n_names > PAGE_NODES_MAX)
+        return fail(error, INVALID, "a request names at most %d nodes", PAGE_NODES_MAX);
+    for (size_t i = 0; i < query->n_names; i++) {
+        const struct node *node = find_node(call, query->names[i], error);
+        if (!node)
+            return false;
+        arena_append(call->arena, page, nodes, view_of(call->arena, node));
+    }
+    return true;
+}
+
+static bool list(struct call *call, GError **error)
+{
+    const Waka__ListNodes *query = call->request->node->list;
+    Waka__NodePage *page = arena_message(call->arena, waka__node_page);
+    oneof_set(call->reply->node, list, page);
+    page->tokens = call->model->config->tokens.items;
+    page->n_tokens = call->model->config->tokens.n_items;
+    if (query->n_names)
+        return list_named(call, page, error);
+
+    unsigned limit = query->limit ? MIN(query->limit, PAGE_NODES_MAX) : PAGE_NODES_MAX;
+    unsigned first = *query->after_name ? model_node_after(call->model, query->after_name) : 0;
+    unsigned end = MIN(first + limit, call->model->nodes->len);
+    for (unsigned i = first; i < end; i++)
+        arena_append(call->arena, page, nodes, view_of(call->arena, model_node_at(call->model, i)));
+    if (end < call->model->nodes->len)
+        page->next_after_name = (char *)model_node_at(call->model, end - 1)->name;
+    return true;
+}
+
+static void change_node(struct call *call, const struct node *node, const Waka__ChangeNodes *change)
+{
+    Waka__Node record = *node->record;
+    if (change->service != WAKA__CHANGE_NODES__SERVICE__SERVICE_UNCHANGED) {
+        record.offline = change->service == WAKA__CHANGE_NODES__SERVICE__SERVICE_OFFLINE;
+        record.sick = false;
+    }
+    if (change->sets_note)
+        record.note = one_line(call->arena, change->note);
+
+    const char *note = *record.note ? arena_printf(call->arena, ": %s", record.note) : "";
+    if (record.offline != node->record->offline || record.sick != node->record->sick)
+        node_put(
+            call->draft, &record, record.offline ? "node.offline" : "node.online",
+            arena_printf(call->arena, "was set %s%s", record.offline ? "offline" : "online", note));
+    else if (!g_str_equal(record.note, node->record->note))
+        node_put(call->draft, &record, "node.noted",
+                 arena_printf(call->arena, "had its note %s%s", *note ? "set" : "cleared", note));
+}
+
+static bool change(struct call *call, GError **error)
+{
+    const Waka__ChangeNodes *wanted = call->request->node->change;
+    if (!wanted->n_names || wanted->n_names > PAGE_NODES_MAX)
+        return fail(error, INVALID, "a request changes 1 to %d nodes", PAGE_NODES_MAX);
+    if ((unsigned)wanted->service > WAKA__CHANGE_NODES__SERVICE__SERVICE_ONLINE)
+        return fail(error, UNSUPPORTED, "this server does not know that state of service");
+    if (strlen(wanted->note) > NOTE_BYTES_MAX)
+        return fail(error, INVALID, "a note has at most %d bytes", NOTE_BYTES_MAX);
+    for (size_t i = 0; i < wanted->n_names; i++) {
+        const struct node *node = find_node(call, wanted->names[i], error);
+        if (!node)
+            return false;
+        change_node(call, node, wanted);
+    }
+    return true;
+}
+
+const struct rule node_rules[] = {
+    {WAKA__NODE_REQUEST__VERB_ENROL, "registering a node", RULE_AGENT, LEVEL_USER, enrol},
+    {WAKA__NODE_REQUEST__VERB_HEARTBEAT, "a heartbeat", RULE_AGENT, LEVEL_USER, heartbeat},
+    {WAKA__NODE_REQUEST__VERB_REPORT, "reporting a run", RULE_AGENT, LEVEL_USER, report},
+    {WAKA__NODE_REQUEST__VERB_HEALTH, "reporting health", RULE_AGENT, LEVEL_USER, health},
+    {WAKA__NODE_REQUEST__VERB_LIST, "listing nodes", RULE_READ, LEVEL_USER, list},
+    {WAKA__NODE_REQUEST__VERB_CHANGE, "changing a node", RULE_WRITE, LEVEL_ADMIN2, change},
+    {WAKA__NODE_REQUEST__VERB_REACH, "reaching a job", RULE_READ, LEVEL_USER, sisters_reach},
+    {WAKA__NODE_REQUEST__VERB_SPREAD, "spreading a job", RULE_WRITE, LEVEL_USER, sisters_spread},
+    {0},
+};

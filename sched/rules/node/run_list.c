@@ -1,0 +1,81 @@
+#include "proto/message.h"
+#include "sched/config/config.h"
+#include "sched/rules/node/nodes.h"
+#include "sched/rules/node/sisters.h"
+
+/* Orders take on no more scripts once they hold this much, so that they fit in a frame. */
+enum {
+    DETAILS_BYTES_MAX = 1 << 20
+};
+
+static ProtobufCBinaryData read_blob(struct arena *arena, struct blob_reader blobs,
+                                     const char *digest)
+{
+    GBytes *blob = blobs.read && *digest ? blobs.read(blobs.data, KEY(BLOB, 0, digest)) : NULL;
+    if (!blob)
+        return (ProtobufCBinaryData){0};
+    return binary_of_bytes(arena_keep(arena, blob, (GDestroyNotify)g_bytes_unref));
+}
+
+static void add_details(struct arena *arena, const struct config *config, struct blob_reader blobs,
+                        const struct job *job, Waka__RunOrder *order)
+{
+    order->spec = (Waka__JobSpec *)job->spec;
+    order->n_shares = job->status->n_shares;
+    order->shares = job->status->shares;
+    order->script = read_blob(arena, blobs, job->spec->script_digest);
+    order->environment = read_blob(arena, blobs, job->spec->environment_digest);
+    order->overrun_s = config_overrun_s(config, job->spec->queue);
+    order->kill_delay_s = config->kill_delay_s;
+}
+
+static Waka__RunOrder *order_of(struct arena *arena, const struct config *config,
+                                const struct job *job)
+{
+    Waka__RunOrder *order = arena_message(arena, waka__run_order);
+    order->job = job->id;
+    order->attempt = job->status->attempt;
+    order->stop = job->status->stop;
+    const Waka__Sisters *sisters = run_sisters(job->status);
+    if (!order->stop && sisters && sisters->script_ended) {
+        order->stop = arena_message(arena, waka__stop);
+        order->stop->grace_s = config->kill_delay_s;
+    }
+    if (job->spec->revision)
+        order->limit_s = job->spec->walltime_s + config_overrun_s(config, job->spec->queue);
+    order->n_signals = job->status->n_signals;
+    order->signals = job->status->signals;
+    order->suspended = job->status->state == WAKA__JOB_STATE__JOB_STATE_SUSPENDED;
+    return order;
+}
+
+Waka__RunList *nodes_orders(struct arena *arena, const struct model *model, const char *name,
+                            uint64_t index, struct orders_source source)
+{
+    Waka__RunList *orders = arena_message(arena, waka__run_list);
+    orders->incarnation = model->cluster->incarnation;
+    orders->index = index;
+    orders->cluster_name = model->cluster->name;
+    const struct node *node = model_node(model, name);
+    if (!node)
+        return orders;
+    orders->spool_id = node->record->spool_id;
+
+    size_t details_bytes = 0;
+    for (unsigned i = 0; i < node->tenants->len; i++) {
+        const struct job *job = g_array_index(node->tenants, struct node_job, i).job;
+        if (!run_is_held_by(job, name))
+            continue;
+        Waka__RunOrder *order = order_of(arena, model->config, job);
+        arena_append(arena, orders, runs, order);
+        if (source.was_sent(source.data, order->job, order->attempt))
+            continue;
+        if (details_bytes >= DETAILS_BYTES_MAX) {
+            orders->partial = true;
+            continue;
+        }
+        add_details(arena, model->config, source.blobs, job, order);
+        details_bytes += protobuf_c_message_get_packed_size(&order->base);
+    }
+    return orders;
+}

@@ -1,0 +1,8 @@
+/* The rules that show limits, priorities and fairshare. */
+#pragma once
+
+#include "sched/rules/dispatch.h"
+
+bool report_quota(struct call *call, GError **error);
+bool report_priorities(struct call *call, GError **error);
+bool report_fairshare(struct call *call, GError **error);

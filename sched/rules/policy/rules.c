@@ -1,0 +1,73 @@
+#include <inttypes.h>
+#include <string.h>
+
+#include "sched/policy/admit.h"
+#include "sched/policy/priority.h"
+#include "sched/rules/job/alter.h"
+#include "sched/rules/policy/reports.h"
+
+#define QOS_NAME_BYTES_MAX 64
+
+static const struct job *queued_job(const struct call *call, uint64_t id, const char *action,
+                                    GError **error)
+{
+    const struct job *job = call_own_job(call, id, LEVEL_ADMIN2, action, error);
+    if (job && job->status->state != WAKA__JOB_STATE__JOB_STATE_QUEUED) {
+        g_set_error(error, WAKA_ERROR, WAKA__STATUS__STATUS_WRONG_STATE,
+                    "job %s is not waiting in the queue", job_label(id).text);
+        return NULL;
+    }
+    return job;
+}
+
+static bool set_priority(struct call *call, GError **error)
+{
+    const Waka__SetPriority *asked = call->request->policy->set_priority;
+    int least = asked->relative ? -PRIORITY_MAX : 0;
+    if (asked->priority < least || asked->priority > PRIORITY_MAX)
+        return fail(error, INVALID, "the priority must be from %d to %d", least, PRIORITY_MAX);
+    const struct job *job = queued_job(call, asked->id, "setting a priority", error);
+    if (!job)
+        return false;
+
+    Waka__JobStatus status = *job->status;
+    status.system_priority = asked->relative ? 0 : asked->priority;
+    status.priority_offset = asked->relative ? asked->priority : 0;
+    draft_job_event(call->draft, "job.changed", job->id, "%s priority %" PRId64,
+                    asked->relative ? "relative" : "system", asked->priority);
+    draft_put(call->draft, KEY(JOB_STATUS, job->id, ""), &status);
+    return true;
+}
+
+/* An administrator may give a job any QOS that the configuration names. */
+static bool set_qos(struct call *call, GError **error)
+{
+    const Waka__SetQos *asked = call->request->policy->set_qos;
+    if (!*asked->qos || strlen(asked->qos) > QOS_NAME_BYTES_MAX)
+        return fail(error, INVALID, "a QOS has a name of 1 to %d bytes", QOS_NAME_BYTES_MAX);
+    const struct job *job = queued_job(call, asked->id, "changing another user's job", error);
+    if (!job)
+        return false;
+
+    Waka__JobSpec spec = *job->spec;
+    spec.qos = asked->qos;
+    bool is_granted =
+        call->level >= LEVEL_ADMIN2 &&
+        g_hash_table_contains(call->model->config->credentials[CREDENTIAL_QOS], spec.qos);
+    if (is_granted ? !policy_admit_with_qos(call, &spec, error)
+                   : !policy_admit_change(call, &spec, job->spec, error))
+        return false;
+    draft_job_event(call->draft, "job.changed", job->id, "QOS %s", spec.qos);
+    return job_revise(call, job, &spec, error);
+}
+
+#define VERB(name) WAKA__POLICY_REQUEST__VERB_##name
+
+const struct rule policy_rules[] = {
+    {VERB(QUOTA), "showing limits", RULE_REPORT, LEVEL_USER, report_quota},
+    {VERB(PRIORITIES), "showing priorities", RULE_REPORT, LEVEL_USER, report_priorities},
+    {VERB(FAIRSHARE), "showing fairshare", RULE_REPORT, LEVEL_USER, report_fairshare},
+    {VERB(SET_PRIORITY), "setting a priority", RULE_WRITE, LEVEL_ADMIN2, set_priority},
+    {VERB(SET_QOS), "changing a QOS", RULE_WRITE, LEVEL_USER, set_qos},
+    {0},
+};

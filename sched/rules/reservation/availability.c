@@ -1,0 +1,380 @@
+#include "sched/rules/reservation/availability.h"
+
+#include <inttypes.h>
+
+#include "sched/config/acl.h"
+#include "sched/model/held_resources.h"
+
+/* Repeating windows are looked at this far: past the last job's end, and then for long enough to
+ * show their whole pattern twice. */
+#define PATTERN_S (INT64_C(15) * 86400)
+#define JOBS_HORIZON_S (INT64_C(120) * 86400)
+#define OBSTACLES_NAMED_MAX 4
+
+/* What each costs, in the steps of draft.h. */
+enum {
+    STEPS_PER_JOB = 4,
+    STEPS_PER_RESERVATION = 12,
+    STEPS_PER_OBSTACLE = 12,
+};
+
+struct obstacle {
+    struct span span;
+    struct amounts amounts;
+    const Waka__Reservation *reservation; /* Or else a job. */
+    const struct job *job;
+    struct amounts unused; /* Of a reservation: what the jobs inside it have left. */
+};
+
+/* From `from_s` until the next step. */
+struct step {
+    int64_t from_s;
+    int64_t tasks;
+};
+
+struct availability {
+    struct arena *arena;
+    const struct model *model;
+    const struct selector *selector;
+    GTimeZone *zone;
+    struct span view;   /* Beyond its end only a repeating window could change anything. */
+    GArray **obstacles; /* By node, then GLOBAL. NULL where there is none. */
+    int64_t steps;
+};
+
+#define COMPARE(left, right) (((left) > (right)) - ((left) < (right)))
+
+unsigned avoidance_of(uint32_t flags, unsigned usual)
+{
+    if (flags & RESERVATION_FLAG(DEDICATEDRESOURCE))
+        usual |= AVOID_RESERVATIONS;
+    if (flags & RESERVATION_FLAG(SPACEFLEX))
+        usual |= AVOID_RESERVATIONS | AVOID_OUTSIDERS;
+    if (flags & (RESERVATION_FLAG(IGNRSV) | RESERVATION_FLAG(FORCE)))
+        usual &= ~AVOID_RESERVATIONS;
+    if (flags & (RESERVATION_FLAG(IGNJOBRSV) | RESERVATION_FLAG(FORCE)))
+        usual &= ~AVOID_JOBS;
+    return usual;
+}
+
+/* Gathering what is in the way */
+
+static GArray *obstacles_on(const struct availability *availability, const struct node *node)
+{
+    return availability->obstacles[node ? node->index : availability->model->nodes->len];
+}
+
+/* NULL for a node that is gone. */
+static GArray *obstacles_under(struct availability *availability, const Waka__Share *share)
+{
+    const struct node *node = model_node(availability->model, share->node);
+    if (!node && !share_is_global(share))
+        return NULL;
+    GArray **slot = &availability->obstacles[node ? node->index : availability->model->nodes->len];
+    if (!*slot)
+        *slot = arena_keep(availability->arena, g_array_new(FALSE, FALSE, sizeof(struct obstacle)),
+                           (GDestroyNotify)g_array_unref);
+    return *slot;
+}
+
+static bool is_nothing(struct amounts amounts)
+{
+    for (size_t kind = 0; kind < KINDS; kind++)
+        if (amounts.of[kind])
+            return false;
+    return true;
+}
+
+static void add_reservation(struct availability *availability, const Waka__Reservation *reservation)
+{
+    bool repeats = reservation->window->period != WAKA__WINDOW__PERIOD__PERIOD_ONCE;
+    struct shares shares =
+        reservation_shares(availability->model, reservation, availability->arena);
+    for (struct span span = {.end_s = availability->view.start_s};
+         shares.count &&
+         window_occurrence(reservation->window, span.end_s, availability->zone, &span);) {
+        availability->steps += STEPS_PER_OBSTACLE * (int64_t)shares.count;
+        /* Out of view, a repeating window is taken to be always in force. */
+        if (repeats && span.start_s >= availability->view.end_s)
+            span.end_s = NEVER_S;
+        for (size_t i = 0; i < shares.count; i++) {
+            struct amounts held =
+                selector_measure(availability->selector, shares.items[i]->resources);
+            GArray *obstacles =
+                is_nothing(held) ? NULL : obstacles_under(availability, shares.items[i]);
+            struct obstacle obstacle = {span, held, reservation, NULL, held};
+            if (obstacles)
+                g_array_append_val(obstacles, obstacle);
+        }
+    }
+}
+
+static struct span run_of(const struct job *job, int64_t now_s)
+{
+    const Waka__JobStatus *status = job->status;
+    int64_t paused_s =
+        status->suspended_s + (status->suspended_since_s ? now_s - status->suspended_since_s : 0);
+    return (struct span){now_s,
+                         MAX(status->started_s + paused_s + job->spec->walltime_s, now_s + 1)};
+}
+
+static bool admits(const Waka__Reservation *reservation, const struct job *job, struct span run)
+{
+    struct applicant applicant = applicant_of(job->spec);
+    return reservation_admits(reservation, &applicant).overlap_max_s >= run.end_s - run.start_s;
+}
+
+/* What a job uses inside a reservation is already counted. */
+static void shelter(GArray *obstacles, struct obstacle *job)
+{
+    for (unsigned i = 0; i < obstacles->len; i++) {
+        struct obstacle *cover = &g_array_index(obstacles, struct obstacle, i);
+        if (!cover->reservation)
+            return;
+        if (cover->span.start_s > job->span.start_s || cover->span.end_s < job->span.end_s ||
+            !admits(cover->reservation, job->job, job->span))
+            continue;
+        for (size_t kind = 0; kind < KINDS; kind++) {
+            int64_t inside = MIN(cover->unused.of[kind], job->amounts.of[kind]);
+            cover->unused.of[kind] -= inside;
+            job->amounts.of[kind] -= inside;
+        }
+    }
+}
+
+static void add_job(struct availability *availability, const struct job *job, struct span run)
+{
+    for (size_t i = 0; i < job->status->n_shares; i++) {
+        const Waka__Share *share = job->status->shares[i];
+        GArray *obstacles = obstacles_under(availability, share);
+        if (!obstacles)
+            continue;
+        struct obstacle obstacle = {run, selector_measure(availability->selector, share->resources),
+                                    .job = job};
+        shelter(obstacles, &obstacle);
+        if (!is_nothing(obstacle.amounts))
+            g_array_append_val(obstacles, obstacle);
+    }
+}
+
+static struct span view_of(const struct model *model, struct moment moment,
+                           const Waka__Window *window)
+{
+    int64_t start_s = MAX(moment.now_s, window->start_s);
+    int64_t settled_s = start_s;
+    for_each_job (job, model->active) {
+        int64_t end_s = MIN(run_of(job, moment.now_s).end_s, start_s + JOBS_HORIZON_S);
+        settled_s = MAX(settled_s, end_s);
+    }
+    for_each_reservation (other, model)
+        settled_s = MAX(settled_s, MIN(other->window->end_s, start_s + JOBS_HORIZON_S));
+    return (struct span){start_s, settled_s + PATTERN_S};
+}
+
+struct availability *availability_new(struct arena *arena, const struct model *model,
+                                      struct moment moment, const struct selector *selector,
+                                      const Waka__Reservation *reservation, unsigned avoidance)
+{
+    struct availability *availability = arena_array(arena, struct availability, 1);
+    *availability =
+        (struct availability){.arena = arena,
+                              .model = model,
+                              .selector = selector,
+                              .zone = moment.zone,
+                              .obstacles = arena_array(arena, GArray *, model->nodes->len + 1)};
+    if (!avoidance)
+        return availability;
+    availability->view = view_of(model, moment, reservation->window);
+    availability->steps = STEPS_PER_JOB * (int64_t)g_tree_nnodes(model->active);
+    for_each_reservation (other, model) {
+        availability->steps += STEPS_PER_RESERVATION;
+        if (avoidance & AVOID_RESERVATIONS && !g_str_equal(other->id, reservation->id))
+            add_reservation(availability, other);
+    }
+    for_each_job (job, model->active) {
+        struct span run = run_of(job, moment.now_s);
+        if (avoidance & (admits(reservation, job, run) ? AVOID_INSIDERS : AVOID_OUTSIDERS))
+            add_job(availability, job, run);
+    }
+    return availability;
+}
+
+int64_t availability_steps(const struct availability *availability)
+{
+    return availability->steps;
+}
+
+/* One node's free tasks over time */
+
+struct edge {
+    int64_t at_s;
+    int sign;
+    const struct amounts *amounts;
+};
+
+static int compare_edges(const void *left, const void *right)
+{
+    return COMPARE(((const struct edge *)left)->at_s, ((const struct edge *)right)->at_s);
+}
+
+static GArray *edges_of(const GArray *obstacles)
+{
+    GArray *edges = g_array_new(FALSE, FALSE, sizeof(struct edge));
+    for (unsigned i = 0; obstacles && i < obstacles->len; i++) {
+        const struct obstacle *obstacle = &g_array_index(obstacles, struct obstacle, i);
+        struct edge both[] = {{obstacle->span.start_s, -1, &obstacle->amounts},
+                              {obstacle->span.end_s, 1, &obstacle->amounts}};
+        g_array_append_vals(edges, both, obstacle->span.end_s < NEVER_S ? 2 : 1);
+    }
+    g_array_sort(edges, compare_edges);
+    return edges;
+}
+
+static GArray *steps_of(const struct availability *availability, const struct node *node)
+{
+    g_autoptr(GArray) edges = edges_of(obstacles_on(availability, node));
+    GArray *steps = g_array_new(FALSE, FALSE, sizeof(struct step));
+    struct amounts room = selector_capacity(availability->selector, node);
+    struct step step = {0, selector_fit(availability->selector, node, room)};
+    g_array_append_val(steps, step);
+    for (unsigned i = 0; i < edges->len; i++) {
+        const struct edge *edge = &g_array_index(edges, struct edge, i);
+        for (size_t kind = 0; kind < KINDS; kind++)
+            room.of[kind] += edge->sign * edge->amounts->of[kind];
+        if (i + 1 < edges->len && edge[1].at_s == edge->at_s)
+            continue;
+        struct step next = {edge->at_s, selector_fit(availability->selector, node, room)};
+        if (next.tasks != step.tasks)
+            g_array_append_val(steps, next);
+        step = next;
+    }
+    return steps;
+}
+
+static int64_t fewest_tasks(const GArray *steps, struct span span)
+{
+    int64_t fewest = INT32_MAX;
+    for (unsigned i = 0; i < steps->len && fewest; i++) {
+        const struct step *step = &g_array_index(steps, struct step, i);
+        if (step->from_s >= span.end_s)
+            break;
+        if (i + 1 == steps->len || step[1].from_s > span.start_s)
+            fewest = MIN(fewest, step->tasks);
+    }
+    return fewest;
+}
+
+uint32_t availability_tasks(const struct availability *availability, const struct node *node,
+                            const Waka__Window *window)
+{
+    int64_t fewest = selector_fit_empty(availability->selector, node);
+    if (!obstacles_on(availability, node))
+        return (uint32_t)fewest;
+    g_autoptr(GArray) steps = steps_of(availability, node);
+    bool repeats = window->period != WAKA__WINDOW__PERIOD__PERIOD_ONCE;
+    for (struct span span = {.end_s = availability->view.start_s};
+         fewest && window_occurrence(window, span.end_s, availability->zone, &span);) {
+        if (repeats && span.end_s > availability->view.end_s)
+            break;
+        span.start_s = MAX(span.start_s, availability->view.start_s);
+        int64_t tasks = fewest_tasks(steps, span);
+        fewest = MIN(fewest, tasks);
+    }
+    return (uint32_t)fewest;
+}
+
+/* The earliest start */
+
+/* From `from_s` on, a span that starts then finds this many tasks more. */
+struct gain {
+    int64_t from_s;
+    int64_t tasks;
+    bool global;
+};
+
+static int compare_gains(const void *left, const void *right)
+{
+    return COMPARE(((const struct gain *)left)->from_s, ((const struct gain *)right)->from_s);
+}
+
+/* What a span finds changes only when its start, or its last second, meets a step. */
+static void add_gains(GArray *gains, const struct availability *availability,
+                      const struct node *node, struct span span)
+{
+    int64_t length_s = span.end_s - span.start_s;
+    g_autoptr(GArray) steps = steps_of(availability, node);
+    g_autoptr(GArray) starts = g_array_new(FALSE, FALSE, sizeof(struct gain));
+    for (unsigned i = 0; i < steps->len; i++) {
+        int64_t from_s = g_array_index(steps, struct step, i).from_s;
+        struct gain both[] = {{MAX(from_s, span.start_s), .global = !node},
+                              {MAX(from_s - length_s + 1, span.start_s), .global = !node}};
+        g_array_append_vals(starts, both, 2);
+    }
+    g_array_sort(starts, compare_gains);
+    int64_t before = 0;
+    for (unsigned i = 0; i < starts->len; i++) {
+        struct gain gain = g_array_index(starts, struct gain, i);
+        gain.tasks =
+            fewest_tasks(steps, (struct span){gain.from_s, gain.from_s + length_s}) - before;
+        before += gain.tasks;
+        if (gain.tasks)
+            g_array_append_val(gains, gain);
+    }
+}
+
+int64_t availability_earliest_s(const struct availability *availability, const GPtrArray *nodes,
+                                uint32_t tasks, struct span span)
+{
+    const struct selector *selector = availability->selector;
+    g_autoptr(GArray) gains = g_array_new(FALSE, FALSE, sizeof(struct gain));
+    for (unsigned i = 0; i < nodes->len; i++)
+        add_gains(gains, availability, nodes->pdata[i], span);
+    if (selector->on_global)
+        add_gains(gains, availability, NULL, span);
+    g_array_sort(gains, compare_gains);
+
+    int64_t on_nodes = selector->on_nodes ? 0 : tasks;
+    int64_t on_global = selector->on_global ? 0 : tasks;
+    for (unsigned i = 0; i < gains->len; i++) {
+        const struct gain *gain = &g_array_index(gains, struct gain, i);
+        *(gain->global ? &on_global : &on_nodes) += gain->tasks;
+        bool last_of_instant = i + 1 == gains->len || gain[1].from_s > gain->from_s;
+        if (last_of_instant && on_nodes >= tasks && on_global >= tasks)
+            return gain->from_s;
+    }
+    return NEVER_S;
+}
+
+/* In words */
+
+static void name_obstacles(const GArray *obstacles, struct span span, bool jobs, GHashTable *seen,
+                           GString *text)
+{
+    for (unsigned i = 0; obstacles && i < obstacles->len; i++) {
+        const struct obstacle *obstacle = &g_array_index(obstacles, struct obstacle, i);
+        const void *who = jobs ? (const void *)obstacle->job : obstacle->reservation;
+        if (!who || span_overlap_s(obstacle->span, span) <= 0 ||
+            !g_hash_table_add(seen, (void *)who) || g_hash_table_size(seen) > OBSTACLES_NAMED_MAX)
+            continue;
+        g_string_append(text, text->len ? ", " : "");
+        if (jobs)
+            g_string_append_printf(text, "job %s", job_label(obstacle->job->id).text);
+        else
+            g_string_append_printf(text, "reservation %s", obstacle->reservation->id);
+    }
+}
+
+const char *availability_obstacles(const struct availability *availability, const GPtrArray *nodes,
+                                   struct span span)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    GString *text = g_string_new(NULL);
+    for (int jobs = false; jobs <= true; jobs++) {
+        for (unsigned i = 0; i < nodes->len; i++)
+            name_obstacles(obstacles_on(availability, nodes->pdata[i]), span, jobs, seen, text);
+        name_obstacles(obstacles_on(availability, NULL), span, jobs, seen, text);
+    }
+    if (g_hash_table_size(seen) > OBSTACLES_NAMED_MAX)
+        g_string_append_printf(text, " and %u more", g_hash_table_size(seen) - OBSTACLES_NAMED_MAX);
+    return arena_keep(availability->arena, g_string_free(text, FALSE), g_free);
+}

@@ -1,0 +1,242 @@
+/* Making an administrative reservation. Its nodes are chosen here, once, unless it is of ALL. */
+#include <string.h>
+
+#include "sched/config/acl.h"
+#include "sched/rules/reservation/describe.h"
+#include "sched/rules/reservation/records.h"
+#include "sched/rules/reservation/rules.h"
+#include "sched/rules/reservation/selection_result.h"
+#include "sched/text/dates.h"
+#include "sched/text/hostlist.h"
+#include "sched/text/units.h"
+
+enum {
+    RESERVATIONS_MAX = 4096,
+    FEATURES_MAX = 64,
+    KNOWN_FLAGS = 2 * RESERVATION_FLAG(FORCE) - 1,
+};
+
+struct order {
+    struct call *call;
+    const Waka__CreateReservation *request;
+    Waka__Reservation *reservation;
+    bool for_user; /* Who is no administrator. */
+    bool floats;   /* It starts when its resources are first free. */
+
+    struct selector selector;
+    GPtrArray *nodes; /* That it may use. */
+    uint32_t tasks;   /* That it needs. */
+};
+
+static bool is_name(const char *name)
+{
+    size_t length = strspn(name, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-.");
+    return length && length <= RESERVATION_NAME_BYTES_MAX && !name[length] && *name != '-';
+}
+
+static char *default_name(const Waka__Acl *acl)
+{
+    const Waka__AclEntry *first = acl && acl->n_entries ? acl->entries[0] : NULL;
+    return first && !first->denies && is_name(first->name) ? first->name : "SYSTEM";
+}
+
+static bool check_selection(const Waka__Selection *selection, GError **error)
+{
+    if (!selection || (!*selection->hosts && !selection->task_count))
+        return fail(error, INVALID, "a reservation needs hosts or a number of tasks");
+    if (selection->task_count > INT32_MAX || selection->n_features > FEATURES_MAX)
+        return fail(error, INVALID, "a reservation may ask for at most %d tasks and %d features",
+                    INT32_MAX, FEATURES_MAX);
+    if (selection->task_count % MAX(selection->tasks_per_node, 1))
+        return fail(error, INVALID, "the number of tasks is no multiple of the tasks per node");
+    return !selection->task || task_check(selection->task, error);
+}
+
+static bool check_request(const struct model *model, const Waka__CreateReservation *request,
+                          GError **error)
+{
+    unsigned count = 0;
+    for_each_reservation (other, model)
+        count++;
+    if (count >= RESERVATIONS_MAX)
+        return fail(error, REFUSED, "a cluster may have at most %d reservations", RESERVATIONS_MAX);
+    if (*request->name && !is_name(request->name))
+        return fail(error, INVALID,
+                    "a reservation's name is 1 to %d letters, digits, '_', '-' or '.'",
+                    RESERVATION_NAME_BYTES_MAX);
+    if (request->flags & ~KNOWN_FLAGS)
+        return fail(error, UNSUPPORTED, "this server does not know one of those flags");
+    if (request->flags & RESERVATION_FLAG(OWNERPREEMPT) && !request->owner)
+        return fail(error, INVALID, "OWNERPREEMPT needs an owner");
+    return check_selection(request->selection, error) && check_acl(request->acl, error) &&
+           (!request->owner || acl_check_entry(request->owner, error)) &&
+           (!request->timing || check_timing(request->timing, error));
+}
+
+static bool set_window(struct order *order, GError **error)
+{
+    static const Waka__Timing from_now_on = WAKA__TIMING__INIT;
+    const Waka__Timing *timing = order->request->timing ?: &from_now_on;
+    Waka__Window *window = order->reservation->window;
+    int64_t now_s = order->call->moment.now_s;
+    bool timed = timing->duration_s && timing->duration_s < DURATION_INFINITE_S;
+
+    order->floats = timing->duration_s && !timing->start_s && !timing->starts_now && !timing->end_s;
+    window->start_s = timing->start_s
+                          ?: timed && timing->end_s ? timing->end_s - timing->duration_s
+                                                    : now_s;
+    window->end_s = timing->end_s ?: timed ? window->start_s + timing->duration_s : 0;
+    if (!check_window(order->call, window, error))
+        return false;
+    window->start_s = MAX(window->start_s, now_s);
+    return true;
+}
+
+/* Named hosts are taken whatever their state; a count is of tasks that can be used. */
+static uint64_t find_nodes(struct order *order)
+{
+    const struct model *model = order->call->model;
+    bool any_state =
+        !(order->reservation->selection->task_count || order->for_user) ||
+        order->reservation->flags & (RESERVATION_FLAG(IGNSTATE) | RESERVATION_FLAG(FORCE));
+    uint64_t tasks = 0;
+    order->nodes = node_list_new(order->call->arena);
+    for (unsigned i = 0; order->selector.on_nodes && i < model->nodes->len; i++) {
+        const struct node *node = model_node_at(model, i);
+        uint32_t fit = selector_fit_empty(&order->selector, node);
+        if (fit && (any_state || node_in_service(node)) &&
+            selector_matches(&order->selector, node)) {
+            g_ptr_array_add(order->nodes, (void *)node);
+            tasks += fit;
+        }
+    }
+    return order->selector.on_nodes ? MIN(tasks, INT32_MAX) : INT32_MAX;
+}
+
+static bool measure(struct order *order, GError **error)
+{
+    const Waka__Selection *selection = order->reservation->selection;
+    const struct hostlist *hosts = NULL;
+    if (*selection->hosts && !(hosts = parse_hosts(order->call, selection->hosts, error)))
+        return false;
+    order->selector = selector_of(order->call->model->config, selection, hosts);
+    uint64_t on_nodes = find_nodes(order);
+    uint32_t on_global =
+        order->selector.on_global ? selector_fit_empty(&order->selector, NULL) : INT32_MAX;
+    uint32_t possible = (uint32_t)MIN(on_nodes, on_global);
+    order->tasks = selection->task_count ?: possible;
+    if (possible && order->tasks <= possible)
+        return true;
+
+    g_autofree char *asked = selection_describe(selection);
+    if (!possible)
+        return fail(error, REFUSED, "nothing in service fits %s", asked);
+    return fail(error, REFUSED,
+                "cannot select %u tasks for reservation: even when idle, what is in service holds "
+                "only %u with %s",
+                order->tasks, possible, asked);
+}
+
+static bool refuse_for_now(const struct order *order, const struct availability *availability,
+                           int64_t earliest_s, GError **error)
+{
+    struct moment moment = order->call->moment;
+    struct span span = span_of(order->reservation->window);
+    /* If waiting never helps, what is in the way may lie anywhere ahead. */
+    if (order->floats)
+        span.end_s = NEVER_S;
+    const char *obstacles = availability_obstacles(availability, order->nodes, span);
+    if (earliest_s == NEVER_S)
+        return fail(error, REFUSED,
+                    "cannot select %u tasks for reservation at any time; in the way: %s%s",
+                    order->tasks, obstacles,
+                    order->floats && !usual_avoidance(order->reservation) && !order->for_user
+                        ? ". With a start, such as -s now, it is laid on top"
+                        : "");
+    g_autofree char *wait = duration_format(earliest_s - moment.now_s);
+    g_autofree char *date = date_format(earliest_s, moment.zone);
+    return fail(error, REFUSED,
+                "cannot select %u tasks for reservation for %s; in the way: %s. The earliest start "
+                "is %s",
+                order->tasks, wait, obstacles, date);
+}
+
+static void choose_tasks(const struct order *order, const struct availability *availability)
+{
+    struct call *call = order->call;
+    Waka__Reservation *reservation = order->reservation;
+    uint32_t wanted = order->tasks;
+    if (order->request->at_least)
+        wanted = order->selector.on_global
+                     ? availability_tasks(availability, NULL, reservation->window)
+                     : INT32_MAX;
+    struct selection_result selection_result =
+        selection_result_of(call->arena, call->model, &order->selector, wanted);
+    selection_result_gather(&selection_result, order->nodes, availability, reservation->window);
+    selection_result_write(&selection_result, reservation);
+}
+
+static bool place(struct order *order, GError **error)
+{
+    struct call *call = order->call;
+    Waka__Reservation *reservation = order->reservation;
+    unsigned usual = order->floats || order->for_user ? AVOID_RESERVATIONS | AVOID_JOBS
+                                                      : usual_avoidance(reservation);
+    const struct availability *availability =
+        availability_new(call->arena, call->model, call->moment, &order->selector, reservation,
+                         avoidance_of(reservation->flags, usual));
+    Waka__Window *window = reservation->window;
+    int64_t start_s =
+        availability_earliest_s(availability, order->nodes, order->tasks, span_of(window));
+    if (start_s == NEVER_S || (start_s > window->start_s && !order->floats))
+        return refuse_for_now(order, availability, start_s, error);
+    window->end_s += window->end_s ? start_s - window->start_s : 0;
+    window->start_s = start_s;
+    choose_tasks(order, availability);
+    return reservation->n_shares ||
+           fail(error, REFUSED, "too few tokens are declared to go with the tasks of one node");
+}
+
+/* A maintenance window must also bind the nodes that join before it opens. The nodes with a feature
+ * are a chosen set, like those of a host list. */
+static void follow_if_all(const struct order *order)
+{
+    const Waka__Selection *selection = order->reservation->selection;
+    if (order->for_user || selection->task_count || selection->n_features ||
+        !order->selector.on_nodes || !hostlist_is_all(order->selector.hosts))
+        return;
+    order->reservation->follows_nodes = model_has_format(order->call->model, 2);
+    if (!order->reservation->follows_nodes)
+        call_warn(order->call,
+                  "until the upgrade is finalized, ALL leaves out nodes that join later");
+}
+
+bool reservation_create(struct call *call, GError **error)
+{
+    const Waka__CreateReservation *request = call->request->reservation->create;
+    Waka__Window window = WAKA__WINDOW__INIT;
+    Waka__Reservation reservation = WAKA__RESERVATION__INIT;
+    reservation.window = &window;
+    reservation.acl = request->acl;
+    reservation.owner = request->owner;
+    reservation.flags = request->flags;
+    reservation.selection = request->selection;
+    reservation.creator = call->caller->user;
+
+    struct order order = {call, request, &reservation, .for_user = call->level < LEVEL_ADMIN2};
+    if (!check_request(call->model, request, error) || !set_window(&order, error) ||
+        (order.for_user && !allowance_admit(call, &reservation, error)))
+        return false;
+    reservation.name = *request->name ? request->name : default_name(reservation.acl);
+    reservation.id = reservation_new_id(call->arena, call->model, reservation.name);
+    if (!measure(&order, error) || !place(&order, error) ||
+        (order.for_user && !allowance_charge(call, &reservation, error)))
+        return false;
+
+    follow_if_all(&order);
+    warn_of_overlap(call, &reservation);
+    reservation_put(call->draft, &reservation, "made on request");
+    oneof_set(call->reply->reservation, create,
+              reservation_view(call, reservation_find(call->model, reservation.id, NULL)));
+    return true;
+}

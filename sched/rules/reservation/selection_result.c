@@ -1,0 +1,63 @@
+#include "sched/rules/reservation/selection_result.h"
+
+struct selection_result selection_result_of(struct arena *arena, const struct model *model,
+                                            const struct selector *selector, uint32_t wanted)
+{
+    return (struct selection_result){.arena = arena,
+                                     .model = model,
+                                     .selector = selector,
+                                     .tasks = arena_array(arena, uint32_t, model->nodes->len + 1),
+                                     .total = selector->on_nodes ? 0 : wanted,
+                                     .wanted = wanted};
+}
+
+void selection_result_take(struct selection_result *selection_result, const struct node *node,
+                           uint32_t tasks)
+{
+    uint32_t *held = &selection_result->tasks[node->index];
+    uint32_t more =
+        tasks > *held ? MIN(tasks - *held, selection_result->wanted - selection_result->total) : 0;
+    more -= more % MAX(selection_result->selector->selection->tasks_per_node, 1);
+    *held += more;
+    selection_result->total += more;
+}
+
+static int compare_memory(const void *left, const void *right)
+{
+    uint64_t left_mb = (*(const struct node *const *)left)->profile->capacity->memory_mb;
+    uint64_t right_mb = (*(const struct node *const *)right)->profile->capacity->memory_mb;
+    return (left_mb > right_mb) - (left_mb < right_mb);
+}
+
+void selection_result_gather(struct selection_result *selection_result, const GPtrArray *nodes,
+                             const struct availability *availability, const Waka__Window *window)
+{
+    g_autoptr(GPtrArray) sorted = g_ptr_array_new();
+    g_ptr_array_extend(sorted, (GPtrArray *)nodes, NULL, NULL);
+    g_ptr_array_sort(sorted, compare_memory);
+    for (unsigned i = 0; i < sorted->len && selection_result->total < selection_result->wanted; i++)
+        selection_result_take(selection_result, sorted->pdata[i],
+                              availability_tasks(availability, sorted->pdata[i], window));
+}
+
+void selection_result_write(const struct selection_result *selection_result,
+                            Waka__Reservation *reservation)
+{
+    const struct selector *selector = selection_result->selector;
+    struct arena *arena = selection_result->arena;
+    reservation->n_shares = 0;
+    reservation->shares = NULL;
+    for (unsigned i = 0; i < selection_result->model->nodes->len; i++)
+        if (selection_result->tasks[i])
+            arena_append(arena, reservation, shares,
+                         selector_share(selector, model_node_at(selection_result->model, i),
+                                        selection_result->tasks[i], arena));
+    if (selector->on_global && selection_result->total)
+        arena_append(arena, reservation, shares,
+                     selector_share(selector, NULL, selection_result->total, arena));
+}
+
+GPtrArray *node_list_new(struct arena *arena)
+{
+    return arena_keep(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+}
