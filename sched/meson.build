@@ -75,6 +75,7 @@ sched_sources = files(
   'policy/route.c',
   'policy/usage.c',
   'policy/usage_profile.c',
+  'resource/gres.c',
   'rules/cluster/consistency.c',
   'rules/cluster/formats.c',
   'rules/cluster/history.c',
