@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "proto/base/exit_status.h"
 #include "proto/message.h"
-#include "sched/model/exit_status.h"
 
 /* Owners must reach their scripts, but nobody may list them. */
 enum {

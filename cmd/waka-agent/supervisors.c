@@ -9,8 +9,8 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "proto/base/exit_status.h"
 #include "proto/message.h"
-#include "sched/model/exit_status.h"
 
 #define PROGRAM_NAME "waka-supervisor"
 

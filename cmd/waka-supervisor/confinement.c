@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "cmd/waka-supervisor/hooks.h"
-#include "sched/model/exit_status.h"
+#include "proto/base/exit_status.h"
 
 static int open_control(const struct confinement *confinement, const char *name, int flags)
 {

@@ -18,7 +18,7 @@
 #include "cmd/waka-supervisor/proctrack.h"
 #include "cmd/waka-supervisor/run.h"
 #include "cmd/waka-supervisor/script.h"
-#include "sched/model/exit_status.h"
+#include "proto/base/exit_status.h"
 
 /* Passes on requests to end. Returns whether the inner process finished its work. */
 static bool await_inner(pid_t inner)

@@ -143,7 +143,7 @@ struct result {
     uint64_t cpu_ms;
     uint64_t memory_peak_kb;
     uint64_t wall_ms;
-    int32_t exit_status;     /* See sched/model/exit_status.h. */
+    int32_t exit_status;     /* See proto/base/exit_status.h. */
     uint16_t stopped;        /* CONTROL_STOP is what ended it. */
     uint16_t concerns_owner; /* See RunReport. */
     char note[472];

@@ -15,7 +15,7 @@
 #include "cmd/waka-supervisor/proctrack.h"
 #include "cmd/waka-supervisor/script.h"
 #include "cmd/waka-supervisor/task_socket.h"
-#include "sched/model/exit_status.h"
+#include "proto/base/exit_status.h"
 
 #define NEVER_MS INT64_MAX
 

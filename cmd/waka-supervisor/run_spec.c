@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-#include "sched/model/exit_status.h"
+#include "proto/base/exit_status.h"
 
 bool run_spec_read(struct run_spec *spec, int fd)
 {

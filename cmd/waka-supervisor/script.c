@@ -17,8 +17,8 @@
 #include "cmd/waka-supervisor/output.h"
 #include "cmd/waka-supervisor/stream.h"
 #include "cmd/waka-supervisor/task.h"
+#include "proto/base/exit_status.h"
 #include "proto/base/job_umask.h"
-#include "sched/model/exit_status.h"
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
 

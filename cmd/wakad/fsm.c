@@ -145,12 +145,12 @@ void machine_observe(void *data, struct key key, const void *record)
 void machine_hear(void *data, const Waka__Event *event)
 {
     struct replica *replica = data;
-    if (replica->leader && g_str_equal(event->kind, "job.started"))
+    if (replica->leader && event_is(event, EVENT_JOB_STARTED))
         failpoint("commit");
     if (replica->leader)
         mailer_hear(replica->mailer, replica->state->model, zone_of(replica), event);
     metrics_count(replica->metrics, event);
-    if (g_str_has_prefix(event->kind, "job."))
+    if (event_is_about_job(event))
         return;
     g_message("%s %s%s%s: %s", event->kind, event->subject, *event->actor ? " by " : "",
               event->actor, event->text);

@@ -4,7 +4,6 @@
 #include <poll.h>
 #include <string.h>
 
-#include "cmd/lib/daemon/settings.h"
 #include "proto/net/socket.h"
 
 /* NULL if neither is set. */

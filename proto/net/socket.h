@@ -5,6 +5,9 @@
 
 #include "proto/error.h"
 
+/* Where users find the replica or the agent of their host. */
+#define DEFAULT_SOCKET "/run/waka/waka.sock"
+
 /* Splits `host:port` or `[IPv6]:port`. `host` is to be freed; either may be NULL. */
 bool address_split(const char *address, char **host, unsigned *port, GError **error);
 

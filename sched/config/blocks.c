@@ -1,7 +1,6 @@
 #include "sched/config/blocks.h"
 
 #include "sched/config/values.h"
-#include "sched/model/model.h"
 #include "sched/text/hostlist.h"
 
 #define STANDING_NAME_MAX 64

@@ -5,6 +5,9 @@
 
 #include "job.pb-c.h"
 
+/* The pseudo-node that cluster-wide tokens are on. It is not among the model's nodes. */
+#define GLOBAL_NODE "GLOBAL"
+
 /* The variables of PRIORITYF. */
 enum node_term {
     NODE_TERM_FREE_PROCS,  /* APROCS */

@@ -4,7 +4,6 @@
 #include "sched/config/blocks.h"
 #include "sched/config/quota_set.h"
 #include "sched/config/values.h"
-#include "sched/model/model.h"
 
 #define ERRORS_SHOWN_MAX 1000
 #define SETTINGS_MAX 300000

@@ -1,9 +1,12 @@
-/* Making an array's members into jobs, and acting on them whether or not they are made. */
+#include "sched/lifecycle/array_members.h"
+
 #include <inttypes.h>
 #include <string.h>
 
 #include "proto/message.h"
-#include "sched/lifecycle/changes.h"
+#include "sched/lifecycle/control.h"
+#include "sched/lifecycle/transition.h"
+#include "sched/lifecycle/wait_rows.h"
 #include "sched/model/outcome.h"
 
 /* Each member has a copy of the spec, so one with a huge spec has fewer of them queued. */
@@ -11,14 +14,26 @@ enum {
     QUEUED_BYTES_MAX = 4 << 20
 };
 
-static const uint32_t hold_bits[] = {WAKA__HOLD__HOLD_USER, WAKA__HOLD__HOLD_SYSTEM,
-                                     WAKA__HOLD__HOLD_BATCH};
+static const uint32_t hold_bits[] = {HOLD(USER), HOLD(SYSTEM), HOLD(BATCH)};
 
 static Waka__Ranges **held_under(Waka__ArrayStatus *members, uint32_t hold)
 {
-    if (hold == WAKA__HOLD__HOLD_USER)
+    if (hold == HOLD(USER))
         return &members->user_held;
-    return hold == WAKA__HOLD__HOLD_SYSTEM ? &members->system_held : &members->batch_held;
+    return hold == HOLD(SYSTEM) ? &members->system_held : &members->batch_held;
+}
+
+const Waka__JobStatus *jobs_status_of(const struct model *model, uint64_t id,
+                                      Waka__JobStatus *scratch)
+{
+    const struct job *job = model_job(model, id);
+    if (job)
+        return job->status;
+    const struct job *array = model_job(model, job_number(id));
+    return array && array->spec->array &&
+                   array_unmade_status(array->spec, array->status, job_index(id), scratch)
+               ? scratch
+               : NULL;
 }
 
 static uint32_t live_count(const Waka__ArrayStatus *members)
@@ -83,7 +98,7 @@ void members_count(struct draft *draft, struct transition transition)
     tally(&members, after, 1);
     if (after && after->attempt && !(before && before->attempt) && !members.started++) {
         status.started_s = after->started_s;
-        draft_job_event(draft, "job.array_started", array->id, "with %s",
+        draft_job_event(draft, EVENT_JOB_ARRAY_STARTED, array->id, "with %s",
                         job_label(transition.id).text);
     }
     if (after && job_has_ended(after)) {
@@ -120,7 +135,7 @@ static void make_member(struct draft *draft, struct arena *arena, const struct j
     uint64_t id = job_member_id(array->id, array_index_at(array->spec->array, place));
     Waka__JobSpec spec = array_member_spec(array->spec, place);
     spec_expand_paths(arena, &spec, id, draft->model->cluster->name);
-    Waka__JobStatus status = WAKA__JOB_STATUS__INIT;
+    Waka__JobStatus status = job_first_status(&spec);
     status.held_s = held_s;
     draft_put(draft, KEY(JOB_SPEC, id, ""), &spec);
     draft_put(draft, KEY(JOB_STATUS, id, ""), &status);
@@ -161,13 +176,11 @@ static void end_array(struct draft *draft, const struct job *array)
                                                failed + status.array->succeeded);
     if (!*status.note || status.holds & JOB_WAITS)
         status.note = failed ? outcome : "";
-    status.state = WAKA__JOB_STATE__JOB_STATE_COMPLETED;
-    status_set_holds(&status, status.holds & JOB_WAITS, draft->moment.now_s);
-    status.ended_s = draft->moment.now_s;
+    status.holds &= JOB_WAITS;
     if (!failed && model_has_format(draft->model, 2))
         status.outcome = OUTCOME(SUCCEEDED);
-    draft_job_event(draft, "job.array_completed", array->id, "%s", outcome);
-    draft_put(draft, KEY(JOB_STATUS, array->id, ""), &status);
+    job_transition(draft, array, status, STATE(COMPLETED), EVENT_JOB_ARRAY_COMPLETED, "%s",
+                   outcome);
 }
 
 void members_advance(struct draft *draft, const struct job *array)
@@ -260,7 +273,7 @@ void members_cancel(struct draft *draft, const struct job *array, const Waka__Ra
     for (unsigned i = 0; i < live->len; i++)
         job_cancel(draft, live->pdata[i], grace_s, note);
     cancel_pending(draft, array, places, whole ? note : NULL);
-    draft_job_event(draft, "job.members_cancelled", array->id, "%s", note);
+    draft_job_event(draft, EVENT_JOB_MEMBERS_CANCELLED, array->id, "%s", note);
 }
 
 void members_change_holds(struct draft *draft, const struct job *array, const Waka__Ranges *places,
@@ -282,7 +295,7 @@ void members_change_holds(struct draft *draft, const struct job *array, const Wa
             *held = (added ? ranges_union : ranges_without)(arena, *held, pending);
     }
     g_autofree char *text = job_holds_text(added | lifted);
-    draft_job_event(draft, added ? "job.held" : "job.released", array->id, "%s", text);
+    draft_job_event(draft, added ? EVENT_JOB_HELD : EVENT_JOB_RELEASED, array->id, "%s", text);
     put_array(draft, array->id, *array->status, members);
 }
 

@@ -1,26 +1,25 @@
-/* Dependencies and start times. Both keep a job out of the queue as a hold does.
- *
- * Each unmet condition is a row under the id of the job that it names, and each start time a row
- * under that time. So whatever happens finds those who waited for it without a search. */
-#include <inttypes.h>
+#include "sched/lifecycle/dependency_waits.h"
 
-#include "sched/lifecycle/changes.h"
+#include "sched/lifecycle/array_members.h"
+#include "sched/lifecycle/control.h"
 #include "sched/lifecycle/name_waits.h"
+#include "sched/lifecycle/transition.h"
+#include "sched/lifecycle/wait_rows.h"
 #include "sched/model/outcome.h"
 #include "sched/text/dates.h"
 
-enum verdict {
+enum condition_state {
     OPEN,
     MET,
     NEVER
 };
 
-static enum verdict verdict_of(bool met, bool impossible)
+static enum condition_state state_of(bool met, bool impossible)
 {
     return met ? MET : impossible ? NEVER : OPEN;
 }
 
-static enum verdict judge_array(const Waka__Condition *condition, const struct job *array)
+static enum condition_state judge_array(const Waka__Condition *condition, const struct job *array)
 {
     const Waka__ArrayStatus *members = array->status->array;
     uint32_t total = ranges_count(array->spec->array->places);
@@ -28,20 +27,20 @@ static enum verdict judge_array(const Waka__Condition *condition, const struct j
     bool ended = members->succeeded + members->failed == total;
     switch (condition->kind) {
     case WAKA__CONDITION__KIND__KIND_STARTED:
-        return verdict_of(members->started >= needed, ended);
+        return state_of(members->started >= needed, ended);
     case WAKA__CONDITION__KIND__KIND_SUCCEEDED:
-        return verdict_of(members->succeeded >= needed, total - members->failed < needed);
+        return state_of(members->succeeded >= needed, total - members->failed < needed);
     case WAKA__CONDITION__KIND__KIND_FAILED:
         if (!condition->count)
-            return verdict_of(ended && members->failed, ended);
-        return verdict_of(members->failed >= needed, total - members->succeeded < needed);
+            return state_of(ended && members->failed, ended);
+        return state_of(members->failed >= needed, total - members->succeeded < needed);
     default:
-        return verdict_of(members->succeeded + members->failed >= needed, false);
+        return state_of(members->succeeded + members->failed >= needed, false);
     }
 }
 
 /* Only an array needs a spec. */
-static enum verdict judge_job(const Waka__Condition *condition, const struct job *job)
+static enum condition_state judge_job(const Waka__Condition *condition, const struct job *job)
 {
     const Waka__JobStatus *status = job->status;
     if (job->spec && status->array)
@@ -49,23 +48,23 @@ static enum verdict judge_job(const Waka__Condition *condition, const struct job
     bool ended = job_has_ended(status);
     switch (condition->kind) {
     case WAKA__CONDITION__KIND__KIND_STARTED:
-        return verdict_of(status->attempt, ended);
+        return state_of(status->attempt, ended);
     case WAKA__CONDITION__KIND__KIND_SUCCEEDED:
-        return verdict_of(job_has_succeeded(status), ended);
+        return state_of(job_has_succeeded(status), ended);
     case WAKA__CONDITION__KIND__KIND_FAILED:
-        return verdict_of(ended && !job_has_succeeded(status), ended);
+        return state_of(ended && !job_has_succeeded(status), ended);
     default:
-        return verdict_of(ended, false);
+        return state_of(ended, false);
     }
 }
 
 /* A condition on a job that has left the queue is stored only if it was not met. */
-static enum verdict judge(const struct model *model, const Waka__Condition *condition)
+static enum condition_state judge(const struct model *model, const Waka__Condition *condition)
 {
     Waka__JobStatus scratch;
     const Waka__JobStatus *status = jobs_status_of(model, condition->job, &scratch);
     if (!status)
-        return verdict_of(condition->kind == WAKA__CONDITION__KIND__KIND_ENDED, true);
+        return state_of(condition->kind == WAKA__CONDITION__KIND__KIND_ENDED, true);
     return judge_job(condition,
                      model_job(model, condition->job) ?: &(struct job){.status = status});
 }
@@ -88,53 +87,6 @@ static const char *condition_in_words(struct arena *arena, const struct model *m
         condition->count ? arena_printf(arena, "%u members of ", condition->count) : "";
     return arena_printf(arena, "%s%s %s to %s", members, job && job->spec->array ? "array" : "job",
                         job_label(condition->job).text, verbs[condition->kind]);
-}
-
-/* Rows */
-
-struct row_name {
-    char text[48];
-};
-
-static struct row_name row_name(uint64_t id, uint32_t condition)
-{
-    struct row_name name;
-    g_snprintf(name.text, sizeof name.text, "%" PRIu64 "/%u", id, condition);
-    return name;
-}
-
-#define DEPENDENT_KEY(waiting, index)                                                              \
-    KEY(DEPENDENT, (waiting)->spec->conditions[index]->job, row_name((waiting)->id, index).text)
-#define ALARM_KEY(number, time_s) KEY(ALARM, time_s, row_name(number, 0).text)
-
-static void put_waiter(struct draft *draft, struct key key, uint64_t id, uint32_t condition)
-{
-    Waka__Waiter waiter = WAKA__WAITER__INIT;
-    waiter.job = id;
-    waiter.condition = condition;
-    if (!model_record(draft->model, key))
-        draft_put(draft, key, &waiter);
-}
-
-static void delete_waiter(struct draft *draft, struct key key)
-{
-    if (model_record(draft->model, key))
-        draft_delete(draft, key);
-}
-
-void alarm_set(struct draft *draft, uint64_t number, int64_t time_s)
-{
-    put_waiter(draft, ALARM_KEY(number, time_s), number, 0);
-}
-
-void alarm_clear(struct draft *draft, uint64_t number, int64_t time_s)
-{
-    delete_waiter(draft, ALARM_KEY(number, time_s));
-}
-
-bool waits_is_unmet(const struct model *model, const struct job *job, uint32_t condition)
-{
-    return model_record(model, DEPENDENT_KEY(job, condition));
 }
 
 /* A job's own waits */
@@ -162,34 +114,17 @@ static void put_waiting(struct draft *draft, const struct job *job, Waka__JobSta
     g_autoptr(Arena) arena = arena_new();
     while (status.unmet && !waits_is_unmet(draft->model, job, status.first_unmet))
         status.first_unmet++;
-    uint32_t waits =
-        (status.unmet || status.expected ? WAKA__HOLD__HOLD_DEPENDENCY : 0) |
-        (job->spec->not_before_s > draft->moment.now_s ? WAKA__HOLD__HOLD_START_TIME : 0);
+    uint32_t waits = (status.unmet || status.expected ? HOLD(DEPENDENCY) : 0) |
+                     (job->spec->not_before_s > draft->moment.now_s ? HOLD(START_TIME) : 0);
     if (!waits && !(status.holds & JOB_WAITS))
         return;
     /* Every time: a clock that has gone back brings the hold back too. */
-    if (waits & WAKA__HOLD__HOLD_START_TIME)
+    if (waits & HOLD(START_TIME))
         alarm_set(draft, job->id, job->spec->not_before_s);
     status.note = waits ? (char *)reason_to_wait(arena, draft, job, &status) : "";
     status_set_holds(&status, (status.holds & ~JOB_WAITS) | waits, draft->moment.now_s);
     if (!waits)
-        draft_job_event(draft, "job.released", job->id, "it has nothing more to wait for");
-    draft_put(draft, KEY(JOB_STATUS, job->id, ""), &status);
-}
-
-void waits_drop(struct draft *draft, const struct job *job)
-{
-    Waka__JobStatus status = *job->status;
-    if (!(status.holds & JOB_WAITS))
-        return;
-    for (uint32_t i = 0; i < job->spec->n_conditions; i++)
-        delete_waiter(draft, DEPENDENT_KEY(job, i));
-    if (job->spec->not_before_s)
-        alarm_clear(draft, job->id, job->spec->not_before_s);
-    status.unmet = status.first_unmet = status.expected = 0;
-    if (!job_has_ended(&status))
-        status.note = "";
-    status_set_holds(&status, status.holds & ~JOB_WAITS, draft->moment.now_s);
+        draft_job_event(draft, EVENT_JOB_RELEASED, job->id, "it has nothing more to wait for");
     draft_put(draft, KEY(JOB_STATUS, job->id, ""), &status);
 }
 
@@ -210,11 +145,11 @@ void waits_begin(struct draft *draft, const struct job *job, size_t first_new)
     Waka__JobStatus status = *job->status;
     const Waka__Condition *hopeless = NULL;
     for (uint32_t i = first_new; i < job->spec->n_conditions && !hopeless; i++) {
-        enum verdict verdict = judge(draft->model, job->spec->conditions[i]);
-        if (verdict == NEVER) {
+        enum condition_state state = judge(draft->model, job->spec->conditions[i]);
+        if (state == NEVER) {
             hopeless = job->spec->conditions[i];
-        } else if (verdict == OPEN) {
-            put_waiter(draft, DEPENDENT_KEY(job, i), job->id, i);
+        } else if (state == OPEN) {
+            waits_add(draft, job, i);
             status.unmet++;
         }
     }
@@ -226,7 +161,7 @@ void waits_begin(struct draft *draft, const struct job *job, size_t first_new)
 /* Those who wait for a job */
 
 /* False if no older job has the condition's name: see name_waits.h. */
-static bool move_to_same_short_name(struct draft *draft, const struct job *job, uint32_t index)
+static bool move_to_older_job(struct draft *draft, const struct job *job, uint32_t index)
 {
     Waka__JobSpec spec = *job->spec;
     Waka__Condition condition = *spec.conditions[index];
@@ -241,7 +176,7 @@ static bool move_to_same_short_name(struct draft *draft, const struct job *job, 
     conditions[index] = &condition;
     spec.conditions = conditions;
     draft_put(draft, KEY(JOB_SPEC, job->id, ""), &spec);
-    put_waiter(draft, DEPENDENT_KEY(job, index), job->id, index);
+    waits_add(draft, job, index);
     return true;
 }
 
@@ -253,20 +188,20 @@ static void review_one(struct draft *draft, const Waka__Waiter *waiter)
         return;
     }
     const Waka__Condition *condition = job->spec->conditions[waiter->condition];
-    enum verdict verdict = judge(draft->model, condition);
-    if (verdict == NEVER) {
+    enum condition_state state = judge(draft->model, condition);
+    if (state == NEVER) {
         give_up(draft, job, condition);
-    } else if (verdict == MET) {
+    } else if (state == MET) {
         Waka__JobStatus status = *job->status;
-        delete_waiter(draft, DEPENDENT_KEY(job, waiter->condition));
-        status.unmet -= !move_to_same_short_name(draft, job, waiter->condition);
+        waits_remove(draft, job, waiter->condition);
+        status.unmet -= !move_to_older_job(draft, job, waiter->condition);
         put_waiting(draft, job, status);
     }
 }
 
 void waits_review(struct draft *draft, uint64_t first_id, uint64_t last_id)
 {
-    struct row_name name;
+    struct waiter_name name;
     const Waka__Waiter *waiter;
     for (struct key key = KEY(DEPENDENT, first_id, "");
          (waiter = model_next(draft->model, &key)) && key.number <= last_id;) {
@@ -275,7 +210,7 @@ void waits_review(struct draft *draft, uint64_t first_id, uint64_t last_id)
             return;
         }
         /* The row may go, and its name with it. */
-        name = row_name(waiter->job, waiter->condition);
+        name = waiter_name(waiter->job, waiter->condition);
         key.name = name.text;
         review_one(draft, waiter);
     }

@@ -1,6 +1,6 @@
 /* Completed jobs leave the replicated tables, and take with them the blobs that only they used. */
 #include "sched/config/config.h"
-#include "sched/rules/timers.h"
+#include "sched/model/timer.h"
 
 static const struct job *oldest_completed(const struct model *model)
 {

@@ -51,7 +51,7 @@ void outbox_fill(struct draft *draft)
             dropped++;
     }
     if (dropped)
-        draft_event(draft, "mail.dropped", model->cluster->name,
+        draft_event(draft, EVENT_MAIL_DROPPED, model->cluster->name,
                     "%u messages, whose users have too many waiting for the mail program", dropped);
 }
 

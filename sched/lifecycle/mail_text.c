@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "sched/model/array.h"
+#include "sched/model/events.h"
 #include "sched/model/outcome.h"
 #include "sched/text/dates.h"
 #include "sched/text/units.h"
@@ -17,14 +18,14 @@ static bool was_aborted(const Waka__JobStatus *status)
 }
 
 /* NULL if the owner did not ask to hear of it. */
-static const char *news_of(const struct job *job, const char *kind)
+static const char *news_of(const struct job *job, const Waka__Event *event)
 {
     const Waka__Mail *mail = job->spec->mail;
-    if (g_str_equal(kind, "job.started") || g_str_equal(kind, "job.array_started"))
+    if (event_is(event, EVENT_JOB_STARTED) || event_is(event, EVENT_JOB_ARRAY_STARTED))
         return mail->at_begin ? "has begun" : NULL;
-    if (g_str_equal(kind, "job.requeued"))
+    if (event_is(event, EVENT_JOB_REQUEUED))
         return mail->at_abort ? "was requeued" : NULL;
-    if (!g_str_equal(kind, "job.completed") && !g_str_equal(kind, "job.array_completed"))
+    if (!event_is(event, EVENT_JOB_COMPLETED) && !event_is(event, EVENT_JOB_ARRAY_COMPLETED))
         return NULL;
     bool failed = !job_has_succeeded(job->status);
     bool wanted = mail->at_end || (mail->at_failure && failed);
@@ -85,11 +86,10 @@ const Waka__Letter *letter_about(struct arena *arena, const struct model *model,
                                  const Waka__Event *event)
 {
     uint64_t id;
-    if (!g_str_has_prefix(event->kind, "job.") || !job_label_parse(event->subject, &id) ||
-        job_is_member(id))
+    if (!event_is_about_job(event) || !job_label_parse(event->subject, &id) || job_is_member(id))
         return NULL;
     const struct job *job = model_job(model, id);
-    const char *news = job && job->spec->mail ? news_of(job, event->kind) : NULL;
+    const char *news = job && job->spec->mail ? news_of(job, event) : NULL;
     if (!news)
         return NULL;
     Waka__Letter *letter = arena_message(arena, waka__letter);

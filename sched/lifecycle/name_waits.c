@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "sched/lifecycle/changes.h"
+#include "sched/lifecycle/wait_rows.h"
 #include "sched/model/unfinished.h"
 
 #define WILDCARDS "*?"

@@ -1,20 +1,9 @@
 #include "sched/lifecycle/propagate.h"
 
-#include "sched/lifecycle/changes.h"
-#include "sched/rules/timers.h"
-
-const Waka__JobStatus *jobs_status_of(const struct model *model, uint64_t id,
-                                      Waka__JobStatus *scratch)
-{
-    const struct job *job = model_job(model, id);
-    if (job)
-        return job->status;
-    const struct job *array = model_job(model, job_number(id));
-    return array && array->spec->array &&
-                   array_unmade_status(array->spec, array->status, job_index(id), scratch)
-               ? scratch
-               : NULL;
-}
+#include "sched/lifecycle/array_members.h"
+#include "sched/lifecycle/dependency_waits.h"
+#include "sched/lifecycle/wait_rows.h"
+#include "sched/model/timer.h"
 
 static void note_array(GArray *arrays, uint64_t id)
 {
@@ -80,12 +69,12 @@ static void ring_first_alarm(struct draft *draft)
     uint64_t id = ((const Waka__Waiter *)model_next(draft->model, &key))->job;
     draft_delete(draft, key);
     const struct job *job = model_job(draft->model, id);
-    if (job && job->status->holds & WAKA__HOLD__HOLD_START_TIME)
+    if (job && job->status->holds & HOLD(START_TIME))
         waits_begin(draft, job, job->spec->n_conditions);
     waits_review(draft, id, id);
     waits_review_members(draft, id);
     jobs_settle(draft);
-    if (job && job->status->state == WAKA__JOB_STATE__JOB_STATE_ARRAY)
+    if (job && job->status->state == STATE(ARRAY))
         members_advance(draft, job);
 }
 

@@ -9,8 +9,3 @@
 #include "sched/model/draft.h"
 
 void jobs_settle(struct draft *draft);
-
-/* The status of a job, or of a member that is not made, for which it uses `scratch`. NULL if there
- * is neither. */
-const Waka__JobStatus *jobs_status_of(const struct model *model, uint64_t id,
-                                      Waka__JobStatus *scratch);

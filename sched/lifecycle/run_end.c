@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #include "sched/config/config.h"
+#include "sched/lifecycle/control.h"
+#include "sched/lifecycle/transition.h"
 #include "sched/model/job.h"
 #include "sched/model/outcome.h"
 #include "sched/policy/usage.h"
@@ -20,25 +22,8 @@ enum {
 bool run_is_on(const struct job *job, const char *node_name)
 {
     const Waka__JobStatus *status = job->status;
-    bool active = status->state == WAKA__JOB_STATE__JOB_STATE_RUNNING ||
-                  status->state == WAKA__JOB_STATE__JOB_STATE_SUSPENDED;
+    bool active = status->state == STATE(RUNNING) || status->state == STATE(SUSPENDED);
     return active && status->n_shares && g_str_equal(status->shares[0]->node, node_name);
-}
-
-/* The job's status with its run over, and its fate still open. */
-static Waka__JobStatus close_run(const struct job *job, int64_t now_s)
-{
-    Waka__JobStatus status = *job->status;
-    if (status.suspended_since_s)
-        status.suspended_s += MAX(now_s - status.suspended_since_s, 0);
-    status.suspended_since_s = 0;
-    status.ended_s = now_s;
-    status.stop = NULL;
-    status.sisters = NULL;
-    status.preempted_by = 0;
-    status.n_signals = 0;
-    status.holds &= ~WAKA__HOLD__HOLD_SUSPENSION;
-    return status;
 }
 
 /* Whoever orders a Stop says why in the job's note. */
@@ -64,37 +49,25 @@ static Waka__Outcome outcome_of_stop(const Waka__Stop *stop)
 static void complete(struct draft *draft, const struct job *job, const Waka__RunReport *report,
                      const Waka__Stop *stop, const char *note)
 {
-    Waka__JobStatus status = close_run(job, draft->moment.now_s);
-    status.state = WAKA__JOB_STATE__JOB_STATE_COMPLETED;
+    Waka__JobStatus status = *job->status;
     status.exit_status = stop && !report->exit_status ? JOB_CANCELLED_STATUS : report->exit_status;
     if (model_has_format(draft->model, 2))
         status.outcome = stop ? outcome_of_stop(stop) : outcome_of_exit_status(report->exit_status);
     status.usage = report->usage;
     status.note = (char *)note;
-    draft_job_event(draft, "job.completed", job->id, "exit status %d%s%s", status.exit_status,
-                    *note ? ": " : "", note);
-    draft_put(draft, KEY(JOB_STATUS, job->id, ""), &status);
-}
-
-/* Queue time counts from submission, so the job keeps its place. */
-static void queue_again(struct draft *draft, uint64_t job_id, Waka__JobStatus status,
-                        const char *event_kind, const char *note)
-{
-    status.state = WAKA__JOB_STATE__JOB_STATE_QUEUED;
-    status.held_since_s = status.holds ? draft->moment.now_s : 0;
-    status.note = (char *)note;
-    draft_job_event(draft, event_kind, job_id, "%s", note);
-    draft_put(draft, KEY(JOB_STATUS, job_id, ""), &status);
+    job_transition(draft, job, status, STATE(COMPLETED), EVENT_JOB_COMPLETED, "exit status %d%s%s",
+                   status.exit_status, *note ? ": " : "", note);
 }
 
 static void requeue(struct draft *draft, const struct job *job, const Waka__RunReport *report,
                     const char *reason)
 {
     g_autofree char *note = g_strconcat("requeued: ", reason, NULL);
-    Waka__JobStatus status = close_run(job, draft->moment.now_s);
+    Waka__JobStatus status = *job->status;
     if (model_has_format(draft->model, 2))
         status.usage = report->usage;
-    queue_again(draft, job->id, status, "job.requeued", note);
+    status.note = note;
+    job_transition(draft, job, status, STATE(QUEUED), EVENT_JOB_REQUEUED, "%s", note);
 }
 
 /* The script never began, so even a job that is not rerunnable gets another try. */
@@ -102,8 +75,8 @@ static void retry_start(struct draft *draft, const struct job *job, const char *
 {
     const struct config *config = draft->model->config;
     int64_t now_s = draft->moment.now_s;
-    Waka__JobStatus status = close_run(job, now_s);
-    const char *kind = "job.requeued";
+    Waka__JobStatus status = *job->status;
+    enum event_kind kind = EVENT_JOB_REQUEUED;
     const char *outcome = "requeued";
 
     if (!config->defer_s) {
@@ -111,18 +84,19 @@ static void retry_start(struct draft *draft, const struct job *job, const char *
     } else if (++status.failed_starts >= config->defer_start_count) {
         status.failed_starts = 0;
         if (++status.deferrals > config->defer_count) {
-            status.holds |= WAKA__HOLD__HOLD_BATCH;
-            kind = "job.held";
+            status.holds |= HOLD(BATCH);
+            kind = EVENT_JOB_HELD;
             outcome = "held after more deferrals than DEFERCOUNT";
         } else {
             status.deferred_until_s = now_s + config->defer_s;
-            kind = "job.deferred";
+            kind = EVENT_JOB_DEFERRED;
             outcome = "deferred";
         }
     }
     g_autofree char *note =
         g_strdup_printf("%s: could not start on %s: %s", outcome, status.shares[0]->node, reason);
-    queue_again(draft, job->id, status, kind, note);
+    status.note = note;
+    job_transition(draft, job, status, STATE(QUEUED), kind, "%s", note);
 }
 
 static void end_lost_run(struct draft *draft, const struct job *job, const Waka__RunReport *report)
@@ -202,13 +176,7 @@ static void stop_for_sister(struct draft *draft, const struct job *job, Waka__Ou
     if (model_has_format(draft->model, 2))
         stop.outcome = outcome;
     stop.grace_s = draft->model->config->kill_delay_s;
-    stop.ordered_s = draft->moment.now_s;
-
-    Waka__JobStatus status = *job->status;
-    status.stop = &stop;
-    status.note = note;
-    draft_job_event(draft, "job.stopping", job->id, "%s", note);
-    draft_put(draft, KEY(JOB_STATUS, job->id, ""), &status);
+    job_stop(draft, job, stop, note);
 }
 
 void run_lose_sister(struct draft *draft, const struct job *job, const char *node_name)

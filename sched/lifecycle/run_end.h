@@ -1,8 +1,8 @@
 /* The one place where a run ends, whatever the cause, and its job is completed or queued again. */
 #pragma once
 
+#include "proto/base/exit_status.h"
 #include "sched/model/draft.h"
-#include "sched/model/exit_status.h"
 
 /* Whether the job is running or suspended, with its script on that node. */
 bool run_is_on(const struct job *job, const char *node_name);

@@ -74,7 +74,7 @@ bool array_unmade_status(const Waka__JobSpec *spec, const Waka__JobStatus *array
     if (array_index_at(spec->array, place) != index)
         return false;
     if (ranges_have(members->cancelled, place)) {
-        member->state = WAKA__JOB_STATE__JOB_STATE_COMPLETED;
+        member->state = STATE(COMPLETED);
         member->exit_status = JOB_CANCELLED_STATUS;
         member->ended_s = array->ended_s;
         member->note = "cancelled";

@@ -49,7 +49,6 @@ static void free_change(void *data)
 static void free_event(void *data)
 {
     Waka__Event *event = data;
-    g_free(event->kind);
     g_free(event->subject);
     g_free(event->actor);
     g_free(event->host);
@@ -159,13 +158,13 @@ const Waka__Event *draft_event_at(const struct draft *draft, unsigned index)
 }
 
 /* Takes `subject`. Text may quote a path, which need not be UTF-8. */
-static G_GNUC_PRINTF(4, 0) void add_event(struct draft *draft, const char *kind, char *subject,
+static G_GNUC_PRINTF(4, 0) void add_event(struct draft *draft, enum event_kind kind, char *subject,
                                           const char *format, va_list arguments)
 {
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     Waka__Event *event = g_new(Waka__Event, 1);
     waka__event__init(event);
-    event->kind = g_strdup(kind);
+    event->kind = (char *)event_name(kind);
     event->subject = subject;
     event->actor = g_strdup(draft->actor);
     event->privileged = draft->admin_host != NULL;
@@ -174,7 +173,7 @@ static G_GNUC_PRINTF(4, 0) void add_event(struct draft *draft, const char *kind,
     g_ptr_array_add(draft->events, event);
 }
 
-void draft_event(struct draft *draft, const char *kind, const char *subject, const char *format,
+void draft_event(struct draft *draft, enum event_kind kind, const char *subject, const char *format,
                  ...)
 {
     va_list arguments;
@@ -183,7 +182,7 @@ void draft_event(struct draft *draft, const char *kind, const char *subject, con
     va_end(arguments);
 }
 
-void draft_job_event(struct draft *draft, const char *kind, uint64_t job_id, const char *format,
+void draft_job_event(struct draft *draft, enum event_kind kind, uint64_t job_id, const char *format,
                      ...)
 {
     va_list arguments;

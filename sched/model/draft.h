@@ -7,6 +7,7 @@
 #pragma once
 
 #include "proto/arena.h"
+#include "sched/model/events.h"
 #include "sched/model/model.h"
 #include "sched/text/moment.h"
 
@@ -62,9 +63,9 @@ GBytes *draft_read_bytes(const struct draft *draft, struct key key);
 const Waka__Job *draft_find_ended_job(const struct draft *draft, uint64_t id);
 
 /* `subject` is a node name, a reservation id or the like. */
-void draft_event(struct draft *draft, const char *kind, const char *subject, const char *format,
+void draft_event(struct draft *draft, enum event_kind kind, const char *subject, const char *format,
                  ...) G_GNUC_PRINTF(4, 5);
-void draft_job_event(struct draft *draft, const char *kind, uint64_t job_id, const char *format,
+void draft_job_event(struct draft *draft, enum event_kind kind, uint64_t job_id, const char *format,
                      ...) G_GNUC_PRINTF(4, 5);
 
 /* The events so far, in order; NULL past the last. */

@@ -7,7 +7,7 @@
 
 enum job_phase phase_under_holds(uint32_t holds)
 {
-    if (holds == WAKA__HOLD__HOLD_START_TIME)
+    if (holds == HOLD(START_TIME))
         return PHASE_WAITING;
     return holds ? PHASE_HELD : PHASE_QUEUED;
 }
@@ -31,7 +31,7 @@ enum job_phase job_phase(const Waka__JobStatus *status)
         return phase_under_holds(status->holds);
     if (status->stop)
         return PHASE_EXITING;
-    return status->state == WAKA__JOB_STATE__JOB_STATE_RUNNING ? PHASE_RUNNING : PHASE_SUSPENDED;
+    return status->state == STATE(RUNNING) ? PHASE_RUNNING : PHASE_SUSPENDED;
 }
 
 G_STATIC_ASSERT((int)PHASE_COMPLETED == (int)WAKA__JOB_LINE__PHASE__PHASE_COMPLETED);
@@ -65,9 +65,9 @@ struct job_size job_size(const Waka__JobSpec *spec)
 
 int64_t job_elapsed_s(const Waka__JobStatus *status, int64_t now_s)
 {
-    if (status->state == WAKA__JOB_STATE__JOB_STATE_QUEUED || !status->started_s)
+    if (status->state == STATE(QUEUED) || !status->started_s)
         return 0;
-    bool completed = status->state == WAKA__JOB_STATE__JOB_STATE_COMPLETED;
+    bool completed = status->state == STATE(COMPLETED);
     int64_t until_s = completed ? status->ended_s : status->suspended_since_s ?: now_s;
     return MAX(until_s - status->started_s - status->suspended_s, 0);
 }

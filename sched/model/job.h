@@ -6,6 +6,7 @@
 
 #include "job.pb-c.h"
 #include "proto/arena.h"
+#include "proto/base/short_names.h"
 #include "proto/job_id.h"
 
 /* docs/jobs.md states these. */
@@ -53,13 +54,12 @@ Waka__JobLine job_line(struct arena *arena, uint64_t id, const Waka__JobSpec *sp
 /* A queued job, held or not, or an unfinished array. */
 static inline bool job_is_waiting(const Waka__JobStatus *status)
 {
-    return status->state == WAKA__JOB_STATE__JOB_STATE_QUEUED ||
-           status->state == WAKA__JOB_STATE__JOB_STATE_ARRAY;
+    return status->state == STATE(QUEUED) || status->state == STATE(ARRAY);
 }
 
 static inline bool job_has_ended(const Waka__JobStatus *status)
 {
-    return status->state == WAKA__JOB_STATE__JOB_STATE_COMPLETED;
+    return status->state == STATE(COMPLETED);
 }
 
 /* Of a job that never started: as if it had been running, and had got SIGTERM. */
@@ -84,8 +84,8 @@ const char *node_access_name(Waka__NodeAccess access);
 int64_t job_elapsed_s(const Waka__JobStatus *status, int64_t now_s);
 
 /* The holds that people set, and those that lift themselves. */
-#define JOB_ALL_HOLDS (WAKA__HOLD__HOLD_USER | WAKA__HOLD__HOLD_SYSTEM | WAKA__HOLD__HOLD_BATCH)
-#define JOB_WAITS (WAKA__HOLD__HOLD_DEPENDENCY | WAKA__HOLD__HOLD_START_TIME)
+#define JOB_ALL_HOLDS (HOLD(USER) | HOLD(SYSTEM) | HOLD(BATCH))
+#define JOB_WAITS (HOLD(DEPENDENCY) | HOLD(START_TIME))
 
 /* Such as "user,batch", to be freed. */
 char *job_holds_text(uint32_t holds);

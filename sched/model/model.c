@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "proto/base/compare.h"
 #include "proto/message.h"
 #include "sched/config/config.h"
 #include "sched/model/unfinished.h"
@@ -29,8 +30,6 @@ const ProtobufCMessageDescriptor *model_table_type(Waka__Table table)
     };
     return (size_t)table < G_N_ELEMENTS(types) ? types[table] : NULL;
 }
-
-#define COMPARE(left, right) (((left) > (right)) - ((left) < (right)))
 
 static void replace_record(const void *slot, const void *record)
 {
@@ -204,11 +203,11 @@ GTreeNode *jobs_after(GTree *jobs, uint64_t id)
 static GTree *tree_of(const struct model *model, const struct job *job)
 {
     switch (job->status->state) {
-    case WAKA__JOB_STATE__JOB_STATE_QUEUED:
+    case STATE(QUEUED):
         return model->queued;
-    case WAKA__JOB_STATE__JOB_STATE_COMPLETED:
+    case STATE(COMPLETED):
         return model->completed;
-    case WAKA__JOB_STATE__JOB_STATE_ARRAY:
+    case STATE(ARRAY):
         return model->arrays;
     default:
         return model->active;
@@ -262,7 +261,7 @@ static const void *share_status(struct model *model, const void *status)
 
 static bool is_unfinished(const Waka__JobSpec *spec, const Waka__JobStatus *status)
 {
-    return spec && status && status->state != WAKA__JOB_STATE__JOB_STATE_COMPLETED;
+    return spec && status && status->state != STATE(COMPLETED);
 }
 
 static void apply_spec(struct model *model, struct job *job, const Waka__JobSpec *spec)

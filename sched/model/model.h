@@ -7,7 +7,9 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#include "proto/base/short_names.h"
 #include "proto/job_id.h"
+#include "sched/config/nodes.h"
 #include "sched/model/user_totals.h"
 #include "waka.pb-c.h"
 
@@ -15,9 +17,6 @@
 
 struct config;
 struct hostlist;
-
-/* The pseudo-node that cluster-wide tokens are on. It is not among the model's nodes. */
-#define GLOBAL_NODE "GLOBAL"
 
 /* A row's address. A table that has no use for the name leaves it "". */
 struct key {

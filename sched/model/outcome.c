@@ -1,6 +1,6 @@
 #include "sched/model/outcome.h"
 
-#include "sched/model/exit_status.h"
+#include "proto/base/exit_status.h"
 #include "sched/model/job.h"
 
 Waka__Outcome outcome_of_exit_status(int exit_status)

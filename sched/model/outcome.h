@@ -5,7 +5,8 @@
 
 #include "history.pb-c.h"
 
-#define OUTCOME(name) WAKA__OUTCOME__OUTCOME_##name
+#include "proto/base/short_names.h"
+
 #define OUTCOME_COUNT (OUTCOME(PREEMPTED) + 1)
 
 /* Of a run that nobody stopped. */

@@ -5,14 +5,13 @@
  * the start is not so late that it meets another window. */
 #include <inttypes.h>
 
+#include "proto/base/short_names.h"
 #include "proto/job_id.h"
 #include "proto/message.h"
+#include "sched/lifecycle/transition.h"
 #include "sched/model/held_resources.h"
 #include "sched/pass/pass.h"
 #include "sched/pass/planner.h"
-#include "sched/policy/usage.h"
-
-#define STATE(name) WAKA__JOB_STATE__JOB_STATE_##name
 
 static uint32_t hash_message(const void *message)
 {
@@ -102,23 +101,21 @@ static bool preempt_job(struct draft *draft, const Waka__Action__Victim *victim,
         return false;
     const struct config *config = draft->model->config;
     g_autofree char *note = g_strdup_printf("preempted by job %s", job_label(by).text);
-    Waka__Stop stop = WAKA__STOP__INIT;
     Waka__JobStatus status = *job->status;
     status.preempted_by = by;
     status.note = note;
     if (config->preempt_policy == PREEMPT_SUSPEND) {
-        usage_charge(draft, job);
-        status.state = STATE(SUSPENDED);
-        status.suspended_since_s = draft->moment.now_s;
-    } else {
-        stop.cause = WAKA__STOP__CAUSE__CAUSE_PREEMPTED;
-        stop.requeue = config->preempt_policy == PREEMPT_REQUEUE;
-        stop.grace_s = config->preempt_grace_s;
-        stop.ordered_s = draft->moment.now_s;
-        status.stop = &stop;
+        job_transition(draft, job, status, STATE(SUSPENDED), EVENT_JOB_PREEMPTED, "%s", note);
+        return true;
     }
+    Waka__Stop stop = WAKA__STOP__INIT;
+    stop.cause = WAKA__STOP__CAUSE__CAUSE_PREEMPTED;
+    stop.requeue = config->preempt_policy == PREEMPT_REQUEUE;
+    stop.grace_s = config->preempt_grace_s;
+    stop.ordered_s = draft->moment.now_s;
+    status.stop = &stop;
     put_status(draft, job, &status);
-    draft_job_event(draft, "job.preempted", job->id, "%s", note);
+    draft_job_event(draft, EVENT_JOB_PREEMPTED, job->id, "%s", note);
     return true;
 }
 
@@ -155,21 +152,10 @@ static bool start(struct draft *draft, const struct job *job, const Waka__Action
         return false;
 
     Waka__JobStatus status = *job->status;
-    status.state = STATE(RUNNING);
-    status.attempt++;
-    status.usage = NULL;
     status.shares = action->shares;
     status.n_shares = action->n_shares;
-    status.started_s = now_s;
-    status.ended_s = status.suspended_s = status.suspended_since_s = status.resumed_s = 0;
-    status.deferred_until_s = 0;
-    status.preempted_by = 0;
-    status.stop = NULL;
-    status.booking = NULL;
-    status.note = "";
-    put_status(draft, job, &status);
-    draft_job_event(draft, "job.started", job->id, "attempt %u on %s", status.attempt,
-                    action->shares[0]->node);
+    job_transition(draft, job, status, STATE(RUNNING), EVENT_JOB_STARTED, "attempt %u on %s",
+                   status.attempt + 1, action->shares[0]->node);
     return true;
 }
 
@@ -183,14 +169,8 @@ static bool resume(struct draft *draft, const struct job *job)
         if (node && !node_has_room(node, status.shares[i]->resources->procs, 0))
             return false;
     }
-    status.state = STATE(RUNNING);
-    status.suspended_s += draft->moment.now_s - status.suspended_since_s;
-    status.suspended_since_s = 0;
-    status.resumed_s = draft->moment.now_s;
-    status.preempted_by = 0;
     status.note = "";
-    put_status(draft, job, &status);
-    draft_job_event(draft, "job.resumed", job->id, "resumed");
+    job_transition(draft, job, status, STATE(RUNNING), EVENT_JOB_RESUMED, "resumed");
     return true;
 }
 

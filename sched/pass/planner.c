@@ -1,7 +1,6 @@
 #include "sched/pass/planner.h"
 
 #include "proto/message.h"
-#include "sched/pass/forecast.h"
 #include "sched/pass/pass.h"
 
 enum {
@@ -13,7 +12,7 @@ struct planner {
     struct job_table *job_table; /* NULL when it must be made anew. */
     struct pass *pass;           /* The last, until something changes. */
     GArray *changed_jobs;        /* Ids that the job table has yet to follow. */
-    struct forecast *forecast;   /* The last, until the rules change. */
+    GData *cache;
 };
 
 struct planner *planner_new(struct model *model)
@@ -28,7 +27,7 @@ static void drop_job_table(struct planner *planner)
 {
     g_clear_pointer(&planner->pass, pass_free);
     g_clear_pointer(&planner->job_table, job_table_free);
-    g_clear_pointer(&planner->forecast, forecast_free);
+    g_datalist_clear(&planner->cache);
     g_array_set_size(planner->changed_jobs, 0);
 }
 
@@ -43,6 +42,11 @@ void planner_free(struct planner *planner)
 const struct model *planner_model(const struct planner *planner)
 {
     return planner->model;
+}
+
+GData **planner_cache(struct planner *planner)
+{
+    return &planner->cache;
 }
 
 /* A node that only leaves or enters service costs the job table nothing. */
@@ -123,13 +127,4 @@ const Waka__Plan *planner_pass(struct planner *planner, struct moment moment, in
     const struct pass *pass = planner_look(planner, moment, NULL);
     *next_pass_s = pass->deadline_s;
     return pass_plan(pass);
-}
-
-int64_t planner_expected_start_s(struct planner *planner, struct moment moment, uint64_t id)
-{
-    if (!planner->forecast || !forecast_may_be_reused(planner->forecast, id, moment.now_s)) {
-        g_clear_pointer(&planner->forecast, forecast_free);
-        planner->forecast = planner_forecast(planner->model, moment, id);
-    }
-    return forecast_start_s(planner->forecast, id);
 }

@@ -19,8 +19,9 @@ void planner_update(struct planner *planner, struct key key, const void *record)
  * when to call again if nothing changes before then, or NEVER_S. */
 const Waka__Plan *planner_pass(struct planner *planner, struct moment moment, int64_t *next_pass_s);
 
-/* As forecast_start_s(). */
-int64_t planner_expected_start_s(struct planner *planner, struct moment moment, uint64_t id);
+/* A place for what others work out from the model. It is emptied when the configuration, a
+ * reservation or a node changes. */
+GData **planner_cache(struct planner *planner);
 
 /* Checks each action of a plan against the draft's model, which may have moved on since, and
  * writes those that still hold, until the draft is full. False if any was left out: then another

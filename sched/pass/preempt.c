@@ -1,5 +1,6 @@
 /* Choosing victims. Those already on their way out cost nothing and are counted first, so a pass
  * that comes in the middle of a preemption, on any leader, orders nothing twice. */
+#include "proto/base/compare.h"
 #include "sched/pass/effort.h"
 
 /* To assess a running job, and sort it among the others. */
@@ -57,8 +58,6 @@ static bool assess(const struct pass *pass, const struct sched_job *preemptor,
     victim->yields |= YIELD_TO_OWNER;
     return goes_first(pass, preemptor, sched_job, run);
 }
-
-#define COMPARE(left, right) (((left) > (right)) - ((left) < (right)))
 
 static int compare_victims(const void *left_victim, const void *right_victim)
 {

@@ -1,9 +1,9 @@
 #include "sched/place/job_table.h"
 
+#include "proto/base/compare.h"
 #include "proto/job_id.h"
 #include "proto/message.h"
 
-#define COMPARE(left, right) (((left) > (right)) - ((left) < (right)))
 #define SINGLE_USER WAKA__NODE_ACCESS__NODE_ACCESS_SINGLE_USER
 
 /* Shapes are never freed one by one. This many may be left over before the job table is made anew.

@@ -3,10 +3,9 @@
  * A job table borrows its model, and lasts as long as a site does. */
 #pragma once
 
+#include "proto/base/short_names.h"
 #include "sched/place/shape.h"
 #include "sched/policy/limits.h"
-
-#define REASON(name) WAKA__REASON__REASON_##name
 
 /* What the last pass made of a job. */
 struct verdict {

@@ -1,12 +1,11 @@
 /* Making a site from a model, and translating between the two. */
 #include "sched/place/resource_map.h"
 
+#include "proto/base/compare.h"
 #include "sched/model/job.h"
 #include "sched/model/unfinished.h"
 
 G_STATIC_ASSERT(KINDS_MAX - KIND_FIRST_GRES == JOB_GRES_KINDS_MAX);
-
-#define COMPARE(left, right) (((left) > (right)) - ((left) < (right)))
 
 struct nodeset *site_nodeset(struct resource_map *site)
 {

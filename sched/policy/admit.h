@@ -1,7 +1,7 @@
 /* What the site's policy has to say about a job when it is submitted or changed. */
 #pragma once
 
-#include "sched/rules/dispatch.h"
+#include "sched/model/call.h"
 
 /* Fills in and checks the class, QOS, account, partition, walltime, tasks per node, features and
  * node access of `spec`, whose user, group and chunks are set. Refuses, by the limit's name, a job

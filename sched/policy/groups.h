@@ -7,7 +7,7 @@
 #pragma once
 
 #include "sched/config/config.h"
-#include "sched/rules/dispatch.h"
+#include "sched/model/call.h"
 
 /* The job's own group is the first. */
 static inline size_t group_count(const Waka__JobSpec *spec)

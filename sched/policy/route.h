@@ -1,7 +1,7 @@
 /* Which class takes a job. Private to this folder. */
 #pragma once
 
-#include "sched/rules/dispatch.h"
+#include "sched/model/call.h"
 
 typedef bool admission(struct call *call, Waka__JobSpec *spec, GError **error);
 

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "sched/model/timer.h"
 #include "sched/policy/internal.h"
-#include "sched/rules/timers.h"
 
 /* More than the time can go back from one leader to the next. */
 enum {

@@ -2,7 +2,6 @@
 
 #include "sched/lifecycle/propagate.h"
 #include "sched/pass/planner.h"
-#include "sched/rules/levels.h"
 
 static const struct rule *find_verb(const struct rule *rules, unsigned verb)
 {
@@ -42,58 +41,6 @@ const struct rule *rule_of(const Waka__Request *request)
     }
 }
 
-bool call_require(const struct call *call, enum level level, const char *action, GError **error)
-{
-    if (call->level >= level) {
-        if (call->draft && level > LEVEL_USER)
-            call->draft->admin_host = call->caller->host;
-        return true;
-    }
-    if (level_of_user(call->model, call->caller->user) >= level)
-        return fail(error, DENIED,
-                    "%s needs %s, which counts only on a replica, on a host in ADMINHOSTS or "
-                    "with a token; this is %s",
-                    action, level_name(level), call->caller->host);
-    return fail(error, DENIED, "%s needs %s, which %s does not have", action, level_name(level),
-                call->caller->user);
-}
-
-bool call_require_format(const struct call *call, uint32_t format, const char *feature,
-                         GError **error)
-{
-    return model_has_format(call->model, format) ||
-           fail(error, WRONG_STATE,
-                "%s needs format %u, and this cluster has format %u: once every replica is "
-                "upgraded, run `waka cluster finalize`",
-                feature, format, call->model->cluster->format);
-}
-
-const struct job *call_own_job(const struct call *call, uint64_t id, enum level level,
-                               const char *action, GError **error)
-{
-    const struct job *job = model_job(call->model, id);
-    if (!job) {
-        (void)fail(error, NOT_FOUND, "there is no job %s", job_label(id).text);
-        return NULL;
-    }
-    bool owned = g_str_equal(job->spec->user, call->caller->user);
-    return owned || call_require(call, level, action, error) ? job : NULL;
-}
-
-static char *keep_as_text(struct arena *arena, const char *bytes)
-{
-    return arena_keep(arena, g_utf8_make_valid(bytes, -1), g_free);
-}
-
-void call_warn(struct call *call, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    arena_append(call->arena, call->reply, warnings, keep_as_text(call->arena, text));
-}
-
 /* A noun has the same number in a request and in its reply. */
 static void add_noun(struct call *call)
 {
@@ -131,11 +78,8 @@ static const Waka__Reply *make_reply(struct call call)
     call.level = level_of_caller(call.model, call.caller);
 
     g_autoptr(GError) error = NULL;
-    if (!run_rule(&call, &error)) {
-        reply.noun_case = WAKA__REPLY__NOUN__NOT_SET;
-        reply.status = error_status(error);
-        reply.message = keep_as_text(arena, error->message);
-    }
+    if (!run_rule(&call, &error))
+        call_refuse(&call, error);
     reply.now_s = call.moment.now_s;
     reply.cluster_name = call.model->cluster->name;
     reply.time_zone = (char *)g_time_zone_get_identifier(call.moment.zone);

@@ -4,20 +4,7 @@
  * finds the rule, checks the caller's level, runs it, and takes back its changes if it fails. */
 #pragma once
 
-#include "proto/arena.h"
-#include "proto/error.h"
-#include "proto/message.h"
-#include "sched/model/draft.h"
-
-struct planner;
-
-/* Each level may do what those before it may. */
-enum level {
-    LEVEL_USER,
-    LEVEL_ADMIN3,
-    LEVEL_ADMIN2,
-    LEVEL_ADMIN1
-};
+#include "sched/model/call.h"
 
 enum rule_kind {
     RULE_READ,
@@ -25,23 +12,6 @@ enum rule_kind {
     RULE_AGENT,    /* An agent's, about its own node. Doing it twice must be harmless. */
     RULE_QUESTION, /* Runs off the event loop, with a planner and without a draft. */
     RULE_REPORT, /* A read that grows with the site or the queue. Likewise, but needs no planner. */
-};
-
-/* One request under evaluation. */
-struct call {
-    const Waka__Request *request;
-    const Waka__Caller *caller;
-    enum level level;
-    const struct model *model;
-    struct moment moment;
-    struct draft *draft;
-    struct planner *planner;
-
-    /* The reply's noun is in place, so a rule need only say
-     *     oneof_set(call->reply->job, list, page);
-     * It may point into the model, the request and the arena. */
-    Waka__Reply *reply;
-    struct arena *arena;
 };
 
 struct rule {
@@ -70,16 +40,3 @@ const Waka__Reply *rules_evaluate(struct draft *draft, const Waka__Caller *calle
                                   const Waka__Request *request);
 const Waka__Reply *rules_answer(struct planner *planner, struct moment moment,
                                 const Waka__Caller *caller, const Waka__Request *request);
-
-/* For rules whose level depends on what is asked. */
-bool call_require(const struct call *call, enum level level, const char *action, GError **error);
-
-/* Refuses `feature`, such as "revoking a replica", until an upgrade has been finalized. */
-bool call_require_format(const struct call *call, uint32_t format, const char *feature,
-                         GError **error);
-
-void call_warn(struct call *call, const char *format, ...) G_GNUC_PRINTF(2, 3);
-
-/* The job, if it exists and the caller owns it or has `level`. */
-const struct job *call_own_job(const struct call *call, uint64_t id, enum level level,
-                               const char *action, GError **error);

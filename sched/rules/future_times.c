@@ -89,7 +89,7 @@ static void repair_job(struct draft *draft, uint64_t id)
         draft_put(draft, KEY(JOB_SPEC, id, ""), &spec);
     }
     repair_status(draft, model_job(draft->model, id));
-    draft_job_event(draft, "job.redated", id, "it had times that were in the future");
+    draft_job_event(draft, EVENT_JOB_REDATED, id, "it had times that were in the future");
 }
 
 /* The search */

@@ -8,8 +8,8 @@
 #include <stdint.h>
 
 #include "proto/error.h"
+#include "proto/net/socket.h"
 
-#define DEFAULT_SOCKET "/run/waka/waka.sock"
 #define DEFAULT_HEALTH_INTERVAL_S 300
 #define DEFAULT_HTTP "127.0.0.1:9642"
 /* In a replica's data directory, once it has left the cluster. */

@@ -3,8 +3,8 @@
 #include "cmd/lib/history/accounting_format.h"
 #include "cmd/lib/history/series.h"
 #include "proto/arena.h"
+#include "proto/base/exit_status.h"
 #include "proto/message.h"
-#include "sched/model/exit_status.h"
 #include "sched/model/job.h"
 #include "sched/model/outcome.h"
 
@@ -213,7 +213,7 @@ static void record_turn(struct history_writer *writer, struct arena *arena,
 
 bool event_is_administrative(const Waka__Event *event)
 {
-    return event->privileged || (*event->actor && !g_str_has_prefix(event->kind, "job."));
+    return event->privileged || (*event->actor && !event_is_about_job(event));
 }
 
 static const struct job *job_of(const struct history_writer *writer, const Waka__Event *event)
@@ -224,10 +224,10 @@ static const struct job *job_of(const struct history_writer *writer, const Waka_
 
 static void account_for_event(struct history_writer *writer, const Waka__Event *event)
 {
-    bool submitted = g_str_equal(event->kind, "job.submitted");
-    bool completed = g_str_equal(event->kind, "job.completed");
-    bool stopping = g_str_equal(event->kind, "job.stopping");
-    bool members_cancelled = g_str_equal(event->kind, "job.members_cancelled");
+    bool submitted = event_is(event, EVENT_JOB_SUBMITTED);
+    bool completed = event_is(event, EVENT_JOB_COMPLETED);
+    bool stopping = event_is(event, EVENT_JOB_STOPPING);
+    bool members_cancelled = event_is(event, EVENT_JOB_MEMBERS_CANCELLED);
     const struct job *job =
         submitted || completed || stopping || members_cancelled ? job_of(writer, event) : NULL;
     if (!job)

@@ -78,7 +78,7 @@ static struct ending ending_of(const struct sim_cluster *cluster, const struct j
 {
     if (job->status->stop)
         return (struct ending){cluster->now_s, RUN_SIGNALLED + SIGTERM};
-    if (job->status->state == WAKA__JOB_STATE__JOB_STATE_SUSPENDED)
+    if (job->status->state == STATE(SUSPENDED))
         return (struct ending){NEVER_S, 0};
 
     int64_t from_s = job->status->started_s + job->status->suspended_s;

@@ -152,14 +152,13 @@ static void follow_site(struct recorder *recorder, const struct model *model)
 static void follow_job(struct recorder *recorder, const struct model *model, uint64_t id)
 {
     const struct job *job = model_job(model, id);
-    Waka__JobState state = job ? job->status->state : WAKA__JOB_STATE__JOB_STATE_COMPLETED;
-    bool is_running = job && state == WAKA__JOB_STATE__JOB_STATE_RUNNING;
+    Waka__JobState state = job ? job->status->state : STATE(COMPLETED);
+    bool is_running = job && state == STATE(RUNNING);
     const struct run *run = g_hash_table_lookup(recorder->runs, &id);
     if (run && is_running && run->attempt == job->status->attempt)
         return;
     if (run) {
-        run->bar->kind =
-            state == WAKA__JOB_STATE__JOB_STATE_SUSPENDED ? BAR_SUSPENDED : BAR_COMPLETED;
+        run->bar->kind = state == STATE(SUSPENDED) ? BAR_SUSPENDED : BAR_COMPLETED;
         run->bar->span.end_s = recorder->last_change_s = recorder->now_s;
         g_hash_table_remove(recorder->runs, &id);
     }

@@ -45,8 +45,7 @@ static int64_t held_in(struct shares shares, struct pool pool)
 
 static int64_t used_by(const struct job *job, struct pool pool)
 {
-    if (job->status->state == WAKA__JOB_STATE__JOB_STATE_SUSPENDED &&
-        g_str_equal(pool.resource, PROCS))
+    if (job->status->state == STATE(SUSPENDED) && g_str_equal(pool.resource, PROCS))
         return 0;
     return held_in((struct shares){job->status->n_shares, job->status->shares}, pool);
 }

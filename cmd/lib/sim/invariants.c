@@ -52,13 +52,13 @@ static void see_status(struct invariants *invariants, uint64_t id, const Waka__J
 {
     if (after->attempt || after->ended_s)
         g_hash_table_add(invariants->spent_ids, g_memdup2(&id, sizeof id));
-    if (after->state != WAKA__JOB_STATE__JOB_STATE_RUNNING)
+    if (after->state != STATE(RUNNING))
         return;
     if (!before || after->attempt > before->attempt)
         g_array_append_val(invariants->started, id);
-    else if (before->state == WAKA__JOB_STATE__JOB_STATE_SUSPENDED)
+    else if (before->state == STATE(SUSPENDED))
         g_array_append_val(invariants->resumed, id);
-    else if (before->state != WAKA__JOB_STATE__JOB_STATE_RUNNING && !invariants->breach)
+    else if (before->state != STATE(RUNNING) && !invariants->breach)
         (void)fail(&invariants->breach, FAILED, "attempt %u of job %s starts twice", after->attempt,
                    job_label(id).text);
 }

@@ -55,7 +55,7 @@ static bool is_preempted(const Waka__JobStatus *status)
 {
     if (status->stop)
         return status->stop->cause == WAKA__STOP__CAUSE__CAUSE_PREEMPTED;
-    return status->state == WAKA__JOB_STATE__JOB_STATE_SUSPENDED && status->preempted_by;
+    return status->state == STATE(SUSPENDED) && status->preempted_by;
 }
 
 static void see_status(struct job_log *job_log, struct job_record *job_record,
@@ -64,9 +64,9 @@ static void see_status(struct job_log *job_log, struct job_record *job_record,
     job_log->preemptions += is_preempted(after) && !is_preempted(before);
     if (after->state == before->state && after->attempt == before->attempt)
         return;
-    if (after->state == WAKA__JOB_STATE__JOB_STATE_COMPLETED)
+    if (after->state == STATE(COMPLETED))
         job_record->ended_s = now_s;
-    if (after->state == WAKA__JOB_STATE__JOB_STATE_RUNNING) {
+    if (after->state == STATE(RUNNING)) {
         g_array_append_val(job_record->starts, now_s);
         job_record->hosts = job_record->hosts ?: hosts_of(after);
     }

@@ -1,13 +1,11 @@
 #include "cmd/lib/sim/queue_snapshot.h"
 
 #include "cmd/lib/sim/check_resources.h"
+#include "proto/base/short_names.h"
 #include "proto/error.h"
 #include "proto/message.h"
 #include "sched/config/acl.h"
 #include "sched/model/held_resources.h"
-
-#define REASON(name) WAKA__REASON__REASON_##name
-#define STATE(name) WAKA__JOB_STATE__JOB_STATE_##name
 
 struct place {
     uint64_t id;

@@ -45,7 +45,7 @@ static void follow_status(struct replay *replay, uint64_t id, const Waka__JobSta
 {
     struct outcome *outcome = &replay->outcomes[id - 1];
     g_tree_remove(replay->running, outcome);
-    if (!status || status->state != WAKA__JOB_STATE__JOB_STATE_RUNNING)
+    if (!status || status->state != STATE(RUNNING))
         return;
     outcome->start_s = status->started_s - replay->trace->zero_s;
     outcome->end_s = status->stop

@@ -34,7 +34,7 @@ static void hear(void *data, const Waka__Event *event)
         return;
     guint64 id;
     const struct job_record *job_record = NULL;
-    if (g_str_has_prefix(event->kind, "job.") && job_label_parse(event->subject, &id))
+    if (event_is_about_job(event) && job_label_parse(event->subject, &id))
         job_record = job_log_find(play->job_log, id);
     cli_print(play->cli, "%-9s %s %s%s%s: %s\n", play_time(play, play->cluster->now_s), event->kind,
               event->subject, job_record ? " " : "", job_record ? job_record->name : "",

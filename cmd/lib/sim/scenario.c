@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cmd/lib/sim/lexer.h"
+#include "proto/base/compare.h"
 #include "proto/error.h"
 #include "sched/text/dates.h"
 #include "sched/text/units.h"
@@ -337,8 +338,6 @@ static char **split_lines(struct arena *arena, const char *bytes, size_t size)
     char **lines = g_strsplit(text, strchr(text, '\n') ? "\n" : "\r", -1);
     return arena_keep(arena, lines, (GDestroyNotify)g_strfreev);
 }
-
-#define COMPARE(left, right) (((left) > (right)) - ((left) < (right)))
 
 static int nodes_first(const void *left, const void *right)
 {

@@ -172,7 +172,8 @@ void state_found(struct draft *draft, const Waka__Cluster *first)
     cluster.incarnation = 1;
     cluster.format = cluster.migrated_format = newest_format;
     draft_put(draft, KEY(CLUSTER, 0, ""), &cluster);
-    draft_event(draft, "cluster.founded", cluster.name, "in the time zone %s", cluster.time_zone);
+    draft_event(draft, EVENT_CLUSTER_FOUNDED, cluster.name, "in the time zone %s",
+                cluster.time_zone);
 }
 
 const Waka__Reply *state_evaluate(struct draft *draft, const Waka__Caller *caller,

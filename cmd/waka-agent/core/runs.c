@@ -1,8 +1,8 @@
 #include "cmd/waka-agent/core/runs.h"
 
+#include "proto/base/exit_status.h"
 #include "proto/job_id.h"
 #include "proto/message.h"
-#include "sched/model/exit_status.h"
 
 /* What a supervisor was last told. An adopted one may have been told anything. */
 enum pace {

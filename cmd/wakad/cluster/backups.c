@@ -4,7 +4,7 @@
 
 #include "cmd/lib/history/export.h"
 #include "cmd/lib/history/series.h"
-#include "sched/rules/levels.h"
+#include "sched/model/call.h"
 #include "store/store.h"
 
 enum {

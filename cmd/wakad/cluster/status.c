@@ -4,9 +4,9 @@
 
 #include "cmd/wakad/replica.h"
 #include "proto/base/version.h"
+#include "sched/model/levels.h"
 #include "sched/rules/cluster/membership_ops.h"
 #include "sched/rules/cluster/revocations.h"
-#include "sched/rules/levels.h"
 #include "store/store.h"
 
 struct replication_member status_member(const struct replica *replica, uint64_t id)

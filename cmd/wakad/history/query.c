@@ -4,7 +4,7 @@
 
 #include "cmd/lib/history/writer.h"
 #include "cmd/wakad/history/time_index.h"
-#include "sched/rules/levels.h"
+#include "sched/model/call.h"
 
 /* Bounds the time for which a page holds up the event loop. */
 enum {
@@ -74,7 +74,7 @@ static void read_run(struct reading *reading, Waka__PastRun *run)
 /* Users see what became of jobs, nodes and reservations, but not which administrator did it. */
 static Waka__Event *for_users(struct arena *arena, const Waka__Event *event)
 {
-    if (!g_str_has_prefix(event->kind, "job.") && !g_str_has_prefix(event->kind, "node.") &&
+    if (!event_is_about_job(event) && !g_str_has_prefix(event->kind, "node.") &&
         !g_str_has_prefix(event->kind, "reservation."))
         return NULL;
     Waka__Event *shown = arena_message(arena, waka__event);

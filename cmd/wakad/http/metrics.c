@@ -10,8 +10,9 @@
 #include "sched/model/outcome.h"
 #include "store/store.h"
 
-static const char *const counted_events[] = {
-    "job.submitted", "job.started", "job.completed", "job.requeued", "node.lost", "config.applied",
+static const enum event_kind counted_events[] = {
+    EVENT_JOB_SUBMITTED, EVENT_JOB_STARTED, EVENT_JOB_COMPLETED,
+    EVENT_JOB_REQUEUED,  EVENT_NODE_LOST,   EVENT_CONFIG_APPLIED,
 };
 
 struct metrics {
@@ -31,10 +32,10 @@ static void count_outcome(struct metrics *metrics, const char *label)
 
 void metrics_count(struct metrics *metrics, const Waka__Event *event)
 {
-    if (g_str_equal(event->kind, "job.completed"))
+    if (event_is(event, EVENT_JOB_COMPLETED))
         count_outcome(metrics, event->subject);
     for (size_t i = 0; i < G_N_ELEMENTS(counted_events); i++) {
-        if (g_str_equal(event->kind, counted_events[i])) {
+        if (event_is(event, counted_events[i])) {
             metrics->event_counts[i]++;
             return;
         }
@@ -99,7 +100,7 @@ static void expose_jobs(struct exposition *out, const struct metrics *metrics)
     sample(out, "state", "completed", g_tree_nnodes(model->completed));
     family(out, "events_total", "Events that this process has applied.");
     for (size_t i = 0; i < G_N_ELEMENTS(counted_events); i++)
-        sample(out, "kind", counted_events[i], metrics->event_counts[i]);
+        sample(out, "kind", event_name(counted_events[i]), metrics->event_counts[i]);
     family(out, "jobs_ended_total", "Jobs whose end this process has applied.");
     for (Waka__Outcome outcome = OUTCOME(SUCCEEDED); outcome < OUTCOME_COUNT; outcome++)
         sample(out, "outcome", outcome_name(outcome), metrics->outcome_counts[outcome]);

@@ -1,9 +1,9 @@
 /* Raising the cluster's format, and the migrations that follow. */
 #include <inttypes.h>
 
+#include "sched/model/timer.h"
 #include "sched/rules/cluster/membership_ops.h"
 #include "sched/rules/cluster/migrations.h"
-#include "sched/rules/timers.h"
 
 static bool check_alike(const Waka__Replica *replica, const Waka__Replica *first, GError **error)
 {
@@ -33,7 +33,7 @@ bool cluster_finalize(struct call *call, GError **error)
     Waka__Cluster cluster = *call->model->cluster;
     uint32_t format = found->replicas[0]->newest_format;
     if (format > cluster.format) {
-        draft_event(call->draft, "cluster.finalized", cluster.name, "from format %u to %u",
+        draft_event(call->draft, EVENT_CLUSTER_FINALIZED, cluster.name, "from format %u to %u",
                     cluster.format, format);
         cluster.format = format;
         draft_put(call->draft, KEY(CLUSTER, 0, ""), &cluster);
@@ -58,7 +58,7 @@ static void migrate(struct draft *draft)
     cluster.migrated_format += finished;
     draft_put(draft, KEY(CLUSTER, 0, ""), &cluster);
     if (finished)
-        draft_event(draft, "cluster.migrated", cluster.name, "to format %u: %s",
+        draft_event(draft, EVENT_CLUSTER_MIGRATED, cluster.name, "to format %u: %s",
                     cluster.migrated_format, migration->summary);
 }
 

@@ -44,7 +44,7 @@ static const Waka__Replica *find_replica(const Waka__Step *step, GError **error)
     return replica;
 }
 
-static void note(struct call *call, const char *kind, const Waka__Replica *replica)
+static void note(struct call *call, enum event_kind kind, const Waka__Replica *replica)
 {
     draft_event(call->draft, kind, arena_printf(call->arena, "%" PRIu64, replica->id), "at %s",
                 replica->address);
@@ -109,7 +109,7 @@ bool cluster_add(struct call *call, GError **error)
     if (!check_newcomer(call, step, error))
         return false;
     member_put(call->draft, step->newcomer->id, step->address, false);
-    note(call, "replica.added", step->newcomer);
+    note(call, EVENT_REPLICA_ADDED, step->newcomer);
     step_taken(call)->id = step->newcomer->id;
     return true;
 }
@@ -148,7 +148,7 @@ bool cluster_remove(struct call *call, GError **error)
     if (rest.up == rest.quorum)
         call_warn(call, "the cluster cannot lose another replica until you add one");
     member_put(call->draft, replica->id, replica->address, true);
-    note(call, "replica.removed", replica);
+    note(call, EVENT_REPLICA_REMOVED, replica);
     step_taken(call)->id = replica->id;
     return true;
 }
@@ -174,7 +174,7 @@ static const Waka__Replica *choose_successor(const Waka__ClusterStatus *found, G
 static bool pass_lead(struct call *call, const Waka__Replica *successor)
 {
     if (successor) {
-        note(call, "replica.preferred", successor);
+        note(call, EVENT_REPLICA_PREFERRED, successor);
         step_taken(call)->id = successor->id;
     }
     return successor;
@@ -209,7 +209,7 @@ bool cluster_restart(struct call *call, GError **error)
                     "restarting replica %" PRIu64 " would lose the quorum, which is %u of %u%s%s",
                     replica->id, all.quorum, all.voters, rest.up < rest.voters ? ": " : "",
                     rest.up < rest.voters ? name_the_missing(call, step) : "");
-    note(call, "replica.restarting", replica);
+    note(call, EVENT_REPLICA_RESTARTING, replica);
     if (replica->id == step->found->leader)
         return pass_lead(call, choose_successor(step->found, error));
     step_taken(call)->id = step->found->leader;

@@ -1,14 +1,15 @@
-/* Squaring restored records with one node's account of its runs. */
+#include "sched/rules/cluster/reconcile.h"
+
 #include "proto/arena.h"
+#include "proto/base/exit_status.h"
 #include "proto/message.h"
 #include "sched/lifecycle/propagate.h"
 #include "sched/lifecycle/run_end.h"
-#include "sched/model/exit_status.h"
+#include "sched/lifecycle/transition.h"
 #include "sched/model/job.h"
-#include "sched/rules/cluster/recovery.h"
 #include "sched/text/ranges.h"
 
-struct survey {
+struct reconciler {
     struct draft *draft;
     struct arena *arena;
     const char *node_name;
@@ -16,12 +17,23 @@ struct survey {
     uint64_t last_job_id;
 };
 
-static bool is_well_formed(const struct survey *survey, const Waka__HeldRun *run)
+bool recovery_needs_inventory(const struct model *model, const Waka__Node *record)
+{
+    uint64_t incarnation = model->cluster->incarnation;
+    return incarnation > 1 && (!record || record->surveyed_in != incarnation);
+}
+
+bool recovery_awaits(const struct model *model, const Waka__Node *record)
+{
+    return model->cluster->recovery && !record->lost && recovery_needs_inventory(model, record);
+}
+
+static bool is_well_formed(const struct reconciler *reconciler, const Waka__HeldRun *run)
 {
     if (!run->attempt || !run->spec || !run->spec->launch || !run->spec->n_chunks ||
         run->spec->array || !run->n_shares || !job_number(run->job) ||
         job_number(run->job) >= JOB_NUMBER_MAX ||
-        !g_str_equal(run->shares[0]->node, survey->node_name))
+        !g_str_equal(run->shares[0]->node, reconciler->node_name))
         return false;
     for (size_t i = 0; i < run->spec->n_chunks; i++)
         if (!run->spec->chunks[i]->unit || !run->spec->chunks[i]->count)
@@ -38,9 +50,9 @@ static bool is_same_job(const Waka__JobSpec *known, const Waka__JobSpec *held)
     return known->submitted_s == held->submitted_s && g_str_equal(known->user, held->user);
 }
 
-static bool is_adoptable(const struct survey *survey, const Waka__HeldRun *run)
+static bool is_adoptable(const struct reconciler *reconciler, const Waka__HeldRun *run)
 {
-    const struct model *model = survey->draft->model;
+    const struct model *model = reconciler->draft->model;
     const struct job *job = model_job(model, run->job);
     /* After the release, only what lies on this node alone cannot have been given away. */
     bool is_late = !model->cluster->recovery;
@@ -49,9 +61,9 @@ static bool is_adoptable(const struct survey *survey, const Waka__HeldRun *run)
     if (!job)
         return true;
     if (!is_same_job(job->spec, run->spec) || run->attempt <= job->status->attempt ||
-        job->spec->array || job->status->state == WAKA__JOB_STATE__JOB_STATE_COMPLETED)
+        job->spec->array || job->status->state == STATE(COMPLETED))
         return false;
-    return !is_late || job->status->state == WAKA__JOB_STATE__JOB_STATE_QUEUED;
+    return !is_late || job->status->state == STATE(QUEUED);
 }
 
 /* An agent keeps no script, so a job that only it knows can never run again. */
@@ -67,26 +79,25 @@ static Waka__JobSpec spec_without_script(const Waka__JobSpec *held)
 /* Arrays */
 
 /* An array that the records lack is made up of the members that turn out to be running. */
-static void extend_unknown_array(const struct survey *survey, const struct job *array,
+static void extend_unknown_array(const struct reconciler *reconciler, const struct job *array,
                                  const Waka__HeldRun *run)
 {
     uint32_t index = job_index(run->job);
     Waka__ArraySpec shape = WAKA__ARRAY_SPEC__INIT;
     shape.step = 1;
-    shape.places = ranges_union(survey->arena, array ? array->spec->array->places : NULL,
-                                ranges_of(survey->arena, index, index));
+    shape.places = ranges_union(reconciler->arena, array ? array->spec->array->places : NULL,
+                                ranges_of(reconciler->arena, index, index));
     Waka__JobSpec spec = spec_without_script(run->spec);
     spec.array = &shape;
 
     Waka__ArrayStatus none = WAKA__ARRAY_STATUS__INIT;
-    Waka__JobStatus status = WAKA__JOB_STATUS__INIT;
-    status.state = WAKA__JOB_STATE__JOB_STATE_ARRAY;
+    Waka__JobStatus status = job_first_status(&spec);
     status.array = array ? array->status->array : &none;
-    draft_put(survey->draft, KEY(JOB_SPEC, job_number(run->job), ""), &spec);
-    draft_put(survey->draft, KEY(JOB_STATUS, job_number(run->job), ""), &status);
+    draft_put(reconciler->draft, KEY(JOB_SPEC, job_number(run->job), ""), &spec);
+    draft_put(reconciler->draft, KEY(JOB_STATUS, job_number(run->job), ""), &status);
 }
 
-static bool take_pending_member(const struct survey *survey, const struct job *array,
+static bool take_pending_member(const struct reconciler *reconciler, const struct job *array,
                                 uint32_t index)
 {
     uint32_t place = index / array->spec->array->step;
@@ -96,39 +107,31 @@ static bool take_pending_member(const struct survey *survey, const struct job *a
     Waka__Ranges **sets[] = {&members.pending, &members.user_held, &members.system_held,
                              &members.batch_held};
     for (size_t i = 0; i < G_N_ELEMENTS(sets); i++)
-        *sets[i] = ranges_without(survey->arena, *sets[i], ranges_of(survey->arena, place, place));
+        *sets[i] =
+            ranges_without(reconciler->arena, *sets[i], ranges_of(reconciler->arena, place, place));
     Waka__JobStatus status = *array->status;
     status.array = &members;
-    draft_put(survey->draft, KEY(JOB_STATUS, array->id, ""), &status);
+    draft_put(reconciler->draft, KEY(JOB_STATUS, array->id, ""), &status);
     return true;
 }
 
 /* For a member that is not a job in the records. False if it has no place in its array. */
-static bool make_room_in_array(const struct survey *survey, const Waka__HeldRun *run)
+static bool make_room_in_array(const struct reconciler *reconciler, const Waka__HeldRun *run)
 {
-    const struct job *array = model_job(survey->draft->model, job_number(run->job));
+    const struct job *array = model_job(reconciler->draft->model, job_number(run->job));
     if (array && (!array->spec->array || !is_same_job(array->spec, run->spec)))
         return false;
     if (array && *array->spec->script_digest)
-        return take_pending_member(survey, array, job_index(run->job));
-    extend_unknown_array(survey, array, run);
+        return take_pending_member(reconciler, array, job_index(run->job));
+    extend_unknown_array(reconciler, array, run);
     return true;
 }
 
 /* Runs */
 
-static void set_pace(Waka__JobStatus *status, const Waka__HeldRun *run, int64_t now_s)
+static void put_adopted_spec(const struct reconciler *reconciler, const Waka__HeldRun *run)
 {
-    status->state =
-        run->suspended ? WAKA__JOB_STATE__JOB_STATE_SUSPENDED : WAKA__JOB_STATE__JOB_STATE_RUNNING;
-    status->suspended_since_s = run->suspended ? now_s : 0;
-    status->preempted_by = 0;
-    status->holds &= ~WAKA__HOLD__HOLD_SUSPENSION;
-}
-
-static void put_adopted_spec(const struct survey *survey, const Waka__HeldRun *run)
-{
-    const struct model *model = survey->draft->model;
+    const struct model *model = reconciler->draft->model;
     const struct job *known = model_job(model, run->job) ?: model_job(model, job_number(run->job));
     Waka__JobSpec spec = spec_without_script(run->spec);
     if (known && *known->spec->script_digest) {
@@ -140,51 +143,55 @@ static void put_adopted_spec(const struct survey *survey, const Waka__HeldRun *r
         spec.conditions = known->spec->conditions;
         spec.n_conditions = known->spec->n_conditions;
     }
-    draft_put(survey->draft, KEY(JOB_SPEC, run->job, ""), &spec);
+    draft_put(reconciler->draft, KEY(JOB_SPEC, run->job, ""), &spec);
 }
 
 /* False if it has no place in its array. */
-static bool put_running(const struct survey *survey, const Waka__HeldRun *run)
+static bool put_running(const struct reconciler *reconciler, const Waka__HeldRun *run)
 {
-    struct draft *draft = survey->draft;
+    struct draft *draft = reconciler->draft;
     const struct job *job = model_job(draft->model, run->job);
-    if (!job && job_is_member(run->job) && !make_room_in_array(survey, run))
+    if (!job && job_is_member(run->job) && !make_room_in_array(reconciler, run))
         return false;
     Waka__JobStatus status = WAKA__JOB_STATUS__INIT;
     if (job) {
         /* It has started, so what it waited for is over; jobs_settle() needs the bits to say so. */
-        status.holds =
-            job->status->holds & (WAKA__HOLD__HOLD_DEPENDENCY | WAKA__HOLD__HOLD_START_TIME);
+        status.holds = job->status->holds & (HOLD(DEPENDENCY) | HOLD(START_TIME));
         status.held_s = job->status->held_s;
     }
+    status_enter(&status, STATE(RUNNING), CLAMP(run->started_s, 1, draft->moment.now_s));
+    if (run->suspended)
+        status_enter(&status, STATE(SUSPENDED), draft->moment.now_s);
     status.attempt = run->attempt;
     status.shares = run->shares;
     status.n_shares = run->n_shares;
-    status.started_s = CLAMP(run->started_s, 1, draft->moment.now_s);
     status.note = "adopted after a restore";
-    set_pace(&status, run, draft->moment.now_s);
-    put_adopted_spec(survey, run);
+    put_adopted_spec(reconciler, run);
     draft_put(draft, KEY(JOB_STATUS, run->job, ""), &status);
-    draft_job_event(draft, "job.adopted", run->job, "attempt %u, on %s", run->attempt,
-                    survey->node_name);
+    draft_job_event(draft, EVENT_JOB_ADOPTED, run->job, "attempt %u, on %s", run->attempt,
+                    reconciler->node_name);
     return true;
 }
 
-static void follow_pace(struct draft *draft, const struct job *job, const Waka__HeldRun *run)
+static void follow_suspension(struct draft *draft, const struct job *job, const Waka__HeldRun *run)
 {
     Waka__JobStatus status = *job->status;
-    if (run->suspended == (status.state == WAKA__JOB_STATE__JOB_STATE_SUSPENDED))
+    if (run->suspended == (status.state == STATE(SUSPENDED)))
         return;
-    set_pace(&status, run, draft->moment.now_s);
+    /* Nobody knows when it resumed, so none of the time counts as suspended. */
+    if (run->suspended)
+        status_enter(&status, STATE(SUSPENDED), draft->moment.now_s);
+    else
+        status_enter(&status, STATE(RUNNING), status.suspended_since_s);
     draft_put(draft, KEY(JOB_STATUS, job->id, ""), &status);
 }
 
 /* Most likely it ran to its end, and the result went with the lost records. Only a person can tell,
  * so it is neither run again nor called a failure, which would settle what depends on it. */
-static void set_aside(struct survey *survey, const struct job *job)
+static void set_aside(struct reconciler *reconciler, const struct job *job)
 {
-    struct draft *draft = survey->draft;
-    survey->vanished++;
+    struct draft *draft = reconciler->draft;
+    reconciler->vanished++;
     if (job->status->stop && !job->status->stop->requeue) {
         Waka__RunReport report = WAKA__RUN_REPORT__INIT;
         report.exit_status = RUN_LOST;
@@ -192,15 +199,9 @@ static void set_aside(struct survey *survey, const struct job *job)
         return;
     }
     Waka__JobStatus status = *job->status;
-    status.state = WAKA__JOB_STATE__JOB_STATE_QUEUED;
-    status.holds = (status.holds & ~WAKA__HOLD__HOLD_SUSPENSION) | WAKA__HOLD__HOLD_SYSTEM;
-    status.held_since_s = status.ended_s = draft->moment.now_s;
-    status.suspended_since_s = 0;
-    status.preempted_by = 0;
-    status.stop = NULL;
+    status.holds |= HOLD(SYSTEM);
     status.note = "it left its node before a restore, and its result is unknown";
-    draft_job_event(draft, "job.held", job->id, "%s", status.note);
-    draft_put(draft, KEY(JOB_STATUS, job->id, ""), &status);
+    job_transition(draft, job, status, STATE(QUEUED), EVENT_JOB_HELD, "%s", status.note);
 }
 
 static const Waka__HeldRun *find_run(const Waka__Inventory *inventory, const struct job *job)
@@ -212,9 +213,9 @@ static const Waka__HeldRun *find_run(const Waka__Inventory *inventory, const str
     return NULL;
 }
 
-static void review_recorded_runs(struct survey *survey, const Waka__Inventory *inventory)
+static void review_recorded_runs(struct reconciler *reconciler, const Waka__Inventory *inventory)
 {
-    const struct node *node = model_node(survey->draft->model, survey->node_name);
+    const struct node *node = model_node(reconciler->draft->model, reconciler->node_name);
     g_autoptr(GArray) tenants = g_array_copy(node->tenants);
     for (unsigned i = 0; i < tenants->len; i++) {
         const struct job *job = g_array_index(tenants, struct node_job, i).job;
@@ -222,41 +223,41 @@ static void review_recorded_runs(struct survey *survey, const Waka__Inventory *i
             continue;
         const Waka__HeldRun *run = find_run(inventory, job);
         if (run)
-            follow_pace(survey->draft, job, run);
+            follow_suspension(reconciler->draft, job, run);
         else
-            set_aside(survey, job);
+            set_aside(reconciler, job);
     }
 }
 
-static void put_totals(const struct survey *survey)
+static void put_totals(const struct reconciler *reconciler)
 {
-    Waka__Cluster cluster = *survey->draft->model->cluster;
+    Waka__Cluster cluster = *reconciler->draft->model->cluster;
     Waka__Recovery recovery;
-    cluster.last_job_id = MAX(cluster.last_job_id, survey->last_job_id);
+    cluster.last_job_id = MAX(cluster.last_job_id, reconciler->last_job_id);
     if (cluster.recovery) {
         recovery = *cluster.recovery;
-        recovery.adopted += survey->adopted;
-        recovery.vanished += survey->vanished;
-        if (model_has_format(survey->draft->model, 2))
-            recovery.finished += survey->finished;
+        recovery.adopted += reconciler->adopted;
+        recovery.vanished += reconciler->vanished;
+        if (model_has_format(reconciler->draft->model, 2))
+            recovery.finished += reconciler->finished;
         cluster.recovery = &recovery;
     }
-    draft_put(survey->draft, KEY(CLUSTER, 0, ""), &cluster);
+    draft_put(reconciler->draft, KEY(CLUSTER, 0, ""), &cluster);
 }
 
 void recovery_adopt(struct draft *draft, const char *node_name, const Waka__Inventory *inventory)
 {
     g_autoptr(Arena) arena = arena_new();
-    struct survey survey = {draft, arena, node_name};
+    struct reconciler reconciler = {draft, arena, node_name};
     for (size_t i = 0; i < inventory->n_runs; i++) {
         const Waka__HeldRun *run = inventory->runs[i];
-        if (!is_well_formed(&survey, run))
+        if (!is_well_formed(&reconciler, run))
             continue;
-        survey.last_job_id = MAX(survey.last_job_id, job_number(run->job));
-        survey.adopted += is_adoptable(&survey, run) && put_running(&survey, run);
+        reconciler.last_job_id = MAX(reconciler.last_job_id, job_number(run->job));
+        reconciler.adopted += is_adoptable(&reconciler, run) && put_running(&reconciler, run);
     }
-    review_recorded_runs(&survey, inventory);
-    put_totals(&survey);
+    review_recorded_runs(&reconciler, inventory);
+    put_totals(&reconciler);
 }
 
 /* Runs that have finished */
@@ -269,9 +270,9 @@ static bool ended_its_job(const Waka__FinishedRun *finished)
 }
 
 /* A job that is not in the records either is newer than they are, or had left the queue. */
-static bool is_news(const struct survey *survey, const Waka__FinishedRun *finished)
+static bool is_news(const struct reconciler *reconciler, const Waka__FinishedRun *finished)
 {
-    const struct model *model = survey->draft->model;
+    const struct model *model = reconciler->draft->model;
     const Waka__HeldRun *run = finished->run;
     const struct job *job = model_job(model, run->job);
     if (job)
@@ -286,29 +287,28 @@ static bool is_news(const struct survey *survey, const Waka__FinishedRun *finish
            (recovery && job_number(run->job) >= recovery->first_skipped_id);
 }
 
-static bool is_recorded_as_running(const struct survey *survey, const Waka__HeldRun *run)
+static bool is_recorded_as_running(const struct reconciler *reconciler, const Waka__HeldRun *run)
 {
-    const struct job *job = model_job(survey->draft->model, run->job);
+    const struct job *job = model_job(reconciler->draft->model, run->job);
     return job && is_same_job(job->spec, run->spec) && job->status->attempt == run->attempt &&
-           run_is_on(job, survey->node_name);
+           run_is_on(job, reconciler->node_name);
 }
 
 /* Gives the job the status that it had just before its run ended. A run that was stopped for a
  * reason that its node has forgotten counts as cancelled. */
-static void put_ending(const struct survey *survey, const struct job *job,
+static void put_ending(const struct reconciler *reconciler, const struct job *job,
                        const Waka__FinishedRun *finished)
 {
     Waka__JobStatus status = *job->status;
-    status.resumed_s = status.suspended_since_s ?: status.resumed_s;
-    status.suspended_since_s = 0;
-    status.state = WAKA__JOB_STATE__JOB_STATE_RUNNING;
+    if (status.state == STATE(SUSPENDED))
+        status_enter(&status, STATE(RUNNING), status.suspended_since_s);
     if (!status.stop) {
         status.note = "";
         status.stop = finished->stop;
     }
     if (!status.stop && !finished->report->unprompted)
-        status.stop = arena_message(survey->arena, waka__stop);
-    draft_put(survey->draft, KEY(JOB_STATUS, job->id, ""), &status);
+        status.stop = arena_message(reconciler->arena, waka__stop);
+    draft_put(reconciler->draft, KEY(JOB_STATUS, job->id, ""), &status);
 }
 
 /* As of the time at which it ended, so that it is billed and shown for that time. */
@@ -322,31 +322,31 @@ static void end_in_the_past(struct draft *draft, const struct job *job,
     draft->moment.now_s = now_s;
 }
 
-static void learn_one(struct survey *survey, const Waka__FinishedRun *finished)
+static void learn_one(struct reconciler *reconciler, const Waka__FinishedRun *finished)
 {
     const Waka__HeldRun *run = finished->run;
-    if (!run || !finished->report || !is_well_formed(survey, run))
+    if (!run || !finished->report || !is_well_formed(reconciler, run))
         return;
-    survey->last_job_id = MAX(survey->last_job_id, job_number(run->job));
-    if (!is_recorded_as_running(survey, run) &&
-        !(is_news(survey, finished) && put_running(survey, run)))
+    reconciler->last_job_id = MAX(reconciler->last_job_id, job_number(run->job));
+    if (!is_recorded_as_running(reconciler, run) &&
+        !(is_news(reconciler, finished) && put_running(reconciler, run)))
         return;
-    jobs_settle(survey->draft);
-    const struct job *job = model_job(survey->draft->model, run->job);
-    put_ending(survey, job, finished);
+    jobs_settle(reconciler->draft);
+    const struct job *job = model_job(reconciler->draft->model, run->job);
+    put_ending(reconciler, job, finished);
     Waka__RunReport report = *finished->report;
-    report.note = g_strdelimit(arena_printf(survey->arena, "%s", report.note), "\t\r\n", ' ');
-    end_in_the_past(survey->draft, job, &report);
-    jobs_settle(survey->draft);
-    survey->finished++;
+    report.note = g_strdelimit(arena_printf(reconciler->arena, "%s", report.note), "\t\r\n", ' ');
+    end_in_the_past(reconciler->draft, job, &report);
+    jobs_settle(reconciler->draft);
+    reconciler->finished++;
 }
 
 void recovery_learn(struct draft *draft, const char *node_name, const Waka__FinishedRuns *runs)
 {
     g_autoptr(Arena) arena = arena_new();
-    struct survey survey = {draft, arena, node_name};
+    struct reconciler reconciler = {draft, arena, node_name};
     for (size_t i = 0; i < runs->n_runs; i++)
-        learn_one(&survey, runs->runs[i]);
+        learn_one(&reconciler, runs->runs[i]);
     if (runs->n_runs)
-        put_totals(&survey);
+        put_totals(&reconciler);
 }

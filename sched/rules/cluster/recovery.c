@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "proto/base/finished_runs.h"
+#include "sched/rules/cluster/reconcile.h"
 #include "sched/rules/dispatch.h"
 #include "sched/rules/node/nodes.h"
 
@@ -28,18 +29,7 @@ void recovery_begin(struct draft *draft, const char *source, uint64_t index, uin
     /* A request from before now may have taken effect without a trace in these records. */
     cluster.replies_from_s = MAX(cluster.replies_from_s, now_s);
     draft_put(draft, KEY(CLUSTER, 0, ""), &cluster);
-    draft_event(draft, "cluster.restored", cluster.name, "from %s", source);
-}
-
-bool recovery_needs_inventory(const struct model *model, const Waka__Node *record)
-{
-    uint64_t incarnation = model->cluster->incarnation;
-    return incarnation > 1 && (!record || record->surveyed_in != incarnation);
-}
-
-bool recovery_awaits(const struct model *model, const Waka__Node *record)
-{
-    return model->cluster->recovery && !record->lost && recovery_needs_inventory(model, record);
+    draft_event(draft, EVENT_CLUSTER_RESTORED, cluster.name, "from %s", source);
 }
 
 static Waka__RecoveryReport *make_report(const struct call *call)
@@ -80,7 +70,7 @@ static bool release(struct call *call, GError **error)
     Waka__Cluster cluster = *call->model->cluster;
     cluster.recovery = NULL;
     draft_put(call->draft, KEY(CLUSTER, 0, ""), &cluster);
-    draft_event(call->draft, "cluster.released", cluster.name,
+    draft_event(call->draft, EVENT_CLUSTER_RELEASED, cluster.name,
                 "held since it was restored from %s; runs adopted: %" PRIu64
                 ", nodes given up: %zu",
                 before->recovery->source, before->recovery->adopted, before->n_awaited);

@@ -91,7 +91,8 @@ static void take_out_of_service(struct call *call, const char *name)
     Waka__Node record = *node->record;
     record.offline = true;
     record.note = "its certificate was revoked";
-    node_put(call->draft, &record, "node.offline", "was set offline: its certificate was revoked");
+    node_put(call->draft, &record, EVENT_NODE_OFFLINE,
+             "was set offline: its certificate was revoked");
 }
 
 /* Only the authority's key could bring the cluster back, and that is kept elsewhere. */
@@ -176,7 +177,7 @@ static Waka__Revocation *revoke_one(struct call *call, const Waka__Revocation *w
     else if (wanted->kind != KIND(TOKEN))
         revocation->codes = extend_codes(call, earlier ? earlier->codes : "");
     draft_put(call->draft, key, revocation);
-    draft_event(call->draft, "trust.revoked", wanted->name, "%s", effects[wanted->kind]);
+    draft_event(call->draft, EVENT_TRUST_REVOKED, wanted->name, "%s", effects[wanted->kind]);
     if (wanted->kind == KIND(HOST))
         take_out_of_service(call, wanted->name);
     return revocation;

@@ -5,8 +5,8 @@
 #include "sched/config/acl.h"
 #include "sched/config/diff.h"
 #include "sched/model/held_resources.h"
-#include "sched/pass/forecast.h"
 #include "sched/rules/config/versions.h"
+#include "sched/rules/queue/forecast.h"
 #include "sched/text/hostlist.h"
 #include "sched/text/units.h"
 
@@ -241,8 +241,8 @@ static void compare_jobs(struct arena *arena, Waka__ConfigPlan *plan, const stru
                          const struct model *after, struct moment moment)
 {
     g_autoptr(GTimeZone) zone = config_zone(after, moment.zone);
-    g_autoptr(Forecast) old = planner_forecast(before, moment, 0);
-    g_autoptr(Forecast) new = planner_forecast(after, (struct moment){moment.now_s, zone}, 0);
+    g_autoptr(Forecast) old = forecast_new(before, moment, 0);
+    g_autoptr(Forecast) new = forecast_new(after, (struct moment){moment.now_s, zone}, 0);
     for_each_job (job, before->queued) {
         int64_t before_s = forecast_start_s(old, job->id);
         int64_t after_s = forecast_start_s(new, job->id);

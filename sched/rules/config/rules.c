@@ -8,7 +8,7 @@
 #include "sched/rules/config/dry_run.h"
 #include "sched/rules/config/lint.h"
 #include "sched/rules/config/versions.h"
-#include "sched/rules/levels.h"
+#include "sched/rules/dispatch.h"
 
 #define WARNINGS_MAX 100
 #define LOG_PAGE_ENTRIES 10

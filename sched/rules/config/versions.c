@@ -50,7 +50,7 @@ uint64_t config_put_version(struct draft *draft, const Waka__ConfigVersion *vers
 
     g_autofree char *subject = g_strdup_printf("%" PRIu64, numbered.number);
     g_autofree char *cause = g_strconcat("configuration version ", subject, NULL);
-    draft_event(draft, "config.applied", subject, "%s", numbered.cause);
+    draft_event(draft, EVENT_CONFIG_APPLIED, subject, "%s", numbered.cause);
     prune(draft, numbered.number);
 
     /* Windows are placed by the zone that the new version names. */

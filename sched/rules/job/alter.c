@@ -1,8 +1,10 @@
 /* Changing what a job asks for. */
 #include "sched/rules/job/alter.h"
 #include "proto/message.h"
-#include "sched/lifecycle/changes.h"
+#include "sched/lifecycle/array_members.h"
+#include "sched/lifecycle/dependency_waits.h"
 #include "sched/lifecycle/name_waits.h"
+#include "sched/lifecycle/wait_rows.h"
 #include "sched/policy/admit.h"
 #include "sched/rules/job/rules.h"
 
@@ -74,7 +76,7 @@ static void revise_spec(struct call *call, uint64_t id, Waka__JobSpec *spec)
 
 static void log_change(struct call *call, uint64_t id, const Waka__JobSpec *spec)
 {
-    draft_job_event(call->draft, "job.altered", id, "%s, in class %s", spec->name, spec->queue);
+    draft_job_event(call->draft, EVENT_JOB_ALTERED, id, "%s, in class %s", spec->name, spec->queue);
 }
 
 /* Its priority reservation, and a priority that an administrator gave it, were for the job as it

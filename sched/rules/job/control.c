@@ -2,7 +2,8 @@
 #include <string.h>
 
 #include "sched/config/config.h"
-#include "sched/lifecycle/changes.h"
+#include "sched/lifecycle/array_members.h"
+#include "sched/lifecycle/control.h"
 #include "sched/rules/job/rules.h"
 
 enum {

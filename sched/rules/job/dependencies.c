@@ -1,13 +1,15 @@
 /* Turning the dependencies that a user asks for into conditions. */
 #include <inttypes.h>
 
-#include "sched/lifecycle/changes.h"
+#include "sched/lifecycle/array_members.h"
+#include "sched/lifecycle/dependency_waits.h"
 #include "sched/lifecycle/name_waits.h"
+#include "sched/lifecycle/wait_rows.h"
 #include "sched/rules/job/rules.h"
 
 /* A name that more jobs have than this becomes a single condition. */
 enum {
-    SAME_SHORT_NAMES_LISTED_MAX = 8
+    SAME_NAME_LISTED_MAX = 8
 };
 
 static bool check_members(const Waka__Condition *condition, const Waka__JobSpec *spec,
@@ -86,7 +88,7 @@ static void add_named(struct call *call, Waka__JobSpec *spec, uint64_t own_id, c
     }
     const struct model *model = call->model;
     bool lists_all = own_id || !model_has_format(model, 2);
-    unsigned listed_max = lists_all ? JOB_CONDITIONS_MAX + 1 : SAME_SHORT_NAMES_LISTED_MAX;
+    unsigned listed_max = lists_all ? JOB_CONDITIONS_MAX + 1 : SAME_NAME_LISTED_MAX;
     g_autoptr(GPtrArray) jobs = named_jobs(model, spec->user, name, listed_max + 1);
     if (jobs->len > listed_max && !lists_all) {
         uint64_t next_id = model->cluster->last_job_id + 1;
@@ -146,8 +148,7 @@ static void reach(struct walk *walk, const struct job *job)
         g_ptr_array_add(walk->pending, (void *)job);
 }
 
-static void reach_same_short_names(struct walk *walk, const char *user,
-                                   const Waka__Condition *condition)
+static void reach_same_name(struct walk *walk, const char *user, const Waka__Condition *condition)
 {
     g_autofree char *key = g_strconcat(user, " ", condition->name, NULL);
     uint64_t reached_below = GPOINTER_TO_SIZE(g_hash_table_lookup(walk->named_below, key));
@@ -168,7 +169,7 @@ static void reach_awaited(struct walk *walk, const struct job *job)
             continue;
         reach(walk, model_job(walk->model, job_number(condition->job)));
         if (*condition->name)
-            reach_same_short_names(walk, job->spec->user, condition);
+            reach_same_name(walk, job->spec->user, condition);
     }
 }
 

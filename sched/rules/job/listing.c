@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "sched/config/config.h"
+#include "sched/lifecycle/array_members.h"
 #include "sched/lifecycle/propagate.h"
 #include "sched/model/array.h"
 #include "sched/rules/job/rules.h"

@@ -2,8 +2,9 @@
 #include <signal.h>
 
 #include "sched/config/config.h"
-#include "sched/lifecycle/changes.h"
-#include "sched/policy/usage.h"
+#include "sched/lifecycle/array_members.h"
+#include "sched/lifecycle/control.h"
+#include "sched/lifecycle/transition.h"
 #include "sched/rules/job/rules.h"
 
 /* An agent that is this far behind misses the oldest. */
@@ -69,7 +70,7 @@ bool jobs_signal(struct call *call, GError **error)
     signals[kept] = &signal;
     status.signals = signals;
     status.n_signals = kept + 1;
-    draft_job_event(call->draft, "job.signalled", job->id, "signal %u", asked->number);
+    draft_job_event(call->draft, EVENT_JOB_SIGNALLED, job->id, "signal %u", asked->number);
     draft_put(call->draft, KEY(JOB_STATUS, job->id, ""), &status);
     return true;
 }
@@ -80,15 +81,17 @@ bool jobs_suspend(struct call *call, GError **error)
         started_job(call, call->request->job->suspend->id, "suspending a job", error);
     if (!job || !check_not_ending(job, error))
         return false;
-    if (job->status->state == WAKA__JOB_STATE__JOB_STATE_RUNNING)
-        usage_charge(call->draft, job);
     Waka__JobStatus status = *job->status;
-    status.state = WAKA__JOB_STATE__JOB_STATE_SUSPENDED;
-    status.suspended_since_s = status.suspended_since_s ?: call->moment.now_s;
-    status.holds |= WAKA__HOLD__HOLD_SUSPENSION;
+    status.holds |= HOLD(SUSPENSION);
     status.booking = NULL;
     status.note = arena_printf(call->arena, "suspended by %s", call->caller->user);
-    draft_job_event(call->draft, "job.suspended", job->id, "%s", status.note);
+    if (status.state == STATE(RUNNING)) {
+        job_transition(call->draft, job, status, STATE(SUSPENDED), EVENT_JOB_SUSPENDED, "%s",
+                       status.note);
+        return true;
+    }
+    /* It was preempted, and now stays suspended until it is resumed by hand. */
+    draft_job_event(call->draft, EVENT_JOB_SUSPENDED, job->id, "%s", status.note);
     draft_put(call->draft, KEY(JOB_STATUS, job->id, ""), &status);
     return true;
 }
@@ -107,7 +110,7 @@ bool jobs_resume(struct call *call, GError **error)
     status.holds &= ~WAKA__HOLD__HOLD_SUSPENSION;
     if (!status.stop)
         status.note = "resumes when its processors are free and it would run into no reservation";
-    draft_job_event(call->draft, "job.released", job->id, "suspension");
+    draft_job_event(call->draft, EVENT_JOB_RELEASED, job->id, "suspension");
     draft_put(call->draft, KEY(JOB_STATUS, job->id, ""), &status);
     return true;
 }
@@ -119,8 +122,8 @@ bool jobs_set_pause(struct call *call, GError **error)
     if (pause == (*cluster.paused_by != '\0'))
         return true;
     cluster.paused_by = pause ? call->caller->user : "";
-    draft_event(call->draft, pause ? "cluster.paused" : "cluster.resumed", cluster.name, "%s",
-                pause ? "no job starts until schedctl -r" : "jobs start again");
+    draft_event(call->draft, pause ? EVENT_CLUSTER_PAUSED : EVENT_CLUSTER_RESUMED, cluster.name,
+                "%s", pause ? "no job starts until schedctl -r" : "jobs start again");
     draft_put(call->draft, KEY(CLUSTER, 0, ""), &cluster);
     return true;
 }

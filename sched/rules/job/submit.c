@@ -2,7 +2,8 @@
 
 #include "sched/config/acl.h"
 #include "sched/config/config.h"
-#include "sched/lifecycle/changes.h"
+#include "sched/lifecycle/array_members.h"
+#include "sched/lifecycle/transition.h"
 #include "sched/policy/admit.h"
 #include "sched/policy/groups.h"
 #include "sched/rules/job/rules.h"
@@ -130,18 +131,18 @@ static uint64_t store_job(struct call *call, const Waka__Submit *submit, Waka__J
     spec->script_bytes = has_sizes ? submit->script.len : 0;
     spec->environment_bytes = has_sizes ? submit->environment.len : 0;
 
-    Waka__JobStatus status = WAKA__JOB_STATUS__INIT;
+    Waka__JobStatus status = job_first_status(spec);
     Waka__ArrayStatus members = WAKA__ARRAY_STATUS__INIT;
     if (spec->array) {
         members.pending = spec->array->places;
         members.user_held = submit->held ? members.pending : NULL;
-        status.state = WAKA__JOB_STATE__JOB_STATE_ARRAY;
         status.array = &members;
     }
     status_set_holds(&status, submit->held ? WAKA__HOLD__HOLD_USER : 0, call->moment.now_s);
     draft_put(call->draft, KEY(JOB_SPEC, id, ""), spec);
     draft_put(call->draft, KEY(JOB_STATUS, id, ""), &status);
-    draft_job_event(call->draft, "job.submitted", id, "%s, to class %s", spec->name, spec->queue);
+    draft_job_event(call->draft, EVENT_JOB_SUBMITTED, id, "%s, to class %s", spec->name,
+                    spec->queue);
     return id;
 }
 

@@ -6,7 +6,7 @@
 #include "proto/error.h"
 #include "proto/message.h"
 #include "sched/lifecycle/run_end.h"
-#include "sched/rules/cluster/recovery.h"
+#include "sched/rules/cluster/reconcile.h"
 #include "sched/rules/node/nodes.h"
 #include "sched/rules/node/sisters.h"
 #include "sched/rules/reservation/standing.h"
@@ -54,10 +54,10 @@ static bool check_claim(const char *name, const Waka__Register *claim, GError **
            check_resources(claim->resources, error);
 }
 
-void node_put(struct draft *draft, const Waka__Node *record, const char *event_kind,
+void node_put(struct draft *draft, const Waka__Node *record, enum event_kind kind,
               const char *what_happened)
 {
-    draft_event(draft, event_kind, record->name, "%s", what_happened);
+    draft_event(draft, kind, record->name, "%s", what_happened);
     const struct node *known = model_node(draft->model, record->name);
     scoped_message const Waka__NodeProfile *before = known ? message_ref(known->profile) : NULL;
     draft_put(draft, KEY(NODE, 0, record->name), record);
@@ -101,28 +101,28 @@ void node_lose(struct draft *draft, const char *name)
     g_autoptr(GPtrArray) remaining = jobs_on(node);
     for (unsigned i = 0; i < remaining->len; i++)
         run_lose_sister(draft, remaining->pdata[i], node->name);
-    node_put(draft, &record, "node.lost", "was lost");
+    node_put(draft, &record, EVENT_NODE_LOST, "was lost");
 }
 
 /* Incarnations are numbered by the clock of whoever restores, which may be wrong. So one that has
  * just begun, and starts nothing yet, takes a node whatever that has obeyed. */
 static bool check_incarnation(const struct model *model, const Waka__Register *claim,
-                              bool is_survey, GError **error)
+                              bool needs_inventory, GError **error)
 {
-    bool is_fresh = is_survey && model->cluster->recovery;
+    bool is_fresh = needs_inventory && model->cluster->recovery;
     if (claim->incarnation > MAX(model->cluster->incarnation, 1) && !is_fresh)
         return fail(error, WRONG_STATE,
                     "this node has obeyed a later incarnation of the cluster than this replica's");
-    return !is_survey || claim->inventory ||
+    return !needs_inventory || claim->inventory ||
            fail(error, WRONG_STATE, "the cluster was restored, and asks what runs here");
 }
 
 bool node_enrol(struct draft *draft, const char *name, const Waka__Register *claim, GError **error)
 {
     const struct node *node = model_node(draft->model, name);
-    bool is_survey = recovery_needs_inventory(draft->model, node ? node->record : NULL);
+    bool needs_inventory = recovery_needs_inventory(draft->model, node ? node->record : NULL);
     if (!check_claim(name, claim, error) ||
-        !check_incarnation(draft->model, claim, is_survey, error))
+        !check_incarnation(draft->model, claim, needs_inventory, error))
         return false;
     Waka__Node record = WAKA__NODE__INIT;
     if (node)
@@ -133,7 +133,7 @@ bool node_enrol(struct draft *draft, const char *name, const Waka__Register *cla
     record.features = claim->features;
     record.spool_id = claim->spool_id;
     record.lost = false;
-    if (is_survey)
+    if (needs_inventory)
         record.surveyed_in = draft->model->cluster->incarnation;
     bool is_same = node && message_equal(&record, node->record);
     record.address = claim->address;
@@ -143,15 +143,17 @@ bool node_enrol(struct draft *draft, const char *name, const Waka__Register *cla
         return true;
     }
 
-    if (node && !is_survey && !g_str_equal(node->record->spool_id, claim->spool_id))
+    if (node && !needs_inventory && !g_str_equal(node->record->spool_id, claim->spool_id))
         lose_runs(draft, node, "lost its record of what it had started");
-    bool returned = node && (node->record->lost || is_survey);
+    bool returned = node && (node->record->lost || needs_inventory);
     const char *verb = !node ? "joined" : returned ? "returned" : "changed";
-    g_autofree char *kind = g_strconcat("node.", verb, NULL);
+    enum event_kind kind = !node      ? EVENT_NODE_JOINED
+                           : returned ? EVENT_NODE_RETURNED
+                                      : EVENT_NODE_CHANGED;
     g_autofree char *text = g_strdup_printf("%s (%u processors, %" PRIu64 " MB)", verb,
                                             claim->resources->procs, claim->resources->memory_mb);
     node_put(draft, &record, kind, text);
-    if (is_survey)
+    if (needs_inventory)
         recovery_adopt(draft, name, claim->inventory);
     return true;
 }

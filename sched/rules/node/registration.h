@@ -22,5 +22,5 @@ enum {
 bool node_enrol(struct draft *draft, const char *name, const Waka__Register *claim, GError **error);
 
 /* Puts a node's record, records why, and lets the standing reservations follow. */
-void node_put(struct draft *draft, const Waka__Node *record, const char *event_kind,
+void node_put(struct draft *draft, const Waka__Node *record, enum event_kind kind,
               const char *what_happened);

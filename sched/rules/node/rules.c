@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "sched/config/config.h"
-#include "sched/lifecycle/auto_offline.h"
 #include "sched/rules/dispatch.h"
+#include "sched/rules/node/auto_offline.h"
 #include "sched/rules/node/registration.h"
 #include "sched/rules/node/sisters.h"
 
@@ -97,7 +97,7 @@ static void add_gres(struct arena *arena, Waka__Resources *sum, const Waka__Gres
 
 static void add_tenant(struct arena *arena, Waka__NodeView *view, const struct node_job *tenant)
 {
-    bool suspended = tenant->job->status->state == WAKA__JOB_STATE__JOB_STATE_SUSPENDED;
+    bool suspended = tenant->job->status->state == STATE(SUSPENDED);
     Waka__NodeView__Tenant *shown = arena_message(arena, waka__node_view__tenant);
     shown->job = tenant->job->id;
     shown->procs = suspended ? 0 : tenant->resources->procs;
@@ -167,10 +167,10 @@ static void change_node(struct call *call, const struct node *node, const Waka__
     const char *note = *record.note ? arena_printf(call->arena, ": %s", record.note) : "";
     if (record.offline != node->record->offline || record.sick != node->record->sick)
         node_put(
-            call->draft, &record, record.offline ? "node.offline" : "node.online",
+            call->draft, &record, record.offline ? EVENT_NODE_OFFLINE : EVENT_NODE_ONLINE,
             arena_printf(call->arena, "was set %s%s", record.offline ? "offline" : "online", note));
     else if (!g_str_equal(record.note, node->record->note))
-        node_put(call->draft, &record, "node.noted",
+        node_put(call->draft, &record, EVENT_NODE_NOTED,
                  arena_printf(call->arena, "had its note %s%s", *note ? "set" : "cleared", note));
 }
 

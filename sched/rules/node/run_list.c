@@ -45,7 +45,7 @@ static Waka__RunOrder *order_of(struct arena *arena, const struct config *config
         order->limit_s = job->spec->walltime_s + config_overrun_s(config, job->spec->queue);
     order->n_signals = job->status->n_signals;
     order->signals = job->status->signals;
-    order->suspended = job->status->state == WAKA__JOB_STATE__JOB_STATE_SUSPENDED;
+    order->suspended = job->status->state == STATE(SUSPENDED);
     return order;
 }
 

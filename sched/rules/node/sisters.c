@@ -9,8 +9,7 @@
 
 static bool is_active(const Waka__JobStatus *status)
 {
-    return status->state == WAKA__JOB_STATE__JOB_STATE_RUNNING ||
-           status->state == WAKA__JOB_STATE__JOB_STATE_SUSPENDED;
+    return status->state == STATE(RUNNING) || status->state == STATE(SUSPENDED);
 }
 
 const Waka__Sisters *run_sisters(const Waka__JobStatus *status)

@@ -33,7 +33,7 @@ static bool set_priority(struct call *call, GError **error)
     Waka__JobStatus status = *job->status;
     status.system_priority = asked->relative ? 0 : asked->priority;
     status.priority_offset = asked->relative ? asked->priority : 0;
-    draft_job_event(call->draft, "job.changed", job->id, "%s priority %" PRId64,
+    draft_job_event(call->draft, EVENT_JOB_CHANGED, job->id, "%s priority %" PRId64,
                     asked->relative ? "relative" : "system", asked->priority);
     draft_put(call->draft, KEY(JOB_STATUS, job->id, ""), &status);
     return true;
@@ -57,7 +57,7 @@ static bool set_qos(struct call *call, GError **error)
     if (is_granted ? !policy_admit_with_qos(call, &spec, error)
                    : !policy_admit_change(call, &spec, job->spec, error))
         return false;
-    draft_job_event(call->draft, "job.changed", job->id, "QOS %s", spec.qos);
+    draft_job_event(call->draft, EVENT_JOB_CHANGED, job->id, "QOS %s", spec.qos);
     return job_revise(call, job, &spec, error);
 }
 

@@ -1,10 +1,12 @@
 /* The questions that the pass answers, and `runjob`. */
 #include "proto/job_id.h"
+#include "sched/lifecycle/array_members.h"
 #include "sched/lifecycle/propagate.h"
 #include "sched/pass/explain.h"
 #include "sched/pass/planner.h"
 #include "sched/policy/admit.h"
 #include "sched/rules/dispatch.h"
+#include "sched/rules/queue/forecast.h"
 #include "sched/text/hostlist.h"
 
 enum {
@@ -60,7 +62,7 @@ static const struct job *find_queued(const struct call *call, uint64_t id, GErro
 
 static void add_forecast(const struct call *call, uint64_t id, Waka__Explanation *explanation)
 {
-    int64_t start_s = planner_expected_start_s(call->planner, call->moment, id);
+    int64_t start_s = forecast_expected_start_s(call->planner, call->moment, id);
     explanation->never_starts = start_s >= NEVER_S;
     if (start_s)
         explanation->waiting->expected_start_s = start_s < NEVER_S ? start_s : 0;

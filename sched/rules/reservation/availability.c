@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "proto/base/compare.h"
 #include "sched/config/acl.h"
 #include "sched/model/held_resources.h"
 
@@ -41,8 +42,6 @@ struct availability {
     GArray **obstacles; /* By node, then GLOBAL. NULL where there is none. */
     int64_t steps;
 };
-
-#define COMPARE(left, right) (((left) > (right)) - ((left) < (right)))
 
 unsigned avoidance_of(uint32_t flags, unsigned usual)
 {

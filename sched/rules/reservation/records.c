@@ -51,8 +51,7 @@ Waka__ReservationHistory reservation_history(const struct model *model, const ch
 }
 
 /* The first change says where the reservation came from, so it is the second that makes room. */
-static void record_change(struct draft *draft, const char *id, const char *kind, const char *cause,
-                          const char *effect)
+void reservation_note(struct draft *draft, const char *id, const char *cause, const char *effect)
 {
     g_autofree char *text = g_utf8_make_valid(cause, -1);
     Waka__ReservationChange change = WAKA__RESERVATION_CHANGE__INIT;
@@ -74,13 +73,13 @@ static void record_change(struct draft *draft, const char *id, const char *kind,
     history.forgotten += surplus;
     history.ended_s = model_record(draft->model, KEY(RESERVATION, 0, id)) ? 0 : change.time_s;
     draft_put(draft, KEY(RESERVATION_HISTORY, 0, id), &history);
-    if (kind)
-        draft_event(draft, kind, id, "%s: %s", cause, effect);
 }
 
-void reservation_note(struct draft *draft, const char *id, const char *cause, const char *effect)
+static void record_change(struct draft *draft, const char *id, enum event_kind kind,
+                          const char *cause, const char *effect)
 {
-    record_change(draft, id, NULL, cause, effect);
+    reservation_note(draft, id, cause, effect);
+    draft_event(draft, kind, id, "%s: %s", cause, effect);
 }
 
 static bool is_too_long_to_list(const struct draft *draft, const Waka__Reservation *reservation)
@@ -120,15 +119,15 @@ void reservation_put(struct draft *draft, const Waka__Reservation *reservation, 
     bool recorded =
         history.n_changes && g_str_equal(history.changes[history.n_changes - 1]->effect, effect);
     if (changed || !recorded)
-        record_change(draft, reservation->id, before ? "reservation.changed" : "reservation.made",
-                      cause, effect);
+        record_change(draft, reservation->id,
+                      before ? EVENT_RESERVATION_CHANGED : EVENT_RESERVATION_MADE, cause, effect);
 }
 
 void reservation_retire(struct draft *draft, const Waka__Reservation *reservation,
                         const char *cause)
 {
     draft_delete(draft, KEY(RESERVATION, 0, reservation->id));
-    record_change(draft, reservation->id, "reservation.ended", cause, "ended");
+    record_change(draft, reservation->id, EVENT_RESERVATION_ENDED, cause, "ended");
 }
 
 struct ended {

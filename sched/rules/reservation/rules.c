@@ -1,9 +1,9 @@
 /* The table of rules, and the two ways in which a reservation ends. */
 #include "sched/rules/reservation/rules.h"
 #include "sched/model/held_resources.h"
+#include "sched/model/timer.h"
 #include "sched/rules/reservation/records.h"
 #include "sched/rules/reservation/standing.h"
-#include "sched/rules/timers.h"
 
 static void follow_end(struct draft *draft, const Waka__Reservation *ended)
 {

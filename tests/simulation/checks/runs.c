@@ -1,10 +1,10 @@
 #include "tests/simulation/checks/runs.h"
 
-#include "sched/model/exit_status.h"
+#include "proto/base/exit_status.h"
+#include "proto/base/short_names.h"
 #include "tests/simulation/world/tally.h"
 #include "tests/simulation/world/world.h"
 
-#define STATE(name) WAKA__JOB_STATE__JOB_STATE_##name
 #define RUN_FORMAT "attempt %u of job %s"
 #define RUN_OF(id) (id).attempt, job_label((id).job).text
 

@@ -3,8 +3,8 @@
 #include <signal.h>
 #include <stdlib.h>
 
+#include "proto/base/exit_status.h"
 #include "proto/message.h"
-#include "sched/model/exit_status.h"
 #include "tests/simulation/checks/entry_checks.h"
 #include "tests/simulation/checks/runs.h"
 

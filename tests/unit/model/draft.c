@@ -124,7 +124,7 @@ static void an_entry_has_each_row_once_and_nothing_rewound(void)
     size_t size_bytes = draft->size_bytes;
     struct draft_mark mark = draft_mark(draft);
     put_status(draft, 1, "n2");
-    draft_job_event(draft, "job.started", 1, "on n2");
+    draft_job_event(draft, EVENT_JOB_STARTED, 1, "on n2");
     draft_rewind(draft, mark);
     g_assert_cmpuint(draft->size_bytes, ==, size_bytes);
 

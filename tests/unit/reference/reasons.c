@@ -1,8 +1,7 @@
 #include "tests/unit/reference/reasons.h"
 
+#include "proto/base/short_names.h"
 #include "sched/rules/dispatch.h"
-
-#define REASON(name) WAKA__REASON__REASON_##name
 
 struct trial {
     const struct world *world;

@@ -4,11 +4,10 @@
 #include "cmd/lib/commands/native/nodes/nodes.h"
 #include "cmd/lib/commands/native/queue/queue.h"
 #include "cmd/lib/commands/native/reservations/reservations.h"
+#include "proto/base/short_names.h"
 #include "sched/config/acl.h"
 #include "sched/model/job.h"
 #include "sched/model/outcome.h"
-
-#define REASON(name) WAKA__REASON__REASON_##name
 
 enum section {
     ACTIVE,

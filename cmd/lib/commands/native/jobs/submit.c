@@ -2,7 +2,7 @@
 #include "cmd/lib/commands/native/jobs/jobs.h"
 #include "cmd/lib/commands/native/tasks/tasks.h"
 #include "cmd/lib/submit/submission.h"
-#include "sched/model/exit_status.h"
+#include "proto/base/exit_status.h"
 
 enum {
     SHELL_SIGNALLED = 128

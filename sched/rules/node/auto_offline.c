@@ -1,7 +1,7 @@
-#include "sched/lifecycle/auto_offline.h"
+#include "sched/rules/node/auto_offline.h"
 
+#include "proto/base/exit_status.h"
 #include "proto/job_id.h"
-#include "sched/model/exit_status.h"
 #include "sched/rules/node/registration.h"
 
 enum {
@@ -14,7 +14,7 @@ static void take_offline(struct draft *draft, Waka__Node record, char *note)
     record.note = note;
     record.n_failed_starts = 0;
     g_autofree char *text = g_strconcat("was set offline: ", note, NULL);
-    node_put(draft, &record, "node.offline", text);
+    node_put(draft, &record, EVENT_NODE_OFFLINE, text);
 }
 
 void node_note_health(struct draft *draft, const struct node *node, const char *fault)
@@ -27,7 +27,7 @@ void node_note_health(struct draft *draft, const struct node *node, const char *
     } else if (!*fault && record.sick) {
         record.sick = record.offline = false;
         record.note = "";
-        node_put(draft, &record, "node.online", "was set online: its health check passed");
+        node_put(draft, &record, EVENT_NODE_ONLINE, "was set online: its health check passed");
     }
 }
 

@@ -1,4 +1,4 @@
-#include "sched/rules/levels.h"
+#include "sched/model/levels.h"
 
 #include "sched/config/config.h"
 

@@ -1,4 +1,4 @@
-#include "sched/pass/forecast.h"
+#include "sched/rules/queue/forecast.h"
 
 #include "proto/message.h"
 #include "sched/lifecycle/propagate.h"
@@ -135,8 +135,7 @@ static bool step(struct dry_run *dry_run, int64_t *busy_until_s)
     return true;
 }
 
-struct forecast *planner_forecast(const struct model *model, struct moment moment,
-                                  uint64_t until_id)
+struct forecast *forecast_new(const struct model *model, struct moment moment, uint64_t until_id)
 {
     struct forecast *forecast = g_new0(struct forecast, 1);
     forecast->starts = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
@@ -166,11 +165,24 @@ int64_t forecast_start_s(const struct forecast *forecast, uint64_t id)
     return forecast->complete ? NEVER_S : 0;
 }
 
-bool forecast_may_be_reused(const struct forecast *forecast, uint64_t id, int64_t now_s)
+/* One that was costly to make is good for some seconds, for the jobs that it has an answer about.
+ * Otherwise a loop of questions about the end of a long queue would keep everybody's waiting. */
+static bool may_be_reused(const struct forecast *forecast, uint64_t id, int64_t now_s)
 {
     if (forecast->work < COSTLY_WORK || ABS(now_s - forecast->made_s) > REUSE_S ||
         job_number(id) > forecast->last_job_id)
         return false;
     int64_t start_s = forecast_start_s(forecast, id);
     return start_s ? start_s >= now_s && start_s < NEVER_S : forecast->work >= WORK_MAX;
+}
+
+int64_t forecast_expected_start_s(struct planner *planner, struct moment moment, uint64_t id)
+{
+    struct forecast *forecast = g_datalist_get_data(planner_cache(planner), "forecast");
+    if (!forecast || !may_be_reused(forecast, id, moment.now_s)) {
+        forecast = forecast_new(planner_model(planner), moment, id);
+        g_datalist_set_data_full(planner_cache(planner), "forecast", forecast,
+                                 (GDestroyNotify)forecast_free);
+    }
+    return forecast_start_s(forecast, id);
 }

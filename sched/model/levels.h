@@ -1,7 +1,15 @@
 /* Who is an administrator, and where that counts. */
 #pragma once
 
-#include "sched/rules/dispatch.h"
+#include "sched/model/model.h"
+
+/* Each level may do what those before it may. */
+enum level {
+    LEVEL_USER,
+    LEVEL_ADMIN3,
+    LEVEL_ADMIN2,
+    LEVEL_ADMIN1
+};
 
 /* What the configuration grants, wherever the user may be. */
 enum level level_of_user(const struct model *model, const char *user);

@@ -1,34 +1,13 @@
-/* Holding, releasing and ending one job. */
-#include "sched/lifecycle/changes.h"
+#include "sched/lifecycle/control.h"
 
-void status_set_holds(Waka__JobStatus *status, uint32_t holds, int64_t now_s)
-{
-    bool held = holds && job_is_waiting(status);
-    if (held && !status->held_since_s) {
-        status->held_since_s = now_s;
-        status->booking = NULL;
-    } else if (!held && status->held_since_s) {
-        status->held_s += MAX(now_s - status->held_since_s, 0);
-        status->held_since_s = 0;
-    }
-    status->holds = holds;
-}
+#include "sched/lifecycle/transition.h"
 
 static void end_queued(struct draft *draft, const struct job *job, const char *note)
 {
     Waka__JobStatus status = *job->status;
-    status.state = WAKA__JOB_STATE__JOB_STATE_COMPLETED;
-    status_set_holds(&status, status.holds, draft->moment.now_s);
-    status.ended_s = draft->moment.now_s;
     status.exit_status = JOB_CANCELLED_STATUS;
     status.note = (char *)note;
-    status.booking = NULL;
-    status.deferred_until_s = 0;
-    /* An earlier run that was requeued did not last until now. */
-    status.started_s = 0;
-    status.n_shares = 0;
-    draft_job_event(draft, "job.completed", job->id, "%s", note);
-    draft_put(draft, KEY(JOB_STATUS, job->id, ""), &status);
+    job_transition(draft, job, status, STATE(COMPLETED), EVENT_JOB_COMPLETED, "%s", note);
 }
 
 /* A stop that is already under way keeps its clock. */
@@ -41,7 +20,7 @@ void job_stop(struct draft *draft, const struct job *job, Waka__Stop stop, const
     status.stop = &stop;
     status.note = (char *)note;
     status.booking = NULL;
-    draft_job_event(draft, "job.stopping", job->id, "%s", note);
+    draft_job_event(draft, EVENT_JOB_STOPPING, job->id, "%s", note);
     draft_put(draft, KEY(JOB_STATUS, job->id, ""), &status);
 }
 
@@ -64,7 +43,7 @@ void job_hold(struct draft *draft, const struct job *job, uint32_t holds)
     Waka__JobStatus status = *job->status;
     status_set_holds(&status, status.holds | added, draft->moment.now_s);
     g_autofree char *text = job_holds_text(added);
-    draft_job_event(draft, "job.held", job->id, "%s", text);
+    draft_job_event(draft, EVENT_JOB_HELD, job->id, "%s", text);
     draft_put(draft, KEY(JOB_STATUS, job->id, ""), &status);
 }
 
@@ -76,9 +55,9 @@ void job_release(struct draft *draft, const struct job *job, uint32_t holds)
         return;
     status_set_holds(&status, status.holds & ~lifted, draft->moment.now_s);
     status.deferred_until_s = 0;
-    if (lifted & WAKA__HOLD__HOLD_BATCH)
+    if (lifted & HOLD(BATCH))
         status.deferrals = 0;
     g_autofree char *text = job_holds_text(lifted);
-    draft_job_event(draft, "job.released", job->id, "%s", lifted ? text : "deferral");
+    draft_job_event(draft, EVENT_JOB_RELEASED, job->id, "%s", lifted ? text : "deferral");
     draft_put(draft, KEY(JOB_STATUS, job->id, ""), &status);
 }

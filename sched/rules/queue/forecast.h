@@ -5,18 +5,17 @@
 #include "sched/model/model.h"
 #include "sched/text/moment.h"
 
+struct planner;
 struct forecast;
 typedef struct forecast Forecast;
 
 /* Stops early once job `until_id` has started, unless that is 0. */
-struct forecast *planner_forecast(const struct model *model, struct moment moment,
-                                  uint64_t until_id);
+struct forecast *forecast_new(const struct model *model, struct moment moment, uint64_t until_id);
 void forecast_free(struct forecast *forecast);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Forecast, forecast_free)
 
 /* NEVER_S if the job will not start unless something changes; 0 if it is beyond the forecast. */
 int64_t forecast_start_s(const struct forecast *forecast, uint64_t id);
 
-/* One that was costly to make is good for some seconds, for the jobs that it has an answer about.
- * Otherwise a loop of questions about the end of a long queue would keep everybody's waiting. */
-bool forecast_may_be_reused(const struct forecast *forecast, uint64_t id, int64_t now_s);
+/* The same for the planner's model, from a recent forecast if that is good enough. */
+int64_t forecast_expected_start_s(struct planner *planner, struct moment moment, uint64_t id);

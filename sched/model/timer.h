@@ -1,0 +1,14 @@
+/* Work that the leader must do when a time comes, with nobody asking. sched/rules/timers.c lists
+ * all the timers. */
+#pragma once
+
+#include "sched/model/draft.h"
+
+struct timer {
+    /* When there is next work to do, or NEVER_S. It is asked after every entry: keep it cheap. */
+    int64_t (*due_s)(const struct model *model, struct moment moment);
+    /* Does what is due, or as much of it as the draft has room for. */
+    void (*run)(struct draft *draft);
+};
+
+extern const struct timer alarm_timer, job_timer, reservation_timer, usage_timer, migration_timer;
