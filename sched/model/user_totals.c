@@ -5,8 +5,14 @@
 #include "proto/message.h"
 #include "sched/model/model.h"
 
+/* An unpacked description takes about this many times its stored size. */
+enum {
+    MEMORY_PER_STORED_BYTE = 4
+};
+
 struct tallies {
     GHashTable *users, *blobs;
+    int64_t bytes; /* Of all users. */
 };
 
 struct holder {
@@ -23,7 +29,7 @@ struct blob {
 
 struct tallies *tallies_new(void)
 {
-    struct tallies *tallies = g_new(struct tallies, 1);
+    struct tallies *tallies = g_new0(struct tallies, 1);
     tallies->users = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     tallies->blobs = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     return tallies;
@@ -46,6 +52,17 @@ struct user_totals model_holdings(const struct model *model, const char *user)
 {
     const struct holder *holder = g_hash_table_lookup(model->tallies->users, user);
     return holder ? holder->holdings : (struct user_totals){0};
+}
+
+int64_t model_job_bytes(const struct model *model)
+{
+    return model->tallies->bytes;
+}
+
+static void charge(struct tallies *tallies, struct holder *holder, int64_t bytes)
+{
+    holder->holdings.bytes += bytes;
+    tallies->bytes += bytes;
 }
 
 static struct holder *find_or_add_holder(struct tallies *tallies, const char *user)
@@ -78,7 +95,7 @@ static void use_blob(struct tallies *tallies, const char *digest, uint32_t bytes
     if (bytes && !blob->payer) {
         blob->payer = holder;
         blob->bytes = bytes;
-        holder->holdings.bytes += bytes;
+        charge(tallies, holder, bytes);
     }
 }
 
@@ -88,7 +105,7 @@ static void leave_blob(struct tallies *tallies, const char *digest)
     if (--blob->users)
         return;
     if (blob->payer) {
-        blob->payer->holdings.bytes -= blob->bytes;
+        charge(tallies, blob->payer, -(int64_t)blob->bytes);
         drop_if_empty(tallies, blob->payer);
     }
     g_hash_table_remove(tallies->blobs, digest);
@@ -109,7 +126,9 @@ void tallies_count(struct tallies *tallies, const Waka__JobSpec *spec, int chang
     holdings->conditions += change * spec->n_conditions;
     for (size_t i = 0; i < spec->n_conditions; i++)
         holdings->conditions_by_name += *spec->conditions[i]->name ? change : 0;
-    holdings->bytes += change * (int64_t)(message_memory_bytes(spec) + spec->blob_bytes);
+    size_t stored_bytes = waka__job_spec__get_packed_size(spec);
+    size_t bytes = MAX(stored_bytes, message_memory_bytes(spec) / MEMORY_PER_STORED_BYTE);
+    charge(tallies, holder, change * (int64_t)(bytes + spec->blob_bytes));
     drop_if_empty(tallies, holder);
 }
 

@@ -15,10 +15,14 @@ struct user_totals {
     unsigned conditions;
     unsigned conditions_by_name;
     unsigned letters; /* That wait in the outbox. */
-    /* Of their descriptions in memory, and of the blobs that this user brought and any job uses. */
+    /* Of their descriptions, and of the blobs that this user brought and any job uses. A
+     * description counts as it is stored, or as a quarter of its memory if that is more. */
     int64_t bytes;
 };
 struct user_totals model_holdings(const struct model *model, const char *user);
+
+/* The bytes of all users together. */
+int64_t model_job_bytes(const struct model *model);
 
 /* How many jobs use this script or environment. */
 unsigned model_blob_users(const struct model *model, const char *digest);

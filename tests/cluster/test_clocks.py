@@ -141,11 +141,11 @@ def test_history_is_found_around_a_time_when_every_clock_was_behind(start_cluste
     cluster = start_cluster(replicas=1, nodes=1, env=clocks.env())
     before = cluster.wait_for_state(cluster.qsub("true"))["id"]
     restart_with(cluster, clocks, -30 * DAY_S)
-    for _ in range(6):
-        cluster.wait_for_state(cluster.qsub("true"))
+    during = [cluster.wait_for_state(cluster.qsub("true"))["id"] for _ in range(6)]
     restart_with(cluster, clocks, 0)
     after = cluster.wait_for_state(cluster.qsub("true"))["id"]
-    assert [run["id"] for run in cluster.json("waka history --since -1:00:00")] == [before, after]
+    listed = [run["id"] for run in cluster.json("waka history --since -1:00:00")]
+    assert listed == [before, *during, after]
 
 
 @pytest.mark.parametrize("offset_s", [3600, -2 * YEAR_S])
@@ -185,3 +185,60 @@ def test_what_was_logged_while_every_clock_was_behind_is_kept(start_cluster, clo
     assert "removed" not in cluster.logs()["replica-1"]
     assert len(cluster.json("waka history --since 2020-01-01")) == 3
     assert all(row["usage"] < 3600 for row in cluster.json("waka fairshare")["credentials"])
+
+
+def month(offset_s):
+    """The options for a period around the wrong or the right present."""
+    def day(days):
+        return time.strftime("%Y-%m-%d", time.gmtime(time.time() + offset_s + days * DAY_S))
+    return f"--since {day(-10)} --until {day(10)}"
+
+
+def billed_runs(cluster, offset_s, **options):
+    return sum(row["runs"] for row in cluster.json(f"waka usage {month(offset_s)}", **options))
+
+
+@pytest.mark.parametrize("offset_s", [2 * YEAR_S, 40 * DAY_S, -40 * DAY_S, -2 * YEAR_S])
+def test_dates_are_corrected_after_every_clock_was_wrong(start_cluster, clocks, offset_s):
+    cluster = start_cluster(nodes=1, procs=4, env=clocks.env())
+    wait = "while [ ! -e $PBS_O_WORKDIR/{} ]; do sleep 0.1; done"
+    cluster.wait_for_state(cluster.qsub("true"))
+    across = cluster.wait_for_state(cluster.qsub(wait.format("first")), "running")["id"]
+    waiting = submit_held(cluster)
+
+    restart_with(cluster, clocks, offset_s)
+    (cluster.cwd / "first").touch()
+    wait_until(lambda: cluster.json("waka", "history", across), "the run to end")
+    cluster.wait_for_state(cluster.qsub("true"))
+    running = cluster.wait_for_state(cluster.qsub(wait.format("last")), "running")["id"]
+    later = cluster.qsub("true", "-a", "+2:00:00")
+    cluster.run("setres -n soon -s +1:00:00 -d 1:00:00 ALL")
+    cluster.run("setres -n dated -s 8:00_06/01/2060 -d 1:00:00 ALL")
+    dated = cluster.json("waka reservation show dated")[0]
+
+    restart_with(cluster, clocks, 0)
+    jobs = cluster.jobs()
+    assert is_present(jobs[running]["started_s"])
+    assert is_present(jobs[later]["not_before_s"] - 7200) and jobs[later]["state"] != "completed"
+    assert jobs[waiting["id"]]["submitted_s"] == waiting["submitted_s"]
+    assert is_present(cluster.json("waka reservation show soon")[0]["start_s"] - 3600)
+    assert cluster.json("waka reservation show dated")[0]["start_s"] == dated["start_s"]
+
+    (cluster.cwd / "last").touch()
+    cluster.wait_for_state(running)
+    for env in map(cluster.via, cluster.replicas()):
+        assert (billed_runs(cluster, 0, env=env), billed_runs(cluster, offset_s, env=env)) == (4, 0)
+        assert all(is_present(run[when]) and run["elapsed_s"] < 120
+                   for run in cluster.json(f"waka history {month(0)}", env=env)
+                   for when in ("submitted_s", "started_s", "ended_s"))
+    for listing in "events", "audit":
+        records = cluster.json(f"waka {listing} --since 2020-01-01")
+        assert records and all(is_present(record["time_s"]) for record in records)
+
+
+def test_downtime_changes_no_date(start_cluster, clocks):
+    cluster = start_cluster(replicas=1, nodes=1, env=clocks.env())
+    cluster.wait_for_state(cluster.qsub("true"))
+    restart_with(cluster, clocks, 40 * DAY_S)
+    cluster.wait_for_state(cluster.qsub("true"))
+    assert (billed_runs(cluster, 0), billed_runs(cluster, 40 * DAY_S)) == (1, 1)

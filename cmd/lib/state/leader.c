@@ -8,10 +8,12 @@
 #include "sched/lifecycle/mail_queue.h"
 #include "sched/model/members.h"
 #include "sched/pass/planner.h"
+#include "sched/rules/clock/clock_log.h"
+#include "sched/rules/clock/future_times.h"
 #include "sched/rules/dispatch.h"
-#include "sched/rules/future_times.h"
 #include "sched/rules/node/nodes.h"
 #include "sched/rules/timers.h"
+#include "store/store.h"
 
 /* A gap this long between two calls means that it was the leader that was silent. */
 enum {
@@ -36,6 +38,8 @@ struct leader {
     int64_t last_call_s;
     int64_t last_timers_s;
     int64_t no_timers_s; /* A second in which none was due. */
+    int64_t noted_s;     /* The time that this leader last put in the clock log. */
+    bool is_redating;
     struct future_times future_times;
 
     struct change_limit *change_limit;
@@ -155,12 +159,28 @@ static bool has_timers(struct leader *leader, int64_t now_s)
     return is_due;
 }
 
+static bool is_clock_log_due(const struct leader *leader, int64_t now_s, int64_t interval_s)
+{
+    return model_has_format(leader->state->model, 2) &&
+           (leader->is_redating || ABS(now_s - leader->noted_s) >= interval_s);
+}
+
+static void update_clock_log(struct leader *leader, struct draft *draft)
+{
+    if (!is_clock_log_due(leader, draft->moment.now_s, 1))
+        return;
+    leader->noted_s = draft->moment.now_s;
+    leader->is_redating =
+        clock_log_update(draft, store_position(leader->state->store).effective_index);
+}
+
 static bool has_work(struct leader *leader, struct clock_reading now)
 {
     const struct model *model = leader->state->model;
     return fair_queue_are_waiting(leader->waiting) || leader->plan || leader->unlisted_address ||
            !model->cluster->incarnation || outbox_has_any(model, leader->tried_letters) ||
            liveness_has_silent(leader->liveness, silent_since_ms(leader, now)) ||
+           is_clock_log_due(leader, now.wall_s, CLOCK_NOTE_INTERVAL_S) ||
            has_timers(leader, now.wall_s);
 }
 
@@ -252,9 +272,10 @@ GBytes *leader_next_entry(struct leader *leader, struct clock_reading now)
 
     struct draft *draft = state_draft(leader->state, now.wall_s);
     state_found(draft, leader->first);
+    update_clock_log(leader, draft);
     enrol_member(leader, draft);
     outbox_drop(draft, leader->tried_letters);
-    if (repairs)
+    if (repairs && !leader->is_redating)
         future_times_repair(&leader->future_times, draft);
     lose_silent_nodes(leader, draft, now);
     if (leader->plan) {

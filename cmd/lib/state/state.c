@@ -154,7 +154,7 @@ static const Waka__Job *find_ended_job(void *store, uint64_t id)
     return ended_jobs_find(store, id);
 }
 
-struct blob_reader state_blob_reader(struct replica_state *state)
+struct blob_reader state_blob_reader(const struct replica_state *state)
 {
     return (struct blob_reader){read_row, state->store, find_ended_job};
 }

@@ -46,7 +46,7 @@ bool state_apply(struct replica_state *state, uint64_t index, const void *data, 
 struct moment state_moment(struct replica_state *state, int64_t now_s);
 
 /* Reads scripts and environments from the store. */
-struct blob_reader state_blob_reader(struct replica_state *state);
+struct blob_reader state_blob_reader(const struct replica_state *state);
 
 /* Only one draft may exist at a time, and none while an entry is applied. */
 struct draft *state_draft(struct replica_state *state, int64_t now_s);

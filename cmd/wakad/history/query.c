@@ -15,6 +15,7 @@ enum {
 struct reading {
     const Waka__HistoryQuery *query;
     enum local_table series;
+    const Waka__ClockLog *clock_log;
     bool is_administrator;
     struct arena *arena;
     Waka__HistoryPage *page;
@@ -59,12 +60,13 @@ static void add_usage(struct reading *reading, const Waka__PastRun *run)
     total->cpu_ms += run->usage ? run->usage->cpu_ms : 0;
 }
 
-static void read_run(struct reading *reading, Waka__PastRun *run)
+static void read_run(struct reading *reading, uint64_t index, Waka__PastRun *run)
 {
     const Waka__HistoryQuery *query = reading->query;
     if (!allows(query->user, run->user) || !allows(query->group, run->group) ||
         !allows(query->account, run->account) || !allows_job(query, run->job))
         return;
+    clock_log_correct_run(reading->clock_log, index, run);
     if (!reading->totals)
         arena_append(reading->arena, reading->page, runs, run);
     else if (run->attempt)
@@ -104,6 +106,7 @@ static void read_event(struct reading *reading, struct local_row row, size_t pla
 static bool read_row(struct reading *reading, struct local_row row, GError **error)
 {
     const Waka__HistoryQuery *query = reading->query;
+    row.stamp = clock_log_entry_date(reading->clock_log, row.number, row.stamp);
     if (row.stamp < query->since_s || (query->until_s && row.stamp >= query->until_s))
         return true;
     const Waka__HistoryRecord *record =
@@ -112,7 +115,7 @@ static bool read_row(struct reading *reading, struct local_row row, GError **err
         return fail(error, FAILED, "the history of entry %" PRIu64 " is damaged", row.number);
     arena_keep(reading->arena, record, (GDestroyNotify)message_unref);
     for (size_t i = 0; i < record->n_runs; i++)
-        read_run(reading, record->runs[i]);
+        read_run(reading, row.number, record->runs[i]);
     for (size_t i = 0; i < record->n_events; i++)
         read_event(reading, row, i, record->events[i]);
     return true;
@@ -146,7 +149,8 @@ static bool read_page(struct reading *reading, struct store *store, GError **err
         return fail(error, INVALID, "at most %d jobs can be named at once", JOBS_MAX);
     uint64_t after_index = query->after_index;
     if (query->since_s)
-        after_index = time_index_find(store, reading->series, after_index, query->since_s);
+        after_index = time_index_find(store, reading->clock_log, reading->series, after_index,
+                                      query->since_s);
     uint64_t through_index = query->through_index ?: store_position(store).applied_index;
     if (series_whole_through(store, reading->series, after_index) < through_index)
         return fail(error, UNAVAILABLE, "this replica is still catching up on history");
@@ -162,7 +166,9 @@ Waka__HistoryPage *history_read(const struct replica_state *state, const Waka__C
 {
     struct call call = {.caller = caller, .model = state->model};
     call.level = level_of_caller(state->model, caller);
-    struct reading reading = {.is_administrator = call.level >= LEVEL_ADMIN3,
+    scoped_message const Waka__ClockLog *clock_log = clock_log_read(state_blob_reader(state));
+    struct reading reading = {.clock_log = clock_log,
+                              .is_administrator = call.level >= LEVEL_ADMIN3,
                               .arena = arena,
                               .page = arena_message(arena, waka__history_page)};
     switch (request->verb_case) {

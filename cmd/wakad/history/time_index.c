@@ -31,14 +31,14 @@ void time_index_extend(struct store *store, enum local_table series)
                     (struct local_row){BOOKMARK_LATEST + series, latest_s});
 }
 
-static uint64_t search(struct store *store, enum local_table series, uint64_t low, uint64_t high,
-                       int64_t time_s)
+static uint64_t search(struct store *store, const Waka__ClockLog *clock_log,
+                       enum local_table series, uint64_t low, uint64_t high, int64_t time_s)
 {
     for (uint64_t last = high; low < high;) {
         uint64_t middle = low + (high - low) / 2;
         struct local_row row;
         if (local_table_next(store, series, middle, &row) && row.number <= last &&
-            row.stamp + SETBACK_S_MAX < time_s)
+            clock_log_entry_date(clock_log, row.number, row.stamp) + SETBACK_S_MAX < time_s)
             low = row.number;
         else
             high = middle;
@@ -46,14 +46,15 @@ static uint64_t search(struct store *store, enum local_table series, uint64_t lo
     return low;
 }
 
-uint64_t time_index_find(struct store *store, enum local_table series, uint64_t after_index,
-                         int64_t time_s)
+uint64_t time_index_find(struct store *store, const Waka__ClockLog *clock_log,
+                         enum local_table series, uint64_t after_index, int64_t time_s)
 {
     struct local_row setback;
     while (local_table_next(store, LOCAL_TABLE_SETBACKS + series, after_index, &setback)) {
-        after_index = search(store, series, after_index, setback.number, time_s);
+        after_index = search(store, clock_log, series, after_index, setback.number, time_s);
         if (after_index < setback.number)
             return after_index;
     }
-    return search(store, series, after_index, store_position(store).applied_index, time_s);
+    return search(store, clock_log, series, after_index, store_position(store).applied_index,
+                  time_s);
 }

@@ -7,6 +7,7 @@
 #include "sched/lifecycle/wait_rows.h"
 #include "sched/policy/admit.h"
 #include "sched/rules/job/rules.h"
+#include "sched/rules/job/storage_limits.h"
 
 /* One that a restore took over from its node has neither script nor environment. */
 static bool can_run_again(const Waka__JobSpec *spec)
@@ -227,7 +228,7 @@ bool jobs_alter(struct call *call, GError **error)
     const Waka__Alter *alter = call->request->job->alter;
     const struct job *job =
         unfinished_job(call, job_number(alter->id), "altering another user's job", error);
-    if (!job || !check_job_bytes(call->model, job->spec->user, error))
+    if (!job || !storage_limits_check_size(call->model, job->spec->user, error))
         return false;
     if (job_is_member(alter->id))
         return alter_member(call, job, error);

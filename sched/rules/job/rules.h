@@ -28,7 +28,6 @@ void *copy_known(struct arena *arena, const ProtobufCMessageDescriptor *type, co
 /* A copy that may be edited down to its units, with no part missing. */
 Waka__JobSpec *editable_spec(struct arena *arena, const Waka__JobSpec *asked);
 
-bool check_job_bytes(const struct model *model, const char *user, GError **error);
 bool check_reservation(const struct model *model, const char *name, GError **error);
 void warn_if_no_mail(struct call *call, const Waka__JobSpec *spec);
 

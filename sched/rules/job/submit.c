@@ -7,6 +7,7 @@
 #include "sched/policy/admit.h"
 #include "sched/policy/groups.h"
 #include "sched/rules/job/rules.h"
+#include "sched/rules/job/storage_limits.h"
 
 /* Fields that a newer client sent are dropped: stored, they would gain a meaning at an upgrade
  * without ever having been checked. */
@@ -60,20 +61,6 @@ static bool set_owner(const struct call *call, Waka__JobSpec *spec, GError **err
     spec->submitted_s = call->moment.now_s;
     spec->revision = 0;
     return true;
-}
-
-bool check_job_bytes(const struct model *model, const char *user, GError **error)
-{
-    return model_holdings(model, user).bytes >> 30 < JOB_GIB_PER_USER_MAX ||
-           fail(error, QUEUE_FULL,
-                "a user's jobs may take at most %d GiB, with their scripts and environments",
-                JOB_GIB_PER_USER_MAX);
-}
-
-static bool check_job_count(const struct model *model, const char *user, GError **error)
-{
-    return model_holdings(model, user).jobs < JOBS_PER_USER_MAX ||
-           fail(error, QUEUE_FULL, "a user may have at most %d jobs", JOBS_PER_USER_MAX);
 }
 
 bool check_reservation(const struct model *model, const char *name, GError **error)
@@ -153,8 +140,9 @@ bool jobs_submit(struct call *call, GError **error)
         return false;
     Waka__JobSpec *spec = editable_spec(call->arena, submit->spec);
     fit_host_names(call->model, spec);
-    if (!set_owner(call, spec, error) || !check_job_count(call->model, spec->user, error) ||
-        !check_job_bytes(call->model, spec->user, error) ||
+    if (!set_owner(call, spec, error) ||
+        !storage_limits_check_count(call->model, spec->user, error) ||
+        !storage_limits_check_size(call->model, spec->user, error) ||
         !check_reservation(call->model, spec->reservation, error) ||
         !fit_generic_resources(call, spec, error) || !policy_admit(call, spec, error) ||
         !dependencies_resolve(call, submit->dependencies, 0, spec, error))

@@ -3,6 +3,7 @@
 
 #include "proto/message.h"
 #include "sched/model/job.h"
+#include "sched/rules/job/storage_limits.h"
 #include "store/store.h"
 #include "tests/unit/scratch.h"
 
@@ -212,6 +213,7 @@ static void an_expired_reply_stays_unknown_if_the_clock_goes_back(struct world *
 /* Format 1 left such stores: replies had been dropped up to a time that is yet to come. */
 static void a_store_that_was_written_in_the_future_heals(struct world *world, const void *unused)
 {
+    ((Waka__Cluster *)world->state->model->cluster)->format = 1;
     int64_t true_s = world->now.wall_s;
     world->now.wall_s += 86400;
     submitted_id(world, "ua", world->now.wall_s);
@@ -315,11 +317,12 @@ static void pretend_to_hold(struct world *world, char *user, int jobs, uint32_t 
 /* The real amounts would take gigabytes, so the tally is moved to just short of each. */
 static void a_user_may_hold_only_so_much(struct world *world, const void *unused)
 {
-    pretend_to_hold(world, "cat", JOBS_PER_USER_MAX - 1, 0);
+    pretend_to_hold(world, "cat", USER_JOBS_MAX - 1, 0);
     submitted_id(world, "cat", ++world->now.wall_s);
     assert_queue_is_full(world, "cat", "at most 2000000 jobs");
+    pretend_to_hold(world, "cat", 1 - USER_JOBS_MAX, 0);
 
-    pretend_to_hold(world, "ann", JOB_GIB_PER_USER_MAX, (1 << 30) - 100000 / JOB_GIB_PER_USER_MAX);
+    pretend_to_hold(world, "ann", 1, (USER_JOB_MIB_MAX << 20) - 100000);
     g_autofree char *script = g_strnfill(60000, '#');
     Waka__Submit submission = WAKA__SUBMIT__INIT;
     submission.spec = &(Waka__JobSpec)WAKA__JOB_SPEC__INIT;
@@ -332,8 +335,21 @@ static void a_user_may_hold_only_so_much(struct world *world, const void *unused
         settle(world);
         g_assert_cmpstr(world->reply->message, ==, "");
     }
-    assert_queue_is_full(world, "ann", "at most 4 GiB");
+    assert_queue_is_full(world, "ann", "at most 1024 MiB");
     submitted_id(world, "bob", world->now.wall_s);
+}
+
+static void a_full_cluster_takes_jobs_only_from_those_with_few(struct world *world,
+                                                               const void *unused)
+{
+    pretend_to_hold(world, "ann", 2, 500 << 20);
+    pretend_to_hold(world, "bob", 1, 530 << 20);
+    submitted_id(world, "bob", ++world->now.wall_s);
+    pretend_to_hold(world, "cat", 1, 10 << 20);
+    assert_queue_is_full(world, "bob", "the cluster");
+    submitted_id(world, "dan", ++world->now.wall_s);
+    pretend_to_hold(world, "eve", 1, 190 << 20);
+    assert_queue_is_full(world, "dan", "the cluster");
 }
 
 static void a_request_does_not_wait_behind_another_users_flood(struct world *world,
@@ -419,6 +435,7 @@ int main(int argc, char **argv)
     ADD(a_node_is_lost_after_five_silent_minutes);
     ADD(a_new_or_paused_leader_gives_grace);
     ADD(a_user_may_hold_only_so_much);
+    ADD(a_full_cluster_takes_jobs_only_from_those_with_few);
     ADD(a_request_does_not_wait_behind_another_users_flood);
     ADD(a_setting_binds_the_next_job_in_its_own_entry);
     return g_test_run();

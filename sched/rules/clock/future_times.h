@@ -1,4 +1,5 @@
-/* Repairing what was stored under a clock that was ahead.
+/* Repairs the stored times that are in the future and that clock_log.h does not know of: those from
+ * before format 2, and from a clock that was only minutes ahead.
  *
  * A job that was submitted in the future gains no priority, one that ends there never leaves the
  * tables, and a standing reservation that begins there binds nobody. Each such time becomes the

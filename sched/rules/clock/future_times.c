@@ -1,4 +1,4 @@
-#include "sched/rules/future_times.h"
+#include "sched/rules/clock/future_times.h"
 
 #include "sched/model/held_resources.h"
 #include "sched/rules/reservation/records.h"
