@@ -65,9 +65,9 @@ bool link_admit(struct link *link, const Waka__Frame *first, GError **error)
         return false;
     link->newest_authority = first->hello->newest_authority;
 
-    /* A user on a Unix socket has had an allowance since the link opened. */
+    /* A user on a Unix socket has had its limits since the link opened. */
     link->admitted = link->user || ((known || admit_token(link, first->hello->token, error)) &&
-                                    client_limits_join(link, error));
+                                    link_join_limits(link, error));
     return link->admitted;
 }
 

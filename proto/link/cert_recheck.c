@@ -1,25 +1,11 @@
-/* The open TLS links of this process, so that each can be ended when its peer loses our trust. */
+/* Ends the open links whose peers have lost our trust, as by a revocation. */
 #include "proto/link/internal.h"
-
-static GQueue open_links;
-
-void review_add(struct link *link)
-{
-    link->among_reviewed.data = link;
-    g_queue_push_tail_link(&open_links, &link->among_reviewed);
-}
-
-void review_remove(struct link *link)
-{
-    if (g_steal_pointer(&link->among_reviewed.data))
-        g_queue_unlink(&open_links, &link->among_reviewed);
-}
 
 /* Not link_refuse(), which would tell a client that its requests in flight had no effect. It learns
  * the reason when it connects again. */
 void links_review(void)
 {
-    for (GList *each = open_links.head, *next; each; each = next) {
+    for (GList *each = open_tls_links.head, *next; each; each = next) {
         struct link *link = each->data;
         next = each->next;
         g_autoptr(GError) error = NULL;

@@ -1,6 +1,9 @@
-#include "proto/link/internal.h"
+#include "proto/link/client_limits.h"
 
-#include "proto/link/unauthenticated.h"
+#include <sys/resource.h>
+
+#include "proto/error.h"
+#include "proto/message.h"
 
 enum {
     CONNECTIONS_MAX = 8192,
@@ -9,7 +12,7 @@ enum {
 
     UNANSWERED_WEIGHT_MAX = 8192,
     UNANSWERED_BYTES_MAX = 32 << 20,
-    /* A host passes on its users' requests, and one of them must not use up its allowance. */
+    /* A host passes on its users' requests, and one of them must not use up its share. */
     USERS_PER_HOST = 4,
 
     BUFFERED_BYTES_MAX = 64 << 20,
@@ -40,127 +43,123 @@ struct client_limits {
 };
 
 struct request_charge {
-    struct client_limits *client_limits;
+    struct client_limits *client;
     enum weight weight;
     size_t size_bytes;
 };
 
 /* By name. Like the descriptors and memory that they share out, they belong to the process. */
-static GHashTable *allowances;
+static GHashTable *clients;
 
-static void free_if_unused(struct client_limits *client_limits)
+static void free_if_unused(struct client_limits *client)
 {
-    if (client_limits->connections || client_limits->unanswered_weight)
+    if (client->connections || client->unanswered_weight)
         return;
-    g_hash_table_remove(allowances, client_limits->name);
-    g_free(client_limits->name);
-    g_free(client_limits);
+    g_hash_table_remove(clients, client->name);
+    g_free(client->name);
+    g_free(client);
 }
 
-static struct client_limits *client_limits_of(const struct link *link)
+unsigned descriptors_max(void)
 {
-    bool is_host = link->peer.role != ROLE_NONE;
-    g_autofree char *name = is_host      ? g_strconcat("host ", link->peer.name, NULL)
-                            : link->user ? g_strconcat("user ", link->user->user, NULL)
-                                         : g_strconcat("user ", link->token->user, NULL);
-    if (!allowances)
-        allowances = g_hash_table_new(g_str_hash, g_str_equal);
-    struct client_limits *client_limits = g_hash_table_lookup(allowances, name);
-    if (!client_limits) {
-        client_limits = g_new(struct client_limits, 1);
-        *client_limits =
-            (struct client_limits){g_steal_pointer(&name), is_host ? USERS_PER_HOST : 1};
-        g_hash_table_insert(allowances, client_limits->name, client_limits);
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    return MIN(limit.rlim_cur, INT_MAX);
+}
+
+static struct client_limits *client_named(const char *user_or_host, bool is_host)
+{
+    g_autofree char *name = g_strconcat(is_host ? "host " : "user ", user_or_host, NULL);
+    if (!clients)
+        clients = g_hash_table_new(g_str_hash, g_str_equal);
+    struct client_limits *client = g_hash_table_lookup(clients, name);
+    if (!client) {
+        client = g_new(struct client_limits, 1);
+        *client = (struct client_limits){g_steal_pointer(&name), is_host ? USERS_PER_HOST : 1};
+        g_hash_table_insert(clients, client->name, client);
     }
-    return client_limits;
+    return client;
 }
 
 /* Once, or the flood would reach the log. */
-static bool log_refusal(struct client_limits *client_limits, GError **error)
+static bool log_refusal(struct client_limits *client, GError **error)
 {
-    if (!client_limits->logged)
+    if (!client->logged)
         g_message("%s", (*error)->message);
-    client_limits->logged = true;
+    client->logged = true;
     return false;
 }
 
-bool client_limits_join(struct link *link, GError **error)
+bool client_limits_join(struct client_limits_share *share, const char *name, bool is_host,
+                        GError **error)
 {
-    if (link->peer.role != ROLE_REPLICA) {
-        struct client_limits *client_limits = client_limits_of(link);
-        unsigned most = CLAMP(descriptors_max() / DESCRIPTORS_PER_CONNECTION, 1, CONNECTIONS_MAX);
-        if (client_limits->connections >= most) {
-            (void)fail(error, UNAVAILABLE, "%s is at the limit of %u connections",
-                       client_limits->name, most);
-            return log_refusal(client_limits, error);
-        }
-        client_limits->connections++;
-        link->share.client_limits = client_limits;
+    struct client_limits *client = client_named(name, is_host);
+    unsigned most = CLAMP(descriptors_max() / DESCRIPTORS_PER_CONNECTION, 1, CONNECTIONS_MAX);
+    if (client->connections >= most) {
+        (void)fail(error, UNAVAILABLE, "%s is at the limit of %u connections", client->name, most);
+        return log_refusal(client, error);
     }
-    unauthenticated_remove(link);
+    client->connections++;
+    share->client = client;
     return true;
 }
 
-void client_limits_leave(struct link *link)
+void client_limits_leave(struct client_limits_share *share)
 {
-    struct client_limits *client_limits = g_steal_pointer(&link->share.client_limits);
-    if (!client_limits)
+    struct client_limits *client = g_steal_pointer(&share->client);
+    if (!client)
         return;
-    if (link->share.waiting.data)
-        g_queue_unlink(&client_limits->waiting, &link->share.waiting);
-    client_limits->buffered_bytes -= link->share.buffered_bytes;
-    client_limits->connections--;
-    free_if_unused(client_limits);
+    queue_place_leave(&share->waiting);
+    client->buffered_bytes -= share->buffered_bytes;
+    client->connections--;
+    free_if_unused(client);
 }
 
-static bool is_saturated(const struct client_limits *client_limits)
+static bool is_saturated(const struct client_limits *client)
 {
-    return client_limits->unanswered_weight >= UNANSWERED_WEIGHT_MAX * client_limits->scale ||
-           client_limits->unanswered_bytes >= (size_t)UNANSWERED_BYTES_MAX * client_limits->scale;
+    return client->unanswered_weight >= UNANSWERED_WEIGHT_MAX * client->scale ||
+           client->unanswered_bytes >= (size_t)UNANSWERED_BYTES_MAX * client->scale;
 }
 
-bool client_limits_permits(struct link *link)
+enum client_turn client_limits_ask(struct client_limits_share *share, uint64_t turn_ms)
 {
-    struct client_limits *client_limits = link->share.client_limits;
-    if (!client_limits)
-        return true;
-    if (is_saturated(client_limits)) {
-        link_pause(link);
-        link->share.waiting.data = link;
-        g_queue_push_tail_link(&client_limits->waiting, &link->share.waiting);
-        return false;
+    struct client_limits *client = share->client;
+    if (!client)
+        return CLIENT_GO;
+    if (is_saturated(client)) {
+        if (!share->waiting.queue)
+            queue_place_append(&share->waiting, &client->waiting, share);
+        return CLIENT_WAIT;
     }
-    if (client_limits->turn_ms != uv_now(link_loop(link))) {
-        client_limits->turn_ms = uv_now(link_loop(link));
-        client_limits->spent_us = 0;
+    if (client->turn_ms != turn_ms) {
+        client->turn_ms = turn_ms;
+        client->spent_us = 0;
     }
-    if (client_limits->spent_us >= SLICE_US)
-        link_wake(link);
-    return client_limits->spent_us < SLICE_US;
+    return client->spent_us < SLICE_US ? CLIENT_GO : CLIENT_NEXT_TURN;
 }
 
-void client_limits_spend(struct link *link, int64_t began_us)
+void client_limits_spend(struct client_limits_share *share, int64_t began_us)
 {
-    if (link->share.client_limits)
-        link->share.client_limits->spent_us += g_get_monotonic_time() - began_us;
+    if (share->client)
+        share->client->spent_us += g_get_monotonic_time() - began_us;
 }
 
-/* A link is judged by what the others hold, so that a lone one can carry the largest frame. */
-bool client_limits_tally(struct link *link, GError **error)
+/* A connection is judged by what the others hold, so that a lone one can carry the largest frame.
+ */
+bool client_limits_tally(struct client_limits_share *share, size_t buffered_bytes, GError **error)
 {
-    struct client_limits *client_limits = link->share.client_limits;
-    if (!client_limits)
+    struct client_limits *client = share->client;
+    if (!client)
         return true;
-    size_t others_bytes = client_limits->buffered_bytes - link->share.buffered_bytes;
-    link->share.buffered_bytes =
-        buffer_size(&link->buffered.input) + buffer_size(&link->buffered.output);
-    client_limits->buffered_bytes = others_bytes + link->share.buffered_bytes;
-    if (others_bytes <= BUFFERED_BYTES_MAX || link->share.buffered_bytes <= SMALL_BUFFERS_BYTES)
+    size_t others_bytes = client->buffered_bytes - share->buffered_bytes;
+    share->buffered_bytes = buffered_bytes;
+    client->buffered_bytes = others_bytes + share->buffered_bytes;
+    if (others_bytes <= BUFFERED_BYTES_MAX || share->buffered_bytes <= SMALL_BUFFERS_BYTES)
         return true;
     (void)fail(error, UNAVAILABLE,
                "%s is over the limit of %d MiB of half-sent requests and unread replies",
-               client_limits->name, BUFFERED_BYTES_MAX >> 20);
-    return log_refusal(client_limits, error);
+               client->name, BUFFERED_BYTES_MAX >> 20);
+    return log_refusal(client, error);
 }
 
 static enum weight weight_of(const Waka__Request *request)
@@ -183,31 +182,35 @@ static enum weight weight_of(const Waka__Request *request)
     }
 }
 
-struct request_charge *link_charge(struct link *link, const Waka__Frame *frame)
+struct request_charge *client_limits_charge(struct client_limits_share *share,
+                                            const Waka__Frame *frame)
 {
-    struct client_limits *client_limits = link->share.client_limits;
-    if (!client_limits)
+    struct client_limits *client = share->client;
+    if (!client)
         return NULL;
     struct request_charge *charge = g_new(struct request_charge, 1);
-    *charge = (struct request_charge){client_limits, weight_of(frame->request),
-                                      message_memory_bytes(frame)};
-    client_limits->unanswered_weight += charge->weight;
-    client_limits->unanswered_bytes += charge->size_bytes;
-    link->share.unanswered++;
+    *charge =
+        (struct request_charge){client, weight_of(frame->request), message_memory_bytes(frame)};
+    client->unanswered_weight += charge->weight;
+    client->unanswered_bytes += charge->size_bytes;
+    share->unanswered++;
     return charge;
 }
 
-void charge_settle(struct request_charge *charge, struct link *link)
+void client_limits_settle(struct request_charge *charge, struct client_limits_share *share)
 {
     if (!charge)
         return;
-    struct client_limits *client_limits = charge->client_limits;
-    client_limits->unanswered_weight -= charge->weight;
-    client_limits->unanswered_bytes -= charge->size_bytes;
+    struct client_limits *client = charge->client;
+    client->unanswered_weight -= charge->weight;
+    client->unanswered_bytes -= charge->size_bytes;
     g_free(charge);
-    if (link)
-        link->share.unanswered--;
-    while (client_limits->waiting.length && !is_saturated(client_limits))
-        link_resume(g_steal_pointer(&g_queue_pop_head_link(&client_limits->waiting)->data));
-    free_if_unused(client_limits);
+    if (share)
+        share->unanswered--;
+    while (client->waiting.length && !is_saturated(client)) {
+        struct client_limits_share *next = g_queue_peek_head(&client->waiting);
+        queue_place_leave(&next->waiting);
+        next->resume(next->data);
+    }
+    free_if_unused(client);
 }

@@ -23,7 +23,7 @@ static void on_connected(int events, void *data)
     g_clear_pointer(&link->fd_poll, fd_poll_free);
     link_set_deadline(link, HANDSHAKE_MS);
     link->buffered.wanted_node = link->wanted_node;
-    link_start_tls(link);
+    link_start_tls(link, link_shake_hands);
 }
 
 static void on_connect_timeout(uv_timer_t *timer)

@@ -11,8 +11,7 @@
 struct handshake_queue;
 
 struct handshake_queue *handshake_queue_new(uv_loop_t *loop);
-void handshake_queue_free(struct handshake_queue *handshake_queue); /* It must be empty. */
+void handshake_queue_free(struct handshake_queue *queue); /* It must be empty. */
 
-/* link_shake_hands() follows, unless the link leaves first. Both may be repeated. */
-void handshake_queue_enter(struct handshake_queue *handshake_queue, struct link *link);
-void handshake_queue_leave(struct handshake_queue *handshake_queue, struct link *link);
+/* link_shake_hands() follows, unless the link closes first. It may be repeated. */
+void handshake_queue_enter(struct handshake_queue *queue, struct link *link);

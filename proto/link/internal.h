@@ -30,6 +30,8 @@ struct link {
     uv_timer_t deadline;
     uv_idle_t turn; /* Active while there is work that no socket will announce. */
     struct blocking_call *blocking_call;
+    /* What a step does in LINK_HANDSHAKING and LINK_RELAYING. Whoever begins the state sets it. */
+    void (*take_step)(struct link *link);
     bool paused;
     GError *input_end; /* Why no more will be read. What has been read is still delivered. */
     GError *reason;
@@ -37,18 +39,20 @@ struct link {
     struct identity peer;
     const Waka__Caller *user;
     const Waka__Token *token;
-    GList among_reviewed;
+    struct queue_place among_tls_links;
 
     /* Of an accepted link. */
     bool accepted;
-    GList among_unauthenticated;
+    struct queue_place among_unauthenticated;
     struct client_limits_share share;
     bool greeted;              /* Its first frame has come. */
     bool admitted;             /* That frame was a good Hello. */
     bool revoked;              /* It is a replica's that was admitted all the same. */
     uint64_t newest_authority; /* From its Hello. */
-    struct listener *listener; /* Until it opens. */
-    GList place_in_handshake_queue;
+    struct listener *listener; /* These four count until it opens. */
+    const struct link_handler *handler_once_open;
+    struct queue_place among_unopened;
+    struct queue_place in_handshake_queue;
 
     /* Of a connecting link. */
     uint64_t wanted_replica_id;
@@ -65,8 +69,9 @@ struct link {
 struct link *link_new(uv_loop_t *loop, char *name);
 uv_loop_t *link_loop(const struct link *link);
 
-/* These need the wire to have its socket. */
-void link_start_tls(struct link *link);
+/* These need `buffered` to have its socket. `take_step` is link_shake_hands(), or calls it later.
+ */
+void link_start_tls(struct link *link, void (*take_step)(struct link *link));
 void link_shake_hands(struct link *link); /* One step. */
 void link_open(struct link *link);
 void link_turn_away(struct link *link, const GError *reason); /* Refuses it without opening. */
@@ -80,16 +85,8 @@ void link_fail(struct link *link, const GError *reason);
 /* Has the link looked at before the loop next sleeps. */
 void link_wake(struct link *link);
 
-/* Of a TLS link that opens, and of any that closes. */
-void review_add(struct link *link);
-void review_remove(struct link *link);
+/* Call once the peer of an accepted link is known. Fails if it has too many connections. */
+bool link_join_limits(struct link *link, GError **error);
 
-/* Moves a relay's bytes, after any reading from the peer. */
-void relay_step(struct link *link);
-
-/* Has link_shake_hands() called once the loop has time. */
-void listener_await_turn(struct listener *listener, struct link *link);
-
-/* For a link that ends before it opens, and for one that opens and so gets its handler. */
-void listener_forget(struct listener *listener, struct link *link);
-void listener_hand_over(struct listener *listener, struct link *link);
+/* Of struct link: the open ones of this process that use TLS. */
+extern GQueue open_tls_links;

@@ -1,5 +1,10 @@
-/* A link's life from the handshake to its end. All work happens in step(), which only the loop
- * calls; the public functions change a field and wake it. */
+/* A link's life, from the handshake to its end:
+ *
+ *     OPENING -> HANDSHAKING (TLS only) -> OPEN -> FLUSHING -> LINGERING -> CLOSED
+ *                                            `---> RELAYING (raft_tunnel.c)
+ *
+ * Any state may go straight to CLOSED. All work happens in step(), which only the loop calls; the
+ * public functions change a field and wake it, so no callback runs inside a caller's own call. */
 #include "proto/link/internal.h"
 
 #include <inttypes.h>
@@ -7,13 +12,13 @@
 #include <poll.h>
 #include <sys/socket.h>
 
-#include "proto/link/unauthenticated.h"
-
 enum {
     FINISH_MS = 3000,
     /* A peer that stops reading may have asked for much already, on behalf of many users. */
     UNSENT_BYTES_MAX = 2 * FRAME_REPLY_BYTES_MAX,
 };
+
+GQueue open_tls_links;
 
 static void step(struct link *link, int events);
 
@@ -53,16 +58,22 @@ static void on_first_handle_closed(uv_handle_t *handle)
     uv_close((uv_handle_t *)&link->turn, on_last_handle_closed);
 }
 
+static void leave_listener(struct link *link)
+{
+    link->listener = NULL;
+    queue_place_leave(&link->among_unopened);
+    queue_place_leave(&link->in_handshake_queue);
+}
+
 void link_close(struct link *link)
 {
     if (link->state == LINK_CLOSED)
         return;
     link->state = LINK_CLOSED;
-    unauthenticated_remove(link);
-    review_remove(link);
-    client_limits_leave(link);
-    if (link->listener)
-        listener_forget(g_steal_pointer(&link->listener), link);
+    leave_listener(link);
+    queue_place_leave(&link->among_unauthenticated);
+    queue_place_leave(&link->among_tls_links);
+    client_limits_leave(&link->share);
     g_clear_pointer(&link->blocking_call, blocking_call_cancel);
     g_clear_pointer(&link->fd_poll, fd_poll_free);
     g_clear_pointer(&link->local_fd_poll, fd_poll_free);
@@ -129,8 +140,9 @@ static void start_watching(struct link *link)
     link_wake(link);
 }
 
-void link_start_tls(struct link *link)
+void link_start_tls(struct link *link, void (*take_step)(struct link *link))
 {
+    link->take_step = take_step;
     link->state = LINK_HANDSHAKING;
     start_watching(link);
 }
@@ -140,9 +152,10 @@ void link_open(struct link *link)
     link->state = LINK_OPEN;
     start_watching(link);
     if (link->credentials)
-        review_add(link);
-    if (link->listener)
-        listener_hand_over(g_steal_pointer(&link->listener), link);
+        queue_place_append(&link->among_tls_links, &open_tls_links, link);
+    leave_listener(link);
+    if (link->accepted)
+        link->handler = link->handler_once_open;
     else
         uv_timer_stop(&link->deadline);
     if (link->handler->opened)
@@ -222,13 +235,51 @@ bool link_peer_has_left(const struct link *link)
     return poll(&(struct pollfd){link->buffered.fd, POLLRDHUP}, 1, 0) > 0;
 }
 
+static void resume_for_limits(void *link)
+{
+    link_resume(link);
+}
+
+bool link_join_limits(struct link *link, GError **error)
+{
+    bool is_host = link->peer.role != ROLE_NONE;
+    const char *name = is_host      ? link->peer.name
+                       : link->user ? link->user->user
+                                    : link->token->user;
+    link->share = (struct client_limits_share){.resume = resume_for_limits, .data = link};
+    if (link->peer.role != ROLE_REPLICA && !client_limits_join(&link->share, name, is_host, error))
+        return false;
+    queue_place_leave(&link->among_unauthenticated);
+    return true;
+}
+
+struct request_charge *link_charge(struct link *link, const Waka__Frame *frame)
+{
+    return client_limits_charge(&link->share, frame);
+}
+
+void charge_settle(struct request_charge *charge, struct link *link)
+{
+    client_limits_settle(charge, link ? &link->share : NULL);
+}
+
+static bool is_within_limits(struct link *link)
+{
+    enum client_turn turn = client_limits_ask(&link->share, uv_now(link_loop(link)));
+    if (turn == CLIENT_WAIT)
+        link_pause(link);
+    else if (turn == CLIENT_NEXT_TURN)
+        link_wake(link);
+    return turn == CLIENT_GO;
+}
+
 /* False if it stopped with frames perhaps left, and so should read no more. */
 static bool deliver_frames(struct link *link)
 {
-    while (takes_frames(link) && client_limits_permits(link)) {
+    while (takes_frames(link) && is_within_limits(link)) {
         int64_t began_us = g_get_monotonic_time();
         bool delivered = deliver_frame(link);
-        client_limits_spend(link, began_us);
+        client_limits_spend(&link->share, began_us);
         if (!delivered)
             return true;
     }
@@ -271,20 +322,26 @@ static void step_finishing(struct link *link)
                                        (link->state == LINK_FLUSHING ? UV_WRITABLE : 0));
 }
 
+static size_t buffered_bytes(const struct link *link)
+{
+    return buffer_size(&link->buffered.input) + buffer_size(&link->buffered.output);
+}
+
 /* A refusal would tell the peer that its requests in flight had no effect. */
 static void limit_buffers(struct link *link)
 {
     g_autoptr(GError) error = NULL;
     if (link_unsent_bytes(link) > UNSENT_BYTES_MAX)
         (void)fail(&error, UNAVAILABLE, "it has left over %d MiB unread", UNSENT_BYTES_MAX >> 20);
-    else if (client_limits_tally(link, &error) || link->state == LINK_RELAYING)
+    else if (client_limits_tally(&link->share, buffered_bytes(link), &error) ||
+             link->state == LINK_RELAYING)
         return;
     if (link->share.unanswered || link_unsent_bytes(link)) {
         link_fail(link, error);
     } else {
         link_refuse(link, error);
         buffer_clear(&link->buffered.input);
-        client_limits_tally(link, NULL);
+        client_limits_tally(&link->share, buffered_bytes(link), NULL);
     }
 }
 
@@ -295,16 +352,11 @@ static void step(struct link *link, int events)
 
     switch (link->state) {
     case LINK_HANDSHAKING:
-        if (link->listener)
-            listener_await_turn(link->listener, link);
-        else
-            link_shake_hands(link);
+    case LINK_RELAYING:
+        link->take_step(link);
         break;
     case LINK_OPEN:
         step_open(link);
-        break;
-    case LINK_RELAYING:
-        relay_step(link);
         break;
     case LINK_FLUSHING:
     case LINK_LINGERING:

@@ -85,8 +85,8 @@ const Waka__Caller *link_caller(const struct link *link, const Waka__Request *re
 /* Whether the other end has closed, which a paused link has yet to report. */
 bool link_peer_has_left(const struct link *link);
 
-/* Counts the request in `frame` against the peer's allowance (proto/link/client_limits.h) until it
- * is settled. While that is used up, none of the peer's links delivers a frame. `link` is NULL in
+/* Counts the request in `frame` against the peer's limits (proto/link/client_limits.h) until it
+ * is settled. While they are reached, none of the peer's links delivers a frame. `link` is NULL in
  * charge_settle() if it has closed since. */
 struct request_charge *link_charge(struct link *link, const Waka__Frame *frame);
 void charge_settle(struct request_charge *charge, struct link *link);

@@ -19,7 +19,7 @@ struct listener {
     int fd;
     struct fd_poll *fd_poll;
     uv_timer_t rest; /* After running out of descriptors. */
-    GHashTable *unopened;
+    GQueue unopened;
     struct handshake_queue *handshake_queue;
     const struct link_handler *handler;
     void *data;
@@ -30,21 +30,9 @@ struct listener {
     char *host;
 };
 
-void listener_forget(struct listener *listener, struct link *link)
+static void await_turn(struct link *link)
 {
-    g_hash_table_remove(listener->unopened, link);
-    handshake_queue_leave(listener->handshake_queue, link);
-}
-
-void listener_await_turn(struct listener *listener, struct link *link)
-{
-    handshake_queue_enter(listener->handshake_queue, link);
-}
-
-void listener_hand_over(struct listener *listener, struct link *link)
-{
-    listener_forget(listener, link);
-    link_set_handler(link, listener->handler, listener->data);
+    handshake_queue_enter(link->listener->handshake_queue, link);
 }
 
 static void *look_up_user(const void *question, GError **error)
@@ -69,7 +57,7 @@ static void on_user_found(void *answer, const GError *error, void *data)
     g_free(link->name);
     link->name = g_strdup_printf("user %s", user->user);
     g_autoptr(GError) excess = NULL;
-    if (client_limits_join(link, &excess))
+    if (link_join_limits(link, &excess))
         link_open(link);
     else
         link_turn_away(link, excess);
@@ -98,14 +86,16 @@ static void adopt(struct listener *listener, int fd)
     link->credentials = listener->credentials;
     link->accepted = true;
     link->listener = listener;
-    g_hash_table_add(listener->unopened, link);
+    link->handler_once_open = listener->handler;
+    link->data = listener->data;
+    queue_place_append(&link->among_unopened, &listener->unopened, link);
     unauthenticated_add(link);
     link_set_deadline(link, GREETING_MS);
     if (listener->path) {
         identify_user(link);
     } else {
         socket_tune_tcp(fd);
-        link_start_tls(link);
+        link_start_tls(link, await_turn);
     }
 }
 
@@ -139,7 +129,6 @@ static struct listener *listener_new(uv_loop_t *loop, int fd, const struct link_
     struct listener *listener = g_new(struct listener, 1);
     *listener = (struct listener){.fd = fd,
                                   .fd_poll = fd_poll_new(loop, fd, on_ready, listener),
-                                  .unopened = g_hash_table_new(NULL, NULL),
                                   .handshake_queue = handshake_queue_new(loop),
                                   .handler = handler,
                                   .data = data};
@@ -185,7 +174,6 @@ unsigned listener_port(const struct listener *listener)
 static void on_closed(uv_handle_t *handle)
 {
     struct listener *listener = handle->data;
-    g_hash_table_unref(listener->unopened);
     g_free(listener->path);
     g_free(listener->host);
     g_free(listener);
@@ -195,9 +183,8 @@ void listener_close(struct listener *listener)
 {
     if (!listener)
         return;
-    g_autoptr(GList) unopened = g_hash_table_get_keys(listener->unopened);
-    for (GList *each = unopened; each; each = each->next)
-        link_close(each->data);
+    while (listener->unopened.length)
+        link_close(g_queue_peek_head(&listener->unopened));
     if (listener->path)
         unlink(listener->path);
     handshake_queue_free(listener->handshake_queue);

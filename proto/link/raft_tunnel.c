@@ -1,4 +1,5 @@
-/* A link whose bytes are passed, unread, to and from one end of a socket pair. */
+/* A link whose bytes are passed, unread, to and from one end of a socket pair. libraft wants
+ * a plain descriptor, and this is how its traffic gets TLS. */
 #include "proto/link/internal.h"
 
 #include <sys/socket.h>
@@ -15,7 +16,7 @@ static int events_of(const struct buffered_socket *side, const struct buffered_s
     return (has_room && !ended ? UV_READABLE : 0) | (buffer_size(&side->output) ? UV_WRITABLE : 0);
 }
 
-void relay_step(struct link *link)
+static void relay_step(struct link *link)
 {
     struct buffered_socket *remote = &link->buffered, *local = &link->local;
     buffer_move(&local->output, &remote->input);
@@ -54,6 +55,7 @@ int link_relay(struct link *link, GError **error)
         return -1;
     }
     link->state = LINK_RELAYING;
+    link->take_step = relay_step;
     link->local.fd = pair[0];
     link->local_fd_poll = fd_poll_new(link_loop(link), pair[0], on_local_ready, link);
     uv_timer_stop(&link->deadline);

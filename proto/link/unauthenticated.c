@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "proto/link/internal.h"
@@ -16,13 +15,6 @@ enum {
 
 static GQueue unauthenticated;
 
-unsigned descriptors_max(void)
-{
-    struct rlimit limit = {0};
-    getrlimit(RLIMIT_NOFILE, &limit);
-    return MIN(limit.rlim_cur, INT_MAX);
-}
-
 /* The kernel gives out the lowest free descriptor, so its number tells how many are in use. */
 int unauthenticated_admit(int fd)
 {
@@ -30,24 +22,17 @@ int unauthenticated_admit(int fd)
     if ((unsigned)fd < most - most / RESERVE_DIVISOR &&
         unauthenticated.length < UNAUTHENTICATED_MAX)
         return fd;
-    int seat = -1;
+    int lower_fd = -1;
     if (unauthenticated.length) {
         link_close(g_queue_peek_head(&unauthenticated));
-        seat = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+        lower_fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
     }
     close(fd);
     errno = EMFILE;
-    return seat;
+    return lower_fd;
 }
 
 void unauthenticated_add(struct link *link)
 {
-    link->among_unauthenticated.data = link;
-    g_queue_push_tail_link(&unauthenticated, &link->among_unauthenticated);
-}
-
-void unauthenticated_remove(struct link *link)
-{
-    if (g_steal_pointer(&link->among_unauthenticated.data))
-        g_queue_unlink(&unauthenticated, &link->among_unauthenticated);
+    queue_place_append(&link->among_unauthenticated, &unauthenticated, link);
 }
