@@ -44,6 +44,7 @@
     KIND(CLUSTER_MIGRATED, "cluster.migrated")                                                     \
     KIND(CLUSTER_RESTORED, "cluster.restored")                                                     \
     KIND(CLUSTER_RELEASED, "cluster.released")                                                     \
+    KIND(CLUSTER_REDATED, "cluster.redated")                                                       \
     KIND(REPLICA_ADDED, "replica.added")                                                           \
     KIND(REPLICA_REMOVED, "replica.removed")                                                       \
     KIND(REPLICA_PREFERRED, "replica.preferred")                                                   \

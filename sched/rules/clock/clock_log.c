@@ -144,7 +144,7 @@ static void tell_of_step(struct draft *draft, const Waka__ClockStep *step)
 {
     g_autofree char *from = date_format(step->from_s, draft->moment.zone);
     g_autofree char *to = date_format(step->to_s, draft->moment.zone);
-    draft_event(draft, "cluster.redated", draft->model->cluster->name,
+    draft_event(draft, EVENT_CLUSTER_REDATED, draft->model->cluster->name,
                 "the time went from %s to %s, so dates are corrected", from, to);
 }
 

@@ -1,7 +1,7 @@
 #include "sched/rules/clock/redate.h"
 
 #include "proto/message.h"
-#include "sched/lifecycle/changes.h"
+#include "sched/lifecycle/wait_rows.h"
 #include "sched/model/held_resources.h"
 #include "sched/rules/reservation/records.h"
 
