@@ -1,6 +1,7 @@
-/* showq, in Moab's layout. */
+/* showq, in Moab's layouts: tables and XML. */
 #include <inttypes.h>
 
+#include "cmd/lib/cli/xml.h"
 #include "cmd/lib/commands/native/nodes/nodes.h"
 #include "cmd/lib/commands/native/queue/queue.h"
 #include "cmd/lib/commands/native/reservations/reservations.h"
@@ -31,6 +32,7 @@ struct listing {
     const char *user, *partition;
     const char *where;             /* KEY=NAME. */
     const GPtrArray *reservations; /* Of Waka__ReservationView. */
+    bool as_xml;
 
     struct queue_view view;
     GHashTable *partitions;     /* Their names, by the name of a node. Only for -r and -p. */
@@ -293,6 +295,64 @@ static void print_section(const struct listing *listing, enum section section, b
     cli_print(cli, "\n");
 }
 
+static void print_job_xml(struct cli *cli, const struct row *row)
+{
+    const Waka__JobSpec *spec = row->job->spec;
+    const Waka__JobStatus *status = row->job->status;
+    cli_print(cli, "<job");
+    xml_print_attribute(cli, "JobID", "%s", job_label(row->job->id).text);
+    xml_print_attribute(cli, "JobName", "%s", spec->name);
+    xml_print_attribute(cli, "State", "%s", queue_state(cli, status));
+    xml_print_attribute(cli, "User", "%s", spec->user);
+    xml_print_attribute(cli, "Group", "%s", spec->group);
+    xml_print_attribute(cli, "Account", "%s", spec->account);
+    xml_print_attribute(cli, "Class", "%s", spec->queue);
+    xml_print_attribute(cli, "ReqProcs", "%" PRIu64, job_size(spec).procs);
+    xml_print_attribute(cli, "ReqAWDuration", "%" PRId64, spec->walltime_s);
+    xml_print_attribute(cli, "SubmissionTime", "%" PRId64, spec->submitted_s);
+    if (row->waiting) {
+        xml_print_attribute(cli, "StartPriority", "%" PRId64, row->waiting->priority);
+    } else if (status->n_shares) {
+        xml_print_attribute(cli, "MasterHost", "%s", status->shares[0]->node);
+        xml_print_attribute(cli, "StartTime", "%" PRId64, status->started_s);
+        xml_print_attribute(cli, "AWDuration", "%" PRId64,
+                            job_elapsed_s(status, cli->moment.now_s));
+    }
+    if (job_has_ended(status)) {
+        xml_print_attribute(cli, "CompletionCode", "%d", status->exit_status);
+        xml_print_attribute(cli, "CompletionTime", "%" PRId64, status->ended_s);
+    }
+    cli_print(cli, "/>");
+}
+
+static bool is_chosen(unsigned chosen, enum section section)
+{
+    return chosen ? chosen >> section & 1 : section != COMPLETED;
+}
+
+static void print_xml(const struct listing *listing, unsigned chosen)
+{
+    struct cli *cli = listing->cli;
+    const Waka__WaitingPage *totals = listing->view.totals;
+    cli_print(cli,
+              "<Data><Object>queue</Object><cluster LocalActiveNodes=\"%u\" LocalUpNodes=\"%u\" "
+              "LocalAllocProcs=\"%" PRIu64 "\" LocalUpProcs=\"%" PRIu64 "\" time=\"%" PRId64 "\"/>",
+              totals->nodes_used, totals->nodes, totals->procs_used, totals->procs,
+              cli->moment.now_s);
+    for (enum section section = 0; section < SECTIONS; section++) {
+        const GArray *rows = listing->sections[section];
+        if (!is_chosen(chosen, section))
+            continue;
+        cli_print(cli, "<queue count=\"%u\" option=\"%s\">", rows->len, section_names[section]);
+        for (unsigned i = 0; i < rows->len; i++) {
+            cli_scoped(for_row, cli);
+            print_job_xml(for_row, &g_array_index(rows, struct row, i));
+        }
+        cli_print(cli, "</queue>");
+    }
+    cli_print(cli, "</Data>\n");
+}
+
 /* `chosen` has a bit for each section; none means all but the completed jobs, in brief. */
 static bool show(struct listing listing, unsigned chosen, GError **error)
 {
@@ -304,10 +364,14 @@ static bool show(struct listing listing, unsigned chosen, GError **error)
     if (((chosen >> ACTIVE & 1 || listing.partition) && !fetch_partitions(&listing, error)) ||
         !fetch_listing(&listing, chosen >> COMPLETED & 1, error))
         return false;
+    if (listing.as_xml) {
+        print_xml(&listing, chosen);
+        return true;
+    }
     json_t *object = cli->json ? json_object() : NULL;
     unsigned total = 0;
     for (enum section section = 0; section < SECTIONS; section++) {
-        if (chosen ? !(chosen >> section & 1) : section == COMPLETED)
+        if (!is_chosen(chosen, section))
             continue;
         total += listing.sections[section]->len;
         if (object)
@@ -326,7 +390,8 @@ static bool show(struct listing listing, unsigned chosen, GError **error)
 bool run_showq(struct cli *cli, const struct arguments *arguments, GError **error)
 {
     struct listing listing = {cli, option_value(arguments, "u"), option_value(arguments, "p"),
-                              option_value(arguments, "w")};
+                              option_value(arguments, "w"),
+                              .as_xml = option_given(arguments, "xml")};
     const char *reservation = option_value(arguments, "R");
     if (reservation && !(listing.reservations = list_reservations(cli, reservation, false, error)))
         return false;

@@ -1,6 +1,7 @@
 /* Torque's pbsnodes. */
 #include <inttypes.h>
 
+#include "cmd/lib/cli/xml.h"
 #include "cmd/lib/commands/native/nodes/nodes.h"
 
 enum state {
@@ -89,9 +90,8 @@ static void print_attribute(struct cli *cli, bool xml, const char *key, const ch
 {
     if (!*value)
         return;
-    g_autofree char *escaped = xml ? g_markup_escape_text(value, -1) : NULL;
     if (xml)
-        cli_print(cli, "<%s>%s</%s>", key, escaped, key);
+        cli_print(cli, "<%s>%s</%s>", key, xml_text(cli, value), key);
     else
         cli_print(cli, "     %s = %s\n", key, value);
 }

@@ -1,8 +1,12 @@
 /* qstat's tables of jobs, and qselect, in Torque's layouts. */
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <string.h>
 
 #include "cmd/lib/commands/native/jobs/jobs.h"
+#include "cmd/lib/commands/torque/qstat.h"
+
+#define UNFINISHED "QHWRSE"
 
 /* Padded or cut to `width` characters, where printf would count bytes. Fits any `width` here. */
 struct cell {
@@ -66,7 +70,7 @@ static const char *in_time_column(struct cli *cli, const char *time)
                : time;
 }
 
-static void print_wide_row(struct cli *cli, const Waka__Job *job)
+static void print_wide_row(struct cli *cli, const struct arguments *arguments, const Waka__Job *job)
 {
     const Waka__JobSpec *spec = job->spec;
     struct job_size size = job_size(spec);
@@ -75,7 +79,8 @@ static void print_wide_row(struct cli *cli, const Waka__Job *job)
     cli_print(cli, "%-23s %s %s %s %6s %5" PRIu64 " %6" PRIu64 " %9s %9s %c %9s",
               full_id(cli, job->id, job->spec->array), left(spec->user, 11).text,
               left(spec->queue, 8).text, left(job_name(cli->arena, job->id, spec), 16).text, "--",
-              size.units, size.procs, size.memory_mb ? memory_text(cli, size.memory_mb) : "--",
+              size.units, size.procs,
+              size.memory_mb ? qstat_size_text(cli, arguments, size.memory_mb) : "--",
               in_time_column(cli, walltime_text(cli, spec, "--")), phase_letter(job->status),
               started ? hours_text(cli, job_elapsed_s(job->status, cli->moment.now_s)) : "--");
 }
@@ -111,7 +116,7 @@ static void print_wide(struct cli *cli, const Waka__Job *job, const struct selec
     const struct arguments *arguments = selection->arguments;
     if (!selection->printed)
         print_wide_heading(cli);
-    print_wide_row(cli, job);
+    print_wide_row(cli, arguments, job);
     const char *separator = option_given(arguments, "1") ? "   " : "\n   ";
     const char *hosts = option_given(arguments, "n") ? exec_host_text(cli, job->status) : NULL;
     if (hosts)
@@ -124,24 +129,40 @@ static void print_wide(struct cli *cli, const Waka__Job *job, const struct selec
 
 static void print_full(struct cli *cli, const Waka__Job *job, const struct selection *selection)
 {
-    print_job_attributes(cli, job, !option_given(selection->arguments, "1"));
+    qstat_print_attributes(cli, job, !option_given(selection->arguments, "1"));
 }
 
 static void print_xml(struct cli *cli, const Waka__Job *job, const struct selection *selection)
 {
     if (!selection->printed)
         cli_print(cli, "<Data>");
-    print_job_xml(cli, job);
+    qstat_print_xml(cli, job);
+}
+
+static void print_json(struct cli *cli, const Waka__Job *job, const struct selection *selection)
+{
+    qstat_json_add(cli, job, selection->printed);
 }
 
 /* Of -u, which is `USER[@HOST],...`. */
 static char **wanted_users(struct cli *cli, const struct arguments *arguments)
 {
     const char *users = option_value(arguments, "u");
-    char **names = users ? g_strsplit(users, ",", -1) : NULL;
-    for (char **name = names; name && *name; name++)
-        *strchrnul(*name, '@') = '\0';
-    return arena_keep(cli->arena, names, (GDestroyNotify)g_strfreev);
+    return users ? arena_keep(cli->arena, g_strsplit(users, ",", -1), (GDestroyNotify)g_strfreev)
+                 : NULL;
+}
+
+/* A host may be a pattern, such as `*.example.org`. */
+static bool is_owned_by_any(const Waka__JobSpec *spec, char *const *users)
+{
+    for (; *users; users++) {
+        const char *host = strchrnul(*users, '@');
+        g_autofree char *user = g_strndup(*users, host - *users);
+        if (g_str_equal(user, spec->user) &&
+            (!*host || fnmatch(host + 1, spec->submit_host, FNM_CASEFOLD) == 0))
+            return true;
+    }
+    return false;
 }
 
 static bool print_if_in_state(struct cli *cli, const Waka__Job *job, void *data, GError **error)
@@ -158,8 +179,7 @@ static bool select_job(struct cli *cli, const Waka__Job *job, void *data, GError
 {
     struct selection *selection = data;
     selection->listed++;
-    if (selection->users &&
-        !g_strv_contains((const char *const *)selection->users, job->spec->user))
+    if (selection->users && !is_owned_by_any(job->spec, selection->users))
         return true;
     return selection->with_members ? visit_members(cli, job, print_if_in_state, selection, error)
                                    : print_if_in_state(cli, job, selection, error);
@@ -172,14 +192,46 @@ static bool select_from_class(struct cli *cli, const char *destination, struct s
     filter.with_completed = !selection->letters || strchr(selection->letters, 'C');
     filter.queue = arena_printf(cli->arena, "%.*s", (int)strcspn(destination, "@"), destination);
     if (selection->users && g_strv_length(selection->users) == 1)
-        filter.user = selection->users[0];
+        filter.user = arena_printf(cli->arena, "%.*s", (int)strcspn(*selection->users, "@"),
+                                   *selection->users);
     selection->listed = 0;
     if (!cli_visit_jobs(cli, &filter, select_job, selection, error))
         return false;
-    if (selection->listed || !*filter.queue)
-        return true;
-    const Waka__JobSummary *summary = ask_for_summary(cli, error);
-    return summary && find_class(summary, filter.queue, error);
+    return selection->listed || !*filter.queue || qstat_check_class(cli, filter.queue, error);
+}
+
+/* As select_job(), but history answers for a job that has left the listings. */
+static bool select_even_if_gone(struct cli *cli, const char *operand, struct selection *selection,
+                                GError **error)
+{
+    uint64_t id;
+    if (!parse_job_id(operand, &id, error))
+        return false;
+    g_autoptr(GError) cause = NULL;
+    const Waka__Job *job = fetch_job(cli, id, &cause);
+    if (job)
+        return select_job(cli, job, selection, error);
+    if (error_status(cause) == WAKA__STATUS__STATUS_NOT_FOUND)
+        return qstat_json_add_past(cli, id, &selection->printed, error);
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return false;
+}
+
+/* A job that is named is shown whatever its state and owner. */
+static bool select_named(struct cli *cli, const char *const *ids, struct selection *selection,
+                         GError **error)
+{
+    struct selection any = *selection;
+    any.users = NULL;
+    any.letters = option_given(any.arguments, "c") ? UNFINISHED : NULL;
+    bool done = true;
+    if (any.print == print_json && option_given(any.arguments, "x"))
+        for (; done && *ids; ids++)
+            done = select_even_if_gone(cli, *ids, &any, error);
+    else
+        done = visit_named_jobs(cli, ids, select_job, &any, error);
+    selection->printed = any.printed;
+    return done;
 }
 
 /* An operand is a job if it begins with a digit, and otherwise a class. */
@@ -193,7 +245,7 @@ static bool select_from_operands(struct cli *cli, struct selection *selection, G
     for (const char **operand = arguments->operands; *operand; operand++)
         if (g_ascii_isdigit(**operand))
             ids[id_count++] = *operand;
-    if (!visit_named_jobs(cli, ids, select_job, selection, error))
+    if (!select_named(cli, ids, selection, error))
         return false;
     for (const char **operand = arguments->operands; *operand; operand++)
         if (!g_ascii_isdigit(**operand) && !select_from_class(cli, *operand, selection, error))
@@ -207,7 +259,8 @@ static const char *wanted_letters(const struct arguments *arguments)
         return "RS";
     if (option_given(arguments, "i"))
         return "QHW";
-    return option_given(arguments, "c") ? "QHWRSE" : NULL;
+    bool is_unfinished_json = option_given(arguments, "F") && !option_given(arguments, "x");
+    return option_given(arguments, "c") || is_unfinished_json ? UNFINISHED : NULL;
 }
 
 static bool any_given(const struct arguments *arguments, const char *letters)
@@ -218,28 +271,83 @@ static bool any_given(const struct arguments *arguments, const char *letters)
     return false;
 }
 
-bool run_qstat(struct cli *cli, const struct arguments *arguments, GError **error)
+/* Options that would otherwise be passed over in silence. */
+static bool check_combination(const struct arguments *arguments, GError **error)
 {
+    static const char *const exclusive[][2] = {
+        {"Q", "qBaurinscxtFGM"},
+        {"B", "qaurinscxtFGM"},
+        {"q", "faurinscxtF"},
+        {"r", "i"},
+        {"G", "M"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(exclusive); i++)
+        for (const char *other = exclusive[i][1]; *other; other++)
+            if (any_given(arguments, exclusive[i][0]) && any_given(arguments, (char[]){*other, 0}))
+                return fail_usage(error, "-%s does not go with -%c", exclusive[i][0], *other);
+    const char *format = option_value(arguments, "F");
+    return !format || g_ascii_strcasecmp(format, "json") == 0 ||
+           fail_usage(error, "-F takes only json, not '%s'", format);
+}
+
+static bool run_qstat(struct cli *cli, const struct arguments *arguments, GError **error)
+{
+    if (!check_combination(arguments, error))
+        return false;
     if (any_given(arguments, "QqB"))
-        return print_class_view(cli, arguments, error);
-    if (!arguments->n_operands && !any_given(arguments, "txfaurinsc"))
+        return qstat_print_classes(cli, arguments, error);
+    if (!arguments->n_operands && !any_given(arguments, "txfFaurinscGM"))
         return print_all_brief(cli, error);
     struct selection selection = {
         .arguments = arguments,
         .users = wanted_users(cli, arguments),
         .letters = wanted_letters(arguments),
         .with_members = option_given(arguments, "t"),
-        .print = option_given(arguments, "x")     ? print_xml
-                 : option_given(arguments, "f")   ? print_full
-                 : any_given(arguments, "aurins") ? print_wide
-                                                  : print_brief,
+        .print = option_given(arguments, "F")       ? print_json
+                 : option_given(arguments, "x")     ? print_xml
+                 : option_given(arguments, "f")     ? print_full
+                 : any_given(arguments, "aurinsGM") ? print_wide
+                                                    : print_brief,
     };
     if (!select_from_operands(cli, &selection, error))
         return false;
-    if (selection.print == print_xml && selection.printed)
-        cli_print(cli, "</Data>\n");
+    if (selection.print == print_json)
+        qstat_json_end(cli, selection.printed);
+    if (selection.print == print_xml)
+        cli_print(cli, "%s</Data>\n", selection.printed ? "" : "<Data>");
     return true;
 }
+
+static const struct option_spec qstat_options[] = {
+    {'a', NULL, NULL, "a wider table, with what each job asked for"},
+    {'u', NULL, "USER[@HOST],...", "the same, for these users' jobs"},
+    {'r', NULL, NULL, "the same, for running jobs"},
+    {'i', NULL, NULL, "the same, for waiting jobs"},
+    {'n', NULL, NULL, "the same, with each job's nodes"},
+    {'s', NULL, NULL, "the same, with each job's comment"},
+    {'G', NULL, NULL, "the same, with memory in gigabytes"},
+    {'M', NULL, NULL, "the same, with memory in millions of 8-byte words"},
+    {'c', NULL, NULL, "leave out completed jobs"},
+    {'f', NULL, NULL, "every attribute; also with -Q and -B"},
+    {'1', NULL, NULL, "with -f, -n or -s: do not break lines"},
+    {'x', NULL, NULL, "every attribute, as XML"},
+    {'F', NULL, "json", "every attribute, as JSON; -x then adds the jobs that have ended"},
+    {'Q', NULL, NULL, "each class's jobs by state"},
+    {'q', NULL, NULL, "each class's limits"},
+    {'B', NULL, NULL, "the cluster's totals"},
+    {'t', NULL, NULL, "each member of an array, instead of one row"},
+    {'e'}, /* Jobs are routed as they are submitted, so all are in classes that run them. */
+    {'l'}, /* Ids are always whole. */
+    {0},
+};
+
+const struct command qstat_commands[] = {
+    {"qstat", "[JOB|CLASS...]", "Show jobs or classes", NULL,
+     "qstat -u $USER\n"
+     "qstat -f 7",
+     qstat_options, COMMAND_TORQUE | COMMAND_STALE, run_qstat},
+    {0},
+};
 
 static bool differs(const char *wanted, const char *value)
 {

@@ -1,9 +1,11 @@
-/* qstat -Q, -q and -B. */
+/* qstat -Q, -q and -B: the classes and the cluster, as tables or with -f as attributes. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "cmd/lib/commands/native/jobs/jobs.h"
+#include "cmd/lib/commands/torque/qstat.h"
 
-const Waka__JobSummary *ask_for_summary(struct cli *cli, GError **error)
+static const Waka__JobSummary *ask_for_summary(struct cli *cli, GError **error)
 {
     Waka__Nothing nothing = WAKA__NOTHING__INIT;
     Waka__JobRequest request = WAKA__JOB_REQUEST__INIT;
@@ -12,14 +14,34 @@ const Waka__JobSummary *ask_for_summary(struct cli *cli, GError **error)
     return reply ? reply->job->summary : NULL;
 }
 
-const Waka__ClassSummary *find_class(const Waka__JobSummary *summary, const char *name,
-                                     GError **error)
+static const Waka__ClassSummary *find_class(const Waka__JobSummary *summary, const char *name,
+                                            GError **error)
 {
     for (size_t i = 0; i < summary->n_classes; i++)
         if (g_str_equal(summary->classes[i]->name, name))
             return summary->classes[i];
     (void)fail(error, UNKNOWN_CLASS, "there is no class '%s'", name);
     return NULL;
+}
+
+bool qstat_check_class(struct cli *cli, const char *name, GError **error)
+{
+    const Waka__JobSummary *summary = ask_for_summary(cli, error);
+    return summary && find_class(summary, name, error);
+}
+
+const char *qstat_size_text(struct cli *cli, const struct arguments *arguments, uint64_t size_mb)
+{
+    enum {
+        MB_PER_GB = 1024,
+        BYTES_PER_WORD = 8
+    };
+    if (option_given(arguments, "G"))
+        return arena_printf(cli->arena, "%" PRIu64 "gb", (size_mb + MB_PER_GB - 1) / MB_PER_GB);
+    if (option_given(arguments, "M"))
+        return arena_printf(cli->arena, "%" PRIu64 "mw",
+                            (size_mb + BYTES_PER_WORD - 1) / BYTES_PER_WORD);
+    return memory_text(cli, size_mb);
 }
 
 static uint64_t started(const Waka__ClassSummary *class)
@@ -81,7 +103,8 @@ static void print_states(struct cli *cli, const GPtrArray *classes)
     }
 }
 
-static void print_limits(struct cli *cli, const GPtrArray *classes)
+static void print_limits(struct cli *cli, const struct arguments *arguments,
+                         const GPtrArray *classes)
 {
     cli_print(cli,
               "\nserver: %s\n\n"
@@ -90,12 +113,12 @@ static void print_limits(struct cli *cli, const GPtrArray *classes)
               cli->cluster_name ?: "");
     for (unsigned i = 0; i < classes->len; i++) {
         const Waka__ClassSummary *class = classes->pdata[i];
-        cli_print(cli, "%-16s %6s    --    %8s %4s  %3" PRIu64 " %3" PRIu64 " %2s   %c R\n",
-                  class->name,
-                  class->memory_max_mb ? memory_text(cli, class->memory_max_mb) : "--  ",
-                  class->walltime_max_s ? hours_text(cli, class->walltime_max_s) : "--   ",
-                  limit_text(cli, class->nodes_max), started(class), unstarted(class),
-                  limit_text(cli, class->running_max), class->disabled ? 'D' : 'E');
+        cli_print(
+            cli, "%-16s %6s    --    %8s %4s  %3" PRIu64 " %3" PRIu64 " %2s   %c R\n", class->name,
+            class->memory_max_mb ? qstat_size_text(cli, arguments, class->memory_max_mb) : "--  ",
+            class->walltime_max_s ? hours_text(cli, class->walltime_max_s) : "--   ",
+            limit_text(cli, class->nodes_max), started(class), unstarted(class),
+            limit_text(cli, class->running_max), class->disabled ? 'D' : 'E');
     }
     Waka__ClassSummary all = sum(classes);
     cli_print(cli, "%47s----- -----\n%47s%5" PRIu64 " %5" PRIu64 "\n", "", "", started(&all),
@@ -114,29 +137,77 @@ static void print_server(struct cli *cli, const GPtrArray *classes, bool paused)
     cli_print(cli, " %5" PRIu64 " %s\n", all.completed, paused ? "Idle" : "Active");
 }
 
-bool print_class_view(struct cli *cli, const struct arguments *arguments, GError **error)
+static void print_count_attributes(struct cli *cli, const Waka__ClassSummary *class)
 {
-    if (option_given(arguments, "f") || option_given(arguments, "x"))
-        return fail_usage(error,
-                          "-f and -x are only for jobs; waka config show prints the classes");
-    const Waka__JobSummary *summary = ask_for_summary(cli, error);
-    if (!summary)
-        return false;
-    bool named = arguments->n_operands && !option_given(arguments, "B");
-    GPtrArray *classes = new_list(cli);
-    for (size_t i = 0; i < (named ? arguments->n_operands : summary->n_classes); i++) {
-        const Waka__ClassSummary *class =
-            named ? find_class(summary, arguments->operands[i], error) : summary->classes[i];
-        if (!class)
-            return false;
-        g_ptr_array_add(classes, (void *)class);
-    }
+    cli_print(cli,
+              "    total_jobs = %" PRIu64 "\n"
+              "    state_count = Transit:0 Queued:%" PRIu64 " Held:%" PRIu64 " Waiting:%" PRIu64
+              " Running:%" PRIu64 " Exiting:%" PRIu64 " Complete:%" PRIu64 "\n",
+              total(class), class->queued, class->held, class->waiting, started(class),
+              class->exiting, class->completed);
+}
 
-    if (option_given(arguments, "B"))
-        print_server(cli, classes, summary->paused);
-    else if (option_given(arguments, "Q"))
+static void print_class_attributes(struct cli *cli, const Waka__ClassSummary *class)
+{
+    cli_print(cli, "Queue: %s\n    queue_type = %s\n", class->name,
+              class->routes ? "Route" : "Execution");
+    print_count_attributes(cli, class);
+    if (class->running_max)
+        cli_print(cli, "    max_running = %" PRIu64 "\n", class->running_max);
+    if (class->memory_max_mb)
+        cli_print(cli, "    resources_max.mem = %s\n", memory_text(cli, class->memory_max_mb));
+    if (class->nodes_max)
+        cli_print(cli, "    resources_max.nodect = %" PRIu64 "\n", class->nodes_max);
+    if (class->walltime_max_s)
+        cli_print(cli, "    resources_max.walltime = %s\n", hours_text(cli, class->walltime_max_s));
+    cli_print(cli, "    enabled = %s\n    started = True\n\n", class->disabled ? "False" : "True");
+}
+
+static void print_server_attributes(struct cli *cli, const GPtrArray *classes, bool paused)
+{
+    Waka__ClassSummary all = sum(classes);
+    cli_print(cli, "Server: %s\n    server_state = %s\n    scheduling = %s\n",
+              cli->cluster_name ?: "", paused ? "Idle" : "Active", paused ? "False" : "True");
+    print_count_attributes(cli, &all);
+    cli_print(cli, "\n");
+}
+
+/* Those that `destinations` name, as `CLASS[@SERVER]` or as `@SERVER` for all. */
+static GPtrArray *choose_classes(struct cli *cli, const Waka__JobSummary *summary,
+                                 const char *const *destinations, GError **error)
+{
+    GPtrArray *classes = new_list(cli);
+    for (; *destinations; destinations++) {
+        g_autofree char *name = g_strndup(*destinations, strcspn(*destinations, "@"));
+        if (*name && !find_class(summary, name, error))
+            return NULL;
+        for (size_t i = 0; i < summary->n_classes; i++)
+            if (!*name || g_str_equal(summary->classes[i]->name, name))
+                g_ptr_array_add(classes, summary->classes[i]);
+    }
+    return classes;
+}
+
+bool qstat_print_classes(struct cli *cli, const struct arguments *arguments, GError **error)
+{
+    bool of_server = option_given(arguments, "B"), in_full = option_given(arguments, "f");
+    const char *const all[] = {"", NULL};
+    const Waka__JobSummary *summary = ask_for_summary(cli, error);
+    const GPtrArray *classes =
+        summary
+            ? choose_classes(cli, summary,
+                             arguments->n_operands && !of_server ? arguments->operands : all, error)
+            : NULL;
+    if (!classes)
+        return false;
+    if (of_server)
+        (in_full ? print_server_attributes : print_server)(cli, classes, summary->paused);
+    else if (option_given(arguments, "q"))
+        print_limits(cli, arguments, classes);
+    else if (!in_full)
         print_states(cli, classes);
     else
-        print_limits(cli, classes);
+        for (unsigned i = 0; i < classes->len; i++)
+            print_class_attributes(cli, classes->pdata[i]);
     return true;
 }

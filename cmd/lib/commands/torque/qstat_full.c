@@ -1,8 +1,10 @@
-/* qstat -f and -x: one list of a job's attributes, printed in two ways. */
+/* qstat -f, -x and -F json: one list of a job's attributes, given in three ways. */
 #include <inttypes.h>
 #include <string.h>
 
+#include "cmd/lib/cli/xml.h"
 #include "cmd/lib/commands/native/jobs/jobs.h"
+#include "cmd/lib/commands/torque/qstat.h"
 #include "sched/text/dates.h"
 
 enum {
@@ -162,7 +164,7 @@ static void print_wrapped(struct cli *cli, const char *line)
     cli_print(cli, "%s\n", line);
 }
 
-void print_job_attributes(struct cli *cli, const Waka__Job *job, bool wrapped)
+void qstat_print_attributes(struct cli *cli, const Waka__Job *job, bool wrapped)
 {
     struct attributes list = attributes_of(cli, job, false);
     cli_print(cli, "Job Id: %s\n", full_id(cli, job->id, job->spec->array));
@@ -179,8 +181,7 @@ void print_job_attributes(struct cli *cli, const Waka__Job *job, bool wrapped)
 
 static void print_element(struct cli *cli, const char *name, const char *value)
 {
-    g_autofree char *escaped = g_markup_escape_text(value, -1);
-    cli_print(cli, "<%s>%s</%s>", name, escaped, name);
+    cli_print(cli, "<%s>%s</%s>", name, xml_text(cli, value), name);
 }
 
 static bool same_group(const struct attributes *list, size_t one, size_t other)
@@ -190,7 +191,7 @@ static bool same_group(const struct attributes *list, size_t one, size_t other)
            strncmp(name, list->items[other].name, strcspn(name, ".") + 1) == 0;
 }
 
-void print_job_xml(struct cli *cli, const Waka__Job *job)
+void qstat_print_xml(struct cli *cli, const Waka__Job *job)
 {
     struct attributes list = attributes_of(cli, job, true);
     cli_print(cli, "<Job>");
@@ -204,4 +205,18 @@ void print_job_xml(struct cli *cli, const Waka__Job *job)
             cli_print(cli, "</%.*s>", (int)(dot - name), name);
     }
     cli_print(cli, "</Job>");
+}
+
+json_t *qstat_job_object(struct cli *cli, const Waka__Job *job)
+{
+    struct attributes list = attributes_of(cli, job, false);
+    json_t *object = json_object(), *group = NULL;
+    for (size_t i = 0; i < list.n_items; i++) {
+        const char *name = list.items[i].name, *dot = strchr(name, '.');
+        if (dot && !same_group(&list, i, i - 1))
+            json_object_setn_new(object, name, dot - name, group = json_object());
+        json_object_set_new(dot ? group : object, dot ? dot + 1 : name,
+                            json_text(list.items[i].value));
+    }
+    return object;
 }

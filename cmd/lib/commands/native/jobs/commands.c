@@ -18,24 +18,6 @@ static const struct option_spec hold_options[] = {
     {0},
 };
 
-static const struct option_spec qstat_options[] = {
-    {'a', NULL, NULL, "a wider table, with what each job asked for"},
-    {'u', NULL, "USER,...", "the same, for these users' jobs"},
-    {'r', NULL, NULL, "the same, for running jobs"},
-    {'i', NULL, NULL, "the same, for waiting jobs"},
-    {'n', NULL, NULL, "the same, with each job's nodes"},
-    {'s', NULL, NULL, "the same, with each job's comment"},
-    {'c', NULL, NULL, "leave out completed jobs"},
-    {'f', NULL, NULL, "every attribute"},
-    {'1', NULL, NULL, "with -f, -n or -s: do not break lines"},
-    {'x', NULL, NULL, "every attribute, as XML"},
-    {'Q', NULL, NULL, "each class's jobs by state"},
-    {'q', NULL, NULL, "each class's limits"},
-    {'B', NULL, NULL, "the cluster's totals"},
-    {'t', NULL, NULL, "each member of an array, instead of one row"},
-    {0},
-};
-
 static const struct option_spec qselect_options[] = {
     {'u', NULL, "USER,...", "of these users"},
     {'s', NULL, "LETTERS", "in these states, such as QH"},
@@ -150,10 +132,6 @@ const struct command job_commands[] = {
      COMMAND_TORQUE, run_rerun},
     {"qsig", "JOB...", "Send a signal to running jobs", NULL, "qsig -s USR1 7", signal_options,
      COMMAND_TORQUE, run_signal},
-    {"qstat", "[JOB|CLASS...]", "Show jobs or classes", NULL,
-     "qstat -u $USER\n"
-     "qstat -f 7",
-     qstat_options, COMMAND_TORQUE | COMMAND_STALE, run_qstat},
     {"qselect", NULL, "Print the ids of jobs", NULL, "qselect -u $USER -s QH", qselect_options,
      COMMAND_TORQUE | COMMAND_STALE, run_qselect},
     {"qdel", "JOB...", "Cancel jobs", ALL_DETAILS, "qdel 7", qdel_options, COMMAND_TORQUE,

@@ -8,7 +8,7 @@
 typedef bool command_function(struct cli *cli, const struct arguments *arguments, GError **error);
 
 command_function run_submit, run_jobs, run_script, run_cancel, run_hold, run_release, run_wait;
-command_function run_qsub, run_qstat, run_qselect, run_qdel, run_qhold, run_qrls;
+command_function run_qsub, run_qselect, run_qdel, run_qhold, run_qrls;
 command_function run_alter, run_modify, run_rerun, run_signal, run_logs;
 command_function run_msub, run_canceljob, run_sethold, run_releasehold, run_mjobctl;
 
@@ -50,14 +50,6 @@ const char *dependency_name(Waka__Condition__Kind kind, bool before, bool of_arr
 
 /* wait.c: returns once all have ended, and reports each that failed. */
 bool wait_for_jobs(struct cli *cli, uint64_t *ids, size_t count, GError **error);
-
-/* qstat_full.c and qstat_classes.c */
-void print_job_attributes(struct cli *cli, const Waka__Job *job, bool wrapped);
-void print_job_xml(struct cli *cli, const Waka__Job *job);
-bool print_class_view(struct cli *cli, const struct arguments *arguments, GError **error);
-const Waka__JobSummary *ask_for_summary(struct cli *cli, GError **error);
-const Waka__ClassSummary *find_class(const Waka__JobSummary *summary, const char *name,
-                                     GError **error);
 
 /* describe.c. Text belongs to the command's arena. */
 /* `7.NAME`, `7[].NAME` or `7[4].NAME`. */

@@ -65,6 +65,7 @@ static const struct option_spec showq_options[] = {
     {'p', NULL, "PARTITION", "Only the jobs that are in it, or have asked for no other"},
     {'R', NULL, "RESERVATION", "Only the jobs that are on its nodes, or name it"},
     {'w', NULL, "KEY=NAME", "Only the jobs of this user, group, acct, class or qos"},
+    {0, "xml", NULL, "Print Moab's XML"},
     {'v'},
     {0},
 };
