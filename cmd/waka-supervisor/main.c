@@ -2,7 +2,15 @@
  *
  * It keeps the agent's privileges, so the job cannot signal it, and uses nothing but libc, because
  * a node has one for every job. It is two processes, so that if either is killed the other ends the
- * job: the inner one supervises, and the outer one prepares and clears up. */
+ * job: the inner one supervises, and the outer one prepares and clears up.
+ *
+ *     outer (main.c)   makes what the stages need (stages/), and waits; then finishes and removes
+ *       |              them, and writes the result file that the agent reports from
+ *     inner (run.c)    keeps the walltime, obeys the agent's FIFO, starts tasks, and ends what the
+ *       |              script leaves behind
+ *     script.c         prepares and enters the stages, becomes the owner, and execs the script
+ *
+ * protocol.h has all that passes between it and the agent. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -14,7 +22,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cmd/waka-supervisor/hooks.h"
 #include "cmd/waka-supervisor/proctrack.h"
 #include "cmd/waka-supervisor/run.h"
 #include "cmd/waka-supervisor/script.h"
@@ -64,8 +71,7 @@ static void deliver_output(const struct run_spec *spec, struct result *result)
                    "its output could not be delivered, and is kept on its node in %s", kept);
 }
 
-static void guard(const struct run_spec *spec, const struct confinement *confinement,
-                  const char *run_name, struct result *result)
+static void watch_inner(const struct run_context *context, struct result *result)
 {
     pid_t inner = prctl(PR_SET_CHILD_SUBREAPER, 1) == 0 ? fork() : -1;
     if (inner < 0) {
@@ -74,7 +80,7 @@ static void guard(const struct run_spec *spec, const struct confinement *confine
     }
     if (inner == 0) {
         prctl(PR_SET_PDEATHSIG, SIGHUP);
-        run_supervise(spec, confinement, run_name, result);
+        run_supervise(context, result);
         _exit(EXIT_SUCCESS);
     }
     if (!await_inner(inner)) {
@@ -82,10 +88,8 @@ static void guard(const struct run_spec *spec, const struct confinement *confine
         result_set(result, RUN_LOST, "its supervisor was killed");
     }
     add_usage(result);
-    deliver_output(spec, result);
-    int status = hook_epilogue(spec, result);
-    if (status && !*result->note)
-        result_set(result, result->exit_status, "the epilogue ended with status %d", status);
+    deliver_output(context->spec, result);
+    stages_finish(context, result);
 }
 
 /* Opened before the script starts, so that a spool that takes no more files refuses the run rather
@@ -113,13 +117,10 @@ int main(int argc, char **argv)
     if (result_fd < 0 || fchdir(SPOOL_FD) != 0)
         return EXIT_FAILURE;
 
-    struct confinement confinement = {0};
-    if (confinement_make(&confinement, &spec, argv[1], result))
-        guard(&spec, &confinement, argv[1], result);
-    confinement_remove(&confinement);
+    struct run_context context = {.spec = &spec, .name = argv[1]};
+    if (stages_make(&context, result))
+        watch_inner(&context, result);
+    stages_remove(&context);
     result->magic = RESULT_MAGIC;
-    /* First, because on a full disk this makes room for the result. */
-    unlink(field_text(&spec, FIELD_SCRIPT_PATH));
-    unlink(field_text(&spec, FIELD_NODES_PATH));
     return write(result_fd, result, sizeof *result) == sizeof *result ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cmd/waka-supervisor/hooks.h"
+#include "cmd/waka-supervisor/program.h"
 #include "cmd/waka-supervisor/stream.h"
 
 enum {
@@ -161,7 +161,7 @@ static bool deliver(const struct run_spec *spec, enum output output)
     print(target, "%s:%s%s", field_text(spec, FIELD_SUBMIT_HOST), names.path,
           names_directory ? names.name : names.suffix);
     const char *words[] = {field_text(spec, FIELD_DELIVER), kept, target, NULL};
-    return hook_run(words) == 0 && unlink(kept) == 0;
+    return program_run(words) == 0 && unlink(kept) == 0;
 }
 
 bool output_deliver(const struct run_spec *spec)

@@ -42,13 +42,12 @@ enum ending {
 
 struct run {
     const struct run_spec *spec;
-    const struct confinement *confinement;
-    const char *name;
+    const struct run_context *context;
     int64_t limit_ms;
     int64_t kill_delay_ms;
     pid_t script_pid;   /* Or that of the session, or of the child that prepares for either. */
     bool awaits_tasks;  /* Having no script is no reason to end. */
-    int task_socket_fd; /* -1 until somebody has knocked. */
+    int task_socket_fd; /* -1 until somebody asks for a task. */
     bool prepared;
     int64_t unattended_at_ms;
     int wait_status;
@@ -159,7 +158,7 @@ static void obey_controls(struct run *run)
         else if (control.verb == CONTROL_SIGNAL)
             pass_signal(run, control.signal);
         else if (control.verb == CONTROL_OPEN_TASK_SOCKET && run->task_socket_fd < 0)
-            run->task_socket_fd = task_socket_open(run->name);
+            run->task_socket_fd = task_socket_open(run->context->name);
         else if (control.verb == CONTROL_LIMIT)
             run->limit_ms = control.limit_s * INT64_C(1000);
         else if (control.verb == CONTROL_STOP_REASON)
@@ -192,7 +191,7 @@ static void start_tasks(struct run *run)
                  (fd = task_socket_take_stream(run->task_socket_fd, &is_session)) >= 0;) {
         pid_t pid = fork();
         if (pid == 0)
-            script_become_task(run->spec, run->confinement, fd);
+            script_become_task(run->context, fd);
         close(fd);
         if (pid > 0 && is_session && run->unattended_at_ms != NEVER_MS) {
             run->script_pid = pid;
@@ -278,7 +277,7 @@ static void describe_end(const struct run *run, struct result *result)
         result_set(result, RUN_NOT_STARTED, "its owner did not come to it within a minute");
     else if (run->ending == ENDING_ABANDONED)
         result_set(result, RUN_LOST, "its node was shut down, or its supervisor was killed");
-    else if (run->ending == ENDING_MEMORY || confinement_ran_out(run->confinement))
+    else if (run->ending == ENDING_MEMORY || cgroup_ran_out(run->context))
         result_set(result, RUN_OVER_MEMORY, "it used more than its %s MB of memory on a node",
                    field_text(run->spec, FIELD_MEMORY_MB));
     else
@@ -334,23 +333,22 @@ bool is_request_to_end(int signal_number)
     return signal_number == SIGTERM || signal_number == SIGINT || signal_number == SIGHUP;
 }
 
-void run_supervise(const struct run_spec *spec, const struct confinement *confinement,
-                   const char *run_name, struct result *result)
+void run_supervise(const struct run_context *context, struct result *result)
 {
+    const struct run_spec *spec = context->spec;
     struct run run = {
         .spec = spec,
-        .confinement = confinement,
-        .name = run_name,
+        .context = context,
         .limit_ms = field_ms(spec, FIELD_LIMIT_S),
         .kill_delay_ms = field_ms(spec, FIELD_KILL_DELAY_S),
         .memory_limit_kb = strtoull(field_text(spec, FIELD_MEMORY_MB), NULL, 10) << 10,
         .resumed_ms = now_ms(),
         .awaits_tasks = role_of(spec) != RUNS_SCRIPT,
-        .task_socket_fd = role_of(spec) == RUNS_SCRIPT ? -1 : task_socket_open(run_name),
+        .task_socket_fd = role_of(spec) == RUNS_SCRIPT ? -1 : task_socket_open(context->name),
         .unattended_at_ms = role_of(spec) == RUNS_SESSION ? now_ms() + SESSION_WAIT_MS : NEVER_MS,
         .kill_at_ms = NEVER_MS,
     };
-    bool measures = run.memory_limit_kb && !*confinement->cgroup;
+    bool measures = run.memory_limit_kb && !*context->cgroup;
     run.measure_at_ms = measures ? now_ms() + MEASURE_MS_MIN : NEVER_MS;
     int signal_fd = signalfd(-1, run_signals(), SFD_NONBLOCK | SFD_CLOEXEC);
     if (signal_fd < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) != 0 || (run.script_pid = fork()) < 0) {
@@ -358,7 +356,7 @@ void run_supervise(const struct run_spec *spec, const struct confinement *confin
         return;
     }
     if (run.script_pid == 0)
-        script_become(spec, confinement, result);
+        script_become(context, result);
     supervise(&run, signal_fd);
     describe_end(&run, result);
     const char *reason = reason_for_end(&run, result);

@@ -32,5 +32,8 @@ static inline enum role_in_job role_of(const struct run_spec *spec)
 __attribute__((format(printf, 3, 4))) void result_set(struct result *result, int exit_status,
                                                       const char *note_format, ...);
 
+/* The same, as an expression that is false. */
+#define result_fail(...) (result_set(__VA_ARGS__), false)
+
 /* From what wait() gives. */
 int exit_status_of(int wait_status);

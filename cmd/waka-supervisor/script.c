@@ -13,7 +13,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cmd/waka-supervisor/hooks.h"
 #include "cmd/waka-supervisor/output.h"
 #include "cmd/waka-supervisor/stream.h"
 #include "cmd/waka-supervisor/task.h"
@@ -25,7 +24,7 @@
 /* Nothing here is freed: the process execs or exits. */
 struct start {
     const struct run_spec *spec;
-    const struct confinement *confinement;
+    const struct run_context *run; /* NULL in a process that is not one of the job's. */
     struct result *failure;
     const struct passwd *owner;
     gid_t group_id;
@@ -33,6 +32,14 @@ struct start {
 };
 
 /* Once the job's error file is open, its owner finds the reason there too. */
+static _Noreturn void exit_with_failure(const struct start *start)
+{
+    if (start->has_stream)
+        stream_fail(start->failure->note);
+    dprintf(STDERR_FILENO, "waka: %s\n", start->failure->note);
+    _exit(EXIT_FAILURE);
+}
+
 __attribute__((format(printf, 3, 4))) static _Noreturn void
 give_up(const struct start *start, int exit_status, const char *format, ...)
 {
@@ -41,10 +48,7 @@ give_up(const struct start *start, int exit_status, const char *format, ...)
     vsnprintf(start->failure->note, sizeof start->failure->note, format, arguments);
     va_end(arguments);
     start->failure->exit_status = exit_status;
-    if (start->has_stream)
-        stream_fail(start->failure->note);
-    dprintf(STDERR_FILENO, "waka: %s\n", start->failure->note);
-    _exit(EXIT_FAILURE);
+    exit_with_failure(start);
 }
 
 /* Every user can read a job's note, so it has `what` in place of a path that the owner chose. */
@@ -107,54 +111,19 @@ static void find_owner(struct start *start)
     start->group_id = geteuid() == 0 ? find_group(start) : getegid();
 }
 
-/* Writes a file in the spool that only the owner can read. */
-static void spool_file(const struct start *start, enum field path_field, enum field content_field)
+static void enter_stages(const struct start *start)
 {
-    const char *path = text_of(start, path_field);
-    struct value content = start->spec->fields[content_field];
-    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    errno = fd < 0 ? errno : ENOSPC; /* What a short write means. */
-    if (fd < 0 || write(fd, content.text, content.size) != (ssize_t)content.size ||
-        fchown(fd, start->owner->pw_uid, (gid_t)-1) != 0 || close(fd) != 0)
-        give_up(start, RUN_RETRY_START, "cannot write %s: %m", path);
-}
-
-/* As under Torque, status 1 refuses the job and any other has it tried again. */
-static void run_prologue(const struct start *start)
-{
-    int status = hook_prologue(start->spec);
-    if (status)
-        give_up(start, status == 1 ? RUN_NOT_STARTED : RUN_RETRY_START,
-                "the prologue ended with status %d", status);
-}
-
-static void confine(const struct start *start)
-{
-    if (!confinement_enter(start->confinement, start->spec))
-        give_up(start, RUN_RETRY_START, "cannot bind the job or enter its cgroup: %m");
-}
-
-static void make_room_for_output(const struct start *start)
-{
-    const char *path = text_of(start, FIELD_KEPT_PATH);
-    if ((mkdir(path, 0700) != 0 && errno != EEXIST) ||
-        chown(path, start->owner->pw_uid, start->group_id) != 0)
-        give_up(start, RUN_RETRY_START, "cannot make %s: %m", path);
+    if (!stages_enter(start->run, start->failure))
+        exit_with_failure(start);
 }
 
 static void prepare_node(const struct start *start)
 {
     start->failure->concerns_owner = false;
-    spool_file(start, FIELD_SCRIPT_PATH, FIELD_SCRIPT);
-    spool_file(start, FIELD_NODES_PATH, FIELD_NODES);
-    if (*text_of(start, FIELD_GPUS_PATH))
-        spool_file(start, FIELD_GPUS_PATH, FIELD_GPUS);
-    if (chown(start->confinement->temporary, start->owner->pw_uid, start->group_id) != 0)
-        give_up(start, RUN_RETRY_START, "cannot hand over %s: %m", start->confinement->temporary);
-    if (*text_of(start, FIELD_DELIVER))
-        make_room_for_output(start);
-    run_prologue(start);
-    confine(start);
+    struct owner_ids owner = {start->owner->pw_uid, start->group_id};
+    if (!stages_prepare(start->run, owner, start->failure))
+        exit_with_failure(start);
+    enter_stages(start);
     kill(getppid(), PREPARED_SIGNAL);
     start->failure->concerns_owner = true;
 }
@@ -236,7 +205,7 @@ static void set_environment(const struct start *start)
         if (strchr(entry, '='))
             putenv(entry);
 
-    setenv("TMPDIR", start->confinement->temporary, true);
+    setenv("TMPDIR", start->run->temporary, true);
     setenv("HOME", start->owner->pw_dir, true);
     setenv("LOGNAME", start->owner->pw_name, true);
     setenv("USER", start->owner->pw_name, true);
@@ -283,10 +252,9 @@ static char **command_line(const struct start *start)
     return words;
 }
 
-void script_become(const struct run_spec *spec, const struct confinement *confinement,
-                   struct result *failure)
+void script_become(const struct run_context *context, struct result *failure)
 {
-    struct start start = {.spec = spec, .confinement = confinement, .failure = failure};
+    struct start start = {.spec = context->spec, .run = context, .failure = failure};
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
@@ -297,7 +265,7 @@ void script_become(const struct run_spec *spec, const struct confinement *confin
     failure->concerns_owner = true;
     find_owner(&start);
     prepare_node(&start);
-    if (role_of(spec) != RUNS_SCRIPT)
+    if (role_of(start.spec) != RUNS_SCRIPT)
         _exit(EXIT_SUCCESS);
     become_owner(&start);
     check_script_is_in_reach(&start);
@@ -312,15 +280,14 @@ void script_become(const struct run_spec *spec, const struct confinement *confin
     give_up_over_path(&start, RUN_NOT_EXECUTABLE, "execute", "interpreter", words[0]);
 }
 
-void script_become_task(const struct run_spec *spec, const struct confinement *confinement,
-                        int stream_fd)
+void script_become_task(const struct run_context *context, int stream_fd)
 {
-    struct start start = {spec, confinement, &(struct result){0}, .has_stream = true};
+    struct start start = {context->spec, context, &(struct result){0}, .has_stream = true};
     stream_adopt(stream_fd);
     dup2(STDOUT_FILENO, RUN_SPEC_FD);
     setsid();
     find_owner(&start);
-    confine(&start);
+    enter_stages(&start);
     become_owner(&start);
     set_environment(&start);
     enter_start_directory(&start);

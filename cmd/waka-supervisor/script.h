@@ -4,18 +4,16 @@
  * the walltime and a stop can still end it. */
 #pragma once
 
-#include "cmd/waka-supervisor/confinement.h"
+#include "cmd/waka-supervisor/stages.h"
 
 /* What the child sends its parent once the node is ready for the job's processes. */
 #define PREPARED_SIGNAL SIGUSR1
 
 /* If the script cannot be started, exits with the status and the reason in `failure`. A run that
  * has no script only prepares the node, and exits. */
-_Noreturn void script_become(const struct run_spec *spec, const struct confinement *confinement,
-                             struct result *failure);
+_Noreturn void script_become(const struct run_context *context, struct result *failure);
 
-_Noreturn void script_become_task(const struct run_spec *spec,
-                                  const struct confinement *confinement, int stream_fd);
+_Noreturn void script_become_task(const struct run_context *context, int stream_fd);
 
 /* Each becomes the owner to do what output.h says. The first exits with 0 if nothing is left. */
 _Noreturn void script_deliver_output(const struct run_spec *spec);

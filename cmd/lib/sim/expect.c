@@ -1,7 +1,7 @@
-/* Compares what a scenario expects of jobs and reservations with what happened. */
+#include "cmd/lib/sim/expect.h"
+
 #include <inttypes.h>
 
-#include "cmd/lib/sim/run.h"
 #include "sched/config/acl.h"
 #include "sched/model/held_resources.h"
 #include "sched/model/window.h"

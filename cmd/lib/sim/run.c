@@ -1,23 +1,12 @@
 #include "cmd/lib/sim/run.h"
 
 #include "cmd/lib/sim/agents.h"
+#include "cmd/lib/sim/expect.h"
 #include "cmd/lib/sim/lexer.h"
+#include "cmd/lib/sim/shell.h"
 
 #define AFTERMATH_S (INT64_C(30) * 86400)
 #define PASSES_PER_SECOND_MAX 100000
-
-void play_fail(struct play *play, unsigned line, const char *wanted, const char *got)
-{
-    struct arena *arena = play->cli->arena;
-    struct failure failure = {line, arena_printf(arena, "%s", wanted),
-                              arena_printf(arena, "%s", got)};
-    g_array_append_val(play->failures, failure);
-}
-
-const char *play_time(const struct play *play, int64_t time_s)
-{
-    return arena_keep(play->cli->arena, span_format(time_s - play->scenario->start.now_s), g_free);
-}
 
 static void see(void *data, const struct model *model, struct key key, const void *record)
 {

@@ -1,10 +1,10 @@
-/* The world that a scenario's commands see: its files, its users and the simulated cluster. */
+#include "cmd/lib/sim/shell.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cmd/lib/cli/registry.h"
-#include "cmd/lib/sim/run.h"
 
 #define HOST "head"
 

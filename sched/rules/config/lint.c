@@ -1,6 +1,7 @@
 #include "sched/rules/config/lint.h"
 
 #include "sched/config/table.h"
+#include "sched/rules/config/linter.h"
 
 /* The leader's event loop waits for the advice, so these come to a fraction of an election's time.
  */
@@ -35,117 +36,109 @@ static bool has_owner_preemption(const struct config *config)
 
 /* Credentials */
 
-void advise_on_qos(struct linter *linter, const struct setting *setting, const char *qos)
-{
-    if (names_include(DEFAULT_NAME " ALL", qos) ||
-        g_hash_table_contains(linter->granted_qos, qos) ||
-        g_hash_table_contains(linter->granted_qos, "ALL"))
-        return;
-    advise(linter, setting, "nobody can get QOS %s, which is in no QLIST or QDEF%s", qos,
-           config_has_class(linter->config, qos) ? "; the class of that name is unrelated" : "");
-}
-
-static void advise_on_partition(struct linter *linter, const struct setting *setting,
-                                const char *partition)
+static void lint_partition(struct linter *linter, const struct setting *setting,
+                           const char *partition)
 {
     if (!g_str_equal(partition, "ALL") && !g_hash_table_contains(linter->partitions, partition))
-        advise(linter, setting, "no NODECFG line puts a node in partition %s", partition);
+        lint_warn(linter, setting, "no NODECFG line puts a node in partition %s", partition);
 }
 
-static void advise_on_partition_list(struct linter *linter, const struct setting *setting,
-                                     const struct access_list *list)
+static void lint_partition_list(struct linter *linter, const struct setting *setting,
+                                const struct access_list *list)
 {
     const struct config *config = linter->config;
     guint listed = 0;
     for (const char *const *name = list->names; name && *name; name++, listed++)
-        advise_on_partition(linter, setting, *name);
+        lint_partition(linter, setting, *name);
     if (list == &config->system.partition_list && listed == 0)
         remark(linter->config, setting->line, REMARK_NOTE,
                "only jobs with a PLIST or PDEF on one of their credentials can run");
     if (list->mode == ACCESS_ADDS && !config->system.partition_list.names &&
         listed < g_hash_table_size(linter->partitions) && !g_strv_contains(list->names, "ALL"))
-        advise(linter, setting,
-               "PLIST restricts nothing, since it adds to SYSCFG's list, which is every "
-               "partition: end it with & or set SYSCFG PLIST");
+        lint_warn(linter, setting,
+                  "PLIST restricts nothing, since it adds to SYSCFG's list, which is every "
+                  "partition: end it with & or set SYSCFG PLIST");
 }
 
-static void advise_on_weight(struct linter *linter, const struct setting *setting,
-                             enum priority_component component, enum priority_factor factor)
+static void lint_weight(struct linter *linter, const struct setting *setting,
+                        enum priority_component component, enum priority_factor factor)
 {
     const struct priority_settings *priority = &linter->config->priority;
     const char *prefix = component == COMPONENT_FAIRSHARE ? "FS" : "";
     if (!priority->factors[factor].weight)
-        advise(linter, setting, "%s has no effect on priority while %s%.*sWEIGHT is 0",
-               setting->attribute, prefix, (int)(strlen(setting->key) - strlen("CFG")),
-               setting->key);
+        lint_warn(linter, setting, "%s has no effect on priority while %s%.*sWEIGHT is 0",
+                  setting->attribute, prefix, (int)(strlen(setting->key) - strlen("CFG")),
+                  setting->key);
     else if (!priority->components[component].weight && component == COMPONENT_CREDENTIAL)
-        advise(linter, setting, "PRIORITY has no effect while CREDWEIGHT is 0");
+        lint_warn(linter, setting, "PRIORITY has no effect while CREDWEIGHT is 0");
 }
 
-static void advise_on_target(struct linter *linter, const struct setting *setting,
-                             enum credential_kind kind, struct fairshare_target target)
+static void lint_target(struct linter *linter, const struct setting *setting,
+                        enum credential_kind kind, struct fairshare_target target)
 {
     if (target.kind != TARGET_NONE && linter->config->fairshare.policy == FAIRSHARE_OFF)
-        advise(linter, setting, "FSTARGET has no effect without FSPOLICY");
+        lint_warn(linter, setting, "FSTARGET has no effect without FSPOLICY");
     else if (target.kind != TARGET_NONE && target.kind < TARGET_CAP_ABSOLUTE)
-        advise_on_weight(linter, setting, COMPONENT_FAIRSHARE, FACTOR_FS_USER + kind);
+        lint_weight(linter, setting, COMPONENT_FAIRSHARE, FACTOR_FS_USER + kind);
 }
 
-static void advise_on_flags(struct linter *linter, const struct setting *setting, unsigned flags)
+static void lint_flags(struct linter *linter, const struct setting *setting, unsigned flags)
 {
     const unsigned yielding = FLAG_PREEMPTEE | FLAG_PREEMPT_OVER_SOFT_LIMIT;
     if (flags & FLAG_PREEMPTOR && !(linter->flags & yielding))
-        advise(linter, setting, "PREEMPTOR has no effect, since nothing is a PREEMPTEE");
+        lint_warn(linter, setting, "PREEMPTOR has no effect, since nothing is a PREEMPTEE");
     if (flags & yielding && !(linter->flags & FLAG_PREEMPTOR) &&
         !has_owner_preemption(linter->config))
-        advise(linter, setting,
-               "no job will be preempted, since there is no PREEMPTOR and no reservation's OWNER");
+        lint_warn(
+            linter, setting,
+            "no job will be preempted, since there is no PREEMPTOR and no reservation's OWNER");
 }
 
-static void advise_on_route(struct linter *linter, const struct setting *setting,
-                            const char *const *route)
+static void lint_route(struct linter *linter, const struct setting *setting,
+                       const char *const *route)
 {
     for (const char *const *name = route; name && *name; name++)
         if (!config_has_class(linter->config, *name))
-            advise(linter, setting, "no job can be routed to class %s, which has no CLASSCFG line",
-                   *name);
+            lint_warn(linter, setting,
+                      "no job can be routed to class %s, which has no CLASSCFG line", *name);
 }
 
-static void advise_on_credential(struct linter *linter, const struct setting *setting,
-                                 enum credential_kind kind, const struct credential_settings *own)
+static void lint_credential(struct linter *linter, const struct setting *setting,
+                            enum credential_kind kind, const struct credential_settings *own)
 {
     const char *attribute = setting->attribute;
     /* A QOS's PRIORITY also orders the victims of preemption. */
     bool orders_victims = kind == CREDENTIAL_QOS && linter->flags & FLAG_PREEMPTEE;
     if (g_str_equal(attribute, "PRIORITY") && own->priority && !orders_victims)
-        advise_on_weight(linter, setting, COMPONENT_CREDENTIAL, FACTOR_USER + kind);
+        lint_weight(linter, setting, COMPONENT_CREDENTIAL, FACTOR_USER + kind);
     else if (g_str_equal(attribute, "FSTARGET"))
-        advise_on_target(linter, setting, kind, own->fairshare);
+        lint_target(linter, setting, kind, own->fairshare);
     else if (g_str_has_suffix(attribute, "FLAGS"))
-        advise_on_flags(linter, setting, own->flags);
+        lint_flags(linter, setting, own->flags);
     else if (g_str_equal(attribute, "PLIST") && own->partition_list.names)
-        advise_on_partition_list(linter, setting, &own->partition_list);
+        lint_partition_list(linter, setting, &own->partition_list);
     else if (g_str_equal(attribute, "QDEF") && kind != CREDENTIAL_USER &&
              config_credential(linter->config, CREDENTIAL_USER, DEFAULT_NAME)->default_qos)
-        advise(linter, setting,
-               "jobs get this QOS only by asking, since the QDEF of USERCFG[DEFAULT] comes first; "
-               "on SYSCFG that one would come last");
+        lint_warn(
+            linter, setting,
+            "jobs get this QOS only by asking, since the QDEF of USERCFG[DEFAULT] comes first; "
+            "on SYSCFG that one would come last");
     else if (g_str_equal(attribute, "ROUTE"))
-        advise_on_route(linter, setting, own->route);
+        lint_route(linter, setting, own->route);
     else if (g_str_equal(attribute, "PDEF"))
-        advise_on_partition(linter, setting, own->default_partition);
+        lint_partition(linter, setting, own->default_partition);
     else if (g_str_equal(attribute, "HOSTLIST"))
-        advise_on_hosts(linter, setting, own->hosts);
+        lint_hosts(linter, setting, own->hosts);
     else if (g_str_equal(attribute, "DEFAULT.FEATURES"))
-        advise_on_features(linter, setting, own->default_features);
+        lint_features(linter, setting, own->default_features);
     else if (g_str_equal(attribute, "DEFAULT.WCLIMIT") && own->job_walltime_s.set &&
              own->default_walltime_s > own->job_walltime_s.hard)
-        advise(linter, setting, "DEFAULT.WCLIMIT is above MAX.WCLIMIT");
+        lint_warn(linter, setting, "DEFAULT.WCLIMIT is above MAX.WCLIMIT");
     else if (names_include("RSVMAXPROC RSVMAXDURATION", attribute) && !own->allowance.count)
-        advise(linter, setting, "%s allows nothing without RSVMAXCOUNT", attribute);
+        lint_warn(linter, setting, "%s allows nothing without RSVMAXCOUNT", attribute);
     else if (names_include("MAX*", attribute) && strchr(setting->value, ',') &&
              linter->config->backfill.policy == BACKFILL_NONE)
-        advise(linter, setting, "only backfill goes beyond a soft limit, and it is off");
+        lint_warn(linter, setting, "only backfill goes beyond a soft limit, and it is off");
 }
 
 /* Flat keys */
@@ -158,7 +151,7 @@ static bool has_fairshare_factor(const struct priority_settings *priority)
     return false;
 }
 
-static void advise_on_fairshare(struct linter *linter)
+static void lint_fairshare(struct linter *linter)
 {
     struct config *config = linter->config;
     const struct setting *policy = record_find(config, "FSPOLICY", "", "");
@@ -166,8 +159,8 @@ static void advise_on_fairshare(struct linter *linter)
         return;
     if (!config->priority.components[COMPONENT_FAIRSHARE].weight &&
         has_fairshare_factor(&config->priority))
-        advise(linter, policy, "fairshare has no effect on priority while FSWEIGHT is 0%s",
-               record_find(config, "FSWEIGHT", "", "") ? "" : ", its default; Maui's was 1");
+        lint_warn(linter, policy, "fairshare has no effect on priority while FSWEIGHT is 0%s",
+                  record_find(config, "FSWEIGHT", "", "") ? "" : ", its default; Maui's was 1");
     if (!record_find(config, "FSINTERVAL", "", "") || !record_find(config, "FSDEPTH", "", ""))
         remark(config, policy->line, REMARK_MAUI,
                "FSINTERVAL and FSDEPTH default to 24 hours and 7, but in Maui to 12 hours and 8");
@@ -185,33 +178,33 @@ static void note_changed_defaults(struct config *config)
                      "minutes more");
 }
 
-static void advise_on_bucket(struct linter *linter, const struct setting *setting)
+static void lint_bucket(struct linter *linter, const struct setting *setting)
 {
     g_auto(GStrv) names = g_strsplit_set(setting->value, ", :", -1);
     const struct bucket *buckets = linter->config->booking.buckets;
     for (char **qos = names; *qos; qos++) {
         if (!**qos || names_include("ALL", *qos))
             continue;
-        advise_on_qos(linter, setting, *qos);
+        lint_qos(linter, setting, *qos);
         int first = config_bucket_of(linter->config, *qos);
         if (first >= 0 && !buckets[first].qos_names)
-            advise(linter, setting,
-                   "this bucket is never reached, since an earlier one with no RESERVATIONQOSLIST "
-                   "takes every QOS");
+            lint_warn(
+                linter, setting,
+                "this bucket is never reached, since an earlier one with no RESERVATIONQOSLIST "
+                "takes every QOS");
     }
 }
 
-static void advise_on_setting(struct linter *linter, const struct setting *setting)
+static void lint_setting(struct linter *linter, const struct setting *setting)
 {
     struct config *config = linter->config;
     for (int kind = 0; kind < CREDENTIAL_KINDS; kind++)
         if (g_str_equal(setting->key, blocks[kind].key))
-            advise_on_credential(linter, setting, kind,
-                                 config_credential(config, kind, setting->index));
+            lint_credential(linter, setting, kind, config_credential(config, kind, setting->index));
     if (g_str_equal(setting->key, "SYSCFG"))
-        advise_on_credential(linter, setting, CREDENTIAL_USER, &config->system);
+        lint_credential(linter, setting, CREDENTIAL_USER, &config->system);
     else if (g_str_equal(setting->key, "QOSCFG"))
-        advise_on_qos(linter, setting, setting->index);
+        lint_qos(linter, setting, setting->index);
     else if (g_str_equal(setting->key, "CLASSCFG") && g_str_equal(setting->index, "default"))
         remark(config, setting->line, REMARK_NOTE,
                "this is a class called default; what other classes fall back on is DEFAULT");
@@ -221,19 +214,18 @@ static void advise_on_setting(struct linter *linter, const struct setting *setti
                "class %s has no CLASSCFG line, so every job that names no class would be refused",
                config->default_class);
     else if (g_str_equal(setting->key, "RESERVATIONQOSLIST"))
-        advise_on_bucket(linter, setting);
+        lint_bucket(linter, setting);
     else if (g_str_equal(setting->key, "SRCFG") && g_str_equal(setting->attribute, "PARTITION"))
-        advise_on_partition(linter, setting,
-                            names_include(DEFAULT_NAME " ALL", setting->value) ? "ALL"
-                                                                               : setting->value);
+        lint_partition(linter, setting,
+                       names_include(DEFAULT_NAME " ALL", setting->value) ? "ALL" : setting->value);
     else if (g_str_equal(setting->key, "NODECFG") &&
              names_include("PRIORITY*", setting->attribute) &&
              config->node_allocation != ALLOCATE_PRIORITY)
-        advise(linter, setting, "%s has no effect unless NODEALLOCATIONPOLICY is PRIORITY",
-               setting->attribute);
+        lint_warn(linter, setting, "%s has no effect unless NODEALLOCATIONPOLICY is PRIORITY",
+                  setting->attribute);
 }
 
-void config_advise(struct config *config, const GPtrArray *nodes)
+void config_lint(struct config *config, const GPtrArray *nodes)
 {
     g_autoptr(GHashTable) granted_qos = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) partitions = g_hash_table_new(g_str_hash, g_str_equal);
@@ -246,11 +238,11 @@ void config_advise(struct config *config, const GPtrArray *nodes)
     g_hash_table_foreach(config->nodes, gather_partition, partitions);
 
     for (size_t i = 0; i < config->record->n_settings; i++)
-        advise_on_setting(&linter, config->record->settings[i]);
+        lint_setting(&linter, config->record->settings[i]);
     for (unsigned i = 0; i < config->standing->len; i++)
-        advise_on_standing(&linter, config->standing->pdata[i]);
-    advise_on_fairshare(&linter);
-    advise_on_node_names(&linter);
+        lint_standing(&linter, config->standing->pdata[i]);
+    lint_fairshare(&linter);
+    lint_node_names(&linter);
     note_changed_defaults(config);
     if (linter.matches_left < 0)
         arena_append(config->arena, config->record, notes,

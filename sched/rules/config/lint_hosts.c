@@ -1,9 +1,9 @@
-/* Advice that compares the configuration with the nodes. */
+/* Lint that compares the configuration with the nodes. */
 #include <inttypes.h>
 
 #include "proto/message.h"
 #include "sched/model/model.h"
-#include "sched/rules/config/lint.h"
+#include "sched/rules/config/linter.h"
 #include "sched/text/hostlist.h"
 
 static const Waka__Node *node_at(const struct linter *linter, unsigned index)
@@ -52,8 +52,8 @@ static void compare_with_maui(struct linter *linter, const struct setting *setti
                "Maui had no ranges, and would not have selected %s", compress(linter, gained));
 }
 
-static void advise_on_known_hosts(struct linter *linter, const struct setting *setting,
-                                  const struct hostlist *hosts, char **pieces)
+static void lint_known_hosts(struct linter *linter, const struct setting *setting,
+                             const struct hostlist *hosts, char **pieces)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (unsigned i = 0; i < linter->nodes->len; i++)
@@ -62,7 +62,7 @@ static void advise_on_known_hosts(struct linter *linter, const struct setting *s
         if (!can_afford(linter, names->len))
             return;
         if (!matches_a_node(linter, *piece))
-            advise(linter, setting, "'%s' matches no node", *piece);
+            lint_warn(linter, setting, "'%s' matches no node", *piece);
     }
     compare_with_maui(linter, setting, hosts, names);
 }
@@ -74,8 +74,8 @@ static bool can_never_match(const char *pattern)
                                 0);
 }
 
-static void advise_on_unknown_hosts(struct linter *linter, const struct setting *setting,
-                                    const struct hostlist *hosts, char **pieces)
+static void lint_unknown_hosts(struct linter *linter, const struct setting *setting,
+                               const struct hostlist *hosts, char **pieces)
 {
     const char *exact = NULL;
     for (char **piece = pieces; *piece && can_afford(linter, 10); piece++) {
@@ -86,7 +86,8 @@ static void advise_on_unknown_hosts(struct linter *linter, const struct setting 
         if (names && !exact)
             exact = arena_printf(linter->config->arena, "%s", *names);
         if (!names && can_never_match(*piece))
-            advise(linter, setting, "'%s' matches no node, whatever the nodes are called", *piece);
+            lint_warn(linter, setting, "'%s' matches no node, whatever the nodes are called",
+                      *piece);
     }
     if (exact && linter->config->warns_of_maui)
         remark(linter->config, setting->line, REMARK_NOTE,
@@ -94,14 +95,13 @@ static void advise_on_unknown_hosts(struct linter *linter, const struct setting 
                exact);
 }
 
-void advise_on_hosts(struct linter *linter, const struct setting *setting,
-                     const struct hostlist *hosts)
+void lint_hosts(struct linter *linter, const struct setting *setting, const struct hostlist *hosts)
 {
     g_auto(GStrv) pieces = hostlist_split(hostlist_text(hosts));
     if (linter->nodes)
-        advise_on_known_hosts(linter, setting, hosts, pieces);
+        lint_known_hosts(linter, setting, hosts, pieces);
     else
-        advise_on_unknown_hosts(linter, setting, hosts, pieces);
+        lint_unknown_hosts(linter, setting, hosts, pieces);
 }
 
 static bool has_feature(const struct linter *linter, const Waka__Node *node, const char *feature)
@@ -113,8 +113,8 @@ static bool has_feature(const struct linter *linter, const Waka__Node *node, con
     return configured && g_strv_contains(configured, feature);
 }
 
-void advise_on_features(struct linter *linter, const struct setting *setting,
-                        const char *const *features)
+void lint_features(struct linter *linter, const struct setting *setting,
+                   const char *const *features)
 {
     for (; linter->nodes && *features && can_afford(linter, linter->nodes->len); features++) {
         /* A node that is known only by its name may have any feature. */
@@ -122,7 +122,7 @@ void advise_on_features(struct linter *linter, const struct setting *setting,
         for (unsigned i = 0; !is_found && i < linter->nodes->len; i++)
             is_found = has_feature(linter, node_at(linter, i), *features);
         if (!is_found)
-            advise(linter, setting, "no node has the feature %s", *features);
+            lint_warn(linter, setting, "no node has the feature %s", *features);
     }
 }
 
@@ -152,22 +152,22 @@ static bool is_on_a_node(const struct linter *linter, const char *name)
            g_hash_table_find(linter->config->nodes, declares_gres, (char *)name);
 }
 
-void advise_on_gres(struct linter *linter, const struct setting *setting, const Waka__Gres *gres,
-                    int64_t task_count)
+void lint_gres(struct linter *linter, const struct setting *setting, const Waka__Gres *gres,
+               int64_t task_count)
 {
     int64_t pool = config_token_count(linter->config, gres->name);
     int64_t wanted = gres->count * MAX(task_count, 1);
     if (pool >= 0 && wanted > pool)
-        advise(linter, setting, "it asks for %" PRId64 " of %s, but there are only %" PRId64,
-               wanted, gres->name, pool);
+        lint_warn(linter, setting, "it asks for %" PRId64 " of %s, but there are only %" PRId64,
+                  wanted, gres->name, pool);
     if (pool < 0 && can_afford(linter, g_hash_table_size(linter->config->nodes)) &&
         !is_on_a_node(linter, gres->name))
-        advise(linter, setting,
-               "nothing declares %s, so none is reserved: add NODECFG[GLOBAL] GRES=%s:COUNT",
-               gres->name, gres->name);
+        lint_warn(linter, setting,
+                  "nothing declares %s, so none is reserved: add NODECFG[GLOBAL] GRES=%s:COUNT",
+                  gres->name, gres->name);
 }
 
-void advise_on_node_names(struct linter *linter)
+void lint_node_names(struct linter *linter)
 {
     if (!linter->nodes)
         return;
@@ -188,7 +188,8 @@ void advise_on_node_names(struct linter *linter)
                                                   matches_a_node(linter, name)
                                             : g_hash_table_contains(known, name);
         if (!is_known)
-            advise(linter, setting, "'%s' matches no node; a node exists once its agent connects",
-                   setting->index);
+            lint_warn(linter, setting,
+                      "'%s' matches no node; a node exists once its agent connects",
+                      setting->index);
     }
 }

@@ -1,7 +1,7 @@
-/* Advice on standing reservations: whom they admit, and whether they hold anything. */
+/* Lint of standing reservations: whom they admit, and whether they hold anything. */
 #include "sched/config/acl.h"
 #include "sched/config/table.h"
-#include "sched/rules/config/lint.h"
+#include "sched/rules/config/linter.h"
 #include "sched/text/hostlist.h"
 
 /* The attribute of each type of entry that names a credential. */
@@ -91,21 +91,21 @@ static bool has_plain_entry(const Waka__Acl *acl)
     return false;
 }
 
-static void advise_on_entry(const struct subject *subject, const Waka__AclEntry *entry,
-                            const char *attribute)
+static void lint_entry(const struct subject *subject, const Waka__AclEntry *entry,
+                       const char *attribute)
 {
     struct setting place = place_of(subject, attribute);
     if (entry->type == ACL_TYPE(QOS))
-        advise_on_qos(subject->linter, &place, entry->name);
+        lint_qos(subject->linter, &place, entry->name);
     if (entry->type == ACL_TYPE(QOS) && g_str_equal(entry->name, DEFAULT_NAME))
-        advise(subject->linter, &place, "no job matches QOS DEFAULT in an ACL");
+        lint_warn(subject->linter, &place, "no job matches QOS DEFAULT in an ACL");
     if (entry->type == ACL_TYPE(CLASS) && !g_str_equal(entry->name, "ALL") &&
         !config_has_class(subject->linter->config, entry->name))
-        advise(subject->linter, &place, "no job can be in class %s, which has no CLASSCFG line",
-               entry->name);
+        lint_warn(subject->linter, &place, "no job can be in class %s, which has no CLASSCFG line",
+                  entry->name);
 }
 
-static void advise_on_acl(const struct subject *subject)
+static void lint_acl(const struct subject *subject)
 {
     const Waka__Acl *acl = subject->acl;
     const char *name = subject->standing->name;
@@ -125,7 +125,7 @@ static void advise_on_acl(const struct subject *subject)
     for (size_t i = 0; i < acl->n_entries; i++) {
         const Waka__AclEntry *entry = acl->entries[i];
         if (is_named(entry))
-            advise_on_entry(subject, entry, list_names[entry->type]);
+            lint_entry(subject, entry, list_names[entry->type]);
         if (entry->type == ACL_TYPE(JOB_ATTRIBUTE) && !names_include("PREEMPTEE", entry->name))
             advise_at(subject, "JOBATTRLIST", UNSUPPORTED,
                       "no job has the attribute %s: the only one is PREEMPTEE", entry->name);
@@ -152,12 +152,12 @@ static bool shuts_out(const Waka__Acl *acl, const Waka__AclEntry *owner)
     return !has_way_in || obstacle_to(acl, owner);
 }
 
-static void advise_on_owner(const struct subject *subject)
+static void lint_owner(const struct subject *subject)
 {
     const Waka__AclEntry *owner = subject->standing->owner;
     bool preempts = subject->standing->flags & RESERVATION_FLAG(OWNERPREEMPT);
     if (owner)
-        advise_on_entry(subject, owner, "OWNER");
+        lint_entry(subject, owner, "OWNER");
     if (owner && shuts_out(subject->acl, owner))
         advise_at(subject, "OWNER", WARNING,
                   "the ACL does not admit the owner, and OWNER grants no access: add %s=%s",
@@ -171,7 +171,7 @@ static void advise_on_owner(const struct subject *subject)
                   "owner's entry");
 }
 
-static void advise_on_task_count(const struct subject *subject)
+static void lint_task_count(const struct subject *subject)
 {
     const struct standing_reservation *standing = subject->standing;
     const Waka__Task *task = standing->task;
@@ -190,29 +190,29 @@ static void advise_on_task_count(const struct subject *subject)
                   "without ACCESS it keeps clear of other reservations; in Maui it did not");
 }
 
-static void advise_on_resources(const struct subject *subject)
+static void lint_resources(const struct subject *subject)
 {
     const struct standing_reservation *standing = subject->standing;
     struct setting hosts = place_of(subject, "HOSTLIST");
     struct setting features = place_of(subject, "NODEFEATURES");
     struct setting resources = place_of(subject, "RESOURCES");
     if (standing->hosts)
-        advise_on_hosts(subject->linter, &hosts, standing->hosts);
+        lint_hosts(subject->linter, &hosts, standing->hosts);
     else if (!standing->task_count)
         advise_at(subject, "", WARNING, "%s reserves nothing: it needs a HOSTLIST or a TASKCOUNT",
                   standing->name);
     if (standing->features)
-        advise_on_features(subject->linter, &features, standing->features);
+        lint_features(subject->linter, &features, standing->features);
     const Waka__Resources *shape = standing->task ? standing->task->resources : NULL;
     for (size_t i = 0; shape && i < shape->n_gres; i++)
-        advise_on_gres(subject->linter, &resources, shape->gres[i], standing->task_count);
-    advise_on_task_count(subject);
+        lint_gres(subject->linter, &resources, shape->gres[i], standing->task_count);
+    lint_task_count(subject);
 }
 
-void advise_on_standing(struct linter *linter, const struct standing_reservation *standing)
+void lint_standing(struct linter *linter, const struct standing_reservation *standing)
 {
     struct subject subject = {linter, standing, standing->acl};
-    advise_on_acl(&subject);
-    advise_on_owner(&subject);
-    advise_on_resources(&subject);
+    lint_acl(&subject);
+    lint_owner(&subject);
+    lint_resources(&subject);
 }

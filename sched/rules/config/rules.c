@@ -58,7 +58,7 @@ static struct config *read_version(const struct call *call, const Waka__ConfigVe
     g_autoptr(GPtrArray) nodes = g_ptr_array_new();
     for (unsigned i = 0; i < call->model->nodes->len; i++)
         g_ptr_array_add(nodes, (void *)model_node_at(call->model, i)->record);
-    config_advise(config, nodes);
+    config_lint(config, nodes);
     return g_steal_pointer(&config);
 }
 

@@ -108,7 +108,7 @@ static void the_last_line_is_judged(const void *data)
         g_ptr_array_add(nodes, &records[i]);
     }
     g_autoptr(Config) config = config_of_text(wanted->text);
-    config_advise(config, nodes);
+    config_lint(config, nodes);
 
     const Waka__ConfigLine *line = config->record->lines[config->record->n_lines - 1];
     g_autofree char *message = config_line_message(line);

@@ -135,7 +135,7 @@ bool config_check(struct cli *cli, const struct arguments *arguments, GError **e
     g_autoptr(GPtrArray) nodes = g_ptr_array_new();
     if (!config || !find_nodes(cli, arguments, nodes, error))
         return false;
-    config_advise(config, nodes);
+    config_lint(config, nodes);
     if (!nodes->len && config->standing->len)
         arena_append(config->arena, config->record, notes,
                      "host lists were not compared with any nodes; --nodes or --live does that");

@@ -1,0 +1,40 @@
+/* A stage is one thing that a run is given on its node, such as a cgroup or a temporary directory.
+ * Each has a file in this folder and a row in stages.c. It fills in the steps that it needs. */
+#pragma once
+
+#include <limits.h>
+#include <sys/types.h>
+
+#include "cmd/waka-supervisor/run_spec.h"
+
+/* What the stages know of the run, and what they have made for it. */
+struct run_context {
+    const struct run_spec *spec;
+    const char *name;         /* JOB.ATTEMPT */
+    char temporary[PATH_MAX]; /* Empty until it is made; so is `cgroup`. */
+    char cgroup[PATH_MAX];
+};
+
+struct owner_ids {
+    uid_t user;
+    gid_t group;
+};
+
+/* In the order in which they happen. A step that fails says why with result_fail(). */
+struct stage {
+    /* In the supervisor, before the run has a process. It must not hang. */
+    bool (*make)(struct run_context *run, struct result *result);
+    /* Once, in the run's first process, which the walltime or a stop can end. */
+    bool (*prepare)(const struct run_context *run, struct owner_ids owner, struct result *result);
+    /* In the script's process and in each task's, before it gives up its privileges. */
+    bool (*enter)(const struct run_context *run, struct result *result);
+    /* In the supervisor, once the run's processes are gone. */
+    void (*finish)(const struct run_context *run, struct result *result);
+    /* Last, and always: even if `make` failed or was never reached. */
+    void (*remove)(const struct run_context *run);
+};
+
+extern const struct stage affinity_stage, cgroup_stage, files_stage, hooks_stage, tmpdir_stage;
+
+/* Whether the kernel has killed a process for the limit of the run's cgroup. */
+bool cgroup_ran_out(const struct run_context *run);
