@@ -71,10 +71,11 @@ def test_json_has_a_job_that_only_history_knows(start_cluster):
 def test_torques_other_options(start_cluster):
     site = start_cluster(replicas=1, nodes=0, config="CLASSCFG[long] MAX.WCLIMIT=2:00:00\n")
     site.qsub("true", "-h", "-l", "mem=1500mb")
+    host = pro_jobs(site)["1.local"]["submit_host"]
     for command, text in {
         "qstat -G": " 2gb ", "qstat -M": " 188mw ", "qstat -e -l": "1.local",
         "qstat -r 1": "1.local", "qstat -u nobody 1": "1.local",
-        f"qstat -u nobody,{USER}@{site.jobs()[1]['submit_host'][0]}*": "1.local",
+        f"qstat -u nobody,{USER}@{host[0].upper()}*": "1.local",
         "qstat -Qf long@local": "Queue: long\n", "qstat -Q -f @local": "Queued:0 Held:1 ",
         "qstat -Qf": "    resources_max.walltime = 02:00:00\n", "qstat -Bf": "total_jobs = 1\n",
     }.items():
