@@ -1,5 +1,5 @@
 # Prometheus alert rules for Waka. Scrape every replica, in a job named `waka`.
-# docs/monitoring.md says what to do about each.
+# docs/admin/monitoring.md says what to do about each.
 groups:
   - name: waka
     rules:

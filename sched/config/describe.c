@@ -171,7 +171,7 @@ char *config_reference(void)
     GString *text = g_string_new(
         "# Configuration reference\n\n"
         "`waka config reference` prints this page from the tables that the parser uses.\n"
-        "[The configuration guide](configuration.md) explains the forms of values.\n"
+        "[The configuration guide](../admin/configuration.md) explains the forms of values.\n"
         "Where a row has several names, any will do; `*` stands for any ending.\n");
     const struct section *section = sections;
     for (; section->title; section++)

@@ -4,7 +4,7 @@
 #include "sched/lifecycle/mail_text.h"
 #include "sched/model/user_totals.h"
 
-/* docs/jobs.md states the first three. */
+/* docs/user/jobs.md states the first three. */
 enum {
     LETTERS_PER_USER_MAX = 10000,
     LETTERS_MANY = 50000,

@@ -4,7 +4,7 @@
 #include "sched/model/job.h"
 #include "sched/text/ranges.h"
 
-/* docs/jobs.md states these. */
+/* docs/user/jobs.md states these. */
 enum {
     ARRAY_RANGES_MAX = 10000, /* In any one of its sets. */
     ARRAY_QUEUED_MAX = 500,   /* Members that wait as jobs. */

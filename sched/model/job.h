@@ -9,7 +9,7 @@
 #include "proto/base/short_names.h"
 #include "proto/job_id.h"
 
-/* docs/jobs.md states these. */
+/* docs/user/jobs.md states these. */
 enum {
     JOB_SCRIPT_BYTES_MAX = 4 << 20,
     JOB_ENVIRONMENT_BYTES_MAX = 1 << 20,

@@ -61,8 +61,8 @@ def test_the_example_passes_a_strict_check(shell):
 
 def test_the_reference_page_is_current(shell):
     page = shell.run("waka config reference").stdout
-    assert (ROOT / "docs/configuration-reference.md").read_text() == page, \
-        "run: waka config reference > docs/configuration-reference.md"
+    assert (ROOT / "docs/reference/configuration.md").read_text() == page, \
+        "run: waka config reference > docs/reference/configuration.md"
 
 
 def test_warnings_fail_only_a_strict_check(shell):

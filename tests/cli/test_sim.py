@@ -90,7 +90,8 @@ def test_every_file_is_played_and_the_worst_status_wins(shell):
 
 @pytest.mark.parametrize("page, count", [("reservations.md", 4), ("simulator.md", 1)])
 def test_scenarios_in_the_manual_hold(shell, page, count):
-    blocks = re.findall(r"(?:^(?: {4}.*)?\n)+", (ROOT / "docs" / page).read_text(), re.MULTILINE)
+    text = (ROOT / "docs/admin" / page).read_text()
+    blocks = re.findall(r"(?:^(?: {4}.*)?\n)+", text, re.MULTILINE)
     recipes = [textwrap.dedent(block) for block in blocks if "    expect " in block]
     assert len(recipes) == count
     for recipe in recipes:

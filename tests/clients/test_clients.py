@@ -1,4 +1,4 @@
-"""Real, unmodified clients do real work while the leader is killed. See docs/testing.md.
+"""Real, unmodified clients do real work while the leader is killed. See docs/internals/testing.md.
 
 Each job makes the file `began`, and then waits for `go`, which comes once the leader is dead. Every
 workflow has more to submit or to ask after that.

@@ -117,7 +117,7 @@ def test_promtool_accepts_the_metrics_that_the_alerts_use(start_cluster):
     cluster.run("promtool check metrics", stdin=text)
     served = set(re.findall(r"^waka_\w+", text, re.MULTILINE))
     assert set(re.findall(r"waka_\w+", (ROOT / "ops/alerts.yml").read_text())) <= served
-    manual = (ROOT / "docs/monitoring.md").read_text()
+    manual = (ROOT / "docs/admin/monitoring.md").read_text()
     assert set(re.findall(r"waka_\w+", manual)) == served
 
 

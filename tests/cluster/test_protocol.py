@@ -1,4 +1,4 @@
-"""The protocol as docs/protocol.md describes it, and the installed C library."""
+"""The protocol as docs/reference/protocol.md describes it, and the installed C library."""
 
 import os
 import re
@@ -54,7 +54,7 @@ def address_of(cluster, replica):
 
 
 def test_the_documented_program_submits_to_a_follower(cluster):
-    page = (ROOT / "docs/protocol.md").read_text()
+    page = (ROOT / "docs/reference/protocol.md").read_text()
     (cluster.cwd / "example.py").write_text(re.search(r"```python\n(.*?)```", page, re.S)[1])
     compile_schema(cluster.prefix / "share/waka/proto", cluster.cwd)
     follower = cluster.followers()[0]

@@ -1,4 +1,4 @@
-"""Reads the steps of a guide in docs/. docs/testing.md says how they are written."""
+"""Reads the steps of a guide in docs/. docs/internals/testing.md says how they are written."""
 
 import re
 from dataclasses import dataclass

@@ -9,12 +9,12 @@ from harness.guides import read_sections
 
 FIRST_HOSTS = ["admin", "head1", "head2", "head3", "n1", "n2", "login1"]
 SPARES = {"head4": "server", "head5": "server", "head6": "server", "n3": "agent"}
-LATER_GUIDES = [path.name for path in sorted((ROOT / "docs").glob("*.md"))
+LATER_GUIDES = [path.name for path in sorted((ROOT / "docs/admin").glob("*.md"))
                 if path.name != "install.md" and "```sh\n# on " in path.read_text()]
 
 
 def sections_of(guide):
-    return read_sections((ROOT / "docs" / guide).read_text())
+    return read_sections((ROOT / "docs/admin" / guide).read_text())
 
 
 def check_a_job_runs(network):
@@ -29,7 +29,7 @@ def check_a_job_runs(network):
 
 @pytest.fixture
 def site(network, packages):
-    """The hosts as docs/install.md leaves them."""
+    """The hosts as docs/admin/install.md leaves them."""
     network.boot(*FIRST_HOSTS)
     network["admin"].put(packages, "/root/packages")
     for steps in sections_of("install.md").values():

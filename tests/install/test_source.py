@@ -32,7 +32,7 @@ def test_a_fresh_clone_installs_services_that_run_a_job(network, clone, scratch)
     run("meson", "install", "-C", "build", "--quiet", "--destdir", scratch / "stage", cwd=clone)
     [host] = network.boot("solo")
     host.put(scratch / "stage/usr/local", "/usr/local")
-    guide = (clone / "docs/install.md").read_text()
+    guide = (clone / "docs/admin/install.md").read_text()
     host.run(re.search(r"^meson install -C build\n(.*?)```", guide, re.M | re.S)[1])
 
     host.run("""waka init hpc --replicas solo --nodes solo

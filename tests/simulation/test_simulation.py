@@ -1,4 +1,4 @@
-"""A share of the deterministic simulation's seeds; docs/testing.md has the campaign."""
+"""A share of the deterministic simulation's seeds; docs/internals/testing.md has the campaign."""
 
 import re
 

@@ -45,7 +45,7 @@ def test_each_address_gives_what_its_command_prints(start_cluster):
     assert api(web, "cluster").keys() == cluster.status().keys()
 
     documented = re.findall(r"^\| `(\w[\w/]*?)[A-Z]*` \| `waka",
-                            (ROOT / "docs/web.md").read_text(), re.MULTILINE)
+                            (ROOT / "docs/user/web.md").read_text(), re.MULTILINE)
     source = (ROOT / "cmd/wakad/http/api.c").read_text()
     assert documented == re.findall(r'^    \{"([\w/]+)", "', source, re.MULTILINE)
 

@@ -1,5 +1,5 @@
 /* A picture of resources against time: rows, which are nodes or pools of licences, and bars on
- * them. A live cluster and a simulation both make one. docs/web.md describes its JSON. */
+ * them. A live cluster and a simulation both make one. docs/user/web.md describes its JSON. */
 #pragma once
 
 #include <stdio.h>

@@ -1,4 +1,4 @@
-/* A scenario file, parsed. docs/simulator.md describes the language.
+/* A scenario file, parsed. docs/admin/simulator.md describes the language.
  *
  * All of a scenario lives in the arena that it was parsed into. Times are instants, not offsets. */
 #pragma once

@@ -1,4 +1,4 @@
-/* All that a replica serves over HTTP, and to whom. docs/web.md has the rules. */
+/* All that a replica serves over HTTP, and to whom. docs/user/web.md has the rules. */
 #pragma once
 
 struct replica;

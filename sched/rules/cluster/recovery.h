@@ -1,7 +1,7 @@
 /* Beginning a new incarnation from records that may be behind, and catching up with the nodes.
  *
  * No job starts until the operator releases the queue, and that waits until every node has said
- * what it has run and is running. docs/recovery.md tells the whole story. */
+ * what it has run and is running. docs/admin/recovery.md tells the whole story. */
 #pragma once
 
 #include "sched/model/draft.h"
