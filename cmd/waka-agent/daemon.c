@@ -180,7 +180,7 @@ static bool start_run(void *data, const Waka__RunOrder *order, const char *clust
         .vouches = credentials_identity(daemon->credentials)->vouches,
         .cgroup = daemon->cgroup};
     launch_context.binding =
-        devices_take(daemon->devices, run, launch_share(order, launch_context.node_name));
+        devices_take(daemon->devices, run, order, launch_share(order, launch_context.node_name));
     if (inventory_add(daemon->spool, order, &launch_context, cluster_time_s(daemon), error) &&
         supervisors_start(daemon->supervisors, order, &launch_context, error))
         return true;

@@ -2,6 +2,8 @@
 
 #include <sched.h>
 
+#include "sched/resource/gres.h"
+
 enum kind {
     KIND_PROCESSORS,
     KIND_GPUS,
@@ -87,19 +89,34 @@ static char *pick_processors(const struct devices *devices, unsigned count)
     return g_string_free(list, FALSE);
 }
 
-static char *pick_gpus(const struct devices *devices, const Waka__Resources *share)
+/* Appends the lowest free numbers in the range to `list`. */
+static void pick_among(unsigned *loads, Waka__RunOrder__GpuRange range, GString *list)
 {
-    unsigned wanted = 0;
-    for (size_t i = 0; i < share->n_gres; i++)
-        if (g_str_equal(share->gres[i]->name, "gpus"))
-            wanted = share->gres[i]->count;
-    g_autofree unsigned *loads = wanted ? count_loads(devices, KIND_GPUS) : NULL;
+    unsigned count = 0;
+    for (unsigned number = range.first;
+         count < range.wanted && number < MIN(range.end, NUMBERS_MAX); number++) {
+        if (loads[number])
+            continue;
+        g_string_append_printf(list, "%s%u", list->len ? "," : "", number);
+        loads[number] = LOAD_RUNNING;
+        count++;
+    }
+}
+
+/* Those that no range asks for may be any: the node has no types, or no longer has the job's. */
+static char *pick_gpus(const struct devices *devices, const Waka__RunOrder *order,
+                       const Waka__Resources *share)
+{
+    Waka__RunOrder__GpuRange any = {.end = NUMBERS_MAX, .wanted = gres_count_in(share, GRES_GPUS)};
+    if (any.wanted == 0)
+        return g_strdup("");
+    g_autofree unsigned *loads = count_loads(devices, KIND_GPUS);
     GString *list = g_string_new(NULL);
-    for (unsigned number = 0; wanted && number < NUMBERS_MAX; number++)
-        if (!loads[number]) {
-            g_string_append_printf(list, "%s%u", list->len ? "," : "", number);
-            wanted--;
-        }
+    for (size_t i = 0; i < order->n_gpu_ranges; i++) {
+        pick_among(loads, *order->gpu_ranges[i], list);
+        any.wanted -= MIN(any.wanted, order->gpu_ranges[i]->wanted);
+    }
+    pick_among(loads, any, list);
     return g_string_free(list, FALSE);
 }
 
@@ -113,11 +130,11 @@ struct binding devices_hold(struct devices *devices, struct run_id run, struct b
     return (struct binding){holder->lists[KIND_PROCESSORS], holder->lists[KIND_GPUS]};
 }
 
-struct binding devices_take(struct devices *devices, struct run_id run,
+struct binding devices_take(struct devices *devices, struct run_id run, const Waka__RunOrder *order,
                             const Waka__Resources *share)
 {
     g_autofree char *processors = pick_processors(devices, share->procs);
-    g_autofree char *gpus = pick_gpus(devices, share);
+    g_autofree char *gpus = pick_gpus(devices, order, share);
     return devices_hold(devices, run, (struct binding){processors, gpus});
 }
 

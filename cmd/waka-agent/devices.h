@@ -16,7 +16,7 @@ struct devices *devices_new(bool binds);
 void devices_free(struct devices *devices);
 
 /* Where the cluster gives out more processors than the machine has, the least used are shared. */
-struct binding devices_take(struct devices *devices, struct run_id run,
+struct binding devices_take(struct devices *devices, struct run_id run, const Waka__RunOrder *order,
                             const Waka__Resources *share);
 /* For a binding that an earlier agent took. Returns its own copy. */
 struct binding devices_hold(struct devices *devices, struct run_id run, struct binding binding);

@@ -2,6 +2,7 @@
 
 #include "proto/arena.h"
 #include "proto/message.h"
+#include "sched/resource/gres.h"
 #include "sched/text/hostlist.h"
 
 static const struct limit no_limits[MEASURES];
@@ -92,14 +93,6 @@ const struct node_settings *config_node(const struct config *config, const char 
                ?: g_hash_table_lookup(config->nodes, DEFAULT_NAME);
 }
 
-static const Waka__Gres *find_gres(struct gres_list list, const char *name)
-{
-    for (size_t i = 0; i < list.n_items; i++)
-        if (g_str_equal(list.items[i]->name, name))
-            return list.items[i];
-    return NULL;
-}
-
 static Waka__Resources *capacity_of(struct arena *arena, const struct node_settings *settings,
                                     const Waka__Resources *reported)
 {
@@ -109,7 +102,7 @@ static Waka__Resources *capacity_of(struct arena *arena, const struct node_setti
         capacity->procs = MIN(capacity->procs, settings->max_procs);
     capacity->memory_mb = (uint64_t)settings->memory_mb ?: reported->memory_mb;
     for (size_t i = 0; i < reported->n_gres; i++)
-        if (!find_gres(settings->gres, reported->gres[i]->name))
+        if (!gres_lists_base(settings->gres.items, settings->gres.n_items, reported->gres[i]->name))
             arena_append(arena, capacity, gres, reported->gres[i]);
     for (size_t i = 0; i < settings->gres.n_items; i++)
         arena_append(arena, capacity, gres, settings->gres.items[i]);
@@ -131,7 +124,7 @@ const Waka__NodeProfile *config_profile_node(const struct config *config, const 
 
 int64_t config_token_count(const struct config *config, const char *name)
 {
-    const Waka__Gres *token = find_gres(config->tokens, name);
+    const Waka__Gres *token = gres_find(config->tokens.items, config->tokens.n_items, name);
     return token ? (int64_t)token->count : -1;
 }
 

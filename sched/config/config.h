@@ -188,6 +188,7 @@ struct config {
     struct credential_settings system;
 
     struct gres_list tokens; /* NODECFG[GLOBAL] GRES */
+    bool has_gres_types;     /* Some line names one. */
     GPtrArray *standing;     /* Of struct standing_reservation, in the file's order. */
     GHashTable *standing_of_name;
     GPtrArray *quota_sets; /* Of struct quota_set (sched/config/quota_set.h), likewise. */

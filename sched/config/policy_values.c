@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "sched/config/values.h"
+#include "sched/resource/gres.h"
 #include "sched/text/units.h"
 
 #define LIMIT_MAX INT64_C(1000000000000000)
@@ -190,44 +191,46 @@ static bool parse_threshold(struct reading *reading, const char *text, GError **
 
 /* Nodes */
 
-static bool add_gres(struct reading *reading, char *name, struct gres_list *list, GError **error)
+static bool add_gres(struct reading *reading, const char *text, struct gres_list *list,
+                     GError **error)
 {
-    char *mark = strpbrk(name, ":+");
-    int64_t count = 1;
-    if (mark == name || (mark && !read_integer(mark + 1, 0, INT32_MAX, &count, NULL)))
-        return fail(error, INVALID, "'%s' is not NAME:COUNT", name);
-    if (mark)
-        *mark = '\0';
-    for (size_t i = 0; i < list->n_items; i++)
-        if (g_str_equal(list->items[i]->name, name))
-            return fail(error, INVALID, "%s is named twice", name);
+    Waka__Gres *gres = gres_parse(reading->config->arena, text, error);
+    if (!gres)
+        return false;
+    if (gres_has_type(gres->name) && g_str_equal(reading->setting.index, GLOBAL_NODE))
+        return fail(error, INVALID, "'%s' is not NAME:COUNT; cluster-wide tokens have no types",
+                    text);
+    /* Or a mistyped count would be taken for a type. */
+    if (gres_has_type(gres->name) && strlen(gres->name) == strlen(text))
+        return fail(error, INVALID, "'%s' is not NAME:COUNT or NAME:TYPE:COUNT", text);
     if (list->n_items == GRES_KINDS_MAX)
         return fail(error, INVALID, "past the limit of %d resources", GRES_KINDS_MAX);
-    Waka__Gres *gres = arena_message(reading->config->arena, waka__gres);
-    gres->name = name;
-    gres->count = count;
+    reading->config->has_gres_types |= gres_has_type(gres->name);
     arena_append(reading->config->arena, list, items, gres);
     return true;
 }
 
-static bool has_gres(struct gres_list list, const char *name)
+/* Sites declare each licence on a line of its own, so only a name that is given again is replaced.
+ * But a node's own types replace those of [DEFAULT]. */
+static bool is_replaced(const struct reading *reading, const Waka__Gres *gres,
+                        struct gres_list given)
 {
-    for (size_t i = 0; i < list.n_items; i++)
-        if (g_str_equal(list.items[i]->name, name))
-            return true;
-    return false;
+    const struct gres_list *inherited = reading->inherited;
+    if (inherited && gres_find(inherited->items, inherited->n_items, gres->name) == gres)
+        return gres_lists_base(given.items, given.n_items, gres->name);
+    return gres_find_overlap(given.items, given.n_items, gres->name) != NULL;
 }
 
-/* Sites declare each licence on a line of its own, so only a name that is given again is replaced.
- */
 static bool parse_gres(struct reading *reading, const char *text, GError **error)
 {
     struct gres_list *field = reading->field, given = {0}, merged = {0};
     for (char **entry = reading_split(reading, text, ", "); *entry; entry++)
         if (!add_gres(reading, *entry, &given, error))
             return false;
+    if (!gres_check_distinct(given.items, given.n_items, error))
+        return false;
     for (size_t i = 0; i < field->n_items; i++)
-        if (!has_gres(given, field->items[i]->name))
+        if (!is_replaced(reading, field->items[i], given))
             arena_append(reading->config->arena, &merged, items, field->items[i]);
     for (size_t i = 0; i < given.n_items; i++)
         arena_append(reading->config->arena, &merged, items, given.items[i]);
@@ -283,5 +286,5 @@ const struct value_type target_type = {"target", parse_target};
 const struct value_type fairshare_policy_type = {"", parse_fairshare_policy};
 const struct value_type server_mode_type = {"", parse_server_mode};
 const struct value_type threshold_type = {"number or duration", parse_threshold};
-const struct value_type gres_type = {"`NAME:COUNT,...`", parse_gres, .accumulates = true};
+const struct value_type gres_type = {"`NAME[:TYPE]:COUNT,...`", parse_gres, .accumulates = true};
 const struct value_type formula_type = {"weighted sum of", parse_formula};

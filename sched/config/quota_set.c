@@ -154,6 +154,8 @@ static bool parse_limit(struct parser *parser, struct quota_rule *rule, const ch
         return refuse(parser, "`%s` needs a limit for each host, such as `hosts {*}`", pair);
 
     limit.name = limit.resource == QUOTA_GRES ? g_strdup(name) : g_ascii_strdown(name, -1);
+    for (char *letter = strchrnul(limit.name, ':'); *letter; letter++) /* Its type. */
+        *letter = g_ascii_tolower(*letter);
     g_array_append_val(rule->limits, limit);
     return true;
 }

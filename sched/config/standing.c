@@ -2,6 +2,7 @@
 #include "sched/config/acl.h"
 #include "sched/config/unit.h"
 #include "sched/config/values.h"
+#include "sched/resource/gres.h"
 #include "sched/text/units.h"
 
 #define DAY_S 86400
@@ -97,8 +98,10 @@ static bool parse_task(struct reading *reading, const char *text, GError **error
             g_string_append_printf(kept, "%s%s", kept->len ? "," : "", *part);
     }
     Waka__Task **task = reading->field;
-    return (*task = task_parse(reading->config->arena, kept->len ? kept->str : text, error)) !=
-           NULL;
+    *task = task_parse(reading->config->arena, kept->len ? kept->str : text, error);
+    for (size_t i = 0; *task && i < (*task)->resources->n_gres; i++)
+        reading->config->has_gres_types |= gres_has_type((*task)->resources->gres[i]->name);
+    return *task != NULL;
 }
 
 static bool parse_features(struct reading *reading, const char *text, GError **error)

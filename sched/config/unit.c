@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "proto/error.h"
+#include "sched/resource/gres.h"
 #include "sched/text/units.h"
 
 static bool is_word(const char *text, const char *word)
@@ -24,29 +25,55 @@ static bool parse_count(const char *text, uint32_t *count)
     return true;
 }
 
-/* A count that is left out is 1. */
-static bool add_gres(struct arena *arena, Waka__Task *task, const char *name, char ***words)
+#define SEPARATORS ",;:=+ "
+
+/* Steps over it. NULL at the end. */
+static char *next_word(struct arena *arena, const char **at)
 {
-    Waka__Gres *gres = arena_message(arena, waka__gres);
-    gres->name = arena_printf(arena, "%s", name);
-    gres->count = 1;
-    if (parse_count(**words, &gres->count))
-        ++*words;
+    *at += strspn(*at, SEPARATORS);
+    size_t length = strcspn(*at, SEPARATORS);
+    *at += length;
+    return length ? arena_substring(arena, *at - length, length) : NULL;
+}
+
+/* `:TYPE:COUNT` after the name. NULL, and nothing is read, if something else comes. */
+static Waka__Gres *take_typed(struct arena *arena, const char *name, const char **at)
+{
+    static const char *const keywords[] = {"PROCS", "PROC", "MEM", "GRES", "GPUS", "SWAP", "DISK"};
+    const char *next = *at;
+    const char *type = *next == ':' ? next_word(arena, &next) : NULL;
+    const char *count = type && *next == ':' ? next_word(arena, &next) : NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(keywords); i++)
+        count = is_word(type, keywords[i]) ? NULL : count;
+    Waka__Gres *gres =
+        count ? gres_parse(arena, arena_printf(arena, "%s:%s:%s", name, type, count), NULL) : NULL;
+    *at = gres ? next : *at;
+    return gres;
+}
+
+/* A count that is left out is 1. */
+static bool add_gres(struct arena *arena, Waka__Task *task, const char *name, const char **at)
+{
+    Waka__Gres *gres = take_typed(arena, name, at);
+    const char *next = *at;
+    if (!gres) {
+        gres = gres_new(arena, name, 1);
+        *at = parse_count(next_word(arena, &next), &gres->count) ? next : *at;
+    }
     arena_append(arena, task->resources, gres, gres);
     return true;
 }
 
-/* Steps over one resource and its amount. */
-static bool take_resource(struct arena *arena, Waka__Task *task, char ***words)
+/* Steps over the amount of one resource. */
+static bool take_resource(struct arena *arena, Waka__Task *task, const char *kind, const char **at)
 {
-    const char *kind = *(*words)++;
     if (is_word(kind, "GPUS"))
-        return add_gres(arena, task, "gpus", words);
-    if (!**words)
+        return add_gres(arena, task, GRES_GPUS, at);
+    const char *amount = next_word(arena, at);
+    if (!amount)
         return false;
-    const char *amount = *(*words)++;
     if (is_word(kind, "GRES"))
-        return add_gres(arena, task, amount, words);
+        return add_gres(arena, task, amount, at);
     if (is_word(kind, "PROCS") || is_word(kind, "PROC")) {
         task->all_procs = means_all(amount);
         return task->all_procs || parse_count(amount, &task->resources->procs);
@@ -59,24 +86,13 @@ static bool take_resource(struct arena *arena, Waka__Task *task, char ***words)
     return false;
 }
 
-static char **split_words(const char *text)
-{
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_auto(GStrv) pieces = g_strsplit_set(text, ",;:=+ ", -1);
-    for (char **piece = pieces; *piece; piece++)
-        if (**piece)
-            g_strv_builder_add(words, *piece);
-    return g_strv_builder_end(words);
-}
-
 static bool fill_task(struct arena *arena, Waka__Task *task, const char *text, GError **error)
 {
-    g_auto(GStrv) words = split_words(text);
-    for (char **word = words; *word;) {
-        if (is_word(*word, "SWAP") || is_word(*word, "DISK"))
+    for (const char *at = text, *kind; (kind = next_word(arena, &at));) {
+        if (is_word(kind, "SWAP") || is_word(kind, "DISK"))
             return fail(error, UNSUPPORTED, "Waka does not count %s, so it cannot be reserved",
-                        *word);
-        if (!take_resource(arena, task, &word))
+                        kind);
+        if (!take_resource(arena, task, kind, &at))
             return fail(error, INVALID, "'%s' is not a task such as PROCS:2,MEM:512 or GRES:name:2",
                         text);
     }
@@ -102,11 +118,8 @@ bool task_check(const Waka__Task *task, GError **error)
         const Waka__Gres *gres = resources->gres[i];
         if (!gres->count || !g_utf8_validate(gres->name, -1, NULL))
             return fail(error, INVALID, "a generic resource needs a name and a count of 1 or more");
-        for (size_t j = 0; j < i; j++)
-            if (g_str_equal(resources->gres[j]->name, gres->name))
-                return fail(error, INVALID, "the task names %s twice", gres->name);
     }
-    return true;
+    return gres_check_distinct(resources->gres, resources->n_gres, error);
 }
 
 char *task_format(const Waka__Task *task)

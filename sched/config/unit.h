@@ -8,7 +8,7 @@
 
 #define TASK_GRES_MAX 8
 
-/* `PROCS:2,MEM:512`, `PROCS=ALL;GPUS=1`, `gres:acusim:2`, `GRES=acusim:2`. The task lives in the
+/* `PROCS:2,MEM:512`, `PROCS=ALL;GPUS=1`, `gres:acusim:2`, `GRES=gpus:h100:2`. The task lives in the
  * arena. NULL, with STATUS_INVALID, if the text is not such a list or asks for nothing. SWAP and
  * DISK are refused with STATUS_UNSUPPORTED. */
 Waka__Task *task_parse(struct arena *arena, const char *text, GError **error);

@@ -1,7 +1,7 @@
 #include "sched/model/held_resources.h"
 
 #include "sched/config/config.h"
-#include "sched/rules/reservation/selector.h"
+#include "sched/model/selector.h"
 
 const struct standing_reservation *standing_definition(const struct config *config,
                                                        const char *name)

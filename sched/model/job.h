@@ -24,8 +24,7 @@ enum {
     JOB_AWAITED_NAMES_MAX = 100,
     JOB_RECIPIENTS_MAX = 32,
     JOB_CONDITIONS_PER_USER_MAX = 2000000,
-    JOB_GRES_KINDS_MAX = 14, /* That unfinished jobs ask of their nodes, between them. */
-    JOB_IDS_MAX = 100000,    /* In one listing. */
+    JOB_IDS_MAX = 100000, /* In one listing. */
 };
 #define JOB_MEMORY_MB_MAX ((uint64_t)1 << 40)
 

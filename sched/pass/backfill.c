@@ -1,32 +1,35 @@
-/* Backfill in an order other than the queue's. First fit needs none of this. */
-#include "sched/pass/pass.h"
+#include "sched/pass/backfill.h"
+
+#include "sched/pass/decision.h"
+#include "sched/pass/effort.h"
+#include "sched/pass/eligibility.h"
 
 /* GREEDY combines no more jobs than this; the others go in where there is room. */
 enum {
     COMBINED_JOBS_MAX = 128
 };
 
-void backfill_job(struct pass *pass, struct sched_job *sched_job, enum limit_level limit_level)
+static void backfill_job(struct pass *pass, struct sched_job *job, enum limit_level limit_level)
 {
-    if (!sched_job->verdict.allocation && within_limits(pass, sched_job, limit_level) &&
-        fits_now(pass, sched_job, NULL))
-        start_job(pass, sched_job);
+    if (!job->verdict.allocation && eligibility_within_limits(pass, job, limit_level) &&
+        effort_fits_now(pass, job, NULL))
+        decision_start(pass, job);
 }
 
-static int64_t merit_of(const struct backfill_settings *settings, const struct sched_job *sched_job)
+static int64_t merit_of(const struct backfill_settings *settings, const struct sched_job *job)
 {
-    const struct job_demand *claim = &sched_job->claim;
+    const struct job_demand *demand = &job->demand;
     if (settings->policy == BACKFILL_SHORTEST_FIRST)
-        return -claim->walltime_s;
+        return -demand->walltime_s;
     switch (settings->metric) {
     case METRIC_SECONDS:
-        return claim->walltime_s;
+        return demand->walltime_s;
     case METRIC_PROC_SECONDS:
-        return claim->walltime_s * claim->procs;
+        return demand->walltime_s * demand->procs;
     case METRIC_NODES:
-        return claim->nodes;
+        return demand->nodes;
     default:
-        return claim->procs;
+        return demand->procs;
     }
 }
 
@@ -53,16 +56,16 @@ static void combine(struct combining *combining, unsigned from, int64_t merit)
         memcpy(combining->best, combining->chosen, sizeof combining->best);
     }
     for (unsigned i = from; i < combining->count && combining->tries_left-- > 0; i++) {
-        struct sched_job *sched_job = combining->jobs[i];
-        if (!fits_now(pass, sched_job, NULL))
+        struct sched_job *job = combining->jobs[i];
+        if (!effort_fits_now(pass, job, NULL))
             continue;
-        unsigned mark = pass->site->tentative->len;
-        site_suppose(pass->site, sched_job, ALLOCATION_RUNNING,
-                     ask_from(pass->site, sched_job, pass->now_s).span, pass->parts);
+        unsigned mark = pass->map->tentative->len;
+        allocation_add_tentative(pass->map, job, ALLOCATION_RUNNING,
+                                 fit_query_at(pass->map, job, pass->now_s).span, &pass->placement);
         combining->chosen[i] = true;
-        combine(combining, i + 1, merit + merit_of(&pass->config->backfill, sched_job));
+        combine(combining, i + 1, merit + merit_of(&pass->config->backfill, job));
         combining->chosen[i] = false;
-        site_rewind(pass->site, mark);
+        allocations_rewind(pass->map, mark);
     }
 }
 
@@ -70,7 +73,7 @@ static void start_best_combination(struct pass *pass)
 {
     struct combining combining = {pass, .tries_left = pass->config->backfill.schedules_max};
     for (unsigned i = 0; i < pass->backfill->len && combining.count < COMBINED_JOBS_MAX; i++)
-        if (fits_now(pass, pass->backfill->pdata[i], NULL))
+        if (effort_fits_now(pass, pass->backfill->pdata[i], NULL))
             combining.jobs[combining.count++] = pass->backfill->pdata[i];
     combine(&combining, 0, 0);
     for (unsigned i = 0; i < combining.count; i++)
@@ -81,14 +84,14 @@ static void start_best_combination(struct pass *pass)
 void backfill_chosen(struct pass *pass)
 {
     const struct backfill_settings *settings = &pass->config->backfill;
-    if (pass->site->free_procs == 0)
+    if (pass->map->free_procs == 0)
         return;
     if (settings->policy == BACKFILL_GREEDY)
         start_best_combination(pass);
     else
         g_ptr_array_sort_with_data(pass->backfill, compare_merits, (void *)settings);
     for (unsigned i = 0; i < pass->backfill->len; i++)
-        backfill_job(pass, sched_job_at(pass->backfill, i), LIMIT_SOFT);
+        backfill_job(pass, pass_job_at(pass->backfill, i), LIMIT_SOFT);
 }
 
 void backfill_to_hard_limits(struct pass *pass)
@@ -98,9 +101,9 @@ void backfill_to_hard_limits(struct pass *pass)
         return;
     limits_drop_turns(pass->job_table->policy);
     for (unsigned i = 0; i < pass->order->len; i++) {
-        struct sched_job *sched_job = sched_job_at(pass->order, i);
-        if (sched_job->verdict.reason == REASON(LIMIT) && sched_job->verdict.counted &&
-            !(sched_job->flags & FLAG_NO_BACKFILL))
-            backfill_job(pass, sched_job, LIMIT_HARD);
+        struct sched_job *job = pass_job_at(pass->order, i);
+        if (job->verdict.reason == REASON(LIMIT) && job->verdict.counted &&
+            !(job->flags & FLAG_NO_BACKFILL))
+            backfill_job(pass, job, LIMIT_HARD);
     }
 }

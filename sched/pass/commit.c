@@ -3,61 +3,32 @@
  * Room and limits are counted again from the model. Admission to reservations is not: it stands as
  * long as the job, its nodes, the reservations and the configuration are as the pass saw them, and
  * the start is not so late that it meets another window. */
+#include "sched/pass/commit.h"
+
 #include <inttypes.h>
 
 #include "proto/base/short_names.h"
 #include "proto/job_id.h"
 #include "proto/message.h"
 #include "sched/lifecycle/transition.h"
-#include "sched/model/held_resources.h"
-#include "sched/pass/pass.h"
-#include "sched/pass/planner.h"
-
-static uint32_t hash_message(const void *message)
-{
-    g_autoptr(GBytes) bytes = message_pack(message);
-    return g_bytes_hash(bytes);
-}
-
-uint64_t rules_fingerprint(const struct model *model)
-{
-    uint64_t hash = model->cluster->config_version;
-    for_each_reservation (reservation, model)
-        hash = hash * UINT64_C(0x9e3779b97f4a7c15) + hash_message(reservation);
-    return hash;
-}
-
-uint32_t action_fingerprint(const struct model *model, const Waka__JobSpec *spec,
-                            Waka__Share *const *shares, size_t share_count)
-{
-    uint32_t hash = hash_message(spec);
-    for (size_t i = 0; i < share_count; i++) {
-        const struct node *node = model_node(model, shares[i]->node);
-        for (size_t j = 0; node && j < node->profile->n_features; j++)
-            hash = hash * 33 + g_str_hash(node->profile->features[j]);
-    }
-    return hash;
-}
+#include "sched/pass/fingerprint.h"
+#include "sched/policy/host_limits.h"
+#include "sched/policy/limits.h"
+#include "sched/policy/policy.h"
+#include "sched/resource/gres.h"
 
 /* Room */
 
-static int64_t count_gres(const Waka__Resources *resources, const char *name)
+/* Whether what is wanted of one kind, with its types, fits beside what the jobs there hold. */
+static bool gres_fit(const struct model *model, const struct node *node,
+                     const Waka__Resources *wanted, const char *kind)
 {
-    int64_t count = 0;
-    for (size_t i = 0; i < resources->n_gres; i++)
-        if (g_str_equal(resources->gres[i]->name, name))
-            count += resources->gres[i]->count;
-    return count;
-}
-
-static bool gres_fit(const struct model *model, const struct node *node, const Waka__Gres *gres)
-{
-    const GArray *tenants = node ? node->tenants : model_token_users(model);
-    int64_t left = node ? count_gres(node->profile->capacity, gres->name)
-                        : config_token_count(model->config, gres->name);
-    for (unsigned i = 0; tenants && i < tenants->len; i++)
-        left -= count_gres(g_array_index(tenants, struct node_job, i).resources, gres->name);
-    return gres->count <= left;
+    const GArray *holders = node ? node->tenants : model_token_users(model);
+    int64_t left = node ? (int64_t)gres_count_in(node->profile->capacity, kind)
+                        : config_token_count(model->config, kind);
+    for (unsigned i = 0; holders && i < holders->len; i++)
+        left -= (int64_t)gres_count_in(g_array_index(holders, struct node_job, i).resources, kind);
+    return (int64_t)gres_count_in(wanted, kind) <= left;
 }
 
 static bool node_has_room(const struct node *node, uint64_t procs, uint64_t memory_mb)
@@ -80,9 +51,12 @@ static bool share_fits(const struct model *model, const Waka__Share *share)
                    !node_has_room(node, wanted->procs, wanted->memory_mb)
              : !g_str_equal(share->node, GLOBAL_NODE))
         return false;
-    for (size_t i = 0; i < wanted->n_gres; i++)
-        if (!gres_fit(model, node, wanted->gres[i]))
+    for (size_t i = 0; i < wanted->n_gres; i++) {
+        const char *name = wanted->gres[i]->name;
+        g_autofree char *base = g_strndup(name, gres_base_length(name));
+        if (!gres_fit(model, node, wanted, name) || !gres_fit(model, node, wanted, base))
             return false;
+    }
     return true;
 }
 
@@ -122,13 +96,13 @@ static bool preempt_job(struct draft *draft, const Waka__Action__Victim *victim,
 static bool limits_admit(struct policy *policy, const struct job *job, const Waka__Action *action,
                          int64_t now_s)
 {
-    struct job_demand claim = policy_claim(policy, job->spec);
-    if (!claim.standing->limited)
+    struct job_demand demand = policy_demand(policy, job->spec);
+    if (!demand.policy->limited)
         return true;
-    if (!limits_allow(&claim, now_s, LIMIT_HARD, NULL) ||
-        !limits_allow_shares(&claim, now_s, action->shares, action->n_shares, NULL))
+    if (!limits_allow(&demand, now_s, LIMIT_HARD, NULL) ||
+        !host_limits_allow_shares(&demand, now_s, action->shares, action->n_shares, NULL))
         return false;
-    limits_charge(&claim, CHARGE_RUN, now_s, action->shares, action->n_shares);
+    limits_charge(&demand, CHARGE_RUN, now_s, action->shares, action->n_shares);
     return true;
 }
 
@@ -136,7 +110,7 @@ static bool is_ready(const struct draft *draft, const struct job *job, const Wak
 {
     return job->status->state == STATE(QUEUED) && !job->status->holds &&
            action->fingerprint ==
-               action_fingerprint(draft->model, job->spec, action->shares, action->n_shares);
+               fingerprint_of_action(draft->model, job->spec, action->shares, action->n_shares);
 }
 
 static bool start(struct draft *draft, const struct job *job, const Waka__Action *action,
@@ -206,7 +180,7 @@ static bool act(struct draft *draft, const Waka__Action *action, struct policy *
 
 bool plan_commit(struct draft *draft, const Waka__Plan *plan)
 {
-    if (plan->fingerprint != rules_fingerprint(draft->model))
+    if (plan->fingerprint != fingerprint_of_rules(draft->model))
         return false;
     g_autoptr(Policy) policy = policy_new(draft->model);
     policy_begin(policy, draft->moment.now_s);

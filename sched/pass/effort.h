@@ -1,6 +1,6 @@
 /* What keeps one user's jobs from stalling a pass.
  *
- * The site counts the steps that placement takes. Steps that lead nowhere, or that go beyond what a
+ * The map counts the steps that placement takes. Steps that lead nowhere, or that go beyond what a
  * job must touch, are charged to the job's owner, who has an allowance of each kind in each pass.
  * Once that is spent, the owner's other jobs are tried only as far as is cheap, and wait otherwise.
  * It is a count and not a time, so a pass has the same result on any machine. */
@@ -15,14 +15,14 @@ enum effort {
 };
 
 /* A user's whole allowance of either kind. */
-int64_t effort_allowance(const struct resource_map *site);
+int64_t effort_allowance(const struct resource_map *map);
 
 /* Of the job's owner. It is 0 or less once it is spent. */
-int64_t effort_left(const struct pass *pass, const struct sched_job *sched_job, enum effort effort);
-void effort_charge(struct pass *pass, const struct sched_job *sched_job, enum effort effort,
+int64_t effort_left(const struct pass *pass, const struct sched_job *job, enum effort effort);
+void effort_charge(struct pass *pass, const struct sched_job *job, enum effort effort,
                    int64_t steps);
 
-/* place() for a start now, and place_earliest(), into pass->parts. They set the verdict's `gave_up`
- * if they fail for want of allowance. */
-bool try_to_start(struct pass *pass, struct sched_job *sched_job, const struct nodeset *among);
-int64_t search_future(struct pass *pass, struct sched_job *sched_job, const struct nodeset *among);
+/* select_nodes() for a start now, and earliest_start(), into pass->placement. They set the
+ * verdict's `gave_up` if they fail for want of allowance. */
+bool effort_fits_now(struct pass *pass, struct sched_job *job, const struct nodeset *among);
+int64_t effort_search_future(struct pass *pass, struct sched_job *job, const struct nodeset *among);

@@ -1,3 +1,5 @@
+/* A job's reason comes from its verdict. For `waka why` the pass is run again, and at the job's
+ * turn each node is tested, in the order of enum obstacle, to count what is in the way on it. */
 #include "sched/pass/explain.h"
 
 #include <inttypes.h>
@@ -5,6 +7,10 @@
 #include "proto/job_id.h"
 #include "sched/model/job.h"
 #include "sched/pass/effort.h"
+#include "sched/pass/eligibility.h"
+#include "sched/place/earliest_start.h"
+#include "sched/policy/host_limits.h"
+#include "sched/policy/limit_text.h"
 #include "sched/text/dates.h"
 
 /* Verdicts */
@@ -14,70 +20,68 @@ static char *kept(struct arena *arena, char *text)
     return arena_keep(arena, text, g_free);
 }
 
-static char *impossibility_text(const struct sched_job *sched_job, struct arena *arena)
+static char *impossibility_text(const struct sched_job *job, struct arena *arena)
 {
-    if (sched_job->shape->lacking)
-        return arena_printf(arena, "it asks for %s", sched_job->shape->lacking);
-    if (*sched_job->claim.spec->reservation)
+    if (job->shape->lacking)
+        return arena_printf(arena, "it asks for %s", job->shape->lacking);
+    if (*job->demand.spec->reservation)
         return arena_printf(arena, "it will never fit inside reservation %s as that stands",
-                            sched_job->claim.spec->reservation);
+                            job->demand.spec->reservation);
     return "what is in service and open to it could never run it";
 }
 
 /* A job that leaves the booked hosts just as the booking begins, or NULL. */
-static const struct sched_job *predecessor_of(const struct resource_map *site,
+static const struct sched_job *predecessor_of(const struct resource_map *map,
                                               const struct allocation *booking)
 {
-    for (unsigned i = 0; i < booking->part_count; i++) {
-        const GArray *allocations = booking->parts[i].host->allocations;
+    for_each_part (part, &booking->placement) {
+        const GArray *allocations = part->host->allocations;
         for (unsigned j = 0; j < allocations->len; j++) {
             const struct allocation *allocation =
                 g_array_index(allocations, struct allocation_on_node, j).allocation;
-            if (allocation->kind != ALLOCATION_CANCELLED &&
-                allocation->sched_job != booking->sched_job &&
-                allocation_end_s(site, allocation) == booking->span.start_s)
-                return allocation->sched_job;
+            if (allocation->kind != ALLOCATION_CANCELLED && allocation->job != booking->job &&
+                allocation_end_s(map, allocation) == booking->span.start_s)
+                return allocation->job;
         }
     }
     return NULL;
 }
 
-static char *booked_text(const struct resource_map *site, const struct allocation *booking,
+static char *booked_text(const struct resource_map *map, const struct allocation *booking,
                          struct arena *arena)
 {
-    const struct sched_job *predecessor = predecessor_of(site, booking);
+    const struct sched_job *predecessor = predecessor_of(map, booking);
     return arena_printf(arena, "waits for resources, with a priority reservation%s%s",
                         predecessor ? " that follows job " : "",
                         predecessor ? job_label(predecessor->id).text : "");
 }
 
-static char *reason_text(const struct pass *pass, const struct sched_job *sched_job,
-                         struct arena *arena)
+static char *reason_text(const struct pass *pass, const struct sched_job *job, struct arena *arena)
 {
-    const struct verdict *verdict = &sched_job->verdict;
-    const Waka__JobStatus *status = sched_job->status;
+    const struct job_verdict *verdict = &job->verdict;
+    const Waka__JobStatus *status = job->status;
     switch (verdict->reason) {
     case REASON(HOLD):
         return kept(arena, job_held_reason(status));
     case REASON(DEFERRED):
         return arena_printf(
             arena, "deferred until %s: %s",
-            kept(arena, date_format(status->deferred_until_s, pass->site->moment.zone)),
+            kept(arena, date_format(status->deferred_until_s, pass->map->moment.zone)),
             status->note);
     case REASON(NEGATIVE_PRIORITY):
         return "its priority is negative, and REJECTNEGPRIOJOBS is set";
     case REASON(LIMIT):
-        return kept(arena, limit_obstacle_text(&verdict->limit));
+        return kept(arena, limit_text_of_obstacle(&verdict->limit));
     case REASON(IMPOSSIBLE):
-        return impossibility_text(sched_job, arena);
+        return impossibility_text(job, arena);
     case REASON(BOOKED):
-        return booked_text(pass->site, verdict->allocation, arena);
+        return booked_text(pass->map, verdict->allocation, arena);
     case REASON(RESOURCES):
         if (verdict->gave_up)
             return arena_printf(arena,
                                 "waits for resources, with no priority reservation: placing the "
                                 "jobs of %s takes more work than one user may have of a pass",
-                                sched_job->claim.spec->user);
+                                job->demand.spec->user);
         return verdict->blocker ? arena_printf(arena, "waits for resources, behind job %s",
                                                job_label(verdict->blocker->id).text)
                                 : "waits for resources";
@@ -85,12 +89,12 @@ static char *reason_text(const struct pass *pass, const struct sched_job *sched_
         return arena_printf(arena, "may not overtake job %s, because of %s",
                             job_label(verdict->blocker->id).text,
                             pass->config->backfill.policy == BACKFILL_NONE ? "BACKFILLPOLICY NONE"
-                            : sched_job->flags & FLAG_NO_BACKFILL          ? "the flag NOBF"
+                            : job->flags & FLAG_NO_BACKFILL                ? "the flag NOBF"
                                                                            : "BACKFILLDEPTH");
     case REASON(PREEMPTING):
         return "waits for the jobs that it preempts to exit";
     case REASON(PAUSED):
-        return pass->site->model->cluster->recovery
+        return pass->map->model->cluster->recovery
                    ? "it could start, but the cluster was restored and awaits `waka recovery "
                      "release`"
                    : "it could start, but the scheduler is paused or in test mode";
@@ -100,7 +104,7 @@ static char *reason_text(const struct pass *pass, const struct sched_job *sched_
 }
 
 /* The pass stops at a job's first obstacle, but one that will never clear matters more. A hold or a
- * deferral stays the job's state. */
+ * deferral allocations the job's state. */
 static void put_first(Waka__Waiting *waiting, Waka__Reason reason, char *text, struct arena *arena)
 {
     bool is_set_aside = waiting->reason == REASON(HOLD) || waiting->reason == REASON(DEFERRED);
@@ -112,32 +116,37 @@ static void put_first(Waka__Waiting *waiting, Waka__Reason reason, char *text, s
 }
 
 /* `has_place` is false if nothing in service could ever run the job. */
-static Waka__Waiting *describe(const struct pass *pass, const struct sched_job *sched_job,
-                               bool has_place, struct arena *arena)
+static Waka__Waiting *describe(const struct pass *pass, const struct sched_job *job, bool has_place,
+                               struct arena *arena)
 {
     Waka__Waiting *waiting = arena_message(arena, waka__waiting);
-    waiting->job = sched_job->id;
-    waiting->priority = sched_job->priority;
-    waiting->rank = sched_job->verdict.rank;
-    waiting->reason = sched_job->verdict.reason;
-    waiting->text = reason_text(pass, sched_job, arena);
-    waiting->expected_start_s =
-        waiting->reason == REASON(PAUSED) ? 0 : sched_job->verdict.expected_s;
+    waiting->job = job->id;
+    waiting->priority = job->priority;
+    waiting->rank = job->verdict.rank;
+    waiting->reason = job->verdict.reason;
+    waiting->text = reason_text(pass, job, arena);
+    if (job->verdict.cut_short &&
+        (waiting->reason == REASON(RESOURCES) || waiting->reason == REASON(BOOKED)))
+        waiting->text = arena_printf(arena,
+                                     "%s; the search for an arrangement of its chunks stopped at "
+                                     "its limit, so one may have been missed",
+                                     waiting->text);
+    waiting->expected_start_s = waiting->reason == REASON(PAUSED) ? 0 : job->verdict.expected_s;
 
     struct limit_obstacle limit;
-    if (sched_job->verdict.allocation || waiting->reason == REASON(IMPOSSIBLE))
+    if (job->verdict.allocation || waiting->reason == REASON(IMPOSSIBLE))
         return waiting;
-    if (sched_job->claim.standing->limited && !limits_ever_allow(&sched_job->claim, &limit))
-        put_first(waiting, REASON(LIMIT), kept(arena, limit_obstacle_text(&limit)), arena);
+    if (job->demand.policy->limited && !limits_ever_allow(&job->demand, &limit))
+        put_first(waiting, REASON(LIMIT), kept(arena, limit_text_of_obstacle(&limit)), arena);
     if (!has_place)
-        put_first(waiting, REASON(IMPOSSIBLE), impossibility_text(sched_job, arena), arena);
+        put_first(waiting, REASON(IMPOSSIBLE), impossibility_text(job, arena), arena);
     return waiting;
 }
 
-Waka__Waiting *describe_waiting(const struct pass *pass, const struct sched_job *sched_job,
-                                struct arena *arena)
+Waka__Waiting *explain_waiting(const struct pass *pass, const struct sched_job *job,
+                               struct arena *arena)
 {
-    return describe(pass, sched_job, could_ever_run(pass->site, sched_job), arena);
+    return describe(pass, job, eligibility_could_ever_run(pass->map, job), arena);
 }
 
 /* Obstacles */
@@ -158,21 +167,19 @@ enum obstacle {
     OBSTACLE_NONE,
 };
 
-static bool has_room(struct fit_query query, unsigned ignored_sets, const struct sched_node *host,
-                     const struct amount *unit)
+static bool has_room(struct fit_query query, unsigned ignored, const struct sched_node *host,
+                     const int32_t *unit)
 {
-    struct amount room;
-    query.ignored_sets = ignored_sets;
-    room_on(&query, host, &room);
-    return amount_units(&room, unit, 1, query.site->kinds);
+    query.ignored = ignored;
+    return amount_units(availability_on(&query, host), unit, 1, query.map->kinds.count);
 }
 
 /* Asks the pass's own question again, heeding one more kind of thing each time. */
 static enum obstacle obstacle_in_time(const struct fit_query *query, const struct sched_node *host,
-                                      const struct amount *unit)
+                                      const int32_t *unit)
 {
     unsigned lenient = IGNORE_BOOKINGS | IGNORE_SHARING_RULES;
-    if (!amount_units(&host->capacity, unit, 1, query->site->kinds))
+    if (!amount_units(host->capacity, unit, 1, query->map->kinds.count))
         return OBSTACLE_SIZE;
     if (!has_room(*query, lenient | IGNORE_RESERVATIONS, host, unit))
         return OBSTACLE_BUSY;
@@ -194,38 +201,37 @@ static bool is_in_partition(const struct shape *shape, const struct sched_node *
 static enum obstacle obstacle_to_chunk(const struct fit_query *query, const struct chunk *chunk,
                                        const struct sched_node *host)
 {
-    const struct job_demand *claim = &query->sched_job->claim;
-    const struct shape *shape = query->sched_job->shape;
-    if (!nodeset_has(chunk->pool->nodes, host->index)) {
-        enum mismatch mismatch = chunk_mismatch(chunk->asked, claim->standing->class->hosts, host);
+    const struct job_demand *demand = &query->job->demand;
+    const struct shape *shape = query->job->shape;
+    if (!nodeset_has(chunk->candidates->nodes, host->index)) {
+        enum mismatch mismatch =
+            candidates_mismatch(chunk->asked, demand->policy->class->hosts, host);
         if (mismatch)
             return (enum obstacle)mismatch;
         if (!is_in_partition(shape, host))
             return OBSTACLE_PARTITION;
         return nodeset_has(shape->access->open, host->index) ? OBSTACLE_SIZE : OBSTACLE_RESERVATION;
     }
-    if (!site_is_up(query->site, host))
+    if (!map_is_up(query->map, host))
         return OBSTACLE_SERVICE;
-    enum obstacle obstacle = obstacle_in_time(query, host, &chunk->unit);
-    if (obstacle != OBSTACLE_NONE || !claim->standing->bound_to_hosts)
+    enum obstacle obstacle = obstacle_in_time(query, host, chunk->unit);
+    if (obstacle != OBSTACLE_NONE || !demand->policy->has_host_limits)
         return obstacle;
-    limits_trial_begin(claim, query->span.start_s);
-    return limits_trial_take(claim, host->node, chunk->asked->unit, 1, NULL) ? OBSTACLE_NONE
+    host_limits_begin(demand, query->span.start_s);
+    return host_limits_take(demand, host->node, chunk->asked->unit, 1, NULL) ? OBSTACLE_NONE
                                                                              : OBSTACLE_QUOTA;
 }
 
 static char *reservation_text(const struct fit_query *query, const struct sched_node *host)
 {
-    for (unsigned i = 0; host->holdings && i < host->holdings->len; i++) {
+    for (unsigned i = 0; host->reserved_parts && i < host->reserved_parts->len; i++) {
         struct indexed_reservation *reservation =
-            g_array_index(host->holdings, struct reserved_part, i).reservation;
-        struct span occurrence =
-            reservation_occurrence(query->site, reservation, query->span.start_s);
+            g_array_index(host->reserved_parts, struct reserved_part, i).reservation;
+        struct span occurrence = indexed_occurrence(query->map, reservation, query->span.start_s);
         for (int turn = 0; turn < 2; turn++) {
-            if (!indexed_reservation_admits(reservation, query->sched_job->shape->access,
-                                            occurrence, query->span))
+            if (!indexed_admits(reservation, query->job->shape->access, occurrence, query->span))
                 return g_strdup_printf("kept by reservation %s", reservation->record->id);
-            occurrence = reservation_occurrence(query->site, reservation, occurrence.end_s);
+            occurrence = indexed_occurrence(query->map, reservation, occurrence.end_s);
         }
     }
     return g_strdup("outside the reservation that the job must run in");
@@ -238,22 +244,21 @@ static char *booking_text(const struct fit_query *query, const struct sched_node
         const struct allocation *allocation =
             g_array_index(host->allocations, struct allocation_on_node, i).allocation;
         if (allocation->kind != ALLOCATION_RUNNING && allocation->kind != ALLOCATION_CANCELLED &&
-            allocation->sched_job != query->sched_job &&
+            allocation->job != query->job &&
             (!first || allocation->span.start_s < first->span.start_s))
             first = allocation;
     }
-    return g_strdup_printf("kept for job %s",
-                           first ? job_label(first->sched_job->id).text : "ahead");
+    return g_strdup_printf("kept for job %s", first ? job_label(first->job->id).text : "ahead");
 }
 
 static char *quota_text(const struct fit_query *query, const struct sched_node *host)
 {
     struct limit_obstacle why = {0};
-    limits_trial_begin(&query->sched_job->claim, query->span.start_s);
-    const Waka__Resources *unit = query->sched_job->shape->chunks->asked->unit;
-    if (limits_trial_take(&query->sched_job->claim, host->node, unit, 1, &why))
+    host_limits_begin(&query->job->demand, query->span.start_s);
+    const Waka__Resources *unit = query->job->shape->chunks->asked->unit;
+    if (host_limits_take(&query->job->demand, host->node, unit, 1, &why))
         return g_strdup("over a quota");
-    return limit_obstacle_text(&why);
+    return limit_text_of_obstacle(&why);
 }
 
 static char *sharing_text(const struct node_settings *settings)
@@ -299,16 +304,16 @@ enum {
     CHUNKS_TRIED_MAX = 16, /* On each node. */
 };
 
-struct inquiry {
+struct explainer {
     struct arena *arena;
     Waka__Explanation *explanation;
     char *tokens_text;
     bool has_place;
 };
 
-static void count_rejection(struct inquiry *inquiry, const char *why)
+static void count_rejection(struct explainer *explainer, const char *why)
 {
-    Waka__Explanation *explanation = inquiry->explanation;
+    Waka__Explanation *explanation = explainer->explanation;
     for (size_t i = 0; i < explanation->n_rejections; i++) {
         if (g_str_equal(explanation->rejections[i]->why, why) || i == REJECTIONS_MAX) {
             explanation->rejections[i]->nodes++;
@@ -316,22 +321,22 @@ static void count_rejection(struct inquiry *inquiry, const char *why)
         }
     }
     Waka__Explanation__Rejection *rejection =
-        arena_message(inquiry->arena, waka__explanation__rejection);
-    rejection->why = arena_printf(inquiry->arena, "%s",
+        arena_message(explainer->arena, waka__explanation__rejection);
+    rejection->why = arena_printf(explainer->arena, "%s",
                                   explanation->n_rejections < REJECTIONS_MAX ? why : "other");
     rejection->nodes = 1;
-    arena_append(inquiry->arena, explanation, rejections, rejection);
+    arena_append(explainer->arena, explanation, rejections, rejection);
 }
 
 /* Of the chunk that gets furthest. Those that could use the node are tried first. */
 static enum obstacle obstacle_to_job(const struct fit_query *query, const struct sched_node *host)
 {
-    const struct shape *shape = query->sched_job->shape;
-    bool is_usable = nodeset_has(shape->pool->nodes, host->index);
+    const struct shape *shape = query->job->shape;
+    bool is_usable = nodeset_has(shape->candidates->nodes, host->index);
     enum obstacle furthest = OBSTACLE_HOST;
     for (unsigned i = 0, tried = 0;
          i < shape->chunk_count && tried < CHUNKS_TRIED_MAX && furthest != OBSTACLE_NONE; i++) {
-        if (is_usable && !nodeset_has(shape->chunks[i].pool->nodes, host->index))
+        if (is_usable && !nodeset_has(shape->chunks[i].candidates->nodes, host->index))
             continue;
         enum obstacle obstacle = obstacle_to_chunk(query, &shape->chunks[i], host);
         furthest = MAX(furthest, obstacle);
@@ -340,91 +345,92 @@ static enum obstacle obstacle_to_job(const struct fit_query *query, const struct
     return furthest;
 }
 
-static void count_nodes(struct inquiry *inquiry, const struct fit_query *query)
+static void count_nodes(struct explainer *explainer, const struct fit_query *query)
 {
-    for (unsigned i = 0; i < query->site->node_count; i++) {
-        const struct sched_node *host = &query->site->hosts[i];
+    for (unsigned i = 0; i < query->map->node_count; i++) {
+        const struct sched_node *host = &query->map->hosts[i];
         g_autofree char *why = obstacle_text(query, host, obstacle_to_job(query, host));
-        count_rejection(inquiry, why);
+        count_rejection(explainer, why);
     }
 }
 
 static char *missing_tokens_text(const struct fit_query *query, struct arena *arena)
 {
-    const struct allocation_part *missing = missing_tokens(query);
+    const struct allocation_part *missing = availability_missing_tokens(query);
     if (!missing)
         return NULL;
-    const struct sched_node *pool = missing->host;
-    struct amount room;
-    room_on(query, pool, &room);
-    enum obstacle obstacle = obstacle_in_time(query, pool, &missing->amount);
-    g_autofree char *why =
-        obstacle == OBSTACLE_SIZE ? g_strdup("not declared") : obstacle_text(query, pool, obstacle);
+    const struct sched_node *tokens = missing->host;
+    int32_t free = availability_on(query, tokens)[KIND_TOKENS];
+    enum obstacle obstacle = obstacle_in_time(query, tokens, missing->amount);
+    g_autofree char *why = obstacle == OBSTACLE_SIZE ? g_strdup("not declared")
+                                                     : obstacle_text(query, tokens, obstacle);
     return arena_printf(arena, "it needs %d of %s and can have %d; the rest are %s",
-                        missing->amount.of[KIND_PROCS], pool->name, room.of[KIND_PROCS], why);
+                        missing->amount[KIND_TOKENS], tokens->name, free, why);
 }
 
 static int64_t longest_start_now_s(struct fit_query query)
 {
-    g_autoptr(GArray) parts = parts_new();
-    struct job_demand claim = query.sched_job->claim;
+    g_auto(Placement) placement = placement_empty(query.map);
+    struct job_demand demand = query.job->demand;
     int64_t fits_s = 0;
-    for (int64_t too_long_s = claim.walltime_s; fits_s + 1 < too_long_s;) {
-        claim.walltime_s = (fits_s + too_long_s) / 2;
-        query.span.end_s = query.span.start_s + claim.walltime_s;
+    for (int64_t too_long_s = demand.walltime_s; fits_s + 1 < too_long_s;) {
+        demand.walltime_s = (fits_s + too_long_s) / 2;
+        query.span.end_s = query.span.start_s + demand.walltime_s;
         bool allowed =
-            !claim.standing->limited || limits_allow(&claim, query.span.start_s, LIMIT_SOFT, NULL);
-        *(allowed && place(&query, NULL, parts) ? &fits_s : &too_long_s) = claim.walltime_s;
+            !demand.policy->limited || limits_allow(&demand, query.span.start_s, LIMIT_SOFT, NULL);
+        *(allowed && select_nodes(&query, NULL, &placement) ? &fits_s : &too_long_s) =
+            demand.walltime_s;
     }
     return fits_s;
 }
 
 /* A pass searches only for the jobs that it books. True also if the search gives up. */
-static bool has_place_ever(struct resource_map *site, const struct sched_job *sched_job)
+static bool has_place_ever(struct resource_map *map, const struct sched_job *job)
 {
-    g_autoptr(GArray) parts = parts_new();
-    site->steps_max = site->steps + effort_allowance(site);
-    return could_ever_run(site, sched_job) &&
-           (place_earliest_unlimited(site, sched_job, parts) < NEVER_S ||
-            site_is_out_of_steps(site));
+    g_auto(Placement) placement = placement_empty(map);
+    map->steps_max = map->steps + effort_allowance(map);
+    return eligibility_could_ever_run(map, job) &&
+           (earliest_start_unlimited(map, job, &placement) < NEVER_S || map_is_out_of_steps(map) ||
+            select_was_cut_short(map, job));
 }
 
-static void watch_turn(void *data, struct resource_map *site, const struct sched_job *sched_job)
+static void observe_turn(void *data, struct resource_map *map, const struct sched_job *job)
 {
-    struct inquiry *inquiry = data;
-    struct fit_query query = ask_from(site, sched_job, site->moment.now_s);
-    inquiry->explanation = arena_message(inquiry->arena, waka__explanation);
-    count_nodes(inquiry, &query);
-    inquiry->tokens_text = missing_tokens_text(&query, inquiry->arena);
-    inquiry->has_place = has_place_ever(site, sched_job);
-    site->steps_max = site->steps + effort_allowance(site);
+    struct explainer *explainer = data;
+    unsigned cut_short_epoch = job->shape->cut_short_epoch;
+    struct fit_query query = fit_query_at(map, job, map->moment.now_s);
+    explainer->explanation = arena_message(explainer->arena, waka__explanation);
+    count_nodes(explainer, &query);
+    explainer->tokens_text = missing_tokens_text(&query, explainer->arena);
+    explainer->has_place = has_place_ever(map, job);
+    map->steps_max = map->steps + effort_allowance(map);
     int64_t longest_s = longest_start_now_s(query);
-    inquiry->explanation->starts_now_within_s = site_is_out_of_steps(site) ? 0 : longest_s;
-    site->steps_max = STEPS_UNLIMITED;
+    explainer->explanation->starts_now_within_s = map_is_out_of_steps(map) ? 0 : longest_s;
+    map->steps_max = STEPS_UNLIMITED;
+    job->shape->cut_short_epoch = cut_short_epoch;
 }
 
 Waka__Explanation *explain_job(struct planner *planner, struct moment moment, uint64_t id,
                                struct arena *arena)
 {
-    struct inquiry inquiry = {arena};
+    struct explainer explainer = {arena};
     const struct pass *pass =
-        planner_look(planner, moment, &(struct watcher){id, watch_turn, &inquiry});
-    const struct sched_job *sched_job = job_table_find(pass->job_table, id);
-    Waka__Explanation *explanation = inquiry.explanation;
-    Waka__Waiting *waiting = explanation->waiting =
-        describe(pass, sched_job, inquiry.has_place, arena);
-    explanation->never_starts = !inquiry.has_place && !sched_job->verdict.allocation;
+        planner_look(planner, moment, &(struct turn_observer){id, observe_turn, &explainer});
+    const struct sched_job *job = job_table_find(pass->job_table, id);
+    Waka__Explanation *explanation = explainer.explanation;
+    Waka__Waiting *waiting = explanation->waiting = describe(pass, job, explainer.has_place, arena);
+    explanation->never_starts = !explainer.has_place && !job->verdict.allocation;
 
     bool lacks_room = waiting->reason == REASON(BOOKED) || waiting->reason == REASON(RESOURCES) ||
-                      waiting->reason == REASON(IMPOSSIBLE) || !inquiry.has_place;
-    if (lacks_room && inquiry.tokens_text)
-        waiting->text = arena_printf(arena, "%s: %s", waiting->text, inquiry.tokens_text);
+                      waiting->reason == REASON(IMPOSSIBLE) || !explainer.has_place;
+    if (lacks_room && explainer.tokens_text)
+        waiting->text = arena_printf(arena, "%s: %s", waiting->text, explainer.tokens_text);
     if (!lacks_room)
         explanation->n_rejections = 0;
     /* A job that fitted at its turn lost the room to the backfill policy's choice. */
-    if (!(lacks_room || waiting->reason == REASON(LIMIT)) || !sched_job->verdict.counted ||
-        sched_job->verdict.gave_up ||
-        (explanation->starts_now_within_s + 1 == sched_job->claim.walltime_s &&
+    if (!(lacks_room || waiting->reason == REASON(LIMIT)) || !job->verdict.counted ||
+        job->verdict.gave_up ||
+        (explanation->starts_now_within_s + 1 == job->demand.walltime_s &&
          pass->config->backfill.policy != BACKFILL_FIRST_FIT))
         explanation->starts_now_within_s = 0;
     return explanation;

@@ -1,20 +1,20 @@
-/* The order of the queue: by priority, then as the job table has it. */
-#include "sched/pass/pass.h"
+#include "sched/pass/order.h"
+
 #include "sched/policy/priority.h"
 
-struct ranked {
+struct ranked_job {
     uint64_t key; /* How far its priority is below the highest. */
-    struct sched_job *sched_job;
+    struct sched_job *job;
 };
 
-void rank_sched_job(const struct pass *pass, struct sched_job *sched_job)
+void order_give_priority(const struct pass *pass, struct sched_job *job)
 {
-    if (sched_job->ranked_in_pass != pass->job_table->pass_count)
-        sched_job->priority = priority_of(&sched_job->claim, sched_job->status);
-    sched_job->ranked_in_pass = pass->job_table->pass_count;
+    if (job->ranked_in_pass != pass->job_table->pass_count)
+        job->priority = priority_of(&job->demand, job->status);
+    job->ranked_in_pass = pass->job_table->pass_count;
 }
 
-static void sort_by_byte(const struct ranked *from, struct ranked *to, unsigned count,
+static void sort_by_byte(const struct ranked_job *from, struct ranked_job *to, unsigned count,
                          unsigned shift)
 {
     unsigned places[257] = {0};
@@ -30,21 +30,21 @@ static void sort_by_byte(const struct ranked *from, struct ranked *to, unsigned 
 static void sort_by_priority(GPtrArray *order, int64_t highest)
 {
     unsigned count = order->len;
-    g_autofree struct ranked *both = g_new0(struct ranked, 2 * (size_t)count);
-    struct ranked *from = both;
+    g_autofree struct ranked_job *both = g_new0(struct ranked_job, 2 * (size_t)count);
+    struct ranked_job *from = both;
     uint64_t bits = 0;
     for (unsigned i = 0; i < count; i++) {
-        struct sched_job *sched_job = order->pdata[i];
-        from[i] = (struct ranked){(uint64_t)highest - (uint64_t)sched_job->priority, sched_job};
+        struct sched_job *job = order->pdata[i];
+        from[i] = (struct ranked_job){(uint64_t)highest - (uint64_t)job->priority, job};
         bits |= from[i].key;
     }
     for (unsigned shift = 0; shift < 64 && bits >> shift; shift += 8) {
-        struct ranked *to = from == both ? both + count : both;
+        struct ranked_job *to = from == both ? both + count : both;
         sort_by_byte(from, to, count, shift);
         from = to;
     }
     for (unsigned i = 0; i < count; i++)
-        order->pdata[i] = from[i].sched_job;
+        order->pdata[i] = from[i].job;
 }
 
 void order_queue(struct pass *pass)
@@ -55,11 +55,11 @@ void order_queue(struct pass *pass)
     int64_t previous = INT64_MAX;
     bool sorted = true;
     for (unsigned i = 0; i < queue->len; i++) {
-        struct sched_job *sched_job = pass->order->pdata[i] = sched_job_at(queue, i);
-        sched_job->verdict = (struct verdict){REASON(RESOURCES)};
-        rank_sched_job(pass, sched_job);
-        sorted &= sched_job->priority <= previous;
-        previous = sched_job->priority;
+        struct sched_job *job = pass->order->pdata[i] = pass_job_at(queue, i);
+        job->verdict = (struct job_verdict){REASON(RESOURCES)};
+        order_give_priority(pass, job);
+        sorted &= job->priority <= previous;
+        previous = job->priority;
         highest = MAX(highest, previous);
     }
     if (!sorted)

@@ -1,28 +1,48 @@
-/* The order of business in a pass. */
-#include "sched/pass/effort.h"
+/* The steps of a pass, in order:
+ *
+ *  1. Sort the queue by priority (order.c).
+ *  2. Keep the places of suspended jobs (resume.c).
+ *  3. Decide the jobs that go before their turn: preemptors whose victims are leaving, owners
+ * inside an OWNERPREEMPT reservation, and jobs that keep a booking under RESERVATIONPOLICY HIGHEST.
+ *  4. Give every other job its turn, under soft limits (schedule_job.c).
+ *  5. Backfill by a policy other than first fit, and then up to the hard limits (backfill.c).
+ *  6. Resume the suspended jobs whose processors are still free.
+ *
+ * Each decision is a tentative allocation on the map, which the later ones must fit beside.
+ * plan.c turns them into actions, and pass_free() takes them all back. */
+#include "sched/pass/pass.h"
 
-static void show_watcher(const struct pass *pass, const struct sched_job *sched_job)
+#include "sched/pass/backfill.h"
+#include "sched/pass/decision.h"
+#include "sched/pass/effort.h"
+#include "sched/pass/eligibility.h"
+#include "sched/pass/order.h"
+#include "sched/pass/preempt.h"
+#include "sched/pass/resume.h"
+#include "sched/pass/schedule_job.h"
+
+static void show_observer(const struct pass *pass, const struct sched_job *job)
 {
-    if (sched_job->id == pass->watcher.job)
-        pass->watcher.look(pass->watcher.data, pass->site, sched_job);
+    if (job->id == pass->observer.job)
+        pass->observer.look(pass->observer.data, pass->map, job);
 }
 
 /* For a job that is dealt with before its turn. If it may not run, that is final. */
-static bool may_go_early(struct pass *pass, struct sched_job *sched_job)
+static bool may_go_early(struct pass *pass, struct sched_job *job)
 {
-    if (sched_job->verdict.settled)
+    if (job->verdict.settled)
         return false;
-    show_watcher(pass, sched_job);
-    sched_job->verdict.settled = true;
-    return is_eligible(pass, sched_job) && within_limits(pass, sched_job, LIMIT_SOFT);
+    show_observer(pass, job);
+    job->verdict.settled = true;
+    return eligibility_check(pass, job) && eligibility_within_limits(pass, job, LIMIT_SOFT);
 }
 
-static struct nodeset *booked_nodes(const struct pass *pass, const struct sched_job *sched_job)
+static struct nodeset *booked_nodes(const struct pass *pass, const struct sched_job *job)
 {
-    const Waka__Booking *booking = sched_job->status->booking;
-    struct nodeset *nodes = nodeset_new(pass->site->node_count);
+    const Waka__Booking *booking = job->status->booking;
+    struct nodeset *nodes = nodeset_new(pass->map->node_count);
     for (size_t i = 0; i < booking->n_shares; i++) {
-        const struct sched_node *host = site_node(pass->site, booking->shares[i]->node);
+        const struct sched_node *host = map_node(pass->map, booking->shares[i]->node);
         if (host)
             nodeset_put(nodes, host->index, true);
     }
@@ -30,55 +50,55 @@ static struct nodeset *booked_nodes(const struct pass *pass, const struct sched_
 }
 
 /* What its victims free is kept for a preemptor, whoever is ahead of it in the queue. */
-static void continue_preemption(struct pass *pass, struct sched_job *sched_job)
+static void continue_preemption(struct pass *pass, struct sched_job *job)
 {
-    if (!may_go_early(pass, sched_job))
+    if (!may_go_early(pass, job))
         return;
-    g_autofree struct nodeset *nodes = booked_nodes(pass, sched_job);
-    if (fits_now(pass, sched_job, nodes))
-        start_job(pass, sched_job);
+    g_autofree struct nodeset *nodes = booked_nodes(pass, job);
+    if (effort_fits_now(pass, job, nodes))
+        decision_start(pass, job);
     else
-        sched_job->verdict.settled = preempt(pass, sched_job, nodes);
+        job->verdict.settled = preempt_for(pass, job, nodes);
 }
 
 /* The nodes on which the job goes first; NULL if it rules nothing now. */
-static struct nodeset *owned_nodes(const struct pass *pass, const struct sched_job *sched_job)
+static struct nodeset *owned_nodes(const struct pass *pass, const struct sched_job *job)
 {
-    const struct reservation_access *access = sched_job->shape->access;
+    const struct reservation_access *access = job->shape->access;
     struct nodeset *nodes = NULL;
     for (unsigned i = 0; i < access->admitting->len; i++) {
         struct indexed_reservation *reservation = access->admitting->pdata[i];
-        if (!reservation_is_ruled_by(pass->site, reservation, access))
+        if (!indexed_is_owned_by(pass->map, reservation, access))
             continue;
-        nodes = nodes ?: nodeset_new(pass->site->node_count);
+        nodes = nodes ?: nodeset_new(pass->map->node_count);
         /* The owner of licences may use them on any node. */
-        nodeset_join(nodes, reservation->held_kinds ? reservation->nodes : pass->site->all);
+        nodeset_join(nodes, reservation->held_kinds ? reservation->nodes : pass->map->all);
     }
     return nodes;
 }
 
 /* An owner starts inside its reservation at once if it can. Otherwise a place there is kept until
  * its turn, when idle nodes elsewhere may spare the guests. */
-static void let_owner_go_first(struct pass *pass, struct sched_job *sched_job, GHashTable *waiting)
+static void let_owner_go_first(struct pass *pass, struct sched_job *job, GHashTable *waiting)
 {
-    g_autofree struct nodeset *nodes = owned_nodes(pass, sched_job);
-    if (!nodes || !may_go_early(pass, sched_job))
+    g_autofree struct nodeset *nodes = owned_nodes(pass, job);
+    if (!nodes || !may_go_early(pass, job))
         return;
-    if (fits_now(pass, sched_job, nodes)) {
-        start_job(pass, sched_job);
-        return;
-    }
-    sched_job->verdict.settled = false;
-    if (g_hash_table_contains(waiting, sched_job->shape->access))
-        return;
-    if (could_preempt(pass, sched_job, nodes)) {
-        hold_place(pass, sched_job, ALLOCATION_KEPT, preemptor_span(pass, sched_job));
+    if (effort_fits_now(pass, job, nodes)) {
+        decision_start(pass, job);
         return;
     }
-    int64_t start_s = search_future(pass, sched_job, nodes);
+    job->verdict.settled = false;
+    if (g_hash_table_contains(waiting, job->shape->access))
+        return;
+    if (preempt_is_possible(pass, job, nodes)) {
+        decision_hold_place(pass, job, ALLOCATION_KEPT, preempt_span(pass, job));
+        return;
+    }
+    int64_t start_s = effort_search_future(pass, job, nodes);
     if (start_s < NEVER_S) {
-        hold_place(pass, sched_job, ALLOCATION_KEPT, ask_from(pass->site, sched_job, start_s).span);
-        g_hash_table_add(waiting, sched_job->shape->access);
+        decision_hold_place(pass, job, ALLOCATION_KEPT, fit_query_at(pass->map, job, start_s).span);
+        g_hash_table_add(waiting, job->shape->access);
     }
 }
 
@@ -89,43 +109,43 @@ static int compare_booked_starts(const void *left_slot, const void *right_slot)
     return (left > right) - (left < right);
 }
 
-static void restore_booking(struct pass *pass, struct sched_job *sched_job)
+static void restore_booking(struct pass *pass, struct sched_job *job)
 {
-    g_autofree struct nodeset *nodes = booked_nodes(pass, sched_job);
-    int64_t start_s = search_future(pass, sched_job, nodes);
+    g_autofree struct nodeset *nodes = booked_nodes(pass, job);
+    int64_t start_s = effort_search_future(pass, job, nodes);
     if (start_s < NEVER_S)
-        hold_place(pass, sched_job, ALLOCATION_KEPT, ask_from(pass->site, sched_job, start_s).span);
+        decision_hold_place(pass, job, ALLOCATION_KEPT, fit_query_at(pass->map, job, start_s).span);
 }
 
 /* It moves only to start sooner, or two bookings could change places for ever. */
-static void improve_booking(struct pass *pass, struct sched_job *sched_job)
+static void improve_booking(struct pass *pass, struct sched_job *job)
 {
-    struct allocation *kept = g_steal_pointer(&sched_job->verdict.allocation);
+    struct allocation *kept = g_steal_pointer(&job->verdict.allocation);
     if (kept)
-        site_cancel(pass->site, kept);
-    if (kept && sched_job->claim.standing->limited)
-        limits_refund(&sched_job->claim);
-    if (fits_now(pass, sched_job, NULL)) {
-        start_job(pass, sched_job);
+        allocation_cancel(pass->map, kept);
+    if (kept && job->demand.policy->limited)
+        limits_refund(&job->demand);
+    if (effort_fits_now(pass, job, NULL)) {
+        decision_start(pass, job);
         return;
     }
-    if (sched_job->flags & FLAG_PREEMPTOR && preempt(pass, sched_job, NULL))
+    if (job->flags & FLAG_PREEMPTOR && preempt_for(pass, job, NULL))
         return;
     if (!kept) {
-        book(pass, sched_job);
+        schedule_job_book(pass, job);
         return;
     }
-    int64_t start_s = search_future(pass, sched_job, NULL);
+    int64_t start_s = effort_search_future(pass, job, NULL);
     if (start_s < kept->span.start_s) {
-        book_at(pass, sched_job, start_s);
+        decision_book(pass, job, start_s);
         return;
     }
-    g_array_set_size(pass->parts, 0);
-    g_array_append_vals(pass->parts, kept->parts, kept->part_count);
+    pass->placement.count = 0;
+    placement_add_all(&pass->placement, &kept->placement);
     if (kept->span.start_s == pass->now_s)
-        start_job(pass, sched_job);
+        decision_start(pass, job);
     else
-        book_at(pass, sched_job, kept->span.start_s);
+        decision_book(pass, job, kept->span.start_s);
 }
 
 /* RESERVATIONPOLICY HIGHEST: a job keeps its booking when it is overtaken. All go back on their
@@ -135,29 +155,29 @@ static void renew_bookings(struct pass *pass, GPtrArray *holders)
     g_ptr_array_sort(holders, compare_booked_starts);
     g_autoptr(GPtrArray) renewed = g_ptr_array_new();
     for (unsigned i = 0; i < holders->len; i++) {
-        struct sched_job *sched_job = holders->pdata[i];
-        if (sched_job->verdict.allocation || !may_go_early(pass, sched_job))
+        struct sched_job *job = holders->pdata[i];
+        if (job->verdict.allocation || !may_go_early(pass, job))
             continue;
-        restore_booking(pass, sched_job);
-        g_ptr_array_add(renewed, sched_job);
+        restore_booking(pass, job);
+        g_ptr_array_add(renewed, job);
     }
     for (unsigned i = 0; i < renewed->len; i++)
         improve_booking(pass, renewed->pdata[i]);
 }
 
-static void settle_early_claims(struct pass *pass)
+static void decide_early_jobs(struct pass *pass)
 {
     g_autoptr(GPtrArray) owners = g_ptr_array_new();
     g_autoptr(GPtrArray) holders = g_ptr_array_new();
     for (unsigned i = 0; i < pass->order->len; i++) {
-        struct sched_job *sched_job = sched_job_at(pass->order, i);
-        const Waka__Booking *booking = sched_job->status->booking;
+        struct sched_job *job = pass_job_at(pass->order, i);
+        const Waka__Booking *booking = job->status->booking;
         if (booking && booking->preempting)
-            continue_preemption(pass, sched_job);
+            continue_preemption(pass, job);
         else if (booking && pass->config->booking.policy == BOOKING_HIGHEST)
-            g_ptr_array_add(holders, sched_job);
-        if (sched_job->shape->access->owns)
-            g_ptr_array_add(owners, sched_job);
+            g_ptr_array_add(holders, job);
+        if (job->shape->access->owns)
+            g_ptr_array_add(owners, job);
     }
     g_autoptr(GHashTable) waiting = owners->len ? g_hash_table_new(NULL, NULL) : NULL;
     for (unsigned i = 0; i < owners->len; i++)
@@ -166,85 +186,88 @@ static void settle_early_claims(struct pass *pass)
 }
 
 /* An owner's place is still its own during its turn, and stays so if the turn gives it no other. */
-static void take_owner_turn(struct pass *pass, struct sched_job *sched_job)
+static void take_owner_turn(struct pass *pass, struct sched_job *job)
 {
-    struct allocation *kept = sched_job->verdict.allocation;
-    if (sched_job->claim.standing->limited)
-        limits_refund(&sched_job->claim);
-    pass->site->epoch++;
-    take_turn(pass, sched_job);
-    if (sched_job->verdict.allocation != kept || sched_job->verdict.reason == REASON(LIMIT))
-        site_cancel(pass->site, kept);
+    struct allocation *kept = job->verdict.allocation;
+    if (job->demand.policy->limited)
+        limits_refund(&job->demand);
+    pass->map->epoch++;
+    schedule_job(pass, job);
+    if (job->verdict.allocation != kept || job->verdict.reason == REASON(LIMIT))
+        allocation_cancel(pass->map, kept);
 }
 
 static void go_down_the_queue(struct pass *pass)
 {
     for (unsigned i = 0; i < pass->order->len; i++) {
-        struct sched_job *sched_job = sched_job_at(pass->order, i);
-        sched_job->verdict.rank = i + 1;
-        if (sched_job->verdict.settled) {
-            if (sched_job->verdict.reason == REASON(BOOKED))
-                note_blocked(pass, sched_job);
+        struct sched_job *job = pass_job_at(pass->order, i);
+        job->verdict.rank = i + 1;
+        if (job->verdict.settled) {
+            if (job->verdict.reason == REASON(BOOKED))
+                schedule_job_note_blocked(pass, job);
             continue;
         }
-        show_watcher(pass, sched_job);
-        if (sched_job->verdict.allocation)
-            take_owner_turn(pass, sched_job);
+        show_observer(pass, job);
+        if (job->verdict.allocation)
+            take_owner_turn(pass, job);
         else
-            take_turn(pass, sched_job);
+            schedule_job(pass, job);
     }
 }
 
-struct pass *pass_run(struct job_table *job_table, struct moment moment, struct watcher watcher)
+struct pass *pass_run(struct job_table *job_table, struct moment moment,
+                      struct turn_observer observer)
 {
     struct pass *pass = g_new(struct pass, 1);
     *pass = (struct pass){
         .job_table = job_table,
-        .site = job_table->site,
-        .config = job_table->site->config,
+        .map = job_table->map,
+        .config = job_table->map->config,
         .now_s = moment.now_s,
         .deadline_s = NEVER_S,
         .firm_deadline_s = NEVER_S,
-        .watcher = watcher,
+        .observer = observer,
         .order = g_ptr_array_new(),
         .started = g_ptr_array_new(),
         .blocked = g_ptr_array_new(),
         .backfill = g_ptr_array_new(),
         .preemptions = g_array_new(FALSE, FALSE, sizeof(struct preemption)),
-        .parts = parts_new(),
+        .placement = placement_empty(job_table->map),
         .spent_by_user = g_hash_table_new_full(NULL, NULL, NULL, g_free),
     };
+    g_assert(job_table->map->tentative->len == 0 && job_table->map->steps_max == STEPS_UNLIMITED);
     job_table->pass_count++;
-    job_table->site->moment = moment;
+    job_table->map->moment = moment;
     job_table_tidy(job_table);
     if (job_table->queue->len == 0 && job_table->suspended->len == 0)
         return pass;
 
-    int64_t steps_before = pass->site->steps;
+    int64_t steps_before = pass->map->steps;
     policy_begin(job_table->policy, moment.now_s);
     order_queue(pass);
-    hold_for_suspended(pass);
-    settle_early_claims(pass);
+    resume_hold_places(pass);
+    decide_early_jobs(pass);
     go_down_the_queue(pass);
     backfill_chosen(pass);
     backfill_to_hard_limits(pass);
-    resume_suspended(pass);
-    pass->steps = pass->site->steps - steps_before;
-    note_deadline(pass, policy_next_relief_s(job_table->policy));
+    resume_jobs(pass);
+    g_assert(pass->map->yielding == 0 && pass->map->steps_max == STEPS_UNLIMITED);
+    pass->steps = pass->map->steps - steps_before;
+    pass_note_deadline(pass, policy_next_relief_s(job_table->policy));
     pass->firm_deadline_s = pass->deadline_s;
-    note_deadline(pass, policy_next_drift_s(job_table->policy));
+    pass_note_deadline(pass, policy_next_drift_s(job_table->policy));
     return pass;
 }
 
 void pass_free(struct pass *pass)
 {
-    site_rewind(pass->site, 0);
+    allocations_rewind(pass->map, 0);
     g_ptr_array_unref(pass->order);
     g_ptr_array_unref(pass->started);
     g_ptr_array_unref(pass->blocked);
     g_ptr_array_unref(pass->backfill);
     g_array_unref(pass->preemptions);
-    g_array_unref(pass->parts);
+    placement_destroy(&pass->placement);
     g_hash_table_unref(pass->spent_by_user);
     g_free(pass);
 }

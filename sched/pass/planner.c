@@ -1,7 +1,9 @@
 #include "sched/pass/planner.h"
 
 #include "proto/message.h"
+#include "sched/pass/fingerprint.h"
 #include "sched/pass/pass.h"
+#include "sched/pass/plan.h"
 
 enum {
     SPARE_CHANGES_MAX = 100000
@@ -56,8 +58,7 @@ static void update_node(struct planner *planner, struct key key, const void *rec
     scoped_message const Waka__NodeProfile *before = node ? message_ref(node->profile) : NULL;
     model_apply(planner->model, key, record);
     if (before && record && message_equal(before, node->profile))
-        site_follow_service(planner->job_table->site,
-                            site_node(planner->job_table->site, key.name));
+        map_follow_service(planner->job_table->map, map_node(planner->job_table->map, key.name));
     else
         drop_job_table(planner);
 }
@@ -92,10 +93,10 @@ static void catch_up(struct planner *planner, struct moment moment)
 {
     struct job_table *job_table = planner->job_table;
     /* What was worked out about windows holds for one zone, and only from then on. */
-    if (job_table && moment.now_s >= job_table->site->moment.now_s &&
+    if (job_table && moment.now_s >= job_table->map->moment.now_s &&
         g_str_equal(g_time_zone_get_identifier(moment.zone), job_table->zone_name) &&
         moment.now_s < job_table->reservations->settle_s) {
-        job_table->site->moment = moment;
+        job_table->map->moment = moment;
         for (unsigned i = 0; i < planner->changed_jobs->len; i++)
             job_table_follow(job_table, g_array_index(planner->changed_jobs, uint64_t, i));
         g_array_set_size(planner->changed_jobs, 0);
@@ -104,21 +105,22 @@ static void catch_up(struct planner *planner, struct moment moment)
     }
     drop_job_table(planner);
     planner->job_table = job_table_new(planner->model, moment);
-    planner->job_table->fingerprint = rules_fingerprint(planner->model);
+    planner->job_table->fingerprint = fingerprint_of_rules(planner->model);
     for_each_job (job, planner->model->queued)
         job_table_follow(planner->job_table, job->id);
 }
 
 struct pass *planner_look(struct planner *planner, struct moment moment,
-                          const struct watcher *watcher)
+                          const struct turn_observer *observer)
 {
-    if (planner->pass && planner->pass->now_s == moment.now_s && !watcher) {
-        planner->pass->site->moment = moment;
+    if (planner->pass && planner->pass->now_s == moment.now_s && !observer) {
+        planner->pass->map->moment = moment;
         return planner->pass;
     }
     g_clear_pointer(&planner->pass, pass_free);
     catch_up(planner, moment);
-    planner->pass = pass_run(planner->job_table, moment, watcher ? *watcher : (struct watcher){0});
+    planner->pass =
+        pass_run(planner->job_table, moment, observer ? *observer : (struct turn_observer){0});
     return planner->pass;
 }
 
@@ -126,5 +128,5 @@ const Waka__Plan *planner_pass(struct planner *planner, struct moment moment, in
 {
     const struct pass *pass = planner_look(planner, moment, NULL);
     *next_pass_s = pass->deadline_s;
-    return pass_plan(pass);
+    return plan_of_pass(pass);
 }

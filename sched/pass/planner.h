@@ -2,7 +2,7 @@
  * A plan changes nothing here: whatever is committed of it comes back through planner_update(). */
 #pragma once
 
-#include "sched/model/draft.h"
+#include "sched/pass/commit.h"
 
 struct planner;
 
@@ -19,11 +19,12 @@ void planner_update(struct planner *planner, struct key key, const void *record)
  * when to call again if nothing changes before then, or NEVER_S. */
 const Waka__Plan *planner_pass(struct planner *planner, struct moment moment, int64_t *next_pass_s);
 
+/* The pass as of now (pass.h), which is run again only if need be or if there is an observer. It
+ * lasts until the next call of the planner's. */
+struct turn_observer;
+struct pass *planner_look(struct planner *planner, struct moment moment,
+                          const struct turn_observer *observer);
+
 /* A place for what others work out from the model. It is emptied when the configuration, a
  * reservation or a node changes. */
 GData **planner_cache(struct planner *planner);
-
-/* Checks each action of a plan against the draft's model, which may have moved on since, and
- * writes those that still hold, until the draft is full. False if any was left out: then another
- * pass must follow, even if nothing was written. */
-bool plan_commit(struct draft *draft, const Waka__Plan *plan);

@@ -1,7 +1,21 @@
-/* Choosing victims. Those already on their way out cost nothing and are counted first, so a pass
- * that comes in the middle of a preemption, on any leader, orders nothing twice. */
+/* Choosing victims.
+ *
+ * The running jobs that the preemptor may stop are sorted from the cheapest to the dearest. A
+ * victim is tried out by marking its allocation as yielding, so that placement overlooks it. A
+ * binary search finds the shortest prefix of the list that makes room. Then each victim in it, from
+ * the dearest down, is spared if the job can still be placed.
+ *
+ * Example: a job needs the 8 processors of one node. The victims are A (4 on n1), B (4 on n2) and C
+ * (4 on n2). The shortest prefix is all three; neither C nor B can be spared, but A can.
+ *
+ * Jobs that are already on their way out cost nothing and come first, so a pass in the middle of a
+ * preemption, on any leader, orders nothing twice. */
+#include "sched/pass/preempt.h"
+
 #include "proto/base/compare.h"
+#include "sched/pass/decision.h"
 #include "sched/pass/effort.h"
+#include "sched/pass/order.h"
 
 /* To assess a running job, and sort it among the others. */
 enum {
@@ -9,7 +23,7 @@ enum {
 };
 
 struct victim {
-    struct sched_job *sched_job;
+    struct sched_job *job;
     unsigned yields;
     bool leaving;
     int64_t work_lost;
@@ -20,18 +34,20 @@ static bool suspends(const struct pass *pass)
     return pass->config->preempt_policy == PREEMPT_SUSPEND;
 }
 
-struct span preemptor_span(const struct pass *pass, const struct sched_job *sched_job)
+struct span preempt_span(const struct pass *pass, const struct sched_job *job)
 {
-    struct span span = ask_from(pass->site, sched_job, pass->now_s).span;
+    struct span span = fit_query_at(pass->map, job, pass->now_s).span;
     span.end_s += suspends(pass) ? 0 : pass->config->preempt_grace_s;
     return span;
 }
 
-static bool goes_first(const struct pass *pass, const struct sched_job *sched_job,
+static bool goes_first(const struct pass *pass, const struct sched_job *job,
                        const struct sched_job *other, const struct allocation *where)
 {
-    for (unsigned i = 0; sched_job->shape->access->owns && i < where->part_count; i++)
-        if (goes_first_on(pass->site, sched_job, other, where->parts[i].host))
+    if (!job->shape->access->owns)
+        return false;
+    for_each_part (part, &where->placement)
+        if (sched_job_goes_first_on(pass->map, job, other, part->host))
             return true;
     return false;
 }
@@ -39,24 +55,22 @@ static bool goes_first(const struct pass *pass, const struct sched_job *sched_jo
 static bool assess(const struct pass *pass, const struct sched_job *preemptor,
                    struct victim *victim)
 {
-    struct sched_job *sched_job = victim->sched_job;
-    const struct allocation *run = sched_job->run;
+    struct sched_job *job = victim->job;
+    const struct allocation *run = job->run;
     victim->yields = suspends(pass) ? YIELD_PROCS : YIELD_PROCS | YIELD_REST;
-    victim->leaving =
-        sched_job->status->stop || sched_job->preempted_in_pass == pass->job_table->pass_count;
+    victim->leaving = job->status->stop || job->preempted_in_pass == pass->job_table->pass_count;
     victim->work_lost =
-        (pass->now_s - run->span.start_s - sched_job->status->suspended_s) * sched_job->claim.procs;
+        (pass->now_s - run->span.start_s - job->status->suspended_s) * job->demand.procs;
     if (victim->leaving)
-        return !suspends(pass) || !sched_job->status->stop;
-    if ((pass->config->preempt_policy == PREEMPT_REQUEUE &&
-         sched_job->claim.spec->not_rerunnable) ||
-        goes_first(pass, sched_job, preemptor, run))
+        return !suspends(pass) || !job->status->stop;
+    if ((pass->config->preempt_policy == PREEMPT_REQUEUE && job->demand.spec->not_rerunnable) ||
+        goes_first(pass, job, preemptor, run))
         return false;
-    rank_sched_job(pass, sched_job);
-    if (outranks_by_qos(preemptor, sched_job))
+    order_give_priority(pass, job);
+    if (sched_job_outranks(preemptor, job))
         return true;
     victim->yields |= YIELD_TO_OWNER;
-    return goes_first(pass, preemptor, sched_job, run);
+    return goes_first(pass, preemptor, job, run);
 }
 
 static int compare_victims(const void *left_victim, const void *right_victim)
@@ -64,17 +78,17 @@ static int compare_victims(const void *left_victim, const void *right_victim)
     const struct victim *left = left_victim;
     const struct victim *right = right_victim;
     return COMPARE(right->leaving, left->leaving)
-               ?: COMPARE(left->sched_job->claim.standing->qos_priority, right->sched_job->claim.standing->qos_priority)
+               ?: COMPARE(left->job->demand.policy->qos_priority, right->job->demand.policy->qos_priority)
                       ?: COMPARE(left->work_lost, right->work_lost)
-                             ?: COMPARE(right->sched_job->id, left->sched_job->id);
+                             ?: COMPARE(right->job->id, left->job->id);
 }
 
 static void consider(const struct pass *pass, const struct sched_job *preemptor,
                      const struct allocation *allocation, GArray *victims)
 {
-    struct victim victim = {allocation->sched_job};
-    pass->site->steps += STEPS_PER_CANDIDATE;
-    if (allocation == allocation->sched_job->run && assess(pass, preemptor, &victim))
+    struct victim victim = {allocation->job};
+    pass->map->steps += STEPS_PER_CANDIDATE;
+    if (allocation == allocation->job->run && assess(pass, preemptor, &victim))
         g_array_append_val(victims, victim);
 }
 
@@ -83,14 +97,14 @@ static GArray *list_victims(const struct pass *pass, const struct sched_job *pre
                             const struct nodeset *among)
 {
     GArray *victims = g_array_new(FALSE, FALSE, sizeof(struct victim));
-    if (among && !preemptor->shape->token_count) {
+    if (among && !preemptor->shape->tokens.count) {
         g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
         for_each_member (index, among)
-            for_each_allocation_on (on_node, &pass->site->hosts[index])
+            for_each_allocation_on (on_node, &pass->map->hosts[index])
                 if (g_hash_table_add(seen, (void *)on_node->allocation))
                     consider(pass, preemptor, on_node->allocation, victims);
     } else {
-        for (GTreeNode *place = g_tree_node_first(pass->site->by_end_time); place;
+        for (GTreeNode *place = g_tree_node_first(pass->map->by_end_time); place;
              place = g_tree_node_next(place))
             consider(pass, preemptor, g_tree_node_value(place), victims);
     }
@@ -98,41 +112,37 @@ static GArray *list_victims(const struct pass *pass, const struct sched_job *pre
     return victims;
 }
 
-static void let_yield(struct resource_map *site, const struct victim *victim, bool yields)
+static void let_yield(struct resource_map *map, const struct victim *victim, bool yields)
 {
-    struct allocation *run = victim->sched_job->run;
-    site->yielding += yields - (run->yields != 0);
+    struct allocation *run = victim->job->run;
+    map->yielding += yields - (run->yields != 0);
     run->yields = yields ? victim->yields : 0;
 }
 
-static void let_first_yield(struct resource_map *site, const GArray *victims, unsigned count)
+static void let_first_yield(struct resource_map *map, const GArray *victims, unsigned count)
 {
     for (unsigned i = 0; i < victims->len; i++)
-        let_yield(site, &g_array_index(victims, struct victim, i), i < count);
+        let_yield(map, &g_array_index(victims, struct victim, i), i < count);
 }
 
 /* Whether the placement, given by host, still has its room where `run` is. */
 static bool fits_beside(const struct fit_query *query, GHashTable *placement,
                         const struct allocation *run)
 {
-    for (unsigned i = 0; i < run->part_count; i++) {
-        const struct allocation_part *part = g_hash_table_lookup(placement, run->parts[i].host);
-        if (!part)
-            continue;
-        struct amount room;
-        room_on(query, part->host, &room);
-        if (!amount_units(&room, &part->amount, 1, query->site->kinds))
+    for_each_part (held, &run->placement) {
+        const struct allocation_part *part = g_hash_table_lookup(placement, held->host);
+        if (part && !amount_units(availability_on(query, part->host), part->amount, 1,
+                                  query->map->kinds.count))
             return false;
     }
     return true;
 }
 
-static GHashTable *parts_by_host(GArray *parts)
+static GHashTable *parts_by_host(struct placement *placement)
 {
     GHashTable *table = g_hash_table_new(NULL, NULL);
-    for (unsigned i = 0; i < parts->len; i++)
-        g_hash_table_insert(table, g_array_index(parts, struct allocation_part, i).host,
-                            &g_array_index(parts, struct allocation_part, i));
+    for_each_part (part, placement)
+        g_hash_table_insert(table, part->host, part);
     return table;
 }
 
@@ -140,21 +150,21 @@ static GHashTable *parts_by_host(GArray *parts)
  * placement for each, so past `steps_max` the placement stays as it is, and only the victims that
  * are not in its way are taken back. */
 static void spare(const struct fit_query *query, const struct nodeset *among, GArray *victims,
-                  int64_t steps_max, GArray *parts)
+                  int64_t steps_max, struct placement *placement)
 {
     g_autoptr(GHashTable) fixed = NULL;
     for (unsigned i = victims->len; i-- > 0;) {
         const struct victim *victim = &g_array_index(victims, struct victim, i);
-        if (!fixed && query->site->steps > steps_max)
-            fixed = parts_by_host(parts);
-        let_yield(query->site, victim, false);
-        if (!(fixed ? fits_beside(query, fixed, victim->sched_job->run)
-                    : place(query, among, parts)))
-            let_yield(query->site, victim, true);
+        if (!fixed && query->map->steps > steps_max)
+            fixed = parts_by_host(placement);
+        let_yield(query->map, victim, false);
+        if (!(fixed ? fits_beside(query, fixed, victim->job->run)
+                    : select_nodes(query, among, placement)))
+            let_yield(query->map, victim, true);
     }
     unsigned kept = 0;
     for (unsigned i = 0; i < victims->len; i++)
-        if (g_array_index(victims, struct victim, i).sched_job->run->yields)
+        if (g_array_index(victims, struct victim, i).job->run->yields)
             g_array_index(victims, struct victim, kept++) =
                 g_array_index(victims, struct victim, i);
     g_array_set_size(victims, kept);
@@ -163,74 +173,74 @@ static void spare(const struct fit_query *query, const struct nodeset *among, GA
 /* Cuts `victims` to the fewest from its start that make room, and lets those yield. False, and
  * none, if all are too few. */
 static bool keep_enough(const struct fit_query *query, const struct nodeset *among, GArray *victims,
-                        GArray *parts)
+                        struct placement *placement)
 {
-    let_first_yield(query->site, victims, victims->len);
-    unsigned needed = victims->len && place(query, among, parts) ? victims->len : 0;
+    let_first_yield(query->map, victims, victims->len);
+    unsigned needed = victims->len && select_nodes(query, among, placement) ? victims->len : 0;
     for (unsigned too_few = 0; too_few + 1 < needed;) {
         unsigned middle = (too_few + needed) / 2;
-        let_first_yield(query->site, victims, middle);
-        *(place(query, among, parts) ? &needed : &too_few) = middle;
+        let_first_yield(query->map, victims, middle);
+        *(select_nodes(query, among, placement) ? &needed : &too_few) = middle;
     }
-    let_first_yield(query->site, victims, needed);
+    let_first_yield(query->map, victims, needed);
     g_array_set_size(victims, needed);
     return needed > 0;
 }
 
-/* Just those that are needed, with the placement in pass->parts; or NULL. A preemption that is
+/* Just those that are needed, with the placement in pass->placement; or NULL. A preemption that is
  * under way goes on whatever its owner has spent. */
-static GArray *choose_victims(struct pass *pass, struct sched_job *sched_job,
-                              const struct nodeset *among)
+static GArray *choose_victims(struct pass *pass, struct sched_job *job, const struct nodeset *among)
 {
-    struct resource_map *site = pass->site;
-    int64_t began = site->steps;
-    int64_t left = effort_left(pass, sched_job, EFFORT_SEARCH);
-    const Waka__Booking *booking = sched_job->status->booking;
-    sched_job->verdict.gave_up |= left <= 0;
-    if (sched_job->verdict.gave_up && !(among && booking && booking->preempting))
+    struct resource_map *map = pass->map;
+    int64_t began = map->steps;
+    int64_t left = effort_left(pass, job, EFFORT_SEARCH);
+    const Waka__Booking *booking = job->status->booking;
+    job->verdict.gave_up |= left <= 0;
+    if (job->verdict.gave_up && !(among && booking && booking->preempting))
         return NULL;
 
-    struct fit_query query = ask_from(site, sched_job, pass->now_s);
-    query.span = preemptor_span(pass, sched_job);
-    g_autoptr(GArray) victims = list_victims(pass, sched_job, among);
-    bool enough = keep_enough(&query, among, victims, pass->parts);
-    spare(&query, among, victims, began + left, pass->parts);
-    let_first_yield(site, victims, 0);
-    effort_charge(pass, sched_job, EFFORT_SEARCH, site->steps - began);
+    struct fit_query query = fit_query_at(map, job, pass->now_s);
+    query.span = preempt_span(pass, job);
+    g_autoptr(GArray) victims = list_victims(pass, job, among);
+    bool enough = keep_enough(&query, among, victims, &pass->placement);
+    spare(&query, among, victims, began + left, &pass->placement);
+    let_first_yield(map, victims, 0);
+    g_assert(map->yielding == 0);
+    effort_charge(pass, job, EFFORT_SEARCH, map->steps - began);
     return enough ? g_steal_pointer(&victims) : NULL;
 }
 
-bool could_preempt(struct pass *pass, struct sched_job *sched_job, const struct nodeset *among)
+bool preempt_is_possible(struct pass *pass, struct sched_job *job, const struct nodeset *among)
 {
-    g_autoptr(GArray) victims = choose_victims(pass, sched_job, among);
+    g_autoptr(GArray) victims = choose_victims(pass, job, among);
     return victims != NULL;
 }
 
-bool preempt(struct pass *pass, struct sched_job *sched_job, const struct nodeset *among)
+bool preempt_for(struct pass *pass, struct sched_job *job, const struct nodeset *among)
 {
-    struct failure_cache *failures = &sched_job->shape->family->no_preemption;
-    if (failures_cover(failures, pass->site->epoch, sched_job_demand(sched_job)))
+    struct failure_cache *failures = &job->shape->family->no_preemption;
+    if (failure_cache_covers(failures, pass->map->epoch, sched_job_extent(job)))
         return false;
-    g_autoptr(GArray) victims = choose_victims(pass, sched_job, among);
+    g_autoptr(GArray) victims = choose_victims(pass, job, among);
     if (!victims) {
-        if (!among && !sched_job->verdict.gave_up)
-            failures_add(failures, pass->site->epoch, sched_job_demand(sched_job));
+        if (!among && !job->verdict.gave_up)
+            failure_cache_add(failures, pass->map->epoch, sched_job_extent(job));
         return false;
     }
     for (unsigned i = 0; i < victims->len; i++) {
         const struct victim *victim = &g_array_index(victims, struct victim, i);
-        struct preemption preemption = {sched_job, victim->sched_job};
-        victim->sched_job->preempted_in_pass = pass->job_table->pass_count;
+        struct preemption preemption = {job, victim->job};
+        victim->job->preempted_in_pass = pass->job_table->pass_count;
         if (!victim->leaving)
             g_array_append_val(pass->preemptions, preemption);
     }
     /* A victim may give up more than is taken. */
-    pass->site->epoch++;
+    pass->map->epoch++;
     if (suspends(pass) || victims->len == 0) {
-        start_job(pass, sched_job);
+        decision_start(pass, job);
     } else {
-        hold_place(pass, sched_job, ALLOCATION_PREEMPTING, preemptor_span(pass, sched_job));
-        sched_job->verdict.reason = REASON(PREEMPTING);
+        decision_hold_place(pass, job, ALLOCATION_PREEMPTING, preempt_span(pass, job));
+        job->verdict.reason = REASON(PREEMPTING);
     }
     return true;
 }

@@ -1,3 +1,18 @@
+/* The room on a host at one instant is its capacity, less what the allocations there take, less
+ * what is unused of the reservations that do not admit the job. Then the rules on sharing a node
+ * may lower the processors. The room for a span is the least at any instant in it; room falls only
+ * when something begins, so only those instants are looked at.
+ *
+ * Example: a node has 8 processors. Job 1 has 2 of them until 3:00, and job 2 is booked on 3 from
+ * 2:00. A reservation holds 4 from 1:00 on, and admits job 1 but neither job 2 nor the job that
+ * asks.
+ *
+ *     instant    allocations    unused of the reservation    room
+ *     0:00       2              -                            6
+ *     1:00       2              4 - 2                        4
+ *     2:00       2 + 3          4 - 2                        1
+ *
+ * So from 0:00 the job may have 6 processors for an hour, 4 for two hours, and 1 for longer. */
 #include "sched/place/availability.h"
 
 #define NODE_ACCESS(name) WAKA__NODE_ACCESS__NODE_ACCESS_##name
@@ -12,38 +27,36 @@ enum {
     STEPS_PER_HOST = 8
 };
 
-/* Up to so many holdings are all looked at; and finding one costs as much as looking at so many. */
+/* Up to so many reserved parts are all looked at; and finding one costs as much as looking at so
+ * many. */
 enum {
-    HOLDINGS_FEW = 16,
-    HOLDINGS_PER_SEARCH = 4
+    RESERVED_PARTS_FEW = 16,
+    PARTS_PER_LOOKUP = 4
 };
 
-#define for_each_reserved_part(name, host)                                                         \
-    for (const struct reserved_part *(name) = (void *)(host)->holdings->data;                      \
-         (name) <                                                                                  \
-         (const struct reserved_part *)(void *)(host)->holdings->data + (host)->holdings->len;     \
-         (name)++)
+/* The map's scratch amounts, by their use. */
+enum scratch_use {
+    SCRATCH_ANSWER,
+    SCRATCH_INSTANT,
+    SCRATCH_TAKEN,
+    SCRATCH_UNUSED,
+    SCRATCH_INSIDE,
+    SCRATCH_DUE,
+    SCRATCH_EXCESS,
+};
+G_STATIC_ASSERT(SCRATCH_EXCESS + 1 == SCRATCH_AMOUNTS);
+
+/* A copy of `amount`, which lasts until the next for the same use. */
+static inline int32_t *scratch(const struct resource_map *map, enum scratch_use use,
+                               const int32_t *amount)
+{
+    unsigned kinds = map->kinds.count;
+    int32_t *copy = map->scratch + (size_t)use * kinds;
+    amount_copy(copy, amount, kinds);
+    return copy;
+}
 
 /* Who gives way to whom */
-
-bool goes_first_on(const struct resource_map *site, const struct sched_job *sched_job,
-                   const struct sched_job *other, const struct sched_node *host)
-{
-    if (!sched_job->shape->access->owns || !host->holdings)
-        return false;
-    for_each_reserved_part (holding, host)
-        if (reservation_is_ruled_by(site, holding->reservation, sched_job->shape->access) &&
-            !admission_to(other->shape->access, holding->reservation)->owner)
-            return true;
-    return false;
-}
-
-bool outranks_by_qos(const struct sched_job *sched_job, const struct sched_job *other)
-{
-    return sched_job->flags & FLAG_PREEMPTOR && other->priority < sched_job->priority &&
-           (other->flags & FLAG_PREEMPTEE ||
-            (other->flags & FLAG_PREEMPT_OVER_SOFT_LIMIT && limits_over_soft(&other->claim)));
-}
 
 /* Whether the asking job has to leave room for this allocation. */
 static bool must_respect(const struct fit_query *query, const struct allocation *allocation,
@@ -53,56 +66,51 @@ static bool must_respect(const struct fit_query *query, const struct allocation 
     case ALLOCATION_RUNNING:
         return true;
     case ALLOCATION_SUSPENDED:
-        return allocation->sched_job != query->sched_job;
+        return allocation->job != query->job;
     case ALLOCATION_CANCELLED:
         return false;
     default:
         break;
     }
-    if (allocation->sched_job == query->sched_job || query->ignored_sets & IGNORE_BOOKINGS)
+    if (allocation->job == query->job || query->ignored & IGNORE_BOOKINGS)
         return false;
-    if (allocation->kind == ALLOCATION_RESUMING &&
-        outranks_by_qos(query->sched_job, allocation->sched_job))
+    if (allocation->kind == ALLOCATION_RESUMING && sched_job_outranks(query->job, allocation->job))
         return false;
     return allocation->kind == ALLOCATION_PREEMPTING ||
-           !goes_first_on(query->site, query->sched_job, allocation->sched_job, host);
+           !sched_job_goes_first_on(query->map, query->job, allocation->job, host);
 }
 
 static bool is_present(const struct fit_query *query, const struct allocation *allocation,
                        const struct sched_node *host, int64_t at_s)
 {
-    return allocation->span.start_s <= at_s && at_s < allocation_end_s(query->site, allocation) &&
+    return allocation->span.start_s <= at_s && at_s < allocation_end_s(query->map, allocation) &&
            must_respect(query, allocation, host);
 }
 
-/* What a stay takes, allowing for a preemption that is being tried out. */
-static struct amount taken_by(const struct allocation_on_node *on_node,
-                              const struct sched_node *host)
+/* What an allocation takes, allowing for a preemption that is being tried out. */
+static const int32_t *taken_by(const struct resource_map *map,
+                               const struct allocation_on_node *on_node)
 {
-    struct amount taken = on_node->part->amount;
-    if (on_node->allocation->yields & YIELD_REST)
-        taken = (struct amount){0};
-    else if (on_node->allocation->yields & YIELD_PROCS && host->node)
-        taken.of[KIND_PROCS] = 0;
+    unsigned yields = on_node->allocation->yields;
+    if (yields & YIELD_REST)
+        return map->nothing;
+    if (!(yields & YIELD_PROCS) || !on_node->part->host->node)
+        return on_node->part->amount;
+    int32_t *taken = scratch(map, SCRATCH_TAKEN, on_node->part->amount);
+    taken[KIND_PROCS] = 0;
     return taken;
 }
 
 /* Rules on sharing a node */
 
-Waka__NodeAccess node_access_of(const struct resource_map *site, const struct sched_job *sched_job,
-                                const struct sched_node *host)
-{
-    return MAX(sched_job->shape->node_access, host->settings->access) ?: site->config->node_access;
-}
-
 static bool may_share(const struct fit_query *query, const struct sched_job *other,
                       const struct sched_node *host)
 {
-    Waka__NodeAccess stricter = MAX(node_access_of(query->site, query->sched_job, host),
-                                    node_access_of(query->site, other, host));
+    Waka__NodeAccess stricter = MAX(sched_job_node_access(query->map, query->job, host),
+                                    sched_job_node_access(query->map, other, host));
     return stricter == NODE_ACCESS(SHARED) ||
            (stricter == NODE_ACCESS(SINGLE_USER) &&
-            other->claim.standing->user == query->sched_job->claim.standing->user);
+            other->demand.policy->user == query->job->demand.policy->user);
 }
 
 /* The most processors that the rules on sharing leave the job. */
@@ -117,19 +125,19 @@ static int64_t procs_allowed(const struct fit_query *query, const struct sched_n
         if (allocation->yields || allocation->kind == ALLOCATION_SUSPENDED ||
             !is_present(query, allocation, host, at_s))
             continue;
-        if (!may_share(query, allocation->sched_job, host))
+        if (!may_share(query, allocation->job, host))
             return 0;
         jobs++;
-        if (allocation->sched_job->claim.standing->user == query->sched_job->claim.standing->user) {
+        if (allocation->job->demand.policy->user == query->job->demand.policy->user) {
             own_jobs++;
-            own_procs += on_node->part->amount.of[KIND_PROCS];
+            own_procs += on_node->part->amount[KIND_PROCS];
         }
     }
     const struct node_settings *settings = host->settings;
     if ((settings->max_jobs && jobs >= settings->max_jobs) ||
         (settings->max_jobs_per_user && own_jobs >= settings->max_jobs_per_user))
         return 0;
-    int64_t allowed = query->sched_job->shape->procs_per_node_max;
+    int64_t allowed = query->job->shape->procs_per_node_max;
     if (settings->max_procs_per_user)
         allowed = CLAMP(settings->max_procs_per_user - own_procs, 0, allowed);
     return allowed;
@@ -137,211 +145,209 @@ static int64_t procs_allowed(const struct fit_query *query, const struct sched_n
 
 /* Reservations */
 
-/* What is left of some holdings once the jobs that they admit have been charged to them. No job is
- * charged twice: `uncharged` has what is left of each of the host's stays. */
-static struct amount unused_part(const struct fit_query *query, const struct sched_node *host,
-                                 const struct reserved_part *holding, struct span occurrence,
-                                 struct amount *uncharged)
+/* What is left of a reserved part once the jobs that it admits have been charged to it. No job is
+ * charged twice: `uncharged` has what is left of each of the host's allocations. */
+static const int32_t *unused_part(const struct resource_map *map, const struct sched_node *host,
+                                  const struct reserved_part *reserved, struct span occurrence,
+                                  int32_t *uncharged)
 {
-    unsigned kinds = query->site->kinds;
-    struct amount unused = holding->amount;
+    int32_t *unused = scratch(map, SCRATCH_UNUSED, reserved->amount);
     for_each_allocation_on (on_node, host) {
-        const struct reservation_access *access = on_node->allocation->sched_job->shape->access;
-        struct amount *left = uncharged++;
+        const struct reservation_access *access = on_node->allocation->job->shape->access;
         /* A job that avoids the reservation is inside only as far as it does not fit outside, and
          * then there is nothing outside for anybody else either. */
-        if (admission_to(access, holding->reservation)->affinity == AFFINITY(NEGATIVE) ||
-            !indexed_reservation_admits(holding->reservation, access, occurrence,
-                                        on_node->allocation->span))
-            continue;
-        struct amount inside = *left;
-        amount_lower(&inside, &unused, kinds);
-        amount_take(&unused, &inside, kinds);
-        amount_take(left, &inside, kinds);
+        if (access_admission(access, reserved->reservation)->affinity != AFFINITY(NEGATIVE) &&
+            indexed_admits(reserved->reservation, access, occurrence, on_node->allocation->span))
+            amount_cancel(unused, uncharged, map->kinds.count);
+        uncharged += map->kinds.count;
     }
+    /* A job with another type of GPU uses up none of the reserved ones. */
+    if (map->kinds.has_types)
+        kinds_raise_bases(&map->kinds, unused);
     return unused;
 }
 
-static unsigned confined_kinds_on(const struct reservation_access *access,
-                                  const struct sched_node *host)
+static bool is_bound_on(const struct reservation_access *access, const struct sched_node *host)
 {
-    if (host->node)
-        return access->confined_kinds;
-    for_each_reserved_part (holding, host)
-        if (admission_to(access, holding->reservation)->bound)
-            return 1 << KIND_PROCS;
-    return 0;
+    for_each_reserved_part (reserved, host)
+        if (access_admission(access, reserved->reservation)->bound)
+            return true;
+    return false;
 }
 
-static void confine(struct amount *room, const struct amount *inside, unsigned confined_kinds)
+/* A job that is bound to reservations has no more than is `inside` them, of what they hold. */
+static void confine(const struct fit_query *query, const struct sched_node *host,
+                    const int32_t *inside, int32_t *room)
 {
-    for (unsigned kind = 0; confined_kinds >> kind; kind++)
-        if (confined_kinds >> kind & 1)
-            room->of[kind] = MIN(room->of[kind], inside->of[kind]);
+    const struct reservation_access *access = query->job->shape->access;
+    if (!host->node && host->reserved_parts && is_bound_on(access, host))
+        room[KIND_TOKENS] = MIN(room[KIND_TOKENS], inside[KIND_TOKENS]);
+    if (!host->node || !access->confined_kinds)
+        return;
+    for (unsigned kind = 0; kind < query->map->kinds.count; kind++)
+        if (access->confined_kinds[kind])
+            room[kind] = MIN(room[kind], inside[kind]);
 }
 
-static struct amount *list_takings(const struct fit_query *query, const struct sched_node *host,
-                                   int64_t at_s)
+/* An amount for each of the host's allocations. */
+static int32_t *list_taken(const struct fit_query *query, const struct sched_node *host,
+                           int64_t at_s)
 {
-    struct amount *takings = g_new0(struct amount, host->allocations->len + 1);
-    struct amount *next = takings;
-    for_each_allocation_on (on_node, host)
-        *next++ = is_present(query, on_node->allocation, host, at_s) ? taken_by(on_node, host)
-                                                                     : (struct amount){0};
-    return takings;
+    unsigned kinds = query->map->kinds.count;
+    int32_t *list = g_new0(int32_t, (size_t)kinds * host->allocations->len + 1);
+    int32_t *next = list;
+    for_each_allocation_on (on_node, host) {
+        if (is_present(query, on_node->allocation, host, at_s))
+            amount_copy(next, taken_by(query->map, on_node), kinds);
+        next += kinds;
+    }
+    return list;
 }
 
-/* What the holdings of one host come to at one instant. */
-struct reckoning {
+/* What the reserved parts of one host come to at one instant. */
+struct reserved_sum {
     int64_t at_s;
-    struct amount *room;
-    struct amount inside; /* Of those that bind the job. */
-    struct amount *uncharged;
+    int32_t *room;
+    int32_t *inside; /* Of those that bind the job. */
+    int32_t *uncharged;
 };
 
-static void apply_holding(const struct fit_query *query, const struct sched_node *host,
-                          const struct reserved_part *holding, struct reckoning *sum)
+static void apply_reserved_part(const struct fit_query *query, const struct sched_node *host,
+                                const struct reserved_part *reserved, struct reserved_sum *sum)
 {
-    const struct reservation_access *access = query->sched_job->shape->access;
-    struct span occurrence = reservation_occurrence(query->site, holding->reservation, sum->at_s);
-    bool admitted =
-        indexed_reservation_admits(holding->reservation, access, occurrence, query->span);
-    query->site->steps += 2;
+    const struct reservation_access *access = query->job->shape->access;
+    struct span occurrence = indexed_occurrence(query->map, reserved->reservation, sum->at_s);
+    bool admitted = indexed_admits(reserved->reservation, access, occurrence, query->span);
+    query->map->steps += 2;
     if (occurrence.start_s > sum->at_s ||
-        (admitted && !admission_to(access, holding->reservation)->bound))
+        (admitted && !access_admission(access, reserved->reservation)->bound))
         return;
-    query->site->steps += STEPS_PER_HOST + 4 * (int64_t)host->allocations->len;
-    sum->uncharged = sum->uncharged ?: list_takings(query, host, sum->at_s);
-    struct amount unused = unused_part(query, host, holding, occurrence, sum->uncharged);
+    query->map->steps += STEPS_PER_HOST + 4 * (int64_t)host->allocations->len;
+    sum->uncharged = sum->uncharged ?: list_taken(query, host, sum->at_s);
+    const int32_t *unused = unused_part(query->map, host, reserved, occurrence, sum->uncharged);
     if (admitted)
-        amount_add(&sum->inside, &unused, 1, query->site->kinds);
+        amount_add(sum->inside, unused, 1, query->map->kinds.count);
     else
-        amount_take(sum->room, &unused, query->site->kinds);
+        amount_take(sum->room, unused, query->map->kinds.count);
 }
 
-static int compare_to_holding(const void *reservation, const void *holding)
+static int compare_to_part(const void *reservation, const void *reserved)
 {
     return (int)((const struct indexed_reservation *)reservation)->index -
-           (int)((const struct reserved_part *)holding)->reservation->index;
+           (int)((const struct reserved_part *)reserved)->reservation->index;
 }
 
 /* Of a host with many windows, few are open at once. Then it is quicker to go through those. */
 static void apply_reservations(const struct fit_query *query, const struct sched_node *host,
-                               int64_t at_s, struct amount *room)
+                               int64_t at_s, int32_t *room)
 {
-    struct reckoning sum = {at_s, room};
-    const struct reserved_part *all = (const void *)host->holdings->data;
-    unsigned count = host->holdings->len;
-    const GPtrArray *open =
-        count > HOLDINGS_FEW ? reservations_in_force(all->reservation->among, at_s) : NULL;
-    if (open && open->len < count / HOLDINGS_PER_SEARCH) {
-        query->site->steps += 2 * (int64_t)HOLDINGS_PER_SEARCH * (open->len + 1);
+    struct reserved_sum sum = {at_s, room,
+                               scratch(query->map, SCRATCH_INSIDE, query->map->nothing)};
+    const struct reserved_part *all = (const void *)host->reserved_parts->data;
+    unsigned count = host->reserved_parts->len;
+    const GPtrArray *open = count > RESERVED_PARTS_FEW
+                                ? reservation_index_in_force(all->reservation->among, at_s)
+                                : NULL;
+    if (open && open->len < count / PARTS_PER_LOOKUP) {
+        query->map->steps += 2 * (int64_t)PARTS_PER_LOOKUP * (open->len + 1);
         for (unsigned i = 0; i < open->len; i++) {
-            const struct reserved_part *holding =
-                bsearch(open->pdata[i], all, count, sizeof *all, compare_to_holding);
-            if (holding)
-                apply_holding(query, host, holding, &sum);
+            const struct reserved_part *reserved =
+                bsearch(open->pdata[i], all, count, sizeof *all, compare_to_part);
+            if (reserved)
+                apply_reserved_part(query, host, reserved, &sum);
         }
     } else {
-        for_each_reserved_part (holding, host)
-            apply_holding(query, host, holding, &sum);
+        for_each_reserved_part (reserved, host)
+            apply_reserved_part(query, host, reserved, &sum);
     }
     g_free(sum.uncharged);
-    confine(room, &sum.inside, confined_kinds_on(query->sched_job->shape->access, host));
+    confine(query, host, sum.inside, room);
 }
 
 /* An owner takes back no more of a host than its reservations there hold and it is not using. */
 static void limit_recovery(const struct fit_query *query, const struct sched_node *host,
-                           int64_t at_s, struct amount *room)
+                           int64_t at_s, int32_t *room)
 {
-    const struct resource_map *site = query->site;
-    struct amount held = {0};
-    for_each_reserved_part (holding, host)
-        if (reservation_is_ruled_by(site, holding->reservation, query->sched_job->shape->access))
-            amount_add(&held, &holding->amount, 1, site->kinds);
+    const struct resource_map *map = query->map;
+    int32_t *held = scratch(map, SCRATCH_INSIDE, map->nothing);
+    for_each_reserved_part (reserved, host)
+        if (indexed_is_owned_by(map, reserved->reservation, query->job->shape->access))
+            amount_add(held, reserved->amount, 1, map->kinds.count);
 
-    struct amount due = held;
-    struct amount excess = {0};
+    int32_t *due = scratch(map, SCRATCH_DUE, held);
+    int32_t *excess = scratch(map, SCRATCH_EXCESS, map->nothing);
     for_each_allocation_on (on_node, host) {
         const struct allocation *allocation = on_node->allocation;
         if (!is_present(query, allocation, host, at_s))
             continue;
-        struct amount taken = taken_by(on_node, host);
+        const int32_t *taken = taken_by(map, on_node);
         if (allocation->yields & YIELD_TO_OWNER) {
-            amount_add(&excess, &on_node->part->amount, 1, site->kinds);
-            amount_take(&excess, &taken, site->kinds);
-        } else if (!goes_first_on(site, query->sched_job, allocation->sched_job, host)) {
-            amount_take(&due, &taken, site->kinds);
+            amount_add(excess, on_node->part->amount, 1, map->kinds.count);
+            amount_take(excess, taken, map->kinds.count);
+        } else if (!sched_job_goes_first_on(map, query->job, allocation->job, host)) {
+            amount_take(due, taken, map->kinds.count);
         }
     }
-    amount_take(&excess, &due, site->kinds);
-    for (unsigned kind = 0; kind < site->kinds; kind++)
-        if (held.of[kind])
-            room->of[kind] = MAX(room->of[kind] - excess.of[kind], 0);
+    amount_take(excess, due, map->kinds.count);
+    for (unsigned kind = 0; kind < map->kinds.count; kind++)
+        if (held[kind])
+            room[kind] = MAX(room[kind] - excess[kind], 0);
 }
 
 /* Instants */
 
 static bool is_of_use(const struct fit_query *query, const struct sched_node *host,
-                      const struct amount *room)
+                      const int32_t *room)
 {
-    return room->of[KIND_PROCS] >= MAX(host->node ? query->useful_procs : 1, 1);
+    return room[KIND_PROCS] >= MAX(host->node ? query->useful_procs : 1, 1);
 }
 
 static void lower_to_instant(const struct fit_query *query, const struct sched_node *host,
-                             int64_t at_s, struct amount *least)
+                             int64_t at_s, int32_t *least)
 {
-    unsigned kinds = query->site->kinds;
+    unsigned kinds = query->map->kinds.count;
     if (at_s >= query->span.end_s || !is_of_use(query, host, least))
         return;
-    struct amount room = host->capacity;
-    for_each_allocation_on (on_node, host) {
-        if (!is_present(query, on_node->allocation, host, at_s))
-            continue;
-        if (on_node->allocation->yields) {
-            struct amount taken = taken_by(on_node, host);
-            amount_take(&room, &taken, kinds);
-        } else {
-            amount_take(&room, &on_node->part->amount, kinds);
-        }
+    int32_t *room = scratch(query->map, SCRATCH_INSTANT, host->capacity);
+    for_each_allocation_on (on_node, host)
+        if (is_present(query, on_node->allocation, host, at_s))
+            amount_take(room, taken_by(query->map, on_node), kinds);
+    if (room[KIND_PROCS] > 0 && !(query->ignored & IGNORE_RESERVATIONS)) {
+        if (host->reserved_parts)
+            apply_reservations(query, host, at_s, room);
+        else
+            confine(query, host, query->map->nothing, room);
     }
-    if (room.of[KIND_PROCS] > 0 && !(query->ignored_sets & IGNORE_RESERVATIONS)) {
-        if (host->holdings)
-            apply_reservations(query, host, at_s, &room);
-        else if (host->node)
-            confine(&room, &(struct amount){0}, query->sched_job->shape->access->confined_kinds);
-    }
-    if (host->holdings && query->site->yielding)
-        limit_recovery(query, host, at_s, &room);
-    if (room.of[KIND_PROCS] > 0 && host->node && !(query->ignored_sets & IGNORE_SHARING_RULES)) {
+    if (host->reserved_parts && query->map->yielding)
+        limit_recovery(query, host, at_s, room);
+    if (room[KIND_PROCS] > 0 && host->node && !(query->ignored & IGNORE_SHARING_RULES)) {
         int64_t allowed = procs_allowed(query, host, at_s);
-        room.of[KIND_PROCS] = (int32_t)MIN(room.of[KIND_PROCS], allowed);
+        room[KIND_PROCS] = (int32_t)MIN(room[KIND_PROCS], allowed);
     }
-    amount_lower(least, &room, kinds);
+    amount_lower(least, room, kinds);
 }
 
 /* The instant itself, and those in the cycle after it at which a repeating window opens, or one
  * that binds the job closes. */
 static void lower_from(const struct fit_query *query, const struct sched_node *host, int64_t from_s,
-                       struct amount *least)
+                       int32_t *least)
 {
     lower_to_instant(query, host, from_s, least);
-    if (!host->holdings)
+    if (!host->reserved_parts)
         return;
-    for_each_reserved_part (holding, host) {
+    for_each_reserved_part (reserved, host) {
         if (!is_of_use(query, host, least))
             return;
         const struct admission *admission =
-            admission_to(query->sched_job->shape->access, holding->reservation);
+            access_admission(query->job->shape->access, reserved->reservation);
         if (!admission->bound &&
-            (!holding->reservation->repeats || admission->overlap_max_s >= NEVER_S))
+            (!reserved->reservation->repeats || admission->overlap_max_s >= NEVER_S))
             continue;
         int64_t at_s = from_s;
         for (int i = 0; i < OCCURRENCES_IN_A_CYCLE && at_s < query->span.end_s &&
                         is_of_use(query, host, least);
              i++) {
-            struct span occurrence =
-                reservation_occurrence(query->site, holding->reservation, at_s);
+            struct span occurrence = indexed_occurrence(query->map, reserved->reservation, at_s);
             if (occurrence.start_s > from_s)
                 lower_to_instant(query, host, occurrence.start_s, least);
             if (admission->bound)
@@ -355,58 +361,92 @@ static void lower_from(const struct fit_query *query, const struct sched_node *h
 static bool is_plain(const struct fit_query *query, const struct sched_node *host)
 {
     const struct node_settings *settings = host->settings;
-    return host->node && !query->ignored_sets && !host->awaited && !host->holdings &&
-           !query->site->yielding && !query->sched_job->shape->access->confined_kinds &&
-           !settings->access && !query->site->has_unshared_jobs &&
-           query->site->config->node_access == NODE_ACCESS(SHARED) &&
+    return host->node && !query->ignored && !host->planned && !host->reserved_parts &&
+           !query->map->yielding && !query->job->shape->access->confined_kinds &&
+           !settings->access && !query->map->has_unshared_jobs &&
+           query->map->config->node_access == NODE_ACCESS(SHARED) &&
            !(settings->max_jobs | settings->max_jobs_per_user | settings->max_procs_per_user);
 }
 
-static void plain_room_on(const struct fit_query *query, const struct sched_node *host,
-                          struct amount *room)
+static void lower_plainly(const struct fit_query *query, const struct sched_node *host,
+                          int32_t *room)
 {
-    if (query->span.start_s <= query->site->moment.now_s) {
-        for (unsigned kind = 0; kind < query->site->kinds; kind++)
-            room->of[kind] = MAX(host->free.of[kind], 0);
+    if (query->span.start_s <= query->map->moment.now_s) {
+        for (unsigned kind = 0; kind < query->map->kinds.count; kind++)
+            room[kind] = MAX(host->free[kind], 0);
     } else {
         for_each_allocation_on (on_node, host)
-            if (query->span.start_s < allocation_end_s(query->site, on_node->allocation))
-                amount_take(room, &on_node->part->amount, query->site->kinds);
+            if (query->span.start_s < allocation_end_s(query->map, on_node->allocation))
+                amount_take(room, on_node->part->amount, query->map->kinds.count);
     }
-    room->of[KIND_PROCS] = MIN(room->of[KIND_PROCS], query->sched_job->shape->procs_per_node_max);
+    room[KIND_PROCS] = MIN(room[KIND_PROCS], query->job->shape->procs_per_node_max);
 }
 
-/* Room falls only when something begins, so those are the only instants to look at. */
-void room_on(const struct fit_query *query, const struct sched_node *host, struct amount *room)
+static void lower_throughout(const struct fit_query *query, const struct sched_node *host,
+                             int32_t *room)
 {
     struct span span = query->span;
-    if (site_is_out_of_steps(query->site)) {
-        *room = (struct amount){0};
-        return;
-    }
-    query->site->steps += STEPS_PER_HOST;
-    *room = host->capacity;
-    if (is_plain(query, host)) {
-        plain_room_on(query, host, room);
-        return;
-    }
     lower_from(query, host, span.start_s, room);
-    if (host->awaited) {
+    if (host->planned) {
         for_each_allocation_on (on_node, host) {
             int64_t start_s = on_node->allocation->span.start_s;
             if (span.start_s < start_s && start_s < span.end_s && is_of_use(query, host, room))
                 lower_from(query, host, start_s, room);
         }
     }
-    if (host->holdings) {
-        for_each_reserved_part (holding, host) {
-            if (holding->reservation
+    if (host->reserved_parts) {
+        for_each_reserved_part (reserved, host) {
+            if (reserved->reservation
                     ->repeats) /* The cycle after each other instant has covered it. */
                 continue;
             int64_t start_s =
-                reservation_occurrence(query->site, holding->reservation, span.start_s).start_s;
+                indexed_occurrence(query->map, reserved->reservation, span.start_s).start_s;
             if (span.start_s < start_s && start_s < span.end_s && is_of_use(query, host, room))
                 lower_from(query, host, start_s, room);
         }
     }
+}
+
+const int32_t *availability_on(const struct fit_query *query, const struct sched_node *host)
+{
+    struct resource_map *map = query->map;
+    if (map_is_out_of_steps(map))
+        return map->nothing;
+    map->steps += STEPS_PER_HOST;
+    int32_t *room = scratch(map, SCRATCH_ANSWER, host->capacity);
+    if (is_plain(query, host))
+        lower_plainly(query, host, room);
+    else
+        lower_throughout(query, host, room);
+    if (map->kinds.has_types)
+        kinds_lower_bases(&map->kinds, host->capacity, room);
+    return room;
+}
+
+const struct allocation_part *availability_missing_tokens(const struct fit_query *query)
+{
+    for_each_part (part, &query->job->shape->tokens)
+        if (availability_on(query, part->host)[KIND_TOKENS] < part->amount[KIND_TOKENS])
+            return part;
+    return NULL;
+}
+
+struct nodeset *availability_candidates(const struct fit_query *query, const struct chunk *chunk,
+                                        const struct nodeset *within)
+{
+    struct resource_map *map = query->map;
+    const struct sched_job *job = query->job;
+    struct nodeset *nodes = nodeset_copy(chunk->candidates->nodes);
+    nodeset_keep(nodes, within);
+    nodeset_keep(nodes, map->up);
+    if (query->span.start_s > map->moment.now_s || query->ignored)
+        return nodes;
+
+    int64_t duration_s = query->span.end_s - query->span.start_s;
+    if (!map->yielding)
+        allocations_keep_free(map, nodes, chunk->unit, map->kinds.count);
+    if (!map->yielding && !job->shape->access->owns)
+        allocations_drop_booked(map, nodes, duration_s);
+    access_drop_closed(map, job->shape->access, nodes, duration_s);
+    return nodes;
 }

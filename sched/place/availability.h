@@ -2,7 +2,7 @@
  * throughout this span? Everything else in the pass is a way to ask it less often. */
 #pragma once
 
-#include "sched/place/job_table.h"
+#include "sched/place/sched_job.h"
 
 /* Things to leave out, to learn which of them is in the way. */
 enum ignore_flags {
@@ -12,32 +12,42 @@ enum ignore_flags {
 };
 
 struct fit_query {
-    struct resource_map *site;
-    const struct sched_job *sched_job;
+    struct resource_map *map;
+    const struct sched_job *job;
     struct span span;
-    unsigned ignored_sets;
+    unsigned ignored;
     /* With fewer processors than this a node is of no use, and its room need not be exact. */
     int32_t useful_procs;
+    /* Steps that the searches of chunk_search.h share; if NULL, each has its own. */
+    int64_t *search_steps_left;
 };
 
-static inline struct fit_query ask_from(struct resource_map *site,
-                                        const struct sched_job *sched_job, int64_t start_s)
+static inline struct fit_query fit_query_at(struct resource_map *map, const struct sched_job *job,
+                                            int64_t start_s)
 {
-    return (struct fit_query){site,
-                              sched_job,
-                              {start_s, start_s + MAX(sched_job->claim.walltime_s, 1)},
-                              .useful_procs = sched_job->shape->least_procs};
+    return (struct fit_query){map,
+                              job,
+                              {start_s, start_s + MAX(job->demand.walltime_s, 1)},
+                              .useful_procs = job->shape->least_procs};
 }
 
-void room_on(const struct fit_query *query, const struct sched_node *host, struct amount *room);
+/* The job's room on the host: a packed amount, which lasts until the next call. */
+const int32_t *availability_on(const struct fit_query *query, const struct sched_node *host);
 
-/* The access policy that applies to a job on a node. */
-Waka__NodeAccess node_access_of(const struct resource_map *site, const struct sched_job *sched_job,
-                                const struct sched_node *host);
+/* How many of a chunk's units, up to `most`, one node may take out of `room`. */
+static inline int32_t availability_units(const struct fit_query *query, const struct chunk *chunk,
+                                         const struct sched_node *host, const int32_t *room,
+                                         int32_t most)
+{
+    if (most > 1 && (chunk->spread || sched_job_takes_one_unit(query->map, query->job, host)))
+        most = 1;
+    return amount_units(room, chunk->unit, most, query->map->kinds.count);
+}
 
-/* Whether, on this host, `job` is an owner that goes before `other`. */
-bool goes_first_on(const struct resource_map *site, const struct sched_job *sched_job,
-                   const struct sched_job *other, const struct sched_node *host);
+/* The first of the job's pools of tokens that has too few, or NULL. */
+const struct allocation_part *availability_missing_tokens(const struct fit_query *query);
 
-/* Whether the rules of QOS let `job` preempt `other`. Both must have been given a priority. */
-bool outranks_by_qos(const struct sched_job *sched_job, const struct sched_job *other);
+/* Those of the nodes `within` that are worth asking about a chunk: none that has room is left out.
+ * Free the set. */
+struct nodeset *availability_candidates(const struct fit_query *query, const struct chunk *chunk,
+                                        const struct nodeset *within);

@@ -1,131 +1,130 @@
 #include "sched/place/candidates.h"
 
+#include "sched/resource/features.h"
 #include "sched/text/hostlist.h"
 
-struct pools {
-    struct resource_map *site;
-    struct memo *by_nodes, *by_chunk;         /* Of struct pool. */
-    struct memo *by_standing, *by_partitions; /* Of struct partition set. */
-    struct memo *matching;                    /* Of struct nodeset, by features, host and class. */
-    struct memo *of_class;                    /* Of struct nodeset. */
+struct candidate_index {
+    struct resource_map *map;
+    struct memo *by_nodes, *by_chunk;           /* Of struct candidate_set. */
+    struct memo *by_job_policy, *by_partitions; /* Of struct partition set. */
+    struct memo *matching; /* Of struct nodeset, by features, host and class. */
+    struct memo *of_class; /* Of struct nodeset. */
     /* Of arrays of nodes' indexes, by each feature, and by full and short name in lower case. NULL
      * until a job asks. */
     GHashTable *by_feature, *by_name;
 };
 
-struct pools *pools_new(struct resource_map *site)
+struct candidate_index *candidates_index_new(struct resource_map *map)
 {
-    struct arena *arena = site->arena;
-    struct pools *pools = arena_array(arena, struct pools, 1);
-    *pools = (struct pools){site,
-                            memo_new(arena),
-                            memo_new(arena),
-                            memo_new(arena),
-                            memo_new(arena),
-                            memo_new(arena),
-                            memo_new(arena)};
-    return pools;
+    struct arena *arena = map->arena;
+    struct candidate_index *index = arena_array(arena, struct candidate_index, 1);
+    *index = (struct candidate_index){map,
+                                      memo_new(arena),
+                                      memo_new(arena),
+                                      memo_new(arena),
+                                      memo_new(arena),
+                                      memo_new(arena),
+                                      memo_new(arena)};
+    return index;
 }
 
-struct pool *pool_of_nodes(struct pools *pools, const struct nodeset *nodes)
+struct candidate_set *candidates_of_nodes(struct candidate_index *index,
+                                          const struct nodeset *nodes)
 {
     size_t first_word = nodes->word_count, end_word = 0;
     for (size_t i = 0; i < nodes->word_count; i++) {
         if (nodes->words[i]) {
             first_word = MIN(first_word, i);
             end_word = i + 1;
-            memo_add(pools->by_nodes, i);
-            memo_add(pools->by_nodes, nodes->words[i]);
+            memo_add(index->by_nodes, i);
+            memo_add(index->by_nodes, nodes->words[i]);
         }
     }
-    void **slot = memo_slot(pools->by_nodes);
+    void **slot = memo_slot(index->by_nodes);
     if (!*slot) {
-        struct pool *pool = *slot = arena_array(pools->site->arena, struct pool, 1);
-        pool->nodes = arena_keep(pools->site->arena, nodeset_copy(nodes), g_free);
-        pool->node_count = nodeset_count(nodes);
-        pool->first_word = first_word;
-        pool->end_word = end_word;
+        struct candidate_set *candidates = *slot =
+            arena_array(index->map->arena, struct candidate_set, 1);
+        candidates->nodes = arena_keep(index->map->arena, nodeset_copy(nodes), g_free);
+        candidates->node_count = nodeset_count(nodes);
+        candidates->first_word = first_word;
+        candidates->end_word = end_word;
     }
     return *slot;
 }
 
 /* Partitions */
 
-static bool may_use_partition(const struct job_demand *claim, const char *name)
+static bool may_use_partition(const struct job_demand *demand, const char *name)
 {
-    const char *asked = claim->spec->partition;
-    const char *const *allowed = claim->standing->partitions;
+    const char *asked = demand->spec->partition;
+    const char *const *allowed = demand->policy->partitions;
     g_auto(GStrv) choices = g_strsplit(asked, ":", -1);
     return (!*asked || g_str_equal(asked, "ALL") ||
             g_strv_contains((const char **)choices, name)) &&
            (!allowed || g_strv_contains(allowed, name));
 }
 
-static struct partition_set *new_partition_set(struct pools *pools, const struct job_demand *claim)
+static struct partition_set *new_partition_set(struct candidate_index *index,
+                                               const struct job_demand *demand)
 {
-    const GArray *groups = pools->site->partitions;
+    const GArray *groups = index->map->partitions;
     struct partition_set *partition_set =
         g_malloc0(sizeof *partition_set + (groups->len + 2) * sizeof(void *));
     const struct nodeset **list = partition_set->partitions;
-    g_autofree struct nodeset *nodes = nodeset_new(pools->site->node_count);
+    g_autofree struct nodeset *nodes = nodeset_new(index->map->node_count);
     unsigned count = 0;
     for (unsigned i = 0; i < groups->len; i++) {
         const struct node_group *group = &g_array_index(groups, struct node_group, i);
-        if (!may_use_partition(claim, group->name))
+        if (!may_use_partition(demand, group->name))
             continue;
-        bool preferred = g_strcmp0(group->name, claim->standing->preferred_partition) == 0;
+        bool preferred = g_strcmp0(group->name, demand->policy->preferred_partition) == 0;
         if (preferred)
             memmove(list + 1, list, count * sizeof(void *));
         list[preferred ? 0 : count] = group->nodes;
         count++;
         nodeset_join(nodes, group->nodes);
     }
-    partition_set->nodes = pool_of_nodes(pools, nodes)->nodes;
-    if (count > 1 && claim->standing->flags & FLAG_SPAN)
+    partition_set->nodes = candidates_of_nodes(index, nodes)->nodes;
+    if (count > 1 && demand->policy->flags & FLAG_SPAN)
         list[count] = partition_set->nodes;
     return partition_set;
 }
 
-static struct partition_set *find_partition_set(struct pools *pools, const struct job_demand *claim)
+static struct partition_set *find_partition_set(struct candidate_index *index,
+                                                const struct job_demand *demand)
 {
-    g_autofree struct partition_set *partition_set = new_partition_set(pools, claim);
+    g_autofree struct partition_set *partition_set = new_partition_set(index, demand);
     for (const struct nodeset **partition = partition_set->partitions; *partition; partition++)
-        memo_add_pointer(pools->by_partitions, *partition);
-    void **slot = memo_slot(pools->by_partitions);
-    return *slot = *slot ?: arena_keep(pools->site->arena, g_steal_pointer(&partition_set), g_free);
+        memo_add_pointer(index->by_partitions, *partition);
+    void **slot = memo_slot(index->by_partitions);
+    return *slot = *slot ?: arena_keep(index->map->arena, g_steal_pointer(&partition_set), g_free);
 }
 
-const struct partition_set *partition_set_of(struct pools *pools, const struct job_demand *claim)
+const struct partition_set *candidates_partitions(struct candidate_index *index,
+                                                  const struct job_demand *demand)
 {
-    memo_add_pointer(pools->by_standing, claim->standing);
-    memo_add_text(pools->by_standing, claim->spec->partition);
-    void **slot = memo_slot(pools->by_standing);
-    return *slot = *slot ?: find_partition_set(pools, claim);
+    memo_add_pointer(index->by_job_policy, demand->policy);
+    memo_add_text(index->by_job_policy, demand->spec->partition);
+    void **slot = memo_slot(index->by_job_policy);
+    return *slot = *slot ?: find_partition_set(index, demand);
 }
 
 /* Chunks */
 
-static bool has_feature(const Waka__NodeProfile *profile, const char *feature)
-{
-    for (size_t i = 0; i < profile->n_features; i++)
-        if (g_str_equal(profile->features[i], feature))
-            return true;
-    return false;
-}
-
-enum mismatch chunk_mismatch(const Waka__Chunk *chunk, const struct hostlist *class_hosts,
-                             const struct sched_node *host)
+enum mismatch candidates_mismatch(const Waka__Chunk *chunk, const struct hostlist *class_hosts,
+                                  const struct sched_node *host)
 {
     if (*chunk->host && !host_has_name(host->name, chunk->host))
         return MISMATCH_HOST;
     for (size_t i = 0; i < chunk->n_features; i++)
-        if (!has_feature(host->node->profile, chunk->features[i]))
+        if (!features_have(host->node->profile->features, host->node->profile->n_features,
+                           chunk->features[i]))
             return MISMATCH_FEATURE;
     return class_hosts && !hostlist_matches(class_hosts, host->name) ? MISMATCH_CLASS
                                                                      : MISMATCH_NONE;
 }
 
-void memo_add_wishes(struct memo *memo, const Waka__Chunk *chunk)
+void candidates_add_to_key(struct memo *memo, const Waka__Chunk *chunk)
 {
     memo_add_text(memo, chunk->host);
     memo_add(memo, chunk->n_features);
@@ -133,132 +132,134 @@ void memo_add_wishes(struct memo *memo, const Waka__Chunk *chunk)
         memo_add_text(memo, chunk->features[i]);
 }
 
-static GHashTable *new_index(struct resource_map *site)
+static GHashTable *new_index(struct resource_map *map)
 {
     return arena_keep(
-        site->arena,
+        map->arena,
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref),
         (GDestroyNotify)g_hash_table_unref);
 }
 
-static void add_to_index(GHashTable *index, const char *key, const struct sched_node *host)
+static void add_to_index(GHashTable *table, const char *key, const struct sched_node *host)
 {
-    GArray *nodes = g_hash_table_lookup(index, key);
+    GArray *nodes = g_hash_table_lookup(table, key);
     if (!nodes) {
         nodes = g_array_new(FALSE, FALSE, sizeof host->index);
-        g_hash_table_insert(index, g_strdup(key), nodes);
+        g_hash_table_insert(table, g_strdup(key), nodes);
     }
     g_array_append_val(nodes, host->index);
 }
 
-static void index_nodes(struct pools *pools)
+static void index_nodes(struct candidate_index *index)
 {
-    struct resource_map *site = pools->site;
-    pools->by_feature = new_index(site);
-    pools->by_name = new_index(site);
-    for (unsigned place = 0; place < site->node_count; place++) {
-        const struct sched_node *host = &site->hosts[place];
+    struct resource_map *map = index->map;
+    index->by_feature = new_index(map);
+    index->by_name = new_index(map);
+    for (unsigned place = 0; place < map->node_count; place++) {
+        const struct sched_node *host = &map->hosts[place];
         for (size_t i = 0; i < host->node->profile->n_features; i++)
-            add_to_index(pools->by_feature, host->node->profile->features[i], host);
+            add_to_index(index->by_feature, host->node->profile->features[i], host);
         g_autofree char *name = g_ascii_strdown(host->name, -1);
-        add_to_index(pools->by_name, name, host);
+        add_to_index(index->by_name, name, host);
         name[strcspn(name, ".")] = '\0';
-        add_to_index(pools->by_name, name, host);
+        add_to_index(index->by_name, name, host);
     }
 }
 
-static void keep_listed(const struct resource_map *site, struct nodeset *nodes,
+static void keep_listed(const struct resource_map *map, struct nodeset *nodes,
                         const unsigned *indexes, unsigned count)
 {
-    g_autofree struct nodeset *listed = nodeset_new(site->node_count);
+    g_autofree struct nodeset *listed = nodeset_new(map->node_count);
     for (unsigned i = 0; i < count; i++)
         nodeset_put(listed, indexes[i], true);
     nodeset_keep(nodes, listed);
 }
 
-static void keep_indexed(struct pools *pools, struct nodeset *nodes, GHashTable *const *index,
-                         const char *key)
+static void keep_indexed(struct candidate_index *index, struct nodeset *nodes,
+                         GHashTable *const *table, const char *key)
 {
-    if (!*index)
-        index_nodes(pools);
-    const GArray *found = g_hash_table_lookup(*index, key);
+    if (!*table)
+        index_nodes(index);
+    const GArray *found = g_hash_table_lookup(*table, key);
     if (found)
-        keep_listed(pools->site, nodes, &g_array_index(found, unsigned, 0), found->len);
+        keep_listed(index->map, nodes, &g_array_index(found, unsigned, 0), found->len);
     else
         nodeset_clear(nodes);
 }
 
-static const struct nodeset *nodes_of_class(struct pools *pools, const struct hostlist *hosts)
+static const struct nodeset *nodes_of_class(struct candidate_index *index,
+                                            const struct hostlist *hosts)
 {
-    struct resource_map *site = pools->site;
+    struct resource_map *map = index->map;
     if (!hosts)
-        return site->all;
-    memo_add_pointer(pools->of_class, hosts);
-    void **slot = memo_slot(pools->of_class);
+        return map->all;
+    memo_add_pointer(index->of_class, hosts);
+    void **slot = memo_slot(index->of_class);
     if (!*slot) {
-        *slot = site_nodeset(site);
-        g_autoptr(GPtrArray) nodes = model_nodes_in(site->model, hosts);
+        *slot = map_nodeset(map);
+        g_autoptr(GPtrArray) nodes = model_nodes_in(map->model, hosts);
         for (unsigned i = 0; i < nodes->len; i++)
-            nodeset_put(*slot, site_node(site, ((const struct node *)nodes->pdata[i])->name)->index,
+            nodeset_put(*slot, map_node(map, ((const struct node *)nodes->pdata[i])->name)->index,
                         true);
     }
     return *slot;
 }
 
-/* Those for which chunk_mismatch() finds nothing. */
-static const struct nodeset *matching_nodes(struct pools *pools, const Waka__Chunk *chunk,
+/* Those for which candidates_mismatch() finds nothing. */
+static const struct nodeset *matching_nodes(struct candidate_index *index, const Waka__Chunk *chunk,
                                             const struct hostlist *class_hosts)
 {
-    memo_add_pointer(pools->matching, class_hosts);
-    memo_add_wishes(pools->matching, chunk);
-    void **slot = memo_slot(pools->matching);
+    memo_add_pointer(index->matching, class_hosts);
+    candidates_add_to_key(index->matching, chunk);
+    void **slot = memo_slot(index->matching);
     if (*slot)
         return *slot;
 
-    g_autofree struct nodeset *nodes = nodeset_copy(nodes_of_class(pools, class_hosts));
-    const struct sched_node *named = site_node(pools->site, chunk->host);
+    g_autofree struct nodeset *nodes = nodeset_copy(nodes_of_class(index, class_hosts));
+    const struct sched_node *named = map_node(index->map, chunk->host);
     g_autofree char *name = g_ascii_strdown(chunk->host, -1);
     if (named)
-        keep_listed(pools->site, nodes, &named->index, 1);
+        keep_listed(index->map, nodes, &named->index, 1);
     else if (*name)
-        keep_indexed(pools, nodes, &pools->by_name, name);
+        keep_indexed(index, nodes, &index->by_name, name);
     for (size_t i = 0; i < chunk->n_features; i++)
-        keep_indexed(pools, nodes, &pools->by_feature, chunk->features[i]);
-    return *slot = (void *)pool_of_nodes(pools, nodes)->nodes;
+        keep_indexed(index, nodes, &index->by_feature, chunk->features[i]);
+    return *slot = (void *)candidates_of_nodes(index, nodes)->nodes;
 }
 
-static bool is_right_size(const struct resource_map *site, unsigned build, const Waka__Chunk *asked,
-                          const struct amount *unit)
+static bool is_right_size(const struct resource_map *map, unsigned node_type,
+                          const Waka__Chunk *asked, const int32_t *unit)
 {
-    const struct amount *capacity = &g_array_index(site->builds, struct node_group, build).capacity;
-    bool exact = site->config->node_match & MATCH_EXACT_PROC &&
+    const int32_t *capacity = g_array_index(map->node_types, struct node_group, node_type).capacity;
+    bool exact = map->config->node_match & MATCH_EXACT_PROC &&
                  asked->layout == WAKA__CHUNK__LAYOUT__LAYOUT_NODES;
-    return amount_units(capacity, unit, 1, site->kinds) &&
-           (!exact || capacity->of[KIND_PROCS] == unit->of[KIND_PROCS]);
+    return amount_units(capacity, unit, 1, map->kinds.count) &&
+           (!exact || capacity[KIND_PROCS] == unit[KIND_PROCS]);
 }
 
-/* Units of any size share a pool, as long as the same builds of node can hold them. */
-struct pool *pool_of_chunk(struct pools *pools, struct node_constraints reach,
-                           const Waka__Chunk *asked, const struct amount *unit)
+/* Units of any size share a pool, as long as the same types of node can hold them. */
+struct candidate_set *candidates_of_chunk(struct candidate_index *index,
+                                          struct node_constraints constraints,
+                                          const Waka__Chunk *asked, const int32_t *unit)
 {
-    const struct resource_map *site = pools->site;
-    const struct nodeset *matching = matching_nodes(pools, asked, reach.class_hosts);
-    memo_add_pointer(pools->by_chunk, matching);
-    memo_add_pointer(pools->by_chunk, reach.partition_set);
-    memo_add_pointer(pools->by_chunk, reach.access);
-    for (unsigned build = 0; build < site->builds->len; build++)
-        if (is_right_size(site, build, asked, unit))
-            memo_add(pools->by_chunk, build);
-    void **slot = memo_slot(pools->by_chunk);
+    const struct resource_map *map = index->map;
+    const struct nodeset *matching = matching_nodes(index, asked, constraints.class_hosts);
+    memo_add_pointer(index->by_chunk, matching);
+    memo_add_pointer(index->by_chunk, constraints.partition_set);
+    memo_add_pointer(index->by_chunk, constraints.access);
+    for (unsigned node_type = 0; node_type < map->node_types->len; node_type++)
+        if (is_right_size(map, node_type, asked, unit))
+            memo_add(index->by_chunk, node_type);
+    void **slot = memo_slot(index->by_chunk);
     if (*slot)
         return *slot;
 
-    g_autofree struct nodeset *nodes = nodeset_new(site->node_count);
-    for (unsigned build = 0; build < site->builds->len; build++)
-        if (is_right_size(site, build, asked, unit))
-            nodeset_join(nodes, g_array_index(site->builds, struct node_group, build).nodes);
+    g_autofree struct nodeset *nodes = nodeset_new(map->node_count);
+    for (unsigned node_type = 0; node_type < map->node_types->len; node_type++)
+        if (is_right_size(map, node_type, asked, unit))
+            nodeset_join(nodes, g_array_index(map->node_types, struct node_group, node_type).nodes);
     nodeset_keep(nodes, matching);
-    nodeset_keep(nodes, reach.partition_set->nodes);
-    nodeset_keep(nodes, reach.access->open);
-    return *slot = pool_of_nodes(pools, nodes);
+    nodeset_keep(nodes, constraints.partition_set->nodes);
+    nodeset_keep(nodes, constraints.access->open);
+    return *slot = candidates_of_nodes(index, nodes);
 }

@@ -1,11 +1,12 @@
-/* Which nodes a request can use. Equal answers are the same pointer, and belong to the site. */
+/* Which nodes a request could ever use, by name, features, class, partition, size and permanent
+ * reservations. Equal answers are the same pointer, and belong to the map. */
 #pragma once
 
 #include "sched/place/reservation_index.h"
 #include "sched/policy/policy.h"
 
 /* A set of nodes that some jobs can use. */
-struct pool {
+struct candidate_set {
     const struct nodeset *nodes;
     unsigned node_count;
     size_t first_word, end_word; /* Outside these, the set is empty. */
@@ -18,8 +19,8 @@ struct pool {
 };
 
 /* Whether both have one of the nodes `among`. */
-static inline bool pools_meet(const struct pool *left, const struct pool *right,
-                              const struct nodeset *among)
+static inline bool candidates_meet(const struct candidate_set *left,
+                                   const struct candidate_set *right, const struct nodeset *among)
 {
     size_t end = MIN(left->end_word, right->end_word);
     for (size_t i = MAX(left->first_word, right->first_word); i < end; i++)
@@ -41,12 +42,15 @@ struct node_constraints {
     const struct hostlist *class_hosts; /* NULL for any. */
 };
 
-struct pools *pools_new(struct resource_map *site);
+struct candidate_index *candidates_index_new(struct resource_map *map);
 
-const struct partition_set *partition_set_of(struct pools *pools, const struct job_demand *claim);
-struct pool *pool_of_nodes(struct pools *pools, const struct nodeset *nodes);
-struct pool *pool_of_chunk(struct pools *pools, struct node_constraints reach,
-                           const Waka__Chunk *asked, const struct amount *unit);
+const struct partition_set *candidates_partitions(struct candidate_index *index,
+                                                  const struct job_demand *demand);
+struct candidate_set *candidates_of_nodes(struct candidate_index *index,
+                                          const struct nodeset *nodes);
+struct candidate_set *candidates_of_chunk(struct candidate_index *index,
+                                          struct node_constraints constraints,
+                                          const Waka__Chunk *asked, const int32_t *unit);
 
 /* Why a node is not in a chunk's pool, leaving aside its size and reservations. */
 enum mismatch {
@@ -56,8 +60,8 @@ enum mismatch {
     MISMATCH_FEATURE
 };
 
-enum mismatch chunk_mismatch(const Waka__Chunk *chunk, const struct hostlist *class_hosts,
-                             const struct sched_node *host);
+enum mismatch candidates_mismatch(const Waka__Chunk *chunk, const struct hostlist *class_hosts,
+                                  const struct sched_node *host);
 
-/* Adds to a key what chunk_mismatch() reads of a chunk. */
-void memo_add_wishes(struct memo *memo, const Waka__Chunk *chunk);
+/* Adds to a key what candidates_mismatch() reads of a chunk. */
+void candidates_add_to_key(struct memo *memo, const Waka__Chunk *chunk);

@@ -5,35 +5,36 @@ enum {
     FAILURES_MAX = 64
 };
 
-static bool is_within(const struct demand *small, const struct demand *large)
+static bool is_within(const struct job_extent *small, const struct job_extent *large)
 {
     return (small->size <= large->size) & (small->procs <= large->procs) &
            (small->memory_mb <= large->memory_mb) & (small->duration_s <= large->duration_s);
 }
 
-void failures_destroy(struct failure_cache *failures)
+void failure_cache_destroy(struct failure_cache *failures)
 {
     g_free(failures->smallest);
 }
 
-void failures_add(struct failure_cache *failures, unsigned epoch, struct demand demand)
+void failure_cache_add(struct failure_cache *failures, unsigned epoch, struct job_extent extent)
 {
     unsigned kept = 0;
     for (unsigned i = 0; failures->epoch == epoch && i < failures->count; i++)
-        if (!is_within(&demand, &failures->smallest[i]))
+        if (!is_within(&extent, &failures->smallest[i]))
             failures->smallest[kept++] = failures->smallest[i];
     kept = MIN(kept, FAILURES_MAX - 1);
     if (kept == failures->count)
-        failures->smallest = g_renew(struct demand, failures->smallest, kept + 1);
-    failures->smallest[kept] = demand;
+        failures->smallest = g_renew(struct job_extent, failures->smallest, kept + 1);
+    failures->smallest[kept] = extent;
     failures->count = kept + 1;
     failures->epoch = epoch;
 }
 
-bool failures_cover(const struct failure_cache *failures, unsigned epoch, struct demand demand)
+bool failure_cache_covers(const struct failure_cache *failures, unsigned epoch,
+                          struct job_extent extent)
 {
     for (unsigned i = 0; failures->epoch == epoch && i < failures->count; i++)
-        if (is_within(&failures->smallest[i], &demand))
+        if (is_within(&failures->smallest[i], &extent))
             return true;
     return false;
 }

@@ -1,12 +1,12 @@
 /* The smallest requests that have failed. Whatever is no smaller in any way will fail too, until
- * the site's epoch changes. */
+ * the map's epoch changes. */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 
-struct demand {
+struct job_extent {
     int32_t size;
     int32_t procs, memory_mb; /* Of each unit. */
     int64_t duration_s;
@@ -16,9 +16,10 @@ struct demand {
 struct failure_cache {
     unsigned epoch;
     unsigned count;
-    struct demand *smallest;
+    struct job_extent *smallest;
 };
 
-void failures_destroy(struct failure_cache *failures);
-void failures_add(struct failure_cache *failures, unsigned epoch, struct demand demand);
-bool failures_cover(const struct failure_cache *failures, unsigned epoch, struct demand demand);
+void failure_cache_destroy(struct failure_cache *failures);
+void failure_cache_add(struct failure_cache *failures, unsigned epoch, struct job_extent extent);
+bool failure_cache_covers(const struct failure_cache *failures, unsigned epoch,
+                          struct job_extent extent);

@@ -3,6 +3,7 @@
 #include "proto/base/compare.h"
 #include "proto/job_id.h"
 #include "proto/message.h"
+#include "sched/place/select_strategy.h"
 
 #define SINGLE_USER WAKA__NODE_ACCESS__NODE_ACCESS_SINGLE_USER
 
@@ -12,186 +13,176 @@ enum {
     SPARE_SHAPES_MAX = 10000
 };
 
-static void free_sched_job(struct sched_job *sched_job)
+static void free_job(struct sched_job *job)
 {
-    message_unref(sched_job->claim.spec);
-    message_unref(sched_job->status);
-    g_free(sched_job);
+    message_unref(job->demand.spec);
+    message_unref(job->status);
+    g_free(job);
 }
 
-struct sched_job *job_table_find(const struct job_table *job_table, uint64_t id)
+struct sched_job *job_table_find(const struct job_table *table, uint64_t id)
 {
-    return g_hash_table_lookup(job_table->sched_jobs, &id);
+    return g_hash_table_lookup(table->by_id, &id);
 }
 
-static struct sched_job *issue_sched_job(struct job_table *job_table, const struct job *job)
+static struct sched_job *new_job(struct job_table *table, const struct job *stored)
 {
-    const Waka__JobSpec *spec = message_ref(job->spec);
-    struct sched_job *sched_job = g_new(struct sched_job, 1);
-    *sched_job = (struct sched_job){
-        .id = job->id,
-        .claim = policy_claim(job_table->policy, spec),
+    const Waka__JobSpec *spec = message_ref(stored->spec);
+    struct sched_job *job = g_new(struct sched_job, 1);
+    *job = (struct sched_job){
+        .id = stored->id,
+        .demand = policy_demand(table->policy, spec),
         .size = spec->n_chunks == 1 ? (int32_t)CLAMP(spec->chunks[0]->count, 1, AMOUNT_MAX) : 1,
     };
-    sched_job->flags = sched_job->claim.standing->flags;
-    sched_job->shape = shapes_find(job_table->shapes, &sched_job->claim);
-    job_table->outgrown |= spec->node_access == SINGLE_USER && !job_table->by_user;
-    g_hash_table_insert(job_table->sched_jobs, &sched_job->id, sched_job);
-    return sched_job;
+    job->flags = job->demand.policy->flags;
+    job->shape = shapes_find(table->shapes, &job->demand);
+    table->outgrown |= spec->node_access == SINGLE_USER && !table->by_user;
+    g_hash_table_insert(table->by_id, &job->id, job);
+    return job;
 }
 
-int64_t sched_job_remaining_s(const struct sched_job *sched_job, int64_t now_s)
+static void enter_run(struct job_table *table, struct sched_job *job)
 {
-    const Waka__JobStatus *status = sched_job->status;
-    if (status->state == WAKA__JOB_STATE__JOB_STATE_SUSPENDED)
-        now_s = status->suspended_since_s;
-    return MAX(status->started_s + status->suspended_s + sched_job->claim.walltime_s - now_s, 1);
-}
-
-static void enter_run(struct job_table *job_table, struct sched_job *sched_job)
-{
-    const Waka__JobStatus *status = sched_job->status;
+    const Waka__JobStatus *status = job->status;
     struct span span = {status->started_s,
-                        status->started_s + status->suspended_s + sched_job->claim.walltime_s};
+                        status->started_s + status->suspended_s + job->demand.walltime_s};
     if (status->stop)
         span.end_s = MIN(span.end_s, status->stop->ordered_s + status->stop->grace_s);
     /* A new leader's clock may be behind the one that started the job. */
-    span.start_s = MIN(span.start_s, job_table->site->moment.now_s);
-    g_autoptr(GArray) parts = parts_of_shares(job_table->site, status->shares, status->n_shares);
-    sched_job->run = site_enter(job_table->site, sched_job, span, parts);
+    span.start_s = MIN(span.start_s, table->map->moment.now_s);
+    g_auto(Placement) placement = placement_of_job(table->map, status);
+    job->run = allocation_add(table->map, job, span, &placement);
 }
 
 static int compare_arrivals(const void *left_slot, const void *right_slot)
 {
     const struct sched_job *left = *(struct sched_job *const *)left_slot;
     const struct sched_job *right = *(struct sched_job *const *)right_slot;
-    return COMPARE(left->claim.submitted_s, right->claim.submitted_s)
+    return COMPARE(left->demand.submitted_s, right->demand.submitted_s)
                ?: job_id_compare(left->id, right->id);
 }
 
-static void enqueue(struct job_table *job_table, struct sched_job *sched_job)
+static void enqueue(struct job_table *table, struct sched_job *job)
 {
-    GPtrArray *queue = job_table->queue;
-    if (sched_job->listed)
+    GPtrArray *queue = table->queue;
+    if (job->listed)
         return;
-    job_table->disordered |=
-        queue->len && compare_arrivals(&queue->pdata[queue->len - 1], &sched_job) > 0;
-    sched_job->listed = true;
-    g_ptr_array_add(queue, sched_job);
+    table->disordered |= queue->len && compare_arrivals(&queue->pdata[queue->len - 1], &job) > 0;
+    job->listed = true;
+    g_ptr_array_add(queue, job);
 }
 
-static void vacate(struct job_table *job_table, struct sched_job *sched_job)
+static void detach(struct job_table *table, struct sched_job *job)
 {
-    if (sched_job->run)
-        site_leave(job_table->site, g_steal_pointer(&sched_job->run));
-    if (sched_job->status->state == WAKA__JOB_STATE__JOB_STATE_SUSPENDED)
-        g_ptr_array_remove(job_table->suspended, sched_job);
-    message_unref(g_steal_pointer(&sched_job->status));
+    if (job->run)
+        allocation_remove(table->map, g_steal_pointer(&job->run));
+    if (job->status->state == WAKA__JOB_STATE__JOB_STATE_SUSPENDED)
+        g_ptr_array_remove(table->suspended, job);
+    message_unref(g_steal_pointer(&job->status));
 }
 
-void job_table_follow(struct job_table *job_table, uint64_t id)
+void job_table_follow(struct job_table *table, uint64_t id)
 {
-    const struct job *job = model_job(job_table->site->model, id);
-    if (job && job->status->state >= WAKA__JOB_STATE__JOB_STATE_COMPLETED)
-        job = NULL;
-    struct sched_job *sched_job = job_table_find(job_table, id);
-    bool same_spec = sched_job && job && sched_job->claim.spec == job->spec;
-    if (same_spec && sched_job->status == job->status)
+    const struct job *stored = model_job(table->map->model, id);
+    if (stored && stored->status->state >= WAKA__JOB_STATE__JOB_STATE_COMPLETED)
+        stored = NULL;
+    struct sched_job *job = job_table_find(table, id);
+    bool same_spec = job && stored && job->demand.spec == stored->spec;
+    if (same_spec && job->status == stored->status)
         return;
-    if (sched_job)
-        vacate(job_table, sched_job);
-    if (sched_job && !same_spec) {
-        g_hash_table_remove(job_table->sched_jobs, &id);
-        if (!sched_job->listed)
-            free_sched_job(sched_job);
+    if (job)
+        detach(table, job);
+    if (job && !same_spec) {
+        g_hash_table_remove(table->by_id, &id);
+        if (!job->listed)
+            free_job(job);
     }
-    if (!job)
+    if (!stored)
         return;
 
-    sched_job = same_spec ? sched_job : issue_sched_job(job_table, job);
-    sched_job->status = message_ref(job->status);
-    if (sched_job_is_queued(sched_job)) {
-        enqueue(job_table, sched_job);
-    } else if (job->status->state == WAKA__JOB_STATE__JOB_STATE_RUNNING) {
-        enter_run(job_table, sched_job);
+    job = same_spec ? job : new_job(table, stored);
+    job->status = message_ref(stored->status);
+    if (sched_job_is_queued(job)) {
+        enqueue(table, job);
+    } else if (stored->status->state == WAKA__JOB_STATE__JOB_STATE_RUNNING) {
+        enter_run(table, job);
     } else {
-        g_ptr_array_add(job_table->suspended, sched_job);
-        job_table->suspended_disordered = true;
+        g_ptr_array_add(table->suspended, job);
+        table->suspended_disordered = true;
     }
 }
 
-void job_table_tidy(struct job_table *job_table)
+void job_table_tidy(struct job_table *table)
 {
     unsigned kept = 0;
-    for (unsigned i = 0; i < job_table->queue->len; i++) {
-        struct sched_job *sched_job = g_ptr_array_index(job_table->queue, i);
-        sched_job->listed = sched_job_is_queued(sched_job);
-        if (sched_job->listed)
-            job_table->queue->pdata[kept++] = sched_job;
-        else if (!sched_job->status)
-            free_sched_job(sched_job);
+    for (unsigned i = 0; i < table->queue->len; i++) {
+        struct sched_job *job = g_ptr_array_index(table->queue, i);
+        job->listed = sched_job_is_queued(job);
+        if (job->listed)
+            table->queue->pdata[kept++] = job;
+        else if (!job->status)
+            free_job(job);
     }
-    g_ptr_array_set_size(job_table->queue, (int)kept);
-    if (job_table->disordered)
-        g_ptr_array_sort(job_table->queue, compare_arrivals);
-    if (job_table->suspended_disordered)
-        g_ptr_array_sort(job_table->suspended, compare_arrivals);
-    job_table->disordered = job_table->suspended_disordered = false;
+    g_ptr_array_set_size(table->queue, (int)kept);
+    if (table->disordered)
+        g_ptr_array_sort(table->queue, compare_arrivals);
+    if (table->suspended_disordered)
+        g_ptr_array_sort(table->suspended, compare_arrivals);
+    table->disordered = table->suspended_disordered = false;
 }
 
-bool job_table_is_outgrown(const struct job_table *job_table)
+bool job_table_is_outgrown(const struct job_table *table)
 {
-    return job_table->outgrown || site_lacks_a_kind(job_table->site) ||
-           shapes_count(job_table->shapes) >
-               2 * g_hash_table_size(job_table->sched_jobs) + SPARE_SHAPES_MAX;
+    return table->outgrown || map_lacks_a_kind(table->map) ||
+           shapes_count(table->shapes) > 2 * g_hash_table_size(table->by_id) + SPARE_SHAPES_MAX;
 }
 
 /* Whether a node may take one user's job and refuse another's. */
-static bool nodes_tell_users_apart(const struct resource_map *site)
+static bool nodes_tell_users_apart(const struct resource_map *map)
 {
-    if (site->config->node_access == SINGLE_USER)
+    if (map->config->node_access == SINGLE_USER)
         return true;
-    for (unsigned i = 0; i < site->node_count; i++) {
-        const struct node_settings *settings = site->hosts[i].settings;
+    for (unsigned i = 0; i < map->node_count; i++) {
+        const struct node_settings *settings = map->hosts[i].settings;
         if (settings->access == SINGLE_USER || settings->max_jobs_per_user ||
             settings->max_procs_per_user)
             return true;
     }
-    for_each_job (job, site->model->jobs)
-        if (job->spec && job->spec->node_access == SINGLE_USER)
+    for_each_job (stored, map->model->jobs)
+        if (stored->spec && stored->spec->node_access == SINGLE_USER)
             return true;
     return false;
 }
 
 struct job_table *job_table_new(const struct model *model, struct moment moment)
 {
-    struct job_table *job_table = g_new0(struct job_table, 1);
-    job_table->site = site_new(model, moment);
-    job_table->zone_name =
-        arena_printf(job_table->site->arena, "%s", g_time_zone_get_identifier(moment.zone));
-    job_table->reservations = reservation_index_new(job_table->site);
-    job_table->by_user = nodes_tell_users_apart(job_table->site);
-    job_table->shapes = shapes_new(job_table->reservations, job_table->by_user);
-    job_table->policy = policy_new(model);
-    job_table->queue = g_ptr_array_new();
-    job_table->suspended = g_ptr_array_new();
-    job_table->sched_jobs = g_hash_table_new(g_int64_hash, g_int64_equal);
-    for_each_job (job, model->active)
-        job_table_follow(job_table, job->id);
-    return job_table;
+    struct job_table *table = g_new0(struct job_table, 1);
+    table->map = map_new(model, moment, select_by_policy(model->config));
+    table->zone_name =
+        arena_printf(table->map->arena, "%s", g_time_zone_get_identifier(moment.zone));
+    table->reservations = reservation_index_new(table->map);
+    table->by_user = nodes_tell_users_apart(table->map);
+    table->shapes = shapes_new(table->reservations, table->by_user);
+    table->policy = policy_new(model);
+    table->queue = g_ptr_array_new();
+    table->suspended = g_ptr_array_new();
+    table->by_id = g_hash_table_new(g_int64_hash, g_int64_equal);
+    for_each_job (stored, model->active)
+        job_table_follow(table, stored->id);
+    return table;
 }
 
-void job_table_free(struct job_table *job_table)
+void job_table_free(struct job_table *table)
 {
-    job_table_tidy(job_table);
+    job_table_tidy(table);
     GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, job_table->sched_jobs);
-    for (void *sched_job; g_hash_table_iter_next(&iterator, NULL, &sched_job);)
-        free_sched_job(sched_job);
-    g_hash_table_unref(job_table->sched_jobs);
-    g_ptr_array_unref(job_table->queue);
-    g_ptr_array_unref(job_table->suspended);
-    policy_free(job_table->policy);
-    site_free(job_table->site);
-    g_free(job_table);
+    g_hash_table_iter_init(&iterator, table->by_id);
+    for (void *job; g_hash_table_iter_next(&iterator, NULL, &job);)
+        free_job(job);
+    g_hash_table_unref(table->by_id);
+    g_ptr_array_unref(table->queue);
+    g_ptr_array_unref(table->suspended);
+    policy_free(table->policy);
+    map_free(table->map);
+    g_free(table);
 }

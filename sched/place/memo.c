@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-struct entry {
+struct memo_entry {
     void *value;
     uint32_t hash, word_count;
     uint64_t words[];
@@ -10,24 +10,24 @@ struct entry {
 
 struct memo {
     GHashTable *entries;
-    struct entry *draft; /* Has the key so far. */
+    struct memo_entry *draft; /* Has the key so far. */
     unsigned room_words;
 };
 
 static size_t entry_size_bytes(unsigned word_count)
 {
-    return sizeof(struct entry) + word_count * sizeof(uint64_t);
+    return sizeof(struct memo_entry) + word_count * sizeof(uint64_t);
 }
 
 static guint hash_entry(const void *entry)
 {
-    return ((const struct entry *)entry)->hash;
+    return ((const struct memo_entry *)entry)->hash;
 }
 
 static gboolean entries_equal(const void *left_entry, const void *right_entry)
 {
-    const struct entry *left = left_entry;
-    const struct entry *right = right_entry;
+    const struct memo_entry *left = left_entry;
+    const struct memo_entry *right = right_entry;
     return left->word_count == right->word_count &&
            memcmp(left->words, right->words, left->word_count * sizeof(uint64_t)) == 0;
 }
@@ -44,7 +44,7 @@ struct memo *memo_new(struct arena *arena)
 {
     struct memo *memo = g_new0(struct memo, 1);
     memo->entries = g_hash_table_new_full(hash_entry, entries_equal, g_free, NULL);
-    memo->draft = g_new0(struct entry, 1);
+    memo->draft = g_new0(struct memo_entry, 1);
     return arena_keep(arena, memo, free_memo);
 }
 
@@ -73,13 +73,13 @@ void memo_add_text(struct memo *memo, const char *text)
 
 void **memo_slot(struct memo *memo)
 {
-    struct entry *draft = memo->draft;
+    struct memo_entry *draft = memo->draft;
     uint64_t hash = 0;
     for (unsigned i = 0; i < draft->word_count; i++)
         hash = (hash ^ hash >> 29 ^ draft->words[i]) * UINT64_C(0x9e3779b97f4a7c15);
     draft->hash = hash >> 32;
 
-    struct entry *entry = g_hash_table_lookup(memo->entries, draft);
+    struct memo_entry *entry = g_hash_table_lookup(memo->entries, draft);
     if (!entry) {
         entry = g_memdup2(draft, entry_size_bytes(draft->word_count));
         g_hash_table_add(memo->entries, entry);

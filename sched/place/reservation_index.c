@@ -17,33 +17,33 @@ struct known_day {
     struct span first, second;
 };
 
-static struct span look_up(const struct resource_map *site,
+static struct span look_up(const struct resource_map *map,
                            const struct indexed_reservation *reservation, int64_t at_s)
 {
     struct span span;
     if (at_s < NEVER_S &&
-        window_occurrence(reservation->record->window, at_s, site->moment.zone, &span))
+        window_occurrence(reservation->record->window, at_s, map->moment.zone, &span))
         return span;
     return (struct span){NEVER_S, NEVER_S};
 }
 
-struct span reservation_occurrence(const struct resource_map *site,
-                                   struct indexed_reservation *reservation, int64_t at_s)
+struct span indexed_occurrence(const struct resource_map *map,
+                               struct indexed_reservation *reservation, int64_t at_s)
 {
     if (!reservation->repeats || at_s < DAY_S || at_s >= NEVER_S)
-        return look_up(site, reservation, at_s);
+        return look_up(map, reservation, at_s);
     struct known_day *day = &reservation->known[at_s / DAY_S % KNOWN_DAYS];
     if (day->start_s != at_s - at_s % DAY_S) {
         day->start_s = at_s - at_s % DAY_S;
-        day->first = look_up(site, reservation, day->start_s);
-        day->second = look_up(site, reservation, day->first.end_s);
+        day->first = look_up(map, reservation, day->start_s);
+        day->second = look_up(map, reservation, day->first.end_s);
     }
     if (at_s < day->first.end_s)
         return day->first;
-    return at_s < day->second.end_s ? day->second : look_up(site, reservation, at_s);
+    return at_s < day->second.end_s ? day->second : look_up(map, reservation, at_s);
 }
 
-const GPtrArray *reservations_in_force(struct reservation_index *reservations, int64_t at_s)
+const GPtrArray *reservation_index_in_force(struct reservation_index *reservations, int64_t at_s)
 {
     GPtrArray *found = g_hash_table_lookup(reservations->in_force, GSIZE_TO_POINTER(at_s));
     if (found)
@@ -54,7 +54,7 @@ const GPtrArray *reservations_in_force(struct reservation_index *reservations, i
     }
     found = g_ptr_array_new();
     for (unsigned i = 0; i < reservations->all->len; i++)
-        if (reservation_occurrence(reservations->site, reservations->all->pdata[i], at_s).start_s <=
+        if (indexed_occurrence(reservations->map, reservations->all->pdata[i], at_s).start_s <=
             at_s)
             g_ptr_array_add(found, reservations->all->pdata[i]);
     reservations->in_force_bytes += IN_FORCE_BYTES_PER_INSTANT + found->len * sizeof(void *);
@@ -62,64 +62,84 @@ const GPtrArray *reservations_in_force(struct reservation_index *reservations, i
     return found;
 }
 
-static GArray *kept_array(struct resource_map *site, size_t element_size)
+static GArray *kept_array(struct resource_map *map, size_t element_size)
 {
-    return arena_keep(site->arena, g_array_new(FALSE, FALSE, element_size),
+    return arena_keep(map->arena, g_array_new(FALSE, FALSE, element_size),
                       (GDestroyNotify)g_array_unref);
 }
 
-static GPtrArray *kept_pointers(struct resource_map *site)
+static GPtrArray *kept_pointers(struct resource_map *map)
 {
-    return arena_keep(site->arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+    return arena_keep(map->arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
 }
 
-static void add_holding(struct resource_map *site, struct indexed_reservation *reservation,
-                        const struct allocation_part *part)
+static void mark_kind(struct resource_map *map, bool **marks, unsigned kind)
+{
+    *marks = *marks ?: arena_array(map->arena, bool, map->kinds.count);
+    (*marks)[kind] = true;
+}
+
+/* To hold one type is to decide about all types, or a job that is confined to the reservation and
+ * takes any type could be given another. */
+static void mark_held_kinds(struct resource_map *map, struct indexed_reservation *reservation,
+                            const int32_t *amount)
+{
+    for (unsigned kind = 0; kind < map->kinds.count; kind++) {
+        unsigned base = map->kinds.items[kind].parent;
+        unsigned last = kind == base ? base : base + map->kinds.items[base].type_count;
+        for (unsigned each = base; amount[kind] > 0 && each <= last; each++)
+            mark_kind(map, &reservation->held_kinds, each);
+    }
+}
+
+static void add_reserved_part(struct resource_map *map, struct indexed_reservation *reservation,
+                              struct allocation_part *part)
 {
     struct sched_node *host = part->host;
-    struct reserved_part holding = {reservation, part->amount};
-    amount_lower(&holding.amount, &host->capacity, site->kinds);
-    host->holdings = host->holdings ?: kept_array(site, sizeof holding);
-    g_array_append_val(host->holdings, holding);
+    if (host->node)
+        mark_held_kinds(map, reservation, part->amount);
+    struct reserved_part reserved = {reservation, part->amount};
+    amount_lower(part->amount, host->capacity, map->kinds.count);
+    host->reserved_parts = host->reserved_parts ?: kept_array(map, sizeof reserved);
+    g_array_append_val(host->reserved_parts, reserved);
     if (!host->node)
         return;
     nodeset_put(reservation->nodes, host->index, true);
     nodeset_put(reservation->whole, host->index,
-                holding.amount.of[KIND_PROCS] == host->capacity.of[KIND_PROCS]);
-    for (unsigned kind = 0; kind < site->kinds; kind++)
-        reservation->held_kinds |= (part->amount.of[kind] > 0) << kind;
+                reserved.amount[KIND_PROCS] == host->capacity[KIND_PROCS]);
 }
 
 static void add_reservation(struct reservation_index *reservations, const Waka__Reservation *record)
 {
-    struct resource_map *site = reservations->site;
+    struct resource_map *map = reservations->map;
     struct indexed_reservation *reservation =
-        arena_array(site->arena, struct indexed_reservation, 1);
+        arena_array(map->arena, struct indexed_reservation, 1);
     *reservation = (struct indexed_reservation){
-        .record = arena_keep(site->arena, message_ref(record), (GDestroyNotify)message_unref),
+        .record = arena_keep(map->arena, message_ref(record), (GDestroyNotify)message_unref),
         .among = reservations,
         .index = reservations->all->len,
         .repeats = record->window && record->window->period != WAKA__WINDOW__PERIOD__PERIOD_ONCE,
         .owner_preempts = record->flags & RESERVATION_FLAG(OWNERPREEMPT),
-        .nodes = site_nodeset(site),
-        .whole = site_nodeset(site),
+        .nodes = map_nodeset(map),
+        .whole = map_nodeset(map),
     };
     if (reservation->repeats)
-        reservation->known = arena_array(site->arena, struct known_day, KNOWN_DAYS);
-    struct span first = reservation_occurrence(site, reservation, site->moment.now_s);
-    reservation->permanent = first.start_s <= site->moment.now_s && first.end_s >= NEVER_S;
+        reservation->known = arena_array(map->arena, struct known_day, KNOWN_DAYS);
+    struct span first = indexed_occurrence(map, reservation, map->moment.now_s);
+    reservation->permanent = first.start_s <= map->moment.now_s && first.end_s >= NEVER_S;
     if (!reservation->permanent && first.end_s >= NEVER_S)
         reservations->settle_s = MIN(reservations->settle_s, first.start_s);
     g_ptr_array_add(reservations->all, reservation);
 
     g_autoptr(Arena) arena = arena_new();
-    struct shares shares = reservation_shares(site->model, record, arena);
-    g_autoptr(GArray) parts = parts_of_shares(site, shares.items, shares.count);
-    for (unsigned i = 0; i < parts->len; i++)
-        add_holding(site, reservation, &g_array_index(parts, struct allocation_part, i));
+    struct shares shares = reservation_shares(map->model, record, arena);
+    struct placement placement = placement_of_shares(map, shares.items, shares.count);
+    arena_keep(map->arena, placement.bytes, g_free);
+    for_each_part (part, &placement)
+        add_reserved_part(map, reservation, part);
     /* A reservation of nodes that has none just now still confines its jobs. */
-    if (parts->len == 0)
-        reservation->held_kinds = 1 << KIND_PROCS;
+    if (placement.count == 0)
+        mark_kind(map, &reservation->held_kinds, KIND_PROCS);
     for (size_t i = 0; record->acl && i < record->acl->n_entries; i++)
         if (record->acl->entries[i]->type >= ACL_TYPE(DURATION))
             g_array_append_val(reservations->bounds, record->acl->entries[i]->number);
@@ -131,19 +151,19 @@ static int compare_bounds(const void *left, const void *right)
     return (first > second) - (first < second);
 }
 
-struct reservation_index *reservation_index_new(struct resource_map *site)
+struct reservation_index *reservation_index_new(struct resource_map *map)
 {
-    struct reservation_index *reservations = arena_array(site->arena, struct reservation_index, 1);
-    *reservations = (struct reservation_index){site,
-                                               kept_pointers(site),
+    struct reservation_index *reservations = arena_array(map->arena, struct reservation_index, 1);
+    *reservations = (struct reservation_index){map,
+                                               kept_pointers(map),
                                                NEVER_S,
-                                               .by_applicant = memo_new(site->arena),
-                                               .by_admissions = memo_new(site->arena),
-                                               .bounds = kept_array(site, sizeof(int64_t))};
+                                               .by_applicant = memo_new(map->arena),
+                                               .by_admissions = memo_new(map->arena),
+                                               .bounds = kept_array(map, sizeof(int64_t))};
     reservations->in_force = arena_keep(
-        site->arena, g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
+        map->arena, g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
         (GDestroyNotify)g_hash_table_unref);
-    for_each_reservation (record, site->model)
+    for_each_reservation (record, map->model)
         add_reservation(reservations, record);
     g_array_sort(reservations->bounds, compare_bounds);
     return reservations;
@@ -154,12 +174,15 @@ struct reservation_index *reservation_index_new(struct resource_map *site)
 static void note_admission(struct reservation_access *access,
                            struct indexed_reservation *reservation, struct nodeset *binding)
 {
-    const struct admission *admission = admission_to(access, reservation);
+    const struct admission *admission = access_admission(access, reservation);
     bool admitted = admission->overlap_max_s > 0;
     if (admitted)
         g_ptr_array_add(access->admitting, reservation);
-    if (admission->bound)
-        access->confined_kinds |= reservation->held_kinds;
+    struct resource_map *map = reservation->among->map;
+    for (unsigned kind = 0; admission->bound && reservation->held_kinds && kind < map->kinds.count;
+         kind++)
+        if (reservation->held_kinds[kind])
+            mark_kind(map, &access->confined_kinds, kind);
     if (admitted && admission->bound)
         nodeset_join(binding, reservation->nodes);
     access->owns |= admitted && admission->owner;
@@ -173,21 +196,21 @@ static void note_admission(struct reservation_access *access,
 static struct reservation_access *new_access(struct reservation_index *reservations,
                                              const struct admission *admissions, bool confined)
 {
-    struct resource_map *site = reservations->site;
-    struct reservation_access *access = arena_array(site->arena, struct reservation_access, 1);
+    struct resource_map *map = reservations->map;
+    struct reservation_access *access = arena_array(map->arena, struct reservation_access, 1);
     *access = (struct reservation_access){
-        .admissions =
-            arena_keep(site->arena,
-                       g_memdup2(admissions, reservations->all->len * sizeof *admissions), g_free),
-        .confined_kinds = confined << KIND_PROCS,
-        .open = arena_keep(site->arena, nodeset_copy(site->all), g_free),
-        .changing = kept_pointers(site),
-        .admitting = kept_pointers(site),
+        .admissions = arena_keep(
+            map->arena, g_memdup2(admissions, reservations->all->len * sizeof *admissions), g_free),
+        .open = arena_keep(map->arena, nodeset_copy(map->all), g_free),
+        .changing = kept_pointers(map),
+        .admitting = kept_pointers(map),
     };
-    g_autofree struct nodeset *binding = nodeset_new(site->node_count);
+    if (confined)
+        mark_kind(map, &access->confined_kinds, KIND_PROCS);
+    g_autofree struct nodeset *binding = nodeset_new(map->node_count);
     for (unsigned i = 0; i < reservations->all->len; i++)
         note_admission(access, g_ptr_array_index(reservations->all, i), binding);
-    if (access->confined_kinds & 1 << KIND_PROCS)
+    if (access->confined_kinds && access->confined_kinds[KIND_PROCS])
         nodeset_keep(access->open, binding);
     return access;
 }
@@ -243,45 +266,44 @@ static unsigned rank_among(const GArray *bounds, int64_t number)
     return 2 * low + (low < bounds->len && g_array_index(bounds, int64_t, low) == number);
 }
 
-struct reservation_access *reservations_access(struct reservation_index *reservations,
-                                               const struct job_demand *claim)
+struct reservation_access *reservation_index_access(struct reservation_index *reservations,
+                                                    const struct job_demand *demand)
 {
-    unsigned flags = claim->standing->flags;
-    struct applicant applicant = applicant_of(claim->spec);
-    applicant.unyielding = reservations->site->config->preempt_policy == PREEMPT_REQUEUE &&
-                           claim->spec->not_rerunnable;
+    unsigned flags = demand->policy->flags;
+    struct applicant applicant = applicant_of(demand->spec);
+    applicant.unyielding = reservations->map->config->preempt_policy == PREEMPT_REQUEUE &&
+                           demand->spec->not_rerunnable;
     applicant.preemptee = flags & FLAG_PREEMPTEE && !applicant.unyielding;
 
     struct memo *memo = reservations->by_applicant;
-    memo_add_pointer(memo, claim->standing);
+    memo_add_pointer(memo, demand->policy);
     memo_add_text(memo, applicant.reservation);
     memo_add(memo, rank_among(reservations->bounds, applicant.procs));
     memo_add(memo, rank_among(reservations->bounds, applicant.tasks));
-    memo_add(memo, rank_among(reservations->bounds, claim->walltime_s));
+    memo_add(memo, rank_among(reservations->bounds, demand->walltime_s));
     memo_add(memo, applicant.unyielding);
     void **slot = memo_slot(memo);
     return *slot = *slot
-                       ?: find_access(reservations, &applicant, claim->walltime_s,
+                       ?: find_access(reservations, &applicant, demand->walltime_s,
                                       flags & FLAG_USE_RESERVED);
 }
 
 /* Questions */
 
-bool reservation_is_ruled_by(const struct resource_map *site,
-                             struct indexed_reservation *reservation,
-                             const struct reservation_access *access)
+bool indexed_is_owned_by(const struct resource_map *map, struct indexed_reservation *reservation,
+                         const struct reservation_access *access)
 {
-    int64_t now_s = site->moment.now_s;
-    return admission_to(access, reservation)->owner &&
-           reservation_occurrence(site, reservation, now_s).start_s <= now_s;
+    int64_t now_s = map->moment.now_s;
+    return access_admission(access, reservation)->owner &&
+           indexed_occurrence(map, reservation, now_s).start_s <= now_s;
 }
 
-int64_t reservation_next_opening_s(const struct resource_map *site,
-                                   struct indexed_reservation *reservation,
-                                   const struct reservation_access *access, int64_t after_s)
+int64_t indexed_next_opening_s(const struct resource_map *map,
+                               struct indexed_reservation *reservation,
+                               const struct reservation_access *access, int64_t after_s)
 {
-    const struct admission *admission = admission_to(access, reservation);
-    struct span occurrence = reservation_occurrence(site, reservation, after_s);
+    const struct admission *admission = access_admission(access, reservation);
+    struct span occurrence = indexed_occurrence(map, reservation, after_s);
     if ((admission->bound || admission->owner) && occurrence.start_s > after_s)
         return occurrence.start_s;
     if (occurrence.end_s < NEVER_S && occurrence.end_s - admission->overlap_max_s > after_s)
@@ -289,39 +311,38 @@ int64_t reservation_next_opening_s(const struct resource_map *site,
     return MIN(occurrence.end_s, NEVER_S);
 }
 
-void access_drop_closed(struct resource_map *site, struct reservation_access *access,
+void access_drop_closed(struct resource_map *map, struct reservation_access *access,
                         struct nodeset *nodes, int64_t duration_s)
 {
     if (access->changing->len == 0)
         return;
     if (!access->closed_within)
-        access->closed_within = arena_array(site->arena, struct graded_set, GRADES);
+        access->closed_within = arena_array(map->arena, struct graded_set, GRADES);
     unsigned grade = grade_of(duration_s);
     struct graded_set *closed = &access->closed_within[grade];
-    struct span span = {site->moment.now_s, site->moment.now_s + grade_floor(grade)};
+    struct span span = {map->moment.now_s, map->moment.now_s + grade_floor(grade)};
     if (!closed->nodes || closed->version != (uint64_t)span.start_s) {
         closed->version = span.start_s;
-        closed->nodes = closed->nodes ?: site_nodeset(site);
+        closed->nodes = closed->nodes ?: map_nodeset(map);
         nodeset_clear(closed->nodes);
         for (unsigned i = 0; i < access->changing->len; i++) {
             struct indexed_reservation *reservation = g_ptr_array_index(access->changing, i);
-            if (!indexed_reservation_admits(reservation, access,
-                                            reservation_occurrence(site, reservation, span.start_s),
-                                            span))
+            if (!indexed_admits(reservation, access,
+                                indexed_occurrence(map, reservation, span.start_s), span))
                 nodeset_join(closed->nodes, reservation->whole);
         }
     }
     nodeset_drop(nodes, closed->nodes);
 }
 
-int64_t access_slack_s(const struct resource_map *site, const struct reservation_access *access,
+int64_t access_slack_s(const struct resource_map *map, const struct reservation_access *access,
                        struct span span)
 {
     int64_t slack_s = NEVER_S;
     for (unsigned i = 0; i < access->changing->len; i++) {
         struct indexed_reservation *reservation = g_ptr_array_index(access->changing, i);
-        const struct admission *admission = admission_to(access, reservation);
-        struct span last = reservation_occurrence(site, reservation, span.end_s - 1);
+        const struct admission *admission = access_admission(access, reservation);
+        struct span last = indexed_occurrence(map, reservation, span.end_s - 1);
         int64_t allowed_s = admission->overlap_max_s - span_overlap_s(last, span);
         if (last.start_s >= span.end_s)
             slack_s = MIN(slack_s, last.start_s - span.end_s + admission->overlap_max_s);

@@ -1,87 +1,43 @@
-/* The machine as the pass sees it: hosts, and who is on each and when. It knows no policy.
+/* The cluster as placement sees it: its hosts, what each has, and indexes of what is free. It knows
+ * no policy. allocation.h puts jobs on it.
  *
- * A site borrows its model, and lasts until the configuration, a reservation or a node's profile
- * changes. Running jobs' allocations stay from one pass to the next; a pass adds tentative ones,
- * which site_rewind() takes back. */
+ * A map borrows its model, and lasts until the configuration, a reservation or a node's profile
+ * changes. Every amount on it is packed by its registry of kinds. */
 #pragma once
 
 #include "proto/arena.h"
 #include "sched/config/config.h"
 #include "sched/model/model.h"
 #include "sched/model/window.h"
-#include "sched/resource/amount.h"
-#include "sched/resource/nodeset.h"
+#include "sched/place/grade.h"
+#include "sched/resource/kinds.h"
 
-struct sched_job;
+enum {
+    KIND_TOKENS = KIND_PROCS, /* On a pool of tokens, they take the place of processors. */
+    SCRATCH_AMOUNTS = 7,
+};
 
-/* A node, or the pool of one cluster-wide token, which is scheduled just like a node. */
+/* A host: a node, or the pool of one cluster-wide token, which is scheduled just like a node. */
 struct sched_node {
     const char *name;
     const struct node *node; /* NULL for a pool. */
     const struct node_settings *settings;
     unsigned index; /* Nodes come first, in the order of NODEALLOCATIONPOLICY. */
-    struct amount capacity;
-    struct amount free;  /* Less what is running. */
-    GArray *allocations; /* Of struct stay. */
-    GArray *holdings;    /* Of struct holding (reservation_index.h), or NULL. */
-    unsigned awaited;    /* How many of the stays are not running. */
-    int64_t full_s;      /* When bookings first leave it no processor, or NEVER_S. */
-    unsigned part;       /* Scratch for place(). */
+    const int32_t *capacity;
+    int32_t *free;          /* Less what is running. */
+    GArray *allocations;    /* Of struct allocation_on_node. */
+    GArray *reserved_parts; /* Of struct reserved_part (reservation_index.h), or NULL. */
+    unsigned planned;       /* How many of the allocations are not running. */
+    int64_t full_s;         /* When bookings first leave it no processor, or NEVER_S. */
+    unsigned pick;          /* Scratch for select.c. */
 };
 
-struct allocation_part {
-    struct sched_node *host;
-    struct amount amount;
-    /* In an allocation: when bookings next leave the host no processor, or NEVER_S. */
-    int64_t refilled_s;
-};
-
-enum allocation_kind {
-    ALLOCATION_RUNNING,
-    ALLOCATION_BOOKED,     /* A priority reservation. */
-    ALLOCATION_PREEMPTING, /* What is being freed for a preemptor. */
-    ALLOCATION_KEPT,       /* The place of an owner or of a job booked before, until its turn. */
-    ALLOCATION_SUSPENDED,  /* What a suspended job still holds. */
-    ALLOCATION_RESUMING,   /* The processors that it will take back. */
-    ALLOCATION_CANCELLED,
-};
-
-/* How a running job would give way, while a preemption is tried out. */
-enum yield {
-    YIELD_PROCS = 1,
-    YIELD_REST = 2,
-    YIELD_TO_OWNER = 4, /* Only as much as the owner's reservation holds. */
-};
-
-/* A job on its hosts for a span. */
-struct allocation {
-    struct sched_job *sched_job;
-    enum allocation_kind kind;
-    unsigned yields;
-    struct span span;
-    uint64_t serial;
-    unsigned part_count;
-    struct allocation_part parts[];
-};
-
-/* An allocation as one of its hosts sees it. */
-struct allocation_on_node {
-    const struct allocation *allocation;
-    struct allocation_part *part;
-    bool fills; /* It is a booking, at whose start the host has no processor left. */
-};
-
-#define for_each_allocation_on(name, host)                                                         \
-    for (struct allocation_on_node *name = (void *)(host)->allocations->data,                      \
-                                   *name##_end = (host)->allocations->len                          \
-                                                     ? (name) + (host)->allocations->len           \
-                                                     : (name);                                     \
-         (name) != name##_end; (name)++)
+struct select_strategy;
 
 /* Nodes that are alike in some way. */
 struct node_group {
-    const char *name;       /* Of a partition. */
-    struct amount capacity; /* Of a build. */
+    const char *name;        /* Of a partition. */
+    const int32_t *capacity; /* Of a type of node. */
     struct nodeset *nodes;
 };
 
@@ -91,15 +47,17 @@ struct resource_map {
     struct arena *arena;
     struct moment moment;
 
-    unsigned kinds;
-    const char *kind_names[KINDS_MAX];
+    const struct select_strategy *strategy;
+
+    struct resource_kinds kinds;
+    const int32_t *nothing; /* An amount of zeros. */
     bool omits_kinds; /* The nodes have too many, so it knows only those that jobs asked for. */
     struct sched_node *hosts;
     unsigned node_count, host_count;
     struct nodeset *all, *up;
     unsigned up_version;
-    GArray *partitions, *builds; /* Of struct group. */
-    int64_t free_procs;          /* On nodes that are up or down. */
+    GArray *partitions, *node_types; /* Of struct node_group. */
+    int64_t free_procs;              /* On nodes that are up or down. */
 
     GTree *by_end_time;     /* Of struct allocation, by end. */
     GPtrArray *tentative;   /* Of struct allocation, oldest first. */
@@ -113,75 +71,37 @@ struct resource_map {
 
     /* Private. */
     GHashTable *nodes_by_name, *pools_by_name;
-    struct nodeset *at_least[KINDS_MAX][GRADES];
-    struct graded_set {
-        struct nodeset *nodes;
-        uint64_t version;
-    } full_within[GRADES];
+    struct nodeset **at_least;             /* By kind and grade: the nodes with that much free. */
+    struct graded_set full_within[GRADES]; /* By duration: the nodes that bookings fill by then. */
+    int32_t *scratch;                      /* SCRATCH_AMOUNTS amounts, for availability.c. */
     uint64_t serial, bookings_version;
 };
 
 #define STEPS_UNLIMITED (INT64_MAX / 2)
 
-static inline bool site_is_out_of_steps(const struct resource_map *site)
+static inline bool map_is_out_of_steps(const struct resource_map *map)
 {
-    return site->steps > site->steps_max;
+    return map->steps > map->steps_max;
 }
 
-struct resource_map *site_new(const struct model *model, struct moment moment);
-void site_free(struct resource_map *site);
+struct resource_map *map_new(const struct model *model, struct moment moment,
+                             const struct select_strategy *strategy);
+void map_free(struct resource_map *map);
 
-/* Whether a job has since asked for a generic resource that a new site would know. */
-bool site_lacks_a_kind(const struct resource_map *site);
+/* Whether a job has since asked for a generic resource that a new map would know. */
+bool map_lacks_a_kind(const struct resource_map *map);
 
-/* An empty set that lasts as long as the site. */
-struct nodeset *site_nodeset(struct resource_map *site);
+/* An empty set that lasts as long as the map. */
+struct nodeset *map_nodeset(struct resource_map *map);
 
 /* These return NULL for what does not exist. */
-struct sched_node *site_node(const struct resource_map *site, const char *name);
-struct sched_node *site_pool(const struct resource_map *site, const char *token);
+struct sched_node *map_node(const struct resource_map *map, const char *name);
+struct sched_node *map_token_pool(const struct resource_map *map, const char *token);
 
 /* After a node has been lost, taken offline or brought back. */
-void site_follow_service(struct resource_map *site, const struct sched_node *host);
+void map_follow_service(struct resource_map *map, const struct sched_node *host);
 
-/* False if it names a generic resource that no node has; that one is left out. */
-bool site_amount(const struct resource_map *site, const Waka__Resources *resources,
-                 struct amount *amount);
-
-/* Between shares and arrays of struct part. Shares on unknown nodes are left out. */
-GArray *parts_new(void);
-GArray *parts_of_shares(const struct resource_map *site, Waka__Share *const *shares, size_t count);
-Waka__Resources *resources_of_amount(const struct resource_map *site, const struct amount *amount,
-                                     struct arena *arena);
-size_t shares_of_parts(const struct resource_map *site, const struct allocation_part *parts,
-                       unsigned count, struct arena *arena, Waka__Share ***shares);
-
-/* A running job comes and goes, while there is nothing tentative. */
-struct allocation *site_enter(struct resource_map *site, struct sched_job *sched_job,
-                              struct span span, const GArray *parts);
-void site_leave(struct resource_map *site, struct allocation *allocation);
-
-/* A tentative allocation. */
-struct allocation *site_suppose(struct resource_map *site, struct sched_job *sched_job,
-                                enum allocation_kind kind, struct span span, const GArray *parts);
-/* For a tentative allocation that is neither running nor booked. */
-void site_cancel(struct resource_map *site, struct allocation *allocation);
-/* Takes back all but the first `count`. Bookings go only when all do. */
-void site_rewind(struct resource_map *site, unsigned count);
-
-/* A job that has outlived its walltime is expected to end at any moment. */
-static inline int64_t allocation_end_s(const struct resource_map *site,
-                                       const struct allocation *allocation)
+static inline bool map_is_up(const struct resource_map *map, const struct sched_node *host)
 {
-    return MAX(allocation->span.end_s, site->moment.now_s + 1);
+    return !host->node || nodeset_has(map->up, host->index);
 }
-
-static inline bool site_is_up(const struct resource_map *site, const struct sched_node *host)
-{
-    return !host->node || nodeset_has(site->up, host->index);
-}
-
-/* Filters, which may let through a node that will not do, but never stop one that will. */
-void site_keep_free(const struct resource_map *site, struct nodeset *nodes,
-                    const struct amount *unit);
-void site_drop_booked(struct resource_map *site, struct nodeset *nodes, int64_t duration_s);

@@ -1,5 +1,5 @@
 /* What a job needs, apart from how many and for how long. Jobs that need the same share one shape,
- * so what a pass learns from one of them spares it the rest. Shapes belong to the site. */
+ * so what a pass learns from one of them spares it the rest. Shapes belong to the map. */
 #pragma once
 
 #include "sched/place/candidates.h"
@@ -7,34 +7,35 @@
 
 struct chunk {
     const Waka__Chunk *asked;
-    struct amount unit;
+    const int32_t *unit;
     int32_t count;  /* 0 for a job's only chunk, whose count is the job's size. */
     bool spread;    /* No node takes two units of the job's spread chunks. */
     unsigned order; /* Its place in the request. */
-    struct pool *pool;
+    struct candidate_set *candidates;
 
-    /* How many units the pool's nodes in service can hold, as of that site->up_version. */
+    /* How many units the pool's nodes in service can hold, as of that map->up_version. */
     unsigned up_version;
     int64_t up_units;
 };
 
 /* Shapes that differ only in the processors and memory of their one chunk's unit. */
-struct family {
+struct shape_family {
     struct failure_cache no_start, no_booking, no_preemption;
 };
 
 struct shape {
-    struct family *family;
+    struct shape_family *family;
     struct reservation_access *access;
-    struct pool *pool; /* All that any chunk can use. */
-    struct allocation_part *tokens;
+    struct candidate_set *candidates; /* All that any chunk can use. */
+    struct placement tokens;
     const char *lacking; /* A resource that the cluster does not have, or NULL. */
     const struct nodeset *const *partitions; /* In order of preference, ended by NULL. */
-    unsigned token_count, chunk_count;
+    unsigned chunk_count;
+    unsigned cut_short_epoch;     /* See select_was_cut_short(). */
     Waka__NodeAccess node_access; /* The job's own wish, if it has one. */
     int32_t procs_per_node_max;
     int32_t least_procs;   /* That any of its units needs. */
-    struct chunk chunks[]; /* Those with least choice first. */
+    struct chunk chunks[]; /* Those with least choice first. Their units follow them. */
 };
 
 struct shapes;
@@ -43,4 +44,4 @@ struct shapes;
 struct shapes *shapes_new(struct reservation_index *reservations, bool by_user);
 unsigned shapes_count(const struct shapes *shapes);
 
-struct shape *shapes_find(struct shapes *shapes, const struct job_demand *claim);
+struct shape *shapes_find(struct shapes *shapes, const struct job_demand *demand);

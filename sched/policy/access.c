@@ -1,29 +1,33 @@
 #include "sched/policy/access.h"
 
 #include "sched/policy/groups.h"
+#include "sched/policy/job_credentials.h"
 
 /* What one credential, or the system, has to say. */
-struct grant {
+struct access_grant {
     struct access_list list;
     const char *preferred;
 };
 
-/* The credentials in order of precedence, then the system. */
-#define GRANTS (CREDENTIAL_KINDS + 1)
+/* Of the credentials in order of precedence, then of the system. */
+struct access_grants {
+    size_t count;
+    struct access_grant *items;
+};
 
 static const char *const everything[] = {"ALL", NULL};
 
-static bool grants(const struct grant *grant, const char *name)
+static bool grants(const struct access_grant *grant, const char *name)
 {
     const char *const *names = grant->list.names;
     return g_strcmp0(grant->preferred, name) == 0 ||
            (names && (g_strv_contains(names, name) || g_strv_contains(names, *everything)));
 }
 
-static bool is_granted(const struct grant all[GRANTS], const char *name)
+static bool is_granted(struct access_grants all, const char *name)
 {
     bool offered = false, withheld = false;
-    for (const struct grant *grant = all; grant < all + GRANTS; grant++) {
+    for (const struct access_grant *grant = all.items; grant < all.items + all.count; grant++) {
         if (grant->list.names && grant->list.mode == ACCESS_REPLACES)
             return grants(grant, name);
         if (grants(grant, name))
@@ -34,22 +38,22 @@ static bool is_granted(const struct grant all[GRANTS], const char *name)
     return offered && !withheld;
 }
 
-static void add_if_granted(GPtrArray *names, const struct grant all[GRANTS], const char *name)
+static void add_if_granted(GPtrArray *names, struct access_grants all, const char *name)
 {
     if (name && is_granted(all, name) &&
         !g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
         g_ptr_array_add(names, (char *)name);
 }
 
-static struct access combine(struct arena *arena, const struct grant all[GRANTS])
+static struct access combine(struct arena *arena, struct access_grants all)
 {
     GPtrArray *names = g_ptr_array_new();
-    for (unsigned i = 0; i < GRANTS; i++)
-        add_if_granted(names, all, all[i].preferred);
+    for (unsigned i = 0; i < all.count; i++)
+        add_if_granted(names, all, all.items[i].preferred);
     const char *preferred = names->len ? g_ptr_array_index(names, 0) : NULL;
 
-    for (unsigned i = 0; i < GRANTS; i++)
-        for (const char *const *name = all[i].list.names; name && *name; name++)
+    for (unsigned i = 0; i < all.count; i++)
+        for (const char *const *name = all.items[i].list.names; name && *name; name++)
             add_if_granted(names, all, *name);
     g_ptr_array_add(names, NULL);
     const char *const *list = arena_keep(arena, g_ptr_array_free(names, false), g_free);
@@ -58,50 +62,52 @@ static struct access combine(struct arena *arena, const struct grant all[GRANTS]
 
 /* Groups */
 
-struct question {
+struct access_question {
     struct arena *arena;
     const struct config *config;
     const Waka__JobSpec *spec;
     bool is_of_qos; /* Else of partitions. */
 };
 
-static struct grant grant_in(const struct question *question,
-                             const struct credential_settings *settings)
+static struct access_grant grant_in(const struct access_question *question,
+                                    const struct credential_settings *settings)
 {
     return question->is_of_qos
-               ? (struct grant){settings->qos_list, settings->default_qos}
-               : (struct grant){settings->partition_list, settings->default_partition};
+               ? (struct access_grant){settings->qos_list, settings->default_qos}
+               : (struct access_grant){settings->partition_list, settings->default_partition};
 }
 
-static struct grant grant_of(const struct question *question, enum credential_kind kind,
-                             const char *name)
+static struct access_grant grant_of(const struct access_question *question,
+                                    enum credential_kind kind, const char *name)
 {
     return grant_in(question, config_credential(question->config, kind, name));
 }
 
-static struct access access_through(const struct question *question, const char *group)
+static struct access access_through(const struct access_question *question, const char *group)
 {
-    const Waka__JobSpec *spec = question->spec;
-    const char *names[] = {spec->user, group, spec->account, spec->queue,
-                           question->is_of_qos ? "" : spec->qos};
-    struct grant all[GRANTS];
-    for (enum credential_kind kind = 0; kind < CREDENTIAL_KINDS; kind++)
-        all[kind] = grant_of(question, kind, names[kind]);
-    all[CREDENTIAL_KINDS] = grant_in(question, &question->config->system);
-    if (!question->is_of_qos && !all[CREDENTIAL_KINDS].list.names)
-        all[CREDENTIAL_KINDS].list = (struct access_list){everything, ACCESS_ADDS};
+    struct credential_names names = job_credentials_named(question->arena, question->spec, group);
+    if (question->is_of_qos)
+        names.items[CREDENTIAL_QOS].name = "";
+    struct access_grants all = {
+        names.n_items + 1, arena_array(question->arena, struct access_grant, names.n_items + 1)};
+    for (size_t i = 0; i < names.n_items; i++)
+        all.items[i] = grant_of(question, names.items[i].kind, names.items[i].name);
+    struct access_grant *system = &all.items[names.n_items];
+    *system = grant_in(question, &question->config->system);
+    if (!question->is_of_qos && !system->list.names)
+        system->list = (struct access_list){everything, ACCESS_ADDS};
     return combine(question->arena, all);
 }
 
 /* What a group inherits is the very pointer that [DEFAULT] has. */
-static bool has_own_default(const struct question *question, const char *group)
+static bool has_own_default(const struct access_question *question, const char *group)
 {
     return grant_of(question, CREDENTIAL_GROUP, group).preferred !=
            grant_of(question, CREDENTIAL_GROUP, DEFAULT_NAME).preferred;
 }
 
 /* A group that the site never thought of must not undo the restriction of one that it did. */
-static bool has_a_say(const struct question *question, size_t index)
+static bool has_a_say(const struct access_question *question, size_t index)
 {
     const char *group = group_at(question->spec, index);
     if (!g_hash_table_contains(question->config->credentials[CREDENTIAL_GROUP], group))
@@ -128,7 +134,7 @@ static struct access unite(struct arena *arena, struct access first, struct acce
 }
 
 /* The default is that of the first group with one of its own. */
-static struct access answer(const struct question *question)
+static struct access answer(const struct access_question *question)
 {
     struct access all = {0};
     bool is_first = true, has_default = false;
@@ -155,13 +161,13 @@ static struct access answer(const struct question *question)
 struct access access_to_qos(struct arena *arena, const struct config *config,
                             const Waka__JobSpec *spec)
 {
-    return answer(&(struct question){arena, config, spec, .is_of_qos = true});
+    return answer(&(struct access_question){arena, config, spec, .is_of_qos = true});
 }
 
 struct access access_to_partitions(struct arena *arena, const struct config *config,
                                    const Waka__JobSpec *spec)
 {
-    return answer(&(struct question){arena, config, spec});
+    return answer(&(struct access_question){arena, config, spec});
 }
 
 bool access_allows(struct access access, const char *name)

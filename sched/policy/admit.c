@@ -5,6 +5,10 @@
 #include "sched/policy/access.h"
 #include "sched/policy/groups.h"
 #include "sched/policy/internal.h"
+#include "sched/policy/limit_rules.h"
+#include "sched/policy/limit_text.h"
+#include "sched/policy/limits.h"
+#include "sched/policy/policy.h"
 #include "sched/policy/route.h"
 
 /* Maui's 99:23:59:59. */
@@ -27,10 +31,10 @@ static bool settle_qos(struct call *call, Waka__JobSpec *spec, GError **error)
            refuse_access("QOS", spec->qos, access, error);
 }
 
-static bool check_partition(const Waka__JobSpec *spec, const struct job_policy *standing,
+static bool check_partition(const Waka__JobSpec *spec, const struct job_policy *job_policy,
                             GError **error)
 {
-    struct access access = {standing->partitions};
+    struct access access = {job_policy->partitions};
     if (!*spec->partition || strcmp(spec->partition, "ALL") == 0)
         return !access.names || *access.names || refuse_access("any", "partition", access, error);
     g_auto(GStrv) choices = g_strsplit(spec->partition, ":", -1);
@@ -84,62 +88,63 @@ static void settle_chunks(struct call *call, Waka__JobSpec *spec)
 }
 
 /* Where nothing gives a default, a job gets the longest walltime that it may have. */
-static int64_t default_walltime_s(const struct terms *terms, GArray *job_bounds)
+static int64_t default_walltime_s(const struct job_policy *job_policy, GArray *job_limits)
 {
     int64_t walltime_s = 0;
-    for (enum credential_kind kind = 0; kind < CREDENTIAL_KINDS && !walltime_s; kind++)
-        walltime_s = terms->credentials[kind]->settings->default_walltime_s;
+    for_each_credential (credential, job_policy->credentials)
+        walltime_s = walltime_s ?: credential->settings->default_walltime_s;
     if (!walltime_s)
         walltime_s = LAST_RESORT_WALLTIME_S;
-    for_each_bound (bound, job_bounds)
-        if (bound->measure == MEASURE_WALLTIME_S)
-            walltime_s = MIN(walltime_s, bound->hard);
+    for_each_limit (applied, job_limits)
+        if (applied->measure == MEASURE_WALLTIME_S)
+            walltime_s = MIN(walltime_s, applied->hard);
     return walltime_s;
 }
 
 /* A job may be stricter about sharing than its class and QOS, but no looser. */
-static void settle_placement(Waka__JobSpec *spec, const struct terms *terms)
+static void settle_placement(Waka__JobSpec *spec, const struct job_policy *job_policy)
 {
     spec->node_access =
-        MAX(spec->node_access, terms->credentials[CREDENTIAL_CLASS]->settings->node_access);
-    if (terms->standing.flags & FLAG_DEDICATED)
+        MAX(spec->node_access, job_policy->credentials[CREDENTIAL_CLASS]->settings->node_access);
+    if (job_policy->flags & FLAG_DEDICATED)
         spec->node_access = MAX(spec->node_access, WAKA__NODE_ACCESS__NODE_ACCESS_SINGLE_JOB);
-    for (size_t i = 0; i < spec->n_chunks && terms->standing.flags & FLAG_IGNORE_HOSTLIST; i++)
+    for (size_t i = 0; i < spec->n_chunks && job_policy->flags & FLAG_IGNORE_HOSTLIST; i++)
         spec->chunks[i]->host = "";
 }
 
-static bool check_amount(const struct applied_limit *bound, int64_t wanted, GError **error)
+static bool check_amount(const struct applied_limit *applied, int64_t wanted, GError **error)
 {
-    if (wanted <= bound->hard)
+    if (wanted <= applied->hard)
         return true;
-    g_autofree char *limit = bound_format_amount(bound, bound->hard);
-    g_autofree char *amount = bound_format_amount(bound, wanted);
-    g_autofree char *quota = bound->rule ? g_strdup_printf("quota %s on ", bound->rule) : NULL;
+    g_autofree char *limit = limit_text_amount(applied, applied->hard);
+    g_autofree char *amount = limit_text_amount(applied, wanted);
+    g_autofree char *quota = applied->rule ? g_strdup_printf("quota %s on ", applied->rule) : NULL;
     return fail(error, REFUSED, "%s%s of %s is %s, and this job alone needs %s (%s)",
-                quota ? quota : "", bound->name, bound->subject, limit, amount, bound->origin);
+                quota ? quota : "", applied->name, applied->subject, limit, amount,
+                applied->origin);
 }
 
 /* A quota of nothing is how Grid Engine sites drain a cluster: its jobs wait. */
-static bool check_bounds(const struct job_demand *claim, GArray *bounds, GError **error)
+static bool check_limits(const struct job_demand *demand, GArray *limits, GError **error)
 {
-    for_each_bound (bound, bounds) {
+    for_each_limit (applied, limits) {
         int64_t wanted =
-            bound->gres ? bound_rate(bound, claim) : claim_amount(claim, bound->measure);
-        if (!(bound->rule && bound->hard == 0) && !check_amount(bound, wanted, error))
+            applied->gres ? limits_rate(applied, demand) : demand_amount(demand, applied->measure);
+        if (!(applied->rule && applied->hard == 0) && !check_amount(applied, wanted, error))
             return false;
     }
     return true;
 }
 
-static bool check_procs_per_node(const struct job_demand *claim, GError **error)
+static bool check_procs_per_node(const struct job_demand *demand, GError **error)
 {
     const struct limit *limit =
-        &terms_of(claim)->credentials[CREDENTIAL_CLASS]->settings->procs_per_node;
-    g_autofree char *subject = g_strconcat("class ", claim->spec->queue, NULL);
-    struct applied_limit bound = {
+        &demand->policy->credentials[CREDENTIAL_CLASS]->settings->procs_per_node;
+    g_autofree char *subject = g_strconcat("class ", demand->spec->queue, NULL);
+    struct applied_limit applied = {
         .hard = limit->hard, .name = limit->name, .subject = subject, .origin = limit->origin};
-    for (size_t i = 0; i < claim->spec->n_chunks && limit->set; i++)
-        if (!check_amount(&bound, claim->spec->chunks[i]->unit->procs, error))
+    for (size_t i = 0; i < demand->spec->n_chunks && limit->set; i++)
+        if (!check_amount(&applied, demand->spec->chunks[i]->unit->procs, error))
             return false;
     return true;
 }
@@ -149,7 +154,7 @@ static struct policy *policy_kept_in(struct arena *arena, const struct model *mo
     return arena_keep(arena, policy_for_admission(model), (GDestroyNotify)policy_free);
 }
 
-/* Working out a user's terms is a fifth of a submission, so the jobs of one entry share them. */
+/* Working out a job's policy is a fifth of a submission, so the jobs of one entry share them. */
 static struct policy *policy_of_call(struct call *call)
 {
     struct draft *draft = call->draft;
@@ -165,20 +170,21 @@ static struct policy *policy_of_call(struct call *call)
 bool policy_admit_with_qos(struct call *call, Waka__JobSpec *spec, GError **error)
 {
     settle_chunks(call, spec);
-    struct job_demand claim = policy_claim(policy_of_call(call), spec);
-    const struct terms *terms = terms_of(&claim);
-    g_autoptr(GArray) job_bounds = bounds_on_each_job(terms);
+    struct job_demand demand = policy_demand(policy_of_call(call), spec);
+    const struct job_policy *job_policy = demand.policy;
+    g_autoptr(GArray) job_limits = limit_rules_on_each_job(job_policy);
     if (spec->walltime_s == 0)
-        spec->walltime_s = claim.walltime_s = default_walltime_s(terms, job_bounds);
-    settle_placement(spec, terms);
+        spec->walltime_s = demand.walltime_s = default_walltime_s(job_policy, job_limits);
+    settle_placement(spec, job_policy);
 
-    return check_partition(spec, claim.standing, error) && check_class_bounds(call, spec, error) &&
-           check_bounds(&claim, job_bounds, error) && check_procs_per_node(&claim, error) &&
-           check_bounds(&claim, terms->bounds[BOUND_RUNNING], error) &&
-           check_bounds(&claim, terms->bounds[BOUND_IDLE], error);
+    return check_partition(spec, demand.policy, error) && check_class_bounds(call, spec, error) &&
+           check_limits(&demand, job_limits, error) && check_procs_per_node(&demand, error) &&
+           check_limits(&demand, job_policy->limits[LIMIT_RUNNING], error) &&
+           check_limits(&demand, job_policy->limits[LIMIT_IDLE], error);
 }
 
-bool policy_admit_to_class(struct call *call, Waka__JobSpec *spec, GError **error)
+/* As policy_admit(), for a job that stays in its class. */
+static bool admit_to_class(struct call *call, Waka__JobSpec *spec, GError **error)
 {
     return settle_qos(call, spec, error) && policy_admit_with_qos(call, spec, error);
 }
@@ -187,7 +193,7 @@ bool policy_admit(struct call *call, Waka__JobSpec *spec, GError **error)
 {
     bool has_default_qos = !*spec->qos;
     groups_take(call, spec);
-    if (!route_job(call, spec, policy_admit_to_class, error))
+    if (!route_job(call, spec, admit_to_class, error))
         return false;
     groups_warn(call, spec, has_default_qos);
     groups_fit_format(call->model, spec);
@@ -207,7 +213,7 @@ bool policy_admit_smallest(struct call *call, Waka__JobSpec *spec, GError **erro
     arena_append(call->arena, spec, chunks, chunk);
     spec->walltime_s = MAX(class->walltime_min_s, 1);
     groups_take(call, spec);
-    if (!route_job(call, spec, policy_admit_to_class, error))
+    if (!route_job(call, spec, admit_to_class, error))
         return false;
     groups_fit_format(call->model, spec);
     return true;
@@ -249,11 +255,11 @@ static bool admit_in_place(struct call *call, Waka__JobSpec *spec, const Waka__J
     bool same_access = g_str_equal(spec->qos, old->qos) && g_str_equal(spec->account, old->account);
     if (asks_for_more(spec, old))
         give_default_memory(call, spec);
-    if (!(same_access ? policy_admit_with_qos : policy_admit_to_class)(call, spec, error))
+    if (!(same_access ? policy_admit_with_qos : admit_to_class)(call, spec, error))
         return false;
     return call->level >= LEVEL_ADMIN2 || !asks_for_more(spec, old) ||
            (check_own_group(call, spec, error) &&
-            route_job_again(call, spec, policy_admit_to_class, error));
+            route_job_again(call, spec, admit_to_class, error));
 }
 
 static void remove_feature(struct arena *arena, Waka__Chunk *chunk, const char *feature)
@@ -319,18 +325,18 @@ bool policy_admit_longer(struct call *call, const Waka__JobSpec *spec, int64_t w
         return false;
     g_autoptr(Policy) policy = policy_new(call->model);
     policy_begin(policy, call->moment.now_s);
-    struct job_demand claim = policy_claim(policy, spec);
-    for_each_bound (bound, terms_of(&claim)->bounds[BOUND_RUNNING]) {
-        int64_t added = bound_rate(bound, &claim) * (walltime_s - spec->walltime_s);
-        if (measure_declines(bound->measure) &&
-            profile_load(&bound->limit_usage->profile, call->moment.now_s) + added > bound->hard)
-            return fail(error, REFUSED, "%s would be over its %s (%s)", bound->subject, bound->name,
-                        bound->origin);
+    struct job_demand demand = policy_demand(policy, spec);
+    for_each_limit (applied, demand.policy->limits[LIMIT_RUNNING]) {
+        int64_t added = limits_rate(applied, &demand) * (walltime_s - spec->walltime_s);
+        if (measure_declines(applied->measure) &&
+            profile_load(&applied->usage->profile, call->moment.now_s) + added > applied->hard)
+            return fail(error, REFUSED, "%s would be over its %s (%s)", applied->subject,
+                        applied->name, applied->origin);
     }
     return true;
 }
 
 unsigned policy_flags_of(struct call *call, const Waka__JobSpec *spec)
 {
-    return policy_claim(policy_of_call(call), spec).standing->flags;
+    return policy_demand(policy_of_call(call), spec).policy->flags;
 }

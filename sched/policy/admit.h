@@ -30,8 +30,6 @@ bool policy_admit_longer(struct call *call, const Waka__JobSpec *spec, int64_t w
 /* Of enum credential_flag. */
 unsigned policy_flags_of(struct call *call, const Waka__JobSpec *spec);
 
-/* As policy_admit(), for a job that stays in its class. */
-bool policy_admit_to_class(struct call *call, Waka__JobSpec *spec, GError **error);
-
-/* The same for a job that has its class and QOS, whether or not its owner has access to them. */
+/* As policy_admit(), for a job that has its class and QOS, whether or not its owner has access to
+ * them. */
 bool policy_admit_with_qos(struct call *call, Waka__JobSpec *spec, GError **error);

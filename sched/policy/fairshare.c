@@ -1,58 +1,60 @@
-/* Each credential's share of what was delivered, from the stored rows and the running jobs. */
+#include "sched/policy/fairshare.h"
+
 #include <math.h>
 
 #include "sched/policy/internal.h"
 #include "sched/policy/usage.h"
 
 /* Processor time is known only when a run ends. */
-static double rate_of(const struct job_demand *claim, const Waka__JobStatus *status)
+static double rate_of(const struct job_demand *demand, const Waka__JobStatus *status)
 {
     if (status->state != WAKA__JOB_STATE__JOB_STATE_RUNNING)
         return 0;
-    switch (terms_of(claim)->policy->config->fairshare.policy) {
+    switch (site_policy_of(demand)->config->fairshare.policy) {
     case FAIRSHARE_DEDICATED_PS:
-        return claim->procs;
+        return demand->procs;
     case FAIRSHARE_DEDICATED_PES:
-        return (double)claim_rate(claim, MEASURE_PE) / PE_SCALE;
+        return (double)demand_rate(demand, MEASURE_PE) / PE_SCALE;
     default:
         return 0;
     }
 }
 
 /* How long a stretch that is still under way has run within one window. */
-static int64_t overlap_s(const struct job_demand *claim, const Waka__JobStatus *status, int64_t age)
+static int64_t overlap_s(const struct job_demand *demand, const Waka__JobStatus *status,
+                         int64_t age)
 {
-    const struct policy *policy = terms_of(claim)->policy;
-    int64_t since_s = stretch_start_s(policy->config, claim->spec, status, policy->now_s);
+    const struct policy *policy = site_policy_of(demand);
+    int64_t since_s = usage_stretch_start_s(policy->config, demand->spec, status, policy->now_s);
     int64_t interval_s = policy->config->fairshare.interval_s;
     int64_t start_s = (policy->now_s / interval_s - age) * interval_s;
     return MIN(policy->now_s, start_s + interval_s) - MAX(since_s, start_s);
 }
 
-void fairshare_spread(const struct job_demand *claim, const Waka__JobStatus *status,
+void fairshare_spread(const struct job_demand *demand, const Waka__JobStatus *status,
                       double *windows)
 {
-    const struct policy *policy = terms_of(claim)->policy;
-    double rate = rate_of(claim, status);
+    const struct policy *policy = site_policy_of(demand);
+    double rate = rate_of(demand, status);
     for (int64_t age = 0; age < policy->config->fairshare.depth; age++)
-        windows[age] += rate * MAX(0, overlap_s(claim, status, age));
+        windows[age] += rate * MAX(0, overlap_s(demand, status, age));
 }
 
-void fairshare_accrue(const struct job_demand *claim, const Waka__JobStatus *status)
+void fairshare_accrue(const struct job_demand *demand, const Waka__JobStatus *status)
 {
-    const struct terms *terms = terms_of(claim);
-    const struct fairshare_settings *settings = &terms->policy->config->fairshare;
-    double rate = rate_of(claim, status), usage = 0;
+    const struct job_policy *job_policy = demand->policy;
+    const struct fairshare_settings *settings = &job_policy->site_policy->config->fairshare;
+    double rate = rate_of(demand, status), usage = 0;
     for (int64_t age = 0; age < settings->depth && rate > 0; age++) {
-        int64_t ran_s = overlap_s(claim, status, age);
+        int64_t ran_s = overlap_s(demand, status, age);
         if (ran_s < 0)
             break;
         usage += rate * ran_s;
         rate *= settings->decay;
     }
-    terms->policy->everybody.usage += usage;
-    for (enum credential_kind kind = 0; kind < CREDENTIAL_KINDS; kind++)
-        terms->credentials[kind]->usage += usage;
+    job_policy->site_policy->everybody.usage += usage;
+    for_each_credential (credential, job_policy->credentials)
+        credential->usage += usage;
 }
 
 double fairshare_usage(struct policy *policy, struct credential *credential)

@@ -1,117 +1,140 @@
-/* Limits that depend on where a job runs. Its cluster-wide tokens count on its first node. */
+#include "sched/policy/host_limits.h"
+
 #include "sched/policy/internal.h"
+#include "sched/policy/quotas.h"
+#include "sched/resource/gres.h"
 
-#define for_each_rule_on(bounds, claim, node)                                                      \
-    for (unsigned cursor = 0; ((bounds) = quotas_next_on(terms_of(claim), node, &cursor));)
+#define for_each_rule_on(limits, demand, node)                                                     \
+    for (unsigned cursor = 0; ((limits) = quotas_next_on(demand->policy, node, &cursor));)
 
-static int64_t amount_in(const struct applied_limit *bound, const Waka__Resources *resources)
+static int64_t amount_in(const struct applied_limit *applied, const Waka__Resources *resources)
 {
-    if (bound->gres)
-        return gres_count(resources->gres, resources->n_gres, bound->gres);
-    return bound->measure == MEASURE_MEMORY_MB ? resources->memory_mb : resources->procs;
+    if (applied->gres)
+        return gres_count_in(resources, applied->gres);
+    return applied->measure == MEASURE_MEMORY_MB ? resources->memory_mb : resources->procs;
 }
 
-static int64_t tokens_of(const struct applied_limit *bound, const struct job_demand *claim,
+/* Types are chosen only once a job is placed. Until then, under a limit on a type that the node
+ * has, what may be of any type counts as being of that one. */
+static int64_t amount_at_most(const struct applied_limit *applied, const struct node *node,
+                              const Waka__Resources *unit)
+{
+    int64_t amount = amount_in(applied, unit);
+    if (!applied->gres || !gres_has_type(applied->gres) ||
+        !gres_count_in(node->profile->capacity, applied->gres))
+        return amount;
+    for (size_t i = 0; i < unit->n_gres; i++)
+        if (!gres_has_type(unit->gres[i]->name) &&
+            gres_same_base(unit->gres[i]->name, applied->gres))
+            amount += unit->gres[i]->count;
+    return amount;
+}
+
+static int64_t tokens_of(const struct applied_limit *applied, const struct job_demand *demand,
                          bool is_first_node)
 {
-    if (!bound->gres || !is_first_node)
+    if (!applied->gres || !is_first_node)
         return 0;
-    return gres_count(claim->spec->tokens, claim->spec->n_tokens, bound->gres);
+    return gres_count(demand->spec->tokens, demand->spec->n_tokens, applied->gres);
 }
 
-void limits_trial_begin(const struct job_demand *claim, int64_t start_s)
+void host_limits_begin(const struct job_demand *demand, int64_t start_s)
 {
-    struct policy *policy = terms_of(claim)->policy;
+    struct policy *policy = site_policy_of(demand);
     policy->trial.number++;
     policy->trial.start_s = start_s;
     policy->trial.has_node = false;
 }
 
-static uint32_t units_under(const struct applied_limit *bound, const struct job_demand *claim,
-                            const Waka__Resources *unit, uint32_t count, struct limit_obstacle *why)
+static uint32_t units_under(const struct applied_limit *applied, const struct job_demand *demand,
+                            int64_t each, uint32_t count, struct limit_obstacle *why)
 {
-    const struct policy *policy = terms_of(claim)->policy;
-    struct limit_usage *limit_usage = bound->limit_usage;
-    if (limit_usage->trial != policy->trial.number) {
-        limit_usage->trial = policy->trial.number;
-        limit_usage->trial_amount = 0;
+    const struct policy *policy = site_policy_of(demand);
+    struct limit_usage *usage = applied->usage;
+    if (usage->trial != policy->trial.number) {
+        usage->trial = policy->trial.number;
+        usage->trial_amount = 0;
     }
-    int64_t each = amount_in(bound, unit);
-    int64_t before = limit_usage->trial_amount + tokens_of(bound, claim, !policy->trial.has_node);
+
+    int64_t before = usage->trial_amount + tokens_of(applied, demand, !policy->trial.has_node);
     int64_t wanted = before + each * count;
     if (wanted == 0)
         return count;
 
     int64_t at_s, start_s = policy->trial.start_s;
-    int64_t room = bound->hard -
-                   profile_peak(&limit_usage->profile, start_s, start_s + claim->walltime_s, &at_s);
+    int64_t room =
+        applied->hard - profile_peak(&usage->profile, start_s, start_s + demand->walltime_s, &at_s);
     if (wanted <= room)
         return count;
     if (why)
-        *why = (struct limit_obstacle){bound, bound->hard, wanted, at_s};
+        *why = (struct limit_obstacle){applied, applied->hard, wanted, at_s};
     return room > before ? (room - before) / each : 0;
 }
 
-uint32_t limits_trial_take(const struct job_demand *claim, const struct node *node,
-                           const Waka__Resources *unit, uint32_t count, struct limit_obstacle *why)
+uint32_t host_limits_take(const struct job_demand *demand, const struct node *node,
+                          const Waka__Resources *unit, uint32_t count, struct limit_obstacle *why)
 {
-    struct policy *policy = terms_of(claim)->policy;
-    GArray *bounds;
-    for_each_rule_on (bounds, claim, node)
-        for_each_bound (bound, bounds)
-            count = count ? units_under(bound, claim, unit, count, why) : 0;
+    struct policy *policy = site_policy_of(demand);
+    g_assert(policy->trial.number > 0);
+    GArray *limits;
+    for_each_rule_on (limits, demand, node)
+        for_each_limit (applied, limits)
+            count = count ? units_under(applied, demand, amount_at_most(applied, node, unit), count,
+                                        why)
+                          : 0;
     if (count == 0)
         return 0;
 
-    for_each_rule_on (bounds, claim, node)
-        for_each_bound (bound, bounds)
-            bound->limit_usage->trial_amount +=
-                amount_in(bound, unit) * count + tokens_of(bound, claim, !policy->trial.has_node);
+    for_each_rule_on (limits, demand, node)
+        for_each_limit (applied, limits)
+            applied->usage->trial_amount += amount_at_most(applied, node, unit) * count +
+                                            tokens_of(applied, demand, !policy->trial.has_node);
     policy->trial.has_node = true;
     return count;
 }
 
-bool limits_allow_shares(const struct job_demand *claim, int64_t start_s,
-                         Waka__Share *const *shares, size_t share_count, struct limit_obstacle *why)
+bool host_limits_allow_shares(const struct job_demand *demand, int64_t start_s,
+                              Waka__Share *const *shares, size_t share_count,
+                              struct limit_obstacle *why)
 {
-    if (!claim->standing->bound_to_hosts)
+    if (!demand->policy->has_host_limits)
         return true;
 
-    limits_trial_begin(claim, start_s);
+    host_limits_begin(demand, start_s);
     for (size_t i = 0; i < share_count; i++) {
-        const struct node *node = model_node(terms_of(claim)->policy->model, shares[i]->node);
-        if (node && !limits_trial_take(claim, node, shares[i]->resources, 1, why))
+        const struct node *node = model_node(site_policy_of(demand)->model, shares[i]->node);
+        if (node && !host_limits_take(demand, node, shares[i]->resources, 1, why))
             return false;
     }
     return true;
 }
 
-void placement_charge(const struct job_demand *claim, struct charge charge,
-                      Waka__Share *const *shares, size_t share_count)
+void host_limits_charge(const struct job_demand *demand, struct charge charge,
+                        Waka__Share *const *shares, size_t share_count)
 {
     for (size_t i = 0; i < share_count; i++) {
-        const struct node *node = model_node(terms_of(claim)->policy->model, shares[i]->node);
-        GArray *bounds;
-        for_each_rule_on (bounds, claim, node) {
-            for_each_bound (bound, bounds) {
+        const struct node *node = model_node(site_policy_of(demand)->model, shares[i]->node);
+        GArray *limits;
+        for_each_rule_on (limits, demand, node) {
+            for_each_limit (applied, limits) {
                 charge.amount =
-                    amount_in(bound, shares[i]->resources) + tokens_of(bound, claim, i == 0);
-                profile_add(&bound->limit_usage->profile, charge);
+                    amount_in(applied, shares[i]->resources) + tokens_of(applied, demand, i == 0);
+                profile_add(&applied->usage->profile, charge);
             }
         }
     }
 }
 
-static void refund_bounds(void *host, void *bounds, void *payer)
+static void refund_limits(void *host, void *limits, void *payer)
 {
-    for_each_bound (bound, (GArray *)bounds)
-        profile_remove_payer(&bound->limit_usage->profile, payer);
+    for_each_limit (applied, (GArray *)limits)
+        profile_remove_payer(&applied->usage->profile, payer);
 }
 
-void placement_refund(const struct job_demand *claim)
+void host_limits_refund(const struct job_demand *demand)
 {
-    const GArray *rules = terms_of(claim)->host_rules;
+    const GArray *rules = demand->policy->host_rules;
     for (unsigned i = 0; i < rules->len; i++)
-        g_hash_table_foreach(g_array_index(rules, struct host_rule, i).bounds_of_host,
-                             refund_bounds, (void *)claim->spec);
+        g_hash_table_foreach(g_array_index(rules, struct host_rule, i).limits_of_host,
+                             refund_limits, (void *)demand->spec);
 }

@@ -1,5 +1,7 @@
-/* Which of the configuration's limits bind a combination of credentials. */
+#include "sched/policy/limit_rules.h"
+
 #include "sched/policy/internal.h"
+#include "sched/policy/quotas.h"
 
 static unsigned measures_set(const struct limit limits[MEASURES])
 {
@@ -9,7 +11,7 @@ static unsigned measures_set(const struct limit limits[MEASURES])
     return bits;
 }
 
-void bounds_survey(void *name, void *value, void *data)
+void limit_rules_note_settings(void *name, void *value, void *data)
 {
     const struct credential_settings *settings = value;
     struct policy *policy = data;
@@ -23,169 +25,176 @@ void bounds_survey(void *name, void *value, void *data)
         policy->has_limits |= settings->members[measure] != NULL;
 }
 
-static bool user_is_exempt(unsigned flags, const struct applied_limit *bound)
+static bool user_is_exempt(unsigned flags, const struct applied_limit *applied)
 {
-    static const unsigned exemptions[BOUND_KINDS][MEASURES] = {
-        [BOUND_RUNNING] = {[MEASURE_JOBS] = FLAG_IGNORE_USER_JOBS,
+    static const unsigned exemptions[LIMIT_SCOPES][MEASURES] = {
+        [LIMIT_RUNNING] = {[MEASURE_JOBS] = FLAG_IGNORE_USER_JOBS,
                            [MEASURE_PROCS] = FLAG_IGNORE_USER_PROCS,
                            [MEASURE_NODES] = FLAG_IGNORE_USER_NODES,
                            [MEASURE_PROC_SECONDS] = FLAG_IGNORE_USER_PROC_SECONDS},
-        [BOUND_IDLE] = {[MEASURE_JOBS] = FLAG_IGNORE_USER_IDLE_JOBS},
+        [LIMIT_IDLE] = {[MEASURE_JOBS] = FLAG_IGNORE_USER_IDLE_JOBS},
     };
-    return flags & (FLAG_IGNORE_USER | exemptions[bound->kind][bound->measure]);
+    return flags & (FLAG_IGNORE_USER | exemptions[applied->kind][applied->measure]);
 }
 
-static void set_ceilings(struct applied_limit *bound, const struct limit *limit)
+static void set_ceilings(struct applied_limit *applied, const struct limit *limit)
 {
-    int64_t scale = bound->measure == MEASURE_PE ? PE_SCALE : 1;
-    bound->soft = limit->set ? MIN(limit->soft, UNLIMITED / scale) * scale : UNLIMITED;
-    bound->hard = limit->set ? MIN(limit->hard, UNLIMITED / scale) * scale : UNLIMITED;
-    bound->name = limit->name;
-    bound->origin = limit->origin;
+    int64_t scale = applied->measure == MEASURE_PE ? PE_SCALE : 1;
+    applied->soft = limit->set ? MIN(limit->soft, UNLIMITED / scale) * scale : UNLIMITED;
+    applied->hard = limit->set ? MIN(limit->hard, UNLIMITED / scale) * scale : UNLIMITED;
+    applied->name = limit->name;
+    applied->origin = limit->origin;
 }
 
-struct limit_usage *bounds_user_procs(struct policy *policy, const char *user)
+struct limit_usage *limit_rules_user_procs(struct policy *policy, const char *user)
 {
-    return policy_limit_usage(policy, "%d %d user %s", BOUND_RUNNING, MEASURE_PROCS, user);
+    return limit_usage_find(policy, "%d %d user %s", LIMIT_RUNNING, MEASURE_PROCS, user);
 }
 
-/* `bound` has its kind, measure, owner and subject. */
-static void add_bound(struct terms *terms, struct applied_limit bound, const struct limit *limit)
+/* `applied` has its kind, measure, owner and subject. */
+static void add_limit(struct job_policy *job_policy, struct applied_limit applied,
+                      const struct limit *limit)
 {
-    unsigned flags = terms->standing.flags;
-    bool is_users = bound.owner == terms->credentials[CREDENTIAL_USER];
-    set_ceilings(&bound, limit);
-    if (flags & FLAG_IGNORE_ALL || (is_users && user_is_exempt(flags, &bound)))
-        bound.soft = bound.hard = UNLIMITED;
+    unsigned flags = job_policy->flags;
+    bool is_users = applied.owner == job_policy->credentials[CREDENTIAL_USER];
+    set_ceilings(&applied, limit);
+    if (flags & FLAG_IGNORE_ALL || (is_users && user_is_exempt(flags, &applied)))
+        applied.soft = applied.hard = UNLIMITED;
 
-    bound.limit_usage =
-        policy_limit_usage(terms->policy, "%d %d %s", bound.kind, bound.measure, bound.subject);
-    bound.limit_usage->profile.declines = measure_declines(bound.measure);
-    terms->policy->has_soft_limits |= bound.soft < bound.hard;
-    g_array_append_val(terms->bounds[bound.kind], bound);
+    applied.usage = limit_usage_find(job_policy->site_policy, "%d %d %s", applied.kind,
+                                     applied.measure, applied.subject);
+    applied.usage->profile.declines = measure_declines(applied.measure);
+    job_policy->site_policy->has_soft_limits |= applied.soft < applied.hard;
+    g_array_append_val(job_policy->limits[applied.kind], applied);
 }
 
 /* An override replaces each limit of its kind, and binds the user even where there was none. So
  * users' other jobs are counted under it too. */
-static void add_own_bounds(struct terms *terms, struct credential *credential,
-                           struct applied_limit bound)
+static void add_own_limits(struct job_policy *job_policy, struct credential *credential,
+                           struct applied_limit applied)
 {
-    const struct credential_settings *qos = terms->credentials[CREDENTIAL_QOS]->settings;
-    bool idle = bound.kind == BOUND_IDLE;
+    const struct credential_settings *qos = job_policy->credentials[CREDENTIAL_QOS]->settings;
+    bool idle = applied.kind == LIMIT_IDLE;
     const struct limit *own = idle ? credential->settings->idle : credential->settings->running;
     const struct limit *overrides = idle ? qos->override_idle : qos->override_running;
     unsigned measures = measures_set(own);
     if (credential->kind == CREDENTIAL_USER)
-        measures |= idle ? terms->policy->overridden_idle : terms->policy->overridden_running;
+        measures |= idle ? job_policy->site_policy->overridden_idle
+                         : job_policy->site_policy->overridden_running;
 
-    for (bound.measure = 0; bound.measure < MEASURES; bound.measure++) {
-        bool overridden = overrides[bound.measure].set && credential->kind != CREDENTIAL_QOS;
-        if (measures >> bound.measure & 1)
-            add_bound(terms, bound, &(overridden ? overrides : own)[bound.measure]);
+    for (applied.measure = 0; applied.measure < MEASURES; applied.measure++) {
+        bool overridden = overrides[applied.measure].set && credential->kind != CREDENTIAL_QOS;
+        if (measures >> applied.measure & 1)
+            add_limit(job_policy, applied, &(overridden ? overrides : own)[applied.measure]);
     }
 }
 
 /* What a class or QOS allows one user or group within it. */
-static void add_member_bounds(struct terms *terms, const struct credential *credential,
+static void add_member_limits(struct job_policy *job_policy, const struct credential *credential,
                               struct credential *member, const char *subject)
 {
-    const struct limit *overrides = terms->credentials[CREDENTIAL_QOS]->settings->override_running;
-    struct applied_limit bound = {.owner = member};
-    for (bound.measure = 0; bound.measure < MEASURES; bound.measure++) {
+    const struct limit *overrides =
+        job_policy->credentials[CREDENTIAL_QOS]->settings->override_running;
+    struct applied_limit applied = {.owner = member};
+    for (applied.measure = 0; applied.measure < MEASURES; applied.measure++) {
         const struct limit *limit = credential_limit_within(credential->settings, member->kind,
-                                                            member->name, bound.measure);
+                                                            member->name, applied.measure);
         if (!limit->set)
             continue;
-        bool overridden = overrides[bound.measure].set && credential->kind != CREDENTIAL_QOS;
-        bound.subject = arena_printf(terms->policy->arena, "%s %s in %s",
-                                     credential_kind_name(member->kind), member->name, subject);
-        add_bound(terms, bound, overridden ? &overrides[bound.measure] : limit);
+        bool overridden = overrides[applied.measure].set && credential->kind != CREDENTIAL_QOS;
+        applied.subject = arena_printf(job_policy->site_policy->arena, "%s %s in %s",
+                                       credential_kind_name(member->kind), member->name, subject);
+        add_limit(job_policy, applied, overridden ? &overrides[applied.measure] : limit);
     }
 }
 
-static const char *subject_of(const struct terms *terms, const struct credential *credential)
+static const char *subject_of(const struct job_policy *job_policy,
+                              const struct credential *credential)
 {
-    return arena_printf(terms->policy->arena, "%s %s", credential_kind_name(credential->kind),
-                        credential->name);
+    return arena_printf(job_policy->site_policy->arena, "%s %s",
+                        credential_kind_name(credential->kind), credential->name);
 }
 
-static void add_credential_bounds(struct terms *terms, struct credential *credential)
+static void add_credential_limits(struct job_policy *job_policy, struct credential *credential)
 {
     const struct credential_settings *settings = credential->settings;
-    struct applied_limit bound = {.owner = credential, .subject = subject_of(terms, credential)};
-    add_own_bounds(terms, credential, bound);
-    add_member_bounds(terms, credential, terms->credentials[CREDENTIAL_USER], bound.subject);
-    add_member_bounds(terms, credential, terms->credentials[CREDENTIAL_GROUP], bound.subject);
+    struct applied_limit applied = {.owner = credential,
+                                    .subject = subject_of(job_policy, credential)};
+    add_own_limits(job_policy, credential, applied);
+    add_member_limits(job_policy, credential, job_policy->credentials[CREDENTIAL_USER],
+                      applied.subject);
+    add_member_limits(job_policy, credential, job_policy->credentials[CREDENTIAL_GROUP],
+                      applied.subject);
 
-    bound.kind = BOUND_IDLE;
-    add_own_bounds(terms, credential, bound);
+    applied.kind = LIMIT_IDLE;
+    add_own_limits(job_policy, credential, applied);
 
-    bound.kind = BOUND_BOOKINGS;
+    applied.kind = LIMIT_BOOKINGS;
     if (settings->bookings.set)
-        add_bound(terms, bound, &settings->bookings);
+        add_limit(job_policy, applied, &settings->bookings);
 
-    bound.kind = BOUND_FAIRSHARE;
-    bound.name = "FSTARGET";
-    if (terms->policy->config->fairshare.policy != FAIRSHARE_OFF &&
-        !(terms->standing.flags & FLAG_IGNORE_ALL) &&
+    applied.kind = LIMIT_FAIRSHARE;
+    applied.name = "FSTARGET";
+    if (job_policy->site_policy->config->fairshare.policy != FAIRSHARE_OFF &&
+        !(job_policy->flags & FLAG_IGNORE_ALL) &&
         (settings->fairshare.kind == TARGET_CAP_ABSOLUTE ||
          settings->fairshare.kind == TARGET_CAP_RELATIVE))
-        g_array_append_val(terms->bounds[BOUND_FAIRSHARE], bound);
+        g_array_append_val(job_policy->limits[LIMIT_FAIRSHARE], applied);
 }
 
-void bounds_collect(struct terms *terms)
+void limit_rules_collect(struct job_policy *job_policy)
 {
-    for (enum bound_kind kind = 0; kind < BOUND_KINDS; kind++)
-        terms->bounds[kind] = g_array_new(false, false, sizeof(struct applied_limit));
-    for (enum credential_kind kind = 0; kind < CREDENTIAL_KINDS; kind++)
-        add_credential_bounds(terms, terms->credentials[kind]);
-    quotas_collect(terms);
+    for (enum limit_scope kind = 0; kind < LIMIT_SCOPES; kind++)
+        job_policy->limits[kind] = g_array_new(false, false, sizeof(struct applied_limit));
+    for_each_credential (credential, job_policy->credentials)
+        add_credential_limits(job_policy, credential);
+    quotas_collect(job_policy);
 
-    terms->standing.bound_to_hosts = terms->standing.limited = terms->host_rules->len > 0;
-    for (enum bound_kind kind = 0; kind < BOUND_KINDS; kind++)
-        terms->standing.limited |= terms->bounds[kind]->len > 0;
+    job_policy->has_host_limits = job_policy->limited = job_policy->host_rules->len > 0;
+    for (enum limit_scope kind = 0; kind < LIMIT_SCOPES; kind++)
+        job_policy->limited |= job_policy->limits[kind]->len > 0;
 }
 
-static void add_job_bound(GArray *bounds, enum measure measure, const struct limit *limit,
+static void add_job_limit(GArray *limits, enum measure measure, const struct limit *limit,
                           const char *subject)
 {
-    struct applied_limit bound = {.measure = measure, .subject = subject};
-    set_ceilings(&bound, limit);
+    struct applied_limit applied = {.measure = measure, .subject = subject};
+    set_ceilings(&applied, limit);
     if (limit->set)
-        g_array_append_val(bounds, bound);
+        g_array_append_val(limits, applied);
 }
 
-GArray *bounds_on_each_job(const struct terms *terms)
+GArray *limit_rules_on_each_job(const struct job_policy *job_policy)
 {
-    GArray *bounds = g_array_new(false, false, sizeof(struct applied_limit));
-    unsigned flags = terms->standing.flags;
+    GArray *limits = g_array_new(false, false, sizeof(struct applied_limit));
+    unsigned flags = job_policy->flags;
     if (flags & FLAG_IGNORE_ALL)
-        return bounds;
+        return limits;
 
-    const struct credential *qos = terms->credentials[CREDENTIAL_QOS];
+    const struct credential *qos = job_policy->credentials[CREDENTIAL_QOS];
     const struct limit *procs = &qos->settings->override_job_procs;
     const struct limit *walltime = &qos->settings->override_job_walltime_s;
-    add_job_bound(bounds, MEASURE_PROCS, procs, subject_of(terms, qos));
-    add_job_bound(bounds, MEASURE_WALLTIME_S, walltime, subject_of(terms, qos));
+    add_job_limit(limits, MEASURE_PROCS, procs, subject_of(job_policy, qos));
+    add_job_limit(limits, MEASURE_WALLTIME_S, walltime, subject_of(job_policy, qos));
 
-    for (enum credential_kind kind = 0; kind < CREDENTIAL_KINDS; kind++) {
-        const struct credential_settings *settings = terms->credentials[kind]->settings;
-        const char *subject = subject_of(terms, terms->credentials[kind]);
-        if (kind == CREDENTIAL_USER && flags & FLAG_IGNORE_USER)
+    for_each_credential (credential, job_policy->credentials) {
+        const struct credential_settings *settings = credential->settings;
+        const char *subject = subject_of(job_policy, credential);
+        if (credential->kind == CREDENTIAL_USER && flags & FLAG_IGNORE_USER)
             continue;
         if (!procs->set)
-            add_job_bound(bounds, MEASURE_PROCS, &settings->job_procs, subject);
+            add_job_limit(limits, MEASURE_PROCS, &settings->job_procs, subject);
         if (!walltime->set)
-            add_job_bound(bounds, MEASURE_WALLTIME_S, &settings->job_walltime_s, subject);
-        add_job_bound(bounds, MEASURE_NODES, &settings->job_nodes, subject);
+            add_job_limit(limits, MEASURE_WALLTIME_S, &settings->job_walltime_s, subject);
+        add_job_limit(limits, MEASURE_NODES, &settings->job_nodes, subject);
     }
 
-    const struct config *config = terms->policy->config;
+    const struct config *config = job_policy->site_policy->config;
     if (!procs->set && !(flags & FLAG_IGNORE_SYSTEM_PROCS))
-        add_job_bound(bounds, MEASURE_PROCS, &config->job_procs, "the cluster");
+        add_job_limit(limits, MEASURE_PROCS, &config->job_procs, "the cluster");
     if (!walltime->set && !(flags & FLAG_IGNORE_SYSTEM_WALLTIME))
-        add_job_bound(bounds, MEASURE_WALLTIME_S, &config->job_walltime_s, "the cluster");
+        add_job_limit(limits, MEASURE_WALLTIME_S, &config->job_walltime_s, "the cluster");
     if (!(flags & FLAG_IGNORE_SYSTEM_PROC_SECONDS))
-        add_job_bound(bounds, MEASURE_PROC_SECONDS, &config->job_proc_seconds, "the cluster");
-    return bounds;
+        add_job_limit(limits, MEASURE_PROC_SECONDS, &config->job_proc_seconds, "the cluster");
+    return limits;
 }

@@ -2,24 +2,25 @@
 #pragma once
 
 #include "sched/config/config.h"
-#include "sched/policy/policy.h"
+#include "sched/policy/demand.h"
 
 /* Computed priorities go up to this. Those set by `setspri` lie above it. */
 #define PRIORITY_MAX 1000000000
 
 /* Higher goes first; ties go by submission time, then id. */
-int64_t priority_of(const struct job_demand *claim, const Waka__JobStatus *status);
+int64_t priority_of(const struct job_demand *demand, const Waka__JobStatus *status);
 
-/* Whether priority grows with queue time and depends on nothing else, as it does by default. Then
- * jobs that were never held and have no `setspri` value are in order of submission. */
-bool priority_is_first_come(const struct policy *policy);
+/* For policy_new(): notes which factors have a weight. */
+void priority_note_settings(struct policy *policy);
+/* Whether time alone can change the order of the queue. */
+bool priority_order_drifts(const struct policy *policy);
 
 /* Whether REJECTNEGPRIOJOBS blocks a job of this priority. */
 bool priority_blocks(const struct policy *policy, int64_t priority);
 
 /* Since submission, less time on hold. */
-int64_t priority_queue_time_s(const struct job_demand *claim, const Waka__JobStatus *status);
-double priority_expansion_factor(const struct job_demand *claim, const Waka__JobStatus *status);
+int64_t priority_queue_time_s(const struct job_demand *demand, const Waka__JobStatus *status);
+double priority_expansion_factor(const struct job_demand *demand, const Waka__JobStatus *status);
 
 /* How a priority comes about. */
 struct priority_parts {
@@ -29,6 +30,6 @@ struct priority_parts {
     double components[COMPONENTS]; /* After them. */
 };
 
-void priority_explain(const struct job_demand *claim, const Waka__JobStatus *status,
+void priority_explain(const struct job_demand *demand, const Waka__JobStatus *status,
                       struct priority_parts *parts);
 enum priority_component priority_component_of(enum priority_factor factor);

@@ -1,19 +1,21 @@
-/* Which rules of the quota sets bind a combination of credentials, and on which nodes. */
+#include "sched/policy/quotas.h"
+
 #include <string.h>
 
 #include "sched/policy/groups.h"
 #include "sched/policy/internal.h"
+#include "sched/resource/gres.h"
 #include "sched/text/hostlist.h"
 
 /* A job or a node, as a filter sees it. */
-struct candidate {
+struct filter_subject {
     const char *name; /* "" if the job has none. */
     const char *const *groups;
     size_t group_count;
     bool is_host;
 };
 
-static bool is_in_group(struct candidate candidate, const char *group)
+static bool is_in_group(struct filter_subject candidate, const char *group)
 {
     for (size_t i = 0; i < candidate.group_count; i++)
         if (strcmp(candidate.groups[i], group) == 0)
@@ -21,7 +23,7 @@ static bool is_in_group(struct candidate candidate, const char *group)
     return candidate.is_host && strcmp(group, "allhosts") == 0;
 }
 
-static bool entry_matches(const char *entry, struct candidate candidate)
+static bool entry_matches(const char *entry, struct filter_subject candidate)
 {
     if (*entry == '@')
         return is_in_group(candidate, entry + 1);
@@ -33,7 +35,7 @@ static bool entry_matches(const char *entry, struct candidate candidate)
 }
 
 /* A list of nothing but exclusions passes everything else. */
-static bool filter_passes(const struct quota_filter *filter, struct candidate candidate)
+static bool filter_passes(const struct quota_filter *filter, struct filter_subject candidate)
 {
     bool lists_any = false, listed = false;
     for (char **entry = filter->entries; entry && *entry; entry++) {
@@ -47,25 +49,26 @@ static bool filter_passes(const struct quota_filter *filter, struct candidate ca
     return listed || !lists_any;
 }
 
-static struct candidate job_candidate(const struct terms *terms, enum quota_filter_kind kind)
+static struct filter_subject job_candidate(const struct job_policy *job_policy,
+                                           enum quota_filter_kind kind)
 {
     switch (kind) {
     case QUOTA_USERS:
-        return (struct candidate){terms->names[CREDENTIAL_USER], terms->groups,
-                                  group_count(&terms->key)};
+        return (struct filter_subject){job_policy->credentials[CREDENTIAL_USER]->name,
+                                       job_policy->groups, group_count(&job_policy->key)};
     case QUOTA_PROJECTS:
-        return (struct candidate){terms->names[CREDENTIAL_ACCOUNT]};
+        return (struct filter_subject){job_policy->credentials[CREDENTIAL_ACCOUNT]->name};
     case QUOTA_QUEUES:
-        return (struct candidate){terms->names[CREDENTIAL_CLASS]};
+        return (struct filter_subject){job_policy->credentials[CREDENTIAL_CLASS]->name};
     default:
-        return (struct candidate){""};
+        return (struct filter_subject){""};
     }
 }
 
-static bool rule_matches_job(const struct quota_rule *rule, const struct terms *terms)
+static bool rule_matches_job(const struct quota_rule *rule, const struct job_policy *job_policy)
 {
     for (enum quota_filter_kind kind = 0; kind < QUOTA_HOSTS; kind++)
-        if (!filter_passes(&rule->filters[kind], job_candidate(terms, kind)))
+        if (!filter_passes(&rule->filters[kind], job_candidate(job_policy, kind)))
             return false;
     return true;
 }
@@ -79,8 +82,17 @@ static bool rule_depends_on_host(const struct quota_rule *rule)
            (strcmp(*hosts->entries, "*") != 0 && strcmp(*hosts->entries, "@allhosts") != 0);
 }
 
+/* Which type a job gets is known only with its nodes. */
+static bool rule_limits_a_type(const struct quota_rule *rule)
+{
+    for (unsigned i = 0; i < rule->limits->len; i++)
+        if (gres_has_type(g_array_index(rule->limits, struct quota_limit, i).name))
+            return true;
+    return false;
+}
+
 /* As qquota shows it: `users ann queues a,b`, or `everybody`. */
-static char *describe_subject(const struct terms *terms, const struct quota_rule *rule,
+static char *describe_subject(const struct job_policy *job_policy, const struct quota_rule *rule,
                               const char *host)
 {
     GString *text = g_string_new(NULL);
@@ -89,60 +101,61 @@ static char *describe_subject(const struct terms *terms, const struct quota_rule
         if (!filter->entries)
             continue;
         g_autofree char *list = g_strjoinv(",", filter->entries);
-        const char *one = kind == QUOTA_HOSTS ? host : job_candidate(terms, kind).name;
+        const char *one = kind == QUOTA_HOSTS ? host : job_candidate(job_policy, kind).name;
         g_string_append_printf(text, "%s%s %s", text->len ? " " : "", quota_filter_names[kind],
                                filter->each && *one ? one : list);
     }
     return g_string_free(text->len ? text : g_string_append(text, "everybody"), false);
 }
 
-static void set_quota_ceiling(struct applied_limit *bound, const struct quota_limit *limit,
+static void set_quota_ceiling(struct applied_limit *applied, const struct quota_limit *limit,
                               const struct node *node)
 {
     double amount = limit->constant;
     if (node)
         amount += limit->per_processor * node->profile->capacity->procs +
                   limit->per_memory_mb * node->profile->capacity->memory_mb;
-    bound->soft = bound->hard = CLAMP(amount, 0, QUOTA_AMOUNT_MAX);
+    applied->soft = applied->hard = CLAMP(amount, 0, QUOTA_AMOUNT_MAX);
 }
 
-static void add_rule_bounds(GArray *bounds, const struct terms *terms, const struct quota_set *set,
-                            const struct quota_rule *rule, const char *host)
+static void add_rule_limits(GArray *limits, const struct job_policy *job_policy,
+                            const struct quota_set *set, const struct quota_rule *rule,
+                            const char *host)
 {
-    struct policy *policy = terms->policy;
-    struct applied_limit bound = {
-        .subject = arena_keep(policy->arena, describe_subject(terms, rule, host), g_free),
+    struct policy *policy = job_policy->site_policy;
+    struct applied_limit applied = {
+        .subject = arena_keep(policy->arena, describe_subject(job_policy, rule, host), g_free),
         .rule = arena_printf(policy->arena, "%s/%s", set->name, rule->name),
         .origin = rule->place,
-        .owner =
-            rule->filters[QUOTA_USERS].each ? terms->credentials[CREDENTIAL_USER] : (void *)rule};
+        .owner = rule->filters[QUOTA_USERS].each ? job_policy->credentials[CREDENTIAL_USER]
+                                                 : (void *)rule};
     for (unsigned i = 0; i < rule->limits->len; i++) {
         const struct quota_limit *limit = &g_array_index(rule->limits, struct quota_limit, i);
-        bound.name = limit->name;
-        bound.measure = limit->resource == QUOTA_MEMORY ? MEASURE_MEMORY_MB : MEASURE_PROCS;
-        bound.gres = limit->resource == QUOTA_GRES ? limit->name : NULL;
-        bound.limit_usage = policy_limit_usage(policy, "%p %s", (const void *)limit, bound.subject);
-        set_quota_ceiling(&bound, limit, NULL);
-        g_array_append_val(bounds, bound);
+        applied.name = limit->name;
+        applied.measure = limit->resource == QUOTA_MEMORY ? MEASURE_MEMORY_MB : MEASURE_PROCS;
+        applied.gres = limit->resource == QUOTA_GRES ? limit->name : NULL;
+        applied.usage = limit_usage_find(policy, "%p %s", (const void *)limit, applied.subject);
+        set_quota_ceiling(&applied, limit, NULL);
+        g_array_append_val(limits, applied);
     }
 }
 
 /* The first rule to match applies, so once one depends on the host, so do all after it. */
-static void collect_set(struct terms *terms, const struct quota_set *set)
+static void collect_set(struct job_policy *job_policy, const struct quota_set *set)
 {
     bool by_host = false;
     for (unsigned i = 0; i < set->rules->len; i++) {
         const struct quota_rule *rule = g_ptr_array_index(set->rules, i);
-        if (!rule_matches_job(rule, terms))
+        if (!rule_matches_job(rule, job_policy))
             continue;
-        by_host |= rule_depends_on_host(rule);
+        by_host |= rule_depends_on_host(rule) || rule_limits_a_type(rule);
         if (by_host) {
             struct host_rule host_rule = {set, rule,
                                           g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
                                                                 (GDestroyNotify)g_array_unref)};
-            g_array_append_val(terms->host_rules, host_rule);
+            g_array_append_val(job_policy->host_rules, host_rule);
         } else {
-            add_rule_bounds(terms->bounds[BOUND_RUNNING], terms, set, rule, "");
+            add_rule_limits(job_policy->limits[LIMIT_RUNNING], job_policy, set, rule, "");
         }
         if (!rule_depends_on_host(rule))
             return;
@@ -151,55 +164,56 @@ static void collect_set(struct terms *terms, const struct quota_set *set)
 
 static void clear_host_rule(void *host_rule)
 {
-    g_hash_table_unref(((struct host_rule *)host_rule)->bounds_of_host);
+    g_hash_table_unref(((struct host_rule *)host_rule)->limits_of_host);
 }
 
-void quotas_collect(struct terms *terms)
+void quotas_collect(struct job_policy *job_policy)
 {
-    terms->host_rules = g_array_new(false, false, sizeof(struct host_rule));
-    g_array_set_clear_func(terms->host_rules, clear_host_rule);
+    job_policy->host_rules = g_array_new(false, false, sizeof(struct host_rule));
+    g_array_set_clear_func(job_policy->host_rules, clear_host_rule);
 
-    const GPtrArray *sets = terms->policy->config->quota_sets;
+    const GPtrArray *sets = job_policy->site_policy->config->quota_sets;
     for (unsigned i = 0; i < sets->len; i++) {
         const struct quota_set *set = g_ptr_array_index(sets, i);
         if (set->enabled)
-            collect_set(terms, set);
+            collect_set(job_policy, set);
     }
 }
 
-static GArray *bounds_on(const struct terms *terms, const struct host_rule *host_rule,
+static GArray *limits_on(const struct job_policy *job_policy, const struct host_rule *host_rule,
                          const struct node *node)
 {
     const struct quota_rule *rule = host_rule->rule;
     const char *host = rule->filters[QUOTA_HOSTS].each ? node->name : "";
-    GArray *bounds = g_hash_table_lookup(host_rule->bounds_of_host, host);
-    if (!bounds) {
-        bounds = g_array_new(false, false, sizeof(struct applied_limit));
-        add_rule_bounds(bounds, terms, host_rule->set, rule, host);
-        g_hash_table_insert(host_rule->bounds_of_host, g_strdup(host), bounds);
+    GArray *limits = g_hash_table_lookup(host_rule->limits_of_host, host);
+    if (!limits) {
+        limits = g_array_new(false, false, sizeof(struct applied_limit));
+        add_rule_limits(limits, job_policy, host_rule->set, rule, host);
+        g_hash_table_insert(host_rule->limits_of_host, g_strdup(host), limits);
     }
     /* A node may change what it has while the configuration stays the same. */
-    for (unsigned i = 0; i < bounds->len; i++)
-        set_quota_ceiling(&g_array_index(bounds, struct applied_limit, i),
+    for (unsigned i = 0; i < limits->len; i++)
+        set_quota_ceiling(&g_array_index(limits, struct applied_limit, i),
                           &g_array_index(rule->limits, struct quota_limit, i), node);
-    return bounds;
+    return limits;
 }
 
-GArray *quotas_next_on(const struct terms *terms, const struct node *node, unsigned *cursor)
+GArray *quotas_next_on(const struct job_policy *job_policy, const struct node *node,
+                       unsigned *cursor)
 {
     if (!node || !node->profile)
         return NULL;
 
-    struct candidate host = {node->name, (const char *const *)node->profile->features,
-                             node->profile->n_features, .is_host = true};
-    const struct host_rule *rules = (void *)terms->host_rules->data;
-    while (*cursor < terms->host_rules->len) {
+    struct filter_subject host = {node->name, (const char *const *)node->profile->features,
+                                  node->profile->n_features, .is_host = true};
+    const struct host_rule *rules = (void *)job_policy->host_rules->data;
+    while (*cursor < job_policy->host_rules->len) {
         const struct host_rule *rule = &rules[(*cursor)++];
         if (!filter_passes(&rule->rule->filters[QUOTA_HOSTS], host))
             continue;
-        while (*cursor < terms->host_rules->len && rules[*cursor].set == rule->set)
+        while (*cursor < job_policy->host_rules->len && rules[*cursor].set == rule->set)
             ++*cursor;
-        return bounds_on(terms, rule, node);
+        return limits_on(job_policy, rule, node);
     }
     return NULL;
 }

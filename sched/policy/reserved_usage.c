@@ -1,8 +1,9 @@
-/* The reservations that users book for themselves count against their MAXPROC, used or not. A job
- * that names one is therefore paid for already. */
+#include "sched/policy/reserved_usage.h"
+
 #include "sched/config/acl.h"
 #include "sched/model/held_resources.h"
 #include "sched/policy/internal.h"
+#include "sched/policy/limit_rules.h"
 
 /* 0 for one that an administrator or the configuration made. */
 static int64_t booked_procs(const Waka__Reservation *reservation)
@@ -20,7 +21,7 @@ void reserved_usage_charge(struct policy *policy)
                                 reservation->window->end_s, booked_procs(reservation),
                                 CHARGE_BOOKING, reservation};
         if (charge.amount && charge.start_s < charge.end_s)
-            profile_add(&bounds_user_procs(policy, reservation->creator)->profile, charge);
+            profile_add(&limit_rules_user_procs(policy, reservation->creator)->profile, charge);
     }
 }
 
@@ -38,9 +39,9 @@ static bool names_own_reservations(const struct model *model, const Waka__JobSpe
     return found;
 }
 
-bool reserved_usage_covers(const struct applied_limit *bound, const struct job_demand *claim)
+bool reserved_usage_covers(const struct applied_limit *applied, const struct job_demand *demand)
 {
-    struct policy *policy = terms_of(claim)->policy;
-    return bound->limit_usage == bounds_user_procs(policy, claim->spec->user) &&
-           names_own_reservations(policy->model, claim->spec);
+    struct policy *policy = site_policy_of(demand);
+    return applied->usage == limit_rules_user_procs(policy, demand->spec->user) &&
+           names_own_reservations(policy->model, demand->spec);
 }

@@ -80,7 +80,7 @@ static char *count_format(uint64_t count)
     return g_strdup_printf("%" PRIu64, count);
 }
 
-/* As in Torque, a job that does not say how much memory it needs passes both bounds on it. */
+/* As in Torque, a job that does not say how much memory it needs passes both limits on it. */
 bool check_class_bounds(const struct call *call, const Waka__JobSpec *spec, GError **error)
 {
     const struct credential_settings *class = class_of(call, spec);
@@ -144,7 +144,7 @@ static bool follow_route(struct route_search *search, Waka__JobSpec *spec, GErro
                 search->refusals->str);
 }
 
-/* A route's own bounds apply too, but it settles nothing except the defaults that it has. */
+/* A route's own limits apply too, but it settles nothing except the defaults that it has. */
 static bool offer(struct route_search *search, Waka__JobSpec *spec, bool routed, GError **error)
 {
     struct call *call = search->call;

@@ -3,7 +3,8 @@
 #include <string.h>
 
 #include "sched/model/timer.h"
-#include "sched/policy/internal.h"
+#include "sched/policy/demand.h"
+#include "sched/policy/groups.h"
 
 /* More than the time can go back from one leader to the next. */
 enum {
@@ -113,12 +114,15 @@ static void charge_rows(struct draft *draft, const Waka__JobSpec *spec, struct s
     if (stretch.start_s >= stretch.end_s)
         return;
 
-    const char *names[CREDENTIAL_KINDS];
-    names_of_spec(draft->model->config, spec, names);
-    for (enum credential_kind kind = 0; kind < CREDENTIAL_KINDS; kind++) {
-        g_autofree char *name = g_strconcat(credential_kind_name(kind), ":", names[kind], NULL);
-        if (*names[kind] && has_room_for(draft->model, kind, names[kind], name))
-            charge_row(draft, name, stretch);
+    g_autoptr(Arena) arena = arena_new();
+    struct credential_names names =
+        job_credentials_named(arena, spec, counted_group(draft->model->config, spec));
+    for (size_t i = 0; i < names.n_items; i++) {
+        struct credential_name each = names.items[i];
+        const char *row_name =
+            arena_printf(arena, "%s:%s", credential_kind_name(each.kind), each.name);
+        if (*each.name && has_room_for(draft->model, each.kind, each.name, row_name))
+            charge_row(draft, row_name, stretch);
     }
     charge_row(draft, USAGE_OF_ALL, stretch);
 }
@@ -129,14 +133,14 @@ void usage_charge(struct draft *draft, const struct job *job)
         job->status->state != WAKA__JOB_STATE__JOB_STATE_RUNNING)
         return;
 
-    struct job_demand claim = claim_of_spec(job->spec);
+    struct job_demand demand = demand_of_spec(job->spec);
     struct cluster_size size = {0};
-    if (claim.memory_mb)
-        size = cluster_size_of(draft->model);
+    if (demand.memory_mb)
+        size = demand_cluster_size(draft->model);
     int64_t now_s = draft->moment.now_s;
-    int64_t start_s = stretch_start_s(draft->model->config, job->spec, job->status, now_s);
+    int64_t start_s = usage_stretch_start_s(draft->model->config, job->spec, job->status, now_s);
     charge_rows(draft, job->spec,
-                (struct stretch){start_s, now_s, claim.procs, claim_equivalents(&claim, &size)});
+                (struct stretch){start_s, now_s, demand.procs, demand_equivalents(&demand, &size)});
 }
 
 void usage_charge_cpu(struct draft *draft, const struct job *job, uint64_t cpu_ms)

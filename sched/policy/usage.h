@@ -4,6 +4,7 @@
  * job's status whenever it is wanted, so nothing is written while a job just runs. */
 #pragma once
 
+#include "sched/config/config.h"
 #include "sched/model/draft.h"
 
 /* Records the job's present stretch of running, up to the draft's moment. Call it just BEFORE
@@ -23,3 +24,13 @@ int64_t usage_window_age(const struct config *config, int64_t at_s, int64_t now_
 
 /* In FSPOLICY's unit. */
 double usage_amount(const struct config *config, const Waka__UsageWindow *window);
+
+/* When the present stretch of running began. One that seems longer than the job may run has seen
+ * the clocks jump. */
+static inline int64_t usage_stretch_start_s(const struct config *config, const Waka__JobSpec *spec,
+                                            const Waka__JobStatus *status, int64_t now_s)
+{
+    int64_t longest_s =
+        spec->walltime_s + config_overrun_s(config, spec->queue) + config->kill_delay_s;
+    return MAX(MAX(status->started_s, status->resumed_s), now_s - longest_s);
+}

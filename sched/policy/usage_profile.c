@@ -1,5 +1,7 @@
 #include "sched/policy/usage_profile.h"
 
+#include "sched/text/moment.h"
+
 /* From `at_s` until the next step, the load at an instant t is level - slope * t. */
 struct step {
     int64_t at_s;

@@ -2,7 +2,15 @@
  * A usage profile knows no policy. Spans are half-open. */
 #pragma once
 
-#include "sched/policy/limits.h"
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum charge_kind {
+    CHARGE_RUN,
+    CHARGE_BOOKING,
+    CHARGE_TURN, /* What is kept for a job that a limit holds back. */
+};
 
 struct charge {
     int64_t start_s;

@@ -1,76 +1,101 @@
-/* A quantity of each kind of resource. `kinds` says how many kinds the site has. */
+/* The packed form of resources: an array with one quantity for each kind in a registry (kinds.h).
+ * `kinds` is the length of every array in a call, and is at least 2. */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
+/* Every registry begins with these. */
 enum {
-    KIND_PROCS, /* On a pool of tokens, the tokens. */
+    KIND_PROCS,
     KIND_MEMORY_MB,
     KIND_FIRST_GRES,
-    KINDS_MAX = 16
 };
 
 /* Far above any node, and low enough that two may be added. */
 #define AMOUNT_MAX (INT32_MAX / 2)
 
-struct amount {
-    int32_t of[KINDS_MAX];
-};
+static inline int32_t amount_quantity(uint64_t count)
+{
+    return (int32_t)MIN(count, AMOUNT_MAX);
+}
 
-static inline void amount_add(struct amount *sum, const struct amount *term, int32_t times,
-                              unsigned kinds)
+/* Most sites have two or three kinds, for which a call of memcpy() costs more than the copy. */
+static inline void amount_copy(int32_t *to, const int32_t *from, unsigned kinds)
+{
+    memcpy(to, from, KIND_FIRST_GRES * sizeof *to);
+    if (kinds > KIND_FIRST_GRES)
+        to[KIND_FIRST_GRES] = from[KIND_FIRST_GRES];
+    if (kinds > KIND_FIRST_GRES + 1)
+        memcpy(to, from, kinds * sizeof *to);
+}
+
+static inline void amount_clear(int32_t *amount, unsigned kinds)
+{
+    memset(amount, 0, kinds * sizeof *amount);
+}
+
+static inline bool amount_equal(const int32_t *left, const int32_t *right, unsigned kinds)
+{
+    for (unsigned kind = 0; kind < kinds; kind++)
+        if (left[kind] != right[kind])
+            return false;
+    return true;
+}
+
+static inline bool amount_is_zero(const int32_t *amount, unsigned kinds)
+{
+    for (unsigned kind = 0; kind < kinds; kind++)
+        if (amount[kind])
+            return false;
+    return true;
+}
+
+/* `times` may be negative. */
+static inline void amount_add(int32_t *sum, const int32_t *term, int32_t times, unsigned kinds)
 {
     for (unsigned kind = 0; kind < kinds; kind++) {
-        int64_t value = sum->of[kind] + (int64_t)term->of[kind] * times;
-        sum->of[kind] = (int32_t)CLAMP(value, -AMOUNT_MAX, AMOUNT_MAX);
+        int64_t value = sum[kind] + (int64_t)term[kind] * times;
+        sum[kind] = (int32_t)CLAMP(value, -AMOUNT_MAX, AMOUNT_MAX);
     }
 }
 
 /* Subtracts, but not below zero. */
-static inline void amount_take(struct amount *from, const struct amount *part, unsigned kinds)
+static inline void amount_take(int32_t *from, const int32_t *part, unsigned kinds)
 {
     for (unsigned kind = 0; kind < kinds; kind++)
-        from->of[kind] = MAX(from->of[kind] - part->of[kind], 0);
+        from[kind] = MAX(from[kind] - part[kind], 0);
 }
 
-static inline void amount_lower(struct amount *amount, const struct amount *ceiling, unsigned kinds)
+/* Subtracts from each of the two what they have in common. */
+static inline void amount_cancel(int32_t *left, int32_t *right, unsigned kinds)
+{
+    for (unsigned kind = 0; kind < kinds; kind++) {
+        int32_t common = MIN(left[kind], right[kind]);
+        left[kind] -= common;
+        right[kind] -= common;
+    }
+}
+
+static inline void amount_lower(int32_t *amount, const int32_t *ceiling, unsigned kinds)
 {
     for (unsigned kind = 0; kind < kinds; kind++)
-        amount->of[kind] = MIN(amount->of[kind], ceiling->of[kind]);
+        amount[kind] = MIN(amount[kind], ceiling[kind]);
 }
 
 /* How many times `unit` fits in `room`, up to `most`. */
-static inline int32_t amount_units(const struct amount *room, const struct amount *unit,
-                                   int32_t most, unsigned kinds)
+static inline int32_t amount_units(const int32_t *room, const int32_t *unit, int32_t most,
+                                   unsigned kinds)
 {
     for (unsigned kind = 0; kind < kinds; kind++) {
-        if (unit->of[kind] == 0)
+        if (unit[kind] == 0)
             continue;
-        if (room->of[kind] < unit->of[kind])
+        if (room[kind] < unit[kind])
             return 0;
         if (most > 1)
-            most = MIN(most, room->of[kind] / unit->of[kind]);
+            most = MIN(most, room[kind] / unit[kind]);
     }
     return most;
-}
-
-/* Quantities are graded for the indexes: exactly up to 16, then four grades to each doubling. */
-enum {
-    GRADES = 132
-};
-
-static inline unsigned grade_of(int64_t quantity)
-{
-    if (quantity < 16)
-        return (unsigned)MAX(quantity, 0);
-    unsigned power = 63 - __builtin_clzll(quantity);
-    return MIN(16 + 4 * (power - 4) + (unsigned)(quantity >> (power - 2) & 3), GRADES - 1U);
-}
-
-/* The least quantity of a grade. */
-static inline int64_t grade_floor(unsigned grade)
-{
-    return grade < 16 ? grade : (int64_t)(4 + grade % 4) << (grade / 4 - 2);
 }

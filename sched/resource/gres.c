@@ -27,8 +27,7 @@ void gres_add(struct arena *arena, Waka__Resources *sum, const char *name, uint3
         arena_append(arena, sum, gres, gres_new(arena, name, count));
 }
 
-/* The first entry that is `name`, its base or one of its types; or NULL. */
-static const Waka__Gres *find_overlap(Waka__Gres *const *list, size_t length, const char *name)
+const Waka__Gres *gres_find_overlap(Waka__Gres *const *list, size_t length, const char *name)
 {
     for (size_t i = 0; i < length; i++)
         if (gres_counts_as(name, list[i]->name) || gres_counts_as(list[i]->name, name))
@@ -36,16 +35,19 @@ static const Waka__Gres *find_overlap(Waka__Gres *const *list, size_t length, co
     return NULL;
 }
 
-bool gres_is_replaced(const char *name, Waka__Gres *const *later, size_t length)
+bool gres_lists_base(Waka__Gres *const *list, size_t length, const char *name)
 {
-    return find_overlap(later, length, name) != NULL;
+    for (size_t i = 0; i < length; i++)
+        if (gres_same_base(list[i]->name, name))
+            return true;
+    return false;
 }
 
 bool gres_check_distinct(Waka__Gres *const *list, size_t length, GError **error)
 {
     for (size_t i = 1; i < length; i++) {
         const char *name = list[i]->name;
-        const Waka__Gres *other = find_overlap(list, i, name);
+        const Waka__Gres *other = gres_find_overlap(list, i, name);
         if (other && g_str_equal(other->name, name))
             return fail(error, INVALID, "%s is named twice", name);
         if (other)
@@ -105,7 +107,9 @@ static char *scan_name(struct arena *arena, struct scanner *scanner)
     if (step(&next, ":") && is_type(next))
         *scanner = next;
     char *name = arena_substring(arena, start, scanner->at + word_length(*scanner) - start);
-    for (char *letter = name + base_length; *letter; letter++)
+    bool is_gpus =
+        base_length == strlen(GRES_GPUS) && !g_ascii_strncasecmp(name, GRES_GPUS, base_length);
+    for (char *letter = name + (is_gpus ? 0 : base_length); *letter; letter++)
         *letter = g_ascii_tolower(*letter);
     return name;
 }

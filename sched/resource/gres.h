@@ -16,6 +16,11 @@
 
 #define GRES_GPUS "gpus"
 
+/* The first stored format that may have types. */
+enum {
+    FORMAT_WITH_GRES_TYPES = 2
+};
+
 /* Names */
 
 /* 4 for both `gpus` and `gpus:h100`. */
@@ -65,9 +70,10 @@ static inline uint64_t gres_count_in(const Waka__Resources *resources, const cha
 /* `sum` has been filled by this function alone. */
 void gres_add(struct arena *arena, Waka__Resources *sum, const char *name, uint32_t count);
 
-/* Whether a later declaration of a node's resources puts `name` out of force: it names the same,
- * or one of the two has a type and the other is its base. */
-bool gres_is_replaced(const char *name, Waka__Gres *const *later, size_t length);
+/* The first entry that is `name`, its base or one of its types; or NULL. */
+const Waka__Gres *gres_find_overlap(Waka__Gres *const *list, size_t length, const char *name);
+/* Whether some entry has the same base as `name`. */
+bool gres_lists_base(Waka__Gres *const *list, size_t length, const char *name);
 
 /* Refuses a list with a name twice, or with a name both with and without a type. */
 bool gres_check_distinct(Waka__Gres *const *list, size_t length, GError **error);
@@ -75,8 +81,8 @@ bool gres_check_distinct(Waka__Gres *const *list, size_t length, GError **error)
 /* Parsing. Errors are STATUS_INVALID. */
 
 /* `NAME[:TYPE][:COUNT]`, such as `matlab`, `matlab:2` or `gpus:h100:2`. The count is 1 if it is
- * left out, may be 0, and may follow `+` as well. A type is read in any letter case. One that is
- * all digits needs the count: `gpus:3090:1`. */
+ * left out, may be 0, and may follow `+` as well. `gpus` and types are read in any letter case. A
+ * type that is all digits needs the count: `gpus:3090:1`. */
 Waka__Gres *gres_parse(struct arena *arena, const char *text, GError **error);
 
 /* Several of them, as a job asks: `gpus:h100:2%matlab`. They are joined by `%`, `,` or `+`, or by

@@ -95,11 +95,10 @@ static uint32_t digest_of(const struct pass *pass)
 {
     uint32_t digest = 0;
     for (unsigned i = 0; i < pass->order->len; i++) {
-        const struct sched_job *sched_job = pass->order->pdata[i];
-        digest =
-            digest * 33 + sched_job->id + sched_job->verdict.reason + sched_job->verdict.expected_s;
+        const struct sched_job *job = pass->order->pdata[i];
+        digest = digest * 33 + job->id + job->verdict.reason + job->verdict.expected_s;
     }
-    for_each_job (job, pass->site->model->active)
+    for_each_job (job, pass->map->model->active)
         for (size_t i = 0; i < job->status->n_shares; i++)
             digest = digest * 33 + job->id + g_str_hash(job->status->shares[i]->node);
     return digest;
@@ -110,13 +109,13 @@ static void describe(struct bench_cluster *cluster)
     const struct pass *pass = planner_look(cluster->planner, cluster->moment, NULL);
     unsigned booked = 0, limited = 0;
     for (unsigned i = 0; i < pass->order->len; i++) {
-        const struct sched_job *sched_job = pass->order->pdata[i];
-        booked += sched_job->verdict.reason == REASON(BOOKED);
-        limited += sched_job->verdict.reason == REASON(LIMIT);
+        const struct sched_job *job = pass->order->pdata[i];
+        booked += job->verdict.reason == REASON(BOOKED);
+        limited += job->verdict.reason == REASON(LIMIT);
     }
     g_printerr("  %u nodes, %d processors idle, %d jobs running; %u queued in %u shapes, "
                "%u booked, %u held by a limit; decisions %08x\n",
-               pass->site->node_count, (int)pass->site->free_procs,
+               pass->map->node_count, (int)pass->map->free_procs,
                g_tree_nnodes(cluster->model->active), pass->order->len,
                shapes_count(pass->job_table->shapes), booked, limited, digest_of(pass));
 }

@@ -269,6 +269,8 @@ static void get_gres(struct section *section, struct agent_settings *settings)
         Waka__Gres gres = WAKA__GRES__INIT;
         const char *count = cut_pair(section, "gres", words[i], "NAME=COUNT");
         gres.count = parse_count(section, "gres", count, UINT32_MAX);
+        for (char *letter = strchrnul(words[i], ':'); *letter; letter++) /* Its type. */
+            *letter = g_ascii_tolower(*letter);
         gres.name = g_strdup(words[i]);
         settings->gres[i] = g_memdup2(&gres, sizeof gres);
     }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "sched/model/job.h"
+#include "sched/resource/gres.h"
 #include "sched/text/units.h"
 
 static void append_text(struct accounting *log, const char *key, const char *text)
@@ -70,9 +71,14 @@ static uint64_t append_chunk(struct accounting *log, const Waka__Chunk *chunk)
         g_string_append_printf(log->text, "%u", chunk->count);
     g_string_append_printf(log->text, ":ppn=%u", unit ? unit->procs : 1);
     for (size_t i = 0; unit && i < unit->n_gres; i++) {
-        append_name(log, ":", unit->gres[i]->name);
+        /* Readers of the log know `gpus=N`, and take any other word for a feature. */
+        const char *name = unit->gres[i]->name;
+        g_autofree char *base = g_strndup(name, gres_base_length(name));
+        append_name(log, ":", base);
         g_string_append_printf(log->text, "=%u", unit->gres[i]->count);
-        if (g_str_equal(unit->gres[i]->name, "gpus"))
+        if (gres_has_type(name))
+            append_name(log, ":", name + strlen(base) + 1);
+        if (gres_counts_as(unit->gres[i]->name, GRES_GPUS))
             gpus += (uint64_t)unit->gres[i]->count * chunk->count;
     }
     for (size_t i = 0; i < chunk->n_features; i++)

@@ -7,6 +7,7 @@
 #include "proto/message.h"
 #include "sched/model/job.h"
 #include "sched/model/outcome.h"
+#include "sched/resource/gres.h"
 
 /* A job that the entry starts or ends. An event would not do: by the end of the entry the status of
  * the run that it tells of may be overwritten, or deleted. */
@@ -125,9 +126,7 @@ static void add_share(struct arena *arena, Waka__PastRun *run, const Waka__Share
         return;
     arena_append(arena, run, nodes, share->node);
     run->procs += share->resources->procs;
-    for (size_t i = 0; i < share->resources->n_gres; i++)
-        if (g_str_equal(share->resources->gres[i]->name, "gpus"))
-            run->gpus += share->resources->gres[i]->count;
+    run->gpus += gres_count_in(share->resources, GRES_GPUS);
 }
 
 /* `job` is as it was while it ran. Only a lost one can end and be deleted by a single entry. */

@@ -7,6 +7,7 @@
 #include "sched/config/config.h"
 #include "sched/model/held_resources.h"
 #include "sched/model/window.h"
+#include "sched/resource/gres.h"
 
 /* One resource in one place. No generic resource can have a blank in its name. */
 struct pool {
@@ -28,10 +29,7 @@ static int64_t amount_in(const Waka__Resources *resources, const char *resource)
         return resources->procs;
     if (g_str_equal(resource, MEMORY))
         return (int64_t)resources->memory_mb;
-    int64_t count = 0;
-    for (size_t i = 0; i < resources->n_gres; i++)
-        count += g_str_equal(resources->gres[i]->name, resource) ? resources->gres[i]->count : 0;
-    return count;
+    return (int64_t)gres_count_in(resources, resource);
 }
 
 static int64_t held_in(struct shares shares, struct pool pool)
@@ -70,6 +68,8 @@ static GArray *pools_of(const struct job *job)
                                                          : share->resources->gres[kind - 2]->name};
             if (amount_in(share->resources, pool.resource))
                 g_array_append_val(pools, pool);
+            if (gres_has_type(pool.resource) && gres_counts_as(pool.resource, GRES_GPUS))
+                g_array_append_val(pools, ((struct pool){share->node, GRES_GPUS}));
         }
     }
     return pools;

@@ -5,6 +5,7 @@
 #include "cmd/lib/sim/lexer.h"
 #include "proto/base/compare.h"
 #include "proto/error.h"
+#include "sched/resource/gres.h"
 #include "sched/text/dates.h"
 #include "sched/text/units.h"
 
@@ -78,15 +79,18 @@ static bool parse_node_word(struct arena *arena, char *word, Waka__Register *cla
     bool counted = g_ascii_string_to_unsigned(value + 1, 10, 0, INT32_MAX, &count, NULL);
     if (counted && g_ascii_strncasecmp(word, "np=", 3) == 0) {
         claim->resources->procs = (uint32_t)count;
-    } else if (counted && g_ascii_strncasecmp(word, "gpus=", 5) == 0) {
-        Waka__Gres *gpus = arena_message(arena, waka__gres);
-        gpus->name = "gpus";
-        gpus->count = (uint32_t)count;
-        if (count)
-            arena_append(arena, claim->resources, gres, gpus);
-    } else {
-        return fail(error, INVALID, "'%s' is not np=N, mem=SIZE, gpus=N or a feature", word);
+        return true;
     }
+    Waka__Gres *gpus =
+        counted
+            ? gres_parse(arena,
+                         arena_printf(arena, "%.*s:%s", (int)(value - word), word, value + 1), NULL)
+            : NULL;
+    if (!gpus || !gres_counts_as(gpus->name, GRES_GPUS))
+        return fail(error, INVALID, "'%s' is not np=N, mem=SIZE, gpus=N, gpus:TYPE=N or a feature",
+                    word);
+    if (count)
+        arena_append(arena, claim->resources, gres, gpus);
     return true;
 }
 

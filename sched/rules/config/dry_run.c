@@ -5,6 +5,7 @@
 #include "sched/config/acl.h"
 #include "sched/config/diff.h"
 #include "sched/model/held_resources.h"
+#include "sched/resource/kinds.h"
 #include "sched/rules/config/versions.h"
 #include "sched/rules/queue/forecast.h"
 #include "sched/text/hostlist.h"
@@ -35,81 +36,60 @@ static struct shares shares_of(struct arena *arena, struct holder holder)
                               : (struct shares){0};
 }
 
-static int64_t gres_count(const Waka__Resources *resources, const char *name)
+/* Of all that the shares name. */
+static struct resource_kinds kinds_in(struct arena *arena, struct shares shares)
 {
-    for (size_t i = 0; i < resources->n_gres; i++)
-        if (g_str_equal(resources->gres[i]->name, name))
-            return resources->gres[i]->count;
-    return 0;
+    size_t names = 0;
+    for (size_t i = 0; i < shares.count; i++)
+        names += shares.items[i]->resources->n_gres;
+    struct resource_kinds kinds =
+        kinds_begin(arena_array(arena, struct resource_kind, KINDS_ROOM(names)));
+    for (size_t i = 0; i < shares.count; i++)
+        for (size_t j = 0; j < shares.items[i]->resources->n_gres; j++)
+            kinds_add(&kinds, shares.items[i]->resources->gres[j]->name,
+                      g_str_equal(shares.items[i]->node, GLOBAL_NODE) ? RESOURCE_CLUSTER_WIDE
+                                                                      : RESOURCE_ON_NODES);
+    kinds_finish(&kinds);
+    return kinds;
 }
 
-/* What one side holds on a node beyond the other, summed over nodes. */
-struct excess {
-    int64_t procs, memory_mb;
-    GHashTable *gres; /* Counts by name. */
-    GPtrArray *gres_names, *nodes;
-};
-
-static void measure_share(struct excess *excess, const Waka__Share *share,
-                          const Waka__Resources *other)
+/* Adds to `totals` what `own` has beyond `other`, which may be NULL. False if that is nothing. */
+static bool add_excess(const struct resource_kinds *kinds, const Waka__Resources *own,
+                       const Waka__Resources *other, int64_t *totals)
 {
-    const Waka__Resources *own = share->resources;
-    bool exceeds = own->procs > other->procs || own->memory_mb > other->memory_mb;
-    excess->procs += own->procs - MIN(own->procs, other->procs);
-    excess->memory_mb += own->memory_mb - MIN(own->memory_mb, other->memory_mb);
-    for (size_t i = 0; i < own->n_gres; i++) {
-        char *name = own->gres[i]->name;
-        int64_t more = own->gres[i]->count - gres_count(other, name);
-        if (more <= 0)
-            continue;
-        exceeds = true;
-        size_t total = GPOINTER_TO_SIZE(g_hash_table_lookup(excess->gres, name)) + more;
-        if (g_hash_table_insert(excess->gres, name, GSIZE_TO_POINTER(total)))
-            g_ptr_array_add(excess->gres_names, name);
-    }
-    if (exceeds && !g_str_equal(share->node, GLOBAL_NODE))
-        g_ptr_array_add(excess->nodes, share->node);
+    g_autofree int32_t *excess = g_new(int32_t, kinds->count);
+    g_autofree int32_t *less = g_new0(int32_t, kinds->count);
+    kinds_pack(kinds, own, excess);
+    if (other)
+        kinds_pack(kinds, other, less);
+    amount_take(excess, less, kinds->count);
+    for (unsigned kind = 0; kind < kinds->count; kind++)
+        totals[kind] += excess[kind];
+    return !amount_is_zero(excess, kinds->count);
 }
 
-static char *format_excess(const struct excess *excess)
-{
-    GString *text = g_string_new("");
-    if (excess->procs)
-        g_string_append_printf(text, "%" PRId64 " processor%s", excess->procs,
-                               excess->procs == 1 ? "" : "s");
-    if (excess->memory_mb) {
-        g_autofree char *size = size_format(excess->memory_mb);
-        g_string_append_printf(text, "%s%s of memory", text->len ? ", " : "", size);
-    }
-    for (unsigned i = 0; i < excess->gres_names->len; i++) {
-        const char *name = excess->gres_names->pdata[i];
-        g_string_append_printf(text, "%s%zu %s", text->len ? ", " : "",
-                               GPOINTER_TO_SIZE(g_hash_table_lookup(excess->gres, name)), name);
-    }
-    g_autofree char *nodes =
-        hostlist_compress((const char **)excess->nodes->pdata, excess->nodes->len);
-    if (*nodes)
-        g_string_append_printf(text, " on %s", nodes);
-    return g_string_free(text, false);
-}
-
+/* What one side holds beyond the other, node by node. */
 static void describe_excess(struct effects *effects, const char *verb, struct shares shares,
                             struct shares others)
 {
-    static const Waka__Resources nothing = WAKA__RESOURCES__INIT;
     g_autoptr(GHashTable) other_of_node = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < others.count; i++)
         g_hash_table_insert(other_of_node, others.items[i]->node, others.items[i]->resources);
-    g_autoptr(GHashTable) gres = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GPtrArray) gres_names = g_ptr_array_new();
-    g_autoptr(GPtrArray) nodes = g_ptr_array_new();
-    struct excess excess = {.gres = gres, .gres_names = gres_names, .nodes = nodes};
-    for (size_t i = 0; i < shares.count; i++)
-        measure_share(&excess, shares.items[i],
-                      g_hash_table_lookup(other_of_node, shares.items[i]->node) ?: &nothing);
-    g_autofree char *text = format_excess(&excess);
+    g_autoptr(Arena) arena = arena_new();
+    struct resource_kinds kinds = kinds_in(arena, shares);
+    int64_t *totals = arena_array(arena, int64_t, kinds.count);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (size_t i = 0; i < shares.count; i++) {
+        const Waka__Share *share = shares.items[i];
+        if (add_excess(&kinds, share->resources, g_hash_table_lookup(other_of_node, share->node),
+                       totals) &&
+            !g_str_equal(share->node, GLOBAL_NODE))
+            g_ptr_array_add(names, share->node);
+    }
+    g_autofree char *text = kinds_describe(&kinds, totals);
+    g_autofree char *nodes = hostlist_compress((const char **)names->pdata, names->len);
     if (*text)
-        add_effect(effects, "%s %s", verb, text);
+        add_effect(effects, "%s %s%s%s", verb, text, *nodes ? " on " : "", nodes);
 }
 
 /* Terms. Each is text to free. */

@@ -3,6 +3,8 @@
 
 #include "proto/message.h"
 #include "sched/model/model.h"
+#include "sched/resource/features.h"
+#include "sched/resource/gres.h"
 #include "sched/rules/config/linter.h"
 #include "sched/text/hostlist.h"
 
@@ -107,10 +109,8 @@ void lint_hosts(struct linter *linter, const struct setting *setting, const stru
 static bool has_feature(const struct linter *linter, const Waka__Node *node, const char *feature)
 {
     const char *const *configured = config_node(linter->config, node->name)->features;
-    for (size_t i = 0; !configured && i < node->n_features; i++)
-        if (g_str_equal(node->features[i], feature))
-            return true;
-    return configured && g_strv_contains(configured, feature);
+    return configured ? g_strv_contains(configured, feature)
+                      : features_have(node->features, node->n_features, feature);
 }
 
 void lint_features(struct linter *linter, const struct setting *setting,
@@ -126,29 +126,21 @@ void lint_features(struct linter *linter, const struct setting *setting,
     }
 }
 
-static bool lists_gres(Waka__Gres *const *items, size_t count, const char *name)
-{
-    for (size_t i = 0; i < count; i++)
-        if (g_str_equal(items[i]->name, name))
-            return true;
-    return false;
-}
-
 static gboolean declares_gres(void *node_name, void *settings, void *name)
 {
     struct gres_list list = ((const struct node_settings *)settings)->gres;
-    return lists_gres(list.items, list.n_items, name);
+    return gres_count(list.items, list.n_items, name) > 0;
 }
 
 static bool is_on_a_node(const struct linter *linter, const char *name)
 {
     for (unsigned i = 0; linter->nodes && i < linter->nodes->len; i++) {
         const Waka__Resources *reported = node_at(linter, i)->resources;
-        if (reported && lists_gres(reported->gres, reported->n_gres, name))
+        if (gres_count_in(reported, name))
             return true;
     }
     /* Agents report their own GPUs. */
-    return (g_str_equal(name, "gpus") && !(linter->nodes && node_at(linter, 0)->resources)) ||
+    return (gres_counts_as(name, GRES_GPUS) && !(linter->nodes && node_at(linter, 0)->resources)) ||
            g_hash_table_find(linter->config->nodes, declares_gres, (char *)name);
 }
 

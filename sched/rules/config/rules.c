@@ -3,6 +3,7 @@
 
 #include "sched/config/diff.h"
 #include "sched/config/parse.h"
+#include "sched/resource/gres.h"
 #include "sched/rules/config/apply_checks.h"
 #include "sched/rules/config/changeparam.h"
 #include "sched/rules/config/dry_run.h"
@@ -53,7 +54,9 @@ static struct config *read_version(const struct call *call, const Waka__ConfigVe
     if (!check_size(version, error))
         return NULL;
     g_autoptr(Config) config = config_of_version(version);
-    if (!config_is_sound(config, error))
+    if (!config_is_sound(config, error) ||
+        (config->has_gres_types && !call_require_format(call, FORMAT_WITH_GRES_TYPES,
+                                                        "a generic resource with a type", error)))
         return NULL;
     g_autoptr(GPtrArray) nodes = g_ptr_array_new();
     for (unsigned i = 0; i < call->model->nodes->len; i++)

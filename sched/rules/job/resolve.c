@@ -1,9 +1,11 @@
-/* Holding a new job up against the cluster as it is now. */
+/* Resolving the names in a new job, of generic resources and of hosts, to those that the cluster
+ * has; and warning of a job that the present nodes could not hold. */
 #include <inttypes.h>
 #include <string.h>
 
 #include "sched/config/config.h"
-#include "sched/model/unfinished.h"
+#include "sched/resource/features.h"
+#include "sched/resource/gres.h"
 #include "sched/rules/job/rules.h"
 
 /* Each may cost a walk over all the nodes, for the sake of a warning. */
@@ -11,7 +13,7 @@ enum {
     CHUNKS_CHECKED_MAX = 16
 };
 
-static const Waka__Gres *find_gres(Waka__Gres *const *gres, size_t count, const char *name)
+static const Waka__Gres *find_in_any_case(Waka__Gres *const *gres, size_t count, const char *name)
 {
     for (size_t i = 0; i < count; i++)
         if (g_ascii_strcasecmp(gres[i]->name, name) == 0)
@@ -19,33 +21,40 @@ static const Waka__Gres *find_gres(Waka__Gres *const *gres, size_t count, const 
     return NULL;
 }
 
-/* The name as the nodes spell it, or NULL. GPUs are known even before a node has one. */
-static char *node_gres_name(const struct model *model, const char *name)
+/* As some node spells it, or NULL. A name without a type is found in its types too. */
+static const char *find_on_nodes(struct call *call, const char *name)
 {
-    if (g_ascii_strcasecmp(name, "gpus") == 0)
-        return "gpus";
-    for (unsigned i = 0; i < model->nodes->len; i++) {
-        const Waka__Resources *capacity = model_node_at(model, i)->profile->capacity;
-        const Waka__Gres *gres = find_gres(capacity->gres, capacity->n_gres, name);
-        if (gres)
-            return gres->name;
+    size_t length = strlen(name);
+    for (unsigned i = 0; i < call->model->nodes->len; i++) {
+        const Waka__Resources *capacity = model_node_at(call->model, i)->profile->capacity;
+        for (size_t j = 0; j < capacity->n_gres; j++) {
+            const char *known = capacity->gres[j]->name;
+            if (g_ascii_strncasecmp(known, name, length) == 0 && strchr(":", known[length]))
+                return arena_substring(call->arena, known, length);
+        }
     }
-    return g_ascii_strcasecmp(name, "gpu") == 0 ? "gpus" : NULL;
+    return NULL;
 }
 
-static Waka__Gres *new_gres(struct arena *arena, char *name, uint32_t count)
+/* GPUs are known even before a node has one, and `gpu` means them unless a node has that. */
+static const char *node_gres_name(struct call *call, const char *name)
 {
-    Waka__Gres *gres = arena_message(arena, waka__gres);
-    gres->name = name;
-    gres->count = count;
-    return gres;
+    if (g_ascii_strcasecmp(name, GRES_GPUS) == 0)
+        return GRES_GPUS;
+    const char *known = find_on_nodes(call, name);
+    size_t length = gres_base_length(name);
+    if (known || length != strlen("gpu") || g_ascii_strncasecmp(name, "gpu", length) != 0)
+        return known;
+    return name[length]
+               ? find_on_nodes(call, arena_printf(call->arena, GRES_GPUS "%s", name + length))
+               : GRES_GPUS;
 }
 
 static Waka__Gres *resolve_on_nodes(struct call *call, const Waka__Gres *asked, GError **error)
 {
-    char *name = node_gres_name(call->model, asked->name);
+    const char *name = node_gres_name(call, asked->name);
     if (name)
-        return new_gres(call->arena, name, asked->count);
+        return gres_new(call->arena, name, asked->count);
     (void)fail(error, INVALID,
                "unknown generic resource '%s': no node has it, and NODECFG[GLOBAL] GRES does not "
                "name it",
@@ -55,8 +64,12 @@ static Waka__Gres *resolve_on_nodes(struct call *call, const Waka__Gres *asked, 
 
 static bool add_to_unit(struct call *call, Waka__Resources *unit, Waka__Gres *gres, GError **error)
 {
-    if (find_gres(unit->gres, unit->n_gres, gres->name))
+    if (gres_find(unit->gres, unit->n_gres, gres->name))
         return fail(error, INVALID, "%s is asked for twice", gres->name);
+    const Waka__Gres *other = gres_find_overlap(unit->gres, unit->n_gres, gres->name);
+    if (other)
+        return fail(error, INVALID, "%s and %s are both asked for: give a type to all or to none",
+                    other->name, gres->name);
     arena_append(call->arena, unit, gres, gres);
     return true;
 }
@@ -74,7 +87,7 @@ static bool resolve_unit(struct call *call, Waka__Resources *unit, GHashTable *r
         if (!known)
             return false;
         g_hash_table_insert(resolved, asked.gres[i]->name, (void *)known);
-        if (!add_to_unit(call, unit, new_gres(call->arena, known->name, asked.gres[i]->count),
+        if (!add_to_unit(call, unit, gres_new(call->arena, known->name, asked.gres[i]->count),
                          error))
             return false;
     }
@@ -85,12 +98,12 @@ static bool place_token(struct call *call, Waka__JobSpec *spec, const Waka__Gres
                         GError **error)
 {
     struct gres_list tokens = call->model->config->tokens;
-    const Waka__Gres *pool = find_gres(tokens.items, tokens.n_items, asked->name);
+    const Waka__Gres *pool = find_in_any_case(tokens.items, tokens.n_items, asked->name);
     if (pool) {
         if (asked->count > pool->count)
             call_warn(call, "the job will wait: it needs %u of %s, and the cluster has %u",
                       asked->count, pool->name, pool->count);
-        arena_append(call->arena, spec, tokens, new_gres(call->arena, pool->name, asked->count));
+        arena_append(call->arena, spec, tokens, gres_new(call->arena, pool->name, asked->count));
         return true;
     }
     Waka__Gres *gres = resolve_on_nodes(call, asked, error);
@@ -98,26 +111,6 @@ static bool place_token(struct call *call, Waka__JobSpec *spec, const Waka__Gres
         if (!add_to_unit(call, spec->chunks[i]->unit, gres, error))
             return false;
     return gres != NULL;
-}
-
-/* The pass keeps track of only so many kinds at a time. */
-static bool check_kinds(const struct model *model, const Waka__JobSpec *spec, GError **error)
-{
-    GTree *in_use = unfinished_gres(model);
-    g_autoptr(GHashTable) added = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t i = 0; i < spec->n_chunks; i++) {
-        const Waka__Resources *unit = spec->chunks[i]->unit;
-        for (size_t j = 0; j < unit->n_gres; j++) {
-            char *name = unit->gres[j]->name;
-            if (!g_tree_lookup(in_use, name) && g_hash_table_add(added, name) &&
-                g_tree_nnodes(in_use) + g_hash_table_size(added) > JOB_GRES_KINDS_MAX)
-                return fail(error, REFUSED,
-                            "unfinished jobs may ask their nodes for at most %d kinds of generic "
-                            "resource between them, and %s would be one more",
-                            JOB_GRES_KINDS_MAX, name);
-        }
-    }
-    return true;
 }
 
 bool fit_generic_resources(struct call *call, Waka__JobSpec *spec, GError **error)
@@ -133,7 +126,7 @@ bool fit_generic_resources(struct call *call, Waka__JobSpec *spec, GError **erro
     for (size_t i = 0; i < asked.n_tokens; i++)
         if (!place_token(call, spec, asked.tokens[i], error))
             return false;
-    return check_kinds(call->model, spec, error);
+    return true;
 }
 
 static GHashTable *index_host_names(const struct model *model)
@@ -160,30 +153,20 @@ void fit_host_names(const struct model *model, Waka__JobSpec *spec)
     }
 }
 
-static bool has_feature(const Waka__NodeProfile *profile, const char *feature)
-{
-    for (size_t i = 0; i < profile->n_features; i++)
-        if (g_ascii_strcasecmp(profile->features[i], feature) == 0)
-            return true;
-    return false;
-}
-
 static uint64_t units_on_node(const Waka__Chunk *chunk, const struct node *node)
 {
     if (*chunk->host && !g_str_equal(chunk->host, node->name))
         return 0;
     for (size_t i = 0; i < chunk->n_features; i++)
-        if (!has_feature(node->profile, chunk->features[i]))
+        if (!features_have(node->profile->features, node->profile->n_features, chunk->features[i]))
             return 0;
 
     const Waka__Resources *unit = chunk->unit, *capacity = node->profile->capacity;
     uint64_t units = capacity->procs / MAX(unit->procs, 1);
     if (unit->memory_mb)
         units = MIN(units, capacity->memory_mb / unit->memory_mb);
-    for (size_t i = 0; i < unit->n_gres; i++) {
-        const Waka__Gres *gres = find_gres(capacity->gres, capacity->n_gres, unit->gres[i]->name);
-        units = MIN(units, gres ? gres->count / unit->gres[i]->count : 0);
-    }
+    for (size_t i = 0; i < unit->n_gres; i++)
+        units = MIN(units, gres_count_in(capacity, unit->gres[i]->name) / unit->gres[i]->count);
     bool alone = chunk->layout == WAKA__CHUNK__LAYOUT__LAYOUT_NODES && unit->procs > 1;
     return alone ? MIN(units, 1) : units;
 }

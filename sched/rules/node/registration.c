@@ -6,6 +6,7 @@
 #include "proto/error.h"
 #include "proto/message.h"
 #include "sched/lifecycle/run_end.h"
+#include "sched/resource/gres.h"
 #include "sched/rules/cluster/reconcile.h"
 #include "sched/rules/node/nodes.h"
 #include "sched/rules/node/sisters.h"
@@ -24,6 +25,27 @@ static bool check_word(const char *what, const char *word, size_t bytes_max, GEr
                 what, shown, bytes_max);
 }
 
+static bool check_gres_name(const char *name, GError **error)
+{
+    g_auto(GStrv) words = g_strsplit(name, ":", 2);
+    return check_word("the resource", words[0] ?: "", NODE_WORD_BYTES_MAX, error) &&
+           (!words[1] || check_word("the type", words[1], NODE_WORD_BYTES_MAX, error));
+}
+
+/* One that is named twice without a type counts as the sum. */
+static bool check_types(const struct model *model, const Waka__Resources *resources, GError **error)
+{
+    for (size_t i = 0; i < resources->n_gres; i++)
+        if (gres_has_type(resources->gres[i]->name))
+            return model_has_format(model, FORMAT_WITH_GRES_TYPES)
+                       ? gres_check_distinct(resources->gres, resources->n_gres, error)
+                       : fail(error, UNSUPPORTED,
+                              "%s has a type, which needs format %d: run `waka cluster finalize` "
+                              "first",
+                              resources->gres[i]->name, FORMAT_WITH_GRES_TYPES);
+    return true;
+}
+
 static bool check_resources(const Waka__Resources *resources, GError **error)
 {
     if (!resources || !resources->procs || resources->procs > NODE_PROCS_MAX)
@@ -33,7 +55,7 @@ static bool check_resources(const Waka__Resources *resources, GError **error)
     if (resources->n_gres > NODE_GRES_MAX)
         return fail(error, INVALID, "a node has at most %d generic resources", NODE_GRES_MAX);
     for (size_t i = 0; i < resources->n_gres; i++)
-        if (!check_word("the resource", resources->gres[i]->name, NODE_WORD_BYTES_MAX, error))
+        if (!check_gres_name(resources->gres[i]->name, error))
             return false;
     return true;
 }
@@ -121,7 +143,7 @@ bool node_enrol(struct draft *draft, const char *name, const Waka__Register *cla
 {
     const struct node *node = model_node(draft->model, name);
     bool needs_inventory = recovery_needs_inventory(draft->model, node ? node->record : NULL);
-    if (!check_claim(name, claim, error) ||
+    if (!check_claim(name, claim, error) || !check_types(draft->model, claim->resources, error) ||
         !check_incarnation(draft->model, claim, needs_inventory, error))
         return false;
     Waka__Node record = WAKA__NODE__INIT;

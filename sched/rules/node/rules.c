@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "sched/config/config.h"
+#include "sched/resource/gres.h"
 #include "sched/rules/dispatch.h"
 #include "sched/rules/node/auto_offline.h"
 #include "sched/rules/node/registration.h"
@@ -83,18 +84,6 @@ static bool health(struct call *call, GError **error)
     return node != NULL;
 }
 
-static void add_gres(struct arena *arena, Waka__Resources *sum, const Waka__Gres *gres)
-{
-    for (size_t i = 0; i < sum->n_gres; i++)
-        if (g_str_equal(sum->gres[i]->name, gres->name)) {
-            sum->gres[i]->count += gres->count;
-            return;
-        }
-    Waka__Gres *first = arena_message(arena, waka__gres);
-    *first = *gres;
-    arena_append(arena, sum, gres, first);
-}
-
 static void add_tenant(struct arena *arena, Waka__NodeView *view, const struct node_job *tenant)
 {
     bool suspended = tenant->job->status->state == STATE(SUSPENDED);
@@ -106,7 +95,8 @@ static void add_tenant(struct arena *arena, Waka__NodeView *view, const struct n
     view->used->procs += shown->procs;
     view->used->memory_mb += tenant->resources->memory_mb;
     for (size_t i = 0; i < tenant->resources->n_gres; i++)
-        add_gres(arena, view->used, tenant->resources->gres[i]);
+        gres_add(arena, view->used, tenant->resources->gres[i]->name,
+                 tenant->resources->gres[i]->count);
 }
 
 static Waka__NodeView *view_of(struct arena *arena, const struct node *node)

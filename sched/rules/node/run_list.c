@@ -1,5 +1,6 @@
 #include "proto/message.h"
 #include "sched/config/config.h"
+#include "sched/resource/gres.h"
 #include "sched/rules/node/nodes.h"
 #include "sched/rules/node/sisters.h"
 
@@ -27,6 +28,51 @@ static void add_details(struct arena *arena, const struct config *config, struct
     order->environment = read_blob(arena, blobs, job->spec->environment_digest);
     order->overrun_s = config_overrun_s(config, job->spec->queue);
     order->kill_delay_s = config->kill_delay_s;
+}
+
+/* A node's GPUs are numbered from 0 in the order of their types. The agent is told among which
+ * numbers to choose, and needs to know nothing of types. */
+static void add_gpu_ranges(struct arena *arena, const Waka__Resources *capacity,
+                           const Waka__Resources *held, Waka__RunOrder *order)
+{
+    uint32_t first = 0;
+    for (size_t i = 0; i < capacity->n_gres; i++) {
+        const Waka__Gres *type = capacity->gres[i];
+        if (!gres_counts_as(type->name, GRES_GPUS) || !gres_has_type(type->name))
+            continue;
+        Waka__RunOrder__GpuRange *range = arena_message(arena, waka__run_order__gpu_range);
+        range->first = first;
+        range->end = first += type->count;
+        range->wanted = gres_count_in(held, type->name);
+        if (range->wanted)
+            arena_append(arena, order, gpu_ranges, range);
+    }
+}
+
+/* Its own share shows an agent only how many GPUs the run has in all. */
+static void resolve_gpu_types(struct arena *arena, const struct node *node, Waka__RunOrder *order)
+{
+    size_t own = 0;
+    while (own < order->n_shares && !g_str_equal(order->shares[own]->node, node->name))
+        own++;
+    const Waka__Resources *held = own < order->n_shares ? order->shares[own]->resources : NULL;
+    if (!gres_count_in(held, GRES_GPUS) || gres_find(held->gres, held->n_gres, GRES_GPUS))
+        return;
+    add_gpu_ranges(arena, node->profile->capacity, held, order);
+
+    Waka__Share *share = arena_message(arena, waka__share);
+    share->node = order->shares[own]->node;
+    share->resources = arena_message(arena, waka__resources);
+    share->resources->procs = held->procs;
+    share->resources->memory_mb = held->memory_mb;
+    for (size_t i = 0; i < held->n_gres; i++) {
+        const char *name = held->gres[i]->name;
+        gres_add(arena, share->resources, gres_counts_as(name, GRES_GPUS) ? GRES_GPUS : name,
+                 held->gres[i]->count);
+    }
+    order->shares =
+        arena_keep(arena, g_memdup2(order->shares, order->n_shares * sizeof share), g_free);
+    order->shares[own] = share;
 }
 
 static Waka__RunOrder *order_of(struct arena *arena, const struct config *config,
@@ -75,6 +121,7 @@ Waka__RunList *nodes_orders(struct arena *arena, const struct model *model, cons
             continue;
         }
         add_details(arena, model->config, source.blobs, job, order);
+        resolve_gpu_types(arena, node, order);
         details_bytes += protobuf_c_message_get_packed_size(&order->base);
     }
     return orders;

@@ -1,7 +1,9 @@
 /* The usage of every credential that has some, or has a target. */
 #include <string.h>
 
+#include "sched/policy/fairshare.h"
 #include "sched/policy/internal.h"
+#include "sched/policy/policy.h"
 #include "sched/policy/usage.h"
 #include "sched/rules/policy/reports.h"
 
@@ -27,7 +29,7 @@ static char *target_text(struct arena *arena, const struct fairshare_target *tar
     return arena_printf(arena, "%.10g%s", target->value, marks[target->kind]);
 }
 
-struct report {
+struct fairshare_report {
     struct arena *arena;
     struct policy *policy;
     Waka__Fairshare *reply;
@@ -41,7 +43,8 @@ static int compare_credentials(const void *left, const void *right)
                                        : strcmp(first->name, second->name);
 }
 
-static Waka__FairshareAccount *account_of(struct report *report, struct credential *credential)
+static Waka__FairshareAccount *account_of(struct fairshare_report *report,
+                                          struct credential *credential)
 {
     Waka__FairshareAccount *account = g_tree_lookup(report->accounts, credential);
     if (account)
@@ -60,36 +63,34 @@ static Waka__FairshareAccount *account_of(struct report *report, struct credenti
     return account;
 }
 
-static void open_accounts(struct report *report, enum credential_kind kind)
+static void open_accounts(struct fairshare_report *report, enum credential_kind kind)
 {
     struct policy *policy = report->policy;
     g_autofree char *prefix = g_strconcat(credential_kind_name(kind), ":", NULL);
     for (struct key key = KEY(USAGE, 0, prefix);
          model_next(policy->model, &key) && g_str_has_prefix(key.name, prefix);)
-        account_of(report, policy_credential(policy, kind, key.name + strlen(prefix)));
+        account_of(report, job_credentials_find(policy, kind, key.name + strlen(prefix)));
 
     g_autoptr(GList) names = g_hash_table_get_keys(policy->config->credentials[kind]);
     for (const GList *name = names; name; name = name->next) {
-        struct credential *credential = policy_credential(policy, kind, name->data);
+        struct credential *credential = job_credentials_find(policy, kind, name->data);
         if (credential->settings->fairshare.kind && strcmp(name->data, DEFAULT_NAME) != 0)
             account_of(report, credential);
     }
 }
 
-static void add_running(struct report *report, const struct job *job)
+static void add_running(struct fairshare_report *report, const struct job *job)
 {
-    struct job_demand claim = policy_claim(report->policy, job->spec);
-    fairshare_spread(&claim, job->status, report->reply->windows);
-    for (enum credential_kind kind = 0; kind < CREDENTIAL_KINDS; kind++) {
-        struct credential *credential = terms_of(&claim)->credentials[kind];
+    struct job_demand demand = policy_demand(report->policy, job->spec);
+    fairshare_spread(&demand, job->status, report->reply->windows);
+    for_each_credential (credential, demand.policy->credentials)
         if (*credential->name)
-            fairshare_spread(&claim, job->status, account_of(report, credential)->windows);
-    }
+            fairshare_spread(&demand, job->status, account_of(report, credential)->windows);
 }
 
 static gboolean append_account(void *credential, void *account, void *data)
 {
-    struct report *report = data;
+    struct fairshare_report *report = data;
     arena_append(report->arena, report->reply, accounts, account);
     return false;
 }
@@ -114,7 +115,7 @@ bool report_fairshare(struct call *call, GError **error)
 
     g_autoptr(Policy) policy = policy_new(call->model);
     g_autoptr(GTree) accounts = g_tree_new(compare_credentials);
-    struct report report = {call->arena, policy, reply, accounts};
+    struct fairshare_report report = {call->arena, policy, reply, accounts};
     policy_begin(policy, call->moment.now_s);
     add_stored(policy, USAGE_OF_ALL, reply->windows);
     for (enum credential_kind kind = 0; kind < CREDENTIAL_KINDS; kind++)

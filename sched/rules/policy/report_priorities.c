@@ -1,6 +1,7 @@
 /* The queued jobs' priorities, and what each is made of. */
 #include <inttypes.h>
 
+#include "sched/policy/policy.h"
 #include "sched/policy/priority.h"
 #include "sched/rules/policy/reports.h"
 
@@ -16,7 +17,7 @@ static char *const factor_names[FACTORS] = {
 
 struct ranked {
     const struct job *job;
-    struct job_demand claim;
+    struct job_demand demand;
     int64_t priority;
 };
 
@@ -59,7 +60,7 @@ static Waka__JobPriority *describe(struct call *call, const struct ranked *ranke
     view->offset = job->status->priority_offset;
 
     struct priority_parts parts;
-    priority_explain(&ranked->claim, job->status, &parts);
+    priority_explain(&ranked->demand, job->status, &parts);
     for (enum priority_component which = 0; which < COMPONENTS; which++) {
         Waka__PriorityComponent *component = describe_component(call, &parts, which);
         if (component->n_factors)
@@ -78,8 +79,8 @@ bool report_priorities(struct call *call, GError **error)
     for_each_job (job, call->model->queued) {
         if (asked->id && job->id != asked->id)
             continue;
-        struct ranked ranked = {job, policy_claim(policy, job->spec)};
-        ranked.priority = priority_of(&ranked.claim, job->status);
+        struct ranked ranked = {job, policy_demand(policy, job->spec)};
+        ranked.priority = priority_of(&ranked.demand, job->status);
         g_array_append_val(queue, ranked);
     }
     if (asked->id && queue->len == 0)

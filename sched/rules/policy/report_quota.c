@@ -4,87 +4,91 @@
 #include "sched/policy/access.h"
 #include "sched/policy/groups.h"
 #include "sched/policy/internal.h"
+#include "sched/policy/limit_rules.h"
+#include "sched/policy/limits.h"
+#include "sched/policy/policy.h"
+#include "sched/policy/quotas.h"
 #include "sched/rules/policy/reports.h"
 
-struct report {
+struct quota_report {
     struct call *call;
     struct policy *policy;
     Waka__Quotas *quotas;
-    GHashTable *seen; /* Terms. */
+    GHashTable *seen; /* Of struct job_policy. */
     GHashTable *rows; /* What tells one row from another. */
 };
 
-static void fill_amounts(Waka__Quota *quota, const struct applied_limit *bound)
+static void fill_amounts(Waka__Quota *quota, const struct applied_limit *applied)
 {
-    double scale = bound->measure == MEASURE_PE ? PE_SCALE : 1;
-    quota->unit = bound->measure == MEASURE_MEMORY_MB    ? WAKA__QUOTA__UNIT__UNIT_MB
-                  : bound->measure == MEASURE_WALLTIME_S ? WAKA__QUOTA__UNIT__UNIT_SECONDS
-                                                         : WAKA__QUOTA__UNIT__UNIT_COUNT;
-    quota->soft = bound->soft / scale;
-    quota->hard = bound->hard / scale;
-    if (!bound->limit_usage)
+    double scale = applied->measure == MEASURE_PE ? PE_SCALE : 1;
+    quota->unit = applied->measure == MEASURE_MEMORY_MB    ? WAKA__QUOTA__UNIT__UNIT_MB
+                  : applied->measure == MEASURE_WALLTIME_S ? WAKA__QUOTA__UNIT__UNIT_SECONDS
+                                                           : WAKA__QUOTA__UNIT__UNIT_COUNT;
+    quota->soft = applied->soft / scale;
+    quota->hard = applied->hard / scale;
+    if (!applied->usage)
         return;
 
-    int64_t used = profile_total_of(&bound->limit_usage->profile, CHARGE_RUN);
-    int64_t reserved = profile_total_of(&bound->limit_usage->profile, CHARGE_BOOKING);
-    *(bound->kind == BOUND_BOOKINGS ? &reserved : &used) += bound->limit_usage->count;
+    int64_t used = profile_total_of(&applied->usage->profile, CHARGE_RUN);
+    int64_t reserved = profile_total_of(&applied->usage->profile, CHARGE_BOOKING);
+    *(applied->kind == LIMIT_BOOKINGS ? &reserved : &used) += applied->usage->count;
     quota->used = used / scale;
     quota->reserved = reserved / scale;
 }
 
-static void add_bounds(struct report *report, GArray *bounds, Waka__Quota__Scope scope)
+static void add_limits(struct quota_report *report, GArray *limits, Waka__Quota__Scope scope)
 {
     struct arena *arena = report->call->arena;
-    for_each_bound (bound, bounds) {
-        if (bound->hard == UNLIMITED ||
-            !g_hash_table_add(report->rows,
-                              g_strjoin("\n", bound->name, bound->subject, bound->origin, NULL)))
+    for_each_limit (applied, limits) {
+        if (applied->hard == UNLIMITED ||
+            !g_hash_table_add(report->rows, g_strjoin("\n", applied->name, applied->subject,
+                                                      applied->origin, NULL)))
             continue;
         Waka__Quota *quota = arena_message(arena, waka__quota);
-        quota->name = arena_printf(arena, "%s", bound->name);
-        quota->subject = arena_printf(arena, "%s", bound->subject);
-        quota->origin = arena_printf(arena, "%s", bound->origin);
-        quota->rule = arena_printf(arena, "%s", bound->rule ? bound->rule : "");
+        quota->name = arena_printf(arena, "%s", applied->name);
+        quota->subject = arena_printf(arena, "%s", applied->subject);
+        quota->origin = arena_printf(arena, "%s", applied->origin);
+        quota->rule = arena_printf(arena, "%s", applied->rule ? applied->rule : "");
         quota->scope = scope;
-        fill_amounts(quota, bound);
+        fill_amounts(quota, applied);
         arena_append(arena, report->quotas, quotas, quota);
     }
 }
 
 /* A rule for each host is shown for the hosts where it is in use, and the first that it binds. */
-static void add_host_bounds(struct report *report, const struct terms *terms)
+static void add_host_limits(struct quota_report *report, const struct job_policy *job_policy)
 {
     const struct model *model = report->call->model;
     g_autoptr(GHashTable) shown = g_hash_table_new(NULL, NULL);
-    for (unsigned i = 0; i < model->nodes->len && terms->standing.bound_to_hosts; i++) {
-        GArray *bounds;
+    for (unsigned i = 0; i < model->nodes->len && job_policy->has_host_limits; i++) {
+        GArray *limits;
         for (unsigned cursor = 0;
-             (bounds = quotas_next_on(terms, model_node_at(model, i), &cursor));) {
+             (limits = quotas_next_on(job_policy, model_node_at(model, i), &cursor));) {
             bool wanted = false;
-            for_each_bound (bound, bounds)
-                wanted |= g_hash_table_add(shown, (void *)bound->origin) ||
-                          bound->limit_usage->profile.sum;
+            for_each_limit (applied, limits)
+                wanted |=
+                    g_hash_table_add(shown, (void *)applied->origin) || applied->usage->profile.sum;
             if (wanted)
-                add_bounds(report, bounds, WAKA__QUOTA__SCOPE__SCOPE_RUNNING);
+                add_limits(report, limits, WAKA__QUOTA__SCOPE__SCOPE_RUNNING);
         }
     }
 }
 
-static void add_spec(struct report *report, const Waka__JobSpec *spec)
+static void add_spec(struct quota_report *report, const Waka__JobSpec *spec)
 {
-    struct job_demand claim = policy_claim(report->policy, spec);
-    struct terms *terms = terms_of(&claim);
-    if (!g_hash_table_add(report->seen, terms))
+    struct job_demand demand = policy_demand(report->policy, spec);
+    struct job_policy *job_policy = demand.policy;
+    if (!g_hash_table_add(report->seen, job_policy))
         return;
-    add_bounds(report, terms->bounds[BOUND_RUNNING], WAKA__QUOTA__SCOPE__SCOPE_RUNNING);
-    add_host_bounds(report, terms);
-    add_bounds(report, terms->bounds[BOUND_IDLE], WAKA__QUOTA__SCOPE__SCOPE_IDLE);
-    add_bounds(report, terms->bounds[BOUND_BOOKINGS], WAKA__QUOTA__SCOPE__SCOPE_BOOKINGS);
-    g_autoptr(GArray) job_bounds = bounds_on_each_job(terms);
-    add_bounds(report, job_bounds, WAKA__QUOTA__SCOPE__SCOPE_EACH_JOB);
+    add_limits(report, job_policy->limits[LIMIT_RUNNING], WAKA__QUOTA__SCOPE__SCOPE_RUNNING);
+    add_host_limits(report, job_policy);
+    add_limits(report, job_policy->limits[LIMIT_IDLE], WAKA__QUOTA__SCOPE__SCOPE_IDLE);
+    add_limits(report, job_policy->limits[LIMIT_BOOKINGS], WAKA__QUOTA__SCOPE__SCOPE_BOOKINGS);
+    g_autoptr(GArray) job_limits = limit_rules_on_each_job(job_policy);
+    add_limits(report, job_limits, WAKA__QUOTA__SCOPE__SCOPE_EACH_JOB);
 }
 
-static void add_new_job(struct report *report, Waka__JobSpec spec)
+static void add_new_job(struct quota_report *report, Waka__JobSpec spec)
 {
     struct access qos = access_to_qos(report->call->arena, report->call->model->config, &spec);
     spec.qos = qos.preferred ? (char *)qos.preferred : DEFAULT_NAME;
@@ -93,7 +97,7 @@ static void add_new_job(struct report *report, Waka__JobSpec spec)
 }
 
 /* Another user's group is known only from that user's jobs. */
-static void add_new_jobs(struct report *report, const char *user)
+static void add_new_jobs(struct quota_report *report, const char *user)
 {
     const Waka__Caller *caller = report->call->caller;
     Waka__JobSpec spec = WAKA__JOB_SPEC__INIT;
@@ -118,13 +122,13 @@ static void add_new_jobs(struct report *report, const char *user)
 static void charge_queue(struct policy *policy)
 {
     for_each_job (job, policy->model->queued) {
-        struct job_demand claim = policy_claim(policy, job->spec);
+        struct job_demand demand = policy_demand(policy, job->spec);
         const Waka__Booking *booking = job->status->booking;
         if (job->status->holds)
             continue;
-        limits_count_idle(&claim, NULL);
+        limits_count_idle(&demand, NULL);
         if (booking)
-            limits_charge(&claim, CHARGE_BOOKING, booking->start_s, booking->shares,
+            limits_charge(&demand, CHARGE_BOOKING, booking->start_s, booking->shares,
                           booking->n_shares);
     }
 }
@@ -141,7 +145,8 @@ bool report_quota(struct call *call, GError **error)
 
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) rows = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct report report = {call, policy, arena_message(call->arena, waka__quotas), seen, rows};
+    struct quota_report report = {call, policy, arena_message(call->arena, waka__quotas), seen,
+                                  rows};
     for_each_job (job, call->model->jobs)
         if (job->status->state != WAKA__JOB_STATE__JOB_STATE_COMPLETED &&
             strcmp(job->spec->user, user) == 0)

@@ -4,6 +4,7 @@
 #include "sched/lifecycle/propagate.h"
 #include "sched/lifecycle/run_end.h"
 #include "sched/pass/pass.h"
+#include "sched/pass/plan.h"
 #include "sched/pass/planner.h"
 #include "sched/rules/timers.h"
 
@@ -24,7 +25,7 @@ enum {
 };
 
 struct forecast {
-    GHashTable *starts; /* Of struct start, by id. */
+    GHashTable *starts; /* Of struct forecast_start, by id. */
     bool complete;
 
     int64_t made_s;
@@ -32,12 +33,12 @@ struct forecast {
     int64_t work;
 };
 
-struct start {
+struct forecast_start {
     uint64_t id;
     int64_t at_s;
 };
 
-struct dry_run {
+struct forecast_run {
     struct forecast *forecast;
     struct model *model;
     struct planner *planner;
@@ -46,57 +47,57 @@ struct dry_run {
 
 static void follow_record(void *data, struct key key, const void *record)
 {
-    struct dry_run *dry_run = data;
-    planner_update(dry_run->planner, key, record);
+    struct forecast_run *run_state = data;
+    planner_update(run_state->planner, key, record);
     const Waka__JobStatus *status = record;
     if (key.table != WAKA__TABLE__TABLE_JOB_STATUS || !status || status->stop ||
         status->state != WAKA__JOB_STATE__JOB_STATE_RUNNING ||
-        g_hash_table_contains(dry_run->forecast->starts, &key.number))
+        g_hash_table_contains(run_state->forecast->starts, &key.number))
         return;
-    struct start start = {key.number, dry_run->moment.now_s};
-    g_hash_table_add(dry_run->forecast->starts, g_memdup2(&start, sizeof start));
+    struct forecast_start start = {key.number, run_state->moment.now_s};
+    g_hash_table_add(run_state->forecast->starts, g_memdup2(&start, sizeof start));
 }
 
-static void keep(struct dry_run *dry_run, struct draft *draft)
+static void keep(struct forecast_run *run_state, struct draft *draft)
 {
     jobs_settle(draft);
-    draft_for_each_record(draft, follow_record, dry_run);
+    draft_for_each_record(draft, follow_record, run_state);
     draft_keep(draft);
 }
 
 /* NEVER_S if nothing is running. */
 static int64_t next_end_s(const struct pass *pass)
 {
-    for (GTreeNode *place = g_tree_node_first(pass->site->by_end_time); place;
+    for (GTreeNode *place = g_tree_node_first(pass->map->by_end_time); place;
          place = g_tree_node_next(place)) {
         const struct allocation *allocation = g_tree_node_value(place);
-        if (allocation == allocation->sched_job->run)
-            return allocation_end_s(pass->site, allocation);
+        if (allocation == allocation->job->run)
+            return allocation_end_s(pass->map, allocation);
     }
     return NEVER_S;
 }
 
-static void end_due_runs(struct dry_run *dry_run, const struct pass *pass)
+static void end_due_runs(struct forecast_run *run_state, const struct pass *pass)
 {
-    struct draft *draft = draft_new(dry_run->model, dry_run->moment, (struct blob_reader){0});
-    for (GTreeNode *place = g_tree_node_first(pass->site->by_end_time); place;
+    struct draft *draft = draft_new(run_state->model, run_state->moment, (struct blob_reader){0});
+    for (GTreeNode *place = g_tree_node_first(pass->map->by_end_time); place;
          place = g_tree_node_next(place)) {
         const struct allocation *allocation = g_tree_node_value(place);
-        if (allocation->span.end_s > dry_run->moment.now_s)
+        if (allocation->span.end_s > run_state->moment.now_s)
             break;
         Waka__RunReport report = WAKA__RUN_REPORT__INIT;
-        const struct job *job = model_job(dry_run->model, allocation->sched_job->id);
-        if (allocation == allocation->sched_job->run && job)
+        const struct job *job = model_job(run_state->model, allocation->job->id);
+        if (allocation == allocation->job->run && job)
             run_end(draft, job, &report);
     }
     timers_run(draft);
-    keep(dry_run, draft);
+    keep(run_state, draft);
 }
 
-static int64_t next_pass_s(const struct dry_run *dry_run, const struct pass *pass)
+static int64_t next_pass_s(const struct forecast_run *run_state, const struct pass *pass)
 {
-    int64_t now_s = dry_run->moment.now_s;
-    if (now_s < dry_run->forecast->made_s + DRIFT_EXACT_S)
+    int64_t now_s = run_state->moment.now_s;
+    if (now_s < run_state->forecast->made_s + DRIFT_EXACT_S)
         return pass->deadline_s;
     int64_t drifted_s = MAX(pass->deadline_s, now_s + DRIFT_STRIDE_S);
     return MIN(pass->firm_deadline_s, drifted_s);
@@ -105,33 +106,34 @@ static int64_t next_pass_s(const struct dry_run *dry_run, const struct pass *pas
 static int64_t work_of(const struct pass *pass)
 {
     return WORK_OF_A_PASS + pass->order->len + pass->steps / STEPS_PER_JOB +
-           g_tree_nnodes(pass->site->model->active) / RUNNING_JOBS_PER_JOB +
+           g_tree_nnodes(pass->map->model->active) / RUNNING_JOBS_PER_JOB +
            (int64_t)pass->job_table->reservations->all->len * WORK_OF_A_RESERVATION;
 }
 
 /* False when nothing more can happen. */
-static bool step(struct dry_run *dry_run, int64_t *busy_until_s)
+static bool step(struct forecast_run *run_state, int64_t *busy_until_s)
 {
-    const struct pass *pass = planner_look(dry_run->planner, dry_run->moment, NULL);
-    dry_run->forecast->work += work_of(pass);
-    scoped_message const Waka__Plan *plan = pass_plan(pass);
+    const struct pass *pass = planner_look(run_state->planner, run_state->moment, NULL);
+    run_state->forecast->work += work_of(pass);
+    scoped_message const Waka__Plan *plan = plan_of_pass(pass);
     if (plan) {
-        struct draft *draft = draft_new(dry_run->model, dry_run->moment, (struct blob_reader){0});
+        struct draft *draft =
+            draft_new(run_state->model, run_state->moment, (struct blob_reader){0});
         plan_commit(draft, plan);
-        keep(dry_run, draft);
+        keep(run_state, draft);
         return true;
     }
     int64_t end_s = next_end_s(pass);
-    int64_t pass_s = next_pass_s(dry_run, pass);
+    int64_t pass_s = next_pass_s(run_state, pass);
     int64_t next_s = MIN(end_s, pass_s);
     if (next_s < NEVER_S && (end_s < NEVER_S || pass->blocked->len))
         *busy_until_s = next_s;
-    int64_t timer_s = timers_due_s(dry_run->model, dry_run->moment);
-    next_s = MIN(next_s, MAX(timer_s, dry_run->moment.now_s));
-    if (next_s >= NEVER_S || dry_run->moment.now_s > *busy_until_s + IDLE_MAX_S)
+    int64_t timer_s = timers_due_s(run_state->model, run_state->moment);
+    next_s = MIN(next_s, MAX(timer_s, run_state->moment.now_s));
+    if (next_s >= NEVER_S || run_state->moment.now_s > *busy_until_s + IDLE_MAX_S)
         return false;
-    dry_run->moment.now_s = next_s;
-    end_due_runs(dry_run, pass);
+    run_state->moment.now_s = next_s;
+    end_due_runs(run_state, pass);
     return true;
 }
 
@@ -142,12 +144,12 @@ struct forecast *forecast_new(const struct model *model, struct moment moment, u
     forecast->made_s = moment.now_s;
     forecast->last_job_id = model->cluster->last_job_id;
     g_autoptr(Model) copy = model_copy(model);
-    struct dry_run dry_run = {forecast, copy, planner_new(model_copy(model)), moment};
+    struct forecast_run run_state = {forecast, copy, planner_new(model_copy(model)), moment};
     int64_t busy_until_s = moment.now_s;
     while (forecast->work < WORK_MAX && !forecast->complete &&
            !g_hash_table_contains(forecast->starts, &until_id))
-        forecast->complete = g_tree_nnodes(copy->queued) == 0 || !step(&dry_run, &busy_until_s);
-    planner_free(dry_run.planner);
+        forecast->complete = g_tree_nnodes(copy->queued) == 0 || !step(&run_state, &busy_until_s);
+    planner_free(run_state.planner);
     return forecast;
 }
 
@@ -159,7 +161,7 @@ void forecast_free(struct forecast *forecast)
 
 int64_t forecast_start_s(const struct forecast *forecast, uint64_t id)
 {
-    const struct start *start = g_hash_table_lookup(forecast->starts, &id);
+    const struct forecast_start *start = g_hash_table_lookup(forecast->starts, &id);
     if (start)
         return start->at_s;
     return forecast->complete ? NEVER_S : 0;

@@ -3,8 +3,12 @@
 #include "sched/lifecycle/array_members.h"
 #include "sched/lifecycle/propagate.h"
 #include "sched/pass/explain.h"
+#include "sched/pass/fingerprint.h"
+#include "sched/pass/free_windows.h"
+#include "sched/pass/plan.h"
 #include "sched/pass/planner.h"
 #include "sched/policy/admit.h"
+#include "sched/policy/limit_text.h"
 #include "sched/rules/dispatch.h"
 #include "sched/rules/queue/forecast.h"
 #include "sched/text/hostlist.h"
@@ -13,10 +17,10 @@ enum {
     PAGE_JOBS_MAX = 5000
 };
 
-static void count_use(const struct resource_map *site, Waka__WaitingPage *page)
+static void count_use(const struct resource_map *map, Waka__WaitingPage *page)
 {
-    for_each_member (index, site->up) {
-        const struct node *node = site->hosts[index].node;
+    for_each_member (index, map->up) {
+        const struct node *node = map->hosts[index].node;
         uint64_t used = 0;
         for (unsigned i = 0; i < node->tenants->len; i++) {
             const struct node_job *tenant = &g_array_index(node->tenants, struct node_job, i);
@@ -40,9 +44,9 @@ static bool list_waiting(struct call *call, GError **error)
             break;
         }
         arena_append(call->arena, page, jobs,
-                     describe_waiting(pass, job_table_find(pass->job_table, job->id), call->arena));
+                     explain_waiting(pass, job_table_find(pass->job_table, job->id), call->arena));
     }
-    count_use(pass->site, page);
+    count_use(pass->map, page);
     oneof_set(call->reply->queue, list, page);
     return true;
 }
@@ -104,7 +108,7 @@ static bool show_openings(struct call *call, GError **error)
 
     scoped_message const Waka__JobSpec *shared = message_copy(&spec);
     struct pass *pass = planner_look(call->planner, call->moment, NULL);
-    oneof_set(call->reply->queue, openings, list_openings(pass, shared, call->arena));
+    oneof_set(call->reply->queue, openings, free_windows_for(pass, shared, call->arena));
     return true;
 }
 
@@ -112,22 +116,22 @@ static bool show_agenda(struct call *call, GError **error)
 {
     const char *name = call->request->queue->agenda->name;
     const struct pass *pass = planner_look(call->planner, call->moment, NULL);
-    const struct sched_node *host = site_node(pass->site, name);
+    const struct sched_node *host = map_node(pass->map, name);
     if (!host)
         return fail(error, NOT_FOUND, "there is no node %s", name);
-    oneof_set(call->reply->queue, agenda, list_agenda(pass, host, call->arena));
+    oneof_set(call->reply->queue, agenda, free_windows_agenda(pass, host, call->arena));
     return true;
 }
 
-static struct nodeset *nodes_chosen(const struct resource_map *site, const Waka__RunJob *run,
+static struct nodeset *nodes_chosen(const struct resource_map *map, const Waka__RunJob *run,
                                     GError **error)
 {
     g_autoptr(Hostlist) hosts = hostlist_parse(*run->hosts ? run->hosts : "ALL", error);
     if (!hosts)
         return NULL;
-    struct nodeset *nodes = nodeset_new(site->node_count);
-    for (unsigned i = 0; i < site->node_count; i++) {
-        const struct node *node = site->hosts[i].node;
+    struct nodeset *nodes = nodeset_new(map->node_count);
+    for (unsigned i = 0; i < map->node_count; i++) {
+        const struct node *node = map->hosts[i].node;
         nodeset_put(
             nodes, i,
             hostlist_matches(hosts, node->name) &&
@@ -149,26 +153,26 @@ static bool run_now(struct call *call, GError **error)
     g_autoptr(JobTable) job_table = job_table_new(call->model, call->moment);
     job_table_follow(job_table, id);
     policy_begin(job_table->policy, call->moment.now_s);
-    struct sched_job *sched_job = job_table_find(job_table, id);
+    struct sched_job *waiting = job_table_find(job_table, id);
     struct limit_obstacle why;
-    if (!limits_allow(&sched_job->claim, call->moment.now_s, LIMIT_HARD, &why)) {
-        g_autofree char *text = limit_obstacle_text(&why);
+    if (!limits_allow(&waiting->demand, call->moment.now_s, LIMIT_HARD, &why)) {
+        g_autofree char *text = limit_text_of_obstacle(&why);
         return fail(error, REFUSED, "%s; no start may pass a hard limit, so raise it or use setqos",
                     text);
     }
     g_autofree struct nodeset *nodes =
-        nodes_chosen(job_table->site, call->request->queue->run, error);
+        nodes_chosen(job_table->map, call->request->queue->run, error);
     if (!nodes)
         return false;
-    struct fit_query query = ask_from(job_table->site, sched_job, call->moment.now_s);
-    g_autoptr(GArray) parts = parts_new();
-    if (place(&query, nodes, parts)) {
+    struct fit_query query = fit_query_at(job_table->map, waiting, call->moment.now_s);
+    g_auto(Placement) placement = placement_empty(query.map);
+    if (select_nodes(&query, nodes, &placement)) {
         Waka__Plan plan = WAKA__PLAN__INIT;
-        plan.fingerprint = rules_fingerprint(call->model);
-        const struct allocation *allocation =
-            site_suppose(query.site, sched_job, ALLOCATION_RUNNING, query.span, parts);
+        plan.fingerprint = fingerprint_of_rules(call->model);
+        const struct allocation *allocation = allocation_add_tentative(
+            query.map, waiting, ALLOCATION_RUNNING, query.span, &placement);
         arena_append(call->arena, &plan, actions,
-                     action_to_start(query.site, allocation, call->arena));
+                     plan_start_action(query.map, allocation, call->arena));
         plan_commit(call->draft, &plan);
     }
     if (job->status->state == WAKA__JOB_STATE__JOB_STATE_QUEUED)

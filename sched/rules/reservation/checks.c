@@ -56,22 +56,22 @@ const char *obstacles_to(const struct call *call, const Waka__Reservation *reser
                          unsigned avoidance)
 {
     struct selector selector = selector_of(call->model->config, reservation->selection, NULL);
-    const struct availability *availability =
-        availability_new(call->arena, call->model, call->moment, &selector, reservation, avoidance);
+    const struct task_supply *supply =
+        task_supply_new(call->arena, call->model, call->moment, &selector, reservation, avoidance);
     GPtrArray *crowded = node_list_new(call->arena);
     bool fits = true;
     for (size_t i = 0; i < reservation->n_shares; i++) {
         const Waka__Share *share = reservation->shares[i];
         const struct node *node = model_node(call->model, share->node);
         if ((!node && !share_is_global(share)) ||
-            availability_tasks(availability, node, reservation->window) >=
+            task_supply_on(supply, node, reservation->window) >=
                 selector_tasks_in(&selector, share))
             continue;
         fits = false;
         if (node)
             g_ptr_array_add(crowded, (void *)node);
     }
-    return fits ? "" : availability_obstacles(availability, crowded, span_of(reservation->window));
+    return fits ? "" : task_supply_obstacles(supply, crowded, span_of(reservation->window));
 }
 
 void warn_of_overlap(struct call *call, const Waka__Reservation *reservation)

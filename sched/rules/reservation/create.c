@@ -137,7 +137,7 @@ static bool measure(struct order *order, GError **error)
                 order->tasks, possible, asked);
 }
 
-static bool refuse_for_now(const struct order *order, const struct availability *availability,
+static bool refuse_for_now(const struct order *order, const struct task_supply *supply,
                            int64_t earliest_s, GError **error)
 {
     struct moment moment = order->call->moment;
@@ -145,7 +145,7 @@ static bool refuse_for_now(const struct order *order, const struct availability 
     /* If waiting never helps, what is in the way may lie anywhere ahead. */
     if (order->floats)
         span.end_s = NEVER_S;
-    const char *obstacles = availability_obstacles(availability, order->nodes, span);
+    const char *obstacles = task_supply_obstacles(supply, order->nodes, span);
     if (earliest_s == NEVER_S)
         return fail(error, REFUSED,
                     "cannot select %u tasks for reservation at any time; in the way: %s%s",
@@ -161,18 +161,17 @@ static bool refuse_for_now(const struct order *order, const struct availability 
                 order->tasks, wait, obstacles, date);
 }
 
-static void choose_tasks(const struct order *order, const struct availability *availability)
+static void choose_tasks(const struct order *order, const struct task_supply *supply)
 {
     struct call *call = order->call;
     Waka__Reservation *reservation = order->reservation;
     uint32_t wanted = order->tasks;
     if (order->request->at_least)
-        wanted = order->selector.on_global
-                     ? availability_tasks(availability, NULL, reservation->window)
-                     : INT32_MAX;
+        wanted = order->selector.on_global ? task_supply_on(supply, NULL, reservation->window)
+                                           : INT32_MAX;
     struct selection_result selection_result =
         selection_result_of(call->arena, call->model, &order->selector, wanted);
-    selection_result_gather(&selection_result, order->nodes, availability, reservation->window);
+    selection_result_gather(&selection_result, order->nodes, supply, reservation->window);
     selection_result_write(&selection_result, reservation);
 }
 
@@ -182,17 +181,16 @@ static bool place(struct order *order, GError **error)
     Waka__Reservation *reservation = order->reservation;
     unsigned usual = order->floats || order->for_user ? AVOID_RESERVATIONS | AVOID_JOBS
                                                       : usual_avoidance(reservation);
-    const struct availability *availability =
-        availability_new(call->arena, call->model, call->moment, &order->selector, reservation,
-                         avoidance_of(reservation->flags, usual));
+    const struct task_supply *supply =
+        task_supply_new(call->arena, call->model, call->moment, &order->selector, reservation,
+                        avoidance_of(reservation->flags, usual));
     Waka__Window *window = reservation->window;
-    int64_t start_s =
-        availability_earliest_s(availability, order->nodes, order->tasks, span_of(window));
+    int64_t start_s = task_supply_earliest_s(supply, order->nodes, order->tasks, span_of(window));
     if (start_s == NEVER_S || (start_s > window->start_s && !order->floats))
-        return refuse_for_now(order, availability, start_s, error);
+        return refuse_for_now(order, supply, start_s, error);
     window->end_s += window->end_s ? start_s - window->start_s : 0;
     window->start_s = start_s;
-    choose_tasks(order, availability);
+    choose_tasks(order, supply);
     return reservation->n_shares ||
            fail(error, REFUSED, "too few tokens are declared to go with the tasks of one node");
 }

@@ -1,7 +1,7 @@
 #include "sched/rules/reservation/describe.h"
 
 #include "sched/config/acl.h"
-#include "sched/rules/reservation/selector.h"
+#include "sched/model/selector.h"
 #include "sched/text/dates.h"
 #include "sched/text/hostlist.h"
 #include "sched/text/units.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sched/rules/dispatch.h"
-#include "sched/rules/reservation/availability.h"
+#include "sched/rules/reservation/task_supply.h"
 
 bool reservation_create(struct call *call, GError **error);
 bool reservation_modify(struct call *call, GError **error);

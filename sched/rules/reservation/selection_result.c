@@ -30,14 +30,14 @@ static int compare_memory(const void *left, const void *right)
 }
 
 void selection_result_gather(struct selection_result *selection_result, const GPtrArray *nodes,
-                             const struct availability *availability, const Waka__Window *window)
+                             const struct task_supply *supply, const Waka__Window *window)
 {
     g_autoptr(GPtrArray) sorted = g_ptr_array_new();
     g_ptr_array_extend(sorted, (GPtrArray *)nodes, NULL, NULL);
     g_ptr_array_sort(sorted, compare_memory);
     for (unsigned i = 0; i < sorted->len && selection_result->total < selection_result->wanted; i++)
         selection_result_take(selection_result, sorted->pdata[i],
-                              availability_tasks(availability, sorted->pdata[i], window));
+                              task_supply_on(supply, sorted->pdata[i], window));
 }
 
 void selection_result_write(const struct selection_result *selection_result,

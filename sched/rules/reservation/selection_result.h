@@ -1,7 +1,7 @@
 /* Tasks being gathered for a reservation, node by node. All of it lives in the arena. */
 #pragma once
 
-#include "sched/rules/reservation/availability.h"
+#include "sched/rules/reservation/task_supply.h"
 
 struct selection_result {
     struct arena *arena;
@@ -21,7 +21,7 @@ void selection_result_take(struct selection_result *selection_result, const stru
 
 /* Takes what is free throughout `window` on `nodes`, those with the least memory first. */
 void selection_result_gather(struct selection_result *selection_result, const GPtrArray *nodes,
-                             const struct availability *availability, const Waka__Window *window);
+                             const struct task_supply *supply, const Waka__Window *window);
 
 /* Replaces the reservation's shares, adding the tokens that go with the tasks. */
 void selection_result_write(const struct selection_result *selection_result,

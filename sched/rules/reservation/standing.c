@@ -2,9 +2,9 @@
 
 #include "sched/config/config.h"
 #include "sched/model/held_resources.h"
-#include "sched/rules/reservation/availability.h"
 #include "sched/rules/reservation/records.h"
 #include "sched/rules/reservation/standing_count.h"
+#include "sched/rules/reservation/task_supply.h"
 #include "sched/text/hostlist.h"
 
 /* Placing a counted reservation looks at every node. In a cluster larger than this, nodes that come

@@ -17,13 +17,13 @@ enum {
     STEPS_PER_CLAIM = 16,
 };
 
-struct placing {
+struct count_placement {
     struct selection_result selection_result;
     struct moment moment;
     const Waka__Reservation *reservation;
     uint32_t *tasks_before; /* By node. */
     bool *replaced;         /* By node. */
-    const struct availability *vacancies[G_N_ELEMENTS(preferences)];
+    const struct task_supply *supplies[G_N_ELEMENTS(preferences)];
     int64_t *steps_left;
     bool may_search, is_unfinished;
 };
@@ -35,29 +35,29 @@ unsigned counted_avoidance(const Waka__Reservation *reservation)
     return avoidance_of(reservation->flags, anywhere && dedicated ? AVOID_OUTSIDERS : 0);
 }
 
-static const struct availability *availability_for(struct placing *placing, unsigned avoidance)
+static const struct task_supply *supply_for(struct count_placement *placing, unsigned avoidance)
 {
     const struct selection_result *selection_result = &placing->selection_result;
     size_t i = 0;
     while (preferences[i] != avoidance)
         i++;
-    if (!placing->vacancies[i]) {
-        placing->vacancies[i] =
-            availability_new(selection_result->arena, selection_result->model, placing->moment,
-                             selection_result->selector, placing->reservation, avoidance);
-        *placing->steps_left -= availability_steps(placing->vacancies[i]);
+    if (!placing->supplies[i]) {
+        placing->supplies[i] =
+            task_supply_new(selection_result->arena, selection_result->model, placing->moment,
+                            selection_result->selector, placing->reservation, avoidance);
+        *placing->steps_left -= task_supply_steps(placing->supplies[i]);
     }
-    return placing->vacancies[i];
+    return placing->supplies[i];
 }
 
 /* A placing that has begun to search goes to its end, so each entry gets at least one done. */
-static bool begin_search(struct placing *placing)
+static bool begin_search(struct count_placement *placing)
 {
     placing->is_unfinished |= !placing->may_search;
     return placing->may_search;
 }
 
-static bool is_listed(const struct placing *placing, const struct node *node)
+static bool is_listed(const struct count_placement *placing, const struct node *node)
 {
     const struct hostlist *hosts = placing->selection_result.selector->hosts;
     return !hosts || hostlist_matches(hosts, node->name);
@@ -73,7 +73,7 @@ enum tier {
     LOST,
 };
 
-static enum tier tier_of(const struct placing *placing, const struct node *node)
+static enum tier tier_of(const struct count_placement *placing, const struct node *node)
 {
     if (node->record->lost && !(placing->reservation->flags & RESERVATION_FLAG(IGNSTATE)))
         return LOST;
@@ -83,7 +83,7 @@ static enum tier tier_of(const struct placing *placing, const struct node *node)
                                                                                  : LISTED;
 }
 
-static void keep(struct placing *placing, enum tier tier)
+static void keep(struct count_placement *placing, enum tier tier)
 {
     struct selection_result *selection_result = &placing->selection_result;
     for (unsigned i = 0; i < selection_result->model->nodes->len; i++) {
@@ -95,7 +95,7 @@ static void keep(struct placing *placing, enum tier tier)
 
 /* By node: the hosts of other counted reservations that have yet to get their own. To take one of
  * those first would leave the two on each other's nodes for good. */
-static const bool *prior_claims(const struct placing *placing)
+static const bool *prior_claims(const struct count_placement *placing)
 {
     const struct model *model = placing->selection_result.model;
     bool *claimed = arena_array(placing->selection_result.arena, bool, model->nodes->len + 1);
@@ -117,7 +117,7 @@ static const bool *prior_claims(const struct placing *placing)
     return claimed;
 }
 
-static void gather(struct placing *placing, enum tier tier)
+static void gather(struct count_placement *placing, enum tier tier)
 {
     struct selection_result *selection_result = &placing->selection_result;
     if (selection_result->total == selection_result->wanted || !begin_search(placing))
@@ -139,13 +139,12 @@ static void gather(struct placing *placing, enum tier tier)
     for (size_t i = 0; i < G_N_ELEMENTS(preferences); i++)
         if (nodes->len && selection_result->total < selection_result->wanted &&
             (preferences[i] & required) == required)
-            selection_result_gather(selection_result, nodes,
-                                    availability_for(placing, preferences[i]),
+            selection_result_gather(selection_result, nodes, supply_for(placing, preferences[i]),
                                     placing->reservation->window);
 }
 
 /* After an edit, a dedicated reservation keeps only what is still clear of the others. */
-static void recall(struct placing *placing, const Waka__Reservation *before)
+static void recall(struct count_placement *placing, const Waka__Reservation *before)
 {
     const struct selection_result *selection_result = &placing->selection_result;
     const Waka__Reservation *reservation = placing->reservation;
@@ -155,14 +154,14 @@ static void recall(struct placing *placing, const Waka__Reservation *before)
     unsigned avoidance = edited ? counted_avoidance(reservation) & AVOID_RESERVATIONS : 0;
     if (avoidance && !begin_search(placing))
         return;
-    const struct availability *room = availability_for(placing, avoidance);
+    const struct task_supply *room = supply_for(placing, avoidance);
     struct selector old = selector_of(selection_result->model->config, before->selection, NULL);
     for (size_t i = 0; i < before->n_shares; i++) {
         const struct node *node = model_node(selection_result->model, before->shares[i]->node);
         if (!node || !selector_suits(selection_result->selector, node))
             continue;
         uint32_t held = selector_tasks_in(&old, before->shares[i]);
-        uint32_t fit = availability_tasks(room, node, reservation->window);
+        uint32_t fit = task_supply_on(room, node, reservation->window);
         placing->tasks_before[node->index] = MIN(held, fit);
     }
     for (size_t i = 0; !edited && i < before->n_replaced_hosts; i++) {
@@ -172,7 +171,7 @@ static void recall(struct placing *placing, const Waka__Reservation *before)
     }
 }
 
-static void note_departures(const struct placing *placing, Waka__Reservation *reservation)
+static void note_departures(const struct count_placement *placing, Waka__Reservation *reservation)
 {
     const struct selection_result *selection_result = &placing->selection_result;
     for (unsigned i = 0;
@@ -189,15 +188,14 @@ static void note_departures(const struct placing *placing, Waka__Reservation *re
 }
 
 /* Tokens are all alike, so keeping them is a matter of not counting lower than before. */
-static uint32_t tasks_with_tokens(struct placing *placing, const Waka__Reservation *before)
+static uint32_t tasks_with_tokens(struct count_placement *placing, const Waka__Reservation *before)
 {
     const struct selector *selector = placing->selection_result.selector;
     const Waka__Reservation *reservation = placing->reservation;
-    uint32_t tasks =
-        begin_search(placing)
-            ? availability_tasks(availability_for(placing, counted_avoidance(reservation)), NULL,
-                                 reservation->window)
-            : 0;
+    uint32_t tasks = begin_search(placing)
+                         ? task_supply_on(supply_for(placing, counted_avoidance(reservation)), NULL,
+                                          reservation->window)
+                         : 0;
     const Waka__Share *last =
         before && before->n_shares ? before->shares[before->n_shares - 1] : NULL;
     uint32_t held = last && share_is_global(last) ? selector_tasks_in(selector, last) : 0;
@@ -209,7 +207,7 @@ bool counted_place(struct arena *arena, struct draft *draft, const struct select
                    const Waka__Reservation *before, Waka__Reservation *reservation)
 {
     const struct model *model = draft->model;
-    struct placing placing = {
+    struct count_placement placing = {
         .selection_result = {.arena = arena, .model = model, .selector = selector},
         .moment = draft->moment,
         .steps_left = &draft->placing_steps_left,

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "sched/model/draft.h"
+#include "sched/model/selector.h"
 #include "sched/model/window.h"
-#include "sched/rules/reservation/selector.h"
 
 /* Fills in the shares and the shortfall of `reservation`, in the arena. It keeps what it can of
  * `before`, which may be NULL. False if it should look for more but the draft has no steps left. */

@@ -107,10 +107,10 @@ static int64_t procs_of(const struct model *model, const Waka__Reservation *rese
         const struct node *node = model_node(model, reservation->shares[i]->node);
         if (!node)
             continue;
-        struct amounts held = selector_measure(&selector, reservation->shares[i]->resources);
-        struct amounts capacity = selector_capacity(&selector, node);
+        struct task_amount held = selector_measure(&selector, reservation->shares[i]->resources);
+        struct task_amount capacity = selector_capacity(&selector, node);
         double most = 0;
-        for (size_t kind = 0; kind < KINDS; kind++)
+        for (unsigned kind = 0; kind < selector.kind_count; kind++)
             most = fmax(most, (double)held.of[kind] * node->profile->capacity->procs /
                                   (double)MAX(capacity.of[kind], 1));
         procs += (int64_t)ceil(most);

@@ -1,4 +1,5 @@
 #include "sched/policy/usage_profile.h"
+#include "sched/text/moment.h"
 
 static struct charge random_charge(void)
 {

@@ -186,12 +186,12 @@ static void the_earliest_start_is_what_counting_finds(void)
         struct selector selector = selector_of(model->config, &selection, NULL);
         Waka__Reservation wanted = WAKA__RESERVATION__INIT;
         wanted.window = arena_message(arena, waka__window);
-        const struct availability *availability =
-            availability_new(arena, model, draft->moment, &selector, &wanted, AVOID_RESERVATIONS);
+        const struct task_supply *supply =
+            task_supply_new(arena, model, draft->moment, &selector, &wanted, AVOID_RESERVATIONS);
         int tasks = g_test_rand_int_range(1, SMALL_NODES * SMALL_PROCS + 1);
         int length = g_test_rand_int_range(1, 12);
-        g_assert_cmpint(availability_earliest_s(availability, model->nodes, tasks,
-                                                (struct span){START_S, START_S + length}),
+        g_assert_cmpint(task_supply_earliest_s(supply, model->nodes, tasks,
+                                               (struct span){START_S, START_S + length}),
                         ==, START_S + earliest_by_counting(used, tasks, length));
     }
 }

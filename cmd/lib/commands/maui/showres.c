@@ -4,7 +4,7 @@
 #include "cmd/lib/commands/native/reservations/reservations.h"
 #include "sched/config/acl.h"
 #include "sched/model/held_resources.h"
-#include "sched/rules/reservation/selector.h"
+#include "sched/model/selector.h"
 
 struct row {
     const char *id;

@@ -3,6 +3,8 @@
 
 #include "cmd/lib/cli/xml.h"
 #include "cmd/lib/commands/native/nodes/nodes.h"
+#include "sched/resource/features.h"
+#include "sched/resource/gres.h"
 
 enum state {
     STATE_FREE = 1 << 0,
@@ -79,11 +81,8 @@ static const char *status_text(struct cli *cli, const Waka__NodeView *view)
 
 static const char *gpus_text(struct cli *cli, const Waka__NodeView *view)
 {
-    const Waka__Resources *capacity = view->profile->capacity;
-    for (size_t i = 0; i < capacity->n_gres; i++)
-        if (g_str_equal(capacity->gres[i]->name, "gpus"))
-            return arena_printf(cli->arena, "%u", capacity->gres[i]->count);
-    return "";
+    uint64_t count = gres_count_in(view->profile->capacity, GRES_GPUS);
+    return count ? arena_printf(cli->arena, "%" PRIu64, count) : "";
 }
 
 static void print_attribute(struct cli *cli, bool xml, const char *key, const char *value)
@@ -110,14 +109,6 @@ static void print_node(struct cli *cli, bool xml, const Waka__NodeView *view)
     cli_print(cli, xml ? "</Node>" : "\n");
 }
 
-static bool has_feature(const Waka__NodeView *view, const char *feature)
-{
-    for (size_t i = 0; i < view->profile->n_features; i++)
-        if (g_str_equal(view->profile->features[i], feature))
-            return true;
-    return false;
-}
-
 struct selection {
     const char *feature; /* NULL: any. */
     node_visitor *visit;
@@ -128,7 +119,8 @@ struct selection {
 static void select_node(struct cli *cli, const Waka__NodeView *view, void *data)
 {
     struct selection *selection = data;
-    if (!selection->feature || has_feature(view, selection->feature)) {
+    if (!selection->feature ||
+        features_have(view->profile->features, view->profile->n_features, selection->feature)) {
         selection->count++;
         selection->visit(cli, view, selection->data);
     }

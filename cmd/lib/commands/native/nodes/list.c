@@ -1,5 +1,6 @@
 /* `waka nodes`, and taking nodes out of service. */
 #include "cmd/lib/commands/native/nodes/nodes.h"
+#include "sched/resource/gres.h"
 
 static const char *state_of(const Waka__NodeView *view)
 {
@@ -12,23 +13,15 @@ static const char *state_of(const Waka__NodeView *view)
     return node_is_full(view) ? "full" : "busy";
 }
 
-static uint32_t gres_used(const Waka__NodeView *view, const char *name)
-{
-    for (size_t i = 0; i < view->used->n_gres; i++)
-        if (g_str_equal(view->used->gres[i]->name, name))
-            return view->used->gres[i]->count;
-    return 0;
-}
-
 static json_t *json_of(const Waka__NodeView *view)
 {
     const Waka__Resources *capacity = view->profile->capacity;
     json_t *gres = json_object();
     for (size_t i = 0; i < capacity->n_gres; i++)
-        json_object_set_new(gres, capacity->gres[i]->name,
-                            json_pack("{sIsI}", "count", (json_int_t)capacity->gres[i]->count,
-                                      "used",
-                                      (json_int_t)gres_used(view, capacity->gres[i]->name)));
+        json_object_set_new(
+            gres, capacity->gres[i]->name,
+            json_pack("{sIsI}", "count", (json_int_t)capacity->gres[i]->count, "used",
+                      (json_int_t)gres_count_in(view->used, capacity->gres[i]->name)));
     json_t *jobs = json_array();
     for (size_t i = 0; i < view->n_tenants; i++)
         json_array_append_new(jobs, json_integer((json_int_t)view->tenants[i]->job));
@@ -61,7 +54,8 @@ static void add_row(struct cli *cli, const Waka__NodeView *view, void *table)
     g_autoptr(GString) gres = g_string_new(NULL);
     for (size_t i = 0; i < capacity->n_gres; i++)
         g_string_append_printf(gres, "%s%s:%u/%u", i ? "," : "", capacity->gres[i]->name,
-                               gres_used(view, capacity->gres[i]->name), capacity->gres[i]->count);
+                               (uint32_t)gres_count_in(view->used, capacity->gres[i]->name),
+                               capacity->gres[i]->count);
     table_cell(table, "%s", view->node->name);
     table_cell(table, "%s%s", state_of(view),
                view->node->lost && view->node->offline ? ",offline" : "");

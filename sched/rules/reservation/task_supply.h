@@ -2,8 +2,8 @@
  * placed by. As in selector.h, a NULL node is GLOBAL. */
 #pragma once
 
+#include "sched/model/selector.h"
 #include "sched/model/window.h"
-#include "sched/rules/reservation/selector.h"
 
 /* What counts as being in the way. */
 enum avoidance {
@@ -18,22 +18,22 @@ unsigned avoidance_of(uint32_t flags, unsigned usual);
 
 /* For `reservation`, which is never in its own way, from the start of its window on. It lives in
  * the arena, and lasts while the selector does and the nodes and jobs stay as they are. */
-struct availability *availability_new(struct arena *arena, const struct model *model,
-                                      struct moment moment, const struct selector *selector,
-                                      const Waka__Reservation *reservation, unsigned avoidance);
+struct task_supply *task_supply_new(struct arena *arena, const struct model *model,
+                                    struct moment moment, const struct selector *selector,
+                                    const Waka__Reservation *reservation, unsigned avoidance);
 
 /* About what it costs to make it and to ask it about every node. */
-int64_t availability_steps(const struct availability *availability);
+int64_t task_supply_steps(const struct task_supply *supply);
 
 /* Free whenever `window` is in force. */
-uint32_t availability_tasks(const struct availability *availability, const struct node *node,
-                            const Waka__Window *window);
+uint32_t task_supply_on(const struct task_supply *supply, const struct node *node,
+                        const Waka__Window *window);
 
 /* The first start, from `span`'s own, at which `tasks` are free for as long as `span` lasts, on
  * `nodes` (of struct node) and on GLOBAL, wherever a task takes anything. NEVER_S if none. */
-int64_t availability_earliest_s(const struct availability *availability, const GPtrArray *nodes,
-                                uint32_t tasks, struct span span);
+int64_t task_supply_earliest_s(const struct task_supply *supply, const GPtrArray *nodes,
+                               uint32_t tasks, struct span span);
 
 /* What is on those nodes during `span`, in words: `reservation keep.1, job 7 and 3 more`, or "". */
-const char *availability_obstacles(const struct availability *availability, const GPtrArray *nodes,
-                                   struct span span);
+const char *task_supply_obstacles(const struct task_supply *supply, const GPtrArray *nodes,
+                                  struct span span);

@@ -1,4 +1,21 @@
-#include "sched/rules/reservation/availability.h"
+/* For each node, what is in the way (other reservations, running jobs) is listed with its span.
+ * From that comes a step function: how many tasks are free from each instant on. A window gets the
+ * lowest step within it. For the earliest start, each node's function is turned into gains and
+ * losses of tasks by the start time, and the sorted list of all of them is summed until it is
+ * enough.
+ *
+ * Example: a task is 4 processors. n1 has 8, and a job on 4 of them until 2:00. n2 has 8, all
+ * reserved from 1:00 to 3:00. For 3 tasks during 90 minutes, from 0:00:
+ *
+ *     start    n1    n2    sum
+ *     0:00     1     0     1      (n2's reservation begins within the 90 minutes)
+ *     2:00     2     0     2
+ *     3:00     2     2     4      the earliest start
+ *
+ * This is not sched/place, which answers for one job from a map that is kept between passes. Rules
+ * run on the event loop with only the model, where making that map for each request would cost too
+ * much. */
+#include "sched/rules/reservation/task_supply.h"
 
 #include <inttypes.h>
 
@@ -19,21 +36,21 @@ enum {
     STEPS_PER_OBSTACLE = 12,
 };
 
-struct obstacle {
+struct occupant {
     struct span span;
-    struct amounts amounts;
+    struct task_amount amount;
     const Waka__Reservation *reservation; /* Or else a job. */
     const struct job *job;
-    struct amounts unused; /* Of a reservation: what the jobs inside it have left. */
+    struct task_amount unused; /* Of a reservation: what the jobs inside it have left. */
 };
 
 /* From `from_s` until the next step. */
-struct step {
+struct supply_step {
     int64_t from_s;
     int64_t tasks;
 };
 
-struct availability {
+struct task_supply {
     struct arena *arena;
     const struct model *model;
     const struct selector *selector;
@@ -58,52 +75,43 @@ unsigned avoidance_of(uint32_t flags, unsigned usual)
 
 /* Gathering what is in the way */
 
-static GArray *obstacles_on(const struct availability *availability, const struct node *node)
+static GArray *obstacles_on(const struct task_supply *supply, const struct node *node)
 {
-    return availability->obstacles[node ? node->index : availability->model->nodes->len];
+    return supply->obstacles[node ? node->index : supply->model->nodes->len];
 }
 
 /* NULL for a node that is gone. */
-static GArray *obstacles_under(struct availability *availability, const Waka__Share *share)
+static GArray *obstacles_under(struct task_supply *supply, const Waka__Share *share)
 {
-    const struct node *node = model_node(availability->model, share->node);
+    const struct node *node = model_node(supply->model, share->node);
     if (!node && !share_is_global(share))
         return NULL;
-    GArray **slot = &availability->obstacles[node ? node->index : availability->model->nodes->len];
+    GArray **slot = &supply->obstacles[node ? node->index : supply->model->nodes->len];
     if (!*slot)
-        *slot = arena_keep(availability->arena, g_array_new(FALSE, FALSE, sizeof(struct obstacle)),
+        *slot = arena_keep(supply->arena, g_array_new(FALSE, FALSE, sizeof(struct occupant)),
                            (GDestroyNotify)g_array_unref);
     return *slot;
 }
 
-static bool is_nothing(struct amounts amounts)
-{
-    for (size_t kind = 0; kind < KINDS; kind++)
-        if (amounts.of[kind])
-            return false;
-    return true;
-}
-
-static void add_reservation(struct availability *availability, const Waka__Reservation *reservation)
+static void add_reservation(struct task_supply *supply, const Waka__Reservation *reservation)
 {
     bool repeats = reservation->window->period != WAKA__WINDOW__PERIOD__PERIOD_ONCE;
-    struct shares shares =
-        reservation_shares(availability->model, reservation, availability->arena);
-    for (struct span span = {.end_s = availability->view.start_s};
-         shares.count &&
-         window_occurrence(reservation->window, span.end_s, availability->zone, &span);) {
-        availability->steps += STEPS_PER_OBSTACLE * (int64_t)shares.count;
+    struct shares shares = reservation_shares(supply->model, reservation, supply->arena);
+    for (struct span span = {.end_s = supply->view.start_s};
+         shares.count && window_occurrence(reservation->window, span.end_s, supply->zone, &span);) {
+        supply->steps += STEPS_PER_OBSTACLE * (int64_t)shares.count;
         /* Out of view, a repeating window is taken to be always in force. */
-        if (repeats && span.start_s >= availability->view.end_s)
+        if (repeats && span.start_s >= supply->view.end_s)
             span.end_s = NEVER_S;
         for (size_t i = 0; i < shares.count; i++) {
-            struct amounts held =
-                selector_measure(availability->selector, shares.items[i]->resources);
-            GArray *obstacles =
-                is_nothing(held) ? NULL : obstacles_under(availability, shares.items[i]);
-            struct obstacle obstacle = {span, held, reservation, NULL, held};
+            struct task_amount held =
+                selector_measure(supply->selector, shares.items[i]->resources);
+            GArray *obstacles = amount_is_zero(held.of, TASK_KINDS_MAX)
+                                    ? NULL
+                                    : obstacles_under(supply, shares.items[i]);
+            struct occupant occupant = {span, held, reservation, NULL, held};
             if (obstacles)
-                g_array_append_val(obstacles, obstacle);
+                g_array_append_val(obstacles, occupant);
         }
     }
 }
@@ -124,35 +132,31 @@ static bool admits(const Waka__Reservation *reservation, const struct job *job, 
 }
 
 /* What a job uses inside a reservation is already counted. */
-static void shelter(GArray *obstacles, struct obstacle *job)
+static void discount_reserved(GArray *obstacles, struct occupant *job)
 {
     for (unsigned i = 0; i < obstacles->len; i++) {
-        struct obstacle *cover = &g_array_index(obstacles, struct obstacle, i);
+        struct occupant *cover = &g_array_index(obstacles, struct occupant, i);
         if (!cover->reservation)
             return;
         if (cover->span.start_s > job->span.start_s || cover->span.end_s < job->span.end_s ||
             !admits(cover->reservation, job->job, job->span))
             continue;
-        for (size_t kind = 0; kind < KINDS; kind++) {
-            int64_t inside = MIN(cover->unused.of[kind], job->amounts.of[kind]);
-            cover->unused.of[kind] -= inside;
-            job->amounts.of[kind] -= inside;
-        }
+        amount_cancel(cover->unused.of, job->amount.of, TASK_KINDS_MAX);
     }
 }
 
-static void add_job(struct availability *availability, const struct job *job, struct span run)
+static void add_job(struct task_supply *supply, const struct job *job, struct span run)
 {
     for (size_t i = 0; i < job->status->n_shares; i++) {
         const Waka__Share *share = job->status->shares[i];
-        GArray *obstacles = obstacles_under(availability, share);
+        GArray *obstacles = obstacles_under(supply, share);
         if (!obstacles)
             continue;
-        struct obstacle obstacle = {run, selector_measure(availability->selector, share->resources),
+        struct occupant occupant = {run, selector_measure(supply->selector, share->resources),
                                     .job = job};
-        shelter(obstacles, &obstacle);
-        if (!is_nothing(obstacle.amounts))
-            g_array_append_val(obstacles, obstacle);
+        discount_reserved(obstacles, &occupant);
+        if (!amount_is_zero(occupant.amount.of, TASK_KINDS_MAX))
+            g_array_append_val(obstacles, occupant);
     }
 }
 
@@ -170,79 +174,85 @@ static struct span view_of(const struct model *model, struct moment moment,
     return (struct span){start_s, settled_s + PATTERN_S};
 }
 
-struct availability *availability_new(struct arena *arena, const struct model *model,
-                                      struct moment moment, const struct selector *selector,
-                                      const Waka__Reservation *reservation, unsigned avoidance)
+struct task_supply *task_supply_new(struct arena *arena, const struct model *model,
+                                    struct moment moment, const struct selector *selector,
+                                    const Waka__Reservation *reservation, unsigned avoidance)
 {
-    struct availability *availability = arena_array(arena, struct availability, 1);
-    *availability =
-        (struct availability){.arena = arena,
-                              .model = model,
-                              .selector = selector,
-                              .zone = moment.zone,
-                              .obstacles = arena_array(arena, GArray *, model->nodes->len + 1)};
+    struct task_supply *supply = arena_array(arena, struct task_supply, 1);
+    *supply =
+        (struct task_supply){.arena = arena,
+                             .model = model,
+                             .selector = selector,
+                             .zone = moment.zone,
+                             .obstacles = arena_array(arena, GArray *, model->nodes->len + 1)};
     if (!avoidance)
-        return availability;
-    availability->view = view_of(model, moment, reservation->window);
-    availability->steps = STEPS_PER_JOB * (int64_t)g_tree_nnodes(model->active);
+        return supply;
+    supply->view = view_of(model, moment, reservation->window);
+    supply->steps = STEPS_PER_JOB * (int64_t)g_tree_nnodes(model->active);
     for_each_reservation (other, model) {
-        availability->steps += STEPS_PER_RESERVATION;
+        supply->steps += STEPS_PER_RESERVATION;
         if (avoidance & AVOID_RESERVATIONS && !g_str_equal(other->id, reservation->id))
-            add_reservation(availability, other);
+            add_reservation(supply, other);
     }
     for_each_job (job, model->active) {
         struct span run = run_of(job, moment.now_s);
         if (avoidance & (admits(reservation, job, run) ? AVOID_INSIDERS : AVOID_OUTSIDERS))
-            add_job(availability, job, run);
+            add_job(supply, job, run);
     }
-    return availability;
+    return supply;
 }
 
-int64_t availability_steps(const struct availability *availability)
+int64_t task_supply_steps(const struct task_supply *supply)
 {
-    return availability->steps;
+    return supply->steps;
 }
 
 /* One node's free tasks over time */
 
-struct edge {
+struct supply_edge {
     int64_t at_s;
     int sign;
-    const struct amounts *amounts;
+    const struct task_amount *amount;
 };
 
 static int compare_edges(const void *left, const void *right)
 {
-    return COMPARE(((const struct edge *)left)->at_s, ((const struct edge *)right)->at_s);
+    return COMPARE(((const struct supply_edge *)left)->at_s,
+                   ((const struct supply_edge *)right)->at_s);
 }
 
 static GArray *edges_of(const GArray *obstacles)
 {
-    GArray *edges = g_array_new(FALSE, FALSE, sizeof(struct edge));
+    GArray *edges = g_array_new(FALSE, FALSE, sizeof(struct supply_edge));
     for (unsigned i = 0; obstacles && i < obstacles->len; i++) {
-        const struct obstacle *obstacle = &g_array_index(obstacles, struct obstacle, i);
-        struct edge both[] = {{obstacle->span.start_s, -1, &obstacle->amounts},
-                              {obstacle->span.end_s, 1, &obstacle->amounts}};
-        g_array_append_vals(edges, both, obstacle->span.end_s < NEVER_S ? 2 : 1);
+        const struct occupant *occupant = &g_array_index(obstacles, struct occupant, i);
+        struct supply_edge both[] = {{occupant->span.start_s, -1, &occupant->amount},
+                                     {occupant->span.end_s, 1, &occupant->amount}};
+        g_array_append_vals(edges, both, occupant->span.end_s < NEVER_S ? 2 : 1);
     }
     g_array_sort(edges, compare_edges);
     return edges;
 }
 
-static GArray *steps_of(const struct availability *availability, const struct node *node)
+static GArray *steps_of(const struct task_supply *supply, const struct node *node)
 {
-    g_autoptr(GArray) edges = edges_of(obstacles_on(availability, node));
-    GArray *steps = g_array_new(FALSE, FALSE, sizeof(struct step));
-    struct amounts room = selector_capacity(availability->selector, node);
-    struct step step = {0, selector_fit(availability->selector, node, room)};
+    g_autoptr(GArray) edges = edges_of(obstacles_on(supply, node));
+    GArray *steps = g_array_new(FALSE, FALSE, sizeof(struct supply_step));
+    struct task_amount room = selector_capacity(supply->selector, node);
+    struct supply_step step = {0, selector_fit(supply->selector, node, room)};
     g_array_append_val(steps, step);
+    int64_t balance[TASK_KINDS_MAX]; /* Reservations that overlap can take it far below zero. */
+    for (unsigned kind = 0; kind < TASK_KINDS_MAX; kind++)
+        balance[kind] = room.of[kind];
     for (unsigned i = 0; i < edges->len; i++) {
-        const struct edge *edge = &g_array_index(edges, struct edge, i);
-        for (size_t kind = 0; kind < KINDS; kind++)
-            room.of[kind] += edge->sign * edge->amounts->of[kind];
+        const struct supply_edge *edge = &g_array_index(edges, struct supply_edge, i);
+        for (unsigned kind = 0; kind < supply->selector->kind_count; kind++) {
+            balance[kind] += edge->sign * edge->amount->of[kind];
+            room.of[kind] = (int32_t)MAX(balance[kind], 0);
+        }
         if (i + 1 < edges->len && edge[1].at_s == edge->at_s)
             continue;
-        struct step next = {edge->at_s, selector_fit(availability->selector, node, room)};
+        struct supply_step next = {edge->at_s, selector_fit(supply->selector, node, room)};
         if (next.tasks != step.tasks)
             g_array_append_val(steps, next);
         step = next;
@@ -254,7 +264,7 @@ static int64_t fewest_tasks(const GArray *steps, struct span span)
 {
     int64_t fewest = INT32_MAX;
     for (unsigned i = 0; i < steps->len && fewest; i++) {
-        const struct step *step = &g_array_index(steps, struct step, i);
+        const struct supply_step *step = &g_array_index(steps, struct supply_step, i);
         if (step->from_s >= span.end_s)
             break;
         if (i + 1 == steps->len || step[1].from_s > span.start_s)
@@ -263,19 +273,19 @@ static int64_t fewest_tasks(const GArray *steps, struct span span)
     return fewest;
 }
 
-uint32_t availability_tasks(const struct availability *availability, const struct node *node,
-                            const Waka__Window *window)
+uint32_t task_supply_on(const struct task_supply *supply, const struct node *node,
+                        const Waka__Window *window)
 {
-    int64_t fewest = selector_fit_empty(availability->selector, node);
-    if (!obstacles_on(availability, node))
+    int64_t fewest = selector_fit_empty(supply->selector, node);
+    if (!obstacles_on(supply, node))
         return (uint32_t)fewest;
-    g_autoptr(GArray) steps = steps_of(availability, node);
+    g_autoptr(GArray) steps = steps_of(supply, node);
     bool repeats = window->period != WAKA__WINDOW__PERIOD__PERIOD_ONCE;
-    for (struct span span = {.end_s = availability->view.start_s};
-         fewest && window_occurrence(window, span.end_s, availability->zone, &span);) {
-        if (repeats && span.end_s > availability->view.end_s)
+    for (struct span span = {.end_s = supply->view.start_s};
+         fewest && window_occurrence(window, span.end_s, supply->zone, &span);) {
+        if (repeats && span.end_s > supply->view.end_s)
             break;
-        span.start_s = MAX(span.start_s, availability->view.start_s);
+        span.start_s = MAX(span.start_s, supply->view.start_s);
         int64_t tasks = fewest_tasks(steps, span);
         fewest = MIN(fewest, tasks);
     }
@@ -297,14 +307,14 @@ static int compare_gains(const void *left, const void *right)
 }
 
 /* What a span finds changes only when its start, or its last second, meets a step. */
-static void add_gains(GArray *gains, const struct availability *availability,
-                      const struct node *node, struct span span)
+static void add_gains(GArray *gains, const struct task_supply *supply, const struct node *node,
+                      struct span span)
 {
     int64_t length_s = span.end_s - span.start_s;
-    g_autoptr(GArray) steps = steps_of(availability, node);
+    g_autoptr(GArray) steps = steps_of(supply, node);
     g_autoptr(GArray) starts = g_array_new(FALSE, FALSE, sizeof(struct gain));
     for (unsigned i = 0; i < steps->len; i++) {
-        int64_t from_s = g_array_index(steps, struct step, i).from_s;
+        int64_t from_s = g_array_index(steps, struct supply_step, i).from_s;
         struct gain both[] = {{MAX(from_s, span.start_s), .global = !node},
                               {MAX(from_s - length_s + 1, span.start_s), .global = !node}};
         g_array_append_vals(starts, both, 2);
@@ -321,15 +331,15 @@ static void add_gains(GArray *gains, const struct availability *availability,
     }
 }
 
-int64_t availability_earliest_s(const struct availability *availability, const GPtrArray *nodes,
-                                uint32_t tasks, struct span span)
+int64_t task_supply_earliest_s(const struct task_supply *supply, const GPtrArray *nodes,
+                               uint32_t tasks, struct span span)
 {
-    const struct selector *selector = availability->selector;
+    const struct selector *selector = supply->selector;
     g_autoptr(GArray) gains = g_array_new(FALSE, FALSE, sizeof(struct gain));
     for (unsigned i = 0; i < nodes->len; i++)
-        add_gains(gains, availability, nodes->pdata[i], span);
+        add_gains(gains, supply, nodes->pdata[i], span);
     if (selector->on_global)
-        add_gains(gains, availability, NULL, span);
+        add_gains(gains, supply, NULL, span);
     g_array_sort(gains, compare_gains);
 
     int64_t on_nodes = selector->on_nodes ? 0 : tasks;
@@ -350,30 +360,30 @@ static void name_obstacles(const GArray *obstacles, struct span span, bool jobs,
                            GString *text)
 {
     for (unsigned i = 0; obstacles && i < obstacles->len; i++) {
-        const struct obstacle *obstacle = &g_array_index(obstacles, struct obstacle, i);
-        const void *who = jobs ? (const void *)obstacle->job : obstacle->reservation;
-        if (!who || span_overlap_s(obstacle->span, span) <= 0 ||
+        const struct occupant *occupant = &g_array_index(obstacles, struct occupant, i);
+        const void *who = jobs ? (const void *)occupant->job : occupant->reservation;
+        if (!who || span_overlap_s(occupant->span, span) <= 0 ||
             !g_hash_table_add(seen, (void *)who) || g_hash_table_size(seen) > OBSTACLES_NAMED_MAX)
             continue;
         g_string_append(text, text->len ? ", " : "");
         if (jobs)
-            g_string_append_printf(text, "job %s", job_label(obstacle->job->id).text);
+            g_string_append_printf(text, "job %s", job_label(occupant->job->id).text);
         else
-            g_string_append_printf(text, "reservation %s", obstacle->reservation->id);
+            g_string_append_printf(text, "reservation %s", occupant->reservation->id);
     }
 }
 
-const char *availability_obstacles(const struct availability *availability, const GPtrArray *nodes,
-                                   struct span span)
+const char *task_supply_obstacles(const struct task_supply *supply, const GPtrArray *nodes,
+                                  struct span span)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     GString *text = g_string_new(NULL);
     for (int jobs = false; jobs <= true; jobs++) {
         for (unsigned i = 0; i < nodes->len; i++)
-            name_obstacles(obstacles_on(availability, nodes->pdata[i]), span, jobs, seen, text);
-        name_obstacles(obstacles_on(availability, NULL), span, jobs, seen, text);
+            name_obstacles(obstacles_on(supply, nodes->pdata[i]), span, jobs, seen, text);
+        name_obstacles(obstacles_on(supply, NULL), span, jobs, seen, text);
     }
     if (g_hash_table_size(seen) > OBSTACLES_NAMED_MAX)
         g_string_append_printf(text, " and %u more", g_hash_table_size(seen) - OBSTACLES_NAMED_MAX);
-    return arena_keep(availability->arena, g_string_free(text, FALSE), g_free);
+    return arena_keep(supply->arena, g_string_free(text, FALSE), g_free);
 }

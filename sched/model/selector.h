@@ -4,19 +4,25 @@
 
 #include "sched/config/unit.h"
 #include "sched/model/model.h"
+#include "sched/resource/kinds.h"
 
-/* Of each kind of resource in the selector's task: processors, memory, then its generic ones. */
-#define KINDS (2 + TASK_GRES_MAX)
-struct amounts {
-    int64_t of[KINDS];
+enum {
+    TASK_KINDS_MAX = KINDS_ROOM(TASK_GRES_MAX)
+};
+
+/* Room for an amount that is packed by a selector's kinds. The rest of it is zeros. */
+struct task_amount {
+    int32_t of[TASK_KINDS_MAX];
 };
 
 struct selector {
     const Waka__Selection *selection;
     const struct hostlist *hosts; /* NULL: any. */
     const Waka__Task *task;
-    struct amounts tokens;     /* What the cluster has on GLOBAL. */
-    struct amounts token_need; /* What one task takes from there. */
+    struct resource_kind kinds[TASK_KINDS_MAX]; /* The registry of those in the task. */
+    unsigned kind_count;
+    struct task_amount need;   /* Of one task, but for PROCS and MEM that are ALL. */
+    struct task_amount tokens; /* What the cluster has on GLOBAL. */
     bool on_nodes, on_global;  /* Where a task takes anything. */
 };
 
@@ -28,13 +34,13 @@ struct selector selector_of(const struct config *config, const Waka__Selection *
 bool selector_suits(const struct selector *selector, const struct node *node);
 bool selector_matches(const struct selector *selector, const struct node *node);
 
-struct amounts selector_measure(const struct selector *selector, const Waka__Resources *resources);
-struct amounts selector_capacity(const struct selector *selector, const struct node *node);
-struct amounts selector_need(const struct selector *selector, const struct node *node);
+struct task_amount selector_measure(const struct selector *selector,
+                                    const Waka__Resources *resources);
+struct task_amount selector_capacity(const struct selector *selector, const struct node *node);
 
 /* How many tasks fit into `room` on that node, in whole multiples of the tasks per node. */
 uint32_t selector_fit(const struct selector *selector, const struct node *node,
-                      struct amounts room);
+                      struct task_amount room);
 
 /* The same, on the node with nothing else there. */
 uint32_t selector_fit_empty(const struct selector *selector, const struct node *node);

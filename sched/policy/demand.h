@@ -1,0 +1,45 @@
+/* How much a job asks for, in each of the measures that limits, priority and fairshare count. */
+#pragma once
+
+#include "sched/model/model.h"
+#include "sched/policy/job_policy.h"
+#include "sched/text/moment.h"
+
+/* Processor equivalents are counted in hundredths. */
+#define PE_SCALE 100
+
+/* A job as policy sees it. Keep it, by value, for as long as the job's spec stays the same. */
+struct job_demand {
+    struct job_policy *policy;
+    const Waka__JobSpec *spec;
+    int64_t walltime_s;
+    int64_t submitted_s;
+    uint64_t memory_mb;
+    uint32_t procs;
+    uint32_t nodes;       /* As requested, leaving out... */
+    uint32_t loose_procs; /* ...the processors that may be anywhere. */
+    bool names_reservation;
+};
+
+/* Its `policy` is NULL. policy_demand() makes a whole one. */
+struct job_demand demand_of_spec(const Waka__JobSpec *spec);
+
+struct cluster_size {
+    bool known;
+    int64_t procs, memory_mb, widest_node_procs;
+};
+
+struct cluster_size demand_cluster_size(const struct model *model);
+/* The job's share of the cluster's processors or of its memory, whichever is more, in processors.
+ */
+int64_t demand_equivalents(const struct job_demand *demand, const struct cluster_size *size);
+
+/* What a job counts under a limit; for a measure that declines, in each second that it has left. */
+int64_t demand_rate(const struct job_demand *demand, enum measure measure);
+/* The same, with its whole walltime left. */
+int64_t demand_amount(const struct job_demand *demand, enum measure measure);
+
+static inline bool measure_declines(enum measure measure)
+{
+    return measure == MEASURE_PROC_SECONDS || measure == MEASURE_WALLTIME_S;
+}

@@ -1,0 +1,22 @@
+/* Limits that depend on where a job runs: quota rules on hosts, and on a type of resource.
+ * A job's cluster-wide tokens count on its first node. */
+#pragma once
+
+#include "sched/policy/demand.h"
+
+/* They are asked while a placement is chosen. Begin a trial; then, for each
+ * node that you would use, take up to `count` units, and get the number allowed (`why` is set if
+ * that is fewer). A trial charges nothing, and ends when the next begins. */
+void host_limits_begin(const struct job_demand *demand, int64_t start_s);
+uint32_t host_limits_take(const struct job_demand *demand, const struct node *node,
+                          const Waka__Resources *unit, uint32_t count, struct limit_obstacle *why);
+
+/* A whole trial of a finished placement, as plan_commit() needs. */
+bool host_limits_allow_shares(const struct job_demand *demand, int64_t start_s,
+                              Waka__Share *const *shares, size_t share_count,
+                              struct limit_obstacle *why);
+
+/* For limits.c, which charges and refunds all other limits too. */
+void host_limits_charge(const struct job_demand *demand, struct charge charge,
+                        Waka__Share *const *shares, size_t share_count);
+void host_limits_refund(const struct job_demand *demand);

@@ -1,0 +1,4 @@
+unit_tests += [
+  ['availability', files('availability.c', 'fixture.c'), [sched]],
+  ['select', files('select.c', 'fixture.c'), [sched]],
+]
