@@ -10,7 +10,7 @@ static void print_row(struct arena *arena, const struct command *command)
         if (spec->letter)
             printf(" -%c", spec->letter);
         if (spec->name)
-            printf(" --%s", spec->name);
+            printf(" -%s%s", spec->flags & OPTION_ONE_DASH ? "" : "-", spec->name);
     }
     printf("'\n");
 }

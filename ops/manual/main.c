@@ -25,8 +25,7 @@ GPtrArray *shown_options(struct arena *arena, const struct command *command)
     GPtrArray *shown = arena_keep(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
     const struct option_spec *tables[] = {command->options, common_options(arena, command)};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
-        for (const struct option_spec *spec = tables[i]; spec && (spec->letter || spec->name);
-             spec++)
+        for_each_option (spec, tables[i])
             if (spec->help)
                 g_ptr_array_add(shown, (void *)spec);
     return shown;

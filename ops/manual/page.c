@@ -45,7 +45,8 @@ static void print_option(struct arena *arena, const struct option_spec *spec)
     if (spec->letter)
         printf("\\fB\\-%c\\fR%s", spec->letter, spec->name ? ", " : "");
     if (spec->name)
-        printf("\\fB\\-\\-%s\\fR", roff(arena, spec->name));
+        printf("\\fB\\-%s%s\\fR", spec->flags & OPTION_ONE_DASH ? "" : "\\-",
+               roff(arena, spec->name));
     if (spec->value)
         printf(" \\fI%s\\fR", roff(arena, spec->value));
     printf("\n%s\n", roff(arena, spec->help));

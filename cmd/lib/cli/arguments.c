@@ -1,3 +1,4 @@
+/* Sorting the words of a command line into options and operands, by a table of options. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -11,27 +12,55 @@ struct parser {
     struct arguments *arguments;
 };
 
-static bool ends_table(const struct option_spec *spec)
-{
-    return !spec || (!spec->letter && !spec->name);
-}
-
 static bool has_key(const struct option_spec *spec, const char *key)
 {
-    return strlen(key) == 1 ? spec->letter == *key : g_strcmp0(spec->name, key) == 0;
+    return (spec->letter == *key && !key[1]) || g_strcmp0(spec->name, key) == 0;
 }
 
-static const struct option_spec *find_in(const struct option_spec *specs, const char *key)
+static const char *dashes_of(const struct option_spec *spec)
 {
-    for (; !ends_table(specs); specs++)
-        if (has_key(specs, key))
-            return specs;
+    return spec->flags & OPTION_ONE_DASH ? "-" : "--";
+}
+
+const char *option_label(struct arena *arena, const struct option_spec *spec)
+{
+    return spec->letter ? arena_printf(arena, "-%c", spec->letter)
+                        : arena_printf(arena, "%s%s", dashes_of(spec), spec->name);
+}
+
+const char *option_form(struct arena *arena, const struct option_spec *spec)
+{
+    const char *form = option_label(arena, spec);
+    if (spec->letter && spec->name)
+        form = arena_printf(arena, "%s, %s%s", form, dashes_of(spec), spec->name);
+    return spec->value ? arena_printf(arena, "%s %s", form, spec->value) : form;
+}
+
+bool option_apply_verdict(struct cli *cli, const char *place, const struct option_spec *spec,
+                          const char *label, GError **error)
+{
+    if (spec->harmless_because)
+        cli_warn(cli, "%s%s has no effect: %s", place, label, spec->harmless_because);
+    return !spec->lacking || fail_unsupported(error, label, spec->lacking);
+}
+
+static const struct option_spec *find_letter(const struct parser *parser, char letter)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(parser->tables); i++)
+        for_each_option (spec, parser->tables[i])
+            if (spec->letter == letter)
+                return spec;
     return NULL;
 }
 
-static const struct option_spec *find_spec(const struct parser *parser, const char *key)
+static const struct option_spec *find_name(const struct parser *parser, const char *dashes,
+                                           const char *name)
 {
-    return find_in(parser->tables[0], key) ?: find_in(parser->tables[1], key);
+    for (size_t i = 0; i < G_N_ELEMENTS(parser->tables); i++)
+        for_each_option (spec, parser->tables[i])
+            if (g_strcmp0(spec->name, name) == 0 && g_str_equal(dashes_of(spec), dashes))
+                return spec;
+    return NULL;
 }
 
 static bool fail_unknown(const struct parser *parser, const char *typed, GError **error)
@@ -39,17 +68,16 @@ static bool fail_unknown(const struct parser *parser, const char *typed, GError 
     struct suggestion suggestion = {.typed = typed + strspn(typed, "-")};
     g_autoptr(GString) known = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(parser->tables); i++) {
-        for (const struct option_spec *spec = parser->tables[i]; !ends_table(spec); spec++) {
-            if (spec->name)
+        for_each_option (spec, parser->tables[i]) {
+            if (spec->name && spec->help)
                 suggestion_offer(&suggestion, spec->name);
-            if (spec->help && spec->letter)
-                g_string_append_printf(known, " -%c", spec->letter);
-            else if (spec->help)
-                g_string_append_printf(known, " --%s", spec->name);
+            if (spec->help)
+                g_string_append_printf(known, " %s", option_label(parser->arena, spec));
         }
     }
     if (suggestion.nearest)
-        return fail_usage(error, "unknown option %s; did you mean --%s?", typed,
+        return fail_usage(error, "unknown option %s; did you mean %s%s?", typed,
+                          find_name(parser, "--", suggestion.nearest) ? "--" : "-",
                           suggestion.nearest);
     return fail_usage(error, "unknown option %s; the options are%s", typed, known->str);
 }
@@ -66,6 +94,11 @@ static bool take_option(struct parser *parser, const struct option_spec *spec, c
         return fail_usage(error, "%s needs a value: %s %s", typed, typed, spec->value);
 
     struct given_option given = {spec, !spec->value ? "" : attached ?: *parser->next_word++};
+    if (spec->flags & OPTION_TWO_VALUES) {
+        if (!*parser->next_word)
+            return fail_usage(error, "%s needs two values: %s %s", typed, typed, spec->value);
+        given.value = arena_printf(parser->arena, "%s %s", given.value, *parser->next_word++);
+    }
     arena_append(parser->arena, parser->arguments, options, given);
     return true;
 }
@@ -74,19 +107,22 @@ static bool take_name(struct parser *parser, const char *word, GError **error)
 {
     const char *equals = strchr(word, '=');
     g_autofree char *typed = g_strndup(word, strcspn(word, "="));
-    const struct option_spec *spec = strlen(typed) > 3 ? find_spec(parser, typed + 2) : NULL;
-    return take_option(parser, spec, typed, equals ? equals + 1 : NULL, error);
+    return take_option(parser, find_name(parser, "--", typed + 2), typed,
+                       equals ? equals + 1 : NULL, error);
 }
 
 /* As letters, `-check` would be `-c heck`. */
 static bool take_letters(struct parser *parser, const char *word, GError **error)
 {
+    const struct option_spec *whole = find_name(parser, "-", word + 1);
+    if (whole)
+        return take_option(parser, whole, word, NULL, error);
     g_autofree char *name = g_strndup(word + 1, strcspn(word + 1, "="));
-    if (strlen(name) > 1 && find_spec(parser, name))
+    if (find_name(parser, "--", name))
         return fail_usage(error, "unknown option -%s; did you mean --%s?", name, name);
     for (const char *letter = word + 1; *letter; letter++) {
         const char typed[] = {'-', *letter, '\0'};
-        const struct option_spec *spec = find_spec(parser, typed + 1);
+        const struct option_spec *spec = find_letter(parser, *letter);
         if (spec && spec->value)
             return take_option(parser, spec, typed, letter[1] ? letter + 1 : NULL, error);
         if (!take_option(parser, spec, typed, NULL, error))
@@ -99,7 +135,8 @@ static bool parse(struct parser parser, bool operand_ends_options, GError **erro
 {
     struct arguments *arguments = parser.arguments;
     size_t count = g_strv_length((char **)parser.next_word);
-    *arguments = (struct arguments){.operands = arena_array(parser.arena, const char *, count + 1)};
+    *arguments = (struct arguments){.operands = arena_array(parser.arena, const char *, count + 1),
+                                    .words = parser.next_word};
     while (*parser.next_word) {
         const char *word = *parser.next_word++;
         if (arguments->options_were_ended || (operand_ends_options && arguments->n_operands) ||

@@ -9,15 +9,59 @@
 
 struct arena;
 struct cli;
+struct submission;
+
+enum option_flags {
+    OPTION_ONE_DASH = 1 << 0,   /* Its name is typed with one dash, as in `-cwd`. */
+    OPTION_TWO_VALUES = 1 << 1, /* It takes two words, which are joined by a blank. */
+    /* The rest are for the options of a job. */
+    OPTION_MAY_BE_EMPTY = 1 << 2,
+    OPTION_ALTERS = 1 << 3,   /* `alter` takes it too. */
+    OPTION_EARLY = 1 << 4,    /* It says where the script is, so it is also applied before that. */
+    OPTION_UNLISTED = 1 << 5, /* A resource that is not noted as typed in the resource list. */
+};
+
+typedef bool option_reader(struct submission *submission, const char *value, GError **error);
 
 /* `-n VALUE`, `-nVALUE`, `--name VALUE` or `--name=VALUE`. Letters may share a dash, options may
- * follow operands unless the command is COMMAND_RUNS_OPERANDS, and `--` ends them. */
+ * follow operands unless the command is COMMAND_RUNS_OPERANDS, and `--` ends them. The same row
+ * describes a keyword within an option's value, such as a resource.
+ *
+ * Every option has one of three verdicts: it is warned of if it has `harmless_because`, refused if
+ * it has `lacking`, and otherwise honoured. */
 struct option_spec {
     char letter;       /* Or 0. */
     const char *name;  /* Or NULL. */
     const char *value; /* What help calls its value, such as "USER". NULL if it takes none. */
     const char *help;  /* NULL keeps it out of the help. */
+
+    option_reader *read; /* How an option of a job is honoured, unless it has `field`. */
+    unsigned flags;
+    const char *field;            /* The job's field of text that gets the value. */
+    const char *harmless_because; /* "jobs are not checkpointed". */
+    const char *lacking;          /* What this version has none of: "X11 forwarding". */
+    /* Of a keyword: its name in the resource list. Without `read`, it is that row by another name.
+     */
+    const char *same_as;
 };
+
+/* `table` ends with a row of zeros, and may be NULL. */
+#define for_each_option(row, table)                                                                \
+    for (const struct option_spec *row = (table); row && (row->letter || row->name); row++)
+
+/* `-n`, or else `--name` or `-name`. */
+const char *option_label(struct arena *arena, const struct option_spec *spec);
+
+/* Every spelling, and the value: `-N, --name NAME`. */
+const char *option_form(struct arena *arena, const struct option_spec *spec);
+
+/* Warns of the option, or refuses it, if its row says so. A warning begins with `place`. */
+bool option_apply_verdict(struct cli *cli, const char *place, const struct option_spec *spec,
+                          const char *label, GError **error);
+
+/* For what a job would not be the same without. Always false. */
+#define fail_unsupported(error, what, lacking)                                                     \
+    fail_usage(error, "%s is unsupported: this version has no %s", what, lacking)
 
 struct given_option {
     const struct option_spec *spec;
@@ -30,6 +74,7 @@ struct arguments {
     const char **operands; /* Ends with NULL. */
     size_t n_operands;
     bool options_were_ended; /* By `--`. */
+    char *const *words;      /* All of them, as they were typed. */
 };
 
 enum command_flags {

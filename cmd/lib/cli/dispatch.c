@@ -62,6 +62,16 @@ static bool check_operands(const struct command *command, const struct arguments
     return true;
 }
 
+static bool apply_verdicts(struct cli *cli, const struct arguments *arguments, GError **error)
+{
+    for (size_t i = 0; i < arguments->n_options; i++) {
+        const struct option_spec *spec = arguments->options[i].spec;
+        if (!option_apply_verdict(cli, "", spec, option_label(cli->arena, spec), error))
+            return false;
+    }
+    return true;
+}
+
 static bool run_command(struct cli *cli, const struct command *command, char *const *words,
                         GError **error)
 {
@@ -83,7 +93,8 @@ static bool run_command(struct cli *cli, const struct command *command, char *co
     }
     cli->json = option_given(&arguments, "json");
     cli->stale = option_given(&arguments, "stale");
-    return check_operands(command, &arguments, error) && command->run(cli, &arguments, error);
+    return apply_verdicts(cli, &arguments, error) && check_operands(command, &arguments, error) &&
+           command->run(cli, &arguments, error);
 }
 
 static bool asks_for_help(const char *word)

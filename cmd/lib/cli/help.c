@@ -13,19 +13,11 @@ static void print_row(struct cli *cli, const char *label, const char *text)
     cli_print(cli, "  %-*s  %s\n", LABEL_WIDTH, label, text);
 }
 
-static void print_options(struct cli *cli, const struct option_spec *spec)
+static void print_options(struct cli *cli, const struct option_spec *table)
 {
-    for (; spec && (spec->letter || spec->name); spec++) {
-        g_autoptr(GString) label = g_string_new(NULL);
-        if (spec->letter)
-            g_string_append_printf(label, "-%c%s", spec->letter, spec->name ? ", " : "");
-        if (spec->name)
-            g_string_append_printf(label, "--%s", spec->name);
-        if (spec->value)
-            g_string_append_printf(label, " %s", spec->value);
+    for_each_option (spec, table)
         if (spec->help)
-            print_row(cli, label->str, spec->help);
-    }
+            print_row(cli, option_form(cli->arena, spec), spec->help);
 }
 
 static void print_lines(struct cli *cli, const char *indent, const char *text)

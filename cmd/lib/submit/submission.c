@@ -33,11 +33,6 @@ void submission_warn_no_effect(struct submission *submission, const char *what, 
     cli_warn(submission->cli, "%s%s has no effect: %s", submission->place, what, why);
 }
 
-bool fail_unsupported(GError **error, const char *what, const char *feature)
-{
-    return fail_usage(error, "%s is unsupported: this version has no %s", what, feature);
-}
-
 char *submission_before(struct submission *submission, const char *text, const char *ends)
 {
     return arena_printf(submission->cli->arena, "%.*s", (int)strcspn(text, ends), text);

@@ -163,6 +163,3 @@ Waka__Gres *submission_gres(struct submission *submission, const char *name, uin
 
 /* For what is harmless to drop. */
 void submission_warn_no_effect(struct submission *submission, const char *what, const char *why);
-
-/* For what a job would not be the same without. Always false. */
-bool fail_unsupported(GError **error, const char *what, const char *feature);
