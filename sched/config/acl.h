@@ -31,7 +31,7 @@ struct applicant {
 /* Points into `spec`. The two flags depend on policy, and are left false. */
 struct applicant applicant_of(const Waka__JobSpec *spec);
 
-struct admission {
+struct acl_admission {
     /* The longest that it may spend inside one occurrence: 0 if it is refused, NEVER_S if there is
      * no limit. */
     int64_t overlap_max_s;
@@ -40,8 +40,8 @@ struct admission {
     bool owner; /* It matches OWNER, which by itself admits nobody. */
 };
 
-struct admission reservation_admits(const Waka__Reservation *reservation,
-                                    const struct applicant *applicant);
+struct acl_admission reservation_admits(const Waka__Reservation *reservation,
+                                        const struct applicant *applicant);
 
 /* Whether `name` is its id or its base name. */
 bool reservation_is_called(const Waka__Reservation *reservation, const char *name);

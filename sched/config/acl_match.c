@@ -1,3 +1,4 @@
+/* Whether a reservation admits a job: its ACL, owner and flags, matched against the job. */
 #include "sched/config/acl.h"
 
 #include "sched/text/moment.h"
@@ -86,9 +87,9 @@ static int64_t matching_overlap_s(const Waka__AclEntry *entry, const struct appl
     return describes(entry, applicant) != (bool)entry->inverted ? NEVER_S : 0;
 }
 
-static struct admission admit_by_acl(const Waka__Acl *acl, const struct applicant *applicant)
+static struct acl_admission admit_by_acl(const Waka__Acl *acl, const struct applicant *applicant)
 {
-    struct admission admission = {0};
+    struct acl_admission admission = {0};
     int64_t required_s = acl && acl->n_entries ? NEVER_S : 0;
     int64_t plain_s = -1; /* Until there is a plain entry. */
     bool named = false;
@@ -115,10 +116,10 @@ static struct admission admit_by_acl(const Waka__Acl *acl, const struct applican
     return admission;
 }
 
-struct admission reservation_admits(const Waka__Reservation *reservation,
-                                    const struct applicant *applicant)
+struct acl_admission reservation_admits(const Waka__Reservation *reservation,
+                                        const struct applicant *applicant)
 {
-    struct admission admission = admit_by_acl(reservation->acl, applicant);
+    struct acl_admission admission = admit_by_acl(reservation->acl, applicant);
     bool called = reservation_is_called(reservation, applicant->reservation);
     admission.owner = reservation->owner && describes(reservation->owner, applicant);
 

@@ -27,3 +27,9 @@ bool window_occurrence(const Waka__Window *window, int64_t at_s, GTimeZone *zone
 
 /* The most time that `span` spends inside any one occurrence, which is what TIMELIMIT bounds. */
 int64_t window_overlap_s(const Waka__Window *window, struct span span, GTimeZone *zone);
+
+/* From its first start to its last end. */
+static inline struct span window_span(const Waka__Window *window)
+{
+    return (struct span){window->start_s, window->end_s ?: NEVER_S};
+}

@@ -9,9 +9,9 @@ enum {
     COMBINED_JOBS_MAX = 128
 };
 
-static void backfill_job(struct pass *pass, struct sched_job *job, enum limit_level limit_level)
+static void backfill_job(struct pass *pass, struct sched_job *job, enum limit_level level)
 {
-    if (!job->verdict.allocation && eligibility_within_limits(pass, job, limit_level) &&
+    if (!job->verdict.allocation && eligibility_within_limits(pass, job, level) &&
         effort_fits_now(pass, job, NULL))
         decision_start(pass, job);
 }

@@ -81,15 +81,13 @@ bool eligibility_could_ever_run(const struct resource_map *map, const struct sch
     return !shape->lacking;
 }
 
-bool eligibility_within_limits(struct pass *pass, struct sched_job *job,
-                               enum limit_level limit_level)
+bool eligibility_within_limits(struct pass *pass, struct sched_job *job, enum limit_level level)
 {
     const struct job_demand *demand = &job->demand;
-    if (!demand->policy->limited ||
-        limits_allow(demand, pass->now_s, limit_level, &job->verdict.limit))
+    if (!demand->policy->limited || limits_allow(demand, pass->now_s, level, &job->verdict.limit))
         return true;
     int64_t turn_s =
-        eligibility_could_ever_run(pass->map, job) ? limits_hold_turn(demand, limit_level) : 0;
+        eligibility_could_ever_run(pass->map, job) ? limits_hold_turn(demand, level) : 0;
     job->verdict.expected_s = turn_s < NEVER_S ? turn_s : 0;
     pass_note_deadline(pass, turn_s);
     return refuse(job, REASON(LIMIT));

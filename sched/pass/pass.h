@@ -28,7 +28,8 @@ struct pass {
 
     GPtrArray *order;    /* Every queued job, first to last. */
     GPtrArray *started;  /* Or resumed; in order. */
-    GPtrArray *blocked;  /* Those that were booked, and the first that was not in each pool. */
+    GPtrArray *blocked;  /* Those that were booked, and the first that was not for each set of
+                            candidates. */
     GPtrArray *backfill; /* Those that wait for the backfill policy to choose among them. */
     GArray *preemptions; /* Of struct preemption. */
     int64_t backfill_tries;

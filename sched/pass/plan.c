@@ -97,7 +97,7 @@ static Waka__Action *action_to_book(const struct pass *pass, const struct sched_
     return (preempting && add_victims(pass, action, arena)) || !same ? action : NULL;
 }
 
-/* `overtakers` has the number of jobs that start, by pool. */
+/* `overtakers` has the number of jobs that start, by their candidates. */
 static unsigned count_overtakers(GHashTable *overtakers, const struct candidate_set *candidates,
                                  const struct nodeset *up)
 {

@@ -20,7 +20,7 @@ static bool is_booked(const struct sched_job *job)
     return job->verdict.reason == REASON(BOOKED);
 }
 
-/* The job's pool, with its notes on earlier blocked jobs brought up to date. */
+/* The job's candidates, with their notes on earlier blocked jobs brought up to date. */
 static const struct candidate_set *competitors_of(struct pass *pass, const struct sched_job *job)
 {
     struct candidate_set *candidates = job->shape->candidates;

@@ -28,7 +28,7 @@ static void change_free(struct resource_map *map, const struct allocation_part *
     }
 }
 
-/* For the host's newest stay. */
+/* For the host's newest allocation. */
 static void note_booking(struct resource_map *map, struct sched_node *host, struct span span)
 {
     struct allocation_on_node *newest =

@@ -338,7 +338,7 @@ static void lower_from(const struct fit_query *query, const struct sched_node *h
     for_each_reserved_part (reserved, host) {
         if (!is_of_use(query, host, least))
             return;
-        const struct admission *admission =
+        const struct acl_admission *admission =
             access_admission(query->job->shape->access, reserved->reservation);
         if (!admission->bound &&
             (!reserved->reservation->repeats || admission->overlap_max_s >= NEVER_S))

@@ -237,7 +237,7 @@ static bool is_right_size(const struct resource_map *map, unsigned node_type,
            (!exact || capacity[KIND_PROCS] == unit[KIND_PROCS]);
 }
 
-/* Units of any size share a pool, as long as the same types of node can hold them. */
+/* Units of any size share a set, as long as the same types of node can hold them. */
 struct candidate_set *candidates_of_chunk(struct candidate_index *index,
                                           struct node_constraints constraints,
                                           const Waka__Chunk *asked, const int32_t *unit)

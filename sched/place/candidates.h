@@ -52,7 +52,7 @@ struct candidate_set *candidates_of_chunk(struct candidate_index *index,
                                           struct node_constraints constraints,
                                           const Waka__Chunk *asked, const int32_t *unit);
 
-/* Why a node is not in a chunk's pool, leaving aside its size and reservations. */
+/* Why a node is not among a chunk's candidates, leaving aside its size and reservations. */
 enum mismatch {
     MISMATCH_NONE,
     MISMATCH_HOST,

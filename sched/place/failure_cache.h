@@ -1,5 +1,6 @@
-/* The smallest requests that have failed. Whatever is no smaller in any way will fail too, until
- * the map's epoch changes. */
+/* The smallest requests that have failed, among jobs that differ only in size. Whatever is no
+ * smaller in any way will fail too, until the map's epoch changes. So once 8 nodes for an hour have
+ * failed, 10 nodes for two hours are not tried. */
 #pragma once
 
 #include <glib.h>

@@ -174,7 +174,7 @@ struct reservation_index *reservation_index_new(struct resource_map *map)
 static void note_admission(struct reservation_access *access,
                            struct indexed_reservation *reservation, struct nodeset *binding)
 {
-    const struct admission *admission = access_admission(access, reservation);
+    const struct acl_admission *admission = access_admission(access, reservation);
     bool admitted = admission->overlap_max_s > 0;
     if (admitted)
         g_ptr_array_add(access->admitting, reservation);
@@ -194,7 +194,7 @@ static void note_admission(struct reservation_access *access,
 }
 
 static struct reservation_access *new_access(struct reservation_index *reservations,
-                                             const struct admission *admissions, bool confined)
+                                             const struct acl_admission *admissions, bool confined)
 {
     struct resource_map *map = reservations->map;
     struct reservation_access *access = arena_array(map->arena, struct reservation_access, 1);
@@ -215,11 +215,11 @@ static struct reservation_access *new_access(struct reservation_index *reservati
     return access;
 }
 
-static struct admission admit(const struct indexed_reservation *reservation,
-                              const struct applicant *applicant, int64_t walltime_s,
-                              bool reserved_only)
+static struct acl_admission admit(const struct indexed_reservation *reservation,
+                                  const struct applicant *applicant, int64_t walltime_s,
+                                  bool reserved_only)
 {
-    struct admission admission = reservation_admits(reservation->record, applicant);
+    struct acl_admission admission = reservation_admits(reservation->record, applicant);
     if (walltime_s <= admission.overlap_max_s)
         admission.overlap_max_s = NEVER_S;
     else if (reservation->permanent)
@@ -233,10 +233,11 @@ static struct reservation_access *find_access(struct reservation_index *reservat
                                               const struct applicant *applicant, int64_t walltime_s,
                                               bool reserved_only)
 {
-    g_autofree struct admission *admissions = g_new(struct admission, reservations->all->len + 1);
+    g_autofree struct acl_admission *admissions =
+        g_new(struct acl_admission, reservations->all->len + 1);
     bool bound = false;
     for (unsigned i = 0; i < reservations->all->len; i++) {
-        struct admission *admission = &admissions[i];
+        struct acl_admission *admission = &admissions[i];
         *admission = admit(reservations->all->pdata[i], applicant, walltime_s, reserved_only);
         bound |= admission->bound;
         if (admission->overlap_max_s == 0 && !admission->bound)
@@ -302,7 +303,7 @@ int64_t indexed_next_opening_s(const struct resource_map *map,
                                struct indexed_reservation *reservation,
                                const struct reservation_access *access, int64_t after_s)
 {
-    const struct admission *admission = access_admission(access, reservation);
+    const struct acl_admission *admission = access_admission(access, reservation);
     struct span occurrence = indexed_occurrence(map, reservation, after_s);
     if ((admission->bound || admission->owner) && occurrence.start_s > after_s)
         return occurrence.start_s;
@@ -341,7 +342,7 @@ int64_t access_slack_s(const struct resource_map *map, const struct reservation_
     int64_t slack_s = NEVER_S;
     for (unsigned i = 0; i < access->changing->len; i++) {
         struct indexed_reservation *reservation = g_ptr_array_index(access->changing, i);
-        const struct admission *admission = access_admission(access, reservation);
+        const struct acl_admission *admission = access_admission(access, reservation);
         struct span last = indexed_occurrence(map, reservation, span.end_s - 1);
         int64_t allowed_s = admission->overlap_max_s - span_overlap_s(last, span);
         if (last.start_s >= span.end_s)

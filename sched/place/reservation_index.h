@@ -34,7 +34,7 @@ struct reserved_part {
 
 /* Which reservations admit a job, and on what terms. Jobs that get the same answers share one. */
 struct reservation_access {
-    struct admission *admissions; /* By the reservation's index. */
+    struct acl_admission *admissions; /* By the reservation's index. */
     /* By kind: what it may take only from reservations that bind it. NULL if nothing. */
     bool *confined_kinds;
     bool owns;            /* Some reservation lets it preempt as the owner. */
@@ -70,7 +70,7 @@ struct span indexed_occurrence(const struct resource_map *map,
  * about the same instants, so answers are remembered. */
 const GPtrArray *reservation_index_in_force(struct reservation_index *reservations, int64_t at_s);
 
-static inline const struct admission *
+static inline const struct acl_admission *
 access_admission(const struct reservation_access *access,
                  const struct indexed_reservation *reservation)
 {

@@ -277,15 +277,15 @@ static bool place_by_search(const struct fit_query *query, const struct nodeset 
     return true;
 }
 
-struct selection {
+struct select_call {
     const struct fit_query *query;
     struct placement *placement;
 };
 
 static bool try_set(void *data, const struct nodeset *nodes)
 {
-    const struct fit_query *query = ((struct selection *)data)->query;
-    struct placement *placement = ((struct selection *)data)->placement;
+    const struct fit_query *query = ((struct select_call *)data)->query;
+    struct placement *placement = ((struct select_call *)data)->placement;
     unsigned count = query->job->shape->chunk_count;
     unsigned placed = place_in_order(query, nodes, NULL, placement);
     if (0 < placed && placed < count)
@@ -299,9 +299,9 @@ bool select_within(const struct fit_query *query, const struct nodeset *nodes,
     if (query->job->shape->lacking)
         return false;
     const struct select_strategy *strategy = query->map->strategy;
-    struct selection selection = {query, placement};
-    return strategy->try_sets ? strategy->try_sets(query, nodes, try_set, &selection)
-                              : try_set(&selection, nodes);
+    struct select_call call = {query, placement};
+    return strategy->try_sets ? strategy->try_sets(query, nodes, try_set, &call)
+                              : try_set(&call, nodes);
 }
 
 bool select_nodes(const struct fit_query *query, const struct nodeset *among,

@@ -13,7 +13,7 @@ struct chunk {
     unsigned order; /* Its place in the request. */
     struct candidate_set *candidates;
 
-    /* How many units the pool's nodes in service can hold, as of that map->up_version. */
+    /* How many units its candidates in service can hold, as of that map->up_version. */
     unsigned up_version;
     int64_t up_units;
 };

@@ -23,7 +23,7 @@
 
 struct queued_turn {
     struct job_demand demand;
-    enum limit_level limit_level;
+    enum limit_level level;
 };
 
 int64_t limits_rate(const struct applied_limit *applied, const struct job_demand *demand)
@@ -42,16 +42,16 @@ int64_t limits_rate(const struct applied_limit *applied, const struct job_demand
     return total;
 }
 
-static int64_t ceiling_of(const struct applied_limit *applied, enum limit_level limit_level)
+static int64_t ceiling_of(const struct applied_limit *applied, enum limit_level level)
 {
-    return limit_level == LIMIT_SOFT ? applied->soft : applied->hard;
+    return level == LIMIT_SOFT ? applied->soft : applied->hard;
 }
 
 /* Always false. */
 static bool obstruct(struct limit_obstacle *why, const struct applied_limit *applied,
-                     enum limit_level limit_level, int64_t wanted, int64_t at_s)
+                     enum limit_level level, int64_t wanted, int64_t at_s)
 {
-    int64_t ceiling = ceiling_of(applied, limit_level);
+    int64_t ceiling = ceiling_of(applied, level);
     if (why)
         *why = (struct limit_obstacle){applied, ceiling, wanted, at_s, ceiling < applied->hard};
     return false;
@@ -75,7 +75,7 @@ bool limits_count_idle(const struct job_demand *demand, struct limit_obstacle *w
 }
 
 /* Whether the job is clear of what no known instant will lift. */
-static bool is_unblocked(const struct job_demand *demand, enum limit_level limit_level,
+static bool is_unblocked(const struct job_demand *demand, enum limit_level level,
                          struct limit_obstacle *why)
 {
     const struct job_policy *job_policy = demand->policy;
@@ -84,7 +84,7 @@ static bool is_unblocked(const struct job_demand *demand, enum limit_level limit
         if (fairshare_is_over_cap(policy, applied->owner))
             return obstruct(why, applied, LIMIT_HARD, 0, policy->now_s);
 
-    if (limit_level == LIMIT_HARD || !policy->has_soft_limits)
+    if (level == LIMIT_HARD || !policy->has_soft_limits)
         return true;
     const struct applied_limit *idle = g_hash_table_lookup(policy->beyond_soft_idle, demand->spec);
     return !idle || obstruct(why, idle, LIMIT_SOFT, demand_amount(demand, idle->measure), 0);
@@ -99,15 +99,15 @@ static struct charge charge_of(const struct applied_limit *applied, const struct
 
 /* The first limit that the job does not fit under, with the turns worked out so far, or NULL. */
 static const struct applied_limit *first_in_the_way(const struct job_demand *demand,
-                                                    int64_t start_s, enum limit_level limit_level,
+                                                    int64_t start_s, enum limit_level level,
                                                     struct limit_obstacle *why)
 {
     for_each_limit (applied, demand->policy->limits[LIMIT_RUNNING]) {
         struct usage_profile *profile = &applied->usage->profile;
         struct charge charge = charge_of(applied, demand, CHARGE_RUN, start_s);
         int64_t clash_s;
-        if (!profile_fits(profile, &charge, ceiling_of(applied, limit_level), &clash_s)) {
-            obstruct(why, applied, limit_level, profile_weigh(profile, &charge, clash_s), clash_s);
+        if (!profile_fits(profile, &charge, ceiling_of(applied, level), &clash_s)) {
+            obstruct(why, applied, level, profile_weigh(profile, &charge, clash_s), clash_s);
             return applied;
         }
     }
@@ -115,8 +115,7 @@ static const struct applied_limit *first_in_the_way(const struct job_demand *dem
 }
 
 /* Moves the start on until every limit agrees, and marks those that moved it. */
-static int64_t search(const struct job_demand *demand, int64_t start_s,
-                      enum limit_level limit_level)
+static int64_t search(const struct job_demand *demand, int64_t start_s, enum limit_level level)
 {
     GArray *limits = demand->policy->limits[LIMIT_RUNNING];
     for_each_limit (applied, limits)
@@ -126,8 +125,8 @@ static int64_t search(const struct job_demand *demand, int64_t start_s,
         tried_s = start_s;
         for_each_limit (applied, limits) {
             struct charge charge = charge_of(applied, demand, CHARGE_RUN, start_s);
-            start_s = profile_earliest(&applied->usage->profile, charge,
-                                       ceiling_of(applied, limit_level));
+            start_s =
+                profile_earliest(&applied->usage->profile, charge, ceiling_of(applied, level));
             if (start_s == NEVER_S)
                 return NEVER_S;
             g_assert(start_s >= charge.start_s);
@@ -145,11 +144,11 @@ static bool owner_is_in_the_way(GArray *limits, const void *owner)
     return false;
 }
 
-static int64_t take_turn(const struct job_demand *demand, enum limit_level limit_level)
+static int64_t take_turn(const struct job_demand *demand, enum limit_level level)
 {
     const struct job_policy *job_policy = demand->policy;
     struct policy *policy = job_policy->site_policy;
-    int64_t turn_s = search(demand, policy->now_s, limit_level);
+    int64_t turn_s = search(demand, policy->now_s, level);
     if (turn_s == NEVER_S)
         return NEVER_S;
 
@@ -171,21 +170,21 @@ static bool take_queued_turn(const struct job_demand *demand)
         if (usage->queued_turns && usage->turns_taken < usage->queued_turns->len) {
             const struct queued_turn *next =
                 &g_array_index(usage->queued_turns, struct queued_turn, usage->turns_taken++);
-            take_turn(&next->demand, next->limit_level);
+            take_turn(&next->demand, next->level);
             return true;
         }
     }
     return false;
 }
 
-bool limits_allow(const struct job_demand *demand, int64_t start_s, enum limit_level limit_level,
+bool limits_allow(const struct job_demand *demand, int64_t start_s, enum limit_level level,
                   struct limit_obstacle *why)
 {
     do {
-        if (first_in_the_way(demand, start_s, limit_level, why))
+        if (first_in_the_way(demand, start_s, level, why))
             return false;
     } while (take_queued_turn(demand));
-    return is_unblocked(demand, limit_level, why);
+    return is_unblocked(demand, level, why);
 }
 
 bool limits_ever_allow(const struct job_demand *demand, struct limit_obstacle *why)
@@ -205,27 +204,26 @@ bool limits_ever_allow(const struct job_demand *demand, struct limit_obstacle *w
     return true;
 }
 
-int64_t limits_earliest(const struct job_demand *demand, int64_t from_s,
-                        enum limit_level limit_level)
+int64_t limits_earliest(const struct job_demand *demand, int64_t from_s, enum limit_level level)
 {
-    if (from_s >= NEVER_S || !is_unblocked(demand, limit_level, NULL))
+    if (from_s >= NEVER_S || !is_unblocked(demand, level, NULL))
         return NEVER_S;
     while (take_queued_turn(demand))
         continue;
-    return search(demand, from_s, limit_level);
+    return search(demand, from_s, level);
 }
 
-int64_t limits_hold_turn(const struct job_demand *demand, enum limit_level limit_level)
+int64_t limits_hold_turn(const struct job_demand *demand, enum limit_level level)
 {
-    if (!is_unblocked(demand, limit_level, NULL))
+    if (!is_unblocked(demand, level, NULL))
         return NEVER_S;
     const struct applied_limit *applied =
-        first_in_the_way(demand, site_policy_of(demand)->now_s, limit_level, NULL);
+        first_in_the_way(demand, site_policy_of(demand)->now_s, level, NULL);
     if (!applied || applied->usage->profile.turn_count < TURNS_AT_ONCE)
-        return take_turn(demand, limit_level);
+        return take_turn(demand, level);
 
     struct limit_usage *usage = applied->usage;
-    struct queued_turn queued = {*demand, limit_level};
+    struct queued_turn queued = {*demand, level};
     if (!usage->queued_turns)
         usage->queued_turns = g_array_new(false, false, sizeof queued);
     if (usage->queued_turns->len < TURNS_MAX - TURNS_AT_ONCE)

@@ -22,20 +22,19 @@ bool limits_count_idle(const struct job_demand *demand, struct limit_obstacle *w
 
 /* Whether the job may start at `start_s`. Fairshare caps count; limits that depend on hosts do
  * not. */
-bool limits_allow(const struct job_demand *demand, int64_t start_s, enum limit_level limit_level,
+bool limits_allow(const struct job_demand *demand, int64_t start_s, enum limit_level level,
                   struct limit_obstacle *why);
 
 /* False if the job on its own is over a hard limit, so that no waiting will help. */
 bool limits_ever_allow(const struct job_demand *demand, struct limit_obstacle *why);
 
 /* The first instant from `from_s` that limits_allow() accepts, or NEVER_S. */
-int64_t limits_earliest(const struct job_demand *demand, int64_t from_s,
-                        enum limit_level limit_level);
+int64_t limits_earliest(const struct job_demand *demand, int64_t from_s, enum limit_level level);
 
 /* For a job that may not start now: keeps its turn under the limits in its way, so that the same
  * credential's later jobs cannot push it back. Returns when that is; NEVER_S if never; 0 if it is
  * too far back in that queue to be worked out yet. */
-int64_t limits_hold_turn(const struct job_demand *demand, enum limit_level limit_level);
+int64_t limits_hold_turn(const struct job_demand *demand, enum limit_level level);
 void limits_drop_turns(struct policy *policy);
 
 /* Whether any limit met so far is lower when soft than when hard. */

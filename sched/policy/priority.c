@@ -78,7 +78,7 @@ int64_t priority_queue_time_s(const struct job_demand *demand, const Waka__JobSt
     return MAX(time_s, 0);
 }
 
-double priority_expansion_factor(const struct job_demand *demand, const Waka__JobStatus *status)
+static double expansion_factor(const struct job_demand *demand, const Waka__JobStatus *status)
 {
     int64_t least_s = site_policy_of(demand)->config->priority.xfactor_walltime_min_s;
     return (double)(priority_queue_time_s(demand, status) + demand->walltime_s) /
@@ -121,13 +121,13 @@ static double factor_value(const struct job_demand *demand, const Waka__JobStatu
     case FACTOR_QUEUE_TIME:
         return priority_queue_time_s(demand, status) / 60.0;
     case FACTOR_XFACTOR:
-        return priority_expansion_factor(demand, status);
+        return expansion_factor(demand, status);
     case FACTOR_BYPASS:
         return status->bypasses;
     case FACTOR_SOFT_VIOLATION:
         return limits_would_pass_soft(demand);
     case FACTOR_TARGET_XFACTOR:
-        return urgency(priority_expansion_factor(demand, status),
+        return urgency(expansion_factor(demand, status),
                        credentials[CREDENTIAL_QOS]->settings->xfactor_target);
     default:
         return urgency(priority_queue_time_s(demand, status) / 60.0,

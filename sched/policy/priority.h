@@ -20,7 +20,6 @@ bool priority_blocks(const struct policy *policy, int64_t priority);
 
 /* Since submission, less time on hold. */
 int64_t priority_queue_time_s(const struct job_demand *demand, const Waka__JobStatus *status);
-double priority_expansion_factor(const struct job_demand *demand, const Waka__JobStatus *status);
 
 /* How a priority comes about. */
 struct priority_parts {

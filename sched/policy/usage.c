@@ -14,7 +14,7 @@ enum {
 #define USAGE_ROWS_MAX 100000
 
 /* What a run used in each second of a span. */
-struct stretch {
+struct usage_stretch {
     int64_t start_s, end_s;
     int64_t procs, equivalents;
     double cpu_ms;
@@ -83,7 +83,7 @@ static Waka__UsageWindow *window_at(struct arena *arena, Waka__Usage *usage, int
     return window;
 }
 
-static void charge_row(struct draft *draft, const char *name, struct stretch stretch)
+static void charge_row(struct draft *draft, const char *name, struct usage_stretch stretch)
 {
     g_autoptr(Arena) arena = arena_new();
     Waka__Usage *usage = current_part(arena, draft, KEY(USAGE, 0, name));
@@ -108,7 +108,8 @@ static bool has_room_for(const struct model *model, enum credential_kind kind, c
            model_record(model, KEY(USAGE, 0, row_name));
 }
 
-static void charge_rows(struct draft *draft, const Waka__JobSpec *spec, struct stretch stretch)
+static void charge_rows(struct draft *draft, const Waka__JobSpec *spec,
+                        struct usage_stretch stretch)
 {
     stretch.start_s = MAX(stretch.start_s, oldest_counted_s(draft));
     if (stretch.start_s >= stretch.end_s)
@@ -139,8 +140,9 @@ void usage_charge(struct draft *draft, const struct job *job)
         size = demand_cluster_size(draft->model);
     int64_t now_s = draft->moment.now_s;
     int64_t start_s = usage_stretch_start_s(draft->model->config, job->spec, job->status, now_s);
-    charge_rows(draft, job->spec,
-                (struct stretch){start_s, now_s, demand.procs, demand_equivalents(&demand, &size)});
+    charge_rows(
+        draft, job->spec,
+        (struct usage_stretch){start_s, now_s, demand.procs, demand_equivalents(&demand, &size)});
 }
 
 void usage_charge_cpu(struct draft *draft, const struct job *job, uint64_t cpu_ms)
@@ -149,8 +151,9 @@ void usage_charge_cpu(struct draft *draft, const struct job *job, uint64_t cpu_m
         return;
 
     int64_t start_s = job->status->started_s, end_s = MAX(draft->moment.now_s, start_s + 1);
-    charge_rows(draft, job->spec,
-                (struct stretch){start_s, end_s, .cpu_ms = (double)cpu_ms / (end_s - start_s)});
+    charge_rows(
+        draft, job->spec,
+        (struct usage_stretch){start_s, end_s, .cpu_ms = (double)cpu_ms / (end_s - start_s)});
 }
 
 /* Every window is also in the row of all jobs, so that row alone says when one expires. */

@@ -3,45 +3,45 @@
 #include "sched/text/moment.h"
 
 /* From `at_s` until the next step, the load at an instant t is level - slope * t. */
-struct step {
+struct load_step {
     int64_t at_s;
     int64_t level;
     int64_t slope;
 };
 
-static struct step *steps_of(const struct usage_profile *profile)
+static struct load_step *steps_of(const struct usage_profile *profile)
 {
-    return (struct step *)profile->steps->data;
+    return (struct load_step *)profile->steps->data;
 }
 
-static int64_t load_in(const struct step *step, int64_t at_s)
+static int64_t load_in(const struct load_step *step, int64_t at_s)
 {
     return step->level - step->slope * at_s;
 }
 
 /* What a charge adds to each step that it covers. */
-static struct step rise_of(const struct usage_profile *profile, const struct charge *charge)
+static struct load_step rise_of(const struct usage_profile *profile, const struct charge *charge)
 {
     if (profile->declines)
-        return (struct step){charge->start_s, charge->amount * charge->end_s, charge->amount};
-    return (struct step){charge->start_s, charge->amount, 0};
+        return (struct load_step){charge->start_s, charge->amount * charge->end_s, charge->amount};
+    return (struct load_step){charge->start_s, charge->amount, 0};
 }
 
 static int compare_steps(const void *left, const void *right)
 {
-    int64_t left_s = ((const struct step *)left)->at_s;
-    int64_t right_s = ((const struct step *)right)->at_s;
+    int64_t left_s = ((const struct load_step *)left)->at_s;
+    int64_t right_s = ((const struct load_step *)right)->at_s;
     return (left_s > right_s) - (left_s < right_s);
 }
 
 /* Turns sorted differences into running totals, one for each instant. */
 static void accumulate_steps(struct usage_profile *profile)
 {
-    struct step *steps = steps_of(profile);
+    struct load_step *steps = steps_of(profile);
     unsigned last = 0;
     for (unsigned i = 1; i < profile->steps->len; i++) {
-        struct step total = {steps[i].at_s, steps[last].level + steps[i].level,
-                             steps[last].slope + steps[i].slope};
+        struct load_step total = {steps[i].at_s, steps[last].level + steps[i].level,
+                                  steps[last].slope + steps[i].slope};
         last += total.at_s != steps[last].at_s;
         steps[last] = total;
     }
@@ -52,16 +52,16 @@ static void make_steps(struct usage_profile *profile)
 {
     unsigned count = profile->charges ? profile->charges->len : 0;
     if (!profile->steps)
-        profile->steps = g_array_new(false, false, sizeof(struct step));
+        profile->steps = g_array_new(false, false, sizeof(struct load_step));
     g_array_set_size(profile->steps, 1 + 2 * count);
 
-    struct step *step = steps_of(profile);
-    *step++ = (struct step){INT64_MIN, 0, 0};
+    struct load_step *step = steps_of(profile);
+    *step++ = (struct load_step){INT64_MIN, 0, 0};
     for (unsigned i = 0; i < count; i++) {
         const struct charge *charge = &g_array_index(profile->charges, struct charge, i);
-        struct step rise = rise_of(profile, charge);
+        struct load_step rise = rise_of(profile, charge);
         *step++ = rise;
-        *step++ = (struct step){charge->end_s, -rise.level, -rise.slope};
+        *step++ = (struct load_step){charge->end_s, -rise.level, -rise.slope};
     }
     g_array_sort(profile->steps, compare_steps);
     accumulate_steps(profile);
@@ -74,7 +74,7 @@ static unsigned step_at(struct usage_profile *profile, int64_t at_s)
     if (!profile->has_steps)
         make_steps(profile);
 
-    const struct step *steps = steps_of(profile);
+    const struct load_step *steps = steps_of(profile);
     unsigned low = 0, high = profile->steps->len;
     if (high > 2 && steps[2].at_s > at_s)
         high = 2; /* Nearly every question is about now. */
@@ -91,7 +91,7 @@ static unsigned step_at(struct usage_profile *profile, int64_t at_s)
 static unsigned split_at(struct usage_profile *profile, int64_t at_s)
 {
     unsigned index = step_at(profile, at_s);
-    struct step step = steps_of(profile)[index];
+    struct load_step step = steps_of(profile)[index];
     if (step.at_s == at_s)
         return index;
     step.at_s = at_s;
@@ -101,7 +101,7 @@ static unsigned split_at(struct usage_profile *profile, int64_t at_s)
 
 static void raise_steps(struct usage_profile *profile, const struct charge *charge)
 {
-    struct step rise = rise_of(profile, charge);
+    struct load_step rise = rise_of(profile, charge);
     unsigned first = split_at(profile, charge->start_s);
     unsigned end = split_at(profile, charge->end_s);
     for (unsigned i = first; i < end; i++) {
@@ -206,7 +206,7 @@ int64_t profile_total_of(const struct usage_profile *profile, enum charge_kind k
 
 /* The first instant within or just after a step at which its load is down to `room`. The last step
  * has no load, so one that is too high always has another after it. */
-static int64_t relief_s(const struct step *step, int64_t room)
+static int64_t relief_s(const struct load_step *step, int64_t room)
 {
     if (step->slope == 0)
         return step[1].at_s;
@@ -222,10 +222,11 @@ static bool surely_fits(const struct usage_profile *profile, const struct charge
 
 /* The first step, from this one at the charge's start, in which it passes the ceiling; or NULL.
  * The load is greatest at the span's start, or where another charge begins. */
-static const struct step *first_clash(const struct usage_profile *profile, const struct step *step,
-                                      const struct charge *charge, int64_t ceiling)
+static const struct load_step *first_clash(const struct usage_profile *profile,
+                                           const struct load_step *step,
+                                           const struct charge *charge, int64_t ceiling)
 {
-    const struct step *end = &steps_of(profile)[profile->steps->len];
+    const struct load_step *end = &steps_of(profile)[profile->steps->len];
     int64_t last_s = MIN(charge->end_s - 1, profile->last_rise_s);
     do {
         int64_t at_s = MAX(step->at_s, charge->start_s);
@@ -241,7 +242,8 @@ bool profile_fits(struct usage_profile *profile, const struct charge *charge, in
     if (surely_fits(profile, charge, ceiling))
         return true;
     unsigned index = step_at(profile, charge->start_s);
-    const struct step *clash = first_clash(profile, &steps_of(profile)[index], charge, ceiling);
+    const struct load_step *clash =
+        first_clash(profile, &steps_of(profile)[index], charge, ceiling);
     if (clash)
         *clash_s = MAX(clash->at_s, charge->start_s);
     return !clash;
@@ -256,7 +258,7 @@ int64_t profile_earliest(struct usage_profile *profile, struct charge charge, in
         return NEVER_S;
 
     unsigned index = step_at(profile, charge.start_s);
-    const struct step *step = &steps_of(profile)[index];
+    const struct load_step *step = &steps_of(profile)[index];
     while ((step = first_clash(profile, step, &charge, ceiling))) {
         int64_t delay_s = relief_s(step, room) - charge.start_s;
         charge.start_s += delay_s;
@@ -269,7 +271,7 @@ int64_t profile_earliest(struct usage_profile *profile, struct charge charge, in
 int64_t profile_peak(struct usage_profile *profile, int64_t start_s, int64_t end_s, int64_t *at_s)
 {
     unsigned index = step_at(profile, start_s);
-    const struct step *steps = steps_of(profile);
+    const struct load_step *steps = steps_of(profile);
     int64_t last_s = MIN(end_s - 1, profile->last_rise_s);
     int64_t peak = load_in(&steps[index], start_s);
     *at_s = start_s;

@@ -175,8 +175,7 @@ void kinds_raise_bases(const struct resource_kinds *kinds, int32_t *amount)
 void kinds_choose_types(const struct resource_kinds *kinds, int32_t *taken, int32_t *left)
 {
     for_each_base (base, kinds) {
-        int64_t untyped = taken[base] - sum_of_types(kinds, base, taken);
-        g_assert(untyped >= 0);
+        int64_t untyped = MAX(taken[base] - sum_of_types(kinds, base, taken), 0);
         for_each_type (type, kinds, base) {
             int32_t count = (int32_t)MIN(untyped, left[type]);
             taken[type] += count;

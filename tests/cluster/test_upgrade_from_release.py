@@ -78,7 +78,9 @@ class Records:
 
 def check_format_2_is_refused(new):
     assert new.status()["format"] == 1
-    for command in ["waka revoke --replica 9", f"waka rotate begin {new.directory}"]:
+    (new.cwd / "typed.cfg").write_text("NODECFG[n1] GRES=gpus:h100:1\n")
+    for command in ["waka revoke --replica 9", f"waka rotate begin {new.directory}",
+                    "waka config apply --force typed.cfg"]:
         said = new.run(command, status=1).stderr
         assert "needs format 2" in said and "waka cluster finalize" in said, command
 

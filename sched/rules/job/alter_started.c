@@ -37,7 +37,7 @@ static struct applicant applicant_under_policy(struct call *call, const Waka__Jo
 }
 
 /* The seconds for which a run would be in a reservation beyond what it is admitted for. */
-static int64_t excess_s(const Waka__Reservation *reservation, struct admission admission,
+static int64_t excess_s(const Waka__Reservation *reservation, struct acl_admission admission,
                         struct span run, struct moment moment)
 {
     int64_t overlap_s = window_overlap_s(reservation->window, run, moment.zone);
@@ -61,8 +61,8 @@ static bool check_reservations(const struct change *change, GError **error)
     struct applicant before = applicant_under_policy(call, change->job->spec);
     struct applicant after = applicant_under_policy(call, change->spec);
     for_each_reservation (reservation, call->model) {
-        struct admission was = reservation_admits(reservation, &before);
-        struct admission is = reservation_admits(reservation, &after);
+        struct acl_admission was = reservation_admits(reservation, &before);
+        struct acl_admission is = reservation_admits(reservation, &after);
         bool intrudes = excess_s(reservation, is, change->new_span, call->moment) >
                         excess_s(reservation, was, change->old_span, call->moment);
         if (!(intrudes || (is.bound && outlasts(reservation, change))) ||

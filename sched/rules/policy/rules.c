@@ -1,3 +1,4 @@
+/* The table of rules on policy, and those that change a queued job's priority or QOS. */
 #include <inttypes.h>
 #include <string.h>
 

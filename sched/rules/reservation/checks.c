@@ -1,4 +1,5 @@
-#include "sched/rules/reservation/rules.h"
+
+#include "sched/rules/reservation/checks.h"
 
 #include "sched/config/acl.h"
 #include "sched/rules/reservation/selection_result.h"
@@ -32,28 +33,22 @@ bool check_window(const struct call *call, const Waka__Window *window, GError **
 {
     g_autofree char *start = date_format(window->start_s, call->moment.zone);
     g_autofree char *end = date_format(window->end_s, call->moment.zone);
-    if (span_of(window).end_s <= call->moment.now_s)
+    if (window_span(window).end_s <= call->moment.now_s)
         return fail(error, INVALID, "it would end at %s, which is past", end);
-    if (span_of(window).end_s <= window->start_s)
+    if (window_span(window).end_s <= window->start_s)
         return fail(error, INVALID, "it would end at %s, which is not after its start at %s", end,
                     start);
     return true;
 }
 
-const struct hostlist *parse_hosts(const struct call *call, const char *text, GError **error)
+const struct hostlist *check_hosts(const struct call *call, const char *text, GError **error)
 {
     struct hostlist *hosts = hostlist_parse(text, error);
     return hosts ? arena_keep(call->arena, hosts, (GDestroyNotify)hostlist_free) : NULL;
 }
 
-unsigned usual_avoidance(const Waka__Reservation *reservation)
-{
-    bool counted = reservation->selection->task_count;
-    return counted || *reservation->allowance ? AVOID_RESERVATIONS | AVOID_JOBS : 0;
-}
-
-const char *obstacles_to(const struct call *call, const Waka__Reservation *reservation,
-                         unsigned avoidance)
+const char *check_obstacles(const struct call *call, const Waka__Reservation *reservation,
+                            unsigned avoidance)
 {
     struct selector selector = selector_of(call->model->config, reservation->selection, NULL);
     const struct task_supply *supply =
@@ -71,12 +66,13 @@ const char *obstacles_to(const struct call *call, const Waka__Reservation *reser
         if (node)
             g_ptr_array_add(crowded, (void *)node);
     }
-    return fits ? "" : task_supply_obstacles(supply, crowded, span_of(reservation->window));
+    return fits ? "" : task_supply_obstacles(supply, crowded, window_span(reservation->window));
 }
 
-void warn_of_overlap(struct call *call, const Waka__Reservation *reservation)
+void check_overlap(struct call *call, const Waka__Reservation *reservation)
 {
-    const char *obstacles = obstacles_to(call, reservation, AVOID_RESERVATIONS | AVOID_OUTSIDERS);
+    const char *obstacles =
+        check_obstacles(call, reservation, AVOID_RESERVATIONS | AVOID_OUTSIDERS);
     if (*obstacles)
         call_warn(call,
                   "%s overlaps %s; it stops no running job, and where reservations overlap a "

@@ -2,10 +2,12 @@
 #include <string.h>
 
 #include "sched/config/acl.h"
+#include "sched/rules/reservation/checks.h"
 #include "sched/rules/reservation/describe.h"
 #include "sched/rules/reservation/records.h"
 #include "sched/rules/reservation/rules.h"
 #include "sched/rules/reservation/selection_result.h"
+#include "sched/rules/reservation/user_limits.h"
 #include "sched/text/dates.h"
 #include "sched/text/hostlist.h"
 #include "sched/text/units.h"
@@ -16,7 +18,7 @@ enum {
     KNOWN_FLAGS = 2 * RESERVATION_FLAG(FORCE) - 1,
 };
 
-struct order {
+struct creation {
     struct call *call;
     const Waka__CreateReservation *request;
     Waka__Reservation *reservation;
@@ -73,59 +75,60 @@ static bool check_request(const struct model *model, const Waka__CreateReservati
            (!request->timing || check_timing(request->timing, error));
 }
 
-static bool set_window(struct order *order, GError **error)
+static bool set_window(struct creation *creation, GError **error)
 {
     static const Waka__Timing from_now_on = WAKA__TIMING__INIT;
-    const Waka__Timing *timing = order->request->timing ?: &from_now_on;
-    Waka__Window *window = order->reservation->window;
-    int64_t now_s = order->call->moment.now_s;
+    const Waka__Timing *timing = creation->request->timing ?: &from_now_on;
+    Waka__Window *window = creation->reservation->window;
+    int64_t now_s = creation->call->moment.now_s;
     bool timed = timing->duration_s && timing->duration_s < DURATION_INFINITE_S;
 
-    order->floats = timing->duration_s && !timing->start_s && !timing->starts_now && !timing->end_s;
+    creation->floats =
+        timing->duration_s && !timing->start_s && !timing->starts_now && !timing->end_s;
     window->start_s = timing->start_s
                           ?: timed && timing->end_s ? timing->end_s - timing->duration_s
                                                     : now_s;
     window->end_s = timing->end_s ?: timed ? window->start_s + timing->duration_s : 0;
-    if (!check_window(order->call, window, error))
+    if (!check_window(creation->call, window, error))
         return false;
     window->start_s = MAX(window->start_s, now_s);
     return true;
 }
 
 /* Named hosts are taken whatever their state; a count is of tasks that can be used. */
-static uint64_t find_nodes(struct order *order)
+static uint64_t find_nodes(struct creation *creation)
 {
-    const struct model *model = order->call->model;
+    const struct model *model = creation->call->model;
     bool any_state =
-        !(order->reservation->selection->task_count || order->for_user) ||
-        order->reservation->flags & (RESERVATION_FLAG(IGNSTATE) | RESERVATION_FLAG(FORCE));
+        !(creation->reservation->selection->task_count || creation->for_user) ||
+        creation->reservation->flags & (RESERVATION_FLAG(IGNSTATE) | RESERVATION_FLAG(FORCE));
     uint64_t tasks = 0;
-    order->nodes = node_list_new(order->call->arena);
-    for (unsigned i = 0; order->selector.on_nodes && i < model->nodes->len; i++) {
+    creation->nodes = node_list_new(creation->call->arena);
+    for (unsigned i = 0; creation->selector.on_nodes && i < model->nodes->len; i++) {
         const struct node *node = model_node_at(model, i);
-        uint32_t fit = selector_fit_empty(&order->selector, node);
+        uint32_t fit = selector_fit_empty(&creation->selector, node);
         if (fit && (any_state || node_in_service(node)) &&
-            selector_matches(&order->selector, node)) {
-            g_ptr_array_add(order->nodes, (void *)node);
+            selector_matches(&creation->selector, node)) {
+            g_ptr_array_add(creation->nodes, (void *)node);
             tasks += fit;
         }
     }
-    return order->selector.on_nodes ? MIN(tasks, INT32_MAX) : INT32_MAX;
+    return creation->selector.on_nodes ? MIN(tasks, INT32_MAX) : INT32_MAX;
 }
 
-static bool measure(struct order *order, GError **error)
+static bool measure(struct creation *creation, GError **error)
 {
-    const Waka__Selection *selection = order->reservation->selection;
+    const Waka__Selection *selection = creation->reservation->selection;
     const struct hostlist *hosts = NULL;
-    if (*selection->hosts && !(hosts = parse_hosts(order->call, selection->hosts, error)))
+    if (*selection->hosts && !(hosts = check_hosts(creation->call, selection->hosts, error)))
         return false;
-    order->selector = selector_of(order->call->model->config, selection, hosts);
-    uint64_t on_nodes = find_nodes(order);
+    creation->selector = selector_of(creation->call->model->config, selection, hosts);
+    uint64_t on_nodes = find_nodes(creation);
     uint32_t on_global =
-        order->selector.on_global ? selector_fit_empty(&order->selector, NULL) : INT32_MAX;
+        creation->selector.on_global ? selector_fit_empty(&creation->selector, NULL) : INT32_MAX;
     uint32_t possible = (uint32_t)MIN(on_nodes, on_global);
-    order->tasks = selection->task_count ?: possible;
-    if (possible && order->tasks <= possible)
+    creation->tasks = selection->task_count ?: possible;
+    if (possible && creation->tasks <= possible)
         return true;
 
     g_autofree char *asked = selection_describe(selection);
@@ -134,23 +137,24 @@ static bool measure(struct order *order, GError **error)
     return fail(error, REFUSED,
                 "cannot select %u tasks for reservation: even when idle, what is in service holds "
                 "only %u with %s",
-                order->tasks, possible, asked);
+                creation->tasks, possible, asked);
 }
 
-static bool refuse_for_now(const struct order *order, const struct task_supply *supply,
+static bool refuse_for_now(const struct creation *creation, const struct task_supply *supply,
                            int64_t earliest_s, GError **error)
 {
-    struct moment moment = order->call->moment;
-    struct span span = span_of(order->reservation->window);
+    struct moment moment = creation->call->moment;
+    struct span span = window_span(creation->reservation->window);
     /* If waiting never helps, what is in the way may lie anywhere ahead. */
-    if (order->floats)
+    if (creation->floats)
         span.end_s = NEVER_S;
-    const char *obstacles = task_supply_obstacles(supply, order->nodes, span);
+    const char *obstacles = task_supply_obstacles(supply, creation->nodes, span);
     if (earliest_s == NEVER_S)
         return fail(error, REFUSED,
                     "cannot select %u tasks for reservation at any time; in the way: %s%s",
-                    order->tasks, obstacles,
-                    order->floats && !usual_avoidance(order->reservation) && !order->for_user
+                    creation->tasks, obstacles,
+                    creation->floats && !task_supply_usual_avoidance(creation->reservation) &&
+                            !creation->for_user
                         ? ". With a start, such as -s now, it is laid on top"
                         : "");
     g_autofree char *wait = duration_format(earliest_s - moment.now_s);
@@ -158,54 +162,56 @@ static bool refuse_for_now(const struct order *order, const struct task_supply *
     return fail(error, REFUSED,
                 "cannot select %u tasks for reservation for %s; in the way: %s. The earliest start "
                 "is %s",
-                order->tasks, wait, obstacles, date);
+                creation->tasks, wait, obstacles, date);
 }
 
-static void choose_tasks(const struct order *order, const struct task_supply *supply)
+static void choose_tasks(const struct creation *creation, const struct task_supply *supply)
 {
-    struct call *call = order->call;
-    Waka__Reservation *reservation = order->reservation;
-    uint32_t wanted = order->tasks;
-    if (order->request->at_least)
-        wanted = order->selector.on_global ? task_supply_on(supply, NULL, reservation->window)
-                                           : INT32_MAX;
+    struct call *call = creation->call;
+    Waka__Reservation *reservation = creation->reservation;
+    uint32_t wanted = creation->tasks;
+    if (creation->request->at_least)
+        wanted = creation->selector.on_global ? task_supply_on(supply, NULL, reservation->window)
+                                              : INT32_MAX;
     struct selection_result selection_result =
-        selection_result_of(call->arena, call->model, &order->selector, wanted);
-    selection_result_gather(&selection_result, order->nodes, supply, reservation->window);
+        selection_result_of(call->arena, call->model, &creation->selector, wanted);
+    selection_result_gather(&selection_result, creation->nodes, supply, reservation->window);
     selection_result_write(&selection_result, reservation);
 }
 
-static bool place(struct order *order, GError **error)
+static bool place(struct creation *creation, GError **error)
 {
-    struct call *call = order->call;
-    Waka__Reservation *reservation = order->reservation;
-    unsigned usual = order->floats || order->for_user ? AVOID_RESERVATIONS | AVOID_JOBS
-                                                      : usual_avoidance(reservation);
+    struct call *call = creation->call;
+    Waka__Reservation *reservation = creation->reservation;
+    unsigned usual = creation->floats || creation->for_user
+                         ? AVOID_RESERVATIONS | AVOID_JOBS
+                         : task_supply_usual_avoidance(reservation);
     const struct task_supply *supply =
-        task_supply_new(call->arena, call->model, call->moment, &order->selector, reservation,
-                        avoidance_of(reservation->flags, usual));
+        task_supply_new(call->arena, call->model, call->moment, &creation->selector, reservation,
+                        task_supply_avoidance(reservation->flags, usual));
     Waka__Window *window = reservation->window;
-    int64_t start_s = task_supply_earliest_s(supply, order->nodes, order->tasks, span_of(window));
-    if (start_s == NEVER_S || (start_s > window->start_s && !order->floats))
-        return refuse_for_now(order, supply, start_s, error);
+    int64_t start_s =
+        task_supply_earliest_s(supply, creation->nodes, creation->tasks, window_span(window));
+    if (start_s == NEVER_S || (start_s > window->start_s && !creation->floats))
+        return refuse_for_now(creation, supply, start_s, error);
     window->end_s += window->end_s ? start_s - window->start_s : 0;
     window->start_s = start_s;
-    choose_tasks(order, supply);
+    choose_tasks(creation, supply);
     return reservation->n_shares ||
            fail(error, REFUSED, "too few tokens are declared to go with the tasks of one node");
 }
 
 /* A maintenance window must also bind the nodes that join before it opens. The nodes with a feature
  * are a chosen set, like those of a host list. */
-static void follow_if_all(const struct order *order)
+static void follow_if_all(const struct creation *creation)
 {
-    const Waka__Selection *selection = order->reservation->selection;
-    if (order->for_user || selection->task_count || selection->n_features ||
-        !order->selector.on_nodes || !hostlist_is_all(order->selector.hosts))
+    const Waka__Selection *selection = creation->reservation->selection;
+    if (creation->for_user || selection->task_count || selection->n_features ||
+        !creation->selector.on_nodes || !hostlist_is_all(creation->selector.hosts))
         return;
-    order->reservation->follows_nodes = model_has_format(order->call->model, 2);
-    if (!order->reservation->follows_nodes)
-        call_warn(order->call,
+    creation->reservation->follows_nodes = model_has_format(creation->call->model, 2);
+    if (!creation->reservation->follows_nodes)
+        call_warn(creation->call,
                   "until the upgrade is finalized, ALL leaves out nodes that join later");
 }
 
@@ -221,18 +227,19 @@ bool reservation_create(struct call *call, GError **error)
     reservation.selection = request->selection;
     reservation.creator = call->caller->user;
 
-    struct order order = {call, request, &reservation, .for_user = call->level < LEVEL_ADMIN2};
-    if (!check_request(call->model, request, error) || !set_window(&order, error) ||
-        (order.for_user && !allowance_admit(call, &reservation, error)))
+    struct creation creation = {call, request, &reservation,
+                                .for_user = call->level < LEVEL_ADMIN2};
+    if (!check_request(call->model, request, error) || !set_window(&creation, error) ||
+        (creation.for_user && !user_limits_admit(call, &reservation, error)))
         return false;
     reservation.name = *request->name ? request->name : default_name(reservation.acl);
     reservation.id = reservation_new_id(call->arena, call->model, reservation.name);
-    if (!measure(&order, error) || !place(&order, error) ||
-        (order.for_user && !allowance_charge(call, &reservation, error)))
+    if (!measure(&creation, error) || !place(&creation, error) ||
+        (creation.for_user && !user_limits_charge(call, &reservation, error)))
         return false;
 
-    follow_if_all(&order);
-    warn_of_overlap(call, &reservation);
+    follow_if_all(&creation);
+    check_overlap(call, &reservation);
     reservation_put(call->draft, &reservation, "made on request");
     oneof_set(call->reply->reservation, create,
               reservation_view(call, reservation_find(call->model, reservation.id, NULL)));

@@ -1,6 +1,7 @@
 /* Changing an administrative reservation's window, hosts or ACL. */
 #include "sched/config/acl.h"
 #include "sched/model/held_resources.h"
+#include "sched/rules/reservation/checks.h"
 #include "sched/rules/reservation/records.h"
 #include "sched/rules/reservation/rules.h"
 #include "sched/rules/reservation/selection_result.h"
@@ -74,7 +75,7 @@ static void note_following(struct call *call, const Waka__ModifyReservation *req
 static bool edit_hosts(struct call *call, const Waka__ModifyReservation *request,
                        Waka__Reservation *reservation, GError **error)
 {
-    const struct hostlist *hosts = parse_hosts(call, request->hosts, error);
+    const struct hostlist *hosts = check_hosts(call, request->hosts, error);
     if (!hosts)
         return false;
     struct selector selector = selector_of(call->model->config, reservation->selection, NULL);
@@ -143,14 +144,15 @@ static bool check_growth(struct call *call, const Waka__Reservation *before,
     Waka__ModifyReservation__Edit edit = call->request->reservation->modify->hosts_edit;
     bool hosts_added = edit == EDIT(SET) || edit == EDIT(ADD);
     bool grows = hosts_added || after->window->start_s < before->window->start_s ||
-                 span_of(after->window).end_s > span_of(before->window).end_s;
+                 window_span(after->window).end_s > window_span(before->window).end_s;
     if (!grows)
         return true;
-    unsigned avoidance = avoidance_of(after->flags, usual_avoidance(after)) & ~AVOID_INSIDERS;
-    const char *obstacles = obstacles_to(call, after, avoidance);
+    unsigned avoidance =
+        task_supply_avoidance(after->flags, task_supply_usual_avoidance(after)) & ~AVOID_INSIDERS;
+    const char *obstacles = check_obstacles(call, after, avoidance);
     if (*obstacles)
         return fail(error, REFUSED, "%s cannot grow so; in the way: %s", after->id, obstacles);
-    warn_of_overlap(call, after);
+    check_overlap(call, after);
     return true;
 }
 

@@ -2,6 +2,7 @@
 #include "sched/rules/reservation/rules.h"
 #include "sched/model/held_resources.h"
 #include "sched/model/timer.h"
+#include "sched/rules/reservation/checks.h"
 #include "sched/rules/reservation/records.h"
 #include "sched/rules/reservation/standing.h"
 
@@ -46,7 +47,7 @@ static int64_t due_s(const struct model *model, struct moment moment)
 {
     int64_t earliest_s = standing_due_s(model, moment.now_s);
     for_each_reservation (reservation, model)
-        earliest_s = MIN(earliest_s, span_of(reservation->window).end_s);
+        earliest_s = MIN(earliest_s, window_span(reservation->window).end_s);
     return earliest_s;
 }
 
@@ -54,7 +55,8 @@ static void run_timer(struct draft *draft)
 {
     const Waka__Reservation *ended = NULL;
     for_each_reservation (reservation, draft->model) {
-        if (!draft_is_full(draft) && span_of(reservation->window).end_s <= draft->moment.now_s) {
+        if (!draft_is_full(draft) &&
+            window_span(reservation->window).end_s <= draft->moment.now_s) {
             reservation_retire(draft, reservation, "its time was up");
             ended = reservation;
         }

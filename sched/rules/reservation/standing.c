@@ -78,8 +78,8 @@ static void place(struct draft *draft, const struct standing_reservation *defini
     reservation.owner = definition->owner;
     reservation.flags = definition->flags;
     reservation.selection = &selection;
-    bool is_placed =
-        reservation.follows_nodes || counted_place(arena, draft, &selector, before, &reservation);
+    bool is_placed = reservation.follows_nodes ||
+                     standing_count_place(arena, draft, &selector, before, &reservation);
     reservation_put(draft, &reservation, cause);
     if (reservation.follows_nodes)
         charge_for_matching(draft, definition->hosts);
@@ -204,8 +204,9 @@ static int64_t find_laggards(const struct model *model, int64_t now_s, GArray *d
         Waka__ReservationHistory history = reservation_history(model, reservation->id);
         if (history.placed_s == now_s)
             not_before_s = now_s + 1;
-        bool freed = reservation->tasks_short && counted_avoidance(reservation) & AVOID_JOBS &&
-                     last_ended && last_ended->status->ended_s >= history.placed_s;
+        bool freed = reservation->tasks_short &&
+                     standing_count_avoidance(reservation) & AVOID_JOBS && last_ended &&
+                     last_ended->status->ended_s >= history.placed_s;
         if (!freed && !*history.waiting_cause)
             continue;
         struct laggard laggard = {history.placed_s > now_s ? 1 : history.placed_s + 1, reservation};

@@ -1,3 +1,10 @@
+/* A reservation keeps the nodes that it has, and looks for more only while it is short of tasks. It
+ * takes them in this order: what it had on its listed hosts; more on those; what it had elsewhere;
+ * listed hosts that it once replaced; other nodes; and last what it had on nodes that are lost, so
+ * that it gets those back if they return.
+ *
+ * Example: HOSTLIST=n1,n2 TASKCOUNT=2. n2 is lost, so n7 takes its place and n2 is noted as
+ * replaced. When n2 returns, the reservation keeps n7. If n7 is then lost, it takes n2 again. */
 #include "sched/rules/reservation/standing_count.h"
 
 #include "proto/message.h"
@@ -28,11 +35,11 @@ struct count_placement {
     bool may_search, is_unfinished;
 };
 
-unsigned counted_avoidance(const Waka__Reservation *reservation)
+unsigned standing_count_avoidance(const Waka__Reservation *reservation)
 {
     bool anywhere = !*reservation->selection->hosts;
     bool dedicated = reservation->flags & RESERVATION_FLAG(DEDICATEDRESOURCE);
-    return avoidance_of(reservation->flags, anywhere && dedicated ? AVOID_OUTSIDERS : 0);
+    return task_supply_avoidance(reservation->flags, anywhere && dedicated ? AVOID_OUTSIDERS : 0);
 }
 
 static const struct task_supply *supply_for(struct count_placement *placing, unsigned avoidance)
@@ -135,7 +142,7 @@ static void gather(struct count_placement *placing, enum tier tier)
             !(claimed && claimed[i]))
             g_ptr_array_add(nodes, (void *)node);
     }
-    unsigned required = counted_avoidance(placing->reservation);
+    unsigned required = standing_count_avoidance(placing->reservation);
     for (size_t i = 0; i < G_N_ELEMENTS(preferences); i++)
         if (nodes->len && selection_result->total < selection_result->wanted &&
             (preferences[i] & required) == required)
@@ -151,7 +158,7 @@ static void recall(struct count_placement *placing, const Waka__Reservation *bef
     bool edited = before->flags != reservation->flags ||
                   !message_equal(before->window, reservation->window) ||
                   !message_equal(before->selection, reservation->selection);
-    unsigned avoidance = edited ? counted_avoidance(reservation) & AVOID_RESERVATIONS : 0;
+    unsigned avoidance = edited ? standing_count_avoidance(reservation) & AVOID_RESERVATIONS : 0;
     if (avoidance && !begin_search(placing))
         return;
     const struct task_supply *room = supply_for(placing, avoidance);
@@ -192,10 +199,11 @@ static uint32_t tasks_with_tokens(struct count_placement *placing, const Waka__R
 {
     const struct selector *selector = placing->selection_result.selector;
     const Waka__Reservation *reservation = placing->reservation;
-    uint32_t tasks = begin_search(placing)
-                         ? task_supply_on(supply_for(placing, counted_avoidance(reservation)), NULL,
-                                          reservation->window)
-                         : 0;
+    uint32_t tasks =
+        begin_search(placing)
+            ? task_supply_on(supply_for(placing, standing_count_avoidance(reservation)), NULL,
+                             reservation->window)
+            : 0;
     const Waka__Share *last =
         before && before->n_shares ? before->shares[before->n_shares - 1] : NULL;
     uint32_t held = last && share_is_global(last) ? selector_tasks_in(selector, last) : 0;
@@ -203,8 +211,8 @@ static uint32_t tasks_with_tokens(struct count_placement *placing, const Waka__R
     return MIN(MAX(tasks, held), fit);
 }
 
-bool counted_place(struct arena *arena, struct draft *draft, const struct selector *selector,
-                   const Waka__Reservation *before, Waka__Reservation *reservation)
+bool standing_count_place(struct arena *arena, struct draft *draft, const struct selector *selector,
+                          const Waka__Reservation *before, Waka__Reservation *reservation)
 {
     const struct model *model = draft->model;
     struct count_placement placing = {

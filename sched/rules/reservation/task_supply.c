@@ -60,7 +60,7 @@ struct task_supply {
     int64_t steps;
 };
 
-unsigned avoidance_of(uint32_t flags, unsigned usual)
+unsigned task_supply_avoidance(uint32_t flags, unsigned usual)
 {
     if (flags & RESERVATION_FLAG(DEDICATEDRESOURCE))
         usual |= AVOID_RESERVATIONS;
@@ -71,6 +71,12 @@ unsigned avoidance_of(uint32_t flags, unsigned usual)
     if (flags & (RESERVATION_FLAG(IGNJOBRSV) | RESERVATION_FLAG(FORCE)))
         usual &= ~AVOID_JOBS;
     return usual;
+}
+
+unsigned task_supply_usual_avoidance(const Waka__Reservation *reservation)
+{
+    bool counted = reservation->selection->task_count;
+    return counted || *reservation->allowance ? AVOID_RESERVATIONS | AVOID_JOBS : 0;
 }
 
 /* Gathering what is in the way */

@@ -14,7 +14,10 @@ enum avoidance {
 };
 
 /* `usual`, as changed by flags such as DEDICATEDRESOURCE and IGNRSV. */
-unsigned avoidance_of(uint32_t flags, unsigned usual);
+unsigned task_supply_avoidance(uint32_t flags, unsigned usual);
+
+/* What an administrative reservation may not be placed on, unless its flags say otherwise. */
+unsigned task_supply_usual_avoidance(const Waka__Reservation *reservation);
 
 /* For `reservation`, which is never in its own way, from the start of its window on. It lives in
  * the arena, and lasts while the selector does and the nodes and jobs stay as they are. */

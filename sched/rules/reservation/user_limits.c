@@ -1,14 +1,14 @@
-/* Reservations that users book for themselves, within what RSVMAXCOUNT, RSVMAXPROC and
- * RSVMAXDURATION grant to them, to one of their groups, or to the account, class or QOS that a
- * reservation is for. */
+#include "sched/rules/reservation/user_limits.h"
+
 #include <inttypes.h>
 #include <math.h>
 
 #include "sched/config/acl.h"
 #include "sched/config/config.h"
 #include "sched/model/held_resources.h"
+#include "sched/model/selector.h"
+#include "sched/model/window.h"
 #include "sched/policy/admit.h"
-#include "sched/rules/reservation/rules.h"
 #include "sched/text/units.h"
 
 struct grant {
@@ -80,7 +80,7 @@ static const char *privilege_in(const struct call *call, const Waka__Reservation
     return reservation->window->end_s ? NULL : "a reservation without an end";
 }
 
-bool allowance_admit(const struct call *call, Waka__Reservation *reservation, GError **error)
+bool user_limits_admit(const struct call *call, Waka__Reservation *reservation, GError **error)
 {
     g_autoptr(GArray) grants = grants_of(call, reservation);
     const char *privilege = grants->len
@@ -161,7 +161,7 @@ static bool check_limit(const struct call *call, const Waka__Reservation *reserv
     int64_t procs = procs_of(call->model, reservation);
     for_each_reservation (other, call->model)
         if (*other->allowance && g_str_equal(other->creator, user) &&
-            span_overlap_s(span_of(other->window), span_of(reservation->window)) > 0)
+            span_overlap_s(window_span(other->window), window_span(reservation->window)) > 0)
             procs += procs_of(call->model, other);
     for_each_job (job, call->model->active)
         if (g_str_equal(job->spec->user, user) && !*job->spec->reservation &&
@@ -173,7 +173,7 @@ static bool check_limit(const struct call *call, const Waka__Reservation *reserv
                 user, procs, limit.name, limit.hard);
 }
 
-bool allowance_charge(const struct call *call, Waka__Reservation *reservation, GError **error)
+bool user_limits_charge(const struct call *call, Waka__Reservation *reservation, GError **error)
 {
     g_autoptr(GArray) grants = grants_of(call, reservation);
     for (unsigned i = 0; i < grants->len; i++) {

@@ -54,6 +54,10 @@ static void tasks_print_as_they_were_meant(void)
         {"PROCS", NULL},
         {"PROCS:0", NULL},
         {"SWAP:1", NULL},
+        {"GRES=gpus:H100:2;GPUS:a100:1", "gpus:h100: 2  gpus:a100: 1"},
+        {"gres:a:PROCS:2", "PROCS: 2  a: 1"},
+        {"gres:a,b:2", NULL},
+        {"gres:gpus:h100:1,GPUS:1", NULL},
         {"gres:a:0", NULL},
         {"gres:a,gres:a", NULL},
     };
