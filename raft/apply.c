@@ -207,9 +207,12 @@ void *apply_capture(struct apply *apply)
     if (apply->phase != IDLE ||
         log_bytes(apply) < MAX(apply->log_bytes_max, apply->last_image_bytes))
         return NULL;
-    apply->tail = g_byte_array_new();
-    enter(apply, SERIALISING);
-    return apply->machine.snapshot_begin(apply->machine.data);
+    void *capture = apply->machine.snapshot_begin(apply->machine.data);
+    if (capture) {
+        apply->tail = g_byte_array_new();
+        enter(apply, SERIALISING);
+    }
+    return capture;
 }
 
 void apply_offer(struct apply *apply, GBytes *image)

@@ -54,7 +54,7 @@ struct replication_machine {
     /* An image from `snapshot_finish`, perhaps another replica's. At a start it may be older than
      * what a persistent machine holds. */
     void (*restore)(void *data, const void *image, size_t size);
-    /* Captures the state as of the last `apply`, quickly. */
+    /* Captures the state as of the last `apply`, quickly. NULL puts the snapshot off. */
     void *(*snapshot_begin)(void *data);
     /* Serialises and frees a capture, on another thread. */
     GBytes *(*snapshot_finish)(void *capture);

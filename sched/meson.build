@@ -113,6 +113,7 @@ sched_sources = files(
   'rules/config/lint_hosts.c',
   'rules/config/lint_standing.c',
   'rules/config/linter.c',
+  'rules/config/proposal.c',
   'rules/config/rules.c',
   'rules/config/versions.c',
   'rules/dispatch.c',

@@ -2,6 +2,7 @@ subdir('web')
 
 # What `wakad` and `waka-agent` share.
 daemon_library = static_library('daemon',
+  'daemon/client_session.c',
   'daemon/log.c',
   'daemon/loop_call.c',
   'daemon/settings.c',

@@ -158,7 +158,7 @@ static void send_frame(void *data, const Waka__Frame *frame)
 
 static void answer_user(void *data, void *client, const Waka__Reply *reply)
 {
-    user_socket_answer(client, reply);
+    user_socket_answer(((struct daemon *)data)->user_socket, client, reply);
 }
 
 /* Runs */

@@ -16,4 +16,5 @@ void user_socket_close(struct user_socket *user_socket);
 void user_socket_free(struct user_socket *user_socket);
 
 /* For `agent_io.answer`. */
-void user_socket_answer(void *reply_route, const Waka__Reply *reply);
+void user_socket_answer(struct user_socket *user_socket, void *reply_route,
+                        const Waka__Reply *reply);

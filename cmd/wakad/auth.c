@@ -4,6 +4,7 @@
 
 #include "cmd/wakad/cluster/rotation.h"
 #include "cmd/wakad/replica.h"
+#include "cmd/wakad/sessions.h"
 #include "sched/model/members.h"
 #include "sched/rules/cluster/revocations.h"
 

@@ -1,135 +1,26 @@
-#include "cmd/wakad/replica.h"
+#include "cmd/wakad/fsm.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
-#include "cmd/lib/state/reply_cache.h"
-#include "cmd/wakad/cluster/status.h"
+#include "cmd/wakad/agents.h"
+#include "cmd/wakad/cluster/clock_poll.h"
+#include "cmd/wakad/cluster/consistency.h"
+#include "cmd/wakad/cluster/revoked.h"
 #include "cmd/wakad/failpoint.h"
-#include "sched/rules/cluster/membership_ops.h"
-#include "sched/rules/cluster/revocations.h"
+#include "cmd/wakad/history/history.h"
+#include "cmd/wakad/scheduler.h"
+#include "cmd/wakad/term.h"
+#include "sched/config/config.h"
 #include "store/store.h"
 
-static struct clock_reading read_clock(void *replica)
-{
-    const struct cluster_clock *clock = &((struct replica *)replica)->clock;
-    return (struct clock_reading){cluster_clock_now_s(clock), g_get_monotonic_time() / 1000,
-                                  cluster_clock_is_certain(clock)};
-}
+/* Longer than an election, so that an ordinary failover moves no agent. */
+enum {
+    LEADERLESS_MS_MAX = 2000
+};
 
-static GTimeZone *zone_of(struct replica *replica)
-{
-    return state_moment(replica->state, 0).zone;
-}
+/* Passing on what an entry changes */
 
-/* Going on could make this replica differ from the others; a restart recovers from the log. */
-void machine_die(const GError *error)
-{
-    g_warning("stopping: %s", error->message);
-    _Exit(EXIT_FAILURE);
-}
-
-/* The leader's term */
-
-void machine_ask(void *data, struct pending_request *pending)
-{
-    struct replica *replica = data;
-    scheduler_ask(replica->scheduler, replica->state->model, pending);
-    machine_wake(replica);
-}
-
-static void tell_plan_done(void *replica)
-{
-    scheduler_plan_done(((struct replica *)replica)->scheduler);
-}
-
-/* A replica that has just started may be elected before it has heard what time it is. */
-static void begin_term_if_due(struct replica *replica)
-{
-    struct replication_status status = replication_status(replica->replication);
-    if (replica->leader || !status.leading || replica->clock.trust == CLOCK_UNKNOWN)
-        return;
-    struct leader_hooks hooks = {machine_ask, tell_plan_done, replica, read_clock};
-    replica->leader =
-        leader_new(replica->state, status.term, &replica->first, hooks, read_clock(replica));
-    scheduler_start(replica->scheduler, replica->state->model);
-}
-
-void machine_end_term(struct replica *replica)
-{
-    if (replica->leader) {
-        g_clear_pointer(&replica->leader, leader_free);
-        scheduler_stop(replica->scheduler);
-        mailer_end_term(replica->mailer);
-    }
-}
-
-void machine_evaluate(struct replica *replica, struct pending_request *pending)
-{
-    leader_take_pending(replica->leader, pending, read_clock(replica));
-    machine_wake(replica);
-}
-
-bool machine_lead(void *data, struct pending_request *pending)
-{
-    struct replica *replica = data;
-    if (!replica->leader)
-        return false;
-    if (step_of(pending->request) || revokes_a_replica(pending->request))
-        status_for_step(replica, pending);
-    else
-        machine_evaluate(replica, pending);
-    return true;
-}
-
-void machine_take_plan(void *data, const Waka__Plan *plan)
-{
-    struct replica *replica = data;
-    leader_take_plan(replica->leader, plan);
-    machine_wake(replica);
-}
-
-/* A failure means that the lead is lost, which `changed` is about to report. */
-static void on_proposed(void *data, enum replication_result result, uint64_t index)
-{
-    struct replica *replica = data;
-    if (result != REPLICATION_OK || !replica->leader)
-        return;
-    g_assert(replica->last_entry_took_effect);
-    leader_entry_applied(replica->leader, index);
-    machine_wake(replica);
-}
-
-static void take_turn(uv_idle_t *turn)
-{
-    struct replica *replica = turn->data;
-    uv_idle_stop(turn);
-    if (replica->trust_changed)
-        revoked_update(replica);
-    replica->trust_changed = false;
-    agents_flush(replica->agents);
-    if (!scheduler_flush(replica->scheduler, zone_of(replica)))
-        machine_wake(replica);
-    if (!replica->leader)
-        return;
-    replica->state->keeps_replies = cluster_clock_unbroken_s(&replica->clock) < REPLY_KEEP_S;
-    leader_drop_letters(replica->leader, mailer_work(replica->mailer, replica->state->model));
-    g_autoptr(GBytes) entry = leader_next_entry(replica->leader, read_clock(replica));
-    if (entry)
-        replication_propose(replica->replication, g_bytes_get_data(entry, NULL),
-                            g_bytes_get_size(entry), on_proposed, replica);
-}
-
-/* Waiting for the end of the loop's turn lets all that has arrived share one entry. */
-void machine_wake(struct replica *replica)
-{
-    if (!uv_is_closing((uv_handle_t *)&replica->turn))
-        uv_idle_start(&replica->turn, take_turn);
-}
-
-/* What the state reports */
-
-void machine_observe(void *data, struct key key, const void *record)
+static void on_record(void *data, struct key key, const void *record)
 {
     struct replica *replica = data;
     failpoint("apply");
@@ -141,65 +32,141 @@ void machine_observe(void *data, struct key key, const void *record)
         scheduler_update(replica->scheduler, key, record);
 }
 
-/* Jobs come and go too fast for a log. */
-void machine_hear(void *data, const Waka__Event *event)
+static void on_entry(void *data, uint64_t index, const Waka__Entry *entry)
 {
     struct replica *replica = data;
-    if (replica->leader && event_is(event, EVENT_JOB_STARTED))
-        failpoint("commit");
-    if (replica->leader)
-        mailer_hear(replica->mailer, replica->state->model, zone_of(replica), event);
-    metrics_count(replica->metrics, event);
-    if (event_is_about_job(event))
-        return;
-    g_message("%s %s%s%s: %s", event->kind, event->subject, *event->actor ? " by " : "",
-              event->actor, event->text);
+    if (replica->on_entry)
+        replica->on_entry(replica, index, entry);
+    history_record_entry(replica->history, index, entry);
 }
 
-void machine_conclude(void *replica, uint64_t index, const Waka__Entry *entry)
+static void take_turn(uv_idle_t *turn)
 {
-    history_conclude(((struct replica *)replica)->history, index, entry);
+    struct replica *replica = turn->data;
+    uv_idle_stop(turn);
+    if (replica->trust_changed)
+        revoked_update(replica);
+    replica->trust_changed = false;
+    agents_flush(replica->agents);
+    if (!scheduler_flush(replica->scheduler, state_moment(replica->state, 0).zone))
+        replica_wake(replica);
+    term_propose(replica);
 }
 
-/* What replication calls */
+/* Applying entries */
+
+struct committed_entry {
+    uint64_t index;
+    const Waka__Entry *entry;
+};
+
+struct parse_work {
+    uv_work_t work;
+    struct replica *replica;
+    const Waka__ConfigVersion *version;
+    struct config *config;
+};
+
+static void free_committed(void *data)
+{
+    message_unref(((struct committed_entry *)data)->entry);
+    g_free(data);
+}
+
+static void apply_unapplied(struct replica *replica);
+
+static void parse(uv_work_t *work)
+{
+    struct parse_work *parsing = work->data;
+    parsing->config = config_of_version(parsing->version);
+}
+
+static void on_parsed(uv_work_t *work, int status)
+{
+    g_autofree struct parse_work *parsing = work->data;
+    struct replica *replica = parsing->replica;
+    model_expect_config(replica->state->model, parsing->version, parsing->config);
+    message_unref(parsing->version);
+    config_free(parsing->config);
+    replica->is_parsing = false;
+    apply_unapplied(replica);
+    if (replica->replication)
+        term_tick(replica);
+}
+
+/* Takes `version`. */
+static void start_parsing(struct replica *replica, const Waka__ConfigVersion *version)
+{
+    struct parse_work *parsing = g_new(struct parse_work, 1);
+    *parsing = (struct parse_work){{.data = parsing}, replica, version};
+    replica->is_parsing = true;
+    uv_queue_work(replica->loop, &parsing->work, parse, on_parsed);
+}
+
+static void apply_unapplied(struct replica *replica)
+{
+    for (struct committed_entry *next;
+         !replica->is_parsing && (next = g_queue_peek_head(&replica->unapplied));) {
+        const Waka__ConfigVersion *version =
+            replica->leader ? NULL
+                            : state_unparsed_config(replica->state, next->index, next->entry);
+        if (version) {
+            start_parsing(replica, version);
+            return;
+        }
+        g_autoptr(GError) error = NULL;
+        if (!state_apply_entry(replica->state, next->index, next->entry,
+                               &replica->last_entry_took_effect, &error))
+            replica_die(error);
+        free_committed(g_queue_pop_head(&replica->unapplied));
+        consistency_applied(replica->consistency);
+        replica_wake(replica);
+    }
+}
 
 static void apply(void *data, uint64_t index, const void *command, size_t size)
 {
     struct replica *replica = data;
     g_autoptr(GError) error = NULL;
-    if (!state_apply(replica->state, index, command, size, &replica->last_entry_took_effect,
-                     &error))
-        machine_die(error);
-    consistency_applied(replica->consistency);
-    machine_wake(replica);
+    struct committed_entry committed = {index, state_unpack_entry(index, command, size, &error)};
+    if (!committed.entry)
+        replica_die(error);
+    g_queue_push_tail(&replica->unapplied, g_memdup2(&committed, sizeof committed));
+    apply_unapplied(replica);
 }
 
+/* Snapshots */
+
+/* Raft goes on to apply every entry after the image, so those that wait are not needed. */
 static void restore(void *data, const void *image, size_t size)
 {
     struct replica *replica = data;
     uint64_t old_index = store_position(replica->state->store).applied_index;
     failpoint("restore");
-    machine_end_term(replica);
+    term_end(replica);
+    g_queue_clear_full(&replica->unapplied, free_committed);
     if (replica->scheduler)
         scheduler_forget(replica->scheduler);
     g_autoptr(GError) error = NULL;
     if (!state_restore(replica->state, image, size, &error))
-        machine_die(error);
+        replica_die(error);
     uint64_t index = store_position(replica->state->store).applied_index;
     if (index != old_index)
         g_message("restored a snapshot of index %" PRIu64, index);
     agents_resend_all(replica->agents);
     replica->trust_changed = true;
-    machine_wake(replica);
+    replica_wake(replica);
 }
 
 static void *begin_snapshot(void *data)
 {
     struct replica *replica = data;
+    if (replica->is_parsing)
+        return NULL;
     g_autoptr(GError) error = NULL;
     struct store_snapshot *snapshot = store_snapshot_begin(replica->state->store, &error);
     if (!snapshot)
-        machine_die(error);
+        replica_die(error);
     return snapshot;
 }
 
@@ -209,50 +176,61 @@ static GBytes *finish_snapshot(void *snapshot)
     return store_snapshot_pack(snapshot);
 }
 
-/* A replica that lags may hear from a leader before it has the entry that gives its address. */
-void machine_follow(struct replica *replica)
+/* The whole */
+
+static void changed(void *replica, struct replication_status status)
 {
-    uint64_t id = replication_status(replica->replication).leader_id;
-    const char *address = id == replica->id ? NULL : status_member(replica, id).address;
-    router_follow(replica->router, address ? id : 0, address);
+    term_follow_raft(replica, status);
 }
 
-void machine_tick(struct replica *replica)
-{
-    clock_poll_tick(replica->clock_poll);
-    begin_term_if_due(replica);
-    machine_follow(replica);
-    machine_wake(replica);
-}
-
-static void log_status(const struct replica *replica, struct replication_status status)
-{
-    if (status.leading)
-        g_message("term %" PRIu64 ": this replica leads", status.term);
-    else if (!status.leader_id)
-        g_message("term %" PRIu64 ": no leader", status.term);
-    else if (status.leader_id != replica->id)
-        g_message("term %" PRIu64 ": replica %" PRIu64 " leads", status.term, status.leader_id);
-}
-
-static void changed(void *data, struct replication_status status)
-{
-    struct replica *replica = data;
-    machine_end_term(replica);
-    if (!replica->replication)
-        return;
-    log_status(replica, status);
-    begin_term_if_due(replica);
-    if (status.leader_id)
-        replica->leaderless_since_ms = 0;
-    else if (!replica->leaderless_since_ms)
-        replica->leaderless_since_ms = uv_now(replica->loop);
-    machine_follow(replica);
-    machine_wake(replica);
-}
-
-struct replication_machine machine_of(struct replica *replica)
+struct replication_machine fsm_callbacks(struct replica *replica)
 {
     return (struct replication_machine){replica,        apply,           restore,
                                         begin_snapshot, finish_snapshot, changed};
+}
+
+void fsm_start(struct replica *replica)
+{
+    replica->state->on_record = on_record;
+    replica->state->on_entry = on_entry;
+    replica->state->observer = replica;
+    replica->agents = agents_new(replica->state);
+    replica->scheduler = scheduler_new(replica->loop, &replica->clock, term_take_plan, replica);
+    replica->clock_poll = clock_poll_new(replica);
+    replica->consistency = consistency_new(replica);
+    replica->history = history_new(replica);
+    replica->take_turn = take_turn;
+    replica->turn.data = replica;
+    uv_idle_init(replica->loop, &replica->turn);
+}
+
+void fsm_tick(struct replica *replica)
+{
+    g_autoptr(GError) error = NULL;
+    store_note_logged(replica->state->store, replication_logged_index(replica->replication));
+    if (!store_sync(replica->state->store, &error))
+        replica_die(error);
+    if (replica->leaderless_since_ms &&
+        uv_now(replica->loop) - replica->leaderless_since_ms > LEADERLESS_MS_MAX)
+        agents_dismiss(replica->agents);
+    history_tick(replica->history);
+    clock_poll_tick(replica->clock_poll);
+    term_tick(replica);
+}
+
+void fsm_stop(struct replica *replica)
+{
+    uv_close((uv_handle_t *)&replica->turn, NULL);
+    term_end(replica);
+    history_close(replica->history);
+    clock_poll_close(replica->clock_poll);
+    g_clear_pointer(&replica->scheduler, scheduler_close);
+    consistency_close(replica->consistency);
+}
+
+void fsm_free(struct replica *replica)
+{
+    consistency_free(replica->consistency);
+    history_free(replica->history);
+    agents_free(replica->agents);
 }

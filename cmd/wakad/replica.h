@@ -1,25 +1,15 @@
-/* The parts of a running replica. Private to the server. */
+/* The parts of a running replica, and the few calls that all of them need. Private to wakad. */
 #pragma once
 
+#include <uv.h>
+
+#include "cmd/lib/daemon/settings.h"
 #include "cmd/lib/state/leader.h"
-#include "cmd/wakad/auth.h"
-#include "cmd/wakad/cluster/backups.h"
-#include "cmd/wakad/cluster/clock_poll.h"
 #include "cmd/wakad/cluster/cluster_clock.h"
-#include "cmd/wakad/cluster/consistency.h"
 #include "cmd/wakad/cluster/membership.h"
-#include "cmd/wakad/cluster/raft_dial.h"
-#include "cmd/wakad/cluster/revoked.h"
-#include "cmd/wakad/history/history.h"
-#include "cmd/wakad/http/metrics.h"
-#include "cmd/wakad/http/web.h"
 #include "cmd/wakad/loop_lag.h"
-#include "cmd/wakad/mailer.h"
-#include "cmd/wakad/questions.h"
-#include "cmd/wakad/router.h"
-#include "cmd/wakad/scheduler.h"
-#include "cmd/wakad/sessions.h"
 #include "proto/link/cert_reload.h"
+#include "raft/replication.h"
 
 struct replica {
     uv_loop_t *loop;
@@ -27,57 +17,57 @@ struct replica {
     struct replica_settings *settings;
     struct credentials *credentials;
     Waka__Cluster first; /* What to found the cluster with, if this replica is its first leader. */
+    int64_t started_us;  /* By the steady clock. */
 
+    /* fsm.c's. The pointers that can be NULL are so once the replica is stopping. */
+    struct replication *replication; /* Or NULL. */
+    struct replica_state *state;
+    GQueue unapplied; /* Committed entries that wait for a configuration to be parsed. */
+    bool is_parsing;
+    bool trust_changed; /* Since the last revoked_update(). */
+    struct agents *agents;
+    struct scheduler *scheduler; /* Or NULL. */
+    struct history *history;
+    struct consistency *consistency;
     struct cluster_clock clock;
     struct clock_poll *clock_poll;
-    struct replica_state *state;
-    struct replication *replication; /* NULL once the replica is stopping. */
-    struct raft_dial *raft_dial;
-    struct sessions *sessions;
-    struct agents *agents;
-    struct router *router;
-    struct questions *questions;
-    struct scheduler *scheduler; /* Both are NULL once the replica is stopping. */
-    struct mailer *mailer;
-    struct membership membership;
-    struct consistency *consistency;
-    struct backups *backups;
-    struct cert_reload cert_reload;
-    bool trust_changed; /* Since the last revoked_update(). */
-    struct loop_lag loop_lag;
-    struct metrics *metrics;
-    struct web *web;
-    struct history *history;
+    /* May be NULL. Gets each entry that takes effect. */
+    void (*on_entry)(struct replica *replica, uint64_t index, const Waka__Entry *entry);
+    uv_idle_t turn;
+    uv_idle_cb take_turn;
 
+    /* term.c's. */
     struct leader *leader; /* NULL unless this replica leads. */
     bool last_entry_took_effect;
     uint64_t leaderless_since_ms; /* 0 while a leader is known. */
 
-    uv_idle_t turn;
+    /* dispatch.c's. */
+    struct router *router;
+    struct serial_queue *questions, *config_changes; /* Or NULL. */
+
+    /* server.c's. */
+    struct raft_dial *raft_dial;
+    struct sessions *sessions;
+    struct mailer *mailer;
+    struct membership membership;
+    struct backups *backups;
+    struct cert_reload cert_reload;
+    struct loop_lag loop_lag;
+    struct metrics *metrics;
+    struct web *web;
     uv_timer_t tick;
     uv_signal_t terminate;
     uv_signal_t interrupt;
 };
 
-/* fsm.c: what replication calls, and the leader's term. */
-struct replication_machine machine_of(struct replica *replica);
-void machine_observe(void *replica, struct key key, const void *record);
-void machine_hear(void *replica, const Waka__Event *event);
-void machine_conclude(void *replica, uint64_t index, const Waka__Entry *entry);
-bool machine_lead(void *replica, struct pending_request *pending);
-void machine_evaluate(struct replica *replica,
-                      struct pending_request *pending); /* Only while it leads. */
-void machine_follow(struct replica *replica);           /* Tells the router where the leader is. */
-void machine_ask(void *replica,
-                 struct pending_request *pending); /* Answers from this replica's model. */
-void machine_take_plan(void *replica, const Waka__Plan *plan);
-void machine_tick(struct replica *replica);
-void machine_end_term(struct replica *replica);
-G_GNUC_NORETURN void machine_die(const GError *error);
-
 /* Has the replica send what it owes and propose what is waiting, before the loop next sleeps. */
-void machine_wake(struct replica *replica);
+void replica_wake(struct replica *replica);
 
-/* dispatch.c: where each request goes. */
-void requests_take(void *replica, struct pending_request *pending);
-void requests_pass_question(void *replica, struct pending_request *pending);
+/* For a failure after which this replica could differ from the others. A restart recovers. */
+G_GNUC_NORETURN void replica_die(const GError *error);
+
+/* As this replica's Raft log has it; the role is REPLICATION_ABSENT if it is not there. */
+struct replication_member replica_member(const struct replica *replica, uint64_t id);
+
+/* Whether that member has been removed, and has left Raft. */
+bool replica_member_has_left(const struct replica *replica, uint64_t id);

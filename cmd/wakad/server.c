@@ -4,17 +4,22 @@
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
+#include "cmd/wakad/auth.h"
+#include "cmd/wakad/cluster/backups.h"
+#include "cmd/wakad/cluster/consistency.h"
+#include "cmd/wakad/cluster/raft_dial.h"
 #include "cmd/wakad/cluster/restore_boot.h"
-#include "cmd/wakad/cluster/status.h"
-#include "cmd/wakad/replica.h"
+#include "cmd/wakad/cluster/revoked.h"
+#include "cmd/wakad/dispatch.h"
+#include "cmd/wakad/failpoint.h"
+#include "cmd/wakad/fsm.h"
+#include "cmd/wakad/http/metrics.h"
+#include "cmd/wakad/http/web.h"
+#include "cmd/wakad/mailer.h"
+#include "cmd/wakad/sessions.h"
 #include "proto/base/version.h"
 #include "store/marker_files.h"
 #include "store/store.h"
-
-/* Longer than an election, so that an ordinary failover moves no agent. */
-enum {
-    LEADERLESS_MS_MAX = 2000
-};
 
 static void stop(struct replica *replica)
 {
@@ -22,18 +27,12 @@ static void stop(struct replica *replica)
     uv_close((uv_handle_t *)&replica->terminate, NULL);
     uv_close((uv_handle_t *)&replica->interrupt, NULL);
     uv_close((uv_handle_t *)&replica->tick, NULL);
-    uv_close((uv_handle_t *)&replica->turn, NULL);
 
-    machine_end_term(replica);
-    history_close(replica->history);
-    clock_poll_close(replica->clock_poll);
+    fsm_stop(replica);
     loop_lag_close(&replica->loop_lag);
     web_close(replica->web);
-    g_clear_pointer(&replica->questions, questions_close);
-    g_clear_pointer(&replica->scheduler, scheduler_close);
-    consistency_close(replica->consistency);
     cert_reload_close(&replica->cert_reload);
-    router_close(replica->router);
+    dispatch_stop(replica);
     sessions_close(replica->sessions);
     replication_close(g_steal_pointer(&replica->replication), NULL);
     raft_dial_close(replica->raft_dial);
@@ -45,22 +44,52 @@ static int64_t time_for_trust_s(void *replica)
     return clock->trust == CLOCK_UNKNOWN ? 0 : cluster_clock_now_s(clock);
 }
 
+/* Jobs come and go too fast for a log. */
+static void take_event(struct replica *replica, const Waka__Event *event)
+{
+    if (replica->leader && event_is(event, EVENT_JOB_STARTED))
+        failpoint("commit");
+    if (replica->leader)
+        mailer_hear(replica->mailer, replica->state->model, state_moment(replica->state, 0).zone,
+                    event);
+    metrics_count(replica->metrics, event);
+    if (!event_is_about_job(event))
+        g_message("%s %s%s%s: %s", event->kind, event->subject, *event->actor ? " by " : "",
+                  event->actor, event->text);
+}
+
+static void take_events(struct replica *replica, uint64_t index, const Waka__Entry *entry)
+{
+    for (size_t i = 0; i < entry->n_events; i++)
+        take_event(replica, entry->events[i]);
+}
+
+/* Tells agents and clients who the voters are, if this replica is one and is up to date. */
+static void announce_voters(struct replica *replica)
+{
+    if (!replication_status(replica->replication).leader_id ||
+        replica_member(replica, replica->id).role != REPLICATION_VOTER)
+        return;
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(GArray) members = replication_members(replica->replication);
+    Waka__Addresses addresses = WAKA__ADDRESSES__INIT;
+    for (unsigned i = 0; i < members->len; i++) {
+        struct replication_member member = g_array_index(members, struct replication_member, i);
+        if (member.role == REPLICATION_VOTER)
+            arena_append(arena, &addresses, replicas, (char *)member.address);
+    }
+    sessions_announce(replica->sessions, &addresses);
+}
+
 static void on_tick(uv_timer_t *timer)
 {
     struct replica *replica = timer->data;
-    g_autoptr(GError) error = NULL;
-    store_note_logged(replica->state->store, replication_logged_index(replica->replication));
-    if (!store_sync(replica->state->store, &error))
-        machine_die(error);
-    if (replica->leaderless_since_ms &&
-        uv_now(replica->loop) - replica->leaderless_since_ms > LEADERLESS_MS_MAX)
-        agents_dismiss(replica->agents);
-    history_tick(replica->history);
+    fsm_tick(replica);
     consistency_tick(replica->consistency);
     backups_tick(replica->backups);
     credentials_set_incarnation(replica->credentials, replica->state->model->cluster->incarnation);
     revoked_tick(replica);
-    machine_tick(replica);
+    announce_voters(replica);
     if (!membership_tick(replica))
         stop(replica);
 }
@@ -77,17 +106,17 @@ static void connect_to_member(void *data, struct replication_dial *dial, uint64_
                               const char *address)
 {
     struct replica *replica = data;
-    if (!replica->replication || status_has_left(replica, id))
+    if (!replica->replication || replica_member_has_left(replica, id))
         replication_connected(dial, -1);
     else
         raft_dial_connect(replica->raft_dial, dial, id, address,
-                          status_member(replica, replica->id).address ?: "");
+                          replica_member(replica, replica->id).address ?: "");
 }
 
 static void accept_member(void *data, uint64_t id, const char *address, int descriptor)
 {
     struct replica *replica = data;
-    if (status_has_left(replica, id))
+    if (replica_member_has_left(replica, id))
         close(descriptor);
     else
         replication_accept(replica->replication, id, address, descriptor);
@@ -120,10 +149,6 @@ static bool open_state(struct replica *replica, GError **error)
                    STORE_DURABLE, error);
     if (!store || !(replica->state = state_open(store, error)))
         return false;
-    replica->state->observe = machine_observe;
-    replica->state->hear = machine_hear;
-    replica->state->conclude = machine_conclude;
-    replica->state->observer = replica;
     credentials_set_incarnation(replica->credentials, replica->state->model->cluster->incarnation);
     return true;
 }
@@ -131,24 +156,19 @@ static bool open_state(struct replica *replica, GError **error)
 static void start_parts(struct replica *replica)
 {
     uv_loop_t *loop = replica->loop;
-    replica->agents = agents_new(replica->state);
+    replica->on_entry = take_events;
+    fsm_start(replica);
+    dispatch_start(replica);
     replica->mailer = mailer_new();
     replica->raft_dial = raft_dial_new(loop, replica->credentials);
-    replica->router = router_new(loop, replica->credentials, machine_lead, replica);
-    replica->questions = questions_new(loop, requests_pass_question, replica);
-    replica->scheduler = scheduler_new(loop, &replica->clock, machine_take_plan, replica);
-    replica->clock_poll = clock_poll_new(replica);
-    replica->consistency = consistency_new(replica);
     replica->backups = backups_new(loop, replica->state);
-    replica->history = history_new(replica);
     cert_reload_start(&replica->cert_reload, loop, replica->credentials, NULL, NULL);
     loop_lag_start(&replica->loop_lag, loop);
     replica->metrics = metrics_new(replica);
     replica->web = web_start(replica);
 
-    replica->turn.data = replica->tick.data = replica;
+    replica->tick.data = replica;
     replica->terminate.data = replica->interrupt.data = replica;
-    uv_idle_init(loop, &replica->turn);
     uv_timer_init(loop, &replica->tick);
     uv_timer_start(&replica->tick, on_tick, STORE_SYNC_INTERVAL_MS, STORE_SYNC_INTERVAL_MS);
     uv_signal_init(loop, &replica->terminate);
@@ -159,7 +179,7 @@ static void start_parts(struct replica *replica)
 
 static bool listen_to_all(struct replica *replica, GError **error)
 {
-    struct session_hooks hooks = {requests_take, accept_member, auth_check, replica};
+    struct session_hooks hooks = {dispatch_request, accept_member, auth_check, replica};
     replica->sessions = sessions_listen(replica->loop, replica->settings, replica->credentials,
                                         replica->agents, hooks, error);
     return replica->sessions;
@@ -179,7 +199,7 @@ static bool join_members(struct replica *replica, GError **error)
         .member_count = settings->joins ? 0 : settings->member_count,
         .has_state = store_position(replica->state->store).applied_index > 0,
         .logged_index = store_logged_index(replica->state->store),
-        .machine = machine_of(replica),
+        .machine = fsm_callbacks(replica),
         .connect = connect_to_member,
     };
     for (size_t i = 0; i < settings->member_count; i++) {
@@ -203,14 +223,12 @@ static bool free_parts(struct replica *replica, GError **error)
     g_autoptr(Store) store = replica->state->store;
     bool sound = marks_check_sound(replica->settings->data, error);
     web_free(replica->web);
-    consistency_free(replica->consistency);
+    fsm_free(replica);
     backups_free(replica->backups);
-    history_free(replica->history);
     metrics_free(replica->metrics);
     sessions_free(replica->sessions);
     mailer_free(replica->mailer);
     raft_dial_free(replica->raft_dial);
-    agents_free(replica->agents);
     state_free(replica->state);
     credentials_free(replica->credentials);
     replica_settings_free(replica->settings);
@@ -222,6 +240,7 @@ bool server_run(const char *directory, GError **error)
     /* Static, because after a failed start the loop still points into it until the process ends. */
     static struct replica replica;
     replica.loop = uv_default_loop();
+    replica.started_us = g_get_monotonic_time();
     cluster_clock_init(&replica.clock);
     if (!read_settings(&replica, directory, error) || !membership_admit(&replica, error) ||
         !open_state(&replica, error))

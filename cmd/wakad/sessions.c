@@ -1,10 +1,10 @@
 #include "cmd/wakad/sessions.h"
 
-#include "proto/link/stream_proxy.h"
+#include "cmd/lib/daemon/client_session.h"
 
 /* An idle client does not notice that we are leaving, and must not hold up a restart. */
 enum {
-    FAREWELL_MS = 100
+    CLOSE_MS_MAX = 100
 };
 
 struct sessions {
@@ -12,64 +12,25 @@ struct sessions {
     struct listener *users;
     struct listener *network;
     GHashTable *links;
-    GHashTable *curious; /* The links that want to know the replicas' addresses. */
+    GHashTable *want_addresses; /* The links that want to know the replicas' addresses. */
     const Waka__Addresses *addresses;
-    GHashTable *wary; /* Those that want to know of revocations. */
+    GHashTable *want_revocations; /* Those that want to know of revocations. */
     const Waka__Revocations *revoked_replicas, *revoked_all;
     struct agents *agents;
     struct session_hooks hooks;
 };
 
-/* It outlives its link for as long as it has requests to be answered. */
-struct session {
-    struct sessions *sessions;
-    struct link *link;
-    bool admitted;
-    unsigned unanswered;
-};
-
-/* What a pending request needs to find its way back. */
-struct reply_route {
-    struct session *session;
-    struct request_charge *charge;
-};
-
-static void free_if_done(struct session *session)
+static void take_request(struct client_session *session, const Waka__Frame *frame)
 {
-    if (!session->link && !session->unanswered)
-        g_free(session);
-}
-
-static void deliver(void *origin, const Waka__Reply *reply)
-{
-    g_autofree struct reply_route *reply_route = origin;
-    struct session *session = reply_route->session;
-    session->unanswered--;
-    charge_settle(reply_route->charge, session->link);
-    if (session->link)
-        stream_proxy_reply(session->link, reply, session->sessions->credentials);
-    free_if_done(session);
-}
-
-static bool has_left(void *origin)
-{
-    const struct link *link = ((const struct reply_route *)origin)->session->link;
-    return !link || link_peer_has_left(link);
-}
-
-static void take_request(struct session *session, const Waka__Frame *frame)
-{
-    struct reply_route *reply_route = g_new(struct reply_route, 1);
-    *reply_route = (struct reply_route){session, link_charge(session->link, frame)};
-    session->unanswered++;
-
+    const struct session_hooks *hooks = &((struct sessions *)session->owner)->hooks;
     g_autoptr(GError) error = NULL;
     scoped_message const Waka__Caller *caller = link_caller(session->link, frame->request, &error);
-    struct pending_request *pending = pending_new(frame, caller, deliver, reply_route);
-    pending->is_abandoned = has_left;
+    struct pending_request *pending =
+        pending_new(frame, caller, reply_route_send, reply_route_new(session, frame));
+    pending->is_abandoned = reply_route_is_abandoned;
     pending->forwarder_id = link_peer(session->link)->replica_id;
     if (caller)
-        session->sessions->hooks.request(session->sessions->hooks.data, pending);
+        hooks->request(hooks->data, pending);
     else
         pending_refuse(pending, error_status(error), error->message);
 }
@@ -88,7 +49,7 @@ void sessions_announce(struct sessions *sessions, const Waka__Addresses *address
         return;
     message_unref(sessions->addresses);
     sessions->addresses = message_copy(addresses);
-    g_hash_table_foreach(sessions->curious, send_addresses, (void *)addresses);
+    g_hash_table_foreach(sessions->want_addresses, send_addresses, (void *)addresses);
 }
 
 static void send_revocations(void *link, void *unused, void *data)
@@ -108,23 +69,24 @@ void sessions_announce_revocations(struct sessions *sessions, const Waka__Revoca
     message_unref(sessions->revoked_all);
     sessions->revoked_replicas = message_copy(replicas);
     sessions->revoked_all = message_copy(all);
-    g_hash_table_foreach(sessions->wary, send_revocations, sessions);
+    g_hash_table_foreach(sessions->want_revocations, send_revocations, sessions);
 }
 
-static bool greet(struct session *session, const Waka__Frame *frame, GError **error)
+static bool take_hello(struct client_session *session, const Waka__Frame *frame, GError **error)
 {
-    const struct session_hooks *hooks = &session->sessions->hooks;
+    struct sessions *sessions = session->owner;
+    const struct session_hooks *hooks = &sessions->hooks;
     if (!link_admit(session->link, frame, error) ||
         !hooks->trusts(hooks->data, session->link, error))
         return false;
     session->admitted = true;
     if (frame->hello->wants_addresses) {
-        g_hash_table_add(session->sessions->curious, session->link);
-        send_addresses(session->link, NULL, (void *)session->sessions->addresses);
+        g_hash_table_add(sessions->want_addresses, session->link);
+        send_addresses(session->link, NULL, (void *)sessions->addresses);
     }
     if (frame->hello->wants_revocations) {
-        g_hash_table_add(session->sessions->wary, session->link);
-        send_revocations(session->link, NULL, session->sessions);
+        g_hash_table_add(sessions->want_revocations, session->link);
+        send_revocations(session->link, NULL, sessions);
     }
     if (frame->hello->purpose != WAKA__HELLO__PURPOSE__PURPOSE_RAFT)
         return true;
@@ -137,10 +99,10 @@ static bool greet(struct session *session, const Waka__Frame *frame, GError **er
     return true;
 }
 
-static bool take_frame(struct session *session, const Waka__Frame *frame, GError **error)
+static bool take_frame(struct client_session *session, const Waka__Frame *frame, GError **error)
 {
     if (!session->admitted)
-        return greet(session, frame, error);
+        return take_hello(session, frame, error);
     if (!link_check_frame(session->link, frame, error))
         return false;
     if (frame->body_case == WAKA__FRAME__BODY_REQUEST) {
@@ -151,7 +113,8 @@ static bool take_frame(struct session *session, const Waka__Frame *frame, GError
         return fail(error, INVALID, "after the Hello, a frame must hold a request");
     if (link_peer(session->link)->role != ROLE_NODE)
         return fail(error, DENIED, "only a node's agent may watch for orders");
-    agents_add(session->sessions->agents, session->link, frame->watch->from_index);
+    agents_add(((struct sessions *)session->owner)->agents, session->link,
+               frame->watch->from_index);
     return true;
 }
 
@@ -164,22 +127,21 @@ static void on_frame(struct link *link, const Waka__Frame *frame, void *session)
 
 static void on_closed(struct link *link, const GError *reason, void *data)
 {
-    struct session *session = data;
-    agents_remove(session->sessions->agents, link);
-    g_hash_table_remove(session->sessions->links, link);
-    g_hash_table_remove(session->sessions->curious, link);
-    g_hash_table_remove(session->sessions->wary, link);
-    session->link = NULL;
-    free_if_done(session);
+    struct client_session *session = data;
+    struct sessions *sessions = session->owner;
+    agents_remove(sessions->agents, link);
+    g_hash_table_remove(sessions->links, link);
+    g_hash_table_remove(sessions->want_addresses, link);
+    g_hash_table_remove(sessions->want_revocations, link);
+    client_session_end(session);
 }
 
 static void on_accepted(struct link *link, void *data)
 {
     static const struct link_handler handler = {.frame = on_frame, .closed = on_closed};
-    struct session *session = g_new(struct session, 1);
-    *session = (struct session){.sessions = data, .link = link};
-    g_hash_table_add(session->sessions->links, link);
-    link_set_handler(link, &handler, session);
+    struct sessions *sessions = data;
+    g_hash_table_add(sessions->links, link);
+    link_set_handler(link, &handler, client_session_new(link, sessions->credentials, sessions));
 }
 
 struct sessions *sessions_listen(uv_loop_t *loop, const struct replica_settings *settings,
@@ -190,8 +152,8 @@ struct sessions *sessions_listen(uv_loop_t *loop, const struct replica_settings 
     struct sessions *sessions = g_new(struct sessions, 1);
     *sessions = (struct sessions){.credentials = credentials,
                                   .links = g_hash_table_new(NULL, NULL),
-                                  .curious = g_hash_table_new(NULL, NULL),
-                                  .wary = g_hash_table_new(NULL, NULL),
+                                  .want_addresses = g_hash_table_new(NULL, NULL),
+                                  .want_revocations = g_hash_table_new(NULL, NULL),
                                   .agents = agents,
                                   .hooks = hooks};
     sessions->network =
@@ -231,7 +193,7 @@ GList *sessions_links(const struct sessions *sessions)
 
 static void finish(void *link, void *value, void *unused)
 {
-    link_finish_within(link, FAREWELL_MS);
+    link_finish_within(link, CLOSE_MS_MAX);
 }
 
 void sessions_close(struct sessions *sessions)
@@ -244,8 +206,8 @@ void sessions_close(struct sessions *sessions)
 void sessions_free(struct sessions *sessions)
 {
     g_hash_table_unref(sessions->links);
-    g_hash_table_unref(sessions->curious);
-    g_hash_table_unref(sessions->wary);
+    g_hash_table_unref(sessions->want_addresses);
+    g_hash_table_unref(sessions->want_revocations);
     message_unref(sessions->revoked_replicas);
     message_unref(sessions->revoked_all);
     message_unref(sessions->addresses);

@@ -336,7 +336,8 @@ const void *model_next(const struct model *model, struct key *key)
     return g_tree_node_value(place);
 }
 
-static bool have_same_files(const Waka__ConfigVersion *left, const Waka__ConfigVersion *right)
+bool config_versions_have_same_files(const Waka__ConfigVersion *left,
+                                     const Waka__ConfigVersion *right)
 {
     bool is_same = left && right && left->n_files == right->n_files;
     for (size_t i = 0; is_same && i < left->n_files; i++)
@@ -354,11 +355,17 @@ void model_expect_config(struct model *model, const Waka__ConfigVersion *source,
     model->spare_source = message_copy(source);
 }
 
+bool model_has_parsed(const struct model *model, const Waka__ConfigVersion *source)
+{
+    return config_versions_have_same_files(source, model->spare_source) ||
+           config_versions_have_same_files(source, model->config_source);
+}
+
 static struct config *reading_of(const struct model *model, const Waka__ConfigVersion *source)
 {
-    if (have_same_files(source, model->spare_source))
+    if (config_versions_have_same_files(source, model->spare_source))
         return config_share(model->spare_config);
-    if (have_same_files(source, model->config_source))
+    if (config_versions_have_same_files(source, model->config_source))
         return config_share(model->config);
     return config_of_version(source);
 }

@@ -91,6 +91,13 @@ void model_expect_config(struct model *model, const Waka__ConfigVersion *source,
                          struct config *config);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Model, model_free)
 
+/* Whether `source` could come into force now without being parsed. */
+bool model_has_parsed(const struct model *model, const Waka__ConfigVersion *source);
+
+/* Either may be NULL, which is like no other. */
+bool config_versions_have_same_files(const Waka__ConfigVersion *left,
+                                     const Waka__ConfigVersion *right);
+
 /* The type of a table's values, or NULL for a table that is kept only in the store. */
 const ProtobufCMessageDescriptor *model_table_type(Waka__Table table);
 

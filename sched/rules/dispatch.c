@@ -3,42 +3,39 @@
 #include "sched/lifecycle/propagate.h"
 #include "sched/pass/planner.h"
 
-static const struct rule *find_verb(const struct rule *rules, unsigned verb)
+static const struct rule *const rules_of_noun[] = {
+    [WAKA__REQUEST__NOUN_JOB] = job_rules,
+    [WAKA__REQUEST__NOUN_NODE] = node_rules,
+    [WAKA__REQUEST__NOUN_RESERVATION] = reservation_rules,
+    [WAKA__REQUEST__NOUN_CONFIG] = config_rules,
+    [WAKA__REQUEST__NOUN_QUEUE] = queue_rules,
+    [WAKA__REQUEST__NOUN_POLICY] = policy_rules,
+    [WAKA__REQUEST__NOUN_CLUSTER] = cluster_rules,
+    [WAKA__REQUEST__NOUN_HISTORY] = history_rules,
+    [WAKA__REQUEST__NOUN_INTEGRITY] = integrity_rules,
+    [WAKA__REQUEST__NOUN_RECOVERY] = recovery_rules,
+    [WAKA__REQUEST__NOUN_TRUST] = trust_rules,
+};
+
+/* A noun's first field is one of its verbs, so that tells where the case is kept. */
+unsigned verb_of(const Waka__Request *request)
 {
-    for (; rules->run; rules++)
-        if (rules->verb == verb)
-            return rules;
-    return NULL;
+    const ProtobufCFieldDescriptor *field =
+        protobuf_c_message_descriptor_get_field(&waka__request__descriptor, request->noun_case);
+    if (!field)
+        return 0;
+    const ProtobufCMessage *noun = G_STRUCT_MEMBER(ProtobufCMessage *, request, field->offset);
+    return G_STRUCT_MEMBER(uint32_t, noun, noun->descriptor->fields[0].quantifier_offset);
 }
 
 const struct rule *rule_of(const Waka__Request *request)
 {
-    switch (request->noun_case) {
-    case WAKA__REQUEST__NOUN_JOB:
-        return find_verb(job_rules, request->job->verb_case);
-    case WAKA__REQUEST__NOUN_NODE:
-        return find_verb(node_rules, request->node->verb_case);
-    case WAKA__REQUEST__NOUN_RESERVATION:
-        return find_verb(reservation_rules, request->reservation->verb_case);
-    case WAKA__REQUEST__NOUN_CONFIG:
-        return find_verb(config_rules, request->config->verb_case);
-    case WAKA__REQUEST__NOUN_QUEUE:
-        return find_verb(queue_rules, request->queue->verb_case);
-    case WAKA__REQUEST__NOUN_POLICY:
-        return find_verb(policy_rules, request->policy->verb_case);
-    case WAKA__REQUEST__NOUN_CLUSTER:
-        return find_verb(cluster_rules, request->cluster->verb_case);
-    case WAKA__REQUEST__NOUN_HISTORY:
-        return find_verb(history_rules, request->history->verb_case);
-    case WAKA__REQUEST__NOUN_INTEGRITY:
-        return find_verb(integrity_rules, request->integrity->verb_case);
-    case WAKA__REQUEST__NOUN_RECOVERY:
-        return find_verb(recovery_rules, request->recovery->verb_case);
-    case WAKA__REQUEST__NOUN_TRUST:
-        return find_verb(trust_rules, request->trust->verb_case);
-    default:
-        return NULL;
-    }
+    unsigned verb = verb_of(request);
+    for (const struct rule *rule = verb ? rules_of_noun[request->noun_case] : NULL;
+         rule && rule->run; rule++)
+        if (rule->verb == verb)
+            return rule;
+    return NULL;
 }
 
 /* A noun has the same number in a request and in its reply. */

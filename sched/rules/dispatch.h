@@ -22,17 +22,15 @@ struct rule {
     bool (*run)(struct call *call, GError **error);
 };
 
-static inline bool rule_is_off_loop(const struct rule *rule)
-{
-    return rule && (rule->kind == RULE_QUESTION || rule->kind == RULE_REPORT);
-}
-
 /* Each ends with a row of zeros. */
 extern const struct rule job_rules[], node_rules[], reservation_rules[], config_rules[],
     queue_rules[], policy_rules[], cluster_rules[], recovery_rules[], history_rules[],
     integrity_rules[], trust_rules[];
 
-/* NULL for a verb that this version does not know. */
+/* The case of the request's noun's oneof; 0 if this version does not know it. */
+unsigned verb_of(const Waka__Request *request);
+
+/* NULL for a verb that this version does not know, or that cmd/wakad/dispatch.c answers itself. */
 const struct rule *rule_of(const Waka__Request *request);
 
 /* Both return a reply to unref (proto/message.h), a refusal included. Its tag and index are 0. */

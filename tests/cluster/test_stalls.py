@@ -3,11 +3,12 @@
 import contextlib
 import os
 import select
+from pathlib import Path
 
 import pytest
 
 from harness import wait_until
-from harness.protocol import Connection
+from harness.protocol import Connection, new_id, status_of
 
 ASKERS = 100
 
@@ -91,6 +92,42 @@ def test_many_standing_reservations_cause_no_election(start_cluster):
     wait_until(lambda: placed() == 4 * 24, "every node to be reserved in every hour")
     cluster.run("waka config apply --force none.cfg")
     assert cluster.status()["term"] == term
+
+
+def cpu_ticks(cluster, replica):
+    """Of the replica's event loop, and of all its threads."""
+    pid = cluster.pid(f"replica-{replica}")
+    return [sum(map(int, Path(path).read_text().rpartition(")")[2].split()[11:13]))
+            for path in (f"/proc/{pid}/task/{pid}/stat", f"/proc/{pid}/stat")]
+
+
+def test_a_configuration_is_parsed_off_the_event_loop(start_cluster):
+    """Changes that come together are all made, and the entries behind them are applied in order."""
+    cluster = start_cluster(nodes=0)
+    (cluster.cwd / "large.cfg").write_text("".join(f"USERCFG[u{i}] MAXJOB=4\n"
+                                                   for i in range(30_000)))
+    before = {replica: cpu_ticks(cluster, replica) for replica in cluster.replicas()}
+    first = cluster.json("waka config apply large.cfg")["version"]
+    held = {"job": {"submit": {"spec": {}, "script": b"true", "held": True}}}
+    with Connection.unix(cluster.via(1)["WAKA_SERVER"]).send(hello={}) as connection:
+        for i in range(3):
+            for request in {"config": {"change": {"line": f"CLASSCFG[c{i}] MAXJOB=1"}}}, held:
+                connection.send(request={"tag": 1, "id": new_id()} | request)
+        assert {status_of(connection.receive().reply) for _ in range(6)} == {"OK"}
+    cluster.qsub("true", "-h", "-q", "c0")
+    cluster.run(f"waka config rollback --force {first + 1}")
+
+    def has_caught_up(replica):
+        with Connection.unix(cluster.via(replica)["WAKA_SERVER"]).send(hello={}) as connection:
+            return connection.call(stale=True, config={"show": {"number": first + 4}}).HasField(
+                "config")
+
+    for replica, (loop_before, all_before) in before.items():
+        wait_until(lambda: has_caught_up(replica), "the last version")
+        loop_ticks, all_ticks = cpu_ticks(cluster, replica)
+        assert loop_ticks - loop_before < (all_ticks - all_before) / 3
+        assert len(cluster.jobs("--stale", env=cluster.via(replica))) == 4
+    cluster.run("waka cluster verify")
 
 
 @pytest.mark.long

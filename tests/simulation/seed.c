@@ -64,7 +64,7 @@ static char *describe_member(const Waka__Member *member, const struct replica *l
     const struct host *host = &world.hosts[member->id];
     const struct replica *replica = replica_on(host);
     enum replication_role wanted = member->removed ? REPLICATION_ABSENT : REPLICATION_VOTER;
-    if (status_member(leader, member->id).role != wanted)
+    if (replica_member(leader, member->id).role != wanted)
         return g_strdup_printf("%s is still being added or removed", host->name);
     if (member->removed || replica_is_retired(host) ||
         (replica && store_position(replica->state->store).effective_index == entry_checks_index()))

@@ -5,6 +5,7 @@
 #include "proto/arena.h"
 #include "proto/base/exit_status.h"
 #include "proto/message.h"
+#include "sched/model/events.h"
 #include "sched/model/job.h"
 #include "sched/model/outcome.h"
 #include "sched/resource/gres.h"
@@ -18,12 +19,13 @@ struct job_change {
 };
 
 struct history_writer {
-    struct replica_state *state;
-    GArray *turns;
+    struct store *store;
+    const struct model *model; /* While an entry is being finished. */
+    GArray *changes;
     struct accounting log;
 };
 
-static void clear_turn(void *data)
+static void clear_change(void *data)
 {
     struct job_change *change = data;
     message_unref(change->spec);
@@ -31,18 +33,18 @@ static void clear_turn(void *data)
     message_unref(change->after);
 }
 
-struct history_writer *history_writer_new(struct replica_state *state)
+struct history_writer *history_writer_new(struct store *store)
 {
     struct history_writer *writer = g_new(struct history_writer, 1);
     *writer = (struct history_writer){
-        state, g_array_new(false, false, sizeof(struct job_change)), {g_string_new(NULL)}};
-    g_array_set_clear_func(writer->turns, clear_turn);
+        store, NULL, g_array_new(false, false, sizeof(struct job_change)), {g_string_new(NULL)}};
+    g_array_set_clear_func(writer->changes, clear_change);
     return writer;
 }
 
 void history_writer_free(struct history_writer *writer)
 {
-    g_array_unref(writer->turns);
+    g_array_unref(writer->changes);
     g_string_free(writer->log.text, true);
     g_free(writer);
 }
@@ -87,11 +89,12 @@ static bool ends_array(const struct job_change *change)
     return is_completed(change->after) && change->after->array && !is_completed(change->before);
 }
 
-void history_writer_observe(struct history_writer *writer, struct key key, const void *record)
+void history_writer_observe(struct history_writer *writer, const struct model *model,
+                            struct key key, const void *record)
 {
     if (key.table != WAKA__TABLE__TABLE_JOB_STATUS)
         return;
-    const struct job *job = model_job(writer->state->model, key.number);
+    const struct job *job = model_job(model, key.number);
     struct job_change change = {key.number, job ? job->spec : NULL, job ? job->status : NULL,
                                 record};
     if (!starts_run(&change) && !ends_run(&change) && !ends_wait(&change) && !ends_array(&change))
@@ -99,7 +102,7 @@ void history_writer_observe(struct history_writer *writer, struct key key, const
     message_ref(change.spec);
     message_ref(change.before);
     message_ref(change.after);
-    g_array_append_val(writer->turns, change);
+    g_array_append_val(writer->changes, change);
 }
 
 /* Runs */
@@ -190,13 +193,13 @@ static void record_end(struct history_writer *writer, struct arena *arena,
     arena_append(arena, record, runs, run);
 }
 
-static void record_turn(struct history_writer *writer, struct arena *arena,
-                        Waka__HistoryRecord *record, const struct job_change *change)
+static void record_change(struct history_writer *writer, struct arena *arena,
+                          Waka__HistoryRecord *record, const struct job_change *change)
 {
     if (ends_run(change))
         record_end(writer, arena, record, &(struct job){change->id, change->spec, change->before},
                    change->after);
-    const struct job *job = model_job(writer->state->model, change->id);
+    const struct job *job = model_job(writer->model, change->id);
     if (job && starts_run(change)) {
         accounting_started(&writer->log, job);
         if (!is_active(job->status))
@@ -218,7 +221,7 @@ bool event_is_administrative(const Waka__Event *event)
 static const struct job *job_of(const struct history_writer *writer, const Waka__Event *event)
 {
     uint64_t id;
-    return job_label_parse(event->subject, &id) ? model_job(writer->state->model, id) : NULL;
+    return job_label_parse(event->subject, &id) ? model_job(writer->model, id) : NULL;
 }
 
 static void account_for_event(struct history_writer *writer, const Waka__Event *event)
@@ -239,24 +242,23 @@ static void account_for_event(struct history_writer *writer, const Waka__Event *
         accounting_aborted(&writer->log, job);
 }
 
-static void shelve(const struct history_writer *writer, enum local_table series,
-                   struct local_row row, const Waka__HistoryRecord *record)
+static void store_record(const struct history_writer *writer, enum local_table series,
+                         struct local_row row, const Waka__HistoryRecord *record)
 {
     if (!record->n_events && !record->n_runs && !record->n_arrays)
         return;
     g_autoptr(GBytes) packed = message_pack(record);
     row.content = binary_of_bytes(packed);
-    local_table_put(writer->state->store, series, row);
+    local_table_put(writer->store, series, row);
 }
 
-static void record_entry(struct history_writer *writer, struct local_row row,
+static void record_entry(struct history_writer *writer, struct moment moment, struct local_row row,
                          const Waka__Entry *entry)
 {
     g_autoptr(Arena) arena = arena_new();
     Waka__HistoryRecord events = WAKA__HISTORY_RECORD__INIT, audit = events, runs = events;
     writer->log = (struct accounting){g_string_truncate(writer->log.text, 0),
-                                      writer->state->model->cluster->name,
-                                      state_moment(writer->state, entry->time_s)};
+                                      writer->model->cluster->name, moment};
     events.events = entry->events;
     events.n_events = entry->n_events;
     for (size_t i = 0; i < entry->n_events; i++) {
@@ -264,22 +266,24 @@ static void record_entry(struct history_writer *writer, struct local_row row,
         if (event_is_administrative(entry->events[i]))
             arena_append(arena, &audit, events, entry->events[i]);
     }
-    for (unsigned i = 0; i < writer->turns->len; i++)
-        record_turn(writer, arena, &runs, &g_array_index(writer->turns, struct job_change, i));
+    for (unsigned i = 0; i < writer->changes->len; i++)
+        record_change(writer, arena, &runs, &g_array_index(writer->changes, struct job_change, i));
 
-    shelve(writer, LOCAL_TABLE_EVENTS, row, &events);
-    shelve(writer, LOCAL_TABLE_AUDIT, row, &audit);
-    shelve(writer, LOCAL_TABLE_RUNS, row, &runs);
+    store_record(writer, LOCAL_TABLE_EVENTS, row, &events);
+    store_record(writer, LOCAL_TABLE_AUDIT, row, &audit);
+    store_record(writer, LOCAL_TABLE_RUNS, row, &runs);
     row.content = binary_of_string(writer->log.text->str);
     if (row.content.len)
-        local_table_put(writer->state->store, LOCAL_TABLE_ACCOUNTING, row);
+        local_table_put(writer->store, LOCAL_TABLE_ACCOUNTING, row);
 }
 
-void history_writer_finish(struct history_writer *writer, uint64_t index, const Waka__Entry *entry)
+void history_writer_finish(struct history_writer *writer, const struct model *model,
+                           struct moment moment, uint64_t index, const Waka__Entry *entry)
 {
-    series_skip_to(writer->state->store, entry->follows);
-    if (entry->n_events || writer->turns->len)
-        record_entry(writer, (struct local_row){index, entry->time_s}, entry);
-    g_array_set_size(writer->turns, 0);
-    bookmark_raise(writer->state->store, BOOKMARK_SEEN, index);
+    writer->model = model;
+    series_skip_to(writer->store, entry->follows);
+    if (entry->n_events || writer->changes->len)
+        record_entry(writer, moment, (struct local_row){index, entry->time_s}, entry);
+    g_array_set_size(writer->changes, 0);
+    bookmark_raise(writer->store, BOOKMARK_SEEN, index);
 }

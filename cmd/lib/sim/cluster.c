@@ -23,10 +23,11 @@ static void observe(void *data, struct key key, const void *record)
     planner_update(cluster->planner, key, record);
 }
 
-static void hear(void *data, const Waka__Event *event)
+static void hear(void *data, uint64_t index, const Waka__Entry *entry)
 {
     const struct sim_cluster *cluster = data;
-    cluster->watcher.hear(cluster->watcher.data, event);
+    for (size_t i = 0; i < entry->n_events; i++)
+        cluster->watcher.hear(cluster->watcher.data, entry->events[i]);
 }
 
 static struct moment present(struct sim_cluster *cluster)
@@ -48,8 +49,8 @@ static bool take_over(struct sim_cluster *cluster, struct store *store, GError *
         store_close(store);
         return false;
     }
-    cluster->state->observe = observe;
-    cluster->state->hear = hear;
+    cluster->state->on_record = observe;
+    cluster->state->on_entry = hear;
     cluster->state->observer = cluster;
     cluster->planner = planner_new(model_copy(cluster->state->model));
     cluster->epoch++;

@@ -97,19 +97,17 @@ static bool is_from_node(const struct pending_request *pending)
     return pending->caller->origin == WAKA__CALLER__ORIGIN__ORIGIN_NODE;
 }
 
-/* Heartbeats stay out of the log. One from a node that is being declared lost must wait its turn,
- * or it would get a lease from state that is about to change. */
-static bool is_routine_heartbeat(const struct leader *leader, const struct pending_request *pending)
+void leader_take_request(struct leader *leader, struct pending_request *pending)
 {
-    return is_from_node(pending) && pending->request->noun_case == WAKA__REQUEST__NOUN_NODE &&
-           pending->request->node->verb_case == WAKA__NODE_REQUEST__VERB_HEARTBEAT &&
-           liveness_knows(leader->liveness, pending->caller->host);
+    fair_queue_add(leader->waiting, pending);
 }
 
-void leader_take_pending(struct leader *leader, struct pending_request *pending,
-                         struct clock_reading now)
+/* One from a node that is being declared lost must wait its turn, or it would get a lease from
+ * state that is about to change. */
+void leader_take_heartbeat(struct leader *leader, struct pending_request *pending,
+                           struct clock_reading now)
 {
-    if (is_routine_heartbeat(leader, pending)) {
+    if (is_from_node(pending) && liveness_knows(leader->liveness, pending->caller->host)) {
         liveness_hear(leader->liveness, pending->caller->host, now.steady_ms);
         state_answer_locally(leader->state, pending, now.wall_s);
     } else {
@@ -210,7 +208,9 @@ static const Waka__Reply *evaluate_change(struct leader *leader, struct draft *d
     if (!change_limit_admit(leader->change_limit, user, draft->model->config->user_changes_per_day,
                             now.steady_ms, &error))
         return replies_refuse_unstored(draft, error);
+    draft->prepared = pending->prepared;
     const Waka__Reply *reply = state_evaluate(draft, pending->caller, pending->request);
+    draft->prepared = NULL;
     change_limit_charge(leader->change_limit, user, reply);
     return reply;
 }
@@ -218,7 +218,7 @@ static const Waka__Reply *evaluate_change(struct leader *leader, struct draft *d
 static void evaluate(struct leader *leader, struct draft *draft, struct pending_request *pending,
                      struct clock_reading now)
 {
-    if (rule_is_off_loop(rule_of(pending->request)))
+    if (pending->is_for_thread)
         return;
     pending->reply = is_change(pending) ? evaluate_change(leader, draft, pending, now)
                                         : state_evaluate(draft, pending->caller, pending->request);

@@ -35,8 +35,12 @@ struct leader *leader_new(struct replica_state *state, uint64_t epoch, const Wak
 /* Tells everybody who is waiting whether their request may have taken effect. */
 void leader_free(struct leader *leader);
 
-void leader_take_pending(struct leader *leader, struct pending_request *pending,
-                         struct clock_reading now);
+/* It is evaluated into the next entry that has room, with users taking turns. */
+void leader_take_request(struct leader *leader, struct pending_request *pending);
+
+/* Heartbeats stay out of the log, so this mostly answers at once. */
+void leader_take_heartbeat(struct leader *leader, struct pending_request *pending,
+                           struct clock_reading now);
 
 /* Takes the reference. The next plan comes only after plan_done. */
 void leader_take_plan(struct leader *leader, const Waka__Plan *plan);

@@ -35,6 +35,8 @@ void pending_answer(struct pending_request *pending, const Waka__Reply *reply)
         addressed.index = pending->index;
     pending->deliver(pending->origin, &addressed);
 
+    if (pending->prepared)
+        pending->free_prepared(pending->prepared);
     message_unref(pending->reply);
     message_unref(pending->caller);
     message_unref(pending->frame);

@@ -13,6 +13,10 @@ struct pending_request {
     uint64_t forwarder_id; /* The replica that it came from, if any: it goes no further. */
     int64_t deadline_ms;   /* For finding a leader. */
 
+    bool is_for_thread; /* It is answered there, once an entry shows that this replica leads. */
+    void *prepared;     /* What its prepare stage made, for its rule; or NULL. */
+    GDestroyNotify free_prepared;
+
     /* A reply that waits for its entry to commit, and that entry's index once it has. */
     const Waka__Reply *reply;
     uint64_t index;
@@ -22,6 +26,8 @@ struct pending_request {
     void *origin;
     const Waka__Frame *frame;
 };
+
+typedef void pending_handler(void *data, struct pending_request *pending);
 
 /* Takes references to `frame`, which holds a request, and to `caller`. */
 struct pending_request *pending_new(const Waka__Frame *frame, const Waka__Caller *caller,

@@ -98,30 +98,49 @@ bool state_restore(struct replica_state *state, const void *image, size_t size, 
     return outcome == STORE_APPLIED ? load_model(state, error) : outcome != STORE_FAILED;
 }
 
-static void log_events(const struct replica_state *state, const Waka__Entry *entry)
+const Waka__Entry *state_unpack_entry(uint64_t index, const void *data, size_t size, GError **error)
 {
-    for (size_t i = 0; state->hear && i < entry->n_events; i++)
-        state->hear(state->observer, entry->events[i]);
+    const Waka__Entry *entry = message_unpack(&waka__entry__descriptor, data, size);
+    if (!entry)
+        (void)fail(error, FAILED, "entry %" PRIu64 " cannot be read", index);
+    return entry;
 }
 
-bool state_apply(struct replica_state *state, uint64_t index, const void *data, size_t size,
-                 bool *took_effect, GError **error)
+const Waka__ConfigVersion *state_unparsed_config(const struct replica_state *state, uint64_t index,
+                                                 const Waka__Entry *entry)
 {
-    scoped_message const Waka__Entry *entry = message_unpack(&waka__entry__descriptor, data, size);
-    if (!entry)
-        return fail(error, FAILED, "entry %" PRIu64 " cannot be read", index);
+    const Waka__Row *newest = NULL;
+    for (size_t i = 0; i < entry->n_rows; i++)
+        if (entry->rows[i]->table == WAKA__TABLE__TABLE_CONFIG && !entry->rows[i]->deleted)
+            newest = entry->rows[i];
+    if (!newest || index <= store_position(state->store).applied_index)
+        return NULL;
+    scoped_message const Waka__ConfigVersion *version =
+        message_unpack(&waka__config_version__descriptor, newest->value.data, newest->value.len);
+    return version && !model_has_parsed(state->model, version) ? message_ref(version) : NULL;
+}
+
+bool state_apply_entry(struct replica_state *state, uint64_t index, const Waka__Entry *entry,
+                       bool *took_effect, GError **error)
+{
     enum store_outcome outcome = store_apply(state->store, index, entry, error);
     *took_effect = outcome == STORE_APPLIED;
     if (!*took_effect)
         return outcome != STORE_FAILED;
 
     for (size_t i = 0; i < entry->n_rows; i++)
-        if (!take_row(state, entry->rows[i], state->observe, error))
+        if (!take_row(state, entry->rows[i], state->on_record, error))
             return false;
-    log_events(state, entry);
-    if (state->conclude)
-        state->conclude(state->observer, index, entry);
+    if (state->on_entry)
+        state->on_entry(state->observer, index, entry);
     return true;
+}
+
+bool state_apply(struct replica_state *state, uint64_t index, const void *data, size_t size,
+                 bool *took_effect, GError **error)
+{
+    scoped_message const Waka__Entry *entry = state_unpack_entry(index, data, size, error);
+    return entry && state_apply_entry(state, index, entry, took_effect, error);
 }
 
 struct moment state_moment(struct replica_state *state, int64_t now_s)

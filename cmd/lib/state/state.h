@@ -14,11 +14,10 @@ struct replica_state {
     struct store *store;
     struct model *model;
 
-    /* Any may be NULL. `observe` gets each record that an entry changes, just before the model
-     * does; then `hear` gets the entry's events, and `conclude` the entry. */
-    record_visitor *observe;
-    void (*hear)(void *observer, const Waka__Event *event);
-    void (*conclude)(void *observer, uint64_t index, const Waka__Entry *entry);
+    /* Either may be NULL. `on_record` gets each record that an entry changes, just before the model
+     * does, and then `on_entry` gets the entry. */
+    record_visitor *on_record;
+    void (*on_entry)(void *observer, uint64_t index, const Waka__Entry *entry);
     void *observer;
 
     /* Set while the clock may be wrong about the age of stored replies: none is then dropped. */
@@ -41,6 +40,16 @@ bool state_restore(struct replica_state *state, const void *image, size_t size, 
  * leader had been overtaken. After a failure the process must exit. */
 bool state_apply(struct replica_state *state, uint64_t index, const void *data, size_t size,
                  bool *took_effect, GError **error);
+
+/* The same in two steps. The first returns a message to unref. */
+const Waka__Entry *state_unpack_entry(uint64_t index, const void *data, size_t size,
+                                      GError **error);
+bool state_apply_entry(struct replica_state *state, uint64_t index, const Waka__Entry *entry,
+                       bool *took_effect, GError **error);
+
+/* A message to unref: the configuration that applying this entry would have to parse, if any. */
+const Waka__ConfigVersion *state_unparsed_config(const struct replica_state *state, uint64_t index,
+                                                 const Waka__Entry *entry);
 
 /* The cluster's zone at `now_s`. The zone is valid until the next call. */
 struct moment state_moment(struct replica_state *state, int64_t now_s);

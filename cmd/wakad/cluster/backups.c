@@ -184,8 +184,6 @@ static bool serve(struct backups *backups, struct pending_request *pending, GErr
     struct call call = {.caller = pending->caller,
                         .model = model,
                         .level = level_of_caller(model, pending->caller)};
-    if (pending->request->recovery->verb_case != WAKA__RECOVERY_REQUEST__VERB_BACKUP)
-        return fail(error, UNSUPPORTED, "this server does not know that request");
     if (!call_require(&call, LEVEL_ADMIN1, "taking a backup", error))
         return false;
     const Waka__ReadBackup *wanted = pending->request->recovery->backup;

@@ -14,7 +14,7 @@ struct backups *backups_new(uv_loop_t *loop, struct replica_state *state);
 /* Call when the loop has ended, and before the store is closed. */
 void backups_free(struct backups *backups);
 
-/* Takes a request of the noun `recovery` that has no rule. */
+/* Begins a backup, or sends its next slice. */
 void backups_answer(struct backups *backups, struct pending_request *pending);
 
 /* Call now and then. It ends abandoned backups, whose snapshots would make LMDB's file grow. */

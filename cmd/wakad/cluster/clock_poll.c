@@ -4,7 +4,6 @@
 
 #include "cmd/lib/history/series.h"
 #include "cmd/wakad/cluster/peer_client.h"
-#include "cmd/wakad/cluster/status.h"
 #include "cmd/wakad/replica.h"
 
 enum {
@@ -86,7 +85,7 @@ static void keep_asking(const struct replica *replica, struct peer *peer, const 
         ask(replica, peer, address);
 }
 
-void clock_poll_answer(const struct replica *replica, struct pending_request *pending)
+void clock_poll_answer(struct replica *replica, struct pending_request *pending)
 {
     Waka__Clock clock = WAKA__CLOCK__INIT;
     clock.wall_us = g_get_real_time();
@@ -129,7 +128,7 @@ static void drop_former_voters(struct clock_poll *poll)
 {
     for (unsigned i = poll->peers->len; i-- > 0;) {
         const struct peer *peer = poll->peers->pdata[i];
-        if (status_member(poll->replica, peer->id).role != REPLICATION_VOTER)
+        if (replica_member(poll->replica, peer->id).role != REPLICATION_VOTER)
             g_ptr_array_remove_index(poll->peers, i);
     }
 }

@@ -15,7 +15,7 @@ void clock_poll_close(struct clock_poll *poll);
 void clock_poll_tick(struct clock_poll *poll);
 
 /* Answers another replica's poll. */
-void clock_poll_answer(const struct replica *replica, struct pending_request *pending);
+void clock_poll_answer(struct replica *replica, struct pending_request *pending);
 
 /* Whether that peer has answered lately, and its clock is well within the cluster's time. */
 bool clock_poll_vouches_for(const struct clock_poll *poll, uint64_t id);

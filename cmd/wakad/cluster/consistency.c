@@ -4,6 +4,7 @@
 
 #include "cmd/wakad/cluster/peer_client.h"
 #include "cmd/wakad/replica.h"
+#include "cmd/wakad/term.h"
 #include "proto/arena.h"
 #include "sched/config/config.h"
 #include "store/marker_files.h"
@@ -140,7 +141,7 @@ static void quarantine(struct round *round, const char *majority)
     g_warning("this replica has diverged, and stops serving: %s", reason);
     g_autoptr(GError) error = NULL;
     if (!mark_write(round->consistency->replica->settings->data, MARK_DIVERGED, reason, &error))
-        machine_die(error);
+        replica_die(error);
     round->judged = true;
     raise(SIGINT); /* Unlike SIGTERM, it waits for no hand-over. */
 }
@@ -298,7 +299,7 @@ void consistency_applied(struct consistency *consistency)
     round->number = ((const Waka__Check *)model_record(state->model, KEY(CHECK, 0, "")))->number;
     g_autoptr(GError) error = NULL;
     if (!(round->snapshot = store_snapshot_begin(state->store, &error)))
-        machine_die(error);
+        replica_die(error);
     round->checksum = g_checksum_new(G_CHECKSUM_SHA256);
     round->work.data = round;
     uv_queue_work(consistency->replica->loop, &round->work, hash_slice, on_slice_hashed);
@@ -318,7 +319,7 @@ static void ask_for_check(struct consistency *consistency, int64_t now_s)
     oneof_set(&request, check, &nothing);
     id.client = "periodic check";
     id.created_s = consistency->last_asked_s = now_s;
-    machine_lead(consistency->replica, own_pending("root", &id, &request, ignore_reply, NULL));
+    term_evaluate(consistency->replica, own_pending("root", &id, &request, ignore_reply, NULL));
 }
 
 void consistency_tick(struct consistency *consistency)
@@ -343,7 +344,7 @@ static void answer(struct pending_request *pending, Waka__IntegrityReply *integr
     pending_answer(pending, &reply);
 }
 
-static void answer_exchange(struct consistency *consistency, struct pending_request *pending)
+void consistency_answer_exchange(struct consistency *consistency, struct pending_request *pending)
 {
     const struct replica *replica = consistency->replica;
     const Waka__StateHash *theirs = pending->request->integrity->exchange;
@@ -388,7 +389,7 @@ static void describe_round(struct round *round, struct arena *arena, Waka__Compa
     }
 }
 
-static void answer_compare(const struct consistency *consistency, struct pending_request *pending)
+void consistency_answer_compare(struct consistency *consistency, struct pending_request *pending)
 {
     g_autoptr(Arena) arena = arena_new();
     Waka__Comparison comparison = WAKA__COMPARISON__INIT;
@@ -399,21 +400,6 @@ static void answer_compare(const struct consistency *consistency, struct pending
     Waka__IntegrityReply reply = WAKA__INTEGRITY_REPLY__INIT;
     oneof_set(&reply, compare, &comparison);
     answer(pending, &reply);
-}
-
-void consistency_answer(struct consistency *consistency, struct pending_request *pending)
-{
-    switch (pending->request->integrity->verb_case) {
-    case WAKA__INTEGRITY_REQUEST__VERB_EXCHANGE:
-        answer_exchange(consistency, pending);
-        break;
-    case WAKA__INTEGRITY_REQUEST__VERB_COMPARE:
-        answer_compare(consistency, pending);
-        break;
-    default:
-        pending_refuse(pending, WAKA__STATUS__STATUS_UNSUPPORTED,
-                       "this server does not know that request");
-    }
 }
 
 struct consistency *consistency_new(struct replica *replica)

@@ -21,5 +21,6 @@ void consistency_applied(struct consistency *consistency);
 /* Call now and then: a leader starts a check when STATECHECKINTERVAL has passed. */
 void consistency_tick(struct consistency *consistency);
 
-/* Takes a request of the noun `integrity` that has no rule. */
-void consistency_answer(struct consistency *consistency, struct pending_request *pending);
+/* The first answers a peer that brings its hash, and the second `waka cluster verify`. */
+void consistency_answer_exchange(struct consistency *consistency, struct pending_request *pending);
+void consistency_answer_compare(struct consistency *consistency, struct pending_request *pending);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "cmd/wakad/cluster/clock_poll.h"
 #include "cmd/wakad/cluster/status.h"
 #include "cmd/wakad/replica.h"
 #include "sched/model/members.h"
@@ -60,7 +61,7 @@ static void follow_transfer_target(struct replica *replica)
         transfer_target->term != replication_status(replica->replication).term)
         transfer_target->id = 0;
     if (transfer_target->id && !replica->membership.busy &&
-        status_member(replica, transfer_target->id).stored_index >= transfer_target->index)
+        replica_member(replica, transfer_target->id).stored_index >= transfer_target->index)
         transfer_to(replica, transfer_target->id);
 }
 
@@ -152,7 +153,7 @@ static void assign(struct replica *replica, const struct replication_member *cha
 /* False if the member is as its row wants it. */
 static bool advance(struct replica *replica, const Waka__Member *row)
 {
-    struct replication_member change = status_member(replica, row->id);
+    struct replication_member change = replica_member(replica, row->id);
     if (change.role == (row->removed ? REPLICATION_ABSENT : REPLICATION_VOTER))
         return false;
     change.address = row->address;
@@ -228,7 +229,7 @@ static void inquire(struct replica *replica)
         return;
     membership->inquiring = true;
     membership->inquired_ms = uv_now(replica->loop);
-    status_take(replica, on_inquired, replica);
+    status_poll(replica, on_inquired, replica);
 }
 
 struct admission {
@@ -259,7 +260,6 @@ static bool peers_remember(const struct replica *replica)
 
 bool membership_admit(struct replica *replica, GError **error)
 {
-    replica->membership.started_us = g_get_monotonic_time();
     g_autofree char *removed = data_path(replica, REMOVED_FILE);
     g_autofree char *log = data_path(replica, "raft");
     if (g_file_test(removed, G_FILE_TEST_EXISTS))
@@ -271,17 +271,6 @@ bool membership_admit(struct replica *replica, GError **error)
                     "its votes: remove it, and add it under a new id",
                     replica->id, log);
     return true;
-}
-
-static void announce_voters(struct replica *replica)
-{
-    g_autoptr(Arena) arena = arena_new();
-    g_autoptr(GArray) members = replication_members(replica->replication);
-    Waka__Addresses addresses = WAKA__ADDRESSES__INIT;
-    for (unsigned i = 0; i < members->len; i++)
-        if (member_at(members, i)->role == REPLICATION_VOTER)
-            arena_append(arena, &addresses, replicas, (char *)member_at(members, i)->address);
-    sessions_announce(replica->sessions, &addresses);
 }
 
 bool membership_tick(struct replica *replica)
@@ -297,7 +286,5 @@ bool membership_tick(struct replica *replica)
     } else if (!has_leader || member_is_removed(replica->state->model, replica->id)) {
         inquire(replica);
     }
-    if (has_leader && status_member(replica, replica->id).role == REPLICATION_VOTER)
-        announce_voters(replica);
     return true;
 }

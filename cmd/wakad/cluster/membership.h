@@ -1,8 +1,8 @@
 /* Carries out what has been decided about the members.
  *
  * On the leader, it brings Raft's members into line with the rows of sched/model/members.h, one
- * change at a time, so a new leader finishes what the last began. On every replica, it tells agents
- * and clients who the members are, and finds out whether this one still is. */
+ * change at a time, so a new leader finishes what the last began. On every replica, it finds out
+ * whether this one is still a member, and hands over the lead before it stops. */
 #pragma once
 
 #include <glib.h>
@@ -21,8 +21,7 @@ struct transfer_target {
 
 struct membership {
     struct transfer_target transfer_target;
-    int64_t started_us; /* By the steady clock. */
-    bool busy;          /* With a change of members or of leader. */
+    bool busy; /* With a change of members or of leader. */
     /* The applied index at the last tick, if a change was due then; else 0. */
     uint64_t recent_index;
     bool inquiring;
@@ -40,6 +39,5 @@ bool membership_tick(struct replica *replica);
 void membership_pass_lead(struct replica *replica, uint64_t id);
 
 /* True if the replica can stop at once. A leader hands over first, and membership_tick() tells
- * when.
- */
+ * when. */
 bool membership_leave(struct replica *replica);

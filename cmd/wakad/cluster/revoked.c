@@ -1,7 +1,7 @@
 #include "cmd/wakad/cluster/revoked.h"
 
-#include "cmd/wakad/cluster/status.h"
 #include "cmd/wakad/replica.h"
+#include "cmd/wakad/sessions.h"
 #include "sched/rules/cluster/revocations.h"
 #include "store/store.h"
 
@@ -16,7 +16,7 @@ static void add_former_members(const struct replica *replica, struct arena *aren
     const Waka__Member *row;
     for (struct key key = KEY(MEMBER, 0, ""); (row = model_next(model, &key));)
         if ((row->removed || row->incarnation != model->cluster->incarnation) &&
-            status_member(replica, row->id).role == REPLICATION_ABSENT)
+            replica_member(replica, row->id).role == REPLICATION_ABSENT)
             revocations_add_removed(arena, list, row->id);
 }
 

@@ -2,27 +2,14 @@
 
 #include <sys/statvfs.h>
 
+#include "cmd/wakad/auth.h"
+#include "cmd/wakad/history/history.h"
 #include "cmd/wakad/replica.h"
 #include "proto/base/version.h"
 #include "sched/model/levels.h"
-#include "sched/rules/cluster/membership_ops.h"
+#include "sched/model/members.h"
 #include "sched/rules/cluster/revocations.h"
 #include "store/store.h"
-
-struct replication_member status_member(const struct replica *replica, uint64_t id)
-{
-    g_autoptr(GArray) members = replication_members(replica->replication);
-    for (unsigned i = 0; i < members->len; i++)
-        if (g_array_index(members, struct replication_member, i).id == id)
-            return g_array_index(members, struct replication_member, i);
-    return (struct replication_member){.id = id};
-}
-
-bool status_has_left(const struct replica *replica, uint64_t id)
-{
-    return member_is_removed(replica->state->model, id) &&
-           status_member(replica, id).role == REPLICATION_ABSENT;
-}
 
 static uint64_t free_disk_mb(const char *directory)
 {
@@ -42,14 +29,13 @@ static const char *own_role(const struct replica *replica, bool votes)
 static void describe_self(const struct replica *replica, struct arena *arena, Waka__Replica *self)
 {
     self->id = replica->id;
-    self->votes = status_member(replica, replica->id).role == REPLICATION_VOTER;
+    self->votes = replica_member(replica, replica->id).role == REPLICATION_VOTER;
     self->role = (char *)own_role(replica, self->votes);
     self->applied_index = store_position(replica->state->store).applied_index;
     self->version = (char *)program_version;
     self->newest_format = newest_format;
     self->free_disk_mb = free_disk_mb(replica->settings->data);
-    self->started_ms =
-        cluster_clock_time_at_us(&replica->clock, replica->membership.started_us) / 1000;
+    self->started_ms = cluster_clock_time_at_us(&replica->clock, replica->started_us) / 1000;
     self->certificate_expires_s = credentials_identity(replica->credentials)->expires_s;
     self->clock_skew_ms = cluster_clock_skew_us(&replica->clock) / 1000;
     self->lacks_history = history_missing_entries(replica->history) > 0;
@@ -74,7 +60,7 @@ Waka__Replica *status_add(struct arena *arena, Waka__ClusterStatus *status, uint
     return added;
 }
 
-static Waka__ClusterStatus *describe_cluster(const struct replica *replica, struct arena *arena)
+Waka__ClusterStatus *status_known(const struct replica *replica, struct arena *arena)
 {
     Waka__ClusterStatus *status = arena_message(arena, waka__cluster_status);
     status->leader = replication_status(replica->replication).leader_id;
@@ -94,11 +80,10 @@ static Waka__ClusterStatus *describe_cluster(const struct replica *replica, stru
     return status;
 }
 
-void status_take(struct replica *replica, peer_poll_done *done, void *data)
+void status_poll(struct replica *replica, peer_poll_done *done, void *data)
 {
     g_autoptr(Arena) arena = arena_new();
-    peer_poll_take(replica->loop, replica->credentials, describe_cluster(replica, arena), done,
-                   data);
+    peer_poll_take(replica->loop, replica->credentials, status_known(replica, arena), done, data);
 }
 
 static void answer(struct pending_request *pending, Waka__ClusterReply *cluster)
@@ -108,23 +93,17 @@ static void answer(struct pending_request *pending, Waka__ClusterReply *cluster)
     pending_answer(pending, &reply);
 }
 
-/* A pending request that waits for a poll. */
-struct collection {
+struct status_request {
     struct replica *replica;
     struct pending_request *pending;
 };
 
-static struct collection *collection_new(struct replica *replica, struct pending_request *pending)
-{
-    return g_memdup2(&(struct collection){replica, pending}, sizeof(struct collection));
-}
-
 static void answer_status(void *data, Waka__ClusterStatus *found)
 {
-    g_autofree struct collection *collection = data;
+    g_autofree struct status_request *asked = data;
     g_autoptr(Arena) arena = arena_new();
-    auth_judge(collection->replica, arena, found);
-    bool shows_hosts = caller_is_authority(collection->pending->caller);
+    auth_judge(asked->replica, arena, found);
+    bool shows_hosts = caller_is_authority(asked->pending->caller);
     for (size_t i = 0; i < found->n_replicas; i++) {
         found->replicas[i]->n_members = 0;
         found->replicas[i]->n_hosts = shows_hosts ? found->replicas[i]->n_hosts : 0;
@@ -132,21 +111,23 @@ static void answer_status(void *data, Waka__ClusterStatus *found)
     found->n_absent_nodes = shows_hosts ? found->n_absent_nodes : 0;
     Waka__ClusterReply cluster = WAKA__CLUSTER_REPLY__INIT;
     oneof_set(&cluster, status, found);
-    answer(collection->pending, &cluster);
+    answer(asked->pending, &cluster);
 }
 
-void status_of_cluster(struct replica *replica, struct pending_request *pending)
+void status_answer_cluster(struct replica *replica, struct pending_request *pending)
 {
-    if (status_member(replica, replica->id).role == REPLICATION_ABSENT)
+    if (replica_member(replica, replica->id).role == REPLICATION_ABSENT)
         pending_refuse(pending, WAKA__STATUS__STATUS_UNAVAILABLE,
                        "this replica is not a member: it waits for `waka cluster add`");
     else
-        status_take(replica, answer_status, collection_new(replica, pending));
+        status_poll(
+            replica, answer_status,
+            g_memdup2(&(struct status_request){replica, pending}, sizeof(struct status_request)));
 }
 
 /* A replica stops for good when it hears that it is removed, so that is said only once it has been
  * committed: until then the others may need its vote. */
-void status_describe(struct replica *replica, struct pending_request *pending)
+void status_answer_self(struct replica *replica, struct pending_request *pending)
 {
     g_autoptr(Arena) arena = arena_new();
     Waka__Replica self = WAKA__REPLICA__INIT;
@@ -156,66 +137,11 @@ void status_describe(struct replica *replica, struct pending_request *pending)
         Waka__Member *told = arena_message(arena, waka__member);
         *told = *member;
         told->revocation_codes = (char *)revocations_codes_of(replica->state->model, member->id);
-        told->removed =
-            replica->leader && !replica->membership.busy && status_has_left(replica, member->id);
+        told->removed = replica->leader && !replica->membership.busy &&
+                        replica_member_has_left(replica, member->id);
         arena_append(arena, &self, members, told);
     }
     Waka__ClusterReply cluster = WAKA__CLUSTER_REPLY__INIT;
     oneof_set(&cluster, describe, &self);
     answer(pending, &cluster);
-}
-
-/* Steps */
-
-static bool is_verb(const Waka__Request *request, Waka__ClusterRequest__VerbCase verb)
-{
-    return request->noun_case == WAKA__REQUEST__NOUN_CLUSTER && request->cluster->verb_case == verb;
-}
-
-static void on_step_decided(void *origin, const Waka__Reply *reply)
-{
-    g_autofree struct collection *collection = origin;
-    const Waka__Request *request = collection->pending->request;
-    if (reply->status == WAKA__STATUS__STATUS_OK &&
-        (is_verb(request, WAKA__CLUSTER_REQUEST__VERB_TRANSFER) ||
-         is_verb(request, WAKA__CLUSTER_REQUEST__VERB_RESTART)))
-        membership_pass_lead(collection->replica, reply->cluster->step->id);
-    pending_answer(collection->pending, reply);
-}
-
-static void on_step_surveyed(void *data, Waka__ClusterStatus *found)
-{
-    struct collection *collection = data;
-    struct replica *replica = collection->replica;
-    /* A copy is this function's own until it is shared. */
-    scoped_message const Waka__Frame *copy = message_copy(collection->pending->frame);
-    Waka__Step *step = (Waka__Step *)step_of(copy->request);
-    *(step ? &step->found : &copy->request->trust->found) = found;
-    if (step && is_verb(copy->request, WAKA__CLUSTER_REQUEST__VERB_ADD))
-        step->newcomer = found->replicas[--found->n_replicas];
-    scoped_message const Waka__Frame *informed = message_copy(copy);
-
-    struct pending_request *pending =
-        pending_new(informed, collection->pending->caller, on_step_decided, collection);
-    if (replica->leader && replication_status(replica->replication).term == found->term)
-        machine_evaluate(replica, pending);
-    else
-        pending_refuse(pending, WAKA__STATUS__STATUS_UNAVAILABLE, "the leader stepped down");
-}
-
-/* Nobody but an administrator may have the leader connect to an address of their choosing. */
-static bool may_dial(const struct replica *replica, const struct pending_request *pending)
-{
-    return level_of_caller(replica->state->model, pending->caller) == LEVEL_ADMIN1;
-}
-
-void status_for_step(struct replica *replica, struct pending_request *pending)
-{
-    g_autoptr(Arena) arena = arena_new();
-    Waka__ClusterStatus *known = describe_cluster(replica, arena);
-    if (is_verb(pending->request, WAKA__CLUSTER_REQUEST__VERB_ADD))
-        status_add(arena, known, 0,
-                   may_dial(replica, pending) ? step_of(pending->request)->address : "");
-    peer_poll_take(replica->loop, replica->credentials, known, on_step_surveyed,
-                   collection_new(replica, pending));
 }

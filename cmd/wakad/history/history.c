@@ -9,6 +9,7 @@
 #include "cmd/wakad/history/retention.h"
 #include "cmd/wakad/history/time_index.h"
 #include "cmd/wakad/replica.h"
+#include "proto/message.h"
 #include "sched/config/config.h"
 
 enum {
@@ -40,7 +41,7 @@ struct history *history_new(struct replica *replica)
     *history = (struct history){
         .replica = replica,
         .store = replica->state->store,
-        .writer = history_writer_new(replica->state),
+        .writer = history_writer_new(replica->state->store),
         .catch_up = catch_up_new(replica),
         .retention = retention_new(replica->state->store),
         .accounting_directory = g_build_filename(replica->settings->data, "accounting", NULL),
@@ -70,7 +71,7 @@ static void answer(struct history *history, struct pending_request *pending,
     pending_answer(pending, &reply);
 }
 
-static void serve_peer(struct history *history, struct pending_request *pending)
+void history_answer_fetch(struct history *history, struct pending_request *pending)
 {
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(GError) error = NULL;
@@ -110,13 +111,10 @@ static void try_query(struct history *history, struct pending_request *pending)
     answer(history, pending, &content, error);
 }
 
-void history_answer(struct history *history, struct pending_request *pending)
+void history_answer_query(struct history *history, struct pending_request *pending)
 {
     pending->deadline_ms = (int64_t)uv_now(history->replica->loop) + WAIT_MS;
-    if (pending->request->history->verb_case == WAKA__HISTORY_REQUEST__VERB_FETCH)
-        serve_peer(history, pending);
-    else
-        try_query(history, pending);
+    try_query(history, pending);
 }
 
 static void retry_waiting(uv_timer_t *timer)
@@ -130,14 +128,16 @@ static void retry_waiting(uv_timer_t *timer)
 
 void history_observe(struct history *history, struct key key, const void *record)
 {
-    history_writer_observe(history->writer, key, record);
+    history_writer_observe(history->writer, history->replica->state->model, key, record);
 }
 
-void history_conclude(struct history *history, uint64_t index, const Waka__Entry *entry)
+void history_record_entry(struct history *history, uint64_t index, const Waka__Entry *entry)
 {
     /* One row, so that no job leaves the queue before it is in the index. */
     ended_jobs_extend(history->store, 1);
-    history_writer_finish(history->writer, index, entry);
+    struct replica_state *state = history->replica->state;
+    history_writer_finish(history->writer, state->model, state_moment(state, entry->time_s), index,
+                          entry);
     retention_see_entry(history->retention, entry->time_s);
     if (history->waiting.length && !uv_is_active((uv_handle_t *)&history->wake))
         uv_timer_start(&history->wake, retry_waiting, GATHER_MS, 0);

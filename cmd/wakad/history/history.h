@@ -10,14 +10,16 @@ struct history;
 
 struct history *history_new(struct replica *replica);
 
-/* As the state's hooks of the same names. */
+/* For the state's `on_record` and `on_entry`. */
 void history_observe(struct history *history, struct key key, const void *record);
-void history_conclude(struct history *history, uint64_t index, const Waka__Entry *entry);
+void history_record_entry(struct history *history, uint64_t index, const Waka__Entry *entry);
 
 /* Call just after each sync of the store. */
 void history_tick(struct history *history);
 
-void history_answer(struct history *history, struct pending_request *pending);
+/* The first answers a client's query, and the second a peer that is filling a gap. */
+void history_answer_query(struct history *history, struct pending_request *pending);
+void history_answer_fetch(struct history *history, struct pending_request *pending);
 
 /* How many entries this replica has yet to fetch the history of. */
 uint64_t history_missing_entries(const struct history *history);

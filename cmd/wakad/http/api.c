@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cmd/lib/cli/cli.h"
+#include "cmd/wakad/dispatch.h"
 #include "cmd/wakad/replica.h"
 #include "proto/auth/token.h"
 #include "sched/rules/cluster/revocations.h"
@@ -109,9 +110,9 @@ static void deliver(void *data, const Waka__Reply *reply)
 static void submit(void *data)
 {
     const struct api_request *api_request = data;
-    requests_take(api_request->api->replica,
-                  pending_new(api_request->frame, api_request->caller, deliver,
-                              g_async_queue_ref(api_request->replies)));
+    dispatch_request(api_request->api->replica,
+                     pending_new(api_request->frame, api_request->caller, deliver,
+                                 g_async_queue_ref(api_request->replies)));
 }
 
 /* On the command's thread */

@@ -4,6 +4,8 @@
 #include <microhttpd.h>
 #include <sys/statvfs.h>
 
+#include "cmd/wakad/auth.h"
+#include "cmd/wakad/history/history.h"
 #include "cmd/wakad/replica.h"
 #include "proto/base/version.h"
 #include "proto/job_id.h"

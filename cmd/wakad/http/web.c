@@ -5,6 +5,7 @@
 
 #include "cmd/lib/web/files.h"
 #include "cmd/wakad/http/api.h"
+#include "cmd/wakad/http/metrics.h"
 #include "cmd/wakad/replica.h"
 #include "proto/auth/tls.h"
 

@@ -3,8 +3,7 @@
 #include "sched/config/table.h"
 #include "sched/rules/config/linter.h"
 
-/* The leader's event loop waits for the advice, so these come to a fraction of an election's time.
- */
+/* These keep the checks to a fraction of a second. */
 #define MATCHES_MAX 2000000
 #define COMPARISONS_MAX 200000
 

@@ -3,36 +3,18 @@
 
 #include "sched/config/diff.h"
 #include "sched/config/parse.h"
-#include "sched/resource/gres.h"
 #include "sched/rules/config/apply_checks.h"
 #include "sched/rules/config/changeparam.h"
 #include "sched/rules/config/dry_run.h"
-#include "sched/rules/config/lint.h"
+#include "sched/rules/config/proposal.h"
 #include "sched/rules/config/versions.h"
 #include "sched/rules/dispatch.h"
 
 #define WARNINGS_MAX 100
 #define LOG_PAGE_ENTRIES 10
-#define PATH_BYTES_MAX 4096
+#define CHANGE_BYTES_MAX (64 << 10)
 
 /* Checking */
-
-static bool check_size(const Waka__ConfigVersion *version, GError **error)
-{
-    size_t size_bytes = 0, longest_name = version->path.len;
-    for (size_t i = 0; i < version->n_files; i++) {
-        size_bytes += version->files[i]->text.len;
-        longest_name = MAX(longest_name, strlen(version->files[i]->name));
-    }
-    if (version->n_files == 0)
-        return fail(error, INVALID, "a configuration needs a file, even if that is empty");
-    if (version->n_files > CONFIG_FILES_MAX || size_bytes > CONFIG_BYTES_MAX ||
-        longest_name > PATH_BYTES_MAX)
-        return fail(error, INVALID,
-                    "the configuration is past the limit of %d files, %d MiB or %d bytes to a name",
-                    CONFIG_FILES_MAX, CONFIG_BYTES_MAX >> 20, PATH_BYTES_MAX);
-    return true;
-}
 
 static void pass_on_warnings(struct call *call, const struct record *record, size_t first)
 {
@@ -45,24 +27,6 @@ static void pass_on_warnings(struct call *call, const struct record *record, siz
     }
     if (count > WARNINGS_MAX)
         call_warn(call, "and %u more, which `waka config check` shows", count - WARNINGS_MAX);
-}
-
-/* NULL unless it is sound. */
-static struct config *read_version(const struct call *call, const Waka__ConfigVersion *version,
-                                   GError **error)
-{
-    if (!check_size(version, error))
-        return NULL;
-    g_autoptr(Config) config = config_of_version(version);
-    if (!config_is_sound(config, error) ||
-        (config->has_gres_types && !call_require_format(call, FORMAT_WITH_GRES_TYPES,
-                                                        "a generic resource with a type", error)))
-        return NULL;
-    g_autoptr(GPtrArray) nodes = g_ptr_array_new();
-    for (unsigned i = 0; i < call->model->nodes->len; i++)
-        g_ptr_array_add(nodes, (void *)model_node_at(call->model, i)->record);
-    config_lint(config, nodes);
-    return g_steal_pointer(&config);
 }
 
 static bool is_silently_unused(const Waka__ConfigLine *line)
@@ -159,17 +123,6 @@ static bool enact(struct call *call, const Waka__ConfigVersion *version, struct 
     return true;
 }
 
-static Waka__ConfigVersion version_of(struct call *call, const Waka__ApplyConfig *apply)
-{
-    Waka__ConfigVersion version = WAKA__CONFIG_VERSION__INIT;
-    version.n_files = apply->n_files;
-    version.files = apply->files;
-    version.path = apply->path;
-    if (apply->n_files)
-        version.cause = arena_printf(call->arena, "applied %s", apply->files[0]->name);
-    return version;
-}
-
 /* All that `apply` says of a sound file, for `plan` to say too. */
 static bool check_file(struct call *call, const Waka__ConfigVersion *version,
                        const struct config *config, GError **error)
@@ -189,8 +142,9 @@ static bool check_file(struct call *call, const Waka__ConfigVersion *version,
 
 static bool apply(struct call *call, GError **error)
 {
-    Waka__ConfigVersion version = version_of(call, call->request->config->apply);
-    g_autoptr(Config) config = read_version(call, &version, error);
+    Waka__ConfigVersion version =
+        config_proposed_version(call->arena, call->model, call->request->config);
+    g_autoptr(Config) config = config_proposal_read(call, &version, error);
     if (!config || !check_file(call, &version, config, error))
         return false;
     if (!is_applied(call->model, &version))
@@ -220,9 +174,9 @@ static bool roll_back(struct call *call, GError **error)
         find_version(call, call->request->config->rollback->number, error);
     if (!old || !check_expected(call, error))
         return false;
-    Waka__ConfigVersion version = *old;
-    version.cause = arena_printf(call->arena, CAUSE_ROLLED_BACK "%" PRIu64, old->number);
-    g_autoptr(Config) config = read_version(call, &version, error);
+    Waka__ConfigVersion version =
+        config_proposed_version(call->arena, call->model, call->request->config);
+    g_autoptr(Config) config = config_proposal_read(call, &version, error);
     if (!config)
         return false;
     g_autoptr(GPtrArray) objections = g_ptr_array_new_with_free_func(g_free);
@@ -232,35 +186,6 @@ static bool roll_back(struct call *call, GError **error)
     warn_of_lost_changes(call, config);
     pass_on_warnings(call, config->record, 0);
     return enact(call, is_in_force(call->model, &version) ? NULL : &version, config);
-}
-
-/* The last line read wins, so the new one goes at the end of the last file that says anything. */
-static Waka__ConfigVersion with_line_added(struct call *call, const char *line)
-{
-    const Waka__ConfigVersion *current = find_version(call, 0, NULL);
-    const struct record *record = call->model->config->record;
-    const char *last_name = record->n_lines ? record->lines[record->n_lines - 1]->file : "";
-    Waka__ConfigVersion version = *current;
-    version.n_files = MAX(current->n_files, 1);
-    version.files = arena_array(call->arena, Waka__ConfigFile *, version.n_files);
-    size_t last = 0;
-    for (size_t i = 0; i < current->n_files; i++) {
-        version.files[i] = current->files[i];
-        last = g_str_equal(current->files[i]->name, last_name) ? i : last;
-    }
-    Waka__ConfigFile *file = arena_message(call->arena, waka__config_file);
-    file->name = current->n_files ? current->files[last]->name : "waka.cfg";
-    g_autofree char *text =
-        binary_to_string(current->n_files ? current->files[last]->text : file->text);
-    g_strchomp(text);
-    if (g_str_has_suffix(text, "\\"))
-        text[strlen(text) - 1] = '\0';
-    file->text =
-        binary_of_string(arena_printf(call->arena, "%s%s%s\n", text, *text ? "\n" : "", line));
-    version.files[last] = file;
-    version.cause = arena_printf(call->arena, CAUSE_CHANGED "%.200s", line);
-    version.cause = arena_keep(call->arena, g_utf8_make_valid(version.cause, -1), g_free);
-    return version;
 }
 
 static bool check_added_line(const struct call *call, const struct config *config, GError **error)
@@ -276,8 +201,10 @@ static bool check_added_line(const struct call *call, const struct config *confi
 static bool change(struct call *call, GError **error)
 {
     const char *line = call->request->config->change->line;
-    g_autoptr(Config) alone = config_of_text(line);
-    if (alone->record->n_lines != 1 || strpbrk(line, "\r\n#{"))
+    if (strlen(line) > CHANGE_BYTES_MAX)
+        return fail(error, INVALID, "a change may have at most %d KiB", CHANGE_BYTES_MAX >> 10);
+    g_autoptr(Config) alone = strpbrk(line, "\r\n#{") ? NULL : config_of_text(line);
+    if (!alone || alone->record->n_lines != 1)
         return fail(error, INVALID, "a change is one line, such as `RESERVATIONDEPTH 4`");
     if (!check_expected(call, error))
         return false;
@@ -291,8 +218,9 @@ static bool change(struct call *call, GError **error)
     if (read->verdict != VERDICT(USED) &&
         (read->verdict == VERDICT(UNKNOWN) || !alone->record->n_settings))
         return fail(error, INVALID, "%s", message);
-    Waka__ConfigVersion version = with_line_added(call, line);
-    g_autoptr(Config) config = read_version(call, &version, error);
+    Waka__ConfigVersion version =
+        config_proposed_version(call->arena, call->model, call->request->config);
+    g_autoptr(Config) config = config_proposal_read(call, &version, error);
     if (!config || !check_added_line(call, config, error))
         return false;
     pass_on_warnings(call, config->record, config->record->n_lines - 1);
@@ -342,8 +270,9 @@ static bool show_log(struct call *call, GError **error)
 
 static bool plan(struct call *call, GError **error)
 {
-    Waka__ConfigVersion version = version_of(call, call->request->config->plan);
-    g_autoptr(Config) config = read_version(call, &version, error);
+    Waka__ConfigVersion version =
+        config_proposed_version(call->arena, call->model, call->request->config);
+    g_autoptr(Config) config = config_proposal_read(call, &version, error);
     if (!config)
         return false;
     Waka__ConfigPlan *plan = config_rehearse(call->arena, call->model, call->moment, &version);

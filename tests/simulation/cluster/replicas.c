@@ -2,6 +2,8 @@
 
 #include <lmdb.h>
 
+#include "cmd/wakad/dispatch.h"
+#include "cmd/wakad/fsm.h"
 #include "sched/model/members.h"
 #include "store/store.h"
 #include "tests/simulation/checks/entry_checks.h"
@@ -10,10 +12,6 @@
 #include "tests/simulation/world/network.h"
 #include "tests/simulation/world/raft_io.h"
 #include "tests/simulation/world/tally.h"
-
-enum {
-    LEADERLESS_MS_MAX = 2000
-};
 
 static struct server {
     struct replica replica;
@@ -75,10 +73,9 @@ static void bury(void *data)
         later(server->host, 5, bury, server);
         return;
     }
-    history_free(server->replica.history);
+    fsm_free(&server->replica);
     store_close(server->replica.state->store);
     state_free(server->replica.state);
-    agents_free(server->replica.agents);
     loop_clear(&server->loop);
     g_free(server->settings.data);
     server->host->turn = NULL;
@@ -90,13 +87,8 @@ static void close_parts(void *data)
     struct server *server = data;
     struct replica *replica = &server->replica;
     uv_close((uv_handle_t *)&replica->tick, NULL);
-    uv_close((uv_handle_t *)&replica->turn, NULL);
-    machine_end_term(replica);
-    history_close(replica->history);
-    clock_poll_close(replica->clock_poll);
-    g_clear_pointer(&replica->questions, questions_close);
-    scheduler_close(replica->scheduler);
-    router_close(replica->router);
+    fsm_stop(replica);
+    dispatch_stop(replica);
     network_hang_up(server->host);
     replication_close(g_steal_pointer(&replica->replication), NULL);
     bury(server);
@@ -108,14 +100,6 @@ static void die(struct host *host)
     bequeath_store(server);
     raft_io_die(host);
     later(host, 0, close_parts, server);
-}
-
-static void sync_store(struct replica *replica)
-{
-    g_autoptr(GError) error = NULL;
-    store_note_logged(replica->state->store, replication_logged_index(replica->replication));
-    if (!store_sync(replica->state->store, &error))
-        machine_die(error);
 }
 
 void replica_terminate(struct host *host)
@@ -138,11 +122,10 @@ bool replica_is_retired(const struct host *host)
 
 /* Running */
 
-static void conclude(void *replica, uint64_t index, const Waka__Entry *entry)
+static void on_entry(struct replica *replica, uint64_t index, const Waka__Entry *entry)
 {
-    struct server *server = replica;
+    struct server *server = (struct server *)replica;
     server->concluded_index = index;
-    machine_conclude(replica, index, entry);
     if (server->host->up)
         entry_checks_see_entry(index, entry);
 }
@@ -161,7 +144,7 @@ static void on_tick(uv_timer_t *timer)
 {
     struct server *server = timer->data;
     struct replica *replica = &server->replica;
-    sync_store(replica);
+    fsm_tick(replica);
     if (!server->host->up)
         return;
     uint64_t index = store_position(replica->state->store).effective_index;
@@ -170,12 +153,7 @@ static void on_tick(uv_timer_t *timer)
         entry_checks_compare_state(replica->state);
     server->concluded_index = index;
 
-    if (replica->leaderless_since_ms &&
-        uv_now(replica->loop) - replica->leaderless_since_ms > LEADERLESS_MS_MAX)
-        agents_dismiss(replica->agents);
-    history_tick(replica->history);
     times_check_history(replica->state->store);
-    machine_tick(replica);
     if (!membership_tick(replica))
         leave(server);
 }
@@ -194,24 +172,16 @@ static void open_state(struct server *server)
     struct replica_state *state = store ? state_open(store, &error) : NULL;
     if (!state)
         breach("it cannot start: %s", error->message);
-    state->observe = machine_observe;
-    state->hear = machine_hear;
-    state->conclude = conclude;
-    state->observer = &server->replica;
     server->replica.state = state;
     entry_checks_compare_state(state);
 }
 
 static void start_parts(struct replica *replica)
 {
-    replica->agents = agents_new(replica->state);
-    replica->router = router_new(replica->loop, NULL, machine_lead, replica);
-    replica->questions = questions_new(replica->loop, requests_pass_question, replica);
-    replica->scheduler = scheduler_new(replica->loop, &replica->clock, machine_take_plan, replica);
-    replica->clock_poll = clock_poll_new(replica);
-    replica->history = history_new(replica);
-    replica->turn.data = replica->tick.data = replica;
-    uv_idle_init(replica->loop, &replica->turn);
+    replica->on_entry = on_entry;
+    fsm_start(replica);
+    dispatch_start(replica);
+    replica->tick.data = replica;
     uv_timer_init(replica->loop, &replica->tick);
     uv_timer_start(&replica->tick, on_tick, STORE_SYNC_INTERVAL_MS, STORE_SYNC_INTERVAL_MS);
 }
@@ -229,7 +199,7 @@ static void join_members(struct server *server)
         .has_state = store_position(replica->state->store).applied_index > 0,
         .logged_index = store_logged_index(replica->state->store),
         .log_bytes_max = log_bytes_max,
-        .machine = machine_of(replica),
+        .machine = fsm_callbacks(replica),
     };
     g_autoptr(GError) error = NULL;
     if (!(replica->replication = replication_open(&options, &error)))
@@ -254,7 +224,7 @@ static void boot(void *data)
                                        .id = host->number,
                                        .settings = &server->settings,
                                        .first = WAKA__CLUSTER__INIT,
-                                       .membership.started_us = g_get_monotonic_time()};
+                                       .started_us = g_get_monotonic_time()};
     cluster_clock_init(&server->replica.clock);
     server->replica.first.name = "sim";
     server->replica.first.time_zone = "UTC";

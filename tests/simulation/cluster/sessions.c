@@ -1,5 +1,7 @@
 /* The connections that others make to a replica. Everybody is believed: trust is tested with real
  * sockets and certificates. */
+#include "cmd/wakad/agents.h"
+#include "cmd/wakad/dispatch.h"
 #include "proto/message.h"
 #include "tests/simulation/cluster/replicas.h"
 
@@ -27,7 +29,7 @@ static void take_request(struct session *session, const Waka__Frame *frame)
     struct pending_request *pending =
         pending_new(frame, caller, deliver, g_rc_box_acquire(session));
     pending->forwarder_id = peer->replica_id;
-    requests_take(session->replica, pending);
+    dispatch_request(session->replica, pending);
 }
 
 static void on_frame(struct link *link, const Waka__Frame *frame, void *data)

@@ -1,21 +1,13 @@
 /* The parts of a replica that the simulation leaves out, as none of them changes replicated state.
  * If the linker finds a function of theirs twice, the replica calls one that is missing here. */
-#include "cmd/wakad/replica.h"
+#include "cmd/wakad/auth.h"
+#include "cmd/wakad/cluster/revoked.h"
+#include "cmd/wakad/mailer.h"
 #include "raft/transport.h"
 
 /* clang-format off */
-void backups_answer(struct backups *backups, struct pending_request *pending) { g_assert_not_reached(); }
-void consistency_answer(struct consistency *consistency, struct pending_request *pending) { g_assert_not_reached(); }
-
-void consistency_observe(struct consistency *consistency, struct key key) {}
-void consistency_applied(struct consistency *consistency) {}
-void metrics_count(struct metrics *metrics, const Waka__Event *event) {}
 GArray *mailer_work(struct mailer *mailer, const struct model *model) { return NULL; }
 void mailer_end_term(struct mailer *mailer) {}
-void mailer_hear(struct mailer *mailer, const struct model *model, GTimeZone *zone,
-                 const Waka__Event *event) {}
-
-void sessions_announce(struct sessions *sessions, const Waka__Addresses *addresses) {}
 void revoked_update(struct replica *replica) {}
 void auth_describe(const struct replica *replica, struct arena *arena, Waka__Replica *self) {}
 void auth_judge(const struct replica *replica, struct arena *arena, Waka__ClusterStatus *status) {}

@@ -81,8 +81,12 @@ static void send_request(struct world *world, const Waka__Caller *caller, Waka__
     scoped_message const Waka__Frame *shared_frame = message_copy(&frame);
     scoped_message const Waka__Caller *shared_caller = message_copy(caller);
     g_clear_pointer(&world->reply, message_unref);
-    leader_take_pending(world->leader, pending_new(shared_frame, shared_caller, keep_reply, world),
-                        world->now);
+    struct pending_request *pending = pending_new(shared_frame, shared_caller, keep_reply, world);
+    if (request->noun_case == WAKA__REQUEST__NOUN_NODE &&
+        request->node->verb_case == WAKA__NODE_REQUEST__VERB_HEARTBEAT)
+        leader_take_heartbeat(world->leader, pending, world->now);
+    else
+        leader_take_request(world->leader, pending);
 }
 
 static void send_write(struct world *world, char *user, int64_t created_s, Waka__Request request)

@@ -37,23 +37,20 @@ bool read_id_gap(const struct arguments *arguments, guint64 *id_gap, GError **er
     return option_number(arguments, "gap", 1, ID_GAP_MAX, id_gap, error);
 }
 
-static void record_entry(void *writer, uint64_t index, const Waka__Entry *entry)
-{
-    history_writer_finish(writer, index, entry);
-}
-
 /* The entry is in no log, so its events reach the history here or never. It changes no job. */
 static bool apply_with_history(struct replica_state *state, uint64_t index, GBytes *entry,
                                GError **error)
 {
-    state->conclude = record_entry;
-    state->observer = history_writer_new(state);
+    scoped_message const Waka__Entry *unpacked =
+        state_unpack_entry(index, g_bytes_get_data(entry, NULL), g_bytes_get_size(entry), error);
     bool took_effect;
-    bool applied = state_apply(state, index, g_bytes_get_data(entry, NULL), g_bytes_get_size(entry),
-                               &took_effect, error);
-    history_writer_free(g_steal_pointer(&state->observer));
-    state->conclude = NULL;
-    return applied;
+    if (!unpacked || !state_apply_entry(state, index, unpacked, &took_effect, error))
+        return false;
+    struct history_writer *writer = history_writer_new(state->store);
+    history_writer_finish(writer, state->model, state_moment(state, unpacked->time_s), index,
+                          unpacked);
+    history_writer_free(writer);
+    return true;
 }
 
 bool new_incarnation_begin(struct cli *cli, struct replica_state *state, const char *data,

@@ -1,0 +1,73 @@
+#include "cmd/wakad/cluster/member_change.h"
+
+#include "cmd/wakad/cluster/status.h"
+#include "cmd/wakad/term.h"
+#include "sched/rules/cluster/membership_ops.h"
+#include "sched/rules/cluster/revocations.h"
+
+struct member_change {
+    struct replica *replica;
+    struct pending_request *pending; /* As it was received. A copy of it is evaluated. */
+};
+
+static bool is_verb(const Waka__Request *request, Waka__ClusterRequest__VerbCase verb)
+{
+    return request->noun_case == WAKA__REQUEST__NOUN_CLUSTER && request->cluster->verb_case == verb;
+}
+
+static void on_decided(void *origin, const Waka__Reply *reply)
+{
+    g_autofree struct member_change *change = origin;
+    const Waka__Request *request = change->pending->request;
+    if (reply->status == WAKA__STATUS__STATUS_OK &&
+        (is_verb(request, WAKA__CLUSTER_REQUEST__VERB_TRANSFER) ||
+         is_verb(request, WAKA__CLUSTER_REQUEST__VERB_RESTART)))
+        membership_pass_lead(change->replica, reply->cluster->step->id);
+    pending_answer(change->pending, reply);
+}
+
+static void on_polled(void *data, Waka__ClusterStatus *found)
+{
+    struct member_change *change = data;
+    struct replica *replica = change->replica;
+    /* A copy is this function's own until it is shared. */
+    scoped_message const Waka__Frame *copy = message_copy(change->pending->frame);
+    Waka__Step *step = (Waka__Step *)step_of(copy->request);
+    *(step ? &step->found : &copy->request->trust->found) = found;
+    if (step && is_verb(copy->request, WAKA__CLUSTER_REQUEST__VERB_ADD))
+        step->newcomer = found->replicas[--found->n_replicas];
+    scoped_message const Waka__Frame *informed = message_copy(copy);
+
+    struct pending_request *pending =
+        pending_new(informed, change->pending->caller, on_decided, change);
+    if (replica->leader && replication_status(replica->replication).term == found->term)
+        term_evaluate(replica, pending);
+    else
+        pending_refuse(pending, WAKA__STATUS__STATUS_UNAVAILABLE, "the leader stepped down");
+}
+
+/* Nobody but an administrator may have the leader connect to an address of their choosing. */
+static bool may_dial(const struct replica *replica, const struct pending_request *pending)
+{
+    return level_of_caller(replica->state->model, pending->caller) == LEVEL_ADMIN1;
+}
+
+void member_change_prepare(struct replica *replica, struct pending_request *pending)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Waka__ClusterStatus *known = status_known(replica, arena);
+    if (is_verb(pending->request, WAKA__CLUSTER_REQUEST__VERB_ADD))
+        status_add(arena, known, 0,
+                   may_dial(replica, pending) ? step_of(pending->request)->address : "");
+    struct member_change change = {replica, pending};
+    peer_poll_take(replica->loop, replica->credentials, known, on_polled,
+                   g_memdup2(&change, sizeof change));
+}
+
+void member_change_prepare_revocation(struct replica *replica, struct pending_request *pending)
+{
+    if (revokes_a_replica(pending->request))
+        member_change_prepare(replica, pending);
+    else
+        term_evaluate(replica, pending);
+}

@@ -1,0 +1,13 @@
+/* The prepare stage of a change to the configuration: `config apply`, `rollback` and `changeparam`.
+ *
+ * Parsing 2 MiB takes long enough to cause an election, so the leader has a thread do it before the
+ * request is evaluated. Such requests go one at a time, because `changeparam` adds its line to
+ * whatever is in force. */
+#pragma once
+
+#include "cmd/wakad/replica.h"
+
+/* For `replica->config_changes`. */
+struct serial_queue *config_change_queue_new(struct replica *replica);
+
+void config_change_prepare(struct replica *replica, struct pending_request *pending);
