@@ -1,4 +1,4 @@
-/* Choosing how jobs' memory is limited. */
+/* Checks whether the agent can use a cgroup to limit jobs' memory, and prepares it. */
 #pragma once
 
 /* Makes `directory`, which may be NULL, ready to hold a cgroup for each run and returns it; or NULL

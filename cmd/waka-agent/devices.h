@@ -1,5 +1,5 @@
-/* Which of the node's processors and GPUs each run has. The cluster counts them; the agent picks
- * them, and keeps its choice in the inventory for the next agent. */
+/* Which of the node's processors and GPUs each run has. The cluster only counts them. The agent
+ * picks them, and records its choice (run_records.h) for the next agent. */
 #pragma once
 
 #include "cmd/waka-agent/spool.h"

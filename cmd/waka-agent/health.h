@@ -1,5 +1,5 @@
-/* Runs the site's health check, now and then at intervals. The node is sick if the check prints a
- * line that begins with ERROR, fails, or takes over a minute. */
+/* Runs the site's health check, at the start and then at intervals. The node is sick if the
+ * check prints a line that begins with ERROR, fails, or takes over a minute. */
 #pragma once
 
 #include <uv.h>

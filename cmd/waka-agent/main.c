@@ -1,3 +1,4 @@
+/* `waka-agent`: reads its options, and runs the daemon (daemon.h) or ends the node's jobs. */
 #include <locale.h>
 #include <signal.h>
 #include <sys/resource.h>

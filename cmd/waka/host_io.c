@@ -11,7 +11,7 @@
 
 #define PROBE_TIMEOUT_MS 250
 
-struct world {
+struct host_io {
     client_maker *make_client;
     struct waka_client *client; /* A command that needs no cluster never makes one. */
 };
@@ -54,12 +54,12 @@ static bool is_read(const Waka__Request *request)
     return rule ? rule->kind != RULE_WRITE : request->noun_case == WAKA__REQUEST__NOUN_HISTORY;
 }
 
-static struct waka_client *client_of(struct world *world, GError **error)
+static struct waka_client *client_of(struct host_io *host_io, GError **error)
 {
-    if (!world->client)
-        world->client =
-            world->make_client(&(struct waka_client_options){.is_read = is_read}, error);
-    return world->client;
+    if (!host_io->client)
+        host_io->client =
+            host_io->make_client(&(struct waka_client_options){.is_read = is_read}, error);
+    return host_io->client;
 }
 
 static const Waka__Reply *call_cluster(void *data, const Waka__Request *request, GError **error)
@@ -80,7 +80,7 @@ static bool call_cluster_many(void *data, const Waka__Request *const *requests, 
 static bool connect_stream(void *data, const Waka__Request *request,
                            struct buffered_socket *buffered, GError **error)
 {
-    struct world own = {((const struct world *)data)->make_client};
+    struct host_io own = {((const struct host_io *)data)->make_client};
     scoped_message const Waka__Reply *reply = call_cluster(&own, request, error);
     if (reply)
         client_take_socket(own.client, buffered);
@@ -90,14 +90,14 @@ static bool connect_stream(void *data, const Waka__Request *request,
 
 static bool has_cluster(void *data)
 {
-    const struct world *world = data;
+    const struct host_io *host_io = data;
     Waka__Nothing nothing = WAKA__NOTHING__INIT;
     Waka__ClusterRequest describe = WAKA__CLUSTER_REQUEST__INIT;
     oneof_set(&describe, describe, &nothing);
     Waka__Request request = WAKA__REQUEST__INIT;
     oneof_set(&request, cluster, &describe);
     g_autoptr(WakaClient) client =
-        world->make_client(&(struct waka_client_options){.timeout_ms = PROBE_TIMEOUT_MS}, NULL);
+        host_io->make_client(&(struct waka_client_options){.timeout_ms = PROBE_TIMEOUT_MS}, NULL);
     scoped_message const Waka__Reply *reply = client ? waka_call(client, &request, NULL) : NULL;
     return reply != NULL;
 }
@@ -113,17 +113,18 @@ static unsigned terminal_columns(void)
     return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
 }
 
-int world_run(char *const *argv, client_maker *make_client)
+int host_io_run(const struct command *const *commands, char *const *argv, client_maker *make_client)
 {
     setlocale(LC_CTYPE, "C.UTF-8");
     g_autofree char *directory = g_get_current_dir();
     g_autoptr(GTimeZone) zone = g_time_zone_new_local();
     mode_t mask = umask(0);
     umask(mask);
-    struct world world = {make_client};
+    struct host_io host_io = {make_client};
     struct cli cli = {
         .out = stdout,
         .err = stderr,
+        .commands = commands,
         .columns = terminal_columns(),
         .user = g_get_user_name(),
         .host = g_get_host_name(),
@@ -131,7 +132,7 @@ int world_run(char *const *argv, client_maker *make_client)
         .environment = environ,
         .umask = &mask,
         .moment = {g_get_real_time() / G_USEC_PER_SEC, zone},
-        .data = &world,
+        .data = &host_io,
         .read = read_file,
         .make_folder = make_folder,
         .call = call_cluster,
@@ -141,6 +142,6 @@ int world_run(char *const *argv, client_maker *make_client)
         .sleep = sleep_ms,
     };
     int status = cli_run(&cli, argv);
-    waka_client_free(world.client);
+    waka_client_free(host_io.client);
     return status;
 }

@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "cmd/lib/cli/registry.h"
 #include "cmd/waka/host_io.h"
 #include "proto/client/servers.h"
 
-const struct command *const command_tables[] = {job_commands, NULL};
+extern const struct command job_commands[];
+static const struct command *const commands[] = {job_commands, NULL};
 
 static struct waka_client *new_local_client(const struct waka_client_options *options,
                                             GError **error)
@@ -29,5 +29,5 @@ static int run_waka(char *const *argv)
 int main(int argc, char **argv)
 {
     argv[0] = "qsub";
-    return g_getenv("WAKA_TOKEN") ? run_waka(argv) : world_run(argv, new_local_client);
+    return g_getenv("WAKA_TOKEN") ? run_waka(argv) : host_io_run(commands, argv, new_local_client);
 }

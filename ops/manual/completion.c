@@ -27,7 +27,7 @@ bool print_completion(struct arena *arena, const char *script_path, GError **err
     if (!g_file_get_contents(script_path, &script, NULL, error))
         return false;
     printf("declare -gA _waka_options=(\n");
-    print_rows(arena, commands_under(arena, ""));
+    print_rows(arena, commands_of_program(arena, ""));
     print_rows(arena, commands_of_program(arena, "diagnose"));
     printf(")\n\n%s", script);
     return true;

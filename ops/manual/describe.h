@@ -3,7 +3,8 @@
 
 #include "cmd/lib/cli/registry.h"
 
-/* The commands of `waka` or of a classic name. Empty if there is no such program. */
+/* The commands of `waka` or of a classic name, or for "" all of them. Empty if there is no such
+ * program. */
 GPtrArray *commands_of_program(struct arena *arena, const char *program);
 
 /* A command's own options, then the common ones, without those that help leaves out. */

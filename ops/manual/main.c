@@ -3,18 +3,21 @@
 
 #include "ops/manual/describe.h"
 
+#include "cmd/lib/commands/tables.h"
+
 GPtrArray *commands_of_program(struct arena *arena, const char *program)
 {
-    GPtrArray *commands = commands_under(arena, program);
+    const struct cli *cli = &(struct cli){.commands = all_commands, .arena = arena};
+    GPtrArray *commands = commands_under(cli, program);
     if (!g_str_equal(program, "diagnose"))
         return commands;
     /* Maui's name has all of mdiag's topics that it does not override. */
-    GPtrArray *topics = commands_under(arena, "mdiag");
+    GPtrArray *topics = commands_under(cli, "mdiag");
     for (unsigned i = 0; i < topics->len; i++) {
         struct command *topic = arena_array(arena, struct command, 1);
         *topic = *(const struct command *)topics->pdata[i];
         topic->name = arena_printf(arena, "diagnose%s", topic->name + strlen("mdiag"));
-        if (!command_named(arena, topic->name))
+        if (!command_named(cli, topic->name))
             g_ptr_array_add(commands, topic);
     }
     return commands;

@@ -1,4 +1,4 @@
-/* What an agent and the cluster agree on about FinishedRuns. */
+/* The size of a page of finished runs, which an agent sends to a restored cluster. */
 #pragma once
 
 #include <stdbool.h>

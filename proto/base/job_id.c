@@ -1,3 +1,4 @@
+/* Printing and parsing job ids; proto/job_id.h describes them. */
 #include "proto/job_id.h"
 
 #include <glib.h>

@@ -1,3 +1,4 @@
+/* Packing, unpacking and comparing shared messages; proto/message.h describes them. */
 #include "proto/message.h"
 
 #include <stdalign.h>

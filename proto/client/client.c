@@ -1,4 +1,5 @@
-/* A call is a series of visits, each to one server, until every request has its final reply. */
+/* The client library's calls. A call tries one server after another, and sends each the requests
+ * that have no final reply yet. */
 #include "proto/client.h"
 
 #include <poll.h>
@@ -49,7 +50,7 @@ struct batch {
     int64_t deadline_us;
     int64_t patience_ms;
 
-    /* Of this visit. */
+    /* Of this attempt. */
     size_t next; /* Those before it have been sent or answered. */
     size_t in_flight;
     GError *setback; /* Why to go elsewhere, once those in flight are back. */
@@ -245,7 +246,7 @@ static bool exchange(struct batch *batch, GError **error)
     return false;
 }
 
-static bool visit(struct batch *batch, GError **error)
+static bool attempt(struct batch *batch, GError **error)
 {
     if (!servers_connect(&batch->client->servers, end_of_patience(batch), error))
         return false;
@@ -294,10 +295,10 @@ static void run_batch(struct batch *batch)
     int64_t pause_ms = FIRST_PAUSE_MS;
     int64_t attempt_ms = 0;
     unsigned refusals = 0;
-    for (unsigned visits = 1;; visits++) {
+    for (unsigned attempts = 1;; attempts++) {
         g_autoptr(GError) error = NULL;
         int64_t began_us = g_get_monotonic_time();
-        if (visit(batch, &error))
+        if (attempt(batch, &error))
             return;
         /* What a live server said explains more than that another one is down. */
         bool is_reply = batch->next > 0 && batch->in_flight == 0;
@@ -317,7 +318,7 @@ static void run_batch(struct batch *batch)
             give_up(batch, error_status(error), cause);
             return;
         }
-        if (visits % servers->names->len == 0) {
+        if (attempts % servers->names->len == 0) {
             g_usleep(pause_ms * 1000);
             pause_ms = MIN(pause_ms * 2, PAUSE_MS_MAX);
         }

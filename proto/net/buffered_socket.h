@@ -1,5 +1,5 @@
 /* Buffered bytes over a non-blocking socket, plain or TLS. No call waits or raises SIGPIPE: links
- * wait on a loop, and the client library in poll(). An idle wire holds no buffer. */
+ * wait on a loop, and the client library in poll(). An idle one holds no buffer. */
 #pragma once
 
 #include "proto/auth/credentials.h"

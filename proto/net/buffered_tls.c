@@ -1,4 +1,5 @@
-/* The part of a wire that needs OpenSSL. */
+/* The TLS half of buffered_socket.h. It is apart so that a program which never starts TLS need
+ * not load OpenSSL. */
 #include <errno.h>
 #include <openssl/err.h>
 #include <sys/socket.h>

@@ -1,7 +1,8 @@
-/* What a client and a node say to each other once a Reach has made their connection a stream.
+/* The packets of a stream: the connection between a client and a node that carries a task's
+ * input and output. A `Reach` request turns an ordinary connection into one.
  *
- * A packet is a header and `size` bytes. Numbers in those are decimal text. This needs only libc,
- * because supervisors speak it. */
+ * A packet is a header and `size` bytes. Numbers in those bytes are decimal text. This needs
+ * only libc, because supervisors speak it. */
 #pragma once
 
 #include <arpa/inet.h>

@@ -1,4 +1,5 @@
-/* How a wire reaches TLS. A program that never starts it need not be linked with OpenSSL. */
+/* The functions through which a buffered socket reaches TLS. A program that never starts TLS
+ * need not be linked with OpenSSL. */
 #pragma once
 
 #include <stdint.h>

@@ -1,7 +1,6 @@
-/* Who may use a reservation, and the words in which people say so.
- *
- * What is parsed lives in the arena that is passed. Failures are STATUS_INVALID, and name the
- * accepted form. */
+/* A reservation's access control list (ACL): parsing it, printing it, and matching jobs against
+ * it. What is parsed lives in the arena that is passed. Failures are STATUS_INVALID, and name
+ * the accepted form. */
 #pragma once
 
 #include <stdbool.h>

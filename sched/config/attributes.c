@@ -1,4 +1,5 @@
-/* The attributes of the block keys, and the older flat keys that stand for some of them. */
+/* The table of attributes of block keys, such as MAXJOB in `USERCFG[ann] MAXJOB=4`, and the
+ * older flat keys that stand for some of them. */
 #include "sched/config/acl.h"
 #include "sched/config/values.h"
 

@@ -1,4 +1,5 @@
-/* The tables of parameters, put into words. The results are text to free. */
+/* Prints the tables of parameters, for showconfig and the reference page. The results are text
+ * to free. */
 #pragma once
 
 #include "sched/config/config.h"

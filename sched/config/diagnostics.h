@@ -1,5 +1,5 @@
-/* The record of a reading: the verdict on each line, and which line gave each setting.
- * It lives in its configuration's arena. */
+/* What parsing found: the verdict and the warnings for each line, and which line gave each
+ * setting. It lives in its configuration's arena. */
 #pragma once
 
 #include "proto/arena.h"

@@ -1,4 +1,4 @@
-/* What changed between two versions of the configuration. */
+/* A unified diff between two versions of the configuration. */
 #pragma once
 
 #include "config.pb-c.h"

@@ -1,4 +1,4 @@
-/* The flat keys. Defaults are those of Maui's guide. */
+/* The table of flat keys, such as `RESERVATIONDEPTH 4`. Defaults are those of Maui's guide. */
 #include "sched/config/values.h"
 
 #define AT(field) offsetof(struct config, field)

@@ -1,5 +1,10 @@
-/* Reading a configuration that may be wrong. A reading never fails: the verdicts on its lines are
- * in `config->record`, and a line with an error is left out. */
+/* Parsing a configuration. Parsing never fails: each line gets a verdict in `config->record`
+ * (diagnostics.h), and a line with an error is left out.
+ *
+ *   USERCFG[ann] MAXJOB=4         source.c joins lines and includes, and cuts them into words
+ *                                 parse.c finds the key, and blocks.c the settings of `ann`
+ *                                 attributes.c has the row for MAXJOB: its type and its field
+ *                                 values.c reads `4` as that type, into that field */
 #pragma once
 
 #include "sched/config/source.h"

@@ -1,4 +1,4 @@
-/* The values that only limits, fairshare and nodes have. */
+/* Parsers for the types of value that only limits, fairshare and nodes have. */
 #include <math.h>
 
 #include "sched/config/values.h"

@@ -1,5 +1,5 @@
 /* From files to statements: comments, continuation, #INCLUDE, and the blocks of quota sets.
- * Whatever is wrong is put on the record, against its line. */
+ * Whatever is wrong becomes a diagnostic on its line. */
 #pragma once
 
 #include "sched/config/diagnostics.h"

@@ -1,4 +1,4 @@
-/* The shape of a reservation's task, as people write it. */
+/* Parsing a reservation's task, the unit in which it is measured, such as `PROCS:2,MEM:512`. */
 #pragma once
 
 #include <stdbool.h>

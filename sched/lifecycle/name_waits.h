@@ -1,4 +1,4 @@
-/* Waiting for jobs by name, as -hold_jid does. Private to this folder.
+/* Waiting for jobs by name, as -hold_jid does.
  *
  * A name that few jobs have becomes one condition on each. A name that many have becomes a single
  * condition on the newest of them, which carries the name. When that job ends, the condition moves

@@ -1,4 +1,5 @@
-/* What anybody can tell from an array's record. Results are in the arena. */
+/* Reading an array's record: its members' indices, their specs and statuses, and its progress.
+ * Results are in the arena. */
 #pragma once
 
 #include "sched/model/job.h"

@@ -1,4 +1,4 @@
-/* What a reservation holds. */
+/* The processors, memory and generic resources that a reservation holds, node by node. */
 #pragma once
 
 #include "proto/arena.h"

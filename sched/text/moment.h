@@ -1,3 +1,5 @@
+/* The present time and the cluster's time zone. Nothing in sched/ reads a clock: it is given one
+ * of these. */
 #pragma once
 
 #include <glib.h>

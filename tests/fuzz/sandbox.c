@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "cmd/lib/commands/tables.h"
 #include "cmd/lib/sim/agents.h"
 #include "sched/lifecycle/propagate.h"
 #include "sched/pass/planner.h"
@@ -46,6 +47,7 @@ struct cli sandbox_cli(void)
     zone = zone ?: g_time_zone_new_utc();
     return (struct cli){.out = nowhere,
                         .err = nowhere,
+                        .commands = all_commands,
                         .user = "root",
                         .host = "head",
                         .directory = "/",

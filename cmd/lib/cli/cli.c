@@ -110,8 +110,3 @@ GBytes *cli_read(struct cli *cli, const char *path, size_t size_max, GError **er
                limit);
     return NULL;
 }
-
-const char *cli_getenv(const struct cli *cli, const char *name)
-{
-    return g_environ_getenv(cli->environment, name);
-}

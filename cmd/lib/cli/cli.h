@@ -23,7 +23,8 @@ struct buffered_socket;
 struct cli {
     FILE *out;
     FILE *err;
-    unsigned columns; /* Of the terminal that `out` is, or 0. */
+    const struct command *const *commands; /* Their tables; ends with NULL. */
+    unsigned columns;                      /* Of the terminal that `out` is, or 0. */
     const char *user;
     const char *host;
     const char *directory; /* Absolute. */
@@ -45,7 +46,7 @@ struct cli {
     /* The same for many, without waiting for each. On success it sets every reply. May be NULL. */
     bool (*call_many)(void *data, const Waka__Request *const *requests, size_t count,
                       const Waka__Reply **replies, GError **error);
-    /* Makes a call on a connection of its own, which it then moves into `wire`. May be NULL. */
+    /* Makes a call on a connection of its own, which it then moves into `buffered`. May be NULL. */
     bool (*connect)(void *data, const Waka__Request *request, struct buffered_socket *buffered,
                     GError **error);
     /* Whether a server answers at once, for a command that can do without. NULL: one does. */
@@ -65,7 +66,7 @@ struct cli {
 
 /* Runs the command that `argv` names, by its first word or the ones after `waka`, and returns its
  * exit status. `argv` ends with NULL. */
-int cli_run(const struct cli *world, char *const *argv);
+int cli_run(const struct cli *setup, char *const *argv);
 
 /* Asks the cluster and prints its warnings. A refusal is NULL and an error with its status. */
 const Waka__Reply *cli_call(struct cli *cli, const Waka__Request *request, GError **error);
@@ -110,7 +111,10 @@ const char *cli_job_id(struct cli *cli, uint64_t id);
 GBytes *cli_read(struct cli *cli, const char *path, size_t size_max, GError **error);
 
 /* NULL if it is not set. */
-const char *cli_getenv(const struct cli *cli, const char *name);
+static inline const char *cli_getenv(const struct cli *cli, const char *name)
+{
+    return g_environ_getenv(cli->environment, name);
+}
 
 /* Prints `error` and sets the exit status, for a command that goes on to its next operand. */
 void cli_report(struct cli *cli, const GError *error);

@@ -1,7 +1,7 @@
 /* How a command is declared, and how its arguments are read.
  *
- * Each folder has one table of commands, listed in registry.c. Help, suggestions, the check of
- * operands and the exit status all come from the table. */
+ * Each folder has one table of commands, listed in cmd/lib/commands/tables.c. Help, suggestions,
+ * the check of operands and the exit status all come from the table. */
 #pragma once
 
 #include <glib.h>
@@ -87,6 +87,8 @@ enum command_flags {
     COMMAND_RUNS_OPERANDS = 1 << 4,
 };
 
+typedef bool command_runner(struct cli *cli, const struct arguments *arguments, GError **error);
+
 struct command {
     /* "waka jobs", "waka cluster status" or "qsub". A name such as "mdiag -r" is one topic of mdiag
      * and diagnose, and "diagnose -q" overrides it for Maui's name; `options` omits that letter. */
@@ -102,18 +104,12 @@ struct command {
     unsigned flags;
 
     /* An error is printed as `PROGRAM: MESSAGE` and decides the exit status. */
-    bool (*run)(struct cli *cli, const struct arguments *arguments, GError **error);
+    command_runner *run;
 
     /* Optional: puts another program's words into this one's, before they are read. Fails with
      * NULL. */
     char *const *(*translate)(struct arena *arena, char *const *words, GError **error);
 };
-
-/* Each ends with a row of zeros. */
-extern const struct command cluster_commands[], config_commands[], diagnose_commands[],
-    import_commands[], history_commands[], job_commands[], node_commands[], policy_commands[],
-    queue_commands[], recovery_commands[], reservation_commands[], sim_commands[], task_commands[],
-    timeline_commands[], trust_commands[];
 
 /* `key` is an option's name, or its letter as a string. The last value given wins; NULL if none. */
 const char *option_value(const struct arguments *arguments, const char *key);

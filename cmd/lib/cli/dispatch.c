@@ -105,7 +105,7 @@ static bool asks_for_help(const char *word)
 static bool fail_unknown_word(struct cli *cli, const char *prefix, const char *word, GError **error)
 {
     struct suggestion suggestion = {.typed = word};
-    GPtrArray *commands = commands_under(cli->arena, prefix);
+    GPtrArray *commands = commands_under(cli, prefix);
     for (unsigned i = 0; i < commands->len; i++) {
         const char *rest = ((const struct command *)commands->pdata[i])->name + strlen(prefix) + 1;
         suggestion_offer(&suggestion,
@@ -133,11 +133,11 @@ static bool run_native(struct cli *cli, char *const *words, GError **error)
     const char *prefix = "waka";
     for (; *words; words++) {
         const char *longer = arena_printf(cli->arena, "%s %s", prefix, *words);
-        if (commands_under(cli->arena, longer)->len == 0)
+        if (commands_under(cli, longer)->len == 0)
             break;
         prefix = longer;
     }
-    const struct command *command = command_named(cli->arena, prefix);
+    const struct command *command = command_named(cli, prefix);
     if (command)
         return run_command(cli, command, words, error);
     if (!*words || asks_for_help(*words))
@@ -147,8 +147,8 @@ static bool run_native(struct cli *cli, char *const *words, GError **error)
 
 static const struct command *find_topic(struct cli *cli, const char *word)
 {
-    return command_named(cli->arena, arena_printf(cli->arena, "%s %s", cli->program, word))
-               ?: command_named(cli->arena, arena_printf(cli->arena, "mdiag %s", word));
+    return command_named(cli, arena_printf(cli->arena, "%s %s", cli->program, word))
+               ?: command_named(cli, arena_printf(cli->arena, "mdiag %s", word));
 }
 
 /* The first option that names a topic chooses the command, which is given the other words. */
@@ -176,7 +176,7 @@ static bool is_diagnosis(const char *name)
 
 static bool is_classic(struct cli *cli, const char *name)
 {
-    return name && (is_diagnosis(name) || (!strchr(name, ' ') && command_named(cli->arena, name)));
+    return name && (is_diagnosis(name) || (!strchr(name, ' ') && command_named(cli, name)));
 }
 
 static bool dispatch(struct cli *cli, char *const *argv, GError **error)
@@ -194,14 +194,14 @@ static bool dispatch(struct cli *cli, char *const *argv, GError **error)
     if (is_diagnosis(name))
         return run_diagnosis(cli, argv + 1, error);
     if (is_classic(cli, name))
-        return run_command(cli, command_named(cli->arena, name), argv + 1, error);
+        return run_command(cli, command_named(cli, name), argv + 1, error);
     return run_native(cli, argv + 1, error);
 }
 
-int cli_run(const struct cli *world, char *const *argv)
+int cli_run(const struct cli *setup, char *const *argv)
 {
     g_autoptr(Arena) arena = arena_new();
-    struct cli cli = *world;
+    struct cli cli = *setup;
     cli.arena = arena;
 
     g_autoptr(GError) error = NULL;

@@ -1,3 +1,4 @@
+/* Prints --help, from the tables of commands and options. */
 #include <string.h>
 
 #include "cmd/lib/cli/registry.h"
@@ -48,7 +49,7 @@ void print_command_help(struct cli *cli, const struct command *command,
 static void print_classic_names(struct cli *cli)
 {
     cli_print(cli, "\nThe commands of Torque, Maui and Moab, each with its own --help:\n  mdiag");
-    GPtrArray *commands = commands_under(cli->arena, "");
+    GPtrArray *commands = commands_under(cli, "");
     size_t column = strlen("  mdiag");
     for (unsigned i = 0; i < commands->len; i++) {
         const char *name = ((const struct command *)commands->pdata[i])->name;
@@ -68,7 +69,7 @@ void print_group_help(struct cli *cli, const char *prefix)
 {
     const char *word = g_str_has_prefix(prefix, "waka") ? "COMMAND" : "TOPIC";
     cli_print(cli, "Usage: %s %s [OPTIONS]\n\n", prefix, word);
-    GPtrArray *commands = commands_under(cli->arena, prefix);
+    GPtrArray *commands = commands_under(cli, prefix);
     for (unsigned i = 0; i < commands->len; i++) {
         const struct command *command = commands->pdata[i];
         print_row(cli, command->name + strlen(prefix) + 1, command->summary);

@@ -8,19 +8,19 @@ static bool is_under(const char *name, const char *prefix)
     return length == 0 || (g_str_has_prefix(name, prefix) && strchr(" ", name[length]));
 }
 
-GPtrArray *commands_under(struct arena *arena, const char *prefix)
+GPtrArray *commands_under(const struct cli *cli, const char *prefix)
 {
-    GPtrArray *found = arena_keep(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
-    for (size_t i = 0; command_tables[i]; i++)
-        for (const struct command *command = command_tables[i]; command->name; command++)
+    GPtrArray *found = arena_keep(cli->arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+    for (size_t i = 0; cli->commands[i]; i++)
+        for (const struct command *command = cli->commands[i]; command->name; command++)
             if (is_under(command->name, prefix))
                 g_ptr_array_add(found, (void *)command);
     return found;
 }
 
-const struct command *command_named(struct arena *arena, const char *name)
+const struct command *command_named(const struct cli *cli, const char *name)
 {
-    GPtrArray *commands = commands_under(arena, name);
+    GPtrArray *commands = commands_under(cli, name);
     for (unsigned i = 0; i < commands->len; i++) {
         const struct command *command = commands->pdata[i];
         if (g_str_equal(command->name, name))

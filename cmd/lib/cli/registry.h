@@ -1,16 +1,13 @@
-/* Every folder's commands, and the help that is made from them. */
+/* Finding commands by name in a program's tables, and the help that is made from them. */
 #pragma once
 
 #include "cmd/lib/cli/cli.h"
 
-/* Ends with NULL. */
-extern const struct command *const command_tables[];
-
 /* The commands whose names begin with the words of `prefix`, in the order that help lists them. */
-GPtrArray *commands_under(struct arena *arena, const char *prefix);
+GPtrArray *commands_under(const struct cli *cli, const char *prefix);
 
 /* NULL if there is none. */
-const struct command *command_named(struct arena *arena, const char *name);
+const struct command *command_named(const struct cli *cli, const char *name);
 
 /* The options that a command takes beside its own, as a table. */
 const struct option_spec *common_options(struct arena *arena, const struct command *command);

@@ -1,23 +1,35 @@
-/* Apart from the registry, so that a program with fewer commands can bring its own list. */
-#include "cmd/lib/cli/registry.h"
-#include "cmd/lib/commands/torque/qstat.h"
+#include "cmd/lib/commands/tables.h"
 
-const struct command *const command_tables[] = {
-    job_commands,
-    queue_commands,
-    timeline_commands,
-    node_commands,
-    reservation_commands,
-    policy_commands,
-    history_commands,
-    config_commands,
-    cluster_commands,
-    recovery_commands,
-    trust_commands,
-    sim_commands,
-    import_commands,
-    task_commands,
-    diagnose_commands,
-    qstat_commands,
-    NULL,
+extern const struct command job_commands[];
+extern const struct command queue_commands[];
+extern const struct command timeline_commands[];
+extern const struct command node_commands[];
+extern const struct command reservation_commands[];
+extern const struct command policy_commands[];
+extern const struct command history_commands[];
+extern const struct command config_commands[];
+extern const struct command cluster_commands[];
+extern const struct command recovery_commands[];
+extern const struct command trust_commands[];
+extern const struct command sim_commands[];
+extern const struct command import_commands[];
+extern const struct command task_commands[];
+extern const struct command diagnose_commands[];
+extern const struct command qstat_commands[];
+extern const struct command pbsnodes_commands[];
+extern const struct command pbsdsh_commands[];
+extern const struct command maui_queue_commands[];
+extern const struct command maui_reservation_commands[];
+extern const struct command maui_policy_commands[];
+extern const struct command maui_config_commands[];
+extern const struct command qquota_commands[];
+
+/* In the order in which help lists them. */
+const struct command *const all_commands[] = {
+    job_commands,         queue_commands,       timeline_commands,   node_commands,
+    reservation_commands, policy_commands,      history_commands,    config_commands,
+    cluster_commands,     recovery_commands,    trust_commands,      sim_commands,
+    import_commands,      task_commands,        diagnose_commands,   qstat_commands,
+    pbsnodes_commands,    pbsdsh_commands,      maui_queue_commands, maui_reservation_commands,
+    maui_policy_commands, maui_config_commands, qquota_commands,     NULL,
 };

@@ -1,4 +1,5 @@
-/* Whether a job that has just started took what was not there to take. Slow, and plainly right. */
+/* Checks that a job which has just started took only what was free, and what it was admitted to.
+ * It is slow and simple on purpose, and shares no code with the pass. */
 #pragma once
 
 #include "sched/model/model.h"

@@ -44,16 +44,16 @@ static const Waka__Reply *call(void *data, const Waka__Request *request, GError 
 }
 
 /* The command line takes any other name for `waka` itself. */
-static bool is_program(const char *name)
+static bool is_program(struct cli *outer, const char *name)
 {
-    g_autoptr(Arena) arena = arena_new();
+    cli_scoped(cli, outer);
     return g_str_equal(name, "diagnose") ||
-           (*name && !strchr(name, ' ') && commands_under(arena, name)->len);
+           (*name && !strchr(name, ' ') && commands_under(cli, name)->len);
 }
 
 static int run_words(struct play *play, const char *user, char *const *words, FILE *stream)
 {
-    if (!is_program(words[0])) {
+    if (!is_program(play->cli, words[0])) {
         (void)fprintf(stream, "%s: there is no such command\n", words[0]);
         return 2;
     }
@@ -66,17 +66,18 @@ static int run_words(struct play *play, const char *user, char *const *words, FI
     shell.caller.n_groups = g_strv_length(groups);
     shell.caller.groups = groups;
     shell.caller.host = HOST;
-    struct cli world = {.out = stream,
+    struct cli setup = {.out = stream,
                         .err = stream,
                         .user = user,
                         .host = HOST,
+                        .commands = play->cli->commands,
                         .directory = "/",
                         .moment = {play->cluster->now_s, play->scenario->start.zone},
                         .is_simulated = true,
                         .data = &shell,
                         .read = read_file,
                         .call = call};
-    return cli_run(&world, words);
+    return cli_run(&setup, words);
 }
 
 static char **words_of(const struct step *step, uint64_t round)

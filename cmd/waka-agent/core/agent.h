@@ -1,8 +1,18 @@
-/* The agent without its I/O: it keeps a connection to some replica, registers, holds a lease, runs
- * what it is ordered to, and relays users' requests.
+/* The agent's logic, without its I/O. It keeps a connection to some replica, registers the node,
+ * starts and stops runs as it is told, and forwards users' requests.
  *
- * Tell it what happened, then call agent_step(). Events that are told before one step share one
- * sync and one report. */
+ *   A job starts on a node like this:
+ *     1. The replica sends a RunList: all that should be on this node, as of a committed entry.
+ *     2. runs.c compares it with what is here. A new run is recorded in the spool, with a sync.
+ *     3. launch.c describes the run, and supervisors.c starts a supervisor for it.
+ *     4. When the supervisor has ended, its result is reported until the leader commits it.
+ *     5. The next RunList leaves the run out, and its record is removed.
+ *
+ * Runs start only under a lease: a recent answer from the leader that it counts this node alive.
+ * The lease ends before the leader could declare the node lost and start its jobs elsewhere.
+ *
+ * Tell the agent what happened, then call agent_step(). Events that are told before one step
+ * share one sync and one report. */
 #pragma once
 
 #include "cmd/waka-agent/core/io.h"

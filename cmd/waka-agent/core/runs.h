@@ -1,7 +1,7 @@
-/* The runs of this node, kept in step with its RunList.
+/* The runs on this node, kept in step with the RunList that the cluster sends.
  *
- * A run is recorded before it starts and forgotten only when RunList no longer list it, which is
- * after its result was committed. So whenever RunList name a run that is not here, it has never
+ * A run is recorded before it starts. It is forgotten only when the RunList no longer has it,
+ * which is after its result was committed. So a run that is listed and is not here has never
  * started, and no run starts twice. */
 #pragma once
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cmd/lib/cli/cli.h"
+#include "cmd/lib/commands/tables.h"
 #include "cmd/wakad/dispatch.h"
 #include "cmd/wakad/replica.h"
 #include "proto/auth/token.h"
@@ -176,19 +177,20 @@ static void *run_command(void *data)
     g_autoptr(GTimeZone) zone = g_time_zone_new_utc();
     g_autoptr(GAsyncQueue) replies = g_async_queue_new();
     run->api_request.replies = replies;
-    struct cli world = {
+    struct cli setup = {
         .out = fdopen(run->pipe[1], "w"),
         .err = open_memstream(&run->complaint, &complaint_size),
         .user = run->api_request.caller->user,
         .host = "",
+        .commands = all_commands,
         .directory = "/",
         .moment = {g_get_real_time() / G_USEC_PER_SEC, zone},
         .data = &run->api_request,
         .call = call,
     };
-    run->exit_status = cli_run(&world, run->words);
-    fclose(world.out);
-    fclose(world.err);
+    run->exit_status = cli_run(&setup, run->words);
+    fclose(setup.out);
+    fclose(setup.err);
     return NULL;
 }
 

@@ -1,4 +1,5 @@
-/* Starting a comparison of the replicas. Each does the rest for itself. */
+/* The rule that starts a comparison of the replicas' states. Each replica then hashes its own
+ * (cmd/wakad/cluster/consistency.h). */
 #include "sched/rules/dispatch.h"
 
 static bool check(struct call *call, GError **error)

@@ -1,5 +1,6 @@
-/* The rules for the steps in running a cluster. They decide, and write the decision; the leader's
- * membership loop carries it out. Each relies on what the leader has put in its request's Step. */
+/* The rules for adding, removing and restarting replicas, and for moving the lead. They only
+ * decide, and write the decision as a row; cmd/wakad/cluster/membership.h carries it out. Each
+ * relies on the state of the replicas, which the leader has put in the request's Step. */
 #pragma once
 
 #include "sched/model/members.h"

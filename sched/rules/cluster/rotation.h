@@ -1,4 +1,5 @@
-/* Who is behind in a rotation of the authority. */
+/* Finds the replicas and hosts that have not yet reached a step in the replacement of the
+ * certificate authority. */
 #pragma once
 
 #include <glib.h>

@@ -1,6 +1,5 @@
-/* Why a configuration without errors should still not replace the one in force, unless somebody
- * insists: it looks like an accident. A file may come from a program with nobody watching, so a
- * warning would not do. */
+/* The checks that stop `config apply` without --force: a file that has no error, but looks like
+ * an accident. It may come from a program with nobody watching, so a warning would not do. */
 #pragma once
 
 #include "sched/config/diagnostics.h"

@@ -1,5 +1,5 @@
-/* Finding policy that is well formed but cannot work as it was meant to. What is found goes on the
- * record as warnings, against the lines that it concerns. */
+/* Finds policy that is well formed but cannot work as it was meant to, and adds warnings to the
+ * lines that it concerns. */
 #pragma once
 
 #include "sched/config/diagnostics.h"

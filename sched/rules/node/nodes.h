@@ -1,4 +1,5 @@
-/* What a replica's server needs of the rules about nodes. */
+/* What a replica calls about nodes outside any request: making a node's RunList, and declaring a
+ * node lost. */
 #pragma once
 
 #include "proto/arena.h"

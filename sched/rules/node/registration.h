@@ -1,4 +1,4 @@
-/* Nodes coming and going, and what that does to their runs. See also node_lose(). */
+/* A node's registration and its loss, and what each does to the runs on it. */
 #pragma once
 
 #include "sched/model/draft.h"

@@ -1,3 +1,5 @@
+/* Makes a node's RunList from the model: every run that should be on it, and what is to happen
+ * to each. This is how an agent learns that a job has started. */
 #include "proto/message.h"
 #include "sched/config/config.h"
 #include "sched/resource/gres.h"

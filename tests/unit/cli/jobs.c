@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cmd/lib/cli/cli.h"
+#include "cmd/lib/commands/tables.h"
 #include "sched/model/array.h"
 #include "sched/rules/dispatch.h"
 #include "sched/rules/timers.h"
@@ -46,6 +47,7 @@ static int run(const char *user, const char *line)
                       stream,
                       .user = user,
                       .host = "login",
+                      .commands = all_commands,
                       .directory = "/w",
                       .moment = world.draft->moment,
                       .read = read_script,

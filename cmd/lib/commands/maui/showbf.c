@@ -1,8 +1,8 @@
 /* showbf and checknode. */
 #include <inttypes.h>
 
+#include "cmd/lib/commands/maui/queue.h"
 #include "cmd/lib/commands/native/nodes/nodes.h"
-#include "cmd/lib/commands/native/queue/queue.h"
 #include "sched/text/units.h"
 
 static const Waka__Openings *fetch_openings(struct cli *cli, const struct arguments *arguments,

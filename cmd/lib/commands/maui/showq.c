@@ -2,8 +2,8 @@
 #include <inttypes.h>
 
 #include "cmd/lib/cli/xml.h"
+#include "cmd/lib/commands/maui/queue.h"
 #include "cmd/lib/commands/native/nodes/nodes.h"
-#include "cmd/lib/commands/native/queue/queue.h"
 #include "cmd/lib/commands/native/reservations/reservations.h"
 #include "proto/base/short_names.h"
 #include "sched/config/acl.h"
@@ -38,25 +38,6 @@ struct listing {
     GHashTable *partitions;     /* Their names, by the name of a node. Only for -r and -p. */
     GArray *sections[SECTIONS]; /* Of struct row. */
 };
-
-bool queue_fetch(struct cli *cli, struct queue_view *view, GError **error)
-{
-    Waka__ListWaiting list = WAKA__LIST_WAITING__INIT;
-    Waka__QueueRequest request = WAKA__QUEUE_REQUEST__INIT;
-    oneof_set(&request, list, &list);
-    view->waiting = arena_keep(cli->arena, g_hash_table_new(g_int64_hash, g_int64_equal),
-                               (GDestroyNotify)g_hash_table_unref);
-    do {
-        const Waka__Reply *reply = cli_ask(cli, queue, &request, error);
-        if (!reply)
-            return false;
-        const Waka__WaitingPage *page = view->totals = reply->queue->list;
-        for (size_t i = 0; i < page->n_jobs; i++)
-            g_hash_table_insert(view->waiting, &page->jobs[i]->job, page->jobs[i]);
-        list.after_id = page->next_after_id;
-    } while (list.after_id);
-    return true;
-}
 
 static int compare_rows(const void *left_row, const void *right_row)
 {

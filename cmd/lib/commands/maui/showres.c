@@ -1,7 +1,7 @@
 /* showres, to which a running job and a booked start are reservations too. */
 #include <inttypes.h>
 
-#include "cmd/lib/commands/native/reservations/reservations.h"
+#include "cmd/lib/commands/maui/reservations.h"
 #include "sched/config/acl.h"
 #include "sched/model/held_resources.h"
 #include "sched/model/selector.h"

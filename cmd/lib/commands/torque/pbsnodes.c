@@ -221,7 +221,7 @@ static bool change(struct cli *cli, const struct arguments *arguments,
     return nodes_change(cli, names, service, g_strcmp0(note, "n") == 0 ? "" : note, error);
 }
 
-bool run_pbsnodes(struct cli *cli, const struct arguments *arguments, GError **error)
+static bool run_pbsnodes(struct cli *cli, const struct arguments *arguments, GError **error)
 {
     bool offline = option_given(arguments, "o");
     bool online = option_given(arguments, "c") || option_given(arguments, "r");
@@ -237,3 +237,29 @@ bool run_pbsnodes(struct cli *cli, const struct arguments *arguments, GError **e
         return change(cli, arguments, WAKA__CHANGE_NODES__SERVICE__SERVICE_UNCHANGED, error);
     return lists ? list(cli, arguments, error) : show(cli, arguments, error);
 }
+
+static const struct option_spec pbsnodes_options[] = {
+    {'a', NULL, NULL, "Show every node; the default"},
+    {'x', NULL, NULL, "Show them as XML"},
+    {'l', NULL, NULL, "List the nodes that are down or offline, or in the state that follows"},
+    {'n', NULL, NULL, "With -l, show notes too"},
+    {'o', NULL, NULL, "Take the nodes offline; their jobs run on"},
+    {'c', NULL, NULL, "Put the nodes back in service"},
+    {'r', NULL, NULL, "The same as -c"},
+    {'N', NULL, "NOTE", "Set the nodes' note; \"\" or n clears it"},
+    {0},
+};
+
+const struct command pbsnodes_commands[] = {
+    {.name = "pbsnodes",
+     .operands = "[NODE...]",
+     .summary = "Show nodes, or take them in and out of service",
+     .details = "In place of names, :PROPERTY selects the nodes that have that feature. The states "
+                "for -l are\nall, up, active, free, job-exclusive, offline and down.",
+     .examples =
+         "pbsnodes -a\npbsnodes -l free\npbsnodes -o -N 'bad DIMM' n3\npbsnodes -c -N '' n3",
+     .options = pbsnodes_options,
+     .flags = COMMAND_TORQUE,
+     .run = run_pbsnodes},
+    {0},
+};

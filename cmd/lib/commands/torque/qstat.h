@@ -4,8 +4,6 @@
 
 #include "cmd/lib/cli/cli.h"
 
-extern const struct command qstat_commands[];
-
 /* qstat_full.c: all of a job's attributes, as -f, -x and -F json give them. */
 void qstat_print_attributes(struct cli *cli, const Waka__Job *job, bool wrapped);
 void qstat_print_xml(struct cli *cli, const Waka__Job *job);

@@ -293,16 +293,16 @@ static bool run_config(struct cli *cli, struct waka_client *client, const char *
 {
     g_autofree char *printed = NULL;
     size_t size;
-    struct cli world = *cli;
-    world.out = world.err = open_memstream(&printed, &size);
-    world.data = &(struct nested){cli, client};
-    world.has_cluster = NULL; /* It would look for another cluster. */
-    world.read = read_nested;
-    world.call = call_nested;
+    struct cli setup = *cli;
+    setup.out = setup.err = open_memstream(&printed, &size);
+    setup.data = &(struct nested){cli, client};
+    setup.has_cluster = NULL; /* It would look for another cluster. */
+    setup.read = read_nested;
+    setup.call = call_nested;
     char *plain[] = {"waka", "config", (char *)verb, "--", (char *)path, NULL};
     char *forced[] = {"waka", "config", (char *)verb, "--force", "--", (char *)path, NULL};
-    int status = cli_run(&world, force ? forced : plain);
-    fclose(world.out);
+    int status = cli_run(&setup, force ? forced : plain);
+    fclose(setup.out);
     if (client || status != 0)
         fputs(printed, cli->err);
     return status == 0 || fail(error, INVALID, "the configuration %s was not applied", path);

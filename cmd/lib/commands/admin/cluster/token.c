@@ -1,3 +1,4 @@
+/* `waka token`. */
 #include "proto/auth/token.h"
 #include "cmd/lib/commands/admin/cluster/commands.h"
 #include "cmd/lib/commands/admin/trust/issuing.h"

@@ -11,7 +11,7 @@ struct site_files {
     struct config *config;
 };
 
-/* `-` is standard input. Only the main file's absence is a failure: all else is on the record. */
+/* `-` is standard input. Only the main file's absence is a failure: all else is a diagnostic. */
 bool site_files_read(struct cli *cli, const char *path, struct site_files *files, GError **error);
 
 /* Puts --force and --if-version into `request`. */
@@ -21,12 +21,14 @@ bool read_conditions(struct cli *cli, const struct arguments *arguments,
 /* The version in force, for 0. */
 const Waka__ConfigVersion *ask_for_version(struct cli *cli, uint64_t number, GError **error);
 
-bool config_check(struct cli *cli, const struct arguments *arguments, GError **error);
-bool config_plan(struct cli *cli, const struct arguments *arguments, GError **error);
-bool config_apply(struct cli *cli, const struct arguments *arguments, GError **error);
-bool config_show(struct cli *cli, const struct arguments *arguments, GError **error);
-bool config_log(struct cli *cli, const struct arguments *arguments, GError **error);
-bool config_rollback(struct cli *cli, const struct arguments *arguments, GError **error);
-bool config_change(struct cli *cli, const struct arguments *arguments, GError **error);
-bool config_reload(struct cli *cli, const struct arguments *arguments, GError **error);
+#define FORCE_OPTION                                                                               \
+    {                                                                                              \
+        0, "force", NULL, "accept what looks like an accident, such as a limit of 0"               \
+    }
+
+extern const struct option_spec config_check_options[], config_apply_options[];
+
+command_runner config_check, config_plan, config_apply, config_show, config_log, config_rollback,
+    config_change, config_reload;
+
 bool config_print_settings(struct cli *cli, bool with_defaults, GError **error);

@@ -1,3 +1,4 @@
+/* Reads a site's configuration file, and those that it includes, for sending to the cluster. */
 #include "cmd/lib/commands/admin/config/config.h"
 
 struct include_collector {

@@ -1,3 +1,4 @@
+/* `waka backup`. */
 #include <inttypes.h>
 
 #include "cmd/lib/commands/admin/recovery/backup_file.h"

@@ -1,3 +1,4 @@
+/* `waka cluster verify`. */
 #include <inttypes.h>
 
 #include "cmd/lib/commands/admin/recovery/commands.h"

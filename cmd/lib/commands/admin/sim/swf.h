@@ -1,3 +1,4 @@
+/* `waka sim --swf`: replays a trace under one or two configurations, and prints the figures. */
 #pragma once
 
 #include "cmd/lib/cli/cli.h"

@@ -1,3 +1,4 @@
+/* `waka renew`. */
 #include "cmd/lib/commands/admin/cluster/folders.h"
 #include "cmd/lib/commands/admin/trust/commands.h"
 #include "cmd/lib/commands/admin/trust/issuing.h"

@@ -1,3 +1,4 @@
+/* `waka revoke` and `waka revocations`. */
 #include <pwd.h>
 
 #include "cmd/lib/commands/admin/trust/commands.h"

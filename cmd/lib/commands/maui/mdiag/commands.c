@@ -1,3 +1,4 @@
+/* The table of mdiag's topics about nodes, jobs and credentials. */
 #include "cmd/lib/commands/maui/mdiag/diagnose.h"
 
 #define AMOUNTS "Procs and Memory, in MB, are available:configured."

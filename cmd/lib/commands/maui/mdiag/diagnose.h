@@ -13,7 +13,5 @@ void report_print(struct report *report);
 /* `[a][b]`, of a list that ends with NULL or is NULL. */
 const char *bracketed(struct cli *cli, const char *const *names);
 
-typedef bool topic_function(struct cli *cli, const struct arguments *arguments, GError **error);
-
-topic_function diagnose_nodes, diagnose_partitions, diagnose_jobs;
-topic_function diagnose_users, diagnose_groups, diagnose_accounts, diagnose_classes, diagnose_qos;
+command_runner diagnose_nodes, diagnose_partitions, diagnose_jobs, diagnose_priorities;
+command_runner diagnose_users, diagnose_groups, diagnose_accounts, diagnose_classes, diagnose_qos;

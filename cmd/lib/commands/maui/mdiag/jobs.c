@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "cmd/lib/commands/maui/mdiag/diagnose.h"
-#include "cmd/lib/commands/native/queue/queue.h"
+#include "cmd/lib/commands/maui/queue.h"
 #include "sched/model/job.h"
 
 static const char *features_of(struct cli *cli, const Waka__JobSpec *spec)

@@ -1,3 +1,4 @@
+/* Prints one of mdiag's tables, as text or as JSON. */
 #include "cmd/lib/commands/maui/mdiag/diagnose.h"
 
 struct report {

@@ -1,7 +1,7 @@
 /* mdiag -r and -s. */
 #include <inttypes.h>
 
-#include "cmd/lib/commands/native/reservations/reservations.h"
+#include "cmd/lib/commands/maui/reservations.h"
 #include "sched/config/acl.h"
 #include "sched/config/unit.h"
 #include "sched/rules/reservation/describe.h"

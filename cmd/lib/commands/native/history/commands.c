@@ -1,3 +1,4 @@
+/* The table of commands about the past. */
 #include "cmd/lib/commands/native/history/history.h"
 
 /* clang-format off */

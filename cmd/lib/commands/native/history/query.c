@@ -1,3 +1,4 @@
+/* Makes a query about history from a command's options, and reads its pages. */
 #include "cmd/lib/commands/native/history/history.h"
 
 #include "sched/text/dates.h"

@@ -260,7 +260,7 @@ static bool read_moab_verb(struct arguments *arguments, struct change *change, G
 bool run_mjobctl(struct cli *cli, const struct arguments *arguments, GError **error)
 {
     if (option_given(arguments, "x") && arguments->n_options == 1 && arguments->n_operands == 1)
-        return command_named(cli->arena, "runjob")->run(cli, arguments, error);
+        return command_named(cli, "runjob")->run(cli, arguments, error);
     if (option_given(arguments, "m") &&
         arguments->n_options - option_given(arguments, "force") == 1)
         return run_modify(cli, arguments, error);

@@ -1,3 +1,4 @@
+/* The table of `waka nodes` commands. */
 #include "cmd/lib/commands/native/nodes/nodes.h"
 
 static const struct option_spec offline_options[] = {
@@ -7,18 +8,6 @@ static const struct option_spec offline_options[] = {
 
 static const struct option_spec online_options[] = {
     {'m', "note", "TEXT", "Leave this note, instead of none"},
-    {0},
-};
-
-static const struct option_spec pbsnodes_options[] = {
-    {'a', NULL, NULL, "Show every node; the default"},
-    {'x', NULL, NULL, "Show them as XML"},
-    {'l', NULL, NULL, "List the nodes that are down or offline, or in the state that follows"},
-    {'n', NULL, NULL, "With -l, show notes too"},
-    {'o', NULL, NULL, "Take the nodes offline; their jobs run on"},
-    {'c', NULL, NULL, "Put the nodes back in service"},
-    {'r', NULL, NULL, "The same as -c"},
-    {'N', NULL, "NOTE", "Set the nodes' note; \"\" or n clears it"},
     {0},
 };
 
@@ -45,15 +34,5 @@ const struct command node_commands[] = {
      .examples = "waka nodes online n3",
      .options = online_options,
      .run = run_nodes_online},
-    {.name = "pbsnodes",
-     .operands = "[NODE...]",
-     .summary = "Show nodes, or take them in and out of service",
-     .details = "In place of names, :PROPERTY selects the nodes that have that feature. The states "
-                "for -l are\nall, up, active, free, job-exclusive, offline and down.",
-     .examples =
-         "pbsnodes -a\npbsnodes -l free\npbsnodes -o -N 'bad DIMM' n3\npbsnodes -c -N '' n3",
-     .options = pbsnodes_options,
-     .flags = COMMAND_TORQUE,
-     .run = run_pbsnodes},
     {0},
 };

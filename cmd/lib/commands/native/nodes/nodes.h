@@ -32,4 +32,3 @@ const char *node_features(struct cli *cli, const Waka__NodeView *view);
 bool run_nodes(struct cli *cli, const struct arguments *arguments, GError **error);
 bool run_nodes_offline(struct cli *cli, const struct arguments *arguments, GError **error);
 bool run_nodes_online(struct cli *cli, const struct arguments *arguments, GError **error);
-bool run_pbsnodes(struct cli *cli, const struct arguments *arguments, GError **error);

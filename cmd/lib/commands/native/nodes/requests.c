@@ -1,3 +1,4 @@
+/* Listing and changing nodes, for every command that does. */
 #include "cmd/lib/commands/native/nodes/nodes.h"
 
 #include "sched/rules/node/registration.h"

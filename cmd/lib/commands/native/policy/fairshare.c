@@ -1,3 +1,4 @@
+/* `waka fairshare` and mdiag -f. */
 #include "cmd/lib/commands/native/policy/policy.h"
 #include "sched/text/units.h"
 

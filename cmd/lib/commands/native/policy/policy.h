@@ -11,8 +11,13 @@
         cli_ask(cli, policy, &question, error);                                                    \
     })
 
-bool show_quota(struct cli *cli, const struct arguments *arguments, GError **error);
-bool show_qquota(struct cli *cli, const struct arguments *arguments, GError **error);
-bool show_priorities(struct cli *cli, const struct arguments *arguments, GError **error);
-bool diagnose_priorities(struct cli *cli, const struct arguments *arguments, GError **error);
-bool show_fairshare(struct cli *cli, const struct arguments *arguments, GError **error);
+command_runner show_quota, show_priorities, show_fairshare;
+
+/* Each asks the cluster, and prints JSON or else calls `print`. `user` and `job` may be NULL. */
+bool quotas_show(struct cli *cli, const char *user,
+                 void (*print)(struct cli *, const Waka__Quotas *), GError **error);
+bool priorities_show(struct cli *cli, const char *job,
+                     void (*print)(struct cli *, const Waka__Priorities *), GError **error);
+
+/* In the limit's own unit. */
+const char *quota_amount_text(struct cli *cli, const Waka__Quota *quota, double amount);

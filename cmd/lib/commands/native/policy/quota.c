@@ -1,3 +1,4 @@
+/* `waka quota`. */
 #include "cmd/lib/commands/native/policy/policy.h"
 #include "sched/text/units.h"
 
@@ -7,7 +8,7 @@ static const char *scope_name(const Waka__Quota *quota)
     return (unsigned)quota->scope < G_N_ELEMENTS(names) ? names[quota->scope] : "other";
 }
 
-static const char *amount_text(struct cli *cli, const Waka__Quota *quota, double amount)
+const char *quota_amount_text(struct cli *cli, const Waka__Quota *quota, double amount)
 {
     if (amount > 0 && quota->unit == WAKA__QUOTA__UNIT__UNIT_MB)
         return arena_keep(cli->arena, size_format(amount), g_free);
@@ -18,10 +19,10 @@ static const char *amount_text(struct cli *cli, const Waka__Quota *quota, double
 
 static const char *limit_text(struct cli *cli, const Waka__Quota *quota)
 {
-    const char *hard = amount_text(cli, quota, quota->hard);
+    const char *hard = quota_amount_text(cli, quota, quota->hard);
     if (quota->soft == quota->hard)
         return hard;
-    return arena_printf(cli->arena, "%s,%s", amount_text(cli, quota, quota->soft), hard);
+    return arena_printf(cli->arena, "%s,%s", quota_amount_text(cli, quota, quota->soft), hard);
 }
 
 static json_t *quota_json(const Waka__Quota *quota)
@@ -48,30 +49,15 @@ static void print_table(struct cli *cli, const Waka__Quotas *quotas)
         table_cell(table, "%s", quota->name);
         table_cell(table, "%s", quota->subject);
         table_cell(table, "%s", scope_name(quota));
-        table_cell(table, "%s", adds_up ? amount_text(cli, quota, quota->used) : "-");
-        table_cell(table, "%s", adds_up ? amount_text(cli, quota, quota->reserved) : "-");
+        table_cell(table, "%s", adds_up ? quota_amount_text(cli, quota, quota->used) : "-");
+        table_cell(table, "%s", adds_up ? quota_amount_text(cli, quota, quota->reserved) : "-");
         table_cell(table, "%s", limit_text(cli, quota));
         table_cell(table, "%s%s%s", quota->rule, *quota->rule ? " at " : "", quota->origin);
     }
     table_print(table);
 }
 
-static void print_as_grid_engine(struct cli *cli, const Waka__Quotas *quotas)
-{
-    g_autofree char *line = g_strnfill(80, '-');
-    cli_print(cli, "resource quota rule limit                filter\n%s\n", line);
-    for (size_t i = 0; i < quotas->n_quotas; i++) {
-        const Waka__Quota *quota = quotas->quotas[i];
-        if (quota->scope != WAKA__QUOTA__SCOPE__SCOPE_RUNNING)
-            continue;
-        g_autofree char *use =
-            g_strdup_printf("%s=%s/%s", quota->name, amount_text(cli, quota, quota->used),
-                            amount_text(cli, quota, quota->hard));
-        cli_print(cli, "%-19s %-20s %s\n", *quota->rule ? quota->rule : "-", use, quota->subject);
-    }
-}
-
-static bool show(struct cli *cli, const char *user,
+bool quotas_show(struct cli *cli, const char *user,
                  void (*print)(struct cli *, const Waka__Quotas *), GError **error)
 {
     Waka__AskQuota query = WAKA__ASK_QUOTA__INIT;
@@ -94,10 +80,5 @@ static bool show(struct cli *cli, const char *user,
 
 bool show_quota(struct cli *cli, const struct arguments *arguments, GError **error)
 {
-    return show(cli, arguments->operands[0], print_table, error);
-}
-
-bool show_qquota(struct cli *cli, const struct arguments *arguments, GError **error)
-{
-    return show(cli, option_value(arguments, "u"), print_as_grid_engine, error);
+    return quotas_show(cli, arguments->operands[0], print_table, error);
 }

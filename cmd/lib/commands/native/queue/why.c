@@ -1,20 +1,11 @@
-/* Three views of one answer: waka why, checkjob and showstart. */
+#include "cmd/lib/commands/native/queue/why.h"
+
 #include <inttypes.h>
 
-#include "cmd/lib/commands/native/queue/queue.h"
 #include "sched/model/array.h"
 
-struct answer {
-    const Waka__Job *job;
-    const Waka__Explanation *explanation; /* NULL unless it is queued. */
-    int64_t start_s;                      /* Past or expected; 0 if unknown. */
-};
-
-static bool fetch_answer(struct cli *cli, const char *operand, struct answer *answer,
-                         GError **error);
-
 /* An array waits for whatever its next member waits for. */
-static bool fetch_next_member(struct cli *cli, uint64_t number, struct answer *answer,
+static bool fetch_next_member(struct cli *cli, uint64_t number, struct why_answer *answer,
                               GError **error)
 {
     Waka__ListJobs filter = WAKA__LIST_JOBS__INIT;
@@ -23,22 +14,20 @@ static bool fetch_next_member(struct cli *cli, uint64_t number, struct answer *a
     for (unsigned i = 0; members && i < members->len; i++) {
         const Waka__Job *member = members->pdata[i];
         if (job_phase(member->status) == PHASE_QUEUED)
-            return fetch_answer(cli, job_label(member->id).text, answer, error);
+            return why_fetch(cli, job_label(member->id).text, answer, error);
     }
-    *answer = (struct answer){answer->job};
+    *answer = (struct why_answer){answer->job};
     return members;
 }
 
-/* Why a job that the pass does not see is as it is. */
-static const char *standing_text(struct cli *cli, const Waka__JobStatus *status)
+const char *why_status_text(struct cli *cli, const Waka__JobStatus *status)
 {
     if (job_is_waiting(status) && status->holds)
         return arena_keep(cli->arena, job_held_reason(status), g_free);
     return status->array && !*status->note ? array_progress_text(cli->arena, status) : status->note;
 }
 
-static bool fetch_answer(struct cli *cli, const char *operand, struct answer *answer,
-                         GError **error)
+bool why_fetch(struct cli *cli, const char *operand, struct why_answer *answer, GError **error)
 {
     Waka__JobId job = WAKA__JOB_ID__INIT;
     if (!parse_job_id(operand, &job.id, error))
@@ -70,14 +59,14 @@ static bool fetch_answer(struct cli *cli, const char *operand, struct answer *an
     return true;
 }
 
-static bool print_json(struct cli *cli, const struct answer *answer)
+bool why_print_json(struct cli *cli, const struct why_answer *answer)
 {
     const Waka__Explanation *explanation = answer->explanation;
     json_t *object = json_pack("{s:s, s:s, s:o}", "id", job_label(answer->job->id).text, "state",
                                job_phase_name(job_phase(answer->job->status)), "start_s",
                                json_if_set(answer->start_s));
     if (!explanation && job_is_waiting(answer->job->status))
-        json_object_set_new(object, "reason", json_text(standing_text(cli, answer->job->status)));
+        json_object_set_new(object, "reason", json_text(why_status_text(cli, answer->job->status)));
     if (explanation) {
         json_t *nodes = json_object();
         for (size_t i = 0; i < explanation->n_rejections; i++)
@@ -95,7 +84,7 @@ static bool print_json(struct cli *cli, const struct answer *answer)
     return true;
 }
 
-static const char *no_start_text(const struct answer *answer)
+const char *why_no_start_text(const struct why_answer *answer)
 {
     if (!answer->explanation && job_is_waiting(answer->job->status))
         return "It is not in the queue yet, so its start cannot be worked out.";
@@ -106,7 +95,7 @@ static const char *no_start_text(const struct answer *answer)
                : "Its start is too far down the queue to be worked out.";
 }
 
-static void print_explanation(struct cli *cli, const struct answer *answer)
+void why_print(struct cli *cli, const struct why_answer *answer)
 {
     const Waka__Explanation *explanation = answer->explanation;
     const Waka__Waiting *waiting = explanation->waiting;
@@ -120,7 +109,7 @@ static void print_explanation(struct cli *cli, const struct answer *answer)
         cli_print(cli, "Expected start: %s, in %s\n", queue_date(cli, answer->start_s),
                   queue_duration(cli, answer->start_s - cli->moment.now_s));
     else
-        cli_print(cli, "%s\n", no_start_text(answer));
+        cli_print(cli, "%s\n", why_no_start_text(answer));
     if (explanation->starts_now_within_s)
         cli_print(cli, "With walltime %s or less it starts now.\n",
                   queue_duration(cli, explanation->starts_now_within_s));
@@ -128,109 +117,17 @@ static void print_explanation(struct cli *cli, const struct answer *answer)
 
 bool run_why(struct cli *cli, const struct arguments *arguments, GError **error)
 {
-    struct answer answer;
-    if (!fetch_answer(cli, arguments->operands[0], &answer, error))
+    struct why_answer answer;
+    if (!why_fetch(cli, arguments->operands[0], &answer, error))
         return false;
     if (cli->json)
-        return print_json(cli, &answer);
+        return why_print_json(cli, &answer);
     const Waka__JobStatus *status = answer.job->status;
-    const char *standing = standing_text(cli, status);
+    const char *standing = why_status_text(cli, status);
     if (answer.explanation)
-        print_explanation(cli, &answer);
+        why_print(cli, &answer);
     else
         cli_print(cli, "Job %s is %s%s%s.\n", job_label(answer.job->id).text,
                   job_phase_name(job_phase(status)), *standing ? ": " : "", standing);
-    return true;
-}
-
-static void print_request(struct cli *cli, const Waka__Job *job)
-{
-    const Waka__JobSpec *spec = job->spec;
-    cli_print(cli, "Total Tasks: %" PRIu64 "\n\n", job_size(spec).procs);
-    for (size_t i = 0; i < spec->n_chunks; i++) {
-        g_autofree char *text = chunk_text(spec->chunks[i]);
-        cli_print(cli, "Req[%zu]  %s\n", i, text);
-    }
-    if (job->status->n_shares)
-        cli_print(cli, "Allocated Nodes:\n");
-    for (size_t i = 0; i < job->status->n_shares; i++)
-        if (job->status->shares[i]->resources->procs)
-            cli_print(cli, "[%s:%u]", job->status->shares[i]->node,
-                      job->status->shares[i]->resources->procs);
-    cli_print(cli, "\n");
-}
-
-static bool print_pairs(struct cli *cli, const Waka__Job *job)
-{
-    const Waka__JobSpec *spec = job->spec;
-    cli_print(cli,
-              "NAME=%s;STATE=%s;UNAME=%s;GNAME=%s;ACCOUNT=%s;RCLASS=%s;QOS=%s;TASKS=%" PRIu64
-              ";WCLIMIT=%" PRId64 ";QUEUETIME=%" PRId64 ";STARTTIME=%" PRId64 ";\n",
-              job_label(job->id).text, queue_state(cli, job->status), spec->user, spec->group,
-              spec->account, spec->queue, spec->qos, job_size(spec).procs, spec->walltime_s,
-              spec->submitted_s, job->status->started_s);
-    return true;
-}
-
-bool run_checkjob(struct cli *cli, const struct arguments *arguments, GError **error)
-{
-    struct answer answer;
-    if (!fetch_answer(cli, arguments->operands[0], &answer, error))
-        return false;
-    if (cli->json)
-        return print_json(cli, &answer);
-    if (option_given(arguments, "A"))
-        return print_pairs(cli, answer.job);
-    const Waka__JobSpec *spec = answer.job->spec;
-    const Waka__JobStatus *status = answer.job->status;
-    cli_print(cli, "checking job %s\n\nState: %s\n", job_label(answer.job->id).text,
-              queue_state(cli, status));
-    cli_print(cli, "Creds:  user:%s  group:%s%s%s  class:%s  qos:%s\n", spec->user, spec->group,
-              *spec->account ? "  account:" : "", spec->account, spec->queue, spec->qos);
-    cli_print(cli, "WallTime: %s of %s\nSubmitTime: %s\n",
-              queue_duration(cli, job_elapsed_s(status, cli->moment.now_s)),
-              queue_duration(cli, spec->walltime_s), queue_date(cli, spec->submitted_s));
-    if (!answer.explanation && answer.start_s)
-        cli_print(cli, "StartTime: %s\n", queue_date(cli, answer.start_s));
-    print_request(cli, answer.job);
-    cli_print(cli, "Bypass: %u  StartCount: %u\n", status->bypasses, status->attempt);
-    g_autofree char *holds = job_holds_text(status->holds);
-    if (status->holds)
-        cli_print(cli, "Holds: %s\n", holds);
-    if (*status->note)
-        cli_print(cli, "Message: %s\n", status->note);
-    if (answer.explanation)
-        print_explanation(cli, &answer);
-    return true;
-}
-
-bool run_showstart(struct cli *cli, const struct arguments *arguments, GError **error)
-{
-    /* It would otherwise be read as JOB@SERVER. */
-    const char *at = strchr(arguments->operands[0], '@');
-    if (at && g_ascii_isdigit(at[1]))
-        return fail_usage(error, "name a job; for PROCS@DURATION, use showbf -r PROCS -d DURATION");
-    struct answer answer;
-    if (!fetch_answer(cli, arguments->operands[0], &answer, error))
-        return false;
-    if (cli->json)
-        return print_json(cli, &answer);
-    const Waka__JobSpec *spec = answer.job->spec;
-    uint64_t procs = job_size(spec).procs;
-    cli_print(cli, "job %s requires %" PRIu64 " proc%s for %s\n", job_label(answer.job->id).text,
-              procs, procs == 1 ? "" : "s", queue_duration(cli, spec->walltime_s));
-    if (!answer.start_s) {
-        cli_print(cli, "%s\n", no_start_text(&answer));
-        return true;
-    }
-    int64_t now_s = cli->moment.now_s;
-    int64_t end_s = answer.start_s + spec->walltime_s;
-    if (!answer.explanation)
-        end_s = job_has_ended(answer.job->status)
-                    ? answer.job->status->ended_s
-                    : now_s + spec->walltime_s - job_elapsed_s(answer.job->status, now_s);
-    cli_print(cli, "Earliest start in %s on %s\nEarliest completion in %s on %s\n",
-              queue_duration(cli, answer.start_s - now_s), queue_date(cli, answer.start_s),
-              queue_duration(cli, end_s - now_s), queue_date(cli, end_s));
     return true;
 }

@@ -4,13 +4,16 @@
 
 #include "cmd/lib/cli/cli.h"
 
-typedef bool command_runner(struct cli *cli, const struct arguments *arguments, GError **error);
+#define START_HELP "when it starts: now, +DURATION, HH:MM[_MO/DD] or YYYY-MM-DDTHH:MM"
+#define DURATION_HELP "how long it lasts; with no start, it starts as soon as it is free"
+#define TASK_HELP "one task, such as 'PROCS=2;MEM=512' or GRES=acusim:2 (default: a node)"
+#define FLAGS_HELP "BYNAME, OWNERPREEMPT, DEDICATEDRESOURCE, IGNRSV, IGNJOBRSV, IGNSTATE"
+#define CHANGES_HELP                                                                               \
+    "A change is start, end, duration, hosts or acl, then =, += or -=, then a value.\n"            \
+    "For an ACL, = replaces the entries of the types that it names."
 
-/* In create.c, modify.c, showres.c, reservations.c and list.c. */
 command_runner run_setres, run_reservation_create;
 command_runner run_reservation_modify, run_reservation_release;
-command_runner run_showres;
-command_runner run_diagnose_reservations, run_diagnose_standing;
 command_runner run_reservation_list, run_reservation_show;
 
 /* Every page, as Waka__ReservationView pointers. `id` may be NULL. */

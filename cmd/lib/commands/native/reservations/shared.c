@@ -1,3 +1,4 @@
+/* Listing reservations and reading their times, for every command that does. */
 #include "cmd/lib/commands/native/reservations/reservations.h"
 
 #include <string.h>

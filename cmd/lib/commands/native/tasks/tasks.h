@@ -3,8 +3,8 @@
 
 #include "cmd/lib/cli/cli.h"
 
-bool run_pbsdsh(struct cli *cli, const struct arguments *arguments, GError **error);
-bool run_rsh(struct cli *cli, const struct arguments *arguments, GError **error);
+/* The job that was `chosen`, or if that is NULL the one in which this command runs. */
+bool task_job_id(const struct cli *cli, const char *chosen, uint64_t *id, GError **error);
 
 /* Before an interactive job is submitted. */
 bool check_terminal(const struct cli *cli, GError **error);

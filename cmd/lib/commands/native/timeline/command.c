@@ -1,3 +1,4 @@
+/* `waka timeline`: its options, and the choice between text and JSON. */
 #include <inttypes.h>
 
 #include "cmd/lib/commands/native/timeline/timeline.h"

@@ -1,53 +1,22 @@
-/* pbsdsh and waka-rsh. */
+/* pbsdsh: runs a program on each of a job's processors or nodes. */
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include "cmd/lib/commands/native/jobs/jobs.h"
 #include "cmd/lib/commands/native/tasks/stream.h"
 #include "cmd/lib/commands/native/tasks/tasks.h"
 
 /* One of a job's processors. */
-struct place {
+struct processor {
     const char *node;
     unsigned number;
 };
-
-static bool find_job_id(const struct cli *cli, const char *chosen, uint64_t *id, GError **error)
-{
-    const char *text = chosen ?: cli_getenv(cli, "PBS_JOBID");
-    return text ? parse_job_id(text, id, error)
-                : fail_usage(error, "this is not within a job: PBS_JOBID is not set");
-}
-
-bool run_rsh(struct cli *cli, const struct arguments *arguments, GError **error)
-{
-    uint64_t id = 0;
-    if (!find_job_id(cli, option_value(arguments, "job"), &id, error))
-        return false;
-    /* Launchers quote their words for ssh, which joins them for a shell. */
-    const char **words = arguments->operands + 1;
-    g_autofree char *command = g_strjoinv(" ", (char **)words + g_str_equal(*words, "--"));
-    g_autoptr(Stream) stream =
-        stream_open(cli, id, arguments->operands[0], WAKA__REACH__PURPOSE__PURPOSE_TASK, error);
-    if (!stream || !stream_put_command(stream, (const char *[]){"", "-c", command, NULL}, error))
-        return false;
-    struct feed feed = NO_FEED;
-    if (option_given(arguments, "n"))
-        stream_put(stream, PACKET_INPUT, "", 0);
-    else
-        feed.input_fd = STDIN_FILENO;
-    if (!streams_follow(cli, &stream, 1, feed, error))
-        return false;
-    cli->exit_status = stream->exit_status;
-    return true;
-}
 
 static GArray *places_of(const Waka__JobStatus *status, const struct arguments *arguments)
 {
     const char *only_node = option_value(arguments, "h");
     bool once = only_node || option_given(arguments, "u");
-    GArray *places = g_array_new(FALSE, FALSE, sizeof(struct place));
-    struct place place = {0};
+    GArray *places = g_array_new(FALSE, FALSE, sizeof(struct processor));
+    struct processor place = {0};
     for (size_t i = 0; i < status->n_shares; i++) {
         place.node = status->shares[i]->node;
         for (unsigned proc = 0; proc < status->shares[i]->resources->procs; proc++, place.number++)
@@ -72,10 +41,10 @@ static bool narrow_places(GArray *places, const struct arguments *arguments, GEr
 }
 
 static bool run_together(struct cli *cli, const struct arguments *arguments, uint64_t id,
-                         const struct place *places, size_t count, GError **error)
+                         const struct processor *places, size_t count, GError **error)
 {
     g_autoptr(GPtrArray) streams = g_ptr_array_new_with_free_func((GDestroyNotify)stream_close);
-    for (const struct place *place = places; place < places + count; place++) {
+    for (const struct processor *place = places; place < places + count; place++) {
         struct stream *stream =
             stream_open(cli, id, place->node, WAKA__REACH__PURPOSE__PURPOSE_TASK, error);
         if (!stream)
@@ -107,18 +76,43 @@ static void allow_most_descriptors(void)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
-bool run_pbsdsh(struct cli *cli, const struct arguments *arguments, GError **error)
+static bool run_pbsdsh(struct cli *cli, const struct arguments *arguments, GError **error)
 {
     uint64_t id = 0;
-    const Waka__Job *job = find_job_id(cli, NULL, &id, error) ? fetch_job(cli, id, error) : NULL;
+    const Waka__Job *job = task_job_id(cli, NULL, &id, error) ? fetch_job(cli, id, error) : NULL;
     g_autoptr(GArray) places = job ? places_of(job->status, arguments) : NULL;
     if (!places || !narrow_places(places, arguments, error))
         return false;
     allow_most_descriptors();
     size_t together = option_given(arguments, "s") ? 1 : places->len;
     for (size_t i = 0; i < places->len; i += together)
-        if (!run_together(cli, arguments, id, &g_array_index(places, struct place, i), together,
+        if (!run_together(cli, arguments, id, &g_array_index(places, struct processor, i), together,
                           error))
             return false;
     return true;
 }
+
+static const struct option_spec pbsdsh_options[] = {
+    {'c', NULL, "COPIES", "only on the first so many processors"},
+    {'n', NULL, "NUMBER", "only on this processor, counted from 0"},
+    {'h', NULL, "NODE", "once, on this node"},
+    {'u', NULL, NULL, "once on each node"},
+    {'s', NULL, NULL, "one after the other"},
+    {'v', NULL, NULL, "report every exit status"},
+    {'o'}, /* Output always comes back to pbsdsh. */
+    {0},
+};
+
+const struct command pbsdsh_commands[] = {
+    {.name = "pbsdsh",
+     .operands = "PROGRAM [ARGUMENT...]",
+     .summary = "Within a job, run a program on each of its processors",
+     .details =
+         "Each copy finds its place in PBS_VNODENUM and PBS_NODENUM. The exit status is that "
+         "of the\nfirst copy that failed.",
+     .examples = "pbsdsh -u hostname\npbsdsh $PBS_O_WORKDIR/step.sh",
+     .options = pbsdsh_options,
+     .flags = COMMAND_RUNS_OPERANDS,
+     .run = run_pbsdsh},
+    {0},
+};
