@@ -9,7 +9,7 @@
 #define ENTRY_OVERHEAD_BYTES 256
 #define TRAILING_ENTRIES_MIN 8
 
-enum phase {
+enum snapshot_phase {
     IDLE,
     /* An image is being made, and commands are kept for its tail. */
     SERIALISING,
@@ -31,14 +31,14 @@ struct apply {
     raft_index counted_index;
     size_t last_image_bytes;
 
-    enum phase phase;
+    enum snapshot_phase phase;
     GBytes *image;
     GByteArray *tail;
     uint64_t image_size_field;
     struct raft_buffer parts[3];
 };
 
-static void enter(struct apply *apply, enum phase phase)
+static void enter(struct apply *apply, enum snapshot_phase phase)
 {
     apply->phase = phase;
     raft_set_snapshot_threshold(apply->raft, phase == OFFERED ? 1 : UINT_MAX);
@@ -60,7 +60,7 @@ static size_t log_bytes(const struct apply *apply)
     return apply->command_bytes + apply->entry_count * ENTRY_OVERHEAD_BYTES;
 }
 
-/* Returns the size of the envelope. */
+/* Returns the size of the encoded entry. */
 static size_t deliver(struct apply *apply, raft_index index, const void *bytes, size_t size)
 {
     struct entry_codec entry_codec;

@@ -4,7 +4,7 @@
  * long for that. So an image is made ahead, off the loop, and the snapshot is that image followed
  * by the commands applied since:
  *
- *     image size, image, (index, envelope)...          numbers are 8 big-endian bytes
+ *     image size, image, (index, encoded entry)...     numbers are 8 big-endian bytes
  *
  * libraft keeps its whole log in memory, so compaction goes by bytes and not by entries. */
 #pragma once

@@ -56,9 +56,9 @@ static bool write_files(const char *directory, struct raft_snapshot snapshot, GB
                                raft_strerror(status));
 }
 
-bool replication_seed(const char *directory, const struct replication_member *members,
-                      size_t member_count, uint64_t index, uint64_t term, GBytes *image,
-                      GError **error)
+bool bootstrap_from_image(const char *directory, const struct replication_member *members,
+                          size_t member_count, uint64_t index, uint64_t term, GBytes *image,
+                          GError **error)
 {
     if (mkdir(directory, 0700) != 0)
         return fail_errno(error, "cannot create %s", directory);

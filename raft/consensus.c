@@ -12,16 +12,16 @@
 /* Fewer could be old answers that were overtaken. */
 #define DENIALS_MAX 10
 
-enum kind {
+enum request_kind {
     COMMAND,
     BARRIER,
     TRANSFER,
     ASSIGNMENT
 };
 
-struct request {
+struct queued_request {
     struct consensus *consensus;
-    enum kind kind;
+    enum request_kind kind;
     /* The term in which this replica was leading when it was asked; 0 if it was not. */
     raft_term term;
     /* Ours until libraft accepts it. */
@@ -51,7 +51,7 @@ struct consensus {
     void *wake_data;
 
     GQueue waiting;
-    struct request *in_flight;
+    struct queued_request *in_flight;
     /* libraft may hold this for longer than the request lasts. */
     struct raft_transfer transfer;
     /* The last term in which a barrier committed under this replica's lead. */
@@ -82,8 +82,8 @@ static raft_index stored_index(const struct consensus *consensus, raft_id id)
 
 /* libraft never sends again what a follower has acknowledged, so one whose disk has dropped its
  * last entries would stay behind for as long as the term lasts. */
-static void watch_for_amnesia(void *data, raft_id id,
-                              const struct raft_append_entries_result *result)
+static void check_for_lost_entries(void *data, raft_id id,
+                                   const struct raft_append_entries_result *result)
 {
     struct consensus *consensus = data;
     /* One that is installing a snapshot reports an empty log. */
@@ -112,8 +112,8 @@ struct consensus *consensus_new(struct raft *raft, struct apply *apply,
                                     .wake = wake,
                                     .wake_data = wake_data,
                                     .told = g_hash_table_new(NULL, NULL)};
-    consensus->workarounds =
-        (struct workarounds){.apply = apply, .overhear = watch_for_amnesia, .data = consensus};
+    consensus->workarounds = (struct workarounds){
+        .apply = apply, .on_append_result = check_for_lost_entries, .data = consensus};
     workarounds_install(&consensus->workarounds, raft);
     apply_attach(apply, raft);
     election_configure(raft);
@@ -129,11 +129,12 @@ static bool leads_in(const struct consensus *consensus, raft_term term)
     return raft_state(consensus->raft) == RAFT_LEADER && raft_current_term(consensus->raft) == term;
 }
 
-static struct request *request_new(struct consensus *consensus, enum kind kind,
-                                   replication_done *done, void *data)
+static struct queued_request *request_new(struct consensus *consensus, enum request_kind kind,
+                                          replication_done *done, void *data)
 {
-    struct request *request = g_new(struct request, 1);
-    *request = (struct request){.consensus = consensus,
+    struct queued_request *request = g_new(struct queued_request, 1);
+    *request =
+        (struct queued_request){.consensus = consensus,
                                 .kind = kind,
                                 .term = consensus->reported.leading ? consensus->reported.term : 0,
                                 .done = done,
@@ -142,7 +143,7 @@ static struct request *request_new(struct consensus *consensus, enum kind kind,
     return request;
 }
 
-static void answer(struct request *request)
+static void answer(struct queued_request *request)
 {
     if (request->done)
         request->done(request->data, request->result, request->index);
@@ -151,7 +152,7 @@ static void answer(struct request *request)
     g_free(request);
 }
 
-static void finish(struct request *request, int status, raft_index index)
+static void finish(struct queued_request *request, int status, raft_index index)
 {
     request->finished = true;
     request->result = status == 0 ? REPLICATION_OK : REPLICATION_UNKNOWN;
@@ -174,7 +175,7 @@ static void on_changed(struct raft_change *change, int status)
     finish(change->data, status, 0);
 }
 
-static int submit_assignment(struct raft *raft, struct request *request)
+static int submit_assignment(struct raft *raft, struct queued_request *request)
 {
     struct raft_change *change = &request->change;
     change->data = request;
@@ -187,7 +188,7 @@ static int submit_assignment(struct raft *raft, struct request *request)
 }
 
 /* False if it was refused, and so has no effect. */
-static bool submit(struct consensus *consensus, struct request *request)
+static bool submit(struct consensus *consensus, struct queued_request *request)
 {
     struct raft *raft = consensus->raft;
     if (!leads_in(consensus, request->term))
@@ -212,7 +213,7 @@ static bool submit(struct consensus *consensus, struct request *request)
     return status == 0;
 }
 
-static void launch(struct consensus *consensus, struct request *request)
+static void launch(struct consensus *consensus, struct queued_request *request)
 {
     if (submit(consensus, request))
         consensus->in_flight = request;
@@ -221,7 +222,7 @@ static void launch(struct consensus *consensus, struct request *request)
 }
 
 /* libraft would report a transfer only once it has heard from the next leader. */
-static void watch_transfer(struct consensus *consensus, struct request *request)
+static void watch_transfer(struct consensus *consensus, struct queued_request *request)
 {
     if (!leads_in(consensus, request->term))
         request->result = REPLICATION_OK;
@@ -230,7 +231,7 @@ static void watch_transfer(struct consensus *consensus, struct request *request)
 
 static void answer_finished(struct consensus *consensus)
 {
-    struct request *request = consensus->in_flight;
+    struct queued_request *request = consensus->in_flight;
     if (request && request->kind == TRANSFER)
         watch_transfer(consensus, request);
     if (!request || !request->finished)
@@ -246,7 +247,7 @@ static void settle_term(struct consensus *consensus)
     raft_term term = raft_current_term(consensus->raft);
     if (consensus->in_flight || !leads_in(consensus, term) || consensus->settled_term == term)
         return;
-    struct request *request = request_new(consensus, BARRIER, NULL, NULL);
+    struct queued_request *request = request_new(consensus, BARRIER, NULL, NULL);
     request->term = term;
     launch(consensus, request);
 }
@@ -314,7 +315,7 @@ static void send_commit_index(struct raft *raft, const struct raft_server *serve
 }
 
 /* A vote refused in term 0 means nothing to anybody. */
-void consensus_greet_followers(struct consensus *consensus)
+void consensus_connect_followers(struct consensus *consensus)
 {
     struct raft *raft = consensus->raft;
     raft_id leader_id = consensus->reported.leader_id;
@@ -367,10 +368,10 @@ void consensus_free(struct consensus *consensus)
     g_free(consensus);
 }
 
-static struct request *enqueue(struct consensus *consensus, enum kind kind, replication_done *done,
-                               void *data)
+static struct queued_request *enqueue(struct consensus *consensus, enum request_kind kind,
+                                      replication_done *done, void *data)
 {
-    struct request *request = request_new(consensus, kind, done, data);
+    struct queued_request *request = request_new(consensus, kind, done, data);
     g_queue_push_tail(&consensus->waiting, request);
     ask_for_step(consensus);
     return request;
@@ -396,7 +397,7 @@ void consensus_transfer(struct consensus *consensus, uint64_t id, replication_do
 void consensus_assign(struct consensus *consensus, const struct replication_member *member,
                       replication_done *done, void *data)
 {
-    struct request *request = enqueue(consensus, ASSIGNMENT, done, data);
+    struct queued_request *request = enqueue(consensus, ASSIGNMENT, done, data);
     request->member_id = member->id;
     request->address = g_strdup(member->address);
     request->role = member->role;

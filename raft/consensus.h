@@ -7,7 +7,7 @@
 
 #include "raft/apply.h"
 
-/* Call it between raft_init, which was given apply_fsm(applier), and raft_start. Takes over
+/* Call it between raft_init, which was given apply_fsm(apply), and raft_start. Takes over
  * `raft->data`. `wake` (unless NULL) asks for a consensus_step before the caller next sleeps. */
 struct consensus *consensus_new(struct raft *raft, struct apply *apply,
                                 const struct replication_machine *machine, void (*wake)(void *data),
@@ -30,7 +30,7 @@ void consensus_assign(struct consensus *consensus, const struct replication_memb
 
 /* Followers have nothing to say to each other until an election, and libraft learns that a peer has
  * restarted only by losing a message to it. Call this often, so that it is not a vote. */
-void consensus_greet_followers(struct consensus *consensus);
+void consensus_connect_followers(struct consensus *consensus);
 
 /* The connection on which member `id` sends has ended. */
 void consensus_peer_lost(struct consensus *consensus, uint64_t id);

@@ -5,20 +5,20 @@
 
 #include "raft/fatal.h"
 
-struct header {
+struct entry_header {
     uint32_t size;
     uint32_t checksum;
 };
 
 static size_t sealed_size(size_t command_size)
 {
-    return sizeof(struct header) + (command_size + 7) / 8 * 8;
+    return sizeof(struct entry_header) + (command_size + 7) / 8 * 8;
 }
 
 struct raft_buffer entry_codec_seal(const void *command, size_t size)
 {
     g_assert(size <= UINT32_MAX);
-    struct header *header = allocated(raft_calloc(1, sealed_size(size)));
+    struct entry_header *header = allocated(raft_calloc(1, sealed_size(size)));
     header->size = GUINT32_TO_BE(size);
     if (size > 0) {
         header->checksum = GUINT32_TO_BE(crc32_z(0, command, size));
@@ -29,7 +29,7 @@ struct raft_buffer entry_codec_seal(const void *command, size_t size)
 
 bool entry_codec_open(const void *bytes, size_t size, struct entry_codec *entry_codec)
 {
-    struct header header;
+    struct entry_header header;
     if (size < sizeof header)
         return false;
     memcpy(&header, bytes, sizeof header);

@@ -14,5 +14,5 @@ struct entry_codec {
 /* The buffer comes from raft_malloc. */
 struct raft_buffer entry_codec_seal(const void *command, size_t size);
 
-/* Views the envelope at the start of `bytes`. False if it is damaged or cut short. */
+/* Views the encoded entry at the start of `bytes`. False if it is damaged or cut short. */
 bool entry_codec_open(const void *bytes, size_t size, struct entry_codec *entry_codec);

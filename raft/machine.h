@@ -1,4 +1,5 @@
-/* What replication asks of the state machine, and what it tells it. */
+/* The interface between replication and the state machine that it drives: the callbacks that apply
+ * entries and make snapshots, and the types that both sides use. cmd/wakad/fsm.c implements it. */
 #pragma once
 
 #include <glib.h>

@@ -37,7 +37,7 @@ struct replication {
     raft_index stored_index;
     uint64_t watched_at_ms, stalled_ms;
 
-    uint64_t greeted_at_ms;
+    uint64_t connected_at_ms;
 
     bool closing;
     void (*closed)(void *data);
@@ -112,12 +112,12 @@ static void watch_disk(struct replication *replication)
               WRITE_TIMEOUT_MS / 1000, replication->io.errmsg);
 }
 
-static void greet_if_due(struct replication *replication)
+static void connect_followers_if_due(struct replication *replication)
 {
     uint64_t now_ms = uv_now(replication->options.loop);
-    if (now_ms - replication->greeted_at_ms >= ELECTION_HEARTBEAT_MS) {
-        replication->greeted_at_ms = now_ms;
-        consensus_greet_followers(replication->consensus);
+    if (now_ms - replication->connected_at_ms >= ELECTION_HEARTBEAT_MS) {
+        replication->connected_at_ms = now_ms;
+        consensus_connect_followers(replication->consensus);
     }
 }
 
@@ -141,7 +141,7 @@ static void before_sleep(uv_prepare_t *prepare)
         return;
     }
     consensus_step(replication->consensus);
-    greet_if_due(replication);
+    connect_followers_if_due(replication);
     transport_step(replication->transport);
     compact_if_due(replication);
     watch_disk(replication);

@@ -1,5 +1,8 @@
 /* Replicates commands, which are opaque bytes, through Raft on a libuv loop.
  *
+ * This is the folder's public face. Below it, consensus.h queues requests for libraft and reports
+ * who leads, apply.h passes committed commands on, and transport.h carries the messages.
+ *
  * Everything runs on the loop's thread, except `snapshot_finish`. Requests are queued and reach
  * libraft before the loop next sleeps, so any function here may be called from any callback, and no
  * callback runs before the call that caused it has returned (but see replication_open).

@@ -40,7 +40,7 @@ static void commit_last_change(struct raft_io *io, const struct raft_message *me
     workarounds_of(io)->receive(io, &heartbeat);
 }
 
-static void vet_entries(struct raft_io *io, struct raft_message *message)
+static void correct_entries(struct raft_io *io, struct raft_message *message)
 {
     struct raft_append_entries *append = &message->append_entries;
     cut_before_change(append);
@@ -74,10 +74,10 @@ static void on_receive(struct raft_io *io, struct raft_message *message)
     if (is_late_pre_vote(raft, message))
         return;
     if (message->type == RAFT_APPEND_ENTRIES)
-        vet_entries(io, message);
+        correct_entries(io, message);
     if (message->type == RAFT_APPEND_ENTRIES_RESULT)
-        workarounds->overhear(workarounds->data, message->server_id,
-                              &message->append_entries_result);
+        workarounds->on_append_result(workarounds->data, message->server_id,
+                                      &message->append_entries_result);
     workarounds->receive(io, message);
 }
 

@@ -1,4 +1,6 @@
-/* Stands between libraft 0.22.1 and its I/O, and keeps from it what it would get wrong. */
+/* Works around faults of libraft 0.22.1. It wraps libraft's I/O callbacks, and corrects or drops
+ * the messages that libraft would mishandle. workarounds.c describes each fault where it deals with
+ * it. */
 #pragma once
 
 #include "raft/apply.h"
@@ -7,7 +9,8 @@
 struct workarounds {
     struct apply *apply;
     /* Sees each answer of a follower's before libraft does. */
-    void (*overhear)(void *data, raft_id id, const struct raft_append_entries_result *result);
+    void (*on_append_result)(void *data, raft_id id,
+                             const struct raft_append_entries_result *result);
     void *data;
 
     /* What they stand in front of. */

@@ -1,5 +1,5 @@
-/* Raft holds a snapshot whole in memory, more than once, and rows are much alike. So the image is
- * compressed as it is read, and its plain form never exists on the replica that makes it. */
+/* Compresses snapshots with zstd. Raft holds one whole in memory, more than once, and rows are much
+ * alike. The image is compressed as it is read, so its plain form never exists where it is made. */
 #include <zstd.h>
 
 #include "store/store.h"

@@ -3,7 +3,8 @@
  * The LMDB environment has three databases. `rows` holds every replicated table, under keys of
  * table (4 bytes), number (8) and name, big-endian so that they sort. `meta` holds the format, the
  * cluster id, the position, and a checksum of that and the rows. Snapshots carry `rows` and the
- * position alone, so whatever a replica keeps for itself is in `local tables`. */
+ * position alone, so whatever a replica keeps for itself is in the third, `shelves`
+ * (local_tables.h). */
 #pragma once
 
 #include <lmdb.h>
@@ -23,7 +24,7 @@ struct store {
     MDB_txn *txn;
     struct store_position position;
     uint64_t logged_index;
-    /* The sum of row_checksum() over `rows`, which a change can keep up without reading them. */
+    /* The sum of checksum_of_row() over `rows`, which a change can keep up without reading them. */
     uint64_t rows_checksum;
     /* The highest of any entry applied: an older program must not open the store. */
     uint32_t format;
@@ -35,14 +36,9 @@ struct store {
     int snapshot_count;
 };
 
-/* Whether an LMDB call succeeded; if not, sets `error` to "cannot ACTION: why". */
-bool lmdb_ok(int status, const char *action, GError **error);
-
-/* The status of a read: true if found, false if not. Anything else ends the process. */
-bool lmdb_found(int status);
+/* store.c and open.c */
 
 bool store_begin(struct store *store, GError **error);
-bool store_put_meta(struct store *store, const char *name, MDB_val value, GError **error);
 
 /* Fails if `format` is newer than this program reads. `what` has it. */
 bool store_check_format(const char *what, uint64_t format, GError **error);
@@ -55,22 +51,33 @@ bool store_load_position(struct store *store, GError **error);
 
 /* LMDB keeps the memory of its largest transaction until it is closed, which after a restore is as
  * much as the whole file. This opens it again, unless a snapshot is reading. All must be synced. */
-bool store_shed_pages(struct store *store, GError **error);
+bool store_reopen(struct store *store, GError **error);
+
+/* lmdb_errors.c */
+
+#define DAMAGED "data.mdb is damaged or cut short; replace this replica"
+
+const char *lmdb_explain(int status);
+
+/* Whether an LMDB call succeeded; if not, sets `error` to "cannot ACTION: why". */
+bool lmdb_ok(int status, const char *action, GError **error);
+
+/* The status of a read: true if found, false if not. Anything else ends the process. */
+bool lmdb_found(int status);
+
+/* Has the process end with a message, not a crash, if LMDB trips over its file. */
+void lmdb_catch_damage(MDB_env *env);
+
+/* Between these two, while the file is first read, SIGSEGV too is taken for damage. */
+struct sigaction lmdb_catch_segv(void);
+void lmdb_restore_segv(struct sigaction *usual);
 
 /* checksum.c */
 
-const char *lmdb_explain(int status);
-uint64_t row_checksum(MDB_val key, MDB_val value);
-
-/* Has the process end with a message, not a crash, if LMDB trips over its file. */
-void damage_watch(MDB_env *env);
-
-/* Between these two, while the file is first read, a wild pointer too is put down to it. */
-struct sigaction damage_suspect(void);
-void damage_acquit(struct sigaction *usual);
+uint64_t checksum_of_row(MDB_val key, MDB_val value);
 
 /* Writes the checksum, for a commit. */
-bool damage_seal(struct store *store, GError **error);
+bool checksum_write(struct store *store, GError **error);
 
 /* Reads every row to find `rows_checksum`, and compares. The position must have been loaded. */
-bool damage_check(struct store *store, GError **error);
+bool checksum_verify(struct store *store, GError **error);

@@ -1,4 +1,5 @@
-/* Rows that a replica keeps for itself: leaves, in order of number, on numbered local tables.
+/* Tables that a replica keeps for itself, such as its history. A table has a number, and so has
+ * each of its rows, by which they are ordered.
  *
  * They are in no snapshot and no state hash, but they share the store's transaction, so a crash
  * keeps what was put while an entry applied only if it keeps the entry. A failure ends the process.
@@ -21,7 +22,7 @@ bool local_table_next(struct store *store, uint8_t local_table, uint64_t number,
                       struct local_row *row);
 
 /* The local tables as of the last sync, while the store goes on. It may be used on any thread, but
- * on one at a time, and must be freed before the store is closed. Its leaves last as long as it
+ * on one at a time, and must be freed before the store is closed. Its rows last as long as it
  * does.
  */
 struct local_table_reader *local_table_reader_new(struct store *store, GError **error);

@@ -14,7 +14,7 @@ bool directory_sync(const char *path, GError **error)
     return synced;
 }
 
-bool mark_write(const char *directory, const char *name, const char *text, GError **error)
+bool marker_write(const char *directory, const char *name, const char *text, GError **error)
 {
     g_autofree char *path = g_build_filename(directory, name, NULL);
     g_autofree char *line = g_strconcat(text, "\n", NULL);
@@ -24,14 +24,14 @@ bool mark_write(const char *directory, const char *name, const char *text, GErro
            directory_sync(directory, error);
 }
 
-bool mark_remove(const char *directory, const char *name, GError **error)
+bool marker_remove(const char *directory, const char *name, GError **error)
 {
     g_autofree char *path = g_build_filename(directory, name, NULL);
     return unlink(path) == 0 ? directory_sync(directory, error)
                              : fail_errno(error, "cannot remove %s", path);
 }
 
-char *mark_read(const char *directory, const char *name)
+char *marker_read(const char *directory, const char *name)
 {
     g_autofree char *path = g_build_filename(directory, name, NULL);
     char *text = NULL;
@@ -40,11 +40,12 @@ char *mark_read(const char *directory, const char *name)
     return g_file_test(path, G_FILE_TEST_EXISTS) ? g_strdup("") : NULL;
 }
 
-bool marks_check_sound(const char *directory, GError **error)
+bool marker_check_not_diverged(const char *directory, GError **error)
 {
-    g_autofree char *reason = mark_read(directory, MARK_DIVERGED);
-    return !reason || fail(error, WRONG_STATE,
-                           "%s/" MARK_DIVERGED ": this replica has diverged (%s); replace it with "
-                           "a new one, under a new id",
-                           directory, reason);
+    g_autofree char *reason = marker_read(directory, MARKER_DIVERGED);
+    return !reason ||
+           fail(error, WRONG_STATE,
+                "%s/" MARKER_DIVERGED ": this replica has diverged (%s); replace it with "
+                "a new one, under a new id",
+                directory, reason);
 }

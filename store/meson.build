@@ -2,6 +2,7 @@ store_dependencies = [proto, lmdb, zlib, zstd]
 store_library = static_library('store',
   'checksum.c',
   'compress.c',
+  'lmdb_errors.c',
   'local_tables.c',
   'marker_files.c',
   'open.c',

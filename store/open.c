@@ -31,7 +31,7 @@ static bool open_environment(struct store *store, GError **error)
     int fd = -1;
     if (!lmdb_ok(mdb_env_create(&store->env), "start LMDB", error))
         return false;
-    damage_watch(store->env);
+    lmdb_catch_damage(store->env);
     if (!lmdb_ok(mdb_env_set_mapsize(store->env, MAP_BYTES), "size the map", error) ||
         !lmdb_ok(mdb_env_set_maxdbs(store->env, DATABASES_MAX), "start LMDB", error) ||
         !lmdb_ok(mdb_env_open(store->env, store->directory, flags, 0600), "open data.mdb", error) ||
@@ -79,7 +79,8 @@ static bool open_database(struct store *store, const char *name, MDB_dbi *databa
 struct store *store_open(const char *directory, const char *cluster_id,
                          enum store_durability durability, GError **error)
 {
-    G_GNUC_UNUSED __attribute__((cleanup(damage_acquit))) struct sigaction usual = damage_suspect();
+    G_GNUC_UNUSED __attribute__((cleanup(lmdb_restore_segv))) struct sigaction usual =
+        lmdb_catch_segv();
     g_autoptr(Store) store = g_new0(struct store, 1);
     store->cluster_id = g_strdup(cluster_id);
     store->directory = g_strdup(directory);
@@ -90,7 +91,7 @@ struct store *store_open(const char *directory, const char *cluster_id,
         !check_labels(store, error) ||
         !open_database(store, "shelves", &store->local_tables, error) ||
         !open_database(store, "rows", &store->rows, error) || !store_load_position(store, error) ||
-        !damage_check(store, error) || !store_commit(store, error)) {
+        !checksum_verify(store, error) || !store_commit(store, error)) {
         g_prefix_error(error, "%s: ", directory);
         return NULL;
     }
@@ -103,7 +104,7 @@ static void close_environment(struct store *store)
     g_clear_pointer(&store->env, mdb_env_close);
 }
 
-bool store_shed_pages(struct store *store, GError **error)
+bool store_reopen(struct store *store, GError **error)
 {
     if (g_atomic_int_get(&store->snapshot_count) > 0)
         return true;

@@ -81,12 +81,12 @@ GBytes *store_snapshot_finish(struct store_snapshot *snapshot)
     return image;
 }
 
-struct reader {
+struct image_reader {
     const uint8_t *next;
     size_t left;
 };
 
-static bool take_number(struct reader *reader, uint64_t *number)
+static bool take_number(struct image_reader *reader, uint64_t *number)
 {
     if (reader->left < sizeof *number)
         return false;
@@ -97,7 +97,7 @@ static bool take_number(struct reader *reader, uint64_t *number)
     return true;
 }
 
-static bool take_string(struct reader *reader, MDB_val *string)
+static bool take_string(struct image_reader *reader, MDB_val *string)
 {
     uint64_t size = 0;
     if (!take_number(reader, &size) || size > reader->left)
@@ -109,17 +109,17 @@ static bool take_string(struct reader *reader, MDB_val *string)
 }
 
 /* Takes the checksum from the end. */
-static bool take_checksum(struct reader *reader)
+static bool take_checksum(struct image_reader *reader)
 {
     uint64_t checksum = 0;
     if (reader->left < sizeof checksum)
         return false;
     reader->left -= sizeof checksum;
-    struct reader end = {reader->next + reader->left, sizeof checksum};
+    struct image_reader end = {reader->next + reader->left, sizeof checksum};
     return take_number(&end, &checksum) && checksum == crc32_z(0, reader->next, reader->left);
 }
 
-static bool take_header(struct reader *reader, uint64_t *format, MDB_val *cluster,
+static bool take_header(struct image_reader *reader, uint64_t *format, MDB_val *cluster,
                         struct store_position *position, GError **error)
 {
     if (!take_checksum(reader) || !take_number(reader, format))
@@ -141,7 +141,7 @@ static bool check_cluster(struct store *store, MDB_val cluster, bool any_will_do
            fail(error, FAILED, "the snapshot belongs to another cluster");
 }
 
-static bool take_rows(MDB_txn *txn, MDB_dbi rows, struct reader *reader, uint64_t *checksum,
+static bool take_rows(MDB_txn *txn, MDB_dbi rows, struct image_reader *reader, uint64_t *checksum,
                       GError **error)
 {
     if (!lmdb_ok(mdb_drop(txn, rows, 0), "empty the tables", error))
@@ -152,7 +152,7 @@ static bool take_rows(MDB_txn *txn, MDB_dbi rows, struct reader *reader, uint64_
             return fail(error, FAILED, "the snapshot is damaged: a row is cut short");
         if (!lmdb_ok(mdb_put(txn, rows, &key, &value, MDB_APPEND), "restore a row", error))
             return false;
-        *checksum += row_checksum(key, value);
+        *checksum += checksum_of_row(key, value);
     }
     return true;
 }
@@ -160,7 +160,7 @@ static bool take_rows(MDB_txn *txn, MDB_dbi rows, struct reader *reader, uint64_
 static enum store_outcome take_image(struct store *store, bool of_any_cluster, const void *image,
                                      size_t size, GError **error)
 {
-    struct reader reader = {image, size};
+    struct image_reader reader = {image, size};
     struct store_position position = {0};
     uint64_t format = 0;
     MDB_val cluster = {0};
@@ -181,8 +181,7 @@ static enum store_outcome take_image(struct store *store, bool of_any_cluster, c
     store->position = position;
     store->rows_checksum = checksum;
     store->format = format;
-    return store_commit(store, error) && store_shed_pages(store, error) ? STORE_APPLIED
-                                                                        : STORE_FAILED;
+    return store_commit(store, error) && store_reopen(store, error) ? STORE_APPLIED : STORE_FAILED;
 }
 
 enum store_outcome store_restore(struct store *store, const void *image, size_t size,

@@ -16,21 +16,6 @@ struct __attribute__((packed)) key {
 static const char position_key[] = "position";
 static const char logged_key[] = "logged";
 
-bool lmdb_ok(int status, const char *action, GError **error)
-{
-    return status == MDB_SUCCESS ||
-           fail(error, FAILED, "cannot %s: %s", action, lmdb_explain(status));
-}
-
-bool lmdb_found(int status)
-{
-    if (status != MDB_SUCCESS && status != MDB_NOTFOUND) {
-        g_printerr("cannot read the store: %s\n", lmdb_explain(status));
-        _Exit(EXIT_FAILURE);
-    }
-    return status == MDB_SUCCESS;
-}
-
 /* A name that is too long is cut to one byte more than any that is stored, so it matches none and
  * keeps its place in the order. */
 static MDB_val make_key(struct key *key, Waka__Table table, uint64_t number, const char *name)
@@ -110,14 +95,14 @@ static int write_row(struct store *store, const Waka__Row *row)
     if (row->deleted) {
         if (!lmdb_found(mdb_get(store->txn, store->rows, &key, &old)))
             return MDB_SUCCESS;
-        store->rows_checksum -= row_checksum(key, old);
+        store->rows_checksum -= checksum_of_row(key, old);
         return mdb_del(store->txn, store->rows, &key, NULL);
     }
-    store->rows_checksum += row_checksum(key, value);
+    store->rows_checksum += checksum_of_row(key, value);
     int status = mdb_put(store->txn, store->rows, &key, &old, MDB_NOOVERWRITE);
     if (status != MDB_KEYEXIST)
         return status;
-    store->rows_checksum -= row_checksum(key, old);
+    store->rows_checksum -= checksum_of_row(key, old);
     return mdb_put(store->txn, store->rows, &key, &value, 0);
 }
 
@@ -158,7 +143,7 @@ bool store_begin(struct store *store, GError **error)
     return lmdb_ok(mdb_txn_begin(store->env, NULL, 0, &store->txn), "begin a transaction", error);
 }
 
-bool store_put_meta(struct store *store, const char *name, MDB_val value, GError **error)
+static bool put_meta(struct store *store, const char *name, MDB_val value, GError **error)
 {
     MDB_val key = {strlen(name), (void *)name};
     return lmdb_ok(mdb_put(store->txn, store->meta, &key, &value, 0), "write the store", error);
@@ -170,9 +155,9 @@ bool store_commit(struct store *store, GError **error)
     MDB_val position = {sizeof store->position, &store->position};
     MDB_val logged = {sizeof store->logged_index, &store->logged_index};
     g_autofree char *format = g_strdup_printf("%u", store->format);
-    if (!store_put_meta(store, position_key, position, error) ||
-        !store_put_meta(store, "format", (MDB_val){strlen(format), format}, error) ||
-        !store_put_meta(store, logged_key, logged, error) || !damage_seal(store, error) ||
+    if (!put_meta(store, position_key, position, error) ||
+        !put_meta(store, "format", (MDB_val){strlen(format), format}, error) ||
+        !put_meta(store, logged_key, logged, error) || !checksum_write(store, error) ||
         !lmdb_ok(mdb_txn_commit(g_steal_pointer(&store->txn)), "commit the store", error))
         return false;
     store->synced_index = store->position.applied_index;

@@ -70,8 +70,8 @@ enum store_outcome {
 enum store_outcome store_apply(struct store *store, uint64_t index, const Waka__Entry *entry,
                                GError **error);
 
-/* A witness to the log: the last applied entry that was noted as safe in it. It is kept by the
- * next sync that has anything else to commit. */
+/* The last applied entry that is known to be safe in the Raft log, so that a log that has lost its
+ * end can be noticed. It is kept by the next sync that has anything else to commit. */
 void store_note_logged(struct store *store, uint64_t index);
 uint64_t store_logged_index(const struct store *store);
 

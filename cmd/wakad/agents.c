@@ -11,21 +11,21 @@ struct attached_agent {
 
 struct agents {
     struct replica_state *state;
-    GHashTable *attached_agent_of_node;
+    GHashTable *agent_of_node;
     GHashTable *owed; /* A set of agents. */
 };
 
-static void free_attached_agent(void *attached_agent)
+static void free_attached_agent(void *agent)
 {
-    g_hash_table_unref(((struct attached_agent *)attached_agent)->attempt_of_job);
-    g_free(attached_agent);
+    g_hash_table_unref(((struct attached_agent *)agent)->attempt_of_job);
+    g_free(agent);
 }
 
 struct agents *agents_new(struct replica_state *state)
 {
     struct agents *agents = g_new(struct agents, 1);
     agents->state = state;
-    agents->attached_agent_of_node =
+    agents->agent_of_node =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_attached_agent);
     agents->owed = g_hash_table_new(NULL, NULL);
     return agents;
@@ -33,7 +33,7 @@ struct agents *agents_new(struct replica_state *state)
 
 void agents_free(struct agents *agents)
 {
-    g_hash_table_unref(agents->attached_agent_of_node);
+    g_hash_table_unref(agents->agent_of_node);
     g_hash_table_unref(agents->owed);
     g_free(agents);
 }
@@ -41,35 +41,33 @@ void agents_free(struct agents *agents)
 void agents_remove(struct agents *agents, struct link *link)
 {
     const char *node = link_peer(link)->name;
-    struct attached_agent *attached_agent =
-        g_hash_table_lookup(agents->attached_agent_of_node, node);
-    if (attached_agent && attached_agent->link == link) {
-        g_hash_table_remove(agents->owed, attached_agent);
-        g_hash_table_remove(agents->attached_agent_of_node, node);
+    struct attached_agent *agent = g_hash_table_lookup(agents->agent_of_node, node);
+    if (agent && agent->link == link) {
+        g_hash_table_remove(agents->owed, agent);
+        g_hash_table_remove(agents->agent_of_node, node);
     }
 }
 
 void agents_add(struct agents *agents, struct link *link, uint64_t from_index)
 {
     const char *node = link_peer(link)->name;
-    struct attached_agent *attached_agent =
-        g_hash_table_lookup(agents->attached_agent_of_node, node);
-    if (attached_agent && attached_agent->link != link)
-        link_close(attached_agent->link);
-    if (attached_agent)
-        agents_remove(agents, attached_agent->link);
+    struct attached_agent *agent = g_hash_table_lookup(agents->agent_of_node, node);
+    if (agent && agent->link != link)
+        link_close(agent->link);
+    if (agent)
+        agents_remove(agents, agent->link);
 
-    attached_agent = g_new(struct attached_agent, 1);
-    *attached_agent = (struct attached_agent){link, from_index, g_hash_table_new(NULL, NULL)};
-    g_hash_table_insert(agents->attached_agent_of_node, (char *)node, attached_agent);
-    g_hash_table_add(agents->owed, attached_agent);
+    agent = g_new(struct attached_agent, 1);
+    *agent = (struct attached_agent){link, from_index, g_hash_table_new(NULL, NULL)};
+    g_hash_table_insert(agents->agent_of_node, (char *)node, agent);
+    g_hash_table_add(agents->owed, agent);
 }
 
 static void owe_node(struct agents *agents, const char *name)
 {
-    void *attached_agent = g_hash_table_lookup(agents->attached_agent_of_node, name);
-    if (attached_agent)
-        g_hash_table_add(agents->owed, attached_agent);
+    void *agent = g_hash_table_lookup(agents->agent_of_node, name);
+    if (agent)
+        g_hash_table_add(agents->owed, agent);
 }
 
 static void owe_for_run(struct agents *agents, const Waka__JobStatus *status)
@@ -92,51 +90,49 @@ void agents_observe(struct agents *agents, struct key key, const void *record)
     owe_for_run(agents, record);
 }
 
-static void owe(void *node, void *attached_agent, void *owed)
+static void owe(void *node, void *agent, void *owed)
 {
-    g_hash_table_add(owed, attached_agent);
+    g_hash_table_add(owed, agent);
 }
 
 void agents_resend_all(struct agents *agents)
 {
-    g_hash_table_foreach(agents->attached_agent_of_node, owe, agents->owed);
+    g_hash_table_foreach(agents->agent_of_node, owe, agents->owed);
 }
 
-static bool was_sent(void *attached_agent, uint64_t job_id, uint32_t attempt)
+static bool was_sent(void *agent, uint64_t job_id, uint32_t attempt)
 {
-    return g_hash_table_lookup(((struct attached_agent *)attached_agent)->attempt_of_job,
+    return g_hash_table_lookup(((struct attached_agent *)agent)->attempt_of_job,
                                GSIZE_TO_POINTER(job_id)) == GUINT_TO_POINTER(attempt);
 }
 
-static void remember_sent(struct attached_agent *attached_agent, const Waka__RunList *orders)
+static void remember_sent(struct attached_agent *agent, const Waka__RunList *orders)
 {
     GHashTable *sent = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < orders->n_runs; i++) {
         const Waka__RunOrder *run = orders->runs[i];
-        if (run->spec || was_sent(attached_agent, run->job, run->attempt))
+        if (run->spec || was_sent(agent, run->job, run->attempt))
             g_hash_table_insert(sent, GSIZE_TO_POINTER(run->job), GUINT_TO_POINTER(run->attempt));
     }
-    g_hash_table_unref(attached_agent->attempt_of_job);
-    attached_agent->attempt_of_job = sent;
+    g_hash_table_unref(agent->attempt_of_job);
+    agent->attempt_of_job = sent;
 }
 
-/* True once nothing more is owed. An agent that is not reading gets the latest orders when it
+/* True once nothing more is owed. An agent that is not reading gets the latest run list when it
  * does, rather than every version in between. */
-static gboolean send_orders(void *key, void *value, void *data)
+static gboolean send_run_list(void *key, void *value, void *data)
 {
-    struct attached_agent *attached_agent = key;
+    struct attached_agent *agent = key;
     struct replica_state *state = data;
     uint64_t index = store_position(state->store).applied_index;
-    while (index >= attached_agent->from_index &&
-           link_unsent_bytes(attached_agent->link) < LINK_BACKLOG_BYTES) {
+    while (index >= agent->from_index && link_unsent_bytes(agent->link) < LINK_BACKLOG_BYTES) {
         g_autoptr(Arena) arena = arena_new();
         Waka__Frame frame = WAKA__FRAME__INIT;
         oneof_set(&frame, orders,
-                  nodes_orders(
-                      arena, state->model, link_peer(attached_agent->link)->name, index,
-                      (struct orders_source){state_blob_reader(state), was_sent, attached_agent}));
-        link_send(attached_agent->link, &frame);
-        remember_sent(attached_agent, frame.orders);
+                  nodes_orders(arena, state->model, link_peer(agent->link)->name, index,
+                               (struct orders_source){state_blob_reader(state), was_sent, agent}));
+        link_send(agent->link, &frame);
+        remember_sent(agent, frame.orders);
         if (!frame.orders->partial)
             return TRUE;
     }
@@ -145,15 +141,15 @@ static gboolean send_orders(void *key, void *value, void *data)
 
 void agents_flush(struct agents *agents)
 {
-    g_hash_table_foreach_remove(agents->owed, send_orders, agents->state);
+    g_hash_table_foreach_remove(agents->owed, send_run_list, agents->state);
 }
 
-static void dismiss(void *node, void *attached_agent, void *unused)
+static void dismiss(void *node, void *agent, void *unused)
 {
-    link_close(((struct attached_agent *)attached_agent)->link);
+    link_close(((struct attached_agent *)agent)->link);
 }
 
-void agents_dismiss(struct agents *agents)
+void agents_disconnect_all(struct agents *agents)
 {
-    g_hash_table_foreach(agents->attached_agent_of_node, dismiss, NULL);
+    g_hash_table_foreach(agents->agent_of_node, dismiss, NULL);
 }

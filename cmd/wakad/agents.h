@@ -1,6 +1,7 @@
-/* The agents attached to this replica, and the orders that they are owed.
+/* The agents that are attached to this replica. Each is sent its node's run list, which says what
+ * should be running there, whenever an entry changes that. This is how a start reaches its node.
  *
- * Orders are made from the model between entries, when it holds committed state alone. That is
+ * A run list is made from the model between entries, when it holds committed state alone. That is
  * why a deposed leader can launch nothing. */
 #pragma once
 
@@ -28,4 +29,4 @@ void agents_resend_all(struct agents *agents);
 void agents_flush(struct agents *agents);
 
 /* Closes every link, so that the agents try other replicas. */
-void agents_dismiss(struct agents *agents);
+void agents_disconnect_all(struct agents *agents);

@@ -60,10 +60,10 @@ static bool is_revoked(const struct model *model, const Waka__ClusterStatus *sta
 {
     bool revoked = revocations_cover_replica(revocations_codes_of(model, subject->id), subject);
     for (size_t i = 0; i < status->n_replicas; i++) {
-        const Waka__Replica *witness = status->replicas[i];
-        for (size_t j = 0; j < witness->n_members; j++)
-            revoked |= witness->members[j]->id == subject->id &&
-                       revocations_cover_replica(witness->members[j]->revocation_codes, subject);
+        const Waka__Replica *other = status->replicas[i];
+        for (size_t j = 0; j < other->n_members; j++)
+            revoked |= other->members[j]->id == subject->id &&
+                       revocations_cover_replica(other->members[j]->revocation_codes, subject);
     }
     return revoked;
 }
@@ -89,7 +89,8 @@ static void copy_warnings(struct arena *arena, Waka__Replica *replica)
         arena_append(arena, replica, warnings, given.warnings[i]);
 }
 
-void auth_judge(const struct replica *replica, struct arena *arena, Waka__ClusterStatus *status)
+void auth_check_cluster(const struct replica *replica, struct arena *arena,
+                        Waka__ClusterStatus *status)
 {
     const struct model *model = replica->state->model;
     for (size_t i = 0; i < status->n_replicas; i++) {
@@ -97,7 +98,7 @@ void auth_judge(const struct replica *replica, struct arena *arena, Waka__Cluste
         if (is_revoked(model, status, status->replicas[i]))
             mark_revoked(arena, status->replicas[i]);
     }
-    rotation_judge(model, arena, status, (Waka__Replica *)replica_of(status, replica->id));
+    rotation_check_cluster(model, arena, status, (Waka__Replica *)replica_of(status, replica->id));
 }
 
 int64_t auth_agents_expire_s(const struct replica *replica)

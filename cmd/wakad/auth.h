@@ -1,4 +1,6 @@
-/* What a replica makes of the certificates and tokens that are shown to it. */
+/* Checks tokens against the revocations, and reports on certificates for `waka cluster status`:
+ * those that expire soon, are revoked, or are behind in a rotation. The TLS handshake is in
+ * proto/link/. */
 #pragma once
 
 #include "proto/arena.h"
@@ -15,7 +17,8 @@ void auth_describe(const struct replica *replica, struct arena *arena, Waka__Rep
 
 /* After a poll: counts revoked replicas as unreachable, and warns of them and of whoever is
  * behind in a rotation of the authority. */
-void auth_judge(const struct replica *replica, struct arena *arena, Waka__ClusterStatus *status);
+void auth_check_cluster(const struct replica *replica, struct arena *arena,
+                        Waka__ClusterStatus *status);
 
-/* The first among the agents that are connected; 0 if there is none. */
+/* When the first certificate of a connected agent expires; 0 if there is none. */
 int64_t auth_agents_expire_s(const struct replica *replica);

@@ -212,7 +212,7 @@ void fsm_tick(struct replica *replica)
         replica_die(error);
     if (replica->leaderless_since_ms &&
         uv_now(replica->loop) - replica->leaderless_since_ms > LEADERLESS_MS_MAX)
-        agents_dismiss(replica->agents);
+        agents_disconnect_all(replica->agents);
     history_tick(replica->history);
     clock_poll_tick(replica->clock_poll);
     term_tick(replica);

@@ -16,7 +16,7 @@
 enum {
     PROGRAM_MS_MAX = 30000,
     FAREWELL_MS = 2000,
-    GLANCE_MS = 100,
+    POLL_MS = 100,
 };
 
 struct mailer {
@@ -48,10 +48,10 @@ static bool await(const struct mailer *mailer, GPid program, GError **error)
 {
     struct pollfd ending = {(int)syscall(SYS_pidfd_open, program, 0), POLLIN};
     int status = 0;
-    for (int waited_ms = 0; waitpid(program, &status, WNOHANG) == 0; waited_ms += GLANCE_MS) {
+    for (int waited_ms = 0; waitpid(program, &status, WNOHANG) == 0; waited_ms += POLL_MS) {
         if (waited_ms >= PROGRAM_MS_MAX || must_give_up(mailer))
             kill(program, SIGKILL);
-        poll(&ending, 1, GLANCE_MS);
+        poll(&ending, 1, POLL_MS);
     }
     close(ending.fd);
     return g_spawn_check_wait_status(status, error);

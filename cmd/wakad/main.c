@@ -1,3 +1,4 @@
+/* wakad, the daemon of a replica. server.h has a map of this folder. */
 #include <signal.h>
 #include <sys/resource.h>
 

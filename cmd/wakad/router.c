@@ -21,7 +21,7 @@ struct router {
     GQueue held;
 
     bool closing;
-    unsigned open_parts; /* The timer, and channels that have not ended. */
+    unsigned open_parts; /* The timer, and peer clients that have not ended. */
 };
 
 static void route(struct router *router, struct pending_request *pending);

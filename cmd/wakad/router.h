@@ -1,6 +1,5 @@
-/* Gets a pending request to the leader, here or on another replica. While there is none it holds
- * the pending request for up to a second, so that a client usually rides out an election without
- * noticing. */
+/* Gets a request to the leader, here or on another replica. While there is none it holds the
+ * request for up to a second, so that a client usually rides out an election without noticing. */
 #pragma once
 
 #include "cmd/lib/state/pending_request.h"
@@ -8,7 +7,7 @@
 
 struct router;
 
-/* `lead` offers a pending request to this replica's own leader, and returns false if there is none.
+/* `lead` offers a request to this replica's own leader, and returns false if there is none.
  */
 struct router *router_new(uv_loop_t *loop, const struct credentials *credentials,
                           bool (*lead)(void *data, struct pending_request *pending), void *data);

@@ -38,7 +38,7 @@ struct thread_message {
 
 /* From the thread to the loop: a plan, or a pending request that has its reply unless it was
  * stopped. */
-struct result {
+struct thread_result {
     unsigned term;
     const Waka__Plan *plan;
     struct pending_request *pending;
@@ -79,7 +79,7 @@ struct thread_state {
 static void post(struct thread_state *thread_state, const Waka__Plan *plan,
                  struct pending_request *pending)
 {
-    struct result result = {thread_state->term, plan, pending};
+    struct thread_result result = {thread_state->term, plan, pending};
     g_async_queue_push(thread_state->sched_thread->results, g_memdup2(&result, sizeof result));
     uv_async_send(&thread_state->sched_thread->results_ready);
 }
@@ -179,7 +179,7 @@ static void *run_thread(void *data)
 static void take_results(uv_async_t *handle)
 {
     struct sched_thread *sched_thread = handle->data;
-    for (struct result *result; (result = g_async_queue_try_pop(sched_thread->results));) {
+    for (struct thread_result *result; (result = g_async_queue_try_pop(sched_thread->results));) {
         sched_thread->unanswered -= !result->plan;
         if (result->plan && result->term == sched_thread->term)
             sched_thread->planned(sched_thread->data, result->plan);

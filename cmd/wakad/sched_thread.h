@@ -1,5 +1,12 @@
-/* A thread with a planner and a copy of the model. It either makes a pass whenever something has
- * changed or a deadline falls due, or answers questions in the order in which they come.
+/* A thread with a planner and its own copy of the model. It either makes a pass whenever something
+ * has changed or a deadline falls due, or answers questions in the order in which they come.
+ *
+ * The loop and the thread share nothing that changes. The loop sends each turn's changed records in
+ * one message, and the thread sends back plans and answers. After a plan it waits until the leader
+ * has dealt with that, so the next pass sees what came of it:
+ *
+ *     loop:    job 7 submitted ->           commits the plan; job 7 running, plan done ->
+ *     thread:                     pass, plan "start 7 on n1" ->                            pass
  *
  * Every call here, and every callback, is on the event loop and returns at once. */
 #pragma once

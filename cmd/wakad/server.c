@@ -142,7 +142,7 @@ static bool read_settings(struct replica *replica, const char *directory, GError
 
 static bool open_state(struct replica *replica, GError **error)
 {
-    if (!marks_check_sound(replica->settings->data, error))
+    if (!marker_check_not_diverged(replica->settings->data, error))
         return false;
     struct store *store =
         store_open(replica->settings->data, credentials_cluster_id(replica->credentials),
@@ -221,7 +221,7 @@ static bool join_members(struct replica *replica, GError **error)
 static bool free_parts(struct replica *replica, GError **error)
 {
     g_autoptr(Store) store = replica->state->store;
-    bool sound = marks_check_sound(replica->settings->data, error);
+    bool sound = marker_check_not_diverged(replica->settings->data, error);
     web_free(replica->web);
     fsm_free(replica);
     backups_free(replica->backups);

@@ -7,8 +7,7 @@
  *     waits whether its request may have taken effect. Clients retry, and stored replies make that
  *     safe (cmd/lib/state/reply_cache.h).
  *   - The new leader begins its term with a fresh `struct leader` and a copy of the model for the
- *     scheduling thread. Nothing else is handed over: all that must last is in the replicated
- * state.
+ *     scheduling thread. Nothing is handed over: all that must last is replicated.
  *   - Every replica points its router at the new leader, which releases the requests that it held.
  *
  * Within a term, requests and plans queue in cmd/lib/state/leader.c, and term_propose() gives Raft

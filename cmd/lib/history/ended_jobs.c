@@ -7,7 +7,7 @@
 #include "sched/model/outcome.h"
 
 enum {
-    LEAVES_PER_TRIM_MAX = 2000
+    ROWS_PER_TRIM_MAX = 2000
 };
 
 /* Of a job that was requeued too, since that shows that it has started. */
@@ -71,7 +71,7 @@ static void trim_after(struct store *store, uint64_t id)
     uint64_t dropped_index = bookmark_get(store, BOOKMARK_DROPPED + LOCAL_TABLE_RUNS);
     struct local_row row;
     for (unsigned count = 0;
-         count < LEAVES_PER_TRIM_MAX && local_table_next(store, LOCAL_TABLE_ENDED_JOBS, id, &row) &&
+         count < ROWS_PER_TRIM_MAX && local_table_next(store, LOCAL_TABLE_ENDED_JOBS, id, &row) &&
          (uint64_t)row.stamp <= dropped_index;
          count++)
         local_table_delete(store, LOCAL_TABLE_ENDED_JOBS, row.number);

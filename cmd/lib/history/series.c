@@ -24,16 +24,17 @@ void series_skip_to(struct store *store, uint64_t index)
     bookmark_raise(store, BOOKMARK_SEEN, index);
 }
 
-bool series_next_gap(struct store *store, enum local_table series, uint64_t index, struct gap *gap)
+bool series_next_gap(struct store *store, enum local_table series, uint64_t index,
+                     struct series_gap *gap)
 {
     struct local_row row;
     if (!local_table_next(store, LOCAL_TABLE_GAPS + series, index, &row))
         return false;
-    *gap = (struct gap){series, row.stamp, row.number};
+    *gap = (struct series_gap){series, row.stamp, row.number};
     return true;
 }
 
-void series_close_gap(struct store *store, struct gap gap, uint64_t index)
+void series_close_gap(struct store *store, struct series_gap gap, uint64_t index)
 {
     if (index >= gap.through_index)
         local_table_delete(store, LOCAL_TABLE_GAPS + gap.series, gap.through_index);
@@ -44,7 +45,7 @@ void series_close_gap(struct store *store, struct gap gap, uint64_t index)
 
 uint64_t series_whole_through(struct store *store, enum local_table series, uint64_t index)
 {
-    struct gap gap;
+    struct series_gap gap;
     if (series_next_gap(store, series, index, &gap))
         return gap.after_index;
     struct store_position position = store_position(store);

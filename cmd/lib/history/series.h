@@ -1,8 +1,8 @@
-/* How history lies in the store, and which of it this replica lacks.
+/* How history is kept in the store's local tables, and which of it this replica lacks.
  *
- * Four series hold a row for each entry that had something for them, numbered by its index and
- * stamped with its time. Entries that a snapshot skipped are a gap in each, until they are fetched.
- */
+ * There are four series: accounting lines, runs, the audit trail and events. Each has a row for
+ * every entry that had something for it, numbered by the entry's index and stamped with its time.
+ * Entries that a snapshot skipped are a gap in each, until they are fetched from a peer. */
 #pragma once
 
 #include "store/local_tables.h"
@@ -36,7 +36,7 @@ enum bookmark {
 uint64_t bookmark_get(struct store *store, unsigned bookmark);
 void bookmark_raise(struct store *store, unsigned bookmark, uint64_t index);
 
-struct gap {
+struct series_gap {
     enum local_table series;
     uint64_t after_index, through_index;
 };
@@ -45,10 +45,11 @@ struct gap {
 void series_skip_to(struct store *store, uint64_t index);
 
 /* The first gap that ends after `index`. */
-bool series_next_gap(struct store *store, enum local_table series, uint64_t index, struct gap *gap);
+bool series_next_gap(struct store *store, enum local_table series, uint64_t index,
+                     struct series_gap *gap);
 
 /* Closes a gap as far as `index`. */
-void series_close_gap(struct store *store, struct gap gap, uint64_t index);
+void series_close_gap(struct store *store, struct series_gap gap, uint64_t index);
 
 /* How far the series runs unbroken after `index`. */
 uint64_t series_whole_through(struct store *store, enum local_table series, uint64_t index);

@@ -1,4 +1,5 @@
-/* Writes history as entries are applied. It reads no clock, so every replica writes the same. */
+/* Writes history as entries are applied: their events, the runs that they end, and the lines of the
+ * accounting log. It reads no clock, so every replica writes the same. */
 #pragma once
 
 #include "sched/model/model.h"

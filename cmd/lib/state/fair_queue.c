@@ -36,7 +36,7 @@ void fair_queue_add(struct fair_queue *fair_queue, struct pending_request *pendi
     g_queue_push_tail(&user_queue->requests, pending);
 }
 
-bool fair_queue_are_waiting(const struct fair_queue *fair_queue)
+bool fair_queue_has_requests(const struct fair_queue *fair_queue)
 {
     return fair_queue->user_queues.length > 0;
 }

@@ -175,7 +175,7 @@ static void update_clock_log(struct leader *leader, struct draft *draft)
 static bool has_work(struct leader *leader, struct clock_reading now)
 {
     const struct model *model = leader->state->model;
-    return fair_queue_are_waiting(leader->waiting) || leader->plan || leader->unlisted_address ||
+    return fair_queue_has_requests(leader->waiting) || leader->plan || leader->unlisted_address ||
            !model->cluster->incarnation || outbox_has_any(model, leader->tried_letters) ||
            liveness_has_silent(leader->liveness, silent_since_ms(leader, now)) ||
            is_clock_log_due(leader, now.wall_s, CLOCK_NOTE_INTERVAL_S) ||
@@ -207,7 +207,7 @@ static const Waka__Reply *evaluate_change(struct leader *leader, struct draft *d
     g_autoptr(GError) error = NULL;
     if (!change_limit_admit(leader->change_limit, user, draft->model->config->user_changes_per_day,
                             now.steady_ms, &error))
-        return replies_refuse_unstored(draft, error);
+        return reply_cache_refuse_unstored(draft, error);
     draft->prepared = pending->prepared;
     const Waka__Reply *reply = state_evaluate(draft, pending->caller, pending->request);
     draft->prepared = NULL;
@@ -253,7 +253,7 @@ static void evaluate_waiting(struct leader *leader, struct draft *draft, struct 
 static void note_time(struct leader *leader, struct clock_reading now)
 {
     if (now.steady_ms - leader->last_call_ms > PAUSE_MS)
-        liveness_forgive(leader->liveness, now.steady_ms);
+        liveness_hear_all(leader->liveness, now.steady_ms);
     if (now.wall_s < leader->last_call_s)
         leader->future_times = FUTURE_TIMES_BEGIN;
     leader->last_call_ms = now.steady_ms;

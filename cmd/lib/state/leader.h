@@ -1,5 +1,12 @@
-/* What a replica does for one term as leader: it turns waiting requests, plans, silent nodes and
- * timers into entries, one at a time, and answers each request once its entry has committed.
+/* What a replica does for one term as leader. This is where requests are evaluated and answered.
+ *
+ * It makes one entry at a time. Into a draft go the time, the nodes that have fallen silent, the
+ * scheduling thread's plan, the timers that are due, and then the waiting requests, each of which
+ * sees the changes of those before it. The draft is packed and taken back, so the model holds only
+ * committed state. When the entry has committed and been applied, its requests are answered:
+ *
+ *     ann's qsub, bob's qdel -> entry 41 -> Raft -> applied -> both are answered
+ *                               cat's qsub arrives meanwhile, and waits for entry 42
  *
  * Events come in as calls and effects go out as results. Time is an argument. */
 #pragma once

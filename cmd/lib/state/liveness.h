@@ -14,7 +14,7 @@ void liveness_hear(struct liveness *liveness, const char *node, int64_t now_ms);
 bool liveness_knows(const struct liveness *liveness, const char *node);
 
 /* Counts every known node as heard now. */
-void liveness_forgive(struct liveness *liveness, int64_t now_ms);
+void liveness_hear_all(struct liveness *liveness, int64_t now_ms);
 
 /* Forgets one node that was last heard before `since_ms`, and returns its name to free; or NULL. */
 char *liveness_take_silent(struct liveness *liveness, int64_t since_ms);

@@ -1,5 +1,5 @@
-/* A request on its way to an answer. Whoever holds a pending request must pass it on or answer it,
- * once. */
+/* A request on its way to an answer, with its caller and the callback that takes the reply.
+ * Whoever holds one must pass it on or answer it, exactly once. */
 #pragma once
 
 #include <glib.h>
@@ -39,8 +39,8 @@ struct pending_request *pending_of_request(Waka__Request *request, const Waka__C
                                            void (*deliver)(void *origin, const Waka__Reply *reply),
                                            void *origin);
 
-/* Both free the pending request. The reply goes out with the request's tag, and with the pending
- * request's index if that is set. */
+/* Both free `pending`. The reply goes out with the request's tag, and with `pending->index` if that
+ * is set. */
 void pending_answer(struct pending_request *pending, const Waka__Reply *reply);
 void pending_refuse(struct pending_request *pending, Waka__Status status, const char *message);
 

@@ -39,7 +39,7 @@ static bool check_age(const struct draft *draft, const Waka__RequestId *id, GErr
                 REPLY_KEEP_S / 60);
 }
 
-const Waka__Reply *replies_refuse_unstored(const struct draft *draft, const GError *error)
+const Waka__Reply *reply_cache_refuse_unstored(const struct draft *draft, const GError *error)
 {
     Waka__Reply reply = WAKA__REPLY__INIT;
     reply.status = error_status(error);
@@ -49,8 +49,8 @@ const Waka__Reply *replies_refuse_unstored(const struct draft *draft, const GErr
 }
 
 /* Refusals are stored too, or a delayed copy could succeed after its client was told no. */
-const Waka__Reply *replies_evaluate_once(struct draft *draft, const Waka__Caller *caller,
-                                         const Waka__Request *request)
+const Waka__Reply *reply_cache_evaluate_once(struct draft *draft, const Waka__Caller *caller,
+                                             const Waka__Request *request)
 {
     static const Waka__RequestId no_id = WAKA__REQUEST_ID__INIT;
     const Waka__RequestId *id = request->id ?: &no_id;
@@ -58,7 +58,7 @@ const Waka__Reply *replies_evaluate_once(struct draft *draft, const Waka__Caller
                                             caller->user, id->client, id->sequence);
     g_autoptr(GError) error = NULL;
     if (!check_id(id, name, &error))
-        return replies_refuse_unstored(draft, error);
+        return reply_cache_refuse_unstored(draft, error);
 
     struct key key = KEY(REPLY, id->created_s, name);
     g_autoptr(GBytes) stored = draft_read_bytes(draft, key);
@@ -66,7 +66,7 @@ const Waka__Reply *replies_evaluate_once(struct draft *draft, const Waka__Caller
         return message_unpack(&waka__reply__descriptor, g_bytes_get_data(stored, NULL),
                               g_bytes_get_size(stored));
     if (!check_age(draft, id, &error))
-        return replies_refuse_unstored(draft, error);
+        return reply_cache_refuse_unstored(draft, error);
 
     const Waka__Reply *reply = rules_evaluate(draft, caller, request);
     stored = message_pack(reply);
@@ -81,7 +81,7 @@ static void set_replies_from(struct draft *draft, int64_t from_s)
     draft_put(draft, KEY(CLUSTER, 0, ""), &cluster);
 }
 
-void replies_reopen(struct draft *draft)
+void reply_cache_reopen(struct draft *draft)
 {
     if (draft->model->cluster->replies_from_s > draft->moment.now_s)
         set_replies_from(draft, draft->moment.now_s);
@@ -104,7 +104,7 @@ static bool expire_reply(const Waka__Row *row, void *data)
     return ++expiry->count < EXPIRED_PER_ENTRY_MAX;
 }
 
-void replies_expire(struct draft *draft, struct store *store)
+void reply_cache_expire(struct draft *draft, struct store *store)
 {
     int64_t now_s = draft->moment.now_s;
     struct expiry old = {draft, now_s - REPLY_KEEP_S};

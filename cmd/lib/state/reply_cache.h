@@ -14,15 +14,15 @@ enum {
 };
 
 /* For a write that is turned away before it is looked at. The caller unrefs it. */
-const Waka__Reply *replies_refuse_unstored(const struct draft *draft, const GError *error);
+const Waka__Reply *reply_cache_refuse_unstored(const struct draft *draft, const GError *error);
 
 /* Returns the stored reply, or evaluates the write and stores that. The caller unrefs it. */
-const Waka__Reply *replies_evaluate_once(struct draft *draft, const Waka__Caller *caller,
-                                         const Waka__Request *request);
+const Waka__Reply *reply_cache_evaluate_once(struct draft *draft, const Waka__Caller *caller,
+                                             const Waka__Request *request);
 
 /* If a clock that was ahead has dropped the replies of times yet to come, takes that back: no
  * request of those times can have been made by a right clock. */
-void replies_reopen(struct draft *draft);
+void reply_cache_reopen(struct draft *draft);
 
 /* Drops some of the replies that have been kept long enough. */
-void replies_expire(struct draft *draft, struct store *store);
+void reply_cache_expire(struct draft *draft, struct store *store);

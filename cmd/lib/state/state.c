@@ -200,7 +200,7 @@ const Waka__Reply *state_evaluate(struct draft *draft, const Waka__Caller *calle
 {
     const struct rule *rule = rule_of(request);
     if (rule && rule->kind == RULE_WRITE)
-        return replies_evaluate_once(draft, caller, request);
+        return reply_cache_evaluate_once(draft, caller, request);
     return rules_evaluate(draft, caller, request);
 }
 
@@ -208,9 +208,9 @@ GBytes *state_seal(struct replica_state *state, struct draft *draft, uint64_t ep
 {
     jobs_settle(draft);
     outbox_fill(draft);
-    replies_reopen(draft);
+    reply_cache_reopen(draft);
     if (!state->keeps_replies)
-        replies_expire(draft, state->store);
+        reply_cache_expire(draft, state->store);
     GBytes *entry = draft_pack(draft, epoch, store_position(state->store).effective_index);
     draft_free(draft);
     return entry;

@@ -11,7 +11,7 @@ enum {
     /* An answer may be wrong by half of the time that it took. */
     ROUND_TRIP_US_MAX = 2 * G_USEC_PER_SEC,
     /* An answer counts for this long, and a connection that brings none is made anew. */
-    PATIENCE_US = 4 * G_USEC_PER_SEC,
+    TIMEOUT_US = 4 * G_USEC_PER_SEC,
 };
 
 /* Counted: by the poll, and by its peer client. Its times are by the steady clock. */
@@ -79,7 +79,7 @@ static void ask(const struct replica *replica, struct peer *peer, const char *ad
 static void keep_asking(const struct replica *replica, struct peer *peer, const char *address)
 {
     int64_t waited_us = g_get_monotonic_time() - peer->asked_us;
-    if (peer->is_asked && waited_us > PATIENCE_US)
+    if (peer->is_asked && waited_us > TIMEOUT_US)
         peer_client_close(peer->peer_client);
     else if (!peer->is_asked && (waited_us >= INTERVAL_US || replica->clock.trust == CLOCK_UNKNOWN))
         ask(replica, peer, address);
@@ -135,7 +135,7 @@ static void drop_former_voters(struct clock_poll *poll)
 
 static bool was_heard_lately(const struct peer *peer)
 {
-    return peer->heard_us && g_get_monotonic_time() - peer->heard_us <= PATIENCE_US;
+    return peer->heard_us && g_get_monotonic_time() - peer->heard_us <= TIMEOUT_US;
 }
 
 /* Half the usual tolerance, or two replicas at its edge could pass the lead back and forth. */

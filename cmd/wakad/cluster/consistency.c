@@ -16,7 +16,7 @@ enum {
     /* A replica that replays many checks leaves some out. */
     ROUNDS_BUSY_MAX = 3,
     ROUNDS_KEPT = 16,
-    PATIENCE_MS = 2000,
+    TIMEOUT_MS = 2000,
 };
 
 /* What is known of one replica at one check. */
@@ -140,7 +140,7 @@ static void quarantine(struct round *round, const char *majority)
         round->index, own_hash(round), majority);
     g_warning("this replica has diverged, and stops serving: %s", reason);
     g_autoptr(GError) error = NULL;
-    if (!mark_write(round->consistency->replica->settings->data, MARK_DIVERGED, reason, &error))
+    if (!marker_write(round->consistency->replica->settings->data, MARKER_DIVERGED, reason, &error))
         replica_die(error);
     round->judged = true;
     raise(SIGINT); /* Unlike SIGTERM, it waits for no hand-over. */
@@ -230,7 +230,7 @@ static void announce(struct round *round, const char *hash)
 {
     const struct replica *replica = round->consistency->replica;
     vote_of(round, replica->id)->hash = g_strdup(hash);
-    round->exchanges_end_ms = uv_now(replica->loop) + PATIENCE_MS;
+    round->exchanges_end_ms = uv_now(replica->loop) + TIMEOUT_MS;
     g_autoptr(GArray) members = replication_members(replica->replication);
     for (unsigned i = 0; i < members->len; i++) {
         struct vote *vote = member_vote(round, members, i);

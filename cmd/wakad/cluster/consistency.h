@@ -1,5 +1,7 @@
-/* Compares this replica's state with the others' (proto/schema/integrity.proto). If a majority
- * agrees on something else, it quarantines the data directory and stops the replica. */
+/* Checks that the replicas hold the same bytes. When an entry asks for a check, each replica hashes
+ * its store as of that entry, on a thread, and exchanges the hash with the others. One that differs
+ * from a majority marks its data directory as diverged, and stops. See
+ * proto/schema/integrity.proto. */
 #pragma once
 
 #include "cmd/lib/state/pending_request.h"

@@ -13,7 +13,7 @@ enum {
     HAND_OVER_MS_MAX = 3000,
     /* Less than `waka cluster transfer` waits, so the lead does not move after it has given up. */
     TRANSFER_TARGET_MS_MAX = 8000,
-    PEER_QUERY_INTERVAL_MS = 1000,
+    POLL_INTERVAL_MS = 1000,
 };
 
 #define member_at(members, i) (&g_array_index(members, struct replication_member, i))
@@ -205,10 +205,10 @@ static char *data_path(const struct replica *replica, const char *name)
     return g_build_filename(replica->settings->data, name, NULL);
 }
 
-static void on_inquired(void *data, Waka__ClusterStatus *found)
+static void on_own_row_polled(void *data, Waka__ClusterStatus *found)
 {
     struct replica *replica = data;
-    replica->membership.inquiring = false;
+    replica->membership.is_polling = false;
     const Waka__Member *row = own_row(replica, found);
     if (!row || !row->removed)
         return;
@@ -221,15 +221,14 @@ static void on_inquired(void *data, Waka__ClusterStatus *found)
 }
 
 /* Raft tells a member nothing of its removal: the leader just falls silent. */
-static void inquire(struct replica *replica)
+static void poll_for_own_row(struct replica *replica)
 {
     struct membership *membership = &replica->membership;
-    if (membership->inquiring ||
-        uv_now(replica->loop) - membership->inquired_ms < PEER_QUERY_INTERVAL_MS)
+    if (membership->is_polling || uv_now(replica->loop) - membership->polled_ms < POLL_INTERVAL_MS)
         return;
-    membership->inquiring = true;
-    membership->inquired_ms = uv_now(replica->loop);
-    status_poll(replica, on_inquired, replica);
+    membership->is_polling = true;
+    membership->polled_ms = uv_now(replica->loop);
+    status_poll(replica, on_own_row_polled, replica);
 }
 
 struct admission {
@@ -284,7 +283,7 @@ bool membership_tick(struct replica *replica)
         enrol_founders(replica);
         follow_rows(replica);
     } else if (!has_leader || member_is_removed(replica->state->model, replica->id)) {
-        inquire(replica);
+        poll_for_own_row(replica);
     }
     return true;
 }

@@ -1,4 +1,4 @@
-/* A connection to another replica, which answers pending requests on this one's behalf. */
+/* A connection on which this replica sends requests to another, and gets their answers. */
 #pragma once
 
 #include "cmd/lib/state/pending_request.h"
@@ -7,14 +7,14 @@
 struct peer_client;
 
 /* `ended` comes once, from the loop, and the peer client is freed next. It must deal with `unsent`:
- * the pending requests of a peer client that never opened, which nobody has seen. */
+ * the requests that were never sent, because the connection never opened. */
 struct peer_client *peer_client_open(uv_loop_t *loop, const struct credentials *credentials,
                                      uint64_t replica_id, const char *address,
                                      void (*ended)(void *data, struct peer_client *peer_client,
                                                    GQueue *unsent),
                                      void *data);
 
-/* A pending request that is on its way when the peer client ends is refused with
+/* A request that is on its way when the connection ends is refused with
  * STATUS_INTERRUPTED. */
 void peer_client_send(struct peer_client *peer_client, struct pending_request *pending);
 

@@ -5,16 +5,16 @@
 #include "sched/model/members.h"
 
 enum {
-    PATIENCE_MS = 1000
+    TIMEOUT_MS = 1000
 };
 
 struct peer_poll {
-    uv_timer_t patience;
+    uv_timer_t timeout;
     peer_poll_done *done;
     void *data;
     struct arena *arena;
     Waka__ClusterStatus status;
-    struct peer_query *inquiries;
+    struct peer_query *queries;
     unsigned open_count;
 };
 
@@ -34,7 +34,7 @@ static void free_peer_poll(uv_handle_t *timer)
 static void finish(struct peer_poll *peer_poll)
 {
     peer_poll->done(peer_poll->data, &peer_poll->status);
-    uv_close((uv_handle_t *)&peer_poll->patience, free_peer_poll);
+    uv_close((uv_handle_t *)&peer_poll->timeout, free_peer_poll);
 }
 
 /* A member's address and vote are as the asker knows them: one that lags may not know either. */
@@ -67,15 +67,15 @@ static void on_peer_client_ended(void *data, struct peer_client *peer_client, GQ
         finish(peer_query->peer_poll);
 }
 
-static void on_patience_ended(uv_timer_t *timer)
+static void on_timeout(uv_timer_t *timer)
 {
     struct peer_poll *peer_poll = timer->data;
     for (size_t i = 0; i < peer_poll->status.n_replicas; i++)
-        if (peer_poll->inquiries[i].peer_client)
-            peer_client_close(peer_poll->inquiries[i].peer_client);
+        if (peer_poll->queries[i].peer_client)
+            peer_client_close(peer_poll->queries[i].peer_client);
 }
 
-static void inquire(struct peer_query *peer_query, const struct credentials *credentials)
+static void send_query(struct peer_query *peer_query, const struct credentials *credentials)
 {
     Waka__Nothing nothing = WAKA__NOTHING__INIT;
     Waka__ClusterRequest cluster = WAKA__CLUSTER_REQUEST__INIT;
@@ -85,7 +85,7 @@ static void inquire(struct peer_query *peer_query, const struct credentials *cre
 
     struct peer_poll *peer_poll = peer_query->peer_poll;
     const Waka__Replica *replica = peer_query->replica;
-    peer_query->peer_client = peer_client_open(peer_poll->patience.loop, credentials, replica->id,
+    peer_query->peer_client = peer_client_open(peer_poll->timeout.loop, credentials, replica->id,
                                                replica->address, on_peer_client_ended, peer_query);
     peer_client_send(peer_query->peer_client,
                      pending_of_request(&request, NULL, on_reply, peer_query));
@@ -101,15 +101,15 @@ void peer_poll_take(uv_loop_t *loop, const struct credentials *credentials,
     peer_poll->arena = arena_new();
     peer_poll->status = *(Waka__ClusterStatus *)arena_keep(peer_poll->arena, message_copy(known),
                                                            (GDestroyNotify)message_unref);
-    peer_poll->inquiries = arena_array(peer_poll->arena, struct peer_query, known->n_replicas);
-    uv_timer_init(loop, &peer_poll->patience);
-    peer_poll->patience.data = peer_poll;
-    uv_timer_start(&peer_poll->patience, on_patience_ended, PATIENCE_MS, 0);
+    peer_poll->queries = arena_array(peer_poll->arena, struct peer_query, known->n_replicas);
+    uv_timer_init(loop, &peer_poll->timeout);
+    peer_poll->timeout.data = peer_poll;
+    uv_timer_start(&peer_poll->timeout, on_timeout, TIMEOUT_MS, 0);
 
     for (size_t i = 0; i < known->n_replicas; i++) {
-        peer_poll->inquiries[i] = (struct peer_query){peer_poll, peer_poll->status.replicas[i]};
+        peer_poll->queries[i] = (struct peer_query){peer_poll, peer_poll->status.replicas[i]};
         if (!replica_is_up(known->replicas[i]))
-            inquire(&peer_poll->inquiries[i], credentials);
+            send_query(&peer_poll->queries[i], credentials);
     }
     if (peer_poll->open_count == 0)
         finish(peer_poll);

@@ -1,4 +1,4 @@
-/* Makes the authenticated connections that replication asks for. */
+/* Opens the TLS connections on which Raft sends its messages to the other replicas. */
 #pragma once
 
 #include "proto/link/link.h"
@@ -10,6 +10,6 @@ struct raft_dial *raft_dial_new(uv_loop_t *loop, const struct credentials *crede
 void raft_dial_connect(struct raft_dial *raft_dial, struct replication_dial *dial,
                        uint64_t replica_id, const char *address, const char *own_address);
 
-/* Ends every connection. Free the dialer when the loop has ended. */
+/* Ends every connection. Free it when the loop has ended. */
 void raft_dial_close(struct raft_dial *raft_dial);
 void raft_dial_free(struct raft_dial *raft_dial);

@@ -28,15 +28,15 @@ static bool seed(struct store *store, const struct replication_options *options,
     g_autoptr(GBytes) image = store_snapshot_pack(snapshot);
     struct replication_member self = {.id = options->id, .address = options->address};
     struct store_position position = store_position(store);
-    return replication_seed(options->directory, alone ? &self : options->members,
-                            alone ? 1 : options->member_count, position.applied_index,
-                            position.epoch, image, error);
+    return bootstrap_from_image(options->directory, alone ? &self : options->members,
+                                alone ? 1 : options->member_count, position.applied_index,
+                                position.epoch, image, error);
 }
 
 bool restore_boot_seed_log(const char *data, struct replica_state *state,
                            const struct replication_options *options, GError **error)
 {
-    g_autofree char *mark = mark_read(data, MARK_SEED);
+    g_autofree char *mark = marker_read(data, MARKER_SEED);
     if (!mark)
         return true;
     uint64_t incarnation = state->model->cluster->incarnation;
@@ -48,6 +48,6 @@ bool restore_boot_seed_log(const char *data, struct replica_state *state,
     g_message("beginning incarnation %" PRIu64 "; no job starts until `waka recovery release`",
               incarnation);
     return set_aside(options->directory, error) &&
-           seed(state->store, options, g_str_has_suffix(mark, MARK_SEED_ALONE), error) &&
-           mark_remove(data, MARK_SEED, error);
+           seed(state->store, options, g_str_has_suffix(mark, MARKER_SEED_ALONE), error) &&
+           marker_remove(data, MARKER_SEED, error);
 }

@@ -91,8 +91,8 @@ static void find_absent_nodes(const struct model *model, struct arena *arena,
     }
 }
 
-void rotation_judge(const struct model *model, struct arena *arena, Waka__ClusterStatus *status,
-                    Waka__Replica *self)
+void rotation_check_cluster(const struct model *model, struct arena *arena,
+                            Waka__ClusterStatus *status, Waka__Replica *self)
 {
     struct rotation_goal goal = {0};
     for (size_t i = 0; i < status->n_replicas; i++) {

@@ -1,4 +1,5 @@
-/* What is left to do in a rotation of the authority. */
+/* Reports which replicas and hosts are behind while the cluster's certificate authority is being
+ * replaced, for `waka cluster status`. */
 #pragma once
 
 #include "proto/arena.h"
@@ -12,5 +13,5 @@ void rotation_describe(const struct credentials *credentials, const GList *links
 
 /* Once the replicas have described themselves: if any trusts two authorities, fills in the absent
  * nodes, and adds a warning to `self` for whoever is behind. */
-void rotation_judge(const struct model *model, struct arena *arena, Waka__ClusterStatus *status,
-                    Waka__Replica *self);
+void rotation_check_cluster(const struct model *model, struct arena *arena,
+                            Waka__ClusterStatus *status, Waka__Replica *self);

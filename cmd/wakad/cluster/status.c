@@ -102,7 +102,7 @@ static void answer_status(void *data, Waka__ClusterStatus *found)
 {
     g_autofree struct status_request *asked = data;
     g_autoptr(Arena) arena = arena_new();
-    auth_judge(asked->replica, arena, found);
+    auth_check_cluster(asked->replica, arena, found);
     bool shows_hosts = caller_is_authority(asked->pending->caller);
     for (size_t i = 0; i < found->n_replicas; i++) {
         found->replicas[i]->n_members = 0;

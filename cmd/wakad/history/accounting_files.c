@@ -14,7 +14,7 @@ enum {
 };
 
 /* Consecutive lines of one day. */
-struct batch {
+struct day_lines {
     GByteArray *lines;
     uint64_t day;
     uint64_t last_index;
@@ -47,14 +47,14 @@ static int64_t recorded_size(struct store *store, uint64_t day)
     return is_known ? day_file_in(row).size : 0;
 }
 
-static void record_size(struct store *store, const struct batch *batch, int64_t size)
+static void record_size(struct store *store, const struct day_lines *batch, int64_t size)
 {
     struct day_file file = {size, batch->last_index};
     local_table_put(store, LOCAL_TABLE_DAYS,
                     (struct local_row){batch->day, batch->last_s, {sizeof file, (uint8_t *)&file}});
 }
 
-static void gather(struct store *store, struct batch *batch)
+static void gather(struct store *store, struct day_lines *batch)
 {
     batch->last_index = bookmark_get(store, BOOKMARK_LOGGED);
     uint64_t whole_index = series_whole_through(store, LOCAL_TABLE_ACCOUNTING, batch->last_index);
@@ -66,7 +66,7 @@ static void gather(struct store *store, struct batch *batch)
         if (batch->day && day != batch->day)
             return;
         g_byte_array_append(batch->lines, row.content.data, row.content.len);
-        *batch = (struct batch){batch->lines, day, row.number, row.stamp};
+        *batch = (struct day_lines){batch->lines, day, row.number, row.stamp};
     }
 }
 
@@ -82,7 +82,7 @@ static bool sync_directory(const char *directory)
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
-static bool write_batch(struct store *store, const char *directory, const struct batch *batch,
+static bool write_batch(struct store *store, const char *directory, const struct day_lines *batch,
                         GError **error)
 {
     g_autofree char *path = path_of(directory, batch->day);
@@ -112,7 +112,7 @@ static bool write_batch(struct store *store, const char *directory, const struct
 bool accounting_files_write(struct store *store, const char *directory, GError **error)
 {
     g_autoptr(GByteArray) lines = g_byte_array_new();
-    struct batch batch = {lines};
+    struct day_lines batch = {lines};
     gather(store, &batch);
     return !lines->len || write_batch(store, directory, &batch, error);
 }

@@ -8,14 +8,14 @@
 
 enum {
     BATCH_BYTES = 1 << 20,
-    PATIENCE_MS = 5000,
+    TIMEOUT_MS = 5000,
 };
 
 struct catch_up {
     struct replica *replica;
     struct store *store;
 
-    struct gap gap;
+    struct series_gap gap;
     GHashTable *lacking;    /* The ids of peers that lack its first entry. */
     uint64_t lacking_index; /* How far they all lack. */
 
@@ -30,7 +30,7 @@ static const char *const series_names[] = {"accounting records", "runs", "audit 
 /* Moves on to the first gap that is left, if there is one. */
 static bool find_gap(struct catch_up *catch_up)
 {
-    struct gap gap;
+    struct series_gap gap;
     for (unsigned series = 0; series < SERIES_COUNT; series++) {
         if (!series_next_gap(catch_up->store, series, 0, &gap))
             continue;
@@ -46,25 +46,25 @@ static bool find_gap(struct catch_up *catch_up)
 }
 
 /* Returns whether the gap has shrunk. */
-static bool take_leaves(struct catch_up *catch_up, const Waka__Leaves *leaves)
+static bool take_rows(struct catch_up *catch_up, const Waka__Leaves *fetched)
 {
-    struct gap gap = catch_up->gap;
-    if (leaves->lacking_index > gap.after_index) {
+    struct series_gap gap = catch_up->gap;
+    if (fetched->lacking_index > gap.after_index) {
         g_hash_table_add(catch_up->lacking, GSIZE_TO_POINTER(catch_up->peer_id));
-        catch_up->lacking_index = MIN(catch_up->lacking_index, leaves->lacking_index);
+        catch_up->lacking_index = MIN(catch_up->lacking_index, fetched->lacking_index);
     }
-    if (leaves->through_index <= gap.after_index)
+    if (fetched->through_index <= gap.after_index)
         return false;
-    for (size_t i = 0; i < leaves->n_leaves; i++) {
-        const Waka__Leaf *row = leaves->leaves[i];
+    for (size_t i = 0; i < fetched->n_leaves; i++) {
+        const Waka__Leaf *row = fetched->leaves[i];
         local_table_put(catch_up->store, gap.series,
                         (struct local_row){row->index, row->time_s, row->content});
     }
-    if (leaves->dropped_index > gap.after_index)
+    if (fetched->dropped_index > gap.after_index)
         bookmark_raise(catch_up->store, BOOKMARK_DROPPED + gap.series,
-                       MIN(leaves->dropped_index, leaves->through_index));
-    series_close_gap(catch_up->store, gap, leaves->through_index);
-    if (leaves->through_index >= gap.through_index)
+                       MIN(fetched->dropped_index, fetched->through_index));
+    series_close_gap(catch_up->store, gap, fetched->through_index);
+    if (fetched->through_index >= gap.through_index)
         g_message("history: has the %s up to entry %" PRIu64 " from replica %" PRIu64,
                   series_names[gap.series], gap.through_index, catch_up->peer_id);
     return true;
@@ -80,7 +80,7 @@ static void on_reply(void *origin, const Waka__Reply *reply)
         return;
     if (reply->noun_case == WAKA__REPLY__NOUN_HISTORY &&
         reply->history->verb_case == WAKA__HISTORY_REPLY__VERB_FETCH &&
-        take_leaves(catch_up, reply->history->fetch) && find_gap(catch_up))
+        take_rows(catch_up, reply->history->fetch) && find_gap(catch_up))
         ask(catch_up);
     else
         peer_client_close(catch_up->peer_client);
@@ -108,7 +108,7 @@ static void on_peer_client_ended(void *data, struct peer_client *peer_client, GQ
 
 static void give_up(struct catch_up *catch_up)
 {
-    struct gap gap = catch_up->gap;
+    struct series_gap gap = catch_up->gap;
     g_warning("history: no replica has the %s of entries %" PRIu64 " to %" PRIu64,
               series_names[gap.series], gap.after_index + 1, catch_up->lacking_index);
     bookmark_raise(catch_up->store, BOOKMARK_DROPPED + gap.series, catch_up->lacking_index);
@@ -131,7 +131,7 @@ static const struct replication_member *next_peer(struct catch_up *catch_up, con
 void catch_up_tick(struct catch_up *catch_up)
 {
     const struct replica *replica = catch_up->replica;
-    if (catch_up->peer_client && uv_now(replica->loop) - catch_up->asked_ms > PATIENCE_MS)
+    if (catch_up->peer_client && uv_now(replica->loop) - catch_up->asked_ms > TIMEOUT_MS)
         peer_client_close(catch_up->peer_client);
     if (catch_up->peer_client || !find_gap(catch_up))
         return;
@@ -173,27 +173,27 @@ Waka__Leaves *catch_up_serve(struct store *store, const Waka__FetchLeaves *asked
         (void)fail(error, UNSUPPORTED, "this server does not know that kind of history");
         return NULL;
     }
-    Waka__Leaves *leaves = arena_message(arena, waka__leaves);
-    struct gap gap;
+    Waka__Leaves *fetched = arena_message(arena, waka__leaves);
+    struct series_gap gap;
     if (series_next_gap(store, asked->shelf, asked->after_index, &gap) &&
         gap.after_index <= asked->after_index) {
-        leaves->lacking_index = gap.through_index;
-        return leaves;
+        fetched->lacking_index = gap.through_index;
+        return fetched;
     }
-    leaves->dropped_index = bookmark_get(store, BOOKMARK_DROPPED + asked->shelf);
-    leaves->through_index =
+    fetched->dropped_index = bookmark_get(store, BOOKMARK_DROPPED + asked->shelf);
+    fetched->through_index =
         MIN(asked->through_index, series_whole_through(store, asked->shelf, asked->after_index));
     size_t bytes = 0;
     for (struct local_row row = {asked->after_index};
          local_table_next(store, asked->shelf, row.number, &row) &&
-         row.number <= leaves->through_index;) {
+         row.number <= fetched->through_index;) {
         Waka__Leaf *sent = arena_message(arena, waka__leaf);
         sent->index = row.number;
         sent->time_s = row.stamp;
         sent->content = row.content;
-        arena_append(arena, leaves, leaves, sent);
+        arena_append(arena, fetched, leaves, sent);
         if ((bytes += row.content.len) >= BATCH_BYTES)
-            leaves->through_index = row.number;
+            fetched->through_index = row.number;
     }
-    return leaves;
+    return fetched;
 }

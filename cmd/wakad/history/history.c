@@ -186,7 +186,7 @@ uint64_t history_missing_entries(const struct history *history)
     uint64_t most = 0;
     for (unsigned series = 0; series < SERIES_COUNT; series++) {
         uint64_t count = 0;
-        for (struct gap gap = {0};
+        for (struct series_gap gap = {0};
              series_next_gap(history->store, series, gap.through_index, &gap);)
             count += gap.through_index - gap.after_index;
         most = MAX(most, count);

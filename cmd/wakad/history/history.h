@@ -1,5 +1,6 @@
-/* A replica's history at work: recording, catching up, the accounting files, retention, and
- * queries. A query that cannot be answered yet waits here for a moment. */
+/* Runs this replica's history. It has each entry recorded (cmd/lib/history/writer.h), answers
+ * queries, and on every tick fills gaps, writes the accounting files and drops what is too old, by
+ * the other files of this folder. A query that cannot be answered yet waits here for a moment. */
 #pragma once
 
 #include "cmd/lib/state/pending_request.h"

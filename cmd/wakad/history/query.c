@@ -12,7 +12,7 @@ enum {
     JOBS_MAX = 1000,
 };
 
-struct reading {
+struct page_builder {
     const Waka__HistoryQuery *query;
     enum local_table series;
     const Waka__ClockLog *clock_log;
@@ -42,17 +42,17 @@ static bool allows_job(const Waka__HistoryQuery *query, uint64_t id)
     return !query->n_jobs;
 }
 
-static void add_usage(struct reading *reading, const Waka__PastRun *run)
+static void add_usage(struct page_builder *builder, const Waka__PastRun *run)
 {
     g_autofree char *key = g_strjoin("\n", run->user, run->group, run->account, NULL);
-    Waka__UsageTotal *total = g_hash_table_lookup(reading->totals, key);
+    Waka__UsageTotal *total = g_hash_table_lookup(builder->totals, key);
     if (!total) {
-        total = arena_message(reading->arena, waka__usage_total);
+        total = arena_message(builder->arena, waka__usage_total);
         total->user = run->user;
         total->group = run->group;
         total->account = run->account;
-        g_hash_table_insert(reading->totals, g_steal_pointer(&key), total);
-        arena_append(reading->arena, reading->page, totals, total);
+        g_hash_table_insert(builder->totals, g_steal_pointer(&key), total);
+        arena_append(builder->arena, builder->page, totals, total);
     }
     total->runs++;
     total->proc_s += run->procs * run->elapsed_s;
@@ -60,17 +60,17 @@ static void add_usage(struct reading *reading, const Waka__PastRun *run)
     total->cpu_ms += run->usage ? run->usage->cpu_ms : 0;
 }
 
-static void read_run(struct reading *reading, uint64_t index, Waka__PastRun *run)
+static void read_run(struct page_builder *builder, uint64_t index, Waka__PastRun *run)
 {
-    const Waka__HistoryQuery *query = reading->query;
+    const Waka__HistoryQuery *query = builder->query;
     if (!allows(query->user, run->user) || !allows(query->group, run->group) ||
         !allows(query->account, run->account) || !allows_job(query, run->job))
         return;
-    clock_log_correct_run(reading->clock_log, index, run);
-    if (!reading->totals)
-        arena_append(reading->arena, reading->page, runs, run);
+    clock_log_correct_run(builder->clock_log, index, run);
+    if (!builder->totals)
+        arena_append(builder->arena, builder->page, runs, run);
     else if (run->attempt)
-        add_usage(reading, run);
+        add_usage(builder, run);
 }
 
 /* Users see what became of jobs, nodes and reservations, but not which administrator did it. */
@@ -88,76 +88,76 @@ static Waka__Event *for_users(struct arena *arena, const Waka__Event *event)
     return shown;
 }
 
-static void read_event(struct reading *reading, struct local_row row, size_t place,
+static void read_event(struct page_builder *builder, struct local_row row, size_t place,
                        Waka__Event *event)
 {
-    if (!allows_family(reading->query->kind, event->kind, '.') ||
-        !allows_family(reading->query->subject, event->subject, '[') ||
-        (!reading->is_administrator && !(event = for_users(reading->arena, event))))
+    if (!allows_family(builder->query->kind, event->kind, '.') ||
+        !allows_family(builder->query->subject, event->subject, '[') ||
+        (!builder->is_administrator && !(event = for_users(builder->arena, event))))
         return;
-    Waka__PastEvent *past = arena_message(reading->arena, waka__past_event);
+    Waka__PastEvent *past = arena_message(builder->arena, waka__past_event);
     past->index = row.number;
     past->place = place;
     past->time_s = row.stamp;
     past->event = event;
-    arena_append(reading->arena, reading->page, events, past);
+    arena_append(builder->arena, builder->page, events, past);
 }
 
-static bool read_row(struct reading *reading, struct local_row row, GError **error)
+static bool read_row(struct page_builder *builder, struct local_row row, GError **error)
 {
-    const Waka__HistoryQuery *query = reading->query;
-    row.stamp = clock_log_entry_date(reading->clock_log, row.number, row.stamp);
+    const Waka__HistoryQuery *query = builder->query;
+    row.stamp = clock_log_entry_date(builder->clock_log, row.number, row.stamp);
     if (row.stamp < query->since_s || (query->until_s && row.stamp >= query->until_s))
         return true;
     const Waka__HistoryRecord *record =
         message_unpack(&waka__history_record__descriptor, row.content.data, row.content.len);
     if (!record)
         return fail(error, FAILED, "the history of entry %" PRIu64 " is damaged", row.number);
-    arena_keep(reading->arena, record, (GDestroyNotify)message_unref);
+    arena_keep(builder->arena, record, (GDestroyNotify)message_unref);
     for (size_t i = 0; i < record->n_runs; i++)
-        read_run(reading, row.number, record->runs[i]);
+        read_run(builder, row.number, record->runs[i]);
     for (size_t i = 0; i < record->n_events; i++)
-        read_event(reading, row, i, record->events[i]);
+        read_event(builder, row, i, record->events[i]);
     return true;
 }
 
-static bool read_leaves(struct reading *reading, struct store *store, uint64_t after_index,
-                        uint64_t through_index, GError **error)
+static bool read_rows(struct page_builder *builder, struct store *store, uint64_t after_index,
+                      uint64_t through_index, GError **error)
 {
     struct local_row row;
     size_t bytes = 0;
-    while (local_table_next(store, reading->series, after_index, &row) &&
+    while (local_table_next(store, builder->series, after_index, &row) &&
            row.number <= through_index) {
         if (bytes >= PAGE_BYTES) {
-            reading->page->more = true;
+            builder->page->more = true;
             through_index = after_index;
             break;
         }
-        if (!read_row(reading, row, error))
+        if (!read_row(builder, row, error))
             return false;
         bytes += row.content.len;
         after_index = row.number;
     }
-    reading->page->through_index = MAX(through_index, after_index);
+    builder->page->through_index = MAX(through_index, after_index);
     return true;
 }
 
-static bool read_page(struct reading *reading, struct store *store, GError **error)
+static bool read_page(struct page_builder *builder, struct store *store, GError **error)
 {
-    const Waka__HistoryQuery *query = reading->query;
+    const Waka__HistoryQuery *query = builder->query;
     if (query->n_jobs > JOBS_MAX)
         return fail(error, INVALID, "at most %d jobs can be named at once", JOBS_MAX);
     uint64_t after_index = query->after_index;
     if (query->since_s)
-        after_index = time_index_find(store, reading->clock_log, reading->series, after_index,
+        after_index = time_index_find(store, builder->clock_log, builder->series, after_index,
                                       query->since_s);
     uint64_t through_index = query->through_index ?: store_position(store).applied_index;
-    if (series_whole_through(store, reading->series, after_index) < through_index)
+    if (series_whole_through(store, builder->series, after_index) < through_index)
         return fail(error, UNAVAILABLE, "this replica is still catching up on history");
     if (query->unbroken &&
-        query->after_index < bookmark_get(store, BOOKMARK_DROPPED + reading->series))
+        query->after_index < bookmark_get(store, BOOKMARK_DROPPED + builder->series))
         return fail(error, NOT_FOUND, "some of the events after that position are no longer kept");
-    return read_leaves(reading, store, after_index, through_index, error);
+    return read_rows(builder, store, after_index, through_index, error);
 }
 
 Waka__HistoryPage *history_read(const struct replica_state *state, const Waka__Caller *caller,
@@ -167,35 +167,35 @@ Waka__HistoryPage *history_read(const struct replica_state *state, const Waka__C
     struct call call = {.caller = caller, .model = state->model};
     call.level = level_of_caller(state->model, caller);
     scoped_message const Waka__ClockLog *clock_log = clock_log_read(state_blob_reader(state));
-    struct reading reading = {.clock_log = clock_log,
-                              .is_administrator = call.level >= LEVEL_ADMIN3,
-                              .arena = arena,
-                              .page = arena_message(arena, waka__history_page)};
+    struct page_builder builder = {.clock_log = clock_log,
+                                   .is_administrator = call.level >= LEVEL_ADMIN3,
+                                   .arena = arena,
+                                   .page = arena_message(arena, waka__history_page)};
     switch (request->verb_case) {
     case WAKA__HISTORY_REQUEST__VERB_RUNS:
-        reading.query = request->runs;
-        reading.series = LOCAL_TABLE_RUNS;
+        builder.query = request->runs;
+        builder.series = LOCAL_TABLE_RUNS;
         break;
     case WAKA__HISTORY_REQUEST__VERB_USAGE:
-        reading.query = request->usage;
-        reading.series = LOCAL_TABLE_RUNS;
-        reading.totals =
+        builder.query = request->usage;
+        builder.series = LOCAL_TABLE_RUNS;
+        builder.totals =
             arena_keep(arena, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                        (GDestroyNotify)g_hash_table_unref);
         break;
     case WAKA__HISTORY_REQUEST__VERB_EVENTS:
-        reading.query = request->events;
-        reading.series = LOCAL_TABLE_EVENTS;
+        builder.query = request->events;
+        builder.series = LOCAL_TABLE_EVENTS;
         break;
     case WAKA__HISTORY_REQUEST__VERB_AUDIT:
-        reading.query = request->audit;
-        reading.series = LOCAL_TABLE_AUDIT;
-        if (!call_require(&call, LEVEL_ADMIN3, "reading the audit trail", error))
+        builder.query = request->audit;
+        builder.series = LOCAL_TABLE_AUDIT;
+        if (!call_require(&call, LEVEL_ADMIN3, "builder the audit trail", error))
             return NULL;
         break;
     default:
         (void)fail(error, UNSUPPORTED, "this server does not know that request");
         return NULL;
     }
-    return read_page(&reading, state->store, error) ? reading.page : NULL;
+    return read_page(&builder, state->store, error) ? builder.page : NULL;
 }

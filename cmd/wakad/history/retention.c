@@ -5,7 +5,7 @@
 
 enum {
     PACE_MAX = 2,
-    LEAVES_PER_TRIM_MAX = 2000,
+    ROWS_PER_TRIM_MAX = 2000,
     /* A row that is further than this past the present was stamped by a wrong clock. */
     FUTURE_S = 600,
 };
@@ -18,7 +18,7 @@ struct retention {
     int64_t now_ms;
     int64_t steady_ms;
 
-    /* Of each series: up to here, all leaves are from the future. */
+    /* Of each series: up to here, all rows are from the future. */
     uint64_t future_through[SERIES_COUNT];
 };
 
@@ -53,7 +53,7 @@ void retention_advance(struct retention *retention, int64_t cluster_ms)
     retention->steady_ms = steady_ms;
 }
 
-/* Leaves go in the order of the log. One from the future has no age to go by, so it goes with the
+/* Rows go in the order of the log. One from the future has no age to go by, so it goes with the
  * next that has. */
 static void trim_series(struct retention *retention, enum local_table series, int64_t before_s,
                         uint64_t last_index)
@@ -61,7 +61,7 @@ static void trim_series(struct retention *retention, enum local_table series, in
     struct store *store = retention->store;
     uint64_t *future_through = &retention->future_through[series];
     struct local_row dated, first;
-    for (unsigned count = 0; count < LEAVES_PER_TRIM_MAX; count++) {
+    for (unsigned count = 0; count < ROWS_PER_TRIM_MAX; count++) {
         if (!local_table_next(store, series, *future_through, &dated) || dated.number > last_index)
             return;
         if (dated.stamp > MAX(retention->entry_s, retention->now_ms / 1000) + FUTURE_S) {

@@ -3,7 +3,7 @@
 enum {
     /* Time may run backwards by this much without being noted, as from one leader to the next. */
     SETBACK_S_MAX = 600,
-    LEAVES_PER_CALL_MAX = 5000,
+    ROWS_PER_CALL_MAX = 5000,
 };
 
 /* The row of BOOKMARK_INDEXED is stamped with the last index looked at, and that of
@@ -15,7 +15,7 @@ void time_index_extend(struct store *store, enum local_table series)
     int64_t latest_s = (int64_t)bookmark_get(store, BOOKMARK_LATEST + series);
     struct local_row row;
     for (unsigned count = 0;
-         count < LEAVES_PER_CALL_MAX && local_table_next(store, series, index, &row) &&
+         count < ROWS_PER_CALL_MAX && local_table_next(store, series, index, &row) &&
          row.number <= whole_index;
          count++) {
         bool is_setback = row.stamp + SETBACK_S_MAX < latest_s;

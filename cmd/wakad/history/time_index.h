@@ -7,7 +7,7 @@
 #include "cmd/lib/history/series.h"
 #include "sched/rules/clock/clock_log.h"
 
-/* Notes such places among some of the leaves that it has not looked at yet. */
+/* Notes such places among some of the rows that it has not looked at yet. */
 void time_index_extend(struct store *store, enum local_table series);
 
 /* An index, `after_index` or later, up to which every row after `after_index` is from before

@@ -161,25 +161,25 @@ static const Waka__Reply *call(void *data, const Waka__Request *request, GError 
 }
 
 /* A command that prints into a pipe. */
-struct run {
+struct command_run {
     struct api_request api_request;
     char **words;
     int pipe[2];
     GThread *thread; /* NULL once it has been joined. */
     int exit_status;
-    char *complaint;
+    char *error_text;
 };
 
 static void *run_command(void *data)
 {
-    struct run *run = data;
-    size_t complaint_size;
+    struct command_run *run = data;
+    size_t error_size;
     g_autoptr(GTimeZone) zone = g_time_zone_new_utc();
     g_autoptr(GAsyncQueue) replies = g_async_queue_new();
     run->api_request.replies = replies;
     struct cli setup = {
         .out = fdopen(run->pipe[1], "w"),
-        .err = open_memstream(&run->complaint, &complaint_size),
+        .err = open_memstream(&run->error_text, &error_size),
         .user = run->api_request.caller->user,
         .host = "",
         .commands = all_commands,
@@ -220,10 +220,10 @@ static struct http_answer failure(const struct api_request *api_request, int exi
 }
 
 /* NULL if the process is short of descriptors or threads. */
-static struct run *run_start(const struct api_request *api_request, char **words)
+static struct command_run *run_start(const struct api_request *api_request, char **words)
 {
-    g_autofree struct run *run = g_new(struct run, 1);
-    *run = (struct run){{.api = api_request->api, .token = api_request->token}};
+    g_autofree struct command_run *run = g_new(struct command_run, 1);
+    *run = (struct command_run){{.api = api_request->api, .token = api_request->token}};
     if (pipe2(run->pipe, O_CLOEXEC) != 0)
         return NULL;
     run->api_request.caller = message_ref(api_request->caller);
@@ -240,7 +240,7 @@ static struct run *run_start(const struct api_request *api_request, char **words
 
 static ssize_t run_read(void *data, char *buffer, size_t size)
 {
-    struct run *run = data;
+    struct command_run *run = data;
     ssize_t got = TEMP_FAILURE_RETRY(read(run->pipe[0], buffer, size));
     if (got != 0)
         return got;
@@ -249,24 +249,24 @@ static ssize_t run_read(void *data, char *buffer, size_t size)
 }
 
 /* A command that is still listing stops when it cannot write. */
-static void run_free(struct run *run)
+static void run_free(struct command_run *run)
 {
     close(run->pipe[0]);
     g_clear_pointer(&run->thread, g_thread_join);
     message_unref(run->api_request.caller);
     g_strfreev(run->words);
-    g_free(run->complaint);
+    g_free(run->error_text);
     g_free(run);
 }
 
 static void end_stream(void *data)
 {
-    struct api *api = ((struct run *)data)->api_request.api;
+    struct api *api = ((struct command_run *)data)->api_request.api;
     run_free(data);
     g_async_queue_push(api->streams, api);
 }
 
-static GBytes *read_beginning(struct run *run)
+static GBytes *read_beginning(struct command_run *run)
 {
     GByteArray *printed = g_byte_array_new();
     char piece[16 << 10];
@@ -277,7 +277,7 @@ static GBytes *read_beginning(struct run *run)
 }
 
 /* Takes `run`. */
-static struct http_answer answer_of(struct run *run)
+static struct http_answer answer_of(struct command_run *run)
 {
     g_autoptr(GBytes) printed = read_beginning(run);
     if (run->thread && g_async_queue_try_pop(run->api_request.api->streams))
@@ -288,7 +288,7 @@ static struct http_answer answer_of(struct run *run)
         answer = refusal(MHD_HTTP_SERVICE_UNAVAILABLE, "too many long answers are being sent");
     else if (run->exit_status)
         answer = failure(&run->api_request, run->exit_status,
-                         g_strstrip(strchr(run->complaint, ' ') ?: run->complaint));
+                         g_strstrip(strchr(run->error_text, ' ') ?: run->error_text));
     else
         answer = (struct http_answer){MHD_HTTP_OK, "application/json", g_steal_pointer(&printed)};
     run_free(run);
@@ -368,7 +368,7 @@ static struct http_answer answer_caller(struct api_request *api_request,
     void *turn = g_async_queue_timeout_pop(turns, TURN_WAIT_S * G_TIME_SPAN_SECOND);
     if (!turn)
         return refusal(MHD_HTTP_SERVICE_UNAVAILABLE, "this replica is busy with other viewers");
-    struct run *run = run_start(api_request, words);
+    struct command_run *run = run_start(api_request, words);
     struct http_answer answer =
         run ? answer_of(run) : refusal(MHD_HTTP_SERVICE_UNAVAILABLE, "this replica is overloaded");
     g_async_queue_push(turns, turn);

@@ -94,7 +94,7 @@ static struct http_answer answer_page(void *data, const struct http_request *req
 
 /* Metrics and health checks */
 
-struct probe {
+struct metrics_request {
     const struct metrics *metrics;
     const struct metrics_page *page;
     GString *body;
@@ -103,7 +103,7 @@ struct probe {
 
 static void run_probe(void *data)
 {
-    struct probe *probe = data;
+    struct metrics_request *probe = data;
     probe->status = probe->page->get(probe->metrics, probe->body);
 }
 
@@ -113,8 +113,8 @@ static struct http_answer answer_plain(void *data, const struct http_request *re
     const struct metrics_page *page = metrics_page_at(request->path);
     if (!page)
         return answer_page(data, request);
-    struct probe probe = {web->replica->metrics, page, g_string_new(NULL),
-                          MHD_HTTP_SERVICE_UNAVAILABLE};
+    struct metrics_request probe = {web->replica->metrics, page, g_string_new(NULL),
+                                    MHD_HTTP_SERVICE_UNAVAILABLE};
     if (!loop_call_run(web->loop_call, run_probe, &probe))
         g_string_append(probe.body, "this replica is stopping\n");
     return (struct http_answer){probe.status, page->content_type,

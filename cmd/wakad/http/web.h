@@ -1,4 +1,5 @@
-/* All that a replica serves over HTTP, and to whom. docs/user/web.md has the rules. */
+/* Routes HTTP requests to the page's files, the API and the metrics, and decides who may ask.
+ * docs/user/web.md has the rules. */
 #pragma once
 
 struct replica;

@@ -10,7 +10,7 @@ GArray *mailer_work(struct mailer *mailer, const struct model *model) { return N
 void mailer_end_term(struct mailer *mailer) {}
 void revoked_update(struct replica *replica) {}
 void auth_describe(const struct replica *replica, struct arena *arena, Waka__Replica *self) {}
-void auth_judge(const struct replica *replica, struct arena *arena, Waka__ClusterStatus *status) {}
+void auth_check_cluster(const struct replica *replica, struct arena *arena, Waka__ClusterStatus *status) {}
 
 void transport_accept(struct transport *transport, uint64_t id, const char *address, int fd) {}
 void raft_uv_set_connect_retry_delay(struct raft_io *io, unsigned delay_ms) {}

@@ -89,7 +89,7 @@ static struct store *open_existing(const struct replica_folder *self, GError **e
         (void)fail(error, NOT_FOUND, "%s holds no state; restore a backup instead", data);
         return NULL;
     }
-    return marks_check_sound(data, error)
+    return marker_check_not_diverged(data, error)
                ? store_open(data, credentials_cluster_id(self->credentials), STORE_DURABLE, error)
                : NULL;
 }

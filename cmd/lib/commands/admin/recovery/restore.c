@@ -65,9 +65,9 @@ bool new_incarnation_begin(struct cli *cli, struct replica_state *state, const c
         revocations_drop_all(draft);
     new_incarnation->next_job_id = draft->model->cluster->last_job_id + 1;
     const char *mark = arena_printf(cli->arena, "%" PRIu64 "%s", draft->model->cluster->incarnation,
-                                    new_incarnation->alone ? MARK_SEED_ALONE : "");
+                                    new_incarnation->alone ? MARKER_SEED_ALONE : "");
     g_autoptr(GBytes) entry = state_seal(state, draft, position.epoch);
-    return mark_write(data, MARK_SEED, mark, error) &&
+    return marker_write(data, MARKER_SEED, mark, error) &&
            apply_with_history(state, position.applied_index + 1, entry, error) &&
            store_sync(state->store, error);
 }
@@ -128,7 +128,8 @@ static bool fill(struct cli *cli, struct store *store, const char *data, GBytes 
                  struct new_incarnation *new_incarnation, GError **error)
 {
     /* Until the last step, this mark keeps wakad from starting. */
-    if (!mark_write(data, MARK_SEED, "unfinished", error) || !backup_import(store, image, error))
+    if (!marker_write(data, MARKER_SEED, "unfinished", error) ||
+        !backup_import(store, image, error))
         return false;
     struct replica_state *state = state_open(store, error);
     bool begun = state && new_incarnation_begin(cli, state, data, new_incarnation, error);
@@ -139,7 +140,7 @@ static bool fill(struct cli *cli, struct store *store, const char *data, GBytes 
 /* For a directory that was empty when the command began, and that it has locked. */
 static void undo(struct cli *cli, const char *data)
 {
-    static const char *const names[] = {"data.mdb", "lock.mdb", MARK_SEED};
+    static const char *const names[] = {"data.mdb", "lock.mdb", MARKER_SEED};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         unlink(arena_printf(cli->arena, "%s/%s", data, names[i]));
 }
