@@ -11,6 +11,8 @@ enum {
     STEPS_MAX = 256,
     /* Steps cancel out if what is left of them, which is downtime, is at most this part of each. */
     TOLERANCE_DIVISOR = 4,
+    /* Steps further apart than this are of the same size by chance. */
+    WRONG_S_MAX = 31 * 86400,
     /* Of two readings, the one with wrong clocks for less long wins, unless it fits much worse. */
     MISFIT_WEIGHT = 10,
 };
@@ -63,8 +65,8 @@ static void find_bracket(const struct analysis *analysis, size_t first, struct b
         sum_s += closing_s;
         duration_s += analysis->steps[last]->from_s - analysis->steps[last - 1]->to_s;
         int64_t tolerance_s = MIN(llabs(opening_s), llabs(closing_s)) / TOLERANCE_DIVISOR;
-        bool cancels =
-            llabs(sum_s) <= tolerance_s || (sum_s > 0 && is_out_of_order(analysis, first, last));
+        bool cancels = (llabs(sum_s) <= tolerance_s && duration_s <= WRONG_S_MAX) ||
+                       (sum_s > 0 && is_out_of_order(analysis, first, last));
         int64_t cost = duration_s + MISFIT_WEIGHT * llabs(sum_s);
         if (closing_s && cancels && cost < best->cost)
             *best = (struct bracket){first, last, cost};

@@ -110,6 +110,15 @@ static void dates_are_corrected(void)
     }
 }
 
+/* They could as well be the end of a slow drift, and downtime. */
+static void steps_far_apart_do_not_cancel(void)
+{
+    struct period periods[] = {{0, 0, DAY}, {0, -HOUR, 30 * DAY}, {0, 0, HOUR}, {0}};
+    g_assert_cmpint(error_after(periods), <=, MINUTE);
+    periods[1].length_s = 32 * DAY;
+    g_assert_cmpint(error_after(periods), ==, HOUR);
+}
+
 static void downtime_does_not_crowd_out_a_correction(void)
 {
     struct period periods[400] = {{0, 0, HOUR}, {0, YEAR, HOUR}, {0, 0, HOUR}};
@@ -139,6 +148,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/dates_are_corrected", dates_are_corrected);
+    g_test_add_func("/steps_far_apart_do_not_cancel", steps_far_apart_do_not_cancel);
     g_test_add_func("/downtime_does_not_crowd_out_a_correction",
                     downtime_does_not_crowd_out_a_correction);
     g_test_add_func("/a_lost_run_is_not_billed_for_the_jump",
