@@ -37,16 +37,36 @@ static bool may_go_early(struct pass *pass, struct sched_job *job)
     return eligibility_check(pass, job) && eligibility_within_limits(pass, job, LIMIT_SOFT);
 }
 
-static struct nodeset *booked_nodes(const struct pass *pass, const struct sched_job *job)
+static struct nodeset *nodes_of(const struct pass *pass, const struct placement *placement)
 {
-    const Waka__Booking *booking = job->status->booking;
     struct nodeset *nodes = nodeset_new(pass->map->node_count);
-    for (size_t i = 0; i < booking->n_shares; i++) {
-        const struct sched_node *host = map_node(pass->map, booking->shares[i]->node);
-        if (host)
-            nodeset_put(nodes, host->index, true);
-    }
+    for_each_part (part, placement)
+        if (part->host->node)
+            nodeset_put(nodes, part->host->index, true);
     return nodes;
+}
+
+/* While it is on, no job has more of a booked host, or other types there, than this job's booking.
+ * Placed otherwise on the same nodes, a job that goes early could take what another booking has. So
+ * that is tried only if its own no longer holds it. */
+static void keep_to_booking(const struct placement *booked, bool on)
+{
+    for_each_part (part, booked)
+        part->host->ceiling = on ? part->amount : NULL;
+}
+
+static struct placement booked_placement(const struct pass *pass, const struct sched_job *job)
+{
+    return placement_of_shares(pass->map, job->status->booking->shares,
+                               job->status->booking->n_shares);
+}
+
+static bool start_or_preempt(struct pass *pass, struct sched_job *job, const struct nodeset *nodes)
+{
+    if (!effort_fits_now(pass, job, nodes))
+        return preempt_for(pass, job, nodes);
+    decision_start(pass, job);
+    return true;
 }
 
 /* What its victims free is kept for a preemptor, whoever is ahead of it in the queue. */
@@ -54,34 +74,19 @@ static void continue_preemption(struct pass *pass, struct sched_job *job)
 {
     if (!may_go_early(pass, job))
         return;
-    g_autofree struct nodeset *nodes = booked_nodes(pass, job);
-    if (effort_fits_now(pass, job, nodes))
-        decision_start(pass, job);
-    else
-        job->verdict.settled = preempt_for(pass, job, nodes);
-}
-
-/* The nodes on which the job goes first; NULL if it rules nothing now. */
-static struct nodeset *owned_nodes(const struct pass *pass, const struct sched_job *job)
-{
-    const struct reservation_access *access = job->shape->access;
-    struct nodeset *nodes = NULL;
-    for (unsigned i = 0; i < access->admitting->len; i++) {
-        struct indexed_reservation *reservation = access->admitting->pdata[i];
-        if (!indexed_is_owned_by(pass->map, reservation, access))
-            continue;
-        nodes = nodes ?: nodeset_new(pass->map->node_count);
-        /* The owner of licences may use them on any node. */
-        nodeset_join(nodes, reservation->held_kinds ? reservation->nodes : pass->map->all);
-    }
-    return nodes;
+    g_auto(Placement) booked = booked_placement(pass, job);
+    g_autofree struct nodeset *nodes = nodes_of(pass, &booked);
+    keep_to_booking(&booked, true);
+    bool as_booked = start_or_preempt(pass, job, nodes);
+    keep_to_booking(&booked, false);
+    job->verdict.settled = as_booked || start_or_preempt(pass, job, nodes);
 }
 
 /* An owner starts inside its reservation at once if it can. Otherwise a place there is kept until
  * its turn, when idle nodes elsewhere may spare the guests. */
 static void let_owner_go_first(struct pass *pass, struct sched_job *job, GHashTable *waiting)
 {
-    g_autofree struct nodeset *nodes = owned_nodes(pass, job);
+    g_autofree struct nodeset *nodes = preempt_owned_nodes(pass, job);
     if (!nodes || !may_go_early(pass, job))
         return;
     if (effort_fits_now(pass, job, nodes)) {
@@ -111,8 +116,13 @@ static int compare_booked_starts(const void *left_slot, const void *right_slot)
 
 static void restore_booking(struct pass *pass, struct sched_job *job)
 {
-    g_autofree struct nodeset *nodes = booked_nodes(pass, job);
+    g_auto(Placement) booked = booked_placement(pass, job);
+    g_autofree struct nodeset *nodes = nodes_of(pass, &booked);
+    keep_to_booking(&booked, true);
     int64_t start_s = effort_search_future(pass, job, nodes);
+    keep_to_booking(&booked, false);
+    if (start_s >= NEVER_S)
+        start_s = effort_search_future(pass, job, nodes);
     if (start_s < NEVER_S)
         decision_hold_place(pass, job, ALLOCATION_KEPT, fit_query_at(pass->map, job, start_s).span);
 }

@@ -42,11 +42,11 @@ struct span preempt_span(const struct pass *pass, const struct sched_job *job)
 }
 
 static bool goes_first(const struct pass *pass, const struct sched_job *job,
-                       const struct sched_job *other, const struct allocation *where)
+                       const struct sched_job *other, const struct placement *where)
 {
     if (!job->shape->access->owns)
         return false;
-    for_each_part (part, &where->placement)
+    for_each_part (part, where)
         if (sched_job_goes_first_on(pass->map, job, other, part->host))
             return true;
     return false;
@@ -64,13 +64,13 @@ static bool assess(const struct pass *pass, const struct sched_job *preemptor,
     if (victim->leaving)
         return !suspends(pass) || !job->status->stop;
     if ((pass->config->preempt_policy == PREEMPT_REQUEUE && job->demand.spec->not_rerunnable) ||
-        goes_first(pass, job, preemptor, run))
+        goes_first(pass, job, preemptor, &run->placement))
         return false;
     order_give_priority(pass, job);
     if (sched_job_outranks(preemptor, job))
         return true;
     victim->yields |= YIELD_TO_OWNER;
-    return goes_first(pass, preemptor, job, run);
+    return goes_first(pass, preemptor, job, &run->placement);
 }
 
 static int compare_victims(const void *left_victim, const void *right_victim)
@@ -210,9 +210,53 @@ static GArray *choose_victims(struct pass *pass, struct sched_job *job, const st
     return enough ? g_steal_pointer(&victims) : NULL;
 }
 
-bool preempt_is_possible(struct pass *pass, struct sched_job *job, const struct nodeset *among)
+struct nodeset *preempt_owned_nodes(const struct pass *pass, const struct sched_job *job)
+{
+    const struct reservation_access *access = job->shape->access;
+    struct nodeset *nodes = NULL;
+    for (unsigned i = 0; i < access->admitting->len; i++) {
+        struct indexed_reservation *reservation = access->admitting->pdata[i];
+        if (!indexed_is_owned_by(pass->map, reservation, access))
+            continue;
+        nodes = nodes ?: nodeset_new(pass->map->node_count);
+        /* The owner of licences may use them on any node. */
+        nodeset_join(nodes, reservation->held_kinds ? reservation->nodes : pass->map->all);
+    }
+    return nodes;
+}
+
+/* An owner that is placed outside its reservation has no protection there. A victim that outranks
+ * it by QOS would preempt it in turn, and so on for ever. */
+static bool would_be_preempted_back(const struct pass *pass, const struct sched_job *job,
+                                    const GArray *victims)
+{
+    for (unsigned i = 0; i < victims->len; i++) {
+        const struct victim *victim = &g_array_index(victims, struct victim, i);
+        if (victim->yields & YIELD_TO_OWNER && sched_job_outranks(victim->job, job) &&
+            !goes_first(pass, job, victim->job, &pass->placement))
+            return true;
+    }
+    return false;
+}
+
+/* As choose_victims(), but within what the job owns if it would not be safe elsewhere. */
+static GArray *choose_safe_victims(struct pass *pass, struct sched_job *job,
+                                   const struct nodeset *among)
 {
     g_autoptr(GArray) victims = choose_victims(pass, job, among);
+    if (!victims || !would_be_preempted_back(pass, job, victims))
+        return g_steal_pointer(&victims);
+    g_autofree struct nodeset *owned = preempt_owned_nodes(pass, job);
+    g_assert(owned);
+    if (among)
+        nodeset_keep(owned, among);
+    g_autoptr(GArray) inside = choose_victims(pass, job, owned);
+    return inside && !would_be_preempted_back(pass, job, inside) ? g_steal_pointer(&inside) : NULL;
+}
+
+bool preempt_is_possible(struct pass *pass, struct sched_job *job, const struct nodeset *among)
+{
+    g_autoptr(GArray) victims = choose_safe_victims(pass, job, among);
     return victims != NULL;
 }
 
@@ -221,7 +265,7 @@ bool preempt_for(struct pass *pass, struct sched_job *job, const struct nodeset 
     struct failure_cache *failures = &job->shape->family->no_preemption;
     if (failure_cache_covers(failures, pass->map->epoch, sched_job_extent(job)))
         return false;
-    g_autoptr(GArray) victims = choose_victims(pass, job, among);
+    g_autoptr(GArray) victims = choose_safe_victims(pass, job, among);
     if (!victims) {
         if (!among && !job->verdict.gave_up)
             failure_cache_add(failures, pass->map->epoch, sched_job_extent(job));

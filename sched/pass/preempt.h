@@ -10,5 +10,8 @@ bool preempt_for(struct pass *pass, struct sched_job *job, const struct nodeset 
 /* The same question. It changes nothing but pass->placement. */
 bool preempt_is_possible(struct pass *pass, struct sched_job *job, const struct nodeset *among);
 
+/* The nodes on which the job goes first, as an owner; NULL if it owns nothing now. Free the set. */
+struct nodeset *preempt_owned_nodes(const struct pass *pass, const struct sched_job *job);
+
 /* From now until the job would end, with the victims' grace period. */
 struct span preempt_span(const struct pass *pass, const struct sched_job *job);

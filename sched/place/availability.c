@@ -418,6 +418,8 @@ const int32_t *availability_on(const struct fit_query *query, const struct sched
         lower_plainly(query, host, room);
     else
         lower_throughout(query, host, room);
+    if (host->ceiling)
+        amount_lower(room, host->ceiling, map->kinds.count);
     if (map->kinds.has_types)
         kinds_lower_bases(&map->kinds, host->capacity, room);
     return room;

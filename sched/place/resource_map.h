@@ -29,6 +29,7 @@ struct sched_node {
     GArray *reserved_parts; /* Of struct reserved_part (reservation_index.h), or NULL. */
     unsigned planned;       /* How many of the allocations are not running. */
     int64_t full_s;         /* When bookings first leave it no processor, or NEVER_S. */
+    const int32_t *ceiling; /* If not NULL, no job has more room here. It is set for a moment. */
     unsigned pick;          /* Scratch for select.c. */
 };
 
