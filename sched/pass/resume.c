@@ -86,10 +86,35 @@ static bool intrudes_on(const struct fit_query *query, const struct sched_node *
     return *opening_s < NEVER_S;
 }
 
+/* Whether a job that came since the suspension has taken the room beside a reservation. The
+ * suspended job would then resume on what is reserved. */
+static bool has_lost_its_room(const struct fit_query *query, const struct sched_node *host)
+{
+    if (!host->reserved_parts)
+        return false;
+    for_each_reserved_part (reserved, host) {
+        struct span occurrence =
+            indexed_occurrence(query->map, reserved->reservation, query->span.start_s);
+        if (indexed_admits(reserved->reservation, query->job->shape->access, occurrence,
+                           query->span))
+            continue;
+        for_each_allocation_on (on_node, host) {
+            const struct allocation *other = on_node->allocation;
+            if (other->kind == ALLOCATION_RUNNING &&
+                other->span.start_s >= query->job->status->suspended_since_s &&
+                allocation_end_s(query->map, other) > query->span.start_s &&
+                !indexed_admits(reserved->reservation, other->job->shape->access, occurrence,
+                                other->span))
+                return true;
+        }
+    }
+    return false;
+}
+
 static bool has_room_for(struct fit_query query, const struct allocation_part *part,
                          int64_t *opening_s)
 {
-    if (!intrudes_on(&query, part->host, opening_s))
+    if (!intrudes_on(&query, part->host, opening_s) && !has_lost_its_room(&query, part->host))
         query.ignored |= IGNORE_RESERVATIONS;
     const int32_t *room = availability_on(&query, part->host);
     return room[KIND_PROCS] >= part->amount[KIND_PROCS];
