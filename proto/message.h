@@ -23,6 +23,8 @@ const void *message_unpack_within(const ProtobufCMessageDescriptor *descriptor, 
 
 /* A deep copy of any message, such as one built on the stack. */
 const void *message_copy(const void *message);
+/* The same, without the fields of newer versions. */
+const void *message_copy_known(const void *message);
 
 /* A copy that points into `lender`, and holds it, for the strings and nested messages that both
  * have alike. NULL if those are too few to be worth keeping the lender for. Both are messages from

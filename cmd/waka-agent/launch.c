@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "cmd/lib/variables/job_variables.h"
+#include "cmd/waka-agent/node_file.h"
 #include "cmd/waka-supervisor/protocol.h"
 #include "proto/arena.h"
 #include "proto/base/job_names.h"
@@ -62,22 +64,13 @@ static void put_streams(struct launch *launch)
                join == WAKA__LAUNCH__JOIN__JOIN_INTO_ERROR ? 'e' : 'o');
     if (join == WAKA__LAUNCH__JOIN__JOIN_NONE)
         put_stream(launch, FIELD_ERROR_PATH, FIELD_ERROR_NAME, FIELD_ERROR_SUFFIX, 'e');
-    if (launch->order->attempt > 1 ||
-        launch->options->dialect == WAKA__LAUNCH__DIALECT__DIALECT_GRID_ENGINE)
+    if (launch->order->attempt > 1 || job_appends_output(launch->order->spec))
         put_text(launch, FIELD_APPEND, "yes");
-}
-
-static uint32_t procs_of(const Waka__Share *share)
-{
-    return share->resources ? share->resources->procs : 0;
 }
 
 static void put_node_file(struct launch *launch)
 {
-    g_autoptr(GString) lines = g_string_new(NULL);
-    for (size_t i = 0; i < launch->order->n_shares; i++)
-        for (uint32_t proc = 0; proc < procs_of(launch->order->shares[i]); proc++)
-            g_string_append_printf(lines, "%s\n", launch->order->shares[i]->node);
+    g_autoptr(GString) lines = node_file_text(launch->order);
     put_bytes(launch, FIELD_NODES, lines->str, lines->len);
     put_text(launch, FIELD_NODES_PATH, launch->nodes_path);
 }
@@ -95,28 +88,6 @@ static void set_text(GString *environment, const char *name, const char *value)
 {
     if (*value)
         g_string_append_printf(environment, "%s=%s%c", name, value, '\0');
-}
-
-static void set_number(GString *environment, const char *name, uint64_t value)
-{
-    g_string_append_printf(environment, "%s=%" PRIu64 "%c", name, value, '\0');
-}
-
-static void set_size(GString *environment, const Waka__RunOrder *order)
-{
-    uint64_t procs = 0;
-    uint64_t nodes = 0;
-    for (size_t i = 0; i < order->n_shares; i++) {
-        procs += procs_of(order->shares[i]);
-        nodes += procs_of(order->shares[i]) > 0; /* Not so the share of cluster-wide tokens. */
-    }
-    const Waka__Resources *unit = order->spec->n_chunks ? order->spec->chunks[0]->unit : NULL;
-    set_number(environment, "PBS_NP", procs);
-    set_number(environment, "PBS_NUM_NODES", nodes);
-    set_number(environment, "PBS_NUM_PPN", unit ? unit->procs : 1);
-    set_number(environment, "PBS_WALLTIME", (uint64_t)order->spec->walltime_s);
-    set_number(environment, "PBS_VNODENUM", 0);
-    set_number(environment, "PBS_TASKNUM", 1);
 }
 
 static size_t share_number(const Waka__RunOrder *order, const char *node_name)
@@ -142,12 +113,27 @@ static void set_mpi_launcher(GString *environment)
     set_text(environment, "PRTE_MCA_plm_ssh_no_tree_spawn", "1");
 }
 
+static void add_dialect_variables(const struct launch *launch, GString *environment)
+{
+    Waka__JobSpec spec = *launch->order->spec;
+    spec.launch = (Waka__Launch *)launch->options;
+    struct job_context job = {
+        .arena = launch->arena,
+        .spec = &spec,
+        .order = launch->order,
+        .cluster = launch->launch_context->cluster_name,
+        .node_number = share_number(launch->order, launch->launch_context->node_name),
+        .node_file = launch->nodes_path,
+        .gpu_file = launch->gpus_path,
+    };
+    job_variables_add(environment, &job);
+}
+
 /* Ours come last, so that a job submitted with -V from inside another does not inherit its id. */
 static void put_environment(struct launch *launch)
 {
     const Waka__RunOrder *order = launch->order;
     g_autoptr(GString) environment = g_string_new(NULL);
-    set_text(environment, "PBS_O_QUEUE", order->spec->queue);
     set_text(environment, "HOSTNAME", g_get_host_name());
     if (launch->launch_context->vouches)
         set_mpi_launcher(environment);
@@ -156,27 +142,13 @@ static void put_environment(struct launch *launch)
                             (gssize)order->environment.len);
     g_string_append_c(environment, '\0');
 
-    set_text(environment, "PBS_ENVIRONMENT",
-             launch->options->interactive ? "PBS_INTERACTIVE" : "PBS_BATCH");
-    set_number(environment, "PBS_NODENUM", share_number(order, launch->launch_context->node_name));
     if (launch->launch_context->vouches)
         set_text(environment, "WAKA_SERVER", launch->launch_context->settings->socket);
-    set_text(environment, "PBS_JOBID", launch->job_id);
-    set_text(environment, "PBS_JOBNAME", job_name(launch->arena, order->job, order->spec));
-    set_text(environment, "PBS_QUEUE", order->spec->queue);
-    set_text(environment, "PBS_SERVER", launch->launch_context->cluster_name);
-    set_text(environment, "PBS_VERSION", "Waka-" WAKA_VERSION);
-    set_text(environment, "PBS_NODEFILE", launch->nodes_path);
     set_text(environment, "OMPI_MCA_orte_default_hostfile", launch->nodes_path);
     set_text(environment, "PRTE_MCA_prte_default_hostfile", launch->nodes_path);
-    set_text(environment, "PBS_O_HOST", order->spec->submit_host);
-    set_text(environment, "PBS_O_WORKDIR", text_of(launch, launch->options->submit_directory));
-    set_text(environment, "PBS_O_INITDIR", text_of(launch, launch->options->start_directory));
-    set_text(environment, "PBS_GPUFILE", launch->gpus_path);
     g_string_append_printf(environment, "CUDA_VISIBLE_DEVICES=%s%c",
                            launch->launch_context->binding.gpus, '\0');
-    set_size(environment, order);
-    job_add_dialect_variables(environment, order);
+    add_dialect_variables(launch, environment);
     put_bytes(launch, FIELD_ENVIRONMENT, environment->str, environment->len);
 }
 

@@ -5,14 +5,24 @@
 
 #include "cmd/lib/commands/tables.h"
 
+/* Without the row that only chooses among a program's topics. */
+static GPtrArray *described_under(const struct cli *cli, const char *program)
+{
+    GPtrArray *commands = commands_under(cli, program);
+    for (unsigned i = commands->len; i-- > 0;)
+        if (((const struct command *)commands->pdata[i])->flags & COMMAND_READS_WORDS)
+            g_ptr_array_remove_index(commands, i);
+    return commands;
+}
+
 GPtrArray *commands_of_program(struct arena *arena, const char *program)
 {
     const struct cli *cli = &(struct cli){.commands = all_commands, .arena = arena};
-    GPtrArray *commands = commands_under(cli, program);
+    GPtrArray *commands = described_under(cli, program);
     if (!g_str_equal(program, "diagnose"))
         return commands;
     /* Maui's name has all of mdiag's topics that it does not override. */
-    GPtrArray *topics = commands_under(cli, "mdiag");
+    GPtrArray *topics = described_under(cli, "mdiag");
     for (unsigned i = 0; i < topics->len; i++) {
         struct command *topic = arena_array(arena, struct command, 1);
         *topic = *(const struct command *)topics->pdata[i];
@@ -26,7 +36,8 @@ GPtrArray *commands_of_program(struct arena *arena, const char *program)
 GPtrArray *shown_options(struct arena *arena, const struct command *command)
 {
     GPtrArray *shown = arena_keep(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
-    const struct option_spec *tables[] = {command->options, common_options(arena, command)};
+    const struct option_spec *tables[] = {command_options(arena, command),
+                                          common_options(arena, command)};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         for_each_option (spec, tables[i])
             if (spec->help)

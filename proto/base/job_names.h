@@ -1,6 +1,8 @@
 /* What a job and its files are called. Agents and commands must agree on it. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "node.pb-c.h"
 #include "proto/arena.h"
 
@@ -17,6 +19,8 @@ struct job_stream {
 struct job_stream job_stream(struct arena *arena, uint64_t id, const Waka__JobSpec *spec,
                              char letter);
 
-/* Appends a member's index, and what Moab or Grid Engine would have set, as `NAME=value` entries
- * that each end with a NUL. */
-void job_add_dialect_variables(GString *environment, const Waka__RunOrder *order);
+/* Whether a first run adds to a file that exists. A later run always does. */
+bool job_appends_output(const Waka__JobSpec *spec);
+
+/* The job's name as a part of a file's, where `_` stands for each `/`. */
+const char *job_file_name(struct arena *arena, const Waka__JobSpec *spec);

@@ -9,6 +9,7 @@ struct copier {
     char *block; /* NULL while measuring, when nothing is written. */
     size_t used;
     bool has_bad_text;
+    bool drops_unknown;
 };
 
 enum {
@@ -95,6 +96,11 @@ static void clone_field(struct copier *copier, const ProtobufCFieldDescriptor *f
 static void clone_unknown_fields(struct copier *copier, const ProtobufCMessage *message,
                                  ProtobufCMessage *copy)
 {
+    if (copier->drops_unknown) {
+        if (copy)
+            *copy = (ProtobufCMessage){.descriptor = message->descriptor};
+        return;
+    }
     ProtobufCMessageUnknownField *fields =
         clone_bytes(copier, message->unknown_fields, message->n_unknown_fields * sizeof *fields);
     for (unsigned i = 0; i < message->n_unknown_fields; i++) {
@@ -119,14 +125,25 @@ static void *clone_message(struct copier *copier, const ProtobufCMessage *messag
     return copy;
 }
 
-const void *message_copy(const void *message)
+static const void *copy_whole(const void *message, bool drops_unknown)
 {
-    struct copier copier = {0};
+    struct copier copier = {.drops_unknown = drops_unknown};
     clone_message(&copier, message);
     if (copier.has_bad_text)
         return NULL;
-    copier = (struct copier){.block = message_block_new(copier.used, NULL, 0)};
+    copier =
+        (struct copier){message_block_new(copier.used, NULL, 0), .drops_unknown = drops_unknown};
     return clone_message(&copier, message);
+}
+
+const void *message_copy(const void *message)
+{
+    return copy_whole(message, false);
+}
+
+const void *message_copy_known(const void *message)
+{
+    return copy_whole(message, true);
 }
 
 /* Borrowing */

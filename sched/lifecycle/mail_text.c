@@ -4,6 +4,7 @@
 
 #include "sched/model/array.h"
 #include "sched/model/events.h"
+#include "sched/model/job_checks.h"
 #include "sched/model/outcome.h"
 #include "sched/text/dates.h"
 #include "sched/text/units.h"
@@ -96,7 +97,7 @@ const Waka__Letter *letter_about(struct arena *arena, const struct model *model,
     letter->user = job->spec->user;
     letter->recipients = recipients_of(arena, job->spec);
     letter->n_recipients = g_strv_length(letter->recipients);
-    if (!check_mail_address(letter->recipients[0], NULL))
+    if (!job_check_mail_address(letter->recipients[0], NULL))
         return NULL;
 
     g_autofree char *to = g_strjoinv(",\n ", letter->recipients);

@@ -121,6 +121,10 @@ char *chunk_text(const Waka__Chunk *chunk)
         g_string_append_printf(text, ", %s=%u", unit->gres[i]->name, unit->gres[i]->count);
     for (size_t i = 0; i < chunk->n_features; i++)
         g_string_append_printf(text, ", feature %s", chunk->features[i]);
+    if (chunk->tasks)
+        g_string_append_printf(text, ", for %u task%s", chunk->tasks, chunk->tasks > 1 ? "s" : "");
+    if (chunk->layout == WAKA__CHUNK__LAYOUT__LAYOUT_APART)
+        g_string_append(text, ", a node for each");
     if (*chunk->host)
         g_string_append_printf(text, " on %s", chunk->host);
     return g_string_free(text, false);

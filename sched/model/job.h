@@ -93,11 +93,9 @@ char *job_held_reason(const Waka__JobStatus *status);
 /* Replaces `$NAME` and `${NAME}`. */
 void expand_variable(GString *text, const char *name, const char *value);
 
-/* Refuses what is too long, is not UTF-8 or holds a control character. */
-bool check_text(const char *what, const char *text, size_t bytes_max, GError **error);
-
-/* Whether it is safe as a word of a command and in a header. */
-bool check_mail_address(const char *address, GError **error);
-
-/* Checks all that needs no cluster, trusting nothing: any client may have built `submit`. */
-bool submit_validate(const Waka__Submit *submit, GError **error);
+/* Whether no two units of the chunk may be on one node, whatever the site's policy. */
+static inline bool chunk_is_spread(const Waka__Chunk *chunk)
+{
+    return chunk->layout == WAKA__CHUNK__LAYOUT__LAYOUT_APART ||
+           (chunk->layout == WAKA__CHUNK__LAYOUT__LAYOUT_NODES && chunk->unit->procs > 1);
+}

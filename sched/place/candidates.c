@@ -232,7 +232,7 @@ static bool is_right_size(const struct resource_map *map, unsigned node_type,
 {
     const int32_t *capacity = g_array_index(map->node_types, struct node_group, node_type).capacity;
     bool exact = map->config->node_match & MATCH_EXACT_PROC &&
-                 asked->layout == WAKA__CHUNK__LAYOUT__LAYOUT_NODES;
+                 asked->layout != WAKA__CHUNK__LAYOUT__LAYOUT_ANYWHERE;
     return amount_units(capacity, unit, 1, map->kinds.count) &&
            (!exact || capacity[KIND_PROCS] == unit[KIND_PROCS]);
 }

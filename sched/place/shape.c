@@ -56,8 +56,9 @@ static void make_chunk(struct shapes *shapes, struct shape *shape,
         shape->lacking = "a generic resource that no node has";
     unit[KIND_PROCS] = MAX(unit[KIND_PROCS], 1);
     chunk->unit = unit;
-    chunk->spread = asked->layout == WAKA__CHUNK__LAYOUT__LAYOUT_NODES && !*asked->host &&
-                    (chunk->unit[KIND_PROCS] > 1 || map->config->node_match & MATCH_EXACT_NODE);
+    chunk->spread = asked->layout != WAKA__CHUNK__LAYOUT__LAYOUT_ANYWHERE && !*asked->host &&
+                    (chunk->unit[KIND_PROCS] > 1 || map->config->node_match & MATCH_EXACT_NODE ||
+                     asked->layout == WAKA__CHUNK__LAYOUT__LAYOUT_APART);
 
     struct node_constraints constraints = {request->partition_set, request->access,
                                            request->policy->class->hosts};

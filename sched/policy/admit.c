@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "sched/model/job_fields.h"
 #include "sched/policy/access.h"
 #include "sched/policy/groups.h"
 #include "sched/policy/internal.h"
@@ -61,7 +62,7 @@ static Waka__Chunk *settled_chunk(struct arena *arena, const Waka__Chunk *given,
     chunk->unit = arena_message(arena, waka__resources);
     if (given->unit)
         *chunk->unit = *given->unit;
-    if (chunk->unit->procs == 0 && chunk->layout == WAKA__CHUNK__LAYOUT__LAYOUT_NODES)
+    if (chunk->unit->procs == 0 && chunk->layout != WAKA__CHUNK__LAYOUT__LAYOUT_ANYWHERE)
         chunk->unit->procs = class->default_tasks_per_node;
     chunk->unit->procs = MAX(chunk->unit->procs, 1);
 
@@ -221,26 +222,6 @@ bool policy_admit_smallest(struct call *call, Waka__JobSpec *spec, GError **erro
 
 /* Changes */
 
-/* A field that is not named here counts, which is the safe side for one that is added later. */
-bool asks_for_more(const Waka__JobSpec *spec, const Waka__JobSpec *old)
-{
-    Waka__JobSpec rest = *spec;
-    rest.name = old->name;
-    rest.mail = old->mail;
-    rest.launch = old->launch;
-    rest.resource_list = old->resource_list;
-    rest.array = old->array;
-    rest.n_conditions = old->n_conditions;
-    rest.conditions = old->conditions;
-    rest.not_before_s = old->not_before_s;
-    rest.not_rerunnable = old->not_rerunnable;
-    rest.declines_booking = old->declines_booking;
-    rest.n_other_groups = old->n_other_groups;
-    rest.other_groups = old->other_groups;
-    rest.walltime_s = spec->walltime_s ? MAX(spec->walltime_s, old->walltime_s) : 0;
-    return !message_equal(&rest, old);
-}
-
 static bool check_own_group(const struct call *call, const Waka__JobSpec *spec, GError **error)
 {
     return !g_str_equal(call->caller->user, spec->user) ||
@@ -253,11 +234,11 @@ static bool admit_in_place(struct call *call, Waka__JobSpec *spec, const Waka__J
                            GError **error)
 {
     bool same_access = g_str_equal(spec->qos, old->qos) && g_str_equal(spec->account, old->account);
-    if (asks_for_more(spec, old))
+    if (job_fields_ask_for_more(spec, old))
         give_default_memory(call, spec);
     if (!(same_access ? policy_admit_with_qos : admit_to_class)(call, spec, error))
         return false;
-    return call->level >= LEVEL_ADMIN2 || !asks_for_more(spec, old) ||
+    return call->level >= LEVEL_ADMIN2 || !job_fields_ask_for_more(spec, old) ||
            (check_own_group(call, spec, error) &&
             route_job_again(call, spec, admit_to_class, error));
 }

@@ -20,9 +20,6 @@ bool policy_admit_smallest(struct call *call, Waka__JobSpec *spec, GError **erro
 bool policy_admit_change(struct call *call, Waka__JobSpec *spec, const Waka__JobSpec *old,
                          GError **error);
 
-/* Whether anything that scheduling goes by differs, but for a shorter walltime. */
-bool asks_for_more(const Waka__JobSpec *spec, const Waka__JobSpec *old);
-
 /* Whether the limits allow a job that has started this longer walltime. */
 bool policy_admit_longer(struct call *call, const Waka__JobSpec *spec, int64_t walltime_s,
                          GError **error);

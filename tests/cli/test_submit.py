@@ -137,7 +137,7 @@ def test_a_script_saved_on_windows_reads_as_a_clean_one(shell):
     ("-l nodes=0", "the count must be a number from 1"),
     ("-l nodes=1+", "the count must be a number from 1"),
     ("-l nodes=1:ppn=x", "ppn must be a number from 1"),
-    ("-l nodes=1:mem=4gb", "a comma goes between resources"),
+    ("-l nodes=1:walltime=60", "a comma goes between resources"),
     ("-l nodes=1,ppn=4", "nodes=N:ppn=P"),
     ("-l nodes=1, mem=4gb", "unexpected 'mem=4gb'"),
     ("-l mem=lots", "mem=lots"),

@@ -97,6 +97,19 @@ const char *cli_job_id(struct cli *cli, uint64_t id)
                         cli->cluster_name ?: "");
 }
 
+void cli_report(struct cli *cli, const GError *error)
+{
+    for (const struct exit_code *row = cli->exit_codes; row && row->code; row++) {
+        if (row->status == error_status(error)) {
+            cli_complain(cli, arena_printf(cli->arena, "%s: %s", row->words, error->message));
+            cli->exit_status = row->code;
+            return;
+        }
+    }
+    cli_complain(cli, error->message);
+    cli->exit_status = error->domain == G_OPTION_ERROR ? EXIT_USAGE : EXIT_REFUSED;
+}
+
 GBytes *cli_read(struct cli *cli, const char *path, size_t size_max, GError **error)
 {
     GBytes *bytes = cli->read(cli->data, path, size_max, error);

@@ -56,7 +56,8 @@ struct cli {
 
     /* The rest is set by cli_run(), in a copy that lasts for one command. */
     const struct command *command;
-    const char *program; /* The name that messages begin with. */
+    const struct exit_code *exit_codes; /* The command's, unless it has chosen others. */
+    const char *program;                /* The name that messages begin with. */
     struct arena *arena;
     bool json;
     bool stale;

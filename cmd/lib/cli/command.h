@@ -7,8 +7,11 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#include "base.pb-c.h"
+
 struct arena;
 struct cli;
+struct dialect;
 struct submission;
 
 enum option_flags {
@@ -78,9 +81,10 @@ struct arguments {
 };
 
 enum command_flags {
-    COMMAND_JSON = 1 << 0,   /* Takes --json, and sets cli->json. */
-    COMMAND_STALE = 1 << 1,  /* Takes --stale, which cli_call() obeys. */
-    COMMAND_TORQUE = 1 << 2, /* Fails with Torque's words and exit codes. */
+    COMMAND_JSON = 1 << 0,  /* Takes --json, and sets cli->json. */
+    COMMAND_STALE = 1 << 1, /* Takes --stale, which cli_call() obeys. */
+    /* It is given only the `words` of its arguments, unread. */
+    COMMAND_READS_WORDS = 1 << 2,
     /* Touches files or processes other than through `struct cli`, so no simulation may run it. */
     COMMAND_ON_HOST = 1 << 3,
     /* The operands are a program and its own words, so options end at the first. */
@@ -89,9 +93,21 @@ enum command_flags {
 
 typedef bool command_runner(struct cli *cli, const struct arguments *arguments, GError **error);
 
+enum {
+    EXIT_REFUSED = 1,
+    EXIT_USAGE = 2
+};
+
+/* How another scheduler's command fails. A table of them ends with a row of zeros. */
+struct exit_code {
+    Waka__Status status;
+    int code;
+    const char *words; /* They come before the message. */
+};
+
 struct command {
-    /* "waka jobs", "waka cluster status" or "qsub". A name such as "mdiag -r" is one topic of mdiag
-     * and diagnose, and "diagnose -q" overrides it for Maui's name; `options` omits that letter. */
+    /* "waka jobs", "waka cluster status" or "qsub". A name such as "mdiag -r" is one topic of a
+     * command that chooses by that letter, which `options` omits. */
     const char *name;
     /* As help shows them, which also says how many there may be: "FILE", "[USER]", "JOB...",
      * "KEY [VALUE...]". NULL for none. */
@@ -106,9 +122,11 @@ struct command {
     /* An error is printed as `PROGRAM: MESSAGE` and decides the exit status. */
     command_runner *run;
 
-    /* Optional: puts another program's words into this one's, before they are read. Fails with
-     * NULL. */
-    char *const *(*translate)(struct arena *arena, char *const *words, GError **error);
+    /* The rest is optional. A command that describes a job has a dialect, which makes its table of
+     * options, and applies their verdicts itself once the job's dialect is known. */
+    const struct dialect *dialect;
+    const struct option_spec *(*make_options)(struct arena *arena, const struct command *command);
+    const struct exit_code *exit_codes; /* Otherwise a refusal is 1. */
 };
 
 /* `key` is an option's name, or its letter as a string. The last value given wins; NULL if none. */

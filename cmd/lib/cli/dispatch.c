@@ -4,46 +4,6 @@
 #include "cmd/lib/cli/registry.h"
 #include "sched/text/suggest.h"
 
-enum {
-    EXIT_REFUSED = 1,
-    EXIT_USAGE = 2
-};
-
-/* Tools look for these words. Torque exits with its error number, modulo 256. */
-static const struct torque_error {
-    Waka__Status status;
-    int number;
-    const char *words;
-} torque_errors[] = {
-    {WAKA__STATUS__STATUS_NOT_FOUND, 15001, "Unknown Job Id"},
-    {WAKA__STATUS__STATUS_DENIED, 15007, "Unauthorized Request"},
-    {WAKA__STATUS__STATUS_WRONG_STATE, 15018, "Request invalid for state of job"},
-    {WAKA__STATUS__STATUS_UNKNOWN_CLASS, 15020, "Unknown queue"},
-    {WAKA__STATUS__STATUS_QUEUE_FULL, 15076, "Maximum number of jobs already in queue"},
-};
-
-static const struct torque_error *torque_error_of(const struct cli *cli, const GError *error)
-{
-    if (!cli->command || !(cli->command->flags & COMMAND_TORQUE))
-        return NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(torque_errors); i++)
-        if (torque_errors[i].status == error_status(error))
-            return &torque_errors[i];
-    return NULL;
-}
-
-void cli_report(struct cli *cli, const GError *error)
-{
-    const struct torque_error *torque = torque_error_of(cli, error);
-    if (torque) {
-        cli_complain(cli, arena_printf(cli->arena, "%s: %s", torque->words, error->message));
-        cli->exit_status = torque->number % 256;
-    } else {
-        cli_complain(cli, error->message);
-        cli->exit_status = error->domain == G_OPTION_ERROR ? EXIT_USAGE : EXIT_REFUSED;
-    }
-}
-
 static bool check_operands(const struct command *command, const struct arguments *arguments,
                            GError **error)
 {
@@ -72,20 +32,20 @@ static bool apply_verdicts(struct cli *cli, const struct arguments *arguments, G
     return true;
 }
 
-static bool run_command(struct cli *cli, const struct command *command, char *const *words,
-                        GError **error)
+bool command_run(struct cli *cli, const struct command *command, char *const *words, GError **error)
 {
     cli->command = command;
+    cli->exit_codes = command->exit_codes;
     if (cli->is_simulated && (command->flags & COMMAND_ON_HOST))
         return fail(error, UNSUPPORTED,
                     "that command acts on the real host, so a scenario cannot run it");
+    if (command->flags & COMMAND_READS_WORDS)
+        return command->run(cli, &(struct arguments){.words = words}, error);
     const struct option_spec *common = common_options(cli->arena, command);
-    if (command->translate && !(words = command->translate(cli->arena, words, error)))
-        return false;
     __auto_type parse =
         command->flags & COMMAND_RUNS_OPERANDS ? arguments_parse_leading : arguments_parse;
     struct arguments arguments;
-    if (!parse(cli->arena, command->options, common, words, &arguments, error))
+    if (!parse(cli->arena, command_options(cli->arena, command), common, words, &arguments, error))
         return false;
     if (option_given(&arguments, "help")) {
         print_command_help(cli, command, common);
@@ -93,13 +53,8 @@ static bool run_command(struct cli *cli, const struct command *command, char *co
     }
     cli->json = option_given(&arguments, "json");
     cli->stale = option_given(&arguments, "stale");
-    return apply_verdicts(cli, &arguments, error) && check_operands(command, &arguments, error) &&
-           command->run(cli, &arguments, error);
-}
-
-static bool asks_for_help(const char *word)
-{
-    return g_str_equal(word, "--help") || g_str_equal(word, "-h") || g_str_equal(word, "help");
+    return (command->dialect || apply_verdicts(cli, &arguments, error)) &&
+           check_operands(command, &arguments, error) && command->run(cli, &arguments, error);
 }
 
 static bool fail_unknown_word(struct cli *cli, const char *prefix, const char *word, GError **error)
@@ -117,16 +72,6 @@ static bool fail_unknown_word(struct cli *cli, const char *prefix, const char *w
     return fail_usage(error, "unknown command '%s'; '%s --help' lists them", word, prefix);
 }
 
-static bool show_group(struct cli *cli, const char *prefix, bool asked)
-{
-    if (!asked) {
-        cli->out = cli->err;
-        cli->exit_status = EXIT_USAGE;
-    }
-    print_group_help(cli, prefix);
-    return true;
-}
-
 /* The longest run of words that names a command wins, so a noun may be a command too. */
 static bool run_native(struct cli *cli, char *const *words, GError **error)
 {
@@ -139,44 +84,16 @@ static bool run_native(struct cli *cli, char *const *words, GError **error)
     }
     const struct command *command = command_named(cli, prefix);
     if (command)
-        return run_command(cli, command, words, error);
-    if (!*words || asks_for_help(*words))
-        return show_group(cli, prefix, *words != NULL);
-    return fail_unknown_word(cli, prefix, *words, error);
-}
-
-static const struct command *find_topic(struct cli *cli, const char *word)
-{
-    return command_named(cli, arena_printf(cli->arena, "%s %s", cli->program, word))
-               ?: command_named(cli, arena_printf(cli->arena, "mdiag %s", word));
-}
-
-/* The first option that names a topic chooses the command, which is given the other words. */
-static bool run_diagnosis(struct cli *cli, char *const *words, GError **error)
-{
-    size_t count = g_strv_length((char **)words);
-    for (size_t i = 0; i < count; i++) {
-        const struct command *topic = find_topic(cli, words[i]);
-        if (!topic)
-            continue;
-        char **others = arena_array(cli->arena, char *, count);
-        memcpy(others, words, i * sizeof *words);
-        memcpy(others + i, words + i + 1, (count - i) * sizeof *words);
-        return run_command(cli, topic, others, error);
-    }
-    if (!*words || asks_for_help(*words))
-        return show_group(cli, "mdiag", *words != NULL);
-    return fail_usage(error, "unknown topic %s; '%s --help' lists them", *words, cli->program);
-}
-
-static bool is_diagnosis(const char *name)
-{
-    return g_str_equal(name, "mdiag") || g_str_equal(name, "diagnose");
+        return command_run(cli, command, words, error);
+    if (*words && !asks_for_help(*words))
+        return fail_unknown_word(cli, prefix, *words, error);
+    print_group_help(cli, prefix, *words != NULL);
+    return true;
 }
 
 static bool is_classic(struct cli *cli, const char *name)
 {
-    return name && (is_diagnosis(name) || (!strchr(name, ' ') && command_named(cli, name)));
+    return name && !strchr(name, ' ') && command_named(cli, name);
 }
 
 static bool dispatch(struct cli *cli, char *const *argv, GError **error)
@@ -191,10 +108,8 @@ static bool dispatch(struct cli *cli, char *const *argv, GError **error)
         cli_print(cli, "waka %s\n", WAKA_VERSION);
         return true;
     }
-    if (is_diagnosis(name))
-        return run_diagnosis(cli, argv + 1, error);
     if (is_classic(cli, name))
-        return run_command(cli, command_named(cli, name), argv + 1, error);
+        return command_run(cli, command_named(cli, name), argv + 1, error);
     return run_native(cli, argv + 1, error);
 }
 

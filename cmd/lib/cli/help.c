@@ -38,7 +38,7 @@ void print_command_help(struct cli *cli, const struct command *command,
         print_lines(cli, "", command->details);
     }
     cli_print(cli, "\nOptions:\n");
-    print_options(cli, command->options);
+    print_options(cli, command_options(cli->arena, command));
     print_options(cli, common);
     if (command->examples) {
         cli_print(cli, "\nExamples:\n");
@@ -48,9 +48,9 @@ void print_command_help(struct cli *cli, const struct command *command,
 
 static void print_classic_names(struct cli *cli)
 {
-    cli_print(cli, "\nThe commands of Torque, Maui and Moab, each with its own --help:\n  mdiag");
+    cli_print(cli, "\nThe commands of Torque, Maui and Moab, each with its own --help:\n ");
     GPtrArray *commands = commands_under(cli, "");
-    size_t column = strlen("  mdiag");
+    size_t column = 1;
     for (unsigned i = 0; i < commands->len; i++) {
         const char *name = ((const struct command *)commands->pdata[i])->name;
         if (strchr(name, ' '))
@@ -65,14 +65,24 @@ static void print_classic_names(struct cli *cli)
     cli_print(cli, "\n");
 }
 
-void print_group_help(struct cli *cli, const char *prefix)
+bool asks_for_help(const char *word)
 {
+    return g_str_equal(word, "--help") || g_str_equal(word, "-h") || g_str_equal(word, "help");
+}
+
+void print_group_help(struct cli *cli, const char *prefix, bool was_asked)
+{
+    if (!was_asked) {
+        cli->out = cli->err;
+        cli->exit_status = EXIT_USAGE;
+    }
     const char *word = g_str_has_prefix(prefix, "waka") ? "COMMAND" : "TOPIC";
     cli_print(cli, "Usage: %s %s [OPTIONS]\n\n", prefix, word);
     GPtrArray *commands = commands_under(cli, prefix);
     for (unsigned i = 0; i < commands->len; i++) {
         const struct command *command = commands->pdata[i];
-        print_row(cli, command->name + strlen(prefix) + 1, command->summary);
+        if (!g_str_equal(command->name, prefix))
+            print_row(cli, command->name + strlen(prefix) + 1, command->summary);
     }
     if (g_str_equal(prefix, "waka"))
         print_classic_names(cli);

@@ -29,6 +29,11 @@ const struct command *command_named(const struct cli *cli, const char *name)
     return NULL;
 }
 
+const struct option_spec *command_options(struct arena *arena, const struct command *command)
+{
+    return command->make_options ? command->make_options(arena, command) : command->options;
+}
+
 const struct option_spec *common_options(struct arena *arena, const struct command *command)
 {
     struct option_spec *specs = arena_array(arena, struct option_spec, 4), *next = specs;

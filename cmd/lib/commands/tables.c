@@ -1,6 +1,9 @@
 #include "cmd/lib/commands/tables.h"
 
+extern const struct command submit_commands[];
 extern const struct command job_commands[];
+extern const struct command torque_job_commands[];
+extern const struct command maui_job_commands[];
 extern const struct command queue_commands[];
 extern const struct command timeline_commands[];
 extern const struct command node_commands[];
@@ -26,10 +29,31 @@ extern const struct command qquota_commands[];
 
 /* In the order in which help lists them. */
 const struct command *const all_commands[] = {
-    job_commands,         queue_commands,       timeline_commands,   node_commands,
-    reservation_commands, policy_commands,      history_commands,    config_commands,
-    cluster_commands,     recovery_commands,    trust_commands,      sim_commands,
-    import_commands,      task_commands,        diagnose_commands,   qstat_commands,
-    pbsnodes_commands,    pbsdsh_commands,      maui_queue_commands, maui_reservation_commands,
-    maui_policy_commands, maui_config_commands, qquota_commands,     NULL,
+    submit_commands,
+    job_commands,
+    torque_job_commands,
+    maui_job_commands,
+    queue_commands,
+    timeline_commands,
+    node_commands,
+    reservation_commands,
+    policy_commands,
+    history_commands,
+    config_commands,
+    cluster_commands,
+    recovery_commands,
+    trust_commands,
+    sim_commands,
+    import_commands,
+    task_commands,
+    diagnose_commands,
+    qstat_commands,
+    pbsnodes_commands,
+    pbsdsh_commands,
+    maui_queue_commands,
+    maui_reservation_commands,
+    maui_policy_commands,
+    maui_config_commands,
+    qquota_commands,
+    NULL,
 };

@@ -33,7 +33,7 @@ static int64_t amount_of(const struct job *job, enum measure measure, int64_t no
         amounts[MEASURE_PROCS] += chunk->count * chunk->unit->procs;
         amounts[MEASURE_MEMORY_MB] += chunk->count * chunk->unit->memory_mb;
         amounts[MEASURE_NODES] +=
-            chunk->layout == WAKA__CHUNK__LAYOUT__LAYOUT_NODES ? chunk->count : 0;
+            chunk->layout != WAKA__CHUNK__LAYOUT__LAYOUT_ANYWHERE ? chunk->count : 0;
     }
     amounts[MEASURE_PROC_SECONDS] = amounts[MEASURE_PROCS] * amounts[MEASURE_WALLTIME_S];
     return amounts[measure];

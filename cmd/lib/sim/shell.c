@@ -47,8 +47,7 @@ static const Waka__Reply *call(void *data, const Waka__Request *request, GError 
 static bool is_program(struct cli *outer, const char *name)
 {
     cli_scoped(cli, outer);
-    return g_str_equal(name, "diagnose") ||
-           (*name && !strchr(name, ' ') && commands_under(cli, name)->len);
+    return *name && !strchr(name, ' ') && commands_under(cli, name)->len;
 }
 
 static int run_words(struct play *play, const char *user, char *const *words, FILE *stream)

@@ -1,7 +1,11 @@
-/* A job script's text, and the directives at its top. */
+/* A script is first made what its writer meant, whatever editor saved it. Then the prefixes whose
+ * lines are to be read are chosen, which settles the dialect, and each such line is split as a
+ * shell would and applied like a command line. */
+#include "cmd/lib/submit/directives.h"
+
 #include <string.h>
 
-#include "cmd/lib/submit/submission.h"
+#include "cmd/lib/submit/dialect.h"
 #include "sched/text/suggest.h"
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
@@ -53,13 +57,11 @@ static void blank_no_break_spaces(char *text)
 }
 
 /* The options in a directive, or NULL if the line is not one. */
-static const char *directive_of(const char *line, const char *const *prefixes)
+static const char *after_prefix(const char *line, const char *prefix)
 {
-    for (; *prefixes; prefixes++)
-        if (**prefixes && g_str_has_prefix(line, *prefixes) &&
-            strchr(" \t-", line[strlen(*prefixes)]))
-            return line + strlen(*prefixes);
-    return NULL;
+    bool has_it = prefix && *prefix && g_str_has_prefix(line, prefix) &&
+                  strchr(" \t\n-", line[strlen(prefix)]);
+    return has_it ? line + strlen(prefix) : NULL;
 }
 
 /* Such as `# PBS -l`, `#pbs -l`, `#PSB -l` and `#SBATCH -n`. `##PBS` is switched off on purpose. */
@@ -92,58 +94,192 @@ static bool check_quotation_marks(char *const *words, GError **error)
     return true;
 }
 
-static bool apply_directive(struct submission *submission, const char *text, bool translates,
-                            GError **error)
-{
-    struct arena *arena = submission->cli->arena;
-    if (strlen(text) > DIRECTIVE_BYTES_MAX)
-        return fail_usage(error, "the directive is longer than the limit of %d bytes",
-                          DIRECTIVE_BYTES_MAX);
-    char **words;
-    g_autoptr(GError) cause = NULL;
-    if (!g_shell_parse_argv(text, NULL, &words, &cause))
-        return cause->code == G_SHELL_ERROR_EMPTY_STRING ||
-               fail_usage(error, "a quotation mark is not closed, or the line ends in a backslash");
-    arena_keep(arena, words, (GDestroyNotify)g_strfreev);
-    if (!check_quotation_marks(words, error))
-        return false;
+static const struct other_scheduler {
+    const char *prefix, *name;
+} other_schedulers[] = {{"#SBATCH", "Slurm"}, {"#BSUB", "LSF"}};
 
-    char *const *options =
-        (translates ? grid_engine_translate : grid_engine_refuse)(arena, words, error);
+/* The dialects whose directives are read, each with its prefix. */
+struct prefixes {
+    size_t n_items;
+    struct prefix {
+        const char *text;
+        const struct dialect *dialect;
+    } * items;
+};
+
+struct reader {
+    struct submission *submission;
+    const char *label;
+    struct prefixes prefixes;
+    char *rest; /* Of the text, or NULL at its end. */
+    unsigned line_number;
+    unsigned first_command; /* Its line, once it has been met. */
+    unsigned directives;
+    bool has_applied;
+    const struct other_scheduler *other; /* The first whose directive was met. */
+    unsigned other_line;
+};
+
+/* Choosing the dialect */
+
+static bool has_options(const char *line, const char *prefix)
+{
+    const char *options = after_prefix(line, prefix);
+    return options && options[strspn(options, " \t")] == '-';
+}
+
+static bool has_directive(const char *text, struct prefix prefix)
+{
+    for (const char *line = text; *line; line = strchrnul(line, '\n'), line += *line == '\n') {
+        line += strspn(line, " \t");
+        if (has_options(line, prefix.text))
+            return true;
+        if (!strchr("#\n", *line) && !prefix.dialect->directives_anywhere)
+            return false;
+    }
+    return false;
+}
+
+static struct prefixes only(struct arena *arena, struct prefix prefix)
+{
+    struct prefixes prefixes = {0};
+    arena_append(arena, &prefixes, items, prefix);
+    return prefixes;
+}
+
+/* A prefix that is no dialect's stands in for that of the command. */
+static struct prefix chosen_prefix(const struct submission *submission)
+{
+    const struct dialect *owner = submission->dialect;
+    while (!submission->dialect->prefix && owner->base)
+        owner = owner->base;
+    for (const struct dialect *const *dialect = dialects; *dialect; dialect++)
+        if (g_strcmp0((*dialect)->prefix, submission->prefix) == 0)
+            owner = *dialect;
+    return (struct prefix){submission->prefix, owner};
+}
+
+/* Those of the dialect that claimed the command line, or else those of the command and its bases.
+ * If the script has none of them, any that it does have. */
+static struct prefixes choose_prefixes(const struct submission *submission, const char *text)
+{
+    struct cli *cli = submission->cli;
+    const struct dialect *own = cli->command->dialect;
+    struct prefix claimed = {submission->dialect->prefix, submission->dialect};
+    if (submission->prefix)
+        return only(cli->arena, chosen_prefix(submission));
+    if (claimed.dialect != own && has_directive(text, claimed))
+        return only(cli->arena, claimed);
+
+    struct prefixes usual = {0};
+    bool has_usual = false;
+    const char *renamed = own->prefix_variable ? cli_getenv(cli, own->prefix_variable) : NULL;
+    for (const struct dialect *dialect = own; dialect; dialect = dialect->base) {
+        struct prefix prefix = {dialect == own && renamed ? renamed : dialect->prefix, dialect};
+        if (prefix.text)
+            arena_append(cli->arena, &usual, items, prefix);
+        has_usual |= has_directive(text, prefix);
+    }
+    for (const struct dialect *const *other = dialects; *other && !has_usual; other++)
+        if (*other != own && has_directive(text, (struct prefix){(*other)->prefix, *other}))
+            return only(cli->arena, (struct prefix){(*other)->prefix, *other});
+    return usual;
+}
+
+/* `#PBS` lines leave a job of msub's Moab's, but make one of `waka submit` Torque's. */
+static void settle_dialect(struct reader *reader)
+{
+    struct submission *submission = reader->submission;
+    if (submission->dialect != submission->cli->command->dialect)
+        return;
+    for (size_t i = 0; i < reader->prefixes.n_items; i++) {
+        struct prefix prefix = reader->prefixes.items[i];
+        if (has_directive(reader->rest, prefix) &&
+            !(submission->dialect->prefix && dialect_extends(submission->dialect, prefix.dialect)))
+            submission->dialect = prefix.dialect;
+    }
+}
+
+/* Reading the directives */
+
+static const struct prefix *prefix_of(const struct reader *reader, const char *line)
+{
+    for (size_t i = 0; i < reader->prefixes.n_items; i++)
+        if (after_prefix(line, reader->prefixes.items[i].text))
+            return &reader->prefixes.items[i];
+    return NULL;
+}
+
+static char *next_line(struct reader *reader)
+{
+    char *line = strsep(&reader->rest, "\n");
+    reader->line_number++;
+    return line ? g_strstrip(line) : NULL;
+}
+
+static bool count_directive(struct reader *reader, GError **error)
+{
+    return ++reader->directives <= DIRECTIVES_MAX ||
+           fail_usage(error, "there are more directives than the limit of %d", DIRECTIVES_MAX);
+}
+
+/* A backslash joins the next line, which may repeat the prefix. One in a remark does not. */
+static bool join_lines(struct reader *reader, const char *prefix, GString *text, GError **error)
+{
+    while (text->len <= DIRECTIVE_BYTES_MAX && g_str_has_suffix(text->str, "\\") &&
+           !strstr(text->str, " #") && reader->rest) {
+        if (!count_directive(reader, error))
+            return false;
+        const char *line = next_line(reader);
+        line = after_prefix(line, prefix) ?: line;
+        line += strspn(line, " \t");
+        g_string_truncate(text, text->len - 1);
+        g_string_append_printf(text, "%s%s", *line == '-' ? " " : "", line);
+    }
+    return text->len <= DIRECTIVE_BYTES_MAX ||
+           fail_usage(error, "the directive is longer than the limit of %d bytes",
+                      DIRECTIVE_BYTES_MAX);
+}
+
+static bool apply_words(struct submission *submission, const struct dialect *dialect,
+                        char *const *words, GError **error)
+{
+    g_autoptr(Arena) arena = arena_new();
     struct arguments arguments;
-    if (!options || !arguments_parse(arena, qsub_options, NULL, options, &arguments, error))
+    if (dialect_extends(submission->dialect, dialect))
+        dialect = submission->dialect;
+    if (!check_quotation_marks(words, error) ||
+        !arguments_parse(submission->cli->arena, dialect_options(arena, dialect, NULL, 0, NULL),
+                         NULL, words, &arguments, error))
         return false;
     if (arguments.n_operands)
         return fail_usage(error,
                           "unexpected '%s': an option begins with a plain -, and a value with "
                           "blanks needs quotation marks",
                           arguments.operands[0]);
-    submission->has_directives = true;
-    return submission_apply(submission, &arguments, error);
+    return submission_apply(submission, &arguments, 0, error);
 }
 
-static const struct other_scheduler {
-    const char *prefix, *name;
-} other_schedulers[] = {{"#SBATCH", "Slurm"}, {"#BSUB", "LSF"}};
-
-struct reader {
-    struct submission *submission;
-    const char *label;
-    const char *const *prefixes;
-    bool is_grid_engine; /* Whose directives may be anywhere. */
-    unsigned line_number;
-    unsigned first_command; /* Its line, once it has been met. */
-    unsigned directives;
-    const struct other_scheduler *other; /* The first whose directive was met. */
-    unsigned other_line;
-};
+static bool apply_directive(struct reader *reader, struct prefix prefix, const char *line,
+                            GError **error)
+{
+    g_autoptr(GString) text = g_string_new(after_prefix(line, prefix.text));
+    if (!join_lines(reader, prefix.text, text, error))
+        return false;
+    char **words;
+    g_autoptr(GError) cause = NULL;
+    if (!g_shell_parse_argv(text->str, NULL, &words, &cause))
+        return cause->code == G_SHELL_ERROR_EMPTY_STRING ||
+               fail_usage(error, "a quotation mark is not closed, or no line follows a backslash");
+    arena_keep(reader->submission->cli->arena, words, (GDestroyNotify)g_strfreev);
+    reader->has_applied = true;
+    return apply_words(reader->submission, prefix.dialect, words, error);
+}
 
 static void note_other_scheduler(struct reader *reader, const char *line)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(other_schedulers) && !reader->other; i++) {
-        const char *options =
-            directive_of(line, (const char *[]){other_schedulers[i].prefix, NULL});
-        if (options && options[strspn(options, " \t")] == '-') {
+        if (has_options(line, other_schedulers[i].prefix)) {
             reader->other = &other_schedulers[i];
             reader->other_line = reader->line_number;
         }
@@ -153,7 +289,7 @@ static void note_other_scheduler(struct reader *reader, const char *line)
 /* With only those, the script would run on one processor, whatever it asks for. */
 static bool check_other_scheduler(const struct reader *reader, GError **error)
 {
-    return !reader->other || reader->submission->has_directives ||
+    return !reader->other || reader->has_applied ||
            fail_usage(error,
                       "%s:%u: %s directives are %s's, which this version does not read, and the "
                       "script has no others; write #PBS lines, or ignore them with -C ''",
@@ -161,38 +297,41 @@ static bool check_other_scheduler(const struct reader *reader, GError **error)
                       reader->other->name);
 }
 
+/* The prefix that the writer of a misspelt directive most likely meant. */
+static const char *expected_prefix(const struct reader *reader)
+{
+    const struct prefix *prefix = reader->prefixes.items;
+    const struct prefix *last = prefix + reader->prefixes.n_items - 1;
+    while (prefix < last && prefix->dialect != reader->submission->dialect)
+        prefix++;
+    return prefix->text;
+}
+
 static bool read_comment(struct reader *reader, const char *line, GError **error)
 {
     struct submission *submission = reader->submission;
-    const char *directive = directive_of(line, reader->prefixes);
-    const char *prefix = *reader->prefixes ?: "";
-    if (!directive && *prefix)
+    const struct prefix *prefix = prefix_of(reader, line);
+    if (!prefix)
         note_other_scheduler(reader, line);
-    if (!directive && (!*prefix || !resembles_directive(line)))
+    if (!prefix && !resembles_directive(line))
         return true;
     submission->place =
         arena_printf(submission->cli->arena, "%s:%u: ", reader->label, reader->line_number);
-    if (++reader->directives > DIRECTIVES_MAX)
-        return fail_usage(error, "there are more directives than the limit of %d", DIRECTIVES_MAX);
-    if (directive && g_str_has_prefix(line, "#MSUB"))
-        submission->spec->launch->dialect = WAKA__LAUNCH__DIALECT__DIALECT_MOAB;
-    if (directive)
-        return apply_directive(submission, directive, reader->is_grid_engine, error);
-    if (submission->spec->launch->dialect == WAKA__LAUNCH__DIALECT__DIALECT_MOAB &&
-        !submission->prefix_is_chosen)
-        prefix = "#MSUB";
+    if (!count_directive(reader, error))
+        return false;
+    if (prefix)
+        return apply_directive(reader, *prefix, line, error);
     cli_warn(submission->cli, "%s'%s' is read as a comment: a directive begins with %s and a blank",
-             submission->place, line, prefix);
+             submission->place, line, expected_prefix(reader));
     return true;
 }
 
-static bool read_lines(struct reader *reader, char *text, GError **error)
+static bool read_lines(struct reader *reader, GError **error)
 {
-    for (char *line; (line = strsep(&text, "\n"));) {
-        reader->line_number++;
-        g_strstrip(line);
-        bool is_directive = directive_of(line, reader->prefixes) != NULL;
-        if (reader->is_grid_engine && (is_directive ? !strchr(line, '-') : *line != '#'))
+    bool anywhere = reader->prefixes.items->dialect->directives_anywhere;
+    for (char *line; *reader->prefixes.items->text && (line = next_line(reader));) {
+        bool is_directive = prefix_of(reader, line);
+        if (anywhere && (is_directive ? !strchr(line, '-') : *line != '#'))
             continue;
         if (reader->first_command && is_directive) {
             cli_warn(reader->submission->cli,
@@ -211,45 +350,25 @@ static bool read_lines(struct reader *reader, char *text, GError **error)
     return true;
 }
 
-static bool has_directive(const char *text, const char *const *prefixes)
+bool directives_read(struct submission *submission, const char *label, GBytes *script,
+                     GError **error)
 {
-    for (const char *line = text; *line; line = strchrnul(line, '\n'), line += *line == '\n') {
-        const char *options = directive_of(line + strspn(line, " \t"), prefixes);
-        if (options && options[strspn(options, " \t")] == '-')
-            return true;
-    }
-    return false;
-}
-
-static const char *const *prefixes_for(const struct submission *submission, const char *text,
-                                       const char *const *usual)
-{
-    static const char *const moab[] = {"#MSUB", NULL}, *const grid_engine[] = {"#$", NULL};
-    if (submission->prefix_is_chosen || (!is_grid_engine(submission) && has_directive(text, usual)))
-        return usual;
-    if (has_directive(text, grid_engine))
-        return grid_engine;
-    return !has_directive(text, usual) && has_directive(text, moab) ? moab : usual;
-}
-
-bool submission_take_script(struct submission *submission, const char *label, GBytes *script,
-                            const char *const *prefixes, GError **error)
-{
-    struct arena *arena = submission->cli->arena;
     g_autoptr(GString) text =
         g_string_new_len(g_bytes_get_data(script, NULL), g_bytes_get_size(script));
     undo_windows_saving(text);
     if (!check_first_line(label, text, error))
         return false;
-    submission->request.script = (ProtobufCBinaryData){
-        text->len, arena_keep(arena, g_memdup2(text->str, text->len), g_free)};
+    submission->submit.script = (ProtobufCBinaryData){
+        text->len, arena_keep(submission->cli->arena, g_memdup2(text->str, text->len), g_free)};
     warn_of_late_interpreter(submission->cli, label, text->str);
 
     blank_no_break_spaces(text->str);
-    prefixes = prefixes_for(submission, text->str, prefixes);
-    struct reader reader = {submission, label, prefixes, g_strcmp0(*prefixes, "#$") == 0};
-    if (read_lines(&reader, text->str, error))
-        return check_other_scheduler(&reader, error);
-    g_prefix_error(error, "%s", submission->place);
-    return false;
+    struct reader reader = {submission, label, choose_prefixes(submission, text->str), text->str};
+    settle_dialect(&reader);
+    if (!read_lines(&reader, error)) {
+        g_prefix_error(error, "%s", submission->place);
+        return false;
+    }
+    submission->place = "";
+    return check_other_scheduler(&reader, error);
 }

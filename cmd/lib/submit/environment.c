@@ -1,9 +1,9 @@
-/* What a job inherits from its submitter: variables and the umask. */
+#include "cmd/lib/submit/environment.h"
+
 #include <string.h>
 
-#include "cmd/lib/submit/submission.h"
+#include "cmd/lib/submit/dialect.h"
 #include "proto/base/job_umask.h"
-#include "sched/model/array.h"
 
 /* Takes one of `A=1,B,C='x,y'` from `*text`, and the comma after it. `*value` is NULL for B. */
 static const char *next_variable(struct submission *submission, const char **text,
@@ -30,6 +30,18 @@ static bool is_identifier(const char *name)
            !name[strspn(name, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_")];
 }
 
+void environment_add(struct submission *submission, const char *name, const char *value)
+{
+    struct arena *arena = submission->cli->arena;
+    arena_append(arena, submission, variables, arena_printf(arena, "%s=%s", name, value));
+}
+
+bool environment_export_all(struct submission *submission, const char *value, GError **error)
+{
+    submission->whole_environment = true;
+    return true;
+}
+
 static void add_variable(struct submission *submission, const char *name, const char *value)
 {
     static const char *const set_on_node[] = {"HOME", "LOGNAME", "SHELL", "TMPDIR", "USER", NULL};
@@ -42,8 +54,7 @@ static void add_variable(struct submission *submission, const char *name, const 
                  "%s-v %s: it is not set here, so it will be empty; a value with commas is "
                  "written \"A='x,y'\"",
                  submission->place, name);
-    arena_append(cli->arena, submission, variables,
-                 arena_printf(cli->arena, "%s=%s", name, value ?: ""));
+    environment_add(submission, name, value ?: "");
 }
 
 bool environment_read_variables(struct submission *submission, const char *value, GError **error)
@@ -73,58 +84,29 @@ bool environment_read_umask(struct submission *submission, const char *value, GE
     return true;
 }
 
-static char **without(char **environment, const char *const *names)
-{
-    for (; *names; names++)
-        environment = g_environ_unsetenv(environment, *names);
-    return environment;
-}
-
-/* For -V. What describes the submitter's host or job would mislead the new job wherever its node
- * does not set it afresh. A token would be stored, for every administrator to read. */
+/* What describes the submitter's host or job would mislead the new job wherever its node does not
+ * set it afresh. A token would be stored, for every administrator to read. */
 static char **inherited(const struct cli *cli)
 {
-    static const char *const never[] = {
-        "HOSTNAME",        "WAKA_TOKEN",        "PBS_ARRAYID",
-        "PBS_ARRAY_INDEX", "PBS_GPUFILE",       "PBS_O_INITDIR",
-        "PBS_O_QUEUE",     "MOAB_CLASS",        "MOAB_JOBARRAYINDEX",
-        "MOAB_JOBID",      "MOAB_JOBNAME",      "MOAB_NODECOUNT",
-        "MOAB_PROCCOUNT",  "MOAB_SUBMITDIR",    "SGE_O_HOST",
-        "SGE_O_WORKDIR",   "SGE_TASK_FIRST",    "SGE_TASK_ID",
-        "SGE_TASK_LAST",   "SGE_TASK_STEPSIZE", NULL};
-    /* Outside a Grid Engine job, these names are the user's own. */
-    static const char *const of_grid_engine[] = {"JOB_ID", "JOB_NAME", "NHOSTS",
-                                                 "NSLOTS", "QUEUE",    NULL};
-    char **environment = without(g_strdupv(cli->environment), never);
-    return cli_getenv(cli, "SGE_TASK_ID") ? without(environment, of_grid_engine) : environment;
+    char **environment = job_variables_remove(g_strdupv(cli->environment));
+    return g_environ_unsetenv(g_environ_unsetenv(environment, "HOSTNAME"), "WAKA_TOKEN");
 }
 
-static char **with_origin(char **environment, const struct cli *cli)
+static char **with_entry(char **environment, const char *entry)
 {
-    static const char *const names[] = {"HOME", "LOGNAME", "PATH", "SHELL", "MAIL", "LANG"};
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        const char *value = cli_getenv(cli, names[i]);
-        g_autofree char *name = g_strconcat("PBS_O_", names[i], NULL);
-        if (value)
-            environment = g_environ_setenv(environment, name, value, true);
-    }
+    g_auto(GStrv) pair = g_strsplit(entry, "=", 2);
+    return g_environ_setenv(environment, pair[0], pair[1], true);
+}
+
+static char **with_dialect_variables(char **environment, const struct submission *submission)
+{
+    const struct cli *cli = submission->cli;
+    g_autoptr(GString) entries = g_string_new(NULL);
+    job_variables_add(entries,
+                      &(struct job_context){cli->arena, submission->spec, cli->environment});
+    for (const char *entry = entries->str; *entry; entry += strlen(entry) + 1)
+        environment = with_entry(environment, entry);
     return environment;
-}
-
-static char **with_number(char **environment, const char *name, uint32_t number)
-{
-    g_autofree char *text = g_strdup_printf("%u", number);
-    return g_environ_setenv(environment, name, text, true);
-}
-
-static char **with_task_range(char **environment, const Waka__ArraySpec *array)
-{
-    const Waka__Ranges *places = array->places;
-    environment =
-        with_number(environment, "SGE_TASK_FIRST", array_index_at(array, places->bounds[0]));
-    environment = with_number(environment, "SGE_TASK_LAST",
-                              array_index_at(array, places->bounds[places->n_bounds - 1] - 1));
-    return with_number(environment, "SGE_TASK_STEPSIZE", array->step);
 }
 
 static char **with_mask(char **environment, const char *name, const mode_t *mask)
@@ -133,33 +115,28 @@ static char **with_mask(char **environment, const char *name, const mode_t *mask
     return g_environ_setenv(environment, name, text, true);
 }
 
-/* Torque and Moab keep output private, whatever the submitter's umask is. */
 static char **with_umasks(char **environment, const struct submission *submission)
 {
     const mode_t *of_job = submission->umask ?: submission->cli->umask;
-    bool output_follows = is_grid_engine(submission) || is_native(submission);
     environment = with_mask(environment, JOB_UMASK_VARIABLE, of_job);
     return with_mask(environment, JOB_OUTPUT_UMASK_VARIABLE,
-                     output_follows ? of_job : submission->umask);
+                     submission->dialect->output_is_private ? submission->umask : of_job);
 }
 
 void environment_finish(struct submission *submission)
 {
     struct cli *cli = submission->cli;
+    submission->whole_environment |= submission->dialect->exports_environment;
     g_auto(GStrv) environment =
-        with_origin(submission->whole_environment ? inherited(cli) : NULL, cli);
-    if (submission->spec->array && is_grid_engine(submission))
-        environment = with_task_range(environment, submission->spec->array);
-    for (size_t i = 0; i < submission->n_variables; i++) {
-        g_auto(GStrv) pair = g_strsplit(submission->variables[i], "=", 2);
-        environment = g_environ_setenv(environment, pair[0], pair[1], true);
-    }
+        with_dialect_variables(submission->whole_environment ? inherited(cli) : NULL, submission);
+    for (size_t i = 0; i < submission->n_variables; i++)
+        environment = with_entry(environment, submission->variables[i]);
     environment = with_umasks(environment, submission);
 
     GString *packed = g_string_new(NULL);
     for (char **entry = environment; *entry; entry++)
         if (**entry != '=' && strchr(*entry, '='))
             g_string_append_len(packed, *entry, strlen(*entry) + 1);
-    submission->request.environment = binary_of_bytes(
+    submission->submit.environment = binary_of_bytes(
         arena_keep(cli->arena, g_string_free_to_bytes(packed), (GDestroyNotify)g_bytes_unref));
 }

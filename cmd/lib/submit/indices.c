@@ -1,7 +1,8 @@
-/* Indices of an array's members, as users type them. */
+#include "cmd/lib/submit/indices.h"
+
 #include <string.h>
 
-#include "cmd/lib/commands/native/jobs/jobs.h"
+#include "sched/model/array.h"
 
 struct stretch {
     guint64 first, last, step;
@@ -50,7 +51,7 @@ static Waka__Ranges *join_stretches(struct arena *arena, GArray *stretches)
     return ranges;
 }
 
-Waka__Ranges *parse_indices(struct arena *arena, const char *text, GError **error)
+Waka__Ranges *indices_parse(struct arena *arena, const char *text, GError **error)
 {
     g_autoptr(GArray) stretches = g_array_new(FALSE, FALSE, sizeof(struct stretch));
     g_auto(GStrv) items = g_strsplit(*text ? text : " ", ",", -1);
@@ -73,12 +74,13 @@ Waka__Ranges *parse_indices(struct arena *arena, const char *text, GError **erro
     return join_stretches(arena, stretches);
 }
 
-bool parse_array(struct arena *arena, const char *text, Waka__ArraySpec *array, GError **error)
+bool indices_parse_array(struct arena *arena, const char *text, Waka__ArraySpec *array,
+                         GError **error)
 {
     array->step = 1;
     array->offset = 0;
     if (strchr(text, ','))
-        return (array->places = parse_indices(arena, text, error));
+        return (array->places = indices_parse(arena, text, error));
     struct stretch stretch;
     if (!read_stretch(text, &stretch, error))
         return false;

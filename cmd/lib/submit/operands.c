@@ -1,7 +1,6 @@
-/* From the words after the options to what a job runs. */
-#include <string.h>
+#include "cmd/lib/submit/operands.h"
 
-#include "cmd/lib/submit/submission.h"
+#include <string.h>
 
 /* As arguments, the words are never read by a shell, whichever is the owner's. */
 #define RUN_ARGUMENTS "#!/bin/sh\nexec \"$@\"\n"
@@ -49,27 +48,28 @@ static bool keeps_from_running(const struct arguments *late)
  *     qsub a.sh -F in.fq -l nodes=2    qsub's, as in Torque
  *     qsub a.sh -t 8                   either, so refused
  */
-bool operands_take_options(struct submission *submission, struct arguments *arguments,
-                           GError **error)
+bool operands_take_options(struct submission *submission, const struct dialect *dialect,
+                           struct arguments *arguments, GError **error)
 {
     struct cli *cli = submission->cli;
     const char **rest = arguments->operands + 1;
-    if (arguments->n_operands < 2 || arguments->options_were_ended || is_grid_engine(submission))
+    if (arguments->n_operands < 2 || arguments->options_were_ended ||
+        dialect->late_options == LATE_OPTIONS_IGNORED)
         return true;
-    if (g_str_equal(*rest, "--") && !submission->runs_command) {
+    if (g_str_equal(*rest, "--")) {
         *rest = *arguments->operands++;
         arguments->n_operands--;
         return true;
     }
     struct arguments late;
     bool all_options =
-        arguments_parse(cli->arena, qsub_options, NULL, (char *const *)rest, &late, NULL) &&
+        arguments_parse(cli->arena, dialect_options(cli->arena, dialect, NULL, 0, NULL), NULL,
+                        (char *const *)rest, &late, NULL) &&
         !late.n_operands;
-    bool is_classic = !g_str_has_prefix(cli->command->name, "waka ");
+    bool is_classic = dialect->late_options == LATE_OPTIONS_TAKEN;
     if (is_classic && all_options && are_plainly_options(&late)) {
         arguments->n_operands = 1;
-        return grid_engine_refuse(cli->arena, (char *const *)rest, error) &&
-               submission_apply(submission, &late, error);
+        return submission_apply(submission, &late, 0, error);
     }
     if (all_options && (keeps_from_running(&late) || (is_classic && !has_long_option(rest))))
         return fail_usage(error,
@@ -116,12 +116,9 @@ static const char *shell_line(struct arena *arena, const struct arguments *argum
 
 void operands_make_command(struct submission *submission, const struct arguments *arguments)
 {
-    if (is_native(submission) && !submission->start_directory)
-        submission->start_directory = ".";
-    bool needs_shell = is_grid_engine(submission) || arguments->n_operands == 1;
+    bool needs_shell = submission->dialect->command_needs_shell || arguments->n_operands == 1;
     if (needs_shell && !submission->without_shell) {
-        submission->request.script =
-            binary_of_string(shell_line(submission->cli->arena, arguments));
+        submission->submit.script = binary_of_string(shell_line(submission->cli->arena, arguments));
         return;
     }
     Waka__Launch *launch = submission->spec->launch, given = *launch;
@@ -131,12 +128,12 @@ void operands_make_command(struct submission *submission, const struct arguments
     add_arguments(submission, arguments->operands, arguments->n_operands);
     for (size_t i = 0; i < given.n_arguments; i++)
         arena_append(submission->cli->arena, launch, arguments, given.arguments[i]);
-    submission->request.script = binary_of_string(RUN_ARGUMENTS);
+    submission->submit.script = binary_of_string(RUN_ARGUMENTS);
 }
 
 void operands_make_session(struct submission *submission, const struct arguments *arguments)
 {
-    size_t count = submission->runs_command ? arguments->n_operands : 0;
+    size_t count = submission->is_command ? arguments->n_operands : 0;
     const char **shell = arena_array(submission->cli->arena, const char *, 4);
     shell[0] = "";
     shell[1] = count ? "-c" : "-l";

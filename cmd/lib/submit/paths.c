@@ -1,17 +1,65 @@
-/* Where a job starts and writes: from the paths that were typed to absolute ones. */
+#include "cmd/lib/submit/paths.h"
+
 #include <limits.h>
 #include <string.h>
 
-#include "cmd/lib/submit/submission.h"
+#include "cmd/lib/submit/dialect.h"
+#include "proto/base/job_names.h"
 #include "sched/model/job.h"
 
 /* What the leader replaces, once it knows them. */
 static const char *const id_variables[] = {"PBS_JOBID", "MOAB_JOBID", "JOB_ID", NULL};
 static const char *const index_variables[] = {"PBS_ARRAYID", "TASK_ID", NULL};
 
-static bool is_moab(const struct submission *submission)
+static bool is_this_host(const struct cli *cli, const char *host)
 {
-    return submission->spec->launch->dialect == WAKA__LAUNCH__DIALECT__DIALECT_MOAB;
+    size_t length = strcspn(host, ".");
+    return g_str_equal(host, "localhost") ||
+           (g_ascii_strncasecmp(host, cli->host, length) == 0 && strchr(".", cli->host[length]));
+}
+
+/* After a host, a relative path starts in the home, and none means the usual name. A name such as
+ * `run:1.log` has no host, unless that is this one. */
+static const char *without_host(struct submission *submission, const char *value)
+{
+    const char *host = submission_before(submission, value, ":/");
+    if (value[strlen(host)] != ':')
+        return value;
+    const char *path = value + strlen(host) + 1;
+    if (!*host)
+        return *path ? path : value;
+    bool is_rooted = strchr("/$~", *path);
+    if (!is_this_host(submission->cli, host) && !is_rooted)
+        return value;
+    if (!is_this_host(submission->cli, host))
+        submission_warn_no_effect(submission, host, "output is written on the job's first node");
+    if (!*path)
+        return "$PBS_O_WORKDIR/";
+    return is_rooted ? path : arena_printf(submission->cli->arena, "~/%s", path);
+}
+
+bool paths_read_output(struct submission *submission, const char *value, GError **error)
+{
+    submission->output_path = without_host(submission, value);
+    return true;
+}
+
+bool paths_read_error(struct submission *submission, const char *value, GError **error)
+{
+    submission->error_path = without_host(submission, value);
+    return true;
+}
+
+bool paths_read_start_directory(struct submission *submission, const char *value, GError **error)
+{
+    submission->start_directory = value;
+    return true;
+}
+
+bool paths_read_work_directory(struct submission *submission, const char *value, GError **error)
+{
+    submission->work_directory = value;
+    return true;
 }
 
 /* Keeps a final slash, which says that a directory is meant. Only the kernel can follow `..`, as
@@ -38,7 +86,7 @@ static bool remove_variables(GString *text, const char *const *names)
 static void expand_known(const struct submission *submission, GString *text)
 {
     const struct cli *cli = submission->cli;
-    const char *home = cli_getenv(cli, "HOME");
+    const char *home = cli_getenv(cli, "HOME"), *name = job_file_name(cli->arena, submission->spec);
     if (home && (g_str_has_prefix(text->str, "~/") || g_str_equal(text->str, "~")))
         g_string_replace(text, "~", home, 1);
     if (home)
@@ -46,16 +94,14 @@ static void expand_known(const struct submission *submission, GString *text)
     expand_variable(text, "USER", cli->user);
     expand_variable(text, "PWD", cli->directory);
     expand_variable(text, "PBS_O_WORKDIR", submission->work_directory ?: cli->directory);
-    expand_variable(text, "PBS_JOBNAME", submission->spec->name);
-    expand_variable(text, "JOB_NAME", submission->spec->name);
-    expand_variable(text, "MOAB_JOBNAME", submission->spec->name);
+    expand_variable(text, "PBS_JOBNAME", name);
+    expand_variable(text, "JOB_NAME", name);
+    expand_variable(text, "MOAB_JOBNAME", name);
     expand_variable(text, "MOAB_JOBARRAYINDEX", "${PBS_ARRAYID}");
     expand_variable(text, "PBS_ARRAY_INDEX", "${PBS_ARRAYID}");
     expand_variable(text, "SGE_TASK_ID", "${TASK_ID}");
-    if (is_moab(submission)) {
-        g_string_replace(text, "%I", "${PBS_ARRAYID}", 0);
-        g_string_replace(text, "%J", "${JOB_ID}", 0);
-    }
+    for (const char *const *pair = submission->dialect->path_patterns; pair && *pair; pair += 2)
+        g_string_replace(text, pair[0], pair[1], 0);
 }
 
 #define ONLY_KNOWN                                                                                 \
@@ -108,18 +154,19 @@ bool paths_finish_directories(struct submission *submission, GError **error)
 {
     Waka__Launch *launch = submission->spec->launch;
     const char *work_directory = g_steal_pointer(&submission->work_directory);
-    const char *start = submission->start_directory;
+    const char *start = submission->start_directory
+                            ?: submission->dialect->starts_where_submitted ? "."
+                                                                           : NULL;
     if (start && !resolve_directory(submission, start, &launch->start_directory, error))
         return false;
-    launch->submit_directory = start && !is_grid_engine(submission)
+    launch->submit_directory = start && !submission->dialect->paths_follow_start
                                    ? launch->start_directory
                                    : binary_of_string(submission->cli->directory);
     return !work_directory ||
            resolve_directory(submission, work_directory, &launch->submit_directory, error);
 }
 
-/* Only Torque adds a member's index to a path that it was given, and never to a device. To Grid
- * Engine, a path starts where the job does. */
+/* A member never adds its index to a device. */
 static bool resolve_stream(struct submission *submission, const char *typed,
                            ProtobufCBinaryData *path, protobuf_c_boolean *has_index, GError **error)
 {
@@ -127,14 +174,15 @@ static bool resolve_stream(struct submission *submission, const char *typed,
     if (!expanded)
         return !typed;
     struct cli *cli = submission->cli;
-    bool grid_engine = is_grid_engine(submission);
+    const struct dialect *dialect = submission->dialect;
     g_autofree char *start = binary_to_string(submission->spec->launch->start_directory);
-    const char *base = !grid_engine ? NULL : *start ? start : cli_getenv(cli, "HOME");
+    const char *base = !dialect->paths_follow_start ? NULL
+                       : *start                     ? start
+                                                    : cli_getenv(cli, "HOME");
     const char *whole = absolute_path(cli, base ?: cli->directory, expanded);
     *path = binary_of_string(whole);
-    *has_index =
-        grid_engine || g_str_equal(whole, "/dev/null") ||
-        (is_moab(submission) && (strstr(whole, "PBS_ARRAYID") || strstr(whole, "MOAB_JOBID")));
+    *has_index = g_str_equal(whole, "/dev/null") ||
+                 (dialect->path_is_complete && dialect->path_is_complete(whole));
     return true;
 }
 
@@ -175,7 +223,7 @@ static bool make_folder(const struct submission *submission, ProtobufCBinaryData
     g_autofree char *file = binary_to_string(path);
     g_autoptr(GString) folder = g_string_new_len(file, strrchr(file, '/') + 1 - file);
     if (remove_variables(folder, id_variables))
-        return submission->request.held ||
+        return submission->submit.held ||
                fail_usage(error,
                           "the folder of %s cannot be made before the job has its id: put the id "
                           "in the file's name, or submit the job held and make the folder yourself",

@@ -1,8 +1,9 @@
-/* The options that say when a job runs, how many of it there are, and who is told. */
+#include "cmd/lib/submit/timing_options.h"
+
 #include <string.h>
 
-#include "cmd/lib/commands/native/jobs/jobs.h"
-#include "cmd/lib/submit/submission.h"
+#include "cmd/lib/submit/indices.h"
+#include "sched/model/job.h"
 #include "sched/text/dates.h"
 #include "sched/text/suggest.h"
 
@@ -13,25 +14,25 @@ static Waka__ArraySpec *array_of(struct submission *submission)
     return submission->spec->array;
 }
 
-bool order_read_throttle(struct submission *submission, const char *value, GError **error)
+bool timing_read_throttle(struct submission *submission, const char *value, GError **error)
 {
-    uint64_t throttle = 0;
-    if (!g_str_equal(value, "0") &&
-        !read_count("the limit on running members", value, JOB_INDEX_MAX, &throttle, error))
+    uint32_t throttle = 0;
+    if (!g_str_equal(value, "0") && !submission_read_count("the limit on running members", value,
+                                                           JOB_INDEX_MAX, &throttle, error))
         return false;
     array_of(submission)->throttle = throttle;
     return true;
 }
 
 /* Torque's `1-9,12%4`, Grid Engine's `1-99:2`, and Moab's `NAME[1-9]%4`. */
-bool order_read_array(struct submission *submission, const char *value, GError **error)
+bool timing_read_array(struct submission *submission, const char *value, GError **error)
 {
     struct arena *arena = submission->cli->arena;
     char *indices = arena_printf(arena, "%s", value);
     char *percent = strchr(indices, '%');
     if (percent) {
         *percent = '\0';
-        if (!order_read_throttle(submission, percent + 1, error))
+        if (!timing_read_throttle(submission, percent + 1, error))
             return false;
     }
     char *bracket = strchr(indices, '[');
@@ -40,7 +41,7 @@ bool order_read_array(struct submission *submission, const char *value, GError *
             submission->spec->name = arena_printf(arena, "%.*s", (int)(bracket - indices), indices);
         indices = arena_printf(arena, "%.*s", (int)strlen(bracket) - 2, bracket + 1);
     }
-    return !*indices || parse_array(arena, indices, array_of(submission), error);
+    return !*indices || indices_parse_array(arena, indices, array_of(submission), error);
 }
 
 static bool parse_start(struct submission *submission, const char *value, GError **error)
@@ -52,7 +53,7 @@ static bool parse_start(struct submission *submission, const char *value, GError
 }
 
 /* The zone is the user's, but the present is the cluster's: this host's clock may be wrong. */
-bool order_read_start(struct submission *submission, const char *value, GError **error)
+bool timing_read_start(struct submission *submission, const char *value, GError **error)
 {
     if (!parse_start(submission, value, error))
         return false;
@@ -82,17 +83,16 @@ static const struct dependency {
     {"afterstart", KIND(STARTED)},
 };
 
-const char *dependency_name(Waka__Condition__Kind kind, bool before, bool of_array)
+const char *timing_dependency_name(Waka__Condition__Kind kind, bool before, bool of_array)
 {
     return dependencies[kind + (before ? 8 : of_array ? 4 : 0)].name;
 }
 
 static Waka__Dependencies *dependencies_of(struct submission *submission)
 {
-    if (!submission->request.dependencies)
-        submission->request.dependencies =
-            arena_message(submission->cli->arena, waka__dependencies);
-    return submission->request.dependencies;
+    if (!submission->submit.dependencies)
+        submission->submit.dependencies = arena_message(submission->cli->arena, waka__dependencies);
+    return submission->submit.dependencies;
 }
 
 static const struct dependency *find_dependency(const char *name, GError **error)
@@ -120,12 +120,14 @@ static bool read_condition(const char *text, Waka__Condition *condition, GError 
     const char *count = whole ? strchr(whole + 2, '[') : NULL;
     if (count) {
         g_autofree char *digits = g_strndup(count + 1, strcspn(count + 1, "]"));
-        uint64_t members;
-        if (!read_count("the count of members", digits, JOB_INDEX_MAX + 1, &members, error))
+        if (!submission_read_count("the count of members", digits, JOB_INDEX_MAX + 1,
+                                   &condition->count, error))
             return false;
-        condition->count = members;
         g_string_truncate(id, count - text);
     }
+    /* Torque's manual has `7.NAME[]`. */
+    if (g_str_has_suffix(id->str, "[]"))
+        g_string_truncate(id, id->len - 2);
     return parse_job_id(id->str, &condition->job, error);
 }
 
@@ -135,10 +137,8 @@ static bool read_dependency(struct submission *submission, const char *item, GEr
     Waka__Dependencies *asked = dependencies_of(submission);
     char **words = submission_split(submission, item, ":");
     if (g_ascii_strcasecmp(*words, "on") == 0) {
-        uint64_t count = 0;
-        bool read = read_count("on", words[1] ?: "", JOB_CONDITIONS_MAX, &count, error);
-        asked->expected = count;
-        return read;
+        return submission_read_count("on", words[1] ?: "", JOB_CONDITIONS_MAX, &asked->expected,
+                                     error);
     }
     const struct dependency *dependency = find_dependency(*words, error);
     if (!dependency)
@@ -162,7 +162,7 @@ static bool read_dependency(struct submission *submission, const char *item, GEr
                                dependency->name, dependency->name);
 }
 
-bool order_read_depend(struct submission *submission, const char *value, GError **error)
+bool timing_read_depend(struct submission *submission, const char *value, GError **error)
 {
     dependencies_of(submission);
     for (char **item = submission_split(submission, value, ","); *item; item++) {
@@ -176,7 +176,7 @@ bool order_read_depend(struct submission *submission, const char *value, GError 
     return true;
 }
 
-bool order_read_awaited(struct submission *submission, const char *value, GError **error)
+bool timing_read_awaited(struct submission *submission, const char *value, GError **error)
 {
     struct arena *arena = submission->cli->arena;
     for (char **name = submission_split(submission, value, ","); *name; name++) {
@@ -185,50 +185,6 @@ bool order_read_awaited(struct submission *submission, const char *value, GError
             parse_job_id(*name, &id, NULL) ? arena_printf(arena, "%s", job_label(id).text) : *name;
         if (*known)
             arena_append(arena, dependencies_of(submission), names, known);
-    }
-    return true;
-}
-
-/* Mail */
-
-/* As in Torque, a job that names only recipients tells them if it is aborted. */
-static Waka__Mail *mail_of(struct submission *submission)
-{
-    if (!submission->spec->mail) {
-        submission->spec->mail = arena_message(submission->cli->arena, waka__mail);
-        submission->spec->mail->at_abort = true;
-    }
-    return submission->spec->mail;
-}
-
-bool order_read_mail_events(struct submission *submission, const char *value, GError **error)
-{
-    bool none = g_str_equal(value, "n") || g_str_equal(value, "p");
-    if (!none && value[strspn(value, "abefs,")])
-        return fail_usage(error,
-                          "-m takes n, or letters of a (abort), b (begin), e (end) and "
-                          "f (failure), not '%s'",
-                          value);
-    if (strchr(value, 's'))
-        submission_warn_no_effect(submission, "-m s", "no mail is sent of a suspension");
-    Waka__Mail *mail = mail_of(submission);
-    mail->at_abort = strchr(value, 'a') != NULL;
-    mail->at_begin = strchr(value, 'b') != NULL;
-    mail->at_end = strchr(value, 'e') != NULL;
-    mail->at_failure = strchr(value, 'f') != NULL;
-    return true;
-}
-
-bool order_read_recipients(struct submission *submission, const char *value, GError **error)
-{
-    Waka__Mail *mail = mail_of(submission);
-    mail->n_recipients = 0;
-    mail->recipients = NULL;
-    for (char **address = submission_split(submission, value, ","); *address; address++) {
-        if (**address && !check_mail_address(*address, error))
-            return as_usage_error(error);
-        if (**address)
-            arena_append(submission->cli->arena, mail, recipients, *address);
     }
     return true;
 }

@@ -21,7 +21,6 @@ enum {
     STREAMS_AT_ONCE = 8,
     /* A replica holds each for a second while there is no leader. */
     ATTEMPTS_MAX = 3,
-    EXIT_USAGE = 2,
 };
 
 static const struct route {

@@ -1,10 +1,12 @@
-/* Changing what a job asks for. */
+/* Changing what a job asks for. The fields that an Alter names are laid over the job's own, and the
+ * result is checked and admitted as a new submission would be. */
 #include "sched/rules/job/alter.h"
 #include "proto/message.h"
 #include "sched/lifecycle/array_members.h"
 #include "sched/lifecycle/dependency_waits.h"
 #include "sched/lifecycle/name_waits.h"
 #include "sched/lifecycle/wait_rows.h"
+#include "sched/model/job_fields.h"
 #include "sched/policy/admit.h"
 #include "sched/rules/job/rules.h"
 #include "sched/rules/job/storage_limits.h"
@@ -16,53 +18,94 @@ static bool can_run_again(const Waka__JobSpec *spec)
            (*spec->script_digest || *spec->environment_digest);
 }
 
-static bool check_asked(const Waka__Alter *alter, const struct job *job, GError **error)
+/* A compound field was made from the job as its sender read it, so it could undo a later change. */
+static bool take_field(Waka__JobSpec *spec, const struct job_field *field, const Waka__Alter *alter,
+                       GError **error)
 {
-    Waka__Submit submit = WAKA__SUBMIT__INIT;
-    submit.spec = alter->spec;
-    submit.dependencies = alter->dependencies;
-    if (!submit_validate(&submit, error))
-        return false;
-    if (job->spec->not_rerunnable && !alter->spec->not_rerunnable && !can_run_again(job->spec))
-        return fail(error, REFUSED,
-                    "job %s is interactive or has lost its script, so it cannot be rerun",
-                    job_label(job->id).text);
-    return alter->spec->revision == job->spec->revision ||
-           fail(error, WRONG_STATE, "job %s has just been altered by another request; try again",
-                job_label(job->id).text);
+    if (field->type == JOB_FIELD_COMPOUND && alter->spec->revision != spec->revision)
+        return fail(error, WRONG_STATE,
+                    "job %s has just been altered by another request; try again",
+                    job_label(alter->id).text);
+    job_field_copy(field, spec, alter->spec);
+    return true;
 }
 
-static Waka__JobSpec *altered_spec(struct call *call, const Waka__JobSpec *asked,
-                                   const Waka__JobSpec *old)
+static bool apply_patch(Waka__JobSpec *spec, const Waka__Alter *alter, GError **error)
 {
-    Waka__JobSpec *spec = editable_spec(call->arena, asked);
-    spec->user = old->user;
-    spec->group = old->group;
-    spec->n_other_groups = old->n_other_groups;
-    spec->other_groups = old->other_groups;
+    if (!alter->spec)
+        return fail(error, INVALID, "the alteration has no spec");
+    for (size_t i = 0; i < alter->n_fields; i++) {
+        const struct job_field *field = job_field_named(alter->fields[i]);
+        if (!field || field->change == JOB_FIELD_FIXED)
+            return fail(error, INVALID, "a job has no field '%.64s' that can be changed",
+                        g_str_is_ascii(alter->fields[i]) ? alter->fields[i] : "?");
+        if (!take_field(spec, field, alter, error))
+            return false;
+    }
+    /* A client of 0.1.0 names none, and may have dropped the fields that it does not know. */
+    for_each_job_field (field)
+        if (!alter->n_fields && field->change != JOB_FIELD_FIXED &&
+            (!field->format || job_field_is_set(field, alter->spec)) &&
+            !take_field(spec, field, alter, error))
+            return false;
+    return true;
+}
+
+static bool differs(const char *name, const Waka__JobSpec *spec, const Waka__JobSpec *old)
+{
+    return job_field_differs(job_field_named(name), spec, old);
+}
+
+/* Only a new request is expanded: the chunks have what the job's class added to them. An old one is
+ * kept unless the chunks were changed without it. */
+static Waka__JobSpec *checked_patch(struct call *call, Waka__JobSpec patched,
+                                    const Waka__JobSpec *old, GError **error)
+{
+    bool has_new_request = differs("request", &patched, old);
+    bool has_new_size = differs("chunks", &patched, old) || differs("tokens", &patched, old);
+    if (!has_new_request)
+        patched.request = NULL;
+    Waka__Submit asked = WAKA__SUBMIT__INIT;
+    asked.spec = &patched;
+    asked.dependencies = call->request->job->alter->dependencies;
+    Waka__JobSpec *spec = checked_spec(call, asked, error);
+    if (spec && !has_new_request && !has_new_size)
+        spec->request = old->request;
+    return spec;
+}
+
+static Waka__JobSpec *altered_spec(struct call *call, const struct job *job, GError **error)
+{
+    const Waka__JobSpec *old = job->spec;
+    Waka__JobSpec patched = *old;
+    patched.array = NULL;
+    Waka__JobSpec *spec = apply_patch(&patched, call->request->job->alter, error)
+                              ? checked_patch(call, patched, old, error)
+                              : NULL;
+    if (!spec)
+        return NULL;
+    if (old->not_rerunnable && !spec->not_rerunnable && !can_run_again(old)) {
+        (void)fail(error, REFUSED,
+                   "job %s is interactive or has lost its script, so it cannot be rerun",
+                   job_label(job->id).text);
+        return NULL;
+    }
     spec->launch->interactive = old->launch && old->launch->interactive;
-    spec->submit_host = old->submit_host;
-    spec->submitted_s = old->submitted_s;
-    spec->blob_bytes = old->blob_bytes;
-    spec->script_bytes = old->script_bytes;
-    spec->environment_bytes = old->environment_bytes;
-    spec->script_digest = old->script_digest;
-    spec->environment_digest = old->environment_digest;
-    spec->n_conditions = old->n_conditions;
-    spec->conditions = old->conditions;
-    spec->array =
-        old->array ? copy_known(call->arena, old->array->base.descriptor, old->array) : NULL;
-    if (spec->array && asked->array)
-        spec->array->throttle = asked->array->throttle;
+    spec->array = old->array;
+    if (old->array && patched.array) {
+        spec->array = arena_keep(call->arena, g_memdup2(old->array, sizeof *old->array), g_free);
+        spec->array->throttle = patched.array->throttle;
+    }
     return spec;
 }
 
 static bool admit_again(struct call *call, Waka__JobSpec *spec, const Waka__JobSpec *old,
                         GError **error)
 {
-    fit_host_names(call->model, spec);
+    fit_host_names(call, spec);
     if (!fit_generic_resources(call, spec, error) || !policy_admit_change(call, spec, old, error) ||
-        (asks_for_more(spec, old) && !check_reservation(call->model, spec->reservation, error)))
+        (job_fields_ask_for_more(spec, old) &&
+         !check_reservation(call->model, spec->reservation, error)))
         return false;
     fit_warn(call, spec);
     return true;
@@ -87,7 +130,7 @@ static void put_waiting(struct call *call, const struct job *job, const Waka__Jo
     Waka__JobStatus status = *job->status;
     status.booking = NULL;
     if ((status.system_priority > 0 || status.priority_offset > 0) && call->level < LEVEL_ADMIN2 &&
-        asks_for_more(spec, job->spec)) {
+        job_fields_ask_for_more(spec, job->spec)) {
         status.system_priority = status.priority_offset = 0;
         call_warn(call, "job %s loses the priority that an administrator gave it",
                   job_label(job->id).text);
@@ -207,9 +250,9 @@ static bool alter_member(struct call *call, const struct job *array, GError **er
     Waka__JobSpec unmade = array_member_spec(array->spec, place);
     const struct job *made = model_job(call->model, alter->id);
     const struct job *job = made ?: &(struct job){alter->id, &unmade, status};
-    if (!check_asked(alter, job, error))
+    Waka__JobSpec *spec = altered_spec(call, job, error);
+    if (!spec)
         return false;
-    Waka__JobSpec *spec = altered_spec(call, alter->spec, job->spec);
     if (alter->dependencies || spec->not_before_s != job->spec->not_before_s)
         return fail(error, INVALID,
                     "dependencies and the start time are the whole array's; alter %s[]",
@@ -232,9 +275,9 @@ bool jobs_alter(struct call *call, GError **error)
         return false;
     if (job_is_member(alter->id))
         return alter_member(call, job, error);
-    if (!check_asked(alter, job, error))
+    Waka__JobSpec *spec = altered_spec(call, job, error);
+    if (!spec)
         return false;
-    Waka__JobSpec *spec = altered_spec(call, alter->spec, job->spec);
     if (!named_check_rename(call->model, job, spec->name, error))
         return false;
     warn_if_no_mail(call, spec);

@@ -3,6 +3,7 @@
 #include "sched/config/config.h"
 #include "sched/model/held_resources.h"
 #include "sched/model/job.h"
+#include "sched/model/job_fields.h"
 #include "sched/model/window.h"
 #include "sched/policy/admit.h"
 #include "sched/rules/job/alter.h"
@@ -136,16 +137,14 @@ static bool check_shorter(const struct change *change, GError **error)
 static bool check_fields(const struct call *call, const struct job *job, const Waka__JobSpec *spec,
                          GError **error)
 {
-    Waka__JobSpec rest = *spec;
-    rest.name = job->spec->name;
-    rest.mail = job->spec->mail;
-    rest.not_rerunnable = job->spec->not_rerunnable;
-    rest.walltime_s = job->spec->walltime_s;
-    rest.resource_list = job->spec->resource_list;
-    return (!call->request->job->alter->dependencies && message_equal(&rest, job->spec)) ||
-           fail(error, WRONG_STATE,
-                "job %s has started, so only its walltime, -N, -m, -M and -r can change",
-                job_label(job->id).text);
+    const char *fixed = call->request->job->alter->dependencies ? "dependencies" : NULL;
+    for_each_job_field (field)
+        if (field->change != JOB_FIELD_UNTIL_END && job_field_differs(field, spec, job->spec))
+            fixed = field->label;
+    return !fixed || fail(error, WRONG_STATE,
+                          "job %s has started, so only its walltime, name, mail and the like can "
+                          "change, and not its %s",
+                          job_label(job->id).text, fixed);
 }
 
 bool check_started_change(struct call *call, const struct job *job, const Waka__JobSpec *spec,

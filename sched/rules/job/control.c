@@ -4,6 +4,7 @@
 #include "sched/config/config.h"
 #include "sched/lifecycle/array_members.h"
 #include "sched/lifecycle/control.h"
+#include "sched/model/job_checks.h"
 #include "sched/rules/job/rules.h"
 
 enum {
@@ -84,7 +85,7 @@ bool jobs_cancel(struct call *call, GError **error)
 {
     const Waka__Cancel *cancel = call->request->job->cancel;
     struct target target;
-    if (!check_text("the message", cancel->message, MESSAGE_BYTES_MAX, error) ||
+    if (!job_check_text("the message", cancel->message, MESSAGE_BYTES_MAX, error) ||
         !find_target(call, cancel->id, cancel->indices, "cancelling another user's job", &target,
                      error))
         return false;

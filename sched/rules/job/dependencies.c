@@ -125,8 +125,8 @@ bool dependencies_resolve(struct call *call, const Waka__Dependencies *asked, ui
             return false;
         if (is_met)
             continue;
-        Waka__Condition *condition =
-            copy_known(call->arena, &waka__condition__descriptor, asked->after[i]);
+        Waka__Condition *condition = arena_keep(call->arena, message_copy_known(asked->after[i]),
+                                                (GDestroyNotify)message_unref);
         condition->name = "";
         arena_append(call->arena, spec, conditions, condition);
     }

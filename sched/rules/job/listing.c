@@ -5,6 +5,7 @@
 #include "sched/lifecycle/array_members.h"
 #include "sched/lifecycle/propagate.h"
 #include "sched/model/array.h"
+#include "sched/model/job_fields.h"
 #include "sched/rules/job/rules.h"
 
 /* A page ends at the first of these, so that no listing holds up a replica for long. */
@@ -43,11 +44,13 @@ static Waka__JobSpec *visible_spec(struct call *call, const Waka__JobSpec *spec)
         return (Waka__JobSpec *)spec;
     Waka__JobSpec *public = arena_message(call->arena, waka__job_spec);
     *public = *spec;
-    public->launch = NULL;
-    public->mail = NULL;
+    for_each_job_field (field)
+        if (field->is_private)
+            job_field_copy(field, public, NULL);
     public->script_digest = public->environment_digest = "";
     if (spec->array && spec->array->n_exceptions) {
-        public->array = copy_known(call->arena, &waka__array_spec__descriptor, spec->array);
+        public->array = arena_message(call->arena, waka__array_spec);
+        *public->array = *spec->array;
         public->array->n_exceptions = 0;
     }
     return public;

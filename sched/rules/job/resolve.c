@@ -129,27 +129,78 @@ bool fit_generic_resources(struct call *call, Waka__JobSpec *spec, GError **erro
     return true;
 }
 
-static GHashTable *index_host_names(const struct model *model)
+/* What the nodes answer to, in lower case: each name, long and short, and their features. */
+struct node_names {
+    GHashTable *hosts, *features;
+};
+
+static GHashTable *new_name_table(struct arena *arena)
 {
-    GHashTable *index = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (unsigned i = model->nodes->len; i-- > 0;) {
-        const char *name = model_node_at(model, i)->name;
-        g_hash_table_insert(index, g_ascii_strdown(name, strcspn(name, ".")), (void *)name);
-        g_hash_table_insert(index, g_ascii_strdown(name, -1), (void *)name);
-    }
-    return index;
+    return arena_keep(arena, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                      (GDestroyNotify)g_hash_table_unref);
 }
 
-void fit_host_names(const struct model *model, Waka__JobSpec *spec)
+static void index_names(const struct call *call, struct node_names *names)
 {
-    g_autoptr(GHashTable) index = NULL;
+    if (names->hosts)
+        return;
+    *names = (struct node_names){new_name_table(call->arena), new_name_table(call->arena)};
+    for (unsigned i = call->model->nodes->len; i-- > 0;) {
+        const struct node *node = model_node_at(call->model, i);
+        char *name = (char *)node->name;
+        g_hash_table_insert(names->hosts, g_ascii_strdown(name, strcspn(name, ".")), name);
+        g_hash_table_insert(names->hosts, g_ascii_strdown(name, -1), name);
+        for (size_t j = 0; j < node->profile->n_features; j++)
+            g_hash_table_add(names->features, g_ascii_strdown(node->profile->features[j], -1));
+    }
+}
+
+static char *look_up(GHashTable *table, const char *word)
+{
+    g_autofree char *folded = g_ascii_strdown(word, -1);
+    return g_hash_table_lookup(table, folded);
+}
+
+static void resolve_host(const struct call *call, struct node_names *names, Waka__Chunk *chunk)
+{
+    index_names(call, names);
+    char *host = look_up(names->hosts, chunk->host);
+    if (!host && look_up(names->features, chunk->host)) {
+        char **features = arena_array(call->arena, char *, chunk->n_features + 1);
+        for (size_t i = 0; i < chunk->n_features; i++)
+            features[i + 1] = chunk->features[i];
+        features[0] = chunk->host;
+        chunk->features = features;
+        chunk->n_features++;
+        host = "";
+    }
+    chunk->host = host ?: chunk->host;
+}
+
+/* Only a node's exact name is looked for, so that an ordinary feature costs no index. */
+static void resolve_features(const struct call *call, struct node_names *names, Waka__Chunk *chunk)
+{
+    Waka__Chunk asked = *chunk;
+    chunk->n_features = 0;
+    chunk->features = NULL;
+    for (size_t i = 0; i < asked.n_features; i++) {
+        bool is_host = !*chunk->host && model_node(call->model, asked.features[i]);
+        if (is_host)
+            index_names(call, names);
+        if (is_host && !look_up(names->features, asked.features[i]))
+            chunk->host = asked.features[i];
+        else
+            arena_append(call->arena, chunk, features, asked.features[i]);
+    }
+}
+
+void fit_host_names(const struct call *call, Waka__JobSpec *spec)
+{
+    struct node_names names = {0};
     for (size_t i = 0; i < spec->n_chunks; i++) {
-        Waka__Chunk *chunk = spec->chunks[i];
-        if (!*chunk->host || model_node(model, chunk->host))
-            continue;
-        index = index ?: index_host_names(model);
-        g_autofree char *folded = g_ascii_strdown(chunk->host, -1);
-        chunk->host = g_hash_table_lookup(index, folded) ?: chunk->host;
+        if (*spec->chunks[i]->host && !model_node(call->model, spec->chunks[i]->host))
+            resolve_host(call, &names, spec->chunks[i]);
+        resolve_features(call, &names, spec->chunks[i]);
     }
 }
 
@@ -167,8 +218,7 @@ static uint64_t units_on_node(const Waka__Chunk *chunk, const struct node *node)
         units = MIN(units, capacity->memory_mb / unit->memory_mb);
     for (size_t i = 0; i < unit->n_gres; i++)
         units = MIN(units, gres_count_in(capacity, unit->gres[i]->name) / unit->gres[i]->count);
-    bool alone = chunk->layout == WAKA__CHUNK__LAYOUT__LAYOUT_NODES && unit->procs > 1;
-    return alone ? MIN(units, 1) : units;
+    return chunk_is_spread(chunk) ? MIN(units, 1) : units;
 }
 
 void fit_warn(struct call *call, const Waka__JobSpec *spec)

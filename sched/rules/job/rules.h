@@ -22,11 +22,9 @@ bool jobs_summarise(struct call *call, GError **error);
 const struct job *unfinished_job(const struct call *call, uint64_t id, const char *action,
                                  GError **error);
 
-/* A shallow copy of a message, or an empty one for NULL. */
-void *copy_known(struct arena *arena, const ProtobufCMessageDescriptor *type, const void *original);
-
-/* A copy that may be edited down to its units, with no part missing. */
-Waka__JobSpec *editable_spec(struct arena *arena, const Waka__JobSpec *asked);
+/* Expands the request of the spec in `asked`, checks all of `asked`, and returns a copy of the spec
+ * that may be edited down to its units, has no part missing, and fits the cluster's format. */
+Waka__JobSpec *checked_spec(struct call *call, Waka__Submit asked, GError **error);
 
 bool check_reservation(const struct model *model, const char *name, GError **error);
 void warn_if_no_mail(struct call *call, const Waka__JobSpec *spec);
@@ -44,8 +42,9 @@ bool dependencies_begin(struct call *call, const struct job *job, const Waka__De
  * `spec` and its chunks are the caller's own copies. */
 bool fit_generic_resources(struct call *call, Waka__JobSpec *spec, GError **error);
 
-/* Gives a node that was named in short, or in other letter case, its own name. */
-void fit_host_names(const struct model *model, Waka__JobSpec *spec);
+/* Gives a node that was named in short, or in other letter case, its own name. As in Torque, a
+ * feature may stand where a host does, and a host where a feature does. */
+void fit_host_names(const struct call *call, Waka__JobSpec *spec);
 
 /* Warns if the nodes that are known now plainly could not run the job, even when empty. */
 void fit_warn(struct call *call, const Waka__JobSpec *spec);

@@ -21,7 +21,7 @@ static const struct job *started_job(struct call *call, uint64_t id, const char 
     if (job && !job_is_waiting(status))
         return job;
     if (job && job->spec->array)
-        (void)fail(error, WRONG_STATE, "job %s is an array; name one of its members",
+        (void)fail(error, WRONG_STATE, "job %s is an array; name a member that is running",
                    job_label(id).text);
     else if (job || status == &scratch)
         (void)fail(error, WRONG_STATE, "job %s is not running", job_label(id).text);

@@ -1,9 +1,12 @@
+/* Accepting a new job. */
 #include <string.h>
 
 #include "sched/config/acl.h"
 #include "sched/config/config.h"
 #include "sched/lifecycle/array_members.h"
 #include "sched/lifecycle/transition.h"
+#include "sched/model/job_fields.h"
+#include "sched/model/job_request.h"
 #include "sched/policy/admit.h"
 #include "sched/policy/groups.h"
 #include "sched/rules/job/rules.h"
@@ -11,37 +14,53 @@
 
 /* Fields that a newer client sent are dropped: stored, they would gain a meaning at an upgrade
  * without ever having been checked. */
-void *copy_known(struct arena *arena, const ProtobufCMessageDescriptor *type, const void *original)
+static Waka__JobSpec *editable_copy(struct arena *arena, const Waka__JobSpec *asked)
 {
-    ProtobufCMessage *copy = arena_message_of(arena, type);
-    if (original)
-        memcpy(copy + 1, (const ProtobufCMessage *)original + 1,
-               type->sizeof_message - sizeof *copy);
-    return copy;
-}
-
-Waka__JobSpec *editable_spec(struct arena *arena, const Waka__JobSpec *asked)
-{
-    Waka__JobSpec *spec = copy_known(arena, &waka__job_spec__descriptor, asked);
-    spec->launch = copy_known(arena, &waka__launch__descriptor, asked->launch);
-    spec->n_chunks = MAX(asked->n_chunks, 1);
-    spec->chunks = arena_array(arena, Waka__Chunk *, spec->n_chunks);
-    for (size_t i = 0; i < spec->n_chunks; i++) {
-        Waka__Chunk *chunk =
-            copy_known(arena, &waka__chunk__descriptor, asked->n_chunks ? asked->chunks[i] : NULL);
-        chunk->count = MAX(chunk->count, 1);
-        chunk->unit = copy_known(arena, &waka__resources__descriptor, chunk->unit);
-        spec->chunks[i] = chunk;
+    Waka__JobSpec *spec =
+        arena_keep(arena, message_copy_known(asked), (GDestroyNotify)message_unref);
+    spec->launch = spec->launch ?: arena_message(arena, waka__launch);
+    if (!spec->n_chunks) {
+        spec->chunks = NULL;
+        arena_append(arena, spec, chunks,
+                     job_request_new_chunk(arena, 1, 0, WAKA__CHUNK__LAYOUT__LAYOUT_NODES));
     }
-    if (asked->mail)
-        spec->mail = copy_known(arena, &waka__mail__descriptor, asked->mail);
-    if (asked->array) {
-        spec->array = copy_known(arena, &waka__array_spec__descriptor, asked->array);
-        spec->array->places = copy_known(arena, &waka__ranges__descriptor, asked->array->places);
-    }
+    for (size_t i = 0; i < spec->n_chunks; i++)
+        job_request_scope(arena, &spec->chunks[i]->unit);
     if (!*spec->name)
         spec->name = "STDIN";
     return spec;
+}
+
+/* Format 1 does without the request, whose chunks say enough to run the job. */
+static bool fit_format(struct call *call, Waka__JobSpec *spec, GError **error)
+{
+    if (!model_has_format(call->model, 2))
+        spec->request = NULL;
+    for_each_job_field (field)
+        if (field->format && !model_has_format(call->model, field->format) &&
+            job_field_is_set(field, spec))
+            return call_require_format(
+                call, field->format, arena_printf(call->arena, "a job's %s", field->label), error);
+    for (size_t i = 0; i < spec->n_chunks; i++)
+        if ((spec->chunks[i]->tasks ||
+             spec->chunks[i]->layout == WAKA__CHUNK__LAYOUT__LAYOUT_APART) &&
+            !call_require_format(call, 2, "saying how a job's tasks are laid out", error))
+            return false;
+    return !strchr(spec->name, '/') || call_require_format(call, 2, "a / in a job's name", error);
+}
+
+Waka__JobSpec *checked_spec(struct call *call, Waka__Submit asked, GError **error)
+{
+    Waka__JobSpec expanded;
+    if (asked.spec) {
+        expanded = *asked.spec;
+        asked.spec = &expanded;
+    }
+    if ((asked.spec && !job_request_expand(call->arena, asked.spec, error)) ||
+        !job_fields_validate(&asked, error))
+        return NULL;
+    Waka__JobSpec *spec = editable_copy(call->arena, asked.spec);
+    return fit_format(call, spec, error) ? spec : NULL;
 }
 
 static bool set_owner(const struct call *call, Waka__JobSpec *spec, GError **error)
@@ -136,10 +155,10 @@ static uint64_t store_job(struct call *call, const Waka__Submit *submit, Waka__J
 bool jobs_submit(struct call *call, GError **error)
 {
     const Waka__Submit *submit = call->request->job->submit;
-    if (!submit_validate(submit, error))
+    Waka__JobSpec *spec = checked_spec(call, *submit, error);
+    if (!spec)
         return false;
-    Waka__JobSpec *spec = editable_spec(call->arena, submit->spec);
-    fit_host_names(call->model, spec);
+    fit_host_names(call, spec);
     if (!set_owner(call, spec, error) ||
         !storage_limits_check_count(call->model, spec->user, error) ||
         !storage_limits_check_size(call->model, spec->user, error) ||

@@ -3,6 +3,7 @@
 
 #include "cmd/lib/cli/xml.h"
 #include "cmd/lib/commands/native/nodes/nodes.h"
+#include "cmd/lib/commands/torque/dialect.h"
 #include "sched/resource/features.h"
 #include "sched/resource/gres.h"
 
@@ -259,7 +260,7 @@ const struct command pbsnodes_commands[] = {
      .examples =
          "pbsnodes -a\npbsnodes -l free\npbsnodes -o -N 'bad DIMM' n3\npbsnodes -c -N '' n3",
      .options = pbsnodes_options,
-     .flags = COMMAND_TORQUE,
+     .exit_codes = torque_exit_codes,
      .run = run_pbsnodes},
     {0},
 };

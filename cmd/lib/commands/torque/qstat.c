@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cmd/lib/commands/native/jobs/jobs.h"
+#include "cmd/lib/commands/torque/dialect.h"
 #include "cmd/lib/commands/torque/qstat.h"
 
 #define UNFINISHED "QHWRSE"
@@ -345,7 +346,7 @@ const struct command qstat_commands[] = {
     {"qstat", "[JOB|CLASS...]", "Show jobs or classes", NULL,
      "qstat -u $USER\n"
      "qstat -f 7",
-     qstat_options, COMMAND_TORQUE | COMMAND_STALE, run_qstat},
+     qstat_options, COMMAND_STALE, run_qstat, .exit_codes = torque_exit_codes},
     {0},
 };
 

@@ -5,6 +5,7 @@
 #include "cmd/lib/cli/xml.h"
 #include "cmd/lib/commands/native/jobs/jobs.h"
 #include "cmd/lib/commands/torque/qstat.h"
+#include "sched/model/job_fields.h"
 #include "sched/text/dates.h"
 
 enum {
@@ -43,6 +44,22 @@ static void add_time(struct attributes *list, const char *name, int64_t time_s)
         add(list, name, "%" PRId64, time_s);
     else if (time_s)
         add(list, name, "%s", kept(list->cli, date_format_torque(time_s, list->cli->moment.zone)));
+}
+
+/* Those that are shown as they are. */
+static void add_fields(struct attributes *list, const Waka__JobSpec *spec)
+{
+    for_each_job_field (field) {
+        if (!field->attribute)
+            continue;
+        struct job_value value = job_field_value(field, spec);
+        if (field->type == JOB_FIELD_TIME)
+            add_time(list, field->attribute, value.number);
+        else if (field->type == JOB_FIELD_FLAG)
+            add(list, field->attribute, "%s", value.number ? "True" : "False");
+        else
+            add(list, field->attribute, "%s", field_text(list->cli, field, spec));
+    }
 }
 
 static void add_usage(struct attributes *list, const Waka__JobStatus *status)
@@ -85,7 +102,6 @@ static void add_order(struct attributes *list, const Waka__Job *job)
 {
     struct arena *arena = list->cli->arena;
     const Waka__JobSpec *spec = job->spec;
-    add_time(list, "Execution_Time", spec->not_before_s);
     add(list, "depend", "%s", conditions_text(arena, spec->conditions, spec->n_conditions, false));
     if (spec->mail) {
         add(list, "Mail_Points", "%s", mail_points_text(arena, spec->mail));
@@ -134,20 +150,17 @@ static struct attributes attributes_of(struct cli *cli, const Waka__Job *job, bo
     add(&list, "Job_Owner", "%s@%s", spec->user, spec->submit_host);
     add_usage(&list, job->status);
     add(&list, "job_state", "%c", phase_letter(job->status));
-    add(&list, "queue", "%s", spec->queue);
+    add_fields(&list, spec);
     add(&list, "server", "%s", cli->cluster_name ?: "");
-    add(&list, "Account_Name", "%s", spec->account);
     add_time(&list, "ctime", spec->submitted_s);
     add_time(&list, "qtime", spec->submitted_s);
     add_time(&list, "etime",
              job->status->held_since_s ? 0 : spec->submitted_s + job->status->held_s);
-    add(&list, "Rerunable", "%s", spec->not_rerunnable ? "False" : "True");
     add_order(&list, job);
     add_resources(&list, spec);
     if (spec->launch)
         add_launch(&list, job);
     add(&list, "euser", "%s", spec->user);
-    add(&list, "egroup", "%s", spec->group);
     add_progress(&list, job->status);
     add(&list, "submit_host", "%s", spec->submit_host);
     return list;

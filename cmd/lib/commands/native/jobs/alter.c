@@ -1,41 +1,31 @@
-/* qalter, `waka alter` and `mjobctl -m`. */
-#include <inttypes.h>
+/* Each job is read, changed as the options say, and sent back as a patch. */
+#include "cmd/lib/commands/native/jobs/alter.h"
+
+#include <string.h>
 
 #include "cmd/lib/commands/native/jobs/jobs.h"
-#include "cmd/lib/submit/submission.h"
-#include "sched/text/units.h"
+#include "cmd/lib/submit/dialect.h"
+#include "cmd/lib/submit/revision.h"
 
-static bool alter_job(struct cli *cli, uint64_t id, const struct arguments *arguments,
-                      GError **error)
+const struct option_spec *alter_options(struct arena *arena, const struct command *command)
 {
-    const Waka__Job *job = fetch_job(cli, id, error);
-    if (!job)
-        return false;
-    if (!job->spec->launch)
-        return fail(error, DENIED, "altering another user's job needs ADMIN2");
-    struct submission submission;
-    if (!submission_revise(&submission, cli, job->spec, arguments, error))
-        return false;
-    Waka__Alter alter = WAKA__ALTER__INIT;
-    alter.id = id;
-    alter.force = option_given(arguments, "force");
-    alter.spec = submission.spec;
-    alter.dependencies = submission.request.dependencies;
-    Waka__JobRequest request = WAKA__JOB_REQUEST__INIT;
-    oneof_set(&request, alter, &alter);
-    return cli_ask(cli, job, &request, error);
+    return dialect_options(arena, command->dialect, NULL, OPTION_ALTERS, command->options);
 }
 
-/* Torque's -h sets the holds that it names, or with n lifts the user's. */
-static bool change_holds(struct cli *cli, const char *letters, const struct arguments *choosing,
-                         GError **error)
+const Waka__JobSpec *alter_job(struct cli *cli, uint64_t id, const struct arguments *arguments,
+                               GError **error)
 {
-    bool lifts = g_str_equal(letters, "n");
-    struct given_option given[] = {{&(struct option_spec){'h'}, lifts ? "u" : letters},
-                                   {&(struct option_spec){'t'}, option_value(choosing, "t")}};
-    struct arguments holds = {given, given[1].value ? 2 : 1, choosing->operands,
-                              choosing->n_operands};
-    return (lifts ? run_qrls : run_qhold)(cli, &holds, error);
+    const Waka__Job *job = fetch_job(cli, id, error);
+    if (job && !job->spec->launch)
+        (void)fail(error, DENIED, "altering another user's job needs ADMIN2");
+    Waka__Alter alter = WAKA__ALTER__INIT;
+    if (!job || !job->spec->launch || !revision_make(cli, job->spec, arguments, &alter, error))
+        return NULL;
+    alter.id = id;
+    alter.force = option_given(arguments, "force");
+    Waka__JobRequest request = WAKA__JOB_REQUEST__INIT;
+    oneof_set(&request, alter, &alter);
+    return cli_ask(cli, job, &request, error) ? alter.spec : NULL;
 }
 
 static bool alter_one(struct cli *cli, struct choice choice, const struct arguments *arguments,
@@ -88,8 +78,7 @@ static bool alter_chosen(struct cli *cli, struct choice choice, const struct arg
     return true;
 }
 
-/* Torque's -t chooses members, unless it is a limit. */
-static struct arguments without_range(struct cli *cli, const struct arguments *arguments)
+struct arguments alter_changes(struct cli *cli, const struct arguments *arguments)
 {
     struct arguments rest = *arguments;
     rest.options = arena_array(cli->arena, struct given_option, arguments->n_options + 1);
@@ -100,57 +89,23 @@ static struct arguments without_range(struct cli *cli, const struct arguments *a
     return rest;
 }
 
+struct arguments alter_choosing_options(const struct arguments *arguments)
+{
+    struct arguments choosing = *arguments;
+    if (strchr(option_value(arguments, "t") ?: "", '%'))
+        choosing.n_options = 0;
+    return choosing;
+}
+
 bool run_alter(struct cli *cli, const struct arguments *arguments, GError **error)
 {
-    struct arguments changes = without_range(cli, arguments), choosing = *arguments;
+    struct arguments changes = alter_changes(cli, arguments);
+    struct arguments choosing = alter_choosing_options(arguments);
     if (!changes.n_options)
         return fail_usage(error, "say what to change, as with -l walltime=2:00:00");
-    if (option_given(&changes, "t"))
-        choosing.n_options = 0;
     const GArray *chosen = choose_jobs(cli, &choosing, false, error);
-    if (!chosen)
-        return false;
-    bool holds = option_given(arguments, "h");
-    for (unsigned i = 0; i < chosen->len && changes.n_options > holds; i++)
+    for (unsigned i = 0; chosen && i < chosen->len; i++)
         if (!alter_chosen(cli, g_array_index(chosen, struct choice, i), &changes, error))
             return false;
-    return !holds || change_holds(cli, option_value(arguments, "h"), &choosing, error);
-}
-
-/* `sign` is that of a change to the present walltime, or 0 for a new one. */
-static bool retime(struct cli *cli, uint64_t id, int sign, int64_t amount_s, bool forces,
-                   GError **error)
-{
-    const Waka__Job *job = fetch_job(cli, id, error);
-    if (!job)
-        return false;
-    int64_t walltime_s = sign ? job->spec->walltime_s + sign * amount_s : amount_s;
-    if (walltime_s <= 0)
-        return fail(error, INVALID, "that would leave job %s no walltime", job_label(id).text);
-    struct given_option given[] = {
-        {&(struct option_spec){'l'}, arena_printf(cli->arena, "walltime=%" PRId64, walltime_s)},
-        {&(struct option_spec)FORCE_WALLTIME_OPTION, ""}};
-    if (!alter_job(cli, id, &(struct arguments){given, 1 + forces}, error))
-        return false;
-    cli_print(cli, "job '%s' has walltime %s\n", job_label(id).text, hours_text(cli, walltime_s));
-    return true;
-}
-
-bool run_modify(struct cli *cli, const struct arguments *arguments, GError **error)
-{
-    g_auto(GStrv) parts = g_regex_split_simple(
-        "^(?:wclimit|reqawduration)([-+]?)=", option_value(arguments, "m"), G_REGEX_CASELESS, 0);
-    if (g_strv_length(parts) != 3)
-        return fail_usage(error,
-                          "-m takes only wclimit=, += or -= and a time; qalter does the rest");
-    int64_t amount_s;
-    if (!duration_parse(parts[2], &amount_s, error))
-        return as_usage_error(error);
-    size_t count;
-    const uint64_t *ids = parse_job_ids(cli, arguments->operands, &count, error);
-    for (size_t i = 0; ids && i < count; i++)
-        if (!retime(cli, ids[i], (*parts[1] == '+') - (*parts[1] == '-'), amount_s,
-                    option_given(arguments, "force"), error))
-            return false;
-    return ids;
+    return chosen;
 }

@@ -1,7 +1,9 @@
 /* A job in words and in JSON. */
 #include "cmd/lib/commands/native/jobs/jobs.h"
+#include "cmd/lib/submit/timing_options.h"
 #include "sched/model/model.h"
 #include "sched/model/outcome.h"
+#include "sched/text/dates.h"
 #include "sched/text/units.h"
 
 char letter_of_phase(enum job_phase phase)
@@ -27,7 +29,7 @@ const char *full_id(struct cli *cli, uint64_t id, bool is_array)
 
 static char *condition_text(const Waka__Condition *condition, bool before)
 {
-    const char *name = dependency_name(condition->kind, before, condition->count);
+    const char *name = timing_dependency_name(condition->kind, before, condition->count);
     if (*condition->name)
         return g_strdup_printf("%s:%s(and older %s)", name, job_label(condition->job).text,
                                condition->name);
@@ -89,6 +91,22 @@ const char *path_text(struct cli *cli, ProtobufCBinaryData path)
     return cli_one_line(cli, kept(cli, binary_to_string(path)));
 }
 
+const char *field_text(struct cli *cli, const struct job_field *field, const Waka__JobSpec *spec)
+{
+    struct job_value value = job_field_value(field, spec);
+    if (field->type == JOB_FIELD_TEXT)
+        return value.text;
+    if (field->type == JOB_FIELD_FLAG)
+        return value.number ? "yes" : "no";
+    if (!value.number)
+        return "";
+    if (field->type == JOB_FIELD_DURATION)
+        return hours_text(cli, value.number);
+    if (field->type == JOB_FIELD_TIME)
+        return kept(cli, date_format_torque(value.number, cli->moment.zone));
+    return arena_printf(cli->arena, "%" G_GINT64_FORMAT, value.number);
+}
+
 /* A requeued job's record still has the shares of its last run. */
 static size_t placed_shares(const Waka__JobStatus *status)
 {
@@ -137,8 +155,11 @@ static json_t *chunk_json(const Waka__Chunk *chunk)
     json_object_set_new(object, "gres", gres_json(chunk->unit->gres, chunk->unit->n_gres));
     json_object_set_new(object, "features", json_texts(chunk->features, chunk->n_features));
     json_object_set_new(object, "host", text_if_set(chunk->host));
-    bool anywhere = chunk->layout == WAKA__CHUNK__LAYOUT__LAYOUT_ANYWHERE;
-    json_object_set_new(object, "layout", json_string(anywhere ? "anywhere" : "nodes"));
+    static const char *const layouts[] = {"nodes", "anywhere", "apart"};
+    json_object_set_new(object, "layout",
+                        json_string(layouts[chunk->layout % G_N_ELEMENTS(layouts)]));
+    if (chunk->tasks)
+        json_object_set_new(object, "tasks", json_integer(chunk->tasks));
     return object;
 }
 
@@ -195,31 +216,29 @@ static json_t *members_json(const Waka__JobStatus *status)
     return object;
 }
 
+static json_t *simple_field_json(const struct job_field *field, const Waka__JobSpec *spec)
+{
+    struct job_value value = job_field_value(field, spec);
+    if (field->type == JOB_FIELD_TEXT)
+        return text_if_set(value.text);
+    return field->type == JOB_FIELD_FLAG ? json_boolean(value.number) : json_if_set(value.number);
+}
+
 json_t *spec_json(const Waka__JobSpec *spec)
 {
     g_autoptr(Arena) arena = arena_new();
     json_t *object = json_object(), *chunks = json_array();
-    json_object_set_new(object, "name", json_text(spec->name));
-    json_object_set_new(object, "group", text_if_set(spec->group));
-    json_object_set_new(object, "account", text_if_set(spec->account));
-    json_object_set_new(object, "class", text_if_set(spec->queue));
-    json_object_set_new(object, "qos", text_if_set(spec->qos));
-    json_object_set_new(object, "partition", text_if_set(spec->partition));
-    json_object_set_new(object, "reservation", text_if_set(spec->reservation));
-    json_object_set_new(object, "walltime_s", json_if_set(spec->walltime_s));
-    json_object_set_new(object, "procs", json_integer(job_size(spec).procs));
+    for_each_job_field (field)
+        if (field->type != JOB_FIELD_COMPOUND)
+            json_object_set_new(object, field->name, simple_field_json(field, spec));
     for (size_t i = 0; i < spec->n_chunks; i++)
         json_array_append_new(chunks, chunk_json(spec->chunks[i]));
     json_object_set_new(object, "chunks", chunks);
     json_object_set_new(object, "tokens", gres_json(spec->tokens, spec->n_tokens));
-    json_object_set_new(object, "node_access", text_if_set(node_access_name(spec->node_access)));
-    json_object_set_new(object, "rerunnable", json_boolean(!spec->not_rerunnable));
-    json_object_set_new(object, "may_reserve", json_boolean(!spec->declines_booking));
     json_object_set_new(object, "array",
                         spec->array ? array_json(arena, spec->array) : json_null());
     json_object_set_new(object, "depend",
                         conditions_json(spec->conditions, spec->n_conditions, false));
-    json_object_set_new(object, "not_before_s", json_if_set(spec->not_before_s));
     json_object_set_new(object, "mail", spec->mail ? mail_json(arena, spec->mail) : json_null());
     json_object_set_new(object, "launch", spec->launch ? launch_json(spec->launch) : json_null());
     return object;

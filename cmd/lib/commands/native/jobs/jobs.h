@@ -1,16 +1,23 @@
-/* The commands about jobs, and what they share. Private to this folder. */
+/* The commands about jobs, and what they share with the other dialects' commands. */
 #pragma once
 
 #include "cmd/lib/cli/cli.h"
 #include "proto/base/job_names.h"
 #include "sched/model/array.h"
+#include "sched/model/job_fields.h"
 
 typedef bool command_function(struct cli *cli, const struct arguments *arguments, GError **error);
 
 command_function run_submit, run_jobs, run_script, run_cancel, run_hold, run_release, run_wait;
-command_function run_qsub, run_qselect, run_qdel, run_qhold, run_qrls;
-command_function run_alter, run_modify, run_rerun, run_signal, run_logs;
-command_function run_msub, run_canceljob, run_sethold, run_releasehold, run_mjobctl;
+command_function run_alter, run_rerun, run_signal, run_logs, run_qselect;
+
+/* submit.c: a command's `make_options`, and a dialect's `reply`. */
+const struct option_spec *submit_options(struct arena *arena, const struct command *command);
+const char *submit_reply_full_id(const struct submission *submission, uint64_t id);
+#define SUBMIT_DETAILS                                                                             \
+    "The script is the operand or standard input, and is copied at once. Its #PBS lines, up to\n"  \
+    "the first command, hold options too; the command line overrides them. Options go before\n"    \
+    "the script: the words after it are its arguments."
 
 /* select.c. Each fails with NULL. `texts` ends with NULL. */
 uint64_t *parse_job_ids(struct cli *cli, const char *const *texts, size_t *count, GError **error);
@@ -38,15 +45,10 @@ struct choice {
 /* Of struct choice: what the operands and -t choose. */
 GArray *choose_jobs(struct cli *cli, const struct arguments *arguments, bool by_expression,
                     GError **error);
+/* The same choices, with each array or range replaced by its members that have started. */
+GArray *choose_started_members(struct cli *cli, const GArray *choices, GError **error);
 /* A refusal that is about one job is reported, and the others are still tried. */
 bool carry_on_after(struct cli *cli, struct choice choice, const GError *cause, GError **error);
-
-/* indices.c: `1-9,12` or `1-99:2`. An array keeps its throttle. */
-Waka__Ranges *parse_indices(struct arena *arena, const char *text, GError **error);
-bool parse_array(struct arena *arena, const char *text, Waka__ArraySpec *array, GError **error);
-
-/* timing_options.c: as -W depend spells it. */
-const char *dependency_name(Waka__Condition__Kind kind, bool before, bool of_array);
 
 /* wait.c: returns once all have ended, and reports each that failed. */
 bool wait_for_jobs(struct cli *cli, uint64_t *ids, size_t count, GError **error);
@@ -65,6 +67,8 @@ const char *join_name(Waka__Launch__Join join);
 const char *hours_text(struct cli *cli, int64_t duration_s);
 const char *walltime_text(struct cli *cli, const Waka__JobSpec *spec, const char *unlimited);
 const char *memory_text(struct cli *cli, uint64_t size_mb);
+/* Of a field that is not compound; "" if it is not set. */
+const char *field_text(struct cli *cli, const struct job_field *field, const Waka__JobSpec *spec);
 const char *path_text(struct cli *cli, ProtobufCBinaryData path);
 
 /* Torque's `n1/0-7+n2/0`, or "" for a job that is not placed. */

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "cmd/lib/commands/native/jobs/jobs.h"
+#include "cmd/lib/submit/indices.h"
 
 uint64_t *parse_job_ids(struct cli *cli, const char *const *texts, size_t *count, GError **error)
 {
@@ -74,7 +75,7 @@ static bool parse_choice(struct cli *cli, const char *text, struct choice *choic
     g_autofree char *indices = g_strndup(open + 1, close - open - 1);
     g_autofree char *id = g_strdup_printf("%.*s%s", (int)(open - text), text, close + 1);
     return parse_job_id(id, &choice->id, error) &&
-           (choice->indices = parse_indices(cli->arena, indices, error));
+           (choice->indices = indices_parse(cli->arena, indices, error));
 }
 
 /* Unlike Maui's, the expression must match the whole id. */
@@ -119,19 +120,69 @@ static bool choose(struct cli *cli, const char *operand, const Waka__Ranges *ind
     return true;
 }
 
+static GArray *new_choices(struct cli *cli)
+{
+    return arena_keep(cli->arena, g_array_new(FALSE, FALSE, sizeof(struct choice)),
+                      (GDestroyNotify)g_array_unref);
+}
+
 GArray *choose_jobs(struct cli *cli, const struct arguments *arguments, bool by_expression,
                     GError **error)
 {
     const char *range = option_value(arguments, "t");
-    const Waka__Ranges *indices = range ? parse_indices(cli->arena, range, error) : NULL;
+    const Waka__Ranges *indices = range ? indices_parse(cli->arena, range, error) : NULL;
     if (range && !indices)
         return NULL;
-    GArray *chosen = arena_keep(cli->arena, g_array_new(FALSE, FALSE, sizeof(struct choice)),
-                                (GDestroyNotify)g_array_unref);
-    for (size_t i = 0; i < arguments->n_operands; i++)
-        if (!choose(cli, arguments->operands[i], indices, by_expression, chosen, error))
-            return NULL;
+    GArray *chosen = new_choices(cli);
+    for (size_t i = 0; i < arguments->n_operands; i++) {
+        /* Moab takes `7,8`. Within brackets, a comma is between indices or part of an expression.
+         */
+        const char *operand = arguments->operands[i];
+        bool is_list = by_expression && *operand && !strpbrk(operand, "[{(");
+        g_auto(GStrv) items = is_list ? g_strsplit(operand, ",", -1) : NULL;
+        for (char **item = items ?: (char *[]){(char *)operand, NULL}; *item; item++)
+            if (!choose(cli, *item, indices, by_expression, chosen, error))
+                return NULL;
+    }
     return chosen;
+}
+
+struct member_search {
+    const Waka__Ranges *indices;
+    GArray *found;
+};
+
+static bool add_if_started(struct cli *cli, const Waka__Job *job, void *data, GError **error)
+{
+    struct member_search *search = data;
+    if (job_is_member(job->id) && !job_is_waiting(job->status) &&
+        (!search->indices || ranges_have(search->indices, job_index(job->id))))
+        g_array_append_val(search->found, ((struct choice){job->id, .is_implied = true}));
+    return true;
+}
+
+/* A choice with no such member stays, so that the cluster does it or says why not. */
+GArray *choose_started_members(struct cli *cli, const GArray *choices, GError **error)
+{
+    GArray *found = new_choices(cli);
+    for (unsigned i = 0; i < choices->len; i++) {
+        struct choice choice = g_array_index(choices, struct choice, i);
+        Waka__ListJobs filter = WAKA__LIST_JOBS__INIT;
+        filter.members_of = choice.id;
+        unsigned before = found->len;
+        struct member_search search = {choice.indices, found};
+        if (choice.id && !job_is_member(choice.id) &&
+            !cli_visit_jobs(cli, &filter, add_if_started, &search, error))
+            return NULL;
+        if (found->len == before && choice.indices) {
+            (void)fail(error, WRONG_STATE, "none of those members of job %s is running",
+                       job_label(choice.id).text);
+            return NULL;
+        }
+        if (found->len == before)
+            g_array_append_val(found, choice);
+    }
+    return found;
 }
 
 bool carry_on_after(struct cli *cli, struct choice choice, const GError *cause, GError **error)

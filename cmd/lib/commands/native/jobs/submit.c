@@ -1,7 +1,9 @@
-/* `waka submit`, qsub and msub. */
+/* Submitting a job, under any dialect's command: read it, send it, reply, and perhaps wait. */
 #include "cmd/lib/commands/native/jobs/jobs.h"
+#include "cmd/lib/commands/native/jobs/submit_check.h"
 #include "cmd/lib/commands/native/tasks/tasks.h"
-#include "cmd/lib/submit/submission.h"
+#include "cmd/lib/submit/paths.h"
+#include "cmd/lib/submit/read_job.h"
 #include "proto/base/exit_status.h"
 
 enum {
@@ -21,53 +23,59 @@ static bool wait_for_status(struct cli *cli, uint64_t id, GError **error)
     return true;
 }
 
+const char *submit_reply_full_id(const struct submission *submission, uint64_t id)
+{
+    return full_id(submission->cli, id, submission->spec->array);
+}
+
+/* The job's dialect if it has a command of this name, and else the command's. */
+static const struct dialect *replying_dialect(const struct submission *submission)
+{
+    const struct dialect *own = submission->cli->command->dialect;
+    return g_str_equal(submission->dialect->command, own->command) ? submission->dialect : own;
+}
+
+static void reply_with_id(struct cli *cli, const struct submission *submission, uint64_t id)
+{
+    __auto_type reply = replying_dialect(submission)->reply ?: cli->command->dialect->reply;
+    if (cli->json)
+        cli_print_json(cli, json_pack("{sI ss}", "id", (json_int_t)id, "full_id",
+                                      submit_reply_full_id(submission, id)));
+    else if (!submission->quiet)
+        cli_print(cli, "%s\n", submission->terse ? job_label(id).text : reply(submission, id));
+}
+
 static bool send_submission(struct cli *cli, struct submission *submission, GError **error)
 {
     if (submission->only_checks) {
-        submission_print(submission);
+        submit_check_print(submission);
         return true;
     }
     bool interactive = submission->spec->launch->interactive;
     if (interactive ? !check_terminal(cli, error) : !paths_make_folders(submission, error))
         return false;
     Waka__JobRequest request = WAKA__JOB_REQUEST__INIT;
-    oneof_set(&request, submit, &submission->request);
+    oneof_set(&request, submit, &submission->submit);
     const Waka__Reply *reply = cli_ask(cli, job, &request, error);
     if (!reply)
         return false;
     uint64_t id = reply->job->submit->id;
     if (interactive)
         return attend_job(cli, id, submission->session, error);
-    const char *full = full_id(cli, id, submission->spec->array);
-    if (cli->json)
-        cli_print_json(cli, json_pack("{sI ss}", "id", (json_int_t)id, "full_id", full));
-    else if (!submission->quiet)
-        cli_print(cli, "%s\n", submission->terse ? job_label(id).text : full);
+    reply_with_id(cli, submission, id);
     return !submission->waits || wait_for_status(cli, id, error);
+}
+
+const struct option_spec *submit_options(struct arena *arena, const struct command *command)
+{
+    return dialect_options(arena, command->dialect, NULL, 0, command->options);
 }
 
 bool run_submit(struct cli *cli, const struct arguments *arguments, GError **error)
 {
-    static const char *const prefixes[] = {"#PBS", "#MSUB", NULL};
     struct submission submission;
-    return submission_read(&submission, cli, arguments, prefixes, error) &&
-           send_submission(cli, &submission, error);
-}
-
-bool run_qsub(struct cli *cli, const struct arguments *arguments, GError **error)
-{
-    const char *const prefixes[] = {cli_getenv(cli, "PBS_DPREFIX") ?: "#PBS", NULL};
-    struct submission submission;
-    return submission_read(&submission, cli, arguments, prefixes, error) &&
-           send_submission(cli, &submission, error);
-}
-
-bool run_msub(struct cli *cli, const struct arguments *arguments, GError **error)
-{
-    static const char *const prefixes[] = {"#MSUB", "#PBS", NULL};
-    struct submission submission;
-    if (!submission_read(&submission, cli, arguments, prefixes, error))
+    if (!read_job(&submission, cli, arguments, error))
         return false;
-    submission.terse = true;
+    cli->exit_codes = replying_dialect(&submission)->exit_codes ?: cli->exit_codes;
     return send_submission(cli, &submission, error);
 }

@@ -1,9 +1,7 @@
-/* How a script and its options were read, for `waka submit --check`. */
-#include "cmd/lib/commands/native/jobs/jobs.h"
-#include "cmd/lib/submit/submission.h"
-#include "sched/text/dates.h"
+#include "cmd/lib/commands/native/jobs/submit_check.h"
 
-static const char *const dialects[] = {"torque", "moab", "grid engine"};
+#include "cmd/lib/commands/native/jobs/jobs.h"
+#include "cmd/lib/submit/dialect.h"
 
 static void print_field(struct cli *cli, const char *label, const char *value)
 {
@@ -31,7 +29,7 @@ static void print_launch(struct cli *cli, const Waka__Launch *launch)
 static const Waka__Dependencies *dependencies_of(const struct submission *submission)
 {
     static const Waka__Dependencies none = WAKA__DEPENDENCIES__INIT;
-    return submission->request.dependencies ?: &none;
+    return submission->submit.dependencies ?: &none;
 }
 
 static void print_order(struct cli *cli, const Waka__JobSpec *spec, const Waka__Dependencies *asked)
@@ -41,9 +39,6 @@ static void print_order(struct cli *cli, const Waka__JobSpec *spec, const Waka__
         print_field(cli, "array",
                     arena_printf(arena, "%s: %u members", array_text(arena, spec->array),
                                  ranges_count(spec->array->places)));
-    if (spec->not_before_s)
-        print_field(cli, "not before",
-                    kept(cli, date_format_torque(spec->not_before_s, cli->moment.zone)));
     print_field(cli, "depend", conditions_text(arena, asked->after, asked->n_after, false));
     print_field(cli, "depend", conditions_text(arena, asked->before, asked->n_before, true));
     if (asked->expected)
@@ -59,26 +54,18 @@ static void print_order(struct cli *cli, const Waka__JobSpec *spec, const Waka__
 static void print_reading(struct cli *cli, const struct submission *submission)
 {
     const Waka__JobSpec *spec = submission->spec;
-    print_field(cli, "name", spec->name);
-    print_field(cli, "read as", spec->launch->dialect ? dialects[spec->launch->dialect] : "");
-    print_field(cli, "class", spec->queue);
-    print_field(cli, "account", spec->account);
-    print_field(cli, "group", spec->group);
-    print_field(cli, "qos", spec->qos);
-    print_field(cli, "partition", spec->partition);
-    print_field(cli, "reservation", spec->reservation);
-    print_field(cli, "walltime",
-                spec->walltime_s ? hours_text(cli, spec->walltime_s) : "the default");
+    print_field(cli, "read as", submission->dialect->name);
+    for_each_job_field (field)
+        if (field->type != JOB_FIELD_COMPOUND && job_field_is_set(field, spec))
+            print_field(cli, field->label, field_text(cli, field, spec));
+    print_field(cli, "walltime", spec->walltime_s ? "" : "the default");
     for (size_t i = 0; i < spec->n_chunks; i++)
         print_field(cli, "needs", kept(cli, chunk_text(spec->chunks[i])));
     for (size_t i = 0; i < spec->n_tokens; i++)
         print_field(
             cli, "gres",
             arena_printf(cli->arena, "%s=%u", spec->tokens[i]->name, spec->tokens[i]->count));
-    print_field(cli, "node access", node_access_name(spec->node_access));
-    print_field(cli, "held", submission->request.held ? "yes" : "");
-    print_field(cli, "rerunnable", spec->not_rerunnable ? "no" : "");
-    print_field(cli, "may reserve", spec->declines_booking ? "no" : "");
+    print_field(cli, "held", submission->submit.held ? "yes" : "");
     print_order(cli, spec, dependencies_of(submission));
     print_launch(cli, spec->launch);
     if (submission->umask)
@@ -100,16 +87,15 @@ static json_t *reading_json(const struct submission *submission)
         json_array_append_new(depend, json_sprintf("on:%u", asked->expected));
     json_object_set_new(object, "depend", depend);
     json_object_set_new(object, "after_jobs", json_texts(asked->names, asked->n_names));
-    json_object_set_new(object, "dialect",
-                        json_string(dialects[submission->spec->launch->dialect]));
-    json_object_set_new(object, "held", json_boolean(submission->request.held));
+    json_object_set_new(object, "dialect", json_string(submission->dialect->name));
+    json_object_set_new(object, "held", json_boolean(submission->submit.held));
     json_object_set_new(object, "export_all", json_boolean(submission->whole_environment));
     json_object_set_new(object, "export",
                         json_texts(submission->variables, submission->n_variables));
     return object;
 }
 
-void submission_print(const struct submission *submission)
+void submit_check_print(const struct submission *submission)
 {
     if (submission->cli->json)
         cli_print_json(submission->cli, reading_json(submission));

@@ -1,17 +1,13 @@
+#include "sched/model/job_checks.h"
+
 #include <inttypes.h>
 #include <limits.h>
 #include <string.h>
 
 #include "proto/error.h"
 #include "sched/model/array.h"
-#include "sched/text/units.h"
 
-enum {
-    WORD_BYTES_MAX = 255
-};
-#define START_TIME_S_MAX INT64_C(253402214400)
-
-bool check_text(const char *what, const char *text, size_t bytes_max, GError **error)
+bool job_check_text(const char *what, const char *text, size_t bytes_max, GError **error)
 {
     if (strlen(text) > bytes_max)
         return fail(error, INVALID, "%s is longer than the limit of %zu bytes", what, bytes_max);
@@ -25,7 +21,7 @@ bool check_text(const char *what, const char *text, size_t bytes_max, GError **e
 
 static bool check_word(const char *what, const char *word, GError **error)
 {
-    return check_text(what, word, WORD_BYTES_MAX, error);
+    return job_check_text(what, word, JOB_WORD_BYTES_MAX, error);
 }
 
 static bool check_name(const char *what, const char *name, GError **error)
@@ -33,7 +29,7 @@ static bool check_name(const char *what, const char *name, GError **error)
     return *name ? check_word(what, name, error) : fail(error, INVALID, "%s is empty", what);
 }
 
-static bool check_at_most(const char *what, uint64_t amount, uint64_t limit, GError **error)
+bool job_check_at_most(const char *what, uint64_t amount, uint64_t limit, GError **error)
 {
     return amount <= limit || fail(error, INVALID, "%s: %" PRIu64 " is over the limit of %" PRIu64,
                                    what, amount, limit);
@@ -41,11 +37,11 @@ static bool check_at_most(const char *what, uint64_t amount, uint64_t limit, GEr
 
 static bool check_gres(Waka__Gres *const *gres, size_t count, GError **error)
 {
-    if (!check_at_most("generic resources", count, JOB_LIST_MAX, error))
+    if (!job_check_at_most("generic resources", count, JOB_LIST_MAX, error))
         return false;
     for (size_t i = 0; i < count; i++) {
         if (!check_name("the name of a generic resource", gres[i]->name, error) ||
-            !check_at_most(gres[i]->name, gres[i]->count, JOB_GRES_COUNT_MAX, error))
+            !job_check_at_most(gres[i]->name, gres[i]->count, JOB_GRES_COUNT_MAX, error))
             return false;
         if (gres[i]->count == 0)
             return fail(error, INVALID, "the count of %s must be at least 1", gres[i]->name);
@@ -58,38 +54,88 @@ static bool check_gres(Waka__Gres *const *gres, size_t count, GError **error)
 
 static bool check_unit(const Waka__Resources *unit, GError **error)
 {
-    return check_at_most("processors", unit->procs, JOB_PROCS_MAX, error) &&
-           check_at_most("megabytes of memory", unit->memory_mb, JOB_MEMORY_MB_MAX, error) &&
+    if (!unit)
+        return true;
+    return job_check_at_most("processors", unit->procs, JOB_PROCS_MAX, error) &&
+           job_check_at_most("megabytes of memory", unit->memory_mb, JOB_MEMORY_MB_MAX, error) &&
            check_gres(unit->gres, unit->n_gres, error);
+}
+
+static bool check_names(const char *what, const char *each, char *const *names, size_t count,
+                        size_t count_max, GError **error)
+{
+    for (size_t i = 0; i < MIN(count, count_max); i++)
+        if (!check_name(each, names[i], error))
+            return false;
+    return job_check_at_most(what, count, count_max, error);
 }
 
 static bool check_chunk(const Waka__Chunk *chunk, GError **error)
 {
     if (chunk->count == 0)
         return fail(error, INVALID, "a chunk's count must be at least 1");
-    if ((unsigned)chunk->layout > WAKA__CHUNK__LAYOUT__LAYOUT_ANYWHERE)
+    if ((unsigned)chunk->layout > WAKA__CHUNK__LAYOUT__LAYOUT_APART)
         return fail(error, INVALID, "a chunk's layout is not one that this version knows");
-    if (!check_word("a host name", chunk->host, error) ||
-        !check_at_most("features", chunk->n_features, JOB_LIST_MAX, error))
-        return false;
-    for (size_t i = 0; i < chunk->n_features; i++)
-        if (!check_name("a feature", chunk->features[i], error))
+    return check_word("a host name", chunk->host, error) &&
+           check_names("features", "a feature", chunk->features, chunk->n_features, JOB_LIST_MAX,
+                       error) &&
+           check_unit(chunk->unit, error) &&
+           (chunk->tasks <= MAX(chunk->unit ? chunk->unit->procs : 0, 1) ||
+            fail(error, INVALID, "%u processes need as many processors", chunk->tasks));
+}
+
+static bool check_each_chunk(Waka__Chunk *const *chunks, size_t count, GError **error)
+{
+    for (size_t i = 0; i < MIN(count, JOB_CHUNKS_MAX); i++)
+        if (!check_chunk(chunks[i], error))
             return false;
-    return !chunk->unit || check_unit(chunk->unit, error);
+    return job_check_at_most("chunks", count, JOB_CHUNKS_MAX, error);
+}
+
+bool job_check_request(const Waka__JobSpec *spec, GError **error)
+{
+    const Waka__ResourceRequest *request = spec->request;
+    if (!request)
+        return true;
+    return check_each_chunk(request->groups, request->n_groups, error) &&
+           job_check_at_most("nodes or tasks", MAX(request->tasks, request->nodes_min),
+                             JOB_UNITS_MAX, error) &&
+           check_unit(request->per_task, error) && check_unit(request->per_node, error) &&
+           check_unit(request->per_job, error) &&
+           job_check_at_most("megabytes of memory", request->memory_per_proc_mb, JOB_MEMORY_MB_MAX,
+                             error) &&
+           check_gres(request->gres, request->n_gres, error) &&
+           check_names("features", "a feature", request->features, request->n_features,
+                       JOB_LIST_MAX, error) &&
+           check_names("hosts", "a host name", request->hosts, request->n_hosts, JOB_CHUNKS_MAX,
+                       error);
+}
+
+bool job_check_tokens(const Waka__JobSpec *spec, GError **error)
+{
+    return check_gres(spec->tokens, spec->n_tokens, error);
+}
+
+bool job_check_node_access(const Waka__JobSpec *spec, GError **error)
+{
+    return (unsigned)spec->node_access <= WAKA__NODE_ACCESS__NODE_ACCESS_SINGLE_TASK ||
+           fail(error, INVALID, "the node access policy is not one that this version knows");
+}
+
+bool job_check_resource_list(const Waka__JobSpec *spec, GError **error)
+{
+    return job_check_text("the resource list", spec->resource_list, JOB_SPEC_BYTES_MAX, error);
 }
 
 /* A sum is checked only once the limits before it show that it cannot have overflowed. */
-static bool check_chunks(const Waka__JobSpec *spec, GError **error)
+bool job_check_chunks(const Waka__JobSpec *spec, GError **error)
 {
-    if (!check_at_most("chunks", spec->n_chunks, JOB_CHUNKS_MAX, error))
+    if (!check_each_chunk(spec->chunks, spec->n_chunks, error))
         return false;
-    for (size_t i = 0; i < spec->n_chunks; i++)
-        if (!check_chunk(spec->chunks[i], error))
-            return false;
     struct job_size size = job_size(spec);
-    return check_at_most("nodes or tasks", size.units, JOB_UNITS_MAX, error) &&
-           check_at_most("processors", size.procs, JOB_PROCS_MAX, error) &&
-           check_at_most("megabytes of memory", size.memory_mb, JOB_MEMORY_MB_MAX, error);
+    return job_check_at_most("nodes or tasks", size.units, JOB_UNITS_MAX, error) &&
+           job_check_at_most("processors", size.procs, JOB_PROCS_MAX, error) &&
+           job_check_at_most("megabytes of memory", size.memory_mb, JOB_MEMORY_MB_MAX, error);
 }
 
 static bool check_no_nul(const char *what, ProtobufCBinaryData bytes, GError **error)
@@ -107,8 +153,11 @@ static bool check_path(const char *what, ProtobufCBinaryData path, GError **erro
     return check_no_nul(what, path, error);
 }
 
-static bool check_launch(const Waka__Launch *launch, GError **error)
+bool job_check_launch(const Waka__JobSpec *spec, GError **error)
 {
+    const Waka__Launch *launch = spec->launch;
+    if (!launch)
+        return true;
     if ((unsigned)launch->join > WAKA__LAUNCH__JOIN__JOIN_INTO_ERROR)
         return fail(error, INVALID, "the way of joining output is not one that this version knows");
     if ((unsigned)launch->dialect > WAKA__LAUNCH__DIALECT__DIALECT_GRID_ENGINE)
@@ -123,9 +172,10 @@ static bool check_launch(const Waka__Launch *launch, GError **error)
            check_path("the shell", launch->shell, error);
 }
 
-static bool check_environment(ProtobufCBinaryData environment, GError **error)
+bool job_check_environment(ProtobufCBinaryData environment, GError **error)
 {
-    if (!check_at_most("bytes of environment", environment.len, JOB_ENVIRONMENT_BYTES_MAX, error))
+    if (!job_check_at_most("bytes of environment", environment.len, JOB_ENVIRONMENT_BYTES_MAX,
+                           error))
         return false;
     if (environment.len && environment.data[environment.len - 1] != '\0')
         return fail(error, INVALID, "each entry of the environment must end with a NUL");
@@ -138,38 +188,30 @@ static bool check_environment(ProtobufCBinaryData environment, GError **error)
     return true;
 }
 
-static bool check_labels(const Waka__JobSpec *spec, GError **error)
-{
-    if (strchr(spec->name, '/'))
-        return fail(error, INVALID,
-                    "the job's name may not hold a /, as it names the output files");
-    return check_text("the job's name", spec->name, JOB_NAME_BYTES_MAX, error) &&
-           check_word("the group", spec->group, error) &&
-           check_word("the account", spec->account, error) &&
-           check_word("the class", spec->queue, error) && check_word("the QOS", spec->qos, error) &&
-           check_word("the reservation", spec->reservation, error) &&
-           check_word("the partition", spec->partition, error) &&
-           check_text("the resource list", spec->resource_list, JOB_SPEC_BYTES_MAX, error);
-}
-
-bool check_mail_address(const char *address, GError **error)
+bool job_check_mail_address(const char *address, GError **error)
 {
     static const char allowed[] = G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "@._+-='";
     return (*address && *address != '-' && !address[strspn(address, allowed)] &&
-            strlen(address) <= WORD_BYTES_MAX) ||
+            strlen(address) <= JOB_WORD_BYTES_MAX) ||
            fail(error, INVALID, "'%s' is not a mail address such as ann@example.org", address);
 }
 
-static bool check_mail(const Waka__Mail *mail, GError **error)
+bool job_check_mail(const Waka__JobSpec *spec, GError **error)
 {
+    const Waka__Mail *mail = spec->mail;
+    if (!mail)
+        return true;
     for (size_t i = 0; i < mail->n_recipients; i++)
-        if (!check_mail_address(mail->recipients[i], error))
+        if (!job_check_mail_address(mail->recipients[i], error))
             return false;
-    return check_at_most("recipients of mail", mail->n_recipients, JOB_RECIPIENTS_MAX, error);
+    return job_check_at_most("recipients of mail", mail->n_recipients, JOB_RECIPIENTS_MAX, error);
 }
 
-static bool check_array(const Waka__ArraySpec *array, GError **error)
+bool job_check_array(const Waka__JobSpec *spec, GError **error)
 {
+    const Waka__ArraySpec *array = spec->array;
+    if (!array)
+        return true;
     if (!array->step || array->step > JOB_INDEX_MAX || array->offset >= array->step ||
         !ranges_pieces(array->places) ||
         !ranges_are_valid(array->places, (JOB_INDEX_MAX - array->offset) / array->step))
@@ -177,8 +219,8 @@ static bool check_array(const Waka__ArraySpec *array, GError **error)
                     JOB_INDEX_MAX);
     if (array->n_exceptions)
         return fail(error, INVALID, "only the leader sets an array's exceptions");
-    return check_at_most("ranges in an array", ranges_pieces(array->places), ARRAY_RANGES_MAX,
-                         error);
+    return job_check_at_most("ranges in an array", ranges_pieces(array->places), ARRAY_RANGES_MAX,
+                             error);
 }
 
 static bool check_conditions(Waka__Condition *const *conditions, size_t count, GError **error)
@@ -186,11 +228,13 @@ static bool check_conditions(Waka__Condition *const *conditions, size_t count, G
     for (size_t i = 0; i < count; i++)
         if ((unsigned)conditions[i]->kind > WAKA__CONDITION__KIND__KIND_ENDED)
             return fail(error, INVALID, "a dependency is of no kind that this version knows");
-    return check_at_most("dependencies", count, JOB_CONDITIONS_MAX, error);
+    return job_check_at_most("dependencies", count, JOB_CONDITIONS_MAX, error);
 }
 
-static bool check_dependencies(const Waka__Dependencies *asked, GError **error)
+bool job_check_dependencies(const Waka__Dependencies *asked, GError **error)
 {
+    if (!asked)
+        return true;
     size_t patterns = 0;
     for (size_t i = 0; i < asked->n_names; i++) {
         uint64_t id;
@@ -200,34 +244,7 @@ static bool check_dependencies(const Waka__Dependencies *asked, GError **error)
     }
     return check_conditions(asked->after, asked->n_after, error) &&
            check_conditions(asked->before, asked->n_before, error) &&
-           check_at_most("dependencies", MAX(asked->expected, asked->n_names), JOB_CONDITIONS_MAX,
-                         error) &&
-           check_at_most("names of jobs to wait for", patterns, JOB_AWAITED_NAMES_MAX, error);
-}
-
-static bool check_order(const Waka__Submit *submit, GError **error)
-{
-    const Waka__JobSpec *spec = submit->spec;
-    if (spec->not_before_s < 0 || spec->not_before_s > START_TIME_S_MAX)
-        return fail(error, INVALID, "the start time must be from the years 1970 to 9999");
-    return (!spec->array || check_array(spec->array, error)) &&
-           (!submit->dependencies || check_dependencies(submit->dependencies, error));
-}
-
-bool submit_validate(const Waka__Submit *submit, GError **error)
-{
-    const Waka__JobSpec *spec = submit->spec;
-    if (!spec)
-        return fail(error, INVALID, "the submission has no spec");
-    if (spec->walltime_s < 0 || spec->walltime_s > DURATION_INFINITE_S)
-        return fail(error, INVALID, "the walltime must be from 0 to 4294967295 seconds");
-    if ((unsigned)spec->node_access > WAKA__NODE_ACCESS__NODE_ACCESS_SINGLE_TASK)
-        return fail(error, INVALID, "the node access policy is not one that this version knows");
-    return check_at_most("bytes of script", submit->script.len, JOB_SCRIPT_BYTES_MAX, error) &&
-           check_environment(submit->environment, error) && check_labels(spec, error) &&
-           check_order(submit, error) && (!spec->mail || check_mail(spec->mail, error)) &&
-           check_chunks(spec, error) && check_gres(spec->tokens, spec->n_tokens, error) &&
-           (!spec->launch || check_launch(spec->launch, error)) &&
-           check_at_most("bytes of job description", waka__job_spec__get_packed_size(spec),
-                         JOB_SPEC_BYTES_MAX, error);
+           job_check_at_most("dependencies", MAX(asked->expected, asked->n_names),
+                             JOB_CONDITIONS_MAX, error) &&
+           job_check_at_most("names of jobs to wait for", patterns, JOB_AWAITED_NAMES_MAX, error);
 }

@@ -1,0 +1,9 @@
+/* Every dialect. Apart from tables.c, since qsub has all of these and only some of the commands. */
+#include "cmd/lib/commands/gridengine/dialect.h"
+#include "cmd/lib/commands/maui/dialect.h"
+#include "cmd/lib/commands/native/dialect/dialect.h"
+#include "cmd/lib/commands/torque/dialect.h"
+
+const struct dialect *const dialects[] = {
+    &torque_dialect, &gridengine_dialect, &moab_dialect, &native_dialect, NULL,
+};

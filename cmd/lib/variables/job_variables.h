@@ -1,0 +1,59 @@
+/* The variables that a job is given, as one table for each dialect.
+ *
+ * A dialect's table is variables.c in its folder. Most values are made by the agent as the job
+ * starts, so these files are a library of their own, which knows nothing of the command line. Every
+ * job has Torque's variables, and then those of its own dialect. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "node.pb-c.h"
+#include "proto/arena.h"
+
+/* What is known of a job. At submission that is only the first three. */
+struct job_context {
+    struct arena *arena;
+    const Waka__JobSpec *spec; /* It has a launch. */
+    char **submitters_environment;
+    const Waka__RunOrder *order;
+    const char *cluster;
+    size_t node_number; /* Of this node among the job's. */
+    const char *node_file, *gpu_file;
+};
+
+/* NULL or "" leaves the variable unset. */
+typedef const char *job_variable_getter(const struct job_context *job);
+
+/* A row has one of `get`, `constant` and `copy_of`. */
+struct job_variable {
+    const char *name;
+    job_variable_getter *get;
+    const char *constant;
+    const char *copy_of; /* A variable of the submitter's. */
+    bool at_submission;  /* The client calls `get`. A member no longer knows its array, for one. */
+};
+
+struct job_variables {
+    const struct job_variable *rows; /* Ends with a row of zeros. */
+    const char *prefix;              /* Of the names that are never a user's own. */
+    const char *marker;              /* A variable that is set in all of its jobs. */
+};
+
+/* By Launch.Dialect, then NULL. */
+extern const struct job_variables *const job_variable_tables[];
+
+/* Appends `NAME=value` entries that each end with a NUL: those that the client makes if the job has
+ * no `order`, and else those that the agent does. */
+void job_variables_add(GString *environment, const struct job_context *job);
+
+/* Takes the submitter's environment, and returns it without what describes a job that it is in. */
+char **job_variables_remove(char **environment);
+
+/* Values that several dialects have. */
+job_variable_getter job_variable_name, job_variable_class, job_variable_index;
+job_variable_getter job_variable_procs, job_variable_node_count, job_variable_cluster;
+job_variable_getter job_variable_submit_directory, job_variable_submit_host;
+
+/* For a getter. */
+const char *job_variable_number(const struct job_context *job, uint64_t number);
+const char *job_variable_path(const struct job_context *job, ProtobufCBinaryData path);
