@@ -85,14 +85,15 @@ static struct access_grant grant_of(const struct access_question *question,
 
 static struct access access_through(const struct access_question *question, const char *group)
 {
-    struct credential_names names = job_credentials_named(question->arena, question->spec, group);
+    size_t count;
+    g_autofree struct credential_name *names = job_credentials_named(question->spec, group, &count);
     if (question->is_of_qos)
-        names.items[CREDENTIAL_QOS].name = "";
-    struct access_grants all = {
-        names.n_items + 1, arena_array(question->arena, struct access_grant, names.n_items + 1)};
-    for (size_t i = 0; i < names.n_items; i++)
-        all.items[i] = grant_of(question, names.items[i].kind, names.items[i].name);
-    struct access_grant *system = &all.items[names.n_items];
+        names[CREDENTIAL_QOS].name = "";
+    g_autofree struct access_grant *items = g_new(struct access_grant, count + 1);
+    struct access_grants all = {count + 1, items};
+    for (size_t i = 0; i < count; i++)
+        all.items[i] = grant_of(question, names[i].kind, names[i].name);
+    struct access_grant *system = &all.items[count];
     *system = grant_in(question, &question->config->system);
     if (!question->is_of_qos && !system->list.names)
         system->list = (struct access_list){everything, ACCESS_ADDS};

@@ -14,6 +14,7 @@
  *     usage_profile */
 #pragma once
 
+#include "proto/arena.h"
 #include "sched/policy/demand.h"
 
 struct policy {

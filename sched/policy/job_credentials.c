@@ -4,18 +4,16 @@
 
 #include "sched/policy/internal.h"
 
-struct credential_names job_credentials_named(struct arena *arena, const Waka__JobSpec *spec,
-                                              const char *group)
+struct credential_name *job_credentials_named(const Waka__JobSpec *spec, const char *group,
+                                              size_t *count)
 {
-    const char *own[CREDENTIAL_KINDS] = {[CREDENTIAL_USER] = spec->user,
-                                         [CREDENTIAL_GROUP] = group,
-                                         [CREDENTIAL_ACCOUNT] = spec->account,
-                                         [CREDENTIAL_CLASS] = spec->queue,
-                                         [CREDENTIAL_QOS] = spec->qos};
-    struct credential_names names = {0};
-    for (enum credential_kind kind = 0; kind < CREDENTIAL_KINDS; kind++)
-        arena_append(arena, &names, items, ((struct credential_name){kind, own[kind]}));
-    return names;
+    const struct credential_name own[] = {{CREDENTIAL_USER, spec->user},
+                                          {CREDENTIAL_GROUP, group},
+                                          {CREDENTIAL_ACCOUNT, spec->account},
+                                          {CREDENTIAL_CLASS, spec->queue},
+                                          {CREDENTIAL_QOS, spec->qos}};
+    *count = G_N_ELEMENTS(own);
+    return g_memdup2(own, sizeof own);
 }
 
 struct credential *job_credentials_find(struct policy *policy, enum credential_kind kind,

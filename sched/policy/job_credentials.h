@@ -5,7 +5,6 @@
  * count against follows them, and needs only to be added in job_credentials_named(). */
 #pragma once
 
-#include "proto/arena.h"
 #include "sched/config/credentials.h"
 
 struct policy;
@@ -15,15 +14,10 @@ struct credential_name {
     const char *name; /* "" if the job has none of this kind. */
 };
 
-struct credential_names {
-    size_t n_items;
-    struct credential_name *items;
-};
-
-/* Of a job that counts against `group`, which is one of its owner's. The list lives in the arena,
- * and borrows the names. */
-struct credential_names job_credentials_named(struct arena *arena, const Waka__JobSpec *spec,
-                                              const char *group);
+/* Of a job that counts against `group`, which is one of its owner's. Free the list, which borrows
+ * the names. */
+struct credential_name *job_credentials_named(const Waka__JobSpec *spec, const char *group,
+                                              size_t *count);
 
 /* One user, group, account, class or QOS, with its settings and its use. A policy owns it. */
 struct credential {

@@ -104,14 +104,14 @@ static void set_key(struct job_policy *job_policy, const Waka__JobSpec *spec)
 static void list_credentials(struct job_policy *job_policy, const Waka__JobSpec *spec)
 {
     struct policy *policy = job_policy->site_policy;
-    g_autoptr(Arena) arena = arena_new();
-    struct credential_names names =
-        job_credentials_named(arena, spec, counted_group(policy->config, spec));
-    job_policy->credentials = g_new0(struct credential *, names.n_items + 1);
-    for (size_t i = 0; i < names.n_items; i++) {
-        g_assert(i >= CREDENTIAL_KINDS || names.items[i].kind == i);
-        job_policy->credentials[i] =
-            job_credentials_find(policy, names.items[i].kind, names.items[i].name);
+    size_t count;
+    g_autofree struct credential_name *names =
+        job_credentials_named(spec, counted_group(policy->config, spec), &count);
+    g_assert(count >= CREDENTIAL_KINDS);
+    job_policy->credentials = g_new0(struct credential *, count + 1);
+    for (size_t i = 0; i < count; i++) {
+        g_assert(i >= CREDENTIAL_KINDS || names[i].kind == i);
+        job_policy->credentials[i] = job_credentials_find(policy, names[i].kind, names[i].name);
     }
 }
 

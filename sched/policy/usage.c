@@ -115,13 +115,13 @@ static void charge_rows(struct draft *draft, const Waka__JobSpec *spec,
     if (stretch.start_s >= stretch.end_s)
         return;
 
-    g_autoptr(Arena) arena = arena_new();
-    struct credential_names names =
-        job_credentials_named(arena, spec, counted_group(draft->model->config, spec));
-    for (size_t i = 0; i < names.n_items; i++) {
-        struct credential_name each = names.items[i];
-        const char *row_name =
-            arena_printf(arena, "%s:%s", credential_kind_name(each.kind), each.name);
+    size_t count;
+    g_autofree struct credential_name *names =
+        job_credentials_named(spec, counted_group(draft->model->config, spec), &count);
+    for (size_t i = 0; i < count; i++) {
+        struct credential_name each = names[i];
+        g_autofree char *row_name =
+            g_strconcat(credential_kind_name(each.kind), ":", each.name, NULL);
         if (*each.name && has_room_for(draft->model, each.kind, each.name, row_name))
             charge_row(draft, row_name, stretch);
     }

@@ -7,11 +7,11 @@
 
 /* Steps from one base name to the next, over its types. */
 #define for_each_base(base, kinds)                                                                 \
-    for (unsigned base = KIND_FIRST_GRES; (base) < (kinds)->count;                                 \
+    for (unsigned(base) = KIND_FIRST_GRES; (base) < (kinds)->count;                                \
          (base) += 1 + (kinds)->items[base].type_count)
 
 #define for_each_type(type, kinds, base)                                                           \
-    for (unsigned type = (base) + 1; (type) <= (base) + (kinds)->items[base].type_count; (type)++)
+    for (unsigned(type) = (base) + 1; (type) <= (base) + (kinds)->items[base].type_count; (type)++)
 
 /* The registry */
 
