@@ -45,6 +45,24 @@ def test_jobs_get_processors_and_gpus_of_their_own_from_successive_agents(site):
     assert (first[1:], second[1:]) == (["0,1", "n1-gpu0", "n1-gpu1"], ["2", "n1-gpu2"])
 
 
+def test_jobs_get_gpus_of_the_type_that_they_were_given(site):
+    site.configure_agent("n1", gres="gpus:H100=2, gpus:a100=3")
+    script = "echo $CUDA_VISIBLE_DEVICES > $PBS_JOBNAME; " + HOLD
+    jobs = []
+    for name, request, numbers in [("a", "nodes=1,gres=gpus:a100:1", "2"),
+                                   ("h", "nodes=1,gres=gpus:h100:1", "0"),
+                                   ("any", "nodes=1:gpus=3", "1,3,4")]:
+        jobs.append(submit(site, script, "-N", name, "-l", request))
+        assert written(site, name) == [numbers]
+    assert node(site)["gres"] == {"gpus:h100": {"count": 2, "used": 2},
+                                  "gpus:a100": {"count": 3, "used": 3}}
+    assert "gpus = 5" in site.run("pbsnodes n1").stdout
+    (site.cwd / "go").touch()
+    for job in jobs:
+        site.wait_for_state(job)
+    assert sorted(run["gpus"] for run in site.json("waka history --json")) == [1, 1, 3]
+
+
 def test_a_local_cluster_binds_nothing_and_tmpdir_is_private_and_cleaned(site):
     (site.cwd / "precious").touch()
     site.wait_for_state(submit(site, """mkdir $TMPDIR/d; ln -s $PWD $TMPDIR/d/link
