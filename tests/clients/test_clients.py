@@ -1,11 +1,9 @@
-"""Real, unmodified clients do real work while the leader is killed. See docs/internals/testing.md.
+"""Real, unmodified clients do real work while the leader is killed.
 
 Each job makes the file `began`, and then waits for `go`, which comes once the leader is dead. Every
 workflow has more to submit or to ask after that.
 """
 
-import getpass
-import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -22,11 +20,17 @@ def need(program):
     return shutil.which(program) or pytest.skip(f"{program} is not installed")
 
 
+def choose_dialect(cluster, client_option):
+    """Clients' names for Grid Engine all say so."""
+    if any(name in client_option.upper() for name in ("SGE", "GRIDENGINE")):
+        cluster.env["WAKA_DIALECT"] = "gridengine"
+
+
 def run_through_failover(cluster, *words, restarted_nodes=()):
     log = cluster.cwd / "client.log"
     with log.open("w") as output:
         client = subprocess.Popen(words, cwd=cluster.cwd, stdin=subprocess.DEVNULL, stdout=output,
-                                  stderr=output, env=cluster.env | {"USER": getpass.getuser()})
+                                  stderr=output, env=cluster.env)
     try:
         wait_until(lambda: (cluster.cwd / "began").exists() or client.poll() is not None,
                    "the first job", timeout_s=180)
@@ -48,16 +52,64 @@ def test_snakemake(cluster):
     assert len(cluster.wait_for_all()) == 4
 
 
-def test_batchtools(cluster):
-    assert run_through_failover(cluster, need("Rscript"), HERE / "squares.R",
-                                HERE / "torque.tmpl") == ["30"]
+@pytest.mark.parametrize("scheduler", ["TORQUE", "SGE"])
+def test_batchtools(cluster, scheduler):
+    choose_dialect(cluster, scheduler)
+    assert run_through_failover(cluster, need("Rscript"), HERE / "squares_batchtools.R", scheduler,
+                                HERE / f"{scheduler.lower()}.tmpl") == ["30"]
     assert len(cluster.wait_for_all()) == 4
 
 
-def test_dask_jobqueue(cluster):
-    python = os.environ.get("DASK_PYTHON") or pytest.skip("DASK_PYTHON is not set")
-    assert run_through_failover(cluster, python, HERE / "squares.py") == ["328350", "2"]
+@pytest.mark.parametrize("kind", ["PBSCluster", "MoabCluster", "SGECluster"])
+def test_dask_jobqueue(cluster, conda_bin, kind):
+    choose_dialect(cluster, kind)
+    assert run_through_failover(cluster, conda_bin / "python", HERE / "squares_dask.py",
+                                kind) == ["328350", "2"]
     assert len(cluster.wait_for_all()) == 2
+
+
+@pytest.mark.parametrize("provider", ["TorqueProvider", "PBSProProvider", "GridEngineProvider"])
+def test_parsl(cluster, conda_bin, provider):
+    choose_dialect(cluster, provider)
+    cluster.env["PATH"] += f":{conda_bin}"
+    assert run_through_failover(cluster, conda_bin / "python", HERE / "squares_parsl.py",
+                                provider) == ["14"]
+    assert [job["outcome"] for job in cluster.wait_for_all().values()] == ["cancelled"]
+
+
+@pytest.mark.parametrize("launcher", ["pbs", "sge"])
+def test_ipyparallel(cluster, conda_bin, launcher):
+    choose_dialect(cluster, launcher)
+    assert run_through_failover(cluster, conda_bin / "python", HERE / "squares_ipyparallel.py",
+                                launcher) == ["14"]
+    assert len(cluster.wait_for_all()) == 1
+
+
+def test_signac_flow(cluster, conda_bin):
+    assert run_through_failover(cluster, conda_bin / "python",
+                                HERE / "squares_signac.py") == ["14"]
+    assert len(cluster.wait_for_all()) == 3
+
+
+@pytest.mark.parametrize("scheduler", ["pbs", "sge"])
+def test_clustermq(cluster, conda_bin, home, scheduler):
+    """Its template for PBS passes on no environment, so the login profile must find R."""
+    choose_dialect(cluster, scheduler)
+    (home / ".profile").write_text(f"PATH={conda_bin}:$PATH\n")
+    cluster.env["PATH"] = cluster.env["PATH"].replace(":", f":{conda_bin}:", 1)
+    assert run_through_failover(cluster, conda_bin / "Rscript", HERE / "squares_clustermq.R",
+                                scheduler) == ["30"]
+    assert len(cluster.wait_for_all()) == 2
+
+
+def test_gnu_parallel(cluster, conda_bin):
+    work = cluster.program("work", """touch began; until [ -e go ]; do sleep 0.1; done
+        echo $PBS_NODENUM""")
+    script = cluster.program("job", f"""
+        {conda_bin}/parallel --ssh waka-rsh --sshloginfile $PBS_NODEFILE --jobs 1 \\
+        --workdir $PWD {work} ::: a b c d | sort -u > result""")
+    assert run_through_failover(cluster, "qsub", "--wait", "-d", cluster.cwd, "-l",
+                                "nodes=n1+n2", script) == ["0", "1"]
 
 
 def test_open_mpi(cluster):

@@ -1,6 +1,7 @@
 library(batchtools)
 registry <- makeRegistry("registry", conf.file = NA)
-registry$cluster.functions <- makeClusterFunctionsTORQUE(commandArgs(trailingOnly = TRUE)[1])
+words <- commandArgs(trailingOnly = TRUE)
+registry$cluster.functions <- get(paste0("makeClusterFunctions", words[1]))(words[2])
 batchMap(function(number) {
   file.create("began")
   while (!file.exists("go")) Sys.sleep(0.1)
