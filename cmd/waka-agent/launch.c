@@ -16,6 +16,7 @@ struct launch {
     const Waka__Launch *options;
     const struct launch_context *launch_context;
     const char *job_id;
+    const char *file_stem;
     const char *nodes_path;
     const char *gpus_path; /* Empty if the run has none. */
     struct arena *arena;
@@ -113,7 +114,17 @@ static void set_mpi_launcher(GString *environment)
     set_text(environment, "PRTE_MCA_plm_ssh_no_tree_spawn", "1");
 }
 
-static void add_dialect_variables(const struct launch *launch, GString *environment)
+static void put_host_file(struct launch *launch, struct job_context *job)
+{
+    g_autofree char *text = job_variables_host_file(job);
+    if (!text)
+        return;
+    job->host_file = arena_printf(launch->arena, "%s" HOSTS_SUFFIX, launch->file_stem);
+    put_text(launch, FIELD_HOSTS, text);
+    put_text(launch, FIELD_HOSTS_PATH, job->host_file);
+}
+
+static void add_dialect_variables(struct launch *launch, GString *environment)
 {
     Waka__JobSpec spec = *launch->order->spec;
     spec.launch = (Waka__Launch *)launch->options;
@@ -123,9 +134,11 @@ static void add_dialect_variables(const struct launch *launch, GString *environm
         .order = launch->order,
         .cluster = launch->launch_context->cluster_name,
         .node_number = share_number(launch->order, launch->launch_context->node_name),
+        .script_file = arena_printf(launch->arena, "%s" SCRIPT_SUFFIX, launch->file_stem),
         .node_file = launch->nodes_path,
         .gpu_file = launch->gpus_path,
     };
+    put_host_file(launch, &job);
     job_variables_add(environment, &job);
 }
 
@@ -221,6 +234,7 @@ GByteArray *launch_describe(const Waka__RunOrder *order,
         .launch_context = launch_context,
         .job_id =
             arena_printf(arena, "%s.%s", job_label(order->job).text, launch_context->cluster_name),
+        .file_stem = file_stem,
         .nodes_path = arena_printf(arena, "%s" NODES_SUFFIX, file_stem),
         .gpus_path =
             *launch_context->binding.gpus ? arena_printf(arena, "%s" GPUS_SUFFIX, file_stem) : "",
@@ -231,6 +245,9 @@ GByteArray *launch_describe(const Waka__RunOrder *order,
     put_text(&launch, FIELD_GROUP, spec->group);
     put_number(&launch, FIELD_LIMIT_S, spec->walltime_s ? spec->walltime_s + order->overrun_s : 0);
     put_number(&launch, FIELD_KILL_DELAY_S, order->kill_delay_s);
+    put_number(&launch, FIELD_SOFT_LIMIT_S, spec->soft_walltime_s);
+    put_text(&launch, FIELD_NOTIFY, spec->notify ? "yes" : "");
+    put_text(&launch, FIELD_INPUT_PATH, text_of(&launch, launch.options->input_path));
     put_bytes(&launch, FIELD_SCRIPT, order->script.data, order->script.len);
     put_text(&launch, FIELD_SCRIPT_PATH, arena_printf(arena, "%s" SCRIPT_SUFFIX, file_stem));
     put_text(&launch, FIELD_SHELL, text_of(&launch, launch.options->shell));

@@ -25,6 +25,7 @@ enum {
 #define NODES_SUFFIX ".nodes"
 #define TASK_SOCKET_SUFFIX ".door"
 #define GPUS_SUFFIX ".gpus"
+#define HOSTS_SUFFIX ".hosts"
 
 enum {
     PROCESSOR_SETS = 8 /* So many cpu_set_t hold every processor that Linux can have. */
@@ -68,7 +69,12 @@ enum field {
     FIELD_DELIVER,   /* The program that copies output to the submit host, if there is one. */
     FIELD_KEPT_PATH, /* The directory in the spool for output that waits for that. */
     FIELD_SUBMIT_HOST,
-    FIELD_MAY_BE_ROOT, /* For sending output. Empty: refuse if the user is root. */
+    FIELD_MAY_BE_ROOT,  /* For sending output. Empty: refuse if the user is root. */
+    FIELD_HOSTS,        /* A dialect's own list of the nodes. */
+    FIELD_HOSTS_PATH,   /* Empty: there is no such file. */
+    FIELD_INPUT_PATH,   /* Empty: /dev/null. */
+    FIELD_NOTIFY,       /* Not empty: as JobSpec.notify says. */
+    FIELD_SOFT_LIMIT_S, /* 0: none. */
     FIELD_COUNT
 };
 

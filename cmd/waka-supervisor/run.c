@@ -44,7 +44,9 @@ struct run {
     const struct run_spec *spec;
     const struct run_context *context;
     int64_t limit_ms;
+    int64_t soft_limit_ms; /* 0 if there is none, or it has been signalled. */
     int64_t kill_delay_ms;
+    bool notifies;
     pid_t script_pid;   /* Or that of the session, or of the child that prepares for either. */
     bool awaits_tasks;  /* Having no script is no reason to end. */
     int task_socket_fd; /* -1 until somebody asks for a task. */
@@ -53,8 +55,9 @@ struct run {
     int wait_status;
 
     bool suspended;
-    int64_t ran_ms;     /* Before `resumed_ms`. */
-    int64_t resumed_ms; /* When the walltime clock was last started. */
+    int64_t freeze_at_ms; /* A run that is notified of a suspension goes on until then. */
+    int64_t ran_ms;       /* Before `resumed_ms`. */
+    int64_t resumed_ms;   /* When the walltime clock was last started. */
 
     uint64_t memory_limit_kb;
     uint64_t memory_peak_kb;
@@ -84,13 +87,24 @@ static int64_t wall_ms(const struct run *run)
     return run->ran_ms + (run->suspended ? 0 : now_ms() - run->resumed_ms);
 }
 
+static void freeze_if_due(struct run *run)
+{
+    if (now_ms() < run->freeze_at_ms)
+        return;
+    run->freeze_at_ms = NEVER_MS;
+    proctrack_freeze();
+}
+
 static void suspend(struct run *run)
 {
     if (run->suspended || run->ending)
         return;
     run->ran_ms = wall_ms(run);
     run->suspended = true;
-    proctrack_freeze();
+    if (run->notifies)
+        proctrack_signal(SIGUSR1);
+    run->freeze_at_ms = now_ms() + (run->notifies ? run->kill_delay_ms : 0);
+    freeze_if_due(run);
 }
 
 static void resume(struct run *run)
@@ -98,6 +112,7 @@ static void resume(struct run *run)
     if (!run->suspended)
         return;
     run->suspended = false;
+    run->freeze_at_ms = NEVER_MS;
     run->resumed_ms = now_ms();
     proctrack_signal(SIGCONT);
 }
@@ -107,7 +122,8 @@ static void end(struct run *run, enum ending ending, int64_t grace_ms)
 {
     if (!run->ending) {
         run->ending = ending;
-        proctrack_signal(grace_ms ? SIGTERM : SIGKILL);
+        bool notifies = run->notifies && ending != ENDING_EXITED;
+        proctrack_signal(!grace_ms ? SIGKILL : notifies ? SIGUSR2 : SIGTERM);
         resume(run);
     }
     if (now_ms() + grace_ms < run->kill_at_ms)
@@ -209,13 +225,23 @@ static void end_if_unattended(struct run *run)
     end(run, ENDING_UNATTENDED, run->kill_delay_ms);
 }
 
+/* When the run will have run for `limit_ms`, which is 0 for no limit. */
+static int64_t reaches_at_ms(const struct run *run, int64_t limit_ms)
+{
+    return run->suspended || !limit_ms ? NEVER_MS : run->resumed_ms + limit_ms - run->ran_ms;
+}
+
 static int64_t deadline_ms(const struct run *run)
 {
-    if (run->ending)
-        return run->kill_at_ms;
-    if (run->suspended || !run->limit_ms)
-        return NEVER_MS;
-    return run->resumed_ms + run->limit_ms - run->ran_ms;
+    return run->ending ? run->kill_at_ms : reaches_at_ms(run, run->limit_ms);
+}
+
+static void warn_if_due(struct run *run)
+{
+    if (now_ms() < reaches_at_ms(run, run->soft_limit_ms))
+        return;
+    run->soft_limit_ms = 0;
+    proctrack_signal(SIGUSR1);
 }
 
 static void meet_deadline(struct run *run)
@@ -249,6 +275,8 @@ static void supervise(struct run *run, int signal_fd)
                                    {signal_fd, POLLIN},
                                    {takes_tasks(run) ? run->task_socket_fd : -1, POLLIN}};
         int64_t check_at_ms = MIN(run->measure_at_ms, run->unattended_at_ms);
+        check_at_ms =
+            MIN(check_at_ms, MIN(run->freeze_at_ms, reaches_at_ms(run, run->soft_limit_ms)));
         int64_t wait_ms = MIN(deadline_ms(run), check_at_ms) - now_ms();
         poll(sources, 3, wait_ms < 0 ? 0 : wait_ms > INT_MAX ? INT_MAX : (int)wait_ms);
         obey_signals(run, signal_fd);
@@ -257,6 +285,8 @@ static void supervise(struct run *run, int signal_fd)
         obey_controls(run);
         measure_if_due(run);
         end_if_unattended(run);
+        freeze_if_due(run);
+        warn_if_due(run);
         meet_deadline(run);
         start_tasks(run);
     } while (reap(run));
@@ -340,6 +370,9 @@ void run_supervise(const struct run_context *context, struct result *result)
         .spec = spec,
         .context = context,
         .limit_ms = field_ms(spec, FIELD_LIMIT_S),
+        .soft_limit_ms = field_ms(spec, FIELD_SOFT_LIMIT_S),
+        .notifies = *field_text(spec, FIELD_NOTIFY),
+        .freeze_at_ms = NEVER_MS,
         .kill_delay_ms = field_ms(spec, FIELD_KILL_DELAY_S),
         .memory_limit_kb = strtoull(field_text(spec, FIELD_MEMORY_MB), NULL, 10) << 10,
         .resumed_ms = now_ms(),

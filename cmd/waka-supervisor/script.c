@@ -17,6 +17,7 @@
 #include "cmd/waka-supervisor/stream.h"
 #include "cmd/waka-supervisor/task.h"
 #include "proto/base/exit_status.h"
+#include "proto/base/job_tmp.h"
 #include "proto/base/job_umask.h"
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
@@ -170,12 +171,15 @@ static int open_output(const struct start *start, enum output output)
 
 static void open_streams(const struct start *start)
 {
-    int input = open("/dev/null", O_RDONLY | O_CLOEXEC);
     int output = open_output(start, OUTPUT_STANDARD);
     int errors = *text_of(start, FIELD_ERROR_PATH) ? open_output(start, OUTPUT_ERRORS) : output;
-    if (input < 0 || dup2(input, STDIN_FILENO) < 0 || dup2(output, STDOUT_FILENO) < 0 ||
-        dup2(errors, STDERR_FILENO) < 0)
+    if (dup2(output, STDOUT_FILENO) < 0 || dup2(errors, STDERR_FILENO) < 0)
         give_up(start, RUN_RETRY_START, "cannot set up the standard streams: %m");
+    const char *path =
+        *text_of(start, FIELD_INPUT_PATH) ? text_of(start, FIELD_INPUT_PATH) : "/dev/null";
+    int input = open(path_within(start, start->owner->pw_dir, path), O_RDONLY | O_CLOEXEC);
+    if (input < 0 || dup2(input, STDIN_FILENO) < 0)
+        give_up_over_path(start, RUN_NOT_STARTED, "open", "input file", path);
 }
 
 /* A home that is missing may be the node's fault; a directory that the user chose is not. */
@@ -206,6 +210,8 @@ static void set_environment(const struct start *start)
             putenv(entry);
 
     setenv("TMPDIR", start->run->temporary, true);
+    if (strcmp(getenv("TMP") ?: "", SAME_AS_TMPDIR) == 0)
+        setenv("TMP", start->run->temporary, true);
     setenv("HOME", start->owner->pw_dir, true);
     setenv("LOGNAME", start->owner->pw_name, true);
     setenv("USER", start->owner->pw_name, true);

@@ -1,6 +1,8 @@
 #include "cmd/waka/host_io.h"
 
 #include <locale.h>
+#include <poll.h>
+#include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -104,7 +106,32 @@ static bool has_cluster(void *data)
 
 static void sleep_ms(void *data, unsigned duration_ms)
 {
-    g_usleep(duration_ms * G_TIME_SPAN_MILLISECOND);
+    poll(NULL, 0, (int)duration_ms);
+}
+
+static volatile sig_atomic_t has_been_interrupted;
+
+static void note_interrupt(int number)
+{
+    has_been_interrupted = true;
+}
+
+/* A shell has its background commands ignore SIGINT, and that is left so. */
+static void catch_once(int number)
+{
+    struct sigaction old,
+        once = {.sa_handler = note_interrupt, .sa_flags = SA_RESETHAND | SA_RESTART};
+    if (sigaction(number, NULL, &old) == 0 && old.sa_handler == SIG_DFL)
+        sigaction(number, &once, NULL);
+}
+
+static bool was_interrupted(void *data)
+{
+    if (!has_been_interrupted) {
+        catch_once(SIGINT);
+        catch_once(SIGTERM);
+    }
+    return has_been_interrupted;
 }
 
 static unsigned terminal_columns(void)
@@ -140,6 +167,7 @@ int host_io_run(const struct command *const *commands, char *const *argv, client
         .connect = connect_stream,
         .has_cluster = has_cluster,
         .sleep = sleep_ms,
+        .was_interrupted = was_interrupted,
     };
     int status = cli_run(&cli, argv);
     waka_client_free(host_io.client);

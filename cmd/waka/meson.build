@@ -12,6 +12,7 @@ classic_names = [
   'msub',
   'pbsdsh',
   'pbsnodes',
+  'qacct',
   'qalter',
   'qdel',
   'qhold',

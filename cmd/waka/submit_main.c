@@ -7,8 +7,9 @@
 #include "cmd/waka/host_io.h"
 #include "proto/client/servers.h"
 
-extern const struct command torque_job_commands[];
-static const struct command *const commands[] = {torque_job_commands, NULL};
+extern const struct command torque_job_commands[], gridengine_qsub_commands[];
+static const struct command *const commands[] = {torque_job_commands, gridengine_qsub_commands,
+                                                 NULL};
 
 static struct waka_client *new_local_client(const struct waka_client_options *options,
                                             GError **error)

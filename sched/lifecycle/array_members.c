@@ -68,6 +68,7 @@ static void expand_path(struct arena *arena, ProtobufCBinaryData *path, uint64_t
 void spec_expand_paths(struct arena *arena, Waka__JobSpec *spec, uint64_t id, const char *cluster)
 {
     spec->launch = arena_keep(arena, g_memdup2(spec->launch, sizeof *spec->launch), g_free);
+    expand_path(arena, &spec->launch->input_path, id, cluster);
     expand_path(arena, &spec->launch->output_path, id, cluster);
     expand_path(arena, &spec->launch->error_path, id, cluster);
 }

@@ -8,6 +8,10 @@
 #include "sched/model/outcome.h"
 #include "sched/text/dates.h"
 
+enum {
+    EXIT_CALLS_OFF = 100
+};
+
 enum condition_state {
     OPEN,
     MET,
@@ -128,11 +132,30 @@ static void put_waiting(struct draft *draft, const struct job *job, Waka__JobSta
     draft_put(draft, KEY(JOB_STATUS, job->id, ""), &status);
 }
 
+static bool is_grid_engines(const struct job *job)
+{
+    return job->spec->launch &&
+           job->spec->launch->dialect == WAKA__LAUNCH__DIALECT__DIALECT_GRID_ENGINE;
+}
+
+/* Among Grid Engine's jobs, exit status 100 is how one keeps those that wait for it from running.
+ */
+static bool is_called_off(const struct model *model, const struct job *job,
+                          const Waka__Condition *condition)
+{
+    const struct job *awaited = model_job(model, condition->job);
+    return condition->kind == WAKA__CONDITION__KIND__KIND_ENDED && awaited &&
+           awaited->status->exit_status == EXIT_CALLS_OFF && is_grid_engines(awaited) &&
+           is_grid_engines(job);
+}
+
 static void give_up(struct draft *draft, const struct job *job, const Waka__Condition *condition)
 {
     g_autoptr(Arena) arena = arena_new();
-    const char *note = arena_printf(arena, "its dependency can never be met: it waited for %s",
-                                    condition_in_words(arena, draft->model, condition));
+    const char *note = arena_printf(
+        arena, "its dependency can never be met: it waited for %s%s",
+        condition_in_words(arena, draft->model, condition),
+        is_called_off(draft->model, job, condition) ? " with a status other than 100" : "");
     waits_drop(draft, job);
     if (job->spec->array)
         members_cancel(draft, job, job->spec->array->places, 0, note);
@@ -189,7 +212,7 @@ static void review_one(struct draft *draft, const Waka__Waiter *waiter)
     }
     const Waka__Condition *condition = job->spec->conditions[waiter->condition];
     enum condition_state state = judge(draft->model, condition);
-    if (state == NEVER) {
+    if (state == NEVER || (state == MET && is_called_off(draft->model, job, condition))) {
         give_up(draft, job, condition);
     } else if (state == MET) {
         Waka__JobStatus status = *job->status;

@@ -50,6 +50,10 @@ const struct job_field job_fields[] = {
     {"reservation", "reservation", AT(TEXT, reservation), JOB_FIELD_UNTIL_START,
      JOB_WORD_BYTES_MAX},
     {"walltime_s", "walltime", AT(DURATION, walltime_s), JOB_FIELD_UNTIL_END, DURATION_INFINITE_S},
+    {"soft_walltime_s", "soft walltime", AT(DURATION, soft_walltime_s), JOB_FIELD_UNTIL_START,
+     DURATION_INFINITE_S, .asks_for_nothing = true, .format = 2},
+    {"notify", "notify", AT(FLAG, notify), JOB_FIELD_UNTIL_START, .asks_for_nothing = true,
+     .format = 2},
     /* It asks only through the chunks and tokens that it comes to. */
     {"request", "request", AT(COMPOUND, request), JOB_FIELD_UNTIL_START, .check = job_check_request,
      .asks_for_nothing = true, .format = 2},

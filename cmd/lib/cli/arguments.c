@@ -90,6 +90,8 @@ static bool take_option(struct parser *parser, const struct option_spec *spec, c
         return fail_unknown(parser, typed, error);
     if (!spec->value && attached)
         return fail_usage(error, "%s takes no value", typed);
+    if (spec->flags & OPTION_VALUE_OPTIONAL && (!*parser->next_word || **parser->next_word == '-'))
+        attached = attached ?: "";
     if (spec->value && !attached && !*parser->next_word)
         return fail_usage(error, "%s needs a value: %s %s", typed, typed, spec->value);
 
@@ -111,6 +113,14 @@ static bool take_name(struct parser *parser, const char *word, GError **error)
                        equals ? equals + 1 : NULL, error);
 }
 
+static bool has_one_dash_words(const struct option_spec *table)
+{
+    for_each_option (spec, table)
+        if (spec->flags & OPTION_ONE_DASH && spec->help)
+            return true;
+    return false;
+}
+
 /* As letters, `-check` would be `-c heck`. */
 static bool take_letters(struct parser *parser, const char *word, GError **error)
 {
@@ -120,6 +130,8 @@ static bool take_letters(struct parser *parser, const char *word, GError **error
     g_autofree char *name = g_strndup(word + 1, strcspn(word + 1, "="));
     if (find_name(parser, "--", name))
         return fail_usage(error, "unknown option -%s; did you mean --%s?", name, name);
+    if (word[2] && has_one_dash_words(parser->tables[0]))
+        return fail_unknown(parser, word, error);
     for (const char *letter = word + 1; *letter; letter++) {
         const char typed[] = {'-', *letter, '\0'};
         const struct option_spec *spec = find_letter(parser, *letter);

@@ -53,6 +53,9 @@ struct cli {
     bool (*has_cluster)(void *data);
     /* NULL where time cannot pass during a command. */
     void (*sleep)(void *data, unsigned duration_ms);
+    /* Whether SIGINT or SIGTERM has come since the first call. From then on, the first of them only
+     * cuts a sleep short. May be NULL. */
+    bool (*was_interrupted)(void *data);
 
     /* The rest is set by cli_run(), in a copy that lasts for one command. */
     const struct command *command;

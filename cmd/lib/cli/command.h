@@ -15,8 +15,9 @@ struct dialect;
 struct submission;
 
 enum option_flags {
-    OPTION_ONE_DASH = 1 << 0,   /* Its name is typed with one dash, as in `-cwd`. */
-    OPTION_TWO_VALUES = 1 << 1, /* It takes two words, which are joined by a blank. */
+    OPTION_ONE_DASH = 1 << 0,       /* As in `-cwd`. A command that offers one joins no letters. */
+    OPTION_TWO_VALUES = 1 << 1,     /* It takes two words, which are joined by a blank. */
+    OPTION_VALUE_OPTIONAL = 1 << 8, /* Its value is "" at the end, or before another option. */
     /* The rest are for the options of a job. */
     OPTION_MAY_BE_EMPTY = 1 << 2,
     OPTION_ALTERS = 1 << 3,   /* `alter` takes it too. */

@@ -96,6 +96,19 @@ static bool is_classic(struct cli *cli, const char *name)
     return name && !strchr(name, ' ') && command_named(cli, name);
 }
 
+/* Torque and Grid Engine use the same names. The environment chooses, since asking the cluster
+ * would double the cost of a qsub. */
+static bool run_classic(struct cli *cli, const char *name, char *const *words, GError **error)
+{
+    const char *dialect = cli_getenv(cli, "WAKA_DIALECT") ?: "";
+    const struct command *command = NULL;
+    if (g_ascii_strcasecmp(dialect, "gridengine") == 0)
+        command = command_named(cli, arena_printf(cli->arena, "waka gridengine %s", name));
+    else if (*dialect && g_ascii_strcasecmp(dialect, "torque") != 0)
+        return fail_usage(error, "WAKA_DIALECT is '%s', not torque or gridengine", dialect);
+    return command_run(cli, command ?: command_named(cli, name), words, error);
+}
+
 static bool dispatch(struct cli *cli, char *const *argv, GError **error)
 {
     const char *name = arena_keep(cli->arena, g_path_get_basename(*argv), g_free);
@@ -109,7 +122,7 @@ static bool dispatch(struct cli *cli, char *const *argv, GError **error)
         return true;
     }
     if (is_classic(cli, name))
-        return command_run(cli, command_named(cli, name), argv + 1, error);
+        return run_classic(cli, name, argv + 1, error);
     return run_native(cli, argv + 1, error);
 }
 

@@ -43,6 +43,8 @@ const struct option_spec *common_options(struct arena *arena, const struct comma
         *next++ = (struct option_spec){0, "stale", NULL,
                                        "read one replica's copy, even without a quorum"};
     bool native = g_str_has_prefix(command->name, "waka ");
+    for_each_option (own, command->options)
+        native &= own->letter != 'h';
     *next = (struct option_spec){native ? 'h' : 0, "help", NULL, "show this help"};
     return specs;
 }

@@ -26,6 +26,10 @@ extern const struct command maui_reservation_commands[];
 extern const struct command maui_policy_commands[];
 extern const struct command maui_config_commands[];
 extern const struct command qquota_commands[];
+extern const struct command gridengine_qsub_commands[];
+extern const struct command gridengine_qstat_commands[];
+extern const struct command gridengine_control_commands[];
+extern const struct command qacct_commands[];
 
 /* In the order in which help lists them. */
 const struct command *const all_commands[] = {
@@ -55,5 +59,9 @@ const struct command *const all_commands[] = {
     maui_policy_commands,
     maui_config_commands,
     qquota_commands,
+    gridengine_qsub_commands,
+    gridengine_qstat_commands,
+    gridengine_control_commands,
+    qacct_commands,
     NULL,
 };

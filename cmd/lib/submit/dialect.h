@@ -43,6 +43,8 @@ struct dialect {
      * several letters then takes over the command line. This says whether anything else does. */
     bool (*claims)(struct cli *cli, const struct arguments *arguments);
     bool keeps_command_line; /* No other dialect may claim its command. */
+    /* Once the job is known to be its own, and before the directives. May be NULL. */
+    bool (*begin)(struct submission *submission, GError **error);
     /* After the last option, for what depends on several. May be NULL. */
     bool (*finish)(struct submission *submission, GError **error);
 
@@ -61,15 +63,22 @@ struct dialect {
     const struct job_variables *variables;
 
     /* Its command. Under `command`, it is this dialect that replies and gives the exit codes, where
-     * it has them. */
+     * it has them; but one that `claims` does so only if the site has chosen it. */
     const char *command;
     /* What is printed of a new job. */
     const char *(*reply)(const struct submission *submission, uint64_t id);
+    /* Says how the job that it waited for ended, and sets the exit status. May be NULL. */
+    bool (*report_end)(const struct submission *submission, const Waka__Job *job, GError **error);
     const struct exit_code *exit_codes;
 };
 
 /* Ends with NULL. Of a script for several, the first is read. */
 extern const struct dialect *const dialects[];
+
+static inline bool dialect_begin(struct submission *submission, GError **error)
+{
+    return !submission->dialect->begin || submission->dialect->begin(submission, error);
+}
 
 /* Whether `dialect` is `other`, or has it among its bases. */
 bool dialect_extends(const struct dialect *dialect, const struct dialect *other);

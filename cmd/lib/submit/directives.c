@@ -260,10 +260,11 @@ static bool apply_words(struct submission *submission, const struct dialect *dia
     return submission_apply(submission, &arguments, 0, error);
 }
 
-static bool apply_directive(struct reader *reader, struct prefix prefix, const char *line,
-                            GError **error)
+/* `options` is what follows the prefix. */
+static bool apply_line(struct reader *reader, struct prefix prefix, const char *options,
+                       GError **error)
 {
-    g_autoptr(GString) text = g_string_new(after_prefix(line, prefix.text));
+    g_autoptr(GString) text = g_string_new(options);
     if (!join_lines(reader, prefix.text, text, error))
         return false;
     char **words;
@@ -320,7 +321,7 @@ static bool read_comment(struct reader *reader, const char *line, GError **error
     if (!count_directive(reader, error))
         return false;
     if (prefix)
-        return apply_directive(reader, *prefix, line, error);
+        return apply_line(reader, *prefix, after_prefix(line, prefix->text), error);
     cli_warn(submission->cli, "%s'%s' is read as a comment: a directive begins with %s and a blank",
              submission->place, line, expected_prefix(reader));
     return true;
@@ -329,8 +330,15 @@ static bool read_comment(struct reader *reader, const char *line, GError **error
 static bool read_lines(struct reader *reader, GError **error)
 {
     bool anywhere = reader->prefixes.items->dialect->directives_anywhere;
-    for (char *line; *reader->prefixes.items->text && (line = next_line(reader));) {
+    bool is_past_header = false;
+    while (*reader->prefixes.items->text && reader->rest) {
+        /* Further down, an indented one is most likely part of a script that this one writes. */
+        bool is_indented = *reader->rest == ' ' || *reader->rest == '\t';
+        char *line = next_line(reader);
         bool is_directive = prefix_of(reader, line);
+        is_past_header |= *line && *line != '#' && !is_directive;
+        if (anywhere && is_indented && is_past_header)
+            continue;
         if (anywhere && (is_directive ? !strchr(line, '-') : *line != '#'))
             continue;
         if (reader->first_command && is_directive) {
@@ -350,6 +358,31 @@ static bool read_lines(struct reader *reader, GError **error)
     return true;
 }
 
+bool directives_read_options(struct submission *submission, const char *label, GBytes *file,
+                             GError **error)
+{
+    g_autoptr(GString) text =
+        g_string_new_len(g_bytes_get_data(file, NULL), g_bytes_get_size(file));
+    undo_windows_saving(text);
+    blank_no_break_spaces(text->str);
+    const char *outer_place = submission->place;
+    struct reader reader = {submission, label, .rest = text->str};
+    for (char *line; (line = next_line(&reader));) {
+        if (!*line || *line == '#')
+            continue;
+        submission->place =
+            arena_printf(submission->cli->arena, "%s:%u: ", label, reader.line_number);
+        if (!count_directive(&reader, error) ||
+            !apply_line(&reader, (struct prefix){"", submission->dialect}, line, error)) {
+            g_prefix_error(error, "%s", submission->place);
+            submission->place = outer_place;
+            return false;
+        }
+    }
+    submission->place = outer_place;
+    return true;
+}
+
 bool directives_read(struct submission *submission, const char *label, GBytes *script,
                      GError **error)
 {
@@ -365,6 +398,8 @@ bool directives_read(struct submission *submission, const char *label, GBytes *s
     blank_no_break_spaces(text->str);
     struct reader reader = {submission, label, choose_prefixes(submission, text->str), text->str};
     settle_dialect(&reader);
+    if (!dialect_begin(submission, error))
+        return false;
     if (!read_lines(&reader, error)) {
         g_prefix_error(error, "%s", submission->place);
         return false;

@@ -7,3 +7,7 @@
  * applies the directives. Messages call the script `label`. */
 bool directives_read(struct submission *submission, const char *label, GBytes *script,
                      GError **error);
+
+/* Applies a file that holds only options of the job's dialect, and comments that begin with `#`. */
+bool directives_read_options(struct submission *submission, const char *label, GBytes *file,
+                             GError **error);

@@ -38,6 +38,12 @@ static const char *without_host(struct submission *submission, const char *value
     return is_rooted ? path : arena_printf(submission->cli->arena, "~/%s", path);
 }
 
+bool paths_read_input(struct submission *submission, const char *value, GError **error)
+{
+    submission->input_path = without_host(submission, value);
+    return true;
+}
+
 bool paths_read_output(struct submission *submission, const char *value, GError **error)
 {
     submission->output_path = without_host(submission, value);
@@ -191,7 +197,9 @@ bool paths_finish_streams(struct submission *submission, GError **error)
     Waka__Launch *launch = submission->spec->launch;
     submission->work_directory =
         arena_keep(submission->cli->arena, binary_to_string(launch->submit_directory), g_free);
-    return resolve_stream(submission, submission->output_path, &launch->output_path,
+    return resolve_stream(submission, submission->input_path, &launch->input_path,
+                          &(protobuf_c_boolean){0}, error) &&
+           resolve_stream(submission, submission->output_path, &launch->output_path,
                           &launch->output_has_index, error) &&
            resolve_stream(submission, submission->error_path, &launch->error_path,
                           &launch->error_has_index, error);

@@ -3,7 +3,7 @@
 
 #include "cmd/lib/submit/submission.h"
 
-option_reader paths_read_output, paths_read_error; /* `[HOST:]PATH`. */
+option_reader paths_read_input, paths_read_output, paths_read_error; /* `[HOST:]PATH`. */
 option_reader paths_read_start_directory, paths_read_work_directory;
 
 /* After the last option, these set the paths of the job's launch. */

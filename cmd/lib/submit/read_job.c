@@ -53,8 +53,9 @@ static bool read_script(struct submission *submission, const char *path, GError 
 {
     bool is_interactive = submission->spec->launch->interactive;
     if (submission->is_command)
-        return is_interactive || (path && *path) ||
-               fail_usage(error, "the command to run is missing");
+        return is_interactive || (path && *path)
+                   ? dialect_begin(submission, error)
+                   : fail_usage(error, "the command to run is missing");
     if (is_interactive && !path)
         return true; /* Nobody means to type a script. */
     GBytes *script = cli_read(submission->cli, path, JOB_SCRIPT_BYTES_MAX, error);
@@ -116,7 +117,8 @@ bool read_job(struct submission *submission, struct cli *cli, const struct argum
 
     const char *operand = *line.arguments.operands;
     const char *path = g_strcmp0(operand, "-") ? operand : NULL;
-    submission->spec->name = default_name(cli, path, submission->is_command);
+    submission->spec->name = submission->default_name =
+        default_name(cli, path, submission->is_command);
     bool runs_file = path && (!submission->is_command || strchr(path, '/'));
     return read_script(submission, path, error) &&
            split_again(cli, &line, submission->dialect, error) &&

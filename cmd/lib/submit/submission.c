@@ -23,6 +23,21 @@ void submission_begin(struct submission *submission, struct cli *cli, const stru
     submission->submit.spec = spec;
 }
 
+void submission_clear(struct submission *submission)
+{
+    struct submission old = *submission;
+    submission_begin(submission, old.cli, old.dialect);
+    submission->submit.script = old.submit.script;
+    submission->spec->name = submission->default_name = old.default_name;
+    submission->place = old.place;
+    submission->prefix = old.prefix;
+    submission->is_command = old.is_command;
+    submission->terse = old.terse;
+    submission->waits = old.waits;
+    submission->cancels_if_interrupted = old.cancels_if_interrupted;
+    submission->only_checks = old.only_checks;
+}
+
 bool submission_apply_row(struct submission *submission, const struct option_spec *row,
                           const char *label, const char *value, GError **error)
 {

@@ -17,7 +17,9 @@ struct submission {
     /* What the command is to do. */
     bool quiet; /* It prints no id. */
     bool terse; /* It prints only the number. */
+    bool replies_in_xml;
     bool waits;
+    bool cancels_if_interrupted; /* While it waits. */
     bool only_checks;
     const char *const *session; /* What an interactive job runs; see attend_job(). */
 
@@ -25,6 +27,8 @@ struct submission {
     const struct option_spec *option; /* The row whose handler is running. */
     const char *place;                /* "FILE:LINE: " within a directive, else "". */
     bool is_altering;
+    void *dialect_data; /* For its handlers alone. */
+    char *default_name;
     /* What came from the script or the stored job gives way to the command line as a whole. */
     bool inherits_shape, inherits_tasks_per_node;
 
@@ -38,7 +42,7 @@ struct submission {
     uint64_t virtual_memory_mb, virtual_memory_per_proc_mb;
     const char *memory_per_slot_name; /* The Grid Engine resource that gave the memory. */
     GPtrArray *resource_list;         /* `NAME=VALUE`, the last of each name, for display. */
-    const char *output_path, *error_path, *start_directory, *work_directory;
+    const char *input_path, *output_path, *error_path, *start_directory, *work_directory;
     const mode_t *umask;
     bool whole_environment;
     size_t n_variables;
@@ -48,6 +52,9 @@ struct submission {
 /* An empty job. */
 void submission_begin(struct submission *submission, struct cli *cli,
                       const struct dialect *dialect);
+
+/* Forgets the options so far, except what the job runs and what the command is to do. */
+void submission_clear(struct submission *submission);
 
 /* Does what a row says: warns, refuses, sets a field or calls a handler. Messages call the row
  * `label`. */

@@ -31,6 +31,14 @@ void job_variables_add(GString *environment, const struct job_context *job)
     }
 }
 
+char *job_variables_host_file(const struct job_context *job)
+{
+    for (size_t dialect = 0; job_variable_tables[dialect]; dialect++)
+        if (dialect == job->spec->launch->dialect && job_variable_tables[dialect]->host_file_text)
+            return job_variable_tables[dialect]->host_file_text(job);
+    return NULL;
+}
+
 /* A name such as JOB_ID is the user's own, except within a job of the dialect that sets it. */
 char **job_variables_remove(char **environment)
 {

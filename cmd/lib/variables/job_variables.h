@@ -18,7 +18,7 @@ struct job_context {
     const Waka__RunOrder *order;
     const char *cluster;
     size_t node_number; /* Of this node among the job's. */
-    const char *node_file, *gpu_file;
+    const char *script_file, *node_file, *gpu_file, *host_file;
 };
 
 /* NULL or "" leaves the variable unset. */
@@ -37,6 +37,8 @@ struct job_variables {
     const struct job_variable *rows; /* Ends with a row of zeros. */
     const char *prefix;              /* Of the names that are never a user's own. */
     const char *marker;              /* A variable that is set in all of its jobs. */
+    /* The dialect's own list of a job's nodes, to be freed, or NULL for none. May be NULL. */
+    char *(*host_file_text)(const struct job_context *job);
 };
 
 /* By Launch.Dialect, then NULL. */
@@ -45,6 +47,9 @@ extern const struct job_variables *const job_variable_tables[];
 /* Appends `NAME=value` entries that each end with a NUL: those that the client makes if the job has
  * no `order`, and else those that the agent does. */
 void job_variables_add(GString *environment, const struct job_context *job);
+
+/* The text of the list of nodes that the job's own dialect gives it, to be freed; or NULL. */
+char *job_variables_host_file(const struct job_context *job);
 
 /* Takes the submitter's environment, and returns it without what describes a job that it is in. */
 char **job_variables_remove(char **environment);

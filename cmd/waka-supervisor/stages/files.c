@@ -36,6 +36,7 @@ static bool write_files(const struct run_context *run, struct owner_ids owner,
     const struct run_spec *spec = run->spec;
     return write_file(spec, FIELD_SCRIPT_PATH, FIELD_SCRIPT, owner.user, result) &&
            write_file(spec, FIELD_NODES_PATH, FIELD_NODES, owner.user, result) &&
+           write_file(spec, FIELD_HOSTS_PATH, FIELD_HOSTS, owner.user, result) &&
            write_file(spec, FIELD_GPUS_PATH, FIELD_GPUS, owner.user, result) &&
            (!*field_text(spec, FIELD_DELIVER) ||
             make_output_folder(field_text(spec, FIELD_KEPT_PATH), owner, result));

@@ -34,8 +34,15 @@ static Waka__JobSpec *editable_copy(struct arena *arena, const Waka__JobSpec *as
 /* Format 1 does without the request, whose chunks say enough to run the job. */
 static bool fit_format(struct call *call, Waka__JobSpec *spec, GError **error)
 {
-    if (!model_has_format(call->model, 2))
+    if (!model_has_format(call->model, 2)) {
+        if (spec->notify || spec->soft_walltime_s)
+            call_warn(call, "the job gets no warning signal until the upgrade is finalized");
         spec->request = NULL;
+        spec->notify = spec->soft_walltime_s = 0;
+    }
+    if (spec->launch && spec->launch->input_path.len &&
+        !call_require_format(call, 2, "a file for standard input", error))
+        return false;
     for_each_job_field (field)
         if (field->format && !model_has_format(call->model, field->format) &&
             job_field_is_set(field, spec))

@@ -6,6 +6,33 @@
 extern const struct dialect gridengine_dialect;
 extern const struct job_variables gridengine_variables;
 
+/* What its options remember from one to the next. */
+struct gridengine_reading {
+    /* -soft lasts until -hard, or from the files until the command line. */
+    enum {
+        REQUESTS_HARD,
+        REQUESTS_SOFT_IN_FILES,
+        REQUESTS_SOFT_ON_COMMAND_LINE
+    } requests;
+    const char *project, *account;
+    Waka__Mail mail;       /* The events of every -m so far. */
+    const char *last_task; /* As -t gave it, which need not be a task: 10 in 1-10:8. */
+    bool is_in_options_file;
+};
+
+static inline struct gridengine_reading *gridengine_reading(struct submission *submission)
+{
+    if (!submission->dialect_data)
+        submission->dialect_data =
+            arena_array(submission->cli->arena, struct gridengine_reading, 1);
+    return submission->dialect_data;
+}
+
 /* options.c */
-extern const struct option_spec gridengine_options[], gridengine_resources[];
+extern const struct option_spec gridengine_options[];
 bool gridengine_claims(struct cli *cli, const struct arguments *arguments);
+
+/* resources.c: the table of -l, and the options that say where a job runs. */
+extern const struct option_spec gridengine_resources[];
+option_reader gridengine_read_resources, gridengine_read_queue, gridengine_read_slots;
+option_reader gridengine_read_soft, gridengine_read_hard;

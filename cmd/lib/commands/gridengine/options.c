@@ -1,110 +1,130 @@
-/* The options of Grid Engine's qsub, and the resources of its -l. */
+/* The options of Grid Engine's qsub and qalter, each with its verdict. A value that Grid Engine
+ * would refuse is taken where it has only one reading, as with `-j oe` or `-t 0-9`. */
 #include "cmd/lib/submit/options.h"
 
 #include <string.h>
 
 #include "cmd/lib/commands/gridengine/dialect.h"
+#include "cmd/lib/commands/gridengine/values.h"
+#include "cmd/lib/submit/directives.h"
 #include "cmd/lib/submit/environment.h"
 #include "cmd/lib/submit/paths.h"
-#include "cmd/lib/submit/resources.h"
 #include "cmd/lib/submit/timing_options.h"
+#include "sched/model/job.h"
+#include "sched/text/dates.h"
 
-#define NOTHING_LIKE_IT "Waka has nothing like it"
-
-/* Resources */
-
-/* In a time, an empty field is 0: `2::` is two hours. */
-static const char *with_zeros(struct submission *submission, const char *time)
+static bool read_project(struct submission *submission, const char *value, GError **error)
 {
-    char **fields = submission_split(submission, time, ":");
-    if (g_strv_length(fields) != 3)
-        return time;
-    return arena_printf(submission->cli->arena, "%s:%s:%s", *fields[0] ? fields[0] : "0",
-                        *fields[1] ? fields[1] : "0", *fields[2] ? fields[2] : "0");
-}
-
-static bool read_hard_time(struct submission *submission, const char *value, GError **error)
-{
-    return resources_read_walltime(submission, with_zeros(submission, value), error);
-}
-
-static bool read_soft_time(struct submission *submission, const char *value, GError **error)
-{
-    return resources_read_soft_walltime(submission, with_zeros(submission, value), error);
-}
-
-static bool read_exclusive(struct submission *submission, const char *value, GError **error)
-{
-    bool is_yes = true;
-    return (!*value || submission_read_yes(submission, value, &is_yes, error)) &&
-           (!is_yes || options_exclusive(submission, value, error));
-}
-
-#define PER_SLOT(name)                                                                             \
-    {                                                                                              \
-        0, name, "SIZE", "memory for each slot; of several, the largest applies",                  \
-            resources_read_memory_per_slot, OPTION_UNLISTED                                        \
-    }
-
-const struct option_spec gridengine_resources[] = {
-    {0, "h_rt", "TIME", "the walltime", read_hard_time, .same_as = "walltime"},
-    {0, "s_rt", "TIME", "the same, for a job with no h_rt", read_soft_time, OPTION_UNLISTED},
-    PER_SLOT("h_vmem"),
-    PER_SLOT("s_vmem"),
-    PER_SLOT("h_rss"),
-    PER_SLOT("h_data"),
-    PER_SLOT("mem_free"),
-    PER_SLOT("mf"),
-    PER_SLOT("m_mem_free"),
-    PER_SLOT("virtual_free"),
-    PER_SLOT("vf"),
-    {0, "hostname", "NAME", "the node", resources_read_hosts, .same_as = "hostlist"},
-    {0, "h", .same_as = "hostname"},
-    {0, "gpu", "N", "GPUs", resources_read_gpus, .same_as = "gpus"},
-    {0, "exclusive", NULL, "share no node with another job", read_exclusive, OPTION_UNLISTED},
-    {0, "excl", .same_as = "exclusive"},
-    {0, "h_cpu", .harmless_because = "only walltime is limited"},
-    {0, "h_stack", .harmless_because = NOTHING_LIKE_IT},
-    {0, "s_stack", .harmless_because = NOTHING_LIKE_IT},
-    {0, "s_cpu", .harmless_because = NOTHING_LIKE_IT},
-    {0, "s_core", .harmless_because = NOTHING_LIKE_IT},
-    {0, "s_data", .harmless_because = NOTHING_LIKE_IT},
-    {0, "s_fsize", .harmless_because = NOTHING_LIKE_IT},
-    {0, "s_rss", .harmless_because = NOTHING_LIKE_IT},
-    {0},
-};
-
-/* Options */
-
-/* A site names its parallel environments itself; these are the usual names for one node. Of a
- * range of slots, the least is taken. */
-static bool read_slots(struct submission *submission, const char *value, GError **error)
-{
-    static const char *const one_node[] = {"smp",    "shm",    "shared", "thread", "omp",
-                                           "openmp", "serial", "local",  "single", "multicore"};
-    const char *range = strrchr(value, ' ') + 1;
-    g_autofree char *name = g_ascii_strdown(value, range - 1 - value);
-    bool on_one_node = false;
-    for (size_t i = 0; i < G_N_ELEMENTS(one_node); i++)
-        on_one_node |= strstr(name, one_node[i]) != NULL;
-    const char *slots = *range == '-' ? "1" : submission_before(submission, range, "-");
-    if (!(on_one_node ? resources_read_procs_per_task : resources_read_tasks)(submission, slots,
-                                                                              error))
-        return false;
-    resources_list(submission, on_one_node ? "ncpus" : "procs", slots);
+    gridengine_reading(submission)->project = *value ? value : NULL;
     return true;
 }
 
-static bool read_queue(struct submission *submission, const char *value, GError **error)
+static bool read_account(struct submission *submission, const char *value, GError **error)
 {
-    submission->spec->queue = submission_before(submission, value, "@");
-    const char *host = strchr(value, '@');
-    if (!host || !host[1])
+    gridengine_reading(submission)->account = value;
+    return true;
+}
+
+/* Scripts that work through blocks of indices end the last block at SGE_TASK_LAST. */
+static bool read_tasks(struct submission *submission, const char *value, GError **error)
+{
+    if (!timing_read_array(submission, value, error))
+        return false;
+    const Waka__ArraySpec *array = submission->spec->array;
+    if (!array || !array->places)
         return true;
-    if (strpbrk(host + 1, "@,*?[|"))
-        return fail_unsupported(error, value, "choice of hosts after a class; name one host");
-    resources_list(submission, "hostlist", host + 1);
-    return resources_read_hosts(submission, host + 1, error);
+    const char *dash = strpbrk(value, ",[") ? NULL : strchr(value, '-');
+    uint32_t last_place = array->places->bounds[array->places->n_bounds - 1] - 1;
+    const char *last =
+        dash ? g_strstrip(submission_before(submission, dash + 1, ":%"))
+             : arena_printf(submission->cli->arena, "%u", last_place * array->step + array->offset);
+    gridengine_reading(submission)->last_task = last;
+    environment_add(submission, "SGE_TASK_LAST", last);
+    return true;
+}
+
+/* To Torque, a day that has passed is next year's. Here it lets the job start at once. */
+static bool read_start(struct submission *submission, const char *value, GError **error)
+{
+    struct cli *cli = submission->cli;
+    int64_t time_s;
+    if (strcspn(value, ".") == strlen("MMDDhhmm") &&
+        gridengine_parse_date(value, cli->moment, &time_s, NULL))
+        value = arena_keep(cli->arena, date_format_iso(time_s, cli->moment.zone), g_free);
+    return timing_read_start(submission, value, error);
+}
+
+/* What -terse prints of an array, `7.1-9:1`, stands for all of it. */
+static bool read_awaited(struct submission *submission, const char *value, GError **error)
+{
+    struct arena *arena = submission->cli->arena;
+    g_autoptr(GRegex) range =
+        g_regex_new("(?<![^, ])(\\d+)\\.\\d+-\\d+(:\\d+)?(?![^, ])", 0, 0, NULL);
+    char *jobs = arena_keep(
+        arena, g_regex_replace(range, cli_one_line(submission->cli, value), -1, 0, "\\1", 0, NULL),
+        g_free);
+    if (submission->is_altering && !submission->submit.dependencies)
+        submission->submit.dependencies = arena_message(arena, waka__dependencies);
+    return timing_read_awaited(submission, jobs, error);
+}
+
+/* Each -m adds to those before it. */
+static bool read_mail_events(struct submission *submission, const char *value, GError **error)
+{
+    struct gridengine_reading *reading = gridengine_reading(submission);
+    if (!options_read_mail_events(submission, value, error))
+        return false;
+    Waka__Mail *mail = submission->spec->mail,
+               *earlier = g_str_equal(value, "n") ? NULL : &reading->mail;
+    if (earlier) {
+        mail->at_abort |= earlier->at_abort;
+        mail->at_begin |= earlier->at_begin;
+        mail->at_end |= earlier->at_end;
+    }
+    reading->mail = *mail;
+    return true;
+}
+
+/* `[[HOST]:]PATH,...`. A job has one shell wherever it runs: that for any host, or else the first.
+ */
+static bool read_interpreter(struct submission *submission, const char *value, GError **error)
+{
+    char **items = submission_split(submission, value, ",");
+    const char *chosen = *items;
+    for (char **item = items; *item; item++)
+        if (**item == ':' || (**item && !strchr(*item, ':')))
+            chosen = *item;
+    chosen = strchr(chosen, ':') ? strchr(chosen, ':') + 1 : chosen;
+    if (!g_str_equal(chosen, value + (*value == ':')))
+        cli_warn(submission->cli, "%s%s is used on every node, of %s", submission->place, chosen,
+                 value);
+    submission->spec->launch->shell = binary_of_string(chosen);
+    return true;
+}
+
+static bool read_options_file(struct submission *submission, const char *path, GError **error)
+{
+    if (gridengine_reading(submission)->is_in_options_file)
+        return fail_usage(error, "a file of -@ cannot name another");
+    GBytes *text = cli_read(submission->cli, path, JOB_SCRIPT_BYTES_MAX, error);
+    gridengine_reading(submission)->is_in_options_file = true;
+    bool done = text && directives_read_options(submission, path, text, error);
+    gridengine_reading(submission)->is_in_options_file = false;
+    return done;
+}
+
+static bool clear(struct submission *submission, const char *value, GError **error)
+{
+    bool is_in_options_file = gridengine_reading(submission)->is_in_options_file;
+    submission_clear(submission);
+    gridengine_reading(submission)->is_in_options_file = is_in_options_file;
+    return true;
+}
+
+static bool notify(struct submission *submission, const char *value, GError **error)
+{
+    submission->spec->notify = true;
+    return true;
 }
 
 static bool start_here(struct submission *submission, const char *value, GError **error)
@@ -120,7 +140,10 @@ static bool be_terse(struct submission *submission, const char *value, GError **
 
 static bool read_sync(struct submission *submission, const char *value, GError **error)
 {
-    return submission_read_yes(submission, value, &submission->waits, error);
+    if (!submission_read_yes(submission, value, &submission->waits, error))
+        return false;
+    submission->cancels_if_interrupted = submission->waits;
+    return true;
 }
 
 static bool read_binary(struct submission *submission, const char *value, GError **error)
@@ -139,11 +162,16 @@ static bool read_shell(struct submission *submission, const char *value, GError 
     return true;
 }
 
-static bool read_now(struct submission *submission, const char *value, GError **error)
+/* For an option that is honoured only with n. */
+static bool read_only_no(struct submission *submission, const char *value, GError **error)
 {
     bool is_yes;
     return submission_read_yes(submission, value, &is_yes, error) &&
-           (!is_yes || fail_unsupported(error, "-now", "jobs that start at once or never"));
+           (!is_yes ||
+            fail_usage(error,
+                       "-%s y is unsupported: a job waits its turn, and has no terminal; "
+                       "waka submit -I gives a shell on a node",
+                       submission->option->name));
 }
 
 static bool read_join(struct submission *submission, const char *value, GError **error)
@@ -159,76 +187,87 @@ static bool is_validation_level(const char *value)
     return strlen(value) == 1 && strchr("ewnpv", *value);
 }
 
-/* With v or p, nothing is submitted. */
+/* With v or p, nothing is submitted. A job that no node could run always gets a warning. */
 static bool read_validation(struct submission *submission, const char *value, GError **error)
 {
     if (!is_validation_level(value))
         return fail_usage(error, "-w takes e, w, n, p or v, not '%s'", value);
     if (strchr("vp", *value))
         return options_check(submission, value, error);
-    submission_warn_no_effect(submission, "-w", NOTHING_LIKE_IT);
+    if (*value == 'e')
+        submission_warn_no_effect(submission, "-w e",
+                                  "a job that no node could run is kept, with a warning");
     return true;
 }
 
 #define WORD OPTION_ONE_DASH
-/* These must not be read as letters: `-verbose` is not `-v erbose`. */
-#define REFUSED(name)                                                                              \
-    {                                                                                              \
-        0, name, .flags = WORD, .lacking = "such option of Grid Engine's"                          \
-    }
+#define ALTERS OPTION_ALTERS
+#define BY_POLICY "priority comes from the site's policy"
 
 /* clang-format off */
+#define HARMLESS(name, value, why) {0, name, value, .flags = WORD | ALTERS, .harmless_because = why}
+/* These must not be read as letters: `-verbose` is not `-v erbose`. */
+#define REFUSED(name, what) {0, name, .flags = WORD, .lacking = what}
+#define OF_QRSH(name) REFUSED(name, "qrsh or qsh; see waka submit -I and waka-rsh")
+#define OF_UNIVA(name) REFUSED(name, "such option of Univa's Grid Engine")
+
 const struct option_spec gridengine_options[] = {
-    {'N', NULL, "NAME", "the job's name", .field = "name"},
-    {'l', NULL, "LIST", "resources, such as h_rt=1:00:00,h_vmem=2G", resources_read},
-    {'q', NULL, "CLASS[@HOST]", "the class, and a node", read_queue},
-    {'P', NULL, "NAME", "the account", .field = "account"},
-    {'A', NULL, "NAME", "the same", .field = "account"},
-    {'o', NULL, "PATH", "the file or directory for standard output", paths_read_output},
-    {'e', NULL, "PATH", "the same for standard error", paths_read_error},
-    {'j', NULL, "y|n", "put both streams in the output file", read_join},
-    {'S', NULL, "PATH", "the interpreter", options_read_shell},
-    {'t', NULL, "FIRST-LAST[:STEP]", "an array", timing_read_array},
-    {'a', NULL, "TIME", "not before this time", timing_read_start},
-    {'m', NULL, "abe|n", "when to send mail", options_read_mail_events},
-    {'M', NULL, "ADDRESS,...", "to these, instead of you", options_read_recipients},
-    {'r', NULL, "y|n", "whether the job may be run again", options_read_rerunnable},
-    {'R', NULL, "y|n", "whether it may have a priority reservation", options_read_may_reserve},
-    {'V', NULL, NULL, "pass on the whole environment", environment_export_all},
-    {'v', NULL, "A=1,B", "pass on these variables", environment_read_variables, OPTION_MAY_BE_EMPTY},
-    {'C', NULL, "PREFIX", "what directives begin with", options_read_prefix, OPTION_MAY_BE_EMPTY | OPTION_EARLY},
-    {'h', NULL, NULL, "submit it with a user hold", options_hold},
-    {'b', NULL, "y|n", "the operands are a command", read_binary, OPTION_EARLY},
-    {'w', NULL, "LEVEL", "with v or p, as -verify", read_validation},
+    {'N', NULL, "NAME", "the job's name", NULL, ALTERS, "name"},
+    {'l', NULL, "LIST", "resources, such as h_rt=1:00:00,h_vmem=2G", gridengine_read_resources, ALTERS},
+    {'q', NULL, "CLASS[@HOST]", "the class, and a node", gridengine_read_queue, ALTERS},
+    {0, "pe", "NAME SLOTS", "slots, on one node or anywhere", gridengine_read_slots, WORD | OPTION_TWO_VALUES | ALTERS},
+    {'P', NULL, "NAME", "the account", read_project, ALTERS | OPTION_MAY_BE_EMPTY},
+    {'A', NULL, "NAME", "the same, for a job with no -P", read_account, ALTERS},
+    {0, "ar", "NAME", "run only in this reservation", NULL, WORD | ALTERS, "reservation"},
     {0, "cwd", NULL, "start in this directory", start_here, WORD},
     {0, "wd", "DIR", "start in that one", paths_read_start_directory, WORD},
-    {0, "pe", "NAME SLOTS", "slots, on one node or anywhere", read_slots, WORD | OPTION_TWO_VALUES},
-    {0, "hold_jid", "JOB|NAME,...", "start once these have ended", timing_read_awaited, WORD},
-    {0, "hold_jid_ad", "JOB|NAME,...", "the same", timing_read_awaited, WORD},
-    {0, "tc", "N", "members of the array that run at a time", timing_read_throttle, WORD},
-    {0, "ar", "NAME", "run only in this reservation", NULL, WORD, "reservation"},
-    {0, "terse", NULL, "print only the job's number", be_terse, WORD},
-    {0, "sync", "y|n", "wait until it ends", read_sync, WORD},
+    {'o', NULL, "PATH", "the file or directory for standard output", paths_read_output, ALTERS},
+    {'e', NULL, "PATH", "the same for standard error", paths_read_error, ALTERS},
+    {'i', NULL, "PATH", "the file for standard input", paths_read_input, ALTERS},
+    {'j', NULL, "y|n", "put both streams in the output file", read_join, ALTERS},
+    {'S', NULL, "PATH", "the interpreter", read_interpreter, ALTERS},
+    {'b', NULL, "y|n", "the operands are a command", read_binary, OPTION_EARLY},
     {0, "shell", "y|n", "whether a shell reads a command", read_shell, WORD},
+    {'V', NULL, NULL, "pass on the whole environment", environment_export_all},
+    {'v', NULL, "A=1,B", "pass on these variables", environment_read_variables, OPTION_MAY_BE_EMPTY},
+    {'t', NULL, "FIRST-LAST[:STEP]", "an array", read_tasks},
+    {0, "tc", "N", "tasks of the array that run at a time", timing_read_throttle, WORD | ALTERS},
+    {'h', NULL, NULL, "submit it with a user hold", options_hold},
+    {'a', NULL, "DATE", "not before [[CC]YY]MMDDhhmm[.SS]", read_start, ALTERS},
+    {0, "hold_jid", "JOB|NAME,...", "start once these have ended", read_awaited, WORD | ALTERS | OPTION_MAY_BE_EMPTY},
+    {0, "hold_jid_ad", "JOB|NAME,...", "the same: every task waits for all of theirs", read_awaited, WORD | ALTERS | OPTION_MAY_BE_EMPTY},
+    {'m', NULL, "abe|n", "when to send mail", read_mail_events, ALTERS},
+    {'M', NULL, "ADDRESS,...", "to these, instead of you", options_read_recipients, ALTERS},
+    {'r', NULL, "y|n", "whether the job may be run again", options_read_rerunnable, ALTERS},
+    {'R', NULL, "y|n", "whether it may have a priority reservation", options_read_may_reserve, ALTERS},
+    {0, "notify", NULL, "send SIGUSR2 before a kill, and SIGUSR1 before a suspension", notify, WORD | ALTERS},
+    {0, "terse", NULL, "print only the job's number", be_terse, WORD},
+    {0, "sync", "y|n", "wait until it ends; an interrupt deletes it", read_sync, WORD},
     {0, "verify", NULL, "submit nothing: print how it was read", options_check, WORD},
-    {0, "hard", NULL, "what follows is needed, as is always so", NULL, WORD},
-    {0, "now", "n", "wait to start; y is refused", read_now, WORD},
-    {'c', NULL, "WHEN", .harmless_because = "jobs are not checkpointed"},
-    {'p', NULL, "PRIORITY", .harmless_because = "priority comes from the site's policy"},
-    {0, "notify", .flags = WORD, .harmless_because = NOTHING_LIKE_IT},
-    {0, "js", "SHARE", .flags = WORD, .harmless_because = NOTHING_LIKE_IT},
-    {0, "binding", "HOW", .flags = WORD, .harmless_because = NOTHING_LIKE_IT},
-    {0, "ckpt", "NAME", .flags = WORD, .harmless_because = NOTHING_LIKE_IT},
-    {0, "ac", "A=1", .flags = WORD, .harmless_because = NOTHING_LIKE_IT},
-    {'i', NULL, "PATH", .lacking = "standard input from a file"},
-    {0, "soft", .flags = WORD, .lacking = "soft requests"},
-    {0, "clear", .flags = WORD, .lacking = "way to take back options; leave them out"},
-    REFUSED("adds"), REFUSED("bgio"), REFUSED("clearp"), REFUSED("clears"), REFUSED("dc"),
-    REFUSED("display"), REFUSED("dl"), REFUSED("inherit"), REFUSED("jc"), REFUSED("jsv"),
-    REFUSED("masterl"), REFUSED("masterq"), REFUSED("mbind"), REFUSED("mods"), REFUSED("noshell"),
-    REFUSED("nostdin"), REFUSED("ot"), REFUSED("par"), REFUSED("pty"), REFUSED("rdi"),
-    REFUSED("rou"), REFUSED("sc"), REFUSED("tcon"), REFUSED("umask"), REFUSED("verbose"),
-    REFUSED("version"), REFUSED("xd"),
+    {'w', NULL, "LEVEL", "with v or p, as -verify; e has no effect", read_validation},
+    {'C', NULL, "PREFIX", "what directives begin with", options_read_prefix, OPTION_MAY_BE_EMPTY | OPTION_EARLY},
+    {0, "@", "FILE", "read options from this file", read_options_file, WORD},
+    {0, "clear", NULL, "forget the options so far", clear, WORD},
+    {0, "soft", NULL, "drop the -l and -q that follow, with a warning", gridengine_read_soft, WORD | ALTERS},
+    {0, "hard", NULL, "end -soft", gridengine_read_hard, WORD | ALTERS},
+    {0, "now", "n", "wait to start; y is refused", read_only_no, WORD},
+    {0, "pty", "n", "have no terminal; y is refused", read_only_no, WORD},
+    {'c', NULL, "WHEN", .flags = ALTERS, .harmless_because = "jobs are not checkpointed"},
+    {'p', NULL, "PRIORITY", .flags = ALTERS, .harmless_because = BY_POLICY},
+    HARMLESS("ckpt", "NAME", "jobs are not checkpointed"),
+    HARMLESS("js", "SHARE", BY_POLICY),
+    HARMLESS("dl", "DATE", BY_POLICY),
+    HARMLESS("ot", "TICKETS", BY_POLICY),
+    HARMLESS("binding", "HOW", "the node binds each job to its processors"),
+    HARMLESS("ac", "A=1,...", "jobs have no context"),
+    HARMLESS("dc", "A,...", "jobs have no context"),
+    HARMLESS("sc", "A=1,...", "jobs have no context"),
+    REFUSED("jsv", "submission verifiers"),
+    REFUSED("masterq", "class of its own for a job's first node"),
+    OF_QRSH("display"), OF_QRSH("inherit"), OF_QRSH("noshell"), OF_QRSH("nostdin"), OF_QRSH("verbose"),
+    OF_UNIVA("adds"), OF_UNIVA("bgio"), OF_UNIVA("clearp"), OF_UNIVA("clears"), OF_UNIVA("jc"),
+    OF_UNIVA("masterl"), OF_UNIVA("mbind"), OF_UNIVA("mods"), OF_UNIVA("par"), OF_UNIVA("rdi"),
+    OF_UNIVA("rou"), OF_UNIVA("tcon"), OF_UNIVA("umask"), OF_UNIVA("version"), OF_UNIVA("xd"),
     {0},
 };
 /* clang-format on */

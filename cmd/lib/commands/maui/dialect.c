@@ -6,9 +6,16 @@
 #include "cmd/lib/commands/torque/dialect.h"
 #include "cmd/lib/submit/options.h"
 
+static bool reply_in_xml(struct submission *submission, const char *value, GError **error)
+{
+    submission->replies_in_xml = true;
+    return true;
+}
+
 static const struct option_spec options[] = {
     {'E', NULL, NULL, "set Moab's variables, which a job of msub's always has"},
     {'K', NULL, NULL, "as --wait", options_wait},
+    {0, "xml", NULL, "print the id as XML", reply_in_xml},
     {0, "stagein", "FILES", .lacking = "file staging"},
     {0, "stageout", "FILES", .lacking = "file staging"},
     {0, "workflowjobids", .lacking = "workflows of jobs"},
@@ -24,7 +31,9 @@ static bool path_is_complete(const char *path)
 
 static const char *reply(const struct submission *submission, uint64_t id)
 {
-    return arena_printf(submission->cli->arena, "%s", job_label(id).text);
+    return arena_printf(submission->cli->arena,
+                        submission->replies_in_xml ? "<Data><job JobID=\"%s\"/></Data>" : "%s",
+                        job_label(id).text);
 }
 
 const struct dialect moab_dialect = {

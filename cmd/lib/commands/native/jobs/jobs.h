@@ -50,8 +50,10 @@ GArray *choose_started_members(struct cli *cli, const GArray *choices, GError **
 /* A refusal that is about one job is reported, and the others are still tried. */
 bool carry_on_after(struct cli *cli, struct choice choice, const GError *cause, GError **error);
 
-/* wait.c: returns once all have ended, and reports each that failed. */
-bool wait_for_jobs(struct cli *cli, uint64_t *ids, size_t count, GError **error);
+/* wait.c. The first returns the job once it has ended. */
+const Waka__Job *wait_for_job(struct cli *cli, uint64_t id, bool cancels_if_interrupted,
+                              GError **error);
+void wait_report_if_failed(struct cli *cli, const Waka__Job *job);
 
 /* describe.c. Text belongs to the command's arena. */
 /* `7.NAME`, `7[].NAME` or `7[4].NAME`. */

@@ -11,28 +11,28 @@ enum {
 };
 
 /* Exits as a shell would have, or with 1 if the job failed and has no status of its own. */
-static bool wait_for_status(struct cli *cli, uint64_t id, GError **error)
+static bool report_end(const struct submission *submission, const Waka__Job *job, GError **error)
 {
-    if (!wait_for_jobs(cli, (uint64_t[]){id}, 1, error))
-        return false;
-    const Waka__Job *job = cli->exit_status ? fetch_job(cli, id, NULL) : NULL;
-    int status = job ? job->status->exit_status : 0;
+    int status = job->status->exit_status;
+    wait_report_if_failed(submission->cli, job);
     if (status > 0)
-        cli->exit_status =
+        submission->cli->exit_status =
             status > RUN_SIGNALLED ? status - RUN_SIGNALLED + SHELL_SIGNALLED : status;
     return true;
 }
 
 const char *submit_reply_full_id(const struct submission *submission, uint64_t id)
 {
-    return full_id(submission->cli, id, submission->spec->array);
+    return submission->terse ? arena_printf(submission->cli->arena, "%s", job_label(id).text)
+                             : full_id(submission->cli, id, submission->spec->array);
 }
 
-/* The job's dialect if it has a command of this name, and else the command's. */
+/* The job's dialect if a command of this name is its alone, and else the command's. */
 static const struct dialect *replying_dialect(const struct submission *submission)
 {
     const struct dialect *own = submission->cli->command->dialect;
-    return g_str_equal(submission->dialect->command, own->command) ? submission->dialect : own;
+    const struct dialect *jobs = submission->dialect;
+    return !jobs->claims && g_str_equal(jobs->command, own->command) ? jobs : own;
 }
 
 static void reply_with_id(struct cli *cli, const struct submission *submission, uint64_t id)
@@ -40,9 +40,9 @@ static void reply_with_id(struct cli *cli, const struct submission *submission, 
     __auto_type reply = replying_dialect(submission)->reply ?: cli->command->dialect->reply;
     if (cli->json)
         cli_print_json(cli, json_pack("{sI ss}", "id", (json_int_t)id, "full_id",
-                                      submit_reply_full_id(submission, id)));
+                                      full_id(cli, id, submission->spec->array)));
     else if (!submission->quiet)
-        cli_print(cli, "%s\n", submission->terse ? job_label(id).text : reply(submission, id));
+        cli_print(cli, "%s\n", reply(submission, id));
 }
 
 static bool send_submission(struct cli *cli, struct submission *submission, GError **error)
@@ -54,6 +54,8 @@ static bool send_submission(struct cli *cli, struct submission *submission, GErr
     bool interactive = submission->spec->launch->interactive;
     if (interactive ? !check_terminal(cli, error) : !paths_make_folders(submission, error))
         return false;
+    if (submission->cancels_if_interrupted && cli->was_interrupted)
+        cli->was_interrupted(cli->data);
     Waka__JobRequest request = WAKA__JOB_REQUEST__INIT;
     oneof_set(&request, submit, &submission->submit);
     const Waka__Reply *reply = cli_ask(cli, job, &request, error);
@@ -63,7 +65,10 @@ static bool send_submission(struct cli *cli, struct submission *submission, GErr
     if (interactive)
         return attend_job(cli, id, submission->session, error);
     reply_with_id(cli, submission, id);
-    return !submission->waits || wait_for_status(cli, id, error);
+    if (!submission->waits)
+        return true;
+    const Waka__Job *job = wait_for_job(cli, id, submission->cancels_if_interrupted, error);
+    return job && (replying_dialect(submission)->report_end ?: report_end)(submission, job, error);
 }
 
 const struct option_spec *submit_options(struct arena *arena, const struct command *command)

@@ -7,8 +7,17 @@ enum {
     PAUSE_MS_MAX = 2000
 };
 
-static void report_failure(struct cli *cli, const Waka__Job *job)
+/* The jobs that are waited for. */
+struct awaited {
+    Waka__ListJobs pending;
+    bool is_quiet; /* No failure is reported. */
+    bool stops_if_interrupted;
+};
+
+void wait_report_if_failed(struct cli *cli, const Waka__Job *job)
 {
+    if (job_has_succeeded(job->status))
+        return;
     const char *note = job->status->note;
     cli_complain(cli, arena_printf(cli->arena, "job %s ended with status %d%s%s",
                                    job_label(job->id).text, job->status->exit_status,
@@ -17,8 +26,9 @@ static void report_failure(struct cli *cli, const Waka__Job *job)
 }
 
 /* Leaves in `pending` the jobs that have not ended. */
-static bool look_once(struct cli *cli, Waka__ListJobs *pending, GError **error)
+static bool look_once(struct cli *cli, struct awaited *awaited, GError **error)
 {
+    Waka__ListJobs *pending = &awaited->pending;
     GPtrArray *jobs = cli_list_jobs(cli, pending, error);
     if (!jobs)
         return false;
@@ -33,20 +43,20 @@ static bool look_once(struct cli *cli, Waka__ListJobs *pending, GError **error)
             report_unknown_job(cli, pending->ids[i]);
         else if (job_phase(job->status) != PHASE_COMPLETED)
             pending->ids[left++] = job->id;
-        else if (!job_has_succeeded(job->status))
-            report_failure(cli, job);
+        else if (!awaited->is_quiet)
+            wait_report_if_failed(cli, job);
     }
     pending->n_ids = left;
     return true;
 }
 
 /* With an arena of its own, because a wait may last for weeks. */
-static bool look_and_forget(struct cli *cli, Waka__ListJobs *pending, GError **error)
+static bool look_and_forget(struct cli *cli, struct awaited *awaited, GError **error)
 {
     g_autoptr(Arena) arena = arena_new();
     struct cli brief = *cli;
     brief.arena = arena;
-    bool looked = look_once(&brief, pending, error);
+    bool looked = look_once(&brief, awaited, error);
     cli->exit_status = brief.exit_status;
     return looked;
 }
@@ -56,23 +66,22 @@ static bool is_outage(const GError *error)
     return error_status(error) == WAKA__STATUS__STATUS_UNAVAILABLE;
 }
 
-bool wait_for_jobs(struct cli *cli, uint64_t *ids, size_t count, GError **error)
+static bool wait_until_ended(struct cli *cli, struct awaited *awaited, GError **error)
 {
-    Waka__ListJobs pending = WAKA__LIST_JOBS__INIT;
-    pending.ids = ids;
-    pending.n_ids = count;
-    pending.with_completed = true;
+    awaited->pending.with_completed = true;
     fflush(cli->out);
-    if (count && !look_and_forget(cli, &pending, error))
+    if (awaited->pending.n_ids && !look_and_forget(cli, awaited, error))
         return false;
 
-    for (unsigned pause_ms = PAUSE_MS_FIRST; pending.n_ids;
+    for (unsigned pause_ms = PAUSE_MS_FIRST; awaited->pending.n_ids;
          pause_ms = MIN(pause_ms * 5 / 4, PAUSE_MS_MAX)) {
         if (!cli->sleep)
             return fail(error, UNSUPPORTED, "time does not pass during a command here");
         cli->sleep(cli->data, pause_ms);
+        if (awaited->stops_if_interrupted && cli->was_interrupted(cli->data))
+            return true;
         g_autoptr(GError) cause = NULL;
-        if (look_and_forget(cli, &pending, &cause))
+        if (look_and_forget(cli, awaited, &cause))
             continue;
         if (!is_outage(cause)) {
             g_propagate_error(error, g_steal_pointer(&cause));
@@ -82,6 +91,30 @@ bool wait_for_jobs(struct cli *cli, uint64_t *ids, size_t count, GError **error)
         cli_warn(cli, "%s; still waiting", cause->message);
     }
     return true;
+}
+
+static bool cancel_after_interrupt(struct cli *cli, uint64_t id, GError **error)
+{
+    Waka__Cancel cancel = WAKA__CANCEL__INIT;
+    cancel.id = id;
+    cancel.message = "the command that waited for it was interrupted";
+    Waka__JobRequest request = WAKA__JOB_REQUEST__INIT;
+    oneof_set(&request, cancel, &cancel);
+    return cli_ask(cli, job, &request, error) &&
+           fail(error, FAILED, "interrupted, so job %s was cancelled", job_label(id).text);
+}
+
+const Waka__Job *wait_for_job(struct cli *cli, uint64_t id, bool cancels_if_interrupted,
+                              GError **error)
+{
+    struct awaited awaited = {WAKA__LIST_JOBS__INIT, true,
+                              cancels_if_interrupted && cli->was_interrupted};
+    awaited.pending.ids = (uint64_t[]){id};
+    awaited.pending.n_ids = 1;
+    if (!wait_until_ended(cli, &awaited, error) ||
+        (awaited.pending.n_ids && !cancel_after_interrupt(cli, id, error)))
+        return NULL;
+    return fetch_job(cli, id, error);
 }
 
 bool run_wait(struct cli *cli, const struct arguments *arguments, GError **error)
@@ -98,5 +131,8 @@ bool run_wait(struct cli *cli, const struct arguments *arguments, GError **error
             return false;
         g_array_append_vals(all, ids, count);
     }
-    return wait_for_jobs(cli, (void *)all->data, all->len, error);
+    struct awaited awaited = {WAKA__LIST_JOBS__INIT};
+    awaited.pending.ids = (void *)all->data;
+    awaited.pending.n_ids = all->len;
+    return wait_until_ended(cli, &awaited, error);
 }
