@@ -71,9 +71,9 @@ def fields(text, width):
 
 def accounted(site, options):
     """The records of qacct -j, once there are any."""
-    text = wait_until(lambda: site.run(f"qacct -j {options}", status=None).stdout.split("=" * 62)[1:],
-                      "an accounting record")
-    return [fields(record, 13) for record in text]
+    def records():
+        return site.run(f"qacct -j {options}", status=None).stdout.split("=" * 62)[1:]
+    return [fields(record, 13) for record in wait_until(records, "an accounting record")]
 
 
 def run_job(site, options, script, *arguments, status=0, env=None):
@@ -167,7 +167,8 @@ def test_qstat_in_xml(site):
     assert [job.findtext(path) for path in (
         "JB_job_name", "JB_hard_resource_list/*/CE_stringval", "JB_stdout_path_list/*/PN_path",
     )] == ["a_rather_long_name", "600", "/dev/null"]
-    assert int(job.findtext("JB_ja_tasks/*/JAT_start_time")) >= int(job.findtext("JB_submission_time"))
+    started_s = int(job.findtext("JB_ja_tasks/*/JAT_start_time"))
+    assert started_s >= int(job.findtext("JB_submission_time"))
 
 
 def test_qhold_qrls_qalter_and_qdel(site):
@@ -186,7 +187,8 @@ def test_qhold_qrls_qalter_and_qdel(site):
         ("qdel 6,9 'x*'", ('USER has deleted job 6\ndenied: job "9" does not exist\n'
                            "USER has deleted job 5", 1)),
     ])
-    assert sorted(states(site, "-s p")) == ["2 hqw 7", "2 qw 5", "3 qw", "4 hqw 5", "4 qw 4", "7 qw"]
+    assert sorted(states(site, "-s p")) == [
+        "2 hqw 7", "2 qw 5", "3 qw", "4 hqw 5", "4 qw 4", "7 qw"]
     assert fields(shown(site, "qstat -j 3"), 28)["hard resource_list"] == "h_rt=60"
     site.run("qdel all", status=1)
     says(site, [("qdel 1", "USER has registered the job 1 for deletion")])
@@ -280,7 +282,7 @@ def test_only_status_100_stops_the_jobs_that_wait(site, status, runs):
     site.run("qrls first")
     accounted(site, 1)
     run_job(site, "-cwd -pe smp 4", "true")
-    wait_until(lambda: not {"2 qw", "2 t", "2 r"} & set(states(site)), "job 2 to end, if it may run")
+    wait_until(lambda: not {"2 qw", "2 t", "2 r"} & set(states(site)), "job 2 to end, if it may")
     assert (site.cwd / "ran").exists() == runs
 
 
@@ -332,8 +334,9 @@ def test_values_that_both_take(site):
 
 
 def test_what_both_refuse(site):
-    for options in ["-l h_rt=soon", "-l h_vmem=lots", "-l nosuch=1", "-tc 2", "-pe smp 0", "-q nosuch",
-                    "-a 13011200", "-j maybe", "-r maybe", "-m x", "-Nx", "-bogus", "-w x", "-ar 4"]:
+    for options in ["-l h_rt=soon", "-l h_vmem=lots", "-l nosuch=1", "-tc 2", "-pe smp 0",
+                    "-q nosuch", "-a 13011200", "-j maybe", "-r maybe", "-m x", "-Nx", "-bogus",
+                    "-w x", "-ar 4"]:
         assert site.run(f"qsub -h {options} sleep.sh", status=None).returncode != 0, options
     for options in ("-verify", "-w v", "-w p"):
         site.run(f"qsub {options} sleep.sh")

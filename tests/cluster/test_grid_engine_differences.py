@@ -101,7 +101,8 @@ def test_sync_fails_if_the_job_is_deleted_before_it_starts(site):
 
 
 def test_notify_comes_before_a_suspension(site):
-    submit(site, "-notify", 'trap "echo USR1 > got" USR1; echo $$ > pid; while :; do sleep 0.1; done')
+    submit(site, "-notify",
+           'trap "echo USR1 > got" USR1; echo $$ > pid; while :; do sleep 0.1; done')
     pid = wait_until(lambda: (site.cwd / "pid").exists() and (site.cwd / "pid").read_text().strip())
     site.run("mjobctl -s 1")
     wait_until(lambda: site.run("ps", "-o", "state=", pid).stdout == "T\n", "the job to stop")

@@ -58,7 +58,10 @@ static void print_done(struct cli *cli, struct job_control control, const struct
 
 static void print_unknown(struct cli *cli, const struct named_job *job, int status)
 {
-    cli_print(cli, "denied: job \"%s\" does not exist\n", cli_one_line(cli, job->typed));
+    if (g_str_equal(job->typed, "*"))
+        cli_print(cli, "There is no job registered for those users\n");
+    else
+        cli_print(cli, "denied: job \"%s\" does not exist\n", cli_one_line(cli, job->typed));
     cli->exit_status = status;
 }
 

@@ -5,7 +5,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "cmd/lib/commands/gridengine/commands.h"
 #include "cmd/lib/commands/native/jobs/jobs.h"
 #include "cmd/lib/submit/directives.h"
 #include "proto/base/exit_status.h"
@@ -117,14 +116,4 @@ const struct dialect gridengine_dialect = {
     .command = "qsub",
     .reply = reply,
     .report_end = report_end,
-};
-
-const struct command gridengine_qsub_commands[] = {
-    {"waka gridengine qsub", "[SCRIPT [ARGUMENT...]]", "Grid Engine's qsub",
-     "The script is the operand or standard input, and is copied at once. Options are read from\n"
-     ".sge_request, then from its #$ lines, then from the command line.",
-     "waka gridengine qsub -cwd -pe smp 4 -l h_rt=2:00:00,h_vmem=2G job.sh",
-     (const struct option_spec[]){GRIDENGINE_WORD("help"), {0}}, COMMAND_RUNS_OPERANDS, run_submit,
-     &gridengine_dialect, submit_options},
-    {0},
 };

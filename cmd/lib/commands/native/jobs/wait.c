@@ -100,8 +100,10 @@ static bool cancel_after_interrupt(struct cli *cli, uint64_t id, GError **error)
     cancel.message = "the command that waited for it was interrupted";
     Waka__JobRequest request = WAKA__JOB_REQUEST__INIT;
     oneof_set(&request, cancel, &cancel);
-    return cli_ask(cli, job, &request, error) &&
-           fail(error, FAILED, "interrupted, so job %s was cancelled", job_label(id).text);
+    if (cli_ask(cli, job, &request, error))
+        return fail(error, FAILED, "interrupted, so job %s was cancelled", job_label(id).text);
+    g_prefix_error(error, "interrupted, but job %s was not cancelled: ", job_label(id).text);
+    return false;
 }
 
 const Waka__Job *wait_for_job(struct cli *cli, uint64_t id, bool cancels_if_interrupted,
