@@ -1,4 +1,5 @@
 supervisor_sources = files(
+  'login.c',
   'main.c',
   'output.c',
   'proctrack.c',

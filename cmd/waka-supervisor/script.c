@@ -13,12 +13,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cmd/waka-supervisor/login.h"
 #include "cmd/waka-supervisor/output.h"
 #include "cmd/waka-supervisor/stream.h"
 #include "cmd/waka-supervisor/task.h"
 #include "proto/base/exit_status.h"
+#include "proto/base/job_settings.h"
 #include "proto/base/job_tmp.h"
-#include "proto/base/job_umask.h"
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
 
@@ -243,6 +244,23 @@ static size_t read_interpreter(const struct start *start, char **words)
     return 2;
 }
 
+/* An interpreter that is missing is left to fail at once, with its own exit status. */
+static char **after_profile(const struct start *start, char **words, size_t script_index)
+{
+    bool is_wanted = getenv(JOB_LOGIN_VARIABLE);
+    unsetenv(JOB_LOGIN_VARIABLE);
+    if (!is_wanted || (strchr(words[0], '/') && access(words[0], X_OK) != 0))
+        return words;
+    struct login login = {
+        .owner_shell = owner_shell(start),
+        .shell_is_chosen = *text_of(start, FIELD_SHELL),
+        .umask = find_umask(start, JOB_UMASK_VARIABLE "="),
+        .directory = getenv("PWD"),
+        .path = getenv("PATH"),
+    };
+    return allocated(start, login_command(&login, words, script_index));
+}
+
 static char **command_line(const struct start *start)
 {
     struct value arguments = start->spec->fields[FIELD_ARGUMENTS];
@@ -251,11 +269,12 @@ static char **command_line(const struct start *start)
     size_t count = *shell ? 0 : read_interpreter(start, words);
     if (!count)
         words[count++] = *shell ? shell : owner_shell(start);
+    size_t script_index = count;
     words[count++] = text_of(start, FIELD_SCRIPT_PATH);
     for (char *word = arguments.text; word < arguments.text + arguments.size;
          word += strlen(word) + 1)
         words[count++] = word;
-    return words;
+    return after_profile(start, words, script_index);
 }
 
 void script_become(const struct run_context *context, struct result *failure)

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cmd/lib/cli/cli.h"
+#include "cmd/lib/commands/tables.h"
 #include "proto/client/servers.h"
 #include "sched/rules/dispatch.h"
 
@@ -152,6 +152,7 @@ int host_io_run(const struct command *const *commands, char *const *argv, client
         .out = stdout,
         .err = stderr,
         .commands = commands,
+        .dialects = all_dialects,
         .columns = terminal_columns(),
         .user = g_get_user_name(),
         .host = g_get_host_name(),

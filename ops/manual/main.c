@@ -36,7 +36,8 @@ GPtrArray *commands_of_program(struct arena *arena, const char *program)
 GPtrArray *shown_options(struct arena *arena, const struct command *command)
 {
     GPtrArray *shown = arena_keep(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
-    const struct option_spec *tables[] = {command_options(arena, command),
+    const struct cli *cli = &(struct cli){.dialects = all_dialects, .arena = arena};
+    const struct option_spec *tables[] = {command_options(cli, command),
                                           common_options(arena, command)};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         for_each_option (spec, tables[i])

@@ -25,13 +25,19 @@ def complete(shell, line):
         echo "${COMPREPLY[@]}" """, script, *words).stdout.split())
 
 
+def options_in(text):
+    """Those that begin a line, as each does where it is described."""
+    return {option for pair in OPTION.findall(text) for option in pair if option}
+
+
 def test_every_program_has_a_page_with_all_its_options(shell):
     programs = [path.name for path in (shell.prefix / "bin").iterdir()]
     assert {"waka", "wakad", "qsub", "diagnose"} <= set(programs)
     for name in programs:
-        page = page_of(shell, name)
-        for _, option in OPTION.findall(shell.run(name, "--help").stdout):
-            assert option in page, name
+        page = re.sub(f"(?m)^( +){name} (?=-)", r"\1", page_of(shell, name))  # A topic's heading.
+        helped = options_in(shell.run(name, "--help").stdout)
+        assert helped or name == "waka", name
+        assert helped - options_in(page) == set(), name
 
 
 def test_wakas_page_has_every_command_and_examples_that_can_be_copied(shell):

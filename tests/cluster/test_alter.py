@@ -44,3 +44,37 @@ def test_a_range_that_is_refused_halfway_says_where(start_cluster):
     cluster.run("qalter", "-q", "short", "-l", "walltime=60", f"{array}[3]")
     said = cluster.run("qalter", "-l", "walltime=900", f"{array}[1-4]", status=1).stderr
     assert f"before {array}[3] were altered" in said and "MAX.WCLIMIT" in said
+
+
+def test_a_request_keeps_its_meaning_when_a_part_of_it_changes(start_cluster):
+    cluster = start_cluster(replicas=1, nodes=1)
+    for submitted, altered, chunks in [
+        ("-l nodes=1:ppn=2,pmem=1gb", "-l nodes=2:ppn=4", [(2, 4, 4096, {})]),
+        ("-l nodes=1:ppn=2,mem=1gb", "-l procs=4", [(4, 1, 256, {})]),
+        ("-l select=2:mem=8gb:ngpus=1", "-l mem=2gb,gpus=2", [(2, 1, 1024, {"gpus": 2})]),
+        ("-l nodes=2,gres=gpus:2", "-l gpus=0", [(2, 1, 0, {})]),
+        ("--tasks 2 --memory-per-task 1gb", "--tasks 4 --tasks-per-node 2", [(2, 2, 2048, {})]),
+    ]:
+        job = cluster.json(f"waka submit --hold {submitted}", stdin="true")["id"]
+        cluster.run(f"waka alter {altered} {job}")
+        assert [(chunk["count"], chunk["procs"], chunk["memory_mb"], chunk["gres"])
+                for chunk in cluster.jobs()[job]["chunks"]] == chunks, submitted
+
+
+def test_a_patch_changes_only_the_fields_that_it_names(start_cluster):
+    cluster = start_cluster(replicas=1, nodes=1)
+    job = cluster.qsub("true", "-h", "-A", "lab", "-l", "nodes=2,pmem=1gb")
+    with Connection.unix(cluster.via(1)["WAKA_SERVER"]).send(hello={}) as link:
+        def patch(*fields, **spec):
+            return status_of(link.call(job={"alter": {"id": job, "spec": spec, "fields": fields}}))
+
+        before = cluster.jobs()[job]
+        assert patch("name", name="new", account="ignored") == "OK"
+        assert patch("walltime_s", walltime_s=60) == "OK"
+        assert cluster.jobs()[job] == before | {"name": "new", "walltime_s": 60}
+        assert patch("group", group="wheel") == patch("user", user="bob") == "INVALID"
+        assert patch("name", name="a\n") == "INVALID"
+        assert patch("request", request={"tasks": 3}) == "WRONG_STATE"
+        assert patch("request", request={"tasks": 2 ** 31}, revision=2) == "INVALID"
+        assert patch("request", request={"tasks": 3}, revision=2) == "OK"
+    assert cluster.jobs()[job]["procs"] == 3

@@ -48,6 +48,7 @@ struct cli sandbox_cli(void)
     return (struct cli){.out = nowhere,
                         .err = nowhere,
                         .commands = all_commands,
+                        .dialects = all_dialects,
                         .user = "root",
                         .host = "head",
                         .directory = "/",

@@ -24,7 +24,9 @@ struct cli {
     FILE *out;
     FILE *err;
     const struct command *const *commands; /* Their tables; ends with NULL. */
-    unsigned columns;                      /* Of the terminal that `out` is, or 0. */
+    const struct dialect *const
+        *dialects;    /* Likewise. Of a script for several, the first is read. */
+    unsigned columns; /* Of the terminal that `out` is, or 0. */
     const char *user;
     const char *host;
     const char *directory; /* Absolute. */

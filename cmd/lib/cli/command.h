@@ -126,7 +126,7 @@ struct command {
     /* The rest is optional. A command that describes a job has a dialect, which makes its table of
      * options, and applies their verdicts itself once the job's dialect is known. */
     const struct dialect *dialect;
-    const struct option_spec *(*make_options)(struct arena *arena, const struct command *command);
+    const struct option_spec *(*make_options)(const struct cli *cli, const struct command *command);
     const struct exit_code *exit_codes; /* Otherwise a refusal is 1. */
 };
 

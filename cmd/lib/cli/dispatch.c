@@ -45,7 +45,7 @@ bool command_run(struct cli *cli, const struct command *command, char *const *wo
     __auto_type parse =
         command->flags & COMMAND_RUNS_OPERANDS ? arguments_parse_leading : arguments_parse;
     struct arguments arguments;
-    if (!parse(cli->arena, command_options(cli->arena, command), common, words, &arguments, error))
+    if (!parse(cli->arena, command_options(cli, command), common, words, &arguments, error))
         return false;
     if (option_given(&arguments, "help")) {
         print_command_help(cli, command, common);

@@ -38,7 +38,7 @@ void print_command_help(struct cli *cli, const struct command *command,
         print_lines(cli, "", command->details);
     }
     cli_print(cli, "\nOptions:\n");
-    print_options(cli, command_options(cli->arena, command));
+    print_options(cli, command_options(cli, command));
     print_options(cli, common);
     if (command->examples) {
         cli_print(cli, "\nExamples:\n");

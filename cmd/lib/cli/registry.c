@@ -29,9 +29,9 @@ const struct command *command_named(const struct cli *cli, const char *name)
     return NULL;
 }
 
-const struct option_spec *command_options(struct arena *arena, const struct command *command)
+const struct option_spec *command_options(const struct cli *cli, const struct command *command)
 {
-    return command->make_options ? command->make_options(arena, command) : command->options;
+    return command->make_options ? command->make_options(cli, command) : command->options;
 }
 
 const struct option_spec *common_options(struct arena *arena, const struct command *command)

@@ -14,7 +14,7 @@ bool command_run(struct cli *cli, const struct command *command, char *const *wo
                  GError **error);
 
 /* Its own options, as a table. May be NULL. */
-const struct option_spec *command_options(struct arena *arena, const struct command *command);
+const struct option_spec *command_options(const struct cli *cli, const struct command *command);
 
 /* The options that a command takes beside its own, as a table. */
 const struct option_spec *common_options(struct arena *arena, const struct command *command);

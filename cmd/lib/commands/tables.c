@@ -19,6 +19,8 @@ extern const struct command import_commands[];
 extern const struct command task_commands[];
 extern const struct command diagnose_commands[];
 extern const struct command qstat_commands[];
+extern const struct command qselect_commands[];
+extern const struct command dialect_commands[];
 extern const struct command pbsnodes_commands[];
 extern const struct command pbsdsh_commands[];
 extern const struct command maui_queue_commands[];
@@ -37,6 +39,7 @@ const struct command *const all_commands[] = {
     job_commands,
     torque_job_commands,
     maui_job_commands,
+    dialect_commands,
     queue_commands,
     timeline_commands,
     node_commands,
@@ -52,6 +55,7 @@ const struct command *const all_commands[] = {
     task_commands,
     diagnose_commands,
     qstat_commands,
+    qselect_commands,
     pbsnodes_commands,
     pbsdsh_commands,
     maui_queue_commands,

@@ -1,7 +1,8 @@
-/* Every command of `waka`, for `struct cli`. */
+/* Every command and dialect of `waka`, for `struct cli`. */
 #pragma once
 
 #include "cmd/lib/cli/cli.h"
 
-/* Ends with NULL. */
+/* Each ends with NULL. */
 extern const struct command *const all_commands[];
+extern const struct dialect *const all_dialects[];

@@ -70,6 +70,7 @@ static int run_words(struct play *play, const char *user, char *const *words, FI
                         .user = user,
                         .host = HOST,
                         .commands = play->cli->commands,
+                        .dialects = play->cli->dialects,
                         .directory = "/",
                         .moment = {play->cluster->now_s, play->scenario->start.zone},
                         .is_simulated = true,

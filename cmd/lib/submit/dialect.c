@@ -14,18 +14,18 @@ bool dialect_extends(const struct dialect *dialect, const struct dialect *other)
     return dialect;
 }
 
-const struct dialect *dialect_of_job(const Waka__JobSpec *spec)
+const struct dialect *dialect_of_job(const struct cli *cli, const Waka__JobSpec *spec)
 {
-    for (const struct dialect *const *dialect = dialects; *dialect; dialect++)
+    for (const struct dialect *const *dialect = cli->dialects; *dialect; dialect++)
         if ((*dialect)->stored_as == spec->launch->dialect)
             return *dialect;
-    return *dialects;
+    return *cli->dialects;
 }
 
 /* The dialect that has this one-dash word, and shares another's command. */
-static const struct dialect *owner_of_word(const struct option_spec *word)
+static const struct dialect *owner_of_word(const struct cli *cli, const struct option_spec *word)
 {
-    for (const struct dialect *const *dialect = dialects; *dialect; dialect++)
+    for (const struct dialect *const *dialect = cli->dialects; *dialect; dialect++)
         for_each_option (row, (*dialect)->claims ? (*dialect)->options : NULL)
             if (row->flags & word->flags & OPTION_ONE_DASH && g_str_equal(row->name, word->name))
                 return *dialect;
@@ -35,11 +35,11 @@ static const struct dialect *owner_of_word(const struct option_spec *word)
 const struct dialect *dialect_claimant(struct cli *cli, const struct arguments *arguments)
 {
     for (size_t i = 0; i < arguments->n_options; i++) {
-        const struct dialect *owner = owner_of_word(arguments->options[i].spec);
+        const struct dialect *owner = owner_of_word(cli, arguments->options[i].spec);
         if (owner)
             return owner;
     }
-    for (const struct dialect *const *dialect = dialects; *dialect; dialect++)
+    for (const struct dialect *const *dialect = cli->dialects; *dialect; dialect++)
         if ((*dialect)->claims && (*dialect)->claims(cli, arguments))
             return *dialect;
     return NULL;
@@ -47,7 +47,7 @@ const struct dialect *dialect_claimant(struct cli *cli, const struct arguments *
 
 static bool refuse_word(struct submission *submission, const char *value, GError **error)
 {
-    const struct dialect *owner = owner_of_word(submission->option);
+    const struct dialect *owner = owner_of_word(submission->cli, submission->option);
     return fail_usage(error, "-%s is %s's, and is read only in %s lines and on %s's command line",
                       submission->option->name, owner->title, owner->prefix, owner->command);
 }
@@ -86,18 +86,18 @@ static void add_refused_words(struct option_table *table, const struct dialect *
                                                          (OPTION_ONE_DASH | OPTION_TWO_VALUES)});
 }
 
-const struct option_spec *dialect_options(struct arena *arena, const struct dialect *dialect,
+const struct option_spec *dialect_options(const struct cli *cli, const struct dialect *dialect,
                                           const struct dialect *fallback, unsigned flags,
                                           const struct option_spec *more)
 {
-    struct option_table table = {arena};
+    struct option_table table = {cli->arena};
     add_dialect(&table, dialect, flags);
     add_dialect(&table, fallback, flags);
     for_each_option (row, more)
         add_row(&table, *row);
-    for (const struct dialect *const *other = dialects; *other; other++)
+    for (const struct dialect *const *other = cli->dialects; *other; other++)
         if ((*other)->claims)
             add_refused_words(&table, *other);
-    arena_append(arena, &table, rows, (struct option_spec){0});
+    arena_append(cli->arena, &table, rows, (struct option_spec){0});
     return table.rows;
 }

@@ -70,10 +70,9 @@ struct dialect {
     /* Says how the job that it waited for ended, and sets the exit status. May be NULL. */
     bool (*report_end)(const struct submission *submission, const Waka__Job *job, GError **error);
     const struct exit_code *exit_codes;
+    /* For the reference page, the names of its other commands for jobs, then NULL. May be NULL. */
+    const char *const *other_commands;
 };
-
-/* Ends with NULL. Of a script for several, the first is read. */
-extern const struct dialect *const dialects[];
 
 static inline bool dialect_begin(struct submission *submission, GError **error)
 {
@@ -84,12 +83,12 @@ static inline bool dialect_begin(struct submission *submission, GError **error)
 bool dialect_extends(const struct dialect *dialect, const struct dialect *other);
 
 /* The one that a stored job was written in, as far as its record tells. */
-const struct dialect *dialect_of_job(const Waka__JobSpec *spec);
+const struct dialect *dialect_of_job(const struct cli *cli, const Waka__JobSpec *spec);
 
 /* One table of all the options of `dialect` that have `flags`, then those of `fallback`, which may
  * be NULL, then those in `more`, likewise. Other dialects' words are in it too, to be refused, so
  * that `-verify` is never read as `-v erify`. */
-const struct option_spec *dialect_options(struct arena *arena, const struct dialect *dialect,
+const struct option_spec *dialect_options(const struct cli *cli, const struct dialect *dialect,
                                           const struct dialect *fallback, unsigned flags,
                                           const struct option_spec *more);
 

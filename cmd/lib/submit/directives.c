@@ -153,7 +153,7 @@ static struct prefix chosen_prefix(const struct submission *submission)
     const struct dialect *owner = submission->dialect;
     while (!submission->dialect->prefix && owner->base)
         owner = owner->base;
-    for (const struct dialect *const *dialect = dialects; *dialect; dialect++)
+    for (const struct dialect *const *dialect = submission->cli->dialects; *dialect; dialect++)
         if (g_strcmp0((*dialect)->prefix, submission->prefix) == 0)
             owner = *dialect;
     return (struct prefix){submission->prefix, owner};
@@ -180,7 +180,8 @@ static struct prefixes choose_prefixes(const struct submission *submission, cons
             arena_append(cli->arena, &usual, items, prefix);
         has_usual |= has_directive(text, prefix);
     }
-    for (const struct dialect *const *other = dialects; *other && !has_usual; other++)
+    for (const struct dialect *const *other = submission->cli->dialects; *other && !has_usual;
+         other++)
         if (*other != own && has_directive(text, (struct prefix){(*other)->prefix, *other}))
             return only(cli->arena, (struct prefix){(*other)->prefix, *other});
     return usual;
@@ -244,12 +245,12 @@ static bool join_lines(struct reader *reader, const char *prefix, GString *text,
 static bool apply_words(struct submission *submission, const struct dialect *dialect,
                         char *const *words, GError **error)
 {
-    g_autoptr(Arena) arena = arena_new();
+    cli_scoped(for_table, submission->cli);
     struct arguments arguments;
     if (dialect_extends(submission->dialect, dialect))
         dialect = submission->dialect;
     if (!check_quotation_marks(words, error) ||
-        !arguments_parse(submission->cli->arena, dialect_options(arena, dialect, NULL, 0, NULL),
+        !arguments_parse(submission->cli->arena, dialect_options(for_table, dialect, NULL, 0, NULL),
                          NULL, words, &arguments, error))
         return false;
     if (arguments.n_operands)

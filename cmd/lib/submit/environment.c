@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cmd/lib/submit/dialect.h"
-#include "proto/base/job_umask.h"
+#include "proto/base/job_settings.h"
 
 /* Takes one of `A=1,B,C='x,y'` from `*text`, and the comma after it. `*value` is NULL for B. */
 static const char *next_variable(struct submission *submission, const char **text,
@@ -132,6 +132,9 @@ void environment_finish(struct submission *submission)
     for (size_t i = 0; i < submission->n_variables; i++)
         environment = with_entry(environment, submission->variables[i]);
     environment = with_umasks(environment, submission);
+    environment = submission->dialect->reads_profile
+                      ? g_environ_setenv(environment, JOB_LOGIN_VARIABLE, "yes", true)
+                      : g_environ_unsetenv(environment, JOB_LOGIN_VARIABLE);
 
     GString *packed = g_string_new(NULL);
     for (char **entry = environment; *entry; entry++)

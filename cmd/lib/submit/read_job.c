@@ -35,7 +35,7 @@ static bool split_again(struct cli *cli, struct command_line *line, const struct
         return true;
     line->dialect = dialect;
     return arguments_parse_leading(
-        cli->arena, dialect_options(cli->arena, dialect, cli->command->dialect, 0, NULL),
+        cli->arena, dialect_options(cli, dialect, cli->command->dialect, 0, NULL),
         common_options(cli->arena, cli->command), line->arguments.words, &line->arguments, error);
 }
 

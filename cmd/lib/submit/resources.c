@@ -51,7 +51,7 @@ void resources_recall_list(struct submission *submission, const char *list)
 /* The options may be those of the command's dialect and of the job's, with their bases. */
 bool resources_finish(struct submission *submission, GError **error)
 {
-    for (const struct dialect *const *dialect = dialects; *dialect; dialect++)
+    for (const struct dialect *const *dialect = submission->cli->dialects; *dialect; dialect++)
         if ((*dialect)->finish &&
             (dialect_extends(submission->dialect, *dialect) ||
              dialect_extends(submission->cli->command->dialect, *dialect)) &&

@@ -11,7 +11,7 @@
 
 static void begin(struct submission *submission, struct cli *cli, const Waka__JobSpec *spec)
 {
-    submission_begin(submission, cli, dialect_of_job(spec));
+    submission_begin(submission, cli, dialect_of_job(cli, spec));
     submission->spec = arena_keep(cli->arena, message_copy(spec), (GDestroyNotify)message_unref);
     submission->request = job_request_of(cli->arena, spec);
     submission->is_altering = true;

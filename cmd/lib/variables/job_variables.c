@@ -1,55 +1,10 @@
-/* Walking the dialects' tables of variables, and the values that they share. */
+/* The values of variables that several dialects have. */
 #include "cmd/lib/variables/job_variables.h"
 
 #include <inttypes.h>
 
 #include "proto/job_id.h"
 #include "proto/message.h"
-
-static const char *value_of(const struct job_variable *row, const struct job_context *job)
-{
-    bool is_the_clients = row->copy_of || row->at_submission;
-    if (is_the_clients != !job->order)
-        return NULL;
-    if (row->copy_of)
-        return g_environ_getenv(job->submitters_environment, row->copy_of);
-    return row->constant ?: row->get(job);
-}
-
-void job_variables_add(GString *environment, const struct job_context *job)
-{
-    for (size_t dialect = 0; job_variable_tables[dialect]; dialect++) {
-        if (dialect != WAKA__LAUNCH__DIALECT__DIALECT_TORQUE &&
-            dialect != job->spec->launch->dialect)
-            continue;
-        for (const struct job_variable *row = job_variable_tables[dialect]->rows; row->name;
-             row++) {
-            const char *value = value_of(row, job);
-            if (value && *value)
-                g_string_append_printf(environment, "%s=%s%c", row->name, value, '\0');
-        }
-    }
-}
-
-char *job_variables_host_file(const struct job_context *job)
-{
-    for (size_t dialect = 0; job_variable_tables[dialect]; dialect++)
-        if (dialect == job->spec->launch->dialect && job_variable_tables[dialect]->host_file_text)
-            return job_variable_tables[dialect]->host_file_text(job);
-    return NULL;
-}
-
-/* A name such as JOB_ID is the user's own, except within a job of the dialect that sets it. */
-char **job_variables_remove(char **environment)
-{
-    for (const struct job_variables *const *table = job_variable_tables; *table; table++) {
-        bool is_within_job = g_environ_getenv(environment, (*table)->marker);
-        for (const struct job_variable *row = (*table)->rows; row->name; row++)
-            if (is_within_job || g_str_has_prefix(row->name, (*table)->prefix))
-                environment = g_environ_unsetenv(environment, row->name);
-    }
-    return environment;
-}
 
 const char *job_variable_number(const struct job_context *job, uint64_t number)
 {

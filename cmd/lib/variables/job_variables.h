@@ -41,9 +41,6 @@ struct job_variables {
     char *(*host_file_text)(const struct job_context *job);
 };
 
-/* By Launch.Dialect, then NULL. */
-extern const struct job_variables *const job_variable_tables[];
-
 /* Appends `NAME=value` entries that each end with a NUL: those that the client makes if the job has
  * no `order`, and else those that the agent does. */
 void job_variables_add(GString *environment, const struct job_context *job);

@@ -182,6 +182,7 @@ static void *run_command(void *data)
         .user = run->api_request.caller->user,
         .host = "",
         .commands = all_commands,
+        .dialects = all_dialects,
         .directory = "/",
         .moment = {g_get_real_time() / G_USEC_PER_SEC, zone},
         .data = &run->api_request,

@@ -102,12 +102,13 @@ static Waka__JobSpec *altered_spec(struct call *call, const struct job *job, GEr
 static bool admit_again(struct call *call, Waka__JobSpec *spec, const Waka__JobSpec *old,
                         GError **error)
 {
-    fit_host_names(call, spec);
-    if (!fit_generic_resources(call, spec, error) || !policy_admit_change(call, spec, old, error) ||
+    resolve_host_names(call, spec);
+    if (!resolve_generic_resources(call, spec, error) ||
+        !policy_admit_change(call, spec, old, error) ||
         (job_fields_ask_for_more(spec, old) &&
          !check_reservation(call->model, spec->reservation, error)))
         return false;
-    fit_warn(call, spec);
+    resolve_warn_if_no_room(call, spec);
     return true;
 }
 

@@ -113,7 +113,7 @@ static bool place_token(struct call *call, Waka__JobSpec *spec, const Waka__Gres
     return gres != NULL;
 }
 
-bool fit_generic_resources(struct call *call, Waka__JobSpec *spec, GError **error)
+bool resolve_generic_resources(struct call *call, Waka__JobSpec *spec, GError **error)
 {
     g_autoptr(GHashTable) resolved = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < spec->n_chunks; i++)
@@ -194,7 +194,7 @@ static void resolve_features(const struct call *call, struct node_names *names, 
     }
 }
 
-void fit_host_names(const struct call *call, Waka__JobSpec *spec)
+void resolve_host_names(const struct call *call, Waka__JobSpec *spec)
 {
     struct node_names names = {0};
     for (size_t i = 0; i < spec->n_chunks; i++) {
@@ -221,7 +221,7 @@ static uint64_t units_on_node(const Waka__Chunk *chunk, const struct node *node)
     return chunk_is_spread(chunk) ? MIN(units, 1) : units;
 }
 
-void fit_warn(struct call *call, const Waka__JobSpec *spec)
+void resolve_warn_if_no_room(struct call *call, const Waka__JobSpec *spec)
 {
     const struct model *model = call->model;
     for (size_t i = 0; i < MIN(spec->n_chunks, CHUNKS_CHECKED_MAX); i++) {

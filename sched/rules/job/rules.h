@@ -40,11 +40,11 @@ bool dependencies_begin(struct call *call, const struct job *job, const Waka__De
 
 /* Sorts generic resources into the cluster's and the nodes', and refuses one that is neither.
  * `spec` and its chunks are the caller's own copies. */
-bool fit_generic_resources(struct call *call, Waka__JobSpec *spec, GError **error);
+bool resolve_generic_resources(struct call *call, Waka__JobSpec *spec, GError **error);
 
 /* Gives a node that was named in short, or in other letter case, its own name. As in Torque, a
  * feature may stand where a host does, and a host where a feature does. */
-void fit_host_names(const struct call *call, Waka__JobSpec *spec);
+void resolve_host_names(const struct call *call, Waka__JobSpec *spec);
 
 /* Warns if the nodes that are known now plainly could not run the job, even when empty. */
-void fit_warn(struct call *call, const Waka__JobSpec *spec);
+void resolve_warn_if_no_room(struct call *call, const Waka__JobSpec *spec);

@@ -165,15 +165,15 @@ bool jobs_submit(struct call *call, GError **error)
     Waka__JobSpec *spec = checked_spec(call, *submit, error);
     if (!spec)
         return false;
-    fit_host_names(call, spec);
+    resolve_host_names(call, spec);
     if (!set_owner(call, spec, error) ||
         !storage_limits_check_count(call->model, spec->user, error) ||
         !storage_limits_check_size(call->model, spec->user, error) ||
         !check_reservation(call->model, spec->reservation, error) ||
-        !fit_generic_resources(call, spec, error) || !policy_admit(call, spec, error) ||
+        !resolve_generic_resources(call, spec, error) || !policy_admit(call, spec, error) ||
         !dependencies_resolve(call, submit->dependencies, 0, spec, error))
         return false;
-    fit_warn(call, spec);
+    resolve_warn_if_no_room(call, spec);
     warn_if_no_mail(call, spec);
 
     Waka__Submitted *submitted = arena_message(call->arena, waka__submitted);

@@ -48,6 +48,7 @@ static int run(const char *user, const char *line)
                       .user = user,
                       .host = "login",
                       .commands = all_commands,
+                      .dialects = all_dialects,
                       .directory = "/w",
                       .moment = world.draft->moment,
                       .read = read_script,

@@ -116,4 +116,6 @@ const struct dialect gridengine_dialect = {
     .command = "qsub",
     .reply = reply,
     .report_end = report_end,
+    .other_commands =
+        (const char *const[]){"waka gridengine qstat", "waka gridengine qdel", "qacct", NULL},
 };

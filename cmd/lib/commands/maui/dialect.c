@@ -52,4 +52,5 @@ const struct dialect moab_dialect = {
     .variables = &moab_variables,
     .command = "msub",
     .reply = reply,
+    .other_commands = (const char *const[]){"mjobctl", "sethold", "releasehold", "showq", NULL},
 };

@@ -41,4 +41,6 @@ const struct dialect torque_dialect = {
     .command = "qsub",
     .reply = submit_reply_full_id,
     .exit_codes = torque_exit_codes,
+    .other_commands = (const char *const[]){"qalter", "qdel", "qhold", "qrls", "qsig", "qrerun",
+                                            "qselect", "qstat", NULL},
 };

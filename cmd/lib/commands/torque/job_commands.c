@@ -104,15 +104,6 @@ static const struct option_spec qrerun_options[] = {
     {0},
 };
 
-static const struct option_spec qselect_options[] = {
-    {'u', NULL, "USER,...", "of these users"},
-    {'s', NULL, "LETTERS", "in these states, such as QH"},
-    {'q', NULL, "CLASS", "in this class"},
-    {'N', NULL, "NAME", "with this name"},
-    {'A', NULL, "NAME", "of this account"},
-    {0},
-};
-
 #define TORQUE_CODES .exit_codes = torque_exit_codes
 
 const struct command torque_job_commands[] = {
@@ -125,8 +116,6 @@ const struct command torque_job_commands[] = {
      qrerun_options, 0, run_rerun, TORQUE_CODES},
     {"qsig", "JOB...", "Send a signal to running jobs", RUNNING_DETAILS, "qsig -s USR1 7",
      qsig_options, 0, run_signal, TORQUE_CODES},
-    {"qselect", NULL, "Print the ids of jobs", NULL, "qselect -u $USER -s QH", qselect_options,
-     COMMAND_STALE, run_qselect, TORQUE_CODES},
     {"qdel", "JOB...", "Cancel jobs", ALL_DETAILS, "qdel 7", qdel_options, 0, run_qdel,
      TORQUE_CODES},
     {"qhold", "JOB...", "Keep jobs from starting", ALL_DETAILS, "qhold 7", qhold_options, 0,

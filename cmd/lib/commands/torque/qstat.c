@@ -1,4 +1,4 @@
-/* qstat's tables of jobs, and qselect, in Torque's layouts. */
+/* qstat's tables of jobs, in Torque's layouts. */
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <string.h>
@@ -153,8 +153,7 @@ static char **wanted_users(struct cli *cli, const struct arguments *arguments)
                  : NULL;
 }
 
-/* A host may be a pattern, such as `*.example.org`. */
-static bool is_owned_by_any(const Waka__JobSpec *spec, char *const *users)
+bool qstat_is_owned_by_any(const Waka__JobSpec *spec, char *const *users)
 {
     for (; *users; users++) {
         const char *host = strchrnul(*users, '@');
@@ -180,7 +179,7 @@ static bool select_job(struct cli *cli, const Waka__Job *job, void *data, GError
 {
     struct selection *selection = data;
     selection->listed++;
-    if (selection->users && !is_owned_by_any(job->spec, selection->users))
+    if (selection->users && !qstat_is_owned_by_any(job->spec, selection->users))
         return true;
     return selection->with_members ? visit_members(cli, job, print_if_in_state, selection, error)
                                    : print_if_in_state(cli, job, selection, error);
@@ -349,25 +348,3 @@ const struct command qstat_commands[] = {
      qstat_options, COMMAND_STALE, run_qstat, .exit_codes = torque_exit_codes},
     {0},
 };
-
-static bool differs(const char *wanted, const char *value)
-{
-    return wanted && !g_str_equal(wanted, value);
-}
-
-static void print_id(struct cli *cli, const Waka__Job *job, const struct selection *selection)
-{
-    if (!differs(option_value(selection->arguments, "N"), job->spec->name) &&
-        !differs(option_value(selection->arguments, "A"), job->spec->account))
-        cli_print(cli, "%s\n", full_id(cli, job->id, job->spec->array));
-}
-
-bool run_qselect(struct cli *cli, const struct arguments *arguments, GError **error)
-{
-    const char *letters = option_value(arguments, "s");
-    if (letters && letters[strspn(letters, "CEHQRSTW")])
-        return fail_usage(error, "-s takes letters from CEHQRSTW, not '%s'", letters);
-    struct selection selection = {arguments, wanted_users(cli, arguments), letters,
-                                  .with_members = true, .print = print_id};
-    return select_from_class(cli, option_value(arguments, "q") ?: "", &selection, error);
-}

@@ -4,10 +4,15 @@
 
 #include "cmd/lib/cli/cli.h"
 
+/* By `USER[@HOST]`, where a host may be a pattern, such as `*.example.org`. */
+bool qstat_is_owned_by_any(const Waka__JobSpec *spec, char *const *users);
+
 /* qstat_full.c: all of a job's attributes, as -f, -x and -F json give them. */
 void qstat_print_attributes(struct cli *cli, const Waka__Job *job, bool wrapped);
 void qstat_print_xml(struct cli *cli, const Waka__Job *job);
 json_t *qstat_job_object(struct cli *cli, const Waka__Job *job);
+/* Its Hold_Types: of u, o and s, or else n. */
+const char *qstat_hold_letters(struct cli *cli, const Waka__JobStatus *status);
 
 /* qstat_json.c. `printed` counts the jobs that came before. */
 void qstat_json_add(struct cli *cli, const Waka__Job *job, size_t printed);

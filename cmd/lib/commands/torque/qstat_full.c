@@ -125,13 +125,19 @@ static void add_launch(struct attributes *list, const Waka__Job *job)
     add(list, "init_work_dir", "%s", path_text(list->cli, launch->start_directory));
 }
 
-static void add_progress(struct attributes *list, const Waka__JobStatus *status)
+const char *qstat_hold_letters(struct cli *cli, const Waka__JobStatus *status)
 {
     const uint32_t system_holds = WAKA__HOLD__HOLD_SYSTEM | WAKA__HOLD__HOLD_DEPENDENCY;
+    const char *letters = arena_printf(
+        cli->arena, "%s%s%s", status->holds & WAKA__HOLD__HOLD_USER ? "u" : "",
+        status->holds & WAKA__HOLD__HOLD_BATCH ? "o" : "", status->holds & system_holds ? "s" : "");
+    return *letters ? letters : "n";
+}
+
+static void add_progress(struct attributes *list, const Waka__JobStatus *status)
+{
     add(list, "exec_host", "%s", exec_host_text(list->cli, status));
-    add(list, "Hold_Types", "%s%s%s%s", status->holds & WAKA__HOLD__HOLD_USER ? "u" : "",
-        status->holds & WAKA__HOLD__HOLD_BATCH ? "o" : "", status->holds & system_holds ? "s" : "",
-        status->holds & (JOB_ALL_HOLDS | system_holds) ? "" : "n");
+    add(list, "Hold_Types", "%s", qstat_hold_letters(list->cli, status));
     add(list, "comment", "%s", status->note);
     if (status->state != WAKA__JOB_STATE__JOB_STATE_QUEUED)
         add_time(list, "start_time", status->started_s);

@@ -7,9 +7,9 @@
 #include "cmd/lib/submit/dialect.h"
 #include "cmd/lib/submit/revision.h"
 
-const struct option_spec *alter_options(struct arena *arena, const struct command *command)
+const struct option_spec *alter_options(const struct cli *cli, const struct command *command)
 {
-    return dialect_options(arena, command->dialect, NULL, OPTION_ALTERS, command->options);
+    return dialect_options(cli, command->dialect, NULL, OPTION_ALTERS, command->options);
 }
 
 const Waka__JobSpec *alter_job(struct cli *cli, uint64_t id, const struct arguments *arguments,
@@ -103,6 +103,11 @@ bool run_alter(struct cli *cli, const struct arguments *arguments, GError **erro
     struct arguments choosing = alter_choosing_options(arguments);
     if (!changes.n_options)
         return fail_usage(error, "say what to change, as with -l walltime=2:00:00");
+    for (size_t i = 0; i < changes.n_options; i++) {
+        const struct option_spec *spec = changes.options[i].spec;
+        if (spec->lacking)
+            return fail_unsupported(error, option_label(cli->arena, spec), spec->lacking);
+    }
     const GArray *chosen = choose_jobs(cli, &choosing, false, error);
     for (unsigned i = 0; chosen && i < chosen->len; i++)
         if (!alter_chosen(cli, g_array_index(chosen, struct choice, i), &changes, error))

@@ -4,7 +4,7 @@
 #include "cmd/lib/cli/cli.h"
 
 /* A command's `make_options`: those of its dialect that can alter a job, then its own. */
-const struct option_spec *alter_options(struct arena *arena, const struct command *command);
+const struct option_spec *alter_options(const struct cli *cli, const struct command *command);
 
 /* Returns the job as it was asked to be, or NULL. */
 const Waka__JobSpec *alter_job(struct cli *cli, uint64_t id, const struct arguments *arguments,

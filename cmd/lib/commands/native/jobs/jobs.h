@@ -6,13 +6,11 @@
 #include "sched/model/array.h"
 #include "sched/model/job_fields.h"
 
-typedef bool command_function(struct cli *cli, const struct arguments *arguments, GError **error);
-
-command_function run_submit, run_jobs, run_script, run_cancel, run_hold, run_release, run_wait;
-command_function run_alter, run_rerun, run_signal, run_logs, run_qselect;
+command_runner run_submit, run_jobs, run_script, run_cancel, run_hold, run_release, run_wait;
+command_runner run_alter, run_rerun, run_signal, run_logs;
 
 /* submit.c: a command's `make_options`, and a dialect's `reply`. */
-const struct option_spec *submit_options(struct arena *arena, const struct command *command);
+const struct option_spec *submit_options(const struct cli *cli, const struct command *command);
 const char *submit_reply_full_id(const struct submission *submission, uint64_t id);
 #define SUBMIT_DETAILS                                                                             \
     "The script is the operand or standard input, and is copied at once. Its #PBS lines, up to\n"  \

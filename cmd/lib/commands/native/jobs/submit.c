@@ -71,9 +71,9 @@ static bool send_submission(struct cli *cli, struct submission *submission, GErr
     return job && (replying_dialect(submission)->report_end ?: report_end)(submission, job, error);
 }
 
-const struct option_spec *submit_options(struct arena *arena, const struct command *command)
+const struct option_spec *submit_options(const struct cli *cli, const struct command *command)
 {
-    return dialect_options(arena, command->dialect, NULL, 0, command->options);
+    return dialect_options(cli, command->dialect, NULL, 0, command->options);
 }
 
 bool run_submit(struct cli *cli, const struct arguments *arguments, GError **error)

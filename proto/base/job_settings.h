@@ -1,0 +1,18 @@
+/* How a submission tells the supervisor to set up a job: as entries of its environment.
+ *
+ * Replicas of every version store an environment and pass it on whole, so these also hold during an
+ * upgrade. */
+#pragma once
+
+/* Set if the script is to read its owner's login profile first. */
+#define JOB_LOGIN_VARIABLE "WAKA_LOGIN"
+
+/* The umask, in octal, for the job's processes. */
+#define JOB_UMASK_VARIABLE "WAKA_UMASK"
+/* For its output and error files. */
+#define JOB_OUTPUT_UMASK_VARIABLE "WAKA_OUTPUT_UMASK"
+
+enum {
+    JOB_UMASK_PRIVATE = 0077, /* In place of one that is missing or malformed. */
+    JOB_UMASK_MAX = 0777,
+};
