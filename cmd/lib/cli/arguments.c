@@ -82,6 +82,13 @@ static bool fail_unknown(const struct parser *parser, const char *typed, GError 
     return fail_usage(error, "unknown option %s; the options are%s", typed, known->str);
 }
 
+/* A form such as `[env|set] HOW` says that the first is one of those words, or is left out. */
+static bool is_first_of_two(const struct option_spec *spec, const char *value)
+{
+    g_auto(GStrv) words = g_strsplit_set(spec->value, "[|]", -1);
+    return *spec->value != '[' || g_strv_contains((const char *const *)words, value);
+}
+
 /* `attached` is a value that came in the option's own word, or NULL. */
 static bool take_option(struct parser *parser, const struct option_spec *spec, const char *typed,
                         const char *attached, GError **error)
@@ -96,7 +103,7 @@ static bool take_option(struct parser *parser, const struct option_spec *spec, c
         return fail_usage(error, "%s needs a value: %s %s", typed, typed, spec->value);
 
     struct given_option given = {spec, !spec->value ? "" : attached ?: *parser->next_word++};
-    if (spec->flags & OPTION_TWO_VALUES) {
+    if (spec->flags & OPTION_TWO_VALUES && is_first_of_two(spec, given.value)) {
         if (!*parser->next_word)
             return fail_usage(error, "%s needs two values: %s %s", typed, typed, spec->value);
         given.value = arena_printf(parser->arena, "%s %s", given.value, *parser->next_word++);

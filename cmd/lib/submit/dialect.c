@@ -79,11 +79,13 @@ static void add_refused_words(struct option_table *table, const struct dialect *
 {
     for_each_option (row, dialect->options)
         if (row->flags & OPTION_ONE_DASH)
-            add_row(table, (struct option_spec){.name = row->name,
-                                                .value = row->value,
-                                                .read = refuse_word,
-                                                .flags = row->flags &
-                                                         (OPTION_ONE_DASH | OPTION_TWO_VALUES)});
+            add_row(table,
+                    (struct option_spec){.name = row->name,
+                                         .value = row->value,
+                                         .read = refuse_word,
+                                         .flags = row->flags &
+                                                  (OPTION_ONE_DASH | OPTION_TWO_VALUES |
+                                                   OPTION_VALUE_OPTIONAL | OPTION_MAY_BE_EMPTY)});
 }
 
 const struct option_spec *dialect_options(const struct cli *cli, const struct dialect *dialect,

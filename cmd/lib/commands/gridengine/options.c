@@ -206,16 +206,21 @@ static bool read_validation(struct submission *submission, const char *value, GE
 
 /* clang-format off */
 #define HARMLESS(name, value, why) {0, name, value, .flags = WORD | ALTERS, .harmless_because = why}
-/* These must not be read as letters: `-verbose` is not `-v erbose`. */
-#define REFUSED(name, what) {0, name, .flags = WORD, .lacking = what}
+/* These must not be read as letters: `-verbose` is not `-v erbose`. Nor may a value that follows be
+ * taken for the script. */
+#define REFUSED(name, what) \
+    {0, name, "VALUE", .flags = WORD | OPTION_VALUE_OPTIONAL | OPTION_MAY_BE_EMPTY | OPTION_EARLY, \
+     .lacking = what}
 #define OF_QRSH(name) REFUSED(name, "qrsh or qsh; see waka submit -I and waka-rsh")
 #define OF_UNIVA(name) REFUSED(name, "such option of Univa's Grid Engine")
 
 const struct option_spec gridengine_options[] = {
     {'N', NULL, "NAME", "the job's name", NULL, ALTERS, "name"},
-    {'l', NULL, "LIST", "resources, such as h_rt=1:00:00,h_vmem=2G", gridengine_read_resources, ALTERS},
+    {'l', NULL, "LIST", "resources, such as h_rt=1:00:00,h_vmem=2G", gridengine_read_resources,
+     ALTERS},
     {'q', NULL, "CLASS[@HOST]", "the class, and a node", gridengine_read_queue, ALTERS},
-    {0, "pe", "NAME SLOTS", "slots, on one node or anywhere", gridengine_read_slots, WORD | OPTION_TWO_VALUES | ALTERS},
+    {0, "pe", "NAME SLOTS", "slots, on one node or anywhere", gridengine_read_slots,
+     WORD | OPTION_TWO_VALUES | ALTERS},
     {'P', NULL, "NAME", "the account", read_project, ALTERS | OPTION_MAY_BE_EMPTY},
     {'A', NULL, "NAME", "the same, for a job with no -P", read_account, ALTERS},
     {0, "ar", "NAME", "run only in this reservation", NULL, WORD | ALTERS, "reservation"},
@@ -229,26 +234,34 @@ const struct option_spec gridengine_options[] = {
     {'b', NULL, "y|n", "the operands are a command", read_binary, OPTION_EARLY},
     {0, "shell", "y|n", "whether a shell reads a command", read_shell, WORD},
     {'V', NULL, NULL, "pass on the whole environment", environment_export_all},
-    {'v', NULL, "A=1,B", "pass on these variables", environment_read_variables, OPTION_MAY_BE_EMPTY},
+    {'v', NULL, "A=1,B", "pass on these variables", environment_read_variables,
+     OPTION_MAY_BE_EMPTY},
     {'t', NULL, "FIRST-LAST[:STEP]", "an array", read_tasks},
     {0, "tc", "N", "tasks of the array that run at a time", timing_read_throttle, WORD | ALTERS},
     {'h', NULL, NULL, "submit it with a user hold", options_hold},
     {'a', NULL, "DATE", "not before [[CC]YY]MMDDhhmm[.SS]", read_start, ALTERS},
-    {0, "hold_jid", "JOB|NAME,...", "start once these have ended", read_awaited, WORD | ALTERS | OPTION_MAY_BE_EMPTY},
-    {0, "hold_jid_ad", "JOB|NAME,...", "the same: every task waits for all of theirs", read_awaited, WORD | ALTERS | OPTION_MAY_BE_EMPTY},
+    {0, "hold_jid", "JOB|NAME,...", "start once these have ended", read_awaited,
+     WORD | ALTERS | OPTION_MAY_BE_EMPTY},
+    {0, "hold_jid_ad", "JOB|NAME,...", "the same: every task waits for all of theirs",
+     read_awaited, WORD | ALTERS | OPTION_MAY_BE_EMPTY},
     {'m', NULL, "abe|n", "when to send mail", read_mail_events, ALTERS},
     {'M', NULL, "ADDRESS,...", "to these, instead of you", options_read_recipients, ALTERS},
     {'r', NULL, "y|n", "whether the job may be run again", options_read_rerunnable, ALTERS},
-    {'R', NULL, "y|n", "whether it may have a priority reservation", options_read_may_reserve, ALTERS},
-    {0, "notify", NULL, "send SIGUSR2 before a kill, and SIGUSR1 before a suspension", notify, WORD | ALTERS},
+    {'R', NULL, "y|n", "whether it may have a priority reservation", options_read_may_reserve,
+     ALTERS},
+    {0, "notify", NULL, "send SIGUSR2 before a kill, and SIGUSR1 before a suspension", notify,
+     WORD | ALTERS},
     {0, "terse", NULL, "print only the job's number", be_terse, WORD},
     {0, "sync", "y|n", "wait until it ends; an interrupt deletes it", read_sync, WORD},
-    {0, "verify", NULL, "submit nothing: print how it was read", options_check, WORD},
+    {0, "verify", NULL, "submit nothing: print how it was read", options_check,
+     WORD | OPTION_EARLY},
     {'w', NULL, "LEVEL", "with v or p, as -verify; e has no effect", read_validation},
-    {'C', NULL, "PREFIX", "what directives begin with", options_read_prefix, OPTION_MAY_BE_EMPTY | OPTION_EARLY},
+    {'C', NULL, "PREFIX", "what directives begin with", options_read_prefix,
+     OPTION_MAY_BE_EMPTY | OPTION_EARLY},
     {0, "@", "FILE", "read options from this file", read_options_file, WORD},
     {0, "clear", NULL, "forget the options so far", clear, WORD},
-    {0, "soft", NULL, "drop the -l and -q that follow, with a warning", gridengine_read_soft, WORD | ALTERS},
+    {0, "soft", NULL, "drop the -l and -q that follow, with a warning", gridengine_read_soft,
+     WORD | ALTERS},
     {0, "hard", NULL, "end -soft", gridengine_read_hard, WORD | ALTERS},
     {0, "now", "n", "wait to start; y is refused", read_only_no, WORD},
     {0, "pty", "n", "have no terminal; y is refused", read_only_no, WORD},
@@ -258,13 +271,15 @@ const struct option_spec gridengine_options[] = {
     HARMLESS("js", "SHARE", BY_POLICY),
     HARMLESS("dl", "DATE", BY_POLICY),
     HARMLESS("ot", "TICKETS", BY_POLICY),
-    HARMLESS("binding", "HOW", "the node binds each job to its processors"),
+    {0, "binding", "[env|pe|set] HOW", .flags = WORD | ALTERS | OPTION_TWO_VALUES,
+     .harmless_because = "the node binds each job to its processors"},
     HARMLESS("ac", "A=1,...", "jobs have no context"),
     HARMLESS("dc", "A,...", "jobs have no context"),
     HARMLESS("sc", "A=1,...", "jobs have no context"),
     REFUSED("jsv", "submission verifiers"),
     REFUSED("masterq", "class of its own for a job's first node"),
-    OF_QRSH("display"), OF_QRSH("inherit"), OF_QRSH("noshell"), OF_QRSH("nostdin"), OF_QRSH("verbose"),
+    OF_QRSH("display"), OF_QRSH("inherit"), OF_QRSH("noshell"), OF_QRSH("nostdin"),
+    OF_QRSH("verbose"),
     OF_UNIVA("adds"), OF_UNIVA("bgio"), OF_UNIVA("clearp"), OF_UNIVA("clears"), OF_UNIVA("jc"),
     OF_UNIVA("masterl"), OF_UNIVA("mbind"), OF_UNIVA("mods"), OF_UNIVA("par"), OF_UNIVA("rdi"),
     OF_UNIVA("rou"), OF_UNIVA("tcon"), OF_UNIVA("umask"), OF_UNIVA("version"), OF_UNIVA("xd"),

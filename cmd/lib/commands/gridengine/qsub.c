@@ -1,5 +1,5 @@
-/* Grid Engine's qsub, as a command of its own. Torque's reads Grid Engine's jobs too, but replies as
- * Torque does. */
+/* Grid Engine's qsub, as a command of its own. Torque's reads Grid Engine's jobs too, but replies
+ * as Torque does. */
 #include "cmd/lib/commands/gridengine/commands.h"
 #include "cmd/lib/commands/gridengine/dialect.h"
 #include "cmd/lib/commands/native/jobs/jobs.h"

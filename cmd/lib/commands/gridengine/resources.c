@@ -91,8 +91,10 @@ static bool read_exclusive(struct submission *submission, const char *value, GEr
 
 /* clang-format off */
 #define PER_SLOT(name) \
-    {0, name, "SIZE", "memory for each slot; of several, the largest applies", read_memory, OPTION_UNLISTED}
-#define NOT_LIMITED(name) {0, name, .harmless_because = "only time and memory are limited; use ulimit"}
+    {0, name, "SIZE", "memory for each slot; of several, the largest applies", read_memory, \
+     OPTION_UNLISTED}
+#define NOT_LIMITED(name) \
+    {0, name, .harmless_because = "only time and memory are limited; use ulimit"}
 /* clang-format on */
 
 const struct option_spec gridengine_resources[] = {

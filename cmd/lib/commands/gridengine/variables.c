@@ -29,12 +29,6 @@ static const char *get_step(const struct job_context *job)
     return job->spec->array ? job_variable_number(job, job->spec->array->step) : "undefined";
 }
 
-/* For an array, -t replaces it. */
-static const char *get_last(const struct job_context *job)
-{
-    return "undefined";
-}
-
 static const char *get_restarted(const struct job_context *job)
 {
     return job->order->attempt > 1 ? "1" : "0";
@@ -100,15 +94,16 @@ static const char *get_host_file(const struct job_context *job)
     return job->host_file;
 }
 
+/* -v can replace those that are made at submission, as it should for names that users have too. */
 static const struct job_variable rows[] = {
     {"JOB_ID", get_id},
     {"JOB_NAME", job_variable_name},
     {"JOB_SCRIPT", get_script},
-    {"REQNAME", job_variable_name},
-    {"REQUEST", job_variable_name},
-    {"ENVIRONMENT", .constant = "BATCH"},
+    {"REQNAME", job_variable_name, .at_submission = true},
+    {"REQUEST", job_variable_name, .at_submission = true},
+    {"ENVIRONMENT", .constant = "BATCH", .at_submission = true},
     {"RESTARTED", get_restarted},
-    {"TMP", .constant = SAME_AS_TMPDIR},
+    {"TMP", .constant = SAME_AS_TMPDIR, .at_submission = true},
     {"QUEUE", job_variable_class},
     {"NSLOTS", job_variable_procs},
     {"NHOSTS", job_variable_node_count},
@@ -122,7 +117,7 @@ static const struct job_variable rows[] = {
     {"SGE_STDERR_PATH", get_errors},
     {"SGE_TASK_ID", get_task_id},
     {"SGE_TASK_FIRST", get_first, .at_submission = true},
-    {"SGE_TASK_LAST", get_last, .at_submission = true},
+    {"SGE_TASK_LAST", .constant = "undefined", .at_submission = true}, /* -t replaces it. */
     {"SGE_TASK_STEPSIZE", get_step, .at_submission = true},
     {"SGE_O_WORKDIR", job_variable_submit_directory},
     {"SGE_O_HOST", job_variable_submit_host},

@@ -228,9 +228,9 @@ const struct option_spec torque_options[] = {
      options_command, OPTION_EARLY},
     {0, "wait", NULL, "wait until it ends, and exit with its status", options_wait},
     {0, "check", NULL, "submit nothing: print how the script and the options were read",
-     options_check},
+     options_check, OPTION_EARLY},
     /* So that `-dry-run` is not read as `-d ry-run`. */
-    {0, "dry-run", .read = options_check},
+    {0, "dry-run", .read = options_check, .flags = OPTION_EARLY},
 
     {'b', NULL, "SECONDS", .harmless_because = "set WAKA_TIMEOUT instead"},
     {'c', NULL, "OPTIONS", .flags = ALTERS, .harmless_because = "jobs are not checkpointed"},

@@ -17,6 +17,7 @@ static void print_launch(struct cli *cli, const Waka__Launch *launch)
     print_field(cli, "starts in",
                 launch->start_directory.len ? path_text(cli, launch->start_directory)
                                             : "your home");
+    print_field(cli, "input", path_text(cli, launch->input_path));
     print_field(cli, "output", path_text(cli, launch->output_path));
     print_field(cli, "error", path_text(cli, launch->error_path));
     print_field(cli, "join", joins[launch->join]);
