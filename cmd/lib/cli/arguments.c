@@ -103,7 +103,7 @@ static bool take_option(struct parser *parser, const struct option_spec *spec, c
         return fail_usage(error, "%s needs a value: %s %s", typed, typed, spec->value);
 
     struct given_option given = {spec, !spec->value ? "" : attached ?: *parser->next_word++};
-    if (spec->flags & OPTION_TWO_VALUES && is_first_of_two(spec, given.value)) {
+    if (spec->value && spec->flags & OPTION_TWO_VALUES && is_first_of_two(spec, given.value)) {
         if (!*parser->next_word)
             return fail_usage(error, "%s needs two values: %s %s", typed, typed, spec->value);
         given.value = arena_printf(parser->arena, "%s %s", given.value, *parser->next_word++);

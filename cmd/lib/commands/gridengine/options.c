@@ -74,12 +74,11 @@ static bool read_mail_events(struct submission *submission, const char *value, G
     struct gridengine_reading *reading = gridengine_reading(submission);
     if (!options_read_mail_events(submission, value, error))
         return false;
-    Waka__Mail *mail = submission->spec->mail,
-               *earlier = g_str_equal(value, "n") ? NULL : &reading->mail;
-    if (earlier) {
-        mail->at_abort |= earlier->at_abort;
-        mail->at_begin |= earlier->at_begin;
-        mail->at_end |= earlier->at_end;
+    Waka__Mail *mail = submission->spec->mail;
+    if (!g_str_equal(value, "n")) {
+        mail->at_abort |= reading->mail.at_abort;
+        mail->at_begin |= reading->mail.at_begin;
+        mail->at_end |= reading->mail.at_end;
     }
     reading->mail = *mail;
     return true;
@@ -90,7 +89,7 @@ static bool read_mail_events(struct submission *submission, const char *value, G
 static bool read_interpreter(struct submission *submission, const char *value, GError **error)
 {
     char **items = submission_split(submission, value, ",");
-    const char *chosen = *items;
+    const char *chosen = *items ?: value;
     for (char **item = items; *item; item++)
         if (**item == ':' || (**item && !strchr(*item, ':')))
             chosen = *item;
@@ -205,12 +204,12 @@ static bool read_validation(struct submission *submission, const char *value, GE
 #define BY_POLICY "priority comes from the site's policy"
 
 /* clang-format off */
-#define HARMLESS(name, value, why) {0, name, value, .flags = WORD | ALTERS, .harmless_because = why}
+#define HARMLESS(name, value, why) {0, name, value, .flags = WORD | ALTERS, .harmless_because = (why)}
 /* These must not be read as letters: `-verbose` is not `-v erbose`. Nor may a value that follows be
  * taken for the script. */
 #define REFUSED(name, what) \
     {0, name, "VALUE", .flags = WORD | OPTION_VALUE_OPTIONAL | OPTION_MAY_BE_EMPTY | OPTION_EARLY, \
-     .lacking = what}
+     .lacking = (what)}
 #define OF_QRSH(name) REFUSED(name, "qrsh or qsh; see waka submit -I and waka-rsh")
 #define OF_UNIVA(name) REFUSED(name, "such option of Univa's Grid Engine")
 
