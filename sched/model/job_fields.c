@@ -40,6 +40,8 @@ static struct job_value get_may_reserve(const Waka__JobSpec *spec)
 const struct job_field job_fields[] = {
     {"name", "name", AT(TEXT, name), JOB_FIELD_UNTIL_END, JOB_NAME_BYTES_MAX,
      .asks_for_nothing = true},
+    {"comment", "comment", AT(TEXT, comment), JOB_FIELD_UNTIL_END, 1000, .attribute = "comment",
+     .asks_for_nothing = true, .format = 2},
     {"class", "class", AT(TEXT, queue), JOB_FIELD_UNTIL_START, JOB_WORD_BYTES_MAX,
      .attribute = "queue"},
     {"account", "account", AT(TEXT, account), JOB_FIELD_UNTIL_START, JOB_WORD_BYTES_MAX,

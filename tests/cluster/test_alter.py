@@ -78,3 +78,17 @@ def test_a_patch_changes_only_the_fields_that_it_names(start_cluster):
         assert patch("request", request={"tasks": 2 ** 31}, revision=2) == "INVALID"
         assert patch("request", request={"tasks": 3}, revision=2) == "OK"
     assert cluster.jobs()[job]["procs"] == 3
+
+
+def test_a_comment_is_kept_shown_and_changed_until_the_job_ends(start_cluster):
+    cluster = start_cluster(replicas=1, nodes=1)
+    assert "comment      run 4" in cluster.run("waka submit --check --comment 'run 4'").stdout
+    job = cluster.json("waka submit --comment 'run 4, <ü>'", stdin="sleep 60")["id"]
+    assert cluster.wait_for_state(job, "running")["comment"] == "run 4, <ü>"
+    for command, comment in [("waka alter --comment ''", None), ("mjobctl -m comment=a", "a"),
+                             ("qalter -W 'comment=b, c'", "b, c")]:
+        cluster.run(f"{command} {job}")
+        assert cluster.jobs()[job]["comment"] == comment
+    assert "    comment = b, c\n" in cluster.run("qstat -f").stdout
+    said = cluster.run("waka", "alter", "--comment", "x" * 1001, job, status=1).stderr
+    assert "longer than the limit of 1000" in said

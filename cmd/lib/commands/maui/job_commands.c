@@ -50,6 +50,7 @@ static const struct option_spec changeable[] = {
     {0, "wclimit+", "TIME", "more of it", read_walltime, OPTION_UNLISTED | OPTION_MAY_BE_EMPTY},
     {0, "wclimit-", "TIME", "less of it", read_walltime, OPTION_UNLISTED | OPTION_MAY_BE_EMPTY},
     {0, "jobname", "NAME", "the name", .flags = OPTION_UNLISTED, "name"},
+    {0, "comment", "TEXT", "the comment", .flags = OPTION_UNLISTED, "comment"},
     {0, "class", "CLASS", "the class", .flags = OPTION_UNLISTED, "class"},
     {0, "account", "NAME", "the account", .flags = OPTION_UNLISTED, "account"},
     {0, "qos", "NAME", "the QOS", .field = "qos"},
@@ -82,7 +83,7 @@ static bool modify_jobs(struct cli *cli, const struct arguments *arguments, GErr
         const Waka__JobSpec *spec = alter_job(cli, ids[i], arguments, error);
         if (!spec && row && row->field &&
             g_error_matches(*error, WAKA_ERROR, WAKA__STATUS__STATUS_WRONG_STATE))
-            g_prefix_error(error, "only wclimit and jobname can be changed at any time: ");
+            g_prefix_error(error, "only wclimit, jobname and comment can be changed at any time: ");
         if (!spec)
             return false;
         if (row->read == read_walltime)
@@ -162,7 +163,8 @@ static const struct option_spec mjobctl_options[] = {
     {'r', NULL, NULL, "resume (ADMIN2)"},
     {'N', NULL, "signal=SIGNAL", "send a signal"},
     {'m', NULL, "NAME=VALUE",
-     "change wclimit (also by += and -=), jobname, class, account, qos, partition or advres",
+     "change wclimit (also by += and -=), jobname, comment, class, account, qos, partition or "
+     "advres",
      read_change},
     {'x', NULL, NULL, "start now, as runjob does (ADMIN2)"},
     ALTER_FORCE_OPTION,

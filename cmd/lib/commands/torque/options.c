@@ -83,6 +83,7 @@ const struct option_spec torque_attributes[] = {
     {0, "group_list", "GROUP", "run with this group of yours", read_group},
     {0, "umask", "0NNN", "of the job and of its output files, in octal", environment_read_umask},
     {0, "x", "NAME:VALUE;...", "resources, as Maui takes them", read_extensions},
+    {0, "comment", "TEXT", "your own words about the job", NULL, OPTION_MAY_BE_EMPTY, "comment"},
     {0, "block", "true|false", "as --wait", read_block},
     {0, "fault_tolerant", .harmless_because = "a job ends or is requeued when it loses a node"},
     {0, "job_radix", .harmless_because = "each node hears of its jobs from a replica"},

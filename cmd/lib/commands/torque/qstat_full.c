@@ -134,11 +134,12 @@ const char *qstat_hold_letters(struct cli *cli, const Waka__JobStatus *status)
     return *letters ? letters : "n";
 }
 
-static void add_progress(struct attributes *list, const Waka__JobStatus *status)
+static void add_progress(struct attributes *list, const Waka__Job *job)
 {
+    const Waka__JobStatus *status = job->status;
     add(list, "exec_host", "%s", exec_host_text(list->cli, status));
     add(list, "Hold_Types", "%s", qstat_hold_letters(list->cli, status));
-    add(list, "comment", "%s", status->note);
+    add(list, *job->spec->comment ? "sched_hint" : "comment", "%s", status->note);
     if (status->state != WAKA__JOB_STATE__JOB_STATE_QUEUED)
         add_time(list, "start_time", status->started_s);
     add(list, "start_count", "%u", status->attempt);
@@ -167,7 +168,7 @@ static struct attributes attributes_of(struct cli *cli, const Waka__Job *job, bo
     if (spec->launch)
         add_launch(&list, job);
     add(&list, "euser", "%s", spec->user);
-    add_progress(&list, job->status);
+    add_progress(&list, job);
     add(&list, "submit_host", "%s", spec->submit_host);
     return list;
 }

@@ -51,6 +51,8 @@ static const struct option_spec options[] = {
     {0, "memory-per-task", "SIZE", "such as 2gb", read_memory_per_task, OPTION_ALTERS},
     {0, "memory-per-node", "SIZE", "the same, with --nodes or --tasks-per-node",
      read_memory_per_node, OPTION_ALTERS},
+    {0, "comment", "TEXT", "your own words about the job, which every user can read", NULL,
+     OPTION_ALTERS | OPTION_MAY_BE_EMPTY, "comment"},
     /* With no letter, since -h is help. */
     {0, "hold", NULL, "submit it with a user hold", options_hold},
     {0},
