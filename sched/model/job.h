@@ -18,6 +18,7 @@ enum {
     JOB_CHUNKS_MAX = 4096,
     JOB_UNITS_MAX = 1000000,
     JOB_PROCS_MAX = 10000000,
+    JOB_TASKS_PER_PROC_MAX = 1024,
     JOB_GRES_COUNT_MAX = 1000000000,
     JOB_LIST_MAX = 64, /* Features, or generic resources, in one list. */
     JOB_CONDITIONS_MAX = 10000,

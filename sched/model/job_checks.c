@@ -80,8 +80,11 @@ static bool check_chunk(const Waka__Chunk *chunk, GError **error)
            check_names("features", "a feature", chunk->features, chunk->n_features, JOB_LIST_MAX,
                        error) &&
            check_unit(chunk->unit, error) &&
-           (chunk->tasks <= MAX(chunk->unit ? chunk->unit->procs : 0, 1) ||
-            fail(error, INVALID, "%u processes need as many processors", chunk->tasks));
+           job_check_at_most("processes for each processor",
+                             chunk->tasks / MAX(chunk->unit ? chunk->unit->procs : 0, 1),
+                             JOB_TASKS_PER_PROC_MAX, error) &&
+           job_check_at_most("processes", (uint64_t)chunk->tasks * chunk->count, JOB_PROCS_MAX,
+                             error);
 }
 
 static bool check_each_chunk(Waka__Chunk *const *chunks, size_t count, GError **error)

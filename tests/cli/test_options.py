@@ -71,7 +71,7 @@ def test_requests_come_to_chunks(shell, options, chunks):
     ("--nodes 1-2 --tasks 9 --tasks-per-node 3", "may have at most 2"),
     ("--nodes 4-2", "may have at most 2"),
     ("--tasks 1000000 --procs-per-task 10000000", "over the limit"),
-    ("-l select=1:ncpus=2:mpiprocs=4", "4 processes need as many processors"),
+    ("-l select=1:ncpus=2:mpiprocs=4000", "for each processor: 2000 is over the limit"),
     ("-l procs=4,ncpus=2", "ncpus=2 disagrees"),
     ("-l nodes=1#solo", "only #excl or #shared"),
     ("-l hostlist=a+b^", "choice among hosts"),

@@ -73,6 +73,7 @@ def test_the_node_file_has_a_line_for_each_process(start_cluster):
     cluster = start_cluster(replicas=1, nodes=2)
     for options, counts in [("-l select=2:ncpus=4:mpiprocs=1", [1, 1]),
                             ("-l select=1:ncpus=4:mpiprocs=1+1:ncpus=3", [1, 3]),
+                            ("-l select=1:mpiprocs=4", [4]),
                             ("-l nodes=2:ppn=3", [3, 3]),
                             ("--nodes 2", [1, 1]),
                             ("--nodes 2 --tasks 3 --procs-per-task 2", [2, 1])]:

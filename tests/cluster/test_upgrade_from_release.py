@@ -217,3 +217,28 @@ def test_a_store_that_the_release_left_refusing_writes_heals(start_cluster, rele
     new = Cluster(prefix, old.cwd, old.directory)
     new.restart()
     assert runs(new, "replica-1") and new.qsub("true", "-h") == 3
+
+
+def test_jobs_are_altered_across_versions(start_cluster, release, prefix):
+    old = start_cluster(replicas=1, nodes=1, programs=release)
+    new = Cluster(prefix, old.cwd, old.directory)
+    new.env["WAKA_SERVER"] = old.env["WAKA_SERVER"]
+
+    def size_after(client, change, job):
+        client.run(f"qalter {change} {job}")
+        [chunk] = new.jobs()[job]["chunks"]
+        return chunk["count"], chunk["procs"], chunk["memory_mb"]
+
+    first = old.qsub("true", "-h", "-l", "nodes=1:ppn=2,pmem=1gb")
+    assert size_after(new, "-l nodes=1:ppn=4", first) == (1, 4, 4096)
+    replace_replica(new, 1)
+    assert size_after(new, "-l nodes=2:ppn=3", first) == (2, 3, 3072)
+    for options in "--comment x", "--nodes 2", "-N a/b":
+        assert "needs format 2" in new.run(f"waka submit {options}", status=1).stderr
+    assert "finalized" in new.run("qsub -h -l select=1:ncpus=2:mpiprocs=1").stderr
+
+    new.run("waka cluster finalize")
+    second = new.qsub("true", "-h", "-l", "nodes=1:ppn=2,mem=1gb", "-W", "comment=kept")
+    assert size_after(old, "-l nodes=2:ppn=2", second) == (2, 2, 512)
+    assert size_after(new, "-l mem=4gb", second) == (2, 2, 2048)
+    assert new.jobs()[second]["comment"] == "kept"

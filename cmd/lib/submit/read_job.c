@@ -91,7 +91,7 @@ static bool finish(struct submission *submission, GError **error)
     Waka__JobSpec *spec = submission->spec;
     if (spec->array && !spec->array->places)
         return fail_usage(error, "a limit on running members needs an array: -t FIRST-LAST%%LIMIT");
-    spec->launch->dialect = dialect->stored_as;
+    spec->launch->dialect = dialect->stored_as ?: spec->launch->dialect;
     if (!resources_finish(submission, error) || !paths_finish_directories(submission, error) ||
         !paths_finish_streams(submission, error))
         return false;

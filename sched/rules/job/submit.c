@@ -31,27 +31,32 @@ static Waka__JobSpec *editable_copy(struct arena *arena, const Waka__JobSpec *as
     return spec;
 }
 
-/* Format 1 does without the request, whose chunks say enough to run the job. */
+/* Format 1 does without these, since the chunks say enough to run the job. */
+static void drop_request(struct call *call, Waka__JobSpec *spec)
+{
+    bool had_tasks = false;
+    spec->request = NULL;
+    for (size_t i = 0; i < spec->n_chunks; i++) {
+        had_tasks |= spec->chunks[i]->tasks;
+        spec->chunks[i]->tasks = 0;
+    }
+    if (had_tasks)
+        call_warn(call,
+                  "PBS_NODEFILE has a line for each processor until the upgrade is finalized");
+}
+
 static bool fit_format(struct call *call, Waka__JobSpec *spec, GError **error)
 {
-    if (!model_has_format(call->model, 2)) {
-        if (spec->notify || spec->soft_walltime_s)
-            call_warn(call, "the job gets no warning signal until the upgrade is finalized");
-        spec->request = NULL;
-        spec->notify = spec->soft_walltime_s = 0;
-    }
-    if (spec->launch && spec->launch->input_path.len &&
-        !call_require_format(call, 2, "a file for standard input", error))
-        return false;
+    if (!model_has_format(call->model, 2))
+        drop_request(call, spec);
     for_each_job_field (field)
         if (field->format && !model_has_format(call->model, field->format) &&
             job_field_is_set(field, spec))
             return call_require_format(
                 call, field->format, arena_printf(call->arena, "a job's %s", field->label), error);
     for (size_t i = 0; i < spec->n_chunks; i++)
-        if ((spec->chunks[i]->tasks ||
-             spec->chunks[i]->layout == WAKA__CHUNK__LAYOUT__LAYOUT_APART) &&
-            !call_require_format(call, 2, "saying how a job's tasks are laid out", error))
+        if (spec->chunks[i]->layout == WAKA__CHUNK__LAYOUT__LAYOUT_APART &&
+            !call_require_format(call, 2, "keeping a job's tasks on different nodes", error))
             return false;
     return !strchr(spec->name, '/') || call_require_format(call, 2, "a / in a job's name", error);
 }

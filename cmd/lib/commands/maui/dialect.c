@@ -13,7 +13,6 @@ static bool reply_in_xml(struct submission *submission, const char *value, GErro
 }
 
 static const struct option_spec options[] = {
-    {'E', NULL, NULL, "set Moab's variables, which a job of msub's always has"},
     {'K', NULL, NULL, "as --wait", options_wait},
     {0, "xml", NULL, "print the id as XML", reply_in_xml},
     {0, "stagein", "FILES", .lacking = "file staging"},

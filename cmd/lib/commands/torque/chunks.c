@@ -55,6 +55,10 @@ static bool read_host(struct submission *submission, const char *value, GError *
 
 static bool read_tasks(struct submission *submission, const char *value, GError **error)
 {
+    if (g_str_equal(value, "0")) {
+        submission_warn_no_effect(submission, "mpiprocs=0", "every node is in PBS_NODEFILE");
+        return true;
+    }
     return submission_read_count("mpiprocs", value, JOB_PROCS_MAX,
                                  &present_group(submission)->tasks, error);
 }

@@ -171,6 +171,12 @@ static bool run_in_session(struct submission *submission, const char *value, GEr
     return options_command(submission, value, error);
 }
 
+static bool give_moabs_variables(struct submission *submission, const char *value, GError **error)
+{
+    submission->spec->launch->dialect = WAKA__LAUNCH__DIALECT__DIALECT_MOAB;
+    return true;
+}
+
 static bool be_quiet(struct submission *submission, const char *value, GError **error)
 {
     submission->quiet = true;
@@ -219,6 +225,7 @@ const struct option_spec torque_options[] = {
      options_interactive, OPTION_EARLY},
     {'x', NULL, NULL, "with -I: the operands are a command to run in it", run_in_session,
      OPTION_EARLY},
+    {'E', NULL, NULL, "set Moab's variables too, as msub always does", give_moabs_variables},
     {'z', NULL, NULL, "do not print the job's id", be_quiet},
     {'h', "hold", NULL, "submit it with a user hold", options_hold},
 
