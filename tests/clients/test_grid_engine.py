@@ -270,8 +270,9 @@ def test_how_a_job_ends(site):
         "batch", "n1", USER, "job.sh", "1", "undefined", "lab", "1"]
     assert site.run("qacct -j 9", status=1).stderr == "error: job id 9 not found\n"
     heading, _, total = shown(site, "qacct -o -q batch -d 1").splitlines()
-    assert heading.split() == "CLUSTER QUEUE OWNER WALLCLOCK UTIME STIME CPU MEMORY IO IOW".split()
-    assert total.split()[:2] == ["batch", USER] and int(total.split()[2]) >= 1
+    assert heading.split() == (
+        "HOST CLUSTER QUEUE OWNER WALLCLOCK UTIME STIME CPU MEMORY IO IOW".split())
+    assert total.split()[:3] == ["n1", "batch", USER] and int(total.split()[3]) >= 1
     assert len(shown(site, "qacct -o -b 203701010000").splitlines()) == 2
 
 

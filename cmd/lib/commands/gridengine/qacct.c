@@ -258,6 +258,8 @@ static bool run_qacct(struct cli *cli, const struct arguments *arguments, GError
         accounting.wanted[i] = option_value(arguments, keys[i].option)
                                    ?: *keys[i].option == 'o' ? option_value(arguments, "u")
                                                              : NULL;
+    if (*(option_value(arguments, "q") ?: "") && !option_given(arguments, "h"))
+        accounting.wanted[0] = ""; /* A queue that is named is shown host by host. */
     Waka__HistoryQuery query = WAKA__HISTORY_QUERY__INIT;
     Waka__HistoryRequest request = WAKA__HISTORY_REQUEST__INIT;
     oneof_set(&request, runs, &query);
