@@ -1,6 +1,6 @@
 """Real replicas bear all that the limits on jobs allow, under a cap on memory.
 
-It takes some 20 GB of disk, and prints what it measured (`pytest -s`)."""
+It takes a quarter of an hour and some 20 GB of disk, and prints what it measured (`pytest -s`)."""
 
 import os
 import re
@@ -29,14 +29,17 @@ def memory_cap():
     resource.setrlimit(resource.RLIMIT_DATA, usual)
 
 
+def leader_address(cluster):
+    leader = cluster.leader()
+    return next(each["address"] for each in cluster.status()["replicas"] if each["id"] == leader)
+
+
 def flood(cluster, user, count):
     """Submits held jobs until `count` or a refusal, which it returns."""
-    addresses = ",".join(each["address"] for each in cluster.status()["replicas"]
-                         if each["role"] == "leader")
     for _ in range(count // JOBS_AT_ONCE):
         result = cluster.run(BUILD / "tests/bench/flood", "held", cluster.directory, status=None,
                              stdin=f"{user} 1 1 60\n" * JOBS_AT_ONCE, timeout_s=PATIENCE_S,
-                             env={"WAKA_SERVER": addresses})
+                             env={"WAKA_SERVER": leader_address(cluster)})
         if result.returncode:
             return result.stderr
     return ""
@@ -45,8 +48,7 @@ def flood(cluster, user, count):
 def store_scripts(cluster, user):
     """Submits scripts that cannot be compressed until one is refused, and returns the refusal."""
     token = cluster.json("waka", "token", cluster.directory, user)["token"]
-    address, = (each["address"] for each in cluster.status()["replicas"] if each["role"] == "leader")
-    with Connection.tls(address, cluster.directory / "ca.pem") as connection:
+    with Connection.tls(leader_address(cluster), cluster.directory / "ca.pem") as connection:
         connection.send(hello={"token": token}).socket.settimeout(PATIENCE_S)
         for _ in range(400):
             script = b"#!/bin/sh\n" + os.urandom(SCRIPT_BYTES)
@@ -85,7 +87,8 @@ def test_replicas_bear_the_limits_on_jobs(memory_cap, start_cluster):
     assert "a user may have at most 2000000 jobs" in flood(cluster, "daemon", JOBS_AT_ONCE)
     assert "the cluster" in flood(cluster, "bin", SITE_JOBS - USER_JOBS + JOBS_AT_ONCE)
     began = report(cluster, "jobs", began)
-    assert "the cluster" in store_scripts(cluster, "sys")
+    assert "a user's jobs may take at most 1024 MiB" in store_scripts(cluster, "sys")
+    assert "the cluster has reached" in store_scripts(cluster, "nobody")
     began = report(cluster, "scripts", began)
 
     cluster.run("waka submit --wait", stdin="true", timeout_s=PATIENCE_S)
@@ -102,7 +105,7 @@ def test_replicas_bear_the_limits_on_jobs(memory_cap, start_cluster):
     began = report(cluster, "catching up", began)
 
     cluster.run("waka backup full.backup", timeout_s=PATIENCE_S)
-    assert (cluster.cwd / "full.backup").stat().st_size > 400 << 20
+    assert (cluster.cwd / "full.backup").stat().st_size > 1 << 30
     began = report(cluster, "backup", began)
 
     cluster.kill_replica(cluster.leader())
