@@ -45,10 +45,24 @@ static void drop_request(struct call *call, Waka__JobSpec *spec)
                   "PBS_NODEFILE has a line for each processor until the upgrade is finalized");
 }
 
+/* 0.1.0 took such jobs and sent no signal, so they are not refused. */
+static void drop_warning_signals(struct call *call, Waka__JobSpec *spec)
+{
+    if (spec->notify || spec->soft_walltime_s)
+        call_warn(call, "the job gets no warning signal until the upgrade is finalized");
+    spec->notify = false;
+    spec->soft_walltime_s = 0;
+}
+
 static bool fit_format(struct call *call, Waka__JobSpec *spec, GError **error)
 {
-    if (!model_has_format(call->model, 2))
+    if (!model_has_format(call->model, 2)) {
         drop_request(call, spec);
+        drop_warning_signals(call, spec);
+    }
+    if (spec->launch && spec->launch->input_path.len &&
+        !call_require_format(call, 2, "a file for standard input", error))
+        return false;
     for_each_job_field (field)
         if (field->format && !model_has_format(call->model, field->format) &&
             job_field_is_set(field, spec))

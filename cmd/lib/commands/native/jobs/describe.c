@@ -168,7 +168,8 @@ static json_t *launch_json(const Waka__Launch *launch)
     json_t *object = json_object(), *arguments = json_array();
     json_object_set_new(object, "work_directory", bytes_if_set(launch->submit_directory));
     json_object_set_new(object, "start_directory", bytes_if_set(launch->start_directory));
-    json_object_set_new(object, "input", bytes_if_set(launch->input_path));
+    if (launch->input_path.len)
+        json_object_set_new(object, "input", bytes_if_set(launch->input_path));
     json_object_set_new(object, "output", bytes_if_set(launch->output_path));
     json_object_set_new(object, "error", bytes_if_set(launch->error_path));
     json_object_set_new(object, "join", json_string(join_name(launch->join)));
