@@ -1,26 +1,32 @@
-/* A login shell reads the profile, puts back what is the job's own, and becomes the interpreter:
+/* A login shell reads the profile, puts back what is the job's own, and becomes the interpreter. It
+ * is started as `bash -l -c 'eval "$WAKA_LOGIN_COMMAND"' SCRIPT`, where the command is like
  *
- *     /bin/bash -l -c 'umask 0077; cd /home/ann || exit; ...; exec /bin/bash "$0" "$@"' SCRIPT ARGS
+ *     exec </dev/null; umask 0077; cd /home/ann || exit; ...; exec /bin/bash SCRIPT "$@"
  *
  * So the script has the same process as without a profile. The umask is put back because it is a
  * promise of privacy, and PATH because Debian's /etc/profile starts it afresh. The profile's
  * functions, such as `module`, must reach the script: bash can export them, and another shell that
- * is itself the interpreter reads the script with `.`. */
+ * is itself the interpreter reads the script with `.`.
+ *
+ * Many profiles end by becoming another shell, as with `exec zsh`. That one would read its standard
+ * input, find nothing, and succeed. So standard input has the command too. */
 #include "cmd/waka-supervisor/login.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define PLAIN_SHELL "/bin/sh"
+#define COMMAND_VARIABLE "WAKA_LOGIN_COMMAND"
+#define RUN_COMMAND "eval \"$" COMMAND_VARIABLE "\""
+#define RUN_COMMAND_FROM_ANY_SHELL "exec " PLAIN_SHELL " -c '" RUN_COMMAND "'\n"
 
 /* csh is a login shell only with no other argument, so it is told which files to read. */
 #define CSH_LOGIN                                                                                  \
     "if (-r /etc/csh.login) source /etc/csh.login\n"                                               \
-    "if (-r ~/.login) source ~/.login\n"                                                           \
-    "exec " PLAIN_SHELL " -c 'eval \"$" COMMAND_VARIABLE "\"' $argv:q"
-/* How the rest of the work passes through csh, whose quoting cannot hold all text. */
-#define COMMAND_VARIABLE "WAKA_LOGIN_COMMAND"
+    "if (-r ~/.login) source ~/.login\n" RUN_COMMAND_FROM_ANY_SHELL
 
 static bool is_among(const char *path, const char *const *names)
 {
@@ -59,48 +65,57 @@ static void put_quoted(FILE *text, const char *before, const char *word)
     fputc('\'', text);
 }
 
-static char *command_text(const struct login *login, char **words, size_t script_index,
-                          bool is_interpreter)
+static void put_settings(FILE *text, const struct login *login)
 {
-    char *command = NULL;
+    char input[PATH_MAX] = {0};
+    bool is_known = readlink("/proc/self/fd/0", input, sizeof input - 1) > 0;
+    put_quoted(text, "unset " COMMAND_VARIABLE "; exec <", is_known ? input : "/dev/null");
+    fprintf(text, "; umask %04o", (unsigned)login->umask);
+    put_quoted(text, "; cd ", login->directory);
+    put_quoted(text, " || exit; case :$PATH: in *:", login->path);
+    put_quoted(text, ":*) ;; *) export PATH=", login->path);
+    fputs(":\"$PATH\" ;; esac", text);
+}
+
+static void put_start(FILE *text, char **words, size_t script_index, bool is_interpreter)
+{
+    fputs("; set --", text);
+    for (char **argument = words + script_index + 1; *argument; argument++)
+        put_quoted(text, " ", *argument);
+    fputs("; if [ -n \"${BASH-}\" ]; then export -f $(compgen -A function)", text);
+    if (is_interpreter) {
+        put_quoted(text, "; elif [ \"$0\" = ", words[script_index]);
+        fputs(" ]; then . \"$0\"; exit", text);
+    }
+    fputs("; fi; exec", text);
+    for (size_t i = 0; i <= script_index; i++)
+        put_quoted(text, " ", words[i]);
+    fputs(" \"$@\"", text);
+}
+
+static bool put_on_input(const char *line)
+{
+    int ends[2];
+    return pipe(ends) == 0 && write(ends[1], line, strlen(line)) > 0 && close(ends[1]) == 0 &&
+           dup2(ends[0], STDIN_FILENO) == STDIN_FILENO;
+}
+
+char **login_prepare(const struct login *login, char **words, size_t script_index)
+{
+    char *shell = (char *)choose_shell(login, words[0]), *command = NULL;
     size_t size;
     FILE *text = open_memstream(&command, &size);
     if (!text)
         return NULL;
-    fprintf(text, "unset " COMMAND_VARIABLE "; umask %04o", (unsigned)login->umask);
-    put_quoted(text, "; cd ", login->directory);
-    put_quoted(text, " || exit; case :$PATH: in *:", login->path);
-    put_quoted(text, ":*) ;; *) export PATH=", login->path);
-    fputs(":\"$PATH\" ;; esac; if [ -n \"${BASH-}\" ]; then export -f $(compgen -A function)",
-          text);
-    fputs(is_interpreter ? "; else . \"$0\"; exit; fi; exec" : "; fi; exec", text);
-    for (size_t i = 0; i < script_index; i++)
-        put_quoted(text, " ", words[i]);
-    fputs(" \"$0\" \"$@\"", text);
-    return fclose(text) == 0 ? command : NULL;
-}
+    put_settings(text, login);
+    put_start(text, words, script_index,
+              script_index == 1 && strcmp(basename(shell), basename(words[0])) == 0);
+    bool is_ready = fclose(text) == 0 && setenv(COMMAND_VARIABLE, command, true) == 0 &&
+                    put_on_input(RUN_COMMAND_FROM_ANY_SHELL);
+    free(command);
 
-char **login_command(const struct login *login, char **words, size_t script_index)
-{
-    const char *shell = choose_shell(login, words[0]);
-    bool is_interpreter =
-        script_index == 1 && !is_csh(shell) && strcmp(basename(shell), basename(words[0])) == 0;
-    size_t count = 0;
-    while (words[script_index + count])
-        count++;
-    char *text = command_text(login, words, script_index, is_interpreter);
-    char **command = text ? calloc(count + 5, sizeof *command) : NULL;
-    if (!command || (is_csh(shell) && setenv(COMMAND_VARIABLE, text, true) != 0)) {
-        free(text);
-        free(command);
-        return NULL;
-    }
-    size_t next = 0;
-    command[next++] = (char *)shell;
-    if (!is_csh(shell))
-        command[next++] = "-l";
-    command[next++] = "-c";
-    command[next++] = is_csh(shell) ? CSH_LOGIN : text;
-    memcpy(command + next, words + script_index, count * sizeof *words);
-    return command;
+    static char *start[6];
+    char *const of_sh[6] = {shell, "-l", "-c", RUN_COMMAND, words[script_index]};
+    char *const of_csh[6] = {shell, "-c", CSH_LOGIN};
+    return is_ready ? memcpy(start, is_csh(shell) ? of_csh : of_sh, sizeof start) : NULL;
 }

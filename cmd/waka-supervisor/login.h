@@ -13,6 +13,6 @@ struct login {
 };
 
 /* `words` is the interpreter, perhaps its argument, the script at `script_index`, and the script's
- * arguments, then NULL. Returns the words that run them after the profile, or NULL for lack of
- * memory. Nothing is freed, since the process execs next. */
-char **login_command(const struct login *login, char **words, size_t script_index);
+ * arguments, then NULL. Changes the environment and standard input, and returns the words to
+ * execute instead; or NULL for lack of memory. */
+char **login_prepare(const struct login *login, char **words, size_t script_index);

@@ -258,7 +258,7 @@ static char **after_profile(const struct start *start, char **words, size_t scri
         .directory = getenv("PWD"),
         .path = getenv("PATH"),
     };
-    return allocated(start, login_command(&login, words, script_index));
+    return allocated(start, login_prepare(&login, words, script_index));
 }
 
 static char **command_line(const struct start *start)

@@ -60,6 +60,9 @@ def test_the_login_profile_is_read(shell, start_cluster, login_shell, cases):
         cluster.run(*command.split(), "--wait", "--directory", ".", "-j", "oe", "-o", "out", "job",
                     "it's $a", "", status=3, umask=0o027)
         assert (cluster.cwd / "out").read_text() == "loaded x\n" * has_functions + report, command
+    for ending in "exec /bin/sh", "cat >/dev/null":
+        (home / ".profile").write_text(PROFILE + ending)
+        assert output_of(cluster, "qsub -S /bin/bash", "cat; echo $FROM_PROFILE") == "yes\n"
     assert output_of(cluster, "waka submit", "#!/bin/sh\necho $FROM_PROFILE") == "\n"
 
 

@@ -11,10 +11,32 @@
 #include "cmd/lib/submit/resources.h"
 #include "sched/model/job_request.h"
 
+/* Each of these options overrides only itself, unless the job has groups such as `nodes=2:ppn=8`.
+ */
+static void keep_shape(struct submission *submission)
+{
+    submission->inherits_shape &= submission->request->n_groups > 0;
+}
+
+static bool read_tasks(struct submission *submission, const char *value, GError **error)
+{
+    keep_shape(submission);
+    resources_list(submission, "procs", NULL);
+    return resources_read_tasks(submission, value, error);
+}
+
+static bool read_procs_per_task(struct submission *submission, const char *value, GError **error)
+{
+    keep_shape(submission);
+    resources_list(submission, "ncpus", NULL);
+    return resources_read_procs_per_task(submission, value, error);
+}
+
 static bool read_nodes(struct submission *submission, const char *value, GError **error)
 {
     Waka__ResourceRequest *request = submission->request;
     const char *dash = strchr(value, '-');
+    keep_shape(submission);
     resources_begin_shape(submission);
     return submission_read_count("--nodes", submission_before(submission, value, "-"),
                                  JOB_UNITS_MAX, &request->nodes_min, error) &&
@@ -41,9 +63,9 @@ static bool read_memory_per_node(struct submission *submission, const char *valu
 }
 
 static const struct option_spec options[] = {
-    {0, "tasks", "N", "so many tasks, on any nodes", resources_read_tasks, OPTION_ALTERS},
-    {0, "procs-per-task", "N", "processors for each task, on one node",
-     resources_read_procs_per_task, OPTION_ALTERS},
+    {0, "tasks", "N", "so many tasks, on any nodes", read_tasks, OPTION_ALTERS},
+    {0, "procs-per-task", "N", "processors for each task, on one node", read_procs_per_task,
+     OPTION_ALTERS},
     {0, "tasks-per-node", "N", "at most so many tasks to a node", resources_read_tasks_per_node,
      OPTION_ALTERS},
     {0, "nodes", "MIN[-MAX]", "spread the tasks over so many different nodes", read_nodes,

@@ -19,6 +19,7 @@ struct arguments alter_choosing_options(const struct arguments *arguments);
 #define ALTER_FORCE_OPTION {0, "force", NULL, "add walltime past limits and reservations (ADMIN2)"}
 /* clang-format on */
 #define ALTER_DETAILS                                                                              \
-    "Once a job has started, only its name, mail, -r and walltime can change, and more walltime\n" \
-    "needs ADMIN2. -W depend replaces all its dependencies. A change to an array applies to the\n" \
-    "members that have not started; 7[4], 7[1-4] and -t 1-4 choose some."
+    "Once a job has started, only its name, comment, mail, -r and walltime can change, and more\n" \
+    "walltime needs ADMIN2. -W depend replaces all its dependencies. A change to an array "        \
+    "applies\n"                                                                                    \
+    "to the members that have not started; 7[4], 7[1-4] and -t 1-4 choose some."
