@@ -84,7 +84,7 @@ def check_format_2_is_refused(new):
         said = new.run(command, status=1).stderr
         assert "needs format 2" in said and "waka cluster finalize" in said, command
     assert "needs format 2" in new.run("qsub -cwd -i in", stdin="true", status=170).stderr
-    assert "no warning signal" in new.run("qsub -cwd -notify", stdin="true").stderr
+    assert "no warning signal" in new.run("qsub -cwd -notify -l h_rt=60", stdin="true").stderr
 
 
 def go_forward_replicas_first(old, new, records):
