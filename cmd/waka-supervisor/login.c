@@ -115,7 +115,7 @@ char **login_prepare(const struct login *login, char **words, size_t script_inde
     free(command);
 
     static char *start[6];
-    char *const of_sh[6] = {shell, "-l", "-c", RUN_COMMAND, words[script_index]};
+    char *const of_sh[6] = {shell, "-l", "-c", (RUN_COMMAND), words[script_index]};
     char *const of_csh[6] = {shell, "-c", CSH_LOGIN};
     return is_ready ? memcpy(start, is_csh(shell) ? of_csh : of_sh, sizeof start) : NULL;
 }

@@ -95,6 +95,7 @@ static bool add_tasks_on_nodes(struct expansion *expansion, GError **error)
     uint32_t tasks = request->tasks ?: narrow(nodes * MAX(per_node, 1));
     if (per_node)
         nodes = MAX(nodes, (tasks + per_node - 1) / per_node);
+    g_assert(nodes > 0);
     if (nodes > tasks)
         return fail(error, INVALID, "%u tasks are too few for %" PRIu64 " nodes", tasks, nodes);
     if (request->nodes_max && nodes > request->nodes_max)

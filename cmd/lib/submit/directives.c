@@ -330,6 +330,7 @@ static bool read_comment(struct reader *reader, const char *line, GError **error
 
 static bool read_lines(struct reader *reader, GError **error)
 {
+    g_assert(reader->prefixes.n_items > 0 && reader->prefixes.items);
     bool anywhere = reader->prefixes.items->dialect->directives_anywhere;
     bool is_past_header = false;
     while (*reader->prefixes.items->text && reader->rest) {

@@ -7,7 +7,7 @@
 #include "cmd/lib/commands/gridengine/dialect.h"
 #include "cmd/lib/commands/gridengine/job_list.h"
 #include "cmd/lib/commands/native/jobs/alter.h"
-#include "cmd/lib/commands/native/jobs/jobs.h"
+#include "cmd/lib/commands/native/jobs/describe.h"
 
 #define VERB(name) WAKA__JOB_REQUEST__VERB_##name
 

@@ -5,7 +5,8 @@
 #include "cmd/lib/commands/gridengine/commands.h"
 #include "cmd/lib/commands/gridengine/job_list.h"
 #include "cmd/lib/commands/gridengine/rows.h"
-#include "cmd/lib/commands/native/jobs/jobs.h"
+#include "cmd/lib/commands/native/jobs/describe.h"
+#include "cmd/lib/commands/native/jobs/select.h"
 #include "sched/text/dates.h"
 
 /* A line without a value is left out. */
@@ -29,18 +30,20 @@ static void print_time(struct cli *cli, const char *name, int64_t time_s)
 
 static void print_launch(struct cli *cli, const Waka__Launch *launch)
 {
-    print_line(cli, "sge_o_workdir", "%s", path_text(cli, launch->submit_directory));
-    print_line(cli, "cwd", "%s", path_text(cli, launch->start_directory));
+    print_line(cli, "sge_o_workdir", "%s", describe_path(cli, launch->submit_directory));
+    print_line(cli, "cwd", "%s", describe_path(cli, launch->start_directory));
     print_line(cli, "merge", "%s", launch->join ? "y" : "");
     if (launch->error_path.len)
-        print_line(cli, "stderr_path_list", "NONE:NONE:%s", path_text(cli, launch->error_path));
+        print_line(cli, "stderr_path_list", "NONE:NONE:%s", describe_path(cli, launch->error_path));
     if (launch->output_path.len)
-        print_line(cli, "stdout_path_list", "NONE:NONE:%s", path_text(cli, launch->output_path));
+        print_line(cli, "stdout_path_list", "NONE:NONE:%s",
+                   describe_path(cli, launch->output_path));
     if (launch->shell.len)
-        print_line(cli, "shell_list", "NONE:%s", path_text(cli, launch->shell));
+        print_line(cli, "shell_list", "NONE:%s", describe_path(cli, launch->shell));
     g_autoptr(GString) words = g_string_new(NULL);
     for (size_t i = 0; i < launch->n_arguments; i++)
-        g_string_append_printf(words, "%s%s", i ? "," : "", path_text(cli, launch->arguments[i]));
+        g_string_append_printf(words, "%s%s", i ? "," : "",
+                               describe_path(cli, launch->arguments[i]));
     print_line(cli, "job_args", "%s", words->str);
 }
 
@@ -98,8 +101,8 @@ static void print_text(struct cli *cli, const Waka__Job *job, const struct job_r
     if (spec->launch)
         print_launch(cli, spec->launch);
     if (spec->mail) {
-        print_line(cli, "mail_options", "%s", mail_points_text(cli->arena, spec->mail));
-        print_line(cli, "mail_list", "%s", recipients_text(cli->arena, spec->mail));
+        print_line(cli, "mail_options", "%s", describe_mail_events(cli->arena, spec->mail));
+        print_line(cli, "mail_list", "%s", describe_recipients(cli->arena, spec->mail));
     }
     print_requests(cli, spec, row);
     print_line(cli, "scheduling info", "%s", waiting_reason(cli, job));
@@ -119,11 +122,11 @@ static void print_launch_xml(struct cli *cli, const Waka__Launch *launch)
 {
     xml_print_line(cli, 3, "JB_merge_stderr", "%s", launch->join ? "true" : "false");
     if (launch->start_directory.len)
-        xml_print_line(cli, 3, "JB_cwd", "%s", path_text(cli, launch->start_directory));
+        xml_print_line(cli, 3, "JB_cwd", "%s", describe_path(cli, launch->start_directory));
     print_list_of_one(cli, (const char *[]){"JB_stdout_path_list", "path_list", "PN_path"},
-                      path_text(cli, launch->output_path));
+                      describe_path(cli, launch->output_path));
     print_list_of_one(cli, (const char *[]){"JB_stderr_path_list", "path_list", "PN_path"},
-                      path_text(cli, launch->error_path));
+                      describe_path(cli, launch->error_path));
 }
 
 static void print_xml(struct cli *cli, const Waka__Job *job, const struct job_row *row)
@@ -197,7 +200,7 @@ bool gridengine_print_details(struct cli *cli, const struct arguments *arguments
     const GArray *named = job_list_resolve(cli, arguments, "*", error);
     if (!named)
         return false;
-    Waka__ListJobs filter = whole_jobs_filter();
+    Waka__ListJobs filter = select_whole_jobs_filter();
     for (unsigned i = 0; i < named->len; i++)
         if (g_array_index(named, struct named_job, i).number)
             arena_append(cli->arena, &filter, ids,

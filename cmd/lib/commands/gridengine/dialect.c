@@ -5,7 +5,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "cmd/lib/commands/native/jobs/jobs.h"
+#include "cmd/lib/commands/native/jobs/describe.h"
+#include "cmd/lib/commands/native/jobs/listing.h"
 #include "cmd/lib/submit/directives.h"
 #include "proto/base/exit_status.h"
 
@@ -94,7 +95,8 @@ static bool report_end(const struct submission *submission, const Waka__Job *job
 {
     int status = job->status->exit_status;
     submission->cli->exit_status = status >= 0 && status < RUN_SIGNALLED ? status : 1;
-    return visit_members(submission->cli, job, report_task, (void *)&submission->terse, error);
+    return listing_visit_members(submission->cli, job, report_task, (void *)&submission->terse,
+                                 error);
 }
 
 const struct dialect gridengine_dialect = {

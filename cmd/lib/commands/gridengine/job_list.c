@@ -3,7 +3,8 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "cmd/lib/commands/native/jobs/jobs.h"
+#include "cmd/lib/commands/native/jobs/describe.h"
+#include "cmd/lib/commands/native/jobs/select.h"
 #include "cmd/lib/submit/indices.h"
 
 bool job_list_matches(const char *patterns, const char *text)
@@ -78,7 +79,7 @@ static bool add_word(struct cli *cli, struct named_job wanted, const char *users
     if ((is_id && !read_id(cli, &wanted, error)) ||
         (wanted.tasks && !(wanted.indices = indices_parse(cli->arena, wanted.tasks, error))))
         return false;
-    Waka__ListJobs filter = whole_jobs_filter();
+    Waka__ListJobs filter = select_whole_jobs_filter();
     filter.ids = (uint64_t[]){wanted.number};
     filter.n_ids = is_id;
     if (!is_id)

@@ -8,7 +8,7 @@
 #include "cmd/lib/commands/gridengine/job_list.h"
 #include "cmd/lib/commands/gridengine/values.h"
 #include "cmd/lib/commands/native/history/history.h"
-#include "cmd/lib/commands/native/jobs/jobs.h"
+#include "cmd/lib/commands/native/jobs/describe.h"
 #include "cmd/lib/submit/indices.h"
 #include "proto/base/exit_status.h"
 #include "sched/text/dates.h"

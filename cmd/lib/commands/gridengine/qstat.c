@@ -6,7 +6,7 @@
 #include "cmd/lib/commands/gridengine/commands.h"
 #include "cmd/lib/commands/gridengine/job_list.h"
 #include "cmd/lib/commands/gridengine/rows.h"
-#include "cmd/lib/commands/native/jobs/jobs.h"
+#include "cmd/lib/commands/native/jobs/describe.h"
 #include "cmd/lib/commands/native/nodes/nodes.h"
 #include "sched/text/dates.h"
 

@@ -3,6 +3,7 @@
 #include "cmd/lib/commands/gridengine/commands.h"
 #include "cmd/lib/commands/gridengine/dialect.h"
 #include "cmd/lib/commands/native/jobs/jobs.h"
+#include "cmd/lib/commands/native/jobs/submit.h"
 
 const struct command gridengine_qsub_commands[] = {
     {"waka gridengine qsub", "[SCRIPT [ARGUMENT...]]", "Grid Engine's qsub",

@@ -10,7 +10,8 @@
 #include <string.h>
 
 #include "cmd/lib/commands/gridengine/job_list.h"
-#include "cmd/lib/commands/native/jobs/jobs.h"
+#include "cmd/lib/commands/native/jobs/describe.h"
+#include "cmd/lib/commands/native/jobs/select.h"
 #include "sched/text/units.h"
 
 #define HOLD(name) WAKA__HOLD__HOLD_##name
@@ -264,7 +265,7 @@ GArray *rows_fetch(struct cli *cli, const struct row_filter *filter, GError **er
         return NULL;
     walk.rows = arena_keep(cli->arena, g_array_new(FALSE, FALSE, sizeof(struct job_row)),
                            (GDestroyNotify)g_array_unref);
-    Waka__ListJobs listing = whole_jobs_filter();
+    Waka__ListJobs listing = select_whole_jobs_filter();
     listing.with_completed = walk.wanted.ended;
     job_list_narrow(cli, filter->users, &listing);
     return cli_visit_jobs(cli, &listing, add_listed, &walk, error) ? walk.rows : NULL;

@@ -5,7 +5,10 @@
 #include "cmd/lib/commands/maui/dialect.h"
 #include "cmd/lib/commands/native/jobs/alter.h"
 #include "cmd/lib/commands/native/jobs/control.h"
+#include "cmd/lib/commands/native/jobs/describe.h"
 #include "cmd/lib/commands/native/jobs/jobs.h"
+#include "cmd/lib/commands/native/jobs/select.h"
+#include "cmd/lib/commands/native/jobs/submit.h"
 #include "cmd/lib/submit/resources.h"
 #include "sched/text/units.h"
 
@@ -41,7 +44,7 @@ static bool read_walltime(struct submission *submission, const char *value, GErr
     *walltime_s = sign ? *walltime_s + sign * amount_s : amount_s;
     if (*walltime_s <= 0)
         return fail_usage(error, "that would leave the job no walltime");
-    resources_list(submission, "walltime", hours_text(submission->cli, *walltime_s));
+    resources_list(submission, "walltime", describe_hours(submission->cli, *walltime_s));
     return true;
 }
 
@@ -76,7 +79,7 @@ static bool read_change(struct submission *submission, const char *value, GError
 static bool modify_jobs(struct cli *cli, const struct arguments *arguments, GError **error)
 {
     size_t count;
-    const uint64_t *ids = parse_job_ids(cli, arguments->operands, &count, error);
+    const uint64_t *ids = select_parse_ids(cli, arguments->operands, &count, error);
     const struct option_spec *row = resources_find(
         changeable, kept(cli, g_strdelimit(g_strdup(option_value(arguments, "m")), "=", '\0')));
     for (size_t i = 0; ids && i < count; i++) {
@@ -88,7 +91,7 @@ static bool modify_jobs(struct cli *cli, const struct arguments *arguments, GErr
             return false;
         if (row->read == read_walltime)
             cli_print(cli, "job '%s' has walltime %s\n", job_label(ids[i]).text,
-                      hours_text(cli, spec->walltime_s));
+                      describe_hours(cli, spec->walltime_s));
         else
             cli_print(cli, "job '%s' modified\n", job_label(ids[i]).text);
     }

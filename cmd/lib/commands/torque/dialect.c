@@ -1,7 +1,7 @@
 /* What makes a job Torque's: its defaults, the reply to qsub, and the exit codes. */
 #include "cmd/lib/commands/torque/dialect.h"
 
-#include "cmd/lib/commands/native/jobs/jobs.h"
+#include "cmd/lib/commands/native/jobs/submit.h"
 
 /* Tools look for these words. Torque exits with its error number, modulo 256. */
 const struct exit_code torque_exit_codes[] = {

@@ -4,6 +4,7 @@
 #include "cmd/lib/commands/native/jobs/alter.h"
 #include "cmd/lib/commands/native/jobs/control.h"
 #include "cmd/lib/commands/native/jobs/jobs.h"
+#include "cmd/lib/commands/native/jobs/submit.h"
 #include "cmd/lib/commands/torque/dialect.h"
 #include "sched/text/units.h"
 

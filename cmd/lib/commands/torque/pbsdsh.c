@@ -1,7 +1,7 @@
 /* pbsdsh: runs a program on each of a job's processors or nodes. */
 #include <sys/resource.h>
 
-#include "cmd/lib/commands/native/jobs/jobs.h"
+#include "cmd/lib/commands/native/jobs/select.h"
 #include "cmd/lib/commands/native/tasks/stream.h"
 #include "cmd/lib/commands/native/tasks/tasks.h"
 
@@ -79,7 +79,8 @@ static void allow_most_descriptors(void)
 static bool run_pbsdsh(struct cli *cli, const struct arguments *arguments, GError **error)
 {
     uint64_t id = 0;
-    const Waka__Job *job = task_job_id(cli, NULL, &id, error) ? fetch_job(cli, id, error) : NULL;
+    const Waka__Job *job =
+        task_job_id(cli, NULL, &id, error) ? select_fetch_job(cli, id, error) : NULL;
     g_autoptr(GArray) places = job ? places_of(job->status, arguments) : NULL;
     if (!places || !narrow_places(places, arguments, error))
         return false;

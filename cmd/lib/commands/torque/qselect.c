@@ -1,7 +1,9 @@
 /* qselect: the ids of the jobs that meet every one of its options. */
 #include <string.h>
 
-#include "cmd/lib/commands/native/jobs/jobs.h"
+#include "cmd/lib/commands/native/jobs/describe.h"
+#include "cmd/lib/commands/native/jobs/listing.h"
+#include "cmd/lib/commands/native/jobs/select.h"
 #include "cmd/lib/commands/torque/dialect.h"
 #include "cmd/lib/commands/torque/qstat.h"
 #include "sched/text/dates.h"
@@ -144,7 +146,7 @@ static bool is_selected(struct cli *cli, const struct criteria *criteria, const 
     for (size_t i = 0; i < criteria->n_comparisons; i++)
         if (!passes(criteria->comparisons[i], spec))
             return false;
-    return (!states || strchr(states, phase_letter(job->status))) &&
+    return (!states || strchr(states, describe_state(job->status))) &&
            (!holds || has_same_letters(holds, qstat_hold_letters(cli, job->status))) &&
            (!rerunnable || (*rerunnable == 'n') == !!spec->not_rerunnable) &&
            g_str_equal(option_value(arguments, "N") ?: spec->name, spec->name) &&
@@ -154,7 +156,7 @@ static bool is_selected(struct cli *cli, const struct criteria *criteria, const 
 static bool print_if_selected(struct cli *cli, const Waka__Job *job, void *data, GError **error)
 {
     if (is_selected(cli, data, job))
-        cli_print(cli, "%s\n", full_id(cli, job->id, job->spec->array));
+        cli_print(cli, "%s\n", describe_id(cli, job->id, job->spec->array));
     return true;
 }
 
@@ -163,7 +165,7 @@ static bool visit_job(struct cli *cli, const Waka__Job *job, void *data, GError 
     struct criteria *criteria = data;
     criteria->listed++;
     return (criteria->users && !qstat_is_owned_by_any(job->spec, criteria->users)) ||
-           visit_members(cli, job, print_if_selected, criteria, error);
+           listing_visit_members(cli, job, print_if_selected, criteria, error);
 }
 
 static bool run_qselect(struct cli *cli, const struct arguments *arguments, GError **error)
@@ -173,7 +175,7 @@ static bool run_qselect(struct cli *cli, const struct arguments *arguments, GErr
         if (!read_option(cli, &criteria, &arguments->options[i], error))
             return false;
     const char *class = option_value(arguments, "q") ?: "";
-    Waka__ListJobs filter = whole_jobs_filter();
+    Waka__ListJobs filter = select_whole_jobs_filter();
     filter.with_completed = strchr(option_value(arguments, "s") ?: "C", 'C') != NULL;
     filter.queue = arena_substring(cli->arena, class, strcspn(class, "@"));
     if (criteria.users && g_strv_length(criteria.users) == 1)

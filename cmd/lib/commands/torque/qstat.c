@@ -3,7 +3,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "cmd/lib/commands/native/jobs/jobs.h"
+#include "cmd/lib/commands/native/jobs/describe.h"
+#include "cmd/lib/commands/native/jobs/listing.h"
+#include "cmd/lib/commands/native/jobs/select.h"
 #include "cmd/lib/commands/torque/dialect.h"
 #include "cmd/lib/commands/torque/qstat.h"
 
@@ -39,16 +41,16 @@ static void print_line(struct cli *cli, const Waka__JobLine *line, bool is_first
         cli_print(cli,
                   "Job ID                    Name             User            Time Use S Queue\n"
                   "------------------------- ---------------- --------------- -------- - -----\n");
-    cli_print(cli, "%-25s %s %s %8s %c %s\n", full_id(cli, line->id, line->is_array),
+    cli_print(cli, "%-25s %s %s %8s %c %s\n", describe_id(cli, line->id, line->is_array),
               name_cell(cli, line->name).text, left(line->user, 15).text,
-              line->usage ? hours_text(cli, line->usage->cpu_ms / 1000) : "0",
-              letter_of_phase((enum job_phase)line->phase), line->queue);
+              line->usage ? describe_hours(cli, line->usage->cpu_ms / 1000) : "0",
+              describe_phase((enum job_phase)line->phase), line->queue);
 }
 
 /* Plain `qstat`, which programs run all day, and for which whole records would be a waste. */
 static bool print_all_brief(struct cli *cli, GError **error)
 {
-    Waka__ListJobs filter = whole_jobs_filter();
+    Waka__ListJobs filter = select_whole_jobs_filter();
     filter.with_completed = filter.brief = true;
     size_t count = 0;
     for (struct job_pages pages = job_pages_begin(cli, &filter);
@@ -78,12 +80,12 @@ static void print_wide_row(struct cli *cli, const struct arguments *arguments, c
     bool started =
         job->status->state != WAKA__JOB_STATE__JOB_STATE_QUEUED && job->status->started_s;
     cli_print(cli, "%-23s %s %s %s %6s %5" PRIu64 " %6" PRIu64 " %9s %9s %c %9s",
-              full_id(cli, job->id, job->spec->array), left(spec->user, 11).text,
+              describe_id(cli, job->id, job->spec->array), left(spec->user, 11).text,
               left(spec->queue, 8).text, left(job_name(cli->arena, job->id, spec), 16).text, "--",
               size.units, size.procs,
               size.memory_mb ? qstat_size_text(cli, arguments, size.memory_mb) : "--",
-              in_time_column(cli, walltime_text(cli, spec, "--")), phase_letter(job->status),
-              started ? hours_text(cli, job_elapsed_s(job->status, cli->moment.now_s)) : "--");
+              in_time_column(cli, describe_walltime(cli, spec, "--")), describe_state(job->status),
+              started ? describe_hours(cli, job_elapsed_s(job->status, cli->moment.now_s)) : "--");
 }
 
 static void print_wide_heading(struct cli *cli)
@@ -119,7 +121,7 @@ static void print_wide(struct cli *cli, const Waka__Job *job, const struct selec
         print_wide_heading(cli);
     print_wide_row(cli, arguments, job);
     const char *separator = option_given(arguments, "1") ? "   " : "\n   ";
-    const char *hosts = option_given(arguments, "n") ? exec_host_text(cli, job->status) : NULL;
+    const char *hosts = option_given(arguments, "n") ? describe_exec_host(cli, job->status) : NULL;
     if (hosts)
         cli_print(cli, "%s%s", separator, *hosts ? hosts : " --");
     if (option_given(arguments, "s"))
@@ -168,7 +170,7 @@ bool qstat_is_owned_by_any(const Waka__JobSpec *spec, char *const *users)
 static bool print_if_in_state(struct cli *cli, const Waka__Job *job, void *data, GError **error)
 {
     struct selection *selection = data;
-    if (!selection->letters || strchr(selection->letters, phase_letter(job->status))) {
+    if (!selection->letters || strchr(selection->letters, describe_state(job->status))) {
         selection->print(cli, job, selection);
         selection->printed++;
     }
@@ -181,14 +183,15 @@ static bool select_job(struct cli *cli, const Waka__Job *job, void *data, GError
     selection->listed++;
     if (selection->users && !qstat_is_owned_by_any(job->spec, selection->users))
         return true;
-    return selection->with_members ? visit_members(cli, job, print_if_in_state, selection, error)
-                                   : print_if_in_state(cli, job, selection, error);
+    return selection->with_members
+               ? listing_visit_members(cli, job, print_if_in_state, selection, error)
+               : print_if_in_state(cli, job, selection, error);
 }
 
 static bool select_from_class(struct cli *cli, const char *destination, struct selection *selection,
                               GError **error)
 {
-    Waka__ListJobs filter = whole_jobs_filter();
+    Waka__ListJobs filter = select_whole_jobs_filter();
     filter.with_completed = !selection->letters || strchr(selection->letters, 'C');
     filter.queue = arena_printf(cli->arena, "%.*s", (int)strcspn(destination, "@"), destination);
     if (selection->users && g_strv_length(selection->users) == 1)
@@ -208,7 +211,7 @@ static bool select_even_if_gone(struct cli *cli, const char *operand, struct sel
     if (!parse_job_id(operand, &id, error))
         return false;
     g_autoptr(GError) cause = NULL;
-    const Waka__Job *job = fetch_job(cli, id, &cause);
+    const Waka__Job *job = select_fetch_job(cli, id, &cause);
     if (job)
         return select_job(cli, job, selection, error);
     if (error_status(cause) == WAKA__STATUS__STATUS_NOT_FOUND)
@@ -229,7 +232,7 @@ static bool select_named(struct cli *cli, const char *const *ids, struct selecti
         for (; done && *ids; ids++)
             done = select_even_if_gone(cli, *ids, &any, error);
     else
-        done = visit_named_jobs(cli, ids, select_job, &any, error);
+        done = listing_visit_named(cli, ids, select_job, &any, error);
     selection->printed = any.printed;
     return done;
 }

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "cmd/lib/commands/native/jobs/jobs.h"
+#include "cmd/lib/commands/native/jobs/describe.h"
 #include "cmd/lib/commands/torque/qstat.h"
 
 static const Waka__JobSummary *ask_for_summary(struct cli *cli, GError **error)
@@ -41,7 +41,7 @@ const char *qstat_size_text(struct cli *cli, const struct arguments *arguments, 
     if (option_given(arguments, "M"))
         return arena_printf(cli->arena, "%" PRIu64 "mw",
                             (size_mb + BYTES_PER_WORD - 1) / BYTES_PER_WORD);
-    return memory_text(cli, size_mb);
+    return describe_memory(cli, size_mb);
 }
 
 static uint64_t started(const Waka__ClassSummary *class)
@@ -116,7 +116,7 @@ static void print_limits(struct cli *cli, const struct arguments *arguments,
         cli_print(
             cli, "%-16s %6s    --    %8s %4s  %3" PRIu64 " %3" PRIu64 " %2s   %c R\n", class->name,
             class->memory_max_mb ? qstat_size_text(cli, arguments, class->memory_max_mb) : "--  ",
-            class->walltime_max_s ? hours_text(cli, class->walltime_max_s) : "--   ",
+            class->walltime_max_s ? describe_hours(cli, class->walltime_max_s) : "--   ",
             limit_text(cli, class->nodes_max), started(class), unstarted(class),
             limit_text(cli, class->running_max), class->disabled ? 'D' : 'E');
     }
@@ -155,11 +155,12 @@ static void print_class_attributes(struct cli *cli, const Waka__ClassSummary *cl
     if (class->running_max)
         cli_print(cli, "    max_running = %" PRIu64 "\n", class->running_max);
     if (class->memory_max_mb)
-        cli_print(cli, "    resources_max.mem = %s\n", memory_text(cli, class->memory_max_mb));
+        cli_print(cli, "    resources_max.mem = %s\n", describe_memory(cli, class->memory_max_mb));
     if (class->nodes_max)
         cli_print(cli, "    resources_max.nodect = %" PRIu64 "\n", class->nodes_max);
     if (class->walltime_max_s)
-        cli_print(cli, "    resources_max.walltime = %s\n", hours_text(cli, class->walltime_max_s));
+        cli_print(cli, "    resources_max.walltime = %s\n",
+                  describe_hours(cli, class->walltime_max_s));
     cli_print(cli, "    enabled = %s\n    started = True\n\n", class->disabled ? "False" : "True");
 }
 
@@ -176,7 +177,8 @@ static void print_server_attributes(struct cli *cli, const GPtrArray *classes, b
 static GPtrArray *choose_classes(struct cli *cli, const Waka__JobSummary *summary,
                                  const char *const *destinations, GError **error)
 {
-    GPtrArray *classes = new_list(cli);
+    GPtrArray *classes =
+        arena_keep(cli->arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
     for (; *destinations; destinations++) {
         g_autofree char *name = g_strndup(*destinations, strcspn(*destinations, "@"));
         if (*name && !find_class(summary, name, error))

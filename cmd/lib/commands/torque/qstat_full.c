@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cmd/lib/cli/xml.h"
-#include "cmd/lib/commands/native/jobs/jobs.h"
+#include "cmd/lib/commands/native/jobs/describe.h"
 #include "cmd/lib/commands/torque/qstat.h"
 #include "sched/model/job_fields.h"
 #include "sched/text/dates.h"
@@ -58,7 +58,7 @@ static void add_fields(struct attributes *list, const Waka__JobSpec *spec)
         else if (field->type == JOB_FIELD_FLAG)
             add(list, field->attribute, "%s", value.number ? "True" : "False");
         else
-            add(list, field->attribute, "%s", field_text(list->cli, field, spec));
+            add(list, field->attribute, "%s", describe_field(list->cli, field, spec));
     }
 }
 
@@ -68,11 +68,11 @@ static void add_usage(struct attributes *list, const Waka__JobStatus *status)
     if (status->state == WAKA__JOB_STATE__JOB_STATE_QUEUED || !status->started_s)
         return;
     if (status->usage) {
-        add(list, "resources_used.cput", "%s", hours_text(cli, status->usage->cpu_ms / 1000));
+        add(list, "resources_used.cput", "%s", describe_hours(cli, status->usage->cpu_ms / 1000));
         add(list, "resources_used.mem", "%" PRIu64 "kb", status->usage->memory_peak_kb);
     }
     add(list, "resources_used.walltime", "%s",
-        hours_text(cli, job_elapsed_s(status, cli->moment.now_s)));
+        describe_hours(cli, job_elapsed_s(status, cli->moment.now_s)));
 }
 
 static void add_resources(struct attributes *list, const Waka__JobSpec *spec)
@@ -87,7 +87,7 @@ static void add_resources(struct attributes *list, const Waka__JobSpec *spec)
                 *item + length + 1);
     }
     add(list, "Resource_List.nodect", "%" PRIu64, job_size(spec).units);
-    add(list, "Resource_List.walltime", "%s", walltime_text(list->cli, spec, ""));
+    add(list, "Resource_List.walltime", "%s", describe_walltime(list->cli, spec, ""));
 }
 
 static void add_stream(struct attributes *list, const Waka__Job *job, const char *name, char letter)
@@ -102,10 +102,11 @@ static void add_order(struct attributes *list, const Waka__Job *job)
 {
     struct arena *arena = list->cli->arena;
     const Waka__JobSpec *spec = job->spec;
-    add(list, "depend", "%s", conditions_text(arena, spec->conditions, spec->n_conditions, false));
+    add(list, "depend", "%s",
+        describe_conditions(arena, spec->conditions, spec->n_conditions, false));
     if (spec->mail) {
-        add(list, "Mail_Points", "%s", mail_points_text(arena, spec->mail));
-        add(list, "Mail_Users", "%s", recipients_text(arena, spec->mail));
+        add(list, "Mail_Points", "%s", describe_mail_events(arena, spec->mail));
+        add(list, "Mail_Users", "%s", describe_recipients(arena, spec->mail));
     }
     if (spec->array)
         add(list, "job_array_request", "%s", array_text(arena, spec->array));
@@ -117,12 +118,12 @@ static void add_launch(struct attributes *list, const Waka__Job *job)
 {
     const Waka__Launch *launch = job->spec->launch;
     add_stream(list, job, "Error_Path", 'e');
-    add(list, "Join_Path", "%s", join_name(launch->join));
+    add(list, "Join_Path", "%s", describe_join(launch->join));
     add_stream(list, job, "Output_Path", 'o');
-    add(list, "Shell_Path_List", "%s", path_text(list->cli, launch->shell));
+    add(list, "Shell_Path_List", "%s", describe_path(list->cli, launch->shell));
     add(list, "Variable_List", "PBS_O_QUEUE=%s,PBS_O_HOST=%s,PBS_O_WORKDIR=%s", job->spec->queue,
-        job->spec->submit_host, path_text(list->cli, launch->submit_directory));
-    add(list, "init_work_dir", "%s", path_text(list->cli, launch->start_directory));
+        job->spec->submit_host, describe_path(list->cli, launch->submit_directory));
+    add(list, "init_work_dir", "%s", describe_path(list->cli, launch->start_directory));
 }
 
 const char *qstat_hold_letters(struct cli *cli, const Waka__JobStatus *status)
@@ -137,7 +138,7 @@ const char *qstat_hold_letters(struct cli *cli, const Waka__JobStatus *status)
 static void add_progress(struct attributes *list, const Waka__Job *job)
 {
     const Waka__JobStatus *status = job->status;
-    add(list, "exec_host", "%s", exec_host_text(list->cli, status));
+    add(list, "exec_host", "%s", describe_exec_host(list->cli, status));
     add(list, "Hold_Types", "%s", qstat_hold_letters(list->cli, status));
     add(list, *job->spec->comment ? "sched_hint" : "comment", "%s", status->note);
     if (status->state != WAKA__JOB_STATE__JOB_STATE_QUEUED)
@@ -156,7 +157,7 @@ static struct attributes attributes_of(struct cli *cli, const Waka__Job *job, bo
     add(&list, "Job_Name", "%s", job_name(cli->arena, job->id, spec));
     add(&list, "Job_Owner", "%s@%s", spec->user, spec->submit_host);
     add_usage(&list, job->status);
-    add(&list, "job_state", "%c", phase_letter(job->status));
+    add(&list, "job_state", "%c", describe_state(job->status));
     add_fields(&list, spec);
     add(&list, "server", "%s", cli->cluster_name ?: "");
     add_time(&list, "ctime", spec->submitted_s);
@@ -187,7 +188,7 @@ static void print_wrapped(struct cli *cli, const char *line)
 void qstat_print_attributes(struct cli *cli, const Waka__Job *job, bool wrapped)
 {
     struct attributes list = attributes_of(cli, job, false);
-    cli_print(cli, "Job Id: %s\n", full_id(cli, job->id, job->spec->array));
+    cli_print(cli, "Job Id: %s\n", describe_id(cli, job->id, job->spec->array));
     for (size_t i = 0; i < list.n_items; i++) {
         const char *line =
             arena_printf(cli->arena, "    %s = %s", list.items[i].name, list.items[i].value);
@@ -215,7 +216,7 @@ void qstat_print_xml(struct cli *cli, const Waka__Job *job)
 {
     struct attributes list = attributes_of(cli, job, true);
     cli_print(cli, "<Job>");
-    print_element(cli, "Job_Id", full_id(cli, job->id, job->spec->array));
+    print_element(cli, "Job_Id", describe_id(cli, job->id, job->spec->array));
     for (size_t i = 0; i < list.n_items; i++) {
         const char *name = list.items[i].name, *dot = strchr(name, '.');
         if (dot && !same_group(&list, i, i - 1))

@@ -4,7 +4,8 @@
 #include <inttypes.h>
 
 #include "cmd/lib/commands/native/history/history.h"
-#include "cmd/lib/commands/native/jobs/jobs.h"
+#include "cmd/lib/commands/native/jobs/describe.h"
+#include "cmd/lib/commands/native/jobs/select.h"
 #include "cmd/lib/commands/torque/qstat.h"
 
 #define OPENING "{\"Jobs\": {"
@@ -28,7 +29,7 @@ void qstat_json_add(struct cli *cli, const Waka__Job *job, size_t printed)
     json_t *object = qstat_job_object(cli, job);
     if (job_has_ended(job->status))
         set_end(object, job->status->exit_status);
-    print_member(cli, full_id(cli, job->id, job->spec->array), object, printed);
+    print_member(cli, describe_id(cli, job->id, job->spec->array), object, printed);
 }
 
 void qstat_json_end(struct cli *cli, size_t printed)
@@ -74,8 +75,8 @@ bool qstat_json_add_past(struct cli *cli, uint64_t id, size_t *printed, GError *
         return false;
     }
     if (past.object)
-        print_member(cli, full_id(cli, id, past.is_array), past.object, (*printed)++);
+        print_member(cli, describe_id(cli, id, past.is_array), past.object, (*printed)++);
     else
-        report_unknown_job(cli, id);
+        select_report_unknown(cli, id);
     return true;
 }

@@ -7,6 +7,7 @@
 #include "cmd/lib/commands/maui/dialect.h"
 #include "cmd/lib/commands/native/jobs/alter.h"
 #include "cmd/lib/commands/native/jobs/jobs.h"
+#include "cmd/lib/commands/native/jobs/submit.h"
 #include "cmd/lib/submit/options.h"
 #include "cmd/lib/submit/resources.h"
 #include "sched/model/job_request.h"

@@ -3,7 +3,9 @@
 
 #include <string.h>
 
+#include "cmd/lib/commands/native/jobs/describe.h"
 #include "cmd/lib/commands/native/jobs/jobs.h"
+#include "cmd/lib/commands/native/jobs/select.h"
 #include "cmd/lib/submit/dialect.h"
 #include "cmd/lib/submit/revision.h"
 
@@ -15,7 +17,7 @@ const struct option_spec *alter_options(const struct cli *cli, const struct comm
 const Waka__JobSpec *alter_job(struct cli *cli, uint64_t id, const struct arguments *arguments,
                                GError **error)
 {
-    const Waka__Job *job = fetch_job(cli, id, error);
+    const Waka__Job *job = select_fetch_job(cli, id, error);
     if (job && !job->spec->launch)
         (void)fail(error, DENIED, "altering another user's job needs ADMIN2");
     Waka__Alter alter = WAKA__ALTER__INIT;
@@ -34,7 +36,7 @@ static bool alter_one(struct cli *cli, struct choice choice, const struct argume
     cli_scoped(for_job, cli);
     g_autoptr(GError) cause = NULL;
     return alter_job(for_job, choice.id, arguments, &cause) ||
-           carry_on_after(for_job, choice, cause, error);
+           select_carry_on_after(for_job, choice, cause, error);
 }
 
 /* The array keeps a copy of its description for each such member. */
@@ -57,7 +59,7 @@ static bool alter_chosen(struct cli *cli, struct choice choice, const struct arg
 {
     if (!choice.indices)
         return alter_one(cli, choice, arguments, error);
-    const Waka__Job *job = fetch_job(cli, choice.id, error);
+    const Waka__Job *job = select_fetch_job(cli, choice.id, error);
     if (!job)
         return false;
     const Waka__ArraySpec *array = job->spec->array;
@@ -108,7 +110,7 @@ bool run_alter(struct cli *cli, const struct arguments *arguments, GError **erro
         if (spec->lacking)
             return fail_unsupported(error, option_label(cli->arena, spec), spec->lacking);
     }
-    const GArray *chosen = choose_jobs(cli, &choosing, false, error);
+    const GArray *chosen = select_jobs(cli, &choosing, false, error);
     for (unsigned i = 0; chosen && i < chosen->len; i++)
         if (!alter_chosen(cli, g_array_index(chosen, struct choice, i), &changes, error))
             return false;

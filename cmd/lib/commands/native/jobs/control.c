@@ -4,7 +4,9 @@
 #include <signal.h>
 #include <string.h>
 
+#include "cmd/lib/commands/native/jobs/describe.h"
 #include "cmd/lib/commands/native/jobs/jobs.h"
+#include "cmd/lib/commands/native/jobs/select.h"
 
 enum {
     CHANGES_AT_ONCE = 1000
@@ -61,7 +63,7 @@ static bool change_some(struct cli *cli, struct job_control control, const struc
     bool goes_on = true;
     for (size_t i = 0; i < count; i++) {
         if (refusals[i])
-            goes_on &= carry_on_after(cli, choices[i], refusals[i], goes_on ? error : NULL);
+            goes_on &= select_carry_on_after(cli, choices[i], refusals[i], goes_on ? error : NULL);
         else if (control.announced)
             cli_print(cli, "job '%s' %s\n", job_label(choices[i].id).text, control.announced);
     }
@@ -71,9 +73,9 @@ static bool change_some(struct cli *cli, struct job_control control, const struc
 bool control_jobs(struct cli *cli, const struct arguments *arguments, struct job_control control,
                   GError **error)
 {
-    GArray *chosen = choose_jobs(cli, arguments, control.announced, error);
+    GArray *chosen = select_jobs(cli, arguments, control.announced, error);
     if (chosen && control.verb != JOB_VERB(CANCEL) && !control.holds)
-        chosen = choose_started_members(cli, chosen, error);
+        chosen = select_started_members(cli, chosen, error);
     for (unsigned first = 0; chosen && first < chosen->len; first += CHANGES_AT_ONCE) {
         cli_scoped(for_some, cli);
         if (!change_some(for_some, control, &g_array_index(chosen, struct choice, first),

@@ -1,7 +1,11 @@
 /* `waka jobs` and `waka script`. */
 #include <inttypes.h>
 
+#include "cmd/lib/commands/native/jobs/describe.h"
+#include "cmd/lib/commands/native/jobs/job_json.h"
 #include "cmd/lib/commands/native/jobs/jobs.h"
+#include "cmd/lib/commands/native/jobs/listing.h"
+#include "cmd/lib/commands/native/jobs/select.h"
 #include "sched/model/model.h"
 #include "sched/model/outcome.h"
 #include "sched/text/hostlist.h"
@@ -130,8 +134,8 @@ static void add_row(struct cli *cli, struct table *table, const Waka__Job *job, 
     table_colour(table, colour_of(job->status));
     table_cell(table, "%" PRIu64, job_size(job->spec).procs);
     table_cell(table, "%s",
-               started ? hours_text(cli, job_elapsed_s(job->status, cli->moment.now_s)) : "-");
-    table_cell(table, "%s", walltime_text(cli, job->spec, "-"));
+               started ? describe_hours(cli, job_elapsed_s(job->status, cli->moment.now_s)) : "-");
+    table_cell(table, "%s", describe_walltime(cli, job->spec, "-"));
     table_cell(table, "%s", detail_text(cli, job, reason));
 }
 
@@ -155,7 +159,7 @@ static bool print_job(struct cli *cli, const Waka__Job *job, void *data, GError 
 static bool list_job(struct cli *cli, const Waka__Job *job, void *data, GError **error)
 {
     const struct listing *listing = data;
-    return listing->with_members ? visit_members(cli, job, print_job, data, error)
+    return listing->with_members ? listing_visit_members(cli, job, print_job, data, error)
                                  : print_job(cli, job, data, error);
 }
 
@@ -163,8 +167,8 @@ static bool list_chosen(struct cli *cli, const struct arguments *arguments, stru
                         GError **error)
 {
     if (arguments->n_operands)
-        return visit_named_jobs(cli, arguments->operands, list_job, listing, error);
-    Waka__ListJobs filter = whole_jobs_filter();
+        return listing_visit_named(cli, arguments->operands, list_job, listing, error);
+    Waka__ListJobs filter = select_whole_jobs_filter();
     filter.user = (char *)(option_value(arguments, "user") ?: "");
     filter.queue = (char *)(option_value(arguments, "queue") ?: "");
     filter.only_own = option_given(arguments, "mine");

@@ -1,5 +1,7 @@
 /* Going through named jobs and the members of arrays, however many they are. */
-#include "cmd/lib/commands/native/jobs/jobs.h"
+#include "cmd/lib/commands/native/jobs/listing.h"
+#include "cmd/lib/commands/native/jobs/describe.h"
+#include "cmd/lib/commands/native/jobs/select.h"
 
 enum {
     NAMED_AT_ONCE = 1000
@@ -20,11 +22,11 @@ static const Waka__Job *job_among(const GPtrArray *jobs, uint64_t id)
     return found ? *found : NULL;
 }
 
-bool visit_named_jobs(struct cli *cli, const char *const *texts, job_visitor *visit, void *data,
-                      GError **error)
+bool listing_visit_named(struct cli *cli, const char *const *texts, job_visitor *visit, void *data,
+                         GError **error)
 {
     size_t count;
-    uint64_t *ids = parse_job_ids(cli, texts, &count, error);
+    uint64_t *ids = select_parse_ids(cli, texts, &count, error);
     for (size_t first = 0; ids && first < count; first += NAMED_AT_ONCE) {
         cli_scoped(for_some, cli);
         Waka__ListJobs filter = WAKA__LIST_JOBS__INIT;
@@ -37,7 +39,7 @@ bool visit_named_jobs(struct cli *cli, const char *const *texts, job_visitor *vi
         for (size_t i = 0; i < filter.n_ids; i++) {
             const Waka__Job *job = job_among(known, filter.ids[i]);
             if (!job)
-                report_unknown_job(for_some, filter.ids[i]);
+                select_report_unknown(for_some, filter.ids[i]);
             else if (!visit(for_some, job, data, error))
                 return false;
         }
@@ -104,8 +106,8 @@ static bool has_made_members(const Waka__Job *array)
            ranges_count(array->spec->array->places);
 }
 
-bool visit_members(struct cli *cli, const Waka__Job *job, job_visitor *visit, void *data,
-                   GError **error)
+bool listing_visit_members(struct cli *cli, const Waka__Job *job, job_visitor *visit, void *data,
+                           GError **error)
 {
     if (!job->spec->array)
         return visit(cli, job, data, error);

@@ -4,7 +4,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cmd/lib/commands/native/jobs/describe.h"
 #include "cmd/lib/commands/native/jobs/jobs.h"
+#include "cmd/lib/commands/native/jobs/select.h"
 #include "cmd/lib/commands/native/tasks/stream.h"
 #include "proto/base/job_names.h"
 
@@ -107,7 +109,7 @@ static bool look_once(struct cli *world, struct log *log, bool follow, bool *end
     g_autoptr(Arena) arena = arena_new();
     struct cli cli = *world;
     cli.arena = arena;
-    const Waka__Job *job = fetch_job(&cli, log->id, error);
+    const Waka__Job *job = select_fetch_job(&cli, log->id, error);
     if (!job || !check_readable(job, follow, error))
         return false;
     *ended = job_has_ended(job->status);

@@ -1,10 +1,11 @@
 /* Which jobs a command means. */
 #include <string.h>
 
-#include "cmd/lib/commands/native/jobs/jobs.h"
+#include "cmd/lib/commands/native/jobs/describe.h"
+#include "cmd/lib/commands/native/jobs/select.h"
 #include "cmd/lib/submit/indices.h"
 
-uint64_t *parse_job_ids(struct cli *cli, const char *const *texts, size_t *count, GError **error)
+uint64_t *select_parse_ids(struct cli *cli, const char *const *texts, size_t *count, GError **error)
 {
     *count = g_strv_length((char **)texts);
     uint64_t *ids = arena_array(cli->arena, uint64_t, *count + 1);
@@ -14,7 +15,7 @@ uint64_t *parse_job_ids(struct cli *cli, const char *const *texts, size_t *count
     return ids;
 }
 
-Waka__ListJobs whole_jobs_filter(void)
+Waka__ListJobs select_whole_jobs_filter(void)
 {
     Waka__ListJobs filter = WAKA__LIST_JOBS__INIT;
     filter.with_arrays = filter.without_members = true;
@@ -26,7 +27,7 @@ static GArray *unfinished_ids(struct cli *cli, bool only_own, GError **error)
 {
     GArray *ids = arena_keep(cli->arena, g_array_sized_new(FALSE, FALSE, sizeof(uint64_t), 1),
                              (GDestroyNotify)g_array_unref);
-    Waka__ListJobs filter = whole_jobs_filter();
+    Waka__ListJobs filter = select_whole_jobs_filter();
     filter.only_own = only_own;
     filter.brief = true;
     for (struct job_pages pages = job_pages_begin(cli, &filter); !pages.done;) {
@@ -40,21 +41,21 @@ static GArray *unfinished_ids(struct cli *cli, bool only_own, GError **error)
     return ids;
 }
 
-uint64_t *own_job_ids(struct cli *cli, size_t *count, GError **error)
+uint64_t *select_own_ids(struct cli *cli, size_t *count, GError **error)
 {
     const GArray *ids = unfinished_ids(cli, true, error);
     *count = ids ? ids->len : 0;
     return ids ? (void *)ids->data : NULL;
 }
 
-void report_unknown_job(struct cli *cli, uint64_t id)
+void select_report_unknown(struct cli *cli, uint64_t id)
 {
     g_autoptr(GError) error = NULL;
     (void)fail(&error, NOT_FOUND, "there is no job %s", job_label(id).text);
     cli_report(cli, error);
 }
 
-const Waka__Job *fetch_job(struct cli *cli, uint64_t id, GError **error)
+const Waka__Job *select_fetch_job(struct cli *cli, uint64_t id, GError **error)
 {
     Waka__ListJobs filter = WAKA__LIST_JOBS__INIT;
     filter.with_completed = true;
@@ -100,7 +101,7 @@ static bool choose_matching(struct cli *cli, const char *expression, GArray *cho
 static bool choose_own(struct cli *cli, GArray *chosen, GError **error)
 {
     size_t count;
-    const uint64_t *ids = own_job_ids(cli, &count, error);
+    const uint64_t *ids = select_own_ids(cli, &count, error);
     while (ids && count--)
         g_array_append_val(chosen, ((struct choice){ids[count], .is_implied = true}));
     return ids;
@@ -126,7 +127,7 @@ static GArray *new_choices(struct cli *cli)
                       (GDestroyNotify)g_array_unref);
 }
 
-GArray *choose_jobs(struct cli *cli, const struct arguments *arguments, bool by_expression,
+GArray *select_jobs(struct cli *cli, const struct arguments *arguments, bool by_expression,
                     GError **error)
 {
     const char *range = option_value(arguments, "t");
@@ -162,7 +163,7 @@ static bool add_if_started(struct cli *cli, const Waka__Job *job, void *data, GE
 }
 
 /* A choice with no such member stays, so that the cluster does it or says why not. */
-GArray *choose_started_members(struct cli *cli, const GArray *choices, GError **error)
+GArray *select_started_members(struct cli *cli, const GArray *choices, GError **error)
 {
     GArray *found = new_choices(cli);
     for (unsigned i = 0; i < choices->len; i++) {
@@ -185,7 +186,8 @@ GArray *choose_started_members(struct cli *cli, const GArray *choices, GError **
     return found;
 }
 
-bool carry_on_after(struct cli *cli, struct choice choice, const GError *cause, GError **error)
+bool select_carry_on_after(struct cli *cli, struct choice choice, const GError *cause,
+                           GError **error)
 {
     Waka__Status status = error_status(cause);
     bool has_ended =

@@ -1,6 +1,9 @@
 /* Submitting a job, under any dialect's command: read it, send it, reply, and perhaps wait. */
+#include "cmd/lib/commands/native/jobs/submit.h"
+#include "cmd/lib/commands/native/jobs/describe.h"
 #include "cmd/lib/commands/native/jobs/jobs.h"
 #include "cmd/lib/commands/native/jobs/submit_check.h"
+#include "cmd/lib/commands/native/jobs/wait.h"
 #include "cmd/lib/commands/native/tasks/tasks.h"
 #include "cmd/lib/submit/paths.h"
 #include "cmd/lib/submit/read_job.h"
@@ -24,7 +27,7 @@ static bool report_end(const struct submission *submission, const Waka__Job *job
 const char *submit_reply_full_id(const struct submission *submission, uint64_t id)
 {
     return submission->terse ? arena_printf(submission->cli->arena, "%s", job_label(id).text)
-                             : full_id(submission->cli, id, submission->spec->array);
+                             : describe_id(submission->cli, id, submission->spec->array);
 }
 
 /* The job's dialect if a command of this name is its alone, and else the command's. */
@@ -40,7 +43,7 @@ static void reply_with_id(struct cli *cli, const struct submission *submission, 
     __auto_type reply = replying_dialect(submission)->reply ?: cli->command->dialect->reply;
     if (cli->json)
         cli_print_json(cli, json_pack("{sI ss}", "id", (json_int_t)id, "full_id",
-                                      full_id(cli, id, submission->spec->array)));
+                                      describe_id(cli, id, submission->spec->array)));
     else if (!submission->quiet)
         cli_print(cli, "%s\n", reply(submission, id));
 }

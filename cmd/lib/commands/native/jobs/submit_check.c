@@ -1,6 +1,7 @@
 #include "cmd/lib/commands/native/jobs/submit_check.h"
 
-#include "cmd/lib/commands/native/jobs/jobs.h"
+#include "cmd/lib/commands/native/jobs/describe.h"
+#include "cmd/lib/commands/native/jobs/job_json.h"
 #include "cmd/lib/submit/dialect.h"
 
 static void print_field(struct cli *cli, const char *label, const char *value)
@@ -13,18 +14,18 @@ static void print_launch(struct cli *cli, const Waka__Launch *launch)
 {
     static const char *const joins[] = {"", "errors go to the output file",
                                         "output goes to the error file"};
-    print_field(cli, "workdir", path_text(cli, launch->submit_directory));
+    print_field(cli, "workdir", describe_path(cli, launch->submit_directory));
     print_field(cli, "starts in",
-                launch->start_directory.len ? path_text(cli, launch->start_directory)
+                launch->start_directory.len ? describe_path(cli, launch->start_directory)
                                             : "your home");
-    print_field(cli, "input", path_text(cli, launch->input_path));
-    print_field(cli, "output", path_text(cli, launch->output_path));
-    print_field(cli, "error", path_text(cli, launch->error_path));
+    print_field(cli, "input", describe_path(cli, launch->input_path));
+    print_field(cli, "output", describe_path(cli, launch->output_path));
+    print_field(cli, "error", describe_path(cli, launch->error_path));
     print_field(cli, "join", joins[launch->join]);
-    print_field(cli, "shell", path_text(cli, launch->shell));
+    print_field(cli, "shell", describe_path(cli, launch->shell));
     for (size_t i = 0; i < launch->n_arguments; i++)
         print_field(cli, "argument",
-                    launch->arguments[i].len ? path_text(cli, launch->arguments[i]) : "''");
+                    launch->arguments[i].len ? describe_path(cli, launch->arguments[i]) : "''");
 }
 
 static const Waka__Dependencies *dependencies_of(const struct submission *submission)
@@ -40,15 +41,15 @@ static void print_order(struct cli *cli, const Waka__JobSpec *spec, const Waka__
         print_field(cli, "array",
                     arena_printf(arena, "%s: %u members", array_text(arena, spec->array),
                                  ranges_count(spec->array->places)));
-    print_field(cli, "depend", conditions_text(arena, asked->after, asked->n_after, false));
-    print_field(cli, "depend", conditions_text(arena, asked->before, asked->n_before, true));
+    print_field(cli, "depend", describe_conditions(arena, asked->after, asked->n_after, false));
+    print_field(cli, "depend", describe_conditions(arena, asked->before, asked->n_before, true));
     if (asked->expected)
         print_field(cli, "depend", arena_printf(arena, "on:%u", asked->expected));
     for (size_t i = 0; i < asked->n_names; i++)
         print_field(cli, "after", asked->names[i]);
     if (spec->mail) {
-        print_field(cli, "mail", mail_points_text(arena, spec->mail));
-        print_field(cli, "mail to", recipients_text(arena, spec->mail));
+        print_field(cli, "mail", describe_mail_events(arena, spec->mail));
+        print_field(cli, "mail to", describe_recipients(arena, spec->mail));
     }
 }
 
@@ -58,7 +59,7 @@ static void print_reading(struct cli *cli, const struct submission *submission)
     print_field(cli, "read as", submission->dialect->name);
     for_each_job_field (field)
         if (field->type != JOB_FIELD_COMPOUND && job_field_is_set(field, spec))
-            print_field(cli, field->label, field_text(cli, field, spec));
+            print_field(cli, field->label, describe_field(cli, field, spec));
     print_field(cli, "walltime", spec->walltime_s ? "" : "the default");
     for (size_t i = 0; i < spec->n_chunks; i++)
         print_field(cli, "needs", kept(cli, chunk_text(spec->chunks[i])));
@@ -78,10 +79,10 @@ static void print_reading(struct cli *cli, const struct submission *submission)
 
 static json_t *reading_json(const struct submission *submission)
 {
-    json_t *object = spec_json(submission->spec);
+    json_t *object = job_json_spec(submission->spec);
     const Waka__Dependencies *asked = dependencies_of(submission);
-    json_t *depend = conditions_json(asked->after, asked->n_after, false);
-    json_t *before = conditions_json(asked->before, asked->n_before, true);
+    json_t *depend = job_json_conditions(asked->after, asked->n_after, false);
+    json_t *before = job_json_conditions(asked->before, asked->n_before, true);
     json_array_extend(depend, before);
     json_decref(before);
     if (asked->expected)

@@ -1,5 +1,8 @@
 /* `waka wait`. The protocol tells a client nothing unasked, so this asks, less and less often. */
+#include "cmd/lib/commands/native/jobs/wait.h"
+#include "cmd/lib/commands/native/jobs/describe.h"
 #include "cmd/lib/commands/native/jobs/jobs.h"
+#include "cmd/lib/commands/native/jobs/select.h"
 #include "sched/model/outcome.h"
 
 enum {
@@ -40,7 +43,7 @@ static bool look_once(struct cli *cli, struct awaited *awaited, GError **error)
     for (size_t i = 0; i < pending->n_ids; i++) {
         const Waka__Job *job = g_hash_table_lookup(listed, &pending->ids[i]);
         if (!job)
-            report_unknown_job(cli, pending->ids[i]);
+            select_report_unknown(cli, pending->ids[i]);
         else if (job_phase(job->status) != PHASE_COMPLETED)
             pending->ids[left++] = job->id;
         else if (!awaited->is_quiet)
@@ -116,7 +119,7 @@ const Waka__Job *wait_for_job(struct cli *cli, uint64_t id, bool cancels_if_inte
     if (!wait_until_ended(cli, &awaited, error) ||
         (awaited.pending.n_ids && !cancel_after_interrupt(cli, id, error)))
         return NULL;
-    return fetch_job(cli, id, error);
+    return select_fetch_job(cli, id, error);
 }
 
 bool run_wait(struct cli *cli, const struct arguments *arguments, GError **error)
@@ -127,8 +130,8 @@ bool run_wait(struct cli *cli, const struct arguments *arguments, GError **error
         size_t count;
         const uint64_t *ids =
             g_ascii_strcasecmp(operand, "all") == 0
-                ? own_job_ids(cli, &count, error)
-                : parse_job_ids(cli, (const char *[]){operand, NULL}, &count, error);
+                ? select_own_ids(cli, &count, error)
+                : select_parse_ids(cli, (const char *[]){operand, NULL}, &count, error);
         if (!ids)
             return false;
         g_array_append_vals(all, ids, count);

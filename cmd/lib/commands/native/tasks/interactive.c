@@ -4,7 +4,8 @@
 #include <termios.h>
 #include <unistd.h>
 
-#include "cmd/lib/commands/native/jobs/jobs.h"
+#include "cmd/lib/commands/native/jobs/describe.h"
+#include "cmd/lib/commands/native/jobs/select.h"
 #include "cmd/lib/commands/native/tasks/stream.h"
 #include "cmd/lib/commands/native/tasks/tasks.h"
 
@@ -26,7 +27,7 @@ static bool look_once(const struct cli *world, uint64_t id, char **node, GError 
     struct cli cli = *world;
     cli.arena = arena;
     g_autoptr(GError) cause = NULL;
-    const Waka__Job *job = fetch_job(&cli, id, &cause);
+    const Waka__Job *job = select_fetch_job(&cli, id, &cause);
     if (!job && error_status(cause) == WAKA__STATUS__STATUS_UNAVAILABLE)
         return true;
     if (!job) {

@@ -1,7 +1,6 @@
 /* waka-rsh: runs a shell command on one of a job's nodes, in place of ssh. */
 #include <unistd.h>
 
-#include "cmd/lib/commands/native/jobs/jobs.h"
 #include "cmd/lib/commands/native/tasks/stream.h"
 #include "cmd/lib/commands/native/tasks/tasks.h"
 

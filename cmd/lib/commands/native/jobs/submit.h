@@ -1,0 +1,12 @@
+/* Submitting a job, under any dialect's command. */
+#pragma once
+
+#include "cmd/lib/cli/cli.h"
+
+/* A command's `make_options`, and a dialect's `reply`. */
+const struct option_spec *submit_options(const struct cli *cli, const struct command *command);
+const char *submit_reply_full_id(const struct submission *submission, uint64_t id);
+#define SUBMIT_DETAILS                                                                             \
+    "The script is the operand or standard input, and is copied at once. Its #PBS lines, up to\n"  \
+    "the first command, hold options too; the command line overrides them. Options go before\n"    \
+    "the script: the words after it are its arguments."
