@@ -10,6 +10,7 @@ import pytest
 
 from harness import BUILD, Cluster, Shell, parallel
 from harness.hosts import Network
+from harness.profile import hide_login_profile
 from harness.shell import SANITIZER_REPORT
 
 LOG_LINES_SHOWN = 60
@@ -24,6 +25,8 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     if parallel.is_worker(config):
         parallel.take_own_loopback()
+    else:
+        hide_login_profile()
 
 
 @pytest.hookimpl(tryfirst=True)  # Before pytest-xdist reads the groups.

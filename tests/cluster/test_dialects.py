@@ -50,7 +50,8 @@ def test_the_login_profile_is_read(shell, start_cluster, login_shell, cases):
     cluster = start_cluster(replicas=1, nodes=1)
     cluster.kill_agent("n1")
     cluster.run("unshare", "--mount", "sh", "-ec",
-                'mount --bind "$0" /etc/passwd; waka local up $1', shell.cwd / "passwd", cluster.directory)
+                'mount --bind "$0" /etc/passwd; waka local up $1',
+                shell.cwd / "passwd", cluster.directory)
 
     report = f"yes {cluster.cwd} 0027 {cluster.prefix}/bin/waka <it's $a> <>\n"
     for command, first_line, has_functions in cases:
