@@ -15,6 +15,7 @@
 #include "cmd/waka-agent/stream_listener.h"
 #include "cmd/waka-agent/supervisors.h"
 #include "cmd/waka-agent/user_socket.h"
+#include "cmd/waka-agent/witnesses.h"
 #include "proto/link/cert_reload.h"
 #include "proto/message.h"
 
@@ -24,11 +25,12 @@ struct daemon {
     struct credentials *credentials;
     struct cert_reload cert_reload;
     int64_t heard_s, heard_at_ms; /* The cluster's time in the latest reply, and when that came. */
-    const struct spool *spool;    /* NULL on a host that only submits; so are the next seven. */
+    const struct spool *spool;    /* NULL on a host that only submits; so are the next eight. */
     struct journal *journal;
     struct supervisors *supervisors;
     Waka__Register *claim;
     struct stream_listener *stream_listener;
+    struct witnesses *witnesses;
     struct devices *devices;
     struct health *health;
     const char *cgroup;
@@ -169,7 +171,7 @@ static bool record_runs(void *data, const struct run_id *runs, size_t count, GEr
 }
 
 static bool start_run(void *data, const Waka__RunOrder *order, const char *cluster_name,
-                      GError **error)
+                      struct control lease, GError **error)
 {
     const struct daemon *daemon = data;
     struct run_id run = {order->job, order->attempt};
@@ -182,7 +184,7 @@ static bool start_run(void *data, const Waka__RunOrder *order, const char *clust
     launch_context.binding =
         devices_take(daemon->devices, run, order, launch_share(order, launch_context.node_name));
     if (inventory_add(daemon->spool, order, &launch_context, cluster_time_s(daemon), error) &&
-        supervisors_start(daemon->supervisors, order, &launch_context, error))
+        supervisors_start(daemon->supervisors, order, &launch_context, lease, error))
         return true;
     devices_release(daemon->devices, run);
     return false;
@@ -244,6 +246,25 @@ static void keep_incarnation(void *data, uint64_t incarnation)
     g_autoptr(GError) error = NULL;
     if (!incarnation_save(((struct daemon *)data)->spool, incarnation, &error))
         g_warning("%s", error->message);
+}
+
+static bool keep_terms(void *data, const Waka__LeaseTerms *terms)
+{
+    g_autoptr(GError) error = NULL;
+    if (!lease_terms_save(((struct daemon *)data)->spool, terms, &error))
+        g_warning("%s", error->message);
+    return !error;
+}
+
+static void ask_witness(void *data, const char *name, const char *address,
+                        const Waka__WitnessQuery *query)
+{
+    witnesses_ask(((struct daemon *)data)->witnesses, name, address, query);
+}
+
+static void on_witness_answered(void *data, const char *name, const Waka__WitnessQuery *answer)
+{
+    agent_witness_answered(((struct daemon *)data)->agent, name, answer);
 }
 
 static void on_run_ended(void *data, const Waka__RunReport *report)
@@ -311,11 +332,14 @@ static bool open_node(struct daemon *daemon, GError **error)
     daemon->health = health_start(daemon->loop, daemon->settings, on_health_checked, daemon);
     if (!daemon->health) /* Removing the check frees a node that it had taken offline. */
         agent_set_health(daemon->agent, "");
+    daemon->witnesses =
+        witnesses_new(daemon->loop, daemon->credentials, on_witness_answered, daemon);
     daemon->journal = journal_open(daemon->spool, error);
     if (!daemon->journal || !adopt_runs(daemon, error))
         return false;
-    daemon->stream_listener = stream_listener_listen(
-        daemon->loop, daemon->settings->listen, daemon->credentials, daemon->supervisors, error);
+    daemon->stream_listener =
+        stream_listener_listen(daemon->loop, daemon->settings->listen, daemon->credentials,
+                               daemon->supervisors, daemon->agent, error);
     if (daemon->stream_listener)
         daemon->claim->address = (char *)stream_listener_address(daemon->stream_listener);
     return daemon->stream_listener != NULL;
@@ -344,6 +368,7 @@ static void close_daemon(struct daemon *daemon)
     disconnect_replica(daemon);
     user_socket_close(daemon->user_socket);
     stream_listener_close(daemon->stream_listener);
+    witnesses_close(daemon->witnesses);
     cert_reload_close(&daemon->cert_reload);
     g_clear_pointer(&daemon->supervisors, supervisors_free);
     g_clear_pointer(&daemon->journal, journal_close);
@@ -354,6 +379,7 @@ static void close_daemon(struct daemon *daemon)
         uv_close((uv_handle_t *)&daemon->stop_signals[i], NULL);
     uv_run(daemon->loop, UV_RUN_DEFAULT);
     user_socket_free(daemon->user_socket);
+    witnesses_free(daemon->witnesses);
     stream_listener_free(daemon->stream_listener);
 }
 
@@ -372,6 +398,8 @@ static bool serve(struct daemon *daemon, Waka__Register *claim, GError **error)
                                 .start = start_run,
                                 .control = control_run,
                                 .forget = forget_run,
+                                .ask_witness = ask_witness,
+                                .keep_terms = keep_terms,
                                 .take_inventory = take_inventory,
                                 .keep_incarnation = keep_incarnation,
                                 .remember = remember_run,
@@ -379,9 +407,11 @@ static bool serve(struct daemon *daemon, Waka__Register *claim, GError **error)
     daemon->replicas = replicas_recall(daemon->settings);
     credentials_set_clock(daemon->credentials, time_for_trust_s, daemon);
     revocations_recall(daemon->settings, daemon->credentials);
+    scoped_message const Waka__LeaseTerms *terms = claim ? lease_terms_load(daemon->spool) : NULL;
     struct agent_setup setup = {.replicas = (const char *const *)daemon->replicas,
                                 .first_replica = g_random_int(),
-                                .claim = claim};
+                                .claim = claim,
+                                .terms = terms};
     daemon->claim = claim;
     daemon->agent = agent_new(setup, &io);
     if (open_daemon(daemon, &daemon->failure)) {

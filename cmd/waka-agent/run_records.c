@@ -91,3 +91,22 @@ bool incarnation_save(const struct spool *spool, uint64_t incarnation, GError **
     return g_file_set_contents_full(
         path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE, 0600, error);
 }
+
+const Waka__LeaseTerms *lease_terms_load(const struct spool *spool)
+{
+    g_autofree char *path = g_build_filename(spool->path, "lease-terms", NULL);
+    g_autofree char *bytes = NULL;
+    size_t size;
+    if (!g_file_get_contents(path, &bytes, &size, NULL))
+        return NULL;
+    return message_unpack(&waka__lease_terms__descriptor, bytes, size);
+}
+
+bool lease_terms_save(const struct spool *spool, const Waka__LeaseTerms *terms, GError **error)
+{
+    g_autofree char *path = g_build_filename(spool->path, "lease-terms", NULL);
+    g_autoptr(GBytes) bytes = message_pack(terms);
+    return g_file_set_contents_full(
+        path, g_bytes_get_data(bytes, NULL), (gssize)g_bytes_get_size(bytes),
+        G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE, 0600, error);
+}

@@ -20,3 +20,7 @@ Waka__Inventory *inventory_take(const struct spool *spool, struct arena *arena, 
 /* 0 if none was saved. */
 uint64_t incarnation_load(const struct spool *spool);
 bool incarnation_save(const struct spool *spool, uint64_t incarnation, GError **error);
+
+/* The terms of the node's lease: a message to unref, or NULL. */
+const Waka__LeaseTerms *lease_terms_load(const struct spool *spool);
+bool lease_terms_save(const struct spool *spool, const Waka__LeaseTerms *terms, GError **error);

@@ -4,9 +4,11 @@
 #include <unistd.h>
 
 #include "proto/link/stream_proxy.h"
+#include "proto/message.h"
 
 struct stream_listener {
     struct supervisors *supervisors;
+    struct agent *agent;
     struct listener *listener;
     char *address;
     GHashTable *links;
@@ -20,10 +22,25 @@ static bool check_passage(const struct identity *peer, const Waka__Frame *frame,
            fail(error, DENIED, "the certificate of %s does not let it vouch for users", peer->name);
 }
 
+static void answer_as_witness(struct agent *agent, struct link *link,
+                              const Waka__WitnessQuery *query)
+{
+    Waka__WitnessQuery answer = *query;
+    answer.agrees = agent_testify(agent);
+    Waka__Frame frame = WAKA__FRAME__INIT;
+    oneof_set(&frame, witness_query, &answer);
+    link_send(link, &frame);
+    link_finish(link);
+}
+
 static void on_passage(struct link *link, const Waka__Frame *frame, void *data)
 {
     const struct stream_listener *stream_listener = data;
     const struct identity *peer = link_peer(link);
+    if (frame->body_case == WAKA__FRAME__BODY_WITNESS_QUERY && peer->role == ROLE_NODE) {
+        answer_as_witness(stream_listener->agent, link, frame->witness_query);
+        return;
+    }
     g_autoptr(GError) error = NULL;
     int fd = link_check_frame(link, frame, &error) && check_passage(peer, frame, &error)
                  ? link_relay(link, &error)
@@ -61,12 +78,13 @@ static void on_opened(struct link *link, void *stream_listener)
 
 struct stream_listener *stream_listener_listen(uv_loop_t *loop, const char *address,
                                                const struct credentials *credentials,
-                                               struct supervisors *supervisors, GError **error)
+                                               struct supervisors *supervisors, struct agent *agent,
+                                               GError **error)
 {
     static const struct link_handler handler = {on_opened, on_hello, on_closed};
     struct stream_listener *stream_listener = g_new(struct stream_listener, 1);
-    *stream_listener =
-        (struct stream_listener){.supervisors = supervisors, .links = g_hash_table_new(NULL, NULL)};
+    *stream_listener = (struct stream_listener){
+        .supervisors = supervisors, .agent = agent, .links = g_hash_table_new(NULL, NULL)};
     stream_listener->listener =
         link_listen_tls(loop, address, credentials, &handler, stream_listener, error);
     if (!stream_listener->listener) {

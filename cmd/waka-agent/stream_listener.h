@@ -1,7 +1,9 @@
-/* The agent's TLS port, where other hosts of the cluster bring the streams of jobs' owners. Each is
- * handed to a supervisor. */
+/* The agent's TLS port. Other hosts of the cluster bring it the streams of jobs' owners, each of
+ * which is handed to a supervisor. Other nodes also ask it, as their witness, whether it sees a
+ * leader. */
 #pragma once
 
+#include "cmd/waka-agent/core/agent.h"
 #include "cmd/waka-agent/supervisors.h"
 #include "proto/link/link.h"
 
@@ -10,7 +12,8 @@ struct stream_listener;
 /* `address` may have the port 0, for any. */
 struct stream_listener *stream_listener_listen(uv_loop_t *loop, const char *address,
                                                const struct credentials *credentials,
-                                               struct supervisors *supervisors, GError **error);
+                                               struct supervisors *supervisors, struct agent *agent,
+                                               GError **error);
 
 /* Where other hosts find it. */
 const char *stream_listener_address(const struct stream_listener *stream_listener);

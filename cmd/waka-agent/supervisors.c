@@ -214,7 +214,8 @@ static int open_run_spec(const GByteArray *fields)
 }
 
 bool supervisors_start(struct supervisors *supervisors, const Waka__RunOrder *order,
-                       const struct launch_context *launch_context, GError **error)
+                       const struct launch_context *launch_context, struct control lease,
+                       GError **error)
 {
     const struct spool *spool = supervisors->spool;
     struct run_id run = {order->job, order->attempt};
@@ -229,6 +230,7 @@ bool supervisors_start(struct supervisors *supervisors, const Waka__RunOrder *or
         openat(spool->fd, run_name(run, CONTROL_SUFFIX).text, O_RDWR | O_NONBLOCK | O_CLOEXEC);
     if (control_fd < 0 || !watch_run(supervisors, run, false))
         return fail_errno(error, "open %s" CONTROL_SUFFIX, file_stem);
+    supervisors_control(supervisors, run, lease);
     if (spawn(supervisors, run_name(run, "").text, run_spec_fd, control_fd))
         return true;
     set_errno_error(error, "start %s", supervisors->program);
@@ -236,7 +238,7 @@ bool supervisors_start(struct supervisors *supervisors, const Waka__RunOrder *or
     return false;
 }
 
-static bool fd_message(const struct spool *spool, const Waka__Passage *passage, int stream_fd)
+static bool send_stream(const struct spool *spool, const Waka__Passage *passage, int stream_fd)
 {
     /* The spool's own path may be too long for a socket's address. */
     struct sockaddr_un task_socket = {.sun_family = AF_UNIX};
@@ -260,7 +262,7 @@ bool supervisors_pass_stream(struct supervisors *supervisors, const Waka__Passag
                              bool is_from_replica, int stream_fd, GError **error)
 {
     if (passage->purpose < WAKA__REACH__PURPOSE__PURPOSE_OUTPUT) {
-        if (fd_message(supervisors->spool, passage, stream_fd))
+        if (send_stream(supervisors->spool, passage, stream_fd))
             return true;
         supervisors_control(supervisors, (struct run_id){passage->job, passage->attempt},
                             (struct control){CONTROL_OPEN_TASK_SOCKET});

@@ -19,7 +19,8 @@ void supervisors_free(struct supervisors *supervisors);
 
 /* The run must have been recorded. */
 bool supervisors_start(struct supervisors *supervisors, const Waka__RunOrder *order,
-                       const struct launch_context *launch_context, GError **error);
+                       const struct launch_context *launch_context, struct control lease,
+                       GError **error);
 
 /* Watches a run of an earlier agent. If it is over, `ended` is called before this returns. */
 bool supervisors_adopt(struct supervisors *supervisors, struct run_id run, GError **error);

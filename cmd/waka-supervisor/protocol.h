@@ -117,6 +117,8 @@ enum control_verb {
     CONTROL_OPEN_TASK_SOCKET, /* Most runs have no task, and are spared the socket. */
     CONTROL_LIMIT,
     CONTROL_STOP_REASON, /* Comes before a stop that the job's owner is to be told of. */
+    CONTROL_LEASE,       /* From the leader: it sets the lease's end, and thaws the run. */
+    CONTROL_EXTEND,      /* From witnesses: it counts only if the lease has not ended yet. */
 };
 
 enum stop_reason {
@@ -133,12 +135,25 @@ enum stop_reason {
 struct control {
     uint32_t verb;
     union {
-        uint32_t grace_s; /* From SIGTERM to SIGKILL. With 0 there is no SIGTERM. */
-        uint32_t signal;  /* Its sequence, and in the low CONTROL_SIGNAL_BITS its number. */
-        uint32_t limit_s; /* In place of FIELD_LIMIT_S. */
-        uint32_t reason;  /* An enum stop_reason. */
+        uint32_t grace_s;   /* From SIGTERM to SIGKILL. With 0 there is no SIGTERM. */
+        uint32_t signal;    /* Its sequence, and in the low CONTROL_SIGNAL_BITS its number. */
+        uint32_t limit_s;   /* In place of FIELD_LIMIT_S. */
+        uint32_t reason;    /* An enum stop_reason. */
+        uint32_t lease_end; /* In LEASE_TICK_MS, on CLOCK_BOOTTIME; or NO_LEASE. */
     };
 };
+
+#define LEASE_TICK_MS 100
+#define NO_LEASE UINT32_MAX /* The run never freezes. That is how it begins. */
+
+/* Takes a CONTROL_LEASE or a CONTROL_EXTEND. A run is frozen whenever its lease has ended. */
+static inline void lease_obey(int64_t *ends_ms, struct control control, int64_t now_ms)
+{
+    int64_t told_ms =
+        control.lease_end == NO_LEASE ? INT64_MAX : (int64_t)control.lease_end * LEASE_TICK_MS;
+    if (control.verb == CONTROL_LEASE || (now_ms < *ends_ms && told_ms > *ends_ms))
+        *ends_ms = told_ms;
+}
 
 /* Tells a result from what a power cut leaves of one. */
 #define RESULT_MAGIC UINT64_C(0x3173657261616b77)

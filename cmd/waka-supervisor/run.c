@@ -55,9 +55,12 @@ struct run {
     int wait_status;
 
     bool suspended;
-    int64_t freeze_at_ms; /* A run that is notified of a suspension goes on until then. */
-    int64_t ran_ms;       /* Before `resumed_ms`. */
-    int64_t resumed_ms;   /* When the walltime clock was last started. */
+    int64_t suspend_at_ms; /* A run that is notified of a suspension goes on until then. */
+    int64_t ran_ms;        /* Before `resumed_ms`. */
+    int64_t resumed_ms;    /* When the walltime clock was last started. */
+
+    int64_t lease_ends_ms; /* On lease_now_ms(). */
+    bool frozen, was_frozen;
 
     uint64_t memory_limit_kb;
     uint64_t memory_peak_kb;
@@ -69,11 +72,22 @@ struct run {
     int64_t kill_at_ms;
 };
 
-static int64_t now_ms(void)
+static int64_t clock_ms(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+static int64_t now_ms(void)
+{
+    return clock_ms(CLOCK_MONOTONIC);
+}
+
+/* A lease runs out while the machine sleeps, too. */
+static int64_t lease_now_ms(void)
+{
+    return clock_ms(CLOCK_BOOTTIME);
 }
 
 static int64_t field_ms(const struct run_spec *spec, enum field field)
@@ -87,11 +101,11 @@ static int64_t wall_ms(const struct run *run)
     return run->ran_ms + (run->suspended ? 0 : now_ms() - run->resumed_ms);
 }
 
-static void freeze_if_due(struct run *run)
+static void suspend_if_due(struct run *run)
 {
-    if (now_ms() < run->freeze_at_ms)
+    if (now_ms() < run->suspend_at_ms)
         return;
-    run->freeze_at_ms = NEVER_MS;
+    run->suspend_at_ms = NEVER_MS;
     proctrack_freeze();
 }
 
@@ -103,8 +117,8 @@ static void suspend(struct run *run)
     run->suspended = true;
     if (run->notifies)
         proctrack_signal(SIGUSR1);
-    run->freeze_at_ms = now_ms() + (run->notifies ? run->kill_delay_ms : 0);
-    freeze_if_due(run);
+    run->suspend_at_ms = now_ms() + (run->notifies ? run->kill_delay_ms : 0);
+    suspend_if_due(run);
 }
 
 static void resume(struct run *run)
@@ -112,14 +126,41 @@ static void resume(struct run *run)
     if (!run->suspended)
         return;
     run->suspended = false;
-    run->freeze_at_ms = NEVER_MS;
+    run->suspend_at_ms = NEVER_MS;
     run->resumed_ms = now_ms();
-    proctrack_signal(SIGCONT);
+    if (!run->frozen)
+        proctrack_signal(SIGCONT);
+}
+
+/* The cluster may start the job again once its lease has ended. Its walltime runs on meanwhile,
+ * since it keeps its resources. A run that is ending anyway loses the rest of its grace. */
+static void follow_lease(struct run *run)
+{
+    bool has_ended = lease_now_ms() >= run->lease_ends_ms;
+    if (has_ended == run->frozen)
+        return;
+    run->frozen = has_ended;
+    run->was_frozen = true;
+    if (has_ended && run->ending)
+        run->kill_at_ms = now_ms();
+    else if (has_ended)
+        proctrack_freeze();
+    else if (!run->suspended)
+        proctrack_signal(SIGCONT);
+}
+
+static int64_t lease_deadline_ms(const struct run *run)
+{
+    return run->frozen || run->lease_ends_ms == NEVER_MS
+               ? NEVER_MS
+               : now_ms() + run->lease_ends_ms - lease_now_ms();
 }
 
 /* A later call can only bring SIGKILL forward. */
 static void end(struct run *run, enum ending ending, int64_t grace_ms)
 {
+    if (run->frozen)
+        grace_ms = 0;
     if (!run->ending) {
         run->ending = ending;
         bool notifies = run->notifies && ending != ENDING_EXITED;
@@ -179,6 +220,8 @@ static void obey_controls(struct run *run)
             run->limit_ms = control.limit_s * INT64_C(1000);
         else if (control.verb == CONTROL_STOP_REASON)
             run->stop_reason = control.reason;
+        else if (control.verb == CONTROL_LEASE || control.verb == CONTROL_EXTEND)
+            lease_obey(&run->lease_ends_ms, control, lease_now_ms());
     }
 }
 
@@ -196,8 +239,8 @@ static void obey_signals(struct run *run, int signal_fd)
 /* Until then, streams wait at the task socket. */
 static bool takes_tasks(const struct run *run)
 {
-    return run->task_socket_fd >= 0 && run->prepared && !run->suspended && !run->ending &&
-           !(run->awaits_tasks && run->script_pid);
+    return run->task_socket_fd >= 0 && run->prepared && !run->suspended && !run->frozen &&
+           !run->ending && !(run->awaits_tasks && run->script_pid);
 }
 
 static void start_tasks(struct run *run)
@@ -268,24 +311,33 @@ static void measure_if_due(struct run *run)
         end(run, ENDING_MEMORY, 0);
 }
 
+static int64_t next_check_ms(const struct run *run)
+{
+    const int64_t times_ms[] = {deadline_ms(run),   lease_deadline_ms(run),
+                                run->measure_at_ms, run->unattended_at_ms,
+                                run->suspend_at_ms, reaches_at_ms(run, run->soft_limit_ms)};
+    int64_t next_ms = NEVER_MS;
+    for (size_t i = 0; i < sizeof times_ms / sizeof *times_ms; i++)
+        next_ms = MIN(next_ms, times_ms[i]);
+    return next_ms;
+}
+
 static void supervise(struct run *run, int signal_fd)
 {
     do {
         struct pollfd sources[] = {{CONTROL_FD, POLLIN},
                                    {signal_fd, POLLIN},
                                    {takes_tasks(run) ? run->task_socket_fd : -1, POLLIN}};
-        int64_t check_at_ms = MIN(run->measure_at_ms, run->unattended_at_ms);
-        check_at_ms =
-            MIN(check_at_ms, MIN(run->freeze_at_ms, reaches_at_ms(run, run->soft_limit_ms)));
-        int64_t wait_ms = MIN(deadline_ms(run), check_at_ms) - now_ms();
+        int64_t wait_ms = next_check_ms(run) - now_ms();
         poll(sources, 3, wait_ms < 0 ? 0 : wait_ms > INT_MAX ? INT_MAX : (int)wait_ms);
         obey_signals(run, signal_fd);
         if (!reap(run))
             return;
         obey_controls(run);
+        follow_lease(run);
         measure_if_due(run);
         end_if_unattended(run);
-        freeze_if_due(run);
+        suspend_if_due(run);
         warn_if_due(run);
         meet_deadline(run);
         start_tasks(run);
@@ -301,7 +353,10 @@ static void describe_end(const struct run *run, struct result *result)
 
     if (result->exit_status)
         return;
-    if (run->ending == ENDING_WALLTIME)
+    if (run->ending == ENDING_WALLTIME && run->was_frozen)
+        result_set(result, RUN_LOST,
+                   "it ran out of walltime after it was frozen, while its node was cut off");
+    else if (run->ending == ENDING_WALLTIME)
         result_set(result, RUN_OVER_WALLTIME, "it ran past its walltime");
     else if (run->ending == ENDING_UNATTENDED)
         result_set(result, RUN_NOT_STARTED, "its owner did not come to it within a minute");
@@ -372,7 +427,7 @@ void run_supervise(const struct run_context *context, struct result *result)
         .limit_ms = field_ms(spec, FIELD_LIMIT_S),
         .soft_limit_ms = field_ms(spec, FIELD_SOFT_LIMIT_S),
         .notifies = *field_text(spec, FIELD_NOTIFY),
-        .freeze_at_ms = NEVER_MS,
+        .suspend_at_ms = NEVER_MS,
         .kill_delay_ms = field_ms(spec, FIELD_KILL_DELAY_S),
         .memory_limit_kb = strtoull(field_text(spec, FIELD_MEMORY_MB), NULL, 10) << 10,
         .resumed_ms = now_ms(),
@@ -380,6 +435,7 @@ void run_supervise(const struct run_context *context, struct result *result)
         .task_socket_fd = role_of(spec) == RUNS_SCRIPT ? -1 : task_socket_open(context->name),
         .unattended_at_ms = role_of(spec) == RUNS_SESSION ? now_ms() + SESSION_WAIT_MS : NEVER_MS,
         .kill_at_ms = NEVER_MS,
+        .lease_ends_ms = NEVER_MS,
     };
     bool measures = run.memory_limit_kb && !*context->cgroup;
     run.measure_at_ms = measures ? now_ms() + MEASURE_MS_MIN : NEVER_MS;

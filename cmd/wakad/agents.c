@@ -1,6 +1,6 @@
 #include "cmd/wakad/agents.h"
 
-#include "sched/rules/node/nodes.h"
+#include "sched/rules/node/run_list.h"
 #include "store/store.h"
 
 struct attached_agent {
@@ -84,6 +84,11 @@ void agents_observe(struct agents *agents, struct key key, const void *record)
 {
     if (key.table == WAKA__TABLE__TABLE_JOB_SPEC) /* A run's walltime may have changed. */
         owe_for_run(agents, model_record(agents->state->model, KEY(JOB_STATUS, key.number, "")));
+    const Waka__Node *before = key.table == WAKA__TABLE__TABLE_NODE && record
+                                   ? model_record(agents->state->model, key)
+                                   : NULL;
+    if (before && before->returns != ((const Waka__Node *)record)->returns)
+        owe_node(agents, key.name);
     if (key.table != WAKA__TABLE__TABLE_JOB_STATUS)
         return;
     owe_for_run(agents, model_record(agents->state->model, key));
@@ -129,8 +134,8 @@ static gboolean send_run_list(void *key, void *value, void *data)
         g_autoptr(Arena) arena = arena_new();
         Waka__Frame frame = WAKA__FRAME__INIT;
         oneof_set(&frame, orders,
-                  nodes_orders(arena, state->model, link_peer(agent->link)->name, index,
-                               (struct orders_source){state_blob_reader(state), was_sent, agent}));
+                  run_list_of(arena, state->model, link_peer(agent->link)->name, index,
+                              (struct run_list_source){state_blob_reader(state), was_sent, agent}));
         link_send(agent->link, &frame);
         remember_sent(agent, frame.orders);
         if (!frame.orders->partial)

@@ -49,6 +49,7 @@ struct replica {
     struct raft_dial *raft_dial;
     struct sessions *sessions;
     struct mailer *mailer;
+    GQueue fencings; /* Private to fencing.c. */
     struct membership membership;
     struct backups *backups;
     struct cert_reload cert_reload;

@@ -83,3 +83,12 @@ struct link *link_connect(uv_loop_t *loop, const char *address,
     link->blocking_call = blocking_call_start(loop, &resolving, g_strdup(address), link);
     return link;
 }
+
+struct link *link_connect_node(uv_loop_t *loop, const char *address,
+                               const struct credentials *credentials, const char *node,
+                               const struct link_handler *handler, void *data)
+{
+    struct link *link = link_connect(loop, address, credentials, 0, handler, data);
+    link->wanted_node = node;
+    return link;
+}

@@ -48,6 +48,11 @@ struct link *link_connect(uv_loop_t *loop, const char *address,
                           const struct credentials *credentials, uint64_t replica_id,
                           const struct link_handler *handler, void *data);
 
+/* The same, to the port of the node of that name, which is borrowed until the link opens. */
+struct link *link_connect_node(uv_loop_t *loop, const char *address,
+                               const struct credentials *credentials, const char *node,
+                               const struct link_handler *handler, void *data);
+
 void link_set_handler(struct link *link, const struct link_handler *handler, void *data);
 
 /* Once opened. The role is ROLE_NONE on a Unix socket and for a peer without a certificate. */

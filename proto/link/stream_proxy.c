@@ -117,9 +117,9 @@ static void on_begin(int events, void *data)
     buffer_clear(&stream_proxy->user.buffered.input);
     g_clear_pointer(&stream_proxy->user.fd_poll, fd_poll_free);
 
-    struct link *link = link_connect(stream_proxy->loop, stream_proxy->passage->address,
-                                     stream_proxy->credentials, 0, &handler, stream_proxy);
-    link->wanted_node = stream_proxy->passage->node;
+    struct link *link = link_connect_node(stream_proxy->loop, stream_proxy->passage->address,
+                                          stream_proxy->credentials, stream_proxy->passage->node,
+                                          &handler, stream_proxy);
     link_send_hello(link, WAKA__HELLO__PURPOSE__PURPOSE_REQUESTS);
     Waka__Frame frame = WAKA__FRAME__INIT;
     oneof_set(&frame, passage, (Waka__Passage *)stream_proxy->passage);

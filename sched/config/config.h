@@ -154,6 +154,7 @@ struct retention_settings {
 struct config {
     const char *time_zone; /* NULL: the one in the cluster's record. */
     int64_t node_lost_s;
+    const char *fence_program; /* Or NULL. */
     int64_t state_check_s;
     int64_t max_overrun_s;
     int64_t kill_delay_s;

@@ -176,7 +176,12 @@ static const struct parameter nodes[] = {
      "`nodes=N:ppn=P` means N different nodes; nodes of exactly P processors.",
      .choices = match_policies},
     {"NODELOSTTIME", &duration_type, AT(node_lost_s), "00:05:00",
-     "A node that is silent for this long is lost, and its jobs with it.", .min = 1},
+     "A node that is silent for this long is lost. Its jobs are run again once they are known to "
+     "have stopped.",
+     .min = 1},
+    {"NODEFENCEPROGRAM", &program_type, AT(fence_program), NULL,
+     "The leader runs it with the name of a lost node whose jobs may still be running. Exit status "
+     "0 says that the node is powered off."},
     {0}};
 
 static const struct parameter jobs[] = {

@@ -317,6 +317,15 @@ static bool parse_zone(struct reading *reading, const char *text, GError **error
     return true;
 }
 
+static bool parse_program(struct reading *reading, const char *text, GError **error)
+{
+    bool is_none = g_ascii_strcasecmp(text, "NONE") == 0;
+    if (!is_none && (!g_path_is_absolute(text) || strchr(text, ' ')))
+        return fail(error, INVALID, "'%s' is not NONE or a program's whole path", text);
+    *(const char **)reading->field = is_none ? NULL : text;
+    return true;
+}
+
 static bool parse_mail_program(struct reading *reading, const char *text, GError **error)
 {
     const char *program = g_ascii_strcasecmp(text, "DEFAULT") == 0 ? "/usr/sbin/sendmail" : text;
@@ -365,5 +374,6 @@ const struct value_type names_type = {"names", parse_names, .may_be_empty = true
 const struct value_type required_names_type = {"names", parse_required_names, .may_be_empty = true};
 const struct value_type admins_type = {"names", parse_admins, .may_be_empty = true};
 const struct value_type zone_type = {"name", parse_zone};
+const struct value_type program_type = {"path", parse_program};
 const struct value_type mail_program_type = {"path", parse_mail_program};
 const struct value_type hosts_type = {"host list", parse_hosts};

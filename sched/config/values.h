@@ -12,7 +12,7 @@ extern const struct value_type boolean_type;                         /* bool */
 extern const struct value_type choice_type;                          /* An enum. */
 extern const struct value_type flags_type;                           /* unsigned */
 extern const struct value_type name_type, zone_type;                 /* const char * */
-extern const struct value_type mail_program_type;                    /* const char * */
+extern const struct value_type program_type, mail_program_type;      /* const char * */
 extern const struct value_type keep_time_type;                       /* int64_t */
 extern const struct value_type required_names_type, admins_type;     /* const char *const * */
 extern const struct value_type names_type;                           /* const char *const * */

@@ -61,6 +61,8 @@ static void end_run(Waka__JobStatus *status, int64_t now_s)
     status->ended_s = now_s;
     status->stop = NULL;
     status->sisters = NULL;
+    status->was_not_rerunnable = false;
+    status->longest_walltime_s = 0;
     status->n_signals = 0;
 }
 

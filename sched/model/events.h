@@ -32,6 +32,7 @@
     KIND(NODE_OFFLINE, "node.offline")                                                             \
     KIND(NODE_ONLINE, "node.online")                                                               \
     KIND(NODE_NOTED, "node.noted")                                                                 \
+    KIND(NODE_FENCED, "node.fenced")                                                               \
     KIND(NODE_LOST, "node.lost")                                                                   \
     KIND(RESERVATION_MADE, "reservation.made")                                                     \
     KIND(RESERVATION_CHANGED, "reservation.changed")                                               \

@@ -188,7 +188,7 @@ static bool record_runs(void *data, const struct run_id *runs, size_t count, GEr
 }
 
 static bool start_run(void *data, const Waka__RunOrder *order, const char *cluster_name,
-                      GError **error)
+                      struct control lease, GError **error)
 {
     struct run *run = g_new(struct run, 1);
     *run = (struct run){.end_timer.data = run, .node = data, .id = {order->job, order->attempt}};

@@ -61,22 +61,6 @@ def test_a_result_waits_while_everything_is_down(cluster):
     assert len(starts(cluster)) == 1
 
 
-def test_a_lost_node_loses_its_jobs_and_kills_them_when_it_returns(start_cluster):
-    site = start_cluster(replicas=1, config="NODELOSTTIME 2\n")
-    site.run("waka nodes offline n2")
-    rerun, not_rerun = start_gated(site), start_gated(site, "-r", "n")
-    site.run("waka nodes online n2")
-    site.kill_agent("n1")
-    assert site.wait_for_state(not_rerun)["exit_status"] == -4
-    wait_until(lambda: len(starts(site)) == 3, "the second attempt")
-    assert states(site) == {"n1": "down", "n2": "busy"}
-
-    site.restart()
-    wait_until(lambda: not any(map(is_running, starts(site)[:2])), "the old attempts to be killed")
-    assert states(site) == {"n1": "idle", "n2": "busy"}
-    assert finish(site, rerun) == 5
-
-
 def test_a_wiped_spool_does_not_start_a_run_again(site):
     job = start_gated(site, "-r", "n")
     site.kill_agent("n1")

@@ -65,6 +65,7 @@ def test_a_job_that_is_stopped_for_a_lost_node_has_not_succeeded(start_cluster):
     job = cluster.qsub(OBEDIENT, "-r", "n", "-l", "nodes=n1+n2")
     wait_until_up(cluster, 1)
     cluster.kill_agent("n2")
+    wait_until(lambda: cluster.run("waka nodes dead n2", status=None).returncode == 0)
     cluster.run("waka", "wait", job, status=1)
     assert cluster.jobs()[job]["outcome"] == "node_lost"
 

@@ -136,15 +136,25 @@ def wrong_runs(history: History) -> Iterator[str]:
             yield f"failed: {job}"
 
 
+def overlapping(history: History) -> Iterator[str]:
+    """A run is named JOB.ATTEMPT, and perhaps more."""
+    latest: dict[str, int] = {}
+    for mark in history.marks:
+        attempt = int(mark.run.split(".")[1])
+        if attempt < latest.setdefault(mark.name, attempt):
+            yield f"overlapping: {mark} came after attempt {latest[mark.name]} began"
+        latest[mark.name] = max(latest[mark.name], attempt)
+
+
 def overbooked(history: History) -> Iterator[str]:
-    """Only among jobs that ran once and to the end, as a lost run may overlap its successor."""
+    """Only among jobs that ran once and to the end, as a frozen run marks no end."""
     whole = {job.name for job in history.final.values()
              if job.progress.attempt == 1 and job.exit_status == 0}
     running = defaultdict(set)
     for mark in history.marks:
         if mark.event == "end":
             running[mark.node].discard(mark.name)
-        elif mark.name in whole:
+        elif mark.event == "begin" and mark.name in whole:
             running[mark.node].add(mark.name)
             if len(running[mark.node]) > history.procs:
                 yield f"overbooked: {mark.node} ran {sorted(running[mark.node])} at once"
@@ -180,5 +190,5 @@ def wrong_records(records: Records, since_s: float, until_s: float) -> Iterator[
 
 
 def violations(history: History) -> list[str]:
-    return [found for check in (lost_or_repeated, stale, wrong_runs, overbooked)
+    return [found for check in (lost_or_repeated, stale, wrong_runs, overlapping, overbooked)
             for found in check(history)]

@@ -9,11 +9,14 @@ import random
 import re
 import threading
 import time
+from contextlib import contextmanager
 from pathlib import Path
 from signal import SIGCONT, SIGKILL, SIGSTOP
+from typing import Callable, Iterator
 
 from harness import wait_until
 
+from .checker import Mark
 from .round import Round, fault
 from .site import NODE_LOST_S, NODES, PATIENCE_S
 
@@ -192,6 +195,52 @@ def isolate_agents(round: Round) -> None:
                    "a node to be lost", NODE_LOST_S + PATIENCE_S)
         round.outcome = "lost"
     round.linger(1.5)
+
+
+@contextmanager
+def ticking_job(round: Round) -> Iterator[Callable[[], list[Mark]]]:
+    """A job that marks its progress until the block is left. Gives a way to read its marks."""
+    name = round.users.new_name("ticking")
+    gate = round.site.cwd / name
+    round.users.client_at(round.site.replicas).submit(
+        name, f"until [ -e {gate} ]; do mark tick; sleep 0.1; done")
+    round.users.await_mark("tick", name)
+    try:
+        yield lambda: [mark for mark in round.users.marks() if mark.name == name]
+    finally:
+        gate.touch()
+
+
+@fault
+def silence_a_busy_node(round: Round) -> None:
+    """Its job must run again on the other node. The checker finds any overlap."""
+    with ticking_job(round) as marks:
+        node = marks()[-1].node
+        round.outcome = round.chance.choice(["cut off", "agent paused"])
+        if round.outcome == "cut off":
+            round.site.network.isolate([node])
+        else:
+            round.site.signal([node], SIGSTOP)
+        wait_until(lambda: marks()[-1].node != node, "a second attempt", NODE_LOST_S + PATIENCE_S)
+        round.linger(1)
+        round.site.network.heal()
+        round.site.signal([node], SIGCONT)
+        round.linger(2)
+
+
+@fault
+def outlast_the_replicas(round: Round) -> None:
+    """The nodes keep each other, so a job must run on for longer than any lease."""
+    site = round.site
+    with ticking_job(round) as marks:
+        round.outcome = round.chance.choice(["rack cut off", "replicas down"])
+        if round.outcome == "rack cut off":
+            site.network.cut(NODES, site.replicas)
+        else:
+            site.kill(site.replicas)
+        wanted = len(marks()) + 12 * NODE_LOST_S
+        wait_until(lambda: len(marks()) >= wanted, "the job to run on", PATIENCE_S)
+        round.start([host for host in site.replicas if not site.is_up(host)])
 
 
 # Disks

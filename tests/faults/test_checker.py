@@ -56,6 +56,7 @@ def test_sound_histories_pass():
     ("unfinished", lambda history: history.final.update({1: FinalJob("a", RUNNING)})),
     ("failed", lambda history: history.final.update({1: FinalJob("a", DONE, -4)})),
     ("ran though cancelled", lambda history: history.cancelled_while_held.add("a")),
+    ("overlapping", lambda history: history.marks.insert(1, Mark("begin", "a", "n2", "1.2"))),
     ("overbooked", lambda history: history.marks.sort()),
 ])
 def test_a_flaw_is_found(verdict, plant):

@@ -5,7 +5,8 @@
 #include "sched/config/config.h"
 #include "sched/lifecycle/run_end.h"
 #include "sched/rules/dispatch.h"
-#include "sched/rules/node/nodes.h"
+#include "sched/rules/node/loss.h"
+#include "sched/rules/node/run_list.h"
 
 static bool speak(struct draft *draft, const char *host, Waka__NodeRequest *said, GError **error)
 {
@@ -64,7 +65,7 @@ bool agents_go_silent(struct sim_cluster *cluster, char *const *hosts, GError **
         return false;
     struct draft *draft = sim_cluster_draft(cluster);
     for (; *hosts; hosts++)
-        node_lose(draft, *hosts);
+        node_declare_dead(draft, *hosts);
     return sim_cluster_commit(cluster, draft, error);
 }
 

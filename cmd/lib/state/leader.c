@@ -4,6 +4,7 @@
 #include "cmd/lib/state/fair_queue.h"
 #include "cmd/lib/state/liveness.h"
 #include "cmd/lib/state/reply_cache.h"
+#include "proto/base/lease_periods.h"
 #include "sched/config/config.h"
 #include "sched/lifecycle/mail_queue.h"
 #include "sched/model/members.h"
@@ -11,7 +12,8 @@
 #include "sched/rules/clock/clock_log.h"
 #include "sched/rules/clock/future_times.h"
 #include "sched/rules/dispatch.h"
-#include "sched/rules/node/nodes.h"
+#include "sched/rules/node/lease_terms.h"
+#include "sched/rules/node/loss.h"
 #include "sched/rules/timers.h"
 #include "store/store.h"
 
@@ -34,6 +36,9 @@ struct leader {
     struct leader_hooks hooks;
 
     struct liveness *liveness;
+    struct lost_nodes *lost_nodes;
+    int64_t proposed_ms;  /* When the latest entry was made. */
+    int64_t confirmed_ms; /* The same for the latest that committed: then this replica still led. */
     int64_t last_call_ms;
     int64_t last_call_s;
     int64_t last_timers_s;
@@ -69,9 +74,12 @@ struct leader *leader_new(struct replica_state *state, uint64_t epoch, const Wak
         .last_call_ms = now.steady_ms,
         .future_times = FUTURE_TIMES_BEGIN,
     };
+    leader->lost_nodes = lost_nodes_new(leader->liveness);
     for (unsigned i = 0; i < state->model->nodes->len; i++) {
         const struct node *node = model_node_at(state->model, i);
-        if (!node->record->lost)
+        if (node->record->lost)
+            lost_nodes_add(leader->lost_nodes, node, now.steady_ms);
+        else
             liveness_hear(leader->liveness, node->name, now.steady_ms);
     }
     return leader;
@@ -87,6 +95,7 @@ void leader_free(struct leader *leader)
     change_limit_free(leader->change_limit);
     message_unref(leader->plan);
     g_free(leader->unlisted_address);
+    lost_nodes_free(leader->lost_nodes);
     liveness_free(leader->liveness);
     leader_drop_letters(leader, NULL);
     g_free(leader);
@@ -103,16 +112,58 @@ void leader_take_request(struct leader *leader, struct pending_request *pending)
 }
 
 /* One from a node that is being declared lost must wait its turn, or it would get a lease from
- * state that is about to change. */
+ * state that is about to change. And a replica that has committed nothing for a while may no longer
+ * lead. */
+static bool needs_entry(const struct leader *leader, const struct node *node,
+                        const Waka__Heartbeat *heartbeat, int64_t now_ms)
+{
+    if (!node || !liveness_knows(leader->liveness, node->name))
+        return true;
+    const Waka__LeaseTerms *terms = lease_terms_of(node->record);
+    bool is_in_doubt =
+        terms && (!leader->confirmed_ms ||
+                  now_ms - leader->confirmed_ms > lease_leader_doubt_ms(terms->lost_ms));
+    return is_in_doubt || lease_terms_are_due(leader->state->model, node, heartbeat);
+}
+
+/* The rule returns the time in its Lease, and the agent in its next heartbeat. That was sent
+ * between then and now, which dates its witness's quiet. */
+static void exchange_times(struct leader *leader, struct pending_request *pending, int64_t now_ms)
+{
+    Waka__Heartbeat heartbeat = *pending->request->node->heartbeat;
+    if (heartbeat.after && heartbeat.after->epoch == leader->epoch)
+        liveness_note_quiet(leader->liveness, pending->caller->host,
+                            now_ms - CLAMP(heartbeat.quiet_ms, 0, INT64_MAX / 2),
+                            heartbeat.after->ms);
+    Waka__LeaderTime received = WAKA__LEADER_TIME__INIT;
+    received.epoch = leader->epoch;
+    received.ms = now_ms;
+    heartbeat.received = &received;
+    Waka__NodeRequest node = *pending->request->node;
+    node.heartbeat = &heartbeat;
+    Waka__Request request = *pending->request;
+    request.node = &node;
+    pending_replace_request(pending, &request);
+}
+
 void leader_take_heartbeat(struct leader *leader, struct pending_request *pending,
                            struct clock_reading now)
 {
-    if (is_from_node(pending) && liveness_knows(leader->liveness, pending->caller->host)) {
-        liveness_hear(leader->liveness, pending->caller->host, now.steady_ms);
-        state_answer_locally(leader->state, pending, now.wall_s);
-    } else {
+    const struct node *node =
+        is_from_node(pending) ? model_node(leader->state->model, pending->caller->host) : NULL;
+    if (node)
+        exchange_times(leader, pending, now.steady_ms);
+    if (needs_entry(leader, node, pending->request->node->heartbeat, now.steady_ms)) {
         fair_queue_add(leader->waiting, pending);
+        return;
     }
+    liveness_hear(leader->liveness, node->name, now.steady_ms);
+    state_answer_locally(leader->state, pending, now.wall_s);
+}
+
+struct lost_nodes *leader_lost_nodes(const struct leader *leader)
+{
+    return leader->lost_nodes;
 }
 
 void leader_take_plan(struct leader *leader, const Waka__Plan *plan)
@@ -178,19 +229,25 @@ static bool has_work(struct leader *leader, struct clock_reading now)
     return fair_queue_has_requests(leader->waiting) || leader->plan || leader->unlisted_address ||
            !model->cluster->incarnation || outbox_has_any(model, leader->tried_letters) ||
            liveness_has_silent(leader->liveness, silent_since_ms(leader, now)) ||
+           lost_nodes_are_due(leader->lost_nodes, model, now.steady_ms, now.wall_s) ||
            is_clock_log_due(leader, now.wall_s, CLOCK_NOTE_INTERVAL_S) ||
            has_timers(leader, now.wall_s);
 }
 
 static void lose_silent_nodes(struct leader *leader, struct draft *draft, struct clock_reading now)
 {
-    while (!draft_is_full(draft)) {
-        g_autofree char *node =
-            liveness_take_silent(leader->liveness, silent_since_ms(leader, now));
-        if (!node)
-            return;
-        node_lose(draft, node);
+    int64_t since_ms = silent_since_ms(leader, now);
+    bool is_due = lost_nodes_are_due(leader->lost_nodes, draft->model, now.steady_ms, now.wall_s);
+    while (!draft_is_full(draft) && liveness_has_silent(leader->liveness, since_ms)) {
+        g_autofree char *name = liveness_take_silent(leader->liveness, since_ms);
+        node_lose(draft, name);
+        const struct node *node = model_node(draft->model, name);
+        if (node)
+            lost_nodes_add(leader->lost_nodes, node, since_ms);
+        is_due = true;
     }
+    if (is_due)
+        lost_nodes_give_up_runs(leader->lost_nodes, draft, now.steady_ms);
 }
 
 static bool is_change(const struct pending_request *pending)
@@ -288,6 +345,7 @@ GBytes *leader_next_entry(struct leader *leader, struct clock_reading now)
     evaluate_waiting(leader, draft, now);
 
     leader->in_flight = true;
+    leader->proposed_ms = now.steady_ms;
     return state_seal(leader->state, draft, leader->epoch);
 }
 
@@ -295,6 +353,7 @@ void leader_entry_applied(struct leader *leader, uint64_t index)
 {
     g_assert(leader->in_flight);
     leader->in_flight = false;
+    leader->confirmed_ms = leader->proposed_ms;
     if (leader->plan_in_flight)
         leader->hooks.plan_done(leader->hooks.data);
     leader->plan_in_flight = false;

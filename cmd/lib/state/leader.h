@@ -11,6 +11,7 @@
  * Events come in as calls and effects go out as results. Time is an argument. */
 #pragma once
 
+#include "cmd/lib/state/lost_nodes.h"
 #include "cmd/lib/state/pending_request.h"
 #include "cmd/lib/state/state.h"
 
@@ -48,6 +49,9 @@ void leader_take_request(struct leader *leader, struct pending_request *pending)
 /* Heartbeats stay out of the log, so this mostly answers at once. */
 void leader_take_heartbeat(struct leader *leader, struct pending_request *pending,
                            struct clock_reading now);
+
+/* For the fence program. */
+struct lost_nodes *leader_lost_nodes(const struct leader *leader);
 
 /* Takes the reference. The next plan comes only after plan_done. */
 void leader_take_plan(struct leader *leader, const Waka__Plan *plan);

@@ -6,6 +6,7 @@ struct last_heard {
     GList place;
     char *node;
     int64_t heard_ms;
+    int64_t quiet_from_ms, quiet_until_ms;
 };
 
 struct liveness {
@@ -72,4 +73,22 @@ char *liveness_take_silent(struct liveness *liveness, int64_t since_ms)
     char *node = g_strdup(heard->node);
     g_hash_table_remove(liveness->heard_of_node, node);
     return node;
+}
+
+void liveness_note_quiet(struct liveness *liveness, const char *node, int64_t from_ms,
+                         int64_t until_ms)
+{
+    struct last_heard *known = g_hash_table_lookup(liveness->heard_of_node, node);
+    if (known) {
+        known->quiet_from_ms = from_ms;
+        known->quiet_until_ms = until_ms;
+    }
+}
+
+bool liveness_was_quiet(const struct liveness *liveness, const char *node, int64_t from_ms,
+                        int64_t until_ms)
+{
+    const struct last_heard *known = g_hash_table_lookup(liveness->heard_of_node, node);
+    return known && known->quiet_until_ms && known->quiet_from_ms <= from_ms &&
+           until_ms <= known->quiet_until_ms;
 }

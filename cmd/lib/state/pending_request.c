@@ -27,6 +27,15 @@ struct pending_request *pending_of_request(Waka__Request *request, const Waka__C
     return pending_new(shared, caller, deliver, origin);
 }
 
+void pending_replace_request(struct pending_request *pending, Waka__Request *request)
+{
+    Waka__Frame frame = WAKA__FRAME__INIT;
+    oneof_set(&frame, request, request);
+    scoped_message const Waka__Frame *old = pending->frame;
+    pending->frame = message_copy(&frame);
+    pending->request = pending->frame->request;
+}
+
 void pending_answer(struct pending_request *pending, const Waka__Reply *reply)
 {
     Waka__Reply addressed = *reply;

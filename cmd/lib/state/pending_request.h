@@ -39,6 +39,9 @@ struct pending_request *pending_of_request(Waka__Request *request, const Waka__C
                                            void (*deliver)(void *origin, const Waka__Reply *reply),
                                            void *origin);
 
+/* For what the leader adds to a request. Copies `request`, which may point into the old one. */
+void pending_replace_request(struct pending_request *pending, Waka__Request *request);
+
 /* Both free `pending`. The reply goes out with the request's tag, and with `pending->index` if that
  * is set. */
 void pending_answer(struct pending_request *pending, const Waka__Reply *reply);

@@ -1,6 +1,7 @@
 #include "cmd/waka-agent/core/agent.h"
 
 #include "cmd/waka-agent/core/forward.h"
+#include "cmd/waka-agent/core/lease.h"
 #include "cmd/waka-agent/core/runs.h"
 #include "proto/message.h"
 
@@ -41,6 +42,7 @@ struct agent {
     const struct agent_io *io;
     struct run_table *runs;
     struct forward *forward;
+    struct lease *lease;
 
     unsigned replica;
     unsigned replica_count;
@@ -54,7 +56,11 @@ struct agent {
     bool heartbeat_unanswered;
     int64_t heartbeat_sent_ms;
     int64_t heartbeat_due_ms;
-    int64_t lease_ends_ms;
+    int64_t lease_ends_ms;      /* For starting runs. */
+    const Waka__Lease *granted; /* One that waits for its RunList; or NULL. */
+    int64_t granted_from_ms;
+    bool has_run_list; /* On this connection. */
+    uint64_t listed_returns;
 
     uint64_t registered_index;
     bool owes_inventory;
@@ -75,12 +81,15 @@ struct agent *agent_new(struct agent_setup setup, const struct agent_io *io)
                             .replica = setup.first_replica,
                             .replica_count = g_strv_length((char **)setup.replicas)};
     g_assert(agent->replica_count);
+    agent->lease = lease_new(io, agent->runs, setup.terms);
     agent->seen_incarnation = setup.claim ? setup.claim->incarnation : 0;
     return agent;
 }
 
 void agent_free(struct agent *agent)
 {
+    lease_free(agent->lease);
+    message_unref(agent->granted);
     runs_close(agent->runs);
     forward_free(agent->forward);
     g_free(agent->fault);
@@ -127,6 +136,8 @@ static void leave(struct agent *agent, const char *reason)
 
     agent->phase = PHASE_LEAVING;
     agent->lease_ends_ms = 0;
+    agent->has_run_list = false;
+    g_clear_pointer(&agent->granted, message_unref);
     agent->heartbeat_unanswered = false;
     runs_disconnect(agent->runs);
 }
@@ -238,9 +249,9 @@ static void send_heartbeat(struct agent *agent)
     expect_answer(agent);
     agent->heartbeat_unanswered = true;
     agent->heartbeat_sent_ms = io_now_ms(agent->io);
-    Waka__Nothing nothing = WAKA__NOTHING__INIT;
+    Waka__Heartbeat heartbeat = lease_heartbeat(agent->lease);
     Waka__NodeRequest node = WAKA__NODE_REQUEST__INIT;
-    oneof_set(&node, heartbeat, &nothing);
+    oneof_set(&node, heartbeat, &heartbeat);
     ask(agent, TAG_HEARTBEAT, &node);
 }
 
@@ -311,10 +322,23 @@ static void renew_lease(struct agent *agent, const Waka__Reply *reply)
     }
     const Waka__Lease *lease = reply->node->heartbeat;
     agent->heartbeat_unanswered = false;
-    agent->lease_ends_ms = agent->heartbeat_sent_ms + (int64_t)MIN(lease->valid_ms, INT32_MAX);
+    message_unref(agent->granted);
+    agent->granted = message_copy(lease);
+    agent->granted_from_ms = agent->heartbeat_sent_ms;
     agent->heartbeat_due_ms =
         agent->heartbeat_sent_ms + (int64_t)CLAMP(lease->renew_ms, PAUSE_MS_MIN, INT32_MAX);
     agent->failures = agent->silences = 0;
+}
+
+/* A node that was lost may hold runs that have been given up. So a lease counts only once a RunList
+ * from after the node's return has said which are still wanted. */
+static void use_lease(struct agent *agent)
+{
+    if (!agent->granted || !agent->has_run_list || agent->granted->returns != agent->listed_returns)
+        return;
+    scoped_message const Waka__Lease *granted = g_steal_pointer(&agent->granted);
+    agent->lease_ends_ms = agent->granted_from_ms + (int64_t)MIN(granted->valid_ms, INT32_MAX);
+    lease_renew(agent->lease, granted, agent->granted_from_ms);
 }
 
 static void receive_own_reply(struct agent *agent, const Waka__Reply *reply)
@@ -372,6 +396,8 @@ static void receive_orders(struct agent *agent, const Waka__RunList *orders)
     agent->seen_index = orders->index;
     if (g_str_equal(orders->spool_id, agent->setup.claim->spool_id)) {
         runs_obey(agent->runs, orders);
+        agent->has_run_list = true;
+        agent->listed_returns = orders->returns;
     } else {
         runs_obey(agent->runs, &(Waka__RunList)WAKA__RUN_LIST__INIT);
         agent->io->give_up(agent->io->data, "another agent has registered under this node's name");
@@ -418,6 +444,16 @@ void agent_run_ended(struct agent *agent, const Waka__RunReport *report)
     runs_ended(agent->runs, report);
 }
 
+void agent_witness_answered(struct agent *agent, const char *name, const Waka__WitnessQuery *answer)
+{
+    lease_hear_witness(agent->lease, name, answer);
+}
+
+bool agent_testify(struct agent *agent)
+{
+    return lease_testify(agent->lease);
+}
+
 /* Time */
 
 static int64_t silence_ends_ms(const struct agent *agent)
@@ -433,8 +469,9 @@ static int64_t next_heartbeat_ms(const struct agent *agent)
     return beating && !agent->heartbeat_unanswered ? agent->heartbeat_due_ms : NEVER_MS;
 }
 
-int64_t agent_step(struct agent *agent)
+static int64_t step_connection(struct agent *agent)
 {
+    use_lease(agent);
     int64_t now_ms = io_now_ms(agent->io);
     if (!is_moving(agent) && now_ms >= silence_ends_ms(agent)) {
         agent->silences++;
@@ -453,4 +490,11 @@ int64_t agent_step(struct agent *agent)
         send_health(agent);
     }
     return MIN(silence_ends_ms(agent), next_heartbeat_ms(agent));
+}
+
+int64_t agent_step(struct agent *agent)
+{
+    int64_t connection_ms = step_connection(agent);
+    int64_t lease_ms = lease_step(agent->lease);
+    return MIN(connection_ms, lease_ms);
 }

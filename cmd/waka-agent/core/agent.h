@@ -9,7 +9,8 @@
  *     5. The next RunList leaves the run out, and its record is removed.
  *
  * Runs start only under a lease: a recent answer from the leader that it counts this node alive.
- * The lease ends before the leader could declare the node lost and start its jobs elsewhere.
+ * The lease ends before the leader could declare the node lost and start its jobs elsewhere. Runs
+ * that may be rerun also freeze without one (lease.h).
  *
  * Tell the agent what happened, then call agent_step(). Events that are told before one step
  * share one sync and one report. */
@@ -24,9 +25,10 @@ enum {
 
 /* Everything here, and the `io`, must outlive the agent. */
 struct agent_setup {
-    const char *const *replicas; /* Their addresses, for the log; ends with NULL. */
-    unsigned first_replica;      /* Any number; it spreads agents over the replicas. */
-    const Waka__Register *claim; /* NULL on a host that only submits. */
+    const char *const *replicas;   /* Their addresses, for the log; ends with NULL. */
+    unsigned first_replica;        /* Any number; it spreads agents over the replicas. */
+    const Waka__Register *claim;   /* NULL on a host that only submits. */
+    const Waka__LeaseTerms *terms; /* What the last agent kept, or NULL. They are copied. */
 };
 
 struct agent;
@@ -51,6 +53,12 @@ void agent_set_replicas(struct agent *agent, const char *const *replicas, unsign
 void agent_link_opened(struct agent *agent);
 void agent_link_closed(struct agent *agent, const char *reason);
 void agent_receive(struct agent *agent, const Waka__Frame *frame);
+
+/* The answer to `io->ask_witness`; and this agent's own to another node, which is whether it sees
+ * no leader. */
+void agent_witness_answered(struct agent *agent, const char *name,
+                            const Waka__WitnessQuery *answer);
+bool agent_testify(struct agent *agent);
 
 /* Each request is answered once, perhaps before this returns, unless its client goes first. */
 void agent_forward(struct agent *agent, void *client, const Waka__Caller *caller,

@@ -32,12 +32,20 @@ struct agent_io {
 
     /* Durably, with one sync. If this fails, some may have been recorded. */
     bool (*record)(void *data, const struct run_id *runs, size_t count, GError **error);
-    /* If this succeeds, agent_run_ended() follows some day. */
+    /* If this succeeds, agent_run_ended() follows some day. The supervisor must get `lease` even if
+     * the agent dies just then. */
     bool (*start)(void *data, const Waka__RunOrder *order, const char *cluster_name,
-                  GError **error);
+                  struct control lease, GError **error);
     void (*control)(void *data, struct run_id run, struct control control);
     /* Removes the record, if there is one, of a run that is not running. */
     void (*forget)(void *data, struct run_id run);
+
+    /* Asks whether it sees no leader; agent_witness_answered() may follow. NULL where runs cannot
+     * freeze. */
+    void (*ask_witness)(void *data, const char *name, const char *address,
+                        const Waka__WitnessQuery *query);
+    /* Durably, for the next agent's setup. */
+    bool (*keep_terms)(void *data, const Waka__LeaseTerms *terms);
 
     /* For a cluster that was restored: every recorded run, or NULL if they cannot be read. */
     Waka__Inventory *(*take_inventory)(void *data, struct arena *arena);

@@ -5,10 +5,10 @@
 #include "proto/message.h"
 
 /* What a supervisor was last told. An adopted one may have been told anything. */
-enum pace {
-    PACE_UNKNOWN,
-    PACE_RUNNING,
-    PACE_SUSPENDED,
+enum suspension {
+    TOLD_UNKNOWN,
+    TOLD_RUNNING,
+    TOLD_SUSPENDED,
 };
 
 /* A run is waiting while it has an `order`, has ended once it has a `report`, and else runs. */
@@ -21,7 +21,10 @@ struct run {
 
     uint64_t listed_in; /* The last RunList that named it, by `orders_seen`. */
     bool superseded;
-    enum pace pace;
+    enum suspension suspension;
+    bool is_leased;               /* An adopted one may be. */
+    int64_t lease_ends_ms;        /* What its supervisor was last told, or 0. */
+    bool was_extended;            /* That may have come too late to count. */
     uint32_t last_signal;         /* Its sequence. */
     int64_t limit_s;              /* The last that its supervisor was told, or 0. */
     int64_t stop_grace_s;         /* The shortest that was ordered; -1 before any. */
@@ -33,6 +36,7 @@ struct run_table {
     GTree *runs; /* By id, so that they start in the order of their jobs. */
     uint64_t orders_seen;
     char *cluster_name;
+    int64_t lease_ends_ms; /* The leader's last, for new runs. */
 };
 
 static int compare_ids(const void *left_id, const void *right_id, void *unused)
@@ -57,6 +61,7 @@ struct run_table *runs_open(const struct agent_io *io)
 {
     struct run_table *table = g_new0(struct run_table, 1);
     table->io = io;
+    table->lease_ends_ms = NEVER_MS;
     table->runs = g_tree_new_full(compare_ids, NULL, NULL, free_run);
     return table;
 }
@@ -71,7 +76,7 @@ void runs_close(struct run_table *table)
 static struct run *add_run(struct run_table *table, struct run_id id)
 {
     struct run *run = g_new(struct run, 1);
-    *run = (struct run){.id = id, .stop_grace_s = -1};
+    *run = (struct run){.id = id, .stop_grace_s = -1, .is_leased = true};
     g_tree_replace(table->runs, &run->id, run);
     return run;
 }
@@ -185,12 +190,13 @@ static void obey_order(struct run_table *table, const Waka__RunOrder *order)
     struct run_id id = {order->job, order->attempt};
     struct run *run = g_tree_lookup(table->runs, &id);
     if (!run && !order->spec)
-        return; /* Its script comes with later RunList. */
+        return; /* Its script comes with a later RunList. */
     if (!run) {
         run = add_run(table, id);
         run->order = message_copy(order);
     }
     run->listed_in = table->orders_seen;
+    run->is_leased = order->leased;
     if (order->stop) {
         message_unref(run->stop);
         run->stop = message_copy(order->stop);
@@ -199,14 +205,14 @@ static void obey_order(struct run_table *table, const Waka__RunOrder *order)
         return;
 
     pass_changes(table, run, order);
-    enum pace pace = order->suspended ? PACE_SUSPENDED : PACE_RUNNING;
+    enum suspension suspension = order->suspended ? TOLD_SUSPENDED : TOLD_RUNNING;
     if (order->stop && run->order)
         end_unstarted(run, RUN_NOT_STARTED, "it was stopped before it began");
     else if (order->stop)
         stop_as_ordered(table, run, order->stop);
-    else if (pace != run->pace && !run->order)
+    else if (suspension != run->suspension && !run->order)
         tell(table, run, order->suspended ? CONTROL_SUSPEND : CONTROL_RESUME, 0);
-    run->pace = pace;
+    run->suspension = suspension;
 }
 
 static void remember(const struct run_table *table, const struct run *run,
@@ -255,13 +261,55 @@ void runs_obey(struct run_table *table, const Waka__RunList *orders)
             drop_unlisted(table, runs->pdata[i], orders);
 }
 
+static struct control lease_control(struct run *run, enum control_verb verb, int64_t ends_ms)
+{
+    run->lease_ends_ms = ends_ms;
+    return (struct control){verb, .lease_end = (uint32_t)MIN(ends_ms / LEASE_TICK_MS, NO_LEASE)};
+}
+
+static bool is_supervised(const struct run *run)
+{
+    return !run->order && !run->report && !run->superseded;
+}
+
+void runs_set_lease(struct run_table *table, enum control_verb verb, int64_t ends_ms,
+                    int64_t slack_ms)
+{
+    if (verb == CONTROL_LEASE)
+        table->lease_ends_ms = ends_ms;
+    for (GTreeNode *at = g_tree_node_first(table->runs); at; at = g_tree_node_next(at)) {
+        struct run *run = g_tree_node_value(at);
+        int64_t own_ms = run->is_leased ? ends_ms : NEVER_MS;
+        int64_t gain_ms = own_ms - run->lease_ends_ms;
+        bool is_news = verb == CONTROL_LEASE
+                           ? gain_ms < 0 || gain_ms > slack_ms || run->was_extended
+                           : run->is_leased && gain_ms > 0;
+        if (!is_supervised(run) || !is_news)
+            continue;
+        run->was_extended = verb == CONTROL_EXTEND;
+        table->io->control(table->io->data, run->id, lease_control(run, verb, own_ms));
+    }
+}
+
+bool runs_have_lease(const struct run_table *table)
+{
+    for (GTreeNode *at = g_tree_node_first(table->runs); at; at = g_tree_node_next(at)) {
+        const struct run *run = g_tree_node_value(at);
+        if (run->is_leased && is_supervised(run))
+            return true;
+    }
+    return false;
+}
+
 static void start_recorded(struct run_table *table, struct run *run, int64_t lease_ends_ms)
 {
     const struct agent_io *io = table->io;
     g_autoptr(GError) error = NULL;
+    struct control lease =
+        lease_control(run, CONTROL_LEASE, run->is_leased ? table->lease_ends_ms : NEVER_MS);
     if (io_now_ms(io) >= lease_ends_ms) { /* The sync may have taken any time. */
         io->forget(io->data, run->id);
-    } else if (io->start(io->data, run->order, table->cluster_name, &error)) {
+    } else if (io->start(io->data, run->order, table->cluster_name, lease, &error)) {
         scoped_message const Waka__RunOrder *order = g_steal_pointer(&run->order);
         pass_changes(table, run, order);
     } else {
@@ -277,7 +325,7 @@ void runs_start(struct run_table *table, int64_t lease_ends_ms)
     g_autoptr(GArray) batch = g_array_new(FALSE, FALSE, sizeof(struct run_id));
     for (GTreeNode *at = g_tree_node_first(table->runs); at; at = g_tree_node_next(at)) {
         const struct run *run = g_tree_node_value(at);
-        if (run->order && run->pace == PACE_RUNNING)
+        if (run->order && run->suspension == TOLD_RUNNING)
             g_array_append_val(batch, run->id);
     }
     if (!batch->len)

@@ -28,3 +28,11 @@ Waka__ReportRuns *runs_take_reports(struct run_table *table, struct arena *arena
 
 /* Orders that were not acted on may be out of date now, and reports may not have arrived. */
 void runs_disconnect(struct run_table *table);
+
+/* Tells the supervisors when their leases end, by CONTROL_LEASE or CONTROL_EXTEND. One that has
+ * been told a time at most `slack_ms` earlier is spared. */
+void runs_set_lease(struct run_table *table, enum control_verb verb, int64_t ends_ms,
+                    int64_t slack_ms);
+
+/* Whether any run may have a lease to extend. */
+bool runs_have_lease(const struct run_table *table);

@@ -5,7 +5,7 @@
 #include "proto/base/finished_runs.h"
 #include "sched/rules/cluster/reconcile.h"
 #include "sched/rules/dispatch.h"
-#include "sched/rules/node/nodes.h"
+#include "sched/rules/node/loss.h"
 
 void recovery_begin(struct draft *draft, const char *source, uint64_t index, uint64_t id_gap,
                     const char *founder)
@@ -75,7 +75,7 @@ static bool release(struct call *call, GError **error)
                 ", nodes given up: %zu",
                 before->recovery->source, before->recovery->adopted, before->n_awaited);
     for (size_t i = 0; i < before->n_awaited; i++)
-        node_lose(call->draft, before->awaited[i]);
+        node_declare_dead(call->draft, before->awaited[i]);
     oneof_set(call->reply->recovery, release, before);
     return true;
 }

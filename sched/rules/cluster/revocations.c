@@ -6,6 +6,7 @@
 #include "proto/auth/revocation.h"
 #include "sched/model/members.h"
 #include "sched/rules/dispatch.h"
+#include "sched/rules/node/node_put.h"
 #include "sched/rules/node/registration.h"
 
 #define KIND(name) WAKA__REVOCATION__KIND__KIND_##name

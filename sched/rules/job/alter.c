@@ -10,6 +10,7 @@
 #include "sched/policy/admit.h"
 #include "sched/rules/job/rules.h"
 #include "sched/rules/job/storage_limits.h"
+#include "sched/rules/node/loss.h"
 
 /* One that a restore took over from its node has neither script nor environment. */
 static bool can_run_again(const Waka__JobSpec *spec)
@@ -183,6 +184,7 @@ static bool alter_started(struct call *call, const struct job *job, Waka__JobSpe
 {
     if (!check_started_change(call, job, spec, error))
         return false;
+    run_keep_old_terms(call->draft, job, spec);
     revise_spec(call, job->id, spec);
     log_change(call, job->id, spec);
     draft_put(call->draft, KEY(JOB_SPEC, job->id, ""), spec);

@@ -2,7 +2,7 @@
 
 #include "proto/base/exit_status.h"
 #include "proto/job_id.h"
-#include "sched/rules/node/registration.h"
+#include "sched/rules/node/node_put.h"
 
 enum {
     FAILED_STARTS_MAX = 3

@@ -5,12 +5,10 @@
 
 #include "proto/error.h"
 #include "proto/message.h"
-#include "sched/lifecycle/run_end.h"
 #include "sched/resource/gres.h"
 #include "sched/rules/cluster/reconcile.h"
-#include "sched/rules/node/nodes.h"
-#include "sched/rules/node/sisters.h"
-#include "sched/rules/reservation/standing.h"
+#include "sched/rules/node/loss.h"
+#include "sched/rules/node/node_put.h"
 
 static bool check_word(const char *what, const char *word, size_t bytes_max, GError **error)
 {
@@ -76,56 +74,6 @@ static bool check_claim(const char *name, const Waka__Register *claim, GError **
            check_resources(claim->resources, error);
 }
 
-void node_put(struct draft *draft, const Waka__Node *record, enum event_kind kind,
-              const char *what_happened)
-{
-    draft_event(draft, kind, record->name, "%s", what_happened);
-    const struct node *known = model_node(draft->model, record->name);
-    scoped_message const Waka__NodeProfile *before = known ? message_ref(known->profile) : NULL;
-    draft_put(draft, KEY(NODE, 0, record->name), record);
-    bool is_new_shape = !known || !message_equal(before, known->profile);
-    g_autofree char *cause = g_strdup_printf("node %s %s", record->name, what_happened);
-    reservations_follow_node(draft, record->name, is_new_shape, cause);
-}
-
-/* A copy, because ending a run changes the node's tenants. */
-static GPtrArray *jobs_on(const struct node *node)
-{
-    GPtrArray *jobs = g_ptr_array_sized_new(node->tenants->len);
-    for (unsigned i = 0; i < node->tenants->len; i++)
-        g_ptr_array_add(jobs, (void *)g_array_index(node->tenants, struct node_job, i).job);
-    return jobs;
-}
-
-/* Ends the runs that the node held. */
-static void lose_runs(struct draft *draft, const struct node *node, const char *what_happened)
-{
-    g_autofree char *note = g_strdup_printf("node %s %s", node->name, what_happened);
-    Waka__RunReport report = WAKA__RUN_REPORT__INIT;
-    report.exit_status = RUN_LOST;
-    report.note = note;
-
-    g_autoptr(GPtrArray) jobs = jobs_on(node);
-    for (unsigned i = 0; i < jobs->len; i++)
-        if (run_is_held_by(jobs->pdata[i], node->name))
-            run_end_on(draft, jobs->pdata[i], node->name, &report);
-}
-
-void node_lose(struct draft *draft, const char *name)
-{
-    const struct node *node = model_node(draft->model, name);
-    if (!node || node->record->lost || recovery_awaits(draft->model, node->record))
-        return;
-    Waka__Node record = *node->record;
-    record.lost = true;
-    lose_runs(draft, node, "was lost");
-
-    g_autoptr(GPtrArray) remaining = jobs_on(node);
-    for (unsigned i = 0; i < remaining->len; i++)
-        run_lose_sister(draft, remaining->pdata[i], node->name);
-    node_put(draft, &record, EVENT_NODE_LOST, "was lost");
-}
-
 /* Incarnations are numbered by the clock of whoever restores, which may be wrong. So one that has
  * just begun, and starts nothing yet, takes a node whatever that has obeyed. */
 static bool check_incarnation(const struct model *model, const Waka__Register *claim,
@@ -154,6 +102,7 @@ bool node_enrol(struct draft *draft, const char *name, const Waka__Register *cla
     record.n_features = claim->n_features;
     record.features = claim->features;
     record.spool_id = claim->spool_id;
+    record.returns += record.lost && model_has_format(draft->model, 2);
     record.lost = false;
     if (needs_inventory)
         record.surveyed_in = draft->model->cluster->incarnation;
@@ -166,7 +115,9 @@ bool node_enrol(struct draft *draft, const char *name, const Waka__Register *cla
     }
 
     if (node && !needs_inventory && !g_str_equal(node->record->spool_id, claim->spool_id))
-        lose_runs(draft, node, "lost its record of what it had started");
+        node_give_up_runs(draft, node, KNOWN_DEAD, "lost its record of what it had started");
+    if (node && node->record->lost)
+        node_clear_loss_notes(draft, node);
     bool returned = node && (node->record->lost || needs_inventory);
     const char *verb = !node ? "joined" : returned ? "returned" : "changed";
     enum event_kind kind = !node      ? EVENT_NODE_JOINED

@@ -1,4 +1,4 @@
-/* A node's registration and its loss, and what each does to the runs on it. */
+/* A node's registration, by which it joins the cluster or returns to it. */
 #pragma once
 
 #include "sched/model/draft.h"
@@ -20,7 +20,3 @@ enum {
 
 /* Writes nothing if the node is as it was. Fails with INVALID. */
 bool node_enrol(struct draft *draft, const char *name, const Waka__Register *claim, GError **error);
-
-/* Puts a node's record, records why, and lets the standing reservations follow. */
-void node_put(struct draft *draft, const Waka__Node *record, enum event_kind kind,
-              const char *what_happened);

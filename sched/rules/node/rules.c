@@ -1,10 +1,14 @@
 /* The rules for requests about nodes, from their agents and from users. */
 #include <string.h>
 
+#include "proto/base/lease_periods.h"
 #include "sched/config/config.h"
 #include "sched/resource/gres.h"
 #include "sched/rules/dispatch.h"
 #include "sched/rules/node/auto_offline.h"
+#include "sched/rules/node/lease_terms.h"
+#include "sched/rules/node/loss.h"
+#include "sched/rules/node/node_put.h"
 #include "sched/rules/node/registration.h"
 #include "sched/rules/node/sisters.h"
 
@@ -52,8 +56,14 @@ static bool heartbeat(struct call *call, GError **error)
     const struct node *node = model_node(call->model, call->caller->host);
     if (!node || node->record->lost)
         return fail(error, WRONG_STATE, "node %s must register again", call->caller->host);
+    const Waka__Heartbeat *asked = call->request->node->heartbeat;
+    lease_terms_update(call->draft, node, asked);
     Waka__Lease *lease = arena_message(call->arena, waka__lease);
-    lease->valid_ms = (uint64_t)call->model->config->node_lost_s * 1000 / 2;
+    lease->terms = lease_terms_offer(call->arena, call->model, node);
+    lease->returns = node->record->returns;
+    lease->received = asked->received;
+    int64_t lost_ms = call->model->config->node_lost_s * 1000;
+    lease->valid_ms = lease_length_ms(lease->terms ? MIN(lease->terms->lost_ms, lost_ms) : lost_ms);
     lease->renew_ms = MIN(MAX(call->model->nodes->len, RENEW_MS_MIN), lease->valid_ms / 3);
     oneof_set(call->reply->node, heartbeat, lease);
     return true;
@@ -164,12 +174,22 @@ static void change_node(struct call *call, const struct node *node, const Waka__
                  arena_printf(call->arena, "had its note %s%s", *note ? "set" : "cleared", note));
 }
 
+static bool declare_dead(struct call *call, const struct node *node, GError **error)
+{
+    if (!node->record->lost)
+        return fail(error, WRONG_STATE,
+                    "node %s is not down: it has been heard from within NODELOSTTIME", node->name);
+    draft_event(call->draft, EVENT_NODE_FENCED, node->name, "was declared dead");
+    node_declare_dead(call->draft, node->name);
+    return true;
+}
+
 static bool change(struct call *call, GError **error)
 {
     const Waka__ChangeNodes *wanted = call->request->node->change;
     if (!wanted->n_names || wanted->n_names > PAGE_NODES_MAX)
         return fail(error, INVALID, "a request changes 1 to %d nodes", PAGE_NODES_MAX);
-    if ((unsigned)wanted->service > WAKA__CHANGE_NODES__SERVICE__SERVICE_ONLINE)
+    if ((unsigned)wanted->service > WAKA__CHANGE_NODES__SERVICE__SERVICE_DEAD)
         return fail(error, UNSUPPORTED, "this server does not know that state of service");
     if (strlen(wanted->note) > NOTE_BYTES_MAX)
         return fail(error, INVALID, "a note has at most %d bytes", NOTE_BYTES_MAX);
@@ -177,7 +197,10 @@ static bool change(struct call *call, GError **error)
         const struct node *node = find_node(call, wanted->names[i], error);
         if (!node)
             return false;
-        change_node(call, node, wanted);
+        if (wanted->service != WAKA__CHANGE_NODES__SERVICE__SERVICE_DEAD)
+            change_node(call, node, wanted);
+        else if (!declare_dead(call, node, error))
+            return false;
     }
     return true;
 }

@@ -1,9 +1,9 @@
-/* Makes a node's RunList from the model: every run that should be on it, and what is to happen
- * to each. This is how an agent learns that a job has started. */
+#include "sched/rules/node/run_list.h"
+
 #include "proto/message.h"
 #include "sched/config/config.h"
 #include "sched/resource/gres.h"
-#include "sched/rules/node/nodes.h"
+#include "sched/rules/node/loss.h"
 #include "sched/rules/node/sisters.h"
 
 /* Orders take on no more scripts once they hold this much, so that they fit in a frame. */
@@ -91,14 +91,15 @@ static Waka__RunOrder *order_of(struct arena *arena, const struct config *config
     }
     if (job->spec->revision)
         order->limit_s = job->spec->walltime_s + config_overrun_s(config, job->spec->queue);
+    order->leased = run_is_leased(job);
     order->n_signals = job->status->n_signals;
     order->signals = job->status->signals;
     order->suspended = job->status->state == STATE(SUSPENDED);
     return order;
 }
 
-Waka__RunList *nodes_orders(struct arena *arena, const struct model *model, const char *name,
-                            uint64_t index, struct orders_source source)
+Waka__RunList *run_list_of(struct arena *arena, const struct model *model, const char *name,
+                           uint64_t index, struct run_list_source source)
 {
     Waka__RunList *orders = arena_message(arena, waka__run_list);
     orders->incarnation = model->cluster->incarnation;
@@ -108,6 +109,7 @@ Waka__RunList *nodes_orders(struct arena *arena, const struct model *model, cons
     if (!node)
         return orders;
     orders->spool_id = node->record->spool_id;
+    orders->returns = node->record->returns;
 
     size_t details_bytes = 0;
     for (unsigned i = 0; i < node->tenants->len; i++) {

@@ -208,7 +208,7 @@ static void add_chapter(uint64_t index, const Waka__Entry *entry)
         hear(entry->events[i]);
     take_rows(index, entry, true);
     take_rows(index, entry, false);
-    runs_check_entry(entry);
+    runs_check_entry();
     times_check_entry(entry);
 
     for (size_t i = 0; i < entry->n_rows; i++)

@@ -14,7 +14,7 @@ struct run {
     /* In the history. */
     bool closed, closed_just_now;
     /* On the node. */
-    bool launched, exited;
+    bool launched, progresses, exited;
     int exit_status;
 };
 
@@ -77,22 +77,13 @@ void runs_see_status(uint64_t job_id, const Waka__JobStatus *before, const Waka_
         close_run(find(id), after);
 }
 
-static bool loses_node(const Waka__Entry *entry, const char *node)
-{
-    for (size_t i = 0; i < entry->n_events; i++)
-        if (g_str_equal(entry->events[i]->kind, "node.lost") &&
-            g_str_equal(entry->events[i]->subject, node))
-            return true;
-    return false;
-}
-
-void runs_check_entry(const Waka__Entry *entry)
+void runs_check_entry(void)
 {
     for (GSList *each = runs; each; each = each->next) {
         struct run *run = each->data;
-        bool outlives = run->closed_just_now && run->launched && !run->exited;
+        bool outlives = run->closed_just_now && run->progresses;
         run->closed_just_now = false;
-        if (outlives && !loses_node(entry, run->node))
+        if (outlives)
             breach("invariant 4: " RUN_FORMAT " gives up its resources while it runs",
                    RUN_OF(run->id));
     }
@@ -112,11 +103,21 @@ void runs_see_launch(struct run_id id, const char *node)
     tally("runs launched");
 }
 
+void runs_see_progress(struct run_id id, bool progresses)
+{
+    struct run *run = find(id);
+    trace(RUN_FORMAT " %s", RUN_OF(id), progresses ? "runs" : "is halted");
+    if (progresses && run->closed)
+        breach("invariant 3: " RUN_FORMAT " goes on after it was given up", RUN_OF(id));
+    run->progresses = progresses;
+}
+
 void runs_see_exit(struct run_id id, int exit_status)
 {
     struct run *run = find(id);
     trace(RUN_FORMAT " exits with %d", RUN_OF(id), exit_status);
     run->exited = true;
+    run->progresses = false;
     run->exit_status = exit_status;
 }
 

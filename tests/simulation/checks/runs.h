@@ -6,13 +6,14 @@
 
 /* From the history: each change of a job's status, and then the whole entry. */
 void runs_see_status(uint64_t job_id, const Waka__JobStatus *before, const Waka__JobStatus *after);
-void runs_check_entry(const Waka__Entry *entry);
+void runs_check_entry(void);
 
 /* From the nodes. */
 void runs_see_launch(struct run_id id, const char *node);
+void runs_see_progress(struct run_id id, bool progresses); /* False: suspended or frozen. */
 void runs_see_exit(struct run_id id, int exit_status);
 
-/* The cluster has taken the run for lost, so it may overlap with others. */
+/* The cluster has taken the run for lost. */
 bool runs_is_given_up(struct run_id id);
 
 void runs_end(void);

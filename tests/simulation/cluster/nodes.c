@@ -12,6 +12,7 @@ static struct machine {
     unsigned spool_number;
     char spool_id[16];
     Waka__Register claim;
+    const Waka__LeaseTerms *terms; /* In its spool. */
 
     struct agent_io io;
     struct agent *agent;
@@ -90,11 +91,12 @@ static bool record(void *data, const struct run_id *runs, size_t count, GError *
     return !fails || fail(error, FAILED, "the disk is full");
 }
 
-static bool start(void *data, const Waka__RunOrder *order, const char *cluster_name, GError **error)
+static bool start(void *data, const Waka__RunOrder *order, const char *cluster_name,
+                  struct control lease, GError **error)
 {
     struct machine *machine = data;
     if (host_may(machine->host, DEED_WRITE))
-        spool_start(&machine->spool, order);
+        spool_start(&machine->spool, order, lease);
     return true;
 }
 
@@ -110,6 +112,58 @@ static void forget(void *data, struct run_id run)
     struct machine *machine = data;
     if (host_may(machine->host, DEED_WRITE))
         spool_forget(&machine->spool, run);
+}
+
+static bool keep_terms(void *data, const Waka__LeaseTerms *terms)
+{
+    struct machine *machine = data;
+    if (in_force(machine->host->disk_fails_until_ms) || !host_may(machine->host, DEED_WRITE))
+        return false;
+    message_unref(machine->terms);
+    machine->terms = message_copy(terms);
+    return true;
+}
+
+/* Its witnesses. A question and its answer each take the network's time, or are lost. */
+
+struct testimony {
+    struct machine *asker, *witness;
+    Waka__WitnessQuery query;
+};
+
+static void carry(struct machine *from, struct machine *to, void (*arrive)(void *),
+                  struct testimony *testimony)
+{
+    static uint64_t delays;
+    if (from->host->up && !network_is_cut(from->host, to->host))
+        later(to->host, network_delay_ms(&delays, from->host, to->host), arrive, testimony);
+    else
+        g_free(testimony);
+}
+
+static void on_testimony(void *data)
+{
+    g_autofree struct testimony *testimony = data;
+    if (testimony->asker->host->up)
+        agent_witness_answered(testimony->asker->agent, testimony->witness->host->name,
+                               &testimony->query);
+}
+
+static void on_question(void *data)
+{
+    struct testimony *testimony = data;
+    testimony->query.agrees =
+        testimony->witness->host->up && agent_testify(testimony->witness->agent);
+    if (testimony->query.agrees)
+        tally("witnesses that saw no leader");
+    carry(testimony->witness, testimony->asker, on_testimony, testimony);
+}
+
+static void ask_witness(void *data, const char *name, const char *address,
+                        const Waka__WitnessQuery *query)
+{
+    struct testimony testimony = {data, machine_on(network_find(address)), *query};
+    carry(data, testimony.witness, on_question, g_memdup2(&testimony, sizeof testimony));
 }
 
 /* Its life */
@@ -154,12 +208,13 @@ static void boot(void *data)
     g_clear_pointer(&machine->agent, agent_free);
     if (stopped) {
         spool_clear(&machine->spool);
+        g_clear_pointer(&machine->terms, message_unref);
         return;
     }
     trace("starts");
     g_snprintf(machine->spool_id, sizeof machine->spool_id, "spool%u", machine->spool_number);
-    machine->agent =
-        agent_new((struct agent_setup){replicas, draw(0, 7), &machine->claim}, &machine->io);
+    machine->agent = agent_new(
+        (struct agent_setup){replicas, draw(0, 7), &machine->claim, machine->terms}, &machine->io);
     machine->host->up = true;
     spool_hand_over(&machine->spool, machine->agent);
 }
@@ -198,8 +253,11 @@ void nodes_start(struct hardware hardware, void (*relay)(void *client, const Wak
                                            .record = record,
                                            .start = start,
                                            .control = control,
-                                           .forget = forget}};
+                                           .forget = forget,
+                                           .ask_witness = ask_witness,
+                                           .keep_terms = keep_terms}};
         machine->claim.resources = &resources;
+        machine->claim.address = machine->host->name;
         machine->claim.spool_id = machine->spool_id;
         machine->host->turn = take_turn;
         machine->host->die = die;
@@ -216,6 +274,7 @@ void node_reboot(struct host *host, bool loses_spool)
     if (loses_spool) {
         g_ptr_array_set_size(machine->spool.runs, 0);
         machine->spool_number++;
+        g_clear_pointer(&machine->terms, message_unref);
     }
 }
 

@@ -7,6 +7,7 @@
 #include "proto/message.h"
 #include "tests/simulation/checks/entry_checks.h"
 #include "tests/simulation/checks/runs.h"
+#include "tests/simulation/world/tally.h"
 
 struct process {
     struct spool *spool;
@@ -21,6 +22,9 @@ struct process {
     unsigned procs;
     int64_t left_ms, since_ms;
     struct event *end;
+    int64_t lease_ends_ms;
+    struct event *lease_end;
+    bool frozen;
     int exit_status;
     bool stopped, reported;
 };
@@ -28,6 +32,7 @@ struct process {
 static void free_process(void *process)
 {
     event_cancel(&((struct process *)process)->end);
+    event_cancel(&((struct process *)process)->lease_end);
     g_free(process);
 }
 
@@ -62,6 +67,7 @@ static void finish(void *data)
     if (is_alive(process))
         runs_see_exit(process->id, process->exit_status);
     process->end = NULL;
+    event_cancel(&process->lease_end);
     process->state = ENDED;
     host_wake(process->spool->host);
 }
@@ -69,8 +75,46 @@ static void finish(void *data)
 static void run_on(struct process *process)
 {
     process->state = RUNNING;
+    if (process->frozen)
+        return;
+    runs_see_progress(process->id, true);
     process->since_ms = world.now_ms;
     process->end = later(NULL, process->left_ms, finish, process);
+}
+
+static void halt(struct process *process)
+{
+    if (!process->end)
+        return;
+    runs_see_progress(process->id, false);
+    event_cancel(&process->end);
+    process->left_ms -= world.now_ms - process->since_ms;
+}
+
+static void on_lease_end(void *data)
+{
+    struct process *process = data;
+    process->lease_end = NULL;
+    process->frozen = true;
+    tally("runs frozen");
+    halt(process);
+    if (process->state == STOPPING)
+        finish(process);
+}
+
+static void obey_lease(struct process *process, struct control control)
+{
+    lease_obey(&process->lease_ends_ms, control, world.now_ms);
+    int64_t left_ms = process->lease_ends_ms - world.now_ms;
+    event_cancel(&process->lease_end);
+    if (process->lease_ends_ms != NEVER_MS && (left_ms > 0 || !process->frozen))
+        process->lease_end = later(NULL, MAX(left_ms, 0), on_lease_end, process);
+    if (left_ms <= 0 || !process->frozen)
+        return;
+    process->frozen = false;
+    tally("runs thawed");
+    if (process->state == RUNNING)
+        run_on(process);
 }
 
 void spool_record(struct spool *spool, struct run_id id)
@@ -102,7 +146,7 @@ static void check_room(const struct spool *spool)
         breach("invariant 4: processes use %u of the node's %u processors", procs, spool->procs);
 }
 
-void spool_start(struct spool *spool, const Waka__RunOrder *order)
+void spool_start(struct spool *spool, const Waka__RunOrder *order, struct control lease)
 {
     struct run_id id = {order->job, order->attempt};
     runs_see_launch(id, spool->host->name);
@@ -117,6 +161,7 @@ void spool_start(struct spool *spool, const Waka__RunOrder *order)
     process->left_ms = MIN(runs_ms, limit_ms);
     process->procs = order->shares[0]->resources->procs;
     run_on(process);
+    obey_lease(process, lease);
     check_room(spool);
 }
 
@@ -130,11 +175,13 @@ void spool_control(struct spool *spool, struct run_id id, struct control control
         process->state = STOPPING;
         process->stopped = true;
         process->exit_status = RUN_SIGNALLED + SIGTERM;
-        process->end = later(NULL, draw(0, control.grace_s * 1000), finish, process);
+        process->end =
+            later(NULL, process->frozen ? 0 : draw(0, control.grace_s * 1000), finish, process);
+    } else if (control.verb == CONTROL_LEASE || control.verb == CONTROL_EXTEND) {
+        obey_lease(process, control);
     } else if (control.verb == CONTROL_SUSPEND && process->state == RUNNING) {
-        event_cancel(&process->end);
+        halt(process);
         process->state = SUSPENDED;
-        process->left_ms -= world.now_ms - process->since_ms;
     } else if (control.verb == CONTROL_RESUME && process->state == SUSPENDED) {
         run_on(process);
     }

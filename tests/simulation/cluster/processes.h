@@ -17,7 +17,7 @@ void spool_clear(struct spool *spool);
 
 /* As in struct agent_io. */
 void spool_record(struct spool *spool, struct run_id id);
-void spool_start(struct spool *spool, const Waka__RunOrder *order);
+void spool_start(struct spool *spool, const Waka__RunOrder *order, struct control lease);
 void spool_control(struct spool *spool, struct run_id id, struct control control);
 void spool_forget(struct spool *spool, struct run_id id);
 

@@ -2,12 +2,15 @@
  * If the linker finds a function of theirs twice, the replica calls one that is missing here. */
 #include "cmd/wakad/auth.h"
 #include "cmd/wakad/cluster/revoked.h"
+#include "cmd/wakad/fencing.h"
 #include "cmd/wakad/mailer.h"
 #include "raft/transport.h"
 
 /* clang-format off */
 GArray *mailer_work(struct mailer *mailer, const struct model *model) { return NULL; }
 void mailer_end_term(struct mailer *mailer) {}
+void fencing_tick(struct replica *replica) {}
+void fencing_stop(struct replica *replica) {}
 void revoked_update(struct replica *replica) {}
 void auth_describe(const struct replica *replica, struct arena *arena, Waka__Replica *self) {}
 void auth_check_cluster(const struct replica *replica, struct arena *arena, Waka__ClusterStatus *status) {}

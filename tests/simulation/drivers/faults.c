@@ -86,6 +86,21 @@ static void split(void)
                 cut(&world.hosts[from], &world.hosts[to], until_ms);
 }
 
+/* The nodes from one to another, or all of them, keep each other and lose all else. */
+static void cut_off_rack(void)
+{
+    unsigned first = one_in(3) ? 0 : draw(0, node_count - 1),
+             last = first ? draw(first, node_count - 1) : node_count - 1;
+    int64_t until_ms = MIN(world.now_ms + draw(3000, 30000), ends_ms);
+    for (unsigned inside = FIRST_NODE_HOST + first; inside <= FIRST_NODE_HOST + last; inside++) {
+        for (unsigned other = 0; other < HOSTS; other++) {
+            bool is_outside = other < FIRST_NODE_HOST + first || other > FIRST_NODE_HOST + last;
+            cut(&world.hosts[inside], &world.hosts[other], is_outside ? until_ms : 0);
+            cut(&world.hosts[other], &world.hosts[inside], is_outside ? until_ms : 0);
+        }
+    }
+}
+
 static void cut_at_random(void)
 {
     for (unsigned from = 0; from < HOSTS; from++)
@@ -118,6 +133,14 @@ static void pause_for_long(void)
     trace("  %s, until %.3f", host->name, until_ms / 1000.0);
     if (host->up)
         host->paused_until_ms = MAX(host->paused_until_ms, until_ms);
+}
+
+static void pause_agent(void)
+{
+    struct host *host = any_node();
+    if (host->up)
+        host->paused_until_ms =
+            MAX(host->paused_until_ms, MIN(world.now_ms + draw(3000, 30000), ends_ms));
 }
 
 static void fill_disk(void)
@@ -223,6 +246,8 @@ static struct fault {
     {"fault: a host cut off", isolate, 4},
     {"fault: a host cut off one way", deafen_or_mute, 3},
     {"fault: the network split in two", split, 2},
+    {"fault: a rack cut off", cut_off_rack, 2},
+    {"fault: an agent paused for long", pause_agent, 1},
     {"fault: paths cut at random", cut_at_random, 2},
     {"fault: delay", delay, 3},
     {"fault: a pause", pause_host, 3},

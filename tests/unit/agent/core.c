@@ -92,7 +92,8 @@ static bool record(void *data, const struct run_id *runs, size_t count, GError *
     return !world->disk_full || fail(error, FAILED, "no space");
 }
 
-static bool start(void *world, const Waka__RunOrder *order, const char *cluster, GError **error)
+static bool start(void *world, const Waka__RunOrder *order, const char *cluster,
+                  struct control lease, GError **error)
 {
     note(world, "start %" PRIu64, order->job);
     return true;
@@ -101,7 +102,7 @@ static bool start(void *world, const Waka__RunOrder *order, const char *cluster,
 static void control(void *world, struct run_id run, struct control sent)
 {
     static const char *const verbs[] = {"stop", "suspend", "resume", "abandon"};
-    if (sent.verb != CONTROL_STOP_REASON)
+    if (sent.verb < G_N_ELEMENTS(verbs))
         note(world, "%s %" PRIu64 " %u", verbs[sent.verb], run.job, sent.grace_s);
 }
 

@@ -2,7 +2,8 @@
 #include "sched/config/config.h"
 #include "sched/lifecycle/run_end.h"
 #include "sched/rules/dispatch.h"
-#include "sched/rules/node/nodes.h"
+#include "sched/rules/node/loss.h"
+#include "sched/rules/node/run_list.h"
 
 #define QUEUED WAKA__JOB_STATE__JOB_STATE_QUEUED
 #define RUNNING WAKA__JOB_STATE__JOB_STATE_RUNNING
@@ -50,7 +51,7 @@ static Waka__Status enrol(const struct site *site, const char *name, uint32_t pr
 
 static const Waka__Reply *heartbeat(const struct site *site, const char *name)
 {
-    return ask_as(site, NODE, name, heartbeat, arena_message(site->arena, waka__nothing));
+    return ask_as(site, NODE, name, heartbeat, arena_message(site->arena, waka__heartbeat));
 }
 
 static const Waka__JobStatus *status_of(const struct site *site)
@@ -203,7 +204,7 @@ static void failed_starts_defer_and_then_hold(struct site *site, const void *unu
 static void a_lost_node_requeues_what_is_rerunnable(struct site *site, const void *unused)
 {
     start(site, 2, false);
-    node_lose(site->draft, "n1");
+    node_declare_dead(site->draft, "n1");
     g_assert_cmpint(status_of(site)->state, ==, QUEUED);
     g_assert_cmpstr(status_of(site)->note, ==, "requeued: node n1 was lost");
     g_assert_cmpint(model_job(site->model, 2)->status->state, ==, COMPLETED);
@@ -216,7 +217,7 @@ static void a_lost_node_requeues_what_is_rerunnable(struct site *site, const voi
 
 static void a_lost_sister_stops_the_run_on_the_first_node(struct site *site, const void *unused)
 {
-    node_lose(site->draft, "n2");
+    node_declare_dead(site->draft, "n2");
     g_assert_cmpint(status_of(site)->state, ==, RUNNING);
     g_assert_cmpint(status_of(site)->stop->cause, ==, WAKA__STOP__CAUSE__CAUSE_NODE_LOST);
     report(site, "n1", report_of(site, 271));
@@ -288,10 +289,10 @@ static void orders_carry_each_script_once(struct site *site, const void *unused)
 {
     start(site, 2, true);
     uint64_t last_sent = 0;
-    struct orders_source source = {{read_large_script}, was_sent, &last_sent};
-    g_assert_cmpuint(nodes_orders(site->arena, site->model, "n2", 1, source)->n_runs, ==, 0);
+    struct run_list_source source = {{read_large_script}, was_sent, &last_sent};
+    g_assert_cmpuint(run_list_of(site->arena, site->model, "n2", 1, source)->n_runs, ==, 0);
     for (; last_sent <= 2; last_sent++) {
-        const Waka__RunList *orders = nodes_orders(site->arena, site->model, "n1", 1, source);
+        const Waka__RunList *orders = run_list_of(site->arena, site->model, "n1", 1, source);
         g_assert_cmpuint(orders->n_runs, ==, 2);
         g_assert_cmpint(orders->partial, ==, last_sent == 0);
         for (size_t i = 0; i < orders->n_runs; i++)

@@ -146,13 +146,13 @@ static void speak_as_node(struct world *world, bool enrols)
     Waka__Register enrolment = WAKA__REGISTER__INIT;
     enrolment.resources = &resources;
     enrolment.spool_id = "spool";
-    Waka__Nothing nothing = WAKA__NOTHING__INIT;
+    Waka__Heartbeat heartbeat = WAKA__HEARTBEAT__INIT;
     Waka__NodeRequest node = WAKA__NODE_REQUEST__INIT;
     Waka__Request request = WAKA__REQUEST__INIT;
     if (enrols)
         oneof_set(&node, enrol, &enrolment);
     else
-        oneof_set(&node, heartbeat, &nothing);
+        oneof_set(&node, heartbeat, &heartbeat);
     oneof_set(&request, node, &node);
     send_request(world, &caller, &request);
     settle(world);

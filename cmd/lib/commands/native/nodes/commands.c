@@ -34,5 +34,12 @@ const struct command node_commands[] = {
      .examples = "waka nodes online n3",
      .options = online_options,
      .run = run_nodes_online},
+    {.name = "waka nodes dead",
+     .operands = "NODE...",
+     .summary = "Say that nodes which are down run nothing, so that their jobs may go on",
+     .details = "Make sure of it first: if a node is only cut off, a job may then run twice at "
+                "once.\nThis needs ADMIN2.",
+     .examples = "waka nodes dead 'n[1-40]'",
+     .run = run_nodes_dead},
     {0},
 };

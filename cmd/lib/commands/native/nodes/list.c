@@ -39,6 +39,9 @@ static json_t *json_of(const Waka__NodeView *view)
                         json_texts(view->profile->features, view->profile->n_features));
     json_object_set_new(node, "partition", json_text(view->profile->partition));
     json_object_set_new(node, "jobs", jobs);
+    const Waka__LeaseTerms *terms = view->node->next_terms ? NULL : view->node->terms;
+    json_object_set_new(node, "witnesses",
+                        terms ? json_texts(terms->witnesses, terms->n_witnesses) : json_array());
     json_object_set_new(node, "note", json_text(view->node->note));
     return node;
 }
@@ -100,4 +103,11 @@ bool run_nodes_online(struct cli *cli, const struct arguments *arguments, GError
     char **names = nodes_expand(cli, arguments->operands, error);
     return names && nodes_change(cli, names, WAKA__CHANGE_NODES__SERVICE__SERVICE_ONLINE,
                                  note ? note : "", error);
+}
+
+bool run_nodes_dead(struct cli *cli, const struct arguments *arguments, GError **error)
+{
+    char **names = nodes_expand(cli, arguments->operands, error);
+    return names &&
+           nodes_change(cli, names, WAKA__CHANGE_NODES__SERVICE__SERVICE_DEAD, NULL, error);
 }

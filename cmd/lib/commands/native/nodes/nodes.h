@@ -29,6 +29,4 @@ const char *node_maui_state(const Waka__NodeView *view);
 /* `a,b,c`. */
 const char *node_features(struct cli *cli, const Waka__NodeView *view);
 
-bool run_nodes(struct cli *cli, const struct arguments *arguments, GError **error);
-bool run_nodes_offline(struct cli *cli, const struct arguments *arguments, GError **error);
-bool run_nodes_online(struct cli *cli, const struct arguments *arguments, GError **error);
+command_runner run_nodes, run_nodes_offline, run_nodes_online, run_nodes_dead;

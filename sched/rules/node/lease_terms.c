@@ -1,0 +1,108 @@
+#include "sched/rules/node/lease_terms.h"
+
+#include "sched/config/config.h"
+
+enum {
+    WITNESSES_MAX = 5,
+    /* So many nodes are looked at for each place. */
+    PROBES_MAX = 16,
+};
+
+static bool can_witness(const struct node *node)
+{
+    return node && !node->record->lost && *node->record->address && lease_terms_of(node->record);
+}
+
+static bool is_among(char *const *names, size_t count, const char *name)
+{
+    for (size_t i = 0; i < count; i++)
+        if (g_str_equal(names[i], name))
+            return true;
+    return false;
+}
+
+/* They are spread evenly over the nodes' names, so that few share the node's rack, and each node is
+ * a witness about equally often. Returns how many there are. */
+static size_t choose_witnesses(const struct model *model, const struct node *node, char **names)
+{
+    size_t total = model->nodes->len, count = 0;
+    for (size_t place = 1; place <= WITNESSES_MAX; place++) {
+        size_t first = node->index + place * total / (WITNESSES_MAX + 1);
+        for (size_t i = 0; i < MIN(total, PROBES_MAX); i++) {
+            const struct node *other = model_node_at(model, (first + i) % total);
+            if (other != node && can_witness(other) && !is_among(names, count, other->name)) {
+                names[count++] = other->record->name;
+                break;
+            }
+        }
+    }
+    return count % 2 || !count ? count : count - 1;
+}
+
+static bool are_outdated(const struct model *model, const struct node *node,
+                         const Waka__LeaseTerms *terms)
+{
+    if (!terms || terms->lost_ms != model->config->node_lost_s * 1000)
+        return true;
+    for (size_t i = 0; i < terms->n_witnesses; i++)
+        if (!can_witness(model_node(model, terms->witnesses[i])))
+            return true;
+    if (terms->n_witnesses == WITNESSES_MAX)
+        return model->nodes->len >= 2 * terms->chosen_among;
+    char *names[WITNESSES_MAX];
+    return choose_witnesses(model, node, names) > terms->n_witnesses;
+}
+
+bool lease_terms_are_due(const struct model *model, const struct node *node,
+                         const Waka__Heartbeat *heartbeat)
+{
+    const Waka__Node *record = node->record;
+    if (!heartbeat->freezes_runs || !model_has_format(model, 2))
+        return lease_terms_of(record) != NULL;
+    return record->next_terms ? heartbeat->terms_id == record->next_terms->id
+                              : are_outdated(model, node, record->terms);
+}
+
+/* A restore forgets the latest ids, so each incarnation has a range of its own. */
+static uint64_t next_id(const struct model *model, const Waka__LeaseTerms *last)
+{
+    return MAX(last ? last->id : 0, model->cluster->incarnation << 24) + 1;
+}
+
+void lease_terms_update(struct draft *draft, const struct node *node,
+                        const Waka__Heartbeat *heartbeat)
+{
+    const struct model *model = draft->model;
+    if (!lease_terms_are_due(model, node, heartbeat))
+        return;
+    Waka__Node record = *node->record;
+    record.terms = heartbeat->freezes_runs ? (Waka__LeaseTerms *)lease_terms_of(&record) : NULL;
+    record.next_terms = NULL;
+
+    char *names[WITNESSES_MAX];
+    Waka__LeaseTerms next = WAKA__LEASE_TERMS__INIT;
+    if (heartbeat->freezes_runs && are_outdated(model, node, record.terms)) {
+        next.id = next_id(model, record.terms);
+        next.lost_ms = model->config->node_lost_s * 1000;
+        next.n_witnesses = choose_witnesses(model, node, names);
+        next.witnesses = names;
+        next.chosen_among = model->nodes->len;
+        record.next_terms = &next;
+    }
+    draft_put(draft, KEY(NODE, 0, record.name), &record);
+}
+
+Waka__LeaseTerms *lease_terms_offer(struct arena *arena, const struct model *model,
+                                    const struct node *node)
+{
+    const Waka__LeaseTerms *terms = lease_terms_of(node->record);
+    if (!terms)
+        return NULL;
+    Waka__LeaseTerms *offer = arena_message(arena, waka__lease_terms);
+    *offer = *terms;
+    for (size_t i = 0; i < terms->n_witnesses; i++) {
+        const struct node *witness = model_node(model, terms->witnesses[i]);
+        arena_append(arena, offer, addresses, witness ? witness->record->address : "");
+    }
+    return offer;
+}
