@@ -12,6 +12,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from harness import BUILD
+from harness.profile import hide_login_profile
 from harness.parallel import CLONE_NEWNET
 
 from . import clocks, floods, fault_types  # noqa: F401 (each adds to FAULTS)
@@ -60,6 +61,7 @@ def parse_options() -> argparse.Namespace:
 
 def main() -> int:
     options = parse_options()
+    hide_login_profile()
     work = Path(tempfile.mkdtemp(prefix="waka-"))
     work.chmod(0o755)
     if not options.prefix:
