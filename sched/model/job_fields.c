@@ -159,8 +159,6 @@ static bool check_field(const struct job_field *field, const Waka__JobSpec *spec
 
 bool job_fields_validate(const Waka__Submit *submit, GError **error)
 {
-    if (!submit->spec)
-        return fail(error, INVALID, "the submission has no spec");
     for_each_job_field (field)
         if (!check_field(field, submit->spec, error))
             return false;

@@ -67,5 +67,6 @@ void job_field_copy(const struct job_field *field, Waka__JobSpec *to, const Waka
 /* Whether `spec` may need anything that `old` was not admitted for. Less walltime does not. */
 bool job_fields_ask_for_more(const Waka__JobSpec *spec, const Waka__JobSpec *old);
 
-/* Checks all that needs no cluster, trusting nothing: any client may have built `submit`. */
+/* Checks all that needs no cluster, trusting nothing: any client may have built `submit`,
+ * which has a spec. */
 bool job_fields_validate(const Waka__Submit *submit, GError **error);

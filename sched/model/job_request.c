@@ -91,16 +91,15 @@ static void add_units(struct expansion *expansion, uint32_t count, uint32_t task
 static bool add_tasks_on_nodes(struct expansion *expansion, GError **error)
 {
     const Waka__ResourceRequest *request = expansion->request;
-    uint64_t nodes = MAX(request->nodes_min, 1), per_node = request->tasks_per_node;
-    uint32_t tasks = request->tasks ?: narrow(nodes * MAX(per_node, 1));
-    if (per_node)
-        nodes = MAX(nodes, (tasks + per_node - 1) / per_node);
-    g_assert(nodes > 0);
-    if (nodes > tasks)
-        return fail(error, INVALID, "%u tasks are too few for %" PRIu64 " nodes", tasks, nodes);
+    uint32_t nodes = request->nodes_min ?: 1, per_node = request->tasks_per_node;
+    uint32_t tasks = request->tasks ?: narrow((uint64_t)nodes * MAX(per_node, 1));
+    if (per_node && (tasks - 1) / per_node >= nodes)
+        nodes = (tasks - 1) / per_node + 1;
+    if (!nodes || nodes > tasks)
+        return fail(error, INVALID, "%u tasks are too few for %u nodes", tasks, nodes);
     if (request->nodes_max && nodes > request->nodes_max)
-        return fail(error, INVALID, "the job needs %" PRIu64 " nodes, and may have at most %u",
-                    nodes, request->nodes_max);
+        return fail(error, INVALID, "the job needs %u nodes, and may have at most %u", nodes,
+                    request->nodes_max);
     Waka__Chunk__Layout layout = nodes > 1 ? LAYOUT(APART) : LAYOUT(NODES);
     add_units(expansion, tasks % nodes, tasks / nodes + 1, layout);
     add_units(expansion, nodes - tasks % nodes, tasks / nodes, layout);
@@ -287,6 +286,20 @@ static void share_memory(struct arena *arena, Waka__ResourceRequest *request,
         job_request_scope(arena, &request->per_job)->memory_mb = size.memory_mb;
     for (size_t i = 0; i < request->n_groups; i++)
         request->groups[i]->unit->memory_mb = 0;
+}
+
+bool job_request_is_implied(const Waka__JobSpec *spec)
+{
+    const Waka__ResourceRequest *request = spec->request;
+    const Waka__Resources *per_job = or_nothing(request->per_job);
+    Waka__ResourceRequest rest = *request;
+    rest.n_groups = 0;
+    rest.per_job = NULL;
+    if (request->n_groups != 1 || waka__resource_request__get_packed_size(&rest) ||
+        per_job->n_gres || per_job->memory_mb != job_size(spec).memory_mb)
+        return false;
+    const Waka__Resources *unit = or_nothing(request->groups[0]->unit);
+    return unit->procs && !unit->memory_mb && !unit->n_gres && !request->groups[0]->n_features;
 }
 
 Waka__ResourceRequest *job_request_of(struct arena *arena, const Waka__JobSpec *spec)

@@ -20,6 +20,10 @@ bool job_request_expand(struct arena *arena, Waka__JobSpec *spec, GError **error
  * short. For a job that has none stored, it is one that comes to the job's chunks. */
 Waka__ResourceRequest *job_request_of(struct arena *arena, const Waka__JobSpec *spec);
 
+/* Whether the request of an expanded job says no more than its chunks, and so need not be stored.
+ * So it is with the commonest, such as `nodes=2:ppn=8,mem=16gb`. */
+bool job_request_is_implied(const Waka__JobSpec *spec);
+
 /* `&request->per_task` or one of its like, made if it is missing. */
 Waka__Resources *job_request_scope(struct arena *arena, Waka__Resources **scope);
 

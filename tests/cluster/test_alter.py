@@ -51,6 +51,8 @@ def test_a_request_keeps_its_meaning_when_a_part_of_it_changes(start_cluster):
     for submitted, altered, chunks in [
         ("-l nodes=1:ppn=2,pmem=1gb", "-l nodes=2:ppn=4", [(2, 4, 4096, {})]),
         ("-l nodes=1:ppn=2,mem=1gb", "-l procs=4", [(4, 1, 256, {})]),
+        ("-l nodes=1:ppn=2,mem=1gb", "-l nodes=2:ppn=4,pmem=100mb", [(2, 4, 512, {})]),
+        ("-l nodes=1:ppn=2:gpus=1", "-l nodes=2:ppn=2", [(2, 2, 0, {})]),
         ("-l select=2:mem=8gb:ngpus=1", "-l mem=2gb,gpus=2", [(2, 1, 1024, {"gpus": 2})]),
         ("-l nodes=2,gres=gpus:2", "-l gpus=0", [(2, 1, 0, {})]),
         ("--tasks 4 --procs-per-task 2", "--tasks 6", [(6, 2, 0, {})]),

@@ -77,14 +77,16 @@ static bool fit_format(struct call *call, Waka__JobSpec *spec, GError **error)
 
 Waka__JobSpec *checked_spec(struct call *call, Waka__Submit asked, GError **error)
 {
-    Waka__JobSpec expanded;
-    if (asked.spec) {
-        expanded = *asked.spec;
-        asked.spec = &expanded;
-    }
-    if ((asked.spec && !job_request_expand(call->arena, asked.spec, error)) ||
-        !job_fields_validate(&asked, error))
+    if (!asked.spec) {
+        (void)fail(error, INVALID, "the submission has no spec");
         return NULL;
+    }
+    Waka__JobSpec expanded = *asked.spec;
+    asked.spec = &expanded;
+    if (!job_request_expand(call->arena, &expanded, error) || !job_fields_validate(&asked, error))
+        return NULL;
+    if (expanded.request && job_request_is_implied(&expanded))
+        expanded.request = NULL;
     Waka__JobSpec *spec = editable_copy(call->arena, asked.spec);
     return fit_format(call, spec, error) ? spec : NULL;
 }
