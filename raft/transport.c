@@ -28,16 +28,16 @@ struct replication_dial {
 };
 
 /* libraft owns a stream, `data` field included, and frees it with raft_free. */
-struct stream {
+struct raft_stream {
     uv_pipe_t pipe;
     struct transport *transport;
     raft_id id;
     uv_read_cb read;
 };
 
-static struct stream *stream_new(struct transport *transport, raft_id id, int fd)
+static struct raft_stream *stream_new(struct transport *transport, raft_id id, int fd)
 {
-    struct stream *stream = allocated(raft_calloc(1, sizeof *stream));
+    struct raft_stream *stream = allocated(raft_calloc(1, sizeof *stream));
     stream->transport = transport;
     stream->id = id;
     uv_pipe_init(transport->loop, &stream->pipe, 0);
@@ -48,7 +48,7 @@ static struct stream *stream_new(struct transport *transport, raft_id id, int fd
 
 static void on_read(uv_stream_t *handle, ssize_t size, const uv_buf_t *buffer)
 {
-    struct stream *stream = (struct stream *)handle;
+    struct raft_stream *stream = (struct raft_stream *)handle;
     if (size < 0)
         stream->transport->hooks.lost(stream->transport->hooks.data, stream->id);
     stream->read(handle, size, buffer);
@@ -60,7 +60,7 @@ void transport_accept(struct transport *transport, uint64_t id, const char *addr
         close(fd);
         return;
     }
-    struct stream *stream = stream_new(transport, id, fd);
+    struct raft_stream *stream = stream_new(transport, id, fd);
     uv_stream_t *handle = (uv_stream_t *)stream;
     transport->accept(&transport->interface, id, address, handle);
     /* libraft has started to read, and would keep the end of the stream to itself. */
@@ -89,7 +89,7 @@ void replication_connected(struct replication_dial *dial, int fd)
 
 static void deliver(struct transport *transport, struct replication_dial *dial)
 {
-    struct stream *stream = dial->fd < 0 ? NULL : stream_new(transport, dial->id, dial->fd);
+    struct raft_stream *stream = dial->fd < 0 ? NULL : stream_new(transport, dial->id, dial->fd);
     dial->fd = -1;
     dial->request->cb(dial->request, (uv_stream_t *)stream, stream ? 0 : RAFT_NOCONNECTION);
     dial_free(dial);

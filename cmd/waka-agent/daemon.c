@@ -19,7 +19,7 @@
 #include "proto/link/cert_reload.h"
 #include "proto/message.h"
 
-struct daemon {
+struct agent_daemon {
     uv_loop_t *loop;
     const struct agent_settings *settings;
     struct credentials *credentials;
@@ -52,7 +52,7 @@ static int64_t now_ms(void *unused)
 }
 
 /* 0 until a replica has answered. */
-static int64_t cluster_time_s(const struct daemon *daemon)
+static int64_t cluster_time_s(const struct agent_daemon *daemon)
 {
     return daemon->heard_s ? daemon->heard_s + (now_ms(NULL) - daemon->heard_at_ms) / 1000 : 0;
 }
@@ -64,7 +64,7 @@ static int64_t time_for_trust_s(void *daemon)
 }
 
 /* A reply to a user may be a stored one, so a node goes by those to its own requests. */
-static void learn_time(struct daemon *daemon, const Waka__Reply *reply)
+static void learn_time(struct agent_daemon *daemon, const Waka__Reply *reply)
 {
     if (!reply->now_s || (daemon->spool && reply->tag >= FORWARD_FIRST_TAG))
         return;
@@ -74,7 +74,7 @@ static void learn_time(struct daemon *daemon, const Waka__Reply *reply)
 
 static void on_step(uv_timer_t *timer)
 {
-    const struct daemon *daemon = timer->data;
+    const struct agent_daemon *daemon = timer->data;
     int64_t due_ms = agent_step(daemon->agent);
     uv_update_time(daemon->loop);
     if (due_ms != NEVER_MS) {
@@ -86,7 +86,7 @@ static void on_step(uv_timer_t *timer)
 /* After the other events of this turn of the loop. */
 static void step_soon(void *data)
 {
-    struct daemon *daemon = data;
+    struct agent_daemon *daemon = data;
     uv_timer_start(&daemon->step_timer, on_step, 0, 0);
 }
 
@@ -94,12 +94,12 @@ static void step_soon(void *data)
 
 static void on_link_opened(struct link *link, void *data)
 {
-    struct daemon *daemon = data;
+    struct agent_daemon *daemon = data;
     agent_link_opened(daemon->agent);
     step_soon(daemon);
 }
 
-static void learn_replicas(struct daemon *daemon, const Waka__Addresses *addresses)
+static void learn_replicas(struct agent_daemon *daemon, const Waka__Addresses *addresses)
 {
     g_strfreev(daemon->replicas);
     daemon->replicas = replicas_learn(daemon->settings, link_name(daemon->link), addresses);
@@ -108,7 +108,7 @@ static void learn_replicas(struct daemon *daemon, const Waka__Addresses *address
 
 static void on_link_frame(struct link *link, const Waka__Frame *frame, void *data)
 {
-    struct daemon *daemon = data;
+    struct agent_daemon *daemon = data;
     if (frame->body_case == WAKA__FRAME__BODY_ADDRESSES)
         learn_replicas(daemon, frame->addresses);
     if (frame->body_case == WAKA__FRAME__BODY_REVOCATIONS)
@@ -121,7 +121,7 @@ static void on_link_frame(struct link *link, const Waka__Frame *frame, void *dat
 
 static void on_link_closed(struct link *link, const GError *reason, void *data)
 {
-    struct daemon *daemon = data;
+    struct agent_daemon *daemon = data;
     if (link != daemon->link)
         return;
     daemon->link = NULL;
@@ -132,20 +132,20 @@ static void on_link_closed(struct link *link, const GError *reason, void *data)
 static void connect_replica(void *data, unsigned replica)
 {
     static const struct link_handler handler = {on_link_opened, on_link_frame, on_link_closed};
-    struct daemon *daemon = data;
+    struct agent_daemon *daemon = data;
     daemon->link = link_connect(daemon->loop, daemon->replicas[replica], daemon->credentials, 0,
                                 &handler, daemon);
 }
 
 static void disconnect_replica(void *data)
 {
-    g_clear_pointer(&((struct daemon *)data)->link, link_close);
+    g_clear_pointer(&((struct agent_daemon *)data)->link, link_close);
 }
 
 /* So that the replica sees the new certificate. */
 static void on_renewed(void *data)
 {
-    struct daemon *daemon = data;
+    struct agent_daemon *daemon = data;
     if (!daemon->link)
         return;
     disconnect_replica(daemon);
@@ -155,25 +155,25 @@ static void on_renewed(void *data)
 
 static void send_frame(void *data, const Waka__Frame *frame)
 {
-    link_send(((struct daemon *)data)->link, frame);
+    link_send(((struct agent_daemon *)data)->link, frame);
 }
 
 static void answer_user(void *data, void *client, const Waka__Reply *reply)
 {
-    user_socket_answer(((struct daemon *)data)->user_socket, client, reply);
+    user_socket_answer(((struct agent_daemon *)data)->user_socket, client, reply);
 }
 
 /* Runs */
 
 static bool record_runs(void *data, const struct run_id *runs, size_t count, GError **error)
 {
-    return spool_record(((struct daemon *)data)->spool, runs, count, error);
+    return spool_record(((struct agent_daemon *)data)->spool, runs, count, error);
 }
 
 static bool start_run(void *data, const Waka__RunOrder *order, const char *cluster_name,
                       struct control lease, GError **error)
 {
-    const struct daemon *daemon = data;
+    const struct agent_daemon *daemon = data;
     struct run_id run = {order->job, order->attempt};
     struct launch_context launch_context = {
         .cluster_name = cluster_name,
@@ -192,7 +192,7 @@ static bool start_run(void *data, const Waka__RunOrder *order, const char *clust
 
 static void control_run(void *data, struct run_id run, struct control control)
 {
-    const struct daemon *daemon = data;
+    const struct agent_daemon *daemon = data;
     supervisors_control(daemon->supervisors, run, control);
     if (control.verb == CONTROL_SUSPEND || control.verb == CONTROL_RESUME) {
         inventory_set_suspended(daemon->spool, run, control.verb == CONTROL_SUSPEND);
@@ -202,13 +202,13 @@ static void control_run(void *data, struct run_id run, struct control control)
 
 static void forget_run(void *data, struct run_id run)
 {
-    spool_forget(((struct daemon *)data)->spool, run);
+    spool_forget(((struct agent_daemon *)data)->spool, run);
 }
 
 /* Only a run's first node has its description, and remembers it. */
 static void remember_run(void *data, const Waka__FinishedRun *result)
 {
-    const struct daemon *daemon = data;
+    const struct agent_daemon *daemon = data;
     scoped_message const Waka__HeldRun *held = inventory_read(
         daemon->spool, (struct run_id){result->report->job, result->report->attempt});
     if (!held || !held->spec)
@@ -229,13 +229,14 @@ static void remember_run(void *data, const Waka__FinishedRun *result)
 static Waka__FinishedRuns *recall_runs(void *data, struct arena *arena,
                                        const Waka__LogPosition *known, uint64_t *cursor)
 {
-    return journal_read(((struct daemon *)data)->journal, arena, known, cursor);
+    return journal_read(((struct agent_daemon *)data)->journal, arena, known, cursor);
 }
 
 static Waka__Inventory *take_inventory(void *data, struct arena *arena)
 {
     g_autoptr(GError) error = NULL;
-    Waka__Inventory *inventory = inventory_take(((struct daemon *)data)->spool, arena, &error);
+    Waka__Inventory *inventory =
+        inventory_take(((struct agent_daemon *)data)->spool, arena, &error);
     if (!inventory)
         g_warning("%s", error->message);
     return inventory;
@@ -244,14 +245,14 @@ static Waka__Inventory *take_inventory(void *data, struct arena *arena)
 static void keep_incarnation(void *data, uint64_t incarnation)
 {
     g_autoptr(GError) error = NULL;
-    if (!incarnation_save(((struct daemon *)data)->spool, incarnation, &error))
+    if (!incarnation_save(((struct agent_daemon *)data)->spool, incarnation, &error))
         g_warning("%s", error->message);
 }
 
 static bool keep_terms(void *data, const Waka__LeaseTerms *terms)
 {
     g_autoptr(GError) error = NULL;
-    if (!lease_terms_save(((struct daemon *)data)->spool, terms, &error))
+    if (!lease_terms_save(((struct agent_daemon *)data)->spool, terms, &error))
         g_warning("%s", error->message);
     return !error;
 }
@@ -259,17 +260,17 @@ static bool keep_terms(void *data, const Waka__LeaseTerms *terms)
 static void ask_witness(void *data, const char *name, const char *address,
                         const Waka__WitnessQuery *query)
 {
-    witnesses_ask(((struct daemon *)data)->witnesses, name, address, query);
+    witnesses_ask(((struct agent_daemon *)data)->witnesses, name, address, query);
 }
 
 static void on_witness_answered(void *data, const char *name, const Waka__WitnessQuery *answer)
 {
-    agent_witness_answered(((struct daemon *)data)->agent, name, answer);
+    agent_witness_answered(((struct agent_daemon *)data)->agent, name, answer);
 }
 
 static void on_run_ended(void *data, const Waka__RunReport *report)
 {
-    struct daemon *daemon = data;
+    struct agent_daemon *daemon = data;
     devices_release(daemon->devices, (struct run_id){report->job, report->attempt});
     agent_run_ended(daemon->agent, report);
     step_soon(daemon);
@@ -277,19 +278,19 @@ static void on_run_ended(void *data, const Waka__RunReport *report)
 
 static void on_health_checked(void *data, const char *fault)
 {
-    struct daemon *daemon = data;
+    struct agent_daemon *daemon = data;
     agent_set_health(daemon->agent, fault);
     step_soon(daemon);
 }
 
-static void adopt_binding(const struct daemon *daemon, struct run_id run)
+static void adopt_binding(const struct agent_daemon *daemon, struct run_id run)
 {
     scoped_message const Waka__HeldRun *held = inventory_read(daemon->spool, run);
     if (held)
         devices_hold(daemon->devices, run, (struct binding){held->processors, held->gpus});
 }
 
-static bool adopt_runs(struct daemon *daemon, GError **error)
+static bool adopt_runs(struct agent_daemon *daemon, GError **error)
 {
     daemon->supervisors = supervisors_new(daemon->loop, daemon->spool, on_run_ended, daemon, error);
     g_autoptr(GArray) runs = daemon->supervisors ? spool_list(daemon->spool, error) : NULL;
@@ -314,7 +315,7 @@ static void log_line(void *data, const char *line)
 
 static void give_up(void *data, const char *reason)
 {
-    struct daemon *daemon = data;
+    struct agent_daemon *daemon = data;
     if (!daemon->failure)
         (void)fail(&daemon->failure, REFUSED, "%s", reason);
     uv_stop(daemon->loop);
@@ -325,7 +326,7 @@ static void on_stop_signal(uv_signal_t *handle, int signal_number)
     uv_stop(handle->loop);
 }
 
-static bool open_node(struct daemon *daemon, GError **error)
+static bool open_node(struct agent_daemon *daemon, GError **error)
 {
     daemon->devices = devices_new(!daemon->settings->unbound);
     daemon->cgroup = cgroup_prepare(daemon->settings->cgroup);
@@ -345,7 +346,7 @@ static bool open_node(struct daemon *daemon, GError **error)
     return daemon->stream_listener != NULL;
 }
 
-static bool open_daemon(struct daemon *daemon, GError **error)
+static bool open_daemon(struct agent_daemon *daemon, GError **error)
 {
     uv_timer_init(daemon->loop, &daemon->step_timer);
     daemon->step_timer.data = daemon;
@@ -363,7 +364,7 @@ static bool open_daemon(struct daemon *daemon, GError **error)
     return daemon->user_socket != NULL;
 }
 
-static void close_daemon(struct daemon *daemon)
+static void close_daemon(struct agent_daemon *daemon)
 {
     disconnect_replica(daemon);
     user_socket_close(daemon->user_socket);
@@ -384,7 +385,7 @@ static void close_daemon(struct daemon *daemon)
 }
 
 /* `claim` is NULL on a host that only submits. */
-static bool serve(struct daemon *daemon, Waka__Register *claim, GError **error)
+static bool serve(struct agent_daemon *daemon, Waka__Register *claim, GError **error)
 {
     const struct agent_io io = {.data = daemon,
                                 .now_ms = now_ms,
@@ -427,7 +428,7 @@ static bool serve(struct daemon *daemon, Waka__Register *claim, GError **error)
     return false;
 }
 
-static bool serve_node(struct daemon *daemon, GError **error)
+static bool serve_node(struct agent_daemon *daemon, GError **error)
 {
     const struct agent_settings *settings = daemon->settings;
     g_autoptr(Spool) spool = spool_open(settings->spool, error);
@@ -465,7 +466,7 @@ bool daemon_run(const char *directory, bool submit_only, GError **error)
     g_autoptr(Credentials) credentials = settings ? credentials_load(directory, error) : NULL;
     if (!credentials || !check_role(credentials_identity(credentials), submit_only, error))
         return false;
-    struct daemon daemon = {
+    struct agent_daemon daemon = {
         .loop = uv_default_loop(), .settings = settings, .credentials = credentials};
     return submit_only ? serve(&daemon, NULL, error) : serve_node(&daemon, error);
 }

@@ -15,7 +15,7 @@ enum {
     LOAD_RUNNING = 1 << 12,
 };
 
-struct holder {
+struct device_holder {
     GStrv lists; /* By kind. */
     bool suspended;
 };
@@ -27,7 +27,7 @@ struct devices {
 
 static void free_holder(void *holder)
 {
-    g_strfreev(((struct holder *)holder)->lists);
+    g_strfreev(((struct device_holder *)holder)->lists);
     g_free(holder);
 }
 
@@ -59,7 +59,7 @@ static unsigned *count_loads(const struct devices *devices, enum kind kind)
     GHashTableIter each;
     g_hash_table_iter_init(&each, devices->holders);
     for (void *value; g_hash_table_iter_next(&each, NULL, &value);) {
-        const struct holder *holder = value;
+        const struct device_holder *holder = value;
         g_auto(GStrv) numbers = g_strsplit(holder->lists[kind], ",", -1);
         for (char **number = numbers; *number; number++)
             loads[g_ascii_strtoull(*number, NULL, 10) % NUMBERS_MAX] +=
@@ -122,10 +122,10 @@ static char *pick_gpus(const struct devices *devices, const Waka__RunOrder *orde
 
 struct binding devices_hold(struct devices *devices, struct run_id run, struct binding binding)
 {
-    struct holder *holder = g_new(struct holder, 1);
+    struct device_holder *holder = g_new(struct device_holder, 1);
     const char *lists[] = {
         [KIND_PROCESSORS] = binding.processors, [KIND_GPUS] = binding.gpus, NULL};
-    *holder = (struct holder){.lists = g_strdupv((char **)lists)};
+    *holder = (struct device_holder){.lists = g_strdupv((char **)lists)};
     g_hash_table_insert(devices->holders, g_strdup(run_name(run, "").text), holder);
     return (struct binding){holder->lists[KIND_PROCESSORS], holder->lists[KIND_GPUS]};
 }
@@ -140,7 +140,7 @@ struct binding devices_take(struct devices *devices, struct run_id run, const Wa
 
 void devices_set_suspended(struct devices *devices, struct run_id run, bool suspended)
 {
-    struct holder *holder = g_hash_table_lookup(devices->holders, run_name(run, "").text);
+    struct device_holder *holder = g_hash_table_lookup(devices->holders, run_name(run, "").text);
     if (holder)
         holder->suspended = suspended;
 }

@@ -10,7 +10,7 @@
 
 /* protobuf-c makes an allocation for every string, array and nested message. Unpacking twice, once
  * to measure and once into a block of that size, takes half the memory and one free. */
-struct block {
+struct unpack_block {
     char *start;
     size_t size;
     size_t used;
@@ -23,7 +23,7 @@ enum {
 
 static void *block_take(void *data, size_t size)
 {
-    struct block *block = data;
+    struct unpack_block *block = data;
     size = (size + alignof(uint64_t) - 1) & ~(alignof(uint64_t) - 1);
     if (size > block->size - block->used) {
         block->overflowed = true;
@@ -37,7 +37,7 @@ static void block_keep(void *data, void *pointer)
 {
 }
 
-static ProtobufCMessage *unpack_into(struct block *block,
+static ProtobufCMessage *unpack_into(struct unpack_block *block,
                                      const ProtobufCMessageDescriptor *descriptor, const void *data,
                                      size_t size)
 {
@@ -53,7 +53,7 @@ static size_t measure(const ProtobufCMessageDescriptor *descriptor, const void *
     size_t room = size < sizeof small / 8 ? sizeof small : MIN(size * 16, memory_max);
     for (;; room = MIN(room * 8, memory_max)) {
         g_autofree char *large = room > sizeof small ? g_malloc(room) : NULL;
-        struct block block = {.start = large ? large : (char *)small, .size = room};
+        struct unpack_block block = {.start = large ? large : (char *)small, .size = room};
         if (unpack_into(&block, descriptor, data, size))
             return block.used;
         if (!block.overflowed || room == memory_max)
@@ -109,7 +109,7 @@ const void *message_unpack_within(const ProtobufCMessageDescriptor *descriptor, 
 {
     if (!message_nesting_is_sound(descriptor, data, size))
         return NULL;
-    struct block block = {.size = measure(descriptor, data, size, memory_max)};
+    struct unpack_block block = {.size = measure(descriptor, data, size, memory_max)};
     if (block.size == 0)
         return NULL;
     block.start = message_block_new(block.size, NULL, 0);

@@ -22,7 +22,7 @@ enum {
     SLICE_US = 10000,
 };
 
-enum weight {
+enum request_weight {
     WEIGHT_SMALL = 1,
     WEIGHT_FOLLOWING = 32,   /* It may rightly wait for long. */
     WEIGHT_LARGE = 256,      /* Its reply may be megabytes. */
@@ -44,7 +44,7 @@ struct client_limits {
 
 struct request_charge {
     struct client_limits *client;
-    enum weight weight;
+    enum request_weight weight;
     size_t size_bytes;
 };
 
@@ -162,7 +162,7 @@ bool client_limits_tally(struct client_limits_share *share, size_t buffered_byte
     return log_refusal(client, error);
 }
 
-static enum weight weight_of(const Waka__Request *request)
+static enum request_weight weight_of(const Waka__Request *request)
 {
     switch (request->noun_case) {
     case WAKA__REQUEST__NOUN_JOB:

@@ -11,7 +11,7 @@ enum {
     WAITING_BYTES_MAX = 256 << 10
 };
 
-struct side {
+struct proxy_side {
     struct buffered_socket buffered;
     struct fd_poll *fd_poll;
     bool ended;
@@ -21,7 +21,7 @@ struct stream_proxy {
     uv_loop_t *loop;
     const struct credentials *credentials;
     const Waka__Passage *passage;
-    struct side user, node;
+    struct proxy_side user, node;
 };
 
 void stream_put_off(int stream_fd, const char *reason)
@@ -42,13 +42,13 @@ static void free_stream_proxy(struct stream_proxy *stream_proxy)
     g_free(stream_proxy);
 }
 
-static bool has_room(const struct side *side)
+static bool has_room(const struct proxy_side *side)
 {
     return buffer_size(&side->buffered.output) < WAITING_BYTES_MAX;
 }
 
 /* False once nothing more can pass this way. */
-static bool pass(struct side *from, struct side *to)
+static bool pass(struct proxy_side *from, struct proxy_side *to)
 {
     if (!from->ended && has_room(to))
         from->ended = !buffered_socket_read(&from->buffered, NULL);
@@ -57,7 +57,7 @@ static bool pass(struct side *from, struct side *to)
            (!from->ended || buffer_size(&to->buffered.output));
 }
 
-static void fd_poll_side(const struct side *side, const struct side *other)
+static void fd_poll_side(const struct proxy_side *side, const struct proxy_side *other)
 {
     fd_poll_for(side->fd_poll, (!side->ended && has_room(other) ? UV_READABLE : 0) |
                                    (buffer_size(&side->buffered.output) ? UV_WRITABLE : 0));

@@ -5,7 +5,7 @@
 /* Past this, all between the first and the last change is shown as replaced. */
 #define COMPARISONS_MAX 1000000
 
-struct side {
+struct diff_side {
     char **lines;
     unsigned start, end;
 };
@@ -20,7 +20,7 @@ static char **lines_of(const Waka__ConfigFile *file)
     return lines;
 }
 
-static void append_hunk(GString *diff, struct side old, struct side new)
+static void append_hunk(GString *diff, struct diff_side old, struct diff_side new)
 {
     if (old.start == old.end && new.start == new.end)
         return;
@@ -34,7 +34,7 @@ static void append_hunk(GString *diff, struct side old, struct side new)
 }
 
 /* At [i * width + j], the longest run in common from lines i and j of the two sides on. */
-static unsigned *common_lengths(struct side old, struct side new, size_t width)
+static unsigned *common_lengths(struct diff_side old, struct diff_side new, size_t width)
 {
     unsigned *common = g_new0(unsigned, (old.end - old.start + 1) * width);
     for (size_t i = old.end - old.start; i-- > 0;)
@@ -46,12 +46,13 @@ static unsigned *common_lengths(struct side old, struct side new, size_t width)
     return common;
 }
 
-static void append_hunks(GString *diff, struct side old, struct side new)
+static void append_hunks(GString *diff, struct diff_side old, struct diff_side new)
 {
     size_t width = new.end - new.start + 1;
     bool is_affordable = (old.end - old.start) * width <= COMPARISONS_MAX;
     g_autofree unsigned *common = is_affordable ? common_lengths(old, new, width) : NULL;
-    struct side gone = {old.lines, old.start, old.start}, come = {new.lines, new.start, new.start};
+    struct diff_side gone = {old.lines, old.start, old.start},
+                     come = {new.lines, new.start, new.start};
     while (common && gone.end < old.end && come.end < new.end) {
         const unsigned *here = &common[(gone.end - old.start) * width + come.end - new.start];
         if (g_str_equal(old.lines[gone.end], new.lines[come.end])) {
@@ -74,8 +75,8 @@ static void append_file(GString *diff, const Waka__ConfigFile *before,
 {
     g_auto(GStrv) old_lines = lines_of(before);
     g_auto(GStrv) new_lines = lines_of(after);
-    struct side old = {old_lines, 0, g_strv_length(old_lines)};
-    struct side new = {new_lines, 0, g_strv_length(new_lines)};
+    struct diff_side old = {old_lines, 0, g_strv_length(old_lines)};
+    struct diff_side new = {new_lines, 0, g_strv_length(new_lines)};
     while (old.start < MIN(old.end, new.end) &&
            g_str_equal(old_lines[old.start], new_lines[new.start]))
         new.start = ++old.start;

@@ -9,7 +9,7 @@
 #define SETTINGS_MAX 300000
 
 /* Statements are read in this order, and in the order of the files within each phase. */
-enum phase {
+enum parse_phase {
     PHASE_WARNINGS, /* MAUIWARNINGS governs the reading of all the others. */
     PHASE_DEFAULTS,
     PHASE_SOFT_DEFAULTS, /* They change half of a limit that is already set. */
@@ -18,12 +18,12 @@ enum phase {
 };
 
 /* What a statement's key is. */
-struct subject {
+struct line_subject {
     const struct statement *statement;
     enum block_id block;               /* BLOCKS: a flat key, or none at all. */
     const struct parameter *parameter; /* NULL: the words are attributes, or the key is unknown. */
     const char *index;
-    enum phase phase;
+    enum parse_phase phase;
     GHashTable *known_attributes; /* Of its block: the parameters looked up so far, by name. */
 };
 
@@ -59,9 +59,9 @@ static const char *index_of(const struct statement *statement, enum block_id blo
     return !is_name && names_include(DEFAULT_NAME, index) ? DEFAULT_NAME : index;
 }
 
-static struct subject subject_of(const struct statement *statement)
+static struct line_subject subject_of(const struct statement *statement)
 {
-    struct subject subject = {statement, find_block(statement->key)};
+    struct line_subject subject = {statement, find_block(statement->key)};
     if (subject.block == BLOCKS &&
         (subject.parameter = parameter_find(blocks[BLOCK_BUCKET].attributes, statement->key)))
         subject.block = BLOCK_BUCKET;
@@ -81,7 +81,7 @@ static struct subject subject_of(const struct statement *statement)
     return subject;
 }
 
-static enum phase phase_of(const struct subject *subject)
+static enum parse_phase phase_of(const struct line_subject *subject)
 {
     if (g_str_equal(subject->statement->key, "MAUIWARNINGS"))
         return PHASE_WARNINGS;
@@ -135,7 +135,8 @@ static void set_value(struct config *config, const struct parameter *parameter,
 /* Attributes */
 
 /* The tables are long, and a large file repeats a few names. */
-static const struct parameter *look_up_attribute(const struct subject *subject, const char *name)
+static const struct parameter *look_up_attribute(const struct line_subject *subject,
+                                                 const char *name)
 {
     void *parameter;
     if (!g_hash_table_lookup_extended(subject->known_attributes, name, NULL, &parameter)) {
@@ -145,8 +146,8 @@ static const struct parameter *look_up_attribute(const struct subject *subject, 
     return parameter;
 }
 
-static const struct parameter *find_attribute(struct config *config, const struct subject *subject,
-                                              struct setting setting)
+static const struct parameter *
+find_attribute(struct config *config, const struct line_subject *subject, struct setting setting)
 {
     enum block_id block = subject->block;
     const struct parameter *table = blocks[block].attributes;
@@ -170,15 +171,15 @@ static const struct parameter *find_attribute(struct config *config, const struc
     return NULL;
 }
 
-static bool applies_to(const struct parameter *parameter, const struct subject *subject)
+static bool applies_to(const struct parameter *parameter, const struct line_subject *subject)
 {
     if (subject->block == BLOCK_NODE && g_str_equal(subject->index, GLOBAL_NODE))
         return parameter->type == &gres_type || !parameter->type->form;
     return !parameter->only || parameter->only & 1u << subject->block;
 }
 
-static void set_attribute(struct config *config, const struct subject *subject, GArray *objects,
-                          struct setting setting)
+static void set_attribute(struct config *config, const struct line_subject *subject,
+                          GArray *objects, struct setting setting)
 {
     const struct parameter *parameter = find_attribute(config, subject, setting);
     if (parameter && (!objects->len || !applies_to(parameter, subject)))
@@ -198,8 +199,8 @@ static bool continues_with(const GString *attribute, const char *word)
 }
 
 /* Reads the attribute that begins at word `*next`, and steps past it. */
-static void read_attribute(struct config *config, const struct subject *subject, GArray *objects,
-                           size_t *next)
+static void read_attribute(struct config *config, const struct line_subject *subject,
+                           GArray *objects, size_t *next)
 {
     const struct statement *statement = subject->statement;
     struct word first = statement->words[(*next)++];
@@ -269,7 +270,7 @@ static void report_unknown(struct config *config, const struct statement *statem
            *hint ? hint : nearest);
 }
 
-static void read_flat(struct config *config, const struct subject *subject)
+static void read_flat(struct config *config, const struct line_subject *subject)
 {
     const struct statement *statement = subject->statement;
     struct setting setting = {statement->key, "", "", statement_join(config, statement, 0),
@@ -286,7 +287,7 @@ static void read_flat(struct config *config, const struct subject *subject)
         set_value(config, subject->parameter, setting, &(struct object){config}, 1);
 }
 
-static void read_block(struct objects *all, const struct subject *subject)
+static void read_block(struct objects *all, const struct line_subject *subject)
 {
     struct config *config = all->config;
     const struct statement *statement = subject->statement;
@@ -327,7 +328,7 @@ static void judge_continuations(const struct statement *statement)
     }
 }
 
-static void read_statement(struct objects *objects, const struct subject *subject)
+static void read_statement(struct objects *objects, const struct line_subject *subject)
 {
     struct config *config = objects->config;
     const struct statement *statement = subject->statement, *owner = stranded_from(statement);
@@ -350,21 +351,21 @@ static void read_statement(struct objects *objects, const struct subject *subjec
     judge_continuations(statement);
 }
 
-static void read_statements(struct objects *objects, struct subject *subjects, size_t count)
+static void read_statements(struct objects *objects, struct line_subject *subjects, size_t count)
 {
     g_autoptr(GPtrArray) known = g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
     for (enum block_id block = 0; block <= BLOCKS; block++)
         g_ptr_array_add(known, g_hash_table_new(g_str_hash, g_str_equal));
     for (size_t i = 0; i < count; i++)
         subjects[i].known_attributes = known->pdata[subjects[i].block];
-    for (enum phase phase = 0; phase < PHASES; phase++)
+    for (enum parse_phase phase = 0; phase < PHASES; phase++)
         for (size_t i = 0; i < count; i++)
             if (subjects[i].phase == phase)
                 read_statement(objects, &subjects[i]);
 }
 
 /* These lines read as clean ones do, so the remark is on none of them. */
-static void note_lines_maui_skipped(struct config *config, const struct subject *subjects,
+static void note_lines_maui_skipped(struct config *config, const struct line_subject *subjects,
                                     size_t count)
 {
     const Waka__ConfigLine *first = NULL;
@@ -398,7 +399,7 @@ struct config *config_read(const Waka__ConfigFile *main_file, struct includer in
     struct objects objects = objects_new(config);
     struct statements statements = source_read(config, main_file, includer);
 
-    g_autofree struct subject *subjects = g_new(struct subject, statements.n_items);
+    g_autofree struct line_subject *subjects = g_new(struct line_subject, statements.n_items);
     for (size_t i = 0; i < statements.n_items; i++) {
         subjects[i] = subject_of(statements.items[i]);
         subjects[i].phase = phase_of(&subjects[i]);

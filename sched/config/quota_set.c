@@ -15,7 +15,7 @@ static const char *const foreign_names[] = {
     "hostname", "mem_total", "num_proc",  "qname",      "s_core",        "s_cpu", "s_fsize",
     "s_rt",     "s_stack",   "swap_free", "swap_total", "virtual_total", NULL};
 
-struct parser {
+struct quota_parser {
     struct quota_set *set;
     struct quota_listener listener;
     const char *file;
@@ -24,7 +24,7 @@ struct parser {
 };
 
 G_GNUC_PRINTF(3, 4)
-static void report(struct parser *parser, bool fatal, const char *format, ...)
+static void report(struct quota_parser *parser, bool fatal, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -131,7 +131,7 @@ static bool names_single_hosts(const struct quota_filter *hosts)
            (hosts->entries && !hosts->entries[1] && !strpbrk(*hosts->entries, "@!*?"));
 }
 
-static bool parse_limit(struct parser *parser, struct quota_rule *rule, const char *pair)
+static bool parse_limit(struct quota_parser *parser, struct quota_rule *rule, const char *pair)
 {
     const char *equals = strchr(pair, '=');
     if (!equals || equals == pair)
@@ -160,7 +160,7 @@ static bool parse_limit(struct parser *parser, struct quota_rule *rule, const ch
     return true;
 }
 
-static bool parse_limits(struct parser *parser, struct quota_rule *rule, char **words)
+static bool parse_limits(struct quota_parser *parser, struct quota_rule *rule, char **words)
 {
     if (!words[0])
         return refuse(parser, "nothing follows `to`; write a limit like slots=100");
@@ -174,7 +174,7 @@ static bool parse_limits(struct parser *parser, struct quota_rule *rule, char **
     return true;
 }
 
-static bool parse_filter(struct parser *parser, struct quota_filter *filter, const char *text)
+static bool parse_filter(struct quota_parser *parser, struct quota_filter *filter, const char *text)
 {
     size_t length = strlen(text);
     filter->each = text[0] == '{' && text[length - 1] == '}';
@@ -189,7 +189,7 @@ static bool parse_filter(struct parser *parser, struct quota_filter *filter, con
     return complete || refuse(parser, "a name is missing from the list `%s`", text);
 }
 
-static bool name_rule(struct parser *parser, struct quota_rule *rule, const char *name)
+static bool name_rule(struct quota_parser *parser, struct quota_rule *rule, const char *name)
 {
     for (unsigned i = 0; i < parser->set->rules->len; i++) {
         const struct quota_rule *other = g_ptr_array_index(parser->set->rules, i);
@@ -201,7 +201,7 @@ static bool name_rule(struct parser *parser, struct quota_rule *rule, const char
     return true;
 }
 
-static bool parse_tag(struct parser *parser, struct quota_rule *rule, const char *tag,
+static bool parse_tag(struct quota_parser *parser, struct quota_rule *rule, const char *tag,
                       const char *value)
 {
     unsigned kind = 0;
@@ -237,7 +237,7 @@ static void free_rule(void *data)
     g_free(rule);
 }
 
-static bool parse_rule(struct parser *parser, char **words)
+static bool parse_rule(struct quota_parser *parser, char **words)
 {
     struct quota_rule *rule = g_new0(struct quota_rule, 1);
     g_ptr_array_add(parser->set->rules, rule);
@@ -254,7 +254,7 @@ static bool parse_rule(struct parser *parser, char **words)
     return parse_limits(parser, rule, words + 1);
 }
 
-static bool parse_attribute(struct parser *parser, char **words)
+static bool parse_attribute(struct quota_parser *parser, char **words)
 {
     static const char *const yes[] = {"true", "1", NULL}, *const no[] = {"false", "0", NULL};
     if (is_word(words[0], "limit"))
@@ -277,7 +277,7 @@ static bool parse_attribute(struct parser *parser, char **words)
            refuse(parser, "`enabled` is true or false, not `%s`", words[1]);
 }
 
-static void parse_line(struct parser *parser, char *line)
+static void parse_line(struct quota_parser *parser, char *line)
 {
     line = g_strstrip(line);
     if (!parser->opened && *line == '{') {
@@ -295,7 +295,7 @@ static void parse_line(struct parser *parser, char *line)
         parse_attribute(parser, words);
 }
 
-static void parse_lines(struct parser *parser, const char *text)
+static void parse_lines(struct quota_parser *parser, const char *text)
 {
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     g_autoptr(GString) whole = g_string_new(NULL);
@@ -313,7 +313,7 @@ static void parse_lines(struct parser *parser, const char *text)
     }
 }
 
-static void check_whole(struct parser *parser)
+static void check_whole(struct quota_parser *parser)
 {
     const struct quota_set *set = parser->set;
     if (!parser->closed)
@@ -332,7 +332,8 @@ struct quota_set *quota_set_parse(const char *text, const char *file, unsigned f
     struct quota_set *set = g_new0(struct quota_set, 1);
     set->rules = g_ptr_array_new_with_free_func(free_rule);
 
-    struct parser parser = {.set = set, .listener = listener, .file = file, .line = first_line};
+    struct quota_parser parser = {
+        .set = set, .listener = listener, .file = file, .line = first_line};
     parse_lines(&parser, text);
     parser.line = first_line;
     check_whole(&parser);

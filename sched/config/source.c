@@ -12,7 +12,7 @@ struct source_file {
     const struct source_file *includer;
 };
 
-struct reader {
+struct source_reader {
     struct config *config;
     struct includer includer;
     struct statements statements;
@@ -32,7 +32,7 @@ struct reader {
     GArray *starts; /* The offset in `text` of each of its lines. */
 };
 
-static char *keep(struct reader *reader, char *text)
+static char *keep(struct source_reader *reader, char *text)
 {
     return arena_keep(reader->config->arena, text, g_free);
 }
@@ -51,7 +51,7 @@ static char *as_it_looks(const char *text)
 }
 
 /* Without its comment and the blanks around. */
-static char *content_of(struct reader *reader, const char *line)
+static char *content_of(struct source_reader *reader, const char *line)
 {
     char *raw = arena_substring(reader->config->arena, line, strcspn(line, "#"));
     if (g_str_is_ascii(raw))
@@ -69,7 +69,7 @@ char *in_capitals(struct config *config, const char *text, size_t length)
 }
 
 /* Puts the line that was last taken on the record. */
-static Waka__ConfigLine *add_line(struct reader *reader, const char *key)
+static Waka__ConfigLine *add_line(struct source_reader *reader, const char *key)
 {
     struct arena *arena = reader->config->arena;
     Waka__ConfigLine *line = arena_message(arena, waka__config_line);
@@ -85,7 +85,7 @@ static Waka__ConfigLine *add_line(struct reader *reader, const char *key)
 
 /* The name, if the line is the directive. Unless it is in capitals, `#include the gpu nodes` is
  * the comment that it seems to be. */
-static char *included_name(struct reader *reader, const char *line)
+static char *included_name(struct source_reader *reader, const char *line)
 {
     line += strspn(line, BLANKS);
     if (g_ascii_strncasecmp(line, INCLUDE, strlen(INCLUDE)) != 0 ||
@@ -118,7 +118,7 @@ static bool is_file(const struct source_file *file, const char *path)
     return g_str_equal(skip_dots(file->file->name), skip_dots(path));
 }
 
-static bool is_new_file(struct reader *reader, Waka__ConfigLine *line, const char *path)
+static bool is_new_file(struct source_reader *reader, Waka__ConfigLine *line, const char *path)
 {
     for (const struct source_file *file = reader->current; file; file = file->includer) {
         if (is_file(file, path)) {
@@ -135,7 +135,7 @@ static bool is_new_file(struct reader *reader, Waka__ConfigLine *line, const cha
     return true;
 }
 
-static void include(struct reader *reader, const char *name)
+static void include(struct source_reader *reader, const char *name)
 {
     Waka__ConfigLine *line = add_line(reader, INCLUDE);
     line_mark_used(line);
@@ -173,7 +173,7 @@ static void report_quota_line(void *data, unsigned number, bool fatal, const cha
            message);
 }
 
-static void read_quota_set(struct reader *reader)
+static void read_quota_set(struct source_reader *reader)
 {
     struct config *config = reader->config;
     struct quota_block block = {config};
@@ -198,7 +198,7 @@ static void read_quota_set(struct reader *reader)
 
 /* Statements */
 
-static void check_letters(struct reader *reader, Waka__ConfigLine *line)
+static void check_letters(struct source_reader *reader, Waka__ConfigLine *line)
 {
     static const char *const marks[] = {"“", "”", "„", "‘", "’"};
     if (g_str_is_ascii(line->text))
@@ -216,7 +216,7 @@ static void check_letters(struct reader *reader, Waka__ConfigLine *line)
 }
 
 /* Joins a line with those that continue it. */
-static const char *join_lines(struct reader *reader, struct statement *statement)
+static const char *join_lines(struct source_reader *reader, struct statement *statement)
 {
     GString *text = g_string_truncate(reader->text, 0);
     GArray *starts = g_array_set_size(reader->starts, 0);
@@ -244,7 +244,7 @@ static bool is_quote(char letter)
 }
 
 /* Quotes are dropped, as they are from a word. */
-static char *read_index(struct reader *reader, const char *text, size_t length)
+static char *read_index(struct source_reader *reader, const char *text, size_t length)
 {
     char *index = arena_array(reader->config->arena, char, length + 1), *end = index;
     for (size_t i = 0; i < length; i++)
@@ -254,7 +254,8 @@ static char *read_index(struct reader *reader, const char *text, size_t length)
 }
 
 /* Returns what follows the key, the index and any `=`. */
-static const char *split_key(struct reader *reader, struct statement *statement, const char *text)
+static const char *split_key(struct source_reader *reader, struct statement *statement,
+                             const char *text)
 {
     size_t length = strcspn(text, BLANKS "[=");
     statement->key = in_capitals(reader->config, text, length);
@@ -288,7 +289,7 @@ static const char *read_word(const char *text, GString *word)
     return text;
 }
 
-static void read_statement(struct reader *reader)
+static void read_statement(struct source_reader *reader)
 {
     struct arena *arena = reader->config->arena;
     struct statement *statement = arena_array(arena, struct statement, 1);
@@ -335,7 +336,7 @@ static char **split_lines(char *text)
     return (char **)g_ptr_array_free(lines, false);
 }
 
-static void read_line(struct reader *reader)
+static void read_line(struct source_reader *reader)
 {
     const char *line = reader->lines[reader->next];
     const char *content = reader->contents[reader->next];
@@ -351,7 +352,7 @@ static void read_line(struct reader *reader)
     }
 }
 
-static void read_lines(struct reader *reader)
+static void read_lines(struct source_reader *reader)
 {
     unsigned count = g_strv_length(reader->lines);
     g_autofree char **contents = reader->contents = g_new0(char *, count + 1);
@@ -367,8 +368,9 @@ struct statements source_read(struct config *config, const Waka__ConfigFile *mai
     g_autoptr(GString) joined = g_string_new("");
     g_autoptr(GString) word = g_string_new("");
     g_autoptr(GArray) starts = g_array_new(false, false, sizeof(size_t));
-    struct reader reader = {config,         includer,     .files = {{main_file}}, .n_files = 1,
-                            .text = joined, .word = word, .starts = starts};
+    struct source_reader reader = {config,          includer,       .files = {{main_file}},
+                                   .n_files = 1,    .text = joined, .word = word,
+                                   .starts = starts};
     size_t line_count = 0;
     for (size_t i = 0; i < reader.n_files; i++) {
         ProtobufCBinaryData text = reader.files[i].file->text;

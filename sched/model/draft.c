@@ -14,12 +14,12 @@ enum {
     PACKING_RATIO = 4
 };
 
-struct change {
+struct row_change {
     struct key key;
-    const void *record;      /* For a table that the model holds. It is packed only for an entry. */
-    GBytes *value;           /* For the other tables. With neither, the row is deleted. */
-    const void *before;      /* The model's record, to put back. */
-    struct change *previous; /* The change to the same row that this one supersedes. */
+    const void *record; /* For a table that the model holds. It is packed only for an entry. */
+    GBytes *value;      /* For the other tables. With neither, the row is deleted. */
+    const void *before; /* The model's record, to put back. */
+    struct row_change *previous; /* The change to the same row that this one supersedes. */
 };
 
 static guint hash_key(const void *data)
@@ -38,7 +38,7 @@ static gboolean keys_equal(const void *left_key, const void *right_key)
 
 static void free_change(void *data)
 {
-    struct change *change = data;
+    struct row_change *change = data;
     g_free((char *)change->key.name);
     g_bytes_unref(change->value);
     message_unref(change->record);
@@ -90,7 +90,7 @@ void draft_free(struct draft *draft)
     draft_keep(draft);
 }
 
-static size_t size_of(const struct change *change)
+static size_t size_of(const struct row_change *change)
 {
     if (!change)
         return 0;
@@ -103,7 +103,7 @@ static size_t size_of(const struct change *change)
 /* Takes `value` and `record`. */
 static void change_row(struct draft *draft, struct key key, GBytes *value, const void *record)
 {
-    struct change *change = g_new0(struct change, 1);
+    struct row_change *change = g_new0(struct row_change, 1);
     change->key = (struct key){key.table, key.number, g_strdup(key.name)};
     change->value = value;
     change->record = record;
@@ -140,7 +140,7 @@ void draft_put_bytes(struct draft *draft, struct key key, GBytes *value)
 
 GBytes *draft_read_bytes(const struct draft *draft, struct key key)
 {
-    const struct change *change = g_hash_table_lookup(draft->latest, &key);
+    const struct row_change *change = g_hash_table_lookup(draft->latest, &key);
     if (change)
         return change->value ? g_bytes_ref(change->value) : NULL;
     return draft->blobs.read ? draft->blobs.read(draft->blobs.data, key) : NULL;
@@ -199,7 +199,7 @@ struct draft_mark draft_mark(const struct draft *draft)
 void draft_rewind(struct draft *draft, struct draft_mark mark)
 {
     for (unsigned i = draft->changes->len; i-- > mark.changes;) {
-        struct change *change = g_ptr_array_index(draft->changes, i);
+        struct row_change *change = g_ptr_array_index(draft->changes, i);
         if (model_table_type(change->key.table))
             model_apply(draft->model, change->key, change->before);
         if (change->previous)
@@ -216,7 +216,7 @@ void draft_rewind(struct draft *draft, struct draft_mark mark)
 bool draft_next_transition(struct draft *draft, struct transition *transition)
 {
     while (draft->changes_seen < draft->changes->len) {
-        const struct change *change = g_ptr_array_index(draft->changes, draft->changes_seen++);
+        const struct row_change *change = g_ptr_array_index(draft->changes, draft->changes_seen++);
         if (change->key.table == WAKA__TABLE__TABLE_JOB_STATUS) {
             *transition = (struct transition){change->key.number, change->before, change->record};
             return true;
@@ -225,7 +225,7 @@ bool draft_next_transition(struct draft *draft, struct transition *transition)
     return false;
 }
 
-static bool is_latest(const struct draft *draft, const struct change *change)
+static bool is_latest(const struct draft *draft, const struct row_change *change)
 {
     return g_hash_table_lookup(draft->latest, &change->key) == change;
 }
@@ -233,13 +233,13 @@ static bool is_latest(const struct draft *draft, const struct change *change)
 void draft_for_each_record(const struct draft *draft, record_visitor *visit, void *data)
 {
     for (unsigned i = 0; i < draft->changes->len; i++) {
-        const struct change *change = g_ptr_array_index(draft->changes, i);
+        const struct row_change *change = g_ptr_array_index(draft->changes, i);
         if (model_table_type(change->key.table) && is_latest(draft, change))
             visit(data, change->key, change->record);
     }
 }
 
-static void describe_row(Waka__Row *row, const struct change *change, GPtrArray *packed)
+static void describe_row(Waka__Row *row, const struct row_change *change, GPtrArray *packed)
 {
     GBytes *value = change->value;
     if (change->record) {
@@ -269,7 +269,7 @@ GBytes *draft_pack(const struct draft *draft, uint64_t epoch, uint64_t follows)
     entry.events = (Waka__Event **)draft->events->pdata;
     entry.n_events = draft->events->len;
     for (unsigned i = 0; i < draft->changes->len; i++) {
-        const struct change *change = g_ptr_array_index(draft->changes, i);
+        const struct row_change *change = g_ptr_array_index(draft->changes, i);
         if (is_latest(draft, change)) {
             describe_row(&rows[i], change, packed);
             pointers[entry.n_rows++] = &rows[i];

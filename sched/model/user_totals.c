@@ -15,7 +15,7 @@ struct tallies {
     int64_t bytes; /* Of all users. */
 };
 
-struct holder {
+struct blob_holder {
     struct user_totals holdings;
     char user[];
 };
@@ -23,7 +23,7 @@ struct holder {
 struct blob {
     unsigned users;
     uint32_t bytes;
-    struct holder *payer; /* Or NULL. The bytes keep it from being dropped. */
+    struct blob_holder *payer; /* Or NULL. The bytes keep it from being dropped. */
     char digest[];
 };
 
@@ -50,7 +50,7 @@ unsigned model_blob_users(const struct model *model, const char *digest)
 
 struct user_totals model_holdings(const struct model *model, const char *user)
 {
-    const struct holder *holder = g_hash_table_lookup(model->tallies->users, user);
+    const struct blob_holder *holder = g_hash_table_lookup(model->tallies->users, user);
     return holder ? holder->holdings : (struct user_totals){0};
 }
 
@@ -59,15 +59,15 @@ int64_t model_job_bytes(const struct model *model)
     return model->tallies->bytes;
 }
 
-static void charge(struct tallies *tallies, struct holder *holder, int64_t bytes)
+static void charge(struct tallies *tallies, struct blob_holder *holder, int64_t bytes)
 {
     holder->holdings.bytes += bytes;
     tallies->bytes += bytes;
 }
 
-static struct holder *find_or_add_holder(struct tallies *tallies, const char *user)
+static struct blob_holder *find_or_add_holder(struct tallies *tallies, const char *user)
 {
-    struct holder *holder = g_hash_table_lookup(tallies->users, user);
+    struct blob_holder *holder = g_hash_table_lookup(tallies->users, user);
     if (!holder) {
         size_t size = strlen(user) + 1;
         holder = g_malloc0(sizeof *holder + size);
@@ -76,14 +76,14 @@ static struct holder *find_or_add_holder(struct tallies *tallies, const char *us
     return holder;
 }
 
-static void drop_if_empty(struct tallies *tallies, struct holder *holder)
+static void drop_if_empty(struct tallies *tallies, struct blob_holder *holder)
 {
     if (!holder->holdings.jobs && !holder->holdings.bytes && !holder->holdings.letters)
         g_hash_table_remove(tallies->users, holder->user);
 }
 
 static void use_blob(struct tallies *tallies, const char *digest, uint32_t bytes,
-                     struct holder *holder)
+                     struct blob_holder *holder)
 {
     struct blob *blob = g_hash_table_lookup(tallies->blobs, digest);
     if (!blob) {
@@ -113,7 +113,7 @@ static void leave_blob(struct tallies *tallies, const char *digest)
 
 void tallies_count(struct tallies *tallies, const Waka__JobSpec *spec, int change)
 {
-    struct holder *holder = find_or_add_holder(tallies, spec->user);
+    struct blob_holder *holder = find_or_add_holder(tallies, spec->user);
     if (change > 0) {
         use_blob(tallies, spec->script_digest, spec->script_bytes, holder);
         use_blob(tallies, spec->environment_digest, spec->environment_bytes, holder);
@@ -143,7 +143,7 @@ void tallies_replace_letter(struct tallies *tallies, const Waka__Letter *old,
     if (new)
         find_or_add_holder(tallies, new->user)->holdings.letters++;
     if (old) {
-        struct holder *holder = find_or_add_holder(tallies, old->user);
+        struct blob_holder *holder = find_or_add_holder(tallies, old->user);
         holder->holdings.letters--;
         drop_if_empty(tallies, holder);
     }

@@ -6,7 +6,7 @@
 /* The end of the year 9998: GLib's calendar stops a year later. */
 #define CALENDAR_END_S INT64_C(253370764800)
 
-enum part {
+enum date_part {
     YEAR,
     MONTH,
     DAY,
@@ -26,8 +26,8 @@ static GDateTime *local_time(int64_t time_s, GTimeZone *zone)
 
 /* Fills in the parts that `pattern` names, the others being those of today's midnight. Returns the
  * first part that the text gave, or PARTS if it does not match. */
-static enum part read_parts(const char *pattern, const char *text, struct moment moment,
-                            int parts[PARTS])
+static enum date_part read_parts(const char *pattern, const char *text, struct moment moment,
+                                 int parts[PARTS])
 {
     g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
@@ -36,8 +36,8 @@ static enum part read_parts(const char *pattern, const char *text, struct moment
     g_autoptr(GDateTime) now = local_time(moment.now_s, moment.zone);
     g_date_time_get_ymd(now, &parts[YEAR], &parts[MONTH], &parts[DAY]);
     parts[HOUR] = parts[MINUTE] = parts[SECOND] = 0;
-    enum part first = PARTS;
-    for (enum part part = YEAR; part < PARTS; part++) {
+    enum date_part first = PARTS;
+    for (enum date_part part = YEAR; part < PARTS; part++) {
         g_autofree char *digits = g_match_info_fetch_named(match, part_names[part]);
         if (digits && *digits) {
             parts[part] = (int)g_ascii_strtoll(digits, NULL, 10);
@@ -96,7 +96,7 @@ bool date_parse(const char *text, struct moment moment, int64_t *time_s, GError 
 }
 
 /* The same time on the next day, month or year: whichever is the least that was left out. */
-static GDateTime *next_occurrence(GDateTime *time, enum part first)
+static GDateTime *next_occurrence(GDateTime *time, enum date_part first)
 {
     return g_date_time_add_full(time, first == MONTH, first == DAY, first == HOUR, 0, 0, 0);
 }
@@ -106,7 +106,7 @@ bool date_parse_torque(const char *text, struct moment moment, int64_t *time_s, 
     static const char torque[] = "^(((?<year>(\\d\\d){1,2})?(?<month>\\d\\d))?(?<day>\\d\\d))?"
                                  "(?<hour>\\d\\d)(?<minute>\\d\\d)(\\.(?<second>\\d\\d))?$";
     int parts[PARTS];
-    enum part first = read_parts(torque, text, moment, parts);
+    enum date_part first = read_parts(torque, text, moment, parts);
     g_autoptr(GDateTime) time = first == PARTS ? NULL : time_of_parts(parts, moment.zone);
     if (!time)
         return fail(error, INVALID, "'%s' is not a time: write [[[[CC]YY]MM]DD]hhmm[.SS]", text);

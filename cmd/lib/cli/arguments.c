@@ -5,7 +5,7 @@
 #include "cmd/lib/cli/cli.h"
 #include "sched/text/suggest.h"
 
-struct parser {
+struct argument_parser {
     struct arena *arena;
     const struct option_spec *tables[2];
     char *const *next_word;
@@ -44,7 +44,7 @@ bool option_apply_verdict(struct cli *cli, const char *place, const struct optio
     return !spec->lacking || fail_unsupported(error, label, spec->lacking);
 }
 
-static const struct option_spec *find_letter(const struct parser *parser, char letter)
+static const struct option_spec *find_letter(const struct argument_parser *parser, char letter)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(parser->tables); i++)
         for_each_option (spec, parser->tables[i])
@@ -53,7 +53,7 @@ static const struct option_spec *find_letter(const struct parser *parser, char l
     return NULL;
 }
 
-static const struct option_spec *find_name(const struct parser *parser, const char *dashes,
+static const struct option_spec *find_name(const struct argument_parser *parser, const char *dashes,
                                            const char *name)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(parser->tables); i++)
@@ -63,7 +63,7 @@ static const struct option_spec *find_name(const struct parser *parser, const ch
     return NULL;
 }
 
-static bool fail_unknown(const struct parser *parser, const char *typed, GError **error)
+static bool fail_unknown(const struct argument_parser *parser, const char *typed, GError **error)
 {
     struct suggestion suggestion = {.typed = typed + strspn(typed, "-")};
     g_autoptr(GString) known = g_string_new(NULL);
@@ -90,8 +90,8 @@ static bool is_first_of_two(const struct option_spec *spec, const char *value)
 }
 
 /* `attached` is a value that came in the option's own word, or NULL. */
-static bool take_option(struct parser *parser, const struct option_spec *spec, const char *typed,
-                        const char *attached, GError **error)
+static bool take_option(struct argument_parser *parser, const struct option_spec *spec,
+                        const char *typed, const char *attached, GError **error)
 {
     if (!spec)
         return fail_unknown(parser, typed, error);
@@ -112,7 +112,7 @@ static bool take_option(struct parser *parser, const struct option_spec *spec, c
     return true;
 }
 
-static bool take_name(struct parser *parser, const char *word, GError **error)
+static bool take_name(struct argument_parser *parser, const char *word, GError **error)
 {
     const char *equals = strchr(word, '=');
     g_autofree char *typed = g_strndup(word, strcspn(word, "="));
@@ -129,7 +129,7 @@ static bool has_one_dash_words(const struct option_spec *table)
 }
 
 /* As letters, `-check` would be `-c heck`. */
-static bool take_letters(struct parser *parser, const char *word, GError **error)
+static bool take_letters(struct argument_parser *parser, const char *word, GError **error)
 {
     const struct option_spec *whole = find_name(parser, "-", word + 1);
     if (whole)
@@ -150,7 +150,7 @@ static bool take_letters(struct parser *parser, const char *word, GError **error
     return true;
 }
 
-static bool parse(struct parser parser, bool operand_ends_options, GError **error)
+static bool parse(struct argument_parser parser, bool operand_ends_options, GError **error)
 {
     struct arguments *arguments = parser.arguments;
     size_t count = g_strv_length((char **)parser.next_word);
@@ -173,14 +173,14 @@ bool arguments_parse(struct arena *arena, const struct option_spec *specs,
                      const struct option_spec *common, char *const *words,
                      struct arguments *arguments, GError **error)
 {
-    return parse((struct parser){arena, {specs, common}, words, arguments}, false, error);
+    return parse((struct argument_parser){arena, {specs, common}, words, arguments}, false, error);
 }
 
 bool arguments_parse_leading(struct arena *arena, const struct option_spec *specs,
                              const struct option_spec *common, char *const *words,
                              struct arguments *arguments, GError **error)
 {
-    return parse((struct parser){arena, {specs, common}, words, arguments}, true, error);
+    return parse((struct argument_parser){arena, {specs, common}, words, arguments}, true, error);
 }
 
 const char *option_value(const struct arguments *arguments, const char *key)

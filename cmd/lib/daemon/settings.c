@@ -6,7 +6,7 @@
 #include "proto/net/socket.h"
 
 /* One section of a key file. After a failure it keeps the first error, and calls do no harm. */
-typedef struct section {
+typedef struct settings_section {
     GKeyFile *file;
     const char *directory;
     char *path;
@@ -14,16 +14,17 @@ typedef struct section {
     GError *error;
 } Section;
 
-static struct section section_of(const char *directory, const char *file_name, const char *name)
+static struct settings_section section_of(const char *directory, const char *file_name,
+                                          const char *name)
 {
-    struct section section = {.file = g_key_file_new(),
-                              .directory = directory,
-                              .path = g_build_filename(directory, file_name, NULL),
-                              .name = name};
+    struct settings_section section = {.file = g_key_file_new(),
+                                       .directory = directory,
+                                       .path = g_build_filename(directory, file_name, NULL),
+                                       .name = name};
     return section;
 }
 
-static void section_clear(struct section *section)
+static void section_clear(struct settings_section *section)
 {
     g_key_file_unref(section->file);
     g_free(section->path);
@@ -31,7 +32,7 @@ static void section_clear(struct section *section)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Section, section_clear)
 
-static GError **first_error(struct section *section)
+static GError **first_error(struct settings_section *section)
 {
     return section->error ? NULL : &section->error;
 }
@@ -52,7 +53,7 @@ static char *normalise(const char *text)
     return copy;
 }
 
-static void section_load(struct section *section, const char *const *known_keys)
+static void section_load(struct settings_section *section, const char *const *known_keys)
 {
     g_autofree char *typed = NULL;
     if (!g_file_get_contents(section->path, &typed, NULL, &section->error))
@@ -72,14 +73,14 @@ static void section_load(struct section *section, const char *const *known_keys)
             complain(section, "'%s' is unknown; the keys are %s", *key, known);
 }
 
-static bool section_succeeded(struct section *section, GError **error)
+static bool section_succeeded(struct settings_section *section, GError **error)
 {
     return !section->error ||
            fail(error, INVALID, "%s: %s", section->path, section->error->message);
 }
 
 /* `fallback` is NULL for a key that must be there. Never returns NULL. */
-static char *get_text(struct section *section, const char *key, const char *fallback)
+static char *get_text(struct settings_section *section, const char *key, const char *fallback)
 {
     g_autofree char *text = g_key_file_get_string(section->file, section->name, key, NULL);
     if (text && *g_strstrip(text))
@@ -89,20 +90,20 @@ static char *get_text(struct section *section, const char *key, const char *fall
     return g_strdup(fallback ? fallback : "");
 }
 
-static char *get_path(struct section *section, const char *key, const char *fallback)
+static char *get_path(struct settings_section *section, const char *key, const char *fallback)
 {
     g_autofree char *text = get_text(section, key, fallback);
     g_autofree char *base = g_canonicalize_filename(section->directory, NULL);
     return g_canonicalize_filename(text, base);
 }
 
-static char *get_optional_path(struct section *section, const char *key)
+static char *get_optional_path(struct settings_section *section, const char *key)
 {
     g_autofree char *text = get_text(section, key, "");
     return *text ? get_path(section, key, NULL) : NULL;
 }
 
-static bool is_switched_off(struct section *section, const char *key)
+static bool is_switched_off(struct settings_section *section, const char *key)
 {
     g_autofree char *text = get_text(section, key, "on");
     bool off = g_ascii_strcasecmp(text, "off") == 0;
@@ -111,7 +112,8 @@ static bool is_switched_off(struct section *section, const char *key)
     return off;
 }
 
-static char *get_optional_address(struct section *section, const char *key, const char *fallback)
+static char *get_optional_address(struct settings_section *section, const char *key,
+                                  const char *fallback)
 {
     g_autofree char *text = get_text(section, key, fallback);
     if (g_ascii_strcasecmp(text, "off") == 0)
@@ -120,7 +122,7 @@ static char *get_optional_address(struct section *section, const char *key, cons
     return g_steal_pointer(&text);
 }
 
-static GStrv get_words(struct section *section, const char *key, const char *fallback)
+static GStrv get_words(struct settings_section *section, const char *key, const char *fallback)
 {
     g_autofree char *text = get_text(section, key, fallback);
     g_auto(GStrv) parts = g_strsplit_set(text, ",; \t", -1);
@@ -131,7 +133,7 @@ static GStrv get_words(struct section *section, const char *key, const char *fal
     return g_strv_builder_end(words);
 }
 
-static uint64_t parse_count(struct section *section, const char *key, const char *text,
+static uint64_t parse_count(struct settings_section *section, const char *key, const char *text,
                             uint64_t max)
 {
     guint64 count = 0;
@@ -140,14 +142,15 @@ static uint64_t parse_count(struct section *section, const char *key, const char
     return count;
 }
 
-static uint64_t get_count(struct section *section, const char *key, uint64_t max)
+static uint64_t get_count(struct settings_section *section, const char *key, uint64_t max)
 {
     g_autofree char *text = get_text(section, key, "");
     return *text ? parse_count(section, key, text, max) : 0;
 }
 
 /* Cuts `word` at its `=`, and returns what followed. */
-static const char *cut_pair(struct section *section, const char *key, char *word, const char *form)
+static const char *cut_pair(struct settings_section *section, const char *key, char *word,
+                            const char *form)
 {
     char *equals = strchr(word, '=');
     if (!equals || equals == word) {
@@ -158,25 +161,25 @@ static const char *cut_pair(struct section *section, const char *key, char *word
     return equals + 1;
 }
 
-static void set_text(struct section *section, const char *key, const char *text)
+static void set_text(struct settings_section *section, const char *key, const char *text)
 {
     if (text && *text)
         g_key_file_set_string(section->file, section->name, key, text);
 }
 
-static void set_count(struct section *section, const char *key, uint64_t count)
+static void set_count(struct settings_section *section, const char *key, uint64_t count)
 {
     if (count)
         g_key_file_set_uint64(section->file, section->name, key, count);
 }
 
-static void set_words(struct section *section, const char *key, GStrv words)
+static void set_words(struct settings_section *section, const char *key, GStrv words)
 {
     g_autofree char *text = words ? g_strjoinv(", ", words) : NULL;
     set_text(section, key, text);
 }
 
-static void get_members(struct section *section, struct replica_settings *settings)
+static void get_members(struct settings_section *section, struct replica_settings *settings)
 {
     g_auto(GStrv) words = get_words(section, "members", NULL);
     settings->member_count = g_strv_length(words);
@@ -260,7 +263,7 @@ void replica_settings_free(struct replica_settings *settings)
     g_free(settings);
 }
 
-static void get_gres(struct section *section, struct agent_settings *settings)
+static void get_gres(struct settings_section *section, struct agent_settings *settings)
 {
     g_auto(GStrv) words = get_words(section, "gres", "");
     settings->gres_count = g_strv_length(words);
@@ -276,7 +279,7 @@ static void get_gres(struct section *section, struct agent_settings *settings)
     }
 }
 
-static void get_job_surroundings(struct section *section, struct agent_settings *settings)
+static void get_job_surroundings(struct settings_section *section, struct agent_settings *settings)
 {
     settings->unbound = is_switched_off(section, "bind");
     settings->scratch = get_path(section, "scratch", "/tmp");

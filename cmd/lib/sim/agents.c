@@ -69,26 +69,26 @@ bool agents_go_silent(struct sim_cluster *cluster, char *const *hosts, GError **
     return sim_cluster_commit(cluster, draft, error);
 }
 
-struct ending {
+struct run_ending {
     int64_t at_s;
     int exit_status;
 };
 
-static struct ending ending_of(const struct sim_cluster *cluster, const struct job_log *job_log,
-                               const struct job *job)
+static struct run_ending ending_of(const struct sim_cluster *cluster, const struct job_log *job_log,
+                                   const struct job *job)
 {
     if (job->status->stop)
-        return (struct ending){cluster->now_s, RUN_SIGNALLED + SIGTERM};
+        return (struct run_ending){cluster->now_s, RUN_SIGNALLED + SIGTERM};
     if (job->status->state == STATE(SUSPENDED))
-        return (struct ending){NEVER_S, 0};
+        return (struct run_ending){NEVER_S, 0};
 
     int64_t from_s = job->status->started_s + job->status->suspended_s;
     int64_t runs_s = job_log_find(job_log, job->id)->runs_s;
     int64_t limit_s =
         job->spec->walltime_s + config_overrun_s(cluster->state->model->config, job->spec->queue);
     if (runs_s > limit_s)
-        return (struct ending){from_s + limit_s, RUN_OVER_WALLTIME};
-    return (struct ending){from_s + (runs_s < 0 ? job->spec->walltime_s : runs_s), 0};
+        return (struct run_ending){from_s + limit_s, RUN_OVER_WALLTIME};
+    return (struct run_ending){from_s + (runs_s < 0 ? job->spec->walltime_s : runs_s), 0};
 }
 
 int64_t agents_due_s(const struct sim_cluster *cluster, const struct job_log *job_log)

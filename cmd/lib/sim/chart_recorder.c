@@ -7,7 +7,7 @@
 #include "sched/model/held_resources.h"
 
 /* A run that is under way. */
-struct run {
+struct charted_run {
     uint64_t job_id;
     uint32_t attempt;
     struct bar *bar;
@@ -154,7 +154,7 @@ static void follow_job(struct recorder *recorder, const struct model *model, uin
     const struct job *job = model_job(model, id);
     Waka__JobState state = job ? job->status->state : STATE(COMPLETED);
     bool is_running = job && state == STATE(RUNNING);
-    const struct run *run = g_hash_table_lookup(recorder->runs, &id);
+    const struct charted_run *run = g_hash_table_lookup(recorder->runs, &id);
     if (run && is_running && run->attempt == job->status->attempt)
         return;
     if (run) {
@@ -164,10 +164,11 @@ static void follow_job(struct recorder *recorder, const struct model *model, uin
     }
     if (is_running) {
         GArray *strips = chart_strips(recorder->chart, job->status->shares, job->status->n_shares);
-        struct run *next = g_new(struct run, 1);
-        *next = (struct run){id, job->status->attempt,
-                             chart_add_job(recorder->chart, BAR_RUNNING, id, job->spec,
-                                           (struct span){recorder->now_s, NEVER_S}, strips)};
+        struct charted_run *next = g_new(struct charted_run, 1);
+        *next =
+            (struct charted_run){id, job->status->attempt,
+                                 chart_add_job(recorder->chart, BAR_RUNNING, id, job->spec,
+                                               (struct span){recorder->now_s, NEVER_S}, strips)};
         g_hash_table_insert(recorder->runs, &next->job_id, next);
         recorder->last_change_s = recorder->now_s;
     }

@@ -86,17 +86,17 @@ static bool check_member(const struct model *model, const struct job *job,
 }
 
 /* What one filter looks at. */
-struct subject {
+struct limited_credential {
     const char *name;
     char *const *groups;
     size_t n_groups;
     const char *own_group;
 };
 
-static struct subject subject_of(const struct job *job, const struct node *node,
-                                 enum quota_filter_kind kind)
+static struct limited_credential subject_of(const struct job *job, const struct node *node,
+                                            enum quota_filter_kind kind)
 {
-    return (struct subject[]){
+    return (struct limited_credential[]){
         {job->spec->user, job->spec->other_groups, job->spec->n_other_groups, job->spec->group},
         {job->spec->account},
         {""},
@@ -104,7 +104,7 @@ static struct subject subject_of(const struct job *job, const struct node *node,
         {node->name, node->profile->features, node->profile->n_features}}[kind];
 }
 
-static bool names(const char *entry, struct subject subject, bool is_host)
+static bool names(const char *entry, struct limited_credential subject, bool is_host)
 {
     for (size_t i = 0; i < subject.n_groups; i++)
         if (*entry == '@' && g_str_equal(entry + 1, subject.groups[i]))

@@ -13,7 +13,7 @@
 #define AMPLE_MEMORY_MB (1 << 24)
 #define REPEATS_MAX 100000
 
-struct parser {
+struct scenario_parser {
     struct scenario *scenario;
     struct lexer words;
     unsigned line;
@@ -27,7 +27,7 @@ static GPtrArray *new_list(struct arena *arena)
     return arena_keep(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
 }
 
-static struct step *add_step(struct parser *parser, GPtrArray *steps, enum step_kind kind)
+static struct step *add_step(struct scenario_parser *parser, GPtrArray *steps, enum step_kind kind)
 {
     struct step *step = arena_array(parser->words.arena, struct step, 1);
     *step = (struct step){.kind = kind,
@@ -40,7 +40,7 @@ static struct step *add_step(struct parser *parser, GPtrArray *steps, enum step_
     return step;
 }
 
-static bool parse_time(struct parser *parser, int64_t *time_s, GError **error)
+static bool parse_time(struct scenario_parser *parser, int64_t *time_s, GError **error)
 {
     if (!take_time(&parser->words, time_s, error))
         return false;
@@ -50,7 +50,7 @@ static bool parse_time(struct parser *parser, int64_t *time_s, GError **error)
 
 /* The cluster */
 
-static bool parse_clock(struct parser *parser, GError **error)
+static bool parse_clock(struct scenario_parser *parser, GError **error)
 {
     struct lexer *words = &parser->words;
     const char *date = take_word(words);
@@ -110,7 +110,7 @@ static bool parse_nodes(struct lexer *words, struct step *step, GError **error)
     return true;
 }
 
-static bool parse_user(struct parser *parser, GError **error)
+static bool parse_user(struct scenario_parser *parser, GError **error)
 {
     char *user = take_word(&parser->words);
     char *group = take_word(&parser->words);
@@ -132,7 +132,7 @@ static void free_file(void *file)
     g_string_free(file, TRUE);
 }
 
-static bool parse_file(struct parser *parser, GError **error)
+static bool parse_file(struct scenario_parser *parser, GError **error)
 {
     const char *name;
     if (!take_name(&parser->words, "the file's name", &name, error))
@@ -168,7 +168,7 @@ static bool parse_command(struct lexer *words, struct step *step, GError **error
     return false;
 }
 
-static bool parse_at(struct parser *parser, GError **error)
+static bool parse_at(struct scenario_parser *parser, GError **error)
 {
     struct lexer *words = &parser->words;
     struct step *step = add_step(parser, parser->scenario->steps, STEP_COMMAND);
@@ -193,7 +193,7 @@ static bool parse_at(struct parser *parser, GError **error)
 
 /* What must hold */
 
-static bool expect_of_command(struct parser *parser, struct expectation *expectation,
+static bool expect_of_command(struct scenario_parser *parser, struct expectation *expectation,
                               enum expectation_kind kind, GError **error)
 {
     if (!parser->last_command)
@@ -205,7 +205,8 @@ static bool expect_of_command(struct parser *parser, struct expectation *expecta
     return true;
 }
 
-static bool expect_of_jobs(struct parser *parser, struct expectation *expectation, GError **error)
+static bool expect_of_jobs(struct scenario_parser *parser, struct expectation *expectation,
+                           GError **error)
 {
     struct lexer *words = &parser->words;
     g_ptr_array_add(parser->scenario->outcomes, expectation);
@@ -230,7 +231,8 @@ static bool expect_of_jobs(struct parser *parser, struct expectation *expectatio
     return parse_time(parser, &expectation->time_s, error);
 }
 
-static bool expect_start(struct parser *parser, struct expectation *expectation, GError **error)
+static bool expect_start(struct scenario_parser *parser, struct expectation *expectation,
+                         GError **error)
 {
     expectation->kind = EXPECT_RESERVATION_STARTS;
     expectation->text = take_word(&parser->words);
@@ -240,7 +242,8 @@ static bool expect_start(struct parser *parser, struct expectation *expectation,
     return parse_time(parser, &expectation->time_s, error);
 }
 
-static bool expect_holdings(struct parser *parser, struct expectation *expectation, GError **error)
+static bool expect_holdings(struct scenario_parser *parser, struct expectation *expectation,
+                            GError **error)
 {
     struct lexer *words = &parser->words;
     expectation->kind = EXPECT_RESERVATION_HOLDS;
@@ -259,7 +262,7 @@ static bool expect_holdings(struct parser *parser, struct expectation *expectati
     return take_list(words, &expectation->hosts, error);
 }
 
-static bool parse_expectation(struct parser *parser, GError **error)
+static bool parse_expectation(struct scenario_parser *parser, GError **error)
 {
     struct lexer *words = &parser->words;
     struct expectation *expectation = arena_array(words->arena, struct expectation, 1);
@@ -289,7 +292,7 @@ static bool is_indented(const char *line)
     return g_str_has_prefix(line, "  ") || *line == '\t';
 }
 
-static bool parse_line(struct parser *parser, const char *line, GError **error)
+static bool parse_line(struct scenario_parser *parser, const char *line, GError **error)
 {
     if (parser->file && (is_indented(line) || !*line)) {
         g_string_append_printf(parser->file, "%s\n", line + (*line == ' ' ? 2 : *line == '\t'));
@@ -320,14 +323,15 @@ static bool parse_line(struct parser *parser, const char *line, GError **error)
 }
 
 /* The clock gives every other line's times their meaning, wherever it stands. */
-static bool parse_if_clock(struct parser *parser, const char *line, GError **error)
+static bool parse_if_clock(struct scenario_parser *parser, const char *line, GError **error)
 {
     parser->words.rest = line + strspn(line, " \t");
     return !take_keyword(&parser->words, "clock") || parse_clock(parser, error);
 }
 
-static bool parse_lines(struct parser *parser, char **lines,
-                        bool (*parse)(struct parser *, const char *, GError **), GError **error)
+static bool parse_lines(struct scenario_parser *parser, char **lines,
+                        bool (*parse)(struct scenario_parser *, const char *, GError **),
+                        GError **error)
 {
     for (parser->line = 1; lines[parser->line - 1]; parser->line++)
         if (!parse(parser, g_strchomp(lines[parser->line - 1]), error))
@@ -397,7 +401,7 @@ struct scenario *scenario_parse(struct arena *arena, const char *name, GBytes *t
         return NULL;
     }
     struct scenario *scenario = new_scenario(arena);
-    struct parser parser = {
+    struct scenario_parser parser = {
         .scenario = scenario, .words = {"", arena, scenario->start}, .setup = new_list(arena)};
     char **lines = split_lines(arena, bytes, size);
     if (!parse_lines(&parser, lines, parse_if_clock, error) ||

@@ -13,7 +13,7 @@ struct shell {
     Waka__Caller caller;
 };
 
-struct result {
+struct command_result {
     bool failed;
     GString *output; /* Both streams. */
 };
@@ -94,7 +94,7 @@ static char **words_of(const struct step *step, uint64_t round)
 }
 
 static void run_round(struct play *play, const struct step *step, uint64_t round,
-                      struct result *result)
+                      struct command_result *result)
 {
     g_auto(GStrv) words = words_of(step, round);
     if (play->verbose) {
@@ -116,7 +116,7 @@ static void run_round(struct play *play, const struct step *step, uint64_t round
         g_hash_table_add(play->refused_words, g_strdup(*word));
 }
 
-static void judge_result(struct play *play, const struct step *step, struct result result)
+static void judge_result(struct play *play, const struct step *step, struct command_result result)
 {
     struct arena *arena = play->cli->arena;
     g_autofree char *got = g_strdup_printf("%s: %s", result.failed ? "a refusal" : "success",
@@ -137,7 +137,7 @@ static void judge_result(struct play *play, const struct step *step, struct resu
 bool play_command(struct play *play, const struct step *step, GError **error)
 {
     g_autoptr(GString) output = g_string_new(NULL);
-    struct result result = {.output = output};
+    struct command_result result = {.output = output};
     play->job_log->runs_s = step->runs_s;
     for (uint64_t round = 1; round <= MAX(step->repeats, 1) && !play->breakdown; round++)
         run_round(play, step, round, &result);

@@ -8,7 +8,7 @@
 #include "proto/error.h"
 
 /* Numbered as in the format's description. */
-enum field {
+enum swf_field {
     FIELD_ID = 1,
     FIELD_SUBMIT = 2,
     FIELD_RUN = 4,

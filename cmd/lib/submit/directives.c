@@ -107,7 +107,7 @@ struct prefixes {
     } * items;
 };
 
-struct reader {
+struct directive_reader {
     struct submission *submission;
     const char *label;
     struct prefixes prefixes;
@@ -188,7 +188,7 @@ static struct prefixes choose_prefixes(const struct submission *submission, cons
 }
 
 /* `#PBS` lines leave a job of msub's Moab's, but make one of `waka submit` Torque's. */
-static void settle_dialect(struct reader *reader)
+static void settle_dialect(struct directive_reader *reader)
 {
     struct submission *submission = reader->submission;
     if (submission->dialect != submission->cli->command->dialect)
@@ -203,7 +203,7 @@ static void settle_dialect(struct reader *reader)
 
 /* Reading the directives */
 
-static const struct prefix *prefix_of(const struct reader *reader, const char *line)
+static const struct prefix *prefix_of(const struct directive_reader *reader, const char *line)
 {
     for (size_t i = 0; i < reader->prefixes.n_items; i++)
         if (after_prefix(line, reader->prefixes.items[i].text))
@@ -211,21 +211,22 @@ static const struct prefix *prefix_of(const struct reader *reader, const char *l
     return NULL;
 }
 
-static char *next_line(struct reader *reader)
+static char *next_line(struct directive_reader *reader)
 {
     char *line = strsep(&reader->rest, "\n");
     reader->line_number++;
     return line ? g_strstrip(line) : NULL;
 }
 
-static bool count_directive(struct reader *reader, GError **error)
+static bool count_directive(struct directive_reader *reader, GError **error)
 {
     return ++reader->directives <= DIRECTIVES_MAX ||
            fail_usage(error, "there are more directives than the limit of %d", DIRECTIVES_MAX);
 }
 
 /* A backslash joins the next line, which may repeat the prefix. One in a remark does not. */
-static bool join_lines(struct reader *reader, const char *prefix, GString *text, GError **error)
+static bool join_lines(struct directive_reader *reader, const char *prefix, GString *text,
+                       GError **error)
 {
     while (text->len <= DIRECTIVE_BYTES_MAX && g_str_has_suffix(text->str, "\\") &&
            !strstr(text->str, " #") && reader->rest) {
@@ -262,7 +263,7 @@ static bool apply_words(struct submission *submission, const struct dialect *dia
 }
 
 /* `options` is what follows the prefix. */
-static bool apply_line(struct reader *reader, struct prefix prefix, const char *options,
+static bool apply_line(struct directive_reader *reader, struct prefix prefix, const char *options,
                        GError **error)
 {
     g_autoptr(GString) text = g_string_new(options);
@@ -278,7 +279,7 @@ static bool apply_line(struct reader *reader, struct prefix prefix, const char *
     return apply_words(reader->submission, prefix.dialect, words, error);
 }
 
-static void note_other_scheduler(struct reader *reader, const char *line)
+static void note_other_scheduler(struct directive_reader *reader, const char *line)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(other_schedulers) && !reader->other; i++) {
         if (has_options(line, other_schedulers[i].prefix)) {
@@ -289,7 +290,7 @@ static void note_other_scheduler(struct reader *reader, const char *line)
 }
 
 /* With only those, the script would run on one processor, whatever it asks for. */
-static bool check_other_scheduler(const struct reader *reader, GError **error)
+static bool check_other_scheduler(const struct directive_reader *reader, GError **error)
 {
     return !reader->other || reader->has_applied ||
            fail_usage(error,
@@ -300,7 +301,7 @@ static bool check_other_scheduler(const struct reader *reader, GError **error)
 }
 
 /* The prefix that the writer of a misspelt directive most likely meant. */
-static const char *expected_prefix(const struct reader *reader)
+static const char *expected_prefix(const struct directive_reader *reader)
 {
     const struct prefix *prefix = reader->prefixes.items;
     const struct prefix *last = prefix + reader->prefixes.n_items - 1;
@@ -309,7 +310,7 @@ static const char *expected_prefix(const struct reader *reader)
     return prefix->text;
 }
 
-static bool read_comment(struct reader *reader, const char *line, GError **error)
+static bool read_comment(struct directive_reader *reader, const char *line, GError **error)
 {
     struct submission *submission = reader->submission;
     const struct prefix *prefix = prefix_of(reader, line);
@@ -328,7 +329,7 @@ static bool read_comment(struct reader *reader, const char *line, GError **error
     return true;
 }
 
-static bool read_lines(struct reader *reader, GError **error)
+static bool read_lines(struct directive_reader *reader, GError **error)
 {
     g_assert(reader->prefixes.n_items > 0 && reader->prefixes.items);
     bool anywhere = reader->prefixes.items->dialect->directives_anywhere;
@@ -368,7 +369,7 @@ bool directives_read_options(struct submission *submission, const char *label, G
     undo_windows_saving(text);
     blank_no_break_spaces(text->str);
     const char *outer_place = submission->place;
-    struct reader reader = {submission, label, .rest = text->str};
+    struct directive_reader reader = {submission, label, .rest = text->str};
     for (char *line; (line = next_line(&reader));) {
         if (!*line || *line == '#')
             continue;
@@ -398,7 +399,8 @@ bool directives_read(struct submission *submission, const char *label, GBytes *s
     warn_of_late_interpreter(submission->cli, label, text->str);
 
     blank_no_break_spaces(text->str);
-    struct reader reader = {submission, label, choose_prefixes(submission, text->str), text->str};
+    struct directive_reader reader = {submission, label, choose_prefixes(submission, text->str),
+                                      text->str};
     settle_dialect(&reader);
     if (!dialect_begin(submission, error))
         return false;

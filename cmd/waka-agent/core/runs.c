@@ -12,7 +12,7 @@ enum suspension {
 };
 
 /* A run is waiting while it has an `order`, has ended once it has a `report`, and else runs. */
-struct run {
+struct node_run {
     struct run_id id;
     const Waka__RunOrder *order;
     const Waka__RunReport *report;
@@ -50,7 +50,7 @@ static int compare_ids(const void *left_id, const void *right_id, void *unused)
 
 static void free_run(void *data)
 {
-    struct run *run = data;
+    struct node_run *run = data;
     message_unref(run->order);
     message_unref(run->report);
     message_unref(run->stop);
@@ -73,10 +73,10 @@ void runs_close(struct run_table *table)
     g_free(table);
 }
 
-static struct run *add_run(struct run_table *table, struct run_id id)
+static struct node_run *add_run(struct run_table *table, struct run_id id)
 {
-    struct run *run = g_new(struct run, 1);
-    *run = (struct run){.id = id, .stop_grace_s = -1, .is_leased = true};
+    struct node_run *run = g_new(struct node_run, 1);
+    *run = (struct node_run){.id = id, .stop_grace_s = -1, .is_leased = true};
     g_tree_replace(table->runs, &run->id, run);
     return run;
 }
@@ -90,7 +90,7 @@ static GPtrArray *all_runs(const struct run_table *table)
     return runs;
 }
 
-static void forget(struct run_table *table, struct run *run)
+static void forget(struct run_table *table, struct node_run *run)
 {
     if (!run->order)
         table->io->forget(table->io->data, run->id);
@@ -104,7 +104,8 @@ void runs_adopt(struct run_table *table, struct run_id id)
 
 void runs_ended(struct run_table *table, const Waka__RunReport *report)
 {
-    struct run *run = g_tree_lookup(table->runs, &(struct run_id){report->job, report->attempt});
+    struct node_run *run =
+        g_tree_lookup(table->runs, &(struct run_id){report->job, report->attempt});
     g_assert(run && !run->order && !run->report);
     if (run->superseded)
         forget(table, run);
@@ -112,7 +113,7 @@ void runs_ended(struct run_table *table, const Waka__RunReport *report)
         run->report = message_copy(report);
 }
 
-static void end_unstarted(struct run *run, int exit_status, const char *note)
+static void end_unstarted(struct node_run *run, int exit_status, const char *note)
 {
     g_autofree char *text = g_utf8_make_valid(note, -1);
     Waka__RunReport report = WAKA__RUN_REPORT__INIT;
@@ -124,14 +125,14 @@ static void end_unstarted(struct run *run, int exit_status, const char *note)
     g_clear_pointer(&run->order, message_unref);
 }
 
-static void tell(const struct run_table *table, const struct run *run, enum control_verb verb,
+static void tell(const struct run_table *table, const struct node_run *run, enum control_verb verb,
                  int64_t grace_s)
 {
     table->io->control(table->io->data, run->id,
                        (struct control){verb, .grace_s = (uint32_t)MIN(grace_s, UINT32_MAX)});
 }
 
-static void stop(const struct run_table *table, struct run *run, int64_t grace_s)
+static void stop(const struct run_table *table, struct node_run *run, int64_t grace_s)
 {
     if (run->stop_grace_s >= 0 && run->stop_grace_s <= grace_s)
         return;
@@ -139,7 +140,8 @@ static void stop(const struct run_table *table, struct run *run, int64_t grace_s
     tell(table, run, CONTROL_STOP, grace_s);
 }
 
-static void stop_as_ordered(const struct run_table *table, struct run *run, const Waka__Stop *order)
+static void stop_as_ordered(const struct run_table *table, struct node_run *run,
+                            const Waka__Stop *order)
 {
     static const enum stop_reason reasons[] = {
         [WAKA__STOP__CAUSE__CAUSE_CANCELLED] = STOP_CANCELLED,
@@ -156,7 +158,7 @@ static void stop_as_ordered(const struct run_table *table, struct run *run, cons
 }
 
 /* Those for a run that has not begun are kept in its order until it has. */
-static void pass_changes(const struct run_table *table, struct run *run,
+static void pass_changes(const struct run_table *table, struct node_run *run,
                          const Waka__RunOrder *order)
 {
     if (run->order && (order->n_signals || order->limit_s != run->order->limit_s)) {
@@ -188,7 +190,7 @@ static void pass_changes(const struct run_table *table, struct run *run,
 static void obey_order(struct run_table *table, const Waka__RunOrder *order)
 {
     struct run_id id = {order->job, order->attempt};
-    struct run *run = g_tree_lookup(table->runs, &id);
+    struct node_run *run = g_tree_lookup(table->runs, &id);
     if (!run && !order->spec)
         return; /* Its script comes with a later RunList. */
     if (!run) {
@@ -215,7 +217,7 @@ static void obey_order(struct run_table *table, const Waka__RunOrder *order)
     run->suspension = suspension;
 }
 
-static void remember(const struct run_table *table, const struct run *run,
+static void remember(const struct run_table *table, const struct node_run *run,
                      const Waka__RunList *orders)
 {
     if (!table->io->remember || run->report->exit_status == RUN_RETRY_START)
@@ -231,7 +233,8 @@ static void remember(const struct run_table *table, const struct run *run,
 }
 
 /* A superseded run gets no grace: its resources and its files may be another attempt's by now. */
-static void drop_unlisted(struct run_table *table, struct run *run, const Waka__RunList *orders)
+static void drop_unlisted(struct run_table *table, struct node_run *run,
+                          const Waka__RunList *orders)
 {
     if (run->report)
         remember(table, run, orders);
@@ -257,17 +260,17 @@ void runs_obey(struct run_table *table, const Waka__RunList *orders)
 
     g_autoptr(GPtrArray) runs = all_runs(table);
     for (unsigned i = 0; i < runs->len; i++)
-        if (((struct run *)runs->pdata[i])->listed_in != table->orders_seen)
+        if (((struct node_run *)runs->pdata[i])->listed_in != table->orders_seen)
             drop_unlisted(table, runs->pdata[i], orders);
 }
 
-static struct control lease_control(struct run *run, enum control_verb verb, int64_t ends_ms)
+static struct control lease_control(struct node_run *run, enum control_verb verb, int64_t ends_ms)
 {
     run->lease_ends_ms = ends_ms;
     return (struct control){verb, .lease_end = (uint32_t)MIN(ends_ms / LEASE_TICK_MS, NO_LEASE)};
 }
 
-static bool is_supervised(const struct run *run)
+static bool is_supervised(const struct node_run *run)
 {
     return !run->order && !run->report && !run->superseded;
 }
@@ -278,7 +281,7 @@ void runs_set_lease(struct run_table *table, enum control_verb verb, int64_t end
     if (verb == CONTROL_LEASE)
         table->lease_ends_ms = ends_ms;
     for (GTreeNode *at = g_tree_node_first(table->runs); at; at = g_tree_node_next(at)) {
-        struct run *run = g_tree_node_value(at);
+        struct node_run *run = g_tree_node_value(at);
         int64_t own_ms = run->is_leased ? ends_ms : NEVER_MS;
         int64_t gain_ms = own_ms - run->lease_ends_ms;
         bool is_news = verb == CONTROL_LEASE
@@ -294,14 +297,14 @@ void runs_set_lease(struct run_table *table, enum control_verb verb, int64_t end
 bool runs_have_lease(const struct run_table *table)
 {
     for (GTreeNode *at = g_tree_node_first(table->runs); at; at = g_tree_node_next(at)) {
-        const struct run *run = g_tree_node_value(at);
+        const struct node_run *run = g_tree_node_value(at);
         if (run->is_leased && is_supervised(run))
             return true;
     }
     return false;
 }
 
-static void start_recorded(struct run_table *table, struct run *run, int64_t lease_ends_ms)
+static void start_recorded(struct run_table *table, struct node_run *run, int64_t lease_ends_ms)
 {
     const struct agent_io *io = table->io;
     g_autoptr(GError) error = NULL;
@@ -324,7 +327,7 @@ void runs_start(struct run_table *table, int64_t lease_ends_ms)
         return;
     g_autoptr(GArray) batch = g_array_new(FALSE, FALSE, sizeof(struct run_id));
     for (GTreeNode *at = g_tree_node_first(table->runs); at; at = g_tree_node_next(at)) {
-        const struct run *run = g_tree_node_value(at);
+        const struct node_run *run = g_tree_node_value(at);
         if (run->order && run->suspension == TOLD_RUNNING)
             g_array_append_val(batch, run->id);
     }
@@ -335,7 +338,7 @@ void runs_start(struct run_table *table, int64_t lease_ends_ms)
     g_autoptr(GError) error = NULL;
     bool recorded = io->record(io->data, ids, batch->len, &error);
     for (unsigned i = 0; i < batch->len; i++) {
-        struct run *run = g_tree_lookup(table->runs, &ids[i]);
+        struct node_run *run = g_tree_lookup(table->runs, &ids[i]);
         if (recorded)
             start_recorded(table, run, lease_ends_ms);
         else
@@ -347,7 +350,7 @@ Waka__ReportRuns *runs_take_reports(struct run_table *table, struct arena *arena
 {
     Waka__ReportRuns *reports = NULL;
     for (GTreeNode *at = g_tree_node_first(table->runs); at; at = g_tree_node_next(at)) {
-        struct run *run = g_tree_node_value(at);
+        struct node_run *run = g_tree_node_value(at);
         if (!run->report || run->reported)
             continue;
         if (!reports)
@@ -362,7 +365,7 @@ void runs_disconnect(struct run_table *table)
 {
     g_autoptr(GPtrArray) runs = all_runs(table);
     for (unsigned i = 0; i < runs->len; i++) {
-        struct run *run = runs->pdata[i];
+        struct node_run *run = runs->pdata[i];
         run->reported = false;
         if (run->order)
             forget(table, run);

@@ -15,7 +15,7 @@
 #define DAY_S 86400
 
 /* One side of the comparison. */
-struct holder {
+struct reservation_holder {
     const struct model *model;
     const Waka__Reservation *reservation; /* NULL: it does not exist on this side. */
 };
@@ -30,7 +30,7 @@ struct effects {
 
 /* Resources */
 
-static struct shares shares_of(struct arena *arena, struct holder holder)
+static struct shares shares_of(struct arena *arena, struct reservation_holder holder)
 {
     return holder.reservation ? reservation_shares(holder.model, holder.reservation, arena)
                               : (struct shares){0};
@@ -159,8 +159,8 @@ static void describe_terms(struct effects *effects, const Waka__Reservation *bef
 
 /* Reservations */
 
-static void compare_reservation(struct arena *arena, Waka__ConfigPlan *plan, struct holder before,
-                                struct holder after)
+static void compare_reservation(struct arena *arena, Waka__ConfigPlan *plan,
+                                struct reservation_holder before, struct reservation_holder after)
 {
     struct effects effects = {arena, arena_message(arena, waka__config_plan__reservation_effect)};
     const Waka__Reservation *either = before.reservation ?: after.reservation;
@@ -176,9 +176,9 @@ static void compare_reservation(struct arena *arena, Waka__ConfigPlan *plan, str
         arena_append(arena, plan, reservations, effects.list);
 }
 
-static struct holder holder_in(const struct model *model, const char *id)
+static struct reservation_holder holder_in(const struct model *model, const char *id)
 {
-    return (struct holder){model, model_record(model, KEY(RESERVATION, 0, id))};
+    return (struct reservation_holder){model, model_record(model, KEY(RESERVATION, 0, id))};
 }
 
 static void compare_reservations(struct arena *arena, Waka__ConfigPlan *plan,

@@ -8,14 +8,14 @@
 static const char *const list_names[] = {"USERLIST", "GROUPLIST", "ACCOUNTLIST", "CLASSLIST",
                                          "QOSLIST"};
 
-struct subject {
+struct lint_subject {
     struct linter *linter;
     const struct standing_reservation *standing;
     const Waka__Acl *acl;
 };
 
 /* The setting of that attribute, or else one that stands for the reservation's first line. */
-static struct setting place_of(const struct subject *subject, const char *attribute)
+static struct setting place_of(const struct lint_subject *subject, const char *attribute)
 {
     const struct setting *setting =
         record_find(subject->linter->config, "SRCFG", subject->standing->name, attribute);
@@ -91,7 +91,7 @@ static bool has_plain_entry(const Waka__Acl *acl)
     return false;
 }
 
-static void lint_entry(const struct subject *subject, const Waka__AclEntry *entry,
+static void lint_entry(const struct lint_subject *subject, const Waka__AclEntry *entry,
                        const char *attribute)
 {
     struct setting place = place_of(subject, attribute);
@@ -105,7 +105,7 @@ static void lint_entry(const struct subject *subject, const Waka__AclEntry *entr
                   entry->name);
 }
 
-static void lint_acl(const struct subject *subject)
+static void lint_acl(const struct lint_subject *subject)
 {
     const Waka__Acl *acl = subject->acl;
     const char *name = subject->standing->name;
@@ -152,7 +152,7 @@ static bool shuts_out(const Waka__Acl *acl, const Waka__AclEntry *owner)
     return !has_way_in || obstacle_to(acl, owner);
 }
 
-static void lint_owner(const struct subject *subject)
+static void lint_owner(const struct lint_subject *subject)
 {
     const Waka__AclEntry *owner = subject->standing->owner;
     bool preempts = subject->standing->flags & RESERVATION_FLAG(OWNERPREEMPT);
@@ -171,7 +171,7 @@ static void lint_owner(const struct subject *subject)
                   "owner's entry");
 }
 
-static void lint_task_count(const struct subject *subject)
+static void lint_task_count(const struct lint_subject *subject)
 {
     const struct standing_reservation *standing = subject->standing;
     const Waka__Task *task = standing->task;
@@ -190,7 +190,7 @@ static void lint_task_count(const struct subject *subject)
                   "without ACCESS it keeps clear of other reservations; in Maui it did not");
 }
 
-static void lint_resources(const struct subject *subject)
+static void lint_resources(const struct lint_subject *subject)
 {
     const struct standing_reservation *standing = subject->standing;
     struct setting hosts = place_of(subject, "HOSTLIST");
@@ -211,7 +211,7 @@ static void lint_resources(const struct subject *subject)
 
 void lint_standing(struct linter *linter, const struct standing_reservation *standing)
 {
-    struct subject subject = {linter, standing, standing->acl};
+    struct lint_subject subject = {linter, standing, standing->acl};
     lint_acl(&subject);
     lint_owner(&subject);
     lint_resources(&subject);

@@ -9,7 +9,7 @@
 #include "sched/rules/job/alter.h"
 #include "sched/text/units.h"
 
-struct change {
+struct started_change {
     struct call *call;
     const struct job *job;
     const Waka__JobSpec *spec;
@@ -17,7 +17,7 @@ struct change {
     struct span old_span, new_span; /* The run, as if it had never been suspended and ran now. */
 };
 
-static bool shares_a_node(const struct change *change, struct shares shares)
+static bool shares_a_node(const struct started_change *change, struct shares shares)
 {
     for (size_t i = 0; i < shares.count; i++)
         if (g_hash_table_contains(change->nodes, shares.items[i]->node))
@@ -45,7 +45,7 @@ static int64_t excess_s(const Waka__Reservation *reservation, struct acl_admissi
     return MAX(overlap_s - admission.overlap_max_s, 0);
 }
 
-static bool outlasts(const Waka__Reservation *reservation, const struct change *change)
+static bool outlasts(const Waka__Reservation *reservation, const struct started_change *change)
 {
     struct moment moment = change->call->moment;
     struct span window;
@@ -55,7 +55,7 @@ static bool outlasts(const Waka__Reservation *reservation, const struct change *
 }
 
 /* A job that was there before the reservation is not blamed for that, only for making it worse. */
-static bool check_reservations(const struct change *change, GError **error)
+static bool check_reservations(const struct started_change *change, GError **error)
 {
     struct call *call = change->call;
     struct job_label label = job_label(change->job->id);
@@ -82,7 +82,7 @@ static bool check_reservations(const struct change *change, GError **error)
 
 /* Walltime */
 
-static bool check_bookings(const struct change *change, GError **error)
+static bool check_bookings(const struct started_change *change, GError **error)
 {
     for_each_job (other, change->call->model->queued) {
         const Waka__Booking *booking = other->status->booking;
@@ -95,15 +95,15 @@ static bool check_bookings(const struct change *change, GError **error)
     return true;
 }
 
-static bool check_limits(const struct change *change, GError **error)
+static bool check_limits(const struct started_change *change, GError **error)
 {
     return policy_admit_longer(change->call, change->job->spec, change->spec->walltime_s, error);
 }
 
 /* An administrator's word stands over policy, but not without their knowing. */
-static bool check_longer(const struct change *change, GError **error)
+static bool check_longer(const struct started_change *change, GError **error)
 {
-    static bool (*const checks[])(const struct change *,
+    static bool (*const checks[])(const struct started_change *,
                                   GError **) = {check_limits, check_reservations, check_bookings};
     struct call *call = change->call;
     if (!call_require(call, LEVEL_ADMIN2, "giving a running job more walltime", error))
@@ -119,7 +119,7 @@ static bool check_longer(const struct change *change, GError **error)
     return true;
 }
 
-static bool check_shorter(const struct change *change, GError **error)
+static bool check_shorter(const struct started_change *change, GError **error)
 {
     const Waka__JobSpec *spec = change->spec;
     if (change->new_span.end_s <= change->call->moment.now_s)
@@ -156,12 +156,12 @@ bool check_started_change(struct call *call, const struct job *job, const Waka__
     for (size_t i = 0; i < job->status->n_shares; i++)
         g_hash_table_add(nodes, job->status->shares[i]->node);
     int64_t start_s = call->moment.now_s - job_elapsed_s(job->status, call->moment.now_s);
-    struct change change = {call,
-                            job,
-                            spec,
-                            nodes,
-                            {start_s, start_s + job->spec->walltime_s},
-                            {start_s, start_s + spec->walltime_s}};
+    struct started_change change = {call,
+                                    job,
+                                    spec,
+                                    nodes,
+                                    {start_s, start_s + job->spec->walltime_s},
+                                    {start_s, start_s + spec->walltime_s}};
 
     if (spec->walltime_s > job->spec->walltime_s)
         return check_longer(&change, error);

@@ -135,20 +135,21 @@ bool dependencies_resolve(struct call *call, const Waka__Dependencies *asked, ui
     return check_count(call->model, spec->user, spec->n_conditions, spec->n_conditions, error);
 }
 
-struct walk {
+struct dependency_walk {
     const struct model *model;
     GHashTable *seen;
     GPtrArray *pending;
     GHashTable *named_below; /* By user and name: the id below which all have been reached. */
 };
 
-static void reach(struct walk *walk, const struct job *job)
+static void reach(struct dependency_walk *walk, const struct job *job)
 {
     if (job && g_hash_table_add(walk->seen, (void *)job))
         g_ptr_array_add(walk->pending, (void *)job);
 }
 
-static void reach_same_name(struct walk *walk, const char *user, const Waka__Condition *condition)
+static void reach_same_name(struct dependency_walk *walk, const char *user,
+                            const Waka__Condition *condition)
 {
     g_autofree char *key = g_strconcat(user, " ", condition->name, NULL);
     uint64_t reached_below = GPOINTER_TO_SIZE(g_hash_table_lookup(walk->named_below, key));
@@ -161,7 +162,7 @@ static void reach_same_name(struct walk *walk, const char *user, const Waka__Con
     g_hash_table_insert(walk->named_below, g_steal_pointer(&key), GSIZE_TO_POINTER(condition->job));
 }
 
-static void reach_awaited(struct walk *walk, const struct job *job)
+static void reach_awaited(struct dependency_walk *walk, const struct job *job)
 {
     for (uint32_t i = 0; job->status->unmet && i < job->spec->n_conditions; i++) {
         const Waka__Condition *condition = job->spec->conditions[i];
@@ -179,7 +180,7 @@ static bool check_no_cycle(const struct model *model, const struct job *start, G
     g_autoptr(GPtrArray) pending = g_ptr_array_new();
     g_autoptr(GHashTable) named_below =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct walk walk = {model, seen, pending, named_below};
+    struct dependency_walk walk = {model, seen, pending, named_below};
     reach_awaited(&walk, start);
     while (pending->len && !g_hash_table_contains(seen, start))
         reach_awaited(&walk, g_ptr_array_steal_index(pending, pending->len - 1));

@@ -16,13 +16,13 @@ enum {
     EXIT_NO_JOB_TO_HOLD = 3
 };
 
-struct job_control {
+struct gridengine_control {
     Waka__JobRequest__VerbCase verb; /* CANCEL, HOLD or RELEASE. */
     uint32_t holds;
     int status_if_unknown;
 };
 
-static const Waka__Request *request_for(struct arena *arena, struct job_control control,
+static const Waka__Request *request_for(struct arena *arena, struct gridengine_control control,
                                         const struct named_job *named)
 {
     Waka__JobRequest *job = arena_message(arena, waka__job_request);
@@ -43,7 +43,8 @@ static const Waka__Request *request_for(struct arena *arena, struct job_control 
     return request;
 }
 
-static void print_done(struct cli *cli, struct job_control control, const struct named_job *job)
+static void print_done(struct cli *cli, struct gridengine_control control,
+                       const struct named_job *job)
 {
     const char *what = job->tasks ? arena_printf(cli->arena, "job-array task %" PRIu64 ".%s",
                                                  job->number, job->tasks)
@@ -66,8 +67,8 @@ static void print_unknown(struct cli *cli, const struct named_job *job, int stat
 }
 
 /* A job that a pattern chose may have ended since, through no fault of the user's. */
-static void print_result(struct cli *cli, struct job_control control, const struct named_job *job,
-                         const GError *refusal)
+static void print_result(struct cli *cli, struct gridengine_control control,
+                         const struct named_job *job, const GError *refusal)
 {
     if (!job->number)
         print_unknown(cli, job, control.status_if_unknown);
@@ -79,8 +80,8 @@ static void print_result(struct cli *cli, struct job_control control, const stru
 }
 
 /* Sends the last first, so that deleting a running job does not start one that is next to go. */
-static bool control_some(struct cli *cli, struct job_control control, const struct named_job *jobs,
-                         size_t count, GError **error)
+static bool control_some(struct cli *cli, struct gridengine_control control,
+                         const struct named_job *jobs, size_t count, GError **error)
 {
     const Waka__Request **requests = arena_array(cli->arena, const Waka__Request *, count);
     const GError **refusals = arena_array(cli->arena, const GError *, count);
@@ -95,7 +96,7 @@ static bool control_some(struct cli *cli, struct job_control control, const stru
     return true;
 }
 
-static bool control_jobs(struct cli *cli, struct job_control control, const GArray *jobs,
+static bool control_jobs(struct cli *cli, struct gridengine_control control, const GArray *jobs,
                          GError **error)
 {
     for (unsigned left = jobs ? jobs->len : 0; left > 0;) {
@@ -116,7 +117,7 @@ static const GArray *named_jobs(struct cli *cli, const struct arguments *argumen
 
 static bool delete_jobs(struct cli *cli, const struct arguments *arguments, GError **error)
 {
-    return control_jobs(cli, (struct job_control){VERB(CANCEL), 0, 1},
+    return control_jobs(cli, (struct gridengine_control){VERB(CANCEL), 0, 1},
                         named_jobs(cli, arguments, error), error);
 }
 
@@ -138,7 +139,7 @@ static bool change_holds(struct cli *cli, Waka__JobRequest__VerbCase verb,
                          const struct arguments *arguments, GError **error)
 {
     const char *letters = option_value(arguments, "h") ?: "u";
-    struct job_control control = {verb, holds_among(letters, "uso"), EXIT_NO_JOB_TO_HOLD};
+    struct gridengine_control control = {verb, holds_among(letters, "uso"), EXIT_NO_JOB_TO_HOLD};
     return check_holds(letters, "uso", error) &&
            control_jobs(cli, control, named_jobs(cli, arguments, error), error);
 }
@@ -201,8 +202,8 @@ static void alter_named(struct cli *cli, const struct named_job *job,
 static bool alter_jobs(struct cli *cli, const struct arguments *arguments, GError **error)
 {
     const char *letters = option_value(arguments, "h") ?: "";
-    struct job_control hold = {VERB(HOLD), holds_among(letters, "uso"), EXIT_REFUSED};
-    struct job_control release = {
+    struct gridengine_control hold = {VERB(HOLD), holds_among(letters, "uso"), EXIT_REFUSED};
+    struct gridengine_control release = {
         VERB(RELEASE), strchr(letters, 'n') ? JOB_ALL_HOLDS : holds_among(letters, "USO"),
         EXIT_REFUSED};
     size_t changes = 0;

@@ -31,7 +31,7 @@ struct run_total {
     uint64_t cpu_ms;
 };
 
-struct accounting {
+struct qacct_report {
     const char *wanted[KEYS]; /* A pattern, "" for any, or NULL if it is no column. */
     const char *name;         /* A pattern, or NULL. */
     const Waka__Ranges *tasks;
@@ -123,7 +123,7 @@ static void free_total(void *data)
     g_free(total);
 }
 
-static void add_to_total(struct accounting *accounting, const Waka__PastRun *run,
+static void add_to_total(struct qacct_report *accounting, const Waka__PastRun *run,
                          char *const values[KEYS])
 {
     g_autoptr(GString) key = g_string_new(NULL);
@@ -140,7 +140,7 @@ static void add_to_total(struct accounting *accounting, const Waka__PastRun *run
     total->cpu_ms += run->usage ? run->usage->cpu_ms : 0;
 }
 
-static bool is_wanted(const struct accounting *accounting, const Waka__PastRun *run,
+static bool is_wanted(const struct qacct_report *accounting, const Waka__PastRun *run,
                       char *const values[KEYS])
 {
     for (int i = 0; i < KEYS; i++)
@@ -156,7 +156,7 @@ static bool is_wanted(const struct accounting *accounting, const Waka__PastRun *
 
 static void take_page(struct cli *cli, const Waka__HistoryPage *page, void *data)
 {
-    struct accounting *accounting = data;
+    struct qacct_report *accounting = data;
     for (size_t i = 0; i < page->n_runs; i++) {
         const Waka__PastRun *run = page->runs[i];
         char *const values[KEYS] = {run->n_nodes ? run->nodes[0] : "",
@@ -178,7 +178,7 @@ static void take_page(struct cli *cli, const Waka__HistoryPage *page, void *data
 
 /* Waka measures no I/O, and does not tell user time from system time. Those columns hold 0, so
  * that the others are where scripts look for them. */
-static void print_totals(struct cli *cli, const struct accounting *accounting)
+static void print_totals(struct cli *cli, const struct qacct_report *accounting)
 {
     int widths[KEYS] = {0};
     g_autoptr(GString) heading = g_string_new(NULL);
@@ -210,7 +210,7 @@ static void print_totals(struct cli *cli, const struct accounting *accounting)
 
 /* -d counts on from -b, or else back from -e or from now. */
 static bool read_span(struct cli *cli, const struct arguments *arguments,
-                      struct accounting *accounting, GError **error)
+                      struct qacct_report *accounting, GError **error)
 {
     const char *begin = option_value(arguments, "b"), *end = option_value(arguments, "e");
     guint64 days = 0;
@@ -228,7 +228,7 @@ static bool read_span(struct cli *cli, const struct arguments *arguments,
 }
 
 static bool read_jobs(struct cli *cli, const struct arguments *arguments,
-                      struct accounting *accounting, Waka__HistoryQuery *query, GError **error)
+                      struct qacct_report *accounting, Waka__HistoryQuery *query, GError **error)
 {
     const char *job = option_value(arguments, "j"), *tasks = option_value(arguments, "t");
     if (tasks && !job)
@@ -252,7 +252,7 @@ static bool run_qacct(struct cli *cli, const struct arguments *arguments, GError
 {
     const char *job = option_value(arguments, "j");
     g_autoptr(GTree) totals = job ? NULL : g_tree_new_full(compare_keys, NULL, g_free, free_total);
-    struct accounting accounting = {
+    struct qacct_report accounting = {
         .end_s = INT64_MAX, .by_end = option_given(arguments, "E"), .totals = totals};
     for (int i = 0; i < KEYS; i++)
         accounting.wanted[i] = option_value(arguments, keys[i].option)

@@ -10,7 +10,7 @@
 #include "sched/model/job.h"
 #include "sched/model/outcome.h"
 
-enum section {
+enum showq_section {
     ACTIVE,
     ELIGIBLE,
     BLOCKED,
@@ -20,13 +20,13 @@ enum section {
 
 static const char *const section_names[] = {"active", "eligible", "blocked", "completed"};
 
-struct row {
+struct showq_row {
     const Waka__Job *job;
     const Waka__Waiting *waiting; /* NULL unless it waits. */
     int64_t order;                /* The time that it has left, its rank, or its end. */
 };
 
-struct listing {
+struct showq_listing {
     struct cli *cli;
     /* Each of these may be NULL. */
     const char *user, *partition;
@@ -36,13 +36,13 @@ struct listing {
 
     struct queue_view view;
     GHashTable *partitions;     /* Their names, by the name of a node. Only for -r and -p. */
-    GArray *sections[SECTIONS]; /* Of struct row. */
+    GArray *sections[SECTIONS]; /* Of struct showq_row. */
 };
 
 static int compare_rows(const void *left_row, const void *right_row)
 {
-    const struct row *left = left_row;
-    const struct row *right = right_row;
+    const struct showq_row *left = left_row;
+    const struct showq_row *right = right_row;
     return (left->order > right->order) - (left->order < right->order);
 }
 
@@ -79,14 +79,14 @@ static bool concerns_any(const Waka__Job *job, const GPtrArray *views)
 }
 
 /* NULL for a job that may yet run in any. */
-static const char *partition_of(const struct listing *listing, const Waka__Job *job)
+static const char *partition_of(const struct showq_listing *listing, const Waka__Job *job)
 {
     if (job->status->n_shares)
         return g_hash_table_lookup(listing->partitions, job->status->shares[0]->node);
     return *job->spec->partition ? job->spec->partition : NULL;
 }
 
-static bool is_wanted(const struct listing *listing, const Waka__Job *job)
+static bool is_wanted(const struct showq_listing *listing, const Waka__Job *job)
 {
     const char *where = listing->where;
     const char *partition = listing->partition ? partition_of(listing, job) : NULL;
@@ -95,12 +95,12 @@ static bool is_wanted(const struct listing *listing, const Waka__Job *job)
            (!listing->reservations || concerns_any(job, listing->reservations));
 }
 
-static void file_job(struct listing *listing, const Waka__Job *job)
+static void file_job(struct showq_listing *listing, const Waka__Job *job)
 {
     if (!is_wanted(listing, job))
         return;
-    struct row row = {job};
-    enum section section = ACTIVE;
+    struct showq_row row = {job};
+    enum showq_section section = ACTIVE;
     if (job_is_waiting(job->status)) {
         row.waiting = g_hash_table_lookup(listing->view.waiting, &job->id);
         if (!row.waiting)
@@ -117,7 +117,7 @@ static void file_job(struct listing *listing, const Waka__Job *job)
     g_array_append_val(listing->sections[section], row);
 }
 
-static bool fetch_listing(struct listing *listing, bool with_completed, GError **error)
+static bool fetch_listing(struct showq_listing *listing, bool with_completed, GError **error)
 {
     Waka__ListJobs filter = WAKA__LIST_JOBS__INIT;
     filter.user = (char *)(listing->user ?: "");
@@ -127,7 +127,7 @@ static bool fetch_listing(struct listing *listing, bool with_completed, GError *
         return false;
     for (int i = 0; i < SECTIONS; i++)
         listing->sections[i] =
-            arena_keep(listing->cli->arena, g_array_new(FALSE, FALSE, sizeof(struct row)),
+            arena_keep(listing->cli->arena, g_array_new(FALSE, FALSE, sizeof(struct showq_row)),
                        (GDestroyNotify)g_array_unref);
     for (unsigned i = 0; i < jobs->len; i++)
         file_job(listing, jobs->pdata[i]);
@@ -136,7 +136,7 @@ static bool fetch_listing(struct listing *listing, bool with_completed, GError *
     return true;
 }
 
-static bool fetch_partitions(struct listing *listing, GError **error)
+static bool fetch_partitions(struct showq_listing *listing, GError **error)
 {
     const GPtrArray *views = nodes_fetch(listing->cli, (char *[]){NULL}, error);
     listing->partitions = arena_keep(listing->cli->arena, g_hash_table_new(g_str_hash, g_str_equal),
@@ -152,7 +152,7 @@ static json_t *section_json(struct cli *cli, const GArray *rows)
 {
     json_t *list = json_array();
     for (unsigned i = 0; i < rows->len; i++) {
-        const struct row *row = &g_array_index(rows, struct row, i);
+        const struct showq_row *row = &g_array_index(rows, struct showq_row, i);
         const Waka__Job *job = row->job;
         json_t *item = json_pack("{s:s, s:s, s:s, s:I, s:I}", "id", job_label(job->id).text, "user",
                                  job->spec->user, "state", queue_state(cli, job->status), "procs",
@@ -189,7 +189,7 @@ static const char *qos_mark(const Waka__JobSpec *spec)
 #define ELIGIBLE_ROW "%-18s %10s %8s %2.2s %8s %8s %5s %11s %10s %20s\n"
 #define COMPLETED_ROW "%-18s %1s %6s %2.2s %8s %8s %10s %5s %11s %20s\n"
 
-static void print_heading(struct cli *cli, enum section section, bool detailed)
+static void print_heading(struct cli *cli, enum showq_section section, bool detailed)
 {
     if (section == COMPLETED)
         cli_print(cli, COMPLETED_ROW, "JOBID", "S", "CCODE", "Q", "USERNAME", "GROUP", "MHOST",
@@ -220,8 +220,8 @@ static void print_completed(struct cli *cli, const Waka__Job *job)
 }
 
 /* A run's use of its processors is reported only when it ends, so EFFIC is always blank. */
-static void print_row(const struct listing *listing, const struct row *row, enum section section,
-                      bool detailed)
+static void print_row(const struct showq_listing *listing, const struct showq_row *row,
+                      enum showq_section section, bool detailed)
 {
     struct cli *cli = listing->cli;
     const Waka__JobSpec *spec = row->job->spec;
@@ -256,7 +256,8 @@ static double percent(uint64_t part, uint64_t whole)
     return whole ? 100.0 * (double)part / (double)whole : 0;
 }
 
-static void print_section(const struct listing *listing, enum section section, bool detailed)
+static void print_section(const struct showq_listing *listing, enum showq_section section,
+                          bool detailed)
 {
     struct cli *cli = listing->cli;
     const GArray *rows = listing->sections[section];
@@ -264,7 +265,7 @@ static void print_section(const struct listing *listing, enum section section, b
     cli_print(cli, "\n%s jobs%.*s\n", name, 30 - (int)strlen(name), "------------------------");
     print_heading(cli, section, detailed);
     for (unsigned i = 0; i < rows->len; i++)
-        print_row(listing, &g_array_index(rows, struct row, i), section, detailed);
+        print_row(listing, &g_array_index(rows, struct showq_row, i), section, detailed);
     cli_print(cli, "\n%u %s job%s", rows->len, name, rows->len == 1 ? "" : "s");
     const Waka__WaitingPage *totals = listing->view.totals;
     if (section == ACTIVE)
@@ -276,7 +277,7 @@ static void print_section(const struct listing *listing, enum section section, b
     cli_print(cli, "\n");
 }
 
-static void print_job_xml(struct cli *cli, const struct row *row)
+static void print_job_xml(struct cli *cli, const struct showq_row *row)
 {
     const Waka__JobSpec *spec = row->job->spec;
     const Waka__JobStatus *status = row->job->status;
@@ -306,12 +307,12 @@ static void print_job_xml(struct cli *cli, const struct row *row)
     cli_print(cli, "/>");
 }
 
-static bool is_chosen(unsigned chosen, enum section section)
+static bool is_chosen(unsigned chosen, enum showq_section section)
 {
     return chosen ? chosen >> section & 1 : section != COMPLETED;
 }
 
-static void print_xml(const struct listing *listing, unsigned chosen)
+static void print_xml(const struct showq_listing *listing, unsigned chosen)
 {
     struct cli *cli = listing->cli;
     const Waka__WaitingPage *totals = listing->view.totals;
@@ -320,14 +321,14 @@ static void print_xml(const struct listing *listing, unsigned chosen)
               "LocalAllocProcs=\"%" PRIu64 "\" LocalUpProcs=\"%" PRIu64 "\" time=\"%" PRId64 "\"/>",
               totals->nodes_used, totals->nodes, totals->procs_used, totals->procs,
               cli->moment.now_s);
-    for (enum section section = 0; section < SECTIONS; section++) {
+    for (enum showq_section section = 0; section < SECTIONS; section++) {
         const GArray *rows = listing->sections[section];
         if (!is_chosen(chosen, section))
             continue;
         cli_print(cli, "<queue count=\"%u\" option=\"%s\">", rows->len, section_names[section]);
         for (unsigned i = 0; i < rows->len; i++) {
             cli_scoped(for_row, cli);
-            print_job_xml(for_row, &g_array_index(rows, struct row, i));
+            print_job_xml(for_row, &g_array_index(rows, struct showq_row, i));
         }
         cli_print(cli, "</queue>");
     }
@@ -335,7 +336,7 @@ static void print_xml(const struct listing *listing, unsigned chosen)
 }
 
 /* `chosen` has a bit for each section; none means all but the completed jobs, in brief. */
-static bool show(struct listing listing, unsigned chosen, GError **error)
+static bool show(struct showq_listing listing, unsigned chosen, GError **error)
 {
     struct cli *cli = listing.cli;
     const char *where = listing.where;
@@ -351,7 +352,7 @@ static bool show(struct listing listing, unsigned chosen, GError **error)
     }
     json_t *object = cli->json ? json_object() : NULL;
     unsigned total = 0;
-    for (enum section section = 0; section < SECTIONS; section++) {
+    for (enum showq_section section = 0; section < SECTIONS; section++) {
         if (!is_chosen(chosen, section))
             continue;
         total += listing.sections[section]->len;
@@ -370,9 +371,9 @@ static bool show(struct listing listing, unsigned chosen, GError **error)
 
 bool run_showq(struct cli *cli, const struct arguments *arguments, GError **error)
 {
-    struct listing listing = {cli, option_value(arguments, "u"), option_value(arguments, "p"),
-                              option_value(arguments, "w"),
-                              .as_xml = option_given(arguments, "xml")};
+    struct showq_listing listing = {cli, option_value(arguments, "u"), option_value(arguments, "p"),
+                                    option_value(arguments, "w"),
+                                    .as_xml = option_given(arguments, "xml")};
     const char *reservation = option_value(arguments, "R");
     if (reservation && !(listing.reservations = list_reservations(cli, reservation, false, error)))
         return false;
@@ -385,5 +386,5 @@ bool run_showq(struct cli *cli, const struct arguments *arguments, GError **erro
 
 bool run_blocked(struct cli *cli, const struct arguments *arguments, GError **error)
 {
-    return show((struct listing){cli}, 1 << BLOCKED, error);
+    return show((struct showq_listing){cli}, 1 << BLOCKED, error);
 }

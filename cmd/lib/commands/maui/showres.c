@@ -6,7 +6,7 @@
 #include "sched/model/held_resources.h"
 #include "sched/model/selector.h"
 
-struct row {
+struct showres_row {
     const char *id;
     const char *job_state; /* NULL for a reservation proper. */
     Waka__Span span;
@@ -18,7 +18,7 @@ struct row {
 static void add_job(struct cli *cli, GArray *rows, const Waka__Job *job)
 {
     const Waka__JobStatus *status = job->status;
-    struct row row = {.id = arena_printf(cli->arena, "%s", job_label(job->id).text)};
+    struct showres_row row = {.id = arena_printf(cli->arena, "%s", job_label(job->id).text)};
     if (status->state == WAKA__JOB_STATE__JOB_STATE_RUNNING) {
         row.job_state = "Running";
         row.span.start_s = status->started_s;
@@ -55,11 +55,11 @@ static bool add_reservations(struct cli *cli, GArray *rows, const char *id, GErr
         const Waka__ReservationView *view = views->pdata[i];
         const Waka__Reservation *reservation = view->reservation;
         for (size_t j = 0; j < view->n_occurrences; j++) {
-            struct row row = {.id = reservation->id,
-                              .span = *view->occurrences[j],
-                              .shares = {reservation->n_shares, reservation->shares},
-                              .tasks = view->share_tasks,
-                              .acl = reservation->acl};
+            struct showres_row row = {.id = reservation->id,
+                                      .span = *view->occurrences[j],
+                                      .shares = {reservation->n_shares, reservation->shares},
+                                      .tasks = view->share_tasks,
+                                      .acl = reservation->acl};
             g_array_append_val(rows, row);
         }
     }
@@ -77,14 +77,15 @@ static bool gather(struct cli *cli, GArray *rows, const char *id, GError **error
 }
 
 static struct countdown times_of(struct cli *cli, const struct arguments *arguments,
-                                 const struct row *row)
+                                 const struct showres_row *row)
 {
     struct countdown times = countdown_of(cli, row->span.start_s, row->span.end_s);
     times.date = option_given(arguments, "r") ? times.start : times.date;
     return times;
 }
 
-static void print_row(struct cli *cli, const struct arguments *arguments, const struct row *row)
+static void print_row(struct cli *cli, const struct arguments *arguments,
+                      const struct showres_row *row)
 {
     unsigned nodes = 0;
     uint64_t procs = 0;
@@ -107,17 +108,17 @@ static void print_by_reservation(struct cli *cli, const struct arguments *argume
         cli_print(cli, "%-18s %5s %c %11s %11s %11s %4s/%-4s %s\n\n", "ReservationID", "Type", 'S',
                   "Start", "End", "Duration", "N", "P", "StartTime");
         for (unsigned i = 0; i < rows->len; i++)
-            print_row(cli, arguments, &g_array_index(rows, struct row, i));
+            print_row(cli, arguments, &g_array_index(rows, struct showres_row, i));
     }
     cli_print(cli, "\n%u reservation%s located\n", rows->len, rows->len == 1 ? "" : "s");
 }
 
-struct part {
-    const struct row *row;
+struct node_row {
+    const struct showres_row *row;
     size_t share;
 };
 
-static const char *node_of(const struct part *part)
+static const char *node_of(const struct node_row *part)
 {
     return part->row->shares.items[part->share]->node;
 }
@@ -127,9 +128,10 @@ static int compare_parts(const void *left, const void *right)
     return node_name_compare(node_of(left), node_of(right));
 }
 
-static void print_part(struct cli *cli, const struct arguments *arguments, const struct part *part)
+static void print_part(struct cli *cli, const struct arguments *arguments,
+                       const struct node_row *part)
 {
-    const struct row *row = part->row;
+    const struct showres_row *row = part->row;
     struct countdown times = times_of(cli, arguments, row);
     cli_print(cli, "%-20s %10s %18s %10s %4u %11s %11s  %s\n", node_of(part),
               row->job_state ? "Job" : "User", row->id, row->job_state ?: "N/A",
@@ -140,9 +142,9 @@ static void print_part(struct cli *cli, const struct arguments *arguments, const
 
 static void print_by_node(struct cli *cli, const struct arguments *arguments, const GArray *rows)
 {
-    g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(struct part));
+    g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(struct node_row));
     for (unsigned i = 0; i < rows->len; i++)
-        for (struct part part = {&g_array_index(rows, struct row, i)};
+        for (struct node_row part = {&g_array_index(rows, struct showres_row, i)};
              part.share < part.row->shares.count; part.share++)
             g_array_append_val(parts, part);
     g_array_sort(parts, compare_parts);
@@ -153,7 +155,7 @@ static void print_by_node(struct cli *cli, const struct arguments *arguments, co
                   "ReservationID", "JobState", "Task", "Start", "Duration", "StartTime");
     unsigned nodes = 0;
     for (unsigned i = 0; i < parts->len; i++) {
-        const struct part *part = &g_array_index(parts, struct part, i);
+        const struct node_row *part = &g_array_index(parts, struct node_row, i);
         nodes +=
             (i == 0 || compare_parts(part - 1, part)) && !g_str_equal(node_of(part), GLOBAL_NODE);
         if (!summary)
@@ -164,7 +166,7 @@ static void print_by_node(struct cli *cli, const struct arguments *arguments, co
 
 bool run_showres(struct cli *cli, const struct arguments *arguments, GError **error)
 {
-    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(struct row));
+    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(struct showres_row));
     if (!gather(cli, rows, arguments->operands[0], error))
         return false;
     if (option_given(arguments, "n"))

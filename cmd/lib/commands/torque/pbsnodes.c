@@ -110,7 +110,7 @@ static void print_node(struct cli *cli, bool xml, const Waka__NodeView *view)
     cli_print(cli, xml ? "</Node>" : "\n");
 }
 
-struct selection {
+struct node_selection {
     const char *feature; /* NULL: any. */
     node_visitor *visit;
     void *data;
@@ -119,7 +119,7 @@ struct selection {
 
 static void select_node(struct cli *cli, const Waka__NodeView *view, void *data)
 {
-    struct selection *selection = data;
+    struct node_selection *selection = data;
     if (!selection->feature ||
         features_have(view->profile->features, view->profile->n_features, selection->feature)) {
         selection->count++;
@@ -132,7 +132,7 @@ static bool select_nodes(struct cli *cli, const char *const *operands, node_visi
                          void *data, GError **error)
 {
     const char *feature = *operands && **operands == ':' && !operands[1] ? *operands + 1 : NULL;
-    struct selection selection = {feature, visit, data};
+    struct node_selection selection = {feature, visit, data};
     char **names = nodes_expand(cli, feature ? operands + 1 : operands, error);
     if (names && nodes_visit(cli, names, select_node, &selection, error) &&
         (selection.count || !feature ||
@@ -181,14 +181,14 @@ static unsigned take_selection(const char *const **operands)
     return STATE_DOWN | STATE_OFFLINE;
 }
 
-struct listing {
+struct node_listing {
     unsigned states;
     bool with_notes;
 };
 
 static void list_node(struct cli *cli, const Waka__NodeView *view, void *data)
 {
-    const struct listing *listing = data;
+    const struct node_listing *listing = data;
     if (!(states_of(view) & listing->states))
         return;
     if (listing->with_notes && *view->node->note)
@@ -200,7 +200,7 @@ static void list_node(struct cli *cli, const Waka__NodeView *view, void *data)
 static bool list(struct cli *cli, const struct arguments *arguments, GError **error)
 {
     const char *const *operands = arguments->operands;
-    struct listing listing = {take_selection(&operands), option_given(arguments, "n")};
+    struct node_listing listing = {take_selection(&operands), option_given(arguments, "n")};
     return select_nodes(cli, operands, list_node, &listing, error);
 }
 

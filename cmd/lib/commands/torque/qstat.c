@@ -98,23 +98,24 @@ static void print_wide_heading(struct cli *cli)
 }
 
 /* Which jobs are shown, and how. */
-struct selection {
+struct job_selection {
     const struct arguments *arguments;
     char **users;        /* NULL: any. */
     const char *letters; /* Of states. NULL: any. */
     bool with_members;
-    void (*print)(struct cli *cli, const Waka__Job *job, const struct selection *selection);
+    void (*print)(struct cli *cli, const Waka__Job *job, const struct job_selection *selection);
     size_t listed; /* By the cluster. */
     size_t printed;
 };
 
-static void print_brief(struct cli *cli, const Waka__Job *job, const struct selection *selection)
+static void print_brief(struct cli *cli, const Waka__Job *job,
+                        const struct job_selection *selection)
 {
     Waka__JobLine line = job_line(cli->arena, job->id, job->spec, job->status);
     print_line(cli, &line, !selection->printed);
 }
 
-static void print_wide(struct cli *cli, const Waka__Job *job, const struct selection *selection)
+static void print_wide(struct cli *cli, const Waka__Job *job, const struct job_selection *selection)
 {
     const struct arguments *arguments = selection->arguments;
     if (!selection->printed)
@@ -130,19 +131,19 @@ static void print_wide(struct cli *cli, const Waka__Job *job, const struct selec
     cli_print(cli, "\n");
 }
 
-static void print_full(struct cli *cli, const Waka__Job *job, const struct selection *selection)
+static void print_full(struct cli *cli, const Waka__Job *job, const struct job_selection *selection)
 {
     qstat_print_attributes(cli, job, !option_given(selection->arguments, "1"));
 }
 
-static void print_xml(struct cli *cli, const Waka__Job *job, const struct selection *selection)
+static void print_xml(struct cli *cli, const Waka__Job *job, const struct job_selection *selection)
 {
     if (!selection->printed)
         cli_print(cli, "<Data>");
     qstat_print_xml(cli, job);
 }
 
-static void print_json(struct cli *cli, const Waka__Job *job, const struct selection *selection)
+static void print_json(struct cli *cli, const Waka__Job *job, const struct job_selection *selection)
 {
     qstat_json_add(cli, job, selection->printed);
 }
@@ -169,7 +170,7 @@ bool qstat_is_owned_by_any(const Waka__JobSpec *spec, char *const *users)
 
 static bool print_if_in_state(struct cli *cli, const Waka__Job *job, void *data, GError **error)
 {
-    struct selection *selection = data;
+    struct job_selection *selection = data;
     if (!selection->letters || strchr(selection->letters, describe_state(job->status))) {
         selection->print(cli, job, selection);
         selection->printed++;
@@ -179,7 +180,7 @@ static bool print_if_in_state(struct cli *cli, const Waka__Job *job, void *data,
 
 static bool select_job(struct cli *cli, const Waka__Job *job, void *data, GError **error)
 {
-    struct selection *selection = data;
+    struct job_selection *selection = data;
     selection->listed++;
     if (selection->users && !qstat_is_owned_by_any(job->spec, selection->users))
         return true;
@@ -188,8 +189,8 @@ static bool select_job(struct cli *cli, const Waka__Job *job, void *data, GError
                : print_if_in_state(cli, job, selection, error);
 }
 
-static bool select_from_class(struct cli *cli, const char *destination, struct selection *selection,
-                              GError **error)
+static bool select_from_class(struct cli *cli, const char *destination,
+                              struct job_selection *selection, GError **error)
 {
     Waka__ListJobs filter = select_whole_jobs_filter();
     filter.with_completed = !selection->letters || strchr(selection->letters, 'C');
@@ -204,8 +205,8 @@ static bool select_from_class(struct cli *cli, const char *destination, struct s
 }
 
 /* As select_job(), but history answers for a job that has left the listings. */
-static bool select_even_if_gone(struct cli *cli, const char *operand, struct selection *selection,
-                                GError **error)
+static bool select_even_if_gone(struct cli *cli, const char *operand,
+                                struct job_selection *selection, GError **error)
 {
     uint64_t id;
     if (!parse_job_id(operand, &id, error))
@@ -221,10 +222,10 @@ static bool select_even_if_gone(struct cli *cli, const char *operand, struct sel
 }
 
 /* A job that is named is shown whatever its state and owner. */
-static bool select_named(struct cli *cli, const char *const *ids, struct selection *selection,
+static bool select_named(struct cli *cli, const char *const *ids, struct job_selection *selection,
                          GError **error)
 {
-    struct selection any = *selection;
+    struct job_selection any = *selection;
     any.users = NULL;
     any.letters = option_given(any.arguments, "c") ? UNFINISHED : NULL;
     bool done = true;
@@ -238,7 +239,7 @@ static bool select_named(struct cli *cli, const char *const *ids, struct selecti
 }
 
 /* An operand is a job if it begins with a digit, and otherwise a class. */
-static bool select_from_operands(struct cli *cli, struct selection *selection, GError **error)
+static bool select_from_operands(struct cli *cli, struct job_selection *selection, GError **error)
 {
     const struct arguments *arguments = selection->arguments;
     if (!arguments->n_operands)
@@ -301,7 +302,7 @@ static bool run_qstat(struct cli *cli, const struct arguments *arguments, GError
         return qstat_print_classes(cli, arguments, error);
     if (!arguments->n_operands && !any_given(arguments, "txfFaurinscGM"))
         return print_all_brief(cli, error);
-    struct selection selection = {
+    struct job_selection selection = {
         .arguments = arguments,
         .users = wanted_users(cli, arguments),
         .letters = wanted_letters(arguments),

@@ -13,7 +13,7 @@ enum {
     TAB_WIDTH = 8
 };
 
-struct attribute {
+struct job_attribute {
     const char *name; /* A dot makes it a member of a group, which XML nests. */
     const char *value;
 };
@@ -22,7 +22,7 @@ struct attributes {
     struct cli *cli;
     bool for_xml; /* Which has times as numbers. */
     size_t n_items;
-    struct attribute *items;
+    struct job_attribute *items;
 };
 
 /* An attribute without a value is left out. */
@@ -33,7 +33,7 @@ static void add(struct attributes *list, const char *name, const char *format, .
     va_start(arguments, format);
     g_autofree char *value = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    struct attribute item = {name, cli_one_line(list->cli, value)};
+    struct job_attribute item = {name, cli_one_line(list->cli, value)};
     if (*value)
         arena_append(list->cli->arena, list, items, item);
 }

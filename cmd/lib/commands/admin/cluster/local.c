@@ -22,7 +22,7 @@ enum {
     PROBE_PAUSE_MS = 5,
 };
 
-struct shape {
+struct local_size {
     guint64 replicas;
     guint64 nodes;
     guint64 procs;
@@ -82,7 +82,7 @@ static bool create_replicas(const struct local *local, const struct authority *a
     return true;
 }
 
-static bool create(const struct local *local, struct shape shape, GError **error)
+static bool create(const struct local *local, struct local_size shape, GError **error)
 {
     struct arena *arena = local->cli->arena;
     struct replica_settings replica = {
@@ -114,7 +114,7 @@ static bool create(const struct local *local, struct shape shape, GError **error
 
 /* An option that says otherwise than an existing cluster would be ignored, so it is refused. */
 static bool check_same_shape(const struct local *local, const struct arguments *arguments,
-                             struct shape wanted, GError **error)
+                             struct local_size wanted, GError **error)
 {
     const struct daemon *agent = local->agents->len ? local->agents->pdata[0] : NULL;
     g_autoptr(AgentSettings) first = agent ? agent_settings_load(agent->folder, NULL) : NULL;
@@ -322,9 +322,9 @@ static bool stop(const struct local *local, GError **error)
     return daemons_stop(local->cli, local->replicas, ended ? error : NULL) && ended;
 }
 
-static bool read_shape(const struct arguments *arguments, struct shape *shape, GError **error)
+static bool read_shape(const struct arguments *arguments, struct local_size *shape, GError **error)
 {
-    *shape = (struct shape){.replicas = 3, .nodes = 4, .procs = 8};
+    *shape = (struct local_size){.replicas = 3, .nodes = 4, .procs = 8};
     return option_number(arguments, "replicas", 1, 5, &shape->replicas, error) &&
            check_replica_count(shape->replicas, error) &&
            option_number(arguments, "nodes", 0, NODES_MAX, &shape->nodes, error) &&
@@ -334,7 +334,7 @@ static bool read_shape(const struct arguments *arguments, struct shape *shape, G
 bool run_local_up(struct cli *cli, const struct arguments *arguments, GError **error)
 {
     const char *config = option_value(arguments, "config");
-    struct shape shape;
+    struct local_size shape;
     struct local local;
     if (!read_shape(arguments, &shape, error) ||
         (config && !run_config(cli, NULL, "check", config, false, error)) ||

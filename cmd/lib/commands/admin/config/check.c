@@ -5,7 +5,7 @@
 
 static const char *const verdict_names[] = {"ignored", "used", "unsupported", "unknown", "error"};
 
-struct tally {
+struct verdict_counts {
     unsigned verdicts[G_N_ELEMENTS(verdict_names)];
     unsigned warnings, stops;
 };
@@ -56,9 +56,9 @@ static bool find_nodes(struct cli *cli, const struct arguments *arguments, GPtrA
 
 /* Output */
 
-static struct tally tally_of(const struct record *record)
+static struct verdict_counts tally_of(const struct record *record)
 {
-    struct tally tally = {0};
+    struct verdict_counts tally = {0};
     for (size_t i = 0; i < record->n_lines; i++) {
         tally.verdicts[record->lines[i]->verdict]++;
         tally.warnings += record->lines[i]->warns && record->lines[i]->verdict != VERDICT(ERROR);
@@ -67,7 +67,7 @@ static struct tally tally_of(const struct record *record)
     return tally;
 }
 
-static void print_json(struct cli *cli, const struct record *record, struct tally tally,
+static void print_json(struct cli *cli, const struct record *record, struct verdict_counts tally,
                        unsigned nodes)
 {
     json_t *lines = json_array();
@@ -99,7 +99,8 @@ static void print_line(struct cli *cli, const Waka__ConfigLine *line)
                   *message ? ")" : "");
 }
 
-static void print_text(struct cli *cli, const struct record *record, struct tally tally, bool all)
+static void print_text(struct cli *cli, const struct record *record, struct verdict_counts tally,
+                       bool all)
 {
     for (size_t i = 0; i < record->n_lines; i++) {
         const Waka__ConfigLine *line = record->lines[i];
@@ -139,7 +140,7 @@ bool config_check(struct cli *cli, const struct arguments *arguments, GError **e
     if (!nodes->len && config->standing->len)
         arena_append(config->arena, config->record, notes,
                      "host lists were not compared with any nodes; --nodes or --live does that");
-    struct tally tally = tally_of(config->record);
+    struct verdict_counts tally = tally_of(config->record);
     if (cli->json)
         print_json(cli, config->record, tally, nodes->len);
     else

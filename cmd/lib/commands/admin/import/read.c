@@ -18,7 +18,7 @@ bool is_plain_name(const char *name)
     return *name && !name[strspn(name, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "._-")];
 }
 
-struct attribute *attribute_of(const struct object *object, const char *name)
+struct torque_attribute *attribute_of(const struct torque_object *object, const char *name)
 {
     for (size_t i = 0; i < object->n_attributes; i++)
         if (g_str_equal(object->attributes[i]->name, name))
@@ -26,13 +26,13 @@ struct attribute *attribute_of(const struct object *object, const char *name)
     return NULL;
 }
 
-static struct object *open_object(struct torque *torque, struct objects *objects, const char *name,
-                                  const char *place, GError **error)
+static struct torque_object *open_object(struct torque *torque, struct torque_objects *objects,
+                                         const char *name, const char *place, GError **error)
 {
     if (!objects->of_name)
         objects->of_name = arena_keep(torque->arena, g_hash_table_new(g_str_hash, g_str_equal),
                                       (GDestroyNotify)g_hash_table_unref);
-    struct object *object = g_hash_table_lookup(objects->of_name, name);
+    struct torque_object *object = g_hash_table_lookup(objects->of_name, name);
     if (object)
         return object;
     if (!is_plain_name(name))
@@ -40,21 +40,21 @@ static struct object *open_object(struct torque *torque, struct objects *objects
     else if (objects->n_items == OBJECTS_MAX)
         (void)fail(error, INVALID, "there are more than %d nodes or queues", OBJECTS_MAX);
     else {
-        object = arena_array(torque->arena, struct object, 1);
-        *object = (struct object){arena_printf(torque->arena, "%s", name), place};
+        object = arena_array(torque->arena, struct torque_object, 1);
+        *object = (struct torque_object){arena_printf(torque->arena, "%s", name), place};
         arena_append(torque->arena, objects, items, object);
         g_hash_table_insert(objects->of_name, (char *)object->name, object);
     }
     return object;
 }
 
-static bool set_attribute(struct torque *torque, struct object *object, struct attribute given,
-                          bool adds, GError **error)
+static bool set_attribute(struct torque *torque, struct torque_object *object,
+                          struct torque_attribute given, bool adds, GError **error)
 {
     given.name = arena_keep(torque->arena, g_ascii_strdown(given.name, -1), g_free);
-    struct attribute *attribute = attribute_of(object, given.name);
+    struct torque_attribute *attribute = attribute_of(object, given.name);
     if (!attribute) {
-        attribute = arena_array(torque->arena, struct attribute, 1);
+        attribute = arena_array(torque->arena, struct torque_attribute, 1);
         arena_append(torque->arena, object, attributes, attribute);
     }
     if (adds && attribute->value)
@@ -82,7 +82,7 @@ static bool is_word(const char *word, const char *wanted)
 }
 
 /* `NAME = VALUE` or `NAME += VALUE`. */
-static bool read_assignment(struct torque *torque, struct object *object, char *text,
+static bool read_assignment(struct torque *torque, struct torque_object *object, char *text,
                             const char *place, GError **error)
 {
     char *value = text;
@@ -91,7 +91,8 @@ static bool read_assignment(struct torque *torque, struct object *object, char *
         return fail(error, INVALID, "a setting is like `NAME = VALUE` or `NAME += VALUE`");
     bool adds = g_str_has_suffix(name, "+");
     name[strlen(name) - adds] = '\0';
-    struct attribute given = {g_strstrip(name), g_strstrip(g_strdelimit(value, "\"", ' ')), place};
+    struct torque_attribute given = {g_strstrip(name), g_strstrip(g_strdelimit(value, "\"", ' ')),
+                                     place};
     return set_attribute(torque, object, given, adds, error);
 }
 
@@ -103,8 +104,8 @@ static bool read_command(struct torque *torque, char *line, const char *place, G
         return read_assignment(torque, &torque->server, line, place, error);
     if ((!sets && !is_word(verb, "create")) || (!is_word(kind, "queue") && !is_word(kind, "node")))
         return fail(error, INVALID, "this is not a line of qmgr's, such as `set queue NAME ...`");
-    struct objects *objects = is_word(kind, "queue") ? &torque->queues : &torque->nodes;
-    struct object *object = open_object(torque, objects, next_word(&line), place, error);
+    struct torque_objects *objects = is_word(kind, "queue") ? &torque->queues : &torque->nodes;
+    struct torque_object *object = open_object(torque, objects, next_word(&line), place, error);
     return object && ((!sets && !*line) || read_assignment(torque, object, line, place, error));
 }
 
@@ -112,7 +113,7 @@ static bool describe_node(struct torque *torque, const char *name, char *words, 
                           GError **error)
 {
     size_t known = torque->nodes.n_items;
-    struct object *node = open_object(torque, &torque->nodes, name, place, error);
+    struct torque_object *node = open_object(torque, &torque->nodes, name, place, error);
     if (node && torque->nodes.n_items == known)
         return fail(error, INVALID, "%s is also at %s", name, node->place);
     for (char *word; node && *(word = next_word(&words));) {
@@ -126,7 +127,7 @@ static bool describe_node(struct torque *torque, const char *name, char *words, 
             !g_ascii_string_to_unsigned(value, 10, is_word(word, "np"), COUNT_MAX, NULL, NULL))
             return fail(error, INVALID, "%s must be a number up to %d, not '%s'", word, COUNT_MAX,
                         value);
-        struct attribute given = {value ? word : "properties", value ?: word, place};
+        struct torque_attribute given = {value ? word : "properties", value ?: word, place};
         if (!set_attribute(torque, node, given, !value, error))
             return false;
     }

@@ -4,7 +4,7 @@
 
 #include "cmd/lib/cli/cli.h"
 
-struct attribute {
+struct torque_attribute {
     const char *name;  /* In lower case. */
     const char *value; /* What `+=` added follows a comma. */
     const char *place; /* FILE:LINE. */
@@ -12,16 +12,16 @@ struct attribute {
 };
 
 /* The server, a queue or a node. */
-struct object {
+struct torque_object {
     const char *name;
     const char *place;
     size_t n_attributes;
-    struct attribute **attributes;
+    struct torque_attribute **attributes;
 };
 
-struct objects {
+struct torque_objects {
     size_t n_items;
-    struct object **items;
+    struct torque_object **items;
     GHashTable *of_name;
 };
 
@@ -32,8 +32,8 @@ struct unsupported_setting {
 
 struct torque {
     struct arena *arena;
-    struct object server;
-    struct objects queues, nodes;
+    struct torque_object server;
+    struct torque_objects queues, nodes;
     size_t n_losses;
     struct unsupported_setting *losses;
 };
@@ -42,7 +42,7 @@ struct torque {
 bool torque_read(struct torque *torque, const char *label, GBytes *text, GError **error);
 
 /* NULL if it was not set. */
-struct attribute *attribute_of(const struct object *object, const char *name);
+struct torque_attribute *attribute_of(const struct torque_object *object, const char *name);
 
 /* Whether it can stand in a configuration as one word. */
 bool is_plain_name(const char *name);

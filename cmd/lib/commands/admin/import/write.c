@@ -13,7 +13,7 @@ struct writer {
     const char *subject; /* Such as "queue batch". */
 };
 
-static void lose(struct writer *writer, struct attribute *attribute, const char *why)
+static void lose(struct writer *writer, struct torque_attribute *attribute, const char *why)
 {
     struct unsupported_setting loss = {attribute->place,
                                        arena_printf(writer->arena, "%s %s = %s", writer->subject,
@@ -24,15 +24,15 @@ static void lose(struct writer *writer, struct attribute *attribute, const char 
     attribute->is_taken = true;
 }
 
-static struct attribute *take(const struct object *object, const char *name)
+static struct torque_attribute *take(const struct torque_object *object, const char *name)
 {
-    struct attribute *attribute = attribute_of(object, name);
+    struct torque_attribute *attribute = attribute_of(object, name);
     if (attribute)
         attribute->is_taken = true;
     return attribute;
 }
 
-static bool is_true(const struct attribute *attribute)
+static bool is_true(const struct torque_attribute *attribute)
 {
     return attribute && *attribute->value && strchr("TtYy1", *attribute->value);
 }
@@ -209,14 +209,14 @@ static const struct mapping server_mappings[] = {
     {0},
 };
 
-static bool names(const struct mapping *mapping, const struct attribute *attribute)
+static bool names(const struct mapping *mapping, const struct torque_attribute *attribute)
 {
     bool is_prefix = strchr("._", mapping->torque[strlen(mapping->torque) - 1]);
     return is_prefix ? g_str_has_prefix(attribute->name, mapping->torque)
                      : g_str_equal(attribute->name, mapping->torque);
 }
 
-static void put(struct writer *writer, struct attribute *attribute, const char *waka,
+static void put(struct writer *writer, struct torque_attribute *attribute, const char *waka,
                 converter *convert)
 {
     const char *value = convert(writer->arena, attribute->value);
@@ -227,7 +227,7 @@ static void put(struct writer *writer, struct attribute *attribute, const char *
     attribute->is_taken = true;
 }
 
-static void map_one(struct writer *writer, struct attribute *attribute,
+static void map_one(struct writer *writer, struct torque_attribute *attribute,
                     const struct mapping *mappings)
 {
     for (const struct mapping *mapping = mappings; mapping->torque && !attribute->is_taken;
@@ -244,7 +244,8 @@ static void map_one(struct writer *writer, struct attribute *attribute,
     }
 }
 
-static void map_rest(struct writer *writer, const struct object *object, const struct mapping *own)
+static void map_rest(struct writer *writer, const struct torque_object *object,
+                     const struct mapping *own)
 {
     for (size_t i = 0; i < object->n_attributes; i++) {
         map_one(writer, object->attributes[i], own);
@@ -257,12 +258,12 @@ static void map_rest(struct writer *writer, const struct object *object, const s
 
 /* The server's defaults and bounds apply wherever a queue that runs jobs has none. Where several of
  * Torque's resources are one of Waka's, the first in the table stands. */
-static void write_resources(struct writer *writer, const struct object *queue, bool routes)
+static void write_resources(struct writer *writer, const struct torque_object *queue, bool routes)
 {
     const char *written = "";
     for (const struct mapping *mapping = resource_mappings; mapping->torque; mapping++) {
-        struct attribute *own = attribute_of(queue, mapping->torque);
-        struct attribute *attribute =
+        struct torque_attribute *own = attribute_of(queue, mapping->torque);
+        struct torque_attribute *attribute =
             own || routes ? own : attribute_of(&writer->torque->server, mapping->torque);
         if (attribute && g_str_equal(written, mapping->waka)) {
             lose(writer, attribute, "another of its resources has set the same bound");
@@ -273,10 +274,11 @@ static void write_resources(struct writer *writer, const struct object *queue, b
     }
 }
 
-static void write_access(struct writer *writer, const struct object *queue, const char *kind,
+static void write_access(struct writer *writer, const struct torque_object *queue, const char *kind,
                          const char *waka)
 {
-    struct attribute *list = attribute_of(queue, arena_printf(writer->arena, "acl_%ss", kind));
+    struct torque_attribute *list =
+        attribute_of(queue, arena_printf(writer->arena, "acl_%ss", kind));
     bool enabled = is_true(take(queue, arena_printf(writer->arena, "acl_%s_enable", kind)));
     if (list && enabled && as_names(writer->arena, list->value)) {
         put(writer, list, waka, as_names);
@@ -291,9 +293,9 @@ static void write_access(struct writer *writer, const struct object *queue, cons
 }
 
 /* With its access list off, Maui and Moab take a queue's hosts for the nodes that it may use. */
-static void write_hosts(struct writer *writer, const struct object *queue)
+static void write_hosts(struct writer *writer, const struct torque_object *queue)
 {
-    struct attribute *hosts = attribute_of(queue, "acl_hosts");
+    struct torque_attribute *hosts = attribute_of(queue, "acl_hosts");
     bool restricts_submission = is_true(take(queue, "acl_host_enable"));
     if (hosts && restricts_submission)
         lose(writer, hosts, "a class is open to every host that may submit");
@@ -307,9 +309,9 @@ static bool has_queue(const struct torque *torque, const char *name)
 }
 
 /* A route with nowhere to lead must not become a class that runs jobs. */
-static void write_route(struct writer *writer, const struct object *queue)
+static void write_route(struct writer *writer, const struct torque_object *queue)
 {
-    struct attribute *route = attribute_of(queue, "route_destinations");
+    struct torque_attribute *route = attribute_of(queue, "route_destinations");
     g_auto(GStrv) destinations = g_strsplit(route ? route->value : "", ",", -1);
     unsigned count = 0;
     for (char **name = destinations; route && *name; name++) {
@@ -323,12 +325,12 @@ static void write_route(struct writer *writer, const struct object *queue)
         g_string_append(writer->text, " DISABLED=TRUE");
 }
 
-static void write_queue(struct writer *writer, const struct object *queue)
+static void write_queue(struct writer *writer, const struct torque_object *queue)
 {
     writer->subject = arena_printf(writer->arena, "queue %s", queue->name);
     g_string_append_printf(writer->text, "CLASSCFG[%s]", queue->name);
     size_t bare = writer->text->len;
-    const struct attribute *type = take(queue, "queue_type");
+    const struct torque_attribute *type = take(queue, "queue_type");
     bool routes = type && g_ascii_tolower(*type->value) == 'r';
     if (routes)
         write_route(writer, queue);
@@ -363,7 +365,7 @@ static void write_queues(struct writer *writer)
 /* Root needs no line: it is ADMIN1 on every replica. */
 static void write_admins(struct writer *writer, const char *torque_name, const char *waka)
 {
-    struct attribute *list = attribute_of(&writer->torque->server, torque_name);
+    struct torque_attribute *list = attribute_of(&writer->torque->server, torque_name);
     const char *users = list ? as_names(writer->arena, list->value) : NULL;
     if (!users)
         return;
@@ -375,10 +377,10 @@ static void write_admins(struct writer *writer, const char *torque_name, const c
 
 static void write_server(struct writer *writer)
 {
-    const struct object *server = &writer->torque->server;
+    const struct torque_object *server = &writer->torque->server;
     writer->subject = "server";
     g_string_append(writer->text, "\n# The server");
-    struct attribute *usual = attribute_of(server, "default_queue");
+    struct torque_attribute *usual = attribute_of(server, "default_queue");
     if (usual && has_queue(writer->torque, usual->value))
         put(writer, usual, "\nDEFAULTCLASS ", as_names);
     else if (usual)
@@ -387,7 +389,7 @@ static void write_server(struct writer *writer)
     write_admins(writer, "operators", "ADMIN2");
     if (take(server, "acl_roots"))
         g_string_append(writer->text, "\nALLOWROOTJOBS TRUE");
-    const struct attribute *domain = attribute_of(server, "mail_domain");
+    const struct torque_attribute *domain = attribute_of(server, "mail_domain");
     if (domain && g_str_equal(domain->value, "never"))
         take(server, "mail_domain"), take(server, "sendmail_path");
     else if (!attribute_of(server, "sendmail_path"))
@@ -402,7 +404,7 @@ static void write_nodes(struct writer *writer)
 {
     g_string_append(writer->text, "\n# Nodes. Each appears once its agent connects.\n");
     for (size_t i = 0; i < writer->torque->nodes.n_items; i++) {
-        const struct object *node = writer->torque->nodes.items[i];
+        const struct torque_object *node = writer->torque->nodes.items[i];
         writer->subject = arena_printf(writer->arena, "node %s", node->name);
         g_string_append_printf(writer->text, "NODECFG[%s]%s", node->name,
                                attribute_of(node, "np") ? "" : " PROCS=1");

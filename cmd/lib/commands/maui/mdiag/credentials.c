@@ -27,7 +27,7 @@ static int compare_names(const void *left, const void *right, void *unused)
     return g_strcmp0(left, right);
 }
 
-struct tally {
+struct credential_counts {
     const struct config *config;
     GTree *uses;
     enum credential_kind kind;
@@ -35,7 +35,7 @@ struct tally {
 
 static bool count_job(struct cli *cli, const Waka__Job *job, void *data, GError **error)
 {
-    const struct tally *tally = data;
+    const struct credential_counts *tally = data;
     const Waka__JobSpec *spec = job->spec;
     const char *names[CREDENTIAL_KINDS] = {spec->user, counted_group(tally->config, spec),
                                            spec->account, spec->queue, spec->qos};
@@ -97,7 +97,8 @@ static bool diagnose(struct cli *cli, enum credential_kind kind, const char *wan
     if (!version)
         return false;
     g_autoptr(Config) config = config_of_version(version);
-    if (!cli_visit_jobs(cli, &filter, count_job, &(struct tally){config, uses, kind}, error))
+    if (!cli_visit_jobs(cli, &filter, count_job, &(struct credential_counts){config, uses, kind},
+                        error))
         return false;
     GHashTableIter each;
     g_hash_table_iter_init(&each, config->credentials[kind]);

@@ -9,7 +9,7 @@ enum {
     RETRY_MS = 200,
 };
 
-struct listing {
+struct event_listing {
     bool follows;
     /* The last event that is not to be shown. */
     guint64 after_index, after_place;
@@ -25,7 +25,7 @@ static json_t *event_json(const char *position, const Waka__PastEvent *past)
                      *event->host ? event->host : NULL, "text", event->text);
 }
 
-static void print_event(struct cli *cli, struct listing *listing, const Waka__PastEvent *past)
+static void print_event(struct cli *cli, struct event_listing *listing, const Waka__PastEvent *past)
 {
     const Waka__Event *event = past->event;
     const char *position = arena_printf(cli->arena, "%" PRIu64 ".%u", past->index, past->place);
@@ -47,7 +47,7 @@ static void print_event(struct cli *cli, struct listing *listing, const Waka__Pa
 
 static void print_page(struct cli *cli, const Waka__HistoryPage *page, void *data)
 {
-    struct listing *listing = data;
+    struct event_listing *listing = data;
     for (size_t i = 0; i < page->n_events; i++) {
         const Waka__PastEvent *past = page->events[i];
         if (past->index != listing->after_index || past->place > listing->after_place)
@@ -57,7 +57,7 @@ static void print_page(struct cli *cli, const Waka__HistoryPage *page, void *dat
 }
 
 static bool list(struct cli *cli, const Waka__HistoryRequest *request, Waka__HistoryQuery *query,
-                 struct listing *listing, GError **error)
+                 struct event_listing *listing, GError **error)
 {
     if (!query_pages(cli, request, query, print_page, listing, error))
         return false;
@@ -74,7 +74,7 @@ static bool is_outage(const GError *error)
 
 /* Ends only when the output does, or with a refusal. */
 static bool follow(struct cli *cli, const Waka__HistoryRequest *request, Waka__HistoryQuery *query,
-                   struct listing *listing, GError **error)
+                   struct event_listing *listing, GError **error)
 {
     query->through_index = 0;
     query->wait = query->unbroken = true;
@@ -96,7 +96,7 @@ static bool follow(struct cli *cli, const Waka__HistoryRequest *request, Waka__H
     return fail(error, FAILED, "cannot write the output");
 }
 
-static bool parse_position(const char *text, struct listing *listing, GError **error)
+static bool parse_position(const char *text, struct event_listing *listing, GError **error)
 {
     g_auto(GStrv) parts = g_strsplit(text, ".", 2);
     return (g_strv_length(parts) == 2 &&
@@ -108,7 +108,7 @@ static bool parse_position(const char *text, struct listing *listing, GError **e
 bool run_events(struct cli *cli, const struct arguments *arguments, GError **error)
 {
     const char *after = option_value(arguments, "after");
-    struct listing listing = {.follows = option_given(arguments, "follow")};
+    struct event_listing listing = {.follows = option_given(arguments, "follow")};
     if (listing.follows && (option_given(arguments, "until") || !cli->sleep))
         return fail_usage(error, "--follow has no end, so it needs a live cluster and no --until");
     Waka__HistoryQuery query = WAKA__HISTORY_QUERY__INIT;
@@ -136,5 +136,5 @@ bool run_audit(struct cli *cli, const struct arguments *arguments, GError **erro
     Waka__HistoryRequest request = WAKA__HISTORY_REQUEST__INIT;
     oneof_set(&request, audit, &query);
     return query_prepare(cli, arguments, 0, &query, error) &&
-           list(cli, &request, &query, &(struct listing){0}, error);
+           list(cli, &request, &query, &(struct event_listing){0}, error);
 }

@@ -10,19 +10,19 @@ enum {
 
 static const char *const credentials[CREDENTIAL_COUNT] = {"user", "group", "account"};
 
-struct line {
+struct usage_line {
     const char *names[CREDENTIAL_COUNT]; /* NULL for one that the report is not by. */
     uint64_t runs, proc_s, gpu_s, cpu_ms;
 };
 
-struct report {
+struct usage_report {
     bool by[CREDENTIAL_COUNT];
     struct arena *arena;
     GHashTable *line_of_names;
     GPtrArray *lines;
 };
 
-static bool choose_credentials(struct report *report, const char *list, GError **error)
+static bool choose_credentials(struct usage_report *report, const char *list, GError **error)
 {
     g_auto(GStrv) words = g_strsplit(*list ? list : " ", ",", -1);
     for (char **word = words; *word; word++) {
@@ -36,16 +36,16 @@ static bool choose_credentials(struct report *report, const char *list, GError *
     return true;
 }
 
-static struct line *line_for(struct report *report, const Waka__UsageTotal *total)
+static struct usage_line *line_for(struct usage_report *report, const Waka__UsageTotal *total)
 {
     const char *names[CREDENTIAL_COUNT + 1] = {total->user, total->group, total->account};
     for (size_t i = 0; i < CREDENTIAL_COUNT; i++)
         names[i] = report->by[i] ? names[i] : "";
     g_autofree char *key = g_strjoinv("\n", (char **)names);
-    struct line *line = g_hash_table_lookup(report->line_of_names, key);
+    struct usage_line *line = g_hash_table_lookup(report->line_of_names, key);
     if (line)
         return line;
-    line = arena_array(report->arena, struct line, 1);
+    line = arena_array(report->arena, struct usage_line, 1);
     for (size_t i = 0; i < CREDENTIAL_COUNT; i++)
         line->names[i] = report->by[i] ? arena_printf(report->arena, "%s", names[i]) : NULL;
     g_hash_table_insert(report->line_of_names, g_steal_pointer(&key), line);
@@ -57,7 +57,7 @@ static void add_page(struct cli *cli, const Waka__HistoryPage *page, void *repor
 {
     for (size_t i = 0; i < page->n_totals; i++) {
         const Waka__UsageTotal *total = page->totals[i];
-        struct line *line = line_for(report, total);
+        struct usage_line *line = line_for(report, total);
         line->runs += total->runs;
         line->proc_s += total->proc_s;
         line->gpu_s += total->gpu_s;
@@ -67,12 +67,12 @@ static void add_page(struct cli *cli, const Waka__HistoryPage *page, void *repor
 
 static int largest_first(const void *left, const void *right)
 {
-    uint64_t left_s = (*(struct line *const *)left)->proc_s;
-    uint64_t right_s = (*(struct line *const *)right)->proc_s;
+    uint64_t left_s = (*(struct usage_line *const *)left)->proc_s;
+    uint64_t right_s = (*(struct usage_line *const *)right)->proc_s;
     return (left_s < right_s) - (left_s > right_s);
 }
 
-static json_t *line_json(const struct line *line)
+static json_t *line_json(const struct usage_line *line)
 {
     json_t *object = json_object();
     for (size_t i = 0; i < CREDENTIAL_COUNT; i++)
@@ -86,7 +86,7 @@ static json_t *line_json(const struct line *line)
     return object;
 }
 
-static void print_json(struct cli *cli, const struct report *report)
+static void print_json(struct cli *cli, const struct usage_report *report)
 {
     json_t *list = json_array();
     for (unsigned i = 0; i < report->lines->len; i++)
@@ -94,14 +94,14 @@ static void print_json(struct cli *cli, const struct report *report)
     cli_print_json(cli, list);
 }
 
-static void print_table(struct cli *cli, const struct report *report)
+static void print_table(struct cli *cli, const struct usage_report *report)
 {
     struct table *table =
         table_new(cli, arena_printf(cli->arena, "%s%s%s>RUNS >PROC-HOURS >CPU-HOURS >GPU-HOURS",
                                     report->by[0] ? "USER " : "", report->by[1] ? "GROUP " : "",
                                     report->by[2] ? "ACCOUNT " : ""));
     for (unsigned i = 0; i < report->lines->len; i++) {
-        const struct line *line = report->lines->pdata[i];
+        const struct usage_line *line = report->lines->pdata[i];
         for (size_t j = 0; j < CREDENTIAL_COUNT; j++)
             if (line->names[j])
                 table_cell(table, "%s", *line->names[j] ? line->names[j] : "-");
@@ -117,7 +117,7 @@ bool run_usage(struct cli *cli, const struct arguments *arguments, GError **erro
 {
     g_autoptr(GHashTable) index = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GPtrArray) lines = g_ptr_array_new();
-    struct report report = {.arena = cli->arena, .line_of_names = index, .lines = lines};
+    struct usage_report report = {.arena = cli->arena, .line_of_names = index, .lines = lines};
     Waka__HistoryQuery query = WAKA__HISTORY_QUERY__INIT;
     Waka__HistoryRequest request = WAKA__HISTORY_REQUEST__INIT;
     oneof_set(&request, usage, &query);

@@ -30,7 +30,7 @@ const Waka__JobSpec *alter_job(struct cli *cli, uint64_t id, const struct argume
     return cli_ask(cli, job, &request, error) ? alter.spec : NULL;
 }
 
-static bool alter_one(struct cli *cli, struct choice choice, const struct arguments *arguments,
+static bool alter_one(struct cli *cli, struct job_choice choice, const struct arguments *arguments,
                       GError **error)
 {
     cli_scoped(for_job, cli);
@@ -54,8 +54,8 @@ static bool check_member_count(struct cli *cli, const Waka__Job *array, const Wa
                 most, job_label(array->id).text);
 }
 
-static bool alter_chosen(struct cli *cli, struct choice choice, const struct arguments *arguments,
-                         GError **error)
+static bool alter_chosen(struct cli *cli, struct job_choice choice,
+                         const struct arguments *arguments, GError **error)
 {
     if (!choice.indices)
         return alter_one(cli, choice, arguments, error);
@@ -69,7 +69,7 @@ static bool alter_chosen(struct cli *cli, struct choice choice, const struct arg
     if (!check_member_count(cli, job, places, error))
         return false;
     for_each_in_ranges (place, places) {
-        struct choice member = {job_member_id(choice.id, array_index_at(array, place))};
+        struct job_choice member = {job_member_id(choice.id, array_index_at(array, place))};
         if (alter_one(cli, member, arguments, error))
             continue;
         if (place > places->bounds[0])
@@ -112,7 +112,7 @@ bool run_alter(struct cli *cli, const struct arguments *arguments, GError **erro
     }
     const GArray *chosen = select_jobs(cli, &choosing, false, error);
     for (unsigned i = 0; chosen && i < chosen->len; i++)
-        if (!alter_chosen(cli, g_array_index(chosen, struct choice, i), &changes, error))
+        if (!alter_chosen(cli, g_array_index(chosen, struct job_choice, i), &changes, error))
             return false;
     return chosen;
 }

@@ -23,7 +23,7 @@ struct request_parts {
 };
 
 static const Waka__Request *request_for(struct cli *cli, struct job_control control,
-                                        struct choice choice)
+                                        struct job_choice choice)
 {
     struct request_parts *parts = arena_array(cli->arena, struct request_parts, 1);
     *parts = (struct request_parts){WAKA__REQUEST__INIT,      WAKA__JOB_REQUEST__INIT,
@@ -51,8 +51,8 @@ static const Waka__Request *request_for(struct cli *cli, struct job_control cont
 }
 
 /* All are sent before any is answered, so each answer is reported, even after a grave one. */
-static bool change_some(struct cli *cli, struct job_control control, const struct choice *choices,
-                        size_t count, GError **error)
+static bool change_some(struct cli *cli, struct job_control control,
+                        const struct job_choice *choices, size_t count, GError **error)
 {
     const Waka__Request **requests = arena_array(cli->arena, const Waka__Request *, count);
     const GError **refusals = arena_array(cli->arena, const GError *, count);
@@ -78,7 +78,7 @@ bool control_jobs(struct cli *cli, const struct arguments *arguments, struct job
         chosen = select_started_members(cli, chosen, error);
     for (unsigned first = 0; chosen && first < chosen->len; first += CHANGES_AT_ONCE) {
         cli_scoped(for_some, cli);
-        if (!change_some(for_some, control, &g_array_index(chosen, struct choice, first),
+        if (!change_some(for_some, control, &g_array_index(chosen, struct job_choice, first),
                          MIN(chosen->len - first, CHANGES_AT_ONCE), error))
             return false;
     }

@@ -115,7 +115,7 @@ static const char *colour_of(const Waka__JobStatus *status)
     return job_phase(status) == PHASE_RUNNING ? "green" : status->holds ? "yellow" : NULL;
 }
 
-struct listing {
+struct job_listing {
     bool with_members, with_completed;
     struct reasons reasons[2];
     struct table *table; /* NULL for JSON. */
@@ -141,7 +141,7 @@ static void add_row(struct cli *cli, struct table *table, const Waka__Job *job, 
 
 static bool print_job(struct cli *cli, const Waka__Job *job, void *data, GError **error)
 {
-    struct listing *listing = data;
+    struct job_listing *listing = data;
     if (job_has_ended(job->status) && !listing->with_completed)
         return true;
     const char *reason = reason_of(cli, listing->reasons, job);
@@ -158,13 +158,13 @@ static bool print_job(struct cli *cli, const Waka__Job *job, void *data, GError 
 
 static bool list_job(struct cli *cli, const Waka__Job *job, void *data, GError **error)
 {
-    const struct listing *listing = data;
+    const struct job_listing *listing = data;
     return listing->with_members ? listing_visit_members(cli, job, print_job, data, error)
                                  : print_job(cli, job, data, error);
 }
 
-static bool list_chosen(struct cli *cli, const struct arguments *arguments, struct listing *listing,
-                        GError **error)
+static bool list_chosen(struct cli *cli, const struct arguments *arguments,
+                        struct job_listing *listing, GError **error)
 {
     if (arguments->n_operands)
         return listing_visit_named(cli, arguments->operands, list_job, listing, error);
@@ -178,7 +178,7 @@ static bool list_chosen(struct cli *cli, const struct arguments *arguments, stru
 
 bool run_jobs(struct cli *cli, const struct arguments *arguments, GError **error)
 {
-    struct listing listing = {
+    struct job_listing listing = {
         .with_members = option_given(arguments, "members"),
         .with_completed = arguments->n_operands || option_given(arguments, "all"),
         .reasons = {{.unavailable = cli->stale}, {.unavailable = cli->stale}},

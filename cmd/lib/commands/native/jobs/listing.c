@@ -49,7 +49,7 @@ bool listing_visit_named(struct cli *cli, const char *const *texts, job_visitor 
 
 /* Members that are jobs come from the cluster. Those between them are made up from the array's
  * record, which is the older of the two: one that was put back to wait meanwhile is missed. */
-struct walk {
+struct member_walk {
     const Waka__Job *array;
     job_visitor *visit;
     void *data;
@@ -57,7 +57,7 @@ struct walk {
     uint32_t place; /* The next to be visited. */
 };
 
-static bool visit_unmade(struct cli *cli, const struct walk *walk, GError **error)
+static bool visit_unmade(struct cli *cli, const struct member_walk *walk, GError **error)
 {
     const Waka__Job *array = walk->array;
     uint32_t index = array_index_at(array->spec->array, walk->place);
@@ -74,7 +74,8 @@ static bool visit_unmade(struct cli *cli, const struct walk *walk, GError **erro
     return walk->visit(for_member, &member, walk->data, error);
 }
 
-static bool visit_unmade_before(struct cli *cli, struct walk *walk, uint32_t end, GError **error)
+static bool visit_unmade_before(struct cli *cli, struct member_walk *walk, uint32_t end,
+                                GError **error)
 {
     const Waka__Ranges *places = walk->array->spec->array->places;
     for (; walk->piece < ranges_pieces(places); walk->piece++) {
@@ -91,7 +92,7 @@ static bool visit_unmade_before(struct cli *cli, struct walk *walk, uint32_t end
 
 static bool visit_made(struct cli *cli, const Waka__Job *member, void *data, GError **error)
 {
-    struct walk *walk = data;
+    struct member_walk *walk = data;
     uint32_t place = job_index(member->id) / walk->array->spec->array->step;
     if (!visit_unmade_before(cli, walk, place, error))
         return false;
@@ -111,7 +112,7 @@ bool listing_visit_members(struct cli *cli, const Waka__Job *job, job_visitor *v
 {
     if (!job->spec->array)
         return visit(cli, job, data, error);
-    struct walk walk = {job, visit, data};
+    struct member_walk walk = {job, visit, data};
     Waka__ListJobs filter = WAKA__LIST_JOBS__INIT;
     filter.with_completed = true;
     filter.members_of = job->id;

@@ -68,7 +68,8 @@ const Waka__Job *select_fetch_job(struct cli *cli, uint64_t id, GError **error)
 }
 
 /* A job id, or `7[1-4,9]`. */
-static bool parse_choice(struct cli *cli, const char *text, struct choice *choice, GError **error)
+static bool parse_choice(struct cli *cli, const char *text, struct job_choice *choice,
+                         GError **error)
 {
     const char *open = strchr(text, '['), *close = open ? strchr(open, ']') : NULL;
     if (!close || strspn(open + 1, "0123456789") == (size_t)(close - open - 1))
@@ -89,7 +90,7 @@ static bool choose_matching(struct cli *cli, const char *expression, GArray *cho
     const GArray *ids = unfinished_ids(cli, false, error);
     unsigned before = chosen->len;
     for (unsigned i = 0; ids && i < ids->len; i++) {
-        struct choice choice = {g_array_index(ids, uint64_t, i), .is_implied = true};
+        struct job_choice choice = {g_array_index(ids, uint64_t, i), .is_implied = true};
         if (g_regex_match(regex, job_label(choice.id).text, 0, NULL))
             g_array_append_val(chosen, choice);
     }
@@ -103,7 +104,7 @@ static bool choose_own(struct cli *cli, GArray *chosen, GError **error)
     size_t count;
     const uint64_t *ids = select_own_ids(cli, &count, error);
     while (ids && count--)
-        g_array_append_val(chosen, ((struct choice){ids[count], .is_implied = true}));
+        g_array_append_val(chosen, ((struct job_choice){ids[count], .is_implied = true}));
     return ids;
 }
 
@@ -112,7 +113,7 @@ static bool choose(struct cli *cli, const char *operand, const Waka__Ranges *ind
 {
     if (!indices && g_ascii_strcasecmp(operand, "all") == 0)
         return choose_own(cli, chosen, error);
-    struct choice choice = {.indices = (Waka__Ranges *)indices};
+    struct job_choice choice = {.indices = (Waka__Ranges *)indices};
     if (by_expression && strpbrk(operand, "*+?|^$("))
         return choose_matching(cli, operand, chosen, error);
     if (!parse_choice(cli, operand, &choice, by_expression ? NULL : error))
@@ -123,7 +124,7 @@ static bool choose(struct cli *cli, const char *operand, const Waka__Ranges *ind
 
 static GArray *new_choices(struct cli *cli)
 {
-    return arena_keep(cli->arena, g_array_new(FALSE, FALSE, sizeof(struct choice)),
+    return arena_keep(cli->arena, g_array_new(FALSE, FALSE, sizeof(struct job_choice)),
                       (GDestroyNotify)g_array_unref);
 }
 
@@ -158,7 +159,7 @@ static bool add_if_started(struct cli *cli, const Waka__Job *job, void *data, GE
     struct member_search *search = data;
     if (job_is_member(job->id) && !job_is_waiting(job->status) &&
         (!search->indices || ranges_have(search->indices, job_index(job->id))))
-        g_array_append_val(search->found, ((struct choice){job->id, .is_implied = true}));
+        g_array_append_val(search->found, ((struct job_choice){job->id, .is_implied = true}));
     return true;
 }
 
@@ -167,7 +168,7 @@ GArray *select_started_members(struct cli *cli, const GArray *choices, GError **
 {
     GArray *found = new_choices(cli);
     for (unsigned i = 0; i < choices->len; i++) {
-        struct choice choice = g_array_index(choices, struct choice, i);
+        struct job_choice choice = g_array_index(choices, struct job_choice, i);
         Waka__ListJobs filter = WAKA__LIST_JOBS__INIT;
         filter.members_of = choice.id;
         unsigned before = found->len;
@@ -186,7 +187,7 @@ GArray *select_started_members(struct cli *cli, const GArray *choices, GError **
     return found;
 }
 
-bool select_carry_on_after(struct cli *cli, struct choice choice, const GError *cause,
+bool select_carry_on_after(struct cli *cli, struct job_choice choice, const GError *cause,
                            GError **error)
 {
     Waka__Status status = error_status(cause);

@@ -13,17 +13,17 @@ const Waka__Job *select_fetch_job(struct cli *cli, uint64_t id, GError **error);
 /* Lists an array as one job. */
 Waka__ListJobs select_whole_jobs_filter(void);
 
-struct choice {
+struct job_choice {
     uint64_t id;
     Waka__Ranges *indices; /* NULL: the whole job. */
     bool is_implied;       /* Not named, so no fault of the user's if it has just ended. */
 };
 
-/* Of struct choice: what the operands and -t choose. */
+/* Of struct job_choice: what the operands and -t choose. */
 GArray *select_jobs(struct cli *cli, const struct arguments *arguments, bool by_expression,
                     GError **error);
 /* The same choices, with each array or range replaced by its members that have started. */
 GArray *select_started_members(struct cli *cli, const GArray *choices, GError **error);
 /* A refusal that is about one job is reported, and the others are still tried. */
-bool select_carry_on_after(struct cli *cli, struct choice choice, const GError *cause,
+bool select_carry_on_after(struct cli *cli, struct job_choice choice, const GError *cause,
                            GError **error);

@@ -8,17 +8,17 @@
 #define EDIT(edit) WAKA__MODIFY_RESERVATION__EDIT__EDIT_##edit
 
 /* `key=value`, `key+=value` or `key-=value`. */
-struct change {
+struct window_change {
     const char *key; /* In lower case. */
     Waka__ModifyReservation__Edit edit;
     const char *value;
 };
 
-static struct change change_of(struct cli *cli, const char *text)
+static struct window_change change_of(struct cli *cli, const char *text)
 {
     size_t length = strcspn(text, "+-=<>!");
-    struct change change = {kept(cli, g_ascii_strdown(text, (gssize)length)), EDIT(SET),
-                            text + length};
+    struct window_change change = {kept(cli, g_ascii_strdown(text, (gssize)length)), EDIT(SET),
+                                   text + length};
     if (g_str_has_prefix(change.value, "+=") || g_str_has_prefix(change.value, "-="))
         change.edit = *change.value++ == '+' ? EDIT(ADD) : EDIT(REMOVE);
     change.value += strspn(change.value, "=");
@@ -30,7 +30,7 @@ static bool is_one_of(const char *key, const char *first, const char *second)
     return g_str_equal(key, first) || g_str_equal(key, second);
 }
 
-static bool read_shift(struct change change, int64_t *shift_s, GError **error)
+static bool read_shift(struct window_change change, int64_t *shift_s, GError **error)
 {
     if (!read_length(change.value, shift_s, error))
         return false;
@@ -38,7 +38,7 @@ static bool read_shift(struct change change, int64_t *shift_s, GError **error)
     return true;
 }
 
-static bool read_time_change(struct cli *cli, struct change change,
+static bool read_time_change(struct cli *cli, struct window_change change,
                              Waka__ModifyReservation *request, GError **error)
 {
     bool of_start = is_one_of(change.key, "start", "starttime");
@@ -64,7 +64,7 @@ static bool read_acl_change(struct cli *cli, Waka__ModifyReservation__Edit edit,
 static bool read_acl_entries(struct cli *cli, const char *text, Waka__ModifyReservation *request,
                              GError **error)
 {
-    struct change change = change_of(cli, text);
+    struct window_change change = change_of(cli, text);
     g_autoptr(GString) entries = g_string_new(text);
     if (change.edit != EDIT(SET))
         g_string_replace(entries, change.edit == EDIT(ADD) ? "+=" : "-=", "==", 0);
@@ -76,7 +76,7 @@ static bool read_change(struct cli *cli, const char *text, Waka__ModifyReservati
 {
     static const char *const times[] = {"start", "starttime", "end", "endtime", "duration", NULL};
     static const char *const types[] = {"user", "group", "acct", "account", "class", "qos", NULL};
-    struct change change = change_of(cli, text);
+    struct window_change change = change_of(cli, text);
     if (g_strv_contains(times, change.key))
         return read_time_change(cli, change, request, error);
     if (g_strv_contains(types, change.key))

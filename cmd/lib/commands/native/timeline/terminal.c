@@ -15,7 +15,7 @@ enum {
     FITTED_S_MAX = 7 * DAY_S,
 };
 
-struct line {
+struct chart_line {
     const struct row *first, *last;
     double capacity;
     double taken[CELLS_MAX][BAR_KINDS]; /* Averaged over the cell's time. */
@@ -26,7 +26,7 @@ struct line {
 struct drawing {
     struct cli *cli;
     const struct chart *chart;
-    struct line *lines;
+    struct chart_line *lines;
     unsigned line_count;
     unsigned *line_of_row;
     int label_width;
@@ -34,7 +34,7 @@ struct drawing {
     int64_t start_s, cell_s;
 };
 
-static const char *label_of(const struct drawing *drawing, const struct line *line)
+static const char *label_of(const struct drawing *drawing, const struct chart_line *line)
 {
     struct arena *arena = drawing->cli->arena;
     if (line->first->is_pool)
@@ -53,17 +53,18 @@ static void lay_out_lines(struct drawing *drawing, unsigned node_lines_max)
     while (pools < rows->len && g_array_index(rows, struct row, pools).is_pool)
         pools++;
     unsigned nodes_per_line = (rows->len - pools + node_lines_max - 1) / node_lines_max;
-    drawing->lines = arena_array(arena, struct line, MIN(pools + node_lines_max, rows->len));
+    drawing->lines = arena_array(arena, struct chart_line, MIN(pools + node_lines_max, rows->len));
     drawing->line_of_row = arena_array(arena, unsigned, rows->len);
     for (unsigned i = 0; i < rows->len; i++) {
         drawing->line_of_row[i] = i < pools ? i : pools + (i - pools) / nodes_per_line;
         drawing->line_count = drawing->line_of_row[i] + 1;
-        struct line *line = &drawing->lines[drawing->line_of_row[i]];
+        struct chart_line *line = &drawing->lines[drawing->line_of_row[i]];
         line->last = &g_array_index(rows, struct row, i);
         line->first = line->first ?: line->last;
         line->capacity += line->last->capacity;
     }
-    for (struct line *line = drawing->lines; line < drawing->lines + drawing->line_count; line++) {
+    for (struct chart_line *line = drawing->lines; line < drawing->lines + drawing->line_count;
+         line++) {
         int width = (int)strlen(label_of(drawing, line));
         drawing->label_width = CLAMP(width, drawing->label_width, LABEL_WIDTH_MAX);
         line->ids = g_string_new(NULL);
@@ -96,7 +97,7 @@ static void lay_out_cells(struct drawing *drawing, int64_t duration_s)
 }
 
 /* Many nodes have too many running jobs to name. */
-static void name_on_line(struct line *line, const struct bar *bar)
+static void name_on_line(struct chart_line *line, const struct bar *bar)
 {
     if (line->first != line->last && bar->kind == BAR_RUNNING)
         return;
@@ -109,7 +110,7 @@ static void name_on_line(struct line *line, const struct bar *bar)
     g_string_append_printf(line->ids, " %s", fits ? bar->id : "...");
 }
 
-static void take_from_line(struct drawing *drawing, struct line *line, const struct bar *bar,
+static void take_from_line(struct drawing *drawing, struct chart_line *line, const struct bar *bar,
                            double amount)
 {
     for (unsigned cell = 0; cell < drawing->cells; cell++) {
@@ -168,7 +169,7 @@ static void print_axis(const struct drawing *drawing)
     cli_print(cli, "\n");
 }
 
-static void print_line(const struct drawing *drawing, struct line *line)
+static void print_line(const struct drawing *drawing, struct chart_line *line)
 {
     char glyphs[CELLS_MAX + 1] = "";
     for (unsigned cell = 0; cell < drawing->cells; cell++)
