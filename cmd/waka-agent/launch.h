@@ -1,5 +1,5 @@
-/* From an order to what its supervisor is told: the names of the output files, the PBS_*
- * variables and the node file. */
+/* From a RunOrder, which is one entry of the node's RunList, to what its supervisor is told: the
+ * names of the output files, the PBS_* variables and the node file. */
 #pragma once
 
 #include "cmd/lib/daemon/settings.h"
@@ -21,8 +21,8 @@ bool launch_is_sister(const Waka__RunOrder *order, const char *node_name);
 /* What the run has on that node. Never NULL. */
 const Waka__Resources *launch_share(const Waka__RunOrder *order, const char *node_name);
 
-/* The fields of supervisor/contract.h. `file_stem` is the absolute path of the run's files in the
- * spool, without a suffix. */
+/* The fields of cmd/waka-supervisor/protocol.h. `file_stem` is the absolute path of the run's files
+ * in the spool, without a suffix. */
 GByteArray *launch_describe(const Waka__RunOrder *order,
                             const struct launch_context *launch_context, const char *file_stem);
 

@@ -24,18 +24,18 @@ struct mailer {
     _Atomic int64_t give_up_us; /* Once the replica is stopping. */
     bool is_dropping;
     _Atomic unsigned terms_ended;
-    uint64_t last_taken; /* The number of a letter in the outbox. */
+    uint64_t last_taken; /* The number of a letter in the mail queue. */
 
     GMutex lock;         /* For the rest. */
     char *program;       /* NULL: the site wants no mail, so what waits is dropped. */
     GHashTable *of_user; /* A GQueue of deliveries for each user who has any. */
     GQueue turns;        /* The same queues; the first goes next. */
-    GHashTable *tried;   /* Numbers, while their letters are in the outbox. */
+    GHashTable *tried;   /* Numbers, while their letters are in the mail queue. */
 };
 
 struct delivery {
     const Waka__Letter *letter;
-    uint64_t number;      /* 0 if it is not in the outbox. */
+    uint64_t number;      /* 0 if it is not in the mail queue. */
     unsigned terms_ended; /* When it was taken. */
 };
 
@@ -149,8 +149,8 @@ static void follow_program(struct mailer *mailer, const char *program)
 static bool has_room(struct mailer *mailer, const char *user)
 {
     const GQueue *deliveries = g_hash_table_lookup(mailer->of_user, user);
-    bool full = !outbox_has_room(deliveries ? deliveries->length : 0,
-                                 g_thread_pool_unprocessed(mailer->thread));
+    bool full = !mail_queue_has_room(deliveries ? deliveries->length : 0,
+                                     g_thread_pool_unprocessed(mailer->thread));
     if (full && !mailer->is_dropping)
         g_warning("too many messages of %s are waiting for the mail program; dropping more", user);
     mailer->is_dropping = full;
@@ -171,7 +171,7 @@ static void take(struct mailer *mailer, const Waka__Letter *letter, uint64_t num
     g_thread_pool_push(mailer->thread, mailer, NULL);
 }
 
-/* Forgets those that have left the outbox. */
+/* Forgets those that have left the mail queue. */
 static GArray *list_tried(struct mailer *mailer, const struct model *model)
 {
     GArray *numbers = g_array_new(FALSE, FALSE, sizeof(uint64_t));
@@ -191,7 +191,7 @@ GArray *mailer_work(struct mailer *mailer, const struct model *model)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mailer->lock);
     follow_program(mailer, model->config->mail_program);
-    for (const Waka__Letter *letter; (letter = outbox_next(model, &mailer->last_taken));)
+    for (const Waka__Letter *letter; (letter = mail_queue_next(model, &mailer->last_taken));)
         if (!g_hash_table_contains(mailer->tried, GSIZE_TO_POINTER(mailer->last_taken)))
             take(mailer, message_ref(letter), mailer->last_taken);
     return g_hash_table_size(mailer->tried) ? list_tried(mailer, model) : NULL;
@@ -206,7 +206,7 @@ void mailer_end_term(struct mailer *mailer)
 void mailer_hear(struct mailer *mailer, const struct model *model, GTimeZone *zone,
                  const Waka__Event *event)
 {
-    if (!model->config->mail_program || outbox_exists(model))
+    if (!model->config->mail_program || mail_queue_exists(model))
         return;
     g_autoptr(Arena) arena = arena_new();
     const Waka__Letter *letter = letter_about(arena, model, zone, event);

@@ -13,8 +13,9 @@ struct mailer *mailer_new(void);
 /* Gives what is left a moment to go. */
 void mailer_free(struct mailer *mailer);
 
-/* On the leader, as often as it likes: takes the new letters from the outbox. Returns the numbers
- * (uint64_t) of those in it that have been tried, in an array to free; or NULL if there are none.
+/* On the leader, as often as it likes: takes the new letters from the mail queue. Returns the
+ * numbers (uint64_t) of those in it that have been tried, in an array to free; or NULL if there are
+ * none.
  */
 GArray *mailer_work(struct mailer *mailer, const struct model *model);
 

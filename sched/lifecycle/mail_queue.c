@@ -12,13 +12,13 @@ enum {
     DROPS_PER_ENTRY_MAX = 10000,
 };
 
-bool outbox_has_room(unsigned users_letters, unsigned all_letters)
+bool mail_queue_has_room(unsigned users_letters, unsigned all_letters)
 {
     return users_letters <
            (all_letters < LETTERS_MANY ? LETTERS_PER_USER_MAX : LETTERS_PER_USER_AMONG_MANY_MAX);
 }
 
-const Waka__Letter *outbox_next(const struct model *model, uint64_t *number)
+const Waka__Letter *mail_queue_next(const struct model *model, uint64_t *number)
 {
     struct key key = KEY(LETTER, *number, "");
     const Waka__Letter *letter = model_next(model, &key);
@@ -34,10 +34,10 @@ static void put_letter(struct draft *draft, const Waka__Letter *letter)
     draft_put(draft, KEY(CLUSTER, 0, ""), &cluster);
 }
 
-void outbox_fill(struct draft *draft)
+void mail_queue_fill(struct draft *draft)
 {
     const struct model *model = draft->model;
-    if (!model->config->mail_program || !outbox_exists(model))
+    if (!model->config->mail_program || !mail_queue_exists(model))
         return;
     unsigned dropped = 0;
     const Waka__Event *event;
@@ -45,7 +45,7 @@ void outbox_fill(struct draft *draft)
         g_autoptr(Arena) arena = arena_new();
         const Waka__Letter *letter = letter_about(arena, model, draft->moment.zone, event);
         if (letter &&
-            outbox_has_room(model_holdings(model, letter->user).letters, model->letter_rows))
+            mail_queue_has_room(model_holdings(model, letter->user).letters, model->letter_rows))
             put_letter(draft, letter);
         else if (letter)
             dropped++;
@@ -60,7 +60,7 @@ static struct key key_at(const GArray *numbers, unsigned place)
     return KEY(LETTER, g_array_index(numbers, uint64_t, place), "");
 }
 
-bool outbox_has_any(const struct model *model, const GArray *numbers)
+bool mail_queue_has_any(const struct model *model, const GArray *numbers)
 {
     for (unsigned i = 0; numbers && i < numbers->len; i++)
         if (model_record(model, key_at(numbers, i)))
@@ -68,7 +68,7 @@ bool outbox_has_any(const struct model *model, const GArray *numbers)
     return false;
 }
 
-void outbox_drop(struct draft *draft, const GArray *numbers)
+void mail_queue_drop(struct draft *draft, const GArray *numbers)
 {
     for (unsigned i = 0; numbers && i < MIN(numbers->len, DROPS_PER_ENTRY_MAX); i++)
         if (model_record(draft->model, key_at(numbers, i)))

@@ -14,7 +14,7 @@ struct user_totals {
     unsigned queued_members; /* Of arrays, and among those jobs. */
     unsigned conditions;
     unsigned conditions_by_name;
-    unsigned letters; /* That wait in the outbox. */
+    unsigned letters; /* That wait in the mail queue. */
     /* Of their descriptions, and of the blobs that this user brought and any job uses. A
      * description counts as it is stored, or as a quarter of its memory if that is more. */
     int64_t bytes;

@@ -227,7 +227,7 @@ static bool has_work(struct leader *leader, struct clock_reading now)
 {
     const struct model *model = leader->state->model;
     return fair_queue_has_requests(leader->waiting) || leader->plan || leader->unlisted_address ||
-           !model->cluster->incarnation || outbox_has_any(model, leader->tried_letters) ||
+           !model->cluster->incarnation || mail_queue_has_any(model, leader->tried_letters) ||
            liveness_has_silent(leader->liveness, silent_since_ms(leader, now)) ||
            lost_nodes_are_due(leader->lost_nodes, model, now.steady_ms, now.wall_s) ||
            is_clock_log_due(leader, now.wall_s, CLOCK_NOTE_INTERVAL_S) ||
@@ -331,7 +331,7 @@ GBytes *leader_next_entry(struct leader *leader, struct clock_reading now)
     state_found(draft, leader->first);
     update_clock_log(leader, draft);
     enrol_member(leader, draft);
-    outbox_drop(draft, leader->tried_letters);
+    mail_queue_drop(draft, leader->tried_letters);
     if (repairs && !leader->is_redating)
         future_times_repair(&leader->future_times, draft);
     lose_silent_nodes(leader, draft, now);

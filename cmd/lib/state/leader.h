@@ -59,7 +59,7 @@ void leader_take_plan(struct leader *leader, const Waka__Plan *plan);
 /* Has the next entry record that a founding member has run. Only the latest call counts. */
 void leader_enrol_member(struct leader *leader, uint64_t id, const char *address);
 
-/* Has these letters deleted from the outbox. Takes the array of uint64_t, which may be NULL. */
+/* Has these letters deleted from the mail queue. Takes the array of uint64_t, which may be NULL. */
 void leader_drop_letters(struct leader *leader, GArray *numbers);
 
 /* The entry to propose now, or NULL. Call it after every event, and at least once a second. */

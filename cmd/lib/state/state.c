@@ -207,7 +207,7 @@ const Waka__Reply *state_evaluate(struct draft *draft, const Waka__Caller *calle
 GBytes *state_seal(struct replica_state *state, struct draft *draft, uint64_t epoch)
 {
     jobs_settle(draft);
-    outbox_fill(draft);
+    mail_queue_fill(draft);
     reply_cache_reopen(draft);
     if (!state->keeps_replies)
         reply_cache_expire(draft, state->store);

@@ -10,7 +10,7 @@ bool recovery_needs_inventory(const struct model *model, const Waka__Node *recor
 bool recovery_awaits(const struct model *model, const Waka__Node *record);
 
 /* Makes the records agree with what the node holds. A run that is not adopted is left out of the
- * node's orders, so its agent kills it. */
+ * node's RunList, so its agent kills it. */
 void recovery_adopt(struct draft *draft, const char *node_name, const Waka__Inventory *inventory);
 
 /* Takes the results of runs that the node remembers and the records lack. Doing it twice is
