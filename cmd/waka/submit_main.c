@@ -1,5 +1,7 @@
 /* qsub is run in loops, and loading OpenSSL would take longer than a submission does. So it is a
- * program of its own, with only the job commands, and leaves a user with a token to `waka`. */
+ * program of its own, with only the job commands, and leaves a user with a token to `waka`.
+ * Linking GLib statically would save another eighth of its time, but would cut it off from the
+ * system's security updates. */
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>

@@ -3,7 +3,7 @@
  *  1. Sort the queue by priority (order.c).
  *  2. Keep the places of suspended jobs (resume.c).
  *  3. Decide the jobs that go before their turn: preemptors whose victims are leaving, owners
- * inside an OWNERPREEMPT reservation, and jobs that keep a booking under RESERVATIONPOLICY HIGHEST.
+ *     inside an OWNERPREEMPT reservation, and jobs that keep a booking (RESERVATIONPOLICY HIGHEST).
  *  4. Give every other job its turn, under soft limits (schedule_job.c).
  *  5. Backfill by a policy other than first fit, and then up to the hard limits (backfill.c).
  *  6. Resume the suspended jobs whose processors are still free.

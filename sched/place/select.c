@@ -4,8 +4,7 @@
  * Within each set of nodes that the strategy offers:
  *
  *  1. Chunks are placed one after another, the one with the fewest nodes to choose from first. Each
- *     takes all that it can of each node, in order. For a job of one chunk, that is the whole
- * answer.
+ *     takes all that it can of each node, in order. That settles a job of one chunk.
  *  2. A chunk that finds no room may have lost it to an earlier one, so it goes first in another
  * try. If a chunk does not fit even when it is first, the job does not fit.
  *  3. After ORDERS_TRIED_MAX tries, chunk_search.h looks through all arrangements.

@@ -17,7 +17,7 @@ static inline void scratch_remove(void *directory)
     g_free(directory);
 }
 
-/* A new directory, which is removed when the running test has been torn down. */
+/* A new directory, which is removed after the running test, but before its fixture's tear-down. */
 static inline const char *scratch_directory(void)
 {
     char *directory = g_dir_make_tmp("waka-XXXXXX", NULL);

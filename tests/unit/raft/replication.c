@@ -97,19 +97,21 @@ static void commit(char letter, size_t size)
     g_assert_cmpint(receipt.result, ==, REPLICATION_OK);
 }
 
-static void set_up(void *unused, const void *count)
-{
-    scratch = scratch_directory();
-    member_count = GPOINTER_TO_SIZE(count);
-    g_assert_cmpint(uv_loop_init(&loop), ==, 0);
-}
-
-static void tear_down(void *unused, const void *count)
+static void tear_down(void *unused)
 {
     for (unsigned i = 0; i < member_count; i++)
         stop(&members[i]);
     uv_run(&loop, UV_RUN_DEFAULT);
     g_assert_cmpint(uv_loop_close(&loop), ==, 0);
+}
+
+/* A fixture's own tear-down would come after the scratch directory's removal. */
+static void set_up(void *unused, const void *count)
+{
+    scratch = scratch_directory();
+    member_count = GPOINTER_TO_SIZE(count);
+    g_assert_cmpint(uv_loop_init(&loop), ==, 0);
+    g_test_queue_destroy(tear_down, NULL);
 }
 
 static void a_lone_member_leads_and_remembers(void *unused, const void *count)
@@ -181,7 +183,7 @@ static void a_late_member_catches_up_by_snapshot(void *unused, const void *count
 }
 
 #define ADD(test, count)                                                                           \
-    g_test_add_vtable("/replication/" #test, 0, GSIZE_TO_POINTER(count), set_up, test, tear_down)
+    g_test_add_vtable("/replication/" #test, 0, GSIZE_TO_POINTER(count), set_up, test, NULL)
 
 int main(int argc, char **argv)
 {
