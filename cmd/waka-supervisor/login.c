@@ -9,13 +9,17 @@
  * is itself the interpreter reads the script with `.`.
  *
  * Many profiles end by becoming another shell, as with `exec zsh`. That one would read its standard
- * input, find nothing, and succeed. So standard input has the command too. */
+ * input, find nothing, and succeed. So standard input has the command too. A shell that the profile
+ * only calls finds it there as well, and must leave it to the job's own process.
+ *
+ * A profile may also exit, even with 0. So there is a marker file, which the command removes. */
 #include "cmd/waka-supervisor/login.h"
 
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define PLAIN_SHELL "/bin/sh"
@@ -27,6 +31,18 @@
 #define CSH_LOGIN                                                                                  \
     "if (-r /etc/csh.login) source /etc/csh.login\n"                                               \
     "if (-r ~/.login) source ~/.login\n" RUN_COMMAND_FROM_ANY_SHELL
+
+static const char *marker_path(const char *temporary)
+{
+    static char path[PATH_MAX + NAME_MAX];
+    snprintf(path, sizeof path, "%s/.waka-login", temporary);
+    return path;
+}
+
+bool login_is_unfinished(const char *temporary)
+{
+    return *temporary && lstat(marker_path(temporary), &(struct stat){0}) == 0;
+}
 
 static bool is_among(const char *path, const char *const *names)
 {
@@ -69,12 +85,13 @@ static void put_settings(FILE *text, const struct login *login)
 {
     char input[PATH_MAX] = {0};
     bool is_known = readlink("/proc/self/fd/0", input, sizeof input - 1) > 0;
+    fprintf(text, "[ $$ = %d ] || exit; ", getpid());
     put_quoted(text, "unset " COMMAND_VARIABLE "; exec <", is_known ? input : "/dev/null");
     fprintf(text, "; umask %04o", (unsigned)login->umask);
     put_quoted(text, "; cd ", login->directory);
     put_quoted(text, " || exit; case :$PATH: in *:", login->path);
     put_quoted(text, ":*) ;; *) export PATH=", login->path);
-    fputs(":\"$PATH\" ;; esac", text);
+    put_quoted(text, ":\"$PATH\" ;; esac; /bin/rm -f ", marker_path(login->temporary));
 }
 
 static void put_start(FILE *text, char **words, size_t script_index, bool is_interpreter)
@@ -111,7 +128,8 @@ char **login_prepare(const struct login *login, char **words, size_t script_inde
     put_start(text, words, script_index,
               script_index == 1 && strcmp(basename(shell), basename(words[0])) == 0);
     bool is_ready = fclose(text) == 0 && setenv(COMMAND_VARIABLE, command, true) == 0 &&
-                    put_on_input(RUN_COMMAND_FROM_ANY_SHELL);
+                    put_on_input(RUN_COMMAND_FROM_ANY_SHELL) &&
+                    mknod(marker_path(login->temporary), S_IFREG, 0) == 0;
     free(command);
 
     static char *start[6];

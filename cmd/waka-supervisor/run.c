@@ -12,6 +12,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "cmd/waka-supervisor/login.h"
 #include "cmd/waka-supervisor/proctrack.h"
 #include "cmd/waka-supervisor/script.h"
 #include "cmd/waka-supervisor/task_socket.h"
@@ -46,7 +47,7 @@ struct run {
     int64_t limit_ms;
     int64_t soft_limit_ms; /* 0 if there is none, or it has been signalled. */
     int64_t kill_delay_ms;
-    bool notifies;
+    bool notifies, passed_soft_limit;
     pid_t script_pid;   /* Or that of the session, or of the child that prepares for either. */
     bool awaits_tasks;  /* Having no script is no reason to end. */
     int task_socket_fd; /* -1 until somebody asks for a task. */
@@ -284,6 +285,7 @@ static void warn_if_due(struct run *run)
     if (now_ms() < reaches_at_ms(run, run->soft_limit_ms))
         return;
     run->soft_limit_ms = 0;
+    run->passed_soft_limit = true;
     proctrack_signal(SIGUSR1);
 }
 
@@ -353,6 +355,7 @@ static void describe_end(const struct run *run, struct result *result)
 
     if (result->exit_status)
         return;
+    int status = exit_status_of(run->wait_status);
     if (run->ending == ENDING_WALLTIME && run->was_frozen)
         result_set(result, RUN_LOST,
                    "it ran out of walltime after it was frozen, while its node was cut off");
@@ -365,11 +368,18 @@ static void describe_end(const struct run *run, struct result *result)
     else if (run->ending == ENDING_MEMORY || cgroup_ran_out(run->context))
         result_set(result, RUN_OVER_MEMORY, "it used more than its %s MB of memory on a node",
                    field_text(run->spec, FIELD_MEMORY_MB));
+    else if (!result->stopped && status < RUN_SIGNALLED &&
+             login_is_unfinished(run->context->temporary))
+        result_set(result, RUN_NOT_STARTED,
+                   "its script never ran: the login profile ended the shell, with status %d",
+                   status);
+    else if (run->passed_soft_limit && status == RUN_SIGNALLED + SIGUSR1)
+        result_set(result, status, "it did not catch the SIGUSR1 at its soft walltime, s_rt");
     else
-        result->exit_status = exit_status_of(run->wait_status);
+        result->exit_status = status;
 }
 
-/* NULL for a script that ended by itself, or never began. */
+/* NULL for a script that ended by itself. */
 static const char *reason_for_end(const struct run *run, const struct result *result)
 {
     static const char *const stops[] = {
@@ -380,8 +390,7 @@ static const char *reason_for_end(const struct run *run, const struct result *re
     };
     if (role_of(run->spec) != RUNS_SCRIPT || !run->prepared)
         return NULL;
-    if (result->exit_status == RUN_OVER_WALLTIME || result->exit_status == RUN_OVER_MEMORY ||
-        result->exit_status == RUN_LOST)
+    if (*result->note)
         return result->note;
     return result->stopped && run->stop_reason <= STOP_RERUN ? stops[run->stop_reason] : NULL;
 }
@@ -447,8 +456,9 @@ void run_supervise(const struct run_context *context, struct result *result)
     if (run.script_pid == 0)
         script_become(context, result);
     supervise(&run, signal_fd);
+    bool child_gave_reason = result->exit_status;
     describe_end(&run, result);
-    const char *reason = reason_for_end(&run, result);
+    const char *reason = child_gave_reason ? NULL : reason_for_end(&run, result);
     if (reason)
         tell_owner(spec, reason);
 }

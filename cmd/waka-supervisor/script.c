@@ -257,8 +257,12 @@ static char **after_profile(const struct start *start, char **words, size_t scri
         .umask = find_umask(start, JOB_UMASK_VARIABLE "="),
         .directory = getenv("PWD"),
         .path = getenv("PATH"),
+        .temporary = start->run->temporary,
     };
-    return allocated(start, login_prepare(&login, words, script_index));
+    words = login_prepare(&login, words, script_index);
+    if (!words)
+        give_up(start, RUN_RETRY_START, "cannot prepare its login shell: %m");
+    return words;
 }
 
 static char **command_line(const struct start *start)
