@@ -142,6 +142,46 @@ bool job_fields_ask_for_more(const Waka__JobSpec *spec, const Waka__JobSpec *old
     return false;
 }
 
+/* The chunks say enough to run the job, and 0.1.0 took jobs that asked for signals and sent none.
+ */
+static struct job_fit fit_format_1(Waka__JobSpec *spec)
+{
+    struct job_fit fit = {.format = 2};
+    bool had_tasks = false;
+    for (size_t i = 0; i < spec->n_chunks; i++) {
+        had_tasks |= spec->chunks[i]->tasks;
+        spec->chunks[i]->tasks = 0;
+        if (spec->chunks[i]->layout == WAKA__CHUNK__LAYOUT__LAYOUT_APART)
+            fit.refused = "keeping a job's tasks on different nodes";
+    }
+    if (had_tasks)
+        fit.warnings[fit.n_warnings++] =
+            "PBS_NODEFILE has a line for each processor until the upgrade is finalized";
+    if (spec->notify || spec->soft_walltime_s)
+        fit.warnings[fit.n_warnings++] =
+            "the job gets no warning signal until the upgrade is finalized";
+    spec->request = NULL;
+    spec->notify = false;
+    spec->soft_walltime_s = 0;
+    if (spec->launch->input_path.len)
+        fit.refused = "a file for standard input";
+    if (strchr(spec->name, '/'))
+        fit.refused = "a / in a job's name";
+    return fit;
+}
+
+struct job_fit job_fields_fit_format(struct arena *arena, Waka__JobSpec *spec, uint32_t format)
+{
+    struct job_fit fit = format < 2 ? fit_format_1(spec) : (struct job_fit){0};
+    for_each_job_field (field) {
+        if (field->format && field->format > format && job_field_is_set(field, spec)) {
+            fit.refused = arena_printf(arena, "a job's %s", field->label);
+            fit.format = field->format;
+        }
+    }
+    return fit;
+}
+
 static bool check_field(const struct job_field *field, const Waka__JobSpec *spec, GError **error)
 {
     if (!field->max)

@@ -67,6 +67,17 @@ void job_field_copy(const struct job_field *field, Waka__JobSpec *to, const Waka
 /* Whether `spec` may need anything that `old` was not admitted for. Less walltime does not. */
 bool job_fields_ask_for_more(const Waka__JobSpec *spec, const Waka__JobSpec *old);
 
+struct job_fit {
+    size_t n_warnings;
+    const char *warnings[2];
+    const char *refused; /* NULL, or what the job cannot do without, which needs `format`. */
+    uint32_t format;
+};
+
+/* Drops from a job what a cluster of that format cannot store, and the job can run without. The
+ * leader does this; so does a client, since an older leader would drop it all in silence. */
+struct job_fit job_fields_fit_format(struct arena *arena, Waka__JobSpec *spec, uint32_t format);
+
 /* Checks all that needs no cluster, trusting nothing: any client may have built `submit`,
  * which has a spec. */
 bool job_fields_validate(const Waka__Submit *submit, GError **error);

@@ -152,8 +152,8 @@ static bool tie_to_hosts(struct expansion *expansion, GError **error)
     if (expansion->n_chunks > 1 || *first->host ||
         (first->count != count && (count > 1 || chunk_is_spread(first))))
         return fail(error, INVALID,
-                    "hostlist must name one host for each node that the job asks for; or write "
-                    "nodes=HOST:ppn=N+HOST:ppn=N");
+                    "hostlist, or a host after the class's @, must name one host for each node "
+                    "that the job asks for; or write nodes=HOST:ppn=N+HOST:ppn=N");
     first->count /= count;
     for (size_t i = 0; i < count; i++)
         (i ? add_copy(expansion, first) : first)->host = expansion->request->hosts[i];

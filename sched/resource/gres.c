@@ -122,7 +122,9 @@ static Waka__Gres *scan_gres(struct arena *arena, struct scanner *scanner)
     char *name = scan_name(arena, scanner);
     struct scanner next = *scanner;
     if (!step(&next, ":+@") || !is_number(next))
-        return scanner->at[word_length(*scanner)] == ':' ? NULL : gres_new(arena, name, 1);
+        return scanner->at[word_length(*scanner)] == ':' && !g_ascii_isalpha(*next.at)
+                   ? NULL
+                   : gres_new(arena, name, 1);
     *scanner = next;
     uint64_t count = g_ascii_strtoull(next.at, NULL, 10);
     return count <= INT32_MAX ? gres_new(arena, name, (uint32_t)count) : NULL;

@@ -29,6 +29,10 @@ HONOURED = {
     "-pe OpenMP 4-8": {"count": 1, "procs": 4},
     "-pe openmpi 4,8": {"count": 4, "procs": 1},
     "-pe ompi -8": {"count": 1, "procs": 1},
+    "-pe mpi_compute 2": {"count": 2, "procs": 1},
+    "-pe my-omp8 2": {"count": 1, "procs": 2},
+    "-l gpu=true": {"gres": {"gpus": 1}},
+    "-Nname -lh_rt=100 -qlong": {"name": "name", "walltime_s": 100, "class": "long"},
     "-pe mpi 8 -pe smp 2": {"count": 1, "procs": 2},
     "-l slots=3": {"count": 1, "procs": 3},
     "-l h_rt=1::1": {"walltime_s": 3601},
@@ -58,6 +62,8 @@ WARNED = {
     "-A free -P lab": {"account": "lab"},
     "-S n1:/bin/sh,/bin/ksh": {"shell": "/bin/ksh"},
     "-l h_rt=1:30": {"walltime_s": 90},
+    "-l s_vmem=1G": {"memory_mb": 0}, "-w sub": {},
+    "-pe mpi 4 -l gpu=1": {"count": 4, "gres": {"gpus": 1}},
     "-l h_vmem=4000": {"memory_mb": 1},
 }
 
@@ -65,7 +71,7 @@ REFUSED = {
     **dict.fromkeys(["-display :0", "-inherit", "-jsv x", "-masterq a", "-now y", "-noshell",
                      "-nostdin", "-pty y", "-verbose", "-version", "-l arch=lx-amd64", "-q 'b*'",
                      "-q a@@group", "-l 'h=n1|n2'", "-l 'h=!n1'"], "unsupported"),
-    "-u ann": "unknown option", "-cwdx": "unknown option", "-Nname": "unknown option",
+    "-u ann": "unknown option", "-cwdx": "unknown option", "-verfy": "unknown option",
     "-l matlab=1": "unknown resource", "-l h_rt=90m": "not a time",
     "-l h_rt=0": "a second", "-l h_vmem=1e30": "not a size", "-l h_vmem=-1": "not a size",
     "-l h_rt=1:2:3:4:5": "not a time",
@@ -110,6 +116,12 @@ def test_refused(shell):
                                   status=2).stderr, options
 
 
+@pytest.mark.parametrize("script", ["#PBS -N a\n", "#$ -N a\n", "true\n"])
+def test_a_dry_run_does_not_choose_the_dialect(shell, script):
+    assert len({shell.run(f"qsub {option}", stdin=script).stdout
+                for option in ("--check", "-verify", "-w v")}) == 1
+
+
 def test_default_requests_as_an_editor_may_save_them(shell):
     cell = shell.cwd / "root/default/common"
     cell.mkdir(parents=True)
@@ -120,5 +132,5 @@ def test_default_requests_as_an_editor_may_save_them(shell):
     check_values(shell.run("waka submit --check --json -l h_rt=5", stdin="#$ -cwd", env=env).stdout,
                  {"name": "here", "account": "own", "class": "site", "walltime_s": 5}, "")
     assert shell.json("waka submit --check", stdin="#PBS -l ncpus=1", env=env)["name"] == "STDIN"
-    (shell.cwd / ".sge_request").write_text("\n-bogus\n")
+    (shell.cwd / ".sge_request").write_text("\n-zebra\n")
     assert ".sge_request:2: unknown option" in shell.run("qsub -cwd", stdin="true", status=2).stderr

@@ -66,9 +66,18 @@ def test_requests_come_to_chunks(shell, options, chunks):
     assert shape(check(shell, options)) == chunks
 
 
+def test_an_option_overrides_only_its_part_of_a_directive(shell):
+    job = check(shell, "--nodes 3 -l gres=b", "#PBS -l nodes=2:ppn=4:gpus=1:roomy,gres=a\n")
+    assert shape(job) == [(3, 4, 0, "apart")] and job["tokens"] == {"b": 1}
+    assert (job["chunks"][0]["gres"], job["chunks"][0]["features"]) == ({"gpus": 1}, ["roomy"])
+
+
 @pytest.mark.parametrize("options, said", [
     ("--nodes 4 --tasks 2", "too few for 4 nodes"),
     ("--nodes 1-2 --tasks 9 --tasks-per-node 3", "may have at most 2"),
+    ("--tasks 4 -l nodes=2", "not with both"),
+    ("-l nodes=2 --nodes 3", "not with both"),
+    ("-l nodes=1:gpus=h100:2", "-l gpus=TYPE:N"),
     ("--nodes 4-2", "may have at most 2"),
     ("--tasks 1000000 --procs-per-task 10000000", "over the limit"),
     ("-l select=1:ncpus=2:mpiprocs=4000", "for each processor: 2000 is over the limit"),
@@ -100,6 +109,8 @@ def test_what_cannot_be_had_is_refused(shell, options, said):
     ("-o localhost:log", "launch.output", "/home/ann/log"),
     ("-o localhost:", "launch.output", "{here}/"),
     ("-o elsewhere:/x/log", "launch.output", "/x/log"),
+    ("-o elsewhere:sub/log", "launch.output", "/home/ann/sub/log"),
+    ("-o at-12:30/log", "launch.output", "{here}/at-12:30/log"),
     ("-o run:1.log", "launch.output", "{here}/run:1.log"),
     ("-N P/1f/op -o '$PBS_JOBNAME.log'", "launch.output", "{here}/P_1f_op.log"),
 ])

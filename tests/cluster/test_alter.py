@@ -56,13 +56,56 @@ def test_a_request_keeps_its_meaning_when_a_part_of_it_changes(start_cluster):
         ("-l select=2:mem=8gb:ngpus=1", "-l mem=2gb,gpus=2", [(2, 1, 1024, {"gpus": 2})]),
         ("-l nodes=2,gres=gpus:2", "-l gpus=0", [(2, 1, 0, {})]),
         ("--tasks 4 --procs-per-task 2", "--tasks 6", [(6, 2, 0, {})]),
-        ("-l nodes=2:ppn=4", "--tasks 3", [(3, 1, 0, {})]),
+        ("-l nodes=2:ppn=4", "--tasks 6", [(2, 3, 0, {})]),
+        ("-l nodes=2:ppn=2:gpus=1", "--nodes 3", [(3, 2, 0, {"gpus": 1})]),
+        ("-l nodes=2:ppn=2:gpus=1", "--procs-per-task 4", [(2, 8, 0, {"gpus": 1})]),
+        ("-l select=2:ncpus=4:mem=1gb", "--tasks 3", [(3, 4, 1024, {})]),
+        ("-l select=2:ncpus=2:mem=1gb:ngpus=1", "--nodes 1 --tasks 2",
+         [(1, 4, 2048, {"gpus": 2})]),
+        ("-N plain", "--tasks 3", [(3, 1, 0, {})]),
+        ("--tasks 4 -l gpus=1", "--nodes 2 -l gpus=2", [(2, 2, 0, {"gpus": 2})]),
         ("--tasks 2 --memory-per-task 1gb", "--tasks 4 --tasks-per-node 2", [(2, 2, 2048, {})]),
     ]:
         job = cluster.json(f"waka submit --hold {submitted}", stdin="true")["id"]
         cluster.run(f"waka alter {altered} {job}")
         assert [(chunk["count"], chunk["procs"], chunk["memory_mb"], chunk["gres"])
                 for chunk in cluster.jobs()[job]["chunks"]] == chunks, submitted
+
+
+def test_a_change_of_size_with_two_readings_is_refused(start_cluster):
+    cluster = start_cluster(replicas=1, nodes=1)
+    for submitted, command, said in [
+        ("--tasks 4 -l gpus=1", "waka alter --nodes 2", "for each task or for each node"),
+        ("-l nodes=2:ppn=2+1", "waka alter --tasks 3", "any part"),
+        ("-l nodes=2:ppn=2", "waka alter --tasks 6", "at most 2"),
+        ("-l nodes=2:ppn=2:gpus=1", "qalter -l procs=3", "would drop"),
+        ("-l nodes=2:roomy", "waka gridengine qalter -pe smp 3", "would drop"),
+        ("-l nodes=2", "qalter -pe smp 3", "waka gridengine qalter"),
+    ]:
+        job = cluster.json(f"waka submit --hold {submitted}", stdin="true")["id"]
+        before = cluster.jobs()[job]
+        assert said in cluster.run(f"{command} {job}", status=None).stderr, command
+        assert cluster.jobs()[job] == before
+
+
+def test_generic_resources_are_joined_by_colons_and_replaced(start_cluster):
+    cluster = start_cluster(replicas=1, nodes=1, config="NODECFG[GLOBAL] GRES=a:4,b:4,c:4\n")
+    for submitted, tokens in [("-l gres=a:b", {"a": 1, "b": 1}), ("-l gres=a:2", {"a": 2}),
+                              ("-W x=GRES:a:b:2", {"a": 1, "b": 2}),
+                              ("-l gres=a:b:c", {"a": 1, "b": 1, "c": 1})]:
+        job = cluster.qsub("true", "-h", *submitted.split())
+        assert cluster.jobs()[job]["tokens"] == tokens
+        cluster.run(f"qalter -l gres=c:3 {job}")
+        assert cluster.jobs()[job]["tokens"] == {"c": 3}
+        assert "Resource_List.gres = c:3\n" in cluster.run(f"qstat -f {job}").stdout
+
+
+def test_an_alteration_warns_only_of_what_it_changes(start_cluster):
+    cluster = start_cluster(replicas=1, nodes=1)
+    job = cluster.qsub("true", "-h", "-m", "e", "-pe", "smp", "999", "-l", "feature=a")
+    assert cluster.run(f"qalter -N new {job}").stderr == ""
+    assert "PE stays" in cluster.run(f"waka gridengine qalter -pe mpi 3 -l feature=b {job}").stderr
+    assert cluster.jobs()[job]["chunks"][0]["features"] == ["b"]
 
 
 def test_a_patch_changes_only_the_fields_that_it_names(start_cluster):

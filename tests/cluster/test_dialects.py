@@ -61,10 +61,40 @@ def test_the_login_profile_is_read(shell, start_cluster, login_shell, cases):
         cluster.run(*command.split(), "--wait", "--directory", ".", "-j", "oe", "-o", "out", "job",
                     "it's $a", "", status=3, umask=0o027)
         assert (cluster.cwd / "out").read_text() == "loaded x\n" * has_functions + report, command
-    for ending in "exec /bin/sh", "cat >/dev/null":
+    for ending in "exec /bin/sh", "cat >/dev/null", "/bin/sh":
         (home / ".profile").write_text(PROFILE + ending)
         assert output_of(cluster, "qsub -S /bin/bash", "cat; echo $FROM_PROFILE") == "yes\n"
+    for ending in "exit 0", "exec /bin/true", "/bin/sh; exit 0":
+        (home / ".profile").write_text(ending)
+        said = output_of(cluster, "qsub -S /bin/bash", "echo ran", status=1)
+        assert "its script never ran: the login profile" in said and not said.startswith("ran")
+        job = max(cluster.jobs().items())[1]
+        assert job["outcome"] == "failed" and "login profile" in job["note"], ending
     assert output_of(cluster, "waka submit", "#!/bin/sh\necho $FROM_PROFILE") == "\n"
+
+
+def test_a_job_that_dies_at_its_soft_walltime_says_so(node):
+    job = node.qsub("sleep 60", "-h", "-cwd", "-l", "s_rt=1", "-e", "errors")
+    assert "Resource_List.soft_walltime = 00:00:01" in node.run(f"qstat -f {job}").stdout
+    node.run(f"qrls {job}")
+    node.wait_for_all()
+    assert "s_rt" in node.jobs()[job]["note"] and "s_rt" in (node.cwd / "errors").read_text()
+
+
+def test_members_write_where_pbs_pros_pattern_says(node):
+    node.qsub("echo $PBS_ARRAY_INDEX", "-J", "1-2", "-o", "y.^array_index^")
+    node.wait_for_all()
+    assert {path.name: path.read_text() for path in node.cwd.glob("y.*")} == \
+        {"y.1": "1\n", "y.2": "2\n"}
+
+
+def test_untyped_gpus_in_use_are_shown_under_a_type_declared_later(start_cluster):
+    cluster = start_cluster(replicas=1, nodes=1, config="NODECFG[n1] GRES=gpus:2\n")
+    cluster.qsub("sleep 60", "-l", "gpus=2")
+    wait_until(lambda: "gpus:2/2" in cluster.run("waka nodes").stdout, "the job to start")
+    (cluster.cwd / "typed.cfg").write_text("NODECFG[n1] GRES=gpus:v100:2\n")
+    cluster.run("waka config apply --force typed.cfg")
+    wait_until(lambda: "gpus:v100:2/2" in cluster.run("waka nodes").stdout, "the type to be shown")
 
 
 def test_a_feature_may_stand_for_a_host_and_a_host_for_a_feature(start_cluster):

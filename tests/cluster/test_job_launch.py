@@ -115,7 +115,7 @@ def test_a_dry_run_queues_nothing(node):
     for options in ("-cwd -verify", "-verify", "-w v", "-w p", "--check"):
         assert "job.sh" in node.run(f"qsub {options} job.sh").stdout
     for command in ("qsub -verbose job.sh", "qsub -check job.sh", "qsub -help job.sh",
-                    "qsub -dry-run job.sh", "msub -verify job.sh", "qsub job.sh -verify",
+                    "qsub -dry-run job.sh", "waka submit job.sh -verify", "qsub job.sh -verify",
                     "waka submit job.sh --check", "waka submit job.sh -N a --hold"):
         node.run(command, status=2)
     assert node.jobs() == {}

@@ -231,6 +231,11 @@ def test_jobs_are_altered_across_versions(start_cluster, release, prefix):
 
     first = old.qsub("true", "-h", "-l", "nodes=1:ppn=2,pmem=1gb")
     assert size_after(new, "-l nodes=1:ppn=4", first) == (1, 4, 4096)
+    for command in "waka submit --comment x", "waka submit -cwd -i in", "waka submit --nodes 2", \
+            f"waka alter --comment x {first}":
+        assert "needs format 2" in new.run(command, status=1).stderr
+    for options in "-cwd -notify", "-l select=1:ncpus=2:mpiprocs=1":
+        assert "finalized" in new.run(f"qsub -h {options}").stderr
     replace_replica(new, 1)
     assert size_after(new, "-l nodes=2:ppn=3", first) == (2, 3, 3072)
     for options in "--comment x", "--nodes 2", "-N a/b":
@@ -242,3 +247,6 @@ def test_jobs_are_altered_across_versions(start_cluster, release, prefix):
     assert size_after(old, "-l nodes=2:ppn=2", second) == (2, 2, 512)
     assert size_after(new, "-l mem=4gb", second) == (2, 2, 2048)
     assert new.jobs()[second]["comment"] == "kept"
+    third = new.json("waka submit --hold --tasks 4 --procs-per-task 2", stdin="true")["id"]
+    assert "a newer one" in old.run(f"qalter -l mem=1gb {third}", status=1).stderr
+    assert size_after(old, "-l walltime=60", third) == (4, 2, 0)

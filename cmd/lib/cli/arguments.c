@@ -128,6 +128,22 @@ static bool has_one_dash_words(const struct option_spec *table)
     return false;
 }
 
+/* Where there are one-dash words, only a job's option may have its value attached, as in
+ * `-lh_rt=60`; and not if it could be such a word mistyped, as `-verfy` could. */
+static bool has_attached_value(const struct argument_parser *parser, const char *letters)
+{
+    struct suggestion suggestion = {.typed = letters};
+    for_each_option (spec, parser->tables[0]) {
+        if (!(spec->flags & OPTION_ONE_DASH) || *spec->name != *letters)
+            continue;
+        if (g_str_has_prefix(letters, spec->name))
+            return false;
+        suggestion_offer(&suggestion, spec->name);
+    }
+    const struct option_spec *spec = find_letter(parser, *letters);
+    return spec && spec->value && (spec->read || spec->field) && !suggestion.nearest;
+}
+
 /* As letters, `-check` would be `-c heck`. */
 static bool take_letters(struct argument_parser *parser, const char *word, GError **error)
 {
@@ -137,7 +153,7 @@ static bool take_letters(struct argument_parser *parser, const char *word, GErro
     g_autofree char *name = g_strndup(word + 1, strcspn(word + 1, "="));
     if (find_name(parser, "--", name))
         return fail_usage(error, "unknown option -%s; did you mean --%s?", name, name);
-    if (word[2] && has_one_dash_words(parser->tables[0]))
+    if (word[2] && has_one_dash_words(parser->tables[0]) && !has_attached_value(parser, word + 1))
         return fail_unknown(parser, word, error);
     for (const char *letter = word + 1; *letter; letter++) {
         const char typed[] = {'-', *letter, '\0'};

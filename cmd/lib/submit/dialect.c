@@ -32,24 +32,25 @@ static const struct dialect *owner_of_word(const struct cli *cli, const struct o
     return NULL;
 }
 
+static bool refuse_word(struct submission *submission, const char *value, GError **error)
+{
+    const struct dialect *owner = owner_of_word(submission->cli, submission->option);
+    if (submission->is_altering && submission->option->flags & OPTION_ALTERS)
+        return fail_usage(error, "-%s is %s's, whose options are for %s", submission->option->name,
+                          owner->title, owner->alter_command);
+    return fail_usage(error, "-%s is %s's, and is read only in %s lines and on %s's command line",
+                      submission->option->name, owner->title, owner->prefix, owner->command);
+}
+
 const struct dialect *dialect_claimant(struct cli *cli, const struct arguments *arguments)
 {
-    for (size_t i = 0; i < arguments->n_options; i++) {
-        const struct dialect *owner = owner_of_word(cli, arguments->options[i].spec);
-        if (owner)
-            return owner;
-    }
+    for (size_t i = 0; i < arguments->n_options; i++)
+        if (arguments->options[i].spec->read == refuse_word)
+            return owner_of_word(cli, arguments->options[i].spec);
     for (const struct dialect *const *dialect = cli->dialects; *dialect; dialect++)
         if ((*dialect)->claims && (*dialect)->claims(cli, arguments))
             return *dialect;
     return NULL;
-}
-
-static bool refuse_word(struct submission *submission, const char *value, GError **error)
-{
-    const struct dialect *owner = owner_of_word(submission->cli, submission->option);
-    return fail_usage(error, "-%s is %s's, and is read only in %s lines and on %s's command line",
-                      submission->option->name, owner->title, owner->prefix, owner->command);
 }
 
 /* An earlier row keeps its name and its letter. */
@@ -80,12 +81,12 @@ static void add_refused_words(struct option_table *table, const struct dialect *
     for_each_option (row, dialect->options)
         if (row->flags & OPTION_ONE_DASH)
             add_row(table,
-                    (struct option_spec){.name = row->name,
-                                         .value = row->value,
-                                         .read = refuse_word,
-                                         .flags = row->flags &
-                                                  (OPTION_ONE_DASH | OPTION_TWO_VALUES |
-                                                   OPTION_VALUE_OPTIONAL | OPTION_MAY_BE_EMPTY)});
+                    (struct option_spec){
+                        .name = row->name,
+                        .value = row->value,
+                        .read = refuse_word,
+                        .flags = row->flags & (OPTION_ONE_DASH | OPTION_TWO_VALUES | OPTION_ALTERS |
+                                               OPTION_VALUE_OPTIONAL | OPTION_MAY_BE_EMPTY)});
 }
 
 const struct option_spec *dialect_options(const struct cli *cli, const struct dialect *dialect,

@@ -65,6 +65,7 @@ struct dialect {
     /* Its command. Under `command`, it is this dialect that replies and gives the exit codes, where
      * it has them; but one that `claims` does so only if the site has chosen it. */
     const char *command;
+    const char *alter_command; /* Of one that `claims`: where its options change a job. */
     /* What is printed of a new job. */
     const char *(*reply)(const struct submission *submission, uint64_t id);
     /* Says how the job that it waited for ended, and sets the exit status. May be NULL. */

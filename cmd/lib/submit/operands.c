@@ -38,7 +38,8 @@ static bool has_long_option(const char *const *words)
 
 static bool keeps_from_running(const struct arguments *late)
 {
-    return option_given(late, "check") || option_given(late, "hold");
+    return option_given(late, "check") || option_given(late, "verify") ||
+           option_given(late, "hold");
 }
 
 /* Torque and Moab take options after the script, and no arguments. So only words that are all

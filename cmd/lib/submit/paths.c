@@ -7,6 +7,8 @@
 #include "proto/base/job_names.h"
 #include "sched/model/job.h"
 
+#define PBS_PRO_INDEX "^array_index^"
+
 /* What the leader replaces, once it knows them. */
 static const char *const id_variables[] = {"PBS_JOBID", "MOAB_JOBID", "JOB_ID", NULL};
 static const char *const index_variables[] = {"PBS_ARRAYID", "TASK_ID", NULL};
@@ -19,7 +21,7 @@ static bool is_this_host(const struct cli *cli, const char *host)
 }
 
 /* After a host, a relative path starts in the home, and none means the usual name. A name such as
- * `run:1.log` has no host, unless that is this one. */
+ * `run:1.log` or `at-12:30/log` has no host, unless that is this one. */
 static const char *without_host(struct submission *submission, const char *value)
 {
     const char *host = submission_before(submission, value, ":/");
@@ -29,7 +31,8 @@ static const char *without_host(struct submission *submission, const char *value
     if (!*host)
         return *path ? path : value;
     bool is_rooted = strchr("/$~", *path);
-    if (!is_this_host(submission->cli, host) && !is_rooted)
+    bool has_folder = strchr(path, '/') && !g_ascii_isdigit(*path) && !strchr(host, '$');
+    if (!is_this_host(submission->cli, host) && !is_rooted && !has_folder)
         return value;
     if (!is_this_host(submission->cli, host))
         submission_warn_no_effect(submission, host, "output is written on the job's first node");
@@ -106,6 +109,7 @@ static void expand_known(const struct submission *submission, GString *text)
     expand_variable(text, "MOAB_JOBARRAYINDEX", "${PBS_ARRAYID}");
     expand_variable(text, "PBS_ARRAY_INDEX", "${PBS_ARRAYID}");
     expand_variable(text, "SGE_TASK_ID", "${TASK_ID}");
+    g_string_replace(text, PBS_PRO_INDEX, "${PBS_ARRAYID}", 0);
     for (const char *const *pair = submission->dialect->path_patterns; pair && *pair; pair += 2)
         g_string_replace(text, pair[0], pair[1], 0);
 }
@@ -187,7 +191,7 @@ static bool resolve_stream(struct submission *submission, const char *typed,
                                                     : cli_getenv(cli, "HOME");
     const char *whole = absolute_path(cli, base ?: cli->directory, expanded);
     *path = binary_of_string(whole);
-    *has_index = g_str_equal(whole, "/dev/null") ||
+    *has_index = g_str_equal(whole, "/dev/null") || strstr(typed, PBS_PRO_INDEX) ||
                  (dialect->path_is_complete && dialect->path_is_complete(whole));
     return true;
 }

@@ -64,7 +64,7 @@ static bool read_script(struct submission *submission, const char *path, GError 
     /* It would succeed, and let the jobs that depend on it start. */
     if (path && !g_bytes_get_size(script) && !g_str_equal(path, "/dev/null"))
         return fail_usage(error, "%s is empty; for a job that does nothing, name /dev/null", path);
-    submission->inherits_shape = submission->inherits_tasks_per_node = true;
+    resources_inherit(submission);
     return true;
 }
 

@@ -34,8 +34,10 @@ const char *resources_listed(const struct submission *submission, const char *na
 void resources_list(struct submission *submission, const char *name, const char *value)
 {
     unsigned index;
-    if (find_listed(submission, name, &index))
+    if (find_listed(submission, name, &index)) {
         g_ptr_array_remove_index(submission->resource_list, index);
+        submission->n_inherited -= index < submission->n_inherited;
+    }
     if (value)
         g_ptr_array_add(submission->resource_list,
                         arena_printf(submission->cli->arena, "%s=%s", name, value));
@@ -46,6 +48,18 @@ void resources_recall_list(struct submission *submission, const char *list)
     char **items = g_regex_split_simple(",(?=[a-z_]+=)", list, 0, 0);
     for (arena_keep(submission->cli->arena, items, (GDestroyNotify)g_strfreev); *items; items++)
         g_ptr_array_add(submission->resource_list, *items);
+}
+
+void resources_inherit(struct submission *submission)
+{
+    submission->inherits_shape = submission->inherits_tasks_per_node = true;
+    submission->n_inherited = submission->resource_list->len;
+}
+
+bool resources_is_inherited(const struct submission *submission, const char *name)
+{
+    unsigned index;
+    return find_listed(submission, name, &index) && index < submission->n_inherited;
 }
 
 /* The options may be those of the command's dialect and of the job's, with their bases. */
@@ -159,19 +173,32 @@ void resources_begin_shape(struct submission *submission)
     }
 }
 
+/* A count of processors may replace inherited groups only if they ask for nothing else. */
+static bool begin_count(struct submission *submission, GError **error)
+{
+    for (size_t i = 0; i < submission->request->n_groups && submission->inherits_shape; i++) {
+        const Waka__Chunk *group = submission->request->groups[i];
+        if (*group->host || group->n_features || group->unit->n_gres || group->unit->memory_mb)
+            return fail_usage(error, "this would drop the hosts, features, GPUs or memory that the "
+                                     "job has in nodes or select; give its new size in that form");
+    }
+    resources_begin_shape(submission);
+    return true;
+}
+
 bool resources_read_tasks(struct submission *submission, const char *value, GError **error)
 {
-    resources_begin_shape(submission);
-    return submission_read_count("the count of tasks", value, JOB_UNITS_MAX,
+    return begin_count(submission, error) &&
+           submission_read_count("the count of tasks", value, JOB_UNITS_MAX,
                                  &submission->request->tasks, error);
 }
 
 bool resources_read_procs_per_task(struct submission *submission, const char *value, GError **error)
 {
-    resources_begin_shape(submission);
     Waka__Resources *task =
         job_request_scope(submission->cli->arena, &submission->request->per_task);
-    return submission_read_count("the count of processors", value, JOB_PROCS_MAX, &task->procs,
+    return begin_count(submission, error) &&
+           submission_read_count("the count of processors", value, JOB_PROCS_MAX, &task->procs,
                                  error);
 }
 
@@ -190,6 +217,17 @@ bool resources_read_hosts(struct submission *submission, const char *value, GErr
     if (submission->is_altering && submission->inherits_shape && request->n_groups == 1)
         request->groups[0]->host = "";
     return true;
+}
+
+/* The list may be a stored job's, which has no room to grow. */
+void resources_add_feature(struct submission *submission, const char *name)
+{
+    Waka__ResourceRequest *request = submission->request, old = *request;
+    if (old.n_features > JOB_LIST_MAX) /* It is refused in the end. */
+        return;
+    request->features = arena_array(submission->cli->arena, char *, ++request->n_features);
+    for (size_t i = 0; i < request->n_features; i++)
+        request->features[i] = i < old.n_features ? old.features[i] : (char *)name;
 }
 
 /* Memory */
@@ -258,6 +296,7 @@ void resources_forget_gres(struct submission *submission, const char *name)
     Waka__ResourceRequest *request = submission->request;
     if (!submission->is_altering)
         return;
+    submission->names_gres = true;
     name = submission_before(submission, name, ":");
     Waka__Resources *scopes[] = {request->per_task, request->per_node, request->per_job};
     for (size_t i = 0; i < G_N_ELEMENTS(scopes); i++)
@@ -285,14 +324,33 @@ void resources_set_gres(struct submission *submission, Waka__Gres ***list, size_
 bool resources_read_gpus(struct submission *submission, const char *value, GError **error)
 {
     struct arena *arena = submission->cli->arena;
+    bool is_yes; /* At some sites it is a boolean. */
+    if (submission_read_yes(submission, value, &is_yes, NULL))
+        value = is_yes ? "1" : "0";
     const Waka__Gres *gpus = gres_parse(arena, arena_printf(arena, GRES_GPUS ":%s", value), error);
     if (!gpus)
         return false;
     Waka__Resources *node = job_request_scope(arena, &submission->request->per_node);
     resources_forget_gres(submission, GRES_GPUS);
     job_request_remove_gres(node->gres, &node->n_gres, GRES_GPUS);
+    Waka__Resources *task = submission->request->per_task;
+    if (task)
+        job_request_remove_gres(task->gres, &task->n_gres, GRES_GPUS);
     resources_set_gres(submission, &node->gres, &node->n_gres, gpus->name, gpus->count);
     return true;
+}
+
+/* As with any resource, a new value replaces an inherited one. */
+static void forget_inherited_gres(struct submission *submission, const char *name)
+{
+    if (!resources_is_inherited(submission, name))
+        return;
+    for (char **word = submission_split(submission, resources_listed(submission, name), ":+@%,");
+         *word; word++) {
+        resources_forget_gres(submission, *word);
+        job_request_remove_gres(submission->request->gres, &submission->request->n_gres, *word);
+    }
+    resources_list(submission, name, NULL);
 }
 
 bool resources_read_gres(struct submission *submission, const char *value, GError **error)
@@ -301,6 +359,7 @@ bool resources_read_gres(struct submission *submission, const char *value, GErro
     Waka__Resources asked = WAKA__RESOURCES__INIT;
     if (!gres_parse_list(submission->cli->arena, value, &asked, error))
         return false;
+    forget_inherited_gres(submission, submission->option->name);
     for (size_t i = 0; i < asked.n_gres; i++)
         resources_forget_gres(submission, asked.gres[i]->name);
     for (size_t i = 0; i < asked.n_gres; i++)
@@ -323,13 +382,4 @@ bool resources_read_walltime(struct submission *submission, const char *value, G
         value = arena_substring(submission->cli->arena, value, fraction - value);
     return duration_parse(value, &submission->spec->walltime_s, error) &&
            (submission->spec->walltime_s > 0 || fail_usage(error, "it must be a second or more"));
-}
-
-/* Grid Engine's soft limit on time, which some jobs give in place of a hard one. */
-bool resources_read_soft_walltime(struct submission *submission, const char *value, GError **error)
-{
-    if (!submission->spec->walltime_s)
-        return resources_read_walltime(submission, value, error);
-    submission_warn_no_effect(submission, "s_rt", "the job runs until its walltime");
-    return true;
 }

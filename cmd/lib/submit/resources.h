@@ -26,6 +26,10 @@ void resources_recall_list(struct submission *submission, const char *list);
 /* After the last option: has the dialect finish, and sets the spec's resource list. */
 bool resources_finish(struct submission *submission, GError **error);
 
+/* Marks all that has been read so far as inherited, from the script or the stored job. */
+void resources_inherit(struct submission *submission);
+bool resources_is_inherited(const struct submission *submission, const char *name);
+
 /* Comes before a change to how many tasks or nodes there are. It drops an inherited shape. */
 void resources_begin_shape(struct submission *submission);
 
@@ -34,6 +38,8 @@ void resources_forget_gres(struct submission *submission, const char *name);
 void resources_forget_group_memory(struct submission *submission);
 /* Only if it was worked out from the chunks, and not asked for. */
 void resources_forget_job_memory(struct submission *submission);
+
+void resources_add_feature(struct submission *submission, const char *name);
 
 /* Adds to a list, or replaces the entry of that name. A count of 0 only removes it. */
 void resources_set_gres(struct submission *submission, Waka__Gres ***list, size_t *length,
@@ -46,4 +52,4 @@ bool resources_read_size(struct submission *submission, const char *value, uint6
 option_reader resources_read_tasks, resources_read_procs_per_task, resources_read_tasks_per_node;
 option_reader resources_read_memory, resources_read_memory_per_proc, resources_read_memory_per_slot;
 option_reader resources_read_gpus, resources_read_gres, resources_read_hosts;
-option_reader resources_read_walltime, resources_read_soft_walltime;
+option_reader resources_read_walltime;

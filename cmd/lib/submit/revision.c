@@ -15,8 +15,27 @@ static void begin(struct submission *submission, struct cli *cli, const Waka__Jo
     submission->spec = arena_keep(cli->arena, message_copy(spec), (GDestroyNotify)message_unref);
     submission->request = job_request_of(cli->arena, spec);
     submission->is_altering = true;
-    submission->inherits_shape = submission->inherits_tasks_per_node = true;
     resources_recall_list(submission, spec->resource_list);
+    resources_inherit(submission);
+}
+
+/* What is asked for each node is had for each task while the tasks may go anywhere. So when they
+ * begin or cease to, nothing tells which of the two was meant. */
+static bool check_gres_is_clear(const struct submission *submission, const Waka__JobSpec *old,
+                                GError **error)
+{
+    const Waka__Chunk *was = old->chunks[0], *is = submission->spec->chunks[0];
+    const Waka__ResourceRequest *request = submission->request;
+    const Waka__Chunk__Layout anywhere = WAKA__CHUNK__LAYOUT__LAYOUT_ANYWHERE;
+    return !was->unit->n_gres || submission->names_gres || request->n_groups ||
+           (request->per_task && request->per_task->n_gres) ||
+           (request->per_job && request->per_job->n_gres) ||
+           (was->layout == anywhere) == (is->layout == anywhere) ||
+           job_size(old).units == job_size(submission->spec).units ||
+           fail_usage(error,
+                      "the job's %s could be meant for each task or for each node; ask for them "
+                      "again with the new size",
+                      was->unit->gres[0]->name);
 }
 
 /* A job whose size was not named keeps its chunks, with what its class added to them. */
@@ -26,7 +45,9 @@ static bool resize(struct submission *submission, const Waka__JobSpec *old, GErr
     if (message_equal(submission->request, job_request_of(arena, old)))
         return true;
     submission->spec->request = submission->request;
-    return job_request_expand(arena, submission->spec, error) || as_usage_error(error);
+    return job_request_expand(arena, submission->spec, error)
+               ? check_gres_is_clear(submission, old, error)
+               : as_usage_error(error);
 }
 
 static bool name_fields(struct submission *submission, const Waka__JobSpec *old, Waka__Alter *alter,

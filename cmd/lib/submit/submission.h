@@ -31,6 +31,8 @@ struct submission {
     char *default_name;
     /* What came from the script or the stored job gives way to the command line as a whole. */
     bool inherits_shape, inherits_tasks_per_node;
+    unsigned n_inherited; /* So many entries of `resource_list`, at its start, came from there. */
+    bool names_gres;
 
     /* What is settled only once all the options are known. */
     const char *prefix;     /* Of directives, if the user chose it. */

@@ -1,6 +1,9 @@
 /* Changing what a job asks for. The fields that an Alter names are laid over the job's own, and the
  * result is checked and admitted as a new submission would be. */
 #include "sched/rules/job/alter.h"
+
+#include <string.h>
+
 #include "proto/message.h"
 #include "sched/lifecycle/array_members.h"
 #include "sched/lifecycle/dependency_waits.h"
@@ -57,6 +60,20 @@ static bool differs(const char *name, const Waka__JobSpec *spec, const Waka__Job
     return job_field_differs(job_field_named(name), spec, old);
 }
 
+/* A client of 0.1.0 makes a job's chunks anew from its resource list, and sees no request. */
+static bool list_tells_request(const Waka__JobSpec *spec)
+{
+    const Waka__ResourceRequest *request = spec->request;
+    const Waka__Resources *task = request->per_task, *node = request->per_node;
+    const char *list = spec->resource_list;
+    return !request->nodes_min && !(task && (task->memory_mb || task->n_gres)) &&
+           !(node && node->memory_mb) &&
+           (!request->n_groups || strstr(list, "nodes=") || strstr(list, "select=")) &&
+           (!request->tasks || strstr(list, "procs=")) &&
+           (!request->tasks_per_node || strstr(list, "tpn=")) &&
+           (!task || !task->procs || strstr(list, "ncpus="));
+}
+
 /* Only a new request is expanded: the chunks have what the job's class added to them. An old one is
  * kept unless the chunks were changed without it. */
 static Waka__JobSpec *checked_patch(struct call *call, Waka__JobSpec patched,
@@ -64,6 +81,13 @@ static Waka__JobSpec *checked_patch(struct call *call, Waka__JobSpec patched,
 {
     bool has_new_request = differs("request", &patched, old);
     bool has_new_size = differs("chunks", &patched, old) || differs("tokens", &patched, old);
+    if (has_new_size && !has_new_request && !call->request->job->alter->n_fields && old->request &&
+        !list_tells_request(old)) {
+        (void)fail(error, REFUSED,
+                   "this client cannot read all that the job asks for; change its resources with a "
+                   "newer one");
+        return NULL;
+    }
     if (!has_new_request)
         patched.request = NULL;
     Waka__Submit asked = WAKA__SUBMIT__INIT;
@@ -91,6 +115,8 @@ static Waka__JobSpec *altered_spec(struct call *call, const struct job *job, GEr
                    job_label(job->id).text);
         return NULL;
     }
+    if (differs("mail", spec, old))
+        warn_if_no_mail(call, spec);
     spec->launch->interactive = old->launch && old->launch->interactive;
     spec->array = old->array;
     if (old->array && patched.array) {
@@ -109,7 +135,8 @@ static bool admit_again(struct call *call, Waka__JobSpec *spec, const Waka__JobS
         (job_fields_ask_for_more(spec, old) &&
          !check_reservation(call->model, spec->reservation, error)))
         return false;
-    resolve_warn_if_no_room(call, spec);
+    if (job_fields_ask_for_more(spec, old))
+        resolve_warn_if_no_room(call, spec);
     return true;
 }
 
@@ -260,7 +287,6 @@ static bool alter_member(struct call *call, const struct job *array, GError **er
         return fail(error, INVALID,
                     "dependencies and the start time are the whole array's; alter %s[]",
                     job_label(array->id).text);
-    warn_if_no_mail(call, spec);
     if (!job_is_waiting(status))
         return alter_started(call, job, spec, error);
     if (!admit_again(call, spec, job->spec, error))
@@ -283,7 +309,6 @@ bool jobs_alter(struct call *call, GError **error)
         return false;
     if (!named_check_rename(call->model, job, spec->name, error))
         return false;
-    warn_if_no_mail(call, spec);
     return job_is_waiting(job->status) ? alter_waiting(call, job, spec, alter->dependencies, error)
                                        : alter_started(call, job, spec, error);
 }

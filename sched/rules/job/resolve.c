@@ -13,14 +13,6 @@ enum {
     CHUNKS_CHECKED_MAX = 16
 };
 
-static const Waka__Gres *find_in_any_case(Waka__Gres *const *gres, size_t count, const char *name)
-{
-    for (size_t i = 0; i < count; i++)
-        if (g_ascii_strcasecmp(gres[i]->name, name) == 0)
-            return gres[i];
-    return NULL;
-}
-
 /* As some node spells it, or NULL. A name without a type is found in its types too. */
 static const char *find_on_nodes(struct call *call, const char *name)
 {
@@ -94,11 +86,21 @@ static bool resolve_unit(struct call *call, Waka__Resources *unit, GHashTable *r
     return true;
 }
 
+static const Waka__Gres *find_token(const struct call *call, const char *name)
+{
+    struct gres_list tokens = call->model->config->tokens;
+    for (size_t i = 0; i < tokens.n_items; i++)
+        if (g_ascii_strcasecmp(tokens.items[i]->name, name) == 0)
+            return tokens.items[i];
+    return NULL;
+}
+
 static bool place_token(struct call *call, Waka__JobSpec *spec, const Waka__Gres *asked,
                         GError **error)
 {
-    struct gres_list tokens = call->model->config->tokens;
-    const Waka__Gres *pool = find_in_any_case(tokens.items, tokens.n_items, asked->name);
+    const Waka__Gres *pool = find_token(call, asked->name);
+    if (pool && gres_find(spec->tokens, spec->n_tokens, pool->name))
+        return fail(error, INVALID, "%s is asked for twice", pool->name);
     if (pool) {
         if (asked->count > pool->count)
             call_warn(call, "the job will wait: it needs %u of %s, and the cluster has %u",
@@ -113,6 +115,19 @@ static bool place_token(struct call *call, Waka__JobSpec *spec, const Waka__Gres
     return gres != NULL;
 }
 
+/* Moab joins names with colons. So `a:b` is two resources if b is one, and no type of a. */
+static bool place_one_or_two(struct call *call, Waka__JobSpec *spec, const Waka__Gres *asked,
+                             GError **error)
+{
+    const char *colon = strchr(asked->name, ':');
+    if (!colon || node_gres_name(call, asked->name) ||
+        !(find_token(call, colon + 1) || node_gres_name(call, colon + 1)))
+        return place_token(call, spec, asked, error);
+    const char *first = arena_substring(call->arena, asked->name, colon - asked->name);
+    return place_token(call, spec, gres_new(call->arena, first, 1), error) &&
+           place_token(call, spec, gres_new(call->arena, colon + 1, asked->count), error);
+}
+
 bool resolve_generic_resources(struct call *call, Waka__JobSpec *spec, GError **error)
 {
     g_autoptr(GHashTable) resolved = g_hash_table_new(g_str_hash, g_str_equal);
@@ -124,7 +139,7 @@ bool resolve_generic_resources(struct call *call, Waka__JobSpec *spec, GError **
     spec->n_tokens = 0;
     spec->tokens = NULL;
     for (size_t i = 0; i < asked.n_tokens; i++)
-        if (!place_token(call, spec, asked.tokens[i], error))
+        if (!place_one_or_two(call, spec, asked.tokens[i], error))
             return false;
     return true;
 }

@@ -31,48 +31,12 @@ static Waka__JobSpec *editable_copy(struct arena *arena, const Waka__JobSpec *as
     return spec;
 }
 
-/* Format 1 does without these, since the chunks say enough to run the job. */
-static void drop_request(struct call *call, Waka__JobSpec *spec)
-{
-    bool had_tasks = false;
-    spec->request = NULL;
-    for (size_t i = 0; i < spec->n_chunks; i++) {
-        had_tasks |= spec->chunks[i]->tasks;
-        spec->chunks[i]->tasks = 0;
-    }
-    if (had_tasks)
-        call_warn(call,
-                  "PBS_NODEFILE has a line for each processor until the upgrade is finalized");
-}
-
-/* 0.1.0 took such jobs and sent no signal, so they are not refused. */
-static void drop_warning_signals(struct call *call, Waka__JobSpec *spec)
-{
-    if (spec->notify || spec->soft_walltime_s)
-        call_warn(call, "the job gets no warning signal until the upgrade is finalized");
-    spec->notify = false;
-    spec->soft_walltime_s = 0;
-}
-
 static bool fit_format(struct call *call, Waka__JobSpec *spec, GError **error)
 {
-    if (!model_has_format(call->model, 2)) {
-        drop_request(call, spec);
-        drop_warning_signals(call, spec);
-    }
-    if (spec->launch && spec->launch->input_path.len &&
-        !call_require_format(call, 2, "a file for standard input", error))
-        return false;
-    for_each_job_field (field)
-        if (field->format && !model_has_format(call->model, field->format) &&
-            job_field_is_set(field, spec))
-            return call_require_format(
-                call, field->format, arena_printf(call->arena, "a job's %s", field->label), error);
-    for (size_t i = 0; i < spec->n_chunks; i++)
-        if (spec->chunks[i]->layout == WAKA__CHUNK__LAYOUT__LAYOUT_APART &&
-            !call_require_format(call, 2, "keeping a job's tasks on different nodes", error))
-            return false;
-    return !strchr(spec->name, '/') || call_require_format(call, 2, "a / in a job's name", error);
+    struct job_fit fit = job_fields_fit_format(call->arena, spec, call->model->cluster->format);
+    for (size_t i = 0; i < fit.n_warnings; i++)
+        call_warn(call, "%s", fit.warnings[i]);
+    return !fit.refused || call_require_format(call, fit.format, fit.refused, error);
 }
 
 Waka__JobSpec *checked_spec(struct call *call, Waka__Submit asked, GError **error)

@@ -45,6 +45,13 @@ static bool finish(struct submission *submission, GError **error)
         submission_warn_no_effect(submission, "-A", "a job has one account, and -P names it");
     if (reading->project || reading->account)
         spec->account = (char *)(reading->project ?: reading->account);
+    const Waka__ResourceRequest *request = submission->request;
+    if (!submission->is_altering && submission->dialect == &gridengine_dialect &&
+        request->tasks > 1 && request->per_node && request->per_node->n_gres)
+        cli_warn(submission->cli,
+                 "each of the %u slots gets the GPUs, as they may be on any nodes; with -pe smp "
+                 "they are for the job",
+                 request->tasks);
     if (spec->soft_walltime_s && !spec->walltime_s)
         spec->walltime_s = MIN(spec->soft_walltime_s + SOFT_LIMIT_GRACE_S, G_MAXUINT32);
     return true;
@@ -116,6 +123,7 @@ const struct dialect gridengine_dialect = {
     .path_is_complete = path_is_complete,
     .variables = &gridengine_variables,
     .command = "qsub",
+    .alter_command = "waka gridengine qalter",
     .reply = reply,
     .report_end = report_end,
     .other_commands =

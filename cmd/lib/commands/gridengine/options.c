@@ -181,21 +181,17 @@ static bool read_join(struct submission *submission, const char *value, GError *
     return options_read_join(submission, value, error);
 }
 
-static bool is_validation_level(const char *value)
-{
-    return strlen(value) == 1 && strchr("ewnpv", *value);
-}
-
 /* With v or p, nothing is submitted. A job that no node could run always gets a warning. */
 static bool read_validation(struct submission *submission, const char *value, GError **error)
 {
-    if (!is_validation_level(value))
-        return fail_usage(error, "-w takes e, w, n, p or v, not '%s'", value);
-    if (strchr("vp", *value))
+    if (g_str_equal(value, "v") || g_str_equal(value, "p"))
         return options_check(submission, value, error);
-    if (*value == 'e')
+    if (g_str_equal(value, "e"))
         submission_warn_no_effect(submission, "-w e",
                                   "a job that no node could run is kept, with a warning");
+    else if (!g_str_equal(value, "w") && !g_str_equal(value, "n"))
+        submission_warn_no_effect(submission, "-w",
+                                  "to Grid Engine it is a level; -wd names a directory");
     return true;
 }
 
@@ -295,8 +291,8 @@ static bool is_yes(const char *value)
  * count, and Grid Engine's a file. */
 bool gridengine_claims(struct cli *cli, const struct arguments *arguments)
 {
-    const char *input = option_value(arguments, "i") ?: "";
+    const char *input = option_value(arguments, "i") ?: "",
+               *level = option_value(arguments, "w") ?: "";
     return is_yes(option_value(arguments, "j")) || is_yes(option_value(arguments, "b")) ||
-           is_validation_level(option_value(arguments, "w") ?: "") ||
-           input[strspn(input, "0123456789")];
+           (strlen(level) == 1 && strchr("ewn", *level)) || input[strspn(input, "0123456789")];
 }

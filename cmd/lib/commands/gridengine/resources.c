@@ -78,7 +78,9 @@ static bool read_queue(struct submission *submission, const char *value, GError 
 
 static bool read_feature(struct submission *submission, const char *value, GError **error)
 {
-    arena_append(submission->cli->arena, submission->request, features, (char *)value);
+    if (submission->is_altering && resources_is_inherited(submission, "feature"))
+        submission->request->n_features = 0;
+    resources_add_feature(submission, value);
     return true;
 }
 
@@ -102,7 +104,6 @@ const struct option_spec gridengine_resources[] = {
     {0, "s_rt", "TIME", "when the job gets SIGUSR1; with no h_rt, it ends a minute later",
      read_soft_time, OPTION_UNLISTED},
     PER_SLOT("h_vmem"),
-    PER_SLOT("s_vmem"),
     PER_SLOT("h_rss"),
     PER_SLOT("h_data"),
     PER_SLOT("mem_free"),
@@ -115,7 +116,8 @@ const struct option_spec gridengine_resources[] = {
     {0, "qname", "CLASS", "as -q", read_queue, OPTION_UNLISTED},
     {0, "q", .same_as = "qname"},
     {0, "slots", "N", "as -pe smp", resources_read_procs_per_task, .same_as = "ncpus"},
-    {0, "gpu", "N", "GPUs", resources_read_gpus, .same_as = "gpus"},
+    {0, "gpu", "N", "GPUs for the job; but for each slot, if they may be on any nodes",
+     resources_read_gpus, .same_as = "gpus"},
     {0, "gres", "NAME:N", "one of the site's own counted resources", resources_read_gres,
      OPTION_UNLISTED},
     {0, "feature", "NAME", "one of the site's own kinds of node", read_feature},
@@ -131,6 +133,7 @@ const struct option_spec gridengine_resources[] = {
     NOT_LIMITED("s_fsize"),
     NOT_LIMITED("s_data"),
     NOT_LIMITED("s_rss"),
+    {0, "s_vmem", .harmless_because = "h_vmem says what is reserved"},
     {0, "arch", .lacking = "record of a node's architecture; use feature=NAME"},
     {0, "a", .same_as = "arch"},
     {0},
@@ -169,12 +172,12 @@ bool gridengine_read_queue(struct submission *submission, const char *value, GEr
     return drop_if_soft(submission, value) || read_queue(submission, value, error);
 }
 
-/* A site names its parallel environments itself. These are the usual names for one node, and
- * `ompi` and `openmpi` are not among them. */
+/* A site names its parallel environments itself. These are the usual names for one node. They
+ * must begin a word, so that `mpi_compute` is not among them; nor are `ompi` and `openmpi`. */
 static bool means_one_node(const char *name)
 {
     return g_regex_match_simple(
-        "smp|shm|shared|thread|(omp|openmp)(?!i)|serial|local|single|multicore", name,
+        "thread|(?<![a-z])((smp|omp|openmp)(?!i)|shm|shared|serial|local|single|multicore)", name,
         G_REGEX_CASELESS, 0);
 }
 
@@ -190,6 +193,9 @@ bool gridengine_read_slots(struct submission *submission, const char *value, GEr
                                                                               error))
         return false;
     resources_list(submission, on_one_node ? "ncpus" : "procs", slots);
+    if (submission->is_altering)
+        cli_warn(submission->cli,
+                 "the slots change, but the variable PE stays as it was submitted");
     environment_add(submission, "PE", name);
     return true;
 }

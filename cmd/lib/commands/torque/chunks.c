@@ -31,6 +31,8 @@ static bool read_procs(struct submission *submission, const char *value, GError 
 static bool read_gpus(struct submission *submission, const char *value, GError **error)
 {
     uint32_t count = 0;
+    if (g_ascii_isalpha(*value))
+        return fail_usage(error, "here gpus must be a number; for a type, write -l gpus=TYPE:N");
     if (!g_str_equal(value, "0") &&
         !submission_read_count("gpus", value, JOB_GRES_COUNT_MAX, &count, error))
         return false;

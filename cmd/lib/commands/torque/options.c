@@ -80,8 +80,9 @@ static bool read_block(struct submission *submission, const char *value, GError 
 const struct option_spec torque_attributes[] = {
     {0, "depend", "KIND:JOB,...", "wait for other jobs; in qalter, nothing drops them all",
      timing_read_depend, OPTION_MAY_BE_EMPTY},
-    {0, "group_list", "GROUP", "run with this group of yours", read_group},
-    {0, "umask", "0NNN", "of the job and of its output files, in octal", environment_read_umask},
+    {0, "group_list", "GROUP", "run with this group of yours; not in qalter", read_group},
+    {0, "umask", "0NNN", "of the job and of its output files, in octal; not in qalter",
+     environment_read_umask},
     {0, "x", "NAME:VALUE;...", "resources, as Maui takes them", read_extensions},
     {0, "comment", "TEXT", "your own words about the job", NULL, OPTION_MAY_BE_EMPTY, "comment"},
     {0, "block", "true|false", "as --wait", read_block},
@@ -177,6 +178,14 @@ static bool give_moabs_variables(struct submission *submission, const char *valu
     return true;
 }
 
+/* Grid Engine's dry runs, `-w v` and -verify, leave a job in the dialect that it has without them.
+ */
+static bool read_work_directory(struct submission *submission, const char *value, GError **error)
+{
+    bool is_dry_run = !*submission->place && !value[1] && strchr("vp", *value);
+    return (is_dry_run ? options_check : paths_read_work_directory)(submission, value, error);
+}
+
 static bool be_quiet(struct submission *submission, const char *value, GError **error)
 {
     submission->quiet = true;
@@ -214,7 +223,7 @@ const struct option_spec torque_options[] = {
     {'u', NULL, "USER", "the job's owner, who must be you", read_user, ALTERS},
     {'d', "directory", "DIR", "where the job starts", paths_read_start_directory},
     {'w', NULL, "DIR", "PBS_O_WORKDIR; by default that of -d, or this directory",
-     paths_read_work_directory},
+     read_work_directory},
     {'V', "export-all", NULL, "pass on the whole environment", environment_export_all},
     {'v', "export", "A=1,B", "pass on these variables", environment_read_variables,
      OPTION_MAY_BE_EMPTY},
@@ -239,6 +248,7 @@ const struct option_spec torque_options[] = {
      options_check, OPTION_EARLY},
     /* So that `-dry-run` is not read as `-d ry-run`. */
     {0, "dry-run", .read = options_check, .flags = OPTION_EARLY},
+    {0, "verify", .read = options_check, .flags = OPTION_EARLY | OPTION_ONE_DASH},
 
     {'b', NULL, "SECONDS", .harmless_because = "set WAKA_TIMEOUT instead"},
     {'c', NULL, "OPTIONS", .flags = ALTERS, .harmless_because = "jobs are not checkpointed"},

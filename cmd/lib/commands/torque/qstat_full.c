@@ -7,6 +7,7 @@
 #include "cmd/lib/commands/torque/qstat.h"
 #include "sched/model/job_fields.h"
 #include "sched/text/dates.h"
+#include "sched/text/units.h"
 
 enum {
     LINE_WIDTH = 78,
@@ -86,6 +87,12 @@ static void add_resources(struct attributes *list, const Waka__JobSpec *spec)
             add(list, arena_printf(list->cli->arena, "Resource_List.%.*s", length, *item), "%s",
                 *item + length + 1);
     }
+    if (job_size(spec).procs > 1 &&
+        !g_regex_match_simple("(^|,)(nodes|select|procs|ncpus)=", spec->resource_list, 0, 0))
+        add(list, "Resource_List.procs", "%" PRIu64, job_size(spec).procs);
+    g_autofree char *soft_walltime = duration_format_hours(spec->soft_walltime_s);
+    if (spec->soft_walltime_s)
+        add(list, "Resource_List.soft_walltime", "%s", soft_walltime);
     add(list, "Resource_List.nodect", "%" PRIu64, job_size(spec).units);
     add(list, "Resource_List.walltime", "%s", describe_walltime(list->cli, spec, ""));
 }

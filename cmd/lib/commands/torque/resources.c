@@ -80,6 +80,15 @@ static bool read_node_match(struct submission *submission, const char *value, GE
            fail_unsupported(error, value, "policy for one job but EXACTNODE");
 }
 
+/* Grid Engine's soft limit on time, which some jobs give in place of a hard one. */
+static bool read_soft_walltime(struct submission *submission, const char *value, GError **error)
+{
+    if (!submission->spec->walltime_s)
+        return resources_read_walltime(submission, value, error);
+    submission_warn_no_effect(submission, "s_rt", "the job runs until its walltime");
+    return true;
+}
+
 static bool refuse_ppn(struct submission *submission, const char *value, GError **error)
 {
     return fail_usage(error, "ppn is not a resource of its own; the form is nodes=N:ppn=P");
@@ -121,10 +130,9 @@ const struct option_spec torque_resources[] = {
     {0, "place", "A:B", "free, or scatter for a node to each chunk; shared, or excl", read_place},
     {0, "depend", "KIND:JOB", "as -W depend; a bare id is afterany", timing_read_depend,
      OPTION_UNLISTED},
-    {0, "s_rt", "TIME", "as walltime, for a job that has none", resources_read_soft_walltime,
-     OPTION_UNLISTED, .same_as = "walltime"},
+    {0, "s_rt", "TIME", "as walltime, for a job that has none", read_soft_walltime, OPTION_UNLISTED,
+     .same_as = "walltime"},
     PER_SLOT("h_vmem"),
-    PER_SLOT("s_vmem"),
     PER_SLOT("h_rss"),
     PER_SLOT("h_data"),
     PER_SLOT("mem_free"),
@@ -145,6 +153,7 @@ const struct option_spec torque_resources[] = {
 
     {0, "cput", .harmless_because = "only walltime is limited"},
     {0, "pcput", .harmless_because = "only walltime is limited"},
+    {0, "s_vmem", .harmless_because = "h_vmem says what is reserved"},
     {0, "file", .harmless_because = "disk space is not counted"},
     {0, "ddisk", .harmless_because = "disk space is not counted"},
     {0, "nice", .harmless_because = "use nice in the script"},

@@ -11,63 +11,126 @@
 #include "cmd/lib/submit/options.h"
 #include "cmd/lib/submit/resources.h"
 #include "sched/model/job_request.h"
+#include "sched/resource/gres.h"
 
-/* Each of these options overrides only itself, unless the job has groups such as `nodes=2:ppn=8`.
- */
-static void keep_shape(struct submission *submission)
+/* Moves what each unit of a group needs besides processors into the request as a whole. */
+static void keep_needs(struct submission *submission, const Waka__Chunk *group)
 {
-    submission->inherits_shape &= submission->request->n_groups > 0;
+    struct arena *arena = submission->cli->arena;
+    Waka__ResourceRequest *request = submission->request;
+    Waka__Resources *node = job_request_scope(arena, &request->per_node);
+    Waka__Resources *each = group->layout == WAKA__CHUNK__LAYOUT__LAYOUT_ANYWHERE
+                                ? job_request_scope(arena, &request->per_task)
+                                : node;
+    each->memory_mb = each->memory_mb ?: group->unit->memory_mb;
+    for (size_t i = 0; i < group->unit->n_gres; i++) {
+        const Waka__Gres *gres = group->unit->gres[i];
+        if (!gres_lists_base(node->gres, node->n_gres, gres->name))
+            resources_set_gres(submission, &each->gres, &each->n_gres, gres->name, gres->count);
+    }
+    for (size_t i = 0; i < group->n_features; i++)
+        resources_add_feature(submission, group->features[i]);
+    if (*group->host)
+        resources_read_hosts(submission, group->host, NULL);
+}
+
+/* Each of these options overrides only itself. So an inherited group is first put in their terms:
+ * `nodes=2:ppn=8` is --nodes 2 --tasks-per-node 8, and `select=2:ncpus=8` is --tasks 2
+ * --procs-per-task 8. */
+static bool keep_shape(struct submission *submission, GError **error)
+{
+    Waka__ResourceRequest *request = submission->request;
+    bool has_groups = submission->inherits_shape && request->n_groups;
+    submission->inherits_shape = false;
+    if (!has_groups)
+        return true;
+    const Waka__Chunk *group = request->groups[0];
+    if (request->n_groups > 1 || request->tasks || group->tasks > 1)
+        return fail_usage(
+            error,
+            "--%s could mean any part of the job's nodes or select; give its new size in that form",
+            submission->option->name);
+    keep_needs(submission, group);
+    request->n_groups = 0;
+    request->groups = NULL;
+    resources_list(submission, "nodes", NULL);
+    resources_list(submission, "select", NULL);
+    Waka__Resources *task = job_request_scope(submission->cli->arena, &request->per_task);
+    uint32_t procs = group->unit->procs;
+    if (group->layout == WAKA__CHUNK__LAYOUT__LAYOUT_ANYWHERE) {
+        request->tasks = group->count;
+        task->procs = procs;
+    } else if (group->count > 1 || procs > 1) {
+        request->nodes_min = request->nodes_max = group->count;
+        request->tasks_per_node = request->tasks_per_node ?: procs > 1 && !task->procs ? procs : 0;
+    }
+    return true;
 }
 
 static bool read_tasks(struct submission *submission, const char *value, GError **error)
 {
-    keep_shape(submission);
     resources_list(submission, "procs", NULL);
-    return resources_read_tasks(submission, value, error);
+    return keep_shape(submission, error) && resources_read_tasks(submission, value, error);
 }
 
 static bool read_procs_per_task(struct submission *submission, const char *value, GError **error)
 {
-    keep_shape(submission);
     resources_list(submission, "ncpus", NULL);
-    return resources_read_procs_per_task(submission, value, error);
+    return keep_shape(submission, error) && resources_read_procs_per_task(submission, value, error);
+}
+
+static bool read_tasks_per_node(struct submission *submission, const char *value, GError **error)
+{
+    resources_list(submission, "tpn", NULL);
+    return keep_shape(submission, error) && resources_read_tasks_per_node(submission, value, error);
 }
 
 static bool read_nodes(struct submission *submission, const char *value, GError **error)
 {
     Waka__ResourceRequest *request = submission->request;
     const char *dash = strchr(value, '-');
-    keep_shape(submission);
-    resources_begin_shape(submission);
-    return submission_read_count("--nodes", submission_before(submission, value, "-"),
+    return keep_shape(submission, error) &&
+           submission_read_count("--nodes", submission_before(submission, value, "-"),
                                  JOB_UNITS_MAX, &request->nodes_min, error) &&
            submission_read_count("--nodes", dash ? dash + 1 : value, JOB_UNITS_MAX,
                                  &request->nodes_max, error);
 }
 
-static bool read_memory_per_task(struct submission *submission, const char *value, GError **error)
+/* Torque adds `procs` to `nodes`, but nobody means that by these options. */
+static bool finish(struct submission *submission, GError **error)
+{
+    const Waka__ResourceRequest *request = submission->request;
+    bool has_tasks =
+        request->nodes_min || (request->tasks && !resources_listed(submission, "procs"));
+    return !has_tasks || !request->n_groups || submission->inherits_shape ||
+           fail_usage(error, "give the job's size with --tasks and --nodes, or with nodes or "
+                             "select in -l, but not with both");
+}
+
+static bool read_memory(struct submission *submission, const char *value, Waka__Resources **scope,
+                        GError **error)
 {
     resources_forget_group_memory(submission);
     resources_forget_job_memory(submission);
-    Waka__Resources *task =
-        job_request_scope(submission->cli->arena, &submission->request->per_task);
-    return resources_read_size(submission, value, &task->memory_mb, error);
+    return resources_read_size(submission, value,
+                               &job_request_scope(submission->cli->arena, scope)->memory_mb, error);
+}
+
+static bool read_memory_per_task(struct submission *submission, const char *value, GError **error)
+{
+    return read_memory(submission, value, &submission->request->per_task, error);
 }
 
 static bool read_memory_per_node(struct submission *submission, const char *value, GError **error)
 {
-    resources_forget_group_memory(submission);
-    resources_forget_job_memory(submission);
-    Waka__Resources *node =
-        job_request_scope(submission->cli->arena, &submission->request->per_node);
-    return resources_read_size(submission, value, &node->memory_mb, error);
+    return read_memory(submission, value, &submission->request->per_node, error);
 }
 
 static const struct option_spec options[] = {
     {0, "tasks", "N", "so many tasks, on any nodes", read_tasks, OPTION_ALTERS},
     {0, "procs-per-task", "N", "processors for each task, on one node", read_procs_per_task,
      OPTION_ALTERS},
-    {0, "tasks-per-node", "N", "at most so many tasks to a node", resources_read_tasks_per_node,
+    {0, "tasks-per-node", "N", "at most so many tasks to a node", read_tasks_per_node,
      OPTION_ALTERS},
     {0, "nodes", "MIN[-MAX]", "spread the tasks over so many different nodes", read_nodes,
      OPTION_ALTERS},
@@ -88,6 +151,7 @@ const struct dialect native_dialect = {
     .options = options,
     .base = &moab_dialect,
     .late_options = LATE_OPTIONS_WARNED,
+    .finish = finish,
     .starts_where_submitted = true,
     .exports_environment = true,
     .command = "waka submit",

@@ -3,6 +3,7 @@
 
 #include "cmd/lib/cli/registry.h"
 #include "cmd/lib/submit/dialect.h"
+#include "cmd/lib/submit/resources.h"
 
 static const char introduction[] =
     "# Options of each dialect\n"
@@ -45,12 +46,14 @@ static void print_table(struct cli *cli, const char *title, const struct option_
     if (!table)
         return;
     cli_print(cli, "\n### %s\n\n| Form | Verdict | Meaning or reason |\n|---|---|---|\n", title);
-    for_each_option (row, table)
+    for_each_option (row, table) {
+        const struct option_spec *meant = row->same_as ? resources_find(table, row->name) : row;
         print_row(cli,
                   !has_keywords ? option_form(cli->arena, row)
                   : row->value  ? arena_printf(cli->arena, "%s=%s", row->name, row->value)
                                 : row->name,
-                  row);
+                  meant->lacking ? meant : row);
+    }
 }
 
 static void print_defaults(struct cli *cli, const struct dialect *dialect)

@@ -6,6 +6,7 @@
 #include "cmd/lib/commands/native/jobs/describe.h"
 #include "cmd/lib/commands/native/jobs/jobs.h"
 #include "cmd/lib/commands/native/jobs/select.h"
+#include "cmd/lib/commands/native/jobs/submit.h"
 #include "cmd/lib/submit/dialect.h"
 #include "cmd/lib/submit/revision.h"
 
@@ -21,7 +22,8 @@ const Waka__JobSpec *alter_job(struct cli *cli, uint64_t id, const struct argume
     if (job && !job->spec->launch)
         (void)fail(error, DENIED, "altering another user's job needs ADMIN2");
     Waka__Alter alter = WAKA__ALTER__INIT;
-    if (!job || !job->spec->launch || !revision_make(cli, job->spec, arguments, &alter, error))
+    if (!job || !job->spec->launch || !revision_make(cli, job->spec, arguments, &alter, error) ||
+        !submit_fit_cluster(cli, &alter.spec, error))
         return NULL;
     alter.id = id;
     alter.force = option_given(arguments, "force");

@@ -8,6 +8,7 @@
 #include "cmd/lib/submit/paths.h"
 #include "cmd/lib/submit/read_job.h"
 #include "proto/base/exit_status.h"
+#include "sched/model/job_fields.h"
 
 enum {
     SHELL_SIGNALLED = 128
@@ -48,12 +49,36 @@ static void reply_with_id(struct cli *cli, const struct submission *submission, 
         cli_print(cli, "%s\n", reply(submission, id));
 }
 
+bool submit_fit_cluster(struct cli *cli, Waka__JobSpec **spec, GError **error)
+{
+    Waka__JobSpec *fitted =
+        arena_keep(cli->arena, message_copy(*spec), (GDestroyNotify)message_unref);
+    struct job_fit fit = job_fields_fit_format(cli->arena, fitted, 1);
+    if (cli->is_simulated || (!fit.n_warnings && !fit.refused))
+        return true;
+    Waka__Nothing nothing = WAKA__NOTHING__INIT;
+    Waka__ClusterRequest request = WAKA__CLUSTER_REQUEST__INIT;
+    oneof_set(&request, status, &nothing);
+    const Waka__Reply *reply = cli_ask(cli, cluster, &request, error);
+    if (!reply || reply->cluster->status->format >= fit.format)
+        return reply;
+    for (size_t i = 0; i < fit.n_warnings; i++)
+        cli_warn(cli, "%s", fit.warnings[i]);
+    *spec = fitted;
+    return !fit.refused || fail(error, WRONG_STATE,
+                                "%s needs format %u, which the cluster has once it is upgraded and "
+                                "`waka cluster finalize` has been run",
+                                fit.refused, fit.format);
+}
+
 static bool send_submission(struct cli *cli, struct submission *submission, GError **error)
 {
     if (submission->only_checks) {
         submit_check_print(submission);
         return true;
     }
+    if (!submit_fit_cluster(cli, &submission->submit.spec, error))
+        return false;
     bool interactive = submission->spec->launch->interactive;
     if (interactive ? !check_terminal(cli, error) : !paths_make_folders(submission, error))
         return false;

@@ -10,3 +10,7 @@ const char *submit_reply_full_id(const struct submission *submission, uint64_t i
     "The script is the operand or standard input, and is copied at once. Its #PBS lines, up to\n"  \
     "the first command, hold options too; the command line overrides them. Options go before\n"    \
     "the script: the words after it are its arguments."
+
+/* Warns of or refuses what the cluster's format cannot store, as a leader of 0.1.0 would not. It
+ * asks the cluster only for a job that has something of the kind. */
+bool submit_fit_cluster(struct cli *cli, Waka__JobSpec **spec, GError **error);

@@ -13,15 +13,24 @@ static const char *state_of(const Waka__NodeView *view)
     return node_is_full(view) ? "full" : "busy";
 }
 
+/* A job that started before its node had types counts against each. */
+static uint32_t gres_used(const Waka__NodeView *view, const Waka__Gres *kind)
+{
+    uint64_t used = 0;
+    for (size_t i = 0; i < view->used->n_gres; i++)
+        if (gres_find_overlap(view->used->gres + i, 1, kind->name))
+            used += view->used->gres[i]->count;
+    return gres_has_type(kind->name) ? MIN(used, kind->count) : used;
+}
+
 static json_t *json_of(const Waka__NodeView *view)
 {
     const Waka__Resources *capacity = view->profile->capacity;
     json_t *gres = json_object();
     for (size_t i = 0; i < capacity->n_gres; i++)
-        json_object_set_new(
-            gres, capacity->gres[i]->name,
-            json_pack("{sIsI}", "count", (json_int_t)capacity->gres[i]->count, "used",
-                      (json_int_t)gres_count_in(view->used, capacity->gres[i]->name)));
+        json_object_set_new(gres, capacity->gres[i]->name,
+                            json_pack("{sIsI}", "count", (json_int_t)capacity->gres[i]->count,
+                                      "used", (json_int_t)gres_used(view, capacity->gres[i])));
     json_t *jobs = json_array();
     for (size_t i = 0; i < view->n_tenants; i++)
         json_array_append_new(jobs, json_integer((json_int_t)view->tenants[i]->job));
@@ -57,8 +66,7 @@ static void add_row(struct cli *cli, const Waka__NodeView *view, void *table)
     g_autoptr(GString) gres = g_string_new(NULL);
     for (size_t i = 0; i < capacity->n_gres; i++)
         g_string_append_printf(gres, "%s%s:%u/%u", i ? "," : "", capacity->gres[i]->name,
-                               (uint32_t)gres_count_in(view->used, capacity->gres[i]->name),
-                               capacity->gres[i]->count);
+                               gres_used(view, capacity->gres[i]), capacity->gres[i]->count);
     table_cell(table, "%s", view->node->name);
     table_cell(table, "%s%s", state_of(view),
                view->node->lost && view->node->offline ? ",offline" : "");
