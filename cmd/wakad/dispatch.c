@@ -42,31 +42,6 @@ struct dispatch_row {
     void (*prepare)(struct replica *replica, struct pending_request *pending);
 };
 
-static void answer_backup(struct replica *replica, struct pending_request *pending)
-{
-    backups_answer(replica->backups, pending);
-}
-
-static void answer_exchange(struct replica *replica, struct pending_request *pending)
-{
-    consistency_answer_exchange(replica->consistency, pending);
-}
-
-static void answer_compare(struct replica *replica, struct pending_request *pending)
-{
-    consistency_answer_compare(replica->consistency, pending);
-}
-
-static void answer_query(struct replica *replica, struct pending_request *pending)
-{
-    history_answer_query(replica->history, pending);
-}
-
-static void answer_fetch(struct replica *replica, struct pending_request *pending)
-{
-    history_answer_fetch(replica->history, pending);
-}
-
 /* During an upgrade the leader may know a client's request. A peer needs to hear that we do not. */
 static void answer_unknown(struct replica *replica, struct pending_request *pending)
 {
@@ -85,14 +60,14 @@ static const struct dispatch_row table[] = {
     {VERB(CLUSTER, STATUS), ON_THIS_REPLICA, FOR_AUTHORITY | FOR_REPAIR, status_answer_cluster},
     {VERB(CLUSTER, DESCRIBE), ON_THIS_REPLICA, FOR_REPAIR, status_answer_self},
     {VERB(CLUSTER, CLOCK), ON_THIS_REPLICA, FOR_REPAIR, clock_poll_answer},
-    {VERB(RECOVERY, BACKUP), ON_THIS_REPLICA, .answer = answer_backup},
-    {VERB(INTEGRITY, EXCHANGE), ON_THIS_REPLICA, .answer = answer_exchange},
-    {VERB(INTEGRITY, COMPARE), ON_THIS_REPLICA, .answer = answer_compare},
-    {VERB(HISTORY, RUNS), ON_THIS_REPLICA, .answer = answer_query},
-    {VERB(HISTORY, USAGE), ON_THIS_REPLICA, .answer = answer_query},
-    {VERB(HISTORY, EVENTS), ON_THIS_REPLICA, .answer = answer_query},
-    {VERB(HISTORY, AUDIT), ON_THIS_REPLICA, .answer = answer_query},
-    {VERB(HISTORY, FETCH), ON_THIS_REPLICA, .answer = answer_fetch},
+    {VERB(RECOVERY, BACKUP), ON_THIS_REPLICA, .answer = backups_answer},
+    {VERB(INTEGRITY, EXCHANGE), ON_THIS_REPLICA, .answer = consistency_answer_exchange},
+    {VERB(INTEGRITY, COMPARE), ON_THIS_REPLICA, .answer = consistency_answer_compare},
+    {VERB(HISTORY, RUNS), ON_THIS_REPLICA, .answer = history_answer_query},
+    {VERB(HISTORY, USAGE), ON_THIS_REPLICA, .answer = history_answer_query},
+    {VERB(HISTORY, EVENTS), ON_THIS_REPLICA, .answer = history_answer_query},
+    {VERB(HISTORY, AUDIT), ON_THIS_REPLICA, .answer = history_answer_query},
+    {VERB(HISTORY, FETCH), ON_THIS_REPLICA, .answer = history_answer_fetch},
 
     {VERB(NODE, HEARTBEAT), ON_LEADER, .prepare = term_take_heartbeat},
     {VERB(CONFIG, APPLY), ON_LEADER, .prepare = config_change_prepare},

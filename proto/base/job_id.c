@@ -5,11 +5,11 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "proto/base/compare.h"
+
 int job_id_compare(uint64_t left, uint64_t right)
 {
-    if (job_number(left) != job_number(right))
-        return job_number(left) < job_number(right) ? -1 : 1;
-    return (left > right) - (left < right);
+    return COMPARE(job_number(left), job_number(right)) ?: COMPARE(left, right);
 }
 
 struct job_label job_label(uint64_t id)

@@ -425,7 +425,8 @@ static const Waka__ConfigFile *fetch_from_bundle(void *data, const char *name, G
     return NULL;
 }
 
-struct config *config_read_files(Waka__ConfigFile *const *files, size_t count)
+/* The first file is the main one, and the others are all that it can include. */
+static struct config *config_read_files(Waka__ConfigFile *const *files, size_t count)
 {
     static const Waka__ConfigFile empty = WAKA__CONFIG_FILE__INIT;
     return config_read(count ? files[0] : &empty,

@@ -11,9 +11,6 @@
 
 struct config *config_read(const Waka__ConfigFile *main_file, struct includer includer);
 
-/* The first file is the main one, and the others are all that it can include. */
-struct config *config_read_files(Waka__ConfigFile *const *files, size_t count);
-
 /* Fails with every error, one to a line, as `FILE:LINE: why`. */
 bool config_is_sound(const struct config *config, GError **error);
 

@@ -3,17 +3,18 @@
 #include <math.h>
 #include <string.h>
 
+#include "sched/config/table.h"
+
 const char *const quota_filter_names[QUOTA_FILTER_COUNT] = {"users", "projects", "pes", "queues",
                                                             "hosts"};
 
-static const char *const memory_names[] = {"h_vmem",   "s_vmem", "h_rss",        "s_rss",  "h_data",
-                                           "mem_free", "mem",    "virtual_free", "s_data", NULL};
+static const char memory_names[] =
+    "h_vmem s_vmem h_rss s_rss h_data mem_free mem virtual_free s_data";
 
 /* Grid Engine's own attributes that no job here asks for or uses up. */
-static const char *const foreign_names[] = {
-    "arch",     "calendar",  "h_core",    "h_cpu",      "h_fsize",       "h_rt",  "h_stack",
-    "hostname", "mem_total", "num_proc",  "qname",      "s_core",        "s_cpu", "s_fsize",
-    "s_rt",     "s_stack",   "swap_free", "swap_total", "virtual_total", NULL};
+static const char foreign_names[] =
+    "arch calendar h_core h_cpu h_fsize h_rt h_stack hostname mem_total num_proc qname s_core "
+    "s_cpu s_fsize s_rt s_stack swap_free swap_total virtual_total";
 
 struct quota_parser {
     struct quota_set *set;
@@ -35,18 +36,6 @@ static void report(struct quota_parser *parser, bool fatal, const char *format, 
 }
 
 #define refuse(parser, ...) (report(parser, true, __VA_ARGS__), false)
-
-static bool is_word(const char *word, const char *wanted)
-{
-    return g_ascii_strcasecmp(word, wanted) == 0;
-}
-
-static bool is_among(const char *word, const char *const *names)
-{
-    while (*names && !is_word(word, *names))
-        names++;
-    return *names != NULL;
-}
 
 /* Blanks next to punctuation separate nothing: `{a, b}` and `slots = 4` are one word each. */
 static bool blank_separates(const GString *before, char next)
@@ -138,13 +127,13 @@ static bool parse_limit(struct quota_parser *parser, struct quota_rule *rule, co
         return refuse(parser, "`%s` is not a limit; write one like slots=100", pair);
 
     g_autofree char *name = g_strndup(pair, equals - pair);
-    if (is_among(name, foreign_names)) {
+    if (names_include(foreign_names, name)) {
         report(parser, false, "a quota on %s is not supported, and has no effect", name);
         return true;
     }
-    struct quota_limit limit = {.resource = is_word(name, "slots")         ? QUOTA_SLOTS
-                                            : is_among(name, memory_names) ? QUOTA_MEMORY
-                                                                           : QUOTA_GRES};
+    struct quota_limit limit = {.resource = names_include("slots", name)        ? QUOTA_SLOTS
+                                            : names_include(memory_names, name) ? QUOTA_MEMORY
+                                                                                : QUOTA_GRES};
     if (!read_formula(equals + 1, &limit))
         return refuse(parser,
                       "`%s` is not an amount of %s; write a number, or a sum of numbers, "
@@ -205,9 +194,9 @@ static bool parse_tag(struct quota_parser *parser, struct quota_rule *rule, cons
                       const char *value)
 {
     unsigned kind = 0;
-    while (kind < QUOTA_FILTER_COUNT && !is_word(tag, quota_filter_names[kind]))
+    while (kind < QUOTA_FILTER_COUNT && !names_include(quota_filter_names[kind], tag))
         kind++;
-    if (kind == QUOTA_FILTER_COUNT && !is_word(tag, "name"))
+    if (kind == QUOTA_FILTER_COUNT && !names_include("name", tag))
         return refuse(parser, "expected name, users, projects, pes, queues, hosts or to, not `%s`",
                       tag);
     if (!value)
@@ -246,7 +235,7 @@ static bool parse_rule(struct quota_parser *parser, char **words)
     rule->limits = g_array_new(false, false, sizeof(struct quota_limit));
     g_array_set_clear_func(rule->limits, clear_limit);
 
-    for (; *words && !is_word(*words, "to"); words += 2)
+    for (; *words && !names_include("to", *words); words += 2)
         if (!parse_tag(parser, rule, words[0], words[1]))
             return false;
     if (!*words)
@@ -256,24 +245,23 @@ static bool parse_rule(struct quota_parser *parser, char **words)
 
 static bool parse_attribute(struct quota_parser *parser, char **words)
 {
-    static const char *const yes[] = {"true", "1", NULL}, *const no[] = {"false", "0", NULL};
-    if (is_word(words[0], "limit"))
+    if (names_include("limit", words[0]))
         return parse_rule(parser, words + 1);
-    if (is_word(words[0], "description"))
+    if (names_include("description", words[0]))
         return true;
-    if (!is_word(words[0], "name") && !is_word(words[0], "enabled"))
+    if (!names_include("name enabled", words[0]))
         return refuse(parser, "expected name, description, enabled, limit or }, not `%s`", *words);
     if (!words[1] || words[2])
         return refuse(parser, "`%s` takes one word", words[0]);
-    if (is_word(words[0], "name")) {
+    if (names_include("name", words[0])) {
         g_free(parser->set->name);
         parser->set->name = g_strdup(words[1]);
         return true;
     }
 
     parser->states_enabled = true;
-    parser->set->enabled = is_among(words[1], yes);
-    return parser->set->enabled || is_among(words[1], no) ||
+    parser->set->enabled = names_include("true 1", words[1]);
+    return parser->set->enabled || names_include("false 0", words[1]) ||
            refuse(parser, "`enabled` is true or false, not `%s`", words[1]);
 }
 

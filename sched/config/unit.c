@@ -3,17 +3,13 @@
 #include <inttypes.h>
 
 #include "proto/error.h"
+#include "sched/config/table.h"
 #include "sched/resource/gres.h"
 #include "sched/text/units.h"
 
-static bool is_word(const char *text, const char *word)
-{
-    return text && g_ascii_strcasecmp(text, word) == 0;
-}
-
 static bool means_all(const char *amount)
 {
-    return is_word(amount, "ALL") || is_word(amount, "[ALL]") || is_word(amount, "-1");
+    return names_include("ALL [ALL] -1", amount);
 }
 
 static bool parse_count(const char *text, uint32_t *count)
@@ -39,12 +35,11 @@ static char *next_word(struct arena *arena, const char **at)
 /* `:TYPE:COUNT` after the name. NULL, and nothing is read, if something else comes. */
 static Waka__Gres *take_typed(struct arena *arena, const char *name, const char **at)
 {
-    static const char *const keywords[] = {"PROCS", "PROC", "MEM", "GRES", "GPUS", "SWAP", "DISK"};
     const char *next = *at;
     const char *type = *next == ':' ? next_word(arena, &next) : NULL;
     const char *count = type && *next == ':' ? next_word(arena, &next) : NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(keywords); i++)
-        count = is_word(type, keywords[i]) ? NULL : count;
+    if (count && names_include("PROCS PROC MEM GRES GPUS SWAP DISK", type))
+        count = NULL;
     Waka__Gres *gres =
         count ? gres_parse(arena, arena_printf(arena, "%s:%s:%s", name, type, count), NULL) : NULL;
     *at = gres ? next : *at;
@@ -67,18 +62,18 @@ static bool add_gres(struct arena *arena, Waka__Task *task, const char *name, co
 /* Steps over the amount of one resource. */
 static bool take_resource(struct arena *arena, Waka__Task *task, const char *kind, const char **at)
 {
-    if (is_word(kind, "GPUS"))
+    if (names_include("GPUS", kind))
         return add_gres(arena, task, GRES_GPUS, at);
     const char *amount = next_word(arena, at);
     if (!amount)
         return false;
-    if (is_word(kind, "GRES"))
+    if (names_include("GRES", kind))
         return add_gres(arena, task, amount, at);
-    if (is_word(kind, "PROCS") || is_word(kind, "PROC")) {
+    if (names_include("PROCS PROC", kind)) {
         task->all_procs = means_all(amount);
         return task->all_procs || parse_count(amount, &task->resources->procs);
     }
-    if (is_word(kind, "MEM")) {
+    if (names_include("MEM", kind)) {
         task->all_memory = means_all(amount);
         return task->all_memory ||
                size_parse(amount, BARE_MEGABYTES, &task->resources->memory_mb, NULL);
@@ -89,7 +84,7 @@ static bool take_resource(struct arena *arena, Waka__Task *task, const char *kin
 static bool fill_task(struct arena *arena, Waka__Task *task, const char *text, GError **error)
 {
     for (const char *at = text, *kind; (kind = next_word(arena, &at));) {
-        if (is_word(kind, "SWAP") || is_word(kind, "DISK"))
+        if (names_include("SWAP DISK", kind))
             return fail(error, UNSUPPORTED, "Waka does not count %s, so it cannot be reserved",
                         kind);
         if (!take_resource(arena, task, kind, &at))

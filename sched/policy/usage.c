@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "proto/base/compare.h"
 #include "sched/model/timer.h"
 #include "sched/policy/demand.h"
 #include "sched/policy/groups.h"
@@ -48,9 +49,8 @@ static int64_t oldest_counted_s(const struct draft *draft)
 
 static int compare_windows(const void *left, const void *right)
 {
-    int64_t left_s = (*(Waka__UsageWindow *const *)left)->start_s;
-    int64_t right_s = (*(Waka__UsageWindow *const *)right)->start_s;
-    return (left_s > right_s) - (left_s < right_s);
+    const Waka__UsageWindow *const *first = left, *const *second = right;
+    return COMPARE((*first)->start_s, (*second)->start_s);
 }
 
 /* A copy of a row, to edit, without the windows that no longer count. */

@@ -1,5 +1,6 @@
 #include "sched/policy/usage_profile.h"
 
+#include "proto/base/compare.h"
 #include "sched/text/moment.h"
 
 /* From `at_s` until the next step, the load at an instant t is level - slope * t. */
@@ -29,9 +30,8 @@ static struct load_step rise_of(const struct usage_profile *profile, const struc
 
 static int compare_steps(const void *left, const void *right)
 {
-    int64_t left_s = ((const struct load_step *)left)->at_s;
-    int64_t right_s = ((const struct load_step *)right)->at_s;
-    return (left_s > right_s) - (left_s < right_s);
+    const struct load_step *first = left, *second = right;
+    return COMPARE(first->at_s, second->at_s);
 }
 
 /* Turns sorted differences into running totals, one for each instant. */

@@ -101,8 +101,9 @@ GArray *chart_strips(const struct chart *chart, Waka__Share *const *shares, size
     return join_neighbours(chart, singles);
 }
 
-struct bar *chart_add_bar(struct chart *chart, enum bar_kind kind, const char *id, struct span span,
-                          GArray *strips)
+/* Takes `strips`. */
+static struct bar *chart_add_bar(struct chart *chart, enum bar_kind kind, const char *id,
+                                 struct span span, GArray *strips)
 {
     struct bar *bar = g_new(struct bar, 1);
     *bar = (struct bar){kind, span, strips, keep_text(chart, id)};

@@ -57,9 +57,7 @@ void chart_add_row(struct chart *chart, struct row row);
 /* Shares on rows that the chart does not have are left out. The result is the caller's. */
 GArray *chart_strips(const struct chart *chart, Waka__Share *const *shares, size_t count);
 
-/* These return the bar, whose span and kind may still be changed. The first two take `strips`. */
-struct bar *chart_add_bar(struct chart *chart, enum bar_kind kind, const char *id, struct span span,
-                          GArray *strips);
+/* These return the bar, whose span and kind may still be changed. The first takes `strips`. */
 struct bar *chart_add_job(struct chart *chart, enum bar_kind kind, uint64_t id,
                           const Waka__JobSpec *spec, struct span span, GArray *strips);
 struct bar *chart_add_outage(struct chart *chart, const Waka__Node *node, int64_t start_s);

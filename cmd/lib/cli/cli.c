@@ -43,9 +43,7 @@ bool cli_ask_time(struct cli *cli, GError **error)
 {
     Waka__ListReservations none = WAKA__LIST_RESERVATIONS__INIT;
     none.after_id = "~";
-    Waka__ReservationRequest request = WAKA__RESERVATION_REQUEST__INIT;
-    oneof_set(&request, list, &none);
-    return cli_ask(cli, reservation, &request, error);
+    return cli_ask_verb(cli, reservation, list, &none, error);
 }
 
 bool cli_call_many(struct cli *cli, const Waka__Request *const *requests, size_t count,

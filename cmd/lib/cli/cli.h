@@ -12,6 +12,7 @@
 #include "cmd/lib/cli/job_pages.h"
 #include "cmd/lib/cli/output.h"
 #include "proto/arena.h"
+#include "proto/base/envelope.h"
 #include "proto/error.h"
 #include "proto/job_id.h"
 #include "proto/message.h"
@@ -85,6 +86,13 @@ bool cli_ask_time(struct cli *cli, GError **error);
     ({                                                                                             \
         Waka__Request asked = WAKA__REQUEST__INIT;                                                 \
         oneof_set(&asked, noun, message);                                                          \
+        cli_call(cli, &asked, error);                                                              \
+    })
+
+/* The same, given one verb's message: `cli_ask_verb(cli, job, list, &filter, error)`. */
+#define cli_ask_verb(cli, noun, verb, message, error)                                              \
+    ({                                                                                             \
+        declare_request(asked, noun, verb, message);                                               \
         cli_call(cli, &asked, error);                                                              \
     })
 

@@ -1,13 +1,14 @@
 #include "cmd/lib/cli/cli.h"
 
+#include "proto/base/compare.h"
+
 enum {
     IDS_PER_REQUEST = 5000
 };
 
 static int compare_ids(const void *left, const void *right)
 {
-    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
+    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
 struct job_pages job_pages_begin(struct cli *cli, const Waka__ListJobs *filter)
@@ -25,9 +26,7 @@ const Waka__JobPage *job_pages_next(struct cli *cli, struct job_pages *pages, GE
 {
     Waka__ListJobs *rest = &pages->rest, list = *rest;
     list.n_ids = MIN(list.n_ids, IDS_PER_REQUEST);
-    Waka__JobRequest request = WAKA__JOB_REQUEST__INIT;
-    oneof_set(&request, list, &list);
-    const Waka__Reply *reply = cli_ask(cli, job, &request, error);
+    const Waka__Reply *reply = cli_ask_verb(cli, job, list, &list, error);
     if (!reply)
         return NULL;
 

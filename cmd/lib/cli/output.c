@@ -88,10 +88,7 @@ json_t *json_text(const char *bytes)
 
 json_t *json_texts(char *const *texts, size_t count)
 {
-    json_t *array = json_array();
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(array, json_text(texts[i]));
-    return array;
+    return json_array_of(texts, count, json_text);
 }
 
 json_t *json_if_set(json_int_t value)

@@ -32,6 +32,15 @@ json_t *json_text(const char *bytes);
 /* A JSON array of strings. */
 json_t *json_texts(char *const *texts, size_t count);
 
+/* A JSON array of what `convert` makes of each of `items`. */
+#define json_array_of(items, count, convert)                                                       \
+    ({                                                                                             \
+        json_t *converted = json_array();                                                          \
+        for (size_t at = 0; at < (count); at++)                                                    \
+            json_array_append_new(converted, convert((items)[at]));                                \
+        converted;                                                                                 \
+    })
+
 /* `value`, or null for 0. */
 json_t *json_if_set(json_int_t value);
 

@@ -2,20 +2,20 @@
 
 #include <signal.h>
 
+#include "proto/base/envelope.h"
 #include "sched/config/config.h"
 #include "sched/lifecycle/run_end.h"
 #include "sched/rules/dispatch.h"
 #include "sched/rules/node/loss.h"
 #include "sched/rules/node/run_list.h"
 
-static bool speak(struct draft *draft, const char *host, Waka__NodeRequest *said, GError **error)
+static bool speak(struct draft *draft, const char *host, const Waka__Request *request,
+                  GError **error)
 {
     Waka__Caller caller = WAKA__CALLER__INIT;
     caller.origin = WAKA__CALLER__ORIGIN__ORIGIN_NODE;
     caller.host = (char *)host;
-    Waka__Request request = WAKA__REQUEST__INIT;
-    oneof_set(&request, node, said);
-    scoped_message const Waka__Reply *reply = state_evaluate(draft, &caller, &request);
+    scoped_message const Waka__Reply *reply = state_evaluate(draft, &caller, request);
     return reply->status == WAKA__STATUS__STATUS_OK ||
            fail(error, FAILED, "node %s: %s", host, reply->message);
 }
@@ -48,8 +48,7 @@ bool agents_connect(struct sim_cluster *cluster, char *const *hosts, const Waka_
         for (; *hosts && !draft_is_full(draft); hosts++) {
             Waka__Register said =
                 claim ? *claim : claim_of(model_node(draft->model, *hosts)->record);
-            Waka__NodeRequest request = WAKA__NODE_REQUEST__INIT;
-            oneof_set(&request, enrol, &said);
+            declare_request(request, node, enrol, &said);
             if (!speak(draft, *hosts, &request, error))
                 return false;
         }
@@ -119,8 +118,7 @@ static bool report(struct draft *draft, const struct job *job, int exit_status, 
     Waka__ReportRuns runs = WAKA__REPORT_RUNS__INIT;
     runs.n_runs = 1;
     runs.runs = (Waka__RunReport *[]){&run};
-    Waka__NodeRequest request = WAKA__NODE_REQUEST__INIT;
-    oneof_set(&request, report, &runs);
+    declare_request(request, node, report, &runs);
     return speak(draft, status->shares[0]->node, &request, error);
 }
 

@@ -3,6 +3,7 @@
 #include <glib/gstdio.h>
 
 #include "cmd/lib/sim/invariants.h"
+#include "proto/base/envelope.h"
 #include "sched/pass/planner.h"
 #include "sched/rules/dispatch.h"
 #include "sched/rules/timers.h"
@@ -182,10 +183,7 @@ static bool audit_queue(struct sim_cluster *cluster, bool has_plan, GError **err
     Waka__Caller caller = WAKA__CALLER__INIT;
     caller.user = "root";
     Waka__ListWaiting list = WAKA__LIST_WAITING__INIT;
-    Waka__QueueRequest question = WAKA__QUEUE_REQUEST__INIT;
-    oneof_set(&question, list, &list);
-    Waka__Request request = WAKA__REQUEST__INIT;
-    oneof_set(&request, queue, &question);
+    declare_request(request, queue, list, &list);
     scoped_message const Waka__Reply *reply =
         rules_answer(cluster->planner, present(cluster), &caller, &request);
     if (reply->status != WAKA__STATUS__STATUS_OK)

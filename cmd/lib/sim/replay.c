@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "proto/base/compare.h"
 #include "sched/config/config.h"
 #include "sched/lifecycle/run_end.h"
 #include "sched/pass/planner.h"
@@ -30,9 +31,7 @@ struct replay {
 static int compare_ends(const void *left, const void *right)
 {
     const struct outcome *first = left, *second = right;
-    if (first->end_s != second->end_s)
-        return first->end_s < second->end_s ? -1 : 1;
-    return (first > second) - (first < second);
+    return COMPARE(first->end_s, second->end_s) ?: COMPARE(first, second);
 }
 
 static const struct trace_job *traced(const struct replay *replay, uint64_t id)

@@ -5,6 +5,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include "proto/base/compare.h"
 #include "proto/error.h"
 
 /* Numbered as in the format's description. */
@@ -146,9 +147,8 @@ static enum skip_reason reason_to_skip(const struct trace_job *job, int64_t proc
 
 static int compare_submissions(const void *left, const void *right)
 {
-    int64_t left_s = ((const struct trace_job *)left)->submit_s;
-    int64_t right_s = ((const struct trace_job *)right)->submit_s;
-    return (left_s > right_s) - (left_s < right_s);
+    const struct trace_job *first = left, *second = right;
+    return COMPARE(first->submit_s, second->submit_s);
 }
 
 static void sift(struct trace *trace)

@@ -4,6 +4,8 @@
 
 #include "cmd/lib/history/export.h"
 #include "cmd/lib/history/series.h"
+#include "cmd/wakad/replica.h"
+#include "proto/base/envelope.h"
 #include "sched/model/call.h"
 #include "store/store.h"
 
@@ -73,14 +75,11 @@ void backups_tick(struct backups *backups)
 static void send_slice(const struct backup *backup, struct pending_request *pending)
 {
     Waka__BackupSlice slice = WAKA__BACKUP_SLICE__INIT;
-    Waka__RecoveryReply recovery = WAKA__RECOVERY_REPLY__INIT;
-    Waka__Reply reply = WAKA__REPLY__INIT;
     slice.id = backup->id;
     slice.index = backup->index;
     slice.data = binary_of_bytes(backup->slice);
     slice.last = !backup->snapshot;
-    oneof_set(&recovery, backup, &slice);
-    oneof_set(&reply, recovery, &recovery);
+    declare_reply(reply, recovery, backup, &slice);
     pending_answer(pending, &reply);
 }
 
@@ -205,9 +204,9 @@ static bool serve(struct backups *backups, struct pending_request *pending, GErr
     return true;
 }
 
-void backups_answer(struct backups *backups, struct pending_request *pending)
+void backups_answer(struct replica *replica, struct pending_request *pending)
 {
     g_autoptr(GError) error = NULL;
-    if (!serve(backups, pending, &error))
+    if (!serve(replica->backups, pending, &error))
         pending_refuse(pending, error_status(error), error->message);
 }

@@ -5,6 +5,7 @@
 #include "cmd/lib/history/series.h"
 #include "cmd/wakad/cluster/peer_client.h"
 #include "cmd/wakad/replica.h"
+#include "proto/base/envelope.h"
 
 enum {
     INTERVAL_US = 500000,
@@ -61,11 +62,7 @@ static void on_peer_client_ended(void *data, struct peer_client *peer_client, GQ
 
 static void ask(const struct replica *replica, struct peer *peer, const char *address)
 {
-    Waka__Nothing nothing = WAKA__NOTHING__INIT;
-    Waka__ClusterRequest cluster = WAKA__CLUSTER_REQUEST__INIT;
-    Waka__Request request = WAKA__REQUEST__INIT;
-    oneof_set(&cluster, clock, &nothing);
-    oneof_set(&request, cluster, &cluster);
+    declare_request(request, cluster, clock, NOTHING);
 
     if (!peer->peer_client)
         peer->peer_client = peer_client_open(replica->loop, replica->credentials, peer->id, address,
@@ -91,10 +88,7 @@ void clock_poll_answer(struct replica *replica, struct pending_request *pending)
     clock.wall_us = g_get_real_time();
     if (replica->clock.trust == CLOCK_CONFIRMED)
         clock.confirmed_us = cluster_clock_now_us(&replica->clock);
-    Waka__ClusterReply cluster = WAKA__CLUSTER_REPLY__INIT;
-    Waka__Reply reply = WAKA__REPLY__INIT;
-    oneof_set(&cluster, clock, &clock);
-    oneof_set(&reply, cluster, &cluster);
+    declare_reply(reply, cluster, clock, &clock);
     pending_answer(pending, &reply);
 }
 

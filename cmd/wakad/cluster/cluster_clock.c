@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "proto/base/compare.h"
 #include "sched/text/units.h"
 
 enum {
@@ -119,9 +120,8 @@ static void guess(struct cluster_clock *clock, const struct clock_opinion *heard
 
 static int compare_opinions(const void *left, const void *right)
 {
-    int64_t left_us = ((const struct clock_opinion *)left)->wall_us;
-    int64_t right_us = ((const struct clock_opinion *)right)->wall_us;
-    return (left_us > right_us) - (left_us < right_us);
+    const struct clock_opinion *first = left, *second = right;
+    return COMPARE(first->wall_us, second->wall_us);
 }
 
 void cluster_clock_update(struct cluster_clock *clock, struct clock_opinion *heard, unsigned count,

@@ -6,6 +6,7 @@
 #include "cmd/wakad/replica.h"
 #include "cmd/wakad/term.h"
 #include "proto/arena.h"
+#include "proto/base/envelope.h"
 #include "sched/config/config.h"
 #include "store/marker_files.h"
 #include "store/store.h"
@@ -198,19 +199,15 @@ static void on_peer_client_ended(void *data, struct peer_client *peer_client, GQ
     judge(vote->round);
 }
 
-static struct pending_request *own_pending(const char *user, Waka__RequestId *id,
-                                           Waka__IntegrityRequest *integrity,
+static struct pending_request *own_pending(const char *user, Waka__Request *request,
                                            void (*deliver)(void *, const Waka__Reply *),
                                            void *origin)
 {
-    Waka__Request request = WAKA__REQUEST__INIT;
     Waka__Caller caller = WAKA__CALLER__INIT;
-    request.id = id;
-    oneof_set(&request, integrity, integrity);
     caller.origin = WAKA__CALLER__ORIGIN__ORIGIN_REPLICA_HOST;
     caller.user = (char *)user;
     scoped_message const Waka__Caller *shared_caller = message_copy(&caller);
-    return pending_of_request(&request, shared_caller, deliver, origin);
+    return pending_of_request(request, shared_caller, deliver, origin);
 }
 
 static void exchange(struct vote *vote, const char *address)
@@ -218,11 +215,10 @@ static void exchange(struct vote *vote, const char *address)
     struct round *round = vote->round;
     const struct replica *replica = round->consistency->replica;
     Waka__StateHash own = hash_message(round, replica->id, own_hash(round));
-    Waka__IntegrityRequest request = WAKA__INTEGRITY_REQUEST__INIT;
-    oneof_set(&request, exchange, &own);
+    declare_request(request, integrity, exchange, &own);
     vote->peer_client = peer_client_open(replica->loop, replica->credentials, vote->replica_id,
                                          address, on_peer_client_ended, vote);
-    peer_client_send(vote->peer_client, own_pending("", NULL, &request, on_exchanged, vote));
+    peer_client_send(vote->peer_client, own_pending("", &request, on_exchanged, vote));
     round->exchanges++;
 }
 
@@ -313,13 +309,12 @@ static void ignore_reply(void *origin, const Waka__Reply *reply)
 
 static void ask_for_check(struct consistency *consistency, int64_t now_s)
 {
-    Waka__Nothing nothing = WAKA__NOTHING__INIT;
-    Waka__IntegrityRequest request = WAKA__INTEGRITY_REQUEST__INIT;
+    declare_request(request, integrity, check, NOTHING);
     Waka__RequestId id = WAKA__REQUEST_ID__INIT;
-    oneof_set(&request, check, &nothing);
+    request.id = &id;
     id.client = "periodic check";
     id.created_s = consistency->last_asked_s = now_s;
-    term_evaluate(consistency->replica, own_pending("root", &id, &request, ignore_reply, NULL));
+    term_evaluate(consistency->replica, own_pending("root", &request, ignore_reply, NULL));
 }
 
 void consistency_tick(struct consistency *consistency)
@@ -337,16 +332,8 @@ void consistency_tick(struct consistency *consistency)
 
 /* Requests */
 
-static void answer(struct pending_request *pending, Waka__IntegrityReply *integrity)
+void consistency_answer_exchange(struct replica *replica, struct pending_request *pending)
 {
-    Waka__Reply reply = WAKA__REPLY__INIT;
-    oneof_set(&reply, integrity, integrity);
-    pending_answer(pending, &reply);
-}
-
-void consistency_answer_exchange(struct consistency *consistency, struct pending_request *pending)
-{
-    const struct replica *replica = consistency->replica;
     const Waka__StateHash *theirs = pending->request->integrity->exchange;
     if (!pending->forwarder_id || *pending->caller->user ||
         pending->caller->origin != WAKA__CALLER__ORIGIN__ORIGIN_REPLICA_HOST ||
@@ -355,12 +342,11 @@ void consistency_answer_exchange(struct consistency *consistency, struct pending
                        "only a member may give a state's hash");
         return;
     }
-    struct round *round = round_at(consistency, theirs->index);
+    struct round *round = round_at(replica->consistency, theirs->index);
     count_vote(vote_of(round, theirs->replica), theirs->hash);
     Waka__StateHash own = hash_message(round, replica->id, own_hash(round));
-    Waka__IntegrityReply reply = WAKA__INTEGRITY_REPLY__INIT;
-    oneof_set(&reply, exchange, &own);
-    answer(pending, &reply);
+    declare_reply(reply, integrity, exchange, &own);
+    pending_answer(pending, &reply);
 }
 
 /* Checks that share an entry share a round, which has the last one's number. */
@@ -389,17 +375,16 @@ static void describe_round(struct round *round, struct arena *arena, Waka__Compa
     }
 }
 
-void consistency_answer_compare(struct consistency *consistency, struct pending_request *pending)
+void consistency_answer_compare(struct replica *replica, struct pending_request *pending)
 {
     g_autoptr(Arena) arena = arena_new();
     Waka__Comparison comparison = WAKA__COMPARISON__INIT;
     struct round *round =
-        first_round_from(consistency, pending->request->integrity->compare->number);
+        first_round_from(replica->consistency, pending->request->integrity->compare->number);
     if (round)
         describe_round(round, arena, &comparison);
-    Waka__IntegrityReply reply = WAKA__INTEGRITY_REPLY__INIT;
-    oneof_set(&reply, compare, &comparison);
-    answer(pending, &reply);
+    declare_reply(reply, integrity, compare, &comparison);
+    pending_answer(pending, &reply);
 }
 
 struct consistency *consistency_new(struct replica *replica)

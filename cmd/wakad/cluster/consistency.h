@@ -24,5 +24,5 @@ void consistency_applied(struct consistency *consistency);
 void consistency_tick(struct consistency *consistency);
 
 /* The first answers a peer that brings its hash, and the second `waka cluster verify`. */
-void consistency_answer_exchange(struct consistency *consistency, struct pending_request *pending);
-void consistency_answer_compare(struct consistency *consistency, struct pending_request *pending);
+void consistency_answer_exchange(struct replica *replica, struct pending_request *pending);
+void consistency_answer_compare(struct replica *replica, struct pending_request *pending);

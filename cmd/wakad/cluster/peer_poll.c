@@ -2,6 +2,7 @@
 
 #include "cmd/wakad/cluster/peer_client.h"
 #include "proto/arena.h"
+#include "proto/base/envelope.h"
 #include "sched/model/members.h"
 
 enum {
@@ -77,11 +78,7 @@ static void on_timeout(uv_timer_t *timer)
 
 static void send_query(struct peer_query *peer_query, const struct credentials *credentials)
 {
-    Waka__Nothing nothing = WAKA__NOTHING__INIT;
-    Waka__ClusterRequest cluster = WAKA__CLUSTER_REQUEST__INIT;
-    Waka__Request request = WAKA__REQUEST__INIT;
-    oneof_set(&cluster, describe, &nothing);
-    oneof_set(&request, cluster, &cluster);
+    declare_request(request, cluster, describe, NOTHING);
 
     struct peer_poll *peer_poll = peer_query->peer_poll;
     const Waka__Replica *replica = peer_query->replica;

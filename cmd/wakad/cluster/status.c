@@ -5,6 +5,7 @@
 #include "cmd/wakad/auth.h"
 #include "cmd/wakad/history/history.h"
 #include "cmd/wakad/replica.h"
+#include "proto/base/envelope.h"
 #include "proto/base/version.h"
 #include "sched/model/levels.h"
 #include "sched/model/members.h"
@@ -86,13 +87,6 @@ void status_poll(struct replica *replica, peer_poll_done *done, void *data)
     peer_poll_take(replica->loop, replica->credentials, status_known(replica, arena), done, data);
 }
 
-static void answer(struct pending_request *pending, Waka__ClusterReply *cluster)
-{
-    Waka__Reply reply = WAKA__REPLY__INIT;
-    oneof_set(&reply, cluster, cluster);
-    pending_answer(pending, &reply);
-}
-
 struct status_request {
     struct replica *replica;
     struct pending_request *pending;
@@ -109,9 +103,8 @@ static void answer_status(void *data, Waka__ClusterStatus *found)
         found->replicas[i]->n_hosts = shows_hosts ? found->replicas[i]->n_hosts : 0;
     }
     found->n_absent_nodes = shows_hosts ? found->n_absent_nodes : 0;
-    Waka__ClusterReply cluster = WAKA__CLUSTER_REPLY__INIT;
-    oneof_set(&cluster, status, found);
-    answer(asked->pending, &cluster);
+    declare_reply(reply, cluster, status, found);
+    pending_answer(asked->pending, &reply);
 }
 
 void status_answer_cluster(struct replica *replica, struct pending_request *pending)
@@ -141,7 +134,6 @@ void status_answer_self(struct replica *replica, struct pending_request *pending
                         replica_member_has_left(replica, member->id);
         arena_append(arena, &self, members, told);
     }
-    Waka__ClusterReply cluster = WAKA__CLUSTER_REPLY__INIT;
-    oneof_set(&cluster, describe, &self);
-    answer(pending, &cluster);
+    declare_reply(reply, cluster, describe, &self);
+    pending_answer(pending, &reply);
 }

@@ -8,6 +8,7 @@
 #include "cmd/lib/history/accounting_format.h"
 #include "cmd/lib/history/series.h"
 #include "proto/error.h"
+#include "store/marker_files.h"
 
 enum {
     BATCH_BYTES = 4 << 20
@@ -70,16 +71,6 @@ static void gather(struct store *store, struct day_lines *batch)
     }
 }
 
-static bool sync_directory(const char *directory)
-{
-    int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (fd < 0)
-        return false;
-    bool synced = fsync(fd) == 0;
-    close(fd);
-    return synced;
-}
-
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
 static bool write_batch(struct store *store, const char *directory, const struct day_lines *batch,
@@ -102,7 +93,7 @@ static bool write_batch(struct store *store, const char *directory, const struct
     }
     if (fseeko(file, size, SEEK_SET) != 0 ||
         fwrite(batch->lines->data, batch->lines->len, 1, file) != 1 || fflush(file) != 0 ||
-        fdatasync(fd) != 0 || (size == 0 && !sync_directory(directory)))
+        fdatasync(fd) != 0 || (size == 0 && !directory_sync(directory, NULL)))
         return fail_errno(error, "cannot write %s", path);
     record_size(store, batch, size + batch->lines->len);
     bookmark_raise(store, BOOKMARK_LOGGED, batch->last_index);

@@ -5,6 +5,7 @@
 #include "cmd/lib/history/series.h"
 #include "cmd/wakad/cluster/peer_client.h"
 #include "cmd/wakad/replica.h"
+#include "proto/base/envelope.h"
 
 enum {
     BATCH_BYTES = 1 << 20,
@@ -92,10 +93,7 @@ static void ask(struct catch_up *catch_up)
     fetch.shelf = catch_up->gap.series;
     fetch.after_index = catch_up->gap.after_index;
     fetch.through_index = catch_up->gap.through_index;
-    Waka__HistoryRequest history = WAKA__HISTORY_REQUEST__INIT;
-    Waka__Request request = WAKA__REQUEST__INIT;
-    oneof_set(&history, fetch, &fetch);
-    oneof_set(&request, history, &history);
+    declare_request(request, history, fetch, &fetch);
     catch_up->asked_ms = uv_now(catch_up->replica->loop);
     peer_client_send(catch_up->peer_client, pending_of_request(&request, NULL, on_reply, catch_up));
 }

@@ -71,7 +71,7 @@ static void answer(struct history *history, struct pending_request *pending,
     pending_answer(pending, &reply);
 }
 
-void history_answer_fetch(struct history *history, struct pending_request *pending)
+void history_answer_fetch(struct replica *replica, struct pending_request *pending)
 {
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(GError) error = NULL;
@@ -81,8 +81,9 @@ void history_answer_fetch(struct history *history, struct pending_request *pendi
         (void)fail(&error, DENIED, "only a replica may fetch history");
     else
         oneof_set(&content, fetch,
-                  catch_up_serve(history->store, pending->request->history->fetch, arena, &error));
-    answer(history, pending, &content, error);
+                  catch_up_serve(replica->history->store, pending->request->history->fetch, arena,
+                                 &error));
+    answer(replica->history, pending, &content, error);
 }
 
 static bool follows_events(const Waka__HistoryRequest *request)
@@ -111,10 +112,10 @@ static void try_query(struct history *history, struct pending_request *pending)
     answer(history, pending, &content, error);
 }
 
-void history_answer_query(struct history *history, struct pending_request *pending)
+void history_answer_query(struct replica *replica, struct pending_request *pending)
 {
-    pending->deadline_ms = (int64_t)uv_now(history->replica->loop) + WAIT_MS;
-    try_query(history, pending);
+    pending->deadline_ms = (int64_t)uv_now(replica->loop) + WAIT_MS;
+    try_query(replica->history, pending);
 }
 
 static void retry_waiting(uv_timer_t *timer)

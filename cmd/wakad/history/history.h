@@ -19,8 +19,8 @@ void history_record_entry(struct history *history, uint64_t index, const Waka__E
 void history_tick(struct history *history);
 
 /* The first answers a client's query, and the second a peer that is filling a gap. */
-void history_answer_query(struct history *history, struct pending_request *pending);
-void history_answer_fetch(struct history *history, struct pending_request *pending);
+void history_answer_query(struct replica *replica, struct pending_request *pending);
+void history_answer_fetch(struct replica *replica, struct pending_request *pending);
 
 /* How many entries this replica has yet to fetch the history of. */
 uint64_t history_missing_entries(const struct history *history);

@@ -190,7 +190,7 @@ Waka__HistoryPage *history_read(const struct replica_state *state, const Waka__C
     case WAKA__HISTORY_REQUEST__VERB_AUDIT:
         builder.query = request->audit;
         builder.series = LOCAL_TABLE_AUDIT;
-        if (!call_require(&call, LEVEL_ADMIN3, "builder the audit trail", error))
+        if (!call_require(&call, LEVEL_ADMIN3, "reading the audit trail", error))
             return NULL;
         break;
     default:

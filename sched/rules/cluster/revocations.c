@@ -27,6 +27,16 @@ bool revocations_check_token(const struct model *model, const Waka__Token *token
            fail(error, DENIED, "the token has been revoked");
 }
 
+Waka__Revocation *revocations_add(struct arena *arena, Waka__Revocations *list,
+                                  Waka__Revocation__Kind kind, const char *name)
+{
+    Waka__Revocation *revocation = arena_message(arena, waka__revocation);
+    revocation->kind = kind;
+    revocation->name = (char *)name;
+    arena_append(arena, list, revocations, revocation);
+    return revocation;
+}
+
 void revocations_add_kind(struct arena *arena, Waka__Revocations *list, const struct model *model,
                           Waka__Revocation__Kind kind)
 {
@@ -38,11 +48,8 @@ void revocations_add_kind(struct arena *arena, Waka__Revocations *list, const st
 
 void revocations_add_removed(struct arena *arena, Waka__Revocations *list, uint64_t replica_id)
 {
-    Waka__Revocation *revocation = arena_message(arena, waka__revocation);
-    revocation->kind = KIND(REPLICA);
-    revocation->name = arena_printf(arena, "%" PRIu64, replica_id);
-    revocation->removed = true;
-    arena_append(arena, list, revocations, revocation);
+    revocations_add(arena, list, KIND(REPLICA), arena_printf(arena, "%" PRIu64, replica_id))
+        ->removed = true;
 }
 
 void revocations_drop_all(struct draft *draft)

@@ -31,3 +31,7 @@ bool revocations_cover_replica(const char *codes, const Waka__Replica *replica);
 
 /* If so, the leader must first put what it finds of the replicas into the request. */
 bool revokes_a_replica(const Waka__Request *request);
+
+/* Adds an entry to `list`, and returns it. It borrows `name`. */
+Waka__Revocation *revocations_add(struct arena *arena, Waka__Revocations *list,
+                                  Waka__Revocation__Kind kind, const char *name);

@@ -8,11 +8,11 @@
 #include "sched/resource/kinds.h"
 #include "sched/rules/config/versions.h"
 #include "sched/rules/queue/forecast.h"
+#include "sched/rules/reservation/describe.h"
 #include "sched/text/hostlist.h"
 #include "sched/text/units.h"
 
 #define JOBS_LISTED_MAX 10000
-#define DAY_S 86400
 
 /* One side of the comparison. */
 struct reservation_holder {
@@ -96,21 +96,10 @@ static void describe_excess(struct effects *effects, const char *verb, struct sh
 
 static char *format_window(const Waka__Reservation *reservation)
 {
-    static const char days[][4] = {"Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"};
     const Waka__Window *window = reservation->window;
     if (!window || window->period == WAKA__WINDOW__PERIOD__PERIOD_ONCE)
         return g_strdup("always");
-    g_autofree char *opens = duration_format(window->opens_s % DAY_S);
-    g_autofree char *closes = duration_format(window->closes_s % DAY_S);
-    if (window->period == WAKA__WINDOW__PERIOD__PERIOD_WEEK)
-        return g_strdup_printf("%s %s to %s %s", days[window->opens_s / DAY_S % 7], opens,
-                               days[window->closes_s / DAY_S % 7], closes);
-    GString *text = g_string_new("");
-    for (unsigned day = 0; window->days != 0x7f && day < G_N_ELEMENTS(days); day++)
-        if (window->days & 1u << day)
-            g_string_append_printf(text, "%s%s", text->len ? "," : "", days[day]);
-    g_string_append_printf(text, "%s %s to %s", text->len ? "" : "daily", opens, closes);
-    return g_string_free(text, false);
+    return window_describe_repeats(window, "");
 }
 
 static char *format_acl(const Waka__Reservation *reservation)

@@ -1,6 +1,7 @@
 /* The usage of every credential that has some, or has a target. */
 #include <string.h>
 
+#include "proto/base/compare.h"
 #include "sched/policy/fairshare.h"
 #include "sched/policy/internal.h"
 #include "sched/policy/policy.h"
@@ -39,8 +40,7 @@ struct fairshare_report {
 static int compare_credentials(const void *left, const void *right)
 {
     const struct credential *first = left, *second = right;
-    return first->kind != second->kind ? (int)first->kind - (int)second->kind
-                                       : strcmp(first->name, second->name);
+    return COMPARE(first->kind, second->kind) ?: strcmp(first->name, second->name);
 }
 
 static Waka__FairshareAccount *account_of(struct fairshare_report *report,

@@ -1,6 +1,7 @@
 /* The queued jobs' priorities, and what each is made of. */
 #include <inttypes.h>
 
+#include "proto/base/compare.h"
 #include "sched/policy/policy.h"
 #include "sched/policy/priority.h"
 #include "sched/rules/policy/reports.h"
@@ -24,9 +25,8 @@ struct ranked {
 /* The sort is stable, and the jobs come in the order of their submission. */
 static int compare_ranked(const void *left, const void *right)
 {
-    int64_t first = ((const struct ranked *)left)->priority;
-    int64_t second = ((const struct ranked *)right)->priority;
-    return (first < second) - (first > second);
+    const struct ranked *first = left, *second = right;
+    return COMPARE(second->priority, first->priority);
 }
 
 static Waka__PriorityComponent *describe_component(struct call *call,

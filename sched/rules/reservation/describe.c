@@ -11,12 +11,12 @@
 
 static const char *const day_names[] = {"Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"};
 
-static char *describe_repeats(const Waka__Window *window)
+char *window_describe_repeats(const Waka__Window *window, const char *weekly)
 {
     g_autofree char *opens = duration_format(window->opens_s % DAY_S);
     g_autofree char *closes = duration_format(window->closes_s % DAY_S);
     if (window->period == WAKA__WINDOW__PERIOD__PERIOD_WEEK)
-        return g_strdup_printf("weekly %s %s to %s %s", day_names[window->opens_s / DAY_S % 7],
+        return g_strdup_printf("%s%s %s to %s %s", weekly, day_names[window->opens_s / DAY_S % 7],
                                opens, day_names[window->closes_s / DAY_S % 7], closes);
     g_autoptr(GString) days = g_string_new(NULL);
     for (unsigned day = 0; day < 7 && window->days != EVERY_DAY; day++)
@@ -28,7 +28,7 @@ static char *describe_repeats(const Waka__Window *window)
 char *window_describe(const Waka__Window *window, GTimeZone *zone)
 {
     if (window->period != WAKA__WINDOW__PERIOD__PERIOD_ONCE)
-        return describe_repeats(window);
+        return window_describe_repeats(window, "weekly ");
     g_autofree char *start = date_format(window->start_s, zone);
     g_autofree char *end = date_format(window->end_s, zone);
     return window->end_s ? g_strdup_printf("from %s to %s", start, end)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "proto/base/compare.h"
 #include "proto/error.h"
 #include "proto/message.h"
 #include "sched/config/acl.h"
@@ -137,9 +138,8 @@ struct ended {
 
 static int compare_ends(const void *left, const void *right)
 {
-    int64_t left_s = ((const struct ended *)left)->at_s;
-    int64_t right_s = ((const struct ended *)right)->at_s;
-    return (left_s > right_s) - (left_s < right_s);
+    const struct ended *first = left, *second = right;
+    return COMPARE(first->at_s, second->at_s);
 }
 
 void reservations_trim_histories(struct draft *draft)

@@ -1,5 +1,6 @@
 #include "sched/rules/reservation/standing.h"
 
+#include "proto/base/compare.h"
 #include "sched/config/config.h"
 #include "sched/model/held_resources.h"
 #include "sched/rules/reservation/records.h"
@@ -186,9 +187,8 @@ struct laggard {
 
 static int compare_laggards(const void *left, const void *right)
 {
-    int64_t left_s = ((const struct laggard *)left)->due_s;
-    int64_t right_s = ((const struct laggard *)right)->due_s;
-    return (left_s > right_s) - (left_s < right_s);
+    const struct laggard *first = left, *second = right;
+    return COMPARE(first->due_s, second->due_s);
 }
 
 /* Returns when the first is to be placed again, and adds to `due`, if that is not NULL, those whose

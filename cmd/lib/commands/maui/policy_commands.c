@@ -13,7 +13,8 @@ static bool change_priority(struct cli *cli, const char *job, const char *number
     if (!g_ascii_string_to_signed(number, 10, least, PRIORITY_MAX, &change.priority, NULL))
         return fail_usage(error, "a priority is a whole number from %d to %d, not '%s'", least,
                           PRIORITY_MAX, number);
-    if (!parse_job_id(job, &change.id, error) || !ask_policy(cli, set_priority, &change, error))
+    if (!parse_job_id(job, &change.id, error) ||
+        !cli_ask_verb(cli, policy, set_priority, &change, error))
         return false;
     cli_print(cli, "job system priority adjusted\n");
     return true;
@@ -33,7 +34,7 @@ static bool setqos(struct cli *cli, const struct arguments *arguments, GError **
     Waka__SetQos change = WAKA__SET_QOS__INIT;
     change.qos = (char *)cli_one_line(cli, arguments->operands[0]);
     if (!parse_job_id(arguments->operands[1], &change.id, error) ||
-        !ask_policy(cli, set_qos, &change, error))
+        !cli_ask_verb(cli, policy, set_qos, &change, error))
         return false;
     cli_print(cli, "QOS on job %s set to %s\n", cli_job_id(cli, change.id), change.qos);
     return true;

@@ -17,7 +17,7 @@ static bool exits_within(int process, int timeout_ms)
     return process < 0 || poll(&(struct pollfd){process, POLLIN}, 1, timeout_ms) > 0;
 }
 
-bool daemon_is_running(const struct daemon *daemon)
+static bool daemon_is_running(const struct daemon *daemon)
 {
     return !exits_within(daemon->process, 0);
 }

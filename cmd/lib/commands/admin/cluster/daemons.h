@@ -20,8 +20,6 @@ struct daemon {
 GPtrArray *daemons_find(struct cli *cli, const char *directory, const char *prefix,
                         const char *program);
 
-bool daemon_is_running(const struct daemon *daemon);
-
 /* Starts it, detached, if it is not running. Fails, quoting its log, if it was started and died. */
 bool daemon_ensure(struct cli *cli, struct daemon *daemon, GError **error);
 

@@ -164,11 +164,7 @@ static bool is_removed(const struct local *local, const struct daemon *daemon)
 
 static const Waka__Reply *describe(const char *socket)
 {
-    Waka__Nothing nothing = WAKA__NOTHING__INIT;
-    Waka__ClusterRequest cluster = WAKA__CLUSTER_REQUEST__INIT;
-    Waka__Request request = WAKA__REQUEST__INIT;
-    oneof_set(&cluster, describe, &nothing);
-    oneof_set(&request, cluster, &cluster);
+    declare_request(request, cluster, describe, NOTHING);
     return call_briefly(socket, &request, NULL);
 }
 
@@ -229,10 +225,7 @@ static bool probe(const char *socket, const char *node, GError **error)
     list.names = (char **)&node;
     list.n_names = node != NULL;
     list.limit = 1;
-    Waka__NodeRequest nodes = WAKA__NODE_REQUEST__INIT;
-    Waka__Request request = WAKA__REQUEST__INIT;
-    oneof_set(&nodes, list, &list);
-    oneof_set(&request, node, &nodes);
+    declare_request(request, node, list, &list);
 
     scoped_message const Waka__Reply *reply = call_briefly(socket, &request, error);
     if (!reply)

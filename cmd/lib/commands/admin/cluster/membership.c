@@ -79,10 +79,7 @@ static bool is_only_through(struct cli *cli, uint64_t id)
 {
     if (strpbrk(cli_getenv(cli, "WAKA_SERVER") ?: "", ",:"))
         return false;
-    Waka__Nothing nothing = WAKA__NOTHING__INIT;
-    Waka__ClusterRequest request = WAKA__CLUSTER_REQUEST__INIT;
-    oneof_set(&request, describe, &nothing);
-    const Waka__Reply *reply = cli_ask(cli, cluster, &request, NULL);
+    const Waka__Reply *reply = cli_ask_verb(cli, cluster, describe, NOTHING, NULL);
     return reply && reply->cluster->describe->id == id;
 }
 

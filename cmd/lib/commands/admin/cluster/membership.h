@@ -6,9 +6,7 @@
 /* The leader's decision, or NULL: `step_ask(cli, remove, &step, error)`. */
 #define step_ask(cli, verb, message, error)                                                        \
     ({                                                                                             \
-        Waka__ClusterRequest wanted = WAKA__CLUSTER_REQUEST__INIT;                                 \
-        oneof_set(&wanted, verb, message);                                                         \
-        const Waka__Reply *decided = cli_ask(cli, cluster, &wanted, error);                        \
+        const Waka__Reply *decided = cli_ask_verb(cli, cluster, verb, message, error);             \
         decided ? decided->cluster->step : NULL;                                                   \
     })
 

@@ -11,10 +11,7 @@ enum {
 
 const Waka__ClusterStatus *status_ask(struct cli *cli, GError **error)
 {
-    Waka__Nothing nothing = WAKA__NOTHING__INIT;
-    Waka__ClusterRequest request = WAKA__CLUSTER_REQUEST__INIT;
-    oneof_set(&request, status, &nothing);
-    const Waka__Reply *reply = cli_ask(cli, cluster, &request, error);
+    const Waka__Reply *reply = cli_ask_verb(cli, cluster, status, NOTHING, error);
     return reply ? reply->cluster->status : NULL;
 }
 

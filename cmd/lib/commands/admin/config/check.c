@@ -26,11 +26,9 @@ static bool add_named_nodes(struct cli *cli, const char *list, GPtrArray *nodes,
 static bool add_live_nodes(struct cli *cli, GPtrArray *nodes, GError **error)
 {
     Waka__ListNodes list = WAKA__LIST_NODES__INIT;
-    Waka__NodeRequest request = WAKA__NODE_REQUEST__INIT;
-    oneof_set(&request, list, &list);
     cli->stale = true; /* Any replica knows the names well enough. */
     do {
-        const Waka__Reply *reply = cli_ask(cli, node, &request, error);
+        const Waka__Reply *reply = cli_ask_verb(cli, node, list, &list, error);
         if (!reply)
             return false;
         for (size_t i = 0; i < reply->node->list->n_nodes; i++)

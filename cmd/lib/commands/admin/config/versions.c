@@ -108,9 +108,7 @@ const Waka__ConfigVersion *ask_for_version(struct cli *cli, uint64_t number, GEr
 {
     Waka__VersionNumber version = WAKA__VERSION_NUMBER__INIT;
     version.number = number;
-    Waka__ConfigRequest request = WAKA__CONFIG_REQUEST__INIT;
-    oneof_set(&request, show, &version);
-    const Waka__Reply *reply = cli_ask(cli, config, &request, error);
+    const Waka__Reply *reply = cli_ask_verb(cli, config, show, &version, error);
     return reply ? reply->config->show : NULL;
 }
 
@@ -196,11 +194,9 @@ bool config_log(struct cli *cli, const struct arguments *arguments, GError **err
     if (!option_number(arguments, "count", 1, G_MAXUINT32, &left, error))
         return false;
     Waka__VersionNumber from = WAKA__VERSION_NUMBER__INIT;
-    Waka__ConfigRequest request = WAKA__CONFIG_REQUEST__INIT;
-    oneof_set(&request, log, &from);
     json_auto_t *list = cli->json ? json_array() : NULL;
     do {
-        const Waka__Reply *reply = cli_ask(cli, config, &request, error);
+        const Waka__Reply *reply = cli_ask_verb(cli, config, log, &from, error);
         if (!reply)
             return false;
         for (size_t i = 0; i < reply->config->log->n_entries && left; i++, left--)

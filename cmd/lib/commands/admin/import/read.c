@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "cmd/lib/commands/admin/import/torque.h"
+#include "sched/config/table.h"
 #include "sched/text/hostlist.h"
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
@@ -76,11 +77,6 @@ static char *next_word(char **text)
     return word;
 }
 
-static bool is_word(const char *word, const char *wanted)
-{
-    return g_ascii_strcasecmp(word, wanted) == 0;
-}
-
 /* `NAME = VALUE` or `NAME += VALUE`. */
 static bool read_assignment(struct torque *torque, struct torque_object *object, char *text,
                             const char *place, GError **error)
@@ -99,12 +95,13 @@ static bool read_assignment(struct torque *torque, struct torque_object *object,
 static bool read_command(struct torque *torque, char *line, const char *place, GError **error)
 {
     const char *verb = next_word(&line), *kind = next_word(&line);
-    bool sets = is_word(verb, "set");
-    if (sets && is_word(kind, "server"))
+    bool sets = names_include("set", verb);
+    if (sets && names_include("server", kind))
         return read_assignment(torque, &torque->server, line, place, error);
-    if ((!sets && !is_word(verb, "create")) || (!is_word(kind, "queue") && !is_word(kind, "node")))
+    if ((!sets && !names_include("create", verb)) || !names_include("queue node", kind))
         return fail(error, INVALID, "this is not a line of qmgr's, such as `set queue NAME ...`");
-    struct torque_objects *objects = is_word(kind, "queue") ? &torque->queues : &torque->nodes;
+    struct torque_objects *objects =
+        names_include("queue", kind) ? &torque->queues : &torque->nodes;
     struct torque_object *object = open_object(torque, objects, next_word(&line), place, error);
     return object && ((!sets && !*line) || read_assignment(torque, object, line, place, error));
 }
@@ -123,8 +120,9 @@ static bool describe_node(struct torque *torque, const char *name, char *words, 
             return fail(error, INVALID,
                         "'%s' does not fit the form NAME [np=N] [gpus=N] [PROPERTY...]",
                         *word ? word : "=");
-        if (value && (is_word(word, "np") || is_word(word, "gpus")) &&
-            !g_ascii_string_to_unsigned(value, 10, is_word(word, "np"), COUNT_MAX, NULL, NULL))
+        if (value && names_include("np gpus", word) &&
+            !g_ascii_string_to_unsigned(value, 10, names_include("np", word), COUNT_MAX, NULL,
+                                        NULL))
             return fail(error, INVALID, "%s must be a number up to %d, not '%s'", word, COUNT_MAX,
                         value);
         struct torque_attribute given = {value ? word : "properties", value ?: word, place};

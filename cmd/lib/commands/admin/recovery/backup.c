@@ -9,11 +9,9 @@
 static const Waka__Reply *fetch_slice(const struct cli *cli, Waka__ReadBackup *wanted,
                                       GError **error)
 {
-    Waka__RecoveryRequest recovery = WAKA__RECOVERY_REQUEST__INIT;
-    Waka__Request request = WAKA__REQUEST__INIT;
-    request.stale = true; /* It is from one replica's copy, so an agent passes it on regardless. */
-    oneof_set(&recovery, backup, wanted);
-    oneof_set(&request, recovery, &recovery);
+    declare_request(request, recovery, backup, wanted);
+    /* It is from one replica's copy, so an agent passes it on regardless. */
+    request.stale = true;
     scoped_message const Waka__Reply *reply = cli->call(cli->data, &request, error);
     if (reply && reply->status == WAKA__STATUS__STATUS_OK)
         return message_ref(reply);

@@ -5,10 +5,7 @@
 
 const Waka__Reply *ask_for_report(struct cli *cli, GError **error)
 {
-    Waka__Nothing nothing = WAKA__NOTHING__INIT;
-    Waka__RecoveryRequest request = WAKA__RECOVERY_REQUEST__INIT;
-    oneof_set(&request, report, &nothing);
-    return cli_ask(cli, recovery, &request, error);
+    return cli_ask_verb(cli, recovery, report, NOTHING, error);
 }
 
 static json_t *report_as_json(const Waka__RecoveryReport *report)
@@ -66,10 +63,8 @@ bool run_recovery_status(struct cli *cli, const struct arguments *arguments, GEr
 bool run_recovery_release(struct cli *cli, const struct arguments *arguments, GError **error)
 {
     Waka__ReleaseQueue release = WAKA__RELEASE_QUEUE__INIT;
-    Waka__RecoveryRequest request = WAKA__RECOVERY_REQUEST__INIT;
     release.force = option_given(arguments, "force");
-    oneof_set(&request, release, &release);
-    const Waka__Reply *reply = cli_ask(cli, recovery, &request, error);
+    const Waka__Reply *reply = cli_ask_verb(cli, recovery, release, &release, error);
     if (!reply)
         return false;
     const Waka__RecoveryReport *before = reply->recovery->release;

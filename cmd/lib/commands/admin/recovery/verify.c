@@ -20,10 +20,8 @@ static bool is_complete(const Waka__Comparison *comparison)
 static const Waka__Comparison *await_comparison(struct cli *cli, Waka__Check *check,
                                                 uint64_t wait_s, GError **error)
 {
-    Waka__IntegrityRequest request = WAKA__INTEGRITY_REQUEST__INIT;
-    oneof_set(&request, compare, check);
     for (uint64_t waited_ms = 0;; waited_ms += PAUSE_MS) {
-        const Waka__Reply *reply = cli_ask(cli, integrity, &request, error);
+        const Waka__Reply *reply = cli_ask_verb(cli, integrity, compare, check, error);
         if (!reply)
             return NULL;
         if (is_complete(reply->integrity->compare) || waited_ms >= wait_s * 1000 || !cli->sleep)
@@ -90,10 +88,7 @@ bool run_verify(struct cli *cli, const struct arguments *arguments, GError **err
     guint64 wait_s = WAIT_S;
     if (!option_number(arguments, "wait", 1, WAIT_S_MAX, &wait_s, error))
         return false;
-    Waka__Nothing nothing = WAKA__NOTHING__INIT;
-    Waka__IntegrityRequest request = WAKA__INTEGRITY_REQUEST__INIT;
-    oneof_set(&request, check, &nothing);
-    const Waka__Reply *reply = cli_ask(cli, integrity, &request, error);
+    const Waka__Reply *reply = cli_ask_verb(cli, integrity, check, NOTHING, error);
     const Waka__Comparison *comparison =
         reply ? await_comparison(cli, reply->integrity->check, wait_s, error) : NULL;
     if (!comparison)

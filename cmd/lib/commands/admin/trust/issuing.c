@@ -6,6 +6,7 @@
 #include "cmd/lib/commands/admin/cluster/folders.h"
 #include "proto/client.h"
 #include "proto/net/socket.h"
+#include "sched/rules/cluster/revocations.h"
 
 #define KIND(name) WAKA__REVOCATION__KIND__KIND_##name
 
@@ -62,10 +63,7 @@ const Waka__Revocations *issuing_ask(struct cli *cli, const struct authority *au
     g_autoptr(WakaClient) client = connect_as_authority(cli, authority, directory, error);
     if (!client)
         return NULL;
-    Waka__TrustRequest trust = WAKA__TRUST_REQUEST__INIT;
-    Waka__Request request = WAKA__REQUEST__INIT;
-    oneof_set(&trust, look_up, (Waka__Revocations *)names);
-    oneof_set(&request, trust, &trust);
+    declare_request(request, trust, look_up, (Waka__Revocations *)names);
     g_autoptr(GError) cause = NULL;
     const Waka__Reply *reply = waka_call(client, &request, &cause);
     if (!reply && error_status(cause) == WAKA__STATUS__STATUS_UNSUPPORTED) {
@@ -88,11 +86,7 @@ const Waka__ClusterStatus *issuing_ask_status(struct cli *cli, const struct auth
     g_autoptr(WakaClient) client = connect_as_authority(cli, authority, directory, error);
     if (!client)
         return NULL;
-    Waka__Nothing nothing = WAKA__NOTHING__INIT;
-    Waka__ClusterRequest cluster = WAKA__CLUSTER_REQUEST__INIT;
-    Waka__Request request = WAKA__REQUEST__INIT;
-    oneof_set(&cluster, status, &nothing);
-    oneof_set(&request, cluster, &cluster);
+    declare_request(request, cluster, status, NOTHING);
     const Waka__Reply *reply =
         arena_keep(cli->arena, waka_call(client, &request, error), (GDestroyNotify)message_unref);
     return reply ? reply->cluster->status : NULL;
@@ -140,15 +134,6 @@ static void add_codes(char codes[REVOCATION_CODES_MAX + 1], struct source source
               REVOCATION_CODES_MAX + 1);
 }
 
-static void add_name(struct arena *arena, Waka__Revocations *names, Waka__Revocation__Kind kind,
-                     const char *name)
-{
-    Waka__Revocation *wanted = arena_message(arena, waka__revocation);
-    wanted->kind = kind;
-    wanted->name = (char *)name;
-    arena_append(arena, names, revocations, wanted);
-}
-
 bool issuing_prepare_certificates(struct cli *cli, const struct authority *authority,
                                   const struct arguments *arguments, struct identity *identities,
                                   size_t count, GError **error)
@@ -156,7 +141,7 @@ bool issuing_prepare_certificates(struct cli *cli, const struct authority *autho
     Waka__Revocations names = WAKA__REVOCATIONS__INIT;
     for (size_t i = 0; i < count; i++)
         if (identities[i].role != ROLE_REPLICA)
-            add_name(cli->arena, &names, KIND(HOST), identities[i].name);
+            revocations_add(cli->arena, &names, KIND(HOST), identities[i].name);
     struct source source;
     if (!find_source(cli, authority, arguments, &names, &source, error))
         return false;
@@ -181,7 +166,7 @@ bool issuing_prepare_token(struct cli *cli, const struct authority *authority,
                            const struct arguments *arguments, Waka__Token *claims, GError **error)
 {
     Waka__Revocations names = WAKA__REVOCATIONS__INIT;
-    add_name(cli->arena, &names, KIND(USER), claims->user);
+    revocations_add(cli->arena, &names, KIND(USER), claims->user);
     struct source source;
     if (!find_source(cli, authority, arguments, &names, &source, error))
         return false;

@@ -3,6 +3,7 @@
 
 #include "cmd/lib/commands/admin/trust/commands.h"
 #include "proto/auth/token.h"
+#include "sched/rules/cluster/revocations.h"
 #include "sched/text/dates.h"
 #include "sched/text/hostlist.h"
 
@@ -17,10 +18,7 @@ enum {
 static void add(struct cli *cli, Waka__Revocations *all, Waka__Revocation__Kind kind,
                 const char *name)
 {
-    Waka__Revocation *revocation = arena_message(cli->arena, waka__revocation);
-    revocation->kind = kind;
-    revocation->name = (char *)cli_one_line(cli, name);
-    arena_append(cli->arena, all, revocations, revocation);
+    revocations_add(cli->arena, all, kind, cli_one_line(cli, name));
 }
 
 static bool add_hosts(struct cli *cli, Waka__Revocations *all, const char *typed, GError **error)
@@ -148,10 +146,7 @@ static void print_revocations(struct cli *cli, const Waka__Revocations *all)
 
 bool run_revocations(struct cli *cli, const struct arguments *arguments, GError **error)
 {
-    Waka__Nothing nothing = WAKA__NOTHING__INIT;
-    Waka__TrustRequest request = WAKA__TRUST_REQUEST__INIT;
-    oneof_set(&request, list, &nothing);
-    const Waka__Reply *reply = cli_ask(cli, trust, &request, error);
+    const Waka__Reply *reply = cli_ask_verb(cli, trust, list, NOTHING, error);
     if (reply && cli->json)
         cli_print_json(cli, revocations_as_json(reply->trust->list));
     else if (reply)

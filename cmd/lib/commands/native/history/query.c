@@ -31,10 +31,7 @@ static char *option_text(struct cli *cli, const struct arguments *arguments, con
 bool query_prepare(struct cli *cli, const struct arguments *arguments, int64_t default_span_s,
                    Waka__HistoryQuery *query, GError **error)
 {
-    Waka__Nothing nothing = WAKA__NOTHING__INIT;
-    Waka__HistoryRequest request = WAKA__HISTORY_REQUEST__INIT;
-    oneof_set(&request, present, &nothing);
-    const Waka__Reply *reply = cli_ask(cli, history, &request, error);
+    const Waka__Reply *reply = cli_ask_verb(cli, history, present, NOTHING, error);
     if (!reply || !option_time(cli, arguments, "until", &query->until_s, error))
         return false;
     if (default_span_s)

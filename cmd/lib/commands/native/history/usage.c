@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#include "proto/base/compare.h"
+
 enum {
     DEFAULT_SPAN_S = 30 * 24 * 3600,
     CREDENTIAL_COUNT = 3,
@@ -67,9 +69,8 @@ static void add_page(struct cli *cli, const Waka__HistoryPage *page, void *repor
 
 static int largest_first(const void *left, const void *right)
 {
-    uint64_t left_s = (*(struct usage_line *const *)left)->proc_s;
-    uint64_t right_s = (*(struct usage_line *const *)right)->proc_s;
-    return (left_s < right_s) - (left_s > right_s);
+    const struct usage_line *const *first = left, *const *second = right;
+    return COMPARE((*second)->proc_s, (*first)->proc_s);
 }
 
 static json_t *line_json(const struct usage_line *line)
@@ -88,10 +89,7 @@ static json_t *line_json(const struct usage_line *line)
 
 static void print_json(struct cli *cli, const struct usage_report *report)
 {
-    json_t *list = json_array();
-    for (unsigned i = 0; i < report->lines->len; i++)
-        json_array_append_new(list, line_json(report->lines->pdata[i]));
-    cli_print_json(cli, list);
+    cli_print_json(cli, json_array_of(report->lines->pdata, report->lines->len, line_json));
 }
 
 static void print_table(struct cli *cli, const struct usage_report *report)

@@ -2,30 +2,20 @@
 #include "cmd/lib/commands/native/policy/policy.h"
 #include "sched/text/units.h"
 
-static json_t *json_numbers(const double *numbers, size_t count)
-{
-    json_t *list = json_array();
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(list, json_real(numbers[i]));
-    return list;
-}
-
 static json_t *account_json(const Waka__FairshareAccount *account)
 {
     return json_pack("{ss ss ss? sf sf so}", "kind", account->kind, "name", account->name, "target",
                      *account->target ? account->target : NULL, "usage", account->usage, "percent",
                      account->percent, "windows",
-                     json_numbers(account->windows, account->n_windows));
+                     json_array_of(account->windows, account->n_windows, json_real));
 }
 
 static json_t *fairshare_json(const Waka__Fairshare *fairshare)
 {
-    json_t *accounts = json_array();
-    for (size_t i = 0; i < fairshare->n_accounts; i++)
-        json_array_append_new(accounts, account_json(fairshare->accounts[i]));
+    json_t *accounts = json_array_of(fairshare->accounts, fairshare->n_accounts, account_json);
     return json_pack("{ss? sI sf so so}", "policy", *fairshare->policy ? fairshare->policy : NULL,
                      "interval_s", (json_int_t)fairshare->interval_s, "decay", fairshare->decay,
-                     "windows", json_numbers(fairshare->windows, fairshare->n_windows),
+                     "windows", json_array_of(fairshare->windows, fairshare->n_windows, json_real),
                      "credentials", accounts);
 }
 
@@ -73,8 +63,7 @@ static void print_fairshare(struct cli *cli, const Waka__Fairshare *fairshare)
 
 bool show_fairshare(struct cli *cli, const struct arguments *arguments, GError **error)
 {
-    Waka__Nothing nothing = WAKA__NOTHING__INIT;
-    const Waka__Reply *reply = ask_policy(cli, fairshare, &nothing, error);
+    const Waka__Reply *reply = cli_ask_verb(cli, policy, fairshare, NOTHING, error);
     if (!reply)
         return false;
 

@@ -3,14 +3,6 @@
 
 #include "cmd/lib/cli/cli.h"
 
-/* As cli_ask(), given one verb's message. */
-#define ask_policy(cli, verb, message, error)                                                      \
-    ({                                                                                             \
-        Waka__PolicyRequest question = WAKA__POLICY_REQUEST__INIT;                                 \
-        oneof_set(&question, verb, message);                                                       \
-        cli_ask(cli, policy, &question, error);                                                    \
-    })
-
 command_runner show_quota, show_priorities, show_fairshare;
 
 /* Each asks the cluster, and prints JSON or else calls `print`. `user` and `job` may be NULL. */

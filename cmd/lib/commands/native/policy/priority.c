@@ -20,9 +20,7 @@ static json_t *component_json(const Waka__PriorityComponent *component)
 
 static json_t *job_json(const Waka__JobPriority *job)
 {
-    json_t *components = json_array();
-    for (size_t i = 0; i < job->n_components; i++)
-        json_array_append_new(components, component_json(job->components[i]));
+    json_t *components = json_array_of(job->components, job->n_components, component_json);
     return json_pack("{sI ss sI so sI so}", "id", (json_int_t)job->id, "user", job->user,
                      "priority", (json_int_t)job->priority, "system_priority",
                      json_if_set(job->system_priority), "offset", (json_int_t)job->offset,
@@ -71,16 +69,13 @@ bool priorities_show(struct cli *cli, const char *job,
     Waka__AskPriorities query = WAKA__ASK_PRIORITIES__INIT;
     if (job && !parse_job_id(job, &query.id, error))
         return false;
-    const Waka__Reply *reply = ask_policy(cli, priorities, &query, error);
+    const Waka__Reply *reply = cli_ask_verb(cli, policy, priorities, &query, error);
     if (!reply)
         return false;
 
     const Waka__Priorities *priorities = reply->policy->priorities;
     if (cli->json) {
-        json_t *list = json_array();
-        for (size_t i = 0; i < priorities->n_jobs; i++)
-            json_array_append_new(list, job_json(priorities->jobs[i]));
-        cli_print_json(cli, list);
+        cli_print_json(cli, json_array_of(priorities->jobs, priorities->n_jobs, job_json));
     } else if (priorities->n_jobs == 0) {
         cli_print(cli, "No job is waiting.\n");
     } else {

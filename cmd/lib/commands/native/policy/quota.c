@@ -62,7 +62,7 @@ bool quotas_show(struct cli *cli, const char *user,
 {
     Waka__AskQuota query = WAKA__ASK_QUOTA__INIT;
     query.user = (char *)cli_one_line(cli, user ? user : "");
-    const Waka__Reply *reply = ask_policy(cli, quota, &query, error);
+    const Waka__Reply *reply = cli_ask_verb(cli, policy, quota, &query, error);
     if (!reply)
         return false;
 
@@ -71,10 +71,7 @@ bool quotas_show(struct cli *cli, const char *user,
         print(cli, quotas);
         return true;
     }
-    json_t *list = json_array();
-    for (size_t i = 0; i < quotas->n_quotas; i++)
-        json_array_append_new(list, quota_json(quotas->quotas[i]));
-    cli_print_json(cli, list);
+    cli_print_json(cli, json_array_of(quotas->quotas, quotas->n_quotas, quota_json));
     return true;
 }
 

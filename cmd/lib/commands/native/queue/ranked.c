@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "cmd/lib/commands/native/queue/queue.h"
+#include "proto/base/compare.h"
 #include "proto/base/job_names.h"
 #include "sched/model/job.h"
 
@@ -14,8 +15,7 @@ static int compare_ranks(const void *left_place, const void *right_place)
 {
     const Waka__Waiting *left = *(const Waka__Waiting *const *)left_place;
     const Waka__Waiting *right = *(const Waka__Waiting *const *)right_place;
-    return (left->rank > right->rank) - (left->rank < right->rank)
-               ?: job_id_compare(left->job, right->job);
+    return COMPARE(left->rank, right->rank) ?: job_id_compare(left->job, right->job);
 }
 
 static void add_value(void *key, void *value, void *array)

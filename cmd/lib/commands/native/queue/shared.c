@@ -6,12 +6,10 @@
 bool queue_fetch(struct cli *cli, struct queue_view *view, GError **error)
 {
     Waka__ListWaiting list = WAKA__LIST_WAITING__INIT;
-    Waka__QueueRequest request = WAKA__QUEUE_REQUEST__INIT;
-    oneof_set(&request, list, &list);
     view->waiting = arena_keep(cli->arena, g_hash_table_new(g_int64_hash, g_int64_equal),
                                (GDestroyNotify)g_hash_table_unref);
     do {
-        const Waka__Reply *reply = cli_ask(cli, queue, &request, error);
+        const Waka__Reply *reply = cli_ask_verb(cli, queue, list, &list, error);
         if (!reply)
             return false;
         const Waka__WaitingPage *page = view->totals = reply->queue->list;

@@ -32,10 +32,8 @@ bool why_fetch(struct cli *cli, const char *operand, struct why_answer *answer, 
     Waka__JobId job = WAKA__JOB_ID__INIT;
     if (!parse_job_id(operand, &job.id, error))
         return false;
-    Waka__QueueRequest request = WAKA__QUEUE_REQUEST__INIT;
-    oneof_set(&request, explain, &job);
     g_autoptr(GError) refusal = NULL;
-    const Waka__Reply *reply = cli_ask(cli, queue, &request, &refusal);
+    const Waka__Reply *reply = cli_ask_verb(cli, queue, explain, &job, &refusal);
     if (!reply && error_status(refusal) != WAKA__STATUS__STATUS_WRONG_STATE) {
         g_propagate_error(error, g_steal_pointer(&refusal));
         return false;

@@ -112,10 +112,8 @@ static const Waka__ReservationView *create(struct cli *cli, const struct argumen
         (void)fail_usage(error, "name the hosts, or a number of tasks");
         return NULL;
     }
-    Waka__ReservationRequest request = WAKA__RESERVATION_REQUEST__INIT;
-    oneof_set(&request, create, wanted);
     const Waka__Reply *reply = read_timing(cli, arguments, wanted->timing, error)
-                                   ? cli_ask(cli, reservation, &request, error)
+                                   ? cli_ask_verb(cli, reservation, create, wanted, error)
                                    : NULL;
     return reply ? reply->reservation->create : NULL;
 }

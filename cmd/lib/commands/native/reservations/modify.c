@@ -3,6 +3,7 @@
 
 #include "cmd/lib/commands/native/reservations/reservations.h"
 #include "sched/config/acl.h"
+#include "sched/config/table.h"
 #include "sched/rules/reservation/describe.h"
 
 #define EDIT(edit) WAKA__MODIFY_RESERVATION__EDIT__EDIT_##edit
@@ -25,11 +26,6 @@ static struct window_change change_of(struct cli *cli, const char *text)
     return change;
 }
 
-static bool is_one_of(const char *key, const char *first, const char *second)
-{
-    return g_str_equal(key, first) || g_str_equal(key, second);
-}
-
 static bool read_shift(struct window_change change, int64_t *shift_s, GError **error)
 {
     if (!read_length(change.value, shift_s, error))
@@ -41,7 +37,7 @@ static bool read_shift(struct window_change change, int64_t *shift_s, GError **e
 static bool read_time_change(struct cli *cli, struct window_change change,
                              Waka__ModifyReservation *request, GError **error)
 {
-    bool of_start = is_one_of(change.key, "start", "starttime");
+    bool of_start = names_include("start starttime", change.key);
     if (change.edit != EDIT(SET))
         return read_shift(change, of_start ? &request->start_shift_s : &request->end_shift_s,
                           error);
@@ -74,16 +70,14 @@ static bool read_acl_entries(struct cli *cli, const char *text, Waka__ModifyRese
 static bool read_change(struct cli *cli, const char *text, Waka__ModifyReservation *request,
                         GError **error)
 {
-    static const char *const times[] = {"start", "starttime", "end", "endtime", "duration", NULL};
-    static const char *const types[] = {"user", "group", "acct", "account", "class", "qos", NULL};
     struct window_change change = change_of(cli, text);
-    if (g_strv_contains(times, change.key))
+    if (names_include("start starttime end endtime duration", change.key))
         return read_time_change(cli, change, request, error);
-    if (g_strv_contains(types, change.key))
+    if (names_include("user group acct account class qos", change.key))
         return read_acl_entries(cli, text, request, error);
     if (g_str_equal(change.key, "acl"))
         return read_acl_change(cli, change.edit, change.value, request, error);
-    if (!is_one_of(change.key, "hosts", "hostlist") && !g_str_equal(change.key, "hostexp"))
+    if (!names_include("hosts hostlist hostexp", change.key))
         return fail_usage(error, "'%s' does not change start, end, duration, hosts or acl", text);
     if (request->hosts_edit)
         return fail_usage(error, "change the hosts only once at a time");
@@ -95,8 +89,7 @@ static bool read_change(struct cli *cli, const char *text, Waka__ModifyReservati
 static bool read_options(struct cli *cli, const struct arguments *arguments,
                          Waka__ModifyReservation *request, GError **error)
 {
-    static const char *const read_elsewhere[] = {"modify",   "start", "end",
-                                                 "duration", "json",  NULL};
+    static const char read_elsewhere[] = "modify start end duration json";
     for (size_t i = 0; i < arguments->n_options; i++) {
         const struct given_option *option = &arguments->options[i];
         const char *name = option->spec->name;
@@ -106,7 +99,7 @@ static bool read_options(struct cli *cli, const struct arguments *arguments,
         } else if (g_str_equal(name, "acl")) {
             if (!read_acl_entries(cli, option->value, request, error))
                 return false;
-        } else if (!g_strv_contains(read_elsewhere, name)) {
+        } else if (!names_include(read_elsewhere, name)) {
             return fail_usage(error, "-%c cannot be changed once a reservation is made",
                               option->spec->letter);
         }
@@ -139,10 +132,8 @@ static bool read_request(struct cli *cli, const struct arguments *arguments,
 bool run_reservation_modify(struct cli *cli, const struct arguments *arguments, GError **error)
 {
     Waka__ModifyReservation wanted = WAKA__MODIFY_RESERVATION__INIT;
-    Waka__ReservationRequest request = WAKA__RESERVATION_REQUEST__INIT;
-    oneof_set(&request, modify, &wanted);
     const Waka__Reply *reply = read_request(cli, arguments, &wanted, error)
-                                   ? cli_ask(cli, reservation, &request, error)
+                                   ? cli_ask_verb(cli, reservation, modify, &wanted, error)
                                    : NULL;
     if (!reply)
         return false;
@@ -166,10 +157,8 @@ bool run_reservation_release(struct cli *cli, const struct arguments *arguments,
     for (const char **id = arguments->operands; *id; id++) {
         Waka__ReleaseReservation release = WAKA__RELEASE_RESERVATION__INIT;
         release.id = (char *)*id;
-        Waka__ReservationRequest request = WAKA__RESERVATION_REQUEST__INIT;
-        oneof_set(&request, release, &release);
         g_autoptr(GError) refusal = NULL;
-        const Waka__Reply *reply = cli_ask(cli, reservation, &request, &refusal);
+        const Waka__Reply *reply = cli_ask_verb(cli, reservation, release, &release, &refusal);
         if (reply)
             cli_print(cli, "released User reservation '%s'\n", reply->reservation->release->id);
         else

@@ -11,9 +11,7 @@
 static const Waka__ReservationPage *ask_for_page(struct cli *cli, Waka__ListReservations *list,
                                                  GError **error)
 {
-    Waka__ReservationRequest request = WAKA__RESERVATION_REQUEST__INIT;
-    oneof_set(&request, list, list);
-    const Waka__Reply *reply = cli_ask(cli, reservation, &request, error);
+    const Waka__Reply *reply = cli_ask_verb(cli, reservation, list, list, error);
     return reply ? reply->reservation->list : NULL;
 }
 

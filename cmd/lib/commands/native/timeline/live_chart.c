@@ -14,9 +14,7 @@ static bool add_pools(struct cli *cli, struct chart *chart, GError **error)
 {
     Waka__ListNodes list = WAKA__LIST_NODES__INIT;
     list.limit = 1;
-    Waka__NodeRequest request = WAKA__NODE_REQUEST__INIT;
-    oneof_set(&request, list, &list);
-    const Waka__Reply *reply = cli_ask(cli, node, &request, error);
+    const Waka__Reply *reply = cli_ask_verb(cli, node, list, &list, error);
     for (size_t i = 0; reply && i < reply->node->list->n_tokens; i++) {
         const Waka__Gres *pool = reply->node->list->tokens[i];
         chart_add_row(chart, (struct row){pool->name, true, pool->count});
@@ -94,10 +92,7 @@ static bool add_jobs(struct cli *cli, struct chart *chart, GError **error)
 
 static bool count_waiting(struct cli *cli, struct live_chart *live_chart, GError **error)
 {
-    Waka__Nothing nothing = WAKA__NOTHING__INIT;
-    Waka__JobRequest request = WAKA__JOB_REQUEST__INIT;
-    oneof_set(&request, summary, &nothing);
-    const Waka__Reply *reply = cli_ask(cli, job, &request, error);
+    const Waka__Reply *reply = cli_ask_verb(cli, job, summary, NOTHING, error);
     if (!reply)
         return false;
     const Waka__JobSummary *summary = reply->job->summary;
