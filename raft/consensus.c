@@ -1,5 +1,6 @@
 #include "raft/consensus.h"
 
+#include "proto/base/idioms.h"
 #include "raft/election.h"
 #include "raft/entry_codec.h"
 #include "raft/fatal.h"
@@ -106,12 +107,9 @@ struct consensus *consensus_new(struct raft *raft, struct apply *apply,
                                 const struct replication_machine *machine, void (*wake)(void *data),
                                 void *wake_data)
 {
-    struct consensus *consensus = g_new(struct consensus, 1);
-    *consensus = (struct consensus){.raft = raft,
-                                    .machine = *machine,
-                                    .wake = wake,
-                                    .wake_data = wake_data,
-                                    .told = g_hash_table_new(NULL, NULL)};
+    struct consensus *consensus =
+        new_struct(struct consensus, .raft = raft, .machine = *machine, .wake = wake,
+                   .wake_data = wake_data, .told = g_hash_table_new(NULL, NULL));
     consensus->workarounds = (struct workarounds){
         .apply = apply, .on_append_result = check_for_lost_entries, .data = consensus};
     workarounds_install(&consensus->workarounds, raft);
@@ -132,15 +130,9 @@ static bool leads_in(const struct consensus *consensus, raft_term term)
 static struct queued_request *request_new(struct consensus *consensus, enum request_kind kind,
                                           replication_done *done, void *data)
 {
-    struct queued_request *request = g_new(struct queued_request, 1);
-    *request =
-        (struct queued_request){.consensus = consensus,
-                                .kind = kind,
-                                .term = consensus->reported.leading ? consensus->reported.term : 0,
-                                .done = done,
-                                .data = data,
-                                .result = REPLICATION_REFUSED};
-    return request;
+    return new_struct(struct queued_request, .consensus = consensus, .kind = kind,
+                      .term = consensus->reported.leading ? consensus->reported.term : 0,
+                      .done = done, .data = data, .result = REPLICATION_REFUSED);
 }
 
 static void answer(struct queued_request *request)

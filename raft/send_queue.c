@@ -3,6 +3,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#include "proto/base/idioms.h"
+
 enum {
     MESSAGES_MAX = 256,
     /* No more entries are queued behind this much. Heartbeats and votes are. */
@@ -39,9 +41,7 @@ struct sending {
 
 struct send_queue *send_queue_new(struct raft_io *io, const struct raft_io *real)
 {
-    struct send_queue *send_queue = g_new(struct send_queue, 1);
-    *send_queue = (struct send_queue){io, real, g_hash_table_new_full(NULL, NULL, NULL, g_free)};
-    return send_queue;
+    return new_struct(struct send_queue, io, real, g_hash_table_new_full(NULL, NULL, NULL, g_free));
 }
 
 void send_queue_free(struct send_queue *send_queue)

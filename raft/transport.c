@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "proto/base/idioms.h"
 #include "raft/fatal.h"
 
 struct transport {
@@ -125,8 +126,8 @@ static int on_connect(struct raft_uv_transport *interface, struct raft_uv_connec
                       raft_id id, const char *address, raft_uv_connect_cb connected)
 {
     struct transport *transport = interface->impl;
-    struct replication_dial *dial = g_new(struct replication_dial, 1);
-    *dial = (struct replication_dial){transport, request, id, g_strdup(address), WANTED, -1};
+    struct replication_dial *dial =
+        new_struct(struct replication_dial, transport, request, id, g_strdup(address), WANTED, -1);
     request->cb = connected;
     g_queue_push_tail(&transport->dials, dial);
     transport->hooks.wake(transport->hooks.data);

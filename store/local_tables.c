@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "proto/base/idioms.h"
 #include "store/internal.h"
 
 struct __attribute__((packed)) local_table_key {
@@ -73,8 +74,7 @@ struct local_table_reader *local_table_reader_new(struct store *store, GError **
     MDB_txn *txn = NULL;
     if (!lmdb_ok(mdb_txn_begin(store->env, NULL, MDB_RDONLY, &txn), "read the history", error))
         return NULL;
-    struct local_table_reader *reader = g_new(struct local_table_reader, 1);
-    *reader = (struct local_table_reader){store, txn};
+    struct local_table_reader *reader = new_struct(struct local_table_reader, store, txn);
     g_atomic_int_inc(&store->snapshot_count);
     return reader;
 }

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <zlib.h>
 
+#include "proto/base/idioms.h"
 #include "proto/error.h"
 #include "store/internal.h"
 
@@ -35,8 +36,8 @@ struct store_snapshot *store_snapshot_begin(struct store *store, GError **error)
     if (!store_sync(store, error) ||
         !lmdb_ok(mdb_txn_begin(store->env, NULL, MDB_RDONLY, &txn), "begin a snapshot", error))
         return NULL;
-    struct store_snapshot *snapshot = g_new(struct store_snapshot, 1);
-    *snapshot = (struct store_snapshot){.store = store, .txn = txn, .image = g_string_new(NULL)};
+    struct store_snapshot *snapshot =
+        new_struct(struct store_snapshot, .store = store, .txn = txn, .image = g_string_new(NULL));
     g_atomic_int_inc(&store->snapshot_count);
     lmdb_found(mdb_cursor_open(txn, store->rows, &snapshot->cursor));
     put_number(snapshot->image, store->format);

@@ -1,6 +1,7 @@
 #include "cmd/wakad/fencing.h"
 
 #include "cmd/lib/daemon/site_program.h"
+#include "proto/base/idioms.h"
 #include "sched/config/config.h"
 
 enum {
@@ -44,9 +45,8 @@ void fencing_tick(struct replica *replica)
                                                            model, g_get_monotonic_time() / 1000);
         if (!node)
             return;
-        struct fencing *fencing = g_new(struct fencing, 1);
-        *fencing = (struct fencing){replica, .node = g_strdup(node->name),
-                                    .returns = node->record->returns};
+        struct fencing *fencing = new_struct(struct fencing, replica, .node = g_strdup(node->name),
+                                             .returns = node->record->returns);
         const char *words[] = {model->config->fence_program, node->name, NULL};
         fencing->program = site_program_start(replica->loop, words, LIMIT_S, on_ended, fencing);
         g_queue_push_tail(&replica->fencings, fencing);

@@ -1,6 +1,7 @@
 #include "cmd/wakad/router.h"
 
 #include "cmd/wakad/cluster/peer_client.h"
+#include "proto/base/idioms.h"
 
 enum {
     HOLD_MS = 1000,
@@ -105,9 +106,8 @@ void router_follow(struct router *router, uint64_t leader_id, const char *addres
 struct router *router_new(uv_loop_t *loop, const struct credentials *credentials,
                           bool (*lead)(void *data, struct pending_request *pending), void *data)
 {
-    struct router *router = g_new(struct router, 1);
-    *router =
-        (struct router){.credentials = credentials, .lead = lead, .data = data, .open_parts = 1};
+    struct router *router = new_struct(struct router, .credentials = credentials, .lead = lead,
+                                       .data = data, .open_parts = 1);
     uv_timer_init(loop, &router->retry);
     router->retry.data = router;
     return router;

@@ -1,6 +1,7 @@
 #include "cmd/wakad/scheduler.h"
 
 #include "cmd/wakad/sched_thread.h"
+#include "proto/base/idioms.h"
 
 /* A copy of the model costs memory, and some work for every change. */
 enum {
@@ -16,10 +17,8 @@ struct scheduler {
 struct scheduler *scheduler_new(uv_loop_t *loop, const struct cluster_clock *clock,
                                 void (*planned)(void *data, const Waka__Plan *), void *data)
 {
-    struct scheduler *scheduler = g_new(struct scheduler, 1);
-    *scheduler = (struct scheduler){loop, sched_thread_new(loop, clock, "pass", planned, data),
-                                    sched_thread_new(loop, clock, "questions", NULL, NULL)};
-    return scheduler;
+    return new_struct(struct scheduler, loop, sched_thread_new(loop, clock, "pass", planned, data),
+                      sched_thread_new(loop, clock, "questions", NULL, NULL));
 }
 
 void scheduler_close(struct scheduler *scheduler)

@@ -1,6 +1,7 @@
 #include "cmd/wakad/sessions.h"
 
 #include "cmd/lib/daemon/client_session.h"
+#include "proto/base/idioms.h"
 
 /* An idle client does not notice that we are leaving, and must not hold up a restart. */
 enum {
@@ -37,10 +38,8 @@ static void take_request(struct client_session *session, const Waka__Frame *fram
 
 static void send_addresses(void *link, void *unused, void *addresses)
 {
-    Waka__Frame frame = WAKA__FRAME__INIT;
-    oneof_set(&frame, addresses, addresses);
     if (addresses)
-        link_send(link, &frame);
+        link_send_body(link, addresses, addresses);
 }
 
 void sessions_announce(struct sessions *sessions, const Waka__Addresses *addresses)
@@ -55,11 +54,10 @@ void sessions_announce(struct sessions *sessions, const Waka__Addresses *address
 static void send_revocations(void *link, void *unused, void *data)
 {
     const struct sessions *sessions = data;
-    Waka__Frame frame = WAKA__FRAME__INIT;
-    oneof_set(&frame, revocations,
-              (Waka__Revocations *)(link_peer(link)->role == ROLE_NONE ? sessions->revoked_replicas
-                                                                       : sessions->revoked_all));
-    link_send(link, &frame);
+    link_send_body(link, revocations,
+                   (Waka__Revocations *)(link_peer(link)->role == ROLE_NONE
+                                             ? sessions->revoked_replicas
+                                             : sessions->revoked_all));
 }
 
 void sessions_announce_revocations(struct sessions *sessions, const Waka__Revocations *replicas,
@@ -149,13 +147,10 @@ struct sessions *sessions_listen(uv_loop_t *loop, const struct replica_settings 
                                  struct session_hooks hooks, GError **error)
 {
     static const struct link_handler handler = {.opened = on_accepted};
-    struct sessions *sessions = g_new(struct sessions, 1);
-    *sessions = (struct sessions){.credentials = credentials,
-                                  .links = g_hash_table_new(NULL, NULL),
-                                  .want_addresses = g_hash_table_new(NULL, NULL),
-                                  .want_revocations = g_hash_table_new(NULL, NULL),
-                                  .agents = agents,
-                                  .hooks = hooks};
+    struct sessions *sessions = new_struct(
+        struct sessions, .credentials = credentials, .links = g_hash_table_new(NULL, NULL),
+        .want_addresses = g_hash_table_new(NULL, NULL),
+        .want_revocations = g_hash_table_new(NULL, NULL), .agents = agents, .hooks = hooks);
     sessions->network =
         link_listen_tls(loop, settings->listen, credentials, &handler, sessions, error);
     if (sessions->network)

@@ -7,6 +7,7 @@
 
 #include "proto/auth/tls.h"
 #include "proto/auth/token.h"
+#include "proto/base/idioms.h"
 
 #define KEY_FILE "ca-key.pem"
 #define NEXT_KEY_FILE "ca-key-next.pem"
@@ -139,10 +140,8 @@ static X509 *make_root(EVP_PKEY *key, const char *cluster_name, const char *clus
 struct authority *authority_create(const char *directory, const char *cluster_name, GError **error)
 {
     g_autofree char *key_path = g_build_filename(directory, KEY_FILE, NULL);
-    if (g_file_test(key_path, G_FILE_TEST_EXISTS)) {
-        (void)fail(error, WRONG_STATE, "%s already holds a cluster's authority", directory);
-        return NULL;
-    }
+    if (g_file_test(key_path, G_FILE_TEST_EXISTS))
+        return fail_null(error, WRONG_STATE, "%s already holds a cluster's authority", directory);
     g_autoptr(EVP_PKEY) key = EVP_EC_gen("P-256");
     g_autoptr(X509) root = make_root(key, cluster_name, NULL, error);
     bool made = root && save_certificate(root, directory, "ca.pem", error) &&

@@ -4,6 +4,7 @@
 
 #include "proto/auth/tls.h"
 #include "proto/auth/token.h"
+#include "proto/base/idioms.h"
 #include "proto/message.h"
 
 struct credentials {
@@ -181,9 +182,9 @@ const Waka__Caller *credentials_token_caller(const struct credentials *credentia
     int64_t now_s = credentials_now_s(credentials);
     if (now_s || host_now_s() < token->expires_s)
         return token_caller(token, now_s, error);
-    (void)fail(error, UNAVAILABLE,
-               "the token may have expired, and this replica does not know the cluster's time yet");
-    return NULL;
+    return fail_null(
+        error, UNAVAILABLE,
+        "the token may have expired, and this replica does not know the cluster's time yet");
 }
 
 const struct identity *credentials_identity(const struct credentials *credentials)

@@ -3,6 +3,7 @@
 #include <openssl/err.h>
 
 #include "proto/auth/tls.h"
+#include "proto/base/idioms.h"
 
 enum {
     CLUSTER_ID_DIGITS = 32
@@ -46,8 +47,7 @@ struct roots *roots_load(const char *path, GError **error)
     ERR_clear_error();
     if (roots->certificates->len)
         return g_steal_pointer(&roots);
-    (void)fail(error, INVALID, "%s is not a certificate in PEM format", path);
-    return NULL;
+    return fail_null(error, INVALID, "%s is not a certificate in PEM format", path);
 }
 
 void roots_free(struct roots *roots)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "proto/auth/tls.h"
+#include "proto/base/idioms.h"
 #include "proto/message.h"
 
 /* Also keeps a token's signature from passing for a certificate's, which the same key makes. */
@@ -74,12 +75,10 @@ const Waka__Token *token_verify(const struct roots *roots, const char *text, uin
 
 const Waka__Caller *token_caller(const Waka__Token *token, int64_t now_s, GError **error)
 {
-    if (now_s >= token->expires_s) {
-        (void)fail(error, DENIED,
-                   "the token expired %" PRId64 " s ago; `waka token` makes a new one",
-                   now_s - token->expires_s);
-        return NULL;
-    }
+    if (now_s >= token->expires_s)
+        return fail_null(error, DENIED,
+                         "the token expired %" PRId64 " s ago; `waka token` makes a new one",
+                         now_s - token->expires_s);
     Waka__Caller caller = WAKA__CALLER__INIT;
     caller.origin = WAKA__CALLER__ORIGIN__ORIGIN_TOKEN;
     caller.user = token->user;

@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <pwd.h>
 
+#include "proto/base/idioms.h"
 #include "proto/message.h"
 
 enum {
@@ -62,8 +63,7 @@ const Waka__Caller *user_by_id(uid_t user, gid_t effective_group, GError **error
     getpwuid_r(user, &record, strings, sizeof strings, &found);
     if (found)
         return caller_of(found, effective_group, error);
-    (void)fail(error, DENIED, "user %u has no name on this host", user);
-    return NULL;
+    return fail_null(error, DENIED, "user %u has no name on this host", user);
 }
 
 const Waka__Caller *user_by_name(const char *name, GError **error)
@@ -73,6 +73,5 @@ const Waka__Caller *user_by_name(const char *name, GError **error)
     getpwnam_r(name, &record, strings, sizeof strings, &found);
     if (found)
         return caller_of(found, found->pw_gid, error);
-    (void)fail(error, NOT_FOUND, "there is no user '%s' on this host", name);
-    return NULL;
+    return fail_null(error, NOT_FOUND, "there is no user '%s' on this host", name);
 }

@@ -4,6 +4,8 @@
 #include <stdalign.h>
 #include <string.h>
 
+#include "proto/base/idioms.h"
+
 /* An arena's first parts are allocated one by one, so that a small arena stays small and a
  * sanitizer sees each part's bounds. After those, small parts are cut from blocks. */
 #define SINGLE_PARTS_MAX 1024
@@ -71,10 +73,7 @@ void *arena_message_of(struct arena *arena, const ProtobufCMessageDescriptor *de
 
 char *arena_printf(struct arena *arena, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *text = format_varargs(format);
     return arena_substring(arena, text, strlen(text));
 }
 

@@ -3,15 +3,14 @@
 
 #include <errno.h>
 
+#include "proto/base/idioms.h"
+
 G_DEFINE_QUARK(waka_error, waka_error)
 
 void set_errno_error(GError **error, const char *format, ...)
 {
     const char *cause = g_strerror(errno);
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *what = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *what = format_varargs(format);
     g_set_error(error, WAKA_ERROR, WAKA__STATUS__STATUS_FAILED, "%s: %s", what, cause);
 }
 

@@ -2,6 +2,7 @@
 
 #include <sys/resource.h>
 
+#include "proto/base/idioms.h"
 #include "proto/error.h"
 #include "proto/message.h"
 
@@ -188,9 +189,8 @@ struct request_charge *client_limits_charge(struct client_limits_share *share,
     struct client_limits *client = share->client;
     if (!client)
         return NULL;
-    struct request_charge *charge = g_new(struct request_charge, 1);
-    *charge =
-        (struct request_charge){client, weight_of(frame->request), message_memory_bytes(frame)};
+    struct request_charge *charge = new_struct(
+        struct request_charge, client, weight_of(frame->request), message_memory_bytes(frame));
     client->unanswered_weight += charge->weight;
     client->unanswered_bytes += charge->size_bytes;
     share->unanswered++;

@@ -2,6 +2,8 @@
 
 #include <glib.h>
 
+#include "proto/base/idioms.h"
+
 struct fd_poll {
     uv_poll_t poll;
     int events;
@@ -11,8 +13,7 @@ struct fd_poll {
 
 struct fd_poll *fd_poll_new(uv_loop_t *loop, int fd, fd_poll_callback *ready, void *data)
 {
-    struct fd_poll *fd_poll = g_new(struct fd_poll, 1);
-    *fd_poll = (struct fd_poll){.ready = ready, .data = data};
+    struct fd_poll *fd_poll = new_struct(struct fd_poll, .ready = ready, .data = data);
     int code = uv_poll_init(loop, &fd_poll->poll, fd);
     if (code != 0)
         g_error("cannot watch a socket: %s", uv_strerror(code));

@@ -12,6 +12,8 @@
 #include <poll.h>
 #include <sys/socket.h>
 
+#include "proto/base/idioms.h"
+
 enum {
     FINISH_MS = 3000,
     /* A peer that stops reading may have asked for much already, on behalf of many users. */
@@ -24,9 +26,8 @@ static void step(struct link *link, int events);
 
 struct link *link_new(uv_loop_t *loop, char *name)
 {
-    struct link *link = g_new(struct link, 1);
-    *link = (struct link){
-        .name = name, .buffered = BUFFERED_SOCKET_INIT, .local = BUFFERED_SOCKET_INIT};
+    struct link *link = new_struct(struct link, .name = name, .buffered = BUFFERED_SOCKET_INIT,
+                                   .local = BUFFERED_SOCKET_INIT);
     uv_timer_init(loop, &link->deadline);
     uv_idle_init(loop, &link->turn);
     link->deadline.data = link->turn.data = link;
@@ -426,23 +427,17 @@ void link_send_hello(struct link *link, Waka__Hello__Purpose purpose)
 {
     Waka__Hello hello = WAKA__HELLO__INIT;
     hello.purpose = purpose;
-    Waka__Frame frame = WAKA__FRAME__INIT;
-    oneof_set(&frame, hello, &hello);
-    link_send(link, &frame);
+    link_send_body(link, hello, &hello);
 }
 
 void link_send_request(struct link *link, const Waka__Request *request)
 {
-    Waka__Frame frame = WAKA__FRAME__INIT;
-    oneof_set(&frame, request, (Waka__Request *)request);
-    link_send(link, &frame);
+    link_send_body(link, request, (Waka__Request *)request);
 }
 
 void link_send_reply(struct link *link, const Waka__Reply *reply)
 {
-    Waka__Frame frame = WAKA__FRAME__INIT;
-    oneof_set(&frame, reply, (Waka__Reply *)reply);
-    link_send(link, &frame);
+    link_send_body(link, reply, (Waka__Reply *)reply);
 }
 
 size_t link_unsent_bytes(const struct link *link)

@@ -99,6 +99,15 @@ void charge_settle(struct request_charge *charge, struct link *link);
 /* Packs `frame` now, and writes it with the others of this turn of the loop. Does nothing on a link
  * that is ending. */
 void link_send(struct link *link, const Waka__Frame *frame);
+
+/* Sends the frame whose `body` is `message`: `link_send_body(link, hello, &hello)`. */
+#define link_send_body(link, body, message)                                                        \
+    do {                                                                                           \
+        Waka__Frame framed = WAKA__FRAME__INIT;                                                    \
+        oneof_set(&framed, body, message);                                                         \
+        link_send(link, &framed);                                                                  \
+    } while (0)
+
 void link_send_hello(struct link *link, Waka__Hello__Purpose purpose);
 void link_send_request(struct link *link, const Waka__Request *request);
 void link_send_reply(struct link *link, const Waka__Reply *reply);

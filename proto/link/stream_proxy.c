@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "proto/base/idioms.h"
 #include "proto/link/internal.h"
 #include "proto/net/stream_packet.h"
 
@@ -121,9 +122,7 @@ static void on_begin(int events, void *data)
                                           stream_proxy->credentials, stream_proxy->passage->node,
                                           &handler, stream_proxy);
     link_send_hello(link, WAKA__HELLO__PURPOSE__PURPOSE_REQUESTS);
-    Waka__Frame frame = WAKA__FRAME__INIT;
-    oneof_set(&frame, passage, (Waka__Passage *)stream_proxy->passage);
-    link_send(link, &frame);
+    link_send_body(link, passage, (Waka__Passage *)stream_proxy->passage);
 }
 
 void stream_proxy_reply(struct link *link, const Waka__Reply *reply,
@@ -138,12 +137,10 @@ void stream_proxy_reply(struct link *link, const Waka__Reply *reply,
         link_close(link);
         return;
     }
-    struct stream_proxy *stream_proxy = g_new(struct stream_proxy, 1);
-    *stream_proxy = (struct stream_proxy){.loop = link_loop(link),
-                                          .credentials = credentials,
-                                          .passage = message_copy(reply->node->reach),
-                                          .user.buffered.fd = fd,
-                                          .node.buffered.fd = -1};
+    struct stream_proxy *stream_proxy =
+        new_struct(struct stream_proxy, .loop = link_loop(link), .credentials = credentials,
+                   .passage = message_copy(reply->node->reach), .user.buffered.fd = fd,
+                   .node.buffered.fd = -1);
     stream_proxy->user.fd_poll = fd_poll_new(stream_proxy->loop, fd, on_begin, stream_proxy);
     fd_poll_for(stream_proxy->user.fd_poll, UV_READABLE);
 }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "proto/base/idioms.h"
+
 void frame_append(GByteArray *bytes, const Waka__Frame *frame)
 {
     size_t size = waka__frame__get_packed_size(frame);
@@ -19,11 +21,9 @@ const Waka__Frame *frame_parse(const uint8_t *data, size_t size, size_t bytes_ma
     uint32_t header;
     memcpy(&header, data, sizeof header);
     size_t length = GUINT32_FROM_BE(header);
-    if (length > bytes_max) {
-        (void)fail(error, INVALID, "a frame of %zu bytes is over the limit of %zu", length,
-                   bytes_max);
-        return NULL;
-    }
+    if (length > bytes_max)
+        return fail_null(error, INVALID, "a frame of %zu bytes is over the limit of %zu", length,
+                         bytes_max);
     if (size - FRAME_HEADER_BYTES < length)
         return NULL;
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "proto/base/idioms.h"
 #include "proto/error.h"
 #include "sched/text/units.h"
 
@@ -187,9 +188,8 @@ Waka__AclEntry *acl_parse_owner(struct arena *arena, const char *text, GError **
         if (acl_check_entry(owner, NULL))
             return owner;
     }
-    (void)fail(error, INVALID,
-               "'%s' is not an owner: write USER:x, GROUP:x, ACCT:x, CLASS:x or QOS:x", text);
-    return NULL;
+    return fail_null(error, INVALID,
+                     "'%s' is not an owner: write USER:x, GROUP:x, ACCT:x, CLASS:x or QOS:x", text);
 }
 
 char *acl_entry_format(const Waka__AclEntry *entry)

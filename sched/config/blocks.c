@@ -1,5 +1,6 @@
 #include "sched/config/blocks.h"
 
+#include "proto/base/idioms.h"
 #include "sched/config/values.h"
 #include "sched/text/hostlist.h"
 
@@ -13,17 +14,6 @@ static void set_initial_values(struct config *config, const struct parameter *ta
         if (parameter->initial && !parameter->type->parse(&reading, parameter->initial, NULL))
             g_assert_not_reached();
     }
-}
-
-static GHashTable *new_table(struct config *config)
-{
-    return arena_keep(config->arena, g_hash_table_new(g_str_hash, g_str_equal),
-                      (GDestroyNotify)g_hash_table_unref);
-}
-
-static GPtrArray *new_array(struct config *config)
-{
-    return arena_keep(config->arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
 }
 
 static struct credential_draft *new_default_credential(struct config *config)
@@ -40,18 +30,19 @@ struct objects objects_new(struct config *config)
         set_initial_values(config, section->parameters, config);
     config->booking.buckets[0].depth = 1;
     for (int kind = 0; kind < CREDENTIAL_KINDS; kind++) {
-        config->credentials[kind] = new_table(config);
+        config->credentials[kind] = arena_table(config->arena, g_str_hash, g_str_equal);
         g_hash_table_insert(config->credentials[kind], DEFAULT_NAME,
                             new_default_credential(config));
     }
     struct node_settings *node = arena_array(config->arena, struct node_settings, 1);
     set_initial_values(config, blocks[BLOCK_NODE].attributes, node);
-    config->nodes = new_table(config);
+    config->nodes = arena_table(config->arena, g_str_hash, g_str_equal);
     g_hash_table_insert(config->nodes, DEFAULT_NAME, node);
-    config->standing = new_array(config);
-    config->standing_of_name = new_table(config);
+    config->standing = arena_list(config->arena);
+    config->standing_of_name = arena_table(config->arena, g_str_hash, g_str_equal);
     return (struct objects){config, new_default_credential(config),
-                            arena_array(config->arena, struct node_settings, 1), new_array(config)};
+                            arena_array(config->arena, struct node_settings, 1),
+                            arena_list(config->arena)};
 }
 
 static struct object open_in(struct config *config, GHashTable *table, const char *name,
@@ -210,7 +201,7 @@ static void add_limited_members(void *name, void *value, void *groups)
 
 static void find_counted_groups(struct config *config)
 {
-    config->counted_groups = new_table(config);
+    config->counted_groups = arena_table(config->arena, g_str_hash, g_str_equal);
     for (size_t i = 0; i < config->record->n_settings; i++) {
         const struct setting *setting = config->record->settings[i];
         if (g_str_equal(setting->key, blocks[CREDENTIAL_GROUP].key) &&

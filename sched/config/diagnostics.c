@@ -1,5 +1,7 @@
 #include "sched/config/diagnostics.h"
 
+#include "proto/base/idioms.h"
+
 #define MESSAGE_CHARACTERS_MAX 400
 #define MESSAGES_PER_LINE_MAX 20
 #define SUGGESTIONS_MAX 500
@@ -21,8 +23,7 @@ static gboolean has_same_name(const void *left_key, const void *right_key)
 struct record *record_new(struct arena *arena)
 {
     struct record *record = arena_array(arena, struct record, 1);
-    record->setting_of_name = arena_keep(arena, g_hash_table_new(hash_name, has_same_name),
-                                         (GDestroyNotify)g_hash_table_unref);
+    record->setting_of_name = arena_table(arena, hash_name, has_same_name);
     record->suggestions_left = SUGGESTIONS_MAX;
     return record;
 }
@@ -98,10 +99,7 @@ void remark(struct config *config, Waka__ConfigLine *line, enum remark kind, con
     line->warns |= kind != REMARK_NOTE;
     if (line->n_messages >= MESSAGES_PER_LINE_MAX && !is_worst)
         return;
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *message = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *message = format_varargs(format);
     bool is_fit = strlen(message) <= MESSAGE_CHARACTERS_MAX && g_str_is_ascii(message);
     g_autofree char *shortened = is_fit ? NULL : shorten(message);
     add_message(config, line, shortened ?: message);

@@ -1,5 +1,6 @@
 #include "sched/config/parse.h"
 
+#include "proto/base/idioms.h"
 #include "proto/message.h"
 #include "sched/config/blocks.h"
 #include "sched/config/quota_set.h"
@@ -421,8 +422,7 @@ static const Waka__ConfigFile *fetch_from_bundle(void *data, const char *name, G
     for (size_t i = 1; i < bundle->count; i++)
         if (g_str_equal(bundle->files[i]->name, name))
             return bundle->files[i];
-    (void)fail(error, INVALID, "%s was not sent with the configuration", name);
-    return NULL;
+    return fail_null(error, INVALID, "%s was not sent with the configuration", name);
 }
 
 /* The first file is the main one, and the others are all that it can include. */

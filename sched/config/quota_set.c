@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "proto/base/idioms.h"
 #include "sched/config/table.h"
 
 const char *const quota_filter_names[QUOTA_FILTER_COUNT] = {"users", "projects", "pes", "queues",
@@ -27,10 +28,7 @@ struct quota_parser {
 G_GNUC_PRINTF(3, 4)
 static void report(struct quota_parser *parser, bool fatal, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *message = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *message = format_varargs(format);
     parser->failed |= fatal;
     parser->listener.report(parser->listener.data, parser->line, fatal, message);
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "proto/base/idioms.h"
 #include "sched/text/hostlist.h"
 #include "sched/text/units.h"
 
@@ -220,8 +221,8 @@ const struct choice *read_choice(struct reading *reading, const char *text, GErr
         return choice;
     }
     g_autofree char *choices = choices_format(reading->parameter->choices, "");
-    (void)fail(error, INVALID, "'%s' is not %s%s", text, choices, guess_choice(reading, text));
-    return NULL;
+    return fail_null(error, INVALID, "'%s' is not %s%s", text, choices,
+                     guess_choice(reading, text));
 }
 
 static bool parse_choice(struct reading *reading, const char *text, GError **error)

@@ -1,13 +1,11 @@
 #include "sched/policy/limit_usage.h"
 
+#include "proto/base/idioms.h"
 #include "sched/policy/internal.h"
 
 struct limit_usage *limit_usage_find(struct policy *policy, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *key = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *key = format_varargs(format);
 
     struct limit_usage *usage = g_hash_table_lookup(policy->limit_usages, key);
     if (!usage) {

@@ -1,6 +1,7 @@
 #include "cmd/lib/chart/chart.h"
 
 #include "cmd/lib/cli/output.h"
+#include "proto/base/idioms.h"
 #include "proto/base/job_names.h"
 #include "sched/model/model.h"
 
@@ -13,14 +14,13 @@ static void free_bar(void *data)
 
 struct chart *chart_new(struct arena *arena)
 {
-    GDestroyNotify free_table = (GDestroyNotify)g_hash_table_unref;
     struct chart *chart = arena_array(arena, struct chart, 1);
     chart->rows = arena_keep(arena, g_array_new(FALSE, FALSE, sizeof(struct row)),
                              (GDestroyNotify)g_array_unref);
     chart->bars = arena_keep(arena, g_ptr_array_new_with_free_func(free_bar),
                              (GDestroyNotify)g_ptr_array_unref);
-    chart->node_rows = arena_keep(arena, g_hash_table_new(g_str_hash, g_str_equal), free_table);
-    chart->pool_rows = arena_keep(arena, g_hash_table_new(g_str_hash, g_str_equal), free_table);
+    chart->node_rows = arena_table(arena, g_str_hash, g_str_equal);
+    chart->pool_rows = arena_table(arena, g_str_hash, g_str_equal);
     chart->texts = arena_keep(arena, g_string_chunk_new(4096), (GDestroyNotify)g_string_chunk_free);
     return chart;
 }
@@ -105,8 +105,7 @@ GArray *chart_strips(const struct chart *chart, Waka__Share *const *shares, size
 static struct bar *chart_add_bar(struct chart *chart, enum bar_kind kind, const char *id,
                                  struct span span, GArray *strips)
 {
-    struct bar *bar = g_new(struct bar, 1);
-    *bar = (struct bar){kind, span, strips, keep_text(chart, id)};
+    struct bar *bar = new_struct(struct bar, kind, span, strips, keep_text(chart, id));
     g_ptr_array_add(chart->bars, bar);
     return bar;
 }

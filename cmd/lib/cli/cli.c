@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "proto/base/idioms.h"
+
 static void adopt_clock(struct cli *cli, const Waka__Reply *reply)
 {
     if (reply->now_s)
@@ -117,7 +119,6 @@ GBytes *cli_read(struct cli *cli, const char *path, size_t size_max, GError **er
     if (g_bytes_get_size(bytes) <= size_max)
         return bytes;
     g_autofree char *limit = g_format_size_full(size_max, G_FORMAT_SIZE_IEC_UNITS);
-    (void)fail(error, INVALID, "%s is larger than the limit of %s", path ?: "standard input",
-               limit);
-    return NULL;
+    return fail_null(error, INVALID, "%s is larger than the limit of %s", path ?: "standard input",
+                     limit);
 }

@@ -1,6 +1,7 @@
 #include "cmd/lib/cli/cli.h"
 
 #include "proto/base/compare.h"
+#include "proto/base/idioms.h"
 
 enum {
     IDS_PER_REQUEST = 5000
@@ -57,7 +58,7 @@ bool cli_visit_jobs(struct cli *cli, const Waka__ListJobs *filter, job_visitor *
 
 GPtrArray *cli_list_jobs(struct cli *cli, const Waka__ListJobs *filter, GError **error)
 {
-    GPtrArray *jobs = arena_keep(cli->arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+    GPtrArray *jobs = arena_list(cli->arena);
     for (struct job_pages pages = job_pages_begin(cli, filter); !pages.done;) {
         const Waka__JobPage *page = job_pages_next(cli, &pages, error);
         if (!page)

@@ -3,6 +3,8 @@
 #include <libsmartcols.h>
 #include <string.h>
 
+#include "proto/base/idioms.h"
+
 enum {
     TABLE_ROWS_HELD_MAX = 5000
 };
@@ -33,20 +35,14 @@ static char *without_controls(const char *bytes, const char *kept)
 
 void cli_print(struct cli *cli, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *text = format_varargs(format);
     g_autofree char *safe = without_controls(text, "\n\t");
     fputs(safe, cli->out);
 }
 
 void cli_warn(struct cli *cli, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *text = format_varargs(format);
     fprintf(cli->err, "%s: warning: %s\n", cli->program, cli_one_line(cli, text));
 }
 
@@ -139,10 +135,7 @@ static void print_rows_so_far(struct libscols_table *columns)
 
 void table_cell(struct table *table, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *text = format_varargs(format);
 
     size_t column = table->cells++ % scols_table_get_ncols(table->columns);
     if (column == 0 && scols_table_get_nlines(table->columns) == TABLE_ROWS_HELD_MAX)

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "proto/base/idioms.h"
+
 static bool is_under(const char *name, const char *prefix)
 {
     size_t length = strlen(prefix);
@@ -10,7 +12,7 @@ static bool is_under(const char *name, const char *prefix)
 
 GPtrArray *commands_under(const struct cli *cli, const char *prefix)
 {
-    GPtrArray *found = arena_keep(cli->arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+    GPtrArray *found = arena_list(cli->arena);
     for (size_t i = 0; cli->commands[i]; i++)
         for (const struct command *command = cli->commands[i]; command->name; command++)
             if (is_under(command->name, prefix))

@@ -1,6 +1,7 @@
 #include "cmd/lib/cli/xml.h"
 
 #include "cmd/lib/cli/cli.h"
+#include "proto/base/idioms.h"
 
 const char *xml_text(struct cli *cli, const char *bytes)
 {
@@ -13,19 +14,13 @@ const char *xml_text(struct cli *cli, const char *bytes)
 
 void xml_print_line(struct cli *cli, int depth, const char *name, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *text = format_varargs(format);
     cli_print(cli, "%*s<%s>%s</%s>\n", 2 * depth, "", name, xml_text(cli, text), name);
 }
 
 void xml_print_attribute(struct cli *cli, const char *name, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *text = format_varargs(format);
     if (*text)
         cli_print(cli, " %s=\"%s\"", name, xml_text(cli, text));
 }

@@ -1,5 +1,6 @@
 #include "cmd/lib/daemon/client_session.h"
 
+#include "proto/base/idioms.h"
 #include "proto/link/stream_proxy.h"
 
 struct reply_route {
@@ -22,8 +23,8 @@ void client_session_end(struct client_session *session)
 
 struct reply_route *reply_route_new(struct client_session *session, const Waka__Frame *frame)
 {
-    struct reply_route route = {g_rc_box_acquire(session), link_charge(session->link, frame)};
-    return g_memdup2(&route, sizeof route);
+    return new_struct(struct reply_route, g_rc_box_acquire(session),
+                      link_charge(session->link, frame));
 }
 
 void reply_route_free(void *data)

@@ -1,5 +1,6 @@
 #include "cmd/lib/daemon/site_program.h"
 
+#include "proto/base/idioms.h"
 #include "proto/link/blocking_call.h"
 
 struct site_program {
@@ -36,8 +37,7 @@ struct site_program *site_program_start(uv_loop_t *loop, const char *const *word
         g_autofree char *quoted = g_shell_quote(*words);
         g_string_append_printf(line, " %s", quoted);
     }
-    struct site_program *program = g_new(struct site_program, 1);
-    *program = (struct site_program){.done = done, .data = data};
+    struct site_program *program = new_struct(struct site_program, .done = done, .data = data);
     program->call = blocking_call_start(loop, &running, g_string_free(line, FALSE), program);
     return program;
 }

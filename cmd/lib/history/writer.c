@@ -4,6 +4,7 @@
 #include "cmd/lib/history/series.h"
 #include "proto/arena.h"
 #include "proto/base/exit_status.h"
+#include "proto/base/idioms.h"
 #include "proto/message.h"
 #include "sched/model/events.h"
 #include "sched/model/job.h"
@@ -35,9 +36,9 @@ static void clear_change(void *data)
 
 struct history_writer *history_writer_new(struct store *store)
 {
-    struct history_writer *writer = g_new(struct history_writer, 1);
-    *writer = (struct history_writer){
-        store, NULL, g_array_new(false, false, sizeof(struct job_change)), {g_string_new(NULL)}};
+    struct history_writer *writer =
+        new_struct(struct history_writer, store, NULL,
+                   g_array_new(false, false, sizeof(struct job_change)), {g_string_new(NULL)});
     g_array_set_clear_func(writer->changes, clear_change);
     return writer;
 }

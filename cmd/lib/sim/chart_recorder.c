@@ -2,6 +2,7 @@
 
 #include <jansson.h>
 
+#include "proto/base/idioms.h"
 #include "proto/message.h"
 #include "sched/config/config.h"
 #include "sched/model/held_resources.h"
@@ -58,17 +59,14 @@ static void free_recorder(void *data)
 
 struct recorder *recorder_new(struct arena *arena)
 {
-    struct recorder *recorder = g_new(struct recorder, 1);
-    *recorder = (struct recorder){
-        .chart = chart_new(arena),
-        .changed_jobs = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
-        .site_changed = true,
+    struct recorder *recorder = new_struct(
+        struct recorder, .chart = chart_new(arena),
+        .changed_jobs = g_array_new(FALSE, FALSE, sizeof(uint64_t)), .site_changed = true,
         .runs = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free),
         .outages = g_hash_table_new(g_str_hash, g_str_equal),
         .reservation_spans =
             g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_reservation_span),
-        .waiting = json_array(),
-    };
+        .waiting = json_array());
     return arena_keep(arena, recorder, free_recorder);
 }
 
@@ -164,11 +162,10 @@ static void follow_job(struct recorder *recorder, const struct model *model, uin
     }
     if (is_running) {
         GArray *strips = chart_strips(recorder->chart, job->status->shares, job->status->n_shares);
-        struct charted_run *next = g_new(struct charted_run, 1);
-        *next =
-            (struct charted_run){id, job->status->attempt,
-                                 chart_add_job(recorder->chart, BAR_RUNNING, id, job->spec,
-                                               (struct span){recorder->now_s, NEVER_S}, strips)};
+        struct charted_run *next =
+            new_struct(struct charted_run, id, job->status->attempt,
+                       chart_add_job(recorder->chart, BAR_RUNNING, id, job->spec,
+                                     (struct span){recorder->now_s, NEVER_S}, strips));
         g_hash_table_insert(recorder->runs, &next->job_id, next);
         recorder->last_change_s = recorder->now_s;
     }

@@ -4,6 +4,7 @@
 
 #include "cmd/lib/sim/invariants.h"
 #include "proto/base/envelope.h"
+#include "proto/base/idioms.h"
 #include "sched/pass/planner.h"
 #include "sched/rules/dispatch.h"
 #include "sched/rules/timers.h"
@@ -151,10 +152,8 @@ const Waka__Reply *sim_cluster_call(struct sim_cluster *cluster, const Waka__Cal
     named.id = &id;
     /* Through the wire format, which refuses what a live server would never see. */
     scoped_message const Waka__Request *sent = message_copy(&named);
-    if (!sent) {
-        (void)fail(error, INVALID, "the request holds text that is not UTF-8");
-        return NULL;
-    }
+    if (!sent)
+        return fail_null(error, INVALID, "the request holds text that is not UTF-8");
 
     struct draft *draft = sim_cluster_draft(cluster);
     scoped_message const Waka__Reply *reply = state_evaluate(draft, caller, sent);

@@ -1,5 +1,6 @@
 #include "cmd/lib/sim/job_log.h"
 
+#include "proto/base/idioms.h"
 #include "proto/base/job_names.h"
 
 static void free_record(void *data)
@@ -31,11 +32,10 @@ static struct job_record *open_record(struct job_log *job_log, uint64_t id)
 {
     if (!job_log_find(job_log, id)) {
         const struct job_record *array = job_log_find(job_log, job_number(id));
-        struct job_record *job_record = g_new(struct job_record, 1);
-        *job_record = (struct job_record){.id = id,
-                                          .name = g_strdup(""),
-                                          .runs_s = array ? array->runs_s : job_log->runs_s,
-                                          .starts = g_array_new(FALSE, FALSE, sizeof(int64_t))};
+        struct job_record *job_record =
+            new_struct(struct job_record, .id = id, .name = g_strdup(""),
+                       .runs_s = array ? array->runs_s : job_log->runs_s,
+                       .starts = g_array_new(FALSE, FALSE, sizeof(int64_t)));
         g_ptr_array_add(job_log->records, job_record);
         g_hash_table_insert(job_log->record_of_id, &job_record->id, job_record);
     }

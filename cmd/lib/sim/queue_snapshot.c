@@ -1,6 +1,7 @@
 #include "cmd/lib/sim/queue_snapshot.h"
 
 #include "cmd/lib/sim/check_resources.h"
+#include "proto/base/idioms.h"
 #include "proto/base/short_names.h"
 #include "proto/error.h"
 #include "proto/message.h"
@@ -27,8 +28,8 @@ static int compare_ranks(const void *left, const void *right)
 
 struct queue_snapshot *queue_snapshot_new(const struct model *model, const Waka__WaitingPage *page)
 {
-    struct queue_snapshot *queue_snapshot = g_new(struct queue_snapshot, 1);
-    *queue_snapshot = (struct queue_snapshot){g_new(struct place, page->n_jobs + 1), page->n_jobs};
+    struct queue_snapshot *queue_snapshot =
+        new_struct(struct queue_snapshot, g_new(struct place, page->n_jobs + 1), page->n_jobs);
     for (size_t i = 0; i < page->n_jobs; i++) {
         const Waka__Waiting *waiting = page->jobs[i];
         queue_snapshot->places[i] =

@@ -4,6 +4,7 @@
 
 #include "cmd/lib/sim/lexer.h"
 #include "proto/base/compare.h"
+#include "proto/base/idioms.h"
 #include "proto/error.h"
 #include "sched/resource/gres.h"
 #include "sched/text/dates.h"
@@ -22,11 +23,6 @@ struct scenario_parser {
     GString *file;             /* Whose lines are being read. */
 };
 
-static GPtrArray *new_list(struct arena *arena)
-{
-    return arena_keep(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
-}
-
 static struct step *add_step(struct scenario_parser *parser, GPtrArray *steps, enum step_kind kind)
 {
     struct step *step = arena_array(parser->words.arena, struct step, 1);
@@ -35,7 +31,7 @@ static struct step *add_step(struct scenario_parser *parser, GPtrArray *steps, e
                           .time_s = parser->scenario->start.now_s,
                           .user = "root",
                           .runs_s = -1,
-                          .expectations = new_list(parser->words.arena)};
+                          .expectations = arena_list(parser->words.arena)};
     g_ptr_array_add(steps, step);
     return step;
 }
@@ -378,16 +374,16 @@ static void put_in_order(struct scenario *scenario, GPtrArray *setup)
 static struct scenario *new_scenario(struct arena *arena)
 {
     struct scenario *scenario = arena_array(arena, struct scenario, 1);
-    GDestroyNotify unref_table = (GDestroyNotify)g_hash_table_unref;
     *scenario = (struct scenario){
         .start = {DEFAULT_START_S,
                   arena_keep(arena, g_time_zone_new_utc(), (GDestroyNotify)g_time_zone_unref)},
-        .files = arena_keep(
-            arena, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_file), unref_table),
-        .groups = arena_keep(arena, g_hash_table_new(g_str_hash, g_str_equal), unref_table),
-        .steps = new_list(arena),
-        .reservations = new_list(arena),
-        .outcomes = new_list(arena),
+        .files =
+            arena_keep(arena, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_file),
+                       (GDestroyNotify)g_hash_table_unref),
+        .groups = arena_table(arena, g_str_hash, g_str_equal),
+        .steps = arena_list(arena),
+        .reservations = arena_list(arena),
+        .outcomes = arena_list(arena),
     };
     return scenario;
 }
@@ -396,13 +392,12 @@ struct scenario *scenario_parse(struct arena *arena, const char *name, GBytes *t
 {
     size_t size;
     const char *bytes = g_bytes_get_data(text, &size);
-    if (size && memchr(bytes, '\0', size)) {
-        (void)fail(error, INVALID, "%s holds NUL bytes; if it is UTF-16, save it as UTF-8", name);
-        return NULL;
-    }
+    if (size && memchr(bytes, '\0', size))
+        return fail_null(error, INVALID, "%s holds NUL bytes; if it is UTF-16, save it as UTF-8",
+                         name);
     struct scenario *scenario = new_scenario(arena);
     struct scenario_parser parser = {
-        .scenario = scenario, .words = {"", arena, scenario->start}, .setup = new_list(arena)};
+        .scenario = scenario, .words = {"", arena, scenario->start}, .setup = arena_list(arena)};
     char **lines = split_lines(arena, bytes, size);
     if (!parse_lines(&parser, lines, parse_if_clock, error) ||
         !parse_lines(&parser, lines, parse_line, error)) {
@@ -412,6 +407,5 @@ struct scenario *scenario_parse(struct arena *arena, const char *name, GBytes *t
     put_in_order(scenario, parser.setup);
     if (scenario->steps->len)
         return scenario;
-    (void)fail(error, INVALID, "%s has no nodes and no commands", name);
-    return NULL;
+    return fail_null(error, INVALID, "%s has no nodes and no commands", name);
 }

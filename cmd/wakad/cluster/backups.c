@@ -6,6 +6,7 @@
 #include "cmd/lib/history/series.h"
 #include "cmd/wakad/replica.h"
 #include "proto/base/envelope.h"
+#include "proto/base/idioms.h"
 #include "sched/model/call.h"
 #include "store/store.h"
 
@@ -52,9 +53,7 @@ static void free_backup(void *data)
 
 struct backups *backups_new(uv_loop_t *loop, struct replica_state *state)
 {
-    struct backups *backups = g_new(struct backups, 1);
-    *backups = (struct backups){loop, state, g_ptr_array_new_with_free_func(free_backup)};
-    return backups;
+    return new_struct(struct backups, loop, state, g_ptr_array_new_with_free_func(free_backup));
 }
 
 void backups_free(struct backups *backups)
@@ -173,8 +172,8 @@ static struct backup *find(const struct backups *backups, const struct pending_r
             g_str_equal(backup->user, pending->caller->user))
             return backup;
     }
-    (void)fail(error, NOT_FOUND, "the replica that was making the backup has gone; begin again");
-    return NULL;
+    return fail_null(error, NOT_FOUND,
+                     "the replica that was making the backup has gone; begin again");
 }
 
 static bool serve(struct backups *backups, struct pending_request *pending, GError **error)

@@ -6,6 +6,7 @@
 #include "cmd/wakad/cluster/peer_client.h"
 #include "cmd/wakad/replica.h"
 #include "proto/base/envelope.h"
+#include "proto/base/idioms.h"
 
 enum {
     INTERVAL_US = 500000,
@@ -191,9 +192,7 @@ void clock_poll_tick(struct clock_poll *poll)
 
 struct clock_poll *clock_poll_new(struct replica *replica)
 {
-    struct clock_poll *poll = g_new(struct clock_poll, 1);
-    *poll = (struct clock_poll){replica, g_ptr_array_new_with_free_func(drop_peer)};
-    return poll;
+    return new_struct(struct clock_poll, replica, g_ptr_array_new_with_free_func(drop_peer));
 }
 
 void clock_poll_close(struct clock_poll *poll)

@@ -7,6 +7,7 @@
 #include "cmd/wakad/term.h"
 #include "proto/arena.h"
 #include "proto/base/envelope.h"
+#include "proto/base/idioms.h"
 #include "sched/config/config.h"
 #include "store/marker_files.h"
 #include "store/store.h"
@@ -76,8 +77,7 @@ static struct vote *vote_of(struct round *round, uint64_t replica_id)
     for (unsigned i = 0; i < round->votes->len; i++)
         if (((struct vote *)round->votes->pdata[i])->replica_id == replica_id)
             return round->votes->pdata[i];
-    struct vote *vote = g_new(struct vote, 1);
-    *vote = (struct vote){.round = round, .replica_id = replica_id};
+    struct vote *vote = new_struct(struct vote, .round = round, .replica_id = replica_id);
     g_ptr_array_add(round->votes, vote);
     return vote;
 }
@@ -106,10 +106,8 @@ static struct round *round_at(struct consistency *consistency, uint64_t index)
     while (consistency->rounds.length >= ROUNDS_KEPT &&
            !is_busy(g_queue_peek_head(&consistency->rounds)))
         free_round(g_queue_pop_head(&consistency->rounds));
-    struct round *round = g_new(struct round, 1);
-    *round = (struct round){.consistency = consistency,
-                            .index = index,
-                            .votes = g_ptr_array_new_with_free_func(free_vote)};
+    struct round *round = new_struct(struct round, .consistency = consistency, .index = index,
+                                     .votes = g_ptr_array_new_with_free_func(free_vote));
     g_queue_push_tail(&consistency->rounds, round);
     return round;
 }
@@ -389,10 +387,8 @@ void consistency_answer_compare(struct replica *replica, struct pending_request 
 
 struct consistency *consistency_new(struct replica *replica)
 {
-    struct consistency *consistency = g_new(struct consistency, 1);
-    *consistency = (struct consistency){.replica = replica,
-                                        .last_asked_s = cluster_clock_now_s(&replica->clock)};
-    return consistency;
+    return new_struct(struct consistency, .replica = replica,
+                      .last_asked_s = cluster_clock_now_s(&replica->clock));
 }
 
 void consistency_close(struct consistency *consistency)

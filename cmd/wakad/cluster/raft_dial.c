@@ -1,5 +1,7 @@
 #include "cmd/wakad/cluster/raft_dial.h"
 
+#include "proto/base/idioms.h"
+
 struct raft_dial {
     uv_loop_t *loop;
     const struct credentials *credentials;
@@ -8,9 +10,7 @@ struct raft_dial {
 
 struct raft_dial *raft_dial_new(uv_loop_t *loop, const struct credentials *credentials)
 {
-    struct raft_dial *raft_dial = g_new(struct raft_dial, 1);
-    *raft_dial = (struct raft_dial){loop, credentials, g_hash_table_new(NULL, NULL)};
-    return raft_dial;
+    return new_struct(struct raft_dial, loop, credentials, g_hash_table_new(NULL, NULL));
 }
 
 static void on_opened(struct link *link, void *data)
@@ -43,9 +43,7 @@ void raft_dial_connect(struct raft_dial *raft_dial, struct replication_dial *dia
     Waka__Hello hello = WAKA__HELLO__INIT;
     hello.purpose = WAKA__HELLO__PURPOSE__PURPOSE_RAFT;
     hello.address = (char *)own_address;
-    Waka__Frame frame = WAKA__FRAME__INIT;
-    oneof_set(&frame, hello, &hello);
-    link_send(link, &frame);
+    link_send_body(link, hello, &hello);
     g_hash_table_insert(raft_dial->dial_of_link, link, dial);
 }
 

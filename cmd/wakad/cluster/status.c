@@ -6,6 +6,7 @@
 #include "cmd/wakad/history/history.h"
 #include "cmd/wakad/replica.h"
 #include "proto/base/envelope.h"
+#include "proto/base/idioms.h"
 #include "proto/base/version.h"
 #include "sched/model/levels.h"
 #include "sched/model/members.h"
@@ -113,9 +114,7 @@ void status_answer_cluster(struct replica *replica, struct pending_request *pend
         pending_refuse(pending, WAKA__STATUS__STATUS_UNAVAILABLE,
                        "this replica is not a member: it waits for `waka cluster add`");
     else
-        status_poll(
-            replica, answer_status,
-            g_memdup2(&(struct status_request){replica, pending}, sizeof(struct status_request)));
+        status_poll(replica, answer_status, new_struct(struct status_request, replica, pending));
 }
 
 /* A replica stops for good when it hears that it is removed, so that is said only once it has been

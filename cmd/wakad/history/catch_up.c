@@ -6,6 +6,7 @@
 #include "cmd/wakad/cluster/peer_client.h"
 #include "cmd/wakad/replica.h"
 #include "proto/base/envelope.h"
+#include "proto/base/idioms.h"
 
 enum {
     BATCH_BYTES = 1 << 20,
@@ -147,10 +148,8 @@ void catch_up_tick(struct catch_up *catch_up)
 
 struct catch_up *catch_up_new(struct replica *replica)
 {
-    struct catch_up *catch_up = g_new(struct catch_up, 1);
-    *catch_up =
-        (struct catch_up){replica, replica->state->store, .lacking = g_hash_table_new(NULL, NULL)};
-    return catch_up;
+    return new_struct(struct catch_up, replica, replica->state->store,
+                      .lacking = g_hash_table_new(NULL, NULL));
 }
 
 void catch_up_close(struct catch_up *catch_up)
@@ -167,10 +166,8 @@ void catch_up_free(struct catch_up *catch_up)
 Waka__Leaves *catch_up_serve(struct store *store, const Waka__FetchLeaves *asked,
                              struct arena *arena, GError **error)
 {
-    if (asked->shelf >= SERIES_COUNT) {
-        (void)fail(error, UNSUPPORTED, "this server does not know that kind of history");
-        return NULL;
-    }
+    if (asked->shelf >= SERIES_COUNT)
+        return fail_null(error, UNSUPPORTED, "this server does not know that kind of history");
     Waka__Leaves *fetched = arena_message(arena, waka__leaves);
     struct series_gap gap;
     if (series_next_gap(store, asked->shelf, asked->after_index, &gap) &&

@@ -9,6 +9,7 @@
 #include "cmd/wakad/history/retention.h"
 #include "cmd/wakad/history/time_index.h"
 #include "cmd/wakad/replica.h"
+#include "proto/base/idioms.h"
 #include "proto/message.h"
 #include "sched/config/config.h"
 
@@ -37,15 +38,11 @@ struct history {
 
 struct history *history_new(struct replica *replica)
 {
-    struct history *history = g_new(struct history, 1);
-    *history = (struct history){
-        .replica = replica,
-        .store = replica->state->store,
-        .writer = history_writer_new(replica->state->store),
-        .catch_up = catch_up_new(replica),
+    struct history *history = new_struct(
+        struct history, .replica = replica, .store = replica->state->store,
+        .writer = history_writer_new(replica->state->store), .catch_up = catch_up_new(replica),
         .retention = retention_new(replica->state->store),
-        .accounting_directory = g_build_filename(replica->settings->data, "accounting", NULL),
-    };
+        .accounting_directory = g_build_filename(replica->settings->data, "accounting", NULL));
     uv_timer_init(replica->loop, &history->wake);
     history->wake.data = history;
     return history;

@@ -2,6 +2,7 @@
 
 #include "cmd/lib/history/series.h"
 #include "cmd/wakad/history/accounting_files.h"
+#include "proto/base/idioms.h"
 
 enum {
     PACE_MAX = 2,
@@ -26,10 +27,8 @@ struct retention {
 struct retention *retention_new(struct store *store)
 {
     int64_t now_s = (int64_t)bookmark_get(store, BOOKMARK_TIME) ?: series_latest_s(store);
-    struct retention *retention = g_new(struct retention, 1);
-    *retention = (struct retention){
-        .store = store, .now_ms = now_s * 1000, .steady_ms = g_get_monotonic_time() / 1000};
-    return retention;
+    return new_struct(struct retention, .store = store, .now_ms = now_s * 1000,
+                      .steady_ms = g_get_monotonic_time() / 1000);
 }
 
 void retention_free(struct retention *retention)

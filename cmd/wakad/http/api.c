@@ -8,6 +8,7 @@
 #include "cmd/wakad/dispatch.h"
 #include "cmd/wakad/replica.h"
 #include "proto/auth/token.h"
+#include "proto/base/idioms.h"
 #include "sched/rules/cluster/revocations.h"
 
 enum {
@@ -66,8 +67,8 @@ struct api_request {
 
 struct api *api_new(struct replica *replica, struct loop_call *loop_call)
 {
-    struct api *api = g_new(struct api, 1);
-    *api = (struct api){replica, loop_call, g_async_queue_new(), g_async_queue_new()};
+    struct api *api =
+        new_struct(struct api, replica, loop_call, g_async_queue_new(), g_async_queue_new());
     for (int i = 0; i < COMMANDS_AT_ONCE; i++)
         g_async_queue_push(api->turns, api);
     for (int i = 0; i < STREAMS_AT_ONCE; i++)
@@ -120,10 +121,8 @@ static void submit(void *data)
 static const Waka__Reply *call_once(struct api_request *api_request, GError **error)
 {
     api_request->last_status = WAKA__STATUS__STATUS_UNAVAILABLE;
-    if (!loop_call_run(api_request->api->loop_call, submit, api_request)) {
-        (void)fail(error, UNAVAILABLE, "this replica is stopping");
-        return NULL;
-    }
+    if (!loop_call_run(api_request->api->loop_call, submit, api_request))
+        return fail_null(error, UNAVAILABLE, "this replica is stopping");
     g_autoptr(GBytes) packed = g_async_queue_pop(api_request->replies);
     const Waka__Reply *reply = message_unpack(
         &waka__reply__descriptor, g_bytes_get_data(packed, NULL), g_bytes_get_size(packed));
@@ -222,8 +221,8 @@ static struct http_answer failure(const struct api_request *api_request, int exi
 /* NULL if the process is short of descriptors or threads. */
 static struct command_run *run_start(const struct api_request *api_request, char **words)
 {
-    g_autofree struct command_run *run = g_new(struct command_run, 1);
-    *run = (struct command_run){{.api = api_request->api, .token = api_request->token}};
+    g_autofree struct command_run *run =
+        new_struct(struct command_run, {.api = api_request->api, .token = api_request->token});
     if (pipe2(run->pipe, O_CLOEXEC) != 0)
         return NULL;
     run->api_request.caller = message_ref(api_request->caller);
@@ -334,10 +333,8 @@ static char **words_of(const struct http_request *request, GError **error)
 {
     const char *operand;
     const struct route *route = find_route(request->path + strlen(API_PREFIX), &operand);
-    if (!route) {
-        (void)fail(error, NOT_FOUND, "the API has no such address");
-        return NULL;
-    }
+    if (!route)
+        return fail_null(error, NOT_FOUND, "the API has no such address");
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_auto(GStrv) command = g_strsplit(route->command, " ", -1);
     g_strv_builder_add(words, "waka");
@@ -346,11 +343,9 @@ static char **words_of(const struct http_request *request, GError **error)
     MHD_get_connection_values(request->connection, MHD_GET_ARGUMENT_KIND, add_parameter,
                               &argv_builder);
     g_autofree char *unknown = argv_builder.unknown;
-    if (unknown) {
-        (void)fail(error, INVALID, "'%s' is not a parameter of this address, which has: %s",
-                   unknown, *route->parameters ? route->parameters : "none");
-        return NULL;
-    }
+    if (unknown)
+        return fail_null(error, INVALID, "'%s' is not a parameter of this address, which has: %s",
+                         unknown, *route->parameters ? route->parameters : "none");
     g_strv_builder_add_many(words, "--json", "--", *operand ? operand : NULL, NULL);
     return g_strv_builder_end(words);
 }

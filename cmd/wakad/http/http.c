@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "proto/base/idioms.h"
 #include "proto/net/socket.h"
 
 enum {
@@ -85,7 +86,7 @@ static struct MHD_Response *response_of(struct http *http, struct http_answer an
     const void *body = g_bytes_get_data(answer.body, &size);
     http->unsent_bytes += size;
     struct response_body *response_body =
-        g_memdup2(&(struct response_body){http, answer.body, answer.rest}, sizeof *response_body);
+        new_struct(struct response_body, http, answer.body, answer.rest);
     if (answer.rest.read)
         return MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, PIECE_BYTES, read_response_body,
                                                  response_body, free_response_body);
@@ -139,8 +140,8 @@ struct http *http_listen(const char *address, const struct http_identity *identi
     int fd = socket_listen_tcp(address, error);
     if (fd < 0)
         return NULL;
-    g_autofree struct http *http = g_new(struct http, 1);
-    *http = (struct http){.is_tls = identity, .handler = handler, .data = data};
+    g_autofree struct http *http =
+        new_struct(struct http, .is_tls = identity, .handler = handler, .data = data);
     struct MHD_OptionItem tls[] = {
         {identity ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0,
          identity ? identity->certificate : NULL},
@@ -153,10 +154,8 @@ struct http *http_listen(const char *address, const struct http_identity *identi
                                     http, MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_CONNECTION_LIMIT,
                                     CONNECTIONS_MAX, MHD_OPTION_CONNECTION_TIMEOUT, IDLE_S_MAX,
                                     MHD_OPTION_ARRAY, tls, MHD_OPTION_END);
-    if (!http->daemon) {
-        (void)fail(error, FAILED, "cannot serve HTTP on %s", address);
-        return NULL;
-    }
+    if (!http->daemon)
+        return fail_null(error, FAILED, "cannot serve HTTP on %s", address);
     return g_steal_pointer(&http);
 }
 

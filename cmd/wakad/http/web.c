@@ -8,6 +8,7 @@
 #include "cmd/wakad/http/metrics.h"
 #include "cmd/wakad/replica.h"
 #include "proto/auth/tls.h"
+#include "proto/base/idioms.h"
 
 struct web {
     struct replica *replica;
@@ -140,8 +141,7 @@ static bool listen_securely(struct web *web, GError **error)
 
 struct web *web_start(struct replica *replica)
 {
-    struct web *web = g_new(struct web, 1);
-    *web = (struct web){replica, loop_call_new(replica->loop)};
+    struct web *web = new_struct(struct web, replica, loop_call_new(replica->loop));
     web->api = api_new(replica, web->loop_call);
 
     const struct replica_settings *settings = replica->settings;

@@ -96,12 +96,11 @@ static bool take_finished(struct call *call, GError **error)
     return true;
 }
 
+#define VERB(name) WAKA__RECOVERY_REQUEST__VERB_##name
+
 const struct rule recovery_rules[] = {
-    {WAKA__RECOVERY_REQUEST__VERB_REPORT, "reading the state of a recovery", RULE_READ, LEVEL_USER,
-     report},
-    {WAKA__RECOVERY_REQUEST__VERB_RELEASE, "releasing the queue", RULE_WRITE, LEVEL_ADMIN1,
-     release},
-    {WAKA__RECOVERY_REQUEST__VERB_FINISHED, "telling of finished runs", RULE_AGENT, LEVEL_USER,
-     take_finished},
+    {VERB(REPORT), "reading the state of a recovery", RULE_READ, LEVEL_USER, report},
+    {VERB(RELEASE), "releasing the queue", RULE_WRITE, LEVEL_ADMIN1, release},
+    {VERB(FINISHED), "telling of finished runs", RULE_AGENT, LEVEL_USER, take_finished},
     {0},
 };

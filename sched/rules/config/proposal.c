@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "proto/base/idioms.h"
 #include "sched/config/parse.h"
 #include "sched/resource/gres.h"
 #include "sched/rules/config/changeparam.h"
@@ -105,9 +106,9 @@ static bool check_size(const Waka__ConfigVersion *version, GError **error)
 static struct config_proposal *proposal_of(const struct model *model,
                                            const Waka__ConfigVersion *version)
 {
-    struct config_proposal *proposal = g_new(struct config_proposal, 1);
-    *proposal = (struct config_proposal){
-        message_copy(version), g_ptr_array_new_with_free_func((GDestroyNotify)message_unref)};
+    struct config_proposal *proposal =
+        new_struct(struct config_proposal, message_copy(version),
+                   g_ptr_array_new_with_free_func((GDestroyNotify)message_unref));
     for (unsigned i = 0; i < model->nodes->len; i++)
         g_ptr_array_add(proposal->nodes, (void *)message_ref(model_node_at(model, i)->record));
     return proposal;

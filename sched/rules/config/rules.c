@@ -1,6 +1,7 @@
 /* The rules for applying, showing and rolling back the configuration. */
 #include <inttypes.h>
 
+#include "proto/base/idioms.h"
 #include "sched/config/diff.h"
 #include "sched/config/parse.h"
 #include "sched/rules/config/apply_checks.h"
@@ -161,9 +162,8 @@ static const Waka__ConfigVersion *find_version(const struct call *call, uint64_t
     if (version || number == 0)
         return version ?: &none;
     uint64_t newest = call->model->cluster->config_version;
-    (void)fail(error, NOT_FOUND, "version %" PRIu64 " %s; the one in force is %" PRIu64, number,
-               number > newest ? "does not exist" : "is no longer kept", newest);
-    return NULL;
+    return fail_null(error, NOT_FOUND, "version %" PRIu64 " %s; the one in force is %" PRIu64,
+                     number, number > newest ? "does not exist" : "is no longer kept", newest);
 }
 
 /* The version was accepted once, and undoing what came after is the purpose. Only a loss of what

@@ -1,6 +1,7 @@
 
 #include "sched/rules/reservation/checks.h"
 
+#include "proto/base/idioms.h"
 #include "sched/config/acl.h"
 #include "sched/rules/reservation/selection_result.h"
 #include "sched/text/dates.h"
@@ -53,7 +54,7 @@ const char *check_obstacles(const struct call *call, const Waka__Reservation *re
     struct selector selector = selector_of(call->model->config, reservation->selection, NULL);
     const struct task_supply *supply =
         task_supply_new(call->arena, call->model, call->moment, &selector, reservation, avoidance);
-    GPtrArray *crowded = node_list_new(call->arena);
+    GPtrArray *crowded = arena_list(call->arena);
     bool fits = true;
     for (size_t i = 0; i < reservation->n_shares; i++) {
         const Waka__Share *share = reservation->shares[i];

@@ -1,6 +1,7 @@
 /* Making an administrative reservation. Its nodes are chosen here, once, unless it is of ALL. */
 #include <string.h>
 
+#include "proto/base/idioms.h"
 #include "sched/config/acl.h"
 #include "sched/rules/reservation/checks.h"
 #include "sched/rules/reservation/describe.h"
@@ -103,7 +104,7 @@ static uint64_t find_nodes(struct creation *creation)
         !(creation->reservation->selection->task_count || creation->for_user) ||
         creation->reservation->flags & (RESERVATION_FLAG(IGNSTATE) | RESERVATION_FLAG(FORCE));
     uint64_t tasks = 0;
-    creation->nodes = node_list_new(creation->call->arena);
+    creation->nodes = arena_list(creation->call->arena);
     for (unsigned i = 0; creation->selector.on_nodes && i < model->nodes->len; i++) {
         const struct node *node = model_node_at(model, i);
         uint32_t fit = selector_fit_empty(&creation->selector, node);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "proto/base/compare.h"
+#include "proto/base/idioms.h"
 #include "proto/error.h"
 #include "proto/message.h"
 #include "sched/config/acl.h"
@@ -33,11 +34,9 @@ const Waka__Reservation *reservation_find(const struct model *model, const char 
     if (found)
         return found;
     for_each_reservation_named (other, model, name) {
-        if (found) {
-            (void)fail(error, INVALID, "'%s' could be %s or %s: give the full id", name, found->id,
-                       other->id);
-            return NULL;
-        }
+        if (found)
+            return fail_null(error, INVALID, "'%s' could be %s or %s: give the full id", name,
+                             found->id, other->id);
         found = other;
     }
     if (!found)

@@ -56,8 +56,3 @@ void selection_result_write(const struct selection_result *selection_result,
         arena_append(arena, reservation, shares,
                      selector_share(selector, NULL, selection_result->total, arena));
 }
-
-GPtrArray *node_list_new(struct arena *arena)
-{
-    return arena_keep(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
-}

@@ -26,6 +26,3 @@ void selection_result_gather(struct selection_result *selection_result, const GP
 /* Replaces the reservation's shares, adding the tokens that go with the tasks. */
 void selection_result_write(const struct selection_result *selection_result,
                             Waka__Reservation *reservation);
-
-/* An empty list of struct node. */
-GPtrArray *node_list_new(struct arena *arena);

@@ -7,6 +7,7 @@
  * replaced. When n2 returns, the reservation keeps n7. If n7 is then lost, it takes n2 again. */
 #include "sched/rules/reservation/standing_count.h"
 
+#include "proto/base/idioms.h"
 #include "proto/message.h"
 #include "sched/config/acl.h"
 #include "sched/config/config.h"
@@ -134,7 +135,7 @@ static void gather(struct count_placement *placing, enum tier tier)
     const bool *claimed = tier == (selection_result->selector->hosts ? UNLISTED : LISTED)
                               ? prior_claims(placing)
                               : NULL;
-    GPtrArray *nodes = node_list_new(selection_result->arena);
+    GPtrArray *nodes = arena_list(selection_result->arena);
     for (unsigned i = 0; i < selection_result->model->nodes->len; i++) {
         const struct node *node = model_node_at(selection_result->model, i);
         if ((any_state || node_in_service(node)) &&

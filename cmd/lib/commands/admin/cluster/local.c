@@ -9,6 +9,7 @@
 #include "cmd/lib/commands/admin/cluster/daemons.h"
 #include "cmd/lib/commands/admin/cluster/folders.h"
 #include "cmd/lib/commands/admin/cluster/ports.h"
+#include "proto/base/idioms.h"
 #include "proto/client.h"
 #include "proto/net/socket.h"
 
@@ -276,8 +277,7 @@ static const Waka__Reply *call_nested(void *data, const Waka__Request *request, 
     struct waka_client *client = ((struct nested *)data)->client;
     if (client)
         return waka_call(client, request, error);
-    (void)fail(error, UNAVAILABLE, "the cluster has not started yet");
-    return NULL;
+    return fail_null(error, UNAVAILABLE, "the cluster has not started yet");
 }
 
 /* Runs `waka config VERB FILE`. What it prints goes to standard error, if it is wanted or fails. */

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "cmd/lib/commands/admin/cluster/commands.h"
+#include "proto/base/idioms.h"
 
 enum {
     FIRST_PAUSE_MS = 20,
@@ -31,10 +32,8 @@ const Waka__ClusterStatus *status_await(struct cli *cli, status_condition *condi
         const Waka__ClusterStatus *status = status_ask(cli, &lack);
         if (status && check_leader(status, &lack) && condition(status, data, &lack))
             return status;
-        if (g_get_monotonic_time() >= deadline_us || !cli->sleep) {
-            (void)fail(error, UNAVAILABLE, "after %" PRId64 " s, %s", wait_s, lack->message);
-            return NULL;
-        }
+        if (g_get_monotonic_time() >= deadline_us || !cli->sleep)
+            return fail_null(error, UNAVAILABLE, "after %" PRId64 " s, %s", wait_s, lack->message);
         cli->sleep(cli->data, pause_ms);
     }
 }
@@ -144,18 +143,13 @@ static void print_replicas(struct cli *cli, const Waka__ClusterStatus *status)
     table_print(table);
 }
 
-static void print_warnings(struct cli *cli, const Waka__ClusterStatus *status)
-{
-    for (size_t i = 0; i < status->n_replicas; i++)
-        for (size_t j = 0; j < status->replicas[i]->n_warnings; j++)
-            cli_print(cli, "Warning: %s.\n", status->replicas[i]->warnings[j]);
-}
-
 void status_print(struct cli *cli, const Waka__ClusterStatus *status)
 {
     print_summary(cli, status);
     print_format(cli, status);
-    print_warnings(cli, status);
+    for (size_t i = 0; i < status->n_replicas; i++)
+        for (size_t j = 0; j < status->replicas[i]->n_warnings; j++)
+            cli_print(cli, "Warning: %s.\n", status->replicas[i]->warnings[j]);
     cli_print(cli, "\n");
     print_replicas(cli, status);
 }

@@ -4,6 +4,7 @@
 
 #include "cmd/lib/commands/admin/cluster/commands.h"
 #include "cmd/lib/commands/admin/cluster/membership.h"
+#include "proto/base/idioms.h"
 #include "proto/net/socket.h"
 
 struct upgrade {
@@ -68,12 +69,10 @@ static const Waka__ClusterStatus *status_if_whole(struct cli *cli, GError **erro
 {
     const Waka__ClusterStatus *status = status_ask(cli, error);
     for (size_t i = 0; status && i < status->n_replicas; i++)
-        if (!replica_is_up(status->replicas[i])) {
-            (void)fail(error, WRONG_STATE,
-                       "replica %" PRIu64 " is down: start it or remove it first",
-                       status->replicas[i]->id);
-            return NULL;
-        }
+        if (!replica_is_up(status->replicas[i]))
+            return fail_null(error, WRONG_STATE,
+                             "replica %" PRIu64 " is down: start it or remove it first",
+                             status->replicas[i]->id);
     return status;
 }
 

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "cmd/lib/commands/admin/import/torque.h"
+#include "proto/base/idioms.h"
 #include "sched/config/table.h"
 #include "sched/text/hostlist.h"
 
@@ -31,8 +32,7 @@ static struct torque_object *open_object(struct torque *torque, struct torque_ob
                                          const char *name, const char *place, GError **error)
 {
     if (!objects->of_name)
-        objects->of_name = arena_keep(torque->arena, g_hash_table_new(g_str_hash, g_str_equal),
-                                      (GDestroyNotify)g_hash_table_unref);
+        objects->of_name = arena_table(torque->arena, g_str_hash, g_str_equal);
     struct torque_object *object = g_hash_table_lookup(objects->of_name, name);
     if (object)
         return object;

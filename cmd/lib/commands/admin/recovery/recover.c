@@ -3,6 +3,7 @@
 
 #include "cmd/lib/commands/admin/recovery/commands.h"
 #include "cmd/lib/commands/admin/recovery/restore.h"
+#include "proto/base/idioms.h"
 #include "proto/link/link.h"
 #include "sched/model/members.h"
 #include "store/marker_files.h"
@@ -85,10 +86,8 @@ static struct store *open_existing(const struct replica_folder *self, GError **e
 {
     const char *data = self->settings->data;
     g_autofree char *file = g_build_filename(data, "data.mdb", NULL);
-    if (!g_file_test(file, G_FILE_TEST_EXISTS)) {
-        (void)fail(error, NOT_FOUND, "%s holds no state; restore a backup instead", data);
-        return NULL;
-    }
+    if (!g_file_test(file, G_FILE_TEST_EXISTS))
+        return fail_null(error, NOT_FOUND, "%s holds no state; restore a backup instead", data);
     return marker_check_not_diverged(data, error)
                ? store_open(data, credentials_cluster_id(self->credentials), STORE_DURABLE, error)
                : NULL;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cmd/lib/commands/admin/cluster/folders.h"
+#include "proto/base/idioms.h"
 #include "proto/client.h"
 #include "proto/net/socket.h"
 #include "sched/rules/cluster/revocations.h"
@@ -38,8 +39,7 @@ static char *find_servers(struct cli *cli, const char *directory, GError **error
     for (char **address = member_addresses(cli->arena, settings); *address; address++)
         if (listens(*address))
             return g_strjoinv(",", address);
-    (void)fail(error, UNAVAILABLE, "no replica can be reached from here");
-    return NULL;
+    return fail_null(error, UNAVAILABLE, "no replica can be reached from here");
 }
 
 static struct waka_client *connect_as_authority(struct cli *cli, const struct authority *authority,

@@ -2,6 +2,7 @@
 #include "cmd/lib/commands/admin/cluster/folders.h"
 #include "cmd/lib/commands/admin/trust/commands.h"
 #include "cmd/lib/commands/admin/trust/issuing.h"
+#include "proto/base/idioms.h"
 
 static bool list_folders(struct cli *cli, const struct arguments *arguments, GPtrArray *paths,
                          GError **error)
@@ -22,7 +23,7 @@ bool host_folders_read(struct cli *cli, const struct authority *authority,
                        const struct arguments *arguments, struct host_folders *folders,
                        GError **error)
 {
-    GPtrArray *paths = arena_keep(cli->arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+    GPtrArray *paths = arena_list(cli->arena);
     if (!list_folders(cli, arguments, paths, error))
         return false;
     *folders = (struct host_folders){paths->len, (const char **)paths->pdata,

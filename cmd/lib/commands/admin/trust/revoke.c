@@ -15,19 +15,13 @@ enum {
     SETTLE_MS = 1000
 };
 
-static void add(struct cli *cli, Waka__Revocations *all, Waka__Revocation__Kind kind,
-                const char *name)
-{
-    revocations_add(cli->arena, all, kind, cli_one_line(cli, name));
-}
-
 static bool add_hosts(struct cli *cli, Waka__Revocations *all, const char *typed, GError **error)
 {
     g_auto(GStrv) names = hostlist_expand(typed, error);
     if (!names)
         return as_usage_error(error);
     for (char **name = names; *name; name++)
-        add(cli, all, KIND(HOST), *name);
+        revocations_add(cli->arena, all, KIND(HOST), cli_one_line(cli, *name));
     return true;
 }
 
@@ -38,7 +32,7 @@ static bool add_token(struct cli *cli, Waka__Revocations *all, const char *typed
     g_autofree char *id = g_ascii_strdown(token ? token->id : text, -1);
     if (!g_uuid_string_is_valid(id))
         return fail_usage(error, "--token: that is neither a token nor a token's id");
-    add(cli, all, KIND(TOKEN), id);
+    revocations_add(cli->arena, all, KIND(TOKEN), cli_one_line(cli, id));
     return true;
 }
 
@@ -48,7 +42,7 @@ static void add_user(struct cli *cli, Waka__Revocations *all, const char *user)
     if (!cli->is_simulated && !getpwnam(user))
         cli_warn(cli, "this host has no user %s; only tokens with exactly that name are revoked",
                  cli_one_line(cli, user));
-    add(cli, all, KIND(USER), user);
+    revocations_add(cli->arena, all, KIND(USER), cli_one_line(cli, user));
 }
 
 static bool add_option(struct cli *cli, Waka__Revocations *all, const struct given_option *option,
@@ -59,7 +53,7 @@ static bool add_option(struct cli *cli, Waka__Revocations *all, const struct giv
     if (g_str_equal(option->spec->name, "token"))
         return add_token(cli, all, option->value, error);
     if (g_str_equal(option->spec->name, "replica"))
-        add(cli, all, KIND(REPLICA), option->value);
+        revocations_add(cli->arena, all, KIND(REPLICA), cli_one_line(cli, option->value));
     if (g_str_equal(option->spec->name, "user"))
         add_user(cli, all, option->value);
     return true;

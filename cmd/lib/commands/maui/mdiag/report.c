@@ -1,6 +1,8 @@
 /* Prints one of mdiag's tables, as text or as JSON. */
 #include "cmd/lib/commands/maui/mdiag/diagnose.h"
 
+#include "proto/base/idioms.h"
+
 struct report {
     struct cli *cli;
     struct table *table;
@@ -40,10 +42,7 @@ static void add_member(struct report *report, const char *text)
 
 void report_cell(struct report *report, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *text = format_varargs(format);
     if (report->cli->json)
         add_member(report, text);
     else

@@ -87,11 +87,6 @@ static json_t *line_json(const struct usage_line *line)
     return object;
 }
 
-static void print_json(struct cli *cli, const struct usage_report *report)
-{
-    cli_print_json(cli, json_array_of(report->lines->pdata, report->lines->len, line_json));
-}
-
 static void print_table(struct cli *cli, const struct usage_report *report)
 {
     struct table *table =
@@ -125,7 +120,7 @@ bool run_usage(struct cli *cli, const struct arguments *arguments, GError **erro
         return false;
     g_ptr_array_sort(lines, largest_first);
     if (cli->json) {
-        print_json(cli, &report);
+        cli_print_json(cli, json_array_of(lines->pdata, lines->len, line_json));
         return true;
     }
     cli_print(cli, "Runs that ended from %s to %s:\n", time_text(cli, query.since_s),

@@ -3,6 +3,7 @@
 
 #include "cmd/lib/commands/native/queue/queue.h"
 #include "proto/base/compare.h"
+#include "proto/base/idioms.h"
 #include "proto/base/job_names.h"
 #include "sched/model/job.h"
 
@@ -29,8 +30,7 @@ static GPtrArray *fetch_ranked(struct cli *cli, const Waka__ListJobs *filter, GE
     struct queue_view view;
     if (!queue_fetch(cli, &view, error))
         return NULL;
-    GPtrArray *ranked =
-        arena_keep(cli->arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+    GPtrArray *ranked = arena_list(cli->arena);
     if (*filter->user || *filter->queue) {
         const GPtrArray *jobs = cli_list_jobs(cli, filter, error);
         if (!jobs)
@@ -50,8 +50,7 @@ static GPtrArray *fetch_ranked(struct cli *cli, const Waka__ListJobs *filter, GE
 /* Waka__Job pointers, by a pointer to the id. */
 static GHashTable *fetch_jobs(struct cli *cli, const GPtrArray *ranked, GError **error)
 {
-    GHashTable *by_id = arena_keep(cli->arena, g_hash_table_new(g_int64_hash, g_int64_equal),
-                                   (GDestroyNotify)g_hash_table_unref);
+    GHashTable *by_id = arena_table(cli->arena, g_int64_hash, g_int64_equal);
     if (!ranked->len)
         return by_id;
     Waka__ListJobs filter = WAKA__LIST_JOBS__INIT;

@@ -1,13 +1,13 @@
 /* What the commands that show the queue share. */
 #include "cmd/lib/commands/native/queue/queue.h"
+#include "proto/base/idioms.h"
 #include "sched/text/dates.h"
 #include "sched/text/units.h"
 
 bool queue_fetch(struct cli *cli, struct queue_view *view, GError **error)
 {
     Waka__ListWaiting list = WAKA__LIST_WAITING__INIT;
-    view->waiting = arena_keep(cli->arena, g_hash_table_new(g_int64_hash, g_int64_equal),
-                               (GDestroyNotify)g_hash_table_unref);
+    view->waiting = arena_table(cli->arena, g_int64_hash, g_int64_equal);
     do {
         const Waka__Reply *reply = cli_ask_verb(cli, queue, list, &list, error);
         if (!reply)

@@ -118,12 +118,6 @@ static const Waka__ReservationView *create(struct cli *cli, const struct argumen
     return reply ? reply->reservation->create : NULL;
 }
 
-static void print_summary(struct cli *cli, const Waka__ReservationView *view)
-{
-    cli_print(cli, "reservation '%s' created on %u node%s (%u task%s)\n", view->reservation->id,
-              view->nodes, view->nodes == 1 ? "" : "s", view->tasks, view->tasks == 1 ? "" : "s");
-}
-
 static const char *when(struct cli *cli, const Waka__ReservationView *view)
 {
     return kept(cli, window_describe(view->reservation->window, cli->moment.zone));
@@ -151,7 +145,9 @@ bool run_reservation_create(struct cli *cli, const struct arguments *arguments, 
     if (view && cli->json) {
         cli_print_json(cli, reservation_json(cli, view));
     } else if (view) {
-        print_summary(cli, view);
+        cli_print(cli, "reservation '%s' created on %u node%s (%u task%s)\n", view->reservation->id,
+                  view->nodes, view->nodes == 1 ? "" : "s", view->tasks,
+                  view->tasks == 1 ? "" : "s");
         cli_print(cli, "it holds %s %s\n", holdings_text(cli, view->reservation), when(cli, view));
     }
     return view;

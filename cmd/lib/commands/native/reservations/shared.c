@@ -3,28 +3,23 @@
 
 #include <string.h>
 
+#include "proto/base/idioms.h"
 #include "sched/rules/reservation/describe.h"
 #include "sched/text/dates.h"
 #include "sched/text/hostlist.h"
 #include "sched/text/units.h"
 
-static const Waka__ReservationPage *ask_for_page(struct cli *cli, Waka__ListReservations *list,
-                                                 GError **error)
-{
-    const Waka__Reply *reply = cli_ask_verb(cli, reservation, list, list, error);
-    return reply ? reply->reservation->list : NULL;
-}
-
 GPtrArray *list_reservations(struct cli *cli, const char *id, bool with_history, GError **error)
 {
-    GPtrArray *views = arena_keep(cli->arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+    GPtrArray *views = arena_list(cli->arena);
     Waka__ListReservations list = WAKA__LIST_RESERVATIONS__INIT;
     list.id = (char *)id ?: "";
     list.with_history = with_history;
     do {
-        const Waka__ReservationPage *page = ask_for_page(cli, &list, error);
-        if (!page)
+        const Waka__Reply *reply = cli_ask_verb(cli, reservation, list, &list, error);
+        if (!reply)
             return NULL;
+        const Waka__ReservationPage *page = reply->reservation->list;
         for (size_t i = 0; i < page->n_reservations; i++)
             g_ptr_array_add(views, page->reservations[i]);
         list.after_id = page->next_after_id;
