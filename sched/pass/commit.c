@@ -140,7 +140,8 @@ static bool resume(struct draft *draft, const struct job *job)
         return false;
     for (size_t i = 0; i < status.n_shares; i++) {
         const struct node *node = model_node(draft->model, status.shares[i]->node);
-        if (node && !node_has_room(node, status.shares[i]->resources->procs, 0))
+        if (node &&
+            (node->record->lost || !node_has_room(node, status.shares[i]->resources->procs, 0)))
             return false;
     }
     status.note = "";

@@ -140,8 +140,13 @@ static int64_t earliest_resumption_s(struct pass *pass, const struct sched_job *
     return query.span.start_s;
 }
 
-static bool may_resume(const struct sched_job *job)
+static bool may_resume(const struct pass *pass, const struct sched_job *job)
 {
+    for (size_t i = 0; i < job->status->n_shares; i++) {
+        const struct node *node = model_node(pass->map->model, job->status->shares[i]->node);
+        if (node && node->record->lost)
+            return false;
+    }
     return !job->status->stop && !job->status->holds;
 }
 
@@ -153,7 +158,8 @@ void resume_hold_places(struct pass *pass)
         order_give_priority(pass, job);
         g_auto(Placement) procs = placement_of_suspended(pass->map, job, true);
         g_auto(Placement) rest = placement_of_suspended(pass->map, job, false);
-        int64_t start_s = may_resume(job) ? earliest_resumption_s(pass, job, &procs, 0) : NEVER_S;
+        int64_t start_s =
+            may_resume(pass, job) ? earliest_resumption_s(pass, job, &procs, 0) : NEVER_S;
         struct span span = span_from(pass, job, start_s);
         allocation_add_tentative(pass->map, job, ALLOCATION_SUSPENDED,
                                  (struct span){pass->now_s, span.end_s}, &rest);
