@@ -155,11 +155,11 @@ static int on_snapshot_written(struct raft_fsm *fsm, struct raft_buffer *buffers
     return 0;
 }
 
-struct apply *apply_new(const struct replication_machine *machine)
+struct apply *apply_new(const struct replication_machine *machine, size_t log_bytes_max)
 {
     struct apply *apply = g_new0(struct apply, 1);
     apply->machine = *machine;
-    apply->log_bytes_max = APPLY_LOG_BYTES;
+    apply->log_bytes_max = log_bytes_max ?: APPLY_LOG_BYTES;
     apply->fsm = (struct raft_fsm){.version = 2,
                                    .data = apply,
                                    .apply = on_apply,
@@ -173,11 +173,6 @@ void apply_free(struct apply *apply)
 {
     drop_snapshot(apply);
     g_free(apply);
-}
-
-void apply_limit_log(struct apply *apply, size_t size_bytes)
-{
-    apply->log_bytes_max = size_bytes;
 }
 
 struct raft_fsm *apply_fsm(struct apply *apply)

@@ -17,11 +17,9 @@
  * a quarter of this stays, for followers that are only a little behind. */
 #define APPLY_LOG_BYTES ((size_t)16 << 20)
 
-struct apply *apply_new(const struct replication_machine *machine);
+/* A `log_bytes_max` of 0 stands for APPLY_LOG_BYTES. */
+struct apply *apply_new(const struct replication_machine *machine, size_t log_bytes_max);
 void apply_free(struct apply *apply);
-
-/* Instead of APPLY_LOG_BYTES. */
-void apply_limit_log(struct apply *apply, size_t size_bytes);
 
 /* For raft_init. Call apply_attach after that, and before raft_start. */
 struct raft_fsm *apply_fsm(struct apply *apply);

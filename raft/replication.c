@@ -233,9 +233,7 @@ struct replication *replication_open(const struct replication_options *options, 
     signal(SIGPIPE, SIG_IGN);
     struct replication *replication = g_new0(struct replication, 1);
     replication->options = *options;
-    replication->apply = apply_new(&options->machine);
-    if (options->log_bytes_max)
-        apply_limit_log(replication->apply, options->log_bytes_max);
+    replication->apply = apply_new(&options->machine, options->log_bytes_max);
     replication->transport = transport_new(
         options->loop, &(struct transport_hooks){replication, on_connect, on_peer_lost, wake});
     uv_prepare_init(options->loop, &replication->before_sleep);

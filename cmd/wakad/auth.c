@@ -29,11 +29,9 @@ void auth_describe(const struct replica *replica, struct arena *arena, Waka__Rep
     self->certificate_codes = (char *)credentials_identity(replica->credentials)->codes;
     const char *fault = credentials_files_fault(replica->credentials);
     if (fault)
-        arena_append(arena, self, warnings,
-                     arena_printf(arena,
-                                  "replica %" PRIu64
-                                  " runs on its old files, and could not start again: %s",
-                                  replica->id, fault));
+        add_warning(arena, self,
+                    "replica %" PRIu64 " runs on its old files, and could not start again: %s",
+                    replica->id, fault);
     int64_t now_s = cluster_clock_now_s(&replica->clock);
     char *own = expiry_warning(credentials_identity(replica->credentials), now_s);
     if (own)
@@ -45,12 +43,11 @@ void auth_describe(const struct replica *replica, struct arena *arena, Waka__Rep
         const struct identity *peer = link_peer(each->data);
         g_autofree char *warning = is_agent(peer) ? expiry_warning(peer, now_s) : NULL;
         if (warning && ++count <= AGENTS_NAMED_MAX)
-            arena_append(arena, self, warnings, arena_printf(arena, "%s", warning));
+            add_warning(arena, self, "%s", warning);
     }
     if (count > AGENTS_NAMED_MAX)
-        arena_append(arena, self, warnings,
-                     arena_printf(arena, "%u more agents' certificates are near their ends",
-                                  count - AGENTS_NAMED_MAX));
+        add_warning(arena, self, "%u more agents' certificates are near their ends",
+                    count - AGENTS_NAMED_MAX);
     rotation_describe(replica->credentials, links, arena, self);
 }
 
@@ -74,8 +71,7 @@ static void mark_revoked(struct arena *arena, Waka__Replica *subject)
     const char *rest = replica_is_up(subject)
                            ? "; `waka renew` makes a new certificate"
                            : ", and is out unless `waka renew` has made it a new certificate since";
-    arena_append(arena, subject, warnings,
-                 arena_printf(arena, "replica %" PRIu64 " has been revoked%s", subject->id, rest));
+    add_warning(arena, subject, "replica %" PRIu64 " has been revoked%s", subject->id, rest);
     subject->role = "unreachable";
 }
 

@@ -11,6 +11,7 @@
 #include "sched/policy/limits.h"
 #include "sched/policy/policy.h"
 #include "sched/policy/route.h"
+#include "sched/resource/features.h"
 
 /* Maui's 99:23:59:59. */
 #define LAST_RESORT_WALLTIME_S (100 * 24 * 3600 - 1)
@@ -47,10 +48,8 @@ static bool check_partition(const Waka__JobSpec *spec, const struct job_policy *
 
 static void add_feature(struct arena *arena, Waka__Chunk *chunk, const char *feature)
 {
-    for (size_t i = 0; i < chunk->n_features; i++)
-        if (strcmp(chunk->features[i], feature) == 0)
-            return;
-    arena_append(arena, chunk, features, arena_printf(arena, "%s", feature));
+    if (!features_have(chunk->features, chunk->n_features, feature))
+        arena_append(arena, chunk, features, arena_printf(arena, "%s", feature));
 }
 
 static Waka__Chunk *settled_chunk(struct arena *arena, const Waka__Chunk *given,

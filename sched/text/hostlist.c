@@ -70,11 +70,6 @@ static bool check_pattern(const char *piece, GError **error)
     return true;
 }
 
-static GRegex *compile(const char *piece)
-{
-    return g_regex_new(piece, G_REGEX_CASELESS | G_REGEX_RAW | G_REGEX_NO_AUTO_CAPTURE, 0, NULL);
-}
-
 static bool add_pattern(struct hostlist *list, const char *piece, GError **error)
 {
     if (list->patterns->len == HOSTLIST_PATTERNS_MAX)
@@ -82,7 +77,8 @@ static bool add_pattern(struct hostlist *list, const char *piece, GError **error
                     HOSTLIST_PATTERNS_MAX);
     if (!check_pattern(piece, error))
         return false;
-    GRegex *regex = g_str_is_ascii(piece) ? compile(piece) : NULL;
+    GRegexCompileFlags flags = G_REGEX_CASELESS | G_REGEX_RAW | G_REGEX_NO_AUTO_CAPTURE;
+    GRegex *regex = g_str_is_ascii(piece) ? g_regex_new(piece, flags, 0, NULL) : NULL;
     if (!regex)
         return fail(error, INVALID, "'%s' is not a host name, a range or a regular expression",
                     piece);

@@ -8,9 +8,6 @@ enum {
     TOKENS_NAMED_MAX = 5
 };
 
-#define warn(arena, replica, ...)                                                                  \
-    arena_append(arena, replica, warnings, arena_printf(arena, __VA_ARGS__))
-
 /* One replica */
 
 static Waka__Authorities *authorities(struct arena *arena, uint64_t newest_trusted, uint64_t issuer)
@@ -42,10 +39,11 @@ static void warn_of_old_tokens(const GList *links, struct arena *arena, Waka__Re
         const Waka__Token *token = link_token(links->data);
         if (token && link_peer(links->data)->authority != self->authorities->newest_trusted &&
             *token->user && ++count <= TOKENS_NAMED_MAX)
-            warn(arena, self, "a token of %s is from the old authority", token->user);
+            add_warning(arena, self, "a token of %s is from the old authority", token->user);
     }
     if (count > TOKENS_NAMED_MAX)
-        warn(arena, self, "%u more tokens are from the old authority", count - TOKENS_NAMED_MAX);
+        add_warning(arena, self, "%u more tokens are from the old authority",
+                    count - TOKENS_NAMED_MAX);
 }
 
 static bool has_switched(const Waka__Replica *replica)
@@ -63,8 +61,9 @@ void rotation_describe(const struct credentials *credentials, const GList *links
     if (!self->is_rotating)
         return;
     g_autofree char *holder = identity_text(own);
-    warn(arena, self, "%s trusts two authorities, and its certificate is from the %s authority",
-         holder, has_switched(self) ? "new" : "old");
+    add_warning(arena, self,
+                "%s trusts two authorities, and its certificate is from the %s authority", holder,
+                has_switched(self) ? "new" : "old");
     add_hosts(links, arena, self);
     if (has_switched(self))
         warn_of_old_tokens(links, arena, self);
@@ -107,5 +106,5 @@ void rotation_check_cluster(const struct model *model, struct arena *arena,
     find_absent_nodes(model, arena, status);
     g_autoptr(GPtrArray) lags = rotation_lags(status, goal);
     for (unsigned i = 0; i < lags->len; i++)
-        warn(arena, self, "%s", (const char *)lags->pdata[i]);
+        add_warning(arena, self, "%s", (const char *)lags->pdata[i]);
 }

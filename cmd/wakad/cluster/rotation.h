@@ -15,3 +15,7 @@ void rotation_describe(const struct credentials *credentials, const GList *links
  * nodes, and adds a warning to `self` for whoever is behind. */
 void rotation_check_cluster(const struct model *model, struct arena *arena,
                             Waka__ClusterStatus *status, Waka__Replica *self);
+
+/* Adds a formatted warning to a replica's description. */
+#define add_warning(arena, replica, ...)                                                           \
+    arena_append(arena, replica, warnings, arena_printf(arena, __VA_ARGS__))

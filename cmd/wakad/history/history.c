@@ -83,11 +83,6 @@ void history_answer_fetch(struct replica *replica, struct pending_request *pendi
     answer(replica->history, pending, &content, error);
 }
 
-static bool follows_events(const Waka__HistoryRequest *request)
-{
-    return request->verb_case == WAKA__HISTORY_REQUEST__VERB_EVENTS && request->events->wait;
-}
-
 static void try_query(struct history *history, struct pending_request *pending)
 {
     const struct replica *replica = history->replica;
@@ -95,7 +90,9 @@ static void try_query(struct history *history, struct pending_request *pending)
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(GError) error = NULL;
     Waka__HistoryPage *page = history_read(replica->state, pending->caller, request, arena, &error);
-    bool no_news = page && follows_events(request) && !page->n_events && !page->more;
+    bool follows_events =
+        request->verb_case == WAKA__HISTORY_REQUEST__VERB_EVENTS && request->events->wait;
+    bool no_news = page && follows_events && !page->n_events && !page->more;
     bool too_early = error && error_status(error) == WAKA__STATUS__STATUS_UNAVAILABLE;
     if ((no_news || too_early) && (int64_t)uv_now(replica->loop) < pending->deadline_ms) {
         g_queue_push_tail(&history->waiting, pending);

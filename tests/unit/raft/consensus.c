@@ -50,7 +50,7 @@ static void set_up(void *unused, const void *data)
         struct member *member = &members[i];
         *member = (struct member){0};
         struct replication_machine machine = test_fsm_machine(&member->test_fsm);
-        member->apply = apply_new(&machine);
+        member->apply = apply_new(&machine, 0);
         g_assert_cmpint(raft_fixture_grow(&fixture, apply_fsm(member->apply)), ==, 0);
         member->raft = raft_fixture_get(&fixture, i);
         member->raft->tracer = &silent;
