@@ -41,6 +41,7 @@ sched_sources = files(
   'model/model.c',
   'model/outcome.c',
   'model/selector.c',
+  'model/start_failures.c',
   'model/unfinished.c',
   'model/user_totals.c',
   'model/window.c',

@@ -174,6 +174,9 @@ static bool start_run(void *data, const Waka__RunOrder *order, const char *clust
                       struct control lease, GError **error)
 {
     const struct agent_daemon *daemon = data;
+    const char *fault = agent_first_fault(daemon->agent);
+    if (fault)
+        return fail(error, WRONG_STATE, "health check: %s", fault);
     struct run_id run = {order->job, order->attempt};
     struct launch_context launch_context = {
         .cluster_name = cluster_name,
@@ -331,7 +334,9 @@ static bool open_node(struct agent_daemon *daemon, GError **error)
     daemon->devices = devices_new(!daemon->settings->unbound);
     daemon->cgroup = cgroup_prepare(daemon->settings->cgroup);
     daemon->health = health_start(daemon->loop, daemon->settings, on_health_checked, daemon);
-    if (!daemon->health) /* Removing the check frees a node that it had taken offline. */
+    if (daemon->health)
+        agent_await_health(daemon->agent);
+    else /* Removing the check frees a node that it had taken offline. */
         agent_set_health(daemon->agent, "");
     daemon->witnesses =
         witnesses_new(daemon->loop, daemon->credentials, on_witness_answered, daemon);
@@ -436,13 +441,17 @@ static bool serve_node(struct agent_daemon *daemon, GError **error)
         return false;
     daemon->spool = spool;
 
+    Waka__Resources detected = WAKA__RESOURCES__INIT;
+    detected.procs = settings->procs ? 0 : uv_available_parallelism();
+    detected.memory_mb = settings->memory_mb ? 0 : uv_get_total_memory() >> 20;
     Waka__Resources resources = WAKA__RESOURCES__INIT;
-    resources.procs = settings->procs ? settings->procs : uv_available_parallelism();
-    resources.memory_mb = settings->memory_mb ? settings->memory_mb : uv_get_total_memory() >> 20;
+    resources.procs = settings->procs ?: detected.procs;
+    resources.memory_mb = settings->memory_mb ?: detected.memory_mb;
     resources.n_gres = settings->gres_count;
     resources.gres = settings->gres;
     Waka__Register claim = WAKA__REGISTER__INIT;
     claim.resources = &resources;
+    claim.detected = &detected;
     claim.n_features = settings->features ? g_strv_length(settings->features) : 0;
     claim.features = settings->features;
     claim.spool_id = spool->id;

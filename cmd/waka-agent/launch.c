@@ -65,7 +65,8 @@ static void put_streams(struct launch *launch)
                join == WAKA__LAUNCH__JOIN__JOIN_INTO_ERROR ? 'e' : 'o');
     if (join == WAKA__LAUNCH__JOIN__JOIN_NONE)
         put_stream(launch, FIELD_ERROR_PATH, FIELD_ERROR_NAME, FIELD_ERROR_SUFFIX, 'e');
-    if (launch->order->attempt > 1 || job_appends_output(launch->order->spec))
+    if (launch->order->attempt - launch->order->failed_attempts > 1 ||
+        job_appends_output(launch->order->spec))
         put_text(launch, FIELD_APPEND, "yes");
 }
 
@@ -211,6 +212,38 @@ static void put_role(struct launch *launch)
     put_kept_path(launch, launch_context->settings->spool, launch->order->job);
 }
 
+/* The value of `nodes` in a list of resources, or "". */
+static const char *nodes_requested(struct arena *arena, const char *resource_list)
+{
+    char **items =
+        arena_keep(arena, g_strsplit(resource_list, ",", -1), (GDestroyNotify)g_strfreev);
+    for (; *items; items++)
+        if (g_str_has_prefix(*items, "nodes="))
+            return *items + strlen("nodes=");
+    return "";
+}
+
+/* Hooks run as root, so they get these names and nothing of the job's own environment. */
+static void put_hook_environment(struct launch *launch)
+{
+    const Waka__RunOrder *order = launch->order;
+    const struct launch_context *launch_context = launch->launch_context;
+    Waka__JobSpec spec = *order->spec;
+    spec.launch = (Waka__Launch *)launch->options;
+    struct job_context job = {.arena = launch->arena, .spec = &spec, .order = order};
+    g_autoptr(GString) environment = g_string_new(NULL);
+    set_text(environment, "PBS_JOBID", launch->job_id);
+    set_text(environment, "PBS_MSHOST", order->n_shares ? order->shares[0]->node : "");
+    set_text(environment, "PBS_NODENUM",
+             job_variable_number(&job, share_number(order, launch_context->node_name)));
+    set_text(environment, "PBS_NODEFILE", launch->nodes_path);
+    set_text(environment, "PBS_GPUFILE", launch->gpus_path);
+    set_text(environment, "PBS_O_WORKDIR", job_variable_submit_directory(&job) ?: "");
+    set_text(environment, "PBS_RESOURCE_NODES", nodes_requested(launch->arena, spec.resource_list));
+    set_text(environment, "CUDA_VISIBLE_DEVICES", launch_context->binding.gpus);
+    put_bytes(launch, FIELD_HOOK_ENVIRONMENT, environment->str, environment->len);
+}
+
 static void put_hooks(struct launch *launch)
 {
     const Waka__JobSpec *spec = launch->order->spec;
@@ -221,6 +254,7 @@ static void put_hooks(struct launch *launch)
     put_text(launch, FIELD_RESOURCES, spec->resource_list);
     put_text(launch, FIELD_QUEUE, spec->queue);
     put_text(launch, FIELD_ACCOUNT, spec->account);
+    put_hook_environment(launch);
 }
 
 GByteArray *launch_describe(const Waka__RunOrder *order,

@@ -115,9 +115,9 @@ bool spool_never_began(const struct spool *spool, struct run_id run)
 
 static struct result read_result(const struct spool *spool, struct run_id run)
 {
-    struct result result;
+    struct result result = {0};
     int fd = openat(spool->fd, run_name(run, RESULT_SUFFIX).text, O_RDONLY | O_CLOEXEC);
-    bool whole = fd >= 0 && read(fd, &result, sizeof result) == sizeof result &&
+    bool whole = fd >= 0 && read(fd, &result, sizeof result) >= (ssize_t)RESULT_BYTES_MIN &&
                  result.magic == RESULT_MAGIC;
     if (fd >= 0)
         close(fd);
@@ -125,6 +125,7 @@ static struct result read_result(const struct spool *spool, struct run_id run)
         return (struct result){.exit_status = RUN_LOST,
                                .note = "its node restarted, or its supervisor was killed"};
     result.note[sizeof result.note - 1] = '\0';
+    result.node_fault[sizeof result.node_fault - 1] = '\0';
     return result;
 }
 
@@ -137,12 +138,14 @@ const Waka__RunReport *spool_report(const struct spool *spool, struct run_id run
     usage.wall_ms = result.wall_ms;
 
     g_autofree char *note = g_utf8_make_valid(result.note, -1);
+    g_autofree char *node_fault = g_utf8_make_valid(result.node_fault, -1);
     Waka__RunReport report = WAKA__RUN_REPORT__INIT;
     report.job = run.job;
     report.attempt = run.attempt;
     report.exit_status = result.exit_status;
     report.usage = &usage;
     report.note = note;
+    report.node_fault = node_fault;
     report.concerns_owner = result.concerns_owner;
     report.unprompted = !result.stopped;
     return message_copy(&report);

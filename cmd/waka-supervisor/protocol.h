@@ -5,6 +5,7 @@
  * descriptors below. */
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 #include <sys/socket.h>
 
@@ -69,12 +70,13 @@ enum field {
     FIELD_DELIVER,   /* The program that copies output to the submit host, if there is one. */
     FIELD_KEPT_PATH, /* The directory in the spool for output that waits for that. */
     FIELD_SUBMIT_HOST,
-    FIELD_MAY_BE_ROOT,  /* For sending output. Empty: refuse if the user is root. */
-    FIELD_HOSTS,        /* A dialect's own list of the nodes. */
-    FIELD_HOSTS_PATH,   /* Empty: there is no such file. */
-    FIELD_INPUT_PATH,   /* Empty: /dev/null. */
-    FIELD_NOTIFY,       /* Not empty: as JobSpec.notify says. */
-    FIELD_SOFT_LIMIT_S, /* 0: none. */
+    FIELD_MAY_BE_ROOT,      /* For sending output. Empty: refuse if the user is root. */
+    FIELD_HOSTS,            /* A dialect's own list of the nodes. */
+    FIELD_HOSTS_PATH,       /* Empty: there is no such file. */
+    FIELD_INPUT_PATH,       /* Empty: /dev/null. */
+    FIELD_NOTIFY,           /* Not empty: as JobSpec.notify says. */
+    FIELD_SOFT_LIMIT_S,     /* 0: none. */
+    FIELD_HOOK_ENVIRONMENT, /* Entries that are each ended by a NUL. */
     FIELD_COUNT
 };
 
@@ -168,4 +170,8 @@ struct result {
     uint16_t stopped;        /* CONTROL_STOP is what ended it. */
     uint16_t concerns_owner; /* See RunReport. */
     char note[472];
+    char node_fault[512]; /* See RunReport. */
 };
+
+/* What a supervisor of 0.1.0 writes. */
+#define RESULT_BYTES_MIN offsetof(struct result, node_fault)

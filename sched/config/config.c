@@ -1,5 +1,7 @@
 #include "sched/config/config.h"
 
+#include <inttypes.h>
+
 #include "proto/arena.h"
 #include "proto/message.h"
 #include "sched/resource/gres.h"
@@ -109,6 +111,19 @@ static Waka__Resources *capacity_of(struct arena *arena, const struct node_setti
     return capacity;
 }
 
+/* NODECFG may oversubscribe processors and memory, and may declare GPUs of which the agent knows
+ * nothing. But a GPU beyond those that the agent counts is no device. */
+static char *shortfall_of(struct arena *arena, const Waka__Resources *capacity,
+                          const Waka__Resources *reported)
+{
+    uint64_t promised = gres_count_in(capacity, GRES_GPUS);
+    uint64_t counted = gres_count_in(reported, GRES_GPUS);
+    if (counted >= promised || !gres_lists_base(reported->gres, reported->n_gres, GRES_GPUS))
+        return "";
+    return arena_printf(arena, "NODECFG gives it %" PRIu64 " GPUs, and its agent reports %" PRIu64,
+                        promised, counted);
+}
+
 const Waka__NodeProfile *config_profile_node(const struct config *config, const Waka__Node *node)
 {
     static const Waka__Resources nothing = WAKA__RESOURCES__INIT;
@@ -118,6 +133,7 @@ const Waka__NodeProfile *config_profile_node(const struct config *config, const 
     profile.capacity = capacity_of(arena, settings, node->resources ?: &nothing);
     profile.features = settings->features ? (char **)settings->features : node->features;
     profile.n_features = settings->features ? g_strv_length(profile.features) : node->n_features;
+    profile.shortfall = shortfall_of(arena, profile.capacity, node->resources ?: &nothing);
     profile.partition = (char *)settings->partition;
     return message_copy(&profile);
 }

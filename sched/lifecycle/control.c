@@ -56,7 +56,7 @@ void job_release(struct draft *draft, const struct job *job, uint32_t holds)
     status_set_holds(&status, status.holds & ~lifted, draft->moment.now_s);
     status.deferred_until_s = 0;
     if (lifted & HOLD(BATCH))
-        status.deferrals = 0;
+        status.deferrals = status.lost_runs = 0;
     g_autofree char *text = job_holds_text(lifted);
     draft_job_event(draft, EVENT_JOB_RELEASED, job->id, "%s", lifted ? text : "deferral");
     draft_put(draft, KEY(JOB_STATUS, job->id, ""), &status);

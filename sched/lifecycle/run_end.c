@@ -7,11 +7,17 @@
 #include "sched/lifecycle/transition.h"
 #include "sched/model/job.h"
 #include "sched/model/outcome.h"
+#include "sched/model/start_failures.h"
 #include "sched/policy/usage.h"
 
 /* Even with deferral off a start that fails must not be tried again in a tight loop. */
 enum {
     RETRY_PAUSE_S = 1
+};
+
+/* The job may be what kills its nodes, or its supervisors. */
+enum {
+    LOST_RUNS_MAX = 3
 };
 
 /* A run holds its resources for a little longer than its supervisor sees. */
@@ -70,14 +76,48 @@ static void requeue(struct draft *draft, const struct job *job, const Waka__RunR
     job_transition(draft, job, status, STATE(QUEUED), EVENT_JOB_REQUEUED, "%s", note);
 }
 
+/* A DEFERTIME of 0 asks that no job be set aside, so there it only pauses. */
+static void requeue_lost(struct draft *draft, const struct job *job, const Waka__RunReport *report,
+                         const char *reason)
+{
+    Waka__JobStatus status = *job->status;
+    status.lost_runs += model_has_format(draft->model, 2);
+    bool is_often = status.lost_runs >= LOST_RUNS_MAX;
+    if (is_often && !draft->model->config->defer_s)
+        status.deferred_until_s = draft->moment.now_s + RETRY_PAUSE_S;
+    requeue(draft, &(struct job){job->id, job->spec, &status}, report, reason);
+    if (!is_often || !draft->model->config->defer_s)
+        return;
+
+    const struct job *queued = model_job(draft->model, job->id);
+    g_autofree char *note =
+        g_strdup_printf("held after %u of its runs were lost: %s", status.lost_runs, reason);
+    Waka__JobStatus held = *queued->status;
+    held.note = note;
+    job_hold(draft, &(struct job){queued->id, queued->spec, &held}, HOLD(BATCH));
+}
+
 /* The script never began, so even a job that is not rerunnable gets another try. */
-static void retry_start(struct draft *draft, const struct job *job, const char *reason)
+static void try_other_node(struct draft *draft, const struct job *job, const char *reason)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Waka__JobStatus status = *job->status;
+    start_failure_add(arena, draft->model, &status, reason);
+    status.failed_attempts++;
+    status.note =
+        arena_printf(arena, "requeued: could not start on %s: %s", status.shares[0]->node, reason);
+    job_transition(draft, job, status, STATE(QUEUED), EVENT_JOB_REQUEUED, "%s", status.note);
+}
+
+/* For a cause that may pass on all nodes at once, such as a directory service that is down. */
+static void defer(struct draft *draft, const struct job *job, const char *reason)
 {
     const struct config *config = draft->model->config;
     int64_t now_s = draft->moment.now_s;
     Waka__JobStatus status = *job->status;
     enum event_kind kind = EVENT_JOB_REQUEUED;
     const char *outcome = "requeued";
+    status.failed_attempts += model_has_format(draft->model, 2);
 
     if (!config->defer_s) {
         status.deferred_until_s = now_s + RETRY_PAUSE_S;
@@ -105,7 +145,7 @@ static void end_lost_run(struct draft *draft, const struct job *job, const Waka_
         g_autofree char *note = g_strconcat(report->note, ", and the job is not rerunnable", NULL);
         complete(draft, job, report, NULL, note);
     } else {
-        requeue(draft, job, report, report->note);
+        requeue_lost(draft, job, report, report->note);
     }
 }
 
@@ -150,15 +190,23 @@ void run_end(struct draft *draft, const struct job *recorded, const Waka__RunRep
     if (report->exit_status == RUN_RETRY_START || report->exit_status == RUN_LOST)
         stop = job->status->stop;
 
-    if (report->exit_status != RUN_RETRY_START)
+    bool compares = model_has_format(draft->model, 2) && start_has_failed(job, report);
+    if (compares && !job->status->stop && start_has_other_node(draft->model, job)) {
+        try_other_node(draft, job, report->note);
+        return;
+    }
+    measured.n_start_failures = 0;
+    if (!compares && report->exit_status != RUN_RETRY_START)
         charge(draft, job, measured.suspended_s - recorded->status->suspended_s,
                report->usage ? report->usage->cpu_ms : 0);
-    if (stop && stop->requeue)
+    if (stop && stop->requeue && stop->cause == WAKA__STOP__CAUSE__CAUSE_NODE_LOST)
+        requeue_lost(draft, job, report, stop_reason(job->status));
+    else if (stop && stop->requeue)
         requeue(draft, job, report, stop_reason(job->status));
     else if (stop)
         complete(draft, job, report, stop, stop_reason(job->status));
     else if (report->exit_status == RUN_RETRY_START)
-        retry_start(draft, job, report->note);
+        defer(draft, job, report->note);
     else if (report->exit_status == RUN_LOST)
         end_lost_run(draft, job, report);
     else

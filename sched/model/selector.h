@@ -58,5 +58,16 @@ static inline bool share_is_global(const Waka__Share *share)
 
 static inline bool node_in_service(const struct node *node)
 {
-    return !node->record->lost && !node->record->offline;
+    return !node->record->lost && !node->record->offline && !*node->profile->shortfall;
+}
+
+/* Whether it is in service, but not known to be well just now. That should soon change. */
+static inline bool node_is_in_doubt(const struct node *node)
+{
+    return node_in_service(node) && (node->record->silent || node->record->unchecked);
+}
+
+static inline bool node_takes_jobs(const struct node *node)
+{
+    return node_in_service(node) && !node_is_in_doubt(node);
 }

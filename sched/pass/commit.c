@@ -11,6 +11,7 @@
 #include "proto/job_id.h"
 #include "proto/message.h"
 #include "sched/lifecycle/transition.h"
+#include "sched/model/selector.h"
 #include "sched/pass/fingerprint.h"
 #include "sched/policy/host_limits.h"
 #include "sched/policy/limits.h"
@@ -47,8 +48,7 @@ static bool share_fits(const struct model *model, const Waka__Share *share)
 {
     const Waka__Resources *wanted = share->resources;
     const struct node *node = model_node(model, share->node);
-    if (node ? node->record->lost || node->record->offline ||
-                   !node_has_room(node, wanted->procs, wanted->memory_mb)
+    if (node ? !node_takes_jobs(node) || !node_has_room(node, wanted->procs, wanted->memory_mb)
              : !g_str_equal(share->node, GLOBAL_NODE))
         return false;
     for (size_t i = 0; i < wanted->n_gres; i++) {

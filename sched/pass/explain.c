@@ -157,6 +157,7 @@ enum obstacle {
     OBSTACLE_CLASS = MISMATCH_CLASS,
     OBSTACLE_FEATURE = MISMATCH_FEATURE,
     OBSTACLE_PARTITION,
+    OBSTACLE_FAILED_START,
     OBSTACLE_SIZE,
     OBSTACLE_SERVICE,
     OBSTACLE_RESERVATION,
@@ -210,6 +211,8 @@ static enum obstacle obstacle_to_chunk(const struct fit_query *query, const stru
             return (enum obstacle)mismatch;
         if (!is_in_partition(shape, host))
             return OBSTACLE_PARTITION;
+        if (shape->avoided && nodeset_has(shape->avoided, host->index))
+            return OBSTACLE_FAILED_START;
         return nodeset_has(shape->access->open, host->index) ? OBSTACLE_SIZE : OBSTACLE_RESERVATION;
     }
     if (!map_is_up(query->map, host))
@@ -283,6 +286,7 @@ static char *obstacle_text(const struct fit_query *query, const struct sched_nod
         [OBSTACLE_CLASS] = "not among the hosts of its class",
         [OBSTACLE_FEATURE] = "without a feature that it needs",
         [OBSTACLE_PARTITION] = "in a partition that it may not use",
+        [OBSTACLE_FAILED_START] = "where it has failed to start",
         [OBSTACLE_SIZE] = "of the wrong size",
         [OBSTACLE_SERVICE] = "down or offline",
         [OBSTACLE_BUSY] = "in use",

@@ -254,6 +254,7 @@ struct pass *pass_run(struct job_table *job_table, struct moment moment,
 
     int64_t steps_before = pass->map->steps;
     policy_begin(job_table->policy, moment.now_s);
+    job_table_avoid_failed_nodes(job_table);
     order_queue(pass);
     resume_hold_places(pass);
     decide_early_jobs(pass);

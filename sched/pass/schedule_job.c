@@ -7,6 +7,7 @@
  * Jobs 1 and 3 are booked. Job 2 only waits, behind job 1. */
 #include "sched/pass/schedule_job.h"
 
+#include "sched/model/selector.h"
 #include "sched/pass/decision.h"
 #include "sched/pass/effort.h"
 #include "sched/pass/eligibility.h"
@@ -118,10 +119,8 @@ static void take_backfill_turn(struct pass *pass, struct sched_job *job)
         decision_start(pass, job);
 }
 
-void schedule_job(struct pass *pass, struct sched_job *job)
+static void take_turn(struct pass *pass, struct sched_job *job)
 {
-    if (!eligibility_check(pass, job) || !eligibility_within_limits(pass, job, LIMIT_SOFT))
-        return;
     if (!eligibility_could_ever_run(pass->map, job)) {
         job->verdict.reason = REASON(IMPOSSIBLE);
         return;
@@ -138,4 +137,28 @@ void schedule_job(struct pass *pass, struct sched_job *job)
                (!in_depth || !wants_booking(pass, job) || schedule_job_book(pass, job))) {
         schedule_job_note_blocked(pass, job);
     }
+}
+
+static bool has_node_in_doubt(const struct resource_map *map, const struct shape *shape)
+{
+    for (unsigned i = 0; i < map->node_count; i++)
+        if (nodeset_has(shape->candidates->nodes, i) && node_is_in_doubt(map->hosts[i].node))
+            return true;
+    return false;
+}
+
+void schedule_job(struct pass *pass, struct sched_job *job)
+{
+    if (!eligibility_check(pass, job) || !eligibility_within_limits(pass, job, LIMIT_SOFT))
+        return;
+    Waka__Reason reason_before = job->verdict.reason;
+    take_turn(pass, job);
+    if (job->verdict.reason != REASON(IMPOSSIBLE) || !job->shape->avoided ||
+        has_node_in_doubt(pass->map, job->shape))
+        return;
+    /* Only nodes that it has failed on can run it, so it gets a last try there. */
+    job->needs_failed_nodes_at = pass->map->up_version;
+    job->shape = shapes_find(pass->job_table->shapes, &job->demand);
+    job->verdict.reason = reason_before;
+    take_turn(pass, job);
 }

@@ -3,6 +3,7 @@
 #include "proto/base/compare.h"
 #include "proto/job_id.h"
 #include "proto/message.h"
+#include "sched/model/start_failures.h"
 #include "sched/place/select_strategy.h"
 
 #define SINGLE_USER WAKA__NODE_ACCESS__NODE_ACCESS_SINGLE_USER
@@ -102,6 +103,9 @@ void job_table_follow(struct job_table *table, uint64_t id)
 
     job = same_spec ? job : new_job(table, stored);
     job->status = message_ref(stored->status);
+    table->has_start_failures |= job->status->n_start_failures > 0;
+    if (job->shape->avoided)
+        job->shape = shapes_find(table->shapes, &job->demand);
     if (sched_job_is_queued(job)) {
         enqueue(table, job);
     } else if (stored->status->state == WAKA__JOB_STATE__JOB_STATE_RUNNING) {
@@ -129,6 +133,34 @@ void job_table_tidy(struct job_table *table)
     if (table->suspended_disordered)
         g_ptr_array_sort(table->suspended, compare_arrivals);
     table->disordered = table->suspended_disordered = false;
+}
+
+static void avoid_failed_nodes(struct job_table *table, struct sched_job *job)
+{
+    const struct resource_map *map = table->map;
+    g_autofree struct nodeset *failed = nodeset_new(map->node_count);
+    for (size_t i = 0; i < job->status->n_start_failures; i++) {
+        const struct node *node = start_failure_node(map->model, job->status->start_failures[i]);
+        if (node)
+            nodeset_put(failed, map_node(map, node->name)->index, true);
+    }
+    job->shape =
+        shapes_find_avoiding(table->shapes, &job->demand, nodeset_count(failed) ? failed : NULL);
+}
+
+void job_table_avoid_failed_nodes(struct job_table *table)
+{
+    if (!table->has_start_failures)
+        return;
+    table->has_start_failures = false;
+    for (unsigned i = 0; i < table->queue->len; i++) {
+        struct sched_job *job = g_ptr_array_index(table->queue, i);
+        if (!job->status->n_start_failures)
+            continue;
+        table->has_start_failures = true;
+        if (job->needs_failed_nodes_at != table->map->up_version)
+            avoid_failed_nodes(table, job);
+    }
 }
 
 bool job_table_is_outgrown(const struct job_table *table)

@@ -19,6 +19,7 @@ struct job_table {
     /* Private. */
     GHashTable *by_id;
     bool by_user, disordered, suspended_disordered, outgrown;
+    bool has_start_failures; /* Some queued job may have. */
 };
 
 typedef struct job_table JobTable;
@@ -38,3 +39,7 @@ bool job_table_is_outgrown(const struct job_table *table);
 
 /* NULL if the job has ended. */
 struct sched_job *job_table_find(const struct job_table *table, uint64_t id);
+
+/* Gives each queued job a shape without the nodes that it has failed to start on. The table must
+ * be tidy. */
+void job_table_avoid_failed_nodes(struct job_table *table);

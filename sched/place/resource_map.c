@@ -2,6 +2,7 @@
 #include "sched/place/resource_map.h"
 
 #include "proto/base/compare.h"
+#include "sched/model/selector.h"
 #include "sched/model/unfinished.h"
 #include "sched/place/allocation.h"
 
@@ -165,7 +166,7 @@ static void join_group(struct resource_map *map, GArray *groups, struct node_gro
 
 void map_follow_service(struct resource_map *map, const struct sched_node *host)
 {
-    nodeset_put(map->up, host->index, !host->node->record->lost && !host->node->record->offline);
+    nodeset_put(map->up, host->index, node_takes_jobs(host->node));
     map->up_version++;
 }
 

@@ -29,6 +29,8 @@ struct sched_job {
     unsigned flags;         /* Of its credentials. */
     bool listed;            /* In table->queue. */
     struct allocation *run; /* While it is running. */
+    /* The map->up_version at which it could not do without the nodes that it has failed on. */
+    unsigned needs_failed_nodes_at;
 
     int64_t priority;
     unsigned ranked_in_pass, preempted_in_pass;

@@ -16,6 +16,7 @@ struct shape_request {
     const struct job_policy *policy;
     struct reservation_access *access;
     const struct partition_set *partition_set;
+    const struct nodeset *avoided; /* Equal sets are one pointer. NULL for none. */
 };
 
 struct shapes *shapes_new(struct reservation_index *reservations, bool by_user)
@@ -37,6 +38,16 @@ static const Waka__Chunk *without_host(struct arena *arena, const Waka__Chunk *c
     Waka__Chunk *copy = arena_keep(arena, g_memdup2(chunk, sizeof *chunk), g_free);
     copy->host = "";
     return copy;
+}
+
+static struct candidate_set *without_nodes(struct shapes *shapes,
+                                           const struct candidate_set *candidates,
+                                           const struct nodeset *avoided)
+{
+    g_autofree struct nodeset *nodes = nodeset_copy(candidates->nodes);
+    for (size_t i = 0; i < nodes->word_count; i++)
+        nodes->words[i] &= ~avoided->words[i];
+    return candidates_of_nodes(shapes->index, nodes);
 }
 
 static void make_chunk(struct shapes *shapes, struct shape *shape,
@@ -63,6 +74,8 @@ static void make_chunk(struct shapes *shapes, struct shape *shape,
     struct node_constraints constraints = {request->partition_set, request->access,
                                            request->policy->class->hosts};
     chunk->candidates = candidates_of_chunk(shapes->index, constraints, asked, chunk->unit);
+    if (request->avoided)
+        chunk->candidates = without_nodes(shapes, chunk->candidates, request->avoided);
 }
 
 static int compare_choice(const void *left_chunk, const void *right_chunk, void *unused)
@@ -121,6 +134,7 @@ static struct shape *new_shape(struct shapes *shapes, const struct shape_request
         arena_keep(map->arena, g_malloc0(sizeof *shape + spec->n_chunks * chunk_bytes), g_free);
     *shape = (struct shape){
         .access = request->access,
+        .avoided = request->avoided,
         .partitions = request->partition_set->partitions,
         .chunk_count = spec->n_chunks,
         .lacking = spec->n_chunks ? NULL : "no node",
@@ -158,6 +172,7 @@ static void key_request(struct memo *memo, const struct shape_request *request, 
     const struct job_policy *policy = request->policy;
     memo_add_pointer(memo, request->access);
     memo_add_pointer(memo, request->partition_set);
+    memo_add_pointer(memo, request->avoided);
     memo_add_pointer(memo, policy->class);
     memo_add_pointer(memo, policy->has_host_limits ? policy : NULL);
     memo_add_pointer(memo, by_user ? policy->user : NULL);
@@ -210,9 +225,17 @@ static struct shape_family *find_family(struct shapes *shapes, const struct shap
 
 struct shape *shapes_find(struct shapes *shapes, const struct job_demand *demand)
 {
+    return shapes_find_avoiding(shapes, demand, NULL);
+}
+
+struct shape *shapes_find_avoiding(struct shapes *shapes, const struct job_demand *demand,
+                                   const struct nodeset *avoided)
+{
     struct shape_request request = {demand->spec, demand->policy,
                                     reservation_index_access(shapes->reservations, demand),
                                     candidates_partitions(shapes->index, demand)};
+    if (avoided)
+        request.avoided = candidates_of_nodes(shapes->index, avoided)->nodes;
     key_request(shapes->all, &request, shapes->by_user);
     key_sizes(shapes->all, demand->spec);
     void **slot = memo_slot(shapes->all);

@@ -28,7 +28,8 @@ struct shape {
     struct reservation_access *access;
     struct candidate_set *candidates; /* All that any chunk can use. */
     struct placement tokens;
-    const char *lacking; /* A resource that the cluster does not have, or NULL. */
+    const struct nodeset *avoided; /* Left out of its candidates, or NULL. */
+    const char *lacking;           /* A resource that the cluster does not have, or NULL. */
     const struct nodeset *const *partitions; /* In order of preference, ended by NULL. */
     unsigned chunk_count;
     unsigned cut_short_epoch;     /* See select_was_cut_short(). */
@@ -45,3 +46,8 @@ struct shapes *shapes_new(struct reservation_index *reservations, bool by_user);
 unsigned shapes_count(const struct shapes *shapes);
 
 struct shape *shapes_find(struct shapes *shapes, const struct job_demand *demand);
+
+/* The same without some nodes. It is of another family, so that its failing to fit says nothing
+ * about jobs that may use them. */
+struct shape *shapes_find_avoiding(struct shapes *shapes, const struct job_demand *demand,
+                                   const struct nodeset *avoided);

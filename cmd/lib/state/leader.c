@@ -12,6 +12,7 @@
 #include "sched/rules/clock/clock_log.h"
 #include "sched/rules/clock/future_times.h"
 #include "sched/rules/dispatch.h"
+#include "sched/rules/node/auto_offline.h"
 #include "sched/rules/node/lease_terms.h"
 #include "sched/rules/node/loss.h"
 #include "sched/rules/timers.h"
@@ -36,6 +37,7 @@ struct leader {
     struct leader_hooks hooks;
 
     struct liveness *liveness;
+    struct liveness *recent; /* The same, but a node leaves it as soon as it is overdue. */
     struct lost_nodes *lost_nodes;
     int64_t proposed_ms;  /* When the latest entry was made. */
     int64_t confirmed_ms; /* The same for the latest that committed: then this replica still led. */
@@ -59,6 +61,12 @@ struct leader {
     GQueue evaluated; /* The pending requests of the entry in flight. */
 };
 
+static void hear(struct leader *leader, const struct node *node, int64_t now_ms)
+{
+    liveness_hear(leader->liveness, node->name, now_ms);
+    liveness_hear(leader->recent, node->name, now_ms);
+}
+
 struct leader *leader_new(struct replica_state *state, uint64_t epoch, const Waka__Cluster *first,
                           struct leader_hooks hooks, struct clock_reading now)
 {
@@ -69,6 +77,7 @@ struct leader *leader_new(struct replica_state *state, uint64_t epoch, const Wak
         .first = first,
         .hooks = hooks,
         .liveness = liveness_new(),
+        .recent = liveness_new(),
         .change_limit = change_limit_new(),
         .waiting = fair_queue_new(),
         .last_call_ms = now.steady_ms,
@@ -80,7 +89,7 @@ struct leader *leader_new(struct replica_state *state, uint64_t epoch, const Wak
         if (node->record->lost)
             lost_nodes_add(leader->lost_nodes, node, now.steady_ms);
         else
-            liveness_hear(leader->liveness, node->name, now.steady_ms);
+            hear(leader, node, now.steady_ms);
     }
     return leader;
 }
@@ -97,6 +106,7 @@ void leader_free(struct leader *leader)
     g_free(leader->unlisted_address);
     lost_nodes_free(leader->lost_nodes);
     liveness_free(leader->liveness);
+    liveness_free(leader->recent);
     leader_drop_letters(leader, NULL);
     g_free(leader);
 }
@@ -117,7 +127,7 @@ void leader_take_request(struct leader *leader, struct pending_request *pending)
 static bool needs_entry(const struct leader *leader, const struct node *node,
                         const Waka__Heartbeat *heartbeat, int64_t now_ms)
 {
-    if (!node || !liveness_knows(leader->liveness, node->name))
+    if (!node || node->record->silent || !liveness_knows(leader->liveness, node->name))
         return true;
     const Waka__LeaseTerms *terms = lease_terms_of(node->record);
     bool is_in_doubt =
@@ -157,7 +167,7 @@ void leader_take_heartbeat(struct leader *leader, struct pending_request *pendin
         fair_queue_add(leader->waiting, pending);
         return;
     }
-    liveness_hear(leader->liveness, node->name, now.steady_ms);
+    hear(leader, node, now.steady_ms);
     state_answer_locally(leader->state, pending, now.wall_s);
 }
 
@@ -197,6 +207,11 @@ static int64_t silent_since_ms(const struct leader *leader, struct clock_reading
     return now.steady_ms - leader->state->model->config->node_lost_s * 1000;
 }
 
+static int64_t overdue_since_ms(const struct leader *leader, struct clock_reading now)
+{
+    return now.steady_ms - heartbeat_overdue_ms(leader->state->model->nodes->len);
+}
+
 /* A timer that stays due must not fill the log, so timers get one entry a second to themselves.
  * Asking looks at every reservation, so it too is done once a second. */
 static bool has_timers(struct leader *leader, int64_t now_s)
@@ -229,9 +244,21 @@ static bool has_work(struct leader *leader, struct clock_reading now)
     return fair_queue_has_requests(leader->waiting) || leader->plan || leader->unlisted_address ||
            !model->cluster->incarnation || mail_queue_has_any(model, leader->tried_letters) ||
            liveness_has_silent(leader->liveness, silent_since_ms(leader, now)) ||
+           liveness_has_silent(leader->recent, overdue_since_ms(leader, now)) ||
            lost_nodes_are_due(leader->lost_nodes, model, now.steady_ms, now.wall_s) ||
            is_clock_log_due(leader, now.wall_s, CLOCK_NOTE_INTERVAL_S) ||
            has_timers(leader, now.wall_s);
+}
+
+static void mark_silent_nodes(struct leader *leader, struct draft *draft, struct clock_reading now)
+{
+    int64_t since_ms = overdue_since_ms(leader, now);
+    while (!draft_is_full(draft) && liveness_has_silent(leader->recent, since_ms)) {
+        g_autofree char *name = liveness_take_silent(leader->recent, since_ms);
+        const struct node *node = model_node(draft->model, name);
+        if (node)
+            node_note_silence(draft, node, true);
+    }
 }
 
 static void lose_silent_nodes(struct leader *leader, struct draft *draft, struct clock_reading now)
@@ -283,7 +310,7 @@ static void evaluate(struct leader *leader, struct draft *draft, struct pending_
     const struct node *node =
         is_from_node(pending) ? model_node(draft->model, pending->caller->host) : NULL;
     if (node && !node->record->lost)
-        liveness_hear(leader->liveness, node->name, now.steady_ms);
+        hear(leader, node, now.steady_ms);
 }
 
 static bool is_overdue(const struct leader *leader, struct clock_reading began)
@@ -309,8 +336,10 @@ static void evaluate_waiting(struct leader *leader, struct draft *draft, struct 
 
 static void note_time(struct leader *leader, struct clock_reading now)
 {
-    if (now.steady_ms - leader->last_call_ms > PAUSE_MS)
+    if (now.steady_ms - leader->last_call_ms > PAUSE_MS) {
         liveness_hear_all(leader->liveness, now.steady_ms);
+        liveness_hear_all(leader->recent, now.steady_ms);
+    }
     if (now.wall_s < leader->last_call_s)
         leader->future_times = FUTURE_TIMES_BEGIN;
     leader->last_call_ms = now.steady_ms;
@@ -335,6 +364,7 @@ GBytes *leader_next_entry(struct leader *leader, struct clock_reading now)
     if (repairs && !leader->is_redating)
         future_times_repair(&leader->future_times, draft);
     lose_silent_nodes(leader, draft, now);
+    mark_silent_nodes(leader, draft, now);
     if (leader->plan) {
         plan_commit(draft, leader->plan);
         g_clear_pointer(&leader->plan, message_unref);

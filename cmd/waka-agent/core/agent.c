@@ -67,6 +67,7 @@ struct agent {
     uint64_t finished_cursor; /* How far this connection has been told of finished runs. */
     char *fault;              /* NULL before the first health check. */
     bool owes_health;
+    bool unchecked; /* It has a health check, which has never passed. */
     uint64_t seen_incarnation;
     uint64_t seen_index;
 };
@@ -196,6 +197,7 @@ static void send_claim(const struct agent *agent, char *replaced_spool_id)
     g_autoptr(Arena) arena = arena_new();
     Waka__Register claim = *agent->setup.claim;
     claim.incarnation = agent->seen_incarnation;
+    claim.unchecked = agent->unchecked;
     claim.replaces_spool_id = replaced_spool_id;
     if (agent->owes_inventory)
         claim.inventory = agent->io->take_inventory(agent->io->data, arena);
@@ -266,12 +268,23 @@ static void send_reports(struct agent *agent)
     ask(agent, TAG_REPORT, &node);
 }
 
+void agent_await_health(struct agent *agent)
+{
+    agent->unchecked = true;
+}
+
+const char *agent_first_fault(const struct agent *agent)
+{
+    return agent->unchecked ? agent->fault : NULL;
+}
+
 /* A fault is repeated, in case an administrator has put the node back in service. */
 void agent_set_health(struct agent *agent, const char *fault)
 {
     agent->owes_health |= *fault || g_strcmp0(fault, agent->fault) != 0;
     g_free(agent->fault);
     agent->fault = g_strdup(fault);
+    agent->unchecked &= *fault != '\0';
 }
 
 static void send_health(struct agent *agent)
@@ -485,9 +498,10 @@ static int64_t step_connection(struct agent *agent)
     if (now_ms >= next_heartbeat_ms(agent))
         send_heartbeat(agent);
     if (agent->phase == PHASE_ATTACHED) {
-        runs_start(agent->runs, agent->lease_ends_ms);
+        send_health(agent); /* First, since it explains the starts that it makes fail. */
+        if (!agent->unchecked || agent->fault)
+            runs_start(agent->runs, agent->lease_ends_ms);
         send_reports(agent);
-        send_health(agent);
     }
     return MIN(silence_ends_ms(agent), next_heartbeat_ms(agent));
 }

@@ -43,6 +43,12 @@ int64_t agent_step(struct agent *agent);
 void agent_adopt(struct agent *agent, struct run_id run);
 void agent_run_ended(struct agent *agent, const Waka__RunReport *report);
 
+/* Before the first step, if there is a health check: no run starts until agent_set_health(). */
+void agent_await_health(struct agent *agent);
+
+/* What the awaited check found, if none has passed since; else NULL. Starts are then to fail. */
+const char *agent_first_fault(const struct agent *agent);
+
 /* What a health check has just found; empty if the node is well. */
 void agent_set_health(struct agent *agent, const char *fault);
 

@@ -1,5 +1,13 @@
-/* The site's prologue and epilogue, which get the arguments that Torque gives them. */
+/* The site's prologue and epilogue, which get the arguments and variables that Torque gives them.
+ * What they print is added to a log in the spool, and if they fail its end goes into the note. */
+#include <ctype.h>
+#include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
 
 #include "cmd/waka-supervisor/program.h"
 #include "cmd/waka-supervisor/stages/stage.h"
@@ -7,16 +15,95 @@
 
 #define TEXT(name) field_text(run->spec, FIELD_##name)
 
-/* As under Torque, status 1 refuses the job and any other has it tried again. */
+/* In the spool, which is the supervisor's working directory. */
+#define LOG_NAME "hook-log"
+#define OLD_LOG_NAME "hook-log-old"
+
+enum {
+    VARIABLES_MAX = 32,
+    OUTPUT_BYTES_MAX = 16 << 10, /* Of each run of a hook, the last are kept. */
+    LOG_BYTES_MAX = 4 << 20,
+    NOTE_BYTES_MAX = 300,
+};
+
+/* How a hook ended, in words, and the end of its output. */
+struct hook_end {
+    char text[NOTE_BYTES_MAX + 64];
+};
+
+static void add_to_log(const struct run_context *run, const char *hook, int status,
+                       const char *output)
+{
+    struct stat log;
+    if (stat(LOG_NAME, &log) == 0 && log.st_size > LOG_BYTES_MAX)
+        rename(LOG_NAME, OLD_LOG_NAME);
+    char date[32], entry[OUTPUT_BYTES_MAX + 512];
+    strftime(date, sizeof date, "%FT%TZ", gmtime(&(time_t){time(NULL)}));
+    snprintf(entry, sizeof entry, "== %s job %s: the %s ended with status %d\n%s\n", date,
+             TEXT(JOB_ID), hook, status, output);
+    /* One write, so that the entries of jobs do not mix. */
+    int fd = open(LOG_NAME, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
+    if (fd >= 0 && write(fd, entry, strlen(entry)) < 0)
+        perror(LOG_NAME);
+    if (fd >= 0)
+        close(fd);
+}
+
+/* Returns the length of the text, which has no space at its end. */
+static size_t read_last(int fd, char *text, off_t size)
+{
+    off_t end = lseek(fd, 0, SEEK_END);
+    ssize_t length = pread(fd, text, size - 1, MAX(end - (size - 1), 0));
+    while (length > 0 && isspace((unsigned char)text[length - 1]))
+        length--;
+    text[MAX(length, 0)] = '\0';
+    return strlen(text);
+}
+
+static int run_with_variables(const struct run_context *run, const char *const *words,
+                              int output_fd)
+{
+    char temporary[PATH_MAX + sizeof "TMPDIR="];
+    snprintf(temporary, sizeof temporary, "TMPDIR=%s", run->temporary);
+    const char *environment[VARIABLES_MAX + 1] = {PROGRAM_PATH_VARIABLE, temporary};
+    size_t count = 2;
+    struct value entries = run->spec->fields[FIELD_HOOK_ENVIRONMENT];
+    for (char *entry = entries.text; entry < entries.text + entries.size && count < VARIABLES_MAX;
+         entry += strlen(entry) + 1)
+        environment[count++] = entry;
+    return program_run_with(words, environment, output_fd);
+}
+
+/* The output goes to a file, since a pipe would break under a daemon that the hook has started. */
+static int run_hook(const struct run_context *run, const char *hook, const char *const *words,
+                    struct hook_end *end)
+{
+    if (!*words[0])
+        return 0;
+    FILE *file = tmpfile();
+    int status = run_with_variables(run, words, file ? fileno(file) : -1);
+    char output[OUTPUT_BYTES_MAX] = "";
+    size_t length = file ? read_last(fileno(file), output, sizeof output) : 0;
+    if (file)
+        fclose(file);
+    if (status || length)
+        add_to_log(run, hook, status, output);
+    snprintf(end->text, sizeof end->text, "the %s ended with status %d%s%.*s", hook, status,
+             length ? ": " : "", NOTE_BYTES_MAX, output + length - MIN(length, NOTE_BYTES_MAX));
+    return status;
+}
+
+/* As under Torque, status 1 refuses the job and any other has it tried again later. */
 static bool run_prologue(const struct run_context *run, struct owner_ids owner,
                          struct result *result)
 {
     const char *words[] = {TEXT(PROLOGUE), TEXT(JOB_ID),   TEXT(USER),
                            TEXT(GROUP),    TEXT(JOB_NAME), TEXT(RESOURCES),
                            TEXT(QUEUE),    TEXT(ACCOUNT),  NULL};
-    int status = *words[0] ? program_run(words) : 0;
-    return !status || result_fail(result, status == 1 ? RUN_NOT_STARTED : RUN_RETRY_START,
-                                  "the prologue ended with status %d", status);
+    struct hook_end end;
+    int status = run_hook(run, "prologue", words, &end);
+    return !status ||
+           result_fail(result, status == 1 ? RUN_NOT_STARTED : RUN_RETRY_START, "%s", end.text);
 }
 
 static void run_epilogue(const struct run_context *run, struct result *result)
@@ -30,9 +117,13 @@ static void run_epilogue(const struct run_context *run, struct result *result)
     const char *words[] = {TEXT(EPILOGUE), TEXT(JOB_ID),  TEXT(USER),      TEXT(GROUP),
                            TEXT(JOB_NAME), "0",           TEXT(RESOURCES), used,
                            TEXT(QUEUE),    TEXT(ACCOUNT), exit_status,     NULL};
-    int status = *words[0] ? program_run(words) : 0;
-    if (status && !*result->note)
-        result_set(result, result->exit_status, "the epilogue ended with status %d", status);
+    struct hook_end end;
+    if (run_hook(run, "epilogue", words, &end) == 0)
+        return;
+    snprintf(result->node_fault, sizeof result->node_fault, "after job %.100s, %s", TEXT(JOB_ID),
+             end.text);
+    if (!*result->note)
+        result_set(result, result->exit_status, "%s", end.text);
 }
 
 const struct stage hooks_stage = {.prepare = run_prologue, .finish = run_epilogue};

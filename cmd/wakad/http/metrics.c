@@ -126,7 +126,7 @@ static void expose_nodes(struct exposition *out, const struct model *model)
     for (unsigned i = 0; i < model->nodes->len; i++) {
         const struct node *node = model_node_at(model, i);
         used_procs += procs_in_use(node);
-        if (node->record->offline) {
+        if (node->record->offline || *node->profile->shortfall) {
             offline++;
         } else if (node->record->lost) {
             lost++;

@@ -7,6 +7,14 @@
  * returns when it is well; any other reason for being offline is left alone. */
 void node_note_health(struct draft *draft, const struct node *node, const char *fault);
 
-/* Learns from the end of a run of `job` whether the node can start jobs. */
+/* After a registration. `before` is what its agent had detected at the last one, or NULL. */
+void node_note_hardware(struct draft *draft, const struct node *node,
+                        const Waka__Resources *before);
+
+/* A silent node gets no new jobs. Its runs and their leases are not touched: see loss.h. */
+void node_note_silence(struct draft *draft, const struct node *node, bool is_silent);
+
+/* Learns from the end of a run of `job` whether this node, and those that the job failed on before,
+ * can start jobs. */
 void node_note_run(struct draft *draft, const struct node *node, const struct job *job,
                    const Waka__RunReport *report);

@@ -7,6 +7,7 @@
 #include "proto/message.h"
 #include "sched/resource/gres.h"
 #include "sched/rules/cluster/reconcile.h"
+#include "sched/rules/node/auto_offline.h"
 #include "sched/rules/node/loss.h"
 #include "sched/rules/node/node_put.h"
 
@@ -64,6 +65,8 @@ static bool check_claim(const char *name, const Waka__Register *claim, GError **
         return fail(error, INVALID, "the node name %s is kept for cluster-wide tokens", name);
     if (strlen(claim->address) > NODE_NAME_BYTES_MAX + sizeof ":65535")
         return fail(error, INVALID, "the node's address is too long");
+    if (claim->detected && claim->detected->n_gres)
+        return fail(error, INVALID, "only processors and memory are detected");
     if (claim->n_features > NODE_FEATURES_MAX)
         return fail(error, INVALID, "a node has at most %d features", NODE_FEATURES_MAX);
     for (size_t i = 0; i < claim->n_features; i++)
@@ -87,7 +90,20 @@ static bool check_incarnation(const struct model *model, const Waka__Register *c
            fail(error, WRONG_STATE, "the cluster was restored, and asks what runs here");
 }
 
-bool node_enrol(struct draft *draft, const char *name, const Waka__Register *claim, GError **error)
+/* Fields that change with no event. An agent that only reconnects changes none of them. */
+static void set_passing_fields(const struct model *model, Waka__Node *record,
+                               const Waka__Register *claim)
+{
+    record->address = claim->address;
+    if (!model_has_format(model, 2))
+        return;
+    record->silent = false;
+    record->unchecked = claim->unchecked && !record->offline;
+    record->detected = claim->detected;
+}
+
+static bool enrol(struct draft *draft, const char *name, const Waka__Register *claim,
+                  GError **error)
 {
     const struct node *node = model_node(draft->model, name);
     bool needs_inventory = recovery_needs_inventory(draft->model, node ? node->record : NULL);
@@ -107,9 +123,9 @@ bool node_enrol(struct draft *draft, const char *name, const Waka__Register *cla
     if (needs_inventory)
         record.surveyed_in = draft->model->cluster->incarnation;
     bool is_same = node && message_equal(&record, node->record);
-    record.address = claim->address;
+    set_passing_fields(draft->model, &record, claim);
     if (is_same) {
-        if (!g_str_equal(record.address, node->record->address))
+        if (!message_equal(&record, node->record))
             draft_put(draft, KEY(NODE, 0, name), &record);
         return true;
     }
@@ -128,5 +144,15 @@ bool node_enrol(struct draft *draft, const char *name, const Waka__Register *cla
     node_put(draft, &record, kind, text);
     if (needs_inventory)
         recovery_adopt(draft, name, claim->inventory);
+    return true;
+}
+
+bool node_enrol(struct draft *draft, const char *name, const Waka__Register *claim, GError **error)
+{
+    const struct node *known = model_node(draft->model, name);
+    scoped_message const Waka__Node *before = known ? message_ref(known->record) : NULL;
+    if (!enrol(draft, name, claim, error))
+        return false;
+    node_note_hardware(draft, model_node(draft->model, name), before ? before->detected : NULL);
     return true;
 }

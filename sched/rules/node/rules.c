@@ -3,6 +3,7 @@
 
 #include "proto/base/lease_periods.h"
 #include "sched/config/config.h"
+#include "sched/model/selector.h"
 #include "sched/resource/gres.h"
 #include "sched/rules/dispatch.h"
 #include "sched/rules/node/auto_offline.h"
@@ -14,7 +15,6 @@
 
 enum {
     NOTE_BYTES_MAX = 1024,
-    RENEW_MS_MIN = 1000,
 };
 
 static const struct node *find_node(const struct call *call, const char *name, GError **error)
@@ -49,14 +49,14 @@ static bool enrol(struct call *call, GError **error)
     return true;
 }
 
-/* The lease ends well before the node could be judged lost. Renewals come at a pace that gives the
- * leader about one a millisecond, however large the cluster. */
+/* The lease ends well before the node could be judged lost. */
 static bool heartbeat(struct call *call, GError **error)
 {
     const struct node *node = model_node(call->model, call->caller->host);
     if (!node || node->record->lost)
         return fail(error, WRONG_STATE, "node %s must register again", call->caller->host);
     const Waka__Heartbeat *asked = call->request->node->heartbeat;
+    node_note_silence(call->draft, node, false);
     lease_terms_update(call->draft, node, asked);
     Waka__Lease *lease = arena_message(call->arena, waka__lease);
     lease->terms = lease_terms_offer(call->arena, call->model, node);
@@ -64,7 +64,7 @@ static bool heartbeat(struct call *call, GError **error)
     lease->received = asked->received;
     int64_t lost_ms = call->model->config->node_lost_s * 1000;
     lease->valid_ms = lease_length_ms(lease->terms ? MIN(lease->terms->lost_ms, lost_ms) : lost_ms);
-    lease->renew_ms = MIN(MAX(call->model->nodes->len, RENEW_MS_MIN), lease->valid_ms / 3);
+    lease->renew_ms = MIN(heartbeat_pause_ms(call->model->nodes->len), lease->valid_ms / 3);
     oneof_set(call->reply->node, heartbeat, lease);
     return true;
 }
@@ -79,6 +79,7 @@ static bool report(struct call *call, GError **error)
         if (!job || job->status->attempt != run.attempt || !run_is_held_by(job, call->caller->host))
             continue;
         run.note = one_line(call->arena, run.note);
+        run.node_fault = one_line(call->arena, run.node_fault);
         node_note_run(call->draft, model_node(call->model, call->caller->host), job, &run);
         run_end_on(call->draft, job, call->caller->host, &run);
     }
@@ -109,10 +110,24 @@ static void add_tenant(struct arena *arena, Waka__NodeView *view, const struct n
                  tenant->resources->gres[i]->count);
 }
 
+/* Every client, however old, then shows that the node gets no jobs, and why. */
+static Waka__Node *record_to_show(struct arena *arena, const struct node *node)
+{
+    if (node->record->lost || node->record->offline || node_takes_jobs(node))
+        return (Waka__Node *)node->record;
+    Waka__Node *shown = arena_message(arena, waka__node);
+    *shown = *node->record;
+    shown->offline = true;
+    shown->note = *node->profile->shortfall ? node->profile->shortfall
+                  : node->record->silent    ? "its agent has not been heard from lately"
+                                            : "its first health check has not ended";
+    return shown;
+}
+
 static Waka__NodeView *view_of(struct arena *arena, const struct node *node)
 {
     Waka__NodeView *view = arena_message(arena, waka__node_view);
-    view->node = (Waka__Node *)node->record;
+    view->node = record_to_show(arena, node);
     view->profile = (Waka__NodeProfile *)node->profile;
     view->used = arena_message(arena, waka__resources);
     for (unsigned i = 0; i < node->tenants->len; i++)
@@ -161,6 +176,11 @@ static void change_node(struct call *call, const struct node *node, const Waka__
         record.offline = change->service == WAKA__CHANGE_NODES__SERVICE__SERVICE_OFFLINE;
         record.sick = false;
     }
+    if (change->service == WAKA__CHANGE_NODES__SERVICE__SERVICE_ONLINE &&
+        model_has_format(call->model, 2)) {
+        record.repairs++;
+        record.n_failed_starts = 0;
+    }
     if (change->sets_note)
         record.note = one_line(call->arena, change->note);
 
@@ -172,6 +192,8 @@ static void change_node(struct call *call, const struct node *node, const Waka__
     else if (!g_str_equal(record.note, node->record->note))
         node_put(call->draft, &record, EVENT_NODE_NOTED,
                  arena_printf(call->arena, "had its note %s%s", *note ? "set" : "cleared", note));
+    else if (record.repairs != node->record->repairs)
+        draft_put(call->draft, KEY(NODE, 0, record.name), &record);
 }
 
 static bool declare_dead(struct call *call, const struct node *node, GError **error)

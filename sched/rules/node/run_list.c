@@ -29,6 +29,7 @@ static void add_details(struct arena *arena, const struct config *config, struct
     order->script = read_blob(arena, blobs, job->spec->script_digest);
     order->environment = read_blob(arena, blobs, job->spec->environment_digest);
     order->overrun_s = config_overrun_s(config, job->spec->queue);
+    order->failed_attempts = job->status->failed_attempts;
     order->kill_delay_s = config->kill_delay_s;
 }
 

@@ -1,0 +1,74 @@
+#include "sched/model/start_failures.h"
+
+#include "proto/base/exit_status.h"
+#include "proto/message.h"
+#include "sched/model/selector.h"
+
+bool start_has_failed(const struct job *job, const Waka__RunReport *report)
+{
+    int status = report->exit_status;
+    /* An interactive job also gets this status if its owner stays away, and nobody waits for a
+     * second try. */
+    if (status == RUN_NOT_STARTED)
+        return !job->spec->launch || !job->spec->launch->interactive;
+    return status == RUN_RETRY_START || status == RUN_NOT_EXECUTABLE || status == RUN_NO_OUTPUT;
+}
+
+const struct node *start_failure_node(const struct model *model, const Waka__StartFailure *failure)
+{
+    const struct node *node = model_node(model, failure->node);
+    return node && node->record->repairs == failure->repairs ? node : NULL;
+}
+
+/* A node that has since left service says nothing about the job. */
+static bool counts_against_job(const struct model *model, const Waka__StartFailure *failure)
+{
+    const struct node *node = start_failure_node(model, failure);
+    return node && node_in_service(node);
+}
+
+static bool has_failed_on(const struct model *model, const Waka__JobStatus *status,
+                          const struct node *node)
+{
+    for (size_t i = 0; i < status->n_start_failures; i++)
+        if (start_failure_node(model, status->start_failures[i]) == node)
+            return true;
+    return false;
+}
+
+bool start_has_other_node(const struct model *model, const struct job *job)
+{
+    const Waka__JobStatus *status = job->status;
+    const struct node *present = model_node(model, status->shares[0]->node);
+    if (!present || !node_in_service(present))
+        return true;
+    unsigned failures = 1;
+    for (size_t i = 0; i < status->n_start_failures; i++)
+        failures += counts_against_job(model, status->start_failures[i]);
+    if (failures >= START_FAILURES_MAX || has_failed_on(model, status, present))
+        return false;
+    for (unsigned i = 0; i < model->nodes->len; i++) {
+        const struct node *node = model_node_at(model, i);
+        if (node != present && node_in_service(node) && !has_failed_on(model, status, node))
+            return true;
+    }
+    return false;
+}
+
+void start_failure_add(struct arena *arena, const struct model *model, Waka__JobStatus *status,
+                       const char *reason)
+{
+    const Waka__JobStatus before = *status;
+    status->n_start_failures = 0;
+    status->start_failures = NULL;
+    for (size_t i = 0; i < before.n_start_failures; i++)
+        if (counts_against_job(model, before.start_failures[i]))
+            arena_append(arena, status, start_failures, before.start_failures[i]);
+
+    Waka__StartFailure *failure = arena_message(arena, waka__start_failure);
+    failure->node = status->shares[0]->node;
+    failure->reason = (char *)reason;
+    const struct node *node = model_node(model, failure->node);
+    failure->repairs = node ? node->record->repairs : 0;
+    arena_append(arena, status, start_failures, failure);
+}
