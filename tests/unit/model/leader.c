@@ -276,7 +276,14 @@ static void a_start_time_comes_again_if_the_clock_goes_back(struct world *world,
 static void a_node_is_lost_after_five_silent_minutes(struct world *world, const void *unused)
 {
     speak_as_node(world, true);
-    pass_time(world, 200);
+    const struct node *node = model_node_at(world->state->model, 0);
+    pass_time(world, 10);
+    g_assert_false(node->record->silent);
+    pass_time(world, 190);
+    g_assert_true(node->record->silent);
+    speak_as_node(world, false);
+    g_assert_false(node->record->silent);
+
     uint64_t index = world->index;
     speak_as_node(world, false);
     g_assert_cmpint(world->reply->status, ==, WAKA__STATUS__STATUS_OK);
