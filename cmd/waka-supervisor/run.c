@@ -370,9 +370,7 @@ static void describe_end(const struct run *run, struct result *result)
                    field_text(run->spec, FIELD_MEMORY_MB));
     else if (!result->stopped && status < RUN_SIGNALLED &&
              login_is_unfinished(run->context->temporary))
-        result_set(result, RUN_NOT_STARTED,
-                   "its script never ran: the login profile ended the shell, with status %d",
-                   status);
+        result_set(result, RUN_NOT_STARTED, PROFILE_EXITED_NOTE ", with status %d", status);
     else if (run->passed_soft_limit && status == RUN_SIGNALLED + SIGUSR1)
         result_set(result, status, "it did not catch the SIGUSR1 at its soft walltime, s_rt");
     else

@@ -11,3 +11,6 @@ enum {
     RUN_OVER_WALLTIME = -11,
     RUN_SIGNALLED = 256, /* Plus the signal's number. */
 };
+
+/* Begins the note of a run that is RUN_NOT_STARTED although its owner's own code has run. */
+#define PROFILE_EXITED_NOTE "its script never ran: the login profile ended the shell"

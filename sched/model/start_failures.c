@@ -7,6 +7,9 @@
 bool start_has_failed(const struct job *job, const Waka__RunReport *report)
 {
     int status = report->exit_status;
+    /* A profile can do anything, for any time, so that is charged and not repeated. */
+    if (status == RUN_NOT_STARTED && g_str_has_prefix(report->note, PROFILE_EXITED_NOTE))
+        return false;
     /* An interactive job also gets this status if its owner stays away, and nobody waits for a
      * second try. */
     if (status == RUN_NOT_STARTED)

@@ -95,6 +95,13 @@ def test_a_failed_start_is_not_charged(start_cluster):
     assert site.json("waka fairshare --json") != before
 
 
+def test_a_run_that_ends_in_its_owners_profile_is_not_repeated(start_cluster):
+    site = start_cluster(replicas=1, nodes=2)
+    job = run(site, "touch $TMPDIR/.waka-login")  # What a profile that exits leaves behind.
+    assert job["exit_status"] == -1 and "login profile" in job["note"]
+    assert len(events(site, "job.started")) == 1
+
+
 def test_a_job_that_keeps_killing_its_supervisor_is_held(start_cluster):
     site = start_cluster(replicas=1, nodes=2, procs=1)
     job = site.qsub("[ -e go ] || { kill -9 $PPID; sleep 60; }", "-d", site.cwd)
