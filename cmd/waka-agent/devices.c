@@ -2,6 +2,7 @@
 
 #include <sched.h>
 
+#include "proto/base/idioms.h"
 #include "sched/resource/gres.h"
 
 enum kind {
@@ -33,10 +34,9 @@ static void free_holder(void *holder)
 
 struct devices *devices_new(bool binds)
 {
-    struct devices *devices = g_new(struct devices, 1);
-    *devices =
-        (struct devices){g_array_new(FALSE, FALSE, sizeof(unsigned)),
-                         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_holder)};
+    struct devices *devices =
+        new_struct(struct devices, g_array_new(FALSE, FALSE, sizeof(unsigned)),
+                   g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_holder));
     cpu_set_t sets[PROCESSOR_SETS];
     if (binds && sched_getaffinity(0, sizeof sets, sets) == 0)
         for (unsigned number = 0; number < NUMBERS_MAX; number++)

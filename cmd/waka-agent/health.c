@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "proto/base/idioms.h"
 #include "proto/link/fd_poll.h"
 
 /* The agent does not wait for its children, so a shell turns the exit status into a line. */
@@ -69,8 +70,8 @@ struct health *health_start(uv_loop_t *loop, const struct agent_settings *settin
 {
     if (!settings->health_check)
         return NULL;
-    struct health *health = g_new(struct health, 1);
-    *health = (struct health){.settings = settings, .checked = checked, .data = data};
+    struct health *health =
+        new_struct(struct health, .settings = settings, .checked = checked, .data = data);
     uv_timer_init(loop, &health->timer);
     health->timer.data = health;
     uv_timer_start(&health->timer, begin_check, 0, 0);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "proto/base/finished_runs.h"
+#include "proto/base/idioms.h"
 #include "proto/message.h"
 
 #define NEW_FILE "finished"
@@ -64,8 +65,7 @@ static bool open_new_file(struct journal *journal, GError **error)
 
 struct journal *journal_open(const struct spool *spool, GError **error)
 {
-    struct journal *journal = g_new(struct journal, 1);
-    *journal = (struct journal){.spool = spool, .fd = -1};
+    struct journal *journal = new_struct(struct journal, .spool = spool, .fd = -1);
     if (!open_new_file(journal, error))
         g_clear_pointer(&journal, journal_close);
     return journal;

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "proto/base/idioms.h"
 #include "proto/link/stream_proxy.h"
 #include "proto/message.h"
 
@@ -27,9 +28,7 @@ static void answer_as_witness(struct agent *agent, struct link *link,
 {
     Waka__WitnessQuery answer = *query;
     answer.agrees = agent_testify(agent);
-    Waka__Frame frame = WAKA__FRAME__INIT;
-    oneof_set(&frame, witness_query, &answer);
-    link_send(link, &frame);
+    link_send_body(link, witness_query, &answer);
     link_finish(link);
 }
 
@@ -82,9 +81,9 @@ struct stream_listener *stream_listener_listen(uv_loop_t *loop, const char *addr
                                                GError **error)
 {
     static const struct link_handler handler = {on_opened, on_hello, on_closed};
-    struct stream_listener *stream_listener = g_new(struct stream_listener, 1);
-    *stream_listener = (struct stream_listener){
-        .supervisors = supervisors, .agent = agent, .links = g_hash_table_new(NULL, NULL)};
+    struct stream_listener *stream_listener =
+        new_struct(struct stream_listener, .supervisors = supervisors, .agent = agent,
+                   .links = g_hash_table_new(NULL, NULL));
     stream_listener->listener =
         link_listen_tls(loop, address, credentials, &handler, stream_listener, error);
     if (!stream_listener->listener) {

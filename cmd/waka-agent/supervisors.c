@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "proto/base/exit_status.h"
+#include "proto/base/idioms.h"
 #include "proto/message.h"
 
 #define PROGRAM_NAME "waka-supervisor"
@@ -67,16 +68,10 @@ struct supervisors *supervisors_new(uv_loop_t *loop, const struct spool *spool,
     char *program = find_program(error);
     if (!program)
         return NULL;
-    struct supervisors *supervisors = g_new(struct supervisors, 1);
-    *supervisors = (struct supervisors){
-        .loop = loop,
-        .spool = spool,
-        .program = program,
-        .watches = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, close_watch),
-        .ended = ended,
-        .data = data,
-    };
-    return supervisors;
+    return new_struct(struct supervisors, .loop = loop, .spool = spool, .program = program,
+                      .watches =
+                          g_hash_table_new_full(g_str_hash, g_str_equal, g_free, close_watch),
+                      .ended = ended, .data = data);
 }
 
 void supervisors_free(struct supervisors *supervisors)
@@ -120,9 +115,8 @@ static bool watch_run(struct supervisors *supervisors, struct run_id run, bool a
                     O_WRONLY | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0)
         return false;
-    struct supervised_run *watch = g_new(struct supervised_run, 1);
-    *watch = (struct supervised_run){
-        .fd = fd, .run = run, .adopted = adopted, .supervisors = supervisors};
+    struct supervised_run *watch = new_struct(struct supervised_run, .fd = fd, .run = run,
+                                              .adopted = adopted, .supervisors = supervisors);
     watch->poll.data = watch;
     int status = uv_poll_init(supervisors->loop, &watch->poll, fd);
     if (status != 0) {

@@ -1,6 +1,7 @@
 #include "cmd/waka-agent/user_socket.h"
 
 #include "cmd/lib/daemon/client_session.h"
+#include "proto/base/idioms.h"
 
 struct user_socket {
     const struct credentials *credentials;
@@ -67,15 +68,10 @@ struct user_socket *user_socket_listen(uv_loop_t *loop, const char *path,
 {
     static const struct link_handler handler = {.opened = on_opened};
     const struct identity *host = credentials_identity(credentials);
-    struct user_socket *user_socket = g_new(struct user_socket, 1);
-    *user_socket = (struct user_socket){
-        .credentials = credentials,
-        .host = host,
-        .agent = agent,
-        .told = told,
-        .data = data,
-        .links = g_hash_table_new(NULL, NULL),
-        .reply_routes = g_hash_table_new_full(NULL, NULL, reply_route_free, NULL)};
+    struct user_socket *user_socket =
+        new_struct(struct user_socket, .credentials = credentials, .host = host, .agent = agent,
+                   .told = told, .data = data, .links = g_hash_table_new(NULL, NULL),
+                   .reply_routes = g_hash_table_new_full(NULL, NULL, reply_route_free, NULL));
     user_socket->listener = link_listen_unix(loop, path, WAKA__CALLER__ORIGIN__ORIGIN_AGENT_HOST,
                                              host->name, &handler, user_socket, error);
     if (!user_socket->listener)

@@ -1,5 +1,6 @@
 #include "cmd/waka-agent/witnesses.h"
 
+#include "proto/base/idioms.h"
 #include "proto/message.h"
 
 enum {
@@ -24,9 +25,7 @@ struct asked_witness {
 struct witnesses *witnesses_new(uv_loop_t *loop, const struct credentials *credentials,
                                 witness_callback *answered, void *data)
 {
-    struct witnesses *witnesses = g_new(struct witnesses, 1);
-    *witnesses = (struct witnesses){loop, credentials, answered, data};
-    return witnesses;
+    return new_struct(struct witnesses, loop, credentials, answered, data);
 }
 
 static void on_frame(struct link *link, const Waka__Frame *frame, void *data)
@@ -57,8 +56,8 @@ void witnesses_ask(struct witnesses *witnesses, const char *name, const char *ad
         else if (g_str_equal(earlier->name, name))
             return;
     }
-    struct asked_witness *asked = g_new(struct asked_witness, 1);
-    *asked = (struct asked_witness){witnesses, .name = g_strdup(name), .asked_ms = query->asked_ms};
+    struct asked_witness *asked = new_struct(struct asked_witness, witnesses,
+                                             .name = g_strdup(name), .asked_ms = query->asked_ms);
     asked->link = link_connect_node(witnesses->loop, address, witnesses->credentials, asked->name,
                                     &handler, asked);
     g_queue_push_tail(&witnesses->asked, asked);

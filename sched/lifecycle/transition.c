@@ -1,5 +1,6 @@
 #include "sched/lifecycle/transition.h"
 
+#include "proto/base/idioms.h"
 #include "sched/policy/usage.h"
 
 Waka__JobStatus job_first_status(const Waka__JobSpec *spec)
@@ -121,10 +122,7 @@ void job_transition(struct draft *draft, const struct job *job, Waka__JobStatus 
         usage_charge(draft, job);
     status_enter(&status, to, draft->moment.now_s);
 
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *text = format_varargs(format);
     draft_job_event(draft, kind, job->id, "%s", text);
     draft_put(draft, KEY(JOB_STATUS, job->id, ""), &status);
 }

@@ -1,5 +1,7 @@
 #include "sched/model/call.h"
 
+#include "proto/base/idioms.h"
+
 bool call_require(const struct call *call, enum level level, const char *action, GError **error)
 {
     if (call->level >= level) {
@@ -30,10 +32,8 @@ const struct job *call_own_job(const struct call *call, uint64_t id, enum level 
                                const char *action, GError **error)
 {
     const struct job *job = model_job(call->model, id);
-    if (!job) {
-        (void)fail(error, NOT_FOUND, "there is no job %s", job_label(id).text);
-        return NULL;
-    }
+    if (!job)
+        return fail_null(error, NOT_FOUND, "there is no job %s", job_label(id).text);
     bool owned = g_str_equal(job->spec->user, call->caller->user);
     return owned || call_require(call, level, action, error) ? job : NULL;
 }
@@ -45,10 +45,7 @@ static char *keep_as_text(struct arena *arena, const char *bytes)
 
 void call_warn(struct call *call, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *text = format_varargs(format);
     arena_append(call->arena, call->reply, warnings, keep_as_text(call->arena, text));
 }
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "proto/base/idioms.h"
 #include "proto/message.h"
 
 /* What the framing of a row and its key add to an entry. */
@@ -58,18 +59,12 @@ static void free_event(void *data)
 
 struct draft *draft_new(struct model *model, struct moment moment, struct blob_reader blobs)
 {
-    struct draft *draft = g_new(struct draft, 1);
-    *draft = (struct draft){
-        .model = model,
-        .moment = moment,
-        .actor = "",
-        .placing_steps_left = DRAFT_PLACING_STEPS,
-        .arena = arena_new(),
-        .blobs = blobs,
-        .changes = g_ptr_array_new_with_free_func(free_change),
-        .latest = g_hash_table_new(hash_key, keys_equal),
-        .events = g_ptr_array_new_with_free_func(free_event),
-    };
+    struct draft *draft =
+        new_struct(struct draft, .model = model, .moment = moment, .actor = "",
+                   .placing_steps_left = DRAFT_PLACING_STEPS, .arena = arena_new(), .blobs = blobs,
+                   .changes = g_ptr_array_new_with_free_func(free_change),
+                   .latest = g_hash_table_new(hash_key, keys_equal),
+                   .events = g_ptr_array_new_with_free_func(free_event));
     model->has_draft = true;
     return draft;
 }

@@ -12,6 +12,7 @@
  * plan.c turns them into actions, and pass_free() takes them all back. */
 #include "sched/pass/pass.h"
 
+#include "proto/base/idioms.h"
 #include "sched/pass/backfill.h"
 #include "sched/pass/decision.h"
 #include "sched/pass/effort.h"
@@ -228,23 +229,14 @@ static void go_down_the_queue(struct pass *pass)
 struct pass *pass_run(struct job_table *job_table, struct moment moment,
                       struct turn_observer observer)
 {
-    struct pass *pass = g_new(struct pass, 1);
-    *pass = (struct pass){
-        .job_table = job_table,
-        .map = job_table->map,
-        .config = job_table->map->config,
-        .now_s = moment.now_s,
-        .deadline_s = NEVER_S,
-        .firm_deadline_s = NEVER_S,
-        .observer = observer,
-        .order = g_ptr_array_new(),
-        .started = g_ptr_array_new(),
-        .blocked = g_ptr_array_new(),
-        .backfill = g_ptr_array_new(),
+    struct pass *pass = new_struct(
+        struct pass, .job_table = job_table, .map = job_table->map,
+        .config = job_table->map->config, .now_s = moment.now_s, .deadline_s = NEVER_S,
+        .firm_deadline_s = NEVER_S, .observer = observer, .order = g_ptr_array_new(),
+        .started = g_ptr_array_new(), .blocked = g_ptr_array_new(), .backfill = g_ptr_array_new(),
         .preemptions = g_array_new(FALSE, FALSE, sizeof(struct preemption)),
         .placement = placement_empty(job_table->map),
-        .spent_by_user = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-    };
+        .spent_by_user = g_hash_table_new_full(NULL, NULL, NULL, g_free));
     g_assert(job_table->map->tentative->len == 0 && job_table->map->steps_max == STEPS_UNLIMITED);
     job_table->pass_count++;
     job_table->map->moment = moment;

@@ -1,6 +1,7 @@
 #include "sched/place/job_table.h"
 
 #include "proto/base/compare.h"
+#include "proto/base/idioms.h"
 #include "proto/job_id.h"
 #include "proto/message.h"
 #include "sched/model/start_failures.h"
@@ -29,12 +30,9 @@ struct sched_job *job_table_find(const struct job_table *table, uint64_t id)
 static struct sched_job *new_job(struct job_table *table, const struct job *stored)
 {
     const Waka__JobSpec *spec = message_ref(stored->spec);
-    struct sched_job *job = g_new(struct sched_job, 1);
-    *job = (struct sched_job){
-        .id = stored->id,
-        .demand = policy_demand(table->policy, spec),
-        .size = spec->n_chunks == 1 ? (int32_t)CLAMP(spec->chunks[0]->count, 1, AMOUNT_MAX) : 1,
-    };
+    struct sched_job *job = new_struct(
+        struct sched_job, .id = stored->id, .demand = policy_demand(table->policy, spec),
+        .size = spec->n_chunks == 1 ? (int32_t)CLAMP(spec->chunks[0]->count, 1, AMOUNT_MAX) : 1);
     job->flags = job->demand.policy->flags;
     job->shape = shapes_find(table->shapes, &job->demand);
     table->outgrown |= spec->node_access == SINGLE_USER && !table->by_user;

@@ -1,5 +1,6 @@
 #include "sched/place/reservation_index.h"
 
+#include "proto/base/idioms.h"
 #include "proto/message.h"
 #include "sched/model/held_resources.h"
 
@@ -70,7 +71,7 @@ static GArray *kept_array(struct resource_map *map, size_t element_size)
 
 static GPtrArray *kept_pointers(struct resource_map *map)
 {
-    return arena_keep(map->arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+    return arena_list(map->arena);
 }
 
 static void mark_kind(struct resource_map *map, bool **marks, unsigned kind)

@@ -2,6 +2,7 @@
 #include "sched/place/resource_map.h"
 
 #include "proto/base/compare.h"
+#include "proto/base/idioms.h"
 #include "sched/model/selector.h"
 #include "sched/model/unfinished.h"
 #include "sched/place/allocation.h"
@@ -194,24 +195,14 @@ static int compare_departures(const void *left_allocation, const void *right_all
 struct resource_map *map_new(const struct model *model, struct moment moment,
                              const struct select_strategy *strategy)
 {
-    struct resource_map *map = g_new(struct resource_map, 1);
-    *map = (struct resource_map){
-        .model = model,
-        .config = model->config,
-        .arena = arena_new(),
-        .moment = moment,
-        .strategy = strategy,
-        .node_count = model->nodes->len,
+    struct resource_map *map = new_struct(
+        struct resource_map, .model = model, .config = model->config, .arena = arena_new(),
+        .moment = moment, .strategy = strategy, .node_count = model->nodes->len,
         .partitions = g_array_new(FALSE, FALSE, sizeof(struct node_group)),
         .node_types = g_array_new(FALSE, FALSE, sizeof(struct node_group)),
-        .by_end_time = g_tree_new(compare_departures),
-        .tentative = g_ptr_array_new(),
-        .epoch = 1,
-        .steps_max = STEPS_UNLIMITED,
-        .nodes_by_name = g_hash_table_new(g_str_hash, g_str_equal),
-        .pools_by_name = g_hash_table_new(g_str_hash, g_str_equal),
-        .bookings_version = 1,
-    };
+        .by_end_time = g_tree_new(compare_departures), .tentative = g_ptr_array_new(), .epoch = 1,
+        .steps_max = STEPS_UNLIMITED, .nodes_by_name = g_hash_table_new(g_str_hash, g_str_equal),
+        .pools_by_name = g_hash_table_new(g_str_hash, g_str_equal), .bookings_version = 1);
     map->all = map_nodeset(map);
     map->up = map_nodeset(map);
     map->booked = map_nodeset(map);

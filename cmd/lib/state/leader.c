@@ -4,6 +4,7 @@
 #include "cmd/lib/state/fair_queue.h"
 #include "cmd/lib/state/liveness.h"
 #include "cmd/lib/state/reply_cache.h"
+#include "proto/base/idioms.h"
 #include "proto/base/lease_periods.h"
 #include "sched/config/config.h"
 #include "sched/lifecycle/mail_queue.h"
@@ -70,19 +71,11 @@ static void hear(struct leader *leader, const struct node *node, int64_t now_ms)
 struct leader *leader_new(struct replica_state *state, uint64_t epoch, const Waka__Cluster *first,
                           struct leader_hooks hooks, struct clock_reading now)
 {
-    struct leader *leader = g_new(struct leader, 1);
-    *leader = (struct leader){
-        .state = state,
-        .epoch = epoch,
-        .first = first,
-        .hooks = hooks,
-        .liveness = liveness_new(),
-        .recent = liveness_new(),
-        .change_limit = change_limit_new(),
-        .waiting = fair_queue_new(),
-        .last_call_ms = now.steady_ms,
-        .future_times = FUTURE_TIMES_BEGIN,
-    };
+    struct leader *leader =
+        new_struct(struct leader, .state = state, .epoch = epoch, .first = first, .hooks = hooks,
+                   .liveness = liveness_new(), .recent = liveness_new(),
+                   .change_limit = change_limit_new(), .waiting = fair_queue_new(),
+                   .last_call_ms = now.steady_ms, .future_times = FUTURE_TIMES_BEGIN);
     leader->lost_nodes = lost_nodes_new(leader->liveness);
     for (unsigned i = 0; i < state->model->nodes->len; i++) {
         const struct node *node = model_node_at(state->model, i);

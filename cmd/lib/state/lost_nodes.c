@@ -1,5 +1,6 @@
 #include "cmd/lib/state/lost_nodes.h"
 
+#include "proto/base/idioms.h"
 #include "proto/base/lease_periods.h"
 #include "sched/config/config.h"
 #include "sched/rules/node/loss.h"
@@ -28,9 +29,8 @@ static int compare_names(const void *left, const void *right, void *unused)
 
 struct lost_nodes *lost_nodes_new(const struct liveness *liveness)
 {
-    struct lost_nodes *lost = g_new(struct lost_nodes, 1);
-    *lost = (struct lost_nodes){liveness, g_tree_new_full(compare_names, NULL, g_free, g_free)};
-    return lost;
+    return new_struct(struct lost_nodes, liveness,
+                      g_tree_new_full(compare_names, NULL, g_free, g_free));
 }
 
 void lost_nodes_free(struct lost_nodes *lost)

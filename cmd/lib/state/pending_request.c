@@ -1,20 +1,15 @@
 #include "cmd/lib/state/pending_request.h"
 
+#include "proto/base/idioms.h"
 #include "proto/message.h"
 
 struct pending_request *pending_new(const Waka__Frame *frame, const Waka__Caller *caller,
                                     void (*deliver)(void *origin, const Waka__Reply *reply),
                                     void *origin)
 {
-    struct pending_request *pending = g_new(struct pending_request, 1);
-    *pending = (struct pending_request){
-        .frame = message_ref(frame),
-        .request = frame->request,
-        .caller = message_ref(caller),
-        .deliver = deliver,
-        .origin = origin,
-    };
-    return pending;
+    return new_struct(struct pending_request, .frame = message_ref(frame),
+                      .request = frame->request, .caller = message_ref(caller), .deliver = deliver,
+                      .origin = origin);
 }
 
 struct pending_request *pending_of_request(Waka__Request *request, const Waka__Caller *caller,

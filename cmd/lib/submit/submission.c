@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "proto/base/idioms.h"
 #include "sched/model/job_fields.h"
 
 void submission_begin(struct submission *submission, struct cli *cli, const struct dialect *dialect)
@@ -17,8 +18,7 @@ void submission_begin(struct submission *submission, struct cli *cli, const stru
         .spec = spec,
         .request = arena_message(cli->arena, waka__resource_request),
         .place = "",
-        .resource_list =
-            arena_keep(cli->arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref),
+        .resource_list = arena_list(cli->arena),
     };
     submission->submit.spec = spec;
 }

@@ -3,6 +3,7 @@
 #include "cmd/waka-agent/core/forward.h"
 #include "cmd/waka-agent/core/lease.h"
 #include "cmd/waka-agent/core/runs.h"
+#include "proto/base/idioms.h"
 #include "proto/message.h"
 
 enum {
@@ -74,13 +75,9 @@ struct agent {
 
 struct agent *agent_new(struct agent_setup setup, const struct agent_io *io)
 {
-    struct agent *agent = g_new(struct agent, 1);
-    *agent = (struct agent){.setup = setup,
-                            .io = io,
-                            .runs = runs_open(io),
-                            .forward = forward_new(io),
-                            .replica = setup.first_replica,
-                            .replica_count = g_strv_length((char **)setup.replicas)};
+    struct agent *agent = new_struct(struct agent, .setup = setup, .io = io, .runs = runs_open(io),
+                                     .forward = forward_new(io), .replica = setup.first_replica,
+                                     .replica_count = g_strv_length((char **)setup.replicas));
     g_assert(agent->replica_count);
     agent->lease = lease_new(io, agent->runs, setup.terms);
     agent->seen_incarnation = setup.claim ? setup.claim->incarnation : 0;

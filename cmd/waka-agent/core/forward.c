@@ -1,5 +1,6 @@
 #include "cmd/waka-agent/core/forward.h"
 
+#include "proto/base/idioms.h"
 #include "proto/message.h"
 
 struct forwarded {
@@ -16,13 +17,9 @@ struct forward {
 
 struct forward *forward_new(const struct agent_io *io)
 {
-    struct forward *forward = g_new(struct forward, 1);
-    *forward = (struct forward){
-        .io = io,
-        .passages = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free),
-        .next_tag = FORWARD_FIRST_TAG,
-    };
-    return forward;
+    return new_struct(struct forward, .io = io,
+                      .passages = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free),
+                      .next_tag = FORWARD_FIRST_TAG);
 }
 
 void forward_free(struct forward *forward)
@@ -35,8 +32,8 @@ void forward_forward(struct forward *forward, void *client, const Waka__Caller *
                      const Waka__Request *request)
 {
     g_assert(caller); /* Without one, the request would be the node's own. */
-    struct forwarded *forwarded = g_new(struct forwarded, 1);
-    *forwarded = (struct forwarded){forward->next_tag++, client, request->tag};
+    struct forwarded *forwarded =
+        new_struct(struct forwarded, forward->next_tag++, client, request->tag);
     g_hash_table_insert(forward->passages, &forwarded->tag, forwarded);
 
     Waka__Request vouched = *request;

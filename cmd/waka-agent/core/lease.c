@@ -1,5 +1,6 @@
 #include "cmd/waka-agent/core/lease.h"
 
+#include "proto/base/idioms.h"
 #include "proto/base/lease_periods.h"
 #include "proto/message.h"
 
@@ -42,8 +43,7 @@ static void set_terms(struct lease *lease, const Waka__LeaseTerms *terms)
 struct lease *lease_new(const struct agent_io *io, struct run_table *runs,
                         const Waka__LeaseTerms *terms)
 {
-    struct lease *lease = g_new(struct lease, 1);
-    *lease = (struct lease){io, runs, .testified_ms = io_now_ms(io)};
+    struct lease *lease = new_struct(struct lease, io, runs, .testified_ms = io_now_ms(io));
     set_terms(lease, are_usable(terms) ? terms : NULL);
     /* An agent that has only been restarted finds its leader at once. */
     if (lease->terms)

@@ -1,6 +1,7 @@
 #include "cmd/waka-agent/core/runs.h"
 
 #include "proto/base/exit_status.h"
+#include "proto/base/idioms.h"
 #include "proto/job_id.h"
 #include "proto/message.h"
 
@@ -75,8 +76,8 @@ void runs_close(struct run_table *table)
 
 static struct node_run *add_run(struct run_table *table, struct run_id id)
 {
-    struct node_run *run = g_new(struct node_run, 1);
-    *run = (struct node_run){.id = id, .stop_grace_s = -1, .is_leased = true};
+    struct node_run *run =
+        new_struct(struct node_run, .id = id, .stop_grace_s = -1, .is_leased = true);
     g_tree_replace(table->runs, &run->id, run);
     return run;
 }

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "proto/base/idioms.h"
 #include "proto/message.h"
 #include "sched/lifecycle/array_members.h"
 #include "sched/lifecycle/dependency_waits.h"
@@ -82,12 +83,11 @@ static Waka__JobSpec *checked_patch(struct call *call, Waka__JobSpec patched,
     bool has_new_request = differs("request", &patched, old);
     bool has_new_size = differs("chunks", &patched, old) || differs("tokens", &patched, old);
     if (has_new_size && !has_new_request && !call->request->job->alter->n_fields && old->request &&
-        !list_tells_request(old)) {
-        (void)fail(error, REFUSED,
-                   "this client cannot read all that the job asks for; change its resources with a "
-                   "newer one");
-        return NULL;
-    }
+        !list_tells_request(old))
+        return fail_null(
+            error, REFUSED,
+            "this client cannot read all that the job asks for; change its resources with a "
+            "newer one");
     if (!has_new_request)
         patched.request = NULL;
     Waka__Submit asked = WAKA__SUBMIT__INIT;
@@ -109,12 +109,10 @@ static Waka__JobSpec *altered_spec(struct call *call, const struct job *job, GEr
                               : NULL;
     if (!spec)
         return NULL;
-    if (old->not_rerunnable && !spec->not_rerunnable && !can_run_again(old)) {
-        (void)fail(error, REFUSED,
-                   "job %s is interactive or has lost its script, so it cannot be rerun",
-                   job_label(job->id).text);
-        return NULL;
-    }
+    if (old->not_rerunnable && !spec->not_rerunnable && !can_run_again(old))
+        return fail_null(error, REFUSED,
+                         "job %s is interactive or has lost its script, so it cannot be rerun",
+                         job_label(job->id).text);
     if (differs("mail", spec, old))
         warn_if_no_mail(call, spec);
     spec->launch->interactive = old->launch && old->launch->interactive;

@@ -1,6 +1,7 @@
 /* Cancelling, holding and releasing a job, an array or some of its members. */
 #include <string.h>
 
+#include "proto/base/idioms.h"
 #include "sched/config/config.h"
 #include "sched/lifecycle/array_members.h"
 #include "sched/lifecycle/control.h"
@@ -22,10 +23,8 @@ const struct job *unfinished_job(const struct call *call, uint64_t id, const cha
                                  GError **error)
 {
     const struct job *job = call_own_job(call, id, LEVEL_ADMIN2, action, error);
-    if (job && job_has_ended(job->status)) {
-        (void)fail(error, WRONG_STATE, "job %s has already completed", job_label(id).text);
-        return NULL;
-    }
+    if (job && job_has_ended(job->status))
+        return fail_null(error, WRONG_STATE, "job %s has already completed", job_label(id).text);
     return job;
 }
 

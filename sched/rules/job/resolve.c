@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "proto/base/idioms.h"
 #include "sched/config/config.h"
 #include "sched/resource/features.h"
 #include "sched/resource/gres.h"
@@ -47,11 +48,11 @@ static Waka__Gres *resolve_on_nodes(struct call *call, const Waka__Gres *asked, 
     const char *name = node_gres_name(call, asked->name);
     if (name)
         return gres_new(call->arena, name, asked->count);
-    (void)fail(error, INVALID,
-               "unknown generic resource '%s': no node has it, and NODECFG[GLOBAL] GRES does not "
-               "name it",
-               asked->name);
-    return NULL;
+    return fail_null(
+        error, INVALID,
+        "unknown generic resource '%s': no node has it, and NODECFG[GLOBAL] GRES does not "
+        "name it",
+        asked->name);
 }
 
 static bool add_to_unit(struct call *call, Waka__Resources *unit, Waka__Gres *gres, GError **error)

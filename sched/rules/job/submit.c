@@ -1,6 +1,7 @@
 /* Accepting a new job. */
 #include <string.h>
 
+#include "proto/base/idioms.h"
 #include "sched/config/acl.h"
 #include "sched/config/config.h"
 #include "sched/lifecycle/array_members.h"
@@ -41,10 +42,8 @@ static bool fit_format(struct call *call, Waka__JobSpec *spec, GError **error)
 
 Waka__JobSpec *checked_spec(struct call *call, Waka__Submit asked, GError **error)
 {
-    if (!asked.spec) {
-        (void)fail(error, INVALID, "the submission has no spec");
-        return NULL;
-    }
+    if (!asked.spec)
+        return fail_null(error, INVALID, "the submission has no spec");
     Waka__JobSpec expanded = *asked.spec;
     asked.spec = &expanded;
     if (!job_request_expand(call->arena, &expanded, error) || !job_fields_validate(&asked, error))

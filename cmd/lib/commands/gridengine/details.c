@@ -7,16 +7,14 @@
 #include "cmd/lib/commands/gridengine/rows.h"
 #include "cmd/lib/commands/native/jobs/describe.h"
 #include "cmd/lib/commands/native/jobs/select.h"
+#include "proto/base/idioms.h"
 #include "sched/text/dates.h"
 
 /* A line without a value is left out. */
 G_GNUC_PRINTF(3, 4)
 static void print_line(struct cli *cli, const char *name, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *value = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *value = format_varargs(format);
     if (*value)
         cli_print(cli, "%-28s%s\n", arena_printf(cli->arena, "%s:", name),
                   cli_one_line(cli, value));
@@ -58,9 +56,7 @@ static const char *waiting_reason(struct cli *cli, const Waka__Job *job)
         return array_progress_text(cli->arena, job->status);
     Waka__JobId id = WAKA__JOB_ID__INIT;
     id.id = job->id;
-    Waka__QueueRequest request = WAKA__QUEUE_REQUEST__INIT;
-    oneof_set(&request, explain, &id);
-    const Waka__Reply *reply = cli_ask(cli, queue, &request, NULL);
+    const Waka__Reply *reply = cli_ask_verb(cli, queue, explain, &id, NULL);
     return reply ? reply->queue->explain->waiting->text : "";
 }
 

@@ -11,6 +11,7 @@
 #include "cmd/lib/commands/native/jobs/describe.h"
 #include "cmd/lib/submit/indices.h"
 #include "proto/base/exit_status.h"
+#include "proto/base/idioms.h"
 #include "sched/text/dates.h"
 
 enum {
@@ -73,10 +74,7 @@ static int exit_code(const Waka__PastRun *run)
 G_GNUC_PRINTF(3, 4)
 static void print_line(struct cli *cli, const char *name, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *value = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *value = format_varargs(format);
     cli_print(cli, "%-13s%s\n", name, cli_one_line(cli, value));
 }
 

@@ -8,12 +8,11 @@ static bool showconfig(struct cli *cli, const struct arguments *arguments, GErro
 
 static bool set_pause(struct cli *cli, bool pause, GError **error)
 {
-    Waka__Nothing nothing = WAKA__NOTHING__INIT;
     Waka__JobRequest request = WAKA__JOB_REQUEST__INIT;
     if (pause)
-        oneof_set(&request, pause, &nothing);
+        oneof_set(&request, pause, NOTHING);
     else
-        oneof_set(&request, unpause, &nothing);
+        oneof_set(&request, unpause, NOTHING);
     if (!cli_ask(cli, job, &request, error))
         return false;
     cli_print(cli,

@@ -7,10 +7,8 @@ static bool run_runjob(struct cli *cli, const struct arguments *arguments, GErro
     job.hosts =
         g_strdelimit(arena_printf(cli->arena, "%s", option_value(arguments, "n") ?: ""), ":", ',');
     job.partition = (char *)(option_value(arguments, "p") ?: "");
-    Waka__QueueRequest request = WAKA__QUEUE_REQUEST__INIT;
-    oneof_set(&request, run, &job);
     if (!parse_job_id(arguments->operands[0], &job.id, error) ||
-        !cli_ask(cli, queue, &request, error))
+        !cli_ask_verb(cli, queue, run, &job, error))
         return false;
     cli_print(cli, "job '%s' started\n", arguments->operands[0]);
     return true;

@@ -18,9 +18,7 @@ static const Waka__Openings *fetch_openings(struct cli *cli, const struct argume
     wanted.partition = (char *)(option_value(arguments, "p") ?: "");
     wanted.features = &feature;
     wanted.n_features = feature != NULL;
-    Waka__QueueRequest request = WAKA__QUEUE_REQUEST__INIT;
-    oneof_set(&request, openings, &wanted);
-    const Waka__Reply *reply = cli_ask(cli, queue, &request, error);
+    const Waka__Reply *reply = cli_ask_verb(cli, queue, openings, &wanted, error);
     return reply ? reply->queue->openings : NULL;
 }
 
@@ -95,9 +93,7 @@ bool run_checknode(struct cli *cli, const struct arguments *arguments, GError **
 {
     Waka__NodeName node = WAKA__NODE_NAME__INIT;
     node.name = (char *)arguments->operands[0];
-    Waka__QueueRequest request = WAKA__QUEUE_REQUEST__INIT;
-    oneof_set(&request, agenda, &node);
-    const Waka__Reply *reply = cli_ask(cli, queue, &request, error);
+    const Waka__Reply *reply = cli_ask_verb(cli, queue, agenda, &node, error);
     const GPtrArray *views = reply ? nodes_fetch(cli, (char *[]){node.name, NULL}, error) : NULL;
     if (!views)
         return false;

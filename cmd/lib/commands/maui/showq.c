@@ -5,6 +5,7 @@
 #include "cmd/lib/commands/maui/queue.h"
 #include "cmd/lib/commands/native/nodes/nodes.h"
 #include "cmd/lib/commands/native/reservations/reservations.h"
+#include "proto/base/idioms.h"
 #include "proto/base/short_names.h"
 #include "sched/config/acl.h"
 #include "sched/model/job.h"
@@ -139,8 +140,7 @@ static bool fetch_listing(struct showq_listing *listing, bool with_completed, GE
 static bool fetch_partitions(struct showq_listing *listing, GError **error)
 {
     const GPtrArray *views = nodes_fetch(listing->cli, (char *[]){NULL}, error);
-    listing->partitions = arena_keep(listing->cli->arena, g_hash_table_new(g_str_hash, g_str_equal),
-                                     (GDestroyNotify)g_hash_table_unref);
+    listing->partitions = arena_table(listing->cli->arena, g_str_hash, g_str_equal);
     for (unsigned i = 0; views && i < views->len; i++) {
         const Waka__NodeView *view = views->pdata[i];
         g_hash_table_insert(listing->partitions, view->node->name, view->profile->partition);

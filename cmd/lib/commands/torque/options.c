@@ -32,10 +32,8 @@ bool torque_finish_queue(struct submission *submission, GError **error)
     Waka__ListNodes list = WAKA__LIST_NODES__INIT;
     list.n_names = 1;
     list.names = &host;
-    Waka__NodeRequest request = WAKA__NODE_REQUEST__INIT;
-    oneof_set(&request, list, &list);
     g_autoptr(GError) cause = NULL;
-    bool is_node = cli_ask(cli, node, &request, &cause);
+    bool is_node = cli_ask_verb(cli, node, list, &list, &cause);
     if (!is_node && error_status(cause) != WAKA__STATUS__STATUS_NOT_FOUND) {
         g_propagate_error(error, g_steal_pointer(&cause));
         return false;

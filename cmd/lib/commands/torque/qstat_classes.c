@@ -4,13 +4,11 @@
 
 #include "cmd/lib/commands/native/jobs/describe.h"
 #include "cmd/lib/commands/torque/qstat.h"
+#include "proto/base/idioms.h"
 
 static const Waka__JobSummary *ask_for_summary(struct cli *cli, GError **error)
 {
-    Waka__Nothing nothing = WAKA__NOTHING__INIT;
-    Waka__JobRequest request = WAKA__JOB_REQUEST__INIT;
-    oneof_set(&request, summary, &nothing);
-    const Waka__Reply *reply = cli_ask(cli, job, &request, error);
+    const Waka__Reply *reply = cli_ask_verb(cli, job, summary, NOTHING, error);
     return reply ? reply->job->summary : NULL;
 }
 
@@ -20,8 +18,7 @@ static const Waka__ClassSummary *find_class(const Waka__JobSummary *summary, con
     for (size_t i = 0; i < summary->n_classes; i++)
         if (g_str_equal(summary->classes[i]->name, name))
             return summary->classes[i];
-    (void)fail(error, UNKNOWN_CLASS, "there is no class '%s'", name);
-    return NULL;
+    return fail_null(error, UNKNOWN_CLASS, "there is no class '%s'", name);
 }
 
 bool qstat_check_class(struct cli *cli, const char *name, GError **error)
@@ -177,8 +174,7 @@ static void print_server_attributes(struct cli *cli, const GPtrArray *classes, b
 static GPtrArray *choose_classes(struct cli *cli, const Waka__JobSummary *summary,
                                  const char *const *destinations, GError **error)
 {
-    GPtrArray *classes =
-        arena_keep(cli->arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+    GPtrArray *classes = arena_list(cli->arena);
     for (; *destinations; destinations++) {
         g_autofree char *name = g_strndup(*destinations, strcspn(*destinations, "@"));
         if (*name && !find_class(summary, name, error))

@@ -5,6 +5,7 @@
 #include "cmd/lib/cli/xml.h"
 #include "cmd/lib/commands/native/jobs/describe.h"
 #include "cmd/lib/commands/torque/qstat.h"
+#include "proto/base/idioms.h"
 #include "sched/model/job_fields.h"
 #include "sched/text/dates.h"
 #include "sched/text/units.h"
@@ -30,10 +31,7 @@ struct attributes {
 G_GNUC_PRINTF(3, 4)
 static void add(struct attributes *list, const char *name, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *value = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *value = format_varargs(format);
     struct job_attribute item = {name, cli_one_line(list->cli, value)};
     if (*value)
         arena_append(list->cli->arena, list, items, item);

@@ -27,9 +27,7 @@ const Waka__JobSpec *alter_job(struct cli *cli, uint64_t id, const struct argume
         return NULL;
     alter.id = id;
     alter.force = option_given(arguments, "force");
-    Waka__JobRequest request = WAKA__JOB_REQUEST__INIT;
-    oneof_set(&request, alter, &alter);
-    return cli_ask(cli, job, &request, error) ? alter.spec : NULL;
+    return cli_ask_verb(cli, job, alter, &alter, error) ? alter.spec : NULL;
 }
 
 static bool alter_one(struct cli *cli, struct job_choice choice, const struct arguments *arguments,

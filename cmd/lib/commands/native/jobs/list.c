@@ -204,11 +204,9 @@ bool run_jobs(struct cli *cli, const struct arguments *arguments, GError **error
 bool run_script(struct cli *cli, const struct arguments *arguments, GError **error)
 {
     Waka__JobId job = WAKA__JOB_ID__INIT;
-    Waka__JobRequest request = WAKA__JOB_REQUEST__INIT;
-    oneof_set(&request, script, &job);
     if (!parse_job_id(arguments->operands[0], &job.id, error))
         return false;
-    const Waka__Reply *reply = cli_ask(cli, job, &request, error);
+    const Waka__Reply *reply = cli_ask_verb(cli, job, script, &job, error);
     if (!reply)
         return false;
     ProtobufCBinaryData script = reply->job->script->script;

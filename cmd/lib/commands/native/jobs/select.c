@@ -4,6 +4,7 @@
 #include "cmd/lib/commands/native/jobs/describe.h"
 #include "cmd/lib/commands/native/jobs/select.h"
 #include "cmd/lib/submit/indices.h"
+#include "proto/base/idioms.h"
 
 uint64_t *select_parse_ids(struct cli *cli, const char *const *texts, size_t *count, GError **error)
 {
@@ -176,11 +177,9 @@ GArray *select_started_members(struct cli *cli, const GArray *choices, GError **
         if (choice.id && !job_is_member(choice.id) &&
             !cli_visit_jobs(cli, &filter, add_if_started, &search, error))
             return NULL;
-        if (found->len == before && choice.indices) {
-            (void)fail(error, WRONG_STATE, "none of those members of job %s is running",
-                       job_label(choice.id).text);
-            return NULL;
-        }
+        if (found->len == before && choice.indices)
+            return fail_null(error, WRONG_STATE, "none of those members of job %s is running",
+                             job_label(choice.id).text);
         if (found->len == before)
             g_array_append_val(found, choice);
     }

@@ -56,10 +56,7 @@ bool submit_fit_cluster(struct cli *cli, Waka__JobSpec **spec, GError **error)
     struct job_fit fit = job_fields_fit_format(cli->arena, fitted, 1);
     if (cli->is_simulated || (!fit.n_warnings && !fit.refused))
         return true;
-    Waka__Nothing nothing = WAKA__NOTHING__INIT;
-    Waka__ClusterRequest request = WAKA__CLUSTER_REQUEST__INIT;
-    oneof_set(&request, status, &nothing);
-    const Waka__Reply *reply = cli_ask(cli, cluster, &request, error);
+    const Waka__Reply *reply = cli_ask_verb(cli, cluster, status, NOTHING, error);
     if (!reply || reply->cluster->status->format >= fit.format)
         return reply;
     for (size_t i = 0; i < fit.n_warnings; i++)
@@ -84,9 +81,7 @@ static bool send_submission(struct cli *cli, struct submission *submission, GErr
         return false;
     if (submission->cancels_if_interrupted && cli->was_interrupted)
         cli->was_interrupted(cli->data);
-    Waka__JobRequest request = WAKA__JOB_REQUEST__INIT;
-    oneof_set(&request, submit, &submission->submit);
-    const Waka__Reply *reply = cli_ask(cli, job, &request, error);
+    const Waka__Reply *reply = cli_ask_verb(cli, job, submit, &submission->submit, error);
     if (!reply)
         return false;
     uint64_t id = reply->job->submit->id;

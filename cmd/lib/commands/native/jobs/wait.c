@@ -101,9 +101,7 @@ static bool cancel_after_interrupt(struct cli *cli, uint64_t id, GError **error)
     Waka__Cancel cancel = WAKA__CANCEL__INIT;
     cancel.id = id;
     cancel.message = "the command that waited for it was interrupted";
-    Waka__JobRequest request = WAKA__JOB_REQUEST__INIT;
-    oneof_set(&request, cancel, &cancel);
-    if (cli_ask(cli, job, &request, error))
+    if (cli_ask_verb(cli, job, cancel, &cancel, error))
         return fail(error, FAILED, "interrupted, so job %s was cancelled", job_label(id).text);
     g_prefix_error(error, "interrupted, but job %s was not cancelled: ", job_label(id).text);
     return false;

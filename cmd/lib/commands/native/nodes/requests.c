@@ -1,6 +1,7 @@
 /* Listing and changing nodes, for every command that does. */
 #include "cmd/lib/commands/native/nodes/nodes.h"
 
+#include "proto/base/idioms.h"
 #include "sched/rules/node/registration.h"
 #include "sched/text/hostlist.h"
 
@@ -25,15 +26,13 @@ static const Waka__NodePage *fetch_page(struct cli *cli, char ***names, const ch
     query.after_name = (char *)after_name;
     for (query.names = *names; **names && query.n_names < PAGE_NODES_MAX; ++*names)
         query.n_names++;
-    Waka__NodeRequest request = WAKA__NODE_REQUEST__INIT;
-    oneof_set(&request, list, &query);
-    const Waka__Reply *reply = cli_ask(cli, node, &request, error);
+    const Waka__Reply *reply = cli_ask_verb(cli, node, list, &query, error);
     return reply ? reply->node->list : NULL;
 }
 
 GPtrArray *nodes_fetch(struct cli *cli, char **names, GError **error)
 {
-    GPtrArray *views = arena_keep(cli->arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+    GPtrArray *views = arena_list(cli->arena);
     const char *after_name = "";
     do {
         const Waka__NodePage *page = fetch_page(cli, &names, after_name, error);
@@ -70,9 +69,7 @@ bool nodes_change(struct cli *cli, char **names, Waka__ChangeNodes__Service serv
     change.service = service;
     change.sets_note = note != NULL;
     change.note = (char *)cli_one_line(cli, note ? note : "");
-    Waka__NodeRequest request = WAKA__NODE_REQUEST__INIT;
-    oneof_set(&request, change, &change);
-    return cli_ask(cli, node, &request, error) != NULL;
+    return cli_ask_verb(cli, node, change, &change, error) != NULL;
 }
 
 const char *node_features(struct cli *cli, const Waka__NodeView *view)

@@ -70,9 +70,7 @@ static void cancel(struct cli *cli, uint64_t id)
 {
     Waka__Cancel order = WAKA__CANCEL__INIT;
     order.id = id;
-    Waka__JobRequest request = WAKA__JOB_REQUEST__INIT;
-    oneof_set(&request, cancel, &order);
-    cli_ask(cli, job, &request, NULL);
+    cli_ask_verb(cli, job, cancel, &order, NULL);
 }
 
 static bool converse(struct cli *cli, struct stream *stream, GError **error)

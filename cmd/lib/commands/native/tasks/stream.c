@@ -6,6 +6,8 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "proto/base/idioms.h"
+
 enum {
     RETRY_MS_FIRST = 10,
     RETRY_MS_MAX = 1000,
@@ -31,10 +33,7 @@ void stream_put(struct stream *stream, enum packet_kind kind, const void *data, 
 
 void stream_printf(struct stream *stream, enum packet_kind kind, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *text = format_varargs(format);
     stream_put(stream, kind, text, strlen(text));
 }
 
@@ -115,10 +114,7 @@ static bool exchange(struct cli *cli, struct stream *stream, GError **error)
 
 static struct stream *try_open(struct cli *cli, Waka__Reach *reach, GError **error)
 {
-    Waka__NodeRequest node = WAKA__NODE_REQUEST__INIT;
-    oneof_set(&node, reach, reach);
-    Waka__Request request = WAKA__REQUEST__INIT;
-    oneof_set(&request, node, &node);
+    declare_request(request, node, reach, reach);
     g_autoptr(Stream) stream = g_new(struct stream, 1);
     *stream = (struct stream){.buffered = BUFFERED_SOCKET_INIT, .node = reach->node};
     if (!cli->connect(cli->data, &request, &stream->buffered, error))
@@ -137,9 +133,7 @@ static bool spread(struct cli *cli, uint64_t id, GError **error)
 {
     Waka__JobId job = WAKA__JOB_ID__INIT;
     job.id = id;
-    Waka__NodeRequest request = WAKA__NODE_REQUEST__INIT;
-    oneof_set(&request, spread, &job);
-    return cli_ask(cli, node, &request, error);
+    return cli_ask_verb(cli, node, spread, &job, error);
 }
 
 static struct stream *open_patiently(struct cli *cli, Waka__Reach *reach, GError **error)
@@ -168,10 +162,8 @@ static struct stream *open_patiently(struct cli *cli, Waka__Reach *reach, GError
 struct stream *stream_open(struct cli *cli, uint64_t job_id, const char *node,
                            Waka__Reach__Purpose purpose, GError **error)
 {
-    if (!cli->connect) {
-        (void)fail(error, UNSUPPORTED, "jobs have no processes here");
-        return NULL;
-    }
+    if (!cli->connect)
+        return fail_null(error, UNSUPPORTED, "jobs have no processes here");
     Waka__Reach reach = WAKA__REACH__INIT;
     reach.job = job_id;
     reach.node = (char *)node;
