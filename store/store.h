@@ -13,6 +13,8 @@
 
 #include "entry.pb-c.h"
 
+#include "proto/base/short_names.h"
+
 /* The longest name in a key, in bytes. */
 #define STORE_NAME_MAX 480
 /* How often a server should call store_sync. */

@@ -109,11 +109,11 @@ static void learn_replicas(struct agent_daemon *daemon, const Waka__Addresses *a
 static void on_link_frame(struct link *link, const Waka__Frame *frame, void *data)
 {
     struct agent_daemon *daemon = data;
-    if (frame->body_case == WAKA__FRAME__BODY_ADDRESSES)
+    if (frame->body_case == BODY(ADDRESSES))
         learn_replicas(daemon, frame->addresses);
-    if (frame->body_case == WAKA__FRAME__BODY_REVOCATIONS)
+    if (frame->body_case == BODY(REVOCATIONS))
         revocations_learn(daemon->settings, daemon->credentials, frame->revocations);
-    if (frame->body_case == WAKA__FRAME__BODY_REPLY)
+    if (frame->body_case == BODY(REPLY))
         learn_time(daemon, frame->reply);
     agent_receive(daemon->agent, frame);
     step_soon(daemon);
@@ -178,16 +178,15 @@ static bool start_run(void *data, const Waka__RunOrder *order, const char *clust
     if (fault)
         return fail(error, WRONG_STATE, "health check: %s", fault);
     struct run_id run = {order->job, order->attempt};
-    struct launch_context launch_context = {
-        .cluster_name = cluster_name,
-        .node_name = credentials_identity(daemon->credentials)->name,
-        .settings = daemon->settings,
-        .vouches = credentials_identity(daemon->credentials)->vouches,
-        .cgroup = daemon->cgroup};
-    launch_context.binding =
-        devices_take(daemon->devices, run, order, launch_share(order, launch_context.node_name));
-    if (inventory_add(daemon->spool, order, &launch_context, cluster_time_s(daemon), error) &&
-        supervisors_start(daemon->supervisors, order, &launch_context, lease, error))
+    struct launch_context context = {.cluster_name = cluster_name,
+                                     .node_name = credentials_identity(daemon->credentials)->name,
+                                     .settings = daemon->settings,
+                                     .vouches = credentials_identity(daemon->credentials)->vouches,
+                                     .cgroup = daemon->cgroup};
+    context.binding =
+        devices_take(daemon->devices, run, order, launch_share(order, context.node_name));
+    if (inventory_add(daemon->spool, order, &context, cluster_time_s(daemon), error) &&
+        supervisors_start(daemon->supervisors, order, &context, lease, error))
         return true;
     devices_release(daemon->devices, run);
     return false;

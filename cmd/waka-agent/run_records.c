@@ -29,14 +29,14 @@ const Waka__HeldRun *inventory_read(const struct spool *spool, struct run_id run
 }
 
 bool inventory_add(const struct spool *spool, const Waka__RunOrder *order,
-                   const struct launch_context *launch_context, int64_t now_s, GError **error)
+                   const struct launch_context *context, int64_t now_s, GError **error)
 {
     Waka__HeldRun held = WAKA__HELD_RUN__INIT;
     held.job = order->job;
     held.attempt = order->attempt;
-    held.processors = (char *)launch_context->binding.processors;
-    held.gpus = (char *)launch_context->binding.gpus;
-    if (!launch_is_sister(order, launch_context->node_name)) {
+    held.processors = (char *)context->binding.processors;
+    held.gpus = (char *)context->binding.gpus;
+    if (!launch_is_sister(order, context->node_name)) {
         held.spec = order->spec;
         held.shares = order->shares;
         held.n_shares = order->n_shares;

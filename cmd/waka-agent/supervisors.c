@@ -208,13 +208,12 @@ static int open_run_spec(const GByteArray *fields)
 }
 
 bool supervisors_start(struct supervisors *supervisors, const Waka__RunOrder *order,
-                       const struct launch_context *launch_context, struct control lease,
-                       GError **error)
+                       const struct launch_context *context, struct control lease, GError **error)
 {
     const struct spool *spool = supervisors->spool;
     struct run_id run = {order->job, order->attempt};
     g_autofree char *file_stem = g_build_filename(spool->path, run_name(run, "").text, NULL);
-    g_autoptr(GByteArray) fields = launch_describe(order, launch_context, file_stem);
+    g_autoptr(GByteArray) fields = launch_describe(order, context, file_stem);
     scoped_fd int run_spec_fd = open_run_spec(fields);
     if (run_spec_fd < 0)
         return fail_errno(error, "describe the run");
@@ -238,8 +237,7 @@ static bool send_stream(const struct spool *spool, const Waka__Passage *passage,
     struct sockaddr_un task_socket = {.sun_family = AF_UNIX};
     snprintf(task_socket.sun_path, sizeof task_socket.sun_path, "/proc/self/fd/%d/%s", spool->fd,
              run_name((struct run_id){passage->job, passage->attempt}, TASK_SOCKET_SUFFIX).text);
-    struct fd_message fd_message = {.is_session =
-                                        passage->purpose == WAKA__REACH__PURPOSE__PURPOSE_SESSION,
+    struct fd_message fd_message = {.is_session = passage->purpose == REACH(SESSION),
                                     .rights = {.cmsg_len = CMSG_LEN(sizeof stream_fd),
                                                .cmsg_level = SOL_SOCKET,
                                                .cmsg_type = SCM_RIGHTS}};
@@ -255,7 +253,7 @@ static bool send_stream(const struct spool *spool, const Waka__Passage *passage,
 bool supervisors_pass_stream(struct supervisors *supervisors, const Waka__Passage *passage,
                              bool is_from_replica, int stream_fd, GError **error)
 {
-    if (passage->purpose < WAKA__REACH__PURPOSE__PURPOSE_OUTPUT) {
+    if (passage->purpose < REACH(OUTPUT)) {
         if (send_stream(supervisors->spool, passage, stream_fd))
             return true;
         supervisors_control(supervisors, (struct run_id){passage->job, passage->attempt},

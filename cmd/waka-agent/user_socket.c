@@ -14,28 +14,27 @@ struct user_socket {
     GHashTable *reply_routes;
 };
 
-void user_socket_answer(struct user_socket *user_socket, void *reply_route,
-                        const Waka__Reply *reply)
+void user_socket_answer(struct user_socket *users, void *route, const Waka__Reply *reply)
 {
-    g_hash_table_steal(user_socket->reply_routes, reply_route);
-    reply_route_send(reply_route, reply);
+    g_hash_table_steal(users->reply_routes, route);
+    reply_route_send(route, reply);
 }
 
 static bool take_frame(struct client_session *client, const Waka__Frame *frame, GError **error)
 {
-    const struct user_socket *user_socket = client->owner;
+    const struct user_socket *users = client->owner;
     if (!client->admitted)
         return client->admitted = link_admit(client->link, frame, error);
-    if (frame->body_case != WAKA__FRAME__BODY_REQUEST)
+    if (frame->body_case != BODY(REQUEST))
         return fail(error, INVALID, "only requests may follow the Hello");
-    if (!user_socket->host->vouches)
+    if (!users->host->vouches)
         return fail(error, DENIED, "the certificate of %s does not let it vouch for users",
-                    user_socket->host->name);
+                    users->host->name);
 
-    struct reply_route *reply_route = reply_route_new(client, frame);
-    g_hash_table_add(user_socket->reply_routes, reply_route);
-    agent_forward(user_socket->agent, reply_route, link_user(client->link), frame->request);
-    user_socket->told(user_socket->data);
+    struct reply_route *route = reply_route_new(client, frame);
+    g_hash_table_add(users->reply_routes, route);
+    agent_forward(users->agent, route, link_user(client->link), frame->request);
+    users->told(users->data);
     return true;
 }
 
@@ -56,10 +55,9 @@ static void on_closed(struct link *link, const GError *reason, void *data)
 static void on_opened(struct link *link, void *data)
 {
     static const struct link_handler handler = {.frame = on_frame, .closed = on_closed};
-    struct user_socket *user_socket = data;
-    g_hash_table_add(user_socket->links, link);
-    link_set_handler(link, &handler,
-                     client_session_new(link, user_socket->credentials, user_socket));
+    struct user_socket *users = data;
+    g_hash_table_add(users->links, link);
+    link_set_handler(link, &handler, client_session_new(link, users->credentials, users));
 }
 
 struct user_socket *user_socket_listen(uv_loop_t *loop, const char *path,
@@ -68,15 +66,15 @@ struct user_socket *user_socket_listen(uv_loop_t *loop, const char *path,
 {
     static const struct link_handler handler = {.opened = on_opened};
     const struct identity *host = credentials_identity(credentials);
-    struct user_socket *user_socket =
+    struct user_socket *users =
         new_struct(struct user_socket, .credentials = credentials, .host = host, .agent = agent,
                    .told = told, .data = data, .links = g_hash_table_new(NULL, NULL),
                    .reply_routes = g_hash_table_new_full(NULL, NULL, reply_route_free, NULL));
-    user_socket->listener = link_listen_unix(loop, path, WAKA__CALLER__ORIGIN__ORIGIN_AGENT_HOST,
-                                             host->name, &handler, user_socket, error);
-    if (!user_socket->listener)
-        g_clear_pointer(&user_socket, user_socket_free);
-    return user_socket;
+    users->listener =
+        link_listen_unix(loop, path, ORIGIN(AGENT_HOST), host->name, &handler, users, error);
+    if (!users->listener)
+        g_clear_pointer(&users, user_socket_free);
+    return users;
 }
 
 static void close_client(void *link, void *unused_value, void *unused_data)
@@ -84,19 +82,19 @@ static void close_client(void *link, void *unused_value, void *unused_data)
     link_close(link);
 }
 
-void user_socket_close(struct user_socket *user_socket)
+void user_socket_close(struct user_socket *users)
 {
-    if (!user_socket)
+    if (!users)
         return;
-    g_clear_pointer(&user_socket->listener, listener_close);
-    g_hash_table_foreach(user_socket->links, close_client, NULL);
+    g_clear_pointer(&users->listener, listener_close);
+    g_hash_table_foreach(users->links, close_client, NULL);
 }
 
-void user_socket_free(struct user_socket *user_socket)
+void user_socket_free(struct user_socket *users)
 {
-    if (!user_socket)
+    if (!users)
         return;
-    g_hash_table_unref(user_socket->reply_routes);
-    g_hash_table_unref(user_socket->links);
-    g_free(user_socket);
+    g_hash_table_unref(users->reply_routes);
+    g_hash_table_unref(users->links);
+    g_free(users);
 }

@@ -31,7 +31,7 @@ struct witnesses *witnesses_new(uv_loop_t *loop, const struct credentials *crede
 static void on_frame(struct link *link, const Waka__Frame *frame, void *data)
 {
     const struct asked_witness *asked = data;
-    if (frame->body_case == WAKA__FRAME__BODY_WITNESS_QUERY &&
+    if (frame->body_case == BODY(WITNESS_QUERY) &&
         frame->witness_query->asked_ms == asked->asked_ms)
         asked->witnesses->answered(asked->witnesses->data, asked->name, frame->witness_query);
     link_close(link);
@@ -61,7 +61,7 @@ void witnesses_ask(struct witnesses *witnesses, const char *name, const char *ad
     asked->link = link_connect_node(witnesses->loop, address, witnesses->credentials, asked->name,
                                     &handler, asked);
     g_queue_push_tail(&witnesses->asked, asked);
-    link_send_hello(asked->link, WAKA__HELLO__PURPOSE__PURPOSE_REQUESTS);
+    link_send_hello(asked->link, HELLO(REQUESTS));
     Waka__Frame frame = WAKA__FRAME__INIT;
     oneof_set(&frame, witness_query, (Waka__WitnessQuery *)query);
     link_send(asked->link, &frame);

@@ -53,7 +53,7 @@ static bool make_folder(void *data, const char *path, GError **error)
 static bool is_read(const Waka__Request *request)
 {
     const struct rule *rule = rule_of(request);
-    return rule ? rule->kind != RULE_WRITE : request->noun_case == WAKA__REQUEST__NOUN_HISTORY;
+    return rule ? rule->kind != RULE_WRITE : request->noun_case == NOUN(HISTORY);
 }
 
 static struct waka_client *client_of(struct host_io *host_io, GError **error)

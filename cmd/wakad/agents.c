@@ -72,8 +72,8 @@ static void owe_node(struct agents *agents, const char *name)
 
 static void owe_for_run(struct agents *agents, const Waka__JobStatus *status)
 {
-    if (!status || !status->n_shares || status->state == WAKA__JOB_STATE__JOB_STATE_QUEUED ||
-        status->state == WAKA__JOB_STATE__JOB_STATE_COMPLETED)
+    if (!status || !status->n_shares || status->state == STATE(QUEUED) ||
+        status->state == STATE(COMPLETED))
         return;
     owe_node(agents, status->shares[0]->node);
     for (size_t i = 0; status->sisters && i < status->sisters->n_nodes; i++)
@@ -82,14 +82,13 @@ static void owe_for_run(struct agents *agents, const Waka__JobStatus *status)
 
 void agents_observe(struct agents *agents, struct key key, const void *record)
 {
-    if (key.table == WAKA__TABLE__TABLE_JOB_SPEC) /* A run's walltime may have changed. */
+    if (key.table == TABLE(JOB_SPEC)) /* A run's walltime may have changed. */
         owe_for_run(agents, model_record(agents->state->model, KEY(JOB_STATUS, key.number, "")));
-    const Waka__Node *before = key.table == WAKA__TABLE__TABLE_NODE && record
-                                   ? model_record(agents->state->model, key)
-                                   : NULL;
+    const Waka__Node *before =
+        key.table == TABLE(NODE) && record ? model_record(agents->state->model, key) : NULL;
     if (before && before->returns != ((const Waka__Node *)record)->returns)
         owe_node(agents, key.name);
-    if (key.table != WAKA__TABLE__TABLE_JOB_STATUS)
+    if (key.table != TABLE(JOB_STATUS))
         return;
     owe_for_run(agents, model_record(agents->state->model, key));
     owe_for_run(agents, record);

@@ -134,8 +134,7 @@ static bool may_be_revoked_unheard(const struct replica *replica,
 {
     Waka__Caller__Origin origin = pending->caller->origin;
     bool shows_credentials =
-        pending->forwarder_id || (origin != WAKA__CALLER__ORIGIN__ORIGIN_REPLICA_HOST &&
-                                  origin != WAKA__CALLER__ORIGIN__ORIGIN_UNKNOWN);
+        pending->forwarder_id || (origin != ORIGIN(REPLICA_HOST) && origin != ORIGIN(UNKNOWN));
     return shows_credentials && replica->leaderless_since_ms &&
            uv_now(replica->loop) - replica->leaderless_since_ms > UNHEARD_S_MAX * 1000;
 }

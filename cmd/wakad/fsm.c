@@ -27,7 +27,7 @@ static void on_record(void *data, struct key key, const void *record)
     history_observe(replica->history, key, record);
     agents_observe(replica->agents, key, record);
     consistency_observe(replica->consistency, key);
-    replica->trust_changed |= key.table == WAKA__TABLE__TABLE_REVOCATION;
+    replica->trust_changed |= key.table == TABLE(REVOCATION);
     if (replica->scheduler)
         scheduler_update(replica->scheduler, key, record);
 }

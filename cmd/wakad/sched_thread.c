@@ -76,52 +76,52 @@ struct thread_state {
 
 /* On the thread */
 
-static void post(struct thread_state *thread_state, const Waka__Plan *plan,
+static void post(struct thread_state *state, const Waka__Plan *plan,
                  struct pending_request *pending)
 {
-    struct thread_result result = {thread_state->term, plan, pending};
-    g_async_queue_push(thread_state->sched_thread->results, g_memdup2(&result, sizeof result));
-    uv_async_send(&thread_state->sched_thread->results_ready);
+    struct thread_result result = {state->term, plan, pending};
+    g_async_queue_push(state->sched_thread->results, g_memdup2(&result, sizeof result));
+    uv_async_send(&state->sched_thread->results_ready);
 }
 
-static void clear_thread_state(struct thread_state *thread_state)
+static void clear_thread_state(struct thread_state *state)
 {
-    for (struct pending_request *pending; (pending = g_queue_pop_head(&thread_state->questions));)
-        post(thread_state, NULL, pending);
-    g_clear_pointer(&thread_state->planner, planner_free);
-    g_clear_pointer(&thread_state->zone, g_time_zone_unref);
-    thread_state->has_whole_model = thread_state->plan_is_out = false;
+    for (struct pending_request *pending; (pending = g_queue_pop_head(&state->questions));)
+        post(state, NULL, pending);
+    g_clear_pointer(&state->planner, planner_free);
+    g_clear_pointer(&state->zone, g_time_zone_unref);
+    state->has_whole_model = state->plan_is_out = false;
 }
 
-static void take_changes(struct thread_state *thread_state, struct thread_message *message)
+static void take_changes(struct thread_state *state, struct thread_message *message)
 {
     for (unsigned i = 0; i < message->updates->len; i++) {
         struct update update = g_array_index(message->updates, struct update, i);
-        planner_update(thread_state->planner, update.key, update.record);
+        planner_update(state->planner, update.key, update.record);
     }
-    thread_state->has_whole_model |= message->ends_copy;
+    state->has_whole_model |= message->ends_copy;
     if (message->updates->len || message->ends_copy || message->plan_done)
-        thread_state->next_pass_s = 0;
+        state->next_pass_s = 0;
     if (message->plan_done)
-        thread_state->plan_is_out = false;
+        state->plan_is_out = false;
     for (struct pending_request *pending; (pending = g_queue_pop_head(&message->questions));)
-        g_queue_push_tail(&thread_state->questions, pending);
+        g_queue_push_tail(&state->questions, pending);
 }
 
 /* False once it is time to quit. */
-static bool read_message(struct thread_state *thread_state, struct thread_message *message)
+static bool read_message(struct thread_state *state, struct thread_message *message)
 {
     if (message->kind != MESSAGE_CHANGES)
-        clear_thread_state(thread_state);
+        clear_thread_state(state);
     if (message->kind == MESSAGE_START) {
-        thread_state->planner = planner_new(model_new());
-        thread_state->term = message->term;
+        state->planner = planner_new(model_new());
+        state->term = message->term;
     }
-    if (thread_state->planner)
-        take_changes(thread_state, message);
+    if (state->planner)
+        take_changes(state, message);
     if (message->zone) {
-        g_clear_pointer(&thread_state->zone, g_time_zone_unref);
-        thread_state->zone = message->zone;
+        g_clear_pointer(&state->zone, g_time_zone_unref);
+        state->zone = message->zone;
     }
     bool go_on = message->kind != MESSAGE_QUIT;
     g_array_unref(message->updates);
@@ -130,47 +130,43 @@ static bool read_message(struct thread_state *thread_state, struct thread_messag
 }
 
 /* Questions that have come together share a pass. */
-static void work(struct thread_state *thread_state)
+static void work(struct thread_state *state)
 {
-    struct moment moment = {cluster_clock_now_s(thread_state->sched_thread->clock),
-                            thread_state->zone};
-    if (!thread_state->sched_thread->planned) {
-        thread_state->next_pass_s = NEVER_S;
-    } else if (moment.now_s >= thread_state->next_pass_s) {
-        const Waka__Plan *plan =
-            planner_pass(thread_state->planner, moment, &thread_state->next_pass_s);
-        thread_state->plan_is_out = plan;
+    struct moment moment = {cluster_clock_now_s(state->sched_thread->clock), state->zone};
+    if (!state->sched_thread->planned) {
+        state->next_pass_s = NEVER_S;
+    } else if (moment.now_s >= state->next_pass_s) {
+        const Waka__Plan *plan = planner_pass(state->planner, moment, &state->next_pass_s);
+        state->plan_is_out = plan;
         if (plan)
-            post(thread_state, plan, NULL);
+            post(state, plan, NULL);
     }
-    for (struct pending_request *pending; (pending = g_queue_pop_head(&thread_state->questions));) {
-        pending->reply =
-            rules_answer(thread_state->planner, moment, pending->caller, pending->request);
-        post(thread_state, NULL, pending);
+    for (struct pending_request *pending; (pending = g_queue_pop_head(&state->questions));) {
+        pending->reply = rules_answer(state->planner, moment, pending->caller, pending->request);
+        post(state, NULL, pending);
     }
 }
 
-static struct thread_message *await_message(const struct thread_state *thread_state)
+static struct thread_message *await_message(const struct thread_state *state)
 {
-    GAsyncQueue *messages = thread_state->sched_thread->messages;
-    if (!thread_state->has_whole_model || thread_state->plan_is_out ||
-        thread_state->next_pass_s == NEVER_S)
+    GAsyncQueue *messages = state->sched_thread->messages;
+    if (!state->has_whole_model || state->plan_is_out || state->next_pass_s == NEVER_S)
         return g_async_queue_pop(messages);
-    int64_t now_us = cluster_clock_now_us(thread_state->sched_thread->clock);
-    int64_t wake_s = MIN(thread_state->next_pass_s, now_us / G_USEC_PER_SEC + SLEEP_MAX_S);
+    int64_t now_us = cluster_clock_now_us(state->sched_thread->clock);
+    int64_t wake_s = MIN(state->next_pass_s, now_us / G_USEC_PER_SEC + SLEEP_MAX_S);
     return g_async_queue_timeout_pop(messages, MAX(wake_s * G_USEC_PER_SEC - now_us, 0));
 }
 
 static void *run_thread(void *data)
 {
-    struct thread_state thread_state = {.sched_thread = data};
+    struct thread_state state = {.sched_thread = data};
     for (;;) {
-        for (struct thread_message *message = await_message(&thread_state); message;
-             message = g_async_queue_try_pop(thread_state.sched_thread->messages))
-            if (!read_message(&thread_state, message))
+        for (struct thread_message *message = await_message(&state); message;
+             message = g_async_queue_try_pop(state.sched_thread->messages))
+            if (!read_message(&state, message))
                 return NULL;
-        if (thread_state.has_whole_model && !thread_state.plan_is_out)
-            work(&thread_state);
+        if (state.has_whole_model && !state.plan_is_out)
+            work(&state);
     }
 }
 

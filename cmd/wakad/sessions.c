@@ -86,7 +86,7 @@ static bool take_hello(struct client_session *session, const Waka__Frame *frame,
         g_hash_table_add(sessions->want_revocations, session->link);
         send_revocations(session->link, NULL, sessions);
     }
-    if (frame->hello->purpose != WAKA__HELLO__PURPOSE__PURPOSE_RAFT)
+    if (frame->hello->purpose != HELLO(RAFT))
         return true;
 
     int descriptor = link_relay(session->link, error);
@@ -103,11 +103,11 @@ static bool take_frame(struct client_session *session, const Waka__Frame *frame,
         return take_hello(session, frame, error);
     if (!link_check_frame(session->link, frame, error))
         return false;
-    if (frame->body_case == WAKA__FRAME__BODY_REQUEST) {
+    if (frame->body_case == BODY(REQUEST)) {
         take_request(session, frame);
         return true;
     }
-    if (frame->body_case != WAKA__FRAME__BODY_WATCH)
+    if (frame->body_case != BODY(WATCH))
         return fail(error, INVALID, "after the Hello, a frame must hold a request");
     if (link_peer(session->link)->role != ROLE_NODE)
         return fail(error, DENIED, "only a node's agent may watch for orders");
@@ -155,7 +155,7 @@ struct sessions *sessions_listen(uv_loop_t *loop, const struct replica_settings 
         link_listen_tls(loop, settings->listen, credentials, &handler, sessions, error);
     if (sessions->network)
         sessions->users =
-            link_listen_unix(loop, settings->socket, WAKA__CALLER__ORIGIN__ORIGIN_REPLICA_HOST,
+            link_listen_unix(loop, settings->socket, ORIGIN(REPLICA_HOST),
                              credentials_identity(credentials)->name, &handler, sessions, error);
     if (sessions->users)
         return sessions;

@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "proto/auth/revocation.h"
+#include "proto/base/short_names.h"
 #include "proto/error.h"
 #include "token.pb-c.h"
 

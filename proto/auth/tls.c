@@ -110,9 +110,8 @@ const Waka__Revocation *identity_revocation(const struct identity *identity,
                                             const Waka__Revocations *list)
 {
     g_autofree char *id = g_strdup_printf("%" PRIu64, identity->replica_id);
-    return identity->role == ROLE_REPLICA
-               ? revocation_find(list, WAKA__REVOCATION__KIND__KIND_REPLICA, id)
-               : revocation_find(list, WAKA__REVOCATION__KIND__KIND_HOST, identity->name);
+    return identity->role == ROLE_REPLICA ? revocation_find(list, REVOKED(REPLICA), id)
+                                          : revocation_find(list, REVOKED(HOST), identity->name);
 }
 
 bool identity_check(const struct identity *identity, const Waka__Revocations *list, GError **error)

@@ -80,7 +80,7 @@ const Waka__Caller *token_caller(const Waka__Token *token, int64_t now_s, GError
                          "the token expired %" PRId64 " s ago; `waka token` makes a new one",
                          now_s - token->expires_s);
     Waka__Caller caller = WAKA__CALLER__INIT;
-    caller.origin = WAKA__CALLER__ORIGIN__ORIGIN_TOKEN;
+    caller.origin = ORIGIN(TOKEN);
     caller.user = token->user;
     caller.group = token->group;
     caller.groups = token->groups;

@@ -17,9 +17,9 @@ static const struct output_rule {
     bool is_in_start_directory; /* By default, and not where the job was submitted. */
     bool appends;
 } output_rules[] = {
-    [WAKA__LAUNCH__DIALECT__DIALECT_TORQUE] = {'-'},
-    [WAKA__LAUNCH__DIALECT__DIALECT_MOAB] = {'-'},
-    [WAKA__LAUNCH__DIALECT__DIALECT_GRID_ENGINE] = {'.', true, true},
+    [DIALECT(TORQUE)] = {'-'},
+    [DIALECT(MOAB)] = {'-'},
+    [DIALECT(GRID_ENGINE)] = {'.', true, true},
 };
 
 static struct output_rule output_rule_of(const Waka__JobSpec *spec)

@@ -5,6 +5,7 @@
 
 #include "node.pb-c.h"
 #include "proto/arena.h"
+#include "proto/base/short_names.h"
 
 /* A member's is its array's and its index: `demo-4`. */
 const char *job_name(struct arena *arena, uint64_t id, const Waka__JobSpec *spec);

@@ -221,7 +221,7 @@ static bool receive(struct batch *batch, GError **error)
         if (!frame)
             break;
         servers_learn(&batch->client->servers, frame);
-        if (frame->body_case == WAKA__FRAME__BODY_REPLY && !take_reply(batch, frame->reply, error))
+        if (frame->body_case == BODY(REPLY) && !take_reply(batch, frame->reply, error))
             return false;
     }
     return true;

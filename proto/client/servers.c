@@ -81,9 +81,9 @@ static void learn_addresses(struct servers *servers, const Waka__Addresses *addr
 
 void servers_learn(struct servers *servers, const Waka__Frame *frame)
 {
-    if (servers->trust && frame->body_case == WAKA__FRAME__BODY_ADDRESSES)
+    if (servers->trust && frame->body_case == BODY(ADDRESSES))
         learn_addresses(servers, frame->addresses);
-    if (servers->trust && frame->body_case == WAKA__FRAME__BODY_REVOCATIONS)
+    if (servers->trust && frame->body_case == BODY(REVOCATIONS))
         servers->tcp->learn_revocations(servers->trust, frame->revocations);
 }
 

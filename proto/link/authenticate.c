@@ -39,8 +39,7 @@ static bool check_incarnation(const struct link *link, uint64_t theirs, GError *
 /* A replica that was removed while it was away learns that only by asking. */
 static bool check_certificate(struct link *link, Waka__Hello__Purpose purpose, GError **error)
 {
-    bool may_ask =
-        link->peer.role == ROLE_REPLICA && purpose == WAKA__HELLO__PURPOSE__PURPOSE_REQUESTS;
+    bool may_ask = link->peer.role == ROLE_REPLICA && purpose == HELLO(REQUESTS);
     link->revoked = !credentials_check_peer(link->credentials, &link->peer, may_ask ? NULL : error);
     return (may_ask || !link->revoked) &&
            credentials_check_expiry(link->credentials, &link->peer, error);
@@ -48,13 +47,12 @@ static bool check_certificate(struct link *link, Waka__Hello__Purpose purpose, G
 
 bool link_admit(struct link *link, const Waka__Frame *first, GError **error)
 {
-    if (first->body_case != WAKA__FRAME__BODY_HELLO || link->admitted)
+    if (first->body_case != BODY(HELLO) || link->admitted)
         return fail(error, INVALID, "a connection must begin with one Hello");
     Waka__Hello__Purpose purpose = first->hello->purpose;
-    if (purpose != WAKA__HELLO__PURPOSE__PURPOSE_REQUESTS &&
-        purpose != WAKA__HELLO__PURPOSE__PURPOSE_RAFT)
+    if (purpose != HELLO(REQUESTS) && purpose != HELLO(RAFT))
         return fail(error, UNSUPPORTED, "this server does not know the connection's purpose");
-    if (purpose == WAKA__HELLO__PURPOSE__PURPOSE_RAFT && link->peer.role != ROLE_REPLICA)
+    if (purpose == HELLO(RAFT) && link->peer.role != ROLE_REPLICA)
         return fail(error, DENIED, "only a replica may take part in Raft");
     if (link->peer.role == ROLE_REPLICA &&
         !check_incarnation(link, first->hello->incarnation, error))
@@ -73,10 +71,9 @@ bool link_admit(struct link *link, const Waka__Frame *first, GError **error)
 
 bool link_check_frame(const struct link *link, const Waka__Frame *frame, GError **error)
 {
-    bool asks_about_members =
-        frame->body_case == WAKA__FRAME__BODY_REQUEST &&
-        frame->request->noun_case == WAKA__REQUEST__NOUN_CLUSTER &&
-        frame->request->cluster->verb_case == WAKA__CLUSTER_REQUEST__VERB_DESCRIBE;
+    bool asks_about_members = frame->body_case == BODY(REQUEST) &&
+                              frame->request->noun_case == NOUN(CLUSTER) &&
+                              frame->request->cluster->verb_case == VERB_CASE(CLUSTER, DESCRIBE);
     return !link->revoked || asks_about_members ||
            credentials_check_peer(link->credentials, &link->peer, error);
 }
@@ -88,7 +85,7 @@ uint64_t link_newest_authority(const struct link *link)
 
 static bool claims_node(const Waka__Caller *claim)
 {
-    return !claim || claim->origin == WAKA__CALLER__ORIGIN__ORIGIN_NODE;
+    return !claim || claim->origin == ORIGIN(NODE);
 }
 
 /* `claim` is NULL if the request names no caller. */
@@ -114,11 +111,11 @@ static const Waka__Caller *caller_on_host(const struct identity *peer, const Wak
     Waka__Caller caller = WAKA__CALLER__INIT;
     caller.host = (char *)peer->name;
     if (peer->role == ROLE_REPLICA) {
-        caller.origin = WAKA__CALLER__ORIGIN__ORIGIN_REPLICA_HOST;
+        caller.origin = ORIGIN(REPLICA_HOST);
     } else if (claims_node(claim)) {
-        caller.origin = WAKA__CALLER__ORIGIN__ORIGIN_NODE;
+        caller.origin = ORIGIN(NODE);
     } else {
-        caller.origin = WAKA__CALLER__ORIGIN__ORIGIN_AGENT_HOST;
+        caller.origin = ORIGIN(AGENT_HOST);
         caller.user = claim->user;
         caller.group = claim->group;
         caller.groups = claim->groups;

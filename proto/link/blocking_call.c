@@ -21,37 +21,35 @@ struct blocking_call {
 
 static void blocking_call_clear(void *pointer)
 {
-    struct blocking_call *blocking_call = pointer;
-    if (blocking_call->answer)
-        blocking_call->kind->free_answer(blocking_call->answer);
-    g_clear_error(&blocking_call->error);
-    g_free(blocking_call->question);
-    g_mutex_clear(&blocking_call->lock);
+    struct blocking_call *call = pointer;
+    if (call->answer)
+        call->kind->free_answer(call->answer);
+    g_clear_error(&call->error);
+    g_free(call->question);
+    g_mutex_clear(&call->lock);
 }
 
-static bool is_cancelled(struct blocking_call *blocking_call)
+static bool is_cancelled(struct blocking_call *call)
 {
-    g_mutex_lock(&blocking_call->lock);
-    bool cancelled = blocking_call->cancelled;
-    g_mutex_unlock(&blocking_call->lock);
+    g_mutex_lock(&call->lock);
+    bool cancelled = call->cancelled;
+    g_mutex_unlock(&call->lock);
     return cancelled;
 }
 
 static void run(void *pointer, void *unused)
 {
-    struct blocking_call *blocking_call = pointer;
+    struct blocking_call *call = pointer;
     GError *error = NULL;
-    void *answer = is_cancelled(blocking_call)
-                       ? NULL
-                       : blocking_call->kind->run(blocking_call->question, &error);
+    void *answer = is_cancelled(call) ? NULL : call->kind->run(call->question, &error);
 
-    g_mutex_lock(&blocking_call->lock);
-    blocking_call->answer = answer;
-    blocking_call->error = error;
-    if (!blocking_call->cancelled)
-        uv_async_send(&blocking_call->finished);
-    g_mutex_unlock(&blocking_call->lock);
-    g_atomic_rc_box_release_full(blocking_call, blocking_call_clear);
+    g_mutex_lock(&call->lock);
+    call->answer = answer;
+    call->error = error;
+    if (!call->cancelled)
+        uv_async_send(&call->finished);
+    g_mutex_unlock(&call->lock);
+    g_atomic_rc_box_release_full(call, blocking_call_clear);
 }
 
 static void on_closed(uv_handle_t *handle)
@@ -59,20 +57,19 @@ static void on_closed(uv_handle_t *handle)
     g_atomic_rc_box_release_full(handle->data, blocking_call_clear);
 }
 
-void blocking_call_cancel(struct blocking_call *blocking_call)
+void blocking_call_cancel(struct blocking_call *call)
 {
-    g_mutex_lock(&blocking_call->lock);
-    blocking_call->cancelled = true;
-    g_mutex_unlock(&blocking_call->lock);
-    uv_close((uv_handle_t *)&blocking_call->finished, on_closed);
+    g_mutex_lock(&call->lock);
+    call->cancelled = true;
+    g_mutex_unlock(&call->lock);
+    uv_close((uv_handle_t *)&call->finished, on_closed);
 }
 
 static void on_finished(uv_async_t *handle)
 {
-    struct blocking_call *blocking_call = handle->data;
-    blocking_call_cancel(blocking_call);
-    blocking_call->kind->done(g_steal_pointer(&blocking_call->answer), blocking_call->error,
-                              blocking_call->data);
+    struct blocking_call *call = handle->data;
+    blocking_call_cancel(call);
+    call->kind->done(g_steal_pointer(&call->answer), call->error, call->data);
 }
 
 struct blocking_call *blocking_call_start(uv_loop_t *loop, const struct blocking_call_kind *kind,
@@ -82,11 +79,11 @@ struct blocking_call *blocking_call_start(uv_loop_t *loop, const struct blocking
     if (g_once_init_enter(&pool))
         g_once_init_leave(&pool, g_thread_pool_new(run, NULL, THREADS_MAX, false, NULL));
 
-    struct blocking_call *blocking_call = g_atomic_rc_box_new(struct blocking_call);
-    *blocking_call = (struct blocking_call){.kind = kind, .question = question, .data = data};
-    g_mutex_init(&blocking_call->lock);
-    uv_async_init(loop, &blocking_call->finished, on_finished);
-    blocking_call->finished.data = blocking_call;
-    g_thread_pool_push(pool, g_atomic_rc_box_acquire(blocking_call), NULL);
-    return blocking_call;
+    struct blocking_call *call = g_atomic_rc_box_new(struct blocking_call);
+    *call = (struct blocking_call){.kind = kind, .question = question, .data = data};
+    g_mutex_init(&call->lock);
+    uv_async_init(loop, &call->finished, on_finished);
+    call->finished.data = call;
+    g_thread_pool_push(pool, g_atomic_rc_box_acquire(call), NULL);
+    return call;
 }

@@ -30,42 +30,41 @@ char *expiry_warning(const struct identity *identity, int64_t now_s)
 
 static void look(uv_timer_t *timer)
 {
-    struct cert_reload *cert_reload = timer->data;
-    const struct identity *identity = credentials_identity(cert_reload->credentials);
+    struct cert_reload *reload = timer->data;
+    const struct identity *identity = credentials_identity(reload->credentials);
     g_autoptr(GError) error = NULL;
-    if (credentials_reload(cert_reload->credentials, &error)) {
+    if (credentials_reload(reload->credentials, &error)) {
         g_autofree char *date = date_text(identity->expires_s);
         g_message("took up new files: the certificate lasts until %s, and %s trusted", date,
-                  credentials_roots(cert_reload->credentials)->certificates->len > 1
+                  credentials_roots(reload->credentials)->certificates->len > 1
                       ? "two authorities are"
                       : "one authority is");
-        cert_reload->warned_s = 0;
-        if (cert_reload->renewed)
-            cert_reload->renewed(cert_reload->data);
+        reload->warned_s = 0;
+        if (reload->renewed)
+            reload->renewed(reload->data);
         links_review();
     } else if (error) {
         g_warning("the old certificate stays in use: %s", error->message);
     }
 
-    int64_t now_s = credentials_now_s(cert_reload->credentials);
+    int64_t now_s = credentials_now_s(reload->credentials);
     g_autofree char *warning = expiry_warning(identity, now_s);
-    if (warning && llabs(now_s - cert_reload->warned_s) >= DAY_S) {
-        cert_reload->warned_s = now_s;
+    if (warning && llabs(now_s - reload->warned_s) >= DAY_S) {
+        reload->warned_s = now_s;
         g_warning("%s", warning);
     }
 }
 
-void cert_reload_start(struct cert_reload *cert_reload, uv_loop_t *loop,
-                       struct credentials *credentials, void (*renewed)(void *data), void *data)
+void cert_reload_start(struct cert_reload *reload, uv_loop_t *loop, struct credentials *credentials,
+                       void (*renewed)(void *data), void *data)
 {
-    *cert_reload =
-        (struct cert_reload){.credentials = credentials, .renewed = renewed, .data = data};
-    uv_timer_init(loop, &cert_reload->timer);
-    cert_reload->timer.data = cert_reload;
-    uv_timer_start(&cert_reload->timer, look, 0, LOOK_MS);
+    *reload = (struct cert_reload){.credentials = credentials, .renewed = renewed, .data = data};
+    uv_timer_init(loop, &reload->timer);
+    reload->timer.data = reload;
+    uv_timer_start(&reload->timer, look, 0, LOOK_MS);
 }
 
-void cert_reload_close(struct cert_reload *cert_reload)
+void cert_reload_close(struct cert_reload *reload)
 {
-    uv_close((uv_handle_t *)&cert_reload->timer, NULL);
+    uv_close((uv_handle_t *)&reload->timer, NULL);
 }

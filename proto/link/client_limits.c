@@ -166,17 +166,16 @@ bool client_limits_tally(struct client_limits_share *share, size_t buffered_byte
 static enum request_weight weight_of(const Waka__Request *request)
 {
     switch (request->noun_case) {
-    case WAKA__REQUEST__NOUN_JOB:
-        return request->job->verb_case == WAKA__JOB_REQUEST__VERB_LIST ||
-                       request->job->verb_case == WAKA__JOB_REQUEST__VERB_SCRIPT
+    case NOUN(JOB):
+        return request->job->verb_case == VERB_CASE(JOB, LIST) ||
+                       request->job->verb_case == VERB_CASE(JOB, SCRIPT)
                    ? WEIGHT_LARGE
                    : WEIGHT_SMALL;
-    case WAKA__REQUEST__NOUN_NODE:
-        return request->node->verb_case == WAKA__NODE_REQUEST__VERB_LIST ? WEIGHT_LARGE
-                                                                         : WEIGHT_SMALL;
-    case WAKA__REQUEST__NOUN_HISTORY:
+    case NOUN(NODE):
+        return request->node->verb_case == VERB_CASE(NODE, LIST) ? WEIGHT_LARGE : WEIGHT_SMALL;
+    case NOUN(HISTORY):
         return WEIGHT_FOLLOWING;
-    case WAKA__REQUEST__NOUN_CLUSTER:
+    case NOUN(CLUSTER):
         return WEIGHT_PEER_POLL;
     default:
         return WEIGHT_LARGE;

@@ -413,7 +413,7 @@ void link_send(struct link *link, const Waka__Frame *frame)
         return;
     Waka__Frame stamped = *frame;
     Waka__Hello hello;
-    if (frame->body_case == WAKA__FRAME__BODY_HELLO && link->credentials) {
+    if (frame->body_case == BODY(HELLO) && link->credentials) {
         hello = *frame->hello;
         hello.incarnation = credentials_incarnation(link->credentials);
         hello.newest_authority = root_id(roots_newest(credentials_roots(link->credentials)));

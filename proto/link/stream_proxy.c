@@ -33,14 +33,14 @@ void stream_put_off(int stream_fd, const char *reason)
     close(stream_fd);
 }
 
-static void free_stream_proxy(struct stream_proxy *stream_proxy)
+static void free_stream_proxy(struct stream_proxy *proxy)
 {
-    g_clear_pointer(&stream_proxy->user.fd_poll, fd_poll_free);
-    g_clear_pointer(&stream_proxy->node.fd_poll, fd_poll_free);
-    buffered_socket_clear(&stream_proxy->user.buffered);
-    buffered_socket_clear(&stream_proxy->node.buffered);
-    message_unref(stream_proxy->passage);
-    g_free(stream_proxy);
+    g_clear_pointer(&proxy->user.fd_poll, fd_poll_free);
+    g_clear_pointer(&proxy->node.fd_poll, fd_poll_free);
+    buffered_socket_clear(&proxy->user.buffered);
+    buffered_socket_clear(&proxy->node.buffered);
+    message_unref(proxy->passage);
+    g_free(proxy);
 }
 
 static bool has_room(const struct proxy_side *side)
@@ -66,63 +66,59 @@ static void fd_poll_side(const struct proxy_side *side, const struct proxy_side 
 
 static void on_ready(int events, void *data)
 {
-    struct stream_proxy *stream_proxy = data;
-    if (!pass(&stream_proxy->node, &stream_proxy->user) ||
-        !pass(&stream_proxy->user, &stream_proxy->node)) {
-        free_stream_proxy(stream_proxy);
+    struct stream_proxy *proxy = data;
+    if (!pass(&proxy->node, &proxy->user) || !pass(&proxy->user, &proxy->node)) {
+        free_stream_proxy(proxy);
         return;
     }
-    fd_poll_side(&stream_proxy->user, &stream_proxy->node);
-    fd_poll_side(&stream_proxy->node, &stream_proxy->user);
+    fd_poll_side(&proxy->user, &proxy->node);
+    fd_poll_side(&proxy->node, &proxy->user);
 }
 
 static void on_node_opened(struct link *link, void *data)
 {
-    struct stream_proxy *stream_proxy = data;
-    stream_proxy->node.buffered.fd = link_relay(link, NULL);
-    if (stream_proxy->node.buffered.fd < 0) {
+    struct stream_proxy *proxy = data;
+    proxy->node.buffered.fd = link_relay(link, NULL);
+    if (proxy->node.buffered.fd < 0) {
         link_close(link);
         return;
     }
     link_set_handler(link, link->handler, NULL); /* The relay ends with its descriptor. */
-    stream_proxy->user.fd_poll =
-        fd_poll_new(stream_proxy->loop, stream_proxy->user.buffered.fd, on_ready, stream_proxy);
-    stream_proxy->node.fd_poll =
-        fd_poll_new(stream_proxy->loop, stream_proxy->node.buffered.fd, on_ready, stream_proxy);
-    on_ready(0, stream_proxy);
+    proxy->user.fd_poll = fd_poll_new(proxy->loop, proxy->user.buffered.fd, on_ready, proxy);
+    proxy->node.fd_poll = fd_poll_new(proxy->loop, proxy->node.buffered.fd, on_ready, proxy);
+    on_ready(0, proxy);
 }
 
 static void on_node_closed(struct link *link, const GError *reason, void *data)
 {
-    struct stream_proxy *stream_proxy = data;
-    if (!stream_proxy)
+    struct stream_proxy *proxy = data;
+    if (!proxy)
         return;
-    g_autofree char *text = g_strdup_printf("its agent at %s: %s", stream_proxy->passage->address,
+    g_autofree char *text = g_strdup_printf("its agent at %s: %s", proxy->passage->address,
                                             reason ? reason->message : "no connection");
-    stream_put_off(stream_proxy->user.buffered.fd, text);
-    stream_proxy->user.buffered.fd = -1;
-    free_stream_proxy(stream_proxy);
+    stream_put_off(proxy->user.buffered.fd, text);
+    proxy->user.buffered.fd = -1;
+    free_stream_proxy(proxy);
 }
 
 /* The client speaks first, so that it cannot take a packet for a frame. */
 static void on_begin(int events, void *data)
 {
     static const struct link_handler handler = {.opened = on_node_opened, .closed = on_node_closed};
-    struct stream_proxy *stream_proxy = data;
-    if (!buffered_socket_read(&stream_proxy->user.buffered, NULL)) {
-        free_stream_proxy(stream_proxy);
+    struct stream_proxy *proxy = data;
+    if (!buffered_socket_read(&proxy->user.buffered, NULL)) {
+        free_stream_proxy(proxy);
         return;
     }
-    if (buffer_size(&stream_proxy->user.buffered.input) < sizeof(struct packet_header))
+    if (buffer_size(&proxy->user.buffered.input) < sizeof(struct packet_header))
         return;
-    buffer_clear(&stream_proxy->user.buffered.input);
-    g_clear_pointer(&stream_proxy->user.fd_poll, fd_poll_free);
+    buffer_clear(&proxy->user.buffered.input);
+    g_clear_pointer(&proxy->user.fd_poll, fd_poll_free);
 
-    struct link *link = link_connect_node(stream_proxy->loop, stream_proxy->passage->address,
-                                          stream_proxy->credentials, stream_proxy->passage->node,
-                                          &handler, stream_proxy);
-    link_send_hello(link, WAKA__HELLO__PURPOSE__PURPOSE_REQUESTS);
-    link_send_body(link, passage, (Waka__Passage *)stream_proxy->passage);
+    struct link *link = link_connect_node(proxy->loop, proxy->passage->address, proxy->credentials,
+                                          proxy->passage->node, &handler, proxy);
+    link_send_hello(link, HELLO(REQUESTS));
+    link_send_body(link, passage, (Waka__Passage *)proxy->passage);
 }
 
 void stream_proxy_reply(struct link *link, const Waka__Reply *reply,
@@ -137,10 +133,10 @@ void stream_proxy_reply(struct link *link, const Waka__Reply *reply,
         link_close(link);
         return;
     }
-    struct stream_proxy *stream_proxy =
+    struct stream_proxy *proxy =
         new_struct(struct stream_proxy, .loop = link_loop(link), .credentials = credentials,
                    .passage = message_copy(reply->node->reach), .user.buffered.fd = fd,
                    .node.buffered.fd = -1);
-    stream_proxy->user.fd_poll = fd_poll_new(stream_proxy->loop, fd, on_begin, stream_proxy);
-    fd_poll_for(stream_proxy->user.fd_poll, UV_READABLE);
+    proxy->user.fd_poll = fd_poll_new(proxy->loop, fd, on_begin, proxy);
+    fd_poll_for(proxy->user.fd_poll, UV_READABLE);
 }

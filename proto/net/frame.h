@@ -1,6 +1,7 @@
 /* A frame on the wire: a 4-byte big-endian length, then a packed Frame. */
 #pragma once
 
+#include "proto/base/short_names.h"
 #include "proto/error.h"
 #include "proto/message.h"
 #include "waka.pb-c.h"

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 
 #include "proto/arena.h"
+#include "proto/base/short_names.h"
 #include "waka.pb-c.h"
 
 #define ACL_TYPE(type) WAKA__ACL_ENTRY__TYPE__TYPE_##type

@@ -8,6 +8,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#include "proto/base/short_names.h"
 #include "sched/config/credentials.h"
 #include "sched/config/nodes.h"
 #include "sched/config/standing.h"

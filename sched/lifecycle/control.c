@@ -27,7 +27,7 @@ void job_stop(struct draft *draft, const struct job *job, Waka__Stop stop, const
 void job_cancel(struct draft *draft, const struct job *job, int64_t grace_s, const char *note)
 {
     Waka__Stop stop = WAKA__STOP__INIT;
-    stop.cause = WAKA__STOP__CAUSE__CAUSE_CANCELLED;
+    stop.cause = CAUSE(CANCELLED);
     stop.grace_s = grace_s;
     if (job_is_waiting(job->status))
         end_queued(draft, job, note);

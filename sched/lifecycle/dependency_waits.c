@@ -30,11 +30,11 @@ static enum condition_state judge_array(const Waka__Condition *condition, const 
     uint32_t needed = condition->count ?: total;
     bool ended = members->succeeded + members->failed == total;
     switch (condition->kind) {
-    case WAKA__CONDITION__KIND__KIND_STARTED:
+    case CONDITION(STARTED):
         return state_of(members->started >= needed, ended);
-    case WAKA__CONDITION__KIND__KIND_SUCCEEDED:
+    case CONDITION(SUCCEEDED):
         return state_of(members->succeeded >= needed, total - members->failed < needed);
-    case WAKA__CONDITION__KIND__KIND_FAILED:
+    case CONDITION(FAILED):
         if (!condition->count)
             return state_of(ended && members->failed, ended);
         return state_of(members->failed >= needed, total - members->succeeded < needed);
@@ -51,11 +51,11 @@ static enum condition_state judge_job(const Waka__Condition *condition, const st
         return judge_array(condition, job);
     bool ended = job_has_ended(status);
     switch (condition->kind) {
-    case WAKA__CONDITION__KIND__KIND_STARTED:
+    case CONDITION(STARTED):
         return state_of(status->attempt, ended);
-    case WAKA__CONDITION__KIND__KIND_SUCCEEDED:
+    case CONDITION(SUCCEEDED):
         return state_of(job_has_succeeded(status), ended);
-    case WAKA__CONDITION__KIND__KIND_FAILED:
+    case CONDITION(FAILED):
         return state_of(ended && !job_has_succeeded(status), ended);
     default:
         return state_of(ended, false);
@@ -68,7 +68,7 @@ static enum condition_state judge(const struct model *model, const Waka__Conditi
     Waka__JobStatus scratch;
     const Waka__JobStatus *status = jobs_status_of(model, condition->job, &scratch);
     if (!status)
-        return state_of(condition->kind == WAKA__CONDITION__KIND__KIND_ENDED, true);
+        return state_of(condition->kind == CONDITION(ENDED), true);
     return judge_job(condition,
                      model_job(model, condition->job) ?: &(struct job){.status = status});
 }
@@ -134,8 +134,7 @@ static void put_waiting(struct draft *draft, const struct job *job, Waka__JobSta
 
 static bool is_grid_engines(const struct job *job)
 {
-    return job->spec->launch &&
-           job->spec->launch->dialect == WAKA__LAUNCH__DIALECT__DIALECT_GRID_ENGINE;
+    return job->spec->launch && job->spec->launch->dialect == DIALECT(GRID_ENGINE);
 }
 
 /* Among Grid Engine's jobs, exit status 100 is how one keeps those that wait for it from running.
@@ -144,7 +143,7 @@ static bool is_called_off(const struct model *model, const struct job *job,
                           const Waka__Condition *condition)
 {
     const struct job *awaited = model_job(model, condition->job);
-    return condition->kind == WAKA__CONDITION__KIND__KIND_ENDED && awaited &&
+    return condition->kind == CONDITION(ENDED) && awaited &&
            awaited->status->exit_status == EXIT_CALLS_OFF && is_grid_engines(awaited) &&
            is_grid_engines(job);
 }

@@ -37,17 +37,16 @@ static const char *stop_reason(const Waka__JobStatus *status)
 {
     if (*status->note)
         return status->note;
-    return status->stop->cause == WAKA__STOP__CAUSE__CAUSE_PREEMPTED ? "preempted" : "cancelled";
+    return status->stop->cause == CAUSE(PREEMPTED) ? "preempted" : "cancelled";
 }
 
 static Waka__Outcome outcome_of_stop(const Waka__Stop *stop)
 {
     if (stop->outcome)
         return stop->outcome;
-    if (stop->cause == WAKA__STOP__CAUSE__CAUSE_NODE_LOST)
+    if (stop->cause == CAUSE(NODE_LOST))
         return OUTCOME(NODE_LOST);
-    return stop->cause == WAKA__STOP__CAUSE__CAUSE_PREEMPTED ? OUTCOME(PREEMPTED)
-                                                             : OUTCOME(CANCELLED);
+    return stop->cause == CAUSE(PREEMPTED) ? OUTCOME(PREEMPTED) : OUTCOME(CANCELLED);
 }
 
 /* `stop` is what ended the run, if anything did. A script that then exits with 0 gets the status of
@@ -199,7 +198,7 @@ void run_end(struct draft *draft, const struct job *recorded, const Waka__RunRep
     if (!compares && report->exit_status != RUN_RETRY_START)
         charge(draft, job, measured.suspended_s - recorded->status->suspended_s,
                report->usage ? report->usage->cpu_ms : 0);
-    if (stop && stop->requeue && stop->cause == WAKA__STOP__CAUSE__CAUSE_NODE_LOST)
+    if (stop && stop->requeue && stop->cause == CAUSE(NODE_LOST))
         requeue_lost(draft, job, report, stop_reason(job->status));
     else if (stop && stop->requeue)
         requeue(draft, job, report, stop_reason(job->status));
@@ -219,7 +218,7 @@ static void stop_for_sister(struct draft *draft, const struct job *job, Waka__Ou
     if (job->status->stop)
         return;
     Waka__Stop stop = WAKA__STOP__INIT;
-    stop.cause = WAKA__STOP__CAUSE__CAUSE_NODE_LOST;
+    stop.cause = CAUSE(NODE_LOST);
     stop.requeue = outcome == OUTCOME(NODE_LOST) && !job->spec->not_rerunnable;
     if (model_has_format(draft->model, 2))
         stop.outcome = outcome;

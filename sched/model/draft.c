@@ -212,7 +212,7 @@ bool draft_next_transition(struct draft *draft, struct transition *transition)
 {
     while (draft->changes_seen < draft->changes->len) {
         const struct row_change *change = g_ptr_array_index(draft->changes, draft->changes_seen++);
-        if (change->key.table == WAKA__TABLE__TABLE_JOB_STATUS) {
+        if (change->key.table == TABLE(JOB_STATUS)) {
             *transition = (struct transition){change->key.number, change->before, change->record};
             return true;
         }

@@ -163,7 +163,7 @@ bool job_check_launch(const Waka__JobSpec *spec, GError **error)
         return true;
     if ((unsigned)launch->join > WAKA__LAUNCH__JOIN__JOIN_INTO_ERROR)
         return fail(error, INVALID, "the way of joining output is not one that this version knows");
-    if ((unsigned)launch->dialect > WAKA__LAUNCH__DIALECT__DIALECT_GRID_ENGINE)
+    if ((unsigned)launch->dialect > DIALECT(GRID_ENGINE))
         return fail(error, INVALID, "the dialect is not one that this version knows");
     for (size_t i = 0; i < launch->n_arguments; i++)
         if (!check_no_nul("an argument", launch->arguments[i], error))
@@ -230,7 +230,7 @@ bool job_check_array(const Waka__JobSpec *spec, GError **error)
 static bool check_conditions(Waka__Condition *const *conditions, size_t count, GError **error)
 {
     for (size_t i = 0; i < count; i++)
-        if ((unsigned)conditions[i]->kind > WAKA__CONDITION__KIND__KIND_ENDED)
+        if ((unsigned)conditions[i]->kind > CONDITION(ENDED))
             return fail(error, INVALID, "a dependency is of no kind that this version knows");
     return job_check_at_most("dependencies", count, JOB_CONDITIONS_MAX, error);
 }

@@ -16,14 +16,14 @@ enum level level_of_user(const struct model *model, const char *user)
 enum level level_of_caller(const struct model *model, const Waka__Caller *caller)
 {
     switch (caller->origin) {
-    case WAKA__CALLER__ORIGIN__ORIGIN_REPLICA_HOST:
+    case ORIGIN(REPLICA_HOST):
         return g_str_equal(caller->user, "root") ? LEVEL_ADMIN1
                                                  : level_of_user(model, caller->user);
-    case WAKA__CALLER__ORIGIN__ORIGIN_AGENT_HOST:
+    case ORIGIN(AGENT_HOST):
         return config_is_admin_host(model->config, caller->host)
                    ? level_of_user(model, caller->user)
                    : LEVEL_USER;
-    case WAKA__CALLER__ORIGIN__ORIGIN_TOKEN:
+    case ORIGIN(TOKEN):
         return level_of_user(model, caller->user);
     default:
         return LEVEL_USER;

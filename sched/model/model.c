@@ -13,20 +13,20 @@ static const Waka__Cluster no_cluster = WAKA__CLUSTER__INIT;
 const ProtobufCMessageDescriptor *model_table_type(Waka__Table table)
 {
     static const ProtobufCMessageDescriptor *const types[] = {
-        [WAKA__TABLE__TABLE_CLUSTER] = &waka__cluster__descriptor,
-        [WAKA__TABLE__TABLE_MEMBER] = &waka__member__descriptor,
-        [WAKA__TABLE__TABLE_CONFIG] = &waka__config_version__descriptor,
-        [WAKA__TABLE__TABLE_NODE] = &waka__node__descriptor,
-        [WAKA__TABLE__TABLE_JOB_SPEC] = &waka__job_spec__descriptor,
-        [WAKA__TABLE__TABLE_JOB_STATUS] = &waka__job_status__descriptor,
-        [WAKA__TABLE__TABLE_RESERVATION] = &waka__reservation__descriptor,
-        [WAKA__TABLE__TABLE_RESERVATION_HISTORY] = &waka__reservation_history__descriptor,
-        [WAKA__TABLE__TABLE_USAGE] = &waka__usage__descriptor,
-        [WAKA__TABLE__TABLE_CHECK] = &waka__check__descriptor,
-        [WAKA__TABLE__TABLE_REVOCATION] = &waka__revocation__descriptor,
-        [WAKA__TABLE__TABLE_DEPENDENT] = &waka__waiter__descriptor,
-        [WAKA__TABLE__TABLE_ALARM] = &waka__waiter__descriptor,
-        [WAKA__TABLE__TABLE_LETTER] = &waka__letter__descriptor,
+        [TABLE(CLUSTER)] = &waka__cluster__descriptor,
+        [TABLE(MEMBER)] = &waka__member__descriptor,
+        [TABLE(CONFIG)] = &waka__config_version__descriptor,
+        [TABLE(NODE)] = &waka__node__descriptor,
+        [TABLE(JOB_SPEC)] = &waka__job_spec__descriptor,
+        [TABLE(JOB_STATUS)] = &waka__job_status__descriptor,
+        [TABLE(RESERVATION)] = &waka__reservation__descriptor,
+        [TABLE(RESERVATION_HISTORY)] = &waka__reservation_history__descriptor,
+        [TABLE(USAGE)] = &waka__usage__descriptor,
+        [TABLE(CHECK)] = &waka__check__descriptor,
+        [TABLE(REVOCATION)] = &waka__revocation__descriptor,
+        [TABLE(DEPENDENT)] = &waka__waiter__descriptor,
+        [TABLE(ALARM)] = &waka__waiter__descriptor,
+        [TABLE(LETTER)] = &waka__letter__descriptor,
     };
     return (size_t)table < G_N_ELEMENTS(types) ? types[table] : NULL;
 }
@@ -297,7 +297,7 @@ static void apply_job(struct model *model, struct key key, const void *record)
     model->last_applied = job;
     if (job->spec && job->status)
         unindex_job(model, job);
-    if (key.table == WAKA__TABLE__TABLE_JOB_SPEC)
+    if (key.table == TABLE(JOB_SPEC))
         apply_spec(model, job, record);
     else
         apply_status(model, job, record);
@@ -398,7 +398,7 @@ static void follow_cluster(struct model *model)
 static void apply_record(struct model *model, struct key key, const void *record)
 {
     int rows_before = g_tree_nnodes(model->records);
-    if (key.table == WAKA__TABLE__TABLE_LETTER)
+    if (key.table == TABLE(LETTER))
         tallies_replace_letter(model->tallies, model_record(model, key), record);
     if (record) {
         key.name = g_strdup(key.name);
@@ -407,10 +407,10 @@ static void apply_record(struct model *model, struct key key, const void *record
         g_tree_remove(model->records, &key);
     }
     int added = g_tree_nnodes(model->records) - rows_before;
-    model->usage_rows += key.table == WAKA__TABLE__TABLE_USAGE ? added : 0;
-    model->revocation_rows += key.table == WAKA__TABLE__TABLE_REVOCATION ? added : 0;
-    model->letter_rows += key.table == WAKA__TABLE__TABLE_LETTER ? added : 0;
-    if (key.table == WAKA__TABLE__TABLE_CLUSTER || key.table == WAKA__TABLE__TABLE_CONFIG)
+    model->usage_rows += key.table == TABLE(USAGE) ? added : 0;
+    model->revocation_rows += key.table == TABLE(REVOCATION) ? added : 0;
+    model->letter_rows += key.table == TABLE(LETTER) ? added : 0;
+    if (key.table == TABLE(CLUSTER) || key.table == TABLE(CONFIG))
         follow_cluster(model);
 }
 
@@ -418,9 +418,9 @@ static void apply_record(struct model *model, struct key key, const void *record
 
 void model_apply(struct model *model, struct key key, const void *record)
 {
-    if (key.table == WAKA__TABLE__TABLE_JOB_SPEC || key.table == WAKA__TABLE__TABLE_JOB_STATUS)
+    if (key.table == TABLE(JOB_SPEC) || key.table == TABLE(JOB_STATUS))
         apply_job(model, key, record);
-    else if (key.table == WAKA__TABLE__TABLE_NODE)
+    else if (key.table == TABLE(NODE))
         apply_node(model, key.name, record);
     else
         apply_record(model, key, record);
@@ -428,13 +428,13 @@ void model_apply(struct model *model, struct key key, const void *record)
 
 const void *model_record(const struct model *model, struct key key)
 {
-    if (key.table == WAKA__TABLE__TABLE_JOB_SPEC || key.table == WAKA__TABLE__TABLE_JOB_STATUS) {
+    if (key.table == TABLE(JOB_SPEC) || key.table == TABLE(JOB_STATUS)) {
         const struct job *job = find_job(model, key.number);
         if (!job)
             return NULL;
-        return key.table == WAKA__TABLE__TABLE_JOB_SPEC ? (void *)job->spec : (void *)job->status;
+        return key.table == TABLE(JOB_SPEC) ? (void *)job->spec : (void *)job->status;
     }
-    if (key.table == WAKA__TABLE__TABLE_NODE) {
+    if (key.table == TABLE(NODE)) {
         const struct node *node = model_node(model, key.name);
         return node ? node->record : NULL;
     }

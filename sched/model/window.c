@@ -24,14 +24,14 @@ static int64_t instant_of_wall_s(GTimeZone *zone, int64_t wall_s)
 static bool opens_on(const Waka__Window *window, int64_t day)
 {
     int64_t weekday = ((day + EPOCH_WEEKDAY) % 7 + 7) % 7;
-    if (window->period == WAKA__WINDOW__PERIOD__PERIOD_WEEK)
+    if (window->period == PERIOD(WEEK))
         return weekday == 0;
     return !window->days || window->days & 1U << weekday;
 }
 
 static struct span repeat_ending_after(const Waka__Window *window, int64_t at_s, GTimeZone *zone)
 {
-    int64_t period_s = window->period == WAKA__WINDOW__PERIOD__PERIOD_WEEK ? WEEK_S : DAY_S;
+    int64_t period_s = window->period == PERIOD(WEEK) ? WEEK_S : DAY_S;
     int64_t closes_s = window->closes_s + (window->closes_s <= window->opens_s ? period_s : 0);
     int64_t first_day = (at_s + offset_at_s(zone, at_s) - closes_s) / DAY_S - 1;
     for (int64_t day = first_day; day < first_day + PATTERN_S / DAY_S; day++) {
@@ -51,7 +51,7 @@ bool window_occurrence(const Waka__Window *window, int64_t at_s, GTimeZone *zone
     struct span span = {window->start_s, window->end_s ? window->end_s : NEVER_S};
     if (at_s >= span.end_s)
         return false;
-    if (window->period != WAKA__WINDOW__PERIOD__PERIOD_ONCE) {
+    if (window->period != PERIOD(ONCE)) {
         struct span repeat = repeat_ending_after(window, MAX(at_s, span.start_s), zone);
         span = (struct span){MAX(span.start_s, repeat.start_s), MIN(span.end_s, repeat.end_s)};
     }

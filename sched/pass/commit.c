@@ -83,7 +83,7 @@ static bool preempt_job(struct draft *draft, const Waka__Action__Victim *victim,
         return true;
     }
     Waka__Stop stop = WAKA__STOP__INIT;
-    stop.cause = WAKA__STOP__CAUSE__CAUSE_PREEMPTED;
+    stop.cause = CAUSE(PREEMPTED);
     stop.requeue = config->preempt_policy == PREEMPT_REQUEUE;
     stop.grace_s = config->preempt_grace_s;
     stop.ordered_s = draft->moment.now_s;

@@ -226,27 +226,26 @@ static void go_down_the_queue(struct pass *pass)
     }
 }
 
-struct pass *pass_run(struct job_table *job_table, struct moment moment,
-                      struct turn_observer observer)
+struct pass *pass_run(struct job_table *table, struct moment moment, struct turn_observer observer)
 {
-    struct pass *pass = new_struct(
-        struct pass, .job_table = job_table, .map = job_table->map,
-        .config = job_table->map->config, .now_s = moment.now_s, .deadline_s = NEVER_S,
-        .firm_deadline_s = NEVER_S, .observer = observer, .order = g_ptr_array_new(),
-        .started = g_ptr_array_new(), .blocked = g_ptr_array_new(), .backfill = g_ptr_array_new(),
-        .preemptions = g_array_new(FALSE, FALSE, sizeof(struct preemption)),
-        .placement = placement_empty(job_table->map),
-        .spent_by_user = g_hash_table_new_full(NULL, NULL, NULL, g_free));
-    g_assert(job_table->map->tentative->len == 0 && job_table->map->steps_max == STEPS_UNLIMITED);
-    job_table->pass_count++;
-    job_table->map->moment = moment;
-    job_table_tidy(job_table);
-    if (job_table->queue->len == 0 && job_table->suspended->len == 0)
+    struct pass *pass =
+        new_struct(struct pass, .job_table = table, .map = table->map, .config = table->map->config,
+                   .now_s = moment.now_s, .deadline_s = NEVER_S, .firm_deadline_s = NEVER_S,
+                   .observer = observer, .order = g_ptr_array_new(), .started = g_ptr_array_new(),
+                   .blocked = g_ptr_array_new(), .backfill = g_ptr_array_new(),
+                   .preemptions = g_array_new(FALSE, FALSE, sizeof(struct preemption)),
+                   .placement = placement_empty(table->map),
+                   .spent_by_user = g_hash_table_new_full(NULL, NULL, NULL, g_free));
+    g_assert(table->map->tentative->len == 0 && table->map->steps_max == STEPS_UNLIMITED);
+    table->pass_count++;
+    table->map->moment = moment;
+    job_table_tidy(table);
+    if (table->queue->len == 0 && table->suspended->len == 0)
         return pass;
 
     int64_t steps_before = pass->map->steps;
-    policy_begin(job_table->policy, moment.now_s);
-    job_table_avoid_failed_nodes(job_table);
+    policy_begin(table->policy, moment.now_s);
+    job_table_avoid_failed_nodes(table);
     order_queue(pass);
     resume_hold_places(pass);
     decide_early_jobs(pass);
@@ -256,9 +255,9 @@ struct pass *pass_run(struct job_table *job_table, struct moment moment,
     resume_jobs(pass);
     g_assert(pass->map->yielding == 0 && pass->map->steps_max == STEPS_UNLIMITED);
     pass->steps = pass->map->steps - steps_before;
-    pass_note_deadline(pass, policy_next_relief_s(job_table->policy));
+    pass_note_deadline(pass, policy_next_relief_s(table->policy));
     pass->firm_deadline_s = pass->deadline_s;
-    pass_note_deadline(pass, policy_next_drift_s(job_table->policy));
+    pass_note_deadline(pass, policy_next_drift_s(table->policy));
     return pass;
 }
 

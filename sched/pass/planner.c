@@ -66,9 +66,9 @@ static void update_node(struct planner *planner, struct key key, const void *rec
 static bool changes_the_rules(const struct model *model, struct key key, const void *record)
 {
     const Waka__Cluster *cluster = record;
-    if (key.table == WAKA__TABLE__TABLE_CLUSTER)
+    if (key.table == TABLE(CLUSTER))
         return !cluster || cluster->config_version != model->cluster->config_version;
-    return key.table == WAKA__TABLE__TABLE_CONFIG || key.table == WAKA__TABLE__TABLE_RESERVATION;
+    return key.table == TABLE(CONFIG) || key.table == TABLE(RESERVATION);
 }
 
 void planner_update(struct planner *planner, struct key key, const void *record)
@@ -76,13 +76,12 @@ void planner_update(struct planner *planner, struct key key, const void *record)
     g_clear_pointer(&planner->pass, pass_free);
     if (changes_the_rules(planner->model, key, record))
         drop_job_table(planner);
-    if (planner->job_table && key.table == WAKA__TABLE__TABLE_NODE) {
+    if (planner->job_table && key.table == TABLE(NODE)) {
         update_node(planner, key, record);
         return;
     }
     model_apply(planner->model, key, record);
-    if (planner->job_table &&
-        (key.table == WAKA__TABLE__TABLE_JOB_SPEC || key.table == WAKA__TABLE__TABLE_JOB_STATUS))
+    if (planner->job_table && (key.table == TABLE(JOB_SPEC) || key.table == TABLE(JOB_STATUS)))
         g_array_append_val(planner->changed_jobs, key.number);
     /* A planner that answers questions may go unasked while jobs come and go. */
     if (planner->changed_jobs->len > 4U * g_tree_nnodes(planner->model->jobs) + SPARE_CHANGES_MAX)

@@ -68,9 +68,8 @@ static struct partition_set *new_partition_set(struct candidate_index *index,
                                                const struct job_demand *demand)
 {
     const GArray *groups = index->map->partitions;
-    struct partition_set *partition_set =
-        g_malloc0(sizeof *partition_set + (groups->len + 2) * sizeof(void *));
-    const struct nodeset **list = partition_set->partitions;
+    struct partition_set *set = g_malloc0(sizeof *set + (groups->len + 2) * sizeof(void *));
+    const struct nodeset **list = set->partitions;
     g_autofree struct nodeset *nodes = nodeset_new(index->map->node_count);
     unsigned count = 0;
     for (unsigned i = 0; i < groups->len; i++) {
@@ -84,20 +83,20 @@ static struct partition_set *new_partition_set(struct candidate_index *index,
         count++;
         nodeset_join(nodes, group->nodes);
     }
-    partition_set->nodes = candidates_of_nodes(index, nodes)->nodes;
+    set->nodes = candidates_of_nodes(index, nodes)->nodes;
     if (count > 1 && demand->policy->flags & FLAG_SPAN)
-        list[count] = partition_set->nodes;
-    return partition_set;
+        list[count] = set->nodes;
+    return set;
 }
 
 static struct partition_set *find_partition_set(struct candidate_index *index,
                                                 const struct job_demand *demand)
 {
-    g_autofree struct partition_set *partition_set = new_partition_set(index, demand);
-    for (const struct nodeset **partition = partition_set->partitions; *partition; partition++)
+    g_autofree struct partition_set *set = new_partition_set(index, demand);
+    for (const struct nodeset **partition = set->partitions; *partition; partition++)
         memo_add_pointer(index->by_partitions, *partition);
     void **slot = memo_slot(index->by_partitions);
-    return *slot = *slot ?: arena_keep(index->map->arena, g_steal_pointer(&partition_set), g_free);
+    return *slot = *slot ?: arena_keep(index->map->arena, g_steal_pointer(&set), g_free);
 }
 
 const struct partition_set *candidates_partitions(struct candidate_index *index,

@@ -75,7 +75,7 @@ static void detach(struct job_table *table, struct sched_job *job)
 {
     if (job->run)
         allocation_remove(table->map, g_steal_pointer(&job->run));
-    if (job->status->state == WAKA__JOB_STATE__JOB_STATE_SUSPENDED)
+    if (job->status->state == STATE(SUSPENDED))
         g_ptr_array_remove(table->suspended, job);
     message_unref(g_steal_pointer(&job->status));
 }
@@ -83,7 +83,7 @@ static void detach(struct job_table *table, struct sched_job *job)
 void job_table_follow(struct job_table *table, uint64_t id)
 {
     const struct job *stored = model_job(table->map->model, id);
-    if (stored && stored->status->state >= WAKA__JOB_STATE__JOB_STATE_COMPLETED)
+    if (stored && stored->status->state >= STATE(COMPLETED))
         stored = NULL;
     struct sched_job *job = job_table_find(table, id);
     bool same_spec = job && stored && job->demand.spec == stored->spec;
@@ -106,7 +106,7 @@ void job_table_follow(struct job_table *table, uint64_t id)
         job->shape = shapes_find(table->shapes, &job->demand);
     if (sched_job_is_queued(job)) {
         enqueue(table, job);
-    } else if (stored->status->state == WAKA__JOB_STATE__JOB_STATE_RUNNING) {
+    } else if (stored->status->state == STATE(RUNNING)) {
         enter_run(table, job);
     } else {
         g_ptr_array_add(table->suspended, job);

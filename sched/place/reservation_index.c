@@ -119,7 +119,7 @@ static void add_reservation(struct reservation_index *reservations, const Waka__
         .record = arena_keep(map->arena, message_ref(record), (GDestroyNotify)message_unref),
         .among = reservations,
         .index = reservations->all->len,
-        .repeats = record->window && record->window->period != WAKA__WINDOW__PERIOD__PERIOD_ONCE,
+        .repeats = record->window && record->window->period != PERIOD(ONCE),
         .owner_preempts = record->flags & RESERVATION_FLAG(OWNERPREEMPT),
         .nodes = map_nodeset(map),
         .whole = map_nodeset(map),

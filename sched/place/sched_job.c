@@ -3,7 +3,7 @@
 int64_t sched_job_remaining_s(const struct sched_job *job, int64_t now_s)
 {
     const Waka__JobStatus *status = job->status;
-    if (status->state == WAKA__JOB_STATE__JOB_STATE_SUSPENDED)
+    if (status->state == STATE(SUSPENDED))
         now_s = status->suspended_since_s;
     return MAX(status->started_s + status->suspended_s + job->demand.walltime_s - now_s, 1);
 }

@@ -58,7 +58,7 @@ static inline struct job_extent sched_job_extent(const struct sched_job *job)
 
 static inline bool sched_job_is_queued(const struct sched_job *job)
 {
-    return job->status && job->status->state == WAKA__JOB_STATE__JOB_STATE_QUEUED;
+    return job->status && job->status->state == STATE(QUEUED);
 }
 
 /* The access policy that applies to a job on a node. */

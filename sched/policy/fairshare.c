@@ -8,7 +8,7 @@
 /* Processor time is known only when a run ends. */
 static double rate_of(const struct job_demand *demand, const Waka__JobStatus *status)
 {
-    if (status->state != WAKA__JOB_STATE__JOB_STATE_RUNNING)
+    if (status->state != STATE(RUNNING))
         return 0;
     switch (site_policy_of(demand)->config->fairshare.policy) {
     case FAIRSHARE_DEDICATED_PS:

@@ -287,7 +287,7 @@ void limits_charge_active(const struct job_demand *demand, const Waka__JobStatus
 {
     int64_t now_s = site_policy_of(demand)->now_s;
     int64_t end_s = status->started_s + demand->walltime_s + status->suspended_s;
-    if (status->state == WAKA__JOB_STATE__JOB_STATE_SUSPENDED)
+    if (status->state == STATE(SUSPENDED))
         end_s += now_s - status->suspended_since_s;
     struct charge charge = {now_s, MAX(end_s, now_s + 1), 0, CHARGE_RUN, demand->spec};
     charge_everywhere(demand, charge, status->shares, status->n_shares);

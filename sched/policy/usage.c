@@ -131,7 +131,7 @@ static void charge_rows(struct draft *draft, const Waka__JobSpec *spec,
 void usage_charge(struct draft *draft, const struct job *job)
 {
     if (draft->model->config->fairshare.policy == FAIRSHARE_OFF ||
-        job->status->state != WAKA__JOB_STATE__JOB_STATE_RUNNING)
+        job->status->state != STATE(RUNNING))
         return;
 
     struct job_demand demand = demand_of_spec(job->spec);

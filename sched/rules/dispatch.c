@@ -4,17 +4,17 @@
 #include "sched/pass/planner.h"
 
 static const struct rule *const rules_of_noun[] = {
-    [WAKA__REQUEST__NOUN_JOB] = job_rules,
-    [WAKA__REQUEST__NOUN_NODE] = node_rules,
-    [WAKA__REQUEST__NOUN_RESERVATION] = reservation_rules,
-    [WAKA__REQUEST__NOUN_CONFIG] = config_rules,
-    [WAKA__REQUEST__NOUN_QUEUE] = queue_rules,
-    [WAKA__REQUEST__NOUN_POLICY] = policy_rules,
-    [WAKA__REQUEST__NOUN_CLUSTER] = cluster_rules,
-    [WAKA__REQUEST__NOUN_HISTORY] = history_rules,
-    [WAKA__REQUEST__NOUN_INTEGRITY] = integrity_rules,
-    [WAKA__REQUEST__NOUN_RECOVERY] = recovery_rules,
-    [WAKA__REQUEST__NOUN_TRUST] = trust_rules,
+    [NOUN(JOB)] = job_rules,
+    [NOUN(NODE)] = node_rules,
+    [NOUN(RESERVATION)] = reservation_rules,
+    [NOUN(CONFIG)] = config_rules,
+    [NOUN(QUEUE)] = queue_rules,
+    [NOUN(POLICY)] = policy_rules,
+    [NOUN(CLUSTER)] = cluster_rules,
+    [NOUN(HISTORY)] = history_rules,
+    [NOUN(INTEGRITY)] = integrity_rules,
+    [NOUN(RECOVERY)] = recovery_rules,
+    [NOUN(TRUST)] = trust_rules,
 };
 
 /* A noun's first field is one of its verbs, so that tells where the case is kept. */
@@ -56,7 +56,7 @@ static bool run_rule(struct call *call, GError **error)
     if (rule->kind == RULE_QUESTION && !call->planner)
         return fail(error, INVALID, "only the leader can answer that, so it cannot be read stale");
 
-    bool from_node = call->caller->origin == WAKA__CALLER__ORIGIN__ORIGIN_NODE;
+    bool from_node = call->caller->origin == ORIGIN(NODE);
     if (from_node != (rule->kind == RULE_AGENT))
         return fail(error, DENIED, "%s is only for %s", rule->action,
                     from_node ? "users" : "a node's agent");

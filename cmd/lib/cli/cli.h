@@ -13,6 +13,7 @@
 #include "cmd/lib/cli/output.h"
 #include "proto/arena.h"
 #include "proto/base/envelope.h"
+#include "proto/base/short_names.h"
 #include "proto/error.h"
 #include "proto/job_id.h"
 #include "proto/message.h"

@@ -39,7 +39,7 @@ static void put_run(struct store *store, uint64_t index, const Waka__PastRun *ru
     status.attempt = earlier && earlier->status ? earlier->status->attempt : run->attempt;
     status.outcome = past_run_outcome(run);
     if (status.outcome)
-        status.state = WAKA__JOB_STATE__JOB_STATE_COMPLETED;
+        status.state = STATE(COMPLETED);
     Waka__Job job = WAKA__JOB__INIT;
     job.status = &status;
     put_job(store, index, run->job, &job);

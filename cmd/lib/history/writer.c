@@ -54,18 +54,17 @@ void history_writer_free(struct history_writer *writer)
 
 static bool is_active(const Waka__JobStatus *status)
 {
-    return status && (status->state == WAKA__JOB_STATE__JOB_STATE_RUNNING ||
-                      status->state == WAKA__JOB_STATE__JOB_STATE_SUSPENDED);
+    return status && (status->state == STATE(RUNNING) || status->state == STATE(SUSPENDED));
 }
 
 static bool is_completed(const Waka__JobStatus *status)
 {
-    return status && status->state == WAKA__JOB_STATE__JOB_STATE_COMPLETED;
+    return status && status->state == STATE(COMPLETED);
 }
 
 static bool is_cancelled(const Waka__JobStatus *status)
 {
-    return status->stop && status->stop->cause == WAKA__STOP__CAUSE__CAUSE_CANCELLED;
+    return status->stop && status->stop->cause == CAUSE(CANCELLED);
 }
 
 static bool starts_run(const struct job_change *change)
@@ -93,7 +92,7 @@ static bool ends_array(const struct job_change *change)
 void history_writer_observe(struct history_writer *writer, const struct model *model,
                             struct key key, const void *record)
 {
-    if (key.table != WAKA__TABLE__TABLE_JOB_STATUS)
+    if (key.table != TABLE(JOB_STATUS))
         return;
     const struct job *job = model_job(model, key.number);
     struct job_change change = {key.number, job ? job->spec : NULL, job ? job->status : NULL,

@@ -13,7 +13,7 @@ static bool speak(struct draft *draft, const char *host, const Waka__Request *re
                   GError **error)
 {
     Waka__Caller caller = WAKA__CALLER__INIT;
-    caller.origin = WAKA__CALLER__ORIGIN__ORIGIN_NODE;
+    caller.origin = ORIGIN(NODE);
     caller.host = (char *)host;
     scoped_message const Waka__Reply *reply = state_evaluate(draft, &caller, request);
     return reply->status == WAKA__STATUS__STATUS_OK ||

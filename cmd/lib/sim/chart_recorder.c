@@ -39,10 +39,10 @@ struct recorder {
 
 static void free_reservation_span(void *data)
 {
-    struct reservation_span *reservation_span = data;
-    message_unref(reservation_span->reservation);
-    g_array_unref(reservation_span->strips);
-    g_free(reservation_span);
+    struct reservation_span *span = data;
+    message_unref(span->reservation);
+    g_array_unref(span->strips);
+    g_free(span);
 }
 
 static void free_recorder(void *data)
@@ -74,11 +74,10 @@ void recorder_see(struct recorder *recorder, struct key key)
 {
     if (!recorder)
         return;
-    if (key.table == WAKA__TABLE__TABLE_JOB_STATUS)
+    if (key.table == TABLE(JOB_STATUS))
         g_array_append_val(recorder->changed_jobs, key.number);
-    recorder->site_changed |= key.table == WAKA__TABLE__TABLE_NODE ||
-                              key.table == WAKA__TABLE__TABLE_CONFIG ||
-                              key.table == WAKA__TABLE__TABLE_RESERVATION;
+    recorder->site_changed |=
+        key.table == TABLE(NODE) || key.table == TABLE(CONFIG) || key.table == TABLE(RESERVATION);
 }
 
 static void follow_node(struct recorder *recorder, const struct node *node)
@@ -98,10 +97,9 @@ static void follow_node(struct recorder *recorder, const struct node *node)
 static void draw_reservation_span(void *id, void *value, void *data)
 {
     struct recorder *recorder = data;
-    const struct reservation_span *reservation_span = value;
-    chart_add_reservation(recorder->chart, reservation_span->reservation, reservation_span->strips,
-                          (struct span){reservation_span->since_s, recorder->now_s},
-                          recorder->zone);
+    const struct reservation_span *span = value;
+    chart_add_reservation(recorder->chart, span->reservation, span->strips,
+                          (struct span){span->since_s, recorder->now_s}, recorder->zone);
 }
 
 static bool is_same_reservation_span(const struct reservation_span *old,
@@ -121,16 +119,16 @@ static void follow_reservations(struct recorder *recorder, const struct model *m
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_reservation_span);
     for_each_reservation (reservation, model) {
         struct shares shares = reservation_shares(model, reservation, arena);
-        struct reservation_span reservation_span = {
-            message_ref(reservation), chart_strips(recorder->chart, shares.items, shares.count),
-            recorder->now_s};
+        struct reservation_span span = {message_ref(reservation),
+                                        chart_strips(recorder->chart, shares.items, shares.count),
+                                        recorder->now_s};
         const struct reservation_span *old = g_hash_table_lookup(ended, reservation->id);
-        if (old && is_same_reservation_span(old, &reservation_span)) {
-            reservation_span.since_s = old->since_s;
+        if (old && is_same_reservation_span(old, &span)) {
+            span.since_s = old->since_s;
             g_hash_table_remove(ended, reservation->id);
         }
         g_hash_table_insert(recorder->reservation_spans, reservation->id,
-                            g_memdup2(&reservation_span, sizeof reservation_span));
+                            g_memdup2(&span, sizeof span));
     }
     g_hash_table_foreach(ended, draw_reservation_span, recorder);
 }

@@ -54,7 +54,7 @@ static char **hosts_of(const Waka__JobStatus *status)
 static bool is_preempted(const Waka__JobStatus *status)
 {
     if (status->stop)
-        return status->stop->cause == WAKA__STOP__CAUSE__CAUSE_PREEMPTED;
+        return status->stop->cause == CAUSE(PREEMPTED);
     return status->state == STATE(SUSPENDED) && status->preempted_by;
 }
 
@@ -76,12 +76,12 @@ void job_log_see(struct job_log *job_log, const struct model *model, struct key 
                  const void *record, int64_t now_s)
 {
     static const Waka__JobStatus submitted = WAKA__JOB_STATUS__INIT;
-    if (record && key.table == WAKA__TABLE__TABLE_JOB_SPEC) {
+    if (record && key.table == TABLE(JOB_SPEC)) {
         struct job_record *job_record = open_record(job_log, key.number);
         g_free(job_record->name);
         g_autoptr(Arena) arena = arena_new();
         job_record->name = g_strdup(job_name(arena, key.number, record));
-    } else if (record && key.table == WAKA__TABLE__TABLE_JOB_STATUS) {
+    } else if (record && key.table == TABLE(JOB_STATUS)) {
         see_status(job_log, open_record(job_log, key.number),
                    model_record(model, key) ?: &submitted, record, now_s);
     }

@@ -28,25 +28,24 @@ static int compare_ranks(const void *left, const void *right)
 
 struct queue_snapshot *queue_snapshot_new(const struct model *model, const Waka__WaitingPage *page)
 {
-    struct queue_snapshot *queue_snapshot =
+    struct queue_snapshot *snapshot =
         new_struct(struct queue_snapshot, g_new(struct place, page->n_jobs + 1), page->n_jobs);
     for (size_t i = 0; i < page->n_jobs; i++) {
         const Waka__Waiting *waiting = page->jobs[i];
-        queue_snapshot->places[i] =
+        snapshot->places[i] =
             (struct place){waiting->job, waiting->rank, waiting->reason, *waiting->text != 0,
                            message_ref(model_job(model, waiting->job)->status)};
     }
-    qsort(queue_snapshot->places, queue_snapshot->count, sizeof *queue_snapshot->places,
-          compare_ranks);
-    return queue_snapshot;
+    qsort(snapshot->places, snapshot->count, sizeof *snapshot->places, compare_ranks);
+    return snapshot;
 }
 
-void queue_snapshot_free(struct queue_snapshot *queue_snapshot)
+void queue_snapshot_free(struct queue_snapshot *snapshot)
 {
-    for (size_t i = 0; i < queue_snapshot->count; i++)
-        message_unref(queue_snapshot->places[i].status);
-    g_free(queue_snapshot->places);
-    g_free(queue_snapshot);
+    for (size_t i = 0; i < snapshot->count; i++)
+        message_unref(snapshot->places[i].status);
+    g_free(snapshot->places);
+    g_free(snapshot);
 }
 
 /* Reasons */
@@ -61,14 +60,14 @@ static bool is_borne_out(const struct place *place, int64_t now_s)
     return place->reason != REASON(HOLD) && place->reason != REASON(DEFERRED);
 }
 
-bool check_reasons(const struct queue_snapshot *queue_snapshot, const struct model *model,
-                   int64_t now_s, GError **error)
+bool check_reasons(const struct queue_snapshot *snapshot, const struct model *model, int64_t now_s,
+                   GError **error)
 {
-    if (queue_snapshot->count != (size_t)g_tree_nnodes(model->queued))
+    if (snapshot->count != (size_t)g_tree_nnodes(model->queued))
         return fail(error, FAILED, "the pass gives reasons for %zu of %d waiting jobs",
-                    queue_snapshot->count, g_tree_nnodes(model->queued));
-    for (size_t i = 0; i < queue_snapshot->count; i++) {
-        const struct place *place = &queue_snapshot->places[i];
+                    snapshot->count, g_tree_nnodes(model->queued));
+    for (size_t i = 0; i < snapshot->count; i++) {
+        const struct place *place = &snapshot->places[i];
         if (place->reason == REASON(NONE) || !place->has_words || !is_borne_out(place, now_s))
             return fail(error, FAILED, "job %s waits without a true reason",
                         job_label(place->id).text);
@@ -98,11 +97,11 @@ static bool runs_are_punctual(const struct model *model, int64_t now_s)
 }
 
 /* One that an overrun has made late makes those after it late too. */
-static bool bookings_are_punctual(const struct queue_snapshot *queue_snapshot, int64_t now_s)
+static bool bookings_are_punctual(const struct queue_snapshot *snapshot, int64_t now_s)
 {
-    for (size_t i = 0; i < queue_snapshot->count; i++)
-        if (queue_snapshot->places[i].status->booking &&
-            queue_snapshot->places[i].status->booking->start_s < now_s)
+    for (size_t i = 0; i < snapshot->count; i++)
+        if (snapshot->places[i].status->booking &&
+            snapshot->places[i].status->booking->start_s < now_s)
             return false;
     return true;
 }
@@ -123,15 +122,15 @@ static bool runs_into(const struct job *job, const Waka__Booking *booking)
     return false;
 }
 
-static bool check_jobs_behind(const struct queue_snapshot *queue_snapshot, size_t index,
+static bool check_jobs_behind(const struct queue_snapshot *snapshot, size_t index,
                               const struct model *model, bool blameless_ahead, GError **error)
 {
-    const struct place *place = &queue_snapshot->places[index];
+    const struct place *place = &snapshot->places[index];
     const Waka__Booking *before = place->status->booking;
     const Waka__Booking *after = model_job(model, place->id)->status->booking;
     bool pushed_back = blameless_ahead && before && after->start_s > before->start_s;
-    for (size_t i = index + 1; i < queue_snapshot->count; i++) {
-        const struct job *job = model_job(model, queue_snapshot->places[i].id);
+    for (size_t i = index + 1; i < snapshot->count; i++) {
+        const struct job *job = model_job(model, snapshot->places[i].id);
         if (job && job->status->state == STATE(RUNNING) &&
             ((pushed_back && runs_into(job, before)) || !leaves_room_for(model, job, after)))
             return fail(error, FAILED, "job %s delays the priority reservation of job %s",
@@ -140,21 +139,21 @@ static bool check_jobs_behind(const struct queue_snapshot *queue_snapshot, size_
     return true;
 }
 
-bool check_overtaking(const struct queue_snapshot *queue_snapshot, const struct model *model,
+bool check_overtaking(const struct queue_snapshot *snapshot, const struct model *model,
                       int64_t now_s, bool undisturbed, GError **error)
 {
     if (has_owners(model))
         return true;
     /* A job may rightly push back those behind it: by starting, booking or taking its turn. */
-    bool blameless_ahead = undisturbed && runs_are_punctual(model, now_s) &&
-                           bookings_are_punctual(queue_snapshot, now_s);
-    for (size_t i = 0; i < queue_snapshot->count; i++) {
-        const struct place *place = &queue_snapshot->places[i];
+    bool blameless_ahead =
+        undisturbed && runs_are_punctual(model, now_s) && bookings_are_punctual(snapshot, now_s);
+    for (size_t i = 0; i < snapshot->count; i++) {
+        const struct place *place = &snapshot->places[i];
         const struct job *job = model_job(model, place->id);
         bool queued = job && job->status->state == STATE(QUEUED);
         const Waka__Booking *booking = queued ? job->status->booking : NULL;
         if (booking && !booking->preempting &&
-            !check_jobs_behind(queue_snapshot, i, model, blameless_ahead, error))
+            !check_jobs_behind(snapshot, i, model, blameless_ahead, error))
             return false;
         blameless_ahead &= queued && place->reason != REASON(LIMIT) &&
                            same_booking(place->status->booking, booking);

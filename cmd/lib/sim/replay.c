@@ -58,7 +58,7 @@ static void follow_record(void *data, struct key key, const void *record)
     struct replay *replay = data;
     planner_update(replay->planner, key, record);
     recorder_see(replay->options.recorder, key);
-    if (key.table == WAKA__TABLE__TABLE_JOB_STATUS)
+    if (key.table == TABLE(JOB_STATUS))
         follow_status(replay, key.number, record);
 }
 

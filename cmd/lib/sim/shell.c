@@ -59,7 +59,7 @@ static int run_words(struct play *play, const char *user, char *const *words, FI
     char **groups =
         g_hash_table_lookup(play->scenario->groups, user) ?: (char *[]){(char *)user, NULL};
     struct shell shell = {play, WAKA__CALLER__INIT};
-    shell.caller.origin = WAKA__CALLER__ORIGIN__ORIGIN_REPLICA_HOST;
+    shell.caller.origin = ORIGIN(REPLICA_HOST);
     shell.caller.user = (char *)user;
     shell.caller.group = groups[0];
     shell.caller.n_groups = g_strv_length(groups);

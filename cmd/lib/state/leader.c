@@ -106,7 +106,7 @@ void leader_free(struct leader *leader)
 
 static bool is_from_node(const struct pending_request *pending)
 {
-    return pending->caller->origin == WAKA__CALLER__ORIGIN__ORIGIN_NODE;
+    return pending->caller->origin == ORIGIN(NODE);
 }
 
 void leader_take_request(struct leader *leader, struct pending_request *pending)

@@ -7,6 +7,8 @@
 
 #include "waka.pb-c.h"
 
+#include "proto/base/short_names.h"
+
 struct pending_request {
     const Waka__Request *request;
     const Waka__Caller *caller;

@@ -108,12 +108,11 @@ void reply_cache_expire(struct draft *draft, struct store *store)
 {
     int64_t now_s = draft->moment.now_s;
     struct expiry old = {draft, now_s - REPLY_KEEP_S};
-    store_scan(store, WAKA__TABLE__TABLE_REPLY, 0, "", expire_reply, &old);
+    store_scan(store, TABLE(REPLY), 0, "", expire_reply, &old);
     if (old.count && old.newest_s >= draft->model->cluster->replies_from_s)
         set_replies_from(draft, old.newest_s + 1);
 
     /* Only a wrong clock can have let these in, and a retry of one is refused for its date. */
     struct expiry future = {draft, NEVER_S};
-    store_scan(store, WAKA__TABLE__TABLE_REPLY, now_s + 3 * REPLY_KEEP_S, "", expire_reply,
-               &future);
+    store_scan(store, TABLE(REPLY), now_s + 3 * REPLY_KEEP_S, "", expire_reply, &future);
 }

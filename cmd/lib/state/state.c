@@ -39,7 +39,7 @@ static bool take_row(struct replica_state *state, const Waka__Row *row, record_v
     if (!row->deleted && !record)
         return fail(error, FAILED, "the stored %s %" PRIu64 " '%s' cannot be read",
                     type->short_name, key.number, key.name);
-    if (record && key.table == WAKA__TABLE__TABLE_JOB_SPEC)
+    if (record && key.table == TABLE(JOB_SPEC))
         record = share_spec(state, record);
     if (observe)
         observe(state->observer, key, record);
@@ -111,7 +111,7 @@ const Waka__ConfigVersion *state_unparsed_config(const struct replica_state *sta
 {
     const Waka__Row *newest = NULL;
     for (size_t i = 0; i < entry->n_rows; i++)
-        if (entry->rows[i]->table == WAKA__TABLE__TABLE_CONFIG && !entry->rows[i]->deleted)
+        if (entry->rows[i]->table == TABLE(CONFIG) && !entry->rows[i]->deleted)
             newest = entry->rows[i];
     if (!newest || index <= store_position(state->store).applied_index)
         return NULL;

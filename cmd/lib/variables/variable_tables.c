@@ -5,9 +5,9 @@ extern const struct job_variables torque_variables, moab_variables, gridengine_v
 
 /* By Launch.Dialect, then NULL. */
 static const struct job_variables *const tables[] = {
-    [WAKA__LAUNCH__DIALECT__DIALECT_TORQUE] = &torque_variables,
-    [WAKA__LAUNCH__DIALECT__DIALECT_MOAB] = &moab_variables,
-    [WAKA__LAUNCH__DIALECT__DIALECT_GRID_ENGINE] = &gridengine_variables,
+    [DIALECT(TORQUE)] = &torque_variables,
+    [DIALECT(MOAB)] = &moab_variables,
+    [DIALECT(GRID_ENGINE)] = &gridengine_variables,
     NULL,
 };
 
@@ -24,8 +24,7 @@ static const char *value_of(const struct job_variable *row, const struct job_con
 void job_variables_add(GString *environment, const struct job_context *job)
 {
     for (size_t dialect = 0; tables[dialect]; dialect++) {
-        if (dialect != WAKA__LAUNCH__DIALECT__DIALECT_TORQUE &&
-            dialect != job->spec->launch->dialect)
+        if (dialect != DIALECT(TORQUE) && dialect != job->spec->launch->dialect)
             continue;
         for (const struct job_variable *row = tables[dialect]->rows; row->name; row++) {
             const char *value = value_of(row, job);

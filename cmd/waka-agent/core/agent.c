@@ -417,11 +417,11 @@ static void receive_orders(struct agent *agent, const Waka__RunList *orders)
 void agent_receive(struct agent *agent, const Waka__Frame *frame)
 {
     agent->quiet_since_ms = io_now_ms(agent->io);
-    if (frame->body_case == WAKA__FRAME__BODY_ORDERS)
+    if (frame->body_case == BODY(ORDERS))
         receive_orders(agent, frame->orders);
-    else if (frame->body_case == WAKA__FRAME__BODY_REPLY && frame->reply->tag >= FORWARD_FIRST_TAG)
+    else if (frame->body_case == BODY(REPLY) && frame->reply->tag >= FORWARD_FIRST_TAG)
         receive_users_reply(agent, frame->reply);
-    else if (frame->body_case == WAKA__FRAME__BODY_REPLY)
+    else if (frame->body_case == BODY(REPLY))
         receive_own_reply(agent, frame->reply);
 }
 

@@ -4,6 +4,7 @@
 
 #include "cmd/waka-supervisor/protocol.h"
 #include "proto/arena.h"
+#include "proto/base/short_names.h"
 #include "proto/error.h"
 #include "waka.pb-c.h"
 

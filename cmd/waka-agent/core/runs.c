@@ -145,10 +145,10 @@ static void stop_as_ordered(const struct run_table *table, struct node_run *run,
                             const Waka__Stop *order)
 {
     static const enum stop_reason reasons[] = {
-        [WAKA__STOP__CAUSE__CAUSE_CANCELLED] = STOP_CANCELLED,
-        [WAKA__STOP__CAUSE__CAUSE_PREEMPTED] = STOP_PREEMPTED,
-        [WAKA__STOP__CAUSE__CAUSE_NODE_LOST] = STOP_NODE_LOST,
-        [WAKA__STOP__CAUSE__CAUSE_RERUN] = STOP_RERUN,
+        [CAUSE(CANCELLED)] = STOP_CANCELLED,
+        [CAUSE(PREEMPTED)] = STOP_PREEMPTED,
+        [CAUSE(NODE_LOST)] = STOP_NODE_LOST,
+        [CAUSE(RERUN)] = STOP_RERUN,
     };
     bool is_news = run->stop_grace_s < 0 || order->cause != run->stop_cause;
     run->stop_cause = order->cause;

@@ -202,7 +202,7 @@ static struct pending_request *own_pending(const char *user, Waka__Request *requ
                                            void *origin)
 {
     Waka__Caller caller = WAKA__CALLER__INIT;
-    caller.origin = WAKA__CALLER__ORIGIN__ORIGIN_REPLICA_HOST;
+    caller.origin = ORIGIN(REPLICA_HOST);
     caller.user = (char *)user;
     scoped_message const Waka__Caller *shared_caller = message_copy(&caller);
     return pending_of_request(request, shared_caller, deliver, origin);
@@ -271,7 +271,7 @@ static void on_slice_hashed(uv_work_t *work, int status)
 
 void consistency_observe(struct consistency *consistency, struct key key)
 {
-    consistency->check_is_new |= key.table == WAKA__TABLE__TABLE_CHECK;
+    consistency->check_is_new |= key.table == TABLE(CHECK);
 }
 
 static unsigned count_hashing(const struct consistency *consistency)
@@ -334,7 +334,7 @@ void consistency_answer_exchange(struct replica *replica, struct pending_request
 {
     const Waka__StateHash *theirs = pending->request->integrity->exchange;
     if (!pending->forwarder_id || *pending->caller->user ||
-        pending->caller->origin != WAKA__CALLER__ORIGIN__ORIGIN_REPLICA_HOST ||
+        pending->caller->origin != ORIGIN(REPLICA_HOST) ||
         theirs->incarnation != replica->state->model->cluster->incarnation) {
         pending_refuse(pending, WAKA__STATUS__STATUS_DENIED,
                        "only a member may give a state's hash");

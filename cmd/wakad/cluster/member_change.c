@@ -12,7 +12,7 @@ struct member_change {
 
 static bool is_verb(const Waka__Request *request, Waka__ClusterRequest__VerbCase verb)
 {
-    return request->noun_case == WAKA__REQUEST__NOUN_CLUSTER && request->cluster->verb_case == verb;
+    return request->noun_case == NOUN(CLUSTER) && request->cluster->verb_case == verb;
 }
 
 static void on_decided(void *origin, const Waka__Reply *reply)
@@ -20,8 +20,8 @@ static void on_decided(void *origin, const Waka__Reply *reply)
     g_autofree struct member_change *change = origin;
     const Waka__Request *request = change->pending->request;
     if (reply->status == WAKA__STATUS__STATUS_OK &&
-        (is_verb(request, WAKA__CLUSTER_REQUEST__VERB_TRANSFER) ||
-         is_verb(request, WAKA__CLUSTER_REQUEST__VERB_RESTART)))
+        (is_verb(request, VERB_CASE(CLUSTER, TRANSFER)) ||
+         is_verb(request, VERB_CASE(CLUSTER, RESTART))))
         membership_pass_lead(change->replica, reply->cluster->step->id);
     pending_answer(change->pending, reply);
 }
@@ -34,7 +34,7 @@ static void on_polled(void *data, Waka__ClusterStatus *found)
     scoped_message const Waka__Frame *copy = message_copy(change->pending->frame);
     Waka__Step *step = (Waka__Step *)step_of(copy->request);
     *(step ? &step->found : &copy->request->trust->found) = found;
-    if (step && is_verb(copy->request, WAKA__CLUSTER_REQUEST__VERB_ADD))
+    if (step && is_verb(copy->request, VERB_CASE(CLUSTER, ADD)))
         step->newcomer = found->replicas[--found->n_replicas];
     scoped_message const Waka__Frame *informed = message_copy(copy);
 
@@ -56,7 +56,7 @@ void member_change_prepare(struct replica *replica, struct pending_request *pend
 {
     g_autoptr(Arena) arena = arena_new();
     Waka__ClusterStatus *known = status_known(replica, arena);
-    if (is_verb(pending->request, WAKA__CLUSTER_REQUEST__VERB_ADD))
+    if (is_verb(pending->request, VERB_CASE(CLUSTER, ADD)))
         status_add(arena, known, 0,
                    may_dial(replica, pending) ? step_of(pending->request)->address : "");
     struct member_change change = {replica, pending};

@@ -6,38 +6,38 @@ struct peer_client {
     GQueue unsent;
     GHashTable *pending_of_tag;
     size_t last_tag;
-    void (*ended)(void *data, struct peer_client *peer_client, GQueue *unsent);
+    void (*ended)(void *data, struct peer_client *client, GQueue *unsent);
     void *data;
 };
 
-void peer_client_send(struct peer_client *peer_client, struct pending_request *pending)
+void peer_client_send(struct peer_client *client, struct pending_request *pending)
 {
-    if (!peer_client->opened) {
-        g_queue_push_tail(&peer_client->unsent, pending);
+    if (!client->opened) {
+        g_queue_push_tail(&client->unsent, pending);
         return;
     }
     Waka__Request request = *pending->request;
-    request.tag = ++peer_client->last_tag;
+    request.tag = ++client->last_tag;
     request.caller = (Waka__Caller *)pending->caller;
-    g_hash_table_insert(peer_client->pending_of_tag, GSIZE_TO_POINTER(request.tag), pending);
-    link_send_request(peer_client->link, &request);
+    g_hash_table_insert(client->pending_of_tag, GSIZE_TO_POINTER(request.tag), pending);
+    link_send_request(client->link, &request);
 }
 
 static void on_opened(struct link *link, void *data)
 {
-    struct peer_client *peer_client = data;
-    peer_client->opened = true;
-    for (struct pending_request *pending; (pending = g_queue_pop_head(&peer_client->unsent));)
-        peer_client_send(peer_client, pending);
+    struct peer_client *client = data;
+    client->opened = true;
+    for (struct pending_request *pending; (pending = g_queue_pop_head(&client->unsent));)
+        peer_client_send(client, pending);
 }
 
 static void on_frame(struct link *link, const Waka__Frame *frame, void *data)
 {
-    struct peer_client *peer_client = data;
+    struct peer_client *client = data;
     void *pending;
-    if (frame->body_case == WAKA__FRAME__BODY_REPLY &&
-        g_hash_table_steal_extended(peer_client->pending_of_tag,
-                                    GSIZE_TO_POINTER(frame->reply->tag), NULL, &pending))
+    if (frame->body_case == BODY(REPLY) &&
+        g_hash_table_steal_extended(client->pending_of_tag, GSIZE_TO_POINTER(frame->reply->tag),
+                                    NULL, &pending))
         pending_answer(pending, frame->reply);
     else
         link_close(link);
@@ -51,30 +51,29 @@ static void interrupt(void *pending)
 
 static void on_closed(struct link *link, const GError *reason, void *data)
 {
-    struct peer_client *peer_client = data;
-    g_hash_table_unref(peer_client->pending_of_tag);
-    peer_client->ended(peer_client->data, peer_client, &peer_client->unsent);
-    g_assert(g_queue_is_empty(&peer_client->unsent));
-    g_free(peer_client);
+    struct peer_client *client = data;
+    g_hash_table_unref(client->pending_of_tag);
+    client->ended(client->data, client, &client->unsent);
+    g_assert(g_queue_is_empty(&client->unsent));
+    g_free(client);
 }
 
-struct peer_client *peer_client_open(uv_loop_t *loop, const struct credentials *credentials,
-                                     uint64_t replica_id, const char *address,
-                                     void (*ended)(void *data, struct peer_client *peer_client,
-                                                   GQueue *unsent),
-                                     void *data)
+struct peer_client *
+peer_client_open(uv_loop_t *loop, const struct credentials *credentials, uint64_t replica_id,
+                 const char *address,
+                 void (*ended)(void *data, struct peer_client *client, GQueue *unsent), void *data)
 {
     static const struct link_handler handler = {on_opened, on_frame, on_closed};
-    struct peer_client *peer_client = g_new0(struct peer_client, 1);
-    peer_client->pending_of_tag = g_hash_table_new_full(NULL, NULL, NULL, interrupt);
-    peer_client->ended = ended;
-    peer_client->data = data;
-    peer_client->link = link_connect(loop, address, credentials, replica_id, &handler, peer_client);
-    link_send_hello(peer_client->link, WAKA__HELLO__PURPOSE__PURPOSE_REQUESTS);
-    return peer_client;
+    struct peer_client *client = g_new0(struct peer_client, 1);
+    client->pending_of_tag = g_hash_table_new_full(NULL, NULL, NULL, interrupt);
+    client->ended = ended;
+    client->data = data;
+    client->link = link_connect(loop, address, credentials, replica_id, &handler, client);
+    link_send_hello(client->link, HELLO(REQUESTS));
+    return client;
 }
 
-void peer_client_close(struct peer_client *peer_client)
+void peer_client_close(struct peer_client *client)
 {
-    link_close(peer_client->link);
+    link_close(client->link);
 }

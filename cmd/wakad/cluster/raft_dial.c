@@ -41,7 +41,7 @@ void raft_dial_connect(struct raft_dial *raft_dial, struct replication_dial *dia
     struct link *link = link_connect(raft_dial->loop, address, raft_dial->credentials, replica_id,
                                      &handler, raft_dial);
     Waka__Hello hello = WAKA__HELLO__INIT;
-    hello.purpose = WAKA__HELLO__PURPOSE__PURPOSE_RAFT;
+    hello.purpose = HELLO(RAFT);
     hello.address = (char *)own_address;
     link_send_body(link, hello, &hello);
     g_hash_table_insert(raft_dial->dial_of_link, link, dial);

@@ -74,7 +74,7 @@ void history_answer_fetch(struct replica *replica, struct pending_request *pendi
     g_autoptr(GError) error = NULL;
     Waka__HistoryReply content = WAKA__HISTORY_REPLY__INIT;
     const Waka__Caller *caller = pending->caller;
-    if (caller->origin != WAKA__CALLER__ORIGIN__ORIGIN_REPLICA_HOST || *caller->user)
+    if (caller->origin != ORIGIN(REPLICA_HOST) || *caller->user)
         (void)fail(&error, DENIED, "only a replica may fetch history");
     else
         oneof_set(&content, fetch,
@@ -90,8 +90,7 @@ static void try_query(struct history *history, struct pending_request *pending)
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(GError) error = NULL;
     Waka__HistoryPage *page = history_read(replica->state, pending->caller, request, arena, &error);
-    bool follows_events =
-        request->verb_case == WAKA__HISTORY_REQUEST__VERB_EVENTS && request->events->wait;
+    bool follows_events = request->verb_case == VERB_CASE(HISTORY, EVENTS) && request->events->wait;
     bool no_news = page && follows_events && !page->n_events && !page->more;
     bool too_early = error && error_status(error) == WAKA__STATUS__STATUS_UNAVAILABLE;
     if ((no_news || too_early) && (int64_t)uv_now(replica->loop) < pending->deadline_ms) {

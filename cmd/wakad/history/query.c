@@ -172,22 +172,22 @@ Waka__HistoryPage *history_read(const struct replica_state *state, const Waka__C
                                    .arena = arena,
                                    .page = arena_message(arena, waka__history_page)};
     switch (request->verb_case) {
-    case WAKA__HISTORY_REQUEST__VERB_RUNS:
+    case VERB_CASE(HISTORY, RUNS):
         builder.query = request->runs;
         builder.series = LOCAL_TABLE_RUNS;
         break;
-    case WAKA__HISTORY_REQUEST__VERB_USAGE:
+    case VERB_CASE(HISTORY, USAGE):
         builder.query = request->usage;
         builder.series = LOCAL_TABLE_RUNS;
         builder.totals =
             arena_keep(arena, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                        (GDestroyNotify)g_hash_table_unref);
         break;
-    case WAKA__HISTORY_REQUEST__VERB_EVENTS:
+    case VERB_CASE(HISTORY, EVENTS):
         builder.query = request->events;
         builder.series = LOCAL_TABLE_EVENTS;
         break;
-    case WAKA__HISTORY_REQUEST__VERB_AUDIT:
+    case VERB_CASE(HISTORY, AUDIT):
         builder.query = request->audit;
         builder.series = LOCAL_TABLE_AUDIT;
         if (!call_require(&call, LEVEL_ADMIN3, "reading the audit trail", error))

@@ -114,7 +114,7 @@ static uint64_t procs_in_use(const struct node *node)
     uint64_t procs = 0;
     for (unsigned i = 0; i < node->tenants->len; i++) {
         const struct node_job *tenant = &g_array_index(node->tenants, struct node_job, i);
-        if (tenant->job->status->state == WAKA__JOB_STATE__JOB_STATE_RUNNING)
+        if (tenant->job->status->state == STATE(RUNNING))
             procs += tenant->resources->procs;
     }
     return procs;

@@ -14,7 +14,6 @@ static bool check(struct call *call, GError **error)
 }
 
 const struct rule integrity_rules[] = {
-    {WAKA__INTEGRITY_REQUEST__VERB_CHECK, "comparing the replicas", RULE_WRITE, LEVEL_ADMIN2,
-     check},
+    {VERB_CASE(INTEGRITY, CHECK), "comparing the replicas", RULE_WRITE, LEVEL_ADMIN2, check},
     {0},
 };

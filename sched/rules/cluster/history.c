@@ -8,6 +8,6 @@ static bool tell_present(struct call *call, GError **error)
 }
 
 const struct rule history_rules[] = {
-    {WAKA__HISTORY_REQUEST__VERB_PRESENT, "reading history", RULE_READ, LEVEL_USER, tell_present},
+    {VERB_CASE(HISTORY, PRESENT), "reading history", RULE_READ, LEVEL_USER, tell_present},
     {0},
 };

@@ -9,7 +9,7 @@ enum {
 
 const Waka__Step *step_of(const Waka__Request *request)
 {
-    if (request->noun_case != WAKA__REQUEST__NOUN_CLUSTER)
+    if (request->noun_case != NOUN(CLUSTER))
         return NULL;
     const ProtobufCFieldDescriptor *verb = protobuf_c_message_descriptor_get_field(
         &waka__cluster_request__descriptor, request->cluster->verb_case);

@@ -76,8 +76,7 @@ bool revocations_cover_replica(const char *codes, const Waka__Replica *replica)
 
 bool revokes_a_replica(const Waka__Request *request)
 {
-    if (request->noun_case != WAKA__REQUEST__NOUN_TRUST ||
-        request->trust->verb_case != WAKA__TRUST_REQUEST__VERB_REVOKE)
+    if (request->noun_case != NOUN(TRUST) || request->trust->verb_case != VERB_CASE(TRUST, REVOKE))
         return false;
     for (size_t i = 0; i < request->trust->revoke->n_revocations; i++)
         if (request->trust->revoke->revocations[i]->kind == KIND(REPLICA))
@@ -263,12 +262,12 @@ static bool look_up(struct call *call, GError **error)
 
 bool caller_is_authority(const Waka__Caller *caller)
 {
-    return caller->origin == WAKA__CALLER__ORIGIN__ORIGIN_TOKEN && !*caller->user;
+    return caller->origin == ORIGIN(TOKEN) && !*caller->user;
 }
 
 const struct rule trust_rules[] = {
-    {WAKA__TRUST_REQUEST__VERB_REVOKE, "revoking", RULE_WRITE, LEVEL_ADMIN1, revoke_all},
-    {WAKA__TRUST_REQUEST__VERB_LIST, "listing revocations", RULE_READ, LEVEL_ADMIN3, list},
-    {WAKA__TRUST_REQUEST__VERB_LOOK_UP, "looking up revocations", RULE_READ, LEVEL_USER, look_up},
+    {VERB_CASE(TRUST, REVOKE), "revoking", RULE_WRITE, LEVEL_ADMIN1, revoke_all},
+    {VERB_CASE(TRUST, LIST), "listing revocations", RULE_READ, LEVEL_ADMIN3, list},
+    {VERB_CASE(TRUST, LOOK_UP), "looking up revocations", RULE_READ, LEVEL_USER, look_up},
     {0},
 };

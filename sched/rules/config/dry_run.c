@@ -97,7 +97,7 @@ static void describe_excess(struct effects *effects, const char *verb, struct sh
 static char *format_window(const Waka__Reservation *reservation)
 {
     const Waka__Window *window = reservation->window;
-    if (!window || window->period == WAKA__WINDOW__PERIOD__PERIOD_ONCE)
+    if (!window || window->period == PERIOD(ONCE))
         return g_strdup("always");
     return window_describe_repeats(window, "");
 }

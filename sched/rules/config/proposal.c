@@ -73,11 +73,11 @@ Waka__ConfigVersion config_proposed_version(struct arena *arena, const struct mo
                                             const Waka__ConfigRequest *request)
 {
     switch (request->verb_case) {
-    case WAKA__CONFIG_REQUEST__VERB_ROLLBACK:
+    case VERB_CASE(CONFIG, ROLLBACK):
         return rolled_back(arena, model, request->rollback->number);
-    case WAKA__CONFIG_REQUEST__VERB_CHANGE:
+    case VERB_CASE(CONFIG, CHANGE):
         return with_line_added(arena, model, request->change->line);
-    case WAKA__CONFIG_REQUEST__VERB_PLAN:
+    case VERB_CASE(CONFIG, PLAN):
         return of_files(arena, request->plan);
     default:
         return of_files(arena, request->apply);

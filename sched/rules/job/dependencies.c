@@ -62,7 +62,7 @@ static bool check_target(const struct draft *draft, const Waka__Condition *condi
     Waka__JobStatus scratch;
     const Waka__JobStatus *status = jobs_status_of(model, condition->job, &scratch);
     if (!status)
-        return condition->kind == WAKA__CONDITION__KIND__KIND_ENDED ||
+        return condition->kind == CONDITION(ENDED) ||
                judge_from_history(draft, condition, is_met, error);
     return check_members(condition, job && status->array ? job->spec : NULL, error);
 }
@@ -70,7 +70,7 @@ static bool check_target(const struct draft *draft, const Waka__Condition *condi
 static void add_end_of(struct call *call, Waka__JobSpec *spec, uint64_t id, const char *name)
 {
     Waka__Condition *condition = arena_message(call->arena, waka__condition);
-    condition->kind = WAKA__CONDITION__KIND__KIND_ENDED;
+    condition->kind = CONDITION(ENDED);
     condition->job = id;
     condition->name = (char *)name;
     arena_append(call->arena, spec, conditions, condition);

@@ -32,7 +32,7 @@ static bool matches(const struct pager *pager, const struct job *job)
         return false;
     if (job->status->array && !filter->with_arrays && !filter->n_ids)
         return false;
-    return (filter->with_completed || job->status->state != WAKA__JOB_STATE__JOB_STATE_COMPLETED) &&
+    return (filter->with_completed || job->status->state != STATE(COMPLETED)) &&
            (!*filter->user || g_str_equal(filter->user, job->spec->user)) &&
            (!*filter->queue || g_str_equal(filter->queue, job->spec->queue));
 }

@@ -44,7 +44,7 @@ bool jobs_rerun(struct call *call, GError **error)
         return fail(error, WRONG_STATE, "job %s is not rerunnable; qalter -r y makes it so",
                     job_label(job->id).text);
     Waka__Stop stop = WAKA__STOP__INIT;
-    stop.cause = WAKA__STOP__CAUSE__CAUSE_RERUN;
+    stop.cause = CAUSE(RERUN);
     stop.requeue = true;
     stop.grace_s = call->model->config->kill_delay_s;
     job_stop(call->draft, job, stop, arena_printf(call->arena, "rerun by %s", call->caller->user));
@@ -117,7 +117,7 @@ bool jobs_resume(struct call *call, GError **error)
 
 bool jobs_set_pause(struct call *call, GError **error)
 {
-    bool pause = call->request->job->verb_case == WAKA__JOB_REQUEST__VERB_PAUSE;
+    bool pause = call->request->job->verb_case == VERB_CASE(JOB, PAUSE);
     Waka__Cluster cluster = *call->model->cluster;
     if (pause == (*cluster.paused_by != '\0'))
         return true;

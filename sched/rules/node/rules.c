@@ -172,12 +172,11 @@ static bool list(struct call *call, GError **error)
 static void change_node(struct call *call, const struct node *node, const Waka__ChangeNodes *change)
 {
     Waka__Node record = *node->record;
-    if (change->service != WAKA__CHANGE_NODES__SERVICE__SERVICE_UNCHANGED) {
-        record.offline = change->service == WAKA__CHANGE_NODES__SERVICE__SERVICE_OFFLINE;
+    if (change->service != SERVICE(UNCHANGED)) {
+        record.offline = change->service == SERVICE(OFFLINE);
         record.sick = false;
     }
-    if (change->service == WAKA__CHANGE_NODES__SERVICE__SERVICE_ONLINE &&
-        model_has_format(call->model, 2)) {
+    if (change->service == SERVICE(ONLINE) && model_has_format(call->model, 2)) {
         record.repairs++;
         record.n_failed_starts = 0;
     }
@@ -211,7 +210,7 @@ static bool change(struct call *call, GError **error)
     const Waka__ChangeNodes *wanted = call->request->node->change;
     if (!wanted->n_names || wanted->n_names > PAGE_NODES_MAX)
         return fail(error, INVALID, "a request changes 1 to %d nodes", PAGE_NODES_MAX);
-    if ((unsigned)wanted->service > WAKA__CHANGE_NODES__SERVICE__SERVICE_DEAD)
+    if ((unsigned)wanted->service > SERVICE(DEAD))
         return fail(error, UNSUPPORTED, "this server does not know that state of service");
     if (strlen(wanted->note) > NOTE_BYTES_MAX)
         return fail(error, INVALID, "a note has at most %d bytes", NOTE_BYTES_MAX);
@@ -219,7 +218,7 @@ static bool change(struct call *call, GError **error)
         const struct node *node = find_node(call, wanted->names[i], error);
         if (!node)
             return false;
-        if (wanted->service != WAKA__CHANGE_NODES__SERVICE__SERVICE_DEAD)
+        if (wanted->service != SERVICE(DEAD))
             change_node(call, node, wanted);
         else if (!declare_dead(call, node, error))
             return false;
@@ -228,13 +227,13 @@ static bool change(struct call *call, GError **error)
 }
 
 const struct rule node_rules[] = {
-    {WAKA__NODE_REQUEST__VERB_ENROL, "registering a node", RULE_AGENT, LEVEL_USER, enrol},
-    {WAKA__NODE_REQUEST__VERB_HEARTBEAT, "a heartbeat", RULE_AGENT, LEVEL_USER, heartbeat},
-    {WAKA__NODE_REQUEST__VERB_REPORT, "reporting a run", RULE_AGENT, LEVEL_USER, report},
-    {WAKA__NODE_REQUEST__VERB_HEALTH, "reporting health", RULE_AGENT, LEVEL_USER, health},
-    {WAKA__NODE_REQUEST__VERB_LIST, "listing nodes", RULE_READ, LEVEL_USER, list},
-    {WAKA__NODE_REQUEST__VERB_CHANGE, "changing a node", RULE_WRITE, LEVEL_ADMIN2, change},
-    {WAKA__NODE_REQUEST__VERB_REACH, "reaching a job", RULE_READ, LEVEL_USER, sisters_reach},
-    {WAKA__NODE_REQUEST__VERB_SPREAD, "spreading a job", RULE_WRITE, LEVEL_USER, sisters_spread},
+    {VERB_CASE(NODE, ENROL), "registering a node", RULE_AGENT, LEVEL_USER, enrol},
+    {VERB_CASE(NODE, HEARTBEAT), "a heartbeat", RULE_AGENT, LEVEL_USER, heartbeat},
+    {VERB_CASE(NODE, REPORT), "reporting a run", RULE_AGENT, LEVEL_USER, report},
+    {VERB_CASE(NODE, HEALTH), "reporting health", RULE_AGENT, LEVEL_USER, health},
+    {VERB_CASE(NODE, LIST), "listing nodes", RULE_READ, LEVEL_USER, list},
+    {VERB_CASE(NODE, CHANGE), "changing a node", RULE_WRITE, LEVEL_ADMIN2, change},
+    {VERB_CASE(NODE, REACH), "reaching a job", RULE_READ, LEVEL_USER, sisters_reach},
+    {VERB_CASE(NODE, SPREAD), "spreading a job", RULE_WRITE, LEVEL_USER, sisters_spread},
     {0},
 };

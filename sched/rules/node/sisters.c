@@ -131,8 +131,7 @@ bool sisters_spread(struct call *call, GError **error)
 static void name_output(struct call *call, const struct job *job, Waka__Passage *passage)
 {
     struct job_stream stream =
-        job_stream(call->arena, job->id, job->spec,
-                   passage->purpose == WAKA__REACH__PURPOSE__PURPOSE_ERRORS ? 'e' : 'o');
+        job_stream(call->arena, job->id, job->spec, passage->purpose == REACH(ERRORS) ? 'e' : 'o');
     passage->user = job->spec->user;
     passage->path = binary_of_string(stream.path);
     passage->name = binary_of_string(stream.name);
@@ -162,9 +161,9 @@ bool sisters_reach(struct call *call, GError **error)
     const struct job *job = find_own_job(call, reach->job, error);
     if (!job)
         return false;
-    if ((unsigned)reach->purpose > WAKA__REACH__PURPOSE__PURPOSE_ERRORS)
+    if ((unsigned)reach->purpose > REACH(ERRORS))
         return fail(error, UNSUPPORTED, "this server does not know that purpose");
-    bool reads = reach->purpose >= WAKA__REACH__PURPOSE__PURPOSE_OUTPUT;
+    bool reads = reach->purpose >= REACH(OUTPUT);
     if (!reads && !check_running(job, error))
         return false;
     if (!job->status->n_shares)

@@ -69,7 +69,7 @@ static void add_host_limits(struct quota_report *report, const struct job_policy
                 wanted |=
                     g_hash_table_add(shown, (void *)applied->origin) || applied->usage->profile.sum;
             if (wanted)
-                add_limits(report, limits, WAKA__QUOTA__SCOPE__SCOPE_RUNNING);
+                add_limits(report, limits, SCOPE(RUNNING));
         }
     }
 }
@@ -80,12 +80,12 @@ static void add_spec(struct quota_report *report, const Waka__JobSpec *spec)
     struct job_policy *job_policy = demand.policy;
     if (!g_hash_table_add(report->seen, job_policy))
         return;
-    add_limits(report, job_policy->limits[LIMIT_RUNNING], WAKA__QUOTA__SCOPE__SCOPE_RUNNING);
+    add_limits(report, job_policy->limits[LIMIT_RUNNING], SCOPE(RUNNING));
     add_host_limits(report, job_policy);
-    add_limits(report, job_policy->limits[LIMIT_IDLE], WAKA__QUOTA__SCOPE__SCOPE_IDLE);
-    add_limits(report, job_policy->limits[LIMIT_BOOKINGS], WAKA__QUOTA__SCOPE__SCOPE_BOOKINGS);
+    add_limits(report, job_policy->limits[LIMIT_IDLE], SCOPE(IDLE));
+    add_limits(report, job_policy->limits[LIMIT_BOOKINGS], SCOPE(BOOKINGS));
     g_autoptr(GArray) job_limits = limit_rules_on_each_job(job_policy);
-    add_limits(report, job_limits, WAKA__QUOTA__SCOPE__SCOPE_EACH_JOB);
+    add_limits(report, job_limits, SCOPE(EACH_JOB));
 }
 
 static void add_new_job(struct quota_report *report, Waka__JobSpec spec)
@@ -148,8 +148,7 @@ bool report_quota(struct call *call, GError **error)
     struct quota_report report = {call, policy, arena_message(call->arena, waka__quotas), seen,
                                   rows};
     for_each_job (job, call->model->jobs)
-        if (job->status->state != WAKA__JOB_STATE__JOB_STATE_COMPLETED &&
-            strcmp(job->spec->user, user) == 0)
+        if (job->status->state != STATE(COMPLETED) && strcmp(job->spec->user, user) == 0)
             add_spec(&report, job->spec);
     add_new_jobs(&report, user);
     oneof_set(call->reply->policy, quota, report.quotas);

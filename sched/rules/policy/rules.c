@@ -13,7 +13,7 @@ static const struct job *queued_job(const struct call *call, uint64_t id, const 
                                     GError **error)
 {
     const struct job *job = call_own_job(call, id, LEVEL_ADMIN2, action, error);
-    if (job && job->status->state != WAKA__JOB_STATE__JOB_STATE_QUEUED) {
+    if (job && job->status->state != STATE(QUEUED)) {
         g_set_error(error, WAKA_ERROR, WAKA__STATUS__STATUS_WRONG_STATE,
                     "job %s is not waiting in the queue", job_label(id).text);
         return NULL;

@@ -50,8 +50,8 @@ static void follow_record(void *data, struct key key, const void *record)
     struct forecast_run *run_state = data;
     planner_update(run_state->planner, key, record);
     const Waka__JobStatus *status = record;
-    if (key.table != WAKA__TABLE__TABLE_JOB_STATUS || !status || status->stop ||
-        status->state != WAKA__JOB_STATE__JOB_STATE_RUNNING ||
+    if (key.table != TABLE(JOB_STATUS) || !status || status->stop ||
+        status->state != STATE(RUNNING) ||
         g_hash_table_contains(run_state->forecast->starts, &key.number))
         return;
     struct forecast_start start = {key.number, run_state->moment.now_s};

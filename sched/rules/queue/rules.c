@@ -24,7 +24,7 @@ static void count_use(const struct resource_map *map, Waka__WaitingPage *page)
         uint64_t used = 0;
         for (unsigned i = 0; i < node->tenants->len; i++) {
             const struct node_job *tenant = &g_array_index(node->tenants, struct node_job, i);
-            if (tenant->job->status->state == WAKA__JOB_STATE__JOB_STATE_RUNNING)
+            if (tenant->job->status->state == STATE(RUNNING))
                 used += tenant->resources->procs;
         }
         page->nodes++;
@@ -57,7 +57,7 @@ static const struct job *find_queued(const struct call *call, uint64_t id, GErro
     Waka__JobStatus scratch;
     if (!jobs_status_of(call->model, id, &scratch))
         (void)fail(error, NOT_FOUND, "there is no job %s", job_label(id).text);
-    else if (!job || job->status->state != WAKA__JOB_STATE__JOB_STATE_QUEUED)
+    else if (!job || job->status->state != STATE(QUEUED))
         (void)fail(error, WRONG_STATE, "job %s is not queued", job_label(id).text);
     else
         return job;
@@ -150,21 +150,20 @@ static bool run_now(struct call *call, GError **error)
     if (job->status->holds)
         return fail(error, WRONG_STATE, "job %s is held; release it first", job_label(id).text);
 
-    g_autoptr(JobTable) job_table = job_table_new(call->model, call->moment);
-    job_table_follow(job_table, id);
-    policy_begin(job_table->policy, call->moment.now_s);
-    struct sched_job *waiting = job_table_find(job_table, id);
+    g_autoptr(JobTable) table = job_table_new(call->model, call->moment);
+    job_table_follow(table, id);
+    policy_begin(table->policy, call->moment.now_s);
+    struct sched_job *waiting = job_table_find(table, id);
     struct limit_obstacle why;
     if (!limits_allow(&waiting->demand, call->moment.now_s, LIMIT_HARD, &why)) {
         g_autofree char *text = limit_text_of_obstacle(&why);
         return fail(error, REFUSED, "%s; no start may pass a hard limit, so raise it or use setqos",
                     text);
     }
-    g_autofree struct nodeset *nodes =
-        nodes_chosen(job_table->map, call->request->queue->run, error);
+    g_autofree struct nodeset *nodes = nodes_chosen(table->map, call->request->queue->run, error);
     if (!nodes)
         return false;
-    struct fit_query query = fit_query_at(job_table->map, waiting, call->moment.now_s);
+    struct fit_query query = fit_query_at(table->map, waiting, call->moment.now_s);
     g_auto(Placement) placement = placement_empty(query.map);
     if (select_nodes(&query, nodes, &placement)) {
         Waka__Plan plan = WAKA__PLAN__INIT;
@@ -175,7 +174,7 @@ static bool run_now(struct call *call, GError **error)
                      plan_start_action(query.map, allocation, call->arena));
         plan_commit(call->draft, &plan);
     }
-    if (job->status->state == WAKA__JOB_STATE__JOB_STATE_QUEUED)
+    if (job->status->state == STATE(QUEUED))
         return fail(error, REFUSED, "what job %s needs is not free; `waka why` says more",
                     job_label(id).text);
     return true;

@@ -174,10 +174,10 @@ static void choose_tasks(const struct creation *creation, const struct task_supp
     if (creation->request->at_least)
         wanted = creation->selector.on_global ? task_supply_on(supply, NULL, reservation->window)
                                               : INT32_MAX;
-    struct selection_result selection_result =
+    struct selection_result result =
         selection_result_of(call->arena, call->model, &creation->selector, wanted);
-    selection_result_gather(&selection_result, creation->nodes, supply, reservation->window);
-    selection_result_write(&selection_result, reservation);
+    selection_result_gather(&result, creation->nodes, supply, reservation->window);
+    selection_result_write(&result, reservation);
 }
 
 static bool place(struct creation *creation, GError **error)

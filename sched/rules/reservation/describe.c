@@ -15,7 +15,7 @@ char *window_describe_repeats(const Waka__Window *window, const char *weekly)
 {
     g_autofree char *opens = duration_format(window->opens_s % DAY_S);
     g_autofree char *closes = duration_format(window->closes_s % DAY_S);
-    if (window->period == WAKA__WINDOW__PERIOD__PERIOD_WEEK)
+    if (window->period == PERIOD(WEEK))
         return g_strdup_printf("%s%s %s to %s %s", weekly, day_names[window->opens_s / DAY_S % 7],
                                opens, day_names[window->closes_s / DAY_S % 7], closes);
     g_autoptr(GString) days = g_string_new(NULL);
@@ -27,7 +27,7 @@ char *window_describe_repeats(const Waka__Window *window, const char *weekly)
 
 char *window_describe(const Waka__Window *window, GTimeZone *zone)
 {
-    if (window->period != WAKA__WINDOW__PERIOD__PERIOD_ONCE)
+    if (window->period != PERIOD(ONCE))
         return window_describe_repeats(window, "weekly ");
     g_autofree char *start = date_format(window->start_s, zone);
     g_autofree char *end = date_format(window->end_s, zone);

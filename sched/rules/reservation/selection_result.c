@@ -11,15 +11,13 @@ struct selection_result selection_result_of(struct arena *arena, const struct mo
                                      .wanted = wanted};
 }
 
-void selection_result_take(struct selection_result *selection_result, const struct node *node,
-                           uint32_t tasks)
+void selection_result_take(struct selection_result *result, const struct node *node, uint32_t tasks)
 {
-    uint32_t *held = &selection_result->tasks[node->index];
-    uint32_t more =
-        tasks > *held ? MIN(tasks - *held, selection_result->wanted - selection_result->total) : 0;
-    more -= more % MAX(selection_result->selector->selection->tasks_per_node, 1);
+    uint32_t *held = &result->tasks[node->index];
+    uint32_t more = tasks > *held ? MIN(tasks - *held, result->wanted - result->total) : 0;
+    more -= more % MAX(result->selector->selection->tasks_per_node, 1);
     *held += more;
-    selection_result->total += more;
+    result->total += more;
 }
 
 static int compare_memory(const void *left, const void *right)
@@ -29,30 +27,29 @@ static int compare_memory(const void *left, const void *right)
     return (left_mb > right_mb) - (left_mb < right_mb);
 }
 
-void selection_result_gather(struct selection_result *selection_result, const GPtrArray *nodes,
+void selection_result_gather(struct selection_result *result, const GPtrArray *nodes,
                              const struct task_supply *supply, const Waka__Window *window)
 {
     g_autoptr(GPtrArray) sorted = g_ptr_array_new();
     g_ptr_array_extend(sorted, (GPtrArray *)nodes, NULL, NULL);
     g_ptr_array_sort(sorted, compare_memory);
-    for (unsigned i = 0; i < sorted->len && selection_result->total < selection_result->wanted; i++)
-        selection_result_take(selection_result, sorted->pdata[i],
+    for (unsigned i = 0; i < sorted->len && result->total < result->wanted; i++)
+        selection_result_take(result, sorted->pdata[i],
                               task_supply_on(supply, sorted->pdata[i], window));
 }
 
-void selection_result_write(const struct selection_result *selection_result,
-                            Waka__Reservation *reservation)
+void selection_result_write(const struct selection_result *result, Waka__Reservation *reservation)
 {
-    const struct selector *selector = selection_result->selector;
-    struct arena *arena = selection_result->arena;
+    const struct selector *selector = result->selector;
+    struct arena *arena = result->arena;
     reservation->n_shares = 0;
     reservation->shares = NULL;
-    for (unsigned i = 0; i < selection_result->model->nodes->len; i++)
-        if (selection_result->tasks[i])
-            arena_append(arena, reservation, shares,
-                         selector_share(selector, model_node_at(selection_result->model, i),
-                                        selection_result->tasks[i], arena));
-    if (selector->on_global && selection_result->total)
+    for (unsigned i = 0; i < result->model->nodes->len; i++)
+        if (result->tasks[i])
+            arena_append(
+                arena, reservation, shares,
+                selector_share(selector, model_node_at(result->model, i), result->tasks[i], arena));
+    if (selector->on_global && result->total)
         arena_append(arena, reservation, shares,
-                     selector_share(selector, NULL, selection_result->total, arena));
+                     selector_share(selector, NULL, result->total, arena));
 }

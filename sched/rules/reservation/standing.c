@@ -22,7 +22,7 @@ static Waka__Window window_of(const struct standing_reservation *definition, int
     if (definition->period == PERIOD_INFINITY)
         return window;
     bool daily = definition->period == PERIOD_DAY;
-    window.period = daily ? WAKA__WINDOW__PERIOD__PERIOD_DAY : WAKA__WINDOW__PERIOD__PERIOD_WEEK;
+    window.period = daily ? PERIOD(DAY) : PERIOD(WEEK);
     window.opens_s = definition->start_s;
     window.closes_s = definition->end_s;
     window.days = daily ? definition->days : 0;

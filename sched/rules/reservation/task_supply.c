@@ -101,7 +101,7 @@ static GArray *obstacles_under(struct task_supply *supply, const Waka__Share *sh
 
 static void add_reservation(struct task_supply *supply, const Waka__Reservation *reservation)
 {
-    bool repeats = reservation->window->period != WAKA__WINDOW__PERIOD__PERIOD_ONCE;
+    bool repeats = reservation->window->period != PERIOD(ONCE);
     struct shares shares = reservation_shares(supply->model, reservation, supply->arena);
     for (struct span span = {.end_s = supply->view.start_s};
          shares.count && window_occurrence(reservation->window, span.end_s, supply->zone, &span);) {
@@ -286,7 +286,7 @@ uint32_t task_supply_on(const struct task_supply *supply, const struct node *nod
     if (!obstacles_on(supply, node))
         return (uint32_t)fewest;
     g_autoptr(GArray) steps = steps_of(supply, node);
-    bool repeats = window->period != WAKA__WINDOW__PERIOD__PERIOD_ONCE;
+    bool repeats = window->period != PERIOD(ONCE);
     for (struct span span = {.end_s = supply->view.start_s};
          fewest && window_occurrence(window, span.end_s, supply->zone, &span);) {
         if (repeats && span.end_s > supply->view.end_s)

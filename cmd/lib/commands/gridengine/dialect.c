@@ -109,7 +109,7 @@ static bool report_end(const struct submission *submission, const Waka__Job *job
 const struct dialect gridengine_dialect = {
     .name = "grid engine",
     .title = "Grid Engine",
-    .stored_as = WAKA__LAUNCH__DIALECT__DIALECT_GRID_ENGINE,
+    .stored_as = DIALECT(GRID_ENGINE),
     .prefix = "#$",
     .directives_anywhere = true,
     .options = gridengine_options,

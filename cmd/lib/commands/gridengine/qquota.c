@@ -7,7 +7,7 @@ static void print_as_grid_engine(struct cli *cli, const Waka__Quotas *quotas)
     cli_print(cli, "resource quota rule limit                filter\n%s\n", line);
     for (size_t i = 0; i < quotas->n_quotas; i++) {
         const Waka__Quota *quota = quotas->quotas[i];
-        if (quota->scope != WAKA__QUOTA__SCOPE__SCOPE_RUNNING)
+        if (quota->scope != SCOPE(RUNNING))
             continue;
         g_autofree char *use =
             g_strdup_printf("%s=%s/%s", quota->name, quota_amount_text(cli, quota, quota->used),

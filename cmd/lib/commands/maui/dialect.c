@@ -38,7 +38,7 @@ static const char *reply(const struct submission *submission, uint64_t id)
 const struct dialect moab_dialect = {
     .name = "moab",
     .title = "Moab",
-    .stored_as = WAKA__LAUNCH__DIALECT__DIALECT_MOAB,
+    .stored_as = DIALECT(MOAB),
     .prefix = "#MSUB",
     .options = options,
     .base = &torque_dialect,

@@ -4,11 +4,11 @@
 const char *queue_state(struct cli *cli, const Waka__JobStatus *status)
 {
     switch (status->state) {
-    case WAKA__JOB_STATE__JOB_STATE_RUNNING:
+    case STATE(RUNNING):
         return "Running";
-    case WAKA__JOB_STATE__JOB_STATE_SUSPENDED:
+    case STATE(SUSPENDED):
         return "Suspended";
-    case WAKA__JOB_STATE__JOB_STATE_COMPLETED:
+    case STATE(COMPLETED):
         return "Completed";
     default:
         break;

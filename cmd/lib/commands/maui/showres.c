@@ -19,13 +19,13 @@ static void add_job(struct cli *cli, GArray *rows, const Waka__Job *job)
 {
     const Waka__JobStatus *status = job->status;
     struct showres_row row = {.id = arena_printf(cli->arena, "%s", job_label(job->id).text)};
-    if (status->state == WAKA__JOB_STATE__JOB_STATE_RUNNING) {
+    if (status->state == STATE(RUNNING)) {
         row.job_state = "Running";
         row.span.start_s = status->started_s;
         row.span.end_s = status->started_s + status->suspended_s + job->spec->walltime_s;
         row.shares = (struct shares){status->n_shares, status->shares};
     } else if (status->booking) {
-        row.job_state = status->state == WAKA__JOB_STATE__JOB_STATE_QUEUED ? "Idle" : "Suspended";
+        row.job_state = status->state == STATE(QUEUED) ? "Idle" : "Suspended";
         row.span.start_s = status->booking->start_s;
         row.span.end_s = row.span.start_s + job->spec->walltime_s;
         row.shares = (struct shares){status->booking->n_shares, status->booking->shares};

@@ -27,7 +27,7 @@ static bool finish(struct submission *submission, GError **error)
 const struct dialect torque_dialect = {
     .name = "torque",
     .title = "Torque",
-    .stored_as = WAKA__LAUNCH__DIALECT__DIALECT_TORQUE,
+    .stored_as = DIALECT(TORQUE),
     .prefix = "#PBS",
     .prefix_variable = "PBS_DPREFIX",
     .options = torque_options,

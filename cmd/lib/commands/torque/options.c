@@ -172,7 +172,7 @@ static bool run_in_session(struct submission *submission, const char *value, GEr
 
 static bool give_moabs_variables(struct submission *submission, const char *value, GError **error)
 {
-    submission->spec->launch->dialect = WAKA__LAUNCH__DIALECT__DIALECT_MOAB;
+    submission->spec->launch->dialect = DIALECT(MOAB);
     return true;
 }
 

@@ -45,8 +45,7 @@ static bool run_together(struct cli *cli, const struct arguments *arguments, uin
 {
     g_autoptr(GPtrArray) streams = g_ptr_array_new_with_free_func((GDestroyNotify)stream_close);
     for (const struct processor *place = places; place < places + count; place++) {
-        struct stream *stream =
-            stream_open(cli, id, place->node, WAKA__REACH__PURPOSE__PURPOSE_TASK, error);
+        struct stream *stream = stream_open(cli, id, place->node, REACH(TASK), error);
         if (!stream)
             return false;
         g_ptr_array_add(streams, stream);

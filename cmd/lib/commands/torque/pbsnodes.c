@@ -231,11 +231,11 @@ static bool run_pbsnodes(struct cli *cli, const struct arguments *arguments, GEr
     if ((offline && online) || changes + lists + option_given(arguments, "x") > 1)
         return fail_usage(error, "give only one of -l, -x, -o and -c; -N goes with -o or -c");
     if (offline)
-        return change(cli, arguments, WAKA__CHANGE_NODES__SERVICE__SERVICE_OFFLINE, error);
+        return change(cli, arguments, SERVICE(OFFLINE), error);
     if (online)
-        return change(cli, arguments, WAKA__CHANGE_NODES__SERVICE__SERVICE_ONLINE, error);
+        return change(cli, arguments, SERVICE(ONLINE), error);
     if (changes)
-        return change(cli, arguments, WAKA__CHANGE_NODES__SERVICE__SERVICE_UNCHANGED, error);
+        return change(cli, arguments, SERVICE(UNCHANGED), error);
     return lists ? list(cli, arguments, error) : show(cli, arguments, error);
 }
 

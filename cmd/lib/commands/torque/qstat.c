@@ -77,8 +77,7 @@ static void print_wide_row(struct cli *cli, const struct arguments *arguments, c
 {
     const Waka__JobSpec *spec = job->spec;
     struct job_size size = job_size(spec);
-    bool started =
-        job->status->state != WAKA__JOB_STATE__JOB_STATE_QUEUED && job->status->started_s;
+    bool started = job->status->state != STATE(QUEUED) && job->status->started_s;
     cli_print(cli, "%-23s %s %s %s %6s %5" PRIu64 " %6" PRIu64 " %9s %9s %c %9s",
               describe_id(cli, job->id, job->spec->array), left(spec->user, 11).text,
               left(spec->queue, 8).text, left(job_name(cli->arena, job->id, spec), 16).text, "--",

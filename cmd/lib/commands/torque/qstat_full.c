@@ -64,7 +64,7 @@ static void add_fields(struct attributes *list, const Waka__JobSpec *spec)
 static void add_usage(struct attributes *list, const Waka__JobStatus *status)
 {
     struct cli *cli = list->cli;
-    if (status->state == WAKA__JOB_STATE__JOB_STATE_QUEUED || !status->started_s)
+    if (status->state == STATE(QUEUED) || !status->started_s)
         return;
     if (status->usage) {
         add(list, "resources_used.cput", "%s", describe_hours(cli, status->usage->cpu_ms / 1000));
@@ -146,10 +146,10 @@ static void add_progress(struct attributes *list, const Waka__Job *job)
     add(list, "exec_host", "%s", describe_exec_host(list->cli, status));
     add(list, "Hold_Types", "%s", qstat_hold_letters(list->cli, status));
     add(list, *job->spec->comment ? "sched_hint" : "comment", "%s", status->note);
-    if (status->state != WAKA__JOB_STATE__JOB_STATE_QUEUED)
+    if (status->state != STATE(QUEUED))
         add_time(list, "start_time", status->started_s);
     add(list, "start_count", "%u", status->attempt);
-    if (status->state == WAKA__JOB_STATE__JOB_STATE_COMPLETED) {
+    if (status->state == STATE(COMPLETED)) {
         add(list, "exit_status", "%d", status->exit_status);
         add_time(list, "comp_time", status->ended_s);
     }

@@ -51,16 +51,15 @@ static bool run_command(struct cli *cli, char *command, GError **error)
 
 static bool is_back(const Waka__ClusterStatus *status, void *data, GError **lack)
 {
-    struct catch_up_target *catch_up_target = data;
-    const Waka__Replica *replica = replica_of(status, catch_up_target->before->id);
+    struct catch_up_target *target = data;
+    const Waka__Replica *replica = replica_of(status, target->before->id);
     if (!replica || !replica_is_up(replica))
         return fail(lack, UNAVAILABLE, "it does not answer; see its log");
-    if (replica->started_ms == catch_up_target->before->started_ms)
+    if (replica->started_ms == target->before->started_ms)
         return fail(lack, UNAVAILABLE, "the command has not restarted it");
-    if (!catch_up_target->index)
-        catch_up_target->index = replica_of(status, status->leader)->applied_index;
-    return (replica->applied_index >= catch_up_target->index &&
-            !g_str_equal(replica->role, "candidate")) ||
+    if (!target->index)
+        target->index = replica_of(status, status->leader)->applied_index;
+    return (replica->applied_index >= target->index && !g_str_equal(replica->role, "candidate")) ||
            fail(lack, UNAVAILABLE, "it has not caught up");
 }
 

@@ -6,23 +6,23 @@ struct include_collector {
     Waka__ApplyConfig *request;
 };
 
-static const Waka__ConfigFile *add_file(struct include_collector *include_collector,
-                                        const char *path, GError **error)
+static const Waka__ConfigFile *add_file(struct include_collector *collector, const char *path,
+                                        GError **error)
 {
-    struct arena *arena = include_collector->cli->arena;
-    GBytes *text = cli_read(include_collector->cli, path, CONFIG_BYTES_MAX, error);
+    struct arena *arena = collector->cli->arena;
+    GBytes *text = cli_read(collector->cli, path, CONFIG_BYTES_MAX, error);
     if (!text)
         return NULL;
     Waka__ConfigFile *file = arena_message(arena, waka__config_file);
     file->name = arena_keep(arena, g_utf8_make_valid(path ?: "stdin", -1), g_free);
     file->text = binary_of_bytes(text);
-    arena_append(arena, include_collector->request, files, file);
+    arena_append(arena, collector->request, files, file);
     return file;
 }
 
-static const Waka__ConfigFile *fetch(void *include_collector, const char *name, GError **error)
+static const Waka__ConfigFile *fetch(void *collector, const char *name, GError **error)
 {
-    return add_file(include_collector, name, error);
+    return add_file(collector, name, error);
 }
 
 /* Such as what a shell makes of `<(COMMAND)`: the path means nothing to a later command. */
@@ -35,16 +35,16 @@ static bool names_a_descriptor(const char *path)
 bool site_files_read(struct cli *cli, const char *path, struct site_files *files, GError **error)
 {
     waka__apply_config__init(&files->request);
-    struct include_collector include_collector = {cli, &files->request};
+    struct include_collector collector = {cli, &files->request};
     bool is_input = g_str_equal(path, "-");
-    const Waka__ConfigFile *main_file = add_file(&include_collector, is_input ? NULL : path, error);
+    const Waka__ConfigFile *main_file = add_file(&collector, is_input ? NULL : path, error);
     if (!main_file)
         return false;
     if (!is_input && !names_a_descriptor(path))
         files->request.path = binary_of_string(
             arena_keep(cli->arena, g_canonicalize_filename(path, cli->directory), g_free));
     files->config =
-        arena_keep(cli->arena, config_read(main_file, (struct includer){fetch, &include_collector}),
+        arena_keep(cli->arena, config_read(main_file, (struct includer){fetch, &collector}),
                    (GDestroyNotify)config_free);
     return true;
 }

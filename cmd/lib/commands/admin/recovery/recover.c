@@ -96,7 +96,7 @@ static struct store *open_existing(const struct replica_folder *self, GError **e
 static bool recover(struct cli *cli, const struct replica_folder *self, struct replica_state *state,
                     const struct arguments *arguments, GError **error)
 {
-    struct new_incarnation new_incarnation = {
+    struct new_incarnation fresh = {
         .source = arena_printf(cli->arena, "the surviving replica %" PRIu64, self->id),
         .founder = self->settings->founder,
         .alone = true,
@@ -104,16 +104,16 @@ static bool recover(struct cli *cli, const struct replica_folder *self, struct r
     if (!state->model->cluster->incarnation)
         return fail(error, NOT_FOUND, "%s holds no state; restore a backup instead",
                     self->settings->data);
-    if (!read_id_gap(arguments, &new_incarnation.id_gap, error) ||
+    if (!read_id_gap(arguments, &fresh.id_gap, error) ||
         !check_others_are_gone(self, state->model, error) ||
         !check_confirmed(self, state, option_value(arguments, "confirm"), error) ||
-        !new_incarnation_begin(cli, state, self->settings->data, &new_incarnation, error))
+        !new_incarnation_begin(cli, state, self->settings->data, &fresh, error))
         return false;
     cli_print(cli,
               "Replica %" PRIu64
               " is now the only member. Start it, and add others under new ids.\n",
               self->id);
-    new_incarnation_print(cli, &new_incarnation);
+    new_incarnation_print(cli, &fresh);
     return true;
 }
 

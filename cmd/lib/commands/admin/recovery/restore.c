@@ -54,31 +54,30 @@ static bool apply_with_history(struct replica_state *state, uint64_t index, GByt
 }
 
 bool new_incarnation_begin(struct cli *cli, struct replica_state *state, const char *data,
-                           struct new_incarnation *new_incarnation, GError **error)
+                           struct new_incarnation *fresh, GError **error)
 {
     struct store_position position = store_position(state->store);
     struct draft *draft = state_draft(state, cli->moment.now_s);
     draft->actor = cli->user;
-    recovery_begin(draft, new_incarnation->source, position.applied_index, new_incarnation->id_gap,
-                   new_incarnation->founder);
+    recovery_begin(draft, fresh->source, position.applied_index, fresh->id_gap, fresh->founder);
     if (store_imported_other_cluster(state->store))
         revocations_drop_all(draft);
-    new_incarnation->next_job_id = draft->model->cluster->last_job_id + 1;
+    fresh->next_job_id = draft->model->cluster->last_job_id + 1;
     const char *mark = arena_printf(cli->arena, "%" PRIu64 "%s", draft->model->cluster->incarnation,
-                                    new_incarnation->alone ? MARKER_SEED_ALONE : "");
+                                    fresh->alone ? MARKER_SEED_ALONE : "");
     g_autoptr(GBytes) entry = state_seal(state, draft, position.epoch);
     return marker_write(data, MARKER_SEED, mark, error) &&
            apply_with_history(state, position.applied_index + 1, entry, error) &&
            store_sync(state->store, error);
 }
 
-void new_incarnation_print(struct cli *cli, const struct new_incarnation *new_incarnation)
+void new_incarnation_print(struct cli *cli, const struct new_incarnation *fresh)
 {
     cli_print(cli,
               "%" PRIu64 " job ids are skipped: the next is %" PRIu64 ".\n"
               "Running jobs are adopted as their agents connect, and no other job starts until\n"
               "you have looked at `waka recovery status` and run `waka recovery release`.\n",
-              new_incarnation->id_gap, new_incarnation->next_job_id);
+              fresh->id_gap, fresh->next_job_id);
 }
 
 /* `waka restore` */
@@ -125,14 +124,14 @@ static bool check_folder(const struct replica_folder *folders, size_t count, siz
 }
 
 static bool fill(struct cli *cli, struct store *store, const char *data, GBytes *image,
-                 struct new_incarnation *new_incarnation, GError **error)
+                 struct new_incarnation *fresh, GError **error)
 {
     /* Until the last step, this mark keeps wakad from starting. */
     if (!marker_write(data, MARKER_SEED, "unfinished", error) ||
         !backup_import(store, image, error))
         return false;
     struct replica_state *state = state_open(store, error);
-    bool begun = state && new_incarnation_begin(cli, state, data, new_incarnation, error);
+    bool begun = state && new_incarnation_begin(cli, state, data, fresh, error);
     g_clear_pointer(&state, state_free);
     return begun;
 }
@@ -146,7 +145,7 @@ static void undo(struct cli *cli, const char *data)
 }
 
 static bool fill_all(struct cli *cli, const struct replica_folder *folders, size_t count,
-                     GBytes *image, struct new_incarnation *new_incarnation, GError **error)
+                     GBytes *image, struct new_incarnation *fresh, GError **error)
 {
     g_autoptr(GPtrArray) stores = g_ptr_array_new_with_free_func((GDestroyNotify)store_close);
     bool filled = true;
@@ -156,7 +155,7 @@ static bool fill_all(struct cli *cli, const struct replica_folder *folders, size
             store_open(data, credentials_cluster_id(folders[i].credentials), STORE_DURABLE, error);
         if (store)
             g_ptr_array_add(stores, store);
-        filled = store && fill(cli, store, data, image, new_incarnation, error);
+        filled = store && fill(cli, store, data, image, fresh, error);
     }
     for (unsigned i = 0; !filled && i < stores->len; i++)
         undo(cli, folders[i].settings->data);
@@ -168,8 +167,8 @@ bool run_restore(struct cli *cli, const struct arguments *arguments, GError **er
     const char *path = arguments->operands[0];
     size_t count = arguments->n_operands - 1;
     struct replica_folder *folders = arena_array(cli->arena, struct replica_folder, count);
-    struct new_incarnation new_incarnation = {0};
-    if (!read_id_gap(arguments, &new_incarnation.id_gap, error))
+    struct new_incarnation fresh = {0};
+    if (!read_id_gap(arguments, &fresh.id_gap, error))
         return false;
     int64_t taken_s;
     g_autoptr(GBytes) image = backup_file_read(path, &taken_s, error);
@@ -182,16 +181,15 @@ bool run_restore(struct cli *cli, const struct arguments *arguments, GError **er
         if (!check_folder(folders, count, i, error))
             return false;
 
-    new_incarnation.source = backup_source(cli, taken_s);
-    new_incarnation.founder = folders[0].settings->founder;
-    if (!fill_all(cli, folders, count, image, &new_incarnation, error)) {
+    fresh.source = backup_source(cli, taken_s);
+    fresh.founder = folders[0].settings->founder;
+    if (!fill_all(cli, folders, count, image, &fresh, error)) {
         g_prefix_error(error, "%s was not restored: ", path);
         return false;
     }
     if (!backup_has_history(image))
         cli_warn(cli, "%s holds no history, so the cluster begins with none", path);
-    cli_print(cli, "Restored %s. Start wakad from each folder, on its host.\n",
-              new_incarnation.source);
-    new_incarnation_print(cli, &new_incarnation);
+    cli_print(cli, "Restored %s. Start wakad from each folder, on its host.\n", fresh.source);
+    new_incarnation_print(cli, &fresh);
     return true;
 }

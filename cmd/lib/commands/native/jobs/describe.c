@@ -109,7 +109,7 @@ const char *describe_field(struct cli *cli, const struct job_field *field,
 
 size_t describe_placed_shares(const Waka__JobStatus *status)
 {
-    return status->state == WAKA__JOB_STATE__JOB_STATE_QUEUED ? 0 : status->n_shares;
+    return status->state == STATE(QUEUED) ? 0 : status->n_shares;
 }
 
 const char *describe_exec_host(struct cli *cli, const Waka__JobStatus *status)

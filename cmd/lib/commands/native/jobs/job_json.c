@@ -152,8 +152,8 @@ static json_t *usage_json(const Waka__RunUsage *usage)
 json_t *job_json(const Waka__Job *job)
 {
     const Waka__JobStatus *status = job->status;
-    bool queued = status->state == WAKA__JOB_STATE__JOB_STATE_QUEUED;
-    bool completed = status->state == WAKA__JOB_STATE__JOB_STATE_COMPLETED;
+    bool queued = status->state == STATE(QUEUED);
+    bool completed = status->state == STATE(COMPLETED);
     json_t *object = json_pack(
         "{sI so ss so}", "id", (json_int_t)job_number(job->id), "name", json_text(job->spec->name),
         "state", job_phase_name(job_phase(status)), "user", json_text(job->spec->user));

@@ -124,8 +124,7 @@ struct job_listing {
 
 static void add_row(struct cli *cli, struct table *table, const Waka__Job *job, const char *reason)
 {
-    bool started =
-        job->status->state != WAKA__JOB_STATE__JOB_STATE_QUEUED && job->status->started_s;
+    bool started = job->status->state != STATE(QUEUED) && job->status->started_s;
     table_cell(table, "%s%s", job_label(job->id).text, job->spec->array ? "[]" : "");
     table_cell(table, "%s", job->spec->name);
     table_cell(table, "%s", job->spec->user);

@@ -32,9 +32,7 @@ static bool print_from_node(struct cli *cli, const Waka__Job *job, struct log *l
 {
     g_autoptr(Stream) stream =
         stream_open(cli, job->id, job->status->shares[0]->node,
-                    is_error_file(job, log->errors) ? WAKA__REACH__PURPOSE__PURPOSE_ERRORS
-                                                    : WAKA__REACH__PURPOSE__PURPOSE_OUTPUT,
-                    error);
+                    is_error_file(job, log->errors) ? REACH(ERRORS) : REACH(OUTPUT), error);
     if (!stream)
         return false;
     stream_printf(stream, PACKET_READ_OUTPUT, "%jd", (intmax_t)log->printed_bytes);

@@ -101,21 +101,19 @@ bool run_nodes(struct cli *cli, const struct arguments *arguments, GError **erro
 bool run_nodes_offline(struct cli *cli, const struct arguments *arguments, GError **error)
 {
     char **names = nodes_expand(cli, arguments->operands, error);
-    return names && nodes_change(cli, names, WAKA__CHANGE_NODES__SERVICE__SERVICE_OFFLINE,
-                                 option_value(arguments, "note"), error);
+    return names &&
+           nodes_change(cli, names, SERVICE(OFFLINE), option_value(arguments, "note"), error);
 }
 
 bool run_nodes_online(struct cli *cli, const struct arguments *arguments, GError **error)
 {
     const char *note = option_value(arguments, "note");
     char **names = nodes_expand(cli, arguments->operands, error);
-    return names && nodes_change(cli, names, WAKA__CHANGE_NODES__SERVICE__SERVICE_ONLINE,
-                                 note ? note : "", error);
+    return names && nodes_change(cli, names, SERVICE(ONLINE), note ? note : "", error);
 }
 
 bool run_nodes_dead(struct cli *cli, const struct arguments *arguments, GError **error)
 {
     char **names = nodes_expand(cli, arguments->operands, error);
-    return names &&
-           nodes_change(cli, names, WAKA__CHANGE_NODES__SERVICE__SERVICE_DEAD, NULL, error);
+    return names && nodes_change(cli, names, SERVICE(DEAD), NULL, error);
 }

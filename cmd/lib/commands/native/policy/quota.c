@@ -45,7 +45,7 @@ static void print_table(struct cli *cli, const Waka__Quotas *quotas)
     struct table *table = table_new(cli, "LIMIT ON COUNTS >USED >RESERVED >MAX FROM");
     for (size_t i = 0; i < quotas->n_quotas; i++) {
         const Waka__Quota *quota = quotas->quotas[i];
-        bool adds_up = quota->scope != WAKA__QUOTA__SCOPE__SCOPE_EACH_JOB;
+        bool adds_up = quota->scope != SCOPE(EACH_JOB);
         table_cell(table, "%s", quota->name);
         table_cell(table, "%s", quota->subject);
         table_cell(table, "%s", scope_name(quota));

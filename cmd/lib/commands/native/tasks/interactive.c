@@ -34,7 +34,7 @@ static bool look_once(const struct cli *world, uint64_t id, char **node, GError 
         g_propagate_error(error, g_steal_pointer(&cause));
         return false;
     }
-    if (job->status->state == WAKA__JOB_STATE__JOB_STATE_RUNNING)
+    if (job->status->state == STATE(RUNNING))
         *node = g_strdup(job->status->shares[0]->node);
     return !job_has_ended(job->status) ||
            fail(error, WRONG_STATE, "job %s has ended: %s", job_label(id).text, job->status->note);
@@ -97,8 +97,7 @@ static bool converse(struct cli *cli, struct stream *stream, GError **error)
 bool attend_job(struct cli *cli, uint64_t id, const char *const *words, GError **error)
 {
     g_autofree char *node = await_start(cli, id, error);
-    g_autoptr(Stream) stream =
-        node ? stream_open(cli, id, node, WAKA__REACH__PURPOSE__PURPOSE_SESSION, error) : NULL;
+    g_autoptr(Stream) stream = node ? stream_open(cli, id, node, REACH(SESSION), error) : NULL;
     if (!stream) {
         cancel(cli, id);
         return false;

@@ -19,8 +19,7 @@ static bool run_rsh(struct cli *cli, const struct arguments *arguments, GError *
     /* Launchers quote their words for ssh, which joins them for a shell. */
     const char **words = arguments->operands + 1;
     g_autofree char *command = g_strjoinv(" ", (char **)words + g_str_equal(*words, "--"));
-    g_autoptr(Stream) stream =
-        stream_open(cli, id, arguments->operands[0], WAKA__REACH__PURPOSE__PURPOSE_TASK, error);
+    g_autoptr(Stream) stream = stream_open(cli, id, arguments->operands[0], REACH(TASK), error);
     if (!stream || !stream_put_command(stream, (const char *[]){"", "-c", command, NULL}, error))
         return false;
     struct feed feed = NO_FEED;

@@ -138,7 +138,7 @@ static bool spread(struct cli *cli, uint64_t id, GError **error)
 
 static struct stream *open_patiently(struct cli *cli, Waka__Reach *reach, GError **error)
 {
-    bool reads = reach->purpose >= WAKA__REACH__PURPOSE__PURPOSE_OUTPUT;
+    bool reads = reach->purpose >= REACH(OUTPUT);
     int64_t deadline_us = g_get_monotonic_time() +
                           (reads ? READ_PATIENCE_MS : TASK_PATIENCE_MS) * G_TIME_SPAN_MILLISECOND;
     for (unsigned pause_ms = RETRY_MS_FIRST;; pause_ms = MIN(pause_ms * 2, RETRY_MS_MAX)) {

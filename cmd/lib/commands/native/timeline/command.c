@@ -27,30 +27,28 @@ static bool read_framing(const struct arguments *arguments, struct framing *fram
 static bool run_timeline(struct cli *cli, const struct arguments *arguments, GError **error)
 {
     struct framing framing;
-    struct live_chart live_chart;
+    struct live_chart live;
     if (!read_framing(arguments, &framing, error))
         return false;
     if (cli->json && (framing.duration_s || framing.node_lines_max || framing.user))
         return fail_usage(error, "--json prints the whole timeline, and takes no other option");
-    if (!live_chart_fetch(cli, &live_chart, error))
+    if (!live_chart_fetch(cli, &live, error))
         return false;
     if (cli->json) {
-        chart_print_json(live_chart.chart,
+        chart_print_json(live.chart,
                          json_pack("{ss? sI ss sI sb}", "cluster", cli->cluster_name, "now_s",
                                    (json_int_t)cli->moment.now_s, "time_zone",
                                    g_time_zone_get_identifier(cli->moment.zone), "waiting_jobs",
-                                   (json_int_t)live_chart.waiting_jobs, "paused",
-                                   live_chart.paused),
+                                   (json_int_t)live.waiting_jobs, "paused", live.paused),
                          cli->out);
         return true;
     }
-    if (live_chart.chart->rows->len)
-        chart_print_text(cli, live_chart.chart, framing);
+    if (live.chart->rows->len)
+        chart_print_text(cli, live.chart, framing);
     else
         cli_print(cli, "No node has registered.\n");
-    if (live_chart.waiting_jobs)
-        cli_print(cli, "Jobs waiting: %" PRIu64 ". `waka queue` says why.\n",
-                  live_chart.waiting_jobs);
+    if (live.waiting_jobs)
+        cli_print(cli, "Jobs waiting: %" PRIu64 ". `waka queue` says why.\n", live.waiting_jobs);
     return true;
 }
 

@@ -41,7 +41,7 @@ static bool add_reservations(struct cli *cli, struct chart *chart, GError **erro
         const Waka__Reservation *reservation =
             ((const Waka__ReservationView *)views->pdata[i])->reservation;
         g_autoptr(GArray) strips = chart_strips(chart, reservation->shares, reservation->n_shares);
-        bool repeats = reservation->window->period != WAKA__WINDOW__PERIOD__PERIOD_ONCE;
+        bool repeats = reservation->window->period != PERIOD(ONCE);
         struct span span = {cli->moment.now_s - REPEATS_PAST_S,
                             repeats ? cli->moment.now_s + REPEATS_AHEAD_S : NEVER_S};
         chart_add_reservation(chart, reservation, strips, span, cli->moment.zone);
@@ -90,7 +90,7 @@ static bool add_jobs(struct cli *cli, struct chart *chart, GError **error)
     return jobs;
 }
 
-static bool count_waiting(struct cli *cli, struct live_chart *live_chart, GError **error)
+static bool count_waiting(struct cli *cli, struct live_chart *live, GError **error)
 {
     const Waka__Reply *reply = cli_ask_verb(cli, job, summary, NOTHING, error);
     if (!reply)
@@ -98,17 +98,17 @@ static bool count_waiting(struct cli *cli, struct live_chart *live_chart, GError
     const Waka__JobSummary *summary = reply->job->summary;
     for (size_t i = 0; i < summary->n_classes; i++) {
         const Waka__ClassSummary *class = summary->classes[i];
-        live_chart->waiting_jobs += class->queued + class->held + class->waiting;
+        live->waiting_jobs += class->queued + class->held + class->waiting;
     }
-    live_chart->paused = summary->paused;
+    live->paused = summary->paused;
     return true;
 }
 
-bool live_chart_fetch(struct cli *cli, struct live_chart *live_chart, GError **error)
+bool live_chart_fetch(struct cli *cli, struct live_chart *live, GError **error)
 {
     struct chart *chart = chart_new(cli->arena);
-    *live_chart = (struct live_chart){chart};
+    *live = (struct live_chart){chart};
     return add_pools(cli, chart, error) && add_nodes(cli, chart, error) &&
            add_jobs(cli, chart, error) && add_reservations(cli, chart, error) &&
-           count_waiting(cli, live_chart, error);
+           count_waiting(cli, live, error);
 }
