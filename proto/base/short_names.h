@@ -3,6 +3,7 @@
 #pragma once
 
 #define STATE(name) WAKA__JOB_STATE__JOB_STATE_##name
+#define HOLD(name) WAKA__HOLD__HOLD_##name
 #define OUTCOME(name) WAKA__OUTCOME__OUTCOME_##name
 #define REASON(name) WAKA__REASON__REASON_##name
 #define TABLE(name) WAKA__TABLE__TABLE_##name

@@ -81,9 +81,9 @@ bool array_unmade_status(const Waka__JobSpec *spec, const Waka__JobStatus *array
         return true;
     }
     member->holds = (array->holds & JOB_WAITS) |
-                    (ranges_have(members->user_held, place) ? WAKA__HOLD__HOLD_USER : 0) |
-                    (ranges_have(members->system_held, place) ? WAKA__HOLD__HOLD_SYSTEM : 0) |
-                    (ranges_have(members->batch_held, place) ? WAKA__HOLD__HOLD_BATCH : 0);
+                    (ranges_have(members->user_held, place) ? HOLD(USER) : 0) |
+                    (ranges_have(members->system_held, place) ? HOLD(SYSTEM) : 0) |
+                    (ranges_have(members->batch_held, place) ? HOLD(BATCH) : 0);
     if (array->holds & JOB_WAITS)
         member->note = array->note;
     else if (!member->holds)

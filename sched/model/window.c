@@ -1,5 +1,7 @@
 #include "sched/model/window.h"
 
+#include "proto/base/short_names.h"
+
 #define DAY_S INT64_C(86400)
 #define WEEK_S (7 * DAY_S)
 #define EPOCH_WEEKDAY 4 /* 1 January 1970 was a Thursday. */

@@ -1,5 +1,6 @@
 /* Every dialect's table of variables, and the walks over them. */
 #include "cmd/lib/variables/job_variables.h"
+#include "proto/base/short_names.h"
 
 extern const struct job_variables torque_variables, moab_variables, gridengine_variables;
 

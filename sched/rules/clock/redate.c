@@ -104,7 +104,7 @@ static void move_spec(const struct redater *redater, const struct job *job)
     int64_t shift_s = shift_of_wanted(redater, spec.submitted_s, spec.not_before_s);
     if (spec.not_before_s && shift_s)
         spec.not_before_s = MAX(spec.not_before_s + shift_s, 1);
-    if (shift_s && job->status->holds & WAKA__HOLD__HOLD_START_TIME) {
+    if (shift_s && job->status->holds & HOLD(START_TIME)) {
         alarm_clear(redater->draft, job->id, job->spec->not_before_s);
         alarm_set(redater->draft, job->id, spec.not_before_s);
     }

@@ -107,7 +107,7 @@ static bool check_holds(uint32_t holds, GError **error)
 
 static bool may_change(const struct call *call, uint32_t holds, GError **error)
 {
-    return !(holds & ~WAKA__HOLD__HOLD_USER) ||
+    return !(holds & ~HOLD(USER)) ||
            call_require(call, LEVEL_ADMIN2, "changing a system or batch hold", error);
 }
 

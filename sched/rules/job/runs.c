@@ -104,10 +104,10 @@ bool jobs_resume(struct call *call, GError **error)
     if (!job)
         return false;
     Waka__JobStatus status = *job->status;
-    if (!(status.holds & WAKA__HOLD__HOLD_SUSPENSION))
+    if (!(status.holds & HOLD(SUSPENSION)))
         return fail(error, WRONG_STATE, "job %s was not suspended on request",
                     job_label(job->id).text);
-    status.holds &= ~WAKA__HOLD__HOLD_SUSPENSION;
+    status.holds &= ~HOLD(SUSPENSION);
     if (!status.stop)
         status.note = "resumes when its processors are free and it would run into no reservation";
     draft_job_event(call->draft, EVENT_JOB_RELEASED, job->id, "suspension");

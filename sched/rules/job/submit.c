@@ -135,7 +135,7 @@ static uint64_t store_job(struct call *call, const Waka__Submit *submit, Waka__J
         members.user_held = submit->held ? members.pending : NULL;
         status.array = &members;
     }
-    status_set_holds(&status, submit->held ? WAKA__HOLD__HOLD_USER : 0, call->moment.now_s);
+    status_set_holds(&status, submit->held ? HOLD(USER) : 0, call->moment.now_s);
     draft_put(call->draft, KEY(JOB_SPEC, id, ""), spec);
     draft_put(call->draft, KEY(JOB_STATUS, id, ""), &status);
     draft_job_event(call->draft, EVENT_JOB_SUBMITTED, id, "%s, to class %s", spec->name,

@@ -124,9 +124,9 @@ static bool delete_jobs(struct cli *cli, const struct arguments *arguments, GErr
 /* The holds that `letters` has of those in `names`: the user's, the system's and the operator's. */
 static uint32_t holds_among(const char *letters, const char names[3])
 {
-    return (strchr(letters, names[0]) ? WAKA__HOLD__HOLD_USER : 0) |
-           (strchr(letters, names[1]) ? WAKA__HOLD__HOLD_SYSTEM : 0) |
-           (strchr(letters, names[2]) ? WAKA__HOLD__HOLD_BATCH : 0);
+    return (strchr(letters, names[0]) ? HOLD(USER) : 0) |
+           (strchr(letters, names[1]) ? HOLD(SYSTEM) : 0) |
+           (strchr(letters, names[2]) ? HOLD(BATCH) : 0);
 }
 
 static bool check_holds(const char *letters, const char *allowed, GError **error)

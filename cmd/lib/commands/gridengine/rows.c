@@ -14,7 +14,6 @@
 #include "cmd/lib/commands/native/jobs/select.h"
 #include "sched/text/units.h"
 
-#define HOLD(name) WAKA__HOLD__HOLD_##name
 /* A job that waits only for its start time is not shown as held. */
 #define SHOWN_HOLDS (JOB_ALL_HOLDS | HOLD(DEPENDENCY))
 

@@ -20,7 +20,7 @@ static bool run_canceljob(struct cli *cli, const struct arguments *arguments, GE
 
 static bool run_sethold(struct cli *cli, const struct arguments *arguments, GError **error)
 {
-    uint32_t holds = control_chosen_holds(arguments, WAKA__HOLD__HOLD_SYSTEM);
+    uint32_t holds = control_chosen_holds(arguments, HOLD(SYSTEM));
     return control_jobs(cli, arguments, (struct job_control){JOB_VERB(HOLD), holds, "held"}, error);
 }
 
@@ -105,7 +105,7 @@ static const struct verb {
     struct job_control control;
 } verbs[] = {
     {"cF", {JOB_VERB(CANCEL), .announced = "cancelled"}},
-    {"h", {JOB_VERB(HOLD), WAKA__HOLD__HOLD_USER, "held"}},
+    {"h", {JOB_VERB(HOLD), HOLD(USER), "held"}},
     {"u", {JOB_VERB(RELEASE), JOB_ALL_HOLDS, "released"}},
     {"Re", {JOB_VERB(RERUN), .announced = "requeued"}},
     {"s", {JOB_VERB(SUSPEND), .announced = "suspended"}},

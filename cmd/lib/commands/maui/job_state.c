@@ -13,11 +13,11 @@ const char *queue_state(struct cli *cli, const Waka__JobStatus *status)
     default:
         break;
     }
-    if (status->holds & WAKA__HOLD__HOLD_BATCH)
+    if (status->holds & HOLD(BATCH))
         return "BatchHold";
-    if (status->holds & WAKA__HOLD__HOLD_SYSTEM)
+    if (status->holds & HOLD(SYSTEM))
         return "SystemHold";
     if (status->holds)
-        return status->holds & WAKA__HOLD__HOLD_USER ? "UserHold" : "Hold";
+        return status->holds & HOLD(USER) ? "UserHold" : "Hold";
     return status->deferred_until_s > cli->moment.now_s ? "Deferred" : "Idle";
 }

@@ -24,9 +24,8 @@ static bool read_holds(const char *letters, uint32_t *holds, GError **error)
     if (!*letters || letters[strspn(letters, "uos")])
         return fail_usage(error, "-h takes one or more of the letters u, o and s, not '%s'",
                           letters);
-    *holds = (strchr(letters, 'u') ? WAKA__HOLD__HOLD_USER : 0) |
-             (strchr(letters, 's') ? WAKA__HOLD__HOLD_SYSTEM : 0) |
-             (strchr(letters, 'o') ? WAKA__HOLD__HOLD_BATCH : 0);
+    *holds = (strchr(letters, 'u') ? HOLD(USER) : 0) | (strchr(letters, 's') ? HOLD(SYSTEM) : 0) |
+             (strchr(letters, 'o') ? HOLD(BATCH) : 0);
     return true;
 }
 
@@ -53,7 +52,7 @@ static bool run_qalter(struct cli *cli, const struct arguments *arguments, GErro
     const char *letters = option_value(arguments, "h");
     if (!letters)
         return run_alter(cli, arguments, error);
-    struct job_control change = {JOB_VERB(RELEASE), WAKA__HOLD__HOLD_USER};
+    struct job_control change = {JOB_VERB(RELEASE), HOLD(USER)};
     if (!g_str_equal(letters, "n")) {
         change.verb = JOB_VERB(HOLD);
         if (!read_holds(letters, &change.holds, error))

@@ -133,10 +133,10 @@ static void add_launch(struct attributes *list, const Waka__Job *job)
 
 const char *qstat_hold_letters(struct cli *cli, const Waka__JobStatus *status)
 {
-    const uint32_t system_holds = WAKA__HOLD__HOLD_SYSTEM | WAKA__HOLD__HOLD_DEPENDENCY;
-    const char *letters = arena_printf(
-        cli->arena, "%s%s%s", status->holds & WAKA__HOLD__HOLD_USER ? "u" : "",
-        status->holds & WAKA__HOLD__HOLD_BATCH ? "o" : "", status->holds & system_holds ? "s" : "");
+    const uint32_t system_holds = HOLD(SYSTEM) | HOLD(DEPENDENCY);
+    const char *letters = arena_printf(cli->arena, "%s%s%s", status->holds & HOLD(USER) ? "u" : "",
+                                       status->holds & HOLD(BATCH) ? "o" : "",
+                                       status->holds & system_holds ? "s" : "");
     return *letters ? letters : "n";
 }
 

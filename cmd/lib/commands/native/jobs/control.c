@@ -95,9 +95,9 @@ const struct option_spec control_hold_options[] = {
 
 uint32_t control_chosen_holds(const struct arguments *arguments, uint32_t by_default)
 {
-    uint32_t holds = (option_given(arguments, "u") ? WAKA__HOLD__HOLD_USER : 0) |
-                     (option_given(arguments, "s") ? WAKA__HOLD__HOLD_SYSTEM : 0) |
-                     (option_given(arguments, "b") ? WAKA__HOLD__HOLD_BATCH : 0);
+    uint32_t holds = (option_given(arguments, "u") ? HOLD(USER) : 0) |
+                     (option_given(arguments, "s") ? HOLD(SYSTEM) : 0) |
+                     (option_given(arguments, "b") ? HOLD(BATCH) : 0);
     return option_given(arguments, "a") ? JOB_ALL_HOLDS : holds ?: by_default;
 }
 
@@ -108,15 +108,13 @@ bool run_cancel(struct cli *cli, const struct arguments *arguments, GError **err
 
 bool run_hold(struct cli *cli, const struct arguments *arguments, GError **error)
 {
-    struct job_control control = {JOB_VERB(HOLD),
-                                  control_chosen_holds(arguments, WAKA__HOLD__HOLD_USER)};
+    struct job_control control = {JOB_VERB(HOLD), control_chosen_holds(arguments, HOLD(USER))};
     return control_jobs(cli, arguments, control, error);
 }
 
 bool run_release(struct cli *cli, const struct arguments *arguments, GError **error)
 {
-    struct job_control control = {JOB_VERB(RELEASE),
-                                  control_chosen_holds(arguments, WAKA__HOLD__HOLD_USER)};
+    struct job_control control = {JOB_VERB(RELEASE), control_chosen_holds(arguments, HOLD(USER))};
     return control_jobs(cli, arguments, control, error);
 }
 
