@@ -40,6 +40,8 @@ static void on_frame(struct link *link, const Waka__Frame *frame, void *data)
 static void on_closed(struct link *link, const GError *reason, void *data)
 {
     struct asked_witness *asked = data;
+    if (reason)
+        g_message("cannot reach the witness %s: %s", asked->name, reason->message);
     g_queue_remove(&asked->witnesses->asked, asked);
     g_free(asked->name);
     g_free(asked);
