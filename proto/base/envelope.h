@@ -5,7 +5,8 @@
 #include "waka.pb-c.h"
 
 /* The message of a verb that has nothing to say. */
-#define NOTHING (&(Waka__Nothing)WAKA__NOTHING__INIT)
+extern Waka__Nothing message_nothing;
+#define NOTHING (&message_nothing)
 
 /* Declares `name`, a request: `declare_request(request, cluster, status, NOTHING)`. */
 #define declare_request(name, noun, verb, message)                                                 \

@@ -5,8 +5,11 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "proto/base/envelope.h"
 #include "proto/base/message_block.h"
 #include "proto/base/message_nesting.h"
+
+Waka__Nothing message_nothing = WAKA__NOTHING__INIT;
 
 /* protobuf-c makes an allocation for every string, array and nested message. Unpacking twice, once
  * to measure and once into a block of that size, takes half the memory and one free. */

@@ -5,7 +5,7 @@
 #include "sched/resource/gres.h"
 
 #define for_each_rule_on(limits, demand, node)                                                     \
-    for (unsigned cursor = 0; ((limits) = quotas_next_on(demand->policy, node, &cursor));)
+    for (unsigned cursor = 0; ((limits) = quotas_next_on((demand)->policy, node, &cursor));)
 
 static int64_t amount_in(const struct applied_limit *applied, const Waka__Resources *resources)
 {

@@ -38,8 +38,8 @@ def test_source_files_that_the_guides_name_exist():
     assert {path for path in named if not (ROOT / path).exists()} == set()
 
 
-@pytest.mark.parametrize("program, name, section",
-                         [("wakad", "wakad.conf", "replica"), ("waka-agent", "agent.conf", "agent")])
+@pytest.mark.parametrize("program, name, section", [("wakad", "wakad.conf", "replica"),
+                                                    ("waka-agent", "agent.conf", "agent")])
 def test_the_reference_has_every_key_of_a_daemon(shell, scratch, program, name, section):
     (scratch / name).write_text(f"[{section}]\nnonsense = 1\n")
     refusal = shell.run(program, scratch, status=1).stderr

@@ -40,7 +40,7 @@ def progress_of(job: Any) -> Progress:
 
 
 class Client:
-    """Begins each request at the first of its hosts, and retries as docs/reference/protocol.md says."""
+    """Begins each request at its first host, and retries as docs/reference/protocol.md says."""
 
     def __init__(self, name: str, users: "Users", hosts: list[str]) -> None:
         self.name = name

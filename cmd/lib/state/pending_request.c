@@ -26,8 +26,9 @@ void pending_replace_request(struct pending_request *pending, Waka__Request *req
 {
     Waka__Frame frame = WAKA__FRAME__INIT;
     oneof_set(&frame, request, request);
-    scoped_message const Waka__Frame *old = pending->frame;
+    const Waka__Frame *old = pending->frame;
     pending->frame = message_copy(&frame);
+    message_unref(old);
     pending->request = pending->frame->request;
 }
 
