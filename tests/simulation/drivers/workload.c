@@ -72,7 +72,7 @@ static Waka__JobSpec *draw_spec(struct arena *arena)
     Waka__JobSpec *spec = arena_message(arena, waka__job_spec);
     spec->name = arena_printf(arena, "job%u", ++last_name);
     spec->qos = (char *)one_of("low", "low", "plain", "high");
-    spec->walltime_s = draw(1, 8);
+    spec->walltime_s = one_in(6) ? draw(15, 40) : draw(1, 8); /* Some outlast NODELOSTTIME. */
     spec->not_rerunnable = one_in(6);
     spec->not_before_s = one_in(12) ? world_true_time_s() + draw(1, 8) : 0;
     arena_append(arena, spec, chunks, draw_chunk(arena));
