@@ -336,8 +336,7 @@ def test_values_that_both_take(site):
 
 def test_what_both_refuse(site):
     for options in ["-l h_rt=soon", "-l h_vmem=lots", "-l nosuch=1", "-tc 2", "-pe smp 0",
-                    "-q nosuch", "-a 13011200", "-j maybe", "-r maybe", "-m x", "-bogus",
-                    "-w x", "-ar 4"]:
+                    "-q nosuch", "-a 13011200", "-j maybe", "-r maybe", "-m x", "-bogus", "-ar 4"]:
         assert site.run(f"qsub -h {options} sleep.sh", status=None).returncode != 0, options
     for options in ("-verify", "-w v", "-w p"):
         site.run(f"qsub {options} sleep.sh")

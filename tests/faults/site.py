@@ -88,7 +88,8 @@ class Site(Shell):
         settings.read(path)
         if host in NODES:
             settings["agent"].update(socket=str(self.socket(host)), spool=str(self.data(host)),
-                                     procs=str(PROCS), listen=f"{self.network.addresses[host]}:15101")
+                                     procs=str(PROCS),
+                                     listen=f"{self.network.addresses[host]}:15101")
         else:
             settings["replica"].update(socket=str(self.socket(host)), data=str(self.data(host)))
         with open(path, "w") as file:
