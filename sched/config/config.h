@@ -159,6 +159,8 @@ struct config {
     int64_t state_check_s;
     int64_t max_overrun_s;
     int64_t kill_delay_s;
+    int64_t kill_delay_max_s;
+    int64_t kill_timeout_s;
     int64_t keep_completed_s;
     struct retention_settings keep;
     bool allow_root_jobs;

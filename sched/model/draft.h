@@ -36,6 +36,8 @@ struct draft {
     struct arena *arena;
     struct policy *admission_policy;
 
+    const struct run_samples *samples; /* What the leader has heard of running jobs; or NULL. */
+
     /* Private. */
     struct blob_reader blobs;
     GPtrArray *changes;
