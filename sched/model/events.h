@@ -38,6 +38,9 @@
     KIND(RESERVATION_CHANGED, "reservation.changed")                                               \
     KIND(RESERVATION_ENDED, "reservation.ended")                                                   \
     KIND(CONFIG_APPLIED, "config.applied")                                                         \
+    KIND(ALLOCATION_GRANTED, "allocation.granted")                                                 \
+    KIND(ALLOCATION_CORRECTED, "allocation.corrected")                                             \
+    KIND(ALLOCATION_REFUNDED, "allocation.refunded")                                               \
     KIND(CLUSTER_FOUNDED, "cluster.founded")                                                       \
     KIND(CLUSTER_PAUSED, "cluster.paused")                                                         \
     KIND(CLUSTER_RESUMED, "cluster.resumed")                                                       \

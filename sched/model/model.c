@@ -27,6 +27,8 @@ const ProtobufCMessageDescriptor *model_table_type(Waka__Table table)
         [TABLE(DEPENDENT)] = &waka__waiter__descriptor,
         [TABLE(ALARM)] = &waka__waiter__descriptor,
         [TABLE(LETTER)] = &waka__letter__descriptor,
+        [TABLE(ALLOCATION)] = &waka__allocation__descriptor,
+        [TABLE(JOB_REFUND)] = &waka__job_refund__descriptor,
     };
     return (size_t)table < G_N_ELEMENTS(types) ? types[table] : NULL;
 }

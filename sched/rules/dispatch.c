@@ -31,7 +31,8 @@ unsigned verb_of(const Waka__Request *request)
 const struct rule *rule_of(const Waka__Request *request)
 {
     unsigned verb = verb_of(request);
-    for (const struct rule *rule = verb ? rules_of_noun[request->noun_case] : NULL;
+    bool has_rules = verb && request->noun_case < G_N_ELEMENTS(rules_of_noun);
+    for (const struct rule *rule = has_rules ? rules_of_noun[request->noun_case] : NULL;
          rule && rule->run; rule++)
         if (rule->verb == verb)
             return rule;
