@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "cmd/lib/daemon/settings.h"
-#include "cmd/waka-agent/cgroup.h"
+#include "cmd/waka-agent/containment.h"
 #include "cmd/waka-agent/core/forward.h"
 #include "cmd/waka-agent/health.h"
 #include "cmd/waka-agent/journal.h"
@@ -33,7 +33,7 @@ struct agent_daemon {
     struct witnesses *witnesses;
     struct devices *devices;
     struct health *health;
-    const char *cgroup;
+    struct containment *containment;
     struct user_socket *user_socket;
     struct agent *agent;
     GStrv replicas;
@@ -182,7 +182,7 @@ static bool start_run(void *data, const Waka__RunOrder *order, const char *clust
                                      .node_name = credentials_identity(daemon->credentials)->name,
                                      .settings = daemon->settings,
                                      .vouches = credentials_identity(daemon->credentials)->vouches,
-                                     .cgroup = daemon->cgroup};
+                                     .containment = daemon->containment};
     context.binding =
         devices_take(daemon->devices, run, order, launch_share(order, context.node_name));
     if (inventory_add(daemon->spool, order, &context, cluster_time_s(daemon), error) &&
@@ -273,7 +273,9 @@ static void on_witness_answered(void *data, const char *name, const Waka__Witnes
 static void on_run_ended(void *data, const Waka__RunReport *report)
 {
     struct agent_daemon *daemon = data;
-    devices_release(daemon->devices, (struct run_id){report->job, report->attempt});
+    struct run_id run = {report->job, report->attempt};
+    containment_end_run(daemon->containment, run);
+    devices_release(daemon->devices, run);
     agent_run_ended(daemon->agent, report);
     step_soon(daemon);
 }
@@ -331,7 +333,10 @@ static void on_stop_signal(uv_signal_t *handle, int signal_number)
 static bool open_node(struct agent_daemon *daemon, GError **error)
 {
     daemon->devices = devices_new(!daemon->settings->unbound);
-    daemon->cgroup = cgroup_prepare(daemon->settings->cgroup);
+    daemon->containment =
+        containment_new(daemon->settings, credentials_identity(daemon->credentials)->name);
+    daemon->claim->enforced = daemon->containment->enforced;
+    containment_end_unrecorded(daemon->containment, daemon->spool);
     daemon->health = health_start(daemon->loop, daemon->settings, on_health_checked, daemon);
     if (daemon->health)
         agent_await_health(daemon->agent);
@@ -378,6 +383,7 @@ static void close_daemon(struct agent_daemon *daemon)
     g_clear_pointer(&daemon->supervisors, supervisors_free);
     g_clear_pointer(&daemon->journal, journal_close);
     g_clear_pointer(&daemon->devices, devices_free);
+    g_clear_pointer(&daemon->containment, containment_free);
     g_clear_pointer(&daemon->health, health_stop);
     uv_close((uv_handle_t *)&daemon->step_timer, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(daemon->stop_signals); i++)
@@ -445,7 +451,7 @@ static bool serve_node(struct agent_daemon *daemon, GError **error)
     detected.memory_mb = settings->memory_mb ? 0 : uv_get_total_memory() >> 20;
     Waka__Resources resources = WAKA__RESOURCES__INIT;
     resources.procs = settings->procs ?: detected.procs;
-    resources.memory_mb = settings->memory_mb ?: detected.memory_mb;
+    resources.memory_mb = settings->memory_mb ?: containment_memory_for_jobs_mb();
     resources.n_gres = settings->gres_count;
     resources.gres = settings->gres;
     Waka__Register claim = WAKA__REGISTER__INIT;

@@ -2,11 +2,13 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cmd/lib/variables/job_variables.h"
 #include "cmd/waka-agent/node_file.h"
 #include "cmd/waka-supervisor/protocol.h"
 #include "proto/arena.h"
+#include "proto/base/enforced.h"
 #include "proto/base/job_names.h"
 #include "proto/job_id.h"
 #include "proto/message.h"
@@ -184,11 +186,20 @@ static void put_confinement(struct launch *launch)
     put_text(launch, FIELD_GPUS_PATH, launch->gpus_path);
     put_text(launch, FIELD_PROCESSORS, launch_context->binding.processors);
     put_text(launch, FIELD_SCRATCH, launch_context->settings->scratch);
+}
 
-    uint64_t memory_mb = launch_share(launch->order, launch_context->node_name)->memory_mb;
-    put_number(launch, FIELD_MEMORY_MB, (int64_t)memory_mb);
-    if (memory_mb && launch_context->cgroup)
-        put_text(launch, FIELD_CGROUP, launch_context->cgroup);
+static void put_containment(struct launch *launch, const char *program_folder)
+{
+    const struct containment *containment = launch->launch_context->containment;
+    const Waka__Resources *share = launch_share(launch->order, launch->launch_context->node_name);
+    put_number(launch, FIELD_MEMORY_MB, (int64_t)share->memory_mb);
+    put_text(launch, FIELD_CGROUP, containment->cgroup ?: "");
+    put_text(launch, FIELD_PRIVATE_FOLDERS, containment->private_folders);
+    if (containment->enforced & ENFORCED_PROCESSES)
+        put_number(launch, FIELD_PROCESSES_MAX,
+                   (int64_t)containment_processes_max(containment, share->procs));
+    if (geteuid() == 0)
+        put_text(launch, FIELD_PAM_FOLDER, arena_printf(launch->arena, "%s/pam.d", program_folder));
 }
 
 static void put_kept_path(struct launch *launch, const char *spool_path, uint64_t job)
@@ -258,7 +269,8 @@ static void put_hooks(struct launch *launch)
 }
 
 GByteArray *launch_describe(const Waka__RunOrder *order,
-                            const struct launch_context *launch_context, const char *file_stem)
+                            const struct launch_context *launch_context, const char *file_stem,
+                            const char *program_folder)
 {
     g_autoptr(Arena) arena = arena_new();
     const Waka__JobSpec *spec = order->spec;
@@ -291,6 +303,7 @@ GByteArray *launch_describe(const Waka__RunOrder *order,
     put_node_file(&launch);
     put_streams(&launch);
     put_confinement(&launch);
+    put_containment(&launch, program_folder);
     put_hooks(&launch);
     put_role(&launch);
     return launch.fields;

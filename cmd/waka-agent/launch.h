@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cmd/lib/daemon/settings.h"
+#include "cmd/waka-agent/containment.h"
 #include "cmd/waka-agent/devices.h"
 
 /* Where a run is to start. */
@@ -10,8 +11,8 @@ struct launch_context {
     const char *cluster_name;
     const char *node_name;
     const struct agent_settings *settings;
-    const char *cgroup; /* NULL where memory is measured. */
-    bool vouches;       /* Jobs can use the agent's socket. */
+    const struct containment *containment;
+    bool vouches; /* Jobs can use the agent's socket. */
     struct binding binding;
 };
 
@@ -22,9 +23,10 @@ bool launch_is_sister(const Waka__RunOrder *order, const char *node_name);
 const Waka__Resources *launch_share(const Waka__RunOrder *order, const char *node_name);
 
 /* The fields of cmd/waka-supervisor/protocol.h. `file_stem` is the absolute path of the run's files
- * in the spool, without a suffix. */
+ * in the spool, without a suffix; `program_folder` has the supervisor. */
 GByteArray *launch_describe(const Waka__RunOrder *order,
-                            const struct launch_context *launch_context, const char *file_stem);
+                            const struct launch_context *launch_context, const char *file_stem,
+                            const char *program_folder);
 
 /* The fields for sending the file that `passage` names. */
 GByteArray *launch_describe_output(const Waka__Passage *passage, const char *spool_path,

@@ -2,10 +2,14 @@
 supervisor_dir = get_option('libexecdir') / 'waka'
 waka_supervisor = executable('waka-supervisor', supervisor_sources,
   include_directories: root,
+  link_with: supervisor_library,
+  dependencies: pam.partial_dependency(includes: true),
   install: true,
   install_dir: supervisor_dir,
   install_tag: 'agent',
 )
+
+subdir('pam.d')
 
 agent_core_library = static_library('agent-core',
   'core/agent.c',
@@ -17,7 +21,7 @@ agent_core_library = static_library('agent-core',
 agent_core = declare_dependency(link_with: agent_core_library, dependencies: proto)
 
 agent_host_library = static_library('agent-host',
-  'cgroup.c',
+  'containment.c',
   'daemon.c',
   'devices.c',
   'end_jobs.c',
@@ -34,6 +38,7 @@ agent_host_library = static_library('agent-host',
   'user_socket.c',
   'witnesses.c',
   c_args: '-DSUPERVISOR_FROM_BINDIR="@0@"'.format('..' / supervisor_dir / 'waka-supervisor'),
+  link_with: supervisor_library,
   dependencies: [agent_core, daemon, libuv, systemd, variables],
 )
 agent_host = declare_dependency(link_with: agent_host_library,

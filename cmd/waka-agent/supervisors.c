@@ -213,7 +213,8 @@ bool supervisors_start(struct supervisors *supervisors, const Waka__RunOrder *or
     const struct spool *spool = supervisors->spool;
     struct run_id run = {order->job, order->attempt};
     g_autofree char *file_stem = g_build_filename(spool->path, run_name(run, "").text, NULL);
-    g_autoptr(GByteArray) fields = launch_describe(order, context, file_stem);
+    g_autofree char *program_folder = g_path_get_dirname(supervisors->program);
+    g_autoptr(GByteArray) fields = launch_describe(order, context, file_stem, program_folder);
     scoped_fd int run_spec_fd = open_run_spec(fields);
     if (run_spec_fd < 0)
         return fail_errno(error, "describe the run");

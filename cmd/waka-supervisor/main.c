@@ -117,7 +117,7 @@ int main(int argc, char **argv)
     if (result_fd < 0 || fchdir(SPOOL_FD) != 0)
         return EXIT_FAILURE;
 
-    struct run_context context = {.spec = &spec, .name = argv[1]};
+    struct run_context context = {.spec = &spec, .name = argv[1], .step_kind = "script"};
     if (stages_make(&context, result))
         watch_inner(&context, result);
     stages_remove(&context);

@@ -3,12 +3,14 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+#include "cmd/waka-supervisor/cgroup_files.h"
 
 enum {
     STAT_PARENT_COLUMN = 4, /* See proc(5). */
@@ -20,12 +22,31 @@ struct process {
     pid_t pid;
     pid_t parent;
     unsigned long long start_ticks; /* Tells it from a later process with the same pid. */
+    bool is_in_cgroup;
 };
 
 struct process_list {
     struct process *processes;
     size_t count;
 };
+
+/* The run's; or NULL. A supervisor has one run. */
+static const char *cgroup;
+static bool kernel_counts_memory;
+
+void proctrack_use_cgroup(const char *path)
+{
+    cgroup = path;
+    FILE *file = cgroup_open(cgroup, "memory.current");
+    kernel_counts_memory = file;
+    if (file)
+        fclose(file);
+}
+
+bool proctrack_kernel_counts_memory(void)
+{
+    return kernel_counts_memory;
+}
 
 static bool read_stat(int directory_fd, const char *path, struct process *process)
 {
@@ -89,17 +110,49 @@ static struct process_list take_process_list(void)
     return process_list;
 }
 
-static bool descends_from(const struct process_list *process_list, const struct process *process,
+static struct process *find_process(const struct process_list *list, pid_t pid)
+{
+    return list->count ? bsearch(&(struct process){.pid = pid}, list->processes, list->count,
+                                 sizeof *list->processes, compare_pids)
+                       : NULL;
+}
+
+static void mark_members(const char *step, void *list)
+{
+    FILE *file = cgroup_open(step, "cgroup.procs");
+    if (!file)
+        return;
+    for (char line[32]; fgets(line, sizeof line, file);) {
+        struct process *process = find_process(list, (pid_t)strtol(line, NULL, 10));
+        if (process)
+            process->is_in_cgroup = true;
+    }
+    fclose(file);
+}
+
+static bool descends_from(const struct process_list *list, const struct process *process,
                           pid_t root)
 {
-    /* A census is not of one instant, so a reused pid could make a circle. */
-    for (size_t depth = 0; process && depth < process_list->count; depth++) {
+    /* The list is not of one instant, so a reused pid could make a circle. */
+    for (size_t depth = 0; process && depth < list->count; depth++) {
         if (process->parent == root)
             return true;
-        process = bsearch(&(struct process){.pid = process->parent}, process_list->processes,
-                          process_list->count, sizeof *process, compare_pids);
+        process = find_process(list, process->parent);
     }
     return false;
+}
+
+static struct process_list list_run_processes(void)
+{
+    struct process_list all = take_process_list(), own = {0};
+    if (cgroup)
+        cgroup_each_child(cgroup, mark_members, &all);
+    pid_t self = getpid();
+    for (size_t i = 0; i < all.count; i++)
+        if (all.processes[i].is_in_cgroup || descends_from(&all, &all.processes[i], self))
+            process_list_add(&own, all.processes[i]);
+    free(all.processes);
+    return own;
 }
 
 /* The descriptor pins the process, so the signal cannot reach a stranger that took its pid. */
@@ -116,23 +169,22 @@ static void signal_process(const struct process *process, int signal_number)
     close(fd);
 }
 
-/* The census is complete before the first signal, so what a handler starts is left to finish. */
+/* The list is complete before the first signal, so what a handler starts is left to finish. */
 size_t proctrack_signal(int signal_number)
 {
-    struct process_list process_list = take_process_list();
-    pid_t self = getpid();
-    size_t count = 0;
-    for (size_t i = 0; i < process_list.count; i++)
-        if (descends_from(&process_list, &process_list.processes[i], self)) {
-            signal_process(&process_list.processes[i], signal_number);
-            count++;
-        }
-    free(process_list.processes);
-    return count;
+    if (cgroup && signal_number == SIGKILL)
+        cgroup_write(cgroup, "cgroup.kill", "1");
+    struct process_list list = list_run_processes();
+    for (size_t i = 0; i < list.count; i++)
+        signal_process(&list.processes[i], signal_number);
+    free(list.processes);
+    return list.count;
 }
 
 void proctrack_freeze(void)
 {
+    if (cgroup && cgroup_write(cgroup, "cgroup.freeze", "1"))
+        return;
     size_t before = 0;
     for (int round = 0; round < FREEZE_ROUNDS_MAX; round++) {
         size_t count = proctrack_signal(SIGSTOP);
@@ -140,6 +192,18 @@ void proctrack_freeze(void)
             return;
         before = count;
     }
+}
+
+void proctrack_thaw(void)
+{
+    if (cgroup)
+        cgroup_write(cgroup, "cgroup.freeze", "0");
+    proctrack_signal(SIGCONT);
+}
+
+bool proctrack_cgroup_is_populated(void)
+{
+    return cgroup && cgroup_number(cgroup, "cgroup.events", "populated");
 }
 
 static uint64_t memory_kb_of(const struct process *process)
@@ -157,14 +221,34 @@ static uint64_t memory_kb_of(const struct process *process)
     return memory_kb;
 }
 
+/* Files in tmpfs are on neither of these lists. */
+uint64_t proctrack_cache_kb(void)
+{
+    if (!kernel_counts_memory)
+        return 0;
+    uint64_t active = cgroup_number(cgroup, "memory.stat", "active_file");
+    return (active + cgroup_number(cgroup, "memory.stat", "inactive_file")) >> 10;
+}
+
 uint64_t proctrack_memory_kb(void)
 {
-    struct process_list process_list = take_process_list();
-    pid_t self = getpid();
+    if (kernel_counts_memory) {
+        uint64_t all_kb = cgroup_number(cgroup, "memory.current", "") >> 10;
+        uint64_t cache_kb = proctrack_cache_kb();
+        return all_kb - MIN(cache_kb, all_kb);
+    }
+    struct process_list list = list_run_processes();
     uint64_t memory_kb = 0;
-    for (size_t i = 0; i < process_list.count; i++)
-        if (descends_from(&process_list, &process_list.processes[i], self))
-            memory_kb += memory_kb_of(&process_list.processes[i]);
-    free(process_list.processes);
+    for (size_t i = 0; i < list.count; i++)
+        memory_kb += memory_kb_of(&list.processes[i]);
+    free(list.processes);
     return memory_kb;
+}
+
+/* `oom` counts only the times that the run met its own limit. */
+enum oom_kill proctrack_oom_kill(void)
+{
+    if (!kernel_counts_memory || !cgroup_number(cgroup, "memory.events", "oom_kill"))
+        return OOM_NONE;
+    return cgroup_number(cgroup, "memory.events", "oom") ? OOM_AT_OWN_LIMIT : OOM_NODE_RAN_OUT;
 }

@@ -27,6 +27,7 @@ enum {
 #define TASK_SOCKET_SUFFIX ".door"
 #define GPUS_SUFFIX ".gpus"
 #define HOSTS_SUFFIX ".hosts"
+#define SSH_SUFFIX ".ssh"
 
 enum {
     PROCESSOR_SETS = 8 /* So many cpu_set_t hold every processor that Linux can have. */
@@ -57,7 +58,7 @@ enum field {
     FIELD_GPUS,
     FIELD_GPUS_PATH, /* Empty: there is no such file. */
     FIELD_MEMORY_MB, /* 0: no limit. */
-    FIELD_CGROUP,    /* Where to make the run's. Empty: its memory is measured. */
+    FIELD_CGROUP,    /* Where to make the run's. Empty: it has none. */
     FIELD_SCRATCH,   /* Where to make its TMPDIR. */
     FIELD_PROLOGUE,
     FIELD_EPILOGUE,
@@ -77,6 +78,12 @@ enum field {
     FIELD_NOTIFY,           /* Not empty: as JobSpec.notify says. */
     FIELD_SOFT_LIMIT_S,     /* 0: none. */
     FIELD_HOOK_ENVIRONMENT, /* Entries that are each ended by a NUL. */
+    FIELD_CLOSED_DEVICES,   /* Paths of device files, with commas between. */
+    FIELD_PROCESSES_MAX,    /* With their threads. Empty: no limit. */
+    FIELD_PRIVATE_FOLDERS,  /* Paths, with commas between. */
+    FIELD_PAM_FOLDER, /* Has the service that applies limits.conf. Empty: it is not applied. */
+    FIELD_TEMPORARY,  /* Only in the record for ssh: the run's TMPDIR. */
+    FIELD_NAMESPACE,  /* Likewise: the path of its mount namespace. Empty: it has none. */
     FIELD_COUNT
 };
 

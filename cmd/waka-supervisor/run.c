@@ -22,7 +22,7 @@
 
 enum {
     KILL_REPEAT_MS = 100, /* For processes that were forked during the last sweep. */
-    /* Measuring reads all of /proc, so it gets rarer as a run gets older. */
+    /* Measuring may read all of /proc, so it gets rarer as a run gets older. */
     MEASURE_MS_MIN = 250,
     MEASURE_MS_MAX = 10000,
     MEASURE_SHARE_OF_AGE = 4,
@@ -63,7 +63,7 @@ struct run {
     int64_t lease_ends_ms; /* On lease_now_ms(). */
     bool frozen, was_frozen;
 
-    uint64_t memory_limit_kb;
+    uint64_t memory_limit_kb; /* 0 if there is none, or the kernel enforces it. */
     uint64_t memory_peak_kb;
     int64_t measure_at_ms;
 
@@ -93,7 +93,7 @@ static int64_t lease_now_ms(void)
 
 static int64_t field_ms(const struct run_spec *spec, enum field field)
 {
-    long long seconds = strtoll(field_text(spec, field), NULL, 10);
+    long long seconds = field_number(spec, field);
     return (seconds < INT_MAX ? seconds : INT_MAX) * 1000;
 }
 
@@ -130,7 +130,7 @@ static void resume(struct run *run)
     run->suspend_at_ms = NEVER_MS;
     run->resumed_ms = now_ms();
     if (!run->frozen)
-        proctrack_signal(SIGCONT);
+        proctrack_thaw();
 }
 
 /* The cluster may start the job again once its lease has ended. Its walltime runs on meanwhile,
@@ -147,7 +147,7 @@ static void follow_lease(struct run *run)
     else if (has_ended)
         proctrack_freeze();
     else if (!run->suspended)
-        proctrack_signal(SIGCONT);
+        proctrack_thaw();
 }
 
 static int64_t lease_deadline_ms(const struct run *run)
@@ -184,7 +184,7 @@ static bool reap(struct run *run)
         }
     if (run->awaits_tasks && !run->wait_status && !run->ending)
         return true;
-    if (pid < 0)
+    if (pid < 0 && !proctrack_cgroup_is_populated())
         return false;
     if (!run->script_pid && !run->ending)
         end(run, ENDING_EXITED, run->kill_delay_ms);
@@ -309,16 +309,24 @@ static void measure_if_due(struct run *run)
     int64_t pause_ms = MEASURE_MS_MIN + wall_ms(run) / MEASURE_SHARE_OF_AGE;
     run->memory_peak_kb = MAX(run->memory_peak_kb, memory_kb);
     run->measure_at_ms = now_ms() + MIN(pause_ms, MEASURE_MS_MAX);
-    if (memory_kb > run->memory_limit_kb)
+    if (run->memory_limit_kb && memory_kb > run->memory_limit_kb)
         end(run, ENDING_MEMORY, 0);
 }
 
+/* The kernel has killed the rest too, but a run that waits for tasks would go on. */
+static void end_if_oom_killed(struct run *run)
+{
+    if (!run->ending && proctrack_oom_kill())
+        end(run, ENDING_MEMORY, 0);
+}
+
+/* Nothing tells of the end of an ssh session, so an ending run looks for that. */
 static int64_t next_check_ms(const struct run *run)
 {
     const int64_t times_ms[] = {deadline_ms(run),   lease_deadline_ms(run),
                                 run->measure_at_ms, run->unattended_at_ms,
                                 run->suspend_at_ms, reaches_at_ms(run, run->soft_limit_ms)};
-    int64_t next_ms = NEVER_MS;
+    int64_t next_ms = run->ending ? now_ms() + KILL_REPEAT_MS : NEVER_MS;
     for (size_t i = 0; i < sizeof times_ms / sizeof *times_ms; i++)
         next_ms = MIN(next_ms, times_ms[i]);
     return next_ms;
@@ -338,12 +346,24 @@ static void supervise(struct run *run, int signal_fd)
         obey_controls(run);
         follow_lease(run);
         measure_if_due(run);
+        end_if_oom_killed(run);
         end_if_unattended(run);
         suspend_if_due(run);
         warn_if_due(run);
         meet_deadline(run);
         start_tasks(run);
     } while (reap(run));
+}
+
+static void describe_lack_of_memory(const struct run *run, struct result *result)
+{
+    if (proctrack_oom_kill() != OOM_NODE_RAN_OUT)
+        result_set(result, RUN_OVER_MEMORY, "it used more than its %s MB of memory on a node",
+                   field_text(run->spec, FIELD_MEMORY_MB));
+    else if (field_number(run->spec, FIELD_MEMORY_MB))
+        result_set(result, RUN_LOST, "its node ran out of memory, though it kept within its own");
+    else
+        result_set(result, RUN_OVER_MEMORY, "its node ran out of memory, and it had reserved none");
 }
 
 /* `result` already holds the failure, if the script never began. */
@@ -365,9 +385,8 @@ static void describe_end(const struct run *run, struct result *result)
         result_set(result, RUN_NOT_STARTED, "its owner did not come to it within a minute");
     else if (run->ending == ENDING_ABANDONED)
         result_set(result, RUN_LOST, "its node was shut down, or its supervisor was killed");
-    else if (run->ending == ENDING_MEMORY || cgroup_ran_out(run->context))
-        result_set(result, RUN_OVER_MEMORY, "it used more than its %s MB of memory on a node",
-                   field_text(run->spec, FIELD_MEMORY_MB));
+    else if (run->ending == ENDING_MEMORY || proctrack_oom_kill())
+        describe_lack_of_memory(run, result);
     else if (!result->stopped && status < RUN_SIGNALLED &&
              login_is_unfinished(run->context->temporary))
         result_set(result, RUN_NOT_STARTED, PROFILE_EXITED_NOTE ", with status %d", status);
@@ -436,7 +455,8 @@ void run_supervise(const struct run_context *context, struct result *result)
         .notifies = *field_text(spec, FIELD_NOTIFY),
         .suspend_at_ms = NEVER_MS,
         .kill_delay_ms = field_ms(spec, FIELD_KILL_DELAY_S),
-        .memory_limit_kb = strtoull(field_text(spec, FIELD_MEMORY_MB), NULL, 10) << 10,
+        .memory_limit_kb =
+            proctrack_kernel_counts_memory() ? 0 : field_number(spec, FIELD_MEMORY_MB) << 10,
         .resumed_ms = now_ms(),
         .awaits_tasks = role_of(spec) != RUNS_SCRIPT,
         .task_socket_fd = role_of(spec) == RUNS_SCRIPT ? -1 : task_socket_open(context->name),
@@ -444,7 +464,7 @@ void run_supervise(const struct run_context *context, struct result *result)
         .kill_at_ms = NEVER_MS,
         .lease_ends_ms = NEVER_MS,
     };
-    bool measures = run.memory_limit_kb && !*context->cgroup;
+    bool measures = run.memory_limit_kb || proctrack_kernel_counts_memory();
     run.measure_at_ms = measures ? now_ms() + MEASURE_MS_MIN : NEVER_MS;
     int signal_fd = signalfd(-1, run_signals(), SFD_NONBLOCK | SFD_CLOEXEC);
     if (signal_fd < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) != 0 || (run.script_pid = fork()) < 0) {

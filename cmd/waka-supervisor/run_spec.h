@@ -24,9 +24,14 @@ static inline char *field_text(const struct run_spec *spec, enum field field)
     return spec->fields[field].text;
 }
 
+static inline long long field_number(const struct run_spec *spec, enum field field)
+{
+    return strtoll(field_text(spec, field), NULL, 10);
+}
+
 static inline enum role_in_job role_of(const struct run_spec *spec)
 {
-    return strtol(field_text(spec, FIELD_ROLE), NULL, 10);
+    return field_number(spec, FIELD_ROLE);
 }
 
 __attribute__((format(printf, 3, 4))) void result_set(struct result *result, int exit_status,

@@ -311,7 +311,9 @@ void script_become(const struct run_context *context, struct result *failure)
 
 void script_become_task(const struct run_context *context, int stream_fd)
 {
-    struct start start = {context->spec, context, &(struct result){0}, .has_stream = true};
+    struct run_context task = *context;
+    task.step_kind = "task";
+    struct start start = {context->spec, &task, &(struct result){0}, .has_stream = true};
     stream_adopt(stream_fd);
     dup2(STDOUT_FILENO, RUN_SPEC_FD);
     setsid();

@@ -1,8 +1,9 @@
 #include "cmd/waka-supervisor/stages.h"
 
-/* The prologue comes after the files, which it may read. */
-static const struct stage *const stages[] = {&tmpdir_stage, &cgroup_stage, &affinity_stage,
-                                             &files_stage,  &hooks_stage,  NULL};
+/* The prologue comes after the files, which it may read, and before ssh sessions are let in. */
+static const struct stage *const stages[] = {
+    &tmpdir_stage, &cgroup_stage, &oom_stage,        &affinity_stage, &private_folders_stage,
+    &files_stage,  &hooks_stage,  &ssh_record_stage, &limits_stage,   NULL};
 
 bool stages_make(struct run_context *run, struct result *result)
 {

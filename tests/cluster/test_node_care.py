@@ -74,7 +74,7 @@ def test_a_local_cluster_binds_nothing_and_tmpdir_is_private_and_cleaned(site):
 
 
 def test_memory_is_limited_over_all_of_a_jobs_processes(site):
-    assert "memory is limited by measuring" in "".join(site.logs().values())
+    assert "memory" in node(site)["unenforced"]
     hog = "/usr/bin/python3 -c 'import time; x = b\"x\" * (40 << 20); time.sleep(%d)' &\n"
     over = submit(site, hog % 60 * 3 + "wait", "-l", "mem=100mb")
     within = submit(site, hog % 1 + "wait", "-l", "mem=100mb")
@@ -139,7 +139,10 @@ def test_a_node_that_fails_its_starts_goes_offline_and_its_jobs_run_elsewhere(st
     assert {job["exit_status"] for job in site.wait_for_all().values()} == {0}
 
 
-def test_a_cgroup_that_is_not_delegated_leaves_measuring(site):
+def test_a_node_without_a_cgroup_says_so_and_runs_jobs(site):
     site.configure_agent("n1", cgroup=site.cwd / "plain")
-    assert "measuring: cgroup v2's controller is not delegated" in site.logs()["agent-n1"]
+    assert "plain is not in a cgroup v2 file system" in site.logs()["agent-n1"]
+    assert node(site)["unenforced"] == ["processors", "memory", "processes", "devices", "cleanup"]
+    header, row = [line.split() for line in site.run("waka nodes").stdout.splitlines()]
+    assert row[header.index("CONTAINED")] == "no"
     assert site.wait_for_state(submit(site, "true", "-l", "mem=100mb"))["exit_status"] == 0

@@ -279,10 +279,28 @@ static void get_gres(struct settings_section *section, struct agent_settings *se
     }
 }
 
+static GStrv get_private_folders(struct settings_section *section)
+{
+    g_auto(GStrv) words = get_words(section, "private_folders", "");
+    if (!words[0])
+        return NULL;
+    if (!words[1] && g_ascii_strcasecmp(words[0], "off") == 0)
+        return g_new0(char *, 1);
+    for (char **word = words; *word; word++) {
+        g_autofree char *typed = *word;
+        *word = g_canonicalize_filename(typed, "/");
+        if (*typed != '/' || !(*word)[1] || !g_file_test(*word, G_FILE_TEST_IS_DIR))
+            complain(section, "private_folders: '%s' is not the whole path of a folder below /",
+                     typed);
+    }
+    return g_steal_pointer(&words);
+}
+
 static void get_job_surroundings(struct settings_section *section, struct agent_settings *settings)
 {
     settings->unbound = is_switched_off(section, "bind");
     settings->scratch = get_path(section, "scratch", "/tmp");
+    settings->private_folders = get_private_folders(section);
     settings->cgroup = get_optional_path(section, "cgroup");
     settings->prologue = get_optional_path(section, "prologue");
     settings->deliver = get_optional_path(section, "deliver");
@@ -304,6 +322,7 @@ struct agent_settings *agent_settings_load(const char *directory, GError **error
                                        "bind",
                                        "scratch",
                                        "cgroup",
+                                       "private_folders",
                                        "prologue",
                                        "epilogue",
                                        "health_check",
@@ -368,6 +387,7 @@ void agent_settings_free(struct agent_settings *settings)
     g_free(settings->spool);
     g_free(settings->scratch);
     g_free(settings->cgroup);
+    g_strfreev(settings->private_folders);
     g_free(settings->prologue);
     g_free(settings->epilogue);
     g_free(settings->deliver);

@@ -55,8 +55,9 @@ typedef struct agent_settings {
     size_t gres_count;
     GStrv features;
 
-    bool unbound;  /* `bind = off`. */
-    char *scratch; /* Where each job's TMPDIR is made. */
+    bool unbound;          /* `bind = off`. */
+    char *scratch;         /* Where each job's TMPDIR is made. */
+    GStrv private_folders; /* NULL if the file does not say. */
     /* Paths, or NULL. */
     char *cgroup;
     char *prologue;

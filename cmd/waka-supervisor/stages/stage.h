@@ -10,9 +10,14 @@
 /* What the stages know of the run, and what they have made for it. */
 struct run_context {
     const struct run_spec *spec;
-    const char *name;         /* JOB.ATTEMPT */
-    char temporary[PATH_MAX]; /* Empty until it is made; so is `cgroup`. */
+    const char *name;      /* JOB.ATTEMPT */
+    const char *step_kind; /* Of the process that enters: script, task or ssh. */
+    /* Paths, each empty until it is made. */
+    char temporary[PATH_MAX];
     char cgroup[PATH_MAX];
+    char private_storage[PATH_MAX];
+    char namespace[64];
+    int namespace_fd;
 };
 
 struct owner_ids {
@@ -34,7 +39,10 @@ struct stage {
     void (*remove)(const struct run_context *run);
 };
 
-extern const struct stage affinity_stage, cgroup_stage, files_stage, hooks_stage, tmpdir_stage;
+extern const struct stage affinity_stage, cgroup_stage, files_stage, hooks_stage, limits_stage,
+    oom_stage, private_folders_stage, ssh_record_stage, tmpdir_stage;
 
-/* Whether the kernel has killed a process for the limit of the run's cgroup. */
-bool cgroup_ran_out(const struct run_context *run);
+/* A folder of the run's in the node's scratch space, which only the supervisor can enter. `path` is
+ * left empty if it cannot be made, and there is then nothing to remove. */
+bool tmpdir_make(const struct run_context *run, char path[PATH_MAX], struct result *result);
+void tmpdir_remove(const char *path);

@@ -6,14 +6,26 @@
 #include "cmd/waka-supervisor/stages/stage.h"
 #include "proto/base/exit_status.h"
 
-static bool make_directory(struct run_context *run, struct result *result)
+bool tmpdir_make(const struct run_context *run, char path[PATH_MAX], struct result *result)
 {
     const char *scratch = field_text(run->spec, FIELD_SCRATCH);
-    snprintf(run->temporary, sizeof run->temporary, "%s/waka-%s-XXXXXX", scratch, run->name);
-    if (mkdtemp(run->temporary))
+    snprintf(path, PATH_MAX, "%s/waka-%s-XXXXXX", scratch, run->name);
+    if (mkdtemp(path))
         return true;
-    *run->temporary = '\0';
+    *path = '\0';
     return result_fail(result, RUN_RETRY_START, "cannot make a directory in %s: %m", scratch);
+}
+
+/* The owner can change the tree meanwhile, and rm is not misled by that. */
+void tmpdir_remove(const char *path)
+{
+    if (*path && rmdir(path) != 0)
+        program_run((const char *[]){"/bin/rm", "-rf", "--one-file-system", path, NULL});
+}
+
+static bool make_directory(struct run_context *run, struct result *result)
+{
+    return tmpdir_make(run, run->temporary, result);
 }
 
 static bool give_to_owner(const struct run_context *run, struct owner_ids owner,
@@ -23,11 +35,9 @@ static bool give_to_owner(const struct run_context *run, struct owner_ids owner,
            result_fail(result, RUN_RETRY_START, "cannot hand over %s: %m", run->temporary);
 }
 
-/* The owner can change the tree meanwhile, and rm is not misled by that. */
 static void remove_directory(const struct run_context *run)
 {
-    if (*run->temporary && rmdir(run->temporary) != 0)
-        program_run((const char *[]){"/bin/rm", "-rf", "--one-file-system", run->temporary, NULL});
+    tmpdir_remove(run->temporary);
 }
 
 const struct stage tmpdir_stage = {

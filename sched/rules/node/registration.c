@@ -100,6 +100,7 @@ static void set_passing_fields(const struct model *model, Waka__Node *record,
     record->silent = false;
     record->unchecked = claim->unchecked && !record->offline;
     record->detected = claim->detected;
+    record->enforced = claim->enforced;
 }
 
 static bool enrol(struct draft *draft, const char *name, const Waka__Register *claim,

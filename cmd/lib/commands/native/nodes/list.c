@@ -1,5 +1,6 @@
 /* `waka nodes`, and taking nodes out of service. */
 #include "cmd/lib/commands/native/nodes/nodes.h"
+#include "proto/base/enforced.h"
 #include "sched/resource/gres.h"
 
 static const char *state_of(const Waka__NodeView *view)
@@ -21,6 +22,22 @@ static uint32_t gres_used(const Waka__NodeView *view, const Waka__Gres *kind)
         if (gres_find_overlap(view->used->gres + i, 1, kind->name))
             used += view->used->gres[i]->count;
     return gres_has_type(kind->name) ? MIN(used, kind->count) : used;
+}
+
+static json_t *unenforced_json(uint32_t enforced)
+{
+    g_auto(GStrv) missing = enforced_missing(enforced);
+    return enforced ? json_texts(missing, g_strv_length(missing)) : json_null();
+}
+
+static void add_containment_cell(struct table *table, uint32_t enforced)
+{
+    g_auto(GStrv) missing = enforced_missing(enforced);
+    g_autofree char *list = g_strjoinv(",", missing);
+    if (enforced & ENFORCED_CLEANUP)
+        table_cell(table, "%s%s", *list ? "except:" : "yes", list);
+    else
+        table_cell(table, "%s", enforced ? "no" : "unknown");
 }
 
 static json_t *json_of(const Waka__NodeView *view)
@@ -51,6 +68,7 @@ static json_t *json_of(const Waka__NodeView *view)
     const Waka__LeaseTerms *terms = view->node->next_terms ? NULL : view->node->terms;
     json_object_set_new(node, "witnesses",
                         terms ? json_texts(terms->witnesses, terms->n_witnesses) : json_array());
+    json_object_set_new(node, "unenforced", unenforced_json(view->node->enforced));
     json_object_set_new(node, "note", json_text(view->node->note));
     return node;
 }
@@ -74,6 +92,7 @@ static void add_row(struct cli *cli, const Waka__NodeView *view, void *table)
     table_cell(table, "%.1f/%.1f", (double)view->used->memory_mb / 1024,
                (double)capacity->memory_mb / 1024);
     table_cell(table, "%zu", view->n_tenants);
+    add_containment_cell(table, view->node->enforced);
     table_cell(table, "%s", gres->str);
     table_cell(table, "%s", node_features(cli, view));
     table_cell(table, "%s", view->node->note);
@@ -91,7 +110,8 @@ bool run_nodes(struct cli *cli, const struct arguments *arguments, GError **erro
         json_list_end(cli, count);
         return true;
     }
-    struct table *table = table_new(cli, "NODE STATE >PROCS >MEMORY-GB >JOBS GRES ~FEATURES ~NOTE");
+    struct table *table =
+        table_new(cli, "NODE STATE >PROCS >MEMORY-GB >JOBS CONTAINED GRES ~FEATURES ~NOTE");
     if (!nodes_visit(cli, names, add_row, table, error))
         return false;
     table_print(table);
