@@ -9,6 +9,7 @@
 #include "cmd/waka-agent/core/forward.h"
 #include "cmd/waka-agent/health.h"
 #include "cmd/waka-agent/journal.h"
+#include "cmd/waka-agent/notices.h"
 #include "cmd/waka-agent/replicas.h"
 #include "cmd/waka-agent/revocations.h"
 #include "cmd/waka-agent/run_records.h"
@@ -25,9 +26,11 @@ struct agent_daemon {
     struct credentials *credentials;
     struct cert_reload cert_reload;
     int64_t heard_s, heard_at_ms; /* The cluster's time in the latest reply, and when that came. */
-    const struct spool *spool;    /* NULL on a host that only submits; so are the next eight. */
+    const struct spool
+        *spool; /* NULL on a host that only submits; so are the node's other parts. */
     struct journal *journal;
     struct supervisors *supervisors;
+    struct notices *notices;
     Waka__Register *claim;
     struct stream_listener *stream_listener;
     struct witnesses *witnesses;
@@ -280,6 +283,13 @@ static void on_run_ended(void *data, const Waka__RunReport *report)
     step_soon(daemon);
 }
 
+static void on_notice(void *data, const struct notice *notice)
+{
+    struct agent_daemon *daemon = data;
+    agent_run_prepared(daemon->agent, (struct run_id){notice->job, notice->attempt});
+    step_soon(daemon);
+}
+
 static void on_health_checked(void *data, const char *fault)
 {
     struct agent_daemon *daemon = data;
@@ -345,7 +355,9 @@ static bool open_node(struct agent_daemon *daemon, GError **error)
     daemon->witnesses =
         witnesses_new(daemon->loop, daemon->credentials, on_witness_answered, daemon);
     daemon->journal = journal_open(daemon->spool, error);
-    if (!daemon->journal || !adopt_runs(daemon, error))
+    if (daemon->journal)
+        daemon->notices = notices_open(daemon->loop, daemon->spool, on_notice, daemon, error);
+    if (!daemon->notices || !adopt_runs(daemon, error))
         return false;
     daemon->stream_listener =
         stream_listener_listen(daemon->loop, daemon->settings->listen, daemon->credentials,
@@ -381,6 +393,7 @@ static void close_daemon(struct agent_daemon *daemon)
     witnesses_close(daemon->witnesses);
     cert_reload_close(&daemon->cert_reload);
     g_clear_pointer(&daemon->supervisors, supervisors_free);
+    g_clear_pointer(&daemon->notices, notices_close);
     g_clear_pointer(&daemon->journal, journal_close);
     g_clear_pointer(&daemon->devices, devices_free);
     g_clear_pointer(&daemon->containment, containment_free);

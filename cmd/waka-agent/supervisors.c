@@ -131,8 +131,10 @@ static bool watch_run(struct supervisors *supervisors, struct run_id run, bool a
 
 bool supervisors_adopt(struct supervisors *supervisors, struct run_id run, GError **error)
 {
-    if (watch_run(supervisors, run, true))
+    if (watch_run(supervisors, run, true)) {
+        supervisors_control(supervisors, run, (struct control){CONTROL_SEND_NOTICE});
         return true;
+    }
     if (errno != ENXIO)
         return fail_errno(error, "open %s/%s", supervisors->spool->path,
                           run_name(run, CONTROL_SUFFIX).text);

@@ -17,6 +17,7 @@ supervisor_library = static_library('supervisor',
 supervisor_sources = files(
   'login.c',
   'main.c',
+  'notice.c',
   'output.c',
   'run.c',
   'script.c',

@@ -128,6 +128,7 @@ enum control_verb {
     CONTROL_STOP_REASON, /* Comes before a stop that the job's owner is to be told of. */
     CONTROL_LEASE,       /* From the leader: it sets the lease's end, and thaws the run. */
     CONTROL_EXTEND,      /* From witnesses: it counts only if the lease has not ended yet. */
+    CONTROL_SEND_NOTICE, /* For a new agent, which may have missed one. */
 };
 
 enum stop_reason {
@@ -136,6 +137,8 @@ enum stop_reason {
     STOP_PREEMPTED,
     STOP_NODE_LOST,
     STOP_RERUN,
+    STOP_SISTER_MEMORY,
+    STOP_SISTER_FAILED,
 };
 
 #define CONTROL_SIGNAL_BITS 8
@@ -163,6 +166,23 @@ static inline void lease_obey(int64_t *ends_ms, struct control control, int64_t 
     if (control.verb == CONTROL_LEASE || (now_ms < *ends_ms && told_ms > *ends_ms))
         *ends_ms = told_ms;
 }
+
+/* A FIFO in the spool, which the agent reads and all supervisors write to. */
+#define NOTICE_FIFO_NAME "notices"
+
+/* One write to it, which is dropped if the FIFO is full or there is no agent. A supervisor sends
+ * one when its run is prepared, and from then on every few seconds. */
+struct notice {
+    uint64_t job;
+    uint32_t attempt;
+    uint32_t is_measured; /* If not, the rest is 0. */
+    uint64_t wall_ms;
+    uint64_t cpu_ms;
+    uint64_t memory_kb;
+    uint64_t memory_peak_kb;
+    uint64_t cpu_percent; /* Since the notice before. */
+    uint64_t unused;
+};
 
 /* Tells a result from what a power cut leaves of one. */
 #define RESULT_MAGIC UINT64_C(0x3173657261616b77)

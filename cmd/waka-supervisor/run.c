@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "cmd/waka-supervisor/login.h"
+#include "cmd/waka-supervisor/notice.h"
 #include "cmd/waka-supervisor/proctrack.h"
 #include "cmd/waka-supervisor/script.h"
 #include "cmd/waka-supervisor/task_socket.h"
@@ -201,6 +202,13 @@ static void pass_signal(struct run *run, uint32_t signal)
     proctrack_signal((int)(signal - (sequence << CONTROL_SIGNAL_BITS)));
 }
 
+/* A job's script waits for its other nodes to say this. */
+static void announce_if_prepared(const struct run *run)
+{
+    if (run->prepared && role_of(run->spec) == RUNS_TASKS)
+        notice_send(run->context->name, (struct notice){0});
+}
+
 static void obey_controls(struct run *run)
 {
     struct control control;
@@ -221,6 +229,8 @@ static void obey_controls(struct run *run)
             run->limit_ms = control.limit_s * INT64_C(1000);
         else if (control.verb == CONTROL_STOP_REASON)
             run->stop_reason = control.reason;
+        else if (control.verb == CONTROL_SEND_NOTICE)
+            announce_if_prepared(run);
         else if (control.verb == CONTROL_LEASE || control.verb == CONTROL_EXTEND)
             lease_obey(&run->lease_ends_ms, control, lease_now_ms());
     }
@@ -230,11 +240,14 @@ static void obey_controls(struct run *run)
 static void obey_signals(struct run *run, int signal_fd)
 {
     struct signalfd_siginfo caught;
+    bool was_prepared = run->prepared;
     while (read(signal_fd, &caught, sizeof caught) == sizeof caught)
         if (is_request_to_end((int)caught.ssi_signo))
             end(run, ENDING_ABANDONED, run->kill_delay_ms);
         else if (caught.ssi_signo == PREPARED_SIGNAL)
             run->prepared = true;
+    if (!was_prepared)
+        announce_if_prepared(run);
 }
 
 /* Until then, streams wait at the task socket. */
@@ -404,12 +417,16 @@ static const char *reason_for_end(const struct run *run, const struct result *re
         [STOP_PREEMPTED] = "it was preempted",
         [STOP_NODE_LOST] = "one of its nodes was lost",
         [STOP_RERUN] = "it was stopped to be run again",
+        [STOP_SISTER_MEMORY] = "it used more than its memory on one of its other nodes",
+        [STOP_SISTER_FAILED] = "it failed on one of its other nodes",
     };
     if (role_of(run->spec) != RUNS_SCRIPT || !run->prepared)
         return NULL;
     if (*result->note)
         return result->note;
-    return result->stopped && run->stop_reason <= STOP_RERUN ? stops[run->stop_reason] : NULL;
+    return result->stopped && run->stop_reason < sizeof stops / sizeof *stops
+               ? stops[run->stop_reason]
+               : NULL;
 }
 
 /* A file system that hangs must not keep the run from ending. */

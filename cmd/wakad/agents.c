@@ -1,5 +1,7 @@
 #include "cmd/wakad/agents.h"
 
+#include "proto/message.h"
+#include "sched/lifecycle/sisters.h"
 #include "sched/rules/node/run_list.h"
 #include "store/store.h"
 
@@ -80,6 +82,33 @@ static void owe_for_run(struct agents *agents, const Waka__JobStatus *status)
         owe_node(agents, status->sisters->nodes[i]);
 }
 
+/* Whether all that has changed is that some of the run's other nodes have reported. */
+static bool is_sisters_progress(const Waka__JobStatus *before, const Waka__JobStatus *after)
+{
+    if (!before || !after || !run_sisters(before) || !run_sisters(after) ||
+        before->sisters->script_ended != after->sisters->script_ended)
+        return false;
+    Waka__JobStatus rest_before = *before, rest_after = *after;
+    rest_before.sisters = rest_after.sisters = NULL;
+    rest_before.n_shares = rest_after.n_shares = 0; /* They do not change within an attempt. */
+    return message_equal(&rest_before, &rest_after);
+}
+
+/* A job on many nodes changes with each one's report, and most of the others need not hear of it.
+ */
+static void owe_for_progress(struct agents *agents, const Waka__JobStatus *before,
+                             const Waka__JobStatus *after)
+{
+    if (run_is_preparing(before) != run_is_preparing(after))
+        owe_node(agents, after->shares[0]->node);
+    const Waka__Sisters *had = before->sisters, *has = after->sisters;
+    for (size_t i = 0, kept = 0; i < had->n_nodes; i++)
+        if (kept < has->n_nodes && g_str_equal(had->nodes[i], has->nodes[kept]))
+            kept++;
+        else
+            owe_node(agents, had->nodes[i]);
+}
+
 void agents_observe(struct agents *agents, struct key key, const void *record)
 {
     if (key.table == TABLE(JOB_SPEC)) /* A run's walltime may have changed. */
@@ -90,7 +119,12 @@ void agents_observe(struct agents *agents, struct key key, const void *record)
         owe_node(agents, key.name);
     if (key.table != TABLE(JOB_STATUS))
         return;
-    owe_for_run(agents, model_record(agents->state->model, key));
+    const Waka__JobStatus *status = model_record(agents->state->model, key);
+    if (is_sisters_progress(status, record)) {
+        owe_for_progress(agents, status, record);
+        return;
+    }
+    owe_for_run(agents, status);
     owe_for_run(agents, record);
 }
 

@@ -194,6 +194,8 @@ static const struct parameter jobs[] = {
      "How long a job may run past its walltime."},
     {"JOBKILLDELAY", &duration_type, AT(kill_delay_s), "00:00:05",
      "The time from SIGTERM to SIGKILL for a job that is cancelled or out of time."},
+    {"JOBKILLTIMEOUT", &duration_type, AT(kill_timeout_s), "00:01:00",
+     "How long a job's processes may outlast SIGKILL before their node is taken offline."},
     {"KEEPCOMPLETED JOBCPURGETIME", &duration_type, AT(keep_completed_s), "01:00:00",
      "How long a job that has ended stays in the listings."},
     {"USERCHANGESPERDAY", &count_type, AT(user_changes_per_day), "4000000",

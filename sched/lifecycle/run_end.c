@@ -103,8 +103,8 @@ static void try_other_node(struct draft *draft, const struct job *job, const cha
     Waka__JobStatus status = *job->status;
     start_failure_add(arena, draft->model, &status, reason);
     status.failed_attempts++;
-    status.note =
-        arena_printf(arena, "requeued: could not start on %s: %s", status.shares[0]->node, reason);
+    status.note = arena_printf(arena, "requeued: could not start on %s: %s",
+                               start_failed_on(&status), reason);
     job_transition(draft, job, status, STATE(QUEUED), EVENT_JOB_REQUEUED, "%s", status.note);
 }
 
@@ -133,7 +133,7 @@ static void defer(struct draft *draft, const struct job *job, const char *reason
         }
     }
     g_autofree char *note =
-        g_strdup_printf("%s: could not start on %s: %s", outcome, status.shares[0]->node, reason);
+        g_strdup_printf("%s: could not start on %s: %s", outcome, start_failed_on(&status), reason);
     status.note = note;
     job_transition(draft, job, status, STATE(QUEUED), kind, "%s", note);
 }

@@ -17,6 +17,12 @@ bool start_has_failed(const struct job *job, const Waka__RunReport *report)
     return status == RUN_RETRY_START || status == RUN_NOT_EXECUTABLE || status == RUN_NO_OUTPUT;
 }
 
+char *start_failed_on(const Waka__JobStatus *status)
+{
+    return status->sisters && *status->sisters->failed_on ? status->sisters->failed_on
+                                                          : status->shares[0]->node;
+}
+
 const struct node *start_failure_node(const struct model *model, const Waka__StartFailure *failure)
 {
     const struct node *node = model_node(model, failure->node);
@@ -42,7 +48,7 @@ static bool has_failed_on(const struct model *model, const Waka__JobStatus *stat
 bool start_has_other_node(const struct model *model, const struct job *job)
 {
     const Waka__JobStatus *status = job->status;
-    const struct node *present = model_node(model, status->shares[0]->node);
+    const struct node *present = model_node(model, start_failed_on(status));
     if (!present || !node_in_service(present))
         return true;
     unsigned failures = 1;
@@ -69,7 +75,7 @@ void start_failure_add(struct arena *arena, const struct model *model, Waka__Job
             arena_append(arena, status, start_failures, before.start_failures[i]);
 
     Waka__StartFailure *failure = arena_message(arena, waka__start_failure);
-    failure->node = status->shares[0]->node;
+    failure->node = start_failed_on(status);
     failure->reason = (char *)reason;
     const struct node *node = model_node(model, failure->node);
     failure->repairs = node ? node->record->repairs : 0;

@@ -20,6 +20,9 @@ enum {
 /* Whether the report says that the job's script could not begin. */
 bool start_has_failed(const struct job *job, const Waka__RunReport *report);
 
+/* Of a run that could not begin: the node that it failed on. */
+char *start_failed_on(const Waka__JobStatus *status);
+
 /* NULL if the failure is void. */
 const struct node *start_failure_node(const struct model *model, const Waka__StartFailure *failure);
 

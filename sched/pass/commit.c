@@ -10,6 +10,7 @@
 #include "proto/base/short_names.h"
 #include "proto/job_id.h"
 #include "proto/message.h"
+#include "sched/lifecycle/sisters.h"
 #include "sched/lifecycle/transition.h"
 #include "sched/model/selector.h"
 #include "sched/pass/fingerprint.h"
@@ -128,6 +129,7 @@ static bool start(struct draft *draft, const struct job *job, const Waka__Action
     Waka__JobStatus status = *job->status;
     status.shares = action->shares;
     status.n_shares = action->n_shares;
+    status.sisters = sisters_for_start(draft->arena, draft->model, &status);
     job_transition(draft, job, status, STATE(RUNNING), EVENT_JOB_STARTED, "attempt %u on %s",
                    status.attempt + 1, action->shares[0]->node);
     return true;

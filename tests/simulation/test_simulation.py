@@ -26,7 +26,7 @@ def test_seeds_pass_and_meet_with_faults(shell):
         "fault: a host cut off", "fault: a host cut off one way", "fault: a pause", "fault: delay",
         "fault: a replica crashed", "fault: an agent crashed", "fault: a long pause",
         "fault: a flood", "fault: every replica's clock jumped alike",
-        "entries held to the true time",
+        "entries held to the true time", "parts launched on other nodes",
         "fault: a request, reply or order lost with its connection",
     }
 

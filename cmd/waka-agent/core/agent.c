@@ -454,6 +454,11 @@ void agent_run_ended(struct agent *agent, const Waka__RunReport *report)
     runs_ended(agent->runs, report);
 }
 
+void agent_run_prepared(struct agent *agent, struct run_id run)
+{
+    runs_prepared(agent->runs, run);
+}
+
 void agent_witness_answered(struct agent *agent, const char *name, const Waka__WitnessQuery *answer)
 {
     lease_hear_witness(agent->lease, name, answer);

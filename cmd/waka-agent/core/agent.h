@@ -43,6 +43,9 @@ int64_t agent_step(struct agent *agent);
 void agent_adopt(struct agent *agent, struct run_id run);
 void agent_run_ended(struct agent *agent, const Waka__RunReport *report);
 
+/* Its prologue has passed. This may be told often, and for a run that is gone. */
+void agent_run_prepared(struct agent *agent, struct run_id run);
+
 /* Before the first step, if there is a health check: no run starts until agent_set_health(). */
 void agent_await_health(struct agent *agent);
 

@@ -19,6 +19,8 @@ struct node_run {
     const Waka__RunReport *report;
     bool reported;
     const Waka__Stop *stop; /* The last that was ordered. */
+    bool is_awaited;        /* The script, on another node, waits for it to be prepared. */
+    bool prepared, reported_prepared;
 
     uint64_t listed_in; /* The last RunList that named it, by `orders_seen`. */
     bool superseded;
@@ -108,10 +110,19 @@ void runs_ended(struct run_table *table, const Waka__RunReport *report)
     struct node_run *run =
         g_tree_lookup(table->runs, &(struct run_id){report->job, report->attempt});
     g_assert(run && !run->order && !run->report);
-    if (run->superseded)
+    Waka__RunReport kept = *report;
+    kept.superseded = run->superseded;
+    if (run->superseded && !*report->node_fault)
         forget(table, run);
     else
-        run->report = message_copy(report);
+        run->report = message_copy(&kept);
+}
+
+void runs_prepared(struct run_table *table, struct run_id id)
+{
+    struct node_run *run = g_tree_lookup(table->runs, &id);
+    if (run)
+        run->prepared = true;
 }
 
 static void end_unstarted(struct node_run *run, int exit_status, const char *note)
@@ -141,8 +152,7 @@ static void stop(const struct run_table *table, struct node_run *run, int64_t gr
     tell(table, run, CONTROL_STOP, grace_s);
 }
 
-static void stop_as_ordered(const struct run_table *table, struct node_run *run,
-                            const Waka__Stop *order)
+static enum stop_reason reason_of(const Waka__Stop *order)
 {
     static const enum stop_reason reasons[] = {
         [CAUSE(CANCELLED)] = STOP_CANCELLED,
@@ -150,11 +160,22 @@ static void stop_as_ordered(const struct run_table *table, struct node_run *run,
         [CAUSE(NODE_LOST)] = STOP_NODE_LOST,
         [CAUSE(RERUN)] = STOP_RERUN,
     };
+    if (order->outcome == OUTCOME(OUT_OF_MEMORY))
+        return STOP_SISTER_MEMORY;
+    if (order->outcome && order->outcome != OUTCOME(NODE_LOST))
+        return STOP_SISTER_FAILED;
+    return (unsigned)order->cause < G_N_ELEMENTS(reasons) ? reasons[order->cause]
+                                                          : STOP_UNEXPLAINED;
+}
+
+static void stop_as_ordered(const struct run_table *table, struct node_run *run,
+                            const Waka__Stop *order)
+{
     bool is_news = run->stop_grace_s < 0 || order->cause != run->stop_cause;
     run->stop_cause = order->cause;
-    if (is_news && (unsigned)order->cause < G_N_ELEMENTS(reasons))
+    if (is_news)
         table->io->control(table->io->data, run->id,
-                           (struct control){CONTROL_STOP_REASON, .reason = reasons[order->cause]});
+                           (struct control){CONTROL_STOP_REASON, .reason = reason_of(order)});
     stop(table, run, MAX(order->grace_s, 0));
 }
 
@@ -200,6 +221,7 @@ static void obey_order(struct run_table *table, const Waka__RunOrder *order)
     }
     run->listed_in = table->orders_seen;
     run->is_leased = order->leased;
+    run->is_awaited = order->awaits_prologue;
     if (order->stop) {
         message_unref(run->stop);
         run->stop = message_copy(order->stop);
@@ -237,11 +259,13 @@ static void remember(const struct run_table *table, const struct node_run *run,
 static void drop_unlisted(struct run_table *table, struct node_run *run,
                           const Waka__RunList *orders)
 {
-    if (run->report)
+    if (run->superseded && !run->reported)
+        return;
+    if (run->report && !run->superseded)
         remember(table, run, orders);
     if (run->order || run->report) {
         forget(table, run);
-    } else if (!run->superseded) {
+    } else {
         g_autofree char *line =
             g_strdup_printf("killing attempt %u of job %s, which was superseded", run->id.attempt,
                             job_label(run->id.job).text);
@@ -349,17 +373,21 @@ void runs_start(struct run_table *table, int64_t lease_ends_ms)
 
 Waka__ReportRuns *runs_take_reports(struct run_table *table, struct arena *arena)
 {
-    Waka__ReportRuns *reports = NULL;
+    Waka__ReportRuns *reports = arena_message(arena, waka__report_runs);
     for (GTreeNode *at = g_tree_node_first(table->runs); at; at = g_tree_node_next(at)) {
         struct node_run *run = g_tree_node_value(at);
-        if (!run->report || run->reported)
-            continue;
-        if (!reports)
-            reports = arena_message(arena, waka__report_runs);
-        arena_append(arena, reports, runs, (Waka__RunReport *)run->report);
-        run->reported = true;
+        if (run->report && !run->reported) {
+            arena_append(arena, reports, runs, (Waka__RunReport *)run->report);
+            run->reported = true;
+        } else if (run->is_awaited && run->prepared && !run->reported_prepared && !run->report) {
+            Waka__ReportRuns__Prepared *ready = arena_message(arena, waka__report_runs__prepared);
+            ready->job = run->id.job;
+            ready->attempt = run->id.attempt;
+            arena_append(arena, reports, prepared, ready);
+            run->reported_prepared = true;
+        }
     }
-    return reports;
+    return reports->n_runs || reports->n_prepared ? reports : NULL;
 }
 
 void runs_disconnect(struct run_table *table)
@@ -367,7 +395,9 @@ void runs_disconnect(struct run_table *table)
     g_autoptr(GPtrArray) runs = all_runs(table);
     for (unsigned i = 0; i < runs->len; i++) {
         struct node_run *run = runs->pdata[i];
-        run->reported = false;
+        run->reported_prepared = false;
+        /* The leader cannot tell a repeat of such a run's fault from news. */
+        run->reported &= run->superseded;
         if (run->order)
             forget(table, run);
     }

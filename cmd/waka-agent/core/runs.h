@@ -17,13 +17,17 @@ void runs_close(struct run_table *table);
 void runs_adopt(struct run_table *table, struct run_id id);
 void runs_ended(struct run_table *table, const Waka__RunReport *report);
 
+/* Its prologue has passed. That is reported if the run's order asks. */
+void runs_prepared(struct run_table *table, struct run_id id);
+
 /* Stops, suspends, resumes and forgets at once; new runs wait for runs_start(). */
 void runs_obey(struct run_table *table, const Waka__RunList *orders);
 
 /* Starts the waiting runs, none of them at or after `lease_ends_ms`. */
 void runs_start(struct run_table *table, int64_t lease_ends_ms);
 
-/* The results that were not yet taken since the last runs_disconnect(), or NULL. */
+/* The results and the prepared runs that were not yet taken since the last runs_disconnect(), or
+ * NULL. */
 Waka__ReportRuns *runs_take_reports(struct run_table *table, struct arena *arena);
 
 /* Orders that were not acted on may be out of date now, and reports may not have arrived. */

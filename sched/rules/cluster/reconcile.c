@@ -5,6 +5,7 @@
 #include "proto/message.h"
 #include "sched/lifecycle/propagate.h"
 #include "sched/lifecycle/run_end.h"
+#include "sched/lifecycle/sisters.h"
 #include "sched/lifecycle/transition.h"
 #include "sched/model/job.h"
 #include "sched/text/ranges.h"
@@ -222,10 +223,12 @@ static void review_recorded_runs(struct reconciler *reconciler, const Waka__Inve
         if (!run_is_on(job, node->name))
             continue;
         const Waka__HeldRun *run = find_run(inventory, job);
-        if (run)
-            follow_suspension(reconciler->draft, job, run);
-        else
+        if (!run) {
             set_aside(reconciler, job);
+            continue;
+        }
+        sisters_note_script(reconciler->draft, job);
+        follow_suspension(reconciler->draft, job, run);
     }
 }
 

@@ -1,12 +1,15 @@
 /* Cancelling, holding and releasing a job, an array or some of its members. */
+#include <signal.h>
 #include <string.h>
 
 #include "proto/base/idioms.h"
 #include "sched/config/config.h"
 #include "sched/lifecycle/array_members.h"
 #include "sched/lifecycle/control.h"
+#include "sched/lifecycle/run_end.h"
 #include "sched/model/job_checks.h"
 #include "sched/rules/job/rules.h"
+#include "sched/text/ranges.h"
 
 enum {
     MESSAGE_BYTES_MAX = 1000,
@@ -80,6 +83,27 @@ static int64_t grace_of(struct call *call, int64_t asked_s)
     return asked_s > 0 ? MIN(asked_s, longest_s) : usual_s;
 }
 
+static bool is_chosen(const struct target *target, const struct job *job)
+{
+    if (!target->places)
+        return job->id == target->job->id;
+    return job_number(job->id) == target->job->id &&
+           ranges_have(target->places, job_index(job->id) / target->job->spec->array->step);
+}
+
+/* The nodes then find the runs missing from their lists, and kill them before they start others. */
+static void purge_runs(struct call *call, const struct target *target)
+{
+    g_autoptr(GPtrArray) chosen = g_ptr_array_new();
+    for_each_job (job, call->model->active)
+        if (is_chosen(target, job))
+            g_ptr_array_add(chosen, (void *)job);
+    Waka__RunReport killed = WAKA__RUN_REPORT__INIT;
+    killed.exit_status = RUN_SIGNALLED + SIGKILL;
+    for (unsigned i = 0; i < chosen->len; i++)
+        run_end(call->draft, chosen->pdata[i], &killed);
+}
+
 bool jobs_cancel(struct call *call, GError **error)
 {
     const Waka__Cancel *cancel = call->request->job->cancel;
@@ -91,12 +115,15 @@ bool jobs_cancel(struct call *call, GError **error)
     const char *note = arena_printf(call->arena, "cancelled by %s%s%s", call->caller->user,
                                     *cancel->message ? ": " : "", cancel->message);
     int64_t grace_s = grace_of(call, cancel->grace_s);
-    if (!target.places) {
+    if (target.places)
+        members_cancel(call->draft, target.job, target.places, grace_s, note);
+    else
         job_cancel(call->draft, target.job, grace_s, note);
-        return true;
-    }
-    members_cancel(call->draft, target.job, target.places, grace_s, note);
-    return check_record(&target, error);
+    if (cancel->purge && call->level >= LEVEL_ADMIN2)
+        purge_runs(call, &target);
+    else if (cancel->purge)
+        call_warn(call, "purging needs ADMIN2, so the job is only cancelled");
+    return !target.places || check_record(&target, error);
 }
 
 static bool check_holds(uint32_t holds, GError **error)

@@ -5,6 +5,7 @@
 #include "proto/base/exit_status.h"
 #include "proto/job_id.h"
 #include "sched/lifecycle/run_end.h"
+#include "sched/lifecycle/sisters.h"
 #include "sched/model/start_failures.h"
 #include "sched/rules/node/node_put.h"
 
@@ -39,8 +40,7 @@ void node_note_health(struct draft *draft, const struct node *node, const char *
     }
 }
 
-/* It takes the place of a failed health check, so that it lasts until an administrator acts. */
-static void note_fault(struct draft *draft, const struct node *node, char *fault)
+void node_note_fault(struct draft *draft, const struct node *node, char *fault)
 {
     Waka__Node record = *node->record;
     if (record.offline && !record.sick)
@@ -62,7 +62,7 @@ void node_note_hardware(struct draft *draft, const struct node *node, const Waka
         fault = g_strdup_printf("it had %" PRIu64 " MB of memory, and now has %" PRIu64,
                                 before->memory_mb, now->memory_mb);
     if (fault)
-        note_fault(draft, node, fault);
+        node_note_fault(draft, node, fault);
 }
 
 void node_note_silence(struct draft *draft, const struct node *node, bool is_silent)
@@ -103,7 +103,7 @@ static void blame_earlier_nodes(struct draft *draft, const struct job *job, char
     for (size_t i = 0; i < job->status->n_start_failures; i++) {
         const Waka__StartFailure *failure = job->status->start_failures[i];
         const struct node *node = start_failure_node(draft->model, failure);
-        if (node && !run_is_on(job, node->name))
+        if (node && !run_has_share_on(job->status, node->name))
             add_strike(draft, node, witness, failure->reason);
     }
 }
@@ -132,9 +132,9 @@ void node_note_run(struct draft *draft, const struct node *node, const struct jo
     bool has_begun = status >= 0 || status == RUN_OVER_MEMORY || status == RUN_OVER_WALLTIME;
     if (has_begun && run_is_on(job, node->name) && (report->unprompted || !job->status->stop))
         blame_earlier_nodes(draft, job, this_job);
-    if (status >= 0)
+    if (status >= 0 && !run_is_preparing(job->status))
         clear_strikes(draft, node);
     /* A job that can start nowhere must not close each node that it tries. */
-    if (*report->node_fault && !start_has_failed(job, report))
-        note_fault(draft, node, report->node_fault);
+    if (*report->node_fault && !start_has_failed(job, report) && !run_is_preparing(job->status))
+        node_note_fault(draft, node, report->node_fault);
 }

@@ -7,6 +7,9 @@
  * returns when it is well; any other reason for being offline is left alone. */
 void node_note_health(struct draft *draft, const struct node *node, const char *fault);
 
+/* It takes the place of a failed health check, so that it lasts until an administrator acts. */
+void node_note_fault(struct draft *draft, const struct node *node, char *fault);
+
 /* After a registration. `before` is what its agent had detected at the last one, or NULL. */
 void node_note_hardware(struct draft *draft, const struct node *node,
                         const Waka__Resources *before);

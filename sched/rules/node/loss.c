@@ -2,10 +2,10 @@
 
 #include "sched/config/config.h"
 #include "sched/lifecycle/run_end.h"
+#include "sched/lifecycle/sisters.h"
 #include "sched/model/job.h"
 #include "sched/rules/cluster/reconcile.h"
 #include "sched/rules/node/node_put.h"
-#include "sched/rules/node/sisters.h"
 
 bool run_is_leased(const struct job *job)
 {
@@ -44,7 +44,8 @@ static bool has_stopped(const struct model *model, const struct job *job, enum n
                         int64_t now_s)
 {
     return known == KNOWN_DEAD || (known == KNOWN_LEASES_ENDED && run_is_leased(job)) ||
-           only_tasks_remain(job) || is_past_walltime(model->config, job, now_s);
+           only_tasks_remain(job) || run_is_preparing(job->status) ||
+           is_past_walltime(model->config, job, now_s);
 }
 
 /* A node that does not hold the run matters only if the job has yet to be stopped on its others. */
@@ -80,7 +81,7 @@ void node_give_up_runs(struct draft *draft, const struct node *node, enum node_k
         const struct job *job = g_array_index(tenants, struct node_job, i).job;
         if (!is_to_give_up(draft->model, node, job, known, draft->moment.now_s))
             continue;
-        if (run_is_held_by(job, node->name))
+        if (run_is_held_by(job, node->name) || run_is_preparing(job->status))
             run_end_on(draft, job, node->name, &report);
         else
             run_lose_sister(draft, job, node->name);

@@ -3,6 +3,7 @@
 
 #include "proto/base/lease_periods.h"
 #include "sched/config/config.h"
+#include "sched/lifecycle/sisters.h"
 #include "sched/model/selector.h"
 #include "sched/resource/gres.h"
 #include "sched/rules/dispatch.h"
@@ -10,8 +11,8 @@
 #include "sched/rules/node/lease_terms.h"
 #include "sched/rules/node/loss.h"
 #include "sched/rules/node/node_put.h"
+#include "sched/rules/node/reach.h"
 #include "sched/rules/node/registration.h"
-#include "sched/rules/node/sisters.h"
 
 enum {
     NOTE_BYTES_MAX = 1024,
@@ -69,19 +70,39 @@ static bool heartbeat(struct call *call, GError **error)
     return true;
 }
 
-/* Whatever is not a current run on the caller's node is an echo, and is dropped. */
+/* NULL unless that is a current run on the caller's node. */
+static const struct job *held_job(const struct call *call, uint64_t id, uint32_t attempt)
+{
+    const struct job *job = model_job(call->model, id);
+    return job && job->status->attempt == attempt && run_is_held_by(job, call->caller->host) ? job
+                                                                                             : NULL;
+}
+
+static void take_run_report(struct call *call, const struct node *node, Waka__RunReport run)
+{
+    const struct job *job = held_job(call, run.job, run.attempt);
+    run.note = one_line(call->arena, run.note);
+    run.node_fault = one_line(call->arena, run.node_fault);
+    if (job) {
+        node_note_run(call->draft, node, job, &run);
+        run_end_on(call->draft, job, node->name, &run);
+    } else if (run.superseded && *run.node_fault) {
+        node_note_fault(call->draft, node, run.node_fault);
+    }
+}
+
+/* Whatever is not about a current run on the caller's node is an echo, and is dropped. */
 static bool report(struct call *call, GError **error)
 {
     const Waka__ReportRuns *reports = call->request->node->report;
-    for (size_t i = 0; i < reports->n_runs; i++) {
-        Waka__RunReport run = *reports->runs[i];
-        const struct job *job = model_job(call->model, run.job);
-        if (!job || job->status->attempt != run.attempt || !run_is_held_by(job, call->caller->host))
-            continue;
-        run.note = one_line(call->arena, run.note);
-        run.node_fault = one_line(call->arena, run.node_fault);
-        node_note_run(call->draft, model_node(call->model, call->caller->host), job, &run);
-        run_end_on(call->draft, job, call->caller->host, &run);
+    const struct node *node = model_node(call->model, call->caller->host);
+    for (size_t i = 0; node && i < reports->n_runs; i++)
+        take_run_report(call, node, *reports->runs[i]);
+    for (size_t i = 0; i < reports->n_prepared; i++) {
+        const Waka__ReportRuns__Prepared *run = reports->prepared[i];
+        const struct job *job = held_job(call, run->job, run->attempt);
+        if (job)
+            sisters_note_prepared(call->draft, job, call->caller->host);
     }
     return true;
 }
@@ -233,7 +254,7 @@ const struct rule node_rules[] = {
     {VERB_CASE(NODE, HEALTH), "reporting health", RULE_AGENT, LEVEL_USER, health},
     {VERB_CASE(NODE, LIST), "listing nodes", RULE_READ, LEVEL_USER, list},
     {VERB_CASE(NODE, CHANGE), "changing a node", RULE_WRITE, LEVEL_ADMIN2, change},
-    {VERB_CASE(NODE, REACH), "reaching a job", RULE_READ, LEVEL_USER, sisters_reach},
-    {VERB_CASE(NODE, SPREAD), "spreading a job", RULE_WRITE, LEVEL_USER, sisters_spread},
+    {VERB_CASE(NODE, REACH), "reaching a job", RULE_READ, LEVEL_USER, reach_grant},
+    {VERB_CASE(NODE, SPREAD), "spreading a job", RULE_WRITE, LEVEL_USER, reach_spread},
     {0},
 };

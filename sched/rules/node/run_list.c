@@ -2,13 +2,18 @@
 
 #include "proto/message.h"
 #include "sched/config/config.h"
+#include "sched/lifecycle/run_end.h"
+#include "sched/lifecycle/sisters.h"
 #include "sched/resource/gres.h"
 #include "sched/rules/node/loss.h"
-#include "sched/rules/node/sisters.h"
 
 /* Orders take on no more scripts once they hold this much, so that they fit in a frame. */
 enum {
     DETAILS_BYTES_MAX = 1 << 20
+};
+
+enum {
+    SISTER_LAG_S = 10
 };
 
 static ProtobufCBinaryData read_blob(struct arena *arena, struct blob_reader blobs,
@@ -20,17 +25,26 @@ static ProtobufCBinaryData read_blob(struct arena *arena, struct blob_reader blo
     return binary_of_bytes(arena_keep(arena, blob, (GDestroyNotify)g_bytes_unref));
 }
 
+/* The first node is the one to end a run at its walltime. The others began a little sooner, and
+ * keep the time only in case they are cut off. */
+static int64_t overrun_on(const struct config *config, const struct job *job, const char *node_name)
+{
+    int64_t lag_s = run_is_on(job, node_name) ? 0 : MIN(SISTER_LAG_S, config->node_lost_s / 4);
+    return config_overrun_s(config, job->spec->queue) + lag_s;
+}
+
 static void add_details(struct arena *arena, const struct config *config, struct blob_reader blobs,
-                        const struct job *job, Waka__RunOrder *order)
+                        const struct job *job, const char *node_name, Waka__RunOrder *order)
 {
     order->spec = (Waka__JobSpec *)job->spec;
     order->n_shares = job->status->n_shares;
     order->shares = job->status->shares;
     order->script = read_blob(arena, blobs, job->spec->script_digest);
     order->environment = read_blob(arena, blobs, job->spec->environment_digest);
-    order->overrun_s = config_overrun_s(config, job->spec->queue);
+    order->overrun_s = overrun_on(config, job, node_name);
     order->failed_attempts = job->status->failed_attempts;
     order->kill_delay_s = config->kill_delay_s;
+    order->kill_timeout_s = config->kill_timeout_s;
 }
 
 /* A node's GPUs are numbered from 0 in the order of their types. The agent is told among which
@@ -79,7 +93,7 @@ static void resolve_gpu_types(struct arena *arena, const struct node *node, Waka
 }
 
 static Waka__RunOrder *order_of(struct arena *arena, const struct config *config,
-                                const struct job *job)
+                                const struct job *job, const char *node_name)
 {
     Waka__RunOrder *order = arena_message(arena, waka__run_order);
     order->job = job->id;
@@ -90,8 +104,11 @@ static Waka__RunOrder *order_of(struct arena *arena, const struct config *config
         order->stop = arena_message(arena, waka__stop);
         order->stop->grace_s = config->kill_delay_s;
     }
-    if (job->spec->revision)
-        order->limit_s = job->spec->walltime_s + config_overrun_s(config, job->spec->queue);
+    int64_t waited_s = sisters && run_is_on(job, node_name) ? sisters->waited_s : 0;
+    if (job->spec->walltime_s && (job->spec->revision || waited_s))
+        order->limit_s =
+            MAX(job->spec->walltime_s + overrun_on(config, job, node_name) - waited_s, 1);
+    order->awaits_prologue = run_awaits_prologue_on(job->status, node_name);
     order->leased = run_is_leased(job);
     order->n_signals = job->status->n_signals;
     order->signals = job->status->signals;
@@ -117,7 +134,7 @@ Waka__RunList *run_list_of(struct arena *arena, const struct model *model, const
         const struct job *job = g_array_index(node->tenants, struct node_job, i).job;
         if (!run_is_held_by(job, name))
             continue;
-        Waka__RunOrder *order = order_of(arena, model->config, job);
+        Waka__RunOrder *order = order_of(arena, model->config, job, name);
         arena_append(arena, orders, runs, order);
         if (source.was_sent(source.data, order->job, order->attempt))
             continue;
@@ -125,7 +142,7 @@ Waka__RunList *run_list_of(struct arena *arena, const struct model *model, const
             orders->partial = true;
             continue;
         }
-        add_details(arena, model->config, source.blobs, job, order);
+        add_details(arena, model->config, source.blobs, job, name, order);
         resolve_gpu_types(arena, node, order);
         details_bytes += protobuf_c_message_get_packed_size(&order->base);
     }

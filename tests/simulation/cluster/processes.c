@@ -27,12 +27,27 @@ struct process {
     bool frozen;
     int exit_status;
     bool stopped, reported;
+
+    /* On a node other than the run's first. */
+    bool is_part, part_progresses;
+    struct event *prologue_end;
+    bool prepared, announced;
 };
+
+static void see_progress(struct process *process, bool progresses)
+{
+    if (!process->is_part)
+        runs_see_progress(process->id, progresses);
+    else if (progresses != process->part_progresses)
+        runs_see_part_progress(process->id, progresses);
+    process->part_progresses = progresses;
+}
 
 static void free_process(void *process)
 {
     event_cancel(&((struct process *)process)->end);
     event_cancel(&((struct process *)process)->lease_end);
+    event_cancel(&((struct process *)process)->prologue_end);
     g_free(process);
 }
 
@@ -64,8 +79,11 @@ static bool is_alive(const struct process *process)
 static void finish(void *data)
 {
     struct process *process = data;
-    if (is_alive(process))
+    if (process->is_part)
+        see_progress(process, false);
+    else if (is_alive(process))
         runs_see_exit(process->id, process->exit_status);
+    event_cancel(&process->prologue_end);
     process->end = NULL;
     event_cancel(&process->lease_end);
     process->state = ENDED;
@@ -77,7 +95,7 @@ static void run_on(struct process *process)
     process->state = RUNNING;
     if (process->frozen)
         return;
-    runs_see_progress(process->id, true);
+    see_progress(process, true);
     process->since_ms = world.now_ms;
     process->end = later(NULL, process->left_ms, finish, process);
 }
@@ -86,7 +104,7 @@ static void halt(struct process *process)
 {
     if (!process->end)
         return;
-    runs_see_progress(process->id, false);
+    see_progress(process, false);
     event_cancel(&process->end);
     process->left_ms -= world.now_ms - process->since_ms;
 }
@@ -134,7 +152,6 @@ static bool is_busy(const struct process *process)
                WAKA__JOB_STATE__JOB_STATE_SUSPENDED;
 }
 
-/* Of a job that spans nodes, only the first has a process to count. */
 static void check_room(const struct spool *spool)
 {
     unsigned procs = 0;
@@ -146,20 +163,44 @@ static void check_room(const struct spool *spool)
         breach("invariant 4: processes use %u of the node's %u processors", procs, spool->procs);
 }
 
+static void on_prologue_end(void *data)
+{
+    struct process *process = data;
+    process->prologue_end = NULL;
+    process->prepared = true;
+    runs_see_part_prepared(process->id);
+    host_wake(process->spool->host);
+}
+
+static const Waka__Share *own_share(const struct spool *spool, const Waka__RunOrder *order)
+{
+    for (size_t i = 0; i < order->n_shares; i++)
+        if (g_str_equal(order->shares[i]->node, spool->host->name))
+            return order->shares[i];
+    breach("job %s starts on a node that is not its own", job_label(order->job).text);
+}
+
 void spool_start(struct spool *spool, const Waka__RunOrder *order, struct control lease)
 {
     struct run_id id = {order->job, order->attempt};
-    runs_see_launch(id, spool->host->name);
+    bool is_part = own_share(spool, order) != order->shares[0];
+    (is_part ? runs_see_part_launch : runs_see_launch)(id, spool->host->name);
     struct process *process = find(spool, id);
     if (!process || !order->script.len)
         breach("job %s starts without a record or a script", job_label(id.job).text);
     g_autofree char *script = binary_to_string(order->script);
     char *rest;
     int64_t runs_ms = strtol(script, &rest, 10);
-    int64_t limit_ms = (order->spec->walltime_s + order->overrun_s) * 1000;
+    int64_t limit_ms = (order->limit_s ?: order->spec->walltime_s + order->overrun_s) * 1000;
+    process->is_part = is_part;
+    if (is_part) {
+        runs_ms = NEVER_MS;
+        process->prologue_end =
+            later(NULL, draw(0, one_in(8) ? 3000 : 20), on_prologue_end, process);
+    }
     process->exit_status = runs_ms > limit_ms ? RUN_OVER_WALLTIME : (int)strtol(rest, NULL, 10);
     process->left_ms = MIN(runs_ms, limit_ms);
-    process->procs = order->shares[0]->resources->procs;
+    process->procs = own_share(spool, order)->resources->procs;
     run_on(process);
     obey_lease(process, lease);
     check_room(spool);
@@ -214,7 +255,7 @@ void spool_hand_over(struct spool *spool, struct agent *agent)
     for (unsigned i = 0; i < spool->runs->len; i++) {
         struct process *process = spool->runs->pdata[i];
         agent_adopt(agent, process->id);
-        process->reported = false;
+        process->reported = process->announced = false;
         if (process->state == RECORDED)
             lose(process);
     }
@@ -225,6 +266,9 @@ void spool_report(struct spool *spool, struct agent *agent)
 {
     for (unsigned i = spool->runs->len; i-- > 0;) {
         struct process *process = spool->runs->pdata[i];
+        if (process->prepared && !process->announced)
+            agent_run_prepared(agent, process->id);
+        process->announced = process->prepared;
         if (process->state != ENDED || process->reported)
             continue;
         process->reported = true;

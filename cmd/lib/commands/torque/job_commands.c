@@ -14,6 +14,7 @@ static bool run_qdel(struct cli *cli, const struct arguments *arguments, GError 
     const char *delay = option_value(arguments, "W");
     if (delay && !duration_parse(delay, &change.grace_s, error))
         return as_usage_error(error);
+    change.purge = option_given(arguments, "p");
     change.grace_s = delay ? MAX(change.grace_s, 1) : 0;
     return control_jobs(cli, arguments, change, error);
 }
@@ -86,7 +87,7 @@ static const struct option_spec qdel_options[] = {
     {'m', NULL, "MESSAGE", "why, for the job's note and its mail"},
     AT_ONCE_OPTION,
     {'b', NULL, "SECONDS", .harmless_because = "set WAKA_TIMEOUT instead"},
-    {'p', .harmless_because = "a job goes once its end is confirmed or its node is lost"},
+    {'p', NULL, NULL, "end it at once, without word from its nodes (ADMIN2)"},
     {'c', .lacking = "way to drop completed jobs early; the site sets KEEPCOMPLETED"},
     {0},
 };

@@ -11,6 +11,11 @@ static const struct option_spec list_options[] = {
     {0},
 };
 
+static const struct option_spec cancel_options[] = {
+    {0, "purge", NULL, "end them at once, without word from their nodes (ADMIN2)"},
+    {0},
+};
+
 static const struct option_spec signal_options[] = {CONTROL_SIGNAL_OPTION, {0}};
 
 static const struct option_spec logs_options[] = {
@@ -35,7 +40,7 @@ const struct command job_commands[] = {
      "A running job gets SIGTERM, then SIGKILL. " ALL_DETAILS,
      "waka cancel 7 8\n"
      "waka cancel all",
-     NULL, 0, run_cancel},
+     cancel_options, 0, run_cancel},
     {"waka hold", "JOB...", "Keep jobs from starting", "The default is a user hold. " ALL_DETAILS,
      "waka hold 7\n"
      "waka hold --system 7",

@@ -33,6 +33,7 @@ static const Waka__Request *request_for(struct cli *cli, struct job_control cont
     parts->cancel.indices = parts->holds.indices = choice.indices;
     parts->cancel.message = (char *)(control.message ?: "");
     parts->cancel.grace_s = control.grace_s;
+    parts->cancel.purge = control.purge;
     parts->holds.holds = control.holds;
     parts->signal.number = control.signal;
 
@@ -103,7 +104,8 @@ uint32_t control_chosen_holds(const struct arguments *arguments, uint32_t by_def
 
 bool run_cancel(struct cli *cli, const struct arguments *arguments, GError **error)
 {
-    return control_jobs(cli, arguments, (struct job_control){JOB_VERB(CANCEL)}, error);
+    struct job_control control = {JOB_VERB(CANCEL), .purge = option_given(arguments, "purge")};
+    return control_jobs(cli, arguments, control, error);
 }
 
 bool run_hold(struct cli *cli, const struct arguments *arguments, GError **error)

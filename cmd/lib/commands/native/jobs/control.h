@@ -13,6 +13,7 @@ struct job_control {
     const char *message;
     int64_t grace_s;
     uint32_t signal;
+    bool purge;
 };
 
 /* Does it to the jobs that the operands and -t choose. */

@@ -8,6 +8,7 @@
 #include "cmd/lib/commands/native/jobs/select.h"
 #include "cmd/lib/commands/native/tasks/stream.h"
 #include "cmd/lib/commands/native/tasks/tasks.h"
+#include "sched/lifecycle/sisters.h"
 
 enum {
     PAUSE_MS_FIRST = 20,
@@ -34,7 +35,7 @@ static bool look_once(const struct cli *world, uint64_t id, char **node, GError 
         g_propagate_error(error, g_steal_pointer(&cause));
         return false;
     }
-    if (job->status->state == STATE(RUNNING))
+    if (job->status->state == STATE(RUNNING) && !run_is_preparing(job->status))
         *node = g_strdup(job->status->shares[0]->node);
     return !job_has_ended(job->status) ||
            fail(error, WRONG_STATE, "job %s has ended: %s", job_label(id).text, job->status->note);

@@ -1,4 +1,4 @@
-#include "sched/rules/node/sisters.h"
+#include "sched/rules/node/reach.h"
 
 #include <string.h>
 
@@ -6,90 +6,11 @@
 #include "proto/job_id.h"
 #include "proto/message.h"
 #include "sched/lifecycle/run_end.h"
+#include "sched/lifecycle/sisters.h"
 
 static bool is_active(const Waka__JobStatus *status)
 {
     return status->state == STATE(RUNNING) || status->state == STATE(SUSPENDED);
-}
-
-const Waka__Sisters *run_sisters(const Waka__JobStatus *status)
-{
-    bool current = status->sisters && status->sisters->attempt == status->attempt;
-    return current && is_active(status) ? status->sisters : NULL;
-}
-
-bool run_is_held_by(const struct job *job, const char *node_name)
-{
-    const Waka__Sisters *sisters = run_sisters(job->status);
-    if (run_is_on(job, node_name))
-        return !sisters || !sisters->script_ended;
-    for (size_t i = 0; sisters && i < sisters->n_nodes; i++)
-        if (g_str_equal(sisters->nodes[i], node_name))
-            return true;
-    return false;
-}
-
-static void put_sisters(struct draft *draft, const struct job *job, Waka__Sisters *sisters)
-{
-    Waka__JobStatus status = *job->status;
-    status.sisters = sisters;
-    draft_put(draft, KEY(JOB_STATUS, job->id, ""), &status);
-}
-
-static void add_usage(Waka__RunUsage *sum, const Waka__RunUsage *part)
-{
-    if (!part)
-        return;
-    sum->cpu_ms += part->cpu_ms;
-    sum->memory_peak_kb += part->memory_peak_kb;
-    sum->wall_ms = MAX(sum->wall_ms, part->wall_ms);
-}
-
-static void end_whole_run(struct draft *draft, const struct job *job, const Waka__Sisters *sisters)
-{
-    Waka__RunReport whole = WAKA__RUN_REPORT__INIT;
-    whole.exit_status = sisters->exit_status;
-    whole.note = sisters->note;
-    whole.unprompted = sisters->unprompted;
-    whole.usage = sisters->usage;
-    run_end(draft, job, &whole);
-}
-
-void run_end_on(struct draft *draft, const struct job *job, const char *node_name,
-                const Waka__RunReport *report)
-{
-    const Waka__Sisters *before = run_sisters(job->status);
-    if (!before) {
-        run_end(draft, job, report);
-        return;
-    }
-    Waka__RunUsage usage = WAKA__RUN_USAGE__INIT;
-    add_usage(&usage, before->usage);
-    add_usage(&usage, report->usage);
-    g_autofree char **nodes = g_new(char *, before->n_nodes);
-    Waka__Sisters sisters = *before;
-    sisters.usage = &usage;
-    sisters.nodes = nodes;
-    sisters.n_nodes = 0;
-    for (size_t i = 0; i < before->n_nodes; i++)
-        if (!g_str_equal(before->nodes[i], node_name))
-            nodes[sisters.n_nodes++] = before->nodes[i];
-    if (run_is_on(job, node_name)) {
-        sisters.script_ended = true;
-        sisters.exit_status = report->exit_status;
-        sisters.note = report->note;
-        sisters.unprompted = report->unprompted;
-    }
-
-    if (sisters.script_ended && !sisters.n_nodes) {
-        end_whole_run(draft, job, &sisters);
-        return;
-    }
-    put_sisters(draft, job, &sisters);
-    if (!sisters.script_ended && report->exit_status == RUN_LOST)
-        run_lose_sister(draft, job, node_name);
-    else if (!sisters.script_ended)
-        run_fail_on_sister(draft, job, node_name, report);
 }
 
 static const struct job *find_own_job(const struct call *call, uint64_t id, GError **error)
@@ -112,19 +33,12 @@ static bool check_running(const struct job *job, GError **error)
            fail(error, WRONG_STATE, "job %s is not running", job_label(job->id).text);
 }
 
-bool sisters_spread(struct call *call, GError **error)
+bool reach_spread(struct call *call, GError **error)
 {
     const struct job *job = find_own_job(call, call->request->node->spread->id, error);
     if (!job || !check_running(job, error))
         return false;
-    if (run_sisters(job->status))
-        return true;
-    Waka__Sisters *sisters = arena_message(call->arena, waka__sisters);
-    sisters->attempt = job->status->attempt;
-    for (size_t i = 1; i < job->status->n_shares; i++)
-        if (!g_str_equal(job->status->shares[i]->node, GLOBAL_NODE))
-            arena_append(call->arena, sisters, nodes, job->status->shares[i]->node);
-    put_sisters(call->draft, job, sisters);
+    sisters_spread(call->draft, job);
     return true;
 }
 
@@ -155,7 +69,7 @@ static const char *node_meant(const struct call *call, const struct job *job, co
     return word;
 }
 
-bool sisters_reach(struct call *call, GError **error)
+bool reach_grant(struct call *call, GError **error)
 {
     const Waka__Reach *reach = call->request->node->reach;
     const struct job *job = find_own_job(call, reach->job, error);
@@ -174,7 +88,7 @@ bool sisters_reach(struct call *call, GError **error)
     if (node && !reads && !run_is_on(job, name) && !run_sisters(job->status))
         return fail(error, REFUSED, "job %s has not been spread to its other nodes",
                     job_label(job->id).text);
-    if (!node || !(reads || run_is_held_by(job, name)))
+    if (!node || !(reads || run_is_on(job, name) || run_is_held_by(job, name)))
         return fail(error, INVALID, "job %s does not run on %.253s", job_label(job->id).text, name);
     if (node->record->lost || !*node->record->address)
         return fail(error, WRONG_STATE, "node %s is down", name);

@@ -1,0 +1,9 @@
+/* The rules by which a job's owner reaches it on its nodes, to start tasks or read its output. */
+#pragma once
+
+#include "sched/rules/dispatch.h"
+
+/* For a run that was started on its first node alone: see sched/lifecycle/sisters.h. */
+bool reach_spread(struct call *call, GError **error);
+
+bool reach_grant(struct call *call, GError **error);
