@@ -12,6 +12,9 @@
 #define DIALECT(name) WAKA__LAUNCH__DIALECT__DIALECT_##name
 #define CONDITION(name) WAKA__CONDITION__KIND__KIND_##name
 #define SERVICE(name) WAKA__CHANGE_NODES__SERVICE__SERVICE_##name
+#define POWER(name) WAKA__NODE_POWER__STATE__STATE_##name
+#define REBOOT_STAGE(name) WAKA__NODE_REBOOT__STAGE__STAGE_##name
+#define REBOOT_STEP(name) WAKA__REBOOT_NODES__STEP__STEP_##name
 #define REACH(name) WAKA__REACH__PURPOSE__PURPOSE_##name
 #define HELLO(name) WAKA__HELLO__PURPOSE__PURPOSE_##name
 #define SCOPE(name) WAKA__QUOTA__SCOPE__SCOPE_##name

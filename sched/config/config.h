@@ -152,10 +152,17 @@ struct retention_settings {
     int64_t runs_s, accounting_s, events_s, audit_s;
 };
 
+/* Power saving is on if it has both programs. */
+struct power_settings {
+    const char *down_program, *up_program;
+    int64_t idle_s, down_s, up_limit_s;
+};
+
 struct config {
     const char *time_zone; /* NULL: the one in the cluster's record. */
     int64_t node_lost_s;
     const char *fence_program; /* Or NULL. */
+    struct power_settings power;
     int64_t state_check_s;
     int64_t max_overrun_s;
     int64_t kill_delay_s;
@@ -193,6 +200,7 @@ struct config {
 
     struct gres_list tokens; /* NODECFG[GLOBAL] GRES */
     bool has_gres_types;     /* Some line names one. */
+    bool has_node_programs;  /* Likewise a hook, a health check or a reboot program. */
     GPtrArray *standing;     /* Of struct standing_reservation, in the file's order. */
     GHashTable *standing_of_name;
     GPtrArray *quota_sets; /* Of struct quota_set (sched/config/quota_set.h), likewise. */

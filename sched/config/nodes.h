@@ -30,6 +30,12 @@ struct gres_list {
     Waka__Gres **items;
 };
 
+/* In the order of POWERPOLICY's choices. */
+enum power_policy {
+    POWER_ON_DEMAND,
+    POWER_ALWAYS_ON,
+};
+
 struct node_settings {
     /* These are already in the node's profile. */
     int64_t procs, memory_mb;    /* 0: as the agent reports. */
@@ -43,4 +49,10 @@ struct node_settings {
     Waka__NodeAccess access;
     /* 0: no limit. MAXPROC lowers the profile's capacity. */
     int64_t max_procs, max_jobs, max_jobs_per_user, max_procs_per_user;
+
+    /* Each is NULL, or a program's name and its arguments, and ends with NULL. */
+    const char *const *prologue, *const *epilogue, *const *health_check, *const *reboot_program;
+    int64_t health_interval_s; /* 0: as the agent's settings say. */
+    enum power_policy power_policy;
+    int64_t idle_s; /* 0: as for the whole cluster. */
 };

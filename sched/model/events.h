@@ -33,6 +33,12 @@
     KIND(NODE_ONLINE, "node.online")                                                               \
     KIND(NODE_NOTED, "node.noted")                                                                 \
     KIND(NODE_FENCED, "node.fenced")                                                               \
+    KIND(NODE_REMOVED, "node.removed")                                                             \
+    KIND(NODE_REBOOTING, "node.rebooting")                                                         \
+    KIND(NODE_REBOOTED, "node.rebooted")                                                           \
+    KIND(NODE_POWERING_DOWN, "node.powering_down")                                                 \
+    KIND(NODE_POWERING_UP, "node.powering_up")                                                     \
+    KIND(NODE_POWERED_UP, "node.powered_up")                                                       \
     KIND(NODE_LOST, "node.lost")                                                                   \
     KIND(RESERVATION_MADE, "reservation.made")                                                     \
     KIND(RESERVATION_CHANGED, "reservation.changed")                                               \
@@ -49,11 +55,18 @@
     KIND(CLUSTER_RESTORED, "cluster.restored")                                                     \
     KIND(CLUSTER_RELEASED, "cluster.released")                                                     \
     KIND(CLUSTER_REDATED, "cluster.redated")                                                       \
+    KIND(REBOOT_ASKED, "reboot.asked")                                                             \
+    KIND(REBOOT_CANCELLED, "reboot.cancelled")                                                     \
+    KIND(REBOOT_STOPPED, "reboot.stopped")                                                         \
+    KIND(REBOOT_RESUMED, "reboot.resumed")                                                         \
+    KIND(REBOOT_ENDED, "reboot.ended")                                                             \
     KIND(REPLICA_ADDED, "replica.added")                                                           \
     KIND(REPLICA_REMOVED, "replica.removed")                                                       \
     KIND(REPLICA_PREFERRED, "replica.preferred")                                                   \
     KIND(REPLICA_RESTARTING, "replica.restarting")                                                 \
     KIND(TRUST_REVOKED, "trust.revoked")                                                           \
+    KIND(TRUST_INVITED, "trust.invited")                                                           \
+    KIND(TRUST_JOINED, "trust.joined")                                                             \
     KIND(MAIL_DROPPED, "mail.dropped")
 
 enum event_kind {

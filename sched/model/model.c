@@ -29,6 +29,7 @@ const ProtobufCMessageDescriptor *model_table_type(Waka__Table table)
         [TABLE(LETTER)] = &waka__letter__descriptor,
         [TABLE(ALLOCATION)] = &waka__allocation__descriptor,
         [TABLE(JOB_REFUND)] = &waka__job_refund__descriptor,
+        [TABLE(INVITATION)] = &waka__invitation__descriptor,
     };
     return (size_t)table < G_N_ELEMENTS(types) ? types[table] : NULL;
 }
@@ -146,6 +147,13 @@ static void profile_node(const struct model *model, struct node *node)
     node->profile = node->record ? config_profile_node(model->config, node->record) : NULL;
 }
 
+static bool is_switching(const Waka__Node *record)
+{
+    return record && record->power &&
+           (record->power->state == POWER(POWERING_DOWN) ||
+            record->power->state == POWER(POWERING_UP));
+}
+
 static void apply_node(struct model *model, const char *name, const Waka__Node *record)
 {
     struct node *node = mention_node(model, name);
@@ -158,6 +166,7 @@ static void apply_node(struct model *model, const char *name, const Waka__Node *
         for (unsigned i = from; i < model->nodes->len; i++)
             ((struct node *)g_ptr_array_index(model->nodes, i))->index = i;
     }
+    model->switching_nodes += is_switching(record) - is_switching(node->record);
     replace_record(&node->record, record);
     profile_node(model, node);
 }
@@ -411,6 +420,7 @@ static void apply_record(struct model *model, struct key key, const void *record
     int added = g_tree_nnodes(model->records) - rows_before;
     model->usage_rows += key.table == TABLE(USAGE) ? added : 0;
     model->revocation_rows += key.table == TABLE(REVOCATION) ? added : 0;
+    model->invitation_rows += key.table == TABLE(INVITATION) ? added : 0;
     model->letter_rows += key.table == TABLE(LETTER) ? added : 0;
     if (key.table == TABLE(CLUSTER) || key.table == TABLE(CONFIG))
         follow_cluster(model);

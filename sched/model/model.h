@@ -62,7 +62,9 @@ struct model {
 
     GPtrArray *nodes; /* Of struct node, in the order of node_name_compare(). */
 
-    unsigned usage_rows, revocation_rows, letter_rows; /* For the limits on them. */
+    unsigned switching_nodes; /* How many are powering down or up. */
+
+    unsigned usage_rows, revocation_rows, letter_rows, invitation_rows; /* For their limits. */
 
     /* Private. */
     GHashTable *node_of_name;

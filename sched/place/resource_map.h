@@ -30,6 +30,8 @@ struct sched_node {
     unsigned planned;       /* How many of the allocations are not running. */
     int64_t full_s;         /* When bookings first leave it no processor, or NEVER_S. */
     const int32_t *ceiling; /* If not NULL, no job has more room here. It is set for a moment. */
+    bool is_starting;       /* It is up, but takes no job yet: see node_state.h. */
+    bool is_draining;       /* For a reboot. */
     unsigned pick;          /* Scratch for select.c. */
 };
 
@@ -56,6 +58,7 @@ struct resource_map {
     struct sched_node *hosts;
     unsigned node_count, host_count;
     struct nodeset *all, *up;
+    struct nodeset *ready, *powered; /* Of those up: not starting; and not powered down. */
     unsigned up_version;
     GArray *partitions, *node_types; /* Of struct node_group. */
     int64_t free_procs;              /* On nodes that are up or down. */
