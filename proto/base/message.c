@@ -1,7 +1,6 @@
 /* Packing, unpacking and comparing shared messages; proto/message.h describes them. */
 #include "proto/message.h"
 
-#include <stdalign.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -27,13 +26,13 @@ enum {
 static void *block_take(void *data, size_t size)
 {
     struct unpack_block *block = data;
-    size = (size + alignof(uint64_t) - 1) & ~(alignof(uint64_t) - 1);
-    if (size > block->size - block->used) {
+    size_t offset = message_block_align(block->used, size);
+    if (offset > block->size || size > block->size - offset) {
         block->overflowed = true;
         return NULL;
     }
-    block->used += size;
-    return block->start + block->used - size;
+    block->used = offset + size;
+    return block->start + offset;
 }
 
 static void block_keep(void *data, void *pointer)
@@ -64,26 +63,6 @@ static size_t measure(const ProtobufCMessageDescriptor *descriptor, const void *
     }
 }
 
-static bool is_sound(const ProtobufCMessage *message);
-
-static bool field_is_sound(const ProtobufCMessage *message, const ProtobufCFieldDescriptor *field)
-{
-    const void *const *values = G_STRUCT_MEMBER_P(message, field->offset);
-    size_t count = 1;
-    if (field->label == PROTOBUF_C_LABEL_REPEATED) {
-        count = G_STRUCT_MEMBER(size_t, message, field->quantifier_offset);
-        values = *values;
-    } else if (field->flags & PROTOBUF_C_FIELD_FLAG_ONEOF) {
-        count = G_STRUCT_MEMBER(uint32_t, message, field->quantifier_offset) == field->id;
-    }
-    for (size_t i = 0; i < count; i++)
-        if (values[i] &&
-            !(field->type == PROTOBUF_C_TYPE_STRING ? g_utf8_validate(values[i], -1, NULL)
-                                                    : is_sound(values[i])))
-            return false;
-    return true;
-}
-
 /* One stored string that is not UTF-8 would make every listing unreadable in other languages. And
  * protobuf-c lets in a field numbered 0 if that is spelt at length, but not once it has packed it
  * again, so a request with one would break the link on which it is forwarded. */
@@ -94,9 +73,15 @@ static bool is_sound(const ProtobufCMessage *message)
             return false;
     for (unsigned i = 0; i < message->descriptor->n_fields; i++) {
         const ProtobufCFieldDescriptor *field = &message->descriptor->fields[i];
-        if ((field->type == PROTOBUF_C_TYPE_STRING || field->type == PROTOBUF_C_TYPE_MESSAGE) &&
-            !field_is_sound(message, field))
-            return false;
+        bool is_string = field->type == PROTOBUF_C_TYPE_STRING;
+        if (!is_string && field->type != PROTOBUF_C_TYPE_MESSAGE)
+            continue;
+        struct field_values values = message_field_values(message, field);
+        for (size_t j = 0; j < values.count; j++) {
+            const void *value = values.pointers[j];
+            if (value && !(is_string ? g_utf8_validate(value, -1, NULL) : is_sound(value)))
+                return false;
+        }
     }
     return true;
 }

@@ -1,7 +1,5 @@
 #include "proto/base/message_block.h"
 
-#include "proto/message.h"
-
 struct header {
     gatomicrefcount references;
     uint32_t memory_bytes;

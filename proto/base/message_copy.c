@@ -1,5 +1,8 @@
 /* message_copy(): a walk that measures, then the same walk into one block. It gives what packing
- * and unpacking would, several times faster, which matters for jobs on thousands of nodes. */
+ * and unpacking would, several times faster, which matters for jobs on thousands of nodes.
+ *
+ * message_borrow() walks the lender alongside, and points at whatever that has alike, at any depth.
+ * So two jobs that differ in their number of nodes still share what one node must have. */
 #include <string.h>
 
 #include "proto/base/message_block.h"
@@ -15,13 +18,12 @@ struct copier {
 enum {
     /* A borrower must save at least one part in this many of what it keeps alive. */
     LENDER_PARTS = 3,
-    LENT_FIELDS_MAX = 64,
 };
 
 static void *clone_bytes(struct copier *copier, const void *source, size_t size)
 {
-    size_t offset = copier->used;
-    copier->used += (size + sizeof(uint64_t) - 1) & ~(sizeof(uint64_t) - 1);
+    size_t offset = message_block_align(copier->used, size);
+    copier->used = offset + size;
     return copier->block && size ? memcpy(copier->block + offset, source, size) : NULL;
 }
 
@@ -53,43 +55,69 @@ static size_t element_size(ProtobufCType type)
     }
 }
 
-static void *clone_message(struct copier *copier, const ProtobufCMessage *message);
+static bool are_alike(ProtobufCType type, struct field_values ours, struct field_values theirs)
+{
+    bool alike = ours.count && ours.count == theirs.count;
+    for (size_t i = 0; alike && i < ours.count; i++) {
+        if (type == PROTOBUF_C_TYPE_BYTES) {
+            ProtobufCBinaryData left = ours.binaries[i], right = theirs.binaries[i];
+            alike = left.len && left.len == right.len && !memcmp(left.data, right.data, left.len);
+        } else {
+            const void *left = ours.pointers[i], *right = theirs.pointers[i];
+            alike = left && right &&
+                    (type == PROTOBUF_C_TYPE_STRING ? g_str_equal(left, right)
+                                                    : message_equal(left, right));
+        }
+    }
+    return alike;
+}
+
+static void *clone_message(struct copier *copier, const ProtobufCMessage *message,
+                           const ProtobufCMessage *lender);
 
 /* Gives `copies`, which are bitwise copies of `values`, their own copies of what they point to. */
-static void deepen(struct copier *copier, ProtobufCType type, const void *values, void *copies,
-                   size_t count)
+static void deepen(struct copier *copier, ProtobufCType type, struct field_values values,
+                   struct field_values lent, void *copies)
 {
-    for (size_t i = 0; type == PROTOBUF_C_TYPE_BYTES && i < count; i++) {
-        const ProtobufCBinaryData *binary = (const ProtobufCBinaryData *)values + i;
-        void *data = clone_bytes(copier, binary->data, binary->len);
-        if (copies)
-            ((ProtobufCBinaryData *)copies)[i].data = data;
-    }
-    bool is_string = type == PROTOBUF_C_TYPE_STRING;
-    for (size_t i = 0; (is_string || type == PROTOBUF_C_TYPE_MESSAGE) && i < count; i++) {
-        const void *value = ((const void *const *)values)[i];
-        void *copy = is_string ? clone_string(copier, value) : clone_message(copier, value);
-        if (copies)
+    for (size_t i = 0; i < values.count; i++) {
+        void *copy;
+        if (type == PROTOBUF_C_TYPE_BYTES)
+            copy = clone_bytes(copier, values.binaries[i].data, values.binaries[i].len);
+        else if (type == PROTOBUF_C_TYPE_STRING)
+            copy = clone_string(copier, values.pointers[i]);
+        else
+            copy =
+                clone_message(copier, values.pointers[i], i < lent.count ? lent.pointers[i] : NULL);
+        if (copies && type == PROTOBUF_C_TYPE_BYTES)
+            ((ProtobufCBinaryData *)copies)[i].data = copy;
+        else if (copies)
             ((void **)copies)[i] = copy;
     }
 }
 
+/* `member` is the field in the copy, or NULL while measuring. */
 static void clone_field(struct copier *copier, const ProtobufCFieldDescriptor *field,
-                        const ProtobufCMessage *message, ProtobufCMessage *copy)
+                        const ProtobufCMessage *message, const ProtobufCMessage *lender,
+                        void *member)
 {
-    const void *member = G_STRUCT_MEMBER_P(message, field->offset);
-    void *copied_member = copy ? G_STRUCT_MEMBER_P(copy, field->offset) : NULL;
-    if (field->label == PROTOBUF_C_LABEL_REPEATED) {
-        size_t count = G_STRUCT_MEMBER(size_t, message, field->quantifier_offset);
-        const void *values = *(const void *const *)member;
-        void *copies = clone_bytes(copier, values, count * element_size(field->type));
-        deepen(copier, field->type, values, copies, count);
-        if (copy)
-            *(void **)copied_member = copies;
-    } else if (!(field->flags & PROTOBUF_C_FIELD_FLAG_ONEOF) ||
-               G_STRUCT_MEMBER(uint32_t, message, field->quantifier_offset) == field->id) {
-        deepen(copier, field->type, member, copied_member, 1);
+    bool is_list = field->label == PROTOBUF_C_LABEL_REPEATED;
+    bool is_number = field->type < PROTOBUF_C_TYPE_STRING;
+    if (is_number && !is_list)
+        return;
+    struct field_values values = message_field_values(message, field);
+    struct field_values lent = message_field_values(lender, field);
+    size_t size = element_size(field->type);
+    if (!is_number && are_alike(field->type, values, lent)) {
+        if (member)
+            memcpy(member, G_STRUCT_MEMBER_P(lender, field->offset),
+                   is_list ? sizeof(void *) : size);
+        return;
     }
+    void *copies = is_list ? clone_bytes(copier, values.pointers, values.count * size) : member;
+    if (is_list && member)
+        *(void **)member = copies;
+    if (!is_number)
+        deepen(copier, field->type, values, lent, copies);
 }
 
 /* Fields of a newer version are kept, so that a record passes unharmed through an older one. */
@@ -113,14 +141,18 @@ static void clone_unknown_fields(struct copier *copier, const ProtobufCMessage *
         copy->unknown_fields = fields;
 }
 
-static void *clone_message(struct copier *copier, const ProtobufCMessage *message)
+static void *clone_message(struct copier *copier, const ProtobufCMessage *message,
+                           const ProtobufCMessage *lender)
 {
     if (!message)
         return NULL;
     const ProtobufCMessageDescriptor *descriptor = message->descriptor;
     ProtobufCMessage *copy = clone_bytes(copier, message, descriptor->sizeof_message);
-    for (unsigned i = 0; i < descriptor->n_fields; i++)
-        clone_field(copier, &descriptor->fields[i], message, copy);
+    for (unsigned i = 0; i < descriptor->n_fields; i++) {
+        const ProtobufCFieldDescriptor *field = &descriptor->fields[i];
+        clone_field(copier, field, message, lender,
+                    copy ? G_STRUCT_MEMBER_P(copy, field->offset) : NULL);
+    }
     clone_unknown_fields(copier, message, copy);
     return copy;
 }
@@ -128,12 +160,12 @@ static void *clone_message(struct copier *copier, const ProtobufCMessage *messag
 static const void *copy_whole(const void *message, bool drops_unknown)
 {
     struct copier copier = {.drops_unknown = drops_unknown};
-    clone_message(&copier, message);
+    clone_message(&copier, message, NULL);
     if (copier.has_bad_text)
         return NULL;
     copier =
         (struct copier){message_block_new(copier.used, NULL, 0), .drops_unknown = drops_unknown};
-    return clone_message(&copier, message);
+    return clone_message(&copier, message, NULL);
 }
 
 const void *message_copy(const void *message)
@@ -146,63 +178,14 @@ const void *message_copy_known(const void *message)
     return copy_whole(message, true);
 }
 
-/* Borrowing */
-
-static bool is_lendable(const ProtobufCFieldDescriptor *field, const ProtobufCMessage *message,
-                        const ProtobufCMessage *lender)
-{
-    bool is_string = field->type == PROTOBUF_C_TYPE_STRING;
-    if (field->flags & PROTOBUF_C_FIELD_FLAG_ONEOF ||
-        (!is_string && field->type != PROTOBUF_C_TYPE_MESSAGE))
-        return false;
-    const void *const *ours = G_STRUCT_MEMBER_P(message, field->offset);
-    const void *const *theirs = G_STRUCT_MEMBER_P(lender, field->offset);
-    size_t count = 1;
-    if (field->label == PROTOBUF_C_LABEL_REPEATED) {
-        count = G_STRUCT_MEMBER(size_t, message, field->quantifier_offset);
-        if (count != G_STRUCT_MEMBER(size_t, lender, field->quantifier_offset))
-            return false;
-        ours = *ours;
-        theirs = *theirs;
-    }
-    for (size_t i = 0; i < count; i++)
-        if (!ours[i] || !theirs[i] ||
-            !(is_string ? g_str_equal(ours[i], theirs[i]) : message_equal(ours[i], theirs[i])))
-            return false;
-    return true;
-}
-
-/* `lent` has a bit for each field, by its place in the descriptor. */
-static void *clone_unlent(struct copier *copier, const ProtobufCMessage *message,
-                          const ProtobufCMessage *lender, uint64_t lent)
-{
-    const ProtobufCMessageDescriptor *descriptor = message->descriptor;
-    ProtobufCMessage *copy = clone_bytes(copier, message, descriptor->sizeof_message);
-    for (unsigned i = 0; i < descriptor->n_fields; i++, lent >>= 1) {
-        const ProtobufCFieldDescriptor *field = &descriptor->fields[i];
-        if (!(lent & 1))
-            clone_field(copier, field, message, copy);
-        else if (copy)
-            G_STRUCT_MEMBER(void *, copy, field->offset) =
-                G_STRUCT_MEMBER(void *, lender, field->offset);
-    }
-    clone_unknown_fields(copier, message, copy);
-    return copy;
-}
-
 const void *message_borrow(const void *message, const void *lender)
 {
-    const ProtobufCMessageDescriptor *descriptor = ((const ProtobufCMessage *)message)->descriptor;
-    uint64_t lent = 0;
-    for (unsigned i = 0; i < MIN(descriptor->n_fields, LENT_FIELDS_MAX); i++)
-        lent |= (uint64_t)is_lendable(&descriptor->fields[i], message, lender) << i;
-
     struct copier copier = {0};
-    clone_unlent(&copier, message, lender, lent);
+    clone_message(&copier, message, lender);
     size_t whole_bytes = message_memory_bytes(message);
     if (copier.used + message_memory_bytes(lender) / LENDER_PARTS > whole_bytes)
         return NULL;
     copier =
         (struct copier){.block = message_block_new(copier.used, lender, whole_bytes - copier.used)};
-    return clone_unlent(&copier, message, lender, lent);
+    return clone_message(&copier, message, lender);
 }

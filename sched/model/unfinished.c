@@ -5,8 +5,11 @@
 #include "sched/model/model.h"
 
 struct unfinished {
-    GTree *by_name; /* Keys and values are struct job. */
-    GTree *gres;    /* How many chunks ask for each kind. */
+    /* Keys and values are struct job. Few users ever ask for a job by name, so a user's jobs are
+     * entered only from the first time that they do. That saves 48 bytes a job in every model. */
+    GTree *by_name;
+    GHashTable *users; /* The names of those who have. */
+    GTree *gres;       /* How many chunks ask for each kind. */
 };
 
 static int compare_names(const void *left_job, const void *right_job, void *unused)
@@ -27,6 +30,7 @@ struct unfinished *unfinished_new(void)
 {
     struct unfinished *unfinished = g_new(struct unfinished, 1);
     unfinished->by_name = g_tree_new_with_data(compare_names, NULL);
+    unfinished->users = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     unfinished->gres = g_tree_new_full(compare_text, NULL, g_free, NULL);
     return unfinished;
 }
@@ -34,6 +38,7 @@ struct unfinished *unfinished_new(void)
 void unfinished_free(struct unfinished *unfinished)
 {
     g_tree_unref(unfinished->by_name);
+    g_hash_table_unref(unfinished->users);
     g_tree_unref(unfinished->gres);
     g_free(unfinished);
 }
@@ -53,23 +58,40 @@ static void count_gres(GTree *gres, const Waka__JobSpec *spec, int change)
     }
 }
 
+static bool is_indexed(const struct unfinished *unfinished, const struct job *job)
+{
+    return !job_is_member(job->id) && g_hash_table_contains(unfinished->users, job->spec->user);
+}
+
 void unfinished_add(struct unfinished *unfinished, const struct job *job)
 {
-    if (!job_is_member(job->id))
+    if (is_indexed(unfinished, job))
         g_tree_insert(unfinished->by_name, (void *)job, (void *)job);
     count_gres(unfinished->gres, job->spec, 1);
 }
 
 void unfinished_remove(struct unfinished *unfinished, const struct job *job)
 {
-    if (!job_is_member(job->id))
+    if (is_indexed(unfinished, job))
         g_tree_remove(unfinished->by_name, job);
     count_gres(unfinished->gres, job->spec, -1);
+}
+
+static void index_user(const struct model *model, const char *user)
+{
+    if (!g_hash_table_add(model->unfinished->users, g_strdup(user)))
+        return;
+    GTree *const trees[] = {model->queued, model->active, model->arrays};
+    for (size_t i = 0; i < G_N_ELEMENTS(trees); i++)
+        for_each_job (job, trees[i])
+            if (!job_is_member(job->id) && g_str_equal(job->spec->user, user))
+                g_tree_insert(model->unfinished->by_name, (void *)job, (void *)job);
 }
 
 static GTreeNode *first_from(const struct model *model, const char *user, const char *name,
                              uint64_t id)
 {
+    index_user(model, user);
     Waka__JobSpec spec = {.user = (char *)user, .name = (char *)name};
     return g_tree_lower_bound(model->unfinished->by_name, &(struct job){id, &spec});
 }

@@ -180,8 +180,11 @@ static void a_copy_owes_nothing_to_its_original(void)
 
 static const Waka__JobSpec *spec_with(const char *name, const char *list, uint32_t node_count)
 {
+    Waka__Resources unit = WAKA__RESOURCES__INIT;
+    unit.procs = 8;
     Waka__Chunk chunk = WAKA__CHUNK__INIT;
     chunk.count = node_count;
+    chunk.unit = &unit;
     Waka__Launch launch = WAKA__LAUNCH__INIT;
     launch.submit_directory = binary_of_string("/home/ua");
     Waka__JobSpec spec = WAKA__JOB_SPEC__INIT;
@@ -201,6 +204,7 @@ static void a_borrower_shares_what_is_alike_and_outlives_its_lender(void)
     scoped_message const Waka__JobSpec *borrower = message_borrow(original, lender);
     g_assert_true(borrower->resource_list == lender->resource_list);
     g_assert_true(borrower->launch == lender->launch);
+    g_assert_true(borrower->chunks[0]->unit == lender->chunks[0]->unit);
     message_unref(lender);
     message_unref(original);
 
