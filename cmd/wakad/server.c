@@ -225,7 +225,7 @@ static bool free_parts(struct replica *replica, GError **error)
     web_free(replica->web);
     fsm_free(replica);
     backups_free(replica->backups);
-    metrics_free(replica->metrics);
+    g_free(replica->metrics);
     sessions_free(replica->sessions);
     mailer_free(replica->mailer);
     raft_dial_free(replica->raft_dial);

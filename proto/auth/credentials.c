@@ -40,10 +40,8 @@ static bool load_own(struct credentials *credentials, const char *directory, GEr
     if (!key)
         return false;
     if (!certificate_identity(certificate, &credentials->identity, error) ||
-        !check_issued(credentials->tls, certificate, &credentials->identity.authority, error)) {
-        g_prefix_error(error, "%s: ", certificate_path);
-        return false;
-    }
+        !check_issued(credentials->tls, certificate, &credentials->identity.authority, error))
+        return fail_within(error, "%s: ", certificate_path);
     if (!SSL_CTX_use_cert_and_key(credentials->tls, certificate, key, NULL, true))
         return fail(error, INVALID, "%s is not the key of cert.pem", key_path);
     return true;

@@ -5,9 +5,16 @@
 
 #include "proto/arena.h"
 #include "proto/error.h"
+#include "proto/message.h"
 
 /* fail(), for a function that returns a pointer. */
 #define fail_null(...) ((void)fail(__VA_ARGS__), NULL)
+
+/* Puts context before the message of `error`, which is set. Always false. */
+#define fail_within(error, ...) (g_prefix_error(error, __VA_ARGS__), false)
+
+/* Moves `cause`, a variable, into `error`. Always false. */
+#define fail_with(error, cause) (g_propagate_error(error, g_steal_pointer(&(cause))), false)
 
 /* A struct to g_free(), with these initialisers: `new_struct(struct span, .start_s = now_s)`. */
 #define new_struct(type, ...) ((type *)g_memdup2(&(type){__VA_ARGS__}, sizeof(type)))
@@ -28,3 +35,13 @@
 #define arena_table(arena, hash, equal)                                                            \
     ((GHashTable *)arena_keep(arena, g_hash_table_new(hash, equal),                                \
                               (GDestroyNotify)g_hash_table_unref))
+#define arena_items(arena, type)                                                                   \
+    ((GArray *)arena_keep(arena, g_array_new(FALSE, FALSE, sizeof(type)),                          \
+                          (GDestroyNotify)g_array_unref))
+
+/* These hand a reference to a message, and a list of strings, to `arena`, and return them. */
+#define arena_hold(arena, message) arena_keep(arena, message, (GDestroyNotify)message_unref)
+#define arena_words(arena, words) ((char **)arena_keep(arena, words, (GDestroyNotify)g_strfreev))
+
+/* binary_to_string(), into `arena`. */
+#define arena_text(arena, binary) ((char *)arena_keep(arena, binary_to_string(binary), g_free))

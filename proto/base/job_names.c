@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "proto/base/idioms.h"
 #include "proto/job_id.h"
 #include "proto/message.h"
 
@@ -56,8 +57,7 @@ struct job_stream job_stream(struct arena *arena, uint64_t id, const Waka__JobSp
     ProtobufCBinaryData chosen = letter == 'o' ? launch->output_path : launch->error_path;
     bool has_index = letter == 'o' ? launch->output_has_index : launch->error_has_index;
     if (chosen.len)
-        return (struct job_stream){arena_keep(arena, binary_to_string(chosen), g_free), name,
-                                   has_index ? "" : suffix};
+        return (struct job_stream){arena_text(arena, chosen), name, has_index ? "" : suffix};
     g_autofree char *directory = binary_to_string(
         rule.is_in_start_directory ? launch->start_directory : launch->submit_directory);
     return (struct job_stream){arena_keep(arena, g_build_filename(directory, name, NULL), g_free),

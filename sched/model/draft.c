@@ -152,38 +152,20 @@ const Waka__Event *draft_event_at(const struct draft *draft, unsigned index)
     return index < draft->events->len ? draft->events->pdata[index] : NULL;
 }
 
-/* Takes `subject`. Text may quote a path, which need not be UTF-8. */
-static G_GNUC_PRINTF(4, 0) void add_event(struct draft *draft, enum event_kind kind, char *subject,
-                                          const char *format, va_list arguments)
+/* Text may quote a path, which need not be UTF-8. */
+void draft_event(struct draft *draft, enum event_kind kind, const char *subject, const char *format,
+                 ...)
 {
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    g_autofree char *text = format_varargs(format);
     Waka__Event *event = g_new(Waka__Event, 1);
     waka__event__init(event);
     event->kind = (char *)event_name(kind);
-    event->subject = subject;
+    event->subject = g_strdup(subject);
     event->actor = g_strdup(draft->actor);
     event->privileged = draft->admin_host != NULL;
     event->host = g_strdup(draft->admin_host ?: "");
     event->text = g_utf8_make_valid(text, -1);
     g_ptr_array_add(draft->events, event);
-}
-
-void draft_event(struct draft *draft, enum event_kind kind, const char *subject, const char *format,
-                 ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    add_event(draft, kind, g_strdup(subject), format, arguments);
-    va_end(arguments);
-}
-
-void draft_job_event(struct draft *draft, enum event_kind kind, uint64_t job_id, const char *format,
-                     ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    add_event(draft, kind, g_strdup(job_label(job_id).text), format, arguments);
-    va_end(arguments);
 }
 
 struct draft_mark draft_mark(const struct draft *draft)

@@ -68,8 +68,8 @@ const Waka__Job *draft_find_ended_job(const struct draft *draft, uint64_t id);
 /* `subject` is a node name, a reservation id or the like. */
 void draft_event(struct draft *draft, enum event_kind kind, const char *subject, const char *format,
                  ...) G_GNUC_PRINTF(4, 5);
-void draft_job_event(struct draft *draft, enum event_kind kind, uint64_t job_id, const char *format,
-                     ...) G_GNUC_PRINTF(4, 5);
+#define draft_job_event(draft, kind, job_id, ...)                                                  \
+    draft_event(draft, kind, job_label(job_id).text, __VA_ARGS__)
 
 /* The events so far, in order; NULL past the last. */
 const Waka__Event *draft_event_at(const struct draft *draft, unsigned index);

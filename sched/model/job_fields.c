@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "proto/base/idioms.h"
 #include "proto/error.h"
 #include "proto/message.h"
 #include "sched/text/units.h"
@@ -193,8 +194,7 @@ static bool check_field(const struct job_field *field, const Waka__JobSpec *spec
                     field->max);
     if (job_check_text(field->label, value.text, field->max, error))
         return true;
-    g_prefix_error(error, "the job's ");
-    return false;
+    return fail_within(error, "the job's ");
 }
 
 bool job_fields_validate(const Waka__Submit *submit, GError **error)

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "proto/base/idioms.h"
 #include "proto/error.h"
 #include "proto/message.h"
 #include "sched/model/job_checks.h"
@@ -309,8 +310,8 @@ Waka__ResourceRequest *job_request_of(struct arena *arena, const Waka__JobSpec *
     from_chunks.groups = spec->chunks;
     from_chunks.n_gres = spec->n_tokens;
     from_chunks.gres = spec->tokens;
-    Waka__ResourceRequest *request = arena_keep(
-        arena, message_copy_known(spec->request ?: &from_chunks), (GDestroyNotify)message_unref);
+    Waka__ResourceRequest *request =
+        arena_hold(arena, message_copy_known(spec->request ?: &from_chunks));
     for (size_t i = 0; i < request->n_groups; i++)
         job_request_scope(arena, &request->groups[i]->unit);
     if (!spec->request && request->n_groups) {

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "proto/base/compare.h"
 #include "sched/model/model.h"
 
 struct unfinished {
@@ -21,17 +22,12 @@ static int compare_names(const void *left_job, const void *right_job, void *unus
                       ?: (left->id > right->id) - (left->id < right->id);
 }
 
-static int compare_text(const void *left, const void *right, void *unused)
-{
-    return strcmp(left, right);
-}
-
 struct unfinished *unfinished_new(void)
 {
     struct unfinished *unfinished = g_new(struct unfinished, 1);
     unfinished->by_name = g_tree_new_with_data(compare_names, NULL);
     unfinished->users = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    unfinished->gres = g_tree_new_full(compare_text, NULL, g_free, NULL);
+    unfinished->gres = g_tree_new_full(compare_texts, NULL, g_free, NULL);
     return unfinished;
 }
 

@@ -63,17 +63,6 @@ const GPtrArray *reservation_index_in_force(struct reservation_index *reservatio
     return found;
 }
 
-static GArray *kept_array(struct resource_map *map, size_t element_size)
-{
-    return arena_keep(map->arena, g_array_new(FALSE, FALSE, element_size),
-                      (GDestroyNotify)g_array_unref);
-}
-
-static GPtrArray *kept_pointers(struct resource_map *map)
-{
-    return arena_list(map->arena);
-}
-
 static void mark_kind(struct resource_map *map, bool **marks, unsigned kind)
 {
     *marks = *marks ?: arena_array(map->arena, bool, map->kinds.count);
@@ -101,7 +90,7 @@ static void add_reserved_part(struct resource_map *map, struct indexed_reservati
         mark_held_kinds(map, reservation, part->amount);
     struct reserved_part reserved = {reservation, part->amount};
     amount_lower(part->amount, host->capacity, map->kinds.count);
-    host->reserved_parts = host->reserved_parts ?: kept_array(map, sizeof reserved);
+    host->reserved_parts = host->reserved_parts ?: arena_items(map->arena, typeof(reserved));
     g_array_append_val(host->reserved_parts, reserved);
     if (!host->node)
         return;
@@ -116,7 +105,7 @@ static void add_reservation(struct reservation_index *reservations, const Waka__
     struct indexed_reservation *reservation =
         arena_array(map->arena, struct indexed_reservation, 1);
     *reservation = (struct indexed_reservation){
-        .record = arena_keep(map->arena, message_ref(record), (GDestroyNotify)message_unref),
+        .record = arena_hold(map->arena, message_ref(record)),
         .among = reservations,
         .index = reservations->all->len,
         .repeats = record->window && record->window->period != PERIOD(ONCE),
@@ -156,11 +145,11 @@ struct reservation_index *reservation_index_new(struct resource_map *map)
 {
     struct reservation_index *reservations = arena_array(map->arena, struct reservation_index, 1);
     *reservations = (struct reservation_index){map,
-                                               kept_pointers(map),
+                                               arena_list(map->arena),
                                                NEVER_S,
                                                .by_applicant = memo_new(map->arena),
                                                .by_admissions = memo_new(map->arena),
-                                               .bounds = kept_array(map, sizeof(int64_t))};
+                                               .bounds = arena_items(map->arena, int64_t)};
     reservations->in_force = arena_keep(
         map->arena, g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
         (GDestroyNotify)g_hash_table_unref);
@@ -203,8 +192,8 @@ static struct reservation_access *new_access(struct reservation_index *reservati
         .admissions = arena_keep(
             map->arena, g_memdup2(admissions, reservations->all->len * sizeof *admissions), g_free),
         .open = arena_keep(map->arena, nodeset_copy(map->all), g_free),
-        .changing = kept_pointers(map),
-        .admitting = kept_pointers(map),
+        .changing = arena_list(map->arena),
+        .admitting = arena_list(map->arena),
     };
     if (confined)
         mark_kind(map, &access->confined_kinds, KIND_PROCS);

@@ -16,6 +16,17 @@ Waka__Ranges *ranges_of(struct arena *arena, uint32_t first, uint32_t last)
     return ranges;
 }
 
+void ranges_append(struct arena *arena, Waka__Ranges *ranges, uint32_t first, uint32_t last)
+{
+    uint32_t *end = ranges->n_bounds ? &ranges->bounds[ranges->n_bounds - 1] : NULL;
+    if (end && first <= *end) {
+        *end = MAX(*end, last + 1);
+    } else {
+        arena_append(arena, ranges, bounds, first);
+        arena_append(arena, ranges, bounds, last + 1);
+    }
+}
+
 static uint32_t bound_at(const Waka__Ranges *ranges, size_t index)
 {
     return index < 2 * ranges_pieces(ranges) ? ranges->bounds[index] : UINT32_MAX;

@@ -14,6 +14,9 @@ Waka__Ranges *ranges_common(struct arena *arena, const Waka__Ranges *left,
 Waka__Ranges *ranges_without(struct arena *arena, const Waka__Ranges *left,
                              const Waka__Ranges *right);
 
+/* To a set that this alone has filled, and in which no range begins after `first`. */
+void ranges_append(struct arena *arena, Waka__Ranges *ranges, uint32_t first, uint32_t last);
+
 bool ranges_have(const Waka__Ranges *ranges, uint32_t number);
 uint32_t ranges_count(const Waka__Ranges *ranges);
 

@@ -15,8 +15,7 @@ static void free_bar(void *data)
 struct chart *chart_new(struct arena *arena)
 {
     struct chart *chart = arena_array(arena, struct chart, 1);
-    chart->rows = arena_keep(arena, g_array_new(FALSE, FALSE, sizeof(struct row)),
-                             (GDestroyNotify)g_array_unref);
+    chart->rows = arena_items(arena, struct row);
     chart->bars = arena_keep(arena, g_ptr_array_new_with_free_func(free_bar),
                              (GDestroyNotify)g_ptr_array_unref);
     chart->node_rows = arena_table(arena, g_str_hash, g_str_equal);

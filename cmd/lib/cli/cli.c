@@ -20,7 +20,7 @@ static void adopt_clock(struct cli *cli, const Waka__Reply *reply)
 /* Takes `reply`. */
 static const Waka__Reply *take_reply(struct cli *cli, const Waka__Reply *reply, GError **error)
 {
-    arena_keep(cli->arena, reply, (GDestroyNotify)message_unref);
+    arena_hold(cli->arena, reply);
 
     adopt_clock(cli, reply);
     if (*reply->cluster_name)

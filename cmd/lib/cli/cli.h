@@ -125,6 +125,12 @@ const char *cli_job_id(struct cli *cli, uint64_t id);
 /* A file, or standard input if `path` is NULL. One larger than `size_max` is refused. */
 GBytes *cli_read(struct cli *cli, const char *path, size_t size_max, GError **error);
 
+/* Hands text to the command's arena. */
+static inline const char *kept(struct cli *cli, char *text)
+{
+    return arena_keep(cli->arena, text, g_free);
+}
+
 /* NULL if it is not set. */
 static inline const char *cli_getenv(const struct cli *cli, const char *name)
 {

@@ -153,5 +153,7 @@ bool arguments_parse_leading(struct arena *arena, const struct option_spec *spec
 #define fail_usage(error, ...)                                                                     \
     (g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED, __VA_ARGS__), false)
 
+#define fail_usage_null(...) ((void)fail_usage(__VA_ARGS__), NULL)
+
 /* Makes the error of a parser that knows no command line a usage error. Always false. */
 bool as_usage_error(GError **error);

@@ -7,12 +7,17 @@ enum {
     IDS_PER_REQUEST = 5000
 };
 
+struct job_pages {
+    Waka__ListJobs rest;
+    bool done;
+};
+
 static int compare_ids(const void *left, const void *right)
 {
     return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
-struct job_pages job_pages_begin(struct cli *cli, const Waka__ListJobs *filter)
+static struct job_pages job_pages_begin(struct cli *cli, const Waka__ListJobs *filter)
 {
     Waka__ListJobs rest = *filter;
     if (rest.n_ids) {
@@ -23,7 +28,7 @@ struct job_pages job_pages_begin(struct cli *cli, const Waka__ListJobs *filter)
     return (struct job_pages){.rest = rest};
 }
 
-const Waka__JobPage *job_pages_next(struct cli *cli, struct job_pages *pages, GError **error)
+static const Waka__JobPage *job_pages_next(struct cli *cli, struct job_pages *pages, GError **error)
 {
     Waka__ListJobs *rest = &pages->rest, list = *rest;
     list.n_ids = MIN(list.n_ids, IDS_PER_REQUEST);
@@ -52,6 +57,22 @@ bool cli_visit_jobs(struct cli *cli, const Waka__ListJobs *filter, job_visitor *
             if (!visit(for_job, page->jobs[i], data, error))
                 return false;
         }
+    }
+    return true;
+}
+
+bool cli_visit_job_lines(struct cli *cli, Waka__ListJobs filter, job_line_visitor *visit,
+                         void *data, GError **error)
+{
+    filter.brief = true;
+    for (struct job_pages pages = job_pages_begin(cli, &filter);
+         !pages.done && !ferror(cli->out);) {
+        cli_scoped(for_page, cli);
+        const Waka__JobPage *page = job_pages_next(for_page, &pages, error);
+        if (!page)
+            return false;
+        for (size_t i = 0; i < page->n_lines; i++)
+            visit(for_page, page->lines[i], data);
     }
     return true;
 }

@@ -82,6 +82,11 @@ json_t *json_text(const char *bytes)
     return json_string(text);
 }
 
+json_t *json_text_if_set(const char *bytes)
+{
+    return *bytes ? json_text(bytes) : json_null();
+}
+
 json_t *json_texts(char *const *texts, size_t count)
 {
     return json_array_of(texts, count, json_text);

@@ -26,8 +26,9 @@ void cli_print_json(struct cli *cli, json_t *value);
 void json_list_add(struct cli *cli, size_t *count, json_t *item);
 void json_list_end(struct cli *cli, size_t count);
 
-/* A JSON string of any bytes. */
+/* A JSON string of any bytes. The second gives null for none. */
 json_t *json_text(const char *bytes);
+json_t *json_text_if_set(const char *bytes);
 
 /* A JSON array of strings. */
 json_t *json_texts(char *const *texts, size_t count);

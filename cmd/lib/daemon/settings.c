@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "proto/base/idioms.h"
 #include "proto/net/socket.h"
 
 /* One section of a key file. After a failure it keeps the first error, and calls do no harm. */
@@ -11,17 +12,15 @@ typedef struct settings_section {
     const char *directory;
     char *path;
     const char *name;
+    struct arena *arena; /* Has what is read. */
     GError *error;
 } Section;
 
 static struct settings_section section_of(const char *directory, const char *file_name,
                                           const char *name)
 {
-    struct settings_section section = {.file = g_key_file_new(),
-                                       .directory = directory,
-                                       .path = g_build_filename(directory, file_name, NULL),
-                                       .name = name};
-    return section;
+    return (struct settings_section){g_key_file_new(), directory,
+                                     g_build_filename(directory, file_name, NULL), name};
 }
 
 static void section_clear(struct settings_section *section)
@@ -55,6 +54,7 @@ static char *normalise(const char *text)
 
 static void section_load(struct settings_section *section, const char *const *known_keys)
 {
+    section->arena = arena_new();
     g_autofree char *typed = NULL;
     if (!g_file_get_contents(section->path, &typed, NULL, &section->error))
         return;
@@ -84,28 +84,27 @@ static char *get_text(struct settings_section *section, const char *key, const c
 {
     g_autofree char *text = g_key_file_get_string(section->file, section->name, key, NULL);
     if (text && *g_strstrip(text))
-        return g_steal_pointer(&text);
+        return arena_printf(section->arena, "%s", text);
     if (!fallback)
         complain(section, "'%s' is missing", key);
-    return g_strdup(fallback ? fallback : "");
+    return arena_printf(section->arena, "%s", fallback ?: "");
 }
 
 static char *get_path(struct settings_section *section, const char *key, const char *fallback)
 {
-    g_autofree char *text = get_text(section, key, fallback);
+    char *text = get_text(section, key, fallback);
     g_autofree char *base = g_canonicalize_filename(section->directory, NULL);
-    return g_canonicalize_filename(text, base);
+    return arena_keep(section->arena, g_canonicalize_filename(text, base), g_free);
 }
 
 static char *get_optional_path(struct settings_section *section, const char *key)
 {
-    g_autofree char *text = get_text(section, key, "");
-    return *text ? get_path(section, key, NULL) : NULL;
+    return *get_text(section, key, "") ? get_path(section, key, NULL) : NULL;
 }
 
 static bool is_switched_off(struct settings_section *section, const char *key)
 {
-    g_autofree char *text = get_text(section, key, "on");
+    char *text = get_text(section, key, "on");
     bool off = g_ascii_strcasecmp(text, "off") == 0;
     if (!off && g_ascii_strcasecmp(text, "on") != 0)
         complain(section, "%s: '%s' is neither on nor off", key, text);
@@ -115,22 +114,22 @@ static bool is_switched_off(struct settings_section *section, const char *key)
 static char *get_optional_address(struct settings_section *section, const char *key,
                                   const char *fallback)
 {
-    g_autofree char *text = get_text(section, key, fallback);
+    char *text = get_text(section, key, fallback);
     if (g_ascii_strcasecmp(text, "off") == 0)
         return NULL;
     address_split(text, NULL, NULL, first_error(section));
-    return g_steal_pointer(&text);
+    return text;
 }
 
 static GStrv get_words(struct settings_section *section, const char *key, const char *fallback)
 {
-    g_autofree char *text = get_text(section, key, fallback);
+    char *text = get_text(section, key, fallback);
     g_auto(GStrv) parts = g_strsplit_set(text, ",; \t", -1);
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     for (char **part = parts; *part; part++)
         if (**part)
             g_strv_builder_add(words, *part);
-    return g_strv_builder_end(words);
+    return arena_words(section->arena, g_strv_builder_end(words));
 }
 
 static uint64_t parse_count(struct settings_section *section, const char *key, const char *text,
@@ -144,7 +143,7 @@ static uint64_t parse_count(struct settings_section *section, const char *key, c
 
 static uint64_t get_count(struct settings_section *section, const char *key, uint64_t max)
 {
-    g_autofree char *text = get_text(section, key, "");
+    char *text = get_text(section, key, "");
     return *text ? parse_count(section, key, text, max) : 0;
 }
 
@@ -181,12 +180,12 @@ static void set_words(struct settings_section *section, const char *key, GStrv w
 
 static void get_members(struct settings_section *section, struct replica_settings *settings)
 {
-    g_auto(GStrv) words = get_words(section, "members", NULL);
+    GStrv words = get_words(section, "members", NULL);
     settings->member_count = g_strv_length(words);
-    settings->members = g_new0(struct first_member, settings->member_count);
+    settings->members = arena_array(section->arena, struct first_member, settings->member_count);
     for (size_t i = 0; i < settings->member_count; i++) {
         struct first_member *member = &settings->members[i];
-        member->address = g_strdup(cut_pair(section, "members", words[i], "ID=HOST:PORT"));
+        member->address = (char *)cut_pair(section, "members", words[i], "ID=HOST:PORT");
         member->id = parse_count(section, "members", words[i], UINT32_MAX);
         address_split(member->address, NULL, NULL, first_error(section));
         for (size_t j = 0; j < i; j++)
@@ -204,7 +203,8 @@ struct replica_settings *replica_settings_load(const char *directory, GError **e
     g_auto(Section) section = section_of(directory, "wakad.conf", "replica");
     section_load(&section, keys);
 
-    g_autoptr(ReplicaSettings) settings = g_new0(struct replica_settings, 1);
+    g_autoptr(ReplicaSettings) settings = arena_array(section.arena, struct replica_settings, 1);
+    settings->arena = section.arena;
     settings->cluster_name = get_text(&section, "cluster", NULL);
     settings->listen = get_text(&section, "listen", NULL);
     address_split(settings->listen, NULL, NULL, first_error(&section));
@@ -246,36 +246,22 @@ bool replica_settings_save(const struct replica_settings *settings, const char *
 
 void replica_settings_free(struct replica_settings *settings)
 {
-    if (!settings)
-        return;
-    for (size_t i = 0; i < settings->member_count; i++)
-        g_free(settings->members[i].address);
-    g_free(settings->members);
-    g_free(settings->listen);
-    g_free(settings->http);
-    g_free(settings->https);
-    g_free(settings->https_certificate);
-    g_free(settings->https_key);
-    g_free(settings->socket);
-    g_free(settings->data);
-    g_free(settings->cluster_name);
-    g_free(settings->founder);
-    g_free(settings);
+    if (settings)
+        arena_free(settings->arena);
 }
 
 static void get_gres(struct settings_section *section, struct agent_settings *settings)
 {
-    g_auto(GStrv) words = get_words(section, "gres", "");
+    GStrv words = get_words(section, "gres", "");
     settings->gres_count = g_strv_length(words);
-    settings->gres = g_new0(Waka__Gres *, settings->gres_count);
+    settings->gres = arena_array(section->arena, Waka__Gres *, settings->gres_count);
     for (size_t i = 0; i < settings->gres_count; i++) {
-        Waka__Gres gres = WAKA__GRES__INIT;
+        Waka__Gres *gres = settings->gres[i] = arena_message(section->arena, waka__gres);
         const char *count = cut_pair(section, "gres", words[i], "NAME=COUNT");
-        gres.count = parse_count(section, "gres", count, UINT32_MAX);
+        gres->count = parse_count(section, "gres", count, UINT32_MAX);
         for (char *letter = strchrnul(words[i], ':'); *letter; letter++) /* Its type. */
             *letter = g_ascii_tolower(*letter);
-        gres.name = g_strdup(words[i]);
-        settings->gres[i] = g_memdup2(&gres, sizeof gres);
+        gres->name = words[i];
     }
 }
 
@@ -333,7 +319,8 @@ struct agent_settings *agent_settings_load(const char *directory, GError **error
     g_auto(Section) section = section_of(directory, "agent.conf", "agent");
     section_load(&section, keys);
 
-    g_autoptr(AgentSettings) settings = g_new0(struct agent_settings, 1);
+    g_autoptr(AgentSettings) settings = arena_array(section.arena, struct agent_settings, 1);
+    settings->arena = section.arena;
     settings->replicas = get_words(&section, "replicas", NULL);
     if (!settings->replicas[0])
         complain(&section, "'replicas' is empty");
@@ -349,7 +336,7 @@ struct agent_settings *agent_settings_load(const char *directory, GError **error
     get_job_surroundings(&section, settings);
     settings->features = get_words(&section, "features", "");
     if (!settings->features[0])
-        g_clear_pointer(&settings->features, g_strfreev);
+        settings->features = NULL;
     return section_succeeded(&section, error) ? g_steal_pointer(&settings) : NULL;
 }
 
@@ -374,24 +361,6 @@ bool agent_settings_save(const struct agent_settings *settings, const char *dire
 
 void agent_settings_free(struct agent_settings *settings)
 {
-    if (!settings)
-        return;
-    for (size_t i = 0; i < settings->gres_count; i++) {
-        g_free(settings->gres[i]->name);
-        g_free(settings->gres[i]);
-    }
-    g_free(settings->gres);
-    g_strfreev(settings->replicas);
-    g_strfreev(settings->features);
-    g_free(settings->socket);
-    g_free(settings->spool);
-    g_free(settings->scratch);
-    g_free(settings->cgroup);
-    g_strfreev(settings->private_folders);
-    g_free(settings->prologue);
-    g_free(settings->epilogue);
-    g_free(settings->deliver);
-    g_free(settings->listen);
-    g_free(settings->health_check);
-    g_free(settings);
+    if (settings)
+        arena_free(settings->arena);
 }

@@ -33,6 +33,7 @@ typedef struct replica_settings {
     struct first_member *members;
     size_t member_count;
     bool joins; /* It founds no cluster with `members`, but waits for `waka cluster add`. */
+    struct arena *arena; /* Of loaded settings: it holds them, and all that they point to. */
 } ReplicaSettings;
 
 struct replica_settings *replica_settings_load(const char *directory, GError **error);
@@ -65,6 +66,7 @@ typedef struct agent_settings {
     char *deliver;
     char *health_check;
     uint64_t health_interval_s;
+    struct arena *arena; /* Of loaded settings: it holds them, and all that they point to. */
 } AgentSettings;
 
 struct agent_settings *agent_settings_load(const char *directory, GError **error);

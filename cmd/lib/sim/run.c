@@ -4,6 +4,7 @@
 #include "cmd/lib/sim/expect.h"
 #include "cmd/lib/sim/lexer.h"
 #include "cmd/lib/sim/shell.h"
+#include "proto/base/idioms.h"
 
 #define AFTERMATH_S (INT64_C(30) * 86400)
 #define PASSES_PER_SECOND_MAX 100000
@@ -123,10 +124,8 @@ static bool play_through(struct play *play, struct cursor *cursor, GError **erro
     for (int64_t now_s = play->cluster->now_s; now_s <= play->scenario->last_s + AFTERMATH_S;
          now_s = next_second_s(play, cursor)) {
         play->cluster->now_s = now_s;
-        if (!play_second(play, cursor, error)) {
-            g_prefix_error(error, "at %s, ", play_time(play, now_s));
-            return false;
-        }
+        if (!play_second(play, cursor, error))
+            return fail_within(error, "at %s, ", play_time(play, now_s));
     }
     for (unsigned i = 0; i < play->scenario->outcomes->len; i++)
         play_judge(play, play->scenario->outcomes->pdata[i]);
@@ -145,8 +144,7 @@ struct play *play_scenario(struct cli *cli, const struct scenario *scenario, boo
         .verbose = verbose,
         .recorder = recorder,
         .job_log = arena_keep(cli->arena, job_log_new(), (GDestroyNotify)job_log_free),
-        .failures = arena_keep(cli->arena, g_array_new(FALSE, FALSE, sizeof(struct failure)),
-                               (GDestroyNotify)g_array_unref),
+        .failures = arena_items(cli->arena, struct failure),
         .refused_words = refused_words,
     };
     g_autoptr(GError) error = NULL;

@@ -113,8 +113,7 @@ static bool parse_user(struct scenario_parser *parser, GError **error)
     if (g_ascii_strncasecmp(group, "group=", 6) != 0 || !group[6])
         return fail(error, INVALID, "write it as: user NAME group=GROUP[,GROUP...]");
     g_hash_table_insert(parser->scenario->groups, user,
-                        arena_keep(parser->words.arena, g_strsplit(group + 6, ",", -1),
-                                   (GDestroyNotify)g_strfreev));
+                        arena_words(parser->words.arena, g_strsplit(group + 6, ",", -1)));
     return take_end(&parser->words, error);
 }
 
@@ -158,7 +157,7 @@ static bool parse_command(struct lexer *words, struct step *step, GError **error
             return fail(error, INVALID, "the command is missing");
         } else {
             return g_shell_parse_argv(words->rest, NULL, &step->words, error) &&
-                   arena_keep(words->arena, step->words, (GDestroyNotify)g_strfreev);
+                   arena_words(words->arena, step->words);
         }
     }
     return false;

@@ -6,6 +6,7 @@
 #include <zlib.h>
 
 #include "proto/base/compare.h"
+#include "proto/base/idioms.h"
 #include "proto/error.h"
 
 /* Numbered as in the format's description. */
@@ -126,10 +127,8 @@ static bool read_lines(struct trace *trace, const char *name, GString *text, GEr
         if (*line == ';') {
             read_header(line, "MaxProcs", TRACE_PROCS_MAX, &trace->procs);
             read_header(line, "UnixStartTime", NUMBER_MAX, &trace->zero_s);
-        } else if (*line && !read_job(trace, line, error)) {
-            g_prefix_error(error, "%s:%u: ", name, number);
-            return false;
-        }
+        } else if (*line && !read_job(trace, line, error))
+            return fail_within(error, "%s:%u: ", name, number);
     }
     return true;
 }

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "cmd/lib/submit/dialect.h"
+#include "proto/base/idioms.h"
 #include "sched/text/suggest.h"
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
@@ -404,10 +405,8 @@ bool directives_read(struct submission *submission, const char *label, GBytes *s
     settle_dialect(&reader);
     if (!dialect_begin(submission, error))
         return false;
-    if (!read_lines(&reader, error)) {
-        g_prefix_error(error, "%s", submission->place);
-        return false;
-    }
+    if (!read_lines(&reader, error))
+        return fail_within(error, "%s", submission->place);
     submission->place = "";
     return check_other_scheduler(&reader, error);
 }

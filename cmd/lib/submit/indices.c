@@ -40,13 +40,7 @@ static Waka__Ranges *join_stretches(struct arena *arena, GArray *stretches)
     Waka__Ranges *ranges = arena_message(arena, waka__ranges);
     for (unsigned i = 0; i < stretches->len; i++) {
         struct stretch stretch = g_array_index(stretches, struct stretch, i);
-        uint32_t *end = ranges->n_bounds ? &ranges->bounds[ranges->n_bounds - 1] : NULL;
-        if (end && stretch.first <= *end) {
-            *end = MAX(*end, stretch.last + 1);
-        } else {
-            arena_append(arena, ranges, bounds, stretch.first);
-            arena_append(arena, ranges, bounds, stretch.last + 1);
-        }
+        ranges_append(arena, ranges, stretch.first, stretch.last);
     }
     return ranges;
 }
@@ -65,11 +59,9 @@ Waka__Ranges *indices_parse(struct arena *arena, const char *text, GError **erro
              stretch.step > 1 && index <= stretch.last && stretches->len <= ARRAY_RANGES_MAX;
              index += stretch.step)
             g_array_append_val(stretches, ((struct stretch){index, index, 1}));
-        if (stretches->len > ARRAY_RANGES_MAX) {
-            (void)fail_usage(error, "there are more separate ranges than the limit of %d",
-                             ARRAY_RANGES_MAX);
-            return NULL;
-        }
+        if (stretches->len > ARRAY_RANGES_MAX)
+            return fail_usage_null(error, "there are more separate ranges than the limit of %d",
+                                   ARRAY_RANGES_MAX);
     }
     return join_stretches(arena, stretches);
 }

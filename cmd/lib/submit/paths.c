@@ -132,18 +132,15 @@ static const char *expand_path(struct submission *submission, const char *path, 
         remove_variables(text, id_variables);
         remove_variables(text, index_variables);
     }
-    if (*text->str == '~' && (is_folder || strchr(text->str, '/'))) {
-        (void)fail_usage(error, "%s: ~ stands only for your own home; write the whole path", path);
-        return NULL;
-    }
+    if (*text->str == '~' && (is_folder || strchr(text->str, '/')))
+        return fail_usage_null(error, "%s: ~ stands only for your own home; write the whole path",
+                               path);
     const char *dollar = strchr(text->str, '$');
     bool is_variable = dollar && (g_ascii_isalpha(dollar[1]) || dollar[1] == '{');
-    if (is_variable && (is_folder || strchr(dollar, '/'))) {
-        (void)fail_usage(error, "%s has a variable that is not known here: %s", path,
-                         is_folder ? "only HOME, USER, PWD and the job's name are replaced"
-                                   : ONLY_KNOWN);
-        return NULL;
-    }
+    if (is_variable && (is_folder || strchr(dollar, '/')))
+        return fail_usage_null(error, "%s has a variable that is not known here: %s", path,
+                               is_folder ? "only HOME, USER, PWD and the job's name are replaced"
+                                         : ONLY_KNOWN);
     if (dollar)
         cli_warn(submission->cli, "%s keeps its $: " ONLY_KNOWN, path);
     return expanded;

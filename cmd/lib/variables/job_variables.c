@@ -3,27 +3,12 @@
 
 #include <inttypes.h>
 
+#include "proto/base/idioms.h"
 #include "proto/job_id.h"
-#include "proto/message.h"
 
 const char *job_variable_number(const struct job_context *job, uint64_t number)
 {
     return arena_printf(job->arena, "%" PRIu64, number);
-}
-
-const char *job_variable_path(const struct job_context *job, ProtobufCBinaryData path)
-{
-    return arena_keep(job->arena, binary_to_string(path), g_free);
-}
-
-const char *job_variable_name(const struct job_context *job)
-{
-    return job->spec->name;
-}
-
-const char *job_variable_class(const struct job_context *job)
-{
-    return job->spec->queue;
 }
 
 const char *job_variable_index(const struct job_context *job)
@@ -54,17 +39,12 @@ const char *job_variable_node_count(const struct job_context *job)
     return job_variable_number(job, nodes);
 }
 
-const char *job_variable_cluster(const struct job_context *job)
+const char *job_variable_start_directory(const struct job_context *job)
 {
-    return job->cluster;
+    return arena_text(job->arena, job->spec->launch->start_directory);
 }
 
 const char *job_variable_submit_directory(const struct job_context *job)
 {
-    return job_variable_path(job, job->spec->launch->submit_directory);
-}
-
-const char *job_variable_submit_host(const struct job_context *job)
-{
-    return job->spec->submit_host;
+    return arena_text(job->arena, job->spec->launch->submit_directory);
 }

@@ -24,14 +24,18 @@ struct job_context {
 /* NULL or "" leaves the variable unset. */
 typedef const char *job_variable_getter(const struct job_context *job);
 
-/* A row has one of `get`, `constant` and `copy_of`. */
+/* A row has one of `get`, `constant`, `copy_of` and the offsets. */
 struct job_variable {
     const char *name;
     job_variable_getter *get;
     const char *constant;
     const char *copy_of; /* A variable of the submitter's. */
-    bool at_submission;  /* The client calls `get`. A member no longer knows its array, for one. */
+    bool at_submission;  /* The client makes it. A member no longer knows its array, for one. */
+    size_t spec_offset, context_offset; /* Of a string that is the value. */
 };
+
+#define FROM_SPEC(member) .spec_offset = offsetof(Waka__JobSpec, member)
+#define FROM_CONTEXT(member) .context_offset = offsetof(struct job_context, member)
 
 struct job_variables {
     const struct job_variable *rows; /* Ends with a row of zeros. */
@@ -52,10 +56,8 @@ char *job_variables_host_file(const struct job_context *job);
 char **job_variables_remove(char **environment);
 
 /* Values that several dialects have. */
-job_variable_getter job_variable_name, job_variable_class, job_variable_index;
-job_variable_getter job_variable_procs, job_variable_node_count, job_variable_cluster;
-job_variable_getter job_variable_submit_directory, job_variable_submit_host;
+job_variable_getter job_variable_index, job_variable_procs, job_variable_node_count;
+job_variable_getter job_variable_submit_directory, job_variable_start_directory;
 
 /* For a getter. */
 const char *job_variable_number(const struct job_context *job, uint64_t number);
-const char *job_variable_path(const struct job_context *job, ProtobufCBinaryData path);

@@ -19,6 +19,10 @@ static const char *value_of(const struct job_variable *row, const struct job_con
         return NULL;
     if (row->copy_of)
         return g_environ_getenv(job->submitters_environment, row->copy_of);
+    if (row->spec_offset)
+        return G_STRUCT_MEMBER(const char *, job->spec, row->spec_offset);
+    if (row->context_offset)
+        return G_STRUCT_MEMBER(const char *, job, row->context_offset);
     return row->constant ?: row->get(job);
 }
 

@@ -3,6 +3,7 @@
 #include "cmd/wakad/cluster/peer_client.h"
 #include "proto/arena.h"
 #include "proto/base/envelope.h"
+#include "proto/base/idioms.h"
 #include "sched/model/members.h"
 
 enum {
@@ -42,8 +43,8 @@ static void finish(struct peer_poll *peer_poll)
 static void fill_in(struct peer_query *peer_query, const Waka__Replica *described)
 {
     Waka__Replica known = *peer_query->replica;
-    *peer_query->replica = *(Waka__Replica *)arena_keep(
-        peer_query->peer_poll->arena, message_copy(described), (GDestroyNotify)message_unref);
+    *peer_query->replica =
+        *(Waka__Replica *)arena_hold(peer_query->peer_poll->arena, message_copy(described));
     peer_query->replica->address = known.address;
     if (known.id)
         peer_query->replica->votes = known.votes;
@@ -96,8 +97,7 @@ void peer_poll_take(uv_loop_t *loop, const struct credentials *credentials,
     peer_poll->done = done;
     peer_poll->data = data;
     peer_poll->arena = arena_new();
-    peer_poll->status = *(Waka__ClusterStatus *)arena_keep(peer_poll->arena, message_copy(known),
-                                                           (GDestroyNotify)message_unref);
+    peer_poll->status = *(Waka__ClusterStatus *)arena_hold(peer_poll->arena, message_copy(known));
     peer_poll->queries = arena_array(peer_poll->arena, struct peer_query, known->n_replicas);
     uv_timer_init(loop, &peer_poll->timeout);
     peer_poll->timeout.data = peer_poll;

@@ -201,7 +201,7 @@ void history_free(struct history *history)
     write_accounting_files(history);
     catch_up_free(history->catch_up);
     history_writer_free(history->writer);
-    retention_free(history->retention);
+    g_free(history->retention);
     g_free(history->accounting_directory);
     g_free(history);
 }

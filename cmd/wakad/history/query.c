@@ -4,6 +4,7 @@
 
 #include "cmd/lib/history/writer.h"
 #include "cmd/wakad/history/time_index.h"
+#include "proto/base/idioms.h"
 #include "sched/model/call.h"
 
 /* Bounds the time for which a page holds up the event loop. */
@@ -194,8 +195,7 @@ Waka__HistoryPage *history_read(const struct replica_state *state, const Waka__C
             return NULL;
         break;
     default:
-        (void)fail(error, UNSUPPORTED, "this server does not know that request");
-        return NULL;
+        return fail_null(error, UNSUPPORTED, "this server does not know that request");
     }
     return read_page(&builder, state->store, error) ? builder.page : NULL;
 }

@@ -31,11 +31,6 @@ struct retention *retention_new(struct store *store)
                       .steady_ms = g_get_monotonic_time() / 1000);
 }
 
-void retention_free(struct retention *retention)
-{
-    g_free(retention);
-}
-
 void retention_see_entry(struct retention *retention, int64_t entry_s)
 {
     retention->entry_s = entry_s;

@@ -11,8 +11,7 @@
 
 struct retention;
 
-struct retention *retention_new(struct store *store);
-void retention_free(struct retention *retention);
+struct retention *retention_new(struct store *store); /* To g_free(). */
 
 /* For each entry that takes effect. */
 void retention_see_entry(struct retention *retention, int64_t entry_s);

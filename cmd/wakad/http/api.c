@@ -145,10 +145,8 @@ static const Waka__Reply *call(void *data, const Waka__Request *request, GError 
     Waka__Frame frame = WAKA__FRAME__INIT;
     oneof_set(&frame, request, (Waka__Request *)request);
     scoped_message const Waka__Frame *shared = message_copy(&frame);
-    if (!shared) {
-        (void)fail_usage(error, "the request holds text that is not UTF-8");
-        return NULL;
-    }
+    if (!shared)
+        return fail_usage_null(error, "the request holds text that is not UTF-8");
     api_request->frame = shared;
     for (int attempt = 1;; attempt++) {
         const Waka__Reply *reply = call_once(api_request, error);

@@ -7,6 +7,7 @@
 #include "cmd/wakad/auth.h"
 #include "cmd/wakad/history/history.h"
 #include "cmd/wakad/replica.h"
+#include "proto/base/idioms.h"
 #include "proto/base/version.h"
 #include "proto/job_id.h"
 #include "sched/model/outcome.h"
@@ -226,12 +227,5 @@ const struct metrics_page *metrics_page_at(const char *path)
 
 struct metrics *metrics_new(struct replica *replica)
 {
-    struct metrics *metrics = g_new0(struct metrics, 1);
-    metrics->replica = replica;
-    return metrics;
-}
-
-void metrics_free(struct metrics *metrics)
-{
-    g_free(metrics);
+    return new_struct(struct metrics, replica);
 }

@@ -8,8 +8,7 @@
 struct replica;
 struct metrics;
 
-struct metrics *metrics_new(struct replica *replica);
-void metrics_free(struct metrics *metrics);
+struct metrics *metrics_new(struct replica *replica); /* To g_free(). */
 void metrics_count(struct metrics *metrics, const Waka__Event *event);
 
 struct metrics_page {

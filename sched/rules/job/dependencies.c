@@ -1,6 +1,7 @@
 /* Turning the dependencies that a user asks for into conditions. */
 #include <inttypes.h>
 
+#include "proto/base/idioms.h"
 #include "sched/lifecycle/array_members.h"
 #include "sched/lifecycle/dependency_waits.h"
 #include "sched/lifecycle/name_waits.h"
@@ -125,8 +126,7 @@ bool dependencies_resolve(struct call *call, const Waka__Dependencies *asked, ui
             return false;
         if (is_met)
             continue;
-        Waka__Condition *condition = arena_keep(call->arena, message_copy_known(asked->after[i]),
-                                                (GDestroyNotify)message_unref);
+        Waka__Condition *condition = arena_hold(call->arena, message_copy_known(asked->after[i]));
         condition->name = "";
         arena_append(call->arena, spec, conditions, condition);
     }

@@ -17,8 +17,7 @@
  * without ever having been checked. */
 static Waka__JobSpec *editable_copy(struct arena *arena, const Waka__JobSpec *asked)
 {
-    Waka__JobSpec *spec =
-        arena_keep(arena, message_copy_known(asked), (GDestroyNotify)message_unref);
+    Waka__JobSpec *spec = arena_hold(arena, message_copy_known(asked));
     spec->launch = spec->launch ?: arena_message(arena, waka__launch);
     if (!spec->n_chunks) {
         spec->chunks = NULL;

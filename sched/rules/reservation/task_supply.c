@@ -20,6 +20,7 @@
 #include <inttypes.h>
 
 #include "proto/base/compare.h"
+#include "proto/base/idioms.h"
 #include "sched/config/acl.h"
 #include "sched/model/held_resources.h"
 
@@ -94,8 +95,7 @@ static GArray *obstacles_under(struct task_supply *supply, const Waka__Share *sh
         return NULL;
     GArray **slot = &supply->obstacles[node ? node->index : supply->model->nodes->len];
     if (!*slot)
-        *slot = arena_keep(supply->arena, g_array_new(FALSE, FALSE, sizeof(struct occupant)),
-                           (GDestroyNotify)g_array_unref);
+        *slot = arena_items(supply->arena, struct occupant);
     return *slot;
 }
 

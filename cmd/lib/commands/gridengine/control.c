@@ -7,9 +7,8 @@
 #include "cmd/lib/commands/gridengine/dialect.h"
 #include "cmd/lib/commands/gridengine/job_list.h"
 #include "cmd/lib/commands/native/jobs/alter.h"
+#include "cmd/lib/commands/native/jobs/control.h"
 #include "cmd/lib/commands/native/jobs/describe.h"
-
-#define VERB(name) WAKA__JOB_REQUEST__VERB_##name
 
 enum {
     CHANGES_AT_ONCE = 1000,
@@ -22,34 +21,13 @@ struct gridengine_control {
     int status_if_unknown;
 };
 
-static const Waka__Request *request_for(struct arena *arena, struct gridengine_control control,
-                                        const struct named_job *named)
-{
-    Waka__JobRequest *job = arena_message(arena, waka__job_request);
-    job->verb_case = control.verb;
-    if (control.verb == VERB(CANCEL)) {
-        job->cancel = arena_message(arena, waka__cancel);
-        job->cancel->id = named->number;
-        job->cancel->indices = named->indices;
-    } else {
-        job->hold =
-            arena_message(arena, waka__change_holds); /* It shares its place with `release`. */
-        job->hold->id = named->number;
-        job->hold->holds = control.holds;
-        job->hold->indices = named->indices;
-    }
-    Waka__Request *request = arena_message(arena, waka__request);
-    oneof_set(request, job, job);
-    return request;
-}
-
 static void print_done(struct cli *cli, struct gridengine_control control,
                        const struct named_job *job)
 {
     const char *what = job->tasks ? arena_printf(cli->arena, "job-array task %" PRIu64 ".%s",
                                                  job->number, job->tasks)
                                   : arena_printf(cli->arena, "job %" PRIu64, job->number);
-    if (control.verb != VERB(CANCEL))
+    if (control.verb != JOB_VERB(CANCEL))
         cli_print(cli, "modified hold of %s\n", what);
     else if (job->is_running && !job->tasks)
         cli_print(cli, "%s has registered the %s for deletion\n", cli->user, what);
@@ -88,7 +66,9 @@ static bool control_some(struct cli *cli, struct gridengine_control control,
     size_t sent = 0;
     for (size_t i = count; i-- > 0;)
         if (jobs[i].number)
-            requests[sent++] = request_for(cli->arena, control, &jobs[i]);
+            requests[sent++] =
+                control_request(cli, (struct job_control){control.verb, control.holds},
+                                (struct job_choice){jobs[i].number, jobs[i].indices});
     if (!cli_call_many(cli, requests, sent, refusals, error))
         return false;
     for (size_t i = 0; i < count; i++)
@@ -96,8 +76,8 @@ static bool control_some(struct cli *cli, struct gridengine_control control,
     return true;
 }
 
-static bool control_jobs(struct cli *cli, struct gridengine_control control, const GArray *jobs,
-                         GError **error)
+static bool control_named(struct cli *cli, struct gridengine_control control, const GArray *jobs,
+                          GError **error)
 {
     for (unsigned left = jobs ? jobs->len : 0; left > 0;) {
         cli_scoped(for_some, cli);
@@ -117,8 +97,8 @@ static const GArray *named_jobs(struct cli *cli, const struct arguments *argumen
 
 static bool delete_jobs(struct cli *cli, const struct arguments *arguments, GError **error)
 {
-    return control_jobs(cli, (struct gridengine_control){VERB(CANCEL), 0, 1},
-                        named_jobs(cli, arguments, error), error);
+    return control_named(cli, (struct gridengine_control){JOB_VERB(CANCEL), 0, 1},
+                         named_jobs(cli, arguments, error), error);
 }
 
 /* The holds that `letters` has of those in `names`: the user's, the system's and the operator's. */
@@ -141,17 +121,17 @@ static bool change_holds(struct cli *cli, Waka__JobRequest__VerbCase verb,
     const char *letters = option_value(arguments, "h") ?: "u";
     struct gridengine_control control = {verb, holds_among(letters, "uso"), EXIT_NO_JOB_TO_HOLD};
     return check_holds(letters, "uso", error) &&
-           control_jobs(cli, control, named_jobs(cli, arguments, error), error);
+           control_named(cli, control, named_jobs(cli, arguments, error), error);
 }
 
 static bool hold_jobs(struct cli *cli, const struct arguments *arguments, GError **error)
 {
-    return change_holds(cli, VERB(HOLD), arguments, error);
+    return change_holds(cli, JOB_VERB(HOLD), arguments, error);
 }
 
 static bool release_jobs(struct cli *cli, const struct arguments *arguments, GError **error)
 {
-    return change_holds(cli, VERB(RELEASE), arguments, error);
+    return change_holds(cli, JOB_VERB(RELEASE), arguments, error);
 }
 
 /* What qalter says that each option changed. */
@@ -202,9 +182,9 @@ static void alter_named(struct cli *cli, const struct named_job *job,
 static bool alter_jobs(struct cli *cli, const struct arguments *arguments, GError **error)
 {
     const char *letters = option_value(arguments, "h") ?: "";
-    struct gridengine_control hold = {VERB(HOLD), holds_among(letters, "uso"), EXIT_REFUSED};
+    struct gridengine_control hold = {JOB_VERB(HOLD), holds_among(letters, "uso"), EXIT_REFUSED};
     struct gridengine_control release = {
-        VERB(RELEASE), strchr(letters, 'n') ? JOB_ALL_HOLDS : holds_among(letters, "USO"),
+        JOB_VERB(RELEASE), strchr(letters, 'n') ? JOB_ALL_HOLDS : holds_among(letters, "USO"),
         EXIT_REFUSED};
     size_t changes = 0;
     for (size_t i = 0; i < arguments->n_options; i++)
@@ -215,14 +195,14 @@ static bool alter_jobs(struct cli *cli, const struct arguments *arguments, GErro
     const GArray *jobs = !*letters || check_holds(letters, "usoUSOn", error)
                              ? named_jobs(cli, arguments, error)
                              : NULL;
-    if (!jobs || (hold.holds && !control_jobs(cli, hold, jobs, error)))
+    if (!jobs || (hold.holds && !control_named(cli, hold, jobs, error)))
         return false;
     for (unsigned i = 0; changes && i < jobs->len; i++) {
         cli_scoped(for_job, cli);
         alter_named(for_job, &g_array_index(jobs, struct named_job, i), arguments);
     }
     return !release.holds || (changes && cli->exit_status) ||
-           control_jobs(cli, release, jobs, error);
+           control_named(cli, release, jobs, error);
 }
 
 /* clang-format off */

@@ -6,6 +6,7 @@
 #include "cmd/lib/commands/native/jobs/describe.h"
 #include "cmd/lib/commands/native/jobs/select.h"
 #include "cmd/lib/submit/indices.h"
+#include "proto/base/idioms.h"
 
 bool job_list_matches(const char *patterns, const char *text)
 {
@@ -34,25 +35,20 @@ void job_list_narrow(struct cli *cli, const char *users, Waka__ListJobs *filter)
         filter->user = (char *)cli_one_line(cli, users);
 }
 
-/* Adds a copy of `wanted` for each job in the listing whose name and user match. */
-static bool add_listed(struct cli *cli, Waka__ListJobs *filter, const char *name, const char *users,
-                       struct named_job wanted, GArray *jobs, GError **error)
+/* Gets a copy of `wanted` for each job whose name and user match. */
+struct job_match {
+    const char *name, *users;
+    struct named_job wanted;
+    GArray *jobs;
+};
+
+static void add_if_matching(struct cli *cli, const Waka__JobLine *line, void *data)
 {
-    filter->brief = true;
-    for (struct job_pages pages = job_pages_begin(cli, filter); !pages.done;) {
-        cli_scoped(for_page, cli);
-        const Waka__JobPage *page = job_pages_next(for_page, &pages, error);
-        if (!page)
-            return false;
-        for (size_t i = 0; i < page->n_lines; i++) {
-            const Waka__JobLine *line = page->lines[i];
-            wanted.number = line->id;
-            wanted.is_running = line->phase >= WAKA__JOB_LINE__PHASE__PHASE_RUNNING;
-            if (job_list_matches(name, line->name) && job_list_matches(users, line->user))
-                g_array_append_val(jobs, wanted);
-        }
-    }
-    return true;
+    struct job_match *match = data;
+    match->wanted.number = line->id;
+    match->wanted.is_running = line->phase >= WAKA__JOB_LINE__PHASE__PHASE_RUNNING;
+    if (job_list_matches(match->name, line->name) && job_list_matches(match->users, line->user))
+        g_array_append_val(match->jobs, match->wanted);
 }
 
 /* Splits `7.1-9:2` into its number and its tasks. Waka's own `7.CLUSTER` and `7[4]` do too. */
@@ -85,7 +81,8 @@ static bool add_word(struct cli *cli, struct named_job wanted, const char *users
     if (!is_id)
         job_list_narrow(cli, users, &filter);
     unsigned before = jobs->len;
-    if (!add_listed(cli, &filter, is_id ? NULL : wanted.typed, users, wanted, jobs, error))
+    struct job_match match = {is_id ? NULL : wanted.typed, users, wanted, jobs};
+    if (!cli_visit_job_lines(cli, filter, add_if_matching, &match, error))
         return false;
     if (jobs->len == before)
         g_array_append_val(jobs, ((struct named_job){wanted.typed}));
@@ -99,13 +96,10 @@ GArray *job_list_resolve(struct cli *cli, const struct arguments *arguments, con
     char **words =
         arena_keep(cli->arena, g_strsplit_set(joined, ", \n", -1), (GDestroyNotify)g_strfreev);
     const char *tasks = option_value(arguments, "t");
-    if ((!arguments->n_operands && !users) || (tasks && g_strv_length(words) != 1)) {
-        (void)fail_usage(error, tasks ? "-t goes with one job; for several, write 7.1-4 8.2"
-                                      : "name some jobs, or users with -u");
-        return NULL;
-    }
-    GArray *jobs = arena_keep(cli->arena, g_array_new(FALSE, FALSE, sizeof(struct named_job)),
-                              (GDestroyNotify)g_array_unref);
+    if ((!arguments->n_operands && !users) || (tasks && g_strv_length(words) != 1))
+        return fail_usage_null(error, tasks ? "-t goes with one job; for several, write 7.1-4 8.2"
+                                            : "name some jobs, or users with -u");
+    GArray *jobs = arena_items(cli->arena, struct named_job);
     if (!arguments->n_operands)
         return add_word(cli, (struct named_job){"*"}, users, jobs, error) ? jobs : NULL;
     for (; *words; words++)

@@ -10,6 +10,7 @@
 #include "cmd/lib/commands/native/history/history.h"
 #include "cmd/lib/commands/native/jobs/describe.h"
 #include "cmd/lib/submit/indices.h"
+#include "proto/base/compare.h"
 #include "proto/base/exit_status.h"
 #include "proto/base/idioms.h"
 #include "sched/text/dates.h"
@@ -241,15 +242,10 @@ static bool read_jobs(struct cli *cli, const struct arguments *arguments,
     return parse_job_id(job, query->jobs, error);
 }
 
-static int compare_keys(const void *left, const void *right, void *data)
-{
-    return strcmp(left, right);
-}
-
 static bool run_qacct(struct cli *cli, const struct arguments *arguments, GError **error)
 {
     const char *job = option_value(arguments, "j");
-    g_autoptr(GTree) totals = job ? NULL : g_tree_new_full(compare_keys, NULL, g_free, free_total);
+    g_autoptr(GTree) totals = job ? NULL : g_tree_new_full(compare_texts, NULL, g_free, free_total);
     struct qacct_report accounting = {
         .end_s = INT64_MAX, .by_end = option_given(arguments, "E"), .totals = totals};
     for (int i = 0; i < KEYS; i++)

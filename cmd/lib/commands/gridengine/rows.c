@@ -12,6 +12,7 @@
 #include "cmd/lib/commands/gridengine/job_list.h"
 #include "cmd/lib/commands/native/jobs/describe.h"
 #include "cmd/lib/commands/native/jobs/select.h"
+#include "proto/base/idioms.h"
 #include "sched/text/units.h"
 
 /* A job that waits only for its start time is not shown as held. */
@@ -173,28 +174,17 @@ struct made_tasks {
     Waka__Ranges all, free, held; /* The last two have those that wait and are wanted. */
 };
 
-/* Places come in rising order. */
-static void add_place(struct arena *arena, Waka__Ranges *places, uint32_t place)
-{
-    if (places->n_bounds && places->bounds[places->n_bounds - 1] == place) {
-        places->bounds[places->n_bounds - 1]++;
-    } else {
-        arena_append(arena, places, bounds, place);
-        arena_append(arena, places, bounds, place + 1);
-    }
-}
-
 static bool note_member(struct cli *cli, const Waka__Job *member, void *data, GError **error)
 {
     struct made_tasks *made = data;
     struct row_walk *walk = made->walk;
     uint32_t place = job_index(member->id) / made->step;
-    add_place(walk->arena, &made->all, place);
+    ranges_append(walk->arena, &made->all, place, place);
     if (!is_wanted(&walk->wanted, member->status))
         return true;
     if (job_is_waiting(member->status))
-        add_place(walk->arena, member->status->holds & SHOWN_HOLDS ? &made->held : &made->free,
-                  place);
+        ranges_append(walk->arena, member->status->holds & SHOWN_HOLDS ? &made->held : &made->free,
+                      place, place);
     else
         add_row(walk, rows_describe(walk->arena, member));
     return true;
@@ -262,8 +252,7 @@ GArray *rows_fetch(struct cli *cli, const struct row_filter *filter, GError **er
     struct row_walk walk = {filter, .arena = cli->arena};
     if (!read_states(filter->states, &walk.wanted, error))
         return NULL;
-    walk.rows = arena_keep(cli->arena, g_array_new(FALSE, FALSE, sizeof(struct job_row)),
-                           (GDestroyNotify)g_array_unref);
+    walk.rows = arena_items(cli->arena, struct job_row);
     Waka__ListJobs listing = select_whole_jobs_filter();
     listing.with_completed = walk.wanted.ended;
     job_list_narrow(cli, filter->users, &listing);

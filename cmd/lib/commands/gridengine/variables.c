@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cmd/lib/variables/job_variables.h"
+#include "proto/base/idioms.h"
 #include "proto/base/job_names.h"
 #include "proto/base/job_tmp.h"
 #include "proto/job_id.h"
@@ -39,14 +40,9 @@ static const char *get_account(const struct job_context *job)
     return *job->spec->account ? job->spec->account : "sge";
 }
 
-static const char *get_directory(const struct job_context *job)
-{
-    return job_variable_path(job, job->spec->launch->start_directory);
-}
-
 static const char *get_input(const struct job_context *job)
 {
-    return job->spec->launch->input_path.len ? job_variable_path(job, job->spec->launch->input_path)
+    return job->spec->launch->input_path.len ? arena_text(job->arena, job->spec->launch->input_path)
                                              : "/dev/null";
 }
 
@@ -68,11 +64,6 @@ static const char *get_errors(const struct job_context *job)
     return stream_path(job, job->spec->launch->join ? 'o' : 'e');
 }
 
-static const char *get_script(const struct job_context *job)
-{
-    return job->script_file;
-}
-
 /* Only a job with -pe has it. A line is `HOST SLOTS QUEUE@HOST UNDEFINED`. */
 static char *host_file_text(const struct job_context *job)
 {
@@ -89,29 +80,24 @@ static char *host_file_text(const struct job_context *job)
     return g_string_free(text, false);
 }
 
-static const char *get_host_file(const struct job_context *job)
-{
-    return job->host_file;
-}
-
 /* -v can replace those that are made at submission, as it should for names that users have too. */
 static const struct job_variable rows[] = {
     {"JOB_ID", get_id},
-    {"JOB_NAME", job_variable_name},
-    {"JOB_SCRIPT", get_script},
-    {"REQNAME", job_variable_name, .at_submission = true},
-    {"REQUEST", job_variable_name, .at_submission = true},
+    {"JOB_NAME", FROM_SPEC(name)},
+    {"JOB_SCRIPT", FROM_CONTEXT(script_file)},
+    {"REQNAME", FROM_SPEC(name), .at_submission = true},
+    {"REQUEST", FROM_SPEC(name), .at_submission = true},
     {"ENVIRONMENT", .constant = "BATCH", .at_submission = true},
     {"RESTARTED", get_restarted},
     {"TMP", .constant = SAME_AS_TMPDIR, .at_submission = true},
-    {"QUEUE", job_variable_class},
+    {"QUEUE", FROM_SPEC(queue)},
     {"NSLOTS", job_variable_procs},
     {"NHOSTS", job_variable_node_count},
     {"NQUEUES", job_variable_node_count},
     {"PE", .constant = ""}, /* -pe sets it. The row keeps -V from passing it on to another job. */
-    {"PE_HOSTFILE", get_host_file},
+    {"PE_HOSTFILE", FROM_CONTEXT(host_file)},
     {"SGE_ACCOUNT", get_account},
-    {"SGE_CWD_PATH", get_directory},
+    {"SGE_CWD_PATH", job_variable_start_directory},
     {"SGE_STDIN_PATH", get_input},
     {"SGE_STDOUT_PATH", get_output},
     {"SGE_STDERR_PATH", get_errors},
@@ -120,7 +106,7 @@ static const struct job_variable rows[] = {
     {"SGE_TASK_LAST", .constant = "undefined", .at_submission = true}, /* -t replaces it. */
     {"SGE_TASK_STEPSIZE", get_step, .at_submission = true},
     {"SGE_O_WORKDIR", job_variable_submit_directory},
-    {"SGE_O_HOST", job_variable_submit_host},
+    {"SGE_O_HOST", FROM_SPEC(submit_host)},
     {"SGE_O_HOME", .copy_of = "HOME"},
     {"SGE_O_LOGNAME", .copy_of = "LOGNAME"},
     {"SGE_O_MAIL", .copy_of = "MAIL"},

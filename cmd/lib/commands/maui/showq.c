@@ -127,9 +127,7 @@ static bool fetch_listing(struct showq_listing *listing, bool with_completed, GE
     if (!jobs || !queue_fetch(listing->cli, &listing->view, error))
         return false;
     for (int i = 0; i < SECTIONS; i++)
-        listing->sections[i] =
-            arena_keep(listing->cli->arena, g_array_new(FALSE, FALSE, sizeof(struct showq_row)),
-                       (GDestroyNotify)g_array_unref);
+        listing->sections[i] = arena_items(listing->cli->arena, struct showq_row);
     for (unsigned i = 0; i < jobs->len; i++)
         file_job(listing, jobs->pdata[i]);
     for (int i = 0; i < SECTIONS; i++)

@@ -7,26 +7,6 @@ static const char *get_id(const struct job_context *job)
     return arena_printf(job->arena, "%s", job_label(job->order->job).text);
 }
 
-static const char *get_user(const struct job_context *job)
-{
-    return job->spec->user;
-}
-
-static const char *get_group(const struct job_context *job)
-{
-    return job->spec->group;
-}
-
-static const char *get_account(const struct job_context *job)
-{
-    return job->spec->account;
-}
-
-static const char *get_qos(const struct job_context *job)
-{
-    return job->spec->qos;
-}
-
 /* Linux starts no program with a variable of 128 KiB, so a list that long is left out. */
 static const char *list_nodes(const struct job_context *job, bool with_procs)
 {
@@ -63,13 +43,13 @@ static const char *get_member_count(const struct job_context *job)
 
 static const struct job_variable rows[] = {
     {"MOAB_JOBID", get_id},
-    {"MOAB_JOBNAME", job_variable_name},
-    {"MOAB_USER", get_user},
-    {"MOAB_GROUP", get_group},
-    {"MOAB_ACCOUNT", get_account},
-    {"MOAB_CLASS", job_variable_class},
-    {"MOAB_QOS", get_qos},
-    {"MOAB_MACHINE", job_variable_cluster},
+    {"MOAB_JOBNAME", FROM_SPEC(name)},
+    {"MOAB_USER", FROM_SPEC(user)},
+    {"MOAB_GROUP", FROM_SPEC(group)},
+    {"MOAB_ACCOUNT", FROM_SPEC(account)},
+    {"MOAB_CLASS", FROM_SPEC(queue)},
+    {"MOAB_QOS", FROM_SPEC(qos)},
+    {"MOAB_MACHINE", FROM_CONTEXT(cluster)},
     {"MOAB_SUBMITDIR", job_variable_submit_directory},
     {"MOAB_PROCCOUNT", job_variable_procs},
     {"MOAB_NODECOUNT", job_variable_node_count},

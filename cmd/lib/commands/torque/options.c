@@ -7,6 +7,7 @@
 #include "cmd/lib/submit/paths.h"
 #include "cmd/lib/submit/resources.h"
 #include "cmd/lib/submit/timing_options.h"
+#include "proto/base/idioms.h"
 
 /* -q */
 
@@ -34,10 +35,8 @@ bool torque_finish_queue(struct submission *submission, GError **error)
     list.names = &host;
     g_autoptr(GError) cause = NULL;
     bool is_node = cli_ask_verb(cli, node, list, &list, &cause);
-    if (!is_node && error_status(cause) != WAKA__STATUS__STATUS_NOT_FOUND) {
-        g_propagate_error(error, g_steal_pointer(&cause));
-        return false;
-    }
+    if (!is_node && error_status(cause) != WAKA__STATUS__STATUS_NOT_FOUND)
+        return fail_with(error, cause);
     if (g_strcmp0(host, cli->cluster_name) == 0)
         return true;
     if (!is_node) {

@@ -28,8 +28,6 @@ struct criteria {
     const struct arguments *arguments;
     size_t n_comparisons;
     struct comparison *comparisons;
-    char **users;
-    size_t listed;
 };
 
 /* Takes `.eq.` or its like from the start of `*text`. With none there, it is `.eq.`. */
@@ -98,10 +96,6 @@ static bool read_option(struct cli *cli, struct criteria *criteria,
         return check_letters(option, g_str_equal(text, "n") ? "n" : "uos", error);
     case 'r':
         return check_letters(option, *text == 'n' ? "n" : "y", error);
-    case 'u':
-        criteria->users =
-            arena_keep(cli->arena, g_strsplit(text, ",", -1), (GDestroyNotify)g_strfreev);
-        return true;
     case 'a': {
         struct comparison comparison = {BY_START_TIME, take_operator(&text)};
         if (!date_parse_torque(text, cli->moment, &comparison.value, error))
@@ -160,12 +154,9 @@ static bool print_if_selected(struct cli *cli, const Waka__Job *job, void *data,
     return true;
 }
 
-static bool visit_job(struct cli *cli, const Waka__Job *job, void *data, GError **error)
+static bool visit_job(struct cli *cli, const Waka__Job *job, void *criteria, GError **error)
 {
-    struct criteria *criteria = data;
-    criteria->listed++;
-    return (criteria->users && !qstat_is_owned_by_any(job->spec, criteria->users)) ||
-           listing_visit_members(cli, job, print_if_selected, criteria, error);
+    return listing_visit_members(cli, job, print_if_selected, criteria, error);
 }
 
 static bool run_qselect(struct cli *cli, const struct arguments *arguments, GError **error)
@@ -174,14 +165,8 @@ static bool run_qselect(struct cli *cli, const struct arguments *arguments, GErr
     for (size_t i = 0; i < arguments->n_options; i++)
         if (!read_option(cli, &criteria, &arguments->options[i], error))
             return false;
-    const char *class = option_value(arguments, "q") ?: "";
-    Waka__ListJobs filter = select_whole_jobs_filter();
-    filter.with_completed = strchr(option_value(arguments, "s") ?: "C", 'C') != NULL;
-    filter.queue = arena_substring(cli->arena, class, strcspn(class, "@"));
-    if (criteria.users && g_strv_length(criteria.users) == 1)
-        filter.user = arena_substring(cli->arena, *criteria.users, strcspn(*criteria.users, "@"));
-    return cli_visit_jobs(cli, &filter, visit_job, &criteria, error) &&
-           (criteria.listed || !*filter.queue || qstat_check_class(cli, filter.queue, error));
+    return qstat_visit_class(cli, option_value(arguments, "q") ?: "", option_value(arguments, "u"),
+                             option_value(arguments, "s"), visit_job, &criteria, error);
 }
 
 static const struct option_spec options[] = {

@@ -8,6 +8,7 @@
 #include "cmd/lib/commands/native/jobs/select.h"
 #include "cmd/lib/commands/torque/dialect.h"
 #include "cmd/lib/commands/torque/qstat.h"
+#include "proto/base/idioms.h"
 
 #define UNFINISHED "QHWRSE"
 
@@ -35,9 +36,9 @@ static struct cell name_cell(struct cli *cli, const char *name)
     return left(name, 16);
 }
 
-static void print_line(struct cli *cli, const Waka__JobLine *line, bool is_first)
+static void print_line(struct cli *cli, const Waka__JobLine *line, void *printed)
 {
-    if (is_first)
+    if ((*(size_t *)printed)++ == 0)
         cli_print(cli,
                   "Job ID                    Name             User            Time Use S Queue\n"
                   "------------------------- ---------------- --------------- -------- - -----\n");
@@ -51,18 +52,8 @@ static void print_line(struct cli *cli, const Waka__JobLine *line, bool is_first
 static bool print_all_brief(struct cli *cli, GError **error)
 {
     Waka__ListJobs filter = select_whole_jobs_filter();
-    filter.with_completed = filter.brief = true;
-    size_t count = 0;
-    for (struct job_pages pages = job_pages_begin(cli, &filter);
-         !pages.done && !ferror(cli->out);) {
-        cli_scoped(for_page, cli);
-        const Waka__JobPage *page = job_pages_next(for_page, &pages, error);
-        if (!page)
-            return false;
-        for (size_t i = 0; i < page->n_lines; i++)
-            print_line(for_page, page->lines[i], count++ == 0);
-    }
-    return true;
+    filter.with_completed = true;
+    return cli_visit_job_lines(cli, filter, print_line, &(size_t){0}, error);
 }
 
 /* A thousand hours leave no room for the seconds. */
@@ -99,11 +90,9 @@ static void print_wide_heading(struct cli *cli)
 /* Which jobs are shown, and how. */
 struct job_selection {
     const struct arguments *arguments;
-    char **users;        /* NULL: any. */
     const char *letters; /* Of states. NULL: any. */
     bool with_members;
     void (*print)(struct cli *cli, const Waka__Job *job, const struct job_selection *selection);
-    size_t listed; /* By the cluster. */
     size_t printed;
 };
 
@@ -111,7 +100,7 @@ static void print_brief(struct cli *cli, const Waka__Job *job,
                         const struct job_selection *selection)
 {
     Waka__JobLine line = job_line(cli->arena, job->id, job->spec, job->status);
-    print_line(cli, &line, !selection->printed);
+    print_line(cli, &line, &(size_t){selection->printed});
 }
 
 static void print_wide(struct cli *cli, const Waka__Job *job, const struct job_selection *selection)
@@ -147,15 +136,7 @@ static void print_json(struct cli *cli, const Waka__Job *job, const struct job_s
     qstat_json_add(cli, job, selection->printed);
 }
 
-/* Of -u, which is `USER[@HOST],...`. */
-static char **wanted_users(struct cli *cli, const struct arguments *arguments)
-{
-    const char *users = option_value(arguments, "u");
-    return users ? arena_keep(cli->arena, g_strsplit(users, ",", -1), (GDestroyNotify)g_strfreev)
-                 : NULL;
-}
-
-bool qstat_is_owned_by_any(const Waka__JobSpec *spec, char *const *users)
+static bool is_owned_by_any(const Waka__JobSpec *spec, char *const *users)
 {
     for (; *users; users++) {
         const char *host = strchrnul(*users, '@');
@@ -165,6 +146,35 @@ bool qstat_is_owned_by_any(const Waka__JobSpec *spec, char *const *users)
             return true;
     }
     return false;
+}
+
+struct class_walk {
+    char **users; /* NULL: any. */
+    job_visitor *visit;
+    void *data;
+    size_t listed;
+};
+
+static bool visit_if_owned(struct cli *cli, const Waka__Job *job, void *data, GError **error)
+{
+    struct class_walk *walk = data;
+    walk->listed++;
+    return (walk->users && !is_owned_by_any(job->spec, walk->users)) ||
+           walk->visit(cli, job, walk->data, error);
+}
+
+bool qstat_visit_class(struct cli *cli, const char *destination, const char *users,
+                       const char *states, job_visitor *visit, void *data, GError **error)
+{
+    g_auto(GStrv) each = users ? g_strsplit(users, ",", -1) : NULL;
+    struct class_walk walk = {each, visit, data};
+    Waka__ListJobs filter = select_whole_jobs_filter();
+    filter.with_completed = !states || strchr(states, 'C');
+    filter.queue = arena_substring(cli->arena, destination, strcspn(destination, "@"));
+    if (each && g_strv_length(each) == 1)
+        filter.user = arena_substring(cli->arena, users, strcspn(users, "@"));
+    return cli_visit_jobs(cli, &filter, visit_if_owned, &walk, error) &&
+           (walk.listed || !*filter.queue || qstat_check_class(cli, filter.queue, error));
 }
 
 static bool print_if_in_state(struct cli *cli, const Waka__Job *job, void *data, GError **error)
@@ -180,9 +190,6 @@ static bool print_if_in_state(struct cli *cli, const Waka__Job *job, void *data,
 static bool select_job(struct cli *cli, const Waka__Job *job, void *data, GError **error)
 {
     struct job_selection *selection = data;
-    selection->listed++;
-    if (selection->users && !qstat_is_owned_by_any(job->spec, selection->users))
-        return true;
     return selection->with_members
                ? listing_visit_members(cli, job, print_if_in_state, selection, error)
                : print_if_in_state(cli, job, selection, error);
@@ -191,16 +198,8 @@ static bool select_job(struct cli *cli, const Waka__Job *job, void *data, GError
 static bool select_from_class(struct cli *cli, const char *destination,
                               struct job_selection *selection, GError **error)
 {
-    Waka__ListJobs filter = select_whole_jobs_filter();
-    filter.with_completed = !selection->letters || strchr(selection->letters, 'C');
-    filter.queue = arena_printf(cli->arena, "%.*s", (int)strcspn(destination, "@"), destination);
-    if (selection->users && g_strv_length(selection->users) == 1)
-        filter.user = arena_printf(cli->arena, "%.*s", (int)strcspn(*selection->users, "@"),
-                                   *selection->users);
-    selection->listed = 0;
-    if (!cli_visit_jobs(cli, &filter, select_job, selection, error))
-        return false;
-    return selection->listed || !*filter.queue || qstat_check_class(cli, filter.queue, error);
+    return qstat_visit_class(cli, destination, option_value(selection->arguments, "u"),
+                             selection->letters, select_job, selection, error);
 }
 
 /* As select_job(), but history answers for a job that has left the listings. */
@@ -216,8 +215,7 @@ static bool select_even_if_gone(struct cli *cli, const char *operand,
         return select_job(cli, job, selection, error);
     if (error_status(cause) == WAKA__STATUS__STATUS_NOT_FOUND)
         return qstat_json_add_past(cli, id, &selection->printed, error);
-    g_propagate_error(error, g_steal_pointer(&cause));
-    return false;
+    return fail_with(error, cause);
 }
 
 /* A job that is named is shown whatever its state and owner. */
@@ -225,7 +223,6 @@ static bool select_named(struct cli *cli, const char *const *ids, struct job_sel
                          GError **error)
 {
     struct job_selection any = *selection;
-    any.users = NULL;
     any.letters = option_given(any.arguments, "c") ? UNFINISHED : NULL;
     bool done = true;
     if (any.print == print_json && option_given(any.arguments, "x"))
@@ -303,7 +300,6 @@ static bool run_qstat(struct cli *cli, const struct arguments *arguments, GError
         return print_all_brief(cli, error);
     struct job_selection selection = {
         .arguments = arguments,
-        .users = wanted_users(cli, arguments),
         .letters = wanted_letters(arguments),
         .with_members = option_given(arguments, "t"),
         .print = option_given(arguments, "F")       ? print_json

@@ -4,8 +4,11 @@
 
 #include "cmd/lib/cli/cli.h"
 
-/* By `USER[@HOST]`, where a host may be a pattern, such as `*.example.org`. */
-bool qstat_is_owned_by_any(const Waka__JobSpec *spec, char *const *users);
+/* Visits the jobs of `CLASS[@SERVER]`, or of all classes. `users` is NULL or `USER[@HOST],...`,
+ * where a host may be a pattern. Completed jobs are left out if there are `states` and C is not
+ * among them. */
+bool qstat_visit_class(struct cli *cli, const char *destination, const char *users,
+                       const char *states, job_visitor *visit, void *data, GError **error);
 
 /* qstat_full.c: all of a job's attributes, as -f, -x and -F json give them. */
 void qstat_print_attributes(struct cli *cli, const Waka__Job *job, bool wrapped);

@@ -34,44 +34,29 @@ static const char *get_node_number(const struct job_context *job)
     return job_variable_number(job, job->node_number);
 }
 
-static const char *get_node_file(const struct job_context *job)
-{
-    return job->node_file;
-}
-
-static const char *get_gpu_file(const struct job_context *job)
-{
-    return job->gpu_file;
-}
-
-static const char *get_start_directory(const struct job_context *job)
-{
-    return job_variable_path(job, job->spec->launch->start_directory);
-}
-
 static const struct job_variable rows[] = {
     {"PBS_JOBID", get_id},
     {"PBS_JOBNAME", get_name},
-    {"PBS_QUEUE", job_variable_class},
+    {"PBS_QUEUE", FROM_SPEC(queue)},
     {"PBS_ARRAYID", job_variable_index},
     {"PBS_ARRAY_INDEX", job_variable_index},
     {"PBS_ENVIRONMENT", get_kind},
-    {"PBS_SERVER", job_variable_cluster},
+    {"PBS_SERVER", FROM_CONTEXT(cluster)},
     {"PBS_VERSION", .constant = "Waka-" WAKA_VERSION},
     {"PBS_NP", job_variable_procs},
     {"PBS_NUM_NODES", job_variable_node_count},
     {"PBS_NUM_PPN", get_procs_per_node},
     {"PBS_WALLTIME", get_walltime},
-    {"PBS_NODEFILE", get_node_file},
-    {"PBS_GPUFILE", get_gpu_file},
+    {"PBS_NODEFILE", FROM_CONTEXT(node_file)},
+    {"PBS_GPUFILE", FROM_CONTEXT(gpu_file)},
     {"PBS_NODENUM", get_node_number},
     {"PBS_VNODENUM", .constant = "0"},
     {"PBS_TASKNUM", .constant = "1"},
     {"PBS_O_WORKDIR", job_variable_submit_directory},
-    {"PBS_O_INITDIR", get_start_directory},
-    {"PBS_O_HOST", job_variable_submit_host},
-    {"PBS_O_QUEUE", job_variable_class},
-    {"PBS_O_SERVER", job_variable_cluster},
+    {"PBS_O_INITDIR", job_variable_start_directory},
+    {"PBS_O_HOST", FROM_SPEC(submit_host)},
+    {"PBS_O_QUEUE", FROM_SPEC(queue)},
+    {"PBS_O_SERVER", FROM_CONTEXT(cluster)},
     {"PBS_O_HOME", .copy_of = "HOME"},
     {"PBS_O_LOGNAME", .copy_of = "LOGNAME"},
     {"PBS_O_PATH", .copy_of = "PATH"},

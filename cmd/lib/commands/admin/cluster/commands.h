@@ -6,14 +6,6 @@
 
 #define DEFAULT_PORT "15100"
 
-bool run_init(struct cli *cli, const struct arguments *arguments, GError **error);
-bool run_certify(struct cli *cli, const struct arguments *arguments, GError **error);
-bool run_token(struct cli *cli, const struct arguments *arguments, GError **error);
-bool run_cluster_status(struct cli *cli, const struct arguments *arguments, GError **error);
-bool run_cluster_add(struct cli *cli, const struct arguments *arguments, GError **error);
-bool run_cluster_remove(struct cli *cli, const struct arguments *arguments, GError **error);
-bool run_cluster_transfer(struct cli *cli, const struct arguments *arguments, GError **error);
-bool run_cluster_upgrade(struct cli *cli, const struct arguments *arguments, GError **error);
-bool run_cluster_finalize(struct cli *cli, const struct arguments *arguments, GError **error);
-bool run_local_up(struct cli *cli, const struct arguments *arguments, GError **error);
-bool run_local_down(struct cli *cli, const struct arguments *arguments, GError **error);
+command_runner run_init, run_certify, run_token, run_cluster_status, run_cluster_add,
+    run_cluster_remove, run_cluster_transfer, run_cluster_upgrade, run_cluster_finalize,
+    run_local_up, run_local_down;

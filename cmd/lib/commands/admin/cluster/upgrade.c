@@ -124,11 +124,10 @@ bool run_cluster_upgrade(struct cli *cli, const struct arguments *arguments, GEr
             status_print(cli, status);
             return true;
         }
-        if (!restart(&upgrade, next, error)) {
-            g_prefix_error(error, "stopped at replica %" PRIu64 ", with %u of %zu done: ", next->id,
-                           g_hash_table_size(done), status->n_replicas);
-            return false;
-        }
+        if (!restart(&upgrade, next, error))
+            return fail_within(error,
+                               "stopped at replica %" PRIu64 ", with %u of %zu done: ", next->id,
+                               g_hash_table_size(done), status->n_replicas);
         g_hash_table_add(done, (void *)&next->id);
     }
     return false;

@@ -1,5 +1,6 @@
 /* `waka config check` and `mdiag -C`. */
 #include "cmd/lib/commands/admin/config/config.h"
+#include "cmd/lib/commands/native/nodes/nodes.h"
 #include "sched/rules/config/lint.h"
 #include "sched/text/hostlist.h"
 
@@ -25,17 +26,11 @@ static bool add_named_nodes(struct cli *cli, const char *list, GPtrArray *nodes,
 
 static bool add_live_nodes(struct cli *cli, GPtrArray *nodes, GError **error)
 {
-    Waka__ListNodes list = WAKA__LIST_NODES__INIT;
     cli->stale = true; /* Any replica knows the names well enough. */
-    do {
-        const Waka__Reply *reply = cli_ask_verb(cli, node, list, &list, error);
-        if (!reply)
-            return false;
-        for (size_t i = 0; i < reply->node->list->n_nodes; i++)
-            g_ptr_array_add(nodes, reply->node->list->nodes[i]->node);
-        list.after_name = reply->node->list->next_after_name;
-    } while (*list.after_name);
-    return true;
+    const GPtrArray *views = nodes_fetch(cli, (char *[]){NULL}, error);
+    for (unsigned i = 0; views && i < views->len; i++)
+        g_ptr_array_add(nodes, ((const Waka__NodeView *)views->pdata[i])->node);
+    return views;
 }
 
 static bool find_nodes(struct cli *cli, const struct arguments *arguments, GPtrArray *nodes,
@@ -47,8 +42,7 @@ static bool find_nodes(struct cli *cli, const struct arguments *arguments, GPtrA
         return add_live_nodes(cli, nodes, error);
     if (option_given(arguments, "offline") || (cli->has_cluster && !cli->has_cluster(cli->data)))
         return true;
-    if (!add_live_nodes(cli, nodes, NULL))
-        g_ptr_array_set_size(nodes, 0);
+    add_live_nodes(cli, nodes, NULL);
     return true;
 }
 

@@ -29,13 +29,13 @@ static void print_json(struct cli *cli, const Waka__ConfigPlan *plan)
                                               "start_before", json_if_set(job->before_s),
                                               "start_after", json_if_set(job->after_s)));
     }
-    cli_print_json(
-        cli, json_pack("{sI sb so so so so si si si si si}", "version", (json_int_t)plan->number,
-                       "changed", !plan->in_force && !*plan->refusal, "refusal",
-                       *plan->refusal ? json_text(plan->refusal) : json_null(), "diff",
-                       json_text(plan->diff), "reservations", reservations, "jobs", jobs, "earlier",
-                       plan->earlier, "later", plan->later, "never", plan->never, "unchanged",
-                       plan->unchanged, "unknown", plan->unknown));
+    cli_print_json(cli, json_pack("{sI sb so so so so si si si si si}", "version",
+                                  (json_int_t)plan->number, "changed",
+                                  !plan->in_force && !*plan->refusal, "refusal",
+                                  json_text_if_set(plan->refusal), "diff", json_text(plan->diff),
+                                  "reservations", reservations, "jobs", jobs, "earlier",
+                                  plan->earlier, "later", plan->later, "never", plan->never,
+                                  "unchanged", plan->unchanged, "unknown", plan->unknown));
 }
 
 static void add_start(struct cli *cli, struct table *table, int64_t start_s)

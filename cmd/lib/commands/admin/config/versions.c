@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "cmd/lib/commands/admin/config/config.h"
+#include "proto/base/idioms.h"
 #include "sched/config/describe.h"
 #include "sched/rules/config/versions.h"
 #include "sched/text/dates.h"
@@ -11,11 +12,6 @@ static bool parse_number(const char *text, uint64_t *number, GError **error)
     return g_ascii_string_to_unsigned(text, 10, 1, INT64_MAX, number, NULL) ||
            fail_usage(error, "'%s' is not the number of a version; `waka config log` lists them",
                       text);
-}
-
-static const char *text_of(struct cli *cli, ProtobufCBinaryData bytes)
-{
-    return arena_keep(cli->arena, binary_to_string(bytes), g_free);
 }
 
 /* Changing */
@@ -78,7 +74,7 @@ bool config_reload(struct cli *cli, const struct arguments *arguments, GError **
     if (version && !version->path.len)
         return fail(error, WRONG_STATE,
                     "the configuration in force came from no file: use `waka config apply FILE`");
-    return version && apply_file(cli, arguments, text_of(cli, version->path), error);
+    return version && apply_file(cli, arguments, arena_text(cli->arena, version->path), error);
 }
 
 bool config_rollback(struct cli *cli, const struct arguments *arguments, GError **error)
@@ -117,16 +113,16 @@ static json_t *version_json(struct cli *cli, const Waka__ConfigVersion *version)
     return json_pack("{sI so so so so}", "version", (json_int_t)version->number, "author",
                      json_text(version->author), "applied", json_if_set(version->applied_s),
                      "cause", json_text(version->cause), "path",
-                     json_text(text_of(cli, version->path)));
+                     json_text(arena_text(cli->arena, version->path)));
 }
 
 static void print_version_json(struct cli *cli, const Waka__ConfigVersion *version)
 {
     json_t *object = version_json(cli, version), *files = json_array();
     for (size_t i = 0; i < version->n_files; i++)
-        json_array_append_new(files,
-                              json_pack("{so so}", "name", json_text(version->files[i]->name),
-                                        "text", json_text(text_of(cli, version->files[i]->text))));
+        json_array_append_new(
+            files, json_pack("{so so}", "name", json_text(version->files[i]->name), "text",
+                             json_text(arena_text(cli->arena, version->files[i]->text))));
     json_object_set_new(object, "files", files);
     cli_print_json(cli, object);
 }
@@ -137,7 +133,7 @@ static void print_files(struct cli *cli, const Waka__ConfigVersion *version)
     g_autoptr(GRegex) directive = g_regex_new(
         "^[ \t]*#(?=INCLUDE\\s)", G_REGEX_MULTILINE | G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
     for (size_t i = 0; i < version->n_files; i++) {
-        g_autoptr(GString) text = g_string_new(text_of(cli, version->files[i]->text));
+        g_autoptr(GString) text = g_string_new(arena_text(cli->arena, version->files[i]->text));
         g_string_replace(text, "\xef\xbb\xbf", "", 0);
         g_string_replace(text, "\r\n", "\n", 0);
         g_string_replace(text, "\r", "\n", 0);

@@ -1,5 +1,6 @@
 /* `waka import torque`. */
 #include "cmd/lib/commands/admin/import/torque.h"
+#include "proto/base/idioms.h"
 #include "sched/config/config.h"
 #include "sched/config/parse.h"
 
@@ -48,10 +49,8 @@ static bool import_torque(struct cli *cli, const struct arguments *arguments, GE
         return fail(error, INVALID, "there is no node, queue or setting to import");
     const char *text = torque_write(&torque);
     g_autoptr(Config) config = config_of_text(text);
-    if (!config_is_sound(config, error)) {
-        g_prefix_error(error, "the result would not be accepted: ");
-        return false;
-    }
+    if (!config_is_sound(config, error))
+        return fail_within(error, "the result would not be accepted: ");
     (cli->json ? print_json : print_text)(cli, &torque, text);
     return true;
 }

@@ -173,10 +173,8 @@ bool torque_read(struct torque *torque, const char *label, GBytes *text, GError 
         const char *place = arena_printf(torque->arena, "%s:%u", label, i + 1);
         if (!*line || g_str_has_prefix(line, "Max open servers"))
             continue;
-        if (!(is_dump ? read_command : read_node)(torque, line, place, error)) {
-            g_prefix_error(error, "%s: ", place);
-            return false;
-        }
+        if (!(is_dump ? read_command : read_node)(torque, line, place, error))
+            return fail_within(error, "%s: ", place);
     }
     return true;
 }

@@ -3,12 +3,8 @@
 
 #include "cmd/lib/cli/cli.h"
 
-bool run_verify(struct cli *cli, const struct arguments *arguments, GError **error);
-bool run_backup(struct cli *cli, const struct arguments *arguments, GError **error);
-bool run_restore(struct cli *cli, const struct arguments *arguments, GError **error);
-bool run_recover(struct cli *cli, const struct arguments *arguments, GError **error);
-bool run_recovery_status(struct cli *cli, const struct arguments *arguments, GError **error);
-bool run_recovery_release(struct cli *cli, const struct arguments *arguments, GError **error);
+command_runner run_verify, run_backup, run_restore, run_recover, run_recovery_status,
+    run_recovery_release;
 
 const Waka__Reply *ask_for_report(struct cli *cli, GError **error);
 

@@ -7,6 +7,7 @@
 #include "cmd/lib/commands/admin/recovery/commands.h"
 #include "cmd/lib/history/export.h"
 #include "cmd/lib/history/writer.h"
+#include "proto/base/idioms.h"
 #include "sched/rules/cluster/recovery.h"
 #include "sched/rules/cluster/revocations.h"
 #include "store/marker_files.h"
@@ -183,10 +184,8 @@ bool run_restore(struct cli *cli, const struct arguments *arguments, GError **er
 
     fresh.source = backup_source(cli, taken_s);
     fresh.founder = folders[0].settings->founder;
-    if (!fill_all(cli, folders, count, image, &fresh, error)) {
-        g_prefix_error(error, "%s was not restored: ", path);
-        return false;
-    }
+    if (!fill_all(cli, folders, count, image, &fresh, error))
+        return fail_within(error, "%s was not restored: ", path);
     if (!backup_has_history(image))
         cli_warn(cli, "%s holds no history, so the cluster begins with none", path);
     cli_print(cli, "Restored %s. Start wakad from each folder, on its host.\n", fresh.source);

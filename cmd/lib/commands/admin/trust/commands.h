@@ -17,9 +17,5 @@ bool host_folders_read(struct cli *cli, const struct authority *authority,
 bool host_folders_issue(const struct authority *authority, const struct host_folders *folders,
                         int days, GError **error);
 
-bool run_rotate_begin(struct cli *cli, const struct arguments *arguments, GError **error);
-bool run_rotate_reissue(struct cli *cli, const struct arguments *arguments, GError **error);
-bool run_rotate_finish(struct cli *cli, const struct arguments *arguments, GError **error);
-bool run_renew(struct cli *cli, const struct arguments *arguments, GError **error);
-bool run_revoke(struct cli *cli, const struct arguments *arguments, GError **error);
-bool run_revocations(struct cli *cli, const struct arguments *arguments, GError **error);
+command_runner run_rotate_begin, run_rotate_reissue, run_rotate_finish, run_renew, run_revoke,
+    run_revocations;

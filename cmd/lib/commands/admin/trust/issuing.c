@@ -73,8 +73,7 @@ const Waka__Revocations *issuing_ask(struct cli *cli, const struct authority *au
     }
     /* The quorum may be waiting for the very certificate that is being made. */
     request.stale = true;
-    reply = arena_keep(cli->arena, reply ?: waka_call(client, &request, error),
-                       (GDestroyNotify)message_unref);
+    reply = arena_hold(cli->arena, reply ?: waka_call(client, &request, error));
     if (reply && reply->now_s)
         cli->moment.now_s = reply->now_s;
     return reply ? reply->trust->list : NULL;

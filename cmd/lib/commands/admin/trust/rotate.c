@@ -2,6 +2,7 @@
 #include "cmd/lib/commands/admin/cluster/folders.h"
 #include "cmd/lib/commands/admin/trust/commands.h"
 #include "cmd/lib/commands/admin/trust/issuing.h"
+#include "proto/base/idioms.h"
 #include "sched/rules/cluster/rotation.h"
 
 /* Waka 0.1.0 knows a cluster by its authority's key, so there is no going back to it. */
@@ -38,11 +39,9 @@ static bool check_caught_up(struct cli *cli, const struct authority *authority,
         return true;
     const Waka__ClusterStatus *status =
         issuing_ask_status(cli, authority, arguments->operands[0], error);
-    if (!status) {
-        g_prefix_error(error, "cannot see whether every host has the last step's files; if all "
-                              "have, add --force: ");
-        return false;
-    }
+    if (!status)
+        return fail_within(error, "cannot see whether every host has the last step's files; if all "
+                                  "have, add --force: ");
     g_autoptr(GPtrArray) lags = rotation_lags(
         status, (struct rotation_goal){authority_newest_id(authority), needs_certificates});
     if (!lags->len)

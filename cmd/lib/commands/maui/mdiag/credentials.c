@@ -3,6 +3,7 @@
 
 #include "cmd/lib/commands/admin/config/config.h"
 #include "cmd/lib/commands/maui/mdiag/diagnose.h"
+#include "proto/base/compare.h"
 #include "sched/config/describe.h"
 #include "sched/config/diagnostics.h"
 #include "sched/model/job.h"
@@ -20,11 +21,6 @@ static struct use *use_of(GTree *uses, const char *name)
         g_tree_insert(uses, g_strdup(name), use);
     }
     return use;
-}
-
-static int compare_names(const void *left, const void *right, void *unused)
-{
-    return g_strcmp0(left, right);
 }
 
 struct credential_counts {
@@ -89,11 +85,16 @@ static void print_credentials(struct cli *cli, const struct config *config,
     report_print(report);
 }
 
-static bool diagnose(struct cli *cli, enum credential_kind kind, const char *wanted, GError **error)
+/* The topic's letter, which ends the command's name, gives the kind. */
+bool diagnose_credentials(struct cli *cli, const struct arguments *arguments, GError **error)
 {
+    static const char letters[CREDENTIAL_KINDS + 1] = "ugacq";
+    char letter = g_ascii_tolower(strrchr(cli->command->name, '-')[1]);
+    enum credential_kind kind = strchr(letters, letter) - letters;
+    const char *wanted = arguments->operands[0];
     Waka__ListJobs filter = WAKA__LIST_JOBS__INIT;
     const Waka__ConfigVersion *version = ask_for_version(cli, 0, error);
-    g_autoptr(GTree) uses = g_tree_new_full(compare_names, NULL, g_free, g_free);
+    g_autoptr(GTree) uses = g_tree_new_full(compare_texts, NULL, g_free, g_free);
     if (!version)
         return false;
     g_autoptr(Config) config = config_of_version(version);
@@ -111,29 +112,4 @@ static bool diagnose(struct cli *cli, enum credential_kind kind, const char *wan
                     credential_kind_name(kind), wanted);
     print_credentials(cli, config, kind, uses, wanted);
     return true;
-}
-
-bool diagnose_users(struct cli *cli, const struct arguments *arguments, GError **error)
-{
-    return diagnose(cli, CREDENTIAL_USER, arguments->operands[0], error);
-}
-
-bool diagnose_groups(struct cli *cli, const struct arguments *arguments, GError **error)
-{
-    return diagnose(cli, CREDENTIAL_GROUP, arguments->operands[0], error);
-}
-
-bool diagnose_accounts(struct cli *cli, const struct arguments *arguments, GError **error)
-{
-    return diagnose(cli, CREDENTIAL_ACCOUNT, arguments->operands[0], error);
-}
-
-bool diagnose_classes(struct cli *cli, const struct arguments *arguments, GError **error)
-{
-    return diagnose(cli, CREDENTIAL_CLASS, arguments->operands[0], error);
-}
-
-bool diagnose_qos(struct cli *cli, const struct arguments *arguments, GError **error)
-{
-    return diagnose(cli, CREDENTIAL_QOS, arguments->operands[0], error);
 }

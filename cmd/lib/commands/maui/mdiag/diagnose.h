@@ -14,4 +14,4 @@ void report_print(struct report *report);
 const char *bracketed(struct cli *cli, const char *const *names);
 
 command_runner diagnose_nodes, diagnose_partitions, diagnose_jobs, diagnose_priorities;
-command_runner diagnose_users, diagnose_groups, diagnose_accounts, diagnose_classes, diagnose_qos;
+command_runner diagnose_credentials;

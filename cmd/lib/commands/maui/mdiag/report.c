@@ -19,7 +19,7 @@ struct report *report_new(struct cli *cli, const char *headings)
     *report = (struct report){
         .cli = cli,
         .table = table_new(cli, headings),
-        .keys = arena_keep(cli->arena, g_strsplit(small, " ", -1), (GDestroyNotify)g_strfreev),
+        .keys = arena_words(cli->arena, g_strsplit(small, " ", -1)),
     };
     return report;
 }
@@ -33,7 +33,7 @@ static void add_member(struct report *report, const char *text)
     if (*key == '>')
         json_object_set_new(row, key + 1, json_integer(g_ascii_strtoll(text, NULL, 10)));
     else
-        json_object_set_new(row, key, *text ? json_text(text) : json_null());
+        json_object_set_new(row, key, json_text_if_set(text));
     if (!report->keys[report->column]) {
         json_list_add(report->cli, &report->printed, g_steal_pointer(&report->row));
         report->column = 0;

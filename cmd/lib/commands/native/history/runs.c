@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "cmd/lib/commands/native/jobs/job_json.h"
 #include "sched/model/outcome.h"
 #include "sched/text/units.h"
 
@@ -22,19 +23,6 @@ static const char *outcome_text(const Waka__PastRun *run)
     return was_requeued(run) ? "requeued" : outcome_name(past_run_outcome(run));
 }
 
-static json_t *text_or_null(const char *text)
-{
-    return *text ? json_text(text) : json_null();
-}
-
-static json_t *usage_json(const Waka__RunUsage *usage)
-{
-    return usage
-               ? json_pack("{sI sI sI}", "cpu_ms", (json_int_t)usage->cpu_ms, "memory_peak_kb",
-                           (json_int_t)usage->memory_peak_kb, "wall_ms", (json_int_t)usage->wall_ms)
-               : json_null();
-}
-
 static json_t *run_json(const Waka__PastRun *run)
 {
     json_t *object = json_pack("{sI}", "id", (json_int_t)job_number(run->job));
@@ -48,12 +36,12 @@ static json_t *run_json(const Waka__PastRun *run)
         {"name", json_text(run->name)},
         {"user", json_text(run->user)},
         {"group", json_text(run->group)},
-        {"account", text_or_null(run->account)},
+        {"account", json_text_if_set(run->account)},
         {"queue", json_text(run->queue)},
-        {"qos", text_or_null(run->qos)},
+        {"qos", json_text_if_set(run->qos)},
         {"outcome", json_string(outcome_text(run))},
         {"exit_status", was_requeued(run) ? json_null() : json_integer(run->exit_status)},
-        {"note", text_or_null(run->note)},
+        {"note", json_text_if_set(run->note)},
         {"submitted_s", json_integer(run->submitted_s)},
         {"started_s", json_if_set(run->started_s)},
         {"ended_s", json_integer(run->ended_s)},
@@ -62,7 +50,7 @@ static json_t *run_json(const Waka__PastRun *run)
         {"procs", json_integer((json_int_t)run->procs)},
         {"gpus", json_integer((json_int_t)run->gpus)},
         {"nodes", json_texts(run->nodes, run->n_nodes)},
-        {"usage", usage_json(run->usage)},
+        {"usage", job_json_usage(run->usage)},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
         json_object_set_new(object, fields[i].key, fields[i].value);

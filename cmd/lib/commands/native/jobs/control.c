@@ -22,8 +22,8 @@ struct request_parts {
     Waka__SendSignal signal;
 };
 
-static const Waka__Request *request_for(struct cli *cli, struct job_control control,
-                                        struct job_choice choice)
+const Waka__Request *control_request(struct cli *cli, struct job_control control,
+                                     struct job_choice choice)
 {
     struct request_parts *parts = arena_array(cli->arena, struct request_parts, 1);
     *parts = (struct request_parts){WAKA__REQUEST__INIT,      WAKA__JOB_REQUEST__INIT,
@@ -58,7 +58,7 @@ static bool change_some(struct cli *cli, struct job_control control,
     const Waka__Request **requests = arena_array(cli->arena, const Waka__Request *, count);
     const GError **refusals = arena_array(cli->arena, const GError *, count);
     for (size_t i = 0; i < count; i++)
-        requests[i] = request_for(cli, control, choices[i]);
+        requests[i] = control_request(cli, control, choices[i]);
     if (!cli_call_many(cli, requests, count, refusals, error))
         return false;
     bool goes_on = true;

@@ -1,7 +1,7 @@
 /* Cancelling, holding, releasing, rerunning and signalling: what every dialect's commands share. */
 #pragma once
 
-#include "cmd/lib/cli/cli.h"
+#include "cmd/lib/commands/native/jobs/select.h"
 
 #define JOB_VERB(name) WAKA__JOB_REQUEST__VERB_##name
 
@@ -15,6 +15,10 @@ struct job_control {
     uint32_t signal;
     bool purge;
 };
+
+/* The request that does it to one job. */
+const Waka__Request *control_request(struct cli *cli, struct job_control control,
+                                     struct job_choice choice);
 
 /* Does it to the jobs that the operands and -t choose. */
 bool control_jobs(struct cli *cli, const struct arguments *arguments, struct job_control control,

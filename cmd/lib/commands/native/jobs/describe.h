@@ -32,8 +32,3 @@ char *describe_condition(const Waka__Condition *condition, bool before);
 
 /* How many of its shares count. A requeued job's record still has those of its last run. */
 size_t describe_placed_shares(const Waka__JobStatus *status);
-
-static inline const char *kept(struct cli *cli, char *text)
-{
-    return arena_keep(cli->arena, text, g_free);
-}

@@ -5,18 +5,13 @@
 #include "sched/model/model.h"
 #include "sched/model/outcome.h"
 
-static json_t *text_if_set(const char *text)
-{
-    return *text ? json_text(text) : json_null();
-}
-
 static json_t *bytes_if_set(ProtobufCBinaryData bytes)
 {
     g_autofree char *text = binary_to_string(bytes);
-    return text_if_set(text);
+    return json_text_if_set(text);
 }
 
-static json_t *gres_json(Waka__Gres *const *gres, size_t count)
+json_t *job_json_gres(Waka__Gres *const *gres, size_t count)
 {
     json_t *object = json_object();
     for (size_t i = 0; i < count; i++)
@@ -30,9 +25,9 @@ static json_t *chunk_json(const Waka__Chunk *chunk)
     json_object_set_new(object, "count", json_integer(chunk->count));
     json_object_set_new(object, "procs", json_if_set(chunk->unit->procs));
     json_object_set_new(object, "memory_mb", json_integer(chunk->unit->memory_mb));
-    json_object_set_new(object, "gres", gres_json(chunk->unit->gres, chunk->unit->n_gres));
+    json_object_set_new(object, "gres", job_json_gres(chunk->unit->gres, chunk->unit->n_gres));
     json_object_set_new(object, "features", json_texts(chunk->features, chunk->n_features));
-    json_object_set_new(object, "host", text_if_set(chunk->host));
+    json_object_set_new(object, "host", json_text_if_set(chunk->host));
     static const char *const layouts[] = {"nodes", "anywhere", "apart"};
     json_object_set_new(object, "layout",
                         json_string(layouts[chunk->layout % G_N_ELEMENTS(layouts)]));
@@ -100,21 +95,19 @@ static json_t *simple_field_json(const struct job_field *field, const Waka__JobS
 {
     struct job_value value = job_field_value(field, spec);
     if (field->type == JOB_FIELD_TEXT)
-        return text_if_set(value.text);
+        return json_text_if_set(value.text);
     return field->type == JOB_FIELD_FLAG ? json_boolean(value.number) : json_if_set(value.number);
 }
 
 json_t *job_json_spec(const Waka__JobSpec *spec)
 {
     g_autoptr(Arena) arena = arena_new();
-    json_t *object = json_object(), *chunks = json_array();
+    json_t *object = json_object();
     for_each_job_field (field)
         if (field->type != JOB_FIELD_COMPOUND)
             json_object_set_new(object, field->name, simple_field_json(field, spec));
-    for (size_t i = 0; i < spec->n_chunks; i++)
-        json_array_append_new(chunks, chunk_json(spec->chunks[i]));
-    json_object_set_new(object, "chunks", chunks);
-    json_object_set_new(object, "tokens", gres_json(spec->tokens, spec->n_tokens));
+    json_object_set_new(object, "chunks", json_array_of(spec->chunks, spec->n_chunks, chunk_json));
+    json_object_set_new(object, "tokens", job_json_gres(spec->tokens, spec->n_tokens));
     json_object_set_new(object, "array",
                         spec->array ? array_json(arena, spec->array) : json_null());
     json_object_set_new(object, "depend",
@@ -141,7 +134,7 @@ static json_t *holds_json(uint32_t holds)
     return json_texts(names, g_strv_length(names));
 }
 
-static json_t *usage_json(const Waka__RunUsage *usage)
+json_t *job_json_usage(const Waka__RunUsage *usage)
 {
     if (!usage)
         return json_null();
@@ -165,14 +158,14 @@ json_t *job_json(const Waka__Job *job)
         json_object_set_new(object, "outcome", json_string(outcome_name(job_outcome(status))));
         json_object_set_new(object, "exit_status", json_integer(status->exit_status));
     }
-    json_object_set_new(object, "note", text_if_set(status->note));
+    json_object_set_new(object, "note", json_text_if_set(status->note));
     json_object_set_new(object, "holds", holds_json(status->holds));
     json_object_set_new(object, "attempt", json_integer(status->attempt));
     json_object_set_new(object, "submitted_s", json_integer(job->spec->submitted_s));
     json_object_set_new(object, "started_s", json_if_set(queued ? 0 : status->started_s));
     json_object_set_new(object, "ended_s", json_if_set(completed ? status->ended_s : 0));
     json_object_set_new(object, "nodes", nodes_json(status));
-    json_object_set_new(object, "usage", usage_json(completed ? status->usage : NULL));
+    json_object_set_new(object, "usage", job_json_usage(completed ? status->usage : NULL));
     json_object_update_missing_new(object, job_json_spec(job->spec));
     return object;
 }

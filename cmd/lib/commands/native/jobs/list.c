@@ -150,7 +150,7 @@ static bool print_job(struct cli *cli, const Waka__Job *job, void *data, GError 
         return true;
     }
     json_t *object = job_json(job);
-    json_object_set_new(object, "reason", *reason ? json_text(reason) : json_null());
+    json_object_set_new(object, "reason", json_text_if_set(reason));
     json_list_add(cli, &listing->count, object);
     return true;
 }

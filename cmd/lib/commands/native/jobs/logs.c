@@ -8,6 +8,7 @@
 #include "cmd/lib/commands/native/jobs/jobs.h"
 #include "cmd/lib/commands/native/jobs/select.h"
 #include "cmd/lib/commands/native/tasks/stream.h"
+#include "proto/base/idioms.h"
 #include "proto/base/job_names.h"
 
 enum {
@@ -61,8 +62,7 @@ static bool print_more(struct cli *cli, const Waka__Job *job, struct log *log, b
         g_str_equal(cli->user, job->spec->user)) {
         if (print_from_node(cli, job, log, may_be_missing ? NULL : error) || may_be_missing)
             return true;
-        g_prefix_error(error, "cannot read %s from this host, nor on its ", path);
-        return false;
+        return fail_within(error, "cannot read %s from this host, nor on its ", path);
     }
     if (file < 0)
         return (may_be_missing && errno == ENOENT) ||
@@ -104,14 +104,12 @@ static bool check_readable(const Waka__Job *job, bool follow, GError **error)
 /* With an arena of its own, because a job may be followed for weeks. */
 static bool look_once(struct cli *world, struct log *log, bool follow, bool *ended, GError **error)
 {
-    g_autoptr(Arena) arena = arena_new();
-    struct cli cli = *world;
-    cli.arena = arena;
-    const Waka__Job *job = select_fetch_job(&cli, log->id, error);
+    cli_scoped(cli, world);
+    const Waka__Job *job = select_fetch_job(cli, log->id, error);
     if (!job || !check_readable(job, follow, error))
         return false;
     *ended = job_has_ended(job->status);
-    return !job->status->attempt || print_more(&cli, job, log, follow && !*ended, error);
+    return !job->status->attempt || print_more(cli, job, log, follow && !*ended, error);
 }
 
 bool run_logs(struct cli *cli, const struct arguments *arguments, GError **error)

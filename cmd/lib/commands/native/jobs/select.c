@@ -23,6 +23,11 @@ Waka__ListJobs select_whole_jobs_filter(void)
     return filter;
 }
 
+static void add_id(struct cli *cli, const Waka__JobLine *line, void *ids)
+{
+    g_array_append_val(ids, line->id);
+}
+
 /* Of uint64_t: the jobs that have not ended, with an array as one. */
 static GArray *unfinished_ids(struct cli *cli, bool only_own, GError **error)
 {
@@ -30,16 +35,7 @@ static GArray *unfinished_ids(struct cli *cli, bool only_own, GError **error)
                              (GDestroyNotify)g_array_unref);
     Waka__ListJobs filter = select_whole_jobs_filter();
     filter.only_own = only_own;
-    filter.brief = true;
-    for (struct job_pages pages = job_pages_begin(cli, &filter); !pages.done;) {
-        cli_scoped(for_page, cli);
-        const Waka__JobPage *page = job_pages_next(for_page, &pages, error);
-        if (!page)
-            return NULL;
-        for (size_t i = 0; i < page->n_lines; i++)
-            g_array_append_val(ids, page->lines[i]->id);
-    }
-    return ids;
+    return cli_visit_job_lines(cli, filter, add_id, ids, error) ? ids : NULL;
 }
 
 uint64_t *select_own_ids(struct cli *cli, size_t *count, GError **error)
@@ -123,12 +119,6 @@ static bool choose(struct cli *cli, const char *operand, const Waka__Ranges *ind
     return true;
 }
 
-static GArray *new_choices(struct cli *cli)
-{
-    return arena_keep(cli->arena, g_array_new(FALSE, FALSE, sizeof(struct job_choice)),
-                      (GDestroyNotify)g_array_unref);
-}
-
 GArray *select_jobs(struct cli *cli, const struct arguments *arguments, bool by_expression,
                     GError **error)
 {
@@ -136,7 +126,7 @@ GArray *select_jobs(struct cli *cli, const struct arguments *arguments, bool by_
     const Waka__Ranges *indices = range ? indices_parse(cli->arena, range, error) : NULL;
     if (range && !indices)
         return NULL;
-    GArray *chosen = new_choices(cli);
+    GArray *chosen = arena_items(cli->arena, struct job_choice);
     for (size_t i = 0; i < arguments->n_operands; i++) {
         /* Moab takes `7,8`. Within brackets, a comma is between indices or part of an expression.
          */
@@ -167,7 +157,7 @@ static bool add_if_started(struct cli *cli, const Waka__Job *job, void *data, GE
 /* A choice with no such member stays, so that the cluster does it or says why not. */
 GArray *select_started_members(struct cli *cli, const GArray *choices, GError **error)
 {
-    GArray *found = new_choices(cli);
+    GArray *found = arena_items(cli->arena, struct job_choice);
     for (unsigned i = 0; i < choices->len; i++) {
         struct job_choice choice = g_array_index(choices, struct job_choice, i);
         Waka__ListJobs filter = WAKA__LIST_JOBS__INIT;

@@ -8,6 +8,7 @@
 #include "cmd/lib/submit/paths.h"
 #include "cmd/lib/submit/read_job.h"
 #include "proto/base/exit_status.h"
+#include "proto/base/idioms.h"
 #include "sched/model/job_fields.h"
 
 enum {
@@ -51,8 +52,7 @@ static void reply_with_id(struct cli *cli, const struct submission *submission, 
 
 bool submit_fit_cluster(struct cli *cli, Waka__JobSpec **spec, GError **error)
 {
-    Waka__JobSpec *fitted =
-        arena_keep(cli->arena, message_copy(*spec), (GDestroyNotify)message_unref);
+    Waka__JobSpec *fitted = arena_hold(cli->arena, message_copy(*spec));
     struct job_fit fit = job_fields_fit_format(cli->arena, fitted, 1);
     if (cli->is_simulated || (!fit.n_warnings && !fit.refused))
         return true;

@@ -3,6 +3,7 @@
 #include "cmd/lib/commands/native/jobs/describe.h"
 #include "cmd/lib/commands/native/jobs/jobs.h"
 #include "cmd/lib/commands/native/jobs/select.h"
+#include "proto/base/idioms.h"
 #include "sched/model/outcome.h"
 
 enum {
@@ -28,9 +29,11 @@ void wait_report_if_failed(struct cli *cli, const Waka__Job *job)
     cli->exit_status = 1;
 }
 
-/* Leaves in `pending` the jobs that have not ended. */
-static bool look_once(struct cli *cli, struct awaited *awaited, GError **error)
+/* Leaves in `pending` the jobs that have not ended. It has an arena of its own, because a wait may
+ * last for weeks. */
+static bool look_once(struct cli *world, struct awaited *awaited, GError **error)
 {
+    cli_scoped(cli, world);
     Waka__ListJobs *pending = &awaited->pending;
     GPtrArray *jobs = cli_list_jobs(cli, pending, error);
     if (!jobs)
@@ -53,27 +56,11 @@ static bool look_once(struct cli *cli, struct awaited *awaited, GError **error)
     return true;
 }
 
-/* With an arena of its own, because a wait may last for weeks. */
-static bool look_and_forget(struct cli *cli, struct awaited *awaited, GError **error)
-{
-    g_autoptr(Arena) arena = arena_new();
-    struct cli brief = *cli;
-    brief.arena = arena;
-    bool looked = look_once(&brief, awaited, error);
-    cli->exit_status = brief.exit_status;
-    return looked;
-}
-
-static bool is_outage(const GError *error)
-{
-    return error_status(error) == WAKA__STATUS__STATUS_UNAVAILABLE;
-}
-
 static bool wait_until_ended(struct cli *cli, struct awaited *awaited, GError **error)
 {
     awaited->pending.with_completed = true;
     fflush(cli->out);
-    if (awaited->pending.n_ids && !look_and_forget(cli, awaited, error))
+    if (awaited->pending.n_ids && !look_once(cli, awaited, error))
         return false;
 
     for (unsigned pause_ms = PAUSE_MS_FIRST; awaited->pending.n_ids;
@@ -84,12 +71,10 @@ static bool wait_until_ended(struct cli *cli, struct awaited *awaited, GError **
         if (awaited->stops_if_interrupted && cli->was_interrupted(cli->data))
             return true;
         g_autoptr(GError) cause = NULL;
-        if (look_and_forget(cli, awaited, &cause))
+        if (look_once(cli, awaited, &cause))
             continue;
-        if (!is_outage(cause)) {
-            g_propagate_error(error, g_steal_pointer(&cause));
-            return false;
-        }
+        if (error_status(cause) != WAKA__STATUS__STATUS_UNAVAILABLE)
+            return fail_with(error, cause);
         /* Jobs run on while the cluster is down. */
         cli_warn(cli, "%s; still waiting", cause->message);
     }
@@ -103,8 +88,7 @@ static bool cancel_after_interrupt(struct cli *cli, uint64_t id, GError **error)
     cancel.message = "the command that waited for it was interrupted";
     if (cli_ask_verb(cli, job, cancel, &cancel, error))
         return fail(error, FAILED, "interrupted, so job %s was cancelled", job_label(id).text);
-    g_prefix_error(error, "interrupted, but job %s was not cancelled: ", job_label(id).text);
-    return false;
+    return fail_within(error, "interrupted, but job %s was not cancelled: ", job_label(id).text);
 }
 
 const Waka__Job *wait_for_job(struct cli *cli, uint64_t id, bool cancels_if_interrupted,

@@ -67,11 +67,10 @@ bool quotas_show(struct cli *cli, const char *user,
         return false;
 
     const Waka__Quotas *quotas = reply->policy->quota;
-    if (!cli->json) {
+    if (cli->json)
+        cli_print_json(cli, json_array_of(quotas->quotas, quotas->n_quotas, quota_json));
+    else
         print(cli, quotas);
-        return true;
-    }
-    cli_print_json(cli, json_array_of(quotas->quotas, quotas->n_quotas, quota_json));
     return true;
 }
 

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "cmd/lib/commands/native/jobs/select.h"
+#include "proto/base/idioms.h"
 #include "sched/model/array.h"
 
 /* An array waits for whatever its next member waits for. */
@@ -34,21 +36,11 @@ bool why_fetch(struct cli *cli, const char *operand, struct why_answer *answer, 
         return false;
     g_autoptr(GError) refusal = NULL;
     const Waka__Reply *reply = cli_ask_verb(cli, queue, explain, &job, &refusal);
-    if (!reply && error_status(refusal) != WAKA__STATUS__STATUS_WRONG_STATE) {
-        g_propagate_error(error, g_steal_pointer(&refusal));
-        return false;
-    }
+    if (!reply && error_status(refusal) != WAKA__STATUS__STATUS_WRONG_STATE)
+        return fail_with(error, refusal);
 
-    Waka__ListJobs filter = WAKA__LIST_JOBS__INIT;
-    filter.ids = &job.id;
-    filter.n_ids = 1;
-    filter.with_completed = true;
-    const GPtrArray *jobs = cli_list_jobs(cli, &filter, error);
-    if (!jobs)
+    if (!(answer->job = select_fetch_job(cli, job.id, error)))
         return false;
-    if (jobs->len == 0)
-        return fail(error, NOT_FOUND, "there is no job %s", operand);
-    answer->job = jobs->pdata[0];
     if (!reply && answer->job->status->array && answer->job->status->array->queued)
         return fetch_next_member(cli, job.id, answer, error);
     answer->explanation = reply ? reply->queue->explain : NULL;

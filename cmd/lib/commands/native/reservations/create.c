@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "cmd/lib/commands/native/reservations/reservations.h"
+#include "proto/base/idioms.h"
 #include "sched/config/acl.h"
 #include "sched/config/unit.h"
 #include "sched/rules/reservation/describe.h"
@@ -17,7 +18,7 @@ static const struct {
 
 static void add_features(struct arena *arena, Waka__Selection *selection, const char *list)
 {
-    char **features = arena_keep(arena, g_strsplit_set(list, ":,", -1), (GDestroyNotify)g_strfreev);
+    char **features = arena_words(arena, g_strsplit_set(list, ":,", -1));
     for (; *features; features++)
         if (**features)
             arena_append(arena, selection, features, *features);
@@ -108,10 +109,8 @@ static const Waka__ReservationView *create(struct cli *cli, const struct argumen
     if (!wanted ||
         (arguments->n_operands && !read_expression(arguments->operands[0], wanted, error)))
         return NULL;
-    if (!*wanted->selection->hosts && !wanted->selection->task_count) {
-        (void)fail_usage(error, "name the hosts, or a number of tasks");
-        return NULL;
-    }
+    if (!*wanted->selection->hosts && !wanted->selection->task_count)
+        return fail_usage_null(error, "name the hosts, or a number of tasks");
     const Waka__Reply *reply = read_timing(cli, arguments, wanted->timing, error)
                                    ? cli_ask_verb(cli, reservation, create, wanted, error)
                                    : NULL;

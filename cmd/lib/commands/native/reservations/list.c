@@ -1,6 +1,7 @@
 /* waka reservation list and show. */
 #include <inttypes.h>
 
+#include "cmd/lib/commands/native/jobs/job_json.h"
 #include "cmd/lib/commands/native/reservations/reservations.h"
 #include "sched/config/acl.h"
 #include "sched/config/unit.h"
@@ -16,13 +17,10 @@ static const char *state_of(const struct cli *cli, const Waka__ReservationView *
 
 static json_t *share_json(const Waka__Share *share, uint32_t tasks)
 {
-    json_t *gres = json_object();
-    for (size_t i = 0; i < share->resources->n_gres; i++)
-        json_object_set_new(gres, share->resources->gres[i]->name,
-                            json_integer(share->resources->gres[i]->count));
     return json_pack("{ss sI sI sI so}", "node", share->node, "tasks", (json_int_t)tasks, "procs",
                      (json_int_t)share->resources->procs, "memory_mb",
-                     (json_int_t)share->resources->memory_mb, "gres", gres);
+                     (json_int_t)share->resources->memory_mb, "gres",
+                     job_json_gres(share->resources->gres, share->resources->n_gres));
 }
 
 static json_t *history_json(const Waka__ReservationHistory *history)

@@ -42,9 +42,3 @@ const char *holdings_text(struct cli *cli, const Waka__Reservation *reservation)
 const char *shortfall_text(struct cli *cli, const Waka__ReservationView *view);
 
 json_t *reservation_json(struct cli *cli, const Waka__ReservationView *view);
-
-/* Hands text to the command's arena. */
-static inline const char *kept(struct cli *cli, char *text)
-{
-    return arena_keep(cli->arena, text, g_free);
-}

@@ -8,6 +8,7 @@
 #include "cmd/lib/commands/native/jobs/select.h"
 #include "cmd/lib/commands/native/tasks/stream.h"
 #include "cmd/lib/commands/native/tasks/tasks.h"
+#include "proto/base/idioms.h"
 #include "sched/lifecycle/sisters.h"
 
 enum {
@@ -22,19 +23,15 @@ bool check_terminal(const struct cli *cli, GError **error)
 }
 
 /* Sets `node` once the job runs. An outage is waited out. */
-static bool look_once(const struct cli *world, uint64_t id, char **node, GError **error)
+static bool look_once(struct cli *world, uint64_t id, char **node, GError **error)
 {
-    g_autoptr(Arena) arena = arena_new();
-    struct cli cli = *world;
-    cli.arena = arena;
+    cli_scoped(cli, world);
     g_autoptr(GError) cause = NULL;
-    const Waka__Job *job = select_fetch_job(&cli, id, &cause);
+    const Waka__Job *job = select_fetch_job(cli, id, &cause);
     if (!job && error_status(cause) == WAKA__STATUS__STATUS_UNAVAILABLE)
         return true;
-    if (!job) {
-        g_propagate_error(error, g_steal_pointer(&cause));
-        return false;
-    }
+    if (!job)
+        return fail_with(error, cause);
     if (job->status->state == STATE(RUNNING) && !run_is_preparing(job->status))
         *node = g_strdup(job->status->shares[0]->node);
     return !job_has_ended(job->status) ||
