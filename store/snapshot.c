@@ -3,7 +3,6 @@
  *     format, cluster id, applied index, effective index, epoch, (key, value)..., CRC-32
  *
  * The checksum covers all that is before it. Rows are in the order of their keys. */
-#include <inttypes.h>
 #include <zlib.h>
 
 #include "proto/base/idioms.h"

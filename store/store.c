@@ -1,6 +1,5 @@
 /* Reading rows, applying entries and committing them. */
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "proto/base/version.h"
 #include "proto/error.h"

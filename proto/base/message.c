@@ -6,7 +6,6 @@
 
 #include "proto/base/envelope.h"
 #include "proto/base/message_block.h"
-#include "proto/base/message_nesting.h"
 
 Waka__Nothing message_nothing = WAKA__NOTHING__INIT;
 

@@ -1,7 +1,9 @@
-/* The memory of a message, for the files behind proto/message.h. */
+/* The memory of a message and a check of its packed form, for the files behind proto/message.h. */
 #pragma once
 
 #include "proto/message.h"
+#include <protobuf-c/protobuf-c.h>
+#include <stdbool.h>
 
 /* With one reference. If it borrows, it holds `lender`, and `borrowed_bytes` count as its own. */
 void *message_block_new(size_t size, const void *lender, size_t borrowed_bytes);
@@ -37,3 +39,8 @@ static inline struct field_values message_field_values(const ProtobufCMessage *m
                       G_STRUCT_MEMBER(uint32_t, message, field->quantifier_offset) == field->id;
     return (struct field_values){is_present, {member}};
 }
+
+/* False if the bytes are malformed, nest over MESSAGE_DEPTH_MAX deep, or give one nested message in
+ * more parts than any encoder would. Allocates nothing, and takes time in proportion to `size`. */
+bool message_nesting_is_sound(const ProtobufCMessageDescriptor *descriptor, const void *data,
+                              size_t size);

@@ -1,9 +1,7 @@
 /* protobuf-c recurses once for each level of nesting, without a limit, so a few kilobytes can
  * overflow the stack. And where a field that holds one message comes twice, it merges the two by
  * copying both, so the memory that it takes grows with the square of the size. */
-#include "proto/base/message_nesting.h"
-
-#include "proto/message.h"
+#include "proto/base/message_block.h"
 
 enum {
     MERGES_MAX = 16

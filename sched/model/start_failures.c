@@ -1,7 +1,6 @@
 #include "sched/model/start_failures.h"
 
 #include "proto/base/exit_status.h"
-#include "proto/message.h"
 #include "sched/model/selector.h"
 
 bool start_has_failed(const struct job *job, const Waka__RunReport *report)

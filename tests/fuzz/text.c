@@ -1,5 +1,5 @@
 /* Targets for what people write. */
-#include "cmd/lib/sim/run.h"
+#include "cmd/lib/sim/play.h"
 #include "cmd/lib/sim/trace.h"
 #include "sched/text/hostlist.h"
 #include "tests/fuzz/sandbox.h"

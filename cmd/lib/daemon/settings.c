@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "proto/base/idioms.h"
-#include "proto/net/socket.h"
 
 /* One section of a key file. After a failure it keeps the first error, and calls do no harm. */
 typedef struct settings_section {
@@ -79,7 +78,8 @@ static bool section_succeeded(struct settings_section *section, GError **error)
            fail(error, INVALID, "%s: %s", section->path, section->error->message);
 }
 
-/* `fallback` is NULL for a key that must be there. Never returns NULL. */
+/* `fallback` is NULL for a key that must be there. Never returns NULL. What this and the other
+ * getters return belongs to the arena. */
 static char *get_text(struct settings_section *section, const char *key, const char *fallback)
 {
     g_autofree char *text = g_key_file_get_string(section->file, section->name, key, NULL);
@@ -267,11 +267,11 @@ static void get_gres(struct settings_section *section, struct agent_settings *se
 
 static GStrv get_private_folders(struct settings_section *section)
 {
-    g_auto(GStrv) words = get_words(section, "private_folders", "");
+    GStrv words = get_words(section, "private_folders", "");
     if (!words[0])
         return NULL;
     if (!words[1] && g_ascii_strcasecmp(words[0], "off") == 0)
-        return g_new0(char *, 1);
+        return words + 1; /* None. */
     for (char **word = words; *word; word++) {
         g_autofree char *typed = *word;
         *word = g_canonicalize_filename(typed, "/");
@@ -279,7 +279,7 @@ static GStrv get_private_folders(struct settings_section *section)
             complain(section, "private_folders: '%s' is not the whole path of a folder below /",
                      typed);
     }
-    return g_steal_pointer(&words);
+    return words;
 }
 
 static void get_job_surroundings(struct settings_section *section, struct agent_settings *settings)

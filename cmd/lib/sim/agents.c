@@ -7,7 +7,6 @@
 #include "sched/lifecycle/run_end.h"
 #include "sched/rules/dispatch.h"
 #include "sched/rules/node/loss.h"
-#include "sched/rules/node/run_list.h"
 
 static bool speak(struct draft *draft, const char *host, const Waka__Request *request,
                   GError **error)

@@ -1,4 +1,5 @@
-#include "cmd/lib/sim/expect.h"
+/* Compares what a scenario expects of jobs and reservations with what happened. */
+#include "cmd/lib/sim/play.h"
 
 #include <inttypes.h>
 

@@ -1,3 +1,4 @@
+/* What the parts of a play share: its failures, and its way to write a time. */
 #include "cmd/lib/sim/play.h"
 
 #include "cmd/lib/sim/lexer.h"

@@ -1,4 +1,4 @@
-/* A scenario while it is played, and what has failed so far. */
+/* Playing a scenario: run.c takes its steps, shell.c runs its commands, and expect.c judges it. */
 #pragma once
 
 #include "cmd/lib/cli/cli.h"
@@ -33,3 +33,13 @@ void play_fail(struct play *play, unsigned line, const char *wanted, const char 
 
 /* As a scenario writes it: the time since its start. */
 const char *play_time(const struct play *play, int64_t time_s);
+
+/* Plays it to its end. `recorder` may be NULL. */
+struct play *play_scenario(struct cli *cli, const struct scenario *scenario, bool verbose,
+                           struct recorder *recorder);
+
+/* Runs a step's command, as often as it says, and checks what it printed. */
+bool play_command(struct play *play, const struct step *step, GError **error);
+
+/* An expectation about a reservation, at its time, or about the whole run, at the end. */
+void play_judge(struct play *play, const struct expectation *expectation);

@@ -1,9 +1,7 @@
-#include "cmd/lib/sim/run.h"
+/* Runs a scenario: moves the virtual clock from step to step, and checks the expectations. */
+#include "cmd/lib/sim/play.h"
 
 #include "cmd/lib/sim/agents.h"
-#include "cmd/lib/sim/expect.h"
-#include "cmd/lib/sim/lexer.h"
-#include "cmd/lib/sim/shell.h"
 #include "proto/base/idioms.h"
 
 #define AFTERMATH_S (INT64_C(30) * 86400)

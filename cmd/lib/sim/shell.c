@@ -1,4 +1,5 @@
-#include "cmd/lib/sim/shell.h"
+/* Runs a scenario's commands, and gives them its files, its users and its cluster. */
+#include "cmd/lib/sim/play.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -127,8 +127,9 @@ static bool read_lines(struct trace *trace, const char *name, GString *text, GEr
         if (*line == ';') {
             read_header(line, "MaxProcs", TRACE_PROCS_MAX, &trace->procs);
             read_header(line, "UnixStartTime", NUMBER_MAX, &trace->zero_s);
-        } else if (*line && !read_job(trace, line, error))
+        } else if (*line && !read_job(trace, line, error)) {
             return fail_within(error, "%s:%u: ", name, number);
+        }
     }
     return true;
 }

@@ -4,11 +4,9 @@
 
 #include "cmd/wakad/auth.h"
 #include "cmd/wakad/history/history.h"
-#include "cmd/wakad/replica.h"
 #include "proto/base/envelope.h"
 #include "proto/base/idioms.h"
 #include "proto/base/version.h"
-#include "sched/model/levels.h"
 #include "sched/model/members.h"
 #include "sched/rules/cluster/revocations.h"
 #include "store/store.h"

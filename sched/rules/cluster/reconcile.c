@@ -2,7 +2,6 @@
 
 #include "proto/arena.h"
 #include "proto/base/exit_status.h"
-#include "proto/message.h"
 #include "sched/lifecycle/propagate.h"
 #include "sched/lifecycle/run_end.h"
 #include "sched/lifecycle/sisters.h"

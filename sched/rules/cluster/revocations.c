@@ -7,7 +7,6 @@
 #include "sched/model/members.h"
 #include "sched/rules/dispatch.h"
 #include "sched/rules/node/node_put.h"
-#include "sched/rules/node/registration.h"
 
 #define KIND(name) WAKA__REVOCATION__KIND__KIND_##name
 

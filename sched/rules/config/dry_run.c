@@ -1,7 +1,5 @@
 #include "sched/rules/config/dry_run.h"
 
-#include <inttypes.h>
-
 #include "sched/config/acl.h"
 #include "sched/config/diff.h"
 #include "sched/model/held_resources.h"
@@ -10,7 +8,6 @@
 #include "sched/rules/queue/forecast.h"
 #include "sched/rules/reservation/describe.h"
 #include "sched/text/hostlist.h"
-#include "sched/text/units.h"
 
 #define JOBS_LISTED_MAX 10000
 

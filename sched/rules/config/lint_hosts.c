@@ -1,7 +1,6 @@
 /* Lint that compares the configuration with the nodes. */
 #include <inttypes.h>
 
-#include "proto/message.h"
 #include "sched/model/model.h"
 #include "sched/resource/features.h"
 #include "sched/resource/gres.h"

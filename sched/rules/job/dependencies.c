@@ -1,5 +1,4 @@
 /* Turning the dependencies that a user asks for into conditions. */
-#include <inttypes.h>
 
 #include "proto/base/idioms.h"
 #include "sched/lifecycle/array_members.h"

@@ -3,7 +3,6 @@
 
 #include "sched/config/config.h"
 #include "sched/lifecycle/array_members.h"
-#include "sched/lifecycle/propagate.h"
 #include "sched/model/array.h"
 #include "sched/model/job_fields.h"
 #include "sched/rules/job/rules.h"

@@ -1,5 +1,4 @@
 /* Accepting a new job. */
-#include <string.h>
 
 #include "proto/base/idioms.h"
 #include "sched/config/acl.h"

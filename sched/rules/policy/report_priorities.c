@@ -1,5 +1,4 @@
 /* The queued jobs' priorities, and what each is made of. */
-#include <inttypes.h>
 
 #include "proto/base/compare.h"
 #include "sched/policy/policy.h"

@@ -1,7 +1,6 @@
 /* The questions that the pass answers, and `runjob`. */
 #include "proto/job_id.h"
 #include "sched/lifecycle/array_members.h"
-#include "sched/lifecycle/propagate.h"
 #include "sched/pass/explain.h"
 #include "sched/pass/fingerprint.h"
 #include "sched/pass/free_windows.h"

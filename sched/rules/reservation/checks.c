@@ -1,9 +1,7 @@
-
 #include "sched/rules/reservation/checks.h"
 
 #include "proto/base/idioms.h"
 #include "sched/config/acl.h"
-#include "sched/rules/reservation/selection_result.h"
 #include "sched/text/dates.h"
 #include "sched/text/hostlist.h"
 

@@ -1,7 +1,6 @@
 /* Reservations as clients see them. */
 #include <string.h>
 
-#include "sched/config/acl.h"
 #include "sched/config/config.h"
 #include "sched/model/held_resources.h"
 #include "sched/rules/reservation/rules.h"

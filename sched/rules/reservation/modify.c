@@ -1,5 +1,4 @@
 /* Changing an administrative reservation's window, hosts or ACL. */
-#include "sched/config/acl.h"
 #include "sched/model/held_resources.h"
 #include "sched/rules/reservation/checks.h"
 #include "sched/rules/reservation/records.h"

@@ -7,7 +7,6 @@
 #include "proto/base/idioms.h"
 #include "proto/error.h"
 #include "proto/message.h"
-#include "sched/config/acl.h"
 #include "sched/model/held_resources.h"
 #include "sched/rules/reservation/describe.h"
 

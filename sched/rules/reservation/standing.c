@@ -4,7 +4,6 @@
 #include "sched/config/config.h"
 #include "sched/model/held_resources.h"
 #include "sched/rules/reservation/records.h"
-#include "sched/rules/reservation/standing_count.h"
 #include "sched/rules/reservation/task_supply.h"
 #include "sched/text/hostlist.h"
 

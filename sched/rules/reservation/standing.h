@@ -8,6 +8,8 @@
 #pragma once
 
 #include "sched/model/draft.h"
+#include "sched/model/selector.h"
+#include "sched/model/window.h"
 
 /* After the configuration has changed, in the same draft. It writes only what differs. */
 void reservations_reconcile(struct draft *draft, const char *cause);
@@ -23,3 +25,11 @@ void reservations_top_up(struct draft *draft, const char *cause);
 /* For the timer: when counted reservations are to be placed again, or NEVER_S; and doing so. */
 int64_t standing_due_s(const struct model *model, int64_t now_s);
 void standing_catch_up(struct draft *draft);
+
+/* Fills in the shares and the shortfall of `reservation`, in the arena. It keeps what it can of
+ * `before`, which may be NULL. False if it should look for more but the draft has no steps left. */
+bool standing_count_place(struct arena *arena, struct draft *draft, const struct selector *selector,
+                          const Waka__Reservation *before, Waka__Reservation *reservation);
+
+/* What it may not be placed on: see enum avoidance. */
+unsigned standing_count_avoidance(const Waka__Reservation *reservation);

@@ -5,7 +5,7 @@
  *
  * Example: HOSTLIST=n1,n2 TASKCOUNT=2. n2 is lost, so n7 takes its place and n2 is noted as
  * replaced. When n2 returns, the reservation keeps n7. If n7 is then lost, it takes n2 again. */
-#include "sched/rules/reservation/standing_count.h"
+#include "sched/rules/reservation/standing.h"
 
 #include "proto/base/idioms.h"
 #include "proto/message.h"

@@ -17,8 +17,6 @@
  * much. */
 #include "sched/rules/reservation/task_supply.h"
 
-#include <inttypes.h>
-
 #include "proto/base/compare.h"
 #include "proto/base/idioms.h"
 #include "sched/config/acl.h"

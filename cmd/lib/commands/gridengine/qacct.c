@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "cmd/lib/commands/gridengine/commands.h"
+#include "cmd/lib/commands/gridengine/dialect.h"
 #include "cmd/lib/commands/gridengine/job_list.h"
-#include "cmd/lib/commands/gridengine/values.h"
 #include "cmd/lib/commands/native/history/history.h"
 #include "cmd/lib/commands/native/jobs/describe.h"
 #include "cmd/lib/submit/indices.h"

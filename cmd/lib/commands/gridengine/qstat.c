@@ -1,6 +1,5 @@
 /* Grid Engine's qstat: the rows of rows.c as a table or as XML, by job or with -f by node. */
 #include <inttypes.h>
-#include <string.h>
 
 #include "cmd/lib/cli/xml.h"
 #include "cmd/lib/commands/gridengine/commands.h"

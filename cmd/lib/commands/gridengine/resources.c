@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "cmd/lib/commands/gridengine/dialect.h"
-#include "cmd/lib/commands/gridengine/values.h"
 #include "cmd/lib/submit/environment.h"
 #include "cmd/lib/submit/options.h"
 #include "sched/text/units.h"

@@ -1,4 +1,5 @@
-#include "cmd/lib/commands/gridengine/values.h"
+/* Grid Engine's ways to write a time, a size and a date. A mistake is a usage error. */
+#include "cmd/lib/commands/gridengine/dialect.h"
 
 #include <string.h>
 

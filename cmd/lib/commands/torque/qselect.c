@@ -3,7 +3,6 @@
 
 #include "cmd/lib/commands/native/jobs/describe.h"
 #include "cmd/lib/commands/native/jobs/listing.h"
-#include "cmd/lib/commands/native/jobs/select.h"
 #include "cmd/lib/commands/torque/dialect.h"
 #include "cmd/lib/commands/torque/qstat.h"
 #include "sched/text/dates.h"

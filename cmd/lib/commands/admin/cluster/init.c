@@ -1,5 +1,4 @@
 /* `waka init` and `waka certify`. Both check all that was typed before they write anything. */
-#include <inttypes.h>
 #include <string.h>
 
 #include "cmd/lib/commands/admin/cluster/commands.h"

@@ -1,5 +1,4 @@
 /* `waka config plan`. */
-#include <inttypes.h>
 
 #include "cmd/lib/commands/admin/config/config.h"
 #include "sched/text/dates.h"

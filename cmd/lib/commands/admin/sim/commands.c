@@ -1,7 +1,7 @@
 /* `waka sim`. */
 #include "cmd/lib/commands/admin/sim/swf.h"
 #include "cmd/lib/sim/html_report.h"
-#include "cmd/lib/sim/run.h"
+#include "cmd/lib/sim/play.h"
 
 enum {
     EXIT_FAILED = 1,

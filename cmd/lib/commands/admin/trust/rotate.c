@@ -1,5 +1,4 @@
 /* `waka rotate`: a new authority, in three steps. Each may be repeated, as after a crash. */
-#include "cmd/lib/commands/admin/cluster/folders.h"
 #include "cmd/lib/commands/admin/trust/commands.h"
 #include "cmd/lib/commands/admin/trust/issuing.h"
 #include "proto/base/idioms.h"

@@ -6,7 +6,6 @@
 
 #include "cmd/lib/commands/native/jobs/describe.h"
 #include "cmd/lib/commands/native/jobs/jobs.h"
-#include "cmd/lib/commands/native/jobs/select.h"
 
 enum {
     CHANGES_AT_ONCE = 1000

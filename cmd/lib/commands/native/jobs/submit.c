@@ -2,7 +2,6 @@
 #include "cmd/lib/commands/native/jobs/submit.h"
 #include "cmd/lib/commands/native/jobs/describe.h"
 #include "cmd/lib/commands/native/jobs/jobs.h"
-#include "cmd/lib/commands/native/jobs/submit_check.h"
 #include "cmd/lib/commands/native/jobs/wait.h"
 #include "cmd/lib/commands/native/tasks/tasks.h"
 #include "cmd/lib/submit/paths.h"

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cmd/lib/cli/cli.h"
+#include "cmd/lib/submit/submission.h"
 
 /* A command's `make_options`, and a dialect's `reply`. */
 const struct option_spec *submit_options(const struct cli *cli, const struct command *command);
@@ -14,3 +15,5 @@ const char *submit_reply_full_id(const struct submission *submission, uint64_t i
 /* Warns of or refuses what the cluster's format cannot store, as a leader of 0.1.0 would not. It
  * asks the cluster only for a job that has something of the kind. */
 bool submit_fit_cluster(struct cli *cli, Waka__JobSpec **spec, GError **error);
+
+void submit_check_print(const struct submission *submission);

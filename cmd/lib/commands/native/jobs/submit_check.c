@@ -1,4 +1,5 @@
-#include "cmd/lib/commands/native/jobs/submit_check.h"
+/* What `waka submit --check` prints: how a script and its options were read. */
+#include "cmd/lib/commands/native/jobs/submit.h"
 
 #include "cmd/lib/commands/native/jobs/describe.h"
 #include "cmd/lib/commands/native/jobs/job_json.h"

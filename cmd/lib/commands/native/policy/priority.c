@@ -1,6 +1,5 @@
 /* `waka priority`. */
 #include <inttypes.h>
-#include <string.h>
 
 #include "cmd/lib/commands/native/policy/policy.h"
 

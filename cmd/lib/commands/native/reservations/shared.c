@@ -1,8 +1,6 @@
 /* Listing reservations and reading their times, for every command that does. */
 #include "cmd/lib/commands/native/reservations/reservations.h"
 
-#include <string.h>
-
 #include "proto/base/idioms.h"
 #include "sched/rules/reservation/describe.h"
 #include "sched/text/dates.h"
