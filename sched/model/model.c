@@ -270,6 +270,19 @@ static const void *share_status(struct model *model, const void *status)
     return model->last_plain_status;
 }
 
+const Waka__JobSpec *model_share_spec(struct model *model, const Waka__JobSpec *spec)
+{
+    const Waka__JobSpec **lender =
+        &model->lenders[g_str_hash(spec->user) % G_N_ELEMENTS(model->lenders)];
+    const Waka__JobSpec *borrower = *lender ? message_borrow(spec, *lender) : NULL;
+    if (!borrower) {
+        replace_record(lender, spec);
+        return spec;
+    }
+    message_unref(spec);
+    return borrower;
+}
+
 static bool is_unfinished(const Waka__JobSpec *spec, const Waka__JobStatus *status)
 {
     return spec && status && status->state != STATE(COMPLETED);
@@ -533,5 +546,7 @@ void model_free(struct model *model)
     config_free(model->spare_config);
     message_unref(model->spare_source);
     message_unref(model->last_plain_status);
+    for (size_t i = 0; i < G_N_ELEMENTS(model->lenders); i++)
+        message_unref(model->lenders[i]);
     g_free(model);
 }

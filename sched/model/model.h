@@ -80,6 +80,7 @@ struct model {
     struct job *last_applied; /* Or NULL. A job's two rows mostly come together. */
     uint64_t highest_id;
     const Waka__JobStatus *last_plain_status;
+    const Waka__JobSpec *lenders[1024]; /* By a hash of the user's name. */
 };
 
 typedef struct model Model;
@@ -106,6 +107,11 @@ const ProtobufCMessageDescriptor *model_table_type(Waka__Table table);
 /* Puts `record`, taking a reference of its own, or deletes the row if that is NULL. Rows may come
  * in any order: a job exists while it has both its spec and its status. */
 void model_apply(struct model *model, struct key key, const void *record);
+
+/* Takes `spec`, and returns a reference to its equal, to be applied in its place. A user's jobs
+ * mostly have the same script, environment, paths and names, which are half of a job's memory, and
+ * so the result shares those with an earlier job. */
+const Waka__JobSpec *model_share_spec(struct model *model, const Waka__JobSpec *spec);
 
 typedef void record_visitor(void *data, struct key key, const void *record);
 void model_for_each_record(const struct model *model, record_visitor *visit, void *data);

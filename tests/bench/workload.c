@@ -28,15 +28,22 @@ static struct draft *begin(struct bench_cluster *cluster)
     return draft_new(cluster->model, cluster->moment, (struct blob_reader){0});
 }
 
-static void tell_planner(void *planner, struct key key, const void *record)
+/* As a replica does, so that the memory is a replica's. */
+static void apply_record(void *data, struct key key, const void *record)
 {
-    planner_update(planner, key, record);
+    struct bench_cluster *cluster = data;
+    scoped_message const void *kept = message_ref(record);
+    if (record && key.table == TABLE(JOB_SPEC)) {
+        kept = model_share_spec(cluster->model, kept);
+        model_apply(cluster->model, key, kept);
+    }
+    planner_update(cluster->planner, key, kept);
 }
 
 static void commit(struct bench_cluster *cluster, struct draft *draft)
 {
     jobs_settle(draft);
-    draft_for_each_record(draft, tell_planner, cluster->planner);
+    draft_for_each_record(draft, apply_record, cluster);
     draft_keep(draft);
 }
 

@@ -12,21 +12,6 @@
 #include "sched/rules/dispatch.h"
 #include "store/store.h"
 
-/* A user's jobs mostly have the same script, environment, paths and names, which are half of a
- * job's memory. Takes `spec`. */
-static const Waka__JobSpec *share_spec(struct replica_state *state, const Waka__JobSpec *spec)
-{
-    const Waka__JobSpec **lender =
-        &state->lenders[g_str_hash(spec->user) % G_N_ELEMENTS(state->lenders)];
-    const Waka__JobSpec *borrower = *lender ? message_borrow(spec, *lender) : NULL;
-    if (borrower) {
-        message_unref(spec);
-        return borrower;
-    }
-    message_unref(*lender);
-    return *lender = message_ref(spec);
-}
-
 static bool take_row(struct replica_state *state, const Waka__Row *row, record_visitor *observe,
                      GError **error)
 {
@@ -40,7 +25,7 @@ static bool take_row(struct replica_state *state, const Waka__Row *row, record_v
         return fail(error, FAILED, "the stored %s %" PRIu64 " '%s' cannot be read",
                     type->short_name, key.number, key.name);
     if (record && key.table == TABLE(JOB_SPEC))
-        record = share_spec(state, record);
+        record = model_share_spec(state->model, record);
     if (observe)
         observe(state->observer, key, record);
     model_apply(state->model, key, record);
@@ -85,8 +70,6 @@ struct replica_state *state_open(struct store *store, GError **error)
 void state_free(struct replica_state *state)
 {
     model_free(state->model);
-    for (size_t i = 0; i < G_N_ELEMENTS(state->lenders); i++)
-        message_unref(state->lenders[i]);
     g_clear_pointer(&state->zone, g_time_zone_unref);
     g_free(state->zone_name);
     g_free(state);

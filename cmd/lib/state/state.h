@@ -26,7 +26,6 @@ struct replica_state {
     /* Private. */
     GTimeZone *zone;
     char *zone_name;
-    const Waka__JobSpec *lenders[1024]; /* By a hash of the user's name. */
 };
 
 /* Builds the model from `store`, which stays the caller's. */
