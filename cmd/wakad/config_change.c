@@ -3,6 +3,7 @@
 #include "cmd/wakad/serial_queue.h"
 #include "cmd/wakad/term.h"
 #include "sched/model/levels.h"
+#include "sched/rules/config/account_edits.h"
 #include "sched/rules/config/proposal.h"
 
 struct proposal_work {
@@ -40,7 +41,11 @@ struct serial_queue *config_change_queue_new(struct replica *replica)
 /* Anybody else's request is about to be refused, and must cost nothing. */
 void config_change_prepare(struct replica *replica, struct pending_request *pending)
 {
-    if (level_of_caller(replica->state->model, pending->caller) == LEVEL_ADMIN1)
+    const struct model *model = replica->state->model;
+    const Waka__ConfigRequest *request = pending->request->config;
+    if (request->verb_case == VERB_CASE(CONFIG, EDIT_ACCOUNT)
+            ? account_edit_is_plausible(model, pending->caller, request->edit_account)
+            : level_of_caller(model, pending->caller) == LEVEL_ADMIN1)
         serial_queue_add(replica->config_changes, "", pending);
     else
         term_evaluate(replica, pending);

@@ -1,4 +1,5 @@
-/* The prepare stage of a change to the configuration: `config apply`, `rollback` and `changeparam`.
+/* The prepare stage of a change to the configuration: `config apply`, `rollback`, `changeparam` and
+ * `waka account`.
  *
  * Parsing 2 MiB takes long enough to cause an election, so the leader has a thread do it before the
  * request is evaluated. Such requests go one at a time, because `changeparam` adds its line to

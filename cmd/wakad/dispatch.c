@@ -73,6 +73,7 @@ static const struct dispatch_row table[] = {
     {VERB(CONFIG, APPLY), ON_LEADER, .prepare = config_change_prepare},
     {VERB(CONFIG, ROLLBACK), ON_LEADER, .prepare = config_change_prepare},
     {VERB(CONFIG, CHANGE), ON_LEADER, .prepare = config_change_prepare},
+    {VERB(CONFIG, EDIT_ACCOUNT), ON_LEADER, .prepare = config_change_prepare},
     {VERB(CLUSTER, ADD), ON_LEADER, FOR_REPAIR, .prepare = member_change_prepare},
     {VERB(CLUSTER, REMOVE), ON_LEADER, FOR_REPAIR, .prepare = member_change_prepare},
     {VERB(CLUSTER, TRANSFER), ON_LEADER, FOR_REPAIR, .prepare = member_change_prepare},

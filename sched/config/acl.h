@@ -15,10 +15,13 @@
 
 #define ACL_ENTRIES_MAX 4096
 
+struct config;
+
 /* All that admission depends on, so jobs that agree on it can share the answer. No string is
  * NULL. */
 struct applicant {
     const char *user, *group, *account, *queue, *qos;
+    const struct account *declared; /* Its account, if the configuration has that; or NULL. */
     char *const *other_groups;
     size_t n_other_groups;
     const char *reservation; /* What `advres` names, or "". */
@@ -29,7 +32,7 @@ struct applicant {
 };
 
 /* Points into `spec`. The two flags depend on policy, and are left false. */
-struct applicant applicant_of(const Waka__JobSpec *spec);
+struct applicant applicant_of(const struct config *config, const Waka__JobSpec *spec);
 
 struct acl_admission {
     /* The longest that it may spend inside one occurrence: 0 if it is refused, NEVER_S if there is

@@ -1,15 +1,17 @@
 /* Whether a reservation admits a job: its ACL, owner and flags, matched against the job. */
 #include "sched/config/acl.h"
 
+#include "sched/config/accounts.h"
 #include "sched/text/moment.h"
 
-struct applicant applicant_of(const Waka__JobSpec *spec)
+struct applicant applicant_of(const struct config *config, const Waka__JobSpec *spec)
 {
     struct applicant applicant = {.user = spec->user,
                                   .group = spec->group,
                                   .other_groups = spec->other_groups,
                                   .n_other_groups = spec->n_other_groups,
                                   .account = spec->account,
+                                  .declared = account_find(config, spec->account),
                                   .queue = spec->queue,
                                   .qos = spec->qos,
                                   .reservation = spec->reservation};
@@ -55,6 +57,14 @@ static bool names_a_group(const Waka__AclEntry *entry, const struct applicant *a
     return names(entry, applicant->group);
 }
 
+static bool names_an_account(const Waka__AclEntry *entry, const struct applicant *applicant)
+{
+    for (const struct account *above = applicant->declared; above; above = above->parent)
+        if (names(entry, above->name))
+            return true;
+    return names(entry, applicant->account);
+}
+
 static bool describes(const Waka__AclEntry *entry, const struct applicant *applicant)
 {
     switch (entry->type) {
@@ -63,7 +73,7 @@ static bool describes(const Waka__AclEntry *entry, const struct applicant *appli
     case ACL_TYPE(GROUP):
         return names_a_group(entry, applicant);
     case ACL_TYPE(ACCOUNT):
-        return names(entry, applicant->account);
+        return names_an_account(entry, applicant);
     case ACL_TYPE(CLASS):
         return names(entry, applicant->queue);
     case ACL_TYPE(QOS):

@@ -57,7 +57,9 @@ static const struct choice credential_flags[] = {
 #define OF(field) DRAFT(settings.field)
 #define ON_CLASS (1u << CREDENTIAL_CLASS)
 #define ON_QOS (1u << CREDENTIAL_QOS)
-#define ON_PEOPLE (1u << CREDENTIAL_USER | 1u << CREDENTIAL_GROUP | 1u << CREDENTIAL_ACCOUNT)
+#define ON_ACCOUNT (1u << CREDENTIAL_ACCOUNT)
+#define ON_OWNERS (1u << CREDENTIAL_USER | 1u << CREDENTIAL_GROUP)
+#define ON_PEOPLE (ON_OWNERS | ON_ACCOUNT)
 #define ON_CREDENTIALS (ON_PEOPLE | ON_CLASS | ON_QOS)
 
 #define LIMIT(names, field, unit, where, doc)                                                      \
@@ -78,13 +80,13 @@ static const struct choice credential_flags[] = {
         ONE_OF("OMAXI" name, override_idle, measure, unit, ON_QOS,                                 \
                "In place of their `MAXI" name "`.")
 #define WITHIN(name, measure, unit, what)                                                          \
-    ONE_OF("MAX" name "PERUSER MAX" name "[USER]", per_user, measure, unit, ON_CLASS | ON_QOS,     \
-           what " of each user within it."),                                                       \
+    ONE_OF("MAX" name "PERUSER MAX" name "[USER]", per_user, measure, unit,                        \
+           ON_ACCOUNT | ON_CLASS | ON_QOS, what " of each user within it."),                       \
     {                                                                                              \
         "MAX" name "[GROUP] MAX" name "[GROUP:* MAX" name "[USER:*", &member_limit_type,           \
             OF(members[measure]), NULL,                                                            \
             "The same of each group or, with `[GROUP:name]` or `[USER:name]`, of one.",            \
-            .variant = LIMIT_##unit, .only = ON_CLASS | ON_QOS                                     \
+            .variant = LIMIT_##unit, .only = ON_ACCOUNT | ON_CLASS | ON_QOS                        \
     }
 
 static const struct parameter credential_attributes[] = {
@@ -98,6 +100,38 @@ static const struct parameter credential_attributes[] = {
      .only = ON_PEOPLE | ON_CLASS | 1u << BLOCK_SYSTEM},
     {"PLIST", &access_list_type, OF(partition_list), NULL, "The partitions that its jobs may use."},
     {"PDEF", &name_type, OF(default_partition), NULL, "The partition that is tried first."},
+    {"PARENT", &parent_type, OF(account.parent), NULL,
+     "The account above it, whose limits, usage and allocation cover it too.", .only = ON_ACCOUNT},
+    {"SHARES", &shares_type, OF(shares), NULL,
+     "Its weight among its siblings in the fairshare tree, by default 1. Any turns the tree on.", 0,
+     BILLION, .only = ON_ACCOUNT | 1u << CREDENTIAL_USER},
+    {"SHARES[USER:*", &user_shares_type, OF(account.user_shares), NULL,
+     "`SHARES[USER:name]` is that user's weight within it.", 0, BILLION, .only = ON_ACCOUNT},
+    {"MEMBERULIST", &name_list_type, OF(account.users), NULL,
+     "Users who belong to it, or `ALL`. Lines add up.", .only = ON_ACCOUNT, .restricts = true},
+    {"MEMBERGLIST", &name_list_type, OF(account.groups), NULL,
+     "Groups whose users belong to it. Lines add up.", .only = ON_ACCOUNT, .restricts = true},
+    {"MANAGERS", &name_list_type, OF(account.managers), NULL,
+     "Users who may change the members of it and of those below it. Lines add up.",
+     .only = ON_ACCOUNT},
+    {"ENDDATE", &day_type, OF(account.last_day), NULL,
+     "The last day on which jobs are taken and started, in it or below it.", .only = ON_ACCOUNT,
+     .restricts = true},
+    {"OWNNODES", &hosts_type, OF(account.own_nodes), NULL,
+     "A run wholly on these is free, and counts against no account's limits.", .only = ON_ACCOUNT},
+    {"ADEF", &name_type, OF(default_account), NULL, "The account of jobs that name none.",
+     .only = ON_OWNERS},
+    {"ALIST", &names_type, OF(account_list), NULL, "Accounts that it belongs to, with its `ADEF`.",
+     .only = ON_OWNERS, .restricts = true},
+    {"REQUIREDACCOUNTLIST", &required_names_type, OF(required_accounts), NULL,
+     "Its jobs must be in or below one of these accounts.", .only = ON_CLASS | ON_QOS,
+     .restricts = true},
+    {"CHARGERATE", &charge_rates_type, OF(charge_rates), NULL,
+     "What an hour of each costs: `procs`, a gigabyte of `mem`, or any generic resource. A QOS's "
+     "list replaces the class's, and the default is `procs:1`.",
+     .only = ON_CLASS | ON_QOS},
+    {"CHARGEFACTOR", &charge_factor_type, OF(charge_factor), NULL, "It multiplies the charge.",
+     .only = ON_CLASS | ON_QOS},
     {"QFLAGS", &flags_type, DRAFT(qos_flags), NULL, "A job has the flags of all its credentials.",
      .choices = credential_flags},
     {"JOBFLAGS", &flags_type, DRAFT(job_flags), NULL, "Adds to `QFLAGS`.",
@@ -163,8 +197,9 @@ static const struct parameter credential_attributes[] = {
      "The only users who may submit to it.", .only = ON_CLASS, .restricts = true},
     {"REQUIREDGROUPLIST", &required_names_type, OF(required_groups), NULL,
      "They must be in one of these groups.", .only = ON_CLASS, .restricts = true},
-    {"DISABLED", &boolean_type, OF(disabled), NULL, "It takes no new jobs.", .only = ON_CLASS,
-     .restricts = true},
+    {"DISABLED", &boolean_type, OF(disabled), NULL,
+     "It takes no new jobs. In or below such an account none starts, either.",
+     .only = ON_ACCOUNT | ON_CLASS, .restricts = true},
     {"ROUTE", &names_type, OF(route), NULL,
      "Its jobs go to the first of these classes that takes them.", .only = ON_CLASS},
     {"ROUTEDONLY", &boolean_type, OF(routed_only), NULL, "It takes jobs only from a `ROUTE`.",
@@ -183,11 +218,11 @@ static const struct parameter credential_attributes[] = {
      .only = ON_QOS},
     IGNORED("COMMENT ENABLEPROFILING", "it has no bearing on scheduling"),
     UNENFORCED("MAXJOB[* MAXPROC[* MAXNODE[* MAXMEM[* MAXPS[* MAXPE[* MAXWC[* MAXIJOB[*",
-               "within a class or QOS, only the running jobs of users and groups are limited"),
-    UNSUPPORTED("ADEF CDEF", "a job names its own account and class"),
-    UNENFORCED("ALIST", "a job may name any account"),
-    UNENFORCED("MEMBERULIST MEMBERGLIST REQUIREDACCOUNTLIST",
-               "a class is open to its REQUIREDUSERLIST, and a QOS to those whose QLIST has it"),
+               "within another credential, only the running jobs of users and groups are limited"),
+    UNSUPPORTED("CDEF", "a job that names no class gets DEFAULTCLASS"),
+    UNENFORCED("MEMBERULIST MEMBERGLIST",
+               "only an account has members; a class is open to its REQUIREDUSERLIST, and a QOS to "
+               "those whose QLIST has it"),
     UNSUPPORTED("DEFAULT.OS", "Waka does not power or provision nodes"),
     UNSUPPORTED("DEFAULT.DISK DEFAULT.GRES DEFAULT.NODESET "
                 "MIN.TPN OMAXJNODE OMAXJPS REQUESTGEOMETRY",
@@ -293,7 +328,7 @@ static const struct parameter standing_attributes[] = {
      "Whether counted tasks may lie on other reservations. It admits no job.", .choices = accesses},
     ACL("USERLIST", USER, "Users."),
     ACL("GROUPLIST", GROUP, "Groups."),
-    ACL("ACCOUNTLIST", ACCOUNT, "Accounts."),
+    ACL("ACCOUNTLIST", ACCOUNT, "Accounts, each with those below it."),
     ACL("CLASSLIST", CLASS, "Classes."),
     ACL("QOSLIST", QOS, "QOS."),
     ACL("JOBATTRLIST", JOB_ATTRIBUTE, "`PREEMPTEE` is any job that can be preempted."),
@@ -346,8 +381,11 @@ static const struct parameter scheduler_attributes[] = {
     {0}};
 
 static const struct parameter accounting_attributes[] = {
-    FIXED("TYPE", "NONE", "Waka has no allocation manager, and blocks no job for lack of funds"),
-    UNSUPPORTED("*", "Waka has no allocation manager, and blocks no job for lack of funds"),
+    FIXED("TYPE", "NONE",
+          "Waka asks no allocation manager, and blocks no job for lack of funds there; `waka "
+          "allocation` keeps its own"),
+    UNSUPPORTED("*", "Waka asks no allocation manager, and blocks no job for lack of funds there; "
+                     "`waka allocation` keeps its own"),
     {0}};
 
 static const struct parameter resource_manager_attributes[] = {

@@ -1,6 +1,7 @@
 #include "sched/config/blocks.h"
 
 #include "proto/base/idioms.h"
+#include "sched/config/accounts.h"
 #include "sched/config/values.h"
 #include "sched/text/hostlist.h"
 
@@ -205,10 +206,10 @@ static void find_counted_groups(struct config *config)
     for (size_t i = 0; i < config->record->n_settings; i++) {
         const struct setting *setting = config->record->settings[i];
         if (g_str_equal(setting->key, blocks[CREDENTIAL_GROUP].key) &&
-            !names_include("QLIST QDEF PLIST PDEF RSVMAX*", setting->attribute))
+            !names_include("QLIST QDEF PLIST PDEF ALIST ADEF RSVMAX*", setting->attribute))
             g_hash_table_add(config->counted_groups, (char *)setting->index);
     }
-    for (int kind = CREDENTIAL_CLASS; kind <= CREDENTIAL_QOS; kind++)
+    for (int kind = CREDENTIAL_ACCOUNT; kind <= CREDENTIAL_QOS; kind++)
         g_hash_table_foreach(config->credentials[kind], add_limited_members,
                              config->counted_groups);
 }
@@ -223,6 +224,7 @@ void objects_finish(struct objects *objects)
     config->tokens = objects->global_node->gres;
     finish_buckets(objects);
     find_counted_groups(config);
+    accounts_finish(config);
     for (unsigned i = 0; i < config->standing->len; i++)
         standing_finish(config, config->standing->pdata[i]);
 }

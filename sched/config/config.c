@@ -5,6 +5,7 @@
 #include "proto/arena.h"
 #include "proto/message.h"
 #include "sched/resource/gres.h"
+#include "sched/text/charges.h"
 #include "sched/text/hostlist.h"
 
 static const struct limit no_limits[MEASURES];
@@ -14,6 +15,8 @@ const struct credential_settings credential_unset = {
     .running = no_limits,
     .idle = no_limits,
     .per_user = no_limits,
+    .shares = 1,
+    .charge_factor = RATE_SCALE,
     .overrun_s = -1,
     .override_running = no_limits,
     .override_idle = no_limits,

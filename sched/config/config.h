@@ -39,6 +39,7 @@ enum priority_factor {
     FACTOR_FS_ACCOUNT,
     FACTOR_FS_CLASS,
     FACTOR_FS_QOS,
+    FACTOR_FS_TREE,
     FACTOR_NODES,
     FACTOR_PROCS,
     FACTOR_MEMORY,
@@ -80,6 +81,7 @@ struct fairshare_settings {
         FAIRSHARE_UTILIZED_PS,
     } policy;
     bool relative; /* FSPOLICY ends in `%`. */
+    bool by_tree;  /* Some line has SHARES. */
     int64_t interval_s;
     int64_t depth;
     double decay;
@@ -211,12 +213,16 @@ struct config {
     /* The set of groups, DEFAULT included, that have limits, shares, priorities or flags. */
     GHashTable *counted_groups;
 
+    const struct account_tree *accounts; /* See sched/config/accounts.h. */
+    bool has_charge_rates;               /* Some line has CHARGERATE or CHARGEFACTOR. */
+
     /* Private. */
     GHashTable *nodes;
     const char *const *admins[3];
     const char *const *admin_hosts;
     bool warns_of_maui;
     struct record *record;
+    const struct statements *statements; /* As they are in the files. */
     gatomicrefcount references;
     struct arena *arena;
 };

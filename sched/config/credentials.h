@@ -36,7 +36,8 @@ struct limit {
     const char *origin; /* Such as "USERCFG[DEFAULT] at waka.cfg:3". */
 };
 
-/* MAXPROC[GROUP], MAXPROC[GROUP:lab] or MAXPROC[USER:ann]: a limit within a class or QOS. */
+/* MAXPROC[GROUP], MAXPROC[GROUP:lab] or MAXPROC[USER:ann]: a limit within an account,
+ * a class or a QOS. */
 struct member_limit {
     enum credential_kind kind;
     const char *name; /* NULL: each one that has no limit by name. */
@@ -98,6 +99,40 @@ struct allowance {
     int64_t duration_s; /* RSVMAXDURATION: of each. 0: no limit. */
 };
 
+/* Names that several lines add to. */
+struct name_list {
+    const char *const *names; /* Ends with NULL. */
+    const struct name_list *earlier;
+};
+
+/* SHARES[USER:ann] */
+struct user_shares {
+    const char *user;
+    int64_t shares;
+    const struct user_shares *earlier;
+};
+
+struct gres_rate {
+    const char *name; /* Perhaps with a type. */
+    int64_t rate;
+};
+
+/* CHARGERATE: what each thing costs in an hour, in thousandths. */
+struct charge_rates {
+    int64_t proc, memory_gb;
+    size_t n_gres;
+    struct gres_rate *gres;
+};
+
+/* What only ACCOUNTCFG has. accounts.h has what follows from it. */
+struct account_settings {
+    const char *parent;
+    const struct name_list *users, *groups, *managers;
+    const struct user_shares *user_shares;
+    const struct hostlist *own_nodes;
+    unsigned last_day; /* ENDDATE, as a GDate's Julian day; 0: none. */
+};
+
 /* `running`, `idle`, `per_user`, `override_running` and `override_idle` each point to MEASURES
  * limits. Until a line sets one of them, they are shared with [DEFAULT]. */
 struct credential_settings {
@@ -121,7 +156,19 @@ struct credential_settings {
     struct access_list qos_list, partition_list;
     const char *default_qos, *default_partition;
 
-    /* Classes and QOS: for each user within it (MAXJOBPERUSER, MAXPROC[USER], ...). */
+    /* Users and groups: ADEF and ALIST. */
+    const char *default_account;
+    const char *const *account_list;
+
+    int64_t shares;                  /* Users and accounts. */
+    struct account_settings account; /* Accounts only. */
+
+    /* Classes and QOS. NULL: not set. */
+    const char *const *required_accounts;
+    const struct charge_rates *charge_rates;
+    int64_t charge_factor; /* In thousandths. */
+
+    /* Accounts, classes and QOS: for each user within it (MAXJOBPERUSER, MAXPROC[USER], ...). */
     const struct limit *per_user;
     const struct member_limit *members[MEASURES]; /* See credential_limit_within(). */
 
@@ -133,7 +180,8 @@ struct credential_settings {
     int64_t overrun_s;                   /* WCOVERRUN; -1: the global one. */
     Waka__NodeAccess node_access;
     /* Who and what it takes, and where it sends them on. NULL and 0: not set. */
-    bool disabled, routed_only;
+    bool disabled; /* An account may be, too. */
+    bool routed_only;
     const char *const *route, *const *required_users, *const *required_groups;
     int64_t walltime_min_s, procs_min, nodes_min, memory_min_mb, memory_max_mb, default_memory_mb;
 
@@ -151,7 +199,7 @@ struct credential_settings {
 /* What a credential has where the site said nothing. Its name is "". */
 extern const struct credential_settings credential_unset;
 
-/* The limit that a class or QOS puts on one user or group within it. Never NULL. */
+/* The limit that an account, class or QOS puts on one user or group within it. Never NULL. */
 const struct limit *credential_limit_within(const struct credential_settings *settings,
                                             enum credential_kind kind, const char *name,
                                             enum measure measure);

@@ -15,6 +15,13 @@ static void append_setting(GString *text, const struct setting *setting)
                            *setting->attribute ? "=" : "", quote, setting->value, quote);
 }
 
+static const char *default_of(const struct config *config, const struct parameter *row)
+{
+    if (config->fairshare.by_tree && names_include(row->names, "FSPOLICY"))
+        return "DEDICATEDPS";
+    return config->fairshare.by_tree && names_include(row->names, "FSWEIGHT") ? "1" : row->initial;
+}
+
 static void append_defaults(GString *text, const struct config *config)
 {
     g_autoptr(Arena) arena = arena_new();
@@ -22,7 +29,7 @@ static void append_defaults(GString *text, const struct config *config)
         for (const struct parameter *row = section->parameters; row->names; row++) {
             const char *key = proper_name(arena, row->names);
             if (row->initial && !record_find(config, key, "", ""))
-                append_setting(text, &(struct setting){key, "", "", row->initial});
+                append_setting(text, &(struct setting){key, "", "", default_of(config, row)});
         }
     }
     if (!record_find(config, "RESERVATIONDEPTH", "", ""))

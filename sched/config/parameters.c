@@ -36,12 +36,13 @@ static const struct parameter priority[] = {
     FACTOR("ACCOUNT", FACTOR_ACCOUNT, "0", "the account's `PRIORITY`"),
     FACTOR("CLASS", FACTOR_CLASS, "0", "the class's `PRIORITY`"),
     FACTOR("QOS", FACTOR_QOS, "0", "the QOS's `PRIORITY`"),
-    COMPONENT("FS", COMPONENT_FAIRSHARE, "0", "fairshare"),
+    COMPONENT("FS", COMPONENT_FAIRSHARE, "0", "fairshare; with `SHARES` its default is 1"),
     FACTOR("FSUSER", FACTOR_FS_USER, "0", "the user's distance from its `FSTARGET`"),
     FACTOR("FSGROUP", FACTOR_FS_GROUP, "0", "the same for the group"),
     FACTOR("FSACCOUNT", FACTOR_FS_ACCOUNT, "0", "the same for the account"),
     FACTOR("FSCLASS", FACTOR_FS_CLASS, "0", "the same for the class"),
     FACTOR("FSQOS", FACTOR_FS_QOS, "0", "the same for the QOS"),
+    FACTOR("FSTREE", FACTOR_FS_TREE, "1000", "with `SHARES`, its rank in the tree, up to 100"),
     WEIGHT("RESWEIGHT RESOURCE", components[COMPONENT_RESOURCES], "1",
            "Weight of the component for resources."),
     CAP("RESCAP RESOURCECAP", components[COMPONENT_RESOURCES],
@@ -90,7 +91,8 @@ static const struct choice fairshare_policies[] = {
 
 static const struct parameter fairshare[] = {
     {"FSPOLICY", &fairshare_policy_type, AT(fairshare), "NONE",
-     "What usage is. With `%` after it, distance from a target is a ratio.",
+     "What usage is. With `%` after it, distance from a target is a ratio. With `SHARES` its "
+     "default is `DEDICATEDPS`.",
      .choices = fairshare_policies},
     {"FSINTERVAL", &duration_type, AT(fairshare.interval_s), "1:00:00:00",
      "The length of one window.", .min = 1},
@@ -298,7 +300,11 @@ static const struct parameter others[] = {
     UNSUPPORTED("ALLOWMULTIREQNODEUSE ENABLEMULTINODEJOBS TASKDISTRIBUTIONPOLICY",
                 "a job's own request decides how it is laid out"),
     UNSUPPORTED("PARCFG", "a partition has no settings of its own"),
-    UNSUPPORTED("IDCFG FSTREE FSCONFIGFILE", "credentials come from this configuration alone"),
+    UNSUPPORTED("IDCFG FSCONFIGFILE", "credentials come from this configuration alone"),
+    UNSUPPORTED("ENFORCEACCOUNTACCESS FSTREEISREQUIRED FSTREEUSERISREQUIRED",
+                "jobs need an account of their owner's as soon as any account has members"),
+    UNSUPPORTED("FSTREEACLPOLICY FSTREEISPROPORTIONAL FSTREETIERMULTIPLIER",
+                "accounts are ranked level by level, and FSTREEWEIGHT weighs the rank"),
     UNSUPPORTED("SRNAME SRTIMELOGIC", "it did nothing in Maui 3.3 either"),
     {0}};
 

@@ -3,6 +3,7 @@
 #include "proto/base/idioms.h"
 #include "proto/message.h"
 #include "sched/config/blocks.h"
+#include "sched/config/fstree.h"
 #include "sched/config/quota_set.h"
 #include "sched/config/values.h"
 
@@ -183,6 +184,9 @@ static void set_attribute(struct config *config, const struct line_subject *subj
                           GArray *objects, struct setting setting)
 {
     const struct parameter *parameter = find_attribute(config, subject, setting);
+    /* A later row may say why a restriction is not enforced on this kind of block. */
+    if (parameter && parameter->restricts && !applies_to(parameter, subject))
+        parameter = parameter_find(parameter + 1, setting.attribute) ?: parameter;
     if (parameter && (!objects->len || !applies_to(parameter, subject)))
         remark(config, setting.line, parameter->restricts ? REMARK_UNENFORCED : REMARK_UNSUPPORTED,
                "%s has no effect on %s[%s]", setting.attribute, setting.key,
@@ -191,25 +195,16 @@ static void set_attribute(struct config *config, const struct line_subject *subj
         set_value(config, parameter, setting, (struct object *)objects->data, objects->len);
 }
 
-/* Whether blanks split one attribute here, as in `MAXJOB = 4` and `QOSLIST=a, b`. */
-static bool continues_with(const GString *attribute, const char *word)
-{
-    bool names_value = strpbrk(word, "=<>") && g_ascii_isalpha(*word);
-    char last = attribute->len ? attribute->str[attribute->len - 1] : '\0';
-    return (*word && strchr("=<>,", *word)) || (last && strchr("=<>,", last) && !names_value);
-}
-
 /* Reads the attribute that begins at word `*next`, and steps past it. */
 static void read_attribute(struct config *config, const struct line_subject *subject,
                            GArray *objects, size_t *next)
 {
     const struct statement *statement = subject->statement;
-    struct word first = statement->words[(*next)++];
-    g_autoptr(GString) text = g_string_new(first.text);
-    while (*next < statement->n_words && continues_with(text, statement->words[*next].text)) {
-        line_mark_used(statement->words[*next].line);
-        g_string_append(text, statement->words[(*next)++].text);
-    }
+    size_t rest = *next + 1;
+    struct word first = statement->words[*next];
+    g_autoptr(GString) text = statement_next_attribute(statement, next);
+    for (; rest < *next; rest++)
+        line_mark_used(statement->words[rest].line);
     size_t length = strcspn(text->str, "=<>");
     if (length == text->len || length == 0) {
         remark(config, first.line, REMARK_UNKNOWN,
@@ -398,7 +393,10 @@ struct config *config_read(const Waka__ConfigFile *main_file, struct includer in
         arena_keep(arena, g_ptr_array_new_with_free_func((GDestroyNotify)quota_set_free),
                    (GDestroyNotify)g_ptr_array_unref);
     struct objects objects = objects_new(config);
-    struct statements statements = source_read(config, main_file, includer);
+    struct statements *as_written = arena_array(arena, struct statements, 1);
+    *as_written = source_read(config, main_file, includer);
+    config->statements = as_written;
+    struct statements statements = fstree_translate(config, *as_written);
 
     g_autofree struct line_subject *subjects = g_new(struct line_subject, statements.n_items);
     for (size_t i = 0; i < statements.n_items; i++) {

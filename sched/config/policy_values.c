@@ -109,8 +109,9 @@ static bool parse_member_limit(struct reading *reading, const char *text, GError
                          reading->setting.attribute,
                          member->kind == CREDENTIAL_USER ? "USER" : "GROUP", member->name);
     }
-    remark_on(reading, MAUI, "%s is enforced here, as Maui's guide says; Maui itself did not",
-              reading_name(reading));
+    if (!g_str_equal(reading->setting.key, "ACCOUNTCFG"))
+        remark_on(reading, MAUI, "%s is enforced here, as Maui's guide says; Maui itself did not",
+                  reading_name(reading));
     struct reading inner = *reading;
     inner.field = &member->limit;
     inner.inherited = NULL;

@@ -404,3 +404,28 @@ char *statement_join(struct config *config, const struct statement *statement, s
         g_string_append_printf(text, "%s%s", i > first ? " " : "", statement->words[i].text);
     return arena_keep(config->arena, g_string_free(text, false), g_free);
 }
+
+/* Whether blanks split one attribute here, as in `MAXJOB = 4` and `QOSLIST=a, b`. */
+static bool continues_with(const GString *attribute, const char *word)
+{
+    bool names_value = strpbrk(word, "=<>") && g_ascii_isalpha(*word);
+    char last = attribute->len ? attribute->str[attribute->len - 1] : '\0';
+    return (*word && strchr("=<>,", *word)) || (last && strchr("=<>,", last) && !names_value);
+}
+
+GString *statement_next_attribute(const struct statement *statement, size_t *next)
+{
+    GString *text = g_string_new(statement->words[(*next)++].text);
+    while (*next < statement->n_words && continues_with(text, statement->words[*next].text))
+        g_string_append(text, statement->words[(*next)++].text);
+    return text;
+}
+
+char **statement_attributes(struct arena *arena, const struct statement *statement)
+{
+    char **attributes = arena_array(arena, char *, statement->n_words + 1);
+    for (size_t next = 0, count = 0; next < statement->n_words; count++)
+        attributes[count] = arena_keep(
+            arena, g_string_free(statement_next_attribute(statement, &next), false), g_free);
+    return attributes;
+}

@@ -46,5 +46,10 @@ struct statements source_read(struct config *config, const Waka__ConfigFile *mai
 /* The statement's words from `first` on, with single blanks between. */
 char *statement_join(struct config *config, const struct statement *statement, size_t first);
 
+/* The `ATTRIBUTE=VALUE` that begins at word `*next`, to free. It steps past that. */
+GString *statement_next_attribute(const struct statement *statement, size_t *next);
+/* All of them, and then NULL. */
+char **statement_attributes(struct arena *arena, const struct statement *statement);
+
 /* The first `length` bytes of `text`, in the arena. */
 char *in_capitals(struct config *config, const char *text, size_t length);

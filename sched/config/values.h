@@ -41,6 +41,15 @@ enum limit_unit {
     LIMIT_SOFT_COUNT,
 };
 
+/* account_values.c */
+extern const struct value_type parent_type;        /* const char * */
+extern const struct value_type shares_type;        /* int64_t */
+extern const struct value_type user_shares_type;   /* const struct user_shares * */
+extern const struct value_type name_list_type;     /* const struct name_list * */
+extern const struct value_type day_type;           /* unsigned */
+extern const struct value_type charge_rates_type;  /* const struct charge_rates * */
+extern const struct value_type charge_factor_type; /* int64_t */
+
 /* standing.c */
 extern const struct value_type clock_type; /* int64_t */
 extern const struct value_type days_type;  /* unsigned */

@@ -8,6 +8,7 @@
 #include "sched/model/job.h"
 #include "sched/model/outcome.h"
 #include "sched/model/start_failures.h"
+#include "sched/policy/run_charge.h"
 #include "sched/policy/usage.h"
 
 /* Even with deferral off a start that fails must not be tried again in a tight loop. */
@@ -179,6 +180,12 @@ static void charge(struct draft *draft, const struct job *job, int64_t excess_s,
     usage_charge_cpu(draft, &charged, cpu_ms);
 }
 
+/* A node other than the first may fail a job by the job's own fault, and then names the outcome. */
+static bool was_lost(const Waka__Stop *stop, const Waka__RunReport *report)
+{
+    return report->exit_status == RUN_LOST || (stop && outcome_of_stop(stop) == OUTCOME(NODE_LOST));
+}
+
 void run_end(struct draft *draft, const struct job *recorded, const Waka__RunReport *report)
 {
     Waka__JobStatus measured =
@@ -190,6 +197,9 @@ void run_end(struct draft *draft, const struct job *recorded, const Waka__RunRep
         stop = job->status->stop;
 
     bool compares = model_has_format(draft->model, 2) && start_has_failed(job, report);
+    g_autoptr(Arena) arena = arena_new();
+    if (compares || report->exit_status == RUN_RETRY_START || was_lost(stop, report))
+        run_charge_waive(arena, &measured);
     if (compares && !job->status->stop && start_has_other_node(draft->model, job)) {
         try_other_node(draft, job, report->note);
         return;

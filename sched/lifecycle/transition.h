@@ -29,7 +29,8 @@
 /* The status with which a job or an array begins. */
 Waka__JobStatus job_first_status(const Waka__JobSpec *spec);
 
-/* Writes `status` in the state `to`, and the event. */
+/* Writes `status` in the state `to`, and the event. A run that starts or ends is paid for here too:
+ * see sched/policy/run_charge.h. */
 void job_transition(struct draft *draft, const struct job *job, Waka__JobStatus status,
                     Waka__JobState to, enum event_kind kind, const char *format, ...)
     G_GNUC_PRINTF(6, 7);

@@ -14,6 +14,7 @@
 #include "sched/lifecycle/transition.h"
 #include "sched/model/selector.h"
 #include "sched/pass/fingerprint.h"
+#include "sched/policy/charge_rate.h"
 #include "sched/policy/host_limits.h"
 #include "sched/policy/limits.h"
 #include "sched/policy/policy.h"
@@ -94,10 +95,15 @@ static bool preempt_job(struct draft *draft, const Waka__Action__Victim *victim,
     return true;
 }
 
-static bool limits_admit(struct policy *policy, const struct job *job, const Waka__Action *action,
-                         int64_t now_s)
+static bool limits_admit(const struct draft *draft, struct policy *policy, const struct job *job,
+                         const Waka__Action *action)
 {
+    const struct config *config = draft->model->config;
+    int64_t now_s = draft->moment.now_s;
     struct job_demand demand = policy_demand(policy, job->spec);
+    if (demand.policy->has_own_nodes &&
+        charge_is_on_own_nodes(config, job->spec, action->shares, action->n_shares))
+        demand = policy_demand_on_own_nodes(demand);
     if (!demand.policy->limited)
         return true;
     if (!limits_allow(&demand, now_s, LIMIT_HARD, NULL) ||
@@ -123,7 +129,7 @@ static bool start(struct draft *draft, const struct job *job, const Waka__Action
     for (size_t i = 0; i < action->n_shares; i++)
         if (!share_fits(draft->model, action->shares[i]))
             return false;
-    if (!limits_admit(policy, job, action, now_s))
+    if (!limits_admit(draft, policy, job, action))
         return false;
 
     Waka__JobStatus status = *job->status;

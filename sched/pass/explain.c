@@ -8,6 +8,7 @@
 #include "sched/model/job.h"
 #include "sched/pass/effort.h"
 #include "sched/pass/eligibility.h"
+#include "sched/pass/explain_account.h"
 #include "sched/place/earliest_start.h"
 #include "sched/policy/host_limits.h"
 #include "sched/policy/limit_text.h"
@@ -157,6 +158,7 @@ enum obstacle {
     OBSTACLE_CLASS = MISMATCH_CLASS,
     OBSTACLE_FEATURE = MISMATCH_FEATURE,
     OBSTACLE_PARTITION,
+    OBSTACLE_NOT_OWN,
     OBSTACLE_FAILED_START,
     OBSTACLE_SIZE,
     OBSTACLE_SERVICE,
@@ -212,7 +214,7 @@ static enum obstacle obstacle_to_chunk(const struct fit_query *query, const stru
         if (!is_in_partition(shape, host))
             return OBSTACLE_PARTITION;
         if (shape->avoided && nodeset_has(shape->avoided, host->index))
-            return OBSTACLE_FAILED_START;
+            return demand->policy->is_on_own_nodes ? OBSTACLE_NOT_OWN : OBSTACLE_FAILED_START;
         return nodeset_has(shape->access->open, host->index) ? OBSTACLE_SIZE : OBSTACLE_RESERVATION;
     }
     if (!map_is_up(query->map, host))
@@ -286,6 +288,7 @@ static char *obstacle_text(const struct fit_query *query, const struct sched_nod
         [OBSTACLE_CLASS] = "not among the hosts of its class",
         [OBSTACLE_FEATURE] = "without a feature that it needs",
         [OBSTACLE_PARTITION] = "in a partition that it may not use",
+        [OBSTACLE_NOT_OWN] = "not among its account's own",
         [OBSTACLE_FAILED_START] = "where it has failed to start",
         [OBSTACLE_SIZE] = "of the wrong size",
         [OBSTACLE_SERVICE] = "down or offline",
@@ -424,6 +427,8 @@ Waka__Explanation *explain_job(struct planner *planner, struct moment moment, ui
     Waka__Explanation *explanation = explainer.explanation;
     Waka__Waiting *waiting = explanation->waiting = describe(pass, job, explainer.has_place, arena);
     explanation->never_starts = !explainer.has_place && !job->verdict.allocation;
+
+    explain_account(pass, job, explanation, arena);
 
     bool lacks_room = waiting->reason == REASON(BOOKED) || waiting->reason == REASON(RESOURCES) ||
                       waiting->reason == REASON(IMPOSSIBLE) || !explainer.has_place;

@@ -18,12 +18,15 @@
 #include "sched/pass/effort.h"
 #include "sched/pass/eligibility.h"
 #include "sched/pass/order.h"
+#include "sched/pass/own_nodes.h"
 #include "sched/pass/preempt.h"
 #include "sched/pass/resume.h"
 #include "sched/pass/schedule_job.h"
 
-static void show_observer(const struct pass *pass, const struct sched_job *job)
+static void begin_turn(struct pass *pass, struct sched_job *job)
 {
+    if (job->demand.policy->has_own_nodes)
+        own_nodes_choose(pass, job);
     if (job->id == pass->observer.job)
         pass->observer.look(pass->observer.data, pass->map, job);
 }
@@ -33,7 +36,7 @@ static bool may_go_early(struct pass *pass, struct sched_job *job)
 {
     if (job->verdict.settled)
         return false;
-    show_observer(pass, job);
+    begin_turn(pass, job);
     job->verdict.settled = true;
     return eligibility_check(pass, job) && eligibility_within_limits(pass, job, LIMIT_SOFT);
 }
@@ -218,7 +221,7 @@ static void go_down_the_queue(struct pass *pass)
                 schedule_job_note_blocked(pass, job);
             continue;
         }
-        show_observer(pass, job);
+        begin_turn(pass, job);
         if (job->verdict.allocation)
             take_owner_turn(pass, job);
         else
@@ -264,6 +267,7 @@ struct pass *pass_run(struct job_table *table, struct moment moment, struct turn
 void pass_free(struct pass *pass)
 {
     allocations_rewind(pass->map, 0);
+    own_nodes_release(pass);
     g_ptr_array_unref(pass->order);
     g_ptr_array_unref(pass->started);
     g_ptr_array_unref(pass->blocked);

@@ -32,6 +32,7 @@ struct pass {
                             candidates. */
     GPtrArray *backfill; /* Those that wait for the backfill policy to choose among them. */
     GArray *preemptions; /* Of struct preemption. */
+    GArray *confined;    /* See own_nodes.h. May be NULL. */
     int64_t backfill_tries;
     int64_t steps;              /* That placement took. */
     struct placement placement; /* The placement last found. */

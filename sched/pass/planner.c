@@ -67,7 +67,10 @@ static bool changes_the_rules(const struct model *model, struct key key, const v
 {
     const Waka__Cluster *cluster = record;
     if (key.table == TABLE(CLUSTER))
-        return !cluster || cluster->config_version != model->cluster->config_version;
+        return !cluster || cluster->config_version != model->cluster->config_version ||
+               cluster->format != model->cluster->format;
+    if (key.table == TABLE(ALLOCATION))
+        return !record || !model_record(model, key);
     return key.table == TABLE(CONFIG) || key.table == TABLE(RESERVATION);
 }
 

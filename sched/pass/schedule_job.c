@@ -154,7 +154,7 @@ void schedule_job(struct pass *pass, struct sched_job *job)
     Waka__Reason reason_before = job->verdict.reason;
     take_turn(pass, job);
     if (job->verdict.reason != REASON(IMPOSSIBLE) || !job->shape->avoided ||
-        has_node_in_doubt(pass->map, job->shape))
+        job->demand.policy->is_on_own_nodes || has_node_in_doubt(pass->map, job->shape))
         return;
     /* Only nodes that it has failed on can run it, so it gets a last try there. */
     job->needs_failed_nodes_at = pass->map->up_version;

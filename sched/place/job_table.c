@@ -193,6 +193,7 @@ struct job_table *job_table_new(const struct model *model, struct moment moment)
     table->reservations = reservation_index_new(table->map);
     table->by_user = nodes_tell_users_apart(table->map);
     table->shapes = shapes_new(table->reservations, table->by_user);
+    table->confined_shapes = memo_new(table->map->arena);
     table->policy = policy_new(model);
     table->queue = g_ptr_array_new();
     table->suspended = g_ptr_array_new();

@@ -3,12 +3,14 @@
 #pragma once
 
 #include "proto/base/short_names.h"
+#include "sched/place/memo.h"
 #include "sched/place/sched_job.h"
 
 struct job_table {
     struct resource_map *map;
     struct reservation_index *reservations;
     struct shapes *shapes;
+    struct memo *confined_shapes; /* For sched/pass/own_nodes.c. */
     struct policy *policy;
     GPtrArray *queue;     /* By submission time, then id; exact only after job_table_tidy(). */
     GPtrArray *suspended; /* Likewise. */

@@ -86,14 +86,19 @@ static struct access_grant grant_of(const struct access_question *question,
 static struct access access_through(const struct access_question *question, const char *group)
 {
     size_t count;
-    g_autofree struct credential_name *names = job_credentials_named(question->spec, group, &count);
+    g_autofree struct credential_name *names =
+        job_credentials_named(question->config, question->spec, group, &count);
     if (question->is_of_qos)
         names[CREDENTIAL_QOS].name = "";
     g_autofree struct access_grant *items = g_new(struct access_grant, count + 1);
     struct access_grants all = {count + 1, items};
-    for (size_t i = 0; i < count; i++)
-        all.items[i] = grant_of(question, names[i].kind, names[i].name);
-    struct access_grant *system = &all.items[count];
+    /* By kind, so the accounts above the job's own come before its class. */
+    struct access_grant *next = all.items;
+    for (enum credential_kind kind = 0; kind < CREDENTIAL_KINDS; kind++)
+        for (size_t i = 0; i < count; i++)
+            if (names[i].kind == kind)
+                *next++ = grant_of(question, kind, names[i].name);
+    struct access_grant *system = next;
     *system = grant_in(question, &question->config->system);
     if (!question->is_of_qos && !system->list.names)
         system->list = (struct access_list){everything, ACCESS_ADDS};

@@ -4,11 +4,14 @@
 
 #include "sched/model/job_fields.h"
 #include "sched/policy/access.h"
+#include "sched/policy/account_limits.h"
+#include "sched/policy/grants.h"
 #include "sched/policy/groups.h"
 #include "sched/policy/internal.h"
 #include "sched/policy/limit_rules.h"
 #include "sched/policy/limit_text.h"
 #include "sched/policy/limits.h"
+#include "sched/policy/membership.h"
 #include "sched/policy/policy.h"
 #include "sched/policy/route.h"
 #include "sched/resource/features.h"
@@ -29,8 +32,9 @@ static bool settle_qos(struct call *call, Waka__JobSpec *spec, GError **error)
     const char *usual = access.preferred ? access.preferred : DEFAULT_NAME;
     if (!*spec->qos)
         spec->qos = arena_printf(call->arena, "%s", usual);
-    return strcmp(spec->qos, usual) == 0 || access_allows(access, spec->qos) ||
-           refuse_access("QOS", spec->qos, access, error);
+    if (strcmp(spec->qos, usual) != 0 && !access_allows(access, spec->qos))
+        return refuse_access("QOS", spec->qos, access, error);
+    return membership_check_required(call->model->config, spec, CREDENTIAL_QOS, error);
 }
 
 static bool check_partition(const Waka__JobSpec *spec, const struct job_policy *job_policy,
@@ -136,6 +140,12 @@ static bool check_limits(const struct job_demand *demand, GArray *limits, GError
     return true;
 }
 
+static bool check_shared_limits(const struct job_demand *demand, GError **error)
+{
+    return check_limits(demand, demand->policy->limits[LIMIT_RUNNING], error) &&
+           check_limits(demand, demand->policy->limits[LIMIT_IDLE], error);
+}
+
 static bool check_procs_per_node(const struct job_demand *demand, GError **error)
 {
     const struct limit *limit =
@@ -177,10 +187,11 @@ bool policy_admit_with_qos(struct call *call, Waka__JobSpec *spec, GError **erro
         spec->walltime_s = demand.walltime_s = default_walltime_s(job_policy, job_limits);
     settle_placement(spec, job_policy);
 
+    /* A job that is too large for its account's limits may still run on that account's nodes. */
+    struct job_demand at_best = policy_demand_on_own_nodes(demand);
     return check_partition(spec, demand.policy, error) && check_class_bounds(call, spec, error) &&
            check_limits(&demand, job_limits, error) && check_procs_per_node(&demand, error) &&
-           check_limits(&demand, job_policy->limits[LIMIT_RUNNING], error) &&
-           check_limits(&demand, job_policy->limits[LIMIT_IDLE], error);
+           check_shared_limits(&at_best, error);
 }
 
 /* As policy_admit(), for a job that stays in its class. */
@@ -193,7 +204,7 @@ bool policy_admit(struct call *call, Waka__JobSpec *spec, GError **error)
 {
     bool has_default_qos = !*spec->qos;
     groups_take(call, spec);
-    if (!route_job(call, spec, admit_to_class, error))
+    if (!membership_settle(call, spec, error) || !route_job(call, spec, admit_to_class, error))
         return false;
     groups_warn(call, spec, has_default_qos);
     groups_fit_format(call->model, spec);
@@ -213,6 +224,10 @@ bool policy_admit_smallest(struct call *call, Waka__JobSpec *spec, GError **erro
     arena_append(call->arena, spec, chunks, chunk);
     spec->walltime_s = MAX(class->walltime_min_s, 1);
     groups_take(call, spec);
+    if (!*spec->account)
+        spec->account = (char *)membership_default(call->model, spec, call->moment.now_s);
+    else if (!membership_settle(call, spec, error))
+        return false;
     if (!route_job(call, spec, admit_to_class, error))
         return false;
     groups_fit_format(call->model, spec);
@@ -232,6 +247,10 @@ static bool check_own_group(const struct call *call, const Waka__JobSpec *spec, 
 static bool admit_in_place(struct call *call, Waka__JobSpec *spec, const Waka__JobSpec *old,
                            GError **error)
 {
+    bool is_checked = !g_str_equal(spec->account, old->account) ||
+                      (call->level < LEVEL_ADMIN2 && job_fields_ask_for_more(spec, old));
+    if (is_checked && !membership_settle(call, spec, error))
+        return false;
     bool same_access = g_str_equal(spec->qos, old->qos) && g_str_equal(spec->account, old->account);
     if (job_fields_ask_for_more(spec, old))
         give_default_memory(call, spec);
@@ -314,6 +333,23 @@ bool policy_admit_longer(struct call *call, const Waka__JobSpec *spec, int64_t w
                         applied->name, applied->origin);
     }
     return true;
+}
+
+void policy_warn_if_unpaid(struct call *call, const Waka__JobSpec *spec)
+{
+    if (!*spec->account || !*grants_payers(call->arena, call->model, spec->account))
+        return;
+    struct policy *policy = policy_of_call(call);
+    policy->pass++;
+    policy->now_s = call->moment.now_s;
+    struct job_demand demand = policy_demand(policy, spec);
+    struct limit_obstacle why;
+    if (account_limits_allow(&demand, &why))
+        return;
+    g_autofree char *text = limit_text_of_obstacle(&why);
+    call_warn(call, "this job will wait%s: %s",
+              demand.policy->has_own_nodes ? ", unless it fits on its account's own nodes" : "",
+              text);
 }
 
 unsigned policy_flags_of(struct call *call, const Waka__JobSpec *spec)

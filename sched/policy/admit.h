@@ -24,6 +24,9 @@ bool policy_admit_change(struct call *call, Waka__JobSpec *spec, const Waka__Job
 bool policy_admit_longer(struct call *call, const Waka__JobSpec *spec, int64_t walltime_s,
                          GError **error);
 
+/* For a job that has been admitted: says so if it cannot be paid for now. */
+void policy_warn_if_unpaid(struct call *call, const Waka__JobSpec *spec);
+
 /* Of enum credential_flag. */
 unsigned policy_flags_of(struct call *call, const Waka__JobSpec *spec);
 

@@ -17,7 +17,9 @@ enum limit_scope {
     LIMIT_IDLE,
     LIMIT_BOOKINGS,
     LIMIT_FAIRSHARE,
-    LIMIT_SCOPES
+    LIMIT_SCOPES, /* A job's policy has a list for each of the above. */
+    LIMIT_FUNDS = LIMIT_SCOPES,
+    LIMIT_CLOSURE, /* From the time `hard` on, for the reason in `subject`. */
 };
 
 struct applied_limit {
@@ -45,6 +47,9 @@ struct limit_obstacle {
     const struct applied_limit *applied;
     int64_t ceiling;
     int64_t wanted;
-    int64_t at_s;
+    union {
+        int64_t at_s;
+        int64_t rate; /* LIMIT_FUNDS: the job's. */
+    };
     bool soft;
 };

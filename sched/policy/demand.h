@@ -14,6 +14,7 @@ struct job_demand {
     const Waka__JobSpec *spec;
     int64_t walltime_s;
     int64_t submitted_s;
+    int64_t charge_rate; /* At most; 0 unless an account pays for the job. */
     uint64_t memory_mb;
     uint32_t procs;
     uint32_t nodes;       /* As requested, leaving out... */

@@ -8,11 +8,12 @@
 /* Processor time is known only when a run ends. */
 static double rate_of(const struct job_demand *demand, const Waka__JobStatus *status)
 {
-    if (status->state != STATE(RUNNING))
+    const struct config *config = site_policy_of(demand)->config;
+    if (status->state != STATE(RUNNING) || usage_leaves_out(config, status))
         return 0;
-    switch (site_policy_of(demand)->config->fairshare.policy) {
+    switch (config->fairshare.policy) {
     case FAIRSHARE_DEDICATED_PS:
-        return demand->procs;
+        return (double)usage_rate(status, demand->procs) / RATE_SCALE;
     case FAIRSHARE_DEDICATED_PES:
         return (double)demand_rate(demand, MEASURE_PE) / PE_SCALE;
     default:
@@ -53,8 +54,10 @@ void fairshare_accrue(const struct job_demand *demand, const Waka__JobStatus *st
         rate *= settings->decay;
     }
     job_policy->site_policy->everybody.usage += usage;
-    for_each_credential (credential, job_policy->credentials)
-        credential->usage += usage;
+    for (enum credential_kind kind = 0; kind < CREDENTIAL_KINDS; kind++)
+        job_policy->credentials[kind]->usage += usage;
+    if (job_policy->member)
+        job_policy->member->usage += usage;
 }
 
 double fairshare_usage(struct policy *policy, struct credential *credential)
@@ -71,6 +74,9 @@ double fairshare_usage(struct policy *policy, struct credential *credential)
             credential->usage +=
                 usage_amount(config, row->windows[i]) * pow(config->fairshare.decay, age);
     }
+    if (credential->account)
+        for_each_child(child, config->accounts, credential->account) credential->usage +=
+            fairshare_usage(policy, job_credentials_of_account(policy, child));
     credential->has_rows = true;
     return credential->usage;
 }

@@ -9,7 +9,7 @@ void fairshare_accrue(const struct job_demand *demand, const Waka__JobStatus *st
 void fairshare_spread(const struct job_demand *demand, const Waka__JobStatus *status,
                       double *windows);
 
-/* Decayed, in FSPOLICY's unit; and as a part of all usage. */
+/* Decayed, in FSPOLICY's unit; and as a part of all usage. An account's has those below it. */
 double fairshare_usage(struct policy *policy, struct credential *credential);
 double fairshare_percent(struct policy *policy, struct credential *credential);
 /* How far it is below its FSTARGET; negative if it is above. */

@@ -1,5 +1,6 @@
 #include "sched/policy/groups.h"
 
+#include "sched/config/accounts.h"
 #include "sched/config/acl.h"
 #include "sched/config/quota_set.h"
 #include "sched/model/held_resources.h"
@@ -51,7 +52,8 @@ static void add_groups_of_quota_set(GHashTable *names, const struct quota_set *s
     }
 }
 
-/* The other groups that a GROUPCFG, a limit within a class, a quota set or a reservation names. */
+/* The other groups that a GROUPCFG, an account, a limit within a class, a quota set or a
+ * reservation names. */
 static GPtrArray *named_groups(const struct model *model, const Waka__JobSpec *spec)
 {
     const struct config *config = model->config;
@@ -66,7 +68,7 @@ static GPtrArray *named_groups(const struct model *model, const Waka__JobSpec *s
     GPtrArray *named = g_ptr_array_new();
     for (size_t i = 0; i < spec->n_other_groups; i++) {
         char *group = spec->other_groups[i];
-        if (g_hash_table_contains(names, group) ||
+        if (g_hash_table_contains(names, group) || accounts_name_group(config, group) ||
             g_hash_table_contains(config->counted_groups, group) ||
             g_hash_table_contains(config->credentials[CREDENTIAL_GROUP], group))
             g_ptr_array_add(named, group);

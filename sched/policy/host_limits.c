@@ -67,7 +67,7 @@ static uint32_t units_under(const struct applied_limit *applied, const struct jo
     if (wanted <= room)
         return count;
     if (why)
-        *why = (struct limit_obstacle){applied, applied->hard, wanted, at_s};
+        *why = (struct limit_obstacle){applied, applied->hard, wanted, {at_s}};
     return room > before ? (room - before) / each : 0;
 }
 

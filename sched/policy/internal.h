@@ -5,13 +5,15 @@
  *     admit, route                                 what may be submitted
  *     policy                                       set-up, for the configuration and for each pass
  *     priority
- *     limits
+ *     limits, share_tree
  *     host_limits, reserved_usage, limit_text
  *     limit_rules, fairshare
- *     quotas, usage, groups
+ *     account_limits
+ *     quotas, usage, membership, run_charge
+ *     groups
  *     access
  *     limit_usage, demand, job_credentials
- *     usage_profile */
+ *     usage_profile, grants, charge_rate */
 #pragma once
 
 #include "proto/arena.h"
@@ -25,7 +27,9 @@ struct policy {
     GHashTable *job_policies; /* By the credentials in a spec. */
     GHashTable *credentials;  /* By row name. */
     GHashTable *limit_usages;
-    struct credential everybody; /* Of no kind. */
+    struct credential everybody;   /* Of no kind. */
+    struct credential **accounts;  /* By their index, as they are needed. */
+    struct share_tree *share_tree; /* Likewise. */
 
     /* What the configuration makes use of. */
     bool has_limits, has_soft_limits;

@@ -1,5 +1,6 @@
 #include "sched/policy/limit_rules.h"
 
+#include "sched/policy/account_limits.h"
 #include "sched/policy/internal.h"
 #include "sched/policy/quotas.h"
 
@@ -89,7 +90,7 @@ static void add_own_limits(struct job_policy *job_policy, struct credential *cre
     }
 }
 
-/* What a class or QOS allows one user or group within it. */
+/* What an account, class or QOS allows one user or group within it. */
 static void add_member_limits(struct job_policy *job_policy, const struct credential *credential,
                               struct credential *member, const char *subject)
 {
@@ -147,10 +148,13 @@ void limit_rules_collect(struct job_policy *job_policy)
     for (enum limit_scope kind = 0; kind < LIMIT_SCOPES; kind++)
         job_policy->limits[kind] = g_array_new(false, false, sizeof(struct applied_limit));
     for_each_credential (credential, job_policy->credentials)
-        add_credential_limits(job_policy, credential);
+        if (credential->kind != CREDENTIAL_ACCOUNT || !job_policy->is_on_own_nodes)
+            add_credential_limits(job_policy, credential);
     quotas_collect(job_policy);
+    account_limits_collect(job_policy);
 
-    job_policy->has_host_limits = job_policy->limited = job_policy->host_rules->len > 0;
+    job_policy->has_host_limits = job_policy->host_rules->len > 0;
+    job_policy->limited = job_policy->has_host_limits || job_policy->has_account_limits;
     for (enum limit_scope kind = 0; kind < LIMIT_SCOPES; kind++)
         job_policy->limited |= job_policy->limits[kind]->len > 0;
 }

@@ -2,7 +2,9 @@
 
 #include <inttypes.h>
 
+#include "sched/policy/account_limits.h"
 #include "sched/policy/internal.h"
+#include "sched/text/charges.h"
 #include "sched/text/units.h"
 
 char *limit_text_amount(const struct applied_limit *applied, int64_t amount)
@@ -51,11 +53,37 @@ static char *describe_cap(const struct applied_limit *applied)
                            target->value, target->kind == TARGET_CAP_RELATIVE ? "%" : "^");
 }
 
+static void append_charge(GString *text, const char *before, int64_t charge_ms, const char *after)
+{
+    g_autofree char *hours = charge_format(charge_ms);
+    g_string_append_printf(text, "%s%s%s", before, hours, after);
+}
+
+static char *describe_funds(const struct limit_obstacle *why)
+{
+    const struct funds *funds = why->applied->owner;
+    GString *text = g_string_new("the allocation of account ");
+    g_string_append(text, funds->account);
+    append_charge(text, " has ", why->ceiling, " charge-hours left");
+    int64_t set_aside_ms = funds->held_ms + funds->balance_ms - why->ceiling;
+    if (set_aside_ms)
+        append_charge(text, ", besides ", set_aside_ms, " set aside for other jobs");
+    append_charge(text, ", and this job would cost ", why->wanted, "");
+    g_autofree char *walltime = duration_format(account_limits_payable_s(why));
+    if (account_limits_payable_s(why))
+        g_string_append_printf(text, "; with walltime %s or less it could be paid for", walltime);
+    return g_string_free(text, false);
+}
+
 char *limit_text_of_obstacle(const struct limit_obstacle *why)
 {
     const struct applied_limit *applied = why->applied;
     if (applied->kind == LIMIT_FAIRSHARE)
         return describe_cap(applied);
+    if (applied->kind == LIMIT_FUNDS)
+        return describe_funds(why);
+    if (applied->kind == LIMIT_CLOSURE)
+        return g_strdup(applied->subject);
 
     GString *text = g_string_new(why->soft ? "soft " : "");
     if (applied->rule)

@@ -9,6 +9,7 @@
  * three hours, the load at 2:00 would be 12, and it would get a turn of its own after job 2's. */
 #include "sched/policy/limits.h"
 
+#include "sched/policy/account_limits.h"
 #include "sched/policy/fairshare.h"
 #include "sched/policy/host_limits.h"
 #include "sched/policy/internal.h"
@@ -53,13 +54,15 @@ static bool obstruct(struct limit_obstacle *why, const struct applied_limit *app
 {
     int64_t ceiling = ceiling_of(applied, level);
     if (why)
-        *why = (struct limit_obstacle){applied, ceiling, wanted, at_s, ceiling < applied->hard};
+        *why = (struct limit_obstacle){applied, ceiling, wanted, {at_s}, ceiling < applied->hard};
     return false;
 }
 
 bool limits_count_idle(const struct job_demand *demand, struct limit_obstacle *why)
 {
     const struct job_policy *job_policy = demand->policy;
+    if (job_policy->has_account_limits && !account_limits_allow(demand, why))
+        return false;
     for_each_limit (applied, job_policy->limits[LIMIT_IDLE]) {
         int64_t wanted = demand_amount(demand, applied->measure);
         if (applied->usage->count + wanted > applied->hard)
@@ -80,6 +83,8 @@ static bool is_unblocked(const struct job_demand *demand, enum limit_level level
 {
     const struct job_policy *job_policy = demand->policy;
     struct policy *policy = job_policy->site_policy;
+    if (job_policy->has_account_limits && !account_limits_allow(demand, why))
+        return false;
     for_each_limit (applied, job_policy->limits[LIMIT_FAIRSHARE])
         if (fairshare_is_over_cap(policy, applied->owner))
             return obstruct(why, applied, LIMIT_HARD, 0, policy->now_s);
@@ -273,6 +278,7 @@ void limits_charge(const struct job_demand *demand, enum charge_kind kind, int64
              (share_count > 0 || !job_policy->has_host_limits || kind == CHARGE_BOOKING));
     struct charge charge = {start_s, start_s + demand->walltime_s, 0, kind, demand->spec};
     charge_everywhere(demand, charge, shares, share_count);
+    account_limits_charge(demand);
 
     for_each_limit (applied, job_policy->limits[LIMIT_BOOKINGS])
         applied->usage->count += kind == CHARGE_BOOKING;
@@ -301,6 +307,7 @@ void limits_refund(const struct job_demand *demand)
     for_each_limit (applied, job_policy->limits[LIMIT_BOOKINGS])
         applied->usage->count = MAX(0, applied->usage->count - 1);
     host_limits_refund(demand);
+    account_limits_refund(demand);
 }
 
 bool limits_over_soft(const struct job_demand *demand)

@@ -16,12 +16,13 @@
 
 #include "sched/policy/demand.h"
 
-/* Counts the job among the eligible idle ones (MAXIJOB and so on), unless that passes a limit.
- * Once for each job in a pass; starting the job takes it off the count again. */
+/* Counts the job among the eligible idle ones (MAXIJOB and so on), unless that passes a limit or
+ * its account keeps it from starting. Once for each job in a pass; starting the job takes it off
+ * the count again. */
 bool limits_count_idle(const struct job_demand *demand, struct limit_obstacle *why);
 
-/* Whether the job may start at `start_s`. Fairshare caps count; limits that depend on hosts do
- * not. */
+/* Whether the job may start at `start_s`. Fairshare caps and account_limits.h count; limits that
+ * depend on hosts do not. */
 bool limits_allow(const struct job_demand *demand, int64_t start_s, enum limit_level level,
                   struct limit_obstacle *why);
 

@@ -1,6 +1,7 @@
 #include "sched/policy/policy.h"
 
 #include "sched/policy/access.h"
+#include "sched/policy/charge_rate.h"
 #include "sched/policy/fairshare.h"
 #include "sched/policy/groups.h"
 #include "sched/policy/internal.h"
@@ -37,6 +38,8 @@ static gboolean equal_credentials(const void *left_key, const void *right_key)
 static void free_job_policy(void *data)
 {
     struct job_policy *job_policy = data;
+    if (job_policy->on_own_nodes)
+        free_job_policy(job_policy->on_own_nodes);
     for (enum limit_scope kind = 0; kind < LIMIT_SCOPES; kind++)
         g_array_unref(job_policy->limits[kind]);
     g_array_unref(job_policy->host_rules);
@@ -106,7 +109,7 @@ static void list_credentials(struct job_policy *job_policy, const Waka__JobSpec 
     struct policy *policy = job_policy->site_policy;
     size_t count;
     g_autofree struct credential_name *names =
-        job_credentials_named(spec, counted_group(policy->config, spec), &count);
+        job_credentials_named(policy->config, spec, counted_group(policy->config, spec), &count);
     g_assert(count >= CREDENTIAL_KINDS);
     job_policy->credentials = g_new0(struct credential *, count + 1);
     for (size_t i = 0; i < count; i++) {
@@ -115,11 +118,17 @@ static void list_credentials(struct job_policy *job_policy, const Waka__JobSpec 
     }
 }
 
-static struct job_policy *new_job_policy(struct policy *policy, const Waka__JobSpec *spec)
+static struct job_policy *new_job_policy(struct policy *policy, const Waka__JobSpec *spec,
+                                         bool is_on_own_nodes)
 {
     struct job_policy *job_policy = g_new0(struct job_policy, 1);
     job_policy->site_policy = policy;
     list_credentials(job_policy, spec);
+    const struct account *account = job_policy->credentials[CREDENTIAL_ACCOUNT]->account;
+    job_policy->is_on_own_nodes = is_on_own_nodes;
+    job_policy->has_own_nodes = account && account->owns_nodes && !is_on_own_nodes;
+    if (policy->config->fairshare.by_tree)
+        job_policy->member = job_credentials_member(policy, account, spec->user);
     job_policy->flags = policy->config->system.flags;
     for_each_credential (credential, job_policy->credentials)
         job_policy->flags |= credential->settings->flags;
@@ -141,11 +150,24 @@ struct job_demand policy_demand(struct policy *policy, const Waka__JobSpec *spec
     g_assert(policy->config_changes == policy->model->config_changes);
     struct job_policy *job_policy = g_hash_table_lookup(policy->job_policies, spec);
     if (!job_policy) {
-        job_policy = new_job_policy(policy, spec);
+        job_policy = new_job_policy(policy, spec, false);
         g_hash_table_insert(policy->job_policies, &job_policy->key, job_policy);
     }
     struct job_demand demand = demand_of_spec(spec);
     demand.policy = job_policy;
+    if (job_policy->funds)
+        demand.charge_rate = charge_rate_at_most(policy->config, spec);
+    return demand;
+}
+
+struct job_demand policy_demand_on_own_nodes(struct job_demand demand)
+{
+    struct job_policy *usual = demand.policy;
+    if (!usual->has_own_nodes)
+        return demand;
+    if (!usual->on_own_nodes)
+        usual->on_own_nodes = new_job_policy(usual->site_policy, &usual->key, true);
+    demand.policy = usual->on_own_nodes;
     return demand;
 }
 
@@ -165,6 +187,8 @@ static void reset_credential(void *key, void *value, void *data)
 static void count_active_job(struct policy *policy, const struct job *job)
 {
     struct job_demand demand = policy_demand(policy, job->spec);
+    if (demand.policy->has_own_nodes && job->status->charge && job->status->charge->is_on_own_nodes)
+        demand = policy_demand_on_own_nodes(demand);
     struct credential *user = demand.policy->credentials[CREDENTIAL_USER];
     user->running_jobs++;
     user->running_procs += demand.procs;

@@ -2,7 +2,8 @@
  * only a few operations on a job. priority.h and limits.h ask their questions of it.
  *
  * A policy borrows its model, and belongs to one thread. It and its demands last until the
- * configuration changes: then make a new one, and new demands. */
+ * configuration or the format changes, or an account gets its first grant: then make a new one, and
+ * new demands. */
 #pragma once
 
 #include "sched/model/model.h"
@@ -29,3 +30,7 @@ int64_t policy_next_relief_s(const struct policy *policy);
 int64_t policy_next_drift_s(const struct policy *policy);
 
 struct job_demand policy_demand(struct policy *policy, const Waka__JobSpec *spec);
+
+/* The same for a run that is wholly on its account's OWNNODES: no account limits it or pays for it.
+ * Without such nodes it is `demand` itself. */
+struct job_demand policy_demand_on_own_nodes(struct job_demand demand);

@@ -5,14 +5,15 @@
 #include "sched/policy/fairshare.h"
 #include "sched/policy/internal.h"
 #include "sched/policy/limits.h"
+#include "sched/policy/share_tree.h"
 
 #define BIT(factor) (1u << (factor))
 #define BITS(first, last) (BIT((last) + 1) - BIT(first))
 
-#define FAIRSHARE_FACTORS BITS(FACTOR_FS_USER, FACTOR_FS_QOS)
+#define FAIRSHARE_FACTORS BITS(FACTOR_FS_USER, FACTOR_FS_TREE)
 /* Those that are the same for all jobs with the same credentials. */
 #define COMMON_FACTORS                                                                             \
-    (BITS(FACTOR_USER, FACTOR_FS_QOS) | BITS(FACTOR_USER_PROCS, FACTOR_USER_JOBS))
+    (BITS(FACTOR_USER, FACTOR_FS_TREE) | BITS(FACTOR_USER_PROCS, FACTOR_USER_JOBS))
 
 enum priority_component priority_component_of(enum priority_factor factor)
 {
@@ -41,6 +42,8 @@ void priority_note_settings(struct policy *policy)
     }
     if (policy->config->fairshare.policy == FAIRSHARE_OFF)
         policy->weighted_factors &= ~FAIRSHARE_FACTORS;
+    if (!policy->config->fairshare.by_tree)
+        policy->weighted_factors &= ~BIT(FACTOR_FS_TREE);
 }
 
 /* Whether priority grows with queue time and depends on nothing else, as it does by default. */
@@ -102,6 +105,11 @@ static double factor_value(const struct job_demand *demand, const Waka__JobStatu
         return credentials[factor - FACTOR_USER]->settings->priority;
     case FACTOR_FS_USER ... FACTOR_FS_QOS:
         return fairshare_deviation(job_policy->site_policy, credentials[factor - FACTOR_FS_USER]);
+    case FACTOR_FS_TREE:
+        return job_policy->member
+                   ? share_tree_rank(job_policy->site_policy,
+                                     credentials[CREDENTIAL_ACCOUNT]->account, job_policy->member)
+                   : 0;
     case FACTOR_NODES:
         return demand_amount(demand, MEASURE_NODES);
     case FACTOR_PROCS:

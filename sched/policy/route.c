@@ -5,6 +5,7 @@
 #include "sched/config/config.h"
 #include "sched/model/job.h"
 #include "sched/policy/groups.h"
+#include "sched/policy/membership.h"
 #include "sched/text/suggest.h"
 #include "sched/text/units.h"
 
@@ -53,6 +54,8 @@ static bool check_open(const struct call *call, const Waka__JobSpec *spec, bool 
         return fail(error, DENIED, "class %s takes jobs only through a route", spec->queue);
     if (!is_listed(class->required_users, spec->user))
         return fail(error, DENIED, "class %s is not open to %s", spec->queue, spec->user);
+    if (!membership_check_required(call->model->config, spec, CREDENTIAL_CLASS, error))
+        return false;
 
     bool in_group = false;
     for (size_t i = 0; i < group_count(spec); i++)

@@ -18,6 +18,8 @@ enum {
 struct usage_stretch {
     int64_t start_s, end_s;
     int64_t procs, equivalents;
+    int64_t
+        surcharge_ms; /* How far its charge was above that of its processors at the usual rate. */
     double cpu_ms;
 };
 
@@ -36,7 +38,7 @@ double usage_amount(const struct config *config, const Waka__UsageWindow *window
     case FAIRSHARE_UTILIZED_PS:
         return window->cpu_ms / 1000.0;
     default:
-        return window->processor_s;
+        return window->processor_s + (double)window->surcharge_ms / RATE_SCALE;
     }
 }
 
@@ -94,6 +96,7 @@ static void charge_row(struct draft *draft, const char *name, struct usage_stret
         Waka__UsageWindow *window = window_at(arena, usage, start_s);
         window->processor_s += stretch.procs * ran_s;
         window->equivalent_s += stretch.equivalents * ran_s;
+        window->surcharge_ms += stretch.surcharge_ms * ran_s;
         window->cpu_ms += (uint64_t)(stretch.cpu_ms * ran_s);
     }
     draft_put(draft, KEY(USAGE, 0, name), usage);
@@ -108,23 +111,38 @@ static bool has_room_for(const struct model *model, enum credential_kind kind, c
            model_record(model, KEY(USAGE, 0, row_name));
 }
 
-static void charge_rows(struct draft *draft, const Waka__JobSpec *spec,
-                        struct usage_stretch stretch)
+static void charge_member(struct draft *draft, const Waka__JobSpec *spec,
+                          struct usage_stretch stretch)
 {
+    const struct model *model = draft->model;
+    g_autofree char *row_name =
+        job_credentials_member_row(account_find(model->config, spec->account), spec->user);
+    if (model->usage_rows < USAGE_ROWS_MAX || model_record(model, KEY(USAGE, 0, row_name)))
+        charge_row(draft, row_name, stretch);
+}
+
+/* The accounts above the job's get nothing here: their usage is summed when it is read, so that it
+ * follows an account that moves. */
+static void charge_rows(struct draft *draft, const struct job *job, struct usage_stretch stretch)
+{
+    const struct config *config = draft->model->config;
+    const Waka__JobSpec *spec = job->spec;
     stretch.start_s = MAX(stretch.start_s, oldest_counted_s(draft));
-    if (stretch.start_s >= stretch.end_s)
+    if (stretch.start_s >= stretch.end_s || usage_leaves_out(config, job->status))
         return;
 
     size_t count;
     g_autofree struct credential_name *names =
-        job_credentials_named(spec, counted_group(draft->model->config, spec), &count);
-    for (size_t i = 0; i < count; i++) {
+        job_credentials_named(config, spec, counted_group(config, spec), &count);
+    for (size_t i = 0; i < CREDENTIAL_KINDS; i++) {
         struct credential_name each = names[i];
         g_autofree char *row_name =
             g_strconcat(credential_kind_name(each.kind), ":", each.name, NULL);
         if (*each.name && has_room_for(draft->model, each.kind, each.name, row_name))
             charge_row(draft, row_name, stretch);
     }
+    if (config->fairshare.by_tree && model_has_format(draft->model, 2))
+        charge_member(draft, spec, stretch);
     charge_row(draft, USAGE_OF_ALL, stretch);
 }
 
@@ -140,9 +158,11 @@ void usage_charge(struct draft *draft, const struct job *job)
         size = demand_cluster_size(draft->model);
     int64_t now_s = draft->moment.now_s;
     int64_t start_s = usage_stretch_start_s(draft->model->config, job->spec, job->status, now_s);
-    charge_rows(
-        draft, job->spec,
-        (struct usage_stretch){start_s, now_s, demand.procs, demand_equivalents(&demand, &size)});
+    int64_t surcharge_ms =
+        usage_rate(job->status, demand.procs) - (int64_t)demand.procs * RATE_SCALE;
+    charge_rows(draft, job,
+                (struct usage_stretch){start_s, now_s, demand.procs,
+                                       demand_equivalents(&demand, &size), surcharge_ms});
 }
 
 void usage_charge_cpu(struct draft *draft, const struct job *job, uint64_t cpu_ms)
@@ -152,7 +172,7 @@ void usage_charge_cpu(struct draft *draft, const struct job *job, uint64_t cpu_m
 
     int64_t start_s = job->status->started_s, end_s = MAX(draft->moment.now_s, start_s + 1);
     charge_rows(
-        draft, job->spec,
+        draft, job,
         (struct usage_stretch){start_s, end_s, .cpu_ms = (double)cpu_ms / (end_s - start_s)});
 }
 

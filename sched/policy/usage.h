@@ -6,6 +6,7 @@
 
 #include "sched/config/config.h"
 #include "sched/model/draft.h"
+#include "sched/text/charges.h"
 
 /* Records the job's present stretch of running, up to the draft's moment. Call it just BEFORE
  * putting the status that ends the run or suspends it. It does nothing for a job that is not
@@ -14,6 +15,20 @@ void usage_charge(struct draft *draft, const struct job *job);
 
 /* Records the processor time that a run's report gives, spread evenly over the run. */
 void usage_charge_cpu(struct draft *draft, const struct job *job, uint64_t cpu_ms);
+
+/* Fairshare counts a run's charge. This is its rate, in thousandths. */
+static inline int64_t usage_rate(const Waka__JobStatus *status, uint32_t procs)
+{
+    return status->charge ? status->charge->rate : (int64_t)procs * RATE_SCALE;
+}
+
+/* A run on its account's own nodes is free. So is a lost one, where a site has shares or rates. */
+static inline bool usage_leaves_out(const struct config *config, const Waka__JobStatus *status)
+{
+    const Waka__RunCharge *charge = status->charge;
+    return charge && (charge->is_on_own_nodes || (charge->is_waived && (config->fairshare.by_tree ||
+                                                                        config->has_charge_rates)));
+}
 
 /* Reading it back. The row of all jobs together has this name; the others are `KIND:NAME`. */
 #define USAGE_OF_ALL "all"

@@ -15,6 +15,7 @@ static const struct rule *const rules_of_noun[] = {
     [NOUN(INTEGRITY)] = integrity_rules,
     [NOUN(RECOVERY)] = recovery_rules,
     [NOUN(TRUST)] = trust_rules,
+    [NOUN(ACCOUNT)] = account_rules,
 };
 
 /* A noun's first field is one of its verbs, so that tells where the case is kept. */
@@ -31,8 +32,7 @@ unsigned verb_of(const Waka__Request *request)
 const struct rule *rule_of(const Waka__Request *request)
 {
     unsigned verb = verb_of(request);
-    bool has_rules = verb && request->noun_case < G_N_ELEMENTS(rules_of_noun);
-    for (const struct rule *rule = has_rules ? rules_of_noun[request->noun_case] : NULL;
+    for (const struct rule *rule = verb ? rules_of_noun[request->noun_case] : NULL;
          rule && rule->run; rule++)
         if (rule->verb == verb)
             return rule;

@@ -155,6 +155,8 @@ static bool take_letters(struct argument_parser *parser, const char *word, GErro
         return fail_usage(error, "unknown option -%s; did you mean --%s?", name, name);
     if (word[2] && has_one_dash_words(parser->tables[0]) && !has_attached_value(parser, word + 1))
         return fail_unknown(parser, word, error);
+    if (g_ascii_isdigit(word[1]) && !find_letter(parser, word[1]))
+        return fail_usage(error, "unknown option %s; no operand is a negative number", word);
     for (const char *letter = word + 1; *letter; letter++) {
         const char typed[] = {'-', *letter, '\0'};
         const struct option_spec *spec = find_letter(parser, *letter);

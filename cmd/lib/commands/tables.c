@@ -9,6 +9,7 @@ extern const struct command timeline_commands[];
 extern const struct command node_commands[];
 extern const struct command reservation_commands[];
 extern const struct command policy_commands[];
+extern const struct command account_commands[];
 extern const struct command history_commands[];
 extern const struct command config_commands[];
 extern const struct command cluster_commands[];
@@ -45,6 +46,7 @@ const struct command *const all_commands[] = {
     node_commands,
     reservation_commands,
     policy_commands,
+    account_commands,
     history_commands,
     config_commands,
     cluster_commands,

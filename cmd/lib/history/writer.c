@@ -147,6 +147,7 @@ static Waka__PastRun *describe_run(struct arena *arena, const struct job *job,
         return run;
     }
     run->note = after->note;
+    run->charge = after->attempt == run->attempt ? after->charge : NULL;
     if (after->attempt == run->attempt && after->started_s) {
         run->usage = after->usage;
         run->ended_s = after->ended_s;

@@ -39,14 +39,41 @@ static int64_t amount_of(const struct job *job, enum measure measure, int64_t no
     return amounts[measure];
 }
 
-/* Of the jobs that share two of this one's credentials, which may be the same one. */
-static int64_t total_of(const struct model *model, const struct job *job, enum credential_kind kind,
-                        enum credential_kind second_kind, enum measure measure, int64_t now_s)
+/* One of a job's credentials, or an account above its own. */
+struct limit_holder {
+    enum credential_kind kind;
+    const char *name;
+};
+
+/* The account above it, with a NULL name if there is none. */
+static struct limit_holder next_holder(const struct model *model, struct limit_holder holder)
+{
+    holder.name = config_credential(model->config, holder.kind, holder.name)->account.parent;
+    return holder;
+}
+
+static bool counts_against(const struct model *model, const struct job *job,
+                           struct limit_holder holder)
+{
+    const Waka__RunCharge *charge = job->status->charge;
+    if (holder.kind == CREDENTIAL_ACCOUNT && charge && charge->is_on_own_nodes)
+        return false;
+    struct limit_holder own = {holder.kind, name_of(model, job, holder.kind)};
+    while (own.name && !g_str_equal(own.name, holder.name))
+        own = next_holder(model, own);
+    return own.name != NULL;
+}
+
+/* Of the holder's jobs; or of those that also share a credential of another kind with this one. */
+static int64_t total_of(const struct model *model, const struct job *job,
+                        struct limit_holder holder, enum credential_kind second_kind,
+                        enum measure measure, int64_t now_s)
 {
     int64_t total = 0;
     for_each_job (other, model->active)
-        if (g_str_equal(name_of(model, other, kind), name_of(model, job, kind)) &&
-            g_str_equal(name_of(model, other, second_kind), name_of(model, job, second_kind)))
+        if (counts_against(model, other, holder) &&
+            (second_kind == holder.kind ||
+             g_str_equal(name_of(model, other, second_kind), name_of(model, job, second_kind))))
             total += amount_of(other, measure, now_s);
     return total;
 }
@@ -63,26 +90,36 @@ static bool is_excused(const struct model *model, const struct job *job, enum me
 }
 
 static bool check_limit(const struct model *model, const struct job *job, const struct limit *limit,
-                        enum credential_kind kind, enum credential_kind second_kind,
+                        struct limit_holder holder, enum credential_kind second_kind,
                         enum measure measure, int64_t now_s, GError **error)
 {
     if (!limit->set || amount_of(job, measure, now_s) == 0 ||
-        total_of(model, job, kind, second_kind, measure, now_s) <= limit->hard)
+        total_of(model, job, holder, second_kind, measure, now_s) <= limit->hard)
         return true;
     for_each_job (other, model->active)
         if (other->status->started_s == now_s && is_excused(model, other, measure))
             return true;
     return fail(error, FAILED, "job %" PRIu64 " takes %s %s over %s", job->id,
-                credential_kind_name(kind), name_of(model, job, kind), limit->name);
+                credential_kind_name(holder.kind), holder.name, limit->name);
 }
 
-static bool check_member(const struct model *model, const struct job *job,
-                         enum credential_kind kind, enum credential_kind member,
-                         enum measure measure, int64_t now_s, GError **error)
+static bool check_holder(const struct model *model, const struct job *job,
+                         struct limit_holder holder, int64_t now_s, GError **error)
 {
-    const struct limit *limit = credential_limit_within(settings_of(model, job, kind), member,
-                                                        name_of(model, job, member), measure);
-    return check_limit(model, job, limit, kind, member, measure, now_s, error);
+    const struct credential_settings *settings =
+        config_credential(model->config, holder.kind, holder.name);
+    for (enum measure measure = 0; measure < MEASURES; measure++) {
+        if (!check_limit(model, job, &settings->running[measure], holder, holder.kind, measure,
+                         now_s, error))
+            return false;
+        for (enum credential_kind member = CREDENTIAL_USER; member <= CREDENTIAL_GROUP; member++) {
+            const struct limit *limit =
+                credential_limit_within(settings, member, name_of(model, job, member), measure);
+            if (!check_limit(model, job, limit, holder, member, measure, now_s, error))
+                return false;
+        }
+    }
+    return true;
 }
 
 /* What one filter looks at. */
@@ -177,15 +214,12 @@ static bool check_set(const struct model *model, const struct quota_set *set, co
 
 bool check_limits(const struct model *model, const struct job *job, int64_t now_s, GError **error)
 {
-    for (enum credential_kind kind = 0; kind < CREDENTIAL_KINDS; kind++) {
-        const struct credential_settings *settings = settings_of(model, job, kind);
-        for (enum measure measure = 0; measure < MEASURES; measure++)
-            if (!check_limit(model, job, &settings->running[measure], kind, kind, measure, now_s,
-                             error) ||
-                !check_member(model, job, kind, CREDENTIAL_USER, measure, now_s, error) ||
-                !check_member(model, job, kind, CREDENTIAL_GROUP, measure, now_s, error))
+    for (enum credential_kind kind = 0; kind < CREDENTIAL_KINDS; kind++)
+        for (struct limit_holder holder = {kind, name_of(model, job, kind)}; holder.name;
+             holder = next_holder(model, holder))
+            if (counts_against(model, job, holder) &&
+                !check_holder(model, job, holder, now_s, error))
                 return false;
-    }
     for (unsigned i = 0; i < model->config->quota_sets->len; i++)
         for (size_t j = 0; j < job->status->n_shares; j++)
             if (!check_set(model, model->config->quota_sets->pdata[i], job,

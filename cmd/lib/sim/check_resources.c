@@ -92,9 +92,10 @@ bool check_capacity(const struct model *model, const struct job *job, GError **e
 }
 
 /* Whether a job is preemptible is the policy's word, so here it gets the benefit of the doubt. */
-static int64_t overlap_max_s(const Waka__Reservation *reservation, const struct job *job)
+static int64_t overlap_max_s(const struct config *config, const Waka__Reservation *reservation,
+                             const struct job *job)
 {
-    struct applicant applicant = applicant_of(job->spec);
+    struct applicant applicant = applicant_of(config, job->spec);
     int64_t plain_s = reservation_admits(reservation, &applicant).overlap_max_s;
     applicant.preemptee = true;
     int64_t preemptee_s = reservation_admits(reservation, &applicant).overlap_max_s;
@@ -128,13 +129,13 @@ bool leaves_room_for(const struct model *model, const struct job *job, const Wak
 }
 
 /* The occurrence in force at `at_s` keeps the job out. */
-static bool bars(const Waka__Reservation *reservation, const struct job *job, int64_t at_s,
-                 GTimeZone *zone)
+static bool bars(const struct config *config, const Waka__Reservation *reservation,
+                 const struct job *job, int64_t at_s, GTimeZone *zone)
 {
     struct span occurrence;
     return window_occurrence(reservation->window, at_s, zone, &occurrence) &&
            occurrence.start_s <= at_s &&
-           span_overlap_s(occurrence, run_of(job)) > overlap_max_s(reservation, job);
+           span_overlap_s(occurrence, run_of(job)) > overlap_max_s(config, reservation, job);
 }
 
 /* What the reservations that bar the job hold, and what the jobs outside all of them use, must fit
@@ -147,7 +148,7 @@ static bool check_pool(const struct model *model, const struct job *job, const G
     for (unsigned i = 0; i < barriers->len; i++) {
         const struct barrier *barrier = &g_array_index(barriers, struct barrier, i);
         int64_t held = held_in(barrier->shares, pool);
-        if (held && bars(barrier->reservation, job, then.now_s, then.zone)) {
+        if (held && bars(model->config, barrier->reservation, job, then.now_s, then.zone)) {
             demand += held;
             g_ptr_array_add(closed, (void *)barrier->reservation);
         }
@@ -157,7 +158,7 @@ static bool check_pool(const struct model *model, const struct job *job, const G
     for_each_job (other, model->active) {
         bool outside = other != job && !other->status->stop && run_of(other).end_s > then.now_s;
         for (unsigned i = 0; outside && i < closed->len; i++)
-            outside = !overlap_max_s(closed->pdata[i], other);
+            outside = !overlap_max_s(model->config, closed->pdata[i], other);
         demand += outside ? used_by(other, pool) : 0;
     }
     return demand <= capacity_of(model, pool) ||
@@ -170,7 +171,7 @@ static GArray *barriers_of(const struct model *model, const struct job *job, str
 {
     GArray *barriers = g_array_new(FALSE, FALSE, sizeof(struct barrier));
     for_each_reservation (reservation, model)
-        if (overlap_max_s(reservation, job) < job->spec->walltime_s) {
+        if (overlap_max_s(model->config, reservation, job) < job->spec->walltime_s) {
             struct barrier barrier = {reservation, reservation_shares(model, reservation, arena)};
             g_array_append_val(barriers, barrier);
         }

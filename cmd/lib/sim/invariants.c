@@ -2,12 +2,14 @@
 
 #include <inttypes.h>
 
+#include "cmd/lib/sim/check_allocations.h"
 #include "cmd/lib/sim/check_limits.h"
 #include "cmd/lib/sim/check_resources.h"
 #include "cmd/lib/sim/queue_snapshot.h"
 #include "proto/error.h"
 
 struct invariants {
+    struct allocation_checker *allocations;
     GHashTable *spent_ids; /* Of jobs that have started or ended. */
     bool disturbed; /* Since the last idle pass, something happened that may move any booking. */
     /* Of the entry being applied. */
@@ -21,6 +23,7 @@ struct invariants {
 struct invariants *invariants_new(void)
 {
     struct invariants *checker = g_new0(struct invariants, 1);
+    checker->allocations = allocation_checker_new();
     checker->spent_ids = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     checker->started = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     checker->resumed = g_array_new(FALSE, FALSE, sizeof(uint64_t));
@@ -31,6 +34,7 @@ struct invariants *invariants_new(void)
 
 void invariants_free(struct invariants *checker)
 {
+    allocation_checker_free(checker->allocations);
     g_hash_table_unref(checker->spent_ids);
     g_array_unref(checker->started);
     g_array_unref(checker->resumed);
@@ -74,6 +78,7 @@ void invariants_see(struct invariants *checker, const struct model *model, struc
                     const void *record)
 {
     checker->disturbed |= disturbs(model, key);
+    allocation_checker_see(checker->allocations, model, key, record);
     if (key.table == TABLE(JOB_SPEC) && record && !model_record(model, key) &&
         !job_is_member(key.number))
         see_spec(checker, key.number);
@@ -149,6 +154,8 @@ bool invariants_check(struct invariants *checker, const struct model *model, str
         check_overtaking(queue_snapshot, model, moment.now_s, !checker->disturbed,
                          &checker->breach);
     checker->disturbed |= checker->started->len && !queue_snapshot;
+    allocation_checker_check(checker->allocations, model, moment.now_s,
+                             checker->breach ? NULL : &checker->breach);
     g_array_set_size(checker->started, 0);
     g_array_set_size(checker->resumed, 0);
     g_hash_table_remove_all(checker->changed);

@@ -7,6 +7,7 @@
 #include "sched/lifecycle/sisters.h"
 #include "sched/lifecycle/transition.h"
 #include "sched/model/job.h"
+#include "sched/policy/run_charge.h"
 #include "sched/text/ranges.h"
 
 struct reconciler {
@@ -158,6 +159,10 @@ static bool put_running(const struct reconciler *reconciler, const Waka__HeldRun
         /* It has started, so what it waited for is over; jobs_settle() needs the bits to say so. */
         status.holds = job->status->holds & (HOLD(DEPENDENCY) | HOLD(START_TIME));
         status.held_s = job->status->held_s;
+        /* The records may have an earlier run under way, of which nobody knows the end. */
+        Waka__JobStatus earlier = *job->status;
+        run_charge_waive(reconciler->arena, &earlier);
+        run_charge_settle(draft, reconciler->arena, job->spec, &earlier);
     }
     status_enter(&status, STATE(RUNNING), CLAMP(run->started_s, 1, draft->moment.now_s));
     if (run->suspended)
@@ -166,6 +171,7 @@ static bool put_running(const struct reconciler *reconciler, const Waka__HeldRun
     status.shares = run->shares;
     status.n_shares = run->n_shares;
     status.note = "adopted after a restore";
+    run_charge_begin(draft, reconciler->arena, run->spec, &status);
     put_adopted_spec(reconciler, run);
     draft_put(draft, KEY(JOB_STATUS, run->job, ""), &status);
     draft_job_event(draft, EVENT_JOB_ADOPTED, run->job, "attempt %u, on %s", run->attempt,
@@ -200,6 +206,7 @@ static void set_aside(struct reconciler *reconciler, const struct job *job)
     }
     Waka__JobStatus status = *job->status;
     status.holds |= HOLD(SYSTEM);
+    run_charge_waive(reconciler->arena, &status);
     status.note = "it left its node before a restore, and its result is unknown";
     job_transition(draft, job, status, STATE(QUEUED), EVENT_JOB_HELD, "%s", status.note);
 }

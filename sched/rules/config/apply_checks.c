@@ -3,6 +3,7 @@
 #include "sched/config/diff.h"
 #include "sched/config/parse.h"
 #include "sched/model/job.h"
+#include "sched/rules/config/account_edits.h"
 #include "sched/rules/config/changeparam.h"
 #include "sched/rules/config/versions.h"
 #include "sched/text/units.h"
@@ -216,6 +217,11 @@ GPtrArray *config_objections(const struct model *model, const Waka__ConfigVersio
     for (unsigned i = 0; i < lost->len; i++)
         add(objections, "`changeparam %s` would be lost; add it to the file to keep it",
             ((const Waka__ConfigLine *)lost->pdata[i])->text);
+
+    g_autoptr(GPtrArray) undone = account_edits_lost(model, proposed);
+    for (unsigned i = 0; i < undone->len; i++)
+        add(objections, "`waka %s` would be lost; start from `waka config show` to keep it",
+            (const char *)undone->pdata[i]);
 
     g_autoptr(GPtrArray) changed = config_changed_lines(model->config, proposed, stops_if_changed);
     add_lines(objections, proposed->record->lines, proposed->record->n_lines, STOP(ALWAYS));

@@ -10,6 +10,8 @@ size_t config_count_changes(const struct model *model)
         if (version && g_str_has_prefix(version->cause, CAUSE_CHANGED)) {
             count++;
             number--;
+        } else if (version && g_str_has_prefix(version->cause, CAUSE_ACCOUNT)) {
+            number--;
         } else if (version && g_str_has_prefix(version->cause, CAUSE_ROLLED_BACK)) {
             uint64_t source =
                 g_ascii_strtoull(version->cause + strlen(CAUSE_ROLLED_BACK), NULL, 10);

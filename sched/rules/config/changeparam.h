@@ -6,6 +6,7 @@
 
 /* How the cause of a version begins. The history is read by these words, so they cannot change. */
 #define CAUSE_CHANGED "changed "
+#define CAUSE_ACCOUNT "account "
 #define CAUSE_ROLLED_BACK "rolled back to version "
 
 /* How many there are. They are the last lines of the configuration in force. */

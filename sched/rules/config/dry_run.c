@@ -4,6 +4,7 @@
 #include "sched/config/diff.h"
 #include "sched/model/held_resources.h"
 #include "sched/resource/kinds.h"
+#include "sched/rules/config/access_losses.h"
 #include "sched/rules/config/versions.h"
 #include "sched/rules/queue/forecast.h"
 #include "sched/rules/reservation/describe.h"
@@ -235,6 +236,7 @@ Waka__ConfigPlan *config_rehearse(struct arena *arena, const struct model *model
     Waka__ConfigPlan *plan = arena_message(arena, waka__config_plan);
     plan->diff = arena_keep(arena, config_diff(config_version(model, 0), version), g_free);
     compare_reservations(arena, plan, model, changed);
+    access_losses_add(arena, plan, model, changed, moment.now_s);
     compare_jobs(arena, plan, model, changed, moment);
     return plan;
 }

@@ -197,9 +197,12 @@ static void lint_bucket(struct linter *linter, const struct setting *setting)
 static void lint_setting(struct linter *linter, const struct setting *setting)
 {
     struct config *config = linter->config;
-    for (int kind = 0; kind < CREDENTIAL_KINDS; kind++)
-        if (g_str_equal(setting->key, blocks[kind].key))
-            lint_credential(linter, setting, kind, config_credential(config, kind, setting->index));
+    for (int kind = 0; kind < CREDENTIAL_KINDS; kind++) {
+        if (!g_str_equal(setting->key, blocks[kind].key))
+            continue;
+        lint_credential(linter, setting, kind, config_credential(config, kind, setting->index));
+        lint_account_setting(linter, kind, setting);
+    }
     if (g_str_equal(setting->key, "SYSCFG"))
         lint_credential(linter, setting, CREDENTIAL_USER, &config->system);
     else if (g_str_equal(setting->key, "QOSCFG"))

@@ -158,6 +158,21 @@ void lint_gres(struct linter *linter, const struct setting *setting, const Waka_
                   gres->name, gres->name);
 }
 
+/* Agents report GPUs by themselves, so without the cluster's nodes nothing can be said of those. */
+void lint_rates(struct linter *linter, const struct setting *setting,
+                const struct charge_rates *rates)
+{
+    for (size_t i = 0; i < rates->n_gres; i++) {
+        const char *name = rates->gres[i].name;
+        if ((linter->nodes || !gres_same_base(name, GRES_GPUS)) &&
+            config_token_count(linter->config, name) < 0 &&
+            can_afford(linter, g_hash_table_size(linter->config->nodes)) &&
+            !is_on_a_node(linter, name))
+            lint_warn(linter, setting, "nothing declares %s, so no job will be charged for it",
+                      name);
+    }
+}
+
 void lint_node_names(struct linter *linter)
 {
     if (!linter->nodes)

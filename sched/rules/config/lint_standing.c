@@ -1,4 +1,5 @@
 /* Lint of standing reservations: whom they admit, and whether they hold anything. */
+#include "sched/config/accounts.h"
 #include "sched/config/acl.h"
 #include "sched/config/table.h"
 #include "sched/rules/config/linter.h"
@@ -37,34 +38,39 @@ static bool is_plain(const Waka__AclEntry *entry)
 }
 
 /* Whether every job that matches `narrow` matches `wide`. */
-static bool covers(const Waka__AclEntry *wide, const Waka__AclEntry *narrow)
+static bool covers(const struct config *config, const Waka__AclEntry *wide,
+                   const Waka__AclEntry *narrow)
 {
     return is_named(wide) && is_named(narrow) && wide->type == narrow->type &&
-           (g_str_equal(wide->name, narrow->name) || g_str_equal(wide->name, "ALL"));
+           (g_str_equal(wide->name, narrow->name) || g_str_equal(wide->name, "ALL") ||
+            (wide->type == ACL_TYPE(ACCOUNT) &&
+             account_is_listed(config, narrow->name, (const char *[]){wide->name, NULL})));
 }
 
 /* A job has one credential of each kind, though its owner may be in several groups. */
-static bool exclude_each_other(const Waka__AclEntry *left, const Waka__AclEntry *right)
+static bool exclude_each_other(const struct config *config, const Waka__AclEntry *left,
+                               const Waka__AclEntry *right)
 {
-    return is_named(left) && is_named(right) && left->type == right->type && !covers(left, right) &&
-           !covers(right, left);
+    return is_named(left) && is_named(right) && left->type == right->type &&
+           !covers(config, left, right) && !covers(config, right, left);
 }
 
 /* The entry that refuses every job that matches `entry`, if there is one. */
-static const Waka__AclEntry *obstacle_to(const Waka__Acl *acl, const Waka__AclEntry *entry)
+static const Waka__AclEntry *obstacle_to(const struct config *config, const Waka__Acl *acl,
+                                         const Waka__AclEntry *entry)
 {
     for (size_t i = 0; i < acl->n_entries; i++) {
         const Waka__AclEntry *other = acl->entries[i];
-        if (other->denies ? covers(other, entry)
+        if (other->denies ? covers(config, other, entry)
                           : other->required && entry->type != ACL_TYPE(GROUP) &&
-                                exclude_each_other(other, entry))
+                                exclude_each_other(config, other, entry))
             return other;
     }
     return NULL;
 }
 
 /* An entry that leaves no job a way in, or NULL. */
-static const Waka__AclEntry *closing_entry(const Waka__Acl *acl)
+static const Waka__AclEntry *closing_entry(const struct config *config, const Waka__Acl *acl)
 {
     const Waka__AclEntry *obstacle_to_plain = NULL;
     bool has_open_plain = false;
@@ -72,7 +78,7 @@ static const Waka__AclEntry *closing_entry(const Waka__Acl *acl)
         const Waka__AclEntry *entry = acl->entries[i];
         if (entry->denies && is_named(entry) && g_str_equal(entry->name, "ALL"))
             return entry;
-        const Waka__AclEntry *obstacle = entry->denies ? NULL : obstacle_to(acl, entry);
+        const Waka__AclEntry *obstacle = entry->denies ? NULL : obstacle_to(config, acl, entry);
         if (entry->required && obstacle)
             return obstacle;
         if (is_plain(entry)) {
@@ -97,6 +103,8 @@ static void lint_entry(const struct lint_subject *subject, const Waka__AclEntry 
     struct setting place = place_of(subject, attribute);
     if (entry->type == ACL_TYPE(QOS))
         lint_qos(subject->linter, &place, entry->name);
+    if (entry->type == ACL_TYPE(ACCOUNT) && !entry->denies)
+        lint_favoured_account(subject->linter, &place, entry->name);
     if (entry->type == ACL_TYPE(QOS) && g_str_equal(entry->name, DEFAULT_NAME))
         lint_warn(subject->linter, &place, "no job matches QOS DEFAULT in an ACL");
     if (entry->type == ACL_TYPE(CLASS) && !g_str_equal(entry->name, "ALL") &&
@@ -109,7 +117,7 @@ static void lint_acl(const struct lint_subject *subject)
 {
     const Waka__Acl *acl = subject->acl;
     const char *name = subject->standing->name;
-    const Waka__AclEntry *closing = closing_entry(acl);
+    const Waka__AclEntry *closing = closing_entry(subject->linter->config, acl);
     g_autofree char *culprit = closing ? acl_entry_format(closing) : NULL;
     if (acl->n_entries == 0)
         advise_at(subject, "", WARNING, "the ACL of %s is empty, so it admits nobody", name);
@@ -132,24 +140,27 @@ static void lint_acl(const struct lint_subject *subject)
     }
 }
 
-static bool admits_only(const Waka__Acl *acl, const Waka__AclEntry *owner)
+static bool admits_only(const struct config *config, const Waka__Acl *acl,
+                        const Waka__AclEntry *owner)
 {
     bool has_other_plain = false;
     for (size_t i = 0; i < acl->n_entries; i++) {
         const Waka__AclEntry *entry = acl->entries[i];
-        if (entry->required && !entry->denies && covers(owner, entry))
+        if (entry->required && !entry->denies && covers(config, owner, entry))
             return true;
-        has_other_plain |= is_plain(entry) && !covers(owner, entry);
+        has_other_plain |= is_plain(entry) && !covers(config, owner, entry);
     }
     return has_plain_entry(acl) && !has_other_plain;
 }
 
-static bool shuts_out(const Waka__Acl *acl, const Waka__AclEntry *owner)
+static bool shuts_out(const struct config *config, const Waka__Acl *acl,
+                      const Waka__AclEntry *owner)
 {
     bool has_way_in = acl->n_entries && !has_plain_entry(acl);
     for (size_t i = 0; i < acl->n_entries; i++)
-        has_way_in |= is_plain(acl->entries[i]) && !exclude_each_other(acl->entries[i], owner);
-    return !has_way_in || obstacle_to(acl, owner);
+        has_way_in |=
+            is_plain(acl->entries[i]) && !exclude_each_other(config, acl->entries[i], owner);
+    return !has_way_in || obstacle_to(config, acl, owner);
 }
 
 static void lint_owner(const struct lint_subject *subject)
@@ -158,13 +169,13 @@ static void lint_owner(const struct lint_subject *subject)
     bool preempts = subject->standing->flags & RESERVATION_FLAG(OWNERPREEMPT);
     if (owner)
         lint_entry(subject, owner, "OWNER");
-    if (owner && shuts_out(subject->acl, owner))
+    if (owner && shuts_out(subject->linter->config, subject->acl, owner))
         advise_at(subject, "OWNER", WARNING,
                   "the ACL does not admit the owner, and OWNER grants no access: add %s=%s",
                   list_names[owner->type], owner->name);
     if (preempts && !owner)
         advise_at(subject, "FLAGS", WARNING, "OWNERPREEMPT has no effect without an OWNER");
-    else if (preempts && admits_only(subject->acl, owner))
+    else if (preempts && admits_only(subject->linter->config, subject->acl, owner))
         advise_at(subject, "FLAGS", WARNING,
                   "OWNERPREEMPT has no effect: only the owner is admitted, so there is nobody to "
                   "preempt. To let guests in as a last resort, add USERLIST=ALL- before the "

@@ -27,4 +27,12 @@ void lint_features(struct linter *linter, const struct setting *setting,
                    const char *const *features);
 void lint_gres(struct linter *linter, const struct setting *setting, const Waka__Gres *gres,
                int64_t task_count);
+void lint_rates(struct linter *linter, const struct setting *setting,
+                const struct charge_rates *rates);
 void lint_node_names(struct linter *linter);
+
+/* lint_accounts.c */
+void lint_account_setting(struct linter *linter, enum credential_kind kind,
+                          const struct setting *setting);
+/* For a line that gives something to the jobs in or below an account. */
+void lint_favoured_account(struct linter *linter, const struct setting *setting, const char *name);

@@ -5,6 +5,7 @@
 #include "proto/base/idioms.h"
 #include "sched/config/parse.h"
 #include "sched/resource/gres.h"
+#include "sched/rules/config/account_edits.h"
 #include "sched/rules/config/changeparam.h"
 #include "sched/rules/config/lint.h"
 #include "sched/rules/config/versions.h"
@@ -77,6 +78,8 @@ Waka__ConfigVersion config_proposed_version(struct arena *arena, const struct mo
         return rolled_back(arena, model, request->rollback->number);
     case VERB_CASE(CONFIG, CHANGE):
         return with_line_added(arena, model, request->change->line);
+    case VERB_CASE(CONFIG, EDIT_ACCOUNT):
+        return account_edit_version(arena, model, request->edit_account);
     case VERB_CASE(CONFIG, PLAN):
         return of_files(arena, request->plan);
     default:
@@ -160,6 +163,10 @@ struct config *config_proposal_read(const struct call *call, const Waka__ConfigV
     if (!config_is_sound(config, error) ||
         (config->has_gres_types && !call_require_format(call, FORMAT_WITH_GRES_TYPES,
                                                         "a generic resource with a type", error)))
+        return NULL;
+    /* 0.1.0 stored lines such as ALIST without effect, and those must not stop other changes. */
+    if (config->accounts->is_in_use && !call->model->config->accounts->is_in_use &&
+        !call_require_format(call, 2, "a tree of accounts, with members, shares or rates,", error))
         return NULL;
     return g_steal_pointer(&config);
 }

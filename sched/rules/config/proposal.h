@@ -7,8 +7,9 @@
 
 #include "sched/model/call.h"
 
-/* `request` is an apply, a plan, a rollback or a change. The result points into the arena, the
- * request and the model. A rollback to a version that is not kept gives one with no files. */
+/* `request` is an apply, a plan, a rollback, a change or an edit of an account. The result points
+ * into the arena, the request and the model. A rollback to a version that is not kept gives one
+ * with no files. */
 Waka__ConfigVersion config_proposed_version(struct arena *arena, const struct model *model,
                                             const Waka__ConfigRequest *request);
 

@@ -4,6 +4,7 @@
 #include "proto/base/idioms.h"
 #include "sched/config/diff.h"
 #include "sched/config/parse.h"
+#include "sched/rules/config/account_edits.h"
 #include "sched/rules/config/apply_checks.h"
 #include "sched/rules/config/changeparam.h"
 #include "sched/rules/config/dry_run.h"
@@ -55,6 +56,21 @@ static void warn_of_lost_changes(struct call *call, const struct config *config)
     for (unsigned i = 0; i < MIN(lost->len, WARNINGS_MAX); i++)
         call_warn(call, "this undoes `changeparam %s`",
                   ((const Waka__ConfigLine *)lost->pdata[i])->text);
+    g_autoptr(GPtrArray) undone = account_edits_lost(call->model, config);
+    for (unsigned i = 0; i < MIN(undone->len, WARNINGS_MAX); i++)
+        call_warn(call, "this undoes `waka %s`", (const char *)undone->pdata[i]);
+}
+
+static void warn_of_membership(struct call *call, const struct config *config)
+{
+    bool has_members = config->accounts->has_members;
+    if (has_members == call->model->config->accounts->has_members)
+        return;
+    if (!has_members)
+        call_warn(call,
+                  "no account has members any more, so anybody may name any account, or none");
+    else if (call->model->cluster->last_job_id)
+        call_warn(call, "from now on every job needs an account that its owner belongs to");
 }
 
 static bool check_expected(const struct call *call, GError **error)
@@ -92,10 +108,12 @@ static bool is_in_force(const struct model *model, const Waka__ConfigVersion *ve
     return is_same;
 }
 
-/* A file that takes in what `changeparam` did is news, though its text is that in force. */
+/* A file that takes in what `changeparam` or `waka account` did is news, though its text is that in
+ * force. */
 static bool is_applied(const struct model *model, const Waka__ConfigVersion *version)
 {
-    return is_in_force(model, version) && config_count_changes(model) == 0;
+    return is_in_force(model, version) && config_count_changes(model) == 0 &&
+           config_version(model, 0)->n_account_edits == 0;
 }
 
 /* The same text from another place is no new version, but `schedctl -R` must look there. */
@@ -111,13 +129,15 @@ static void follow_path(struct call *call, ProtobufCBinaryData path)
 /* `config` is the reading of `version`. NULL leaves the version in force. Always true. */
 static bool enact(struct call *call, const Waka__ConfigVersion *version, struct config *config)
 {
-    if (version)
+    if (version) {
+        warn_of_membership(call, config);
         model_expect_config(call->draft->model, version, config);
+    }
     Waka__ConfigApplied *applied = arena_message(call->arena, waka__config_applied);
     applied->unchanged = !version;
     applied->number =
         version ? config_put_version(call->draft, version) : call->model->cluster->config_version;
-    if (level_of_caller(call->model, call->caller) < LEVEL_ADMIN1)
+    if (call->level == LEVEL_ADMIN1 && level_of_caller(call->model, call->caller) < LEVEL_ADMIN1)
         call_warn(call, "%s is no longer ADMIN1 here; root on a replica always is",
                   call->caller->user);
     oneof_set(call->reply->config, apply, applied);
@@ -227,6 +247,40 @@ static bool change(struct call *call, GError **error)
     return enact(call, &version, config);
 }
 
+static bool warns(const Waka__ConfigLine *line)
+{
+    return line->warns;
+}
+
+/* A manager is not held to what an administrator has insisted on in the same line. */
+static bool check_edited_lines(struct call *call, const struct config *config, GError **error)
+{
+    g_autoptr(GPtrArray) lines = config_changed_lines(call->model->config, config, warns);
+    g_autoptr(GPtrArray) objections = g_ptr_array_new_with_free_func(g_free);
+    for (unsigned i = 0; i < lines->len && call->level == LEVEL_ADMIN1; i++) {
+        const Waka__ConfigLine *line = lines->pdata[i];
+        g_autofree char *message = config_line_message(line);
+        if (line->stop == STOP(NEVER) || call->request->config->force)
+            call_warn(call, "%s", message);
+        else
+            g_ptr_array_add(objections, g_steal_pointer(&message));
+    }
+    return check_objections(call, objections, error);
+}
+
+static bool edit_account(struct call *call, GError **error)
+{
+    const Waka__EditAccount *edit = call->request->config->edit_account;
+    if (!account_edit_check_request(call, edit, error) || !check_expected(call, error))
+        return false;
+    Waka__ConfigVersion version =
+        config_proposed_version(call->arena, call->model, call->request->config);
+    g_autoptr(Config) config = config_proposal_read(call, &version, error);
+    return config && account_edit_check_result(call, edit, config, &version, error) &&
+           check_edited_lines(call, config, error) &&
+           enact(call, is_in_force(call->model, &version) ? NULL : &version, config);
+}
+
 /* Reading */
 
 static bool show(struct call *call, GError **error)
@@ -291,6 +345,7 @@ const struct rule config_rules[] = {
     {VERB(APPLY), "changing the configuration", RULE_WRITE, LEVEL_ADMIN1, apply},
     {VERB(ROLLBACK), "changing the configuration", RULE_WRITE, LEVEL_ADMIN1, roll_back},
     {VERB(CHANGE), "changing the configuration", RULE_WRITE, LEVEL_ADMIN1, change},
+    {VERB(EDIT_ACCOUNT), "changing an account", RULE_WRITE, LEVEL_USER, edit_account},
     {VERB(SHOW), "reading the configuration", RULE_READ, LEVEL_ADMIN3, show},
     {VERB(LOG), "reading the configuration", RULE_READ, LEVEL_ADMIN3, show_log},
     {VERB(PLAN), "rehearsing a configuration", RULE_QUESTION, LEVEL_ADMIN3, plan},

@@ -12,6 +12,7 @@
 #include "sched/lifecycle/wait_rows.h"
 #include "sched/model/job_fields.h"
 #include "sched/policy/admit.h"
+#include "sched/policy/run_charge.h"
 #include "sched/rules/job/rules.h"
 #include "sched/rules/job/storage_limits.h"
 #include "sched/rules/node/loss.h"
@@ -133,8 +134,10 @@ static bool admit_again(struct call *call, Waka__JobSpec *spec, const Waka__JobS
         (job_fields_ask_for_more(spec, old) &&
          !check_reservation(call->model, spec->reservation, error)))
         return false;
-    if (job_fields_ask_for_more(spec, old))
+    if (job_fields_ask_for_more(spec, old)) {
         resolve_warn_if_no_room(call, spec);
+        policy_warn_if_unpaid(call, spec);
+    }
     return true;
 }
 
@@ -204,10 +207,25 @@ static bool alter_waiting(struct call *call, const struct job *job, Waka__JobSpe
     return true;
 }
 
+/* Not even --force takes an account over its allocation. */
+static bool pay_for_walltime(struct call *call, uint64_t id, const Waka__JobSpec *spec,
+                             GError **error)
+{
+    const struct job *job = model_job(call->model, id);
+    Waka__JobStatus status = *job->status;
+    if (spec->walltime_s == job->spec->walltime_s || !status.charge)
+        return true;
+    if (!run_charge_follow_walltime(call->draft, call->arena, spec, &status, error))
+        return false;
+    draft_put(call->draft, KEY(JOB_STATUS, id, ""), &status);
+    return true;
+}
+
 static bool alter_started(struct call *call, const struct job *job, Waka__JobSpec *spec,
                           GError **error)
 {
-    if (!check_started_change(call, job, spec, error))
+    if (!check_started_change(call, job, spec, error) ||
+        !pay_for_walltime(call, job->id, spec, error))
         return false;
     run_keep_old_terms(call->draft, job, spec);
     revise_spec(call, job->id, spec);

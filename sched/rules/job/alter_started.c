@@ -30,7 +30,7 @@ static bool shares_a_node(const struct started_change *change, struct shares sha
 /* As the pass sees it. */
 static struct applicant applicant_under_policy(struct call *call, const Waka__JobSpec *spec)
 {
-    struct applicant applicant = applicant_of(spec);
+    struct applicant applicant = applicant_of(call->model->config, spec);
     applicant.unyielding =
         call->model->config->preempt_policy == PREEMPT_REQUEUE && spec->not_rerunnable;
     applicant.preemptee = policy_flags_of(call, spec) & FLAG_PREEMPTEE && !applicant.unyielding;

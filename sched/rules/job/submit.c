@@ -156,6 +156,7 @@ bool jobs_submit(struct call *call, GError **error)
         !dependencies_resolve(call, submit->dependencies, 0, spec, error))
         return false;
     resolve_warn_if_no_room(call, spec);
+    policy_warn_if_unpaid(call, spec);
     warn_if_no_mail(call, spec);
 
     Waka__Submitted *submitted = arena_message(call->arena, waka__submitted);

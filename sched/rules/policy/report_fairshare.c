@@ -30,6 +30,16 @@ static char *target_text(struct arena *arena, const struct fairshare_target *tar
     return arena_printf(arena, "%.10g%s", target->value, marks[target->kind]);
 }
 
+/* An account's windows have those of the accounts below it. */
+static void add_stored_within(struct policy *policy, const struct credential *credential,
+                              double *windows)
+{
+    add_stored(policy, credential->row_name, windows);
+    if (credential->account)
+        for_each_child(child, policy->config->accounts, credential->account)
+            add_stored_within(policy, job_credentials_of_account(policy, child), windows);
+}
+
 struct fairshare_report {
     struct arena *arena;
     struct policy *policy;
@@ -58,8 +68,10 @@ static Waka__FairshareAccount *account_of(struct fairshare_report *report,
     account->percent = fairshare_percent(report->policy, credential);
     account->n_windows = report->reply->n_windows;
     account->windows = arena_array(report->arena, double, account->n_windows);
-    add_stored(report->policy, credential->row_name, account->windows);
+    add_stored_within(report->policy, credential, account->windows);
     g_tree_insert(report->accounts, credential, account);
+    if (credential->account && credential->account->parent)
+        account_of(report, job_credentials_of_account(report->policy, credential->account->parent));
     return account;
 }
 
@@ -123,5 +135,7 @@ bool report_fairshare(struct call *call, GError **error)
     for_each_job (job, call->model->active)
         add_running(&report, job);
     g_tree_foreach(accounts, append_account, &report);
+    if (settings->by_tree)
+        report_share_tree(call->arena, policy, reply);
     return true;
 }

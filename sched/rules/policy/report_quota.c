@@ -6,6 +6,7 @@
 #include "sched/policy/internal.h"
 #include "sched/policy/limit_rules.h"
 #include "sched/policy/limits.h"
+#include "sched/policy/membership.h"
 #include "sched/policy/policy.h"
 #include "sched/policy/quotas.h"
 #include "sched/rules/policy/reports.h"
@@ -88,12 +89,24 @@ static void add_spec(struct quota_report *report, const Waka__JobSpec *spec)
     add_limits(report, job_limits, SCOPE(EACH_JOB));
 }
 
-static void add_new_job(struct quota_report *report, Waka__JobSpec spec)
+static void add_job_in_account(struct quota_report *report, Waka__JobSpec spec)
 {
     struct access qos = access_to_qos(report->call->arena, report->call->model->config, &spec);
     spec.qos = qos.preferred ? (char *)qos.preferred : DEFAULT_NAME;
     groups_fit_format(report->call->model, &spec);
     add_spec(report, &spec);
+}
+
+static void add_new_job(struct quota_report *report, Waka__JobSpec spec)
+{
+    const struct model *model = report->call->model;
+    g_autoptr(GPtrArray) accounts = accounts_of_owner(model->config, &spec);
+    spec.account = (char *)membership_default(model, &spec, report->call->moment.now_s);
+    add_job_in_account(report, spec);
+    for (unsigned i = 0; i < accounts->len; i++) {
+        spec.account = (char *)((const struct account *)accounts->pdata[i])->name;
+        add_job_in_account(report, spec);
+    }
 }
 
 /* Another user's group is known only from that user's jobs. */

@@ -129,21 +129,22 @@ static struct span run_of(const struct job *job, int64_t now_s)
                          MAX(status->started_s + paused_s + job->spec->walltime_s, now_s + 1)};
 }
 
-static bool admits(const Waka__Reservation *reservation, const struct job *job, struct span run)
+static bool admits(const struct config *config, const Waka__Reservation *reservation,
+                   const struct job *job, struct span run)
 {
-    struct applicant applicant = applicant_of(job->spec);
+    struct applicant applicant = applicant_of(config, job->spec);
     return reservation_admits(reservation, &applicant).overlap_max_s >= run.end_s - run.start_s;
 }
 
 /* What a job uses inside a reservation is already counted. */
-static void discount_reserved(GArray *obstacles, struct occupant *job)
+static void discount_reserved(const struct config *config, GArray *obstacles, struct occupant *job)
 {
     for (unsigned i = 0; i < obstacles->len; i++) {
         struct occupant *cover = &g_array_index(obstacles, struct occupant, i);
         if (!cover->reservation)
             return;
         if (cover->span.start_s > job->span.start_s || cover->span.end_s < job->span.end_s ||
-            !admits(cover->reservation, job->job, job->span))
+            !admits(config, cover->reservation, job->job, job->span))
             continue;
         amount_cancel(cover->unused.of, job->amount.of, TASK_KINDS_MAX);
     }
@@ -158,7 +159,7 @@ static void add_job(struct task_supply *supply, const struct job *job, struct sp
             continue;
         struct occupant occupant = {run, selector_measure(supply->selector, share->resources),
                                     .job = job};
-        discount_reserved(obstacles, &occupant);
+        discount_reserved(supply->model->config, obstacles, &occupant);
         if (!amount_is_zero(occupant.amount.of, TASK_KINDS_MAX))
             g_array_append_val(obstacles, occupant);
     }
@@ -200,7 +201,8 @@ struct task_supply *task_supply_new(struct arena *arena, const struct model *mod
     }
     for_each_job (job, model->active) {
         struct span run = run_of(job, moment.now_s);
-        if (avoidance & (admits(reservation, job, run) ? AVOID_INSIDERS : AVOID_OUTSIDERS))
+        if (avoidance &
+            (admits(model->config, reservation, job, run) ? AVOID_INSIDERS : AVOID_OUTSIDERS))
             add_job(supply, job, run);
     }
     return supply;

@@ -165,7 +165,8 @@ static void take_rows(uint64_t index, const Waka__Entry *entry, bool of_jobs)
     for (size_t i = 0; i < entry->n_rows; i++) {
         const Waka__Row *row = entry->rows[i];
         bool is_of_job = row->table == WAKA__TABLE__TABLE_JOB_SPEC ||
-                         row->table == WAKA__TABLE__TABLE_JOB_STATUS;
+                         row->table == WAKA__TABLE__TABLE_JOB_STATUS ||
+                         row->table == WAKA__TABLE__TABLE_ALLOCATION;
         if (model_table_type(row->table) && is_of_job == of_jobs)
             take_row(index, row);
     }

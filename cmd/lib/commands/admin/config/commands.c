@@ -40,7 +40,7 @@ const struct command config_commands[] = {
      .run = config_check},
     {.name = "waka config plan",
      .operands = "FILE",
-     .summary = "Show what a configuration would do to reservations and queued jobs",
+     .summary = "Show what a configuration would do to reservations, access and queued jobs",
      .details = "Nothing is changed. Starts are forecast from the live state, as if every job ran\n"
                 "for its whole walltime and no other were submitted. It fails where apply would.",
      .examples = "waka config plan waka.cfg",
@@ -54,7 +54,7 @@ const struct command config_commands[] = {
          "Running jobs and usage history are left alone. A FILE of - is standard input.\n"
          "Without --force it stops at a file with no setting or one that seems cut short, an\n"
          "unknown word, a limit of 0, a restriction that would not be enforced, or the loss\n"
-         "of a change that changeparam made.",
+         "of a change that changeparam or `waka account` made.",
      .examples = "waka config apply waka.cfg\nwaka config apply --if-version 7 --json waka.cfg",
      .options = config_apply_options,
      .flags = COMMAND_JSON,

@@ -28,13 +28,14 @@ static void print_json(struct cli *cli, const Waka__ConfigPlan *plan)
                                               "start_before", json_if_set(job->before_s),
                                               "start_after", json_if_set(job->after_s)));
     }
-    cli_print_json(cli, json_pack("{sI sb so so so so si si si si si}", "version",
-                                  (json_int_t)plan->number, "changed",
-                                  !plan->in_force && !*plan->refusal, "refusal",
-                                  json_text_if_set(plan->refusal), "diff", json_text(plan->diff),
-                                  "reservations", reservations, "jobs", jobs, "earlier",
-                                  plan->earlier, "later", plan->later, "never", plan->never,
-                                  "unchanged", plan->unchanged, "unknown", plan->unknown));
+    cli_print_json(
+        cli, json_pack("{sI sb so so so so so si si si si si}", "version", (json_int_t)plan->number,
+                       "changed", !plan->in_force && !*plan->refusal, "refusal",
+                       json_text_if_set(plan->refusal), "diff", json_text(plan->diff),
+                       "reservations", reservations, "access_losses",
+                       json_texts(plan->access_losses, plan->n_access_losses), "jobs", jobs,
+                       "earlier", plan->earlier, "later", plan->later, "never", plan->never,
+                       "unchanged", plan->unchanged, "unknown", plan->unknown));
 }
 
 static void add_start(struct cli *cli, struct table *table, int64_t start_s)
@@ -77,6 +78,9 @@ static void print_text(struct cli *cli, const Waka__ConfigPlan *plan)
             cli_print(cli, "Reservation %s %s\n", plan->reservations[i]->reservation,
                       plan->reservations[i]->effects[j]);
     cli_print(cli, "%s\n", plan->n_reservations ? "" : "No reservation would change.\n");
+    for (size_t i = 0; i < plan->n_access_losses; i++)
+        cli_print(cli, "Access: %s\n%s", plan->access_losses[i],
+                  i + 1 == plan->n_access_losses ? "\n" : "");
     print_jobs(cli, plan);
     if (*plan->refusal)
         cli_print(cli, "\n`waka config apply` would answer: %s\n", plan->refusal);

@@ -51,6 +51,7 @@ static json_t *run_json(const Waka__PastRun *run)
         {"gpus", json_integer((json_int_t)run->gpus)},
         {"nodes", json_texts(run->nodes, run->n_nodes)},
         {"usage", job_json_usage(run->usage)},
+        {"charge_ms", run->charge ? json_integer(run->charge->amount_ms) : json_null()},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
         json_object_set_new(object, fields[i].key, fields[i].value);

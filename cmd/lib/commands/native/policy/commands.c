@@ -16,9 +16,12 @@ const struct command policy_commands[] = {
      .flags = COMMAND_JSON | COMMAND_STALE,
      .run = show_priorities},
     {.name = "waka fairshare",
-     .summary = "Show each credential's share of recent use, beside its target",
-     .details = "Column 0 is the present window, 1 the one before, and so on. All are percentages.",
-     .examples = "waka fairshare",
+     .operands = "[ACCOUNT]",
+     .summary = "Show recent use: in the tree of accounts, or beside each credential's target",
+     .details =
+         "In the tree, percentages are among siblings, and FSTREE is the factor of priority.\n"
+         "Beside targets, column 0 is the present window, 1 the one before, and so on.",
+     .examples = "waka fairshare\nwaka fairshare science",
      .flags = COMMAND_JSON | COMMAND_STALE,
      .run = show_fairshare},
     {0},

@@ -5,6 +5,7 @@
 #include "cmd/lib/commands/native/jobs/select.h"
 #include "proto/base/idioms.h"
 #include "sched/model/array.h"
+#include "sched/text/charges.h"
 
 /* An array waits for whatever its next member waits for. */
 static bool fetch_next_member(struct cli *cli, uint64_t number, struct why_answer *answer,
@@ -69,6 +70,11 @@ bool why_print_json(struct cli *cli, const struct why_answer *answer)
                                                  "never_starts", (int)explanation->never_starts,
                                                  "starts_now_within_s",
                                                  json_if_set(explanation->starts_now_within_s)));
+        json_object_update_new(object,
+                               json_pack("{s:o, s:o, s:s?}", "cost_ms",
+                                         json_if_set(explanation->cost_ms), "payable_within_s",
+                                         json_if_set(explanation->payable_within_s), "fairshare",
+                                         *explanation->fairshare ? explanation->fairshare : NULL));
     }
     cli_print_json(cli, object);
     return true;
@@ -95,6 +101,11 @@ void why_print(struct cli *cli, const struct why_answer *answer)
         cli_print(cli, "%7u node%s %s\n", explanation->rejections[i]->nodes,
                   explanation->rejections[i]->nodes == 1 ? "" : "s",
                   explanation->rejections[i]->why);
+    g_autofree char *cost = charge_format(explanation->cost_ms);
+    if (*explanation->fairshare)
+        cli_print(cli, "Fairshare: %s\n", explanation->fairshare);
+    if (explanation->cost_ms)
+        cli_print(cli, "Cost: at most %s charge-hours\n", cost);
     if (answer->start_s)
         cli_print(cli, "Expected start: %s, in %s\n", queue_date(cli, answer->start_s),
                   queue_duration(cli, answer->start_s - cli->moment.now_s));

@@ -1,0 +1,18 @@
+/* What a job costs for each second that it runs, by its class's or QOS's CHARGERATE.
+ *
+ * With `CHARGERATE=procs:1,gpus:8,gpus:h100:20`, 4 processors and one H100 cost 24 an hour, which
+ * is a rate of 24,000 (sched/text/charges.h). A GPU of any other type costs 8. */
+#pragma once
+
+#include "sched/config/config.h"
+
+/* Before it is placed: a resource of any type counts as the dearest that it could get. */
+int64_t charge_rate_at_most(const struct config *config, const Waka__JobSpec *spec);
+
+/* On these nodes. It is never more than the above. */
+int64_t charge_rate_on(const struct config *config, const Waka__JobSpec *spec,
+                       Waka__Share *const *shares, size_t share_count);
+
+/* Whether all of them are among the OWNNODES of the job's account, or of one above it. */
+bool charge_is_on_own_nodes(const struct config *config, const Waka__JobSpec *spec,
+                            Waka__Share *const *shares, size_t share_count);
