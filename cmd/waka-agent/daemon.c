@@ -36,6 +36,7 @@ struct agent_daemon {
     struct witnesses *witnesses;
     struct devices *devices;
     struct health *health;
+    struct programs programs;
     struct containment *containment;
     struct user_socket *user_socket;
     struct agent *agent;
@@ -180,8 +181,17 @@ static bool start_run(void *data, const Waka__RunOrder *order, const char *clust
     const char *fault = agent_first_fault(daemon->agent);
     if (fault)
         return fail(error, WRONG_STATE, "health check: %s", fault);
+    g_auto(GStrv) prologue = programs_find(&daemon->programs, HOOK_PROLOGUE, error);
+    g_auto(GStrv) epilogue =
+        prologue ? programs_find(&daemon->programs, HOOK_EPILOGUE, error) : NULL;
+    if (!epilogue) {
+        health_check_now(daemon->health);
+        return false;
+    }
     struct run_id run = {order->job, order->attempt};
-    struct launch_context context = {.cluster_name = cluster_name,
+    struct launch_context context = {.prologue = prologue,
+                                     .epilogue = epilogue,
+                                     .cluster_name = cluster_name,
                                      .node_name = credentials_identity(daemon->credentials)->name,
                                      .settings = daemon->settings,
                                      .vouches = credentials_identity(daemon->credentials)->vouches,
@@ -297,6 +307,26 @@ static void on_health_checked(void *data, const char *fault)
     step_soon(daemon);
 }
 
+static void set_programs(void *data, const Waka__NodePrograms *configured)
+{
+    struct agent_daemon *daemon = data;
+    message_unref(daemon->programs.configured);
+    daemon->programs.configured = configured ? message_copy(configured) : NULL;
+    health_check_now(daemon->health);
+}
+
+static bool reboot_node(void *data, GError **error)
+{
+    return health_reboot(((struct agent_daemon *)data)->health, error);
+}
+
+static void on_reboot_failed(void *data, const char *fault)
+{
+    struct agent_daemon *daemon = data;
+    agent_reboot_failed(daemon->agent, fault);
+    step_soon(daemon);
+}
+
 static void adopt_binding(const struct agent_daemon *daemon, struct run_id run)
 {
     scoped_message const Waka__HeldRun *held = inventory_read(daemon->spool, run);
@@ -347,11 +377,11 @@ static bool open_node(struct agent_daemon *daemon, GError **error)
         containment_new(daemon->settings, credentials_identity(daemon->credentials)->name);
     daemon->claim->enforced = daemon->containment->enforced;
     containment_end_unrecorded(daemon->containment, daemon->spool);
-    daemon->health = health_start(daemon->loop, daemon->settings, on_health_checked, daemon);
-    if (daemon->health)
+    const struct agent_settings *settings = daemon->programs.settings = daemon->settings;
+    daemon->health =
+        health_start(daemon->loop, &daemon->programs, on_health_checked, on_reboot_failed, daemon);
+    if (settings->health_check || settings->prologue || settings->epilogue)
         agent_await_health(daemon->agent);
-    else /* Removing the check frees a node that it had taken offline. */
-        agent_set_health(daemon->agent, "");
     daemon->witnesses =
         witnesses_new(daemon->loop, daemon->credentials, on_witness_answered, daemon);
     daemon->journal = journal_open(daemon->spool, error);
@@ -398,6 +428,7 @@ static void close_daemon(struct agent_daemon *daemon)
     g_clear_pointer(&daemon->devices, devices_free);
     g_clear_pointer(&daemon->containment, containment_free);
     g_clear_pointer(&daemon->health, health_stop);
+    message_unref(daemon->programs.configured);
     uv_close((uv_handle_t *)&daemon->step_timer, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(daemon->stop_signals); i++)
         uv_close((uv_handle_t *)&daemon->stop_signals[i], NULL);
@@ -424,6 +455,8 @@ static bool serve(struct agent_daemon *daemon, Waka__Register *claim, GError **e
                                 .forget = forget_run,
                                 .ask_witness = ask_witness,
                                 .keep_terms = keep_terms,
+                                .set_programs = set_programs,
+                                .reboot = reboot_node,
                                 .take_inventory = take_inventory,
                                 .keep_incarnation = keep_incarnation,
                                 .remember = remember_run,
@@ -454,7 +487,10 @@ static bool serve(struct agent_daemon *daemon, Waka__Register *claim, GError **e
 static bool serve_node(struct agent_daemon *daemon, GError **error)
 {
     const struct agent_settings *settings = daemon->settings;
-    g_autoptr(Spool) spool = spool_open(settings->spool, error);
+    g_autofree char *boot_id = NULL;
+    g_autoptr(Spool) spool = g_file_get_contents(settings->boot_id, &boot_id, NULL, error)
+                                 ? spool_open(settings->spool, error)
+                                 : NULL;
     if (!spool)
         return false;
     daemon->spool = spool;
@@ -473,6 +509,9 @@ static bool serve_node(struct agent_daemon *daemon, GError **error)
     claim.n_features = settings->features ? g_strv_length(settings->features) : 0;
     claim.features = settings->features;
     claim.spool_id = spool->id;
+    g_autofree char *boot_digest = g_compute_checksum_for_string(G_CHECKSUM_MD5, boot_id, -1);
+    claim.boot_id = boot_digest;
+    claim.certificate_codes = (char *)credentials_identity(daemon->credentials)->codes;
     claim.incarnation = incarnation_load(spool);
     return serve(daemon, &claim, error);
 }

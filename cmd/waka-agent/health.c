@@ -1,80 +1,103 @@
 #include "cmd/waka-agent/health.h"
 
-#include <string.h>
-#include <unistd.h>
-
 #include "proto/base/idioms.h"
-#include "proto/link/fd_poll.h"
 
-/* The agent does not wait for its children, so a shell turns the exit status into a line. */
-static const char wrapper[] =
-    "said=$(timeout -k 5 60 \"$0\" 2>&1); status=$?; printf '%s\\n' \"$said\" | grep -a ^ERROR ||"
-    " [ $status = 0 ] || echo \"ERROR: status $status: $said\"";
+static const char check_script[] =
+    "said=$(timeout -k 5 60 \"$0\" \"$@\" 2>&1); status=$?; printf '%s\\n' \"$said\" |"
+    " grep -a ^ERROR || [ $status = 0 ] || echo \"ERROR: status $status: $said\"";
+
+/* The shutdown that it has begun may end it with a signal. */
+static const char reboot_script[] = "said=$(\"$0\" \"$@\" 2>&1); status=$?; [ $status = 0 ] ||"
+                                    " [ $status -gt 128 ] || echo \"status $status: $said\"";
 
 enum {
-    FAULT_BYTES_MAX = 512
+    /* Past `timeout`, which cannot kill a check that hangs on a file system. */
+    CHECK_MS_MAX = 70000,
+    /* Looking at the hooks costs little, and somebody is probably mending them. */
+    WRONG_HOOK_PAUSE_S = 5,
 };
 
 struct health {
     uv_timer_t timer;
-    const struct agent_settings *settings;
-    health_callback *checked;
+    const struct programs *programs;
+    shell_run_callback *checked, *reboot_failed;
     void *data;
-    int output_fd;
-    struct fd_poll *output; /* NULL between checks. */
+    struct shell_run check, reboot;
 };
 
 static void begin_check(uv_timer_t *timer);
 
-static void close_output(struct health *health)
+static void conclude(struct health *health, const char *fault, uint64_t pause_s)
 {
-    if (!health->output)
-        return;
-    g_clear_pointer(&health->output, fd_poll_free);
-    close(health->output_fd);
+    uv_timer_start(&health->timer, begin_check, pause_s * 1000, 0);
+    health->checked(health->data, fault);
 }
 
-static void conclude(struct health *health, const char *fault)
-{
-    g_autofree char *line = g_utf8_make_valid(fault, (gssize)strcspn(fault, "\n"));
-    health->checked(health->data, line);
-    uv_timer_start(&health->timer, begin_check, health->settings->health_interval_s * 1000, 0);
-}
-
-static void on_output(int events, void *data)
+static void on_checked(void *data, const char *fault)
 {
     struct health *health = data;
-    char fault[FAULT_BYTES_MAX] = "";
-    if (read(health->output_fd, fault, sizeof fault - 1) < 0)
-        return;
-    close_output(health);
-    conclude(health, fault);
+    conclude(health, fault, programs_health_interval_s(health->programs));
+}
+
+static void on_hung(uv_timer_t *timer)
+{
+    struct health *health = timer->data;
+    shell_run_abandon(&health->check);
+    on_checked(health, "ERROR: it hangs, and cannot be killed");
 }
 
 static void begin_check(uv_timer_t *timer)
 {
     struct health *health = timer->data;
-    char *words[] = {"/bin/sh", "-c", (char *)wrapper, health->settings->health_check, NULL};
     g_autoptr(GError) error = NULL;
-    if (!g_spawn_async_with_pipes(NULL, words, NULL, G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL, NULL,
-                                  NULL, &health->output_fd, NULL, &error)) {
-        conclude(health, error->message);
-        return;
+    g_auto(GStrv) prologue = programs_find(health->programs, HOOK_PROLOGUE, &error);
+    g_auto(GStrv) epilogue = error ? NULL : programs_find(health->programs, HOOK_EPILOGUE, &error);
+    g_auto(GStrv) check = error ? NULL : programs_find(health->programs, HOOK_HEALTH_CHECK, &error);
+    if (check && !*check) {
+        on_checked(health, "");
+    } else if (check && shell_run_start(&health->check, timer->loop, check_script, check,
+                                        on_checked, health, &error)) {
+        uv_timer_start(timer, on_hung, CHECK_MS_MAX, 0);
+    } else {
+        g_autofree char *fault = g_utf8_make_valid(error->message, -1);
+        conclude(health, fault, WRONG_HOOK_PAUSE_S);
     }
-    health->output = fd_poll_new(timer->loop, health->output_fd, on_output, health);
-    fd_poll_for(health->output, UV_READABLE);
 }
 
-struct health *health_start(uv_loop_t *loop, const struct agent_settings *settings,
-                            health_callback *checked, void *data)
+void health_check_now(struct health *health)
 {
-    if (!settings->health_check)
-        return NULL;
-    struct health *health =
-        new_struct(struct health, .settings = settings, .checked = checked, .data = data);
+    shell_run_abandon(&health->check);
+    uv_timer_start(&health->timer, begin_check, 0, 0);
+}
+
+static void on_reboot_program_ended(void *data, const char *fault)
+{
+    const struct health *health = data;
+    if (*fault)
+        health->reboot_failed(health->data, fault);
+}
+
+bool health_reboot(struct health *health, GError **error)
+{
+    g_auto(GStrv) words = programs_find(health->programs, HOOK_REBOOT, error);
+    if (!words)
+        return false;
+    if (!*words)
+        return fail(error, NOT_FOUND, "it has no REBOOTPROGRAM");
+    g_message("rebooting, with %s", *words);
+    return shell_run_start(&health->reboot, health->timer.loop, reboot_script, words,
+                           on_reboot_program_ended, health, error);
+}
+
+struct health *health_start(uv_loop_t *loop, const struct programs *programs,
+                            shell_run_callback *checked, shell_run_callback *reboot_failed,
+                            void *data)
+{
+    struct health *health = new_struct(struct health, .programs = programs, .checked = checked,
+                                       .reboot_failed = reboot_failed, .data = data);
     uv_timer_init(loop, &health->timer);
     health->timer.data = health;
-    uv_timer_start(&health->timer, begin_check, 0, 0);
+    health_check_now(health);
     return health;
 }
 
@@ -85,6 +108,7 @@ static void free_health(uv_handle_t *timer)
 
 void health_stop(struct health *health)
 {
-    close_output(health);
+    shell_run_abandon(&health->check);
+    shell_run_abandon(&health->reboot);
     uv_close((uv_handle_t *)&health->timer, free_health);
 }

@@ -1,19 +1,23 @@
-/* Runs the site's health check, at the start and then at intervals. The node is sick if the
- * check prints a line that begins with ERROR, fails, or takes over a minute. */
+/* Checks the node, at the start and then at intervals. It is sick if one of its hooks cannot be
+ * run, or if the site's health check prints a line that begins with ERROR, fails, or takes over a
+ * minute. This also runs the site's reboot program. */
 #pragma once
 
-#include <uv.h>
-
-#include "cmd/lib/daemon/settings.h"
+#include "cmd/waka-agent/programs.h"
+#include "cmd/waka-agent/shell_run.h"
 
 struct health;
 
-/* `fault` is empty if the node is well. */
-typedef void health_callback(void *data, const char *fault);
+/* Borrows `programs`. `checked` gets an empty line if the node is well. */
+struct health *health_start(uv_loop_t *loop, const struct programs *programs,
+                            shell_run_callback *checked, shell_run_callback *reboot_failed,
+                            void *data);
 
-/* NULL if the settings, which must outlive it, name no check. */
-struct health *health_start(uv_loop_t *loop, const struct agent_settings *settings,
-                            health_callback *checked, void *data);
+/* After the programs have changed. The next result is under the new ones. */
+void health_check_now(struct health *health);
+
+/* If the program can be started but fails, `reboot_failed` follows. */
+bool health_reboot(struct health *health, GError **error);
 
 /* It is freed when the loop next turns. */
 void health_stop(struct health *health);

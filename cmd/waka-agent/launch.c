@@ -44,6 +44,14 @@ static void put_number(struct launch *launch, enum field field, int64_t number)
     put_text(launch, field, arena_printf(launch->arena, "%" PRId64, number));
 }
 
+static void put_command(struct launch *launch, enum field field, GStrv words)
+{
+    g_autoptr(GString) joined = g_string_new(NULL);
+    for (; *words; words++)
+        g_string_append_c(g_string_append(joined, *words), '\0');
+    put_bytes(launch, field, joined->str, joined->len);
+}
+
 static char *text_of(const struct launch *launch, ProtobufCBinaryData binary)
 {
     return arena_keep(launch->arena, binary_to_string(binary), g_free);
@@ -258,8 +266,8 @@ static void put_hook_environment(struct launch *launch)
 static void put_hooks(struct launch *launch)
 {
     const Waka__JobSpec *spec = launch->order->spec;
-    put_text(launch, FIELD_PROLOGUE, launch->launch_context->settings->prologue ?: "");
-    put_text(launch, FIELD_EPILOGUE, launch->launch_context->settings->epilogue ?: "");
+    put_command(launch, FIELD_PROLOGUE, launch->launch_context->prologue);
+    put_command(launch, FIELD_EPILOGUE, launch->launch_context->epilogue);
     put_text(launch, FIELD_JOB_ID, launch->job_id);
     put_text(launch, FIELD_JOB_NAME, job_name(launch->arena, launch->order->job, spec));
     put_text(launch, FIELD_RESOURCES, spec->resource_list);

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cmd/lib/daemon/settings.h"
 #include "proto/base/idioms.h"
 #include "proto/link/stream_proxy.h"
 #include "proto/message.h"
@@ -84,7 +85,15 @@ struct stream_listener *stream_listener_listen(uv_loop_t *loop, const char *addr
     struct stream_listener *port =
         new_struct(struct stream_listener, .supervisors = supervisors, .agent = agent,
                    .links = g_hash_table_new(NULL, NULL));
-    port->listener = link_listen_tls(loop, address, credentials, &handler, port, error);
+    g_autoptr(GError) taken = NULL;
+    if (!address)
+        port->listener =
+            link_listen_tls(loop, DEFAULT_AGENT_LISTEN, credentials, &handler, port, &taken);
+    if (taken)
+        g_warning("%s; taking any free port instead", taken->message);
+    address = address ?: "*:0";
+    if (!port->listener)
+        port->listener = link_listen_tls(loop, address, credentials, &handler, port, error);
     if (!port->listener) {
         stream_listener_free(port);
         return NULL;

@@ -60,7 +60,7 @@ enum field {
     FIELD_MEMORY_MB, /* 0: no limit. */
     FIELD_CGROUP,    /* Where to make the run's. Empty: it has none. */
     FIELD_SCRATCH,   /* Where to make its TMPDIR. */
-    FIELD_PROLOGUE,
+    FIELD_PROLOGUE,  /* A path and any first arguments, each ended by a NUL. */
     FIELD_EPILOGUE,
     FIELD_JOB_ID, /* From here to the account: what those two are told. */
     FIELD_JOB_NAME,

@@ -1,5 +1,6 @@
 #include "cmd/wakad/agents.h"
 
+#include "proto/base/envelope.h"
 #include "proto/message.h"
 #include "sched/lifecycle/sisters.h"
 #include "sched/rules/node/run_list.h"
@@ -7,7 +8,9 @@
 
 struct attached_agent {
     struct link *link;
-    uint64_t from_index;
+    uint64_t from_index, connection;
+    bool has_all_runs; /* The last RunList had the details of every run. */
+    bool is_dismissed;
     GHashTable *attempt_of_job; /* The runs whose details this link has carried. */
 };
 
@@ -15,6 +18,7 @@ struct agents {
     struct replica_state *state;
     GHashTable *agent_of_node;
     GHashTable *owed; /* A set of agents. */
+    unsigned config_changes;
 };
 
 static void free_attached_agent(void *agent)
@@ -40,27 +44,62 @@ void agents_free(struct agents *agents)
     g_free(agents);
 }
 
-void agents_remove(struct agents *agents, struct link *link)
+static void forget(struct agents *agents, struct attached_agent *agent)
 {
-    const char *node = link_peer(link)->name;
-    struct attached_agent *agent = g_hash_table_lookup(agents->agent_of_node, node);
-    if (agent && agent->link == link) {
-        g_hash_table_remove(agents->owed, agent);
-        g_hash_table_remove(agents->agent_of_node, node);
-    }
+    g_hash_table_remove(agents->owed, agent);
+    g_hash_table_remove(agents->agent_of_node, link_peer(agent->link)->name);
 }
 
-void agents_add(struct agents *agents, struct link *link, uint64_t from_index)
+static void ignore_reply(void *origin, const Waka__Reply *reply)
+{
+}
+
+static struct pending_request *disconnection_of(const struct attached_agent *agent)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Waka__Disconnection closed = WAKA__DISCONNECTION__INIT;
+    closed.connection = agent->connection;
+    closed.is_complete = agent->has_all_runs;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, agent->attempt_of_job);
+    for (void *job, *attempt; g_hash_table_iter_next(&each, &job, &attempt);) {
+        Waka__RunId *run = arena_message(arena, waka__run_id);
+        run->job = GPOINTER_TO_SIZE(job);
+        run->attempt = GPOINTER_TO_UINT(attempt);
+        arena_append(arena, &closed, sent, run);
+    }
+    Waka__Caller itself = WAKA__CALLER__INIT;
+    itself.origin = ORIGIN(NODE);
+    itself.host = (char *)link_peer(agent->link)->name;
+    scoped_message const Waka__Caller *caller = message_copy(&itself);
+    declare_request(request, node, disconnection, &closed);
+    return pending_of_request(&request, caller, ignore_reply, NULL);
+}
+
+struct pending_request *agents_remove(struct agents *agents, struct link *link)
+{
+    struct attached_agent *agent =
+        g_hash_table_lookup(agents->agent_of_node, link_peer(link)->name);
+    if (!agent || agent->link != link)
+        return NULL;
+    bool is_news = !agent->is_dismissed && model_has_format(agents->state->model, 2);
+    struct pending_request *disconnection = is_news ? disconnection_of(agent) : NULL;
+    forget(agents, agent);
+    return disconnection;
+}
+
+void agents_add(struct agents *agents, struct link *link, const Waka__Watch *watch)
 {
     const char *node = link_peer(link)->name;
     struct attached_agent *agent = g_hash_table_lookup(agents->agent_of_node, node);
     if (agent && agent->link != link)
         link_close(agent->link);
     if (agent)
-        agents_remove(agents, agent->link);
+        forget(agents, agent);
 
     agent = g_new(struct attached_agent, 1);
-    *agent = (struct attached_agent){link, from_index, g_hash_table_new(NULL, NULL)};
+    *agent = (struct attached_agent){link, watch->from_index, watch->connection,
+                                     .attempt_of_job = g_hash_table_new(NULL, NULL)};
     g_hash_table_insert(agents->agent_of_node, (char *)node, agent);
     g_hash_table_add(agents->owed, agent);
 }
@@ -109,13 +148,20 @@ static void owe_for_progress(struct agents *agents, const Waka__JobStatus *befor
             owe_node(agents, had->nodes[i]);
 }
 
+static bool changes_run_list(const Waka__Node *before, const Waka__Node *after)
+{
+    return before->returns != after->returns || before->reboot || after->reboot ||
+           !g_str_equal(before->boot_id, after->boot_id) ||
+           !g_str_equal(before->spool_id, after->spool_id);
+}
+
 void agents_observe(struct agents *agents, struct key key, const void *record)
 {
     if (key.table == TABLE(JOB_SPEC)) /* A run's walltime may have changed. */
         owe_for_run(agents, model_record(agents->state->model, KEY(JOB_STATUS, key.number, "")));
     const Waka__Node *before =
         key.table == TABLE(NODE) && record ? model_record(agents->state->model, key) : NULL;
-    if (before && before->returns != ((const Waka__Node *)record)->returns)
+    if (before && changes_run_list(before, record))
         owe_node(agents, key.name);
     if (key.table != TABLE(JOB_STATUS))
         return;
@@ -154,6 +200,7 @@ static void remember_sent(struct attached_agent *agent, const Waka__RunList *ord
     }
     g_hash_table_unref(agent->attempt_of_job);
     agent->attempt_of_job = sent;
+    agent->has_all_runs = !orders->partial;
 }
 
 /* True once nothing more is owed. An agent that is not reading gets the latest run list when it
@@ -179,15 +226,29 @@ static gboolean send_run_list(void *key, void *value, void *data)
 
 void agents_flush(struct agents *agents)
 {
+    if (agents->config_changes != agents->state->model->config_changes) /* It names the hooks. */
+        agents_resend_all(agents);
+    agents->config_changes = agents->state->model->config_changes;
     g_hash_table_foreach_remove(agents->owed, send_run_list, agents->state);
 }
 
 static void dismiss(void *node, void *agent, void *unused)
+{
+    ((struct attached_agent *)agent)->is_dismissed = true;
+}
+
+void agents_dismiss_all(struct agents *agents)
+{
+    g_hash_table_foreach(agents->agent_of_node, dismiss, NULL);
+}
+
+static void disconnect(void *node, void *agent, void *unused)
 {
     link_close(((struct attached_agent *)agent)->link);
 }
 
 void agents_disconnect_all(struct agents *agents)
 {
-    g_hash_table_foreach(agents->agent_of_node, dismiss, NULL);
+    agents_dismiss_all(agents);
+    g_hash_table_foreach(agents->agent_of_node, disconnect, NULL);
 }

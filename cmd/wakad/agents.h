@@ -5,6 +5,7 @@
  * why a deposed leader can launch nothing. */
 #pragma once
 
+#include "cmd/lib/state/pending_request.h"
 #include "cmd/lib/state/state.h"
 #include "proto/link/link.h"
 
@@ -14,10 +15,10 @@ struct agents *agents_new(struct replica_state *state);
 void agents_free(struct agents *agents);
 
 /* The link's peer must be a node. An older link of the same node is closed. */
-void agents_add(struct agents *agents, struct link *link, uint64_t from_index);
+void agents_add(struct agents *agents, struct link *link, const Waka__Watch *watch);
 
-/* Accepts a link that was never added. */
-void agents_remove(struct agents *agents, struct link *link);
+/* Accepts a link that was never added. Returns the request that tells the leader, or NULL. */
+struct pending_request *agents_remove(struct agents *agents, struct link *link);
 
 /* Call before the model takes a record. */
 void agents_observe(struct agents *agents, struct key key, const void *record);
@@ -27,6 +28,9 @@ void agents_resend_all(struct agents *agents);
 
 /* Sends what is owed. */
 void agents_flush(struct agents *agents);
+
+/* The links are about to close through no fault of their nodes, so the leader is not told. */
+void agents_dismiss_all(struct agents *agents);
 
 /* Closes every link, so that the agents try other replicas. */
 void agents_disconnect_all(struct agents *agents);

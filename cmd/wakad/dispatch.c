@@ -10,6 +10,7 @@
 #include "cmd/wakad/router.h"
 #include "cmd/wakad/serial_queue.h"
 #include "cmd/wakad/term.h"
+#include "sched/rules/cluster/invitations.h"
 #include "sched/rules/cluster/revocations.h"
 #include "sched/rules/dispatch.h"
 #include "store/store.h"
@@ -81,6 +82,7 @@ static const struct dispatch_row table[] = {
     {VERB(CLUSTER, FINALIZE), ON_LEADER, FOR_REPAIR, .prepare = member_change_prepare},
     {VERB(TRUST, REVOKE), ON_LEADER, .prepare = member_change_prepare_revocation},
     {VERB(TRUST, LOOK_UP), ON_LEADER, MAY_BE_STALE | FOR_AUTHORITY | FOR_REPAIR},
+    {VERB(TRUST, INVITE), ON_LEADER, FOR_AUTHORITY},
 
     {ANY(RULE_WRITE), ON_LEADER},
     {ANY(RULE_AGENT), ON_LEADER},
@@ -143,6 +145,8 @@ static bool may_be_revoked_unheard(const struct replica *replica,
 static bool check_request(const struct replica *replica, const struct dispatch_row *row,
                           const struct pending_request *pending, GError **error)
 {
+    if (!invitations_check_caller(pending->caller, pending->request, error))
+        return false;
     if (caller_is_authority(pending->caller) && !(row->flags & FOR_AUTHORITY))
         return fail(error, DENIED, "the token names no user");
     if (may_be_revoked_unheard(replica, pending) && !(row->flags & FOR_REPAIR))

@@ -49,7 +49,8 @@ struct replica {
     struct raft_dial *raft_dial;
     struct sessions *sessions;
     struct mailer *mailer;
-    GQueue fencings; /* Private to fencing.c. */
+    GQueue fencings;                       /* Private to fencing.c. */
+    struct power_programs *power_programs; /* Likewise to power_programs.c. */
     struct membership membership;
     struct backups *backups;
     struct cert_reload cert_reload;

@@ -111,8 +111,7 @@ static bool take_frame(struct client_session *session, const Waka__Frame *frame,
         return fail(error, INVALID, "after the Hello, a frame must hold a request");
     if (link_peer(session->link)->role != ROLE_NODE)
         return fail(error, DENIED, "only a node's agent may watch for orders");
-    agents_add(((struct sessions *)session->owner)->agents, session->link,
-               frame->watch->from_index);
+    agents_add(((struct sessions *)session->owner)->agents, session->link, frame->watch);
     return true;
 }
 
@@ -127,7 +126,9 @@ static void on_closed(struct link *link, const GError *reason, void *data)
 {
     struct client_session *session = data;
     struct sessions *sessions = session->owner;
-    agents_remove(sessions->agents, link);
+    struct pending_request *disconnection = agents_remove(sessions->agents, link);
+    if (disconnection)
+        sessions->hooks.request(sessions->hooks.data, disconnection);
     g_hash_table_remove(sessions->links, link);
     g_hash_table_remove(sessions->want_addresses, link);
     g_hash_table_remove(sessions->want_revocations, link);
@@ -193,6 +194,7 @@ static void finish(void *link, void *value, void *unused)
 
 void sessions_close(struct sessions *sessions)
 {
+    agents_dismiss_all(sessions->agents);
     g_clear_pointer(&sessions->users, listener_close);
     g_clear_pointer(&sessions->network, listener_close);
     g_hash_table_foreach(sessions->links, finish, NULL);

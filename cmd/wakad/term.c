@@ -5,6 +5,7 @@
 #include "cmd/lib/state/reply_cache.h"
 #include "cmd/wakad/fencing.h"
 #include "cmd/wakad/mailer.h"
+#include "cmd/wakad/power_programs.h"
 #include "cmd/wakad/router.h"
 #include "cmd/wakad/scheduler.h"
 
@@ -96,6 +97,7 @@ void term_end(struct replica *replica)
         scheduler_stop(replica->scheduler);
         mailer_end_term(replica->mailer);
         fencing_stop(replica);
+        power_programs_stop(replica);
     }
 }
 
@@ -103,6 +105,7 @@ void term_tick(struct replica *replica)
 {
     begin_if_due(replica);
     fencing_tick(replica);
+    power_programs_tick(replica);
     /* A replica that lags may hear from a leader before it has the entry that gives its address. */
     uint64_t id = replication_status(replica->replication).leader_id;
     const char *address = id == replica->id ? NULL : replica_member(replica, id).address;

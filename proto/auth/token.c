@@ -77,11 +77,11 @@ const Waka__Caller *token_caller(const Waka__Token *token, int64_t now_s, GError
 {
     if (now_s >= token->expires_s)
         return fail_null(error, DENIED,
-                         "the token expired %" PRId64 " s ago; `waka token` makes a new one",
-                         now_s - token->expires_s);
+                         "the token expired %" PRId64 " s ago; `waka %s` makes a new one",
+                         now_s - token->expires_s, token->joins ? "invite" : "token");
     Waka__Caller caller = WAKA__CALLER__INIT;
-    caller.origin = ORIGIN(TOKEN);
-    caller.user = token->user;
+    caller.origin = token->joins ? ORIGIN(JOINING) : ORIGIN(TOKEN);
+    caller.user = token->joins ? token->id : token->user;
     caller.group = token->group;
     caller.groups = token->groups;
     caller.n_groups = token->n_groups;

@@ -1,6 +1,7 @@
 /* The table of attributes of block keys, such as MAXJOB in `USERCFG[ann] MAXJOB=4`, and the
  * older flat keys that stand for some of them. */
 #include "sched/config/acl.h"
+#include "sched/config/node_programs.h"
 #include "sched/config/values.h"
 
 #define BILLION 1000000000
@@ -223,7 +224,7 @@ static const struct parameter credential_attributes[] = {
     UNENFORCED("MEMBERULIST MEMBERGLIST",
                "only an account has members; a class is open to its REQUIREDUSERLIST, and a QOS to "
                "those whose QLIST has it"),
-    UNSUPPORTED("DEFAULT.OS", "Waka does not power or provision nodes"),
+    UNSUPPORTED("DEFAULT.OS", "Waka does not provision nodes"),
     UNSUPPORTED("DEFAULT.DISK DEFAULT.GRES DEFAULT.NODESET "
                 "MIN.TPN OMAXJNODE OMAXJPS REQUESTGEOMETRY",
                 "Waka has no such default or bound for a job"),
@@ -243,6 +244,9 @@ static const struct choice formula_terms[] = {
     {"ADISK ASWAP CDISK CSWAP LOAD PREF RESAFFINITY USAGE OS POWER FREETIME",
      .unsupported = "Waka does not know this of a node, and counts it as 0"},
     {0}};
+
+static const struct choice power_policies[] = {
+    {"ONDEMAND GREEN", POWER_ON_DEMAND}, {"STATIC", POWER_ALWAYS_ON}, {0}};
 
 #define NODE(field) offsetof(struct node_settings, field)
 
@@ -266,11 +270,24 @@ static const struct parameter node_attributes[] = {
      .is_limit = true},
     {"MAXPROCPERUSER", &count_type, NODE(max_procs_per_user), NULL, "Processors of each user.",
      .is_limit = true},
+    {"PROLOGUE PROLOG", &command_type, NODE(prologue), NULL,
+     "It runs before each job: a program in the node's `hook_folders`, and any arguments."},
+    {"EPILOGUE EPILOG", &command_type, NODE(epilogue), NULL, "Likewise after each job."},
+    {"HEALTHCHECK", &command_type, NODE(health_check), NULL,
+     "Likewise, to say whether the node is well."},
+    {"HEALTHCHECKINTERVAL", &duration_type, NODE(health_interval_s), NULL,
+     "The pause between checks, in place of the agent's five minutes.", .min = 1},
+    {"REBOOTPROGRAM", &command_type, NODE(reboot_program), NULL,
+     "Likewise, for `waka nodes reboot`."},
+    {"POWERPOLICY", &choice_type, NODE(power_policy), "ONDEMAND",
+     "`STATIC` exempts it from power saving.", .choices = power_policies},
+    {"NODEIDLEPOWERTHRESHOLD", &duration_type, NODE(idle_s), NULL, "In place of the global one.",
+     .min = 1},
     IGNORED("COMMENT ENABLEPROFILING", "it has no bearing on scheduling"),
     UNSUPPORTED("RACK SLOT FRAME", "Waka does not place jobs by where their nodes stand"),
     UNSUPPORTED("MAXLOAD MAXPEPERJOB PROCSPEED NODETYPE OS ARCH CHARGERATE",
                 "Waka does not know this of a node"),
-    UNSUPPORTED("POWERPOLICY OSLIST PROVRM", "Waka does not power or provision nodes"),
+    UNSUPPORTED("OSLIST PROVRM", "Waka does not provision nodes"),
     UNSUPPORTED("TRIGGER", NO_TRIGGERS),
     {0}};
 

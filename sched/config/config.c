@@ -4,6 +4,7 @@
 
 #include "proto/arena.h"
 #include "proto/message.h"
+#include "sched/config/node_programs.h"
 #include "sched/resource/gres.h"
 #include "sched/text/charges.h"
 #include "sched/text/hostlist.h"
@@ -127,6 +128,17 @@ static char *shortfall_of(struct arena *arena, const Waka__Resources *capacity,
                         promised, counted);
 }
 
+/* An agent of 0.1.0, which has no boot id, would run jobs without the hooks. */
+static char *unmet_setting_of(const struct config *config, const struct node_settings *settings,
+                              const Waka__Node *node)
+{
+    if (!*node->boot_id && (settings->prologue || settings->epilogue || settings->health_check))
+        return "its agent is too old to run the hooks in NODECFG";
+    return node->power && !config->power.up_program
+               ? "it was powered down, and there is no NODERESUMEPROGRAM"
+               : "";
+}
+
 const Waka__NodeProfile *config_profile_node(const struct config *config, const Waka__Node *node)
 {
     static const Waka__Resources nothing = WAKA__RESOURCES__INIT;
@@ -137,6 +149,9 @@ const Waka__NodeProfile *config_profile_node(const struct config *config, const 
     profile.features = settings->features ? (char **)settings->features : node->features;
     profile.n_features = settings->features ? g_strv_length(profile.features) : node->n_features;
     profile.shortfall = shortfall_of(arena, profile.capacity, node->resources ?: &nothing);
+    if (!*profile.shortfall)
+        profile.shortfall = unmet_setting_of(config, settings, node);
+    profile.programs = *node->boot_id ? node_programs_of(settings).id : 0;
     profile.partition = (char *)settings->partition;
     return message_copy(&profile);
 }

@@ -184,6 +184,17 @@ static const struct parameter nodes[] = {
     {"NODEFENCEPROGRAM", &program_type, AT(fence_program), NULL,
      "The leader runs it with the name of a lost node whose jobs may still be running. Exit status "
      "0 says that the node is powered off."},
+    {"NODESUSPENDPROGRAM", &program_type, AT(power.down_program), NULL,
+     "The leader runs it with a host list of idle nodes, to power them down."},
+    {"NODERESUMEPROGRAM", &program_type, AT(power.up_program), NULL,
+     "Likewise to power them up. Power saving needs both."},
+    {"NODEIDLEPOWERTHRESHOLD", &duration_type, AT(power.idle_s), "00:30:00",
+     "A node that is idle for this long is powered down.", .min = 1},
+    {"NODESUSPENDTIME", &duration_type, AT(power.down_s), "00:02:00",
+     "How long that takes at most. The node is not powered up meanwhile.", .min = 1},
+    {"NODERESUMETIME", &duration_type, AT(power.up_limit_s), "00:10:00",
+     "A node is powered up this long before it is wanted, and is down if it takes longer.",
+     .min = 1},
     {0}};
 
 static const struct parameter jobs[] = {
@@ -293,8 +304,8 @@ static const struct parameter others[] = {
         "Waka has no such factor of priority"),
     UNSUPPORTED("NODEMAXLOAD NODELOADPOLICY NODEUNTRACKEDLOADFACTOR USEMACHINESPEED",
                 "Waka neither measures load nor scales walltime"),
-    UNSUPPORTED("NODEIDLEPOWERTHRESHOLD NODEIDLEPURGETIME MAXGREENSTANDBYPOOLSIZE",
-                "Waka does not power or provision nodes"),
+    UNSUPPORTED("NODEIDLEPURGETIME", "Waka does not provision nodes"),
+    UNSUPPORTED("MAXGREENSTANDBYPOOLSIZE", "to keep some nodes up, give them POWERPOLICY=STATIC"),
     UNSUPPORTED("NODEDOWNSTATEDELAYTIME NODEDRAINSTATEDELAYTIME",
                 "nothing is planned on a node that is out of service"),
     UNSUPPORTED("ALLOWMULTIREQNODEUSE ENABLEMULTINODEJOBS TASKDISTRIBUTIONPOLICY",

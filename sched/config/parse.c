@@ -4,6 +4,7 @@
 #include "proto/message.h"
 #include "sched/config/blocks.h"
 #include "sched/config/fstree.h"
+#include "sched/config/node_programs.h"
 #include "sched/config/quota_set.h"
 #include "sched/config/values.h"
 
@@ -405,6 +406,7 @@ struct config *config_read(const Waka__ConfigFile *main_file, struct includer in
     }
     read_statements(&objects, subjects, statements.n_items);
     objects_finish(&objects);
+    power_settings_check(config);
     note_lines_maui_skipped(config, subjects, statements.n_items);
     return config;
 }

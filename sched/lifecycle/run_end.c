@@ -109,6 +109,22 @@ static void try_other_node(struct draft *draft, const struct job *job, const cha
     job_transition(draft, job, status, STATE(QUEUED), EVENT_JOB_REQUEUED, "%s", status.note);
 }
 
+void run_take_back(struct draft *draft, const struct job *job)
+{
+    const Waka__Stop *stop = job->status->stop;
+    Waka__RunReport report = WAKA__RUN_REPORT__INIT;
+    report.exit_status = RUN_NOT_STARTED;
+    if (stop && !stop->requeue) {
+        complete(draft, job, &report, stop, stop_reason(job->status));
+        return;
+    }
+    g_autofree char *reason =
+        g_strdup_printf("it never reached %s, whose agent had gone", job->status->shares[0]->node);
+    Waka__JobStatus status = *job->status;
+    status.failed_attempts++;
+    requeue(draft, &(struct job){job->id, job->spec, &status}, &report, reason);
+}
+
 /* For a cause that may pass on all nodes at once, such as a directory service that is down. */
 static void defer(struct draft *draft, const struct job *job, const char *reason)
 {

@@ -19,3 +19,6 @@ void run_lose_sister(struct draft *draft, const struct job *job, const char *nod
 /* Has it stopped for good, because it broke a limit or could not start on such a node. */
 void run_fail_on_sister(struct draft *draft, const struct job *job, const char *node_name,
                         const Waka__RunReport *report);
+
+/* For a run that no node has heard of. It is not charged, and counts against nobody. */
+void run_take_back(struct draft *draft, const struct job *job);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "sched/config/unit.h"
-#include "sched/model/model.h"
+#include "sched/model/node_state.h"
 #include "sched/resource/kinds.h"
 
 enum {
@@ -54,20 +54,4 @@ uint32_t selector_tasks_in(const struct selector *selector, const Waka__Share *s
 static inline bool share_is_global(const Waka__Share *share)
 {
     return g_str_equal(share->node, GLOBAL_NODE);
-}
-
-static inline bool node_in_service(const struct node *node)
-{
-    return !node->record->lost && !node->record->offline && !*node->profile->shortfall;
-}
-
-/* Whether it is in service, but not known to be well just now. That should soon change. */
-static inline bool node_is_in_doubt(const struct node *node)
-{
-    return node_in_service(node) && (node->record->silent || node->record->unchecked);
-}
-
-static inline bool node_takes_jobs(const struct node *node)
-{
-    return node_in_service(node) && !node_is_in_doubt(node);
 }

@@ -48,7 +48,7 @@ bool start_has_other_node(const struct model *model, const struct job *job)
 {
     const Waka__JobStatus *status = job->status;
     const struct node *present = model_node(model, start_failed_on(status));
-    if (!present || !node_in_service(present))
+    if (!present || !node_in_service(present) || present->record->silent)
         return true;
     unsigned failures = 1;
     for (size_t i = 0; i < status->n_start_failures; i++)

@@ -11,4 +11,11 @@ struct timer {
     void (*run)(struct draft *draft);
 };
 
-extern const struct timer alarm_timer, job_timer, reservation_timer, usage_timer, migration_timer;
+extern const struct timer alarm_timer, job_timer, reservation_timer, usage_timer, migration_timer,
+    reboot_timer, power_timer, invitation_timer;
+
+/* A period that seems to begin far in the future was dated by a wrong clock, and ends at once. */
+static inline int64_t period_end_s(int64_t since_s, int64_t length_s, int64_t now_s)
+{
+    return since_s > now_s + length_s ? now_s : since_s + length_s;
+}

@@ -10,6 +10,7 @@
 #include "proto/base/short_names.h"
 #include "proto/job_id.h"
 #include "proto/message.h"
+#include "sched/lifecycle/node_power.h"
 #include "sched/lifecycle/sisters.h"
 #include "sched/lifecycle/transition.h"
 #include "sched/model/selector.h"
@@ -60,6 +61,13 @@ static bool share_fits(const struct model *model, const Waka__Share *share)
             return false;
     }
     return true;
+}
+
+static bool delays_reboot(const struct model *model, const Waka__Share *share, int64_t end_s)
+{
+    const struct node *node = model_node(model, share->node);
+    return node && node_is_in_stage(node, REBOOT_STAGE(DRAINING)) &&
+           end_s > node_busy_until_s(node);
 }
 
 /* Actions */
@@ -127,7 +135,8 @@ static bool start(struct draft *draft, const struct job *job, const Waka__Action
     if (!is_ready(draft, job, action) || now_s > action->latest_s)
         return false;
     for (size_t i = 0; i < action->n_shares; i++)
-        if (!share_fits(draft->model, action->shares[i]))
+        if (!share_fits(draft->model, action->shares[i]) ||
+            delays_reboot(draft->model, action->shares[i], now_s + job->spec->walltime_s))
             return false;
     if (!limits_admit(draft, policy, job, action))
         return false;
@@ -187,6 +196,16 @@ static bool act(struct draft *draft, const Waka__Action *action, struct policy *
     }
 }
 
+static void switch_nodes(struct draft *draft, char *const *names, size_t count,
+                         void (*change)(struct draft *, const struct node *))
+{
+    for (size_t i = 0; i < count && !draft_is_full(draft); i++) {
+        const struct node *node = model_node(draft->model, names[i]);
+        if (node && node_in_service(node))
+            change(draft, node);
+    }
+}
+
 bool plan_commit(struct draft *draft, const Waka__Plan *plan)
 {
     if (plan->fingerprint != fingerprint_of_rules(draft->model))
@@ -205,5 +224,8 @@ bool plan_commit(struct draft *draft, const Waka__Plan *plan)
         else
             written++;
     }
+    switch_nodes(draft, plan->power_up, plan->n_power_up, node_power_up);
+    if (written == plan->n_actions) /* Or a job may be about to need them. */
+        switch_nodes(draft, plan->power_down, plan->n_power_down, node_power_down);
     return written == plan->n_actions;
 }

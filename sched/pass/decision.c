@@ -1,5 +1,6 @@
 #include "sched/pass/decision.h"
 
+#include "sched/pass/readiness.h"
 #include "sched/policy/limits.h"
 
 void decision_hold_place(struct pass *pass, struct sched_job *job, enum allocation_kind kind,
@@ -26,6 +27,11 @@ void decision_start(struct pass *pass, struct sched_job *job)
     g_assert(!job->status->holds);
     decision_hold_place(pass, job, ALLOCATION_RUNNING,
                         fit_query_at(pass->map, job, pass->now_s).span);
+    if (pass_may_start_jobs(pass->map->model) && !readiness_of(&pass->placement)) {
+        job->verdict.reason = REASON(NODES_STARTING);
+        job->verdict.expected_s = 0;
+        return;
+    }
     job->verdict.reason = pass_may_start_jobs(pass->map->model) ? REASON(NONE) : REASON(PAUSED);
     g_ptr_array_add(pass->started, job);
 }

@@ -1,5 +1,6 @@
 #include "sched/pass/effort.h"
 
+#include "sched/pass/readiness.h"
 #include "sched/place/earliest_start.h"
 
 /* A step takes a few nanoseconds. */
@@ -43,7 +44,9 @@ static bool try_to_start(struct pass *pass, struct sched_job *job, const struct 
         map->steps_max = cheap_until;
     struct fit_query query = fit_query_at(map, job, pass->now_s);
     bool placed = select_nodes(&query, among, &pass->placement);
-    if (!placed) {
+    if (placed) {
+        readiness_improve(pass, &query, among);
+    } else {
         job->verdict.gave_up |= map_is_out_of_steps(map);
         effort_charge(pass, job, EFFORT_START, map->steps - cheap_until);
     }

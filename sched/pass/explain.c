@@ -9,6 +9,7 @@
 #include "sched/pass/effort.h"
 #include "sched/pass/eligibility.h"
 #include "sched/pass/explain_account.h"
+#include "sched/pass/readiness.h"
 #include "sched/place/earliest_start.h"
 #include "sched/policy/host_limits.h"
 #include "sched/policy/limit_text.h"
@@ -94,6 +95,8 @@ static char *reason_text(const struct pass *pass, const struct sched_job *job, s
                                                                            : "BACKFILLDEPTH");
     case REASON(PREEMPTING):
         return "waits for the jobs that it preempts to exit";
+    case REASON(NODES_STARTING):
+        return readiness_text(&verdict->allocation->placement, arena);
     case REASON(PAUSED):
         return pass->map->model->cluster->recovery
                    ? "it could start, but the cluster was restored and awaits `waka recovery "
@@ -162,6 +165,7 @@ enum obstacle {
     OBSTACLE_FAILED_START,
     OBSTACLE_SIZE,
     OBSTACLE_SERVICE,
+    OBSTACLE_REBOOT,
     OBSTACLE_RESERVATION,
     OBSTACLE_BUSY,
     OBSTACLE_SHARING,
@@ -219,6 +223,8 @@ static enum obstacle obstacle_to_chunk(const struct fit_query *query, const stru
     }
     if (!map_is_up(query->map, host))
         return OBSTACLE_SERVICE;
+    if (host->is_draining && availability_delays_reboot(query, host))
+        return OBSTACLE_REBOOT;
     enum obstacle obstacle = obstacle_in_time(query, host, chunk->unit);
     if (obstacle != OBSTACLE_NONE || !demand->policy->has_host_limits)
         return obstacle;
@@ -292,6 +298,7 @@ static char *obstacle_text(const struct fit_query *query, const struct sched_nod
         [OBSTACLE_FAILED_START] = "where it has failed to start",
         [OBSTACLE_SIZE] = "of the wrong size",
         [OBSTACLE_SERVICE] = "down or offline",
+        [OBSTACLE_REBOOT] = "draining for a reboot",
         [OBSTACLE_BUSY] = "in use",
         [OBSTACLE_NONE] = "available",
     };

@@ -4,6 +4,7 @@
 #include "sched/pass/fingerprint.h"
 #include "sched/pass/pass.h"
 #include "sched/pass/plan.h"
+#include "sched/pass/power_plan.h"
 
 enum {
     SPARE_CHANGES_MAX = 100000
@@ -14,6 +15,7 @@ struct planner {
     struct job_table *job_table; /* NULL when it must be made anew. */
     struct pass *pass;           /* The last, until something changes. */
     GArray *changed_jobs;        /* Ids that the job table has yet to follow. */
+    struct idle_times *idle_times;
     GData *cache;
 };
 
@@ -21,6 +23,7 @@ struct planner *planner_new(struct model *model)
 {
     struct planner *planner = g_new0(struct planner, 1);
     planner->model = model;
+    planner->idle_times = idle_times_new();
     planner->changed_jobs = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     return planner;
 }
@@ -37,6 +40,7 @@ void planner_free(struct planner *planner)
 {
     drop_job_table(planner);
     g_array_unref(planner->changed_jobs);
+    idle_times_free(planner->idle_times);
     model_free(planner->model);
     g_free(planner);
 }
@@ -128,7 +132,8 @@ struct pass *planner_look(struct planner *planner, struct moment moment,
 
 const Waka__Plan *planner_pass(struct planner *planner, struct moment moment, int64_t *next_pass_s)
 {
-    const struct pass *pass = planner_look(planner, moment, NULL);
+    struct pass *pass = planner_look(planner, moment, NULL);
+    const Waka__Plan *plan = power_plan_add(plan_of_pass(pass), pass, planner->idle_times);
     *next_pass_s = pass->deadline_s;
-    return plan_of_pass(pass);
+    return plan;
 }

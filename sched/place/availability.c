@@ -407,12 +407,24 @@ static void lower_throughout(const struct fit_query *query, const struct sched_n
     }
 }
 
+bool availability_delays_reboot(const struct fit_query *query, const struct sched_node *host)
+{
+    int64_t drained_s = 0;
+    for_each_allocation_on (on_node, host)
+        if (on_node->allocation == on_node->allocation->job->run)
+            drained_s = MAX(drained_s, on_node->allocation->span.end_s);
+    return drained_s && query->span.end_s > drained_s &&
+           query->span.start_s < MAX(drained_s, query->map->moment.now_s + 1);
+}
+
 const int32_t *availability_on(const struct fit_query *query, const struct sched_node *host)
 {
     struct resource_map *map = query->map;
     if (map_is_out_of_steps(map))
         return map->nothing;
     map->steps += STEPS_PER_HOST;
+    if (host->is_draining && availability_delays_reboot(query, host))
+        return map->nothing;
     int32_t *room = scratch(map, SCRATCH_ANSWER, host->capacity);
     if (is_plain(query, host))
         lower_plainly(query, host, room);

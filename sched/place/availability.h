@@ -34,6 +34,9 @@ static inline struct fit_query fit_query_at(struct resource_map *map, const stru
 /* The job's room on the host: a packed amount, which lasts until the next call. */
 const int32_t *availability_on(const struct fit_query *query, const struct sched_node *host);
 
+/* On a node that is draining: whether the job would begin before its jobs end, and end after. */
+bool availability_delays_reboot(const struct fit_query *query, const struct sched_node *host);
+
 /* How many of a chunk's units, up to `most`, one node may take out of `room`. */
 static inline int32_t availability_units(const struct fit_query *query, const struct chunk *chunk,
                                          const struct sched_node *host, const int32_t *room,

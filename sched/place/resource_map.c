@@ -165,9 +165,16 @@ static void join_group(struct resource_map *map, GArray *groups, struct node_gro
     nodeset_put(g_array_index(groups, struct node_group, found).nodes, index, true);
 }
 
-void map_follow_service(struct resource_map *map, const struct sched_node *host)
+void map_follow_service(struct resource_map *map, struct sched_node *host)
 {
-    nodeset_put(map->up, host->index, node_takes_jobs(host->node));
+    const struct node *node = host->node;
+    bool is_up = node_is_planned_on(node);
+    host->is_starting = is_up && !node_takes_jobs(node);
+    host->is_draining = node_is_in_stage(node, REBOOT_STAGE(DRAINING));
+    nodeset_put(map->up, host->index, is_up);
+    nodeset_put(map->ready, host->index, node_takes_jobs(node));
+    nodeset_put(map->powered, host->index,
+                is_up && (!node->record->power || node_has_power_state(node, POWER(POWERING_UP))));
     map->up_version++;
 }
 
@@ -205,6 +212,8 @@ struct resource_map *map_new(const struct model *model, struct moment moment,
         .pools_by_name = g_hash_table_new(g_str_hash, g_str_equal), .bookings_version = 1);
     map->all = map_nodeset(map);
     map->up = map_nodeset(map);
+    map->ready = map_nodeset(map);
+    map->powered = map_nodeset(map);
     map->booked = map_nodeset(map);
     register_kinds(map);
     list_hosts(map);

@@ -103,7 +103,7 @@ struct sched_node *map_node(const struct resource_map *map, const char *name);
 struct sched_node *map_token_pool(const struct resource_map *map, const char *token);
 
 /* After a node has been lost, taken offline or brought back. */
-void map_follow_service(struct resource_map *map, const struct sched_node *host);
+void map_follow_service(struct resource_map *map, struct sched_node *host);
 
 static inline bool map_is_up(const struct resource_map *map, const struct sched_node *host)
 {

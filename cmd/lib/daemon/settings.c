@@ -282,6 +282,17 @@ static GStrv get_private_folders(struct settings_section *section)
     return words;
 }
 
+static GStrv get_paths(struct settings_section *section, const char *key, const char *fallback)
+{
+    g_autofree char *base = g_canonicalize_filename(section->directory, NULL);
+    GStrv paths = get_words(section, key, fallback);
+    for (char **path = paths; *path; path++) {
+        g_autofree char *typed = *path;
+        *path = g_canonicalize_filename(typed, base);
+    }
+    return paths;
+}
+
 static void get_job_surroundings(struct settings_section *section, struct agent_settings *settings)
 {
     settings->unbound = is_switched_off(section, "bind");
@@ -292,6 +303,8 @@ static void get_job_surroundings(struct settings_section *section, struct agent_
     settings->deliver = get_optional_path(section, "deliver");
     settings->epilogue = get_optional_path(section, "epilogue");
     settings->health_check = get_optional_path(section, "health_check");
+    settings->hook_folders = get_paths(section, "hook_folders", "/etc/waka/hooks");
+    settings->boot_id = get_path(section, "boot_id", "/proc/sys/kernel/random/boot_id");
     settings->health_interval_s =
         get_count(section, "health_interval_s", UINT32_MAX) ?: DEFAULT_HEALTH_INTERVAL_S;
 }
@@ -313,6 +326,8 @@ struct agent_settings *agent_settings_load(const char *directory, GError **error
                                        "epilogue",
                                        "health_check",
                                        "health_interval_s",
+                                       "hook_folders",
+                                       "boot_id",
                                        "listen",
                                        "deliver",
                                        NULL};
@@ -327,8 +342,11 @@ struct agent_settings *agent_settings_load(const char *directory, GError **error
     for (char **address = settings->replicas; *address; address++)
         address_split(*address, NULL, NULL, first_error(&section));
     settings->socket = get_path(&section, "socket", DEFAULT_SOCKET);
-    settings->listen = get_text(&section, "listen", "*:0");
-    listen_address_split(settings->listen, NULL, first_error(&section));
+    settings->listen = get_text(&section, "listen", "");
+    if (*settings->listen)
+        listen_address_split(settings->listen, NULL, first_error(&section));
+    else
+        settings->listen = NULL;
     settings->spool = get_path(&section, "spool", "spool");
     settings->procs = get_count(&section, "procs", UINT32_MAX);
     settings->memory_mb = get_count(&section, "memory_mb", UINT32_MAX);
@@ -355,6 +373,7 @@ bool agent_settings_save(const struct agent_settings *settings, const char *dire
     set_count(&section, "memory_mb", settings->memory_mb);
     set_words(&section, "gres", gres);
     set_words(&section, "features", settings->features);
+    set_words(&section, "hook_folders", settings->hook_folders);
     set_text(&section, "bind", settings->unbound ? "off" : NULL);
     return g_key_file_save_to_file(section.file, section.path, error);
 }

@@ -11,6 +11,7 @@
 #include "proto/net/socket.h"
 
 #define DEFAULT_HEALTH_INTERVAL_S 300
+#define DEFAULT_AGENT_LISTEN "*:15101"
 #define DEFAULT_HTTP "127.0.0.1:9642"
 /* In a replica's data directory, once it has left the cluster. */
 #define REMOVED_FILE "removed"
@@ -46,7 +47,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReplicaSettings, replica_settings_free)
 typedef struct agent_settings {
     GStrv replicas; /* At least one `host:port`. */
     char *socket;
-    char *listen; /* Its port may be 0, for any. */
+    char *listen; /* NULL for the default. Its port may be 0, for any. */
     char *spool;  /* A directory, which may not exist yet. */
 
     /* What to report in place of what the machine has; 0 or NULL where nothing is set. */
@@ -66,6 +67,8 @@ typedef struct agent_settings {
     char *deliver;
     char *health_check;
     uint64_t health_interval_s;
+    GStrv hook_folders;
+    char *boot_id;       /* A file whose text is new after each boot. */
     struct arena *arena; /* Of loaded settings: it holds them, and all that they point to. */
 } AgentSettings;
 

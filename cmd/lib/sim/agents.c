@@ -5,8 +5,14 @@
 #include "proto/base/envelope.h"
 #include "sched/config/config.h"
 #include "sched/lifecycle/run_end.h"
+#include "sched/model/node_state.h"
 #include "sched/rules/dispatch.h"
 #include "sched/rules/node/loss.h"
+
+/* From the order to reboot or to power up, until the node is back. */
+enum {
+    BOOT_S = 120
+};
 
 static bool speak(struct draft *draft, const char *host, const Waka__Request *request,
                   GError **error)
@@ -37,6 +43,22 @@ static Waka__Register claim_of(const Waka__Node *record)
     return claim;
 }
 
+static bool report_health(struct draft *draft, const char *host, GError **error)
+{
+    Waka__Health well = WAKA__HEALTH__INIT;
+    well.programs = model_node(draft->model, host)->profile->programs;
+    declare_request(request, node, health, &well);
+    return speak(draft, host, &request, error);
+}
+
+static bool boot(struct draft *draft, const char *host, Waka__Register claim, GError **error)
+{
+    g_autofree char *boot_id = g_strdup_printf("%" G_GINT64_FORMAT, draft->moment.now_s);
+    claim.boot_id = boot_id;
+    declare_request(request, node, enrol, &claim);
+    return speak(draft, host, &request, error) && report_health(draft, host, error);
+}
+
 bool agents_connect(struct sim_cluster *cluster, char *const *hosts, const Waka__Register *claim,
                     GError **error)
 {
@@ -47,8 +69,7 @@ bool agents_connect(struct sim_cluster *cluster, char *const *hosts, const Waka_
         for (; *hosts && !draft_is_full(draft); hosts++) {
             Waka__Register said =
                 claim ? *claim : claim_of(model_node(draft->model, *hosts)->record);
-            declare_request(request, node, enrol, &said);
-            if (!speak(draft, *hosts, &request, error))
+            if (!boot(draft, *hosts, said, error))
                 return false;
         }
         if (!sim_cluster_commit(cluster, g_steal_pointer(&draft), error))
@@ -65,6 +86,52 @@ bool agents_go_silent(struct sim_cluster *cluster, char *const *hosts, GError **
     for (; *hosts; hosts++)
         node_declare_dead(draft, *hosts);
     return sim_cluster_commit(cluster, draft, error);
+}
+
+/* When the node's agent next has something to say of the node itself. One that a scenario has taken
+ * down is silent. */
+static int64_t node_due_s(const struct node *node, int64_t now_s)
+{
+    const Waka__Node *record = node->record;
+    if (record->silent || record->lost)
+        return NEVER_S;
+    if (node_is_in_stage(node, REBOOT_STAGE(REBOOTING)))
+        return record->reboot->since_s + BOOT_S;
+    if (node_has_power_state(node, POWER(POWERING_UP)))
+        return record->power->since_s + BOOT_S;
+    return record->power || node_has_checked_programs(node) ? NEVER_S : now_s;
+}
+
+static int64_t nodes_due_s(const struct sim_cluster *cluster)
+{
+    const struct model *model = cluster->state->model;
+    int64_t first_s = NEVER_S;
+    bool may_be_due = model->switching_nodes || model->cluster->reboot ||
+                      model->cluster->config_version != cluster->checked_version;
+    for (unsigned i = 0; may_be_due && i < model->nodes->len; i++) {
+        int64_t own_s = node_due_s(model_node_at(model, i), cluster->now_s);
+        first_s = MIN(first_s, own_s);
+    }
+    return first_s;
+}
+
+static bool report_nodes(struct sim_cluster *cluster, GError **error)
+{
+    const struct model *model = cluster->state->model;
+    for (unsigned next = 0; next < model->nodes->len && nodes_due_s(cluster) <= cluster->now_s;) {
+        g_autoptr(Draft) draft = sim_cluster_draft(cluster);
+        for (; next < model->nodes->len && !draft_is_full(draft); next++) {
+            const struct node *node = model_node_at(model, next);
+            if (node_due_s(node, cluster->now_s) <= cluster->now_s &&
+                !(node_is_away(node) ? boot(draft, node->name, claim_of(node->record), error)
+                                     : report_health(draft, node->name, error)))
+                return false;
+        }
+        if (!sim_cluster_commit(cluster, g_steal_pointer(&draft), error))
+            return false;
+    }
+    cluster->checked_version = model->cluster->config_version;
+    return true;
 }
 
 struct run_ending {
@@ -91,7 +158,7 @@ static struct run_ending ending_of(const struct sim_cluster *cluster, const stru
 
 int64_t agents_due_s(const struct sim_cluster *cluster, const struct job_log *job_log)
 {
-    int64_t due_s = NEVER_S;
+    int64_t due_s = nodes_due_s(cluster);
     for_each_job (job, cluster->state->model->active) {
         int64_t at_s = ending_of(cluster, job_log, job).at_s;
         due_s = MIN(due_s, at_s);
@@ -123,6 +190,8 @@ static bool report(struct draft *draft, const struct job *job, int exit_status, 
 
 bool agents_report(struct sim_cluster *cluster, const struct job_log *job_log, GError **error)
 {
+    if (!report_nodes(cluster, error))
+        return false;
     g_autoptr(GPtrArray) ended = g_ptr_array_new();
     for_each_job (job, cluster->state->model->active)
         if (ending_of(cluster, job_log, job).at_s <= cluster->now_s)

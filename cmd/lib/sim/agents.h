@@ -9,8 +9,8 @@ bool agents_connect(struct sim_cluster *cluster, char *const *hosts, const Waka_
                     GError **error);
 bool agents_go_silent(struct sim_cluster *cluster, char *const *hosts, GError **error);
 
-/* When the next run ends, or NEVER_S. */
+/* When the next run ends or node is back, or NEVER_S. */
 int64_t agents_due_s(const struct sim_cluster *cluster, const struct job_log *job_log);
 
-/* Reports every run that has ended by now. */
+/* Reports every run that has ended by now, and every node that has booted or has new hooks. */
 bool agents_report(struct sim_cluster *cluster, const struct job_log *job_log, GError **error);

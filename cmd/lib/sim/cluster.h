@@ -16,6 +16,7 @@ struct cluster_watcher {
 struct sim_cluster {
     int64_t now_s; /* The caller moves it forward. */
     struct replica_state *state;
+    uint64_t checked_version; /* The configuration whose hooks the agents have checked. */
 
     /* Private. */
     struct cluster_watcher watcher;

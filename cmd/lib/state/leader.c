@@ -1,6 +1,7 @@
 #include "cmd/lib/state/leader.h"
 
 #include "cmd/lib/state/change_limit.h"
+#include "cmd/lib/state/connections.h"
 #include "cmd/lib/state/fair_queue.h"
 #include "cmd/lib/state/liveness.h"
 #include "cmd/lib/state/reply_cache.h"
@@ -8,6 +9,7 @@
 #include "proto/base/lease_periods.h"
 #include "sched/config/config.h"
 #include "sched/lifecycle/mail_queue.h"
+#include "sched/lifecycle/node_power.h"
 #include "sched/model/members.h"
 #include "sched/pass/planner.h"
 #include "sched/rules/clock/clock_log.h"
@@ -16,6 +18,7 @@
 #include "sched/rules/node/auto_offline.h"
 #include "sched/rules/node/lease_terms.h"
 #include "sched/rules/node/loss.h"
+#include "sched/rules/node/registration.h"
 #include "sched/rules/timers.h"
 #include "store/store.h"
 
@@ -40,6 +43,7 @@ struct leader {
     struct liveness *liveness;
     struct liveness *recent; /* The same, but a node leaves it as soon as it is overdue. */
     struct lost_nodes *lost_nodes;
+    struct connections *connections;
     int64_t proposed_ms;  /* When the latest entry was made. */
     int64_t confirmed_ms; /* The same for the latest that committed: then this replica still led. */
     int64_t last_call_ms;
@@ -77,6 +81,7 @@ struct leader *leader_new(struct replica_state *state, uint64_t epoch, const Wak
                    .change_limit = change_limit_new(), .waiting = fair_queue_new(),
                    .last_call_ms = now.steady_ms, .future_times = FUTURE_TIMES_BEGIN);
     leader->lost_nodes = lost_nodes_new(leader->liveness);
+    leader->connections = connections_new(epoch);
     for (unsigned i = 0; i < state->model->nodes->len; i++) {
         const struct node *node = model_node_at(state->model, i);
         if (node->record->lost)
@@ -98,6 +103,7 @@ void leader_free(struct leader *leader)
     message_unref(leader->plan);
     g_free(leader->unlisted_address);
     lost_nodes_free(leader->lost_nodes);
+    connections_free(leader->connections);
     liveness_free(leader->liveness);
     liveness_free(leader->recent);
     leader_drop_letters(leader, NULL);
@@ -120,7 +126,9 @@ void leader_take_request(struct leader *leader, struct pending_request *pending)
 static bool needs_entry(const struct leader *leader, const struct node *node,
                         const Waka__Heartbeat *heartbeat, int64_t now_ms)
 {
-    if (!node || node->record->silent || !liveness_knows(leader->liveness, node->name))
+    if (!node || node->record->silent || !liveness_knows(leader->liveness, node->name) ||
+        node_power_awaits_agent(node) ||
+        node_lacks_boot_id(leader->state->model, node, heartbeat->boot_id))
         return true;
     const Waka__LeaseTerms *terms = lease_terms_of(node->record);
     bool is_in_doubt =
@@ -161,6 +169,7 @@ void leader_take_heartbeat(struct leader *leader, struct pending_request *pendin
         return;
     }
     hear(leader, node, now.steady_ms);
+    connections_follow(leader->connections, pending);
     state_answer_locally(leader->state, pending, now.wall_s);
 }
 
@@ -292,16 +301,29 @@ static const Waka__Reply *evaluate_change(struct leader *leader, struct draft *d
     return reply;
 }
 
+/* A claim that has not taken the node may be from another machine. */
+static bool shows_agent_alive(const struct pending_request *pending)
+{
+    const Waka__Request *request = pending->request;
+    if (!is_from_node(pending) || request->noun_case != NOUN(NODE))
+        return is_from_node(pending);
+    if (request->node->verb_case == VERB_CASE(NODE, ENROL))
+        return pending->reply->noun_case && !pending->reply->node->verb_case;
+    return request->node->verb_case != VERB_CASE(NODE, DISCONNECTION);
+}
+
 static void evaluate(struct leader *leader, struct draft *draft, struct pending_request *pending,
                      struct clock_reading now)
 {
     if (pending->is_for_thread)
         return;
+    if (is_from_node(pending))
+        connections_follow(leader->connections, pending);
     pending->reply = is_change(pending) ? evaluate_change(leader, draft, pending, now)
                                         : state_evaluate(draft, pending->caller, pending->request);
 
     const struct node *node =
-        is_from_node(pending) ? model_node(draft->model, pending->caller->host) : NULL;
+        shows_agent_alive(pending) ? model_node(draft->model, pending->caller->host) : NULL;
     if (node && !node->record->lost)
         hear(leader, node, now.steady_ms);
 }

@@ -1,5 +1,6 @@
 #include "cmd/waka-agent/core/agent.h"
 
+#include "cmd/waka-agent/core/checks.h"
 #include "cmd/waka-agent/core/forward.h"
 #include "cmd/waka-agent/core/lease.h"
 #include "cmd/waka-agent/core/runs.h"
@@ -66,9 +67,8 @@ struct agent {
     uint64_t registered_index;
     bool owes_inventory;
     uint64_t finished_cursor; /* How far this connection has been told of finished runs. */
-    char *fault;              /* NULL before the first health check. */
-    bool owes_health;
-    bool unchecked; /* It has a health check, which has never passed. */
+    uint64_t connection;      /* As in Register. */
+    struct checks checks;
     uint64_t seen_incarnation;
     uint64_t seen_index;
 };
@@ -90,7 +90,7 @@ void agent_free(struct agent *agent)
     message_unref(agent->granted);
     runs_close(agent->runs);
     forward_free(agent->forward);
-    g_free(agent->fault);
+    checks_clear(&agent->checks);
     g_free(agent);
 }
 
@@ -194,7 +194,8 @@ static void send_claim(const struct agent *agent, char *replaced_spool_id)
     g_autoptr(Arena) arena = arena_new();
     Waka__Register claim = *agent->setup.claim;
     claim.incarnation = agent->seen_incarnation;
-    claim.unchecked = agent->unchecked;
+    claim.connection = agent->connection;
+    checks_fill_claim(&agent->checks, &claim);
     claim.replaces_spool_id = replaced_spool_id;
     if (agent->owes_inventory)
         claim.inventory = agent->io->take_inventory(agent->io->data, arena);
@@ -231,12 +232,23 @@ static void send_more_finished(struct agent *agent, const Waka__Reply *reply)
         send_claim(agent, agent->setup.claim->spool_id);
 }
 
+/* The first comes from the time, which sets it apart from those of earlier agents, and from the
+ * spool, which does so for another machine. */
+static uint64_t next_connection(const struct agent *agent)
+{
+    if (agent->connection)
+        return agent->connection + 1;
+    return ((uint64_t)g_str_hash(agent->setup.claim->spool_id) << 32) +
+           (uint64_t)io_now_ms(agent->io) * 1000 + 1;
+}
+
 void agent_link_opened(struct agent *agent)
 {
     if (agent->phase != PHASE_CONNECTING)
         return;
     agent->phase = agent->setup.claim ? PHASE_REGISTERING : PHASE_ATTACHED;
     agent->finished_cursor = 0;
+    agent->connection = agent->setup.claim ? next_connection(agent) : 0;
     if (agent->owes_inventory && agent->io->recall)
         send_finished(agent, &(Waka__FinishedRuns)WAKA__FINISHED_RUNS__INIT);
     else if (agent->setup.claim)
@@ -249,6 +261,8 @@ static void send_heartbeat(struct agent *agent)
     agent->heartbeat_unanswered = true;
     agent->heartbeat_sent_ms = io_now_ms(agent->io);
     Waka__Heartbeat heartbeat = lease_heartbeat(agent->lease);
+    heartbeat.boot_id = agent->setup.claim->boot_id;
+    heartbeat.connection = agent->connection;
     Waka__NodeRequest node = WAKA__NODE_REQUEST__INIT;
     oneof_set(&node, heartbeat, &heartbeat);
     ask(agent, TAG_HEARTBEAT, &node);
@@ -267,33 +281,31 @@ static void send_reports(struct agent *agent)
 
 void agent_await_health(struct agent *agent)
 {
-    agent->unchecked = true;
+    agent->checks.unchecked = true;
 }
 
 const char *agent_first_fault(const struct agent *agent)
 {
-    return agent->unchecked ? agent->fault : NULL;
+    return agent->checks.unchecked ? agent->checks.fault : NULL;
 }
 
-/* A fault is repeated, in case an administrator has put the node back in service. */
 void agent_set_health(struct agent *agent, const char *fault)
 {
-    agent->owes_health |= *fault || g_strcmp0(fault, agent->fault) != 0;
-    g_free(agent->fault);
-    agent->fault = g_strdup(fault);
-    agent->unchecked &= *fault != '\0';
+    checks_set_health(&agent->checks, fault);
+}
+
+void agent_reboot_failed(struct agent *agent, const char *fault)
+{
+    checks_set_reboot_fault(&agent->checks, fault);
 }
 
 static void send_health(struct agent *agent)
 {
-    if (!agent->owes_health)
-        return;
-    agent->owes_health = false;
-    Waka__Health health = WAKA__HEALTH__INIT;
-    health.fault = agent->fault;
-    Waka__NodeRequest node = WAKA__NODE_REQUEST__INIT;
-    oneof_set(&node, health, &health);
-    ask(agent, TAG_HEALTH, &node);
+    for (Waka__Health health; checks_take_report(&agent->checks, &health);) {
+        Waka__NodeRequest node = WAKA__NODE_REQUEST__INIT;
+        oneof_set(&node, health, &health);
+        ask(agent, TAG_HEALTH, &node);
+    }
 }
 
 /* What replicas say */
@@ -304,10 +316,11 @@ static void registered(struct agent *agent, const Waka__Reply *reply)
     agent->phase = PHASE_ATTACHED;
     agent->registered_index = reply->index;
     agent->owes_inventory = false;
-    agent->owes_health = agent->fault != NULL;
+    checks_owe_all(&agent->checks);
 
     Waka__Watch watch = WAKA__WATCH__INIT;
     watch.from_index = reply->index;
+    watch.connection = agent->connection;
     Waka__Frame frame = WAKA__FRAME__INIT;
     oneof_set(&frame, watch, &watch);
     agent->io->send(agent->io->data, &frame);
@@ -405,6 +418,7 @@ static void receive_orders(struct agent *agent, const Waka__RunList *orders)
     agent->seen_incarnation = orders->incarnation;
     agent->seen_index = orders->index;
     if (g_str_equal(orders->spool_id, agent->setup.claim->spool_id)) {
+        checks_obey(&agent->checks, agent->io, orders, agent->setup.claim->boot_id);
         runs_obey(agent->runs, orders);
         agent->has_run_list = true;
         agent->listed_returns = orders->returns;
@@ -501,7 +515,7 @@ static int64_t step_connection(struct agent *agent)
         send_heartbeat(agent);
     if (agent->phase == PHASE_ATTACHED) {
         send_health(agent); /* First, since it explains the starts that it makes fail. */
-        if (!agent->unchecked || agent->fault)
+        if (checks_have_ended(&agent->checks))
             runs_start(agent->runs, agent->lease_ends_ms);
         send_reports(agent);
     }

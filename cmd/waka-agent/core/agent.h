@@ -55,6 +55,8 @@ const char *agent_first_fault(const struct agent *agent);
 /* What a health check has just found; empty if the node is well. */
 void agent_set_health(struct agent *agent, const char *fault);
 
+void agent_reboot_failed(struct agent *agent, const char *fault);
+
 /* Replaces the list of the setup. The agent is connected to `replicas[current]`. */
 void agent_set_replicas(struct agent *agent, const char *const *replicas, unsigned current);
 

@@ -48,6 +48,11 @@ struct agent_io {
     /* Durably, for the next agent's setup. */
     bool (*keep_terms)(void *data, const Waka__LeaseTerms *terms);
 
+    /* Each is called only if a RunList asks for it. The first copies `programs`, which may be NULL,
+     * and agent_set_health() follows. After the second, agent_reboot_failed() may. */
+    void (*set_programs)(void *data, const Waka__NodePrograms *programs);
+    bool (*reboot)(void *data, GError **error);
+
     /* For a cluster that was restored: every recorded run, or NULL if they cannot be read. */
     Waka__Inventory *(*take_inventory)(void *data, struct arena *arena);
     /* Durably, so that the next agent's claim has it. May be NULL. */

@@ -21,6 +21,7 @@
 
 enum {
     VARIABLES_MAX = 32,
+    WORDS_MAX = 32,
     OUTPUT_BYTES_MAX = 16 << 10, /* Of each run of a hook, the last are kept. */
     LOG_BYTES_MAX = 4 << 20,
     NOTE_BYTES_MAX = 300,
@@ -75,11 +76,19 @@ static int run_with_variables(const struct run_context *run, const char *const *
 }
 
 /* The output goes to a file, since a pipe would break under a daemon that the hook has started. */
-static int run_hook(const struct run_context *run, const char *hook, const char *const *words,
-                    struct hook_end *end)
+static int run_hook(const struct run_context *run, const char *hook, enum field field,
+                    const char *const *arguments, struct hook_end *end)
 {
-    if (!*words[0])
+    const char *words[WORDS_MAX + 1] = {0};
+    size_t count = 0;
+    struct value command = run->spec->fields[field];
+    for (char *word = command.text; word < command.text + command.size && count < WORDS_MAX;
+         word += strlen(word) + 1)
+        words[count++] = word;
+    if (!count)
         return 0;
+    while (*arguments && count < WORDS_MAX)
+        words[count++] = *arguments++;
     FILE *file = tmpfile();
     int status = run_with_variables(run, words, file ? fileno(file) : -1);
     char output[OUTPUT_BYTES_MAX] = "";
@@ -97,11 +106,10 @@ static int run_hook(const struct run_context *run, const char *hook, const char 
 static bool run_prologue(const struct run_context *run, struct owner_ids owner,
                          struct result *result)
 {
-    const char *words[] = {TEXT(PROLOGUE), TEXT(JOB_ID),   TEXT(USER),
-                           TEXT(GROUP),    TEXT(JOB_NAME), TEXT(RESOURCES),
-                           TEXT(QUEUE),    TEXT(ACCOUNT),  NULL};
+    const char *words[] = {TEXT(JOB_ID),    TEXT(USER),  TEXT(GROUP),   TEXT(JOB_NAME),
+                           TEXT(RESOURCES), TEXT(QUEUE), TEXT(ACCOUNT), NULL};
     struct hook_end end;
-    int status = run_hook(run, "prologue", words, &end);
+    int status = run_hook(run, "prologue", FIELD_PROLOGUE, words, &end);
     return !status ||
            result_fail(result, status == 1 ? RUN_NOT_STARTED : RUN_RETRY_START, "%s", end.text);
 }
@@ -114,11 +122,11 @@ static void run_epilogue(const struct run_context *run, struct result *result)
              cpu_s / 3600, cpu_s / 60 % 60, cpu_s % 60, (unsigned long)result->memory_peak_kb,
              wall_s / 3600, wall_s / 60 % 60, wall_s % 60);
     snprintf(exit_status, sizeof exit_status, "%d", result->exit_status);
-    const char *words[] = {TEXT(EPILOGUE), TEXT(JOB_ID),  TEXT(USER),      TEXT(GROUP),
-                           TEXT(JOB_NAME), "0",           TEXT(RESOURCES), used,
-                           TEXT(QUEUE),    TEXT(ACCOUNT), exit_status,     NULL};
+    const char *words[] = {TEXT(JOB_ID),  TEXT(USER),      TEXT(GROUP), TEXT(JOB_NAME),
+                           "0",           TEXT(RESOURCES), used,        TEXT(QUEUE),
+                           TEXT(ACCOUNT), exit_status,     NULL};
     struct hook_end end;
-    if (run_hook(run, "epilogue", words, &end) == 0)
+    if (run_hook(run, "epilogue", FIELD_EPILOGUE, words, &end) == 0)
         return;
     snprintf(result->node_fault, sizeof result->node_fault, "after job %.100s, %s", TEXT(JOB_ID),
              end.text);

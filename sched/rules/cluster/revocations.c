@@ -5,6 +5,7 @@
 
 #include "proto/auth/revocation.h"
 #include "sched/model/members.h"
+#include "sched/rules/cluster/invitations.h"
 #include "sched/rules/dispatch.h"
 #include "sched/rules/node/node_put.h"
 
@@ -184,9 +185,15 @@ static Waka__Revocation *revoke_one(struct call *call, const Waka__Revocation *w
         revocation->codes = extend_codes(call, earlier ? earlier->codes : "");
     draft_put(call->draft, key, revocation);
     draft_event(call->draft, EVENT_TRUST_REVOKED, wanted->name, "%s", effects[wanted->kind]);
-    if (wanted->kind == KIND(HOST))
-        take_out_of_service(call, wanted->name);
     return revocation;
+}
+
+void revocations_revoke_host(struct call *call, const char *name)
+{
+    Waka__Revocation wanted = WAKA__REVOCATION__INIT;
+    wanted.kind = KIND(HOST);
+    wanted.name = (char *)name;
+    revoke_one(call, &wanted);
 }
 
 static Waka__Revocations *answer_with_list(struct call *call)
@@ -212,6 +219,8 @@ static bool revoke_all(struct call *call, GError **error)
         if (!check_wanted(call, each, error))
             return false;
         arena_append(call->arena, done, revocations, revoke_one(call, each));
+        if (each->kind == KIND(HOST))
+            take_out_of_service(call, each->name);
         goes_by_date |= each->kind != KIND(TOKEN) && !*done->revocations[i]->codes;
     }
     if (goes_by_date)
@@ -259,14 +268,11 @@ static bool look_up(struct call *call, GError **error)
     return true;
 }
 
-bool caller_is_authority(const Waka__Caller *caller)
-{
-    return caller->origin == ORIGIN(TOKEN) && !*caller->user;
-}
-
 const struct rule trust_rules[] = {
     {VERB_CASE(TRUST, REVOKE), "revoking", RULE_WRITE, LEVEL_ADMIN1, revoke_all},
     {VERB_CASE(TRUST, LIST), "listing revocations", RULE_READ, LEVEL_ADMIN3, list},
     {VERB_CASE(TRUST, LOOK_UP), "looking up revocations", RULE_READ, LEVEL_USER, look_up},
+    {VERB_CASE(TRUST, INVITE), "inviting hosts", RULE_WRITE, LEVEL_USER, invitations_store},
+    {VERB_CASE(TRUST, JOIN), "joining", RULE_WRITE, LEVEL_USER, invitations_hand_out},
     {0},
 };

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "proto/arena.h"
-#include "sched/model/draft.h"
+#include "sched/model/call.h"
 #include "token.pb-c.h"
 #include "waka.pb-c.h"
 
@@ -20,8 +20,15 @@ void revocations_add_kind(struct arena *arena, Waka__Revocations *list, const st
 /* For a restore under a new authority, whose certificates and tokens follow none of them. */
 void revocations_drop_all(struct draft *draft);
 
-/* Whether its token names no user. Such a token is good only for `look_up` and `status`. */
-bool caller_is_authority(const Waka__Caller *caller);
+/* Whether its token names no user. Such a token is good only for `look_up`, `invite` and
+ * `status`. */
+static inline bool caller_is_authority(const Waka__Caller *caller)
+{
+    return caller->origin == ORIGIN(TOKEN) && !*caller->user;
+}
+
+/* Every certificate of the host so far. */
+void revocations_revoke_host(struct call *call, const char *name);
 
 /* Those of a replica's revocation; empty if it has none. */
 const char *revocations_codes_of(const struct model *model, uint64_t replica_id);

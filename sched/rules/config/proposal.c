@@ -161,6 +161,8 @@ struct config *config_proposal_read(const struct call *call, const Waka__ConfigV
         return NULL;
     g_autoptr(Config) config = parse(call, version);
     if (!config_is_sound(config, error) ||
+        ((config->has_node_programs || config->power.down_program) &&
+         !call_require_format(call, 2, "a hook in NODECFG, or power saving,", error)) ||
         (config->has_gres_types && !call_require_format(call, FORMAT_WITH_GRES_TYPES,
                                                         "a generic resource with a type", error)))
         return NULL;

@@ -6,6 +6,7 @@
 #include "proto/job_id.h"
 #include "sched/lifecycle/run_end.h"
 #include "sched/lifecycle/sisters.h"
+#include "sched/model/node_state.h"
 #include "sched/model/start_failures.h"
 #include "sched/rules/node/node_put.h"
 
@@ -26,8 +27,10 @@ static void take_offline(struct draft *draft, Waka__Node record, char *note)
 void node_note_health(struct draft *draft, const struct node *node, const char *fault)
 {
     Waka__Node record = *node->record;
+    bool has_new_programs = !node_has_checked_programs(node);
     record.unchecked = false;
-    if (*fault && !record.offline) {
+    record.checked_programs = node->profile->programs;
+    if (*fault && (!record.offline || (record.sick && has_new_programs))) {
         g_autofree char *note = g_strconcat("health check: ", fault, NULL);
         record.sick = true;
         take_offline(draft, record, note);
@@ -35,7 +38,7 @@ void node_note_health(struct draft *draft, const struct node *node, const char *
         record.sick = record.offline = false;
         record.note = "";
         node_put(draft, &record, EVENT_NODE_ONLINE, "was set online: its health check passed");
-    } else if (node->record->unchecked) {
+    } else if (node->record->unchecked || has_new_programs) {
         draft_put(draft, KEY(NODE, 0, record.name), &record);
     }
 }

@@ -6,11 +6,14 @@ enum {
     WITNESSES_MAX = 5,
     /* So many nodes are looked at for each place. */
     PROBES_MAX = 16,
+    /* Above any number of nodes, so that strides come to each in turn. */
+    STRIDE_PRIME = 1327217909,
 };
 
 static bool can_witness(const struct node *node)
 {
-    return node && !node->record->lost && *node->record->address && lease_terms_of(node->record);
+    return node && !node->record->lost && !node->record->power && *node->record->address &&
+           lease_terms_of(node->record);
 }
 
 static bool is_among(char *const *names, size_t count, const char *name)
@@ -21,20 +24,33 @@ static bool is_among(char *const *names, size_t count, const char *name)
     return false;
 }
 
+/* The first that will do, from `index` on. Nodes that are powered down may be most of the cluster,
+ * and lie side by side. So each is passed by a long stride, and does not count as a probe. */
+static const struct node *find_witness(const struct model *model, const struct node *node,
+                                       size_t index, char *const *chosen, size_t chosen_count)
+{
+    size_t total = model->nodes->len, step = 1;
+    for (size_t i = 0, probes = 0; i < 2 * total && probes < MIN(total, PROBES_MAX); i++) {
+        const struct node *other = model_node_at(model, index % total);
+        if (other != node && can_witness(other) && !is_among(chosen, chosen_count, other->name))
+            return other;
+        step = other->record->power ? STRIDE_PRIME : step;
+        probes += !other->record->power;
+        index += step;
+    }
+    return NULL;
+}
+
 /* They are spread evenly over the nodes' names, so that few share the node's rack, and each node is
  * a witness about equally often. Returns how many there are. */
 static size_t choose_witnesses(const struct model *model, const struct node *node, char **names)
 {
     size_t total = model->nodes->len, count = 0;
     for (size_t place = 1; place <= WITNESSES_MAX; place++) {
-        size_t first = node->index + place * total / (WITNESSES_MAX + 1);
-        for (size_t i = 0; i < MIN(total, PROBES_MAX); i++) {
-            const struct node *other = model_node_at(model, (first + i) % total);
-            if (other != node && can_witness(other) && !is_among(names, count, other->name)) {
-                names[count++] = other->record->name;
-                break;
-            }
-        }
+        const struct node *witness = find_witness(
+            model, node, node->index + place * total / (WITNESSES_MAX + 1), names, count);
+        if (witness)
+            names[count++] = witness->record->name;
     }
     return count % 2 || !count ? count : count - 1;
 }

@@ -4,6 +4,7 @@
 #include "sched/lifecycle/run_end.h"
 #include "sched/lifecycle/sisters.h"
 #include "sched/model/job.h"
+#include "sched/model/node_state.h"
 #include "sched/rules/cluster/reconcile.h"
 #include "sched/rules/node/node_put.h"
 
@@ -120,6 +121,12 @@ void node_lose(struct draft *draft, const char *name)
     if (!node || node->record->lost || recovery_awaits(draft->model, node->record))
         return;
     Waka__Node record = *node->record;
+    if (node_is_away(node)) { /* It has a time limit of its own. */
+        record.silent = true;
+        if (!node->record->silent)
+            draft_put(draft, KEY(NODE, 0, name), &record);
+        return;
+    }
     record.lost = true;
     node_put(draft, &record, EVENT_NODE_LOST, "was lost");
     g_autofree char *note = note_of_loss(node);

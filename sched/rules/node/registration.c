@@ -3,11 +3,14 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "proto/auth/revocation.h"
 #include "proto/error.h"
 #include "proto/message.h"
+#include "sched/lifecycle/sisters.h"
 #include "sched/resource/gres.h"
 #include "sched/rules/cluster/reconcile.h"
 #include "sched/rules/node/auto_offline.h"
+#include "sched/rules/node/lease_terms.h"
 #include "sched/rules/node/loss.h"
 #include "sched/rules/node/node_put.h"
 
@@ -65,6 +68,8 @@ static bool check_claim(const char *name, const Waka__Register *claim, GError **
         return fail(error, INVALID, "the node name %s is kept for cluster-wide tokens", name);
     if (strlen(claim->address) > NODE_NAME_BYTES_MAX + sizeof ":65535")
         return fail(error, INVALID, "the node's address is too long");
+    if (strlen(claim->boot_id) > NODE_WORD_BYTES_MAX)
+        return fail(error, INVALID, "the node's boot id is too long");
     if (claim->detected && claim->detected->n_gres)
         return fail(error, INVALID, "only processors and memory are detected");
     if (claim->n_features > NODE_FEATURES_MAX)
@@ -90,6 +95,32 @@ static bool check_incarnation(const struct model *model, const Waka__Register *c
            fail(error, WRONG_STATE, "the cluster was restored, and asks what runs here");
 }
 
+/* The replica that passed the claim on may not have heard of the removal yet. */
+static bool check_not_removed(const struct model *model, const char *name,
+                              const Waka__Register *claim, GError **error)
+{
+    const Waka__Revocation *revocation = model_record(model, KEY(REVOCATION, REVOKED(HOST), name));
+    return !revocation || !*revocation->codes || !*claim->boot_id ||
+           !revocation_covers(revocation, claim->certificate_codes, 0) ||
+           fail(error, REFUSED, "the certificate of node %s has been revoked", name);
+}
+
+/* Runs of the old spool may go on, on this machine or another, until their leases end. If its agent
+ * is gone, the node is lost in the usual way, which settles that. */
+static bool check_spool_may_change(const struct node *node, GError **error)
+{
+    for (unsigned i = 0; lease_terms_of(node->record) && i < node->tenants->len; i++) {
+        const struct job *job = g_array_index(node->tenants, struct node_job, i).job;
+        bool is_over = job->status->stop && !job->status->stop->requeue;
+        if (run_is_held_by(job, node->name) && run_is_leased(job) && !is_over)
+            return fail(error, REFUSED,
+                        "node %s has job %s under another spool, and cannot register until that is "
+                        "known to have stopped. Does another agent have this name?",
+                        node->name, job_label(job->id).text);
+    }
+    return true;
+}
+
 /* Fields that change with no event. An agent that only reconnects changes none of them. */
 static void set_passing_fields(const struct model *model, Waka__Node *record,
                                const Waka__Register *claim)
@@ -100,6 +131,8 @@ static void set_passing_fields(const struct model *model, Waka__Node *record,
     record->silent = false;
     record->unchecked = claim->unchecked && !record->offline;
     record->detected = claim->detected;
+    record->boot_id = claim->boot_id;
+    record->checked_programs = claim->checked_programs;
     record->enforced = claim->enforced;
 }
 
@@ -108,8 +141,12 @@ static bool enrol(struct draft *draft, const char *name, const Waka__Register *c
 {
     const struct node *node = model_node(draft->model, name);
     bool needs_inventory = recovery_needs_inventory(draft->model, node ? node->record : NULL);
+    bool has_new_spool =
+        node && !needs_inventory && !g_str_equal(node->record->spool_id, claim->spool_id);
     if (!check_claim(name, claim, error) || !check_types(draft->model, claim->resources, error) ||
-        !check_incarnation(draft->model, claim, needs_inventory, error))
+        !check_incarnation(draft->model, claim, needs_inventory, error) ||
+        !check_not_removed(draft->model, name, claim, error) ||
+        (has_new_spool && !check_spool_may_change(node, error)))
         return false;
     Waka__Node record = WAKA__NODE__INIT;
     if (node)
@@ -131,7 +168,7 @@ static bool enrol(struct draft *draft, const char *name, const Waka__Register *c
         return true;
     }
 
-    if (node && !needs_inventory && !g_str_equal(node->record->spool_id, claim->spool_id))
+    if (has_new_spool)
         node_give_up_runs(draft, node, KNOWN_DEAD, "lost its record of what it had started");
     if (node && node->record->lost)
         node_clear_loss_notes(draft, node);
@@ -156,4 +193,12 @@ bool node_enrol(struct draft *draft, const char *name, const Waka__Register *cla
         return false;
     node_note_hardware(draft, model_node(draft->model, name), before ? before->detected : NULL);
     return true;
+}
+
+const struct node *node_find(const struct model *model, const char *name, GError **error)
+{
+    const struct node *node = model_node(model, name);
+    if (!node)
+        (void)fail(error, NOT_FOUND, "there is no node %.253s", name);
+    return node;
 }

@@ -20,3 +20,14 @@ enum {
 
 /* Writes nothing if the node is as it was. Fails with INVALID. */
 bool node_enrol(struct draft *draft, const char *name, const Waka__Register *claim, GError **error);
+
+/* A node that has registered; or NULL, with NOT_FOUND. */
+const struct node *node_find(const struct model *model, const char *name, GError **error);
+
+/* Whether a heartbeat's boot id is to be stored. */
+static inline bool node_lacks_boot_id(const struct model *model, const struct node *node,
+                                      const char *boot_id)
+{
+    return *boot_id && !*node->record->boot_id && strlen(boot_id) <= NODE_WORD_BYTES_MAX &&
+           model_has_format(model, 2);
+}

@@ -3,28 +3,24 @@
 
 #include "proto/base/lease_periods.h"
 #include "sched/config/config.h"
+#include "sched/lifecycle/node_power.h"
 #include "sched/lifecycle/sisters.h"
 #include "sched/model/selector.h"
 #include "sched/resource/gres.h"
 #include "sched/rules/dispatch.h"
 #include "sched/rules/node/auto_offline.h"
+#include "sched/rules/node/disconnection.h"
 #include "sched/rules/node/lease_terms.h"
 #include "sched/rules/node/loss.h"
 #include "sched/rules/node/node_put.h"
 #include "sched/rules/node/reach.h"
+#include "sched/rules/node/reboot.h"
 #include "sched/rules/node/registration.h"
+#include "sched/rules/node/removal.h"
 
 enum {
     NOTE_BYTES_MAX = 1024,
 };
-
-static const struct node *find_node(const struct call *call, const char *name, GError **error)
-{
-    const struct node *node = model_node(call->model, name);
-    if (!node)
-        (void)fail(error, NOT_FOUND, "there is no node %.253s", name);
-    return node;
-}
 
 /* Notes go into tables and logs, so each is one short line. */
 static char *one_line(struct arena *arena, const char *text)
@@ -50,6 +46,15 @@ static bool enrol(struct call *call, GError **error)
     return true;
 }
 
+/* An agent that registered before the upgrade was finalized has had no way to leave it. */
+static void note_boot_id(struct call *call, const struct node *node, char *boot_id)
+{
+    Waka__Node record = *node->record;
+    record.boot_id = boot_id;
+    if (node_lacks_boot_id(call->model, node, boot_id))
+        draft_put(call->draft, KEY(NODE, 0, node->name), &record);
+}
+
 /* The lease ends well before the node could be judged lost. */
 static bool heartbeat(struct call *call, GError **error)
 {
@@ -58,6 +63,8 @@ static bool heartbeat(struct call *call, GError **error)
         return fail(error, WRONG_STATE, "node %s must register again", call->caller->host);
     const Waka__Heartbeat *asked = call->request->node->heartbeat;
     node_note_silence(call->draft, node, false);
+    note_boot_id(call, node, asked->boot_id);
+    node_power_note_agent(call->draft, node);
     lease_terms_update(call->draft, node, asked);
     Waka__Lease *lease = arena_message(call->arena, waka__lease);
     lease->terms = lease_terms_offer(call->arena, call->model, node);
@@ -107,12 +114,18 @@ static bool report(struct call *call, GError **error)
     return true;
 }
 
+/* A result under other programs is stale: the agent is about to hear of the present ones. */
 static bool health(struct call *call, GError **error)
 {
-    const struct node *node = find_node(call, call->caller->host, error);
-    if (node)
-        node_note_health(call->draft, node,
-                         one_line(call->arena, call->request->node->health->fault));
+    const Waka__Health *said = call->request->node->health;
+    const struct node *node = node_find(call->model, call->caller->host, error);
+    if (node && *said->reboot_fault) {
+        reboot_note_program_fault(call->draft, node, one_line(call->arena, said->reboot_fault));
+    } else if (node && said->programs == node->profile->programs) {
+        node_note_health(call->draft, node, one_line(call->arena, said->fault));
+        node_power_note_agent(call->draft, node);
+        reboot_note_health(call->draft, node, said->fault);
+    }
     return node != NULL;
 }
 
@@ -131,17 +144,42 @@ static void add_tenant(struct arena *arena, Waka__NodeView *view, const struct n
                  tenant->resources->gres[i]->count);
 }
 
-/* Every client, however old, then shows that the node gets no jobs, and why. */
+/* Empty if there is nothing to say. */
+static char *passing_note_of(const struct node *node)
+{
+    static char *const of_power[] = {[POWER(POWERING_DOWN)] = "powering down, as it is idle",
+                                     [POWER(POWERED_DOWN)] = "powered down until it is wanted",
+                                     [POWER(POWERING_UP)] = "powering up",
+                                     [POWER(FAILED)] = "it did not power up in time"};
+    static char *const of_reboot[] = {[REBOOT_STAGE(WAITING)] = "waiting for its turn to reboot",
+                                      [REBOOT_STAGE(DRAINING)] = "draining for a reboot",
+                                      [REBOOT_STAGE(REBOOTING)] = "rebooting"};
+    const Waka__Node *record = node->record;
+    if (*node->profile->shortfall)
+        return node->profile->shortfall;
+    if (node_is_in_doubt(node))
+        return record->silent ? "its agent has not been heard from lately"
+                              : "its first health check has not ended";
+    if (record->power)
+        return of_power[record->power->state];
+    if (record->reboot)
+        return of_reboot[record->reboot->stage];
+    return node_in_service(node) && !node_has_checked_programs(node) ? "checking its hooks" : "";
+}
+
+/* Every client, however old, then shows that the node gets no jobs, and why. One that is only
+ * powered down is not offline, since a job can have it. */
 static Waka__Node *record_to_show(struct arena *arena, const struct node *node)
 {
-    if (node->record->lost || node->record->offline || node_takes_jobs(node))
+    char *note = passing_note_of(node);
+    if (!*note || node->record->offline)
         return (Waka__Node *)node->record;
     Waka__Node *shown = arena_message(arena, waka__node);
     *shown = *node->record;
-    shown->offline = true;
-    shown->note = *node->profile->shortfall ? node->profile->shortfall
-                  : node->record->silent    ? "its agent has not been heard from lately"
-                                            : "its first health check has not ended";
+    shown->offline = !node->record->lost && !node_takes_jobs(node) &&
+                     !(node->record->power && node_in_service(node));
+    if (shown->offline || !*shown->note)
+        shown->note = note;
     return shown;
 }
 
@@ -162,7 +200,7 @@ static bool list_named(struct call *call, Waka__NodePage *page, GError **error)
     if (query->n_names > PAGE_NODES_MAX)
         return fail(error, INVALID, "a request names at most %d nodes", PAGE_NODES_MAX);
     for (size_t i = 0; i < query->n_names; i++) {
-        const struct node *node = find_node(call, query->names[i], error);
+        const struct node *node = node_find(call->model, query->names[i], error);
         if (!node)
             return false;
         arena_append(call->arena, page, nodes, view_of(call->arena, node));
@@ -231,15 +269,21 @@ static bool change(struct call *call, GError **error)
     const Waka__ChangeNodes *wanted = call->request->node->change;
     if (!wanted->n_names || wanted->n_names > PAGE_NODES_MAX)
         return fail(error, INVALID, "a request changes 1 to %d nodes", PAGE_NODES_MAX);
-    if ((unsigned)wanted->service > SERVICE(DEAD))
+    if ((unsigned)wanted->service > SERVICE(POWERED))
         return fail(error, UNSUPPORTED, "this server does not know that state of service");
     if (strlen(wanted->note) > NOTE_BYTES_MAX)
         return fail(error, INVALID, "a note has at most %d bytes", NOTE_BYTES_MAX);
+    if (wanted->service == SERVICE(REMOVED))
+        return removal_remove(call, wanted, error);
+    if (wanted->service == SERVICE(POWERED) && !call->model->config->power.up_program)
+        return fail(error, WRONG_STATE, "the configuration has no NODERESUMEPROGRAM");
     for (size_t i = 0; i < wanted->n_names; i++) {
-        const struct node *node = find_node(call, wanted->names[i], error);
+        const struct node *node = node_find(call->model, wanted->names[i], error);
         if (!node)
             return false;
-        if (wanted->service != SERVICE(DEAD))
+        if (wanted->service == SERVICE(POWERED))
+            node_power_up(call->draft, node);
+        else if (wanted->service != SERVICE(DEAD))
             change_node(call, node, wanted);
         else if (!declare_dead(call, node, error))
             return false;
@@ -252,6 +296,11 @@ const struct rule node_rules[] = {
     {VERB_CASE(NODE, HEARTBEAT), "a heartbeat", RULE_AGENT, LEVEL_USER, heartbeat},
     {VERB_CASE(NODE, REPORT), "reporting a run", RULE_AGENT, LEVEL_USER, report},
     {VERB_CASE(NODE, HEALTH), "reporting health", RULE_AGENT, LEVEL_USER, health},
+    {VERB_CASE(NODE, DISCONNECTION), "reporting a closed connection", RULE_AGENT, LEVEL_USER,
+     disconnection_take},
+    {VERB_CASE(NODE, REBOOT), "rebooting nodes", RULE_WRITE, LEVEL_ADMIN2, reboot_change},
+    {VERB_CASE(NODE, REBOOT_STATUS), "asking about a reboot", RULE_READ, LEVEL_USER,
+     reboot_tell_status},
     {VERB_CASE(NODE, LIST), "listing nodes", RULE_READ, LEVEL_USER, list},
     {VERB_CASE(NODE, CHANGE), "changing a node", RULE_WRITE, LEVEL_ADMIN2, change},
     {VERB_CASE(NODE, REACH), "reaching a job", RULE_READ, LEVEL_USER, reach_grant},

@@ -2,8 +2,10 @@
 
 #include "proto/message.h"
 #include "sched/config/config.h"
+#include "sched/config/node_programs.h"
 #include "sched/lifecycle/run_end.h"
 #include "sched/lifecycle/sisters.h"
+#include "sched/model/node_state.h"
 #include "sched/resource/gres.h"
 #include "sched/rules/node/loss.h"
 
@@ -116,6 +118,17 @@ static Waka__RunOrder *order_of(struct arena *arena, const struct config *config
     return order;
 }
 
+static void add_node_orders(struct arena *arena, const struct config *config,
+                            const struct node *node, Waka__RunList *orders)
+{
+    if (node_is_in_stage(node, REBOOT_STAGE(REBOOTING)))
+        orders->ends_boot = node->record->reboot->boot_id;
+    if (!node->profile->programs)
+        return;
+    orders->programs = arena_message(arena, waka__node_programs);
+    *orders->programs = node_programs_of(config_node(config, node->name));
+}
+
 Waka__RunList *run_list_of(struct arena *arena, const struct model *model, const char *name,
                            uint64_t index, struct run_list_source source)
 {
@@ -128,6 +141,7 @@ Waka__RunList *run_list_of(struct arena *arena, const struct model *model, const
         return orders;
     orders->spool_id = node->record->spool_id;
     orders->returns = node->record->returns;
+    add_node_orders(arena, model->config, node, orders);
 
     size_t details_bytes = 0;
     for (unsigned i = 0; i < node->tenants->len; i++) {

@@ -3,6 +3,7 @@
 #include "proto/message.h"
 #include "sched/lifecycle/propagate.h"
 #include "sched/lifecycle/run_end.h"
+#include "sched/model/node_state.h"
 #include "sched/pass/pass.h"
 #include "sched/pass/plan.h"
 #include "sched/pass/planner.h"
@@ -137,6 +138,25 @@ static bool step(struct forecast_run *run_state, int64_t *busy_until_s)
     return true;
 }
 
+/* No agent takes part in a forecast, so it leaves out the time that nodes take to start. */
+static void make_nodes_ready(struct model *model, struct moment moment)
+{
+    struct draft *draft = draft_new(model, moment, (struct blob_reader){0});
+    for (unsigned i = 0; i < model->nodes->len; i++) {
+        const struct node *node = model_node_at(model, i);
+        if (!node->record->reboot && node_takes_jobs(node) == node_is_planned_on(node))
+            continue;
+        Waka__Node record = *node->record;
+        record.reboot = NULL;
+        record.power = NULL;
+        record.checked_programs = node->profile->programs;
+        if (node_is_away(node))
+            record.silent = record.unchecked = false;
+        draft_put(draft, KEY(NODE, 0, node->name), &record);
+    }
+    draft_keep(draft);
+}
+
 struct forecast *forecast_new(const struct model *model, struct moment moment, uint64_t until_id)
 {
     struct forecast *forecast = g_new0(struct forecast, 1);
@@ -144,7 +164,8 @@ struct forecast *forecast_new(const struct model *model, struct moment moment, u
     forecast->made_s = moment.now_s;
     forecast->last_job_id = model->cluster->last_job_id;
     g_autoptr(Model) copy = model_copy(model);
-    struct forecast_run run_state = {forecast, copy, planner_new(model_copy(model)), moment};
+    make_nodes_ready(copy, moment);
+    struct forecast_run run_state = {forecast, copy, planner_new(model_copy(copy)), moment};
     int64_t busy_until_s = moment.now_s;
     while (forecast->work < WORK_MAX && !forecast->complete &&
            !g_hash_table_contains(forecast->starts, &until_id))

@@ -38,13 +38,15 @@ static void on_frame(struct link *link, const Waka__Frame *frame, void *data)
     if (frame->body_case == WAKA__FRAME__BODY_REQUEST)
         take_request(session, frame);
     else if (frame->body_case == WAKA__FRAME__BODY_WATCH)
-        agents_add(session->replica->agents, link, frame->watch->from_index);
+        agents_add(session->replica->agents, link, frame->watch);
 }
 
 static void on_closed(struct link *link, const GError *reason, void *data)
 {
     struct session *session = data;
-    agents_remove(session->replica->agents, link);
+    struct pending_request *disconnection = agents_remove(session->replica->agents, link);
+    if (disconnection)
+        dispatch_request(session->replica, disconnection);
     session->link = NULL;
     g_rc_box_release(session);
 }

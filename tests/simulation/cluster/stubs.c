@@ -4,6 +4,7 @@
 #include "cmd/wakad/cluster/revoked.h"
 #include "cmd/wakad/fencing.h"
 #include "cmd/wakad/mailer.h"
+#include "cmd/wakad/power_programs.h"
 #include "raft/transport.h"
 
 /* clang-format off */
@@ -11,6 +12,8 @@ GArray *mailer_work(struct mailer *mailer, const struct model *model) { return N
 void mailer_end_term(struct mailer *mailer) {}
 void fencing_tick(struct replica *replica) {}
 void fencing_stop(struct replica *replica) {}
+void power_programs_tick(struct replica *replica) {}
+void power_programs_stop(struct replica *replica) {}
 void revoked_update(struct replica *replica) {}
 void auth_describe(const struct replica *replica, struct arena *arena, Waka__Replica *self) {}
 void auth_check_cluster(const struct replica *replica, struct arena *arena, Waka__ClusterStatus *status) {}

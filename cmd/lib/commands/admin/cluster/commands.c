@@ -20,6 +20,21 @@ static const struct option_spec certify_options[] = {
     {0},
 };
 
+static const struct option_spec invite_options[] = {
+    {0, "nodes", "HOSTS", "compute nodes, such as n[1-2000],gpu1"},
+    {0, "vouch", NULL, "let users and jobs on these nodes run commands too"},
+    {0, "logins", "HOSTS", "hosts where users submit jobs, and none run"},
+    {0, "valid", "DURATION", "how long the token lasts, as [[[DD:]HH:]MM:]SS (one day)"},
+    {0},
+};
+
+static const struct option_spec join_options[] = {
+    {0, "name", "NAME", "this host's name in the cluster (its host name, whole or short)"},
+    {0, "login", NULL, "it is a login host, with the folder /var/lib/waka/login"},
+    {0, "folder", "DIR", "where its files go (/var/lib/waka/agent)"},
+    {0},
+};
+
 static const struct option_spec token_options[] = {
     {0, "valid", "DURATION", "how long it lasts, as [[[DD:]HH:]MM:]SS (one day)"},
     {0, "groups", "LIST", "the user's groups, the main one first (those on this host)"},
@@ -108,6 +123,26 @@ const struct command cluster_commands[] = {
      .options = certify_options,
      .flags = COMMAND_ON_HOST,
      .run = run_certify},
+    {.name = "waka invite",
+     .operands = "DIR",
+     .summary = "Make a token with which new nodes and login hosts fetch their folders",
+     .details = "DIR is the one that `waka init` made, and the cluster must be running. The token\n"
+                "works once for each host, with `waka join`. A host that has a folder in DIR gets\n"
+                "a new key and certificate.",
+     .examples = "waka invite hpc --nodes 'n[1-2000]' >join.token",
+     .options = invite_options,
+     .flags = COMMAND_JSON | COMMAND_ON_HOST,
+     .run = run_invite},
+    {.name = "waka join",
+     .operands = "[TOKEN-FILE]",
+     .summary = "Fetch this host's folder, with a token from `waka invite`",
+     .details = "Without a file it reads standard input. In a folder that is in use it replaces\n"
+                "the key and the certificates, and keeps agent.conf.",
+     .examples = "waka join join.token && systemctl start waka-agent\n"
+                 "ssh n7 waka join <join.token",
+     .options = join_options,
+     .flags = COMMAND_ON_HOST,
+     .run = run_join},
     {.name = "waka token",
      .operands = "DIR [USER]",
      .summary = "Make a token, with which a program elsewhere acts as a user",

@@ -6,6 +6,6 @@
 
 #define DEFAULT_PORT "15100"
 
-command_runner run_init, run_certify, run_token, run_cluster_status, run_cluster_add,
-    run_cluster_remove, run_cluster_transfer, run_cluster_upgrade, run_cluster_finalize,
-    run_local_up, run_local_down;
+command_runner run_init, run_certify, run_invite, run_join, run_token, run_cluster_status,
+    run_cluster_add, run_cluster_remove, run_cluster_transfer, run_cluster_upgrade,
+    run_cluster_finalize, run_local_up, run_local_down;

@@ -4,22 +4,9 @@
 #include "cmd/lib/commands/admin/cluster/commands.h"
 #include "cmd/lib/commands/admin/cluster/daemons.h"
 #include "cmd/lib/commands/admin/cluster/folders.h"
+#include "cmd/lib/commands/admin/cluster/hosts.h"
 #include "cmd/lib/commands/admin/cluster/ports.h"
 #include "cmd/lib/commands/admin/trust/issuing.h"
-#include "sched/text/hostlist.h"
-
-/* On a host with both daemons, the replica keeps the socket that commands look for. */
-#define SECOND_SOCKET "/run/waka/agent.sock"
-
-static bool check_name(const char *option, const char *name, GError **error)
-{
-    size_t length = strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-");
-    if (g_ascii_isalnum(*name) && !name[length] && length <= IDENTITY_NAME_MAX)
-        return true;
-    return fail_usage(error,
-                      "--%s: '%s' is not a name of up to %d letters, digits, '.', '_' or '-'",
-                      option, name, IDENTITY_NAME_MAX);
-}
 
 static bool add_member(struct cli *cli, struct replica_settings *settings, const char *typed,
                        GError **error)
@@ -49,73 +36,29 @@ static bool read_members(struct cli *cli, const char *list, struct replica_setti
     return check_replica_count(settings->member_count, error);
 }
 
-static bool read_hosts(const struct given_option *option, struct identity identity, GArray *agents,
-                       GError **error)
-{
-    g_auto(GStrv) names = hostlist_expand(option->value, error);
-    if (!names)
-        return as_usage_error(error);
-    for (char **name = names; *name; name++) {
-        if (!check_name(option->spec->name, *name, error))
-            return false;
-        g_strlcpy(identity.name, *name, sizeof identity.name);
-        g_array_append_val(agents, identity);
-    }
-    return true;
-}
-
-static bool check_agents_are_new(struct cli *cli, const char *directory, const GArray *agents,
-                                 GError **error)
-{
-    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
-    for (unsigned i = 0; i < agents->len; i++) {
-        char *name = g_array_index(agents, struct identity, i).name;
-        const char *folder = agent_folder(cli->arena, directory, name);
-        if (!g_hash_table_add(names, name))
-            return fail_usage(error, "%s is named twice", name);
-        if (g_file_test(folder, G_FILE_TEST_EXISTS))
-            return fail(error, WRONG_STATE, "%s exists; remove it first to make a new one", folder);
-    }
-    return true;
-}
-
 /* Of struct identity. */
 static GArray *read_agents(struct cli *cli, const struct arguments *arguments, GError **error)
 {
-    struct identity node = {.role = ROLE_NODE, .vouches = option_given(arguments, "vouch")};
-    struct identity login = {.role = ROLE_LOGIN, .vouches = true};
-    g_autoptr(GArray) agents = g_array_new(false, false, sizeof(struct identity));
-    for (size_t i = 0; i < arguments->n_options; i++) {
-        const struct given_option *option = &arguments->options[i];
-        bool is_nodes = g_str_equal(option->spec->name, "nodes");
-        if ((is_nodes || g_str_equal(option->spec->name, "logins")) &&
-            !read_hosts(option, is_nodes ? node : login, agents, error))
+    g_autoptr(GArray) agents = hosts_read(arguments, error);
+    for (unsigned i = 0; agents && i < agents->len; i++) {
+        const char *folder = agent_folder(cli->arena, arguments->operands[0],
+                                          g_array_index(agents, struct identity, i).name);
+        if (g_file_test(folder, G_FILE_TEST_EXISTS)) {
+            (void)fail(error, WRONG_STATE, "%s exists; remove it first to make a new one", folder);
             return NULL;
+        }
     }
-    bool are_new = check_agents_are_new(cli, arguments->operands[0], agents, error);
-    return are_new ? g_steal_pointer(&agents) : NULL;
-}
-
-static bool hosts_replica(const struct replica_settings *cluster, const char *name)
-{
-    g_autofree char *start = g_strconcat(name, ":", NULL);
-    for (size_t i = 0; i < cluster->member_count; i++)
-        if (g_str_has_prefix(cluster->members[i].address, start))
-            return true;
-    return false;
+    return g_steal_pointer(&agents);
 }
 
 static bool write_agents(struct cli *cli, const struct authority *authority, const char *directory,
                          const struct replica_settings *cluster, const GArray *agents,
                          GError **error)
 {
-    struct agent_settings settings = {.replicas = member_addresses(cli->arena, cluster)};
-    for (unsigned i = 0; i < agents->len; i++) {
-        const struct identity *identity = &g_array_index(agents, struct identity, i);
-        settings.socket = hosts_replica(cluster, identity->name) ? SECOND_SOCKET : DEFAULT_SOCKET;
-        if (!agent_folder_write(authority, directory, &settings, identity, error))
+    for (unsigned i = 0; i < agents->len; i++)
+        if (!hosts_write_folder(cli, authority, directory, cluster,
+                                &g_array_index(agents, struct identity, i), error))
             return false;
-    }
     return true;
 }
 
@@ -171,7 +114,7 @@ bool run_init(struct cli *cli, const struct arguments *arguments, GError **error
         .socket = DEFAULT_SOCKET,
         .data = "data",
     };
-    if (!check_name("name", settings.cluster_name, error) ||
+    if (!hosts_check_name("name", settings.cluster_name, error) ||
         !read_members(cli, option_value(arguments, "replicas"), &settings, error))
         return false;
     g_autoptr(GArray) agents = read_agents(cli, arguments, error);

@@ -103,6 +103,7 @@ static bool create(const struct local *local, struct local_size shape, GError **
                                    .procs = shape.procs,
                                    .unbound = true,
                                    .listen = "127.0.0.1:0",
+                                   .hook_folders = (char *[]){"../hooks", NULL},
                                    .memory_mb = NODE_MEMORY_MB};
     for (unsigned number = 1; number <= shape.nodes; number++) {
         struct identity node = {.role = ROLE_NODE, .vouches = true};

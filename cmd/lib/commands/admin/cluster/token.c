@@ -3,23 +3,6 @@
 #include "cmd/lib/commands/admin/cluster/commands.h"
 #include "cmd/lib/commands/admin/trust/issuing.h"
 #include "proto/auth/users.h"
-#include "sched/text/units.h"
-
-enum {
-    DAY_S = 24 * 60 * 60,
-    VALID_DAYS_MAX = 366,
-};
-
-static bool read_validity(const char *text, int64_t *valid_s, GError **error)
-{
-    *valid_s = DAY_S;
-    if (text && !duration_parse(text, valid_s, error)) {
-        g_prefix_error(error, "--valid: ");
-        return as_usage_error(error);
-    }
-    return (*valid_s > 0 && *valid_s <= VALID_DAYS_MAX * DAY_S) ||
-           fail_usage(error, "--valid: a token lasts from one second to %d days", VALID_DAYS_MAX);
-}
 
 static const Waka__Caller *user_with_groups(const char *name, const char *list, GError **error)
 {
@@ -52,7 +35,7 @@ static const Waka__Caller *find_user(const char *name, const char *groups, GErro
 bool run_token(struct cli *cli, const struct arguments *arguments, GError **error)
 {
     int64_t valid_s;
-    if (!read_validity(option_value(arguments, "valid"), &valid_s, error))
+    if (!issuing_read_validity(arguments, &valid_s, error))
         return false;
     scoped_message const Waka__Caller *user =
         find_user(arguments->operands[1] ?: cli->user, option_value(arguments, "groups"), error);

@@ -8,6 +8,7 @@
 #include "proto/client.h"
 #include "proto/net/socket.h"
 #include "sched/rules/cluster/revocations.h"
+#include "sched/text/units.h"
 
 #define KIND(name) WAKA__REVOCATION__KIND__KIND_##name
 
@@ -42,8 +43,8 @@ static char *find_servers(struct cli *cli, const char *directory, GError **error
     return fail_null(error, UNAVAILABLE, "no replica can be reached from here");
 }
 
-static struct waka_client *connect_as_authority(struct cli *cli, const struct authority *authority,
-                                                const char *directory, GError **error)
+struct waka_client *issuing_connect(struct cli *cli, const struct authority *authority,
+                                    const char *directory, GError **error)
 {
     g_autofree char *servers = find_servers(cli, directory, error);
     if (!servers)
@@ -60,7 +61,7 @@ const Waka__Revocations *issuing_ask(struct cli *cli, const struct authority *au
                                      const char *directory, const Waka__Revocations *names,
                                      GError **error)
 {
-    g_autoptr(WakaClient) client = connect_as_authority(cli, authority, directory, error);
+    g_autoptr(WakaClient) client = issuing_connect(cli, authority, directory, error);
     if (!client)
         return NULL;
     declare_request(request, trust, look_up, (Waka__Revocations *)names);
@@ -82,7 +83,7 @@ const Waka__Revocations *issuing_ask(struct cli *cli, const struct authority *au
 const Waka__ClusterStatus *issuing_ask_status(struct cli *cli, const struct authority *authority,
                                               const char *directory, GError **error)
 {
-    g_autoptr(WakaClient) client = connect_as_authority(cli, authority, directory, error);
+    g_autoptr(WakaClient) client = issuing_connect(cli, authority, directory, error);
     if (!client)
         return NULL;
     declare_request(request, cluster, status, NOTHING);
@@ -151,7 +152,7 @@ bool issuing_prepare_certificates(struct cli *cli, const struct authority *autho
     return true;
 }
 
-static Waka__Revocations *replicas_among(struct arena *arena, const Waka__Revocations *found)
+Waka__Revocations *issuing_replicas_among(struct arena *arena, const Waka__Revocations *found)
 {
     Waka__Revocations *replicas = arena_message(arena, waka__revocations);
     replicas->incarnation = found->incarnation;
@@ -172,6 +173,24 @@ bool issuing_prepare_token(struct cli *cli, const struct authority *authority,
     claims->issued_s = cli->moment.now_s;
     claims->codes = arena_array(cli->arena, char, REVOCATION_CODES_MAX + 1);
     add_codes(claims->codes, source, revocation_find(source.found, KIND(USER), claims->user));
-    claims->revoked_replicas = source.found ? replicas_among(cli->arena, source.found) : NULL;
+    claims->revoked_replicas =
+        source.found ? issuing_replicas_among(cli->arena, source.found) : NULL;
     return true;
+}
+
+enum {
+    DAY_S = 24 * 60 * 60,
+    VALID_DAYS_MAX = 366,
+};
+
+bool issuing_read_validity(const struct arguments *arguments, int64_t *valid_s, GError **error)
+{
+    const char *text = option_value(arguments, "valid");
+    *valid_s = DAY_S;
+    if (text && !duration_parse(text, valid_s, error)) {
+        g_prefix_error(error, "--valid: ");
+        return as_usage_error(error);
+    }
+    return (*valid_s > 0 && *valid_s <= VALID_DAYS_MAX * DAY_S) ||
+           fail_usage(error, "--valid: a token lasts from one second to %d days", VALID_DAYS_MAX);
 }

@@ -31,3 +31,13 @@ bool issuing_prepare_certificates(struct cli *cli, const struct authority *autho
                                   size_t count, GError **error);
 bool issuing_prepare_token(struct cli *cli, const struct authority *authority,
                            const struct arguments *arguments, Waka__Token *claims, GError **error);
+
+/* A client of the same replicas, which speaks as the authority. */
+struct waka_client *issuing_connect(struct cli *cli, const struct authority *authority,
+                                    const char *directory, GError **error);
+
+/* For a token's claims, from what issuing_ask() found. NULL if there are none. */
+Waka__Revocations *issuing_replicas_among(struct arena *arena, const Waka__Revocations *found);
+
+/* The option --valid, of a token. It fails with bad usage. */
+bool issuing_read_validity(const struct arguments *arguments, int64_t *valid_s, GError **error);

@@ -2,6 +2,7 @@
 #include <pwd.h>
 
 #include "cmd/lib/commands/admin/trust/commands.h"
+#include "proto/auth/join_token.h"
 #include "proto/auth/token.h"
 #include "sched/rules/cluster/revocations.h"
 #include "sched/text/dates.h"
@@ -28,7 +29,8 @@ static bool add_hosts(struct cli *cli, Waka__Revocations *all, const char *typed
 static bool add_token(struct cli *cli, Waka__Revocations *all, const char *typed, GError **error)
 {
     g_autofree char *text = g_strstrip(g_strdup(typed));
-    scoped_message const Waka__Token *token = token_peek(text);
+    scoped_message const Waka__JoinToken *join_token = join_token_parse(text, NULL);
+    scoped_message const Waka__Token *token = token_peek(join_token ? join_token->token : text);
     g_autofree char *id = g_ascii_strdown(token ? token->id : text, -1);
     if (!g_uuid_string_is_valid(id))
         return fail_usage(error, "--token: that is neither a token nor a token's id");

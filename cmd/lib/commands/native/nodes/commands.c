@@ -11,12 +11,22 @@ static const struct option_spec online_options[] = {
     {0},
 };
 
+static const struct option_spec reboot_options[] = {
+    {0, "all", NULL, "Every node that is up"},
+    {0, "at-once", "N", "How many may be draining or rebooting (a tenth of them)"},
+    {0, "limit", "DURATION", "How long each may take to come back well, as [[HH:]MM:]SS (30:00)"},
+    {0, "tolerate", "N", "How many may fail before it stops (0)"},
+    {0, "cancel", NULL, "Leave out these nodes, or all that are not rebooting yet"},
+    {0, "resume", NULL, "Go on after it has stopped"},
+    {0},
+};
+
 const struct command node_commands[] = {
     {.name = "waka nodes",
      .operands = "[NODE...]",
      .summary = "List the nodes, and what is in use on each",
      .details = "A node is idle, busy (partly used), full, draining (offline, with jobs still "
-                "running),\noffline or down.",
+                "running),\noffline, down, rebooting, powering-down, powered-down or powering-up.",
      .examples = "waka nodes\nwaka nodes 'n[1-4]' --json",
      .flags = COMMAND_JSON | COMMAND_STALE,
      .run = run_nodes},
@@ -41,5 +51,28 @@ const struct command node_commands[] = {
                 "once.\nThis needs ADMIN2.",
      .examples = "waka nodes dead 'n[1-40]'",
      .run = run_nodes_dead},
+    {.name = "waka nodes reboot",
+     .operands = "[NODE...]",
+     .summary = "Drain and reboot nodes, a few at a time",
+     .details =
+         "It returns at once, and the cluster does the rest, with each node's REBOOTPROGRAM.\n"
+         "Without nodes or options it shows how far that has come. This needs ADMIN2.",
+     .examples = "waka nodes reboot 'n[1-2000]' --at-once 50\nwaka nodes reboot\n"
+                 "waka nodes reboot --cancel",
+     .options = reboot_options,
+     .flags = COMMAND_JSON,
+     .run = run_nodes_reboot},
+    {.name = "waka nodes wake",
+     .operands = "NODE...",
+     .summary = "Power up nodes that power saving has switched off",
+     .details = "It also tries again for those that did not come up. This needs ADMIN2.",
+     .examples = "waka nodes wake 'n[1-40]'",
+     .run = run_nodes_wake},
+    {.name = "waka nodes remove",
+     .operands = "NODE...",
+     .summary = "Remove nodes that have no jobs, and revoke their certificates",
+     .details = "A node needs a new certificate to come back. This needs ADMIN1.",
+     .examples = "waka nodes remove 'n[1-16]'",
+     .run = run_nodes_remove},
     {0},
 };

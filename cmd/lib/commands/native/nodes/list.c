@@ -2,11 +2,20 @@
 #include "cmd/lib/commands/native/nodes/nodes.h"
 #include "proto/base/enforced.h"
 #include "sched/resource/gres.h"
+#include "sched/text/hostlist.h"
 
 static const char *state_of(const Waka__NodeView *view)
 {
+    const Waka__NodePower *power = view->node->power;
+    const Waka__NodeReboot *reboot = view->node->reboot;
+    if (power && power->state < POWER(FAILED))
+        return power->state == POWER(POWERING_DOWN)  ? "powering-down"
+               : power->state == POWER(POWERED_DOWN) ? "powered-down"
+                                                     : "powering-up";
     if (view->node->lost)
         return "down";
+    if (reboot && reboot->stage != REBOOT_STAGE(WAITING))
+        return reboot->stage == REBOOT_STAGE(DRAINING) ? "draining" : "rebooting";
     if (view->node->offline)
         return view->n_tenants ? "draining" : "offline";
     if (!view->n_tenants)
@@ -87,7 +96,7 @@ static void add_row(struct cli *cli, const Waka__NodeView *view, void *table)
                                gres_used(view, capacity->gres[i]), capacity->gres[i]->count);
     table_cell(table, "%s", view->node->name);
     table_cell(table, "%s%s", state_of(view),
-               view->node->lost && view->node->offline ? ",offline" : "");
+               (view->node->lost || view->node->power) && view->node->offline ? ",offline" : "");
     table_cell(table, "%u/%u", view->used->procs, capacity->procs);
     table_cell(table, "%.1f/%.1f", (double)view->used->memory_mb / 1024,
                (double)capacity->memory_mb / 1024);
@@ -136,4 +145,40 @@ bool run_nodes_dead(struct cli *cli, const struct arguments *arguments, GError *
 {
     char **names = nodes_expand(cli, arguments->operands, error);
     return names && nodes_change(cli, names, SERVICE(DEAD), NULL, error);
+}
+
+bool run_nodes_wake(struct cli *cli, const struct arguments *arguments, GError **error)
+{
+    char **names = nodes_expand(cli, arguments->operands, error);
+    return names && nodes_change(cli, names, SERVICE(POWERED), NULL, error);
+}
+
+static void note_if_busy(struct cli *cli, const Waka__NodeView *view, void *busy)
+{
+    if (view->n_tenants)
+        g_ptr_array_add(busy, g_strdup(view->node->name));
+}
+
+bool run_nodes_remove(struct cli *cli, const struct arguments *arguments, GError **error)
+{
+    char **names = nodes_expand(cli, arguments->operands, error);
+    g_autoptr(GPtrArray) busy = g_ptr_array_new_with_free_func(g_free);
+    if (!names || !nodes_visit(cli, names, note_if_busy, busy, error))
+        return false;
+    g_autofree char *list = busy->len
+                                ? hostlist_compress((const char **)busy->pdata, busy->len)
+                                : hostlist_compress((const char **)names, g_strv_length(names));
+    if (busy->len)
+        return fail(error, WRONG_STATE,
+                    "there are jobs on %s, so nothing was removed: set the nodes offline and let "
+                    "them drain or, if they are down, use `waka nodes dead`",
+                    list);
+    if (!nodes_change(cli, names, SERVICE(REMOVED), NULL, error))
+        return false;
+    cli_print(cli,
+              "Removed %s. An agent that still runs is refused, since its certificate is revoked;\n"
+              "`waka invite` or `waka renew` makes a new one. Standing reservations and witnesses\n"
+              "move to other nodes by themselves.\n",
+              list);
+    return true;
 }

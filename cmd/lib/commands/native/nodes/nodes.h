@@ -18,6 +18,9 @@ bool nodes_visit(struct cli *cli, char **names, node_visitor *visit, void *data,
 bool nodes_change(struct cli *cli, char **names, Waka__ChangeNodes__Service service,
                   const char *note, GError **error);
 
+/* Adds to the error of a request that came after `count` nodes had been changed. */
+void nodes_note_partial(size_t count, GError **error);
+
 static inline bool node_is_full(const Waka__NodeView *view)
 {
     return view->used->procs >= view->profile->capacity->procs;
@@ -29,4 +32,5 @@ const char *node_maui_state(const Waka__NodeView *view);
 /* `a,b,c`. */
 const char *node_features(struct cli *cli, const Waka__NodeView *view);
 
-command_runner run_nodes, run_nodes_offline, run_nodes_online, run_nodes_dead;
+command_runner run_nodes, run_nodes_offline, run_nodes_online, run_nodes_dead, run_nodes_reboot,
+    run_nodes_wake, run_nodes_remove;

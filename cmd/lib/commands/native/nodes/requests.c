@@ -60,16 +60,36 @@ bool nodes_visit(struct cli *cli, char **names, node_visitor *visit, void *data,
     return true;
 }
 
+void nodes_note_partial(size_t count, GError **error)
+{
+    if (count)
+        g_prefix_error(error, "only the first %zu nodes were changed: ", count);
+}
+
+static void skip_node(struct cli *cli, const Waka__NodeView *view, void *data)
+{
+}
+
+/* What takes several requests is looked up first, so that a slip in a name changes nothing. */
 bool nodes_change(struct cli *cli, char **names, Waka__ChangeNodes__Service service,
                   const char *note, GError **error)
 {
     Waka__ChangeNodes change = WAKA__CHANGE_NODES__INIT;
-    change.names = names;
-    change.n_names = g_strv_length(names);
     change.service = service;
     change.sets_note = note != NULL;
     change.note = (char *)cli_one_line(cli, note ? note : "");
-    return cli_ask_verb(cli, node, change, &change, error) != NULL;
+    size_t count = g_strv_length(names), first = 0;
+    if (count > PAGE_NODES_MAX && !nodes_visit(cli, names, skip_node, NULL, error))
+        return false;
+    do {
+        change.names = names + first;
+        change.n_names = MIN(count - first, PAGE_NODES_MAX);
+        if (!cli_ask_verb(cli, node, change, &change, error)) {
+            nodes_note_partial(first, error);
+            return false;
+        }
+    } while ((first += change.n_names) < count);
+    return true;
 }
 
 const char *node_features(struct cli *cli, const Waka__NodeView *view)

@@ -1,0 +1,243 @@
+"""Hooks from the configuration, reboots, power saving and removal, with real agents.
+
+Nothing here reboots or powers off anything: the programs stop and start an agent, and its boot id
+is a file of the test's.
+"""
+
+import signal
+
+import pytest
+
+from harness import is_running, wait_until
+
+
+def node(site, name):
+    return site.json(f"waka nodes {name}")[0]
+
+
+def await_node(site, name, state, note=""):
+    wait_until(lambda: (now := node(site, name))["state"] == state and note in now["note"],
+               f"{name} to be {state}: {note}")
+
+
+def apply(site, text):
+    (site.cwd / "waka.cfg").write_text(text)
+    site.run("waka config apply --force waka.cfg")
+
+
+def hook(site, name, script):
+    folder = site.directory / "hooks"
+    folder.mkdir(mode=0o755, exist_ok=True)
+    return site.program(name, script).rename(folder / name)
+
+
+def lines(site, name):
+    path = site.cwd / name
+    return path.read_text().splitlines() if path.exists() else []
+
+
+def event_kinds(site):
+    return [event["kind"] for event in site.json("waka events")]
+
+
+def test_hooks_reach_running_agents_with_their_arguments(start_cluster):
+    site = start_cluster(replicas=1, nodes=2)
+    site.configure_agent("n2", prologue=site.program("own", f"echo own >>{site.cwd}/said"))
+    hook(site, "say", f'echo "$1 $2" >>{site.cwd}/said')
+    agent = site.pid("agent-n1")
+    apply(site, 'NODECFG[DEFAULT] EPILOGUE="say after"\nNODECFG[n1] PROLOGUE="say before"\n')
+    for name in ("n1", "n2"):
+        site.wait_for_state(site.qsub("true", "-l", f"nodes={name}"))
+    apply(site, "ADMIN1 root\n")
+    site.wait_for_state(site.qsub("true", "-l", "nodes=n1"))
+    assert lines(site, "said") == ["before 1.local", "after 1.local", "own", "after 2.local"]
+    assert site.pid("agent-n1") == agent
+
+
+@pytest.mark.parametrize("name, spoil, note", [
+    ("missing", lambda path: None, "missing is not in the node's hook_folders"),
+    ("/bin/true", lambda path: None, "/bin/true is not in the node's hook_folders"),
+    ("setup", lambda path: path.chmod(0o644), "cannot run"),
+    ("setup", lambda path: path.chmod(0o757), "setup is writable"),
+    ("setup", lambda path: path.parent.chmod(0o1777), "hooks is writable")])
+def test_a_wrong_hook_closes_the_node_before_a_job_is_tried(start_cluster, name, spoil, note):
+    site = start_cluster(replicas=1, nodes=1)
+    path = hook(site, "setup", "true")
+    spoil(path)
+    apply(site, f"NODECFG[n1] PROLOGUE={name}\n")
+    job = site.qsub("exit 3", "-r", "n")
+    await_node(site, "n1", "offline", note)
+    assert "job.started" not in event_kinds(site)
+
+    path.chmod(0o755)
+    path.parent.chmod(0o755)
+    apply(site, f"NODECFG[n1] PROLOGUE={path}\n")
+    assert site.wait_for_state(job)["exit_status"] == 3
+
+
+@pytest.mark.parametrize("value", ["../sh", "/etc/waka/hooks/../sh", "bin/sh", '"a; b"'])
+def test_a_hook_that_leaves_its_folder_is_refused(shell, value):
+    (shell.cwd / "waka.cfg").write_text(f"NODECFG[DEFAULT] PROLOGUE={value}\n")
+    assert "PROLOGUE" in shell.run("waka config check waka.cfg", status=1).stdout
+
+
+def test_a_new_agent_runs_the_configured_check_before_any_job(start_cluster):
+    site = start_cluster(replicas=1, nodes=1)
+    hook(site, "check", f"until [ -e {site.cwd}/verdict ]; do sleep 0.05; done\n"
+                        f"cat {site.cwd}/verdict")
+    (site.cwd / "verdict").touch()
+    apply(site, "NODECFG[DEFAULT] HEALTHCHECK=check HEALTHCHECKINTERVAL=1\n")
+    await_node(site, "n1", "idle")
+    site.kill_agent("n1")
+    (site.cwd / "verdict").unlink()
+    site.restart()
+    await_node(site, "n1", "offline", "checking its hooks")
+    job = site.qsub("true")
+    assert "waits for n1 to check the hooks" in site.run("waka", "why", job).stdout
+    (site.cwd / "new").write_text("ERROR no /home\n")
+    (site.cwd / "new").rename(site.cwd / "verdict")
+    await_node(site, "n1", "offline", "no /home")
+    assert "job.started" not in event_kinds(site)
+    (site.cwd / "verdict").write_text("")
+    assert site.wait_for_state(job)["exit_status"] == 0
+
+
+def rebootable(start_cluster, replicas=1, nodes=3, config=""):
+    """The reboot program only notes the node. boot() does the rest."""
+    site = start_cluster(replicas=replicas, nodes=nodes)
+    hook(site, "note", f"echo $1 >>{site.cwd}/rebooted")
+    for name in (f"n{number + 1}" for number in range(nodes)):
+        (site.cwd / f"boot-{name}").write_text("first")
+        site.configure_agent(name, boot_id=site.cwd / f"boot-{name}")
+        config += f'NODECFG[{name}] REBOOTPROGRAM="note {name}"\n'
+    apply(site, config)
+    wait_until(lambda: {each["state"] for each in site.json("waka nodes")} == {"idle"})
+    return site
+
+
+def boot(site, name):
+    wait_until(lambda: name in lines(site, "rebooted"), f"the order to reboot {name}")
+    site.kill_agent(name)
+    (site.cwd / f"boot-{name}").write_text("second")
+    site.restart()
+
+
+def test_a_rolling_reboot_waits_for_jobs_and_outlives_its_leader(start_cluster):
+    site = rebootable(start_cluster, replicas=3)
+    job = site.qsub("until [ -e go ]; do sleep 0.05; done", "-d", site.cwd, "-l", "nodes=n1")
+    site.wait_for_state(job, "running")
+    site.run("waka nodes reboot n[1-3]")
+    wait_until(lambda: lines(site, "rebooted") == ["n2"])
+    site.kill_replica(site.leader())
+    site.leader()
+    boot(site, "n2")
+    boot(site, "n3")
+    await_node(site, "n1", "draining", "for a reboot")
+    assert lines(site, "rebooted") == ["n2", "n3"]
+    (site.cwd / "go").touch()
+    boot(site, "n1")
+    wait_until(lambda: not site.json("waka nodes reboot")["under_way"], "the reboot to end")
+    assert site.jobs()[job]["exit_status"] == 0
+    assert lines(site, "rebooted") == ["n2", "n3", "n1"]
+    assert {each["state"] for each in site.json("waka nodes")} == {"idle"}
+
+
+@pytest.mark.parametrize("program, why", [
+    ("echo no permission; exit 1", "could not be rebooted: status 1: no permission"),
+    ("true", "did not go down within 00:00:02")])
+def test_a_reboot_stops_at_a_program_that_does_not_reboot(start_cluster, program, why):
+    site = rebootable(start_cluster, nodes=2)
+    hook(site, "note", program)
+    site.run("waka nodes reboot --all --limit 2")
+    await_node(site, "n1", "offline", why)
+    status = site.json("waka nodes reboot")
+    assert (status["waiting"], status["failed"], status["stopped_by"]) == (1, 1, f"n1 {why}")
+
+
+def test_a_reboot_stops_at_a_node_that_comes_back_sick(start_cluster):
+    site = rebootable(start_cluster, nodes=2)
+    hook(site, "check", f"! grep -q second {site.cwd}/boot-$1")
+    apply(site, (site.cwd / "waka.cfg").read_text() + 'NODECFG[n1] HEALTHCHECK="check n1"\n')
+    site.run("waka nodes reboot --all --limit 6")
+    boot(site, "n1")
+    stopped = wait_until(lambda: site.json("waka nodes reboot")["stopped_by"], "it to stop")
+    assert "n1 did not pass its health check" in stopped
+    assert lines(site, "rebooted") == ["n1"]
+
+
+def test_idle_nodes_power_down_are_not_lost_and_return_for_a_job(start_cluster):
+    site = start_cluster(replicas=1, nodes=4)
+    apply(site, f"""NODELOSTTIME 3
+        NODESUSPENDPROGRAM {site.program("off", f'echo "$@" >>{site.cwd}/powered-off')}
+        NODERESUMEPROGRAM {site.program("on", f'echo "$@" >>{site.cwd}/powered-on')}
+        NODEIDLEPOWERTHRESHOLD 2
+        NODESUSPENDTIME 4
+        NODECFG[n[1-2]] POWERPOLICY=STATIC\n""")
+    wait_until(lambda: lines(site, "powered-off") == ["n[3-4]"], "the suspend program")
+    site.kill("agent-n3", "agent-n4")
+    await_node(site, "n4", "powered-down")
+    wait_until(lambda: node(site, "n1")["witnesses"] == ["n2"], "new witnesses")
+
+    assert site.wait_for_state(site.qsub("true"))["exit_status"] == 0
+    assert not lines(site, "powered-on")
+    job = site.qsub("true", "-l", "nodes=4:ppn=4")
+    wait_until(lambda: lines(site, "powered-on") == ["n[3-4]"], "the resume program")
+    assert "waits for n[3-4] to power up" in site.run("waka", "why", job).stdout
+    site.restart()
+    assert site.wait_for_state(job)["exit_status"] == 0
+    assert "node.lost" not in event_kinds(site)
+
+
+def test_a_node_that_stays_up_is_not_taken_for_powered_down(start_cluster):
+    site = start_cluster(replicas=1, nodes=1, config="""NODESUSPENDPROGRAM /bin/false
+        NODERESUMEPROGRAM /bin/false
+        NODEIDLEPOWERTHRESHOLD 2
+        NODESUSPENDTIME 1\n""")
+    wait_until(lambda: "node.powered_up" in event_kinds(site), "the node to be heard")
+    assert "NODESUSPENDPROGRAM failed for n1" in site.logs()["replica-1"]
+    assert site.wait_for_state(site.qsub("true"))["exit_status"] == 0
+
+
+def test_a_removed_node_stays_out_until_it_has_a_new_certificate(start_cluster):
+    site = start_cluster(replicas=3, nodes=3)
+    wait_until(lambda: node(site, "n1")["witnesses"] and node(site, "n3")["witnesses"])
+    assert "Removed n2" in site.run("waka nodes remove n2").stdout
+    wait_until(lambda: "revoked" in site.logs()["agent-n2"], "the agent to be refused")
+    wait_until(lambda: node(site, "n1")["witnesses"] == ["n3"], "new witnesses")
+    assert is_running(site.pid("agent-n2"))
+    assert [each["name"] for each in site.json("waka nodes")] == ["n1", "n3"]
+
+    site.run("waka", "renew", site.directory, site.directory / "agent-n2")
+    wait_until(lambda: len(site.json("waka nodes")) == 3, "n2 to join again")
+
+
+def test_a_node_whose_agent_has_died_gets_no_job(start_cluster):
+    site = start_cluster(replicas=3, nodes=2)
+    site.kill_agent("n2")
+    jobs = [site.qsub("true", "-r", "n") for _ in range(3)]
+    assert [site.wait_for_state(job)["exit_status"] for job in jobs] == [0, 0, 0]
+
+
+def test_a_run_that_never_reached_its_node_is_queued_again_at_once(start_cluster):
+    """Its replica is paused, so it finds the closed connection before it hears of the run."""
+    site = start_cluster(replicas=3, nodes=2)
+
+    def replica_of_n2():
+        address = site.logs()["agent-n2"].rpartition(": registered")[0].split()[-1]
+        return next(each["id"] for each in site.status()["replicas"] if each["address"] == address)
+    attached = replica_of_n2()
+    if attached == site.leader():
+        site.run("waka cluster transfer")
+    leader = site.via(site.leader())
+    site.wait_for_state(site.qsub("true", "-l", "nodes=n2"))
+    wait_until(lambda: node(site, "n2")["witnesses"])
+
+    site.signal(f"replica-{attached}", signal.SIGSTOP)
+    try:
+        site.kill_agent("n2")
+        job = site.qsub("cat $PBS_NODEFILE", "-r", "n", "-o", "out", env=leader)
+        wait_until(lambda: site.jobs(env=leader)[job]["state"] == "running")
+    finally:
+        site.signal(f"replica-{attached}", signal.SIGCONT)
+    assert site.wait_for_state(job)["exit_status"] == 0
+    assert lines(site, "out") == ["n1"]
