@@ -6,6 +6,7 @@
 #pragma once
 
 #include "cmd/lib/daemon/settings.h"
+#include "maintenance.pb-c.h"
 
 enum site_hook {
     HOOK_PROLOGUE,

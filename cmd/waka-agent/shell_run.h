@@ -3,6 +3,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 #include <uv.h>
 
 /* `line` is valid UTF-8, and empty if the script printed nothing. */

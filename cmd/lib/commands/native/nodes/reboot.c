@@ -1,5 +1,6 @@
 /* `waka nodes reboot`. */
 #include "cmd/lib/commands/native/nodes/nodes.h"
+#include "proto/base/idioms.h"
 #include "sched/rules/node/registration.h"
 #include "sched/text/dates.h"
 #include "sched/text/hostlist.h"
@@ -15,7 +16,7 @@ static const Waka__RebootStatus *status_in(const Waka__Reply *reply)
     return reply ? reply->node->reboot_status : NULL;
 }
 
-static bool read_settings(const struct arguments *arguments, Waka__RebootNodes *asked,
+static bool read_settings(const struct arguments *arguments, Waka__RebootNodes *wanted,
                           GError **error)
 {
     guint64 at_once = 0, tolerated = 0;
@@ -23,21 +24,21 @@ static bool read_settings(const struct arguments *arguments, Waka__RebootNodes *
     if (!option_number(arguments, "at-once", 1, HOSTLIST_NAMES_MAX, &at_once, error) ||
         !option_number(arguments, "tolerate", 0, HOSTLIST_NAMES_MAX, &tolerated, error))
         return false;
-    if (limit && !duration_parse(limit, &asked->limit_s, error)) {
+    if (limit && !duration_parse(limit, &wanted->limit_s, error)) {
         g_prefix_error(error, "--limit: ");
         return as_usage_error(error);
     }
-    if (limit && asked->limit_s <= 0)
+    if (limit && wanted->limit_s <= 0)
         return fail_usage(error, "--limit: a node needs at least a second");
-    asked->at_once = at_once;
-    asked->tolerated = option_given(arguments, "tolerate") ? (int32_t)tolerated : -1;
+    wanted->at_once = at_once;
+    wanted->tolerated = option_given(arguments, "tolerate") ? (int32_t)tolerated : -1;
     bool cancels = option_given(arguments, "cancel"), resumes = option_given(arguments, "resume");
     bool has_all = option_given(arguments, "all");
     if (resumes && (cancels || has_all || arguments->n_operands))
         return fail_usage(error, "--resume is for the whole reboot, and takes no nodes");
     if (has_all && arguments->n_operands)
         return fail_usage(error, "give --all or some nodes, but not both");
-    asked->step = cancels ? REBOOT_STEP(CANCEL) : resumes ? REBOOT_STEP(RESUME) : REBOOT_STEP(ADD);
+    wanted->step = cancels ? REBOOT_STEP(CANCEL) : resumes ? REBOOT_STEP(RESUME) : REBOOT_STEP(ADD);
     return true;
 }
 
@@ -54,14 +55,14 @@ static void choose(struct cli *cli, const Waka__NodeView *view, void *data)
                     arena_printf(chosen->arena, "%s", view->node->name));
 }
 
-static const Waka__RebootStatus *send_names(struct cli *cli, Waka__RebootNodes asked,
+static const Waka__RebootStatus *send_names(struct cli *cli, Waka__RebootNodes wanted,
                                             const GPtrArray *names, GError **error)
 {
     const Waka__RebootStatus *status = NULL;
     for (unsigned first = 0; first < names->len; first += PAGE_NODES_MAX) {
-        asked.names = (char **)names->pdata + first;
-        asked.n_names = MIN(names->len - first, PAGE_NODES_MAX);
-        if (!(status = status_in(cli_ask_verb(cli, node, reboot, &asked, error)))) {
+        wanted.names = (char **)names->pdata + first;
+        wanted.n_names = MIN(names->len - first, PAGE_NODES_MAX);
+        if (!(status = status_in(cli_ask_verb(cli, node, reboot, &wanted, error)))) {
             nodes_note_partial(first, error);
             break;
         }
@@ -71,11 +72,11 @@ static const Waka__RebootStatus *send_names(struct cli *cli, Waka__RebootNodes a
 
 /* Every name is looked up first, so that a slip changes nothing. */
 static const Waka__RebootStatus *change_nodes(struct cli *cli, const struct arguments *arguments,
-                                              Waka__RebootNodes asked, bool is_new, GError **error)
+                                              Waka__RebootNodes wanted, bool is_new, GError **error)
 {
     char **names = nodes_expand(cli, arguments->operands, error);
     struct chosen_nodes chosen = {cli->arena, arena_list(cli->arena), arena_list(cli->arena)};
-    if (asked.step == REBOOT_STEP(CANCEL))
+    if (wanted.step == REBOOT_STEP(CANCEL))
         chosen.absent = chosen.names;
     if (!names || !nodes_visit(cli, names, choose, &chosen, error))
         return NULL;
@@ -88,18 +89,18 @@ static const Waka__RebootStatus *change_nodes(struct cli *cli, const struct argu
         (void)fail(error, WRONG_STATE, "there is no node to reboot");
         return NULL;
     }
-    if (is_new && !asked.at_once)
-        asked.at_once = MAX(chosen.names->len / NODES_PER_TURN, 1);
-    return send_names(cli, asked, chosen.names, error);
+    if (is_new && !wanted.at_once)
+        wanted.at_once = MAX(chosen.names->len / NODES_PER_TURN, 1);
+    return send_names(cli, wanted, chosen.names, error);
 }
 
-static const Waka__RebootStatus *change_whole(struct cli *cli, Waka__RebootNodes asked,
+static const Waka__RebootStatus *change_whole(struct cli *cli, Waka__RebootNodes wanted,
                                               GError **error)
 {
     const Waka__RebootStatus *status;
     do
-        status = status_in(cli_ask_verb(cli, node, reboot, &asked, error));
-    while (status && asked.step == REBOOT_STEP(CANCEL) && (status->waiting || status->draining));
+        status = status_in(cli_ask_verb(cli, node, reboot, &wanted, error));
+    while (status && wanted.step == REBOOT_STEP(CANCEL) && (status->waiting || status->draining));
     return status;
 }
 
@@ -137,21 +138,21 @@ static void print_status(struct cli *cli, const Waka__RebootStatus *status)
 
 bool run_nodes_reboot(struct cli *cli, const struct arguments *arguments, GError **error)
 {
-    Waka__RebootNodes asked = WAKA__REBOOT_NODES__INIT;
-    if (!read_settings(arguments, &asked, error))
+    Waka__RebootNodes wanted = WAKA__REBOOT_NODES__INIT;
+    if (!read_settings(arguments, &wanted, error))
         return false;
     const Waka__RebootStatus *status =
         status_in(cli_ask_verb(cli, node, reboot_status, NOTHING, error));
     if (!status)
         return false;
-    bool adds = asked.step == REBOOT_STEP(ADD);
-    bool has_settings = asked.at_once || asked.limit_s || asked.tolerated >= 0;
+    bool adds = wanted.step == REBOOT_STEP(ADD);
+    bool has_settings = wanted.at_once || wanted.limit_s || wanted.tolerated >= 0;
     if (arguments->n_operands || (adds && option_given(arguments, "all")))
-        status = change_nodes(cli, arguments, asked, !status->reboot, error);
+        status = change_nodes(cli, arguments, wanted, !status->reboot, error);
     else if (adds && has_settings && !status->reboot)
         return fail_usage(error, "no reboot is under way: name some nodes, or give --all");
     else if (!adds || has_settings)
-        status = change_whole(cli, asked, error);
+        status = change_whole(cli, wanted, error);
     if (status && cli->json)
         cli_print_json(cli, json_of(status));
     else if (status)
