@@ -89,7 +89,7 @@ static void start_runs(struct replica *replica, Waka__NodePower__State state, co
 void power_programs_tick(struct replica *replica)
 {
     const struct model *model = replica->state->model;
-    if (!replica->leader || !model->switching_nodes || model->cluster->recovery)
+    if (!replica->leader || !model->switching_nodes)
         return;
     if (!replica->power_programs)
         replica->power_programs = new_struct(
@@ -98,8 +98,9 @@ void power_programs_tick(struct replica *replica)
     const struct power_settings *settings = &model->config->power;
     start_runs(replica, POWER(POWERING_UP), "NODERESUMEPROGRAM", settings->up_program,
                settings->up_limit_s);
-    start_runs(replica, POWER(POWERING_DOWN), "NODESUSPENDPROGRAM", settings->down_program,
-               settings->down_s);
+    if (!model->cluster->recovery) /* A backup does not tell which nodes are idle now. */
+        start_runs(replica, POWER(POWERING_DOWN), "NODESUSPENDPROGRAM", settings->down_program,
+                   settings->down_s);
 }
 
 void power_programs_stop(struct replica *replica)

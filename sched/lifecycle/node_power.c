@@ -25,8 +25,9 @@ void node_power_down(struct draft *draft, const struct node *node)
 
 void node_power_up(struct draft *draft, const struct node *node)
 {
-    if (!node_has_power_state(node, POWER(POWERED_DOWN)) &&
-        !node_has_power_state(node, POWER(FAILED)))
+    const Waka__Node *record = node->record;
+    bool is_absent = !node_is_away(node) && (record->lost || record->silent) && !node->tenants->len;
+    if (!is_absent && !node_has_power_state(node, POWER(POWERED_DOWN)))
         return;
     draft_event(draft, EVENT_NODE_POWERING_UP, node->name, "is powering up");
     enter(draft, node, POWER(POWERING_UP));

@@ -8,7 +8,8 @@
  *     `------------ checked its health ------------------+------------------+--- FAILED
  *
  * A node that is on has no NodePower. What its agent says while POWERING_DOWN changes nothing, and
- * it is not powered up then, because it may still be shutting down. */
+ * it is not powered up then, because it may still be shutting down. An administrator can also
+ * have any node powered up that is silent and has no jobs. */
 #pragma once
 
 #include "sched/model/draft.h"

@@ -116,10 +116,11 @@ def test_a_job_that_keeps_killing_its_supervisor_is_held(start_cluster):
 def test_no_job_starts_before_the_first_health_check_has_passed(start_cluster, verdict):
     site = start_cluster(replicas=1, nodes=2)
     site.run("waka nodes offline n2")
-    site.kill_agent("n1")
+    site.signal("agent-n1", signal.SIGSTOP)
     script = "echo $PBS_JOBID $(cat $PBS_NODEFILE) >> ran"
     early = site.qsub(script, "-d", site.cwd)
     site.wait_for_state(early, "running")
+    site.kill_agent("n1")
     check = site.program("check", f"cd {site.cwd}; {HOLD}; echo {verdict}")
     with (site.directory / "agent-n1" / "agent.conf").open("a") as file:
         file.write(f"health_check = {check}\n")

@@ -1,5 +1,7 @@
 """Two attempts of a job never make progress at once, and jobs outlive the replicas."""
 
+import os
+import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -143,3 +145,43 @@ def test_the_fence_program_is_tried_until_it_succeeds(site):
     assert site.wait_for_state(job)["outcome"] == "node_lost"
     assert calls.read_text() == "n1\nn1\n", "an idle node is not powered off"
     assert "NODEFENCEPROGRAM failed for n1" in site.logs()["replica-1"]
+
+
+def assert_attempts_take_turns(site, job):
+    wait_until(lambda: len(pids_in(site, "starts")) == 2, "the second attempt")
+    first, second = pids_in(site, "starts")
+    await_ticks(site, 1)
+    assert finish(site, job) == 5
+    ticks = pids_in(site, "ticks")
+    if is_running(first):
+        os.kill(first, signal.SIGKILL)
+    assert first not in ticks[ticks.index(second):]
+
+
+def test_a_job_whose_spool_was_deleted_is_frozen_before_it_runs_again(site):
+    job = start_on_n1(site)
+    site.kill_agent("n1")
+    shutil.rmtree(site.directory / "agent-n1" / "spool")
+    site.restart()
+    assert_attempts_take_turns(site, job)
+    wait_until(lambda: site.json("waka nodes n1")[0]["state"] == "idle", "n1 to return")
+
+
+def test_a_second_agent_does_not_take_a_node_from_under_its_job(site):
+    job = start_on_n1(site)
+    twin = site.cwd / "twin"
+    shutil.copytree(site.directory / "agent-n1", twin,
+                    ignore=shutil.ignore_patterns("spool", "*.sock"))
+    log = site.cwd / "twin.log"
+    with log.open("w") as file, subprocess.Popen(["waka-agent", twin], env=site.env,
+                                                 stderr=file) as second:
+        try:
+            wait_until(lambda: "under another spool" in log.read_text(), "the refusal")
+            await_ticks(site, 1)
+            assert len(pids_in(site, "starts")) == 1
+            site.signal("agent-n1", signal.SIGSTOP)
+            assert_attempts_take_turns(site, job)
+            wait_until(lambda: "registered" in log.read_text(), "the second to take over")
+        finally:
+            site.signal("agent-n1", signal.SIGCONT)
+            second.terminate()

@@ -2,6 +2,7 @@
 #include "sched/lifecycle/node_power.h"
 #include "sched/model/node_state.h"
 #include "sched/model/timer.h"
+#include "sched/rules/cluster/reconcile.h"
 #include "sched/rules/node/node_put.h"
 
 static int64_t due_s(const struct model *model, struct moment moment)
@@ -24,7 +25,8 @@ static void run(struct draft *draft)
         node_power_time_out(draft, node);
         Waka__Node record = *node->record;
         record.lost = true;
-        if (node_has_power_state(node, POWER(FAILED)))
+        if (node_has_power_state(node, POWER(FAILED)) &&
+            !recovery_awaits(draft->model, node->record))
             node_put(draft, &record, EVENT_NODE_LOST, "did not power up within NODERESUMETIME");
     }
 }

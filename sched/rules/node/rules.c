@@ -275,6 +275,8 @@ static bool change(struct call *call, GError **error)
         return fail(error, INVALID, "a note has at most %d bytes", NOTE_BYTES_MAX);
     if (wanted->service == SERVICE(REMOVED))
         return removal_remove(call, wanted, error);
+    if (wanted->service == SERVICE(POWERED) && !call_require_format(call, 2, "power saving", error))
+        return false;
     if (wanted->service == SERVICE(POWERED) && !call->model->config->power.up_program)
         return fail(error, WRONG_STATE, "the configuration has no NODERESUMEPROGRAM");
     for (size_t i = 0; i < wanted->n_names; i++) {
