@@ -48,6 +48,7 @@ sched_sources = files(
   'model/model.c',
   'model/outcome.c',
   'model/selector.c',
+  'model/run_samples.c',
   'model/start_failures.c',
   'model/unfinished.c',
   'model/user_totals.c',

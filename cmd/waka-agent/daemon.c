@@ -298,6 +298,11 @@ static void on_notice(void *data, const struct notice *notice)
     struct agent_daemon *daemon = data;
     agent_run_prepared(daemon->agent, (struct run_id){notice->job, notice->attempt});
     step_soon(daemon);
+    if (!notice->is_measured)
+        return;
+    Waka__RunUsage usage;
+    Waka__RunSample sample = notice_sample(notice, &usage);
+    agent_run_measured(daemon->agent, &sample);
 }
 
 static void on_health_checked(void *data, const char *fault)
@@ -391,7 +396,7 @@ static bool open_node(struct agent_daemon *daemon, GError **error)
         return false;
     daemon->stream_listener =
         stream_listener_listen(daemon->loop, daemon->settings->listen, daemon->credentials,
-                               daemon->supervisors, daemon->agent, error);
+                               daemon->spool, daemon->supervisors, daemon->agent, error);
     if (daemon->stream_listener)
         daemon->claim->address = (char *)stream_listener_address(daemon->stream_listener);
     return daemon->stream_listener != NULL;

@@ -117,12 +117,22 @@ bool launch_is_sister(const Waka__RunOrder *order, const char *node_name)
 
 /* For Open MPI 4 and 5. Started by mpirun itself, and not as a tree, its daemons let go of their
  * streams, and so outlive a restart of the agents. */
-static void set_mpi_launcher(GString *environment)
+static void set_open_mpi_launcher(GString *environment)
 {
     set_text(environment, "OMPI_MCA_plm_rsh_agent", "waka-rsh");
     set_text(environment, "OMPI_MCA_plm_rsh_no_tree_spawn", "1");
     set_text(environment, "PRTE_MCA_plm_ssh_agent", "waka-rsh");
     set_text(environment, "PRTE_MCA_plm_ssh_no_tree_spawn", "1");
+}
+
+/* MPICH would give every rank the first node's variables, with its GPUs and TMPDIR. So it is told
+ * to pass on none, and waka-rsh passes on those that are not a node's own. */
+static void set_mpich_launcher(GString *environment)
+{
+    set_text(environment, "HYDRA_LAUNCHER", "rsh");
+    set_text(environment, "HYDRA_LAUNCHER_EXEC", "waka-rsh");
+    set_text(environment, "HYDRA_LAUNCHER_EXTRA_ARGS", "--export");
+    set_text(environment, "HYDRA_ENV", "none");
 }
 
 static void put_host_file(struct launch *launch, struct job_context *job)
@@ -159,14 +169,22 @@ static void put_environment(struct launch *launch)
     const Waka__RunOrder *order = launch->order;
     g_autoptr(GString) environment = g_string_new(NULL);
     set_text(environment, "HOSTNAME", g_get_host_name());
-    if (launch->launch_context->vouches)
-        set_mpi_launcher(environment);
+    /* Open MPI would start a rank for each core of such a node. */
+    if (node_file_names_a_node_once(order)) {
+        set_text(environment, "OMPI_MCA_orte_set_default_slots", "1");
+        set_text(environment, "PRTE_MCA_prte_set_default_slots", "1");
+    }
+    bool reaches_cluster = launch->launch_context->vouches || order->speaks_for_owner;
+    if (reaches_cluster) {
+        set_open_mpi_launcher(environment);
+        set_mpich_launcher(environment);
+    }
     if (order->environment.len)
         g_string_append_len(environment, (const char *)order->environment.data,
                             (gssize)order->environment.len);
     g_string_append_c(environment, '\0');
 
-    if (launch->launch_context->vouches)
+    if (reaches_cluster)
         set_text(environment, "WAKA_SERVER", launch->launch_context->settings->socket);
     set_text(environment, "OMPI_MCA_orte_default_hostfile", launch->nodes_path);
     set_text(environment, "PRTE_MCA_prte_default_hostfile", launch->nodes_path);
@@ -263,6 +281,19 @@ static void put_hook_environment(struct launch *launch)
     put_bytes(launch, FIELD_HOOK_ENVIRONMENT, environment->str, environment->len);
 }
 
+static void put_termination(struct launch *launch)
+{
+    const Waka__RunOrder *order = launch->order;
+    put_number(launch, FIELD_KILL_TIMEOUT_S, order->kill_timeout_s);
+    const Waka__Termination *asked = order->spec->termination;
+    if (!asked)
+        return;
+    put_number(launch, FIELD_EARLY_TERM_S, MAX(asked->kill_delay_s - order->kill_delay_s, 0));
+    put_number(launch, FIELD_WARNING_SIGNAL, asked->warning_signal);
+    put_number(launch, FIELD_WARNING_TARGET, asked->warning_target);
+    put_number(launch, FIELD_WARNING_S, asked->warning_s + order->overrun_s);
+}
+
 static void put_hooks(struct launch *launch)
 {
     const Waka__JobSpec *spec = launch->order->spec;
@@ -313,6 +344,7 @@ GByteArray *launch_describe(const Waka__RunOrder *order,
     put_confinement(&launch);
     put_containment(&launch, program_folder);
     put_hooks(&launch);
+    put_termination(&launch);
     put_role(&launch);
     return launch.fields;
 }

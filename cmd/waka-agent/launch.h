@@ -12,7 +12,7 @@ struct launch_context {
     const char *node_name;
     const struct agent_settings *settings;
     const struct containment *containment;
-    bool vouches;             /* Jobs can use the agent's socket. */
+    bool vouches;             /* The node's certificate does, for any user. */
     GStrv prologue, epilogue; /* As from programs_find(). */
     struct binding binding;
 };

@@ -3,8 +3,6 @@
  * node that has the processors left. `2:ncpus=4:mpiprocs=1` on n1 (4) and n2 (4) gives n1, n2. */
 #include "cmd/waka-agent/node_file.h"
 
-#include <stdbool.h>
-
 struct node_lines {
     const char *name;
     uint32_t procs_left;
@@ -35,10 +33,11 @@ static bool has_task_counts(const Waka__JobSpec *spec)
     return false;
 }
 
-GString *node_file_text(const Waka__RunOrder *order)
+/* One for each share, to be freed. */
+static struct node_lines *count_lines(const Waka__RunOrder *order)
 {
     bool is_dealt = has_task_counts(order->spec);
-    g_autofree struct node_lines *nodes = g_new(struct node_lines, order->n_shares);
+    struct node_lines *nodes = g_new(struct node_lines, order->n_shares);
     for (size_t i = 0; i < order->n_shares; i++) {
         uint32_t procs = order->shares[i]->resources ? order->shares[i]->resources->procs : 0;
         nodes[i] = (struct node_lines){order->shares[i]->node, procs, is_dealt ? 0 : procs};
@@ -48,6 +47,21 @@ GString *node_file_text(const Waka__RunOrder *order)
         uint32_t left = deal_units(nodes, order->n_shares, chunk, chunk->count, true);
         deal_units(nodes, order->n_shares, chunk, left, false);
     }
+    return nodes;
+}
+
+bool node_file_names_a_node_once(const Waka__RunOrder *order)
+{
+    g_autofree struct node_lines *nodes = count_lines(order);
+    for (size_t i = 0; i < order->n_shares; i++)
+        if (nodes[i].count == 1)
+            return true;
+    return false;
+}
+
+GString *node_file_text(const Waka__RunOrder *order)
+{
+    g_autofree struct node_lines *nodes = count_lines(order);
     GString *text = g_string_new(NULL);
     for (size_t i = 0; i < order->n_shares; i++)
         for (uint32_t line = 0; line < nodes[i].count; line++)

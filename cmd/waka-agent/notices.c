@@ -54,3 +54,18 @@ void notices_close(struct notices *notices)
 {
     uv_close((uv_handle_t *)&notices->poll, free_notices);
 }
+
+Waka__RunSample notice_sample(const struct notice *notice, Waka__RunUsage *usage)
+{
+    waka__run_usage__init(usage);
+    usage->cpu_ms = notice->cpu_ms;
+    usage->memory_peak_kb = notice->memory_peak_kb;
+    usage->wall_ms = notice->wall_ms;
+    Waka__RunSample sample = WAKA__RUN_SAMPLE__INIT;
+    sample.job = notice->job;
+    sample.attempt = notice->attempt;
+    sample.usage = usage;
+    sample.cpu_percent = MIN(notice->cpu_percent, UINT32_MAX);
+    sample.memory_kb = notice->memory_kb;
+    return sample;
+}

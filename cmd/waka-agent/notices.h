@@ -14,3 +14,6 @@ struct notices *notices_open(uv_loop_t *loop, const struct spool *spool, notice_
 
 /* The loop must turn once more. */
 void notices_close(struct notices *notices);
+
+/* Of a notice that has measurements. It points to `usage`, which is filled in. */
+Waka__RunSample notice_sample(const struct notice *notice, Waka__RunUsage *usage);

@@ -36,10 +36,10 @@ bool inventory_add(const struct spool *spool, const Waka__RunOrder *order,
     held.attempt = order->attempt;
     held.processors = (char *)context->binding.processors;
     held.gpus = (char *)context->binding.gpus;
+    held.shares = order->shares;
+    held.n_shares = order->n_shares;
     if (!launch_is_sister(order, context->node_name)) {
         held.spec = order->spec;
-        held.shares = order->shares;
-        held.n_shares = order->n_shares;
         held.started_s = now_s;
     }
     return write_description(spool, &held, G_FILE_SET_CONTENTS_NONE, error);

@@ -4,11 +4,13 @@
 #include <unistd.h>
 
 #include "cmd/lib/daemon/settings.h"
+#include "cmd/waka-agent/run_records.h"
 #include "proto/base/idioms.h"
 #include "proto/link/stream_proxy.h"
 #include "proto/message.h"
 
 struct stream_listener {
+    const struct spool *spool;
     struct supervisors *supervisors;
     struct agent *agent;
     struct listener *listener;
@@ -16,12 +18,30 @@ struct stream_listener {
     GHashTable *links;
 };
 
-static bool check_passage(const struct identity *peer, const Waka__Frame *frame, GError **error)
+/* A node that does not vouch for users may still start tasks in a job that it has a part of. */
+static bool check_peer(const struct spool *spool, const struct identity *peer,
+                       const Waka__Passage *passage, GError **error)
 {
-    if (frame->body_case != BODY(PASSAGE))
-        return fail(error, INVALID, "a node's port takes only a Passage");
-    return peer->role == ROLE_REPLICA || peer->vouches ||
-           fail(error, DENIED, "the certificate of %s does not let it vouch for users", peer->name);
+    if (peer->role == ROLE_REPLICA || peer->vouches)
+        return true;
+    scoped_message const Waka__HeldRun *run =
+        inventory_read(spool, (struct run_id){passage->job, passage->attempt});
+    bool is_task = passage->purpose == REACH(TASK) && peer->role == ROLE_NODE;
+    if (is_task && !run)
+        return fail(error, UNAVAILABLE, "the job has not reached this node yet");
+    for (size_t i = 0; is_task && i < run->n_shares; i++)
+        if (g_str_equal(run->shares[i]->node, peer->name))
+            return true;
+    return fail(error, DENIED,
+                "the certificate of %s does not let it vouch for users, so it can only start tasks "
+                "in its own jobs",
+                peer->name);
+}
+
+static bool check_passage(const Waka__Frame *frame, GError **error)
+{
+    return frame->body_case == BODY(PASSAGE) ||
+           fail(error, INVALID, "a node's port takes only a Passage");
 }
 
 static void answer_as_witness(struct agent *agent, struct link *link,
@@ -42,16 +62,17 @@ static void on_passage(struct link *link, const Waka__Frame *frame, void *data)
         return;
     }
     g_autoptr(GError) error = NULL;
-    int fd = link_check_frame(link, frame, &error) && check_passage(peer, frame, &error)
+    int fd = link_check_frame(link, frame, &error) && check_passage(frame, &error)
                  ? link_relay(link, &error)
                  : -1;
     if (fd < 0)
         link_refuse(link, error);
-    else if (supervisors_pass_stream(port->supervisors, frame->passage, peer->role == ROLE_REPLICA,
+    else if (check_peer(port->spool, peer, frame->passage, &error) &&
+             supervisors_pass_stream(port->supervisors, frame->passage, peer->role == ROLE_REPLICA,
                                      fd, &error))
         close(fd);
     else
-        stream_put_off(fd, error->message);
+        stream_turn_down(fd, error_status(error) != WAKA__STATUS__STATUS_DENIED, error->message);
 }
 
 static void on_closed(struct link *link, const GError *reason, void *port)
@@ -78,12 +99,13 @@ static void on_opened(struct link *link, void *port)
 
 struct stream_listener *stream_listener_listen(uv_loop_t *loop, const char *address,
                                                const struct credentials *credentials,
+                                               const struct spool *spool,
                                                struct supervisors *supervisors, struct agent *agent,
                                                GError **error)
 {
     static const struct link_handler handler = {on_opened, on_hello, on_closed};
     struct stream_listener *port =
-        new_struct(struct stream_listener, .supervisors = supervisors, .agent = agent,
+        new_struct(struct stream_listener, .spool = spool, .supervisors = supervisors, .agent = agent,
                    .links = g_hash_table_new(NULL, NULL));
     g_autoptr(GError) taken = NULL;
     if (!address)

@@ -12,6 +12,7 @@ struct stream_listener;
 /* `address` may have the port 0, for any. */
 struct stream_listener *stream_listener_listen(uv_loop_t *loop, const char *address,
                                                const struct credentials *credentials,
+                                               const struct spool *spool,
                                                struct supervisors *supervisors, struct agent *agent,
                                                GError **error);
 

@@ -5,7 +5,6 @@
 
 struct user_socket {
     const struct credentials *credentials;
-    const struct identity *host;
     struct agent *agent;
     void (*told)(void *data);
     void *data;
@@ -27,9 +26,6 @@ static bool take_frame(struct client_session *client, const Waka__Frame *frame, 
         return client->admitted = link_admit(client->link, frame, error);
     if (frame->body_case != BODY(REQUEST))
         return fail(error, INVALID, "only requests may follow the Hello");
-    if (!users->host->vouches)
-        return fail(error, DENIED, "the certificate of %s does not let it vouch for users",
-                    users->host->name);
 
     struct reply_route *route = reply_route_new(client, frame);
     g_hash_table_add(users->reply_routes, route);
@@ -67,8 +63,8 @@ struct user_socket *user_socket_listen(uv_loop_t *loop, const char *path,
     static const struct link_handler handler = {.opened = on_opened};
     const struct identity *host = credentials_identity(credentials);
     struct user_socket *users =
-        new_struct(struct user_socket, .credentials = credentials, .host = host, .agent = agent,
-                   .told = told, .data = data, .links = g_hash_table_new(NULL, NULL),
+        new_struct(struct user_socket, .credentials = credentials, .agent = agent, .told = told,
+                   .data = data, .links = g_hash_table_new(NULL, NULL),
                    .reply_routes = g_hash_table_new_full(NULL, NULL, reply_route_free, NULL));
     users->listener =
         link_listen_unix(loop, path, ORIGIN(AGENT_HOST), host->name, &handler, users, error);

@@ -25,7 +25,12 @@
 #include "cmd/waka-supervisor/proctrack.h"
 #include "cmd/waka-supervisor/run.h"
 #include "cmd/waka-supervisor/script.h"
+#include "cmd/waka-supervisor/stuck.h"
 #include "proto/base/exit_status.h"
+
+enum {
+    KILL_PAUSE_MS = 20
+};
 
 /* Passes on requests to end. Returns whether the inner process finished its work. */
 static bool await_inner(pid_t inner)
@@ -39,9 +44,16 @@ static bool await_inner(pid_t inner)
 
 static void kill_what_is_left(void)
 {
-    do
+    for (int left_ms = stuck_timeout_ms(); left_ms > 0; left_ms -= KILL_PAUSE_MS) {
         proctrack_signal(SIGKILL);
-    while (waitpid(-1, NULL, __WALL) > 0);
+        pid_t pid;
+        while ((pid = waitpid(-1, NULL, WNOHANG | __WALL)) > 0)
+            continue;
+        if (pid < 0)
+            return;
+        usleep(KILL_PAUSE_MS * 1000);
+    }
+    stuck_report("its processes");
 }
 
 static void add_usage(struct result *result)
@@ -117,6 +129,7 @@ int main(int argc, char **argv)
     if (result_fd < 0 || fchdir(SPOOL_FD) != 0)
         return EXIT_FAILURE;
 
+    stuck_init(&spec, result);
     struct run_context context = {.spec = &spec, .name = argv[1], .step_kind = "script"};
     if (stages_make(&context, result))
         watch_inner(&context, result);

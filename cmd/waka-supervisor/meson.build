@@ -27,6 +27,8 @@ supervisor_sources = files(
   'stages/limits.c',
   'stages/ssh_record.c',
   'stream.c',
+  'stuck.c',
   'task.c',
   'task_socket.c',
+  'warning.c',
 )

@@ -3,7 +3,23 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
+
+#include "cmd/waka-supervisor/proctrack.h"
+
+void notice_measure(struct notice *notice, int64_t wall_ms, int64_t since_ms)
+{
+    /* A process that ends while they are added up may be missed once. */
+    uint64_t cpu_ms = proctrack_cpu_ms();
+    uint64_t added_ms = cpu_ms - MIN(notice->cpu_ms, cpu_ms);
+    notice->is_measured = 1;
+    notice->wall_ms = wall_ms;
+    notice->cpu_ms += added_ms;
+    notice->cpu_percent = added_ms * 100 / MAX(since_ms, 1);
+    notice->memory_kb = proctrack_memory_kb();
+    notice->memory_peak_kb = MAX(notice->memory_peak_kb, notice->memory_kb);
+}
 
 void notice_send(const char *run_name, struct notice notice)
 {

@@ -8,12 +8,15 @@
 #include <string.h>
 #include <sys/param.h>
 #include <sys/syscall.h>
+#include <sys/times.h>
 #include <unistd.h>
 
 #include "cmd/waka-supervisor/cgroup_files.h"
 
 enum {
-    STAT_PARENT_COLUMN = 4, /* See proc(5). */
+    STAT_PARENT_COLUMN = 4,      /* See proc(5). */
+    STAT_FIRST_TIME_COLUMN = 14, /* Its own times, and those of the children that it has reaped. */
+    STAT_LAST_TIME_COLUMN = 17,
     STAT_START_COLUMN = 22,
     FREEZE_ROUNDS_MAX = 16,
 };
@@ -21,6 +24,7 @@ enum {
 struct process {
     pid_t pid;
     pid_t parent;
+    unsigned long long cpu_ticks;
     unsigned long long start_ticks; /* Tells it from a later process with the same pid. */
     bool is_in_cgroup;
 };
@@ -66,6 +70,8 @@ static bool read_stat(int directory_fd, const char *path, struct process *proces
     for (int column = 3; at && (at = strchr(at + 1, ' ')); column++) {
         if (column == STAT_PARENT_COLUMN)
             process->parent = (pid_t)strtol(at, NULL, 10);
+        if (column >= STAT_FIRST_TIME_COLUMN && column <= STAT_LAST_TIME_COLUMN)
+            process->cpu_ticks += strtoull(at, NULL, 10);
         if (column == STAT_START_COLUMN) {
             process->start_ticks = strtoull(at, NULL, 10);
             return true;
@@ -219,6 +225,20 @@ static uint64_t memory_kb_of(const struct process *process)
             memory_kb = strtoull(line + strlen("Pss:"), NULL, 10);
     fclose(file);
     return memory_kb;
+}
+
+uint64_t proctrack_cpu_ms(void)
+{
+    if (cgroup)
+        return cgroup_number(cgroup, "cpu.stat", "usage_usec") / 1000;
+    struct tms own = {0};
+    times(&own);
+    uint64_t ticks = own.tms_cutime + own.tms_cstime;
+    struct process_list list = list_run_processes();
+    for (size_t i = 0; i < list.count; i++)
+        ticks += list.processes[i].cpu_ticks;
+    free(list.processes);
+    return ticks * 1000 / sysconf(_SC_CLK_TCK);
 }
 
 /* Files in tmpfs are on neither of these lists. */

@@ -28,6 +28,9 @@ bool proctrack_kernel_counts_memory(void);
  * with a page that several processes share divided among them. */
 uint64_t proctrack_memory_kb(void);
 
+/* Processor time so far, with that of the processes that have ended. */
+uint64_t proctrack_cpu_ms(void);
+
 /* The cached files that the kernel counts against the run. */
 uint64_t proctrack_cache_kb(void);
 

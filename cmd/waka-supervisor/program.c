@@ -1,13 +1,10 @@
 #include "cmd/waka-supervisor/program.h"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include "cmd/waka-supervisor/run_spec.h"
+#include "cmd/waka-supervisor/stuck.h"
 
 enum {
     RUN_MS_MAX = 5 * 60 * 1000,
@@ -43,13 +40,5 @@ int program_run_with(const char *const *words, const char *const *environment, i
         become_program(words, environment, output_fd);
     if (pid < 0)
         return NOT_EXECUTABLE;
-    struct pollfd ended = {(int)syscall(SYS_pidfd_open, pid, 0), POLLIN};
-    if (ended.fd >= 0) {
-        if (poll(&ended, 1, RUN_MS_MAX) == 0)
-            kill(-pid, SIGKILL);
-        close(ended.fd);
-    }
-    int status = 0;
-    waitpid(pid, &status, 0);
-    return exit_status_of(status);
+    return exit_status_of(stuck_await(pid, RUN_MS_MAX, words[0]));
 }

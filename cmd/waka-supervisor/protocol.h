@@ -81,10 +81,22 @@ enum field {
     FIELD_CLOSED_DEVICES,   /* Paths of device files, with commas between. */
     FIELD_PROCESSES_MAX,    /* With their threads. Empty: no limit. */
     FIELD_PRIVATE_FOLDERS,  /* Paths, with commas between. */
-    FIELD_PAM_FOLDER, /* Has the service that applies limits.conf. Empty: it is not applied. */
-    FIELD_TEMPORARY,  /* Only in the record for ssh: the run's TMPDIR. */
-    FIELD_NAMESPACE,  /* Likewise: the path of its mount namespace. Empty: it has none. */
+    FIELD_PAM_FOLDER,     /* Has the service that applies limits.conf. Empty: it is not applied. */
+    FIELD_TEMPORARY,      /* Only in the record for ssh: the run's TMPDIR. */
+    FIELD_NAMESPACE,      /* Likewise: the path of its mount namespace. Empty: it has none. */
+    FIELD_KILL_TIMEOUT_S, /* How long a process may outlast SIGKILL. 0: for ever. */
+    FIELD_EARLY_TERM_S,   /* At the limit, SIGTERM comes so much sooner, and SIGKILL does not. */
+    FIELD_WARNING_SIGNAL, /* 0: none. */
+    FIELD_WARNING_TARGET, /* An enum warning_target. */
+    FIELD_WARNING_S,      /* How long before that SIGTERM it comes. */
     FIELD_COUNT
+};
+
+/* As Termination.Target. */
+enum warning_target {
+    WARN_SCRIPT,
+    WARN_TASKS,
+    WARN_ALL,
 };
 
 enum role_in_job {

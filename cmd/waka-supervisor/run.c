@@ -7,7 +7,6 @@
 #include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -16,7 +15,9 @@
 #include "cmd/waka-supervisor/notice.h"
 #include "cmd/waka-supervisor/proctrack.h"
 #include "cmd/waka-supervisor/script.h"
+#include "cmd/waka-supervisor/stuck.h"
 #include "cmd/waka-supervisor/task_socket.h"
+#include "cmd/waka-supervisor/warning.h"
 #include "proto/base/exit_status.h"
 
 #define NEVER_MS INT64_MAX
@@ -25,6 +26,7 @@ enum {
     KILL_REPEAT_MS = 100, /* For processes that were forked during the last sweep. */
     /* Measuring may read all of /proc, so it gets rarer as a run gets older. */
     MEASURE_MS_MIN = 250,
+    UNLIMITED_MEASURE_MS_MIN = 1000, /* Where it is only for show. */
     MEASURE_MS_MAX = 10000,
     MEASURE_SHARE_OF_AGE = 4,
     SESSION_WAIT_MS = 60000,
@@ -49,9 +51,10 @@ struct run {
     int64_t soft_limit_ms; /* 0 if there is none, or it has been signalled. */
     int64_t kill_delay_ms;
     bool notifies, passed_soft_limit;
-    pid_t script_pid;   /* Or that of the session, or of the child that prepares for either. */
-    bool awaits_tasks;  /* Having no script is no reason to end. */
-    int task_socket_fd; /* -1 until somebody asks for a task. */
+    int64_t warned_limit_ms; /* The limit of which it was last warned, or 0. */
+    pid_t script_pid;        /* Or that of the session, or of the child that prepares for either. */
+    bool awaits_tasks;       /* Having no script is no reason to end. */
+    int task_socket_fd;      /* -1 until somebody asks for a task. */
     bool prepared;
     int64_t unattended_at_ms;
     int wait_status;
@@ -65,13 +68,14 @@ struct run {
     bool frozen, was_frozen;
 
     uint64_t memory_limit_kb; /* 0 if there is none, or the kernel enforces it. */
-    uint64_t memory_peak_kb;
-    int64_t measure_at_ms;
+    struct notice measured;
+    int64_t measured_ms, measure_at_ms;
 
     uint32_t last_signal; /* Its sequence. */
     enum ending ending;
     enum stop_reason stop_reason;
     int64_t kill_at_ms;
+    int64_t stuck_at_ms; /* Set at the first SIGKILL. */
 };
 
 static int64_t clock_ms(clockid_t clock)
@@ -178,11 +182,13 @@ static bool reap(struct run *run)
 {
     int status;
     pid_t pid;
-    while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0)
+    while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
+        warning_drop_task(pid);
         if (pid == run->script_pid) {
             run->wait_status = status;
             run->script_pid = 0;
         }
+    }
     if (run->awaits_tasks && !run->wait_status && !run->ending)
         return true;
     if (pid < 0 && !proctrack_cgroup_is_populated())
@@ -202,11 +208,10 @@ static void pass_signal(struct run *run, uint32_t signal)
     proctrack_signal((int)(signal - (sequence << CONTROL_SIGNAL_BITS)));
 }
 
-/* A job's script waits for its other nodes to say this. */
 static void announce_if_prepared(const struct run *run)
 {
-    if (run->prepared && role_of(run->spec) == RUNS_TASKS)
-        notice_send(run->context->name, (struct notice){0});
+    if (run->prepared)
+        notice_send(run->context->name, run->measured);
 }
 
 static void obey_controls(struct run *run)
@@ -246,7 +251,7 @@ static void obey_signals(struct run *run, int signal_fd)
             end(run, ENDING_ABANDONED, run->kill_delay_ms);
         else if (caught.ssi_signo == PREPARED_SIGNAL)
             run->prepared = true;
-    if (!was_prepared)
+    if (!was_prepared && role_of(run->spec) == RUNS_TASKS) /* The script waits for this. */
         announce_if_prepared(run);
 }
 
@@ -270,6 +275,8 @@ static void start_tasks(struct run *run)
             run->script_pid = pid;
             run->awaits_tasks = false;
             run->unattended_at_ms = NEVER_MS;
+        } else if (pid > 0) {
+            warning_add_task(pid);
         }
     }
 }
@@ -288,12 +295,35 @@ static int64_t reaches_at_ms(const struct run *run, int64_t limit_ms)
     return run->suspended || !limit_ms ? NEVER_MS : run->resumed_ms + limit_ms - run->ran_ms;
 }
 
+/* A longer grace comes out of the run's own time, so that it overstays no more than any other. */
+static int64_t early_term_ms(const struct run *run)
+{
+    return MIN(field_ms(run->spec, FIELD_EARLY_TERM_S), MAX(run->limit_ms - 1, 0));
+}
+
 static int64_t deadline_ms(const struct run *run)
 {
-    return run->ending ? run->kill_at_ms : reaches_at_ms(run, run->limit_ms);
+    return run->ending ? run->kill_at_ms : reaches_at_ms(run, run->limit_ms - early_term_ms(run));
+}
+
+/* A run that is given more time is warned again. One that has too little to set a trap never is. */
+static int64_t warning_at_ms(const struct run *run)
+{
+    int64_t after_ms = run->limit_ms - early_term_ms(run) - field_ms(run->spec, FIELD_WARNING_S);
+    bool is_owed = field_number(run->spec, FIELD_WARNING_SIGNAL) && run->prepared && !run->ending &&
+                   run->limit_ms > run->warned_limit_ms && after_ms > 0;
+    return is_owed ? reaches_at_ms(run, after_ms) : NEVER_MS;
 }
 
 static void warn_if_due(struct run *run)
+{
+    if (now_ms() < warning_at_ms(run))
+        return;
+    run->warned_limit_ms = run->limit_ms;
+    warning_send(run->spec, run->script_pid);
+}
+
+static void signal_soft_limit_if_due(struct run *run)
 {
     if (now_ms() < reaches_at_ms(run, run->soft_limit_ms))
         return;
@@ -309,20 +339,29 @@ static void meet_deadline(struct run *run)
     if (run->ending) {
         proctrack_signal(SIGKILL);
         run->kill_at_ms = now_ms() + KILL_REPEAT_MS;
+        run->stuck_at_ms = MIN(run->stuck_at_ms, now_ms() + stuck_timeout_ms());
     } else {
-        end(run, ENDING_WALLTIME, run->kill_delay_ms);
+        end(run, ENDING_WALLTIME, run->kill_delay_ms + early_term_ms(run));
     }
+}
+
+static int64_t next_measure_ms(const struct run *run)
+{
+    bool is_needed = run->memory_limit_kb || proctrack_kernel_counts_memory();
+    int64_t pause_ms = (is_needed ? MEASURE_MS_MIN : UNLIMITED_MEASURE_MS_MIN) +
+                       wall_ms(run) / MEASURE_SHARE_OF_AGE;
+    return now_ms() + MIN(pause_ms, MEASURE_MS_MAX);
 }
 
 static void measure_if_due(struct run *run)
 {
     if (now_ms() < run->measure_at_ms)
         return;
-    uint64_t memory_kb = proctrack_memory_kb();
-    int64_t pause_ms = MEASURE_MS_MIN + wall_ms(run) / MEASURE_SHARE_OF_AGE;
-    run->memory_peak_kb = MAX(run->memory_peak_kb, memory_kb);
-    run->measure_at_ms = now_ms() + MIN(pause_ms, MEASURE_MS_MAX);
-    if (run->memory_limit_kb && memory_kb > run->memory_limit_kb)
+    notice_measure(&run->measured, wall_ms(run), now_ms() - run->measured_ms);
+    run->measured_ms = now_ms();
+    run->measure_at_ms = next_measure_ms(run);
+    announce_if_prepared(run);
+    if (run->memory_limit_kb && run->measured.memory_kb > run->memory_limit_kb)
         end(run, ENDING_MEMORY, 0);
 }
 
@@ -338,11 +377,22 @@ static int64_t next_check_ms(const struct run *run)
 {
     const int64_t times_ms[] = {deadline_ms(run),   lease_deadline_ms(run),
                                 run->measure_at_ms, run->unattended_at_ms,
-                                run->suspend_at_ms, reaches_at_ms(run, run->soft_limit_ms)};
+                                run->suspend_at_ms, reaches_at_ms(run, run->soft_limit_ms),
+                                warning_at_ms(run)};
     int64_t next_ms = run->ending ? now_ms() + KILL_REPEAT_MS : NEVER_MS;
     for (size_t i = 0; i < sizeof times_ms / sizeof *times_ms; i++)
         next_ms = MIN(next_ms, times_ms[i]);
     return next_ms;
+}
+
+static bool give_up_if_stuck(struct run *run)
+{
+    if (now_ms() < run->stuck_at_ms)
+        return false;
+    stuck_report("its processes");
+    if (run->script_pid)
+        run->wait_status = SIGKILL;
+    return true;
 }
 
 static void supervise(struct run *run, int signal_fd)
@@ -363,9 +413,10 @@ static void supervise(struct run *run, int signal_fd)
         end_if_unattended(run);
         suspend_if_due(run);
         warn_if_due(run);
+        signal_soft_limit_if_due(run);
         meet_deadline(run);
         start_tasks(run);
-    } while (reap(run));
+    } while (reap(run) && !give_up_if_stuck(run));
 }
 
 static void describe_lack_of_memory(const struct run *run, struct result *result)
@@ -382,7 +433,7 @@ static void describe_lack_of_memory(const struct run *run, struct result *result
 /* `result` already holds the failure, if the script never began. */
 static void describe_end(const struct run *run, struct result *result)
 {
-    result->memory_peak_kb = run->memory_peak_kb;
+    result->memory_peak_kb = run->measured.memory_peak_kb;
     result->wall_ms = wall_ms(run);
     result->stopped = run->ending == ENDING_STOPPED;
 
@@ -435,13 +486,8 @@ static void tell_owner(const struct run_spec *spec, const char *reason)
     pid_t pid = fork();
     if (pid == 0)
         script_add_reason(spec, reason);
-    if (pid < 0)
-        return;
-    struct pollfd ended = {(int)syscall(SYS_pidfd_open, pid, 0), POLLIN};
-    if (poll(&ended, 1, REASON_WAIT_MS) <= 0)
-        kill(pid, SIGKILL);
-    waitpid(pid, NULL, WNOHANG);
-    close(ended.fd);
+    if (pid > 0)
+        stuck_await(pid, MIN(REASON_WAIT_MS, stuck_timeout_ms()), "the writing of its error file");
 }
 
 const sigset_t *run_signals(void)
@@ -453,6 +499,7 @@ const sigset_t *run_signals(void)
     sigaddset(&signals, SIGINT);
     sigaddset(&signals, SIGHUP);
     sigaddset(&signals, PREPARED_SIGNAL);
+    sigaddset(&signals, FORWARD_SIGNAL); /* So that it is blocked from a task's first moment. */
     return &signals;
 }
 
@@ -478,11 +525,12 @@ void run_supervise(const struct run_context *context, struct result *result)
         .awaits_tasks = role_of(spec) != RUNS_SCRIPT,
         .task_socket_fd = role_of(spec) == RUNS_SCRIPT ? -1 : task_socket_open(context->name),
         .unattended_at_ms = role_of(spec) == RUNS_SESSION ? now_ms() + SESSION_WAIT_MS : NEVER_MS,
+        .measured_ms = now_ms(),
         .kill_at_ms = NEVER_MS,
+        .stuck_at_ms = NEVER_MS,
         .lease_ends_ms = NEVER_MS,
     };
-    bool measures = run.memory_limit_kb || proctrack_kernel_counts_memory();
-    run.measure_at_ms = measures ? now_ms() + MEASURE_MS_MIN : NEVER_MS;
+    run.measure_at_ms = next_measure_ms(&run);
     int signal_fd = signalfd(-1, run_signals(), SFD_NONBLOCK | SFD_CLOEXEC);
     if (signal_fd < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) != 0 || (run.script_pid = fork()) < 0) {
         result_set(result, RUN_RETRY_START, "cannot start a process: %m");
@@ -494,6 +542,6 @@ void run_supervise(const struct run_context *context, struct result *result)
     bool child_gave_reason = result->exit_status;
     describe_end(&run, result);
     const char *reason = child_gave_reason ? NULL : reason_for_end(&run, result);
-    if (reason)
+    if (reason && !*result->node_fault)
         tell_owner(spec, reason);
 }

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "cmd/waka-supervisor/stream.h"
+#include "cmd/waka-supervisor/warning.h"
 
 enum {
     NOT_EXECUTABLE = 127,
@@ -132,11 +133,15 @@ static void feed(struct task *task)
         task->unwritten = 0;
 }
 
-static void reap(struct task *task, int signal_fd)
+static void take_signal(struct task *task, int signal_fd)
 {
     struct signalfd_siginfo caught;
     int status;
-    if (read(signal_fd, &caught, sizeof caught) < 0 || waitpid(task->pid, &status, WNOHANG) <= 0)
+    if (read(signal_fd, &caught, sizeof caught) < 0)
+        return;
+    if ((int)caught.ssi_signo == FORWARD_SIGNAL && caught.ssi_code == SI_QUEUE)
+        kill(-task->pid, caught.ssi_int);
+    if (waitpid(task->pid, &status, WNOHANG) <= 0)
         return;
     task->status = WIFSIGNALED(status) ? SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
     task->pid = 0;
@@ -159,7 +164,7 @@ static void pump_once(struct task *task, int signal_fd)
     if (ready[3].revents && !stream_forward(task->errors, PACKET_ERRORS))
         task->errors = -1;
     if (ready[4].revents)
-        reap(task, signal_fd);
+        take_signal(task, signal_fd);
 }
 
 void task_serve(void)

@@ -5,6 +5,7 @@
 #include "cmd/wakad/cluster/rotation.h"
 #include "cmd/wakad/replica.h"
 #include "cmd/wakad/sessions.h"
+#include "proto/base/idioms.h"
 #include "sched/model/members.h"
 #include "sched/rules/cluster/revocations.h"
 
@@ -22,6 +23,44 @@ bool auth_check(void *replica, const struct link *link, GError **error)
 {
     const struct model *model = ((struct replica *)replica)->state->model;
     return !link_token(link) || revocations_check_token(model, link_token(link), error);
+}
+
+/* Of the user's jobs on the node, the one that was submitted last; or NULL. */
+static const Waka__JobSpec *latest_job_of(const struct node *node, const char *user)
+{
+    const Waka__JobSpec *latest = NULL;
+    for (unsigned i = 0; node && i < node->tenants->len; i++) {
+        const Waka__JobSpec *spec = g_array_index(node->tenants, struct node_job, i).job->spec;
+        if (g_str_equal(spec->user, user) && (!latest || spec->submitted_s > latest->submitted_s))
+            latest = spec;
+    }
+    return latest;
+}
+
+/* The node has heard of the job from a replica, most likely this one, so no leader is asked. */
+const Waka__Caller *auth_job_owner(void *replica, const char *node_name, const Waka__Caller *claim,
+                                   GError **error)
+{
+    const struct model *model = ((struct replica *)replica)->state->model;
+    const Waka__JobSpec *spec = latest_job_of(model_node(model, node_name), claim->user);
+    if (!spec)
+        return fail_null(error, DENIED,
+                         "you have no job on %s, and its certificate does not let it vouch for "
+                         "other users",
+                         node_name);
+    g_autoptr(Arena) arena = arena_new();
+    Waka__Caller caller = WAKA__CALLER__INIT;
+    caller.origin = ORIGIN(AGENT_HOST);
+    caller.host = (char *)node_name;
+    caller.user = spec->user;
+    caller.group = spec->group;
+    arena_append(arena, &caller, groups, spec->group);
+    for (size_t i = 0; i < spec->n_other_groups; i++) {
+        arena_append(arena, &caller, groups, spec->other_groups[i]);
+        if (g_str_equal(claim->group, spec->other_groups[i]))
+            caller.group = claim->group;
+    }
+    return message_copy(&caller);
 }
 
 void auth_describe(const struct replica *replica, struct arena *arena, Waka__Replica *self)

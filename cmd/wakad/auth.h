@@ -11,6 +11,11 @@ struct replica;
 /* Fails if the token of the admitted link has been revoked. */
 bool auth_check(void *replica, const struct link *link, GError **error);
 
+/* Any node may speak for a user while that user has a job on it. Returns the caller, to unref, with
+ * the groups that the job was submitted with, whatever the node says; or fails. */
+const Waka__Caller *auth_job_owner(void *replica, const char *node_name, const Waka__Caller *claim,
+                                   GError **error);
+
 /* Adds what the replica's certificate and authorities are. Warns of its files if they do not belong
  * together, and of its own and its agents' certificates where they are near their ends. */
 void auth_describe(const struct replica *replica, struct arena *arena, Waka__Replica *self);

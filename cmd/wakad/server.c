@@ -179,7 +179,8 @@ static void start_parts(struct replica *replica)
 
 static bool listen_to_all(struct replica *replica, GError **error)
 {
-    struct session_hooks hooks = {dispatch_request, accept_member, auth_check, replica};
+    struct session_hooks hooks = {dispatch_request, accept_member, auth_check, auth_job_owner,
+                                  replica};
     replica->sessions = sessions_listen(replica->loop, replica->settings, replica->credentials,
                                         replica->agents, hooks, error);
     return replica->sessions;

@@ -21,11 +21,22 @@ struct sessions {
     struct session_hooks hooks;
 };
 
+static const Waka__Caller *caller_of(const struct session_hooks *hooks, const struct link *link,
+                                     const Waka__Request *request, GError **error)
+{
+    const struct identity *peer = link_peer(link);
+    bool is_for_user = request->caller && request->caller->origin != ORIGIN(NODE);
+    return is_for_user && peer->role == ROLE_NODE && !peer->vouches
+               ? hooks->job_owner(hooks->data, peer->name, request->caller, error)
+               : link_caller(link, request, error);
+}
+
 static void take_request(struct client_session *session, const Waka__Frame *frame)
 {
     const struct session_hooks *hooks = &((struct sessions *)session->owner)->hooks;
     g_autoptr(GError) error = NULL;
-    scoped_message const Waka__Caller *caller = link_caller(session->link, frame->request, &error);
+    scoped_message const Waka__Caller *caller =
+        caller_of(hooks, session->link, frame->request, &error);
     struct pending_request *pending =
         pending_new(frame, caller, reply_route_send, reply_route_new(session, frame));
     pending->is_abandoned = reply_route_is_abandoned;

@@ -12,6 +12,9 @@ struct session_hooks {
     void (*raft_stream)(void *data, uint64_t replica_id, const char *address, int descriptor);
     /* Whether a link's token still counts. */
     bool (*trusts)(void *data, const struct link *link, GError **error);
+    /* As link_caller(), for a user on a node that does not vouch. */
+    const Waka__Caller *(*job_owner)(void *data, const char *node_name, const Waka__Caller *claim,
+                                     GError **error);
     void *data;
 };
 

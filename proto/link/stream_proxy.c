@@ -25,9 +25,10 @@ struct stream_proxy {
     struct proxy_side user, node;
 };
 
-void stream_put_off(int stream_fd, const char *reason)
+void stream_turn_down(int stream_fd, bool may_retry, const char *reason)
 {
-    struct packet_header header = packet_header(PACKET_NOT_YET, strlen(reason));
+    struct packet_header header =
+        packet_header(may_retry ? PACKET_NOT_YET : PACKET_FAILED, strlen(reason));
     send(stream_fd, &header, sizeof header, MSG_NOSIGNAL);
     send(stream_fd, reason, strlen(reason), MSG_NOSIGNAL);
     close(stream_fd);
@@ -96,7 +97,7 @@ static void on_node_closed(struct link *link, const GError *reason, void *data)
         return;
     g_autofree char *text = g_strdup_printf("its agent at %s: %s", proxy->passage->address,
                                             reason ? reason->message : "no connection");
-    stream_put_off(proxy->user.buffered.fd, text);
+    stream_turn_down(proxy->user.buffered.fd, true, text);
     proxy->user.buffered.fd = -1;
     free_stream_proxy(proxy);
 }

@@ -9,5 +9,5 @@
 void stream_proxy_reply(struct link *link, const Waka__Reply *reply,
                         const struct credentials *credentials);
 
-/* Writes PACKET_NOT_YET to a new stream from link_relay(), and closes it. */
-void stream_put_off(int stream_fd, const char *reason);
+/* Writes PACKET_NOT_YET or PACKET_FAILED to a new stream from link_relay(), and closes it. */
+void stream_turn_down(int stream_fd, bool may_retry, const char *reason);

@@ -207,6 +207,8 @@ static const struct parameter jobs[] = {
      "How long a job may run past its walltime."},
     {"JOBKILLDELAY", &duration_type, AT(kill_delay_s), "00:00:05",
      "The time from SIGTERM to SIGKILL for a job that is cancelled or out of time."},
+    {"JOBMAXKILLDELAY", &duration_type, AT(kill_delay_max_s), "00:10:00",
+     "The longest such time that a job may ask for."},
     {"JOBKILLTIMEOUT", &duration_type, AT(kill_timeout_s), "00:01:00",
      "How long a job's processes may outlast SIGKILL before their node is taken offline."},
     {"KEEPCOMPLETED JOBCPURGETIME", &duration_type, AT(keep_completed_s), "01:00:00",

@@ -1,5 +1,6 @@
 #include "sched/lifecycle/control.h"
 
+#include "sched/config/config.h"
 #include "sched/lifecycle/transition.h"
 
 static void end_queued(struct draft *draft, const struct job *job, const char *note)
@@ -24,11 +25,22 @@ void job_stop(struct draft *draft, const struct job *job, Waka__Stop stop, const
     draft_put(draft, KEY(JOB_STATUS, job->id, ""), &status);
 }
 
+/* A suspended job has no processors to take its time on. */
+int64_t job_kill_delay_s(const struct draft *draft, const struct job *job)
+{
+    const struct config *config = draft->model->config;
+    if (!job->spec->termination || job->status->state != STATE(RUNNING))
+        return config->kill_delay_s;
+    int64_t asked_s = MIN(job->spec->termination->kill_delay_s, config->kill_delay_max_s);
+    int64_t left_s = job->spec->walltime_s - job_elapsed_s(job->status, draft->moment.now_s);
+    return MAX(MIN(asked_s, left_s), config->kill_delay_s);
+}
+
 void job_cancel(struct draft *draft, const struct job *job, int64_t grace_s, const char *note)
 {
     Waka__Stop stop = WAKA__STOP__INIT;
     stop.cause = CAUSE(CANCELLED);
-    stop.grace_s = grace_s;
+    stop.grace_s = grace_s ?: job_kill_delay_s(draft, job);
     if (job_is_waiting(job->status))
         end_queued(draft, job, note);
     else if (!job->status->stop || job->status->stop->cause != stop.cause)

@@ -3,6 +3,7 @@
 #include "proto/message.h"
 #include "sched/lifecycle/run_end.h"
 #include "sched/model/job.h"
+#include "sched/model/run_samples.h"
 
 const Waka__Sisters *run_sisters(const Waka__JobStatus *status)
 {
@@ -137,15 +138,6 @@ void sisters_note_script(struct draft *draft, const struct job *job)
 
 /* Ending */
 
-static void add_usage(Waka__RunUsage *sum, const Waka__RunUsage *part)
-{
-    if (!part)
-        return;
-    sum->cpu_ms += part->cpu_ms;
-    sum->memory_peak_kb += part->memory_peak_kb;
-    sum->wall_ms = MAX(sum->wall_ms, part->wall_ms);
-}
-
 /* The script will not begin, so the other parts are to stop as if it had ended. */
 static void end_start(Waka__Sisters *sisters, const Waka__JobStatus *status, const char *node_name,
                       const Waka__RunReport *report)
@@ -208,8 +200,8 @@ static Waka__Sisters with_report(struct arena *arena, const struct draft *draft,
 {
     Waka__Sisters sisters = *job->status->sisters;
     sisters.usage = arena_message(arena, waka__run_usage);
-    add_usage(sisters.usage, job->status->sisters->usage);
-    add_usage(sisters.usage, report->usage);
+    run_usage_add(sisters.usage, job->status->sisters->usage);
+    run_usage_add(sisters.usage, report->usage);
     sisters.nodes = without_name(arena, sisters.nodes, &sisters.n_nodes, node_name);
     if (sisters.n_preparing) {
         if (!sisters.script_ended)

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <limits.h>
+#include <signal.h>
 #include <string.h>
 
 #include "proto/error.h"
@@ -209,6 +210,25 @@ bool job_check_mail(const Waka__JobSpec *spec, GError **error)
         if (!job_check_mail_address(mail->recipients[i], error))
             return false;
     return job_check_at_most("recipients of mail", mail->n_recipients, JOB_RECIPIENTS_MAX, error);
+}
+
+bool job_check_termination(const Waka__JobSpec *spec, GError **error)
+{
+    const Waka__Termination *asked = spec->termination;
+    if (!asked)
+        return true;
+    if (asked->warning_signal >= NSIG ||
+        (unsigned)asked->warning_target > WAKA__TERMINATION__TARGET__TARGET_ALL)
+        return fail(error, INVALID, "there is no such warning signal, or no such target");
+    if (!job_check_at_most("seconds of warning", asked->warning_s, INT32_MAX, error) ||
+        !job_check_at_most("seconds of kill delay", asked->kill_delay_s, INT32_MAX, error))
+        return false;
+    int64_t needed_s = asked->warning_s + asked->kill_delay_s;
+    return !spec->walltime_s || needed_s < spec->walltime_s ||
+           fail(
+               error, INVALID,
+               "its warning and kill delay take %ld s, which leaves nothing of a walltime of %ld s",
+               (long)needed_s, (long)spec->walltime_s);
 }
 
 bool job_check_array(const Waka__JobSpec *spec, GError **error)

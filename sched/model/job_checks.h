@@ -19,6 +19,7 @@ bool job_check_mail_address(const char *address, GError **error);
 typedef bool job_check(const Waka__JobSpec *spec, GError **error);
 job_check job_check_request, job_check_chunks, job_check_tokens, job_check_node_access;
 job_check job_check_resource_list, job_check_array, job_check_mail, job_check_launch;
+job_check job_check_termination; /* Against the walltime too, once the job has one. */
 
 bool job_check_environment(ProtobufCBinaryData environment, GError **error);
 bool job_check_dependencies(const Waka__Dependencies *asked, GError **error);

@@ -57,6 +57,8 @@ const struct job_field job_fields[] = {
      DURATION_INFINITE_S, .asks_for_nothing = true, .format = 2},
     {"notify", "notify", AT(FLAG, notify), JOB_FIELD_UNTIL_START, .asks_for_nothing = true,
      .format = 2},
+    {"termination", "warning signal or kill delay", AT(COMPOUND, termination),
+     JOB_FIELD_UNTIL_START, .check = job_check_termination, .format = 2},
     /* It asks only through the chunks and tokens that it comes to. */
     {"request", "request", AT(COMPOUND, request), JOB_FIELD_UNTIL_START, .check = job_check_request,
      .asks_for_nothing = true, .format = 2},

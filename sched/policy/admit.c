@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "sched/model/job_checks.h"
 #include "sched/model/job_fields.h"
 #include "sched/policy/access.h"
 #include "sched/policy/account_limits.h"
@@ -177,6 +178,16 @@ static struct policy *policy_of_call(struct call *call)
     return draft->admission_policy;
 }
 
+static bool check_termination(const struct call *call, const Waka__JobSpec *spec, GError **error)
+{
+    const struct config *config = call->model->config;
+    int64_t longest_s = MAX(config->kill_delay_max_s, config->kill_delay_s);
+    if (spec->termination && spec->termination->kill_delay_s > longest_s)
+        return fail(error, REFUSED, "its kill delay is over JOBMAXKILLDELAY, which is %ld s",
+                    (long)longest_s);
+    return job_check_termination(spec, error);
+}
+
 bool policy_admit_with_qos(struct call *call, Waka__JobSpec *spec, GError **error)
 {
     settle_chunks(call, spec);
@@ -185,6 +196,8 @@ bool policy_admit_with_qos(struct call *call, Waka__JobSpec *spec, GError **erro
     g_autoptr(GArray) job_limits = limit_rules_on_each_job(job_policy);
     if (spec->walltime_s == 0)
         spec->walltime_s = demand.walltime_s = default_walltime_s(job_policy, job_limits);
+    if (!check_termination(call, spec, error))
+        return false;
     settle_placement(spec, job_policy);
 
     /* A job that is too large for its account's limits may still run on that account's nodes. */

@@ -123,3 +123,32 @@ def test_open_mpi(cluster):
     assert run_through_failover(
         cluster, "qsub", "--wait", "-d", cluster.cwd, "-l", "nodes=2:ppn=2", script,
         restarted_nodes=["n1", "n2"]) == ["ranks", "6", "nodes", "2"]
+
+
+@pytest.mark.parametrize("mpi, options", [
+    ("openmpi", "--allow-run-as-root --mca if_base_do_not_resolve 1 --mca oob_tcp_if_include lo "
+                "-x COLOUR"),
+    ("mpich", "")])
+def test_each_rank_has_its_own_nodes_variables(cluster, private_etc, mpi, options):
+    """With no ssh, no node that vouches, and no word about hosts or launchers."""
+    (private_etc / "hosts").write_text("127.0.0.1 login localhost\n127.0.0.2 n1\n127.0.0.3 n2\n")
+    cluster.stop_vouching("n1", "n2")
+    cluster.configure_agent("n1", gres="gpus=2")
+    cluster.configure_agent("n2", gres="gpus=2")
+    cluster.wait_for_state(cluster.qsub("sleep 600", "-l", "nodes=n2:gpus=1"), "running")
+    rank = cluster.program("rank", """
+        [ -d $TMPDIR ] && echo $PBS_NODENUM $CUDA_VISIBLE_DEVICES $COLOUR $TMPDIR""")
+    job = cluster.qsub(f"export COLOUR=blue; {need(f'mpirun.{mpi}')} {options} {rank}",
+                       "-e", "errors", "-o", "result", "-l", "nodes=n1:gpus=1+n2:gpus=1")
+    assert cluster.wait_for_state(job)["exit_status"] == 0, (cluster.cwd / "errors").read_text()
+    first, second = sorted(line.split() for line in (cluster.cwd / "result").open())
+    assert (first[:3], second[:3]) == (["0", "0", "blue"], ["1", "1", "blue"])
+    assert first[3] != second[3]
+
+
+def test_mpich(cluster, private_etc):
+    (private_etc / "hosts").write_text("127.0.0.1 login localhost\n127.0.0.2 n1\n127.0.0.3 n2\n")
+    cluster.run(need("mpicc.mpich"), "-o", "ranks", HERE / "ranks.c")
+    script = cluster.program("job", "mpirun.mpich ./ranks > result")
+    assert run_through_failover(cluster, "qsub", "--wait", "-d", cluster.cwd, "-l",
+                                "nodes=n1:ppn=2+n2:ppn=2", script) == ["ranks", "6", "nodes", "2"]

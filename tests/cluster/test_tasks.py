@@ -14,6 +14,7 @@ import pytest
 from harness import is_running, wait_until
 
 HOLD = "until [ -e go ]; do sleep 0.05; done"
+HOG = "/usr/bin/python3 -c 'import time; a = b\"x\" * (150 << 20); time.sleep(60)'"
 
 
 @pytest.fixture
@@ -141,3 +142,59 @@ def test_output_without_a_shared_directory_is_delivered_or_kept(site):
     (site.cwd / "go").touch()
     site.wait_for_state(job)
     assert (away / "my out").read_text() == "early\n"
+
+
+@pytest.mark.parametrize("limit, command, reason", [
+    ("walltime=2", "sleep 60", "it ran past its walltime"),
+    ("mem=80mb", HOG, "it used more than its 80 MB of memory")])
+def test_the_owner_is_told_which_limit_ended_the_job(site, limit, command, reason):
+    batch = site.qsub(command, "-N", "j", "-l", limit)
+    terminal = Terminal(site, "qsub", "-I", "-l", limit)
+    terminal.expect("ready")
+    terminal.expect(f"job 2 was ended: {reason}", command + "\n")
+    assert terminal.process.wait(30) == 1
+    site.wait_for_state(batch)
+    assert reason in (site.cwd / f"j.e{batch}").read_text().splitlines()[-1]
+
+
+def test_a_shell_opens_inside_a_running_job(site):
+    job = start(site, HOLD)
+    assert "needs a terminal" in site.run(f"waka shell {job}", status=2).stderr
+    for options, number in ((), 0), (("--node", "n2"), 1):
+        terminal = Terminal(site, "waka", "shell", *options, str(job))
+        terminal.expect(f"{job}.local {number} 30 100",
+                        "cd $TMPDIR && echo $PBS_JOBID $PBS_NODENUM $(stty size); exit 3\n")
+        assert terminal.process.wait(30) == 3
+    assert site.jobs()[job]["state"] == "running"
+
+    terminal = Terminal(site, "waka", "shell", str(job), "sh", "-c", "echo $((6*7)); sleep 60")
+    terminal.expect("42")
+    site.run("qdel", job)
+    assert terminal.process.wait(30) != 0
+
+
+def test_an_exported_environment_leaves_each_node_its_own_variables(site):
+    site.configure_agent("n2", gres="gpus=1")
+    show = "'echo $COLOUR $PBS_NODENUM gpu$CUDA_VISIBLE_DEVICES; echo $TMPDIR'"
+    job = start(site, f"export COLOUR=blue; sh -c {show}; waka-rsh --export n2 {show}",
+                "n1+n2:gpus=1")
+    site.wait_for_state(job)
+    first, first_folder, second, second_folder = (site.cwd / f"j.o{job}").read_text().splitlines()
+    assert (first, second) == ("blue 0 gpu", "blue 1 gpu0") and first_folder != second_folder
+
+
+def test_a_node_that_does_not_vouch_speaks_for_its_jobs_alone(site):
+    site.stop_vouching("n1", "n2", "n3")
+    on_n1 = {"WAKA_SERVER": str(site.directory / "agent-n1" / "waka.sock")}
+    assert "you have no job on n1" in site.run("waka jobs", env=on_n1, status=1).stderr
+
+    other = start(site, HOLD, "n3")
+    lines = output_of(site, f"""pbsdsh -u -s printenv PBS_NODENUM; waka-rsh n2 'echo true | qsub -h'
+        waka-rsh -j {other} n3 true""")
+    assert lines[:3] == ["0", "1", "3.local"] and "only start tasks in its own jobs" in lines[3]
+    assert site.jobs()[3]["user"] == site.jobs()[other]["user"]
+    assert "you have no job on n1" in site.run("waka jobs", env=on_n1, status=1).stderr
+    if os.geteuid() == 0:
+        on_n3 = {"WAKA_SERVER": str(site.directory / "agent-n3" / "waka.sock")}
+        site.run("waka jobs", env=on_n3)
+        assert "no job on n3" in site.run("waka jobs", env=on_n3, status=1, user="nobody").stderr

@@ -87,6 +87,17 @@ class Cluster(Shell):
             file.writelines(f"{key} = {value}\n" for key, value in settings.items())
         self.restart()
 
+    def stop_vouching(self, *nodes: str) -> None:
+        """Gives them certificates as `waka init` makes them without --vouch."""
+        for node in nodes:
+            self.kill_agent(node)
+            folder = self.directory / f"agent-{node}"
+            old = folder.rename(self.directory / f"old-{node}")
+            self.run("waka", "certify", self.directory, "--nodes", node)
+            for name in "agent.conf", "spool":
+                (old / name).replace(folder / name)
+        self.restart()
+
     def program(self, name: str, script: str) -> Path:
         path = self.cwd / name
         path.write_text(f"#!/bin/sh\n{script}\n")

@@ -11,6 +11,7 @@
 #include "sched/lifecycle/mail_queue.h"
 #include "sched/lifecycle/node_power.h"
 #include "sched/model/members.h"
+#include "sched/model/run_samples.h"
 #include "sched/pass/planner.h"
 #include "sched/rules/clock/clock_log.h"
 #include "sched/rules/clock/future_times.h"
@@ -44,6 +45,7 @@ struct leader {
     struct liveness *recent; /* The same, but a node leaves it as soon as it is overdue. */
     struct lost_nodes *lost_nodes;
     struct connections *connections;
+    struct run_samples *samples;
     int64_t proposed_ms;  /* When the latest entry was made. */
     int64_t confirmed_ms; /* The same for the latest that committed: then this replica still led. */
     int64_t last_call_ms;
@@ -82,6 +84,7 @@ struct leader *leader_new(struct replica_state *state, uint64_t epoch, const Wak
                    .last_call_ms = now.steady_ms, .future_times = FUTURE_TIMES_BEGIN);
     leader->lost_nodes = lost_nodes_new(leader->liveness);
     leader->connections = connections_new(epoch);
+    state->samples = leader->samples = run_samples_new();
     for (unsigned i = 0; i < state->model->nodes->len; i++) {
         const struct node *node = model_node_at(state->model, i);
         if (node->record->lost)
@@ -104,6 +107,8 @@ void leader_free(struct leader *leader)
     g_free(leader->unlisted_address);
     lost_nodes_free(leader->lost_nodes);
     connections_free(leader->connections);
+    leader->state->samples = NULL;
+    run_samples_free(leader->samples);
     liveness_free(leader->liveness);
     liveness_free(leader->recent);
     leader_drop_letters(leader, NULL);
@@ -150,6 +155,7 @@ static void exchange_times(struct leader *leader, struct pending_request *pendin
     received.epoch = leader->epoch;
     received.ms = now_ms;
     heartbeat.received = &received;
+    heartbeat.samples = NULL;
     Waka__NodeRequest node = *pending->request->node;
     node.heartbeat = &heartbeat;
     Waka__Request request = *pending->request;
@@ -162,6 +168,9 @@ void leader_take_heartbeat(struct leader *leader, struct pending_request *pendin
 {
     const struct node *node =
         is_from_node(pending) ? model_node(leader->state->model, pending->caller->host) : NULL;
+    const Waka__RunSamples *samples = pending->request->node->heartbeat->samples;
+    if (node && samples)
+        run_samples_put(leader->samples, node, samples, now.wall_s);
     if (node)
         exchange_times(leader, pending, now.steady_ms);
     if (needs_entry(leader, node, pending->request->node->heartbeat, now.steady_ms)) {

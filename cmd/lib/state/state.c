@@ -163,7 +163,10 @@ struct blob_reader state_blob_reader(const struct replica_state *state)
 
 struct draft *state_draft(struct replica_state *state, int64_t now_s)
 {
-    return draft_new(state->model, state_moment(state, now_s), state_blob_reader(state));
+    struct draft *draft =
+        draft_new(state->model, state_moment(state, now_s), state_blob_reader(state));
+    draft->samples = state->samples;
+    return draft;
 }
 
 void state_found(struct draft *draft, const Waka__Cluster *first)

@@ -23,6 +23,8 @@ struct replica_state {
     /* Set while the clock may be wrong about the age of stored replies: none is then dropped. */
     bool keeps_replies;
 
+    const struct run_samples *samples; /* The leader's, for its drafts; or NULL. */
+
     /* Private. */
     GTimeZone *zone;
     char *zone_name;

@@ -30,6 +30,11 @@ enum {
     PATIENCE_DOUBLINGS_MAX = 2
 };
 
+/* To spare the leader, only some heartbeats say what the runs use. */
+enum {
+    HEARTBEATS_PER_SAMPLES = 3
+};
+
 enum phase {
     PHASE_APART,
     PHASE_CONNECTING,
@@ -55,6 +60,7 @@ struct agent {
     unsigned silences;       /* Those of them that did not answer. */
     int64_t outage_began_ms; /* When the first was left. */
 
+    unsigned heartbeat_count;
     bool heartbeat_unanswered;
     int64_t heartbeat_sent_ms;
     int64_t heartbeat_due_ms;
@@ -263,6 +269,9 @@ static void send_heartbeat(struct agent *agent)
     Waka__Heartbeat heartbeat = lease_heartbeat(agent->lease);
     heartbeat.boot_id = agent->setup.claim->boot_id;
     heartbeat.connection = agent->connection;
+    g_autoptr(Arena) arena = arena_new();
+    if (agent->heartbeat_count++ % HEARTBEATS_PER_SAMPLES == 0)
+        heartbeat.samples = runs_take_samples(agent->runs, arena);
     Waka__NodeRequest node = WAKA__NODE_REQUEST__INIT;
     oneof_set(&node, heartbeat, &heartbeat);
     ask(agent, TAG_HEARTBEAT, &node);
@@ -471,6 +480,11 @@ void agent_run_ended(struct agent *agent, const Waka__RunReport *report)
 void agent_run_prepared(struct agent *agent, struct run_id run)
 {
     runs_prepared(agent->runs, run);
+}
+
+void agent_run_measured(struct agent *agent, const Waka__RunSample *sample)
+{
+    runs_measured(agent->runs, sample);
 }
 
 void agent_witness_answered(struct agent *agent, const char *name, const Waka__WitnessQuery *answer)

@@ -21,6 +21,7 @@ struct node_run {
     const Waka__Stop *stop; /* The last that was ordered. */
     bool is_awaited;        /* The script, on another node, waits for it to be prepared. */
     bool prepared, reported_prepared;
+    const Waka__RunSample *sample; /* The latest, or NULL. */
 
     uint64_t listed_in; /* The last RunList that named it, by `orders_seen`. */
     bool superseded;
@@ -38,6 +39,7 @@ struct run_table {
     const struct agent_io *io;
     GTree *runs; /* By id, so that they start in the order of their jobs. */
     uint64_t orders_seen;
+    bool has_new_samples;
     char *cluster_name;
     int64_t lease_ends_ms; /* The leader's last, for new runs. */
 };
@@ -57,6 +59,7 @@ static void free_run(void *data)
     message_unref(run->order);
     message_unref(run->report);
     message_unref(run->stop);
+    message_unref(run->sample);
     g_free(run);
 }
 
@@ -123,6 +126,31 @@ void runs_prepared(struct run_table *table, struct run_id id)
     struct node_run *run = g_tree_lookup(table->runs, &id);
     if (run)
         run->prepared = true;
+}
+
+void runs_measured(struct run_table *table, const Waka__RunSample *sample)
+{
+    struct node_run *run =
+        g_tree_lookup(table->runs, &(struct run_id){sample->job, sample->attempt});
+    if (!run)
+        return;
+    message_unref(run->sample);
+    run->sample = message_copy(sample);
+    table->has_new_samples = true;
+}
+
+Waka__RunSamples *runs_take_samples(struct run_table *table, struct arena *arena)
+{
+    if (!table->has_new_samples)
+        return NULL;
+    table->has_new_samples = false;
+    Waka__RunSamples *samples = arena_message(arena, waka__run_samples);
+    for (GTreeNode *at = g_tree_node_first(table->runs); at; at = g_tree_node_next(at)) {
+        const struct node_run *run = g_tree_node_value(at);
+        if (run->sample)
+            arena_append(arena, samples, runs, (Waka__RunSample *)run->sample);
+    }
+    return samples;
 }
 
 static void end_unstarted(struct node_run *run, int exit_status, const char *note)

@@ -20,6 +20,10 @@ void runs_ended(struct run_table *table, const Waka__RunReport *report);
 /* Its prologue has passed. That is reported if the run's order asks. */
 void runs_prepared(struct run_table *table, struct run_id id);
 
+/* Keeps a copy. The second gives the latest of every run, or NULL if none is new. */
+void runs_measured(struct run_table *table, const Waka__RunSample *sample);
+Waka__RunSamples *runs_take_samples(struct run_table *table, struct arena *arena);
+
 /* Stops, suspends, resumes and forgets at once; new runs wait for runs_start(). */
 void runs_obey(struct run_table *table, const Waka__RunList *orders);
 

@@ -128,8 +128,9 @@ static void run_epilogue(const struct run_context *run, struct result *result)
     struct hook_end end;
     if (run_hook(run, "epilogue", FIELD_EPILOGUE, words, &end) == 0)
         return;
-    snprintf(result->node_fault, sizeof result->node_fault, "after job %.100s, %s", TEXT(JOB_ID),
-             end.text);
+    if (!*result->node_fault)
+        snprintf(result->node_fault, sizeof result->node_fault, "after job %.100s, %s",
+                 TEXT(JOB_ID), end.text);
     if (!*result->note)
         result_set(result, result->exit_status, "%s", end.text);
 }

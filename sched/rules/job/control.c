@@ -80,7 +80,7 @@ static int64_t grace_of(struct call *call, int64_t asked_s)
     int64_t longest_s = call->level >= LEVEL_ADMIN2 ? MAX(GRACE_S_MAX, usual_s) : usual_s;
     if (asked_s > longest_s)
         call_warn(call, "the delay before SIGKILL is cut to %ld seconds", (long)longest_s);
-    return asked_s > 0 ? MIN(asked_s, longest_s) : usual_s;
+    return asked_s > 0 ? MIN(asked_s, longest_s) : 0;
 }
 
 static bool is_chosen(const struct target *target, const struct job *job)

@@ -5,6 +5,7 @@
 #include "sched/lifecycle/array_members.h"
 #include "sched/model/array.h"
 #include "sched/model/job_fields.h"
+#include "sched/model/run_samples.h"
 #include "sched/rules/job/rules.h"
 
 /* A page ends at the first of these, so that no listing holds up a replica for long. */
@@ -55,10 +56,22 @@ static Waka__JobSpec *visible_spec(struct call *call, const Waka__JobSpec *spec)
     return public;
 }
 
+/* A running job is shown with what it has used so far. */
+static Waka__JobStatus *status_to_show(const struct call *call, const struct job *job)
+{
+    bool is_active = job->status->state == STATE(RUNNING) || job->status->state == STATE(SUSPENDED);
+    if (!is_active || !call->draft || !call->draft->samples)
+        return (Waka__JobStatus *)job->status;
+    Waka__JobStatus *shown = arena_array(call->arena, Waka__JobStatus, 1);
+    *shown = *job->status;
+    shown->usage = run_samples_usage(call->arena, call->draft->samples, job);
+    return shown;
+}
+
 static void add_line(struct pager *pager, const struct job *job)
 {
     Waka__JobLine *line = arena_array(pager->call->arena, Waka__JobLine, 1);
-    *line = job_line(pager->call->arena, job->id, job->spec, job->status);
+    *line = job_line(pager->call->arena, job->id, job->spec, status_to_show(pager->call, job));
     arena_append(pager->call->arena, pager->page, lines, line);
     pager->bytes += waka__job_line__get_packed_size(line);
 }
@@ -68,7 +81,7 @@ static void add_job(struct pager *pager, const struct job *job)
     Waka__Job *entry = arena_message(pager->call->arena, waka__job);
     entry->id = job->id;
     entry->spec = visible_spec(pager->call, job->spec);
-    entry->status = (Waka__JobStatus *)job->status;
+    entry->status = status_to_show(pager->call, job);
     arena_append(pager->call->arena, pager->page, jobs, entry);
     pager->bytes += waka__job__get_packed_size(entry);
 }

@@ -46,7 +46,7 @@ bool jobs_rerun(struct call *call, GError **error)
     Waka__Stop stop = WAKA__STOP__INIT;
     stop.cause = CAUSE(RERUN);
     stop.requeue = true;
-    stop.grace_s = call->model->config->kill_delay_s;
+    stop.grace_s = job_kill_delay_s(call->draft, job);
     job_stop(call->draft, job, stop, arena_printf(call->arena, "rerun by %s", call->caller->user));
     return true;
 }

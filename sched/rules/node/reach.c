@@ -7,6 +7,7 @@
 #include "proto/message.h"
 #include "sched/lifecycle/run_end.h"
 #include "sched/lifecycle/sisters.h"
+#include "sched/model/run_samples.h"
 
 static bool is_active(const Waka__JobStatus *status)
 {
@@ -102,5 +103,31 @@ bool reach_grant(struct call *call, GError **error)
     if (reads)
         name_output(call, job, passage);
     oneof_set(call->reply->node, reach, passage);
+    return true;
+}
+
+bool reach_top(struct call *call, GError **error)
+{
+    const struct job *job = call_own_job(call, call->request->node->top->id, LEVEL_ADMIN3,
+                                         "watching another user's job", error);
+    if (!job)
+        return false;
+    if (job->spec->array)
+        return fail(error, WRONG_STATE, "job %s is an array; name a member that is running",
+                    job_label(job->id).text);
+    if (!is_active(job->status))
+        return fail(error, WRONG_STATE, "job %s is not running", job_label(job->id).text);
+    Waka__JobUse *use = arena_message(call->arena, waka__job_use);
+    for (size_t i = 0; i < job->status->n_shares; i++) {
+        Waka__JobUse__Part *part = arena_message(call->arena, waka__job_use__part);
+        part->share = job->status->shares[i];
+        int64_t heard_s = call->moment.now_s;
+        part->sample = (Waka__RunSample *)run_samples_find(call->draft->samples, job,
+                                                           part->share->node, &heard_s);
+        part->age_s = MAX(call->moment.now_s - heard_s, 0);
+        if (!g_str_equal(part->share->node, GLOBAL_NODE))
+            arena_append(call->arena, use, parts, part);
+    }
+    oneof_set(call->reply->node, top, use);
     return true;
 }

@@ -307,5 +307,6 @@ const struct rule node_rules[] = {
     {VERB_CASE(NODE, CHANGE), "changing a node", RULE_WRITE, LEVEL_ADMIN2, change},
     {VERB_CASE(NODE, REACH), "reaching a job", RULE_READ, LEVEL_USER, reach_grant},
     {VERB_CASE(NODE, SPREAD), "spreading a job", RULE_WRITE, LEVEL_USER, reach_spread},
+    {VERB_CASE(NODE, TOP), "watching a job", RULE_READ, LEVEL_USER, reach_top},
     {0},
 };

@@ -46,6 +46,8 @@ static void add_details(struct arena *arena, const struct config *config, struct
     order->overrun_s = overrun_on(config, job, node_name);
     order->failed_attempts = job->status->failed_attempts;
     order->kill_delay_s = config->kill_delay_s;
+    const Waka__Sisters *sisters = run_sisters(job->status);
+    order->speaks_for_owner = job->status->n_shares == 1 || (sisters && sisters->from_start);
     order->kill_timeout_s = config->kill_timeout_s;
 }
 

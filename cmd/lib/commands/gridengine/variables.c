@@ -32,7 +32,7 @@ static const char *get_step(const struct job_context *job)
 
 static const char *get_restarted(const struct job_context *job)
 {
-    return job->order->attempt > 1 ? "1" : "0";
+    return job->order->attempt - job->order->failed_attempts > 1 ? "1" : "0";
 }
 
 static const char *get_account(const struct job_context *job)

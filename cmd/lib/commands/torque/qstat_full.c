@@ -5,6 +5,7 @@
 #include "cmd/lib/cli/xml.h"
 #include "cmd/lib/commands/native/jobs/describe.h"
 #include "cmd/lib/commands/torque/qstat.h"
+#include "cmd/lib/submit/termination_options.h"
 #include "proto/base/idioms.h"
 #include "sched/model/job_fields.h"
 #include "sched/text/dates.h"
@@ -91,6 +92,9 @@ static void add_resources(struct attributes *list, const Waka__JobSpec *spec)
     g_autofree char *soft_walltime = duration_format_hours(spec->soft_walltime_s);
     if (spec->soft_walltime_s)
         add(list, "Resource_List.soft_walltime", "%s", soft_walltime);
+    const char *warning = termination_warning_text(list->cli->arena, spec->termination);
+    if (*warning)
+        add(list, "Resource_List.signal", "%s", warning);
     add(list, "Resource_List.nodect", "%" PRIu64, job_size(spec).units);
     add(list, "Resource_List.walltime", "%s", describe_walltime(list->cli, spec, ""));
 }

@@ -5,6 +5,7 @@
 
 #include "cmd/lib/commands/torque/dialect.h"
 #include "cmd/lib/submit/options.h"
+#include "cmd/lib/submit/termination_options.h"
 #include "cmd/lib/submit/timing_options.h"
 #include "sched/model/job_request.h"
 
@@ -115,6 +116,8 @@ const struct option_spec torque_resources[] = {
     {0, "vmem", "SIZE", "as mem, for a job with neither mem nor pmem", read_virtual},
     {0, "pvmem", "SIZE", "as pmem, for a job with neither", read_virtual_per_proc},
     {0, "walltime", "TIME", "[[[DD:]HH:]MM:]SS", resources_read_walltime},
+    {0, "signal", "SIGNAL[@TIME]", "sent to all its processes so long before the walltime",
+     termination_read_warning_for_all, OPTION_UNLISTED},
     {0, "feature", "A:B", "features that every node must have", read_features},
     {0, "hostlist", "A+B", "one host for each node", read_hosts},
     {0, "gres", "NAME[:TYPE][:N]",
@@ -172,7 +175,6 @@ const struct option_spec torque_resources[] = {
     {0, "procs_bitmap", .lacking = "way to choose processors"},
     {0, "trl", .lacking = "choice between sizes"},
     {0, "deadline", .lacking = "deadlines"},
-    {0, "signal", .lacking = "signals before the walltime"},
     {0, "trig", .lacking = "triggers"},
     {0, "template", .lacking = "job templates"},
     {0, "prologue", .lacking = "prologues or epilogues of a job's own"},

@@ -29,6 +29,12 @@ static const char *get_walltime(const struct job_context *job)
     return job_variable_number(job, (uint64_t)job->spec->walltime_s);
 }
 
+/* A start that failed before the script began is none. */
+static const char *get_restarts(const struct job_context *job)
+{
+    return job_variable_number(job, job->order->attempt - job->order->failed_attempts - 1);
+}
+
 static const char *get_node_number(const struct job_context *job)
 {
     return job_variable_number(job, job->node_number);
@@ -52,6 +58,7 @@ static const struct job_variable rows[] = {
     {"PBS_NODENUM", get_node_number},
     {"PBS_VNODENUM", .constant = "0"},
     {"PBS_TASKNUM", .constant = "1"},
+    {"WAKA_RESTART_COUNT", get_restarts},
     {"PBS_O_WORKDIR", job_variable_submit_directory},
     {"PBS_O_INITDIR", job_variable_start_directory},
     {"PBS_O_HOST", FROM_SPEC(submit_host)},

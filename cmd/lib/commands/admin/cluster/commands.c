@@ -6,7 +6,7 @@ static const struct option_spec init_options[] = {
     {0, "replicas", "LIST", "1, 3 or 5 of HOST or HOST:PORT (port " DEFAULT_PORT ")"},
     {0, "name", "NAME", "what follows the dot in a job's id (waka)"},
     {0, "nodes", "HOSTS", "compute nodes, such as n[1-64],gpu1"},
-    {0, "vouch", NULL, "let users and jobs on these nodes run commands too"},
+    {0, "vouch", NULL, "let users who have no job on these nodes run commands there too"},
     {0, "logins", "HOSTS", "hosts where users submit jobs, and none run"},
     {0},
 };
@@ -14,7 +14,7 @@ static const struct option_spec init_options[] = {
 static const struct option_spec certify_options[] = {
     {0, "replica", "HOST[:PORT]", "a replica to add, or to replace another with"},
     {0, "nodes", "HOSTS", "compute nodes, such as n[1-64],gpu1"},
-    {0, "vouch", NULL, "let users and jobs on these nodes run commands too"},
+    {0, "vouch", NULL, "let users who have no job on these nodes run commands there too"},
     {0, "logins", "HOSTS", "hosts where users submit jobs, and none run"},
     ISSUING_OPTIONS,
     {0},

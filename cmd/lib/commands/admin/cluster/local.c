@@ -237,6 +237,12 @@ static bool probe(const char *socket, const char *node, GError **error)
            fail(error, UNAVAILABLE, "the node has not registered");
 }
 
+/* An agent that does not vouch for users gets this answer from a replica, so it serves. */
+static bool is_denial(const GError *error)
+{
+    return error_status(error) == WAKA__STATUS__STATUS_DENIED;
+}
+
 /* Starts those that are not running, and waits until all serve. */
 static bool bring_up(const struct local *local, const GPtrArray *daemons, GError **error)
 {
@@ -250,7 +256,7 @@ static bool bring_up(const struct local *local, const GPtrArray *daemons, GError
             return false;
         const char *socket = socket_of(local, daemon);
         if (is_removed(local, daemon) || (!node && is_joining(socket)) ||
-            probe(socket, node, &cause))
+            probe(socket, node, &cause) || (node && is_denial(cause)))
             ready++;
         else if (g_get_monotonic_time() < deadline_us)
             g_usleep(PROBE_PAUSE_MS * G_TIME_SPAN_MILLISECOND);

@@ -10,6 +10,7 @@
 #include "cmd/lib/commands/native/jobs/submit.h"
 #include "cmd/lib/submit/options.h"
 #include "cmd/lib/submit/resources.h"
+#include "cmd/lib/submit/termination_options.h"
 #include "sched/model/job_request.h"
 #include "sched/resource/gres.h"
 
@@ -139,6 +140,11 @@ static const struct option_spec options[] = {
      read_memory_per_node, OPTION_ALTERS},
     {0, "comment", "TEXT", "your own words about the job, which every user can read", NULL,
      OPTION_ALTERS | OPTION_MAY_BE_EMPTY, "comment"},
+    {0, "signal", "[TO:]SIGNAL[@TIME]",
+     "a warning so long before the walltime, by default a minute; TO is script, tasks or all",
+     termination_read_warning, OPTION_ALTERS},
+    {0, "kill-delay", "TIME", "a longer time from SIGTERM to SIGKILL, within the walltime",
+     termination_read_kill_delay, OPTION_ALTERS},
     /* With no letter, since -h is help. */
     {0, "hold", NULL, "submit it with a user hold", options_hold},
     {0},

@@ -31,6 +31,12 @@ const struct command job_commands[] = {
      list_options, COMMAND_JSON | COMMAND_STALE, run_jobs},
     {"waka script", "JOB", "Print a job's script", "Only its owner and administrators may.",
      "waka script 7", NULL, COMMAND_JSON | COMMAND_STALE, run_script},
+    {"waka top", "JOB", "Show what a running job uses on each node",
+     "100% is one processor, or one GPU, busy all the time. Nodes measure at least every ten "
+     "seconds.\nOnly the job's owner and administrators may.",
+     "waka top 7\n"
+     "watch waka top 7",
+     NULL, COMMAND_JSON, run_top},
     {"waka wait", "[JOB...]", "Wait until jobs have ended",
      "With no JOB, or `all`, waits for all your own. Exits 1 if any of them failed.",
      "waka wait 7 8\n"

@@ -1,11 +1,11 @@
 /* The requests for many jobs are sent without waiting for each, a thousand at a time. */
 #include "cmd/lib/commands/native/jobs/control.h"
 
-#include <signal.h>
 #include <string.h>
 
 #include "cmd/lib/commands/native/jobs/describe.h"
 #include "cmd/lib/commands/native/jobs/jobs.h"
+#include "cmd/lib/submit/termination_options.h"
 
 enum {
     CHANGES_AT_ONCE = 1000
@@ -129,16 +129,7 @@ bool control_read_signal(const char *text, struct job_control *control, GError *
     control->verb = g_ascii_strcasecmp(text, "suspend") == 0  ? JOB_VERB(SUSPEND)
                     : g_ascii_strcasecmp(text, "resume") == 0 ? JOB_VERB(RESUME)
                                                               : JOB_VERB(SIGNAL);
-    if (control->verb != JOB_VERB(SIGNAL))
-        return true;
-    guint64 number = 0;
-    g_ascii_string_to_unsigned(text, 10, 1, NSIG - 1, &number, NULL);
-    const char *name = text + (g_ascii_strncasecmp(text, "SIG", 3) == 0 ? 3 : 0);
-    for (int known = 1; known < NSIG && !number; known++)
-        if (sigabbrev_np(known) && g_ascii_strcasecmp(sigabbrev_np(known), name) == 0)
-            number = known;
-    control->signal = number;
-    return number || fail_usage(error, "'%s' is not a signal such as USR1 or 10", text);
+    return control->verb != JOB_VERB(SIGNAL) || signal_parse(text, &control->signal, error);
 }
 
 bool run_signal(struct cli *cli, const struct arguments *arguments, GError **error)

@@ -2,6 +2,7 @@
 #include "cmd/lib/commands/native/jobs/job_json.h"
 
 #include "cmd/lib/commands/native/jobs/describe.h"
+#include "cmd/lib/submit/termination_options.h"
 #include "sched/model/model.h"
 #include "sched/model/outcome.h"
 
@@ -112,6 +113,10 @@ json_t *job_json_spec(const Waka__JobSpec *spec)
                         spec->array ? array_json(arena, spec->array) : json_null());
     json_object_set_new(object, "depend",
                         job_json_conditions(spec->conditions, spec->n_conditions, false));
+    json_object_set_new(object, "signal",
+                        json_text_if_set(termination_warning_text(arena, spec->termination)));
+    json_object_set_new(object, "kill_delay_s",
+                        json_if_set(spec->termination ? spec->termination->kill_delay_s : 0));
     json_object_set_new(object, "mail", spec->mail ? mail_json(arena, spec->mail) : json_null());
     json_object_set_new(object, "launch", spec->launch ? launch_json(spec->launch) : json_null());
     return object;
@@ -142,6 +147,13 @@ json_t *job_json_usage(const Waka__RunUsage *usage)
                      (json_int_t)usage->memory_peak_kb, "wall_ms", (json_int_t)usage->wall_ms);
 }
 
+/* A start that failed before the script began is none. */
+static uint32_t job_restarts(const Waka__JobStatus *status)
+{
+    uint32_t runs = status->attempt - MIN(status->failed_attempts, status->attempt);
+    return runs ? runs - 1 : 0;
+}
+
 json_t *job_json(const Waka__Job *job)
 {
     const Waka__JobStatus *status = job->status;
@@ -161,11 +173,12 @@ json_t *job_json(const Waka__Job *job)
     json_object_set_new(object, "note", json_text_if_set(status->note));
     json_object_set_new(object, "holds", holds_json(status->holds));
     json_object_set_new(object, "attempt", json_integer(status->attempt));
+    json_object_set_new(object, "restarts", json_integer(job_restarts(status)));
     json_object_set_new(object, "submitted_s", json_integer(job->spec->submitted_s));
     json_object_set_new(object, "started_s", json_if_set(queued ? 0 : status->started_s));
     json_object_set_new(object, "ended_s", json_if_set(completed ? status->ended_s : 0));
     json_object_set_new(object, "nodes", nodes_json(status));
-    json_object_set_new(object, "usage", job_json_usage(completed ? status->usage : NULL));
+    json_object_set_new(object, "usage", job_json_usage(queued ? NULL : status->usage));
     json_object_update_missing_new(object, job_json_spec(job->spec));
     return object;
 }

@@ -4,6 +4,7 @@
 #include "cmd/lib/commands/native/jobs/describe.h"
 #include "cmd/lib/commands/native/jobs/job_json.h"
 #include "cmd/lib/submit/dialect.h"
+#include "cmd/lib/submit/termination_options.h"
 
 static void print_field(struct cli *cli, const char *label, const char *value)
 {
@@ -48,6 +49,11 @@ static void print_order(struct cli *cli, const Waka__JobSpec *spec, const Waka__
         print_field(cli, "depend", arena_printf(arena, "on:%u", asked->expected));
     for (size_t i = 0; i < asked->n_names; i++)
         print_field(cli, "after", asked->names[i]);
+    if (spec->termination) {
+        int64_t delay_s = spec->termination->kill_delay_s;
+        print_field(cli, "signal", termination_warning_text(arena, spec->termination));
+        print_field(cli, "kill delay", delay_s ? describe_hours(cli, delay_s) : "");
+    }
     if (spec->mail) {
         print_field(cli, "mail", describe_mail_events(arena, spec->mail));
         print_field(cli, "mail to", describe_recipients(arena, spec->mail));

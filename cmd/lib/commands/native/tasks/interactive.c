@@ -1,4 +1,4 @@
-/* `qsub -I`, once the job is submitted. */
+/* Joining this terminal to a job: `qsub -I`, once the job is submitted, and `waka shell`. */
 #include <signal.h>
 #include <sys/signalfd.h>
 #include <termios.h>
@@ -14,6 +14,8 @@
 enum {
     PAUSE_MS_FIRST = 20,
     PAUSE_MS_MAX = 999,
+    END_PATIENCE_MS = 10000,
+    SIGNALLED = 128,
 };
 
 bool check_terminal(const struct cli *cli, GError **error)
@@ -92,6 +94,50 @@ static bool converse(struct cli *cli, struct stream *stream, GError **error)
     return followed;
 }
 
+static bool run_on_terminal(struct cli *cli, struct stream *stream, const char *const *words,
+                            GError **error)
+{
+    stream_put_window(stream);
+    stream_printf(stream, PACKET_VARIABLE, "TERM=%s", cli_getenv(cli, "TERM") ?: "dumb");
+    if (!stream_put_command(stream, words, error) || !converse(cli, stream, error))
+        return false;
+    cli->exit_status = stream->exit_status;
+    return true;
+}
+
+/* NULL unless the job is known to have ended, or is being stopped, for a reason. A shell is gone a
+ * little before the cluster hears why. */
+static const char *reason_for_end(struct cli *cli, uint64_t id)
+{
+    int64_t deadline_us = g_get_monotonic_time() + END_PATIENCE_MS * G_TIME_SPAN_MILLISECOND;
+    for (unsigned pause_ms = PAUSE_MS_FIRST;; pause_ms = MIN(pause_ms * 2, PAUSE_MS_MAX)) {
+        const Waka__Job *job = select_fetch_job(cli, id, NULL);
+        if (!job)
+            return NULL;
+        const Waka__Sisters *sisters = run_sisters(job->status);
+        const char *note = sisters && *sisters->note ? sisters->note : job->status->note;
+        if (job_has_ended(job->status) || job->status->stop || (sisters && sisters->script_ended))
+            return *note ? note : NULL;
+        if (g_get_monotonic_time() >= deadline_us)
+            return NULL;
+        cli->sleep(cli->data, pause_ms);
+    }
+}
+
+/* A shell that was killed, or cut off, cannot say why. Takes `cause`, which is NULL if it ended. */
+static bool explain_end(struct cli *cli, uint64_t id, GError *cause, GError **error)
+{
+    bool was_killed = cause || cli->exit_status > SIGNALLED;
+    const char *reason = was_killed ? reason_for_end(cli, id) : NULL;
+    if (reason) {
+        g_clear_error(&cause);
+        return fail(error, FAILED, "job %s was ended: %s", job_label(id).text, reason);
+    }
+    if (cause)
+        g_propagate_error(error, cause);
+    return !cause;
+}
+
 bool attend_job(struct cli *cli, uint64_t id, const char *const *words, GError **error)
 {
     g_autofree char *node = await_start(cli, id, error);
@@ -101,11 +147,28 @@ bool attend_job(struct cli *cli, uint64_t id, const char *const *words, GError *
         return false;
     }
     announce(cli, "job", id, "ready");
-    stream_put_window(stream);
-    stream_printf(stream, PACKET_VARIABLE, "TERM=%s", cli_getenv(cli, "TERM") ?: "dumb");
-    if (!stream_put_command(stream, words, error) || !converse(cli, stream, error))
+    GError *cause = NULL;
+    run_on_terminal(cli, stream, words, &cause);
+    if (!explain_end(cli, id, cause, error))
         return false;
     announce(cli, "job", id, "completed");
-    cli->exit_status = stream->exit_status;
     return true;
+}
+
+bool run_shell(struct cli *cli, const struct arguments *arguments, GError **error)
+{
+    uint64_t id = 0;
+    if (!parse_job_id(arguments->operands[0], &id, error))
+        return false;
+    if (!cli->connect || !isatty(STDIN_FILENO))
+        return fail_usage(error, "this needs a terminal on standard input; waka-rsh does not");
+    const char *node = option_value(arguments, "node") ?: "";
+    g_autoptr(Stream) stream = stream_open(cli, id, node, REACH(TASK), error);
+    if (!stream)
+        return false;
+    const char *const *command = arguments->operands + 1;
+    command += *command && g_str_equal(*command, "--");
+    GError *cause = NULL;
+    return run_on_terminal(cli, stream, *command ? command : (const char *[]){"", NULL}, &cause) ||
+           explain_end(cli, id, cause, error);
 }

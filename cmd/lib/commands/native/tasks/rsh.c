@@ -1,4 +1,5 @@
 /* waka-rsh: runs a shell command on one of a job's nodes, in place of ssh. */
+#include <string.h>
 #include <unistd.h>
 
 #include "cmd/lib/commands/native/tasks/stream.h"
@@ -11,6 +12,36 @@ bool task_job_id(const struct cli *cli, const char *chosen, uint64_t *id, GError
                 : fail_usage(error, "this is not within a job: PBS_JOBID is not set");
 }
 
+/* Those whose values are true of one node only. */
+static bool is_nodes_own(const char *entry)
+{
+    static const char *const names[] = {"TMPDIR",
+                                        "TMP",
+                                        "HOSTNAME",
+                                        "WAKA_SERVER",
+                                        "PBS_NODENUM",
+                                        "PBS_NODEFILE",
+                                        "PBS_GPUFILE",
+                                        "PE_HOSTFILE",
+                                        "JOB_SCRIPT",
+                                        "OMPI_MCA_orte_default_hostfile",
+                                        "PRTE_MCA_prte_default_hostfile",
+                                        "CUDA_VISIBLE_DEVICES",
+                                        "ROCR_VISIBLE_DEVICES",
+                                        "HIP_VISIBLE_DEVICES",
+                                        "GPU_DEVICE_ORDINAL",
+                                        NULL};
+    g_autofree char *name = g_strndup(entry, strcspn(entry, "="));
+    return g_strv_contains(names, name);
+}
+
+static void put_environment(const struct cli *cli, struct stream *stream)
+{
+    for (char **entry = cli->environment; entry && *entry; entry++)
+        if (!is_nodes_own(*entry))
+            stream_put(stream, PACKET_VARIABLE, *entry, strlen(*entry));
+}
+
 static bool run_rsh(struct cli *cli, const struct arguments *arguments, GError **error)
 {
     uint64_t id = 0;
@@ -20,6 +51,8 @@ static bool run_rsh(struct cli *cli, const struct arguments *arguments, GError *
     const char **words = arguments->operands + 1;
     g_autofree char *command = g_strjoinv(" ", (char **)words + g_str_equal(*words, "--"));
     g_autoptr(Stream) stream = stream_open(cli, id, arguments->operands[0], REACH(TASK), error);
+    if (stream && option_given(arguments, "export"))
+        put_environment(cli, stream);
     if (!stream || !stream_put_command(stream, (const char *[]){"", "-c", command, NULL}, error))
         return false;
     struct feed feed = NO_FEED;
@@ -33,9 +66,15 @@ static bool run_rsh(struct cli *cli, const struct arguments *arguments, GError *
     return true;
 }
 
+static const struct option_spec shell_options[] = {
+    {'n', "node", "NODE", "one of the job's nodes; by default its first"},
+    {0},
+};
+
 static const struct option_spec rsh_options[] = {
     {'n', NULL, NULL, "give the command no input"},
     {'j', "job", "JOB", "one of your running jobs; by default $PBS_JOBID"},
+    {0, "export", NULL, "pass on your variables, except a node's own, such as TMPDIR"},
     {'o', NULL, "OPTION"}, /* These are ssh's, which launchers add to keep it quiet. */
     {'q'},
     {'T'},
@@ -44,12 +83,21 @@ static const struct option_spec rsh_options[] = {
 };
 
 const struct command task_commands[] = {
+    {.name = "waka shell",
+     .operands = "JOB [COMMAND...]",
+     .summary = "Open a shell inside one of your running jobs",
+     .details = "It has the job's variables, processors, memory and GPUs on that node, and ends "
+                "with the job.\nA COMMAND runs on the terminal in place of the shell.",
+     .examples = "waka shell 7\nwaka shell --node n2 7 top",
+     .options = shell_options,
+     .flags = COMMAND_RUNS_OPERANDS,
+     .run = run_shell},
     {.name = "waka-rsh",
      .operands = "NODE COMMAND...",
      .summary = "Run a shell command on a node of a job, as a part of the job",
      .details =
          "It stands in for ssh, so the words are joined and a shell on the node reads them.\n"
-         "Open MPI's mpirun uses it unasked.",
+         "The mpirun of Open MPI and of MPICH use it unasked.",
      .examples = "waka-rsh n2 'du -s $TMPDIR'\nwaka-rsh --job 7 n2 ps x",
      .options = rsh_options,
      .flags = COMMAND_RUNS_OPERANDS,

@@ -106,7 +106,7 @@ static bool exchange(struct cli *cli, struct stream *stream, GError **error)
                  (stream->ended || (open && buffered_socket_write(&stream->buffered, NULL)) ||
                   fail(error, UNAVAILABLE, "the connection was lost"));
     if (!going)
-        g_prefix_error(error, "node %s: ", stream->node);
+        g_prefix_error(error, "%s%s: ", *stream->node ? "node " : "its first node", stream->node);
     if (stream->ended)
         buffered_socket_clear(&stream->buffered);
     return going;

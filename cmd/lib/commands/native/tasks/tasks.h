@@ -13,3 +13,6 @@ bool check_terminal(const struct cli *cli, GError **error);
  * with NULL, and an empty first one stands for the owner's shell. The job is cancelled if the wait
  * is interrupted. */
 bool attend_job(struct cli *cli, uint64_t id, const char *const *words, GError **error);
+
+/* `waka shell`. */
+command_runner run_shell;
