@@ -1,8 +1,10 @@
 # Every installed file has a tag, which says which Debian package it goes in (debian/rules).
 subdir('manual')
 
-paths = {'bindir': get_option('prefix') / get_option('bindir')}
-foreach unit, tag : {'wakad': 'server', 'waka-agent': 'agent', 'waka-login': 'agent'}
+paths = {'bindir': get_option('prefix') / get_option('bindir'),
+         'libexecdir': get_option('prefix') / get_option('libexecdir')}
+units = {'wakad': 'server', 'waka-agent': 'agent', 'waka-jobs': 'agent', 'waka-login': 'agent'}
+foreach unit, tag : units
   configure_file(
     input: 'systemd' / unit + '.service.in',
     output: unit + '.service',
@@ -12,6 +14,8 @@ foreach unit, tag : {'wakad': 'server', 'waka-agent': 'agent', 'waka-login': 'ag
   )
 endforeach
 install_data('systemd/waka-server.conf', install_dir: 'lib' / 'sysusers.d', install_tag: 'server')
+install_data('systemd/waka-logind.conf', install_dir: 'lib' / 'systemd' / 'logind.conf.d',
+             install_tag: 'agent')
 install_data('alerts.yml', install_dir: get_option('datadir') / 'waka', install_tag: 'server')
 
 install_data('..' / 'CHANGELOG.md', install_dir: get_option('datadir') / 'doc' / 'waka',

@@ -5,9 +5,10 @@ daemon_library = static_library('daemon',
   'daemon/client_session.c',
   'daemon/log.c',
   'daemon/loop_call.c',
+  'daemon/service.c',
   'daemon/settings.c',
   'daemon/site_program.c',
-  dependencies: net,
+  dependencies: [net, systemd],
 )
 daemon = declare_dependency(link_with: daemon_library, dependencies: net)
 

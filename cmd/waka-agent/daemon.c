@@ -1,9 +1,9 @@
 #include "cmd/waka-agent/daemon.h"
 
-#include <systemd/sd-daemon.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "cmd/lib/daemon/service.h"
 #include "cmd/lib/daemon/settings.h"
 #include "cmd/waka-agent/containment.h"
 #include "cmd/waka-agent/core/forward.h"
@@ -20,8 +20,13 @@
 #include "proto/link/cert_reload.h"
 #include "proto/message.h"
 
+enum {
+    REPORTING_MS_MAX = 10000 /* With no leader, a node that shuts down waits no longer. */
+};
+
 struct agent_daemon {
     uv_loop_t *loop;
+    int64_t reports_until_ms; /* 0 unless it only reports. */
     const struct agent_settings *settings;
     struct credentials *credentials;
     struct cert_reload cert_reload;
@@ -76,10 +81,21 @@ static void learn_time(struct agent_daemon *daemon, const Waka__Reply *reply)
     daemon->heard_at_ms = now_ms(NULL);
 }
 
+static bool has_runs(const struct spool *spool)
+{
+    g_autoptr(GArray) runs = spool_list(spool, NULL);
+    return runs && runs->len;
+}
+
 static void on_step(uv_timer_t *timer)
 {
     const struct agent_daemon *daemon = timer->data;
     int64_t due_ms = agent_step(daemon->agent);
+    if (daemon->reports_until_ms) {
+        due_ms = MIN(due_ms, daemon->reports_until_ms);
+        if (!has_runs(daemon->spool) || now_ms(NULL) >= daemon->reports_until_ms)
+            uv_stop(daemon->loop);
+    }
     uv_update_time(daemon->loop);
     if (due_ms != NEVER_MS) {
         int64_t wait_ms = due_ms - now_ms(NULL);
@@ -308,7 +324,7 @@ static void on_notice(void *data, const struct notice *notice)
 static void on_health_checked(void *data, const char *fault)
 {
     struct agent_daemon *daemon = data;
-    agent_set_health(daemon->agent, fault);
+    agent_set_health(daemon->agent, daemon->reports_until_ms ? "it is shutting down" : fault);
     step_soon(daemon);
 }
 
@@ -322,7 +338,9 @@ static void set_programs(void *data, const Waka__NodePrograms *configured)
 
 static bool reboot_node(void *data, GError **error)
 {
-    return health_reboot(((struct agent_daemon *)data)->health, error);
+    const struct agent_daemon *daemon = data;
+    return daemon->reports_until_ms /* It is going down already. */ ||
+           health_reboot(daemon->health, error);
 }
 
 static void on_reboot_failed(void *data, const char *fault)
@@ -385,7 +403,8 @@ static bool open_node(struct agent_daemon *daemon, GError **error)
     const struct agent_settings *settings = daemon->programs.settings = daemon->settings;
     daemon->health =
         health_start(daemon->loop, &daemon->programs, on_health_checked, on_reboot_failed, daemon);
-    if (settings->health_check || settings->prologue || settings->epilogue)
+    if (settings->health_check || settings->prologue || settings->epilogue ||
+        daemon->reports_until_ms)
         agent_await_health(daemon->agent);
     daemon->witnesses =
         witnesses_new(daemon->loop, daemon->credentials, on_witness_answered, daemon);
@@ -477,7 +496,7 @@ static bool serve(struct agent_daemon *daemon, Waka__Register *claim, GError **e
     daemon->claim = claim;
     daemon->agent = agent_new(setup, &io);
     if (open_daemon(daemon, &daemon->failure)) {
-        sd_notify(true, "READY=1");
+        service_report_ready(daemon->loop);
         uv_run(daemon->loop, UV_RUN_DEFAULT);
     }
     close_daemon(daemon);
@@ -498,6 +517,8 @@ static bool serve_node(struct agent_daemon *daemon, GError **error)
                                  : NULL;
     if (!spool)
         return false;
+    if (daemon->reports_until_ms && !has_runs(spool))
+        return true;
     daemon->spool = spool;
 
     Waka__Resources detected = WAKA__RESOURCES__INIT;
@@ -531,13 +552,16 @@ static bool check_role(const struct identity *host, bool submit_only, GError **e
     return true;
 }
 
-bool daemon_run(const char *directory, bool submit_only, GError **error)
+bool daemon_run(const char *directory, enum agent_role role, GError **error)
 {
+    bool submit_only = role == AGENT_SUBMITS_ONLY;
     g_autoptr(AgentSettings) settings = agent_settings_load(directory, error);
     g_autoptr(Credentials) credentials = settings ? credentials_load(directory, error) : NULL;
     if (!credentials || !check_role(credentials_identity(credentials), submit_only, error))
         return false;
     struct agent_daemon daemon = {
         .loop = uv_default_loop(), .settings = settings, .credentials = credentials};
+    if (role == AGENT_REPORTS_ONLY)
+        daemon.reports_until_ms = now_ms(NULL) + REPORTING_MS_MAX;
     return submit_only ? serve(&daemon, NULL, error) : serve_node(&daemon, error);
 }

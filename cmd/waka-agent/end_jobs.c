@@ -1,21 +1,23 @@
 #include "cmd/waka-agent/end_jobs.h"
 
 #include "cmd/lib/daemon/settings.h"
+#include "cmd/waka-agent/daemon.h"
 #include "cmd/waka-agent/supervisors.h"
 
 enum {
-    GRACE_S = 1
+    GRACE_S = 10
 };
 
-static void leave_result_to_next_agent(void *data, const Waka__RunReport *report)
+static void leave_result_in_spool(void *data, const Waka__RunReport *report)
 {
 }
 
-static bool abandon_runs(uv_loop_t *loop, const struct spool *spool, GError **error)
+static bool abandon_runs(uv_loop_t *loop, const char *spool_path, GError **error)
 {
-    g_autoptr(GArray) runs = spool_list(spool, error);
+    g_autoptr(Spool) spool = spool_open(spool_path, error);
+    g_autoptr(GArray) runs = spool ? spool_list(spool, error) : NULL;
     struct supervisors *supervisors =
-        runs ? supervisors_new(loop, spool, leave_result_to_next_agent, NULL, error) : NULL;
+        runs ? supervisors_new(loop, spool, leave_result_in_spool, NULL, error) : NULL;
     if (!supervisors)
         return false;
     bool reached = true;
@@ -37,6 +39,6 @@ bool end_jobs(const char *directory, GError **error)
         return false;
     if (!g_file_test(settings->spool, G_FILE_TEST_EXISTS))
         return true;
-    g_autoptr(Spool) spool = spool_open(settings->spool, error);
-    return spool && abandon_runs(uv_default_loop(), spool, error);
+    return abandon_runs(uv_default_loop(), settings->spool, error) &&
+           daemon_run(directory, AGENT_REPORTS_ONLY, error);
 }

@@ -3,6 +3,6 @@
 
 #include "proto/error.h"
 
-/* Returns once all of their processes are gone. The next agent reports the runs as lost, so those
- * that are rerunnable are queued again. Fails if an agent has the spool. */
+/* Returns once all of their processes are gone, and the cluster has heard that the runs are lost;
+ * if it cannot be reached, the next agent tells it. Fails if an agent has the spool. */
 bool end_jobs(const char *directory, GError **error);

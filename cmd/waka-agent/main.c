@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "cmd/lib/daemon/log.h"
+#include "cmd/lib/daemon/service.h"
 #include "cmd/waka-agent/daemon.h"
 #include "cmd/waka-agent/end_jobs.h"
 
@@ -24,7 +25,7 @@ static bool parse_options(struct options *options, int *argc, char ***argv, GErr
         {"submit-only", 0, 0, G_OPTION_ARG_NONE, &options->submit_only,
          "Run no jobs; only pass on users' requests"},
         {"end-jobs", 0, 0, G_OPTION_ARG_NONE, &options->end_jobs,
-         "End the jobs that a stopped agent left running, and exit"},
+         "End the jobs that a stopped agent left running, tell the cluster, and exit"},
         {"version", 0, 0, G_OPTION_ARG_NONE, &options->version, "Print the version"},
         {0},
     };
@@ -64,9 +65,11 @@ int main(int argc, char **argv)
     }
     log_start();
     prepare_process();
-    if (options.end_jobs ? end_jobs(argv[1], &error)
-                         : daemon_run(argv[1], options.submit_only, &error))
+    if (options.end_jobs
+            ? end_jobs(argv[1], &error)
+            : daemon_run(argv[1], options.submit_only ? AGENT_SUBMITS_ONLY : AGENT_SERVES_NODE,
+                         &error))
         return 0;
     g_printerr("waka-agent: %s\n", error->message);
-    return 1;
+    return error->code == WAKA__STATUS__STATUS_REFUSED ? EXIT_REFUSED : 1;
 }

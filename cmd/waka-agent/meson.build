@@ -9,6 +9,8 @@ waka_supervisor = executable('waka-supervisor', supervisor_sources,
   install_tag: 'agent',
 )
 
+executable('waka-idle', 'idle_main.c', install: true, install_dir: supervisor_dir,
+           install_tag: 'agent')
 subdir('pam.d')
 
 agent_core_library = static_library('agent-core',

@@ -9,19 +9,10 @@
 
 #include "proto/base/exit_status.h"
 
-bool run_spec_read(struct run_spec *spec, int fd)
+static bool read_fields(struct run_spec *spec, char *at, size_t left)
 {
     for (int i = 0; i < FIELD_COUNT; i++)
         spec->fields[i] = (struct value){"", 0};
-
-    struct stat file;
-    if (fstat(fd, &file) != 0)
-        return false;
-    size_t left = (size_t)file.st_size;
-    char *at = mmap(NULL, left, PROT_READ | PROT_WRITE, MAP_PRIVATE, fd, 0);
-    if (at == MAP_FAILED)
-        return false;
-
     struct field_header header;
     while (left > sizeof header) {
         memcpy(&header, at, sizeof header);
@@ -34,6 +25,26 @@ bool run_spec_read(struct run_spec *spec, int fd)
         left -= length;
     }
     return left == 0;
+}
+
+bool run_spec_read(struct run_spec *spec, int fd)
+{
+    struct stat file;
+    if (fstat(fd, &file) != 0)
+        return false;
+    spec->mapping_size = (size_t)file.st_size;
+    spec->mapping = mmap(NULL, spec->mapping_size, PROT_READ | PROT_WRITE, MAP_PRIVATE, fd, 0);
+    if (spec->mapping == MAP_FAILED)
+        return false;
+    if (read_fields(spec, spec->mapping, spec->mapping_size))
+        return true;
+    run_spec_release(spec);
+    return false;
+}
+
+void run_spec_release(struct run_spec *spec)
+{
+    munmap(spec->mapping, spec->mapping_size);
 }
 
 void result_set(struct result *result, int exit_status, const char *note_format, ...)

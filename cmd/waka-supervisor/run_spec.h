@@ -1,5 +1,4 @@
-/* The run that the agent described, and its result. The description stays in memory until the
- * process ends. */
+/* The run that the agent described, and its result. */
 #pragma once
 
 #include <stdbool.h>
@@ -15,9 +14,12 @@ struct value {
 
 struct run_spec {
     struct value fields[FIELD_COUNT];
+    void *mapping;
+    size_t mapping_size;
 };
 
 bool run_spec_read(struct run_spec *spec, int fd);
+void run_spec_release(struct run_spec *spec);
 
 static inline char *field_text(const struct run_spec *spec, enum field field)
 {

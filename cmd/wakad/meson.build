@@ -1,5 +1,5 @@
 # The command line's library answers the HTTP API.
-server_dependencies = [cli, daemon, libuv, microhttpd, replication, state, systemd]
+server_dependencies = [cli, daemon, libuv, microhttpd, replication, state]
 server_library = static_library('server',
   'agents.c',
   'auth.c',

@@ -1,9 +1,9 @@
 #include "cmd/wakad/server.h"
 
 #include <inttypes.h>
-#include <systemd/sd-daemon.h>
 #include <unistd.h>
 
+#include "cmd/lib/daemon/service.h"
 #include "cmd/wakad/auth.h"
 #include "cmd/wakad/cluster/backups.h"
 #include "cmd/wakad/cluster/consistency.h"
@@ -255,7 +255,7 @@ bool server_run(const char *directory, GError **error)
     g_message("replica %" PRIu64 " of %s, version %s, listens on %s and %s", replica.id,
               replica.settings->cluster_name, program_version, replica.settings->listen,
               replica.settings->socket);
-    sd_notify(true, "READY=1");
+    service_report_ready(replica.loop);
     uv_run(replica.loop, UV_RUN_DEFAULT);
     return free_parts(&replica, error);
 }

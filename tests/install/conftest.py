@@ -7,6 +7,14 @@ import pytest
 
 from harness import ROOT
 from harness.parallel import made_once
+from harness.vm import PARTS
+from harness.vm_site import Site
+
+# Two memory nodes, each with two cores of two threads.
+TWO_SOCKETS = ["-smp", "8,sockets=2,cores=2,threads=2"] + [
+    word for node in (0, 1) for word in (
+        "-object", f"memory-backend-ram,id=memory{node},size=768M",
+        "-numa", f"node,memdev=memory{node},cpus={4 * node}-{4 * node + 3}")]
 
 
 def build_packages(folder):
@@ -38,3 +46,23 @@ def next_packages(packages, tmp_path_factory):
         tree.chmod(0o755)
         subprocess.run(["dpkg-deb", "-Znone", "--build", tree, folder], check=True)
     return folder
+
+
+@pytest.fixture(scope="session")
+def booted_site(packages, tmp_path_factory):
+    if not (PARTS / "kernel").exists():
+        pytest.skip("needs the kernel that ops/setup --long fetches on amd64")
+    site = Site(tmp_path_factory.mktemp("vm"), *TWO_SOCKETS)
+    try:
+        site.set_up(packages)
+        yield site
+    finally:
+        site.close()
+
+
+@pytest.fixture
+def vm(booted_site, request):
+    """A cluster in a virtual machine, which the tests share."""
+    request.node.clusters = [booted_site]
+    yield booted_site
+    booted_site.clear()

@@ -1,0 +1,10 @@
+shared_module('pam_waka', 'choose_run.c', 'pam_waka.c',
+  name_prefix: '',
+  include_directories: root,
+  link_with: supervisor_library,
+  dependencies: pam,
+  gnu_symbol_visibility: 'hidden',
+  install: true,
+  install_dir: get_option('libdir') / 'security',
+  install_tag: 'agent',
+)
