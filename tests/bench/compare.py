@@ -3,6 +3,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import containment
 import growth
 import large
 import small
@@ -15,6 +16,7 @@ PARTS = {
     "large": (large.measure_large, large.measure_slurm),
     "million": (large.measure_million, None),
     "soak": (soak.measure, None),
+    "containment": (containment.measure, None),
 }
 NAMES = [*PARTS, "growth"]
 
