@@ -143,6 +143,5 @@ def test_a_node_without_a_cgroup_says_so_and_runs_jobs(site):
     site.configure_agent("n1", cgroup=site.cwd / "plain")
     assert "plain is not in a cgroup v2 file system" in site.logs()["agent-n1"]
     assert node(site)["unenforced"] == ["processors", "memory", "processes", "devices", "cleanup"]
-    header, row = [line.split() for line in site.run("waka nodes").stdout.splitlines()]
-    assert row[header.index("CONTAINED")] == "no"
+    assert "jobs are not contained" in site.run("waka nodes").stdout
     assert site.wait_for_state(submit(site, "true", "-l", "mem=100mb"))["exit_status"] == 0

@@ -39,14 +39,17 @@ static json_t *unenforced_json(uint32_t enforced)
     return enforced ? json_texts(missing, g_strv_length(missing)) : json_null();
 }
 
-static void add_containment_cell(struct table *table, uint32_t enforced)
+/* A node with nothing else to note says what its kernel does not hold jobs to. */
+static void add_note_cell(struct table *table, const char *note, uint32_t enforced)
 {
     g_auto(GStrv) missing = enforced_missing(enforced);
-    g_autofree char *list = g_strjoinv(",", missing);
-    if (enforced & ENFORCED_CLEANUP)
-        table_cell(table, "%s%s", *list ? "except:" : "yes", list);
+    g_autofree char *list = g_strjoinv(", ", missing);
+    if (*note || !enforced || !*list)
+        table_cell(table, "%s", note);
+    else if (enforced & ENFORCED_CLEANUP)
+        table_cell(table, "not enforced: %s", list);
     else
-        table_cell(table, "%s", enforced ? "no" : "unknown");
+        table_cell(table, "jobs are not contained");
 }
 
 static json_t *json_of(const Waka__NodeView *view)
@@ -101,10 +104,9 @@ static void add_row(struct cli *cli, const Waka__NodeView *view, void *table)
     table_cell(table, "%.1f/%.1f", (double)view->used->memory_mb / 1024,
                (double)capacity->memory_mb / 1024);
     table_cell(table, "%zu", view->n_tenants);
-    add_containment_cell(table, view->node->enforced);
     table_cell(table, "%s", gres->str);
     table_cell(table, "%s", node_features(cli, view));
-    table_cell(table, "%s", view->node->note);
+    add_note_cell(table, view->node->note, view->node->enforced);
 }
 
 bool run_nodes(struct cli *cli, const struct arguments *arguments, GError **error)
@@ -119,8 +121,7 @@ bool run_nodes(struct cli *cli, const struct arguments *arguments, GError **erro
         json_list_end(cli, count);
         return true;
     }
-    struct table *table =
-        table_new(cli, "NODE STATE >PROCS >MEMORY-GB >JOBS CONTAINED GRES ~FEATURES ~NOTE");
+    struct table *table = table_new(cli, "NODE STATE >PROCS >MEMORY-GB >JOBS GRES ~FEATURES ~NOTE");
     if (!nodes_visit(cli, names, add_row, table, error))
         return false;
     table_print(table);
