@@ -81,9 +81,67 @@ void supervisors_free(struct supervisors *supervisors)
     g_free(supervisors);
 }
 
+/* The supervisor opens the spool afresh: a copy of our descriptor would hold our lock. */
+static void plan_descriptors(posix_spawn_file_actions_t *actions, const struct spool *spool,
+                             int run_spec_fd, int control_fd)
+{
+    posix_spawn_file_actions_init(actions);
+    posix_spawn_file_actions_adddup2(actions, run_spec_fd, RUN_SPEC_FD);
+    posix_spawn_file_actions_adddup2(actions, control_fd, CONTROL_FD);
+    posix_spawn_file_actions_addopen(actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    posix_spawn_file_actions_adddup2(actions, STDOUT_FILENO, STDERR_FILENO);
+    posix_spawn_file_actions_addopen(actions, SPOOL_FD, spool->path, O_RDONLY | O_DIRECTORY, 0);
+    posix_spawn_file_actions_addclosefrom_np(actions, SPOOL_FD + 1);
+}
+
+static void plan_fresh_start(posix_spawnattr_t *attributes)
+{
+    sigset_t signals;
+    posix_spawnattr_init(attributes);
+    sigfillset(&signals);
+    posix_spawnattr_setsigdefault(attributes, &signals);
+    sigemptyset(&signals);
+    posix_spawnattr_setsigmask(attributes, &signals);
+    posix_spawnattr_setflags(attributes,
+                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
+}
+
+/* posix_spawn, unlike uv_spawn, copies no page tables. */
+static bool spawn(const struct supervisors *supervisors, char *argument, int run_spec_fd,
+                  int control_fd)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    plan_descriptors(&actions, supervisors->spool, run_spec_fd, control_fd);
+    plan_fresh_start(&attributes);
+    char *arguments[] = {PROGRAM_NAME, argument, NULL};
+    int status =
+        posix_spawn(NULL, supervisors->program, &actions, &attributes, arguments, (char *[]){NULL});
+    posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
+    errno = status;
+    return status == 0;
+}
+
+static void close_descriptor(const int *fd)
+{
+    if (*fd >= 0)
+        close(*fd);
+}
+#define scoped_fd __attribute__((cleanup(close_descriptor)))
+
+static void clear_up_if_killed(const struct supervisors *supervisors, struct run_id run)
+{
+    scoped_fd int record_fd =
+        openat(supervisors->spool->fd, run_name(run, SSH_SUFFIX).text, O_RDONLY | O_CLOEXEC);
+    if (record_fd >= 0)
+        spawn(supervisors, CLEAR_UP_ARGUMENT, record_fd, record_fd);
+}
+
 static void report_end(const struct supervisors *supervisors, struct run_id run)
 {
     scoped_message const Waka__RunReport *report = spool_report(supervisors->spool, run);
+    clear_up_if_killed(supervisors, run);
     supervisors->ended(supervisors->data, report);
 }
 
@@ -150,55 +208,6 @@ void supervisors_control(struct supervisors *supervisors, struct run_id run, str
         g_printerr("cannot reach the supervisor of run %s: %s\n", run_name(run, "").text,
                    g_strerror(errno));
 }
-
-/* The supervisor opens the spool afresh: a copy of our descriptor would hold our lock. */
-static void plan_descriptors(posix_spawn_file_actions_t *actions, const struct spool *spool,
-                             int run_spec_fd, int control_fd)
-{
-    posix_spawn_file_actions_init(actions);
-    posix_spawn_file_actions_adddup2(actions, run_spec_fd, RUN_SPEC_FD);
-    posix_spawn_file_actions_adddup2(actions, control_fd, CONTROL_FD);
-    posix_spawn_file_actions_addopen(actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-    posix_spawn_file_actions_adddup2(actions, STDOUT_FILENO, STDERR_FILENO);
-    posix_spawn_file_actions_addopen(actions, SPOOL_FD, spool->path, O_RDONLY | O_DIRECTORY, 0);
-    posix_spawn_file_actions_addclosefrom_np(actions, SPOOL_FD + 1);
-}
-
-static void plan_fresh_start(posix_spawnattr_t *attributes)
-{
-    sigset_t signals;
-    posix_spawnattr_init(attributes);
-    sigfillset(&signals);
-    posix_spawnattr_setsigdefault(attributes, &signals);
-    sigemptyset(&signals);
-    posix_spawnattr_setsigmask(attributes, &signals);
-    posix_spawnattr_setflags(attributes,
-                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
-}
-
-/* posix_spawn, unlike uv_spawn, copies no page tables. */
-static bool spawn(const struct supervisors *supervisors, char *argument, int run_spec_fd,
-                  int control_fd)
-{
-    posix_spawn_file_actions_t actions;
-    posix_spawnattr_t attributes;
-    plan_descriptors(&actions, supervisors->spool, run_spec_fd, control_fd);
-    plan_fresh_start(&attributes);
-    char *arguments[] = {PROGRAM_NAME, argument, NULL};
-    int status =
-        posix_spawn(NULL, supervisors->program, &actions, &attributes, arguments, (char *[]){NULL});
-    posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
-    errno = status;
-    return status == 0;
-}
-
-static void close_descriptor(const int *fd)
-{
-    if (*fd >= 0)
-        close(*fd);
-}
-#define scoped_fd __attribute__((cleanup(close_descriptor)))
 
 static int open_run_spec(const GByteArray *fields)
 {

@@ -113,6 +113,15 @@ static int create_result_file(const char *run_name)
     return openat(SPOOL_FD, name, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
 }
 
+/* After a supervisor that was killed, or a power cut. */
+static _Noreturn void clear_up(const struct run_spec *record)
+{
+    const char *storage = field_text(record, FIELD_PRIVATE_STORAGE);
+    execl("/bin/rm", "rm", "-rf", "--one-file-system", "--", field_text(record, FIELD_TEMPORARY),
+          *storage ? storage : NULL, NULL);
+    _exit(EXIT_FAILURE);
+}
+
 int main(int argc, char **argv)
 {
     struct run_spec spec;
@@ -122,6 +131,8 @@ int main(int argc, char **argv)
     }
     if (strcmp(argv[1], SEND_OUTPUT_ARGUMENT) == 0)
         script_send_output(&spec);
+    if (strcmp(argv[1], CLEAR_UP_ARGUMENT) == 0)
+        clear_up(&spec);
     sigprocmask(SIG_BLOCK, run_signals(), NULL);
     struct result *result =
         mmap(NULL, sizeof *result, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);

@@ -18,6 +18,9 @@ enum {
 
 /* In place of a run's name: send the described output file through STREAM_FD, and exit. */
 #define SEND_OUTPUT_ARGUMENT "--send-output"
+/* Likewise: remove the folders that a run's record for ssh names, which is given as its
+ * description. */
+#define CLEAR_UP_ARGUMENT "--clear-up"
 
 /* A run's files in the spool are named JOB.ATTEMPT and one of these. */
 #define CONTROL_SUFFIX ".run"
@@ -81,14 +84,15 @@ enum field {
     FIELD_CLOSED_DEVICES,   /* Paths of device files, with commas between. */
     FIELD_PROCESSES_MAX,    /* With their threads. Empty: no limit. */
     FIELD_PRIVATE_FOLDERS,  /* Paths, with commas between. */
-    FIELD_PAM_FOLDER,     /* Has the service that applies limits.conf. Empty: it is not applied. */
-    FIELD_TEMPORARY,      /* Only in the record for ssh: the run's TMPDIR. */
-    FIELD_NAMESPACE,      /* Likewise: the path of its mount namespace. Empty: it has none. */
-    FIELD_KILL_TIMEOUT_S, /* How long a process may outlast SIGKILL. 0: for ever. */
-    FIELD_EARLY_TERM_S,   /* At the limit, SIGTERM comes so much sooner, and SIGKILL does not. */
-    FIELD_WARNING_SIGNAL, /* 0: none. */
-    FIELD_WARNING_TARGET, /* An enum warning_target. */
-    FIELD_WARNING_S,      /* How long before that SIGTERM it comes. */
+    FIELD_PAM_FOLDER,      /* Has the service that applies limits.conf. Empty: it is not applied. */
+    FIELD_TEMPORARY,       /* Only in the record for ssh: the run's TMPDIR. */
+    FIELD_NAMESPACE,       /* Likewise: the path of its mount namespace. Empty: it has none. */
+    FIELD_KILL_TIMEOUT_S,  /* How long a process may outlast SIGKILL. 0: for ever. */
+    FIELD_EARLY_TERM_S,    /* At the limit, SIGTERM comes so much sooner, and SIGKILL does not. */
+    FIELD_WARNING_SIGNAL,  /* 0: none. */
+    FIELD_WARNING_TARGET,  /* An enum warning_target. */
+    FIELD_WARNING_S,       /* How long before that SIGTERM it comes. */
+    FIELD_PRIVATE_STORAGE, /* Only in the record for ssh: where its private folders are kept. */
     FIELD_COUNT
 };
 

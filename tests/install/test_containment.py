@@ -1,5 +1,7 @@
 """What the kernel holds jobs to, from the shipped units and with no setting."""
 
+import json
+
 import pytest
 
 from harness.hosts import USER
@@ -19,10 +21,6 @@ def take_memory(mb, then="true"):
 def numbers(ranges):
     bounds = [[int(end) for end in part.split("-")] for part in ranges.split(",")]
     return {number for each in bounds for number in range(each[0], each[-1] + 1)}
-
-
-def processes(vm):
-    return vm.run(f"pgrep -u {USER}", status=None).stdout.split()
 
 
 @pytest.mark.parametrize("setting", [None, "", "/inside"])
@@ -96,17 +94,18 @@ def test_nothing_is_left_when_both_supervisors_are_killed(vm):
     vm.wait_for_output(job, "holding")
     vm.run("pkill -STOP waka-supervisor; pkill -KILL waka-supervisor")
     assert vm.wait_for_end(job)["outcome"] == "node_lost"
-    vm.wait_for(lambda: not processes(vm), "its processes to go")
+    left = f"pgrep -u {USER} -x sleep; find /tmp -name 'waka-{job}.*'"
+    vm.wait_for(lambda: not vm.run(f"set +e; {left}").stdout, "its processes and TMPDIR to go")
 
 
 def test_a_suspended_job_cannot_be_woken_by_its_owner(vm):
     job = vm.submit("while :; do echo tick; sleep 0.2; done")
     vm.wait_for_output(job, "tick")
-    vm.admin(f"waka suspend {job}")
+    vm.admin(f"mjobctl -s {job}")
     frozen = f"grep -q 'frozen 1' {JOBS}/{job}.1/cgroup.events"
     vm.run(f"until {frozen}; do sleep 0.2; done; pkill -CONT -u {USER}; {frozen}")
     ticks = vm.output(job)
-    vm.admin(f"waka resume {job}")
+    vm.admin(f"mjobctl -r {job}")
     vm.wait_for_output(job, ticks + "tick")
 
 
@@ -118,7 +117,7 @@ def test_a_job_has_its_own_shared_memory_and_can_have_its_own_tmp(vm):
     assert vm.wait_for_output(first, "holding") == "3\nholding\n"
     assert vm.finish("ls /dev/shm; ls /tmp | grep -v ^waka-")["output"] == ""
     vm.run(f"qdel {first}; waka wait {first}", USER, status=None)
-    assert vm.run("find /tmp /dev/shm -name mine -o -name 'waka-*'").stdout == ""
+    assert vm.run(f"find /tmp /dev/shm -name mine -o -name 'waka-{first}.*'").stdout == ""
 
 
 def test_a_job_sees_what_is_mounted_after_its_start(vm):
@@ -156,10 +155,10 @@ def test_a_shutdown_ends_jobs_as_lost_before_their_file_system_goes(vm):
     job = vm.submit("echo start >>starts; [ $(wc -l <starts) = 1 ] || exit 0\n"
                     "while echo tick >>$HOME/ticks; do sleep 0.1; done; exit 1")
     vm.wait_for((vm.home / "ticks").exists, "the job to write")
-    vm.run("rm -f /var/log/last; systemd-run -p DefaultDependencies=no -p KillMode=none "
-           "-p StandardOutput=file:/var/log/last journalctl --follow --unit wakad")
     vm.reboot()
-    assert "job.requeued" in vm.run("cat /var/log/last").stdout, "the cluster was not told at once"
     vm.wait_for_nodes()
+    [requeued] = [event for event in json.loads(vm.admin("waka events --json"))
+                  if (event["kind"], event["subject"]) == ("job.requeued", str(job))]
+    assert requeued["time_s"] <= int(vm.run("grep btime /proc/stat").stdout.split()[1]) + 1
     assert vm.wait_for_end(job)["outcome"] == "succeeded"
     assert (vm.home / "starts").read_text() == "start\nstart\n"

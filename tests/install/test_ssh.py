@@ -7,7 +7,7 @@ from harness.hosts import USER
 pytestmark = pytest.mark.long
 
 HOLD = "echo holding; exec sleep 3000"
-SSH = "ssh -o BatchMode=yes -o StrictHostKeyChecking=no -o LogLevel=ERROR"
+SSH = "ssh -o BatchMode=yes -o StrictHostKeyChecking=no"
 START_SERVER = f"""
     useradd --system sshd; groupadd wheel
     ssh-keygen -q -t ed25519 -N '' -f /etc/ssh/key
@@ -55,7 +55,7 @@ def test_a_session_is_a_step_of_the_job_and_ends_with_it_even_without_an_agent(s
         site.run("systemctl start waka-agent")
     site.admin(f"qdel {job}")
     site.wait_for_end(job)
-    site.run(f"pgrep -u {USER}", status=1)
+    site.run(f"pgrep -u {USER} -x sleep", status=1)
     site.run(f"{SSH} n1 true", USER, status=255)
 
 

@@ -1,6 +1,7 @@
 /* Leaves a file in the spool, while the run takes ssh sessions, from which the PAM module learns
  * whose run it is and how to enter it. It has fields as the run's description does, but none that
- * the owner's environment could use against root. */
+ * the owner's environment could use against root. If it outlasts the supervisor, the agent finds in
+ * it what to remove. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
@@ -36,6 +37,7 @@ static bool write_record(const struct run_context *run, struct owner_ids owner,
     FILE *file = fd < 0 ? NULL : fdopen(fd, "w");
     if (file) {
         put_field(file, FIELD_TEMPORARY, run->temporary, strlen(run->temporary));
+        put_field(file, FIELD_PRIVATE_STORAGE, run->private_storage, strlen(run->private_storage));
         put_field(file, FIELD_NAMESPACE, run->namespace, strlen(run->namespace));
         for (size_t i = 0; i < sizeof copied / sizeof *copied; i++)
             put_field(file, copied[i], field_text(run->spec, copied[i]),
