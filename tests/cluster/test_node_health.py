@@ -211,3 +211,14 @@ def test_a_silent_node_gets_no_jobs_and_a_failover_silences_none(start_cluster):
     finally:
         site.signal("agent-n1", signal.SIGCONT)
     assert run(site, "true", "-l", "nodes=n1")["exit_status"] == 0
+
+
+def test_a_strike_does_not_wait_for_the_end_of_the_run_elsewhere(start_cluster):
+    site = start_cluster(replicas=1, nodes=2, procs=3)
+    refuse_on(site, "n2")
+    wait_until(lambda: node(site, "n2")["state"] == "idle")
+    site.run("schedctl -s")
+    jobs = [site.qsub(HOLD, "-d", site.cwd) for _ in range(3)]
+    site.run("schedctl -r")
+    wait_until(lambda: node(site, "n2")["state"] == "offline", "three strikes")
+    assert [site.jobs()[job]["state"] for job in jobs] == ["running"] * 3

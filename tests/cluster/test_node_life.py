@@ -241,3 +241,40 @@ def test_a_run_that_never_reached_its_node_is_queued_again_at_once(start_cluster
         site.signal(f"replica-{attached}", signal.SIGCONT)
     assert site.wait_for_state(job)["exit_status"] == 0
     assert lines(site, "out") == ["n1"]
+
+
+def test_an_agent_has_a_fixed_port_unless_that_is_taken(start_cluster):
+    site = start_cluster(replicas=1, nodes=2)
+    for name in ("n1", "n2"):
+        site.configure_agent(name, listen="")
+    logs = site.logs()
+    if "15101" in logs["agent-n1"]:
+        pytest.skip("something else on this host has port 15101")
+    assert "cannot listen on *:15101" in logs["agent-n2"] and "any free port" in logs["agent-n2"]
+    assert site.wait_for_state(site.qsub("true", "-l", "nodes=n1+n2"))["exit_status"] == 0
+
+
+def test_a_check_that_fails_during_the_shutdown_does_not_keep_a_node_off(start_cluster):
+    site = start_cluster(replicas=1, nodes=1)
+    hook(site, "check", f"[ ! -e {site.cwd}/down ] || {{ echo >>{site.cwd}/failed; false; }}")
+    apply(site, f"""NODECFG[n1] HEALTHCHECK=check HEALTHCHECKINTERVAL=1
+        NODESUSPENDPROGRAM {site.program("off", f"touch {site.cwd}/down")}
+        NODERESUMEPROGRAM {site.program("on", f"rm {site.cwd}/down")}
+        NODEIDLEPOWERTHRESHOLD 1
+        NODESUSPENDTIME 6\n""")
+    wait_until(lambda: len(lines(site, "failed")) >= 2, "the check to fail")
+    site.kill_agent("n1")
+    job = site.qsub("true")
+    wait_until(lambda: not (site.cwd / "down").exists(), "the resume program")
+    site.restart()
+    assert site.wait_for_state(job)["exit_status"] == 0
+
+
+def test_a_trace_is_replayed_under_hooks_and_power_saving(shell):
+    (shell.cwd / "waka.cfg").write_text(
+        "NODECFG[DEFAULT] PROLOGUE=setup\nNODESUSPENDPROGRAM /off\nNODERESUMEPROGRAM /on\n")
+    (shell.cwd / "trace.swf").write_text("".join(
+        f"{id} {at} -1 10 1 -1 -1 1 10 -1 1 1 1 -1 1 -1 -1 -1\n"
+        for id, at in enumerate([0, 9000, 18000], 1)))
+    shell.run("waka sim --swf trace.swf --procs 4 --config waka.cfg --starts starts")
+    assert lines(shell, "starts") == ["1\t0", "2\t9000", "3\t18000"]

@@ -79,7 +79,10 @@ class Records:
 def check_format_2_is_refused(new):
     assert new.status()["format"] == 1
     (new.cwd / "typed.cfg").write_text("NODECFG[n1] GRES=gpus:h100:1\n")
+    (new.cwd / "hooks.cfg").write_text("NODECFG[n1] PROLOGUE=setup\n")
     for command in ["waka revoke --replica 9", f"waka rotate begin {new.directory}",
+                    "waka config apply --force hooks.cfg", "waka nodes reboot n1",
+                    "waka nodes remove n3", f"waka invite {new.directory} --nodes n9",
                     "waka config apply --force typed.cfg"]:
         said = new.run(command, status=1).stderr
         assert "needs format 2" in said and "waka cluster finalize" in said, command
@@ -250,3 +253,19 @@ def test_jobs_are_altered_across_versions(start_cluster, release, prefix):
     third = new.json("waka submit --hold --tasks 4 --procs-per-task 2", stdin="true")["id"]
     assert "a newer one" in old.run(f"qalter -l mem=1gb {third}", status=1).stderr
     assert size_after(old, "-l walltime=60", third) == (4, 2, 0)
+
+
+def test_hooks_reach_upgraded_agents_and_close_the_others(start_cluster, release, prefix):
+    old = start_cluster(replicas=1, nodes=2, programs=release)
+    new = Cluster(prefix, old.cwd, old.directory)
+    new.env["WAKA_SERVER"] = old.env["WAKA_SERVER"]
+    replace_replica(new, 1)
+    (new.cwd / "hooks").mkdir(mode=0o755)
+    new.program("hooks/setup", f"touch {new.cwd}/was-set-up")
+    new.configure_agent("n1", hook_folders=new.cwd / "hooks")
+    new.run("waka cluster finalize")
+    (new.cwd / "hooks.cfg").write_text("NODECFG[DEFAULT] PROLOGUE=setup\n")
+    new.run("waka config apply hooks.cfg")
+    assert new.wait_for_state(new.qsub("true"))["exit_status"] == 0
+    assert (new.cwd / "was-set-up").exists()
+    assert "too old to run the hooks" in new.json("waka nodes n2")[0]["note"]

@@ -81,7 +81,20 @@ static void add_node(struct draft *draft, int64_t number, int64_t procs)
     Waka__Node node = WAKA__NODE__INIT;
     node.name = name;
     node.resources = &resources;
+    node.boot_id = "replay";
     draft_put(draft, KEY(NODE, 0, name), &node);
+}
+
+/* There are no agents, so every hook counts as found, and schedule() powers no node down. */
+static void pass_node_checks(struct draft *draft)
+{
+    for (unsigned i = 0; i < draft->model->nodes->len; i++) {
+        const struct node *node = model_node_at(draft->model, i);
+        Waka__Node record = *node->record;
+        record.checked_programs = node->profile->programs;
+        if (record.checked_programs)
+            draft_put(draft, KEY(NODE, 0, node->name), &record);
+    }
 }
 
 static void build_cluster(struct replay *replay)
@@ -92,6 +105,7 @@ static void build_cluster(struct replay *replay)
         add_node(draft, number++, MIN(left, width));
     if (replay->options.config)
         config_put_version(draft, replay->options.config);
+    pass_node_checks(draft);
     replay->planner = planner_new(model_copy(replay->model));
     draft_keep(draft);
 }
@@ -180,7 +194,9 @@ static void schedule(struct replay *replay)
         if (!plan)
             return;
         struct draft *draft = new_draft(replay);
-        whole = plan_commit(draft, plan);
+        Waka__Plan for_jobs = *plan;
+        for_jobs.n_power_down = 0;
+        whole = plan_commit(draft, &for_jobs);
         commit(replay, draft);
     }
 }

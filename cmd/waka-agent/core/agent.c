@@ -528,7 +528,8 @@ static int64_t step_connection(struct agent *agent)
     if (now_ms >= next_heartbeat_ms(agent))
         send_heartbeat(agent);
     if (agent->phase == PHASE_ATTACHED) {
-        send_health(agent); /* First, since it explains the starts that it makes fail. */
+        if (agent->has_run_list) /* Which names the hooks. */
+            send_health(agent);  /* First, since it explains the starts that it makes fail. */
         if (checks_have_ended(&agent->checks))
             runs_start(agent->runs, agent->lease_ends_ms);
         send_reports(agent);

@@ -5,6 +5,12 @@
 #include "proto/job_id.h"
 #include "proto/message.h"
 
+/* Whatever makes a start fail does so at once. So a run whose supervisor still speaks of it this
+ * long after its prologue has reached its script. */
+enum {
+    BEGUN_AFTER_MS = 2000
+};
+
 /* What a supervisor was last told. An adopted one may have been told anything. */
 enum suspension {
     TOLD_UNKNOWN,
@@ -21,6 +27,9 @@ struct node_run {
     const Waka__Stop *stop; /* The last that was ordered. */
     bool is_awaited;        /* The script, on another node, waits for it to be prepared. */
     bool prepared, reported_prepared;
+    int64_t prepared_ms;
+    bool has_failed_before; /* Then the leader wants to know that its script has begun. */
+    bool has_begun, reported_begun;
     const Waka__RunSample *sample; /* The latest, or NULL. */
 
     uint64_t listed_in; /* The last RunList that named it, by `orders_seen`. */
@@ -124,8 +133,12 @@ void runs_ended(struct run_table *table, const Waka__RunReport *report)
 void runs_prepared(struct run_table *table, struct run_id id)
 {
     struct node_run *run = g_tree_lookup(table->runs, &id);
-    if (run)
-        run->prepared = true;
+    if (!run)
+        return;
+    int64_t now_ms = io_now_ms(table->io);
+    run->prepared_ms = run->prepared ? run->prepared_ms : now_ms;
+    run->has_begun = now_ms - run->prepared_ms >= BEGUN_AFTER_MS;
+    run->prepared = true;
 }
 
 void runs_measured(struct run_table *table, const Waka__RunSample *sample)
@@ -250,6 +263,7 @@ static void obey_order(struct run_table *table, const Waka__RunOrder *order)
     run->listed_in = table->orders_seen;
     run->is_leased = order->leased;
     run->is_awaited = order->awaits_prologue;
+    run->has_failed_before |= order->failed_attempts > 0;
     if (order->stop) {
         message_unref(run->stop);
         run->stop = message_copy(order->stop);
@@ -413,9 +427,16 @@ Waka__ReportRuns *runs_take_reports(struct run_table *table, struct arena *arena
             ready->attempt = run->id.attempt;
             arena_append(arena, reports, prepared, ready);
             run->reported_prepared = true;
+        } else if (run->has_failed_before && run->has_begun && !run->reported_begun &&
+                   !run->report) {
+            Waka__RunId *begun = arena_message(arena, waka__run_id);
+            begun->job = run->id.job;
+            begun->attempt = run->id.attempt;
+            arena_append(arena, reports, begun, begun);
+            run->reported_begun = true;
         }
     }
-    return reports->n_runs || reports->n_prepared ? reports : NULL;
+    return reports->n_runs || reports->n_prepared || reports->n_begun ? reports : NULL;
 }
 
 void runs_disconnect(struct run_table *table)
@@ -423,7 +444,7 @@ void runs_disconnect(struct run_table *table)
     g_autoptr(GPtrArray) runs = all_runs(table);
     for (unsigned i = 0; i < runs->len; i++) {
         struct node_run *run = runs->pdata[i];
-        run->reported_prepared = false;
+        run->reported_prepared = run->reported_begun = false;
         /* The leader cannot tell a repeat of such a run's fault from news. */
         run->reported &= run->superseded;
         if (run->order)

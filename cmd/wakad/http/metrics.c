@@ -123,10 +123,11 @@ static uint64_t procs_in_use(const struct node *node)
 
 static void expose_nodes(struct exposition *out, const struct model *model)
 {
-    uint64_t up = 0, offline = 0, lost = 0, procs = 0, used_procs = 0;
+    uint64_t up = 0, offline = 0, lost = 0, powered_down = 0, procs = 0, used_procs = 0;
     for (unsigned i = 0; i < model->nodes->len; i++) {
         const struct node *node = model_node_at(model, i);
         used_procs += procs_in_use(node);
+        powered_down += node->record->power && !node->record->lost;
         if (node->record->offline || *node->profile->shortfall) {
             offline++;
         } else if (node->record->lost) {
@@ -140,6 +141,8 @@ static void expose_nodes(struct exposition *out, const struct model *model)
     sample(out, "state", "up", up);
     sample(out, "state", "offline", offline);
     sample(out, "state", "lost", lost);
+    metric(out, "nodes_powered_down", "Nodes that power saving has switched off. They count as up.",
+           powered_down);
     metric(out, "processors", "Processors of the nodes that are up.", procs);
     metric(out, "processors_used", "Processors that running jobs hold.", used_procs);
 }

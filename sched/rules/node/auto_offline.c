@@ -111,6 +111,17 @@ static void blame_earlier_nodes(struct draft *draft, const struct job *job, char
     }
 }
 
+void node_note_script_begun(struct draft *draft, const struct job *job)
+{
+    if (!job->status->n_start_failures)
+        return;
+    g_autofree char *this_job = g_strconcat("job ", job_label(job->id).text, NULL);
+    blame_earlier_nodes(draft, job, this_job);
+    Waka__JobStatus status = *job->status;
+    status.n_start_failures = 0;
+    draft_put(draft, KEY(JOB_STATUS, job->id, ""), &status);
+}
+
 static void clear_strikes(struct draft *draft, const struct node *node)
 {
     Waka__Node record = *node->record;

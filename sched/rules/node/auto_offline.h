@@ -17,6 +17,9 @@ void node_note_hardware(struct draft *draft, const struct node *node,
 /* A silent node gets no new jobs. Its runs and their leases are not touched: see loss.h. */
 void node_note_silence(struct draft *draft, const struct node *node, bool is_silent);
 
+/* So the nodes that the job failed on before were at fault. */
+void node_note_script_begun(struct draft *draft, const struct job *job);
+
 /* Learns from the end of a run of `job` whether this node, and those that the job failed on before,
  * can start jobs. */
 void node_note_run(struct draft *draft, const struct node *node, const struct job *job,

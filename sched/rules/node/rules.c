@@ -4,6 +4,7 @@
 #include "proto/base/lease_periods.h"
 #include "sched/config/config.h"
 #include "sched/lifecycle/node_power.h"
+#include "sched/lifecycle/run_end.h"
 #include "sched/lifecycle/sisters.h"
 #include "sched/model/selector.h"
 #include "sched/resource/gres.h"
@@ -111,22 +112,41 @@ static bool report(struct call *call, GError **error)
         if (job)
             sisters_note_prepared(call->draft, job, call->caller->host);
     }
+    for (size_t i = 0; i < reports->n_begun; i++) {
+        const struct job *job = held_job(call, reports->begun[i]->job, reports->begun[i]->attempt);
+        if (job && run_is_on(job, call->caller->host))
+            node_note_script_begun(call->draft, job);
+    }
     return true;
 }
 
-/* A result under other programs is stale: the agent is about to hear of the present ones. */
+/* A check may well fail while the node shuts down. If the fault is real, it is repeated. */
+static bool is_shutting_down(const struct node *node)
+{
+    return node_has_power_state(node, POWER(POWERING_DOWN)) ||
+           (node_is_in_stage(node, REBOOT_STAGE(REBOOTING)) &&
+            g_str_equal(node->record->boot_id, node->record->reboot->boot_id));
+}
+
+/* After a refusal the agent connects anew, and so reports again. */
 static bool health(struct call *call, GError **error)
 {
     const Waka__Health *said = call->request->node->health;
     const struct node *node = node_find(call->model, call->caller->host, error);
-    if (node && *said->reboot_fault) {
+    if (!node)
+        return false;
+    if (*said->reboot_fault) {
         reboot_note_program_fault(call->draft, node, one_line(call->arena, said->reboot_fault));
-    } else if (node && said->programs == node->profile->programs) {
-        node_note_health(call->draft, node, one_line(call->arena, said->fault));
-        node_power_note_agent(call->draft, node);
-        reboot_note_health(call->draft, node, said->fault);
+        return true;
     }
-    return node != NULL;
+    if (said->programs != node->profile->programs)
+        return fail(error, WRONG_STATE, "the node's hooks have changed meanwhile");
+    if (*said->fault && is_shutting_down(node))
+        return true;
+    node_note_health(call->draft, node, one_line(call->arena, said->fault));
+    node_power_note_agent(call->draft, node);
+    reboot_note_health(call->draft, node, said->fault);
+    return true;
 }
 
 static void add_tenant(struct arena *arena, Waka__NodeView *view, const struct node_job *tenant)
