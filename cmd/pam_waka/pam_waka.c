@@ -82,7 +82,8 @@ static bool enter_run(const struct chosen_run *chosen, struct result *result)
 {
     static const struct stage *const stages[] = {&cgroup_stage, &oom_stage, &affinity_stage,
                                                  &private_folders_stage, NULL};
-    struct run_context run = {.spec = &chosen->record, .name = chosen->name, .step_kind = "ssh"};
+    struct run_spec record = chosen->record;
+    struct run_context run = {.spec = &record, .name = chosen->name, .step_kind = "ssh"};
     if (*field_text(run.spec, FIELD_CGROUP))
         snprintf(run.cgroup, sizeof run.cgroup, "%s/%s", field_text(run.spec, FIELD_CGROUP),
                  run.name);

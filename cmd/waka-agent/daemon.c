@@ -17,6 +17,7 @@
 #include "cmd/waka-agent/supervisors.h"
 #include "cmd/waka-agent/user_socket.h"
 #include "cmd/waka-agent/witnesses.h"
+#include "proto/base/enforced.h"
 #include "proto/link/cert_reload.h"
 #include "proto/message.h"
 
@@ -39,6 +40,7 @@ struct agent_daemon {
     Waka__Register *claim;
     struct stream_listener *stream_listener;
     struct witnesses *witnesses;
+    const struct hardware *hardware;
     struct devices *devices;
     struct health *health;
     struct programs programs;
@@ -212,9 +214,9 @@ static bool start_run(void *data, const Waka__RunOrder *order, const char *clust
                                      .settings = daemon->settings,
                                      .vouches = credentials_identity(daemon->credentials)->vouches,
                                      .containment = daemon->containment};
-    context.binding =
-        devices_take(daemon->devices, run, order, launch_share(order, context.node_name));
-    if (inventory_add(daemon->spool, order, &context, cluster_time_s(daemon), error) &&
+    if (devices_take(daemon->devices, order, launch_share(order, context.node_name),
+                     &context.binding, error) &&
+        inventory_add(daemon->spool, order, &context, cluster_time_s(daemon), error) &&
         supervisors_start(daemon->supervisors, order, &context, lease, error))
         return true;
     devices_release(daemon->devices, run);
@@ -224,11 +226,15 @@ static bool start_run(void *data, const Waka__RunOrder *order, const char *clust
 static void control_run(void *data, struct run_id run, struct control control)
 {
     const struct agent_daemon *daemon = data;
-    supervisors_control(daemon->supervisors, run, control);
-    if (control.verb == CONTROL_SUSPEND || control.verb == CONTROL_RESUME) {
-        inventory_set_suspended(daemon->spool, run, control.verb == CONTROL_SUSPEND);
-        devices_set_suspended(daemon->devices, run, control.verb == CONTROL_SUSPEND);
+    if (control.verb == CONTROL_SUSPEND) {
+        devices_suspend(daemon->devices, run);
+        inventory_suspend(daemon->spool, run);
     }
+    const char *processors =
+        control.verb == CONTROL_RESUME ? devices_resume(daemon->devices, run) : NULL;
+    if (processors)
+        inventory_resume(daemon->spool, run, processors);
+    supervisors_control(daemon->supervisors, run, control);
 }
 
 static void forget_run(void *data, struct run_id run)
@@ -354,7 +360,7 @@ static void adopt_binding(const struct agent_daemon *daemon, struct run_id run)
 {
     scoped_message const Waka__HeldRun *held = inventory_read(daemon->spool, run);
     if (held)
-        devices_hold(daemon->devices, run, (struct binding){held->processors, held->gpus});
+        devices_adopt(daemon->devices, held);
 }
 
 static bool adopt_runs(struct agent_daemon *daemon, GError **error)
@@ -395,11 +401,12 @@ static void on_stop_signal(uv_signal_t *handle, int signal_number)
 
 static bool open_node(struct agent_daemon *daemon, GError **error)
 {
-    daemon->devices = devices_new(!daemon->settings->unbound);
     daemon->containment =
         containment_new(daemon->settings, credentials_identity(daemon->credentials)->name);
     daemon->claim->enforced = daemon->containment->enforced;
     containment_end_unrecorded(daemon->containment, daemon->spool);
+    daemon->devices = devices_new(daemon->hardware, daemon->settings,
+                                  daemon->containment->enforced & ENFORCED_DEVICES);
     const struct agent_settings *settings = daemon->programs.settings = daemon->settings;
     daemon->health =
         health_start(daemon->loop, &daemon->programs, on_health_checked, on_reboot_failed, daemon);
@@ -515,14 +522,16 @@ static bool serve_node(struct agent_daemon *daemon, GError **error)
     g_autoptr(Spool) spool = g_file_get_contents(settings->boot_id, &boot_id, NULL, error)
                                  ? spool_open(settings->spool, error)
                                  : NULL;
-    if (!spool)
+    g_autoptr(Hardware) hardware = spool ? hardware_detect(settings, error) : NULL;
+    if (!hardware)
         return false;
     if (daemon->reports_until_ms && !has_runs(spool))
         return true;
     daemon->spool = spool;
+    daemon->hardware = hardware;
 
     Waka__Resources detected = WAKA__RESOURCES__INIT;
-    detected.procs = settings->procs ? 0 : uv_available_parallelism();
+    detected.procs = settings->procs ? 0 : hardware->report.threads;
     detected.memory_mb = settings->memory_mb ? 0 : uv_get_total_memory() >> 20;
     Waka__Resources resources = WAKA__RESOURCES__INIT;
     resources.procs = settings->procs ?: detected.procs;
@@ -532,6 +541,7 @@ static bool serve_node(struct agent_daemon *daemon, GError **error)
     Waka__Register claim = WAKA__REGISTER__INIT;
     claim.resources = &resources;
     claim.detected = &detected;
+    claim.hardware = &hardware->report;
     claim.n_features = settings->features ? g_strv_length(settings->features) : 0;
     claim.features = settings->features;
     claim.spool_id = spool->id;

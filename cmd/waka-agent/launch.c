@@ -10,6 +10,7 @@
 #include "proto/arena.h"
 #include "proto/base/enforced.h"
 #include "proto/base/job_names.h"
+#include "proto/base/job_settings.h"
 #include "proto/job_id.h"
 #include "proto/message.h"
 
@@ -163,6 +164,27 @@ static void add_dialect_variables(struct launch *launch, GString *environment)
     job_variables_add(environment, &job);
 }
 
+static void set_entries(GString *environment, char *const *entries)
+{
+    for (; *entries; entries++)
+        g_string_append_len(environment, *entries, (gssize)strlen(*entries) + 1);
+}
+
+/* What the submitter's environment says of devices is true of another host, or another job. */
+static void add_submitted_variables(const struct launch *launch, GString *environment)
+{
+    static const char *const of_devices[] = {JOB_DEVICE_VARIABLES, NULL};
+    ProtobufCBinaryData submitted = launch->order->environment;
+    for (size_t at = 0, length; at < submitted.len; at += length + 1) {
+        const char *entry = (const char *)submitted.data + at;
+        length = strnlen(entry, submitted.len - at);
+        const char *equals = memchr(entry, '=', length);
+        g_autofree char *name = g_strndup(entry, equals ? (size_t)(equals - entry) : length);
+        if (!g_strv_contains(of_devices, name))
+            g_string_append_c(g_string_append_len(environment, entry, (gssize)length), '\0');
+    }
+}
+
 /* Ours come last, so that a job submitted with -V from inside another does not inherit its id. */
 static void put_environment(struct launch *launch)
 {
@@ -179,17 +201,13 @@ static void put_environment(struct launch *launch)
         set_open_mpi_launcher(environment);
         set_mpich_launcher(environment);
     }
-    if (order->environment.len)
-        g_string_append_len(environment, (const char *)order->environment.data,
-                            (gssize)order->environment.len);
-    g_string_append_c(environment, '\0');
+    add_submitted_variables(launch, environment);
 
     if (reaches_cluster)
         set_text(environment, "WAKA_SERVER", launch->launch_context->settings->socket);
     set_text(environment, "OMPI_MCA_orte_default_hostfile", launch->nodes_path);
     set_text(environment, "PRTE_MCA_prte_default_hostfile", launch->nodes_path);
-    g_string_append_printf(environment, "CUDA_VISIBLE_DEVICES=%s%c",
-                           launch->launch_context->binding.gpus, '\0');
+    set_entries(environment, launch->launch_context->binding.variables);
     add_dialect_variables(launch, environment);
     put_bytes(launch, FIELD_ENVIRONMENT, environment->str, environment->len);
 }
@@ -211,6 +229,7 @@ static void put_confinement(struct launch *launch)
     put_text(launch, FIELD_GPUS, lines->str);
     put_text(launch, FIELD_GPUS_PATH, launch->gpus_path);
     put_text(launch, FIELD_PROCESSORS, launch_context->binding.processors);
+    put_text(launch, FIELD_CLOSED_DEVICES, launch_context->binding.closed_files);
     put_text(launch, FIELD_SCRATCH, launch_context->settings->scratch);
 }
 
@@ -277,7 +296,11 @@ static void put_hook_environment(struct launch *launch)
     set_text(environment, "PBS_GPUFILE", launch->gpus_path);
     set_text(environment, "PBS_O_WORKDIR", job_variable_submit_directory(&job) ?: "");
     set_text(environment, "PBS_RESOURCE_NODES", nodes_requested(launch->arena, spec.resource_list));
-    set_text(environment, "CUDA_VISIBLE_DEVICES", launch_context->binding.gpus);
+    g_autoptr(GString) for_ssh = g_string_new_len(environment->str, (gssize)environment->len);
+    set_entries(for_ssh, launch_context->binding.variables);
+    put_bytes(launch, FIELD_SSH_ENVIRONMENT, for_ssh->str, for_ssh->len);
+    if (*launch_context->binding.gpus || *launch_context->binding.devices)
+        set_entries(environment, launch_context->binding.hook_variables);
     put_bytes(launch, FIELD_HOOK_ENVIRONMENT, environment->str, environment->len);
 }
 

@@ -36,6 +36,9 @@ bool inventory_add(const struct spool *spool, const Waka__RunOrder *order,
     held.attempt = order->attempt;
     held.processors = (char *)context->binding.processors;
     held.gpus = (char *)context->binding.gpus;
+    held.devices = (char *)context->binding.devices;
+    held.cores = context->binding.cores;
+    held.is_movable = true;
     held.shares = order->shares;
     held.n_shares = order->n_shares;
     if (!launch_is_sister(order, context->node_name)) {
@@ -45,16 +48,36 @@ bool inventory_add(const struct spool *spool, const Waka__RunOrder *order,
     return write_description(spool, &held, G_FILE_SET_CONTENTS_NONE, error);
 }
 
-void inventory_set_suspended(const struct spool *spool, struct run_id run, bool suspended)
+/* `processors` is NULL for a suspension. */
+static void set_suspension(const struct spool *spool, struct run_id run, const char *processors)
 {
     scoped_message const Waka__HeldRun *old = inventory_read(spool, run);
-    if (!old || old->suspended == suspended)
+    if (!old || old->suspended == !processors)
         return;
     Waka__HeldRun held = *old;
-    held.suspended = suspended;
+    held.suspended = !processors;
+    held.processors = (char *)processors ?: held.processors;
     g_autoptr(GError) error = NULL;
     if (!write_description(spool, &held, G_FILE_SET_CONTENTS_CONSISTENT, &error))
         g_warning("%s", error->message);
+}
+
+void inventory_suspend(const struct spool *spool, struct run_id run)
+{
+    set_suspension(spool, run, NULL);
+}
+
+/* The supervisor's file comes first: an agent that takes over in between still finds the run
+ * suspended, and writes both again. */
+void inventory_resume(const struct spool *spool, struct run_id run, const char *processors)
+{
+    g_autofree char *path =
+        g_build_filename(spool->path, run_name(run, PROCESSORS_SUFFIX).text, NULL);
+    g_autoptr(GError) error = NULL;
+    if (*processors && !g_file_set_contents_full(path, processors, -1,
+                                                 G_FILE_SET_CONTENTS_CONSISTENT, 0600, &error))
+        g_warning("%s", error->message);
+    set_suspension(spool, run, processors);
 }
 
 Waka__Inventory *inventory_take(const struct spool *spool, struct arena *arena, GError **error)

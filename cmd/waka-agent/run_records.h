@@ -12,7 +12,9 @@ bool inventory_add(const struct spool *spool, const Waka__RunOrder *order,
                    const struct launch_context *launch_context, int64_t now_s, GError **error);
 /* A message to unref, or NULL. */
 const Waka__HeldRun *inventory_read(const struct spool *spool, struct run_id run);
-void inventory_set_suspended(const struct spool *spool, struct run_id run, bool suspended);
+void inventory_suspend(const struct spool *spool, struct run_id run);
+/* Also leaves the processors for its supervisor, which reads them when it is told to resume. */
+void inventory_resume(const struct spool *spool, struct run_id run, const char *processors);
 
 /* Every recorded run. One whose description is missing has only its id. */
 Waka__Inventory *inventory_take(const struct spool *spool, struct arena *arena, GError **error);

@@ -187,6 +187,23 @@ size_t proctrack_signal(int signal_number)
     return list.count;
 }
 
+void proctrack_each_thread(void (*visit)(pid_t thread))
+{
+    struct process_list list = list_run_processes();
+    for (size_t i = 0; i < list.count; i++) {
+        char path[32];
+        snprintf(path, sizeof path, "/proc/%d/task", list.processes[i].pid);
+        DIR *threads = opendir(path);
+        if (!threads)
+            continue;
+        for (const struct dirent *entry; (entry = readdir(threads));)
+            if (*entry->d_name != '.')
+                visit((pid_t)strtol(entry->d_name, NULL, 10));
+        closedir(threads);
+    }
+    free(list.processes);
+}
+
 void proctrack_freeze(void)
 {
     if (cgroup && cgroup_write(cgroup, "cgroup.freeze", "1"))

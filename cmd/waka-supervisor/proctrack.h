@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 /* `cgroup` must outlive the process. Until this is called, the run has none. */
 void proctrack_use_cgroup(const char *cgroup);
@@ -13,6 +14,9 @@ void proctrack_use_cgroup(const char *cgroup);
 /* Returns how many there were. One that is forked meanwhile may be missed, except by a SIGKILL in a
  * cgroup. */
 size_t proctrack_signal(int signal_number);
+
+/* Calls `visit` with the id of each thread of each of them. */
+void proctrack_each_thread(void (*visit)(pid_t thread));
 
 /* By the cgroup's freezer, which no process can undo; else by SIGSTOP. */
 void proctrack_freeze(void);

@@ -31,6 +31,8 @@ enum {
 #define GPUS_SUFFIX ".gpus"
 #define HOSTS_SUFFIX ".hosts"
 #define SSH_SUFFIX ".ssh"
+/* If it is there when the run resumes, it takes the place of FIELD_PROCESSORS. */
+#define PROCESSORS_SUFFIX ".processors"
 
 enum {
     PROCESSOR_SETS = 8 /* So many cpu_set_t hold every processor that Linux can have. */
@@ -93,6 +95,7 @@ enum field {
     FIELD_WARNING_TARGET,  /* An enum warning_target. */
     FIELD_WARNING_S,       /* How long before that SIGTERM it comes. */
     FIELD_PRIVATE_STORAGE, /* Only in the record for ssh: where its private folders are kept. */
+    FIELD_SSH_ENVIRONMENT, /* What the record for ssh has as its FIELD_HOOK_ENVIRONMENT. */
     FIELD_COUNT
 };
 

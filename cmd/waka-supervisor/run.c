@@ -15,6 +15,7 @@
 #include "cmd/waka-supervisor/notice.h"
 #include "cmd/waka-supervisor/proctrack.h"
 #include "cmd/waka-supervisor/script.h"
+#include "cmd/waka-supervisor/stages.h"
 #include "cmd/waka-supervisor/stuck.h"
 #include "cmd/waka-supervisor/task_socket.h"
 #include "cmd/waka-supervisor/warning.h"
@@ -214,6 +215,12 @@ static void announce_if_prepared(const struct run *run)
         notice_send(run->context->name, run->measured);
 }
 
+static void move_and_resume(struct run *run)
+{
+    stages_move(run->context);
+    resume(run);
+}
+
 static void obey_controls(struct run *run)
 {
     struct control control;
@@ -225,7 +232,7 @@ static void obey_controls(struct run *run)
         else if (control.verb == CONTROL_SUSPEND)
             suspend(run);
         else if (control.verb == CONTROL_RESUME)
-            resume(run);
+            move_and_resume(run);
         else if (control.verb == CONTROL_SIGNAL)
             pass_signal(run, control.signal);
         else if (control.verb == CONTROL_OPEN_TASK_SOCKET && run->task_socket_fd < 0)

@@ -12,6 +12,13 @@
 /* For its output and error files. */
 #define JOB_OUTPUT_UMASK_VARIABLE "WAKA_OUTPUT_UMASK"
 
+/* Set by the node: the device files that the job was given there, with commas between. */
+#define JOB_DEVICES_VARIABLE "WAKA_DEVICE_FILES"
+/* These tell a process which devices are its own. Only the node sets them. */
+#define JOB_DEVICE_VARIABLES                                                                       \
+    "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES",    \
+        "GPU_DEVICE_ORDINAL", JOB_DEVICES_VARIABLE
+
 enum {
     JOB_UMASK_PRIVATE = 0077, /* In place of one that is missing or malformed. */
     JOB_UMASK_MAX = 0777,

@@ -247,6 +247,8 @@ static const struct choice formula_terms[] = {
 
 static const struct choice power_policies[] = {
     {"ONDEMAND GREEN", POWER_ON_DEMAND}, {"STATIC", POWER_ALWAYS_ON}, {0}};
+static const struct choice proc_unit_choices[] = {
+    {"CORE", PROC_UNIT_CORE}, {"THREAD", PROC_UNIT_THREAD}, {0}};
 
 #define NODE(field) offsetof(struct node_settings, field)
 
@@ -257,6 +259,9 @@ static const struct parameter node_attributes[] = {
     {"FEATURES", &names_type, NODE(features), NULL, "In place of those that its agent reports."},
     {"PROCS RCPROC NP", &count_type, NODE(procs), NULL, "Likewise its processors.", 1, 1000000},
     {"MEM RCMEM", &size_type, NODE(memory_mb), NULL, "Likewise its memory."},
+    {"PROCUNIT", &choice_type, NODE(proc_unit), NULL,
+     "What a processor is. Unset, it is a core, but a thread on nodes that 0.1.0 had.",
+     .choices = proc_unit_choices},
     {"ACCESS NODEACCESSPOLICY", &choice_type, NODE(access), NULL, "Which jobs may share it.",
      .choices = node_access_choices},
     {"PRIORITY", &count_type, NODE(priority), NULL,

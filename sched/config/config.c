@@ -1,10 +1,6 @@
 #include "sched/config/config.h"
 
-#include <inttypes.h>
-
 #include "proto/arena.h"
-#include "proto/message.h"
-#include "sched/config/node_programs.h"
 #include "sched/resource/gres.h"
 #include "sched/text/charges.h"
 #include "sched/text/hostlist.h"
@@ -97,63 +93,6 @@ const struct node_settings *config_node(const struct config *config, const char 
     return settings
                ?: g_hash_table_lookup(config->nodes, key)
                ?: g_hash_table_lookup(config->nodes, DEFAULT_NAME);
-}
-
-static Waka__Resources *capacity_of(struct arena *arena, const struct node_settings *settings,
-                                    const Waka__Resources *reported)
-{
-    Waka__Resources *capacity = arena_message(arena, waka__resources);
-    capacity->procs = settings->procs ?: reported->procs;
-    if (settings->max_procs)
-        capacity->procs = MIN(capacity->procs, settings->max_procs);
-    capacity->memory_mb = (uint64_t)settings->memory_mb ?: reported->memory_mb;
-    for (size_t i = 0; i < reported->n_gres; i++)
-        if (!gres_lists_base(settings->gres.items, settings->gres.n_items, reported->gres[i]->name))
-            arena_append(arena, capacity, gres, reported->gres[i]);
-    for (size_t i = 0; i < settings->gres.n_items; i++)
-        arena_append(arena, capacity, gres, settings->gres.items[i]);
-    return capacity;
-}
-
-/* NODECFG may oversubscribe processors and memory, and may declare GPUs of which the agent knows
- * nothing. But a GPU beyond those that the agent counts is no device. */
-static char *shortfall_of(struct arena *arena, const Waka__Resources *capacity,
-                          const Waka__Resources *reported)
-{
-    uint64_t promised = gres_count_in(capacity, GRES_GPUS);
-    uint64_t counted = gres_count_in(reported, GRES_GPUS);
-    if (counted >= promised || !gres_lists_base(reported->gres, reported->n_gres, GRES_GPUS))
-        return "";
-    return arena_printf(arena, "NODECFG gives it %" PRIu64 " GPUs, and its agent reports %" PRIu64,
-                        promised, counted);
-}
-
-/* An agent of 0.1.0, which has no boot id, would run jobs without the hooks. */
-static char *unmet_setting_of(const struct config *config, const struct node_settings *settings,
-                              const Waka__Node *node)
-{
-    if (!*node->boot_id && (settings->prologue || settings->epilogue || settings->health_check))
-        return "its agent is too old to run the hooks in NODECFG";
-    return node->power && !config->power.up_program
-               ? "it was powered down, and there is no NODERESUMEPROGRAM"
-               : "";
-}
-
-const Waka__NodeProfile *config_profile_node(const struct config *config, const Waka__Node *node)
-{
-    static const Waka__Resources nothing = WAKA__RESOURCES__INIT;
-    const struct node_settings *settings = config_node(config, node->name);
-    g_autoptr(Arena) arena = arena_new();
-    Waka__NodeProfile profile = WAKA__NODE_PROFILE__INIT;
-    profile.capacity = capacity_of(arena, settings, node->resources ?: &nothing);
-    profile.features = settings->features ? (char **)settings->features : node->features;
-    profile.n_features = settings->features ? g_strv_length(profile.features) : node->n_features;
-    profile.shortfall = shortfall_of(arena, profile.capacity, node->resources ?: &nothing);
-    if (!*profile.shortfall)
-        profile.shortfall = unmet_setting_of(config, settings, node);
-    profile.programs = *node->boot_id ? node_programs_of(settings).id : 0;
-    profile.partition = (char *)settings->partition;
-    return message_copy(&profile);
 }
 
 int64_t config_token_count(const struct config *config, const char *name)

@@ -36,12 +36,20 @@ enum power_policy {
     POWER_ALWAYS_ON,
 };
 
+/* What a node's count of processors is of. */
+enum proc_unit {
+    PROC_UNIT_UNSET,
+    PROC_UNIT_CORE,
+    PROC_UNIT_THREAD,
+};
+
 struct node_settings {
     /* These are already in the node's profile. */
     int64_t procs, memory_mb;    /* 0: as the agent reports. */
     const char *const *features; /* NULL: as the agent reports. */
     struct gres_list gres;
     const char *partition;
+    enum proc_unit proc_unit;
 
     int64_t priority;
     double speed;

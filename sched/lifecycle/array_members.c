@@ -97,13 +97,16 @@ void members_count(struct draft *draft, struct transition transition)
     Waka__ArrayStatus members = *status.array;
     tally(&members, before, -1);
     tally(&members, after, 1);
-    if (after && after->attempt && !(before && before->attempt) && !members.started++) {
+    if (after && after->attempt && (after->started_s || !job_is_waiting(after)) &&
+        !(before && before->attempt) && !members.started++) {
         status.started_s = after->started_s;
         draft_job_event(draft, EVENT_JOB_ARRAY_STARTED, array->id, "with %s",
                         job_label(transition.id).text);
     }
     if (after && job_has_ended(after)) {
         ++*(job_has_succeeded(after) ? &members.succeeded : &members.failed);
+        if (!job_has_succeeded(after) && model_has_format(draft->model, 2))
+            members.attempts_max = MAX(members.attempts_max, after->attempt);
         if (!status.exit_status && after->exit_status) {
             status.exit_status = after->exit_status;
             status.outcome = after->outcome;
@@ -138,6 +141,9 @@ static void make_member(struct draft *draft, struct arena *arena, const struct j
     spec_expand_paths(arena, &spec, id, draft->model->cluster->name);
     Waka__JobStatus status = job_first_status(&spec);
     status.held_s = held_s;
+    const Waka__ArrayStatus__Reruns *reruns = array->status->array->reruns;
+    if (reruns && ranges_have(reruns->places, place))
+        status.attempt = reruns->attempt;
     draft_put(draft, KEY(JOB_SPEC, id, ""), &spec);
     draft_put(draft, KEY(JOB_STATUS, id, ""), &status);
 }
@@ -231,7 +237,7 @@ void members_unmake(struct draft *draft, const struct job *array, const Waka__Ra
     const Waka__Ranges *unmade = NULL;
     for (unsigned i = 0; i < live->len; i++) {
         struct job member = *(struct job *)live->pdata[i];
-        if (member.status->attempt || member.status->holds)
+        if (member.status->started_s || member.status->holds)
             continue;
         uint32_t place = place_of(array, &member);
         unmade = ranges_union(arena, unmade, ranges_of(arena, place, place));
@@ -298,6 +304,66 @@ void members_change_holds(struct draft *draft, const struct job *array, const Wa
     g_autofree char *text = job_holds_text(added | lifted);
     draft_job_event(draft, added ? EVENT_JOB_HELD : EVENT_JOB_RELEASED, array->id, "%s", text);
     put_array(draft, array->id, *array->status, members);
+}
+
+/* Past a size, the set is widened to one range. Members that it wrongly includes skip some
+ * attempts. */
+static Waka__Ranges *bounded(struct arena *arena, Waka__Ranges *places)
+{
+    return ranges_pieces(places) > ARRAY_RANGES_MAX
+               ? ranges_of(arena, places->bounds[0], places->bounds[places->n_bounds - 1] - 1)
+               : places;
+}
+
+/* Returns the most attempts that any of them had. */
+static uint32_t delete_members(struct draft *draft, const struct job *array,
+                               const Waka__Ranges *places)
+{
+    uint32_t attempts_max = 0;
+    for_each_in_ranges (place, places) {
+        uint64_t id = job_member_id(array->id, array_index_at(array->spec->array, place));
+        const struct job *member = model_job(draft->model, id);
+        if (!member)
+            continue;
+        attempts_max = MAX(attempts_max, member->status->attempt);
+        draft_delete(draft, KEY(JOB_STATUS, id, ""));
+        draft_delete(draft, KEY(JOB_SPEC, id, ""));
+    }
+    return attempts_max;
+}
+
+void members_rerun(struct draft *draft, const struct job *array, const Waka__Ranges *places,
+                   uint32_t attempts_max, uint32_t hold)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Waka__JobStatus status = *array->status;
+    Waka__ArrayStatus members = *status.array;
+    Waka__ArrayStatus__Reruns reruns = WAKA__ARRAY_STATUS__RERUNS__INIT;
+    if (members.reruns)
+        reruns = *members.reruns;
+    uint32_t attempts_in_queue = delete_members(draft, array, places);
+    members.attempts_max = MAX(members.attempts_max, MAX(attempts_max, attempts_in_queue));
+    reruns.count++;
+    reruns.attempt = members.attempts_max;
+    reruns.places = bounded(arena, ranges_union(arena, reruns.places,
+                                                ranges_without(arena, places, members.cancelled)));
+    members.reruns = &reruns;
+    members.pending = ranges_union(arena, members.pending, places);
+    members.cancelled = ranges_without(arena, members.cancelled, places);
+    members.failed -= ranges_count(places);
+    if (hold)
+        *held_under(&members, hold) = ranges_union(arena, *held_under(&members, hold), places);
+
+    status.array = &members;
+    if (!members.failed) {
+        status.exit_status = 0;
+        status.outcome = OUTCOME(NONE);
+    }
+    if (job_has_ended(&status))
+        status_enter(&status, STATE(ARRAY), draft->moment.now_s);
+    draft_job_event(draft, EVENT_JOB_MEMBERS_RERUN, array->id, "%u queued again",
+                    ranges_count(places));
+    draft_put(draft, KEY(JOB_STATUS, array->id, ""), &status);
 }
 
 uint32_t members_holds(const struct model *model, const struct job *array,

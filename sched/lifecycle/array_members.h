@@ -25,12 +25,16 @@ void members_advance(struct draft *draft, const struct job *array);
 /* Of struct job: the chosen members that are unfinished jobs. */
 GPtrArray *members_live(const struct model *model, const struct job *array,
                         const Waka__Ranges *places);
-/* Makes those that are queued and have never run pending again. */
+/* Makes those that are queued, and have not run since they were made, pending again. */
 void members_unmake(struct draft *draft, const struct job *array, const Waka__Ranges *places);
 void members_cancel(struct draft *draft, const struct job *array, const Waka__Ranges *places,
                     int64_t grace_s, const char *note);
 void members_change_holds(struct draft *draft, const struct job *array, const Waka__Ranges *places,
                           uint32_t added, uint32_t lifted);
+/* Makes members pending again, all of which have ended and not succeeded. The array may have ended
+ * too. None has had more than `attempts_max`, if the array's status does not know better. */
+void members_rerun(struct draft *draft, const struct job *array, const Waka__Ranges *places,
+                   uint32_t attempts_max, uint32_t hold);
 /* The holds that any of them is under. */
 uint32_t members_holds(const struct model *model, const struct job *array,
                        const Waka__Ranges *places);

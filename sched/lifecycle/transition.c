@@ -91,6 +91,14 @@ static void cancel(Waka__JobStatus *status, int64_t now_s)
     status->n_shares = 0;
 }
 
+/* The time for which it had ended is no queue time. */
+static void reopen(Waka__JobStatus *status, int64_t now_s)
+{
+    status->held_s += MAX(now_s - status->ended_s, 0);
+    status->ended_s = 0;
+    status->note = "";
+}
+
 static const struct {
     Waka__JobState from, to;
     void (*set_fields)(Waka__JobStatus *status, int64_t now_s);
@@ -99,7 +107,7 @@ static const struct {
     {STATE(RUNNING), STATE(SUSPENDED), suspend},   {STATE(RUNNING), STATE(QUEUED), requeue},
     {STATE(RUNNING), STATE(COMPLETED), end_run},   {STATE(SUSPENDED), STATE(RUNNING), resume},
     {STATE(SUSPENDED), STATE(QUEUED), requeue},    {STATE(SUSPENDED), STATE(COMPLETED), end_run},
-    {STATE(ARRAY), STATE(COMPLETED), end_waiting},
+    {STATE(ARRAY), STATE(COMPLETED), end_waiting}, {STATE(COMPLETED), STATE(ARRAY), reopen},
 };
 
 void status_enter(Waka__JobStatus *status, Waka__JobState to, int64_t at_s)

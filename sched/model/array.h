@@ -11,7 +11,8 @@ enum {
     ARRAY_QUEUED_MAX = 500,   /* Members that wait as jobs. */
     ARRAY_QUEUED_PER_USER_MAX = 20000,
     ARRAY_EXCEPTIONS_BYTES_MAX = 256 << 10,
-    ARRAY_LIVE_MAX = 20000, /* All that are unfinished jobs: one entry can cancel them. */
+    ARRAY_RERUN_MAX = 10000, /* Ended members that one request queues again. */
+    ARRAY_LIVE_MAX = 20000,  /* All that are unfinished jobs: one entry can cancel them. */
 };
 
 static inline uint32_t array_index_at(const Waka__ArraySpec *array, uint32_t place)

@@ -24,6 +24,7 @@
     KIND(JOB_COMPLETED, "job.completed")                                                           \
     KIND(JOB_ARRAY_COMPLETED, "job.array_completed")                                               \
     KIND(JOB_MEMBERS_CANCELLED, "job.members_cancelled")                                           \
+    KIND(JOB_MEMBERS_RERUN, "job.members_rerun")                                                   \
     KIND(JOB_ADOPTED, "job.adopted")                                                               \
     KIND(JOB_REDATED, "job.redated")                                                               \
     KIND(NODE_JOINED, "node.joined")                                                               \

@@ -269,3 +269,28 @@ def test_hooks_reach_upgraded_agents_and_close_the_others(start_cluster, release
     assert new.wait_for_state(new.qsub("true"))["exit_status"] == 0
     assert (new.cwd / "was-set-up").exists()
     assert "too old to run the hooks" in new.json("waka nodes n2")[0]["note"]
+
+
+def test_an_upgrade_changes_no_count_of_processors(start_cluster, release, prefix):
+    threads = len(os.sched_getaffinity(0))
+    if threads < 2:
+        pytest.skip("needs two processors")
+    old = start_cluster(replicas=1, nodes=1, programs=release)
+    settings = old.directory / "agent-n1" / "agent.conf"
+    settings.write_text("".join(line for line in settings.read_text().splitlines(True)
+                                if not line.startswith("procs")))
+    old.configure_agent("n1")
+    new = Cluster(prefix, old.cwd, old.directory)
+    new.env |= {"WAKA_SERVER": old.env["WAKA_SERVER"], "HWLOC_SYNTHETIC": f"core:1 pu:{threads}"}
+    replace_replica(new, 1)
+    replace_agent(new, "n1")
+    new.run("waka cluster finalize")
+
+    def node():
+        return new.json("waka nodes n1 --json")[0]
+
+    assert wait_until(lambda: node()["hardware"])["cores"] == 1
+    replace_agent(new, "n1")
+    assert new.wait_for_state(new.qsub("true", "-l", f"nodes=1:ppn={threads}"))["exit_status"] == 0
+    new.run("waka", "config", "apply", new.program("cores.cfg", "NODECFG[DEFAULT] PROCUNIT=CORE"))
+    assert (node()["procs"], node()["state"]) == (1, "idle")

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "cmd/lib/daemon/device_files.h"
 #include "proto/base/idioms.h"
 
 /* One section of a key file. After a failure it keeps the first error, and calls do no harm. */
@@ -102,9 +103,9 @@ static char *get_optional_path(struct settings_section *section, const char *key
     return *get_text(section, key, "") ? get_path(section, key, NULL) : NULL;
 }
 
-static bool is_switched_off(struct settings_section *section, const char *key)
+static bool is_switched_off(struct settings_section *section, const char *key, const char *fallback)
 {
-    char *text = get_text(section, key, "on");
+    char *text = get_text(section, key, fallback);
     bool off = g_ascii_strcasecmp(text, "off") == 0;
     if (!off && g_ascii_strcasecmp(text, "on") != 0)
         complain(section, "%s: '%s' is neither on nor off", key, text);
@@ -295,7 +296,10 @@ static GStrv get_paths(struct settings_section *section, const char *key, const 
 
 static void get_job_surroundings(struct settings_section *section, struct agent_settings *settings)
 {
-    settings->unbound = is_switched_off(section, "bind");
+    settings->unbound = is_switched_off(section, "bind", "on");
+    settings->detects_gpus =
+        !is_switched_off(section, "detect_gpus", settings->unbound ? "off" : "on");
+    device_files_read(get_words(section, "device_files", ""), settings, first_error(section));
     settings->scratch = get_path(section, "scratch", "/tmp");
     settings->private_folders = get_private_folders(section);
     settings->cgroup = get_optional_path(section, "cgroup");
@@ -317,6 +321,8 @@ struct agent_settings *agent_settings_load(const char *directory, GError **error
                                        "procs",
                                        "memory_mb",
                                        "gres",
+                                       "detect_gpus",
+                                       "device_files",
                                        "features",
                                        "bind",
                                        "scratch",

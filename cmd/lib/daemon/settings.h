@@ -43,6 +43,12 @@ bool replica_settings_save(const struct replica_settings *settings, const char *
 void replica_settings_free(struct replica_settings *settings);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReplicaSettings, replica_settings_free)
 
+/* One unit of a generic resource. */
+struct device_file {
+    char *resource; /* As in `gres`, with its type. */
+    char *path;
+};
+
 /* DIR/agent.conf. The node's name is in its certificate. */
 typedef struct agent_settings {
     GStrv replicas; /* At least one `host:port`. */
@@ -56,6 +62,9 @@ typedef struct agent_settings {
     Waka__Gres **gres;
     size_t gres_count;
     GStrv features;
+    struct device_file *devices;
+    size_t device_count;
+    bool detects_gpus;
 
     bool unbound;          /* `bind = off`. */
     char *scratch;         /* Where each job's TMPDIR is made. */

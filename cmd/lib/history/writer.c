@@ -67,9 +67,11 @@ static bool is_cancelled(const Waka__JobStatus *status)
     return status->stop && status->stop->cause == CAUSE(CANCELLED);
 }
 
+/* A member that is made for a rerun has attempts already, but no start. */
 static bool starts_run(const struct job_change *change)
 {
-    return change->after && change->after->attempt > (change->before ? change->before->attempt : 0);
+    return change->after && (change->after->started_s || is_active(change->after)) &&
+           change->after->attempt > (change->before ? change->before->attempt : 0);
 }
 
 static bool ends_run(const struct job_change *change)
@@ -128,6 +130,7 @@ static void add_share(struct arena *arena, Waka__PastRun *run, const Waka__Share
     if (g_str_equal(share->node, GLOBAL_NODE))
         return;
     arena_append(arena, run, nodes, share->node);
+    run->memory_mb += share->resources->memory_mb;
     run->procs += share->resources->procs;
     run->gpus += gres_count_in(share->resources, GRES_GPUS);
 }
@@ -190,6 +193,10 @@ static void record_end(struct history_writer *writer, struct arena *arena,
                        const Waka__JobStatus *after)
 {
     Waka__PastRun *run = describe_run(arena, running, after, writer->log.moment.now_s);
+    if (model_has_format(writer->model, 2) && running->spec->launch)
+        run->dialect = running->spec->launch->dialect;
+    else
+        run->memory_mb = 0;
     accounting_ended(&writer->log, running, run);
     arena_append(arena, record, runs, run);
 }

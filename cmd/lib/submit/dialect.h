@@ -22,6 +22,12 @@ struct keyword_table {
     const struct option_spec *rows;
 };
 
+/* How large a job is, on all of its nodes. A walltime or memory of 0 is not asked for. */
+struct request_size {
+    int64_t walltime_s;
+    uint64_t procs, memory_mb, gpus;
+};
+
 struct dialect {
     const char *name;  /* In JSON. */
     const char *title; /* In sentences. */
@@ -47,6 +53,9 @@ struct dialect {
     bool (*begin)(struct submission *submission, GError **error);
     /* After the last option, for what depends on several. May be NULL. */
     bool (*finish)(struct submission *submission, GError **error);
+    /* The options that ask for this walltime and memory; `with_procs`, also for the processors, on
+     * one node. NULL: as its base. */
+    const char *(*request_text)(struct arena *arena, struct request_size size, bool with_procs);
 
     /* Its defaults. */
     bool starts_where_submitted; /* And not in the owner's home. */

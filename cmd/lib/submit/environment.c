@@ -44,7 +44,8 @@ bool environment_export_all(struct submission *submission, const char *value, GE
 
 static void add_variable(struct submission *submission, const char *name, const char *value)
 {
-    static const char *const set_on_node[] = {"HOME", "LOGNAME", "SHELL", "TMPDIR", "USER", NULL};
+    static const char *const set_on_node[] = {
+        "HOME", "LOGNAME", "SHELL", "TMPDIR", "USER", JOB_DEVICE_VARIABLES, NULL};
     struct cli *cli = submission->cli;
     if (value && g_strv_contains(set_on_node, name))
         submission_warn_no_effect(submission, name, "the node sets it; change it in the script");

@@ -269,6 +269,7 @@ static void send_heartbeat(struct agent *agent)
     Waka__Heartbeat heartbeat = lease_heartbeat(agent->lease);
     heartbeat.boot_id = agent->setup.claim->boot_id;
     heartbeat.connection = agent->connection;
+    heartbeat.knows_hardware = agent->setup.claim->hardware != NULL;
     g_autoptr(Arena) arena = arena_new();
     if (agent->heartbeat_count++ % HEARTBEATS_PER_SAMPLES == 0)
         heartbeat.samples = runs_take_samples(agent->runs, arena);

@@ -322,8 +322,11 @@ void runs_obey(struct run_table *table, const Waka__RunList *orders)
     table->orders_seen++;
     g_free(table->cluster_name);
     table->cluster_name = g_strdup(orders->cluster_name);
-    for (size_t i = 0; i < orders->n_runs; i++)
-        obey_order(table, orders->runs[i]);
+    /* Suspensions first, since a run that resumes is to have the processors that they free. */
+    for (int suspended = true; suspended >= false; suspended--)
+        for (size_t i = 0; i < orders->n_runs; i++)
+            if (orders->runs[i]->suspended == suspended)
+                obey_order(table, orders->runs[i]);
 
     g_autoptr(GPtrArray) runs = all_runs(table);
     for (unsigned i = 0; i < runs->len; i++)

@@ -83,6 +83,12 @@ static bool enter_step(const struct run_context *run, struct result *result)
     return result_fail(result, RUN_RETRY_START, "cannot enter its cgroup: %m");
 }
 
+static void move_cgroup(const struct run_context *run)
+{
+    if (*run->cgroup)
+        cgroup_write(run->cgroup, "cpuset.cpus", "%s", field_text(run->spec, FIELD_PROCESSORS));
+}
+
 /* The kernel's peak includes cached files, which are no part of what the job needs. */
 static void count_usage(const struct run_context *run, struct result *result)
 {
@@ -101,5 +107,8 @@ static void remove_cgroup(const struct run_context *run)
         cgroup_remove(run->cgroup);
 }
 
-const struct stage cgroup_stage = {
-    .make = make_cgroup, .enter = enter_step, .finish = count_usage, .remove = remove_cgroup};
+const struct stage cgroup_stage = {.make = make_cgroup,
+                                   .enter = enter_step,
+                                   .move = move_cgroup,
+                                   .finish = count_usage,
+                                   .remove = remove_cgroup};

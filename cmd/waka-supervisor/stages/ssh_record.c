@@ -31,14 +31,16 @@ static void put_field(FILE *file, enum field field, const char *text, size_t siz
 static bool write_record(const struct run_context *run, struct owner_ids owner,
                          struct result *result)
 {
-    static const enum field copied[] = {FIELD_NODES,  FIELD_PROCESSORS,       FIELD_MEMORY_MB,
-                                        FIELD_CGROUP, FIELD_HOOK_ENVIRONMENT, FIELD_USER};
+    static const enum field copied[] = {FIELD_NODES, FIELD_PROCESSORS, FIELD_MEMORY_MB,
+                                        FIELD_CGROUP, FIELD_USER};
     int fd = open(name_of(run).text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     FILE *file = fd < 0 ? NULL : fdopen(fd, "w");
     if (file) {
         put_field(file, FIELD_TEMPORARY, run->temporary, strlen(run->temporary));
         put_field(file, FIELD_PRIVATE_STORAGE, run->private_storage, strlen(run->private_storage));
         put_field(file, FIELD_NAMESPACE, run->namespace, strlen(run->namespace));
+        struct value environment = run->spec->fields[FIELD_SSH_ENVIRONMENT];
+        put_field(file, FIELD_HOOK_ENVIRONMENT, environment.text, environment.size);
         for (size_t i = 0; i < sizeof copied / sizeof *copied; i++)
             put_field(file, copied[i], field_text(run->spec, copied[i]),
                       run->spec->fields[copied[i]].size);
@@ -47,9 +49,16 @@ static bool write_record(const struct run_context *run, struct owner_ids owner,
            result_fail(result, RUN_RETRY_START, "cannot write %s: %m", name_of(run).text);
 }
 
+static void rewrite_record(const struct run_context *run)
+{
+    if (unlink(name_of(run).text) == 0)
+        write_record(run, (struct owner_ids){0}, &(struct result){0});
+}
+
 static void remove_record(const struct run_context *run, struct result *result)
 {
     unlink(name_of(run).text);
 }
 
-const struct stage ssh_record_stage = {.prepare = write_record, .finish = remove_record};
+const struct stage ssh_record_stage = {
+    .prepare = write_record, .move = rewrite_record, .finish = remove_record};

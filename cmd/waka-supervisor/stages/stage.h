@@ -9,7 +9,7 @@
 
 /* What the stages know of the run, and what they have made for it. */
 struct run_context {
-    const struct run_spec *spec;
+    struct run_spec *spec;
     const char *name;      /* JOB.ATTEMPT */
     const char *step_kind; /* Of the process that enters: script, task or ssh. */
     /* Paths, each empty until it is made. */
@@ -33,6 +33,10 @@ struct stage {
     bool (*prepare)(const struct run_context *run, struct owner_ids owner, struct result *result);
     /* In the script's process and in each task's, before it gives up its privileges. */
     bool (*enter)(const struct run_context *run, struct result *result);
+    /* In the supervisor, when a suspended run is to resume on other processors: before
+     * FIELD_PROCESSORS is changed to those, and after. */
+    void (*before_move)(const struct run_context *run);
+    void (*move)(const struct run_context *run);
     /* In the supervisor, once the run's processes are gone. */
     void (*finish)(const struct run_context *run, struct result *result);
     /* Last, and always: even if `make` failed or was never reached. */

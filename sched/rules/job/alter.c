@@ -252,7 +252,7 @@ static bool put_exception(struct call *call, const struct job *array, uint32_t p
         uint32_t other = old->exceptions[i]->place;
         const Waka__JobStatus *status = jobs_status_of(
             call->model, job_member_id(array->id, array_index_at(old, other)), &scratch);
-        if (other != place && status && !status->attempt && !job_has_ended(status)) {
+        if (other != place && status && !status->started_s && !job_has_ended(status)) {
             members.exceptions[members.n_exceptions++] = old->exceptions[i];
             before += other < place;
         }
@@ -277,7 +277,7 @@ bool job_revise(struct call *call, const struct job *job, Waka__JobSpec *spec, G
     revise_spec(call, job->id, spec);
     if (model_job(call->model, job->id))
         put_waiting(call, job, spec);
-    if (!job_is_member(job->id) || job->status->attempt)
+    if (!job_is_member(job->id) || job->status->started_s)
         return true;
     const struct job *array = model_job(call->model, job_number(job->id));
     return put_exception(call, array, job_index(job->id) / array->spec->array->step, spec, error);

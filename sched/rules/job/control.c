@@ -61,16 +61,15 @@ static bool find_target(struct call *call, uint64_t id, const Waka__Ranges *indi
                            choose_members(call, target, indices, error));
 }
 
-/* The record is written whole whenever a member starts or ends, so it must stay small. */
-static bool check_record(const struct target *target, GError **error)
+bool check_array_record(const struct job *array, GError **error)
 {
-    const Waka__ArrayStatus *members = target->job->status->array;
+    const Waka__ArrayStatus *members = array->status->array;
     const Waka__Ranges *sets[] = {members->pending, members->cancelled, members->user_held,
                                   members->system_held, members->batch_held};
     for (size_t i = 0; i < G_N_ELEMENTS(sets); i++)
         if (ranges_pieces(sets[i]) > ARRAY_RANGES_MAX + ARRAY_QUEUED_MAX)
             return fail(error, REFUSED, "that would break array %s into more than %d ranges",
-                        job_label(target->job->id).text, ARRAY_RANGES_MAX);
+                        job_label(array->id).text, ARRAY_RANGES_MAX);
     return true;
 }
 
@@ -123,7 +122,7 @@ bool jobs_cancel(struct call *call, GError **error)
         purge_runs(call, &target);
     else if (cancel->purge)
         call_warn(call, "purging needs ADMIN2, so the job is only cancelled");
-    return !target.places || check_record(&target, error);
+    return !target.places || check_array_record(target.job, error);
 }
 
 static bool check_holds(uint32_t holds, GError **error)
@@ -148,7 +147,7 @@ bool jobs_hold(struct call *call, GError **error)
         return false;
     if (target.places) {
         members_change_holds(call->draft, target.job, target.places, change->holds, 0);
-        return check_record(&target, error);
+        return check_array_record(target.job, error);
     }
     if (!job_is_waiting(target.job->status))
         call_warn(call, "job %s has started; the hold applies only if it is requeued",
@@ -177,5 +176,5 @@ bool jobs_release(struct call *call, GError **error)
         return true;
     }
     members_change_holds(call->draft, target.job, target.places, 0, change->holds);
-    return check_record(&target, error);
+    return check_array_record(target.job, error);
 }

@@ -10,6 +10,7 @@ const struct rule job_rules[] = {
     {VERB_CASE(JOB, SUMMARY), "counting jobs", RULE_REPORT, LEVEL_USER, jobs_summarise},
     {VERB_CASE(JOB, ALTER), "altering a job", RULE_WRITE, LEVEL_USER, jobs_alter},
     {VERB_CASE(JOB, RERUN), "rerunning a job", RULE_WRITE, LEVEL_USER, jobs_rerun},
+    {VERB_CASE(JOB, RERUN_MEMBERS), "rerunning a job", RULE_WRITE, LEVEL_USER, jobs_rerun_members},
     {VERB_CASE(JOB, SIGNAL), "signalling a job", RULE_WRITE, LEVEL_USER, jobs_signal},
     {VERB_CASE(JOB, SUSPEND), "suspending a job", RULE_WRITE, LEVEL_ADMIN2, jobs_suspend},
     {VERB_CASE(JOB, RESUME), "resuming a job", RULE_WRITE, LEVEL_ADMIN2, jobs_resume},

@@ -10,6 +10,7 @@ bool jobs_hold(struct call *call, GError **error);
 bool jobs_release(struct call *call, GError **error);
 bool jobs_alter(struct call *call, GError **error);
 bool jobs_rerun(struct call *call, GError **error);
+bool jobs_rerun_members(struct call *call, GError **error);
 bool jobs_signal(struct call *call, GError **error);
 bool jobs_suspend(struct call *call, GError **error);
 bool jobs_resume(struct call *call, GError **error);
@@ -21,6 +22,9 @@ bool jobs_summarise(struct call *call, GError **error);
 /* The caller's own job, or anybody's for ADMIN2, unless it has ended. */
 const struct job *unfinished_job(const struct call *call, uint64_t id, const char *action,
                                  GError **error);
+
+/* An array's status is written whole whenever a member starts or ends, so it must stay small. */
+bool check_array_record(const struct job *array, GError **error);
 
 /* Expands the request of the spec in `asked`, checks all of `asked`, and returns a copy of the spec
  * that may be edited down to its units, has no part missing, and fits the cluster's format. */

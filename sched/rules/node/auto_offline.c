@@ -52,8 +52,17 @@ void node_note_fault(struct draft *draft, const struct node *node, char *fault)
     take_offline(draft, record, fault);
 }
 
-void node_note_hardware(struct draft *draft, const struct node *node, const Waka__Resources *before)
+/* Where GPUs are declared, too few are a shortfall, which ends by itself when they are back. */
+static bool has_lost_gpus(const struct node *node, const Waka__Hardware *before)
 {
+    const Waka__Hardware *now = node->record->hardware;
+    return before && now && now->gpus_are_known && now->n_gpus < before->n_gpus &&
+           !*node->profile->shortfall;
+}
+
+void node_note_hardware(struct draft *draft, const struct node *node, const Waka__Node *earlier)
+{
+    const Waka__Resources *before = earlier ? earlier->detected : NULL;
     const Waka__Resources *now = node->record->detected;
     if (!before || !now)
         return;
@@ -64,6 +73,9 @@ void node_note_hardware(struct draft *draft, const struct node *node, const Waka
              now->memory_mb < before->memory_mb / 100 * (100 - MEMORY_LOSS_PERCENT_MAX))
         fault = g_strdup_printf("it had %" PRIu64 " MB of memory, and now has %" PRIu64,
                                 before->memory_mb, now->memory_mb);
+    else if (has_lost_gpus(node, earlier->hardware))
+        fault = g_strdup_printf("it had %zu GPUs, and now has %zu", earlier->hardware->n_gpus,
+                                node->record->hardware->n_gpus);
     if (fault)
         node_note_fault(draft, node, fault);
 }

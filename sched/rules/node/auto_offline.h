@@ -10,9 +10,8 @@ void node_note_health(struct draft *draft, const struct node *node, const char *
 /* It takes the place of a failed health check, so that it lasts until an administrator acts. */
 void node_note_fault(struct draft *draft, const struct node *node, char *fault);
 
-/* After a registration. `before` is what its agent had detected at the last one, or NULL. */
-void node_note_hardware(struct draft *draft, const struct node *node,
-                        const Waka__Resources *before);
+/* After a registration. `earlier` is its record before that, or NULL. */
+void node_note_hardware(struct draft *draft, const struct node *node, const Waka__Node *earlier);
 
 /* A silent node gets no new jobs. Its runs and their leases are not touched: see loss.h. */
 void node_note_silence(struct draft *draft, const struct node *node, bool is_silent);

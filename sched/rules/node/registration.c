@@ -6,6 +6,7 @@
 #include "proto/auth/revocation.h"
 #include "proto/error.h"
 #include "proto/message.h"
+#include "sched/config/config.h"
 #include "sched/lifecycle/sisters.h"
 #include "sched/resource/gres.h"
 #include "sched/rules/cluster/reconcile.h"
@@ -62,6 +63,20 @@ static bool check_resources(const Waka__Resources *resources, GError **error)
     return true;
 }
 
+static bool check_hardware(const Waka__Hardware *hardware, GError **error)
+{
+    if (!hardware->cores || hardware->cores > NODE_PROCS_MAX)
+        return fail(error, INVALID, "a node has 1 to %d cores", NODE_PROCS_MAX);
+    if (hardware->n_gpus > NODE_GPUS_MAX ||
+        waka__hardware__get_packed_size(hardware) > NODE_HARDWARE_BYTES_MAX)
+        return fail(error, INVALID, "a node has at most %d GPUs, described in %d bytes",
+                    NODE_GPUS_MAX, NODE_HARDWARE_BYTES_MAX);
+    for (size_t i = 0; i < hardware->n_gpus; i++)
+        if (!check_word("the type", hardware->gpus[i]->type, NODE_WORD_BYTES_MAX, error))
+            return false;
+    return true;
+}
+
 static bool check_claim(const char *name, const Waka__Register *claim, GError **error)
 {
     if (g_ascii_strcasecmp(name, GLOBAL_NODE) == 0)
@@ -72,6 +87,8 @@ static bool check_claim(const char *name, const Waka__Register *claim, GError **
         return fail(error, INVALID, "the node's boot id is too long");
     if (claim->detected && claim->detected->n_gres)
         return fail(error, INVALID, "only processors and memory are detected");
+    if (claim->hardware && !check_hardware(claim->hardware, error))
+        return false;
     if (claim->n_features > NODE_FEATURES_MAX)
         return fail(error, INVALID, "a node has at most %d features", NODE_FEATURES_MAX);
     for (size_t i = 0; i < claim->n_features; i++)
@@ -130,10 +147,26 @@ static void set_passing_fields(const struct model *model, Waka__Node *record,
         return;
     record->silent = false;
     record->unchecked = claim->unchecked && !record->offline;
-    record->detected = claim->detected;
+}
+
+/* An upgrade changes no node's count of processors, since jobs and scripts rely on it. */
+static void set_hardware(const struct model *model, Waka__Node *record, const Waka__Register *claim)
+{
+    if (!model_has_format(model, 2))
+        return;
+    record->counted_threads |= record->resources && !record->hardware && claim->hardware;
+    record->hardware = claim->hardware;
     record->boot_id = claim->boot_id;
     record->checked_programs = claim->checked_programs;
     record->enforced = claim->enforced;
+}
+
+static uint32_t processors_to_show(const struct model *model, const Waka__Node *record)
+{
+    if (!record->hardware)
+        return record->resources->procs;
+    scoped_message const Waka__NodeProfile *profile = config_profile_node(model->config, record);
+    return profile->capacity->procs;
 }
 
 static bool enrol(struct draft *draft, const char *name, const Waka__Register *claim,
@@ -152,6 +185,7 @@ static bool enrol(struct draft *draft, const char *name, const Waka__Register *c
     if (node)
         record = *node->record;
     record.name = (char *)name;
+    set_hardware(draft->model, &record, claim);
     record.resources = claim->resources;
     record.n_features = claim->n_features;
     record.features = claim->features;
@@ -177,8 +211,9 @@ static bool enrol(struct draft *draft, const char *name, const Waka__Register *c
     enum event_kind kind = !node      ? EVENT_NODE_JOINED
                            : returned ? EVENT_NODE_RETURNED
                                       : EVENT_NODE_CHANGED;
-    g_autofree char *text = g_strdup_printf("%s (%u processors, %" PRIu64 " MB)", verb,
-                                            claim->resources->procs, claim->resources->memory_mb);
+    g_autofree char *text =
+        g_strdup_printf("%s (%u processors, %" PRIu64 " MB)", verb,
+                        processors_to_show(draft->model, &record), claim->resources->memory_mb);
     node_put(draft, &record, kind, text);
     if (needs_inventory)
         recovery_adopt(draft, name, claim->inventory);
@@ -191,7 +226,7 @@ bool node_enrol(struct draft *draft, const char *name, const Waka__Register *cla
     scoped_message const Waka__Node *before = known ? message_ref(known->record) : NULL;
     if (!enrol(draft, name, claim, error))
         return false;
-    node_note_hardware(draft, model_node(draft->model, name), before ? before->detected : NULL);
+    node_note_hardware(draft, model_node(draft->model, name), before);
     return true;
 }
 

@@ -9,6 +9,8 @@ enum {
     NODE_WORD_BYTES_MAX = 64, /* A feature, a generic resource's name or a spool id. */
     NODE_FEATURES_MAX = 256,
     NODE_GRES_MAX = 64,
+    NODE_GPUS_MAX = 256,
+    NODE_HARDWARE_BYTES_MAX = 64 << 10,
     NODE_PROCS_MAX = 65536,
     NODE_MEMORY_MB_MAX = 1 << 30,
 };

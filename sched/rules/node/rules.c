@@ -60,9 +60,10 @@ static void note_boot_id(struct call *call, const struct node *node, char *boot_
 static bool heartbeat(struct call *call, GError **error)
 {
     const struct node *node = model_node(call->model, call->caller->host);
-    if (!node || node->record->lost)
-        return fail(error, WRONG_STATE, "node %s must register again", call->caller->host);
     const Waka__Heartbeat *asked = call->request->node->heartbeat;
+    bool needs_hardware = asked->knows_hardware && model_has_format(call->model, 2);
+    if (!node || node->record->lost || (needs_hardware && !node->record->hardware))
+        return fail(error, WRONG_STATE, "node %s must register again", call->caller->host);
     node_note_silence(call->draft, node, false);
     note_boot_id(call, node, asked->boot_id);
     node_power_note_agent(call->draft, node);

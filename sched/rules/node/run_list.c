@@ -6,6 +6,7 @@
 #include "sched/lifecycle/run_end.h"
 #include "sched/lifecycle/sisters.h"
 #include "sched/model/node_state.h"
+#include "sched/resource/gpu_types.h"
 #include "sched/resource/gres.h"
 #include "sched/rules/node/loss.h"
 
@@ -51,35 +52,61 @@ static void add_details(struct arena *arena, const struct config *config, struct
     order->kill_timeout_s = config->kill_timeout_s;
 }
 
-/* A node's GPUs are numbered from 0 in the order of their types. The agent is told among which
- * numbers to choose, and needs to know nothing of types. */
-static void add_gpu_ranges(struct arena *arena, const Waka__Resources *capacity,
-                           const Waka__Resources *held, Waka__RunOrder *order)
+static void add_gpu_range(struct arena *arena, Waka__RunOrder *order, uint32_t first, uint32_t end,
+                          uint32_t wanted)
 {
+    Waka__RunOrder__GpuRange *range = arena_message(arena, waka__run_order__gpu_range);
+    range->first = first;
+    range->end = end;
+    range->wanted = wanted;
+    arena_append(arena, order, gpu_ranges, range);
+}
+
+/* The agent is told among which numbers to choose, and needs to know nothing of types. GPUs that it
+ * has not found are taken to be numbered in the order of their types. */
+static void add_typed_ranges(struct arena *arena, const struct node *node,
+                             const Waka__Resources *held, Waka__RunOrder *order)
+{
+    const Waka__Resources *capacity = node->profile->capacity;
+    const Waka__Hardware *found = node->record->hardware;
+    size_t found_count = found ? found->n_gpus : 0;
+    const Waka__Gres **kinds = arena_array(arena, const Waka__Gres *, found_count + 1);
+    if (found_count)
+        gpu_types_assign(capacity, found, kinds);
     uint32_t first = 0;
     for (size_t i = 0; i < capacity->n_gres; i++) {
         const Waka__Gres *type = capacity->gres[i];
         if (!gres_counts_as(type->name, GRES_GPUS) || !gres_has_type(type->name))
             continue;
-        Waka__RunOrder__GpuRange *range = arena_message(arena, waka__run_order__gpu_range);
-        range->first = first;
-        range->end = first += type->count;
-        range->wanted = gres_count_in(held, type->name);
-        if (range->wanted)
-            arena_append(arena, order, gpu_ranges, range);
+        uint32_t wanted = gres_count_in(held, type->name);
+        if (wanted)
+            add_gpu_range(arena, order, first, found_count ? first : first + type->count, wanted);
+        for (uint32_t number = 0; wanted && number < found_count; number++)
+            if (kinds[number] == type)
+                arena_append(arena, order->gpu_ranges[order->n_gpu_ranges - 1], numbers, number);
+        first += type->count;
     }
 }
 
 /* Its own share shows an agent only how many GPUs the run has in all. */
-static void resolve_gpu_types(struct arena *arena, const struct node *node, Waka__RunOrder *order)
+static void resolve_devices(struct arena *arena, const struct node *node, Waka__RunOrder *order)
 {
+    order->counts_cores = node->profile->counts_cores;
     size_t own = 0;
     while (own < order->n_shares && !g_str_equal(order->shares[own]->node, node->name))
         own++;
     const Waka__Resources *held = own < order->n_shares ? order->shares[own]->resources : NULL;
-    if (!gres_count_in(held, GRES_GPUS) || gres_find(held->gres, held->n_gres, GRES_GPUS))
+    uint32_t count = gres_count_in(held, GRES_GPUS);
+    if (!count)
         return;
-    add_gpu_ranges(arena, node->profile->capacity, held, order);
+    if (gres_find(held->gres, held->n_gres, GRES_GPUS)) {
+        /* Of more GPUs than are declared, the first are for jobs. */
+        if (node->record->hardware && node->record->hardware->n_gpus)
+            add_gpu_range(arena, order, 0, gres_count_in(node->profile->capacity, GRES_GPUS),
+                          count);
+        return;
+    }
+    add_typed_ranges(arena, node, held, order);
 
     Waka__Share *share = arena_message(arena, waka__share);
     share->node = order->shares[own]->node;
@@ -159,7 +186,7 @@ Waka__RunList *run_list_of(struct arena *arena, const struct model *model, const
             continue;
         }
         add_details(arena, model->config, source.blobs, job, name, order);
-        resolve_gpu_types(arena, node, order);
+        resolve_devices(arena, node, order);
         details_bytes += protobuf_c_message_get_packed_size(&order->base);
     }
     return orders;

@@ -9,6 +9,7 @@
 #include "cmd/lib/commands/native/jobs/listing.h"
 #include "cmd/lib/submit/directives.h"
 #include "proto/base/exit_status.h"
+#include "sched/text/units.h"
 
 enum {
     /* How long a job with only a soft limit on time runs on after its warning. */
@@ -106,6 +107,20 @@ static bool report_end(const struct submission *submission, const Waka__Job *job
                                  error);
 }
 
+/* Its memory is for each slot. */
+static const char *request_text(struct arena *arena, struct request_size size, bool with_procs)
+{
+    g_autofree char *walltime = duration_format_hours(size.walltime_s);
+    g_autoptr(GString) list = g_string_new(NULL);
+    if (size.walltime_s)
+        g_string_append_printf(list, ",h_rt=%s", walltime);
+    if (size.memory_mb)
+        g_string_append_printf(list, ",h_vmem=%" PRIu64 "M",
+                               (size.memory_mb - 1) / MAX(size.procs, 1) + 1);
+    const char *slots = with_procs ? arena_printf(arena, "-pe smp %" PRIu64 " ", size.procs) : "";
+    return arena_printf(arena, "%s-l %s", slots, list->str + (list->len > 0));
+}
+
 const struct dialect gridengine_dialect = {
     .name = "grid engine",
     .title = "Grid Engine",
@@ -117,6 +132,7 @@ const struct dialect gridengine_dialect = {
     .claims = gridengine_claims,
     .begin = read_default_requests,
     .finish = finish,
+    .request_text = request_text,
     .reads_profile = true,
     .command_needs_shell = true,
     .paths_follow_start = true,

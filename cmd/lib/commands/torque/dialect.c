@@ -1,7 +1,10 @@
 /* What makes a job Torque's: its defaults, the reply to qsub, and the exit codes. */
 #include "cmd/lib/commands/torque/dialect.h"
 
+#include <inttypes.h>
+
 #include "cmd/lib/commands/native/jobs/submit.h"
+#include "sched/text/units.h"
 
 /* Tools look for these words. Torque exits with its error number, modulo 256. */
 const struct exit_code torque_exit_codes[] = {
@@ -24,6 +27,22 @@ static bool finish(struct submission *submission, GError **error)
     return torque_finish_queue(submission, error) && torque_finish_resources(submission, error);
 }
 
+static const char *request_text(struct arena *arena, struct request_size size, bool with_procs)
+{
+    g_autofree char *walltime = duration_format_hours(size.walltime_s);
+    g_autofree char *memory = size_format(size.memory_mb);
+    g_autoptr(GString) list = g_string_new(NULL);
+    if (with_procs)
+        g_string_append_printf(list, ",nodes=1:ppn=%" PRIu64, size.procs);
+    if (with_procs && size.gpus)
+        g_string_append_printf(list, ":gpus=%" PRIu64, size.gpus);
+    if (size.walltime_s)
+        g_string_append_printf(list, ",walltime=%s", walltime);
+    if (size.memory_mb)
+        g_string_append_printf(list, ",mem=%s", memory);
+    return arena_printf(arena, "-l %s", list->str + (list->len > 0));
+}
+
 const struct dialect torque_dialect = {
     .name = "torque",
     .title = "Torque",
@@ -35,6 +54,7 @@ const struct dialect torque_dialect = {
     .keywords = keywords,
     .late_options = LATE_OPTIONS_TAKEN,
     .finish = finish,
+    .request_text = request_text,
     .reads_profile = true,
     .output_is_private = true,
     .variables = &torque_variables,

@@ -43,6 +43,15 @@ const struct command history_commands[] = {
      .options = history_options,
      .flags = COMMAND_JSON | COMMAND_STALE,
      .run = run_history},
+    {.name = "waka report",
+     .operands = "JOB",
+     .summary = "Compare what an ended job asked for with what it used",
+     .details =
+         "It ends with the request that would have fitted. An array is shown by the most that "
+         "any\nof its members used.",
+     .examples = "waka report 4711\nwaka report 4711[3] --json",
+     .flags = COMMAND_JSON | COMMAND_STALE,
+     .run = run_report},
     {.name = "waka usage",
      .summary = "Add up what was used, by user, group or account",
      .details =

@@ -4,6 +4,7 @@
 #include "cmd/lib/cli/cli.h"
 
 bool run_history(struct cli *cli, const struct arguments *arguments, GError **error);
+bool run_report(struct cli *cli, const struct arguments *arguments, GError **error);
 bool run_usage(struct cli *cli, const struct arguments *arguments, GError **error);
 bool run_events(struct cli *cli, const struct arguments *arguments, GError **error);
 bool run_audit(struct cli *cli, const struct arguments *arguments, GError **error);

@@ -18,6 +18,12 @@ static const struct option_spec cancel_options[] = {
 
 static const struct option_spec signal_options[] = {CONTROL_SIGNAL_OPTION, {0}};
 
+static const struct option_spec rerun_options[] = {
+    {'f', "failed", NULL, "an array's members that have failed, and none that runs"},
+    {0, "hold", NULL, "give those a user hold, so that they can be altered first"},
+    {0},
+};
+
 static const struct option_spec logs_options[] = {
     {'f', "follow", NULL, "go on printing until the job ends"},
     {'e', "errors", NULL, "standard error instead of standard output"},
@@ -54,8 +60,13 @@ const struct command job_commands[] = {
     {"waka release", "JOB...", "Lift holds, and end a deferral",
      "The default is the user hold. " ALL_DETAILS, "waka release 7", control_hold_options, 0,
      run_release},
-    {"waka rerun", "JOB...", "Stop running jobs and queue them again", RUNNING_DETAILS,
-     "waka rerun 7", NULL, 0, run_rerun},
+    {"waka rerun", "JOB...", "Queue running jobs again, or an array's failed members",
+     RUNNING_DETAILS
+     "\nWith --failed, or once it has ended, it stands for those that failed. Members that "
+     "were\ncancelled count only if they are named.",
+     "waka rerun 7\n"
+     "waka rerun --failed 8[]",
+     rerun_options, 0, run_rerun_any},
     {"waka signal", "JOB...", "Send a signal to running jobs", RUNNING_DETAILS,
      "waka signal -s USR1 7", signal_options, 0, run_signal},
     {"waka logs", "JOB", "Print a job's output", NULL,

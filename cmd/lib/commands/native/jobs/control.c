@@ -70,11 +70,10 @@ static bool change_some(struct cli *cli, struct job_control control,
     return goes_on;
 }
 
-bool control_jobs(struct cli *cli, const struct arguments *arguments, struct job_control control,
-                  GError **error)
+bool control_chosen(struct cli *cli, const GArray *chosen, struct job_control control,
+                    GError **error)
 {
-    GArray *chosen = select_jobs(cli, arguments, control.announced, error);
-    if (chosen && control.verb != JOB_VERB(CANCEL) && !control.holds)
+    if (control.verb != JOB_VERB(CANCEL) && !control.holds)
         chosen = select_started_members(cli, chosen, error);
     for (unsigned first = 0; chosen && first < chosen->len; first += CHANGES_AT_ONCE) {
         cli_scoped(for_some, cli);
@@ -83,6 +82,13 @@ bool control_jobs(struct cli *cli, const struct arguments *arguments, struct job
             return false;
     }
     return chosen;
+}
+
+bool control_jobs(struct cli *cli, const struct arguments *arguments, struct job_control control,
+                  GError **error)
+{
+    const GArray *chosen = select_jobs(cli, arguments, control.announced, error);
+    return chosen && control_chosen(cli, chosen, control, error);
 }
 
 const struct option_spec control_hold_options[] = {

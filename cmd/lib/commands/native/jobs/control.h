@@ -23,6 +23,9 @@ const Waka__Request *control_request(struct cli *cli, struct job_control control
 /* Does it to the jobs that the operands and -t choose. */
 bool control_jobs(struct cli *cli, const struct arguments *arguments, struct job_control control,
                   GError **error);
+/* The same, to those of an array of struct job_choice. */
+bool control_chosen(struct cli *cli, const GArray *chosen, struct job_control control,
+                    GError **error);
 
 /* -u, -s, -b and -a, and the holds that they choose. */
 extern const struct option_spec control_hold_options[];

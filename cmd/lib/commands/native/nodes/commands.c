@@ -1,6 +1,11 @@
 /* The table of `waka nodes` commands. */
 #include "cmd/lib/commands/native/nodes/nodes.h"
 
+static const struct option_spec list_options[] = {
+    {0, "hardware", NULL, "Show sockets, cores, threads, memory nodes and GPUs"},
+    {0},
+};
+
 static const struct option_spec offline_options[] = {
     {'m', "note", "TEXT", "Say why"},
     {0},
@@ -28,6 +33,7 @@ const struct command node_commands[] = {
      .details = "A node is idle, busy (partly used), full, draining (offline, with jobs still "
                 "running),\noffline, down, rebooting, powering-down, powered-down or powering-up.",
      .examples = "waka nodes\nwaka nodes 'n[1-4]' --json",
+     .options = list_options,
      .flags = COMMAND_JSON | COMMAND_STALE,
      .run = run_nodes},
     {.name = "waka nodes offline",

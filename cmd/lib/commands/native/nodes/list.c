@@ -73,6 +73,7 @@ static json_t *json_of(const Waka__NodeView *view)
     json_object_set_new(node, "memory_mb", json_integer((json_int_t)capacity->memory_mb));
     json_object_set_new(node, "memory_used_mb", json_integer((json_int_t)view->used->memory_mb));
     json_object_set_new(node, "gres", gres);
+    json_object_set_new(node, "hardware", node_hardware_json(view));
     json_object_set_new(node, "features",
                         json_texts(view->profile->features, view->profile->n_features));
     json_object_set_new(node, "partition", json_text(view->profile->partition));
@@ -121,6 +122,8 @@ bool run_nodes(struct cli *cli, const struct arguments *arguments, GError **erro
         json_list_end(cli, count);
         return true;
     }
+    if (option_given(arguments, "hardware"))
+        return nodes_print_hardware(cli, names, error);
     struct table *table = table_new(cli, "NODE STATE >PROCS >MEMORY-GB >JOBS GRES ~FEATURES ~NOTE");
     if (!nodes_visit(cli, names, add_row, table, error))
         return false;

@@ -34,3 +34,7 @@ const char *node_features(struct cli *cli, const Waka__NodeView *view);
 
 command_runner run_nodes, run_nodes_offline, run_nodes_online, run_nodes_dead, run_nodes_reboot,
     run_nodes_wake, run_nodes_remove;
+
+/* null where the node's hardware is not known. */
+json_t *node_hardware_json(const Waka__NodeView *view);
+bool nodes_print_hardware(struct cli *cli, char **names, GError **error);

@@ -4,6 +4,7 @@
 
 #include "cmd/lib/commands/native/tasks/stream.h"
 #include "cmd/lib/commands/native/tasks/tasks.h"
+#include "proto/base/job_settings.h"
 
 bool task_job_id(const struct cli *cli, const char *chosen, uint64_t *id, GError **error)
 {
@@ -26,10 +27,7 @@ static bool is_nodes_own(const char *entry)
                                         "JOB_SCRIPT",
                                         "OMPI_MCA_orte_default_hostfile",
                                         "PRTE_MCA_prte_default_hostfile",
-                                        "CUDA_VISIBLE_DEVICES",
-                                        "ROCR_VISIBLE_DEVICES",
-                                        "HIP_VISIBLE_DEVICES",
-                                        "GPU_DEVICE_ORDINAL",
+                                        JOB_DEVICE_VARIABLES,
                                         NULL};
     g_autofree char *name = g_strndup(entry, strcspn(entry, "="));
     return g_strv_contains(names, name);
