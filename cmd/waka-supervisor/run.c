@@ -274,7 +274,7 @@ static void start_tasks(struct run *run)
     bool is_session;
     for (int fd; takes_tasks(run) &&
                  (fd = task_socket_take_stream(run->task_socket_fd, &is_session)) >= 0;) {
-        pid_t pid = fork();
+        pid_t pid = cgroup_fork_step(run->context, "task");
         if (pid == 0)
             script_become_task(run->context, fd);
         close(fd);
@@ -515,6 +515,14 @@ bool is_request_to_end(int signal_number)
     return signal_number == SIGTERM || signal_number == SIGINT || signal_number == SIGHUP;
 }
 
+/* A prologue is the node's and not the job's, so a child that runs one enters the cgroup after it.
+ */
+static pid_t fork_script(const struct run_context *context)
+{
+    return *field_text(context->spec, FIELD_PROLOGUE) ? fork()
+                                                      : cgroup_fork_step(context, "script");
+}
+
 void run_supervise(const struct run_context *context, struct result *result)
 {
     const struct run_spec *spec = context->spec;
@@ -539,7 +547,8 @@ void run_supervise(const struct run_context *context, struct result *result)
     };
     run.measure_at_ms = next_measure_ms(&run);
     int signal_fd = signalfd(-1, run_signals(), SFD_NONBLOCK | SFD_CLOEXEC);
-    if (signal_fd < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) != 0 || (run.script_pid = fork()) < 0) {
+    if (signal_fd < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) != 0 ||
+        (run.script_pid = fork_script(context)) < 0) {
         result_set(result, RUN_RETRY_START, "cannot start a process: %m");
         return;
     }

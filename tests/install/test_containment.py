@@ -36,6 +36,13 @@ def test_jobs_are_contained_and_outlive_their_agent(vm, setting):
     vm.wait_for(lambda: not vm.run(f"find {JOBS} -mindepth 1 -type d").stdout, "no cgroup")
 
 
+def test_hooks_are_outside_the_job(vm):
+    vm.run("printf '#!/bin/sh\ncat /proc/self/cgroup >/dev/shm/hook' >/root/hook; chmod +x /root/hook")
+    vm.configure_agent(prologue="/root/hook")
+    assert "/script-" in vm.finish("cat /proc/self/cgroup")["output"]
+    assert "waka-agent.service" in vm.run("cat /dev/shm/hook; rm /dev/shm/hook").stdout
+
+
 def test_a_job_cannot_leave_its_processors(vm):
     neighbour = vm.submit(f"{ALLOWED}; {HOLD}", "nodes=n1:ppn=2")
     theirs = numbers(vm.wait_for_output(neighbour, "holding").split()[0])

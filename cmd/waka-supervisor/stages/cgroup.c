@@ -3,14 +3,18 @@
  *
  *     jobs-n1/             the agent's (cmd/waka-agent/containment.c)
  *         12.1/            job 12's first attempt, with the limits
- *             script-501   steps, named by their kind and their first process
- *             task-560
+ *             script-1     steps, named by their kind
+ *             task-2
  *             ssh-602
  *
  * A limit whose controller is missing is left out; the agent has reported that. */
 #include <errno.h>
+#include <fcntl.h>
+#include <linux/sched.h>
+#include <signal.h>
 #include <sys/param.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "cmd/waka-supervisor/cgroup_files.h"
@@ -18,6 +22,12 @@
 #include "cmd/waka-supervisor/proctrack.h"
 #include "cmd/waka-supervisor/stages/stage.h"
 #include "proto/base/exit_status.h"
+
+enum {
+    STEP_PATH_MAX = PATH_MAX + NAME_MAX
+};
+
+static bool was_born_in_step; /* This process. */
 
 static bool set_limit(const struct run_context *run, const char *file, const char *value,
                       struct result *result)
@@ -65,16 +75,41 @@ static void remove_if_empty(const char *step, void *unused)
     rmdir(step);
 }
 
-/* The kernel adds what an ended step used to the run's. Another process may be removing ended steps
- * just as this one is made, so that is tried again. */
+/* Those that have ended go first. The kernel adds what they used to the run's. */
+static bool make_step(const struct run_context *run, const char *kind, int number,
+                      char step[STEP_PATH_MAX])
+{
+    cgroup_each_child(run->cgroup, remove_if_empty, NULL);
+    snprintf(step, STEP_PATH_MAX, "%s/%s-%d", run->cgroup, kind, number);
+    return mkdir(step, 0755) == 0 || errno == EEXIST;
+}
+
+/* Moving a process to a cgroup waits for every processor to pass through the scheduler, which takes
+ * longer than all the rest of a job's start. Being born there does not. */
+pid_t cgroup_fork_step(const struct run_context *run, const char *kind)
+{
+    static int steps;
+    char step[STEP_PATH_MAX];
+    int fd = *run->cgroup && make_step(run, kind, ++steps, step)
+                 ? open(step, O_PATH | O_DIRECTORY | O_CLOEXEC)
+                 : -1;
+    if (fd < 0)
+        return fork();
+    struct clone_args arguments = {
+        .flags = CLONE_INTO_CGROUP, .exit_signal = SIGCHLD, .cgroup = fd};
+    pid_t pid = (pid_t)syscall(SYS_clone3, &arguments, sizeof arguments);
+    close(fd);
+    was_born_in_step = pid == 0;
+    return pid < 0 ? fork() : pid; /* As before Linux 5.7. */
+}
+
+/* Another process may remove the step while it is empty, and it is then made again. */
 static bool enter_step(const struct run_context *run, struct result *result)
 {
-    if (!*run->cgroup)
+    if (!*run->cgroup || was_born_in_step)
         return true;
-    cgroup_each_child(run->cgroup, remove_if_empty, NULL);
-    char step[PATH_MAX + NAME_MAX];
-    snprintf(step, sizeof step, "%s/%s-%d", run->cgroup, run->step_kind, getpid());
-    while (mkdir(step, 0755) == 0) {
+    char step[STEP_PATH_MAX];
+    while (make_step(run, run->step_kind, getpid(), step)) {
         if (cgroup_write(step, "cgroup.procs", "0"))
             return true;
         if (errno != ENOENT && errno != ENODEV)

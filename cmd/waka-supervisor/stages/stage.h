@@ -46,6 +46,9 @@ struct stage {
 extern const struct stage affinity_stage, cgroup_stage, files_stage, hooks_stage, limits_stage,
     oom_stage, private_folders_stage, ssh_record_stage, tmpdir_stage;
 
+/* As fork(). Where the kernel can, the child begins in a new step of the run's cgroup. */
+pid_t cgroup_fork_step(const struct run_context *run, const char *kind);
+
 /* A folder of the run's in the node's scratch space, which only the supervisor can enter. `path` is
  * left empty if it cannot be made, and there is then nothing to remove. */
 bool tmpdir_make(const struct run_context *run, char path[PATH_MAX], struct result *result);
