@@ -12,6 +12,7 @@ from .hosts import USER
 from .vm import VirtualMachine
 
 AGENT_CONF = "/var/lib/waka/agent/agent.conf"
+HOLD = "echo holding; exec sleep 3000"
 SET_UP = r"""
     waka init hpc --replicas localhost --nodes n1,n2 --vouch
     cp -a hpc/replica-1 /var/lib/waka/replica
@@ -24,6 +25,12 @@ SET_UP = r"""
     sed 's|/var/lib/waka/agent|/var/lib/waka/n2|' /lib/systemd/system/waka-agent.service \
         >/etc/systemd/system/n2.service
     systemctl enable --now wakad waka-agent n2"""
+
+
+def numbers(ranges: str) -> set[int]:
+    """Of a list of processors, such as 0-2,5."""
+    bounds = [[int(end) for end in part.split("-")] for part in ranges.split(",")]
+    return {number for each in bounds for number in range(each[0], each[-1] + 1)}
 
 
 class Site(VirtualMachine):

@@ -5,22 +5,17 @@ import json
 import pytest
 
 from harness.hosts import USER
+from harness.vm_site import HOLD, numbers
 
 pytestmark = pytest.mark.long
 
 JOBS = "/sys/fs/cgroup/system.slice/waka-jobs.service/jobs-n1"
 ALLOWED = "grep Cpus_allowed_list /proc/self/status | cut -f2"
-HOLD = "echo holding; exec sleep 3000"
 
 
 def take_memory(mb, then="true"):
     """dd's buffer is in use for as long as nobody reads the pipe."""
     return f"dd if=/dev/zero bs={mb}M count=1 status=none | {{ head -c1 >/dev/null; {then}; }}"
-
-
-def numbers(ranges):
-    bounds = [[int(end) for end in part.split("-")] for part in ranges.split(",")]
-    return {number for each in bounds for number in range(each[0], each[-1] + 1)}
 
 
 @pytest.mark.parametrize("setting", [None, "", "/inside"])

@@ -3,10 +3,10 @@
 import pytest
 
 from harness.hosts import USER
+from harness.vm_site import HOLD
 
 pytestmark = pytest.mark.long
 
-HOLD = "echo holding; exec sleep 3000"
 SSH = "ssh -o BatchMode=yes -o StrictHostKeyChecking=no"
 START_SERVER = f"""
     useradd --system sshd; groupadd wheel

@@ -3,15 +3,9 @@
 import pytest
 
 from harness.hosts import USER
+from harness.vm_site import HOLD, numbers
 
 pytestmark = pytest.mark.long
-
-HOLD = "echo holding; exec sleep 3000"
-
-
-def numbers(ranges):
-    bounds = [[int(end) for end in part.split("-")] for part in ranges.split(",")]
-    return {number for each in bounds for number in range(each[0], each[-1] + 1)}
 
 
 def cpu_sets(vm, pattern):
