@@ -106,4 +106,4 @@ def test_a_job_ends_though_an_epilogue_hangs(site, disk):
     disk.freeze()
     (site.cwd / "go").touch()
     site.wait_for_state(job, timeout_s=330)
-    assert_only_stuck(site, "n2", "n1", "its processes")
+    assert_only_stuck(site, "n2", "n1", epilogue)
