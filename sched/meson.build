@@ -32,6 +32,7 @@ sched_sources = files(
   'lifecycle/node_power.c',
   'lifecycle/propagate.c',
   'lifecycle/run_end.c',
+  'lifecycle/sister_reports.c',
   'lifecycle/sisters.c',
   'lifecycle/transition.c',
   'lifecycle/wait_rows.c',

@@ -115,18 +115,6 @@ void sisters_spread(struct draft *draft, const struct job *job)
         put_sisters(draft, job, list_sisters(arena, job->status));
 }
 
-void sisters_note_prepared(struct draft *draft, const struct job *job, const char *node_name)
-{
-    if (!run_awaits_prologue_on(job->status, node_name))
-        return;
-    g_autoptr(Arena) arena = arena_new();
-    Waka__Sisters sisters = *job->status->sisters;
-    sisters.preparing = without_name(arena, sisters.preparing, &sisters.n_preparing, node_name);
-    /* Dates are in whole seconds, so a wait of a moment may look like one. */
-    sisters.waited_s = MAX(job_elapsed_s(job->status, draft->moment.now_s) - 1, 0);
-    put_sisters(draft, job, &sisters);
-}
-
 void sisters_note_script(struct draft *draft, const struct job *job)
 {
     if (!run_is_preparing(job->status))
@@ -235,4 +223,55 @@ void run_end_on(struct draft *draft, const struct job *job, const char *node_nam
         run_lose_sister(draft, job, node_name);
     else if (!sisters.script_ended)
         run_fail_on_sister(draft, job, node_name, report);
+}
+
+/* Routine reports */
+
+bool sisters_report_is_routine(const struct draft *draft, const struct job *job,
+                               const char *node_name, const Waka__RunReport *report)
+{
+    const Waka__Sisters *sisters = run_sisters(job->status);
+    return sisters && !run_is_on(job, node_name) && !has_broken_limit(draft, job, report) &&
+           (sisters->script_ended || (job->status->stop && !sisters->n_preparing));
+}
+
+static void take_prepared(struct arena *arena, Waka__Sisters *sisters, GHashTable *prepared)
+{
+    const Waka__Sisters before = *sisters;
+    sisters->preparing = arena_array(arena, char *, before.n_preparing);
+    sisters->n_preparing = 0;
+    for (size_t i = 0; i < before.n_preparing; i++)
+        if (!g_hash_table_contains(prepared, before.preparing[i]))
+            sisters->preparing[sisters->n_preparing++] = before.preparing[i];
+}
+
+static void take_ended(struct arena *arena, Waka__Sisters *sisters, GHashTable *ended)
+{
+    const Waka__Sisters before = *sisters;
+    sisters->usage = arena_message(arena, waka__run_usage);
+    run_usage_add(sisters->usage, before.usage);
+    sisters->nodes = arena_array(arena, char *, before.n_nodes);
+    sisters->n_nodes = 0;
+    for (size_t i = 0; i < before.n_nodes; i++) {
+        const Waka__RunUsage *usage = g_hash_table_lookup(ended, before.nodes[i]);
+        run_usage_add(sisters->usage, usage);
+        if (!usage)
+            sisters->nodes[sisters->n_nodes++] = before.nodes[i];
+    }
+}
+
+void sisters_advance(struct draft *draft, const struct job *job, struct sister_news news)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Waka__Sisters sisters = *job->status->sisters;
+    if (sisters.n_preparing && !sisters.script_ended && !job->status->stop) {
+        take_prepared(arena, &sisters, news.prepared);
+        /* Dates are in whole seconds, so a wait of a moment may look like one. */
+        sisters.waited_s = MAX(job_elapsed_s(job->status, draft->moment.now_s) - 1, 0);
+    }
+    take_ended(arena, &sisters, news.ended);
+    if (sisters.script_ended && !sisters.n_nodes)
+        end_whole_run(draft, job, &sisters);
+    else
+        put_sisters(draft, job, &sisters);
 }

@@ -39,8 +39,18 @@ Waka__Sisters *sisters_for_start(struct arena *arena, const struct model *model,
 /* Gives the other nodes their parts of a run whose script has been started without them. */
 void sisters_spread(struct draft *draft, const struct job *job);
 
-/* Takes a sister's word that its prologue has passed. Doing so twice is harmless. */
-void sisters_note_prepared(struct draft *draft, const struct job *job, const char *node_name);
+/* What several sisters have reported, by their names. What is known already is ignored. */
+struct sister_news {
+    GHashTable *prepared; /* A set: their prologues have passed. */
+    GHashTable *ended;    /* Their parts have stopped as ordered, with this RunUsage. */
+};
+
+/* Whether the end of the run on a node that holds it is no more than such news. */
+bool sisters_report_is_routine(const struct draft *draft, const struct job *job,
+                               const char *node_name, const Waka__RunReport *report);
+
+/* For a run that has sisters. */
+void sisters_advance(struct draft *draft, const struct job *job, struct sister_news news);
 
 /* After a restore: the first node has the run, so all were ready, whatever the records say. */
 void sisters_note_script(struct draft *draft, const struct job *job);

@@ -36,6 +36,7 @@ struct draft {
     struct arena *arena;
     struct policy *admission_policy;
 
+    GPtrArray *sister_reports;         /* See sched/lifecycle/sister_reports.h. */
     const struct run_samples *samples; /* What the leader has heard of running jobs; or NULL. */
 
     /* Private. */

@@ -100,7 +100,7 @@ def test_a_job_ends_though_its_tmpdir_cannot_be_removed(site, disk):
 
 @pytest.mark.long
 def test_a_job_ends_though_an_epilogue_hangs(site, disk):
-    epilogue = site.program("epilogue", f"touch {disk.path}/file")
+    epilogue = site.program("epilogue", f": > {disk.path}/file")
     site.configure_agent("n2", epilogue=epilogue)
     job = start(site, f"touch began; {HOLD}")
     disk.freeze()

@@ -9,6 +9,7 @@
 #include "sched/config/config.h"
 #include "sched/lifecycle/mail_queue.h"
 #include "sched/lifecycle/propagate.h"
+#include "sched/lifecycle/sister_reports.h"
 #include "sched/rules/dispatch.h"
 #include "store/store.h"
 
@@ -192,6 +193,7 @@ const Waka__Reply *state_evaluate(struct draft *draft, const Waka__Caller *calle
 
 GBytes *state_seal(struct replica_state *state, struct draft *draft, uint64_t epoch)
 {
+    sister_reports_settle(draft);
     jobs_settle(draft);
     mail_queue_fill(draft);
     reply_cache_reopen(draft);

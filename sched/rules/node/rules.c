@@ -5,6 +5,7 @@
 #include "sched/config/config.h"
 #include "sched/lifecycle/node_power.h"
 #include "sched/lifecycle/run_end.h"
+#include "sched/lifecycle/sister_reports.h"
 #include "sched/lifecycle/sisters.h"
 #include "sched/model/selector.h"
 #include "sched/resource/gres.h"
@@ -94,7 +95,7 @@ static void take_run_report(struct call *call, const struct node *node, Waka__Ru
     run.node_fault = one_line(call->arena, run.node_fault);
     if (job) {
         node_note_run(call->draft, node, job, &run);
-        run_end_on(call->draft, job, node->name, &run);
+        sister_reports_add_end(call->draft, job, node->name, &run);
     } else if (run.superseded && *run.node_fault) {
         node_note_fault(call->draft, node, run.node_fault);
     }
@@ -111,7 +112,7 @@ static bool report(struct call *call, GError **error)
         const Waka__ReportRuns__Prepared *run = reports->prepared[i];
         const struct job *job = held_job(call, run->job, run->attempt);
         if (job)
-            sisters_note_prepared(call->draft, job, call->caller->host);
+            sister_reports_add_prepared(call->draft, job, call->caller->host);
     }
     for (size_t i = 0; i < reports->n_begun; i++) {
         const struct job *job = held_job(call, reports->begun[i]->job, reports->begun[i]->attempt);
