@@ -147,6 +147,9 @@ static void set_passing_fields(const struct model *model, Waka__Node *record,
         return;
     record->silent = false;
     record->unchecked = claim->unchecked && !record->offline;
+    record->boot_id = claim->boot_id;
+    record->checked_programs = claim->checked_programs;
+    record->enforced = claim->enforced;
 }
 
 /* An upgrade changes no node's count of processors, since jobs and scripts rely on it. */
@@ -156,9 +159,7 @@ static void set_hardware(const struct model *model, Waka__Node *record, const Wa
         return;
     record->counted_threads |= record->resources && !record->hardware && claim->hardware;
     record->hardware = claim->hardware;
-    record->boot_id = claim->boot_id;
-    record->checked_programs = claim->checked_programs;
-    record->enforced = claim->enforced;
+    record->detected = claim->detected;
 }
 
 static uint32_t processors_to_show(const struct model *model, const Waka__Node *record)
