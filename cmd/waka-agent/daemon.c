@@ -324,6 +324,7 @@ static void on_notice(void *data, const struct notice *notice)
         return;
     Waka__RunUsage usage;
     Waka__RunSample sample = notice_sample(notice, &usage);
+    devices_measure(daemon->devices, &sample);
     agent_run_measured(daemon->agent, &sample);
 }
 

@@ -1,5 +1,6 @@
 #include "cmd/waka-agent/devices.h"
 
+#include "cmd/waka-agent/hardware/gpu_meter.h"
 #include "cmd/waka-agent/hardware/gpu_variables.h"
 #include "cmd/waka-agent/hardware/locality.h"
 #include "cmd/waka-agent/hardware/processors.h"
@@ -29,7 +30,8 @@ struct devices {
     unsigned *thread_loads;
     unsigned gpu_users[GPU_NUMBERS_MAX];
     unsigned *other_users;
-    GHashTable *holders; /* By run name. */
+    GHashTable *holders;     /* By run name. */
+    struct gpu_meter *meter; /* May be NULL. */
 };
 
 #define for_each_number(number, array)                                                             \
@@ -59,15 +61,16 @@ static void free_holder(void *holder)
 struct devices *devices_new(const struct hardware *hardware, const struct agent_settings *settings,
                             bool closes_files)
 {
-    return new_struct(struct devices, hardware, settings, closes_files,
-                      .thread_loads = g_new0(unsigned, hardware->topology->n_threads),
-                      .other_users = g_new0(unsigned, settings->device_count),
-                      .holders =
-                          g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_holder));
+    return new_struct(
+        struct devices, hardware, settings, closes_files,
+        .thread_loads = g_new0(unsigned, hardware->topology->n_threads),
+        .other_users = g_new0(unsigned, settings->device_count), .meter = gpu_meter_start(hardware),
+        .holders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_holder));
 }
 
 void devices_free(struct devices *devices)
 {
+    g_clear_pointer(&devices->meter, gpu_meter_stop);
     g_free(devices->thread_loads);
     g_free(devices->other_users);
     g_hash_table_unref(devices->holders);
@@ -100,6 +103,14 @@ void devices_release(struct devices *devices, struct run_id run)
     if (holder)
         count_holder(devices, holder, -1);
     g_hash_table_remove(devices->holders, run_name(run, "").text);
+}
+
+void devices_measure(struct devices *devices, Waka__RunSample *sample)
+{
+    const struct device_holder *holder = g_hash_table_lookup(
+        devices->holders, run_name((struct run_id){sample->job, sample->attempt}, "").text);
+    if (holder && devices->meter)
+        gpu_meter_read(devices->meter, holder->gpus, sample);
 }
 
 /* Picking */

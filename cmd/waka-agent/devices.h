@@ -29,6 +29,9 @@ bool devices_take(struct devices *devices, const Waka__RunOrder *order,
 /* For a run that an earlier agent started. */
 void devices_adopt(struct devices *devices, const Waka__HeldRun *held);
 
+/* Adds the use of the run's GPUs to its sample. */
+void devices_measure(struct devices *devices, Waka__RunSample *sample);
+
 /* A suspended run's processors are given to others, but only once none is free. */
 void devices_suspend(struct devices *devices, struct run_id run);
 /* Returns the processors that it is to go on with, which are others if its own have been taken; or

@@ -127,6 +127,22 @@ def test_amd_gpus_are_given_through_rocr(site, machine, unique_id, product, kind
     assert not machine.library_loaded.exists()
 
 
+@pytest.mark.parametrize("vendor", ["nvidia", "amd"])
+def test_top_shows_the_use_of_the_jobs_own_gpus(site, machine, vendor):
+    for number, bus in enumerate([10, 20, 40]):
+        if vendor == "nvidia":
+            machine.add_nvidia(bus, number, H100)
+        else:
+            machine.add_amd(bus, bus)
+    boot(site, machine)
+    device_variables(site, "nodes=1:gpus=1")
+    job = site.qsub(HOLD, "-l", "nodes=1:gpus=2")
+    site.wait_for_state(job, "running")
+    row = wait_until(lambda: [line.split() for line in site.run("waka", "top", job).stdout
+                              .splitlines()[1:] if line.split()[-2] != "-"], "the GPUs' use")[0]
+    assert row[-4:-1] == ["2", "60", "60"]
+
+
 def test_declared_gpus_must_be_found(site, machine):
     machine.add_nvidia(1, 0, "NVIDIA T400")
     machine.add_nvidia(2, 1, H100)

@@ -54,6 +54,8 @@ class Machine:
         folder = self.add_pci_device(bus, 0x1002, 0x038000)
         minor = 128 + self.amd_count
         self.amd_count += 1
+        self.write(f"{folder}/gpu_busy_percent", bus)
+        self.write(f"{folder}/mem_info_vram_used", bus << 20)
         if product:
             self.write(f"{folder}/product_name", product)
         self.write(f"sys/class/drm/renderD{minor}/device/drm/card{self.amd_count}/dev", "")

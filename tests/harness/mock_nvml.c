@@ -4,6 +4,7 @@
  *     gpu BUS MINOR MIG_MODE UUID NAME
  *     mig GPU_INSTANCE COMPUTE_INSTANCE 0 UUID NAME
  *
+ * A GPU is BUS percent busy, and has BUS megabytes in use.
  * A GPU named `lost` cannot be opened, and one named `crash` kills the process. With no file there
  * is no driver. Loading the library makes the file that MOCK_NVML_LOADED names. */
 #include <stdio.h>
@@ -78,6 +79,29 @@ int nvmlDeviceGetHandleByIndex_v2(unsigned index, struct mock_device **gpu)
     if (strcmp((*gpu)->name, "crash") == 0)
         abort();
     return strcmp((*gpu)->name, "lost") == 0 ? GPU_IS_LOST : 0;
+}
+
+int nvmlDeviceGetHandleByUUID(const char *uuid, struct mock_device **device)
+{
+    for (*device = lines; *device < lines + LINES_MAX; ++*device)
+        if (strcmp((*device)->uuid, uuid) == 0)
+            return 0;
+    return NOT_FOUND;
+}
+
+int nvmlDeviceGetUtilizationRates(const struct mock_device *device, unsigned percents[2])
+{
+    percents[0] = device->first;
+    percents[1] = 0;
+    return strcmp(device->kind, "gpu") == 0 ? 0 : NOT_SUPPORTED;
+}
+
+int nvmlDeviceGetMemoryInfo(const struct mock_device *device, unsigned long long bytes[3])
+{
+    bytes[2] = (unsigned long long)device->first << 20;
+    bytes[0] = bytes[2];
+    bytes[1] = 0;
+    return 0;
 }
 
 int nvmlDeviceGetName(const struct mock_device *device, char *text, unsigned size)

@@ -5,51 +5,17 @@
 #include <poll.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
+#include "cmd/waka-agent/hardware/nvml.h"
 #include "cmd/waka-agent/hardware/sysfs.h"
 #include "proto/message.h"
-
-#define LIBRARY "libnvidia-ml.so.1"
 
 enum {
     PCI_VENDOR_NVIDIA = 0x10de,
     /* Within systemd's time for a start, and the default lease of the jobs that wait to be adopted.
      */
     ANSWER_WAIT_S = 60,
-
-    /* From here on, and the next two structs: NVML's interface. */
-    NVML_SUCCESS = 0,
-    NVML_NOT_SUPPORTED = 3,
-    NVML_NOT_FOUND = 6,
-    NVML_MIG_ENABLED = 1,
-    NVML_TEXT_BYTES = 96,
-};
-
-struct nvml_pci_info {
-    char short_address[16];
-    unsigned domain, bus, device, device_id, subsystem_id;
-    char address[32];
-};
-
-/* A `void *` is a GPU or an instance. */
-struct nvml {
-    const char *(*error_text)(int status);
-    int (*init)(void);
-    int (*shutdown)(void);
-    int (*count)(unsigned *count);
-    int (*gpu_at)(unsigned index, void **gpu);
-    int (*name)(void *gpu, char *text, unsigned size);
-    int (*uuid)(void *gpu, char *text, unsigned size);
-    int (*minor)(void *gpu, unsigned *minor);
-    int (*pci_info)(void *gpu, struct nvml_pci_info *info);
-    /* Drivers older than MIG lack the rest. */
-    int (*mig_mode)(void *gpu, unsigned *current, unsigned *pending);
-    int (*instances_max)(void *gpu, unsigned *count);
-    int (*instance_at)(void *gpu, unsigned index, void **instance);
-    int (*gpu_instance_id)(void *instance, unsigned *id);
-    int (*compute_instance_id)(void *instance, unsigned *id);
 };
 
 struct nvidia_search {
@@ -57,23 +23,6 @@ struct nvidia_search {
     struct arena *arena;
     Waka__Hardware *found;
 };
-
-static bool load_functions(void *library, struct nvml *nvml)
-{
-#define LOAD(member, symbol) (nvml->member = dlsym(library, symbol))
-    if (!(LOAD(instances_max, "nvmlDeviceGetMaxMigDeviceCount") &&
-          LOAD(instance_at, "nvmlDeviceGetMigDeviceHandleByIndex") &&
-          LOAD(gpu_instance_id, "nvmlDeviceGetGpuInstanceId") &&
-          LOAD(compute_instance_id, "nvmlDeviceGetComputeInstanceId") &&
-          LOAD(mig_mode, "nvmlDeviceGetMigMode")))
-        nvml->mig_mode = NULL;
-    return LOAD(error_text, "nvmlErrorString") && LOAD(init, "nvmlInit_v2") &&
-           LOAD(shutdown, "nvmlShutdown") && LOAD(count, "nvmlDeviceGetCount_v2") &&
-           LOAD(gpu_at, "nvmlDeviceGetHandleByIndex_v2") && LOAD(name, "nvmlDeviceGetName") &&
-           LOAD(uuid, "nvmlDeviceGetUUID") && LOAD(minor, "nvmlDeviceGetMinorNumber") &&
-           LOAD(pci_info, "nvmlDeviceGetPciInfo_v3");
-#undef LOAD
-}
 
 static bool succeeds(const struct nvidia_search *search, int status)
 {
@@ -168,8 +117,7 @@ static int compare_addresses(const void *left, const void *right, void *unused)
 static void ask_library(struct arena *arena, Waka__Hardware *found)
 {
     struct nvidia_search search = {.arena = arena, .found = found};
-    void *library = dlopen(LIBRARY, RTLD_NOW);
-    if (!library || !load_functions(library, &search.nvml)) {
+    if (!nvml_load(&search.nvml)) {
         found->gpu_error = arena_printf(arena, "%s", dlerror());
         return;
     }
@@ -184,13 +132,9 @@ static void ask_library(struct arena *arena, Waka__Hardware *found)
                       NULL);
 }
 
-/* A process that is stuck in the driver cannot be killed, so it must not hold the spool's lock. */
 static G_NORETURN void answer_in_child(int fd)
 {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    dup2(fd, STDIN_FILENO);
-    closefrom(STDERR_FILENO + 1);
-    signal(SIGCHLD, SIG_DFL); /* The library runs nvidia-modprobe, and waits for it. */
+    nvml_prepare_child(fd);
     Waka__Hardware found = WAKA__HARDWARE__INIT;
     found.gpus_are_known = true; /* Tells an answer from none. */
     ask_library(arena_new(), &found);

@@ -1,6 +1,4 @@
-/* NVIDIA's GPUs and their MIG instances, from the management library (NVML) that comes with the
- * driver. It is loaded only where there is such a GPU, and then in a process of its own: with a
- * broken GPU it may hang or crash, and it keeps devices open. */
+/* NVIDIA's GPUs and their MIG instances. Its library is asked only where there is such a GPU. */
 #pragma once
 
 #include "node.pb-c.h"
