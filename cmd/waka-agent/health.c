@@ -46,13 +46,20 @@ static void on_hung(uv_timer_t *timer)
     on_checked(health, "ERROR: it hangs, and cannot be killed");
 }
 
+static bool check_hook(const struct health *health, enum site_hook hook, GError **error)
+{
+    g_auto(GStrv) words = programs_find(health->programs, hook, error);
+    return words != NULL;
+}
+
 static void begin_check(uv_timer_t *timer)
 {
     struct health *health = timer->data;
     g_autoptr(GError) error = NULL;
-    g_auto(GStrv) prologue = programs_find(health->programs, HOOK_PROLOGUE, &error);
-    g_auto(GStrv) epilogue = error ? NULL : programs_find(health->programs, HOOK_EPILOGUE, &error);
-    g_auto(GStrv) check = error ? NULL : programs_find(health->programs, HOOK_HEALTH_CHECK, &error);
+    g_auto(GStrv) check =
+        check_hook(health, HOOK_PROLOGUE, &error) && check_hook(health, HOOK_EPILOGUE, &error)
+            ? programs_find(health->programs, HOOK_HEALTH_CHECK, &error)
+            : NULL;
     if (check && !*check) {
         on_checked(health, "");
     } else if (check && shell_run_start(&health->check, timer->loop, check_script, check,

@@ -269,6 +269,8 @@ def test_hooks_reach_upgraded_agents_and_close_the_others(start_cluster, release
     assert new.wait_for_state(new.qsub("true"))["exit_status"] == 0
     assert (new.cwd / "was-set-up").exists()
     assert "too old to run the hooks" in new.json("waka nodes n2")[0]["note"]
+    settings = new.directory / "agent-n1" / "agent.conf"  # The release stops the cluster.
+    settings.write_text(settings.read_text().partition("hook_folders")[0])
 
 
 def test_an_upgrade_changes_no_count_of_processors(start_cluster, release, prefix):

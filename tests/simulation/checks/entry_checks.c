@@ -186,6 +186,8 @@ static void hear(const Waka__Event *event)
         {"replica.removed", "replicas removed"},
     };
     trace("  %s %s: %s", event->kind, event->subject, event->text);
+    if (strstr(event->text, "agent had gone"))
+        tally("runs taken back from a closed connection");
     for (size_t i = 0; i < G_N_ELEMENTS(counted); i++)
         if (g_str_equal(event->kind, counted[i][0]))
             tally(counted[i][1]);

@@ -22,7 +22,7 @@ static const struct option_spec certify_options[] = {
 
 static const struct option_spec invite_options[] = {
     {0, "nodes", "HOSTS", "compute nodes, such as n[1-2000],gpu1"},
-    {0, "vouch", NULL, "let users and jobs on these nodes run commands too"},
+    {0, "vouch", NULL, "let users who have no job on these nodes run commands there too"},
     {0, "logins", "HOSTS", "hosts where users submit jobs, and none run"},
     {0, "valid", "DURATION", "how long the token lasts, as [[[DD:]HH:]MM:]SS (one day)"},
     {0},
