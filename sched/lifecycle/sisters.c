@@ -157,16 +157,18 @@ static void end_script(Waka__Sisters *sisters, const Waka__RunReport *report)
     sisters->unprompted = report->unprompted;
 }
 
-/* A script whose tasks were killed for memory may end, even with 0, before their node's report is
- * in. So that counts after the script's end too, unless the run has already been given a reason. */
-static bool has_broken_limit(const struct draft *draft, const struct job *job,
-                             const Waka__RunReport *report)
+/* Whether a sister's report gives the run its result. A script whose tasks were killed may end before
+ * their node's report is in. Going over the memory then counts whatever the script says, and the
+ * loss of the node does if the script has failed. */
+static bool decides_result(const struct draft *draft, const struct job *job,
+                           const Waka__RunReport *report)
 {
     const Waka__Sisters *sisters = job->status->sisters;
     if (job->status->stop || sisters->exit_status < 0 || !model_has_format(draft->model, 2))
         return false;
     return report->exit_status == RUN_OVER_MEMORY ||
-           (report->exit_status == RUN_OVER_WALLTIME && !sisters->script_ended);
+           (report->exit_status == RUN_OVER_WALLTIME && !sisters->script_ended) ||
+           (report->exit_status == RUN_LOST && sisters->exit_status > 0);
 }
 
 static void end_whole_run(struct draft *draft, const struct job *job, Waka__Sisters *sisters)
@@ -196,7 +198,7 @@ static Waka__Sisters with_report(struct arena *arena, const struct draft *draft,
             end_start(&sisters, job->status, node_name, report);
     } else if (run_is_on(job, node_name)) {
         end_script(&sisters, report);
-    } else if (has_broken_limit(draft, job, report)) {
+    } else if (decides_result(draft, job, report)) {
         sisters.failed_on = (char *)node_name;
         sisters.exit_status = report->exit_status;
         sisters.note = arena_printf(arena, "it failed on %s: %s", node_name, report->note);
@@ -231,7 +233,7 @@ bool sisters_report_is_routine(const struct draft *draft, const struct job *job,
                                const char *node_name, const Waka__RunReport *report)
 {
     const Waka__Sisters *sisters = run_sisters(job->status);
-    return sisters && !run_is_on(job, node_name) && !has_broken_limit(draft, job, report) &&
+    return sisters && !run_is_on(job, node_name) && !decides_result(draft, job, report) &&
            (sisters->script_ended || (job->status->stop && !sisters->n_preparing));
 }
 

@@ -107,6 +107,20 @@ def test_a_job_that_goes_over_its_memory_on_another_node_ends_for_that(site, the
         assert "memory on one of its other nodes" in lines(site, "j.e1")[-1]
 
 
+@pytest.mark.parametrize("then, attempts", [("exit 1", 2), ("exit 0", 1)])
+def test_a_script_that_fails_for_a_lost_node_is_run_again(site, then, attempts):
+    """The script's own result is in before the other node's."""
+    job = submit(site, f"[ -e go ] && exit; touch began; {HOLD}; {then}", nodes="n1+n2")
+    wait_until((site.cwd / "began").exists)
+    site.kill_agent("n2")
+    (site.cwd / "go").touch()
+    wait_until(lambda: not list(site.directory.glob(f"agent-n1/spool/{job}.*")), "the result")
+    site.run("waka-agent", "--end-jobs", site.directory / "agent-n2")
+    site.restart()
+    ended = site.wait_for_state(job)
+    assert (ended["outcome"], ended["attempt"]) == ("succeeded", attempts)
+
+
 def test_a_purge_waits_for_no_node(site):
     job = submit(site, f"touch began; {HOLD}")
     wait_until((site.cwd / "began").exists)
