@@ -242,13 +242,14 @@ static void forget_run(void *data, struct run_id run)
     spool_forget(((struct agent_daemon *)data)->spool, run);
 }
 
-/* Only a run's first node has its description, and remembers it. */
+/* Only a run's first node remembers it. */
 static void remember_run(void *data, const Waka__FinishedRun *result)
 {
     const struct agent_daemon *daemon = data;
     scoped_message const Waka__HeldRun *held = inventory_read(
         daemon->spool, (struct run_id){result->report->job, result->report->attempt});
-    if (!held || !held->spec)
+    const char *node_name = credentials_identity(daemon->credentials)->name;
+    if (!held || !held->spec || !held->n_shares || !g_str_equal(held->shares[0]->node, node_name))
         return;
     Waka__JobSpec spec = *held->spec;
     spec.n_conditions = 0;

@@ -111,11 +111,6 @@ static size_t share_number(const Waka__RunOrder *order, const char *node_name)
     return number;
 }
 
-bool launch_is_sister(const Waka__RunOrder *order, const char *node_name)
-{
-    return share_number(order, node_name) > 0;
-}
-
 /* For Open MPI 4 and 5. Started by mpirun itself, and not as a tree, its daemons let go of their
  * streams, and so outlive a restart of the agents. */
 static void set_open_mpi_launcher(GString *environment)
@@ -257,7 +252,7 @@ static void put_role(struct launch *launch)
 {
     const struct launch_context *launch_context = launch->launch_context;
     enum role_in_job role = launch->options->interactive ? RUNS_SESSION : RUNS_SCRIPT;
-    if (launch_is_sister(launch->order, launch_context->node_name))
+    if (share_number(launch->order, launch_context->node_name) > 0)
         role = RUNS_TASKS;
     put_number(launch, FIELD_ROLE, role);
     if (role != RUNS_SCRIPT || !launch_context->settings->deliver ||

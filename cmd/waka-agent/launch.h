@@ -17,9 +17,6 @@ struct launch_context {
     struct binding binding;
 };
 
-/* Whether the job began on another node. */
-bool launch_is_sister(const Waka__RunOrder *order, const char *node_name);
-
 /* What the run has on that node. Never NULL. */
 const Waka__Resources *launch_share(const Waka__RunOrder *order, const char *node_name);
 

@@ -41,10 +41,8 @@ bool inventory_add(const struct spool *spool, const Waka__RunOrder *order,
     held.is_movable = true;
     held.shares = order->shares;
     held.n_shares = order->n_shares;
-    if (!launch_is_sister(order, context->node_name)) {
-        held.spec = order->spec;
-        held.started_s = now_s;
-    }
+    held.spec = order->spec;
+    held.started_s = now_s;
     return write_description(spool, &held, G_FILE_SET_CONTENTS_NONE, error);
 }
 

@@ -111,8 +111,9 @@ Waka__Sisters *sisters_for_start(struct arena *arena, const struct model *model,
 void sisters_spread(struct draft *draft, const struct job *job)
 {
     g_autoptr(Arena) arena = arena_new();
-    if (!run_sisters(job->status))
-        put_sisters(draft, job, list_sisters(arena, job->status));
+    Waka__Sisters *sisters = list_sisters(arena, job->status);
+    if (!run_sisters(job->status) && sisters->n_nodes)
+        put_sisters(draft, job, sisters);
 }
 
 void sisters_note_script(struct draft *draft, const struct job *job)
@@ -157,9 +158,9 @@ static void end_script(Waka__Sisters *sisters, const Waka__RunReport *report)
     sisters->unprompted = report->unprompted;
 }
 
-/* Whether a sister's report gives the run its result. A script whose tasks were killed may end before
- * their node's report is in. Going over the memory then counts whatever the script says, and the
- * loss of the node does if the script has failed. */
+/* Whether a sister's report gives the run its result. A script whose tasks were killed may end
+ * before their node's report is in. Going over the memory then counts whatever the script says, and
+ * the loss of the node does if the script has failed. */
 static bool decides_result(const struct draft *draft, const struct job *job,
                            const Waka__RunReport *report)
 {

@@ -5,11 +5,11 @@ import os
 import shutil
 import subprocess
 import time
-from signal import SIGINT, SIGTERM
+from signal import SIGCONT, SIGINT, SIGSTOP, SIGTERM
 
 import pytest
 
-from harness import wait_until
+from harness import is_running, wait_until
 from harness.clocks import YEAR_S, Clocks
 from harness.ports import free_address
 
@@ -107,6 +107,30 @@ def test_a_restore_adopts_what_runs_and_repeats_nothing(cluster):
     wait_until(lambda: str(new) in starts(cluster), "the new job to start")
     assert starts(cluster) == sorted(map(str, (steady, brief, next_up, unknown, new)))
     assert "unknown" in cluster.run("waka history").stdout
+
+
+@pytest.mark.parametrize("late", ["n1", "n2"])
+def test_a_restore_keeps_a_jobs_part_on_its_other_node(start_cluster, late):
+    cluster = start_cluster(replicas=1)
+    cluster.run("waka backup backup")
+    job = cluster.qsub("waka-rsh n2 'echo $TMPDIR > folder; sleep 600 <&- >&- 2>&- & echo $! > pid'"
+                       f"; {JOB}", "-d", cluster.cwd, "-l", "nodes=n1+n2")
+    wait_until(lambda: starts(cluster))
+    cluster.signal(f"agent-{late}", SIGSTOP)
+    lose_replicas(cluster)
+    cluster.run("waka", "restore", "backup", *folders(cluster))
+    replica = start_alone(cluster, 1)
+    wait_until(lambda: cluster.jobs(), "the job to be adopted")
+    cluster.signal(f"agent-{late}", SIGCONT)
+    assert heard_from_all(cluster)["adopted"] == 1
+
+    folder, pid = ((cluster.cwd / name).read_text() for name in ("folder", "pid"))
+    assert cluster.run(f"waka-rsh -j {job} n2 printenv TMPDIR").stdout == folder
+    assert is_running(int(pid))
+    end_job(cluster, job)
+    assert cluster.jobs()[job]["outcome"] == "succeeded" and not is_running(int(pid))
+    replica.terminate()
+    replica.wait(30)
 
 
 def runs_of(cluster):

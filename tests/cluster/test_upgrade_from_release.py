@@ -296,3 +296,26 @@ def test_an_upgrade_changes_no_count_of_processors(start_cluster, release, prefi
     assert new.wait_for_state(new.qsub("true", "-l", f"nodes=1:ppn={threads}"))["exit_status"] == 0
     new.run("waka", "config", "apply", new.program("cores.cfg", "NODECFG[DEFAULT] PROCUNIT=CORE"))
     assert (node()["procs"], node()["state"]) == (1, "idle")
+
+
+def test_a_job_spans_agents_of_both_versions(start_cluster, release, prefix):
+    old = start_cluster(replicas=1, nodes=2, programs=release)
+    new = Cluster(prefix, old.cwd, old.directory)
+    new.env["WAKA_SERVER"] = old.env["WAKA_SERVER"]
+
+    def check():
+        for client, nodes in (old, "n1+n2"), (new, "n2+n1"):
+            job = client.qsub("pbsdsh -u -s printenv PBS_NODENUM", "-N", "j",
+                              "-l", f"nodes={nodes}")
+            assert new.wait_for_state(job)["exit_status"] == 0
+            assert (new.cwd / f"j.o{job}").read_text() == "0\n1\n"
+
+    replace_agent(new, "n1")
+    check()
+    replace_replica(new, 1)
+    check()
+    assert "needs format 2" in new.run("waka submit --signal USR1", stdin="true", status=1).stderr
+    new.run("waka cluster finalize")
+    check()
+    replace_agent(new, "n2")
+    check()

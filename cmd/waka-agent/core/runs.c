@@ -261,6 +261,7 @@ static void obey_order(struct run_table *table, const Waka__RunOrder *order)
         run->order = message_copy(order);
     }
     run->listed_in = table->orders_seen;
+    run->superseded &= run->report != NULL; /* A restored cluster may have learnt of it since. */
     run->is_leased = order->leased;
     run->is_awaited = order->awaits_prologue;
     run->has_failed_before |= order->failed_attempts > 0;

@@ -29,12 +29,11 @@ bool recovery_awaits(const struct model *model, const Waka__Node *record)
     return model->cluster->recovery && !record->lost && recovery_needs_inventory(model, record);
 }
 
-static bool is_well_formed(const struct reconciler *reconciler, const Waka__HeldRun *run)
+static bool is_well_formed(const Waka__HeldRun *run)
 {
     if (!run->attempt || !run->spec || !run->spec->launch || !run->spec->n_chunks ||
         run->spec->array || !run->n_shares || !job_number(run->job) ||
-        job_number(run->job) >= JOB_NUMBER_MAX ||
-        !g_str_equal(run->shares[0]->node, reconciler->node_name))
+        job_number(run->job) >= JOB_NUMBER_MAX)
         return false;
     for (size_t i = 0; i < run->spec->n_chunks; i++)
         if (!run->spec->chunks[i]->unit || !run->spec->chunks[i]->count)
@@ -43,6 +42,24 @@ static bool is_well_formed(const struct reconciler *reconciler, const Waka__Held
         if (!run->shares[i]->resources)
             return false;
     return true;
+}
+
+static bool has_script_here(const struct reconciler *reconciler, const Waka__HeldRun *run)
+{
+    return g_str_equal(run->shares[0]->node, reconciler->node_name);
+}
+
+/* A run's other nodes would kill their parts if they found them unlisted. So their word is taken
+ * too, until the first node is heard, which then bears it out or has the run set aside. */
+static bool is_believed(const struct reconciler *reconciler, const Waka__HeldRun *run)
+{
+    if (has_script_here(reconciler, run))
+        return true;
+    const struct model *model = reconciler->draft->model;
+    const struct node *first = model_node(model, run->shares[0]->node);
+    Waka__JobStatus placed = {.shares = run->shares, .n_shares = run->n_shares};
+    return model_has_format(model, 2) && first && recovery_awaits(model, first->record) &&
+           run_has_share_on(&placed, reconciler->node_name);
 }
 
 /* If the gap in ids was too small, a new job may have the id of one that the records lacked. */
@@ -175,7 +192,9 @@ static bool put_running(const struct reconciler *reconciler, const Waka__HeldRun
     put_adopted_spec(reconciler, run);
     draft_put(draft, KEY(JOB_STATUS, run->job, ""), &status);
     draft_job_event(draft, EVENT_JOB_ADOPTED, run->job, "attempt %u, on %s", run->attempt,
-                    reconciler->node_name);
+                    run->shares[0]->node);
+    if (run->n_shares > 1 && model_has_format(draft->model, 2))
+        sisters_spread(draft, model_job(draft->model, run->job));
     return true;
 }
 
@@ -260,7 +279,7 @@ void recovery_adopt(struct draft *draft, const char *node_name, const Waka__Inve
     struct reconciler reconciler = {draft, arena, node_name};
     for (size_t i = 0; i < inventory->n_runs; i++) {
         const Waka__HeldRun *run = inventory->runs[i];
-        if (!is_well_formed(&reconciler, run))
+        if (!is_well_formed(run) || !is_believed(&reconciler, run))
             continue;
         reconciler.last_job_id = MAX(reconciler.last_job_id, job_number(run->job));
         reconciler.adopted += is_adoptable(&reconciler, run) && put_running(&reconciler, run);
@@ -334,7 +353,7 @@ static void end_in_the_past(struct draft *draft, const struct job *job,
 static void learn_one(struct reconciler *reconciler, const Waka__FinishedRun *finished)
 {
     const Waka__HeldRun *run = finished->run;
-    if (!run || !finished->report || !is_well_formed(reconciler, run))
+    if (!run || !finished->report || !is_well_formed(run) || !has_script_here(reconciler, run))
         return;
     reconciler->last_job_id = MAX(reconciler->last_job_id, job_number(run->job));
     if (!is_recorded_as_running(reconciler, run) &&
