@@ -48,6 +48,8 @@
     KIND(ALLOCATION_GRANTED, "allocation.granted")                                                 \
     KIND(ALLOCATION_CORRECTED, "allocation.corrected")                                             \
     KIND(ALLOCATION_REFUNDED, "allocation.refunded")                                               \
+    KIND(LICENCE_REPORTED, "licence.reported")                                                     \
+    KIND(LICENCE_EXPIRED, "licence.expired")                                                       \
     KIND(CLUSTER_FOUNDED, "cluster.founded")                                                       \
     KIND(CLUSTER_PAUSED, "cluster.paused")                                                         \
     KIND(CLUSTER_RESUMED, "cluster.resumed")                                                       \

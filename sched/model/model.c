@@ -29,6 +29,7 @@ const ProtobufCMessageDescriptor *model_table_type(Waka__Table table)
         [TABLE(LETTER)] = &waka__letter__descriptor,
         [TABLE(ALLOCATION)] = &waka__allocation__descriptor,
         [TABLE(JOB_REFUND)] = &waka__job_refund__descriptor,
+        [TABLE(OUTSIDE_USE)] = &waka__outside_uses__descriptor,
         [TABLE(INVITATION)] = &waka__invitation__descriptor,
     };
     return (size_t)table < G_N_ELEMENTS(types) ? types[table] : NULL;

@@ -12,7 +12,7 @@ struct timer {
 };
 
 extern const struct timer alarm_timer, job_timer, reservation_timer, usage_timer, migration_timer,
-    reboot_timer, power_timer, invitation_timer;
+    reboot_timer, power_timer, invitation_timer, licence_timer;
 
 /* A period that seems to begin far in the future was dated by a wrong clock, and ends at once. */
 static inline int64_t period_end_s(int64_t since_s, int64_t length_s, int64_t now_s)

@@ -32,6 +32,7 @@ struct sched_node {
     const int32_t *ceiling; /* If not NULL, no job has more room here. It is set for a moment. */
     bool is_starting;       /* It is up, but takes no job yet: see node_state.h. */
     bool is_draining;       /* For a reboot. */
+    int32_t used_outside;   /* Of a pool's tokens. They are left out of its capacity. */
     unsigned pick;          /* Scratch for select.c. */
 };
 
@@ -104,6 +105,9 @@ struct sched_node *map_token_pool(const struct resource_map *map, const char *to
 
 /* After a node has been lost, taken offline or brought back. */
 void map_follow_service(struct resource_map *map, struct sched_node *host);
+
+/* After a report of licences that are used outside the cluster. */
+void map_follow_outside_use(struct resource_map *map);
 
 static inline bool map_is_up(const struct resource_map *map, const struct sched_node *host)
 {

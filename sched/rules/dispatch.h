@@ -25,7 +25,7 @@ struct rule {
 /* Each ends with a row of zeros. */
 extern const struct rule job_rules[], node_rules[], reservation_rules[], config_rules[],
     queue_rules[], policy_rules[], cluster_rules[], recovery_rules[], history_rules[],
-    integrity_rules[], trust_rules[], account_rules[];
+    integrity_rules[], trust_rules[], account_rules[], licence_rules[];
 
 /* The case of the request's noun's oneof; 0 if this version does not know it. */
 unsigned verb_of(const Waka__Request *request);
