@@ -67,7 +67,8 @@ def test_rerun_members_take_an_alteration_and_keep_the_limit(site):
     site.wait_for_state(array)
     blocker = site.qsub("sleep 600", "-l", "nodes=1:ppn=4")
     site.wait_for_state(blocker, "running")
-    site.run("waka", "rerun", array)
+    site.run("waka", "rerun", f"{array}[2]")
+    assert site.run("waka", "rerun", array).stdout == f"{array}[4,6] queued again\n"
     assert [job["index"] for job in site.json(f"waka jobs --members {array}")
             if job["state"] == "queued"] == [2, 4, 6]
     site.run(f"qalter -l walltime=200 {array}[]")

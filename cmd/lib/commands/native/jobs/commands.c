@@ -62,7 +62,7 @@ const struct command job_commands[] = {
      run_release},
     {"waka rerun", "JOB...", "Queue running jobs again, or an array's failed members",
      RUNNING_DETAILS
-     "\nWith --failed, or once it has ended, it stands for those that failed. Members that "
+     "\nWith --failed, or if none runs, it stands for those that failed. Members that "
      "were\ncancelled count only if they are named.",
      "waka rerun 7\n"
      "waka rerun --failed 8[]",

@@ -169,8 +169,16 @@ static bool look_up(struct cli *cli, uint64_t id, const Waka__Job **job, GError 
     return jobs;
 }
 
-/* Without --failed, a choice is of ended members only if nothing of it can be running. Others are
- * added to `running`. */
+/* Whether `job`, which is NULL if it is not in the queue, stands for what runs and not for what has
+ * failed. An array, or a member, does so only while something of it may be running. */
+static bool means_a_run(const Waka__Job *job)
+{
+    if (job && job->status->array)
+        return job->status->array->active > 0;
+    return job && !(job_is_member(job->id) && job_has_ended(job->status));
+}
+
+/* A choice that is not of failed members is added to `running`. */
 static bool rerun_choice(struct cli *cli, const struct arguments *arguments,
                          struct job_choice choice, GArray *running, GError **error)
 {
@@ -178,9 +186,7 @@ static bool rerun_choice(struct cli *cli, const struct arguments *arguments,
     const Waka__Job *job = NULL;
     if ((wants_failed || !choice.is_implied) && !look_up(cli, choice.id, &job, error))
         return false;
-    bool is_plain_job = !job_is_member(choice.id) && job && !job->spec->array;
-    bool has_ended = !choice.is_implied && !is_plain_job && (!job || job_has_ended(job->status));
-    if (!wants_failed && !has_ended) {
+    if (!wants_failed && (choice.is_implied || means_a_run(job))) {
         g_array_append_val(running, choice);
         return true;
     }
