@@ -3,6 +3,7 @@
  * For each workload it prints `NAME-cold` and `NAME-steady`, a tab, and the median in milliseconds
  * by the wall clock. A cold pass is a new leader's first, with the indexing of every record. A
  * steady one follows a minute of completions and arrivals. Both include making the plan.
+ * With accounts, `NAME-member` is from asking to add a member to the end of the next pass.
  * Standard error says what the cluster was like, and gives processor time and memory. */
 #include <malloc.h>
 #include <stdio.h>
@@ -22,6 +23,10 @@ static const struct workload workloads[] = {
     {"whole", .nodes = 10000, .queued = 100000, .depth = 32, .has_policy = true},
     {"distinct", .nodes = 10000, .queued = 100000, .depth = 32, .has_policy = true,
      .fragmented = true},
+    {"users", .nodes = 10000, .queued = 100000, .depth = 32, .has_policy = true,
+     .has_many_users = true},
+    {"accounts", .nodes = 10000, .queued = 100000, .depth = 32, .has_policy = true,
+     .has_many_users = true, .has_accounts = true},
     {"million", .nodes = 10000, .queued = 1000000, .depth = 32, .has_policy = true},
 };
 
@@ -90,6 +95,20 @@ static void time_cold_passes(struct bench_cluster *cluster)
     report(cluster->workload, "cold", &timings);
 }
 
+static void time_new_members(struct bench_cluster *cluster)
+{
+    struct timings timings = {0};
+    for (int round = 0; round < ROUNDS; round++) {
+        g_autofree char *user = g_strdup_printf("newcomer%d", round);
+        int64_t next_pass_s;
+        read_clocks(&timings, round, -1);
+        bench_cluster_add_member(cluster, user);
+        message_unref(planner_pass(cluster->planner, cluster->moment, &next_pass_s));
+        read_clocks(&timings, round, 1);
+    }
+    report(cluster->workload, "member", &timings);
+}
+
 /* Tuning must leave this as it was. */
 static uint32_t digest_of(const struct pass *pass)
 {
@@ -144,6 +163,8 @@ static void measure(const struct workload *workload)
     struct bench_cluster *cluster = bench_cluster_new(workload);
     time_cold_passes(cluster);
     time_steady_passes(cluster);
+    if (workload->has_accounts)
+        time_new_members(cluster);
     describe(cluster);
     weigh_and_free(cluster);
 }
@@ -163,7 +184,7 @@ int main(int argc, char **argv)
     for (int i = 1; i < argc; i++) {
         const struct workload *workload = find_workload(argv[i]);
         if (!workload) {
-            g_printerr("usage: bench-pass [planning|whole|distinct|million]...\n");
+            g_printerr("usage: bench-pass [planning|whole|distinct|users|accounts|million]...\n");
             return 2;
         }
         measure(workload);

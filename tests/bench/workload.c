@@ -1,10 +1,13 @@
 #include "tests/bench/workload.h"
 
+#include "proto/base/envelope.h"
+#include "proto/base/version.h"
 #include "sched/config/parse.h"
 #include "sched/lifecycle/propagate.h"
 #include "sched/lifecycle/run_end.h"
 #include "sched/rules/config/versions.h"
 #include "sched/rules/dispatch.h"
+#include "sched/text/charges.h"
 
 enum {
     START_S = 1800003600, /* A Friday, at 09:00 UTC. */
@@ -13,6 +16,7 @@ enum {
     NODE_PROCS = 32,
     NODE_MEMORY_MB = 128 << 10,
     USERS = 1000,
+    MANY_USERS = 20000,
     GROUPS = 100, /* Each has a reservation. */
     RESERVED_NODES = 20,
     SUBMISSION_BATCHES = 100,
@@ -63,12 +67,50 @@ static void add_nodes(const struct workload *workload, struct draft *draft)
     }
 }
 
-static void write_policy(GString *text)
+/* Accounts are numbered by level: 8 faculties, 64 departments, 512 groups and 4,416 projects. */
+enum {
+    FIRST_DEPARTMENT = 8,
+    FIRST_GROUP = 72,
+    FIRST_PROJECT = 584,
+    ACCOUNTS = 5000,
+};
+
+static int parent_of(int account)
+{
+    if (account >= FIRST_PROJECT)
+        return FIRST_GROUP + account % (FIRST_PROJECT - FIRST_GROUP);
+    if (account >= FIRST_GROUP)
+        return FIRST_DEPARTMENT + account % (FIRST_GROUP - FIRST_DEPARTMENT);
+    return account % FIRST_DEPARTMENT;
+}
+
+static void write_accounts(GString *text)
+{
+    g_string_append(text, "CLASSCFG[DEFAULT] CHARGERATE=procs:1,mem:0.25,gpus:8\n");
+    for (int account = 0; account < ACCOUNTS; account++) {
+        g_string_append_printf(text, "ACCOUNTCFG[a%d] SHARES=%d", account, 1 + account % 5);
+        if (account >= FIRST_DEPARTMENT)
+            g_string_append_printf(text, " PARENT=a%d", parent_of(account));
+        if (account >= FIRST_DEPARTMENT && account < FIRST_GROUP)
+            g_string_append(text, " MAXPROC=16384");
+        const char *joint = " MEMBERULIST=";
+        for (int user = account - FIRST_PROJECT; user >= 0 && user < MANY_USERS;
+             user += ACCOUNTS - FIRST_PROJECT, joint = ",")
+            g_string_append_printf(text, "%su%d", joint, user);
+        g_string_append_c(text, '\n');
+    }
+}
+
+static void write_policy(const struct workload *workload, GString *text)
 {
     g_string_append(text, "FSPOLICY DEDICATEDPS\nFSDEPTH 7\nFSINTERVAL 24:00:00\nFSDECAY 0.8\n"
                           "FSWEIGHT 100\nFSUSERWEIGHT 10\nFSGROUPWEIGHT 5\nXFACTORWEIGHT 10\n"
                           "GROUPCFG[DEFAULT] FSTARGET=1 MAXPROC=16384\n");
-    for (int user = 0; user < USERS; user++)
+    if (workload->has_many_users)
+        g_string_append(text, "USERCFG[DEFAULT] FSTARGET=0.1 MAXJOB=100 MAXPROC=2048,4096\n");
+    if (workload->has_accounts)
+        write_accounts(text);
+    for (int user = 0; user < USERS && !workload->has_many_users; user++)
         g_string_append_printf(text, "USERCFG[u%d] FSTARGET=0.1 MAXJOB=100 MAXPROC=2048,4096\n",
                                user);
     for (int group = 0; group < GROUPS; group++)
@@ -83,7 +125,7 @@ static void configure(const struct workload *workload, struct draft *draft)
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_append_printf(text, "RESERVATIONDEPTH %u\n", workload->depth);
     if (workload->has_policy)
-        write_policy(text);
+        write_policy(workload, text);
     Waka__ConfigFile file = WAKA__CONFIG_FILE__INIT;
     file.name = "waka.cfg";
     file.text = binary_of_string(text->str);
@@ -95,6 +137,65 @@ static void configure(const struct workload *workload, struct draft *draft)
     g_autoptr(GError) error = NULL;
     if (!config_is_sound(draft->model->config, &error))
         g_error("%s", error->message);
+}
+
+static void ask(struct draft *draft, const Waka__Caller *caller, const Waka__Request *request)
+{
+    scoped_message const Waka__Reply *reply = rules_evaluate(draft, caller, request);
+    if (reply->status != WAKA__STATUS__STATUS_OK)
+        g_error("%s", reply->message);
+}
+
+static void ask_as_root(struct draft *draft, const Waka__Request *request)
+{
+    Waka__Caller root = WAKA__CALLER__INIT;
+    root.origin = WAKA__CALLER__ORIGIN__ORIGIN_REPLICA_HOST;
+    root.user = "root";
+    ask(draft, &root, request);
+}
+
+static void use_newest_format(struct draft *draft)
+{
+    Waka__Cluster cluster = *draft->model->cluster;
+    cluster.format = newest_format;
+    draft_put(draft, KEY(CLUSTER, 0, ""), &cluster);
+}
+
+/* Every faculty and project has a grant. A tenth of the projects have too little for a large job.
+ */
+static void grant_allocations(struct draft *draft)
+{
+    for (int account = 0; account < ACCOUNTS; account++) {
+        if (account >= FIRST_DEPARTMENT && account < FIRST_PROJECT)
+            continue;
+        g_autofree char *name = g_strdup_printf("a%d", account);
+        Waka__Grant grant = WAKA__GRANT__INIT;
+        grant.amount_ms = CHARGE_HOUR_MS * (account < FIRST_DEPARTMENT ? 100000000
+                                            : account % 10             ? 1000000
+                                                                       : 10000);
+        grant.until_s = START_S + 365 * 24 * HOUR_S;
+        Waka__MakeGrant wish = WAKA__MAKE_GRANT__INIT;
+        wish.account = name;
+        wish.grant = &grant;
+        declare_request(request, account, grant, &wish);
+        ask_as_root(draft, &request);
+    }
+}
+
+void bench_cluster_add_member(struct bench_cluster *cluster, const char *user)
+{
+    Waka__AccountChange change = WAKA__ACCOUNT_CHANGE__INIT;
+    change.kind = WAKA__ACCOUNT_CHANGE__KIND__KIND_ADD_NAME;
+    change.attribute = "MEMBERULIST";
+    change.value = (char *)user;
+    Waka__EditAccount edit = WAKA__EDIT_ACCOUNT__INIT;
+    edit.name = "a2500";
+    edit.changes = (Waka__AccountChange *[]){&change};
+    edit.n_changes = 1;
+    declare_request(request, config, edit_account, &edit);
+    struct draft *draft = begin(cluster);
+    ask_as_root(draft, &request);
+    commit(cluster, draft);
 }
 
 /* Jobs */
@@ -123,7 +224,7 @@ static struct order draw_waiter(struct bench_cluster *cluster)
 static Waka__Caller draw_caller(struct bench_cluster *cluster, struct arena *arena)
 {
     double skew = g_rand_double(cluster->random);
-    int user = (int)(skew * skew * USERS);
+    int user = (int)(skew * skew * (cluster->workload->has_many_users ? MANY_USERS : USERS));
     Waka__Caller caller = WAKA__CALLER__INIT;
     caller.origin = WAKA__CALLER__ORIGIN__ORIGIN_REPLICA_HOST;
     caller.user = arena_printf(arena, "u%d", user);
@@ -177,9 +278,7 @@ static void submit(struct bench_cluster *cluster, struct draft *draft, struct or
     oneof_set(&verb, submit, &submission);
     Waka__Request request = WAKA__REQUEST__INIT;
     oneof_set(&request, job, &verb);
-    scoped_message const Waka__Reply *reply = rules_evaluate(draft, &caller, &request);
-    if (reply->status != WAKA__STATUS__STATUS_OK)
-        g_error("%s", reply->message);
+    ask(draft, &caller, &request);
 }
 
 static void fill_nodes(struct bench_cluster *cluster)
@@ -242,7 +341,11 @@ struct bench_cluster *bench_cluster_new(const struct workload *workload)
                                       .shapes = g_hash_table_new(NULL, NULL)};
     struct draft *draft = begin(cluster);
     add_nodes(workload, draft);
+    if (workload->has_many_users)
+        use_newest_format(draft);
     configure(workload, draft);
+    if (workload->has_accounts)
+        grant_allocations(draft);
     commit(cluster, draft);
     fill_nodes(cluster);
 

@@ -7,8 +7,11 @@
 struct workload {
     const char *name;
     unsigned nodes, queued, depth;
-    bool has_policy; /* 100 reservations, and fairshare and limits for 1,000 users. */
-    bool fragmented; /* Jobs take parts of nodes, and no two have the same shape. */
+    bool has_policy;     /* 100 reservations, and fairshare and limits for 1,000 users. */
+    bool fragmented;     /* Jobs take parts of nodes, and no two have the same shape. */
+    bool has_many_users; /* 20,000, who all have the limits of USERCFG[DEFAULT]. */
+    /* Those users are in 5,000 accounts on four levels, with shares, limits, rates and grants. */
+    bool has_accounts;
 };
 
 struct bench_cluster {
@@ -30,3 +33,6 @@ void bench_cluster_advance(struct bench_cluster *cluster);
 
 /* Takes `plan`, which may be NULL. Then runs passes until there is nothing to do. */
 void bench_cluster_settle(struct bench_cluster *cluster, const Waka__Plan *plan);
+
+/* As `waka account set` does, for a workload that has accounts. */
+void bench_cluster_add_member(struct bench_cluster *cluster, const char *user);

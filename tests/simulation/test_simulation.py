@@ -27,6 +27,7 @@ def test_seeds_pass_and_meet_with_faults(shell):
         "fault: a replica crashed", "fault: an agent crashed", "fault: a long pause",
         "fault: a flood", "fault: every replica's clock jumped alike",
         "entries held to the true time", "parts launched on other nodes",
+        "grants made", "refunds made", "walltimes changed", "changes to allocations",
         "fault: a request, reply or order lost with its connection",
     }
 

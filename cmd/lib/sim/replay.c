@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "proto/base/compare.h"
+#include "proto/base/version.h"
 #include "sched/config/config.h"
 #include "sched/lifecycle/run_end.h"
 #include "sched/pass/planner.h"
@@ -103,6 +104,9 @@ static void build_cluster(struct replay *replay)
     int64_t width = replay->options.procs_per_node;
     for (int64_t left = replay->trace->procs, number = 1; left > 0; left -= width)
         add_node(draft, number++, MIN(left, width));
+    Waka__Cluster cluster = WAKA__CLUSTER__INIT;
+    cluster.format = newest_format;
+    draft_put(draft, KEY(CLUSTER, 0, ""), &cluster);
     if (replay->options.config)
         config_put_version(draft, replay->options.config);
     pass_node_checks(draft);

@@ -156,6 +156,8 @@ static void take_row(uint64_t index, const Waka__Row *row)
         see_new_record(index, key, record);
     if (key.table == WAKA__TABLE__TABLE_JOB_STATUS)
         runs_see_status(key.number, before, record);
+    if (key.table == WAKA__TABLE__TABLE_ALLOCATION)
+        tally("changes to allocations");
     invariants_see(invariants, model, key, record);
     model_apply(model, key, record);
 }
@@ -178,6 +180,9 @@ static void take_rows(uint64_t index, const Waka__Entry *entry, bool of_jobs)
 static void hear(const Waka__Event *event)
 {
     static const char *const counted[][2] = {
+        {"allocation.granted", "grants made"},
+        {"allocation.refunded", "refunds made"},
+        {"job.altered", "walltimes changed"},
         {"config.applied", "configurations applied"},
         {"job.preempted", "jobs preempted"},
         {"job.requeued", "jobs requeued"},

@@ -10,6 +10,7 @@ struct simulated_site site_draw(void)
     site.licences = draw(2, 3);
     site.job_nodes_max = MIN(site.hardware.node_count - 2, 3);
     site.node_lost_s = draw(6, 15);
+    site.has_accounts = one_in(2);
     return site;
 }
 
@@ -51,6 +52,21 @@ static void draw_limits(GString *text, const struct simulated_site *site)
         say(text, "USERCFG[DEFAULT] MAXRSV=1");
 }
 
+static void draw_accounts(GString *text, const struct simulated_site *site)
+{
+    say(text, "ACCOUNTCFG[science] SHARES=%d", (int)draw(1, 3));
+    say(text, "ACCOUNTCFG[chem] PARENT=science MEMBERULIST=ann," SITE_FLOODER);
+    say(text, "ACCOUNTCFG[bio] MEMBERULIST=bob,cat%s", one_in(3) ? "" : " PARENT=science");
+    say(text, "CLASSCFG[DEFAULT] CHARGERATE=procs:%s,mem:0.125,gpus:%d,lic:1",
+        one_of("1", "0.7", "2"), (int)draw(0, 8));
+    say(text, "QOSCFG[low] CHARGEFACTOR=%s", one_of("1", "0.333", "0"));
+    if (one_in(2))
+        say(text, "ACCOUNTCFG[science] MAXPROC=%u",
+            site->job_nodes_max * site->hardware.procs + (unsigned)draw(0, 4));
+    if (one_in(3))
+        say(text, "ACCOUNTCFG[%s] OWNNODES=n1", one_of(SITE_ACCOUNTS));
+}
+
 static void draw_reservations(GString *text)
 {
     if (one_in(2))
@@ -77,6 +93,8 @@ char *site_draw_configuration(const struct simulated_site *site)
     say(text, "NODECFG[GLOBAL] GRES=lic:%u", site->licences);
     draw_scheduling(text);
     draw_limits(text, site);
+    if (site->has_accounts)
+        draw_accounts(text, site);
     draw_reservations(text);
     return g_string_free(text, FALSE);
 }

@@ -7,12 +7,15 @@
 #include "tests/simulation/cluster/nodes.h"
 
 #define SITE_USERS "ann", "bob", "cat"
+#define SITE_FLOODER "loop"
+#define SITE_ACCOUNTS "science", "chem", "bio"
 
 struct simulated_site {
     struct hardware hardware;
     unsigned licences;
     unsigned job_nodes_max; /* With one licence, and all that those nodes have. */
     unsigned node_lost_s;
+    bool has_accounts; /* Each user is in one. Its jobs finish once it has been granted enough. */
 };
 
 struct simulated_site site_draw(void);

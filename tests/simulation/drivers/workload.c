@@ -2,12 +2,11 @@
 
 #include "proto/message.h"
 #include "sched/model/held_resources.h"
+#include "sched/text/charges.h"
 #include "tests/simulation/checks/entry_checks.h"
 #include "tests/simulation/drivers/calls.h"
 
 #define USERS (&world.hosts[USERS_HOST])
-
-#define FLOODER "loop"
 
 enum {
     FLOOD_REQUESTS = 150
@@ -153,6 +152,84 @@ static void disturb_run(struct arena *arena)
         ask_job("root", rerun, &id);
 }
 
+static void change_walltime(struct arena *arena)
+{
+    const struct job *job = any_job(entry_checks_model()->active);
+    if (!job)
+        return;
+    Waka__Alter alter = WAKA__ALTER__INIT;
+    alter.id = job->id;
+    alter.spec = arena_message(arena, waka__job_spec);
+    alter.spec->walltime_s = MAX(job->spec->walltime_s + draw(-4, 8), 1);
+    arena_append(arena, &alter, fields, "walltime_s");
+    ask_job("root", alter, &alter);
+}
+
+/* Allocations */
+
+#define AMPLE_MS (1000 * CHARGE_HOUR_MS)
+
+static void grant(const char *account, int64_t amount_ms, int64_t from_s, int64_t until_s)
+{
+    Waka__Grant terms = WAKA__GRANT__INIT;
+    terms.amount_ms = amount_ms;
+    terms.from_s = from_s;
+    terms.until_s = until_s;
+    Waka__MakeGrant wish = WAKA__MAKE_GRANT__INIT;
+    wish.account = (char *)account;
+    wish.grant = &terms;
+    ask("root", Account, ACCOUNT, account, grant, &wish);
+}
+
+/* A grant pays for a few jobs at most. */
+static void grant_a_little(void)
+{
+    int64_t from_s = one_in(4) ? world_true_time_s() + draw(1, 6) : 0;
+    int64_t until_s = one_in(2) ? (from_s ?: world_true_time_s()) + draw(3, 15) : 0;
+    grant(one_of(SITE_ACCOUNTS), draw(0, 120000), from_s, until_s);
+}
+
+static void refund(void)
+{
+    Waka__Refund wish = WAKA__REFUND__INIT;
+    wish.account = (char *)one_of(SITE_ACCOUNTS);
+    wish.amount_ms = draw(1, 3000);
+    ask("root", Account, ACCOUNT, account, refund, &wish);
+}
+
+static void correct_grant(void)
+{
+    Waka__Grant terms = WAKA__GRANT__INIT;
+    terms.id = draw(1, 2);
+    terms.amount_ms = draw(0, 120000);
+    terms.until_s = world_true_time_s() + draw(0, 5);
+    Waka__CorrectGrant wish = WAKA__CORRECT_GRANT__INIT;
+    wish.account = (char *)one_of(SITE_ACCOUNTS);
+    wish.grant = &terms;
+    wish.sets_amount = one_in(2);
+    wish.sets_until = !wish.sets_amount;
+    ask("root", Account, ACCOUNT, account, correct, &wish);
+}
+
+static void change_allocation(struct arena *arena)
+{
+    if (site.has_accounts)
+        (one_in(4) ? refund : one_in(4) ? correct_grant : grant_a_little)();
+}
+
+static void grant_enough(void)
+{
+    const Waka__Allocation *allocation;
+    for (struct key key = KEY(ALLOCATION, 0, "");
+         (allocation = model_next(entry_checks_model(), &key));) {
+        bool has_enough = false;
+        for (size_t i = 0; i < allocation->n_grants; i++)
+            has_enough |= allocation->grants[i]->amount_ms == AMPLE_MS;
+        if (!has_enough)
+            grant(key.name, AMPLE_MS, 0, 0);
+    }
+}
+
 /* Reading */
 
 static void list_jobs(struct arena *arena)
@@ -248,16 +325,9 @@ static void open_or_close_node(struct arena *arena)
 static const struct {
     unsigned percent;
     void (*run)(struct arena *arena);
-} acts[] = {{42, submit},
-            {29, list_jobs},
-            {2, ask_why},
-            {5, cancel},
-            {4, hold_or_release},
-            {4, disturb_run},
-            {4, reload},
-            {6, reserve},
-            {2, release_reservation},
-            {2, open_or_close_node}};
+} acts[] = {{42, submit}, {16, list_jobs}, {9, change_allocation},   {4, change_walltime},
+            {2, ask_why}, {5, cancel},     {4, hold_or_release},     {4, disturb_run},
+            {4, reload},  {6, reserve},    {2, release_reservation}, {2, open_or_close_node}};
 
 static void act(void *unused)
 {
@@ -276,7 +346,7 @@ void workload_flood(void)
 {
     g_autoptr(Arena) arena = arena_new();
     size_t chosen = draw(0, G_N_ELEMENTS(acts) - 1);
-    flooder = FLOODER;
+    flooder = SITE_FLOODER;
     for (unsigned i = 0; i < FLOOD_REQUESTS; i++)
         acts[chosen].run(arena);
     flooder = NULL;
@@ -285,6 +355,7 @@ void workload_flood(void)
 const char *workload_submit_small(void)
 {
     static char name[16];
+    grant_enough();
     g_snprintf(name, sizeof name, "small%u", ++last_name);
     g_autoptr(Arena) arena = arena_new();
     Waka__Chunk *chunk = arena_message(arena, waka__chunk);
@@ -301,6 +372,11 @@ const char *workload_submit_small(void)
     return name;
 }
 
+static void grant_at_first(void *unused)
+{
+    grant_a_little();
+}
+
 void workload_start(const struct simulated_site *drawn, int64_t until_ms)
 {
     site = *drawn;
@@ -308,6 +384,8 @@ void workload_start(const struct simulated_site *drawn, int64_t until_ms)
     pace_ms = draw(600, 1800);
     g_autoptr(Arena) arena = arena_new();
     reload(arena);
+    for (int i = 0; i < 3 && site.has_accounts; i++)
+        later(USERS, draw(300, 2000), grant_at_first, NULL);
     later(USERS, 400, act, NULL);
 }
 
@@ -315,13 +393,14 @@ void workload_release_all(void)
 {
     const unsigned by_hand = WAKA__HOLD__HOLD_USER | WAKA__HOLD__HOLD_BATCH;
     const struct model *model = entry_checks_model();
+    grant_enough();
     for_each_job (job, model->jobs) {
         const Waka__JobStatus *status = job->status;
         Waka__JobId id = WAKA__JOB_ID__INIT;
         id.id = job->id;
         if (status->state == WAKA__JOB_STATE__JOB_STATE_COMPLETED)
             continue;
-        if (g_str_equal(job->spec->user, FLOODER)) {
+        if (g_str_equal(job->spec->user, SITE_FLOODER)) {
             Waka__Cancel order = WAKA__CANCEL__INIT;
             order.id = job->id;
             ask_job("root", cancel, &order);
