@@ -15,7 +15,7 @@
 
 #define ACL_ENTRIES_MAX 4096
 
-struct config;
+struct account;
 
 /* All that admission depends on, so jobs that agree on it can share the answer. No string is
  * NULL. */
@@ -32,7 +32,7 @@ struct applicant {
 };
 
 /* Points into `spec`. The two flags depend on policy, and are left false. */
-struct applicant applicant_of(const struct config *config, const Waka__JobSpec *spec);
+struct applicant applicant_of(const Waka__JobSpec *spec, const struct account *declared);
 
 struct acl_admission {
     /* The longest that it may spend inside one occurrence: 0 if it is refused, NEVER_S if there is

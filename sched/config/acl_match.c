@@ -4,14 +4,14 @@
 #include "sched/config/accounts.h"
 #include "sched/text/moment.h"
 
-struct applicant applicant_of(const struct config *config, const Waka__JobSpec *spec)
+struct applicant applicant_of(const Waka__JobSpec *spec, const struct account *declared)
 {
     struct applicant applicant = {.user = spec->user,
                                   .group = spec->group,
                                   .other_groups = spec->other_groups,
                                   .n_other_groups = spec->n_other_groups,
                                   .account = spec->account,
-                                  .declared = account_find(config, spec->account),
+                                  .declared = declared,
                                   .queue = spec->queue,
                                   .qos = spec->qos,
                                   .reservation = spec->reservation};

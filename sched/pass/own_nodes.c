@@ -25,8 +25,7 @@ static struct shape *new_confined_shape(struct job_table *table, const struct sc
 
 static struct shape *confined_shape(struct job_table *table, const struct sched_job *job)
 {
-    const struct account *owner =
-        job->demand.policy->credentials[CREDENTIAL_ACCOUNT]->account->owns_nodes;
+    const struct account *owner = job->demand.policy->account->owns_nodes;
     memo_add_pointer(table->confined_shapes, job->shape);
     memo_add_pointer(table->confined_shapes, owner);
     void **slot = memo_slot(table->confined_shapes);

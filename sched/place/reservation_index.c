@@ -261,7 +261,7 @@ struct reservation_access *reservation_index_access(struct reservation_index *re
                                                     const struct job_demand *demand)
 {
     unsigned flags = demand->policy->flags;
-    struct applicant applicant = applicant_of(reservations->map->config, demand->spec);
+    struct applicant applicant = applicant_of(demand->spec, demand->policy->account);
     applicant.unyielding = reservations->map->config->preempt_policy == PREEMPT_REQUEUE &&
                            demand->spec->not_rerunnable;
     applicant.preemptee = flags & FLAG_PREEMPTEE && !applicant.unyielding;

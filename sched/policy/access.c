@@ -97,7 +97,8 @@ static struct access access_through(const struct access_question *question, cons
     for (enum credential_kind kind = 0; kind < CREDENTIAL_KINDS; kind++)
         for (size_t i = 0; i < count; i++)
             if (names[i].kind == kind)
-                *next++ = grant_of(question, kind, names[i].name);
+                *next++ = names[i].account ? grant_in(question, names[i].account->settings)
+                                           : grant_of(question, kind, names[i].name);
     struct access_grant *system = next;
     *system = grant_in(question, &question->config->system);
     if (!question->is_of_qos && !system->list.names)

@@ -47,7 +47,9 @@ void account_limits_collect(struct job_policy *job_policy)
     if (!*credential->name)
         return;
     study_account(policy, credential);
-    char *refusal = membership_refusal(policy->model, &job_policy->key);
+    bool is_member =
+        credential->account && account_has_owner(credential->account, &job_policy->key);
+    char *refusal = is_member ? NULL : membership_refusal(policy->model, &job_policy->key);
     job_policy->closure = refusal ? new_closure(policy, refusal, 0) : credential->closure;
     job_policy->funds = job_policy->is_on_own_nodes ? NULL : credential->funds;
     job_policy->has_account_limits = job_policy->closure || job_policy->funds;

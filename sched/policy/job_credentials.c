@@ -9,17 +9,17 @@ struct credential_name *job_credentials_named(const struct config *config,
                                               const Waka__JobSpec *spec, const char *group,
                                               size_t *count)
 {
+    const struct account *account = account_find(config, spec->account);
     const struct credential_name own[] = {{CREDENTIAL_USER, spec->user},
                                           {CREDENTIAL_GROUP, group},
-                                          {CREDENTIAL_ACCOUNT, spec->account},
+                                          {CREDENTIAL_ACCOUNT, spec->account, account},
                                           {CREDENTIAL_CLASS, spec->queue},
                                           {CREDENTIAL_QOS, spec->qos}};
-    const struct account *account = account_find(config, spec->account);
     *count = G_N_ELEMENTS(own);
     struct credential_name *names = memcpy(
         g_new(struct credential_name, *count + (account ? account->depth : 0)), own, sizeof own);
     while (account && (account = account->parent))
-        names[(*count)++] = (struct credential_name){CREDENTIAL_ACCOUNT, account->name};
+        names[(*count)++] = (struct credential_name){CREDENTIAL_ACCOUNT, account->name, account};
     return names;
 }
 

@@ -11,7 +11,8 @@ struct policy;
 
 struct credential_name {
     enum credential_kind kind;
-    const char *name; /* "" if the job has none of this kind. */
+    const char *name;              /* "" if the job has none of this kind. */
+    const struct account *account; /* Set for an account that the configuration has. */
 };
 
 /* Of a job that counts against `group`, which is one of its owner's. Free the list, which borrows
@@ -27,6 +28,7 @@ struct credential {
     const char *row_name; /* In the usage table. */
     const struct credential_settings *settings;
     const struct account *account; /* Of an account that the configuration has. */
+    bool has_no_limits;            /* Once limit_rules.c has found none on it or within it. */
 
     /* Of an account, for account_limits.c. */
     bool is_studied;

@@ -12,6 +12,7 @@ struct job_policy {
     int64_t qos_priority;
     const char *user; /* Equal names are the same pointer. */
     const struct credential_settings *class;
+    const struct account *account;   /* NULL unless the configuration has it. */
     const char *const *partitions;   /* That it may use, PDEF first, ended by NULL. NULL: any. */
     const char *preferred_partition; /* PDEF, or NULL. */
     bool limited;                    /* If not, every question in limits.h is answered "yes". */

@@ -12,6 +12,15 @@ static unsigned measures_set(const struct limit limits[MEASURES])
     return bits;
 }
 
+static bool sets_limits(const struct credential_settings *settings)
+{
+    for (enum measure measure = 0; measure < MEASURES; measure++)
+        if (settings->members[measure])
+            return true;
+    return settings->bookings.set || measures_set(settings->running) ||
+           measures_set(settings->idle) || measures_set(settings->per_user);
+}
+
 void limit_rules_note_settings(void *name, void *value, void *data)
 {
     const struct credential_settings *settings = value;
@@ -19,11 +28,7 @@ void limit_rules_note_settings(void *name, void *value, void *data)
     policy->overridden_running |= measures_set(settings->override_running);
     policy->overridden_idle |= measures_set(settings->override_idle);
     policy->has_limits = policy->has_limits || policy->overridden_running ||
-                         policy->overridden_idle || settings->bookings.set ||
-                         measures_set(settings->running) || measures_set(settings->idle) ||
-                         measures_set(settings->per_user);
-    for (enum measure measure = 0; measure < MEASURES; measure++)
-        policy->has_limits |= settings->members[measure] != NULL;
+                         policy->overridden_idle || sets_limits(settings);
 }
 
 static bool user_is_exempt(unsigned flags, const struct applied_limit *applied)
@@ -143,12 +148,22 @@ static void add_credential_limits(struct job_policy *job_policy, struct credenti
         g_array_append_val(job_policy->limits[LIMIT_FAIRSHARE], applied);
 }
 
+/* A user is also bound by what a QOS overrides. */
+static bool has_limits(struct credential *credential)
+{
+    if (!credential->has_no_limits && credential->kind != CREDENTIAL_USER)
+        credential->has_no_limits = !sets_limits(credential->settings) &&
+                                    credential->settings->fairshare.kind < TARGET_CAP_ABSOLUTE;
+    return !credential->has_no_limits;
+}
+
 void limit_rules_collect(struct job_policy *job_policy)
 {
     for (enum limit_scope kind = 0; kind < LIMIT_SCOPES; kind++)
         job_policy->limits[kind] = g_array_new(false, false, sizeof(struct applied_limit));
     for_each_credential (credential, job_policy->credentials)
-        if (credential->kind != CREDENTIAL_ACCOUNT || !job_policy->is_on_own_nodes)
+        if (has_limits(credential) &&
+            (credential->kind != CREDENTIAL_ACCOUNT || !job_policy->is_on_own_nodes))
             add_credential_limits(job_policy, credential);
     quotas_collect(job_policy);
     account_limits_collect(job_policy);

@@ -114,7 +114,9 @@ static void list_credentials(struct job_policy *job_policy, const Waka__JobSpec 
     job_policy->credentials = g_new0(struct credential *, count + 1);
     for (size_t i = 0; i < count; i++) {
         g_assert(i >= CREDENTIAL_KINDS || names[i].kind == i);
-        job_policy->credentials[i] = job_credentials_find(policy, names[i].kind, names[i].name);
+        job_policy->credentials[i] =
+            names[i].account ? job_credentials_of_account(policy, names[i].account)
+                             : job_credentials_find(policy, names[i].kind, names[i].name);
     }
 }
 
@@ -124,7 +126,8 @@ static struct job_policy *new_job_policy(struct policy *policy, const Waka__JobS
     struct job_policy *job_policy = g_new0(struct job_policy, 1);
     job_policy->site_policy = policy;
     list_credentials(job_policy, spec);
-    const struct account *account = job_policy->credentials[CREDENTIAL_ACCOUNT]->account;
+    const struct account *account = job_policy->account =
+        job_policy->credentials[CREDENTIAL_ACCOUNT]->account;
     job_policy->is_on_own_nodes = is_on_own_nodes;
     job_policy->has_own_nodes = account && account->owns_nodes && !is_on_own_nodes;
     if (policy->config->fairshare.by_tree)

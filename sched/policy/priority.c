@@ -106,10 +106,9 @@ static double factor_value(const struct job_demand *demand, const Waka__JobStatu
     case FACTOR_FS_USER ... FACTOR_FS_QOS:
         return fairshare_deviation(job_policy->site_policy, credentials[factor - FACTOR_FS_USER]);
     case FACTOR_FS_TREE:
-        return job_policy->member
-                   ? share_tree_rank(job_policy->site_policy,
-                                     credentials[CREDENTIAL_ACCOUNT]->account, job_policy->member)
-                   : 0;
+        return job_policy->member ? share_tree_rank(job_policy->site_policy, job_policy->account,
+                                                    job_policy->member)
+                                  : 0;
     case FACTOR_NODES:
         return demand_amount(demand, MEASURE_NODES);
     case FACTOR_PROCS:

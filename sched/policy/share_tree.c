@@ -205,7 +205,7 @@ static char *explain_account(struct policy *policy, const struct account *accoun
 char *share_tree_explain(const struct job_policy *job_policy)
 {
     struct policy *policy = job_policy->site_policy;
-    const struct account *account = job_policy->credentials[CREDENTIAL_ACCOUNT]->account;
+    const struct account *account = job_policy->account;
     char *text = account ? explain_account(policy, account) : NULL;
     struct share_standing user = share_tree_member_standing(policy, account, job_policy->member);
     if (text || !user.usage_percent)

@@ -3,7 +3,8 @@
  * For each workload it prints `NAME-cold` and `NAME-steady`, a tab, and the median in milliseconds
  * by the wall clock. A cold pass is a new leader's first, with the indexing of every record. A
  * steady one follows a minute of completions and arrivals. Both include making the plan.
- * With accounts, `NAME-member` is from asking to add a member to the end of the next pass.
+ * With accounts, `NAME-member` is the leader's work on a request to add a member. Like any new
+ * configuration, that makes the next pass a cold one.
  * Standard error says what the cluster was like, and gives processor time and memory. */
 #include <malloc.h>
 #include <stdio.h>
@@ -100,11 +101,10 @@ static void time_new_members(struct bench_cluster *cluster)
     struct timings timings = {0};
     for (int round = 0; round < ROUNDS; round++) {
         g_autofree char *user = g_strdup_printf("newcomer%d", round);
-        int64_t next_pass_s;
         read_clocks(&timings, round, -1);
-        bench_cluster_add_member(cluster, user);
-        message_unref(planner_pass(cluster->planner, cluster->moment, &next_pass_s));
+        struct draft *draft = bench_cluster_add_member(cluster, user);
         read_clocks(&timings, round, 1);
+        draft_free(draft);
     }
     report(cluster->workload, "member", &timings);
 }

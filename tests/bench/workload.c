@@ -182,7 +182,7 @@ static void grant_allocations(struct draft *draft)
     }
 }
 
-void bench_cluster_add_member(struct bench_cluster *cluster, const char *user)
+struct draft *bench_cluster_add_member(struct bench_cluster *cluster, const char *user)
 {
     Waka__AccountChange change = WAKA__ACCOUNT_CHANGE__INIT;
     change.kind = WAKA__ACCOUNT_CHANGE__KIND__KIND_ADD_NAME;
@@ -195,7 +195,7 @@ void bench_cluster_add_member(struct bench_cluster *cluster, const char *user)
     declare_request(request, config, edit_account, &edit);
     struct draft *draft = begin(cluster);
     ask_as_root(draft, &request);
-    commit(cluster, draft);
+    return draft;
 }
 
 /* Jobs */

@@ -34,5 +34,5 @@ void bench_cluster_advance(struct bench_cluster *cluster);
 /* Takes `plan`, which may be NULL. Then runs passes until there is nothing to do. */
 void bench_cluster_settle(struct bench_cluster *cluster, const Waka__Plan *plan);
 
-/* As `waka account set` does, for a workload that has accounts. */
-void bench_cluster_add_member(struct bench_cluster *cluster, const char *user);
+/* As `waka account set` does, for a workload that has accounts. Free the draft. */
+struct draft *bench_cluster_add_member(struct bench_cluster *cluster, const char *user);

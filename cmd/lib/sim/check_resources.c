@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "proto/error.h"
+#include "sched/config/accounts.h"
 #include "sched/config/acl.h"
 #include "sched/config/config.h"
 #include "sched/model/held_resources.h"
@@ -95,7 +96,7 @@ bool check_capacity(const struct model *model, const struct job *job, GError **e
 static int64_t overlap_max_s(const struct config *config, const Waka__Reservation *reservation,
                              const struct job *job)
 {
-    struct applicant applicant = applicant_of(config, job->spec);
+    struct applicant applicant = applicant_of(job->spec, account_find(config, job->spec->account));
     int64_t plain_s = reservation_admits(reservation, &applicant).overlap_max_s;
     applicant.preemptee = true;
     int64_t preemptee_s = reservation_admits(reservation, &applicant).overlap_max_s;

@@ -250,6 +250,21 @@ static bool check_removal(const struct call *call, const struct account *account
     return true;
 }
 
+/* The name may be misspelt, or be a member only through a group. */
+static void warn_of_absent_names(struct call *call, const struct account *account,
+                                 const Waka__EditAccount *edit)
+{
+    for (size_t i = 0; i < edit->n_changes; i++) {
+        const Waka__AccountChange *change = edit->changes[i];
+        const char *list = account_attribute_name(call->arena, change->attribute);
+        struct account_names names;
+        if (change->kind == ACCOUNT_CHANGE(REMOVE_NAME) &&
+            account_attribute_names(account, list, &names) &&
+            !account_names_have(names, keyword_or_name(change->value)))
+            call_warn(call, "%s is not in the %s of %s", change->value, list, account->name);
+    }
+}
+
 bool account_edit_check_request(struct call *call, const Waka__EditAccount *edit, GError **error)
 {
     if (!check_right(call, edit, error) || !check_form(call->arena, edit, error) ||
@@ -262,6 +277,7 @@ bool account_edit_check_request(struct call *call, const Waka__EditAccount *edit
                                 "account %s exists; `waka account set` changes it", edit->name);
     if (!account)
         return fail(error, NOT_FOUND, "there is no account %s", edit->name);
+    warn_of_absent_names(call, account, edit);
     return first != ACCOUNT_CHANGE(REMOVE_ACCOUNT) || check_removal(call, account, error);
 }
 
@@ -292,7 +308,7 @@ static bool check_took_effect(const struct config *config, Waka__EditAccount *pl
     for (size_t i = 0; i < plain->n_changes; i++) {
         Waka__AccountChange *change = plain->changes[i];
         const struct setting *setting = setting_of(config, plain->name, change);
-        if (change->kind == ACCOUNT_CHANGE(SET) && setting &&
+        if (change->kind == ACCOUNT_CHANGE(SET) && *change->value && setting &&
             g_str_equal(setting->line->key, setting->key))
             change->value = (char *)setting->value;
         if (is_so(config, plain->name, change))

@@ -1,4 +1,5 @@
 /* What may change in a job that has its nodes. */
+#include "sched/config/accounts.h"
 #include "sched/config/acl.h"
 #include "sched/config/config.h"
 #include "sched/model/held_resources.h"
@@ -30,7 +31,8 @@ static bool shares_a_node(const struct started_change *change, struct shares sha
 /* As the pass sees it. */
 static struct applicant applicant_under_policy(struct call *call, const Waka__JobSpec *spec)
 {
-    struct applicant applicant = applicant_of(call->model->config, spec);
+    struct applicant applicant =
+        applicant_of(spec, account_find(call->model->config, spec->account));
     applicant.unyielding =
         call->model->config->preempt_policy == PREEMPT_REQUEUE && spec->not_rerunnable;
     applicant.preemptee = policy_flags_of(call, spec) & FLAG_PREEMPTEE && !applicant.unyielding;

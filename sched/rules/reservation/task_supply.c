@@ -19,6 +19,7 @@
 
 #include "proto/base/compare.h"
 #include "proto/base/idioms.h"
+#include "sched/config/accounts.h"
 #include "sched/config/acl.h"
 #include "sched/model/held_resources.h"
 
@@ -132,7 +133,7 @@ static struct span run_of(const struct job *job, int64_t now_s)
 static bool admits(const struct config *config, const Waka__Reservation *reservation,
                    const struct job *job, struct span run)
 {
-    struct applicant applicant = applicant_of(config, job->spec);
+    struct applicant applicant = applicant_of(job->spec, account_find(config, job->spec->account));
     return reservation_admits(reservation, &applicant).overlap_max_s >= run.end_s - run.start_s;
 }
 

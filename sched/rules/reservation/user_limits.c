@@ -166,7 +166,7 @@ static bool check_limit(const struct call *call, const Waka__Reservation *reserv
     for_each_job (job, call->model->active)
         if (g_str_equal(job->spec->user, user) && !*job->spec->reservation &&
             job->status->started_s + job->spec->walltime_s > reservation->window->start_s)
-            procs += applicant_of(call->model->config, job->spec).procs;
+            procs += applicant_of(job->spec, NULL).procs;
     return procs <= limit.hard ||
            fail(error, REFUSED,
                 "%s would have %" PRId64 " processors running or reserved, over the %s of %" PRId64,
