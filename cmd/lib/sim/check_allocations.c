@@ -72,9 +72,11 @@ static bool is_active(const Waka__JobStatus *status)
     return status && (status->state == STATE(RUNNING) || status->state == STATE(SUSPENDED));
 }
 
+/* A member of an array that is made again has attempts, but no start. */
 static bool starts(const Waka__JobStatus *before, const Waka__JobStatus *after)
 {
-    return after && after->attempt > (before ? before->attempt : 0);
+    return after && (after->started_s || after->charge) &&
+           after->attempt > (before ? before->attempt : 0);
 }
 
 static bool ends(const Waka__JobStatus *before, const Waka__JobStatus *after)
