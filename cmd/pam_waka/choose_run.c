@@ -9,6 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cmd/waka-supervisor/cgroup_files.h"
+
 /* A run, with what ranks it. */
 struct run_candidate {
     struct chosen_run run;
@@ -53,6 +55,15 @@ static bool is_supervised(int spool_fd, const char *run_name)
     snprintf(name, sizeof name, "%s" CONTROL_SUFFIX, run_name);
     int fd = openat(spool_fd, name, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
     return fd >= 0 && close(fd) == 0;
+}
+
+/* A session would freeze as it entered such a run, which is suspended or cut off. */
+static bool is_frozen(const struct chosen_run *run)
+{
+    const char *parent = field_text(&run->record, FIELD_CGROUP);
+    char cgroup[PATH_MAX];
+    snprintf(cgroup, sizeof cgroup, "%s/%s", parent, run->name);
+    return *parent && cgroup_number(cgroup, "cgroup.freeze", "");
 }
 
 /* Only root's own records count, since this process will go where they say. */
@@ -111,7 +122,7 @@ bool choose_run(const char *spool, const char *user, const char *origin, struct 
         const struct run_spec *record = &found.run.record;
         found.has_origin = lists_node(field_text(record, FIELD_NODES), origin_name);
         if (strcmp(field_text(record, FIELD_USER), user) == 0 &&
-            is_supervised(dirfd(folder), found.run.name))
+            is_supervised(dirfd(folder), found.run.name) && !is_frozen(&found.run))
             keep_better(&best, &found);
         else
             chosen_run_release(&found.run);

@@ -99,6 +99,7 @@ static void watch_inner(const struct run_context *context, struct result *result
         kill_what_is_left();
         result_set(result, RUN_LOST, "its supervisor was killed");
     }
+    ssh_record_close(context);
     add_usage(result);
     deliver_output(context->spec, result);
     stages_finish(context, result);

@@ -37,6 +37,7 @@ struct process_list {
 /* The run's; or NULL. A supervisor has one run. */
 static const char *cgroup;
 static bool kernel_counts_memory;
+static uint64_t cache_peak_kb; /* The most that this process has measured. */
 
 void proctrack_use_cgroup(const char *path)
 {
@@ -258,20 +259,31 @@ uint64_t proctrack_cpu_ms(void)
     return ticks * 1000 / sysconf(_SC_CLK_TCK);
 }
 
-/* Files in tmpfs are on neither of these lists. */
-uint64_t proctrack_cache_kb(void)
+/* Cached files, and their names and inodes. The contents of those in tmpfs are none of these. */
+static uint64_t measure_cache_kb(void)
+{
+    uint64_t bytes = cgroup_number(cgroup, "memory.stat", "active_file") +
+                     cgroup_number(cgroup, "memory.stat", "inactive_file") +
+                     cgroup_number(cgroup, "memory.stat", "slab_reclaimable");
+    cache_peak_kb = MAX(cache_peak_kb, bytes >> 10);
+    return bytes >> 10;
+}
+
+/* The kernel's peak includes cached files, even those that the job has deleted since. */
+uint64_t proctrack_memory_peak_kb(void)
 {
     if (!kernel_counts_memory)
         return 0;
-    uint64_t active = cgroup_number(cgroup, "memory.stat", "active_file");
-    return (active + cgroup_number(cgroup, "memory.stat", "inactive_file")) >> 10;
+    measure_cache_kb();
+    uint64_t peak_kb = cgroup_number(cgroup, "memory.peak", "") >> 10;
+    return peak_kb - MIN(cache_peak_kb, peak_kb);
 }
 
 uint64_t proctrack_memory_kb(void)
 {
     if (kernel_counts_memory) {
         uint64_t all_kb = cgroup_number(cgroup, "memory.current", "") >> 10;
-        uint64_t cache_kb = proctrack_cache_kb();
+        uint64_t cache_kb = measure_cache_kb();
         return all_kb - MIN(cache_kb, all_kb);
     }
     struct process_list list = list_run_processes();

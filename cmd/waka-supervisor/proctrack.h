@@ -35,8 +35,9 @@ uint64_t proctrack_memory_kb(void);
 /* Processor time so far, with that of the processes that have ended. */
 uint64_t proctrack_cpu_ms(void);
 
-/* The cached files that the kernel counts against the run. */
-uint64_t proctrack_cache_kb(void);
+/* The kernel's own peak, less the most in cached files that proctrack_memory_kb() has seen. It has
+ * what came and went between two measurements. 0 where the kernel keeps none. */
+uint64_t proctrack_memory_peak_kb(void);
 
 enum oom_kill {
     OOM_NONE,

@@ -440,7 +440,8 @@ static void describe_lack_of_memory(const struct run *run, struct result *result
 /* `result` already holds the failure, if the script never began. */
 static void describe_end(const struct run *run, struct result *result)
 {
-    result->memory_peak_kb = run->measured.memory_peak_kb;
+    uint64_t kernels_peak_kb = proctrack_memory_peak_kb();
+    result->memory_peak_kb = MAX(run->measured.memory_peak_kb, kernels_peak_kb);
     result->wall_ms = wall_ms(run);
     result->stopped = run->ending == ENDING_STOPPED;
 

@@ -145,3 +145,17 @@ def test_a_node_without_a_cgroup_says_so_and_runs_jobs(site):
     assert node(site)["unenforced"] == ["processors", "memory", "processes", "devices", "cleanup"]
     assert "jobs are not contained" in site.run("waka nodes").stdout
     assert site.wait_for_state(submit(site, "true", "-l", "mem=100mb"))["exit_status"] == 0
+
+
+def test_the_next_job_waits_for_what_a_purged_one_still_has(site):
+    log = site.cwd / "log"
+    site.configure_agent("n1", gres="gpus=1",
+                         epilogue=site.program("after", f"sleep 2; echo after $4 >> {log}"))
+    wait_until(lambda: node(site)["gres"] and node(site)["state"] == "idle", "the GPU")
+    purged = submit(site, f"echo began > log; {HOLD}", "-l", "nodes=1:gpus=1", "-N", "purged")
+    written(site, "log")
+    following = submit(site, "echo next >> log", "-l", "nodes=1:gpus=1", "-N", "next")
+    site.run("qdel", "-p", purged)
+    ended = site.wait_for_state(following)
+    assert (ended["outcome"], ended["attempt"]) == ("succeeded", 1)
+    assert written(site, "log") == ["began", "after purged", "next", "after next"]

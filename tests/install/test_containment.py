@@ -78,8 +78,9 @@ def test_usage_is_that_of_all_processes_without_cached_files(vm):
     meet = "touch $TMPDIR/$i; until [ $(ls $TMPDIR | wc -l) -ge 4 ]; do sleep 0.2; done"
     four = vm.finish(f"for i in 1 2 3 4; do {take_memory(60, meet)} & done; wait")
     assert 240 << 10 <= four["usage"]["memory_peak_kb"] < 300 << 10
-    writer = vm.finish("dd if=/dev/zero of=$TMPDIR/big bs=1M count=200")
-    assert writer["usage"]["memory_peak_kb"] < 50 << 10
+    for then in "true", "sleep 12; rm $TMPDIR/big":  # It is measured every 10 s at least.
+        writer = vm.finish(f"dd if=/dev/zero of=$TMPDIR/big bs=1M count=200; {then}")
+        assert writer["usage"]["memory_peak_kb"] < 50 << 10
 
 
 def test_a_job_that_takes_every_process_leaves_some_to_others(vm):

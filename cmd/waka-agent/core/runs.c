@@ -5,10 +5,11 @@
 #include "proto/job_id.h"
 #include "proto/message.h"
 
-/* Whatever makes a start fail does so at once. So a run whose supervisor still speaks of it this
- * long after its prologue has reached its script. */
 enum {
-    BEGUN_AFTER_MS = 2000
+    /* Whatever makes a start fail does so at once. So a run whose supervisor still speaks of it
+     * this long after its prologue has reached its script. */
+    BEGUN_AFTER_MS = 2000,
+    SUPERSEDED_WAIT_MS = 60000, /* A supervisor that hangs holds up new runs no longer. */
 };
 
 /* What a supervisor was last told. An adopted one may have been told anything. */
@@ -34,6 +35,7 @@ struct node_run {
 
     uint64_t listed_in; /* The last RunList that named it, by `orders_seen`. */
     bool superseded;
+    int64_t superseded_ms;
     enum suspension suspension;
     bool is_leased;               /* An adopted one may be. */
     int64_t lease_ends_ms;        /* What its supervisor was last told, or 0. */
@@ -314,6 +316,7 @@ static void drop_unlisted(struct run_table *table, struct node_run *run,
                             job_label(run->id.job).text);
         table->io->log(table->io->data, line);
         run->superseded = true;
+        run->superseded_ms = io_now_ms(table->io);
         stop(table, run, 0);
     }
 }
@@ -391,10 +394,23 @@ static void start_recorded(struct run_table *table, struct node_run *run, int64_
     }
 }
 
+/* The cluster counts such a run's resources as free, but it has its memory and devices until its
+ * processes are gone, and its epilogue is meant to come before the next job. */
+static bool awaits_superseded_run(const struct run_table *table)
+{
+    for (GTreeNode *at = g_tree_node_first(table->runs); at; at = g_tree_node_next(at)) {
+        const struct node_run *run = g_tree_node_value(at);
+        if (run->superseded && !run->report &&
+            io_now_ms(table->io) < run->superseded_ms + SUPERSEDED_WAIT_MS)
+            return true;
+    }
+    return false;
+}
+
 void runs_start(struct run_table *table, int64_t lease_ends_ms)
 {
     const struct agent_io *io = table->io;
-    if (io_now_ms(io) >= lease_ends_ms)
+    if (io_now_ms(io) >= lease_ends_ms || awaits_superseded_run(table))
         return;
     g_autoptr(GArray) batch = g_array_new(FALSE, FALSE, sizeof(struct run_id));
     for (GTreeNode *at = g_tree_node_first(table->runs); at; at = g_tree_node_next(at)) {

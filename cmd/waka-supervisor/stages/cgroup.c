@@ -12,7 +12,6 @@
 #include <fcntl.h>
 #include <linux/sched.h>
 #include <signal.h>
-#include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -124,15 +123,10 @@ static void move_cgroup(const struct run_context *run)
         cgroup_write(run->cgroup, "cpuset.cpus", "%s", field_text(run->spec, FIELD_PROCESSORS));
 }
 
-/* The kernel's peak includes cached files, which are no part of what the job needs. */
 static void count_usage(const struct run_context *run, struct result *result)
 {
-    if (!*run->cgroup)
-        return;
-    result->cpu_ms = cgroup_number(run->cgroup, "cpu.stat", "usage_usec") / 1000;
-    uint64_t peak_kb = cgroup_number(run->cgroup, "memory.peak", "") >> 10;
-    uint64_t cache_kb = MIN(proctrack_cache_kb(), peak_kb);
-    result->memory_peak_kb = MAX(result->memory_peak_kb, peak_kb - cache_kb);
+    if (*run->cgroup)
+        result->cpu_ms = proctrack_cpu_ms();
 }
 
 /* The agent clears up after whatever has entered since the run's processes were ended. */

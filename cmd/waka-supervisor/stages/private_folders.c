@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "cmd/waka-supervisor/stages/stage.h"
@@ -33,11 +34,23 @@ static int open_folder(int parent_fd, const char *path)
     return openat(parent_fd, path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
+/* As large as the node's, which sites often raise above the kernel's half of the memory. */
+static bool replace_shared_memory(void)
+{
+    struct statvfs nodes;
+    if (statvfs(SHARED_MEMORY, &nodes) != 0)
+        return false;
+    char options[64];
+    snprintf(options, sizeof options, "mode=1777,size=%llu",
+             (unsigned long long)nodes.f_blocks * nodes.f_frsize);
+    return mount("waka", SHARED_MEMORY, "tmpfs", MS_NOSUID | MS_NODEV, options) == 0;
+}
+
 /* A folder other than /dev/shm is kept in `storage_fd`, under a number. */
 static bool replace(const char *folder, int storage_fd, int number)
 {
     if (strcmp(folder, SHARED_MEMORY) == 0)
-        return mount("waka", folder, "tmpfs", MS_NOSUID | MS_NODEV, "mode=1777") == 0;
+        return replace_shared_memory();
     char name[16];
     snprintf(name, sizeof name, "%d", number);
     return mkdirat(storage_fd, name, 0) == 0 && fchmodat(storage_fd, name, 01777, 0) == 0 &&
@@ -104,10 +117,39 @@ static bool make_folders(struct run_context *run, struct result *result)
     return true;
 }
 
+static bool is_in_private_folder(const struct run_context *run, const char *path)
+{
+    for (const char *folder = field_text(run->spec, FIELD_PRIVATE_FOLDERS); *folder;) {
+        size_t length = strcspn(folder, ",");
+        if (strncmp(path, folder, length) == 0 && strchr("/", path[length]))
+            return true;
+        folder += length + (folder[length] == ',');
+    }
+    return false;
+}
+
+/* Output that is to lie in such a folder would go with the run. So its path is made to lead through
+ * a descriptor of the node's own root, which is closed before the script begins. */
+static bool keep_output_on_node(const struct run_context *run, enum field field)
+{
+    const char *path = field_text(run->spec, field);
+    if (!is_in_private_folder(run, path))
+        return true;
+    int root_fd = open_folder(AT_FDCWD, "/");
+    char *on_node;
+    if (root_fd < 0 || asprintf(&on_node, "/proc/self/fd/%d%s", root_fd, path) < 0)
+        return false;
+    run->spec->fields[field] = (struct value){on_node, strlen(on_node)};
+    return true;
+}
+
 static bool join_namespace(const struct run_context *run, struct result *result)
 {
     if (!*run->namespace)
         return true;
+    if (strcmp(run->step_kind, "script") == 0 && !(keep_output_on_node(run, FIELD_OUTPUT_PATH) &&
+                                                   keep_output_on_node(run, FIELD_ERROR_PATH)))
+        return result_fail(result, RUN_RETRY_START, "cannot reach the node's folders: %m");
     int fd = open(run->namespace, O_RDONLY | O_CLOEXEC);
     bool joined = fd >= 0 && setns(fd, CLONE_NEWNS) == 0;
     if (fd >= 0)

@@ -55,6 +55,17 @@ static void rewrite_record(const struct run_context *run)
         write_record(run, (struct owner_ids){0}, &(struct result){0});
 }
 
+/* Of two fields of one kind, the later counts. */
+void ssh_record_close(const struct run_context *run)
+{
+    int fd = open(name_of(run).text, O_WRONLY | O_APPEND | O_CLOEXEC);
+    FILE *file = fd < 0 ? NULL : fdopen(fd, "a");
+    if (!file)
+        return;
+    put_field(file, FIELD_USER, "", 0);
+    fclose(file);
+}
+
 static void remove_record(const struct run_context *run, struct result *result)
 {
     unlink(name_of(run).text);

@@ -49,6 +49,9 @@ extern const struct stage affinity_stage, cgroup_stage, files_stage, hooks_stage
 /* As fork(). Where the kernel can, the child begins in a new step of the run's cgroup. */
 pid_t cgroup_fork_step(const struct run_context *run, const char *kind);
 
+/* From now on, while its output is delivered and its epilogue runs, it takes no ssh session. */
+void ssh_record_close(const struct run_context *run);
+
 /* A folder of the run's in the node's scratch space, which only the supervisor can enter. `path` is
  * left empty if it cannot be made, and there is then nothing to remove. */
 bool tmpdir_make(const struct run_context *run, char path[PATH_MAX], struct result *result);
