@@ -35,3 +35,8 @@ char *arena_substring(struct arena *arena, const char *text, size_t length);
         (message)->field[(message)->n_##field++] = appended;                                       \
     } while (0)
 void *arena_grow(struct arena *arena, void *elements, size_t count, size_t element_size);
+
+/* Likewise adds an initialised message, and returns it: `arena_add(arena, page, jobs)`. */
+#define arena_add(arena, message, field)                                                           \
+    ((__typeof__(*(message)->field))arena_add_to(arena, &(message)->base, #field))
+void *arena_add_to(struct arena *arena, ProtobufCMessage *message, const char *field_name);

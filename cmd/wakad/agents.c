@@ -1,6 +1,7 @@
 #include "cmd/wakad/agents.h"
 
 #include "proto/base/envelope.h"
+#include "proto/base/idioms.h"
 #include "proto/message.h"
 #include "sched/lifecycle/sisters.h"
 #include "sched/rules/node/run_list.h"
@@ -27,31 +28,18 @@ static void free_attached_agent(void *agent)
     g_free(agent);
 }
 
-struct agents *agents_new(struct replica_state *state)
+struct agents *agents_new(struct arena *arena, struct replica_state *state)
 {
-    struct agents *agents = g_new(struct agents, 1);
-    agents->state = state;
-    agents->agent_of_node =
-        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_attached_agent);
-    agents->owed = g_hash_table_new(NULL, NULL);
-    return agents;
-}
-
-void agents_free(struct agents *agents)
-{
-    g_hash_table_unref(agents->agent_of_node);
-    g_hash_table_unref(agents->owed);
-    g_free(agents);
+    return arena_struct(arena, struct agents, state,
+                        .agent_of_node = arena_table_full(arena, g_str_hash, g_str_equal, NULL,
+                                                          free_attached_agent),
+                        .owed = arena_table(arena, NULL, NULL));
 }
 
 static void forget(struct agents *agents, struct attached_agent *agent)
 {
     g_hash_table_remove(agents->owed, agent);
     g_hash_table_remove(agents->agent_of_node, link_peer(agent->link)->name);
-}
-
-static void ignore_reply(void *origin, const Waka__Reply *reply)
-{
 }
 
 static struct pending_request *disconnection_of(const struct attached_agent *agent)
@@ -63,17 +51,16 @@ static struct pending_request *disconnection_of(const struct attached_agent *age
     GHashTableIter each;
     g_hash_table_iter_init(&each, agent->attempt_of_job);
     for (void *job, *attempt; g_hash_table_iter_next(&each, &job, &attempt);) {
-        Waka__RunId *run = arena_message(arena, waka__run_id);
+        Waka__RunId *run = arena_add(arena, &closed, sent);
         run->job = GPOINTER_TO_SIZE(job);
         run->attempt = GPOINTER_TO_UINT(attempt);
-        arena_append(arena, &closed, sent, run);
     }
     Waka__Caller itself = WAKA__CALLER__INIT;
     itself.origin = ORIGIN(NODE);
     itself.host = (char *)link_peer(agent->link)->name;
     scoped_message const Waka__Caller *caller = message_copy(&itself);
     declare_request(request, node, disconnection, &closed);
-    return pending_of_request(&request, caller, ignore_reply, NULL);
+    return pending_of_request(&request, caller, NULL, NULL);
 }
 
 struct pending_request *agents_remove(struct agents *agents, struct link *link)

@@ -11,8 +11,7 @@
 
 struct agents;
 
-struct agents *agents_new(struct replica_state *state);
-void agents_free(struct agents *agents);
+struct agents *agents_new(struct arena *arena, struct replica_state *state);
 
 /* The link's peer must be a node. An older link of the same node is closed. */
 void agents_add(struct agents *agents, struct link *link, const Waka__Watch *watch);

@@ -7,7 +7,7 @@
  *     term.c                   queues it for the leader's next entry
  *     cmd/lib/state/leader.c   has its rule (sched/rules/) evaluate it into that entry
  *     raft/, then fsm.c        commit the entry, and apply it on every replica
- *     cmd/lib/state/leader.c   answers it, or hands it to a thread (scheduler.h) to be answered
+ *     cmd/lib/state/leader.c   answers it, or hands it to a thread (sched_thread.h) to be answered
  *
  * The answer goes back the way the request came. A read takes the same way, which is what makes it
  * linearizable; a stale one is answered from this replica's own copy. */

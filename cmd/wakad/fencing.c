@@ -12,15 +12,9 @@ enum {
 struct fencing {
     struct replica *replica;
     struct site_program *program;
-    char *node;
+    const char *node; /* The model's, which outlasts the term. */
     uint64_t returns;
 };
-
-static void free_fencing(struct fencing *fencing)
-{
-    g_free(fencing->node);
-    g_free(fencing);
-}
 
 static void on_ended(void *data, const GError *error)
 {
@@ -32,7 +26,7 @@ static void on_ended(void *data, const GError *error)
     else
         lost_nodes_fenced(leader_lost_nodes(replica->leader), fencing->node, fencing->returns);
     g_queue_remove(&replica->fencings, fencing);
-    free_fencing(fencing);
+    g_free(fencing);
     replica_wake(replica);
 }
 
@@ -45,8 +39,8 @@ void fencing_tick(struct replica *replica)
                                                            model, g_get_monotonic_time() / 1000);
         if (!node)
             return;
-        struct fencing *fencing = new_struct(struct fencing, replica, .node = g_strdup(node->name),
-                                             .returns = node->record->returns);
+        struct fencing *fencing =
+            new_struct(struct fencing, replica, NULL, node->name, node->record->returns);
         const char *words[] = {model->config->fence_program, node->name, NULL};
         fencing->program = site_program_start(replica->loop, words, LIMIT_S, on_ended, fencing);
         g_queue_push_tail(&replica->fencings, fencing);
@@ -57,6 +51,6 @@ void fencing_stop(struct replica *replica)
 {
     for (struct fencing *fencing; (fencing = g_queue_pop_head(&replica->fencings));) {
         site_program_abandon(fencing->program);
-        free_fencing(fencing);
+        g_free(fencing);
     }
 }

@@ -8,8 +8,9 @@
 #include "cmd/wakad/cluster/revoked.h"
 #include "cmd/wakad/failpoint.h"
 #include "cmd/wakad/history/history.h"
-#include "cmd/wakad/scheduler.h"
+#include "cmd/wakad/sched_thread.h"
 #include "cmd/wakad/term.h"
+#include "proto/base/idioms.h"
 #include "sched/config/config.h"
 #include "store/store.h"
 
@@ -28,8 +29,10 @@ static void on_record(void *data, struct key key, const void *record)
     agents_observe(replica->agents, key, record);
     consistency_observe(replica->consistency, key);
     replica->trust_changed |= key.table == TABLE(REVOCATION);
-    if (replica->scheduler)
-        scheduler_update(replica->scheduler, key, record);
+    if (replica->passes) {
+        sched_thread_update(replica->passes, key, record);
+        sched_thread_update(replica->answers, key, record);
+    }
 }
 
 static void on_entry(void *data, uint64_t index, const Waka__Entry *entry)
@@ -48,7 +51,9 @@ static void take_turn(uv_idle_t *turn)
         revoked_update(replica);
     replica->trust_changed = false;
     agents_flush(replica->agents);
-    if (!scheduler_flush(replica->scheduler, state_moment(replica->state, 0).zone))
+    GTimeZone *zone = state_moment(replica->state, 0).zone;
+    bool passes_have_all = sched_thread_flush(replica->passes, zone);
+    if (!sched_thread_flush(replica->answers, zone) || !passes_have_all)
         replica_wake(replica);
     term_propose(replica);
 }
@@ -145,8 +150,8 @@ static void restore(void *data, const void *image, size_t size)
     failpoint("restore");
     term_end(replica);
     g_queue_clear_full(&replica->unapplied, free_committed);
-    if (replica->scheduler)
-        scheduler_forget(replica->scheduler);
+    if (replica->answers)
+        sched_thread_stop(replica->answers);
     g_autoptr(GError) error = NULL;
     if (!state_restore(replica->state, image, size, &error))
         replica_die(error);
@@ -178,15 +183,12 @@ static GBytes *finish_snapshot(void *snapshot)
 
 /* The whole */
 
-static void changed(void *replica, struct replication_status status)
-{
-    term_follow_raft(replica, status);
-}
+/* The whole */
 
 struct replication_machine fsm_callbacks(struct replica *replica)
 {
     return (struct replication_machine){replica,        apply,           restore,
-                                        begin_snapshot, finish_snapshot, changed};
+                                        begin_snapshot, finish_snapshot, term_follow_raft};
 }
 
 void fsm_start(struct replica *replica)
@@ -194,8 +196,11 @@ void fsm_start(struct replica *replica)
     replica->state->on_record = on_record;
     replica->state->on_entry = on_entry;
     replica->state->observer = replica;
-    replica->agents = agents_new(replica->state);
-    replica->scheduler = scheduler_new(replica->loop, &replica->clock, term_take_plan, replica);
+    replica->arena = arena_new();
+    replica->agents = agents_new(replica->arena, replica->state);
+    replica->passes =
+        sched_thread_new(replica->loop, &replica->clock, "pass", term_take_plan, replica);
+    replica->answers = sched_thread_new(replica->loop, &replica->clock, "questions", NULL, NULL);
     replica->clock_poll = clock_poll_new(replica);
     replica->consistency = consistency_new(replica);
     replica->history = history_new(replica);
@@ -224,13 +229,13 @@ void fsm_stop(struct replica *replica)
     term_end(replica);
     history_close(replica->history);
     clock_poll_close(replica->clock_poll);
-    g_clear_pointer(&replica->scheduler, scheduler_close);
+    g_clear_pointer(&replica->passes, sched_thread_close);
+    g_clear_pointer(&replica->answers, sched_thread_close);
     consistency_close(replica->consistency);
 }
 
 void fsm_free(struct replica *replica)
 {
-    consistency_free(replica->consistency);
     history_free(replica->history);
-    agents_free(replica->agents);
+    arena_free(replica->arena);
 }

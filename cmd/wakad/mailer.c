@@ -7,6 +7,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "cmd/lib/state/fair_queue.h"
+#include "proto/base/idioms.h"
 #include "proto/error.h"
 #include "proto/message.h"
 #include "sched/config/config.h"
@@ -20,17 +22,17 @@ enum {
 };
 
 struct mailer {
+    struct arena *arena;
     GThreadPool *thread; /* Gets one task for each delivery, and chooses the delivery itself. */
     _Atomic int64_t give_up_us; /* Once the replica is stopping. */
     bool is_dropping;
     _Atomic unsigned terms_ended;
     uint64_t last_taken; /* The number of a letter in the mail queue. */
 
-    GMutex lock;         /* For the rest. */
-    char *program;       /* NULL: the site wants no mail, so what waits is dropped. */
-    GHashTable *of_user; /* A GQueue of deliveries for each user who has any. */
-    GQueue turns;        /* The same queues; the first goes next. */
-    GHashTable *tried;   /* Numbers, while their letters are in the mail queue. */
+    GMutex lock;   /* For the rest. */
+    char *program; /* NULL: the site wants no mail, so what waits is dropped. */
+    struct fair_queue *deliveries;
+    GHashTable *tried; /* Numbers, while their letters are in the mail queue. */
 };
 
 struct delivery {
@@ -85,25 +87,13 @@ static void try_once(struct mailer *mailer, const char *program, const Waka__Let
         g_warning("mail through %s failed: %s", program, error->message);
 }
 
-/* The oldest of the user whose turn it is. `program` is set to a copy. */
-static struct delivery *next_delivery(struct mailer *mailer, char **program)
-{
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mailer->lock);
-    GQueue *deliveries = g_queue_pop_head(&mailer->turns);
-    struct delivery *delivery = g_queue_pop_head(deliveries);
-    if (deliveries->length)
-        g_queue_push_tail(&mailer->turns, deliveries);
-    else
-        g_hash_table_remove(mailer->of_user, delivery->letter->user);
-    *program = g_strdup(mailer->program);
-    return delivery;
-}
-
 static void run_delivery(void *unused, void *pool_data)
 {
     struct mailer *mailer = pool_data;
-    g_autofree char *program = NULL;
-    g_autofree struct delivery *delivery = next_delivery(mailer, &program);
+    g_mutex_lock(&mailer->lock);
+    g_autofree char *program = g_strdup(mailer->program);
+    g_autofree struct delivery *delivery = fair_queue_next(mailer->deliveries);
+    g_mutex_unlock(&mailer->lock);
     scoped_message const Waka__Letter *letter = delivery->letter;
     if (delivery->number ? delivery->terms_ended != mailer->terms_ended : must_give_up(mailer))
         return;
@@ -119,9 +109,9 @@ struct mailer *mailer_new(void)
     struct mailer *mailer = g_new0(struct mailer, 1);
     mailer->thread = g_thread_pool_new(run_delivery, mailer, 1, FALSE, NULL);
     g_mutex_init(&mailer->lock);
-    mailer->of_user =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_queue_free);
-    mailer->tried = g_hash_table_new(NULL, NULL);
+    mailer->arena = arena_new();
+    mailer->deliveries = fair_queue_new(mailer->arena);
+    mailer->tried = arena_table(mailer->arena, NULL, NULL);
     return mailer;
 }
 
@@ -131,8 +121,7 @@ void mailer_free(struct mailer *mailer)
     g_thread_pool_free(mailer->thread, FALSE, TRUE);
     g_mutex_clear(&mailer->lock);
     g_free(mailer->program);
-    g_hash_table_unref(mailer->of_user);
-    g_hash_table_unref(mailer->tried);
+    arena_free(mailer->arena);
     g_free(mailer);
 }
 
@@ -148,8 +137,7 @@ static void follow_program(struct mailer *mailer, const char *program)
 
 static bool has_room(struct mailer *mailer, const char *user)
 {
-    const GQueue *deliveries = g_hash_table_lookup(mailer->of_user, user);
-    bool full = !mail_queue_has_room(deliveries ? deliveries->length : 0,
+    bool full = !mail_queue_has_room(fair_queue_count(mailer->deliveries, user),
                                      g_thread_pool_unprocessed(mailer->thread));
     if (full && !mailer->is_dropping)
         g_warning("too many messages of %s are waiting for the mail program; dropping more", user);
@@ -160,14 +148,8 @@ static bool has_room(struct mailer *mailer, const char *user)
 /* Takes the reference to `letter`. */
 static void take(struct mailer *mailer, const Waka__Letter *letter, uint64_t number)
 {
-    GQueue *deliveries = g_hash_table_lookup(mailer->of_user, letter->user);
-    if (!deliveries) {
-        deliveries = g_queue_new();
-        g_hash_table_insert(mailer->of_user, g_strdup(letter->user), deliveries);
-        g_queue_push_tail(&mailer->turns, deliveries);
-    }
-    struct delivery delivery = {letter, number, mailer->terms_ended};
-    g_queue_push_tail(deliveries, g_memdup2(&delivery, sizeof delivery));
+    fair_queue_add(mailer->deliveries, letter->user,
+                   new_struct(struct delivery, letter, number, mailer->terms_ended));
     g_thread_pool_push(mailer->thread, mailer, NULL);
 }
 

@@ -20,13 +20,15 @@ struct replica {
     int64_t started_us;  /* By the steady clock. */
 
     /* fsm.c's. The pointers that can be NULL are so once the replica is stopping. */
+    struct arena *arena;             /* For the parts that last as long as the loop. */
     struct replication *replication; /* Or NULL. */
     struct replica_state *state;
     GQueue unapplied; /* Committed entries that wait for a configuration to be parsed. */
     bool is_parsing;
     bool trust_changed; /* Since the last revoked_update(). */
     struct agents *agents;
-    struct scheduler *scheduler; /* Or NULL. */
+    /* Two threads, so that no question holds up a pass. Or NULL. */
+    struct sched_thread *passes, *answers;
     struct history *history;
     struct consistency *consistency;
     struct cluster_clock clock;
@@ -46,13 +48,13 @@ struct replica {
     struct serial_queue *questions, *config_changes; /* Or NULL. */
 
     /* server.c's. */
-    struct raft_dial *raft_dial;
+    GHashTable *raft_dials; /* By link: Raft's dial, or NULL once that has been answered. */
     struct sessions *sessions;
     struct mailer *mailer;
     GQueue fencings;                       /* Private to fencing.c. */
     struct power_programs *power_programs; /* Likewise to power_programs.c. */
     struct membership membership;
-    struct backups *backups;
+    GPtrArray *backups; /* Private to backups.c. */
     struct cert_reload cert_reload;
     struct loop_lag loop_lag;
     struct metrics *metrics;

@@ -15,6 +15,11 @@ enum {
     JOBS_PER_SLICE = 16384
 };
 
+/* A copy of the model costs memory, and some work for every change. */
+enum {
+    UNASKED_MS_MAX = 5 * 60 * 1000
+};
+
 struct update {
     struct key key;
     const void *record;
@@ -57,6 +62,7 @@ struct sched_thread {
     unsigned term;
     bool started;
     unsigned unanswered;
+    uint64_t asked_ms; /* When a question was last seen to be open. */
     struct thread_message *unsent;
     const struct model *original; /* While it is being copied. */
     uint64_t copied_id;
@@ -238,20 +244,13 @@ void sched_thread_plan_done(struct sched_thread *sched_thread)
     unsent_message(sched_thread)->plan_done = true;
 }
 
-void sched_thread_ask(struct sched_thread *sched_thread, struct pending_request *pending)
+void sched_thread_ask(struct sched_thread *sched_thread, const struct model *model,
+                      struct pending_request *pending)
 {
+    if (!sched_thread->started)
+        sched_thread_start(sched_thread, model);
     sched_thread->unanswered++;
     g_queue_push_tail(&unsent_message(sched_thread)->questions, pending);
-}
-
-bool sched_thread_has_questions(const struct sched_thread *sched_thread)
-{
-    return sched_thread->unanswered > 0;
-}
-
-bool sched_thread_is_started(const struct sched_thread *sched_thread)
-{
-    return sched_thread->started;
 }
 
 static void send_message(struct sched_thread *sched_thread, GTimeZone *zone)
@@ -292,6 +291,12 @@ static void copy_slice(struct sched_thread *sched_thread)
 
 bool sched_thread_flush(struct sched_thread *sched_thread, GTimeZone *zone)
 {
+    uint64_t now_ms = uv_now(sched_thread->results_ready.loop);
+    if (sched_thread->unanswered)
+        sched_thread->asked_ms = now_ms;
+    else if (!sched_thread->planned && now_ms - sched_thread->asked_ms > UNASKED_MS_MAX)
+        sched_thread_stop(sched_thread);
+
     if (sched_thread->original)
         copy_slice(sched_thread);
     send_message(sched_thread, zone);

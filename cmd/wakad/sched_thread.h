@@ -20,7 +20,8 @@
 struct sched_thread;
 
 /* `planned` takes the plan's reference, and no pass follows until sched_thread_plan_done(). If it
- * is NULL, no plans are made. */
+ * is NULL, no plans are made: the thread starts when the first question is asked, and drops its
+ * copy of the model when nobody has asked for some minutes. */
 struct sched_thread *sched_thread_new(uv_loop_t *loop, const struct cluster_clock *clock,
                                       const char *name,
                                       void (*planned)(void *data, const Waka__Plan *), void *data);
@@ -29,18 +30,17 @@ struct sched_thread *sched_thread_new(uv_loop_t *loop, const struct cluster_cloc
 void sched_thread_close(struct sched_thread *sched_thread);
 
 /* Starts with a copy of `model`, which must last until the stop. The copy is made by the next
- * flushes, a slice in each. After a stop, no earlier plan is delivered. */
+ * flushes, a slice in each. After a stop, no earlier plan is delivered, and the questions that are
+ * not yet answered are refused. */
 void sched_thread_start(struct sched_thread *sched_thread, const struct model *model);
 void sched_thread_stop(struct sched_thread *sched_thread);
-bool sched_thread_is_started(const struct sched_thread *sched_thread);
 
-/* These three take effect at the next flush. An update is ignored unless it is started. */
+/* These three take effect at the next flush, so that the thread never sees part of an entry. Every
+ * committed change is to be reported, whoever leads; it is ignored unless the thread is started. */
 void sched_thread_update(struct sched_thread *sched_thread, struct key key, const void *record);
 void sched_thread_plan_done(struct sched_thread *sched_thread);
-void sched_thread_ask(struct sched_thread *sched_thread, struct pending_request *pending);
-
-/* Whether any is not yet answered. */
-bool sched_thread_has_questions(const struct sched_thread *sched_thread);
+void sched_thread_ask(struct sched_thread *sched_thread, const struct model *model,
+                      struct pending_request *pending);
 
 /* False if there is more to send, for which it should be called again soon. */
 bool sched_thread_flush(struct sched_thread *sched_thread, GTimeZone *zone);

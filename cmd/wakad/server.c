@@ -17,6 +17,7 @@
 #include "cmd/wakad/http/web.h"
 #include "cmd/wakad/mailer.h"
 #include "cmd/wakad/sessions.h"
+#include "proto/base/idioms.h"
 #include "proto/base/version.h"
 #include "store/marker_files.h"
 #include "store/store.h"
@@ -35,7 +36,7 @@ static void stop(struct replica *replica)
     dispatch_stop(replica);
     sessions_close(replica->sessions);
     replication_close(g_steal_pointer(&replica->replication), NULL);
-    raft_dial_close(replica->raft_dial);
+    raft_dial_close(replica);
 }
 
 static int64_t time_for_trust_s(void *replica)
@@ -86,7 +87,7 @@ static void on_tick(uv_timer_t *timer)
     struct replica *replica = timer->data;
     fsm_tick(replica);
     consistency_tick(replica->consistency);
-    backups_tick(replica->backups);
+    backups_tick(replica);
     credentials_set_incarnation(replica->credentials, replica->state->model->cluster->incarnation);
     revoked_tick(replica);
     announce_voters(replica);
@@ -109,8 +110,7 @@ static void connect_to_member(void *data, struct replication_dial *dial, uint64_
     if (!replica->replication || replica_member_has_left(replica, id))
         replication_connected(dial, -1);
     else
-        raft_dial_connect(replica->raft_dial, dial, id, address,
-                          replica_member(replica, replica->id).address ?: "");
+        raft_dial_connect(replica, dial, id, address);
 }
 
 static void accept_member(void *data, uint64_t id, const char *address, int descriptor)
@@ -160,8 +160,8 @@ static void start_parts(struct replica *replica)
     fsm_start(replica);
     dispatch_start(replica);
     replica->mailer = mailer_new();
-    replica->raft_dial = raft_dial_new(loop, replica->credentials);
-    replica->backups = backups_new(loop, replica->state);
+    replica->raft_dials = arena_table(replica->arena, NULL, NULL);
+    backups_start(replica);
     cert_reload_start(&replica->cert_reload, loop, replica->credentials, NULL, NULL);
     loop_lag_start(&replica->loop_lag, loop);
     replica->metrics = metrics_new(replica);
@@ -225,11 +225,9 @@ static bool free_parts(struct replica *replica, GError **error)
     bool sound = marker_check_not_diverged(replica->settings->data, error);
     web_free(replica->web);
     fsm_free(replica);
-    backups_free(replica->backups);
     g_free(replica->metrics);
     sessions_free(replica->sessions);
     mailer_free(replica->mailer);
-    raft_dial_free(replica->raft_dial);
     state_free(replica->state);
     credentials_free(replica->credentials);
     replica_settings_free(replica->settings);

@@ -4,12 +4,12 @@
  *     dispatch, router     where each request runs; dispatch.h follows one from receipt to answer
  *     term                 leading, and failover
  *     fsm                  applying what Raft has committed
- *     scheduler            the threads that plan starts and answer questions
+ *     sched_thread         the threads that plan starts and answer questions
  *     agents               telling each node what to run
  *     cluster/             the replicas among themselves: members, clocks, checks, backups
  *     history/             what has happened, outside the replicated tables
  *
- * A job starts when the scheduling thread's plan (scheduler.h) has been checked into an entry by
+ * A job starts when the scheduling thread's plan (sched_thread.h) has been checked into an entry by
  * the leader (term.h) and applied (fsm.h), and the replica to which its node is attached has sent
  * that node a new run list (agents.h). */
 #pragma once

@@ -8,14 +8,17 @@ enum {
     CLOSE_MS_MAX = 100
 };
 
+enum {
+    WANTS_ADDRESSES = 1,
+    WANTS_REVOCATIONS = 2
+};
+
 struct sessions {
     const struct credentials *credentials;
     struct listener *users;
     struct listener *network;
-    GHashTable *links;
-    GHashTable *want_addresses; /* The links that want to know the replicas' addresses. */
+    GHashTable *links; /* For each, the news that it wants. */
     const Waka__Addresses *addresses;
-    GHashTable *want_revocations; /* Those that want to know of revocations. */
     const Waka__Revocations *revoked_replicas, *revoked_all;
     struct agents *agents;
     struct session_hooks hooks;
@@ -47,9 +50,9 @@ static void take_request(struct client_session *session, const Waka__Frame *fram
         pending_refuse(pending, error_status(error), error->message);
 }
 
-static void send_addresses(void *link, void *unused, void *addresses)
+static void send_addresses(void *link, void *wants, void *addresses)
 {
-    if (addresses)
+    if (GPOINTER_TO_INT(wants) & WANTS_ADDRESSES && addresses)
         link_send_body(link, addresses, addresses);
 }
 
@@ -59,16 +62,17 @@ void sessions_announce(struct sessions *sessions, const Waka__Addresses *address
         return;
     message_unref(sessions->addresses);
     sessions->addresses = message_copy(addresses);
-    g_hash_table_foreach(sessions->want_addresses, send_addresses, (void *)addresses);
+    g_hash_table_foreach(sessions->links, send_addresses, (void *)addresses);
 }
 
-static void send_revocations(void *link, void *unused, void *data)
+static void send_revocations(void *link, void *wants, void *data)
 {
     const struct sessions *sessions = data;
-    link_send_body(link, revocations,
-                   (Waka__Revocations *)(link_peer(link)->role == ROLE_NONE
-                                             ? sessions->revoked_replicas
-                                             : sessions->revoked_all));
+    if (GPOINTER_TO_INT(wants) & WANTS_REVOCATIONS)
+        link_send_body(link, revocations,
+                       (Waka__Revocations *)(link_peer(link)->role == ROLE_NONE
+                                                 ? sessions->revoked_replicas
+                                                 : sessions->revoked_all));
 }
 
 void sessions_announce_revocations(struct sessions *sessions, const Waka__Revocations *replicas,
@@ -78,7 +82,7 @@ void sessions_announce_revocations(struct sessions *sessions, const Waka__Revoca
     message_unref(sessions->revoked_all);
     sessions->revoked_replicas = message_copy(replicas);
     sessions->revoked_all = message_copy(all);
-    g_hash_table_foreach(sessions->want_revocations, send_revocations, sessions);
+    g_hash_table_foreach(sessions->links, send_revocations, sessions);
 }
 
 static bool take_hello(struct client_session *session, const Waka__Frame *frame, GError **error)
@@ -89,14 +93,11 @@ static bool take_hello(struct client_session *session, const Waka__Frame *frame,
         !hooks->trusts(hooks->data, session->link, error))
         return false;
     session->admitted = true;
-    if (frame->hello->wants_addresses) {
-        g_hash_table_add(sessions->want_addresses, session->link);
-        send_addresses(session->link, NULL, (void *)sessions->addresses);
-    }
-    if (frame->hello->wants_revocations) {
-        g_hash_table_add(sessions->want_revocations, session->link);
-        send_revocations(session->link, NULL, sessions);
-    }
+    void *wants = GINT_TO_POINTER((frame->hello->wants_addresses ? WANTS_ADDRESSES : 0) |
+                                  (frame->hello->wants_revocations ? WANTS_REVOCATIONS : 0));
+    g_hash_table_insert(sessions->links, session->link, wants);
+    send_addresses(session->link, wants, (void *)sessions->addresses);
+    send_revocations(session->link, wants, sessions);
     if (frame->hello->purpose != HELLO(RAFT))
         return true;
 
@@ -141,8 +142,6 @@ static void on_closed(struct link *link, const GError *reason, void *data)
     if (disconnection)
         sessions->hooks.request(sessions->hooks.data, disconnection);
     g_hash_table_remove(sessions->links, link);
-    g_hash_table_remove(sessions->want_addresses, link);
-    g_hash_table_remove(sessions->want_revocations, link);
     client_session_end(session);
 }
 
@@ -150,7 +149,7 @@ static void on_accepted(struct link *link, void *data)
 {
     static const struct link_handler handler = {.frame = on_frame, .closed = on_closed};
     struct sessions *sessions = data;
-    g_hash_table_add(sessions->links, link);
+    g_hash_table_insert(sessions->links, link, NULL);
     link_set_handler(link, &handler, client_session_new(link, sessions->credentials, sessions));
 }
 
@@ -159,10 +158,9 @@ struct sessions *sessions_listen(uv_loop_t *loop, const struct replica_settings 
                                  struct session_hooks hooks, GError **error)
 {
     static const struct link_handler handler = {.opened = on_accepted};
-    struct sessions *sessions = new_struct(
-        struct sessions, .credentials = credentials, .links = g_hash_table_new(NULL, NULL),
-        .want_addresses = g_hash_table_new(NULL, NULL),
-        .want_revocations = g_hash_table_new(NULL, NULL), .agents = agents, .hooks = hooks);
+    struct sessions *sessions =
+        new_struct(struct sessions, .credentials = credentials,
+                   .links = g_hash_table_new(NULL, NULL), .agents = agents, .hooks = hooks);
     sessions->network =
         link_listen_tls(loop, settings->listen, credentials, &handler, sessions, error);
     if (sessions->network)
@@ -214,8 +212,6 @@ void sessions_close(struct sessions *sessions)
 void sessions_free(struct sessions *sessions)
 {
     g_hash_table_unref(sessions->links);
-    g_hash_table_unref(sessions->want_addresses);
-    g_hash_table_unref(sessions->want_revocations);
     message_unref(sessions->revoked_replicas);
     message_unref(sessions->revoked_all);
     message_unref(sessions->addresses);

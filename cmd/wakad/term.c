@@ -7,7 +7,7 @@
 #include "cmd/wakad/mailer.h"
 #include "cmd/wakad/power_programs.h"
 #include "cmd/wakad/router.h"
-#include "cmd/wakad/scheduler.h"
+#include "cmd/wakad/sched_thread.h"
 
 static struct clock_reading read_clock(void *replica)
 {
@@ -43,13 +43,13 @@ void term_take_plan(void *data, const Waka__Plan *plan)
 void term_ask(void *data, struct pending_request *pending)
 {
     struct replica *replica = data;
-    scheduler_ask(replica->scheduler, replica->state->model, pending);
+    sched_thread_ask(replica->answers, replica->state->model, pending);
     replica_wake(replica);
 }
 
 static void tell_plan_done(void *replica)
 {
-    scheduler_plan_done(((struct replica *)replica)->scheduler);
+    sched_thread_plan_done(((struct replica *)replica)->passes);
 }
 
 /* A failure means that the lead is lost, which Raft is about to report. */
@@ -87,14 +87,14 @@ static void begin_if_due(struct replica *replica)
     struct leader_hooks hooks = {term_ask, tell_plan_done, replica, read_clock};
     replica->leader =
         leader_new(replica->state, status.term, &replica->first, hooks, read_clock(replica));
-    scheduler_start(replica->scheduler, replica->state->model);
+    sched_thread_start(replica->passes, replica->state->model);
 }
 
 void term_end(struct replica *replica)
 {
     if (replica->leader) {
         g_clear_pointer(&replica->leader, leader_free);
-        scheduler_stop(replica->scheduler);
+        sched_thread_stop(replica->passes);
         mailer_end_term(replica->mailer);
         fencing_stop(replica);
         power_programs_stop(replica);
@@ -123,8 +123,9 @@ static void log_status(const struct replica *replica, struct replication_status 
         g_message("term %" PRIu64 ": replica %" PRIu64 " leads", status.term, status.leader_id);
 }
 
-void term_follow_raft(struct replica *replica, struct replication_status status)
+void term_follow_raft(void *data, struct replication_status status)
 {
+    struct replica *replica = data;
     term_end(replica);
     if (!replica->replication)
         return;

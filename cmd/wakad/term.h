@@ -17,7 +17,7 @@
 #include "cmd/wakad/replica.h"
 
 /* Call whenever Raft's status changes. */
-void term_follow_raft(struct replica *replica, struct replication_status status);
+void term_follow_raft(void *replica, struct replication_status status);
 
 /* Call a few times a second. Begins a term that had to wait, and keeps the router up to date. */
 void term_tick(struct replica *replica);

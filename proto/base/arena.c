@@ -71,6 +71,16 @@ void *arena_message_of(struct arena *arena, const ProtobufCMessageDescriptor *de
     return message;
 }
 
+void *arena_add_to(struct arena *arena, ProtobufCMessage *message, const char *field_name)
+{
+    const ProtobufCFieldDescriptor *field =
+        protobuf_c_message_descriptor_get_field_by_name(message->descriptor, field_name);
+    size_t *count = G_STRUCT_MEMBER_P(message, field->quantifier_offset);
+    void ***items = G_STRUCT_MEMBER_P(message, field->offset);
+    *items = arena_grow(arena, *items, *count, sizeof **items);
+    return (*items)[(*count)++] = arena_message_of(arena, field->descriptor);
+}
+
 char *arena_printf(struct arena *arena, const char *format, ...)
 {
     g_autofree char *text = format_varargs(format);

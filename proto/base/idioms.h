@@ -29,12 +29,21 @@
         formatted;                                                                                 \
     })
 
-/* Containers that `arena` frees. They do not own what they hold. */
+/* A shallow copy of a struct, and a new one with these initialisers, that `arena` frees. */
+#define arena_copy(arena, item)                                                                    \
+    ((__typeof__((void)0, *(item)) *)arena_keep(arena, g_memdup2(item, sizeof *(item)), g_free))
+#define arena_struct(arena, type, ...) arena_copy(arena, (&(type){__VA_ARGS__}))
+
+/* Containers that `arena` frees. They own what they hold only if they are told how to free it. */
 #define arena_list(arena)                                                                          \
     ((GPtrArray *)arena_keep(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref))
-#define arena_table(arena, hash, equal)                                                            \
-    ((GHashTable *)arena_keep(arena, g_hash_table_new(hash, equal),                                \
+#define arena_table(arena, hash, equal) arena_table_full(arena, hash, equal, NULL, NULL)
+#define arena_table_full(arena, ...)                                                               \
+    ((GHashTable *)arena_keep(arena, g_hash_table_new_full(__VA_ARGS__),                           \
                               (GDestroyNotify)g_hash_table_unref))
+#define arena_tree(arena, compare, free_key, free_value)                                           \
+    ((GTree *)arena_keep(arena, g_tree_new_full(compare, NULL, free_key, free_value),              \
+                         (GDestroyNotify)g_tree_unref))
 #define arena_items(arena, type)                                                                   \
     ((GArray *)arena_keep(arena, g_array_new(FALSE, FALSE, sizeof(type)),                          \
                           (GDestroyNotify)g_array_unref))

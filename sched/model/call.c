@@ -38,6 +38,13 @@ const struct job *call_own_job(const struct call *call, uint64_t id, enum level 
     return owned || call_require(call, level, action, error) ? job : NULL;
 }
 
+void *call_new_answer(struct call *call, const ProtobufCMessage *noun, const char *verb)
+{
+    const ProtobufCFieldDescriptor *field =
+        protobuf_c_message_descriptor_get_field_by_name(noun->descriptor, verb);
+    return arena_message_of(call->arena, field->descriptor);
+}
+
 static char *keep_as_text(struct arena *arena, const char *bytes)
 {
     return arena_keep(arena, g_utf8_make_valid(bytes, -1), g_free);

@@ -26,6 +26,13 @@ struct call {
     struct arena *arena;
 };
 
+/* Puts an empty message for the verb in the reply, and returns it to be filled in. */
+#define call_answer(call, noun, verb)                                                              \
+    (oneof_set((call)->reply->noun, verb,                                                          \
+               call_new_answer(call, &(call)->reply->noun->base, #verb)),                          \
+     (call)->reply->noun->verb)
+void *call_new_answer(struct call *call, const ProtobufCMessage *noun, const char *verb);
+
 /* For rules whose level depends on what is asked. */
 bool call_require(const struct call *call, enum level level, const char *action, GError **error);
 

@@ -47,36 +47,22 @@ static void free_change(void *data)
     g_free(change);
 }
 
-static void free_event(void *data)
-{
-    Waka__Event *event = data;
-    g_free(event->subject);
-    g_free(event->actor);
-    g_free(event->host);
-    g_free(event->text);
-    g_free(event);
-}
-
 struct draft *draft_new(struct model *model, struct moment moment, struct blob_reader blobs)
 {
-    struct draft *draft =
-        new_struct(struct draft, .model = model, .moment = moment, .actor = "",
-                   .placing_steps_left = DRAFT_PLACING_STEPS, .arena = arena_new(), .blobs = blobs,
-                   .changes = g_ptr_array_new_with_free_func(free_change),
-                   .latest = g_hash_table_new(hash_key, keys_equal),
-                   .events = g_ptr_array_new_with_free_func(free_event));
+    struct arena *arena = arena_new();
     model->has_draft = true;
-    return draft;
+    return arena_struct(arena, struct draft, .model = model, .moment = moment, .actor = "",
+                        .placing_steps_left = DRAFT_PLACING_STEPS, .arena = arena, .blobs = blobs,
+                        .changes = g_ptr_array_new_with_free_func(free_change),
+                        .latest = arena_table(arena, hash_key, keys_equal),
+                        .events = arena_list(arena));
 }
 
 void draft_keep(struct draft *draft)
 {
     draft->model->has_draft = false;
-    g_hash_table_unref(draft->latest);
     g_ptr_array_unref(draft->changes);
-    g_ptr_array_unref(draft->events);
     arena_free(draft->arena);
-    g_free(draft);
 }
 
 void draft_free(struct draft *draft)
@@ -157,14 +143,13 @@ void draft_event(struct draft *draft, enum event_kind kind, const char *subject,
                  ...)
 {
     g_autofree char *text = format_varargs(format);
-    Waka__Event *event = g_new(Waka__Event, 1);
-    waka__event__init(event);
+    Waka__Event *event = arena_message(draft->arena, waka__event);
     event->kind = (char *)event_name(kind);
-    event->subject = g_strdup(subject);
-    event->actor = g_strdup(draft->actor);
+    event->subject = arena_keep(draft->arena, g_strdup(subject), g_free);
+    event->actor = arena_keep(draft->arena, g_strdup(draft->actor), g_free);
     event->privileged = draft->admin_host != NULL;
-    event->host = g_strdup(draft->admin_host ?: "");
-    event->text = g_utf8_make_valid(text, -1);
+    event->host = arena_keep(draft->arena, g_strdup(draft->admin_host ?: ""), g_free);
+    event->text = arena_keep(draft->arena, g_utf8_make_valid(text, -1), g_free);
     g_ptr_array_add(draft->events, event);
 }
 
@@ -216,41 +201,30 @@ void draft_for_each_record(const struct draft *draft, record_visitor *visit, voi
     }
 }
 
-static void describe_row(Waka__Row *row, const struct row_change *change, GPtrArray *packed)
-{
-    GBytes *value = change->value;
-    if (change->record) {
-        value = message_pack(change->record);
-        g_ptr_array_add(packed, value);
-    }
-    waka__row__init(row);
-    row->table = change->key.table;
-    row->number = change->key.number;
-    row->name = (char *)change->key.name;
-    row->deleted = !value;
-    if (value)
-        row->value = binary_of_bytes(value);
-}
-
 GBytes *draft_pack(const struct draft *draft, uint64_t epoch, uint64_t follows)
 {
-    g_autofree Waka__Row *rows = g_new(Waka__Row, draft->changes->len);
-    g_autofree Waka__Row **pointers = g_new(Waka__Row *, draft->changes->len);
-    g_autoptr(GPtrArray) packed = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    g_autoptr(Arena) arena = arena_new();
     Waka__Entry entry = WAKA__ENTRY__INIT;
     entry.epoch = epoch;
     entry.follows = follows;
     entry.time_s = draft->moment.now_s;
     entry.format = draft->model->cluster->format;
-    entry.rows = pointers;
     entry.events = (Waka__Event **)draft->events->pdata;
     entry.n_events = draft->events->len;
     for (unsigned i = 0; i < draft->changes->len; i++) {
         const struct row_change *change = g_ptr_array_index(draft->changes, i);
-        if (is_latest(draft, change)) {
-            describe_row(&rows[i], change, packed);
-            pointers[entry.n_rows++] = &rows[i];
-        }
+        if (!is_latest(draft, change))
+            continue;
+        GBytes *value = change->value;
+        if (change->record)
+            value = arena_keep(arena, message_pack(change->record), (GDestroyNotify)g_bytes_unref);
+        Waka__Row *row = arena_add(arena, &entry, rows);
+        row->table = change->key.table;
+        row->number = change->key.number;
+        row->name = (char *)change->key.name;
+        row->deleted = !value;
+        if (value)
+            row->value = binary_of_bytes(value);
     }
     return message_pack(&entry);
 }

@@ -187,8 +187,7 @@ static bool give_gres(struct arena *arena, Waka__Chunk *chunk, const Waka__Resou
                       uint64_t times, uint64_t parts, GError **error)
 {
     for (size_t i = 0; i < scope->n_gres; i++) {
-        Waka__Gres *gres = arena_message(arena, waka__gres);
-        *gres = *scope->gres[i];
+        Waka__Gres *gres = arena_copy(arena, scope->gres[i]);
         if (gres->count % parts)
             return fail(error, INVALID,
                         "%u of %s cannot be shared evenly by %" PRIu64 " nodes or tasks",

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "proto/base/compare.h"
+#include "proto/base/idioms.h"
 #include "proto/message.h"
 #include "sched/config/config.h"
 #include "sched/model/unfinished.h"
@@ -470,19 +471,20 @@ const void *model_record(const struct model *model, struct key key)
 struct model *model_new(void)
 {
     struct model *model = g_new0(struct model, 1);
+    struct arena *arena = model->arena = arena_new();
     model->cluster = &no_cluster;
     model->config = config_of_version(NULL);
-    model->jobs = g_tree_new_full(compare_ids, NULL, NULL, free_job);
-    model->queued = g_tree_new_with_data(compare_ids, NULL);
-    model->active = g_tree_new_with_data(compare_ids, NULL);
-    model->arrays = g_tree_new_with_data(compare_ids, NULL);
-    model->completed = g_tree_new_with_data(compare_ends, NULL);
-    model->nodes = g_ptr_array_new();
-    model->node_of_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_node);
-    model->node_of_short_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    model->tallies = tallies_new();
-    model->unfinished = unfinished_new();
-    model->records = g_tree_new_full(compare_keys, NULL, free_key, (GDestroyNotify)message_unref);
+    model->jobs = arena_tree(arena, compare_ids, NULL, free_job);
+    model->queued = arena_tree(arena, compare_ids, NULL, NULL);
+    model->active = arena_tree(arena, compare_ids, NULL, NULL);
+    model->arrays = arena_tree(arena, compare_ids, NULL, NULL);
+    model->completed = arena_tree(arena, compare_ends, NULL, NULL);
+    model->nodes = arena_list(arena);
+    model->node_of_name = arena_table_full(arena, g_str_hash, g_str_equal, NULL, free_node);
+    model->node_of_short_name = arena_table_full(arena, g_str_hash, g_str_equal, g_free, NULL);
+    model->tallies = tallies_new(arena);
+    model->unfinished = unfinished_new(arena);
+    model->records = arena_tree(arena, compare_keys, free_key, (GDestroyNotify)message_unref);
     return model;
 }
 
@@ -531,17 +533,7 @@ struct model *model_copy(const struct model *model)
 
 void model_free(struct model *model)
 {
-    g_tree_unref(model->queued);
-    g_tree_unref(model->active);
-    g_tree_unref(model->arrays);
-    g_tree_unref(model->completed);
-    g_tree_unref(model->jobs);
-    g_tree_unref(model->records);
-    g_ptr_array_unref(model->nodes);
-    g_hash_table_unref(model->node_of_name);
-    g_hash_table_unref(model->node_of_short_name);
-    tallies_free(model->tallies);
-    unfinished_free(model->unfinished);
+    arena_free(model->arena);
     config_free(model->config);
     message_unref(model->config_source);
     config_free(model->spare_config);

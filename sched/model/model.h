@@ -67,6 +67,7 @@ struct model {
     unsigned usage_rows, revocation_rows, letter_rows, invitation_rows; /* For their limits. */
 
     /* Private. */
+    struct arena *arena; /* Has the containers. */
     GHashTable *node_of_name;
     GHashTable *node_of_short_name;
     struct tallies *tallies;

@@ -23,16 +23,11 @@ static void free_node_samples(void *node_samples)
     g_free(node_samples);
 }
 
-struct run_samples *run_samples_new(void)
+struct run_samples *run_samples_new(struct arena *arena)
 {
-    return new_struct(struct run_samples,
-                      g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_node_samples));
-}
-
-void run_samples_free(struct run_samples *samples)
-{
-    g_hash_table_unref(samples->by_node);
-    g_free(samples);
+    return arena_struct(
+        arena, struct run_samples,
+        arena_table_full(arena, g_str_hash, g_str_equal, g_free, free_node_samples));
 }
 
 void run_samples_put(struct run_samples *samples, const struct node *node,

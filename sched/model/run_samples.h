@@ -7,8 +7,7 @@
 
 struct run_samples;
 
-struct run_samples *run_samples_new(void);
-void run_samples_free(struct run_samples *samples);
+struct run_samples *run_samples_new(struct arena *arena);
 
 /* A copy replaces all that is known of the node. One with far more runs than the node has is
  * ignored. */

@@ -73,10 +73,9 @@ void start_failure_add(struct arena *arena, const struct model *model, Waka__Job
         if (counts_against_job(model, before.start_failures[i]))
             arena_append(arena, status, start_failures, before.start_failures[i]);
 
-    Waka__StartFailure *failure = arena_message(arena, waka__start_failure);
+    Waka__StartFailure *failure = arena_add(arena, status, start_failures);
     failure->node = start_failed_on(status);
     failure->reason = (char *)reason;
     const struct node *node = model_node(model, failure->node);
     failure->repairs = node ? node->record->repairs : 0;
-    arena_append(arena, status, start_failures, failure);
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "proto/base/compare.h"
+#include "proto/base/idioms.h"
 #include "sched/model/model.h"
 
 struct unfinished {
@@ -19,24 +20,16 @@ static int compare_names(const void *left_job, const void *right_job, void *unus
     const struct job *right = right_job;
     return strcmp(left->spec->user, right->spec->user)
                ?: strcmp(left->spec->name, right->spec->name)
-                      ?: (left->id > right->id) - (left->id < right->id);
+                      ?: COMPARE(left->id, right->id);
 }
 
-struct unfinished *unfinished_new(void)
+struct unfinished *unfinished_new(struct arena *arena)
 {
-    struct unfinished *unfinished = g_new(struct unfinished, 1);
-    unfinished->by_name = g_tree_new_with_data(compare_names, NULL);
-    unfinished->users = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    unfinished->gres = g_tree_new_full(compare_texts, NULL, g_free, NULL);
+    struct unfinished *unfinished = arena_array(arena, struct unfinished, 1);
+    unfinished->by_name = arena_tree(arena, compare_names, NULL, NULL);
+    unfinished->users = arena_table_full(arena, g_str_hash, g_str_equal, g_free, NULL);
+    unfinished->gres = arena_tree(arena, compare_texts, g_free, NULL);
     return unfinished;
-}
-
-void unfinished_free(struct unfinished *unfinished)
-{
-    g_tree_unref(unfinished->by_name);
-    g_hash_table_unref(unfinished->users);
-    g_tree_unref(unfinished->gres);
-    g_free(unfinished);
 }
 
 static void count_gres(GTree *gres, const Waka__JobSpec *spec, int change)

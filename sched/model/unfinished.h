@@ -4,6 +4,7 @@
 #include <glib.h>
 #include <stdint.h>
 
+struct arena;
 struct job;
 struct model;
 
@@ -17,7 +18,6 @@ const struct job *unfinished_last_named(const struct model *model, const char *u
 GTree *unfinished_gres(const struct model *model);
 
 /* For model.c. A job is taken out before its spec changes. */
-struct unfinished *unfinished_new(void);
-void unfinished_free(struct unfinished *unfinished);
+struct unfinished *unfinished_new(struct arena *arena);
 void unfinished_add(struct unfinished *unfinished, const struct job *job);
 void unfinished_remove(struct unfinished *unfinished, const struct job *job);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "proto/base/idioms.h"
 #include "proto/message.h"
 #include "sched/model/model.h"
 
@@ -27,19 +28,12 @@ struct blob {
     char digest[];
 };
 
-struct tallies *tallies_new(void)
+struct tallies *tallies_new(struct arena *arena)
 {
-    struct tallies *tallies = g_new0(struct tallies, 1);
-    tallies->users = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-    tallies->blobs = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    struct tallies *tallies = arena_array(arena, struct tallies, 1);
+    tallies->users = arena_table_full(arena, g_str_hash, g_str_equal, NULL, g_free);
+    tallies->blobs = arena_table_full(arena, g_str_hash, g_str_equal, NULL, g_free);
     return tallies;
-}
-
-void tallies_free(struct tallies *tallies)
-{
-    g_hash_table_unref(tallies->users);
-    g_hash_table_unref(tallies->blobs);
-    g_free(tallies);
 }
 
 unsigned model_blob_users(const struct model *model, const char *digest)

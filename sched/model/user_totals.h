@@ -6,6 +6,7 @@
 
 #include "job.pb-c.h"
 
+struct arena;
 struct model;
 
 /* Completed jobs count until they are dropped. */
@@ -28,8 +29,7 @@ int64_t model_job_bytes(const struct model *model);
 unsigned model_blob_users(const struct model *model, const char *digest);
 
 /* For model.c. `change` is how many such jobs come, or go if it is negative. */
-struct tallies *tallies_new(void);
-void tallies_free(struct tallies *tallies);
+struct tallies *tallies_new(struct arena *arena);
 void tallies_count(struct tallies *tallies, const Waka__JobSpec *spec, int change);
 void tallies_count_queued_member(struct tallies *tallies, const char *user, int change);
 /* Either may be NULL. */

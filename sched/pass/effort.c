@@ -64,7 +64,7 @@ bool effort_fits_now(struct pass *pass, struct sched_job *job, const struct node
         if (try_to_start(pass, job, among))
             return true;
         if (!among && !job->verdict.gave_up)
-            failure_cache_add(failures, map->epoch, sched_job_extent(job));
+            failure_cache_add(map->arena, failures, map->epoch, sched_job_extent(job));
     }
     job->verdict.cut_short |= select_was_cut_short(map, job);
     return false;
@@ -81,7 +81,8 @@ int64_t effort_search_future(struct pass *pass, struct sched_job *job, const str
         return NEVER_S;
     int64_t began = map->steps;
     map->steps_max = began + left;
-    int64_t start_s = earliest_start(map, job, among, &pass->placement);
+    int64_t start_s =
+        earliest_start(map, job, among, job->demand.policy->limited, &pass->placement);
     int64_t free = start_s < NEVER_S ? map->steps_max - (began + left) : 0;
     job->verdict.gave_up = start_s >= NEVER_S && map_is_out_of_steps(map);
     effort_charge(pass, job, EFFORT_SEARCH, map->steps - began - free);

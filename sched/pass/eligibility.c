@@ -59,13 +59,10 @@ static int64_t tokens_within_reach(const struct sched_node *tokens,
                                    const struct reservation_access *access)
 {
     int64_t count = tokens->capacity[KIND_TOKENS];
-    for (unsigned i = 0; tokens->reserved_parts && i < tokens->reserved_parts->len; i++) {
-        const struct reserved_part *reserved =
-            &g_array_index(tokens->reserved_parts, struct reserved_part, i);
+    for_each_reserved_part (reserved, tokens)
         if (reserved->reservation->permanent &&
             !access_admission(access, reserved->reservation)->overlap_max_s)
             count -= reserved->amount[KIND_TOKENS];
-    }
     return count;
 }
 

@@ -37,10 +37,8 @@ static const struct sched_job *predecessor_of(const struct resource_map *map,
                                               const struct allocation *booking)
 {
     for_each_part (part, &booking->placement) {
-        const GArray *allocations = part->host->allocations;
-        for (unsigned j = 0; j < allocations->len; j++) {
-            const struct allocation *allocation =
-                g_array_index(allocations, struct allocation_on_node, j).allocation;
+        for_each_allocation_on (on_node, part->host) {
+            const struct allocation *allocation = on_node->allocation;
             if (allocation->kind != ALLOCATION_CANCELLED && allocation->job != booking->job &&
                 allocation_end_s(map, allocation) == booking->span.start_s)
                 return allocation->job;
@@ -108,7 +106,7 @@ static char *reason_text(const struct pass *pass, const struct sched_job *job, s
 }
 
 /* The pass stops at a job's first obstacle, but one that will never clear matters more. A hold or a
- * deferral allocations the job's state. */
+ * deferral stays the job's state. */
 static void put_first(Waka__Waiting *waiting, Waka__Reason reason, char *text, struct arena *arena)
 {
     bool is_set_aside = waiting->reason == REASON(HOLD) || waiting->reason == REASON(DEFERRED);
@@ -235,9 +233,8 @@ static enum obstacle obstacle_to_chunk(const struct fit_query *query, const stru
 
 static char *reservation_text(const struct fit_query *query, const struct sched_node *host)
 {
-    for (unsigned i = 0; host->reserved_parts && i < host->reserved_parts->len; i++) {
-        struct indexed_reservation *reservation =
-            g_array_index(host->reserved_parts, struct reserved_part, i).reservation;
+    for_each_reserved_part (reserved, host) {
+        struct indexed_reservation *reservation = reserved->reservation;
         struct span occurrence = indexed_occurrence(query->map, reservation, query->span.start_s);
         for (int turn = 0; turn < 2; turn++) {
             if (!indexed_admits(reservation, query->job->shape->access, occurrence, query->span))
@@ -251,9 +248,8 @@ static char *reservation_text(const struct fit_query *query, const struct sched_
 static char *booking_text(const struct fit_query *query, const struct sched_node *host)
 {
     const struct allocation *first = NULL;
-    for (unsigned i = 0; i < host->allocations->len; i++) {
-        const struct allocation *allocation =
-            g_array_index(host->allocations, struct allocation_on_node, i).allocation;
+    for_each_allocation_on (on_node, host) {
+        const struct allocation *allocation = on_node->allocation;
         if (allocation->kind != ALLOCATION_RUNNING && allocation->kind != ALLOCATION_CANCELLED &&
             allocation->job != query->job &&
             (!first || allocation->span.start_s < first->span.start_s))
@@ -404,8 +400,8 @@ static bool has_place_ever(struct resource_map *map, const struct sched_job *job
     g_auto(Placement) placement = placement_empty(map);
     map->steps_max = map->steps + effort_allowance(map);
     return eligibility_could_ever_run(map, job) &&
-           (earliest_start_unlimited(map, job, &placement) < NEVER_S || map_is_out_of_steps(map) ||
-            select_was_cut_short(map, job));
+           (earliest_start(map, job, NULL, false, &placement) < NEVER_S ||
+            map_is_out_of_steps(map) || select_was_cut_short(map, job));
 }
 
 static void observe_turn(void *data, struct resource_map *map, const struct sched_job *job)

@@ -115,12 +115,11 @@ Waka__Openings *free_windows_for(struct pass *pass, const Waka__JobSpec *spec, s
 static void add_item(Waka__Agenda *agenda, char *what, struct span span, Waka__Resources *resources,
                      struct arena *arena)
 {
-    Waka__Agenda__Item *item = arena_message(arena, waka__agenda__item);
+    Waka__Agenda__Item *item = arena_add(arena, agenda, items);
     item->what = what;
     item->start_s = span.start_s;
     item->end_s = span.end_s < NEVER_S ? span.end_s : 0;
     item->resources = resources;
-    arena_append(arena, agenda, items, item);
 }
 
 Waka__Agenda *free_windows_agenda(const struct pass *pass, const struct sched_node *host,
@@ -132,9 +131,7 @@ Waka__Agenda *free_windows_agenda(const struct pass *pass, const struct sched_no
         [ALLOCATION_SUSPENDED] = "suspended",   [ALLOCATION_RESUMING] = "resuming",
     };
     Waka__Agenda *agenda = arena_message(arena, waka__agenda);
-    for (unsigned i = 0; i < host->allocations->len; i++) {
-        const struct allocation_on_node *on_node =
-            &g_array_index(host->allocations, struct allocation_on_node, i);
+    for_each_allocation_on (on_node, host) {
         const struct allocation *allocation = on_node->allocation;
         if (allocation->kind != ALLOCATION_CANCELLED)
             add_item(agenda,
@@ -143,9 +140,7 @@ Waka__Agenda *free_windows_agenda(const struct pass *pass, const struct sched_no
                      allocation->span,
                      kinds_unpack(&pass->map->kinds, on_node->part->amount, arena), arena);
     }
-    for (unsigned i = 0; host->reserved_parts && i < host->reserved_parts->len; i++) {
-        const struct reserved_part *reserved =
-            &g_array_index(host->reserved_parts, struct reserved_part, i);
+    for_each_reserved_part (reserved, host) {
         struct span occurrence = indexed_occurrence(pass->map, reserved->reservation, pass->now_s);
         if (occurrence.start_s < NEVER_S)
             add_item(agenda,

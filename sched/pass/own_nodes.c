@@ -4,12 +4,6 @@
 #include "sched/pass/eligibility.h"
 #include "sched/policy/policy.h"
 
-struct confined_job {
-    struct sched_job *job;
-    struct job_policy *policy;
-    struct shape *shape;
-};
-
 static struct shape *new_confined_shape(struct job_table *table, const struct sched_job *job,
                                         const struct account *owner)
 {
@@ -48,18 +42,14 @@ void own_nodes_choose(struct pass *pass, struct sched_job *job)
     job->shape = confined_shape(pass->job_table, job);
     job->demand = policy_demand_on_own_nodes(job->demand);
     if (may_start_elsewhere ? effort_fits_now(pass, job, NULL)
-                            : eligibility_could_ever_run(pass->map, job)) {
-        if (!pass->confined)
-            pass->confined = g_array_new(false, false, sizeof before);
+                            : eligibility_could_ever_run(pass->map, job))
         g_array_append_val(pass->confined, before);
-    } else {
+    else
         give_back(before);
-    }
 }
 
 void own_nodes_release(struct pass *pass)
 {
-    for (unsigned i = 0; pass->confined && i < pass->confined->len; i++)
+    for (unsigned i = 0; i < pass->confined->len; i++)
         give_back(g_array_index(pass->confined, struct confined_job, i));
-    g_clear_pointer(&pass->confined, g_array_unref);
 }

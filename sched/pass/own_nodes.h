@@ -10,6 +10,13 @@
 
 #include "sched/pass/pass.h"
 
+/* A job that is confined in this pass, with what it had before. */
+struct confined_job {
+    struct sched_job *job;
+    struct job_policy *policy;
+    struct shape *shape;
+};
+
 /* For a job whose policy `has_own_nodes`, before eligibility_check(). To confine it is to give it
  * another demand and shape. */
 void own_nodes_choose(struct pass *pass, struct sched_job *job);

@@ -231,14 +231,15 @@ static void go_down_the_queue(struct pass *pass)
 
 struct pass *pass_run(struct job_table *table, struct moment moment, struct turn_observer observer)
 {
-    struct pass *pass =
-        new_struct(struct pass, .job_table = table, .map = table->map, .config = table->map->config,
-                   .now_s = moment.now_s, .deadline_s = NEVER_S, .firm_deadline_s = NEVER_S,
-                   .observer = observer, .order = g_ptr_array_new(), .started = g_ptr_array_new(),
-                   .blocked = g_ptr_array_new(), .backfill = g_ptr_array_new(),
-                   .preemptions = g_array_new(FALSE, FALSE, sizeof(struct preemption)),
-                   .placement = placement_empty(table->map),
-                   .spent_by_user = g_hash_table_new_full(NULL, NULL, NULL, g_free));
+    struct arena *arena = arena_new();
+    struct pass *pass = arena_struct(
+        arena, struct pass, arena, table, table->map, table->map->config, moment.now_s,
+        .deadline_s = NEVER_S, .firm_deadline_s = NEVER_S, .observer = observer,
+        .order = arena_list(arena), .started = arena_list(arena), .blocked = arena_list(arena),
+        .backfill = arena_list(arena), .preemptions = arena_items(arena, struct preemption),
+        .confined = arena_items(arena, struct confined_job),
+        .placement = placement_empty(table->map),
+        .spent_by_user = arena_table_full(arena, NULL, NULL, NULL, g_free));
     g_assert(table->map->tentative->len == 0 && table->map->steps_max == STEPS_UNLIMITED);
     table->pass_count++;
     table->map->moment = moment;
@@ -268,12 +269,6 @@ void pass_free(struct pass *pass)
 {
     allocations_rewind(pass->map, 0);
     own_nodes_release(pass);
-    g_ptr_array_unref(pass->order);
-    g_ptr_array_unref(pass->started);
-    g_ptr_array_unref(pass->blocked);
-    g_ptr_array_unref(pass->backfill);
-    g_array_unref(pass->preemptions);
     placement_destroy(&pass->placement);
-    g_hash_table_unref(pass->spent_by_user);
-    g_free(pass);
+    arena_free(pass->arena);
 }

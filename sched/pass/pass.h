@@ -18,6 +18,7 @@ struct preemption {
 };
 
 struct pass {
+    struct arena *arena; /* Has the pass and its lists. */
     struct job_table *job_table;
     struct resource_map *map;
     const struct config *config;
@@ -32,7 +33,7 @@ struct pass {
                             candidates. */
     GPtrArray *backfill; /* Those that wait for the backfill policy to choose among them. */
     GArray *preemptions; /* Of struct preemption. */
-    GArray *confined;    /* See own_nodes.h. May be NULL. */
+    GArray *confined;    /* See own_nodes.h. */
     int64_t backfill_tries;
     int64_t steps;              /* That placement took. */
     struct placement placement; /* The placement last found. */

@@ -39,10 +39,9 @@ static bool add_victims(const struct pass *pass, Waka__Action *action, struct ar
             &g_array_index(pass->preemptions, struct preemption, i);
         if (preemption->preemptor->id != action->job)
             continue;
-        Waka__Action__Victim *victim = arena_message(arena, waka__action__victim);
+        Waka__Action__Victim *victim = arena_add(arena, action, victims);
         victim->job = preemption->victim->id;
         victim->attempt = preemption->victim->status->attempt;
-        arena_append(arena, action, victims, victim);
     }
     return action->n_victims > 0;
 }

@@ -15,7 +15,7 @@ struct planner {
     struct job_table *job_table; /* NULL when it must be made anew. */
     struct pass *pass;           /* The last, until something changes. */
     GArray *changed_jobs;        /* Ids that the job table has yet to follow. */
-    struct idle_times *idle_times;
+    GHashTable *idle_since;      /* For power_plan.h. */
     GData *cache;
 };
 
@@ -23,7 +23,7 @@ struct planner *planner_new(struct model *model)
 {
     struct planner *planner = g_new0(struct planner, 1);
     planner->model = model;
-    planner->idle_times = idle_times_new();
+    planner->idle_since = g_hash_table_new(NULL, NULL);
     planner->changed_jobs = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     return planner;
 }
@@ -40,7 +40,7 @@ void planner_free(struct planner *planner)
 {
     drop_job_table(planner);
     g_array_unref(planner->changed_jobs);
-    idle_times_free(planner->idle_times);
+    g_hash_table_unref(planner->idle_since);
     model_free(planner->model);
     g_free(planner);
 }
@@ -133,7 +133,7 @@ struct pass *planner_look(struct planner *planner, struct moment moment,
 const Waka__Plan *planner_pass(struct planner *planner, struct moment moment, int64_t *next_pass_s)
 {
     struct pass *pass = planner_look(planner, moment, NULL);
-    const Waka__Plan *plan = power_plan_add(plan_of_pass(pass), pass, planner->idle_times);
+    const Waka__Plan *plan = power_plan_add(plan_of_pass(pass), pass, planner->idle_since);
     *next_pass_s = pass->deadline_s;
     return plan;
 }

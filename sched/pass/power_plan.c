@@ -11,21 +11,6 @@ enum {
     SWITCHED_MAX = 1000,
 };
 
-struct idle_times {
-    GHashTable *since_of_node; /* By struct node, which lasts as long as its model. */
-};
-
-struct idle_times *idle_times_new(void)
-{
-    return new_struct(struct idle_times, g_hash_table_new(NULL, NULL));
-}
-
-void idle_times_free(struct idle_times *idle)
-{
-    g_hash_table_unref(idle->since_of_node);
-    g_free(idle);
-}
-
 struct power_plan {
     struct pass *pass;
     const struct power_settings *settings;
@@ -72,8 +57,6 @@ static int64_t first_place_s(const struct sched_node *host)
 static int64_t first_reserved_s(struct pass *pass, const struct sched_node *host)
 {
     int64_t first_s = NEVER_S;
-    if (!host->reserved_parts)
-        return first_s;
     for_each_reserved_part (reserved, host) {
         if (reserved->reservation->permanent)
             continue;
@@ -124,25 +107,25 @@ static void consider_powering_down(struct power_plan *power, const struct sched_
 }
 
 /* NEVER_S unless it could take a job, and has none. */
-static int64_t note_idleness(struct idle_times *idle, const struct sched_node *host, int64_t now_s)
+static int64_t note_idleness(GHashTable *idle_since, const struct sched_node *host, int64_t now_s)
 {
     const struct node *node = host->node;
     if (!node_takes_jobs(node) || node->record->reboot || first_place_s(host) <= now_s) {
-        g_hash_table_remove(idle->since_of_node, node);
+        g_hash_table_remove(idle_since, node);
         return NEVER_S;
     }
-    int64_t since_s = (int64_t)GPOINTER_TO_SIZE(g_hash_table_lookup(idle->since_of_node, node));
+    int64_t since_s = (int64_t)GPOINTER_TO_SIZE(g_hash_table_lookup(idle_since, node));
     if (since_s && since_s <= now_s)
         return since_s;
-    g_hash_table_insert(idle->since_of_node, (void *)node, GSIZE_TO_POINTER(now_s));
+    g_hash_table_insert(idle_since, (void *)node, GSIZE_TO_POINTER(now_s));
     return now_s;
 }
 
-const Waka__Plan *power_plan_add(const Waka__Plan *plan, struct pass *pass, struct idle_times *idle)
+const Waka__Plan *power_plan_add(const Waka__Plan *plan, struct pass *pass, GHashTable *idle_since)
 {
     const struct resource_map *map = pass->map;
     if (!pass->config->power.up_program || !pass_may_start_jobs(map->model)) {
-        g_hash_table_remove_all(idle->since_of_node);
+        g_hash_table_remove_all(idle_since);
         return plan;
     }
     g_autoptr(Arena) arena = arena_new();
@@ -154,7 +137,7 @@ const Waka__Plan *power_plan_add(const Waka__Plan *plan, struct pass *pass, stru
     survey(&power);
     for (unsigned i = 0; i < map->node_count; i++) {
         const struct sched_node *host = &map->hosts[i];
-        int64_t idle_since_s = note_idleness(idle, host, pass->now_s);
+        int64_t idle_since_s = note_idleness(idle_since, host, pass->now_s);
         if (idle_since_s < NEVER_S)
             consider_powering_down(&power, host, idle_since_s);
         else if (map_is_up(map, host) && node_has_power_state(host->node, POWER(POWERED_DOWN)))

@@ -14,13 +14,10 @@
 
 #include "sched/pass/pass.h"
 
-/* Since when each node has been idle. It is not replicated: a new leader counts afresh. */
-struct idle_times;
-
-struct idle_times *idle_times_new(void);
-void idle_times_free(struct idle_times *idle);
-
 /* Returns a plan to unref: `plan`, which it takes and which may be NULL, with the nodes to switch.
- * Brings the pass's deadline forward to when time alone would switch another. */
-const Waka__Plan *power_plan_add(const Waka__Plan *plan, struct pass *pass,
-                                 struct idle_times *idle);
+ * Brings the pass's deadline forward to when time alone would switch another.
+ *
+ * `idle_since` is kept from one pass to the next, and begins empty. It has since when each node has
+ * been idle, by struct node, which lasts as long as its model. It is not replicated: a new leader
+ * counts afresh. */
+const Waka__Plan *power_plan_add(const Waka__Plan *plan, struct pass *pass, GHashTable *idle_since);

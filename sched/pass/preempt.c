@@ -268,7 +268,7 @@ bool preempt_for(struct pass *pass, struct sched_job *job, const struct nodeset 
     g_autoptr(GArray) victims = choose_safe_victims(pass, job, among);
     if (!victims) {
         if (!among && !job->verdict.gave_up)
-            failure_cache_add(failures, pass->map->epoch, sched_job_extent(job));
+            failure_cache_add(pass->map->arena, failures, pass->map->epoch, sched_job_extent(job));
         return false;
     }
     for (unsigned i = 0; i < victims->len; i++) {

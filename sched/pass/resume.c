@@ -31,9 +31,8 @@ static struct span span_from(const struct pass *pass, const struct sched_job *jo
 static int64_t next_change_s(const struct fit_query *query, const struct sched_node *host)
 {
     int64_t next_s = NEVER_S;
-    for (unsigned i = 0; i < host->allocations->len; i++) {
-        int64_t end_s = allocation_end_s(
-            query->map, g_array_index(host->allocations, struct allocation_on_node, i).allocation);
+    for_each_allocation_on (on_node, host) {
+        int64_t end_s = allocation_end_s(query->map, on_node->allocation);
         if (end_s > query->span.start_s)
             next_s = MIN(next_s, end_s);
     }
@@ -74,13 +73,11 @@ static bool intrudes_on(const struct fit_query *query, const struct sched_node *
                         int64_t *opening_s)
 {
     *opening_s = NEVER_S;
-    for (unsigned i = 0; host->reserved_parts && i < host->reserved_parts->len; i++) {
-        struct indexed_reservation *reservation =
-            g_array_index(host->reserved_parts, struct reserved_part, i).reservation;
-        if (!intrudes(query, reservation))
+    for_each_reserved_part (reserved, host) {
+        if (!intrudes(query, reserved->reservation))
             continue;
-        int64_t next_s = indexed_next_opening_s(query->map, reservation, query->job->shape->access,
-                                                query->span.start_s);
+        int64_t next_s = indexed_next_opening_s(query->map, reserved->reservation,
+                                                query->job->shape->access, query->span.start_s);
         *opening_s = MIN(*opening_s, next_s);
     }
     return *opening_s < NEVER_S;
@@ -90,8 +87,6 @@ static bool intrudes_on(const struct fit_query *query, const struct sched_node *
  * suspended job would then resume on what is reserved. */
 static bool has_lost_its_room(const struct fit_query *query, const struct sched_node *host)
 {
-    if (!host->reserved_parts)
-        return false;
     for_each_reserved_part (reserved, host) {
         struct span occurrence =
             indexed_occurrence(query->map, reserved->reservation, query->span.start_s);

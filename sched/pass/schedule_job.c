@@ -100,7 +100,7 @@ bool schedule_job_book(struct pass *pass, struct sched_job *job)
     if (!is_known && job->verdict.gave_up)
         return false;
     if (!is_known && !job->demand.policy->limited)
-        failure_cache_add(failures, epoch, sched_job_extent(job));
+        failure_cache_add(pass->map->arena, failures, epoch, sched_job_extent(job));
     job->verdict.reason = job->verdict.cut_short ? REASON(RESOURCES) : REASON(IMPOSSIBLE);
     return false;
 }

@@ -117,8 +117,7 @@ void allocation_remove(struct resource_map *map, struct allocation *allocation)
         if (allocation->kind == ALLOCATION_BOOKED)
             forget_bookings(part->host);
     }
-    g_tree_remove(map->by_end_time, allocation);
-    g_free(allocation);
+    g_tree_remove(map->by_end_time, allocation); /* That frees it. */
 }
 
 void allocation_cancel(struct resource_map *map, struct allocation *allocation)

@@ -180,7 +180,7 @@ static void confine(const struct fit_query *query, const struct sched_node *host
                     const int32_t *inside, int32_t *room)
 {
     const struct reservation_access *access = query->job->shape->access;
-    if (!host->node && host->reserved_parts && is_bound_on(access, host))
+    if (!host->node && is_bound_on(access, host))
         room[KIND_TOKENS] = MIN(room[KIND_TOKENS], inside[KIND_TOKENS]);
     if (!host->node || !access->confined_kinds)
         return;
@@ -333,8 +333,6 @@ static void lower_from(const struct fit_query *query, const struct sched_node *h
                        int32_t *least)
 {
     lower_to_instant(query, host, from_s, least);
-    if (!host->reserved_parts)
-        return;
     for_each_reserved_part (reserved, host) {
         if (!is_of_use(query, host, least))
             return;
@@ -394,16 +392,14 @@ static void lower_throughout(const struct fit_query *query, const struct sched_n
                 lower_from(query, host, start_s, room);
         }
     }
-    if (host->reserved_parts) {
-        for_each_reserved_part (reserved, host) {
-            if (reserved->reservation
-                    ->repeats) /* The cycle after each other instant has covered it. */
-                continue;
-            int64_t start_s =
-                indexed_occurrence(query->map, reserved->reservation, span.start_s).start_s;
-            if (span.start_s < start_s && start_s < span.end_s && is_of_use(query, host, room))
-                lower_from(query, host, start_s, room);
-        }
+    for_each_reserved_part (reserved, host) {
+        /* The cycle after each other instant has covered one that repeats. */
+        if (reserved->reservation->repeats)
+            continue;
+        int64_t start_s =
+            indexed_occurrence(query->map, reserved->reservation, span.start_s).start_s;
+        if (span.start_s < start_s && start_s < span.end_s && is_of_use(query, host, room))
+            lower_from(query, host, start_s, room);
     }
 }
 

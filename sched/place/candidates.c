@@ -1,5 +1,6 @@
 #include "sched/place/candidates.h"
 
+#include "proto/base/idioms.h"
 #include "sched/resource/features.h"
 #include "sched/text/hostlist.h"
 
@@ -17,15 +18,8 @@ struct candidate_index {
 struct candidate_index *candidates_index_new(struct resource_map *map)
 {
     struct arena *arena = map->arena;
-    struct candidate_index *index = arena_array(arena, struct candidate_index, 1);
-    *index = (struct candidate_index){map,
-                                      memo_new(arena),
-                                      memo_new(arena),
-                                      memo_new(arena),
-                                      memo_new(arena),
-                                      memo_new(arena),
-                                      memo_new(arena)};
-    return index;
+    return arena_struct(arena, struct candidate_index, map, memo_new(arena), memo_new(arena),
+                        memo_new(arena), memo_new(arena), memo_new(arena), memo_new(arena));
 }
 
 struct candidate_set *candidates_of_nodes(struct candidate_index *index,
@@ -131,19 +125,12 @@ void candidates_add_to_key(struct memo *memo, const Waka__Chunk *chunk)
         memo_add_text(memo, chunk->features[i]);
 }
 
-static GHashTable *new_index(struct resource_map *map)
-{
-    return arena_keep(
-        map->arena,
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref),
-        (GDestroyNotify)g_hash_table_unref);
-}
-
-static void add_to_index(GHashTable *table, const char *key, const struct sched_node *host)
+static void add_to_index(struct arena *arena, GHashTable *table, const char *key,
+                         const struct sched_node *host)
 {
     GArray *nodes = g_hash_table_lookup(table, key);
     if (!nodes) {
-        nodes = g_array_new(FALSE, FALSE, sizeof host->index);
+        nodes = arena_items(arena, unsigned);
         g_hash_table_insert(table, g_strdup(key), nodes);
     }
     g_array_append_val(nodes, host->index);
@@ -152,16 +139,16 @@ static void add_to_index(GHashTable *table, const char *key, const struct sched_
 static void index_nodes(struct candidate_index *index)
 {
     struct resource_map *map = index->map;
-    index->by_feature = new_index(map);
-    index->by_name = new_index(map);
+    index->by_feature = arena_table_full(map->arena, g_str_hash, g_str_equal, g_free, NULL);
+    index->by_name = arena_table_full(map->arena, g_str_hash, g_str_equal, g_free, NULL);
     for (unsigned place = 0; place < map->node_count; place++) {
         const struct sched_node *host = &map->hosts[place];
         for (size_t i = 0; i < host->node->profile->n_features; i++)
-            add_to_index(index->by_feature, host->node->profile->features[i], host);
+            add_to_index(map->arena, index->by_feature, host->node->profile->features[i], host);
         g_autofree char *name = g_ascii_strdown(host->name, -1);
-        add_to_index(index->by_name, name, host);
+        add_to_index(map->arena, index->by_name, name, host);
         name[strcspn(name, ".")] = '\0';
-        add_to_index(index->by_name, name, host);
+        add_to_index(map->arena, index->by_name, name, host);
     }
 }
 

@@ -222,9 +222,8 @@ static int64_t sweep_partition(struct resource_map *map, const struct sched_job 
     return at_s;
 }
 
-static int64_t sweep_partitions(struct resource_map *map, const struct sched_job *job,
-                                const struct nodeset *among, bool heeds_limits,
-                                struct placement *placement)
+int64_t earliest_start(struct resource_map *map, const struct sched_job *job,
+                       const struct nodeset *among, bool heeds_limits, struct placement *placement)
 {
     int64_t earliest_s = NEVER_S;
     for (const struct nodeset *const *partition = job->shape->partitions; *partition; partition++) {
@@ -240,16 +239,4 @@ static int64_t sweep_partitions(struct resource_map *map, const struct sched_job
         earliest_s = MIN(earliest_s, start_s);
     }
     return earliest_s;
-}
-
-int64_t earliest_start(struct resource_map *map, const struct sched_job *job,
-                       const struct nodeset *among, struct placement *placement)
-{
-    return sweep_partitions(map, job, among, job->demand.policy->limited, placement);
-}
-
-int64_t earliest_start_unlimited(struct resource_map *map, const struct sched_job *job,
-                                 struct placement *placement)
-{
-    return sweep_partitions(map, job, NULL, false, placement);
 }

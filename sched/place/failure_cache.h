@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "proto/arena.h"
+
 struct job_extent {
     int32_t size;
     int32_t procs, memory_mb; /* Of each unit. */
@@ -16,11 +18,11 @@ struct job_extent {
 /* All zeros is empty. */
 struct failure_cache {
     unsigned epoch;
-    unsigned count;
+    unsigned count, room;
     struct job_extent *smallest;
 };
 
-void failure_cache_destroy(struct failure_cache *failures);
-void failure_cache_add(struct failure_cache *failures, unsigned epoch, struct job_extent extent);
+void failure_cache_add(struct arena *arena, struct failure_cache *failures, unsigned epoch,
+                       struct job_extent extent);
 bool failure_cache_covers(const struct failure_cache *failures, unsigned epoch,
                           struct job_extent extent);

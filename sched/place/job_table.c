@@ -186,18 +186,18 @@ static bool nodes_tell_users_apart(const struct resource_map *map)
 
 struct job_table *job_table_new(const struct model *model, struct moment moment)
 {
-    struct job_table *table = g_new0(struct job_table, 1);
-    table->map = map_new(model, moment, select_by_policy(model->config));
-    table->zone_name =
-        arena_printf(table->map->arena, "%s", g_time_zone_get_identifier(moment.zone));
+    struct arena *arena = arena_new();
+    struct job_table *table = arena_array(arena, struct job_table, 1);
+    table->map = map_new(arena, model, moment, select_by_policy(model->config));
+    table->zone_name = arena_printf(arena, "%s", g_time_zone_get_identifier(moment.zone));
     table->reservations = reservation_index_new(table->map);
     table->by_user = nodes_tell_users_apart(table->map);
     table->shapes = shapes_new(table->reservations, table->by_user);
-    table->confined_shapes = memo_new(table->map->arena);
+    table->confined_shapes = memo_new(arena);
     table->policy = policy_new(model);
-    table->queue = g_ptr_array_new();
-    table->suspended = g_ptr_array_new();
-    table->by_id = g_hash_table_new(g_int64_hash, g_int64_equal);
+    table->queue = arena_list(arena);
+    table->suspended = arena_list(arena);
+    table->by_id = arena_table(arena, g_int64_hash, g_int64_equal);
     for_each_job (stored, model->active)
         job_table_follow(table, stored->id);
     return table;
@@ -210,10 +210,6 @@ void job_table_free(struct job_table *table)
     g_hash_table_iter_init(&iterator, table->by_id);
     for (void *job; g_hash_table_iter_next(&iterator, NULL, &job);)
         free_job(job);
-    g_hash_table_unref(table->by_id);
-    g_ptr_array_unref(table->queue);
-    g_ptr_array_unref(table->suspended);
     policy_free(table->policy);
-    map_free(table->map);
-    g_free(table);
+    arena_free(table->map->arena);
 }

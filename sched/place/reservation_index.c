@@ -1,5 +1,6 @@
 #include "sched/place/reservation_index.h"
 
+#include "proto/base/compare.h"
 #include "proto/base/idioms.h"
 #include "proto/message.h"
 #include "sched/model/held_resources.h"
@@ -135,12 +136,6 @@ static void add_reservation(struct reservation_index *reservations, const Waka__
             g_array_append_val(reservations->bounds, record->acl->entries[i]->number);
 }
 
-static int compare_bounds(const void *left, const void *right)
-{
-    int64_t first = *(const int64_t *)left, second = *(const int64_t *)right;
-    return (first > second) - (first < second);
-}
-
 struct reservation_index *reservation_index_new(struct resource_map *map)
 {
     struct reservation_index *reservations = arena_array(map->arena, struct reservation_index, 1);
@@ -150,12 +145,11 @@ struct reservation_index *reservation_index_new(struct resource_map *map)
                                                .by_applicant = memo_new(map->arena),
                                                .by_admissions = memo_new(map->arena),
                                                .bounds = arena_items(map->arena, int64_t)};
-    reservations->in_force = arena_keep(
-        map->arena, g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
-        (GDestroyNotify)g_hash_table_unref);
+    reservations->in_force =
+        arena_table_full(map->arena, NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     for_each_reservation (record, map->model)
         add_reservation(reservations, record);
-    g_array_sort(reservations->bounds, compare_bounds);
+    g_array_sort(reservations->bounds, compare_int64);
     return reservations;
 }
 

@@ -26,10 +26,10 @@ struct reserved_part {
     const int32_t *amount;
 };
 
-/* The host has some. */
 #define for_each_reserved_part(name, host)                                                         \
-    for (const struct reserved_part *name = (void *)(host)->reserved_parts->data,                  \
-                                    *name##_end = (name) + (host)->reserved_parts->len;            \
+    for (const struct reserved_part *                                                              \
+             name = (host)->reserved_parts ? (void *)(host)->reserved_parts->data : NULL,          \
+            *name##_end = (name) ? (name) + (host)->reserved_parts->len : NULL;                    \
          (name) != name##_end; (name)++)
 
 /* Which reservations admit a job, and on what terms. Jobs that get the same answers share one. */

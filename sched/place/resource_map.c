@@ -192,24 +192,25 @@ static void index_node(struct resource_map *map, struct sched_node *host)
             nodeset_put(map->at_least[kind * GRADES + grade], host->index, true);
 }
 
-static int compare_departures(const void *left_allocation, const void *right_allocation)
+static int compare_departures(const void *left_allocation, const void *right_allocation,
+                              void *unused)
 {
     const struct allocation *left = left_allocation;
     const struct allocation *right = right_allocation;
     return COMPARE(left->span.end_s, right->span.end_s) ?: COMPARE(left->serial, right->serial);
 }
 
-struct resource_map *map_new(const struct model *model, struct moment moment,
+struct resource_map *map_new(struct arena *arena, const struct model *model, struct moment moment,
                              const struct select_strategy *strategy)
 {
-    struct resource_map *map = new_struct(
-        struct resource_map, .model = model, .config = model->config, .arena = arena_new(),
-        .moment = moment, .strategy = strategy, .node_count = model->nodes->len,
-        .partitions = g_array_new(FALSE, FALSE, sizeof(struct node_group)),
-        .node_types = g_array_new(FALSE, FALSE, sizeof(struct node_group)),
-        .by_end_time = g_tree_new(compare_departures), .tentative = g_ptr_array_new(), .epoch = 1,
-        .steps_max = STEPS_UNLIMITED, .nodes_by_name = g_hash_table_new(g_str_hash, g_str_equal),
-        .pools_by_name = g_hash_table_new(g_str_hash, g_str_equal), .bookings_version = 1);
+    struct resource_map *map = arena_struct(
+        arena, struct resource_map, model, model->config, arena, moment, strategy,
+        .node_count = model->nodes->len, .partitions = arena_items(arena, struct node_group),
+        .node_types = arena_items(arena, struct node_group),
+        .by_end_time = arena_tree(arena, compare_departures, g_free, NULL),
+        .tentative = arena_list(arena), .epoch = 1, .steps_max = STEPS_UNLIMITED,
+        .nodes_by_name = arena_table(arena, g_str_hash, g_str_equal),
+        .pools_by_name = arena_table(arena, g_str_hash, g_str_equal), .bookings_version = 1);
     map->all = map_nodeset(map);
     map->up = map_nodeset(map);
     map->ready = map_nodeset(map);
@@ -222,32 +223,11 @@ struct resource_map *map_new(const struct model *model, struct moment moment,
         struct sched_node *host = &map->hosts[i];
         host->index = i;
         host->full_s = NEVER_S;
-        host->allocations = g_array_new(FALSE, FALSE, sizeof(struct allocation_on_node));
+        host->allocations = arena_items(arena, struct allocation_on_node);
         g_hash_table_insert(host->node ? map->nodes_by_name : map->pools_by_name,
                             (char *)host->name, host);
         if (host->node)
             index_node(map, host);
     }
     return map;
-}
-
-static gboolean free_allocation(void *allocation, void *value, void *unused)
-{
-    g_free(allocation);
-    return FALSE;
-}
-
-void map_free(struct resource_map *map)
-{
-    for (unsigned i = 0; i < map->host_count; i++)
-        g_array_unref(map->hosts[i].allocations);
-    g_tree_foreach(map->by_end_time, free_allocation, NULL);
-    g_tree_unref(map->by_end_time);
-    g_ptr_array_unref(map->tentative);
-    g_array_unref(map->partitions);
-    g_array_unref(map->node_types);
-    g_hash_table_unref(map->nodes_by_name);
-    g_hash_table_unref(map->pools_by_name);
-    arena_free(map->arena);
-    g_free(map);
 }

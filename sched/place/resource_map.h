@@ -89,9 +89,9 @@ static inline bool map_is_out_of_steps(const struct resource_map *map)
     return map->steps > map->steps_max;
 }
 
-struct resource_map *map_new(const struct model *model, struct moment moment,
+/* It lasts as long as the arena. */
+struct resource_map *map_new(struct arena *arena, const struct model *model, struct moment moment,
                              const struct select_strategy *strategy);
-void map_free(struct resource_map *map);
 
 /* Whether a job has since asked for a generic resource that a new map would know. */
 bool map_lacks_a_kind(const struct resource_map *map);

@@ -11,7 +11,7 @@ int64_t sched_job_remaining_s(const struct sched_job *job, int64_t now_s)
 bool sched_job_goes_first_on(const struct resource_map *map, const struct sched_job *job,
                              const struct sched_job *other, const struct sched_node *host)
 {
-    if (!job->shape->access->owns || !host->reserved_parts)
+    if (!job->shape->access->owns)
         return false;
     for_each_reserved_part (reserved, host)
         if (indexed_is_owned_by(map, reserved->reservation, job->shape->access) &&

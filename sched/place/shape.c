@@ -1,5 +1,6 @@
 #include "sched/place/shape.h"
 
+#include "proto/base/idioms.h"
 #include "proto/message.h"
 
 struct shapes {
@@ -22,10 +23,8 @@ struct shape_request {
 struct shapes *shapes_new(struct reservation_index *reservations, bool by_user)
 {
     struct resource_map *map = reservations->map;
-    struct shapes *shapes = arena_array(map->arena, struct shapes, 1);
-    *shapes = (struct shapes){map,     reservations,         candidates_index_new(map),
-                              by_user, memo_new(map->arena), memo_new(map->arena)};
-    return shapes;
+    return arena_struct(map->arena, struct shapes, map, reservations, candidates_index_new(map),
+                        by_user, memo_new(map->arena), memo_new(map->arena));
 }
 
 unsigned shapes_count(const struct shapes *shapes)
@@ -33,20 +32,12 @@ unsigned shapes_count(const struct shapes *shapes)
     return memo_count(shapes->all);
 }
 
-static const Waka__Chunk *without_host(struct arena *arena, const Waka__Chunk *chunk)
-{
-    Waka__Chunk *copy = arena_keep(arena, g_memdup2(chunk, sizeof *chunk), g_free);
-    copy->host = "";
-    return copy;
-}
-
 static struct candidate_set *without_nodes(struct shapes *shapes,
                                            const struct candidate_set *candidates,
                                            const struct nodeset *avoided)
 {
     g_autofree struct nodeset *nodes = nodeset_copy(candidates->nodes);
-    for (size_t i = 0; i < nodes->word_count; i++)
-        nodes->words[i] &= ~avoided->words[i];
+    nodeset_drop(nodes, avoided);
     return candidates_of_nodes(shapes->index, nodes);
 }
 
@@ -55,8 +46,11 @@ static void make_chunk(struct shapes *shapes, struct shape *shape,
 {
     const struct resource_map *map = shapes->map;
     const Waka__Chunk *asked = request->spec->chunks[order];
-    if (request->policy->flags & FLAG_IGNORE_HOSTLIST)
-        asked = without_host(map->arena, asked);
+    if (request->policy->flags & FLAG_IGNORE_HOSTLIST) {
+        Waka__Chunk *anywhere = arena_copy(map->arena, asked);
+        anywhere->host = "";
+        asked = anywhere;
+    }
     struct chunk *chunk = &shape->chunks[order];
     chunk->asked = asked;
     chunk->order = order;
@@ -126,8 +120,7 @@ static void make_chunks(struct shapes *shapes, struct shape *shape,
 static struct shape *new_shape(struct shapes *shapes, const struct shape_request *request)
 {
     struct resource_map *map = shapes->map;
-    const Waka__JobSpec *spec =
-        arena_keep(map->arena, message_ref(request->spec), (GDestroyNotify)message_unref);
+    const Waka__JobSpec *spec = arena_hold(map->arena, message_ref(request->spec));
     const struct limit *per_node = &request->policy->class->procs_per_node;
     size_t chunk_bytes = sizeof(struct chunk) + map->kinds.count * sizeof(int32_t);
     struct shape *shape =
@@ -196,31 +189,17 @@ static void key_sizes(struct memo *memo, const Waka__JobSpec *spec)
     }
 }
 
-static void free_family(void *data)
-{
-    struct shape_family *family = data;
-    failure_cache_destroy(&family->no_start);
-    failure_cache_destroy(&family->no_booking);
-    failure_cache_destroy(&family->no_preemption);
-    g_free(family);
-}
-
-static struct shape_family *new_family(struct shapes *shapes)
-{
-    return arena_keep(shapes->map->arena, g_new0(struct shape_family, 1), free_family);
-}
-
 /* Chunks that compete, or a quota on hosts, can fail a small unit and let a larger one by. */
 static struct shape_family *find_family(struct shapes *shapes, const struct shape_request *request,
                                         const struct shape *shape)
 {
     if (shape->chunk_count != 1 || request->policy->has_host_limits)
-        return new_family(shapes);
+        return arena_array(shapes->map->arena, struct shape_family, 1);
     key_request(shapes->families, request, shapes->by_user);
     memo_add_pointer(shapes->families, shape->candidates);
     memo_add(shapes->families, shape->chunks->spread);
     void **slot = memo_slot(shapes->families);
-    return *slot = *slot ?: new_family(shapes);
+    return *slot = *slot ?: arena_array(shapes->map->arena, struct shape_family, 1);
 }
 
 struct shape *shapes_find(struct shapes *shapes, const struct job_demand *demand)

@@ -49,9 +49,6 @@ static void free_recorder(void *data)
 {
     struct recorder *recorder = data;
     g_clear_pointer(&recorder->zone, g_time_zone_unref);
-    g_array_unref(recorder->changed_jobs);
-    g_hash_table_unref(recorder->runs);
-    g_hash_table_unref(recorder->outages);
     g_hash_table_unref(recorder->reservation_spans);
     json_decref(recorder->waiting);
     g_free(recorder);
@@ -59,14 +56,14 @@ static void free_recorder(void *data)
 
 struct recorder *recorder_new(struct arena *arena)
 {
-    struct recorder *recorder = new_struct(
-        struct recorder, .chart = chart_new(arena),
-        .changed_jobs = g_array_new(FALSE, FALSE, sizeof(uint64_t)), .site_changed = true,
-        .runs = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free),
-        .outages = g_hash_table_new(g_str_hash, g_str_equal),
-        .reservation_spans =
-            g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_reservation_span),
-        .waiting = json_array());
+    struct recorder *recorder =
+        new_struct(struct recorder, .chart = chart_new(arena),
+                   .changed_jobs = arena_items(arena, uint64_t), .site_changed = true,
+                   .runs = arena_table_full(arena, g_int64_hash, g_int64_equal, NULL, g_free),
+                   .outages = arena_table(arena, g_str_hash, g_str_equal),
+                   .reservation_spans =
+                       g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_reservation_span),
+                   .waiting = json_array());
     return arena_keep(arena, recorder, free_recorder);
 }
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "proto/base/idioms.h"
 #include "proto/error.h"
 #include "proto/message.h"
 #include "sched/config/config.h"
@@ -30,23 +31,15 @@ static void clear_change(void *change)
     message_unref(((struct run_change *)change)->before);
 }
 
-struct allocation_checker *allocation_checker_new(void)
+struct allocation_checker *allocation_checker_new(struct arena *arena)
 {
-    struct allocation_checker *checker = g_new(struct allocation_checker, 1);
-    checker->books = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    checker->changes = g_array_new(false, false, sizeof(struct run_change));
+    struct allocation_checker *checker = arena_array(arena, struct allocation_checker, 1);
+    checker->books = arena_table_full(arena, g_str_hash, g_str_equal, g_free, g_free);
+    checker->changes = arena_items(arena, struct run_change);
     g_array_set_clear_func(checker->changes, clear_change);
     checker->touched =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)message_unref);
+        arena_table_full(arena, g_str_hash, g_str_equal, g_free, (GDestroyNotify)message_unref);
     return checker;
-}
-
-void allocation_checker_free(struct allocation_checker *checker)
-{
-    g_hash_table_unref(checker->books);
-    g_array_unref(checker->changes);
-    g_hash_table_unref(checker->touched);
-    g_free(checker);
 }
 
 /* The books */

@@ -4,10 +4,10 @@
  * them after each entry. */
 #pragma once
 
+#include "proto/arena.h"
 #include "sched/model/model.h"
 
-struct allocation_checker *allocation_checker_new(void);
-void allocation_checker_free(struct allocation_checker *checker);
+struct allocation_checker *allocation_checker_new(struct arena *arena);
 
 /* Each record that an entry changes, while `model` still has the old one. */
 void allocation_checker_see(struct allocation_checker *checker, const struct model *model,

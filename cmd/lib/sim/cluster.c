@@ -96,12 +96,11 @@ struct sim_cluster *sim_cluster_new(struct moment start, struct cluster_watcher 
     char *directory = g_dir_make_tmp("waka-sim-XXXXXX", error);
     if (!directory)
         return NULL;
-    g_autoptr(SimCluster) cluster = g_new(struct sim_cluster, 1);
-    *cluster = (struct sim_cluster){.now_s = start.now_s,
-                                    .watcher = watcher,
-                                    .invariants = invariants_new(),
-                                    .directory = directory,
-                                    .next_pass_s = NEVER_S};
+    struct arena *arena = arena_new();
+    g_autoptr(SimCluster) cluster =
+        arena_struct(arena, struct sim_cluster, start.now_s, .arena = arena, .watcher = watcher,
+                     .invariants = invariants_new(arena),
+                     .directory = arena_keep(arena, directory, g_free), .next_pass_s = NEVER_S);
     return found(cluster, start.zone, error) ? g_steal_pointer(&cluster) : NULL;
 }
 
@@ -109,9 +108,7 @@ void sim_cluster_free(struct sim_cluster *cluster)
 {
     wipe(cluster);
     g_rmdir(cluster->directory);
-    g_free(cluster->directory);
-    invariants_free(cluster->invariants);
-    g_free(cluster);
+    arena_free(cluster->arena);
 }
 
 struct draft *sim_cluster_draft(struct sim_cluster *cluster)

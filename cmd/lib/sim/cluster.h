@@ -19,6 +19,7 @@ struct sim_cluster {
     uint64_t checked_version; /* The configuration whose hooks the agents have checked. */
 
     /* Private. */
+    struct arena *arena;
     struct cluster_watcher watcher;
     struct planner *planner;
     struct invariants *invariants;

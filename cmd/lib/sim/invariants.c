@@ -6,6 +6,7 @@
 #include "cmd/lib/sim/check_limits.h"
 #include "cmd/lib/sim/check_resources.h"
 #include "cmd/lib/sim/queue_snapshot.h"
+#include "proto/base/idioms.h"
 #include "proto/error.h"
 
 struct invariants {
@@ -20,34 +21,28 @@ struct invariants {
     GError *breach;
 };
 
-struct invariants *invariants_new(void)
+static void clear_checker(void *data)
 {
-    struct invariants *checker = g_new0(struct invariants, 1);
-    checker->allocations = allocation_checker_new();
-    checker->spent_ids = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    checker->started = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    checker->resumed = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    checker->changed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    checker->explained = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    return checker;
-}
-
-void invariants_free(struct invariants *checker)
-{
-    allocation_checker_free(checker->allocations);
-    g_hash_table_unref(checker->spent_ids);
-    g_array_unref(checker->started);
-    g_array_unref(checker->resumed);
-    g_hash_table_unref(checker->changed);
-    g_hash_table_unref(checker->explained);
+    struct invariants *checker = data;
     g_clear_pointer(&checker->queue_snapshot, queue_snapshot_free);
     g_clear_error(&checker->breach);
-    g_free(checker);
+}
+
+struct invariants *invariants_new(struct arena *arena)
+{
+    struct invariants *checker = arena_array(arena, struct invariants, 1);
+    checker->allocations = allocation_checker_new(arena);
+    checker->spent_ids = arena_table(arena, NULL, NULL);
+    checker->started = arena_items(arena, uint64_t);
+    checker->resumed = arena_items(arena, uint64_t);
+    checker->changed = arena_table_full(arena, g_str_hash, g_str_equal, g_free, NULL);
+    checker->explained = arena_table_full(arena, g_str_hash, g_str_equal, g_free, NULL);
+    return arena_keep(arena, checker, clear_checker);
 }
 
 static void see_spec(struct invariants *checker, uint64_t id)
 {
-    if (g_hash_table_contains(checker->spent_ids, &id) && !checker->breach)
+    if (g_hash_table_contains(checker->spent_ids, GSIZE_TO_POINTER(id)) && !checker->breach)
         (void)fail(&checker->breach, FAILED, "job id %" PRIu64 " is used twice", id);
 }
 
@@ -55,7 +50,7 @@ static void see_status(struct invariants *checker, uint64_t id, const Waka__JobS
                        const Waka__JobStatus *after)
 {
     if (after->attempt || after->ended_s)
-        g_hash_table_add(checker->spent_ids, g_memdup2(&id, sizeof id));
+        g_hash_table_add(checker->spent_ids, GSIZE_TO_POINTER(id));
     if (after->state != STATE(RUNNING))
         return;
     if (!before || after->attempt > before->attempt)

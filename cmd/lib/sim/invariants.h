@@ -4,8 +4,7 @@
 #include "sched/model/model.h"
 #include "sched/text/moment.h"
 
-struct invariants *invariants_new(void);
-void invariants_free(struct invariants *invariants);
+struct invariants *invariants_new(struct arena *arena);
 
 /* After each pass and before its plan, if it has one. `page` is the whole queue, as the pass
  * describes it. Returns false as invariants_check() does. */

@@ -3,28 +3,10 @@
 #include "proto/base/idioms.h"
 #include "proto/base/job_names.h"
 
-static void free_record(void *data)
+struct job_log *job_log_new(struct arena *arena)
 {
-    struct job_record *job_record = data;
-    g_free(job_record->name);
-    g_array_unref(job_record->starts);
-    g_strfreev(job_record->hosts);
-    g_free(job_record);
-}
-
-struct job_log *job_log_new(void)
-{
-    struct job_log *job_log = g_new0(struct job_log, 1);
-    job_log->records = g_ptr_array_new_with_free_func(free_record);
-    job_log->record_of_id = g_hash_table_new(g_int64_hash, g_int64_equal);
-    return job_log;
-}
-
-void job_log_free(struct job_log *job_log)
-{
-    g_hash_table_unref(job_log->record_of_id);
-    g_ptr_array_unref(job_log->records);
-    g_free(job_log);
+    return arena_struct(arena, struct job_log, arena, arena_list(arena),
+                        arena_table(arena, g_int64_hash, g_int64_equal));
 }
 
 /* A member, whenever it is made, runs for as long as was said of its array. */
@@ -32,10 +14,9 @@ static struct job_record *open_record(struct job_log *job_log, uint64_t id)
 {
     if (!job_log_find(job_log, id)) {
         const struct job_record *array = job_log_find(job_log, job_number(id));
-        struct job_record *job_record =
-            new_struct(struct job_record, .id = id, .name = g_strdup(""),
-                       .runs_s = array ? array->runs_s : job_log->runs_s,
-                       .starts = g_array_new(FALSE, FALSE, sizeof(int64_t)));
+        struct job_record *job_record = arena_struct(job_log->arena, struct job_record, id, "",
+                                                     array ? array->runs_s : job_log->runs_s,
+                                                     arena_items(job_log->arena, int64_t));
         g_ptr_array_add(job_log->records, job_record);
         g_hash_table_insert(job_log->record_of_id, &job_record->id, job_record);
     }
@@ -68,7 +49,7 @@ static void see_status(struct job_log *job_log, struct job_record *job_record,
         job_record->ended_s = now_s;
     if (after->state == STATE(RUNNING)) {
         g_array_append_val(job_record->starts, now_s);
-        job_record->hosts = job_record->hosts ?: hosts_of(after);
+        job_record->hosts = job_record->hosts ?: arena_words(job_log->arena, hosts_of(after));
     }
 }
 
@@ -77,10 +58,8 @@ void job_log_see(struct job_log *job_log, const struct model *model, struct key 
 {
     static const Waka__JobStatus submitted = WAKA__JOB_STATUS__INIT;
     if (record && key.table == TABLE(JOB_SPEC)) {
-        struct job_record *job_record = open_record(job_log, key.number);
-        g_free(job_record->name);
-        g_autoptr(Arena) arena = arena_new();
-        job_record->name = g_strdup(job_name(arena, key.number, record));
+        const char *name = job_name(job_log->arena, key.number, record);
+        open_record(job_log, key.number)->name = arena_printf(job_log->arena, "%s", name);
     } else if (record && key.table == TABLE(JOB_STATUS)) {
         see_status(job_log, open_record(job_log, key.number),
                    model_record(model, key) ?: &submitted, record, now_s);

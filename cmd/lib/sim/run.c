@@ -141,7 +141,7 @@ struct play *play_scenario(struct cli *cli, const struct scenario *scenario, boo
         .scenario = scenario,
         .verbose = verbose,
         .recorder = recorder,
-        .job_log = arena_keep(cli->arena, job_log_new(), (GDestroyNotify)job_log_free),
+        .job_log = job_log_new(cli->arena),
         .failures = arena_items(cli->arena, struct failure),
         .refused_words = refused_words,
     };

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "proto/base/idioms.h"
+
 enum {
     DAY_MS = 86400 * 1000,
     REPLY_BYTES_PER_CHANGE = 128,
@@ -16,17 +18,10 @@ struct spending {
     int64_t at_ms;
 };
 
-struct change_limit *change_limit_new(void)
+struct change_limit *change_limit_new(struct arena *arena)
 {
-    struct change_limit *limit = g_new(struct change_limit, 1);
-    limit->spending_of_user = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    return limit;
-}
-
-void change_limit_free(struct change_limit *limit)
-{
-    g_hash_table_unref(limit->spending_of_user);
-    g_free(limit);
+    return arena_struct(arena, struct change_limit,
+                        arena_table_full(arena, g_str_hash, g_str_equal, g_free, g_free));
 }
 
 /* The refusal is not stored, so it cannot speak for another copy of the same request. */

@@ -5,11 +5,11 @@
  * back evenly over a day. Only the leader counts, and a new leader counts afresh. */
 #pragma once
 
+#include "proto/arena.h"
 #include "proto/error.h"
 #include "waka.pb-c.h"
 
-struct change_limit *change_limit_new(void);
-void change_limit_free(struct change_limit *limit);
+struct change_limit *change_limit_new(struct arena *arena);
 
 /* Counts one change, or refuses it. */
 bool change_limit_admit(struct change_limit *limit, const char *user, int64_t per_day,

@@ -8,16 +8,10 @@ struct connections {
     GHashTable *id_of_node;
 };
 
-struct connections *connections_new(uint64_t epoch)
+struct connections *connections_new(struct arena *arena, uint64_t epoch)
 {
-    return new_struct(struct connections, epoch,
-                      g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free));
-}
-
-void connections_free(struct connections *connections)
-{
-    g_hash_table_unref(connections->id_of_node);
-    g_free(connections);
+    return arena_struct(arena, struct connections, epoch,
+                        arena_table_full(arena, g_str_hash, g_str_equal, g_free, g_free));
 }
 
 static void keep(struct connections *connections, const char *node, uint64_t id)

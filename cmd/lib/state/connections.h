@@ -6,11 +6,11 @@
 #pragma once
 
 #include "cmd/lib/state/pending_request.h"
+#include "proto/arena.h"
 
 struct connections;
 
-struct connections *connections_new(uint64_t epoch);
-void connections_free(struct connections *connections);
+struct connections *connections_new(struct arena *arena, uint64_t epoch);
 
 /* Call as each of a node's requests is evaluated. It sets `is_latest` in a Disconnection. */
 void connections_follow(struct connections *connections, struct pending_request *pending);

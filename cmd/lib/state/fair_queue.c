@@ -1,58 +1,51 @@
 #include "cmd/lib/state/fair_queue.h"
 
+#include "proto/base/idioms.h"
+
 struct user_queue {
     char *user;
-    GQueue requests; /* Never empty. */
+    GQueue items; /* Never empty. */
 };
 
 struct fair_queue {
-    GHashTable *user_queue_of_user;
-    GQueue user_queues; /* The next to be served is first. */
+    GHashTable *of_user;
+    GQueue turns; /* The next to be served is first. */
 };
 
-struct fair_queue *fair_queue_new(void)
+struct fair_queue *fair_queue_new(struct arena *arena)
 {
-    struct fair_queue *fair_queue = g_new0(struct fair_queue, 1);
-    fair_queue->user_queue_of_user = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    return fair_queue;
+    return arena_struct(arena, struct fair_queue,
+                        arena_table_full(arena, g_str_hash, g_str_equal, g_free, g_free));
 }
 
-void fair_queue_free(struct fair_queue *fair_queue)
+void fair_queue_add(struct fair_queue *queue, const char *user, void *item)
 {
-    g_hash_table_unref(fair_queue->user_queue_of_user);
-    g_free(fair_queue);
-}
-
-void fair_queue_add(struct fair_queue *fair_queue, struct pending_request *pending)
-{
-    struct user_queue *user_queue =
-        g_hash_table_lookup(fair_queue->user_queue_of_user, pending->caller->user);
-    if (!user_queue) {
-        user_queue = g_new(struct user_queue, 1);
-        *user_queue = (struct user_queue){.user = g_strdup(pending->caller->user)};
-        g_hash_table_insert(fair_queue->user_queue_of_user, user_queue->user, user_queue);
-        g_queue_push_tail(&fair_queue->user_queues, user_queue);
+    struct user_queue *own = g_hash_table_lookup(queue->of_user, user);
+    if (!own) {
+        own = new_struct(struct user_queue, g_strdup(user));
+        g_hash_table_insert(queue->of_user, own->user, own);
+        g_queue_push_tail(&queue->turns, own);
     }
-    g_queue_push_tail(&user_queue->requests, pending);
+    g_queue_push_tail(&own->items, item);
 }
 
-bool fair_queue_has_requests(const struct fair_queue *fair_queue)
+unsigned fair_queue_count(const struct fair_queue *queue, const char *user)
 {
-    return fair_queue->user_queues.length > 0;
+    if (!user)
+        return queue->turns.length;
+    const struct user_queue *own = g_hash_table_lookup(queue->of_user, user);
+    return own ? own->items.length : 0;
 }
 
-struct pending_request *fair_queue_next(struct fair_queue *fair_queue)
+void *fair_queue_next(struct fair_queue *queue)
 {
-    GList *first = g_queue_pop_head_link(&fair_queue->user_queues);
+    struct user_queue *first = g_queue_pop_head(&queue->turns);
     if (!first)
         return NULL;
-    struct user_queue *user_queue = first->data;
-    struct pending_request *pending = g_queue_pop_head(&user_queue->requests);
-    if (user_queue->requests.length) {
-        g_queue_push_tail_link(&fair_queue->user_queues, first);
-    } else {
-        g_list_free_1(first);
-        g_hash_table_remove(fair_queue->user_queue_of_user, user_queue->user);
-    }
-    return pending;
+    void *item = g_queue_pop_head(&first->items);
+    if (first->items.length)
+        g_queue_push_tail(&queue->turns, first);
+    else
+        g_hash_table_remove(queue->of_user, first->user);
+    return item;
 }

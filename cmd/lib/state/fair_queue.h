@@ -1,16 +1,19 @@
-/* Pending requests that wait for the leader. Users take turns, so a request waits for at most one
- * of each other user's, however many they have sent. All agents together count as one user. */
+/* A queue in which users take turns, so that an item waits for at most one of each other user's,
+ * however many they have added. It holds the leader's requests, where all agents together count as
+ * one user, and the mail. */
 #pragma once
 
-#include "cmd/lib/state/pending_request.h"
+#include "proto/arena.h"
 
 struct fair_queue;
 
-struct fair_queue *fair_queue_new(void);
-void fair_queue_free(struct fair_queue *fair_queue); /* It must be empty. */
+/* It must be empty by the time that the arena is freed. */
+struct fair_queue *fair_queue_new(struct arena *arena);
 
-void fair_queue_add(struct fair_queue *fair_queue, struct pending_request *pending);
-bool fair_queue_has_requests(const struct fair_queue *fair_queue);
+void fair_queue_add(struct fair_queue *queue, const char *user, void *item);
+
+/* How many of the user's items wait; with NULL, how many users have any. */
+unsigned fair_queue_count(const struct fair_queue *queue, const char *user);
 
 /* NULL if none waits. One user's come in the order in which they were added. */
-struct pending_request *fair_queue_next(struct fair_queue *fair_queue);
+void *fair_queue_next(struct fair_queue *queue);

@@ -36,6 +36,7 @@ enum {
 };
 
 struct leader {
+    struct arena *arena; /* Has the leader and its parts. */
     struct replica_state *state;
     uint64_t epoch;
     const Waka__Cluster *first;
@@ -77,14 +78,15 @@ static void hear(struct leader *leader, const struct node *node, int64_t now_ms)
 struct leader *leader_new(struct replica_state *state, uint64_t epoch, const Waka__Cluster *first,
                           struct leader_hooks hooks, struct clock_reading now)
 {
+    struct arena *arena = arena_new();
     struct leader *leader =
-        new_struct(struct leader, .state = state, .epoch = epoch, .first = first, .hooks = hooks,
-                   .liveness = liveness_new(), .recent = liveness_new(),
-                   .change_limit = change_limit_new(), .waiting = fair_queue_new(),
-                   .last_call_ms = now.steady_ms, .future_times = FUTURE_TIMES_BEGIN);
-    leader->lost_nodes = lost_nodes_new(leader->liveness);
-    leader->connections = connections_new(epoch);
-    state->samples = leader->samples = run_samples_new();
+        arena_struct(arena, struct leader, arena, state, epoch, first, hooks,
+                     .liveness = liveness_new(arena), .recent = liveness_new(arena),
+                     .change_limit = change_limit_new(arena), .waiting = fair_queue_new(arena),
+                     .last_call_ms = now.steady_ms, .future_times = FUTURE_TIMES_BEGIN);
+    leader->lost_nodes = lost_nodes_new(arena, leader->liveness);
+    leader->connections = connections_new(arena, epoch);
+    state->samples = leader->samples = run_samples_new(arena);
     for (unsigned i = 0; i < state->model->nodes->len; i++) {
         const struct node *node = model_node_at(state->model, i);
         if (node->record->lost)
@@ -101,18 +103,11 @@ void leader_free(struct leader *leader)
                        "the leader lost its quorum while committing the request");
     for (struct pending_request *pending; (pending = fair_queue_next(leader->waiting));)
         pending_refuse(pending, WAKA__STATUS__STATUS_UNAVAILABLE, "the leader stepped down");
-    fair_queue_free(leader->waiting);
-    change_limit_free(leader->change_limit);
     message_unref(leader->plan);
     g_free(leader->unlisted_address);
-    lost_nodes_free(leader->lost_nodes);
-    connections_free(leader->connections);
     leader->state->samples = NULL;
-    run_samples_free(leader->samples);
-    liveness_free(leader->liveness);
-    liveness_free(leader->recent);
     leader_drop_letters(leader, NULL);
-    g_free(leader);
+    arena_free(leader->arena);
 }
 
 static bool is_from_node(const struct pending_request *pending)
@@ -122,7 +117,7 @@ static bool is_from_node(const struct pending_request *pending)
 
 void leader_take_request(struct leader *leader, struct pending_request *pending)
 {
-    fair_queue_add(leader->waiting, pending);
+    fair_queue_add(leader->waiting, pending->caller->user, pending);
 }
 
 /* One from a node that is being declared lost must wait its turn, or it would get a lease from
@@ -174,7 +169,7 @@ void leader_take_heartbeat(struct leader *leader, struct pending_request *pendin
     if (node)
         exchange_times(leader, pending, now.steady_ms);
     if (needs_entry(leader, node, pending->request->node->heartbeat, now.steady_ms)) {
-        fair_queue_add(leader->waiting, pending);
+        leader_take_request(leader, pending);
         return;
     }
     hear(leader, node, now.steady_ms);
@@ -252,7 +247,7 @@ static void update_clock_log(struct leader *leader, struct draft *draft)
 static bool has_work(struct leader *leader, struct clock_reading now)
 {
     const struct model *model = leader->state->model;
-    return fair_queue_has_requests(leader->waiting) || leader->plan || leader->unlisted_address ||
+    return fair_queue_count(leader->waiting, NULL) || leader->plan || leader->unlisted_address ||
            !model->cluster->incarnation || mail_queue_has_any(model, leader->tried_letters) ||
            liveness_has_silent(leader->liveness, silent_since_ms(leader, now)) ||
            liveness_has_silent(leader->recent, overdue_since_ms(leader, now)) ||

@@ -2,6 +2,8 @@
 
 #include <glib.h>
 
+#include "proto/base/idioms.h"
+
 struct last_heard {
     GList place;
     char *node;
@@ -14,23 +16,10 @@ struct liveness {
     GQueue by_age; /* The longest silent first. */
 };
 
-static void free_heard(void *heard)
+struct liveness *liveness_new(struct arena *arena)
 {
-    g_free(((struct last_heard *)heard)->node);
-    g_free(heard);
-}
-
-struct liveness *liveness_new(void)
-{
-    struct liveness *liveness = g_new0(struct liveness, 1);
-    liveness->heard_of_node = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_heard);
-    return liveness;
-}
-
-void liveness_free(struct liveness *liveness)
-{
-    g_hash_table_unref(liveness->heard_of_node);
-    g_free(liveness);
+    return arena_struct(arena, struct liveness,
+                        arena_table_full(arena, g_str_hash, g_str_equal, g_free, g_free));
 }
 
 void liveness_hear(struct liveness *liveness, const char *node, int64_t now_ms)

@@ -5,10 +5,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "proto/arena.h"
+
 struct liveness;
 
-struct liveness *liveness_new(void);
-void liveness_free(struct liveness *liveness);
+struct liveness *liveness_new(struct arena *arena);
 
 void liveness_hear(struct liveness *liveness, const char *node, int64_t now_ms);
 bool liveness_knows(const struct liveness *liveness, const char *node);

@@ -27,16 +27,10 @@ static int compare_names(const void *left, const void *right, void *unused)
     return node_name_compare(left, right);
 }
 
-struct lost_nodes *lost_nodes_new(const struct liveness *liveness)
+struct lost_nodes *lost_nodes_new(struct arena *arena, const struct liveness *liveness)
 {
-    return new_struct(struct lost_nodes, liveness,
-                      g_tree_new_full(compare_names, NULL, g_free, g_free));
-}
-
-void lost_nodes_free(struct lost_nodes *lost)
-{
-    g_tree_unref(lost->by_name);
-    g_free(lost);
+    return arena_struct(arena, struct lost_nodes, liveness,
+                        arena_tree(arena, compare_names, g_free, g_free));
 }
 
 void lost_nodes_add(struct lost_nodes *lost, const struct node *node, int64_t since_ms)

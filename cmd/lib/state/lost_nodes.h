@@ -9,8 +9,7 @@
 struct lost_nodes;
 
 /* Borrows `liveness`. */
-struct lost_nodes *lost_nodes_new(const struct liveness *liveness);
-void lost_nodes_free(struct lost_nodes *lost);
+struct lost_nodes *lost_nodes_new(struct arena *arena, const struct liveness *liveness);
 
 /* This leader has granted the node no lease since `since_ms`. */
 void lost_nodes_add(struct lost_nodes *lost, const struct node *node, int64_t since_ms);

@@ -7,29 +7,25 @@ struct pending_request *pending_new(const Waka__Frame *frame, const Waka__Caller
                                     void (*deliver)(void *origin, const Waka__Reply *reply),
                                     void *origin)
 {
-    return new_struct(struct pending_request, .frame = message_ref(frame),
+    return new_struct(struct pending_request, .holder = message_ref(frame),
                       .request = frame->request, .caller = message_ref(caller), .deliver = deliver,
                       .origin = origin);
 }
 
-struct pending_request *pending_of_request(Waka__Request *request, const Waka__Caller *caller,
+struct pending_request *pending_of_request(const Waka__Request *request, const Waka__Caller *caller,
                                            void (*deliver)(void *origin, const Waka__Reply *reply),
                                            void *origin)
 {
-    Waka__Frame frame = WAKA__FRAME__INIT;
-    oneof_set(&frame, request, request);
-    scoped_message const Waka__Frame *shared = message_copy(&frame);
-    return pending_new(shared, caller, deliver, origin);
+    const Waka__Request *copy = message_copy(request);
+    return new_struct(struct pending_request, .holder = copy, .request = copy,
+                      .caller = message_ref(caller), .deliver = deliver, .origin = origin);
 }
 
 void pending_replace_request(struct pending_request *pending, Waka__Request *request)
 {
-    Waka__Frame frame = WAKA__FRAME__INIT;
-    oneof_set(&frame, request, request);
-    const Waka__Frame *old = pending->frame;
-    pending->frame = message_copy(&frame);
-    message_unref(old);
-    pending->request = pending->frame->request;
+    pending->request = message_copy(request);
+    message_unref(pending->holder);
+    pending->holder = pending->request;
 }
 
 void pending_answer(struct pending_request *pending, const Waka__Reply *reply)
@@ -38,13 +34,14 @@ void pending_answer(struct pending_request *pending, const Waka__Reply *reply)
     addressed.tag = pending->request->tag;
     if (pending->index)
         addressed.index = pending->index;
-    pending->deliver(pending->origin, &addressed);
+    if (pending->deliver)
+        pending->deliver(pending->origin, &addressed);
 
     if (pending->prepared)
         pending->free_prepared(pending->prepared);
     message_unref(pending->reply);
     message_unref(pending->caller);
-    message_unref(pending->frame);
+    message_unref(pending->holder);
     g_free(pending);
 }
 

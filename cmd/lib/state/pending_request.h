@@ -26,7 +26,7 @@ struct pending_request {
     void (*deliver)(void *origin, const Waka__Reply *reply);
     bool (*is_abandoned)(void *origin); /* Whether nobody waits for it any more. May be NULL. */
     void *origin;
-    const Waka__Frame *frame;
+    const void *holder; /* The shared message that is, or holds, the request. */
 };
 
 typedef void pending_handler(void *data, struct pending_request *pending);
@@ -36,8 +36,8 @@ struct pending_request *pending_new(const Waka__Frame *frame, const Waka__Caller
                                     void (*deliver)(void *origin, const Waka__Reply *reply),
                                     void *origin);
 
-/* For a request that the replica makes itself, which is copied. */
-struct pending_request *pending_of_request(Waka__Request *request, const Waka__Caller *caller,
+/* For a request that the replica makes itself, which is copied. `deliver` may be NULL. */
+struct pending_request *pending_of_request(const Waka__Request *request, const Waka__Caller *caller,
                                            void (*deliver)(void *origin, const Waka__Reply *reply),
                                            void *origin);
 

@@ -34,12 +34,6 @@ struct backup {
     bool has_more;
 };
 
-struct backups {
-    uv_loop_t *loop;
-    struct replica_state *state;
-    GPtrArray *open;
-};
-
 static void free_backup(void *data)
 {
     struct backup *backup = data;
@@ -51,23 +45,18 @@ static void free_backup(void *data)
     g_free(backup);
 }
 
-struct backups *backups_new(uv_loop_t *loop, struct replica_state *state)
+void backups_start(struct replica *replica)
 {
-    return new_struct(struct backups, loop, state, g_ptr_array_new_with_free_func(free_backup));
+    replica->backups = arena_list(replica->arena);
+    g_ptr_array_set_free_func(replica->backups, free_backup);
 }
 
-void backups_free(struct backups *backups)
+void backups_tick(struct replica *replica)
 {
-    g_ptr_array_unref(backups->open);
-    g_free(backups);
-}
-
-void backups_tick(struct backups *backups)
-{
-    for (unsigned i = backups->open->len; i-- > 0;) {
-        const struct backup *backup = backups->open->pdata[i];
-        if (!backup->pending && uv_now(backups->loop) - backup->used_ms > IDLE_MS_MAX)
-            g_ptr_array_remove_index(backups->open, i);
+    for (unsigned i = replica->backups->len; i-- > 0;) {
+        const struct backup *backup = replica->backups->pdata[i];
+        if (!backup->pending && uv_now(replica->loop) - backup->used_ms > IDLE_MS_MAX)
+            g_ptr_array_remove_index(replica->backups, i);
     }
 }
 
@@ -103,16 +92,16 @@ static void on_slice_read(uv_work_t *work, int status)
     send_slice(backup, g_steal_pointer(&backup->pending));
 }
 
-static bool check_can_begin(const struct backups *backups, uint64_t from_index, GError **error)
+static bool check_can_begin(const struct replica *replica, uint64_t from_index, GError **error)
 {
     unsigned unfinished = 0;
-    for (unsigned i = 0; i < backups->open->len; i++)
-        unfinished += ((struct backup *)backups->open->pdata[i])->snapshot != NULL;
+    for (unsigned i = 0; i < replica->backups->len; i++)
+        unfinished += ((struct backup *)replica->backups->pdata[i])->snapshot != NULL;
     if (unfinished >= UNFINISHED_MAX)
         return fail(error, REFUSED, "%d backups are already under way on this replica",
                     UNFINISHED_MAX);
-    return (backups->state->model->cluster->incarnation &&
-            store_position(backups->state->store).applied_index >= from_index) ||
+    return (replica->state->model->cluster->incarnation &&
+            store_position(replica->state->store).applied_index >= from_index) ||
            fail(error, UNAVAILABLE, "this replica is behind");
 }
 
@@ -133,13 +122,13 @@ static bool check_history_is_whole(struct store *store, GError **error)
     return true;
 }
 
-static struct backup *begin(struct backups *backups, const struct pending_request *pending,
+static struct backup *begin(struct replica *replica, const struct pending_request *pending,
                             GError **error)
 {
-    struct store *store = backups->state->store;
+    struct store *store = replica->state->store;
     const Waka__ReadBackup *wanted = pending->request->recovery->backup;
-    bool with_history = wants_history(backups->state->model, wanted);
-    if (!check_can_begin(backups, wanted->from_index, error) ||
+    bool with_history = wants_history(replica->state->model, wanted);
+    if (!check_can_begin(replica, wanted->from_index, error) ||
         (with_history && !check_history_is_whole(store, error)))
         return NULL;
     struct store_snapshot *snapshot = store_snapshot_begin(store, error);
@@ -150,24 +139,20 @@ static struct backup *begin(struct backups *backups, const struct pending_reques
         store_snapshot_free(snapshot);
         return NULL;
     }
-    struct backup *backup = g_new(struct backup, 1);
-    *backup = (struct backup){.id = g_uuid_string_random(),
-                              .user = g_strdup(pending->caller->user),
-                              .index = store_position(store).applied_index,
-                              .history = history,
-                              .snapshot = snapshot,
-                              .slice = g_bytes_new(NULL, 0),
-                              .work.data = backup};
-    g_ptr_array_add(backups->open, backup);
+    struct backup *backup = new_struct(
+        struct backup, g_uuid_string_random(), g_strdup(pending->caller->user),
+        store_position(store).applied_index, history, snapshot, .slice = g_bytes_new(NULL, 0));
+    backup->work.data = backup;
+    g_ptr_array_add(replica->backups, backup);
     g_message("%s takes a backup at index %" PRIu64, backup->user, backup->index);
     return backup;
 }
 
-static struct backup *find(const struct backups *backups, const struct pending_request *pending,
+static struct backup *find(const struct replica *replica, const struct pending_request *pending,
                            GError **error)
 {
-    for (unsigned i = 0; i < backups->open->len; i++) {
-        struct backup *backup = backups->open->pdata[i];
+    for (unsigned i = 0; i < replica->backups->len; i++) {
+        struct backup *backup = replica->backups->pdata[i];
         if (g_str_equal(backup->id, pending->request->recovery->backup->id) &&
             g_str_equal(backup->user, pending->caller->user))
             return backup;
@@ -176,9 +161,9 @@ static struct backup *find(const struct backups *backups, const struct pending_r
                      "the replica that was making the backup has gone; begin again");
 }
 
-static bool serve(struct backups *backups, struct pending_request *pending, GError **error)
+static bool serve(struct replica *replica, struct pending_request *pending, GError **error)
 {
-    const struct model *model = backups->state->model;
+    const struct model *model = replica->state->model;
     struct call call = {.caller = pending->caller,
                         .model = model,
                         .level = level_of_caller(model, pending->caller)};
@@ -186,15 +171,15 @@ static bool serve(struct backups *backups, struct pending_request *pending, GErr
         return false;
     const Waka__ReadBackup *wanted = pending->request->recovery->backup;
     struct backup *backup =
-        (*wanted->id ? find(backups, pending, error) : begin(backups, pending, error));
+        (*wanted->id ? find(replica, pending, error) : begin(replica, pending, error));
     if (!backup)
         return false;
     if (backup->pending)
         return fail(error, UNAVAILABLE, "the slice is still being read");
-    backup->used_ms = uv_now(backups->loop);
+    backup->used_ms = uv_now(replica->loop);
     if (backup->snapshot && wanted->offset == backup->offset + g_bytes_get_size(backup->slice)) {
         backup->pending = pending;
-        uv_queue_work(backups->loop, &backup->work, read_slice, on_slice_read);
+        uv_queue_work(replica->loop, &backup->work, read_slice, on_slice_read);
     } else if (wanted->offset == backup->offset) {
         send_slice(backup, pending);
     } else {
@@ -206,6 +191,6 @@ static bool serve(struct backups *backups, struct pending_request *pending, GErr
 void backups_answer(struct replica *replica, struct pending_request *pending)
 {
     g_autoptr(GError) error = NULL;
-    if (!serve(replica->backups, pending, &error))
+    if (!serve(replica, pending, &error))
         pending_refuse(pending, error_status(error), error->message);
 }

@@ -7,17 +7,13 @@
 #include "cmd/lib/state/pending_request.h"
 #include "cmd/lib/state/state.h"
 
-struct backups;
-
 struct replica;
 
-struct backups *backups_new(uv_loop_t *loop, struct replica_state *state);
-
-/* Call when the loop has ended, and before the store is closed. */
-void backups_free(struct backups *backups);
+/* Those that are under way end with the replica's arena, before the store is closed. */
+void backups_start(struct replica *replica);
 
 /* Begins a backup, or sends its next slice. */
 void backups_answer(struct replica *replica, struct pending_request *pending);
 
 /* Call now and then. It ends abandoned backups, whose snapshots would make LMDB's file grow. */
-void backups_tick(struct backups *backups);
+void backups_tick(struct replica *replica);

@@ -118,16 +118,10 @@ static void guess(struct cluster_clock *clock, const struct clock_opinion *heard
     clock->trust = CLOCK_GUESSED;
 }
 
-static int compare_opinions(const void *left, const void *right)
-{
-    const struct clock_opinion *first = left, *second = right;
-    return COMPARE(first->wall_us, second->wall_us);
-}
-
 void cluster_clock_update(struct cluster_clock *clock, struct clock_opinion *heard, unsigned count,
                           unsigned voters)
 {
-    qsort(heard, count, sizeof *heard, compare_opinions);
+    qsort(heard, count, sizeof *heard, compare_int64);
     unsigned agreeing = 0;
     for (unsigned i = 0; i < count; i++)
         agreeing += agree(heard[i].wall_us, heard[count / 2].wall_us);

@@ -26,7 +26,7 @@ enum {
 
 /* What one voter says of the origin of this replica's steady clock. */
 struct clock_opinion {
-    int64_t wall_us;      /* By its host's clock. */
+    int64_t wall_us;      /* By its host's clock. It is first, for sorting. */
     int64_t confirmed_us; /* By its own cluster_clock; 0 unless that is confirmed. */
 };
 

@@ -19,13 +19,14 @@ enum {
     ROUNDS_BUSY_MAX = 3,
     ROUNDS_KEPT = 16,
     TIMEOUT_MS = 2000,
+    HASH_BYTES = 65,
 };
 
 /* What is known of one replica at one check. */
 struct vote {
     struct round *round;
     uint64_t replica_id;
-    char *hash;
+    char hash[HASH_BYTES];           /* Empty until it is known. */
     struct peer_client *peer_client; /* While it is being told this replica's hash. */
     bool unreachable;
 };
@@ -48,7 +49,7 @@ struct round {
 
 struct consistency {
     struct replica *replica;
-    GQueue rounds;
+    GPtrArray *rounds; /* The oldest first. */
     bool check_is_new;
     int64_t last_asked_s;
     bool closed;
@@ -60,17 +61,11 @@ static Waka__StateHash hash_message(const struct round *round, uint64_t id, cons
     message.replica = id;
     message.incarnation = round->consistency->replica->state->model->cluster->incarnation;
     message.index = round->index;
-    message.hash = (char *)(hash ?: "");
+    message.hash = (char *)hash;
     return message;
 }
 
 /* Rounds and votes */
-
-static void free_vote(void *vote)
-{
-    g_free(((struct vote *)vote)->hash);
-    g_free(vote);
-}
 
 static struct vote *vote_of(struct round *round, uint64_t replica_id)
 {
@@ -100,15 +95,16 @@ static bool is_busy(const struct round *round)
 
 static struct round *round_at(struct consistency *consistency, uint64_t index)
 {
-    for (GList *each = consistency->rounds.head; each; each = each->next)
-        if (((struct round *)each->data)->index == index)
-            return each->data;
-    while (consistency->rounds.length >= ROUNDS_KEPT &&
-           !is_busy(g_queue_peek_head(&consistency->rounds)))
-        free_round(g_queue_pop_head(&consistency->rounds));
+    GPtrArray *rounds = consistency->rounds;
+    for (unsigned i = 0; i < rounds->len; i++)
+        if (((struct round *)rounds->pdata[i])->index == index)
+            return rounds->pdata[i];
+
+    while (rounds->len >= ROUNDS_KEPT && !is_busy(rounds->pdata[0]))
+        g_ptr_array_remove_index(rounds, 0);
     struct round *round = new_struct(struct round, .consistency = consistency, .index = index,
-                                     .votes = g_ptr_array_new_with_free_func(free_vote));
-    g_queue_push_tail(&consistency->rounds, round);
+                                     .votes = g_ptr_array_new_with_free_func(g_free));
+    g_ptr_array_add(rounds, round);
     return round;
 }
 
@@ -124,7 +120,7 @@ static const char *majority_hash(struct round *round, const GArray *members)
     for (unsigned i = 0; i < members->len; i++) {
         const char *hash = member_vote(round, members, i)->hash;
         unsigned count = 0;
-        for (unsigned j = 0; hash && j < members->len; j++)
+        for (unsigned j = 0; *hash && j < members->len; j++)
             count += g_strcmp0(hash, member_vote(round, members, j)->hash) == 0;
         if (count > members->len / 2)
             return hash;
@@ -149,7 +145,7 @@ static void quarantine(struct round *round, const char *majority)
 static void judge(struct round *round)
 {
     struct consistency *consistency = round->consistency;
-    if (consistency->closed || round->judged || !own_hash(round) || round->exchanges)
+    if (consistency->closed || round->judged || !*own_hash(round) || round->exchanges)
         return;
     g_autoptr(GArray) members = replication_members(consistency->replica->replication);
     const char *majority = majority_hash(round, members);
@@ -160,7 +156,7 @@ static void judge(struct round *round)
 static void warn_if_different(const struct vote *vote)
 {
     const char *own = own_hash(vote->round);
-    if (own && vote->hash && !g_str_equal(own, vote->hash))
+    if (*own && *vote->hash && !g_str_equal(own, vote->hash))
         g_warning("the state of replica %" PRIu64 " differs from this one's at index %" PRIu64,
                   vote->replica_id, vote->round->index);
 }
@@ -168,9 +164,9 @@ static void warn_if_different(const struct vote *vote)
 static void count_vote(struct vote *vote, const char *hash)
 {
     vote->unreachable = false;
-    if (vote->hash || !*hash)
+    if (*vote->hash || !*hash)
         return;
-    vote->hash = g_strdup(hash);
+    g_strlcpy(vote->hash, hash, HASH_BYTES);
     warn_if_different(vote);
     judge(vote->round);
 }
@@ -184,7 +180,7 @@ static void on_exchanged(void *origin, const Waka__Reply *reply)
         reply->integrity->verb_case == WAKA__INTEGRITY_REPLY__VERB_EXCHANGE)
         count_vote(vote, reply->integrity->exchange->hash);
     else
-        vote->unreachable = !vote->hash;
+        vote->unreachable = !*vote->hash;
     peer_client_close(vote->peer_client);
 }
 
@@ -223,7 +219,7 @@ static void exchange(struct vote *vote, const char *address)
 static void announce(struct round *round, const char *hash)
 {
     const struct replica *replica = round->consistency->replica;
-    vote_of(round, replica->id)->hash = g_strdup(hash);
+    g_strlcpy(vote_of(round, replica->id)->hash, hash, HASH_BYTES);
     round->exchanges_end_ms = uv_now(replica->loop) + TIMEOUT_MS;
     g_autoptr(GArray) members = replication_members(replica->replication);
     for (unsigned i = 0; i < members->len; i++) {
@@ -236,8 +232,8 @@ static void announce(struct round *round, const char *hash)
 
 static void end_exchanges(const struct consistency *consistency, uint64_t now_ms)
 {
-    for (GList *each = consistency->rounds.head; each; each = each->next) {
-        const struct round *round = each->data;
+    for (unsigned each = 0; each < consistency->rounds->len; each++) {
+        const struct round *round = consistency->rounds->pdata[each];
         for (unsigned i = 0; now_ms >= round->exchanges_end_ms && i < round->votes->len; i++) {
             const struct vote *vote = round->votes->pdata[i];
             if (vote->peer_client)
@@ -277,8 +273,8 @@ void consistency_observe(struct consistency *consistency, struct key key)
 static unsigned count_hashing(const struct consistency *consistency)
 {
     unsigned count = 0;
-    for (GList *each = consistency->rounds.head; each; each = each->next)
-        count += ((struct round *)each->data)->snapshot != NULL;
+    for (unsigned each = 0; each < consistency->rounds->len; each++)
+        count += ((struct round *)consistency->rounds->pdata[each])->snapshot != NULL;
     return count;
 }
 
@@ -301,10 +297,6 @@ void consistency_applied(struct consistency *consistency)
 
 /* Checks in the background */
 
-static void ignore_reply(void *origin, const Waka__Reply *reply)
-{
-}
-
 static void ask_for_check(struct consistency *consistency, int64_t now_s)
 {
     declare_request(request, integrity, check, NOTHING);
@@ -312,7 +304,7 @@ static void ask_for_check(struct consistency *consistency, int64_t now_s)
     request.id = &id;
     id.client = "periodic check";
     id.created_s = consistency->last_asked_s = now_s;
-    term_evaluate(consistency->replica, own_pending("root", &request, ignore_reply, NULL));
+    term_evaluate(consistency->replica, own_pending("root", &request, NULL, NULL));
 }
 
 void consistency_tick(struct consistency *consistency)
@@ -351,8 +343,8 @@ void consistency_answer_exchange(struct replica *replica, struct pending_request
 static struct round *first_round_from(const struct consistency *consistency, uint64_t number)
 {
     struct round *first = NULL;
-    for (GList *each = consistency->rounds.head; each; each = each->next) {
-        struct round *round = each->data;
+    for (unsigned each = 0; each < consistency->rounds->len; each++) {
+        struct round *round = consistency->rounds->pdata[each];
         if (round->number >= MAX(number, 1) && (!first || round->number < first->number))
             first = round;
     }
@@ -366,10 +358,9 @@ static void describe_round(struct round *round, struct arena *arena, Waka__Compa
     comparison->majority = (char *)(majority_hash(round, members) ?: "");
     for (unsigned i = 0; i < members->len; i++) {
         const struct vote *vote = member_vote(round, members, i);
-        Waka__StateHash *shown = arena_message(arena, waka__state_hash);
+        Waka__StateHash *shown = arena_add(arena, comparison, replicas);
         *shown = hash_message(round, vote->replica_id, vote->hash);
         shown->unreachable = vote->unreachable;
-        arena_append(arena, comparison, replicas, shown);
     }
 }
 
@@ -387,18 +378,14 @@ void consistency_answer_compare(struct replica *replica, struct pending_request 
 
 struct consistency *consistency_new(struct replica *replica)
 {
-    return new_struct(struct consistency, .replica = replica,
-                      .last_asked_s = cluster_clock_now_s(&replica->clock));
+    GPtrArray *rounds = arena_list(replica->arena);
+    g_ptr_array_set_free_func(rounds, free_round);
+    return arena_struct(replica->arena, struct consistency, replica, rounds,
+                        .last_asked_s = cluster_clock_now_s(&replica->clock));
 }
 
 void consistency_close(struct consistency *consistency)
 {
     consistency->closed = true;
     end_exchanges(consistency, UINT64_MAX);
-}
-
-void consistency_free(struct consistency *consistency)
-{
-    g_queue_clear_full(&consistency->rounds, free_round);
-    g_free(consistency);
 }

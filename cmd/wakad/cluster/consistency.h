@@ -12,9 +12,8 @@ struct consistency;
 
 struct consistency *consistency_new(struct replica *replica);
 
-/* Abandons what is under way. Free the consistency check when the loop has ended. */
+/* Abandons what is under way. The rest goes with the replica's arena. */
 void consistency_close(struct consistency *consistency);
-void consistency_free(struct consistency *consistency);
 
 /* Call with each row that an entry changes, and then once the whole entry is applied. */
 void consistency_observe(struct consistency *consistency, struct key key);

@@ -2,6 +2,7 @@
 
 #include "cmd/wakad/cluster/status.h"
 #include "cmd/wakad/term.h"
+#include "proto/base/idioms.h"
 #include "sched/rules/cluster/membership_ops.h"
 #include "sched/rules/cluster/revocations.h"
 
@@ -31,15 +32,14 @@ static void on_polled(void *data, Waka__ClusterStatus *found)
     struct member_change *change = data;
     struct replica *replica = change->replica;
     /* A copy is this function's own until it is shared. */
-    scoped_message const Waka__Frame *copy = message_copy(change->pending->frame);
-    Waka__Step *step = (Waka__Step *)step_of(copy->request);
-    *(step ? &step->found : &copy->request->trust->found) = found;
-    if (step && is_verb(copy->request, VERB_CASE(CLUSTER, ADD)))
+    scoped_message const Waka__Request *copy = message_copy(change->pending->request);
+    Waka__Step *step = (Waka__Step *)step_of(copy);
+    *(step ? &step->found : &copy->trust->found) = found;
+    if (step && is_verb(copy, VERB_CASE(CLUSTER, ADD)))
         step->newcomer = found->replicas[--found->n_replicas];
-    scoped_message const Waka__Frame *informed = message_copy(copy);
 
     struct pending_request *pending =
-        pending_new(informed, change->pending->caller, on_decided, change);
+        pending_of_request(copy, change->pending->caller, on_decided, change);
     if (replica->leader && replication_status(replica->replication).term == found->term)
         term_evaluate(replica, pending);
     else
@@ -59,9 +59,8 @@ void member_change_prepare(struct replica *replica, struct pending_request *pend
     if (is_verb(pending->request, VERB_CASE(CLUSTER, ADD)))
         status_add(arena, known, 0,
                    may_dial(replica, pending) ? step_of(pending->request)->address : "");
-    struct member_change change = {replica, pending};
     peer_poll_take(replica->loop, replica->credentials, known, on_polled,
-                   g_memdup2(&change, sizeof change));
+                   new_struct(struct member_change, replica, pending));
 }
 
 void member_change_prepare_revocation(struct replica *replica, struct pending_request *pending)

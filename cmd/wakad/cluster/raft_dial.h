@@ -4,12 +4,10 @@
 #include "proto/link/link.h"
 #include "raft/replication.h"
 
-struct raft_dial;
+struct replica;
 
-struct raft_dial *raft_dial_new(uv_loop_t *loop, const struct credentials *credentials);
-void raft_dial_connect(struct raft_dial *raft_dial, struct replication_dial *dial,
-                       uint64_t replica_id, const char *address, const char *own_address);
+void raft_dial_connect(struct replica *replica, struct replication_dial *dial, uint64_t replica_id,
+                       const char *address);
 
-/* Ends every connection. Free it when the loop has ended. */
-void raft_dial_close(struct raft_dial *raft_dial);
-void raft_dial_free(struct raft_dial *raft_dial);
+/* Ends every connection. */
+void raft_dial_close(struct replica *replica);

@@ -24,11 +24,10 @@ static void add_hosts(const GList *links, struct arena *arena, Waka__Replica *se
         const struct identity *peer = link_peer(links->data);
         if (peer->role != ROLE_NODE && peer->role != ROLE_LOGIN)
             continue;
-        Waka__Replica__Host *host = arena_message(arena, waka__replica__host);
+        Waka__Replica__Host *host = arena_add(arena, self, hosts);
         host->name = arena_printf(arena, "%s", peer->name);
         host->is_node = peer->role == ROLE_NODE;
         host->authorities = authorities(arena, link_newest_authority(links->data), peer->authority);
-        arena_append(arena, self, hosts, host);
     }
 }
 

@@ -52,11 +52,10 @@ static void describe_self(const struct replica *replica, struct arena *arena, Wa
 Waka__Replica *status_add(struct arena *arena, Waka__ClusterStatus *status, uint64_t id,
                           const char *address)
 {
-    Waka__Replica *added = arena_message(arena, waka__replica);
+    Waka__Replica *added = arena_add(arena, status, replicas);
     added->id = id;
     added->address = (char *)address;
     added->role = "unreachable";
-    arena_append(arena, status, replicas, added);
     return added;
 }
 
@@ -124,12 +123,11 @@ void status_answer_self(struct replica *replica, struct pending_request *pending
     describe_self(replica, arena, &self);
     const Waka__Member *member;
     for_each_member_row (member, replica->state->model) {
-        Waka__Member *told = arena_message(arena, waka__member);
+        Waka__Member *told = arena_add(arena, &self, members);
         *told = *member;
         told->revocation_codes = (char *)revocations_codes_of(replica->state->model, member->id);
         told->removed = replica->leader && !replica->membership.busy &&
                         replica_member_has_left(replica, member->id);
-        arena_append(arena, &self, members, told);
     }
     declare_reply(reply, cluster, describe, &self);
     pending_answer(pending, &reply);

@@ -60,27 +60,22 @@ struct api_request {
     const Waka__Caller *caller;
     GError *denial;
 
-    const Waka__Frame *frame; /* Of the request that is out. */
+    const Waka__Request *request; /* The one that is out. */
     GAsyncQueue *replies;
     Waka__Status last_status;
 };
 
 struct api *api_new(struct replica *replica, struct loop_call *loop_call)
 {
-    struct api *api =
-        new_struct(struct api, replica, loop_call, g_async_queue_new(), g_async_queue_new());
+    struct arena *arena = replica->arena;
+    struct api *api = arena_struct(arena, struct api, replica, loop_call);
+    api->turns = arena_keep(arena, g_async_queue_new(), (GDestroyNotify)g_async_queue_unref);
+    api->streams = arena_keep(arena, g_async_queue_new(), (GDestroyNotify)g_async_queue_unref);
     for (int i = 0; i < COMMANDS_AT_ONCE; i++)
         g_async_queue_push(api->turns, api);
     for (int i = 0; i < STREAMS_AT_ONCE; i++)
         g_async_queue_push(api->streams, api);
     return api;
-}
-
-void api_free(struct api *api)
-{
-    g_async_queue_unref(api->turns);
-    g_async_queue_unref(api->streams);
-    g_free(api);
 }
 
 /* On the loop */
@@ -112,8 +107,8 @@ static void submit(void *data)
 {
     const struct api_request *api_request = data;
     dispatch_request(api_request->api->replica,
-                     pending_new(api_request->frame, api_request->caller, deliver,
-                                 g_async_queue_ref(api_request->replies)));
+                     pending_of_request(api_request->request, api_request->caller, deliver,
+                                        g_async_queue_ref(api_request->replies)));
 }
 
 /* On the command's thread */
@@ -142,12 +137,10 @@ static bool is_passing(Waka__Status status)
 static const Waka__Reply *call(void *data, const Waka__Request *request, GError **error)
 {
     struct api_request *api_request = data;
-    Waka__Frame frame = WAKA__FRAME__INIT;
-    oneof_set(&frame, request, (Waka__Request *)request);
-    scoped_message const Waka__Frame *shared = message_copy(&frame);
+    scoped_message const Waka__Request *shared = message_copy(request);
     if (!shared)
         return fail_usage_null(error, "the request holds text that is not UTF-8");
-    api_request->frame = shared;
+    api_request->request = shared;
     for (int attempt = 1;; attempt++) {
         const Waka__Reply *reply = call_once(api_request, error);
         if (!reply || !is_passing(reply->status) || attempt == ATTEMPTS_MAX)

@@ -9,8 +9,8 @@
 struct replica;
 struct api;
 
+/* It lasts as long as the replica's arena. */
 struct api *api_new(struct replica *replica, struct loop_call *loop_call);
-void api_free(struct api *api);
 
 /* On a connection's thread, for a path that begins with API_PREFIX. */
 struct http_answer api_answer(struct api *api, const struct http_request *request);

@@ -164,7 +164,6 @@ void web_free(struct web *web)
 {
     http_free(web->plain);
     http_free(web->secure);
-    api_free(web->api);
     loop_call_free(web->loop_call);
     X509_free(web->certificate);
     g_free(web->identity.certificate);

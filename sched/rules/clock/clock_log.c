@@ -154,11 +154,10 @@ static void add_step(struct draft *draft, Waka__ClockLog *log, uint64_t last_ind
 {
     if (log->n_steps == STEPS_MAX)
         make_room(log);
-    Waka__ClockStep *step = arena_message(draft->arena, waka__clock_step);
+    Waka__ClockStep *step = arena_add(draft->arena, log, steps);
     step->after_index = last_index;
     step->from_s = log->time_s;
     step->to_s = draft->moment.now_s;
-    arena_append(draft->arena, log, steps, step);
 
     struct analysis before = analyse(log->steps, log->n_steps - 1);
     struct analysis after = analyse(log->steps, log->n_steps);

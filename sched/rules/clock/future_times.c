@@ -59,14 +59,20 @@ static bool is_unsound(const struct job *job, int64_t now_s)
     return false;
 }
 
-static void repair_status(struct draft *draft, const struct job *job)
+static void repair_job(struct draft *draft, const struct job *job)
 {
     int64_t now_s = draft->moment.now_s;
+    Waka__JobSpec spec = *job->spec;
+    if (spec.submitted_s > now_s) {
+        spec.submitted_s = now_s;
+        draft_put(draft, KEY(JOB_SPEC, job->id, ""), &spec);
+    }
+
     Waka__JobStatus status = *job->status;
     /* A deferral counts from the end of the run that failed. */
     if (status.deferred_until_s && status.ended_s > now_s)
         status.deferred_until_s -= status.ended_s - now_s;
-    status.held_s = MIN(status.held_s, now_s - job->spec->submitted_s);
+    status.held_s = MIN(status.held_s, now_s - spec.submitted_s);
     status.held_since_s = MIN(status.held_since_s, now_s);
     status.started_s = MIN(status.started_s, now_s);
     status.ended_s = MIN(status.ended_s, now_s);
@@ -79,40 +85,24 @@ static void repair_status(struct draft *draft, const struct job *job)
         status.stop = &stop;
     }
     draft_put(draft, KEY(JOB_STATUS, job->id, ""), &status);
-}
-
-static void repair_job(struct draft *draft, uint64_t id)
-{
-    Waka__JobSpec spec = *model_job(draft->model, id)->spec;
-    if (spec.submitted_s > draft->moment.now_s) {
-        spec.submitted_s = draft->moment.now_s;
-        draft_put(draft, KEY(JOB_SPEC, id, ""), &spec);
-    }
-    repair_status(draft, model_job(draft->model, id));
-    draft_job_event(draft, EVENT_JOB_REDATED, id, "it had times that were in the future");
+    draft_job_event(draft, EVENT_JOB_REDATED, job->id, "it had times that were in the future");
 }
 
 /* The search */
 
-static const struct job *next_job(const struct future_times *search, const struct model *model)
-{
-    GTreeNode *next = jobs_after(model->jobs, search->after_job);
-    return next ? g_tree_node_value(next) : NULL;
-}
-
-static bool find_job(struct future_times *search, const struct model *model, int64_t now_s,
-                     unsigned *budget)
+static const struct job *find_job(struct future_times *search, const struct model *model,
+                                  int64_t now_s, unsigned *budget)
 {
     for_each_job_from (job, jobs_after(model->jobs, search->after_job)) {
         if (*budget == 0)
-            return false;
+            return NULL;
         --*budget;
         if (is_unsound(job, now_s))
-            return true;
+            return job;
         search->after_job = job->id;
     }
     search->stage = FUTURE_TIMES_DONE;
-    return false;
+    return NULL;
 }
 
 bool future_times_find(struct future_times *search, const struct model *model, int64_t now_s)
@@ -135,9 +125,9 @@ void future_times_repair(struct future_times *search, struct draft *draft)
         repair_reservation(draft, reservation);
 
     unsigned budget = JOBS_PER_SEARCH;
-    while (search->stage == FUTURE_TIMES_IN_JOBS && !draft_is_full(draft) &&
-           find_job(search, model, now_s, &budget)) {
-        search->after_job = next_job(search, model)->id;
-        repair_job(draft, search->after_job);
+    for (const struct job *job; search->stage == FUTURE_TIMES_IN_JOBS && !draft_is_full(draft) &&
+                                (job = find_job(search, model, now_s, &budget));) {
+        search->after_job = job->id;
+        repair_job(draft, job);
     }
 }

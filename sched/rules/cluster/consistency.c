@@ -5,11 +5,10 @@
 static bool check(struct call *call, GError **error)
 {
     const Waka__Check *last = model_record(call->model, KEY(CHECK, 0, ""));
-    Waka__Check *next = arena_message(call->arena, waka__check);
+    Waka__Check *next = call_answer(call, integrity, check);
     next->number = last ? last->number + 1 : 1;
     next->time_s = call->moment.now_s;
     draft_put(call->draft, KEY(CHECK, 0, ""), next);
-    oneof_set(call->reply->integrity, check, next);
     return true;
 }
 

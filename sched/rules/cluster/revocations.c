@@ -30,10 +30,9 @@ bool revocations_check_token(const struct model *model, const Waka__Token *token
 Waka__Revocation *revocations_add(struct arena *arena, Waka__Revocations *list,
                                   Waka__Revocation__Kind kind, const char *name)
 {
-    Waka__Revocation *revocation = arena_message(arena, waka__revocation);
+    Waka__Revocation *revocation = arena_add(arena, list, revocations);
     revocation->kind = kind;
     revocation->name = (char *)name;
-    arena_append(arena, list, revocations, revocation);
     return revocation;
 }
 

@@ -195,13 +195,12 @@ static void compare_starts(struct arena *arena, Waka__ConfigPlan *plan, const st
         plan->later++;
     if (plan->n_jobs == JOBS_LISTED_MAX)
         return;
-    Waka__ConfigPlan__JobEffect *effect = arena_message(arena, waka__config_plan__job_effect);
+    Waka__ConfigPlan__JobEffect *effect = arena_add(arena, plan, jobs);
     effect->id = job->id;
     effect->name = job->spec->name;
     effect->user = job->spec->user;
     effect->before_s = before_s;
     effect->after_s = after_s;
-    arena_append(arena, plan, jobs, effect);
 }
 
 static void compare_jobs(struct arena *arena, Waka__ConfigPlan *plan, const struct model *before,

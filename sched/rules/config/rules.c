@@ -133,14 +133,13 @@ static bool enact(struct call *call, const Waka__ConfigVersion *version, struct 
         warn_of_membership(call, config);
         model_expect_config(call->draft->model, version, config);
     }
-    Waka__ConfigApplied *applied = arena_message(call->arena, waka__config_applied);
+    Waka__ConfigApplied *applied = call_answer(call, config, apply);
     applied->unchanged = !version;
     applied->number =
         version ? config_put_version(call->draft, version) : call->model->cluster->config_version;
     if (call->level == LEVEL_ADMIN1 && level_of_caller(call->model, call->caller) < LEVEL_ADMIN1)
         call_warn(call, "%s is no longer ADMIN1 here; root on a replica always is",
                   call->caller->user);
-    oneof_set(call->reply->config, apply, applied);
     return true;
 }
 
@@ -310,7 +309,7 @@ static bool show_log(struct call *call, GError **error)
         find_version(call, call->request->config->log->number, error);
     if (!version)
         return false;
-    Waka__ConfigLog *log = arena_message(call->arena, waka__config_log);
+    Waka__ConfigLog *log = call_answer(call, config, log);
     while (version && version->number && log->n_entries < LOG_PAGE_ENTRIES) {
         const Waka__ConfigVersion *before =
             version->number > 1 ? config_version(call->model, version->number - 1) : NULL;
@@ -318,7 +317,6 @@ static bool show_log(struct call *call, GError **error)
         version = before;
     }
     log->next_number = version ? version->number : 0;
-    oneof_set(call->reply->config, log, log);
     return true;
 }
 

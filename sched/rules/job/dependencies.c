@@ -69,11 +69,10 @@ static bool check_target(const struct draft *draft, const Waka__Condition *condi
 
 static void add_end_of(struct call *call, Waka__JobSpec *spec, uint64_t id, const char *name)
 {
-    Waka__Condition *condition = arena_message(call->arena, waka__condition);
+    Waka__Condition *condition = arena_add(call->arena, spec, conditions);
     condition->kind = CONDITION(ENDED);
     condition->job = id;
     condition->name = (char *)name;
-    arena_append(call->arena, spec, conditions, condition);
 }
 
 /* An altered job may wait for newer ones too, so it lists them all. */

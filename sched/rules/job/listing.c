@@ -1,6 +1,8 @@
 /* Reading jobs: pages of them, counts by class, and one job's script. */
 #include <string.h>
 
+#include "proto/base/compare.h"
+#include "proto/base/idioms.h"
 #include "sched/config/config.h"
 #include "sched/lifecycle/array_members.h"
 #include "sched/model/array.h"
@@ -42,15 +44,13 @@ static Waka__JobSpec *visible_spec(struct call *call, const Waka__JobSpec *spec)
 {
     if (call->level >= LEVEL_ADMIN3 || g_str_equal(spec->user, call->caller->user))
         return (Waka__JobSpec *)spec;
-    Waka__JobSpec *public = arena_message(call->arena, waka__job_spec);
-    *public = *spec;
+    Waka__JobSpec *public = arena_copy(call->arena, spec);
     for_each_job_field (field)
         if (field->is_private)
             job_field_copy(field, public, NULL);
     public->script_digest = public->environment_digest = "";
     if (spec->array && spec->array->n_exceptions) {
-        public->array = arena_message(call->arena, waka__array_spec);
-        *public->array = *spec->array;
+        public->array = arena_copy(call->arena, spec->array);
         public->array->n_exceptions = 0;
     }
     return public;
@@ -62,8 +62,7 @@ static Waka__JobStatus *status_to_show(const struct call *call, const struct job
     bool is_active = job->status->state == STATE(RUNNING) || job->status->state == STATE(SUSPENDED);
     if (!is_active || !call->draft || !call->draft->samples)
         return (Waka__JobStatus *)job->status;
-    Waka__JobStatus *shown = arena_array(call->arena, Waka__JobStatus, 1);
-    *shown = *job->status;
+    Waka__JobStatus *shown = arena_copy(call->arena, job->status);
     shown->usage = run_samples_usage(call->arena, call->draft->samples, job);
     return shown;
 }
@@ -78,11 +77,10 @@ static void add_line(struct pager *pager, const struct job *job)
 
 static void add_job(struct pager *pager, const struct job *job)
 {
-    Waka__Job *entry = arena_message(pager->call->arena, waka__job);
+    Waka__Job *entry = arena_add(pager->call->arena, pager->page, jobs);
     entry->id = job->id;
     entry->spec = visible_spec(pager->call, job->spec);
     entry->status = status_to_show(pager->call, job);
-    arena_append(pager->call->arena, pager->page, jobs, entry);
     pager->bytes += waka__job__get_packed_size(entry);
 }
 
@@ -103,8 +101,7 @@ static bool visit(struct pager *pager, uint64_t id, const struct job *job)
 
 static int compare_ids(const void *left, const void *right)
 {
-    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
+    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
 /* A member that is not made is listed as the job that it will be. */
@@ -118,9 +115,7 @@ static const struct job *job_or_member(struct call *call, uint64_t id)
     *spec = array_member_spec(array, job_index(id) / array->array->step);
     spec->n_conditions = array->n_conditions;
     spec->conditions = array->conditions;
-    struct job *member = arena_array(call->arena, struct job, 1);
-    *member = (struct job){id, spec, scratch};
-    return member;
+    return arena_struct(call->arena, struct job, id, spec, scratch);
 }
 
 static void visit_all(struct pager *pager)
@@ -172,10 +167,9 @@ bool jobs_script(struct call *call, GError **error)
                                          LEVEL_ADMIN3, "reading another user's script", error);
     if (!job)
         return false;
-    Waka__JobScript *script = arena_message(call->arena, waka__job_script);
+    Waka__JobScript *script = call_answer(call, job, script);
     script->script = read_blob(call, job->spec->script_digest);
     script->environment = read_blob(call, job->spec->environment_digest);
-    oneof_set(call->reply->job, script, script);
     return true;
 }
 
@@ -236,13 +230,12 @@ bool jobs_summarise(struct call *call, GError **error)
         if (!job_is_member(job->id))
             count_job(class_row(call->arena, rows, job->spec->queue), job);
 
-    Waka__JobSummary *summary = arena_message(call->arena, waka__job_summary);
+    Waka__JobSummary *summary = call_answer(call, job, summary);
     for (GTreeNode *row = g_tree_node_first(rows); row; row = g_tree_node_next(row)) {
         Waka__ClassSummary *class = g_tree_node_value(row);
         describe_class(class, config);
         arena_append(call->arena, summary, classes, class);
     }
     summary->paused = *call->model->cluster->paused_by != '\0';
-    oneof_set(call->reply->job, summary, summary);
     return true;
 }

@@ -150,17 +150,12 @@ struct node_names {
     GHashTable *hosts, *features;
 };
 
-static GHashTable *new_name_table(struct arena *arena)
-{
-    return arena_keep(arena, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                      (GDestroyNotify)g_hash_table_unref);
-}
-
 static void index_names(const struct call *call, struct node_names *names)
 {
     if (names->hosts)
         return;
-    *names = (struct node_names){new_name_table(call->arena), new_name_table(call->arena)};
+    names->hosts = arena_table_full(call->arena, g_str_hash, g_str_equal, g_free, NULL);
+    names->features = arena_table_full(call->arena, g_str_hash, g_str_equal, g_free, NULL);
     for (unsigned i = call->model->nodes->len; i-- > 0;) {
         const struct node *node = model_node_at(call->model, i);
         char *name = (char *)node->name;

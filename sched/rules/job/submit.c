@@ -5,6 +5,7 @@
 #include "sched/config/config.h"
 #include "sched/lifecycle/array_members.h"
 #include "sched/lifecycle/transition.h"
+#include "sched/model/held_resources.h"
 #include "sched/model/job_fields.h"
 #include "sched/model/job_request.h"
 #include "sched/policy/admit.h"
@@ -75,8 +76,7 @@ bool check_reservation(const struct model *model, const char *name, GError **err
 {
     if (!*name)
         return true;
-    const Waka__Reservation *reservation;
-    for (struct key key = KEY(RESERVATION, 0, ""); (reservation = model_next(model, &key));)
+    for_each_reservation (reservation, model)
         if (reservation_is_called(reservation, name))
             return true;
     return fail(error, INVALID, "advres: there is no reservation '%s'; showres lists them", name);
@@ -159,9 +159,8 @@ bool jobs_submit(struct call *call, GError **error)
     policy_warn_if_unpaid(call, spec);
     warn_if_no_mail(call, spec);
 
-    Waka__Submitted *submitted = arena_message(call->arena, waka__submitted);
+    Waka__Submitted *submitted = call_answer(call, job, submit);
     submitted->id = store_job(call, submit, spec);
-    oneof_set(call->reply->job, submit, submitted);
     return dependencies_begin(call, model_job(call->model, submitted->id), submit->dependencies,
                               error);
 }

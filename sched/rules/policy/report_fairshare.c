@@ -100,21 +100,13 @@ static void add_running(struct fairshare_report *report, const struct job *job)
             fairshare_spread(&demand, job->status, account_of(report, credential)->windows);
 }
 
-static gboolean append_account(void *credential, void *account, void *data)
-{
-    struct fairshare_report *report = data;
-    arena_append(report->arena, report->reply, accounts, account);
-    return false;
-}
-
 bool report_fairshare(struct call *call, GError **error)
 {
     static const char *const names[] = {[FAIRSHARE_DEDICATED_PS] = "DEDICATEDPS",
                                         [FAIRSHARE_DEDICATED_PES] = "DEDICATEDPES",
                                         [FAIRSHARE_UTILIZED_PS] = "UTILIZEDPS"};
     const struct fairshare_settings *settings = &call->model->config->fairshare;
-    Waka__Fairshare *reply = arena_message(call->arena, waka__fairshare);
-    oneof_set(call->reply->policy, fairshare, reply);
+    Waka__Fairshare *reply = call_answer(call, policy, fairshare);
     if (settings->policy == FAIRSHARE_OFF)
         return true;
 
@@ -134,7 +126,8 @@ bool report_fairshare(struct call *call, GError **error)
         open_accounts(&report, kind);
     for_each_job (job, call->model->active)
         add_running(&report, job);
-    g_tree_foreach(accounts, append_account, &report);
+    for (GTreeNode *place = g_tree_node_first(accounts); place; place = g_tree_node_next(place))
+        arena_append(call->arena, reply, accounts, g_tree_node_value(place));
     if (settings->by_tree)
         report_share_tree(call->arena, policy, reply);
     return true;

@@ -40,11 +40,10 @@ static Waka__PriorityComponent *describe_component(struct call *call,
     for (enum priority_factor i = 0; i < FACTORS; i++) {
         if (priority_component_of(i) != which || !parts->counts[i])
             continue;
-        Waka__PriorityFactor *factor = arena_message(call->arena, waka__priority_factor);
+        Waka__PriorityFactor *factor = arena_add(call->arena, component, factors);
         factor->name = factor_names[i];
         factor->weight = parts->weights[i];
         factor->value = parts->values[i];
-        arena_append(call->arena, component, factors, factor);
     }
     return component;
 }
@@ -88,12 +87,11 @@ bool report_priorities(struct call *call, GError **error)
                     job_label(asked->id).text);
     g_array_sort(queue, compare_ranked);
 
-    Waka__Priorities *reply = arena_message(call->arena, waka__priorities);
+    Waka__Priorities *reply = call_answer(call, policy, priorities);
     unsigned limit = asked->limit ? MIN(asked->limit, JOBS_SHOWN_MAX) : JOBS_SHOWN_MAX;
     for (unsigned i = 0; i < MIN(queue->len, limit); i++)
         arena_append(call->arena, reply, jobs,
                      describe(call, &g_array_index(queue, struct ranked, i)));
     reply->left_out = queue->len - reply->n_jobs;
-    oneof_set(call->reply->policy, priorities, reply);
     return true;
 }

@@ -45,14 +45,13 @@ static void add_limits(struct quota_report *report, GArray *limits, Waka__Quota_
             !g_hash_table_add(report->rows, g_strjoin("\n", applied->name, applied->subject,
                                                       applied->origin, NULL)))
             continue;
-        Waka__Quota *quota = arena_message(arena, waka__quota);
+        Waka__Quota *quota = arena_add(arena, report->quotas, quotas);
         quota->name = arena_printf(arena, "%s", applied->name);
         quota->subject = arena_printf(arena, "%s", applied->subject);
         quota->origin = arena_printf(arena, "%s", applied->origin);
         quota->rule = arena_printf(arena, "%s", applied->rule ? applied->rule : "");
         quota->scope = scope;
         fill_amounts(quota, applied);
-        arena_append(arena, report->quotas, quotas, quota);
     }
 }
 

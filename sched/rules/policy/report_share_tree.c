@@ -33,7 +33,7 @@ static void gather_members(struct tree_report *report)
 static Waka__ShareNode *add_node(struct tree_report *report, const char *name, unsigned depth,
                                  struct share_standing standing)
 {
-    Waka__ShareNode *node = arena_message(report->arena, waka__share_node);
+    Waka__ShareNode *node = arena_add(report->arena, report->reply, tree);
     node->name = arena_printf(report->arena, "%s", name);
     node->depth = depth;
     node->shares = standing.shares;
@@ -41,7 +41,6 @@ static Waka__ShareNode *add_node(struct tree_report *report, const char *name, u
     node->shares_percent = standing.shares_percent;
     node->usage_percent = standing.usage_percent;
     node->factor = standing.rank;
-    arena_append(report->arena, report->reply, tree, node);
     return node;
 }
 

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "proto/base/idioms.h"
 #include "sched/policy/admit.h"
 #include "sched/policy/priority.h"
 #include "sched/rules/job/alter.h"
@@ -13,11 +14,9 @@ static const struct job *queued_job(const struct call *call, uint64_t id, const 
                                     GError **error)
 {
     const struct job *job = call_own_job(call, id, LEVEL_ADMIN2, action, error);
-    if (job && job->status->state != STATE(QUEUED)) {
-        g_set_error(error, WAKA_ERROR, WAKA__STATUS__STATUS_WRONG_STATE,
-                    "job %s is not waiting in the queue", job_label(id).text);
-        return NULL;
-    }
+    if (job && job->status->state != STATE(QUEUED))
+        return fail_null(error, WRONG_STATE, "job %s is not waiting in the queue",
+                         job_label(id).text);
     return job;
 }
 

@@ -26,17 +26,12 @@ enum {
 };
 
 struct forecast {
-    GHashTable *starts; /* Of struct forecast_start, by id. */
+    GHashTable *starts; /* Times, by id. */
     bool complete;
 
     int64_t made_s;
     uint64_t last_job_id; /* Of the cluster, then. */
     int64_t work;
-};
-
-struct forecast_start {
-    uint64_t id;
-    int64_t at_s;
 };
 
 struct forecast_run {
@@ -53,10 +48,10 @@ static void follow_record(void *data, struct key key, const void *record)
     const Waka__JobStatus *status = record;
     if (key.table != TABLE(JOB_STATUS) || !status || status->stop ||
         status->state != STATE(RUNNING) ||
-        g_hash_table_contains(run_state->forecast->starts, &key.number))
+        g_hash_table_contains(run_state->forecast->starts, GSIZE_TO_POINTER(key.number)))
         return;
-    struct forecast_start start = {key.number, run_state->moment.now_s};
-    g_hash_table_add(run_state->forecast->starts, g_memdup2(&start, sizeof start));
+    g_hash_table_insert(run_state->forecast->starts, GSIZE_TO_POINTER(key.number),
+                        GSIZE_TO_POINTER(run_state->moment.now_s));
 }
 
 static void keep(struct forecast_run *run_state, struct draft *draft)
@@ -160,7 +155,7 @@ static void make_nodes_ready(struct model *model, struct moment moment)
 struct forecast *forecast_new(const struct model *model, struct moment moment, uint64_t until_id)
 {
     struct forecast *forecast = g_new0(struct forecast, 1);
-    forecast->starts = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    forecast->starts = g_hash_table_new(NULL, NULL);
     forecast->made_s = moment.now_s;
     forecast->last_job_id = model->cluster->last_job_id;
     g_autoptr(Model) copy = model_copy(model);
@@ -168,7 +163,7 @@ struct forecast *forecast_new(const struct model *model, struct moment moment, u
     struct forecast_run run_state = {forecast, copy, planner_new(model_copy(copy)), moment};
     int64_t busy_until_s = moment.now_s;
     while (forecast->work < WORK_MAX && !forecast->complete &&
-           !g_hash_table_contains(forecast->starts, &until_id))
+           !g_hash_table_contains(forecast->starts, GSIZE_TO_POINTER(until_id)))
         forecast->complete = g_tree_nnodes(copy->queued) == 0 || !step(&run_state, &busy_until_s);
     planner_free(run_state.planner);
     return forecast;
@@ -182,10 +177,8 @@ void forecast_free(struct forecast *forecast)
 
 int64_t forecast_start_s(const struct forecast *forecast, uint64_t id)
 {
-    const struct forecast_start *start = g_hash_table_lookup(forecast->starts, &id);
-    if (start)
-        return start->at_s;
-    return forecast->complete ? NEVER_S : 0;
+    int64_t start_s = GPOINTER_TO_SIZE(g_hash_table_lookup(forecast->starts, GSIZE_TO_POINTER(id)));
+    return !start_s && forecast->complete ? NEVER_S : start_s;
 }
 
 /* One that was costly to make is good for some seconds, for the jobs that it has an answer about.

@@ -36,7 +36,7 @@ static void count_use(const struct resource_map *map, Waka__WaitingPage *page)
 static bool list_waiting(struct call *call, GError **error)
 {
     const struct pass *pass = planner_look(call->planner, call->moment, NULL);
-    Waka__WaitingPage *page = arena_message(call->arena, waka__waiting_page);
+    Waka__WaitingPage *page = call_answer(call, queue, list);
     for_each_job_from (job, jobs_after(call->model->queued, call->request->queue->list->after_id)) {
         if (page->n_jobs == PAGE_JOBS_MAX) {
             page->next_after_id = page->jobs[page->n_jobs - 1]->job;
@@ -46,7 +46,6 @@ static bool list_waiting(struct call *call, GError **error)
                      explain_waiting(pass, job_table_find(pass->job_table, job->id), call->arena));
     }
     count_use(pass->map, page);
-    oneof_set(call->reply->queue, list, page);
     return true;
 }
 

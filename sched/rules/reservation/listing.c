@@ -1,6 +1,7 @@
 /* Reservations as clients see them. */
 #include <string.h>
 
+#include "proto/base/idioms.h"
 #include "sched/config/config.h"
 #include "sched/model/held_resources.h"
 #include "sched/rules/reservation/rules.h"
@@ -20,10 +21,9 @@ static void add_occurrences(const struct call *call, Waka__ReservationView *view
     for (struct span next = {.end_s = call->moment.now_s};
          view->n_occurrences < depth &&
          window_occurrence(reservation->window, next.end_s, call->moment.zone, &next);) {
-        Waka__Span *span = arena_message(call->arena, waka__span);
+        Waka__Span *span = arena_add(call->arena, view, occurrences);
         span->start_s = next.start_s;
         span->end_s = next.end_s < NEVER_S ? next.end_s : 0;
-        arena_append(call->arena, view, occurrences, span);
     }
 }
 
@@ -53,8 +53,7 @@ Waka__ReservationView *reservation_view(const struct call *call,
 {
     struct shares shares = reservation_shares(call->model, reservation, call->arena);
     Waka__ReservationView *view = arena_message(call->arena, waka__reservation_view);
-    view->reservation = arena_message(call->arena, waka__reservation);
-    *view->reservation = *reservation;
+    view->reservation = arena_copy(call->arena, reservation);
     view->reservation->n_shares = shares.count;
     view->reservation->shares = shares.items;
     add_occurrences(call, view);
@@ -88,7 +87,7 @@ static Waka__ReservationView *view_of(const struct call *call, const char *id)
 bool reservation_list(struct call *call, GError **error)
 {
     const Waka__ListReservations *request = call->request->reservation->list;
-    Waka__ReservationPage *page = arena_message(call->arena, waka__reservation_page);
+    Waka__ReservationPage *page = call_answer(call, reservation, list);
     size_t shares = 0;
     const void *history;
     for (struct key key = KEY(RESERVATION_HISTORY, 0, request->after_id);
@@ -105,6 +104,5 @@ bool reservation_list(struct call *call, GError **error)
     }
     if (*request->id && !*request->after_id && !page->n_reservations)
         return fail(error, NOT_FOUND, "there is no reservation '%s'", request->id);
-    oneof_set(call->reply->reservation, list, page);
     return true;
 }

@@ -130,15 +130,9 @@ void reservation_retire(struct draft *draft, const Waka__Reservation *reservatio
 }
 
 struct ended {
-    int64_t at_s;
+    int64_t at_s; /* First, for sorting. */
     struct key key;
 };
-
-static int compare_ends(const void *left, const void *right)
-{
-    const struct ended *first = left, *second = right;
-    return COMPARE(first->at_s, second->at_s);
-}
 
 void reservations_trim_histories(struct draft *draft)
 {
@@ -148,7 +142,7 @@ void reservations_trim_histories(struct draft *draft)
          (history = model_next(draft->model, &key));)
         if (history->ended_s)
             g_array_append_vals(ended, (struct ended[]){{history->ended_s, key}}, 1);
-    g_array_sort(ended, compare_ends);
+    g_array_sort(ended, compare_int64);
     for (unsigned i = 0; i + ENDED_HISTORIES_MAX < ended->len; i++)
         draft_delete(draft, g_array_index(ended, struct ended, i).key);
 }

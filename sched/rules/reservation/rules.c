@@ -27,9 +27,8 @@ static bool release(struct call *call, GError **error)
     reservation_retire(call->draft, reservation, "released on request");
     follow_end(call->draft, reservation);
 
-    Waka__ReleaseReservation *released = arena_message(call->arena, waka__release_reservation);
+    Waka__ReleaseReservation *released = call_answer(call, reservation, release);
     released->id = reservation->id;
-    oneof_set(call->reply->reservation, release, released);
     return true;
 }
 

@@ -180,15 +180,9 @@ void reservations_follow_node(struct draft *draft, const char *node_name, bool i
 /* Catching up */
 
 struct laggard {
-    int64_t due_s;
+    int64_t due_s; /* First, for sorting. */
     const Waka__Reservation *reservation;
 };
-
-static int compare_laggards(const void *left, const void *right)
-{
-    const struct laggard *first = left, *second = right;
-    return COMPARE(first->due_s, second->due_s);
-}
 
 /* Returns when the first is to be placed again, and adds to `due`, if that is not NULL, those whose
  * time has come. None is due twice in one second, nor in a second in which another was placed. */
@@ -236,7 +230,7 @@ void standing_catch_up(struct draft *draft)
     g_autoptr(GArray) due = g_array_new(FALSE, FALSE, sizeof(struct laggard));
     if (find_laggards(draft->model, draft->moment.now_s, due) > draft->moment.now_s)
         return;
-    g_array_sort(due, compare_laggards);
+    g_array_sort(due, compare_int64);
     for (unsigned i = 0; i < due->len && !draft_is_full(draft) && draft->placing_steps_left > 0;
          i++)
         catch_up(draft, g_array_index(due, struct laggard, i).reservation);

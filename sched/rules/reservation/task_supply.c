@@ -184,13 +184,9 @@ struct task_supply *task_supply_new(struct arena *arena, const struct model *mod
                                     struct moment moment, const struct selector *selector,
                                     const Waka__Reservation *reservation, unsigned avoidance)
 {
-    struct task_supply *supply = arena_array(arena, struct task_supply, 1);
-    *supply =
-        (struct task_supply){.arena = arena,
-                             .model = model,
-                             .selector = selector,
-                             .zone = moment.zone,
-                             .obstacles = arena_array(arena, GArray *, model->nodes->len + 1)};
+    struct task_supply *supply =
+        arena_struct(arena, struct task_supply, arena, model, selector, moment.zone,
+                     .obstacles = arena_array(arena, GArray *, model->nodes->len + 1));
     if (!avoidance)
         return supply;
     supply->view = view_of(model, moment, reservation->window);
@@ -217,16 +213,10 @@ int64_t task_supply_steps(const struct task_supply *supply)
 /* One node's free tasks over time */
 
 struct supply_edge {
-    int64_t at_s;
+    int64_t at_s; /* First, for sorting. */
     int sign;
     const struct task_amount *amount;
 };
-
-static int compare_edges(const void *left, const void *right)
-{
-    return COMPARE(((const struct supply_edge *)left)->at_s,
-                   ((const struct supply_edge *)right)->at_s);
-}
 
 static GArray *edges_of(const GArray *obstacles)
 {
@@ -237,7 +227,7 @@ static GArray *edges_of(const GArray *obstacles)
                                      {occupant->span.end_s, 1, &occupant->amount}};
         g_array_append_vals(edges, both, occupant->span.end_s < NEVER_S ? 2 : 1);
     }
-    g_array_sort(edges, compare_edges);
+    g_array_sort(edges, compare_int64);
     return edges;
 }
 
@@ -303,15 +293,10 @@ uint32_t task_supply_on(const struct task_supply *supply, const struct node *nod
 
 /* From `from_s` on, a span that starts then finds this many tasks more. */
 struct gain {
-    int64_t from_s;
+    int64_t from_s; /* First, for sorting. */
     int64_t tasks;
     bool global;
 };
-
-static int compare_gains(const void *left, const void *right)
-{
-    return COMPARE(((const struct gain *)left)->from_s, ((const struct gain *)right)->from_s);
-}
 
 /* What a span finds changes only when its start, or its last second, meets a step. */
 static void add_gains(GArray *gains, const struct task_supply *supply, const struct node *node,
@@ -326,7 +311,7 @@ static void add_gains(GArray *gains, const struct task_supply *supply, const str
                               {MAX(from_s - length_s + 1, span.start_s), .global = !node}};
         g_array_append_vals(starts, both, 2);
     }
-    g_array_sort(starts, compare_gains);
+    g_array_sort(starts, compare_int64);
     int64_t before = 0;
     for (unsigned i = 0; i < starts->len; i++) {
         struct gain gain = g_array_index(starts, struct gain, i);
@@ -347,7 +332,7 @@ int64_t task_supply_earliest_s(const struct task_supply *supply, const GPtrArray
         add_gains(gains, supply, nodes->pdata[i], span);
     if (selector->on_global)
         add_gains(gains, supply, NULL, span);
-    g_array_sort(gains, compare_gains);
+    g_array_sort(gains, compare_int64);
 
     int64_t on_nodes = selector->on_nodes ? 0 : tasks;
     int64_t on_global = selector->on_global ? 0 : tasks;

@@ -21,6 +21,7 @@ static GHashTable *sum_of_key;
 static uint64_t state_sum;
 
 static struct model *model;
+static struct arena *invariants_arena;
 static struct invariants *invariants;
 static GHashTable *effects;
 static GTimeZone *zone;
@@ -32,7 +33,8 @@ void entry_checks_begin(void)
     sum_of_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     effects = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     model = model_new();
-    invariants = invariants_new();
+    invariants_arena = arena_new();
+    invariants = invariants_new(invariants_arena);
     zone = g_time_zone_new_utc();
 }
 
@@ -42,7 +44,7 @@ void entry_checks_end(void)
     g_hash_table_unref(sum_of_key);
     g_hash_table_unref(effects);
     model_free(model);
-    invariants_free(invariants);
+    arena_free(invariants_arena);
     g_time_zone_unref(zone);
 }
 

@@ -289,7 +289,7 @@ static void starts_and_bookings_follow_the_strategy(void)
                              ALLOCATION_RUNNING, (struct span){NOW_S, NOW_S + HOUR_S},
                              &fixture->placement);
     g_assert_false(select_now(fixture, two));
-    g_assert_cmpint(earliest_start(fixture->map, job_table_find(fixture->table, two), NULL,
+    g_assert_cmpint(earliest_start(fixture->map, job_table_find(fixture->table, two), NULL, false,
                                    &fixture->placement),
                     ==, NOW_S + HOUR_S);
     g_assert_cmpstr(fixture_placement_text(fixture), ==, "n3=2 n4=2");

@@ -64,12 +64,11 @@ static bool add_invitation(struct cli *cli, const struct invitation_run *run,
         !(files.certificate = read_text(cli, folder, "cert.pem", error)) ||
         !(files.settings = read_text(cli, folder, "agent.conf", error)))
         return false;
-    Waka__Invitation *invitation = arena_message(cli->arena, waka__invitation);
+    Waka__Invitation *invitation = arena_add(cli->arena, batch, hosts);
     invitation->host = (char *)host->name;
     invitation->sealed =
         binary_of_bytes(arena_keep(cli->arena, host_folder_seal(&files, host->name, run->secret),
                                    (GDestroyNotify)g_bytes_unref));
-    arena_append(cli->arena, batch, hosts, invitation);
     return true;
 }
 

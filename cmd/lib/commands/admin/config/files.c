@@ -13,10 +13,9 @@ static const Waka__ConfigFile *add_file(struct include_collector *collector, con
     GBytes *text = cli_read(collector->cli, path, CONFIG_BYTES_MAX, error);
     if (!text)
         return NULL;
-    Waka__ConfigFile *file = arena_message(arena, waka__config_file);
+    Waka__ConfigFile *file = arena_add(arena, collector->request, files);
     file->name = arena_keep(arena, g_utf8_make_valid(path ?: "stdin", -1), g_free);
     file->text = binary_of_bytes(text);
-    arena_append(arena, collector->request, files, file);
     return file;
 }
 
