@@ -14,7 +14,7 @@ from .vm import VirtualMachine
 AGENT_CONF = "/var/lib/waka/agent/agent.conf"
 HOLD = "echo holding; exec sleep 3000"
 SET_UP = r"""
-    waka init hpc --replicas localhost --nodes n1,n2 --vouch
+    waka init hpc --replicas localhost --nodes n1,n2
     cp -a hpc/replica-1 /var/lib/waka/replica
     sed -i 's|^socket=.*|socket=/run/waka/replica.sock|' /var/lib/waka/replica/wakad.conf
     cp -a hpc/agent-n1 /var/lib/waka/agent
@@ -45,9 +45,9 @@ class Site(VirtualMachine):
         self.wait_for(lambda: self.run("waka nodes", status=None).stdout.count(" idle ") == 2,
                       "both nodes to be idle")
 
-    def admin(self, script: str) -> str:
-        """Root is an administrator only at the replica's socket."""
-        return self.run(f"export WAKA_SERVER=/run/waka/replica.sock; {script}").stdout
+    def start(self, script: str, user: str = "root") -> Path:
+        """At the replica's socket, since a node speaks only for those who have a job on it."""
+        return super().start(f"export WAKA_SERVER=/run/waka/replica.sock\n{script}", user)
 
     def configure_agent(self, **settings: object) -> None:
         """Restarts n1's agent with these added to what `waka init` wrote."""

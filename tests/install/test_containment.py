@@ -1,7 +1,5 @@
 """What the kernel holds jobs to, from the shipped units and with no setting."""
 
-import json
-
 import pytest
 
 from harness.hosts import USER
@@ -104,11 +102,11 @@ def test_nothing_is_left_when_both_supervisors_are_killed(vm):
 def test_a_suspended_job_cannot_be_woken_by_its_owner(vm):
     job = vm.submit("while :; do echo tick; sleep 0.2; done")
     vm.wait_for_output(job, "tick")
-    vm.admin(f"mjobctl -s {job}")
+    vm.run(f"mjobctl -s {job}")
     frozen = f"grep -q 'frozen 1' {JOBS}/{job}.1/cgroup.events"
     vm.run(f"until {frozen}; do sleep 0.2; done; pkill -CONT -u {USER}; {frozen}")
     ticks = vm.output(job)
-    vm.admin(f"mjobctl -r {job}")
+    vm.run(f"mjobctl -r {job}")
     vm.wait_for_output(job, ticks + "tick")
 
 
@@ -160,7 +158,7 @@ def test_a_shutdown_ends_jobs_as_lost_before_their_file_system_goes(vm):
     vm.wait_for((vm.home / "ticks").exists, "the job to write")
     vm.reboot()
     vm.wait_for_nodes()
-    [requeued] = [event for event in json.loads(vm.admin("waka events --json"))
+    [requeued] = [event for event in vm.json("waka events")
                   if (event["kind"], event["subject"]) == ("job.requeued", str(job))]
     assert requeued["time_s"] <= int(vm.run("grep btime /proc/stat").stdout.split()[1]) + 1
     assert vm.wait_for_end(job)["outcome"] == "succeeded"

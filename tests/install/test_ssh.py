@@ -53,7 +53,7 @@ def test_a_session_is_a_step_of_the_job_and_ends_with_it_even_without_an_agent(s
         assert f"/{job}.1/ssh-" in site.run(f"{SSH} n1 '{leave}'", USER).stdout
     finally:
         site.run("systemctl start waka-agent")
-    site.admin(f"qdel {job}")
+    site.run(f"qdel {job}")
     site.wait_for_end(job)
     site.run(f"pgrep -u {USER} -x sleep", status=1)
     site.run(f"{SSH} n1 true", USER, status=255)

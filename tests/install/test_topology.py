@@ -42,10 +42,10 @@ def test_a_resumed_job_moves_with_its_cgroup_and_keeps_its_ranks_apart(vm):
     ending, [other] = start(vm, "nodes=n1:ppn=2")
     had, freed = allowed(vm, script), allowed(vm, other)
     assert allowed(vm, rank) == {max(had)}
-    vm.admin(f"qsig -s suspend {moved}")
+    vm.run(f"qsig -s suspend {moved}")
     assert allowed(vm, start(vm, "nodes=n1:ppn=2")[1][0]) == had
     vm.run(f"qdel {ending}", USER)
-    vm.admin(f"qsig -s resume {moved}")
+    vm.run(f"qsig -s resume {moved}")
     vm.wait_for(lambda: (allowed(vm, script), allowed(vm, rank)) == (freed, {max(freed)}),
                 "the job to move")
     task = vm.run(f"waka-rsh --job {moved} n1 'taskset -c 0-7 grep Cpus_allowed_list "
@@ -68,7 +68,7 @@ def test_a_job_opens_only_its_own_device_files(vm):
 
 
 def test_a_node_without_its_declared_gpus_is_offline(vm):
-    vm.admin("waka config show >before.cfg\n"
+    vm.run("waka config show >before.cfg\n"
              "{ cat before.cfg; echo 'NODECFG[n1] GRES=gpus:4'; } >gpus.cfg\n"
              "waka config apply --force gpus.cfg")
     try:
@@ -76,4 +76,4 @@ def test_a_node_without_its_declared_gpus_is_offline(vm):
         assert (node["state"], node["note"]) == (
             "offline", "NODECFG gives it gpus:4, and its agent found no GPU")
     finally:
-        vm.admin("waka config apply --force before.cfg")
+        vm.run("waka config apply --force before.cfg")
