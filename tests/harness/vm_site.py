@@ -51,7 +51,7 @@ class Site(VirtualMachine):
 
     def configure_agent(self, **settings: object) -> None:
         """Restarts n1's agent with these added to what `waka init` wrote."""
-        text = self.plain_agent_conf + "".join(f"{key}={value}\n" for key, value in settings.items())
+        text = self.plain_agent_conf + "".join(f"{key}={settings[key]}\n" for key in settings)
         self.run(f"echo {shlex.quote(text)} >{AGENT_CONF}; systemctl restart waka-agent")
 
     def submit(self, script: str, resources: str = "nodes=n1", *flags: str) -> int:

@@ -30,7 +30,7 @@ def test_jobs_are_contained_and_outlive_their_agent(vm, setting):
 
 
 def test_hooks_are_outside_the_job(vm):
-    vm.run("printf '#!/bin/sh\ncat /proc/self/cgroup >/dev/shm/hook' >/root/hook; chmod +x /root/hook")
+    vm.run("printf '#!/bin/sh\ncat /proc/self/cgroup >/dev/shm/hook' >hook; chmod +x hook")
     vm.configure_agent(prologue="/root/hook")
     assert "/script-" in vm.finish("cat /proc/self/cgroup")["output"]
     assert "waka-agent.service" in vm.run("cat /dev/shm/hook; rm /dev/shm/hook").stdout
@@ -66,7 +66,7 @@ def test_going_over_on_another_node_ends_the_job(vm):
 def test_a_job_within_its_memory_outlives_smaller_ones_that_reserved_none(vm):
     innocent = vm.submit(take_memory(700, HOLD), "nodes=n1,mem=750mb")
     vm.wait_for_output(innocent, "holding")
-    greedy = vm.finish(f"for i in 1 2 3 4 5 6 7 8; do {take_memory(100, 'sleep 3000')} & done; wait")
+    greedy = vm.finish(f"for i in {{1..8}}; do {take_memory(100, 'sleep 3000')} & done; wait")
     assert (greedy["outcome"], vm.job(innocent)["state"]) == ("out_of_memory", "running")
     assert "had reserved none" in greedy["note"]
     assert "CONSTRAINT_NONE" not in vm.run("dmesg").stdout, "the system itself ran out"
@@ -149,7 +149,8 @@ def test_the_daemons_are_protected_watched_and_always_restarted(vm):
     assert "RemoveIPC=no" in vm.run("systemd-analyze cat-config systemd/logind.conf").stdout.split()
     for unit in "wakad", "waka-agent":
         fed = f"systemctl show --value -p WatchdogTimestampMonotonic {unit}"
-        vm.run(f'first=$({fed}); timeout 100 bash -c "while [ \\$({fed}) = $first ]; do sleep 2; done"')
+        vm.run(f'first=$({fed})\n'
+               f'timeout 100 bash -c "while [ \\$({fed}) = $first ]; do sleep 2; done"')
 
 
 def test_a_shutdown_ends_jobs_as_lost_before_their_file_system_goes(vm):

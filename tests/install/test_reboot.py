@@ -13,7 +13,7 @@ def test_a_node_drains_reboots_and_returns(vm):
         printf '#!/bin/sh\nexec systemctl reboot\n' >/etc/waka/hooks/reboot
         chmod 755 /etc/waka/hooks/reboot""")
     vm.run("echo 'NODECFG[n1] REBOOTPROGRAM=reboot' >/tmp/reboot.cfg; "
-             "waka config apply --force /tmp/reboot.cfg")
+           "waka config apply --force /tmp/reboot.cfg")
     first_boot = vm.run(BOOT_ID).stdout
     job = vm.submit("echo holding; until [ -e $HOME/drained ]; do sleep 0.2; done")
     vm.wait_for_output(job, "holding")
@@ -25,5 +25,6 @@ def test_a_node_drains_reboots_and_returns(vm):
     vm.wait_for_nodes()
     assert vm.run(BOOT_ID).stdout != first_boot
     assert vm.job(job)["outcome"] == "succeeded"
-    assert "1 of the nodes were rebooted, and 0 failed" in vm.run("waka events --kind reboot")
+    events = vm.run("waka events --kind reboot").stdout
+    assert "1 of the nodes were rebooted, and 0 failed" in events
     vm.run("echo 'ADMIN1 root' >/tmp/plain.cfg; waka config apply --force /tmp/plain.cfg")

@@ -69,8 +69,8 @@ def test_a_job_opens_only_its_own_device_files(vm):
 
 def test_a_node_without_its_declared_gpus_is_offline(vm):
     vm.run("waka config show >before.cfg\n"
-             "{ cat before.cfg; echo 'NODECFG[n1] GRES=gpus:4'; } >gpus.cfg\n"
-             "waka config apply --force gpus.cfg")
+           "{ cat before.cfg; echo 'NODECFG[n1] GRES=gpus:4'; } >gpus.cfg\n"
+           "waka config apply --force gpus.cfg")
     try:
         node = vm.json("waka nodes n1")[0]
         assert (node["state"], node["note"]) == (
