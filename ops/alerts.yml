@@ -75,3 +75,16 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.cluster }} has lost nodes: {{ $value }}"
+
+      - alert: WakaSchedulerPaused
+        expr: max by (cluster) (waka_scheduler_paused) == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.cluster }} starts no jobs: it is paused, restored or in test mode"
+
+      - alert: WakaLicenceReportExpired
+        expr: max by (cluster, licence) (waka_licence_report_expired) == 1
+        labels: {severity: warning}
+        annotations:
+          summary: "Nothing reports the outside use of {{ $labels.licence }} any more"

@@ -16,7 +16,8 @@ endforeach
 install_data('systemd/waka-server.conf', install_dir: 'lib' / 'sysusers.d', install_tag: 'server')
 install_data('systemd/waka-logind.conf', install_dir: 'lib' / 'systemd' / 'logind.conf.d',
              install_tag: 'agent')
-install_data('alerts.yml', install_dir: get_option('datadir') / 'waka', install_tag: 'server')
+install_data('alerts.yml', 'dashboard.json', install_dir: get_option('datadir') / 'waka',
+             install_tag: 'server')
 
 install_data('..' / 'CHANGELOG.md', install_dir: get_option('datadir') / 'doc' / 'waka',
              install_tag: 'client')

@@ -103,10 +103,11 @@ static void take_changes(struct thread_state *state, struct thread_message *mess
 {
     for (unsigned i = 0; i < message->updates->len; i++) {
         struct update update = g_array_index(message->updates, struct update, i);
-        planner_update(state->planner, update.key, update.record);
+        if (planner_update(state->planner, update.key, update.record))
+            state->next_pass_s = 0;
     }
     state->has_whole_model |= message->ends_copy;
-    if (message->updates->len || message->ends_copy || message->plan_done)
+    if (message->ends_copy || message->plan_done)
         state->next_pass_s = 0;
     if (message->plan_done)
         state->plan_is_out = false;

@@ -88,6 +88,7 @@ static void on_tick(uv_timer_t *timer)
     fsm_tick(replica);
     consistency_tick(replica->consistency);
     backups_tick(replica);
+    metrics_tick(replica->metrics);
     credentials_set_incarnation(replica->credentials, replica->state->model->cluster->incarnation);
     revoked_tick(replica);
     announce_voters(replica);
@@ -225,7 +226,6 @@ static bool free_parts(struct replica *replica, GError **error)
     bool sound = marker_check_not_diverged(replica->settings->data, error);
     web_free(replica->web);
     fsm_free(replica);
-    g_free(replica->metrics);
     sessions_free(replica->sessions);
     mailer_free(replica->mailer);
     state_free(replica->state);

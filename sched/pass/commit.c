@@ -13,6 +13,7 @@
 #include "sched/lifecycle/node_power.h"
 #include "sched/lifecycle/sisters.h"
 #include "sched/lifecycle/transition.h"
+#include "sched/model/licences.h"
 #include "sched/model/selector.h"
 #include "sched/pass/fingerprint.h"
 #include "sched/policy/charge_rate.h"
@@ -28,8 +29,9 @@ static bool gres_fit(const struct model *model, const struct node *node,
                      const Waka__Resources *wanted, const char *kind)
 {
     const GArray *holders = node ? node->tenants : model_token_users(model);
-    int64_t left = node ? (int64_t)gres_count_in(node->profile->capacity, kind)
-                        : config_token_count(model->config, kind);
+    int64_t left =
+        node ? (int64_t)gres_count_in(node->profile->capacity, kind)
+             : config_token_count(model->config, kind) - licences_used_outside(model, kind);
     for (unsigned i = 0; holders && i < holders->len; i++)
         left -= (int64_t)gres_count_in(g_array_index(holders, struct node_job, i).resources, kind);
     return (int64_t)gres_count_in(wanted, kind) <= left;

@@ -58,7 +58,7 @@ static int64_t units_in_service(const struct resource_map *map, struct chunk *ch
 static int64_t tokens_within_reach(const struct sched_node *tokens,
                                    const struct reservation_access *access)
 {
-    int64_t count = tokens->capacity[KIND_TOKENS];
+    int64_t count = tokens->capacity[KIND_TOKENS] - tokens->used_outside;
     for_each_reserved_part (reserved, tokens)
         if (reserved->reservation->permanent &&
             !access_admission(access, reserved->reservation)->overlap_max_s)

@@ -22,10 +22,38 @@ static char *kept(struct arena *arena, char *text)
     return arena_keep(arena, text, g_free);
 }
 
+/* Whether the job asks for more of a licence than outside use leaves, but no more than there is. */
+static bool is_kept_by_outside_use(const struct sched_job *job)
+{
+    for_each_part (part, &job->shape->tokens) {
+        int32_t spare = part->host->capacity[KIND_TOKENS] - part->amount[KIND_TOKENS];
+        if (spare >= 0 && part->host->used_outside > spare)
+            return true;
+    }
+    return false;
+}
+
+/* Of a job that waits for room: names each licence of its own that outside use makes short. */
+static void add_outside_use(Waka__Waiting *waiting, const struct sched_job *job,
+                            struct arena *arena)
+{
+    for_each_part (part, &job->shape->tokens) {
+        const struct sched_node *pool = part->host;
+        if (pool->used_outside &&
+            (pool->reserved_parts ||
+             pool->free[KIND_TOKENS] - pool->used_outside < part->amount[KIND_TOKENS]))
+            waiting->text =
+                arena_printf(arena, "%s; %s has %d of %d in use outside the cluster", waiting->text,
+                             pool->name, pool->used_outside, pool->capacity[KIND_TOKENS]);
+    }
+}
+
 static char *impossibility_text(const struct sched_job *job, struct arena *arena)
 {
     if (job->shape->lacking)
         return arena_printf(arena, "it asks for %s", job->shape->lacking);
+    if (is_kept_by_outside_use(job))
+        return "waits for licences";
     if (*job->demand.spec->reservation)
         return arena_printf(arena, "it will never fit inside reservation %s as that stands",
                             job->demand.spec->reservation);
@@ -133,6 +161,9 @@ static Waka__Waiting *describe(const struct pass *pass, const struct sched_job *
                                      "%s; the search for an arrangement of its chunks stopped at "
                                      "its limit, so one may have been missed",
                                      waiting->text);
+    if (waiting->reason == REASON(RESOURCES) || waiting->reason == REASON(BOOKED) ||
+        waiting->reason == REASON(IMPOSSIBLE))
+        add_outside_use(waiting, job, arena);
     waiting->expected_start_s = waiting->reason == REASON(PAUSED) ? 0 : job->verdict.expected_s;
 
     struct limit_obstacle limit;

@@ -1,6 +1,7 @@
 #include "sched/pass/planner.h"
 
 #include "proto/message.h"
+#include "sched/model/licences.h"
 #include "sched/pass/fingerprint.h"
 #include "sched/pass/pass.h"
 #include "sched/pass/plan.h"
@@ -78,14 +79,29 @@ static bool changes_the_rules(const struct model *model, struct key key, const v
     return key.table == TABLE(CONFIG) || key.table == TABLE(RESERVATION);
 }
 
-void planner_update(struct planner *planner, struct key key, const void *record)
+/* A poller mostly says the same again, and then the last pass still holds. */
+static bool update_outside_use(struct planner *planner, struct key key, const void *record)
 {
+    bool is_same = licences_same_outside(model_record(planner->model, key), record);
+    model_apply(planner->model, key, record);
+    if (is_same)
+        return false;
+    g_clear_pointer(&planner->pass, pass_free);
+    if (planner->job_table)
+        map_follow_outside_use(planner->job_table->map);
+    return true;
+}
+
+bool planner_update(struct planner *planner, struct key key, const void *record)
+{
+    if (key.table == TABLE(OUTSIDE_USE))
+        return update_outside_use(planner, key, record);
     g_clear_pointer(&planner->pass, pass_free);
     if (changes_the_rules(planner->model, key, record))
         drop_job_table(planner);
     if (planner->job_table && key.table == TABLE(NODE)) {
         update_node(planner, key, record);
-        return;
+        return true;
     }
     model_apply(planner->model, key, record);
     if (planner->job_table && (key.table == TABLE(JOB_SPEC) || key.table == TABLE(JOB_STATUS)))
@@ -93,6 +109,7 @@ void planner_update(struct planner *planner, struct key key, const void *record)
     /* A planner that answers questions may go unasked while jobs come and go. */
     if (planner->changed_jobs->len > 4U * g_tree_nnodes(planner->model->jobs) + SPARE_CHANGES_MAX)
         drop_job_table(planner);
+    return true;
 }
 
 static void catch_up(struct planner *planner, struct moment moment)

@@ -12,8 +12,9 @@ void planner_free(struct planner *planner);
 
 const struct model *planner_model(const struct planner *planner);
 
-/* As model_apply(). All rows of an entry come before the next pass or question. */
-void planner_update(struct planner *planner, struct key key, const void *record);
+/* As model_apply(). All rows of an entry come before the next pass or question. False if the change
+ * calls for no new pass. */
+bool planner_update(struct planner *planner, struct key key, const void *record);
 
 /* Returns a plan to unref (proto/message.h), or NULL if there is nothing to do. `next_pass_s` is
  * when to call again if nothing changes before then, or NEVER_S. */

@@ -309,6 +309,8 @@ static void lower_to_instant(const struct fit_query *query, const struct sched_n
     if (at_s >= query->span.end_s || !is_of_use(query, host, least))
         return;
     int32_t *room = scratch(query->map, SCRATCH_INSTANT, host->capacity);
+    if (!host->node)
+        room[KIND_TOKENS] = MAX(room[KIND_TOKENS] - host->used_outside, 0);
     for_each_allocation_on (on_node, host)
         if (is_present(query, on_node->allocation, host, at_s))
             amount_take(room, taken_by(query->map, on_node), kinds);

@@ -3,6 +3,7 @@
 
 #include "proto/base/compare.h"
 #include "proto/base/idioms.h"
+#include "sched/model/licences.h"
 #include "sched/model/selector.h"
 #include "sched/model/unfinished.h"
 #include "sched/place/allocation.h"
@@ -178,6 +179,13 @@ void map_follow_service(struct resource_map *map, struct sched_node *host)
     map->up_version++;
 }
 
+void map_follow_outside_use(struct resource_map *map)
+{
+    for (unsigned i = map->node_count; i < map->host_count; i++)
+        map->hosts[i].used_outside =
+            amount_quantity(licences_used_outside(map->model, map->hosts[i].name));
+}
+
 static void index_node(struct resource_map *map, struct sched_node *host)
 {
     const char *partition = host->node->profile->partition;
@@ -229,5 +237,6 @@ struct resource_map *map_new(struct arena *arena, const struct model *model, str
         if (host->node)
             index_node(map, host);
     }
+    map_follow_outside_use(map);
     return map;
 }

@@ -32,7 +32,7 @@ struct sched_node {
     const int32_t *ceiling; /* If not NULL, no job has more room here. It is set for a moment. */
     bool is_starting;       /* It is up, but takes no job yet: see node_state.h. */
     bool is_draining;       /* For a reboot. */
-    int32_t used_outside;   /* Of a pool's tokens. They are left out of its capacity. */
+    int32_t used_outside;   /* Of a pool's tokens. No job has them, at any time. */
     unsigned pick;          /* Scratch for select.c. */
 };
 

@@ -16,7 +16,7 @@ static const struct rule *const rules_of_noun[] = {
     [NOUN(RECOVERY)] = recovery_rules,
     [NOUN(TRUST)] = trust_rules,
     [NOUN(ACCOUNT)] = account_rules,
-    [NOUN(LICENCE)] = NULL,
+    [NOUN(LICENCE)] = licence_rules,
 };
 
 /* A noun's first field is one of its verbs, so that tells where the case is kept. */

@@ -1,9 +1,9 @@
 #include "sched/rules/timers.h"
 
 /* Alarms come first: until they have rung, a job that has ended may still be waited for. */
-static const struct timer *const timers[] = {&alarm_timer, &job_timer,       &reservation_timer,
-                                             &usage_timer, &migration_timer, &reboot_timer,
-                                             &power_timer, &invitation_timer};
+static const struct timer *const timers[] = {&alarm_timer, &job_timer,        &reservation_timer,
+                                             &usage_timer, &migration_timer,  &reboot_timer,
+                                             &power_timer, &invitation_timer, &licence_timer};
 
 int64_t timers_due_s(const struct model *model, struct moment moment)
 {

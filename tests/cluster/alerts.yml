@@ -18,6 +18,8 @@ tests:
       - {series: 'waka_disk_size_bytes{cluster="x", instance="a"}', values: 1e11x30}
       - {series: 'waka_certificate_expiry_timestamp_seconds{instance="a"}', values: 2592600x30}
       - {series: 'waka_nodes{cluster="x", instance="a", state="lost"}', values: 0x9 2x20}
+      - {series: 'waka_scheduler_paused{cluster="x", instance="a"}', values: 0x9 1x20}
+      - {series: 'waka_licence_report_expired{cluster="x", licence="cfd"}', values: 0x9 1x20}
     promql_expr_test:
       - {expr: ALERTS, eval_time: 9m, exp_samples: []}
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
@@ -30,9 +32,10 @@ tests:
           - {labels: '{alertname="WakaDiskLow"}', value: 1}
           - {labels: '{alertname="WakaCertificateExpiring"}', value: 1}
           - {labels: '{alertname="WakaNodesLost"}', value: 1}
-      - expr: count(ALERTS{alertname="WakaHistoryIncomplete", alertstate="firing"})
+          - {labels: '{alertname="WakaLicenceReportExpired"}', value: 1}
+      - expr: count(ALERTS{alertname=~"WakaHistoryIncomplete|WakaSchedulerPaused", alertstate="firing"})
         eval_time: 26m
-        exp_samples: [{labels: '{}', value: 1}]
+        exp_samples: [{labels: '{}', value: 2}]
     alert_rule_test:
       - alertname: WakaNoLeader
         eval_time: 22m

@@ -136,6 +136,7 @@ def test_the_accounting_log_has_all_that_was_asked_for(start_cluster):
     ended = {job: values for kind, job, values in settled_accounting(cluster, 6) if kind == "E"}
     assert ended["1"]["Resource_List.nodes"] == "1:ppn=2:gpus=1"
     assert ended["2"].items() >= {
+        "resources_used.gres": "gpus:3+matlab:3",
         "Resource_List.nodes": "n1:ppn=1:gpus=2+1:ppn=2:gpus=1:fast", "Resource_List.ngpus": "3",
         "Resource_List.gres": "matlab:3"}.items()
 
@@ -318,7 +319,7 @@ def test_mistakes_are_named(start_cluster):
     cluster = start_cluster(replicas=1, nodes=1)
     for command, status, words in [
             ("waka history --since soon", 2, "--since"), ("waka history seven", 2, "not a job id"),
-            ("waka usage --by class", 2, "not user, group or account"),
+            ("waka usage --by colour", 2, "not user, group, account"),
             ("waka usage --since now --until -60", 2, "before --since"),
             ("waka events --after 7", 2, "position"), ("waka events -f --until now", 2, "no end"),
             ("waka events --after 999999.0", 1, "has not reached")]:

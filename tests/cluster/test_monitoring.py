@@ -1,5 +1,6 @@
 """Metrics, health checks, alert rules and logs."""
 
+import json
 import os
 import re
 import shutil
@@ -15,6 +16,8 @@ import pytest
 from harness import ROOT, wait_until
 
 needs_promtool = pytest.mark.skipif(not shutil.which("promtool"), reason="needs promtool")
+SITE = ("NODECFG[n1] GRES=gpus:h100:2\nNODECFG[GLOBAL] GRES=matlab:8\n"
+        "CLASSCFG[short] MAX.WCLIMIT=1:00:00\n")
 
 
 def settings(cluster, replica):
@@ -62,6 +65,40 @@ def test_metrics_follow_the_cluster(start_cluster):
     assert 0 < seen["waka_disk_free_bytes"] <= seen["waka_disk_size_bytes"]
     assert seen["waka_certificate_expiry_timestamp_seconds"] > time.time() + 30 * 86400
     assert [metrics(cluster, id)["waka_is_leader"] for id in cluster.followers()] == [0, 0]
+
+
+def test_metrics_cover_gpus_classes_licences_waits_and_a_pause(start_cluster):
+    cluster = start_cluster(replicas=1, config=SITE)
+    job = cluster.qsub("sleep 60", "-q", "short", "-l", "nodes=1:ppn=3:gpus=1,gres=matlab:2")
+    cluster.wait_for_state(job, "running")
+    cluster.run("waka licence report matlab=5")
+    assert metrics(cluster, 1)["waka_scheduler_paused"] == 0
+    cluster.run("mschedctl -p")
+    cluster.qsub("true", "-t", "1-5000")
+    cluster.qsub("true", "-h")
+    wait_until(lambda: metrics(cluster, 1)['waka_class_longest_wait_seconds{class="batch"}'])
+    seen = metrics(cluster, 1)
+    expected = {
+        "waka_scheduler_paused": 1, 'waka_gpus{type="h100"}': 2, 'waka_gpus_used{type="h100"}': 1,
+        'waka_class_jobs{class="short",state="running"}': 1,
+        'waka_class_jobs{class="batch",state="queued"}': 5000,
+        'waka_class_jobs{class="batch",state="held"}': 1,
+        'waka_class_processors_used{class="short"}': 3,
+        'waka_class_longest_wait_seconds{class="short"}': 0,
+        'waka_job_wait_seconds_bucket{class="short",le="60"}': 1,
+        'waka_job_wait_seconds_count{class="batch"}': 0,
+        'waka_licences{licence="matlab"}': 8, 'waka_licences_used{licence="matlab"}': 2,
+        'waka_licences_used_outside{licence="matlab"}': 5,
+    }
+    assert {name: seen[name] for name in expected} == expected
+
+
+def test_labels_are_bounded(start_cluster):
+    classes = "".join(f"CLASSCFG[c{number}] PRIORITY=1\n" for number in range(100, 300))
+    cluster = start_cluster(replicas=1, nodes=1, config=classes)
+    cluster.qsub("true", "-h", "-q", "c299")
+    held = {name: value for name, value in metrics(cluster, 1).items() if 'state="held"' in name}
+    assert len(held) == 101 and held['waka_class_jobs{class="(other)",state="held"}'] == 1
 
 
 def test_a_replica_without_a_quorum_is_healthy_but_not_ready(cluster):
@@ -112,13 +149,37 @@ def test_a_taken_port_is_logged_and_http_can_be_off(start_cluster):
 
 @needs_promtool
 def test_promtool_accepts_the_metrics_that_the_alerts_use(start_cluster):
-    cluster = start_cluster(replicas=1, nodes=1)
+    cluster = start_cluster(replicas=1, nodes=1, config=SITE)
     text = get(cluster, 1, "/metrics")[1]
     cluster.run("promtool check metrics", stdin=text)
     served = set(re.findall(r"^waka_\w+", text, re.MULTILINE))
     assert set(re.findall(r"waka_\w+", (ROOT / "ops/alerts.yml").read_text())) <= served
     manual = (ROOT / "docs/admin/monitoring.md").read_text()
-    assert set(re.findall(r"waka_\w+", manual)) == served
+    assert set(re.findall(r"waka_\w+", manual)) == set(re.findall(r"^# TYPE (\w+)", text, re.M))
+
+
+@needs_promtool
+def test_every_query_of_the_dashboard_finds_samples(start_cluster):
+    """promtool evaluates each over what a replica serves, with counters that rise."""
+    cluster = start_cluster(replicas=1, nodes=1, config=SITE)
+    samples = re.findall(r"^(waka_\S+) (\S+)$", get(cluster, 1, "/metrics")[1], re.MULTILINE)
+    dashboard = json.loads((cluster.prefix / "share/waka/dashboard.json").read_text())
+    targets = [target for panel in dashboard["panels"] for target in panel["targets"]]
+    assert len(targets) > 20
+    checks = []
+    for target in targets:
+        query = target["expr"].replace("$cluster", "local").replace("$__rate_interval", "5m")
+        labels = re.findall(r"{{(\w+)}}", target.get("legendFormat", ""))
+        for label in labels:
+            query = f'label_replace({query}, "has", "yes", "{label}", ".+")'
+        found = f'group by ({"has" if labels else ""}) ({query})'
+        checks.append({"expr": found, "eval_time": "9m",
+                       "exp_samples": [{"labels": '{has="yes"}' if labels else "{}", "value": 1}]})
+    series = [{"series": name.replace("{", '{instance="a",', 1), "values": f"{value}+1x10"}
+              for name, value in samples]
+    (cluster.cwd / "queries.yml").write_text(json.dumps(
+        {"tests": [{"interval": "1m", "input_series": series, "promql_expr_test": checks}]}))
+    cluster.run("promtool test rules queries.yml")
 
 
 @needs_promtool

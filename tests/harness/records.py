@@ -116,7 +116,8 @@ def stored_history(cluster: Cluster) -> dict[str, Any]:
     return {
         "runs": only(cluster.json("waka", "history", "-A", ACCOUNT),
                      "id attempt name exit_status started_s ended_s nodes usage"),
-        "usage": cluster.json("waka", "usage", "-A", ACCOUNT),
+        "usage": only(cluster.json("waka", "usage", "-A", ACCOUNT),
+                      "user runs proc_s gpu_s cpu_ms"),
         "audit": only(audit, "position kind subject actor text"),
     }
 

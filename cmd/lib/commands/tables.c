@@ -10,6 +10,7 @@ extern const struct command node_commands[];
 extern const struct command reservation_commands[];
 extern const struct command policy_commands[];
 extern const struct command account_commands[];
+extern const struct command licence_commands[];
 extern const struct command history_commands[];
 extern const struct command config_commands[];
 extern const struct command cluster_commands[];
@@ -47,6 +48,7 @@ const struct command *const all_commands[] = {
     reservation_commands,
     policy_commands,
     account_commands,
+    licence_commands,
     history_commands,
     config_commands,
     cluster_commands,

@@ -97,6 +97,15 @@ static void append_nodes(struct accounting *log, const Waka__JobSpec *spec)
         g_string_append_printf(log->text, " Resource_List.ngpus=%" PRIu64, gpus);
 }
 
+/* What it got, which for a request of any type of GPU says the type. */
+static void append_held(struct accounting *log, const Waka__PastRun *run)
+{
+    for (size_t i = 0; i < run->n_gres; i++) {
+        append_text(log, i ? "+" : " resources_used.gres=", run->gres[i]->name);
+        g_string_append_printf(log->text, ":%u", run->gres[i]->count);
+    }
+}
+
 static void append_if_set(struct accounting *log, const char *key, const char *text)
 {
     if (*text)
@@ -180,6 +189,7 @@ void accounting_ended(struct accounting *log, const struct job *job, const Waka_
         g_string_append_printf(log->text, " resources_used.mem=%" PRIu64 "kb",
                                run->usage->memory_peak_kb);
     }
+    append_held(log, run);
     append_duration(log, " resources_used.walltime=", run->elapsed_s);
     end_line(log);
 }

@@ -9,7 +9,7 @@
 #include "sched/model/events.h"
 #include "sched/model/job.h"
 #include "sched/model/outcome.h"
-#include "sched/resource/gres.h"
+#include "sched/model/past_run.h"
 
 /* A job that the entry starts or ends. An event would not do: by the end of the entry the status of
  * the run that it tells of may be overwritten, or deleted. */
@@ -109,42 +109,11 @@ void history_writer_observe(struct history_writer *writer, const struct model *m
 
 /* Runs */
 
-static Waka__PastRun *describe_job(struct arena *arena, const struct job *job, int64_t now_s)
-{
-    Waka__PastRun *run = arena_message(arena, waka__past_run);
-    run->job = job->id;
-    run->name = job->spec->name;
-    run->user = job->spec->user;
-    run->group = job->spec->group;
-    run->account = job->spec->account;
-    run->queue = job->spec->queue;
-    run->qos = job->spec->qos;
-    run->submitted_s = job->spec->submitted_s;
-    run->walltime_s = job->spec->walltime_s;
-    run->ended_s = now_s;
-    return run;
-}
-
-static void add_share(struct arena *arena, Waka__PastRun *run, const Waka__Share *share)
-{
-    if (g_str_equal(share->node, GLOBAL_NODE))
-        return;
-    arena_append(arena, run, nodes, share->node);
-    run->memory_mb += share->resources->memory_mb;
-    run->procs += share->resources->procs;
-    run->gpus += gres_count_in(share->resources, GRES_GPUS);
-}
-
 /* `job` is as it was while it ran. Only a lost one can end and be deleted by a single entry. */
-static Waka__PastRun *describe_run(struct arena *arena, const struct job *job,
-                                   const Waka__JobStatus *after, int64_t now_s)
+static Waka__PastRun *describe_run(struct arena *arena, const struct history_writer *writer,
+                                   const struct job *job, const Waka__JobStatus *after)
 {
-    Waka__PastRun *run = describe_job(arena, job, now_s);
-    run->attempt = job->status->attempt;
-    run->started_s = job->status->started_s;
-    run->elapsed_s = job_elapsed_s(job->status, now_s);
-    for (size_t i = 0; i < job->status->n_shares; i++)
-        add_share(arena, run, job->status->shares[i]);
+    Waka__PastRun *run = past_run_so_far(arena, writer->model, job, writer->log.moment.now_s);
     if (!after) {
         run->exit_status = RUN_LOST;
         return run;
@@ -167,9 +136,10 @@ static Waka__PastRun *describe_run(struct arena *arena, const struct job *job,
     return run;
 }
 
-static Waka__PastRun *describe_wait(struct arena *arena, const struct job *job, int64_t now_s)
+static Waka__PastRun *describe_wait(struct arena *arena, const struct history_writer *writer,
+                                    const struct job *job)
 {
-    Waka__PastRun *run = describe_job(arena, job, now_s);
+    Waka__PastRun *run = past_run_of_job(arena, writer->model, job, writer->log.moment.now_s);
     run->outcome = WAKA__PAST_RUN__OUTCOME__OUTCOME_CANCELLED;
     run->exit_status = job->status->exit_status;
     run->note = job->status->note;
@@ -192,11 +162,7 @@ static void record_end(struct history_writer *writer, struct arena *arena,
                        Waka__HistoryRecord *record, const struct job *running,
                        const Waka__JobStatus *after)
 {
-    Waka__PastRun *run = describe_run(arena, running, after, writer->log.moment.now_s);
-    if (model_has_format(writer->model, 2) && running->spec->launch)
-        run->dialect = running->spec->launch->dialect;
-    else
-        run->memory_mb = 0;
+    Waka__PastRun *run = describe_run(arena, writer, running, after);
     accounting_ended(&writer->log, running, run);
     arena_append(arena, record, runs, run);
 }
@@ -213,7 +179,7 @@ static void record_change(struct history_writer *writer, struct arena *arena,
         if (!is_active(job->status))
             record_end(writer, arena, record, job, job->status);
     } else if (job && ends_wait(change)) {
-        arena_append(arena, record, runs, describe_wait(arena, job, writer->log.moment.now_s));
+        arena_append(arena, record, runs, describe_wait(arena, writer, job));
     } else if (job && ends_array(change)) {
         arena_append(arena, record, arrays, describe_array(arena, job));
     }

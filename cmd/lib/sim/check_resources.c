@@ -7,6 +7,7 @@
 #include "sched/config/acl.h"
 #include "sched/config/config.h"
 #include "sched/model/held_resources.h"
+#include "sched/model/licences.h"
 #include "sched/model/window.h"
 #include "sched/resource/gres.h"
 
@@ -88,6 +89,21 @@ bool check_capacity(const struct model *model, const struct job *job, GError **e
             return fail(error, FAILED,
                         "with job %s, %s gives out %" PRId64 " of %s, and has %" PRId64,
                         job->spec->name, pool.node, used, pool.resource, capacity_of(model, pool));
+    }
+    return true;
+}
+
+bool check_outside_use(const struct model *model, const struct job *job, GError **error)
+{
+    for (size_t i = 0; i < job->spec->n_tokens; i++) {
+        struct pool pool = {GLOBAL_NODE, job->spec->tokens[i]->name};
+        int64_t used = licences_used_outside(model, pool.resource);
+        for_each_job (other, model->active)
+            used += used_by(other, pool);
+        if (used_by(job, pool) && used > capacity_of(model, pool))
+            return fail(error, FAILED,
+                        "job %s takes tokens of %s that are in use outside the cluster",
+                        job->spec->name, pool.resource);
     }
     return true;
 }

@@ -8,6 +8,9 @@
 /* No processor, byte of memory, GPU or token that it holds is given out twice. */
 bool check_capacity(const struct model *model, const struct job *job, GError **error);
 
+/* A job that has just started has taken no token that is in use outside the cluster. */
+bool check_outside_use(const struct model *model, const struct job *job, GError **error);
+
 /* It neither is on reserved resources, nor will run into them, without admission; and it is
  * inside the reservation that it names. */
 bool check_admission(const struct model *model, const struct job *job, struct moment moment,

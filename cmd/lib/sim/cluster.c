@@ -2,6 +2,7 @@
 
 #include <glib/gstdio.h>
 
+#include "cmd/lib/sim/history.h"
 #include "cmd/lib/sim/invariants.h"
 #include "proto/base/envelope.h"
 #include "proto/base/idioms.h"
@@ -22,12 +23,15 @@ static void observe(void *data, struct key key, const void *record)
     struct sim_cluster *cluster = data;
     invariants_see(cluster->invariants, cluster->state->model, key, record);
     cluster->watcher.see(cluster->watcher.data, cluster->state->model, key, record);
+    sim_history_observe(cluster->history, cluster->state->model, key, record);
     planner_update(cluster->planner, key, record);
 }
 
 static void hear(void *data, uint64_t index, const Waka__Entry *entry)
 {
     const struct sim_cluster *cluster = data;
+    sim_history_finish(cluster->history, cluster->state->model,
+                       state_moment(cluster->state, entry->time_s), index, entry);
     for (size_t i = 0; i < entry->n_events; i++)
         cluster->watcher.hear(cluster->watcher.data, entry->events[i]);
 }
@@ -78,6 +82,11 @@ static void wipe(struct sim_cluster *cluster)
 
 static bool found(struct sim_cluster *cluster, GTimeZone *zone, GError **error)
 {
+    cluster->history_directory =
+        arena_keep(cluster->arena, g_dir_make_tmp("waka-sim-XXXXXX", error), g_free);
+    if (!cluster->history_directory ||
+        !(cluster->history = sim_history_new(cluster->history_directory, error)))
+        return false;
     struct store *store = store_open(cluster->directory, CLUSTER_NAME, STORE_SCRATCH, error);
     if (!store || !take_over(cluster, store, error))
         return false;
@@ -108,6 +117,11 @@ void sim_cluster_free(struct sim_cluster *cluster)
 {
     wipe(cluster);
     g_rmdir(cluster->directory);
+    g_clear_pointer(&cluster->history, sim_history_free);
+    if (cluster->history_directory) {
+        remove_files(cluster->history_directory);
+        g_rmdir(cluster->history_directory);
+    }
     arena_free(cluster->arena);
 }
 
@@ -152,6 +166,9 @@ const Waka__Reply *sim_cluster_call(struct sim_cluster *cluster, const Waka__Cal
     if (!sent)
         return fail_null(error, INVALID, "the request holds text that is not UTF-8");
 
+    if (!rule && sent->noun_case == NOUN(HISTORY))
+        return sim_history_answer(cluster->history, cluster->state, present(cluster), caller,
+                                  sent->history);
     struct draft *draft = sim_cluster_draft(cluster);
     scoped_message const Waka__Reply *reply = state_evaluate(draft, caller, sent);
     return sim_cluster_commit(cluster, draft, error) ? g_steal_pointer(&reply) : NULL;

@@ -23,14 +23,15 @@ struct sim_cluster {
     struct cluster_watcher watcher;
     struct planner *planner;
     struct invariants *invariants;
-    char *directory;
+    struct sim_history *history;
+    char *directory, *history_directory;
     uint64_t epoch, index, requests;
     int64_t next_pass_s;
 };
 
 typedef struct sim_cluster SimCluster;
 
-/* Its founder is root. Its store is in a temporary directory until it is freed. */
+/* Its founder is root. Its store and history are in temporary directories until it is freed. */
 struct sim_cluster *sim_cluster_new(struct moment start, struct cluster_watcher watcher,
                                     GError **error);
 void sim_cluster_free(struct sim_cluster *cluster);

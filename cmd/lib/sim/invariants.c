@@ -65,7 +65,7 @@ static void see_status(struct invariants *checker, uint64_t id, const Waka__JobS
 static bool disturbs(const struct model *model, struct key key)
 {
     return key.table == TABLE(CONFIG) || key.table == TABLE(NODE) ||
-           key.table == TABLE(RESERVATION) ||
+           key.table == TABLE(RESERVATION) || key.table == TABLE(OUTSIDE_USE) ||
            (key.table == TABLE(JOB_SPEC) && model_record(model, key));
 }
 
@@ -101,6 +101,7 @@ static bool check_runs(const struct invariants *checker, const struct model *mod
     for (unsigned i = 0; i < checker->started->len; i++) {
         const struct job *job = model_job(model, g_array_index(checker->started, uint64_t, i));
         if (!check_capacity(model, job, error) ||
+            (planned && !check_outside_use(model, job, error)) ||
             (planned && !check_admission(model, job, moment, error)) ||
             (planned && !check_limits(model, job, moment.now_s, error)))
             return false;

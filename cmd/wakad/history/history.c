@@ -1,13 +1,13 @@
 #include "cmd/wakad/history/history.h"
 
 #include "cmd/lib/history/ended_jobs.h"
+#include "cmd/lib/history/query.h"
 #include "cmd/lib/history/series.h"
+#include "cmd/lib/history/time_index.h"
 #include "cmd/lib/history/writer.h"
 #include "cmd/wakad/history/accounting_files.h"
 #include "cmd/wakad/history/catch_up.h"
-#include "cmd/wakad/history/query.h"
 #include "cmd/wakad/history/retention.h"
-#include "cmd/wakad/history/time_index.h"
 #include "cmd/wakad/replica.h"
 #include "proto/base/idioms.h"
 #include "proto/message.h"
@@ -89,7 +89,9 @@ static void try_query(struct history *history, struct pending_request *pending)
     const Waka__HistoryRequest *request = pending->request->history;
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(GError) error = NULL;
-    Waka__HistoryPage *page = history_read(replica->state, pending->caller, request, arena, &error);
+    struct history_source source = {history->store, replica->state->model,
+                                    state_blob_reader(replica->state)};
+    Waka__HistoryPage *page = history_read(&source, pending->caller, request, arena, &error);
     bool follows_events = request->verb_case == VERB_CASE(HISTORY, EVENTS) && request->events->wait;
     bool no_news = page && follows_events && !page->n_events && !page->more;
     bool too_early = error && error_status(error) == WAKA__STATUS__STATUS_UNAVAILABLE;

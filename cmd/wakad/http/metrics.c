@@ -1,16 +1,18 @@
 #include "cmd/wakad/http/metrics.h"
 
-#include <inttypes.h>
 #include <microhttpd.h>
 #include <sys/statvfs.h>
 
 #include "cmd/wakad/auth.h"
 #include "cmd/wakad/history/history.h"
+#include "cmd/wakad/http/class_metrics.h"
+#include "cmd/wakad/http/resource_metrics.h"
 #include "cmd/wakad/replica.h"
 #include "proto/base/idioms.h"
 #include "proto/base/version.h"
 #include "proto/job_id.h"
 #include "sched/model/outcome.h"
+#include "sched/pass/pass.h"
 #include "store/store.h"
 
 static const enum event_kind counted_events[] = {
@@ -20,23 +22,26 @@ static const enum event_kind counted_events[] = {
 
 struct metrics {
     struct replica *replica;
+    struct class_metrics *classes;
     uint64_t event_counts[G_N_ELEMENTS(counted_events)];
     uint64_t outcome_counts[OUTCOME_COUNT];
 };
 
-static void count_outcome(struct metrics *metrics, const char *label)
+static void count_start_or_end(struct metrics *metrics, const Waka__Event *event)
 {
+    const struct model *model = metrics->replica->state->model;
     uint64_t id;
-    const struct job *job =
-        job_label_parse(label, &id) ? model_job(metrics->replica->state->model, id) : NULL;
-    if (job && job_outcome(job->status) < OUTCOME_COUNT)
+    const struct job *job = job_label_parse(event->subject, &id) ? model_job(model, id) : NULL;
+    if (job && event_is(event, EVENT_JOB_STARTED))
+        class_metrics_see_start(metrics->classes, model, job);
+    else if (job && job_outcome(job->status) < OUTCOME_COUNT)
         metrics->outcome_counts[job_outcome(job->status)]++;
 }
 
 void metrics_count(struct metrics *metrics, const Waka__Event *event)
 {
-    if (event_is(event, EVENT_JOB_COMPLETED))
-        count_outcome(metrics, event->subject);
+    if (event_is(event, EVENT_JOB_STARTED) || event_is(event, EVENT_JOB_COMPLETED))
+        count_start_or_end(metrics, event);
     for (size_t i = 0; i < G_N_ELEMENTS(counted_events); i++) {
         if (event_is(event, counted_events[i])) {
             metrics->event_counts[i]++;
@@ -45,134 +50,75 @@ void metrics_count(struct metrics *metrics, const Waka__Event *event)
     }
 }
 
-/* Prometheus's text format */
-
-struct exposition {
-    GString *text;
-    const char *cluster; /* Escaped. */
-    const char *family;
-};
-
-static void family(struct exposition *out, const char *name, const char *help)
-{
-    out->family = name;
-    g_string_append_printf(out->text, "# HELP waka_%s %s\n# TYPE waka_%s %s\n", name, help, name,
-                           g_str_has_suffix(name, "_total") ? "counter" : "gauge");
-}
-
-/* `label` may be NULL. */
-static void sample(struct exposition *out, const char *label, const char *text, uint64_t value)
-{
-    g_string_append_printf(out->text, "waka_%s{cluster=\"%s\"", out->family, out->cluster);
-    if (label)
-        g_string_append_printf(out->text, ",%s=\"%s\"", label, text);
-    g_string_append_printf(out->text, "} %" PRIu64 "\n", value);
-}
-
-static void metric(struct exposition *out, const char *name, const char *help, uint64_t value)
-{
-    family(out, name, help);
-    sample(out, NULL, NULL, value);
-}
-
 /* The metrics */
 
 static void expose_replication(struct exposition *out, const struct replica *replica)
 {
     struct replication_status status = replication_status(replica->replication);
     g_autoptr(GArray) members = replication_members(replica->replication);
-    family(out, "build_info", "Always 1, with the version of this replica.");
-    sample(out, "version", program_version, 1);
-    metric(out, "replica_id", "The id of this replica.", replica->id);
-    metric(out, "replicas", "Members of the cluster.", members->len);
-    metric(out, "has_leader", "Whether this replica knows of a leader.", status.leader_id != 0);
-    metric(out, "is_leader", "Whether this replica leads.", status.leading);
-    metric(out, "term", "The Raft term, which rises with each election.", status.term);
-    metric(out, "applied_index", "The last log entry that this replica has applied.",
-           store_position(replica->state->store).applied_index);
-    metric(out, "history_missing_entries", "Entries whose history has yet to be fetched.",
-           history_missing_entries(replica->history));
+    exposition_family(out, "build_info", "Always 1, with the version of this replica.");
+    exposition_sample(out, LABELS("version", program_version), 1);
+    exposition_metric(out, "replica_id", "The id of this replica.", replica->id);
+    exposition_metric(out, "replicas", "Members of the cluster.", members->len);
+    exposition_metric(out, "has_leader", "Whether this replica knows of a leader.",
+                      status.leader_id != 0);
+    exposition_metric(out, "is_leader", "Whether this replica leads.", status.leading);
+    exposition_metric(out, "term", "The Raft term, which rises with each election.", status.term);
+    exposition_metric(out, "applied_index", "The last log entry that this replica has applied.",
+                      store_position(replica->state->store).applied_index);
+    exposition_metric(out, "history_missing_entries",
+                      "Entries whose history has yet to be fetched.",
+                      history_missing_entries(replica->history));
 }
 
 static void expose_jobs(struct exposition *out, const struct metrics *metrics)
 {
     const struct model *model = metrics->replica->state->model;
-    family(out, "jobs", "Jobs that are queued or held, running or suspended, and lately ended.");
-    sample(out, "state", "waiting", g_tree_nnodes(model->queued));
-    sample(out, "state", "active", g_tree_nnodes(model->active));
-    sample(out, "state", "completed", g_tree_nnodes(model->completed));
-    family(out, "events_total", "Events that this process has applied.");
+    exposition_family(out, "jobs",
+                      "Jobs that are queued or held, running or suspended, and lately ended.");
+    exposition_sample(out, LABELS("state", "waiting"), g_tree_nnodes(model->queued));
+    exposition_sample(out, LABELS("state", "active"), g_tree_nnodes(model->active));
+    exposition_sample(out, LABELS("state", "completed"), g_tree_nnodes(model->completed));
+    exposition_family(out, "events_total", "Events that this process has applied.");
     for (size_t i = 0; i < G_N_ELEMENTS(counted_events); i++)
-        sample(out, "kind", event_name(counted_events[i]), metrics->event_counts[i]);
-    family(out, "jobs_ended_total", "Jobs whose end this process has applied.");
+        exposition_sample(out, LABELS("kind", event_name(counted_events[i])),
+                          metrics->event_counts[i]);
+    exposition_family(out, "jobs_ended_total", "Jobs whose end this process has applied.");
     for (Waka__Outcome outcome = OUTCOME(SUCCEEDED); outcome < OUTCOME_COUNT; outcome++)
-        sample(out, "outcome", outcome_name(outcome), metrics->outcome_counts[outcome]);
-    metric(out, "config_version", "The configuration in force.", model->cluster->config_version);
-}
-
-static uint64_t procs_in_use(const struct node *node)
-{
-    uint64_t procs = 0;
-    for (unsigned i = 0; i < node->tenants->len; i++) {
-        const struct node_job *tenant = &g_array_index(node->tenants, struct node_job, i);
-        if (tenant->job->status->state == STATE(RUNNING))
-            procs += tenant->resources->procs;
-    }
-    return procs;
-}
-
-static void expose_nodes(struct exposition *out, const struct model *model)
-{
-    uint64_t up = 0, offline = 0, lost = 0, powered_down = 0, procs = 0, used_procs = 0;
-    for (unsigned i = 0; i < model->nodes->len; i++) {
-        const struct node *node = model_node_at(model, i);
-        used_procs += procs_in_use(node);
-        powered_down += node->record->power && !node->record->lost;
-        if (node->record->offline || *node->profile->shortfall) {
-            offline++;
-        } else if (node->record->lost) {
-            lost++;
-        } else {
-            up++;
-            procs += node->profile->capacity->procs;
-        }
-    }
-    family(out, "nodes", "Nodes by state. One that was taken offline is not counted as lost.");
-    sample(out, "state", "up", up);
-    sample(out, "state", "offline", offline);
-    sample(out, "state", "lost", lost);
-    metric(out, "nodes_powered_down", "Nodes that power saving has switched off. They count as up.",
-           powered_down);
-    metric(out, "processors", "Processors of the nodes that are up.", procs);
-    metric(out, "processors_used", "Processors that running jobs hold.", used_procs);
-}
-
-static void seconds(struct exposition *out, const char *name, const char *help, int64_t ms)
-{
-    family(out, name, help);
-    g_string_append_printf(out->text, "waka_%s{cluster=\"%s\"} %.3f\n", name, out->cluster,
-                           ms / 1000.0);
+        exposition_sample(out, LABELS("outcome", outcome_name(outcome)),
+                          metrics->outcome_counts[outcome]);
+    exposition_metric(out, "config_version", "The configuration in force.",
+                      model->cluster->config_version);
+    exposition_metric(out, "scheduler_paused",
+                      "Whether no job may start: after a pause or a restore, or in test mode.",
+                      !pass_may_start_jobs(model));
+    class_metrics_expose(metrics->classes, model, cluster_clock_now_s(&metrics->replica->clock),
+                         out);
 }
 
 static void expose_host(struct exposition *out, const struct replica *replica)
 {
-    seconds(out, "longest_stall_seconds", "The event loop's longest turn in this process.",
-            replica->loop_lag.longest_ms);
-    seconds(out, "clock_skew_seconds", "How far this host's clock is ahead of the cluster's time.",
-            cluster_clock_skew_us(&replica->clock) / 1000);
+    exposition_seconds(out, "longest_stall_seconds",
+                       "The event loop's longest turn in this process.",
+                       replica->loop_lag.longest_ms);
+    exposition_seconds(out, "clock_skew_seconds",
+                       "How far this host's clock is ahead of the cluster's time.",
+                       cluster_clock_skew_us(&replica->clock) / 1000);
     struct statvfs disk;
     if (statvfs(replica->settings->data, &disk) == 0) {
-        metric(out, "disk_free_bytes", "Free space for the data directory.",
-               (uint64_t)disk.f_bavail * disk.f_frsize);
-        metric(out, "disk_size_bytes", "Size of the data directory's file system.",
-               (uint64_t)disk.f_blocks * disk.f_frsize);
+        exposition_metric(out, "disk_free_bytes", "Free space for the data directory.",
+                          (uint64_t)disk.f_bavail * disk.f_frsize);
+        exposition_metric(out, "disk_size_bytes", "Size of the data directory's file system.",
+                          (uint64_t)disk.f_blocks * disk.f_frsize);
     }
-    metric(out, "certificate_expiry_timestamp_seconds", "When this replica's certificate expires.",
-           credentials_identity(replica->credentials)->expires_s);
+    exposition_metric(out, "certificate_expiry_timestamp_seconds",
+                      "When this replica's certificate expires.",
+                      credentials_identity(replica->credentials)->expires_s);
     int64_t agents_expire_s = auth_agents_expire_s(replica);
     if (agents_expire_s)
-        metric(out, "agent_certificate_expiry_timestamp_seconds",
-               "When the first certificate of this replica's agents expires.", agents_expire_s);
+        exposition_metric(out, "agent_certificate_expiry_timestamp_seconds",
+                          "When the first certificate of this replica's agents expires.",
+                          agents_expire_s);
 }
 
 /* The pages */
@@ -180,11 +126,10 @@ static void expose_host(struct exposition *out, const struct replica *replica)
 static unsigned get_metrics(const struct metrics *metrics, GString *body)
 {
     const struct replica *replica = metrics->replica;
-    g_autofree char *cluster = g_uri_escape_string(replica->settings->cluster_name, NULL, true);
-    struct exposition out = {body, cluster};
+    struct exposition out = {body, replica->settings->cluster_name};
     expose_replication(&out, replica);
     expose_jobs(&out, metrics);
-    expose_nodes(&out, replica->state->model);
+    resource_metrics_expose(replica->state->model, &out);
     expose_host(&out, replica);
     return MHD_HTTP_OK;
 }
@@ -230,5 +175,11 @@ const struct metrics_page *metrics_page_at(const char *path)
 
 struct metrics *metrics_new(struct replica *replica)
 {
-    return new_struct(struct metrics, replica);
+    return arena_struct(replica->arena, struct metrics, replica, class_metrics_new(replica->arena));
+}
+
+void metrics_tick(struct metrics *metrics)
+{
+    class_metrics_tick(metrics->classes, metrics->replica->state->model,
+                       cluster_clock_now_s(&metrics->replica->clock));
 }

@@ -8,7 +8,8 @@
 struct replica;
 struct metrics;
 
-struct metrics *metrics_new(struct replica *replica); /* To g_free(). */
+struct metrics *metrics_new(struct replica *replica); /* In the replica's arena. */
+void metrics_tick(struct metrics *metrics);
 void metrics_count(struct metrics *metrics, const Waka__Event *event);
 
 struct metrics_page {

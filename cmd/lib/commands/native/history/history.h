@@ -14,6 +14,9 @@ bool run_audit(struct cli *cli, const struct arguments *arguments, GError **erro
 bool query_prepare(struct cli *cli, const struct arguments *arguments, int64_t default_span_s,
                    Waka__HistoryQuery *query, GError **error);
 
+/* Has the query reach up to the present again. */
+bool query_reach_present(struct cli *cli, Waka__HistoryQuery *query, GError **error);
+
 /* Shows each page of `query`, which is `request`'s, to `visit`, and leaves the query after the
  * last. Both the page and what `visit` gets from its own `cli` last only for that call. */
 typedef void page_visitor(struct cli *cli, const Waka__HistoryPage *page, void *data);

@@ -28,11 +28,19 @@ static char *option_text(struct cli *cli, const struct arguments *arguments, con
                       g_free);
 }
 
+bool query_reach_present(struct cli *cli, Waka__HistoryQuery *query, GError **error)
+{
+    const Waka__Reply *reply = cli_ask_verb(cli, history, present, NOTHING, error);
+    if (reply)
+        query->through_index = reply->index;
+    return reply != NULL;
+}
+
 bool query_prepare(struct cli *cli, const struct arguments *arguments, int64_t default_span_s,
                    Waka__HistoryQuery *query, GError **error)
 {
-    const Waka__Reply *reply = cli_ask_verb(cli, history, present, NOTHING, error);
-    if (!reply || !option_time(cli, arguments, "until", &query->until_s, error))
+    if (!query_reach_present(cli, query, error) ||
+        !option_time(cli, arguments, "until", &query->until_s, error))
         return false;
     if (default_span_s)
         query->since_s = MAX((query->until_s ?: cli->moment.now_s) - default_span_s, 1);
@@ -40,7 +48,6 @@ bool query_prepare(struct cli *cli, const struct arguments *arguments, int64_t d
         return false;
     if (query->until_s && query->until_s < query->since_s)
         return fail_usage(error, "--until is before --since");
-    query->through_index = reply->index;
     query->user = option_text(cli, arguments, "user");
     query->group = option_text(cli, arguments, "group");
     query->account = option_text(cli, arguments, "account");
@@ -61,6 +68,7 @@ bool query_pages(struct cli *cli, const Waka__HistoryRequest *request, Waka__His
         const Waka__HistoryPage *page = reply->history->page;
         visit(for_page, page, data);
         query->after_index = page->through_index;
+        query->after_job = page->through_job;
         more = page->more;
     }
     return true;

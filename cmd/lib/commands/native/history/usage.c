@@ -1,130 +1,182 @@
-/* `waka usage`: adds up the totals of each page, by the credentials that are asked for. */
+/* `waka usage`: reads the options, and feeds a report with runs. A replica only hands out pages of
+ * runs; splitting them and adding them up is done here. */
 #include "cmd/lib/commands/native/history/history.h"
 
 #include <inttypes.h>
 
-#include "proto/base/compare.h"
+#include "cmd/lib/cli/csv.h"
+#include "cmd/lib/commands/native/history/usage_output.h"
+#include "cmd/lib/commands/native/jobs/job_filter.h"
+#include "proto/base/idioms.h"
 
 enum {
     DEFAULT_SPAN_S = 30 * 24 * 3600,
-    CREDENTIAL_COUNT = 3,
+    DEFAULT_MONTHS = 12,
 };
 
-static const char *const credentials[CREDENTIAL_COUNT] = {"user", "group", "account"};
-
-struct usage_line {
-    const char *names[CREDENTIAL_COUNT]; /* NULL for one that the report is not by. */
-    uint64_t runs, proc_s, gpu_s, cpu_ms;
+struct usage_reader {
+    struct usage_report report;
+    struct job_filter filter;
+    /* Of the runs that were under way and that history has not shown since, by run_key(). */
+    GHashTable *under_way;
 };
 
-struct usage_report {
-    bool by[CREDENTIAL_COUNT];
-    struct arena *arena;
-    GHashTable *line_of_names;
-    GPtrArray *lines;
-};
+/* Options */
 
-static bool choose_credentials(struct usage_report *report, const char *list, GError **error)
+static bool choose_dimension(struct usage_report *report, const char *word, GError **error)
 {
+    static const struct {
+        const char *word;
+        enum usage_dimension dimension;
+    } words[] = {
+        {"user", BY_USER},   {"group", BY_GROUP},  {"account", BY_ACCOUNT},
+        {"class", BY_CLASS}, {"queue", BY_CLASS},  {"qos", BY_QOS},
+        {"node", BY_NODE},   {"gpu", BY_GPU_TYPE}, {"gpu_type", BY_GPU_TYPE},
+        {"month", BY_MONTH},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
+        if (g_ascii_strcasecmp(word, words[i].word) == 0) {
+            report->by[words[i].dimension] = true;
+            return true;
+        }
+    }
+    return fail_usage(
+        error, "--by: '%s' is not user, group, account, class, qos, node, gpu or month", word);
+}
+
+static bool choose_dimensions(struct usage_report *report, const struct arguments *arguments,
+                              GError **error)
+{
+    report->is_tree = report->by[BY_ACCOUNT] = option_given(arguments, "tree");
+    const char *list = option_value(arguments, "by") ?: report->is_tree ? "account" : "user";
     g_auto(GStrv) words = g_strsplit(*list ? list : " ", ",", -1);
-    for (char **word = words; *word; word++) {
-        size_t i = 0;
-        while (i < CREDENTIAL_COUNT && g_ascii_strcasecmp(g_strstrip(*word), credentials[i]) != 0)
-            i++;
-        if (i == CREDENTIAL_COUNT)
-            return fail_usage(error, "--by: '%s' is not user, group or account", *word);
-        report->by[i] = true;
+    for (char **word = words; *word; word++)
+        if (!choose_dimension(report, g_strdelimit(g_strstrip(*word), "-", '_'), error))
+            return false;
+    return true;
+}
+
+/* Takes the span from the query, or from --month. */
+static bool choose_span(struct cli *cli, const struct arguments *arguments,
+                        const Waka__HistoryQuery *query, struct usage_report *report,
+                        GError **error)
+{
+    const char *month_text = option_value(arguments, "month");
+    bool has_since = option_given(arguments, "since");
+    report->zone = cli->moment.zone;
+    report->splits_runs = month_text || report->by[BY_MONTH];
+    report->since_s = query->since_s;
+    report->until_s = query->until_s ?: NEVER_S;
+    if (month_text && (has_since || query->until_s))
+        return fail_usage(error, "--month cannot go with --since or --until");
+    struct month month;
+    if (month_text) {
+        if (!month_parse(month_text, cli->moment, &month, error)) {
+            g_prefix_error(error, "--month: ");
+            return as_usage_error(error);
+        }
+        report->since_s = month.start_s;
+        report->until_s = month.end_s;
+    } else if (report->splits_runs && !has_since) {
+        int64_t last_s = MIN(report->until_s - 1, cli->moment.now_s);
+        report->since_s = month_at(last_s, 1 - DEFAULT_MONTHS, report->zone).start_s;
     }
     return true;
 }
 
-static struct usage_line *line_for(struct usage_report *report, const Waka__UsageTotal *total)
+/* Reading */
+
+static char *run_key(const Waka__PastRun *run)
 {
-    const char *names[CREDENTIAL_COUNT + 1] = {total->user, total->group, total->account};
-    for (size_t i = 0; i < CREDENTIAL_COUNT; i++)
-        names[i] = report->by[i] ? names[i] : "";
-    g_autofree char *key = g_strjoinv("\n", (char **)names);
-    struct usage_line *line = g_hash_table_lookup(report->line_of_names, key);
-    if (line)
-        return line;
-    line = arena_array(report->arena, struct usage_line, 1);
-    for (size_t i = 0; i < CREDENTIAL_COUNT; i++)
-        line->names[i] = report->by[i] ? arena_printf(report->arena, "%s", names[i]) : NULL;
-    g_hash_table_insert(report->line_of_names, g_steal_pointer(&key), line);
-    g_ptr_array_add(report->lines, line);
-    return line;
+    return g_strdup_printf("%" PRIu64 ".%u", run->job, run->attempt);
 }
 
-static void add_page(struct cli *cli, const Waka__HistoryPage *page, void *report)
+static void note_under_way(struct cli *cli, const Waka__HistoryPage *page, void *data)
 {
-    for (size_t i = 0; i < page->n_totals; i++) {
-        const Waka__UsageTotal *total = page->totals[i];
-        struct usage_line *line = line_for(report, total);
-        line->runs += total->runs;
-        line->proc_s += total->proc_s;
-        line->gpu_s += total->gpu_s;
-        line->cpu_ms += total->cpu_ms;
+    struct usage_reader *reader = data;
+    for (size_t i = 0; i < page->n_runs; i++)
+        if (job_filter_allows_run(&reader->filter, page->runs[i]))
+            g_hash_table_insert(reader->under_way, run_key(page->runs[i]),
+                                (void *)message_copy(page->runs[i]));
+}
+
+static void add_page(struct cli *cli, const Waka__HistoryPage *page, void *data)
+{
+    struct usage_reader *reader = data;
+    for (size_t i = 0; i < page->n_runs; i++) {
+        if (g_hash_table_size(reader->under_way)) {
+            g_autofree char *key = run_key(page->runs[i]);
+            g_hash_table_remove(reader->under_way, key);
+        }
+        if (job_filter_allows_run(&reader->filter, page->runs[i]))
+            usage_report_add(&reader->report, page->runs[i]);
     }
 }
 
-static int largest_first(const void *left, const void *right)
+/* These come first, and history is then read up to a later present. So a run that ends meanwhile is
+ * never missed, and if it is seen twice, history's word counts. */
+static bool read_under_way(struct cli *cli, Waka__HistoryQuery *query, struct usage_reader *reader,
+                           GError **error)
 {
-    const struct usage_line *const *first = left, *const *second = right;
-    return COMPARE((*second)->proc_s, (*first)->proc_s);
+    Waka__HistoryRequest request = WAKA__HISTORY_REQUEST__INIT;
+    oneof_set(&request, under_way, query);
+    return query_pages(cli, &request, query, note_under_way, reader, error) &&
+           query_reach_present(cli, query, error);
 }
 
-static json_t *line_json(const struct usage_line *line)
+static bool read_runs(struct cli *cli, Waka__HistoryQuery *query, struct usage_reader *reader,
+                      GError **error)
 {
-    json_t *object = json_object();
-    for (size_t i = 0; i < CREDENTIAL_COUNT; i++)
-        if (line->names[i])
-            json_object_set_new(object, credentials[i],
-                                *line->names[i] ? json_text(line->names[i]) : json_null());
-    json_object_update_new(object,
-                           json_pack("{sI sI sI sI}", "runs", (json_int_t)line->runs, "proc_s",
-                                     (json_int_t)line->proc_s, "gpu_s", (json_int_t)line->gpu_s,
-                                     "cpu_ms", (json_int_t)line->cpu_ms));
-    return object;
-}
-
-static void print_table(struct cli *cli, const struct usage_report *report)
-{
-    struct table *table =
-        table_new(cli, arena_printf(cli->arena, "%s%s%s>RUNS >PROC-HOURS >CPU-HOURS >GPU-HOURS",
-                                    report->by[0] ? "USER " : "", report->by[1] ? "GROUP " : "",
-                                    report->by[2] ? "ACCOUNT " : ""));
-    for (unsigned i = 0; i < report->lines->len; i++) {
-        const struct usage_line *line = report->lines->pdata[i];
-        for (size_t j = 0; j < CREDENTIAL_COUNT; j++)
-            if (line->names[j])
-                table_cell(table, "%s", *line->names[j] ? line->names[j] : "-");
-        table_cell(table, "%" PRIu64, line->runs);
-        table_cell(table, "%.2f", (double)line->proc_s / 3600);
-        table_cell(table, "%.2f", (double)line->cpu_ms / 3600e3);
-        table_cell(table, "%.2f", (double)line->gpu_s / 3600);
+    struct usage_report *report = &reader->report;
+    if (report->splits_runs) {
+        /* A run that ended after the span may have begun within it. */
+        query->since_s = MAX(report->since_s, 1);
+        query->until_s = 0;
+        if (!reader->filter.outcomes && !read_under_way(cli, query, reader, error))
+            return false;
     }
-    table_print(table);
+    Waka__HistoryRequest request = WAKA__HISTORY_REQUEST__INIT;
+    oneof_set(&request, runs, query);
+    if (!query_pages(cli, &request, query, add_page, reader, error))
+        return false;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, reader->under_way);
+    for (void *run; g_hash_table_iter_next(&each, NULL, &run);)
+        usage_report_add(report, run);
+    return true;
 }
 
 bool run_usage(struct cli *cli, const struct arguments *arguments, GError **error)
 {
-    g_autoptr(GHashTable) index = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GPtrArray) lines = g_ptr_array_new();
-    struct usage_report report = {.arena = cli->arena, .line_of_names = index, .lines = lines};
+    g_autoptr(GHashTable) under_way =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)message_unref);
+    struct usage_reader reader = {.under_way = under_way};
+    struct usage_report *report = &reader.report;
     Waka__HistoryQuery query = WAKA__HISTORY_QUERY__INIT;
-    Waka__HistoryRequest request = WAKA__HISTORY_REQUEST__INIT;
-    oneof_set(&request, usage, &query);
-    if (!choose_credentials(&report, option_value(arguments, "by") ?: "user", error) ||
+    bool as_csv;
+    if (!csv_is_wanted(cli, arguments, &as_csv, error) ||
+        !choose_dimensions(report, arguments, error) ||
+        !job_filter_read(cli, arguments, true, &reader.filter, error) ||
         !query_prepare(cli, arguments, DEFAULT_SPAN_S, &query, error) ||
-        !query_pages(cli, &request, &query, add_page, &report, error))
+        !choose_span(cli, arguments, &query, report, error))
         return false;
-    g_ptr_array_sort(lines, largest_first);
-    if (cli->json) {
-        cli_print_json(cli, json_array_of(lines->pdata, lines->len, line_json));
+    report->nodes = reader.filter.nodes;
+    report->top_account = query.account;
+    usage_report_begin(report, cli->arena);
+    if (!read_runs(cli, &query, &reader, error))
+        return false;
+    usage_report_sort(report);
+    /* History has accounts that are no longer configured, so a misspelt one cannot be refused. */
+    if (*query.account && !report->lines->len)
+        cli_warn(cli, "no such run is in or below an account named %s", query.account);
+
+    if (as_csv || cli->json) {
+        (as_csv ? usage_output_csv : usage_output_json)(cli, report);
         return true;
     }
-    cli_print(cli, "Runs that ended from %s to %s:\n", time_text(cli, query.since_s),
-              time_text(cli, query.until_s ?: cli->moment.now_s));
-    print_table(cli, &report);
+    cli_print(cli, "%s from %s to %s:\n", report->splits_runs ? "What ran" : "Runs that ended",
+              time_text(cli, report->since_s),
+              time_text(cli, report->until_s < NEVER_S ? report->until_s : cli->moment.now_s));
+    usage_output_table(cli, report);
     return true;
 }

@@ -1,5 +1,6 @@
 /* Waka's own commands for jobs, but for `submit` and `alter`, which are in ../dialect/. */
 #include "cmd/lib/commands/native/jobs/control.h"
+#include "cmd/lib/commands/native/jobs/job_filter.h"
 #include "cmd/lib/commands/native/jobs/jobs.h"
 
 static const struct option_spec list_options[] = {
@@ -8,6 +9,7 @@ static const struct option_spec list_options[] = {
     {'u', "user", "USER", "only this user's"},
     {'q', "queue", "CLASS", "only those in this class"},
     {'t', "members", NULL, "each member of an array, instead of one row"},
+    JOB_FILTER_OPTIONS,
     {0},
 };
 
@@ -33,6 +35,8 @@ static const struct option_spec logs_options[] = {
 const struct command job_commands[] = {
     {"waka jobs", "[JOB...]", "List jobs", NULL,
      "waka jobs --mine\n"
+     "waka jobs --node n17\n"
+     "waka jobs --name 'md-*' --outcome failed,timeout\n"
      "waka jobs --all --json",
      list_options, COMMAND_JSON | COMMAND_STALE, run_jobs},
     {"waka script", "JOB", "Print a job's script", "Only its owner and administrators may.",

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "cmd/lib/commands/native/jobs/describe.h"
+#include "cmd/lib/commands/native/jobs/job_filter.h"
 #include "cmd/lib/commands/native/jobs/job_json.h"
 #include "cmd/lib/commands/native/jobs/jobs.h"
 #include "cmd/lib/commands/native/jobs/listing.h"
@@ -117,6 +118,7 @@ static const char *colour_of(const Waka__JobStatus *status)
 
 struct job_listing {
     bool with_members, with_completed;
+    struct job_filter filter;
     struct reasons reasons[2];
     struct table *table; /* NULL for JSON. */
     size_t count;
@@ -141,7 +143,8 @@ static void add_row(struct cli *cli, struct table *table, const Waka__Job *job, 
 static bool print_job(struct cli *cli, const Waka__Job *job, void *data, GError **error)
 {
     struct job_listing *listing = data;
-    if (job_has_ended(job->status) && !listing->with_completed)
+    if ((job_has_ended(job->status) && !listing->with_completed) ||
+        !job_filter_allows(&listing->filter, job))
         return true;
     const char *reason = reason_of(cli, listing->reasons, job);
     if (listing->table) {
@@ -158,8 +161,10 @@ static bool print_job(struct cli *cli, const Waka__Job *job, void *data, GError 
 static bool list_job(struct cli *cli, const Waka__Job *job, void *data, GError **error)
 {
     const struct job_listing *listing = data;
-    return listing->with_members ? listing_visit_members(cli, job, print_job, data, error)
-                                 : print_job(cli, job, data, error);
+    /* An array is on no node, but its members are. */
+    return listing->with_members || listing->filter.nodes
+               ? listing_visit_members(cli, job, print_job, data, error)
+               : print_job(cli, job, data, error);
 }
 
 static bool list_chosen(struct cli *cli, const struct arguments *arguments,
@@ -168,6 +173,10 @@ static bool list_chosen(struct cli *cli, const struct arguments *arguments,
     if (arguments->n_operands)
         return listing_visit_named(cli, arguments->operands, list_job, listing, error);
     Waka__ListJobs filter = select_whole_jobs_filter();
+    if (listing->filter.nodes) {
+        filter.with_arrays = filter.without_members = false;
+        filter.only_placed = true;
+    }
     filter.user = (char *)(option_value(arguments, "user") ?: "");
     filter.queue = (char *)(option_value(arguments, "queue") ?: "");
     filter.only_own = option_given(arguments, "mine");
@@ -179,9 +188,12 @@ bool run_jobs(struct cli *cli, const struct arguments *arguments, GError **error
 {
     struct job_listing listing = {
         .with_members = option_given(arguments, "members"),
-        .with_completed = arguments->n_operands || option_given(arguments, "all"),
+        .with_completed = arguments->n_operands || option_given(arguments, "all") ||
+                          option_given(arguments, "outcome"),
         .reasons = {{.unavailable = cli->stale}, {.unavailable = cli->stale}},
     };
+    if (!job_filter_read(cli, arguments, false, &listing.filter, error))
+        return false;
     if (!cli->json)
         listing.table = table_new(cli, ">ID ~NAME USER CLASS STATE >PROCS >ELAPSED >LIMIT ~DETAIL");
     bool listed = list_chosen(cli, arguments, &listing, error);
@@ -194,9 +206,10 @@ bool run_jobs(struct cli *cli, const struct arguments *arguments, GError **error
     else if (listing.count)
         table_print(listing.table);
     else if (!arguments->n_operands)
-        cli_print(cli, "No jobs%s.\n",
-                  listing.with_completed ? ""
-                                         : " are waiting or running; --all adds completed ones");
+        cli_print(
+            cli, "No %sjobs%s.\n",
+            listing.filter.nodes || listing.filter.name || listing.filter.outcomes ? "such " : "",
+            listing.with_completed ? "" : " are waiting or running; --all adds completed ones");
     return true;
 }
 

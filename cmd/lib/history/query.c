@@ -1,11 +1,12 @@
-#include "cmd/wakad/history/query.h"
+#include "cmd/lib/history/query.h"
 
 #include <inttypes.h>
 
+#include "cmd/lib/history/time_index.h"
 #include "cmd/lib/history/writer.h"
-#include "cmd/wakad/history/time_index.h"
 #include "proto/base/idioms.h"
 #include "sched/model/call.h"
+#include "sched/model/past_run.h"
 
 /* Bounds the time for which a page holds up the event loop. */
 enum {
@@ -17,6 +18,7 @@ struct page_builder {
     const Waka__HistoryQuery *query;
     enum local_table series;
     const Waka__ClockLog *clock_log;
+    const struct config *config;
     bool is_administrator;
     struct arena *arena;
     Waka__HistoryPage *page;
@@ -35,14 +37,7 @@ static bool allows_family(const char *wanted, const char *actual, char separator
            (g_str_has_prefix(actual, wanted) && actual[strlen(wanted)] == separator);
 }
 
-static bool allows_job(const Waka__HistoryQuery *query, uint64_t id)
-{
-    for (size_t i = 0; i < query->n_jobs; i++)
-        if (query->jobs[i] == id || query->jobs[i] == job_number(id))
-            return true;
-    return !query->n_jobs;
-}
-
+/* For clients of 0.1.0 and of the library. `waka usage` adds up runs itself. */
 static void add_usage(struct page_builder *builder, const Waka__PastRun *run)
 {
     g_autofree char *key = g_strjoin("\n", run->user, run->group, run->account, NULL);
@@ -63,9 +58,8 @@ static void add_usage(struct page_builder *builder, const Waka__PastRun *run)
 
 static void read_run(struct page_builder *builder, uint64_t index, Waka__PastRun *run)
 {
-    const Waka__HistoryQuery *query = builder->query;
-    if (!allows(query->user, run->user) || !allows(query->group, run->group) ||
-        !allows(query->account, run->account) || !allows_job(query, run->job))
+    past_run_add_parents(builder->arena, builder->config, run);
+    if (!past_run_matches(run, builder->query))
         return;
     clock_log_correct_run(builder->clock_log, index, run);
     if (!builder->totals)
@@ -143,8 +137,10 @@ static bool read_rows(struct page_builder *builder, struct store *store, uint64_
     return true;
 }
 
-static bool read_page(struct page_builder *builder, struct store *store, GError **error)
+static bool read_page(struct page_builder *builder, const struct history_source *source,
+                      GError **error)
 {
+    struct store *store = source->store;
     const Waka__HistoryQuery *query = builder->query;
     if (query->n_jobs > JOBS_MAX)
         return fail(error, INVALID, "at most %d jobs can be named at once", JOBS_MAX);
@@ -161,14 +157,15 @@ static bool read_page(struct page_builder *builder, struct store *store, GError 
     return read_rows(builder, store, after_index, through_index, error);
 }
 
-Waka__HistoryPage *history_read(const struct replica_state *state, const Waka__Caller *caller,
+Waka__HistoryPage *history_read(const struct history_source *source, const Waka__Caller *caller,
                                 const Waka__HistoryRequest *request, struct arena *arena,
                                 GError **error)
 {
-    struct call call = {.caller = caller, .model = state->model};
-    call.level = level_of_caller(state->model, caller);
-    scoped_message const Waka__ClockLog *clock_log = clock_log_read(state_blob_reader(state));
+    struct call call = {.caller = caller, .model = source->model};
+    call.level = level_of_caller(source->model, caller);
+    scoped_message const Waka__ClockLog *clock_log = clock_log_read(source->blobs);
     struct page_builder builder = {.clock_log = clock_log,
+                                   .config = source->model->config,
                                    .is_administrator = call.level >= LEVEL_ADMIN3,
                                    .arena = arena,
                                    .page = arena_message(arena, waka__history_page)};
@@ -197,5 +194,5 @@ Waka__HistoryPage *history_read(const struct replica_state *state, const Waka__C
     default:
         return fail_null(error, UNSUPPORTED, "this server does not know that request");
     }
-    return read_page(&builder, state->store, error) ? builder.page : NULL;
+    return read_page(&builder, source, error) ? builder.page : NULL;
 }

@@ -1,4 +1,4 @@
-#include "cmd/wakad/history/time_index.h"
+#include "cmd/lib/history/time_index.h"
 
 enum {
     /* Time may run backwards by this much without being noted, as from one leader to the next. */

@@ -1,0 +1,114 @@
+#include "sched/model/past_run.h"
+
+#include "proto/message.h"
+#include "sched/config/accounts.h"
+#include "sched/model/job.h"
+#include "sched/resource/gres.h"
+
+void past_run_add_parents(struct arena *arena, const struct config *config, Waka__PastRun *run)
+{
+    const struct account *account =
+        run->n_parent_accounts ? NULL : account_find(config, run->account);
+    if (!account || !account->parent)
+        return;
+    run->n_parent_accounts = account->depth;
+    run->parent_accounts = arena_array(arena, char *, account->depth);
+    while ((account = account->parent))
+        run->parent_accounts[account->depth] = (char *)account->name;
+}
+
+Waka__PastRun *past_run_of_job(struct arena *arena, const struct model *model,
+                               const struct job *job, int64_t now_s)
+{
+    Waka__PastRun *run = arena_message(arena, waka__past_run);
+    run->job = job->id;
+    run->name = job->spec->name;
+    run->user = job->spec->user;
+    run->group = job->spec->group;
+    run->account = job->spec->account;
+    run->queue = job->spec->queue;
+    run->qos = job->spec->qos;
+    run->submitted_s = job->spec->submitted_s;
+    run->walltime_s = job->spec->walltime_s;
+    run->ended_s = now_s;
+    if (model_has_format(model, 2))
+        past_run_add_parents(arena, model->config, run);
+    return run;
+}
+
+static bool is_on_node(const Waka__Share *share)
+{
+    return !g_str_equal(share->node, GLOBAL_NODE);
+}
+
+static void add_resources(struct arena *arena, Waka__PastRun *run, const Waka__JobStatus *status)
+{
+    Waka__Resources sum = WAKA__RESOURCES__INIT;
+    bool nodes_are_alike = true;
+    for (size_t i = 0; i < status->n_shares; i++) {
+        Waka__Resources *held = status->shares[i]->resources;
+        for (size_t j = 0; j < held->n_gres; j++)
+            gres_add(arena, &sum, held->gres[j]->name, held->gres[j]->count);
+        if (!is_on_node(status->shares[i]))
+            continue;
+        run->memory_mb += held->memory_mb;
+        arena_append(arena, run, node_resources, held);
+        nodes_are_alike = nodes_are_alike && message_equal(held, run->node_resources[0]);
+    }
+    run->gres = sum.gres;
+    run->n_gres = sum.n_gres;
+    if (nodes_are_alike)
+        run->n_node_resources = 0;
+}
+
+Waka__PastRun *past_run_so_far(struct arena *arena, const struct model *model,
+                               const struct job *job, int64_t now_s)
+{
+    const Waka__JobStatus *status = job->status;
+    Waka__PastRun *run = past_run_of_job(arena, model, job, now_s);
+    run->attempt = status->attempt;
+    run->started_s = status->started_s;
+    run->elapsed_s = job_elapsed_s(status, now_s);
+    for (size_t i = 0; i < status->n_shares; i++) {
+        const Waka__Share *share = status->shares[i];
+        if (!is_on_node(share))
+            continue;
+        arena_append(arena, run, nodes, share->node);
+        run->procs += share->resources->procs;
+        run->gpus += gres_count_in(share->resources, GRES_GPUS);
+    }
+    if (!model_has_format(model, 2))
+        return run;
+    add_resources(arena, run, status);
+    run->held_s = status->held_s;
+    if (job->spec->launch)
+        run->dialect = job->spec->launch->dialect;
+    return run;
+}
+
+static bool allows(const char *wanted, const char *actual)
+{
+    return !*wanted || g_str_equal(wanted, actual);
+}
+
+static bool is_within_account(const Waka__PastRun *run, const char *account)
+{
+    for (size_t i = 0; i < run->n_parent_accounts; i++)
+        if (g_str_equal(run->parent_accounts[i], account))
+            return true;
+    return allows(account, run->account);
+}
+
+static bool allows_job(const Waka__HistoryQuery *query, uint64_t id)
+{
+    for (size_t i = 0; i < query->n_jobs; i++)
+        if (query->jobs[i] == id || query->jobs[i] == job_number(id))
+            return true;
+    return !query->n_jobs;
+}
+
+bool past_run_matches(const Waka__PastRun *run, const Waka__HistoryQuery *query)
+{
+    return allows(query->user, run->user) && allows(query->group, run->group) &&
+           is_within_account(run, query->account) && allows_job(query, run->job);
+}
