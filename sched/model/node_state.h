@@ -53,15 +53,19 @@ static inline bool node_takes_jobs(const struct node *node)
     return node_is_planned_on(node) && !node_is_away(node) && node_has_checked_programs(node);
 }
 
-/* When the last of its running jobs reaches its walltime; 0 if it has none. */
+/* A suspension that is under way is left out, since nobody knows its length. */
+static inline int64_t node_job_end_s(const struct job *job)
+{
+    return job->status->started_s + job->status->suspended_s + job->spec->walltime_s;
+}
+
+/* When the last of its jobs reaches its walltime; 0 if it has none. */
 static inline int64_t node_busy_until_s(const struct node *node)
 {
     int64_t until_s = 0;
     for (unsigned i = 0; i < node->tenants->len; i++) {
         const struct job *job = g_array_index(node->tenants, struct node_job, i).job;
-        if (job->status->state == STATE(RUNNING))
-            until_s = MAX(until_s, job->status->started_s + job->status->suspended_s +
-                                       job->spec->walltime_s);
+        until_s = MAX(until_s, node_job_end_s(job));
     }
     return until_s;
 }

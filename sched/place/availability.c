@@ -15,6 +15,8 @@
  * So from 0:00 the job may have 6 processors for an hour, 4 for two hours, and 1 for longer. */
 #include "sched/place/availability.h"
 
+#include "sched/model/node_state.h"
+
 #define NODE_ACCESS(name) WAKA__NODE_ACCESS__NODE_ACCESS_##name
 
 /* Windows repeat within a week, so later occurrences bring nothing new. */
@@ -405,12 +407,28 @@ static void lower_throughout(const struct fit_query *query, const struct sched_n
     }
 }
 
-bool availability_delays_reboot(const struct fit_query *query, const struct sched_node *host)
+/* As node_busy_until_s(), but without the victims that would leave the node. */
+static int64_t drained_at_s(const struct sched_node *host)
 {
     int64_t drained_s = 0;
     for_each_allocation_on (on_node, host)
-        if (on_node->allocation == on_node->allocation->job->run)
+        if (on_node->allocation == on_node->allocation->job->run &&
+            !(on_node->allocation->yields & YIELD_REST))
             drained_s = MAX(drained_s, on_node->allocation->span.end_s);
+    for (unsigned i = 0; i < host->node->tenants->len; i++) {
+        const struct job *job = g_array_index(host->node->tenants, struct node_job, i).job;
+        if (job->status->state == STATE(SUSPENDED))
+            drained_s = MAX(drained_s, node_job_end_s(job));
+    }
+    return drained_s;
+}
+
+/* The reboot waits for a suspended job in any case. */
+bool availability_delays_reboot(const struct fit_query *query, const struct sched_node *host)
+{
+    if (query->job->status && query->job->status->state == STATE(SUSPENDED))
+        return false;
+    int64_t drained_s = drained_at_s(host);
     return drained_s && query->span.end_s > drained_s &&
            query->span.start_s < MAX(drained_s, query->map->moment.now_s + 1);
 }
