@@ -7,6 +7,11 @@
 #include "sched/rules/node/run_list.h"
 #include "store/store.h"
 
+/* Each node of a job is sent all of its shares, so one start can owe millions of them. */
+enum {
+    SHARES_PER_FLUSH_MAX = 20000
+};
+
 struct attached_agent {
     struct link *link;
     uint64_t from_index, connection;
@@ -190,12 +195,19 @@ static void remember_sent(struct attached_agent *agent, const Waka__RunList *ord
     agent->has_all_runs = !orders->partial;
 }
 
+/* A measure of the work that went into a run list. */
+static size_t count_shares(const struct model *model, const Waka__RunList *orders)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < orders->n_runs; i++)
+        count += model_job(model, orders->runs[i]->job)->status->n_shares;
+    return count;
+}
+
 /* True once nothing more is owed. An agent that is not reading gets the latest run list when it
  * does, rather than every version in between. */
-static gboolean send_run_list(void *key, void *value, void *data)
+static bool send_run_list(struct attached_agent *agent, struct replica_state *state, size_t *shares)
 {
-    struct attached_agent *agent = key;
-    struct replica_state *state = data;
     uint64_t index = store_position(state->store).applied_index;
     while (index >= agent->from_index && link_unsent_bytes(agent->link) < LINK_BACKLOG_BYTES) {
         g_autoptr(Arena) arena = arena_new();
@@ -205,18 +217,25 @@ static gboolean send_run_list(void *key, void *value, void *data)
                               (struct run_list_source){state_blob_reader(state), was_sent, agent}));
         link_send(agent->link, &frame);
         remember_sent(agent, frame.orders);
+        *shares += 1 + count_shares(state->model, frame.orders);
         if (!frame.orders->partial)
-            return TRUE;
+            return true;
     }
-    return FALSE;
+    return false;
 }
 
-void agents_flush(struct agents *agents)
+bool agents_flush(struct agents *agents)
 {
     if (agents->config_changes != agents->state->model->config_changes) /* It names the hooks. */
         agents_resend_all(agents);
     agents->config_changes = agents->state->model->config_changes;
-    g_hash_table_foreach_remove(agents->owed, send_run_list, agents->state);
+    size_t shares = 0;
+    GHashTableIter owed;
+    g_hash_table_iter_init(&owed, agents->owed);
+    for (void *agent; shares < SHARES_PER_FLUSH_MAX && g_hash_table_iter_next(&owed, &agent, NULL);)
+        if (send_run_list(agent, agents->state, &shares))
+            g_hash_table_iter_remove(&owed);
+    return shares < SHARES_PER_FLUSH_MAX;
 }
 
 static void dismiss(void *node, void *agent, void *unused)

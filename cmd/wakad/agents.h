@@ -25,8 +25,8 @@ void agents_observe(struct agents *agents, struct key key, const void *record);
 /* Anything may have changed: the model was rebuilt from a snapshot. */
 void agents_resend_all(struct agents *agents);
 
-/* Sends what is owed. */
-void agents_flush(struct agents *agents);
+/* Sends some of what is owed. False if it is to be called again, in the loop's next turn. */
+bool agents_flush(struct agents *agents);
 
 /* The links are about to close through no fault of their nodes, so the leader is not told. */
 void agents_dismiss_all(struct agents *agents);

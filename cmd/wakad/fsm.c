@@ -9,6 +9,7 @@
 #include "cmd/wakad/failpoint.h"
 #include "cmd/wakad/history/history.h"
 #include "cmd/wakad/sched_thread.h"
+#include "cmd/wakad/sessions.h"
 #include "cmd/wakad/term.h"
 #include "proto/base/idioms.h"
 #include "sched/config/config.h"
@@ -50,7 +51,10 @@ static void take_turn(uv_idle_t *turn)
     if (replica->trust_changed)
         revoked_update(replica);
     replica->trust_changed = false;
-    agents_flush(replica->agents);
+    if (!sessions_flush(replica->sessions))
+        replica_wake(replica);
+    if (!agents_flush(replica->agents))
+        replica_wake(replica);
     GTimeZone *zone = state_moment(replica->state, 0).zone;
     bool passes_have_all = sched_thread_flush(replica->passes, zone);
     if (!sched_thread_flush(replica->answers, zone) || !passes_have_all)

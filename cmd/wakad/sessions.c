@@ -8,6 +8,11 @@ enum {
     CLOSE_MS_MAX = 100
 };
 
+/* Every agent is sent the whole list, which has a row for each node that was ever removed. */
+enum {
+    REVOCATIONS_PER_FLUSH_MAX = 20000
+};
+
 enum {
     WANTS_ADDRESSES = 1,
     WANTS_REVOCATIONS = 2
@@ -18,6 +23,7 @@ struct sessions {
     struct listener *users;
     struct listener *network;
     GHashTable *links; /* For each, the news that it wants. */
+    GHashTable *owed;  /* A set of the links that have not had the latest revocations. */
     const Waka__Addresses *addresses;
     const Waka__Revocations *revoked_replicas, *revoked_all;
     struct agents *agents;
@@ -65,14 +71,19 @@ void sessions_announce(struct sessions *sessions, const Waka__Addresses *address
     g_hash_table_foreach(sessions->links, send_addresses, (void *)addresses);
 }
 
-static void send_revocations(void *link, void *wants, void *data)
+/* Returns the number of rows. */
+static size_t send_revocations(const struct sessions *sessions, struct link *link)
 {
-    const struct sessions *sessions = data;
+    const Waka__Revocations *list =
+        link_peer(link)->role == ROLE_NONE ? sessions->revoked_replicas : sessions->revoked_all;
+    link_send_body(link, revocations, (Waka__Revocations *)list);
+    return list->n_revocations;
+}
+
+static void owe_revocations(void *link, void *wants, void *owed)
+{
     if (GPOINTER_TO_INT(wants) & WANTS_REVOCATIONS)
-        link_send_body(link, revocations,
-                       (Waka__Revocations *)(link_peer(link)->role == ROLE_NONE
-                                                 ? sessions->revoked_replicas
-                                                 : sessions->revoked_all));
+        g_hash_table_add(owed, link);
 }
 
 void sessions_announce_revocations(struct sessions *sessions, const Waka__Revocations *replicas,
@@ -82,7 +93,20 @@ void sessions_announce_revocations(struct sessions *sessions, const Waka__Revoca
     message_unref(sessions->revoked_all);
     sessions->revoked_replicas = message_copy(replicas);
     sessions->revoked_all = message_copy(all);
-    g_hash_table_foreach(sessions->links, send_revocations, sessions);
+    g_hash_table_foreach(sessions->links, owe_revocations, sessions->owed);
+}
+
+bool sessions_flush(struct sessions *sessions)
+{
+    GHashTableIter owed;
+    g_hash_table_iter_init(&owed, sessions->owed);
+    size_t rows = 0;
+    for (void *link;
+         rows < REVOCATIONS_PER_FLUSH_MAX && g_hash_table_iter_next(&owed, &link, NULL);) {
+        rows += 1 + send_revocations(sessions, link);
+        g_hash_table_iter_remove(&owed);
+    }
+    return g_hash_table_size(sessions->owed) == 0;
 }
 
 static bool take_hello(struct client_session *session, const Waka__Frame *frame, GError **error)
@@ -97,7 +121,8 @@ static bool take_hello(struct client_session *session, const Waka__Frame *frame,
                                   (frame->hello->wants_revocations ? WANTS_REVOCATIONS : 0));
     g_hash_table_insert(sessions->links, session->link, wants);
     send_addresses(session->link, wants, (void *)sessions->addresses);
-    send_revocations(session->link, wants, sessions);
+    if (frame->hello->wants_revocations)
+        send_revocations(sessions, session->link);
     if (frame->hello->purpose != HELLO(RAFT))
         return true;
 
@@ -142,6 +167,7 @@ static void on_closed(struct link *link, const GError *reason, void *data)
     if (disconnection)
         sessions->hooks.request(sessions->hooks.data, disconnection);
     g_hash_table_remove(sessions->links, link);
+    g_hash_table_remove(sessions->owed, link);
     client_session_end(session);
 }
 
@@ -158,9 +184,9 @@ struct sessions *sessions_listen(uv_loop_t *loop, const struct replica_settings 
                                  struct session_hooks hooks, GError **error)
 {
     static const struct link_handler handler = {.opened = on_accepted};
-    struct sessions *sessions =
-        new_struct(struct sessions, .credentials = credentials,
-                   .links = g_hash_table_new(NULL, NULL), .agents = agents, .hooks = hooks);
+    struct sessions *sessions = new_struct(
+        struct sessions, .credentials = credentials, .links = g_hash_table_new(NULL, NULL),
+        .owed = g_hash_table_new(NULL, NULL), .agents = agents, .hooks = hooks);
     sessions->network =
         link_listen_tls(loop, settings->listen, credentials, &handler, sessions, error);
     if (sessions->network)
@@ -212,6 +238,7 @@ void sessions_close(struct sessions *sessions)
 void sessions_free(struct sessions *sessions)
 {
     g_hash_table_unref(sessions->links);
+    g_hash_table_unref(sessions->owed);
     message_unref(sessions->revoked_replicas);
     message_unref(sessions->revoked_all);
     message_unref(sessions->addresses);

@@ -27,9 +27,13 @@ struct sessions *sessions_listen(uv_loop_t *loop, const struct replica_settings 
 /* Tells those who asked, now or later, if these differ from the last. */
 void sessions_announce(struct sessions *sessions, const Waka__Addresses *addresses);
 
-/* Tells those who asked, now or later. Agents get the second list, and others the first. */
+/* Tells those who asked, from the next sessions_flush() on. Agents get the second list, and others
+ * the first. */
 void sessions_announce_revocations(struct sessions *sessions, const Waka__Revocations *replicas,
                                    const Waka__Revocations *all);
+
+/* Sends some of the lists that are owed. False if it is to be called again, in the next turn. */
+bool sessions_flush(struct sessions *sessions);
 
 /* Ends the connections that `trusts` no longer accepts. */
 void sessions_review(struct sessions *sessions);

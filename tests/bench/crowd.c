@@ -1,10 +1,10 @@
 /* Many simulated nodes in one process. Each is the real agent's core with a certificate and a TLS
  * connection of its own, but its runs only wait out their walltime.
  *
- *     crowd AUTHORITY_DIR FIRST COUNT PROCS ADDRESS...
+ *     crowd [--parts] AUTHORITY_DIR FIRST COUNT PROCS ADDRESS...
  *
  * It prints `attached` whenever every node has come to hold a lease, and `detached` when one no
- * longer does. */
+ * longer does. With --parts, each node of a job is given its part, and not only the first. */
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -194,7 +194,10 @@ static bool start_run(void *data, const Waka__RunOrder *order, const char *clust
     *run = (struct run){.end_timer.data = run, .node = data, .id = {order->job, order->attempt}};
     run->node->runs = g_slist_prepend(run->node->runs, run);
     uv_timer_init(uv_default_loop(), &run->end_timer);
-    uv_timer_start(&run->end_timer, end_run, order->spec->walltime_s * 1000, 0);
+    if (order->awaits_prologue)
+        agent_run_prepared(run->node->agent, run->id);
+    else
+        uv_timer_start(&run->end_timer, end_run, order->spec->walltime_s * 1000, 0);
     return true;
 }
 
@@ -267,8 +270,11 @@ static void add_node(struct crowd *crowd, unsigned number)
 
 int main(int argc, char **argv)
 {
+    bool has_parts = argc > 1 && g_str_equal(argv[1], "--parts");
+    argc -= has_parts;
+    argv += has_parts;
     if (argc < 6)
-        give_up(NULL, "usage: crowd AUTHORITY_DIR FIRST COUNT PROCS ADDRESS...");
+        give_up(NULL, "usage: crowd [--parts] AUTHORITY_DIR FIRST COUNT PROCS ADDRESS...");
     signal(SIGPIPE, SIG_IGN);
     setlinebuf(stdout);
 
@@ -284,6 +290,7 @@ int main(int argc, char **argv)
     Waka__Register claim = WAKA__REGISTER__INIT;
     claim.resources = &resources;
     claim.spool_id = "simulated";
+    claim.detected = has_parts ? &resources : NULL;
 
     struct crowd crowd = {(const char *const *)argv + 5, authority, &claim, count};
     for (unsigned i = 0; i < count; i++)

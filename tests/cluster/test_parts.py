@@ -1,11 +1,12 @@
 """A job has a part on each of its nodes, whether or not it launches anything there."""
 
+import subprocess
 import time
 from pathlib import Path
 
 import pytest
 
-from harness import wait_until
+from harness import BUILD, wait_until
 
 NAMES = "n1", "n2", "n3"
 HOLD = "until [ -e go ]; do sleep 0.05; done"
@@ -129,3 +130,16 @@ def test_a_purge_waits_for_no_node(site):
     assert site.jobs()[job]["outcome"] == "cancelled"
     site.restart()
     wait_until(lambda: not list(site.directory.glob(f"agent-*/spool/{job}.*")), "empty spools")
+
+
+def test_a_job_on_more_nodes_than_a_replica_tells_in_one_turn_runs(start_cluster):
+    site = start_cluster(replicas=1, nodes=1, procs=1)
+    address = site.status()["replicas"][0]["address"]
+    command = [BUILD / "tests/bench/crowd", "--parts", site.directory, "1", "200", "2", address]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as crowd:
+        try:
+            assert crowd.stdout.readline() == "attached\n"
+            job = site.qsub("true", "-l", "nodes=200:ppn=2,walltime=1")
+            assert site.wait_for_state(job)["exit_status"] == 0
+        finally:
+            crowd.kill()

@@ -64,6 +64,8 @@ void revoked_tick(struct replica *replica)
     g_autoptr(Arena) arena = arena_new();
     Waka__Revocations former = WAKA__REVOCATIONS__INIT;
     add_former_members(replica, arena, &former);
-    if (!begins_with(credentials_revocations(replica->credentials), &former))
+    if (!begins_with(credentials_revocations(replica->credentials), &former)) {
         revoked_update(replica);
+        replica_wake(replica);
+    }
 }

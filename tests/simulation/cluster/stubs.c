@@ -5,6 +5,7 @@
 #include "cmd/wakad/fencing.h"
 #include "cmd/wakad/mailer.h"
 #include "cmd/wakad/power_programs.h"
+#include "cmd/wakad/sessions.h"
 #include "raft/transport.h"
 
 /* clang-format off */
@@ -15,6 +16,7 @@ void fencing_stop(struct replica *replica) {}
 void power_programs_tick(struct replica *replica) {}
 void power_programs_stop(struct replica *replica) {}
 void revoked_update(struct replica *replica) {}
+bool sessions_flush(struct sessions *sessions) { return true; }
 void auth_describe(const struct replica *replica, struct arena *arena, Waka__Replica *self) {}
 void auth_check_cluster(const struct replica *replica, struct arena *arena, Waka__ClusterStatus *status) {}
 
