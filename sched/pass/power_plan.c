@@ -2,6 +2,7 @@
 
 #include "proto/base/idioms.h"
 #include "proto/message.h"
+#include "sched/model/members.h"
 #include "sched/model/node_state.h"
 
 enum {
@@ -16,8 +17,8 @@ struct power_plan {
     const struct power_settings *settings;
     struct arena *arena;
     Waka__Plan plan;
-    GHashTable *witnesses; /* A set of names: those that a silent node's jobs may need. */
-    int spare_nodes;       /* How many more are up than must be. */
+    GHashTable *needed; /* A set of names: replicas' hosts, and witnesses of silent nodes. */
+    int spare_nodes;    /* How many more are up than must be. */
 };
 
 static void add_witnesses(GHashTable *names, const Waka__LeaseTerms *terms)
@@ -26,9 +27,23 @@ static void add_witnesses(GHashTable *names, const Waka__LeaseTerms *terms)
         g_hash_table_add(names, terms->witnesses[i]);
 }
 
+/* With these down, nobody would be left to power anything up. A node's name may lack the domain. */
+static void add_replicas_hosts(struct power_plan *power, const struct model *model)
+{
+    const Waka__Member *member;
+    for_each_member_row (member, model) {
+        if (member->removed)
+            continue;
+        const char *host = member->address;
+        g_hash_table_add(power->needed, arena_substring(power->arena, host, strcspn(host, ":")));
+        g_hash_table_add(power->needed, arena_substring(power->arena, host, strcspn(host, ".:")));
+    }
+}
+
 static void survey(struct power_plan *power)
 {
     const struct resource_map *map = power->pass->map;
+    add_replicas_hosts(power, map->model);
     if (g_tree_nnodes(map->model->active))
         power->spare_nodes = -NODES_UP_MIN;
     for (unsigned i = 0; i < map->node_count; i++) {
@@ -37,8 +52,8 @@ static void survey(struct power_plan *power)
         power->spare_nodes +=
             !record->lost && (!record->power || node_has_power_state(node, POWER(POWERING_UP)));
         if (node->tenants->len && (record->silent || record->lost)) {
-            add_witnesses(power->witnesses, record->terms);
-            add_witnesses(power->witnesses, record->next_terms);
+            add_witnesses(power->needed, record->terms);
+            add_witnesses(power->needed, record->next_terms);
         }
     }
 }
@@ -70,7 +85,7 @@ static int64_t first_reserved_s(struct pass *pass, const struct sched_node *host
 static int64_t wanted_from_s(const struct power_plan *power, const struct sched_node *host)
 {
     if (!power->settings->down_program || host->settings->power_policy == POWER_ALWAYS_ON ||
-        g_hash_table_contains(power->witnesses, host->name))
+        g_hash_table_contains(power->needed, host->name))
         return power->pass->now_s;
     int64_t reserved_s = first_reserved_s(power->pass, host), place_s = first_place_s(host);
     return MIN(reserved_s, place_s);
@@ -129,8 +144,8 @@ const Waka__Plan *power_plan_add(const Waka__Plan *plan, struct pass *pass, GHas
         return plan;
     }
     g_autoptr(Arena) arena = arena_new();
-    g_autoptr(GHashTable) witnesses = g_hash_table_new(g_str_hash, g_str_equal);
-    struct power_plan power = {pass, &pass->config->power, arena, WAKA__PLAN__INIT, witnesses};
+    g_autoptr(GHashTable) needed = g_hash_table_new(g_str_hash, g_str_equal);
+    struct power_plan power = {pass, &pass->config->power, arena, WAKA__PLAN__INIT, needed};
     if (plan)
         power.plan = *plan;
     power.plan.fingerprint = pass->job_table->fingerprint;

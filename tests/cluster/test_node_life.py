@@ -5,6 +5,7 @@ is a file of the test's.
 """
 
 import signal
+import subprocess
 
 import pytest
 
@@ -186,6 +187,25 @@ def test_idle_nodes_power_down_are_not_lost_and_return_for_a_job(start_cluster):
     site.restart()
     assert site.wait_for_state(job)["exit_status"] == 0
     assert "node.lost" not in event_kinds(site)
+
+
+def test_the_host_of_a_replica_is_not_powered_down(start_cluster):
+    site = start_cluster(replicas=1, nodes=1)
+    folder = site.cwd / "head"
+    token = site.run("waka", "invite", site.directory, "--nodes", "127.0.0.1").stdout
+    site.run("waka", "join", "--name", "127.0.0.1", "--folder", folder, stdin=token)
+    with (folder / "agent.conf").open("a") as file:
+        file.write("socket = waka.sock\nlisten = 127.0.0.1:0\nprocs = 1\nbind = off\n")
+    with subprocess.Popen(["waka-agent", folder], env=site.env) as agent:
+        try:
+            wait_until(lambda: [each["state"] for each in site.json("waka nodes")] == ["idle"] * 2)
+            apply(site, f"""NODERESUMEPROGRAM /bin/true
+                NODESUSPENDPROGRAM {site.program("off", f'echo "$@" >>{site.cwd}/powered-off')}
+                NODEIDLEPOWERTHRESHOLD 1\n""")
+            assert wait_until(lambda: lines(site, "powered-off")) == ["n1"]
+            assert node(site, "127.0.0.1")["state"] == "idle"
+        finally:
+            agent.terminate()
 
 
 def test_a_node_that_stays_up_is_not_taken_for_powered_down(start_cluster):
