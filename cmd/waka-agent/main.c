@@ -71,5 +71,5 @@ int main(int argc, char **argv)
                          &error))
         return 0;
     g_printerr("waka-agent: %s\n", error->message);
-    return error->code == WAKA__STATUS__STATUS_REFUSED ? EXIT_REFUSED : 1;
+    return error_status(error) == WAKA__STATUS__STATUS_REFUSED ? EXIT_REFUSED : 1;
 }

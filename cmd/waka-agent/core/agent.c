@@ -423,6 +423,10 @@ static void receive_orders(struct agent *agent, const Waka__RunList *orders)
         leave(agent, "its orders are older than some that this node has seen");
         return;
     }
+    if (!*orders->spool_id) { /* It joins again once it has a new certificate. */
+        leave(agent, "this node has been removed");
+        return;
+    }
     if (orders->incarnation != MAX(agent->seen_incarnation, 1) && agent->io->keep_incarnation)
         agent->io->keep_incarnation(agent->io->data, orders->incarnation);
     agent->seen_incarnation = orders->incarnation;

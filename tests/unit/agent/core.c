@@ -362,6 +362,18 @@ static void an_agent_whose_node_was_taken_over_gives_up(struct world *world, con
     expect(world, "stop 1 0; give up; ");
 }
 
+static void an_agent_whose_node_was_removed_keeps_trying(struct world *world, const void *unused)
+{
+    attach(world);
+    Waka__RunList orders = WAKA__RUN_LIST__INIT;
+    orders.incarnation = 1;
+    orders.index = 11;
+    Waka__Frame frame = WAKA__FRAME__INIT;
+    oneof_set(&frame, orders, &orders);
+    agent_receive(world->agent, &frame);
+    expect(world, "disconnect; connect 1; ");
+}
+
 static void users_are_told_the_truth(struct world *world, const void *unused)
 {
     ask_as_ann(world, 1);
@@ -404,6 +416,7 @@ int main(int argc, char **argv)
     add(a_run_that_cannot_be_recorded_is_not_started);
     add(a_silent_or_leaderless_replica_is_left);
     add(an_agent_whose_node_was_taken_over_gives_up);
+    add(an_agent_whose_node_was_removed_keeps_trying);
     add(users_are_told_the_truth);
     add(a_login_host_only_forwards);
     return g_test_run();
