@@ -1,6 +1,7 @@
 #include "sched/rules/node/lease_terms.h"
 
 #include "sched/config/config.h"
+#include "sched/model/node_state.h"
 
 enum {
     WITNESSES_MAX = 5,
@@ -75,6 +76,9 @@ bool lease_terms_are_due(const struct model *model, const struct node *node,
     const Waka__Node *record = node->record;
     if (!heartbeat->freezes_runs || !model_has_format(model, 2))
         return lease_terms_of(record) != NULL;
+    /* It will run nothing, and a whole cluster may be going down, with no witness to be found. */
+    if (node_has_power_state(node, POWER(POWERING_DOWN)))
+        return false;
     return record->next_terms ? heartbeat->terms_id == record->next_terms->id
                               : are_outdated(model, node, record->terms);
 }

@@ -55,7 +55,7 @@ static bool is_to_give_up(const struct model *model, const struct node *node, co
 {
     const Waka__Sisters *sisters = run_sisters(job->status);
     bool is_ending = job->status->stop || (sisters && sisters->script_ended);
-    return (run_is_held_by(job, node->name) || !is_ending) && has_stopped(model, job, known, now_s);
+    return has_stopped(model, job, known, now_s) && (!is_ending || run_is_held_by(job, node->name));
 }
 
 bool node_has_stopped_runs(const struct model *model, const struct node *node,

@@ -150,7 +150,8 @@ static Waka__RunOrder *order_of(struct arena *arena, const struct config *config
 static void add_node_orders(struct arena *arena, const struct config *config,
                             const struct node *node, Waka__RunList *orders)
 {
-    if (node_is_in_stage(node, REBOOT_STAGE(REBOOTING)))
+    /* A restore may bring back an order that was given up, on a node that has had jobs since. */
+    if (node_is_in_stage(node, REBOOT_STAGE(REBOOTING)) && !node->tenants->len)
         orders->ends_boot = node->record->reboot->boot_id;
     if (!node->profile->programs)
         return;

@@ -1,7 +1,9 @@
 /* The rules about nodes, and every way in which a run ends. Job 1 runs on n1 and n2. */
 #include "sched/config/config.h"
+#include "sched/lifecycle/node_power.h"
 #include "sched/lifecycle/run_end.h"
 #include "sched/rules/dispatch.h"
+#include "sched/rules/node/lease_terms.h"
 #include "sched/rules/node/loss.h"
 #include "sched/rules/node/run_list.h"
 
@@ -300,6 +302,33 @@ static void orders_carry_each_script_once(struct site *site, const void *unused)
     }
 }
 
+static void a_node_with_jobs_is_not_told_to_reboot(struct site *site, const void *unused)
+{
+    Waka__Node record = *model_node(site->model, "n1")->record;
+    record.reboot = arena_message(site->arena, waka__node_reboot);
+    record.reboot->stage = REBOOT_STAGE(REBOOTING);
+    record.reboot->boot_id = "first";
+    draft_put(site->draft, KEY(NODE, 0, "n1"), &record);
+    struct run_list_source source = {{0}, was_sent, &(uint64_t){1}};
+    g_assert_cmpstr(run_list_of(site->arena, site->model, "n1", 1, source)->ends_boot, ==, "");
+    report(site, "n1", report_of(site, 0));
+    g_assert_cmpstr(run_list_of(site->arena, site->model, "n1", 1, source)->ends_boot, ==, "first");
+}
+
+static void a_node_that_powers_down_seeks_no_witnesses(struct site *site, const void *unused)
+{
+    Waka__Cluster cluster = *site->model->cluster;
+    cluster.format = 2;
+    draft_put(site->draft, KEY(CLUSTER, 0, ""), &cluster);
+    Waka__Heartbeat beat = WAKA__HEARTBEAT__INIT;
+    beat.freezes_runs = true;
+    enrol(site, "n3", 4, "a");
+    const struct node *node = model_node(site->model, "n3");
+    g_assert_true(lease_terms_are_due(site->model, node, &beat));
+    node_power_down(site->draft, node);
+    g_assert_false(lease_terms_are_due(site->model, node, &beat));
+}
+
 #define add(test) g_test_add("/nodes/" #test, struct site, NULL, set_up, test, tear_down)
 
 int main(int argc, char **argv)
@@ -317,5 +346,7 @@ int main(int argc, char **argv)
     add(offline_needs_admin2_and_outlasts_registration);
     add(listings_come_in_pages);
     add(orders_carry_each_script_once);
+    add(a_node_with_jobs_is_not_told_to_reboot);
+    add(a_node_that_powers_down_seeks_no_witnesses);
     return g_test_run();
 }
