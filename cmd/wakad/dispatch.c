@@ -9,7 +9,9 @@
 #include "cmd/wakad/history/history.h"
 #include "cmd/wakad/router.h"
 #include "cmd/wakad/serial_queue.h"
+#include "cmd/wakad/submit_filter.h"
 #include "cmd/wakad/term.h"
+#include "sched/config/config.h"
 #include "sched/rules/cluster/invitations.h"
 #include "sched/rules/cluster/revocations.h"
 #include "sched/rules/dispatch.h"
@@ -71,6 +73,9 @@ static const struct dispatch_row table[] = {
     {VERB(HISTORY, FETCH), ON_THIS_REPLICA, .answer = history_answer_fetch},
 
     {VERB(NODE, HEARTBEAT), ON_LEADER, .prepare = term_take_heartbeat},
+    {VERB(JOB, SUBMIT), ON_LEADER, .prepare = submit_filter_prepare},
+    {VERB(JOB, ALTER), ON_LEADER, .prepare = submit_filter_prepare},
+    {VERB(POLICY, SET_QOS), ON_LEADER, .prepare = submit_filter_prepare},
     {VERB(CONFIG, APPLY), ON_LEADER, .prepare = config_change_prepare},
     {VERB(CONFIG, ROLLBACK), ON_LEADER, .prepare = config_change_prepare},
     {VERB(CONFIG, CHANGE), ON_LEADER, .prepare = config_change_prepare},
@@ -161,6 +166,20 @@ static bool check_request(const struct replica *replica, const struct dispatch_r
     return replica->questions || fail(error, UNAVAILABLE, "this replica is stopping");
 }
 
+/* Requests that wait for a filter program take turns here too, as questions do, or one user's could
+ * fill the connection to the leader. */
+static bool waits_for_filter(const struct replica *replica, const struct dispatch_row *row)
+{
+    return row->prepare == submit_filter_prepare && replica->state->model->config->submit_filter &&
+           !replica->leader;
+}
+
+static void queue_for_filter(struct replica *replica, struct pending_request *pending)
+{
+    g_autofree char *key = g_strconcat("filter for ", pending->caller->user, NULL);
+    serial_queue_add(replica->questions, key, pending);
+}
+
 void dispatch_request(void *data, struct pending_request *pending)
 {
     struct replica *replica = data;
@@ -172,6 +191,8 @@ void dispatch_request(void *data, struct pending_request *pending)
         row->answer(replica, pending);
     else if (row->runs == ON_THREAD)
         serial_queue_add(replica->questions, pending->caller->user, pending);
+    else if (waits_for_filter(replica, row))
+        queue_for_filter(replica, pending);
     else if (pending->request->stale)
         state_answer_locally(replica->state, pending, cluster_clock_now_s(&replica->clock));
     else
@@ -183,11 +204,13 @@ void dispatch_start(struct replica *replica)
     replica->router = router_new(replica->loop, replica->credentials, take_as_leader, replica);
     replica->questions = serial_queue_new(replica->loop, start_question, replica);
     replica->config_changes = config_change_queue_new(replica);
+    replica->submit_filter = submit_filter_new(replica);
 }
 
 void dispatch_stop(struct replica *replica)
 {
     g_clear_pointer(&replica->questions, serial_queue_close);
     g_clear_pointer(&replica->config_changes, serial_queue_close);
+    g_clear_pointer(&replica->submit_filter, submit_filter_close);
     router_close(replica->router);
 }

@@ -46,6 +46,7 @@ struct replica {
     /* dispatch.c's. */
     struct router *router;
     struct serial_queue *questions, *config_changes; /* Or NULL. */
+    struct submit_filter *submit_filter;             /* Likewise. */
 
     /* server.c's. */
     GHashTable *raft_dials; /* By link: Raft's dial, or NULL once that has been answered. */

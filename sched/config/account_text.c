@@ -2,6 +2,7 @@
 
 #include "proto/base/idioms.h"
 #include "proto/message.h"
+#include "sched/config/named_limits.h"
 #include "sched/config/source.h"
 #include "sched/config/values.h"
 
@@ -17,6 +18,8 @@ const char *account_attribute_name(struct arena *arena, const char *typed)
     const struct parameter *row = parameter_find(blocks[CREDENTIAL_ACCOUNT].attributes, typed);
     if (row && row->type->form && !strchr(typed, '['))
         return proper_name(arena, row->names);
+    if (row && row->type == &named_limit_type)
+        return named_limit_spelling(arena, row, typed);
     if (g_str_has_suffix(capitals, "[USER]"))
         return arena_printf(arena, "%.*sPERUSER", (int)strcspn(capitals, "["), capitals);
     return arena_printf(arena, "%s%s", capitals, typed + length);

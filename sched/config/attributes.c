@@ -1,7 +1,9 @@
 /* The table of attributes of block keys, such as MAXJOB in `USERCFG[ann] MAXJOB=4`, and the
  * older flat keys that stand for some of them. */
 #include "sched/config/acl.h"
+#include "sched/config/named_limits.h"
 #include "sched/config/node_programs.h"
+#include "sched/config/submit_rule.h"
 #include "sched/config/values.h"
 
 #define BILLION 1000000000
@@ -89,6 +91,11 @@ static const struct choice credential_flags[] = {
             "The same of each group or, with `[GROUP:name]` or `[USER:name]`, of one.",            \
             .variant = LIMIT_##unit, .only = ON_ACCOUNT | ON_CLASS | ON_QOS                        \
     }
+#define NAMED(name, kind, where, doc)                                                              \
+    {                                                                                              \
+        name " " name "[*", &named_limit_type, OF(named_limits), NULL, doc,                        \
+            .variant = NAMED_##kind, .only = (where), .restricts = true, .needs_format_2 = true    \
+    }
 
 static const struct parameter credential_attributes[] = {
     {"PRIORITY", &count_type, OF(priority), NULL, "Its factor in a job's priority.", -BILLION,
@@ -159,6 +166,18 @@ static const struct parameter credential_attributes[] = {
     WITHIN("PS", MEASURE_PROC_SECONDS, COUNT, "Processors times the remaining seconds"),
     WITHIN("WC", MEASURE_WALLTIME_S, TOTAL_DURATION, "The remaining walltime"),
     WITHIN("MEM", MEASURE_MEMORY_MB, SIZE, "Memory"),
+    NAMED("MAXGPU", RUNNING, ON_CREDENTIALS,
+          "GPUs of running jobs, of any type; 0 is none. It takes `[USER]` and the like as above."),
+    NAMED(
+        "MAXGRES", RUNNING, ON_CREDENTIALS,
+        "The same of a generic resource or a type: `MAXGRES[gpus:h100]`, `MAXGRES[matlab][USER]`."),
+    NAMED("MAXIGPU", IDLE, ON_CREDENTIALS, "GPUs of eligible idle jobs."),
+    NAMED("MAXIGRES", IDLE, ON_CREDENTIALS, "The same of the resource in brackets."),
+    NAMED("OMAXGPU", OVERRIDE, ON_QOS, "In place of the other credentials' `MAXGPU`."),
+    NAMED("OMAXGRES", OVERRIDE, ON_QOS, "The same of the resource in brackets."),
+    NAMED("MAXSUBMITJOBS", SUBMITTED, ON_CREDENTIALS,
+          "Jobs that have not ended, with each member of an array; 0 is none. One more is refused. "
+          "It takes `[USER]` and the like."),
     LIMIT("MAXRSV", bookings, COUNT_FROM_ZERO, ON_CREDENTIALS, "Priority reservations; 0 is none."),
     {"RSVMAXCOUNT", &count_type, OF(allowance.count), NULL,
      "Reservations that its users may make for themselves. Without it, none.",
@@ -171,6 +190,8 @@ static const struct parameter credential_attributes[] = {
           "Walltime of one job."),
     LIMIT("MAXPROCPERJOB MAX.PROC", job_procs, COUNT, ON_CREDENTIALS, "Processors of one job."),
     LIMIT("MAXNODEPERJOB MAX.NODE", job_nodes, COUNT, ON_CREDENTIALS, "Nodes of one job."),
+    NAMED("MAX.GPU", JOB_MAX, ON_CREDENTIALS, "GPUs of one job; 0 is none."),
+    NAMED("MAX.GRES", JOB_MAX, ON_CREDENTIALS, "The same of the resource in brackets."),
     LIMIT("OMAXJWC", override_job_walltime_s, DURATION, ON_QOS, "In place of `MAX.WCLIMIT`."),
     LIMIT("OMAXJPROC", override_job_procs, COUNT, ON_QOS, "In place of `MAXPROCPERJOB`."),
     LIMIT("MAXPROCPERNODE", procs_per_node, COUNT, ON_CLASS, "Processors of one job on one node."),
@@ -184,8 +205,20 @@ static const struct parameter credential_attributes[] = {
     {"HOSTLIST", &hosts_type, OF(hosts), NULL, "The only nodes that its jobs may use.",
      .restricts = true, .only = ON_CLASS,
      .maui = "Maui ignored a class's HOSTLIST; here, as in Moab, it confines the class's jobs"},
-    {"DEFAULT.MEM", &size_type, OF(default_memory_mb), NULL, "The `mem` of jobs that give none.",
-     .only = ON_CLASS},
+    {"DEFAULT.MEM", &default_memory_type, OF(default_memory), NULL,
+     "The `mem` of jobs that give none.", .only = ON_CLASS},
+    {"DEFAULT.PMEM", &default_memory_type, OF(default_memory), NULL,
+     "The same for each processor. The later of the two counts.", .variant = true, .only = ON_CLASS,
+     .needs_format_2 = true},
+    {"MAX.PMEM", &size_type, OF(proc_memory_max_mb), NULL,
+     "Memory for each processor, and the default if there is no other.", .is_limit = true,
+     .only = ON_CLASS, .restricts = true, .needs_format_2 = true},
+    {"DEFAULT.PROCPERGPU", &count_type, OF(default_gpu_procs), NULL,
+     "Processors for each GPU, in jobs that give no `ppn`.", 0, 1024, .only = ON_CLASS,
+     .needs_format_2 = true},
+    {"MAX.PROCPERGPU", &count_type, OF(gpu_procs_max), NULL,
+     "Processors for each GPU, in a job that has any.", 0, 1024, .is_limit = true, .only = ON_CLASS,
+     .restricts = true, .needs_format_2 = true},
     {"MAX.MEM", &size_type, OF(memory_max_mb), NULL, "Memory of one job.", .is_limit = true,
      .only = ON_CLASS},
     {"MIN.MEM", &size_type, OF(memory_min_mb), NULL, "The least memory that a job may ask for.",
@@ -194,6 +227,8 @@ static const struct parameter credential_attributes[] = {
      .only = ON_CLASS},
     {"MIN.PROC", &count_type, OF(procs_min), NULL, "Likewise processors.", .only = ON_CLASS},
     {"MIN.NODE", &count_type, OF(nodes_min), NULL, "Likewise nodes.", .only = ON_CLASS},
+    NAMED("MIN.GPU", JOB_MIN, ON_CLASS, "Likewise GPUs."),
+    NAMED("MIN.GRES", JOB_MIN, ON_CLASS, "Likewise the resource in brackets."),
     {"REQUIREDUSERLIST", &required_names_type, OF(required_users), NULL,
      "The only users who may submit to it.", .only = ON_CLASS, .restricts = true},
     {"REQUIREDGROUPLIST", &required_names_type, OF(required_groups), NULL,
@@ -427,6 +462,7 @@ const struct block blocks[BLOCKS] = {
     [BLOCK_SYSTEM] = {"SYSCFG", credential_attributes},
     [BLOCK_NODE] = {"NODECFG", node_attributes},
     [BLOCK_STANDING] = {"SRCFG", standing_attributes},
+    [BLOCK_SUBMIT_RULE] = {"SUBMITCFG", submit_rule_attributes},
     [BLOCK_BUCKET] = {NULL, bucket_parameters},
     [BLOCK_ADMIN] = {"ADMINCFG", admin_attributes},
     [BLOCK_SCHEDULER] = {"SCHEDCFG", scheduler_attributes},

@@ -2,6 +2,8 @@
 
 #include "proto/base/idioms.h"
 #include "sched/config/accounts.h"
+#include "sched/config/named_limits.h"
+#include "sched/config/submit_rule.h"
 #include "sched/config/values.h"
 #include "sched/text/hostlist.h"
 
@@ -40,6 +42,7 @@ struct objects objects_new(struct config *config)
     config->nodes = arena_table(config->arena, g_str_hash, g_str_equal);
     g_hash_table_insert(config->nodes, DEFAULT_NAME, node);
     config->standing = arena_list(config->arena);
+    config->submit_rules = arena_list(config->arena);
     config->standing_of_name = arena_table(config->arena, g_str_hash, g_str_equal);
     return (struct objects){config, new_default_credential(config),
                             arena_array(config->arena, struct node_settings, 1),
@@ -143,6 +146,8 @@ static bool open_one(struct objects *objects, enum block_id block, const char *i
         return true;
     case BLOCK_STANDING:
         return open_standing(objects, index, line, object, error);
+    case BLOCK_SUBMIT_RULE:
+        return (object->fields = submit_rule_open(objects->config, index, line, error)) != NULL;
     case BLOCK_BUCKET:
         return open_bucket(objects, index, object, error);
     case BLOCK_ADMIN:
@@ -198,6 +203,9 @@ static void add_limited_members(void *name, void *value, void *groups)
         for (const struct member_limit *at = settings->members[measure]; at; at = at->earlier)
             if (at->kind == CREDENTIAL_GROUP)
                 g_hash_table_add(groups, (char *)(at->name ?: DEFAULT_NAME));
+    for (const struct named_limit *at = settings->named_limits; at; at = at->earlier)
+        if (at->target.kind == CREDENTIAL_GROUP)
+            g_hash_table_add(groups, (char *)(at->target.name ?: DEFAULT_NAME));
 }
 
 static void find_counted_groups(struct config *config)
@@ -225,6 +233,7 @@ void objects_finish(struct objects *objects)
     finish_buckets(objects);
     find_counted_groups(config);
     accounts_finish(config);
+    submit_rules_finish(config);
     for (unsigned i = 0; i < config->standing->len; i++)
         standing_finish(config, config->standing->pdata[i]);
 }

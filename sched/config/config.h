@@ -46,6 +46,8 @@ enum priority_factor {
     FACTOR_PROC_SECONDS,
     FACTOR_WALLTIME,
     FACTOR_PE,
+    FACTOR_GPUS,
+    FACTOR_GRES,
     FACTOR_USER_PROCS,
     FACTOR_USER_JOBS,
     FACTOR_QUEUE_TIME,
@@ -62,9 +64,16 @@ struct weight {
     int64_t cap; /* 0: none. */
 };
 
+/* GRESWEIGHT[name] */
+struct gres_weights {
+    size_t n_items;
+    struct gres_rate **items;
+};
+
 struct priority_settings {
     struct weight components[COMPONENTS];
     struct weight factors[FACTORS];
+    struct gres_weights gres_weights; /* FACTOR_GRES is their sum, and has a weight of 1. */
     int64_t xfactor_walltime_min_s;
     bool allow_negative, reject_negative;
     enum {
@@ -176,7 +185,9 @@ struct config {
     const char *default_class;
     int64_t first_job_id;
     int64_t user_changes_per_day;
-    const char *mail_program; /* NULL: no mail is sent. */
+    const char *mail_program;  /* NULL: no mail is sent. */
+    const char *submit_filter; /* Or NULL. */
+    int64_t submit_filter_limit_s;
     bool starts_no_jobs; /* SERVERMODE TEST and the like: plan, but start and preempt nothing. */
 
     struct priority_settings priority;
@@ -205,7 +216,8 @@ struct config {
     bool has_node_programs;  /* Likewise a hook, a health check or a reboot program. */
     GPtrArray *standing;     /* Of struct standing_reservation, in the file's order. */
     GHashTable *standing_of_name;
-    GPtrArray *quota_sets; /* Of struct quota_set (sched/config/quota_set.h), likewise. */
+    GPtrArray *submit_rules; /* Of struct submit_rule (sched/config/submit_rule.h), likewise. */
+    GPtrArray *quota_sets;   /* Of struct quota_set (sched/config/quota_set.h), likewise. */
 
     /* Of struct credential_settings by name, DEFAULT included. To look one up, see below. */
     GHashTable *credentials[CREDENTIAL_KINDS];
@@ -215,6 +227,9 @@ struct config {
 
     const struct account_tree *accounts; /* See sched/config/accounts.h. */
     bool has_charge_rates;               /* Some line has CHARGERATE or CHARGEFACTOR. */
+
+    bool has_submit_limits;       /* Some line has MAXSUBMITJOBS. */
+    const char *format_2_setting; /* The name of one whose row has `needs_format_2`, or NULL. */
 
     /* Private. */
     GHashTable *nodes;

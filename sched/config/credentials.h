@@ -133,6 +133,12 @@ struct account_settings {
     unsigned last_day; /* ENDDATE, as a GDate's Julian day; 0: none. */
 };
 
+/* DEFAULT.MEM or DEFAULT.PMEM, whichever was given last. */
+struct default_memory {
+    int64_t size_mb; /* 0: none. */
+    bool is_per_proc;
+};
+
 /* `running`, `idle`, `per_user`, `override_running` and `override_idle` each point to MEASURES
  * limits. Until a line sets one of them, they are shared with [DEFAULT]. */
 struct credential_settings {
@@ -145,6 +151,7 @@ struct credential_settings {
     const struct limit *idle;    /* MAXIJOB, MAXIPROC, ... */
     struct limit bookings;       /* MAXRSV. It alone may be set to 0. */
     struct allowance allowance;
+    const struct named_limit *named_limits; /* MAXGPU, MAXSUBMITJOBS, ...: see named_limits.h. */
 
     /* Of each job. */
     struct limit job_walltime_s; /* MAX.WCLIMIT */
@@ -183,7 +190,10 @@ struct credential_settings {
     bool disabled; /* An account may be, too. */
     bool routed_only;
     const char *const *route, *const *required_users, *const *required_groups;
-    int64_t walltime_min_s, procs_min, nodes_min, memory_min_mb, memory_max_mb, default_memory_mb;
+    int64_t walltime_min_s, procs_min, nodes_min, memory_min_mb, memory_max_mb;
+    struct default_memory default_memory;
+    int64_t proc_memory_max_mb;               /* MAX.PMEM */
+    int64_t default_gpu_procs, gpu_procs_max; /* DEFAULT.PROCPERGPU and MAX.PROCPERGPU */
 
     /* QOS only. */
     int64_t queue_time_weight, xfactor_weight; /* Added to the global ones. */

@@ -10,7 +10,9 @@ static void append_setting(GString *text, const struct setting *setting)
 {
     g_autofree char *key = *setting->index ? g_strdup_printf("%s[%s]", setting->key, setting->index)
                                            : g_strdup(setting->key);
-    const char *quote = *setting->attribute && strchr(setting->value, ' ') ? "'" : "";
+    const char *quote = !*setting->attribute || !strchr(setting->value, ' ') ? ""
+                        : strchr(setting->value, '\'')                       ? "\""
+                                                                             : "'";
     g_string_append_printf(text, "%-31s %s%s%s%s%s\n", key, setting->attribute,
                            *setting->attribute ? "=" : "", quote, setting->value, quote);
 }
@@ -136,7 +138,9 @@ static void append_unused(GString *text, const struct parameter *table)
             g_string_append_printf(text, " | ignored if `%.*s`, else unsupported",
                                    (int)strcspn(row->choices->names, " "), row->choices->names);
         else
-            g_string_append(text, row->type == &ignored_type ? " | ignored" : " | unsupported");
+            g_string_append(text, row->type == &ignored_type       ? " | ignored"
+                                  : row->type == &unsupported_type ? " | unsupported"
+                                                                   : " | error");
         g_string_append_printf(text, " | %s |\n", row->doc);
     }
 }

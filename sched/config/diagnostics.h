@@ -16,6 +16,7 @@ struct setting {
     const char *value;
     Waka__ConfigLine *line;
     const char *brackets; /* As typed after the attribute, such as "[USER:Ann]". */
+    const char *typed;    /* The attribute before it got its row's name, in capitals. */
     bool accumulates;     /* It adds to an earlier setting of the same name. */
 };
 

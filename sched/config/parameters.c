@@ -53,6 +53,13 @@ static const struct parameter priority[] = {
     FACTOR("PS", FACTOR_PROC_SECONDS, "0", "processors times walltime"),
     FACTOR("WALLTIME", FACTOR_WALLTIME, "0", "walltime, in seconds"),
     FACTOR("PE", FACTOR_PE, "0", "processor equivalents"),
+    {"GPUWEIGHT", &count_type, AT(priority.factors[FACTOR_GPUS].weight), "0",
+     "Factor: GPUs requested, of any type.", -BILLION, BILLION, .needs_format_2 = true},
+    CAP("GPUCAP", factors[FACTOR_GPUS], "Its upper bound."),
+    {"GRESWEIGHT", &gres_weight_type, AT(priority), NULL,
+     "`GRESWEIGHT[name]` is the weight of each unit requested of a generic resource or a type.",
+     -BILLION, BILLION, .needs_format_2 = true},
+    CAP("GRESCAP", factors[FACTOR_GRES], "The upper bound of the sum of those."),
     WEIGHT("UPROC", factors[FACTOR_USER_PROCS], "0",
            "Factor: processors that the user has running."),
     WEIGHT("UJOB", factors[FACTOR_USER_JOBS], "0", "Factor: jobs that the user has running."),
@@ -234,6 +241,11 @@ static const struct parameter jobs[] = {
      "The class of jobs that name none."},
     {"MAILPROGRAM", &mail_program_type, AT(mail_program), NULL,
      "A program with sendmail's options, for users' mail. `DEFAULT` is `/usr/sbin/sendmail`."},
+    {"SUBMITFILTERPROGRAM", &program_type, AT(submit_filter), NULL,
+     "A program on every replica that [judges each job](../admin/submission.md#a-filter-program).",
+     .needs_format_2 = true},
+    {"SUBMITFILTERTIMEOUT", &duration_type, AT(submit_filter_limit_s), "00:00:05",
+     "How long it may take, in seconds, before the job is refused.", 1, 60},
     {0}};
 
 static const struct parameter cluster[] = {
@@ -289,6 +301,9 @@ static const struct parameter others[] = {
                 "the cluster has no such bound; limits go on USERCFG and the like"),
     UNSUPPORTED("NOTIFICATIONPROGRAM FEEDBACKPROGRAM",
                 "Waka runs no such program; see `waka events`, and MAILPROGRAM for users' mail"),
+    UNENFORCED("SUBMITFILTER SERVERSUBMITFILTER",
+               "Waka gives a filter JSON, and no script or XML; see SUBMITFILTERPROGRAM and "
+               "SUBMITCFG"),
     UNSUPPORTED("DISPLAYFLAGS", "the commands always show the same, to everybody"),
     UNSUPPORTED("BANK*", "Waka has no allocation manager, and blocks no job for lack of funds"),
     UNSUPPORTED("NODESETPOLICY NODESETATTRIBUTE NODESETLIST NODESETDELAY NODESETISOPTIONAL "

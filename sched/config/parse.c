@@ -58,7 +58,8 @@ static const char *index_of(const struct statement *statement, enum block_id blo
         return GLOBAL_NODE;
     /* Many Torque sites have a queue called `default`. */
     bool is_queue = (int)block == CREDENTIAL_CLASS && statement->is_capitalised;
-    bool is_name = block == BLOCK_STANDING || (is_queue && g_str_equal(index, "default"));
+    bool is_name = block == BLOCK_STANDING || block == BLOCK_SUBMIT_RULE ||
+                   (is_queue && g_str_equal(index, "default"));
     return !is_name && names_include(DEFAULT_NAME, index) ? DEFAULT_NAME : index;
 }
 
@@ -131,6 +132,8 @@ static void set_value(struct config *config, const struct parameter *parameter,
     if (parameter->maui)
         remark_on(&reading, MAUI, "%s", parameter->maui);
     line_mark_used(setting.line);
+    if (parameter->needs_format_2)
+        config->format_2_setting = reading_name(&reading);
     reading.setting.accumulates = parameter->type->accumulates;
     record_setting(config, reading.setting);
 }
@@ -208,12 +211,17 @@ static void read_attribute(struct config *config, const struct line_subject *sub
         line_mark_used(statement->words[rest].line);
     size_t length = strcspn(text->str, "=<>");
     if (length == text->len || length == 0) {
-        remark(config, first.line, REMARK_UNKNOWN,
-               "'%s' is not ATTRIBUTE=VALUE, and has no effect; a list takes commas, not blanks",
-               text->str);
+        if (subject->block == BLOCK_SUBMIT_RULE)
+            remark(config, first.line, REMARK_ERROR,
+                   "put quotes around a value with blanks, as in REFUSE=\"some words\"");
+        else
+            remark(
+                config, first.line, REMARK_UNKNOWN,
+                "'%s' is not ATTRIBUTE=VALUE, and has no effect; a list takes commas, not blanks",
+                text->str);
         return;
     }
-    if (text->len > strlen(first.text))
+    if (text->len > strlen(first.text) && subject->block != BLOCK_SUBMIT_RULE)
         remark(config, first.line, REMARK_MAUI, "this is read as %s, but Maui stopped at the blank",
                text->str);
     char *name = in_capitals(config, text->str, length);
@@ -223,7 +231,7 @@ static void read_attribute(struct config *config, const struct line_subject *sub
     char *brackets = arena_substring(config->arena, text->str + bare, length - bare);
     set_attribute(config, subject, objects,
                   (struct setting){statement->key, subject->index, name, value, first.line,
-                                   .brackets = brackets});
+                                   .brackets = brackets, .typed = name});
 }
 
 /* Statements */
@@ -239,8 +247,9 @@ static const struct statement *stranded_from(const struct statement *statement)
     enum block_id block = owner ? find_block(owner->key) : BLOCKS;
     if (block == BLOCKS)
         return NULL;
-    bool is_attribute = parameter_find(blocks[block].attributes, statement->key) ||
-                        find_block(statement->key) != BLOCKS || !find_flat(statement->key);
+    bool is_attribute =
+        (block != BLOCK_SUBMIT_RULE && parameter_find(blocks[block].attributes, statement->key)) ||
+        find_block(statement->key) != BLOCKS || !find_flat(statement->key);
     return is_attribute && subject_of(statement).block != BLOCK_BUCKET ? owner : NULL;
 }
 
@@ -257,7 +266,7 @@ static void report_unknown(struct config *config, const struct statement *statem
     const char *hint = "";
     for (int block = BLOCKS - 1; block >= 0; block--) {
         guess_offer(&guess, blocks[block].key ?: "*");
-        if (block < BLOCK_BUCKET && parameter_find(blocks[block].attributes, statement->key))
+        if (block <= BLOCK_STANDING && parameter_find(blocks[block].attributes, statement->key))
             hint =
                 arena_printf(config->arena, "; it is an attribute, stranded without its %s[name]",
                              blocks[block].key);
@@ -272,10 +281,12 @@ static void read_flat(struct config *config, const struct line_subject *subject)
     const struct statement *statement = subject->statement;
     struct setting setting = {statement->key, "", "", statement_join(config, statement, 0),
                               statement->lines[0]};
+    bool has_index = subject->parameter->type->has_index;
+    setting.index = has_index ? statement->index : "";
     /* Maui's showconfig prints this as the value of a key that is not set. */
     if (names_include("NONE", statement->index) && !*setting.value)
         remark(config, setting.line, REMARK_NOTE, "[NONE] sets nothing");
-    else if (subject->parameter->type->form && *statement->index &&
+    else if (subject->parameter->type->form && *statement->index && !has_index &&
              !names_include("0", statement->index))
         remark(config, setting.line, REMARK_UNSUPPORTED,
                "%s[%s] has no effect: a partition has no settings of its own", setting.key,

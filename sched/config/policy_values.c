@@ -1,12 +1,14 @@
 /* Parsers for the types of value that only limits, fairshare and nodes have. */
 #include <math.h>
 
+#include "proto/base/idioms.h"
 #include "sched/config/values.h"
 #include "sched/resource/gres.h"
 #include "sched/text/units.h"
 
 #define LIMIT_MAX INT64_C(1000000000000000)
 #define GRES_KINDS_MAX 1024
+#define GRES_WEIGHTS_MAX 64
 
 /* Limits */
 
@@ -117,6 +119,55 @@ static bool parse_member_limit(struct reading *reading, const char *text, GError
     inner.inherited = NULL;
     *latest = member;
     return parse_limit(&inner, text, error);
+}
+
+/* Sizes of jobs */
+
+static bool parse_default_memory(struct reading *reading, const char *text, GError **error)
+{
+    struct default_memory *memory = reading->field;
+    memory->is_per_proc = reading->parameter->variant;
+    const char *other = memory->is_per_proc ? "DEFAULT.MEM" : "DEFAULT.PMEM";
+    if (record_find(reading->config, reading->setting.key, reading->setting.index, other))
+        remark_on(reading, WARNING, "%s takes the place of this class's %s", reading_name(reading),
+                  other);
+    return size_parse(names_include("NONE", text) ? "0" : text, BARE_MEGABYTES,
+                      (uint64_t *)&memory->size_mb, error);
+}
+
+/* Priority */
+
+const char *read_gres_name(struct arena *arena, const char *text, GError **error)
+{
+    char *name = arena_keep(arena, g_strstrip(g_ascii_strdown(text, -1)), g_free);
+    const Waka__Gres *gres = gres_parse(arena, arena_printf(arena, "%s:1", name), NULL);
+    if (gres && g_str_equal(gres->name, name) && !strpbrk(name, " ,[]%@"))
+        return name;
+    return fail_null(error, INVALID,
+                     "it needs one resource in brackets, such as [matlab] or [gpus:h100]");
+}
+
+static bool parse_gres_weight(struct reading *reading, const char *text, GError **error)
+{
+    struct priority_settings *priority = reading->field;
+    struct gres_weights *weights = &priority->gres_weights;
+    struct gres_rate *weight = arena_array(reading->config->arena, struct gres_rate, 1);
+    weight->name = read_gres_name(reading->config->arena, reading->setting.index, error);
+    if (!weight->name ||
+        !read_integer(text, reading->parameter->min, reading->parameter->max, &weight->rate, error))
+        return false;
+    reading->setting.index = weight->name;
+    priority->factors[FACTOR_GRES].weight = 1;
+    for (size_t i = 0; i < weights->n_items; i++) {
+        if (g_str_equal(weights->items[i]->name, weight->name)) {
+            weights->items[i] = weight;
+            return true;
+        }
+    }
+    if (weights->n_items == GRES_WEIGHTS_MAX)
+        return fail(error, INVALID, "past the limit of %d resources", GRES_WEIGHTS_MAX);
+    arena_append(reading->config->arena, weights, items, weight);
+    return true;
 }
 
 /* Access */
@@ -282,6 +333,8 @@ static bool parse_formula(struct reading *reading, const char *text, GError **er
 const struct value_type limit_type = {"limit", parse_limit};
 const struct value_type measured_limit_type = {"limit", parse_measured_limit};
 const struct value_type member_limit_type = {"limit", parse_member_limit};
+const struct value_type default_memory_type = {"size", parse_default_memory};
+const struct value_type gres_weight_type = {"integer", parse_gres_weight, .has_index = true};
 const struct value_type access_list_type = {"access list", parse_access_list, .may_be_empty = true};
 const struct value_type target_type = {"target", parse_target};
 const struct value_type fairshare_policy_type = {"", parse_fairshare_policy};

@@ -405,9 +405,12 @@ char *statement_join(struct config *config, const struct statement *statement, s
     return arena_keep(config->arena, g_string_free(text, false), g_free);
 }
 
-/* Whether blanks split one attribute here, as in `MAXJOB = 4` and `QOSLIST=a, b`. */
+/* Whether blanks split one attribute here, as in `MAXJOB = 4` and `QOSLIST=a, b`. A submit rule's
+ * conditions are a value that looks like an attribute. */
 static bool continues_with(const GString *attribute, const char *word)
 {
+    if (g_ascii_strcasecmp(attribute->str, "IF=") == 0)
+        return true;
     bool names_value = strpbrk(word, "=<>") && g_ascii_isalpha(*word);
     char last = attribute->len ? attribute->str[attribute->len - 1] : '\0';
     return (*word && strchr("=<>,", *word)) || (last && strchr("=<>,", last) && !names_value);

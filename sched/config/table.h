@@ -22,6 +22,7 @@ struct value_type {
     bool (*parse)(struct reading *reading, const char *text, GError **error);
     bool accumulates; /* A second value adds to the first. */
     bool may_be_empty;
+    bool has_index; /* Of a flat key that is written `KEY[index] value`. */
 };
 
 /* In all tables, `names` are separated by blanks, the first is the proper one, one that ends in `*`
@@ -45,10 +46,11 @@ struct parameter {
     const struct choice *choices;
     enum measure measure; /* Of a limit that is one of MEASURES. */
     int variant;          /* The type says what this means to it. */
-    unsigned only;    /* Bits of the block keys that it works on; 0: all that share the table. */
-    const char *maui; /* What Maui did otherwise. */
-    bool is_limit;    /* A plain number that is 0, or `NONE`, for no limit. */
-    bool restricts;   /* It keeps somebody out, so that more is open if it has no effect. */
+    unsigned only;       /* Bits of the block keys that it works on; 0: all that share the table. */
+    const char *maui;    /* What Maui did otherwise. */
+    bool is_limit;       /* A plain number that is 0, or `NONE`, for no limit. */
+    bool restricts;      /* It keeps somebody out, so that more is open if it has no effect. */
+    bool needs_format_2; /* A leader of 0.1.0 would go on without it. */
 };
 
 struct section {
@@ -61,6 +63,7 @@ enum block_id {
     BLOCK_SYSTEM = CREDENTIAL_KINDS,
     BLOCK_NODE,
     BLOCK_STANDING,
+    BLOCK_SUBMIT_RULE,
     BLOCK_BUCKET,
     BLOCK_ADMIN,
     BLOCK_SCHEDULER,

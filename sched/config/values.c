@@ -143,6 +143,9 @@ static bool parse_duration(struct reading *reading, const char *text, GError **e
     if (duration_s < reading->parameter->min)
         return fail(error, INVALID, "%s is less than %s", text,
                     format_duration(reading, reading->parameter->min));
+    if (reading->parameter->max && duration_s > reading->parameter->max)
+        return fail(error, INVALID, "%s is more than %s", text,
+                    format_duration(reading, reading->parameter->max));
     *(int64_t *)reading->field = duration_s;
     reading->setting.value = format_duration(reading, duration_s);
     return true;

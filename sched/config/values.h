@@ -31,6 +31,9 @@ extern const struct value_type server_mode_type;      /* bool */
 extern const struct value_type threshold_type;        /* double */
 extern const struct value_type gres_type;             /* struct gres_list */
 extern const struct value_type formula_type;          /* struct node_formula */
+extern const struct value_type gres_weight_type;      /* struct priority_settings */
+/* struct default_memory; `variant` says whether it is for each processor. */
+extern const struct value_type default_memory_type;
 
 enum limit_unit {
     LIMIT_COUNT,
@@ -107,6 +110,9 @@ char **reading_split(struct reading *reading, const char *text, const char *sepa
 
 /* `DEFAULT` and `ALL` in capitals however they were typed; any other name as it is. */
 const char *keyword_or_name(const char *name);
+
+/* A generic resource's name, perhaps with a type, in lower case; or NULL. */
+const char *read_gres_name(struct arena *arena, const char *text, GError **error);
 
 bool read_integer(const char *text, int64_t min, int64_t max, int64_t *number, GError **error);
 bool read_real(const char *text, double *number, GError **error);

@@ -18,6 +18,7 @@ struct call {
     struct moment moment;
     struct draft *draft;
     struct planner *planner;
+    void *prepared; /* What the request's prepare stage made, for its rule; or NULL. */
 
     /* The reply's noun is in place, so a rule need only say
      *     oneof_set(call->reply->job, list, page);

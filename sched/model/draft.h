@@ -26,7 +26,7 @@ struct draft {
     struct moment moment;
     const char *actor;      /* Whose request is being evaluated; "" for the scheduler itself. */
     const char *admin_host; /* Where the actor is, once the request has needed an administrator. */
-    const void *prepared;   /* What that request's prepare stage made, for its rule; or NULL. */
+    void *prepared;         /* What that request's prepare stage made, for its rule; or NULL. */
     size_t size_bytes;      /* Of the rows so far, roughly. */
 
     /* What is left for choosing the nodes of standing reservations: see their standing.h. */

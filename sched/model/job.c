@@ -63,6 +63,28 @@ struct job_size job_size(const Waka__JobSpec *spec)
     return size;
 }
 
+guint job_hash_credentials(const void *key)
+{
+    const Waka__JobSpec *spec = key;
+    const char *const names[] = {spec->user, spec->group, spec->account, spec->queue, spec->qos};
+    guint hash = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        hash = hash * 1000003 + g_str_hash(names[i]);
+    return hash;
+}
+
+gboolean job_equal_credentials(const void *left_key, const void *right_key)
+{
+    const Waka__JobSpec *left = left_key, *right = right_key;
+    bool is_equal =
+        g_str_equal(left->user, right->user) && g_str_equal(left->group, right->group) &&
+        g_str_equal(left->account, right->account) && g_str_equal(left->queue, right->queue) &&
+        g_str_equal(left->qos, right->qos) && left->n_other_groups == right->n_other_groups;
+    for (size_t i = 0; is_equal && i < left->n_other_groups; i++)
+        is_equal = g_str_equal(left->other_groups[i], right->other_groups[i]);
+    return is_equal;
+}
+
 int64_t job_elapsed_s(const Waka__JobStatus *status, int64_t now_s)
 {
     if (status->state == STATE(QUEUED) || !status->started_s)

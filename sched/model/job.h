@@ -72,6 +72,10 @@ struct job_size {
 
 struct job_size job_size(const Waka__JobSpec *spec);
 
+/* For hash tables whose keys are specs, told apart by user, groups, account, class and QOS. */
+guint job_hash_credentials(const void *key);
+gboolean job_equal_credentials(const void *left_key, const void *right_key);
+
 /* In words, such as "2 x 8 processors, 4gb, gpus=1, feature fast", to be freed. */
 char *chunk_text(const Waka__Chunk *chunk);
 

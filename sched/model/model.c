@@ -6,6 +6,7 @@
 #include "proto/base/idioms.h"
 #include "proto/message.h"
 #include "sched/config/config.h"
+#include "sched/model/job_counts.h"
 #include "sched/model/unfinished.h"
 #include "sched/text/hostlist.h"
 
@@ -231,6 +232,7 @@ static void index_job(struct model *model, struct job *job)
 {
     GTree *tree = tree_of(model, job);
     g_tree_insert(tree, job, job);
+    job_counts_change(model->job_counts, job, 1);
     if (tree == model->queued && job_is_member(job->id))
         tallies_count_queued_member(model->tallies, job->spec->user, 1);
     for (size_t i = 0; tree == model->active && i < job->status->n_shares; i++) {
@@ -253,6 +255,7 @@ static void unindex_job(struct model *model, struct job *job)
 {
     GTree *tree = tree_of(model, job);
     g_tree_remove(tree, job);
+    job_counts_change(model->job_counts, job, -1);
     if (tree == model->queued && job_is_member(job->id))
         tallies_count_queued_member(model->tallies, job->spec->user, -1);
     for (size_t i = 0; tree == model->active && i < job->status->n_shares; i++)
@@ -484,6 +487,7 @@ struct model *model_new(void)
     model->node_of_short_name = arena_table_full(arena, g_str_hash, g_str_equal, g_free, NULL);
     model->tallies = tallies_new(arena);
     model->unfinished = unfinished_new(arena);
+    model->job_counts = job_counts_new(arena);
     model->records = arena_tree(arena, compare_keys, free_key, (GDestroyNotify)message_unref);
     return model;
 }

@@ -72,6 +72,7 @@ struct model {
     GHashTable *node_of_short_name;
     struct tallies *tallies;
     struct unfinished *unfinished;
+    struct job_counts *job_counts;
     GTree *records;
     const Waka__ConfigVersion *config_source;
     bool has_draft;

@@ -255,7 +255,7 @@ static enum obstacle obstacle_to_chunk(const struct fit_query *query, const stru
     if (host->is_draining && availability_delays_reboot(query, host))
         return OBSTACLE_REBOOT;
     enum obstacle obstacle = obstacle_in_time(query, host, chunk->unit);
-    if (obstacle != OBSTACLE_NONE || !demand->policy->has_host_limits)
+    if (obstacle != OBSTACLE_NONE || !demand->has_host_limits)
         return obstacle;
     host_limits_begin(demand, query->span.start_s);
     return host_limits_take(demand, host->node, chunk->asked->unit, 1, NULL) ? OBSTACLE_NONE

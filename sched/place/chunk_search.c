@@ -146,7 +146,7 @@ enum arrangement_result chunk_search(const struct fit_query *query, const struct
 
     struct chunk_problem search = {
         {.kinds = map->kinds.count,
-         .allows = query->job->demand.policy->has_host_limits ? host_limits_allow : NULL,
+         .allows = query->job->demand.has_host_limits ? host_limits_allow : NULL,
          .data = &search},
         query,
         steps};

@@ -115,7 +115,7 @@ static int32_t units_to_take(const struct filling *filling, struct pick *pick)
     if (units > 0 && filling->busy_only)
         units -= idle_units(filling, pick->host);
     units = MIN(units, filling->wanted);
-    if (units <= 0 || !query->job->demand.policy->has_host_limits)
+    if (units <= 0 || !query->job->demand.has_host_limits)
         return units;
     return (int32_t)host_limits_take(&query->job->demand, pick->host->node, chunk->asked->unit,
                                      units, NULL);
@@ -214,7 +214,7 @@ static unsigned place_in_order(const struct fit_query *query, const struct nodes
                                const unsigned *order, struct placement *placement)
 {
     const struct shape *shape = query->job->shape;
-    if (query->job->demand.policy->has_host_limits)
+    if (query->job->demand.has_host_limits)
         host_limits_begin(&query->job->demand, query->span.start_s);
     bool has_several = shape->chunk_count > 1;
     g_autofree struct nodeset *full = has_several ? nodeset_new(query->map->node_count) : NULL;

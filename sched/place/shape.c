@@ -18,6 +18,7 @@ struct shape_request {
     struct reservation_access *access;
     const struct partition_set *partition_set;
     const struct nodeset *avoided; /* Equal sets are one pointer. NULL for none. */
+    bool has_host_limits;
 };
 
 struct shapes *shapes_new(struct reservation_index *reservations, bool by_user)
@@ -167,7 +168,7 @@ static void key_request(struct memo *memo, const struct shape_request *request, 
     memo_add_pointer(memo, request->partition_set);
     memo_add_pointer(memo, request->avoided);
     memo_add_pointer(memo, policy->class);
-    memo_add_pointer(memo, policy->has_host_limits ? policy : NULL);
+    memo_add_pointer(memo, request->has_host_limits ? policy : NULL);
     memo_add_pointer(memo, by_user ? policy->user : NULL);
     memo_add(memo, (uint64_t)policy->flags << 8 | spec->node_access);
     key_gres(memo, spec->tokens, spec->n_tokens);
@@ -193,7 +194,7 @@ static void key_sizes(struct memo *memo, const Waka__JobSpec *spec)
 static struct shape_family *find_family(struct shapes *shapes, const struct shape_request *request,
                                         const struct shape *shape)
 {
-    if (shape->chunk_count != 1 || request->policy->has_host_limits)
+    if (shape->chunk_count != 1 || request->has_host_limits)
         return arena_array(shapes->map->arena, struct shape_family, 1);
     key_request(shapes->families, request, shapes->by_user);
     memo_add_pointer(shapes->families, shape->candidates);
@@ -210,9 +211,9 @@ struct shape *shapes_find(struct shapes *shapes, const struct job_demand *demand
 struct shape *shapes_find_avoiding(struct shapes *shapes, const struct job_demand *demand,
                                    const struct nodeset *avoided)
 {
-    struct shape_request request = {demand->spec, demand->policy,
-                                    reservation_index_access(shapes->reservations, demand),
-                                    candidates_partitions(shapes->index, demand)};
+    struct shape_request request = {
+        demand->spec, demand->policy, reservation_index_access(shapes->reservations, demand),
+        candidates_partitions(shapes->index, demand), .has_host_limits = demand->has_host_limits};
     if (avoided)
         request.avoided = candidates_of_nodes(shapes->index, avoided)->nodes;
     key_request(shapes->all, &request, shapes->by_user);

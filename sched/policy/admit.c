@@ -2,10 +2,12 @@
 
 #include <string.h>
 
+#include "sched/config/named_limits.h"
 #include "sched/model/job_checks.h"
 #include "sched/model/job_fields.h"
 #include "sched/policy/access.h"
 #include "sched/policy/account_limits.h"
+#include "sched/policy/class_sizes.h"
 #include "sched/policy/grants.h"
 #include "sched/policy/groups.h"
 #include "sched/policy/internal.h"
@@ -15,7 +17,9 @@
 #include "sched/policy/membership.h"
 #include "sched/policy/policy.h"
 #include "sched/policy/route.h"
+#include "sched/policy/submit_limits.h"
 #include "sched/resource/features.h"
+#include "sched/resource/gres.h"
 
 /* Maui's 99:23:59:59. */
 #define LAST_RESORT_WALLTIME_S (100 * 24 * 3600 - 1)
@@ -133,8 +137,7 @@ static bool check_amount(const struct applied_limit *applied, int64_t wanted, GE
 static bool check_limits(const struct job_demand *demand, GArray *limits, GError **error)
 {
     for_each_limit (applied, limits) {
-        int64_t wanted =
-            applied->gres ? limits_rate(applied, demand) : demand_amount(demand, applied->measure);
+        int64_t wanted = limits_amount(applied, demand);
         if (!(applied->rule && applied->hard == 0) && !check_amount(applied, wanted, error))
             return false;
     }
@@ -202,7 +205,7 @@ bool policy_admit_with_qos(struct call *call, Waka__JobSpec *spec, GError **erro
 
     /* A job that is too large for its account's limits may still run on that account's nodes. */
     struct job_demand at_best = policy_demand_on_own_nodes(demand);
-    return check_partition(spec, demand.policy, error) && check_class_bounds(call, spec, error) &&
+    return check_partition(spec, demand.policy, error) && class_sizes_check(call, spec, error) &&
            check_limits(&demand, job_limits, error) && check_procs_per_node(&demand, error) &&
            check_shared_limits(&at_best, error);
 }
@@ -224,6 +227,16 @@ bool policy_admit(struct call *call, Waka__JobSpec *spec, GError **error)
     return true;
 }
 
+/* As tokens, they satisfy MIN.GPU and its like without giving the job a shape. */
+static void ask_least_gres(struct call *call, Waka__JobSpec *spec,
+                           const struct credential_settings *class)
+{
+    g_autoptr(GPtrArray) limits = named_limits_of(class, NAMED_JOB_MIN, WHOLE_CREDENTIAL);
+    for_each_named_limit (named, limits)
+        arena_append(call->arena, spec, tokens,
+                     gres_new(call->arena, named->gres, MIN(named->limit.hard, INT32_MAX)));
+}
+
 bool policy_admit_smallest(struct call *call, Waka__JobSpec *spec, GError **error)
 {
     const struct config *config = call->model->config;
@@ -241,8 +254,10 @@ bool policy_admit_smallest(struct call *call, Waka__JobSpec *spec, GError **erro
         spec->account = (char *)membership_default(call->model, spec, call->moment.now_s);
     else if (!membership_settle(call, spec, error))
         return false;
+    ask_least_gres(call, spec, class);
     if (!route_job(call, spec, admit_to_class, error))
         return false;
+    spec->n_tokens = 0;
     groups_fit_format(call->model, spec);
     return true;
 }
@@ -266,7 +281,7 @@ static bool admit_in_place(struct call *call, Waka__JobSpec *spec, const Waka__J
         return false;
     bool same_access = g_str_equal(spec->qos, old->qos) && g_str_equal(spec->account, old->account);
     if (job_fields_ask_for_more(spec, old))
-        give_default_memory(call, spec);
+        class_sizes_give_defaults(call, spec);
     if (!(same_access ? policy_admit_with_qos : admit_to_class)(call, spec, error))
         return false;
     return call->level >= LEVEL_ADMIN2 || !job_fields_ask_for_more(spec, old) ||
@@ -319,6 +334,7 @@ bool policy_admit_change(struct call *call, Waka__JobSpec *spec, const Waka__Job
         drop_default_qos(call, spec, old);
     if (moves) {
         drop_class_features(call, spec, old);
+        class_sizes_drop_defaults(call, spec, old->queue);
         return check_own_group(call, spec, error) && policy_admit(call, spec, error);
     }
     groups_take(call, spec);
@@ -363,6 +379,16 @@ void policy_warn_if_unpaid(struct call *call, const Waka__JobSpec *spec)
     call_warn(call, "this job will wait%s: %s",
               demand.policy->has_own_nodes ? ", unless it fits on its account's own nodes" : "",
               text);
+}
+
+bool policy_admit_count(struct call *call, const Waka__JobSpec *spec, const Waka__JobSpec *old,
+                        int64_t count, GError **error)
+{
+    if (!call->model->config->has_submit_limits)
+        return true;
+    struct policy *policy = policy_of_call(call);
+    return submit_limits_check(policy_demand(policy, spec).policy,
+                               old ? policy_demand(policy, old).policy : NULL, count, error);
 }
 
 unsigned policy_flags_of(struct call *call, const Waka__JobSpec *spec)

@@ -24,6 +24,11 @@ bool policy_admit_change(struct call *call, Waka__JobSpec *spec, const Waka__Job
 bool policy_admit_longer(struct call *call, const Waka__JobSpec *spec, int64_t walltime_s,
                          GError **error);
 
+/* Whether MAXSUBMITJOBS allows `count` more jobs like this admitted one. They are new, or have
+ * counted as `old` until now. */
+bool policy_admit_count(struct call *call, const Waka__JobSpec *spec, const Waka__JobSpec *old,
+                        int64_t count, GError **error);
+
 /* For a job that has been admitted: says so if it cannot be paid for now. */
 void policy_warn_if_unpaid(struct call *call, const Waka__JobSpec *spec);
 

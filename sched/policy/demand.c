@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "sched/policy/internal.h"
+#include "sched/resource/gres.h"
 #include "sched/text/units.h"
 
 struct job_demand demand_of_spec(const Waka__JobSpec *spec)
@@ -10,17 +11,37 @@ struct job_demand demand_of_spec(const Waka__JobSpec *spec)
     struct job_demand demand = {.spec = spec,
                                 .walltime_s = CLAMP(spec->walltime_s, 1, DURATION_INFINITE_S),
                                 .submitted_s = spec->submitted_s,
-                                .names_reservation = *spec->reservation};
+                                .names_reservation = *spec->reservation,
+                                .has_gres = spec->n_tokens};
     for (size_t i = 0; i < spec->n_chunks; i++) {
         const Waka__Chunk *chunk = spec->chunks[i];
         demand.procs += chunk->count * chunk->unit->procs;
         demand.memory_mb += chunk->count * chunk->unit->memory_mb;
+        demand.has_gres |= chunk->unit->n_gres > 0;
         if (chunk->layout == WAKA__CHUNK__LAYOUT__LAYOUT_ANYWHERE)
             demand.loose_procs += chunk->count * chunk->unit->procs;
         else
             demand.nodes += chunk->count;
     }
     return demand;
+}
+
+int64_t demand_gres_of_spec(const Waka__JobSpec *spec, const char *kind)
+{
+    uint64_t total = gres_count_called(spec->tokens, spec->n_tokens, kind);
+    for (size_t i = 0; i < spec->n_chunks; i++) {
+        const Waka__Resources *unit = spec->chunks[i]->unit;
+        total += spec->chunks[i]->count * gres_count_called(unit->gres, unit->n_gres, kind);
+    }
+    return (int64_t)total;
+}
+
+int64_t demand_gres_of_shares(Waka__Share *const *shares, size_t count, const char *kind)
+{
+    uint64_t total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += gres_count_called(shares[i]->resources->gres, shares[i]->resources->n_gres, kind);
+    return (int64_t)total;
 }
 
 struct cluster_size demand_cluster_size(const struct model *model)

@@ -20,6 +20,8 @@ struct job_demand {
     uint32_t nodes;       /* As requested, leaving out... */
     uint32_t loose_procs; /* ...the processors that may be anywhere. */
     bool names_reservation;
+    bool has_gres;        /* On its nodes, or as tokens. */
+    bool has_host_limits; /* Some limit depends on the placement: use host_limits.h. */
 };
 
 /* Its `policy` is NULL. policy_demand() makes a whole one. */
@@ -39,6 +41,17 @@ int64_t demand_equivalents(const struct job_demand *demand, const struct cluster
 int64_t demand_rate(const struct job_demand *demand, enum measure measure);
 /* The same, with its whole walltime left. */
 int64_t demand_amount(const struct job_demand *demand, enum measure measure);
+
+/* How much a job asks for of a generic resource that policy names. Under a type, what may be of any
+ * type does not count. */
+int64_t demand_gres_of_spec(const Waka__JobSpec *spec, const char *kind);
+/* How much it has been given, which always has its types. */
+int64_t demand_gres_of_shares(Waka__Share *const *shares, size_t count, const char *kind);
+
+static inline int64_t demand_gres(const struct job_demand *demand, const char *kind)
+{
+    return demand->has_gres ? demand_gres_of_spec(demand->spec, kind) : 0;
+}
 
 static inline bool measure_declines(enum measure measure)
 {

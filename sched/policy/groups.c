@@ -3,6 +3,7 @@
 #include "sched/config/accounts.h"
 #include "sched/config/acl.h"
 #include "sched/config/quota_set.h"
+#include "sched/config/submit_rule.h"
 #include "sched/model/held_resources.h"
 #include "sched/policy/access.h"
 
@@ -52,8 +53,27 @@ static void add_groups_of_quota_set(GHashTable *names, const struct quota_set *s
     }
 }
 
-/* The other groups that a GROUPCFG, an account, a limit within a class, a quota set or a
- * reservation names. */
+static bool rule_names_group(const struct submit_rule *rule, const char *group)
+{
+    for (size_t i = 0; i < rule->conditions.n_items; i++) {
+        const struct submit_term *condition = rule->conditions.items[i];
+        for (char **value = condition->values; *value; value++)
+            if (g_str_equal(condition->field, "group") && g_pattern_match_simple(*value, group))
+                return true;
+    }
+    return false;
+}
+
+static bool rules_name_group(const struct config *config, const char *group)
+{
+    for (unsigned i = 0; i < config->submit_rules->len; i++)
+        if (rule_names_group(config->submit_rules->pdata[i], group))
+            return true;
+    return false;
+}
+
+/* The other groups that a GROUPCFG, an account, a limit within a class, a quota set, a submit rule
+ * or a reservation names. */
 static GPtrArray *named_groups(const struct model *model, const Waka__JobSpec *spec)
 {
     const struct config *config = model->config;
@@ -70,6 +90,7 @@ static GPtrArray *named_groups(const struct model *model, const Waka__JobSpec *s
         char *group = spec->other_groups[i];
         if (g_hash_table_contains(names, group) || accounts_name_group(config, group) ||
             g_hash_table_contains(config->counted_groups, group) ||
+            rules_name_group(config, group) ||
             g_hash_table_contains(config->credentials[CREDENTIAL_GROUP], group))
             g_ptr_array_add(named, group);
     }

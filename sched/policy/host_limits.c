@@ -1,5 +1,6 @@
 #include "sched/policy/host_limits.h"
 
+#include "sched/model/job_checks.h"
 #include "sched/policy/internal.h"
 #include "sched/policy/quotas.h"
 #include "sched/resource/gres.h"
@@ -7,11 +8,41 @@
 #define for_each_rule_on(limits, demand, node)                                                     \
     for (unsigned cursor = 0; ((limits) = quotas_next_on((demand)->policy, node, &cursor));)
 
+/* The same, after the job's limits on types, which limits.c charges. */
+#define for_each_list_on(limits, demand, node)                                                     \
+    for (unsigned cursor = 0, step = !(demand)->policy->type_limits;                               \
+         ((limits) = step++ ? quotas_next_on((demand)->policy, node, &cursor)                      \
+                            : (demand)->policy->type_limits);)
+
 static int64_t amount_in(const struct applied_limit *applied, const Waka__Resources *resources)
 {
     if (applied->gres)
-        return gres_count_in(resources, applied->gres);
+        return gres_count_called(resources->gres, resources->n_gres, applied->gres);
     return applied->measure == MEASURE_MEMORY_MB ? resources->memory_mb : resources->procs;
+}
+
+/* How much of a unit may turn out to be of the type, though it does not name that. */
+static int64_t amount_of_any_type(const char *type, const Waka__Resources *unit)
+{
+    char base[JOB_WORD_BYTES_MAX + 1];
+    g_strlcpy(base, type, MIN(sizeof base, gres_base_length(type) + 1));
+    int64_t amount = 0;
+    for (size_t i = 0; i < unit->n_gres; i++)
+        if (!gres_has_type(unit->gres[i]->name) && gres_is_called(unit->gres[i]->name, base))
+            amount += unit->gres[i]->count;
+    return amount;
+}
+
+bool host_limits_apply(const struct job_demand *demand)
+{
+    const struct job_policy *job_policy = demand->policy;
+    if (job_policy->host_rules->len || !demand->has_gres || !job_policy->type_limits)
+        return job_policy->host_rules->len > 0;
+    for_each_limit (applied, job_policy->type_limits)
+        for (size_t i = 0; i < demand->spec->n_chunks; i++)
+            if (amount_of_any_type(applied->gres, demand->spec->chunks[i]->unit))
+                return true;
+    return false;
 }
 
 /* Types are chosen only once a job is placed. Until then, under a limit on a type that the node
@@ -20,14 +51,10 @@ static int64_t amount_at_most(const struct applied_limit *applied, const struct 
                               const Waka__Resources *unit)
 {
     int64_t amount = amount_in(applied, unit);
-    if (!applied->gres || !gres_has_type(applied->gres) ||
-        !gres_count_in(node->profile->capacity, applied->gres))
+    if (!applied->gres || !gres_has_type(applied->gres) || !node ||
+        !amount_in(applied, node->profile->capacity))
         return amount;
-    for (size_t i = 0; i < unit->n_gres; i++)
-        if (!gres_has_type(unit->gres[i]->name) &&
-            gres_same_base(unit->gres[i]->name, applied->gres))
-            amount += unit->gres[i]->count;
-    return amount;
+    return amount + amount_of_any_type(applied->gres, unit);
 }
 
 static int64_t tokens_of(const struct applied_limit *applied, const struct job_demand *demand,
@@ -35,7 +62,7 @@ static int64_t tokens_of(const struct applied_limit *applied, const struct job_d
 {
     if (!applied->gres || !is_first_node)
         return 0;
-    return gres_count(demand->spec->tokens, demand->spec->n_tokens, applied->gres);
+    return gres_count_called(demand->spec->tokens, demand->spec->n_tokens, applied->gres);
 }
 
 void host_limits_begin(const struct job_demand *demand, int64_t start_s)
@@ -77,7 +104,7 @@ uint32_t host_limits_take(const struct job_demand *demand, const struct node *no
     struct policy *policy = site_policy_of(demand);
     g_assert(policy->trial.number > 0);
     GArray *limits;
-    for_each_rule_on (limits, demand, node)
+    for_each_list_on (limits, demand, node)
         for_each_limit (applied, limits)
             count = count ? units_under(applied, demand, amount_at_most(applied, node, unit), count,
                                         why)
@@ -85,7 +112,7 @@ uint32_t host_limits_take(const struct job_demand *demand, const struct node *no
     if (count == 0)
         return 0;
 
-    for_each_rule_on (limits, demand, node)
+    for_each_list_on (limits, demand, node)
         for_each_limit (applied, limits)
             applied->usage->trial_amount += amount_at_most(applied, node, unit) * count +
                                             tokens_of(applied, demand, !policy->trial.has_node);
@@ -97,7 +124,7 @@ bool host_limits_allow_shares(const struct job_demand *demand, int64_t start_s,
                               Waka__Share *const *shares, size_t share_count,
                               struct limit_obstacle *why)
 {
-    if (!demand->policy->has_host_limits)
+    if (!demand->has_host_limits)
         return true;
 
     host_limits_begin(demand, start_s);

@@ -1,8 +1,12 @@
-/* Limits that depend on where a job runs: quota rules on hosts, and on a type of resource.
- * A job's cluster-wide tokens count on its first node. */
+/* Limits that depend on where a job runs: quota rules on hosts or on a type of resource and, for a
+ * job that takes any type, limits such as MAXGRES[gpus:h100]. A job's cluster-wide tokens count on
+ * its first node. */
 #pragma once
 
 #include "sched/policy/demand.h"
+
+/* For policy_demand(): whether there are any for this job. */
+bool host_limits_apply(const struct job_demand *demand);
 
 /* They are asked while a placement is chosen. Begin a trial; then, for each
  * node that you would use, take up to `count` units, and get the number allowed (`why` is set if

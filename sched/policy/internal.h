@@ -2,7 +2,10 @@
  *
  * Each file calls only those in the lines below its own:
  *
- *     admit, route                                 what may be submitted
+ *     admit                                        what may be submitted
+ *     route, submit_rules, submit_limits
+ *     rule_fields
+ *     class_sizes
  *     policy                                       set-up, for the configuration and for each pass
  *     priority
  *     limits, share_tree
@@ -34,7 +37,8 @@ struct policy {
     /* What the configuration makes use of. */
     bool has_limits, has_soft_limits;
     unsigned overridden_running, overridden_idle; /* Bits of the measures that a QOS overrides. */
-    uint32_t weighted_factors;                    /* Bits. */
+    GPtrArray *overridden_gres; /* Likewise a struct named_limit for each resource. */
+    uint32_t weighted_factors;  /* Bits. */
     bool has_qos_weights;
 
     unsigned pass;

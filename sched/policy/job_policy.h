@@ -16,7 +16,6 @@ struct job_policy {
     const char *const *partitions;   /* That it may use, PDEF first, ended by NULL. NULL: any. */
     const char *preferred_partition; /* PDEF, or NULL. */
     bool limited;                    /* If not, every question in limits.h is answered "yes". */
-    bool has_host_limits;            /* Some limit depends on the placement: use host_limits.h. */
     bool has_account_limits;         /* See account_limits.h. */
     bool has_own_nodes;   /* Its account has OWNNODES, and this policy is for a run elsewhere. */
     bool is_on_own_nodes; /* This one is for a run there: see policy_demand_on_own_nodes(). */
@@ -30,8 +29,9 @@ struct job_policy {
     const char **groups;                 /* All of the key's. */
     GArray *limits[LIMIT_SCOPES];        /* Of struct applied_limit. */
     GArray *host_rules;                  /* Of struct host_rule (quotas.h), by set and in order. */
-    struct job_policy *on_own_nodes;     /* NULL until it is needed. */
-    struct credential *member;           /* With SHARES: the user within the account. */
+    GArray *type_limits; /* Copies of the running limits that are on a type; NULL for none. */
+    struct job_policy *on_own_nodes; /* NULL until it is needed. */
+    struct credential *member;       /* With SHARES: the user within the account. */
 
     /* The part of a priority that is the same for all of its jobs, as of one pass. */
     unsigned summed_in_pass;

@@ -1,8 +1,10 @@
 #include "sched/policy/limit_rules.h"
 
+#include "sched/config/named_limits.h"
 #include "sched/policy/account_limits.h"
 #include "sched/policy/internal.h"
 #include "sched/policy/quotas.h"
+#include "sched/resource/gres.h"
 
 static unsigned measures_set(const struct limit limits[MEASURES])
 {
@@ -17,6 +19,9 @@ static bool sets_limits(const struct credential_settings *settings)
     for (enum measure measure = 0; measure < MEASURES; measure++)
         if (settings->members[measure])
             return true;
+    for (const struct named_limit *at = settings->named_limits; at; at = at->earlier)
+        if (at->kind <= NAMED_OVERRIDE)
+            return true;
     return settings->bookings.set || measures_set(settings->running) ||
            measures_set(settings->idle) || measures_set(settings->per_user);
 }
@@ -29,6 +34,9 @@ void limit_rules_note_settings(void *name, void *value, void *data)
     policy->overridden_idle |= measures_set(settings->override_idle);
     policy->has_limits = policy->has_limits || policy->overridden_running ||
                          policy->overridden_idle || sets_limits(settings);
+    for (const struct named_limit *at = settings->named_limits; at; at = at->earlier)
+        if (at->kind == NAMED_OVERRIDE && !named_limit_on(policy->overridden_gres, at->gres))
+            g_ptr_array_add(policy->overridden_gres, (void *)at);
 }
 
 static bool user_is_exempt(unsigned flags, const struct applied_limit *applied)
@@ -40,7 +48,8 @@ static bool user_is_exempt(unsigned flags, const struct applied_limit *applied)
                            [MEASURE_PROC_SECONDS] = FLAG_IGNORE_USER_PROC_SECONDS},
         [LIMIT_IDLE] = {[MEASURE_JOBS] = FLAG_IGNORE_USER_IDLE_JOBS},
     };
-    return flags & (FLAG_IGNORE_USER | exemptions[applied->kind][applied->measure]);
+    return flags &
+           (FLAG_IGNORE_USER | (applied->gres ? 0 : exemptions[applied->kind][applied->measure]));
 }
 
 static void set_ceilings(struct applied_limit *applied, const struct limit *limit)
@@ -67,8 +76,9 @@ static void add_limit(struct job_policy *job_policy, struct applied_limit applie
     if (flags & FLAG_IGNORE_ALL || (is_users && user_is_exempt(flags, &applied)))
         applied.soft = applied.hard = UNLIMITED;
 
-    applied.usage = limit_usage_find(job_policy->site_policy, "%d %d %s", applied.kind,
-                                     applied.measure, applied.subject);
+    applied.usage =
+        limit_usage_find(job_policy->site_policy, "%d %d%s%s %s", applied.kind, applied.measure,
+                         applied.gres ? ":" : "", applied.gres ?: "", applied.subject);
     applied.usage->profile.declines = measure_declines(applied.measure);
     job_policy->site_policy->has_soft_limits |= applied.soft < applied.hard;
     g_array_append_val(job_policy->limits[applied.kind], applied);
@@ -114,6 +124,61 @@ static void add_member_limits(struct job_policy *job_policy, const struct creden
     }
 }
 
+/* `applied` has its kind, owner and subject. The QOS overrides these as it does the others. */
+static void add_gres_limits(struct job_policy *job_policy, const struct credential *credential,
+                            struct limit_target target, struct applied_limit applied)
+{
+    const struct credential *qos = job_policy->credentials[CREDENTIAL_QOS];
+    bool idle = applied.kind == LIMIT_IDLE;
+    g_autoptr(GPtrArray) own =
+        named_limits_of(credential->settings, idle ? NAMED_IDLE : NAMED_RUNNING, target);
+    g_autoptr(GPtrArray) overrides =
+        named_limits_of(idle || credential == qos ? &credential_unset : qos->settings,
+                        NAMED_OVERRIDE, WHOLE_CREDENTIAL);
+    for_each_named_limit (named, own) {
+        applied.gres = named->gres;
+        add_limit(job_policy, applied, &(named_limit_on(overrides, named->gres) ?: named)->limit);
+    }
+    if (idle || credential->kind != CREDENTIAL_USER)
+        return;
+    static const struct named_limit none;
+    for_each_named_limit (named, job_policy->site_policy->overridden_gres) {
+        applied.gres = named->gres;
+        if (!named_limit_on(own, named->gres))
+            add_limit(job_policy, applied,
+                      &(named_limit_on(overrides, named->gres) ?: &none)->limit);
+    }
+}
+
+static void add_all_gres_limits(struct job_policy *job_policy, struct credential *credential,
+                                const char *subject)
+{
+    struct applied_limit applied = {.owner = credential, .subject = subject};
+    add_gres_limits(job_policy, credential, WHOLE_CREDENTIAL, applied);
+    applied.kind = LIMIT_IDLE;
+    add_gres_limits(job_policy, credential, WHOLE_CREDENTIAL, applied);
+    for (enum credential_kind kind = CREDENTIAL_USER;
+         kind <= CREDENTIAL_GROUP && credential->kind > CREDENTIAL_GROUP; kind++) {
+        struct credential *member = job_policy->credentials[kind];
+        applied = (struct applied_limit){
+            .owner = member,
+            .subject = arena_printf(job_policy->site_policy->arena, "%s %s in %s",
+                                    credential_kind_name(kind), member->name, subject)};
+        add_gres_limits(job_policy, credential, (struct limit_target){kind, member->name}, applied);
+    }
+}
+
+static void copy_type_limits(struct job_policy *job_policy)
+{
+    for_each_limit (applied, job_policy->limits[LIMIT_RUNNING]) {
+        if (!applied->gres || !gres_has_type(applied->gres))
+            continue;
+        if (!job_policy->type_limits)
+            job_policy->type_limits = g_array_new(false, false, sizeof *applied);
+        g_array_append_val(job_policy->type_limits, *applied);
+    }
+}
+
 static const char *subject_of(const struct job_policy *job_policy,
                               const struct credential *credential)
 {
@@ -131,6 +196,8 @@ static void add_credential_limits(struct job_policy *job_policy, struct credenti
                       applied.subject);
     add_member_limits(job_policy, credential, job_policy->credentials[CREDENTIAL_GROUP],
                       applied.subject);
+    if (settings->named_limits || job_policy->site_policy->overridden_gres->len)
+        add_all_gres_limits(job_policy, credential, applied.subject);
 
     applied.kind = LIMIT_IDLE;
     add_own_limits(job_policy, credential, applied);
@@ -165,11 +232,11 @@ void limit_rules_collect(struct job_policy *job_policy)
         if (has_limits(credential) &&
             (credential->kind != CREDENTIAL_ACCOUNT || !job_policy->is_on_own_nodes))
             add_credential_limits(job_policy, credential);
+    copy_type_limits(job_policy);
     quotas_collect(job_policy);
     account_limits_collect(job_policy);
 
-    job_policy->has_host_limits = job_policy->host_rules->len > 0;
-    job_policy->limited = job_policy->has_host_limits || job_policy->has_account_limits;
+    job_policy->limited = job_policy->host_rules->len > 0 || job_policy->has_account_limits;
     for (enum limit_scope kind = 0; kind < LIMIT_SCOPES; kind++)
         job_policy->limited |= job_policy->limits[kind]->len > 0;
 }
@@ -181,6 +248,17 @@ static void add_job_limit(GArray *limits, enum measure measure, const struct lim
     set_ceilings(&applied, limit);
     if (limit->set)
         g_array_append_val(limits, applied);
+}
+
+static void add_job_gres_limits(GArray *limits, const struct credential_settings *settings,
+                                const char *subject)
+{
+    g_autoptr(GPtrArray) own = named_limits_of(settings, NAMED_JOB_MAX, WHOLE_CREDENTIAL);
+    for_each_named_limit (named, own) {
+        struct applied_limit applied = {.gres = named->gres, .subject = subject};
+        set_ceilings(&applied, &named->limit);
+        g_array_append_val(limits, applied);
+    }
 }
 
 GArray *limit_rules_on_each_job(const struct job_policy *job_policy)
@@ -206,6 +284,8 @@ GArray *limit_rules_on_each_job(const struct job_policy *job_policy)
         if (!walltime->set)
             add_job_limit(limits, MEASURE_WALLTIME_S, &settings->job_walltime_s, subject);
         add_job_limit(limits, MEASURE_NODES, &settings->job_nodes, subject);
+        if (settings->named_limits)
+            add_job_gres_limits(limits, settings, subject);
     }
 
     const struct config *config = job_policy->site_policy->config;

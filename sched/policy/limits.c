@@ -29,18 +29,17 @@ struct queued_turn {
 
 int64_t limits_rate(const struct applied_limit *applied, const struct job_demand *demand)
 {
-    if (!applied->gres)
-        return demand->names_reservation && reserved_usage_covers(applied, demand)
-                   ? 0
-                   : demand_rate(demand, applied->measure);
+    if (applied->gres)
+        return demand_gres(demand, applied->gres);
+    return demand->names_reservation && reserved_usage_covers(applied, demand)
+               ? 0
+               : demand_rate(demand, applied->measure);
+}
 
-    const Waka__JobSpec *spec = demand->spec;
-    int64_t total = gres_count(spec->tokens, spec->n_tokens, applied->gres);
-    for (size_t i = 0; i < spec->n_chunks; i++) {
-        const Waka__Resources *unit = spec->chunks[i]->unit;
-        total += spec->chunks[i]->count * gres_count_in(unit, applied->gres);
-    }
-    return total;
+int64_t limits_amount(const struct applied_limit *applied, const struct job_demand *demand)
+{
+    return applied->gres ? demand_gres(demand, applied->gres)
+                         : demand_amount(demand, applied->measure);
 }
 
 static int64_t ceiling_of(const struct applied_limit *applied, enum limit_level level)
@@ -64,13 +63,14 @@ bool limits_count_idle(const struct job_demand *demand, struct limit_obstacle *w
     if (job_policy->has_account_limits && !account_limits_allow(demand, why))
         return false;
     for_each_limit (applied, job_policy->limits[LIMIT_IDLE]) {
-        int64_t wanted = demand_amount(demand, applied->measure);
+        int64_t wanted = limits_amount(applied, demand);
         if (applied->usage->count + wanted > applied->hard)
             return obstruct(why, applied, LIMIT_HARD, wanted, job_policy->site_policy->now_s);
     }
     for_each_limit (applied, job_policy->limits[LIMIT_IDLE]) {
-        applied->usage->count += demand_amount(demand, applied->measure);
-        if (applied->usage->count > applied->soft)
+        int64_t wanted = limits_amount(applied, demand);
+        applied->usage->count += wanted;
+        if (applied->usage->count > applied->soft && (wanted || !applied->gres))
             g_hash_table_insert(job_policy->site_policy->beyond_soft_idle, (void *)demand->spec,
                                 applied);
     }
@@ -92,7 +92,7 @@ static bool is_unblocked(const struct job_demand *demand, enum limit_level level
     if (level == LIMIT_HARD || !policy->has_soft_limits)
         return true;
     const struct applied_limit *idle = g_hash_table_lookup(policy->beyond_soft_idle, demand->spec);
-    return !idle || obstruct(why, idle, LIMIT_SOFT, demand_amount(demand, idle->measure), 0);
+    return !idle || obstruct(why, idle, LIMIT_SOFT, limits_amount(idle, demand), 0);
 }
 
 static struct charge charge_of(const struct applied_limit *applied, const struct job_demand *demand,
@@ -203,9 +203,8 @@ bool limits_ever_allow(const struct job_demand *demand, struct limit_obstacle *w
             return obstruct(why, applied, LIMIT_HARD, wanted, now_s);
     }
     for_each_limit (applied, job_policy->limits[LIMIT_IDLE])
-        if (demand_amount(demand, applied->measure) > applied->hard)
-            return obstruct(why, applied, LIMIT_HARD, demand_amount(demand, applied->measure),
-                            now_s);
+        if (limits_amount(applied, demand) > applied->hard)
+            return obstruct(why, applied, LIMIT_HARD, limits_amount(applied, demand), now_s);
     return true;
 }
 
@@ -259,14 +258,18 @@ bool limits_may_book(const struct job_demand *demand, struct limit_obstacle *why
     return true;
 }
 
+/* A job that takes any type counts under the limit on the one that it gets. */
 static void charge_everywhere(const struct job_demand *demand, struct charge charge,
                               Waka__Share *const *shares, size_t share_count)
 {
     for_each_limit (applied, demand->policy->limits[LIMIT_RUNNING]) {
         charge.amount = limits_rate(applied, demand);
+        if (applied->gres && demand->has_host_limits && gres_has_type(applied->gres))
+            charge.amount =
+                MAX(charge.amount, demand_gres_of_shares(shares, share_count, applied->gres));
         profile_add(&applied->usage->profile, charge);
     }
-    if (demand->policy->has_host_limits)
+    if (demand->has_host_limits)
         host_limits_charge(demand, charge, shares, share_count);
 }
 
@@ -275,7 +278,7 @@ void limits_charge(const struct job_demand *demand, enum charge_kind kind, int64
 {
     const struct job_policy *job_policy = demand->policy;
     g_assert(kind != CHARGE_TURN &&
-             (share_count > 0 || !job_policy->has_host_limits || kind == CHARGE_BOOKING));
+             (share_count > 0 || !demand->has_host_limits || kind == CHARGE_BOOKING));
     struct charge charge = {start_s, start_s + demand->walltime_s, 0, kind, demand->spec};
     charge_everywhere(demand, charge, shares, share_count);
     account_limits_charge(demand);
@@ -284,8 +287,7 @@ void limits_charge(const struct job_demand *demand, enum charge_kind kind, int64
         applied->usage->count += kind == CHARGE_BOOKING;
     for_each_limit (applied, job_policy->limits[LIMIT_IDLE])
         if (kind == CHARGE_RUN)
-            applied->usage->count =
-                MAX(0, applied->usage->count - demand_amount(demand, applied->measure));
+            applied->usage->count = MAX(0, applied->usage->count - limits_amount(applied, demand));
 }
 
 /* A job past its walltime is taken to end in the next second, and a suspended one to resume now. */
@@ -325,9 +327,9 @@ bool limits_would_pass_soft(const struct job_demand *demand)
 {
     const struct job_policy *job_policy = demand->policy;
     for_each_limit (applied, job_policy->limits[LIMIT_RUNNING])
-        if (applied->soft < applied->hard &&
+        if (applied->soft < applied->hard && (!applied->gres || limits_amount(applied, demand)) &&
             profile_load(&applied->usage->profile, job_policy->site_policy->now_s) +
-                    demand_amount(demand, applied->measure) >
+                    limits_amount(applied, demand) >
                 applied->soft)
             return true;
     return false;

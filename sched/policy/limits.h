@@ -44,7 +44,7 @@ bool limits_have_soft(const struct policy *policy);
 /* Whether MAXRSV leaves room for another priority reservation. */
 bool limits_may_book(const struct job_demand *demand, struct limit_obstacle *why);
 
-/* `shares` are needed only if demand->policy->has_host_limits. */
+/* `shares` are needed only if demand->has_host_limits. */
 void limits_charge(const struct job_demand *demand, enum charge_kind kind, int64_t start_s,
                    Waka__Share *const *shares, size_t share_count);
 
@@ -59,5 +59,7 @@ bool limits_would_pass_soft(const struct job_demand *demand);
 
 /* What the job counts under one limit, as demand_rate() does. */
 int64_t limits_rate(const struct applied_limit *applied, const struct job_demand *demand);
+/* Likewise, as demand_amount() does. */
+int64_t limits_amount(const struct applied_limit *applied, const struct job_demand *demand);
 /* For policy_begin(): charges a running or suspended job. */
 void limits_charge_active(const struct job_demand *demand, const Waka__JobStatus *status);

@@ -1,9 +1,11 @@
 #include "sched/policy/policy.h"
 
+#include "sched/model/job.h"
 #include "sched/policy/access.h"
 #include "sched/policy/charge_rate.h"
 #include "sched/policy/fairshare.h"
 #include "sched/policy/groups.h"
+#include "sched/policy/host_limits.h"
 #include "sched/policy/internal.h"
 #include "sched/policy/limit_rules.h"
 #include "sched/policy/limits.h"
@@ -13,28 +15,6 @@
 /* How often a queue whose order drifts with time is looked at again. */
 #define DRIFT_INTERVAL_S 60
 
-static guint hash_credentials(const void *key)
-{
-    const Waka__JobSpec *spec = key;
-    const char *const names[] = {spec->user, spec->group, spec->account, spec->queue, spec->qos};
-    guint hash = 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-        hash = hash * 1000003 + g_str_hash(names[i]);
-    return hash;
-}
-
-static gboolean equal_credentials(const void *left_key, const void *right_key)
-{
-    const Waka__JobSpec *left = left_key, *right = right_key;
-    bool is_equal = g_str_equal(left->user, right->user) &&
-                    g_str_equal(left->account, right->account) &&
-                    g_str_equal(left->queue, right->queue) && g_str_equal(left->qos, right->qos) &&
-                    group_count(left) == group_count(right);
-    for (size_t i = 0; is_equal && i < group_count(left); i++)
-        is_equal = g_str_equal(group_at(left, i), group_at(right, i));
-    return is_equal;
-}
-
 static void free_job_policy(void *data)
 {
     struct job_policy *job_policy = data;
@@ -43,6 +23,7 @@ static void free_job_policy(void *data)
     for (enum limit_scope kind = 0; kind < LIMIT_SCOPES; kind++)
         g_array_unref(job_policy->limits[kind]);
     g_array_unref(job_policy->host_rules);
+    g_clear_pointer(&job_policy->type_limits, g_array_unref);
     g_free(job_policy->credentials);
     g_free(job_policy);
 }
@@ -55,11 +36,14 @@ struct policy *policy_for_admission(const struct model *model)
     policy->config_changes = model->config_changes;
     policy->arena = arena_new();
     policy->job_policies =
-        g_hash_table_new_full(hash_credentials, equal_credentials, NULL, free_job_policy);
+        g_hash_table_new_full(job_hash_credentials, job_equal_credentials, NULL, free_job_policy);
     policy->credentials = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     policy->limit_usages =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)limit_usage_free);
     policy->beyond_soft_idle = g_hash_table_new(NULL, NULL);
+    policy->overridden_gres =
+        arena_keep(policy->arena, g_ptr_array_new_null_terminated(0, NULL, true),
+                   (GDestroyNotify)g_ptr_array_unref);
     policy->next_relief_s = NEVER_S;
     g_hash_table_foreach(model->config->credentials[CREDENTIAL_QOS], limit_rules_note_settings,
                          policy);
@@ -158,6 +142,7 @@ struct job_demand policy_demand(struct policy *policy, const Waka__JobSpec *spec
     }
     struct job_demand demand = demand_of_spec(spec);
     demand.policy = job_policy;
+    demand.has_host_limits = job_policy->limited && host_limits_apply(&demand);
     if (job_policy->funds)
         demand.charge_rate = charge_rate_at_most(policy->config, spec);
     return demand;
@@ -171,6 +156,7 @@ struct job_demand policy_demand_on_own_nodes(struct job_demand demand)
     if (!usual->on_own_nodes)
         usual->on_own_nodes = new_job_policy(usual->site_policy, &usual->key, true);
     demand.policy = usual->on_own_nodes;
+    demand.has_host_limits = host_limits_apply(&demand);
     return demand;
 }
 

@@ -6,6 +6,7 @@
 #include "sched/policy/internal.h"
 #include "sched/policy/limits.h"
 #include "sched/policy/share_tree.h"
+#include "sched/resource/gres.h"
 
 #define BIT(factor) (1u << (factor))
 #define BITS(first, last) (BIT((last) + 1) - BIT(first))
@@ -95,6 +96,16 @@ static double urgency(double value, double target)
     return target > 0 ? 1 / (gap * gap) : 0;
 }
 
+static double gres_points(const struct job_demand *demand)
+{
+    struct gres_weights weights = site_policy_of(demand)->config->priority.gres_weights;
+    double points = 0;
+    for (size_t i = 0; demand->has_gres && i < weights.n_items; i++)
+        points +=
+            (double)weights.items[i]->rate * (double)demand_gres(demand, weights.items[i]->name);
+    return points;
+}
+
 static double factor_value(const struct job_demand *demand, const Waka__JobStatus *status,
                            enum priority_factor factor)
 {
@@ -121,6 +132,10 @@ static double factor_value(const struct job_demand *demand, const Waka__JobStatu
         return demand->walltime_s;
     case FACTOR_PE:
         return (double)demand_amount(demand, MEASURE_PE) / PE_SCALE;
+    case FACTOR_GPUS:
+        return (double)demand_gres(demand, GRES_GPUS);
+    case FACTOR_GRES:
+        return gres_points(demand);
     case FACTOR_USER_PROCS:
         return credentials[CREDENTIAL_USER]->running_procs;
     case FACTOR_USER_JOBS:

@@ -1,13 +1,10 @@
 #include "sched/policy/route.h"
 
-#include <inttypes.h>
-
 #include "sched/config/config.h"
-#include "sched/model/job.h"
+#include "sched/policy/class_sizes.h"
 #include "sched/policy/groups.h"
 #include "sched/policy/membership.h"
 #include "sched/text/suggest.h"
-#include "sched/text/units.h"
 
 struct route_search {
     struct call *call;
@@ -68,64 +65,6 @@ static bool check_open(const struct call *call, const Waka__JobSpec *spec, bool 
            fail(error, DENIED, "class %s is open to no group of %s", spec->queue, spec->user);
 }
 
-static bool refuse(const Waka__JobSpec *spec, const char *name, char *limit, char *asked,
-                   GError **error)
-{
-    (void)fail(error, REFUSED, "%s of class %s is %s, and this job asks for %s", name, spec->queue,
-               limit, asked);
-    g_free(limit);
-    g_free(asked);
-    return false;
-}
-
-static char *count_format(uint64_t count)
-{
-    return g_strdup_printf("%" PRIu64, count);
-}
-
-/* As in Torque, a job that does not say how much memory it needs passes both limits on it. */
-bool check_class_bounds(const struct call *call, const Waka__JobSpec *spec, GError **error)
-{
-    const struct credential_settings *class = class_of(call, spec);
-    struct job_size size = job_size(spec);
-    int64_t memory_mb = (int64_t)size.memory_mb;
-    /* Each chunk's share of `mem` was rounded up. */
-    if (class->memory_max_mb && memory_mb - (int64_t)size.units >= class->memory_max_mb)
-        return refuse(spec, "MAX.MEM", size_format(class->memory_max_mb), size_format(memory_mb),
-                      error);
-    if (memory_mb && memory_mb < class->memory_min_mb)
-        return refuse(spec, "MIN.MEM", size_format(class->memory_min_mb), size_format(memory_mb),
-                      error);
-    if (spec->walltime_s < class->walltime_min_s)
-        return refuse(spec, "MIN.WCLIMIT", duration_format(class->walltime_min_s),
-                      duration_format(spec->walltime_s), error);
-    if ((int64_t)size.procs < class->procs_min)
-        return refuse(spec, "MIN.PROC", count_format(class->procs_min), count_format(size.procs),
-                      error);
-    return (int64_t)size.units >= class->nodes_min ||
-           refuse(spec, "MIN.NODE", count_format(class->nodes_min), count_format(size.units),
-                  error);
-}
-
-void give_default_memory(const struct call *call, Waka__JobSpec *spec)
-{
-    struct arena *arena = call->arena;
-    int64_t memory_mb = class_of(call, spec)->default_memory_mb;
-    struct job_size size = job_size(spec);
-    if (!memory_mb || size.memory_mb || !spec->n_chunks)
-        return;
-    Waka__Chunk **chunks = arena_array(arena, Waka__Chunk *, spec->n_chunks);
-    for (size_t i = 0; i < spec->n_chunks; i++) {
-        Waka__Chunk *chunk = chunks[i] = arena_message(arena, waka__chunk);
-        *chunk = *spec->chunks[i];
-        chunk->unit = arena_message(arena, waka__resources);
-        *chunk->unit = *spec->chunks[i]->unit;
-        chunk->unit->memory_mb =
-            (memory_mb * MAX(chunk->unit->procs, 1) + size.procs - 1) / size.procs;
-    }
-    spec->chunks = chunks;
-}
-
 static bool offer(struct route_search *search, Waka__JobSpec *spec, bool routed, GError **error);
 
 static bool follow_route(struct route_search *search, Waka__JobSpec *spec, GError **error)
@@ -155,7 +94,7 @@ static bool offer(struct route_search *search, Waka__JobSpec *spec, bool routed,
     g_hash_table_add(search->tried, spec->queue);
     if (!check_open(call, spec, routed, error))
         return false;
-    give_default_memory(call, spec);
+    class_sizes_give_defaults(call, spec);
     if (!class->route || !*class->route)
         return search->admit(call, spec, error);
 

@@ -11,9 +11,3 @@ bool route_job(struct call *call, Waka__JobSpec *spec, admission *admit, GError 
 
 /* The same for a job that is in its class already, perhaps by a route. */
 bool route_job_again(struct call *call, Waka__JobSpec *spec, admission *admit, GError **error);
-
-/* Its class's DEFAULT.MEM, if it asks for no memory. */
-void give_default_memory(const struct call *call, Waka__JobSpec *spec);
-
-/* MAX.MEM, and the MIN.* of the job's class. */
-bool check_class_bounds(const struct call *call, const Waka__JobSpec *spec, GError **error);

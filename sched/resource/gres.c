@@ -2,6 +2,24 @@
 
 #include "proto/error.h"
 
+bool gres_is_called(const char *name, const char *kind)
+{
+    size_t length = gres_base_length(kind);
+    if (g_ascii_strncasecmp(name, kind, length) != 0)
+        return false;
+    bool lacks_plural = length == strlen("gpu") && gres_same_base(name, GRES_GPUS);
+    const char *type = name + length + lacks_plural;
+    return kind[length] ? g_ascii_strcasecmp(type, kind + length) == 0 : !*type || *type == ':';
+}
+
+uint64_t gres_count_called(Waka__Gres *const *list, size_t length, const char *kind)
+{
+    uint64_t count = 0;
+    for (size_t i = 0; i < length; i++)
+        count += gres_is_called(list[i]->name, kind) ? list[i]->count : 0;
+    return count;
+}
+
 Waka__Gres *gres_new(struct arena *arena, const char *name, uint32_t count)
 {
     Waka__Gres *gres = arena_message(arena, waka__gres);

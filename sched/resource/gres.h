@@ -46,6 +46,10 @@ static inline bool gres_counts_as(const char *name, const char *kind)
     return gres_has_type(kind) ? strcmp(name, kind) == 0 : gres_same_base(name, kind);
 }
 
+/* The same for a kind that a site's policy names, which is spelt as loosely as in a job's request:
+ * in any letter case, and with `gpu` for `gpus`. */
+bool gres_is_called(const char *name, const char *kind);
+
 /* Lists. What these functions make lives in the arena, and borrows the names that it was given. */
 
 Waka__Gres *gres_new(struct arena *arena, const char *name, uint32_t count);
@@ -66,6 +70,9 @@ static inline uint64_t gres_count_in(const Waka__Resources *resources, const cha
 {
     return resources ? gres_count(resources->gres, resources->n_gres, kind) : 0;
 }
+
+/* As gres_count(), by gres_is_called(). */
+uint64_t gres_count_called(Waka__Gres *const *list, size_t length, const char *kind);
 
 /* `sum` has been filled by this function alone. */
 void gres_add(struct arena *arena, Waka__Resources *sum, const char *name, uint32_t count);

@@ -98,13 +98,25 @@ const Waka__Reply *rules_evaluate(struct draft *draft, const Waka__Caller *calle
                                                         .caller = caller,
                                                         .model = draft->model,
                                                         .moment = draft->moment,
-                                                        .draft = draft});
+                                                        .draft = draft,
+                                                        .prepared = draft->prepared});
     draft->actor = "";
     draft->admin_host = NULL;
     if (reply->status != WAKA__STATUS__STATUS_OK)
         draft_rewind(draft, mark);
     jobs_settle(draft);
     return reply;
+}
+
+const Waka__Reply *rules_preview(const struct model *model, struct moment moment,
+                                 const Waka__Caller *caller, const Waka__Request *request,
+                                 void *prepared)
+{
+    return make_reply((struct call){.request = request,
+                                    .caller = caller,
+                                    .model = model,
+                                    .moment = moment,
+                                    .prepared = prepared});
 }
 
 const Waka__Reply *rules_answer(struct planner *planner, struct moment moment,

@@ -33,8 +33,12 @@ unsigned verb_of(const Waka__Request *request);
 /* NULL for a verb that this version does not know, or that cmd/wakad/dispatch.c answers itself. */
 const struct rule *rule_of(const Waka__Request *request);
 
-/* Both return a reply to unref (proto/message.h), a refusal included. Its tag and index are 0. */
+/* These return a reply to unref (proto/message.h), a refusal included. Its tag and index are 0. */
 const Waka__Reply *rules_evaluate(struct draft *draft, const Waka__Caller *caller,
                                   const Waka__Request *request);
 const Waka__Reply *rules_answer(struct planner *planner, struct moment moment,
                                 const Waka__Caller *caller, const Waka__Request *request);
+/* Without a draft, for a prepare stage whose `prepared` stops the rule before it writes. */
+const Waka__Reply *rules_preview(const struct model *model, struct moment moment,
+                                 const Waka__Caller *caller, const Waka__Request *request,
+                                 void *prepared);

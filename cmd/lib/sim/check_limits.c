@@ -3,9 +3,10 @@
 #include <inttypes.h>
 
 #include "proto/error.h"
-#include "sched/config/config.h"
+#include "sched/config/named_limits.h"
 #include "sched/config/quota_set.h"
 #include "sched/policy/groups.h"
+#include "sched/resource/gres.h"
 #include "sched/text/hostlist.h"
 
 static const char *name_of(const struct model *model, const struct job *job,
@@ -103,6 +104,58 @@ static bool check_limit(const struct model *model, const struct job *job, const 
                 credential_kind_name(holder.kind), holder.name, limit->name);
 }
 
+static int64_t gres_held(const struct job *job, const char *kind)
+{
+    int64_t held = 0;
+    for (size_t i = 0; i < job->status->n_shares; i++) {
+        const Waka__Resources *resources = job->status->shares[i]->resources;
+        held += (int64_t)gres_count_called(resources->gres, resources->n_gres, kind);
+    }
+    return held;
+}
+
+/* It counts what the jobs were given, and not what they asked for. */
+static bool check_gres_limit(const struct model *model, const struct job *job,
+                             struct limit_holder holder, const struct named_limit *named,
+                             int64_t now_s, GError **error)
+{
+    if (!gres_held(job, named->gres))
+        return true;
+    enum credential_kind within = named->target.kind;
+    int64_t total = 0;
+    for_each_job (other, model->active) {
+        g_autoptr(GPtrArray) overrides = named_limits_of(settings_of(model, other, CREDENTIAL_QOS),
+                                                         NAMED_OVERRIDE, WHOLE_CREDENTIAL);
+        if (other->status->started_s == now_s &&
+            (overrides->len || is_excused(model, other, MEASURE_JOBS)))
+            return true;
+        if (counts_against(model, other, holder) &&
+            (within == CREDENTIAL_KINDS ||
+             g_str_equal(name_of(model, other, within), name_of(model, job, within))))
+            total += gres_held(other, named->gres);
+    }
+    return total <= named->limit.hard ||
+           fail(error, FAILED, "job %" PRIu64 " takes %s %s over %s", job->id,
+                credential_kind_name(holder.kind), holder.name, named->limit.name);
+}
+
+static bool check_gres_limits(const struct model *model, const struct job *job,
+                              struct limit_holder holder, int64_t now_s, GError **error)
+{
+    const struct limit_target targets[] = {
+        WHOLE_CREDENTIAL,
+        {CREDENTIAL_USER, name_of(model, job, CREDENTIAL_USER)},
+        {CREDENTIAL_GROUP, name_of(model, job, CREDENTIAL_GROUP)}};
+    for (size_t i = 0; i < G_N_ELEMENTS(targets); i++) {
+        g_autoptr(GPtrArray) limits = named_limits_of(
+            config_credential(model->config, holder.kind, holder.name), NAMED_RUNNING, targets[i]);
+        for_each_named_limit (named, limits)
+            if (!check_gres_limit(model, job, holder, named, now_s, error))
+                return false;
+    }
+    return true;
+}
+
 static bool check_holder(const struct model *model, const struct job *job,
                          struct limit_holder holder, int64_t now_s, GError **error)
 {
@@ -119,7 +172,7 @@ static bool check_holder(const struct model *model, const struct job *job,
                 return false;
         }
     }
-    return true;
+    return !settings->named_limits || check_gres_limits(model, job, holder, now_s, error);
 }
 
 /* What one filter looks at. */

@@ -8,6 +8,7 @@
 #include "sched/lifecycle/run_end.h"
 #include "sched/pass/planner.h"
 #include "sched/policy/admit.h"
+#include "sched/policy/submit_rules.h"
 #include "sched/policy/usage.h"
 #include "sched/rules/config/versions.h"
 #include "sched/rules/timers.h"
@@ -120,6 +121,7 @@ static void submit(struct replay *replay, struct draft *draft, uint64_t id)
     g_autoptr(Arena) arena = arena_new();
     Waka__Chunk chunk = WAKA__CHUNK__INIT, *chunks = &chunk;
     chunk.count = job->procs;
+    chunk.unit = arena_message(arena, waka__resources);
     chunk.layout = WAKA__CHUNK__LAYOUT__LAYOUT_ANYWHERE;
 
     Waka__JobSpec spec = WAKA__JOB_SPEC__INIT;
@@ -136,9 +138,16 @@ static void submit(struct replay *replay, struct draft *draft, uint64_t id)
     Waka__Caller caller = WAKA__CALLER__INIT;
     caller.user = spec.user;
     caller.group = spec.group;
-    struct call call = {
-        .caller = &caller, .model = replay->model, .moment = replay->moment, .arena = arena};
-    bool admitted = policy_admit(&call, &spec, NULL);
+    struct call call = {.caller = &caller,
+                        .model = replay->model,
+                        .moment = replay->moment,
+                        .arena = arena,
+                        .reply = arena_message(arena, waka__reply)};
+    const Waka__JobSpec asked = spec;
+    submit_rules_give_defaults(&call, &spec, NULL);
+    bool admitted = policy_admit(&call, &spec, NULL) &&
+                    policy_admit_count(&call, &spec, NULL, 1, NULL) &&
+                    submit_rules_judge(&call, &spec, &asked, NULL, NULL);
     replay->outcomes[id - 1].start_s = admitted ? START_NEVER : START_REFUSED;
     if (admitted) {
         Waka__JobStatus status = WAKA__JOB_STATUS__INIT;

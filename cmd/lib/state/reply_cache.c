@@ -48,14 +48,30 @@ const Waka__Reply *reply_cache_refuse_unstored(const struct draft *draft, const 
     return message_copy(&reply);
 }
 
+static char *row_name(const Waka__Caller *caller, const Waka__RequestId *id)
+{
+    return g_strdup_printf("%zu:%s:%s:%" PRIu64, strlen(caller->user), caller->user, id->client,
+                           id->sequence);
+}
+
+bool reply_cache_would_evaluate(struct store *store, const Waka__Caller *caller,
+                                const Waka__Request *request)
+{
+    if (!request->id)
+        return false;
+    g_autofree char *name = row_name(caller, request->id);
+    ProtobufCBinaryData stored;
+    return check_id(request->id, name, NULL) &&
+           !store_get(store, TABLE(REPLY), request->id->created_s, name, &stored);
+}
+
 /* Refusals are stored too, or a delayed copy could succeed after its client was told no. */
 const Waka__Reply *reply_cache_evaluate_once(struct draft *draft, const Waka__Caller *caller,
                                              const Waka__Request *request)
 {
     static const Waka__RequestId no_id = WAKA__REQUEST_ID__INIT;
     const Waka__RequestId *id = request->id ?: &no_id;
-    g_autofree char *name = g_strdup_printf("%zu:%s:%s:%" PRIu64, strlen(caller->user),
-                                            caller->user, id->client, id->sequence);
+    g_autofree char *name = row_name(caller, id);
     g_autoptr(GError) error = NULL;
     if (!check_id(id, name, &error))
         return reply_cache_refuse_unstored(draft, error);

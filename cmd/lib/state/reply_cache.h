@@ -16,6 +16,10 @@ enum {
 /* For a write that is turned away before it is looked at. The caller unrefs it. */
 const Waka__Reply *reply_cache_refuse_unstored(const struct draft *draft, const GError *error);
 
+/* False for a write that has been answered before, or has no valid id. */
+bool reply_cache_would_evaluate(struct store *store, const Waka__Caller *caller,
+                                const Waka__Request *request);
+
 /* Returns the stored reply, or evaluates the write and stores that. The caller unrefs it. */
 const Waka__Reply *reply_cache_evaluate_once(struct draft *draft, const Waka__Caller *caller,
                                              const Waka__Request *request);

@@ -102,6 +102,13 @@ static void lint_route(struct linter *linter, const struct setting *setting,
                       "no job can be routed to class %s, which has no CLASSCFG line", *name);
 }
 
+static void lint_gres_limit(struct linter *linter, const struct setting *setting)
+{
+    const char *bracket = strchr(setting->attribute, '[') + 1;
+    g_autofree char *name = g_strndup(bracket, strcspn(bracket, "]"));
+    lint_gres_name(linter, setting, name);
+}
+
 static void lint_credential(struct linter *linter, const struct setting *setting,
                             enum credential_kind kind, const struct credential_settings *own)
 {
@@ -133,6 +140,13 @@ static void lint_credential(struct linter *linter, const struct setting *setting
     else if (g_str_equal(attribute, "DEFAULT.WCLIMIT") && own->job_walltime_s.set &&
              own->default_walltime_s > own->job_walltime_s.hard)
         lint_warn(linter, setting, "DEFAULT.WCLIMIT is above MAX.WCLIMIT");
+    else if (g_str_equal(attribute, "DEFAULT.PMEM") && own->proc_memory_max_mb &&
+             own->default_memory.size_mb > own->proc_memory_max_mb)
+        lint_warn(linter, setting, "DEFAULT.PMEM is above MAX.PMEM, so jobs get the latter");
+    else if (g_str_equal(attribute, "DEFAULT.PROCPERGPU") && own->gpu_procs_max &&
+             own->default_gpu_procs > own->gpu_procs_max)
+        lint_warn(linter, setting,
+                  "DEFAULT.PROCPERGPU is above MAX.PROCPERGPU, so jobs get the latter");
     else if (names_include("RSVMAXPROC RSVMAXDURATION", attribute) && !own->allowance.count)
         lint_warn(linter, setting, "%s allows nothing without RSVMAXCOUNT", attribute);
     else if (names_include("MAX*", attribute) && strchr(setting->value, ',') &&
@@ -202,6 +216,8 @@ static void lint_setting(struct linter *linter, const struct setting *setting)
             continue;
         lint_credential(linter, setting, kind, config_credential(config, kind, setting->index));
         lint_account_setting(linter, kind, setting);
+        if (strstr(setting->attribute, "GRES["))
+            lint_gres_limit(linter, setting);
     }
     if (g_str_equal(setting->key, "SYSCFG"))
         lint_credential(linter, setting, CREDENTIAL_USER, &config->system);
@@ -215,6 +231,8 @@ static void lint_setting(struct linter *linter, const struct setting *setting)
         remark(config, setting->line, REMARK_SUSPECT,
                "class %s has no CLASSCFG line, so every job that names no class would be refused",
                config->default_class);
+    else if (g_str_equal(setting->key, "GRESWEIGHT"))
+        lint_gres_name(linter, setting, setting->index);
     else if (g_str_equal(setting->key, "RESERVATIONQOSLIST"))
         lint_bucket(linter, setting);
     else if (g_str_equal(setting->key, "SRCFG") && g_str_equal(setting->attribute, "PARTITION"))
@@ -243,6 +261,8 @@ void config_lint(struct config *config, const GPtrArray *nodes)
         lint_setting(&linter, config->record->settings[i]);
     for (unsigned i = 0; i < config->standing->len; i++)
         lint_standing(&linter, config->standing->pdata[i]);
+    for (unsigned i = 0; i < config->submit_rules->len; i++)
+        lint_submit_rule(&linter, config->submit_rules->pdata[i]);
     lint_fairshare(&linter);
     lint_node_names(&linter);
     note_changed_defaults(config);

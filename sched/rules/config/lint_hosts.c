@@ -173,6 +173,35 @@ void lint_rates(struct linter *linter, const struct setting *setting,
     }
 }
 
+static gboolean declares_gres_called(void *node_name, void *settings, void *name)
+{
+    struct gres_list list = ((const struct node_settings *)settings)->gres;
+    return gres_count_called(list.items, list.n_items, name) > 0;
+}
+
+static bool is_gres_known(const struct linter *linter, const char *name)
+{
+    for (unsigned i = 0; linter->nodes && i < linter->nodes->len; i++) {
+        const Waka__Resources *reported = node_at(linter, i)->resources;
+        if (reported && gres_count_called(reported->gres, reported->n_gres, name))
+            return true;
+    }
+    struct gres_list tokens = linter->config->tokens;
+    bool knows_gpus = linter->nodes && node_at(linter, 0)->resources;
+    return (g_str_has_prefix(name, "gpu") && !knows_gpus) ||
+           gres_count_called(tokens.items, tokens.n_items, name) ||
+           g_hash_table_find(linter->config->nodes, declares_gres_called, (char *)name);
+}
+
+void lint_gres_name(struct linter *linter, const struct setting *setting, const char *name)
+{
+    unsigned node_count = linter->nodes ? linter->nodes->len : 0;
+    if (can_afford(linter, g_hash_table_size(linter->config->nodes) + node_count) &&
+        !is_gres_known(linter, name))
+        lint_warn(linter, setting, "nothing declares %s, so no job can have any; is it misspelt?",
+                  name);
+}
+
 void lint_node_names(struct linter *linter)
 {
     if (!linter->nodes)

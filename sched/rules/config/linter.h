@@ -21,6 +21,10 @@ void lint_qos(struct linter *linter, const struct setting *setting, const char *
 /* lint_standing.c */
 void lint_standing(struct linter *linter, const struct standing_reservation *standing);
 
+/* lint_submit_rules.c */
+struct submit_rule;
+void lint_submit_rule(struct linter *linter, const struct submit_rule *rule);
+
 /* lint_hosts.c */
 void lint_hosts(struct linter *linter, const struct setting *setting, const struct hostlist *hosts);
 void lint_features(struct linter *linter, const struct setting *setting,
@@ -29,6 +33,8 @@ void lint_gres(struct linter *linter, const struct setting *setting, const Waka_
                int64_t task_count);
 void lint_rates(struct linter *linter, const struct setting *setting,
                 const struct charge_rates *rates);
+/* For a resource that a limit, a weight or a submit rule names. */
+void lint_gres_name(struct linter *linter, const struct setting *setting, const char *name);
 void lint_node_names(struct linter *linter);
 
 /* lint_accounts.c */

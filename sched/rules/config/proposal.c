@@ -144,7 +144,7 @@ void config_proposal_parse(struct config_proposal *proposal)
 
 static struct config *parse(const struct call *call, const Waka__ConfigVersion *version)
 {
-    const struct config_proposal *prepared = call->draft ? call->draft->prepared : NULL;
+    const struct config_proposal *prepared = call->prepared;
     if (prepared && prepared->config && config_versions_have_same_files(prepared->version, version))
         return config_share(prepared->config);
     struct config_proposal *proposal = proposal_of(call->model, version);
@@ -169,6 +169,9 @@ struct config *config_proposal_read(const struct call *call, const Waka__ConfigV
     /* 0.1.0 stored lines such as ALIST without effect, and those must not stop other changes. */
     if (config->accounts->is_in_use && !call->model->config->accounts->is_in_use &&
         !call_require_format(call, 2, "a tree of accounts, with members, shares or rates,", error))
+        return NULL;
+    if (config->format_2_setting && !call->model->config->format_2_setting &&
+        !call_require_format(call, 2, config->format_2_setting, error))
         return NULL;
     return g_steal_pointer(&config);
 }

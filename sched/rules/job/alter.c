@@ -13,7 +13,9 @@
 #include "sched/model/job_fields.h"
 #include "sched/policy/admit.h"
 #include "sched/policy/run_charge.h"
+#include "sched/policy/submit_rules.h"
 #include "sched/rules/job/rules.h"
+#include "sched/rules/job/site_checks.h"
 #include "sched/rules/job/storage_limits.h"
 #include "sched/rules/node/loss.h"
 
@@ -125,14 +127,27 @@ static Waka__JobSpec *altered_spec(struct call *call, const struct job *job, GEr
     return spec;
 }
 
-static bool admit_again(struct call *call, Waka__JobSpec *spec, const Waka__JobSpec *old,
+/* An array's change reaches the members that have not started. */
+static int64_t jobs_changed(const struct job *job)
+{
+    const Waka__ArrayStatus *members = job->status->array;
+    return members ? ranges_count(members->pending) + members->queued : 1;
+}
+
+static bool admit_again(struct call *call, Waka__JobSpec *spec, const struct job *job,
                         GError **error)
 {
+    const Waka__JobSpec *old = job->spec;
     resolve_host_names(call, spec);
-    if (!resolve_generic_resources(call, spec, error) ||
-        !policy_admit_change(call, spec, old, error) ||
+    if (!resolve_generic_resources(call, spec, error))
+        return false;
+    const Waka__JobSpec asked = *spec;
+    submit_rules_give_defaults(call, spec, old);
+    if (!policy_admit_change(call, spec, old, error) ||
+        !policy_admit_count(call, spec, old, jobs_changed(job), error) ||
         (job_fields_ask_for_more(spec, old) &&
-         !check_reservation(call->model, spec->reservation, error)))
+         !check_reservation(call->model, spec->reservation, error)) ||
+        !site_checks_pass(call, spec, &asked, job, error))
         return false;
     if (job_fields_ask_for_more(spec, old)) {
         resolve_warn_if_no_room(call, spec);
@@ -187,7 +202,7 @@ static bool passes_over_members(const Waka__JobSpec *spec, const Waka__JobSpec *
 static bool alter_waiting(struct call *call, const struct job *job, Waka__JobSpec *spec,
                           const Waka__Dependencies *dependencies, GError **error)
 {
-    if (!admit_again(call, spec, job->spec, error) ||
+    if (!admit_again(call, spec, job, error) ||
         (dependencies && !dependencies_resolve(call, dependencies, job->id, spec, error)))
         return false;
     if (spec->array)
@@ -225,6 +240,7 @@ static bool alter_started(struct call *call, const struct job *job, Waka__JobSpe
                           GError **error)
 {
     if (!check_started_change(call, job, spec, error) ||
+        !site_checks_pass(call, spec, spec, job, error) ||
         !pay_for_walltime(call, job->id, spec, error))
         return false;
     run_keep_old_terms(call->draft, job, spec);
@@ -305,7 +321,7 @@ static bool alter_member(struct call *call, const struct job *array, GError **er
                     job_label(array->id).text);
     if (!job_is_waiting(status))
         return alter_started(call, job, spec, error);
-    if (!admit_again(call, spec, job->spec, error))
+    if (!admit_again(call, spec, job, error))
         return false;
     log_change(call, job->id, spec);
     return job_revise(call, job, spec, error);

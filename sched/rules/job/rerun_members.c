@@ -6,6 +6,7 @@
 #include "sched/lifecycle/array_members.h"
 #include "sched/model/outcome.h"
 #include "sched/policy/admit.h"
+#include "sched/policy/submit_rules.h"
 #include "sched/rules/job/rules.h"
 #include "sched/rules/job/storage_limits.h"
 
@@ -52,7 +53,8 @@ static bool check_admission(struct call *call, const struct job *array, GError *
     return !job_has_ended(array->status) ||
            (storage_limits_check_count(call->model, spec.user, error) &&
             check_reservation(call->model, spec.reservation, error) &&
-            policy_admit(call, &spec, error));
+            policy_admit(call, &spec, error) &&
+            submit_rules_judge(call, &spec, &spec, NULL, error));
 }
 
 bool jobs_rerun_members(struct call *call, GError **error)
@@ -65,7 +67,8 @@ bool jobs_rerun_members(struct call *call, GError **error)
     if (!array || !check_array(array, asked, error))
         return false;
     const Waka__Ranges *places = array_places_of(call->arena, array->spec->array, asked->indices);
-    if (!check_members(call->model, array, places, error) || !check_admission(call, array, error))
+    if (!check_members(call->model, array, places, error) || !check_admission(call, array, error) ||
+        !policy_admit_count(call, array->spec, NULL, ranges_count(places), error))
         return false;
     if (asked->attempts_max > INT32_MAX)
         return fail(error, INVALID, "no job has had so many attempts");

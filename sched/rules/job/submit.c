@@ -10,7 +10,9 @@
 #include "sched/model/job_request.h"
 #include "sched/policy/admit.h"
 #include "sched/policy/groups.h"
+#include "sched/policy/submit_rules.h"
 #include "sched/rules/job/rules.h"
+#include "sched/rules/job/site_checks.h"
 #include "sched/rules/job/storage_limits.h"
 
 /* Fields that a newer client sent are dropped: stored, they would gain a meaning at an upgrade
@@ -141,6 +143,16 @@ static uint64_t store_job(struct call *call, const Waka__Submit *submit, Waka__J
     return id;
 }
 
+static bool admit(struct call *call, Waka__JobSpec *spec, GError **error)
+{
+    const Waka__JobSpec asked = *spec;
+    submit_rules_give_defaults(call, spec, NULL);
+    int64_t count = spec->array ? ranges_count(spec->array->places) : 1;
+    return check_reservation(call->model, spec->reservation, error) &&
+           policy_admit(call, spec, error) && policy_admit_count(call, spec, NULL, count, error) &&
+           site_checks_pass(call, spec, &asked, NULL, error);
+}
+
 bool jobs_submit(struct call *call, GError **error)
 {
     const Waka__Submit *submit = call->request->job->submit;
@@ -151,8 +163,7 @@ bool jobs_submit(struct call *call, GError **error)
     if (!set_owner(call, spec, error) ||
         !storage_limits_check_count(call->model, spec->user, error) ||
         !storage_limits_check_size(call->model, spec->user, error) ||
-        !check_reservation(call->model, spec->reservation, error) ||
-        !resolve_generic_resources(call, spec, error) || !policy_admit(call, spec, error) ||
+        !resolve_generic_resources(call, spec, error) || !admit(call, spec, error) ||
         !dependencies_resolve(call, submit->dependencies, 0, spec, error))
         return false;
     resolve_warn_if_no_room(call, spec);

@@ -10,11 +10,10 @@
 static char *const component_names[COMPONENTS] = {"CRED", "FS", "RES", "SERVICE", "TARGET"};
 
 static char *const factor_names[FACTORS] = {
-    "USER",     "GROUP",   "ACCOUNT",     "CLASS",         "QOS",
-    "FSUSER",   "FSGROUP", "FSACCOUNT",   "FSCLASS",       "FSQOS",
-    "FSTREE",   "NODE",    "PROC",        "MEM",           "PS",
-    "WALLTIME", "PE",      "UPROC",       "UJOB",          "QUEUETIME",
-    "XFACTOR",  "BYPASS",  "SPVIOLATION", "TARGETXFACTOR", "TARGETQUEUETIME"};
+    "USER",      "GROUP",    "ACCOUNT", "CLASS",       "QOS",           "FSUSER",         "FSGROUP",
+    "FSACCOUNT", "FSCLASS",  "FSQOS",   "FSTREE",      "NODE",          "PROC",           "MEM",
+    "PS",        "WALLTIME", "PE",      "GPU",         "GRES",          "UPROC",          "UJOB",
+    "QUEUETIME", "XFACTOR",  "BYPASS",  "SPVIOLATION", "TARGETXFACTOR", "TARGETQUEUETIME"};
 
 struct ranked {
     const struct job *job;

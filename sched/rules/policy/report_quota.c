@@ -9,6 +9,7 @@
 #include "sched/policy/membership.h"
 #include "sched/policy/policy.h"
 #include "sched/policy/quotas.h"
+#include "sched/policy/submit_limits.h"
 #include "sched/rules/policy/reports.h"
 
 struct quota_report {
@@ -60,7 +61,7 @@ static void add_host_limits(struct quota_report *report, const struct job_policy
 {
     const struct model *model = report->call->model;
     g_autoptr(GHashTable) shown = g_hash_table_new(NULL, NULL);
-    for (unsigned i = 0; i < model->nodes->len && job_policy->has_host_limits; i++) {
+    for (unsigned i = 0; i < model->nodes->len && job_policy->host_rules->len; i++) {
         GArray *limits;
         for (unsigned cursor = 0;
              (limits = quotas_next_on(job_policy, model_node_at(model, i), &cursor));) {
@@ -86,6 +87,8 @@ static void add_spec(struct quota_report *report, const Waka__JobSpec *spec)
     add_limits(report, job_policy->limits[LIMIT_BOOKINGS], SCOPE(BOOKINGS));
     g_autoptr(GArray) job_limits = limit_rules_on_each_job(job_policy);
     add_limits(report, job_limits, SCOPE(EACH_JOB));
+    g_autoptr(GArray) submit_limits = submit_limits_of(job_policy);
+    add_limits(report, submit_limits, SCOPE(SUBMITTED));
 }
 
 static void add_job_in_account(struct quota_report *report, Waka__JobSpec spec)

@@ -6,6 +6,7 @@
 #include "sched/policy/admit.h"
 #include "sched/policy/priority.h"
 #include "sched/rules/job/alter.h"
+#include "sched/rules/job/site_checks.h"
 #include "sched/rules/policy/reports.h"
 
 #define QOS_NAME_BYTES_MAX 64
@@ -56,6 +57,9 @@ static bool set_qos(struct call *call, GError **error)
         g_hash_table_contains(call->model->config->credentials[CREDENTIAL_QOS], spec.qos);
     if (is_granted ? !policy_admit_with_qos(call, &spec, error)
                    : !policy_admit_change(call, &spec, job->spec, error))
+        return false;
+    if (!policy_admit_count(call, &spec, job->spec, 1, error) ||
+        !site_checks_pass(call, &spec, &spec, job, error))
         return false;
     draft_job_event(call->draft, EVENT_JOB_CHANGED, job->id, "QOS %s", spec.qos);
     return job_revise(call, job, &spec, error);

@@ -4,11 +4,13 @@
 #include <math.h>
 
 #include "sched/config/acl.h"
-#include "sched/config/config.h"
+#include "sched/config/named_limits.h"
 #include "sched/model/held_resources.h"
 #include "sched/model/selector.h"
 #include "sched/model/window.h"
 #include "sched/policy/admit.h"
+#include "sched/policy/demand.h"
+#include "sched/resource/gres.h"
 #include "sched/text/units.h"
 
 struct grant {
@@ -149,6 +151,20 @@ static bool check_grant(const struct model *model, const struct grant *grant,
     return true;
 }
 
+static bool overlaps_own(const Waka__Reservation *other, const char *user,
+                         const Waka__Reservation *reservation)
+{
+    return *other->allowance && g_str_equal(other->creator, user) &&
+           span_overlap_s(window_span(other->window), window_span(reservation->window)) > 0;
+}
+
+static bool runs_beside(const struct job *job, const char *user,
+                        const Waka__Reservation *reservation)
+{
+    return g_str_equal(job->spec->user, user) && !*job->spec->reservation &&
+           job->status->started_s + job->spec->walltime_s > reservation->window->start_s;
+}
+
 /* An allowance is no way round the limit on what a user may run. */
 static bool check_limit(const struct call *call, const Waka__Reservation *reservation,
                         GError **error)
@@ -160,17 +176,62 @@ static bool check_limit(const struct call *call, const Waka__Reservation *reserv
         return true;
     int64_t procs = procs_of(call->model, reservation);
     for_each_reservation (other, call->model)
-        if (*other->allowance && g_str_equal(other->creator, user) &&
-            span_overlap_s(window_span(other->window), window_span(reservation->window)) > 0)
+        if (overlaps_own(other, user, reservation))
             procs += procs_of(call->model, other);
     for_each_job (job, call->model->active)
-        if (g_str_equal(job->spec->user, user) && !*job->spec->reservation &&
-            job->status->started_s + job->spec->walltime_s > reservation->window->start_s)
+        if (runs_beside(job, user, reservation))
             procs += applicant_of(job->spec, NULL).procs;
     return procs <= limit.hard ||
            fail(error, REFUSED,
                 "%s would have %" PRId64 " processors running or reserved, over the %s of %" PRId64,
                 user, procs, limit.name, limit.hard);
+}
+
+/* Whoever holds all of a node's processors has its GPUs too. */
+static int64_t gres_reserved(const struct model *model, const Waka__Reservation *reservation,
+                             const char *kind)
+{
+    uint64_t total = 0;
+    for (size_t i = 0; i < reservation->n_shares; i++) {
+        const Waka__Resources *held = reservation->shares[i]->resources;
+        const struct node *node = model_node(model, reservation->shares[i]->node);
+        if (node && held->procs >= node->profile->capacity->procs)
+            held = node->profile->capacity;
+        total += gres_count_called(held->gres, held->n_gres, kind);
+    }
+    return (int64_t)total;
+}
+
+/* Likewise for MAXGPU or a MAXGRES. */
+static bool check_gres_limit(const struct call *call, const Waka__Reservation *reservation,
+                             const struct named_limit *named, GError **error)
+{
+    const char *user = call->caller->user;
+    int64_t held = gres_reserved(call->model, reservation, named->gres);
+    if (!held)
+        return true;
+    for_each_reservation (other, call->model)
+        if (overlaps_own(other, user, reservation))
+            held += gres_reserved(call->model, other, named->gres);
+    for_each_job (job, call->model->active)
+        if (runs_beside(job, user, reservation))
+            held += demand_gres_of_shares(job->status->shares, job->status->n_shares, named->gres);
+    return held <= named->limit.hard ||
+           fail(error, REFUSED,
+                "%s would have %" PRId64 " of %s running or reserved, over the %s of %" PRId64,
+                user, held, named->gres, named->limit.name, named->limit.hard);
+}
+
+static bool check_limits(const struct call *call, const Waka__Reservation *reservation,
+                         GError **error)
+{
+    g_autoptr(GPtrArray) limits =
+        named_limits_of(config_credential(call->model->config, CREDENTIAL_USER, call->caller->user),
+                        NAMED_RUNNING, WHOLE_CREDENTIAL);
+    for_each_named_limit (named, limits)
+        if (!check_gres_limit(call, reservation, named, error))
+            return false;
+    return check_limit(call, reservation, error);
 }
 
 bool user_limits_charge(const struct call *call, Waka__Reservation *reservation, GError **error)
@@ -180,7 +241,7 @@ bool user_limits_charge(const struct call *call, Waka__Reservation *reservation,
         const struct grant *grant = &g_array_index(grants, struct grant, i);
         if (check_grant(call->model, grant, reservation, NULL)) {
             reservation->allowance = grant->holder;
-            return check_limit(call, reservation, error);
+            return check_limits(call, reservation, error);
         }
     }
     return check_grant(call->model, &g_array_index(grants, struct grant, 0), reservation, error);

@@ -103,6 +103,7 @@ struct mapping {
 static const struct mapping resource_mappings[] = {
     {"resources_default.walltime", " DEFAULT.WCLIMIT=", as_duration},
     {"resources_default.mem", " DEFAULT.MEM=", as_size},
+    {"resources_default.pmem", " DEFAULT.PMEM=", as_size},
     {"resources_default.neednodes", " DEFAULT.FEATURES=", as_names},
     {"resources_max.walltime", " MAX.WCLIMIT=", as_duration},
     {"resources_max.nodect", " MAX.NODE=", as_count},
@@ -111,6 +112,7 @@ static const struct mapping resource_mappings[] = {
     {"resources_max.procs", " MAX.PROC=", as_count},
     {"resources_max.ncpus", " MAX.PROC=", as_count},
     {"resources_max.mem", " MAX.MEM=", as_size},
+    {"resources_max.pmem", " MAX.PMEM=", as_size},
     {"resources_min.walltime", " MIN.WCLIMIT=", as_duration},
     {"resources_min.nodect", " MIN.NODE=", as_count},
     {"resources_min.nodes", " MIN.NODE=", as_count},
@@ -133,15 +135,15 @@ static const struct mapping shared_mappings[] = {
     ONE_BY_DEFAULT("ncpus"),
     ONE_BY_DEFAULT("procs"),
     LOST("resources_", "Waka has no such default or bound"),
-    LOST("max_queuable", "a user may have 2,000,000 jobs; MAXIJOB caps how many of them compete"),
-    LOST("max_user_queuable",
-         "a user may have 2,000,000 jobs; MAXIJOB caps how many of them compete"),
+    LOST("max_queuable", "give each class a MAXSUBMITJOBS"),
     {0},
 };
 
 static const struct mapping queue_mappings[] = {
     {"max_running", " MAXJOB=", as_count},
     {"max_user_run", " MAXJOBPERUSER=", as_count},
+    {"max_queuable", " MAXSUBMITJOBS=", as_count},
+    {"max_user_queuable", " MAXSUBMITJOBS[USER]=", as_count},
     {"priority", .usual = "0", .why = "give the class a PRIORITY, and set CLASSWEIGHT"},
     {"started", .usual = "true",
      .why = "its jobs will start; a quota of 0 slots would keep them waiting"},
@@ -169,6 +171,7 @@ static const struct mapping node_mappings[] = {
 };
 
 static const struct mapping server_mappings[] = {
+    {"max_user_queuable", "\nUSERCFG[DEFAULT] MAXSUBMITJOBS=", as_count},
     {"keep_completed", "\nKEEPCOMPLETED ", as_duration},
     {"kill_delay", "\nJOBKILLDELAY ", as_duration},
     {"next_job_number", .usual = "0"},

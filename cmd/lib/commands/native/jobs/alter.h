@@ -16,7 +16,7 @@ struct arguments alter_changes(struct cli *cli, const struct arguments *argument
 struct arguments alter_choosing_options(const struct arguments *arguments);
 
 /* clang-format off */
-#define ALTER_FORCE_OPTION {0, "force", NULL, "add walltime past limits and reservations (ADMIN2)"}
+#define ALTER_FORCE_OPTION {0, "force", NULL, "overrule limits, reservations and rules (ADMIN2)"}
 /* clang-format on */
 #define ALTER_DETAILS                                                                              \
     "Once a job has started, only its name, comment, mail, -r and walltime can change, and more\n" \

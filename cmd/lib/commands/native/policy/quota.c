@@ -4,7 +4,7 @@
 
 static const char *scope_name(const Waka__Quota *quota)
 {
-    static const char *const names[] = {"running", "idle", "reservations", "each job"};
+    static const char *const names[] = {"running", "idle", "reservations", "each job", "submitted"};
     return (unsigned)quota->scope < G_N_ELEMENTS(names) ? names[quota->scope] : "other";
 }
 

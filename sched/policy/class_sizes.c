@@ -1,0 +1,246 @@
+#include "sched/policy/class_sizes.h"
+
+#include <inttypes.h>
+
+#include "sched/config/named_limits.h"
+#include "sched/model/job_request.h"
+#include "sched/policy/demand.h"
+#include "sched/resource/gres.h"
+#include "sched/text/units.h"
+
+static const struct credential_settings *class_of(const struct call *call,
+                                                  const Waka__JobSpec *spec)
+{
+    const struct config *config = call->model->config;
+    return config_credential(config, CREDENTIAL_CLASS,
+                             *spec->queue ? spec->queue : config->default_class);
+}
+
+static bool is_route(const struct credential_settings *class)
+{
+    return class->route && *class->route;
+}
+
+/* Defaults */
+
+static void copy_chunks(struct arena *arena, Waka__JobSpec *spec)
+{
+    Waka__Chunk **chunks = arena_array(arena, Waka__Chunk *, spec->n_chunks);
+    for (size_t i = 0; i < spec->n_chunks; i++) {
+        chunks[i] = arena_message(arena, waka__chunk);
+        *chunks[i] = *spec->chunks[i];
+        chunks[i]->unit = arena_message(arena, waka__resources);
+        *chunks[i]->unit = *spec->chunks[i]->unit;
+    }
+    spec->chunks = chunks;
+}
+
+/* With its request stored, the job's defaults follow a later change of its size or its class. */
+static void keep_request(const struct call *call, Waka__JobSpec *spec)
+{
+    if (!spec->request && model_has_format(call->model, 2))
+        spec->request = job_request_of(call->arena, spec);
+}
+
+/* As the unit will have once the class has given its defaults. */
+static int64_t procs_of(const Waka__Chunk *chunk, const struct credential_settings *class)
+{
+    if (chunk->unit->procs)
+        return chunk->unit->procs;
+    int64_t gpus = (int64_t)gres_count_called(chunk->unit->gres, chunk->unit->n_gres, GRES_GPUS);
+    int64_t usual = chunk->layout == WAKA__CHUNK__LAYOUT__LAYOUT_ANYWHERE
+                        ? 1
+                        : MAX(class->default_tasks_per_node, 1);
+    if (gpus && class->default_gpu_procs)
+        usual = MIN(gpus * class->default_gpu_procs, JOB_PROCS_MAX);
+    return gpus && class->gpu_procs_max ? MIN(usual, gpus * class->gpu_procs_max) : usual;
+}
+
+static void give_job_memory(const struct call *call, Waka__JobSpec *spec, int64_t memory_mb)
+{
+    struct job_size size = job_size(spec);
+    if (size.memory_mb || !spec->n_chunks)
+        return;
+    const struct credential_settings *class = class_of(call, spec);
+    copy_chunks(call->arena, spec);
+    for (size_t i = 0; i < spec->n_chunks; i++) {
+        Waka__Resources *unit = spec->chunks[i]->unit;
+        unit->memory_mb = (memory_mb * MAX(unit->procs, 1) + size.procs - 1) / size.procs;
+        if (class->proc_memory_max_mb)
+            unit->memory_mb = MIN((int64_t)unit->memory_mb,
+                                  class->proc_memory_max_mb * procs_of(spec->chunks[i], class));
+    }
+}
+
+/* No job is to be refused for memory that it did not ask for. */
+static int64_t within_bounds(const struct credential_settings *class, int64_t each_mb,
+                             int64_t procs)
+{
+    each_mb = MAX(each_mb, (class->memory_min_mb + procs - 1) / procs);
+    if (class->memory_max_mb)
+        each_mb = MIN(each_mb, MAX(class->memory_max_mb / procs, 1));
+    return MIN(each_mb, class->proc_memory_max_mb ?: (int64_t)JOB_MEMORY_MB_MAX / procs);
+}
+
+static void give_proc_memory(const struct call *call, Waka__JobSpec *spec, int64_t each_mb)
+{
+    const struct credential_settings *class = class_of(call, spec);
+    int64_t procs = 0;
+    bool lacks_memory = false;
+    for (size_t i = 0; i < spec->n_chunks; i++) {
+        procs += spec->chunks[i]->count * procs_of(spec->chunks[i], class);
+        lacks_memory |= !spec->chunks[i]->unit->memory_mb;
+    }
+    if (!lacks_memory)
+        return;
+    keep_request(call, spec);
+    copy_chunks(call->arena, spec);
+    each_mb = within_bounds(class, each_mb, MAX(procs, 1));
+    for (size_t i = 0; i < spec->n_chunks; i++) {
+        Waka__Resources *unit = spec->chunks[i]->unit;
+        unit->memory_mb = unit->memory_mb ?: (uint64_t)(each_mb * procs_of(spec->chunks[i], class));
+    }
+}
+
+void class_sizes_give_memory(const struct call *call, Waka__JobSpec *spec,
+                             struct default_memory memory)
+{
+    if (memory.size_mb)
+        (memory.is_per_proc ? give_proc_memory : give_job_memory)(call, spec, memory.size_mb);
+}
+
+static void give_gpu_procs(const struct call *call, Waka__JobSpec *spec)
+{
+    const struct credential_settings *class = class_of(call, spec);
+    if ((!class->default_gpu_procs && !class->gpu_procs_max) ||
+        !demand_gres_of_spec(spec, GRES_GPUS))
+        return;
+    copy_chunks(call->arena, spec);
+    for (size_t i = 0; i < spec->n_chunks; i++)
+        spec->chunks[i]->unit->procs = procs_of(spec->chunks[i], class);
+}
+
+void class_sizes_give_defaults(const struct call *call, Waka__JobSpec *spec)
+{
+    const struct credential_settings *class = class_of(call, spec);
+    if (is_route(class)) {
+        if (!class->default_memory.is_per_proc)
+            class_sizes_give_memory(call, spec, class->default_memory);
+        return;
+    }
+    give_gpu_procs(call, spec);
+    class_sizes_give_memory(call, spec, class->default_memory);
+    class_sizes_give_memory(call, spec, (struct default_memory){class->proc_memory_max_mb, true});
+}
+
+void class_sizes_drop_defaults(const struct call *call, Waka__JobSpec *spec, const char *old_class)
+{
+    const struct credential_settings *class =
+        config_credential(call->model->config, CREDENTIAL_CLASS, old_class);
+    Waka__JobSpec asked = *spec;
+    if (!spec->request || !job_request_expand(call->arena, &asked, NULL) ||
+        asked.n_chunks != spec->n_chunks)
+        return;
+    for (size_t i = 0; i < spec->n_chunks; i++) {
+        Waka__Resources *unit = spec->chunks[i]->unit;
+        if (class->default_gpu_procs && gres_count_called(unit->gres, unit->n_gres, GRES_GPUS))
+            unit->procs = asked.chunks[i]->unit->procs;
+        if (class->default_memory.is_per_proc || class->proc_memory_max_mb)
+            unit->memory_mb = asked.chunks[i]->unit->memory_mb;
+    }
+}
+
+/* Bounds */
+
+/* Takes `limit` and `asked`. */
+static bool refuse(const Waka__JobSpec *spec, const char *name, char *limit, char *asked,
+                   GError **error)
+{
+    (void)fail(error, REFUSED, "%s of class %s is %s, and this job asks for %s", name, spec->queue,
+               limit, asked);
+    g_free(limit);
+    g_free(asked);
+    return false;
+}
+
+static char *count_format(uint64_t count)
+{
+    return g_strdup_printf("%" PRIu64, count);
+}
+
+/* As in Torque, a job that does not say how much memory it needs passes both limits on it. */
+static bool check_totals(const struct credential_settings *class, const Waka__JobSpec *spec,
+                         GError **error)
+{
+    struct job_size size = job_size(spec);
+    int64_t memory_mb = (int64_t)size.memory_mb;
+    /* Each chunk's share of `mem` was rounded up. */
+    if (class->memory_max_mb && memory_mb - (int64_t)size.units >= class->memory_max_mb)
+        return refuse(spec, "MAX.MEM", size_format(class->memory_max_mb), size_format(memory_mb),
+                      error);
+    if (memory_mb && memory_mb < class->memory_min_mb)
+        return refuse(spec, "MIN.MEM", size_format(class->memory_min_mb), size_format(memory_mb),
+                      error);
+    if (spec->walltime_s < class->walltime_min_s)
+        return refuse(spec, "MIN.WCLIMIT", duration_format(class->walltime_min_s),
+                      duration_format(spec->walltime_s), error);
+    if ((int64_t)size.procs < class->procs_min)
+        return refuse(spec, "MIN.PROC", count_format(class->procs_min), count_format(size.procs),
+                      error);
+    return (int64_t)size.units >= class->nodes_min ||
+           refuse(spec, "MIN.NODE", count_format(class->nodes_min), count_format(size.units),
+                  error);
+}
+
+static bool check_proc_memory(const struct credential_settings *class, const Waka__JobSpec *spec,
+                              GError **error)
+{
+    uint64_t most_mb = class->proc_memory_max_mb;
+    for (size_t i = 0; most_mb && i < spec->n_chunks; i++) {
+        const Waka__Resources *unit = spec->chunks[i]->unit;
+        uint64_t procs_needed = (unit->memory_mb + most_mb - 1) / most_mb;
+        if (procs_needed <= unit->procs)
+            continue;
+        g_autofree char *memory = size_format(unit->memory_mb);
+        return refuse(spec, "MAX.PMEM", size_format(most_mb),
+                      g_strdup_printf("%s with %u processor%s; that memory needs %" PRIu64, memory,
+                                      unit->procs, unit->procs == 1 ? "" : "s", procs_needed),
+                      error);
+    }
+    return true;
+}
+
+static bool check_gpu_procs(const struct credential_settings *class, const Waka__JobSpec *spec,
+                            GError **error)
+{
+    int64_t gpus = class->gpu_procs_max ? demand_gres_of_spec(spec, GRES_GPUS) : 0;
+    int64_t procs = gpus ? (int64_t)job_size(spec).procs : 0;
+    return procs <= gpus * class->gpu_procs_max ||
+           refuse(spec, "MAX.PROCPERGPU", count_format(class->gpu_procs_max),
+                  g_strdup_printf("%" PRId64 " processors with %" PRId64 " GPU%s", procs, gpus,
+                                  gpus == 1 ? "" : "s"),
+                  error);
+}
+
+static bool check_least_gres(const struct credential_settings *class, const Waka__JobSpec *spec,
+                             GError **error)
+{
+    g_autoptr(GPtrArray) limits = named_limits_of(class, NAMED_JOB_MIN, WHOLE_CREDENTIAL);
+    for_each_named_limit (named, limits) {
+        int64_t asked = demand_gres_of_spec(spec, named->gres);
+        if (asked < named->limit.hard)
+            return refuse(spec, named->limit.name, count_format(named->limit.hard),
+                          asked ? count_format(asked) : g_strdup("none"), error);
+    }
+    return true;
+}
+
+/* On a route, a job has yet to get its processors. */
+bool class_sizes_check(const struct call *call, const Waka__JobSpec *spec, GError **error)
+{
+    const struct credential_settings *class = class_of(call, spec);
+    return check_totals(class, spec, error) &&
+           (!class->named_limits || check_least_gres(class, spec, error)) &&
+           (is_route(class) ||
+            (check_proc_memory(class, spec, error) && check_gpu_procs(class, spec, error)));
+}
