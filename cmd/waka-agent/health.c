@@ -49,7 +49,7 @@ static void on_hung(uv_timer_t *timer)
 static bool check_hook(const struct health *health, enum site_hook hook, GError **error)
 {
     g_auto(GStrv) words = programs_find(health->programs, hook, error);
-    return words != NULL;
+    return words && (!*words || programs_check_interpreter(*words, error));
 }
 
 static void begin_check(uv_timer_t *timer)

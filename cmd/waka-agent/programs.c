@@ -1,6 +1,8 @@
 #include "cmd/waka-agent/programs.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -95,6 +97,25 @@ GStrv programs_find(const struct programs *programs, enum site_hook hook, GError
     for (size_t i = 1; i < source->count; i++)
         words[i] = g_strdup(source->words[i]);
     return g_steal_pointer(&words);
+}
+
+bool programs_check_interpreter(const char *path, GError **error)
+{
+    char head[256] = ""; /* The kernel reads no more. */
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return true; /* A binary need not be readable. */
+    ssize_t length = read(descriptor, head, sizeof head - 1);
+    close(descriptor);
+    if (!g_str_has_prefix(head, "#!"))
+        return (ssize_t)strlen(head) != length ||
+               fail(error, INVALID, "%s does not begin with a line such as #!/bin/sh", path);
+    char *interpreter = head + 2 + strspn(head + 2, " \t");
+    interpreter[strcspn(interpreter, " \t\n")] = '\0';
+    if (g_str_has_suffix(interpreter, "\r"))
+        return fail(error, INVALID, "%s has DOS line ends", path);
+    return access(interpreter, X_OK) == 0 ||
+           fail_errno(error, "cannot run %s, the interpreter of %s", interpreter, path);
 }
 
 uint64_t programs_health_interval_s(const struct programs *programs)

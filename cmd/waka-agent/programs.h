@@ -23,4 +23,7 @@ struct programs {
 /* The program's path and its arguments, to free; empty if there is to be none. */
 GStrv programs_find(const struct programs *programs, enum site_hook hook, GError **error);
 
+/* Fails for a script that exec would refuse because of its first line. */
+bool programs_check_interpreter(const char *path, GError **error);
+
 uint64_t programs_health_interval_s(const struct programs *programs);

@@ -59,6 +59,9 @@ def test_hooks_reach_running_agents_with_their_arguments(start_cluster):
     ("missing", lambda path: None, "missing is not in the node's hook_folders"),
     ("/bin/true", lambda path: None, "/bin/true is not in the node's hook_folders"),
     ("setup", lambda path: path.chmod(0o644), "cannot run"),
+    ("setup", lambda path: path.write_bytes(b"#!/bin/sh\r\ntrue\r\n"), "has DOS line ends"),
+    ("setup", lambda path: path.write_text("true\n"), "does not begin with a line such as #!"),
+    ("setup", lambda path: path.write_text("#! /bin/none -e\n"), "/bin/none, the interpreter"),
     ("setup", lambda path: path.chmod(0o757), "setup is writable"),
     ("setup", lambda path: path.parent.chmod(0o1777), "hooks is writable")])
 def test_a_wrong_hook_closes_the_node_before_a_job_is_tried(start_cluster, name, spoil, note):
@@ -70,7 +73,7 @@ def test_a_wrong_hook_closes_the_node_before_a_job_is_tried(start_cluster, name,
     await_node(site, "n1", "offline", note)
     assert "job.started" not in event_kinds(site)
 
-    path.chmod(0o755)
+    hook(site, "setup", "true")
     path.parent.chmod(0o755)
     apply(site, f"NODECFG[n1] PROLOGUE={path}\n")
     assert site.wait_for_state(job)["exit_status"] == 3
