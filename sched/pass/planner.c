@@ -6,6 +6,7 @@
 #include "sched/pass/pass.h"
 #include "sched/pass/plan.h"
 #include "sched/pass/power_plan.h"
+#include "sched/policy/policy.h"
 
 enum {
     SPARE_CHANGES_MAX = 100000
@@ -104,6 +105,8 @@ bool planner_update(struct planner *planner, struct key key, const void *record)
         return true;
     }
     model_apply(planner->model, key, record);
+    if (planner->job_table && key.table == TABLE(USAGE))
+        policy_follow_usage(planner->job_table->policy, key.name);
     if (planner->job_table && (key.table == TABLE(JOB_SPEC) || key.table == TABLE(JOB_STATUS)))
         g_array_append_val(planner->changed_jobs, key.number);
     /* A planner that answers questions may go unasked while jobs come and go. */

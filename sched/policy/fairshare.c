@@ -60,22 +60,33 @@ void fairshare_accrue(const struct job_demand *demand, const Waka__JobStatus *st
         job_policy->member->usage += usage;
 }
 
+/* Tens of thousands of rows take longer to read than the rest of a pass, and few change. */
+static double stored_usage(struct policy *policy, struct credential *credential)
+{
+    if (credential->stored_in_period == policy->usage_period)
+        return credential->stored;
+    const struct config *config = policy->config;
+    const char *row_name = credential == &policy->everybody ? USAGE_OF_ALL : credential->row_name;
+    const Waka__Usage *row = model_record(policy->model, KEY(USAGE, 0, row_name));
+    credential->stored_in_period = policy->usage_period;
+    credential->stored = 0;
+    for (size_t i = 0; row && i < row->n_windows; i++) {
+        int64_t age = usage_window_age(config, row->windows[i]->start_s, policy->now_s);
+        if (age < config->fairshare.depth)
+            credential->stored +=
+                usage_amount(config, row->windows[i]) * pow(config->fairshare.decay, age);
+    }
+    return credential->stored;
+}
+
 double fairshare_usage(struct policy *policy, struct credential *credential)
 {
     if (credential->has_rows)
         return credential->usage;
 
-    const struct config *config = policy->config;
-    const char *row_name = credential == &policy->everybody ? USAGE_OF_ALL : credential->row_name;
-    const Waka__Usage *row = model_record(policy->model, KEY(USAGE, 0, row_name));
-    for (size_t i = 0; row && i < row->n_windows; i++) {
-        int64_t age = usage_window_age(config, row->windows[i]->start_s, policy->now_s);
-        if (age < config->fairshare.depth)
-            credential->usage +=
-                usage_amount(config, row->windows[i]) * pow(config->fairshare.decay, age);
-    }
+    credential->usage += stored_usage(policy, credential);
     if (credential->account)
-        for_each_child(child, config->accounts, credential->account) credential->usage +=
+        for_each_child(child, policy->config->accounts, credential->account) credential->usage +=
             fairshare_usage(policy, job_credentials_of_account(policy, child));
     credential->has_rows = true;
     return credential->usage;

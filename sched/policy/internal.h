@@ -43,6 +43,7 @@ struct policy {
 
     unsigned pass;
     int64_t now_s;
+    int64_t usage_period; /* See usage_period(). */
     int64_t next_relief_s;
     GHashTable *beyond_soft_idle; /* The limit that each such job's spec is beyond. */
 

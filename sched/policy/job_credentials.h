@@ -39,6 +39,11 @@ struct credential {
     int64_t running_jobs, running_procs;
     double usage;  /* Decayed: of running jobs, and then of the stored rows too... */
     bool has_rows; /* ...once somebody has asked. An account then has those below it too. */
+
+    /* What its own row adds, and the policy's `usage_period` when that was read; 0 if it was not.
+     */
+    double stored;
+    int64_t stored_in_period;
 };
 
 /* It is made if there is none. */

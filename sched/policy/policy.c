@@ -11,6 +11,7 @@
 #include "sched/policy/limits.h"
 #include "sched/policy/priority.h"
 #include "sched/policy/reserved_usage.h"
+#include "sched/policy/usage.h"
 
 /* How often a queue whose order drifts with time is looked at again. */
 #define DRIFT_INTERVAL_S 60
@@ -190,6 +191,7 @@ void policy_begin(struct policy *policy, int64_t now_s)
 {
     policy->pass++;
     policy->now_s = now_s;
+    policy->usage_period = usage_period(policy->config, now_s);
     policy->next_relief_s = NEVER_S;
     policy->size.known = false;
 
@@ -205,6 +207,15 @@ void policy_begin(struct policy *policy, int64_t now_s)
     for_each_job (job, policy->model->active)
         count_active_job(policy, job);
     reserved_usage_charge(policy);
+}
+
+void policy_follow_usage(struct policy *policy, const char *row_name)
+{
+    struct credential *credential = g_str_equal(row_name, USAGE_OF_ALL)
+                                        ? &policy->everybody
+                                        : g_hash_table_lookup(policy->credentials, row_name);
+    if (credential)
+        credential->stored_in_period = 0;
 }
 
 int64_t policy_next_relief_s(const struct policy *policy)

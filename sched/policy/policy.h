@@ -24,6 +24,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Policy, policy_free)
  * jobs. It costs nothing where no limit or fairshare is set. */
 void policy_begin(struct policy *policy, int64_t now_s);
 
+/* A policy that is kept from one pass to the next must be told of each change to the usage table.
+ */
+void policy_follow_usage(struct policy *policy, const char *row_name);
+
 /* After a pass: when limits, and when priorities, could next give another answer although nothing
  * has happened; or NEVER_S. */
 int64_t policy_next_relief_s(const struct policy *policy);

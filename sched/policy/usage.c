@@ -30,6 +30,12 @@ int64_t usage_window_age(const struct config *config, int64_t at_s, int64_t now_
     return at_s > now_s + SETBACK_S_MAX ? settings->depth : MAX(0, age);
 }
 
+int64_t usage_period(const struct config *config, int64_t now_s)
+{
+    int64_t interval_s = config->fairshare.interval_s;
+    return 1 + now_s / interval_s + (now_s + SETBACK_S_MAX) / interval_s;
+}
+
 double usage_amount(const struct config *config, const Waka__UsageWindow *window)
 {
     switch (config->fairshare.policy) {

@@ -37,6 +37,9 @@ static inline bool usage_leaves_out(const struct config *config, const Waka__Job
  * which only a wrong clock can have made, is too old to count. */
 int64_t usage_window_age(const struct config *config, int64_t at_s, int64_t now_s);
 
+/* A number above 0 that stays the same for as long as every window keeps its age. */
+int64_t usage_period(const struct config *config, int64_t now_s);
+
 /* In FSPOLICY's unit. */
 double usage_amount(const struct config *config, const Waka__UsageWindow *window);
 

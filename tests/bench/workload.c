@@ -5,6 +5,7 @@
 #include "sched/config/parse.h"
 #include "sched/lifecycle/propagate.h"
 #include "sched/lifecycle/run_end.h"
+#include "sched/policy/usage.h"
 #include "sched/rules/config/versions.h"
 #include "sched/rules/dispatch.h"
 #include "sched/text/charges.h"
@@ -159,6 +160,30 @@ static void use_newest_format(struct draft *draft)
     Waka__Cluster cluster = *draft->model->cluster;
     cluster.format = newest_format;
     draft_put(draft, KEY(CLUSTER, 0, ""), &cluster);
+}
+
+/* Every user has run something on each of the last six days. */
+static void record_past_usage(struct bench_cluster *cluster, struct draft *draft)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Waka__Chunk *chunk = arena_message(arena, waka__chunk);
+    chunk->count = 1;
+    chunk->unit = arena_message(arena, waka__resources);
+    Waka__JobSpec spec = WAKA__JOB_SPEC__INIT;
+    arena_append(arena, &spec, chunks, chunk);
+    spec.walltime_s = 6 * 24 * HOUR_S;
+    Waka__JobStatus status = WAKA__JOB_STATUS__INIT;
+    status.state = STATE(RUNNING);
+    status.started_s = START_S - spec.walltime_s;
+    for (int user = 0; user < MANY_USERS; user++) {
+        spec.user = arena_printf(arena, "u%d", user);
+        spec.group = arena_printf(arena, "g%d", user % GROUPS);
+        if (cluster->workload->has_accounts)
+            spec.account =
+                arena_printf(arena, "a%d", FIRST_PROJECT + user % (ACCOUNTS - FIRST_PROJECT));
+        chunk->unit->procs = between(cluster, 1, NODE_PROCS);
+        usage_charge(draft, &(struct job){0, &spec, &status});
+    }
 }
 
 /* Every faculty and project has a grant. A tenth of the projects have too little for a large job.
@@ -344,6 +369,8 @@ struct bench_cluster *bench_cluster_new(const struct workload *workload)
     if (workload->has_many_users)
         use_newest_format(draft);
     configure(workload, draft);
+    if (workload->has_many_users)
+        record_past_usage(cluster, draft);
     if (workload->has_accounts)
         grant_allocations(draft);
     commit(cluster, draft);
