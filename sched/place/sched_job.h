@@ -25,12 +25,12 @@ struct sched_job {
     const Waka__JobStatus *status; /* NULL once the job has ended. */
     struct job_demand demand;
     struct shape *shape;
-    int32_t size;           /* The count of its only chunk, or 1. */
-    unsigned flags;         /* Of its credentials. */
-    bool listed;            /* In table->queue. */
-    struct allocation *run; /* While it is running. */
+    int32_t size;   /* The count of its only chunk, or 1. */
+    unsigned flags; /* Of its credentials. */
+    bool listed;    /* In table->queue. */
     /* The map->up_version at which it could not do without the nodes that it has failed on. */
     unsigned needs_failed_nodes_at;
+    struct allocation *run; /* While it is running. */
 
     int64_t priority;
     unsigned ranked_in_pass, preempted_in_pass;
