@@ -209,6 +209,8 @@ static bool start_run(void *data, const Waka__RunOrder *order, const char *clust
     struct run_id run = {order->job, order->attempt};
     struct launch_context context = {.prologue = prologue,
                                      .epilogue = epilogue,
+                                     .prologue_is_shared = daemon->programs.configured &&
+                                                           daemon->programs.configured->n_prologue,
                                      .cluster_name = cluster_name,
                                      .node_name = credentials_identity(daemon->credentials)->name,
                                      .settings = daemon->settings,

@@ -316,6 +316,8 @@ static void put_hooks(struct launch *launch)
 {
     const Waka__JobSpec *spec = launch->order->spec;
     put_command(launch, FIELD_PROLOGUE, launch->launch_context->prologue);
+    put_text(launch, FIELD_PROLOGUE_IS_SHARED,
+             launch->launch_context->prologue_is_shared ? "yes" : "");
     put_command(launch, FIELD_EPILOGUE, launch->launch_context->epilogue);
     put_text(launch, FIELD_JOB_ID, launch->job_id);
     put_text(launch, FIELD_JOB_NAME, job_name(launch->arena, launch->order->job, spec));

@@ -14,6 +14,7 @@ struct launch_context {
     const struct containment *containment;
     bool vouches;             /* The node's certificate does, for any user. */
     GStrv prologue, epilogue; /* As from programs_find(). */
+    bool prologue_is_shared;  /* It is the configuration's. */
     struct binding binding;
 };
 

@@ -96,6 +96,7 @@ enum field {
     FIELD_WARNING_S,       /* How long before that SIGTERM it comes. */
     FIELD_PRIVATE_STORAGE, /* Only in the record for ssh: where its private folders are kept. */
     FIELD_SSH_ENVIRONMENT, /* What the record for ssh has as its FIELD_HOOK_ENVIRONMENT. */
+    FIELD_PROLOGUE_IS_SHARED, /* Not empty: the configuration names it, and so for many nodes. */
     FIELD_COUNT
 };
 

@@ -301,3 +301,19 @@ def test_a_trace_is_replayed_under_hooks_and_power_saving(shell):
         for id, at in enumerate([0, 9000, 18000], 1)))
     shell.run("waka sim --swf trace.swf --procs 4 --config waka.cfg --starts starts")
     assert lines(shell, "starts") == ["1\t0", "2\t9000", "3\t18000"]
+
+
+def test_a_prologue_that_is_wrong_on_every_node_loses_no_job(start_cluster):
+    site = start_cluster(replicas=1, nodes=3)
+    hook(site, "setup", "echo typo; exit 1")
+    apply(site, "NODECFG[DEFAULT] PROLOGUE=setup\nDEFERTIME 1:00:00\n")
+    job = site.qsub("true")
+    wait_until(lambda: "defer" in site.run(f"waka why {job}").stdout, "the job to be deferred")
+    assert "typo" in site.jobs()[job]["note"]
+
+    hook(site, "setup", '[ "$4" != unwanted ]')
+    for name in "n1", "n2", "n3":
+        assert site.wait_for_state(site.qsub("true", "-l", f"nodes={name}"))["exit_status"] == 0
+    assert site.wait_for_state(site.qsub("true", "-N", "unwanted"))["exit_status"] == -1
+    site.run(f"releasehold -a {job}")
+    assert site.wait_for_state(job)["outcome"] == "succeeded"

@@ -18,6 +18,7 @@
 /* In the spool, which is the supervisor's working directory. */
 #define LOG_NAME "hook-log"
 #define OLD_LOG_NAME "hook-log-old"
+#define PASSED_NAME "prologue-passed" /* A link, whose text says which prologue last passed. */
 
 enum {
     VARIABLES_MAX = 32,
@@ -102,6 +103,35 @@ static int run_hook(const struct run_context *run, const char *hook, enum field 
     return status;
 }
 
+/* Changes whenever the prologue's file or its arguments do. */
+static void describe_prologue(const struct run_context *run, char text[PATH_MAX])
+{
+    struct value command = run->spec->fields[FIELD_PROLOGUE];
+    struct stat file = {0};
+    stat(command.text, &file);
+    size_t length =
+        snprintf(text, PATH_MAX, "%lld.%ld", (long long)file.st_ctim.tv_sec, file.st_ctim.tv_nsec);
+    for (char *word = command.text; word < command.text + command.size && length < PATH_MAX;
+         word += strlen(word) + 1)
+        length += snprintf(text + length, PATH_MAX - length, " %s", word);
+}
+
+/* A mistake in the configuration's prologue is on every node at once, and would look like a fault
+ * of every job. So it may refuse a job for good only once it has let one through on this node. */
+static bool may_refuse(const struct run_context *run, bool has_passed)
+{
+    if (!*TEXT(PROLOGUE_IS_SHARED))
+        return true;
+    char present[PATH_MAX], proven[PATH_MAX] = "";
+    describe_prologue(run, present);
+    if (readlink(PASSED_NAME, proven, sizeof proven - 1) > 0 && strcmp(present, proven) == 0)
+        return true;
+    if (!has_passed)
+        return false;
+    unlink(PASSED_NAME);
+    return symlink(present, PASSED_NAME) == 0;
+}
+
 /* As under Torque, status 1 refuses the job and any other has it tried again later. */
 static bool run_prologue(const struct run_context *run, struct owner_ids owner,
                          struct result *result)
@@ -110,8 +140,9 @@ static bool run_prologue(const struct run_context *run, struct owner_ids owner,
                            TEXT(RESOURCES), TEXT(QUEUE), TEXT(ACCOUNT), NULL};
     struct hook_end end;
     int status = run_hook(run, "prologue", FIELD_PROLOGUE, words, &end);
+    bool is_refusal = may_refuse(run, status == 0) && status == 1;
     return !status ||
-           result_fail(result, status == 1 ? RUN_NOT_STARTED : RUN_RETRY_START, "%s", end.text);
+           result_fail(result, is_refusal ? RUN_NOT_STARTED : RUN_RETRY_START, "%s", end.text);
 }
 
 static void run_epilogue(const struct run_context *run, struct result *result)
