@@ -78,6 +78,7 @@ class Records:
 
 def check_format_2_is_refused(new):
     assert new.status()["format"] == 1
+    assert "format 2" in new.run("waka licence report lic=1", status=1).stderr
     (new.cwd / "typed.cfg").write_text("NODECFG[n1] GRES=gpus:h100:1\n")
     (new.cwd / "hooks.cfg").write_text("NODECFG[n1] PROLOGUE=setup\n")
     for command in ["waka revoke --replica 9", f"waka rotate begin {new.directory}",
@@ -140,6 +141,12 @@ def finish_jobs(cluster):
     assert len(set(box.read_text().splitlines())) == len(box.read_text().splitlines())
 
 
+def check_old_runs_are_split(new, usage):
+    lines = new.json("waka usage -A chem --by node,gpu")
+    assert {(line["gpu_type"], line["charge_ms"]) for line in lines} == {(None, 0)}
+    assert sum(line["proc_s"] for line in lines) == usage[0]["proc_s"] > 0
+
+
 def test_forward_back_forward_and_finalize(old, new):
     token = old.json("waka", "token", old.directory, "bob", "--groups", "lab")["token"]
     revoked = old.json("waka", "token", old.directory, "eve", "--groups", "lab")["token"]
@@ -153,6 +160,7 @@ def test_forward_back_forward_and_finalize(old, new):
         go_agents_first(old, new, records)
         assert "format 2" in new.run("waka cluster finalize").stdout
         records.check()
+        check_old_runs_are_split(new, records.history["usage"])
         add_records(old, "final", day=6)
         new.run("waka revoke --replica 9")
     steady.check()
