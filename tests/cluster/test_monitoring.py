@@ -93,6 +93,16 @@ def test_metrics_cover_gpus_classes_licences_waits_and_a_pause(start_cluster):
     assert {name: seen[name] for name in expected} == expected
 
 
+def test_a_long_queue_is_counted_between_scrapes(start_cluster):
+    cluster = start_cluster(replicas=1, nodes=1)
+    cluster.run("mschedctl -p")
+    for _ in range(100):
+        cluster.qsub("true", "-t", "1-400")
+    wait_until(lambda: metrics(cluster, 1)['waka_jobs{state="waiting"}'] >= 20000)
+    queued = 'waka_class_jobs{class="batch",state="queued"}'
+    wait_until(lambda: metrics(cluster, 1).get(queued) == 40000)
+
+
 def test_labels_are_bounded(start_cluster):
     classes = "".join(f"CLASSCFG[c{number}] PRIORITY=1\n" for number in range(100, 300))
     cluster = start_cluster(replicas=1, nodes=1, config=classes)
