@@ -5,7 +5,7 @@ from harness import ROOT, wait_until
 POLLER = ROOT / "ops/examples/lmstat-poller"
 CONFIG = "NODECFG[GLOBAL] GRES=matlab:10,simulink:2,cfd:64\n"
 
-# Written from the format in FlexNet's administration guide.
+# In the form that `lmstat -a` prints. It is not from a real server.
 LMSTAT = """\
 Flexible License Manager status on Mon 3/1/2027 09:30
 
