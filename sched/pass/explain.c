@@ -167,6 +167,10 @@ static Waka__Waiting *describe(const struct pass *pass, const struct sched_job *
     waiting->expected_start_s = waiting->reason == REASON(PAUSED) ? 0 : job->verdict.expected_s;
 
     struct limit_obstacle limit;
+    if (!job->verdict.allocation && !host_limits_ever_allow(&job->demand, &limit)) {
+        put_first(waiting, REASON(LIMIT), kept(arena, limit_text_of_obstacle(&limit)), arena);
+        return waiting;
+    }
     if (job->verdict.allocation || waiting->reason == REASON(IMPOSSIBLE))
         return waiting;
     if (job->demand.policy->limited && !limits_ever_allow(&job->demand, &limit))

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "proto/base/idioms.h"
 #include "sched/config/named_limits.h"
 #include "sched/model/job_checks.h"
 #include "sched/model/job_fields.h"
@@ -10,6 +11,7 @@
 #include "sched/policy/class_sizes.h"
 #include "sched/policy/grants.h"
 #include "sched/policy/groups.h"
+#include "sched/policy/host_limits.h"
 #include "sched/policy/internal.h"
 #include "sched/policy/limit_rules.h"
 #include "sched/policy/limit_text.h"
@@ -144,10 +146,18 @@ static bool check_limits(const struct job_demand *demand, GArray *limits, GError
     return true;
 }
 
+static bool check_type_limits(const struct job_demand *demand, GError **error)
+{
+    struct limit_obstacle why;
+    return host_limits_ever_allow(demand, &why) || check_amount(why.applied, why.wanted, error) ||
+           fail_within(error, "too few nodes have another type: ");
+}
+
 static bool check_shared_limits(const struct job_demand *demand, GError **error)
 {
     return check_limits(demand, demand->policy->limits[LIMIT_RUNNING], error) &&
-           check_limits(demand, demand->policy->limits[LIMIT_IDLE], error);
+           check_limits(demand, demand->policy->limits[LIMIT_IDLE], error) &&
+           check_type_limits(demand, error);
 }
 
 static bool check_procs_per_node(const struct job_demand *demand, GError **error)

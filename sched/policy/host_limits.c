@@ -5,6 +5,11 @@
 #include "sched/policy/quotas.h"
 #include "sched/resource/gres.h"
 
+/* Each may cost a walk over all the nodes. */
+enum {
+    CHUNKS_CHECKED_MAX = 16
+};
+
 #define for_each_rule_on(limits, demand, node)                                                     \
     for (unsigned cursor = 0; ((limits) = quotas_next_on((demand)->policy, node, &cursor));)
 
@@ -55,6 +60,63 @@ static int64_t amount_at_most(const struct applied_limit *applied, const struct 
         !amount_in(applied, node->profile->capacity))
         return amount;
     return amount + amount_of_any_type(applied->gres, unit);
+}
+
+/* How many of the chunk's units the node could hold, by its generic resources and the job's limits
+ * on types. `exempt` is one of those that is left out. */
+static int64_t units_by_gres(const struct job_demand *demand, const Waka__Chunk *chunk,
+                             const struct node *node, const struct applied_limit *exempt)
+{
+    int64_t units = chunk_is_spread(chunk) ? 1 : chunk->count;
+    for (size_t i = 0; i < chunk->unit->n_gres; i++) {
+        const Waka__Gres *gres = chunk->unit->gres[i];
+        units = MIN(units, (int64_t)(gres_count_in(node->profile->capacity, gres->name) /
+                                     MAX(gres->count, 1)));
+    }
+    for_each_limit (applied, demand->policy->type_limits)
+        if (units && applied != exempt &&
+            amount_at_most(applied, node, chunk->unit) > applied->hard)
+            return 0;
+    return units;
+}
+
+/* The least of a chunk that must be of the limit's type, as nodes without it cannot hold more. */
+static int64_t amount_forced(const struct job_demand *demand, const Waka__Chunk *chunk,
+                             const struct applied_limit *applied)
+{
+    const struct model *model = site_policy_of(demand)->model;
+    int64_t each = amount_of_any_type(applied->gres, chunk->unit), left = chunk->count;
+    bool fits_the_type = false;
+    for (unsigned i = 0; each && left > 0 && i < model->nodes->len; i++) {
+        const struct node *node = model_node_at(model, i);
+        int64_t units = units_by_gres(demand, chunk, node, applied);
+        if (amount_in(applied, node->profile->capacity))
+            fits_the_type |= units > 0;
+        else
+            left -= units;
+    }
+    return fits_the_type ? MAX(left, 0) * each : 0;
+}
+
+bool host_limits_ever_allow(const struct job_demand *demand, struct limit_obstacle *why)
+{
+    const Waka__JobSpec *spec = demand->spec;
+    if (!demand->has_host_limits || !demand->policy->type_limits)
+        return true;
+    for_each_limit (applied, demand->policy->type_limits) {
+        int64_t wanted = demand_gres(demand, applied->gres), most = wanted;
+        for (size_t i = 0; i < spec->n_chunks; i++)
+            most +=
+                spec->chunks[i]->count * amount_of_any_type(applied->gres, spec->chunks[i]->unit);
+        for (size_t i = 0; most > applied->hard && i < MIN(spec->n_chunks, CHUNKS_CHECKED_MAX); i++)
+            wanted += amount_forced(demand, spec->chunks[i], applied);
+        if (wanted > applied->hard) {
+            *why = (struct limit_obstacle){
+                applied, applied->hard, wanted, {site_policy_of(demand)->now_s}};
+            return false;
+        }
+    }
+    return true;
 }
 
 static int64_t tokens_of(const struct applied_limit *applied, const struct job_demand *demand,

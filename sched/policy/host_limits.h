@@ -8,6 +8,10 @@
 /* For policy_demand(): whether there are any for this job. */
 bool host_limits_apply(const struct job_demand *demand);
 
+/* False if a job that takes any type would get more of one than a hard limit allows, on whichever
+ * of the cluster's nodes it ran. */
+bool host_limits_ever_allow(const struct job_demand *demand, struct limit_obstacle *why);
+
 /* They are asked while a placement is chosen. Begin a trial; then, for each
  * node that you would use, take up to `count` units, and get the number allowed (`why` is set if
  * that is fewer). A trial charges nothing, and ends when the next begins. */

@@ -58,6 +58,18 @@ def test_it_sees_the_job_as_it_would_be_stored_and_no_secret(start_cluster):
     assert cluster.jobs()[1]["name"] == "bad"
 
 
+def test_it_is_asked_about_running_jobs_arrays_and_their_members(start_cluster):
+    cluster = start_cluster(replicas=1, nodes=1)
+    install(cluster, """case $job in *'"job":{"name":"bad"'*) echo '{"refuse": "no way"}';; esac""")
+    running = cluster.qsub("sleep 60")
+    cluster.wait_for_state(running, "running")
+    array = cluster.qsub("true", "-h", "-t", "1-3", "-W", f"depend=afterany:{running}")
+    for job in running, f"{array}[2]", f"{array}[]":
+        assert "no way" in cluster.run("waka", "alter", job, "-N", "bad", status=1).stderr
+        cluster.run("waka", "alter", job, "-N", "good")
+    assert {job["name"] for job in cluster.jobs().values()} == {"good"}
+
+
 def test_any_failure_refuses_the_job_and_keeps_the_programs_words_private(start_cluster):
     cluster = start_cluster(replicas=1, nodes=1)
     install(cluster, "true", limit_s=1)
