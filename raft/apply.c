@@ -186,19 +186,14 @@ void apply_attach(struct apply *apply, struct raft *raft)
     enter(apply, IDLE);
 }
 
-/* Barriers never reach on_apply, so entries are counted by index. After a restore the count starts
- * from wherever libraft then stands. */
-static void count_entries(struct apply *apply)
+void *apply_capture(struct apply *apply)
 {
+    /* Barriers never reach on_apply, so entries are counted by index. After a restore the count
+     * starts from wherever libraft then stands. */
     raft_index applied = raft_last_applied(apply->raft);
     if (apply->counted_index != 0)
         apply->entry_count += applied - apply->counted_index;
     apply->counted_index = applied;
-}
-
-void *apply_capture(struct apply *apply)
-{
-    count_entries(apply);
     if (apply->phase != IDLE ||
         log_bytes(apply) < MAX(apply->log_bytes_max, apply->last_image_bytes))
         return NULL;

@@ -213,19 +213,16 @@ static void launch(struct consensus *consensus, struct queued_request *request)
         answer(request);
 }
 
-/* libraft would report a transfer only once it has heard from the next leader. */
-static void watch_transfer(struct consensus *consensus, struct queued_request *request)
-{
-    if (!leads_in(consensus, request->term))
-        request->result = REPLICATION_OK;
-    request->finished = request->result == REPLICATION_OK || raft_transferee(consensus->raft) == 0;
-}
-
 static void answer_finished(struct consensus *consensus)
 {
     struct queued_request *request = consensus->in_flight;
-    if (request && request->kind == TRANSFER)
-        watch_transfer(consensus, request);
+    if (request && request->kind == TRANSFER) {
+        /* libraft would report a transfer only once it has heard from the next leader. */
+        if (!leads_in(consensus, request->term))
+            request->result = REPLICATION_OK;
+        request->finished =
+            request->result == REPLICATION_OK || raft_transferee(consensus->raft) == 0;
+    }
     if (!request || !request->finished)
         return;
     if (request->kind == BARRIER && request->result == REPLICATION_OK)

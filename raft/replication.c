@@ -112,15 +112,6 @@ static void watch_disk(struct replication *replication)
               WRITE_TIMEOUT_MS / 1000, replication->io.errmsg);
 }
 
-static void connect_followers_if_due(struct replication *replication)
-{
-    uint64_t now_ms = uv_now(replication->options.loop);
-    if (now_ms - replication->connected_at_ms >= ELECTION_HEARTBEAT_MS) {
-        replication->connected_at_ms = now_ms;
-        consensus_connect_followers(replication->consensus);
-    }
-}
-
 static void on_handle_closed(uv_handle_t *handle)
 {
     release(handle->data);
@@ -141,7 +132,11 @@ static void before_sleep(uv_prepare_t *prepare)
         return;
     }
     consensus_step(replication->consensus);
-    connect_followers_if_due(replication);
+    uint64_t now_ms = uv_now(replication->options.loop);
+    if (now_ms - replication->connected_at_ms >= ELECTION_HEARTBEAT_MS) {
+        replication->connected_at_ms = now_ms;
+        consensus_connect_followers(replication->consensus);
+    }
     transport_step(replication->transport);
     compact_if_due(replication);
     watch_disk(replication);

@@ -8,7 +8,7 @@
 
 #include "cmd/wakad/replica.h"
 
-/* For `replica->config_changes`. */
-struct serial_queue *config_change_queue_new(struct replica *replica);
+/* Takes each request as its turn comes in `replica->config_changes`. */
+void config_change_start(void *replica, struct pending_request *pending);
 
 void config_change_prepare(struct replica *replica, struct pending_request *pending);

@@ -182,7 +182,7 @@ static void queue_for_filter(struct replica *replica, struct pending_request *pe
 
 void dispatch_request(void *data, struct pending_request *pending)
 {
-    struct replica *replica = data;
+    struct replica *replica = pending->replica = data;
     const struct dispatch_row *row = row_of(pending->request);
     g_autoptr(GError) error = NULL;
     if (!check_request(replica, row, pending, &error))
@@ -203,7 +203,7 @@ void dispatch_start(struct replica *replica)
 {
     replica->router = router_new(replica->loop, replica->credentials, take_as_leader, replica);
     replica->questions = serial_queue_new(replica->loop, start_question, replica);
-    replica->config_changes = config_change_queue_new(replica);
+    replica->config_changes = serial_queue_new(replica->loop, config_change_start, replica);
     replica->submit_filter = submit_filter_new(replica);
 }
 

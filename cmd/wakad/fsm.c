@@ -103,15 +103,6 @@ static void on_parsed(uv_work_t *work, int status)
         term_tick(replica);
 }
 
-/* Takes `version`. */
-static void start_parsing(struct replica *replica, const Waka__ConfigVersion *version)
-{
-    struct parse_work *parsing = g_new(struct parse_work, 1);
-    *parsing = (struct parse_work){{.data = parsing}, replica, version};
-    replica->is_parsing = true;
-    uv_queue_work(replica->loop, &parsing->work, parse, on_parsed);
-}
-
 static void apply_unapplied(struct replica *replica)
 {
     for (struct committed_entry *next;
@@ -120,7 +111,10 @@ static void apply_unapplied(struct replica *replica)
             replica->leader ? NULL
                             : state_unparsed_config(replica->state, next->index, next->entry);
         if (version) {
-            start_parsing(replica, version);
+            struct parse_work *parsing = g_new(struct parse_work, 1);
+            *parsing = (struct parse_work){{.data = parsing}, replica, version};
+            replica->is_parsing = true;
+            uv_queue_work(replica->loop, &parsing->work, parse, on_parsed);
             return;
         }
         g_autoptr(GError) error = NULL;

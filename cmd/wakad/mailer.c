@@ -75,18 +75,6 @@ static bool deliver(const struct mailer *mailer, char **command, const char *mes
     return started && await(mailer, program, error);
 }
 
-static void try_once(struct mailer *mailer, const char *program, const Waka__Letter *letter)
-{
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_add_many(words, program, "-oi", "--", NULL);
-    for (size_t i = 0; i < letter->n_recipients; i++)
-        g_strv_builder_add(words, letter->recipients[i]);
-    g_auto(GStrv) command = g_strv_builder_end(words);
-    g_autoptr(GError) error = NULL;
-    if (!deliver(mailer, command, letter->text, &error))
-        g_warning("mail through %s failed: %s", program, error->message);
-}
-
 static void run_delivery(void *unused, void *pool_data)
 {
     struct mailer *mailer = pool_data;
@@ -97,8 +85,16 @@ static void run_delivery(void *unused, void *pool_data)
     scoped_message const Waka__Letter *letter = delivery->letter;
     if (delivery->number ? delivery->terms_ended != mailer->terms_ended : must_give_up(mailer))
         return;
-    if (program)
-        try_once(mailer, program, letter);
+    if (program) {
+        g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+        g_strv_builder_add_many(words, program, "-oi", "--", NULL);
+        for (size_t i = 0; i < letter->n_recipients; i++)
+            g_strv_builder_add(words, letter->recipients[i]);
+        g_auto(GStrv) command = g_strv_builder_end(words);
+        g_autoptr(GError) error = NULL;
+        if (!deliver(mailer, command, letter->text, &error))
+            g_warning("mail through %s failed: %s", program, error->message);
+    }
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mailer->lock);
     if (delivery->number)
         g_hash_table_add(mailer->tried, GSIZE_TO_POINTER(delivery->number));

@@ -10,6 +10,7 @@ enum {
 
 static const char no_leader[] = "there is no leader: a majority of the replicas cannot be reached";
 
+/* Counted (GRcBox): by its timer, and by each peer client that has not ended. */
 struct router {
     uv_timer_t retry;
     const struct credentials *credentials;
@@ -22,7 +23,6 @@ struct router {
     GQueue held;
 
     bool closing;
-    unsigned open_parts; /* The timer, and peer clients that have not ended. */
 };
 
 static void route(struct router *router, struct pending_request *pending);
@@ -47,12 +47,6 @@ static void hold(struct router *router, struct pending_request *pending)
         uv_timer_start(&router->retry, retry_held, RETRY_MS, 0);
 }
 
-static void release_part(struct router *router)
-{
-    if (--router->open_parts == 0)
-        g_free(router);
-}
-
 static void on_peer_client_ended(void *data, struct peer_client *peer_client, GQueue *unsent)
 {
     struct router *router = data;
@@ -60,17 +54,15 @@ static void on_peer_client_ended(void *data, struct peer_client *peer_client, GQ
         router->peer_client = NULL;
     for (struct pending_request *pending; (pending = g_queue_pop_head(unsent));)
         hold(router, pending);
-    release_part(router);
+    g_rc_box_release(router);
 }
 
 static void forward(struct router *router, struct pending_request *pending)
 {
-    if (!router->peer_client) {
-        router->peer_client =
-            peer_client_open(router->retry.loop, router->credentials, router->leader_id,
-                             router->leader_address, on_peer_client_ended, router);
-        router->open_parts++;
-    }
+    if (!router->peer_client)
+        router->peer_client = peer_client_open(router->retry.loop, router->credentials,
+                                               router->leader_id, router->leader_address,
+                                               on_peer_client_ended, g_rc_box_acquire(router));
     peer_client_send(router->peer_client, pending);
 }
 
@@ -106,8 +98,8 @@ void router_follow(struct router *router, uint64_t leader_id, const char *addres
 struct router *router_new(uv_loop_t *loop, const struct credentials *credentials,
                           bool (*lead)(void *data, struct pending_request *pending), void *data)
 {
-    struct router *router = new_struct(struct router, .credentials = credentials, .lead = lead,
-                                       .data = data, .open_parts = 1);
+    struct router *router = g_rc_box_new(struct router);
+    *router = (struct router){.credentials = credentials, .lead = lead, .data = data};
     uv_timer_init(loop, &router->retry);
     router->retry.data = router;
     return router;
@@ -115,7 +107,7 @@ struct router *router_new(uv_loop_t *loop, const struct credentials *credentials
 
 static void on_timer_closed(uv_handle_t *timer)
 {
-    release_part(timer->data);
+    g_rc_box_release(timer->data);
 }
 
 void router_close(struct router *router)

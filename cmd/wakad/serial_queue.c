@@ -1,5 +1,7 @@
 #include "cmd/wakad/serial_queue.h"
 
+#include "proto/base/idioms.h"
+
 /* Counted (GRcBox): by its handle, and by each request under way. */
 struct serial_queue {
     uv_idle_t idle;
@@ -18,13 +20,6 @@ struct key_queue {
     void (*deliver)(void *origin, const Waka__Reply *reply);
     void *origin;
 };
-
-static void free_key_queue(void *data)
-{
-    struct key_queue *keyed = data;
-    g_free(keyed->key);
-    g_free(keyed);
-}
 
 static void clear_queue(void *data)
 {
@@ -46,19 +41,13 @@ static void on_answer(void *data, const Waka__Reply *reply)
     g_rc_box_release_full(queue, clear_queue);
 }
 
-static struct pending_request *next_wanted(GQueue *waiting)
-{
-    struct pending_request *pending;
-    while ((pending = g_queue_pop_head(waiting)) && pending->is_abandoned &&
-           pending->is_abandoned(pending->origin))
-        pending_refuse(pending, WAKA__STATUS__STATUS_UNAVAILABLE, "the client has gone");
-    return pending;
-}
-
 static void start_next(struct key_queue *keyed)
 {
     struct serial_queue *queue = keyed->owner;
-    struct pending_request *pending = next_wanted(&keyed->waiting);
+    struct pending_request *pending;
+    while ((pending = g_queue_pop_head(&keyed->waiting)) && pending->is_abandoned &&
+           pending->is_abandoned(pending->origin))
+        pending_refuse(pending, WAKA__STATUS__STATUS_UNAVAILABLE, "the client has gone");
     if (!pending) {
         g_hash_table_remove(queue->queue_of_key, keyed->key);
         return;
@@ -87,8 +76,7 @@ void serial_queue_add(struct serial_queue *queue, const char *key, struct pendin
         g_queue_push_tail(&keyed->waiting, pending);
         return;
     }
-    keyed = g_new(struct key_queue, 1);
-    *keyed = (struct key_queue){queue, g_strdup(key)};
+    keyed = new_struct(struct key_queue, queue, g_strdup(key));
     g_hash_table_insert(queue->queue_of_key, keyed->key, keyed);
     g_queue_push_tail(&keyed->waiting, pending);
     start_next(keyed);
@@ -97,7 +85,7 @@ void serial_queue_add(struct serial_queue *queue, const char *key, struct pendin
 struct serial_queue *serial_queue_new(uv_loop_t *loop, pending_handler *start, void *data)
 {
     struct serial_queue *queue = g_rc_box_new0(struct serial_queue);
-    queue->queue_of_key = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_key_queue);
+    queue->queue_of_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     queue->start = start;
     queue->data = data;
     uv_idle_init(loop, &queue->idle);

@@ -46,23 +46,20 @@ static int64_t time_for_trust_s(void *replica)
 }
 
 /* Jobs come and go too fast for a log. */
-static void take_event(struct replica *replica, const Waka__Event *event)
-{
-    if (replica->leader && event_is(event, EVENT_JOB_STARTED))
-        failpoint("commit");
-    if (replica->leader)
-        mailer_hear(replica->mailer, replica->state->model, state_moment(replica->state, 0).zone,
-                    event);
-    metrics_count(replica->metrics, event);
-    if (!event_is_about_job(event))
-        g_message("%s %s%s%s: %s", event->kind, event->subject, *event->actor ? " by " : "",
-                  event->actor, event->text);
-}
-
 static void take_events(struct replica *replica, uint64_t index, const Waka__Entry *entry)
 {
-    for (size_t i = 0; i < entry->n_events; i++)
-        take_event(replica, entry->events[i]);
+    for (size_t i = 0; i < entry->n_events; i++) {
+        const Waka__Event *event = entry->events[i];
+        if (replica->leader && event_is(event, EVENT_JOB_STARTED))
+            failpoint("commit");
+        if (replica->leader)
+            mailer_hear(replica->mailer, replica->state->model,
+                        state_moment(replica->state, 0).zone, event);
+        metrics_count(replica->metrics, event);
+        if (!event_is_about_job(event))
+            g_message("%s %s%s%s: %s", event->kind, event->subject, *event->actor ? " by " : "",
+                      event->actor, event->text);
+    }
 }
 
 /* Tells agents and clients who the voters are, if this replica is one and is up to date. */
@@ -178,15 +175,6 @@ static void start_parts(struct replica *replica)
     uv_signal_start(&replica->interrupt, on_signal, SIGINT);
 }
 
-static bool listen_to_all(struct replica *replica, GError **error)
-{
-    struct session_hooks hooks = {dispatch_request, accept_member, auth_check, auth_job_owner,
-                                  replica};
-    replica->sessions = sessions_listen(replica->loop, replica->settings, replica->credentials,
-                                        replica->agents, hooks, error);
-    return replica->sessions;
-}
-
 static bool join_members(struct replica *replica, GError **error)
 {
     const struct replica_settings *settings = replica->settings;
@@ -246,7 +234,11 @@ bool server_run(const char *directory, GError **error)
         return false;
     credentials_set_clock(replica.credentials, time_for_trust_s, &replica);
     start_parts(&replica);
-    if (!listen_to_all(&replica, error) || !join_members(&replica, error))
+    struct session_hooks hooks = {dispatch_request, accept_member, auth_check, auth_job_owner,
+                                  &replica};
+    replica.sessions = sessions_listen(replica.loop, replica.settings, replica.credentials,
+                                       replica.agents, hooks, error);
+    if (!replica.sessions || !join_members(&replica, error))
         return false;
     revoked_update(&replica);
 

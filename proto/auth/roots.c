@@ -16,18 +16,13 @@ static char *key_digest(const X509 *authority)
                                        ASN1_STRING_length(key));
 }
 
-/* A successor has the id as its subject's serialNumber. */
-static char *cluster_id_of(const X509 *authority)
-{
-    char inherited[IDENTITY_NAME_MAX + 1];
-    g_autofree char *digest = key_digest(authority);
-    certificate_attribute(authority, NID_serialNumber, inherited);
-    return g_strndup(*inherited ? inherited : digest, CLUSTER_ID_DIGITS);
-}
-
 static void take_root(struct roots *roots, X509 *certificate)
 {
-    g_autofree char *cluster_id = cluster_id_of(certificate);
+    /* A successor has the id as its subject's serialNumber. */
+    char inherited[IDENTITY_NAME_MAX + 1];
+    g_autofree char *digest = key_digest(certificate);
+    certificate_attribute(certificate, NID_serialNumber, inherited);
+    g_autofree char *cluster_id = g_strndup(*inherited ? inherited : digest, CLUSTER_ID_DIGITS);
     roots->cluster_id = roots->cluster_id ?: g_strdup(cluster_id);
     if (g_str_equal(cluster_id, roots->cluster_id))
         g_ptr_array_add(roots->certificates, certificate);

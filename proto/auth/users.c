@@ -24,21 +24,14 @@ static char *group_name(gid_t id)
     }
 }
 
-static gid_t *group_ids(const struct passwd *user, int *count)
-{
-    gid_t *ids = NULL;
-    *count = USUAL_GROUP_COUNT;
-    do
-        ids = g_renew(gid_t, ids, *count);
-    while (getgrouplist(user->pw_name, user->pw_gid, ids, count) < 0);
-    return ids;
-}
-
 static const Waka__Caller *caller_of(const struct passwd *user, gid_t effective_group,
                                      GError **error)
 {
-    int count;
-    g_autofree gid_t *ids = group_ids(user, &count);
+    int count = USUAL_GROUP_COUNT;
+    g_autofree gid_t *ids = NULL;
+    do
+        ids = g_renew(gid_t, ids, count);
+    while (getgrouplist(user->pw_name, user->pw_gid, ids, &count) < 0);
     g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(groups, group_name(effective_group));
     for (int i = 0; i < count; i++)

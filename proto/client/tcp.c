@@ -7,6 +7,7 @@
 
 #include "proto/auth/tls.h"
 #include "proto/auth/token.h"
+#include "proto/base/idioms.h"
 #include "proto/client/servers.h"
 #include "proto/net/socket.h"
 
@@ -35,9 +36,8 @@ static bool prepare_trust(struct servers *servers, GError **error)
     if (!roots)
         return fail(error, INVALID, "WAKA_CA: %s", cause->message);
     char *path = g_strdup_printf("%s/waka/revoked-%s", g_get_user_cache_dir(), roots->cluster_id);
-    servers->trust = g_new(struct trust, 1);
-    *servers->trust = (struct trust){tls_context_new(roots), token_peek(servers->token), path,
-                                     revocations_load(path)};
+    servers->trust = new_struct(struct trust, tls_context_new(roots), token_peek(servers->token),
+                                path, revocations_load(path));
     return true;
 }
 
@@ -53,28 +53,16 @@ static void learn_revocations(struct trust *trust, const Waka__Revocations *sent
         revocations_save(sent, trust->cache_path, NULL);
 }
 
-/* Two clocks must agree that a certificate has expired: this host's, and the token's signer's. */
-static int64_t time_at_least_s(const struct trust *trust)
-{
-    return trust->token ? MIN(trust->token->issued_s, g_get_real_time() / G_USEC_PER_SEC) : 0;
-}
-
 static bool check_replica(const struct trust *trust, const struct identity *peer, GError **error)
 {
     const Waka__Revocations *signed_list = trust->token ? trust->token->revoked_replicas : NULL;
     if (signed_list && trust->cached && trust->cached->incarnation > signed_list->incarnation)
         signed_list = NULL;
+    /* Two clocks must agree that a certificate has expired: this host's and the signer's. */
+    int64_t now_s =
+        trust->token ? MIN(trust->token->issued_s, g_get_real_time() / G_USEC_PER_SEC) : 0;
     return identity_check(peer, signed_list, error) && identity_check(peer, trust->cached, error) &&
-           identity_check_expiry(peer, time_at_least_s(trust), error);
-}
-
-static bool connect_address(struct servers *servers, const struct addrinfo *address,
-                            int64_t deadline_us, GError **error)
-{
-    buffered_socket_clear(&servers->buffered);
-    servers->buffered.fd = socket_connect_tcp(address, error);
-    return servers->buffered.fd >= 0 && servers_wait(servers, POLLOUT, deadline_us, error) &&
-           socket_connected(servers->buffered.fd, error);
+           identity_check_expiry(peer, now_s, error);
 }
 
 static bool connect_tcp(struct servers *servers, int64_t deadline_us, GError **error)
@@ -83,7 +71,11 @@ static bool connect_tcp(struct servers *servers, int64_t deadline_us, GError **e
     for (const struct addrinfo *each = found; each; each = each->ai_next) {
         /* An address that swallows packets leaves half of the time to those after it. */
         int64_t until_us = each->ai_next ? (g_get_monotonic_time() + deadline_us) / 2 : deadline_us;
-        if (connect_address(servers, each, until_us, each->ai_next ? NULL : error))
+        GError **if_last = each->ai_next ? NULL : error;
+        buffered_socket_clear(&servers->buffered);
+        servers->buffered.fd = socket_connect_tcp(each, if_last);
+        if (servers->buffered.fd >= 0 && servers_wait(servers, POLLOUT, until_us, if_last) &&
+            socket_connected(servers->buffered.fd, if_last))
             return true;
     }
     return false;

@@ -13,8 +13,8 @@ struct blocking_call {
     void *question;
     void *data;
 
-    GMutex lock; /* For the rest. */
-    bool cancelled;
+    GMutex lock;            /* For the rest. */
+    _Atomic bool cancelled; /* Also read without it, to skip the work. */
     void *answer;
     GError *error;
 };
@@ -29,19 +29,11 @@ static void blocking_call_clear(void *pointer)
     g_mutex_clear(&call->lock);
 }
 
-static bool is_cancelled(struct blocking_call *call)
-{
-    g_mutex_lock(&call->lock);
-    bool cancelled = call->cancelled;
-    g_mutex_unlock(&call->lock);
-    return cancelled;
-}
-
 static void run(void *pointer, void *unused)
 {
     struct blocking_call *call = pointer;
     GError *error = NULL;
-    void *answer = is_cancelled(call) ? NULL : call->kind->run(call->question, &error);
+    void *answer = call->cancelled ? NULL : call->kind->run(call->question, &error);
 
     g_mutex_lock(&call->lock);
     call->answer = answer;

@@ -75,8 +75,8 @@ static struct client_limits *client_named(const char *user_or_host, bool is_host
         clients = g_hash_table_new(g_str_hash, g_str_equal);
     struct client_limits *client = g_hash_table_lookup(clients, name);
     if (!client) {
-        client = g_new(struct client_limits, 1);
-        *client = (struct client_limits){g_steal_pointer(&name), is_host ? USERS_PER_HOST : 1};
+        client =
+            new_struct(struct client_limits, g_steal_pointer(&name), is_host ? USERS_PER_HOST : 1);
         g_hash_table_insert(clients, client->name, client);
     }
     return client;

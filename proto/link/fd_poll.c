@@ -5,7 +5,7 @@
 #include "proto/base/idioms.h"
 
 struct fd_poll {
-    uv_poll_t poll;
+    uv_poll_t poll; /* First, so that to free it is to free the whole. */
     int events;
     fd_poll_callback *ready;
     void *data;
@@ -38,12 +38,7 @@ void fd_poll_for(struct fd_poll *fd_poll, int events)
     fd_poll->events = events;
 }
 
-static void on_closed(uv_handle_t *handle)
-{
-    g_free(handle->data);
-}
-
 void fd_poll_free(struct fd_poll *fd_poll)
 {
-    uv_close((uv_handle_t *)&fd_poll->poll, on_closed);
+    uv_close((uv_handle_t *)&fd_poll->poll, (uv_close_cb)g_free);
 }

@@ -9,8 +9,8 @@ enum {
 };
 
 struct handshake_queue {
-    uv_idle_t turn;
-    GQueue links; /* The newest last. */
+    uv_idle_t turn; /* First, so that to free it is to free the whole. */
+    GQueue links;   /* The newest last. */
 };
 
 struct handshake_queue *handshake_queue_new(uv_loop_t *loop)
@@ -21,14 +21,9 @@ struct handshake_queue *handshake_queue_new(uv_loop_t *loop)
     return queue;
 }
 
-static void on_closed(uv_handle_t *turn)
-{
-    g_free(turn->data);
-}
-
 void handshake_queue_free(struct handshake_queue *queue)
 {
-    uv_close((uv_handle_t *)&queue->turn, on_closed);
+    uv_close((uv_handle_t *)&queue->turn, (uv_close_cb)g_free);
 }
 
 static bool has_given_up(const struct link *link)

@@ -208,11 +208,6 @@ static bool is_backlogged(const struct link *link)
     return link->accepted && link_unsent_bytes(link) > LINK_BACKLOG_BYTES;
 }
 
-static bool takes_frames(const struct link *link)
-{
-    return link->state == LINK_OPEN && !link->paused && !is_backlogged(link);
-}
-
 /* False once the input holds no whole frame. */
 static bool deliver_frame(struct link *link)
 {
@@ -277,7 +272,8 @@ static bool is_within_limits(struct link *link)
 /* False if it stopped with frames perhaps left, and so should read no more. */
 static bool deliver_frames(struct link *link)
 {
-    while (takes_frames(link) && is_within_limits(link)) {
+    while (link->state == LINK_OPEN && !link->paused && !is_backlogged(link) &&
+           is_within_limits(link)) {
         int64_t began_us = g_get_monotonic_time();
         bool delivered = deliver_frame(link);
         client_limits_spend(&link->share, began_us);

@@ -95,9 +95,10 @@ static const char *condition_in_words(struct arena *arena, const struct model *m
 
 /* A job's own waits */
 
-static const char *reason_to_wait(struct arena *arena, const struct draft *draft,
-                                  const struct job *job, const Waka__JobStatus *status)
+static const char *reason_to_wait(const struct draft *draft, const struct job *job,
+                                  const Waka__JobStatus *status)
 {
+    struct arena *arena = draft->arena;
     if (status->unmet) {
         const char *first =
             condition_in_words(arena, draft->model, job->spec->conditions[status->first_unmet]);
@@ -115,7 +116,6 @@ static const char *reason_to_wait(struct arena *arena, const struct draft *draft
 /* Puts `status` with the holds and the note that its waits call for. */
 static void put_waiting(struct draft *draft, const struct job *job, Waka__JobStatus status)
 {
-    g_autoptr(Arena) arena = arena_new();
     while (status.unmet && !waits_is_unmet(draft->model, job, status.first_unmet))
         status.first_unmet++;
     uint32_t waits = (status.unmet || status.expected ? HOLD(DEPENDENCY) : 0) |
@@ -125,7 +125,7 @@ static void put_waiting(struct draft *draft, const struct job *job, Waka__JobSta
     /* Every time: a clock that has gone back brings the hold back too. */
     if (waits & HOLD(START_TIME))
         alarm_set(draft, job->id, job->spec->not_before_s);
-    status.note = waits ? (char *)reason_to_wait(arena, draft, job, &status) : "";
+    status.note = waits ? (char *)reason_to_wait(draft, job, &status) : "";
     status_set_holds(&status, (status.holds & ~JOB_WAITS) | waits, draft->moment.now_s);
     if (!waits)
         draft_job_event(draft, EVENT_JOB_RELEASED, job->id, "it has nothing more to wait for");
@@ -150,10 +150,9 @@ static bool is_called_off(const struct model *model, const struct job *job,
 
 static void give_up(struct draft *draft, const struct job *job, const Waka__Condition *condition)
 {
-    g_autoptr(Arena) arena = arena_new();
     const char *note = arena_printf(
-        arena, "its dependency can never be met: it waited for %s%s",
-        condition_in_words(arena, draft->model, condition),
+        draft->arena, "its dependency can never be met: it waited for %s%s",
+        condition_in_words(draft->arena, draft->model, condition),
         is_called_off(draft->model, job, condition) ? " with a status other than 100" : "");
     waits_drop(draft, job);
     if (job->spec->array)

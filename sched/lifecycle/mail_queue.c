@@ -27,13 +27,6 @@ const Waka__Letter *mail_queue_next(const struct model *model, uint64_t *number)
     return letter;
 }
 
-static void put_letter(struct draft *draft, const Waka__Letter *letter)
-{
-    Waka__Cluster cluster = *draft->model->cluster;
-    draft_put(draft, KEY(LETTER, ++cluster.last_letter, ""), letter);
-    draft_put(draft, KEY(CLUSTER, 0, ""), &cluster);
-}
-
 void mail_queue_fill(struct draft *draft)
 {
     const struct model *model = draft->model;
@@ -45,10 +38,13 @@ void mail_queue_fill(struct draft *draft)
         g_autoptr(Arena) arena = arena_new();
         const Waka__Letter *letter = letter_about(arena, model, draft->moment.zone, event);
         if (letter &&
-            mail_queue_has_room(model_holdings(model, letter->user).letters, model->letter_rows))
-            put_letter(draft, letter);
-        else if (letter)
+            mail_queue_has_room(model_holdings(model, letter->user).letters, model->letter_rows)) {
+            Waka__Cluster cluster = *model->cluster;
+            draft_put(draft, KEY(LETTER, ++cluster.last_letter, ""), letter);
+            draft_put(draft, KEY(CLUSTER, 0, ""), &cluster);
+        } else if (letter) {
             dropped++;
+        }
     }
     if (dropped)
         draft_event(draft, EVENT_MAIL_DROPPED, model->cluster->name,

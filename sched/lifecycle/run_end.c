@@ -100,11 +100,10 @@ static void requeue_lost(struct draft *draft, const struct job *job, const Waka_
 /* The script never began, so even a job that is not rerunnable gets another try. */
 static void try_other_node(struct draft *draft, const struct job *job, const char *reason)
 {
-    g_autoptr(Arena) arena = arena_new();
     Waka__JobStatus status = *job->status;
-    start_failure_add(arena, draft->model, &status, reason);
+    start_failure_add(draft->arena, draft->model, &status, reason);
     status.failed_attempts++;
-    status.note = arena_printf(arena, "requeued: could not start on %s: %s",
+    status.note = arena_printf(draft->arena, "requeued: could not start on %s: %s",
                                start_failed_on(&status), reason);
     job_transition(draft, job, status, STATE(QUEUED), EVENT_JOB_REQUEUED, "%s", status.note);
 }
@@ -213,9 +212,8 @@ void run_end(struct draft *draft, const struct job *recorded, const Waka__RunRep
         stop = job->status->stop;
 
     bool compares = model_has_format(draft->model, 2) && start_has_failed(job, report);
-    g_autoptr(Arena) arena = arena_new();
     if (compares || report->exit_status == RUN_RETRY_START || was_lost(stop, report))
-        run_charge_waive(arena, &measured);
+        run_charge_waive(draft->arena, &measured);
     if (compares && !job->status->stop && start_has_other_node(draft->model, job)) {
         try_other_node(draft, job, report->note);
         return;

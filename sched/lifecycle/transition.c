@@ -130,11 +130,10 @@ void job_transition(struct draft *draft, const struct job *job, Waka__JobStatus 
     if (to == STATE(SUSPENDED))
         usage_charge(draft, job);
     status_enter(&status, to, draft->moment.now_s);
-    g_autoptr(Arena) arena = arena_new();
     if (to == STATE(RUNNING) && job->status->state == STATE(QUEUED))
-        run_charge_begin(draft, arena, job->spec, &status);
+        run_charge_begin(draft, draft->arena, job->spec, &status);
     else if (to == STATE(QUEUED) || to == STATE(COMPLETED))
-        run_charge_settle(draft, arena, job->spec, &status);
+        run_charge_settle(draft, draft->arena, job->spec, &status);
 
     g_autofree char *text = format_varargs(format);
     draft_job_event(draft, kind, job->id, "%s", text);

@@ -399,17 +399,6 @@ static struct config *reading_of(const struct model *model, const Waka__ConfigVe
     return config_of_version(source);
 }
 
-static void switch_config(struct model *model, const Waka__ConfigVersion *source)
-{
-    struct config *config = reading_of(model, source);
-    config_free(model->spare_config);
-    model->spare_config = model->has_draft ? config_share(model->config) : NULL;
-    replace_record(&model->spare_source, model->has_draft ? model->config_source : NULL);
-    config_free(model->config);
-    model->config = config;
-    replace_record(&model->config_source, source);
-}
-
 static void follow_cluster(struct model *model)
 {
     const Waka__Cluster *cluster = model_record(model, KEY(CLUSTER, 0, ""));
@@ -418,7 +407,13 @@ static void follow_cluster(struct model *model)
     const void *source = model_record(model, KEY(CONFIG, model->cluster->config_version, ""));
     if (source == model->config_source)
         return;
-    switch_config(model, source);
+    struct config *config = reading_of(model, source);
+    config_free(model->spare_config);
+    model->spare_config = model->has_draft ? config_share(model->config) : NULL;
+    replace_record(&model->spare_source, model->has_draft ? model->config_source : NULL);
+    config_free(model->config);
+    model->config = config;
+    replace_record(&model->config_source, source);
     model->config_changes++;
     for (unsigned i = 0; i < model->nodes->len; i++)
         profile_node(model, g_ptr_array_index(model->nodes, i));

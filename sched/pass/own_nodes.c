@@ -4,9 +4,15 @@
 #include "sched/pass/eligibility.h"
 #include "sched/policy/policy.h"
 
-static struct shape *new_confined_shape(struct job_table *table, const struct sched_job *job,
-                                        const struct account *owner)
+static struct shape *confined_shape(struct job_table *table, const struct sched_job *job)
 {
+    const struct account *owner = job->demand.policy->account->owns_nodes;
+    memo_add_pointer(table->confined_shapes, job->shape);
+    memo_add_pointer(table->confined_shapes, owner);
+    void **slot = memo_slot(table->confined_shapes);
+    if (*slot)
+        return *slot;
+
     const struct resource_map *map = table->map;
     g_autofree struct nodeset *others = nodeset_new(map->node_count);
     for (unsigned i = 0; i < map->node_count; i++)
@@ -14,16 +20,7 @@ static struct shape *new_confined_shape(struct job_table *table, const struct sc
     if (job->shape->avoided)
         nodeset_join(others, job->shape->avoided);
     struct job_demand demand = policy_demand_on_own_nodes(job->demand);
-    return shapes_find_avoiding(table->shapes, &demand, others);
-}
-
-static struct shape *confined_shape(struct job_table *table, const struct sched_job *job)
-{
-    const struct account *owner = job->demand.policy->account->owns_nodes;
-    memo_add_pointer(table->confined_shapes, job->shape);
-    memo_add_pointer(table->confined_shapes, owner);
-    void **slot = memo_slot(table->confined_shapes);
-    return *slot = *slot ?: new_confined_shape(table, job, owner);
+    return *slot = shapes_find_avoiding(table->shapes, &demand, others);
 }
 
 static void give_back(struct confined_job confined)

@@ -138,14 +138,6 @@ static bool fits_beside(const struct fit_query *query, GHashTable *placement,
     return true;
 }
 
-static GHashTable *parts_by_host(struct placement *placement)
-{
-    GHashTable *table = g_hash_table_new(NULL, NULL);
-    for_each_part (part, placement)
-        g_hash_table_insert(table, part->host, part);
-    return table;
-}
-
 /* From the dearest down, takes back each victim that the job can be placed without. That costs a
  * placement for each, so past `steps_max` the placement stays as it is, and only the victims that
  * are not in its way are taken back. */
@@ -155,8 +147,11 @@ static void spare(const struct fit_query *query, const struct nodeset *among, GA
     g_autoptr(GHashTable) fixed = NULL;
     for (unsigned i = victims->len; i-- > 0;) {
         const struct victim *victim = &g_array_index(victims, struct victim, i);
-        if (!fixed && query->map->steps > steps_max)
-            fixed = parts_by_host(placement);
+        if (!fixed && query->map->steps > steps_max) {
+            fixed = g_hash_table_new(NULL, NULL);
+            for_each_part (part, placement)
+                g_hash_table_insert(fixed, part->host, part);
+        }
         let_yield(query->map, victim, false);
         if (!(fixed ? fits_beside(query, fixed, victim->job->run)
                     : select_nodes(query, among, placement)))

@@ -27,12 +27,7 @@ static bool move_within(struct pass *pass, const struct fit_query *query,
     g_autofree struct nodeset *nodes = nodeset_copy(better);
     if (among)
         nodeset_keep(nodes, among);
-    g_auto(Placement) placement = placement_empty(pass->map);
-    if (!select_nodes(query, nodes, &placement))
-        return false;
-    pass->placement.count = 0;
-    placement_add_all(&pass->placement, &placement);
-    return true;
+    return select_nodes(query, nodes, &pass->placement);
 }
 
 void readiness_improve(struct pass *pass, const struct fit_query *query,

@@ -3,15 +3,6 @@
  * fill it. */
 #include "sched/place/allocation.h"
 
-static void regrade(struct resource_map *map, const struct sched_node *host, unsigned kind,
-                    int32_t before)
-{
-    unsigned from = grade_of(before);
-    unsigned to = grade_of(host->free[kind]);
-    for (unsigned grade = MIN(from, to) + 1; grade <= MAX(from, to); grade++)
-        nodeset_put(map->at_least[kind * GRADES + grade], host->index, to > from);
-}
-
 /* `free` falls below zero where a node has shrunk under its jobs, or a victim is still on it. */
 static void change_free(struct resource_map *map, const struct allocation_part *part, int32_t sign)
 {
@@ -22,7 +13,10 @@ static void change_free(struct resource_map *map, const struct allocation_part *
         if (!host->node || !part->amount[kind])
             continue;
         g_assert(host->free[kind] <= host->capacity[kind]);
-        regrade(map, host, kind, before);
+        unsigned from = grade_of(before);
+        unsigned to = grade_of(host->free[kind]);
+        for (unsigned grade = MIN(from, to) + 1; grade <= MAX(from, to); grade++)
+            nodeset_put(map->at_least[kind * GRADES + grade], host->index, to > from);
         if (kind == KIND_PROCS)
             map->free_procs += MAX(host->free[kind], 0) - MAX(before, 0);
     }

@@ -180,16 +180,6 @@ static void key_request(struct memo *memo, const struct shape_request *request, 
     }
 }
 
-static void key_sizes(struct memo *memo, const Waka__JobSpec *spec)
-{
-    for (size_t i = 0; i < spec->n_chunks; i++) {
-        const Waka__Chunk *chunk = spec->chunks[i];
-        uint64_t count = spec->n_chunks > 1 ? chunk->count : 0;
-        memo_add(memo, count << 32 | unit_of(chunk)->procs);
-        memo_add(memo, unit_of(chunk)->memory_mb);
-    }
-}
-
 /* Chunks that compete, or a quota on hosts, can fail a small unit and let a larger one by. */
 static struct shape_family *find_family(struct shapes *shapes, const struct shape_request *request,
                                         const struct shape *shape)
@@ -217,7 +207,12 @@ struct shape *shapes_find_avoiding(struct shapes *shapes, const struct job_deman
     if (avoided)
         request.avoided = candidates_of_nodes(shapes->index, avoided)->nodes;
     key_request(shapes->all, &request, shapes->by_user);
-    key_sizes(shapes->all, demand->spec);
+    for (size_t i = 0; i < demand->spec->n_chunks; i++) {
+        const Waka__Chunk *chunk = demand->spec->chunks[i];
+        uint64_t count = demand->spec->n_chunks > 1 ? chunk->count : 0;
+        memo_add(shapes->all, count << 32 | unit_of(chunk)->procs);
+        memo_add(shapes->all, unit_of(chunk)->memory_mb);
+    }
     void **slot = memo_slot(shapes->all);
     if (*slot)
         return *slot;

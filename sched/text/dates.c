@@ -95,12 +95,6 @@ bool date_parse(const char *text, struct moment moment, int64_t *time_s, GError 
                 text);
 }
 
-/* The same time on the next day, month or year: whichever is the least that was left out. */
-static GDateTime *next_occurrence(GDateTime *time, enum date_part first)
-{
-    return g_date_time_add_full(time, first == MONTH, first == DAY, first == HOUR, 0, 0, 0);
-}
-
 bool date_parse_torque(const char *text, struct moment moment, int64_t *time_s, GError **error)
 {
     static const char torque[] = "^(((?<year>(\\d\\d){1,2})?(?<month>\\d\\d))?(?<day>\\d\\d))?"
@@ -111,7 +105,10 @@ bool date_parse_torque(const char *text, struct moment moment, int64_t *time_s, 
     if (!time)
         return fail(error, INVALID, "'%s' is not a time: write [[[[CC]YY]MM]DD]hhmm[.SS]", text);
     bool is_past = g_date_time_to_unix(time) < moment.now_s;
-    g_autoptr(GDateTime) meant = is_past ? next_occurrence(time, first) : g_date_time_ref(time);
+    /* The same time on the next day, month or year: whichever is the least that was left out. */
+    g_autoptr(GDateTime) meant =
+        is_past ? g_date_time_add_full(time, first == MONTH, first == DAY, first == HOUR, 0, 0, 0)
+                : g_date_time_ref(time);
     *time_s = g_date_time_to_unix(meant);
     return true;
 }

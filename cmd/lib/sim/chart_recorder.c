@@ -166,16 +166,6 @@ static void follow_job(struct recorder *recorder, const struct model *model, uin
     }
 }
 
-static void follow_queue(struct recorder *recorder, const struct model *model)
-{
-    int count = g_tree_nnodes(model->queued);
-    if (count == recorder->waiting_jobs)
-        return;
-    recorder->waiting_jobs = count;
-    recorder->last_change_s = recorder->now_s;
-    json_array_append_new(recorder->waiting, json_pack("[Ii]", (json_int_t)recorder->now_s, count));
-}
-
 void recorder_look(struct recorder *recorder, const struct model *model, struct moment moment)
 {
     if (!recorder)
@@ -192,7 +182,12 @@ void recorder_look(struct recorder *recorder, const struct model *model, struct 
     for (unsigned i = 0; i < recorder->changed_jobs->len; i++)
         follow_job(recorder, model, g_array_index(recorder->changed_jobs, uint64_t, i));
     g_array_set_size(recorder->changed_jobs, 0);
-    follow_queue(recorder, model);
+    int count = g_tree_nnodes(model->queued);
+    if (count == recorder->waiting_jobs)
+        return;
+    recorder->waiting_jobs = count;
+    recorder->last_change_s = recorder->now_s;
+    json_array_append_new(recorder->waiting, json_pack("[Ii]", (json_int_t)recorder->now_s, count));
 }
 
 void recorder_print_json(struct recorder *recorder, json_t *head, FILE *out)

@@ -87,18 +87,6 @@ static void add_node(struct draft *draft, int64_t number, int64_t procs)
     draft_put(draft, KEY(NODE, 0, name), &node);
 }
 
-/* There are no agents, so every hook counts as found, and schedule() powers no node down. */
-static void pass_node_checks(struct draft *draft)
-{
-    for (unsigned i = 0; i < draft->model->nodes->len; i++) {
-        const struct node *node = model_node_at(draft->model, i);
-        Waka__Node record = *node->record;
-        record.checked_programs = node->profile->programs;
-        if (record.checked_programs)
-            draft_put(draft, KEY(NODE, 0, node->name), &record);
-    }
-}
-
 static void build_cluster(struct replay *replay)
 {
     struct draft *draft = new_draft(replay);
@@ -110,7 +98,14 @@ static void build_cluster(struct replay *replay)
     draft_put(draft, KEY(CLUSTER, 0, ""), &cluster);
     if (replay->options.config)
         config_put_version(draft, replay->options.config);
-    pass_node_checks(draft);
+    /* There are no agents, so every hook counts as found, and schedule() powers no node down. */
+    for (unsigned i = 0; i < draft->model->nodes->len; i++) {
+        const struct node *node = model_node_at(draft->model, i);
+        Waka__Node record = *node->record;
+        record.checked_programs = node->profile->programs;
+        if (record.checked_programs)
+            draft_put(draft, KEY(NODE, 0, node->name), &record);
+    }
     replay->planner = planner_new(model_copy(replay->model));
     draft_keep(draft);
 }
@@ -163,17 +158,6 @@ static int64_t next_arrival_s(const struct replay *replay)
     return replay->trace->zero_s + traced(replay, replay->submitted + 1)->submit_s;
 }
 
-static void submit_arrivals(struct replay *replay, struct draft *draft)
-{
-    uint64_t total = replay->trace->jobs->len;
-    while (next_arrival_s(replay) <= replay->moment.now_s) {
-        submit(replay, draft, ++replay->submitted);
-        unsigned percent = 100 * (uint64_t)replay->submitted / total;
-        if (replay->options.progress && percent != 100 * (replay->submitted - 1ull) / total)
-            replay->options.progress(replay->options.data, percent);
-    }
-}
-
 static int64_t next_end_s(const struct replay *replay)
 {
     GTreeNode *first = g_tree_node_first(replay->running);
@@ -220,7 +204,13 @@ static void play_second(struct replay *replay)
     struct draft *draft = new_draft(replay);
     while (next_end_s(replay) <= replay->moment.now_s)
         end_run(replay, draft, g_tree_node_key(g_tree_node_first(replay->running)));
-    submit_arrivals(replay, draft);
+    uint64_t total = replay->trace->jobs->len;
+    while (next_arrival_s(replay) <= replay->moment.now_s) {
+        submit(replay, draft, ++replay->submitted);
+        unsigned percent = 100 * (uint64_t)replay->submitted / total;
+        if (replay->options.progress && percent != 100 * (replay->submitted - 1ull) / total)
+            replay->options.progress(replay->options.data, percent);
+    }
     timers_run(draft);
     commit(replay, draft);
     schedule(replay);

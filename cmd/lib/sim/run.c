@@ -133,8 +133,6 @@ static bool play_through(struct play *play, struct cursor *cursor, GError **erro
 struct play *play_scenario(struct cli *cli, const struct scenario *scenario, bool verbose,
                            struct recorder *recorder)
 {
-    g_autoptr(GHashTable) refused_words =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     struct play *play = arena_array(cli->arena, struct play, 1);
     *play = (struct play){
         .cli = cli,
@@ -143,7 +141,7 @@ struct play *play_scenario(struct cli *cli, const struct scenario *scenario, boo
         .recorder = recorder,
         .job_log = job_log_new(cli->arena),
         .failures = arena_items(cli->arena, struct failure),
-        .refused_words = refused_words,
+        .refused_words = arena_table_full(cli->arena, g_str_hash, g_str_equal, g_free, NULL),
     };
     g_autoptr(GError) error = NULL;
     struct cursor cursor = {0};
@@ -152,6 +150,5 @@ struct play *play_scenario(struct cli *cli, const struct scenario *scenario, boo
     if (!play->cluster || !play_through(play, &cursor, &error))
         play_fail(play, cursor.line, "the run to go on", error->message);
     g_clear_pointer(&play->cluster, sim_cluster_free);
-    play->refused_words = NULL;
     return play;
 }

@@ -25,13 +25,9 @@ struct scenario_parser {
 
 static struct step *add_step(struct scenario_parser *parser, GPtrArray *steps, enum step_kind kind)
 {
-    struct step *step = arena_array(parser->words.arena, struct step, 1);
-    *step = (struct step){.kind = kind,
-                          .line = parser->line,
-                          .time_s = parser->scenario->start.now_s,
-                          .user = "root",
-                          .runs_s = -1,
-                          .expectations = arena_list(parser->words.arena)};
+    struct step *step = arena_struct(parser->words.arena, struct step, kind, parser->line,
+                                     parser->scenario->start.now_s, .user = "root", .runs_s = -1,
+                                     .expectations = arena_list(parser->words.arena));
     g_ptr_array_add(steps, step);
     return step;
 }
@@ -282,14 +278,9 @@ static bool parse_expectation(struct scenario_parser *parser, GError **error)
 
 /* The file */
 
-static bool is_indented(const char *line)
-{
-    return g_str_has_prefix(line, "  ") || *line == '\t';
-}
-
 static bool parse_line(struct scenario_parser *parser, const char *line, GError **error)
 {
-    if (parser->file && (is_indented(line) || !*line)) {
+    if (parser->file && (g_str_has_prefix(line, "  ") || *line == '\t' || !*line)) {
         g_string_append_printf(parser->file, "%s\n", line + (*line == ' ' ? 2 : *line == '\t'));
         return true;
     }
@@ -370,23 +361,6 @@ static void put_in_order(struct scenario *scenario, GPtrArray *setup)
     scenario->last_s = MAX(scenario->last_s, scenario->start.now_s);
 }
 
-static struct scenario *new_scenario(struct arena *arena)
-{
-    struct scenario *scenario = arena_array(arena, struct scenario, 1);
-    *scenario = (struct scenario){
-        .start = {DEFAULT_START_S,
-                  arena_keep(arena, g_time_zone_new_utc(), (GDestroyNotify)g_time_zone_unref)},
-        .files =
-            arena_keep(arena, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_file),
-                       (GDestroyNotify)g_hash_table_unref),
-        .groups = arena_table(arena, g_str_hash, g_str_equal),
-        .steps = arena_list(arena),
-        .reservations = arena_list(arena),
-        .outcomes = arena_list(arena),
-    };
-    return scenario;
-}
-
 struct scenario *scenario_parse(struct arena *arena, const char *name, GBytes *text, GError **error)
 {
     size_t size;
@@ -394,7 +368,12 @@ struct scenario *scenario_parse(struct arena *arena, const char *name, GBytes *t
     if (size && memchr(bytes, '\0', size))
         return fail_null(error, INVALID, "%s holds NUL bytes; if it is UTF-16, save it as UTF-8",
                          name);
-    struct scenario *scenario = new_scenario(arena);
+    GTimeZone *utc = arena_keep(arena, g_time_zone_new_utc(), (GDestroyNotify)g_time_zone_unref);
+    struct scenario *scenario = arena_struct(
+        arena, struct scenario, .start = {DEFAULT_START_S, utc},
+        .files = arena_table_full(arena, g_str_hash, g_str_equal, g_free, free_file),
+        .groups = arena_table(arena, g_str_hash, g_str_equal), .steps = arena_list(arena),
+        .reservations = arena_list(arena), .outcomes = arena_list(arena));
     struct scenario_parser parser = {
         .scenario = scenario, .words = {"", arena, scenario->start}, .setup = arena_list(arena)};
     char **lines = split_lines(arena, bytes, size);

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "cmd/lib/cli/registry.h"
+#include "proto/base/idioms.h"
 
 #define HOST "head"
 
@@ -142,10 +143,8 @@ bool play_command(struct play *play, const struct step *step, GError **error)
     play->job_log->runs_s = step->runs_s;
     for (uint64_t round = 1; round <= MAX(step->repeats, 1) && !play->breakdown; round++)
         run_round(play, step, round, &result);
-    if (play->breakdown) {
-        g_propagate_error(error, g_steal_pointer(&play->breakdown));
-        return false;
-    }
+    if (play->breakdown)
+        return fail_with(error, play->breakdown);
     judge_result(play, step, result);
     return true;
 }

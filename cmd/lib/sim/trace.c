@@ -48,16 +48,6 @@ static bool gunzip(const char *name, GBytes *bytes, GString *text, GError **erro
            fail(error, INVALID, "%s: the gzip data is damaged or cut short", name);
 }
 
-static bool unpack(const char *name, GBytes *bytes, GString *text, GError **error)
-{
-    size_t size;
-    const char *data = g_bytes_get_data(bytes, &size);
-    if (size >= 2 && memcmp(data, "\x1f\x8b", 2) == 0)
-        return gunzip(name, bytes, text, error);
-    g_string_append_len(text, data, size);
-    return true;
-}
-
 /* Leaves `value` alone unless the line is `KEY: N`, with N in range. */
 static void read_header(const char *line, const char *key, int64_t max, int64_t *value)
 {
@@ -167,14 +157,6 @@ static void sift(struct trace *trace)
     g_array_sort(trace->jobs, compare_submissions); /* Stable: ties keep the file's order. */
 }
 
-static bool check_size(const struct trace *trace, const char *name, GError **error)
-{
-    if (trace->jobs->len == 0)
-        return fail(error, INVALID, "%s: has no jobs", name);
-    return trace->procs > 0 ||
-           fail(error, INVALID, "%s: the header has no MaxProcs, so give --procs", name);
-}
-
 struct trace *trace_parse(const char *name, GBytes *bytes, int64_t procs, GError **error)
 {
     g_autoptr(Trace) trace = g_new0(struct trace, 1);
@@ -182,12 +164,20 @@ struct trace *trace_parse(const char *name, GBytes *bytes, int64_t procs, GError
     trace->zero_s = USUAL_ZERO_S;
 
     g_autoptr(GString) text = g_string_new(NULL);
-    if (!unpack(name, bytes, text, error) || !read_lines(trace, name, text, error))
+    size_t size;
+    const char *data = g_bytes_get_data(bytes, &size);
+    if (size < 2 || memcmp(data, "\x1f\x8b", 2) != 0)
+        g_string_append_len(text, data, size);
+    else if (!gunzip(name, bytes, text, error))
+        return NULL;
+    if (!read_lines(trace, name, text, error))
         return NULL;
     if (procs)
         trace->procs = procs;
-    if (!check_size(trace, name, error))
-        return NULL;
+    if (trace->jobs->len == 0)
+        return fail_null(error, INVALID, "%s: has no jobs", name);
+    if (trace->procs <= 0)
+        return fail_null(error, INVALID, "%s: the header has no MaxProcs, so give --procs", name);
     sift(trace);
     return g_steal_pointer(&trace);
 }

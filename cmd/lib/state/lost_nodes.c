@@ -82,22 +82,17 @@ static const struct node *node_at(const struct model *model, GTreeNode *place)
                : NULL;
 }
 
-static void forget_settled(struct lost_nodes *lost, const struct model *model)
+bool lost_nodes_are_due(struct lost_nodes *lost, const struct model *model, int64_t now_ms,
+                        int64_t now_s)
 {
+    if (now_ms < lost->look_at_ms)
+        return false;
     g_autoptr(GPtrArray) settled = g_ptr_array_new();
     for (GTreeNode *at = g_tree_node_first(lost->by_name); at; at = g_tree_node_next(at))
         if (!node_at(model, at))
             g_ptr_array_add(settled, g_tree_node_key(at));
     for (unsigned i = 0; i < settled->len; i++)
         g_tree_remove(lost->by_name, settled->pdata[i]);
-}
-
-bool lost_nodes_are_due(struct lost_nodes *lost, const struct model *model, int64_t now_ms,
-                        int64_t now_s)
-{
-    if (now_ms < lost->look_at_ms)
-        return false;
-    forget_settled(lost, model);
     for (GTreeNode *at = g_tree_node_first(lost->by_name); at; at = g_tree_node_next(at)) {
         const struct node *node = node_at(model, at);
         if (node_has_stopped_runs(model, node,

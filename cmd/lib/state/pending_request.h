@@ -16,7 +16,8 @@ struct pending_request {
     int64_t deadline_ms;   /* For finding a leader. */
 
     bool is_for_thread; /* It is answered there, once an entry shows that this replica leads. */
-    void *prepared;     /* What its prepare stage made, for its rule; or NULL. */
+    struct replica *replica; /* That has received it. Set by cmd/wakad/dispatch.c. */
+    void *prepared;          /* What its prepare stage made, for its rule; or NULL. */
     GDestroyNotify free_prepared;
 
     /* A reply that waits for its entry to commit, and that entry's index once it has. */

@@ -42,14 +42,6 @@ static bool check_first_line(const char *label, const GString *text, GError **er
     return true;
 }
 
-static void warn_of_late_interpreter(struct cli *cli, const char *label, const char *text)
-{
-    size_t blanks = strspn(text, " \t\n");
-    if (blanks && g_str_has_prefix(text + blanks, "#!"))
-        cli_warn(cli, "%s: #! is read as a comment, because blanks or an empty line come before it",
-                 label);
-}
-
 /* They come with what is copied from a web page. Only the directives are read from this text. */
 static void blank_no_break_spaces(char *text)
 {
@@ -141,11 +133,9 @@ static bool has_directive(const char *text, struct prefix prefix)
     return false;
 }
 
-static struct prefixes only(struct arena *arena, struct prefix prefix)
+static struct prefixes only(const struct cli *cli, struct prefix prefix)
 {
-    struct prefixes prefixes = {0};
-    arena_append(arena, &prefixes, items, prefix);
-    return prefixes;
+    return (struct prefixes){1, arena_copy(cli->arena, &prefix)};
 }
 
 /* A prefix that is no dialect's stands in for that of the command. */
@@ -168,9 +158,9 @@ static struct prefixes choose_prefixes(const struct submission *submission, cons
     const struct dialect *own = cli->command->dialect;
     struct prefix claimed = {submission->dialect->prefix, submission->dialect};
     if (submission->prefix)
-        return only(cli->arena, chosen_prefix(submission));
+        return only(cli, chosen_prefix(submission));
     if (claimed.dialect != own && has_directive(text, claimed))
-        return only(cli->arena, claimed);
+        return only(cli, claimed);
 
     struct prefixes usual = {0};
     bool has_usual = false;
@@ -184,7 +174,7 @@ static struct prefixes choose_prefixes(const struct submission *submission, cons
     for (const struct dialect *const *other = submission->cli->dialects; *other && !has_usual;
          other++)
         if (*other != own && has_directive(text, (struct prefix){(*other)->prefix, *other}))
-            return only(cli->arena, (struct prefix){(*other)->prefix, *other});
+            return only(cli, (struct prefix){(*other)->prefix, *other});
     return usual;
 }
 
@@ -280,16 +270,6 @@ static bool apply_line(struct directive_reader *reader, struct prefix prefix, co
     return apply_words(reader->submission, prefix.dialect, words, error);
 }
 
-static void note_other_scheduler(struct directive_reader *reader, const char *line)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(other_schedulers) && !reader->other; i++) {
-        if (has_options(line, other_schedulers[i].prefix)) {
-            reader->other = &other_schedulers[i];
-            reader->other_line = reader->line_number;
-        }
-    }
-}
-
 /* With only those, the script would run on one processor, whatever it asks for. */
 static bool check_other_scheduler(const struct directive_reader *reader, GError **error)
 {
@@ -315,8 +295,12 @@ static bool read_comment(struct directive_reader *reader, const char *line, GErr
 {
     struct submission *submission = reader->submission;
     const struct prefix *prefix = prefix_of(reader, line);
-    if (!prefix)
-        note_other_scheduler(reader, line);
+    for (size_t i = 0; i < G_N_ELEMENTS(other_schedulers) && !prefix && !reader->other; i++) {
+        if (has_options(line, other_schedulers[i].prefix)) {
+            reader->other = &other_schedulers[i];
+            reader->other_line = reader->line_number;
+        }
+    }
     if (!prefix && !resembles_directive(line))
         return true;
     submission->place =
@@ -397,7 +381,11 @@ bool directives_read(struct submission *submission, const char *label, GBytes *s
         return false;
     submission->submit.script = (ProtobufCBinaryData){
         text->len, arena_keep(submission->cli->arena, g_memdup2(text->str, text->len), g_free)};
-    warn_of_late_interpreter(submission->cli, label, text->str);
+    size_t blanks = strspn(text->str, " \t\n");
+    if (blanks && g_str_has_prefix(text->str + blanks, "#!"))
+        cli_warn(submission->cli,
+                 "%s: #! is read as a comment, because blanks or an empty line come before it",
+                 label);
 
     blank_no_break_spaces(text->str);
     struct directive_reader reader = {submission, label, choose_prefixes(submission, text->str),

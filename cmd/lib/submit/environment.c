@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cmd/lib/submit/dialect.h"
+#include "proto/base/idioms.h"
 #include "proto/base/job_settings.h"
 
 /* Takes one of `A=1,B,C='x,y'` from `*text`, and the comma after it. `*value` is NULL for B. */
@@ -79,9 +80,7 @@ bool environment_read_umask(struct submission *submission, const char *value, GE
     if (*value != '0' || !g_ascii_string_to_unsigned(value, 8, 0, JOB_UMASK_MAX, &number, NULL))
         return fail_usage(
             error, "umask takes an octal number that begins with 0, such as 0027, not '%s'", value);
-    mode_t *mask = arena_array(submission->cli->arena, mode_t, 1);
-    *mask = number;
-    submission->umask = mask;
+    submission->umask = arena_struct(submission->cli->arena, mode_t, number);
     return true;
 }
 
@@ -116,14 +115,6 @@ static char **with_mask(char **environment, const char *name, const mode_t *mask
     return g_environ_setenv(environment, name, text, true);
 }
 
-static char **with_umasks(char **environment, const struct submission *submission)
-{
-    const mode_t *of_job = submission->umask ?: submission->cli->umask;
-    environment = with_mask(environment, JOB_UMASK_VARIABLE, of_job);
-    return with_mask(environment, JOB_OUTPUT_UMASK_VARIABLE,
-                     submission->dialect->output_is_private ? submission->umask : of_job);
-}
-
 void environment_finish(struct submission *submission)
 {
     struct cli *cli = submission->cli;
@@ -132,7 +123,10 @@ void environment_finish(struct submission *submission)
         with_dialect_variables(submission->whole_environment ? inherited(cli) : NULL, submission);
     for (size_t i = 0; i < submission->n_variables; i++)
         environment = with_entry(environment, submission->variables[i]);
-    environment = with_umasks(environment, submission);
+    const mode_t *of_job = submission->umask ?: cli->umask;
+    environment = with_mask(environment, JOB_UMASK_VARIABLE, of_job);
+    environment = with_mask(environment, JOB_OUTPUT_UMASK_VARIABLE,
+                            submission->dialect->output_is_private ? submission->umask : of_job);
     environment = submission->dialect->reads_profile
                       ? g_environ_setenv(environment, JOB_LOGIN_VARIABLE, "yes", true)
                       : g_environ_unsetenv(environment, JOB_LOGIN_VARIABLE);

@@ -34,17 +34,6 @@ static int compare_stretches(const void *left, const void *right)
     return (int)((const struct stretch *)left)->first - (int)((const struct stretch *)right)->first;
 }
 
-static Waka__Ranges *join_stretches(struct arena *arena, GArray *stretches)
-{
-    g_array_sort(stretches, compare_stretches);
-    Waka__Ranges *ranges = arena_message(arena, waka__ranges);
-    for (unsigned i = 0; i < stretches->len; i++) {
-        struct stretch stretch = g_array_index(stretches, struct stretch, i);
-        ranges_append(arena, ranges, stretch.first, stretch.last);
-    }
-    return ranges;
-}
-
 Waka__Ranges *indices_parse(struct arena *arena, const char *text, GError **error)
 {
     g_autoptr(GArray) stretches = g_array_new(FALSE, FALSE, sizeof(struct stretch));
@@ -63,7 +52,13 @@ Waka__Ranges *indices_parse(struct arena *arena, const char *text, GError **erro
             return fail_usage_null(error, "there are more separate ranges than the limit of %d",
                                    ARRAY_RANGES_MAX);
     }
-    return join_stretches(arena, stretches);
+    g_array_sort(stretches, compare_stretches);
+    Waka__Ranges *ranges = arena_message(arena, waka__ranges);
+    for (unsigned i = 0; i < stretches->len; i++) {
+        struct stretch stretch = g_array_index(stretches, struct stretch, i);
+        ranges_append(arena, ranges, stretch.first, stretch.last);
+    }
+    return ranges;
 }
 
 bool indices_parse_array(struct arena *arena, const char *text, Waka__ArraySpec *array,

@@ -95,12 +95,6 @@ void operands_give_script(struct submission *submission, const struct arguments 
         add_arguments(submission, arguments->operands + 1, arguments->n_operands - 1);
 }
 
-static bool is_one_word_to_a_shell(const char *word)
-{
-    int count = 0;
-    return g_shell_parse_argv(word, &count, NULL, NULL) && count == 1;
-}
-
 /* Grid Engine has a shell read a command, and jobs count on it for `>`, variables and patterns. An
  * argument that the shell would split, drop or refuse is quoted. */
 static const char *shell_line(struct arena *arena, const struct arguments *arguments)
@@ -108,7 +102,9 @@ static const char *shell_line(struct arena *arena, const struct arguments *argum
     GString *line = g_string_new(*arguments->operands);
     for (size_t i = 1; i < arguments->n_operands; i++) {
         const char *word = arguments->operands[i];
-        g_autofree char *quoted = is_one_word_to_a_shell(word) ? NULL : g_shell_quote(word);
+        int count = 0;
+        bool is_one_word = g_shell_parse_argv(word, &count, NULL, NULL) && count == 1;
+        g_autofree char *quoted = is_one_word ? NULL : g_shell_quote(word);
         g_string_append_printf(line, " %s", quoted ?: word);
     }
     return arena_keep(arena, g_string_free(g_string_append_c(line, '\n'), false), g_free);

@@ -9,16 +9,6 @@
 #include "sched/model/job_fields.h"
 #include "sched/model/job_request.h"
 
-static void begin(struct submission *submission, struct cli *cli, const Waka__JobSpec *spec)
-{
-    submission_begin(submission, cli, dialect_of_job(cli, spec));
-    submission->spec = arena_keep(cli->arena, message_copy(spec), (GDestroyNotify)message_unref);
-    submission->request = job_request_of(cli->arena, spec);
-    submission->is_altering = true;
-    resources_recall_list(submission, spec->resource_list);
-    resources_inherit(submission);
-}
-
 /* What is asked for each node is had for each task while the tasks may go anywhere. So when they
  * begin or cease to, nothing tells which of the two was meant. */
 static bool check_gres_is_clear(const struct submission *submission, const Waka__JobSpec *old,
@@ -77,7 +67,12 @@ bool revision_make(struct cli *cli, const Waka__JobSpec *spec, const struct argu
                    Waka__Alter *alter, GError **error)
 {
     struct submission submission;
-    begin(&submission, cli, spec);
+    submission_begin(&submission, cli, dialect_of_job(cli, spec));
+    submission.spec = arena_keep(cli->arena, message_copy(spec), (GDestroyNotify)message_unref);
+    submission.request = job_request_of(cli->arena, spec);
+    submission.is_altering = true;
+    resources_recall_list(&submission, spec->resource_list);
+    resources_inherit(&submission);
     return submission_apply(&submission, arguments, 0, error) &&
            resources_finish(&submission, error) && resize(&submission, spec, error) &&
            paths_finish_streams(&submission, error) &&

@@ -119,15 +119,6 @@ static struct peer *add_peer(struct clock_poll *poll, uint64_t id)
     return peer;
 }
 
-static void drop_former_voters(struct clock_poll *poll)
-{
-    for (unsigned i = poll->peers->len; i-- > 0;) {
-        const struct peer *peer = poll->peers->pdata[i];
-        if (replica_member(poll->replica, peer->id).role != REPLICATION_VOTER)
-            g_ptr_array_remove_index(poll->peers, i);
-    }
-}
-
 static bool was_heard_lately(const struct peer *peer)
 {
     return peer->heard_us && g_get_monotonic_time() - peer->heard_us <= TIMEOUT_US;
@@ -170,24 +161,23 @@ static void count_votes(struct clock_poll *poll)
     cluster_clock_update(&replica->clock, heard, count, voters);
 }
 
-static void log_change(struct clock_poll *poll)
+void clock_poll_tick(struct clock_poll *poll)
 {
+    struct replica *replica = poll->replica;
+    if (replica->clock.trust == CLOCK_UNKNOWN)
+        replica->clock.last_record_s = series_latest_s(replica->state->store);
+    for (unsigned i = poll->peers->len; i-- > 0;) {
+        const struct peer *peer = poll->peers->pdata[i];
+        if (replica_member(poll->replica, peer->id).role != REPLICATION_VOTER)
+            g_ptr_array_remove_index(poll->peers, i);
+    }
+    count_votes(poll);
     g_autofree char *warning = cluster_clock_warning(&poll->replica->clock, poll->replica->id);
     if (warning && !poll->has_warned)
         g_warning("%s", warning);
     else if (!warning && poll->has_warned)
         g_message("this host's clock agrees with the cluster's time again");
     poll->has_warned = warning;
-}
-
-void clock_poll_tick(struct clock_poll *poll)
-{
-    struct replica *replica = poll->replica;
-    if (replica->clock.trust == CLOCK_UNKNOWN)
-        replica->clock.last_record_s = series_latest_s(replica->state->store);
-    drop_former_voters(poll);
-    count_votes(poll);
-    log_change(poll);
 }
 
 struct clock_poll *clock_poll_new(struct replica *replica)

@@ -2,14 +2,8 @@
 
 #include "cmd/wakad/cluster/status.h"
 #include "cmd/wakad/term.h"
-#include "proto/base/idioms.h"
 #include "sched/rules/cluster/membership_ops.h"
 #include "sched/rules/cluster/revocations.h"
-
-struct member_change {
-    struct replica *replica;
-    struct pending_request *pending; /* As it was received. A copy of it is evaluated. */
-};
 
 static bool is_verb(const Waka__Request *request, Waka__ClusterRequest__VerbCase verb)
 {
@@ -18,49 +12,43 @@ static bool is_verb(const Waka__Request *request, Waka__ClusterRequest__VerbCase
 
 static void on_decided(void *origin, const Waka__Reply *reply)
 {
-    g_autofree struct member_change *change = origin;
-    const Waka__Request *request = change->pending->request;
+    struct pending_request *received = origin;
+    const Waka__Request *request = received->request;
     if (reply->status == WAKA__STATUS__STATUS_OK &&
         (is_verb(request, VERB_CASE(CLUSTER, TRANSFER)) ||
          is_verb(request, VERB_CASE(CLUSTER, RESTART))))
-        membership_pass_lead(change->replica, reply->cluster->step->id);
-    pending_answer(change->pending, reply);
+        membership_pass_lead(received->replica, reply->cluster->step->id);
+    pending_answer(received, reply);
 }
 
 static void on_polled(void *data, Waka__ClusterStatus *found)
 {
-    struct member_change *change = data;
-    struct replica *replica = change->replica;
+    struct pending_request *received = data; /* A copy of it is evaluated. */
+    struct replica *replica = received->replica;
     /* A copy is this function's own until it is shared. */
-    scoped_message const Waka__Request *copy = message_copy(change->pending->request);
+    scoped_message const Waka__Request *copy = message_copy(received->request);
     Waka__Step *step = (Waka__Step *)step_of(copy);
     *(step ? &step->found : &copy->trust->found) = found;
     if (step && is_verb(copy, VERB_CASE(CLUSTER, ADD)))
         step->newcomer = found->replicas[--found->n_replicas];
 
     struct pending_request *pending =
-        pending_of_request(copy, change->pending->caller, on_decided, change);
+        pending_of_request(copy, received->caller, on_decided, received);
     if (replica->leader && replication_status(replica->replication).term == found->term)
         term_evaluate(replica, pending);
     else
         pending_refuse(pending, WAKA__STATUS__STATUS_UNAVAILABLE, "the leader stepped down");
 }
 
-/* Nobody but an administrator may have the leader connect to an address of their choosing. */
-static bool may_dial(const struct replica *replica, const struct pending_request *pending)
-{
-    return level_of_caller(replica->state->model, pending->caller) == LEVEL_ADMIN1;
-}
-
 void member_change_prepare(struct replica *replica, struct pending_request *pending)
 {
     g_autoptr(Arena) arena = arena_new();
     Waka__ClusterStatus *known = status_known(replica, arena);
+    /* Nobody but an administrator may have the leader connect to an address of their choosing. */
+    bool may_dial = level_of_caller(replica->state->model, pending->caller) == LEVEL_ADMIN1;
     if (is_verb(pending->request, VERB_CASE(CLUSTER, ADD)))
-        status_add(arena, known, 0,
-                   may_dial(replica, pending) ? step_of(pending->request)->address : "");
-    peer_poll_take(replica->loop, replica->credentials, known, on_polled,
-                   new_struct(struct member_change, replica, pending));
+        status_add(arena, known, 0, may_dial ? step_of(pending->request)->address : "");
+    peer_poll_take(replica->loop, replica->credentials, known, on_polled, pending);
 }
 
 void member_change_prepare_revocation(struct replica *replica, struct pending_request *pending)

@@ -25,12 +25,6 @@ static void on_finished(void *replica, enum replication_result result, uint64_t 
 
 /* Handing over */
 
-static bool can_succeed(const struct replica *replica, const struct replication_member *member)
-{
-    return member->id != replica->id && member->role == REPLICATION_VOTER &&
-           !member_is_removed(replica->state->model, member->id);
-}
-
 /* 0 if there is none. */
 static uint64_t best_successor(const struct replica *replica, bool needs_right_clock)
 {
@@ -38,7 +32,9 @@ static uint64_t best_successor(const struct replica *replica, bool needs_right_c
     struct replication_member best = {0};
     for (unsigned i = 0; i < members->len; i++) {
         const struct replication_member *member = member_at(members, i);
-        if (can_succeed(replica, member) && member->stored_index >= best.stored_index &&
+        if (member->id != replica->id && member->role == REPLICATION_VOTER &&
+            !member_is_removed(replica->state->model, member->id) &&
+            member->stored_index >= best.stored_index &&
             (!needs_right_clock || clock_poll_vouches_for(replica->clock_poll, member->id)))
             best = *member;
     }
@@ -74,13 +70,6 @@ void membership_pass_lead(struct replica *replica, uint64_t id)
                                  uv_now(replica->loop) + TRANSFER_TARGET_MS_MAX,
                                  replication_status(replica->replication).term};
     follow_transfer_target(replica);
-}
-
-/* The lead goes to a replica whose clock is right, although this one uses the cluster's time. */
-static void yield_if_outvoted(struct replica *replica)
-{
-    if (replica->leader && replica->clock.is_outvoted && !replica->membership.transfer_target.id)
-        membership_pass_lead(replica, best_successor(replica, true));
 }
 
 static void on_barrier(void *data, enum replication_result result, uint64_t index)
@@ -231,18 +220,12 @@ static void poll_for_own_row(struct replica *replica)
     status_poll(replica, on_own_row_polled, replica);
 }
 
-struct admission {
-    const struct replica *replica;
-    bool has_run;
-};
-
 static void on_peers_asked(void *data, Waka__ClusterStatus *found)
 {
-    struct admission *admission = data;
-    admission->has_run = own_row(admission->replica, found) != NULL;
+    ((struct replica *)data)->membership.has_run = own_row(data, found) != NULL;
 }
 
-static bool peers_remember(const struct replica *replica)
+static bool peers_remember(struct replica *replica)
 {
     g_autoptr(Arena) arena = arena_new();
     Waka__ClusterStatus peers = WAKA__CLUSTER_STATUS__INIT;
@@ -251,10 +234,9 @@ static bool peers_remember(const struct replica *replica)
         if (member->id != replica->id)
             status_add(arena, &peers, member->id, member->address);
     }
-    struct admission admission = {replica};
-    peer_poll_take(replica->loop, replica->credentials, &peers, on_peers_asked, &admission);
+    peer_poll_take(replica->loop, replica->credentials, &peers, on_peers_asked, replica);
     uv_run(replica->loop, UV_RUN_DEFAULT);
-    return admission.has_run;
+    return replica->membership.has_run;
 }
 
 bool membership_admit(struct replica *replica, GError **error)
@@ -278,7 +260,9 @@ bool membership_tick(struct replica *replica)
         return !has_left(replica);
     bool has_leader = replication_status(replica->replication).leader_id;
     follow_transfer_target(replica);
-    yield_if_outvoted(replica);
+    /* It yields to a replica whose clock is right, although it uses the cluster's time. */
+    if (replica->leader && replica->clock.is_outvoted && !replica->membership.transfer_target.id)
+        membership_pass_lead(replica, best_successor(replica, true));
     if (replica->leader) {
         enrol_founders(replica);
         follow_rows(replica);

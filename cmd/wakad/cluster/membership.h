@@ -24,6 +24,7 @@ struct membership {
     bool busy; /* With a change of members or of leader. */
     /* The applied index at the last tick, if a change was due then; else 0. */
     uint64_t recent_index;
+    bool has_run; /* Before this start, as another replica remembers. */
     bool is_polling;
     uint64_t polled_ms;
     uint64_t leave_by_ms; /* 0 unless the replica is to stop. */

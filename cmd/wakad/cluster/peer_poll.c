@@ -39,24 +39,19 @@ static void finish(struct peer_poll *peer_poll)
     uv_close((uv_handle_t *)&peer_poll->timeout, free_peer_poll);
 }
 
-/* A member's address and vote are as the asker knows them: one that lags may not know either. */
-static void fill_in(struct peer_query *peer_query, const Waka__Replica *described)
-{
-    Waka__Replica known = *peer_query->replica;
-    *peer_query->replica =
-        *(Waka__Replica *)arena_hold(peer_query->peer_poll->arena, message_copy(described));
-    peer_query->replica->address = known.address;
-    if (known.id)
-        peer_query->replica->votes = known.votes;
-}
-
 static void on_reply(void *origin, const Waka__Reply *reply)
 {
     struct peer_query *peer_query = origin;
     if (reply->noun_case != WAKA__REPLY__NOUN_CLUSTER ||
         reply->cluster->verb_case != WAKA__CLUSTER_REPLY__VERB_DESCRIBE)
         return;
-    fill_in(peer_query, reply->cluster->describe);
+    /* A member's address and vote are as the asker knows them: one that lags may know neither. */
+    Waka__Replica known = *peer_query->replica;
+    *peer_query->replica = *(Waka__Replica *)arena_hold(peer_query->peer_poll->arena,
+                                                        message_copy(reply->cluster->describe));
+    peer_query->replica->address = known.address;
+    if (known.id)
+        peer_query->replica->votes = known.votes;
     peer_client_close(peer_query->peer_client);
 }
 

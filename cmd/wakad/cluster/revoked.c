@@ -5,8 +5,6 @@
 #include "sched/rules/cluster/revocations.h"
 #include "store/store.h"
 
-#define KIND(name) WAKA__REVOCATION__KIND__KIND_##name
-
 /* A row of another incarnation is of a replica that a restore or recovery left behind, unless its
  * id is in use again. One that is being removed is needed until Raft has let it go. */
 static void add_former_members(const struct replica *replica, struct arena *arena,
@@ -20,16 +18,6 @@ static void add_former_members(const struct replica *replica, struct arena *aren
             revocations_add_removed(arena, list, row->id);
 }
 
-static void warn_if_newly_revoked(const struct credentials *credentials,
-                                  const Waka__Revocations *list)
-{
-    const struct identity *own = credentials_identity(credentials);
-    g_autoptr(GError) error = NULL;
-    if (identity_check(own, credentials_revocations(credentials), NULL) &&
-        !identity_check(own, list, &error))
-        g_warning("%s", error->message);
-}
-
 void revoked_update(struct replica *replica)
 {
     const struct model *model = replica->state->model;
@@ -38,11 +26,15 @@ void revoked_update(struct replica *replica)
     all.incarnation = model->cluster->incarnation;
     all.index = store_position(replica->state->store).applied_index;
     add_former_members(replica, arena, &all);
-    revocations_add_kind(arena, &all, model, KIND(REPLICA));
+    revocations_add_kind(arena, &all, model, REVOKED(REPLICA));
     Waka__Revocations replicas = all;
-    revocations_add_kind(arena, &all, model, KIND(HOST));
+    revocations_add_kind(arena, &all, model, REVOKED(HOST));
 
-    warn_if_newly_revoked(replica->credentials, &all);
+    const struct identity *own = credentials_identity(replica->credentials);
+    g_autoptr(GError) error = NULL;
+    if (identity_check(own, credentials_revocations(replica->credentials), NULL) &&
+        !identity_check(own, &all, &error))
+        g_warning("%s", error->message);
     credentials_set_revocations(replica->credentials, &all);
     links_review();
     sessions_review(replica->sessions);

@@ -85,24 +85,19 @@ void status_poll(struct replica *replica, peer_poll_done *done, void *data)
     peer_poll_take(replica->loop, replica->credentials, status_known(replica, arena), done, data);
 }
 
-struct status_request {
-    struct replica *replica;
-    struct pending_request *pending;
-};
-
 static void answer_status(void *data, Waka__ClusterStatus *found)
 {
-    g_autofree struct status_request *asked = data;
+    struct pending_request *pending = data;
     g_autoptr(Arena) arena = arena_new();
-    auth_check_cluster(asked->replica, arena, found);
-    bool shows_hosts = caller_is_authority(asked->pending->caller);
+    auth_check_cluster(pending->replica, arena, found);
+    bool shows_hosts = caller_is_authority(pending->caller);
     for (size_t i = 0; i < found->n_replicas; i++) {
         found->replicas[i]->n_members = 0;
         found->replicas[i]->n_hosts = shows_hosts ? found->replicas[i]->n_hosts : 0;
     }
     found->n_absent_nodes = shows_hosts ? found->n_absent_nodes : 0;
     declare_reply(reply, cluster, status, found);
-    pending_answer(asked->pending, &reply);
+    pending_answer(pending, &reply);
 }
 
 void status_answer_cluster(struct replica *replica, struct pending_request *pending)
@@ -111,7 +106,7 @@ void status_answer_cluster(struct replica *replica, struct pending_request *pend
         pending_refuse(pending, WAKA__STATUS__STATUS_UNAVAILABLE,
                        "this replica is not a member: it waits for `waka cluster add`");
     else
-        status_poll(replica, answer_status, new_struct(struct status_request, replica, pending));
+        status_poll(replica, answer_status, pending);
 }
 
 /* A replica stops for good when it hears that it is removed, so that is said only once it has been

@@ -142,14 +142,6 @@ static void make_room(Waka__ClockLog *log)
     log->n_steps--;
 }
 
-static void tell_of_step(struct draft *draft, const Waka__ClockStep *step)
-{
-    g_autofree char *from = date_format(step->from_s, draft->moment.zone);
-    g_autofree char *to = date_format(step->to_s, draft->moment.zone);
-    draft_event(draft, EVENT_CLUSTER_REDATED, draft->model->cluster->name,
-                "the time went from %s to %s, so dates are corrected", from, to);
-}
-
 static void add_step(struct draft *draft, Waka__ClockLog *log, uint64_t last_index)
 {
     if (log->n_steps == STEPS_MAX)
@@ -166,7 +158,10 @@ static void add_step(struct draft *draft, Waka__ClockLog *log, uint64_t last_ind
     Waka__Redating *redating = plan_redating(draft->arena, &before, &after);
     if (redating) {
         arena_append(draft->arena, log, redatings, redating);
-        tell_of_step(draft, step);
+        g_autofree char *from = date_format(step->from_s, draft->moment.zone);
+        g_autofree char *to = date_format(step->to_s, draft->moment.zone);
+        draft_event(draft, EVENT_CLUSTER_REDATED, draft->model->cluster->name,
+                    "the time went from %s to %s, so dates are corrected", from, to);
     }
 }
 

@@ -1,5 +1,6 @@
 #include "sched/rules/clock/future_times.h"
 
+#include "proto/base/idioms.h"
 #include "sched/model/held_resources.h"
 #include "sched/rules/reservation/records.h"
 
@@ -78,11 +79,9 @@ static void repair_job(struct draft *draft, const struct job *job)
     status.ended_s = MIN(status.ended_s, now_s);
     status.suspended_since_s = MIN(status.suspended_since_s, now_s);
     status.resumed_s = MIN(status.resumed_s, now_s);
-    Waka__Stop stop;
     if (status.stop) {
-        stop = *status.stop;
-        stop.ordered_s = MIN(stop.ordered_s, now_s);
-        status.stop = &stop;
+        status.stop = arena_copy(draft->arena, status.stop);
+        status.stop->ordered_s = MIN(status.stop->ordered_s, now_s);
     }
     draft_put(draft, KEY(JOB_STATUS, job->id, ""), &status);
     draft_job_event(draft, EVENT_JOB_REDATED, job->id, "it had times that were in the future");

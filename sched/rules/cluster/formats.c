@@ -38,7 +38,7 @@ bool cluster_finalize(struct call *call, GError **error)
         cluster.format = format;
         draft_put(call->draft, KEY(CLUSTER, 0, ""), &cluster);
     }
-    step_taken(call)->format = cluster.format;
+    call_answer(call, cluster, step)->format = cluster.format;
     return true;
 }
 

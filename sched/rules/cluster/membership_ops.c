@@ -17,12 +17,6 @@ const Waka__Step *step_of(const Waka__Request *request)
     return is_step ? G_STRUCT_MEMBER(Waka__Step *, request->cluster, verb->offset) : NULL;
 }
 
-Waka__StepTaken *step_taken(struct call *call)
-{
-    oneof_set(call->reply->cluster, step, arena_message(call->arena, waka__step_taken));
-    return call->reply->cluster->step;
-}
-
 /* Two changes that are each safe need not be safe together. */
 bool check_settled(const struct call *call, const Waka__ClusterStatus *found, GError **error)
 {
@@ -110,7 +104,7 @@ bool cluster_add(struct call *call, GError **error)
         return false;
     member_put(call->draft, step->newcomer->id, step->address, false);
     note(call, EVENT_REPLICA_ADDED, step->newcomer);
-    step_taken(call)->id = step->newcomer->id;
+    call_answer(call, cluster, step)->id = step->newcomer->id;
     return true;
 }
 
@@ -149,7 +143,7 @@ bool cluster_remove(struct call *call, GError **error)
         call_warn(call, "the cluster cannot lose another replica until you add one");
     member_put(call->draft, replica->id, replica->address, true);
     note(call, EVENT_REPLICA_REMOVED, replica);
-    step_taken(call)->id = replica->id;
+    call_answer(call, cluster, step)->id = replica->id;
     return true;
 }
 
@@ -175,7 +169,7 @@ static bool pass_lead(struct call *call, const Waka__Replica *successor)
 {
     if (successor) {
         note(call, EVENT_REPLICA_PREFERRED, successor);
-        step_taken(call)->id = successor->id;
+        call_answer(call, cluster, step)->id = successor->id;
     }
     return successor;
 }
@@ -212,6 +206,6 @@ bool cluster_restart(struct call *call, GError **error)
     note(call, EVENT_REPLICA_RESTARTING, replica);
     if (replica->id == step->found->leader)
         return pass_lead(call, choose_successor(step->found, error));
-    step_taken(call)->id = step->found->leader;
+    call_answer(call, cluster, step)->id = step->found->leader;
     return true;
 }

@@ -17,6 +17,3 @@ const Waka__Step *step_of(const Waka__Request *request);
 
 /* Fails unless what was `found` shows every change that has been decided on. */
 bool check_settled(const struct call *call, const Waka__ClusterStatus *found, GError **error);
-
-/* Puts an empty StepTaken in the reply. */
-Waka__StepTaken *step_taken(struct call *call);

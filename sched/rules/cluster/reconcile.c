@@ -2,6 +2,7 @@
 
 #include "proto/arena.h"
 #include "proto/base/exit_status.h"
+#include "proto/base/idioms.h"
 #include "sched/lifecycle/propagate.h"
 #include "sched/lifecycle/run_end.h"
 #include "sched/lifecycle/sisters.h"
@@ -260,23 +261,20 @@ static void review_recorded_runs(struct reconciler *reconciler, const Waka__Inve
 static void put_totals(const struct reconciler *reconciler)
 {
     Waka__Cluster cluster = *reconciler->draft->model->cluster;
-    Waka__Recovery recovery;
     cluster.last_job_id = MAX(cluster.last_job_id, reconciler->last_job_id);
     if (cluster.recovery) {
-        recovery = *cluster.recovery;
-        recovery.adopted += reconciler->adopted;
-        recovery.vanished += reconciler->vanished;
+        cluster.recovery = arena_copy(reconciler->arena, cluster.recovery);
+        cluster.recovery->adopted += reconciler->adopted;
+        cluster.recovery->vanished += reconciler->vanished;
         if (model_has_format(reconciler->draft->model, 2))
-            recovery.finished += reconciler->finished;
-        cluster.recovery = &recovery;
+            cluster.recovery->finished += reconciler->finished;
     }
     draft_put(reconciler->draft, KEY(CLUSTER, 0, ""), &cluster);
 }
 
 void recovery_adopt(struct draft *draft, const char *node_name, const Waka__Inventory *inventory)
 {
-    g_autoptr(Arena) arena = arena_new();
-    struct reconciler reconciler = {draft, arena, node_name};
+    struct reconciler reconciler = {draft, draft->arena, node_name};
     for (size_t i = 0; i < inventory->n_runs; i++) {
         const Waka__HeldRun *run = inventory->runs[i];
         if (!is_well_formed(run) || !is_believed(&reconciler, run))
@@ -339,17 +337,6 @@ static void put_ending(const struct reconciler *reconciler, const struct job *jo
     draft_put(reconciler->draft, KEY(JOB_STATUS, job->id, ""), &status);
 }
 
-/* As of the time at which it ended, so that it is billed and shown for that time. */
-static void end_in_the_past(struct draft *draft, const struct job *job,
-                            const Waka__RunReport *report)
-{
-    int64_t now_s = draft->moment.now_s;
-    int64_t ran_s = run_measured_s(report->usage);
-    draft->moment.now_s = MIN(job->status->started_s + job->status->suspended_s + ran_s, now_s);
-    run_end(draft, job, report);
-    draft->moment.now_s = now_s;
-}
-
 static void learn_one(struct reconciler *reconciler, const Waka__FinishedRun *finished)
 {
     const Waka__HeldRun *run = finished->run;
@@ -364,15 +351,20 @@ static void learn_one(struct reconciler *reconciler, const Waka__FinishedRun *fi
     put_ending(reconciler, job, finished);
     Waka__RunReport report = *finished->report;
     report.note = g_strdelimit(arena_printf(reconciler->arena, "%s", report.note), "\t\r\n", ' ');
-    end_in_the_past(reconciler->draft, job, &report);
+    /* As of the time at which it ended, so that it is billed and shown for that time. */
+    int64_t now_s = reconciler->draft->moment.now_s;
+    int64_t ran_s = run_measured_s(report.usage);
+    reconciler->draft->moment.now_s =
+        MIN(job->status->started_s + job->status->suspended_s + ran_s, now_s);
+    run_end(reconciler->draft, job, &report);
+    reconciler->draft->moment.now_s = now_s;
     jobs_settle(reconciler->draft);
     reconciler->finished++;
 }
 
 void recovery_learn(struct draft *draft, const char *node_name, const Waka__FinishedRuns *runs)
 {
-    g_autoptr(Arena) arena = arena_new();
-    struct reconciler reconciler = {draft, arena, node_name};
+    struct reconciler reconciler = {draft, draft->arena, node_name};
     for (size_t i = 0; i < runs->n_runs; i++)
         learn_one(&reconciler, runs->runs[i]);
     if (runs->n_runs)

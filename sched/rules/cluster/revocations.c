@@ -9,8 +9,6 @@
 #include "sched/rules/dispatch.h"
 #include "sched/rules/node/node_put.h"
 
-#define KIND(name) WAKA__REVOCATION__KIND__KIND_##name
-
 enum {
     NAME_BYTES_MAX = 256,
     PER_REQUEST_MAX = 1000,
@@ -21,8 +19,9 @@ enum {
 
 bool revocations_check_token(const struct model *model, const Waka__Token *token, GError **error)
 {
-    const Waka__Revocation *of_user = model_record(model, KEY(REVOCATION, KIND(USER), token->user));
-    return !(model_record(model, KEY(REVOCATION, KIND(TOKEN), token->id)) ||
+    const Waka__Revocation *of_user =
+        model_record(model, KEY(REVOCATION, REVOKED(USER), token->user));
+    return !(model_record(model, KEY(REVOCATION, REVOKED(TOKEN), token->id)) ||
              revocation_covers(of_user, token->codes, token->issued_s)) ||
            fail(error, DENIED, "the token has been revoked");
 }
@@ -47,7 +46,7 @@ void revocations_add_kind(struct arena *arena, Waka__Revocations *list, const st
 
 void revocations_add_removed(struct arena *arena, Waka__Revocations *list, uint64_t replica_id)
 {
-    revocations_add(arena, list, KIND(REPLICA), arena_printf(arena, "%" PRIu64, replica_id))
+    revocations_add(arena, list, REVOKED(REPLICA), arena_printf(arena, "%" PRIu64, replica_id))
         ->removed = true;
 }
 
@@ -60,7 +59,8 @@ void revocations_drop_all(struct draft *draft)
 const char *revocations_codes_of(const struct model *model, uint64_t replica_id)
 {
     g_autofree char *name = g_strdup_printf("%" PRIu64, replica_id);
-    const Waka__Revocation *revocation = model_record(model, KEY(REVOCATION, KIND(REPLICA), name));
+    const Waka__Revocation *revocation =
+        model_record(model, KEY(REVOCATION, REVOKED(REPLICA), name));
     return revocation ? revocation->codes : "";
 }
 
@@ -78,7 +78,7 @@ bool revokes_a_replica(const Waka__Request *request)
     if (request->noun_case != NOUN(TRUST) || request->trust->verb_case != VERB_CASE(TRUST, REVOKE))
         return false;
     for (size_t i = 0; i < request->trust->revoke->n_revocations; i++)
-        if (request->trust->revoke->revocations[i]->kind == KIND(REPLICA))
+        if (request->trust->revoke->revocations[i]->kind == REVOKED(REPLICA))
             return true;
     return false;
 }
@@ -152,24 +152,25 @@ static char *extend_codes(const struct call *call, const char *codes)
 
 static bool check_wanted(struct call *call, const Waka__Revocation *wanted, GError **error)
 {
-    if (wanted->kind < KIND(HOST) || wanted->kind > KIND(REPLICA))
+    if (wanted->kind < REVOKED(HOST) || wanted->kind > REVOKED(REPLICA))
         return fail(error, UNSUPPORTED, "this server does not know that kind of revocation");
     if (!*wanted->name || strlen(wanted->name) > NAME_BYTES_MAX)
         return fail(error, INVALID, "a name has 1 to %d bytes", NAME_BYTES_MAX);
-    unsigned rows_max = wanted->kind == KIND(TOKEN) ? REVOCATIONS_MAX / 2 : REVOCATIONS_MAX;
-    if (wanted->kind != KIND(REPLICA) && call->model->revocation_rows >= rows_max &&
+    unsigned rows_max = wanted->kind == REVOKED(TOKEN) ? REVOCATIONS_MAX / 2 : REVOCATIONS_MAX;
+    if (wanted->kind != REVOKED(REPLICA) && call->model->revocation_rows >= rows_max &&
         !model_record(call->model, KEY(REVOCATION, wanted->kind, wanted->name)))
         return fail(error, REFUSED, "the cluster keeps at most %u revocations%s", rows_max,
-                    wanted->kind == KIND(TOKEN) ? "; revoke all of the user's tokens instead" : "");
-    return wanted->kind != KIND(REPLICA) || check_replica(call, wanted->name, error);
+                    wanted->kind == REVOKED(TOKEN) ? "; revoke all of the user's tokens instead"
+                                                   : "");
+    return wanted->kind != REVOKED(REPLICA) || check_replica(call, wanted->name, error);
 }
 
 static Waka__Revocation *revoke_one(struct call *call, const Waka__Revocation *wanted)
 {
-    static const char *const effects[] = {[KIND(HOST)] = "every certificate of this host so far",
-                                          [KIND(TOKEN)] = "the token with this id",
-                                          [KIND(USER)] = "every token of this user so far",
-                                          [KIND(REPLICA)] =
+    static const char *const effects[] = {[REVOKED(HOST)] = "every certificate of this host so far",
+                                          [REVOKED(TOKEN)] = "the token with this id",
+                                          [REVOKED(USER)] = "every token of this user so far",
+                                          [REVOKED(REPLICA)] =
                                               "every certificate of this replica so far"};
     struct key key = KEY(REVOCATION, wanted->kind, wanted->name);
     const Waka__Revocation *earlier = model_record(call->model, key);
@@ -180,7 +181,7 @@ static Waka__Revocation *revoke_one(struct call *call, const Waka__Revocation *w
     revocation->revoked_s = call->moment.now_s;
     if (!model_has_format(call->model, FORMAT_WITH_CODES))
         revocation->revoked_s = MAX(revocation->revoked_s, earlier ? earlier->revoked_s : 0);
-    else if (wanted->kind != KIND(TOKEN))
+    else if (wanted->kind != REVOKED(TOKEN))
         revocation->codes = extend_codes(call, earlier ? earlier->codes : "");
     draft_put(call->draft, key, revocation);
     draft_event(call->draft, EVENT_TRUST_REVOKED, wanted->name, "%s", effects[wanted->kind]);
@@ -190,15 +191,9 @@ static Waka__Revocation *revoke_one(struct call *call, const Waka__Revocation *w
 void revocations_revoke_host(struct call *call, const char *name)
 {
     Waka__Revocation wanted = WAKA__REVOCATION__INIT;
-    wanted.kind = KIND(HOST);
+    wanted.kind = REVOKED(HOST);
     wanted.name = (char *)name;
     revoke_one(call, &wanted);
-}
-
-static Waka__Revocations *answer_with_list(struct call *call)
-{
-    oneof_set(call->reply->trust, list, arena_message(call->arena, waka__revocations));
-    return call->reply->trust->list;
 }
 
 static bool revoke_all(struct call *call, GError **error)
@@ -206,21 +201,21 @@ static bool revoke_all(struct call *call, GError **error)
     const Waka__Revocations *wanted = call->request->trust->revoke;
     if (!wanted->n_revocations || wanted->n_revocations > PER_REQUEST_MAX)
         return fail(error, INVALID, "a request revokes 1 to %d things", PER_REQUEST_MAX);
-    Waka__Revocations *done = answer_with_list(call);
+    Waka__Revocations *done = call_answer(call, trust, list);
     unsigned replicas = 0;
     bool goes_by_date = false;
     for (size_t i = 0; i < wanted->n_revocations; i++) {
         const Waka__Revocation *each = wanted->revocations[i];
-        if (each->kind == KIND(REPLICA) && ++replicas > 1)
+        if (each->kind == REVOKED(REPLICA) && ++replicas > 1)
             return fail(error, REFUSED,
                         "revoke one replica at a time, and renew it before the next, or the quorum "
                         "may be lost");
         if (!check_wanted(call, each, error))
             return false;
         arena_append(call->arena, done, revocations, revoke_one(call, each));
-        if (each->kind == KIND(HOST))
+        if (each->kind == REVOKED(HOST))
             take_out_of_service(call, each->name);
-        goes_by_date |= each->kind != KIND(TOKEN) && !*done->revocations[i]->codes;
+        goes_by_date |= each->kind != REVOKED(TOKEN) && !*done->revocations[i]->codes;
     }
     if (goes_by_date)
         call_warn(call, "until `waka cluster finalize` this goes by the date of issue, and misses "
@@ -236,13 +231,13 @@ static void add_replicas(const struct call *call, Waka__Revocations *list)
     for_each_member_row (member, call->model)
         if (member->removed)
             revocations_add_removed(call->arena, list, member->id);
-    revocations_add_kind(call->arena, list, call->model, KIND(REPLICA));
+    revocations_add_kind(call->arena, list, call->model, REVOKED(REPLICA));
 }
 
 static bool list(struct call *call, GError **error)
 {
-    Waka__Revocations *all = answer_with_list(call);
-    for (Waka__Revocation__Kind kind = KIND(HOST); kind <= KIND(USER); kind++)
+    Waka__Revocations *all = call_answer(call, trust, list);
+    for (Waka__Revocation__Kind kind = REVOKED(HOST); kind <= REVOKED(USER); kind++)
         revocations_add_kind(call->arena, all, call->model, kind);
     add_replicas(call, all);
     return true;
@@ -253,7 +248,7 @@ static bool look_up(struct call *call, GError **error)
     if (!caller_is_authority(call->caller))
         return fail(error, DENIED, "only the authority looks revocations up");
     const Waka__Revocations *wanted = call->request->trust->look_up;
-    Waka__Revocations *found = answer_with_list(call);
+    Waka__Revocations *found = call_answer(call, trust, list);
     found->incarnation = call->model->cluster->incarnation;
     found->format = call->model->cluster->format;
     add_replicas(call, found);

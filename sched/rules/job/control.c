@@ -73,15 +73,6 @@ bool check_array_record(const struct job *array, GError **error)
     return true;
 }
 
-static int64_t grace_of(struct call *call, int64_t asked_s)
-{
-    int64_t usual_s = call->model->config->kill_delay_s;
-    int64_t longest_s = call->level >= LEVEL_ADMIN2 ? MAX(GRACE_S_MAX, usual_s) : usual_s;
-    if (asked_s > longest_s)
-        call_warn(call, "the delay before SIGKILL is cut to %ld seconds", (long)longest_s);
-    return asked_s > 0 ? MIN(asked_s, longest_s) : 0;
-}
-
 static bool is_chosen(const struct target *target, const struct job *job)
 {
     if (!target->places)
@@ -113,7 +104,11 @@ bool jobs_cancel(struct call *call, GError **error)
         return false;
     const char *note = arena_printf(call->arena, "cancelled by %s%s%s", call->caller->user,
                                     *cancel->message ? ": " : "", cancel->message);
-    int64_t grace_s = grace_of(call, cancel->grace_s);
+    int64_t usual_s = call->model->config->kill_delay_s;
+    int64_t longest_s = call->level >= LEVEL_ADMIN2 ? MAX(GRACE_S_MAX, usual_s) : usual_s;
+    if (cancel->grace_s > longest_s)
+        call_warn(call, "the delay before SIGKILL is cut to %ld seconds", (long)longest_s);
+    int64_t grace_s = cancel->grace_s > 0 ? MIN(cancel->grace_s, longest_s) : 0;
     if (target.places)
         members_cancel(call->draft, target.job, target.places, grace_s, note);
     else

@@ -62,22 +62,18 @@ static const struct job *find_queued(const struct call *call, uint64_t id, GErro
     return NULL;
 }
 
-static void add_forecast(const struct call *call, uint64_t id, Waka__Explanation *explanation)
-{
-    int64_t start_s = forecast_expected_start_s(call->planner, call->moment, id);
-    explanation->never_starts = start_s >= NEVER_S;
-    if (start_s)
-        explanation->waiting->expected_start_s = start_s < NEVER_S ? start_s : 0;
-}
-
 static bool explain(struct call *call, GError **error)
 {
     uint64_t id = call->request->queue->explain->id;
     if (!find_queued(call, id, error))
         return false;
     Waka__Explanation *explanation = explain_job(call->planner, call->moment, id, call->arena);
-    if (!explanation->never_starts)
-        add_forecast(call, id, explanation);
+    if (!explanation->never_starts) {
+        int64_t start_s = forecast_expected_start_s(call->planner, call->moment, id);
+        explanation->never_starts = start_s >= NEVER_S;
+        if (start_s)
+            explanation->waiting->expected_start_s = start_s < NEVER_S ? start_s : 0;
+    }
     oneof_set(call->reply->queue, explain, explanation);
     return true;
 }

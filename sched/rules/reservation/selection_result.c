@@ -30,8 +30,7 @@ static int compare_memory(const void *left, const void *right)
 void selection_result_gather(struct selection_result *result, const GPtrArray *nodes,
                              const struct task_supply *supply, const Waka__Window *window)
 {
-    g_autoptr(GPtrArray) sorted = g_ptr_array_new();
-    g_ptr_array_extend(sorted, (GPtrArray *)nodes, NULL, NULL);
+    g_autoptr(GPtrArray) sorted = g_ptr_array_copy((GPtrArray *)nodes, NULL, NULL);
     g_ptr_array_sort(sorted, compare_memory);
     for (unsigned i = 0; i < sorted->len && result->total < result->wanted; i++)
         selection_result_take(result, sorted->pdata[i],

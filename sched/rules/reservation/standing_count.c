@@ -26,7 +26,7 @@ enum {
 };
 
 struct count_placement {
-    struct selection_result selection_result;
+    struct selection_result result;
     struct moment moment;
     const Waka__Reservation *reservation;
     uint32_t *tasks_before; /* By node. */
@@ -45,14 +45,13 @@ unsigned standing_count_avoidance(const Waka__Reservation *reservation)
 
 static const struct task_supply *supply_for(struct count_placement *placing, unsigned avoidance)
 {
-    const struct selection_result *selection_result = &placing->selection_result;
+    const struct selection_result *result = &placing->result;
     size_t i = 0;
     while (preferences[i] != avoidance)
         i++;
     if (!placing->supplies[i]) {
-        placing->supplies[i] =
-            task_supply_new(selection_result->arena, selection_result->model, placing->moment,
-                            selection_result->selector, placing->reservation, avoidance);
+        placing->supplies[i] = task_supply_new(result->arena, result->model, placing->moment,
+                                               result->selector, placing->reservation, avoidance);
         *placing->steps_left -= task_supply_steps(placing->supplies[i]);
     }
     return placing->supplies[i];
@@ -67,7 +66,7 @@ static bool begin_search(struct count_placement *placing)
 
 static bool is_listed(const struct count_placement *placing, const struct node *node)
 {
-    const struct hostlist *hosts = placing->selection_result.selector->hosts;
+    const struct hostlist *hosts = placing->result.selector->hosts;
     return !hosts || hostlist_matches(hosts, node->name);
 }
 
@@ -93,11 +92,11 @@ static enum tier tier_of(const struct count_placement *placing, const struct nod
 
 static void keep(struct count_placement *placing, enum tier tier)
 {
-    struct selection_result *selection_result = &placing->selection_result;
-    for (unsigned i = 0; i < selection_result->model->nodes->len; i++) {
-        const struct node *node = model_node_at(selection_result->model, i);
+    struct selection_result *result = &placing->result;
+    for (unsigned i = 0; i < result->model->nodes->len; i++) {
+        const struct node *node = model_node_at(result->model, i);
         if (placing->tasks_before[i] && tier_of(placing, node) == tier)
-            selection_result_take(selection_result, node, placing->tasks_before[i]);
+            selection_result_take(result, node, placing->tasks_before[i]);
     }
 }
 
@@ -105,8 +104,8 @@ static void keep(struct count_placement *placing, enum tier tier)
  * those first would leave the two on each other's nodes for good. */
 static const bool *prior_claims(const struct count_placement *placing)
 {
-    const struct model *model = placing->selection_result.model;
-    bool *claimed = arena_array(placing->selection_result.arena, bool, model->nodes->len + 1);
+    const struct model *model = placing->result.model;
+    bool *claimed = arena_array(placing->result.arena, bool, model->nodes->len + 1);
     for (unsigned i = 0; i < model->config->standing->len; i++) {
         const struct standing_reservation *other = model->config->standing->pdata[i];
         if (!other->hosts || !other->task_count ||
@@ -127,34 +126,31 @@ static const bool *prior_claims(const struct count_placement *placing)
 
 static void gather(struct count_placement *placing, enum tier tier)
 {
-    struct selection_result *selection_result = &placing->selection_result;
-    if (selection_result->total == selection_result->wanted || !begin_search(placing))
+    struct selection_result *result = &placing->result;
+    if (result->total == result->wanted || !begin_search(placing))
         return;
-    *placing->steps_left -= STEPS_PER_NODE * (int64_t)selection_result->model->nodes->len;
+    *placing->steps_left -= STEPS_PER_NODE * (int64_t)result->model->nodes->len;
     bool any_state = placing->reservation->flags & RESERVATION_FLAG(IGNSTATE);
-    const bool *claimed = tier == (selection_result->selector->hosts ? UNLISTED : LISTED)
-                              ? prior_claims(placing)
-                              : NULL;
-    GPtrArray *nodes = arena_list(selection_result->arena);
-    for (unsigned i = 0; i < selection_result->model->nodes->len; i++) {
-        const struct node *node = model_node_at(selection_result->model, i);
-        if ((any_state || node_in_service(node)) &&
-            selector_suits(selection_result->selector, node) && tier_of(placing, node) == tier &&
-            !(claimed && claimed[i]))
+    const bool *claimed =
+        tier == (result->selector->hosts ? UNLISTED : LISTED) ? prior_claims(placing) : NULL;
+    GPtrArray *nodes = arena_list(result->arena);
+    for (unsigned i = 0; i < result->model->nodes->len; i++) {
+        const struct node *node = model_node_at(result->model, i);
+        if ((any_state || node_in_service(node)) && selector_suits(result->selector, node) &&
+            tier_of(placing, node) == tier && !(claimed && claimed[i]))
             g_ptr_array_add(nodes, (void *)node);
     }
     unsigned required = standing_count_avoidance(placing->reservation);
     for (size_t i = 0; i < G_N_ELEMENTS(preferences); i++)
-        if (nodes->len && selection_result->total < selection_result->wanted &&
-            (preferences[i] & required) == required)
-            selection_result_gather(selection_result, nodes, supply_for(placing, preferences[i]),
+        if (nodes->len && result->total < result->wanted && (preferences[i] & required) == required)
+            selection_result_gather(result, nodes, supply_for(placing, preferences[i]),
                                     placing->reservation->window);
 }
 
 /* After an edit, a dedicated reservation keeps only what is still clear of the others. */
 static void recall(struct count_placement *placing, const Waka__Reservation *before)
 {
-    const struct selection_result *selection_result = &placing->selection_result;
+    const struct selection_result *result = &placing->result;
     const Waka__Reservation *reservation = placing->reservation;
     bool edited = before->flags != reservation->flags ||
                   !message_equal(before->window, reservation->window) ||
@@ -163,17 +159,17 @@ static void recall(struct count_placement *placing, const Waka__Reservation *bef
     if (avoidance && !begin_search(placing))
         return;
     const struct task_supply *room = supply_for(placing, avoidance);
-    struct selector old = selector_of(selection_result->model->config, before->selection, NULL);
+    struct selector old = selector_of(result->model->config, before->selection, NULL);
     for (size_t i = 0; i < before->n_shares; i++) {
-        const struct node *node = model_node(selection_result->model, before->shares[i]->node);
-        if (!node || !selector_suits(selection_result->selector, node))
+        const struct node *node = model_node(result->model, before->shares[i]->node);
+        if (!node || !selector_suits(result->selector, node))
             continue;
         uint32_t held = selector_tasks_in(&old, before->shares[i]);
         uint32_t fit = task_supply_on(room, node, reservation->window);
         placing->tasks_before[node->index] = MIN(held, fit);
     }
     for (size_t i = 0; !edited && i < before->n_replaced_hosts; i++) {
-        const struct node *node = model_node(selection_result->model, before->replaced_hosts[i]);
+        const struct node *node = model_node(result->model, before->replaced_hosts[i]);
         if (node)
             placing->replaced[node->index] = true;
     }
@@ -181,24 +177,23 @@ static void recall(struct count_placement *placing, const Waka__Reservation *bef
 
 static void note_departures(const struct count_placement *placing, Waka__Reservation *reservation)
 {
-    const struct selection_result *selection_result = &placing->selection_result;
-    for (unsigned i = 0;
-         selection_result->selector->hosts && i < selection_result->model->nodes->len; i++) {
-        const struct node *node = model_node_at(selection_result->model, i);
+    const struct selection_result *result = &placing->result;
+    for (unsigned i = 0; result->selector->hosts && i < result->model->nodes->len; i++) {
+        const struct node *node = model_node_at(result->model, i);
         bool given_up = placing->replaced[i] || (placing->tasks_before[i] && node->record->lost);
-        if (!given_up && !selection_result->tasks[i])
+        if (!given_up && !result->tasks[i])
             continue;
         if (!is_listed(placing, node))
-            reservation->tasks_elsewhere += selection_result->tasks[i];
-        else if (given_up && !selection_result->tasks[i])
-            arena_append(selection_result->arena, reservation, replaced_hosts, (char *)node->name);
+            reservation->tasks_elsewhere += result->tasks[i];
+        else if (given_up && !result->tasks[i])
+            arena_append(result->arena, reservation, replaced_hosts, (char *)node->name);
     }
 }
 
 /* Tokens are all alike, so keeping them is a matter of not counting lower than before. */
 static uint32_t tasks_with_tokens(struct count_placement *placing, const Waka__Reservation *before)
 {
-    const struct selector *selector = placing->selection_result.selector;
+    const struct selector *selector = placing->result.selector;
     const Waka__Reservation *reservation = placing->reservation;
     uint32_t tasks =
         begin_search(placing)
@@ -217,7 +212,7 @@ bool standing_count_place(struct arena *arena, struct draft *draft, const struct
 {
     const struct model *model = draft->model;
     struct count_placement placing = {
-        .selection_result = {.arena = arena, .model = model, .selector = selector},
+        .result = {.arena = arena, .model = model, .selector = selector},
         .moment = draft->moment,
         .steps_left = &draft->placing_steps_left,
         .may_search = draft->placing_steps_left > 0,
@@ -229,7 +224,7 @@ bool standing_count_place(struct arena *arena, struct draft *draft, const struct
     uint32_t asked = reservation->selection->task_count;
     if (!asked && selector->hosts) /* Of tokens alone: the whole pool. */
         asked = possible;
-    placing.selection_result = selection_result_of(arena, model, selector, MIN(asked, possible));
+    placing.result = selection_result_of(arena, model, selector, MIN(asked, possible));
     if (before)
         recall(&placing, before);
 
@@ -238,10 +233,10 @@ bool standing_count_place(struct arena *arena, struct draft *draft, const struct
     keep(&placing, UNLISTED);
     gather(&placing, REPLACED);
     gather(&placing, UNLISTED);
-    reservation->tasks_short = asked - placing.selection_result.total;
+    reservation->tasks_short = asked - placing.result.total;
     keep(&placing, LOST);
 
-    selection_result_write(&placing.selection_result, reservation);
+    selection_result_write(&placing.result, reservation);
     note_departures(&placing, reservation);
     return !placing.is_unfinished;
 }
