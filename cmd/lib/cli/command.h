@@ -47,6 +47,7 @@ struct option_spec {
     /* Of a keyword: its name in the resource list. Without `read`, it is that row by another name.
      */
     const char *same_as;
+    size_t turns_on; /* The flag of the submission that it sets; see TURNS_ON(). */
 };
 
 /* `table` ends with a row of zeros, and may be NULL. */

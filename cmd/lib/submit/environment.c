@@ -37,12 +37,6 @@ void environment_add(struct submission *submission, const char *name, const char
     arena_append(arena, submission, variables, arena_printf(arena, "%s=%s", name, value));
 }
 
-bool environment_export_all(struct submission *submission, const char *value, GError **error)
-{
-    submission->whole_environment = true;
-    return true;
-}
-
 static void add_variable(struct submission *submission, const char *name, const char *value)
 {
     static const char *const set_on_node[] = {

@@ -3,7 +3,6 @@
 
 #include "cmd/lib/submit/submission.h"
 
-option_reader environment_export_all;
 option_reader environment_read_variables; /* `A=1,B,C='x,y'`. */
 option_reader environment_read_umask;
 

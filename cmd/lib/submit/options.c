@@ -22,12 +22,6 @@ bool options_exclusive(struct submission *submission, const char *value, GError 
     return true;
 }
 
-bool options_wait(struct submission *submission, const char *value, GError **error)
-{
-    submission->waits = true;
-    return true;
-}
-
 bool options_check(struct submission *submission, const char *value, GError **error)
 {
     submission->only_checks = true;

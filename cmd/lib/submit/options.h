@@ -4,7 +4,7 @@
 #include "cmd/lib/submit/submission.h"
 
 /* These take no value. */
-option_reader options_hold, options_interactive, options_exclusive, options_wait, options_check;
+option_reader options_hold, options_interactive, options_exclusive, options_check;
 option_reader options_command;
 
 option_reader options_read_prefix, options_read_shell;

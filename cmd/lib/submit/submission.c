@@ -47,6 +47,8 @@ bool submission_apply_row(struct submission *submission, const struct option_spe
         return false;
     if (row->field)
         job_field_set_text(job_field_named(row->field), submission->spec, value);
+    if (row->turns_on)
+        G_STRUCT_MEMBER(bool, submission, row->turns_on) = true;
     submission->option = row;
     return !row->read || row->read(submission, value, error);
 }

@@ -51,6 +51,9 @@ struct submission {
     char **variables; /* `NAME=VALUE`. */
 };
 
+/* For the row of an option that does nothing but set one of its flags. */
+#define TURNS_ON(flag) .turns_on = offsetof(struct submission, flag)
+
 /* An empty job. */
 void submission_begin(struct submission *submission, struct cli *cli,
                       const struct dialect *dialect);

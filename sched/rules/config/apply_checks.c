@@ -158,30 +158,15 @@ static void add_retention(GPtrArray *objections, const char *key, int64_t before
         key, before, after);
 }
 
-static void add_retentions(GPtrArray *objections, const struct retention_settings *before,
-                           const struct retention_settings *after)
-{
-    add_retention(objections, "HISTORYKEEPTIME", before->runs_s, after->runs_s);
-    add_retention(objections, "ACCOUNTINGKEEPTIME", before->accounting_s, after->accounting_s);
-    add_retention(objections, "EVENTKEEPTIME", before->events_s, after->events_s);
-    add_retention(objections, "AUDITKEEPTIME", before->audit_s, after->audit_s);
-}
-
-static GHashTable *dropped_classes(const struct config *current, const struct config *proposed)
-{
-    GHashTable *dropped = g_hash_table_new(g_str_hash, g_str_equal);
-    GHashTableIter classes;
-    g_hash_table_iter_init(&classes, current->credentials[CREDENTIAL_CLASS]);
-    for (void *name; g_hash_table_iter_next(&classes, &name, NULL);)
-        if (config_has_class(current, name) && !config_has_class(proposed, name))
-            g_hash_table_add(dropped, name);
-    return dropped;
-}
-
 static void add_classes(GPtrArray *objections, const struct model *model,
                         const struct config *proposed)
 {
-    g_autoptr(GHashTable) dropped = dropped_classes(model->config, proposed);
+    g_autoptr(GHashTable) dropped = g_hash_table_new(g_str_hash, g_str_equal);
+    GHashTableIter classes;
+    g_hash_table_iter_init(&classes, model->config->credentials[CREDENTIAL_CLASS]);
+    for (void *name; g_hash_table_iter_next(&classes, &name, NULL);)
+        if (config_has_class(model->config, name) && !config_has_class(proposed, name))
+            g_hash_table_add(dropped, name);
     if (!g_hash_table_size(dropped))
         return;
     for_each_job (job, model->jobs)
@@ -196,8 +181,13 @@ void config_add_losses(GPtrArray *objections, const struct model *model,
                        const struct config *proposed)
 {
     /* A cluster that has had neither a file nor a job has nothing to lose. */
-    if (model->cluster->config_version || model->cluster->last_job_id)
-        add_retentions(objections, &model->config->keep, &proposed->keep);
+    if (model->cluster->config_version || model->cluster->last_job_id) {
+        const struct retention_settings *before = &model->config->keep, *after = &proposed->keep;
+        add_retention(objections, "HISTORYKEEPTIME", before->runs_s, after->runs_s);
+        add_retention(objections, "ACCOUNTINGKEEPTIME", before->accounting_s, after->accounting_s);
+        add_retention(objections, "EVENTKEEPTIME", before->events_s, after->events_s);
+        add_retention(objections, "AUDITKEEPTIME", before->audit_s, after->audit_s);
+    }
     add_classes(objections, model, proposed);
 }
 

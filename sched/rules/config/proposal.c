@@ -70,7 +70,7 @@ static Waka__ConfigVersion with_line_added(struct arena *arena, const struct mod
     return version;
 }
 
-Waka__ConfigVersion config_proposed_version(struct arena *arena, const struct model *model,
+static Waka__ConfigVersion proposed_version(struct arena *arena, const struct model *model,
                                             const Waka__ConfigRequest *request)
 {
     switch (request->verb_case) {
@@ -121,7 +121,7 @@ struct config_proposal *config_proposal_new(const struct model *model,
                                             const Waka__ConfigRequest *request)
 {
     g_autoptr(Arena) arena = arena_new();
-    Waka__ConfigVersion version = config_proposed_version(arena, model, request);
+    Waka__ConfigVersion version = proposed_version(arena, model, request);
     return proposal_of(model, &version);
 }
 
@@ -142,24 +142,20 @@ void config_proposal_parse(struct config_proposal *proposal)
         config_lint(proposal->config, proposal->nodes);
 }
 
-static struct config *parse(const struct call *call, const Waka__ConfigVersion *version)
-{
-    const struct config_proposal *prepared = call->prepared;
-    if (prepared && prepared->config && config_versions_have_same_files(prepared->version, version))
-        return config_share(prepared->config);
-    struct config_proposal *proposal = proposal_of(call->model, version);
-    config_proposal_parse(proposal);
-    struct config *config = g_steal_pointer(&proposal->config);
-    config_proposal_free(proposal);
-    return config;
-}
-
-struct config *config_proposal_read(const struct call *call, const Waka__ConfigVersion *version,
+struct config *config_proposal_read(const struct call *call, Waka__ConfigVersion *version,
                                     GError **error)
 {
+    *version = proposed_version(call->arena, call->model, call->request->config);
     if (!check_size(version, error))
         return NULL;
-    g_autoptr(Config) config = parse(call, version);
+    const struct config_proposal *prepared = call->prepared;
+    if (!prepared || !prepared->config ||
+        !config_versions_have_same_files(prepared->version, version)) {
+        struct config_proposal *own = proposal_of(call->model, version);
+        config_proposal_parse(own);
+        prepared = arena_keep(call->arena, own, (GDestroyNotify)config_proposal_free);
+    }
+    g_autoptr(Config) config = config_share(prepared->config);
     if (!config_is_sound(config, error) ||
         ((config->has_node_programs || config->power.down_program) &&
          !call_require_format(call, 2, "a hook in NODECFG, or power saving,", error)) ||

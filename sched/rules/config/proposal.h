@@ -7,12 +7,8 @@
 
 #include "sched/model/call.h"
 
-/* `request` is an apply, a plan, a rollback, a change or an edit of an account. The result points
- * into the arena, the request and the model. A rollback to a version that is not kept gives one
- * with no files. */
-Waka__ConfigVersion config_proposed_version(struct arena *arena, const struct model *model,
-                                            const Waka__ConfigRequest *request);
-
+/* `request` is an apply, a plan, a rollback, a change or an edit of an account. A rollback to a
+ * version that is not kept proposes one with no files. */
 struct config_proposal *config_proposal_new(const struct model *model,
                                             const Waka__ConfigRequest *request);
 void config_proposal_free(struct config_proposal *proposal);
@@ -20,7 +16,8 @@ void config_proposal_free(struct config_proposal *proposal);
 /* The slow part, which may run on any thread. */
 void config_proposal_parse(struct config_proposal *proposal);
 
-/* For the rules: the parse of `version`, with its warnings; NULL if it has errors or is too large.
- */
-struct config *config_proposal_read(const struct call *call, const Waka__ConfigVersion *version,
+/* For the rules. Sets `version` to the text that the call would put in force, which points into its
+ * arena, its request and the model. Returns the parse, with its warnings; NULL if it has errors or
+ * is too large. */
+struct config *config_proposal_read(const struct call *call, Waka__ConfigVersion *version,
                                     GError **error);

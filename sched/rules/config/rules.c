@@ -162,8 +162,7 @@ static bool check_file(struct call *call, const Waka__ConfigVersion *version,
 
 static bool apply(struct call *call, GError **error)
 {
-    Waka__ConfigVersion version =
-        config_proposed_version(call->arena, call->model, call->request->config);
+    Waka__ConfigVersion version;
     g_autoptr(Config) config = config_proposal_read(call, &version, error);
     if (!config || !check_file(call, &version, config, error))
         return false;
@@ -193,8 +192,7 @@ static bool roll_back(struct call *call, GError **error)
         find_version(call, call->request->config->rollback->number, error);
     if (!old || !check_expected(call, error))
         return false;
-    Waka__ConfigVersion version =
-        config_proposed_version(call->arena, call->model, call->request->config);
+    Waka__ConfigVersion version;
     g_autoptr(Config) config = config_proposal_read(call, &version, error);
     if (!config)
         return false;
@@ -205,16 +203,6 @@ static bool roll_back(struct call *call, GError **error)
     warn_of_lost_changes(call, config);
     pass_on_warnings(call, config->record, 0);
     return enact(call, is_in_force(call->model, &version) ? NULL : &version, config);
-}
-
-static bool check_added_line(const struct call *call, const struct config *config, GError **error)
-{
-    const Waka__ConfigLine *line = config->record->lines[config->record->n_lines - 1];
-    g_autoptr(GPtrArray) objections = g_ptr_array_new_with_free_func(g_free);
-    if (line->stop != STOP(NEVER))
-        g_ptr_array_add(objections, config_line_message(line));
-    config_add_losses(objections, call->model, config);
-    return check_objections(call, objections, error);
 }
 
 static bool change(struct call *call, GError **error)
@@ -237,10 +225,16 @@ static bool change(struct call *call, GError **error)
     if (read->verdict != VERDICT(USED) &&
         (read->verdict == VERDICT(UNKNOWN) || !alone->record->n_settings))
         return fail(error, INVALID, "%s", message);
-    Waka__ConfigVersion version =
-        config_proposed_version(call->arena, call->model, call->request->config);
+    Waka__ConfigVersion version;
     g_autoptr(Config) config = config_proposal_read(call, &version, error);
-    if (!config || !check_added_line(call, config, error))
+    if (!config)
+        return false;
+    const Waka__ConfigLine *added = config->record->lines[config->record->n_lines - 1];
+    g_autoptr(GPtrArray) objections = g_ptr_array_new_with_free_func(g_free);
+    if (added->stop != STOP(NEVER))
+        g_ptr_array_add(objections, config_line_message(added));
+    config_add_losses(objections, call->model, config);
+    if (!check_objections(call, objections, error))
         return false;
     pass_on_warnings(call, config->record, config->record->n_lines - 1);
     return enact(call, &version, config);
@@ -272,8 +266,7 @@ static bool edit_account(struct call *call, GError **error)
     const Waka__EditAccount *edit = call->request->config->edit_account;
     if (!account_edit_check_request(call, edit, error) || !check_expected(call, error))
         return false;
-    Waka__ConfigVersion version =
-        config_proposed_version(call->arena, call->model, call->request->config);
+    Waka__ConfigVersion version;
     g_autoptr(Config) config = config_proposal_read(call, &version, error);
     return config && account_edit_check_result(call, edit, config, &version, error) &&
            check_edited_lines(call, config, error) &&
@@ -291,18 +284,6 @@ static bool show(struct call *call, GError **error)
     return version != NULL;
 }
 
-static Waka__ConfigLogEntry *log_entry(struct call *call, const Waka__ConfigVersion *version,
-                                       const Waka__ConfigVersion *before)
-{
-    Waka__ConfigLogEntry *entry = arena_message(call->arena, waka__config_log_entry);
-    entry->version = arena_message(call->arena, waka__config_version);
-    *entry->version = *version;
-    entry->version->n_files = 0;
-    if (before || version->number == 1)
-        entry->diff = arena_keep(call->arena, config_diff(before, version), g_free);
-    return entry;
-}
-
 static bool show_log(struct call *call, GError **error)
 {
     const Waka__ConfigVersion *version =
@@ -313,7 +294,11 @@ static bool show_log(struct call *call, GError **error)
     while (version && version->number && log->n_entries < LOG_PAGE_ENTRIES) {
         const Waka__ConfigVersion *before =
             version->number > 1 ? config_version(call->model, version->number - 1) : NULL;
-        arena_append(call->arena, log, entries, log_entry(call, version, before));
+        Waka__ConfigLogEntry *entry = arena_add(call->arena, log, entries);
+        entry->version = arena_copy(call->arena, version);
+        entry->version->n_files = 0;
+        if (before || version->number == 1)
+            entry->diff = arena_keep(call->arena, config_diff(before, version), g_free);
         version = before;
     }
     log->next_number = version ? version->number : 0;
@@ -322,8 +307,7 @@ static bool show_log(struct call *call, GError **error)
 
 static bool plan(struct call *call, GError **error)
 {
-    Waka__ConfigVersion version =
-        config_proposed_version(call->arena, call->model, call->request->config);
+    Waka__ConfigVersion version;
     g_autoptr(Config) config = config_proposal_read(call, &version, error);
     if (!config)
         return false;

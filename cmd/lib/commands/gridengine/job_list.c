@@ -93,8 +93,7 @@ GArray *job_list_resolve(struct cli *cli, const struct arguments *arguments, con
                          GError **error)
 {
     g_autofree char *joined = g_strjoinv(",", (char **)arguments->operands);
-    char **words =
-        arena_keep(cli->arena, g_strsplit_set(joined, ", \n", -1), (GDestroyNotify)g_strfreev);
+    char **words = arena_words(cli->arena, g_strsplit_set(joined, ", \n", -1));
     const char *tasks = option_value(arguments, "t");
     if ((!arguments->n_operands && !users) || (tasks && g_strv_length(words) != 1))
         return fail_usage_null(error, tasks ? "-t goes with one job; for several, write 7.1-4 8.2"

@@ -130,12 +130,6 @@ static bool start_here(struct submission *submission, const char *value, GError 
     return paths_read_start_directory(submission, ".", error);
 }
 
-static bool be_terse(struct submission *submission, const char *value, GError **error)
-{
-    submission->terse = true;
-    return true;
-}
-
 static bool read_sync(struct submission *submission, const char *value, GError **error)
 {
     if (!submission_read_yes(submission, value, &submission->waits, error))
@@ -227,7 +221,7 @@ const struct option_spec gridengine_options[] = {
     {'S', NULL, "PATH", "the interpreter", read_interpreter, ALTERS},
     {'b', NULL, "y|n", "the operands are a command", read_binary, OPTION_EARLY},
     {0, "shell", "y|n", "whether a shell reads a command", read_shell, WORD},
-    {'V', NULL, NULL, "pass on the whole environment", environment_export_all},
+    {'V', NULL, NULL, "pass on the whole environment", TURNS_ON(whole_environment)},
     {'v', NULL, "A=1,B", "pass on these variables", environment_read_variables,
      OPTION_MAY_BE_EMPTY},
     {'t', NULL, "FIRST-LAST[:STEP]", "an array", read_tasks},
@@ -245,7 +239,7 @@ const struct option_spec gridengine_options[] = {
      ALTERS},
     {0, "notify", NULL, "send SIGUSR2 before a kill, and SIGUSR1 before a suspension", notify,
      WORD | ALTERS},
-    {0, "terse", NULL, "print only the job's number", be_terse, WORD},
+    {0, "terse", NULL, "print only the job's number", .flags = WORD, TURNS_ON(terse)},
     {0, "sync", "y|n", "wait until it ends; an interrupt deletes it", read_sync, WORD},
     {0, "verify", NULL, "submit nothing: print how it was read", options_check,
      WORD | OPTION_EARLY},

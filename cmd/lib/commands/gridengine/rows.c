@@ -52,15 +52,6 @@ static const char *read_state(const char *text, struct wanted_states *wanted)
     return strchr("prsza", *text) ? text + 1 : NULL;
 }
 
-static bool read_states(const char *text, struct wanted_states *wanted, GError **error)
-{
-    const char *rest = text ?: "a";
-    while (rest && *rest)
-        rest = read_state(rest, wanted);
-    return rest ||
-           fail_usage(error, "-s takes some of p r s z h hu ho hs hj hd ha a, not '%s'", text);
-}
-
 static const char *state_text(const Waka__JobStatus *status)
 {
     if (job_has_ended(status))
@@ -250,8 +241,12 @@ static bool add_listed(struct cli *cli, const Waka__Job *job, void *data, GError
 GArray *rows_fetch(struct cli *cli, const struct row_filter *filter, GError **error)
 {
     struct row_walk walk = {filter, .arena = cli->arena};
-    if (!read_states(filter->states, &walk.wanted, error))
-        return NULL;
+    const char *rest = filter->states ?: "a";
+    while (rest && *rest)
+        rest = read_state(rest, &walk.wanted);
+    if (!rest)
+        return fail_usage_null(error, "-s takes some of p r s z h hu ho hs hj hd ha a, not '%s'",
+                               filter->states);
     walk.rows = arena_items(cli->arena, struct job_row);
     Waka__ListJobs listing = select_whole_jobs_filter();
     listing.with_completed = walk.wanted.ended;

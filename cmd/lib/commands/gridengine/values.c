@@ -1,6 +1,7 @@
 /* Grid Engine's ways to write a time, a size and a date. A mistake is a usage error. */
 #include "cmd/lib/commands/gridengine/dialect.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "sched/model/job.h"
@@ -20,11 +21,6 @@ static const char *read_number(const char *text, double *number)
     return g_ascii_isdigit(*text) || (*text == '.' && end != text) ? end : NULL;
 }
 
-static uint64_t rounded_up(double number)
-{
-    return (uint64_t)number + (number > (double)(uint64_t)number);
-}
-
 bool gridengine_parse_time(const char *text, int64_t *duration_s, GError **error)
 {
     g_auto(GStrv) fields = g_strsplit(text, ":", 4);
@@ -39,7 +35,7 @@ bool gridengine_parse_time(const char *text, int64_t *duration_s, GError **error
         total_s = DURATION_INFINITE_S;
     else if (!is_valid || total_s > DURATION_INFINITE_S)
         return fail_usage(error, "'%s' is not a time such as 5400 or 1:30:00", text);
-    *duration_s = (int64_t)rounded_up(total_s);
+    *duration_s = (int64_t)ceil(total_s);
     return true;
 }
 
@@ -56,7 +52,7 @@ bool gridengine_parse_size(const char *text, uint64_t *size_mb, GError **error)
     if (!unit || (*unit && !is_torques && (!place || unit[1])) ||
         bytes / (1 << 20) > JOB_MEMORY_MB_MAX)
         return fail_usage(error, "'%s' is not a size such as 500M or 1.5G", text);
-    *size_mb = rounded_up(bytes / (1 << 20));
+    *size_mb = (uint64_t)ceil(bytes / (1 << 20));
     return true;
 }
 

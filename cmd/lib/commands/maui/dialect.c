@@ -6,15 +6,9 @@
 #include "cmd/lib/commands/torque/dialect.h"
 #include "cmd/lib/submit/options.h"
 
-static bool reply_in_xml(struct submission *submission, const char *value, GError **error)
-{
-    submission->replies_in_xml = true;
-    return true;
-}
-
 static const struct option_spec options[] = {
-    {'K', NULL, NULL, "as --wait", options_wait},
-    {0, "xml", NULL, "print the id as XML", reply_in_xml},
+    {'K', NULL, NULL, "as --wait", TURNS_ON(waits)},
+    {0, "xml", NULL, "print the id as XML", TURNS_ON(replies_in_xml)},
     {0, "stagein", "FILES", .lacking = "file staging"},
     {0, "stageout", "FILES", .lacking = "file staging"},
     {0, "workflowjobids", .lacking = "workflows of jobs"},

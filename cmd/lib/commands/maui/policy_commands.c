@@ -4,29 +4,23 @@
 #include "cmd/lib/commands/native/policy/policy.h"
 #include "sched/policy/priority.h"
 
-static bool change_priority(struct cli *cli, const char *job, const char *number, bool relative,
-                            GError **error)
-{
-    Waka__SetPriority change = WAKA__SET_PRIORITY__INIT;
-    change.relative = relative;
-    int least = relative ? -PRIORITY_MAX : 0;
-    if (!g_ascii_string_to_signed(number, 10, least, PRIORITY_MAX, &change.priority, NULL))
-        return fail_usage(error, "a priority is a whole number from %d to %d, not '%s'", least,
-                          PRIORITY_MAX, number);
-    if (!parse_job_id(job, &change.id, error) ||
-        !cli_ask_verb(cli, policy, set_priority, &change, error))
-        return false;
-    cli_print(cli, "job system priority adjusted\n");
-    return true;
-}
-
 static bool setspri(struct cli *cli, const struct arguments *arguments, GError **error)
 {
     const char *offset = option_value(arguments, "r");
     if (arguments->n_operands != (offset ? 1 : 2))
         return fail_usage(error, "give PRIORITY JOB, or -r OFFSET JOB");
-    return change_priority(cli, arguments->operands[arguments->n_operands - 1],
-                           offset ? offset : arguments->operands[0], offset != NULL, error);
+    Waka__SetPriority change = WAKA__SET_PRIORITY__INIT;
+    change.relative = offset != NULL;
+    const char *number = offset ?: arguments->operands[0];
+    int least = offset ? -PRIORITY_MAX : 0;
+    if (!g_ascii_string_to_signed(number, 10, least, PRIORITY_MAX, &change.priority, NULL))
+        return fail_usage(error, "a priority is a whole number from %d to %d, not '%s'", least,
+                          PRIORITY_MAX, number);
+    if (!parse_job_id(arguments->operands[arguments->n_operands - 1], &change.id, error) ||
+        !cli_ask_verb(cli, policy, set_priority, &change, error))
+        return false;
+    cli_print(cli, "job system priority adjusted\n");
+    return true;
 }
 
 static bool setqos(struct cli *cli, const struct arguments *arguments, GError **error)

@@ -5,6 +5,7 @@
 #include "cmd/lib/commands/maui/queue.h"
 #include "cmd/lib/commands/native/nodes/nodes.h"
 #include "cmd/lib/commands/native/reservations/reservations.h"
+#include "proto/base/compare.h"
 #include "proto/base/idioms.h"
 #include "proto/base/short_names.h"
 #include "sched/config/acl.h"
@@ -42,9 +43,8 @@ struct showq_listing {
 
 static int compare_rows(const void *left_row, const void *right_row)
 {
-    const struct showq_row *left = left_row;
-    const struct showq_row *right = right_row;
-    return (left->order > right->order) - (left->order < right->order);
+    const struct showq_row *left = left_row, *right = right_row;
+    return COMPARE(left->order, right->order);
 }
 
 /* NULL if the key is none of Moab's. */
@@ -87,18 +87,13 @@ static const char *partition_of(const struct showq_listing *listing, const Waka_
     return *job->spec->partition ? job->spec->partition : NULL;
 }
 
-static bool is_wanted(const struct showq_listing *listing, const Waka__Job *job)
+static void file_job(struct showq_listing *listing, const Waka__Job *job)
 {
     const char *where = listing->where;
     const char *partition = listing->partition ? partition_of(listing, job) : NULL;
-    return (!where || g_str_equal(credential_of(job->spec, where), strchr(where, '=') + 1)) &&
-           (!partition || g_str_equal(partition, listing->partition)) &&
-           (!listing->reservations || concerns_any(job, listing->reservations));
-}
-
-static void file_job(struct showq_listing *listing, const Waka__Job *job)
-{
-    if (!is_wanted(listing, job))
+    if ((where && !g_str_equal(credential_of(job->spec, where), strchr(where, '=') + 1)) ||
+        (partition && !g_str_equal(partition, listing->partition)) ||
+        (listing->reservations && !concerns_any(job, listing->reservations)))
         return;
     struct showq_row row = {job};
     enum showq_section section = ACTIVE;

@@ -183,12 +183,6 @@ static bool read_work_directory(struct submission *submission, const char *value
     return (is_dry_run ? options_check : paths_read_work_directory)(submission, value, error);
 }
 
-static bool be_quiet(struct submission *submission, const char *value, GError **error)
-{
-    submission->quiet = true;
-    return true;
-}
-
 #define ALTERS OPTION_ALTERS
 
 const struct option_spec torque_options[] = {
@@ -221,7 +215,7 @@ const struct option_spec torque_options[] = {
     {'d', "directory", "DIR", "where the job starts", paths_read_start_directory},
     {'w', NULL, "DIR", "PBS_O_WORKDIR; by default that of -d, or this directory",
      read_work_directory},
-    {'V', "export-all", NULL, "pass on the whole environment", environment_export_all},
+    {'V', "export-all", NULL, "pass on the whole environment", TURNS_ON(whole_environment)},
     {'v', "export", "A=1,B", "pass on these variables", environment_read_variables,
      OPTION_MAY_BE_EMPTY},
     {'F', "arguments", "WORDS", "the script's arguments", read_arguments, OPTION_MAY_BE_EMPTY},
@@ -232,7 +226,7 @@ const struct option_spec torque_options[] = {
     {'x', NULL, NULL, "with -I: the operands are a command to run in it", run_in_session,
      OPTION_EARLY},
     {'E', NULL, NULL, "set Moab's variables too, as msub always does", give_moabs_variables},
-    {'z', NULL, NULL, "do not print the job's id", be_quiet},
+    {'z', NULL, NULL, "do not print the job's id", TURNS_ON(quiet)},
     {'h', "hold", NULL, "submit it with a user hold", options_hold},
 
     /* Waka's additions. */
@@ -240,7 +234,7 @@ const struct option_spec torque_options[] = {
      timing_read_awaited},
     {0, "command", NULL, "the operands are a program and its arguments, or one shell line",
      options_command, OPTION_EARLY},
-    {0, "wait", NULL, "wait until it ends, and exit with its status", options_wait},
+    {0, "wait", NULL, "wait until it ends, and exit with its status", TURNS_ON(waits)},
     {0, "check", NULL, "submit nothing: print how the script and the options were read",
      options_check, OPTION_EARLY},
     /* So that `-dry-run` is not read as `-d ry-run`. */

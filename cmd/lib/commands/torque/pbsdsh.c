@@ -67,14 +67,6 @@ static bool run_together(struct cli *cli, const struct arguments *arguments, uin
     return true;
 }
 
-/* Each task takes a descriptor. */
-static void allow_most_descriptors(void)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
-}
-
 static bool run_pbsdsh(struct cli *cli, const struct arguments *arguments, GError **error)
 {
     uint64_t id = 0;
@@ -83,7 +75,10 @@ static bool run_pbsdsh(struct cli *cli, const struct arguments *arguments, GErro
     g_autoptr(GArray) places = job ? places_of(job->status, arguments) : NULL;
     if (!places || !narrow_places(places, arguments, error))
         return false;
-    allow_most_descriptors();
+    /* Each task takes a descriptor. */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
     size_t together = option_given(arguments, "s") ? 1 : places->len;
     for (size_t i = 0; i < places->len; i += together)
         if (!run_together(cli, arguments, id, &g_array_index(places, struct processor, i), together,

@@ -44,18 +44,12 @@ static unsigned states_of(const Waka__NodeView *view)
 
 static const char *state_text(const Waka__NodeView *view)
 {
-    switch (states_of(view)) {
-    case STATE_FREE:
-        return "free";
-    case STATE_DOWN:
-        return "down";
-    case STATE_OFFLINE:
-        return "offline";
-    case STATE_EXCLUSIVE:
-        return "job-exclusive";
-    default:
-        return "down,offline";
-    }
+    static const char *const words[] = {[STATE_FREE] = "free",
+                                        [STATE_DOWN] = "down",
+                                        [STATE_OFFLINE] = "offline",
+                                        [STATE_DOWN | STATE_OFFLINE] = "down,offline",
+                                        [STATE_EXCLUSIVE] = "job-exclusive"};
+    return words[states_of(view)];
 }
 
 /* `0/7.NAME, 1/7.NAME`: one entry for each processor. The numbers only count them. */
@@ -80,12 +74,6 @@ static const char *status_text(struct cli *cli, const Waka__NodeView *view)
                         reported->memory_mb * 1024);
 }
 
-static const char *gpus_text(struct cli *cli, const Waka__NodeView *view)
-{
-    uint64_t count = gres_count_in(view->profile->capacity, GRES_GPUS);
-    return count ? arena_printf(cli->arena, "%" PRIu64, count) : "";
-}
-
 static void print_attribute(struct cli *cli, bool xml, const char *key, const char *value)
 {
     if (!*value)
@@ -106,7 +94,8 @@ static void print_node(struct cli *cli, bool xml, const Waka__NodeView *view)
     print_attribute(cli, xml, "jobs", jobs_text(cli, view));
     print_attribute(cli, xml, "status", status_text(cli, view));
     print_attribute(cli, xml, "note", view->node->note);
-    print_attribute(cli, xml, "gpus", gpus_text(cli, view));
+    uint64_t gpus = gres_count_in(view->profile->capacity, GRES_GPUS);
+    print_attribute(cli, xml, "gpus", gpus ? arena_printf(cli->arena, "%" PRIu64, gpus) : "");
     cli_print(cli, xml ? "</Node>" : "\n");
 }
 

@@ -8,6 +8,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "proto/base/idioms.h"
+
 enum {
     EXIT_MS = 10000
 };
@@ -17,23 +19,12 @@ static bool exits_within(int process, int timeout_ms)
     return process < 0 || poll(&(struct pollfd){process, POLLIN}, 1, timeout_ms) > 0;
 }
 
-static bool daemon_is_running(const struct daemon *daemon)
-{
-    return !exits_within(daemon->process, 0);
-}
-
 static void release_process(void *pointer)
 {
     struct daemon *daemon = pointer;
     if (daemon->process >= 0)
         close(daemon->process);
     daemon->process = -1;
-}
-
-static void daemon_free(void *daemon)
-{
-    release_process(daemon);
-    g_free(daemon);
 }
 
 static const char *file_of(struct cli *cli, const struct daemon *daemon, const char *name)
@@ -72,8 +63,7 @@ static int compare_names(const void *a, const void *b)
 GPtrArray *daemons_find(struct cli *cli, const char *directory, const char *prefix,
                         const char *program)
 {
-    GPtrArray *daemons = arena_keep(cli->arena, g_ptr_array_new_with_free_func(daemon_free),
-                                    (GDestroyNotify)g_ptr_array_unref);
+    GPtrArray *daemons = arena_list(cli->arena);
     g_autoptr(GDir) listing = g_dir_open(directory, 0, NULL);
     for (const char *entry; listing && (entry = g_dir_read_name(listing));) {
         const char *folder = arena_printf(cli->arena, "%s/%s", directory, entry);
@@ -83,7 +73,8 @@ GPtrArray *daemons_find(struct cli *cli, const char *directory, const char *pref
                                 .folder = folder,
                                 .name = arena_printf(cli->arena, "%s", entry + strlen(prefix))};
         find_process(cli, &daemon);
-        g_ptr_array_add(daemons, g_memdup2(&daemon, sizeof daemon));
+        g_ptr_array_add(daemons,
+                        arena_keep(cli->arena, arena_copy(cli->arena, &daemon), release_process));
     }
     g_ptr_array_sort(daemons, compare_names);
     return daemons;
@@ -128,7 +119,7 @@ static bool fail_quoting_log(struct cli *cli, const struct daemon *daemon, const
 
 bool daemon_ensure(struct cli *cli, struct daemon *daemon, GError **error)
 {
-    if (daemon_is_running(daemon))
+    if (!exits_within(daemon->process, 0))
         return true;
     if (daemon->started)
         return fail_quoting_log(cli, daemon, "stopped as it started", error);

@@ -32,17 +32,6 @@ static bool read_hosts(const struct given_option *option, struct identity identi
     return true;
 }
 
-static bool check_distinct(const GArray *agents, GError **error)
-{
-    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
-    for (unsigned i = 0; i < agents->len; i++) {
-        char *name = g_array_index(agents, struct identity, i).name;
-        if (!g_hash_table_add(names, name))
-            return fail_usage(error, "%s is named twice", name);
-    }
-    return true;
-}
-
 GArray *hosts_read(const struct arguments *arguments, GError **error)
 {
     struct identity node = {.role = ROLE_NODE, .vouches = option_given(arguments, "vouch")};
@@ -55,7 +44,13 @@ GArray *hosts_read(const struct arguments *arguments, GError **error)
             !read_hosts(option, is_nodes ? node : login, agents, error))
             return NULL;
     }
-    return check_distinct(agents, error) ? g_steal_pointer(&agents) : NULL;
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    for (unsigned i = 0; i < agents->len; i++) {
+        char *name = g_array_index(agents, struct identity, i).name;
+        if (!g_hash_table_add(names, name))
+            return fail_usage_null(error, "%s is named twice", name);
+    }
+    return g_steal_pointer(&agents);
 }
 
 static bool hosts_replica(const struct replica_settings *cluster, const char *name)

@@ -7,6 +7,7 @@
 #include "cmd/lib/commands/admin/cluster/hosts.h"
 #include "cmd/lib/commands/admin/cluster/ports.h"
 #include "cmd/lib/commands/admin/trust/issuing.h"
+#include "proto/base/idioms.h"
 
 static bool add_member(struct cli *cli, struct replica_settings *settings, const char *typed,
                        GError **error)
@@ -43,10 +44,9 @@ static GArray *read_agents(struct cli *cli, const struct arguments *arguments, G
     for (unsigned i = 0; agents && i < agents->len; i++) {
         const char *folder = agent_folder(cli->arena, arguments->operands[0],
                                           g_array_index(agents, struct identity, i).name);
-        if (g_file_test(folder, G_FILE_TEST_EXISTS)) {
-            (void)fail(error, WRONG_STATE, "%s exists; remove it first to make a new one", folder);
-            return NULL;
-        }
+        if (g_file_test(folder, G_FILE_TEST_EXISTS))
+            return fail_null(error, WRONG_STATE, "%s exists; remove it first to make a new one",
+                             folder);
     }
     return g_steal_pointer(&agents);
 }

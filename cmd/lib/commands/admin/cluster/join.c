@@ -17,11 +17,10 @@ enum {
 
 static const Waka__JoinToken *read_token(struct cli *cli, const char *path, GError **error)
 {
-    if (path && g_str_has_prefix(path, "wakajoin")) {
-        (void)fail_usage(error, "give the token in a file or on standard input: every user can "
-                                "read a command's words");
-        return NULL;
-    }
+    if (path && g_str_has_prefix(path, "wakajoin"))
+        return fail_usage_null(
+            error,
+            "give the token in a file or on standard input: every user can read a command's words");
     GBytes *file = cli_read(cli, g_strcmp0(path, "-") ? path : NULL, TOKEN_BYTES_MAX, error);
     if (!file)
         return NULL;

@@ -237,12 +237,6 @@ static bool probe(const char *socket, const char *node, GError **error)
            fail(error, UNAVAILABLE, "the node has not registered");
 }
 
-/* An agent that does not vouch for users gets this answer from a replica, so it serves. */
-static bool is_denial(const GError *error)
-{
-    return error_status(error) == WAKA__STATUS__STATUS_DENIED;
-}
-
 /* Starts those that are not running, and waits until all serve. */
 static bool bring_up(const struct local *local, const GPtrArray *daemons, GError **error)
 {
@@ -255,8 +249,10 @@ static bool bring_up(const struct local *local, const GPtrArray *daemons, GError
             (node && !ensure_each(local, local->agents, error)))
             return false;
         const char *socket = socket_of(local, daemon);
+        /* A denial comes from a replica, through an agent that serves but does not vouch. */
         if (is_removed(local, daemon) || (!node && is_joining(socket)) ||
-            probe(socket, node, &cause) || (node && is_denial(cause)))
+            probe(socket, node, &cause) ||
+            (node && error_status(cause) == WAKA__STATUS__STATUS_DENIED))
             ready++;
         else if (g_get_monotonic_time() < deadline_us)
             g_usleep(PROBE_PAUSE_MS * G_TIME_SPAN_MILLISECOND);
@@ -322,21 +318,15 @@ static bool stop(const struct local *local, GError **error)
     return daemons_stop(local->cli, local->replicas, ended ? error : NULL) && ended;
 }
 
-static bool read_shape(const struct arguments *arguments, struct local_size *shape, GError **error)
-{
-    *shape = (struct local_size){.replicas = 3, .nodes = 4, .procs = 8};
-    return option_number(arguments, "replicas", 1, 5, &shape->replicas, error) &&
-           check_replica_count(shape->replicas, error) &&
-           option_number(arguments, "nodes", 0, NODES_MAX, &shape->nodes, error) &&
-           option_number(arguments, "procs", 1, PROCS_MAX, &shape->procs, error);
-}
-
 bool run_local_up(struct cli *cli, const struct arguments *arguments, GError **error)
 {
     const char *config = option_value(arguments, "config");
-    struct local_size shape;
+    struct local_size shape = {.replicas = 3, .nodes = 4, .procs = 8};
     struct local local;
-    if (!read_shape(arguments, &shape, error) ||
+    if (!option_number(arguments, "replicas", 1, 5, &shape.replicas, error) ||
+        !check_replica_count(shape.replicas, error) ||
+        !option_number(arguments, "nodes", 0, NODES_MAX, &shape.nodes, error) ||
+        !option_number(arguments, "procs", 1, PROCS_MAX, &shape.procs, error) ||
         (config && !run_config(cli, NULL, "check", config, false, error)) ||
         !folder_make(arguments->operands[0], error) ||
         !local_open(&local, cli, arguments->operands[0], error))

@@ -113,15 +113,6 @@ static void print_summary(struct cli *cli, const Waka__ClusterStatus *status)
         cli_print(cli, "it needs %u.\n", count.quorum);
 }
 
-static void print_format(struct cli *cli, const Waka__ClusterStatus *status)
-{
-    if (status->migrated_format < status->format)
-        cli_print(cli, "Its data is being migrated to format %u.\n", status->format);
-    else if (common_format(status) > status->format)
-        cli_print(cli, "Its data has format %u; `waka cluster finalize` would turn on format %u.\n",
-                  status->format, common_format(status));
-}
-
 static void print_replicas(struct cli *cli, const Waka__ClusterStatus *status)
 {
     struct table *table = table_new(cli, ">ID ADDRESS ROLE VERSION >APPLIED >LAG >FREE-DISK");
@@ -146,7 +137,11 @@ static void print_replicas(struct cli *cli, const Waka__ClusterStatus *status)
 void status_print(struct cli *cli, const Waka__ClusterStatus *status)
 {
     print_summary(cli, status);
-    print_format(cli, status);
+    if (status->migrated_format < status->format)
+        cli_print(cli, "Its data is being migrated to format %u.\n", status->format);
+    else if (common_format(status) > status->format)
+        cli_print(cli, "Its data has format %u; `waka cluster finalize` would turn on format %u.\n",
+                  status->format, common_format(status));
     for (size_t i = 0; i < status->n_replicas; i++)
         for (size_t j = 0; j < status->replicas[i]->n_warnings; j++)
             cli_print(cli, "Warning: %s.\n", status->replicas[i]->warnings[j]);

@@ -3,6 +3,7 @@
 #include "cmd/lib/commands/admin/cluster/commands.h"
 #include "cmd/lib/commands/admin/trust/issuing.h"
 #include "proto/auth/users.h"
+#include "proto/base/idioms.h"
 
 static const Waka__Caller *user_with_groups(const char *name, const char *list, GError **error)
 {
@@ -16,20 +17,16 @@ static const Waka__Caller *user_with_groups(const char *name, const char *list, 
         g_strstrip(*group);
     bool named = *name && groups[0] && !g_strv_contains((const char **)groups, "");
     const Waka__Caller *copy = named ? message_copy(&user) : NULL;
-    if (!copy)
-        (void)fail_usage(error, "the user and each of --groups must be a name");
-    return copy;
+    return copy ?: fail_usage_null(error, "the user and each of --groups must be a name");
 }
 
 static const Waka__Caller *find_user(const char *name, const char *groups, GError **error)
 {
     if (groups)
         return user_with_groups(name, groups, error);
-    const Waka__Caller *user = user_by_name(name, NULL);
-    if (!user)
-        (void)fail(error, NOT_FOUND, "this host has no user '%s', so give the groups with --groups",
-                   name);
-    return user;
+    return user_by_name(name, NULL)
+               ?: fail_null(error, NOT_FOUND,
+                            "this host has no user '%s', so give the groups with --groups", name);
 }
 
 bool run_token(struct cli *cli, const struct arguments *arguments, GError **error)

@@ -48,17 +48,6 @@ static bool find_nodes(struct cli *cli, const struct arguments *arguments, GPtrA
 
 /* Output */
 
-static struct verdict_counts tally_of(const struct record *record)
-{
-    struct verdict_counts tally = {0};
-    for (size_t i = 0; i < record->n_lines; i++) {
-        tally.verdicts[record->lines[i]->verdict]++;
-        tally.warnings += record->lines[i]->warns && record->lines[i]->verdict != VERDICT(ERROR);
-        tally.stops += record->lines[i]->stop != STOP(NEVER);
-    }
-    return tally;
-}
-
 static void print_json(struct cli *cli, const struct record *record, struct verdict_counts tally,
                        unsigned nodes)
 {
@@ -132,7 +121,13 @@ bool config_check(struct cli *cli, const struct arguments *arguments, GError **e
     if (!nodes->len && config->standing->len)
         arena_append(config->arena, config->record, notes,
                      "host lists were not compared with any nodes; --nodes or --live does that");
-    struct verdict_counts tally = tally_of(config->record);
+    struct verdict_counts tally = {0};
+    for (size_t i = 0; i < config->record->n_lines; i++) {
+        const Waka__ConfigLine *line = config->record->lines[i];
+        tally.verdicts[line->verdict]++;
+        tally.warnings += line->warns && line->verdict != VERDICT(ERROR);
+        tally.stops += line->stop != STOP(NEVER);
+    }
     if (cli->json)
         print_json(cli, config->record, tally, nodes->len);
     else

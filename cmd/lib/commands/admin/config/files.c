@@ -6,9 +6,9 @@ struct include_collector {
     Waka__ApplyConfig *request;
 };
 
-static const Waka__ConfigFile *add_file(struct include_collector *collector, const char *path,
-                                        GError **error)
+static const Waka__ConfigFile *add_file(void *data, const char *path, GError **error)
 {
+    struct include_collector *collector = data;
     struct arena *arena = collector->cli->arena;
     GBytes *text = cli_read(collector->cli, path, CONFIG_BYTES_MAX, error);
     if (!text)
@@ -17,11 +17,6 @@ static const Waka__ConfigFile *add_file(struct include_collector *collector, con
     file->name = arena_keep(arena, g_utf8_make_valid(path ?: "stdin", -1), g_free);
     file->text = binary_of_bytes(text);
     return file;
-}
-
-static const Waka__ConfigFile *fetch(void *collector, const char *name, GError **error)
-{
-    return add_file(collector, name, error);
 }
 
 /* Such as what a shell makes of `<(COMMAND)`: the path means nothing to a later command. */
@@ -43,7 +38,7 @@ bool site_files_read(struct cli *cli, const char *path, struct site_files *files
         files->request.path = binary_of_string(
             arena_keep(cli->arena, g_canonicalize_filename(path, cli->directory), g_free));
     files->config =
-        arena_keep(cli->arena, config_read(main_file, (struct includer){fetch, &collector}),
+        arena_keep(cli->arena, config_read(main_file, (struct includer){add_file, &collector}),
                    (GDestroyNotify)config_free);
     return true;
 }

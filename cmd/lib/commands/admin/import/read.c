@@ -37,15 +37,14 @@ static struct torque_object *open_object(struct torque *torque, struct torque_ob
     if (object)
         return object;
     if (!is_plain_name(name))
-        (void)fail(error, INVALID, "'%s' is not a name of letters, digits, dots and dashes", name);
-    else if (objects->n_items == OBJECTS_MAX)
-        (void)fail(error, INVALID, "there are more than %d nodes or queues", OBJECTS_MAX);
-    else {
-        object = arena_array(torque->arena, struct torque_object, 1);
-        *object = (struct torque_object){arena_printf(torque->arena, "%s", name), place};
-        arena_append(torque->arena, objects, items, object);
-        g_hash_table_insert(objects->of_name, (char *)object->name, object);
-    }
+        return fail_null(error, INVALID, "'%s' is not a name of letters, digits, dots and dashes",
+                         name);
+    if (objects->n_items == OBJECTS_MAX)
+        return fail_null(error, INVALID, "there are more than %d nodes or queues", OBJECTS_MAX);
+    object = arena_struct(torque->arena, struct torque_object,
+                          arena_printf(torque->arena, "%s", name), place);
+    arena_append(torque->arena, objects, items, object);
+    g_hash_table_insert(objects->of_name, (char *)object->name, object);
     return object;
 }
 

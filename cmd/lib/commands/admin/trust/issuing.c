@@ -10,8 +10,6 @@
 #include "sched/rules/cluster/revocations.h"
 #include "sched/text/units.h"
 
-#define KIND(name) WAKA__REVOCATION__KIND__KIND_##name
-
 enum {
     CONNECT_MS = 1000,
     ANSWER_MS = 4000,
@@ -87,8 +85,7 @@ const Waka__ClusterStatus *issuing_ask_status(struct cli *cli, const struct auth
     if (!client)
         return NULL;
     declare_request(request, cluster, status, NOTHING);
-    const Waka__Reply *reply =
-        arena_keep(cli->arena, waka_call(client, &request, error), (GDestroyNotify)message_unref);
+    const Waka__Reply *reply = arena_hold(cli->arena, waka_call(client, &request, error));
     return reply ? reply->cluster->status : NULL;
 }
 
@@ -141,7 +138,7 @@ bool issuing_prepare_certificates(struct cli *cli, const struct authority *autho
     Waka__Revocations names = WAKA__REVOCATIONS__INIT;
     for (size_t i = 0; i < count; i++)
         if (identities[i].role != ROLE_REPLICA)
-            revocations_add(cli->arena, &names, KIND(HOST), identities[i].name);
+            revocations_add(cli->arena, &names, REVOKED(HOST), identities[i].name);
     struct source source;
     if (!find_source(cli, authority, arguments, &names, &source, error))
         return false;
@@ -157,7 +154,7 @@ Waka__Revocations *issuing_replicas_among(struct arena *arena, const Waka__Revoc
     Waka__Revocations *replicas = arena_message(arena, waka__revocations);
     replicas->incarnation = found->incarnation;
     for (size_t i = 0; i < found->n_revocations; i++)
-        if (found->revocations[i]->kind == KIND(REPLICA))
+        if (found->revocations[i]->kind == REVOKED(REPLICA))
             arena_append(arena, replicas, revocations, found->revocations[i]);
     return replicas->n_revocations ? replicas : NULL;
 }
@@ -166,13 +163,13 @@ bool issuing_prepare_token(struct cli *cli, const struct authority *authority,
                            const struct arguments *arguments, Waka__Token *claims, GError **error)
 {
     Waka__Revocations names = WAKA__REVOCATIONS__INIT;
-    revocations_add(cli->arena, &names, KIND(USER), claims->user);
+    revocations_add(cli->arena, &names, REVOKED(USER), claims->user);
     struct source source;
     if (!find_source(cli, authority, arguments, &names, &source, error))
         return false;
     claims->issued_s = cli->moment.now_s;
     claims->codes = arena_array(cli->arena, char, REVOCATION_CODES_MAX + 1);
-    add_codes(claims->codes, source, revocation_find(source.found, KIND(USER), claims->user));
+    add_codes(claims->codes, source, revocation_find(source.found, REVOKED(USER), claims->user));
     claims->revoked_replicas =
         source.found ? issuing_replicas_among(cli->arena, source.found) : NULL;
     return true;

@@ -8,8 +8,6 @@
 #include "sched/text/dates.h"
 #include "sched/text/hostlist.h"
 
-#define KIND(name) WAKA__REVOCATION__KIND__KIND_##name
-
 /* At format 1 a revocation goes by date, to the second, and what is issued in this second would
  * count as revoked. */
 enum {
@@ -22,7 +20,7 @@ static bool add_hosts(struct cli *cli, Waka__Revocations *all, const char *typed
     if (!names)
         return as_usage_error(error);
     for (char **name = names; *name; name++)
-        revocations_add(cli->arena, all, KIND(HOST), cli_one_line(cli, *name));
+        revocations_add(cli->arena, all, REVOKED(HOST), cli_one_line(cli, *name));
     return true;
 }
 
@@ -34,7 +32,7 @@ static bool add_token(struct cli *cli, Waka__Revocations *all, const char *typed
     g_autofree char *id = g_ascii_strdown(token ? token->id : text, -1);
     if (!g_uuid_string_is_valid(id))
         return fail_usage(error, "--token: that is neither a token nor a token's id");
-    revocations_add(cli->arena, all, KIND(TOKEN), cli_one_line(cli, id));
+    revocations_add(cli->arena, all, REVOKED(TOKEN), cli_one_line(cli, id));
     return true;
 }
 
@@ -44,7 +42,7 @@ static void add_user(struct cli *cli, Waka__Revocations *all, const char *user)
     if (!cli->is_simulated && !getpwnam(user))
         cli_warn(cli, "this host has no user %s; only tokens with exactly that name are revoked",
                  cli_one_line(cli, user));
-    revocations_add(cli->arena, all, KIND(USER), cli_one_line(cli, user));
+    revocations_add(cli->arena, all, REVOKED(USER), cli_one_line(cli, user));
 }
 
 static bool add_option(struct cli *cli, Waka__Revocations *all, const struct given_option *option,
@@ -55,7 +53,7 @@ static bool add_option(struct cli *cli, Waka__Revocations *all, const struct giv
     if (g_str_equal(option->spec->name, "token"))
         return add_token(cli, all, option->value, error);
     if (g_str_equal(option->spec->name, "replica"))
-        revocations_add(cli->arena, all, KIND(REPLICA), cli_one_line(cli, option->value));
+        revocations_add(cli->arena, all, REVOKED(REPLICA), cli_one_line(cli, option->value));
     if (g_str_equal(option->spec->name, "user"))
         add_user(cli, all, option->value);
     return true;

@@ -147,13 +147,6 @@ json_t *job_json_usage(const Waka__RunUsage *usage)
                      (json_int_t)usage->memory_peak_kb, "wall_ms", (json_int_t)usage->wall_ms);
 }
 
-/* A start that failed before the script began is none. */
-static uint32_t job_restarts(const Waka__JobStatus *status)
-{
-    uint32_t runs = status->attempt - MIN(status->failed_attempts, status->attempt);
-    return runs ? runs - 1 : 0;
-}
-
 json_t *job_json(const Waka__Job *job)
 {
     const Waka__JobStatus *status = job->status;
@@ -173,7 +166,9 @@ json_t *job_json(const Waka__Job *job)
     json_object_set_new(object, "note", json_text_if_set(status->note));
     json_object_set_new(object, "holds", holds_json(status->holds));
     json_object_set_new(object, "attempt", json_integer(status->attempt));
-    json_object_set_new(object, "restarts", json_integer(job_restarts(status)));
+    /* A start that failed before the script began is none. */
+    uint32_t runs = status->attempt - MIN(status->failed_attempts, status->attempt);
+    json_object_set_new(object, "restarts", json_integer(runs ? runs - 1 : 0));
     json_object_set_new(object, "submitted_s", json_integer(job->spec->submitted_s));
     json_object_set_new(object, "started_s", json_if_set(queued ? 0 : status->started_s));
     json_object_set_new(object, "ended_s", json_if_set(completed ? status->ended_s : 0));

@@ -2,6 +2,7 @@
 #include "cmd/lib/commands/native/jobs/listing.h"
 #include "cmd/lib/commands/native/jobs/describe.h"
 #include "cmd/lib/commands/native/jobs/select.h"
+#include "proto/base/compare.h"
 
 enum {
     NAMED_AT_ONCE = 1000
@@ -9,8 +10,7 @@ enum {
 
 static int compare_id_to_job(const void *id, const void *element)
 {
-    uint64_t left = *(const uint64_t *)id, right = (*(Waka__Job *const *)element)->id;
-    return (left > right) - (left < right);
+    return COMPARE(*(const uint64_t *)id, (*(Waka__Job *const *)element)->id);
 }
 
 /* `jobs` are in order of id. */
@@ -100,13 +100,6 @@ static bool visit_made(struct cli *cli, const Waka__Job *member, void *data, GEr
     return walk->visit(cli, member, walk->data, error);
 }
 
-static bool has_made_members(const Waka__Job *array)
-{
-    const Waka__ArrayStatus *members = array->status->array;
-    return ranges_count(members->pending) + ranges_count(members->cancelled) <
-           ranges_count(array->spec->array->places);
-}
-
 bool listing_visit_members(struct cli *cli, const Waka__Job *job, job_visitor *visit, void *data,
                            GError **error)
 {
@@ -116,6 +109,9 @@ bool listing_visit_members(struct cli *cli, const Waka__Job *job, job_visitor *v
     Waka__ListJobs filter = WAKA__LIST_JOBS__INIT;
     filter.with_completed = true;
     filter.members_of = job->id;
-    return (!has_made_members(job) || cli_visit_jobs(cli, &filter, visit_made, &walk, error)) &&
+    const Waka__ArrayStatus *members = job->status->array;
+    uint32_t unmade = ranges_count(members->pending) + ranges_count(members->cancelled);
+    return (unmade >= ranges_count(job->spec->array->places) ||
+            cli_visit_jobs(cli, &filter, visit_made, &walk, error)) &&
            visit_unmade_before(cli, &walk, UINT32_MAX, error);
 }

@@ -85,10 +85,8 @@ static const Waka__RebootStatus *change_nodes(struct cli *cli, const struct argu
             hostlist_compress((const char **)chosen.absent->pdata, chosen.absent->len);
         cli_warn(cli, "left out, as down or powered down: %s", list);
     }
-    if (!chosen.names->len) {
-        (void)fail(error, WRONG_STATE, "there is no node to reboot");
-        return NULL;
-    }
+    if (!chosen.names->len)
+        return fail_null(error, WRONG_STATE, "there is no node to reboot");
     if (is_new && !wanted.at_once)
         wanted.at_once = MAX(chosen.names->len / NODES_PER_TURN, 1);
     return send_names(cli, wanted, chosen.names, error);

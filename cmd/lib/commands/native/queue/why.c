@@ -23,7 +23,8 @@ static bool fetch_next_member(struct cli *cli, uint64_t number, struct why_answe
     return members;
 }
 
-const char *why_status_text(struct cli *cli, const Waka__JobStatus *status)
+/* Why a job that the pass does not see is as it is. */
+static const char *why_status_text(struct cli *cli, const Waka__JobStatus *status)
 {
     if (job_is_waiting(status) && status->holds)
         return arena_keep(cli->arena, job_held_reason(status), g_free);

@@ -11,9 +11,6 @@ struct why_answer {
 
 bool why_fetch(struct cli *cli, const char *operand, struct why_answer *answer, GError **error);
 
-/* Why a job that the pass does not see is as it is. */
-const char *why_status_text(struct cli *cli, const Waka__JobStatus *status);
-
 /* For an answer that has no start. */
 const char *why_no_start_text(const struct why_answer *answer);
 

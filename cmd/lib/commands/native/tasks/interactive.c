@@ -66,13 +66,6 @@ static char *await_start(struct cli *cli, uint64_t id, GError **error)
     return node;
 }
 
-static void cancel(struct cli *cli, uint64_t id)
-{
-    Waka__Cancel order = WAKA__CANCEL__INIT;
-    order.id = id;
-    cli_ask_verb(cli, job, cancel, &order, NULL);
-}
-
 static bool converse(struct cli *cli, struct stream *stream, GError **error)
 {
     struct termios cooked;
@@ -143,7 +136,9 @@ bool attend_job(struct cli *cli, uint64_t id, const char *const *words, GError *
     g_autofree char *node = await_start(cli, id, error);
     g_autoptr(Stream) stream = node ? stream_open(cli, id, node, REACH(SESSION), error) : NULL;
     if (!stream) {
-        cancel(cli, id);
+        Waka__Cancel order = WAKA__CANCEL__INIT;
+        order.id = id;
+        cli_ask_verb(cli, job, cancel, &order, NULL);
         return false;
     }
     announce(cli, "job", id, "ready");

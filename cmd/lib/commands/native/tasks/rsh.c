@@ -33,13 +33,6 @@ static bool is_nodes_own(const char *entry)
     return g_strv_contains(names, name);
 }
 
-static void put_environment(const struct cli *cli, struct stream *stream)
-{
-    for (char **entry = cli->environment; entry && *entry; entry++)
-        if (!is_nodes_own(*entry))
-            stream_put(stream, PACKET_VARIABLE, *entry, strlen(*entry));
-}
-
 static bool run_rsh(struct cli *cli, const struct arguments *arguments, GError **error)
 {
     uint64_t id = 0;
@@ -49,8 +42,10 @@ static bool run_rsh(struct cli *cli, const struct arguments *arguments, GError *
     const char **words = arguments->operands + 1;
     g_autofree char *command = g_strjoinv(" ", (char **)words + g_str_equal(*words, "--"));
     g_autoptr(Stream) stream = stream_open(cli, id, arguments->operands[0], REACH(TASK), error);
-    if (stream && option_given(arguments, "export"))
-        put_environment(cli, stream);
+    bool exports = stream && option_given(arguments, "export");
+    for (char **entry = cli->environment; exports && entry && *entry; entry++)
+        if (!is_nodes_own(*entry))
+            stream_put(stream, PACKET_VARIABLE, *entry, strlen(*entry));
     if (!stream || !stream_put_command(stream, (const char *[]){"", "-c", command, NULL}, error))
         return false;
     struct feed feed = NO_FEED;

@@ -129,36 +129,6 @@ static struct stream *try_open(struct cli *cli, Waka__Reach *reach, GError **err
     return g_steal_pointer(&stream);
 }
 
-static bool spread(struct cli *cli, uint64_t id, GError **error)
-{
-    Waka__JobId job = WAKA__JOB_ID__INIT;
-    job.id = id;
-    return cli_ask_verb(cli, node, spread, &job, error);
-}
-
-static struct stream *open_patiently(struct cli *cli, Waka__Reach *reach, GError **error)
-{
-    bool reads = reach->purpose >= REACH(OUTPUT);
-    int64_t deadline_us = g_get_monotonic_time() +
-                          (reads ? READ_PATIENCE_MS : TASK_PATIENCE_MS) * G_TIME_SPAN_MILLISECOND;
-    for (unsigned pause_ms = RETRY_MS_FIRST;; pause_ms = MIN(pause_ms * 2, RETRY_MS_MAX)) {
-        g_autoptr(GError) cause = NULL;
-        struct stream *stream = try_open(cli, reach, &cause);
-        if (stream)
-            return stream;
-        /* The first task on another node finds that the run has not been spread. */
-        if (error_status(cause) == WAKA__STATUS__STATUS_REFUSED) {
-            if (!spread(cli, reach->job, error))
-                return NULL;
-        } else if (error_status(cause) != WAKA__STATUS__STATUS_UNAVAILABLE ||
-                   g_get_monotonic_time() >= deadline_us) {
-            g_propagate_error(error, g_steal_pointer(&cause));
-            return NULL;
-        }
-        cli->sleep(cli->data, pause_ms);
-    }
-}
-
 struct stream *stream_open(struct cli *cli, uint64_t job_id, const char *node,
                            Waka__Reach__Purpose purpose, GError **error)
 {
@@ -168,7 +138,27 @@ struct stream *stream_open(struct cli *cli, uint64_t job_id, const char *node,
     reach.job = job_id;
     reach.node = (char *)node;
     reach.purpose = purpose;
-    return open_patiently(cli, &reach, error);
+    bool reads = purpose >= REACH(OUTPUT);
+    int64_t deadline_us = g_get_monotonic_time() +
+                          (reads ? READ_PATIENCE_MS : TASK_PATIENCE_MS) * G_TIME_SPAN_MILLISECOND;
+    for (unsigned pause_ms = RETRY_MS_FIRST;; pause_ms = MIN(pause_ms * 2, RETRY_MS_MAX)) {
+        g_autoptr(GError) cause = NULL;
+        struct stream *stream = try_open(cli, &reach, &cause);
+        if (stream)
+            return stream;
+        /* The first task on another node finds that the run has not been spread. */
+        if (error_status(cause) == WAKA__STATUS__STATUS_REFUSED) {
+            Waka__JobId job = WAKA__JOB_ID__INIT;
+            job.id = job_id;
+            if (!cli_ask_verb(cli, node, spread, &job, error))
+                return NULL;
+        } else if (error_status(cause) != WAKA__STATUS__STATUS_UNAVAILABLE ||
+                   g_get_monotonic_time() >= deadline_us) {
+            g_propagate_error(error, g_steal_pointer(&cause));
+            return NULL;
+        }
+        cli->sleep(cli->data, pause_ms);
+    }
 }
 
 static void pass_input(struct stream *stream, struct feed *feed)
@@ -180,13 +170,6 @@ static void pass_input(struct stream *stream, struct feed *feed)
     stream_put(stream, PACKET_INPUT, piece, MAX(size, 0));
     if (size <= 0)
         feed->input_fd = -1;
-}
-
-static void pass_resize(struct stream *stream, const struct feed *feed)
-{
-    struct signalfd_siginfo caught;
-    if (read(feed->resize_fd, &caught, sizeof caught) > 0)
-        stream_put_window(stream);
 }
 
 bool streams_follow(struct cli *cli, struct stream **streams, size_t count, struct feed feed,
@@ -202,8 +185,9 @@ bool streams_follow(struct cli *cli, struct stream **streams, size_t count, stru
             return fail_errno(error, "cannot wait for the nodes");
         if (ready[count].revents)
             pass_input(streams[0], &feed);
-        if (ready[count + 1].revents)
-            pass_resize(streams[0], &feed);
+        struct signalfd_siginfo caught;
+        if (ready[count + 1].revents && read(feed.resize_fd, &caught, sizeof caught) > 0)
+            stream_put_window(streams[0]);
         ended = 0;
         for (size_t i = 0; i < count; i++) {
             if (ready[i].revents && !exchange(cli, streams[i], error))
