@@ -13,21 +13,16 @@ void election_configure(struct raft *raft)
     raft_set_election_timeout(raft, ELECTION_TIMEOUT_MS);
 }
 
-static unsigned voters_ahead(const struct raft *raft, raft_id leader_id)
-{
-    unsigned count = 0;
-    for (unsigned i = 0; i < raft->configuration.n; i++) {
-        const struct raft_server *server = &raft->configuration.servers[i];
-        count += server->role == RAFT_VOTER && server->id != leader_id && server->id < raft->id;
-    }
-    return count;
-}
-
 void election_hasten(struct raft *raft)
 {
     if (raft_state(raft) != RAFT_FOLLOWER)
         return;
-    unsigned turn = voters_ahead(raft, raft->follower_state.current_leader.id);
+    unsigned turn = 0;
+    for (unsigned i = 0; i < raft->configuration.n; i++) {
+        const struct raft_server *server = &raft->configuration.servers[i];
+        turn += server->role == RAFT_VOTER &&
+                server->id != raft->follower_state.current_leader.id && server->id < raft->id;
+    }
     raft_time due_ms = raft->io->time(raft->io) + FIRST_TURN_MS + turn * TURN_MS;
     /* While it knows a leader, a follower refuses its vote. The next heartbeat undoes both. */
     raft->follower_state.current_leader.id = 0;

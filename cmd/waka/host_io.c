@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "cmd/lib/commands/tables.h"
+#include "proto/base/idioms.h"
 #include "proto/client/servers.h"
 #include "sched/rules/dispatch.h"
 
@@ -18,31 +19,20 @@ struct host_io {
     struct waka_client *client; /* A command that needs no cluster never makes one. */
 };
 
-static GBytes *read_stream(FILE *stream, const char *name, size_t size_max, GError **error)
+static GBytes *read_file(void *data, const char *path, size_t size_max, GError **error)
 {
+    const char *name = path ?: "standard input";
+    FILE *stream = path ? fopen(path, "re") : stdin;
+    if (!stream)
+        return fail_errno_null(error, "%s", name);
     g_autoptr(GByteArray) bytes = g_byte_array_new();
     guint8 block[16384];
     for (size_t size; bytes->len <= size_max && (size = fread(block, 1, sizeof block, stream));)
         g_byte_array_append(bytes, block, size);
-    if (ferror(stream)) {
-        set_errno_error(error, "%s", name);
-        return NULL;
-    }
-    return g_byte_array_free_to_bytes(g_steal_pointer(&bytes));
-}
-
-static GBytes *read_file(void *data, const char *path, size_t size_max, GError **error)
-{
-    if (!path)
-        return read_stream(stdin, "standard input", size_max, error);
-    FILE *file = fopen(path, "re");
-    if (!file) {
-        set_errno_error(error, "%s", path);
-        return NULL;
-    }
-    GBytes *bytes = read_stream(file, path, size_max, error);
-    fclose(file);
-    return bytes;
+    bool is_whole = !ferror(stream) || fail_errno(error, "%s", name);
+    if (path)
+        fclose(stream);
+    return is_whole ? g_byte_array_free_to_bytes(g_steal_pointer(&bytes)) : NULL;
 }
 
 static bool make_folder(void *data, const char *path, GError **error)
@@ -93,11 +83,7 @@ static bool connect_stream(void *data, const Waka__Request *request,
 static bool has_cluster(void *data)
 {
     const struct host_io *host_io = data;
-    Waka__Nothing nothing = WAKA__NOTHING__INIT;
-    Waka__ClusterRequest describe = WAKA__CLUSTER_REQUEST__INIT;
-    oneof_set(&describe, describe, &nothing);
-    Waka__Request request = WAKA__REQUEST__INIT;
-    oneof_set(&request, cluster, &describe);
+    declare_request(request, cluster, describe, NOTHING);
     g_autoptr(WakaClient) client =
         host_io->make_client(&(struct waka_client_options){.timeout_ms = PROBE_TIMEOUT_MS}, NULL);
     scoped_message const Waka__Reply *reply = client ? waka_call(client, &request, NULL) : NULL;
@@ -134,12 +120,6 @@ static bool was_interrupted(void *data)
     return has_been_interrupted;
 }
 
-static unsigned terminal_columns(void)
-{
-    struct winsize size;
-    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
-}
-
 int host_io_run(const struct command *const *commands, char *const *argv, client_maker *make_client)
 {
     setlocale(LC_CTYPE, "C.UTF-8");
@@ -147,13 +127,14 @@ int host_io_run(const struct command *const *commands, char *const *argv, client
     g_autoptr(GTimeZone) zone = g_time_zone_new_local();
     mode_t mask = umask(0);
     umask(mask);
+    struct winsize terminal;
     struct host_io host_io = {make_client};
     struct cli cli = {
         .out = stdout,
         .err = stderr,
         .commands = commands,
         .dialects = all_dialects,
-        .columns = terminal_columns(),
+        .columns = ioctl(STDOUT_FILENO, TIOCGWINSZ, &terminal) == 0 ? terminal.ws_col : 0,
         .user = g_get_user_name(),
         .host = g_get_host_name(),
         .directory = directory,

@@ -113,23 +113,18 @@ void term_tick(struct replica *replica)
     replica_wake(replica);
 }
 
-static void log_status(const struct replica *replica, struct replication_status status)
-{
-    if (status.leading)
-        g_message("term %" PRIu64 ": this replica leads", status.term);
-    else if (!status.leader_id)
-        g_message("term %" PRIu64 ": no leader", status.term);
-    else if (status.leader_id != replica->id)
-        g_message("term %" PRIu64 ": replica %" PRIu64 " leads", status.term, status.leader_id);
-}
-
 void term_follow_raft(void *data, struct replication_status status)
 {
     struct replica *replica = data;
     term_end(replica);
     if (!replica->replication)
         return;
-    log_status(replica, status);
+    if (status.leading)
+        g_message("term %" PRIu64 ": this replica leads", status.term);
+    else if (!status.leader_id)
+        g_message("term %" PRIu64 ": no leader", status.term);
+    else if (status.leader_id != replica->id)
+        g_message("term %" PRIu64 ": replica %" PRIu64 " leads", status.term, status.leader_id);
     if (status.leader_id)
         replica->leaderless_since_ms = 0;
     else if (!replica->leaderless_since_ms)

@@ -7,7 +7,8 @@
 #include "proto/error.h"
 #include "proto/message.h"
 
-/* fail(), for a function that returns a pointer. */
+/* fail() and fail_errno(), for a function that returns a pointer. */
+#define fail_errno_null(...) (set_errno_error(__VA_ARGS__), NULL)
 #define fail_null(...) ((void)fail(__VA_ARGS__), NULL)
 
 /* Puts context before the message of `error`, which is set. Always false. */

@@ -14,18 +14,6 @@ void order_give_priority(const struct pass *pass, struct sched_job *job)
     job->ranked_in_pass = pass->job_table->pass_count;
 }
 
-static void sort_by_byte(const struct ranked_job *from, struct ranked_job *to, unsigned count,
-                         unsigned shift)
-{
-    unsigned places[257] = {0};
-    for (unsigned i = 0; i < count; i++)
-        places[(from[i].key >> shift & 255) + 1]++;
-    for (unsigned i = 1; i < 256; i++)
-        places[i] += places[i - 1];
-    for (unsigned i = 0; i < count; i++)
-        to[places[from[i].key >> shift & 255]++] = from[i];
-}
-
 /* A radix sort, which is stable. */
 static void sort_by_priority(GPtrArray *order, int64_t highest)
 {
@@ -40,7 +28,13 @@ static void sort_by_priority(GPtrArray *order, int64_t highest)
     }
     for (unsigned shift = 0; shift < 64 && bits >> shift; shift += 8) {
         struct ranked_job *to = from == both ? both + count : both;
-        sort_by_byte(from, to, count, shift);
+        unsigned places[257] = {0};
+        for (unsigned i = 0; i < count; i++)
+            places[(from[i].key >> shift & 255) + 1]++;
+        for (unsigned i = 1; i < 256; i++)
+            places[i] += places[i - 1];
+        for (unsigned i = 0; i < count; i++)
+            to[places[from[i].key >> shift & 255]++] = from[i];
         from = to;
     }
     for (unsigned i = 0; i < count; i++)

@@ -27,18 +27,6 @@ static struct span span_from(const struct pass *pass, const struct sched_job *jo
     return (struct span){start_s, start_s + sched_job_remaining_s(job, pass->now_s)};
 }
 
-/* The first instant after the query's at which something leaves the host. */
-static int64_t next_change_s(const struct fit_query *query, const struct sched_node *host)
-{
-    int64_t next_s = NEVER_S;
-    for_each_allocation_on (on_node, host) {
-        int64_t end_s = allocation_end_s(query->map, on_node->allocation);
-        if (end_s > query->span.start_s)
-            next_s = MIN(next_s, end_s);
-    }
-    return next_s;
-}
-
 /* The most time that `span` spends in any one occurrence. */
 static int64_t longest_overlap_s(const struct resource_map *map,
                                  struct indexed_reservation *reservation, struct span span)
@@ -126,7 +114,13 @@ static int64_t earliest_resumption_s(struct pass *pass, const struct sched_job *
         if (has_room_for(query, part, &opening_s))
             continue;
         pass_note_deadline(pass, opening_s);
-        int64_t change_s = next_change_s(&query, part->host);
+        /* The first instant after the query's at which something leaves the host. */
+        int64_t change_s = NEVER_S;
+        for_each_allocation_on (on_node, part->host) {
+            int64_t end_s = allocation_end_s(query.map, on_node->allocation);
+            if (end_s > query.span.start_s)
+                change_s = MIN(change_s, end_s);
+        }
         if (opening_s < change_s && ++openings > OPENINGS_TRIED_MAX)
             return NEVER_S;
         query.span = span_from(pass, job, MIN(opening_s, change_s));

@@ -67,23 +67,6 @@ static bool is_pool(const struct chart *chart, const struct strip *strip)
     return g_array_index(chart->rows, struct row, strip->first_row).is_pool;
 }
 
-static GArray *join_neighbours(const struct chart *chart, const GArray *singles)
-{
-    GArray *strips = g_array_new(FALSE, FALSE, sizeof(struct strip));
-    struct strip *last = NULL;
-    for (unsigned i = 0; i < singles->len; i++) {
-        const struct strip *next = &g_array_index(singles, struct strip, i);
-        if (last && last->first_row + last->rows == next->first_row &&
-            last->amount == next->amount && !is_pool(chart, last) && !is_pool(chart, next)) {
-            last->rows++;
-        } else {
-            g_array_append_vals(strips, next, 1);
-            last = &g_array_index(strips, struct strip, strips->len - 1);
-        }
-    }
-    return strips;
-}
-
 GArray *chart_strips(const struct chart *chart, Waka__Share *const *shares, size_t count)
 {
     g_autoptr(GArray) singles = g_array_new(FALSE, FALSE, sizeof(struct strip));
@@ -97,7 +80,19 @@ GArray *chart_strips(const struct chart *chart, Waka__Share *const *shares, size
                           held->gres[j]->count);
     }
     g_array_sort(singles, compare_strips);
-    return join_neighbours(chart, singles);
+    GArray *strips = g_array_new(FALSE, FALSE, sizeof(struct strip));
+    struct strip *last = NULL;
+    for (unsigned i = 0; i < singles->len; i++) {
+        const struct strip *next = &g_array_index(singles, struct strip, i);
+        if (last && last->first_row + last->rows == next->first_row &&
+            last->amount == next->amount && !is_pool(chart, last) && !is_pool(chart, next)) {
+            last->rows++;
+        } else {
+            g_array_append_vals(strips, next, 1);
+            last = &g_array_index(strips, struct strip, strips->len - 1);
+        }
+    }
+    return strips;
 }
 
 /* Takes `strips`. */

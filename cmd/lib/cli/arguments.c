@@ -168,15 +168,17 @@ static bool take_letters(struct argument_parser *parser, const char *word, GErro
     return true;
 }
 
-static bool parse(struct argument_parser parser, bool operand_ends_options, GError **error)
+bool arguments_parse(struct arena *arena, const struct option_spec *specs,
+                     const struct option_spec *common, char *const *words,
+                     enum option_places places, struct arguments *arguments, GError **error)
 {
-    struct arguments *arguments = parser.arguments;
-    size_t count = g_strv_length((char **)parser.next_word);
+    struct argument_parser parser = {arena, {specs, common}, words, arguments};
+    size_t count = g_strv_length((char **)words);
     *arguments = (struct arguments){.operands = arena_array(parser.arena, const char *, count + 1),
                                     .words = parser.next_word};
     while (*parser.next_word) {
         const char *word = *parser.next_word++;
-        if (arguments->options_were_ended || (operand_ends_options && arguments->n_operands) ||
+        if (arguments->options_were_ended || (places == OPTIONS_FIRST && arguments->n_operands) ||
             word[0] != '-' || !word[1])
             arguments->operands[arguments->n_operands++] = word;
         else if (g_str_equal(word, "--"))
@@ -185,20 +187,6 @@ static bool parse(struct argument_parser parser, bool operand_ends_options, GErr
             return false;
     }
     return true;
-}
-
-bool arguments_parse(struct arena *arena, const struct option_spec *specs,
-                     const struct option_spec *common, char *const *words,
-                     struct arguments *arguments, GError **error)
-{
-    return parse((struct argument_parser){arena, {specs, common}, words, arguments}, false, error);
-}
-
-bool arguments_parse_leading(struct arena *arena, const struct option_spec *specs,
-                             const struct option_spec *common, char *const *words,
-                             struct arguments *arguments, GError **error)
-{
-    return parse((struct argument_parser){arena, {specs, common}, words, arguments}, true, error);
 }
 
 const char *option_value(const struct arguments *arguments, const char *key)

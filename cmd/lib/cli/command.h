@@ -139,16 +139,16 @@ bool option_given(const struct arguments *arguments, const char *key);
 bool option_number(const struct arguments *arguments, const char *key, guint64 min, guint64 max,
                    guint64 *number, GError **error);
 
+enum option_places {
+    OPTIONS_ANYWHERE,
+    OPTIONS_FIRST /* The first operand ends them. */
+};
+
 /* Sorts `words`, which ends with NULL, into options and operands. The result points into `words`
  * and the arena. `common` is a second table, or NULL. */
 bool arguments_parse(struct arena *arena, const struct option_spec *specs,
                      const struct option_spec *common, char *const *words,
-                     struct arguments *arguments, GError **error);
-
-/* The same, but the first operand and all that follows it are operands. */
-bool arguments_parse_leading(struct arena *arena, const struct option_spec *specs,
-                             const struct option_spec *common, char *const *words,
-                             struct arguments *arguments, GError **error);
+                     enum option_places places, struct arguments *arguments, GError **error);
 
 /* Like fail(), for a mistake in what was typed: the exit status is 2. */
 #define fail_usage(error, ...)                                                                     \

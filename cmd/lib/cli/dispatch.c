@@ -42,10 +42,11 @@ bool command_run(struct cli *cli, const struct command *command, char *const *wo
     if (command->flags & COMMAND_READS_WORDS)
         return command->run(cli, &(struct arguments){.words = words}, error);
     const struct option_spec *common = common_options(cli->arena, command);
-    __auto_type parse =
-        command->flags & COMMAND_RUNS_OPERANDS ? arguments_parse_leading : arguments_parse;
+    enum option_places places =
+        command->flags & COMMAND_RUNS_OPERANDS ? OPTIONS_FIRST : OPTIONS_ANYWHERE;
     struct arguments arguments;
-    if (!parse(cli->arena, command_options(cli, command), common, words, &arguments, error))
+    if (!arguments_parse(cli->arena, command_options(cli, command), common, words, places,
+                         &arguments, error))
         return false;
     if (option_given(&arguments, "help")) {
         print_command_help(cli, command, common);

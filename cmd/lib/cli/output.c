@@ -97,16 +97,6 @@ json_t *json_if_set(json_int_t value)
     return value ? json_integer(value) : json_null();
 }
 
-static void add_column(struct libscols_table *columns, const char *heading)
-{
-    if (*heading == '>')
-        scols_table_new_column(columns, heading + 1, 0, SCOLS_FL_RIGHT);
-    else if (*heading == '~')
-        scols_table_new_column(columns, heading + 1, 0.1, SCOLS_FL_TRUNC);
-    else
-        scols_table_new_column(columns, heading, 0, 0);
-}
-
 struct table *table_new(struct cli *cli, const char *headings)
 {
     struct table *table = arena_array(cli->arena, struct table, 1);
@@ -121,8 +111,11 @@ struct table *table_new(struct cli *cli, const char *headings)
                                                   g_strcmp0(cli_getenv(cli, "TERM"), "dumb") != 0);
 
     g_auto(GStrv) names = g_strsplit(headings, " ", -1);
-    for (char **name = names; *name; name++)
-        add_column(table->columns, *name);
+    for (char **name = names; *name; name++) {
+        int flags = **name == '>' ? SCOLS_FL_RIGHT : **name == '~' ? SCOLS_FL_TRUNC : 0;
+        scols_table_new_column(table->columns, *name + (flags != 0), **name == '~' ? 0.1 : 0,
+                               flags);
+    }
     return table;
 }
 

@@ -33,11 +33,6 @@ static void begin_line(struct accounting *log, const char *type, const struct jo
     g_string_append_c(log->text, ';');
 }
 
-static void end_line(struct accounting *log)
-{
-    g_string_append_c(log->text, '\n');
-}
-
 static void append_hosts(struct accounting *log, const Waka__JobStatus *status)
 {
     size_t count = 0;
@@ -153,27 +148,27 @@ void accounting_queued(struct accounting *log, const struct job *job)
 {
     begin_line(log, ";Q;", job);
     append_text(log, "queue=", job->spec->queue);
-    end_line(log);
+    g_string_append_c(log->text, '\n');
 }
 
 void accounting_started(struct accounting *log, const struct job *job)
 {
     begin_line(log, ";S;", job);
     append_run(log, job);
-    end_line(log);
+    g_string_append_c(log->text, '\n');
 }
 
 void accounting_deleted(struct accounting *log, const struct job *job, const Waka__Event *request)
 {
     begin_line(log, ";D;", job);
     append_text(log, "requestor=", request->actor);
-    end_line(log);
+    g_string_append_c(log->text, '\n');
 }
 
 void accounting_aborted(struct accounting *log, const struct job *job)
 {
     begin_line(log, ";A;", job);
-    end_line(log);
+    g_string_append_c(log->text, '\n');
 }
 
 void accounting_ended(struct accounting *log, const struct job *job, const Waka__PastRun *run)
@@ -191,7 +186,7 @@ void accounting_ended(struct accounting *log, const struct job *job, const Waka_
     }
     append_held(log, run);
     append_duration(log, " resources_used.walltime=", run->elapsed_s);
-    end_line(log);
+    g_string_append_c(log->text, '\n');
 }
 
 uint64_t accounting_day(ProtobufCBinaryData lines)

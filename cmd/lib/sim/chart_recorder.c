@@ -99,15 +99,6 @@ static void draw_reservation_span(void *id, void *value, void *data)
                           (struct span){span->since_s, recorder->now_s}, recorder->zone);
 }
 
-static bool is_same_reservation_span(const struct reservation_span *old,
-                                     const struct reservation_span *new)
-{
-    return message_equal(old->reservation->window, new->reservation->window) &&
-           old->strips->len == new->strips->len &&
-           (!old->strips->len || memcmp(old->strips->data, new->strips->data,
-                                        old->strips->len * sizeof(struct strip)) == 0);
-}
-
 static void follow_reservations(struct recorder *recorder, const struct model *model)
 {
     g_autoptr(Arena) arena = arena_new();
@@ -120,7 +111,10 @@ static void follow_reservations(struct recorder *recorder, const struct model *m
                                         chart_strips(recorder->chart, shares.items, shares.count),
                                         recorder->now_s};
         const struct reservation_span *old = g_hash_table_lookup(ended, reservation->id);
-        if (old && is_same_reservation_span(old, &span)) {
+        if (old && (message_equal(old->reservation->window, span.reservation->window) &&
+                    old->strips->len == span.strips->len &&
+                    (!old->strips->len || memcmp(old->strips->data, span.strips->data,
+                                                 old->strips->len * sizeof(struct strip)) == 0))) {
             span.since_s = old->since_s;
             g_hash_table_remove(ended, reservation->id);
         }

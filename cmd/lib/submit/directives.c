@@ -243,7 +243,7 @@ static bool apply_words(struct submission *submission, const struct dialect *dia
         dialect = submission->dialect;
     if (!check_quotation_marks(words, error) ||
         !arguments_parse(submission->cli->arena, dialect_options(for_table, dialect, NULL, 0, NULL),
-                         NULL, words, &arguments, error))
+                         NULL, words, OPTIONS_ANYWHERE, &arguments, error))
         return false;
     if (arguments.n_operands)
         return fail_usage(error,

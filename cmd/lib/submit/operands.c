@@ -64,7 +64,7 @@ bool operands_take_options(struct submission *submission, const struct dialect *
     }
     struct arguments late;
     bool all_options = arguments_parse(cli->arena, dialect_options(cli, dialect, NULL, 0, NULL),
-                                       NULL, (char *const *)rest, &late, NULL) &&
+                                       NULL, (char *const *)rest, OPTIONS_ANYWHERE, &late, NULL) &&
                        !late.n_operands;
     bool is_classic = dialect->late_options == LATE_OPTIONS_TAKEN;
     if (is_classic && all_options && are_plainly_options(&late)) {

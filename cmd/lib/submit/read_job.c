@@ -34,9 +34,10 @@ static bool split_again(struct cli *cli, struct command_line *line, const struct
     if (!dialect || !dialect->claims || dialect == line->dialect)
         return true;
     line->dialect = dialect;
-    return arguments_parse_leading(
-        cli->arena, dialect_options(cli, dialect, cli->command->dialect, 0, NULL),
-        common_options(cli->arena, cli->command), line->arguments.words, &line->arguments, error);
+    return arguments_parse(cli->arena,
+                           dialect_options(cli, dialect, cli->command->dialect, 0, NULL),
+                           common_options(cli->arena, cli->command), line->arguments.words,
+                           OPTIONS_FIRST, &line->arguments, error);
 }
 
 /* Every user sees a name, so that of a command line leaves out its arguments. */

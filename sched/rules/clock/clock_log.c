@@ -176,22 +176,16 @@ const Waka__ClockLog *clock_log_read(struct blob_reader blobs)
     return log ?: message_copy(&empty);
 }
 
-/* With lists that have room to grow. The items are those of `stored`, which nobody else has. */
-static Waka__ClockLog editable_copy(struct arena *arena, const Waka__ClockLog *stored)
-{
-    Waka__ClockLog log = WAKA__CLOCK_LOG__INIT;
-    log.time_s = stored->time_s;
-    for (size_t i = 0; i < MIN(stored->n_steps, STEPS_MAX); i++)
-        arena_append(arena, &log, steps, stored->steps[i]);
-    for (size_t i = 0; i < stored->n_redatings; i++)
-        arena_append(arena, &log, redatings, stored->redatings[i]);
-    return log;
-}
-
 bool clock_log_update(struct draft *draft, uint64_t last_index)
 {
     scoped_message const Waka__ClockLog *stored = clock_log_read(draft->blobs);
-    Waka__ClockLog log = editable_copy(draft->arena, stored);
+    /* With lists that have room to grow. The items are those of `stored`, which nobody else has. */
+    Waka__ClockLog log = WAKA__CLOCK_LOG__INIT;
+    log.time_s = stored->time_s;
+    for (size_t i = 0; i < MIN(stored->n_steps, STEPS_MAX); i++)
+        arena_append(draft->arena, &log, steps, stored->steps[i]);
+    for (size_t i = 0; i < stored->n_redatings; i++)
+        arena_append(draft->arena, &log, redatings, stored->redatings[i]);
     if (!log.n_steps || llabs(draft->moment.now_s - log.time_s) > STEP_S_MIN)
         add_step(draft, &log, last_index);
     log.time_s = draft->moment.now_s;

@@ -99,18 +99,14 @@ static int64_t next_pass_s(const struct forecast_run *run_state, const struct pa
     return MIN(pass->firm_deadline_s, drifted_s);
 }
 
-static int64_t work_of(const struct pass *pass)
-{
-    return WORK_OF_A_PASS + pass->order->len + pass->steps / STEPS_PER_JOB +
-           g_tree_nnodes(pass->map->model->active) / RUNNING_JOBS_PER_JOB +
-           (int64_t)pass->job_table->reservations->all->len * WORK_OF_A_RESERVATION;
-}
-
 /* False when nothing more can happen. */
 static bool step(struct forecast_run *run_state, int64_t *busy_until_s)
 {
     const struct pass *pass = planner_look(run_state->planner, run_state->moment, NULL);
-    run_state->forecast->work += work_of(pass);
+    run_state->forecast->work +=
+        WORK_OF_A_PASS + pass->order->len + pass->steps / STEPS_PER_JOB +
+        g_tree_nnodes(pass->map->model->active) / RUNNING_JOBS_PER_JOB +
+        (int64_t)pass->job_table->reservations->all->len * WORK_OF_A_RESERVATION;
     scoped_message const Waka__Plan *plan = plan_of_pass(pass);
     if (plan) {
         struct draft *draft =

@@ -3,6 +3,8 @@
 #include <netinet/in.h>
 #include <unistd.h>
 
+#include "proto/base/idioms.h"
+
 enum {
     FIRST_PORT = 16000,
     END_PORT = 32000,
@@ -32,6 +34,5 @@ char *port_reserve(struct arena *arena, GError **error)
             setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){true}, sizeof(int)) == 0)
             return arena_printf(arena, "127.0.0.1:%u", port);
     }
-    set_errno_error(error, "cannot find a free port");
-    return NULL;
+    return fail_errno_null(error, "cannot find a free port");
 }

@@ -26,19 +26,17 @@ bool read_conditions(struct cli *cli, const struct arguments *arguments,
     return option_number(arguments, "if-version", 0, INT64_MAX, &request->expected->number, error);
 }
 
-/* The leader's check is the one that settles a race, but a leader of 0.1.0 makes none. */
-static bool check_expected(struct cli *cli, const Waka__ExpectedVersion *expected, GError **error)
-{
-    const Waka__ConfigVersion *version = ask_for_version(cli, 0, error);
-    return version && config_check_expected(expected, version->number, error);
-}
-
 static bool send_change(struct cli *cli, const struct arguments *arguments,
                         Waka__ConfigRequest *request, GError **error)
 {
-    if (!read_conditions(cli, arguments, request, error) ||
-        (request->expected && !check_expected(cli, request->expected, error)))
+    if (!read_conditions(cli, arguments, request, error))
         return false;
+    /* The leader's check is the one that settles a race, but a leader of 0.1.0 makes none. */
+    if (request->expected) {
+        const Waka__ConfigVersion *version = ask_for_version(cli, 0, error);
+        if (!version || !config_check_expected(request->expected, version->number, error))
+            return false;
+    }
     const Waka__Reply *reply = cli_ask(cli, config, request, error);
     if (!reply)
         return false;

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "proto/base/idioms.h"
 #include "store/marker_files.h"
 
 #define MAGIC "waka-backup "
@@ -59,10 +60,8 @@ struct backup_writer *backup_writer_new(const char *path, int64_t taken_s, bool 
                                      .partial_path = g_strconcat(path, ".partial-XXXXXX", NULL),
                                      .checksum = g_checksum_new(G_CHECKSUM_SHA256)};
     int fd = g_mkstemp_full(writer->partial_path, O_WRONLY | O_CLOEXEC, 0600);
-    if (fd < 0 || !(writer->file = fdopen(fd, "w"))) {
-        set_errno_error(error, "cannot write %s", path);
-        return NULL;
-    }
+    if (fd < 0 || !(writer->file = fdopen(fd, "w")))
+        return fail_errno_null(error, "cannot write %s", path);
     g_autofree char *header = g_strdup_printf(
         MAGIC "%d %" PRId64 "\n", with_history ? FORMAT : FORMAT_WITHOUT_HISTORY, taken_s);
     return backup_writer_add(writer, header, strlen(header), error) ? g_steal_pointer(&writer)

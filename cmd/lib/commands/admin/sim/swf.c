@@ -199,17 +199,6 @@ static void print_text(struct cli *cli, const struct trace *trace, const struct 
     }
 }
 
-static bool run_trial(struct trial *trial, const struct trace *trace, int64_t procs_per_node,
-                      const char *starts_path, GError **error)
-{
-    struct replay_options options = {procs_per_node, trial->path ? &trial->version : NULL,
-                                     trial->cli->columns ? draw_progress : NULL, trial,
-                                     trial->recorder};
-    g_autofree struct outcome *outcomes = replay_trace(trace, options);
-    measure(trace, outcomes, trial->figures);
-    return !starts_path || write_starts(starts_path, trace, outcomes, error);
-}
-
 bool replay_command(struct cli *cli, const struct arguments *arguments, GError **error)
 {
     guint64 procs = 0, procs_per_node = 1;
@@ -230,13 +219,18 @@ bool replay_command(struct cli *cli, const struct arguments *arguments, GError *
     if (trace->procs > NODES_MAX * (int64_t)procs_per_node)
         return fail_usage(error, "that is more than %d nodes; raise --ppn", NODES_MAX);
 
-    const char *html = option_value(arguments, "html");
-    if (g_strcmp0(html, "-") == 0 || g_strcmp0(option_value(arguments, "starts"), "-") == 0)
+    const char *html = option_value(arguments, "html"), *starts = option_value(arguments, "starts");
+    if (g_strcmp0(html, "-") == 0 || g_strcmp0(starts, "-") == 0)
         return fail_usage(error,
                           "--html and --starts take a file, as the figures go to standard output");
     for (unsigned i = 0; i < count; i++) {
         trials[i].recorder = html ? recorder_new(cli->arena) : NULL;
-        if (!run_trial(&trials[i], trace, procs_per_node, option_value(arguments, "starts"), error))
+        struct replay_options options = {procs_per_node, trials[i].path ? &trials[i].version : NULL,
+                                         cli->columns ? draw_progress : NULL, &trials[i],
+                                         trials[i].recorder};
+        g_autofree struct outcome *outcomes = replay_trace(trace, options);
+        measure(trace, outcomes, trials[i].figures);
+        if (starts && !write_starts(starts, trace, outcomes, error))
             return false;
     }
     (cli->json ? print_json : print_text)(cli, trace, trials, count);

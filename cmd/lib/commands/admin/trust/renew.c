@@ -4,9 +4,11 @@
 #include "cmd/lib/commands/admin/trust/issuing.h"
 #include "proto/base/idioms.h"
 
-static bool list_folders(struct cli *cli, const struct arguments *arguments, GPtrArray *paths,
-                         GError **error)
+bool host_folders_read(struct cli *cli, const struct authority *authority,
+                       const struct arguments *arguments, struct host_folders *folders,
+                       GError **error)
 {
+    GPtrArray *paths = arena_list(cli->arena);
     const char *directory = arguments->operands[0];
     g_autoptr(GDir) listing = g_dir_open(directory, 0, error);
     if (!listing)
@@ -16,16 +18,8 @@ static bool list_folders(struct cli *cli, const struct arguments *arguments, GPt
     for (const char *name; arguments->n_operands == 1 && (name = g_dir_read_name(listing));)
         if (g_str_has_prefix(name, REPLICA_PREFIX) || g_str_has_prefix(name, AGENT_PREFIX))
             g_ptr_array_add(paths, arena_printf(cli->arena, "%s/%s", directory, name));
-    return paths->len || fail(error, NOT_FOUND, "%s holds no host's folder", directory);
-}
-
-bool host_folders_read(struct cli *cli, const struct authority *authority,
-                       const struct arguments *arguments, struct host_folders *folders,
-                       GError **error)
-{
-    GPtrArray *paths = arena_list(cli->arena);
-    if (!list_folders(cli, arguments, paths, error))
-        return false;
+    if (!paths->len)
+        return fail(error, NOT_FOUND, "%s holds no host's folder", directory);
     *folders = (struct host_folders){paths->len, (const char **)paths->pdata,
                                      arena_array(cli->arena, struct identity, paths->len)};
     for (size_t i = 0; i < folders->count; i++)

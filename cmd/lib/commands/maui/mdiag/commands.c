@@ -16,19 +16,15 @@ static const struct option_spec verbose_options[] = {{'v'}, {0}};
             COMMAND_JSON | COMMAND_STALE, run                                                      \
     }
 
-static const struct command *find_topic(struct cli *cli, const char *word)
-{
-    return command_named(cli, arena_printf(cli->arena, "%s %s", cli->program, word))
-               ?: command_named(cli, arena_printf(cli->arena, "mdiag %s", word));
-}
-
 /* The first option that names a topic chooses the command, which is given the other words. */
 static bool run_topic(struct cli *cli, const struct arguments *arguments, GError **error)
 {
     char *const *words = arguments->words;
     size_t count = g_strv_length((char **)words);
     for (size_t i = 0; i < count; i++) {
-        const struct command *topic = find_topic(cli, words[i]);
+        const struct command *topic =
+            command_named(cli, arena_printf(cli->arena, "%s %s", cli->program, words[i]))
+                ?: command_named(cli, arena_printf(cli->arena, "mdiag %s", words[i]));
         if (!topic)
             continue;
         char **others = arena_array(cli->arena, char *, count);

@@ -16,8 +16,17 @@ static const char *features_of(struct cli *cli, const Waka__JobSpec *spec)
     return bracketed(cli, (const char *const *)names->pdata);
 }
 
-static void add_row(struct cli *cli, struct report *report, const Waka__Job *job)
+struct diagnosis {
+    struct report *report;
+    GString *warnings;
+    size_t count;
+};
+
+static bool add_job(struct cli *cli, const Waka__Job *job, void *data, GError **error)
 {
+    struct diagnosis *diagnosis = data;
+    struct report *report = diagnosis->report;
+    diagnosis->count++;
     const Waka__JobSpec *spec = job->spec;
     int64_t waited_until_s = job_is_waiting(job->status) ? cli->moment.now_s : job->status->started_s ?: job->status->ended_s;
     report_cell(report, "%s", job_label(job->id).text);
@@ -34,19 +43,6 @@ static void add_row(struct cli *cli, struct report *report, const Waka__Job *job
     report_cell(report, "%" PRIu64, job_size(spec).memory_mb);
     report_cell(report, "%s", spec->queue);
     report_cell(report, "%s", features_of(cli, spec));
-}
-
-struct diagnosis {
-    struct report *report;
-    GString *warnings;
-    size_t count;
-};
-
-static bool add_job(struct cli *cli, const Waka__Job *job, void *data, GError **error)
-{
-    struct diagnosis *diagnosis = data;
-    diagnosis->count++;
-    add_row(cli, diagnosis->report, job);
     if (job->status->failed_starts && *job->status->note)
         g_string_append_printf(diagnosis->warnings, "WARNING:  job '%s' has failed to start: %s\n",
                                job_label(job->id).text, cli_one_line(cli, job->status->note));

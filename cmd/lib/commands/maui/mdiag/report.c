@@ -15,13 +15,8 @@ struct report {
 struct report *report_new(struct cli *cli, const char *headings)
 {
     g_autofree char *small = g_ascii_strdown(headings, -1);
-    struct report *report = arena_array(cli->arena, struct report, 1);
-    *report = (struct report){
-        .cli = cli,
-        .table = table_new(cli, headings),
-        .keys = arena_words(cli->arena, g_strsplit(small, " ", -1)),
-    };
-    return report;
+    return arena_struct(cli->arena, struct report, cli, table_new(cli, headings),
+                        arena_words(cli->arena, g_strsplit(small, " ", -1)));
 }
 
 static void add_member(struct report *report, const char *text)

@@ -38,11 +38,9 @@ static void fetch_reasons(struct cli *cli, struct reasons *reasons, uint64_t aft
 {
     Waka__ListWaiting list = WAKA__LIST_WAITING__INIT;
     list.after_id = reasons->after_id = after_id;
-    Waka__QueueRequest request = WAKA__QUEUE_REQUEST__INIT;
-    oneof_set(&request, list, &list);
     cli_scoped(for_page, cli);
     const Waka__Reply *reply =
-        reasons->unavailable ? NULL : cli_ask(for_page, queue, &request, NULL);
+        reasons->unavailable ? NULL : cli_ask_verb(for_page, queue, list, &list, NULL);
     reasons->unavailable = !reply;
     message_unref(reasons->page);
     reasons->page = reply ? message_copy(reply->queue->list) : NULL;

@@ -60,18 +60,6 @@ static void print_account(struct cli *cli, const Waka__Fairshare *fairshare,
     cli_print(cli, "\n");
 }
 
-static void print_fairshare(struct cli *cli, const Waka__Fairshare *fairshare)
-{
-    print_heading(cli, fairshare);
-    for (size_t i = 0; i < fairshare->n_accounts; i++) {
-        const Waka__FairshareAccount *account = fairshare->accounts[i];
-        g_autofree char *title = g_ascii_strup(account->kind, -1);
-        if (i == 0 || !g_str_equal(account->kind, fairshare->accounts[i - 1]->kind))
-            cli_print(cli, "\n%s\n--------------\n", title);
-        print_account(cli, fairshare, account);
-    }
-}
-
 /* The nodes from `first` on that are in its subtree; or all, if `first` is past the last. */
 static void print_tree(struct cli *cli, const Waka__Fairshare *fairshare, size_t first)
 {
@@ -117,7 +105,14 @@ static void print_text(struct cli *cli, const Waka__Fairshare *fairshare, const 
     if (account || (fairshare->n_tree && !has_targets(fairshare)))
         return;
     cli_print(cli, "%s", fairshare->n_tree ? "\n" : "");
-    print_fairshare(cli, fairshare);
+    print_heading(cli, fairshare);
+    for (size_t i = 0; i < fairshare->n_accounts; i++) {
+        const Waka__FairshareAccount *each = fairshare->accounts[i];
+        g_autofree char *title = g_ascii_strup(each->kind, -1);
+        if (i == 0 || !g_str_equal(each->kind, fairshare->accounts[i - 1]->kind))
+            cli_print(cli, "\n%s\n--------------\n", title);
+        print_account(cli, fairshare, each);
+    }
 }
 
 bool show_fairshare(struct cli *cli, const struct arguments *arguments, GError **error)

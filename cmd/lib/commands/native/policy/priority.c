@@ -73,13 +73,12 @@ bool priorities_show(struct cli *cli, const char *job,
         return false;
 
     const Waka__Priorities *priorities = reply->policy->priorities;
-    if (cli->json) {
+    if (cli->json)
         cli_print_json(cli, json_array_of(priorities->jobs, priorities->n_jobs, job_json));
-    } else if (priorities->n_jobs == 0) {
+    else if (priorities->n_jobs == 0)
         cli_print(cli, "No job is waiting.\n");
-    } else {
+    else
         print(cli, priorities);
-    }
     if (priorities->left_out)
         cli_warn(cli,
                  "%" PRIu64 " jobs of lower priority are left out; `waka priority JOB` shows one",

@@ -17,14 +17,6 @@ const char *quota_amount_text(struct cli *cli, const Waka__Quota *quota, double 
     return arena_printf(cli->arena, "%.15g", amount);
 }
 
-static const char *limit_text(struct cli *cli, const Waka__Quota *quota)
-{
-    const char *hard = quota_amount_text(cli, quota, quota->hard);
-    if (quota->soft == quota->hard)
-        return hard;
-    return arena_printf(cli->arena, "%s,%s", quota_amount_text(cli, quota, quota->soft), hard);
-}
-
 static json_t *quota_json(const Waka__Quota *quota)
 {
     const char *unit = quota->unit == WAKA__QUOTA__UNIT__UNIT_MB        ? "mb"
@@ -51,7 +43,10 @@ static void print_table(struct cli *cli, const Waka__Quotas *quotas)
         table_cell(table, "%s", scope_name(quota));
         table_cell(table, "%s", adds_up ? quota_amount_text(cli, quota, quota->used) : "-");
         table_cell(table, "%s", adds_up ? quota_amount_text(cli, quota, quota->reserved) : "-");
-        table_cell(table, "%s", limit_text(cli, quota));
+        const char *soft =
+            quota->soft == quota->hard ? "" : quota_amount_text(cli, quota, quota->soft);
+        table_cell(table, "%s%s%s", soft, *soft ? "," : "",
+                   quota_amount_text(cli, quota, quota->hard));
         table_cell(table, "%s%s%s", quota->rule, *quota->rule ? " at " : "", quota->origin);
     }
     table_print(table);

@@ -26,21 +26,17 @@ static struct window_change change_of(struct cli *cli, const char *text)
     return change;
 }
 
-static bool read_shift(struct window_change change, int64_t *shift_s, GError **error)
-{
-    if (!read_length(change.value, shift_s, error))
-        return false;
-    *shift_s *= change.edit == EDIT(ADD) ? 1 : -1;
-    return true;
-}
-
 static bool read_time_change(struct cli *cli, struct window_change change,
                              Waka__ModifyReservation *request, GError **error)
 {
     bool of_start = names_include("start starttime", change.key);
-    if (change.edit != EDIT(SET))
-        return read_shift(change, of_start ? &request->start_shift_s : &request->end_shift_s,
-                          error);
+    if (change.edit != EDIT(SET)) {
+        int64_t *shift_s = of_start ? &request->start_shift_s : &request->end_shift_s;
+        if (!read_length(change.value, shift_s, error))
+            return false;
+        *shift_s *= change.edit == EDIT(ADD) ? 1 : -1;
+        return true;
+    }
     if (g_str_equal(change.key, "duration"))
         return read_length(change.value, &request->timing->duration_s, error);
     return read_date(cli, change.value,

@@ -90,25 +90,20 @@ static bool add_jobs(struct cli *cli, struct chart *chart, GError **error)
     return jobs;
 }
 
-static bool count_waiting(struct cli *cli, struct live_chart *live, GError **error)
+bool live_chart_fetch(struct cli *cli, struct live_chart *live, GError **error)
 {
+    struct chart *chart = chart_new(cli->arena);
+    if (!add_pools(cli, chart, error) || !add_nodes(cli, chart, error) ||
+        !add_jobs(cli, chart, error) || !add_reservations(cli, chart, error))
+        return false;
     const Waka__Reply *reply = cli_ask_verb(cli, job, summary, NOTHING, error);
     if (!reply)
         return false;
     const Waka__JobSummary *summary = reply->job->summary;
+    *live = (struct live_chart){chart, .paused = summary->paused};
     for (size_t i = 0; i < summary->n_classes; i++) {
         const Waka__ClassSummary *class = summary->classes[i];
         live->waiting_jobs += class->queued + class->held + class->waiting;
     }
-    live->paused = summary->paused;
     return true;
-}
-
-bool live_chart_fetch(struct cli *cli, struct live_chart *live, GError **error)
-{
-    struct chart *chart = chart_new(cli->arena);
-    *live = (struct live_chart){chart};
-    return add_pools(cli, chart, error) && add_nodes(cli, chart, error) &&
-           add_jobs(cli, chart, error) && add_reservations(cli, chart, error) &&
-           count_waiting(cli, live, error);
 }
