@@ -99,8 +99,9 @@ static void open_statements(struct text_editor *editor)
 }
 
 #define for_each_attribute(attribute, edited, wanted)                                              \
-    for (struct edited_attribute *attribute = (edited)->attributes;                                \
-         attribute && attribute < (edited)->attributes + (edited)->n_attributes; (attribute)++)    \
+    for (struct edited_attribute * (attribute) = (edited)->attributes;                             \
+         (attribute) && (attribute) < (edited)->attributes + (edited)->n_attributes;               \
+         (attribute)++)                                                                            \
         if (g_strcmp0((attribute)->name, wanted) == 0)
 
 static const char *value_of(const struct edited_attribute *attribute)
