@@ -133,6 +133,15 @@ static uint32_t room_for_members(const struct model *model, const struct job *ar
     return array->status->holds & JOB_WAITS ? 0 : MAX(room, 0);
 }
 
+static uint32_t earlier_runs(const Waka__ArrayStatus__Reruns *reruns, uint32_t place)
+{
+    for (size_t i = 0; i < reruns->n_counts; i++)
+        if (ranges_have(reruns->counts[i]->places, place))
+            return reruns->counts[i]->runs;
+    return 1;
+}
+
+/* The attempts that a rerun member skips count as ones that never reached its script. */
 static void make_member(struct draft *draft, struct arena *arena, const struct job *array,
                         uint32_t place, int64_t held_s)
 {
@@ -142,8 +151,10 @@ static void make_member(struct draft *draft, struct arena *arena, const struct j
     Waka__JobStatus status = job_first_status(&spec);
     status.held_s = held_s;
     const Waka__ArrayStatus__Reruns *reruns = array->status->array->reruns;
-    if (reruns && ranges_have(reruns->places, place))
+    if (reruns && ranges_have(reruns->places, place)) {
         status.attempt = reruns->attempt;
+        status.failed_attempts = status.attempt - MIN(earlier_runs(reruns, place), status.attempt);
+    }
     draft_put(draft, KEY(JOB_SPEC, id, ""), &spec);
     draft_put(draft, KEY(JOB_STATUS, id, ""), &status);
 }
@@ -315,6 +326,28 @@ static Waka__Ranges *bounded(struct arena *arena, Waka__Ranges *places)
                : places;
 }
 
+/* Past a size no more are noted, and those members count as having run once. */
+static void note_earlier_runs(struct arena *arena, Waka__ArrayStatus__Reruns *reruns,
+                              const Waka__Ranges *places, uint32_t runs)
+{
+    Waka__ArrayStatus__Reruns old = *reruns;
+    Waka__ArrayStatus__Reruns__Count added = WAKA__ARRAY_STATUS__RERUNS__COUNT__INIT;
+    added.places = runs == 1 ? NULL : (Waka__Ranges *)places;
+    added.runs = runs;
+    reruns->counts = NULL;
+    reruns->n_counts = 0;
+    for (size_t i = 0, pieces = 0; i <= old.n_counts; i++) {
+        Waka__ArrayStatus__Reruns__Count *count =
+            arena_array(arena, Waka__ArrayStatus__Reruns__Count, 1);
+        *count = i ? *old.counts[i - 1] : added;
+        if (i)
+            count->places = ranges_without(arena, count->places, places);
+        pieces += ranges_pieces(count->places);
+        if (ranges_pieces(count->places) && pieces <= ARRAY_RANGES_MAX)
+            arena_append(arena, reruns, counts, count);
+    }
+}
+
 /* Returns the most attempts that any of them had. */
 static uint32_t delete_members(struct draft *draft, const struct job *array,
                                const Waka__Ranges *places)
@@ -333,7 +366,7 @@ static uint32_t delete_members(struct draft *draft, const struct job *array,
 }
 
 void members_rerun(struct draft *draft, const struct job *array, const Waka__Ranges *places,
-                   uint32_t attempts_max, uint32_t hold)
+                   const Waka__RerunMembers *asked)
 {
     g_autoptr(Arena) arena = arena_new();
     Waka__JobStatus status = *array->status;
@@ -342,17 +375,18 @@ void members_rerun(struct draft *draft, const struct job *array, const Waka__Ran
     if (members.reruns)
         reruns = *members.reruns;
     uint32_t attempts_in_queue = delete_members(draft, array, places);
-    members.attempts_max = MAX(members.attempts_max, MAX(attempts_max, attempts_in_queue));
+    members.attempts_max = MAX(members.attempts_max, MAX(asked->attempts_max, attempts_in_queue));
     reruns.count++;
     reruns.attempt = members.attempts_max;
     reruns.places = bounded(arena, ranges_union(arena, reruns.places,
                                                 ranges_without(arena, places, members.cancelled)));
+    note_earlier_runs(arena, &reruns, places, asked->earlier_runs);
     members.reruns = &reruns;
     members.pending = ranges_union(arena, members.pending, places);
     members.cancelled = ranges_without(arena, members.cancelled, places);
     members.failed -= ranges_count(places);
-    if (hold)
-        *held_under(&members, hold) = ranges_union(arena, *held_under(&members, hold), places);
+    if (asked->held)
+        members.user_held = ranges_union(arena, members.user_held, places);
 
     status.array = &members;
     if (!members.failed) {

@@ -32,9 +32,9 @@ void members_cancel(struct draft *draft, const struct job *array, const Waka__Ra
 void members_change_holds(struct draft *draft, const struct job *array, const Waka__Ranges *places,
                           uint32_t added, uint32_t lifted);
 /* Makes members pending again, all of which have ended and not succeeded. The array may have ended
- * too. None has had more than `attempts_max`, if the array's status does not know better. */
+ * too. `places` are those of the indices in `asked`. */
 void members_rerun(struct draft *draft, const struct job *array, const Waka__Ranges *places,
-                   uint32_t attempts_max, uint32_t hold);
+                   const Waka__RerunMembers *asked);
 /* The holds that any of them is under. */
 uint32_t members_holds(const struct model *model, const struct job *array,
                        const Waka__Ranges *places);

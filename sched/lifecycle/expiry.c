@@ -2,19 +2,40 @@
 #include "sched/config/config.h"
 #include "sched/model/timer.h"
 
-static const struct job *oldest_completed(const struct model *model)
+/* An array with failed members stays for longer, but only while all jobs together take so little
+ * that no submission can be refused for its sake. docs/user/jobs.md states these. */
+enum {
+    KEPT_ARRAY_S = 7 * 24 * 3600,
+    KEPT_WHILE_BELOW_BYTES = 256 << 20,
+};
+
+struct job_expiry {
+    const struct job *job;
+    int64_t due_s;
+};
+
+static struct job_expiry first_expiry_in(GTree *jobs, int64_t keep_s)
 {
-    GTreeNode *first = g_tree_node_first(model->completed);
-    return first ? g_tree_node_value(first) : NULL;
+    GTreeNode *first = g_tree_node_first(jobs);
+    const struct job *job = first ? g_tree_node_value(first) : NULL;
+    return (struct job_expiry){job, job ? MIN(job->status->ended_s + keep_s, NEVER_S) : NEVER_S};
 }
 
-/* Never in the entry in which it ends: jobs that wait for it, and its mail, need its outcome.
- * Nor during a recovery, in which a node may tell of the same run again. */
+/* Never in the entry in which it ends: jobs that wait for it, and its mail, need its outcome. */
+static struct job_expiry next_expiry(const struct model *model)
+{
+    int64_t keep_s = MAX(model->config->keep_completed_s, 1);
+    bool has_room = model_job_bytes(model) < KEPT_WHILE_BELOW_BYTES;
+    struct job_expiry job = first_expiry_in(model->completed, keep_s);
+    struct job_expiry array =
+        first_expiry_in(model->kept_arrays, has_room ? MAX(keep_s, KEPT_ARRAY_S) : keep_s);
+    return array.due_s < job.due_s ? array : job;
+}
+
+/* Not during a recovery, in which a node may tell of the same run again. */
 static int64_t expiry_due_s(const struct model *model, struct moment moment)
 {
-    const struct job *job = model->cluster->recovery ? NULL : oldest_completed(model);
-    return job ? MIN(job->status->ended_s + MAX(model->config->keep_completed_s, 1), NEVER_S)
-               : NEVER_S;
+    return model->cluster->recovery ? NEVER_S : next_expiry(model).due_s;
 }
 
 static void drop_blob_if_unused(struct draft *draft, const char *digest)
@@ -28,7 +49,7 @@ static void expire_jobs(struct draft *draft)
     while (!draft_is_full(draft) &&
            expiry_due_s(draft->model, draft->moment) <= draft->moment.now_s) {
         /* The spec outlives the job, until the draft is freed. */
-        struct job job = *oldest_completed(draft->model);
+        struct job job = *next_expiry(draft->model).job;
         draft_delete(draft, KEY(JOB_STATUS, job.id, ""));
         draft_delete(draft, KEY(JOB_SPEC, job.id, ""));
         drop_blob_if_unused(draft, job.spec->script_digest);

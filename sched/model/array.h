@@ -15,6 +15,14 @@ enum {
     ARRAY_LIVE_MAX = 20000,  /* All that are unfinished jobs: one entry can cancel them. */
 };
 
+/* Whether it is an array that has ended, and is kept after it has left the listings, so that its
+ * failed members can be rerun. Never in format 1, which has no `attempts_max`. */
+static inline bool array_is_kept(const Waka__JobStatus *status)
+{
+    return job_has_ended(status) && status->array && status->array->failed &&
+           status->array->attempts_max;
+}
+
 static inline uint32_t array_index_at(const Waka__ArraySpec *array, uint32_t place)
 {
     return place * array->step + array->offset;

@@ -6,6 +6,7 @@
 #include "proto/base/idioms.h"
 #include "proto/message.h"
 #include "sched/config/config.h"
+#include "sched/model/array.h"
 #include "sched/model/job_counts.h"
 #include "sched/model/unfinished.h"
 #include "sched/text/hostlist.h"
@@ -220,7 +221,7 @@ static GTree *tree_of(const struct model *model, const struct job *job)
     case STATE(QUEUED):
         return model->queued;
     case STATE(COMPLETED):
-        return model->completed;
+        return array_is_kept(job->status) ? model->kept_arrays : model->completed;
     case STATE(ARRAY):
         return model->arrays;
     default:
@@ -477,6 +478,7 @@ struct model *model_new(void)
     model->active = arena_tree(arena, compare_ids, NULL, NULL);
     model->arrays = arena_tree(arena, compare_ids, NULL, NULL);
     model->completed = arena_tree(arena, compare_ends, NULL, NULL);
+    model->kept_arrays = arena_tree(arena, compare_ends, NULL, NULL);
     model->nodes = arena_list(arena);
     model->node_of_name = arena_table_full(arena, g_str_hash, g_str_equal, NULL, free_node);
     model->node_of_short_name = arena_table_full(arena, g_str_hash, g_str_equal, g_free, NULL);

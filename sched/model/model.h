@@ -54,11 +54,12 @@ struct model {
     unsigned config_changes;      /* Counts up whenever `config` is replaced. */
 
     /* Trees whose keys and values are struct job, for for_each_job(). */
-    GTree *jobs;      /* All, by id. */
-    GTree *queued;    /* Held ones too; by id. */
-    GTree *active;    /* Running or suspended; by id. */
-    GTree *arrays;    /* Unfinished ones, which are in neither of those; by id. */
-    GTree *completed; /* By the time at which they ended. */
+    GTree *jobs;        /* All, by id. */
+    GTree *queued;      /* Held ones too; by id. */
+    GTree *active;      /* Running or suspended; by id. */
+    GTree *arrays;      /* Unfinished ones, which are in neither of those; by id. */
+    GTree *completed;   /* By the time at which they ended. */
+    GTree *kept_arrays; /* Likewise, in place of that, for those that array_is_kept(). */
 
     GPtrArray *nodes; /* Of struct node, in the order of node_name_compare(). */
 

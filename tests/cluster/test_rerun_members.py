@@ -59,7 +59,34 @@ def test_members_that_have_left_the_queue_are_rerun_while_their_array_is_there(s
     (site.cwd / "go").touch()
     wait_until(lambda: not site.jobs(), "the array to leave")
     assert runs(site, array, 6)[-1] == (9, 1, "succeeded")
-    assert "submit the script again with -t 2,6" in site.run(f"waka rerun {array}", status=1).stderr
+    site.run(f"qstat {array}[]", status=153)
+    (site.cwd / "mended").touch()
+    assert site.run("waka", "rerun", array).stdout == f"{array}[2,6] queued again\n"
+    assert {(2, 3, "succeeded"), (6, 3, "succeeded")} < set(runs(site, array, 8))
+
+
+def test_an_array_that_is_no_longer_kept_is_to_be_submitted_again(start_cluster):
+    site = start_cluster(replicas=1, nodes=1, config="KEEPCOMPLETED 0\n")
+    blocker = site.qsub("sleep 600", "-l", "nodes=1:ppn=4")
+    array = site.qsub("true", "-t", "2,6")
+    wait_until(lambda: len(site.json(f"waka jobs --members {array}")) == 2, "its members")
+    site.run("qdel", array, blocker)
+    wait_until(lambda: not site.jobs(), "the array to leave")
+    refusal = site.run(f"waka rerun {array}[1-9]", status=1).stderr
+    assert "submit the script again with -t 2,6" in refusal
+
+
+def test_each_member_counts_only_its_own_restarts(site):
+    site.wait_for_state(blocker := site.qsub("sleep 600", "-l", "nodes=1:ppn=4"), "running")
+    array = site.qsub("echo $WAKA_RESTART_COUNT; false", "-t", "1-3", "-N", "a")
+    wait_until(lambda: len(site.json(f"waka jobs --members {array}")) == 3, "its members")
+    site.run("qdel", f"{array}[3]", blocker)
+    for members in "1", "1", "1-3", "3":
+        site.wait_for_state(array)
+        site.run("waka", "rerun", f"{array}[{members}]")
+    site.wait_for_state(array)
+    assert [(site.cwd / f"a.o{array}-{index}").read_text().split() for index in (1, 2, 3)] == [
+        ["0", "1", "2", "3"], ["0", "1"], ["0", "1"]]
 
 
 def test_rerun_members_take_an_alteration_and_keep_the_limit(site):

@@ -114,6 +114,7 @@ static Waka__PastRun *describe_run(struct arena *arena, const struct history_wri
                                    const struct job *job, const Waka__JobStatus *after)
 {
     Waka__PastRun *run = past_run_so_far(arena, writer->model, job, writer->log.moment.now_s);
+    run->failed_attempts = (after ?: job->status)->failed_attempts;
     if (!after) {
         run->exit_status = RUN_LOST;
         return run;

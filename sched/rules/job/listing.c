@@ -25,12 +25,25 @@ struct pager {
     unsigned visits;
 };
 
+/* To all but `waka rerun`, a kept array leaves when any other job would, with its members. */
+static bool has_left_listings(const struct call *call, const struct job *job)
+{
+    if (!job_has_ended(job->status))
+        return false;
+    if (job_is_member(job->id))
+        job = model_job(call->model, job_number(job->id)) ?: job;
+    return array_is_kept(job->status) && call->moment.now_s - job->status->ended_s >=
+                                             MAX(call->model->config->keep_completed_s, 1);
+}
+
 static bool matches(const struct pager *pager, const struct job *job)
 {
     const Waka__ListJobs *filter = pager->filter;
     if (filter->only_own && !g_str_equal(pager->call->caller->user, job->spec->user))
         return false;
     if (filter->only_placed && !job->status->n_shares && !job->status->booking)
+        return false;
+    if (filter->with_completed && !filter->with_kept && has_left_listings(pager->call, job))
         return false;
     if (job->status->array && !filter->with_arrays && !filter->n_ids)
         return false;
@@ -227,7 +240,7 @@ bool jobs_summarise(struct call *call, GError **error)
         if (!g_str_equal(name->data, DEFAULT_NAME))
             class_row(call->arena, rows, name->data);
     for_each_job (job, call->model->jobs)
-        if (!job_is_member(job->id))
+        if (!job_is_member(job->id) && !has_left_listings(call, job))
             count_job(class_row(call->arena, rows, job->spec->queue), job);
 
     Waka__JobSummary *summary = call_answer(call, job, summary);

@@ -72,6 +72,6 @@ bool jobs_rerun_members(struct call *call, GError **error)
         return false;
     if (asked->attempts_max > INT32_MAX)
         return fail(error, INVALID, "no job has had so many attempts");
-    members_rerun(call->draft, array, places, asked->attempts_max, asked->held ? HOLD(USER) : 0);
+    members_rerun(call->draft, array, places, asked);
     return check_array_record(array, error);
 }

@@ -11,6 +11,8 @@ static struct last_run summary_of(const Waka__PastRun *run)
     bool never_began = outcome == OUTCOME(FAILED) && run->exit_status < 0;
     return (struct last_run){.job = run->job,
                              .attempt = run->attempt,
+                             .script_runs = run->attempt -
+                                            MIN(run->failed_attempts + never_began, run->attempt),
                              .outcome = outcome,
                              .dialect = run->dialect,
                              .has_run = run->attempt && run->usage && !never_began,
@@ -48,8 +50,9 @@ static void keep_last_of_each(GArray *runs)
     for (unsigned i = 0; i < runs->len; i++) {
         struct last_run run = g_array_index(runs, struct last_run, i);
         if (kept && g_array_index(runs, struct last_run, kept - 1).job == run.job) {
-            kept--;
-            run.attempt = MAX(run.attempt, g_array_index(runs, struct last_run, kept).attempt);
+            const struct last_run *earlier = &g_array_index(runs, struct last_run, --kept);
+            run.attempt = MAX(run.attempt, earlier->attempt);
+            run.script_runs = MAX(run.script_runs, earlier->script_runs);
         }
         g_array_index(runs, struct last_run, kept++) = run;
     }

@@ -6,6 +6,7 @@
 struct last_run {
     uint64_t job;
     uint32_t attempt;      /* The highest so far; 0 if it never started. */
+    uint32_t script_runs;  /* How many of those attempts reached its script. */
     Waka__Outcome outcome; /* OUTCOME(NONE) if the run was requeued. */
     Waka__Launch__Dialect dialect;
     bool has_run;      /* It did not end while it waited, or before its script began. */

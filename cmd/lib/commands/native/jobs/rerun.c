@@ -10,6 +10,11 @@ enum {
     INDICES_SHOWN_MAX = 200 /* Ranges, in a message. */
 };
 
+struct failed_member {
+    uint32_t index;
+    uint32_t script_runs;
+};
+
 static bool note_unfinished(struct cli *cli, const Waka__Job *job, void *indices, GError **error)
 {
     if (job_is_member(job->id) && !job_has_ended(job->status))
@@ -33,26 +38,45 @@ static bool is_wanted(struct job_choice choice, const struct last_run *run)
 
 static int compare_indices(const void *left, const void *right)
 {
-    return (int)*(const uint32_t *)left - (int)*(const uint32_t *)right;
+    return (int)((const struct failed_member *)left)->index -
+           (int)((const struct failed_member *)right)->index;
+}
+
+static int compare_script_runs(const void *left, const void *right)
+{
+    return (int)((const struct failed_member *)left)->script_runs -
+           (int)((const struct failed_member *)right)->script_runs;
+}
+
+/* Of those with one index, the first stays. */
+static void sort_without_repeats(GArray *members)
+{
+    g_array_sort(members, compare_indices);
+    struct failed_member *all = (struct failed_member *)members->data;
+    unsigned kept = 0;
+    for (unsigned i = 0; i < members->len; i++)
+        if (!kept || all[i].index != all[kept - 1].index)
+            all[kept++] = all[i];
+    g_array_set_size(members, kept);
 }
 
 /* Those that were cancelled before they became jobs are not in history. */
 static void add_never_made(struct arena *arena, const Waka__Job *array, const Waka__Ranges *named,
-                           GArray *indices)
+                           GArray *members)
 {
     const Waka__ArraySpec *spec = array->spec->array;
     const Waka__Ranges *places =
         ranges_common(arena, array->status->array->cancelled, array_places_of(arena, spec, named));
     for_each_in_ranges (place, places)
-        g_array_append_vals(indices, &(uint32_t){array_index_at(spec, place)}, 1);
-    g_array_sort(indices, compare_indices);
+        g_array_append_vals(members, &(struct failed_member){array_index_at(spec, place)}, 1);
+    sort_without_repeats(members);
 }
 
-/* Fills `indices`, which is of uint32_t, in rising order. The array, which is NULL if it has left
- * the queue, was read first, and history is read last. So a member that is waiting or running again
- * is never taken for one that has failed. */
+/* Fills `members`, which is of struct failed_member, by rising index. The array, which is NULL if
+ * it is no longer kept, was read first, and history is read last. So a member that is waiting or
+ * running again is never taken for one that has failed. */
 static bool find_failed(struct cli *cli, struct job_choice choice, const Waka__Job *array,
-                        GArray *indices, uint32_t *attempts_max, GError **error)
+                        GArray *members, uint32_t *attempts_max, GError **error)
 {
     g_autoptr(GHashTable) unfinished = g_hash_table_new(NULL, NULL);
     Waka__ListJobs filter = WAKA__LIST_JOBS__INIT;
@@ -70,20 +94,22 @@ static bool find_failed(struct cli *cli, struct job_choice choice, const Waka__J
         if (!is_wanted(choice, run) || is_pending(array, index) ||
             g_hash_table_contains(unfinished, GUINT_TO_POINTER(index)))
             continue;
-        g_array_append_val(indices, index);
+        struct failed_member member = {index, run->script_runs};
+        g_array_append_val(members, member);
         *attempts_max = MAX(*attempts_max, run->attempt);
     }
     if (array && choice.indices)
-        add_never_made(cli->arena, array, choice.indices, indices);
+        add_never_made(cli->arena, array, choice.indices, members);
     return true;
 }
 
-/* `indices` rise, and may repeat. */
-static Waka__Ranges *as_ranges(struct arena *arena, const uint32_t *indices, size_t count)
+/* Their indices rise. */
+static Waka__Ranges *as_ranges(struct arena *arena, const struct failed_member *members,
+                               size_t count)
 {
     Waka__Ranges *ranges = arena_message(arena, waka__ranges);
     for (size_t i = 0; i < count; i++)
-        ranges_append(arena, ranges, indices[i], indices[i]);
+        ranges_append(arena, ranges, members[i].index, members[i].index);
     return ranges;
 }
 
@@ -98,23 +124,24 @@ static const char *indices_text(struct arena *arena, Waka__Ranges *indices)
 static bool refuse_departed(struct cli *cli, uint64_t id, Waka__Ranges *failed, GError **error)
 {
     const char *list = indices_text(cli->arena, failed);
-    return fail(error, NOT_FOUND,
-                "array %s has left the queue, and its script with it; submit the script again %s%s",
-                job_label(id).text,
-                list ? "with -t " : "for the members that `waka history` shows as failed",
-                list ?: "");
+    return fail(
+        error, NOT_FOUND, "the script of array %s is no longer kept; submit the script again %s%s",
+        job_label(id).text,
+        list ? "with -t " : "for the members that `waka history` shows as failed", list ?: "");
 }
 
-/* Each request is one entry of the log, so it takes a bounded number of members. */
-static bool send_reruns(struct cli *cli, Waka__RerunMembers rerun, const Waka__Ranges *failed,
-                        GError **error)
+/* A request takes members that have run equally often. It is one entry of the log, so their number
+ * is bounded. The sort is stable. */
+static bool send_reruns(struct cli *cli, Waka__RerunMembers rerun, GArray *members, GError **error)
 {
-    g_autoptr(GArray) indices = g_array_new(false, false, sizeof(uint32_t));
-    for_each_in_ranges (index, failed)
-        g_array_append_val(indices, index);
-    for (unsigned first = 0; first < indices->len; first += ARRAY_RERUN_MAX, rerun.reruns++) {
-        rerun.indices = as_ranges(cli->arena, &g_array_index(indices, uint32_t, first),
-                                  MIN(indices->len - first, ARRAY_RERUN_MAX));
+    g_array_sort(members, compare_script_runs);
+    const struct failed_member *all = (struct failed_member *)members->data;
+    for (unsigned first = 0, end = 0; first < members->len; first = end, rerun.reruns++) {
+        rerun.earlier_runs = all[first].script_runs;
+        while (end < MIN(members->len, first + ARRAY_RERUN_MAX) &&
+               all[end].script_runs == rerun.earlier_runs)
+            end++;
+        rerun.indices = as_ranges(cli->arena, all + first, end - first);
         if (!cli_ask_verb(cli, job, rerun_members, &rerun, error))
             return false;
     }
@@ -129,10 +156,10 @@ static bool rerun_failed(struct cli *cli, struct job_choice choice, const Waka__
         return fail(error, WRONG_STATE, "job %s is not an array; to run it again, submit it again",
                     label);
     Waka__RerunMembers rerun = WAKA__RERUN_MEMBERS__INIT;
-    g_autoptr(GArray) indices = g_array_new(false, false, sizeof(uint32_t));
-    if (!find_failed(cli, choice, array, indices, &rerun.attempts_max, error))
+    g_autoptr(GArray) members = g_array_new(false, false, sizeof(struct failed_member));
+    if (!find_failed(cli, choice, array, members, &rerun.attempts_max, error))
         return false;
-    if (!indices->len)
+    if (!members->len)
         return fail(
             error, WRONG_STATE,
             choice.indices
@@ -140,13 +167,13 @@ static bool rerun_failed(struct cli *cli, struct job_choice choice, const Waka__
                 : "no member of array %s has failed; name any that were cancelled, as in '7[1-9]'",
             label);
     Waka__Ranges *failed =
-        as_ranges(cli->arena, &g_array_index(indices, uint32_t, 0), indices->len);
+        as_ranges(cli->arena, (struct failed_member *)members->data, members->len);
     if (!array)
         return refuse_departed(cli, choice.id, failed, error);
     rerun.id = choice.id;
     rerun.held = held;
     rerun.reruns = array->status->array->reruns ? array->status->array->reruns->count : 0;
-    if (!send_reruns(cli, rerun, failed, error))
+    if (!send_reruns(cli, rerun, members, error))
         return false;
     const char *list = indices_text(cli->arena, failed);
     if (list)
@@ -161,7 +188,7 @@ static bool rerun_failed(struct cli *cli, struct job_choice choice, const Waka__
 static bool look_up(struct cli *cli, uint64_t id, const Waka__Job **job, GError **error)
 {
     Waka__ListJobs filter = WAKA__LIST_JOBS__INIT;
-    filter.with_completed = true;
+    filter.with_completed = filter.with_kept = true;
     filter.ids = &id;
     filter.n_ids = 1;
     const GPtrArray *jobs = cli_list_jobs(cli, &filter, error);
