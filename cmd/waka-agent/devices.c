@@ -316,9 +316,9 @@ bool devices_take(struct devices *devices, const Waka__RunOrder *order,
         free_holder(holder);
         return false;
     }
+    unsigned procs = order->has_node_alone ? devices->hardware->topology->n_threads : share->procs;
     if (!devices->settings->unbound)
-        pick_threads(devices, holder,
-                     (struct processor_request){share->procs, order->counts_cores});
+        pick_threads(devices, holder, (struct processor_request){procs, order->counts_cores});
     holder->is_movable = true;
     add_holder(devices, (struct run_id){order->job, order->attempt}, holder);
     *binding = describe(devices, holder);

@@ -235,7 +235,7 @@ static void put_containment(struct launch *launch, const char *program_folder)
     put_number(launch, FIELD_MEMORY_MB, (int64_t)share->memory_mb);
     put_text(launch, FIELD_CGROUP, containment->cgroup ?: "");
     put_text(launch, FIELD_PRIVATE_FOLDERS, containment->private_folders);
-    if (containment->enforced & ENFORCED_PROCESSES)
+    if (containment->enforced & ENFORCED_PROCESSES && !launch->order->has_node_alone)
         put_number(launch, FIELD_PROCESSES_MAX,
                    (int64_t)containment_processes_max(containment, share->procs));
     if (geteuid() == 0)

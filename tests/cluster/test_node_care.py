@@ -45,6 +45,16 @@ def test_jobs_get_processors_and_gpus_of_their_own_from_successive_agents(site):
     assert (first[1:], second[1:]) == (["0,1", "n1-gpu0", "n1-gpu1"], ["2", "n1-gpu2"])
 
 
+@pytest.mark.parametrize("config, flags", [("", ["-n"]), ("NODEACCESSPOLICY SINGLEJOB\n", [])])
+def test_a_job_that_has_its_node_alone_has_all_of_its_processors(start_cluster, config, flags):
+    if len(os.sched_getaffinity(0)) < 2:
+        pytest.skip("needs two processors")
+    site = start_cluster(replicas=1, nodes=1, config=f"JOBKILLDELAY 1\n{config}")
+    site.configure_agent("n1", bind="on")
+    submit(site, "nproc > seen", "-l", "nodes=1", *flags)
+    assert written(site, "seen") == [str(len(os.sched_getaffinity(0)))]
+
+
 def test_jobs_get_gpus_of_the_type_that_they_were_given(site):
     site.configure_agent("n1", gres="gpus:H100=2, gpus:a100=3")
     script = "echo $CUDA_VISIBLE_DEVICES > $PBS_JOBNAME; " + HOLD

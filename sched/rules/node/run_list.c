@@ -88,6 +88,13 @@ static void add_typed_ranges(struct arena *arena, const struct node *node,
     }
 }
 
+static bool has_node_alone(const struct config *config, const struct job *job,
+                           const char *node_name)
+{
+    Waka__NodeAccess access = MAX(job->spec->node_access, config_node(config, node_name)->access);
+    return (access ?: config->node_access) >= WAKA__NODE_ACCESS__NODE_ACCESS_SINGLE_JOB;
+}
+
 /* Its own share shows an agent only how many GPUs the run has in all. */
 static void resolve_devices(struct arena *arena, const struct node *node, Waka__RunOrder *order)
 {
@@ -188,6 +195,7 @@ Waka__RunList *run_list_of(struct arena *arena, const struct model *model, const
         }
         add_details(arena, model->config, source.blobs, job, name, order);
         resolve_devices(arena, node, order);
+        order->has_node_alone = has_node_alone(model->config, job, name);
         details_bytes += protobuf_c_message_get_packed_size(&order->base);
     }
     return orders;
