@@ -105,8 +105,8 @@ struct stream_listener *stream_listener_listen(uv_loop_t *loop, const char *addr
 {
     static const struct link_handler handler = {on_opened, on_hello, on_closed};
     struct stream_listener *port =
-        new_struct(struct stream_listener, .spool = spool, .supervisors = supervisors, .agent = agent,
-                   .links = g_hash_table_new(NULL, NULL));
+        new_struct(struct stream_listener, .spool = spool, .supervisors = supervisors,
+                   .agent = agent, .links = g_hash_table_new(NULL, NULL));
     g_autoptr(GError) taken = NULL;
     if (!address)
         port->listener =

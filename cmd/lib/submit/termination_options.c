@@ -76,7 +76,8 @@ bool termination_read_warning_for_all(struct submission *submission, const char 
 
 bool termination_read_kill_delay(struct submission *submission, const char *value, GError **error)
 {
-    return duration_parse(value, &termination_of(submission)->kill_delay_s, error) || as_usage_error(error);
+    return duration_parse(value, &termination_of(submission)->kill_delay_s, error) ||
+           as_usage_error(error);
 }
 
 const char *termination_warning_text(struct arena *arena, const Waka__Termination *termination)
