@@ -44,12 +44,17 @@ static void drop_blob_if_unused(struct draft *draft, const char *digest)
         draft_delete(draft, KEY(BLOB, 0, digest));
 }
 
+static const struct job *job_to_expire(const struct draft *draft)
+{
+    bool is_due = expiry_due_s(draft->model, draft->moment) <= draft->moment.now_s;
+    return is_due ? next_expiry(draft->model).job : NULL;
+}
+
 static void expire_jobs(struct draft *draft)
 {
-    while (!draft_is_full(draft) &&
-           expiry_due_s(draft->model, draft->moment) <= draft->moment.now_s) {
+    for (const struct job *due; !draft_is_full(draft) && (due = job_to_expire(draft));) {
         /* The spec outlives the job, until the draft is freed. */
-        struct job job = *next_expiry(draft->model).job;
+        struct job job = *due;
         draft_delete(draft, KEY(JOB_STATUS, job.id, ""));
         draft_delete(draft, KEY(JOB_SPEC, job.id, ""));
         drop_blob_if_unused(draft, job.spec->script_digest);
