@@ -24,9 +24,9 @@ struct node_run {
     struct run_id id;
     const Waka__RunOrder *order;
     const Waka__RunReport *report;
-    bool reported;
     const Waka__Stop *stop; /* The last that was ordered. */
-    bool is_awaited;        /* The script, on another node, waits for it to be prepared. */
+    bool reported;
+    bool is_awaited; /* The script, on another node, waits for it to be prepared. */
     bool prepared, reported_prepared;
     int64_t prepared_ms;
     bool has_failed_before; /* Then the leader wants to know that its script has begun. */
@@ -34,8 +34,8 @@ struct node_run {
     const Waka__RunSample *sample; /* The latest, or NULL. */
 
     uint64_t listed_in; /* The last RunList that named it, by `orders_seen`. */
-    bool superseded;
     int64_t superseded_ms;
+    bool superseded;
     enum suspension suspension;
     bool is_leased;               /* An adopted one may be. */
     int64_t lease_ends_ms;        /* What its supervisor was last told, or 0. */

@@ -235,7 +235,7 @@ static void grant_enough(void)
 static void list_jobs(struct arena *arena)
 {
     Waka__ListJobs list = WAKA__LIST_JOBS__INIT;
-    list.with_completed = list.with_arrays = true;
+    list.with_completed = list.with_arrays = list.with_kept = true;
     Waka__JobRequest question = WAKA__JOB_REQUEST__INIT;
     oneof_set(&question, list, &list);
     Waka__Request request = WAKA__REQUEST__INIT;
