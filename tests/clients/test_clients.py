@@ -119,7 +119,7 @@ def test_open_mpi(cluster):
     script = cluster.program("job", """
         export OMPI_MCA_oob_tcp_if_include=lo PRTE_MCA_prte_if_include=lo
         mpirun --allow-run-as-root --mca if_base_do_not_resolve 1 --mca btl tcp,self \\
-        --mca btl_tcp_if_include lo --mca pml ob1 --bind-to none ./ranks > result""")
+        --mca btl_tcp_if_include lo --mca pml ob1 ./ranks > result""")
     assert run_through_failover(
         cluster, "qsub", "--wait", "-d", cluster.cwd, "-l", "nodes=2:ppn=2", script,
         restarted_nodes=["n1", "n2"]) == ["ranks", "6", "nodes", "2"]
