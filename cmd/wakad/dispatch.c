@@ -75,6 +75,7 @@ static const struct dispatch_row table[] = {
     {VERB(NODE, HEARTBEAT), ON_LEADER, .prepare = term_take_heartbeat},
     {VERB(JOB, SUBMIT), ON_LEADER, .prepare = submit_filter_prepare},
     {VERB(JOB, ALTER), ON_LEADER, .prepare = submit_filter_prepare},
+    {VERB(JOB, RERUN_MEMBERS), ON_LEADER, .prepare = submit_filter_prepare},
     {VERB(POLICY, SET_QOS), ON_LEADER, .prepare = submit_filter_prepare},
     {VERB(CONFIG, APPLY), ON_LEADER, .prepare = config_change_prepare},
     {VERB(CONFIG, ROLLBACK), ON_LEADER, .prepare = config_change_prepare},

@@ -133,14 +133,16 @@ def test_history_and_jobs_choose_by_node_name_and_outcome(ask):
 
 
 def test_names_stay_text_in_a_spreadsheet(ask):
-    names = ["=1+1", "+1", "-1", "@SUM(A1)", 'a,"b";=c', " =1", "plain"]
+    names = ["=1+1", "+1", "-1", "@SUM(A1)", 'a,"b";=c', " =1", "plain", 'a;"=1;b']
     jobs = "".join(f"at 0 as ann waka submit '--name={name}' -l walltime=60 --command true\n"
                    for name in names)
     jobs += "user bob group==cmd\nat 1h as bob qsub -N b -l walltime=1:00:00\n"
     history, usage = ask("waka history --csv -u ann", "waka usage --csv --by group -u bob",
                          jobs=jobs, at="1d")
     assert sorted(row["name"] for row in csv.DictReader(history.splitlines())) == sorted(
-        ["'=1+1", "'+1", "'-1", "'@SUM(A1)", 'a,"b";=c', "' =1", "plain"])
+        ["'=1+1", "'+1", "'-1", "'@SUM(A1)", "a,\"b\";'=c", "' =1", "plain", "a;'\"=1;b"])
+    cells = [cell for row in csv.reader(history.splitlines(), delimiter=";") for cell in row]
+    assert not [cell for cell in cells if cell.startswith("=")]
     assert list(csv.DictReader(usage.splitlines())) == [{
         "group": "'=cmd", "runs": "1", "proc_hours": "1.000", "cpu_hours": "1.000",
         "gpu_hours": "0.000", "charge": "1.001", "charge_ms": "3603600",

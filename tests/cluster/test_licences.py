@@ -52,10 +52,11 @@ def outside(cluster):
     return {each["name"]: each["outside"] for each in cluster.json("waka licence list")}
 
 
-def poll(cluster, output, *licences, status=0):
-    (cluster.cwd / "output").write_bytes(output.encode())
+def poll(cluster, output, *licences, status=0, **env):
+    (cluster.cwd / "output").write_bytes(output.encode("latin-1"))
     lmstat = cluster.program("lmstat", '[ "$*" = "-a -c 27000@lic1" ] && cat output')
-    return cluster.run(POLLER, "27000@lic1", *licences, env={"LMSTAT": str(lmstat)}, status=status)
+    env["LMSTAT"] = str(lmstat)
+    return cluster.run(POLLER, "27000@lic1", *licences, env=env, status=status)
 
 
 def test_the_poller_reports_what_is_not_the_jobs(start_cluster):
@@ -63,7 +64,8 @@ def test_the_poller_reports_what_is_not_the_jobs(start_cluster):
     cluster.wait_for_state(cluster.qsub("sleep 60", "-l", "nodes=n1,gres=matlab:4"), "running")
     licences = "matlab", "Simulink_Toolbox=simulink", "cfd"
     expected = {"matlab": 4, "simulink": 1, "cfd": 0}
-    for output in LMSTAT, LMSTAT.replace("\n", "\r\n"):
+    from_windows = LMSTAT.replace("eve laptop laptop", "Eve M\xfcller laptop a\"=(`'&")
+    for output in LMSTAT, LMSTAT.replace("\n", "\r\n"), from_windows:
         cluster.run("waka licence report matlab=0 simulink=0 cfd=9")
         poll(cluster, output, *licences)
         assert outside(cluster) == expected
@@ -74,6 +76,12 @@ def test_the_poller_reports_what_is_not_the_jobs(start_cluster):
     assert "no count for viewer" in poll(cluster, LMSTAT, "viewer", "cfd", status=1).stderr
     assert outside(cluster) == expected
     assert len(cluster.json("waka audit --kind licence")) == 3
+
+    kept = LMSTAT.replace("    2 RESERVATIONs", "\t1 RESERVATION for HOST_GROUP nodes (lic1/27000)\n"
+                          "\t1 RESERVATION")
+    for reserved_for, count in ("", 4), ("nodes", 3), ("nodes, teachers", 2):
+        poll(cluster, kept, "matlab", RESERVED_FOR=reserved_for)
+        assert outside(cluster)["matlab"] == count
 
 
 def test_a_report_outlasts_a_failover_and_then_expires(start_cluster):

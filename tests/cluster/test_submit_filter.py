@@ -70,6 +70,19 @@ def test_it_is_asked_about_running_jobs_arrays_and_their_members(start_cluster):
     assert {job["name"] for job in cluster.jobs().values()} == {"good"}
 
 
+def test_it_is_asked_before_members_are_rerun(start_cluster):
+    cluster = start_cluster(replicas=1, nodes=1)
+    install(cluster, """[ ! -e blocked ] || echo '{"refuse": "over quota"}'""")
+    array = cluster.qsub("true", "-h", "-t", "1-2")
+    for cancelled in f"{array}[1]", f"{array}[]":
+        cluster.run("qdel", cancelled)
+        (cluster.cwd / "blocked").touch()
+        rerun = "waka", "rerun", "--failed", "--hold", f"{array}[1]"
+        assert "over quota" in cluster.run(*rerun, status=1).stderr
+        (cluster.cwd / "blocked").unlink()
+        assert "held" in cluster.run(*rerun).stdout
+
+
 def test_any_failure_refuses_the_job_and_keeps_the_programs_words_private(start_cluster):
     cluster = start_cluster(replicas=1, nodes=1)
     install(cluster, "true", limit_s=1)

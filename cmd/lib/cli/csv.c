@@ -10,18 +10,23 @@ void csv_value(struct csv_row *row, const char *format, ...)
     fprintf(row->cli->out, "%s%s", row->cells++ ? "," : "", text);
 }
 
-/* Some programs drop leading blanks first. */
+/* Some programs drop leading blanks and quotation marks first. */
 static bool looks_like_formula(const char *text)
 {
-    char first = text[strspn(text, " ")];
+    char first = text[strspn(text, " \"")];
     return first && strchr("=+-@\t\r", first);
 }
 
-/* Where the decimal mark is a comma, spreadsheets also split at `;`, and some at blanks. */
+/* Where the decimal mark is a comma, spreadsheets split at `;` instead. They then take our
+ * quotation marks for the middle of a cell, so whatever follows a `;` begins one. */
 void csv_text(struct csv_row *row, const char *text)
 {
     g_autoptr(GString) cell = g_string_new(looks_like_formula(text) ? "'" : "");
-    g_string_append(cell, cli_one_line(row->cli, text));
+    for (const char *at = cli_one_line(row->cli, text); *at; at++) {
+        g_string_append_c(cell, *at);
+        if (*at == ';' && looks_like_formula(at + 1))
+            g_string_append_c(cell, '\'');
+    }
     const char *quote = strpbrk(cell->str, ",;\" ") ? "\"" : "";
     g_string_replace(cell, "\"", "\"\"", 0);
     csv_value(row, "%s%s%s", quote, cell->str, quote);

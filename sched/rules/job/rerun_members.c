@@ -6,8 +6,8 @@
 #include "sched/lifecycle/array_members.h"
 #include "sched/model/outcome.h"
 #include "sched/policy/admit.h"
-#include "sched/policy/submit_rules.h"
 #include "sched/rules/job/rules.h"
+#include "sched/rules/job/site_checks.h"
 #include "sched/rules/job/storage_limits.h"
 
 static bool check_array(const struct job *array, const Waka__RerunMembers *asked, GError **error)
@@ -46,15 +46,35 @@ static bool check_members(const struct model *model, const struct job *array,
     return true;
 }
 
-/* An array that has ended comes back only if it could be submitted now. */
-static bool check_admission(struct call *call, const struct job *array, GError **error)
+/* An array that has ended comes back only if it could be submitted now. One that has not is still
+ * put to the site's checks, or one held member would let the rest be rerun for ever. */
+static bool check_admission(struct call *call, const struct job *array, int64_t count,
+                            GError **error)
 {
     Waka__JobSpec spec = *array->spec;
-    return !job_has_ended(array->status) ||
-           (storage_limits_check_count(call->model, spec.user, error) &&
-            check_reservation(call->model, spec.reservation, error) &&
-            policy_admit(call, &spec, error) &&
-            submit_rules_judge(call, &spec, &spec, NULL, error));
+    if (job_has_ended(array->status) &&
+        !(storage_limits_check_count(call->model, spec.user, error) &&
+          check_reservation(call->model, spec.reservation, error) &&
+          policy_admit(call, &spec, error)))
+        return false;
+    return policy_admit_count(call, array->spec, NULL, count, error) &&
+           site_checks_pass(call, &spec, &spec, NULL, error);
+}
+
+/* What was admitted is the array's description, so members lose the changes that were their own. */
+static void drop_exceptions(struct call *call, const struct job *array, const Waka__Ranges *places)
+{
+    const Waka__ArraySpec *old = array->spec->array;
+    Waka__ArraySpec members = *old;
+    members.exceptions = NULL;
+    members.n_exceptions = 0;
+    for (size_t i = 0; i < old->n_exceptions; i++)
+        if (!ranges_have(places, old->exceptions[i]->place))
+            arena_append(call->arena, &members, exceptions, old->exceptions[i]);
+    Waka__JobSpec spec = *array->spec;
+    spec.array = &members;
+    if (members.n_exceptions < old->n_exceptions)
+        draft_put(call->draft, KEY(JOB_SPEC, array->id, ""), &spec);
 }
 
 bool jobs_rerun_members(struct call *call, GError **error)
@@ -67,11 +87,12 @@ bool jobs_rerun_members(struct call *call, GError **error)
     if (!array || !check_array(array, asked, error))
         return false;
     const Waka__Ranges *places = array_places_of(call->arena, array->spec->array, asked->indices);
-    if (!check_members(call->model, array, places, error) || !check_admission(call, array, error) ||
-        !policy_admit_count(call, array->spec, NULL, ranges_count(places), error))
-        return false;
     if (asked->attempts_max > INT32_MAX)
         return fail(error, INVALID, "no job has had so many attempts");
+    if (!check_members(call->model, array, places, error) ||
+        !check_admission(call, array, ranges_count(places), error))
+        return false;
+    drop_exceptions(call, array, places);
     members_rerun(call->draft, array, places, asked);
     return check_array_record(array, error);
 }

@@ -58,12 +58,23 @@ static bool take_answer(struct call *call, const struct filter_verdict *verdict,
     return !verdict->refusal || overrule(call, g_error_copy(verdict->refusal), error);
 }
 
+/* A member counts as one of its array, or rules on `members` could be passed one at a time. */
+static bool judge(struct call *call, const Waka__JobSpec *spec, const Waka__JobSpec *asked,
+                  const struct job *job, GError **error)
+{
+    if (!job || !job_is_member(job->id))
+        return submit_rules_judge(call, spec, asked, job ? job->spec : NULL, error);
+    Waka__JobSpec member = *spec, member_asked = *asked, old = *job->spec;
+    member.array = member_asked.array = old.array =
+        model_job(call->model, job_number(job->id))->spec->array;
+    return submit_rules_judge(call, &member, &member_asked, &old, error);
+}
+
 bool site_checks_pass(struct call *call, const Waka__JobSpec *spec, const Waka__JobSpec *asked,
                       const struct job *job, GError **error)
 {
     GError *refusal = NULL;
-    if (!submit_rules_judge(call, spec, asked, job ? job->spec : NULL, &refusal) &&
-        !overrule(call, refusal, error))
+    if (!judge(call, spec, asked, job, &refusal) && !overrule(call, refusal, error))
         return false;
     struct filter_verdict *verdict = call->prepared;
     if (!verdict)
