@@ -81,6 +81,13 @@ static bool feature_is_like(struct rule_subject subject, const char *pattern)
     return false;
 }
 
+static bool access_is_like(struct rule_subject subject, const char *pattern)
+{
+    g_autofree char *folded = g_ascii_strdown(pattern, -1);
+    const char *name = node_access_name(subject.spec->node_access);
+    return *name && g_pattern_match_simple(folded, name);
+}
+
 static int64_t nodes_of(struct rule_subject subject)
 {
     return (int64_t)job_size(subject.spec).units;
@@ -125,13 +132,15 @@ static int64_t is_interactive(struct rule_subject subject)
     return subject.spec->launch && subject.spec->launch->interactive;
 }
 
-/* `group` and `account` are stored too, but a job has several of each. */
+/* `group` and `account` are stored too, but a job has several of each. So is `node_access`, which
+ * is a keyword and so has no letter case. */
 static const struct rule_field computed_fields[] = {
     {"user", VALUE_TEXT, .is_like = user_is_like},
     {"host", VALUE_TEXT, .is_like = host_is_like},
     {"group", VALUE_TEXT, .is_like = group_is_like},
     {"account", VALUE_TEXT, .is_like = account_is_like},
     {"feature features", VALUE_TEXT, .is_like = feature_is_like},
+    {"node_access", VALUE_TEXT, .is_like = access_is_like},
     {"nodes", VALUE_COUNT, nodes_of},
     {"ppn", VALUE_COUNT, procs_per_node_of},
     {"mem", VALUE_SIZE, memory_of},
@@ -266,6 +275,18 @@ static bool is_ordering(enum term_comparison comparison)
     return comparison != COMPARES_EQUAL && comparison != COMPARES_UNEQUAL;
 }
 
+/* Any other word would quietly match no job. */
+static bool check_access(char *const *values, GError **error)
+{
+    for (; *values; values++)
+        if (!strpbrk(*values, "*?") &&
+            !names_include("NONE SHARED SINGLEUSER SINGLEJOB SINGLETASK", *values))
+            return fail(error, INVALID,
+                        "node_access: '%s' is not SHARED, SINGLEUSER, SINGLEJOB or SINGLETASK",
+                        *values);
+    return true;
+}
+
 bool rule_fields_check_condition(const struct submit_term *condition, GError **error)
 {
     struct rule_field field = find_field(condition->field);
@@ -282,7 +303,7 @@ bool rule_fields_check_condition(const struct submit_term *condition, GError **e
     for (char **value = condition->values; *value && field.kind != VALUE_TEXT; value++)
         if (!is_none(*value) && !read_number(field.kind, *value, &number, error))
             return fail_within(error, "%s: ", condition->field);
-    return true;
+    return field.is_like != access_is_like || check_access(condition->values, error);
 }
 
 /* `!=` is the denial of `=`, so that `class!=a,b` means neither. */

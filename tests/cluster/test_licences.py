@@ -77,8 +77,8 @@ def test_the_poller_reports_what_is_not_the_jobs(start_cluster):
     assert outside(cluster) == expected
     assert len(cluster.json("waka audit --kind licence")) == 3
 
-    kept = LMSTAT.replace("    2 RESERVATIONs", "\t1 RESERVATION for HOST_GROUP nodes (lic1/27000)\n"
-                          "\t1 RESERVATION")
+    kept = LMSTAT.replace("    2 RESERVATIONs",
+                          "\t1 RESERVATION for HOST_GROUP nodes (lic1/27000)\n\t1 RESERVATION")
     for reserved_for, count in ("", 4), ("nodes", 3), ("nodes, teachers", 2):
         poll(cluster, kept, "matlab", RESERVED_FOR=reserved_for)
         assert outside(cluster)["matlab"] == count

@@ -85,7 +85,10 @@ def check_format_2_is_refused(new):
                     "waka config apply --force hooks.cfg", "waka nodes reboot n1",
                     "waka nodes remove n3", f"waka invite {new.directory} --nodes n9",
                     "waka config apply --force typed.cfg", "waka account add new",
-                    "changeparam ACCOUNTCFG[closed] SHARES=1", "waka allocation grant closed 1"]:
+                    "changeparam ACCOUNTCFG[closed] SHARES=1", "waka allocation grant closed 1",
+                    "changeparam USERCFG[ann] MAXGPU=1",
+                    "changeparam SUBMITFILTERPROGRAM /bin/true",
+                    "changeparam SUBMITCFG[all] IF=ALL WARN=hello"]:
         said = new.run(command, status=1).stderr
         assert "needs format 2" in said and "waka cluster finalize" in said, command
     assert "needs format 2" in new.run("qsub -cwd -i in", stdin="true", status=170).stderr

@@ -171,6 +171,8 @@ static bool list_chosen(struct cli *cli, const struct arguments *arguments,
     if (arguments->n_operands)
         return listing_visit_named(cli, arguments->operands, list_job, listing, error);
     Waka__ListJobs filter = select_whole_jobs_filter();
+    /* An array has no outcome until it ends, but its members have. */
+    filter.without_members = listing->with_members || !listing->filter.outcomes;
     if (listing->filter.nodes) {
         filter.with_arrays = filter.without_members = false;
         filter.only_placed = true;
@@ -185,7 +187,8 @@ static bool list_chosen(struct cli *cli, const struct arguments *arguments,
 bool run_jobs(struct cli *cli, const struct arguments *arguments, GError **error)
 {
     struct job_listing listing = {
-        .with_members = option_given(arguments, "members"),
+        .with_members = option_given(arguments, "members") ||
+                        (arguments->n_operands && option_given(arguments, "outcome")),
         .with_completed = arguments->n_operands || option_given(arguments, "all") ||
                           option_given(arguments, "outcome"),
         .reasons = {{.unavailable = cli->stale}, {.unavailable = cli->stale}},
