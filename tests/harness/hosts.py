@@ -69,7 +69,7 @@ class Host:
         run_checked(["cp", "-dR", "--preserve=mode", f"{source}/.", f"{self.root}{folder}"], "cp")
 
     def journal(self) -> str:
-        return self.run("journalctl --no-pager --unit 'waka*'").stdout
+        return self.run("journalctl --no-pager --unit 'waka*'", status=None).stdout
 
     def power_off(self) -> None:
         """Kills all its processes at once, for good."""
