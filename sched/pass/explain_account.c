@@ -1,11 +1,23 @@
 #include "sched/pass/explain_account.h"
 
+#include "sched/model/job.h"
 #include "sched/policy/account_limits.h"
 #include "sched/policy/charge_rate.h"
 #include "sched/policy/limit_text.h"
 #include "sched/policy/policy.h"
 #include "sched/policy/share_tree.h"
 #include "sched/text/charges.h"
+
+/* A bound, as if each of its units were alone on the node that has most to spare. */
+static int64_t extra_procs_at_most(const struct model *model, const Waka__JobSpec *spec)
+{
+    int64_t asked = INT32_MAX, most = 0;
+    for (size_t i = 0; i < spec->n_chunks; i++)
+        asked = MIN(asked, spec->chunks[i]->unit->procs);
+    for (unsigned i = 0; i < model->nodes->len; i++)
+        most = MAX(most, charge_extra_procs(model->config, spec, model_node_at(model, i), asked));
+    return most * (int64_t)MIN(job_size(spec).units, model->nodes->len);
+}
 
 static void explain_cost(const struct pass *pass, const struct sched_job *job,
                          Waka__Explanation *explanation)
@@ -14,8 +26,10 @@ static void explain_cost(const struct pass *pass, const struct sched_job *job,
     if (demand->policy->is_on_own_nodes ||
         !(pass->config->has_charge_rates || demand->policy->funds))
         return;
-    explanation->cost_ms =
-        charge_for(charge_rate_at_most(pass->config, demand->spec), demand->walltime_s);
+    int64_t extra_procs = extra_procs_at_most(pass->map->model, demand->spec);
+    int64_t rate = charge_rate_at_most(pass->config, demand->spec) +
+                   charge_rate_of_procs(pass->config, demand->spec, extra_procs);
+    explanation->cost_ms = charge_for(rate, demand->walltime_s);
     if (job->verdict.reason == REASON(LIMIT) && job->verdict.limit.applied->kind == LIMIT_FUNDS)
         explanation->payable_within_s = account_limits_payable_s(&job->verdict.limit);
 }

@@ -1,5 +1,6 @@
 #include "sched/policy/account_limits.h"
 
+#include "sched/policy/charge_rate.h"
 #include "sched/policy/grants.h"
 #include "sched/policy/internal.h"
 #include "sched/policy/membership.h"
@@ -102,6 +103,21 @@ bool account_limits_allow(const struct job_demand *demand, struct limit_obstacle
         *why = (struct limit_obstacle){&poorest->limit, least_ms, cost_ms,
                                        .rate = demand->charge_rate};
     return !poorest;
+}
+
+bool account_limits_depend_on_nodes(const struct job_demand *demand)
+{
+    return demand->policy->funds &&
+           (demand->spec->node_access >= WAKA__NODE_ACCESS__NODE_ACCESS_SINGLE_JOB ||
+            site_policy_of(demand)->has_unshared_nodes);
+}
+
+struct job_demand account_limits_with_extra_procs(struct job_demand demand, int64_t procs)
+{
+    if (procs)
+        demand.charge_rate +=
+            charge_rate_of_procs(site_policy_of(&demand)->config, demand.spec, procs);
+    return demand;
 }
 
 static void change_taken(const struct job_demand *demand, int sign)

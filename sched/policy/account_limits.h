@@ -27,6 +27,12 @@ bool account_limits_allow(const struct job_demand *demand, struct limit_obstacle
 void account_limits_charge(const struct job_demand *demand);
 void account_limits_refund(const struct job_demand *demand);
 
+/* Whether the job must be paid for, and may get a node to itself, so that its cost depends on where
+ * it runs. If so, host_limits.h asks as it is placed, with the demand that these extra processors
+ * make. */
+bool account_limits_depend_on_nodes(const struct job_demand *demand);
+struct job_demand account_limits_with_extra_procs(struct job_demand demand, int64_t procs);
+
 /* The longest walltime with which the job could be paid for, given such an obstacle. */
 static inline int64_t account_limits_payable_s(const struct limit_obstacle *why)
 {

@@ -84,10 +84,41 @@ int64_t charge_rate_at_most(const struct config *config, const Waka__JobSpec *sp
     return rate_of_sum(sum);
 }
 
-int64_t charge_rate_on(const struct config *config, const Waka__JobSpec *spec,
-                       Waka__Share *const *shares, size_t share_count)
+/* Where accounts are not in use, fairshare goes on counting what a job asks for. */
+int64_t charge_extra_procs(const struct config *config, const Waka__JobSpec *spec,
+                           const struct node *node, int64_t asked)
+{
+    if (!config->accounts->is_in_use || !node || !node->profile ||
+        asked >= node->profile->capacity->procs)
+        return 0;
+    Waka__NodeAccess access = MAX(spec->node_access, config_node(config, node->name)->access);
+    bool is_alone = (access ?: config->node_access) >= WAKA__NODE_ACCESS__NODE_ACCESS_SINGLE_JOB;
+    return is_alone ? node->profile->capacity->procs - asked : 0;
+}
+
+int64_t charge_extra_procs_on(const struct model *model, const Waka__JobSpec *spec,
+                              Waka__Share *const *shares, size_t share_count)
+{
+    int64_t procs = 0;
+    for (size_t i = 0; model->config->accounts->is_in_use && i < share_count; i++)
+        procs += charge_extra_procs(model->config, spec, model_node(model, shares[i]->node),
+                                    shares[i]->resources->procs);
+    return procs;
+}
+
+int64_t charge_rate_of_procs(const struct config *config, const Waka__JobSpec *spec, int64_t procs)
 {
     struct rate_sum sum = sum_of_procs_and_memory(config, spec);
+    sum.total = (__int128)sum.rates->proc * procs * MB_PER_GB;
+    return rate_of_sum(sum);
+}
+
+int64_t charge_rate_on(const struct model *model, const Waka__JobSpec *spec,
+                       Waka__Share *const *shares, size_t share_count)
+{
+    struct rate_sum sum = sum_of_procs_and_memory(model->config, spec);
+    sum.total += (__int128)sum.rates->proc * MB_PER_GB *
+                 charge_extra_procs_on(model, spec, shares, share_count);
     for (size_t i = 0; sum.rates->n_gres && i < share_count; i++)
         add_gres(&sum, rate_of_held, shares[i]->resources->gres, shares[i]->resources->n_gres, 1);
     return rate_of_sum(sum);

@@ -5,12 +5,21 @@
 #pragma once
 
 #include "sched/config/config.h"
+#include "sched/model/model.h"
 
-/* Before it is placed: a resource of any type counts as the dearest that it could get. */
+/* Of what it asks for: a resource of any type counts as the dearest that it could get. */
 int64_t charge_rate_at_most(const struct config *config, const Waka__JobSpec *spec);
 
-/* On these nodes. It is never more than the above. */
-int64_t charge_rate_on(const struct config *config, const Waka__JobSpec *spec,
+/* A job that may share a node with no other can use all of its processors, and pays for them. These
+ * are the ones beyond the `asked` that it has there. `node` may be NULL. */
+int64_t charge_extra_procs(const struct config *config, const Waka__JobSpec *spec,
+                           const struct node *node, int64_t asked);
+int64_t charge_extra_procs_on(const struct model *model, const Waka__JobSpec *spec,
+                              Waka__Share *const *shares, size_t share_count);
+int64_t charge_rate_of_procs(const struct config *config, const Waka__JobSpec *spec, int64_t procs);
+
+/* On these nodes. It is never more than charge_rate_at_most() and that of the extra processors. */
+int64_t charge_rate_on(const struct model *model, const Waka__JobSpec *spec,
                        Waka__Share *const *shares, size_t share_count);
 
 /* Whether all of them are among the OWNNODES of the job's account, or of one above it. */

@@ -1,6 +1,8 @@
 #include "sched/policy/host_limits.h"
 
 #include "sched/model/job_checks.h"
+#include "sched/policy/account_limits.h"
+#include "sched/policy/charge_rate.h"
 #include "sched/policy/internal.h"
 #include "sched/policy/quotas.h"
 #include "sched/resource/gres.h"
@@ -41,6 +43,8 @@ static int64_t amount_of_any_type(const char *type, const Waka__Resources *unit)
 bool host_limits_apply(const struct job_demand *demand)
 {
     const struct job_policy *job_policy = demand->policy;
+    if (account_limits_depend_on_nodes(demand))
+        return true;
     if (job_policy->host_rules->len || !demand->has_gres || !job_policy->type_limits)
         return job_policy->host_rules->len > 0;
     for_each_limit (applied, job_policy->type_limits)
@@ -133,6 +137,7 @@ void host_limits_begin(const struct job_demand *demand, int64_t start_s)
     policy->trial.number++;
     policy->trial.start_s = start_s;
     policy->trial.has_node = false;
+    policy->trial.extra_procs = 0;
 }
 
 static uint32_t units_under(const struct applied_limit *applied, const struct job_demand *demand,
@@ -160,6 +165,22 @@ static uint32_t units_under(const struct applied_limit *applied, const struct jo
     return room > before ? (room - before) / each : 0;
 }
 
+/* A node that two of a job's chunks share counts twice, which errs on the safe side. */
+static bool pay_for_node(const struct job_demand *demand, const struct node *node, int64_t asked,
+                         struct limit_obstacle *why)
+{
+    struct policy *policy = site_policy_of(demand);
+    if (!account_limits_depend_on_nodes(demand))
+        return true;
+    int64_t procs =
+        policy->trial.extra_procs + charge_extra_procs(policy->config, demand->spec, node, asked);
+    struct job_demand whole = account_limits_with_extra_procs(*demand, procs);
+    if (procs && !account_limits_allow(&whole, why))
+        return false;
+    policy->trial.extra_procs = procs;
+    return true;
+}
+
 uint32_t host_limits_take(const struct job_demand *demand, const struct node *node,
                           const Waka__Resources *unit, uint32_t count, struct limit_obstacle *why)
 {
@@ -171,7 +192,7 @@ uint32_t host_limits_take(const struct job_demand *demand, const struct node *no
             count = count ? units_under(applied, demand, amount_at_most(applied, node, unit), count,
                                         why)
                           : 0;
-    if (count == 0)
+    if (count == 0 || !pay_for_node(demand, node, (int64_t)unit->procs * count, why))
         return 0;
 
     for_each_list_on (limits, demand, node)

@@ -1,6 +1,6 @@
 /* Limits that depend on where a job runs: quota rules on hosts or on a type of resource and, for a
- * job that takes any type, limits such as MAXGRES[gpus:h100]. A job's cluster-wide tokens count on
- * its first node. */
+ * job that takes any type, limits such as MAXGRES[gpus:h100]; and the allocation, for a job that
+ * pays for whole nodes. A job's cluster-wide tokens count on its first node. */
 #pragma once
 
 #include "sched/policy/demand.h"

@@ -36,6 +36,7 @@ struct policy {
 
     /* What the configuration makes use of. */
     bool has_limits, has_soft_limits;
+    bool has_unshared_nodes; /* By a NODEACCESSPOLICY on all nodes, or on some. */
     unsigned overridden_running, overridden_idle; /* Bits of the measures that a QOS overrides. */
     GPtrArray *overridden_gres; /* Likewise a struct named_limit for each resource. */
     uint32_t weighted_factors;  /* Bits. */
@@ -53,6 +54,7 @@ struct policy {
         unsigned number;
         int64_t start_s;
         bool has_node;
+        int64_t extra_procs; /* See charge_extra_procs(). */
     } trial;
 };
 

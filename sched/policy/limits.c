@@ -10,6 +10,7 @@
 #include "sched/policy/limits.h"
 
 #include "sched/policy/account_limits.h"
+#include "sched/policy/charge_rate.h"
 #include "sched/policy/fairshare.h"
 #include "sched/policy/host_limits.h"
 #include "sched/policy/internal.h"
@@ -281,7 +282,13 @@ void limits_charge(const struct job_demand *demand, enum charge_kind kind, int64
              (share_count > 0 || !demand->has_host_limits || kind == CHARGE_BOOKING));
     struct charge charge = {start_s, start_s + demand->walltime_s, 0, kind, demand->spec};
     charge_everywhere(demand, charge, shares, share_count);
-    account_limits_charge(demand);
+    /* A booking is refunded without its nodes, so it keeps only the cost of what it asks for. */
+    int64_t extra_procs = kind == CHARGE_RUN && account_limits_depend_on_nodes(demand)
+                              ? charge_extra_procs_on(job_policy->site_policy->model, demand->spec,
+                                                      shares, share_count)
+                              : 0;
+    struct job_demand whole = account_limits_with_extra_procs(*demand, extra_procs);
+    account_limits_charge(&whole);
 
     for_each_limit (applied, job_policy->limits[LIMIT_BOOKINGS])
         applied->usage->count += kind == CHARGE_BOOKING;

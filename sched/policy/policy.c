@@ -51,9 +51,19 @@ struct policy *policy_for_admission(const struct model *model)
     return policy;
 }
 
+static gboolean is_unshared(void *name, void *settings, void *data)
+{
+    return ((struct node_settings *)settings)->access >= WAKA__NODE_ACCESS__NODE_ACCESS_SINGLE_JOB;
+}
+
 struct policy *policy_new(const struct model *model)
 {
     struct policy *policy = policy_for_admission(model);
+    const struct config *config = model->config;
+    policy->has_unshared_nodes =
+        config->accounts->is_in_use &&
+        (config->node_access >= WAKA__NODE_ACCESS__NODE_ACCESS_SINGLE_JOB ||
+         g_hash_table_find(config->nodes, is_unshared, NULL));
     policy->has_limits |= model->config->quota_sets->len > 0;
     for (enum credential_kind kind = 0; kind < CREDENTIAL_QOS; kind++)
         g_hash_table_foreach(model->config->credentials[kind], limit_rules_note_settings, policy);

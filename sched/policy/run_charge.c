@@ -104,7 +104,7 @@ void run_charge_begin(struct draft *draft, struct arena *arena, const Waka__JobS
     charge->is_on_own_nodes =
         charge_is_on_own_nodes(config, spec, status->shares, status->n_shares);
     if (!charge->is_on_own_nodes)
-        charge->rate = charge_rate_on(config, spec, status->shares, status->n_shares);
+        charge->rate = charge_rate_on(draft->model, spec, status->shares, status->n_shares);
     charge->amount_ms = charge_for(charge->rate, spec->walltime_s);
     if (!charge->amount_ms || !*spec->account)
         return;

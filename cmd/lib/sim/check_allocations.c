@@ -6,6 +6,7 @@
 #include "proto/base/idioms.h"
 #include "proto/error.h"
 #include "proto/message.h"
+#include "sched/config/accounts.h"
 #include "sched/config/config.h"
 #include "sched/text/hostlist.h"
 
@@ -159,6 +160,19 @@ static double rate_of_gres(const struct charge_rates *rates, const char *name)
     return (double)rate;
 }
 
+/* All of a node's, if the job may share it with no other. */
+static uint32_t procs_paid_for(const struct model *model, const struct job *job,
+                               const Waka__Share *share)
+{
+    const struct config *config = model->config;
+    const struct node *node = model_node(model, share->node);
+    if (!node || !node->profile || !config->accounts->is_in_use)
+        return share->resources->procs;
+    Waka__NodeAccess access = MAX(job->spec->node_access, config_node(config, node->name)->access);
+    bool is_alone = (access ?: config->node_access) >= WAKA__NODE_ACCESS__NODE_ACCESS_SINGLE_JOB;
+    return MAX(is_alone ? node->profile->capacity->procs : 0, share->resources->procs);
+}
+
 static double expected_rate(const struct model *model, const struct job *job)
 {
     const struct credential_settings *class =
@@ -171,7 +185,7 @@ static double expected_rate(const struct model *model, const struct job *job)
     bool is_free = true;
     for (size_t i = 0; i < job->status->n_shares; i++) {
         const Waka__Resources *held = job->status->shares[i]->resources;
-        rate += (double)rates->proc * held->procs +
+        rate += (double)rates->proc * procs_paid_for(model, job, job->status->shares[i]) +
                 (double)rates->memory_gb * (double)held->memory_mb / 1024;
         for (size_t j = 0; j < held->n_gres; j++)
             rate += rate_of_gres(rates, held->gres[j]->name) * held->gres[j]->count;
