@@ -6,6 +6,7 @@
 #include "sched/lifecycle/array_members.h"
 #include "sched/model/outcome.h"
 #include "sched/policy/admit.h"
+#include "sched/policy/membership.h"
 #include "sched/rules/job/rules.h"
 #include "sched/rules/job/site_checks.h"
 #include "sched/rules/job/storage_limits.h"
@@ -44,6 +45,14 @@ static bool check_members(const struct model *model, const struct job *array,
             return fail(error, WRONG_STATE, "job %s has not failed", job_label(id).text);
     }
     return true;
+}
+
+/* One from before there were members has no account, and nobody would pay for its reruns. */
+static bool check_account(const struct model *model, const struct job *array, GError **error)
+{
+    g_autofree char *refusal = membership_refusal(model, array->spec);
+    return !refusal ||
+           fail(error, DENIED, "submit array %s again: %s", job_label(array->id).text, refusal);
 }
 
 /* An array that has ended comes back only if it could be submitted now. One that has not is still
@@ -90,6 +99,7 @@ bool jobs_rerun_members(struct call *call, GError **error)
     if (asked->attempts_max > INT32_MAX)
         return fail(error, INVALID, "no job has had so many attempts");
     if (!check_members(call->model, array, places, error) ||
+        !check_account(call->model, array, error) ||
         !check_admission(call, array, ranges_count(places), error))
         return false;
     drop_exceptions(call, array, places);
