@@ -12,6 +12,7 @@
 #include "sched/pass/effort.h"
 #include "sched/pass/eligibility.h"
 #include "sched/pass/preempt.h"
+#include "sched/policy/account_limits.h"
 #include "sched/policy/priority.h"
 
 /* Competition */
@@ -94,6 +95,9 @@ bool schedule_job_book(struct pass *pass, struct sched_job *job)
     int64_t start_s = is_known ? NEVER_S : effort_search_future(pass, job, NULL);
     job->verdict.cut_short |= select_was_cut_short(pass->map, job);
     if (start_s < NEVER_S) {
+        /* Nodes would be emptied for a job that could no longer start. */
+        if (!account_limits_last_until(&job->demand, start_s))
+            return false;
         decision_book(pass, job, start_s);
         return true;
     }

@@ -105,6 +105,28 @@ bool account_limits_allow(const struct job_demand *demand, struct limit_obstacle
     return !poorest;
 }
 
+/* What running jobs hold may come back by then. */
+bool account_limits_last_until(const struct job_demand *demand, int64_t start_s)
+{
+    const struct job_policy *job_policy = demand->policy;
+    if (job_policy->closure && job_policy->closure->hard <= start_s)
+        return false;
+    int64_t cost_ms = charge_for(demand->charge_rate, demand->walltime_s);
+    for (const struct funds *funds = job_policy->funds; funds && cost_ms; funds = funds->above) {
+        const Waka__Allocation *allocation =
+            grants_of_account(job_policy->site_policy->model, funds->account);
+        int64_t most_ms = 0;
+        for (size_t i = 0; i < allocation->n_grants; i++) {
+            const Waka__Grant *grant = allocation->grants[i];
+            if (grant->from_s <= start_s && !grant_has_ended(grant, start_s))
+                most_ms += grant->amount_ms - grant->used_ms;
+        }
+        if (most_ms < cost_ms)
+            return false;
+    }
+    return true;
+}
+
 bool account_limits_depend_on_nodes(const struct job_demand *demand)
 {
     return demand->policy->funds &&

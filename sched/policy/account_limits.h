@@ -27,6 +27,10 @@ bool account_limits_allow(const struct job_demand *demand, struct limit_obstacle
 void account_limits_charge(const struct job_demand *demand);
 void account_limits_refund(const struct job_demand *demand);
 
+/* For a job that they allow now: false if by `start_s` its account will have closed, or so much of
+ * a payer's grants will have ended that it cannot be paid for then. */
+bool account_limits_last_until(const struct job_demand *demand, int64_t start_s);
+
 /* Whether the job must be paid for, and may get a node to itself, so that its cost depends on where
  * it runs. If so, host_limits.h asks as it is placed, with the demand that these extra processors
  * make. */
