@@ -176,7 +176,7 @@ struct containment *containment_new(const struct agent_settings *settings, const
     g_autoptr(GError) error = NULL;
     if (set_up(containment, settings, node_name, &error))
         g_message("jobs are in cgroups below %s", containment->cgroup);
-    else
+    if (error)
         g_message("jobs have no cgroups: %s", error->message);
     g_auto(GStrv) missing = enforced_missing(containment->enforced);
     g_autofree char *list = g_strjoinv(", ", missing);

@@ -1,6 +1,7 @@
 """Wall clocks that are wrong: on one replica, on all of them, and on a user's host."""
 
 import re
+import signal
 import time
 import urllib.request
 
@@ -242,3 +243,19 @@ def test_downtime_changes_no_date(start_cluster, clocks):
     restart_with(cluster, clocks, 40 * DAY_S)
     cluster.wait_for_state(cluster.qsub("true"))
     assert (billed_runs(cluster, 0), billed_runs(cluster, 40 * DAY_S)) == (1, 1)
+
+
+def test_a_jump_of_the_clocks_gives_up_no_job_on_a_silent_node(start_cluster, clocks):
+    cluster = start_cluster(replicas=1, nodes=1, config="NODELOSTTIME 2\n", env=clocks.env())
+    job = cluster.qsub("touch began; until [ -e go ]; do sleep 0.05; done; exit 5", "-r", "n",
+                       "-d", cluster.cwd, "-l", "walltime=1:00:00")
+    wait_until((cluster.cwd / "began").exists, "the script to begin")
+    restart_with(cluster, clocks, DAY_S)
+    cluster.signal("agent-n1", signal.SIGSTOP)
+    try:
+        wait_until(lambda: cluster.json("waka nodes")[0]["state"] == "down", "n1 to be down")
+        assert cluster.jobs()[job]["state"] == "running"
+    finally:
+        cluster.signal("agent-n1", signal.SIGCONT)
+    (cluster.cwd / "go").touch()
+    assert cluster.wait_for_state(job)["exit_status"] == 5

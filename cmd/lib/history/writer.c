@@ -114,11 +114,12 @@ static Waka__PastRun *describe_run(struct arena *arena, const struct history_wri
                                    const struct job *job, const Waka__JobStatus *after)
 {
     Waka__PastRun *run = past_run_so_far(arena, writer->model, job, writer->log.moment.now_s);
-    run->failed_attempts = (after ?: job->status)->failed_attempts;
     if (!after) {
+        run->failed_attempts = job->status->failed_attempts;
         run->exit_status = RUN_LOST;
         return run;
     }
+    run->failed_attempts = after->failed_attempts;
     run->note = after->note;
     run->charge = after->attempt == run->attempt ? after->charge : NULL;
     if (after->attempt == run->attempt && after->started_s) {

@@ -251,7 +251,8 @@ static bool has_work(struct leader *leader, struct clock_reading now)
            !model->cluster->incarnation || mail_queue_has_any(model, leader->tried_letters) ||
            liveness_has_silent(leader->liveness, silent_since_ms(leader, now)) ||
            liveness_has_silent(leader->recent, overdue_since_ms(leader, now)) ||
-           lost_nodes_are_due(leader->lost_nodes, model, now.steady_ms, now.wall_s) ||
+           lost_nodes_are_due(leader->lost_nodes, model, state_blob_reader(leader->state),
+                              now.steady_ms, now.wall_s) ||
            is_clock_log_due(leader, now.wall_s, CLOCK_NOTE_INTERVAL_S) ||
            has_timers(leader, now.wall_s);
 }
@@ -270,7 +271,8 @@ static void mark_silent_nodes(struct leader *leader, struct draft *draft, struct
 static void lose_silent_nodes(struct leader *leader, struct draft *draft, struct clock_reading now)
 {
     int64_t since_ms = silent_since_ms(leader, now);
-    bool is_due = lost_nodes_are_due(leader->lost_nodes, draft->model, now.steady_ms, now.wall_s);
+    bool is_due = lost_nodes_are_due(leader->lost_nodes, draft->model, draft->blobs, now.steady_ms,
+                                     now.wall_s);
     while (!draft_is_full(draft) && liveness_has_silent(leader->liveness, since_ms)) {
         g_autofree char *name = liveness_take_silent(leader->liveness, since_ms);
         node_lose(draft, name);

@@ -2,7 +2,9 @@
 
 #include "proto/base/idioms.h"
 #include "proto/base/lease_periods.h"
+#include "proto/message.h"
 #include "sched/config/config.h"
+#include "sched/rules/clock/clock_log.h"
 #include "sched/rules/node/loss.h"
 
 enum {
@@ -82,8 +84,8 @@ static const struct node *node_at(const struct model *model, GTreeNode *place)
                : NULL;
 }
 
-bool lost_nodes_are_due(struct lost_nodes *lost, const struct model *model, int64_t now_ms,
-                        int64_t now_s)
+bool lost_nodes_are_due(struct lost_nodes *lost, const struct model *model,
+                        struct blob_reader blobs, int64_t now_ms, int64_t now_s)
 {
     if (now_ms < lost->look_at_ms)
         return false;
@@ -93,9 +95,11 @@ bool lost_nodes_are_due(struct lost_nodes *lost, const struct model *model, int6
             g_ptr_array_add(settled, g_tree_node_key(at));
     for (unsigned i = 0; i < settled->len; i++)
         g_tree_remove(lost->by_name, settled->pdata[i]);
+    scoped_message const Waka__ClockLog *clock =
+        g_tree_nnodes(lost->by_name) ? clock_log_read(blobs) : NULL;
     for (GTreeNode *at = g_tree_node_first(lost->by_name); at; at = g_tree_node_next(at)) {
         const struct node *node = node_at(model, at);
-        if (node_has_stopped_runs(model, node,
+        if (node_has_stopped_runs(model, clock, node,
                                   knowledge_of(lost, g_tree_node_value(at), node->record, now_ms),
                                   now_s))
             return true;
@@ -106,6 +110,7 @@ bool lost_nodes_are_due(struct lost_nodes *lost, const struct model *model, int6
 
 void lost_nodes_give_up_runs(struct lost_nodes *lost, struct draft *draft, int64_t now_ms)
 {
+    scoped_message const Waka__ClockLog *clock = clock_log_read(draft->blobs);
     for (GTreeNode *at = g_tree_node_first(lost->by_name); at && !draft_is_full(draft);
          at = g_tree_node_next(at)) {
         const struct node *node = node_at(draft->model, at);
@@ -114,7 +119,7 @@ void lost_nodes_give_up_runs(struct lost_nodes *lost, struct draft *draft, int64
             continue;
         enum node_knowledge known = knowledge_of(lost, entry, node->record, now_ms);
         if (entry->is_fenced &&
-            node_has_stopped_runs(draft->model, node, known, draft->moment.now_s))
+            node_has_stopped_runs(draft->model, clock, node, known, draft->moment.now_s))
             draft_event(draft, EVENT_NODE_FENCED, node->name,
                         "was powered off by NODEFENCEPROGRAM");
         node_give_up_runs(draft, node, known, "was lost");

@@ -15,8 +15,8 @@ struct lost_nodes *lost_nodes_new(struct arena *arena, const struct liveness *li
 void lost_nodes_add(struct lost_nodes *lost, const struct node *node, int64_t since_ms);
 
 /* Whether lost_nodes_give_up_runs() has anything to do. It looks only a few times a second. */
-bool lost_nodes_are_due(struct lost_nodes *lost, const struct model *model, int64_t now_ms,
-                        int64_t now_s);
+bool lost_nodes_are_due(struct lost_nodes *lost, const struct model *model,
+                        struct blob_reader blobs, int64_t now_ms, int64_t now_s);
 void lost_nodes_give_up_runs(struct lost_nodes *lost, struct draft *draft, int64_t now_ms);
 
 /* A node for the fence program, or NULL. Each comes again after NODELOSTTIME if it is still here.

@@ -176,6 +176,18 @@ const Waka__ClockLog *clock_log_read(struct blob_reader blobs)
     return log ?: message_copy(&empty);
 }
 
+int64_t clock_log_skipped_s(const Waka__ClockLog *log, int64_t since_s, int64_t now_s)
+{
+    bool is_unrecorded = log->n_steps && now_s - log->time_s > STEP_S_MIN;
+    int64_t skipped_s = is_unrecorded ? now_s - log->time_s : 0;
+    for (size_t i = 1; i < log->n_steps; i++) {
+        const Waka__ClockStep *step = log->steps[i];
+        if (step->to_s > since_s && step->to_s <= now_s)
+            skipped_s += MAX(step->to_s - step->from_s, 0);
+    }
+    return skipped_s;
+}
+
 bool clock_log_update(struct draft *draft, uint64_t last_index)
 {
     scoped_message const Waka__ClockLog *stored = clock_log_read(draft->blobs);

@@ -33,6 +33,9 @@ const Waka__ClockLog *clock_log_read(struct blob_reader blobs);
  * in the draft, whose entry follows the one at `last_index`. True if there are more to move. */
 bool clock_log_update(struct draft *draft, uint64_t last_index);
 
+/* How much of the time from `since_s` to `now_s` was stepped over, and so may never have passed. */
+int64_t clock_log_skipped_s(const Waka__ClockLog *log, int64_t since_s, int64_t now_s);
+
 /* The true date of the entry at `index`, which is dated `time_s`. */
 int64_t clock_log_entry_date(const Waka__ClockLog *log, uint64_t index, int64_t time_s);
 

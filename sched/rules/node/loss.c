@@ -1,10 +1,12 @@
 #include "sched/rules/node/loss.h"
 
+#include "proto/message.h"
 #include "sched/config/config.h"
 #include "sched/lifecycle/run_end.h"
 #include "sched/lifecycle/sisters.h"
 #include "sched/model/job.h"
 #include "sched/model/node_state.h"
+#include "sched/rules/clock/clock_log.h"
 #include "sched/rules/cluster/reconcile.h"
 #include "sched/rules/node/node_put.h"
 
@@ -25,12 +27,15 @@ void run_keep_old_terms(struct draft *draft, const struct job *job, const Waka__
 }
 
 /* A supervisor keeps the walltime by itself. The run may have begun as much as a lease later than
- * the log says, and a suspension that the node never heard of only makes it end sooner. */
-static bool is_past_walltime(const struct config *config, const struct job *job, int64_t now_s)
+ * the log says, and a suspension that the node never heard of only makes it end sooner. A jump
+ * of the replicas' clocks is no time on the node. */
+static bool is_past_walltime(const struct config *config, const Waka__ClockLog *clock,
+                             const struct job *job, int64_t now_s)
 {
     int64_t walltime_s = MAX(job->spec->walltime_s, job->status->longest_walltime_s);
-    int64_t slack_s =
-        config_overrun_s(config, job->spec->queue) + config->kill_delay_s + config->node_lost_s;
+    int64_t slack_s = config_overrun_s(config, job->spec->queue) + config->kill_delay_s +
+                      config->node_lost_s +
+                      clock_log_skipped_s(clock, job->status->started_s, now_s);
     return now_s - job->status->started_s - job->status->suspended_s - slack_s > walltime_s;
 }
 
@@ -41,29 +46,31 @@ static bool only_tasks_remain(const struct job *job)
     return sisters && sisters->script_ended && job->spec->not_rerunnable;
 }
 
-static bool has_stopped(const struct model *model, const struct job *job, enum node_knowledge known,
-                        int64_t now_s)
+static bool has_stopped(const struct model *model, const Waka__ClockLog *clock,
+                        const struct job *job, enum node_knowledge known, int64_t now_s)
 {
     return known == KNOWN_DEAD || (known == KNOWN_LEASES_ENDED && run_is_leased(job)) ||
            only_tasks_remain(job) || run_is_preparing(job->status) ||
-           is_past_walltime(model->config, job, now_s);
+           is_past_walltime(model->config, clock, job, now_s);
 }
 
 /* A node that does not hold the run matters only if the job has yet to be stopped on its others. */
-static bool is_to_give_up(const struct model *model, const struct node *node, const struct job *job,
-                          enum node_knowledge known, int64_t now_s)
+static bool is_to_give_up(const struct model *model, const Waka__ClockLog *clock,
+                          const struct node *node, const struct job *job, enum node_knowledge known,
+                          int64_t now_s)
 {
     const Waka__Sisters *sisters = run_sisters(job->status);
     bool is_ending = job->status->stop || (sisters && sisters->script_ended);
-    return has_stopped(model, job, known, now_s) && (!is_ending || run_is_held_by(job, node->name));
+    return has_stopped(model, clock, job, known, now_s) &&
+           (!is_ending || run_is_held_by(job, node->name));
 }
 
-bool node_has_stopped_runs(const struct model *model, const struct node *node,
-                           enum node_knowledge known, int64_t now_s)
+bool node_has_stopped_runs(const struct model *model, const Waka__ClockLog *clock,
+                           const struct node *node, enum node_knowledge known, int64_t now_s)
 {
     for (unsigned i = 0; i < node->tenants->len; i++)
-        if (is_to_give_up(model, node, g_array_index(node->tenants, struct node_job, i).job, known,
-                          now_s))
+        if (is_to_give_up(model, clock, node, g_array_index(node->tenants, struct node_job, i).job,
+                          known, now_s))
             return true;
     return false;
 }
@@ -76,11 +83,13 @@ void node_give_up_runs(struct draft *draft, const struct node *node, enum node_k
     report.exit_status = RUN_LOST;
     report.note = note;
 
+    scoped_message const Waka__ClockLog *clock = clock_log_read(draft->blobs);
+
     /* A copy, because ending a run changes the node's jobs. */
     g_autoptr(GArray) tenants = g_array_copy(node->tenants);
     for (unsigned i = 0; i < tenants->len; i++) {
         const struct job *job = g_array_index(tenants, struct node_job, i).job;
-        if (!is_to_give_up(draft->model, node, job, known, draft->moment.now_s))
+        if (!is_to_give_up(draft->model, clock, node, job, known, draft->moment.now_s))
             continue;
         if (run_is_held_by(job, node->name) || run_is_preparing(job->status))
             run_end_on(draft, job, node->name, &report);

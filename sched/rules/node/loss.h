@@ -27,8 +27,8 @@ void node_clear_loss_notes(struct draft *draft, const struct node *node);
 void node_declare_dead(struct draft *draft, const char *name);
 
 /* Whether node_give_up_runs() would give up any. */
-bool node_has_stopped_runs(const struct model *model, const struct node *node,
-                           enum node_knowledge known, int64_t now_s);
+bool node_has_stopped_runs(const struct model *model, const Waka__ClockLog *clock,
+                           const struct node *node, enum node_knowledge known, int64_t now_s);
 
 /* Ends those that have stopped, as lost. `what_happened` completes "node n1 ...". */
 void node_give_up_runs(struct draft *draft, const struct node *node, enum node_knowledge known,
