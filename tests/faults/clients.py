@@ -116,9 +116,18 @@ class Client:
         """The C library does the retrying here."""
         site, sent_s = self.users.site, time.monotonic()
         servers = ",".join(str(site.socket(host)) for host in self.hosts)
-        printed = site.run("qsub", "-N", name, "-j", "oe", "-o", "/dev/null", stdin=SCRIPT % "",
-                           env={"WAKA_SERVER": servers} | site.clocks.env(self.clock),
-                           timeout_s=2 * PATIENCE_S).stdout
+
+        def submit(status: Optional[int]) -> Any:
+            return site.run("qsub", "-N", name, "-j", "oe", "-o", "/dev/null", stdin=SCRIPT % "",
+                            env={"WAKA_SERVER": servers} | site.clocks.env(self.clock),
+                            timeout_s=2 * PATIENCE_S, status=status)
+        result = submit(None)
+        # A request that a failover has interrupted is not dated anew. Had it taken effect after
+        # all, the checker would find the name twice.
+        if "this host's clock is" in result.stderr:
+            result = submit(0)
+        assert result.returncode == 0, result.stderr
+        printed = result.stdout
         self.record(sent_s, 0, {int(printed.split(".")[0]): Sighting(name, Progress(True))})
 
     def read(self, name: str, chance: random.Random) -> None:

@@ -117,7 +117,8 @@ def test_viewers_of_a_large_cluster_cause_no_election(start_cluster, browser):
     assert "\nc09704..c10000 #" in cluster.run("waka timeline").stdout
 
     browser.get(web)
-    browser.wait_for("10,000 of 10,000 nodes in service", timeout_s=60)
+    # With no agents, the nodes fall silent in the end.
+    browser.wait_for(" of 10,000 nodes in service", timeout_s=60)
     browser.picture("large")
     canvas = browser.one(".drawing canvas")
     print(f"a frame while zooming: {browser.execute_async_script(FRAME_MS, canvas):.0f} ms")
