@@ -168,7 +168,7 @@ static void add_step(struct draft *draft, Waka__ClockLog *log, uint64_t last_ind
 const Waka__ClockLog *clock_log_read(struct blob_reader blobs)
 {
     static const Waka__ClockLog empty = WAKA__CLOCK_LOG__INIT;
-    g_autoptr(GBytes) row = blobs.read(blobs.data, CLOCK_KEY);
+    g_autoptr(GBytes) row = blobs.read ? blobs.read(blobs.data, CLOCK_KEY) : NULL;
     const Waka__ClockLog *log =
         row ? message_unpack(&waka__clock_log__descriptor, g_bytes_get_data(row, NULL),
                              g_bytes_get_size(row))
