@@ -248,9 +248,10 @@ def test_a_run_that_never_reached_its_node_is_queued_again_at_once(start_cluster
     def replica_of_n2():
         address = site.logs()["agent-n2"].rpartition(": registered")[0].split()[-1]
         return next(each["id"] for each in site.status()["replicas"] if each["address"] == address)
-    attached = replica_of_n2()
-    if attached == site.leader():
-        site.run("waka cluster transfer")
+    while (attached := replica_of_n2()) == site.leader():
+        registrations = site.logs()["agent-n2"].count(": registered")
+        site.configure_agent("n2")  # It picks a replica by chance.
+        wait_until(lambda: site.logs()["agent-n2"].count(": registered") > registrations)
     leader = site.via(site.leader())
     site.wait_for_state(site.qsub("true", "-l", "nodes=n2"))
     wait_until(lambda: node(site, "n2")["witnesses"])

@@ -12,6 +12,7 @@ import pytest
 from harness import is_running, wait_until
 from harness.clocks import YEAR_S, Clocks
 from harness.ports import free_address
+from harness.protocol import schema
 
 # Notes each start, and runs until the test lets it end.
 JOB = ("cd $PBS_O_WORKDIR; echo $PBS_JOBID >> starts\n"
@@ -237,7 +238,8 @@ def test_members_of_arrays_and_suspended_jobs_are_adopted(start_cluster):
     paused = start_job(cluster)
     wait_until(lambda: len(starts(cluster)) == 8, "every processor to be busy")
     cluster.run("mjobctl", "-s", paused)
-    wait_until(lambda: any(path.read_bytes().endswith(b"\x30\x01") for path in
+    held_run = schema().node__pb2.HeldRun
+    wait_until(lambda: any(held_run.FromString(path.read_bytes()).suspended for path in
                            cluster.directory.glob(f"agent-*/spool/{paused}.1.held")),
                "the agent to suspend it")
     restore(cluster)
