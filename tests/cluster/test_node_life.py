@@ -241,28 +241,45 @@ def test_a_node_whose_agent_has_died_gets_no_job(start_cluster):
     assert [site.wait_for_state(job)["exit_status"] for job in jobs] == [0, 0, 0]
 
 
+def attach_to_a_follower(site, name):
+    """Returns which. An agent picks its replica by chance."""
+    while True:
+        registrations = site.logs()[f"agent-{name}"].count(": registered")
+        site.configure_agent(name)
+        wait_until(lambda: site.logs()[f"agent-{name}"].count(": registered") > registrations)
+        address = site.logs()[f"agent-{name}"].rpartition(": registered")[0].split()[-1]
+        [replica] = [each["id"] for each in site.status()["replicas"] if each["address"] == address]
+        if replica != site.leader():
+            return replica
+
+
 def test_a_run_that_never_reached_its_node_is_queued_again_at_once(start_cluster):
-    """Its replica is paused, so it finds the closed connection before it hears of the run."""
+    """Its replica is paused, and mostly finds the closed connection before it hears of the run.
+
+    If not, the run counts as sent and waits for the agent, and this tries again.
+    """
     site = start_cluster(replicas=3, nodes=2)
 
-    def replica_of_n2():
-        address = site.logs()["agent-n2"].rpartition(": registered")[0].split()[-1]
-        return next(each["id"] for each in site.status()["replicas"] if each["address"] == address)
-    while (attached := replica_of_n2()) == site.leader():
-        registrations = site.logs()["agent-n2"].count(": registered")
-        site.configure_agent("n2")  # It picks a replica by chance.
-        wait_until(lambda: site.logs()["agent-n2"].count(": registered") > registrations)
-    leader = site.via(site.leader())
-    site.wait_for_state(site.qsub("true", "-l", "nodes=n2"))
-    wait_until(lambda: node(site, "n2")["witnesses"])
+    def job_taken_back():
+        attached = attach_to_a_follower(site, "n2")
+        leader = site.via(site.leader())
+        site.wait_for_state(site.qsub("true", "-l", "nodes=n2"))
+        wait_until(lambda: node(site, "n2")["witnesses"])
+        site.signal(f"replica-{attached}", signal.SIGSTOP)
+        try:
+            site.kill_agent("n2")
+            job = site.qsub("cat $PBS_NODEFILE", "-r", "n", "-o", "out", env=leader)
+            wait_until(lambda: site.jobs(env=leader)[job]["state"] != "queued")
+        finally:
+            site.signal(f"replica-{attached}", signal.SIGCONT)
+        wait_until(lambda: node(site, "n2")["offline"], "n2 to be found silent")
+        events = site.json("waka events --kind job.requeued")
+        if any(event["subject"] == str(job) for event in events):
+            return job
+        site.restart()
+        site.wait_for_state(job)
 
-    site.signal(f"replica-{attached}", signal.SIGSTOP)
-    try:
-        site.kill_agent("n2")
-        job = site.qsub("cat $PBS_NODEFILE", "-r", "n", "-o", "out", env=leader)
-        wait_until(lambda: site.jobs(env=leader)[job]["state"] == "running")
-    finally:
-        site.signal(f"replica-{attached}", signal.SIGCONT)
+    job = next(filter(None, (job_taken_back() for _ in range(5))))
     assert site.wait_for_state(job)["exit_status"] == 0
     assert lines(site, "out") == ["n1"]
 
