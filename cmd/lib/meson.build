@@ -1,3 +1,4 @@
+subdir('commands/slurm')
 subdir('web')
 
 # What `wakad` and `waka-agent` share.
@@ -233,6 +234,7 @@ cli_library = static_library('cli',
   'submit/submission.c',
   'submit/termination_options.c',
   'submit/timing_options.c',
+  slurm_sources,
   dependencies: cli_dependencies,
 )
 cli = declare_dependency(link_with: cli_library, dependencies: cli_dependencies)

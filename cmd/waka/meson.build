@@ -44,9 +44,17 @@ waka = executable('waka', 'main.c', 'host_io.c', dependencies: cli,
 executable('qsub', 'submit_main.c', 'host_io.c', dependencies: cli, link_with: client_library,
            install: true, install_tag: 'classic')
 
+# Each name, with the package that has it.
+command_names = {}
 foreach name : classic_names
-  if name != 'qsub'
-    install_symlink(name, pointing_to: 'waka', install_dir: get_option('bindir'),
-                    install_tag: name.startswith('waka') ? 'client' : 'classic')
+  command_names += {name: name.startswith('waka') ? 'client' : 'classic'}
+endforeach
+foreach name : slurm_names
+  command_names += {name: 'slurm'}
+endforeach
+
+foreach name, tag : command_names
+  if name not in ['qsub']
+    install_symlink(name, pointing_to: 'waka', install_dir: get_option('bindir'), install_tag: tag)
   endif
 endforeach

@@ -2,14 +2,14 @@
 describe = executable('describe', 'completion.c', 'main.c', 'page.c', dependencies: [cli, net])
 completions_dir = get_option('datadir') / 'bash-completion' / 'completions'
 
-foreach name : ['waka'] + classic_names
+foreach name, tag : {'waka': 'client'} + command_names
   custom_target(
     output: name + '.1',
     command: [describe, name],
     capture: true,
     install: true,
     install_dir: get_option('mandir') / 'man1',
-    install_tag: name.startswith('waka') ? 'client' : 'classic',
+    install_tag: tag,
   )
 endforeach
 
@@ -22,9 +22,8 @@ custom_target('completion',
   install_dir: completions_dir,
   install_tag: 'client',
 )
-foreach name : classic_names
-  install_symlink(name, pointing_to: 'waka', install_dir: completions_dir,
-                  install_tag: name.startswith('waka') ? 'client' : 'classic')
+foreach name, tag : command_names
+  install_symlink(name, pointing_to: 'waka', install_dir: completions_dir, install_tag: tag)
 endforeach
 
 find_program('help2man')

@@ -164,7 +164,7 @@ bool job_check_launch(const Waka__JobSpec *spec, GError **error)
         return true;
     if ((unsigned)launch->join > WAKA__LAUNCH__JOIN__JOIN_INTO_ERROR)
         return fail(error, INVALID, "the way of joining output is not one that this version knows");
-    if ((unsigned)launch->dialect > DIALECT(GRID_ENGINE))
+    if ((unsigned)launch->dialect > DIALECT(SLURM))
         return fail(error, INVALID, "the dialect is not one that this version knows");
     for (size_t i = 0; i < launch->n_arguments; i++)
         if (!check_no_nul("an argument", launch->arguments[i], error))

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "proto/base/idioms.h"
+#include "proto/base/short_names.h"
 #include "proto/error.h"
 #include "proto/message.h"
 #include "sched/text/units.h"
@@ -170,6 +171,8 @@ static struct job_fit fit_format_1(Waka__JobSpec *spec)
         fit.refused = "a file for standard input";
     if (strchr(spec->name, '/'))
         fit.refused = "a / in a job's name";
+    if (spec->launch->dialect == DIALECT(SLURM))
+        fit.refused = "a job in Slurm's dialect";
     return fit;
 }
 

@@ -10,6 +10,7 @@ struct argument_parser {
     const struct option_spec *tables[2];
     char *const *next_word;
     struct arguments *arguments;
+    unsigned syntax;
 };
 
 static bool has_key(const struct option_spec *spec, const char *key)
@@ -33,6 +34,8 @@ const char *option_form(struct arena *arena, const struct option_spec *spec)
     const char *form = option_label(arena, spec);
     if (spec->letter && spec->name)
         form = arena_printf(arena, "%s, %s%s", form, dashes_of(spec), spec->name);
+    if (spec->flags & OPTION_VALUE_ATTACHED)
+        return arena_printf(arena, "%s[%s%s]", form, spec->name ? "=" : "", spec->value);
     return spec->value ? arena_printf(arena, "%s %s", form, spec->value) : form;
 }
 
@@ -79,6 +82,8 @@ static bool fail_unknown(const struct argument_parser *parser, const char *typed
         return fail_usage(error, "unknown option %s; did you mean %s%s?", typed,
                           find_name(parser, "--", suggestion.nearest) ? "--" : "-",
                           suggestion.nearest);
+    if (parser->syntax & OPTIONS_BY_PREFIX)
+        return fail_usage(error, "unknown option %s; --help lists the options", typed);
     return fail_usage(error, "unknown option %s; the options are%s", typed, known->str);
 }
 
@@ -99,6 +104,8 @@ static bool take_option(struct argument_parser *parser, const struct option_spec
         return fail_usage(error, "%s takes no value", typed);
     if (spec->flags & OPTION_VALUE_OPTIONAL && (!*parser->next_word || **parser->next_word == '-'))
         attached = attached ?: "";
+    if (spec->flags & OPTION_VALUE_ATTACHED)
+        attached = attached ?: "";
     if (spec->value && !attached && !*parser->next_word)
         return fail_usage(error, "%s needs a value: %s %s", typed, typed, spec->value);
 
@@ -112,12 +119,32 @@ static bool take_option(struct argument_parser *parser, const struct option_spec
     return true;
 }
 
+/* Leaves `*found` NULL if no name begins so. */
+static bool find_by_prefix(const struct argument_parser *parser, const char *prefix,
+                           const struct option_spec **found, GError **error)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(parser->tables); i++) {
+        for_each_option (spec, parser->tables[i]) {
+            if (!spec->name || !g_str_has_prefix(spec->name, prefix))
+                continue;
+            if (*found && !g_str_equal((*found)->name, spec->name))
+                return fail_usage(error, "option --%s is ambiguous: it could be --%s or --%s",
+                                  prefix, (*found)->name, spec->name);
+            *found = *found ?: spec;
+        }
+    }
+    return true;
+}
+
 static bool take_name(struct argument_parser *parser, const char *word, GError **error)
 {
     const char *equals = strchr(word, '=');
     g_autofree char *typed = g_strndup(word, strcspn(word, "="));
-    return take_option(parser, find_name(parser, "--", typed + 2), typed,
-                       equals ? equals + 1 : NULL, error);
+    const struct option_spec *spec = find_name(parser, "--", typed + 2);
+    if (!spec && parser->syntax & OPTIONS_BY_PREFIX &&
+        !find_by_prefix(parser, typed + 2, &spec, error))
+        return false;
+    return take_option(parser, spec, typed, equals ? equals + 1 : NULL, error);
 }
 
 static bool has_one_dash_words(const struct option_spec *table)
@@ -151,7 +178,7 @@ static bool take_letters(struct argument_parser *parser, const char *word, GErro
     if (whole)
         return take_option(parser, whole, word, NULL, error);
     g_autofree char *name = g_strndup(word + 1, strcspn(word + 1, "="));
-    if (find_name(parser, "--", name))
+    if (!(parser->syntax & OPTIONS_BY_PREFIX) && find_name(parser, "--", name))
         return fail_usage(error, "unknown option -%s; did you mean --%s?", name, name);
     if (word[2] && has_one_dash_words(parser->tables[0]) && !has_attached_value(parser, word + 1))
         return fail_unknown(parser, word, error);
@@ -169,16 +196,16 @@ static bool take_letters(struct argument_parser *parser, const char *word, GErro
 }
 
 bool arguments_parse(struct arena *arena, const struct option_spec *specs,
-                     const struct option_spec *common, char *const *words,
-                     enum option_places places, struct arguments *arguments, GError **error)
+                     const struct option_spec *common, char *const *words, unsigned syntax,
+                     struct arguments *arguments, GError **error)
 {
-    struct argument_parser parser = {arena, {specs, common}, words, arguments};
+    struct argument_parser parser = {arena, {specs, common}, words, arguments, syntax};
     size_t count = g_strv_length((char **)words);
     *arguments = (struct arguments){.operands = arena_array(parser.arena, const char *, count + 1),
                                     .words = parser.next_word};
     while (*parser.next_word) {
         const char *word = *parser.next_word++;
-        if (arguments->options_were_ended || (places == OPTIONS_FIRST && arguments->n_operands) ||
+        if (arguments->options_were_ended || (syntax & OPTIONS_FIRST && arguments->n_operands) ||
             word[0] != '-' || !word[1])
             arguments->operands[arguments->n_operands++] = word;
         else if (g_str_equal(word, "--"))

@@ -107,7 +107,10 @@ void cli_report(struct cli *cli, const GError *error)
         }
     }
     cli_complain(cli, error->message);
-    cli->exit_status = error->domain == G_OPTION_ERROR ? EXIT_USAGE : EXIT_REFUSED;
+    const struct command_style *style = cli->command ? cli->command->style : NULL;
+    cli->exit_status = error->domain != G_OPTION_ERROR ? EXIT_REFUSED
+                       : style                         ? style->usage_status
+                                                       : EXIT_USAGE;
 }
 
 GBytes *cli_read(struct cli *cli, const char *path, size_t size_max, GError **error)

@@ -18,6 +18,7 @@ enum option_flags {
     OPTION_ONE_DASH = 1 << 0,       /* As in `-cwd`. A command that offers one joins no letters. */
     OPTION_TWO_VALUES = 1 << 1,     /* It takes two words, which are joined by a blank. */
     OPTION_VALUE_OPTIONAL = 1 << 8, /* Its value is "" at the end, or before another option. */
+    OPTION_VALUE_ATTACHED = 1 << 9, /* Its value is "" unless it is in the same word: `--nice=5`. */
     /* The rest are for the options of a job. */
     OPTION_MAY_BE_EMPTY = 1 << 2,
     OPTION_ALTERS = 1 << 3,   /* `alter` takes it too. */
@@ -107,6 +108,14 @@ struct exit_code {
     const char *words; /* They come before the message. */
 };
 
+/* The manners that the commands of another scheduler share. */
+struct command_style {
+    bool takes_prefixes;     /* See OPTIONS_BY_PREFIX. */
+    const char *error_label; /* Between the program's name and an error. */
+    int usage_status;        /* In place of EXIT_USAGE. */
+    const char *version;     /* What -V and --version print. They also take --usage. */
+};
+
 struct command {
     /* "waka jobs", "waka cluster status" or "qsub". A name such as "mdiag -r" is one topic of a
      * command that chooses by that letter, which `options` omits. */
@@ -129,6 +138,7 @@ struct command {
     const struct dialect *dialect;
     const struct option_spec *(*make_options)(const struct cli *cli, const struct command *command);
     const struct exit_code *exit_codes; /* Otherwise a refusal is 1. */
+    const struct command_style *style;
 };
 
 /* `key` is an option's name, or its letter as a string. The last value given wins; NULL if none. */
@@ -139,16 +149,19 @@ bool option_given(const struct arguments *arguments, const char *key);
 bool option_number(const struct arguments *arguments, const char *key, guint64 min, guint64 max,
                    guint64 *number, GError **error);
 
-enum option_places {
-    OPTIONS_ANYWHERE,
-    OPTIONS_FIRST /* The first operand ends them. */
+enum option_syntax {
+    OPTIONS_ANYWHERE = 0,
+    OPTIONS_FIRST = 1 << 0, /* The first operand ends them. */
+    /* As for GNU's getopt_long: a name may be cut short while it stays unique, and a word with one
+     * dash is always letters. */
+    OPTIONS_BY_PREFIX = 1 << 1,
 };
 
 /* Sorts `words`, which ends with NULL, into options and operands. The result points into `words`
  * and the arena. `common` is a second table, or NULL. */
 bool arguments_parse(struct arena *arena, const struct option_spec *specs,
-                     const struct option_spec *common, char *const *words,
-                     enum option_places places, struct arguments *arguments, GError **error);
+                     const struct option_spec *common, char *const *words, unsigned syntax,
+                     struct arguments *arguments, GError **error);
 
 /* Like fail(), for a mistake in what was typed: the exit status is 2. */
 #define fail_usage(error, ...)                                                                     \

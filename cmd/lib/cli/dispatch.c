@@ -42,13 +42,17 @@ bool command_run(struct cli *cli, const struct command *command, char *const *wo
     if (command->flags & COMMAND_READS_WORDS)
         return command->run(cli, &(struct arguments){.words = words}, error);
     const struct option_spec *common = common_options(cli->arena, command);
-    enum option_places places =
-        command->flags & COMMAND_RUNS_OPERANDS ? OPTIONS_FIRST : OPTIONS_ANYWHERE;
+    unsigned syntax = (command->flags & COMMAND_RUNS_OPERANDS ? OPTIONS_FIRST : 0) |
+                      (command->style && command->style->takes_prefixes ? OPTIONS_BY_PREFIX : 0);
     struct arguments arguments;
-    if (!arguments_parse(cli->arena, command_options(cli, command), common, words, places,
+    if (!arguments_parse(cli->arena, command_options(cli, command), common, words, syntax,
                          &arguments, error))
         return false;
-    if (option_given(&arguments, "help")) {
+    if (command->style && option_given(&arguments, "version")) {
+        cli_print(cli, "%s\n", command->style->version);
+        return true;
+    }
+    if (option_given(&arguments, "help") || (command->style && option_given(&arguments, "usage"))) {
         print_command_help(cli, command, common);
         return true;
     }
@@ -118,7 +122,8 @@ static bool dispatch(struct cli *cli, char *const *argv, GError **error)
         name = *++argv;
     cli->program = is_classic(cli, name) ? name : "waka";
 
-    if (g_strcmp0(argv[1], "--version") == 0) {
+    if (g_strcmp0(argv[1], "--version") == 0 &&
+        !(is_classic(cli, name) && command_named(cli, name)->style)) {
         cli_print(cli, "waka %s\n", WAKA_VERSION);
         return true;
     }

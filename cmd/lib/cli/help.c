@@ -48,8 +48,8 @@ void print_command_help(struct cli *cli, const struct command *command,
 
 static void print_classic_names(struct cli *cli)
 {
-    cli_print(cli,
-              "\nThe commands of Torque, Maui, Moab and Grid Engine, each with its own --help:\n ");
+    cli_print(cli, "\nThe commands of Slurm, Torque, Maui, Moab and Grid Engine, each with its own "
+                   "--help:\n ");
     GPtrArray *commands = commands_under(cli, "");
     size_t column = 1;
     for (unsigned i = 0; i < commands->len; i++) {

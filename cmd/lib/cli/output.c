@@ -54,7 +54,8 @@ const char *cli_one_line(struct cli *cli, const char *text)
 void cli_complain(struct cli *cli, const char *text)
 {
     g_autofree char *safe = without_controls(text, "\n\t");
-    fprintf(cli->err, "%s: %s\n", cli->program, safe);
+    const struct command_style *style = cli->command ? cli->command->style : NULL;
+    fprintf(cli->err, "%s: %s%s\n", cli->program, style ? style->error_label : "", safe);
 }
 
 void cli_print_json(struct cli *cli, json_t *value)

@@ -38,12 +38,16 @@ const struct option_spec *command_options(const struct cli *cli, const struct co
 
 const struct option_spec *common_options(struct arena *arena, const struct command *command)
 {
-    struct option_spec *specs = arena_array(arena, struct option_spec, 4), *next = specs;
+    struct option_spec *specs = arena_array(arena, struct option_spec, 6), *next = specs;
     if (command->flags & COMMAND_JSON)
         *next++ = (struct option_spec){0, "json", NULL, "print JSON"};
     if (command->flags & COMMAND_STALE)
         *next++ = (struct option_spec){0, "stale", NULL,
                                        "read one replica's copy, even without a quorum"};
+    if (command->style) {
+        *next++ = (struct option_spec){'V', "version", NULL, "show the version"};
+        *next++ = (struct option_spec){0, "usage"};
+    }
     bool native = g_str_has_prefix(command->name, "waka ");
     for_each_option (own, command->options)
         native &= own->letter != 'h';

@@ -34,6 +34,10 @@ extern const struct command gridengine_qsub_commands[];
 extern const struct command gridengine_qstat_commands[];
 extern const struct command gridengine_control_commands[];
 extern const struct command qacct_commands[];
+extern const struct command slurm_submit_commands[];
+extern const struct command slurm_queue_commands[];
+extern const struct command slurm_accounting_commands[];
+extern const struct command slurm_step_commands[];
 
 /* In the order in which help lists them. */
 const struct command *const all_commands[] = {
@@ -71,5 +75,9 @@ const struct command *const all_commands[] = {
     gridengine_qstat_commands,
     gridengine_control_commands,
     qacct_commands,
+    slurm_submit_commands,
+    slurm_queue_commands,
+    slurm_accounting_commands,
+    slurm_step_commands,
     NULL,
 };

@@ -1,0 +1,4 @@
+slurm_names += []
+slurm_sources += files(
+  'commands.c',
+)
