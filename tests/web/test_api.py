@@ -39,8 +39,9 @@ def test_each_address_gives_what_its_command_prints(start_cluster):
         "config/1": "config show 1",
     }
     for path, command in commands.items():
-        printed = cluster.run(f"waka {command} --json").stdout
-        assert get(web, f"/api/v1/{path}", admin).text == printed
+        # A new cluster still changes: nodes get witnesses, and jobs their reasons.
+        wait_until(lambda: get(web, f"/api/v1/{path}", admin).text
+                   == cluster.run(f"waka {command} --json").stdout, f"{path} to be as printed")
     assert api(web, "timeline")["bars"] == cluster.json("waka timeline")["bars"] != []
     assert api(web, "cluster").keys() == cluster.status().keys()
 
