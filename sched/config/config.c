@@ -13,6 +13,7 @@ const struct credential_settings credential_unset = {
     .idle = no_limits,
     .per_user = no_limits,
     .shares = 1,
+    .tier = 1,
     .charge_factor = RATE_SCALE,
     .overrun_s = -1,
     .override_running = no_limits,

@@ -182,6 +182,7 @@ struct config {
     int64_t keep_completed_s;
     struct retention_settings keep;
     bool allow_root_jobs;
+    bool kills_invalid_depend;
     const char *default_class;
     int64_t first_job_id;
     int64_t user_changes_per_day;

@@ -171,7 +171,7 @@ struct credential_settings {
     struct account_settings account; /* Accounts only. */
 
     /* Classes and QOS. NULL: not set. */
-    const char *const *required_accounts;
+    const char *const *required_accounts, *const *excluded_accounts;
     const struct charge_rates *charge_rates;
     int64_t charge_factor; /* In thousandths. */
 
@@ -186,10 +186,13 @@ struct credential_settings {
     const struct hostlist *hosts;        /* Where its jobs may run; NULL: anywhere. */
     int64_t overrun_s;                   /* WCOVERRUN; -1: the global one. */
     Waka__NodeAccess node_access;
+    int64_t tier; /* PRIORITYTIER */
+    bool stopped; /* It starts no job. */
     /* Who and what it takes, and where it sends them on. NULL and 0: not set. */
     bool disabled; /* An account may be, too. */
     bool routed_only;
     const char *const *route, *const *required_users, *const *required_groups;
+    const char *const *excluded_qos;
     int64_t walltime_min_s, procs_min, nodes_min, memory_min_mb, memory_max_mb;
     struct default_memory default_memory;
     int64_t proc_memory_max_mb;               /* MAX.PMEM */

@@ -41,6 +41,32 @@ const char *array_text(struct arena *arena, const Waka__ArraySpec *array)
     return arena_keep(arena, g_string_free(text, false), g_free);
 }
 
+uint64_t array_plain_id(const Waka__ArraySpec *array, uint64_t number, uint32_t place)
+{
+    if (!array->has_plain_ids)
+        return 0;
+    const Waka__Ranges *places = array->places;
+    if (place == places->bounds[places->n_bounds - 1] - 1)
+        return number;
+    uint64_t id = number + 1;
+    for (size_t i = 0; i < places->n_bounds && places->bounds[i] < place; i += 2)
+        id += MIN(places->bounds[i + 1], place) - places->bounds[i];
+    return id;
+}
+
+uint64_t array_member_of_plain_id(const Waka__ArraySpec *array, uint64_t number, uint64_t plain_id)
+{
+    const Waka__Ranges *places = array->places;
+    uint32_t count = ranges_count(places);
+    if (!array->has_plain_ids || plain_id < number || plain_id - number >= count)
+        return 0;
+    uint32_t before = plain_id == number ? count - 1 : plain_id - number - 1;
+    const uint32_t *piece = places->bounds;
+    for (; before >= piece[1] - piece[0]; piece += 2)
+        before -= piece[1] - piece[0];
+    return job_member_id(number, array_index_at(array, piece[0] + before));
+}
+
 static int compare_place_to_exception(const void *place, const void *slot)
 {
     return (int)*(const uint32_t *)place - (int)(*(Waka__ArraySpec__Exception *const *)slot)->place;
@@ -65,6 +91,15 @@ Waka__JobSpec array_member_spec(const Waka__JobSpec *spec, uint32_t place)
     return member;
 }
 
+static uint32_t holds_of_counterparts(const Waka__ArrayStatus *members, uint32_t place)
+{
+    uint32_t holds = 0;
+    for (size_t i = 0; i < members->n_awaiting; i++)
+        holds |= (ranges_have(members->awaiting[i]->places, place) ? HOLD(DEPENDENCY) : 0) |
+                 (ranges_have(members->awaiting[i]->failed, place) ? HOLD(FAILED_DEPENDENCY) : 0);
+    return holds;
+}
+
 bool array_unmade_status(const Waka__JobSpec *spec, const Waka__JobStatus *array, uint32_t index,
                          Waka__JobStatus *member)
 {
@@ -80,21 +115,36 @@ bool array_unmade_status(const Waka__JobSpec *spec, const Waka__JobStatus *array
         member->note = "cancelled";
         return true;
     }
-    member->holds = (array->holds & JOB_WAITS) |
+    member->holds = (array->holds & JOB_WAITS) | holds_of_counterparts(members, place) |
                     (ranges_have(members->user_held, place) ? HOLD(USER) : 0) |
                     (ranges_have(members->system_held, place) ? HOLD(SYSTEM) : 0) |
                     (ranges_have(members->batch_held, place) ? HOLD(BATCH) : 0);
     if (array->holds & JOB_WAITS)
         member->note = array->note;
+    else if (member->holds & HOLD(FAILED_DEPENDENCY))
+        member->note = "its dependency can never be met: the member that it waited for failed";
+    else if (member->holds & HOLD(DEPENDENCY))
+        member->note = "waits for the member of the same index in another array";
     else if (!member->holds)
         member->note = spec->array->throttle ? "waits for its turn under the array's % limit"
                                              : "waits for earlier members to start";
     return ranges_have(members->pending, place);
 }
 
+Waka__Ranges *array_awaiting(struct arena *arena, const Waka__ArrayStatus *array, bool only_failed)
+{
+    Waka__Ranges *places = NULL;
+    for (size_t i = 0; i < array->n_awaiting; i++)
+        places = ranges_union(
+            arena, places, only_failed ? array->awaiting[i]->failed : array->awaiting[i]->places);
+    return ranges_common(arena, places, array->pending);
+}
+
 Waka__Ranges *array_unheld(struct arena *arena, const Waka__ArrayStatus *array)
 {
     Waka__Ranges *held = ranges_union(arena, array->user_held, array->system_held);
+    if (array->n_awaiting)
+        held = ranges_union(arena, held, array_awaiting(arena, array, false));
     return ranges_without(arena, array->pending, ranges_union(arena, held, array->batch_held));
 }
 

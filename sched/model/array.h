@@ -12,7 +12,8 @@ enum {
     ARRAY_QUEUED_PER_USER_MAX = 20000,
     ARRAY_EXCEPTIONS_BYTES_MAX = 256 << 10,
     ARRAY_RERUN_MAX = 10000, /* Ended members that one request queues again. */
-    ARRAY_LIVE_MAX = 20000,  /* All that are unfinished jobs: one entry can cancel them. */
+    ARRAY_PLAIN_IDS_MAX = 1000000,
+    ARRAY_LIVE_MAX = 20000, /* All that are unfinished jobs: one entry can cancel them. */
 };
 
 /* Whether it is an array that has ended, and is kept after it has left the listings, so that its
@@ -35,6 +36,12 @@ const Waka__Ranges *array_places_of(struct arena *arena, const Waka__ArraySpec *
 /* As qsub's -t takes it: `1-9,12%4` or `1-99:2`. */
 const char *array_text(struct arena *arena, const Waka__ArraySpec *array);
 
+/* The plain id of the member at this place, in the array of that number; 0 if it has none. The last
+ * member has the array's number, and the others have the numbers that follow it, in order. */
+uint64_t array_plain_id(const Waka__ArraySpec *array, uint64_t number, uint32_t place);
+/* The reverse: the member's packed id, or 0 if no member has that plain id. */
+uint64_t array_member_of_plain_id(const Waka__ArraySpec *array, uint64_t number, uint64_t plain_id);
+
 /* The description that the member at this place has been given by itself, or NULL. */
 Waka__JobSpec *array_exception_at(const Waka__ArraySpec *array, uint32_t place);
 
@@ -46,7 +53,11 @@ Waka__JobSpec array_member_spec(const Waka__JobSpec *spec, uint32_t place);
 bool array_unmade_status(const Waka__JobSpec *spec, const Waka__JobStatus *array, uint32_t index,
                          Waka__JobStatus *member);
 
-/* The pending members that no hold of their own keeps back. */
+/* The pending members that wait for their counterparts in other arrays; with `only_failed`, those
+ * that wait in vain. */
+Waka__Ranges *array_awaiting(struct arena *arena, const Waka__ArrayStatus *array, bool only_failed);
+
+/* The pending members that no hold or counterpart of their own keeps back. */
 Waka__Ranges *array_unheld(struct arena *arena, const Waka__ArrayStatus *array);
 
 /* How many members are in each phase. All that have started and not ended count as running. */

@@ -63,6 +63,16 @@ struct job_size job_size(const Waka__JobSpec *spec)
     return size;
 }
 
+const char *job_classes_text(struct arena *arena, const Waka__JobSpec *spec)
+{
+    if (!spec->classes)
+        return spec->queue;
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < spec->classes->n_choices; i++)
+        g_string_append_printf(text, "%s%s", i ? "," : "", spec->classes->choices[i]->queue);
+    return arena_keep(arena, g_string_free(text, false), g_free);
+}
+
 guint job_hash_credentials(const void *key)
 {
     const Waka__JobSpec *spec = key;

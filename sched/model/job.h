@@ -21,7 +21,9 @@ enum {
     JOB_TASKS_PER_PROC_MAX = 1024,
     JOB_GRES_COUNT_MAX = 1000000000,
     JOB_LIST_MAX = 64, /* Features, or generic resources, in one list. */
+    JOB_CLASSES_MAX = 32,
     JOB_CONDITIONS_MAX = 10000,
+    JOB_CONDITIONS_BY_INDEX_MAX = 16,
     JOB_AWAITED_NAMES_MAX = 100,
     JOB_RECIPIENTS_MAX = 32,
     JOB_CONDITIONS_PER_USER_MAX = 2000000,
@@ -63,7 +65,9 @@ static inline bool job_has_ended(const Waka__JobStatus *status)
 /* Of a job that never started: as if it had been running, and had got SIGTERM. */
 #define JOB_CANCELLED_STATUS (256 + 15)
 
-/* Over all of a job's chunks. A unit without processors counts as having one. */
+/* Over all of a job's chunks. A unit without processors counts as having one. Where the job's split
+ * over nodes is chosen as it starts, this is the least that it can get: its shares tell the rest.
+ */
 struct job_size {
     uint64_t units;
     uint64_t procs;
@@ -71,6 +75,15 @@ struct job_size {
 };
 
 struct job_size job_size(const Waka__JobSpec *spec);
+
+/* The id that has no index: of a member, its own if it has one, and else its array's. */
+static inline uint64_t job_plain_id(uint64_t id, const Waka__JobSpec *spec)
+{
+    return spec->plain_id ?: job_number(id);
+}
+
+/* The classes in which a waiting job may start, such as "short,long"; or its only one. */
+const char *job_classes_text(struct arena *arena, const Waka__JobSpec *spec);
 
 /* For hash tables whose keys are specs, told apart by user, groups, account, class and QOS. */
 guint job_hash_credentials(const void *key);
@@ -87,7 +100,7 @@ int64_t job_elapsed_s(const Waka__JobStatus *status, int64_t now_s);
 
 /* The holds that people set, and those that lift themselves. */
 #define JOB_ALL_HOLDS (HOLD(USER) | HOLD(SYSTEM) | HOLD(BATCH))
-#define JOB_WAITS (HOLD(DEPENDENCY) | HOLD(START_TIME))
+#define JOB_WAITS (HOLD(DEPENDENCY) | HOLD(FAILED_DEPENDENCY) | HOLD(START_TIME))
 
 /* Such as "user,batch", to be freed. */
 char *job_holds_text(uint32_t holds);
