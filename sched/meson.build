@@ -54,7 +54,6 @@ sched_sources = files(
   'model/model.c',
   'model/outcome.c',
   'model/past_run.c',
-  'model/run_tasks.c',
   'model/selector.c',
   'model/run_samples.c',
   'model/start_failures.c',

@@ -1,6 +1,6 @@
 #include "cmd/waka-agent/node_file.h"
 
-#include "sched/model/run_tasks.h"
+#include "proto/base/run_tasks.h"
 
 bool node_file_names_a_node_once(const Waka__RunOrder *order)
 {

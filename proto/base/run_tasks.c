@@ -4,9 +4,11 @@
  *
  * The units of a chunk with a split go round the nodes in turn, as far as their shares hold them:
  * 5 on 4 + 1 processors are 4 + 1, and on two whole nodes they are 3 + 2. */
-#include "sched/model/run_tasks.h"
+#include "proto/base/run_tasks.h"
 
-#include "sched/resource/gres.h"
+#include <glib.h>
+#include <stdbool.h>
+#include <string.h>
 
 struct dealing {
     Waka__Share *const *shares;
@@ -36,6 +38,18 @@ static uint32_t deal_units(struct dealing *dealing, const Waka__Chunk *chunk, ui
     return units;
 }
 
+/* Of any type, since an agent is told of none. */
+static uint64_t count_held(const Waka__Resources *held, const char *name)
+{
+    size_t length = strcspn(name, ":");
+    uint64_t count = 0;
+    for (size_t i = 0; i < held->n_gres; i++)
+        if (strncmp(held->gres[i]->name, name, length) == 0 &&
+            strchr(":", held->gres[i]->name[length]))
+            count += held->gres[i]->count;
+    return count;
+}
+
 static uint32_t units_held(const Waka__Chunk *chunk, const Waka__Resources *held)
 {
     const Waka__Resources *unit = chunk->unit;
@@ -45,8 +59,7 @@ static uint32_t units_held(const Waka__Chunk *chunk, const Waka__Resources *held
     if (unit->memory_mb)
         units = MIN(units, held->memory_mb / unit->memory_mb);
     for (size_t i = 0; i < unit->n_gres; i++)
-        if (!gres_has_type(unit->gres[i]->name)) /* An agent is told of no types. */
-            units = MIN(units, gres_count_in(held, unit->gres[i]->name) / unit->gres[i]->count);
+        units = MIN(units, count_held(held, unit->gres[i]->name) / unit->gres[i]->count);
     uint32_t most = chunk->split->has_unit_per_node ? 1 : chunk->split->units_per_node_max;
     return CLAMP(units, 1, most ?: UINT32_MAX);
 }
