@@ -2,7 +2,7 @@ schemas = files(
   'base.proto', 'cluster.proto', 'config.proto', 'entry.proto', 'history.proto', 'job.proto', 'node.proto',
   'policy.proto', 'queue.proto', 'reservation.proto', 'token.proto', 'waka.proto',
   'integrity.proto', 'trust.proto', 'recovery.proto', 'account.proto', 'maintenance.proto',
-  'licence.proto',
+  'licence.proto', 'step.proto',
 )
 
 protoc = find_program('protoc-c')
