@@ -4,6 +4,7 @@
 #include "raft/election.h"
 #include "raft/entry_codec.h"
 #include "raft/fatal.h"
+#include "raft/send_queue.h"
 #include "raft/workarounds.h"
 
 /* How long a leader waits before it sends a snapshot again. */
@@ -352,7 +353,7 @@ void consensus_free(struct consensus *consensus)
         answer(g_steal_pointer(&consensus->in_flight));
     while (consensus->waiting.length > 0)
         answer(g_queue_pop_head(&consensus->waiting));
-    workarounds_clear(&consensus->workarounds);
+    send_queue_free(consensus->workarounds.send_queue);
     g_hash_table_unref(consensus->told);
     g_free(consensus);
 }

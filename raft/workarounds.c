@@ -130,8 +130,3 @@ void workarounds_install(struct workarounds *workarounds, struct raft *raft)
     raft->io->snapshot_get = on_load;
     raft->io->send = on_send;
 }
-
-void workarounds_clear(struct workarounds *workarounds)
-{
-    g_clear_pointer(&workarounds->send_queue, send_queue_free);
-}

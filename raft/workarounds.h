@@ -22,6 +22,5 @@ struct workarounds {
 };
 
 /* Call between raft_init and raft_start, with the first three fields set. Takes over `raft->data`.
- */
+ * Free the send queue after raft_close. */
 void workarounds_install(struct workarounds *workarounds, struct raft *raft);
-void workarounds_clear(struct workarounds *workarounds); /* After raft_close. */

@@ -68,9 +68,8 @@ bool lmdb_found(int status);
 /* Has the process end with a message, not a crash, if LMDB trips over its file. */
 void lmdb_catch_damage(MDB_env *env);
 
-/* Between these two, while the file is first read, SIGSEGV too is taken for damage. */
+/* While the file is first read, SIGSEGV too is taken for damage. Returns the action to restore. */
 struct sigaction lmdb_catch_segv(void);
-void lmdb_restore_segv(struct sigaction *usual);
 
 /* checksum.c */
 

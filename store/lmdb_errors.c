@@ -37,11 +37,6 @@ struct sigaction lmdb_catch_segv(void)
     return usual;
 }
 
-void lmdb_restore_segv(struct sigaction *usual)
-{
-    sigaction(SIGSEGV, usual, NULL);
-}
-
 const char *lmdb_explain(int status)
 {
     bool damaged = status == MDB_CORRUPTED || status == MDB_PAGE_NOTFOUND ||

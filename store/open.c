@@ -4,6 +4,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "proto/base/idioms.h"
 #include "proto/error.h"
 #include "store/internal.h"
 
@@ -79,13 +80,10 @@ static bool open_database(struct store *store, const char *name, MDB_dbi *databa
 struct store *store_open(const char *directory, const char *cluster_id,
                          enum store_durability durability, GError **error)
 {
-    G_GNUC_UNUSED __attribute__((cleanup(lmdb_restore_segv))) struct sigaction usual =
-        lmdb_catch_segv();
-    g_autoptr(Store) store = g_new0(struct store, 1);
-    store->cluster_id = g_strdup(cluster_id);
-    store->directory = g_strdup(directory);
-    store->directory_fd = -1;
-    store->durability = durability;
+    struct sigaction usual = lmdb_catch_segv();
+    struct store *store =
+        new_struct(struct store, .cluster_id = g_strdup(cluster_id),
+                   .directory = g_strdup(directory), .directory_fd = -1, .durability = durability);
     if (!lock_directory(store, error) || !open_environment(store, error) ||
         !store_begin(store, error) || !open_database(store, "meta", &store->meta, error) ||
         !check_labels(store, error) ||
@@ -93,9 +91,10 @@ struct store *store_open(const char *directory, const char *cluster_id,
         !open_database(store, "rows", &store->rows, error) || !store_load_position(store, error) ||
         !checksum_verify(store, error) || !store_commit(store, error)) {
         g_prefix_error(error, "%s: ", directory);
-        return NULL;
+        g_clear_pointer(&store, store_close);
     }
-    return g_steal_pointer(&store);
+    sigaction(SIGSEGV, &usual, NULL);
+    return store;
 }
 
 static void close_environment(struct store *store)

@@ -89,9 +89,8 @@ void agents_add(struct agents *agents, struct link *link, const Waka__Watch *wat
     if (agent)
         forget(agents, agent);
 
-    agent = g_new(struct attached_agent, 1);
-    *agent = (struct attached_agent){link, watch->from_index, watch->connection,
-                                     .attempt_of_job = g_hash_table_new(NULL, NULL)};
+    agent = new_struct(struct attached_agent, link, watch->from_index, watch->connection,
+                       .attempt_of_job = g_hash_table_new(NULL, NULL));
     g_hash_table_insert(agents->agent_of_node, (char *)node, agent);
     g_hash_table_add(agents->owed, agent);
 }

@@ -6,7 +6,6 @@
 #include "cmd/wakad/cluster/clock_poll.h"
 #include "cmd/wakad/cluster/consistency.h"
 #include "cmd/wakad/cluster/revoked.h"
-#include "cmd/wakad/failpoint.h"
 #include "cmd/wakad/history/history.h"
 #include "cmd/wakad/sched_thread.h"
 #include "cmd/wakad/sessions.h"
@@ -178,8 +177,6 @@ static GBytes *finish_snapshot(void *snapshot)
     failpoint("snapshot");
     return store_snapshot_pack(snapshot);
 }
-
-/* The whole */
 
 /* The whole */
 

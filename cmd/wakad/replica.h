@@ -7,7 +7,6 @@
 #include "cmd/lib/state/leader.h"
 #include "cmd/wakad/cluster/cluster_clock.h"
 #include "cmd/wakad/cluster/membership.h"
-#include "cmd/wakad/loop_lag.h"
 #include "proto/link/cert_reload.h"
 #include "raft/replication.h"
 
@@ -57,7 +56,9 @@ struct replica {
     struct membership membership;
     GPtrArray *backups; /* Private to backups.c. */
     struct cert_reload cert_reload;
-    struct loop_lag loop_lag;
+    uv_prepare_t before_poll;
+    uint64_t busy_ns; /* The loop's, in all, when its last turn ended. */
+    uint64_t longest_turn_ms;
     struct metrics *metrics;
     struct web *web;
     uv_timer_t tick;
@@ -70,6 +71,10 @@ void replica_wake(struct replica *replica);
 
 /* For a failure after which this replica could differ from the others. A restart recovers. */
 G_GNUC_NORETURN void replica_die(const GError *error);
+
+/* Lets a test kill the process at a point that it could not hit by chance: if WAKA_CRASH_AT is
+ * `name`, or is `name:N` and this is the Nth time here. */
+void failpoint(const char *name);
 
 /* As this replica's Raft log has it; the role is REPLICATION_ABSENT if it is not there. */
 struct replication_member replica_member(const struct replica *replica, uint64_t id);

@@ -1,5 +1,6 @@
 #include "cmd/wakad/sched_thread.h"
 
+#include "proto/base/idioms.h"
 #include "sched/pass/planner.h"
 #include "sched/rules/dispatch.h"
 
@@ -201,12 +202,9 @@ struct sched_thread *sched_thread_new(uv_loop_t *loop, const struct cluster_cloc
                                       const char *name,
                                       void (*planned)(void *data, const Waka__Plan *), void *data)
 {
-    struct sched_thread *sched_thread = g_new0(struct sched_thread, 1);
-    sched_thread->clock = clock;
-    sched_thread->messages = g_async_queue_new();
-    sched_thread->results = g_async_queue_new();
-    sched_thread->planned = planned;
-    sched_thread->data = data;
+    struct sched_thread *sched_thread =
+        new_struct(struct sched_thread, .clock = clock, .messages = g_async_queue_new(),
+                   .results = g_async_queue_new(), .planned = planned, .data = data);
     uv_async_init(loop, &sched_thread->results_ready, take_results);
     sched_thread->results_ready.data = sched_thread;
     sched_thread->thread = g_thread_new(name, run_thread, sched_thread);

@@ -1,26 +1,85 @@
 #include "cmd/wakad/server.h"
 
+#include <glib.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <unistd.h>
+#include <uv.h>
 
 #include "cmd/lib/daemon/service.h"
+#include "cmd/lib/state/state.h"
 #include "cmd/wakad/auth.h"
 #include "cmd/wakad/cluster/backups.h"
 #include "cmd/wakad/cluster/consistency.h"
-#include "cmd/wakad/cluster/raft_dial.h"
-#include "cmd/wakad/cluster/restore_boot.h"
 #include "cmd/wakad/cluster/revoked.h"
 #include "cmd/wakad/dispatch.h"
-#include "cmd/wakad/failpoint.h"
 #include "cmd/wakad/fsm.h"
 #include "cmd/wakad/http/metrics.h"
 #include "cmd/wakad/http/web.h"
 #include "cmd/wakad/mailer.h"
+#include "cmd/wakad/replica.h"
 #include "cmd/wakad/sessions.h"
 #include "proto/base/idioms.h"
 #include "proto/base/version.h"
+#include "proto/error.h"
+#include "proto/link/link.h"
+#include "raft/bootstrap.h"
+#include "raft/replication.h"
 #include "store/marker_files.h"
 #include "store/store.h"
+
+enum {
+    STALL_LOGGED_FROM_MS = 500
+};
+
+/* The TLS connections on which Raft sends its messages to the other replicas */
+
+static void on_opened(struct link *link, void *data)
+{
+    struct replica *replica = data;
+    int descriptor = link_relay(link, NULL);
+    if (descriptor < 0) {
+        link_close(link);
+        return;
+    }
+    replication_connected(g_hash_table_lookup(replica->raft_dials, link), descriptor);
+    g_hash_table_insert(replica->raft_dials, link, NULL);
+}
+
+static void on_closed(struct link *link, const GError *reason, void *data)
+{
+    struct replica *replica = data;
+    struct replication_dial *dial = g_hash_table_lookup(replica->raft_dials, link);
+    g_hash_table_remove(replica->raft_dials, link);
+    if (dial)
+        replication_connected(dial, -1);
+}
+
+/* libraft never gives up on an address, which may by now be another replica's. */
+static void connect_to_member(void *data, struct replication_dial *dial, uint64_t replica_id,
+                              const char *address)
+{
+    static const struct link_handler handler = {.opened = on_opened, .closed = on_closed};
+    struct replica *replica = data;
+    if (!replica->replication || replica_member_has_left(replica, replica_id)) {
+        replication_connected(dial, -1);
+        return;
+    }
+    struct link *link =
+        link_connect(replica->loop, address, replica->credentials, replica_id, &handler, replica);
+    Waka__Hello hello = WAKA__HELLO__INIT;
+    hello.purpose = HELLO(RAFT);
+    hello.address = (char *)(replica_member(replica, replica->id).address ?: "");
+    link_send_body(link, hello, &hello);
+    g_hash_table_insert(replica->raft_dials, link, dial);
+}
+
+static void close_link(void *link, void *dial, void *unused)
+{
+    link_close(link);
+}
+
+/* Running */
 
 static void stop(struct replica *replica)
 {
@@ -30,13 +89,13 @@ static void stop(struct replica *replica)
     uv_close((uv_handle_t *)&replica->tick, NULL);
 
     fsm_stop(replica);
-    loop_lag_close(&replica->loop_lag);
+    uv_close((uv_handle_t *)&replica->before_poll, NULL);
     web_close(replica->web);
     cert_reload_close(&replica->cert_reload);
     dispatch_stop(replica);
     sessions_close(replica->sessions);
     replication_close(g_steal_pointer(&replica->replication), NULL);
-    raft_dial_close(replica);
+    g_hash_table_foreach(replica->raft_dials, close_link, NULL);
 }
 
 static int64_t time_for_trust_s(void *replica)
@@ -100,17 +159,6 @@ static void on_signal(uv_signal_t *signal, int number)
         stop(signal->data);
 }
 
-/* libraft never gives up on an address, which may by now be another replica's. */
-static void connect_to_member(void *data, struct replication_dial *dial, uint64_t id,
-                              const char *address)
-{
-    struct replica *replica = data;
-    if (!replica->replication || replica_member_has_left(replica, id))
-        replication_connected(dial, -1);
-    else
-        raft_dial_connect(replica, dial, id, address);
-}
-
 static void accept_member(void *data, uint64_t id, const char *address, int descriptor)
 {
     struct replica *replica = data;
@@ -151,6 +199,19 @@ static bool open_state(struct replica *replica, GError **error)
     return true;
 }
 
+/* How long the event loop has gone without looking at its sockets. A stall near the election
+ * timeout costs a leader its place, so each long one is logged. */
+static void measure_turn(uv_prepare_t *handle)
+{
+    struct replica *replica = handle->data;
+    uint64_t busy_ns = uv_hrtime() - uv_metrics_idle_time(handle->loop);
+    uint64_t turn_ms = replica->busy_ns ? (busy_ns - replica->busy_ns) / 1000000 : 0;
+    replica->busy_ns = busy_ns;
+    replica->longest_turn_ms = MAX(replica->longest_turn_ms, turn_ms);
+    if (turn_ms >= STALL_LOGGED_FROM_MS)
+        g_warning("the event loop stalled for %" PRIu64 " ms", turn_ms);
+}
+
 static void start_parts(struct replica *replica)
 {
     uv_loop_t *loop = replica->loop;
@@ -161,11 +222,13 @@ static void start_parts(struct replica *replica)
     replica->raft_dials = arena_table(replica->arena, NULL, NULL);
     backups_start(replica);
     cert_reload_start(&replica->cert_reload, loop, replica->credentials, NULL, NULL);
-    loop_lag_start(&replica->loop_lag, loop);
+    uv_loop_configure(loop, UV_METRICS_IDLE_TIME);
+    uv_prepare_init(loop, &replica->before_poll);
+    uv_prepare_start(&replica->before_poll, measure_turn);
     replica->metrics = metrics_new(replica);
     replica->web = web_start(replica);
 
-    replica->tick.data = replica;
+    replica->tick.data = replica->before_poll.data = replica;
     replica->terminate.data = replica->interrupt.data = replica;
     uv_timer_init(loop, &replica->tick);
     uv_timer_start(&replica->tick, on_tick, STORE_SYNC_INTERVAL_MS, STORE_SYNC_INTERVAL_MS);
@@ -173,6 +236,52 @@ static void start_parts(struct replica *replica)
     uv_signal_start(&replica->terminate, on_signal, SIGTERM);
     uv_signal_init(loop, &replica->interrupt);
     uv_signal_start(&replica->interrupt, on_signal, SIGINT);
+}
+
+static bool set_aside(const char *log, GError **error)
+{
+    if (!g_file_test(log, G_FILE_TEST_EXISTS))
+        return true;
+    g_autofree char *aside = g_strconcat(log, ".old-XXXXXX", NULL);
+    if (!g_mkdtemp(aside) || rename(log, aside) != 0)
+        return fail_errno(error, "cannot set %s aside", log);
+    g_message("the old log is no longer needed, and is kept as %s", aside);
+    return true;
+}
+
+static bool seed(struct store *store, const struct replication_options *options, bool alone,
+                 GError **error)
+{
+    struct store_snapshot *snapshot = store_snapshot_begin(store, error);
+    if (!snapshot)
+        return false;
+    g_autoptr(GBytes) image = store_snapshot_pack(snapshot);
+    struct replication_member self = {.id = options->id, .address = options->address};
+    struct store_position position = store_position(store);
+    return bootstrap_from_image(options->directory, alone ? &self : options->members,
+                                alone ? 1 : options->member_count, position.applied_index,
+                                position.epoch, image, error);
+}
+
+/* `waka restore` and `waka recover` leave a state without a log, and the seed mark. Any old log is
+ * set aside. A crash half way is harmless, as the mark goes last. */
+static bool seed_log_if_restored(const char *data, struct replica_state *state,
+                                 const struct replication_options *options, GError **error)
+{
+    g_autofree char *mark = marker_read(data, MARKER_SEED);
+    if (!mark)
+        return true;
+    uint64_t incarnation = state->model->cluster->incarnation;
+    if (g_ascii_strtoull(mark, NULL, 10) != incarnation)
+        return fail(error, WRONG_STATE,
+                    "%s: a restore or recovery did not finish; run `waka recover` again, or empty "
+                    "the directory and restore again",
+                    data);
+    g_message("beginning incarnation %" PRIu64 "; no job starts until `waka recovery release`",
+              incarnation);
+    return set_aside(options->directory, error) &&
+           seed(state->store, options, g_str_has_suffix(mark, MARKER_SEED_ALONE), error) &&
+           marker_remove(data, MARKER_SEED, error);
 }
 
 static bool join_members(struct replica *replica, GError **error)
@@ -202,7 +311,7 @@ static bool join_members(struct replica *replica, GError **error)
         return fail(error, INVALID,
                     "the certificate is for replica %" PRIu64 ", which wakad.conf does not list",
                     replica->id);
-    if (!restore_boot_seed_log(settings->data, replica->state, &options, error))
+    if (!seed_log_if_restored(settings->data, replica->state, &options, error))
         return false;
     replica->replication = replication_open(&options, error);
     return replica->replication;

@@ -178,8 +178,6 @@ struct authority *authority_load(const char *directory, GError **error)
 
 void authority_free(struct authority *authority)
 {
-    if (!authority)
-        return;
     roots_free(authority->roots);
     EVP_PKEY_free(authority->key);
     g_free(authority);

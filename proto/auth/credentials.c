@@ -108,8 +108,7 @@ bool credentials_reload(struct credentials *credentials, GError **error)
     g_autoptr(Credentials) new = credentials_load(credentials->directory, &cause);
     if (!new) {
         credentials->files_fault = g_strdup(cause->message);
-        g_propagate_error(error, cause);
-        return false;
+        return fail_with(error, cause);
     }
     if (!is_same_holder(credentials, new))
         return fail(error, INVALID,

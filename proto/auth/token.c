@@ -68,9 +68,9 @@ const Waka__Token *token_verify(const struct roots *roots, const char *text, uin
             *authority = root_id(root);
     }
     const Waka__Token *token = genuine ? token_peek(text) : NULL;
-    if (!token)
-        (void)fail(error, DENIED, "the token is damaged, or was not signed by this cluster");
-    return token;
+    return token
+               ?: fail_null(error, DENIED,
+                            "the token is damaged, or was not signed by this cluster");
 }
 
 const Waka__Caller *token_caller(const Waka__Token *token, int64_t now_s, GError **error)

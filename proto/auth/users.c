@@ -43,10 +43,8 @@ static const Waka__Caller *caller_of(const struct passwd *user, gid_t effective_
     caller.group = groups->pdata[0];
     caller.groups = (char **)groups->pdata;
     caller.n_groups = groups->len;
-    const Waka__Caller *copy = message_copy(&caller);
-    if (!copy)
-        (void)fail(error, DENIED, "the name of user %u is not UTF-8", user->pw_uid);
-    return copy;
+    return message_copy(&caller)
+               ?: fail_null(error, DENIED, "the name of user %u is not UTF-8", user->pw_uid);
 }
 
 const Waka__Caller *user_by_id(uid_t user, gid_t effective_group, GError **error)
@@ -59,12 +57,10 @@ const Waka__Caller *user_by_id(uid_t user, gid_t effective_group, GError **error
     return fail_null(error, DENIED, "user %u has no name on this host", user);
 }
 
-const Waka__Caller *user_by_name(const char *name, GError **error)
+const Waka__Caller *user_by_name(const char *name)
 {
     char strings[RECORD_BYTES];
     struct passwd record, *found;
     getpwnam_r(name, &record, strings, sizeof strings, &found);
-    if (found)
-        return caller_of(found, found->pw_gid, error);
-    return fail_null(error, NOT_FOUND, "there is no user '%s' on this host", name);
+    return found ? caller_of(found, found->pw_gid, NULL) : NULL;
 }

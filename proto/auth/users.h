@@ -9,5 +9,5 @@
 /* NULL, with STATUS_DENIED, for a user who has no name. A group without one goes by its number. */
 const Waka__Caller *user_by_id(uid_t user, gid_t effective_group, GError **error);
 
-/* NULL, with STATUS_NOT_FOUND, if there is no such user. */
-const Waka__Caller *user_by_name(const char *name, GError **error);
+/* NULL if there is no such user. */
+const Waka__Caller *user_by_name(const char *name);

@@ -20,6 +20,14 @@
 /* A struct to g_free(), with these initialisers: `new_struct(struct span, .start_s = now_s)`. */
 #define new_struct(type, ...) ((type *)g_memdup2(&(type){__VA_ARGS__}, sizeof(type)))
 
+static inline bool texts_have(char *const *texts, size_t count, const char *text)
+{
+    for (size_t i = 0; i < count; i++)
+        if (g_str_equal(texts[i], text))
+            return true;
+    return false;
+}
+
 /* Formats the calling function's variable arguments. The caller frees the text. */
 #define format_varargs(format)                                                                     \
     ({                                                                                             \

@@ -87,6 +87,3 @@ void link_wake(struct link *link);
 
 /* Call once the peer of an accepted link is known. Fails if it has too many connections. */
 bool link_join_limits(struct link *link, GError **error);
-
-/* Of struct link: the open ones of this process that use TLS. */
-extern GQueue open_tls_links;

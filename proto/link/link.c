@@ -20,7 +20,8 @@ enum {
     UNSENT_BYTES_MAX = 2 * FRAME_REPLY_BYTES_MAX,
 };
 
-GQueue open_tls_links;
+/* Of struct link: the open ones of this process that use TLS. */
+static GQueue open_tls_links;
 
 static void step(struct link *link, int events);
 
@@ -477,4 +478,19 @@ const Waka__Token *link_token(const struct link *link)
 const char *link_name(const struct link *link)
 {
     return link->name;
+}
+
+/* Not link_refuse(), which would tell a client that its requests in flight had no effect. It learns
+ * the reason when it connects again. */
+void links_review(void)
+{
+    for (GList *each = open_tls_links.head, *next; each; each = next) {
+        struct link *link = each->data;
+        next = each->next;
+        g_autoptr(GError) error = NULL;
+        if (credentials_check_peer(link->credentials, &link->peer, &error))
+            continue;
+        g_message("closed the connection with %s: %s", link->name, error->message);
+        link_fail(link, error);
+    }
 }

@@ -2,17 +2,22 @@
 #include "proto/link/internal.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "proto/auth/users.h"
-#include "proto/link/handshake_queue.h"
-#include "proto/link/unauthenticated.h"
+#include "proto/link/link.h"
 #include "proto/net/socket.h"
 
 enum {
     GREETING_MS = 20000,
     ACCEPTS_PER_TURN = 64,
+    HANDSHAKE_STEPS_PER_TURN = 4,
     REST_MS = 250,
+    /* Every agent of a large cluster may come at once. */
+    UNAUTHENTICATED_MAX = 16384,
+    /* One part in this many of the descriptors is for the daemon's own files and connections. */
+    RESERVE_DIVISOR = 8,
 };
 
 struct listener {
@@ -20,7 +25,8 @@ struct listener {
     struct fd_poll *fd_poll;
     uv_timer_t rest; /* After running out of descriptors. */
     GQueue unopened;
-    struct handshake_queue *handshake_queue;
+    GQueue handshakes; /* The links that wait for their next step of one, the newest last. */
+    uv_idle_t *handshake_turn;
     const struct link_handler *handler;
     void *data;
 
@@ -30,9 +36,61 @@ struct listener {
     char *host;
 };
 
+/* Accepted links whose peers have not been recognised, or have been turned away. Nobody can be held
+ * to account for them, so when there are too many, the oldest makes room. */
+static GQueue unauthenticated;
+
+/* Takes a connection that has just been accepted, and returns the descriptor that it is to have.
+ * If no room can be made for it, closes it and returns -1 with errno set.
+ *
+ * The kernel gives out the lowest free descriptor, so its number tells how many are in use. */
+static int unauthenticated_admit(int fd)
+{
+    unsigned most = descriptors_max();
+    if ((unsigned)fd < most - most / RESERVE_DIVISOR &&
+        unauthenticated.length < UNAUTHENTICATED_MAX)
+        return fd;
+    int lower_fd = -1;
+    if (unauthenticated.length) {
+        link_close(g_queue_peek_head(&unauthenticated));
+        lower_fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    }
+    close(fd);
+    errno = EMFILE;
+    return lower_fd;
+}
+
+static bool has_given_up(const struct link *link)
+{
+    return !link->buffered.tls && link_peer_has_left(link);
+}
+
+/* A step of a TLS handshake takes about a millisecond, and a dead replica's thousands of agents
+ * arrive together. So a turn of the loop takes only a few steps, and Raft's heartbeats get through.
+ * The newest goes first: that finishes handshakes before it begins more, and lets in a peer or a
+ * user who comes after the crowd. */
+static void take_handshake_steps(uv_idle_t *turn)
+{
+    struct listener *listener = turn->data;
+    for (int i = 0; i < HANDSHAKE_STEPS_PER_TURN && listener->handshakes.head; i++) {
+        struct link *link = listener->handshakes.tail->data;
+        queue_place_leave(&link->in_handshake_queue);
+        if (has_given_up(link))
+            link_close(link);
+        else
+            link_shake_hands(link);
+    }
+    if (!listener->handshakes.head)
+        uv_idle_stop(turn);
+}
+
 static void await_turn(struct link *link)
 {
-    handshake_queue_enter(link->listener->handshake_queue, link);
+    if (link->in_handshake_queue.queue)
+        return;
+    fd_poll_for(link->fd_poll, 0);
+    queue_place_append(&link->in_handshake_queue, &link->listener->handshakes, link);
+    uv_idle_start(link->listener->handshake_turn, take_handshake_steps);
 }
 
 static void *look_up_user(const void *question, GError **error)
@@ -89,7 +147,7 @@ static void adopt(struct listener *listener, int fd)
     link->handler_once_open = listener->handler;
     link->data = listener->data;
     queue_place_append(&link->among_unopened, &listener->unopened, link);
-    unauthenticated_add(link);
+    queue_place_append(&link->among_unauthenticated, &unauthenticated, link);
     link_set_deadline(link, GREETING_MS);
     if (listener->path) {
         identify_user(link);
@@ -129,9 +187,10 @@ static struct listener *listener_new(uv_loop_t *loop, int fd, const struct link_
     struct listener *listener = g_new(struct listener, 1);
     *listener = (struct listener){.fd = fd,
                                   .fd_poll = fd_poll_new(loop, fd, on_ready, listener),
-                                  .handshake_queue = handshake_queue_new(loop),
+                                  .handshake_turn = new_struct(uv_idle_t, .data = listener),
                                   .handler = handler,
                                   .data = data};
+    uv_idle_init(loop, listener->handshake_turn);
     uv_timer_init(loop, &listener->rest);
     listener->rest.data = listener;
     fd_poll_for(listener->fd_poll, UV_READABLE);
@@ -187,7 +246,7 @@ void listener_close(struct listener *listener)
         link_close(g_queue_peek_head(&listener->unopened));
     if (listener->path)
         unlink(listener->path);
-    handshake_queue_free(listener->handshake_queue);
+    uv_close((uv_handle_t *)listener->handshake_turn, (uv_close_cb)g_free);
     fd_poll_free(listener->fd_poll);
     close(listener->fd);
     uv_close((uv_handle_t *)&listener->rest, on_closed);

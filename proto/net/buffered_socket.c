@@ -4,8 +4,6 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "proto/net/tls_ops.h"
-
 enum {
     /* No less than a TLS record, so that OpenSSL keeps back no data that poll() cannot see. */
     READ_BYTES = 64 << 10,

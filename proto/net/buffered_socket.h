@@ -19,6 +19,20 @@ void buffer_consume(struct buffer *buffer, size_t size);
 /* Appends all of `from` to `to`. */
 void buffer_move(struct buffer *to, struct buffer *from);
 
+struct ssl_st;
+
+/* How a buffered socket reaches TLS, so that a program that never starts it needs no OpenSSL. */
+struct tls_ops {
+    /* Both return the number of bytes moved, 0 if the socket is not ready, and -1 on failure. */
+    ssize_t (*read)(struct ssl_st *tls, uint8_t *data, size_t size, GError **error);
+    ssize_t (*write)(struct ssl_st *tls, const uint8_t *data, size_t size, GError **error);
+    void (*free)(struct ssl_st *tls);
+};
+
+/* The ways in which a connection ends, the second by errno. Always false. */
+bool fail_closed(GError **error);
+bool fail_broken(GError **error);
+
 struct buffered_socket {
     int fd; /* -1 if there is none. */
     struct ssl_st *tls;

@@ -6,7 +6,6 @@
 
 #include "proto/auth/tls.h"
 #include "proto/net/buffered_socket.h"
-#include "proto/net/tls_ops.h"
 
 /* OpenSSL's own socket BIO would raise SIGPIPE in a program that uses the client library. */
 static int bio_write(BIO *bio, const char *data, int size)

@@ -229,24 +229,20 @@ static const struct {
     uint32_t bit;
 } flag_words[] = {RESERVATION_FLAG_NAMES(FLAG_WORD)};
 
-static uint32_t reservation_flag_of(const char *word)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(flag_words); i++)
-        if (g_ascii_strcasecmp(word, flag_words[i].word) == 0)
-            return flag_words[i].bit;
-    return 0;
-}
-
 bool reservation_flags_parse(const char *list, uint32_t *flags, GError **error)
 {
     g_auto(GStrv) words = g_strsplit_set(list, ",: ", -1);
     for (char **word = words; *word; word++) {
-        if (**word && !reservation_flag_of(*word)) {
+        uint32_t bit = 0;
+        for (size_t i = 0; i < G_N_ELEMENTS(flag_words); i++)
+            if (g_ascii_strcasecmp(*word, flag_words[i].word) == 0)
+                bit = flag_words[i].bit;
+        if (**word && !bit) {
             g_autofree char *known = reservation_flags_format(UINT32_MAX);
             return fail(error, INVALID, "'%s' is not a supported reservation flag: %s", *word,
                         known);
         }
-        *flags |= reservation_flag_of(*word);
+        *flags |= bit;
     }
     return true;
 }

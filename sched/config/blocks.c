@@ -21,8 +21,8 @@ static void set_initial_values(struct config *config, const struct parameter *ta
 
 static struct credential_draft *new_default_credential(struct config *config)
 {
-    struct credential_draft *draft = arena_array(config->arena, struct credential_draft, 1);
-    draft->settings = credential_unset;
+    struct credential_draft *draft =
+        arena_struct(config->arena, struct credential_draft, credential_unset);
     draft->settings.name = DEFAULT_NAME;
     return draft;
 }

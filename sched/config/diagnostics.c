@@ -68,15 +68,6 @@ static char *shorten(const char *message)
     return g_strconcat(start, "...", g_utf8_offset_to_pointer(valid, length - half), NULL);
 }
 
-static void add_message(struct config *config, Waka__ConfigLine *line, const char *message)
-{
-    for (size_t i = 0; i < line->n_messages; i++)
-        if (g_str_equal(line->messages[i], message))
-            return;
-    arena_append(config->arena, line, messages,
-                 arena_substring(config->arena, message, strlen(message)));
-}
-
 void remark(struct config *config, Waka__ConfigLine *line, enum remark kind, const char *format,
             ...)
 {
@@ -102,15 +93,13 @@ void remark(struct config *config, Waka__ConfigLine *line, enum remark kind, con
     g_autofree char *message = format_varargs(format);
     bool is_fit = strlen(message) <= MESSAGE_CHARACTERS_MAX && g_str_is_ascii(message);
     g_autofree char *shortened = is_fit ? NULL : shorten(message);
-    add_message(config, line, shortened ?: message);
+    const char *text = shortened ?: message;
+    if (!texts_have(line->messages, line->n_messages, text))
+        arena_append(config->arena, line, messages,
+                     arena_substring(config->arena, text, strlen(text)));
 }
 
 void line_mark_used(Waka__ConfigLine *line)
 {
     line->verdict = MAX(line->verdict, VERDICT(USED));
-}
-
-bool record_may_suggest(struct config *config)
-{
-    return config->record->suggestions_left > 0 && config->record->suggestions_left--;
 }

@@ -279,7 +279,7 @@ static void report_unknown(struct config *config, const struct statement *statem
 static void read_flat(struct config *config, const struct line_subject *subject)
 {
     const struct statement *statement = subject->statement;
-    struct setting setting = {statement->key, "", "", statement_join(config, statement, 0),
+    struct setting setting = {statement->key, "", "", statement_join(config, statement),
                               statement->lines[0]};
     bool has_index = subject->parameter->type->has_index;
     setting.index = has_index ? statement->index : "";
@@ -316,7 +316,7 @@ static void read_block(struct objects *all, const struct line_subject *subject)
         const char *key = blocks[subject->block].key;
         const char *attribute = key ? proper_name(config->arena, subject->parameter->names) : "";
         struct setting setting = {key ?: statement->key, subject->index, attribute,
-                                  statement_join(config, statement, 0), line};
+                                  statement_join(config, statement), line};
         set_value(config, subject->parameter, setting, (struct object *)objects->data, 1);
     } else {
         for (size_t next = 0; next < statement->n_words;)
@@ -401,14 +401,11 @@ struct config *config_read(const Waka__ConfigFile *main_file, struct includer in
     config->arena = arena;
     g_atomic_ref_count_init(&config->references);
     config->record = record_new(arena);
-    config->quota_sets =
-        arena_keep(arena, g_ptr_array_new_with_free_func((GDestroyNotify)quota_set_free),
-                   (GDestroyNotify)g_ptr_array_unref);
+    config->quota_sets = arena_list(arena);
     struct objects objects = objects_new(config);
-    struct statements *as_written = arena_array(arena, struct statements, 1);
-    *as_written = source_read(config, main_file, includer);
-    config->statements = as_written;
-    struct statements statements = fstree_translate(config, *as_written);
+    struct statements as_written = source_read(config, main_file, includer);
+    config->statements = arena_copy(arena, &as_written);
+    struct statements statements = fstree_translate(config, as_written);
 
     g_autofree struct line_subject *subjects = g_new(struct line_subject, statements.n_items);
     for (size_t i = 0; i < statements.n_items; i++) {
@@ -422,31 +419,21 @@ struct config *config_read(const Waka__ConfigFile *main_file, struct includer in
     return config;
 }
 
-struct bundle {
-    Waka__ConfigFile *const *files;
-    size_t count;
-};
-
 static const Waka__ConfigFile *fetch_from_bundle(void *data, const char *name, GError **error)
 {
-    const struct bundle *bundle = data;
-    for (size_t i = 1; i < bundle->count; i++)
+    const Waka__ConfigVersion *bundle = data;
+    for (size_t i = 1; i < bundle->n_files; i++)
         if (g_str_equal(bundle->files[i]->name, name))
             return bundle->files[i];
     return fail_null(error, INVALID, "%s was not sent with the configuration", name);
 }
 
 /* The first file is the main one, and the others are all that it can include. */
-static struct config *config_read_files(Waka__ConfigFile *const *files, size_t count)
-{
-    static const Waka__ConfigFile empty = WAKA__CONFIG_FILE__INIT;
-    return config_read(count ? files[0] : &empty,
-                       (struct includer){fetch_from_bundle, &(struct bundle){files, count}});
-}
-
 struct config *config_of_version(const Waka__ConfigVersion *version)
 {
-    return config_read_files(version ? version->files : NULL, version ? version->n_files : 0);
+    static const Waka__ConfigFile empty = WAKA__CONFIG_FILE__INIT;
+    return config_read(version && version->n_files ? version->files[0] : &empty,
+                       (struct includer){fetch_from_bundle, (void *)version});
 }
 
 struct config *config_of_text(const char *text)
@@ -454,7 +441,8 @@ struct config *config_of_text(const char *text)
     Waka__ConfigFile file = WAKA__CONFIG_FILE__INIT;
     file.name = "waka.cfg";
     file.text = binary_of_string(text);
-    return config_read_files((Waka__ConfigFile *[]){&file}, 1);
+    return config_of_version(
+        &(Waka__ConfigVersion){.n_files = 1, .files = (Waka__ConfigFile *[]){&file}});
 }
 
 char *config_line_message(const Waka__ConfigLine *line)

@@ -18,6 +18,7 @@ static const char foreign_names[] =
     "s_cpu s_fsize s_rt s_stack swap_free swap_total virtual_total";
 
 struct quota_parser {
+    struct arena *arena; /* Has the set. */
     struct quota_set *set;
     struct quota_listener listener;
     const char *file;
@@ -140,8 +141,10 @@ static bool parse_limit(struct quota_parser *parser, struct quota_rule *rule, co
     if (strchr(equals, '$') && !names_single_hosts(&rule->filters[QUOTA_HOSTS]))
         return refuse(parser, "`%s` needs a limit for each host, such as `hosts {*}`", pair);
 
-    limit.name = limit.resource == QUOTA_GRES ? g_strdup(name) : g_ascii_strdown(name, -1);
-    for (char *letter = strchrnul(limit.name, ':'); *letter; letter++) /* Its type. */
+    limit.name = arena_printf(parser->arena, "%s", name);
+    /* Only the base name of a generic resource keeps its case. */
+    for (char *letter = limit.resource == QUOTA_GRES ? strchrnul(limit.name, ':') : limit.name;
+         *letter; letter++)
         *letter = g_ascii_tolower(*letter);
     g_array_append_val(rule->limits, limit);
     return true;
@@ -169,7 +172,7 @@ static bool parse_filter(struct quota_parser *parser, struct quota_filter *filte
     if (strpbrk(list, "{}"))
         return refuse(parser, "the braces in `%s` must enclose the whole list", text);
 
-    filter->entries = g_strsplit(list, ",", -1);
+    filter->entries = arena_words(parser->arena, g_strsplit(list, ",", -1));
     bool complete = *filter->entries != NULL;
     for (char **entry = filter->entries; *entry; entry++)
         complete &= (*entry)[strspn(*entry, "!@")] != '\0';
@@ -183,8 +186,7 @@ static bool name_rule(struct quota_parser *parser, struct quota_rule *rule, cons
         if (other != rule && strcmp(other->name, name) == 0)
             return refuse(parser, "this set already has a rule named %s", name);
     }
-    g_free(rule->name);
-    rule->name = g_strdup(name);
+    rule->name = arena_printf(parser->arena, "%s", name);
     return true;
 }
 
@@ -208,30 +210,13 @@ static bool parse_tag(struct quota_parser *parser, struct quota_rule *rule, cons
     return parse_filter(parser, &rule->filters[kind], value);
 }
 
-static void clear_limit(void *limit)
-{
-    g_free(((struct quota_limit *)limit)->name);
-}
-
-static void free_rule(void *data)
-{
-    struct quota_rule *rule = data;
-    for (unsigned kind = 0; kind < QUOTA_FILTER_COUNT; kind++)
-        g_strfreev(rule->filters[kind].entries);
-    g_array_unref(rule->limits);
-    g_free(rule->name);
-    g_free(rule->place);
-    g_free(rule);
-}
-
 static bool parse_rule(struct quota_parser *parser, char **words)
 {
-    struct quota_rule *rule = g_new0(struct quota_rule, 1);
+    struct quota_rule *rule = arena_array(parser->arena, struct quota_rule, 1);
     g_ptr_array_add(parser->set->rules, rule);
-    rule->name = g_strdup_printf("%u", parser->set->rules->len);
-    rule->place = g_strdup_printf("%s:%u", parser->file, parser->line);
-    rule->limits = g_array_new(false, false, sizeof(struct quota_limit));
-    g_array_set_clear_func(rule->limits, clear_limit);
+    rule->name = arena_printf(parser->arena, "%u", parser->set->rules->len);
+    rule->place = arena_printf(parser->arena, "%s:%u", parser->file, parser->line);
+    rule->limits = arena_items(parser->arena, struct quota_limit);
 
     for (; *words && !names_include("to", *words); words += 2)
         if (!parse_tag(parser, rule, words[0], words[1]))
@@ -252,8 +237,7 @@ static bool parse_attribute(struct quota_parser *parser, char **words)
     if (!words[1] || words[2])
         return refuse(parser, "`%s` takes one word", words[0]);
     if (names_include("name", words[0])) {
-        g_free(parser->set->name);
-        parser->set->name = g_strdup(words[1]);
+        parser->set->name = arena_printf(parser->arena, "%s", words[1]);
         return true;
     }
 
@@ -312,25 +296,13 @@ static void check_whole(struct quota_parser *parser)
         report(parser, false, "the quota set %s has no effect without `enabled true`", set->name);
 }
 
-struct quota_set *quota_set_parse(const char *text, const char *file, unsigned first_line,
-                                  struct quota_listener listener)
+struct quota_set *quota_set_parse(struct arena *arena, const char *text, const char *file,
+                                  unsigned first_line, struct quota_listener listener)
 {
-    struct quota_set *set = g_new0(struct quota_set, 1);
-    set->rules = g_ptr_array_new_with_free_func(free_rule);
-
-    struct quota_parser parser = {
-        .set = set, .listener = listener, .file = file, .line = first_line};
+    struct quota_set *set = arena_struct(arena, struct quota_set, .rules = arena_list(arena));
+    struct quota_parser parser = {arena, set, listener, file, first_line};
     parse_lines(&parser, text);
     parser.line = first_line;
     check_whole(&parser);
-    if (parser.failed)
-        g_clear_pointer(&set, quota_set_free);
-    return set;
-}
-
-void quota_set_free(struct quota_set *set)
-{
-    g_ptr_array_unref(set->rules);
-    g_free(set->name);
-    g_free(set);
+    return parser.failed ? NULL : set;
 }

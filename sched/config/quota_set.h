@@ -4,6 +4,8 @@
  * among hosts. */
 #pragma once
 
+#include "proto/arena.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -61,6 +63,5 @@ struct quota_listener {
 
 /* `text` runs from `{` to `}` as it stands in `file`, from line `first_line`; comments and
  * continuations are dealt with here. Returns NULL if anything fatal was reported. */
-struct quota_set *quota_set_parse(const char *text, const char *file, unsigned first_line,
-                                  struct quota_listener listener);
-void quota_set_free(struct quota_set *set);
+struct quota_set *quota_set_parse(struct arena *arena, const char *text, const char *file,
+                                  unsigned first_line, struct quota_listener listener);

@@ -190,8 +190,9 @@ static void read_quota_set(struct source_reader *reader)
     }
     g_assert(block.n_lines > 0); /* The caller saw the brace. */
     g_autofree char *valid = g_utf8_make_valid(text->str, -1);
-    struct quota_set *set = quota_set_parse(valid, block.lines[0]->file, block.lines[0]->number,
-                                            (struct quota_listener){report_quota_line, &block});
+    struct quota_set *set =
+        quota_set_parse(config->arena, valid, block.lines[0]->file, block.lines[0]->number,
+                        (struct quota_listener){report_quota_line, &block});
     if (set)
         g_ptr_array_add(config->quota_sets, set);
 }
@@ -397,11 +398,11 @@ struct statements source_read(struct config *config, const Waka__ConfigFile *mai
     return reader.statements;
 }
 
-char *statement_join(struct config *config, const struct statement *statement, size_t first)
+char *statement_join(struct config *config, const struct statement *statement)
 {
     GString *text = g_string_new("");
-    for (size_t i = first; i < statement->n_words; i++)
-        g_string_append_printf(text, "%s%s", i > first ? " " : "", statement->words[i].text);
+    for (size_t i = 0; i < statement->n_words; i++)
+        g_string_append_printf(text, "%s%s", i ? " " : "", statement->words[i].text);
     return arena_keep(config->arena, g_string_free(text, false), g_free);
 }
 

@@ -43,8 +43,8 @@ struct statements {
 struct statements source_read(struct config *config, const Waka__ConfigFile *main_file,
                               struct includer includer);
 
-/* The statement's words from `first` on, with single blanks between. */
-char *statement_join(struct config *config, const struct statement *statement, size_t first);
+/* The statement's words, with single blanks between. */
+char *statement_join(struct config *config, const struct statement *statement);
 
 /* The `ATTRIBUTE=VALUE` that begins at word `*next`, to free. It steps past that. */
 GString *statement_next_attribute(const struct statement *statement, size_t *next);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "proto/base/idioms.h"
 #include "proto/error.h"
 #include "sched/config/table.h"
 #include "sched/resource/gres.h"
@@ -81,24 +82,19 @@ static bool take_resource(struct arena *arena, Waka__Task *task, const char *kin
     return false;
 }
 
-static bool fill_task(struct arena *arena, Waka__Task *task, const char *text, GError **error)
-{
-    for (const char *at = text, *kind; (kind = next_word(arena, &at));) {
-        if (names_include("SWAP DISK", kind))
-            return fail(error, UNSUPPORTED, "Waka does not count %s, so it cannot be reserved",
-                        kind);
-        if (!take_resource(arena, task, kind, &at))
-            return fail(error, INVALID, "'%s' is not a task such as PROCS:2,MEM:512 or GRES:name:2",
-                        text);
-    }
-    return task_check(task, error);
-}
-
 Waka__Task *task_parse(struct arena *arena, const char *text, GError **error)
 {
     Waka__Task *task = arena_message(arena, waka__task);
     task->resources = arena_message(arena, waka__resources);
-    return fill_task(arena, task, text, error) ? task : NULL;
+    for (const char *at = text, *kind; (kind = next_word(arena, &at));) {
+        if (names_include("SWAP DISK", kind))
+            return fail_null(error, UNSUPPORTED, "Waka does not count %s, so it cannot be reserved",
+                             kind);
+        if (!take_resource(arena, task, kind, &at))
+            return fail_null(error, INVALID,
+                             "'%s' is not a task such as PROCS:2,MEM:512 or GRES:name:2", text);
+    }
+    return task_check(task, error) ? task : NULL;
 }
 
 bool task_check(const Waka__Task *task, GError **error)

@@ -19,15 +19,14 @@ const char *reading_name(const struct reading *reading)
 
 char **reading_split(struct reading *reading, const char *text, const char *separators)
 {
-    GPtrArray *pieces = g_ptr_array_new();
+    GPtrArray *pieces = arena_list(reading->config->arena);
     while (*(text += strspn(text, separators))) {
         size_t length = strcspn(text, separators);
-        g_ptr_array_add(pieces, g_strndup(text, length));
+        g_ptr_array_add(pieces, arena_substring(reading->config->arena, text, length));
         text += length;
     }
     g_ptr_array_add(pieces, NULL);
-    return arena_keep(reading->config->arena, g_ptr_array_free(pieces, false),
-                      (GDestroyNotify)g_strfreev);
+    return (char **)pieces->pdata;
 }
 
 const char *keyword_or_name(const char *name)
@@ -275,17 +274,13 @@ static bool parse_name(struct reading *reading, const char *text, GError **error
 
 static bool parse_names(struct reading *reading, const char *text, GError **error)
 {
-    struct {
-        size_t n_items;
-        const char **items;
-    } names = {0};
-    for (char **name = reading_split(reading, text, LIST_SEPARATORS); *name; name++) {
+    const char **names = (const char **)reading_split(reading, text, LIST_SEPARATORS);
+    for (const char **name = names; *name; name++) {
         if (!check_name(*name, error))
             return false;
-        arena_append(reading->config->arena, &names, items, keyword_or_name(*name));
+        *name = keyword_or_name(*name);
     }
-    arena_append(reading->config->arena, &names, items, NULL);
-    *(const char ***)reading->field = names.items;
+    *(const char ***)reading->field = names;
     return true;
 }
 

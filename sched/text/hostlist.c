@@ -133,12 +133,6 @@ const char *hostlist_text(const struct hostlist *list)
     return list->text;
 }
 
-/* GLib's "match all" is the algorithm that never backtracks. */
-static bool pattern_matches(const GRegex *regex, const char *name)
-{
-    return g_regex_match_all(regex, name, 0, NULL);
-}
-
 static bool matches_name(const struct hostlist *list, const char *name)
 {
     if (list->is_all || g_hash_table_contains(list->names, name))
@@ -147,7 +141,7 @@ static bool matches_name(const struct hostlist *list, const char *name)
         if (hostrange_matches(list->ranges->pdata[i], name))
             return true;
     for (unsigned i = 0; i < list->patterns->len; i++)
-        if (pattern_matches(list->patterns->pdata[i], name))
+        if (g_regex_match_all(list->patterns->pdata[i], name, 0, NULL)) /* It never backtracks. */
             return true;
     return false;
 }

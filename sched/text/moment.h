@@ -5,7 +5,6 @@
 #include <glib.h>
 #include <stdint.h>
 
-/* The scheduler has no clock of its own: whoever calls it says when and where it is. */
 struct moment {
     int64_t now_s;
     GTimeZone *zone;

@@ -5,6 +5,7 @@
 #include "cmd/lib/history/ended_jobs.h"
 #include "cmd/lib/state/pending_request.h"
 #include "cmd/lib/state/reply_cache.h"
+#include "proto/base/idioms.h"
 #include "proto/base/version.h"
 #include "sched/config/config.h"
 #include "sched/lifecycle/mail_queue.h"
@@ -54,9 +55,7 @@ static bool load_model(struct replica_state *state, GError **error)
         if (model_table_type(table))
             store_scan(state->store, table, 0, "", load_row, &loading);
     }
-    if (loading.error)
-        g_propagate_error(error, loading.error);
-    return !loading.error;
+    return !loading.error || fail_with(error, loading.error);
 }
 
 struct replica_state *state_open(struct store *store, GError **error)
@@ -84,10 +83,8 @@ bool state_restore(struct replica_state *state, const void *image, size_t size, 
 
 const Waka__Entry *state_unpack_entry(uint64_t index, const void *data, size_t size, GError **error)
 {
-    const Waka__Entry *entry = message_unpack(&waka__entry__descriptor, data, size);
-    if (!entry)
-        (void)fail(error, FAILED, "entry %" PRIu64 " cannot be read", index);
-    return entry;
+    return message_unpack(&waka__entry__descriptor, data, size)
+               ?: fail_null(error, FAILED, "entry %" PRIu64 " cannot be read", index);
 }
 
 const Waka__ConfigVersion *state_unparsed_config(const struct replica_state *state, uint64_t index,

@@ -113,8 +113,7 @@ static struct peer *find_peer(const struct clock_poll *poll, uint64_t id)
 
 static struct peer *add_peer(struct clock_poll *poll, uint64_t id)
 {
-    struct peer *peer = g_rc_box_new0(struct peer);
-    peer->id = id;
+    struct peer *peer = g_rc_box_dup(sizeof *peer, &(struct peer){id});
     g_ptr_array_add(poll->peers, peer);
     return peer;
 }

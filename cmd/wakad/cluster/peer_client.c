@@ -1,5 +1,7 @@
 #include "cmd/wakad/cluster/peer_client.h"
 
+#include "proto/base/idioms.h"
+
 struct peer_client {
     struct link *link;
     bool opened;
@@ -64,10 +66,8 @@ peer_client_open(uv_loop_t *loop, const struct credentials *credentials, uint64_
                  void (*ended)(void *data, struct peer_client *client, GQueue *unsent), void *data)
 {
     static const struct link_handler handler = {on_opened, on_frame, on_closed};
-    struct peer_client *client = g_new0(struct peer_client, 1);
+    struct peer_client *client = new_struct(struct peer_client, .ended = ended, .data = data);
     client->pending_of_tag = g_hash_table_new_full(NULL, NULL, NULL, interrupt);
-    client->ended = ended;
-    client->data = data;
     client->link = link_connect(loop, address, credentials, replica_id, &handler, client);
     link_send_hello(client->link, HELLO(REQUESTS));
     return client;

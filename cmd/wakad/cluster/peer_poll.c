@@ -28,9 +28,7 @@ struct peer_query {
 
 static void free_peer_poll(uv_handle_t *timer)
 {
-    struct peer_poll *peer_poll = timer->data;
-    arena_free(peer_poll->arena);
-    g_free(peer_poll);
+    arena_free(((struct peer_poll *)timer->data)->arena);
 }
 
 static void finish(struct peer_poll *peer_poll)
@@ -88,10 +86,9 @@ static void send_query(struct peer_query *peer_query, const struct credentials *
 void peer_poll_take(uv_loop_t *loop, const struct credentials *credentials,
                     const Waka__ClusterStatus *known, peer_poll_done *done, void *data)
 {
-    struct peer_poll *peer_poll = g_new0(struct peer_poll, 1);
-    peer_poll->done = done;
-    peer_poll->data = data;
-    peer_poll->arena = arena_new();
+    struct arena *arena = arena_new();
+    struct peer_poll *peer_poll =
+        arena_struct(arena, struct peer_poll, .done = done, .data = data, .arena = arena);
     peer_poll->status = *(Waka__ClusterStatus *)arena_hold(peer_poll->arena, message_copy(known));
     peer_poll->queries = arena_array(peer_poll->arena, struct peer_query, known->n_replicas);
     uv_timer_init(loop, &peer_poll->timeout);

@@ -148,19 +148,13 @@ void catch_up_tick(struct catch_up *catch_up)
 
 struct catch_up *catch_up_new(struct replica *replica)
 {
-    return new_struct(struct catch_up, replica, replica->state->store,
-                      .lacking = g_hash_table_new(NULL, NULL));
+    return arena_struct(replica->arena, struct catch_up, replica, replica->state->store,
+                        .lacking = arena_table(replica->arena, NULL, NULL));
 }
 
 void catch_up_close(struct catch_up *catch_up)
 {
     g_clear_pointer(&catch_up->peer_client, peer_client_close);
-}
-
-void catch_up_free(struct catch_up *catch_up)
-{
-    g_hash_table_unref(catch_up->lacking);
-    g_free(catch_up);
 }
 
 Waka__Leaves *catch_up_serve(struct store *store, const Waka__FetchLeaves *asked,
@@ -182,11 +176,10 @@ Waka__Leaves *catch_up_serve(struct store *store, const Waka__FetchLeaves *asked
     for (struct local_row row = {asked->after_index};
          local_table_next(store, asked->shelf, row.number, &row) &&
          row.number <= fetched->through_index;) {
-        Waka__Leaf *sent = arena_message(arena, waka__leaf);
+        Waka__Leaf *sent = arena_add(arena, fetched, leaves);
         sent->index = row.number;
         sent->time_s = row.stamp;
         sent->content = row.content;
-        arena_append(arena, fetched, leaves, sent);
         if ((bytes += row.content.len) >= BATCH_BYTES)
             fetched->through_index = row.number;
     }

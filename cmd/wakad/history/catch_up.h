@@ -16,9 +16,8 @@ struct catch_up *catch_up_new(struct replica *replica);
 /* Call a few times a second. */
 void catch_up_tick(struct catch_up *catch_up);
 
-/* Free the catch-up when the loop has ended. */
+/* The rest goes with the replica's arena. */
 void catch_up_close(struct catch_up *catch_up);
-void catch_up_free(struct catch_up *catch_up);
 
 /* The other side. The result points into the arena and the store. */
 Waka__Leaves *catch_up_serve(struct store *store, const Waka__FetchLeaves *asked,

@@ -38,11 +38,12 @@ struct history {
 
 struct history *history_new(struct replica *replica)
 {
-    struct history *history = new_struct(
-        struct history, .replica = replica, .store = replica->state->store,
+    struct history *history = arena_struct(
+        replica->arena, struct history, .replica = replica, .store = replica->state->store,
         .writer = history_writer_new(replica->state->store), .catch_up = catch_up_new(replica),
         .retention = retention_new(replica->state->store),
-        .accounting_directory = g_build_filename(replica->settings->data, "accounting", NULL));
+        .accounting_directory =
+            arena_printf(replica->arena, "%s/accounting", replica->settings->data));
     uv_timer_init(replica->loop, &history->wake);
     history->wake.data = history;
     return history;
@@ -201,9 +202,6 @@ void history_close(struct history *history)
 void history_free(struct history *history)
 {
     write_accounting_files(history);
-    catch_up_free(history->catch_up);
     history_writer_free(history->writer);
     g_free(history->retention);
-    g_free(history->accounting_directory);
-    g_free(history);
 }

@@ -99,8 +99,7 @@ static void expose_jobs(struct exposition *out, const struct metrics *metrics)
 static void expose_host(struct exposition *out, const struct replica *replica)
 {
     exposition_seconds(out, "longest_stall_seconds",
-                       "The event loop's longest turn in this process.",
-                       replica->loop_lag.longest_ms);
+                       "The event loop's longest turn in this process.", replica->longest_turn_ms);
     exposition_seconds(out, "clock_skew_seconds",
                        "How far this host's clock is ahead of the cluster's time.",
                        cluster_clock_skew_us(&replica->clock) / 1000);

@@ -10,8 +10,10 @@ static void note(void *said, unsigned line, bool fatal, const char *message)
 static void reads_a_set_as_people_save_it(void)
 {
     g_autoptr(GString) said = g_string_new(NULL);
+    g_autoptr(Arena) arena = arena_new();
     struct quota_set *set =
-        quota_set_parse("{\r\n\tNAME big # ours\r\n\r\n Enabled TRUE\r\n limit users {a, b} \\\r\n"
+        quota_set_parse(arena,
+                        "{\r\n\tNAME big # ours\r\n\r\n Enabled TRUE\r\n limit users {a, b} \\\r\n"
                         "  hosts {*} TO Slots = $num_proc*2-1, h_vmem=2G,lic=3\r\n}",
                         "q", 10, (struct quota_listener){note, said});
     g_assert_cmpstr(said->str, ==, "");
@@ -24,7 +26,6 @@ static void reads_a_set_as_people_save_it(void)
     g_assert_true(limits[0].per_processor == 2 && limits[0].constant == -1);
     g_assert_true(limits[1].resource == QUOTA_MEMORY && limits[1].constant == 2048);
     g_assert_true(limits[2].resource == QUOTA_GRES && limits[2].constant == 3);
-    quota_set_free(set);
 }
 
 static void names_the_line_at_fault(void)
@@ -43,10 +44,11 @@ static void names_the_line_at_fault(void)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(GString) said = g_string_new(NULL);
         g_autofree char *text = g_strdup_printf("{\nname s\nenabled true\n%s\n}", cases[i][0]);
-        struct quota_set *set = quota_set_parse(text, "q", 1, (struct quota_listener){note, said});
+        g_autoptr(Arena) arena = arena_new();
+        struct quota_set *set =
+            quota_set_parse(arena, text, "q", 1, (struct quota_listener){note, said});
         g_assert_cmpint(set == NULL, ==, strstr(cases[i][1], "error") != NULL);
         g_assert_cmpstr(g_string_truncate(said, strlen(cases[i][1]))->str, ==, cases[i][1]);
-        g_clear_pointer(&set, quota_set_free);
     }
 }
 

@@ -24,7 +24,7 @@ static const Waka__Caller *find_user(const char *name, const char *groups, GErro
 {
     if (groups)
         return user_with_groups(name, groups, error);
-    return user_by_name(name, NULL)
+    return user_by_name(name)
                ?: fail_null(error, NOT_FOUND,
                             "this host has no user '%s', so give the groups with --groups", name);
 }
