@@ -143,7 +143,6 @@ sched_sources = files(
   'rules/cluster/recovery.c',
   'rules/cluster/revocations.c',
   'rules/cluster/rotation.c',
-  'rules/cluster/rules.c',
   'rules/config/access_losses.c',
   'rules/config/account_edits.c',
   'rules/config/apply_checks.c',

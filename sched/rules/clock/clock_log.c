@@ -121,9 +121,8 @@ static Waka__Redating *plan_redating(struct arena *arena, const struct analysis 
     for (size_t i = 0; i < before->count; i++) {
         int64_t shift_s = stored_shift_s(after, i) - stored_shift_s(before, i);
         if (!range || range->shift_s != shift_s) {
-            range = arena_message(arena, waka__redating__range);
+            range = arena_add(arena, redating, ranges);
             range->shift_s = shift_s;
-            arena_append(arena, redating, ranges, range);
         }
         range->through_s = after->steps[i + 1]->from_s + stored_shift_s(before, i);
     }

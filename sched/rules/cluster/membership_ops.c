@@ -1,5 +1,8 @@
 #include "sched/rules/cluster/membership_ops.h"
 
+#include "proto/base/idioms.h"
+#include "sched/rules/dispatch.h"
+
 #include <inttypes.h>
 
 /* Room to replace two of five before the old ones go. */
@@ -18,7 +21,7 @@ const Waka__Step *step_of(const Waka__Request *request)
 }
 
 /* Two changes that are each safe need not be safe together. */
-bool check_settled(const struct call *call, const Waka__ClusterStatus *found, GError **error)
+static bool check_settled(const struct call *call, const Waka__ClusterStatus *found, GError **error)
 {
     if (!found)
         return fail(error, UNSUPPORTED, "this cluster has no replicas");
@@ -32,10 +35,8 @@ bool check_settled(const struct call *call, const Waka__ClusterStatus *found, GE
 
 static const Waka__Replica *find_replica(const Waka__Step *step, GError **error)
 {
-    const Waka__Replica *replica = replica_of(step->found, step->id);
-    if (!replica)
-        (void)fail(error, NOT_FOUND, "the cluster has no replica %" PRIu64, step->id);
-    return replica;
+    return replica_of(step->found, step->id)
+               ?: fail_null(error, NOT_FOUND, "the cluster has no replica %" PRIu64, step->id);
 }
 
 static void note(struct call *call, enum event_kind kind, const Waka__Replica *replica)
@@ -90,7 +91,7 @@ static bool check_room(const Waka__Step *step, GError **error)
            fail(error, REFUSED, "a cluster has at most %d replicas", REPLICAS_MAX);
 }
 
-bool cluster_add(struct call *call, GError **error)
+static bool cluster_add(struct call *call, GError **error)
 {
     const Waka__Step *step = call->request->cluster->add;
     if (!check_settled(call, step->found, error) || !check_room(step, error))
@@ -123,7 +124,7 @@ static bool check_history_stays(const Waka__Step *step, const Waka__Replica *lea
                 leaver->id);
 }
 
-bool cluster_remove(struct call *call, GError **error)
+static bool cluster_remove(struct call *call, GError **error)
 {
     const Waka__Step *step = call->request->cluster->remove;
     const Waka__Replica *replica =
@@ -160,9 +161,7 @@ static const Waka__Replica *choose_successor(const Waka__ClusterStatus *found, G
         if (can_lead(found->replicas[i]) &&
             (!best || found->replicas[i]->started_ms > best->started_ms))
             best = found->replicas[i];
-    if (!best)
-        (void)fail(error, REFUSED, "no other replica can take the lead");
-    return best;
+    return best ?: fail_null(error, REFUSED, "no other replica can take the lead");
 }
 
 static bool pass_lead(struct call *call, const Waka__Replica *successor)
@@ -174,7 +173,7 @@ static bool pass_lead(struct call *call, const Waka__Replica *successor)
     return successor;
 }
 
-bool cluster_transfer(struct call *call, GError **error)
+static bool cluster_transfer(struct call *call, GError **error)
 {
     const Waka__Step *step = call->request->cluster->transfer;
     if (!check_settled(call, step->found, error))
@@ -189,7 +188,7 @@ bool cluster_transfer(struct call *call, GError **error)
     return pass_lead(call, replica);
 }
 
-bool cluster_restart(struct call *call, GError **error)
+static bool cluster_restart(struct call *call, GError **error)
 {
     const Waka__Step *step = call->request->cluster->restart;
     const Waka__Replica *replica =
@@ -209,3 +208,52 @@ bool cluster_restart(struct call *call, GError **error)
     call_answer(call, cluster, step)->id = step->found->leader;
     return true;
 }
+
+static bool check_alike(const Waka__Replica *replica, const Waka__Replica *first, GError **error)
+{
+    if (!replica_is_up(replica))
+        return fail(error, WRONG_STATE,
+                    "replica %" PRIu64 " does not answer, so it may be too old for a new format: "
+                    "start it or remove it",
+                    replica->id);
+    if (replica->newest_format == first->newest_format)
+        return true;
+    const Waka__Replica *older = replica->newest_format < first->newest_format ? replica : first;
+    return fail(error, WRONG_STATE,
+                "replica %" PRIu64
+                " runs version %s, which cannot read format %u: upgrade it first",
+                older->id, older->version, MAX(replica->newest_format, first->newest_format));
+}
+
+static bool cluster_finalize(struct call *call, GError **error)
+{
+    const Waka__ClusterStatus *found = call->request->cluster->finalize->found;
+    if (!check_settled(call, found, error))
+        return false;
+    for (size_t i = 0; i < found->n_replicas; i++)
+        if (!check_alike(found->replicas[i], found->replicas[0], error))
+            return false;
+
+    Waka__Cluster cluster = *call->model->cluster;
+    uint32_t format = found->replicas[0]->newest_format;
+    if (format > cluster.format) {
+        draft_event(call->draft, EVENT_CLUSTER_FINALIZED, cluster.name, "from format %u to %u",
+                    cluster.format, format);
+        cluster.format = format;
+        draft_put(call->draft, KEY(CLUSTER, 0, ""), &cluster);
+    }
+    call_answer(call, cluster, step)->format = cluster.format;
+    return true;
+}
+
+/* The verbs that are not here, a replica answers by itself. */
+const struct rule cluster_rules[] = {
+    {VERB_CASE(CLUSTER, ADD), "adding a replica", RULE_WRITE, LEVEL_ADMIN1, cluster_add},
+    {VERB_CASE(CLUSTER, REMOVE), "removing a replica", RULE_WRITE, LEVEL_ADMIN1, cluster_remove},
+    {VERB_CASE(CLUSTER, TRANSFER), "moving the lead", RULE_WRITE, LEVEL_ADMIN1, cluster_transfer},
+    {VERB_CASE(CLUSTER, RESTART), "restarting a replica", RULE_WRITE, LEVEL_ADMIN1,
+     cluster_restart},
+    {VERB_CASE(CLUSTER, FINALIZE), "finalizing an upgrade", RULE_WRITE, LEVEL_ADMIN1,
+     cluster_finalize},
+    {0},
+};

@@ -96,11 +96,10 @@ static bool take_finished(struct call *call, GError **error)
     return true;
 }
 
-#define VERB(name) WAKA__RECOVERY_REQUEST__VERB_##name
-
 const struct rule recovery_rules[] = {
-    {VERB(REPORT), "reading the state of a recovery", RULE_READ, LEVEL_USER, report},
-    {VERB(RELEASE), "releasing the queue", RULE_WRITE, LEVEL_ADMIN1, release},
-    {VERB(FINISHED), "telling of finished runs", RULE_AGENT, LEVEL_USER, take_finished},
+    {VERB_CASE(RECOVERY, REPORT), "reading the state of a recovery", RULE_READ, LEVEL_USER, report},
+    {VERB_CASE(RECOVERY, RELEASE), "releasing the queue", RULE_WRITE, LEVEL_ADMIN1, release},
+    {VERB_CASE(RECOVERY, FINISHED), "telling of finished runs", RULE_AGENT, LEVEL_USER,
+     take_finished},
     {0},
 };

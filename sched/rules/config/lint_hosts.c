@@ -1,8 +1,8 @@
 /* Lint that compares the configuration with the nodes. */
 #include <inttypes.h>
 
+#include "proto/base/idioms.h"
 #include "sched/model/model.h"
-#include "sched/resource/features.h"
 #include "sched/resource/gres.h"
 #include "sched/rules/config/linter.h"
 #include "sched/text/hostlist.h"
@@ -109,7 +109,7 @@ static bool has_feature(const struct linter *linter, const Waka__Node *node, con
 {
     const char *const *configured = config_node(linter->config, node->name)->features;
     return configured ? g_strv_contains(configured, feature)
-                      : features_have(node->features, node->n_features, feature);
+                      : texts_have(node->features, node->n_features, feature);
 }
 
 void lint_features(struct linter *linter, const struct setting *setting,

@@ -1,5 +1,6 @@
 #include "sched/rules/node/lease_terms.h"
 
+#include "proto/base/idioms.h"
 #include "sched/config/config.h"
 #include "sched/model/node_state.h"
 
@@ -17,14 +18,6 @@ static bool can_witness(const struct node *node)
            lease_terms_of(node->record);
 }
 
-static bool is_among(char *const *names, size_t count, const char *name)
-{
-    for (size_t i = 0; i < count; i++)
-        if (g_str_equal(names[i], name))
-            return true;
-    return false;
-}
-
 /* The first that will do, from `index` on. Nodes that are powered down may be most of the cluster,
  * and lie side by side. So each is passed by a long stride, and does not count as a probe. */
 static const struct node *find_witness(const struct model *model, const struct node *node,
@@ -33,7 +26,7 @@ static const struct node *find_witness(const struct model *model, const struct n
     size_t total = model->nodes->len, step = 1;
     for (size_t i = 0, probes = 0; i < 2 * total && probes < MIN(total, PROBES_MAX); i++) {
         const struct node *other = model_node_at(model, index % total);
-        if (other != node && can_witness(other) && !is_among(chosen, chosen_count, other->name))
+        if (other != node && can_witness(other) && !texts_have(chosen, chosen_count, other->name))
             return other;
         step = other->record->power ? STRIDE_PRIME : step;
         probes += !other->record->power;
@@ -118,8 +111,7 @@ Waka__LeaseTerms *lease_terms_offer(struct arena *arena, const struct model *mod
     const Waka__LeaseTerms *terms = lease_terms_of(node->record);
     if (!terms)
         return NULL;
-    Waka__LeaseTerms *offer = arena_message(arena, waka__lease_terms);
-    *offer = *terms;
+    Waka__LeaseTerms *offer = arena_copy(arena, terms);
     for (size_t i = 0; i < terms->n_witnesses; i++) {
         const struct node *witness = model_node(model, terms->witnesses[i]);
         arena_append(arena, offer, addresses, witness ? witness->record->address : "");

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "proto/auth/revocation.h"
+#include "proto/base/idioms.h"
 #include "proto/error.h"
 #include "proto/message.h"
 #include "sched/config/config.h"
@@ -233,8 +234,5 @@ bool node_enrol(struct draft *draft, const char *name, const Waka__Register *cla
 
 const struct node *node_find(const struct model *model, const char *name, GError **error)
 {
-    const struct node *node = model_node(model, name);
-    if (!node)
-        (void)fail(error, NOT_FOUND, "there is no node %.253s", name);
-    return node;
+    return model_node(model, name) ?: fail_null(error, NOT_FOUND, "there is no node %.253s", name);
 }

@@ -160,12 +160,10 @@ bool report_quota(struct call *call, GError **error)
 
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) rows = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct quota_report report = {call, policy, arena_message(call->arena, waka__quotas), seen,
-                                  rows};
+    struct quota_report report = {call, policy, call_answer(call, policy, quota), seen, rows};
     for_each_job (job, call->model->jobs)
         if (job->status->state != STATE(COMPLETED) && strcmp(job->spec->user, user) == 0)
             add_spec(&report, job->spec);
     add_new_jobs(&report, user);
-    oneof_set(call->reply->policy, quota, report.quotas);
     return true;
 }

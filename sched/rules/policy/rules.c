@@ -65,13 +65,12 @@ static bool set_qos(struct call *call, GError **error)
     return job_revise(call, job, &spec, error);
 }
 
-#define VERB(name) WAKA__POLICY_REQUEST__VERB_##name
-
 const struct rule policy_rules[] = {
-    {VERB(QUOTA), "showing limits", RULE_REPORT, LEVEL_USER, report_quota},
-    {VERB(PRIORITIES), "showing priorities", RULE_REPORT, LEVEL_USER, report_priorities},
-    {VERB(FAIRSHARE), "showing fairshare", RULE_REPORT, LEVEL_USER, report_fairshare},
-    {VERB(SET_PRIORITY), "setting a priority", RULE_WRITE, LEVEL_ADMIN2, set_priority},
-    {VERB(SET_QOS), "changing a QOS", RULE_WRITE, LEVEL_USER, set_qos},
+    {VERB_CASE(POLICY, QUOTA), "showing limits", RULE_REPORT, LEVEL_USER, report_quota},
+    {VERB_CASE(POLICY, PRIORITIES), "showing priorities", RULE_REPORT, LEVEL_USER,
+     report_priorities},
+    {VERB_CASE(POLICY, FAIRSHARE), "showing fairshare", RULE_REPORT, LEVEL_USER, report_fairshare},
+    {VERB_CASE(POLICY, SET_PRIORITY), "setting a priority", RULE_WRITE, LEVEL_ADMIN2, set_priority},
+    {VERB_CASE(POLICY, SET_QOS), "changing a QOS", RULE_WRITE, LEVEL_USER, set_qos},
     {0},
 };

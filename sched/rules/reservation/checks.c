@@ -42,8 +42,7 @@ bool check_window(const struct call *call, const Waka__Window *window, GError **
 
 const struct hostlist *check_hosts(const struct call *call, const char *text, GError **error)
 {
-    struct hostlist *hosts = hostlist_parse(text, error);
-    return hosts ? arena_keep(call->arena, hosts, (GDestroyNotify)hostlist_free) : NULL;
+    return arena_keep(call->arena, hostlist_parse(text, error), (GDestroyNotify)hostlist_free);
 }
 
 const char *check_obstacles(const struct call *call, const Waka__Reservation *reservation,

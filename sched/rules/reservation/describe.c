@@ -69,11 +69,9 @@ char *selection_describe(const Waka__Selection *selection)
 
 char *reservation_describe(const Waka__Reservation *reservation, const char *held, GTimeZone *zone)
 {
-    g_autoptr(Arena) arena = arena_new();
     g_autofree char *when = window_describe(reservation->window, zone);
     g_autofree char *acl = acl_format(reservation->acl);
-    const char *shortfall = reservation->tasks_short
-                                ? arena_printf(arena, " (%u tasks short)", reservation->tasks_short)
-                                : "";
-    return g_strdup_printf("holds %s%s %s for %s", held, shortfall, when, *acl ? acl : "nobody");
+    g_autofree char *shortfall = g_strdup_printf(" (%u tasks short)", reservation->tasks_short);
+    return g_strdup_printf("holds %s%s %s for %s", held, reservation->tasks_short ? shortfall : "",
+                           when, *acl ? acl : "nobody");
 }

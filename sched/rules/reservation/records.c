@@ -38,9 +38,7 @@ const Waka__Reservation *reservation_find(const struct model *model, const char 
                              found->id, other->id);
         found = other;
     }
-    if (!found)
-        (void)fail(error, NOT_FOUND, "there is no reservation '%s'", name);
-    return found;
+    return found ?: fail_null(error, NOT_FOUND, "there is no reservation '%s'", name);
 }
 
 Waka__ReservationHistory reservation_history(const struct model *model, const char *id)

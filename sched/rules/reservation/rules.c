@@ -27,18 +27,18 @@ static bool release(struct call *call, GError **error)
     reservation_retire(call->draft, reservation, "released on request");
     follow_end(call->draft, reservation);
 
-    Waka__ReleaseReservation *released = call_answer(call, reservation, release);
-    released->id = reservation->id;
+    call_answer(call, reservation, release)->id = reservation->id;
     return true;
 }
 
-#define VERB(verb) WAKA__RESERVATION_REQUEST__VERB_##verb
-
 const struct rule reservation_rules[] = {
-    {VERB(LIST), "listing reservations", RULE_REPORT, LEVEL_USER, reservation_list},
-    {VERB(CREATE), "making a reservation", RULE_WRITE, LEVEL_USER, reservation_create},
-    {VERB(MODIFY), "changing a reservation", RULE_WRITE, LEVEL_ADMIN2, reservation_modify},
-    {VERB(RELEASE), "releasing a reservation", RULE_WRITE, LEVEL_USER, release},
+    {VERB_CASE(RESERVATION, LIST), "listing reservations", RULE_REPORT, LEVEL_USER,
+     reservation_list},
+    {VERB_CASE(RESERVATION, CREATE), "making a reservation", RULE_WRITE, LEVEL_USER,
+     reservation_create},
+    {VERB_CASE(RESERVATION, MODIFY), "changing a reservation", RULE_WRITE, LEVEL_ADMIN2,
+     reservation_modify},
+    {VERB_CASE(RESERVATION, RELEASE), "releasing a reservation", RULE_WRITE, LEVEL_USER, release},
     {0},
 };
 
