@@ -4,7 +4,6 @@
 #include "raft/election.h"
 #include "raft/entry_codec.h"
 #include "raft/fatal.h"
-#include "raft/send_queue.h"
 #include "raft/workarounds.h"
 
 /* How long a leader waits before it sends a snapshot again. */

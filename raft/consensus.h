@@ -3,8 +3,6 @@
  * libraft's fixture. replication.h describes the requests. */
 #pragma once
 
-#include <raft.h>
-
 #include "raft/apply.h"
 
 /* Call it between raft_init, which was given apply_fsm(apply), and raft_start. Takes over

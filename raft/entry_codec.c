@@ -1,6 +1,5 @@
 #include "raft/entry_codec.h"
 
-#include <glib.h>
 #include <zlib.h>
 
 #include "raft/fatal.h"

@@ -1,8 +1,5 @@
 #include "raft/send_queue.h"
 
-#include <glib.h>
-#include <stdbool.h>
-
 #include "proto/base/idioms.h"
 
 enum {

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "proto/base/idioms.h"
-#include "proto/error.h"
 #include "store/internal.h"
 
 /* The map costs only address space, and cannot grow while a transaction is open. */

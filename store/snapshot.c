@@ -6,7 +6,6 @@
 #include <zlib.h>
 
 #include "proto/base/idioms.h"
-#include "proto/error.h"
 #include "store/internal.h"
 
 struct store_snapshot {

@@ -2,7 +2,6 @@
 
 #include "proto/base/envelope.h"
 #include "proto/base/idioms.h"
-#include "proto/message.h"
 #include "sched/lifecycle/sisters.h"
 #include "sched/rules/node/run_list.h"
 #include "store/store.h"

@@ -4,12 +4,9 @@
 
 #include "cmd/wakad/replica.h"
 #include "cmd/wakad/sessions.h"
-#include "proto/arena.h"
 #include "proto/auth/roots.h"
 #include "proto/base/idioms.h"
-#include "proto/link/link.h"
 #include "sched/model/members.h"
-#include "sched/model/model.h"
 #include "sched/rules/cluster/revocations.h"
 #include "sched/rules/cluster/rotation.h"
 

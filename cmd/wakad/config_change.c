@@ -3,7 +3,6 @@
 #include "cmd/wakad/serial_queue.h"
 #include "cmd/wakad/term.h"
 #include "proto/base/idioms.h"
-#include "sched/model/levels.h"
 #include "sched/rules/config/account_edits.h"
 #include "sched/rules/config/proposal.h"
 

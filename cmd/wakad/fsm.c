@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "cmd/wakad/agents.h"
 #include "cmd/wakad/cluster/clock_poll.h"
 #include "cmd/wakad/cluster/consistency.h"
 #include "cmd/wakad/cluster/revoked.h"
@@ -10,7 +9,6 @@
 #include "cmd/wakad/sched_thread.h"
 #include "cmd/wakad/sessions.h"
 #include "cmd/wakad/term.h"
-#include "proto/base/idioms.h"
 #include "sched/config/config.h"
 #include "store/store.h"
 

@@ -9,8 +9,6 @@
 
 #include "cmd/lib/state/fair_queue.h"
 #include "proto/base/idioms.h"
-#include "proto/error.h"
-#include "proto/message.h"
 #include "sched/config/config.h"
 #include "sched/lifecycle/mail_queue.h"
 #include "sched/lifecycle/mail_text.h"

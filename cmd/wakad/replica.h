@@ -1,8 +1,6 @@
 /* The parts of a running replica, and the few calls that all of them need. Private to wakad. */
 #pragma once
 
-#include <uv.h>
-
 #include "cmd/lib/daemon/settings.h"
 #include "cmd/lib/state/leader.h"
 #include "cmd/wakad/cluster/cluster_clock.h"

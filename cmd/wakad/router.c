@@ -1,7 +1,6 @@
 #include "cmd/wakad/router.h"
 
 #include "cmd/wakad/cluster/peer_client.h"
-#include "proto/base/idioms.h"
 
 enum {
     HOLD_MS = 1000,

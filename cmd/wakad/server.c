@@ -1,13 +1,10 @@
 #include "cmd/wakad/server.h"
 
-#include <glib.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
-#include <uv.h>
 
 #include "cmd/lib/daemon/service.h"
-#include "cmd/lib/state/state.h"
 #include "cmd/wakad/auth.h"
 #include "cmd/wakad/cluster/backups.h"
 #include "cmd/wakad/cluster/consistency.h"
@@ -17,14 +14,10 @@
 #include "cmd/wakad/http/metrics.h"
 #include "cmd/wakad/http/web.h"
 #include "cmd/wakad/mailer.h"
-#include "cmd/wakad/replica.h"
 #include "cmd/wakad/sessions.h"
 #include "proto/base/idioms.h"
 #include "proto/base/version.h"
-#include "proto/error.h"
-#include "proto/link/link.h"
 #include "raft/bootstrap.h"
-#include "raft/replication.h"
 #include "store/marker_files.h"
 #include "store/store.h"
 

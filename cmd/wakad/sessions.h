@@ -3,7 +3,6 @@
 #pragma once
 
 #include "cmd/lib/daemon/settings.h"
-#include "cmd/lib/state/pending_request.h"
 #include "cmd/wakad/agents.h"
 
 struct session_hooks {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "proto/auth/credentials.h"
-#include "token.pb-c.h"
 
 /* How long a host's certificate lasts, unless less is asked for. */
 enum {

@@ -5,7 +5,6 @@
 #include "proto/auth/tls.h"
 #include "proto/auth/token.h"
 #include "proto/base/idioms.h"
-#include "proto/message.h"
 
 struct credentials {
     struct roots *roots;

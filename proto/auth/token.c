@@ -5,7 +5,6 @@
 
 #include "proto/auth/tls.h"
 #include "proto/base/idioms.h"
-#include "proto/message.h"
 
 /* Also keeps a token's signature from passing for a certificate's, which the same key makes. */
 #define PREFIX "waka1."

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "proto/auth/roots.h"
-#include "proto/error.h"
 #include "token.pb-c.h"
 
 struct evp_pkey_st;

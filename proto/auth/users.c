@@ -2,11 +2,9 @@
 
 #include <errno.h>
 #include <grp.h>
-#include <limits.h>
 #include <pwd.h>
 
 #include "proto/base/idioms.h"
-#include "proto/message.h"
 
 enum {
     RECORD_BYTES = 16 << 10,

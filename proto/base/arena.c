@@ -1,5 +1,4 @@
 /* An arena is a list of blocks, with the objects that it has been given to free. */
-#include "proto/arena.h"
 
 #include <stdalign.h>
 #include <string.h>

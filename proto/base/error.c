@@ -1,5 +1,4 @@
 /* Waka's GError domain; proto/error.h describes it. */
-#include "proto/error.h"
 
 #include <errno.h>
 

@@ -3,7 +3,6 @@
 
 #include <glib.h>
 #include <inttypes.h>
-#include <string.h>
 
 #include "proto/base/compare.h"
 

@@ -4,7 +4,6 @@
 
 #include "proto/base/idioms.h"
 #include "proto/job_id.h"
-#include "proto/message.h"
 
 static const Waka__Launch *launch_of(const Waka__JobSpec *spec)
 {

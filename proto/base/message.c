@@ -1,7 +1,5 @@
 /* Packing, unpacking and comparing shared messages; proto/message.h describes them. */
-#include "proto/message.h"
 
-#include <stdbool.h>
 #include <string.h>
 
 #include "proto/base/envelope.h"

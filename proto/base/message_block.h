@@ -2,8 +2,6 @@
 #pragma once
 
 #include "proto/message.h"
-#include <protobuf-c/protobuf-c.h>
-#include <stdbool.h>
 
 /* With one reference. If it borrows, it holds `lender`, and `borrowed_bytes` count as its own. */
 void *message_block_new(size_t size, const void *lender, size_t borrowed_bytes);

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "proto/base/message_block.h"
-#include "proto/message.h"
 
 struct copier {
     char *block; /* NULL while measuring, when nothing is written. */

@@ -1,6 +1,5 @@
 /* The client library's calls. A call tries one server after another, and sends each the requests
  * that have no final reply yet. */
-#include "proto/client.h"
 
 #include <poll.h>
 

@@ -3,8 +3,6 @@
 #include <sys/resource.h>
 
 #include "proto/base/idioms.h"
-#include "proto/error.h"
-#include "proto/message.h"
 
 enum {
     CONNECTIONS_MAX = 8192,

@@ -1,7 +1,5 @@
 #include "proto/link/fd_poll.h"
 
-#include <glib.h>
-
 #include "proto/base/idioms.h"
 
 struct fd_poll {

@@ -8,7 +8,6 @@
 
 #include "proto/auth/credentials.h"
 #include "proto/net/frame.h"
-#include "token.pb-c.h"
 
 struct request_charge;
 struct link;

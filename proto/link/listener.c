@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "proto/auth/users.h"
-#include "proto/link/link.h"
+#include "proto/base/idioms.h"
 #include "proto/net/socket.h"
 
 enum {

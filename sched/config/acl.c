@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "proto/base/idioms.h"
-#include "proto/error.h"
 #include "sched/text/units.h"
 
 #define NAME_LENGTH_MAX 256

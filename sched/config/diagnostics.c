@@ -103,3 +103,8 @@ void line_mark_used(Waka__ConfigLine *line)
 {
     line->verdict = MAX(line->verdict, VERDICT(USED));
 }
+
+bool record_may_suggest(struct config *config)
+{
+    return config->record->suggestions_left > 0 && config->record->suggestions_left--;
+}

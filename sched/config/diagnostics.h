@@ -28,10 +28,9 @@ struct record {
     size_t n_settings;
     struct setting **settings; /* Those in force. */
 
-    unsigned suggestions_left; /* A file with thousands of unknown words is no configuration. */
-
     /* Private. */
     GHashTable *setting_of_name;
+    unsigned suggestions_left;
 };
 
 struct record *record_new(struct arena *arena);
@@ -63,3 +62,7 @@ void remark(struct config *config, Waka__ConfigLine *line, enum remark kind, con
             ...) G_GNUC_PRINTF(4, 5);
 
 void line_mark_used(Waka__ConfigLine *line);
+
+/* Whether a search for the nearest name is still worth its cost: a file with thousands of unknown
+ * words is no configuration. */
+bool record_may_suggest(struct config *config);

@@ -1,11 +1,9 @@
 #include "sched/config/parse.h"
 
 #include "proto/base/idioms.h"
-#include "proto/message.h"
 #include "sched/config/blocks.h"
 #include "sched/config/fstree.h"
 #include "sched/config/node_programs.h"
-#include "sched/config/quota_set.h"
 #include "sched/config/values.h"
 
 #define ERRORS_SHOWN_MAX 1000

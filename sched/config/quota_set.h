@@ -6,7 +6,6 @@
 
 #include "proto/arena.h"
 
-#include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 

@@ -31,9 +31,7 @@ const char *proper_name(struct arena *arena, const char *names)
 
 struct guess guess_begin(struct config *config, const char *typed)
 {
-    bool is_affordable = config->record->suggestions_left > 0;
-    config->record->suggestions_left -= is_affordable;
-    return (struct guess){config, is_affordable, g_ascii_strup(typed, -1)};
+    return (struct guess){config, record_may_suggest(config), g_ascii_strup(typed, -1)};
 }
 
 void guess_offer(struct guess *guess, const char *names)

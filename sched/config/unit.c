@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "proto/base/idioms.h"
-#include "proto/error.h"
 #include "sched/config/table.h"
 #include "sched/resource/gres.h"
 #include "sched/text/units.h"

@@ -1,7 +1,6 @@
 /* One request under evaluation: what a rule is given, and the checks that many rules make. */
 #pragma once
 
-#include "proto/arena.h"
 #include "proto/error.h"
 #include "proto/message.h"
 #include "sched/model/draft.h"

@@ -1,10 +1,7 @@
 #include "sched/model/model.h"
 
-#include <string.h>
-
 #include "proto/base/compare.h"
 #include "proto/base/idioms.h"
-#include "proto/message.h"
 #include "sched/config/config.h"
 #include "sched/model/array.h"
 #include "sched/model/job_counts.h"

@@ -5,15 +5,12 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 
 #include "proto/base/short_names.h"
 #include "proto/job_id.h"
 #include "sched/config/nodes.h"
 #include "sched/model/user_totals.h"
 #include "waka.pb-c.h"
-
-#include "entry.pb-c.h"
 
 struct config;
 struct hostlist;

@@ -1,7 +1,5 @@
 #include "sched/model/selector.h"
 
-#include <string.h>
-
 #include "sched/config/config.h"
 #include "sched/text/hostlist.h"
 

@@ -1,7 +1,5 @@
 #include "sched/model/unfinished.h"
 
-#include <string.h>
-
 #include "proto/base/compare.h"
 #include "proto/base/idioms.h"
 #include "sched/model/model.h"

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "proto/base/idioms.h"
-#include "proto/message.h"
 #include "sched/model/model.h"
 
 /* An unpacked description takes about this many times its stored size. */

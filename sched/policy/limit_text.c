@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "sched/policy/account_limits.h"
-#include "sched/policy/internal.h"
 #include "sched/text/charges.h"
 #include "sched/text/units.h"
 

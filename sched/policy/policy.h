@@ -6,9 +6,7 @@
  * new demands. */
 #pragma once
 
-#include "sched/model/model.h"
 #include "sched/policy/demand.h"
-#include "sched/text/moment.h"
 
 struct policy;
 typedef struct policy Policy;

@@ -1,7 +1,5 @@
 #include "sched/policy/priority.h"
 
-#include <string.h>
-
 #include "sched/policy/fairshare.h"
 #include "sched/policy/internal.h"
 #include "sched/policy/limits.h"

@@ -1,7 +1,6 @@
 /* A queued job's priority, at the moment given to policy_begin(). */
 #pragma once
 
-#include "sched/config/config.h"
 #include "sched/policy/demand.h"
 
 /* Computed priorities go up to this. Those set by `setspri` lie above it. */

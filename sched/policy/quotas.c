@@ -1,7 +1,5 @@
 #include "sched/policy/quotas.h"
 
-#include <string.h>
-
 #include "sched/policy/groups.h"
 #include "sched/policy/internal.h"
 #include "sched/resource/gres.h"

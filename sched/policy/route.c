@@ -1,6 +1,5 @@
 #include "sched/policy/route.h"
 
-#include "sched/config/config.h"
 #include "sched/policy/class_sizes.h"
 #include "sched/policy/groups.h"
 #include "sched/policy/membership.h"

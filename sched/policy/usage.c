@@ -1,7 +1,5 @@
 #include "sched/policy/usage.h"
 
-#include <string.h>
-
 #include "proto/base/compare.h"
 #include "sched/model/timer.h"
 #include "sched/policy/demand.h"

@@ -16,9 +16,7 @@
 #include "proto/base/short_names.h"
 #include "proto/error.h"
 #include "proto/job_id.h"
-#include "proto/message.h"
 #include "sched/text/moment.h"
-#include "waka.pb-c.h"
 
 struct buffered_socket;
 

@@ -7,7 +7,6 @@
 
 #include <stdint.h>
 
-#include "proto/error.h"
 #include "proto/net/socket.h"
 
 #define DEFAULT_HEALTH_INTERVAL_S 300

@@ -3,7 +3,6 @@
 #include <jansson.h>
 
 #include "proto/base/idioms.h"
-#include "proto/message.h"
 #include "sched/config/config.h"
 #include "sched/model/held_resources.h"
 

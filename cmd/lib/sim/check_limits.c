@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "proto/error.h"
 #include "sched/config/named_limits.h"
 #include "sched/config/quota_set.h"
 #include "sched/policy/groups.h"

@@ -5,7 +5,6 @@
 #include "proto/error.h"
 #include "sched/config/accounts.h"
 #include "sched/config/acl.h"
-#include "sched/config/config.h"
 #include "sched/model/held_resources.h"
 #include "sched/model/licences.h"
 #include "sched/model/window.h"

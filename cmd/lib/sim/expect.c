@@ -5,7 +5,6 @@
 
 #include "sched/config/acl.h"
 #include "sched/model/held_resources.h"
-#include "sched/model/window.h"
 #include "sched/text/hostlist.h"
 
 static const char *compress(const struct play *play, char *const *hosts)

@@ -7,7 +7,6 @@
 #include "cmd/lib/sim/check_resources.h"
 #include "cmd/lib/sim/queue_snapshot.h"
 #include "proto/base/idioms.h"
-#include "proto/error.h"
 
 struct invariants {
     struct allocation_checker *allocations;

@@ -2,9 +2,6 @@
 
 #include "cmd/lib/sim/check_resources.h"
 #include "proto/base/idioms.h"
-#include "proto/base/short_names.h"
-#include "proto/error.h"
-#include "proto/message.h"
 #include "sched/config/acl.h"
 #include "sched/model/held_resources.h"
 

@@ -5,7 +5,6 @@
 
 #include "sched/model/model.h"
 
-struct queue_snapshot;
 typedef struct queue_snapshot QueueSnapshot;
 
 /* `page` must list the whole queue. */

@@ -4,7 +4,6 @@
 
 #include "proto/base/compare.h"
 #include "proto/base/version.h"
-#include "sched/config/config.h"
 #include "sched/lifecycle/run_end.h"
 #include "sched/pass/planner.h"
 #include "sched/policy/admit.h"

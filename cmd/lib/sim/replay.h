@@ -6,7 +6,6 @@
 
 #include "cmd/lib/sim/chart_recorder.h"
 #include "cmd/lib/sim/trace.h"
-#include "waka.pb-c.h"
 
 /* In place of a time of starting. */
 enum {

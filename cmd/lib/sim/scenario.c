@@ -1,11 +1,8 @@
 #include "cmd/lib/sim/scenario.h"
 
-#include <string.h>
-
 #include "cmd/lib/sim/lexer.h"
 #include "proto/base/compare.h"
 #include "proto/base/idioms.h"
-#include "proto/error.h"
 #include "sched/resource/gres.h"
 #include "sched/text/dates.h"
 #include "sched/text/units.h"

@@ -1,13 +1,11 @@
 #include "cmd/lib/sim/trace.h"
 
 #include <math.h>
-#include <string.h>
 #define ZLIB_CONST
 #include <zlib.h>
 
 #include "proto/base/compare.h"
 #include "proto/base/idioms.h"
-#include "proto/error.h"
 
 /* Numbered as in the format's description. */
 enum swf_field {

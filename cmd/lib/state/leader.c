@@ -3,7 +3,6 @@
 #include "cmd/lib/state/change_limit.h"
 #include "cmd/lib/state/connections.h"
 #include "cmd/lib/state/fair_queue.h"
-#include "cmd/lib/state/liveness.h"
 #include "cmd/lib/state/reply_cache.h"
 #include "proto/base/idioms.h"
 #include "proto/base/lease_periods.h"

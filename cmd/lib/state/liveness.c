@@ -1,7 +1,5 @@
 #include "cmd/lib/state/liveness.h"
 
-#include <glib.h>
-
 #include "proto/base/idioms.h"
 
 struct last_heard {

@@ -2,7 +2,6 @@
 
 #include "proto/base/idioms.h"
 #include "proto/base/lease_periods.h"
-#include "proto/message.h"
 #include "sched/config/config.h"
 #include "sched/rules/clock/clock_log.h"
 #include "sched/rules/node/loss.h"

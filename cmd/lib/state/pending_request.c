@@ -1,7 +1,6 @@
 #include "cmd/lib/state/pending_request.h"
 
 #include "proto/base/idioms.h"
-#include "proto/message.h"
 
 struct pending_request *pending_new(const Waka__Frame *frame, const Waka__Caller *caller,
                                     void (*deliver)(void *origin, const Waka__Reply *reply),

@@ -12,7 +12,6 @@
 #include "sched/lifecycle/propagate.h"
 #include "sched/lifecycle/sister_reports.h"
 #include "sched/rules/dispatch.h"
-#include "store/store.h"
 
 static bool take_row(struct replica_state *state, const Waka__Row *row, record_visitor *observe,
                      GError **error)

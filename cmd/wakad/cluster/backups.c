@@ -8,7 +8,6 @@
 #include "proto/base/envelope.h"
 #include "proto/base/idioms.h"
 #include "sched/model/call.h"
-#include "store/store.h"
 
 enum {
     SLICE_BYTES = 1 << 20,

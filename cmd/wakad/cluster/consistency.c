@@ -3,9 +3,7 @@
 #include <inttypes.h>
 
 #include "cmd/wakad/cluster/peer_client.h"
-#include "cmd/wakad/replica.h"
 #include "cmd/wakad/term.h"
-#include "proto/arena.h"
 #include "proto/base/envelope.h"
 #include "proto/base/idioms.h"
 #include "sched/config/config.h"

@@ -4,7 +4,6 @@
 
 #include "cmd/wakad/cluster/clock_poll.h"
 #include "cmd/wakad/cluster/status.h"
-#include "cmd/wakad/replica.h"
 #include "sched/model/members.h"
 #include "store/store.h"
 

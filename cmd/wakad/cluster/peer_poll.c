@@ -1,7 +1,6 @@
 #include "cmd/wakad/cluster/peer_poll.h"
 
 #include "cmd/wakad/cluster/peer_client.h"
-#include "proto/arena.h"
 #include "proto/base/envelope.h"
 #include "proto/base/idioms.h"
 #include "sched/model/members.h"

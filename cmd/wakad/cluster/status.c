@@ -5,7 +5,6 @@
 #include "cmd/wakad/auth.h"
 #include "cmd/wakad/history/history.h"
 #include "proto/base/envelope.h"
-#include "proto/base/idioms.h"
 #include "proto/base/version.h"
 #include "sched/model/members.h"
 #include "sched/rules/cluster/revocations.h"

@@ -4,7 +4,6 @@
 
 #include "cmd/wakad/cluster/peer_poll.h"
 #include "cmd/wakad/replica.h"
-#include "proto/arena.h"
 
 /* This replica in full, and the other members as unreachable until they are polled. */
 Waka__ClusterStatus *status_known(const struct replica *replica, struct arena *arena);

@@ -3,10 +3,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "cmd/lib/cli/cli.h"
 #include "cmd/lib/commands/tables.h"
 #include "cmd/wakad/dispatch.h"
-#include "cmd/wakad/replica.h"
 #include "proto/auth/token.h"
 #include "proto/base/idioms.h"
 #include "sched/rules/cluster/revocations.h"

@@ -10,7 +10,6 @@
 #include "cmd/wakad/replica.h"
 #include "proto/base/idioms.h"
 #include "proto/base/version.h"
-#include "proto/job_id.h"
 #include "sched/model/outcome.h"
 #include "sched/pass/pass.h"
 #include "store/store.h"

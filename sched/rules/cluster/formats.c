@@ -1,8 +1,6 @@
 /* The migrations that follow when the cluster's format has been raised. */
-#include <inttypes.h>
 
 #include "sched/model/timer.h"
-#include "sched/rules/cluster/membership_ops.h"
 #include "sched/rules/cluster/migrations.h"
 
 static int64_t migration_due_s(const struct model *model, struct moment moment)

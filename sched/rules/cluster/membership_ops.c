@@ -1,7 +1,6 @@
 #include "sched/rules/cluster/membership_ops.h"
 
 #include "proto/base/idioms.h"
-#include "sched/rules/dispatch.h"
 
 #include <inttypes.h>
 

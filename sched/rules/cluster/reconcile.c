@@ -1,13 +1,10 @@
 #include "sched/rules/cluster/reconcile.h"
 
-#include "proto/arena.h"
-#include "proto/base/exit_status.h"
 #include "proto/base/idioms.h"
 #include "sched/lifecycle/propagate.h"
 #include "sched/lifecycle/run_end.h"
 #include "sched/lifecycle/sisters.h"
 #include "sched/lifecycle/transition.h"
-#include "sched/model/job.h"
 #include "sched/policy/run_charge.h"
 #include "sched/text/ranges.h"
 

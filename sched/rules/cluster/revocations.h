@@ -3,10 +3,8 @@
  * refuse. */
 #pragma once
 
-#include "proto/arena.h"
 #include "sched/model/call.h"
 #include "token.pb-c.h"
-#include "waka.pb-c.h"
 
 /* Fails with STATUS_DENIED. */
 bool revocations_check_token(const struct model *model, const Waka__Token *token, GError **error);

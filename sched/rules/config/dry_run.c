@@ -2,7 +2,6 @@
 
 #include "sched/config/acl.h"
 #include "sched/config/diff.h"
-#include "sched/model/held_resources.h"
 #include "sched/resource/kinds.h"
 #include "sched/rules/config/access_losses.h"
 #include "sched/rules/config/versions.h"

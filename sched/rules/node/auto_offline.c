@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "proto/base/exit_status.h"
-#include "proto/job_id.h"
 #include "sched/lifecycle/run_end.h"
 #include "sched/lifecycle/sisters.h"
 #include "sched/model/node_state.h"

@@ -23,7 +23,6 @@
  * both the old and the new. */
 #pragma once
 
-#include "proto/arena.h"
 #include "sched/model/draft.h"
 
 /* Those that the node's agent is to go by, or NULL. */

@@ -4,7 +4,6 @@
 #include "sched/config/config.h"
 #include "sched/lifecycle/run_end.h"
 #include "sched/lifecycle/sisters.h"
-#include "sched/model/job.h"
 #include "sched/model/node_state.h"
 #include "sched/rules/clock/clock_log.h"
 #include "sched/rules/cluster/reconcile.h"

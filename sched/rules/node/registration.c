@@ -1,12 +1,9 @@
 #include "sched/rules/node/registration.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "proto/auth/revocation.h"
 #include "proto/base/idioms.h"
-#include "proto/error.h"
-#include "proto/message.h"
 #include "sched/config/config.h"
 #include "sched/lifecycle/sisters.h"
 #include "sched/resource/gres.h"

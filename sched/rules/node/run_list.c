@@ -1,7 +1,6 @@
 #include "sched/rules/node/run_list.h"
 
 #include "proto/message.h"
-#include "sched/config/config.h"
 #include "sched/config/node_programs.h"
 #include "sched/lifecycle/run_end.h"
 #include "sched/lifecycle/sisters.h"

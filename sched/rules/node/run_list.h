@@ -2,7 +2,6 @@
  * to each. This is how an agent learns that a job has started. */
 #pragma once
 
-#include "proto/arena.h"
 #include "sched/model/draft.h"
 
 /* What only the sender of a RunList knows. */

@@ -1,5 +1,4 @@
 /* The usage of every credential that has some, or has a target. */
-#include <string.h>
 
 #include "proto/base/compare.h"
 #include "sched/policy/fairshare.h"

@@ -4,7 +4,6 @@
 #include "sched/lifecycle/propagate.h"
 #include "sched/lifecycle/run_end.h"
 #include "sched/model/node_state.h"
-#include "sched/pass/pass.h"
 #include "sched/pass/plan.h"
 #include "sched/pass/planner.h"
 #include "sched/rules/timers.h"

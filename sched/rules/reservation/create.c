@@ -1,5 +1,4 @@
 /* Making an administrative reservation. Its nodes are chosen here, once, unless it is of ALL. */
-#include <string.h>
 
 #include "proto/base/idioms.h"
 #include "sched/config/acl.h"

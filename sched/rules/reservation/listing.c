@@ -1,5 +1,4 @@
 /* Reservations as clients see them. */
-#include <string.h>
 
 #include "proto/base/idioms.h"
 #include "sched/config/config.h"

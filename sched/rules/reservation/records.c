@@ -1,13 +1,9 @@
 #include "sched/rules/reservation/records.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "proto/base/compare.h"
 #include "proto/base/idioms.h"
-#include "proto/error.h"
-#include "proto/message.h"
-#include "sched/model/held_resources.h"
 #include "sched/rules/reservation/describe.h"
 
 enum {

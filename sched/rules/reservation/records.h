@@ -1,7 +1,6 @@
 /* The only writer of reservations, so that none changes without a recorded cause. */
 #pragma once
 
-#include "proto/arena.h"
 #include "sched/model/draft.h"
 
 #define RESERVATION_NAME_BYTES_MAX 64

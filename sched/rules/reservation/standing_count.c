@@ -8,7 +8,6 @@
 #include "sched/rules/reservation/standing.h"
 
 #include "proto/base/idioms.h"
-#include "proto/message.h"
 #include "sched/config/acl.h"
 #include "sched/config/config.h"
 #include "sched/model/held_resources.h"

@@ -1,7 +1,6 @@
 /* Grid Engine's dialect: its qsub, and `#$` lines. */
 #pragma once
 
-#include "cmd/lib/cli/cli.h"
 #include "cmd/lib/submit/dialect.h"
 
 extern const struct dialect gridengine_dialect;

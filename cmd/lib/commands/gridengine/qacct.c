@@ -2,7 +2,6 @@
  * there, a job that was deleted before it started has no record. */
 #include <inttypes.h>
 #include <signal.h>
-#include <string.h>
 
 #include "cmd/lib/commands/gridengine/commands.h"
 #include "cmd/lib/commands/gridengine/dialect.h"

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "cmd/lib/commands/torque/dialect.h"
-#include "cmd/lib/submit/options.h"
 
 static const struct option_spec options[] = {
     {'K', NULL, NULL, "as --wait", TURNS_ON(waits)},

@@ -7,7 +7,6 @@
 #include "cmd/lib/commands/native/jobs/control.h"
 #include "cmd/lib/commands/native/jobs/describe.h"
 #include "cmd/lib/commands/native/jobs/jobs.h"
-#include "cmd/lib/commands/native/jobs/select.h"
 #include "cmd/lib/commands/native/jobs/submit.h"
 #include "cmd/lib/submit/resources.h"
 #include "sched/text/units.h"

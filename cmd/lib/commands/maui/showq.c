@@ -7,7 +7,6 @@
 #include "cmd/lib/commands/native/reservations/reservations.h"
 #include "proto/base/compare.h"
 #include "proto/base/idioms.h"
-#include "proto/base/short_names.h"
 #include "sched/config/acl.h"
 #include "sched/model/job.h"
 #include "sched/model/outcome.h"

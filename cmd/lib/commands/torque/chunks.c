@@ -6,7 +6,6 @@
  *
  * Torque makes no difference between a host and a feature, so a word that begins a term is taken
  * for a host, a later one for a feature, and the leader puts right whichever is the other. */
-#include <string.h>
 
 #include "cmd/lib/commands/torque/dialect.h"
 #include "cmd/lib/submit/environment.h"

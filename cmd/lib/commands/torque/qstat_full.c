@@ -7,7 +7,6 @@
 #include "cmd/lib/commands/torque/qstat.h"
 #include "cmd/lib/submit/termination_options.h"
 #include "proto/base/idioms.h"
-#include "sched/model/job_fields.h"
 #include "sched/text/dates.h"
 #include "sched/text/units.h"
 

@@ -6,7 +6,6 @@
 
 #include "cmd/lib/commands/admin/cluster/commands.h"
 #include "cmd/lib/commands/admin/cluster/daemons.h"
-#include "proto/net/socket.h"
 
 bool folder_make(const char *path, GError **error)
 {

@@ -3,7 +3,6 @@
 
 #include "cmd/lib/commands/admin/cluster/commands.h"
 #include "cmd/lib/commands/admin/cluster/daemons.h"
-#include "cmd/lib/commands/admin/cluster/folders.h"
 #include "cmd/lib/commands/admin/cluster/hosts.h"
 #include "cmd/lib/commands/admin/cluster/ports.h"
 #include "cmd/lib/commands/admin/trust/issuing.h"

@@ -11,7 +11,6 @@
 #include "cmd/lib/commands/admin/cluster/ports.h"
 #include "proto/base/idioms.h"
 #include "proto/client.h"
-#include "proto/net/socket.h"
 
 enum {
     NODES_MAX = 500,

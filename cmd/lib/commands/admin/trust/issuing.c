@@ -6,7 +6,6 @@
 #include "cmd/lib/commands/admin/cluster/folders.h"
 #include "proto/base/idioms.h"
 #include "proto/client.h"
-#include "proto/net/socket.h"
 #include "sched/rules/cluster/revocations.h"
 #include "sched/text/units.h"
 

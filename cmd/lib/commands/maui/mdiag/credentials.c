@@ -5,7 +5,6 @@
 #include "cmd/lib/commands/maui/mdiag/diagnose.h"
 #include "proto/base/compare.h"
 #include "sched/config/describe.h"
-#include "sched/config/diagnostics.h"
 #include "sched/model/job.h"
 #include "sched/policy/groups.h"
 

@@ -2,8 +2,6 @@
  * why this folder is above those in the layers, and have defaults of their own. */
 #include "cmd/lib/commands/native/dialect/dialect.h"
 
-#include <string.h>
-
 #include "cmd/lib/commands/maui/dialect.h"
 #include "cmd/lib/commands/native/jobs/alter.h"
 #include "cmd/lib/commands/native/jobs/jobs.h"

@@ -1,8 +1,6 @@
 /* The requests for many jobs are sent without waiting for each, a thousand at a time. */
 #include "cmd/lib/commands/native/jobs/control.h"
 
-#include <string.h>
-
 #include "cmd/lib/commands/native/jobs/describe.h"
 #include "cmd/lib/commands/native/jobs/jobs.h"
 #include "cmd/lib/submit/termination_options.h"

@@ -9,7 +9,6 @@
 #include "cmd/lib/commands/native/jobs/select.h"
 #include "sched/model/model.h"
 #include "sched/model/outcome.h"
-#include "sched/text/hostlist.h"
 
 static int compare_nodes(const void *left, const void *right)
 {

@@ -9,7 +9,6 @@
 #include "cmd/lib/commands/native/jobs/select.h"
 #include "cmd/lib/commands/native/tasks/stream.h"
 #include "proto/base/idioms.h"
-#include "proto/base/job_names.h"
 
 enum {
     FOLLOW_PAUSE_MS = 250,

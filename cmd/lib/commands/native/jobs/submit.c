@@ -8,7 +8,6 @@
 #include "cmd/lib/submit/read_job.h"
 #include "proto/base/exit_status.h"
 #include "proto/base/idioms.h"
-#include "sched/model/job_fields.h"
 
 enum {
     SHELL_SIGNALLED = 128

@@ -1,7 +1,6 @@
 /* Submitting a job, under any dialect's command. */
 #pragma once
 
-#include "cmd/lib/cli/cli.h"
 #include "cmd/lib/submit/submission.h"
 
 /* A command's `make_options`, and a dialect's `reply`. */
