@@ -145,6 +145,25 @@ static void put_first(Waka__Waiting *waiting, Waka__Reason reason, char *text, s
     waiting->expected_start_s = 0;
 }
 
+static void name_limit(Waka__Waiting *waiting, const struct limit_obstacle *limit,
+                       struct arena *arena)
+{
+    const struct applied_limit *applied = limit->applied;
+    const char *name = applied->kind == LIMIT_FUNDS     ? "FUNDS"
+                       : applied->kind == LIMIT_CLOSURE ? "CLOSED"
+                                                        : applied->name;
+    waiting->limit_name = arena_printf(arena, "%s", name);
+    if (applied->kind < LIMIT_SCOPES)
+        waiting->limit_subject = arena_printf(arena, "%s", applied->subject);
+}
+
+static void put_limit_first(Waka__Waiting *waiting, const struct limit_obstacle *limit,
+                            struct arena *arena)
+{
+    put_first(waiting, REASON(LIMIT), kept(arena, limit_text_of_obstacle(limit)), arena);
+    name_limit(waiting, limit, arena);
+}
+
 /* `has_place` is false if nothing in service could ever run the job. */
 static Waka__Waiting *describe(const struct pass *pass, const struct sched_job *job, bool has_place,
                                struct arena *arena)
@@ -155,6 +174,8 @@ static Waka__Waiting *describe(const struct pass *pass, const struct sched_job *
     waiting->rank = job->verdict.rank;
     waiting->reason = job->verdict.reason;
     waiting->text = reason_text(pass, job, arena);
+    if (waiting->reason == REASON(LIMIT))
+        name_limit(waiting, &job->verdict.limit, arena);
     if (job->verdict.cut_short &&
         (waiting->reason == REASON(RESOURCES) || waiting->reason == REASON(BOOKED)))
         waiting->text = arena_printf(arena,
@@ -168,13 +189,13 @@ static Waka__Waiting *describe(const struct pass *pass, const struct sched_job *
 
     struct limit_obstacle limit;
     if (!job->verdict.allocation && !host_limits_ever_allow(&job->demand, &limit)) {
-        put_first(waiting, REASON(LIMIT), kept(arena, limit_text_of_obstacle(&limit)), arena);
+        put_limit_first(waiting, &limit, arena);
         return waiting;
     }
     if (job->verdict.allocation || waiting->reason == REASON(IMPOSSIBLE))
         return waiting;
     if (job->demand.policy->limited && !limits_ever_allow(&job->demand, &limit))
-        put_first(waiting, REASON(LIMIT), kept(arena, limit_text_of_obstacle(&limit)), arena);
+        put_limit_first(waiting, &limit, arena);
     if (!has_place)
         put_first(waiting, REASON(IMPOSSIBLE), impossibility_text(job, arena), arena);
     return waiting;

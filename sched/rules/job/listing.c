@@ -7,6 +7,7 @@
 #include "sched/lifecycle/array_members.h"
 #include "sched/model/array.h"
 #include "sched/model/job_fields.h"
+#include "sched/model/job_overview.h"
 #include "sched/model/run_samples.h"
 #include "sched/rules/job/rules.h"
 
@@ -97,17 +98,29 @@ static void add_job(struct pager *pager, const struct job *job)
     pager->bytes += waka__job__get_packed_size(entry);
 }
 
+static void add_overview(struct pager *pager, const struct job *job)
+{
+    Waka__JobOverview *overview = job_overview(pager->call->arena, job->id, job->spec, job->status,
+                                               pager->call->moment.now_s);
+    arena_append(pager->call->arena, pager->page, overviews, overview);
+    pager->bytes += waka__job_overview__get_packed_size(overview);
+}
+
 /* False once the page is full. `job` is NULL for an id that is not known. */
 static bool visit(struct pager *pager, uint64_t id, const struct job *job)
 {
-    size_t listed = pager->page->n_jobs + pager->page->n_lines;
+    size_t listed = pager->page->n_jobs + pager->page->n_lines + pager->page->n_overviews;
     if (pager->bytes >= PAGE_BYTES_MAX || pager->visits++ >= PAGE_VISITS_MAX ||
         (pager->filter->limit && listed >= pager->filter->limit)) {
         pager->page->next_after_id = pager->last_id;
         return false;
     }
     pager->last_id = id;
-    if (job && matches(pager, job))
+    if (!job || !matches(pager, job))
+        return true;
+    if (pager->filter->as_overviews && !job->spec->array)
+        add_overview(pager, job);
+    else
         (pager->filter->brief ? add_line : add_job)(pager, job);
     return true;
 }

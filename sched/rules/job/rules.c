@@ -8,6 +8,7 @@ const struct rule job_rules[] = {
     {VERB_CASE(JOB, HOLD), "holding a job", RULE_WRITE, LEVEL_USER, jobs_hold},
     {VERB_CASE(JOB, RELEASE), "releasing a job", RULE_WRITE, LEVEL_USER, jobs_release},
     {VERB_CASE(JOB, SUMMARY), "counting jobs", RULE_REPORT, LEVEL_USER, jobs_summarise},
+    {VERB_CASE(JOB, CLASSES), "listing classes", RULE_READ, LEVEL_USER, jobs_list_classes},
     {VERB_CASE(JOB, ALTER), "altering a job", RULE_WRITE, LEVEL_USER, jobs_alter},
     {VERB_CASE(JOB, RERUN), "rerunning a job", RULE_WRITE, LEVEL_USER, jobs_rerun},
     {VERB_CASE(JOB, RERUN_MEMBERS), "rerunning a job", RULE_WRITE, LEVEL_USER, jobs_rerun_members},

@@ -17,6 +17,7 @@ bool jobs_resume(struct call *call, GError **error);
 bool jobs_set_pause(struct call *call, GError **error);
 bool jobs_list(struct call *call, GError **error);
 bool jobs_script(struct call *call, GError **error);
+bool jobs_list_classes(struct call *call, GError **error);
 bool jobs_summarise(struct call *call, GError **error);
 
 /* The caller's own job, or anybody's for ADMIN2, unless it has ended. */

@@ -10,6 +10,7 @@
 #include "sched/policy/limit_text.h"
 #include "sched/rules/dispatch.h"
 #include "sched/rules/queue/forecast.h"
+#include "sched/rules/queue/recent.h"
 #include "sched/text/hostlist.h"
 
 enum {
@@ -178,6 +179,7 @@ static bool run_now(struct call *call, GError **error)
 
 const struct rule queue_rules[] = {
     {VERB(LIST), "listing the queue", RULE_QUESTION, LEVEL_USER, list_waiting},
+    {VERB(RECENT), "listing the queue", RULE_QUESTION, LEVEL_USER, queue_list_recent},
     {VERB(EXPLAIN), "asking why a job waits", RULE_QUESTION, LEVEL_USER, explain},
     {VERB(OPENINGS), "asking what is free", RULE_QUESTION, LEVEL_USER, show_openings},
     {VERB(AGENDA), "asking what is planned on a node", RULE_QUESTION, LEVEL_USER, show_agenda},
