@@ -61,6 +61,19 @@ bool cli_visit_jobs(struct cli *cli, const Waka__ListJobs *filter, job_visitor *
     return true;
 }
 
+bool cli_visit_job_pages(struct cli *cli, const Waka__ListJobs *filter, job_page_visitor *visit,
+                         void *data, GError **error)
+{
+    for (struct job_pages pages = job_pages_begin(cli, filter); !pages.done;) {
+        cli_scoped(for_page, cli);
+        const Waka__JobPage *page = job_pages_next(for_page, &pages, error);
+        if (!page)
+            return false;
+        visit(for_page, page, data);
+    }
+    return true;
+}
+
 bool cli_visit_job_lines(struct cli *cli, Waka__ListJobs filter, job_line_visitor *visit,
                          void *data, GError **error)
 {

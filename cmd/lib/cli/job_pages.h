@@ -16,6 +16,11 @@ typedef bool job_visitor(struct cli *cli, const Waka__Job *job, void *data, GErr
 bool cli_visit_jobs(struct cli *cli, const Waka__ListJobs *filter, job_visitor *visit, void *data,
                     GError **error);
 
+/* The same for whole pages. */
+typedef void job_page_visitor(struct cli *cli, const Waka__JobPage *page, void *data);
+bool cli_visit_job_pages(struct cli *cli, const Waka__ListJobs *filter, job_page_visitor *visit,
+                         void *data, GError **error);
+
 /* The same for a brief listing, which is several times faster. */
 typedef void job_line_visitor(struct cli *cli, const Waka__JobLine *line, void *data);
 bool cli_visit_job_lines(struct cli *cli, Waka__ListJobs filter, job_line_visitor *visit,

@@ -148,6 +148,8 @@ static void visit_all(struct pager *pager)
 {
     const Waka__ListJobs *filter = pager->filter;
     uint64_t last_id = filter->without_members ? JOB_NUMBER_MAX : UINT64_MAX;
+    if (filter->members_of && filter->with_arrays && !filter->after_id)
+        visit(pager, filter->members_of, model_job(pager->call->model, filter->members_of));
     if (filter->members_of) {
         pager->last_id = MAX(pager->last_id, job_member_id(filter->members_of, 0) - 1);
         last_id = job_member_id(filter->members_of, JOB_INDEX_MAX);
