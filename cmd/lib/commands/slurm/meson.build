@@ -2,6 +2,11 @@
 slurm_names = []
 slurm_sources = files(
   'style.c',
+  'text/columns.c',
+  'text/ids.c',
+  'text/sizes.c',
+  'text/states.c',
+  'text/times.c',
 )
 
 subdir('accounting')

@@ -64,9 +64,10 @@ struct slurm_table *slurm_table_new(struct cli *cli, const struct slurm_field *f
 {
     struct arena *arena = cli->arena;
     return arena_struct(
-        arena, struct slurm_table, cli, fields, wording, "", arena_items(arena, struct slurm_column),
-        arena_items(arena, struct slurm_sort_key), arena_keep(arena, g_string_new(NULL), free_text),
-        arena_items(arena, struct slurm_line), arena_items(arena, union slurm_sort_value),
+        arena, struct slurm_table, cli, fields, wording, "",
+        arena_items(arena, struct slurm_column), arena_items(arena, struct slurm_sort_key),
+        arena_keep(arena, g_string_new(NULL), free_text), arena_items(arena, struct slurm_line),
+        arena_items(arena, union slurm_sort_value),
         arena_keep(arena, g_string_chunk_new(4096), (GDestroyNotify)g_string_chunk_free));
 }
 
@@ -249,7 +250,8 @@ static bool sorts_as_text(const struct slurm_field *field)
 static void add_sort_values(struct slurm_table *table, const void *record)
 {
     for (unsigned i = 0; i < table->keys->len; i++) {
-        const struct slurm_field *field = g_array_index(table->keys, struct slurm_sort_key, i).field;
+        const struct slurm_field *field =
+            g_array_index(table->keys, struct slurm_sort_key, i).field;
         union slurm_sort_value value;
         if (sorts_as_text(field))
             value.text = g_string_chunk_insert_const(
@@ -285,7 +287,8 @@ char *slurm_table_key(const struct slurm_table *table, const void *record, unsig
     GString *key = g_string_new(NULL);
     for_each_column (column, table)
         if (column->field->flags & flags)
-            g_string_append_printf(key, "%s\n", value_of(table, column->field, record, arena) ?: "");
+            g_string_append_printf(key, "%s\n",
+                                   value_of(table, column->field, record, arena) ?: "");
     return g_string_free(key, false);
 }
 
@@ -305,11 +308,13 @@ static int compare_lines(const void *left_line, const void *right_line, void *da
 {
     const struct slurm_table *table = data;
     const union slurm_sort_value *values = (void *)table->values->data,
-                                 *left = values + ((const struct slurm_line *)left_line)->first_value,
-                                 *right = values + ((const struct slurm_line *)right_line)->first_value;
+                                 *left =
+                                     values + ((const struct slurm_line *)left_line)->first_value,
+                                 *right =
+                                     values + ((const struct slurm_line *)right_line)->first_value;
     for (unsigned i = 0; i < table->keys->len; i++) {
         const struct slurm_sort_key *key = &g_array_index(table->keys, struct slurm_sort_key, i);
-        int order = !sorts_as_text(key->field)     ? COMPARE(left[i].number, right[i].number)
+        int order = !sorts_as_text(key->field)      ? COMPARE(left[i].number, right[i].number)
                     : left[i].text == right[i].text ? 0
                                                     : strcmp(left[i].text, right[i].text);
         if (order)
