@@ -28,9 +28,12 @@ Waka__JobOverview *job_overview(struct arena *arena, uint64_t id, const Waka__Jo
 {
     Waka__JobOverview *overview = arena_message(arena, waka__job_overview);
     overview->id = id;
+    overview->plain_id = spec->plain_id;
     overview->name = spec->name;
     overview->user = spec->user;
-    overview->queue = spec->queue;
+    overview->queue = job_is_waiting(status) && spec->classes
+                          ? (char *)job_classes_text(arena, spec)
+                          : spec->queue;
     overview->phase = (Waka__JobLine__Phase)job_phase(status);
     overview->outcome = job_outcome(status);
     overview->holds = status->holds;

@@ -34,15 +34,19 @@ static void describe_class(Waka__ClassView *view, const struct config *config, c
     view->name = (char *)name;
     view->is_default = g_str_equal(name, config->default_class);
     view->disabled = class->disabled;
+    view->stopped = class->stopped;
     view->hosts = class->hosts ? (char *)hostlist_text(class->hosts) : "";
     lend_names(view, features, class->default_features);
     lend_names(view, partitions, class->partition_list.names);
     describe_limits(view, config, class);
     view->node_access = class->node_access ?: config->node_access;
     view->priority = class->priority;
+    view->tier = class->tier;
     lend_names(view, groups, class->required_groups);
     lend_names(view, accounts, class->required_accounts);
     lend_names(view, qos, class->qos_list.names);
+    lend_names(view, excluded_accounts, class->excluded_accounts);
+    lend_names(view, excluded_qos, class->excluded_qos);
     view->default_qos = (char *)(class->default_qos ?: "");
     view->is_preemptible = class->flags & FLAG_PREEMPTEE;
 }

@@ -50,8 +50,9 @@ struct slurm_table {
 };
 
 #define for_each_column(column, table)                                                             \
-    for (const struct slurm_column *column = (void *)(table)->columns->data,                       \
-                                   *column##_end = column ? column + (table)->columns->len : NULL; \
+    for (const struct slurm_column *(column) = (void *)(table)->columns->data,                     \
+                                   *column##_end = (column) ? (column) + (table)->columns->len     \
+                                                            : NULL;                                \
          (column) != column##_end; (column)++)
 
 static void free_text(void *text)
@@ -83,13 +84,12 @@ static const struct slurm_field *find_field(const struct slurm_table *table, con
 
 static const struct slurm_field *offered_field(const struct slurm_table *table, const char *word)
 {
-    static const struct slurm_field blank = {.heading = "", .fixed = ""};
     const struct slurm_field *field = find_field(table, word);
     if (field && field->heading)
         return field;
     cli_complain(table->cli, arena_printf(table->cli->arena, "Invalid format specification: %s",
                                           cli_one_line(table->cli, word)));
-    return &blank;
+    return NULL;
 }
 
 /* Reads `[.][WIDTH]`, and returns what follows it. */
@@ -112,6 +112,7 @@ static void use_every_letter(struct slurm_table *table)
 
 void slurm_table_use_letters(struct slurm_table *table, const char *format)
 {
+    static const struct slurm_field percent_sign = {.heading = "%", .fixed = "%"};
     if (g_ascii_strcasecmp(format, "%all") == 0) {
         use_every_letter(table);
         return;
@@ -125,6 +126,8 @@ void slurm_table_use_letters(struct slurm_table *table, const char *format)
         const char *letter = read_width(*pieces, &column);
         column.field = offered_field(table, (char[]){*letter, '\0'});
         column.suffix = letter + (*letter != '\0');
+        if (!column.field)
+            column = (struct slurm_column){&percent_sign, .suffix = *pieces};
         g_array_append_val(table->columns, column);
     }
 }
@@ -143,7 +146,8 @@ void slurm_table_use_names(struct slurm_table *table, const char *format)
         struct slurm_column column = {offered_field(table, name), NAMED_WIDTH, .suffix = ""};
         if (rest)
             column.suffix = read_width(rest, &column);
-        g_array_append_val(table->columns, column);
+        if (column.field)
+            g_array_append_val(table->columns, column);
     }
 }
 

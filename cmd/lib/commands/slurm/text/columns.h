@@ -39,7 +39,7 @@ struct slurm_wording {
 struct slurm_table *slurm_table_new(struct cli *cli, const struct slurm_field *fields,
                                     struct slurm_wording wording);
 
-/* Call one of these three. A field that is not known is complained of, and is left blank.
+/* Call one of these three. A field that is not known is only complained of.
  * `%.9P %j`: */
 void slurm_table_use_letters(struct slurm_table *table, const char *format);
 /* `Partition:.9,Name:|`: */

@@ -6,6 +6,7 @@
 #include "cmd/lib/submit/indices.h"
 #include "proto/base/compare.h"
 #include "proto/base/idioms.h"
+#include "sched/config/config.h"
 #include "sched/model/array.h"
 #include "sched/model/job_overview.h"
 #include "sched/text/hostlist.h"
@@ -36,6 +37,11 @@ const char *slurm_indices(struct arena *arena, const Waka__ArraySpec *array,
     if (array->throttle)
         g_string_append_printf(text, "%%%u", array->throttle);
     return arena_keep(arena, g_string_free(text, false), g_free);
+}
+
+const char *slurm_qos_name(const char *qos)
+{
+    return !*qos || g_str_equal(qos, DEFAULT_NAME) ? "normal" : qos;
 }
 
 static bool parse_members(struct arena *arena, char *text, struct slurm_id *id)

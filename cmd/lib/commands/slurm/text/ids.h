@@ -10,6 +10,9 @@ const char *slurm_job_id(struct arena *arena, uint64_t id);
 const char *slurm_indices(struct arena *arena, const Waka__ArraySpec *array,
                           const Waka__Ranges *places);
 
+/* `normal` for the QOS of a job that has none. */
+const char *slurm_qos_name(const char *qos);
+
 /* A job as it was typed. */
 struct slurm_id {
     uint64_t job;          /* For `7_3`, the member's. */

@@ -63,7 +63,8 @@ void slurm_tres_add(struct arena *arena, struct slurm_tres *tres, const Waka__Re
 
 struct slurm_tres slurm_asked_tres(struct arena *arena, const Waka__JobSpec *spec)
 {
-    struct slurm_tres tres = {.nodes = job_least_nodes(spec)};
+    struct slurm_tres tres = {
+        .nodes = job_least_nodes(spec), .licences = spec->tokens, .n_licences = spec->n_tokens};
     for (size_t i = 0; i < spec->n_chunks; i++)
         slurm_tres_add(arena, &tres, spec->chunks[i]->unit, spec->chunks[i]->count);
     return tres;
@@ -73,7 +74,7 @@ struct slurm_tres slurm_job_tres(struct arena *arena, const Waka__Job *job)
 {
     if (job_is_waiting(job->status) || !job->status->n_shares)
         return slurm_asked_tres(arena, job->spec);
-    struct slurm_tres tres = {0};
+    struct slurm_tres tres = {.licences = job->spec->tokens, .n_licences = job->spec->n_tokens};
     for (size_t i = 0; i < job->status->n_shares; i++) {
         if (share_is_global(job->status->shares[i]))
             continue;
@@ -116,9 +117,12 @@ const char *slurm_tres_text(struct arena *arena, const struct slurm_tres *tres,
             items, arena_printf(arena, "mem=%s", slurm_size(arena, tres->memory_mb * 1024, unit)));
     if (tres->nodes)
         g_ptr_array_add(items, arena_printf(arena, "node=%" PRIu64, tres->nodes));
-    if (tres->cpus)
+    if (tres->cpus && !tres->is_unbilled)
         g_ptr_array_add(items, arena_printf(arena, "billing=%" PRIu64, tres->cpus));
     list_gres(arena, tres, items);
+    for (size_t i = 0; i < tres->n_licences; i++)
+        g_ptr_array_add(items, arena_printf(arena, "license/%s=%u", tres->licences[i]->name,
+                                            tres->licences[i]->count));
     if (order == SLURM_TRES_BY_NAME)
         g_ptr_array_sort(items, compare_items);
     g_ptr_array_add(items, NULL);

@@ -19,6 +19,9 @@ struct slurm_tres {
     uint64_t cpus, memory_mb, nodes;
     Waka__Gres **gres; /* One for each name. */
     size_t n_gres;
+    Waka__Gres *const *licences;
+    size_t n_licences;
+    bool is_unbilled; /* Otherwise it is billed for its processors. */
 };
 
 /* Adds `count` times `resources`, but no nodes. */
