@@ -92,7 +92,8 @@ void fuzz_hostlists(GBytes *input)
 
 void fuzz_traces(GBytes *input)
 {
-    g_autoptr(Trace) trace = trace_parse("input", input, 0, NULL);
+    g_autoptr(Arena) arena = arena_new();
+    const struct trace *trace = trace_parse(arena, "input", input, 0, NULL);
     for (unsigned i = 0; trace && i < trace->jobs->len; i++) {
         const struct trace_job *job = &g_array_index(trace->jobs, struct trace_job, i);
         g_assert_true(job->procs > 0 && job->procs <= trace->procs);

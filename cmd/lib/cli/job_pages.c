@@ -12,18 +12,13 @@ struct job_pages {
     bool done;
 };
 
-static int compare_ids(const void *left, const void *right)
-{
-    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 static struct job_pages job_pages_begin(struct cli *cli, const Waka__ListJobs *filter)
 {
     Waka__ListJobs rest = *filter;
     if (rest.n_ids) {
         rest.ids =
             arena_keep(cli->arena, g_memdup2(rest.ids, rest.n_ids * sizeof *rest.ids), g_free);
-        qsort(rest.ids, rest.n_ids, sizeof *rest.ids, compare_ids);
+        qsort(rest.ids, rest.n_ids, sizeof *rest.ids, compare_int64);
     }
     return (struct job_pages){.rest = rest};
 }

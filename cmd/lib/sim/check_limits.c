@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "proto/base/idioms.h"
 #include "sched/config/named_limits.h"
 #include "sched/config/quota_set.h"
 #include "sched/policy/groups.h"
@@ -195,10 +196,8 @@ static struct limited_credential subject_of(const struct job *job, const struct 
 
 static bool names(const char *entry, struct limited_credential subject, bool is_host)
 {
-    for (size_t i = 0; i < subject.n_groups; i++)
-        if (*entry == '@' && g_str_equal(entry + 1, subject.groups[i]))
-            return true;
-    return (*entry == '@' && g_strcmp0(entry + 1, subject.own_group) == 0) ||
+    return (*entry == '@' && texts_have(subject.groups, subject.n_groups, entry + 1)) ||
+           (*entry == '@' && g_strcmp0(entry + 1, subject.own_group) == 0) ||
            (*subject.name && g_pattern_match_simple(entry, subject.name)) ||
            (is_host && (g_str_equal(entry, "@allhosts") || host_has_name(subject.name, entry) ||
                         host_has_name(entry, subject.name)));

@@ -176,9 +176,8 @@ const Waka__Reply *sim_cluster_call(struct sim_cluster *cluster, const Waka__Cal
 
 bool sim_cluster_tidy(struct sim_cluster *cluster, GError **error)
 {
-    for (bool more = true; more;) {
-        if (timers_due_s(cluster->state->model, present(cluster)) > cluster->now_s)
-            break;
+    for (bool more = true;
+         more && timers_due_s(cluster->state->model, present(cluster)) <= cluster->now_s;) {
         struct draft *draft = sim_cluster_draft(cluster);
         timers_run(draft);
         more = draft_is_full(draft);

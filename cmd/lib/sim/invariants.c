@@ -114,11 +114,8 @@ static bool check_runs(const struct invariants *checker, const struct model *mod
 
 static bool report(struct invariants *checker, GError **error)
 {
-    if (!checker->breach)
-        return true;
-    g_propagate_prefixed_error(error, g_steal_pointer(&checker->breach),
-                               "an invariant is broken: ");
-    return false;
+    g_prefix_error(&checker->breach, "an invariant is broken: ");
+    return !checker->breach || fail_with(error, checker->breach);
 }
 
 bool invariants_see_queue(struct invariants *checker, const struct model *model,

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "proto/base/idioms.h"
 #include "proto/error.h"
 #include "sched/text/dates.h"
 #include "sched/text/hostlist.h"
@@ -51,8 +52,7 @@ bool take_list(struct lexer *words, char ***names, GError **error)
         return false;
     while (g_str_has_suffix(list, ",") && *words->rest)
         list = arena_printf(words->arena, "%s%s", list, take_word(words));
-    *names = hostlist_expand(list, error);
-    return *names && arena_keep(words->arena, *names, (GDestroyNotify)g_strfreev);
+    return (*names = arena_words(words->arena, hostlist_expand(list, error))) != NULL;
 }
 
 static bool parse_span(const char *text, int64_t *span_s)

@@ -1,13 +1,14 @@
 #include "cmd/lib/sim/queue_snapshot.h"
 
 #include "cmd/lib/sim/check_resources.h"
+#include "proto/base/compare.h"
 #include "proto/base/idioms.h"
 #include "sched/config/acl.h"
 #include "sched/model/held_resources.h"
 
 struct place {
+    int64_t rank; /* First, for sorting. */
     uint64_t id;
-    unsigned rank;
     Waka__Reason reason;
     bool has_words;
     const Waka__JobStatus *status; /* From before the plan. */
@@ -18,11 +19,6 @@ struct queue_snapshot {
     size_t count;
 };
 
-static int compare_ranks(const void *left, const void *right)
-{
-    return (int)((const struct place *)left)->rank - (int)((const struct place *)right)->rank;
-}
-
 struct queue_snapshot *queue_snapshot_new(const struct model *model, const Waka__WaitingPage *page)
 {
     struct queue_snapshot *snapshot =
@@ -30,10 +26,10 @@ struct queue_snapshot *queue_snapshot_new(const struct model *model, const Waka_
     for (size_t i = 0; i < page->n_jobs; i++) {
         const Waka__Waiting *waiting = page->jobs[i];
         snapshot->places[i] =
-            (struct place){waiting->job, waiting->rank, waiting->reason, *waiting->text != 0,
+            (struct place){waiting->rank, waiting->job, waiting->reason, *waiting->text != 0,
                            message_ref(model_job(model, waiting->job)->status)};
     }
-    qsort(snapshot->places, snapshot->count, sizeof *snapshot->places, compare_ranks);
+    qsort(snapshot->places, snapshot->count, sizeof *snapshot->places, compare_int64);
     return snapshot;
 }
 

@@ -133,16 +133,10 @@ static bool play_through(struct play *play, struct cursor *cursor, GError **erro
 struct play *play_scenario(struct cli *cli, const struct scenario *scenario, bool verbose,
                            struct recorder *recorder)
 {
-    struct play *play = arena_array(cli->arena, struct play, 1);
-    *play = (struct play){
-        .cli = cli,
-        .scenario = scenario,
-        .verbose = verbose,
-        .recorder = recorder,
-        .job_log = job_log_new(cli->arena),
-        .failures = arena_items(cli->arena, struct failure),
-        .refused_words = arena_table_full(cli->arena, g_str_hash, g_str_equal, g_free, NULL),
-    };
+    struct play *play =
+        arena_struct(cli->arena, struct play, cli, scenario, verbose, job_log_new(cli->arena),
+                     recorder, arena_items(cli->arena, struct failure));
+    play->refused_words = arena_table_full(cli->arena, g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GError) error = NULL;
     struct cursor cursor = {0};
     play->cluster =

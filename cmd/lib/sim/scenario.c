@@ -326,8 +326,7 @@ static char **split_lines(struct arena *arena, const char *bytes, size_t size)
 {
     g_autofree char *copy = g_strndup(bytes ?: "", size);
     const char *text = copy + (g_str_has_prefix(copy, "\xef\xbb\xbf") ? 3 : 0);
-    char **lines = g_strsplit(text, strchr(text, '\n') ? "\n" : "\r", -1);
-    return arena_keep(arena, lines, (GDestroyNotify)g_strfreev);
+    return arena_words(arena, g_strsplit(text, strchr(text, '\n') ? "\n" : "\r", -1));
 }
 
 static int nodes_first(const void *left, const void *right)

@@ -133,12 +133,6 @@ static enum skip_reason reason_to_skip(const struct trace_job *job, int64_t proc
                                   : SKIP_REASONS;
 }
 
-static int compare_submissions(const void *left, const void *right)
-{
-    const struct trace_job *first = left, *second = right;
-    return COMPARE(first->submit_s, second->submit_s);
-}
-
 static void sift(struct trace *trace)
 {
     unsigned kept = 0;
@@ -152,14 +146,14 @@ static void sift(struct trace *trace)
             trace->skipped[reason]++;
     }
     g_array_set_size(trace->jobs, kept);
-    g_array_sort(trace->jobs, compare_submissions); /* Stable: ties keep the file's order. */
+    g_array_sort(trace->jobs, compare_int64); /* Stable: ties keep the file's order. */
 }
 
-struct trace *trace_parse(const char *name, GBytes *bytes, int64_t procs, GError **error)
+struct trace *trace_parse(struct arena *arena, const char *name, GBytes *bytes, int64_t procs,
+                          GError **error)
 {
-    g_autoptr(Trace) trace = g_new0(struct trace, 1);
-    trace->jobs = g_array_new(false, false, sizeof(struct trace_job));
-    trace->zero_s = USUAL_ZERO_S;
+    struct trace *trace = arena_struct(arena, struct trace, .zero_s = USUAL_ZERO_S,
+                                       .jobs = arena_items(arena, struct trace_job));
 
     g_autoptr(GString) text = g_string_new(NULL);
     size_t size;
@@ -177,11 +171,5 @@ struct trace *trace_parse(const char *name, GBytes *bytes, int64_t procs, GError
     if (trace->procs <= 0)
         return fail_null(error, INVALID, "%s: the header has no MaxProcs, so give --procs", name);
     sift(trace);
-    return g_steal_pointer(&trace);
-}
-
-void trace_free(struct trace *trace)
-{
-    g_array_unref(trace->jobs);
-    g_free(trace);
+    return trace;
 }

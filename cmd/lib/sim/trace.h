@@ -1,6 +1,8 @@
 /* A workload in the Standard Workload Format of the Parallel Workloads Archive. */
 #pragma once
 
+#include "proto/arena.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -11,7 +13,8 @@
 
 /* Times are the trace's own seconds. -1 is unknown. */
 struct trace_job {
-    int64_t id, submit_s, run_s, estimate_s, procs, user, group, queue;
+    int64_t submit_s; /* First, for sorting. */
+    int64_t id, run_s, estimate_s, procs, user, group, queue;
 };
 
 enum skip_reason {
@@ -30,10 +33,7 @@ struct trace {
     unsigned skipped[SKIP_REASONS];
 };
 
-typedef struct trace Trace;
-
 /* `bytes` may be gzipped. With `procs` of 0 the header gives the machine's size. NULL, with an
  * error that begins `NAME:LINE: `, for a line that cannot be read. */
-struct trace *trace_parse(const char *name, GBytes *bytes, int64_t procs, GError **error);
-void trace_free(struct trace *trace);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trace, trace_free)
+struct trace *trace_parse(struct arena *arena, const char *name, GBytes *bytes, int64_t procs,
+                          GError **error);

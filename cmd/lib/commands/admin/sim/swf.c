@@ -213,7 +213,7 @@ bool replay_command(struct cli *cli, const struct arguments *arguments, GError *
 
     const char *path = option_value(arguments, "swf");
     GBytes *bytes = cli_read(cli, path, TRACE_BYTES_MAX, error);
-    g_autoptr(Trace) trace = bytes ? trace_parse(path, bytes, procs, error) : NULL;
+    const struct trace *trace = bytes ? trace_parse(cli->arena, path, bytes, procs, error) : NULL;
     if (!trace)
         return as_usage_error(error);
     if (trace->procs > NODES_MAX * (int64_t)procs_per_node)
