@@ -50,7 +50,7 @@ static struct span repeat_ending_after(const Waka__Window *window, int64_t at_s,
 bool window_occurrence(const Waka__Window *window, int64_t at_s, GTimeZone *zone,
                        struct span *occurrence)
 {
-    struct span span = {window->start_s, window->end_s ? window->end_s : NEVER_S};
+    struct span span = window_span(window);
     if (at_s >= span.end_s)
         return false;
     if (window->period != PERIOD(ONCE)) {

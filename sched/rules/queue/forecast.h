@@ -6,7 +6,6 @@
 #include "sched/text/moment.h"
 
 struct planner;
-struct forecast;
 typedef struct forecast Forecast;
 
 /* Stops early once job `until_id` has started, unless that is 0. */

@@ -38,7 +38,8 @@ struct qacct_report {
     const Waka__Ranges *tasks;
     int64_t begin_s, end_s;
     bool by_end;
-    GTree *totals; /* Of struct run_total, by their values joined. NULL with -j. */
+    struct arena *arena; /* The command's. A page's own lasts only for that page. */
+    GTree *totals;       /* Of struct run_total, by their values joined. NULL with -j. */
     size_t found;
 };
 
@@ -113,14 +114,6 @@ static void print_record(struct cli *cli, const Waka__PastRun *run, char *const 
     }
 }
 
-static void free_total(void *data)
-{
-    struct run_total *total = data;
-    for (int i = 0; i < KEYS; i++)
-        g_free(total->values[i]);
-    g_free(total);
-}
-
 static void add_to_total(struct qacct_report *accounting, const Waka__PastRun *run,
                          char *const values[KEYS])
 {
@@ -130,9 +123,10 @@ static void add_to_total(struct qacct_report *accounting, const Waka__PastRun *r
             g_string_append_printf(key, "%s\n", values[i]);
     struct run_total *total = g_tree_lookup(accounting->totals, key->str);
     if (!total) {
-        g_tree_insert(accounting->totals, g_strdup(key->str), total = g_new0(struct run_total, 1));
+        total = arena_array(accounting->arena, struct run_total, 1);
+        g_tree_insert(accounting->totals, g_strdup(key->str), total);
         for (int i = 0; i < KEYS; i++)
-            total->values[i] = g_strdup(values[i]);
+            total->values[i] = arena_printf(accounting->arena, "%s", values[i]);
     }
     total->wall_s += run->elapsed_s;
     total->cpu_ms += run->usage ? run->usage->cpu_ms : 0;
@@ -244,9 +238,11 @@ static bool read_jobs(struct cli *cli, const struct arguments *arguments,
 static bool run_qacct(struct cli *cli, const struct arguments *arguments, GError **error)
 {
     const char *job = option_value(arguments, "j");
-    g_autoptr(GTree) totals = job ? NULL : g_tree_new_full(compare_texts, NULL, g_free, free_total);
-    struct qacct_report accounting = {
-        .end_s = INT64_MAX, .by_end = option_given(arguments, "E"), .totals = totals};
+    g_autoptr(GTree) totals = job ? NULL : g_tree_new_full(compare_texts, NULL, g_free, NULL);
+    struct qacct_report accounting = {.end_s = INT64_MAX,
+                                      .by_end = option_given(arguments, "E"),
+                                      .arena = cli->arena,
+                                      .totals = totals};
     for (int i = 0; i < KEYS; i++)
         accounting.wanted[i] = option_value(arguments, keys[i].option)
                                    ?: *keys[i].option == 'o' ? option_value(arguments, "u")

@@ -52,8 +52,8 @@ static bool take_backup(struct cli *cli, const char *path, bool with_history, GE
 {
     /* The index of a read, so that the backup holds all that was acknowledged before now. */
     const Waka__Reply *reply = ask_for_report(cli, error);
-    g_autoptr(BackupWriter) writer =
-        reply ? backup_writer_new(path, reply->now_s, with_history, error) : NULL;
+    struct backup_writer *writer =
+        reply ? backup_writer_new(cli->arena, path, reply->now_s, with_history, error) : NULL;
     if (!writer)
         return false;
     Waka__ReadBackup wanted = WAKA__READ_BACKUP__INIT;

@@ -20,7 +20,7 @@ enum {
 };
 
 struct backup_writer {
-    char *path;
+    const char *path;
     char *partial_path;
     FILE *file;
     GChecksum *checksum;
@@ -50,22 +50,29 @@ static bool check_replaceable(const char *path, GError **error)
                 path);
 }
 
-struct backup_writer *backup_writer_new(const char *path, int64_t taken_s, bool with_history,
-                                        GError **error)
+static void close_writer(void *data)
+{
+    struct backup_writer *writer = data;
+    fclose(writer->file);
+    unlink(writer->partial_path);
+}
+
+struct backup_writer *backup_writer_new(struct arena *arena, const char *path, int64_t taken_s,
+                                        bool with_history, GError **error)
 {
     if (!check_replaceable(path, error))
         return NULL;
-    g_autoptr(BackupWriter) writer = g_new(struct backup_writer, 1);
-    *writer = (struct backup_writer){.path = g_strdup(path),
-                                     .partial_path = g_strconcat(path, ".partial-XXXXXX", NULL),
-                                     .checksum = g_checksum_new(G_CHECKSUM_SHA256)};
+    struct backup_writer *writer = arena_struct(
+        arena, struct backup_writer, path, arena_printf(arena, "%s.partial-XXXXXX", path),
+        .checksum =
+            arena_keep(arena, g_checksum_new(G_CHECKSUM_SHA256), (GDestroyNotify)g_checksum_free));
     int fd = g_mkstemp_full(writer->partial_path, O_WRONLY | O_CLOEXEC, 0600);
     if (fd < 0 || !(writer->file = fdopen(fd, "w")))
         return fail_errno_null(error, "cannot write %s", path);
+    arena_keep(arena, writer, close_writer);
     g_autofree char *header = g_strdup_printf(
         MAGIC "%d %" PRId64 "\n", with_history ? FORMAT : FORMAT_WITHOUT_HISTORY, taken_s);
-    return backup_writer_add(writer, header, strlen(header), error) ? g_steal_pointer(&writer)
-                                                                    : NULL;
+    return backup_writer_add(writer, header, strlen(header), error) ? writer : NULL;
 }
 
 bool backup_writer_add(struct backup_writer *writer, const void *data, size_t size, GError **error)
@@ -85,18 +92,6 @@ bool backup_writer_finish(struct backup_writer *writer, GError **error)
         return fail_errno(error, "cannot write %s", writer->path);
     g_autofree char *directory = g_path_get_dirname(writer->path);
     return directory_sync(directory, error);
-}
-
-void backup_writer_free(struct backup_writer *writer)
-{
-    if (writer->file) {
-        fclose(writer->file);
-        unlink(writer->partial_path);
-    }
-    g_checksum_free(writer->checksum);
-    g_free(writer->partial_path);
-    g_free(writer->path);
-    g_free(writer);
 }
 
 static bool ends_with_its_digest(const char *data, size_t size)

@@ -1,4 +1,3 @@
-/* Going through named jobs and the members of arrays, however many they are. */
 #include "cmd/lib/commands/native/jobs/listing.h"
 #include "cmd/lib/commands/native/jobs/describe.h"
 #include "cmd/lib/commands/native/jobs/select.h"

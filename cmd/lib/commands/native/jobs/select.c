@@ -1,4 +1,3 @@
-/* Which jobs a command means. */
 #include <string.h>
 
 #include "cmd/lib/commands/native/jobs/describe.h"

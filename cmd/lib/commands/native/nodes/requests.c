@@ -11,11 +11,9 @@ char **nodes_expand(struct cli *cli, const char *const *lists, GError **error)
         return arena_array(cli->arena, char *, 1);
     g_autofree char *joined = g_strjoinv(",", (char **)lists);
     char **names = hostlist_expand(joined, error);
-    if (!names) {
+    if (!names)
         as_usage_error(error);
-        return NULL;
-    }
-    return arena_keep(cli->arena, names, (GDestroyNotify)g_strfreev);
+    return arena_words(cli->arena, names);
 }
 
 /* Takes the names that it asks for off the front of `names`. */
