@@ -127,7 +127,8 @@ static bool find_by_prefix(const struct argument_parser *parser, const char *pre
         for_each_option (spec, parser->tables[i]) {
             if (!spec->name || !g_str_has_prefix(spec->name, prefix))
                 continue;
-            if (*found && !g_str_equal((*found)->name, spec->name))
+            if (*found &&
+                !g_str_equal((*found)->same_as ?: (*found)->name, spec->same_as ?: spec->name))
                 return fail_usage(error, "option --%s is ambiguous: it could be --%s or --%s",
                                   prefix, (*found)->name, spec->name);
             *found = *found ?: spec;

@@ -1,1 +1,2 @@
 unit_tests += [['jobs', files('jobs.c'), [cli]]]
+unit_tests += [['slurm-text', files('slurm_text.c'), [cli]]]

@@ -33,6 +33,8 @@ const Waka__Request *control_request(struct cli *cli, struct job_control control
     parts->cancel.purge = control.purge;
     parts->holds.holds = control.holds;
     parts->signal.number = control.signal;
+    parts->signal.target = control.target;
+    parts->signal.step = control.step;
 
     /* The members of a oneof share their place. */
     parts->job.verb_case = control.verb;

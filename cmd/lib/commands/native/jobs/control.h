@@ -14,6 +14,8 @@ struct job_control {
     int64_t grace_s;
     uint32_t signal;
     bool purge;
+    Waka__SignalTarget target; /* Of the signal, with `step`. */
+    uint32_t step;
 };
 
 /* The request that does it to one job. */

@@ -1,4 +1,21 @@
-slurm_names += []
+slurm_names += ['scancel', 'scontrol', 'sinfo', 'squeue']
 slurm_sources += files(
+  'asked_text.c',
+  'changes.c',
   'commands.c',
+  'job_fields.c',
+  'job_rows.c',
+  'node_fields.c',
+  'node_states.c',
+  'reasons.c',
+  'requests.c',
+  'reservations.c',
+  'scancel.c',
+  'scontrol.c',
+  'scontrol_jobs.c',
+  'scontrol_show.c',
+  'scontrol_update.c',
+  'scontrol_words.c',
+  'sinfo.c',
+  'squeue.c',
 )
