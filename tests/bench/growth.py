@@ -151,10 +151,12 @@ CASES = [
         Row(lambda site: site.flood(["- 1 1 60\n"] * site.size, "held"), "submit N", memory=LINEAR),
         *map(Row, ["qstat", "qstat -a", "qstat -f", "qstat -x", "qselect -s H", "waka jobs",
                    "waka jobs --json", "mdiag -j", "mdiag -u", "qstat $(seq {n})", "showres",
-                   "qstat -q", "waka backup jobs{n}.backup", "waka cluster verify"]),
+                   "qstat -q", "squeue", "squeue -o %all", "scontrol show job",
+                   "waka backup jobs{n}.backup", "waka cluster verify"]),
         api("jobs"),
         *(Row(command, time=SAME) for command in [
-            "qstat 7", "qstat -u nobody", "waka jobs 7", "waka script 7", "qhold 7",
+            "qstat 7", "qstat -u nobody", "squeue -j 7", "scontrol show job 7", "sinfo",
+            "waka jobs 7", "waka script 7", "qhold 7",
             "qalter -N other 7", "qsub -h -hold_jid other -b y true", "waka cluster status"]),
         Row("qdel all", memory=LINEAR),
         *map(Row, ["waka history", "waka history --json", "waka history 7", "waka usage",
@@ -213,11 +215,11 @@ CASES = [
     ]),
     Case("array", 20_000, [
         Row("qsub -h -t 1-{n} -b y true", time=SAME),
-        *map(Row, ["qstat -t", "qstat -t -f", "qselect", "waka jobs --members",
+        *map(Row, ["qstat -t", "qstat -t -f", "squeue -r", "qselect", "waka jobs --members",
                    "waka jobs --members --json"]),
         api("jobs?members"),
         *(Row(command, time=SAME) for command in [
-            "qstat", "qalter -N other '1[7]'", "qdel '1[10-{n}]'", "qdel 1"]),
+            "qstat", "squeue", "qalter -N other '1[7]'", "qdel '1[10-{n}]'", "qdel 1"]),
     ]),
     Case("nodes", Crowd.NODES_PER_PROCESS, [
         Row(add_nodes, "register N", memory=LINEAR),

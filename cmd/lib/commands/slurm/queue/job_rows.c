@@ -140,8 +140,7 @@ static bool is_chosen(const struct queue_walk *walk, const struct queue_row *row
     return query->states & 1U << row->state && allows(query->users, overview->user) &&
            allows(query->names, overview->name) &&
            allows_a_partition(query->partitions, overview->queue) &&
-           allows_a_host(walk, overview) &&
-           (!row->job || allows_record(query, row->job->spec));
+           allows_a_host(walk, overview) && (!row->job || allows_record(query, row->job->spec));
 }
 
 static struct queue_row row_of_overview(const Waka__JobOverview *overview, const Waka__Job *job)
