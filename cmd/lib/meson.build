@@ -50,12 +50,13 @@ invariants = declare_dependency(link_with: invariants_library, dependencies: sch
 variables_library = static_library('variables',
   'commands/gridengine/variables.c',
   'commands/maui/variables.c',
+  'commands/slurm/variables.c',
   'commands/torque/variables.c',
   'variables/job_variables.c',
   'variables/variable_tables.c',
-  dependencies: proto,
+  dependencies: sched,
 )
-variables = declare_dependency(link_with: variables_library, dependencies: proto)
+variables = declare_dependency(link_with: variables_library, dependencies: sched)
 
 cli_dependencies = [daemon, invariants, jansson, libm, page, smartcols, state, variables, zlib]
 cli_library = static_library('cli',

@@ -60,22 +60,24 @@ static char *text_of(const struct launch *launch, ProtobufCBinaryData binary)
 
 /* `letter` is the `o` or `e` of the default name. */
 static void put_stream(struct launch *launch, enum field path_field, enum field name_field,
-                       enum field suffix_field, char letter)
+                       enum field suffix_field, enum field folder_field, char letter)
 {
-    struct job_stream stream =
-        job_stream(launch->arena, launch->order->job, launch->order->spec, letter);
+    struct job_stream stream = job_stream_on(launch->arena, launch->order->job, launch->order->spec,
+                                             letter, launch->launch_context->node_name);
     put_text(launch, path_field, stream.path);
     put_text(launch, name_field, stream.name);
     put_text(launch, suffix_field, stream.suffix);
+    put_text(launch, folder_field, stream.fixed_folder ?: "");
 }
 
 static void put_streams(struct launch *launch)
 {
     Waka__Launch__Join join = launch->options->join;
     put_stream(launch, FIELD_OUTPUT_PATH, FIELD_OUTPUT_NAME, FIELD_OUTPUT_SUFFIX,
-               join == WAKA__LAUNCH__JOIN__JOIN_INTO_ERROR ? 'e' : 'o');
+               FIELD_OUTPUT_FOLDER, join == WAKA__LAUNCH__JOIN__JOIN_INTO_ERROR ? 'e' : 'o');
     if (join == WAKA__LAUNCH__JOIN__JOIN_NONE)
-        put_stream(launch, FIELD_ERROR_PATH, FIELD_ERROR_NAME, FIELD_ERROR_SUFFIX, 'e');
+        put_stream(launch, FIELD_ERROR_PATH, FIELD_ERROR_NAME, FIELD_ERROR_SUFFIX,
+                   FIELD_ERROR_FOLDER, 'e');
     if (launch->order->attempt - launch->order->failed_attempts > 1 ||
         job_appends_output(launch->order->spec))
         put_text(launch, FIELD_APPEND, "yes");
@@ -154,6 +156,7 @@ static void add_dialect_variables(struct launch *launch, GString *environment)
         .script_file = arena_printf(launch->arena, "%s" SCRIPT_SUFFIX, launch->file_stem),
         .node_file = launch->nodes_path,
         .gpu_file = launch->gpus_path,
+        .gpus = launch->launch_context->binding.gpus,
     };
     put_host_file(launch, &job);
     job_variables_add(environment, &job);
@@ -186,13 +189,15 @@ static void put_environment(struct launch *launch)
     const Waka__RunOrder *order = launch->order;
     g_autoptr(GString) environment = g_string_new(NULL);
     set_text(environment, "HOSTNAME", g_get_host_name());
+    /* In Slurm's jobs, mpirun finds the nodes by itself and starts its daemons with srun. */
+    bool guides_mpirun = launch->options->dialect != DIALECT(SLURM);
     /* Open MPI would start a rank for each core of such a node. */
-    if (node_file_names_a_node_once(order)) {
+    if (guides_mpirun && node_file_names_a_node_once(order)) {
         set_text(environment, "OMPI_MCA_orte_set_default_slots", "1");
         set_text(environment, "PRTE_MCA_prte_set_default_slots", "1");
     }
     bool reaches_cluster = launch->launch_context->vouches || order->speaks_for_owner;
-    if (reaches_cluster) {
+    if (guides_mpirun && reaches_cluster) {
         set_open_mpi_launcher(environment);
         set_mpich_launcher(environment);
     }
@@ -200,8 +205,10 @@ static void put_environment(struct launch *launch)
 
     if (reaches_cluster)
         set_text(environment, "WAKA_SERVER", launch->launch_context->settings->socket);
-    set_text(environment, "OMPI_MCA_orte_default_hostfile", launch->nodes_path);
-    set_text(environment, "PRTE_MCA_prte_default_hostfile", launch->nodes_path);
+    if (guides_mpirun) {
+        set_text(environment, "OMPI_MCA_orte_default_hostfile", launch->nodes_path);
+        set_text(environment, "PRTE_MCA_prte_default_hostfile", launch->nodes_path);
+    }
     set_entries(environment, launch->launch_context->binding.variables);
     add_dialect_variables(launch, environment);
     put_bytes(launch, FIELD_ENVIRONMENT, environment->str, environment->len);
@@ -352,11 +359,17 @@ GByteArray *launch_describe(const Waka__RunOrder *order,
     put_number(&launch, FIELD_KILL_DELAY_S, order->kill_delay_s);
     put_number(&launch, FIELD_SOFT_LIMIT_S, spec->soft_walltime_s);
     put_text(&launch, FIELD_NOTIFY, spec->notify ? "yes" : "");
-    put_text(&launch, FIELD_INPUT_PATH, text_of(&launch, launch.options->input_path));
+    put_text(&launch, FIELD_INPUT_PATH,
+             job_path(arena, order->job, spec, text_of(&launch, launch.options->input_path),
+                      launch_context->node_name));
     put_bytes(&launch, FIELD_SCRIPT, order->script.data, order->script.len);
     put_text(&launch, FIELD_SCRIPT_PATH, arena_printf(arena, "%s" SCRIPT_SUFFIX, file_stem));
     put_text(&launch, FIELD_SHELL, text_of(&launch, launch.options->shell));
     put_text(&launch, FIELD_START_DIRECTORY, text_of(&launch, launch.options->start_directory));
+    if (launch.options->dialect == DIALECT(SLURM))
+        put_text(&launch, FIELD_SLURM_RUN,
+                 arena_printf(arena, "JOB %" PRIu64 " ON %s",
+                              spec->plain_id ?: job_number(order->job), launch_context->node_name));
     put_arguments(&launch);
     put_environment(&launch);
     put_node_file(&launch);

@@ -8,17 +8,19 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "cmd/waka-supervisor/program.h"
 #include "cmd/waka-supervisor/stream.h"
+#include "proto/base/exit_status.h"
 
 enum {
     TEXT_BYTES_MAX = 16384 /* Well over any path that can be opened. */
 };
 
 struct names {
-    const char *path, *name, *suffix;
+    const char *path, *name, *suffix, *folder;
 };
 
 static struct names names_of(const struct run_spec *spec, enum output output)
@@ -28,6 +30,7 @@ static struct names names_of(const struct run_spec *spec, enum output output)
         field_text(spec, errors ? FIELD_ERROR_PATH : FIELD_OUTPUT_PATH),
         field_text(spec, errors ? FIELD_ERROR_NAME : FIELD_OUTPUT_NAME),
         field_text(spec, errors ? FIELD_ERROR_SUFFIX : FIELD_OUTPUT_SUFFIX),
+        field_text(spec, errors ? FIELD_ERROR_FOLDER : FIELD_OUTPUT_FOLDER),
     };
 }
 
@@ -109,13 +112,29 @@ static bool needs_lock(const char *path, struct names names)
            (stat(path, &status) != 0 || (S_ISREG(status.st_mode) && access(path, R_OK) == 0));
 }
 
+/* They are named after the run, so no client could have made them. The folder that holds them is
+ * never made here, as that could hide a missing mount. */
+static void make_folders(struct names names)
+{
+    char path[TEXT_BYTES_MAX];
+    print(path, "%s", names.path);
+    size_t fixed = strlen(names.folder);
+    if (!fixed || fixed >= strlen(path))
+        return;
+    for (char *slash = path + fixed; (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        mkdir(path, ACCESSPERMS);
+    }
+}
+
 int output_open(const struct run_spec *spec, enum output output, const char *home, mode_t mask)
 {
     struct names names = names_of(spec, output);
     char path[TEXT_BYTES_MAX];
+    umask(mask);
+    make_folders(names);
     path_to_write(path, spec, names, home);
     bool locks = needs_lock(path, names);
-    umask(mask);
     int fd =
         open(path, (locks ? O_RDWR : O_WRONLY) | O_CREAT | O_APPEND | O_NOCTTY | O_CLOEXEC, 0666);
     struct stat status;
@@ -135,7 +154,19 @@ static bool ends_in_mid_line(int fd, const struct stat *status)
     return status->st_size && pread(fd, &last, 1, status->st_size - 1) == 1 && last != '\n';
 }
 
-void output_add_reason(const struct run_spec *spec, const char *home, const char *reason)
+/* Slurm's clients look for these words. */
+static void add_slurms_line(int fd, const char *run, int exit_status)
+{
+    char date[sizeof "2030-01-31T09:00:00"];
+    strftime(date, sizeof date, "%FT%T", localtime(&(time_t){time(NULL)}));
+    dprintf(fd, "waka: *** %s CANCELLED AT %s%s ***\n", run, date,
+            exit_status == RUN_OVER_WALLTIME ? " DUE TO TIME LIMIT"
+            : exit_status == RUN_OVER_MEMORY ? ": it exceeded its memory limit"
+                                             : "");
+}
+
+void output_add_reason(const struct run_spec *spec, const char *home, const char *reason,
+                       int exit_status)
 {
     bool is_joined = !*field_text(spec, FIELD_ERROR_PATH);
     char path[TEXT_BYTES_MAX];
@@ -146,8 +177,11 @@ void output_add_reason(const struct run_spec *spec, const char *home, const char
     int fd = open(path, O_RDWR | O_APPEND | O_NOCTTY | O_CLOEXEC);
     if (fd < 0)
         return;
-    dprintf(fd, "%swaka: job %s ended: %s\n", ends_in_mid_line(fd, &status) ? "\n" : "",
-            field_text(spec, FIELD_JOB_ID), reason);
+    if (ends_in_mid_line(fd, &status))
+        dprintf(fd, "\n");
+    if (*field_text(spec, FIELD_SLURM_RUN))
+        add_slurms_line(fd, field_text(spec, FIELD_SLURM_RUN), exit_status);
+    dprintf(fd, "waka: job %s ended: %s\n", field_text(spec, FIELD_JOB_ID), reason);
     close(fd);
 }
 

@@ -18,7 +18,8 @@ enum output {
 int output_open(const struct run_spec *spec, enum output output, const char *home, mode_t mask);
 
 /* Adds `waka: job ID ended: REASON` to the file that has the job's errors, if it exists. */
-void output_add_reason(const struct run_spec *spec, const char *home, const char *reason);
+void output_add_reason(const struct run_spec *spec, const char *home, const char *reason,
+                       int exit_status);
 
 /* Whether all that was kept has now gone to the submit host. */
 bool output_deliver(const struct run_spec *spec);

@@ -97,6 +97,9 @@ enum field {
     FIELD_PRIVATE_STORAGE, /* Only in the record for ssh: where its private folders are kept. */
     FIELD_SSH_ENVIRONMENT, /* What the record for ssh has as its FIELD_HOOK_ENVIRONMENT. */
     FIELD_PROLOGUE_IS_SHARED, /* Not empty: the configuration names it, and so for many nodes. */
+    FIELD_OUTPUT_FOLDER,      /* Not empty: the folders of the path that lie within it are made. */
+    FIELD_ERROR_FOLDER,
+    FIELD_SLURM_RUN, /* `JOB 7 ON n1`. Empty unless the job is in Slurm's dialect. */
     FIELD_COUNT
 };
 

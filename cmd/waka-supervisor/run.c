@@ -489,11 +489,11 @@ static const char *reason_for_end(const struct run *run, const struct result *re
 }
 
 /* A file system that hangs must not keep the run from ending. */
-static void tell_owner(const struct run_spec *spec, const char *reason)
+static void tell_owner(const struct run_spec *spec, const char *reason, int exit_status)
 {
     pid_t pid = fork();
     if (pid == 0)
-        script_add_reason(spec, reason);
+        script_add_reason(spec, reason, exit_status);
     if (pid > 0)
         stuck_await(pid, MIN(REASON_WAIT_MS, stuck_timeout_ms()), "the writing of its error file");
 }
@@ -560,5 +560,5 @@ void run_supervise(const struct run_context *context, struct result *result)
     describe_end(&run, result);
     const char *reason = child_gave_reason ? NULL : reason_for_end(&run, result);
     if (reason && !*result->node_fault)
-        tell_owner(spec, reason);
+        tell_owner(spec, reason, result->exit_status);
 }

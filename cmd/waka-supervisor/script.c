@@ -200,6 +200,21 @@ static char *owner_shell(const struct start *start)
     return *start->owner->pw_shell ? start->owner->pw_shell : "/bin/sh";
 }
 
+static void set_number(const char *name, long number)
+{
+    char text[sizeof "-9223372036854775808"];
+    snprintf(text, sizeof text, "%ld", number);
+    setenv(name, text, true);
+}
+
+static void set_slurms_variables(const struct start *start)
+{
+    set_number("SLURM_JOB_UID", start->owner->pw_uid);
+    set_number("SLURM_JOB_GID", start->group_id);
+    if (!start->has_stream)
+        set_number("SLURM_TASK_PID", getpid());
+}
+
 static void set_environment(const struct start *start)
 {
     umask(find_umask(start, JOB_UMASK_VARIABLE "="));
@@ -217,7 +232,10 @@ static void set_environment(const struct start *start)
     setenv("LOGNAME", start->owner->pw_name, true);
     setenv("USER", start->owner->pw_name, true);
     setenv("SHELL", owner_shell(start), true);
-    setenv("PBS_O_WORKDIR", start->owner->pw_dir, false);
+    if (*text_of(start, FIELD_SLURM_RUN))
+        set_slurms_variables(start);
+    else
+        setenv("PBS_O_WORKDIR", start->owner->pw_dir, false);
     const char *submitters_path = getenv("PBS_O_PATH");
     setenv("PATH", submitters_path ? submitters_path : DEFAULT_PATH, false);
 }
@@ -334,13 +352,13 @@ void script_deliver_output(const struct run_spec *spec)
     _exit(output_deliver(spec) ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
-void script_add_reason(const struct run_spec *spec, const char *reason)
+void script_add_reason(const struct run_spec *spec, const char *reason, int exit_status)
 {
     struct start start = {spec, .failure = &(struct result){0}};
     closefrom(STDERR_FILENO + 1);
     find_owner(&start);
     become_owner(&start);
-    output_add_reason(spec, start.owner->pw_dir, reason);
+    output_add_reason(spec, start.owner->pw_dir, reason, exit_status);
     _exit(EXIT_SUCCESS);
 }
 

@@ -18,4 +18,4 @@ _Noreturn void script_become_task(const struct run_context *context, int stream_
 /* Each becomes the owner to do what output.h says. The first exits with 0 if nothing is left. */
 _Noreturn void script_deliver_output(const struct run_spec *spec);
 _Noreturn void script_send_output(const struct run_spec *spec);
-_Noreturn void script_add_reason(const struct run_spec *spec, const char *reason);
+_Noreturn void script_add_reason(const struct run_spec *spec, const char *reason, int exit_status);

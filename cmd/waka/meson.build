@@ -41,8 +41,15 @@ classic_names = [
 
 waka = executable('waka', 'main.c', 'host_io.c', dependencies: cli,
                   install: true, install_tag: 'client')
-executable('qsub', 'submit_main.c', 'host_io.c', dependencies: cli, link_with: client_library,
-           install: true, install_tag: 'classic')
+submit_programs = {
+  'qsub': ['classic', 'torque_job_commands,gridengine_qsub_commands'],
+  'sbatch': ['slurm', 'slurm_submit_commands'],
+}
+foreach name, program : submit_programs
+  executable(name, 'submit_main.c', 'host_io.c', dependencies: cli, link_with: client_library,
+             c_args: ['-DPROGRAM="@0@"'.format(name), '-DTABLES=' + program[1]],
+             install: true, install_tag: program[0])
+endforeach
 
 # Each name, with the package that has it.
 command_names = {}
@@ -54,7 +61,7 @@ foreach name : slurm_names
 endforeach
 
 foreach name, tag : command_names
-  if name not in ['qsub']
+  if name not in submit_programs
     install_symlink(name, pointing_to: 'waka', install_dir: get_option('bindir'), install_tag: tag)
   endif
 endforeach

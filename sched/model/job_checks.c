@@ -169,7 +169,8 @@ bool job_check_launch(const Waka__JobSpec *spec, GError **error)
     for (size_t i = 0; i < launch->n_arguments; i++)
         if (!check_no_nul("an argument", launch->arguments[i], error))
             return false;
-    return check_path("the input file", launch->input_path, error) &&
+    return check_path("the script's path", launch->script_path, error) &&
+           check_path("the input file", launch->input_path, error) &&
            check_path("the directory of submission", launch->submit_directory, error) &&
            check_path("the starting directory", launch->start_directory, error) &&
            check_path("the output path", launch->output_path, error) &&

@@ -195,16 +195,15 @@ def test_an_empty_script_is_refused(shell):
 
 
 @pytest.mark.parametrize("command", ["qsub", "msub", "waka submit"])
-@pytest.mark.parametrize("directive", ["#SBATCH --nodes=4", "#BSUB -n 64"])
-def test_a_script_for_another_scheduler_alone_is_refused(shell, command, directive):
-    header = f"#!/bin/sh\n{directive}\n"
+def test_a_script_for_another_scheduler_alone_is_refused(shell, command):
+    header = "#!/bin/sh\n#BSUB -n 64\n"
     for rest in "true\n", "true\n#PBS -N late\n":
         said = shell.run(f"{command} --check", stdin=header + rest, status=2).stderr
-        assert f":2: {directive.split()[0]} directives are" in said
+        assert ":2: #BSUB directives are" in said
     for prefix in "#PBS", "#MSUB", "#$":
         assert "both" in shell.run(f"{command} --check", stdin=f"{header}{prefix} -N both\n").stdout
     shell.run(f"{command} --check -C ''", stdin=header)
-    shell.run(f"{command} --check", stdin=f"cat > other.sh <<END\n{directive}\nEND\n")
+    shell.run(f"{command} --check", stdin=f"cat > other.sh <<END\n{header}END\n")
 
 
 @pytest.mark.parametrize("words", ["-o job.sh job.sh", "-e ./job.sh $PWD/job.sh",

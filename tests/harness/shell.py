@@ -18,7 +18,7 @@ class Shell:
         self.prefix = prefix
         self.cwd = cwd
         self.env = {name: value for name, value in os.environ.items()
-                    if not name.startswith(("WAKA_", "PBS_"))}
+                    if not name.startswith(("WAKA_", "PBS_", "SLURM_", "SBATCH_"))}
         self.env["PATH"] = f"{prefix / 'bin'}:{self.env['PATH']}"
         # Never the cluster that this machine may really belong to.
         self.env["WAKA_SERVER"] = str(cwd / "no-cluster.sock")

@@ -71,7 +71,7 @@ def test_purging_stops_the_services_and_keeps_the_data(host):
     host.run(START)
     host.run("echo true | qsub -h", user="alice")
 
-    host.run("apt-get purge -y waka-{server,agent,client,classic} libwaka0 libwaka-dev")
+    host.run("apt-get purge -y waka-{server,agent,client,classic,slurm} libwaka0 libwaka-dev")
     assert host.run("ps -o comm= -C wakad,waka-agent", status=1).stdout == ""
 
     # As at boot, which is also what shows that the packages enable their services.
@@ -84,8 +84,8 @@ def test_purging_stops_the_services_and_keeps_the_data(host):
 def test_the_units_and_manual_pages_are_sound(host):
     verified = host.run("systemd-analyze verify wakad.service waka-{agent,login}.service")
     assert verified.stdout + verified.stderr == ""
-    host.run("""for name in $(dpkg -L waka-{server,agent,client,classic} | sed -n 's|.*/bin/||p')
-                do man -w "$name"; done""")
+    host.run("""dpkg -L waka-{server,agent,client,classic,slurm} | sed -n 's|.*/bin/||p' |
+                while read -r name; do man -w "$name" || exit; done""")
 
 
 def test_a_program_builds_against_the_library_and_reaches_the_cluster(host):
@@ -95,19 +95,21 @@ def test_a_program_builds_against_the_library_and_reaches_the_cluster(host):
     assert host.run("./a.out").stdout == "waka\n"
 
 
-def test_the_classic_names_displace_another_scheduler_only_when_asked(network, packages):
+@pytest.mark.parametrize("ours, theirs, command", [("waka-classic", "gridengine-client", "qsub"),
+                                                   ("waka-slurm", "slurm-client", "sbatch")])
+def test_names_displace_another_scheduler_only_when_asked(network, packages, ours, theirs, command):
     [host] = network.boot("solo")
     host.put(packages, "/root/packages")
-    host.run(r"""
+    host.run(rf"""
         mkdir -p other/DEBIAN other/usr/bin
-        touch other/usr/bin/qsub
-        printf '%s\n' 'Package: gridengine-client' 'Version: 1' 'Architecture: all' \
+        touch other/usr/bin/{command}
+        printf '%s\n' 'Package: {theirs}' 'Version: 1' 'Architecture: all' \
             'Maintainer: none' 'Description: stand-in' >other/DEBIAN/control
         dpkg-deb --build other
-        dpkg -i other.deb packages/waka-{server,agent,client}_*.deb
-        waka qsub --help""")
-    refused = host.run("dpkg -i packages/waka-classic_*.deb", status=1)
-    assert "waka-classic conflicts with gridengine-client" in refused.stderr
+        dpkg -i other.deb packages/waka-{{server,agent,client}}_*.deb
+        waka {command} --help""")
+    refused = host.run(f"dpkg -i packages/{ours}_*.deb", status=1)
+    assert f"{ours} conflicts with {theirs}" in refused.stderr
 
 
 def test_the_packages_hold_all_that_meson_installs(packages, prefix, scratch):

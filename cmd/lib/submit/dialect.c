@@ -99,7 +99,7 @@ const struct option_spec *dialect_options(const struct cli *cli, const struct di
     for_each_option (row, more)
         add_row(&table, *row);
     for (const struct dialect *const *other = cli->dialects; *other; other++)
-        if ((*other)->claims)
+        if ((*other)->claims && !(cli->command && cli->command->style))
             add_refused_words(&table, *other);
     arena_append(cli->arena, &table, rows, (struct option_spec){0});
     return table.rows;

@@ -38,6 +38,10 @@ struct dialect {
     const char *prefix;          /* NULL if it has none. */
     const char *prefix_variable; /* May give another, under the dialect's own command. */
     bool directives_anywhere;    /* Not only before the first command. */
+    /* Set if they have a grammar of their own. It may change `text`, which is the whole script. Its
+     * command then reads no other dialect's. */
+    bool (*read_directives)(struct submission *submission, const char *label, char *text,
+                            GError **error);
 
     /* Its options. */
     const struct option_spec *options;
@@ -51,6 +55,8 @@ struct dialect {
     bool keeps_command_line; /* No other dialect may claim its command. */
     /* Once the job is known to be its own, and before the directives. May be NULL. */
     bool (*begin)(struct submission *submission, GError **error);
+    /* Between the directives and the command line. May be NULL. */
+    bool (*read_variables)(struct submission *submission, GError **error);
     /* After the last option, for what depends on several. May be NULL. */
     bool (*finish)(struct submission *submission, GError **error);
     /* The options that ask for this walltime and memory; `with_procs`, also for the processors, on
@@ -58,6 +64,7 @@ struct dialect {
     const char *(*request_text)(struct arena *arena, struct request_size size, bool with_procs);
 
     /* Its defaults. */
+    const char *name_of_input;   /* Of a job from standard input. NULL: STDIN. */
     bool starts_where_submitted; /* And not in the owner's home. */
     bool exports_environment;    /* The submitter's, whole. */
     bool reads_profile;          /* The owner's login profile, before the script. */
@@ -69,6 +76,9 @@ struct dialect {
     const char *const *path_patterns;
     /* Whether members of an array write to this path as it is, with no index added. May be NULL. */
     bool (*path_is_complete)(const char *path);
+    /* Set if its paths follow other rules: these replace the functions of paths.h. */
+    bool (*finish_streams)(struct submission *submission, GError **error);
+    void (*make_folders)(const struct submission *submission);
     const struct job_variables *variables;
 
     /* Its command. Under `command`, it is this dialect that replies and gives the exit codes, where

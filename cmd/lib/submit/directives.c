@@ -87,10 +87,6 @@ static bool check_quotation_marks(char *const *words, GError **error)
     return true;
 }
 
-static const struct other_scheduler {
-    const char *prefix, *name;
-} other_schedulers[] = {{"#SBATCH", "Slurm"}, {"#BSUB", "LSF"}};
-
 /* The dialects whose directives are read, each with its prefix. */
 struct prefixes {
     size_t n_items;
@@ -109,8 +105,7 @@ struct directive_reader {
     unsigned first_command; /* Its line, once it has been met. */
     unsigned directives;
     bool has_applied;
-    const struct other_scheduler *other; /* The first whose directive was met. */
-    unsigned other_line;
+    unsigned lsf_line; /* That of the first `#BSUB` directive. */
 };
 
 /* Choosing the dialect */
@@ -209,10 +204,18 @@ static char *next_line(struct directive_reader *reader)
     return line ? g_strstrip(line) : NULL;
 }
 
+bool directives_check_limits(unsigned count, size_t length, GError **error)
+{
+    if (count > DIRECTIVES_MAX)
+        return fail_usage(error, "there are more directives than the limit of %d", DIRECTIVES_MAX);
+    return length <= DIRECTIVE_BYTES_MAX ||
+           fail_usage(error, "the directive is longer than the limit of %d bytes",
+                      DIRECTIVE_BYTES_MAX);
+}
+
 static bool count_directive(struct directive_reader *reader, GError **error)
 {
-    return ++reader->directives <= DIRECTIVES_MAX ||
-           fail_usage(error, "there are more directives than the limit of %d", DIRECTIVES_MAX);
+    return directives_check_limits(++reader->directives, 0, error);
 }
 
 /* A backslash joins the next line, which may repeat the prefix. One in a remark does not. */
@@ -229,21 +232,15 @@ static bool join_lines(struct directive_reader *reader, const char *prefix, GStr
         g_string_truncate(text, text->len - 1);
         g_string_append_printf(text, "%s%s", *line == '-' ? " " : "", line);
     }
-    return text->len <= DIRECTIVE_BYTES_MAX ||
-           fail_usage(error, "the directive is longer than the limit of %d bytes",
-                      DIRECTIVE_BYTES_MAX);
+    return directives_check_limits(reader->directives, text->len, error);
 }
 
-static bool apply_words(struct submission *submission, const struct dialect *dialect,
-                        char *const *words, GError **error)
+bool directives_apply_words(struct submission *submission, const struct option_spec *table,
+                            unsigned syntax, char *const *words, GError **error)
 {
-    cli_scoped(for_table, submission->cli);
     struct arguments arguments;
-    if (dialect_extends(submission->dialect, dialect))
-        dialect = submission->dialect;
     if (!check_quotation_marks(words, error) ||
-        !arguments_parse(submission->cli->arena, dialect_options(for_table, dialect, NULL, 0, NULL),
-                         NULL, words, OPTIONS_ANYWHERE, &arguments, error))
+        !arguments_parse(submission->cli->arena, table, NULL, words, syntax, &arguments, error))
         return false;
     if (arguments.n_operands)
         return fail_usage(error,
@@ -267,18 +264,23 @@ static bool apply_line(struct directive_reader *reader, struct prefix prefix, co
                fail_usage(error, "a quotation mark is not closed, or no line follows a backslash");
     arena_keep(reader->submission->cli->arena, words, (GDestroyNotify)g_strfreev);
     reader->has_applied = true;
-    return apply_words(reader->submission, prefix.dialect, words, error);
+    struct submission *submission = reader->submission;
+    const struct dialect *dialect =
+        dialect_extends(submission->dialect, prefix.dialect) ? submission->dialect : prefix.dialect;
+    cli_scoped(for_table, submission->cli);
+    return directives_apply_words(submission, dialect_options(for_table, dialect, NULL, 0, NULL),
+                                  OPTIONS_ANYWHERE, words, error);
 }
 
 /* With only those, the script would run on one processor, whatever it asks for. */
-static bool check_other_scheduler(const struct directive_reader *reader, GError **error)
+static bool check_is_not_lsfs(const struct directive_reader *reader, GError **error)
 {
-    return !reader->other || reader->has_applied ||
-           fail_usage(error,
-                      "%s:%u: %s directives are %s's, which this version does not read, and the "
-                      "script has no others; write #PBS lines, or ignore them with -C ''",
-                      reader->label, reader->other_line, reader->other->prefix,
-                      reader->other->name);
+    return !reader->lsf_line || reader->has_applied ||
+           fail_usage(
+               error,
+               "%s:%u: #BSUB directives are LSF's, which this version does not read, and the "
+               "script has no others; write #PBS lines, or ignore them with -C ''",
+               reader->label, reader->lsf_line);
 }
 
 /* The prefix that the writer of a misspelt directive most likely meant. */
@@ -295,12 +297,8 @@ static bool read_comment(struct directive_reader *reader, const char *line, GErr
 {
     struct submission *submission = reader->submission;
     const struct prefix *prefix = prefix_of(reader, line);
-    for (size_t i = 0; i < G_N_ELEMENTS(other_schedulers) && !prefix && !reader->other; i++) {
-        if (has_options(line, other_schedulers[i].prefix)) {
-            reader->other = &other_schedulers[i];
-            reader->other_line = reader->line_number;
-        }
-    }
+    if (!prefix && !reader->lsf_line && has_options(line, "#BSUB"))
+        reader->lsf_line = reader->line_number;
     if (!prefix && !resembles_directive(line))
         return true;
     submission->place =
@@ -346,6 +344,22 @@ static bool read_lines(struct directive_reader *reader, GError **error)
     return true;
 }
 
+static bool read_whole(struct directive_reader *reader, GError **error)
+{
+    if (!read_lines(reader, error))
+        return fail_within(error, "%s", reader->submission->place);
+    reader->submission->place = "";
+    return check_is_not_lsfs(reader, error);
+}
+
+bool directives_read_lines(struct submission *submission, const char *label, char *text,
+                           GError **error)
+{
+    struct prefix prefix = {submission->dialect->prefix, submission->dialect};
+    return read_whole(
+        &(struct directive_reader){submission, label, only(submission->cli, prefix), text}, error);
+}
+
 bool directives_read_options(struct submission *submission, const char *label, GBytes *file,
                              GError **error)
 {
@@ -388,13 +402,14 @@ bool directives_read(struct submission *submission, const char *label, GBytes *s
                  label);
 
     blank_no_break_spaces(text->str);
-    struct directive_reader reader = {submission, label, choose_prefixes(submission, text->str),
-                                      text->str};
-    settle_dialect(&reader);
+    struct directive_reader reader = {submission, label, .rest = text->str};
+    if (!submission->dialect->read_directives) {
+        reader.prefixes = choose_prefixes(submission, text->str);
+        settle_dialect(&reader);
+    }
     if (!dialect_begin(submission, error))
         return false;
-    if (!read_lines(&reader, error))
-        return fail_within(error, "%s", submission->place);
-    submission->place = "";
-    return check_other_scheduler(&reader, error);
+    return submission->dialect->read_directives
+               ? submission->dialect->read_directives(submission, label, text->str, error)
+               : read_whole(&reader, error);
 }

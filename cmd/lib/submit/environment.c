@@ -6,9 +6,8 @@
 #include "proto/base/idioms.h"
 #include "proto/base/job_settings.h"
 
-/* Takes one of `A=1,B,C='x,y'` from `*text`, and the comma after it. `*value` is NULL for B. */
-static const char *next_variable(struct submission *submission, const char **text,
-                                 const char **value)
+const char *environment_next_variable(struct submission *submission, const char **text,
+                                      const char **value)
 {
     const char *name = g_strstrip(submission_before(submission, *text, "=,"));
     const char *at = *text + strcspn(*text, "=,");
@@ -37,7 +36,7 @@ void environment_add(struct submission *submission, const char *name, const char
     arena_append(arena, submission, variables, arena_printf(arena, "%s=%s", name, value));
 }
 
-static void add_variable(struct submission *submission, const char *name, const char *value)
+void environment_export(struct submission *submission, const char *name, const char *value)
 {
     static const char *const set_on_node[] = {
         "HOME", "LOGNAME", "SHELL", "TMPDIR", "USER", JOB_DEVICE_VARIABLES, NULL};
@@ -56,13 +55,13 @@ static void add_variable(struct submission *submission, const char *name, const 
 bool environment_read_variables(struct submission *submission, const char *value, GError **error)
 {
     for (const char *rest = value, *given; *rest;) {
-        const char *name = next_variable(submission, &rest, &given);
+        const char *name = environment_next_variable(submission, &rest, &given);
         if (!*name || (!given && !is_identifier(name) && !cli_getenv(submission->cli, name)))
             return fail_usage(error,
                               "-v takes NAME or NAME=VALUE, with commas between, not '%s'; a value "
                               "with commas is written \"A='x,y'\"",
                               value);
-        add_variable(submission, name, given);
+        environment_export(submission, name, given);
     }
     return true;
 }
@@ -112,7 +111,8 @@ static char **with_mask(char **environment, const char *name, const mode_t *mask
 void environment_finish(struct submission *submission)
 {
     struct cli *cli = submission->cli;
-    submission->whole_environment |= submission->dialect->exports_environment;
+    submission->whole_environment |=
+        submission->dialect->exports_environment && !submission->withholds_environment;
     g_auto(GStrv) environment =
         with_dialect_variables(submission->whole_environment ? inherited(cli) : NULL, submission);
     for (size_t i = 0; i < submission->n_variables; i++)
@@ -121,7 +121,7 @@ void environment_finish(struct submission *submission)
     environment = with_mask(environment, JOB_UMASK_VARIABLE, of_job);
     environment = with_mask(environment, JOB_OUTPUT_UMASK_VARIABLE,
                             submission->dialect->output_is_private ? submission->umask : of_job);
-    environment = submission->dialect->reads_profile
+    environment = submission->dialect->reads_profile || submission->reads_profile
                       ? g_environ_setenv(environment, JOB_LOGIN_VARIABLE, "yes", true)
                       : g_environ_unsetenv(environment, JOB_LOGIN_VARIABLE);
 

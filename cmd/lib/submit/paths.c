@@ -71,9 +71,8 @@ bool paths_read_work_directory(struct submission *submission, const char *value,
     return true;
 }
 
-/* Keeps a final slash, which says that a directory is meant. Only the kernel can follow `..`, as
- * the directory may be a link. */
-static const char *absolute_path(struct cli *cli, const char *directory, const char *path)
+/* Only the kernel can follow `..`, as the directory may be a link. */
+const char *paths_absolute(struct cli *cli, const char *directory, const char *path)
 {
     if (g_path_is_absolute(path))
         return path;
@@ -146,13 +145,18 @@ static const char *expand_path(struct submission *submission, const char *path, 
     return expanded;
 }
 
+const char *paths_expand_folder(struct submission *submission, const char *typed, GError **error)
+{
+    return expand_path(submission, typed, true, error);
+}
+
 static bool resolve_directory(struct submission *submission, const char *typed,
                               ProtobufCBinaryData *path, GError **error)
 {
     struct cli *cli = submission->cli;
     const char *expanded = expand_path(submission, typed, true, error);
     if (expanded)
-        *path = binary_of_string(absolute_path(cli, cli->directory, expanded));
+        *path = binary_of_string(paths_absolute(cli, cli->directory, expanded));
     return expanded;
 }
 
@@ -186,7 +190,7 @@ static bool resolve_stream(struct submission *submission, const char *typed,
     const char *base = !dialect->paths_follow_start ? NULL
                        : *start                     ? start
                                                     : cli_getenv(cli, "HOME");
-    const char *whole = absolute_path(cli, base ?: cli->directory, expanded);
+    const char *whole = paths_absolute(cli, base ?: cli->directory, expanded);
     *path = binary_of_string(whole);
     *has_index = g_str_equal(whole, "/dev/null") || strstr(typed, PBS_PRO_INDEX) ||
                  (dialect->path_is_complete && dialect->path_is_complete(whole));
@@ -195,6 +199,8 @@ static bool resolve_stream(struct submission *submission, const char *typed,
 
 bool paths_finish_streams(struct submission *submission, GError **error)
 {
+    if (submission->dialect->finish_streams)
+        return submission->dialect->finish_streams(submission, error);
     Waka__Launch *launch = submission->spec->launch;
     submission->work_directory =
         arena_keep(submission->cli->arena, binary_to_string(launch->submit_directory), g_free);
@@ -246,12 +252,17 @@ static bool make_folder(const struct submission *submission, ProtobufCBinaryData
 
 bool paths_make_folders(const struct submission *submission, GError **error)
 {
+    if (!submission->cli->make_folder)
+        return true;
+    if (submission->dialect->make_folders) {
+        submission->dialect->make_folders(submission);
+        return true;
+    }
     const Waka__Launch *launch = submission->spec->launch;
     bool has_output =
         submission->output_path && launch->join != WAKA__LAUNCH__JOIN__JOIN_INTO_ERROR;
     bool has_errors =
         submission->error_path && launch->join != WAKA__LAUNCH__JOIN__JOIN_INTO_OUTPUT;
-    return !submission->cli->make_folder ||
-           ((!has_output || make_folder(submission, launch->output_path, error)) &&
-            (!has_errors || make_folder(submission, launch->error_path, error)));
+    return (!has_output || make_folder(submission, launch->output_path, error)) &&
+           (!has_errors || make_folder(submission, launch->error_path, error));
 }

@@ -4,7 +4,7 @@
  *    holds an option that only another dialect has, that one claims it, and it is split again.
  * 2. The few options that say where the script is are applied, and the script is read.
  * 3. Unless the job was claimed, the script's directives settle its dialect. They are applied.
- * 4. The command line is applied, and so overrides them.
+ * 4. The dialect's variables and then the command line are applied, and so override them.
  * 5. The dialect's defaults fill the gaps, and the request becomes chunks.
  *
  * In `qsub -P lab a.sh`, nothing claims the job. If a.sh has `#$` lines it is Grid Engine's, and -P
@@ -44,7 +44,7 @@ static bool split_again(struct cli *cli, struct command_line *line, const struct
 static char *default_name(struct cli *cli, const char *operand, bool is_command)
 {
     if (!operand)
-        return "STDIN";
+        return (char *)(cli->command->dialect->name_of_input ?: "STDIN");
     g_autofree char *path = g_strndup(operand, strcspn(operand, is_command ? " \t\n=" : ""));
     g_autofree char *base = g_path_get_basename(path);
     return (char *)cli_one_line(cli, base);
@@ -59,6 +59,9 @@ static bool read_script(struct submission *submission, const char *path, GError 
                    : fail_usage(error, "the command to run is missing");
     if (is_interactive && !path)
         return true; /* Nobody means to type a script. */
+    if (submission->submit.script.len)
+        return !path || fail(error, INVALID, "%s is one script too many: an option gave one", path);
+    submission->script_path = path;
     GBytes *script = cli_read(submission->cli, path, JOB_SCRIPT_BYTES_MAX, error);
     if (!script || !directives_read(submission, path ?: "standard input", script, error))
         return false;
@@ -118,10 +121,13 @@ bool read_job(struct submission *submission, struct cli *cli, const struct argum
 
     const char *operand = *line.arguments.operands;
     const char *path = g_strcmp0(operand, "-") ? operand : NULL;
-    submission->spec->name = submission->default_name =
-        default_name(cli, path, submission->is_command);
+    if (!submission->default_name)
+        submission->default_name = default_name(cli, path, submission->is_command);
+    submission->spec->name = submission->default_name;
     bool runs_file = path && (!submission->is_command || strchr(path, '/'));
     return read_script(submission, path, error) &&
+           (!submission->dialect->read_variables ||
+            submission->dialect->read_variables(submission, error)) &&
            split_again(cli, &line, submission->dialect, error) &&
            submission_apply(submission, &line.arguments, 0, error) &&
            take_operands(submission, line, error) && finish(submission, error) &&

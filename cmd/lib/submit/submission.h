@@ -46,7 +46,9 @@ struct submission {
     GPtrArray *resource_list;         /* `NAME=VALUE`, the last of each name, for display. */
     const char *input_path, *output_path, *error_path, *start_directory, *work_directory;
     const mode_t *umask;
-    bool whole_environment;
+    const char *script_path;                       /* As typed. NULL unless the script is a file. */
+    bool whole_environment, withholds_environment; /* Whatever the dialect's default is. */
+    bool reads_profile;                            /* Likewise. */
     size_t n_variables;
     char **variables; /* `NAME=VALUE`. */
 };

@@ -53,9 +53,10 @@ static bool parse_start(struct submission *submission, const char *value, GError
 }
 
 /* The zone is the user's, but the present is the cluster's: this host's clock may be wrong. */
-bool timing_read_start(struct submission *submission, const char *value, GError **error)
+bool timing_read_start_by(option_reader *parse, struct submission *submission, const char *value,
+                          GError **error)
 {
-    if (!parse_start(submission, value, error))
+    if (!parse(submission, value, error))
         return false;
     if (submission->only_checks)
         return true;
@@ -63,7 +64,12 @@ bool timing_read_start(struct submission *submission, const char *value, GError 
     if (!cli_ask_time(&asker, error))
         return false;
     submission->cli->moment.now_s = asker.moment.now_s;
-    return parse_start(submission, value, error);
+    return parse(submission, value, error);
+}
+
+bool timing_read_start(struct submission *submission, const char *value, GError **error)
+{
+    return timing_read_start_by(parse_start, submission, value, error);
 }
 
 /* Dependencies */

@@ -1,8 +1,8 @@
 /* The variables that a job is given, as one table for each dialect.
  *
  * A dialect's table is variables.c in its folder. Most values are made by the agent as the job
- * starts, so these files are a library of their own, which knows nothing of the command line. Every
- * job has Torque's variables, and then those of its own dialect. */
+ * starts, so these files are a library of their own, which knows nothing of the command line. A job
+ * has Torque's variables, unless its dialect stands alone, and then those of its own. */
 #pragma once
 
 #include <stdbool.h>
@@ -19,6 +19,7 @@ struct job_context {
     const char *cluster;
     size_t node_number; /* Of this node among the job's. */
     const char *script_file, *node_file, *gpu_file, *host_file;
+    const char *gpus; /* The numbers of its GPUs on this node, with commas between. */
 };
 
 /* NULL or "" leaves the variable unset. */
@@ -39,10 +40,13 @@ struct job_variable {
 
 struct job_variables {
     const struct job_variable *rows; /* Ends with a row of zeros. */
-    const char *prefix;              /* Of the names that are never a user's own. */
+    const char *prefix;              /* Of the names that are never a user's own. May be NULL. */
     const char *marker;              /* A variable that is set in all of its jobs. */
     /* The dialect's own list of a job's nodes, to be freed, or NULL for none. May be NULL. */
     char *(*host_file_text)(const struct job_context *job);
+    /* How the names of its steps' further variables begin, then NULL. May be NULL. */
+    const char *const *of_steps;
+    bool stands_alone;
 };
 
 /* Appends `NAME=value` entries that each end with a NUL: those that the client makes if the job has

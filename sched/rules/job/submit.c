@@ -43,6 +43,7 @@ static bool fit_format(struct call *call, Waka__JobSpec *spec, GError **error)
 
 Waka__JobSpec *checked_spec(struct call *call, Waka__Submit asked, GError **error)
 {
+    asked.spec = asked.spec ?: asked.format_2_spec;
     if (!asked.spec)
         return fail_null(error, INVALID, "the submission has no spec");
     Waka__JobSpec expanded = *asked.spec;
@@ -84,11 +85,15 @@ bool check_reservation(const struct model *model, const char *name, GError **err
     return fail(error, INVALID, "advres: there is no reservation '%s'; showres lists them", name);
 }
 
+static uint64_t next_job_id(const struct model *model)
+{
+    return MAX(model->cluster->last_job_id + 1, (uint64_t)model->config->first_job_id);
+}
+
 static uint64_t take_job_id(struct draft *draft)
 {
     Waka__Cluster cluster = *draft->model->cluster;
-    cluster.last_job_id =
-        MAX(cluster.last_job_id + 1, (uint64_t)draft->model->config->first_job_id);
+    cluster.last_job_id = next_job_id(draft->model);
     draft_put(draft, KEY(CLUSTER, 0, ""), &cluster);
     return cluster.last_job_id;
 }
@@ -135,6 +140,7 @@ static uint64_t store_job(struct call *call, const Waka__Submit *submit, Waka__J
         members.user_held = submit->held ? members.pending : NULL;
         status.array = &members;
     }
+    status.priority_offset = -(int64_t)submit->nice;
     status_set_holds(&status, submit->held ? HOLD(USER) : 0, call->moment.now_s);
     draft_put(call->draft, KEY(JOB_SPEC, id, ""), spec);
     draft_put(call->draft, KEY(JOB_STATUS, id, ""), &status);
@@ -171,6 +177,11 @@ bool jobs_submit(struct call *call, GError **error)
     warn_if_no_mail(call, spec);
 
     Waka__Submitted *submitted = call_answer(call, job, submit);
+    if (submit->test_only) {
+        submitted->id = next_job_id(call->model);
+        submitted->spec = spec;
+        return true;
+    }
     submitted->id = store_job(call, submit, spec);
     return dependencies_begin(call, model_job(call->model, submitted->id), submit->dependencies,
                               error);

@@ -45,8 +45,9 @@ bool reach_spread(struct call *call, GError **error)
 
 static void name_output(struct call *call, const struct job *job, Waka__Passage *passage)
 {
-    struct job_stream stream =
-        job_stream(call->arena, job->id, job->spec, passage->purpose == REACH(ERRORS) ? 'e' : 'o');
+    const char *node = job->status->n_shares ? job->status->shares[0]->node : NULL;
+    struct job_stream stream = job_stream_on(call->arena, job->id, job->spec,
+                                             passage->purpose == REACH(ERRORS) ? 'e' : 'o', node);
     passage->user = job->spec->user;
     passage->path = binary_of_string(stream.path);
     passage->name = binary_of_string(stream.name);

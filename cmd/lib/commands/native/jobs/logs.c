@@ -44,7 +44,9 @@ static bool print_from_node(struct cli *cli, const Waka__Job *job, struct log *l
 static char *path_of(struct cli *cli, const Waka__Job *job, bool errors)
 {
     errors = is_error_file(job, errors);
-    struct job_stream stream = job_stream(cli->arena, job->id, job->spec, errors ? 'e' : 'o');
+    const char *node = job->status->n_shares ? job->status->shares[0]->node : NULL;
+    struct job_stream stream =
+        job_stream_on(cli->arena, job->id, job->spec, errors ? 'e' : 'o', node);
     const struct passwd *owner = g_path_is_absolute(stream.path) ? NULL : getpwnam(job->spec->user);
     g_autofree char *path = g_build_filename(owner ? owner->pw_dir : "", stream.path, NULL);
     return g_file_test(path, G_FILE_TEST_IS_DIR) ? g_build_filename(path, stream.name, NULL)

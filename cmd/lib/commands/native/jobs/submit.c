@@ -41,6 +41,7 @@ static const struct dialect *replying_dialect(const struct submission *submissio
 static void reply_with_id(struct cli *cli, const struct submission *submission, uint64_t id)
 {
     __auto_type reply = replying_dialect(submission)->reply ?: cli->command->dialect->reply;
+    g_assert(reply);
     if (cli->json)
         cli_print_json(cli, json_pack("{sI ss}", "id", (json_int_t)id, "full_id",
                                       describe_id(cli, id, submission->spec->array)));
@@ -48,11 +49,20 @@ static void reply_with_id(struct cli *cli, const struct submission *submission, 
         cli_print(cli, "%s\n", reply(submission, id));
 }
 
+/* Sets `*fitted` to a copy. Returns whether the job loses anything by it. */
+static bool fit_first_format(struct cli *cli, const Waka__JobSpec *spec, Waka__JobSpec **fitted,
+                             struct job_fit *fit)
+{
+    *fitted = arena_hold(cli->arena, message_copy(spec));
+    *fit = job_fields_fit_format(cli->arena, *fitted, 1);
+    return !cli->is_simulated && (fit->n_warnings || fit->refused);
+}
+
 bool submit_fit_cluster(struct cli *cli, Waka__JobSpec **spec, GError **error)
 {
-    Waka__JobSpec *fitted = arena_hold(cli->arena, message_copy(*spec));
-    struct job_fit fit = job_fields_fit_format(cli->arena, fitted, 1);
-    if (cli->is_simulated || (!fit.n_warnings && !fit.refused))
+    Waka__JobSpec *fitted;
+    struct job_fit fit;
+    if (!fit_first_format(cli, *spec, &fitted, &fit))
         return true;
     const Waka__Reply *reply = cli_ask_verb(cli, cluster, status, NOTHING, error);
     if (!reply || reply->cluster->status->format >= fit.format)
@@ -66,23 +76,49 @@ bool submit_fit_cluster(struct cli *cli, Waka__JobSpec **spec, GError **error)
                                 fit.refused, fit.format);
 }
 
-static bool send_submission(struct cli *cli, struct submission *submission, GError **error)
+static const Waka__Submitted *ask(struct cli *cli, Waka__Submit *submit, GError **error)
 {
-    if (submission->only_checks) {
+    const Waka__Reply *reply = cli_ask_verb(cli, job, submit, submit, error);
+    return reply ? reply->job->submit : NULL;
+}
+
+/* Only after a refusal is the cluster asked for its format, so a submission is one round trip. */
+const Waka__Submitted *submit_ask(struct cli *cli, Waka__Submit submit, GError **error)
+{
+    Waka__JobSpec *spec = submit.spec, *fitted;
+    if (!fit_first_format(cli, spec, &fitted, &(struct job_fit){0}))
+        return ask(cli, &submit, error);
+    Waka__Submit guarded = submit;
+    guarded.format_2_spec = g_steal_pointer(&guarded.spec);
+    g_autoptr(GError) cause = NULL;
+    const Waka__Submitted *answer = ask(cli, &guarded, &cause);
+    if (answer)
+        return answer;
+    if (error_status(cause) == WAKA__STATUS__STATUS_INVALID &&
+        !submit_fit_cluster(cli, &submit.spec, error))
+        return NULL;
+    if (submit.spec != spec)
+        return ask(cli, &submit, error);
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return NULL;
+}
+
+bool submit_send(struct submission *submission, GError **error)
+{
+    struct cli *cli = submission->cli;
+    if (submission->only_checks || submission->submit.test_only) {
         submit_check_print(submission);
         return true;
     }
-    if (!submit_fit_cluster(cli, &submission->submit.spec, error))
-        return false;
     bool interactive = submission->spec->launch->interactive;
     if (interactive ? !check_terminal(cli, error) : !paths_make_folders(submission, error))
         return false;
     if (submission->cancels_if_interrupted && cli->was_interrupted)
         cli->was_interrupted(cli->data);
-    const Waka__Reply *reply = cli_ask_verb(cli, job, submit, &submission->submit, error);
-    if (!reply)
+    const Waka__Submitted *answer = submit_ask(cli, submission->submit, error);
+    if (!answer)
         return false;
-    uint64_t id = reply->job->submit->id;
+    uint64_t id = answer->id;
     if (interactive)
         return attend_job(cli, id, submission->session, error);
     reply_with_id(cli, submission, id);
@@ -103,5 +139,5 @@ bool run_submit(struct cli *cli, const struct arguments *arguments, GError **err
     if (!read_job(&submission, cli, arguments, error))
         return false;
     cli->exit_codes = replying_dialect(&submission)->exit_codes ?: cli->exit_codes;
-    return send_submission(cli, &submission, error);
+    return submit_send(&submission, error);
 }

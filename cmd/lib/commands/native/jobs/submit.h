@@ -15,4 +15,10 @@ const char *submit_reply_full_id(const struct submission *submission, uint64_t i
  * asks the cluster only for a job that has something of the kind. */
 bool submit_fit_cluster(struct cli *cli, Waka__JobSpec **spec, GError **error);
 
+/* Sends the job and no more. Fails with NULL. */
+const Waka__Submitted *submit_ask(struct cli *cli, Waka__Submit submit, GError **error);
+
+/* All that follows the reading: makes folders, sends the job, replies and perhaps waits. */
+bool submit_send(struct submission *submission, GError **error);
+
 void submit_check_print(const struct submission *submission);

@@ -8,7 +8,7 @@
 
 bool task_job_id(const struct cli *cli, const char *chosen, uint64_t *id, GError **error)
 {
-    const char *text = chosen ?: cli_getenv(cli, "PBS_JOBID");
+    const char *text = chosen ?: cli_getenv(cli, "PBS_JOBID") ?: cli_getenv(cli, "SLURM_JOB_ID");
     return text ? parse_job_id(text, id, error)
                 : fail_usage(error, "this is not within a job: PBS_JOBID is not set");
 }

@@ -1,4 +1,11 @@
-slurm_names += []
+slurm_names += ['sbatch']
 slurm_sources += files(
   'commands.c',
+  'dialect.c',
+  'directives.c',
+  'export.c',
+  'geometry.c',
+  'options.c',
+  'streams.c',
+  'timing.c',
 )

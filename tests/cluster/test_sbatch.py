@@ -1,0 +1,79 @@
+"""Where sbatch does better than Slurm. tests/slurm has what the two agree on."""
+
+import re
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+
+@pytest.fixture
+def node(start_cluster):
+    return start_cluster(replicas=1, nodes=1)
+
+
+def run(node, *words, **options):
+    return int(node.run("sbatch", "--parsable", "--wait", *words, **options).stdout)
+
+
+def test_missing_folders_are_made_or_named(node):
+    job = run(node, "-J", "a", "-o", "logs/%x/%j/%N/out", "-e", "~/errors/%j", "--wrap",
+              "echo out; echo error >&2", env={"HOME": str(node.cwd)})
+    assert (node.cwd / f"logs/a/{job}/n1/out").read_text() == "out\n"
+    assert (node.cwd / f"errors/{job}").read_text() == "error\n"
+    assert node.run("waka", "logs", job).stdout == "out\n"
+
+    (node.cwd / "file").touch()
+    said = node.run("sbatch -W -o file/%j/out --wrap true", status=1).stderr
+    assert "the job will fail unless" in said and "cannot open its output file" in said
+    said = node.run("sbatch -W -D mistyped -o logs/out --wrap true", status=1).stderr
+    assert "mistyped is no folder here" in said and not (node.cwd / "mistyped").exists()
+
+    held = int(node.run("sbatch --parsable -H -o mount/%j/out --wrap true").stdout)
+    (node.cwd / "mount").rmdir()
+    node.run("waka", "release", held)
+    assert "cannot open its output" in node.wait_for_state(held)["note"]
+    assert not (node.cwd / "mount").exists()
+
+
+def test_a_job_inherits_nothing_that_describes_an_outer_one(node):
+    outer = {"SLURM_JOB_ID": "99", "SLURM_NTASKS": "8", "SLURM_MEM_PER_NODE": "9", "PMI_FD": "7",
+             "SLURM_ARRAY_TASK_ID": "3", "SLURM_STEP_ID": "0", "SLURM_EXPORT_ENV": "NONE",
+             "SLURM_RESTART_COUNT": "1"}
+    for export in "ALL", "A=1":
+        job = run(node, "-o", "out", f"--export={export}", "--wrap", "env",
+                  env=outer | {"SLURM_TIME_FORMAT": "%s"})
+        seen = dict(re.findall(r"(?m)^(\w+)=(.*)", (node.cwd / "out").read_text()))
+        assert {name: seen[name] for name in outer if name in seen} == {
+            "SLURM_JOB_ID": str(job)} | ({} if export == "ALL" else {"SLURM_EXPORT_ENV": "A=1"})
+        assert seen["SLURM_TIME_FORMAT"] == "%s"
+        assert not [name for name in seen if name.startswith(("PBS_", "HYDRA_", "OMPI_"))]
+
+
+def test_a_job_is_warned_in_time_and_a_requeue_starts_at_once_and_keeps_its_log(node):
+    script = node.cwd / "job.sh"
+    script.write_text("""#!/bin/bash
+#SBATCH --time=1 --signal=B:USR1@58 -o log
+echo run ${SLURM_RESTART_COUNT-first}
+[ "$SLURM_RESTART_COUNT" ] && exit
+trap 'echo warned after $SECONDS; waka rerun $SLURM_JOB_ID; sleep 100' USR1
+sleep 100 & wait
+""")
+    began = time.monotonic()
+    job = run(node, script)
+    assert time.monotonic() - began < 50
+    log = (node.cwd / "log").read_text()
+    assert re.findall(r"(?m)^run \w+", log) == ["run first", "run 1"]
+    assert int(re.search(r"warned after (\d+)", log)[1]) < 30
+    assert f"*** JOB {job} ON n1 CANCELLED AT " in log
+
+
+def test_a_burst_is_answered_and_a_test_stores_nothing(node):
+    def submit(_):
+        return int(node.run("sbatch --parsable -H --wrap true").stdout)
+
+    said = node.run("sbatch --test-only -n2 -o logs/out --wrap true").stderr
+    assert "Job 1 would be accepted, using 2 processors" in said
+    assert not (node.cwd / "logs").exists()
+    with ThreadPoolExecutor(30) as pool:
+        assert sorted(pool.map(submit, range(60))) == list(range(1, 61))
