@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "proto/base/job_names.h"
-#include "sched/text/units.h"
 
 enum job_phase phase_under_holds(uint32_t holds)
 {
@@ -48,19 +47,6 @@ Waka__JobLine job_line(struct arena *arena, uint64_t id, const Waka__JobSpec *sp
     line.is_array = spec->array != NULL;
     line.usage = status->usage;
     return line;
-}
-
-struct job_size job_size(const Waka__JobSpec *spec)
-{
-    struct job_size size = {0};
-    for (size_t i = 0; i < spec->n_chunks; i++) {
-        const Waka__Resources *unit = spec->chunks[i]->unit;
-        uint64_t count = spec->chunks[i]->count;
-        size.units += count;
-        size.procs += count * (unit && unit->procs ? unit->procs : 1);
-        size.memory_mb += unit ? count * unit->memory_mb : 0;
-    }
-    return size;
 }
 
 const char *job_classes_text(struct arena *arena, const Waka__JobSpec *spec)
@@ -122,8 +108,8 @@ void expand_variable(GString *text, const char *name, const char *value)
 
 char *job_holds_text(uint32_t holds)
 {
-    static const char *const names[] = {"user",       "system",     "batch",
-                                        "dependency", "start time", "suspension"};
+    static const char *const names[] = {
+        "user", "system", "batch", "dependency", "start time", "suspension", "failed dependency"};
     GString *text = g_string_new(NULL);
     for (size_t bit = 0; bit < G_N_ELEMENTS(names); bit++)
         if (holds & 1U << bit)
@@ -137,29 +123,6 @@ char *job_held_reason(const Waka__JobStatus *status)
     if (!*holds)
         return g_strdup(status->note);
     return g_strconcat(holds, " hold", *status->note ? "; " : "", status->note, NULL);
-}
-
-char *chunk_text(const Waka__Chunk *chunk)
-{
-    const Waka__Resources *unit = chunk->unit;
-    GString *text = g_string_new(NULL);
-    g_string_printf(text, "%u x %u processor%s", chunk->count, MAX(unit->procs, 1),
-                    unit->procs > 1 ? "s" : "");
-    if (unit->memory_mb) {
-        g_autofree char *memory = size_format(unit->memory_mb);
-        g_string_append_printf(text, ", %s", memory);
-    }
-    for (size_t i = 0; i < unit->n_gres; i++)
-        g_string_append_printf(text, ", %s=%u", unit->gres[i]->name, unit->gres[i]->count);
-    for (size_t i = 0; i < chunk->n_features; i++)
-        g_string_append_printf(text, ", feature %s", chunk->features[i]);
-    if (chunk->tasks)
-        g_string_append_printf(text, ", for %u task%s", chunk->tasks, chunk->tasks > 1 ? "s" : "");
-    if (chunk->layout == WAKA__CHUNK__LAYOUT__LAYOUT_APART)
-        g_string_append(text, ", a node for each");
-    if (*chunk->host)
-        g_string_append_printf(text, " on %s", chunk->host);
-    return g_string_free(text, false);
 }
 
 const char *node_access_name(Waka__NodeAccess access)

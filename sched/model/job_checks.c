@@ -7,6 +7,14 @@
 
 #include "proto/error.h"
 #include "sched/model/array.h"
+#include "sched/model/split.h"
+#include "sched/resource/features.h"
+#include "sched/text/hostlist.h"
+
+enum {
+    EXPRESSION_BYTES_MAX = 1024,
+    HOSTS_BYTES_MAX = 64 << 10,
+};
 
 bool job_check_text(const char *what, const char *text, size_t bytes_max, GError **error)
 {
@@ -71,6 +79,58 @@ static bool check_names(const char *what, const char *each, char *const *names, 
     return job_check_at_most(what, count, count_max, error);
 }
 
+static bool check_features(char *const *features, size_t count, GError **error)
+{
+    for (size_t i = 0; i < MIN(count, JOB_LIST_MAX); i++) {
+        const char *text = features[i];
+        if (!(feature_is_expression(text) ? job_check_text("an expression of features", text,
+                                                           EXPRESSION_BYTES_MAX, error) &&
+                                                features_check_expression(text, error)
+                                          : check_name("a feature", text, error)))
+            return false;
+    }
+    return job_check_at_most("features", count, JOB_LIST_MAX, error);
+}
+
+/* No patterns: the pass would have to match each against every node. */
+static bool check_hosts(const char *text, GError **error)
+{
+    if (!*text)
+        return true;
+    if (!job_check_text("a list of nodes", text, HOSTS_BYTES_MAX, error))
+        return false;
+    g_auto(GStrv) pieces = hostlist_split(text);
+    for (char **piece = pieces; *piece; piece++)
+        if (!hostlist_is_literal(*piece))
+            return fail(error, INVALID, "'%s' is not a node's name, or a range such as n[1-4,7]",
+                        *piece);
+    g_autoptr(Hostlist) list = hostlist_parse(text, error);
+    return list != NULL;
+}
+
+static bool check_host_filter(const Waka__HostFilter *filter, GError **error)
+{
+    return !filter || (check_hosts(filter->allowed, error) && check_hosts(filter->excluded, error));
+}
+
+static bool check_split(const Waka__Chunk *chunk, GError **error)
+{
+    const Waka__Split *split = chunk->split;
+    const Waka__Resources *gpu = split->per_gpu;
+    if (!job_check_at_most("nodes or tasks", chunk->count, JOB_UNITS_MAX, error) ||
+        !job_check_at_most("GPUs", split->gpus, JOB_UNITS_MAX, error) ||
+        !check_unit(split->per_node, error) || !check_unit(gpu, error) ||
+        !check_names("nodes that are named", "a host name", split->included_hosts,
+                     split->n_included_hosts, JOB_CHUNKS_MAX, error))
+        return false;
+    bool has_a_gpu = gpu && gpu->n_gres == 1 && gpu->gres[0]->count == 1;
+    return (chunk->layout == WAKA__CHUNK__LAYOUT__LAYOUT_ANYWHERE && !*chunk->host &&
+            split->nodes_min >= MAX(split->n_included_hosts, 1) &&
+            split->nodes_min <= split_most_nodes(chunk) && (!split->gpus || has_a_gpu) &&
+            (!split->has_unit_per_node || chunk->count == split->nodes_min)) ||
+           fail(error, INVALID, "the chunk's split over nodes contradicts itself");
+}
+
 static bool check_chunk(const Waka__Chunk *chunk, GError **error)
 {
     if (chunk->count == 0)
@@ -78,9 +138,8 @@ static bool check_chunk(const Waka__Chunk *chunk, GError **error)
     if ((unsigned)chunk->layout > WAKA__CHUNK__LAYOUT__LAYOUT_APART)
         return fail(error, INVALID, "a chunk's layout is not one that this version knows");
     return check_word("a host name", chunk->host, error) &&
-           check_names("features", "a feature", chunk->features, chunk->n_features, JOB_LIST_MAX,
-                       error) &&
-           check_unit(chunk->unit, error) &&
+           check_features(chunk->features, chunk->n_features, error) &&
+           (!chunk->split || check_split(chunk, error)) && check_unit(chunk->unit, error) &&
            job_check_at_most("processes for each processor",
                              chunk->tasks / MAX(chunk->unit ? chunk->unit->procs : 0, 1),
                              JOB_TASKS_PER_PROC_MAX, error) &&
@@ -90,9 +149,14 @@ static bool check_chunk(const Waka__Chunk *chunk, GError **error)
 
 static bool check_each_chunk(Waka__Chunk *const *chunks, size_t count, GError **error)
 {
-    for (size_t i = 0; i < MIN(count, JOB_CHUNKS_MAX); i++)
-        if (!check_chunk(chunks[i], error))
+    for (size_t i = 0; i < MIN(count, JOB_CHUNKS_MAX); i++) {
+        const Waka__HostFilter *filter = chunks[i]->host_filter;
+        if (count > 1 && chunks[i]->split)
+            return fail(error, INVALID, "a chunk with a split over nodes must be the only one");
+        if (!check_chunk(chunks[i], error) ||
+            ((i == 0 || filter != chunks[0]->host_filter) && !check_host_filter(filter, error)))
             return false;
+    }
     return job_check_at_most("chunks", count, JOB_CHUNKS_MAX, error);
 }
 
@@ -109,8 +173,11 @@ bool job_check_request(const Waka__JobSpec *spec, GError **error)
            job_check_at_most("megabytes of memory", request->memory_per_proc_mb, JOB_MEMORY_MB_MAX,
                              error) &&
            check_gres(request->gres, request->n_gres, error) &&
-           check_names("features", "a feature", request->features, request->n_features,
-                       JOB_LIST_MAX, error) &&
+           check_unit(request->per_gpu, error) &&
+           job_check_at_most("tasks for each GPU", request->tasks_per_gpu, JOB_UNITS_MAX, error) &&
+           check_features(request->features, request->n_features, error) &&
+           check_host_filter(request->host_filter, error) &&
+           check_hosts(request->included_hosts, error) &&
            check_names("hosts", "a host name", request->hosts, request->n_hosts, JOB_CHUNKS_MAX,
                        error);
 }

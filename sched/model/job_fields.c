@@ -8,6 +8,7 @@
 #include "proto/base/short_names.h"
 #include "proto/error.h"
 #include "proto/message.h"
+#include "sched/resource/features.h"
 #include "sched/text/units.h"
 
 #define END_OF_YEAR_9999_S INT64_C(253402214400)
@@ -146,6 +147,19 @@ bool job_fields_ask_for_more(const Waka__JobSpec *spec, const Waka__JobSpec *old
     return false;
 }
 
+/* What format 1 cannot store of a chunk, or NULL. */
+static const char *beyond_format_1(const Waka__Chunk *chunk)
+{
+    for (size_t i = 0; i < chunk->n_features; i++)
+        if (feature_is_expression(chunk->features[i]))
+            return "a choice of features";
+    if (chunk->layout == WAKA__CHUNK__LAYOUT__LAYOUT_APART)
+        return "keeping a job's tasks on different nodes";
+    if (chunk->host_filter)
+        return "a list of nodes to use or to avoid";
+    return chunk->split ? "a split of tasks that is chosen as the job starts" : NULL;
+}
+
 /* The chunks say enough to run the job, and 0.1.0 took jobs that asked for signals and sent none.
  */
 static struct job_fit fit_format_1(Waka__JobSpec *spec)
@@ -155,8 +169,7 @@ static struct job_fit fit_format_1(Waka__JobSpec *spec)
     for (size_t i = 0; i < spec->n_chunks; i++) {
         had_tasks |= spec->chunks[i]->tasks;
         spec->chunks[i]->tasks = 0;
-        if (spec->chunks[i]->layout == WAKA__CHUNK__LAYOUT__LAYOUT_APART)
-            fit.refused = "keeping a job's tasks on different nodes";
+        fit.refused = beyond_format_1(spec->chunks[i]) ?: fit.refused;
     }
     if (had_tasks)
         fit.warnings[fit.n_warnings++] =
@@ -169,6 +182,10 @@ static struct job_fit fit_format_1(Waka__JobSpec *spec)
     spec->soft_walltime_s = 0;
     if (spec->launch->input_path.len)
         fit.refused = "a file for standard input";
+    if (strchr(spec->queue, ','))
+        fit.refused = "a list of classes";
+    if (spec->array && spec->array->has_plain_ids)
+        fit.refused = "a plain id for each member of an array";
     if (strchr(spec->name, '/'))
         fit.refused = "a / in a job's name";
     if (spec->launch->dialect == DIALECT(SLURM))

@@ -9,6 +9,7 @@
 #include "proto/error.h"
 #include "proto/message.h"
 #include "sched/model/job_checks.h"
+#include "sched/model/split_request.h"
 
 #define LAYOUT(name) WAKA__CHUNK__LAYOUT__LAYOUT_##name
 
@@ -66,6 +67,8 @@ static Waka__Chunk *add_copy(struct expansion *expansion, const Waka__Chunk *gro
     Waka__Chunk *chunk = job_request_new_chunk(arena, group->count, unit->procs, group->layout);
     chunk->host = group->host;
     chunk->tasks = group->tasks;
+    chunk->host_filter = group->host_filter;
+    chunk->split = group->split;
     chunk->unit->memory_mb = unit->memory_mb;
     for (size_t i = 0; i < unit->n_gres; i++)
         arena_append(arena, chunk->unit, gres, unit->gres[i]);
@@ -204,8 +207,7 @@ static bool equip_units(const struct expansion *expansion, struct job_size size,
     for (size_t i = 0; i < expansion->n_chunks; i++) {
         Waka__Chunk *chunk = expansion->chunks[i];
         give_memory(expansion, chunk, size.procs);
-        for (size_t j = 0; j < expansion->request->n_features; j++)
-            arena_append(arena, chunk, features, expansion->request->features[j]);
+        chunk->host_filter = expansion->request->host_filter ?: chunk->host_filter;
         if (!give_gres(arena, chunk, expansion->per_task, tasks_in_unit(expansion, chunk), 1,
                        error) ||
             !give_gres(arena, chunk, expansion->per_node, 1, 1, error) ||
@@ -215,6 +217,40 @@ static bool equip_units(const struct expansion *expansion, struct job_size size,
     return true;
 }
 
+/* `a&b` is two features. */
+static void give_features(const struct expansion *expansion, Waka__Chunk *chunk)
+{
+    struct arena *arena = expansion->arena;
+    for (size_t i = 0; i < expansion->request->n_features; i++) {
+        char *text = expansion->request->features[i];
+        bool is_list = strchr(text, '&') && !strpbrk(text, "|()");
+        char **names = is_list ? arena_words(arena, g_strsplit(text, "&", -1)) : NULL;
+        for (char **name = names ?: (char *[]){text, NULL}; *name; name++)
+            arena_append(arena, chunk, features, *name);
+    }
+}
+
+static bool make_spelt_chunks(struct expansion *expansion, GError **error)
+{
+    const Waka__ResourceRequest *request = expansion->request;
+    if (*request->included_hosts || request->all_procs || request->all_memory || request->per_gpu ||
+        request->tasks_per_gpu)
+        return fail(error, INVALID, "the request has parts that need `splits_freely`");
+    if (!make_units(expansion, error) || !tie_to_hosts(expansion, error))
+        return false;
+    /* This check bounds the numbers that are multiplied next. */
+    Waka__JobSpec sized = {.n_chunks = expansion->n_chunks, .chunks = expansion->chunks};
+    return job_check_chunks(&sized, error) && equip_units(expansion, job_size(&sized), error);
+}
+
+static bool make_free_chunk(struct expansion *expansion, GError **error)
+{
+    Waka__Chunk *chunk = split_request_chunk(expansion->arena, expansion->request, error);
+    if (chunk)
+        arena_append(expansion->arena, expansion, chunks, chunk);
+    return chunk != NULL;
+}
+
 bool job_request_expand(struct arena *arena, Waka__JobSpec *spec, GError **error)
 {
     const Waka__ResourceRequest *request = spec->request;
@@ -222,17 +258,17 @@ bool job_request_expand(struct arena *arena, Waka__JobSpec *spec, GError **error
         return true;
     struct expansion expansion = {arena, request, or_nothing(request->per_task),
                                   or_nothing(request->per_node), or_nothing(request->per_job)};
-    if (!job_check_request(spec, error) || !make_units(&expansion, error) ||
-        !tie_to_hosts(&expansion, error))
+    if (!job_check_request(spec, error) ||
+        !(request->splits_freely ? make_free_chunk : make_spelt_chunks)(&expansion, error))
         return false;
+    for (size_t i = 0; i < expansion.n_chunks; i++)
+        give_features(&expansion, expansion.chunks[i]);
     Waka__JobSpec sized = *spec;
     sized.n_chunks = expansion.n_chunks;
     sized.chunks = expansion.chunks;
     sized.n_tokens = request->n_gres;
     sized.tokens = request->gres;
-    /* The first check bounds the numbers that are multiplied next. */
-    if (!job_check_chunks(&sized, error) || !equip_units(&expansion, job_size(&sized), error) ||
-        !job_check_chunks(&sized, error))
+    if (!job_check_chunks(&sized, error))
         return false;
     *spec = sized;
     return true;

@@ -7,7 +7,8 @@
  *
  *     5 tasks of 2 processors, 2 tasks to a node, 10 GB for the job, 1 GPU for each node
  *
- * comes to two chunks: 2 x (4 processors, 4 GB, 1 GPU) and 1 x (2 processors, 2 GB, 1 GPU). */
+ * comes to two chunks: 2 x (4 processors, 4 GB, 1 GPU) and 1 x (2 processors, 2 GB, 1 GPU).
+ * A request that `splits_freely` leaves that to placement instead: see split.h. */
 #pragma once
 
 #include "sched/model/job.h"

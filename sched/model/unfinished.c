@@ -3,6 +3,7 @@
 #include "proto/base/compare.h"
 #include "proto/base/idioms.h"
 #include "sched/model/model.h"
+#include "sched/model/split.h"
 
 struct unfinished {
     /* Keys and values are struct job. Few users ever ask for a job by name, so a user's jobs are
@@ -30,19 +31,23 @@ struct unfinished *unfinished_new(struct arena *arena)
     return unfinished;
 }
 
+static void count_need(GTree *gres, const Waka__Resources *need, int change)
+{
+    for (size_t i = 0; i < need->n_gres; i++) {
+        const char *name = need->gres[i]->name;
+        size_t count = GPOINTER_TO_SIZE(g_tree_lookup(gres, name)) + change;
+        if (count)
+            g_tree_insert(gres, g_strdup(name), GSIZE_TO_POINTER(count));
+        else
+            g_tree_remove(gres, name);
+    }
+}
+
 static void count_gres(GTree *gres, const Waka__JobSpec *spec, int change)
 {
-    for (size_t i = 0; i < spec->n_chunks; i++) {
-        const Waka__Resources *unit = spec->chunks[i]->unit;
-        for (size_t j = 0; unit && j < unit->n_gres; j++) {
-            const char *name = unit->gres[j]->name;
-            size_t count = GPOINTER_TO_SIZE(g_tree_lookup(gres, name)) + change;
-            if (count)
-                g_tree_insert(gres, g_strdup(name), GSIZE_TO_POINTER(count));
-            else
-                g_tree_remove(gres, name);
-        }
-    }
+    for (size_t i = 0; i < spec->n_chunks; i++)
+        for_each_need (need, spec->chunks[i])
+            count_need(gres, need->each, change);
 }
 
 static bool is_indexed(const struct unfinished *unfinished, const struct job *job)

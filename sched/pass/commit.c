@@ -116,6 +116,7 @@ static bool limits_admit(const struct draft *draft, struct policy *policy, const
         demand = policy_demand_on_own_nodes(demand);
     if (!demand.policy->limited)
         return true;
+    demand = demand_of_run(demand, action->shares, action->n_shares);
     if (!limits_allow(&demand, now_s, LIMIT_HARD, NULL) ||
         !host_limits_allow_shares(&demand, now_s, action->shares, action->n_shares, NULL))
         return false;

@@ -16,7 +16,7 @@ void decision_hold_place(struct pass *pass, struct sched_job *job, enum allocati
     g_autoptr(Arena) arena = arena_new();
     Waka__Share **shares = NULL;
     size_t count = 0;
-    if (job->demand.has_host_limits)
+    if (job->demand.has_host_limits || job->demand.has_split)
         count = placement_to_shares(pass->map, &allocation->placement, arena, &shares);
     limits_charge(&job->demand, kind == ALLOCATION_RUNNING ? CHARGE_RUN : CHARGE_BOOKING,
                   span.start_s, shares, count);

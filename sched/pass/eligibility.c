@@ -1,5 +1,6 @@
 #include "sched/pass/eligibility.h"
 
+#include "sched/place/split_room.h"
 #include "sched/policy/priority.h"
 
 static bool refuse(struct sched_job *job, Waka__Reason reason)
@@ -75,7 +76,7 @@ bool eligibility_could_ever_run(const struct resource_map *map, const struct sch
     for (unsigned i = 0; i < shape->chunk_count; i++)
         if (chunk_count(&shape->chunks[i], job) > units_in_service(map, &shape->chunks[i]))
             return false;
-    return !shape->lacking;
+    return !shape->lacking && (!shape->split || split_fewest_nodes(map, job));
 }
 
 bool eligibility_within_limits(struct pass *pass, struct sched_job *job, enum limit_level level)

@@ -11,6 +11,7 @@
 #include "sched/pass/explain_account.h"
 #include "sched/pass/readiness.h"
 #include "sched/place/earliest_start.h"
+#include "sched/place/split_room.h"
 #include "sched/policy/host_limits.h"
 #include "sched/policy/limit_text.h"
 #include "sched/text/dates.h"
@@ -214,6 +215,7 @@ enum obstacle {
     OBSTACLE_HOST = MISMATCH_HOST,
     OBSTACLE_CLASS = MISMATCH_CLASS,
     OBSTACLE_FEATURE = MISMATCH_FEATURE,
+    OBSTACLE_FILTER,
     OBSTACLE_PARTITION,
     OBSTACLE_NOT_OWN,
     OBSTACLE_FAILED_START,
@@ -232,6 +234,8 @@ static bool has_room(struct fit_query query, unsigned ignored, const struct sche
                      const int32_t *unit)
 {
     query.ignored = ignored;
+    if (query.job->shape->split && host->node)
+        return split_room_on(&query, host).units;
     return amount_units(availability_on(&query, host), unit, 1, query.map->kinds.count);
 }
 
@@ -259,8 +263,8 @@ static bool is_in_partition(const struct shape *shape, const struct sched_node *
     return false;
 }
 
-static enum obstacle obstacle_to_chunk(const struct fit_query *query, const struct chunk *chunk,
-                                       const struct sched_node *host)
+static enum obstacle obstacle_to_chunk(struct shapes *shapes, const struct fit_query *query,
+                                       const struct chunk *chunk, const struct sched_node *host)
 {
     const struct job_demand *demand = &query->job->demand;
     const struct shape *shape = query->job->shape;
@@ -269,6 +273,8 @@ static enum obstacle obstacle_to_chunk(const struct fit_query *query, const stru
             candidates_mismatch(chunk->asked, demand->policy->class->hosts, host);
         if (mismatch)
             return (enum obstacle)mismatch;
+        if (shapes_filter_out(shapes, chunk, host))
+            return OBSTACLE_FILTER;
         if (!is_in_partition(shape, host))
             return OBSTACLE_PARTITION;
         if (shape->avoided && nodeset_has(shape->avoided, host->index))
@@ -345,6 +351,7 @@ static char *obstacle_text(const struct fit_query *query, const struct sched_nod
         [OBSTACLE_HOST] = "not a host that it names",
         [OBSTACLE_CLASS] = "not among the hosts of its class",
         [OBSTACLE_FEATURE] = "without a feature that it needs",
+        [OBSTACLE_FILTER] = "ruled out by its list of nodes",
         [OBSTACLE_PARTITION] = "in a partition that it may not use",
         [OBSTACLE_NOT_OWN] = "not among its account's own",
         [OBSTACLE_FAILED_START] = "where it has failed to start",
@@ -373,6 +380,7 @@ enum {
 struct explainer {
     struct arena *arena;
     Waka__Explanation *explanation;
+    struct shapes *shapes;
     char *tokens_text;
     bool has_place;
 };
@@ -395,7 +403,8 @@ static void count_rejection(struct explainer *explainer, const char *why)
 }
 
 /* Of the chunk that gets furthest. Those that could use the node are tried first. */
-static enum obstacle obstacle_to_job(const struct fit_query *query, const struct sched_node *host)
+static enum obstacle obstacle_to_job(struct shapes *shapes, const struct fit_query *query,
+                                     const struct sched_node *host)
 {
     const struct shape *shape = query->job->shape;
     bool is_usable = nodeset_has(shape->candidates->nodes, host->index);
@@ -404,7 +413,7 @@ static enum obstacle obstacle_to_job(const struct fit_query *query, const struct
          i < shape->chunk_count && tried < CHUNKS_TRIED_MAX && furthest != OBSTACLE_NONE; i++) {
         if (is_usable && !nodeset_has(shape->chunks[i].candidates->nodes, host->index))
             continue;
-        enum obstacle obstacle = obstacle_to_chunk(query, &shape->chunks[i], host);
+        enum obstacle obstacle = obstacle_to_chunk(shapes, query, &shape->chunks[i], host);
         furthest = MAX(furthest, obstacle);
         tried++;
     }
@@ -415,7 +424,8 @@ static void count_nodes(struct explainer *explainer, const struct fit_query *que
 {
     for (unsigned i = 0; i < query->map->node_count; i++) {
         const struct sched_node *host = &query->map->hosts[i];
-        g_autofree char *why = obstacle_text(query, host, obstacle_to_job(query, host));
+        g_autofree char *why =
+            obstacle_text(query, host, obstacle_to_job(explainer->shapes, query, host));
         count_rejection(explainer, why);
     }
 }
@@ -460,9 +470,11 @@ static bool has_place_ever(struct resource_map *map, const struct sched_job *job
             map_is_out_of_steps(map) || select_was_cut_short(map, job));
 }
 
-static void observe_turn(void *data, struct resource_map *map, const struct sched_job *job)
+static void observe_turn(void *data, struct job_table *table, const struct sched_job *job)
 {
     struct explainer *explainer = data;
+    struct resource_map *map = table->map;
+    explainer->shapes = table->shapes;
     unsigned cut_short_epoch = job->shape->cut_short_epoch;
     struct fit_query query = fit_query_at(map, job, map->moment.now_s);
     explainer->explanation = arena_message(explainer->arena, waka__explanation);

@@ -28,7 +28,7 @@ static void begin_turn(struct pass *pass, struct sched_job *job)
     if (job->demand.policy->has_own_nodes)
         own_nodes_choose(pass, job);
     if (job->id == pass->observer.job)
-        pass->observer.look(pass->observer.data, pass->map, job);
+        pass->observer.look(pass->observer.data, pass->job_table, job);
 }
 
 /* For a job that is dealt with before its turn. If it may not run, that is final. */

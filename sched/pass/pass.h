@@ -8,7 +8,7 @@
 /* Called as a job's turn comes, with the map as that job finds it. */
 struct turn_observer {
     uint64_t job;
-    void (*look)(void *data, struct resource_map *map, const struct sched_job *job);
+    void (*look)(void *data, struct job_table *table, const struct sched_job *job);
     void *data;
 };
 

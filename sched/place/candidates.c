@@ -8,8 +8,8 @@ struct candidate_index {
     struct resource_map *map;
     struct memo *by_nodes, *by_chunk;           /* Of struct candidate_set. */
     struct memo *by_job_policy, *by_partitions; /* Of struct partition set. */
-    struct memo *matching; /* Of struct nodeset, by features, host and class. */
-    struct memo *of_class; /* Of struct nodeset. */
+    struct memo *matching;             /* Of struct nodeset, by features, host and class. */
+    struct memo *of_class, *of_filter; /* Of struct nodeset. */
     /* Of arrays of nodes' indexes, by each feature, and by full and short name in lower case. NULL
      * until a job asks. */
     GHashTable *by_feature, *by_name;
@@ -19,7 +19,8 @@ struct candidate_index *candidates_index_new(struct resource_map *map)
 {
     struct arena *arena = map->arena;
     return arena_struct(arena, struct candidate_index, map, memo_new(arena), memo_new(arena),
-                        memo_new(arena), memo_new(arena), memo_new(arena), memo_new(arena));
+                        memo_new(arena), memo_new(arena), memo_new(arena), memo_new(arena),
+                        memo_new(arena));
 }
 
 struct candidate_set *candidates_of_nodes(struct candidate_index *index,
@@ -110,15 +111,24 @@ enum mismatch candidates_mismatch(const Waka__Chunk *chunk, const struct hostlis
     if (*chunk->host && !host_has_name(host->name, chunk->host))
         return MISMATCH_HOST;
     for (size_t i = 0; i < chunk->n_features; i++)
-        if (!features_have(host->node->profile->features, host->node->profile->n_features,
-                           chunk->features[i]))
+        if (!features_satisfy(host->node->profile->features, host->node->profile->n_features,
+                              chunk->features[i]))
             return MISMATCH_FEATURE;
     return class_hosts && !hostlist_matches(class_hosts, host->name) ? MISMATCH_CLASS
                                                                      : MISMATCH_NONE;
 }
 
+static void key_filter(struct memo *memo, const Waka__HostFilter *filter)
+{
+    memo_add_text(memo, filter->allowed);
+    memo_add_text(memo, filter->excluded);
+}
+
 void candidates_add_to_key(struct memo *memo, const Waka__Chunk *chunk)
 {
+    memo_add(memo, chunk->host_filter != NULL);
+    if (chunk->host_filter)
+        key_filter(memo, chunk->host_filter);
     memo_add_text(memo, chunk->host);
     memo_add(memo, chunk->n_features);
     for (size_t i = 0; i < chunk->n_features; i++)
@@ -173,6 +183,42 @@ static void keep_indexed(struct candidate_index *index, struct nodeset *nodes,
         nodeset_clear(nodes);
 }
 
+static void put_hosts(const struct resource_map *map, struct nodeset *nodes,
+                      const struct hostlist *hosts, bool is_member)
+{
+    g_autoptr(GPtrArray) listed = model_nodes_in(map->model, hosts);
+    for (unsigned i = 0; i < listed->len; i++)
+        nodeset_put(nodes, map_node(map, ((const struct node *)listed->pdata[i])->name)->index,
+                    is_member);
+}
+
+const struct nodeset *candidates_of_filter(struct candidate_index *index,
+                                           const Waka__HostFilter *filter)
+{
+    key_filter(index->of_filter, filter);
+    void **slot = memo_slot(index->of_filter);
+    if (*slot)
+        return *slot;
+    g_autoptr(Hostlist) allowed = *filter->allowed ? hostlist_parse(filter->allowed, NULL) : NULL;
+    g_autoptr(Hostlist) excluded =
+        *filter->excluded ? hostlist_parse(filter->excluded, NULL) : NULL;
+    *slot = map_nodeset(index->map);
+    put_hosts(index->map, *slot, allowed, true);
+    if (excluded)
+        put_hosts(index->map, *slot, excluded, false);
+    return *slot;
+}
+
+static void keep_satisfying(const struct resource_map *map, struct nodeset *nodes,
+                            const char *expression)
+{
+    for_each_member (index, nodes) {
+        const Waka__NodeProfile *profile = map->hosts[index].node->profile;
+        nodeset_put(nodes, index,
+                    features_satisfy(profile->features, profile->n_features, expression));
+    }
+}
+
 static const struct nodeset *nodes_of_class(struct candidate_index *index,
                                             const struct hostlist *hosts)
 {
@@ -183,15 +229,12 @@ static const struct nodeset *nodes_of_class(struct candidate_index *index,
     void **slot = memo_slot(index->of_class);
     if (!*slot) {
         *slot = map_nodeset(map);
-        g_autoptr(GPtrArray) nodes = model_nodes_in(map->model, hosts);
-        for (unsigned i = 0; i < nodes->len; i++)
-            nodeset_put(*slot, map_node(map, ((const struct node *)nodes->pdata[i])->name)->index,
-                        true);
+        put_hosts(map, *slot, hosts, true);
     }
     return *slot;
 }
 
-/* Those for which candidates_mismatch() finds nothing. */
+/* Those that its filter lets through, and for which candidates_mismatch() finds nothing. */
 static const struct nodeset *matching_nodes(struct candidate_index *index, const Waka__Chunk *chunk,
                                             const struct hostlist *class_hosts)
 {
@@ -208,8 +251,14 @@ static const struct nodeset *matching_nodes(struct candidate_index *index, const
         keep_listed(index->map, nodes, &named->index, 1);
     else if (*name)
         keep_indexed(index, nodes, &index->by_name, name);
-    for (size_t i = 0; i < chunk->n_features; i++)
-        keep_indexed(index, nodes, &index->by_feature, chunk->features[i]);
+    if (chunk->host_filter)
+        nodeset_keep(nodes, candidates_of_filter(index, chunk->host_filter));
+    for (size_t i = 0; i < chunk->n_features; i++) {
+        if (feature_is_expression(chunk->features[i]))
+            keep_satisfying(index->map, nodes, chunk->features[i]);
+        else
+            keep_indexed(index, nodes, &index->by_feature, chunk->features[i]);
+    }
     return *slot = (void *)candidates_of_nodes(index, nodes)->nodes;
 }
 

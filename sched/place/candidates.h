@@ -52,7 +52,12 @@ struct candidate_set *candidates_of_chunk(struct candidate_index *index,
                                           struct node_constraints constraints,
                                           const Waka__Chunk *asked, const int32_t *unit);
 
-/* Why a node is not among a chunk's candidates, leaving aside its size and reservations. */
+/* The nodes that a filter lets through. */
+const struct nodeset *candidates_of_filter(struct candidate_index *index,
+                                           const Waka__HostFilter *filter);
+
+/* Why a node is not among a chunk's candidates, leaving aside its size, the chunk's filter and
+ * reservations. */
 enum mismatch {
     MISMATCH_NONE,
     MISMATCH_HOST,
@@ -63,5 +68,5 @@ enum mismatch {
 enum mismatch candidates_mismatch(const Waka__Chunk *chunk, const struct hostlist *class_hosts,
                                   const struct sched_node *host);
 
-/* Adds to a key what candidates_mismatch() reads of a chunk. */
+/* Adds to a key what candidates_mismatch() reads of a chunk, and its filter. */
 void candidates_add_to_key(struct memo *memo, const Waka__Chunk *chunk);

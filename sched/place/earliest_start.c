@@ -10,6 +10,7 @@
 #include "sched/place/earliest_start.h"
 
 #include "sched/place/chunk_search.h"
+#include "sched/place/split_room.h"
 
 enum {
     /* If repeating windows leave no gap for this long after any other change, they never will. */
@@ -40,9 +41,26 @@ struct sweep {
     int64_t search_steps_left; /* For chunk_search.h. */
 };
 
-static int32_t usable_procs(const struct fit_query *query, const struct sched_node *host)
+/* Of a job with a split, the sweep counts its GPUs if it has a total of them, and else its units.
+ */
+static int64_t count_needed(const struct sched_job *job)
+{
+    const struct shape *shape = job->shape;
+    if (shape->split)
+        return shape->split->asked->gpus ?: (int64_t)job->size;
+    int64_t procs = 0;
+    for (unsigned i = 0; i < shape->chunk_count; i++)
+        procs += (int64_t)shape->chunks[i].unit[KIND_PROCS] * chunk_count(&shape->chunks[i], job);
+    return procs;
+}
+
+static int32_t count_usable(const struct fit_query *query, const struct sched_node *host)
 {
     const struct shape *shape = query->job->shape;
+    if (shape->split) {
+        struct split_room held = split_room_on(query, host);
+        return held.gpus ?: held.units;
+    }
     const int32_t *room = availability_on(query, host);
     int64_t procs = 0;
     query->map->steps += shape->chunk_count;
@@ -63,7 +81,7 @@ static void recount(struct sweep *sweep, const struct sched_node *host)
         return;
     if (nodeset_has(sweep->roomy, host->index))
         sweep->sum -= sweep->counts[host->index];
-    int32_t count = usable_procs(&sweep->query, host);
+    int32_t count = count_usable(&sweep->query, host);
     sweep->counts[host->index] = count;
     sweep->sum += count;
     nodeset_put(sweep->roomy, host->index, count > 0);
@@ -166,7 +184,9 @@ static bool strides_over(struct sweep *sweep)
 
 static bool try_instant(struct sweep *sweep, struct placement *placement)
 {
-    if (sweep->sum < sweep->needed || sweep->short_tokens || !limits_agree(sweep))
+    const struct shape_split *split = sweep->query.job->shape->split;
+    if (sweep->sum < sweep->needed || sweep->short_tokens ||
+        (split && !split_may_be_within(split, sweep->roomy)) || !limits_agree(sweep))
         return false;
     const struct allocation_part *missing = availability_missing_tokens(&sweep->query);
     sweep->short_tokens = missing ? missing->host : NULL;
@@ -195,6 +215,7 @@ static int64_t sweep_partition(struct resource_map *map, const struct sched_job 
         .nodes = nodes,
         .roomy = roomy,
         .counts = counts,
+        .needed = count_needed(job),
         .returned_procs = returned_procs,
         .heeds_limits = heeds_limits,
         .departure = g_tree_node_first(map->by_end_time),
@@ -203,9 +224,6 @@ static int64_t sweep_partition(struct resource_map *map, const struct sched_job 
         .search_steps_left = chunk_search_steps_max(map),
     };
     sweep.query.search_steps_left = &sweep.search_steps_left;
-    for (const struct chunk *chunk = shape->chunks; chunk < shape->chunks + shape->chunk_count;
-         chunk++)
-        sweep.needed += (int64_t)chunk->unit[KIND_PROCS] * chunk_count(chunk, job);
     for (unsigned i = 0; i < shape->access->changing->len; i++)
         openings_s[i] =
             indexed_next_opening_s(map, shape->access->changing->pdata[i], shape->access, at_s);

@@ -11,11 +11,14 @@
  *
  * Example: `1:ppn=2:fast+2:ppn=8`, where n1 (8 processors, fast), n2 (8) and n3 (4, fast) are free.
  * The first chunk takes n1, which leaves the second one node short. In the next try the second
- * takes n1 and n2, and the first takes n3. */
+ * takes n1 and n2, and the first takes n3.
+ *
+ * A job with a split is left to select_split.h. */
 #include "sched/place/select.h"
 
 #include "sched/place/chunk_search.h"
 #include "sched/place/node_order.h"
+#include "sched/place/select_split.h"
 #include "sched/policy/host_limits.h"
 
 enum {
@@ -285,6 +288,8 @@ static bool try_set(void *data, const struct nodeset *nodes)
 {
     const struct fit_query *query = ((struct select_call *)data)->query;
     struct placement *placement = ((struct select_call *)data)->placement;
+    if (query->job->shape->split)
+        return select_split(query, nodes, placement);
     unsigned count = query->job->shape->chunk_count;
     unsigned placed = place_in_order(query, nodes, NULL, placement);
     if (0 < placed && placed < count)

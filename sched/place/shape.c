@@ -2,6 +2,7 @@
 
 #include "proto/base/idioms.h"
 #include "proto/message.h"
+#include "sched/model/split.h"
 
 struct shapes {
     struct resource_map *map;
@@ -33,6 +34,59 @@ unsigned shapes_count(const struct shapes *shapes)
     return memo_count(shapes->all);
 }
 
+bool shapes_filter_out(struct shapes *shapes, const struct chunk *chunk,
+                       const struct sched_node *host)
+{
+    const Waka__HostFilter *filter = chunk->asked->host_filter;
+    return filter && !nodeset_has(candidates_of_filter(shapes->index, filter), host->index);
+}
+
+static const int32_t *packed_need(const struct resource_map *map, struct shape *shape,
+                                  const Waka__Resources *need)
+{
+    int32_t *amount = arena_array(map->arena, int32_t, map->kinds.count);
+    if (need && !kinds_pack(&map->kinds, need, amount))
+        shape->lacking = "a generic resource that no node has";
+    return amount;
+}
+
+static const struct nodeset *included_nodes(struct resource_map *map, struct shape *shape,
+                                            const Waka__Split *asked)
+{
+    struct nodeset *nodes = map_nodeset(map);
+    for (size_t i = 0; i < asked->n_included_hosts; i++) {
+        const struct sched_node *host = map_node(map, asked->included_hosts[i]);
+        if (host)
+            nodeset_put(nodes, host->index, true);
+        else
+            shape->lacking =
+                arena_printf(map->arena, "the node %s, which is unknown", asked->included_hosts[i]);
+    }
+    return nodes;
+}
+
+static uint64_t memory_per_proc_of(const Waka__JobSpec *spec)
+{
+    return spec->request ? spec->request->memory_per_proc_mb : 0;
+}
+
+static struct shape_split *new_split(struct resource_map *map, struct shape *shape,
+                                     const Waka__JobSpec *spec)
+{
+    const Waka__Split *asked = job_split(spec);
+    int32_t *least = arena_array(map->arena, int32_t, map->kinds.count);
+    struct shape_split *split = arena_struct(
+        map->arena, struct shape_split, asked, packed_need(map, shape, asked->per_node),
+        packed_need(map, shape, asked->gpus ? asked->per_gpu : NULL), least,
+        memory_per_proc_of(spec),
+        asked->n_included_hosts ? included_nodes(map, shape, asked) : NULL,
+        (int32_t)split_most_nodes(spec->chunks[0]));
+    for (unsigned kind = 0; kind < map->kinds.count; kind++)
+        least[kind] =
+            MAX(shape->chunks->unit[kind], MAX(split->per_node[kind], split->per_gpu[kind]));
+    return split;
+}
+
 static struct candidate_set *without_nodes(struct shapes *shapes,
                                            const struct candidate_set *candidates,
                                            const struct nodeset *avoided)
@@ -45,7 +99,7 @@ static struct candidate_set *without_nodes(struct shapes *shapes,
 static void make_chunk(struct shapes *shapes, struct shape *shape,
                        const struct shape_request *request, unsigned order)
 {
-    const struct resource_map *map = shapes->map;
+    struct resource_map *map = shapes->map;
     const Waka__Chunk *asked = request->spec->chunks[order];
     if (request->policy->flags & FLAG_IGNORE_HOSTLIST) {
         Waka__Chunk *anywhere = arena_copy(map->arena, asked);
@@ -68,7 +122,10 @@ static void make_chunk(struct shapes *shapes, struct shape *shape,
 
     struct node_constraints constraints = {request->partition_set, request->access,
                                            request->policy->class->hosts};
-    chunk->candidates = candidates_of_chunk(shapes->index, constraints, asked, chunk->unit);
+    if (asked->split)
+        shape->split = new_split(map, shape, request->spec);
+    chunk->candidates = candidates_of_chunk(shapes->index, constraints, asked,
+                                            shape->split ? shape->split->least : chunk->unit);
     if (request->avoided)
         chunk->candidates = without_nodes(shapes, chunk->candidates, request->avoided);
 }
@@ -158,6 +215,28 @@ static const Waka__Resources *unit_of(const Waka__Chunk *chunk)
     return chunk->unit ?: &nothing;
 }
 
+/* The job's limits bear on the size that it gets. */
+static void key_split(struct memo *memo, const struct shape_request *request)
+{
+    const Waka__Chunk *chunk = request->spec->chunks[0];
+    const Waka__Split *split = chunk->split;
+    const uint32_t numbers[] = {
+        split->nodes_min, split->nodes_max,  split->wants_most_nodes,  split->units_per_node_max,
+        split->all_procs, split->all_memory, split->has_unit_per_node, split->gpus};
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
+        memo_add(memo, numbers[i]);
+    memo_add_pointer(memo, request->policy);
+    memo_add(memo, memory_per_proc_of(request->spec));
+    for_each_need (need, chunk) {
+        memo_add(memo, need->times << 32 | need->each->procs);
+        memo_add(memo, need->each->memory_mb);
+        key_gres(memo, need->each->gres, need->each->n_gres);
+    }
+    memo_add(memo, split->n_included_hosts);
+    for (size_t i = 0; i < split->n_included_hosts; i++)
+        memo_add_text(memo, split->included_hosts[i]);
+}
+
 /* Everything that new_shape() reads, and all else that decides whether a job fits, but for the
  * sizes of its chunks. */
 static void key_request(struct memo *memo, const struct shape_request *request, bool by_user)
@@ -174,7 +253,9 @@ static void key_request(struct memo *memo, const struct shape_request *request, 
     key_gres(memo, spec->tokens, spec->n_tokens);
     for (size_t i = 0; i < spec->n_chunks; i++) {
         const Waka__Chunk *chunk = spec->chunks[i];
-        memo_add(memo, chunk->layout);
+        memo_add(memo, chunk->layout << 1 | (chunk->split != NULL));
+        if (chunk->split)
+            key_split(memo, request);
         key_gres(memo, unit_of(chunk)->gres, unit_of(chunk)->n_gres);
         candidates_add_to_key(memo, chunk);
     }
@@ -184,7 +265,7 @@ static void key_request(struct memo *memo, const struct shape_request *request, 
 static struct shape_family *find_family(struct shapes *shapes, const struct shape_request *request,
                                         const struct shape *shape)
 {
-    if (shape->chunk_count != 1 || request->has_host_limits)
+    if (shape->chunk_count != 1 || request->has_host_limits || shape->split)
         return arena_array(shapes->map->arena, struct shape_family, 1);
     key_request(shapes->families, request, shapes->by_user);
     memo_add_pointer(shapes->families, shape->candidates);

@@ -18,6 +18,21 @@ struct chunk {
     int64_t up_units;
 };
 
+/* What a job needs besides, if its only chunk has a split (sched/model/split.h). */
+struct shape_split {
+    const Waka__Split *asked;
+    const int32_t *per_node, *per_gpu;
+    const int32_t *least; /* That any of its nodes gives. */
+    uint64_t memory_per_proc_mb;
+    const struct nodeset *included; /* Or NULL. */
+    int32_t most_nodes;
+
+    /* As of that map->up_version: see split_room.h. */
+    unsigned up_version;
+    int32_t fewest_nodes; /* 0 if the nodes in service cannot hold it. */
+    int32_t most_units;   /* That any of them holds. */
+};
+
 /* Shapes that differ only in the processors and memory of their one chunk's unit. */
 struct shape_family {
     struct failure_cache no_start, no_booking, no_preemption;
@@ -29,6 +44,7 @@ struct shape {
     struct candidate_set *candidates; /* All that any chunk can use. */
     struct placement tokens;
     const struct nodeset *avoided; /* Left out of its candidates, or NULL. */
+    struct shape_split *split;     /* Or NULL. */
     const char *lacking;           /* A resource that the cluster does not have, or NULL. */
     const struct nodeset *const *partitions; /* In order of preference, ended by NULL. */
     unsigned chunk_count;
@@ -44,6 +60,10 @@ struct shapes;
 /* `by_user`: whether a job fits may depend on whose it is. */
 struct shapes *shapes_new(struct reservation_index *reservations, bool by_user);
 unsigned shapes_count(const struct shapes *shapes);
+
+/* Whether the chunk's list of nodes to use or to avoid keeps it from the host. */
+bool shapes_filter_out(struct shapes *shapes, const struct chunk *chunk,
+                       const struct sched_node *host);
 
 struct shape *shapes_find(struct shapes *shapes, const struct job_demand *demand);
 

@@ -6,6 +6,7 @@
 #include "sched/config/named_limits.h"
 #include "sched/model/job_checks.h"
 #include "sched/model/job_fields.h"
+#include "sched/model/split.h"
 #include "sched/policy/access.h"
 #include "sched/policy/account_limits.h"
 #include "sched/policy/class_sizes.h"
@@ -66,12 +67,8 @@ static void add_feature(struct arena *arena, Waka__Chunk *chunk, const char *fea
 static Waka__Chunk *settled_chunk(struct arena *arena, const Waka__Chunk *given,
                                   const struct credential_settings *class)
 {
-    Waka__Chunk *chunk = arena_message(arena, waka__chunk);
-    *chunk = *given;
+    Waka__Chunk *chunk = chunk_copy(arena, given);
     chunk->count = MAX(chunk->count, 1);
-    chunk->unit = arena_message(arena, waka__resources);
-    if (given->unit)
-        *chunk->unit = *given->unit;
     if (chunk->unit->procs == 0 && chunk->layout != WAKA__CHUNK__LAYOUT__LAYOUT_ANYWHERE)
         chunk->unit->procs = class->default_tasks_per_node;
     chunk->unit->procs = MAX(chunk->unit->procs, 1);
@@ -119,8 +116,11 @@ static void settle_placement(Waka__JobSpec *spec, const struct job_policy *job_p
         MAX(spec->node_access, job_policy->credentials[CREDENTIAL_CLASS]->settings->node_access);
     if (job_policy->flags & FLAG_DEDICATED)
         spec->node_access = MAX(spec->node_access, WAKA__NODE_ACCESS__NODE_ACCESS_SINGLE_JOB);
-    for (size_t i = 0; i < spec->n_chunks && job_policy->flags & FLAG_IGNORE_HOSTLIST; i++)
+    for (size_t i = 0; i < spec->n_chunks && job_policy->flags & FLAG_IGNORE_HOSTLIST; i++) {
         spec->chunks[i]->host = "";
+        if (spec->chunks[i]->split)
+            spec->chunks[i]->split->n_included_hosts = 0;
+    }
 }
 
 static bool check_amount(const struct applied_limit *applied, int64_t wanted, GError **error)
@@ -168,8 +168,9 @@ static bool check_procs_per_node(const struct job_demand *demand, GError **error
     struct applied_limit applied = {
         .hard = limit->hard, .name = limit->name, .subject = subject, .origin = limit->origin};
     for (size_t i = 0; i < demand->spec->n_chunks && limit->set; i++)
-        if (!check_amount(&applied, demand->spec->chunks[i]->unit->procs, error))
-            return false;
+        for_each_need (need, demand->spec->chunks[i])
+            if (!check_amount(&applied, need->each->procs, error))
+                return false;
     return true;
 }
 
@@ -354,8 +355,8 @@ bool policy_admit_change(struct call *call, Waka__JobSpec *spec, const Waka__Job
     return true;
 }
 
-bool policy_admit_longer(struct call *call, const Waka__JobSpec *spec, int64_t walltime_s,
-                         GError **error)
+bool policy_admit_longer(struct call *call, const Waka__JobSpec *spec,
+                         const Waka__JobStatus *status, int64_t walltime_s, GError **error)
 {
     Waka__JobSpec longer = *spec;
     longer.walltime_s = walltime_s;
@@ -363,7 +364,8 @@ bool policy_admit_longer(struct call *call, const Waka__JobSpec *spec, int64_t w
         return false;
     g_autoptr(Policy) policy = policy_new(call->model);
     policy_begin(policy, call->moment.now_s);
-    struct job_demand demand = policy_demand(policy, spec);
+    struct job_demand demand =
+        demand_of_run(policy_demand(policy, spec), status->shares, status->n_shares);
     for_each_limit (applied, demand.policy->limits[LIMIT_RUNNING]) {
         int64_t added = limits_rate(applied, &demand) * (walltime_s - spec->walltime_s);
         if (measure_declines(applied->measure) &&

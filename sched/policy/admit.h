@@ -21,8 +21,8 @@ bool policy_admit_change(struct call *call, Waka__JobSpec *spec, const Waka__Job
                          GError **error);
 
 /* Whether the limits allow a job that has started this longer walltime. */
-bool policy_admit_longer(struct call *call, const Waka__JobSpec *spec, int64_t walltime_s,
-                         GError **error);
+bool policy_admit_longer(struct call *call, const Waka__JobSpec *spec,
+                         const Waka__JobStatus *status, int64_t walltime_s, GError **error);
 
 /* Whether MAXSUBMITJOBS allows `count` more jobs like this admitted one. They are new, or have
  * counted as `old` until now. */

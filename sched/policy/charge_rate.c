@@ -1,7 +1,7 @@
 #include "sched/policy/charge_rate.h"
 
 #include "sched/config/accounts.h"
-#include "sched/model/job.h"
+#include "sched/model/split.h"
 #include "sched/resource/gres.h"
 #include "sched/text/charges.h"
 
@@ -18,7 +18,7 @@ struct rate_sum {
 };
 
 static struct rate_sum sum_of_procs_and_memory(const struct config *config,
-                                               const Waka__JobSpec *spec)
+                                               const Waka__JobSpec *spec, struct job_size size)
 {
     static const struct charge_rates usual = {.proc = RATE_SCALE};
     const struct credential_settings *class = &credential_unset, *qos = &credential_unset;
@@ -27,7 +27,6 @@ static struct rate_sum sum_of_procs_and_memory(const struct config *config,
         qos = config_credential(config, CREDENTIAL_QOS, spec->qos);
     }
     const struct charge_rates *rates = qos->charge_rates ?: class->charge_rates ?: &usual;
-    struct job_size size = job_size(spec);
     return (struct rate_sum){rates, class->charge_factor * qos->charge_factor,
                              (__int128)rates->proc * size.procs * MB_PER_GB +
                                  (__int128)rates->memory_gb * size.memory_mb};
@@ -75,12 +74,11 @@ static int64_t rate_of_sum(struct rate_sum sum)
 
 int64_t charge_rate_at_most(const struct config *config, const Waka__JobSpec *spec)
 {
-    struct rate_sum sum = sum_of_procs_and_memory(config, spec);
+    struct rate_sum sum = sum_of_procs_and_memory(config, spec, job_size(spec));
     add_gres(&sum, rate_of_asked, spec->tokens, spec->n_tokens, 1);
-    for (size_t i = 0; i < spec->n_chunks; i++) {
-        const Waka__Chunk *chunk = spec->chunks[i];
-        add_gres(&sum, rate_of_asked, chunk->unit->gres, chunk->unit->n_gres, chunk->count);
-    }
+    for (size_t i = 0; i < spec->n_chunks; i++)
+        for_each_need (need, spec->chunks[i])
+            add_gres(&sum, rate_of_asked, need->each->gres, need->each->n_gres, need->times);
     return rate_of_sum(sum);
 }
 
@@ -108,20 +106,31 @@ int64_t charge_extra_procs_on(const struct model *model, const Waka__JobSpec *sp
 
 int64_t charge_rate_of_procs(const struct config *config, const Waka__JobSpec *spec, int64_t procs)
 {
-    struct rate_sum sum = sum_of_procs_and_memory(config, spec);
-    sum.total = (__int128)sum.rates->proc * procs * MB_PER_GB;
+    return rate_of_sum(sum_of_procs_and_memory(config, spec, (struct job_size){.procs = procs}));
+}
+
+static int64_t rate_with_extra_procs(const struct config *config, const Waka__JobSpec *spec,
+                                     Waka__Share *const *shares, size_t share_count, int64_t procs)
+{
+    struct job_size size = job_split(spec) ? shares_size(shares, share_count) : job_size(spec);
+    size.procs += procs;
+    struct rate_sum sum = sum_of_procs_and_memory(config, spec, size);
+    for (size_t i = 0; sum.rates->n_gres && i < share_count; i++)
+        add_gres(&sum, rate_of_held, shares[i]->resources->gres, shares[i]->resources->n_gres, 1);
     return rate_of_sum(sum);
+}
+
+int64_t charge_rate_of_shares(const struct config *config, const Waka__JobSpec *spec,
+                              Waka__Share *const *shares, size_t share_count)
+{
+    return rate_with_extra_procs(config, spec, shares, share_count, 0);
 }
 
 int64_t charge_rate_on(const struct model *model, const Waka__JobSpec *spec,
                        Waka__Share *const *shares, size_t share_count)
 {
-    struct rate_sum sum = sum_of_procs_and_memory(model->config, spec);
-    sum.total += (__int128)sum.rates->proc * MB_PER_GB *
-                 charge_extra_procs_on(model, spec, shares, share_count);
-    for (size_t i = 0; sum.rates->n_gres && i < share_count; i++)
-        add_gres(&sum, rate_of_held, shares[i]->resources->gres, shares[i]->resources->n_gres, 1);
-    return rate_of_sum(sum);
+    return rate_with_extra_procs(model->config, spec, shares, share_count,
+                                 charge_extra_procs_on(model, spec, shares, share_count));
 }
 
 bool charge_is_on_own_nodes(const struct config *config, const Waka__JobSpec *spec,

@@ -25,3 +25,7 @@ int64_t charge_rate_on(const struct model *model, const Waka__JobSpec *spec,
 /* Whether all of them are among the OWNNODES of the job's account, or of one above it. */
 bool charge_is_on_own_nodes(const struct config *config, const Waka__JobSpec *spec,
                             Waka__Share *const *shares, size_t share_count);
+
+/* As charge_rate_on(), without the extra processors. */
+int64_t charge_rate_of_shares(const struct config *config, const Waka__JobSpec *spec,
+                              Waka__Share *const *shares, size_t share_count);

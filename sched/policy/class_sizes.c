@@ -4,6 +4,7 @@
 
 #include "sched/config/named_limits.h"
 #include "sched/model/job_request.h"
+#include "sched/model/split.h"
 #include "sched/policy/demand.h"
 #include "sched/resource/gres.h"
 #include "sched/text/units.h"
@@ -26,12 +27,8 @@ static bool is_route(const struct credential_settings *class)
 static void copy_chunks(struct arena *arena, Waka__JobSpec *spec)
 {
     Waka__Chunk **chunks = arena_array(arena, Waka__Chunk *, spec->n_chunks);
-    for (size_t i = 0; i < spec->n_chunks; i++) {
-        chunks[i] = arena_message(arena, waka__chunk);
-        *chunks[i] = *spec->chunks[i];
-        chunks[i]->unit = arena_message(arena, waka__resources);
-        *chunks[i]->unit = *spec->chunks[i]->unit;
-    }
+    for (size_t i = 0; i < spec->n_chunks; i++)
+        chunks[i] = chunk_copy(arena, spec->chunks[i]);
     spec->chunks = chunks;
 }
 
@@ -102,11 +99,51 @@ static void give_proc_memory(const struct call *call, Waka__JobSpec *spec, int64
     }
 }
 
+/* The default for each processor goes with each need's processors. A job that has all of a node's
+ * processors has all of its memory with them. */
+static void give_split_memory(const struct call *call, Waka__JobSpec *spec,
+                              struct default_memory memory)
+{
+    const struct credential_settings *class = class_of(call, spec);
+    struct job_size size = job_size(spec);
+    if (size.memory_mb || job_split(spec)->all_memory)
+        return;
+    copy_chunks(call->arena, spec);
+    Waka__Split *split = job_split(spec);
+    if (!memory.is_per_proc) {
+        uint64_t most_mb = class->proc_memory_max_mb * size.procs ?: UINT64_MAX;
+        split->per_node->memory_mb = MAX(MIN((uint64_t)memory.size_mb, most_mb) / size.units, 1);
+    } else if (split->all_procs && !class->memory_max_mb) {
+        split->all_memory = true;
+    } else {
+        int64_t each_mb = within_bounds(class, memory.size_mb, (int64_t)size.procs);
+        for_each_need (need, spec->chunks[0])
+            need->each->memory_mb = each_mb * need->each->procs;
+    }
+}
+
 void class_sizes_give_memory(const struct call *call, Waka__JobSpec *spec,
                              struct default_memory memory)
 {
-    if (memory.size_mb)
+    if (memory.size_mb && job_split(spec))
+        give_split_memory(call, spec, memory);
+    else if (memory.size_mb)
         (memory.is_per_proc ? give_proc_memory : give_job_memory)(call, spec, memory.size_mb);
+}
+
+static bool says_procs(const Waka__ResourceRequest *request)
+{
+    return !request || (request->per_task && request->per_task->procs) ||
+           (request->per_gpu && request->per_gpu->procs) || request->memory_per_proc_mb;
+}
+
+static void give_split_gpu_procs(Waka__Chunk *chunk, const struct credential_settings *class)
+{
+    int64_t each = MIN(class->default_gpu_procs, class->gpu_procs_max ?: INT64_MAX);
+    for_each_need (need, chunk) {
+        uint64_t gpus = gres_count_called(need->each->gres, need->each->n_gres, GRES_GPUS);
+        need->each->procs = CLAMP(gpus * each, need->each->procs, JOB_PROCS_MAX);
+    }
 }
 
 static void give_gpu_procs(const struct call *call, Waka__JobSpec *spec)
@@ -118,6 +155,8 @@ static void give_gpu_procs(const struct call *call, Waka__JobSpec *spec)
     copy_chunks(call->arena, spec);
     for (size_t i = 0; i < spec->n_chunks; i++)
         spec->chunks[i]->unit->procs = procs_of(spec->chunks[i], class);
+    if (job_split(spec) && !says_procs(spec->request))
+        give_split_gpu_procs(spec->chunks[0], class);
 }
 
 void class_sizes_give_defaults(const struct call *call, Waka__JobSpec *spec)
@@ -133,6 +172,16 @@ void class_sizes_give_defaults(const struct call *call, Waka__JobSpec *spec)
     class_sizes_give_memory(call, spec, (struct default_memory){class->proc_memory_max_mb, true});
 }
 
+static void take_sizes(Waka__Chunk *chunk, const Waka__Chunk *asked)
+{
+    struct chunk_needs ours = chunk_needs_on(chunk, 0), theirs = chunk_needs_on(asked, 0);
+    for (size_t i = 0; i < MIN(ours.count, theirs.count); i++) {
+        ours.items[i].each->procs = theirs.items[i].each->procs;
+        ours.items[i].each->memory_mb = theirs.items[i].each->memory_mb;
+    }
+    chunk->split->all_memory = asked->split->all_memory;
+}
+
 void class_sizes_drop_defaults(const struct call *call, Waka__JobSpec *spec, const char *old_class)
 {
     const struct credential_settings *class =
@@ -141,6 +190,8 @@ void class_sizes_drop_defaults(const struct call *call, Waka__JobSpec *spec, con
     if (!spec->request || !job_request_expand(call->arena, &asked, NULL) ||
         asked.n_chunks != spec->n_chunks)
         return;
+    if (job_split(spec) && job_split(&asked))
+        take_sizes(spec->chunks[0], asked.chunks[0]);
     for (size_t i = 0; i < spec->n_chunks; i++) {
         Waka__Resources *unit = spec->chunks[i]->unit;
         if (class->default_gpu_procs && gres_count_called(unit->gres, unit->n_gres, GRES_GPUS))
@@ -192,21 +243,37 @@ static bool check_totals(const struct credential_settings *class, const Waka__Jo
                   error);
 }
 
+static bool check_memory_of(const Waka__JobSpec *spec, uint64_t most_mb, uint64_t memory_mb,
+                            uint64_t procs, GError **error)
+{
+    uint64_t procs_needed = (memory_mb + most_mb - 1) / most_mb;
+    if (procs_needed <= procs)
+        return true;
+    g_autofree char *memory = size_format(memory_mb);
+    return refuse(spec, "MAX.PMEM", size_format(most_mb),
+                  g_strdup_printf("%s with %" PRIu64 " processor%s; that memory needs %" PRIu64,
+                                  memory, procs, procs == 1 ? "" : "s", procs_needed),
+                  error);
+}
+
+/* A job with a split is judged as a whole, unless it leaves no processor without memory. */
 static bool check_proc_memory(const struct credential_settings *class, const Waka__JobSpec *spec,
                               GError **error)
 {
     uint64_t most_mb = class->proc_memory_max_mb;
-    for (size_t i = 0; most_mb && i < spec->n_chunks; i++) {
-        const Waka__Resources *unit = spec->chunks[i]->unit;
-        uint64_t procs_needed = (unit->memory_mb + most_mb - 1) / most_mb;
-        if (procs_needed <= unit->procs)
-            continue;
-        g_autofree char *memory = size_format(unit->memory_mb);
+    const Waka__Split *split = job_split(spec);
+    if (!most_mb || (split && split->all_procs))
+        return true;
+    if (split && split->all_memory)
         return refuse(spec, "MAX.PMEM", size_format(most_mb),
-                      g_strdup_printf("%s with %u processor%s; that memory needs %" PRIu64, memory,
-                                      unit->procs, unit->procs == 1 ? "" : "s", procs_needed),
-                      error);
-    }
+                      g_strdup("all of a node's memory without all of its processors"), error);
+    if (split)
+        return check_memory_of(spec, most_mb, job_size(spec).memory_mb, job_size(spec).procs,
+                               error);
+    for (size_t i = 0; i < spec->n_chunks; i++)
+        if (!check_memory_of(spec, most_mb, spec->chunks[i]->unit->memory_mb,
+                             spec->chunks[i]->unit->procs, error))
+            return false;
     return true;
 }
 

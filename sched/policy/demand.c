@@ -2,9 +2,18 @@
 
 #include <math.h>
 
+#include "sched/model/split.h"
+#include "sched/policy/charge_rate.h"
 #include "sched/policy/internal.h"
 #include "sched/resource/gres.h"
 #include "sched/text/units.h"
+
+static void set_size(struct job_demand *demand, struct job_size size)
+{
+    demand->nodes = size.units;
+    demand->procs = MIN(size.procs, UINT32_MAX);
+    demand->memory_mb = size.memory_mb;
+}
 
 struct job_demand demand_of_spec(const Waka__JobSpec *spec)
 {
@@ -12,7 +21,14 @@ struct job_demand demand_of_spec(const Waka__JobSpec *spec)
                                 .walltime_s = CLAMP(spec->walltime_s, 1, DURATION_INFINITE_S),
                                 .submitted_s = spec->submitted_s,
                                 .names_reservation = *spec->reservation,
-                                .has_gres = spec->n_tokens};
+                                .has_gres = spec->n_tokens,
+                                .has_split = job_split(spec)};
+    if (demand.has_split) {
+        set_size(&demand, job_size(spec));
+        for_each_need (need, spec->chunks[0])
+            demand.has_gres |= need->each->n_gres > 0;
+        return demand;
+    }
     for (size_t i = 0; i < spec->n_chunks; i++) {
         const Waka__Chunk *chunk = spec->chunks[i];
         demand.procs += chunk->count * chunk->unit->procs;
@@ -26,14 +42,29 @@ struct job_demand demand_of_spec(const Waka__JobSpec *spec)
     return demand;
 }
 
-int64_t demand_gres_of_spec(const Waka__JobSpec *spec, const char *kind)
+struct job_demand demand_of_run(struct job_demand demand, Waka__Share *const *shares, size_t count)
+{
+    if (!demand.has_split || !count)
+        return demand;
+    set_size(&demand, shares_size(shares, count));
+    if (demand.policy && demand.policy->funds)
+        demand.charge_rate =
+            charge_rate_of_shares(site_policy_of(&demand)->config, demand.spec, shares, count);
+    return demand;
+}
+
+int64_t demand_gres_on(const Waka__JobSpec *spec, uint32_t nodes, const char *kind)
 {
     uint64_t total = gres_count_called(spec->tokens, spec->n_tokens, kind);
-    for (size_t i = 0; i < spec->n_chunks; i++) {
-        const Waka__Resources *unit = spec->chunks[i]->unit;
-        total += spec->chunks[i]->count * gres_count_called(unit->gres, unit->n_gres, kind);
-    }
+    for (size_t i = 0; i < spec->n_chunks; i++)
+        for_each_need_on (need, spec->chunks[i], nodes)
+            total += need->times * gres_count_called(need->each->gres, need->each->n_gres, kind);
     return (int64_t)total;
+}
+
+int64_t demand_gres_of_spec(const Waka__JobSpec *spec, const char *kind)
+{
+    return demand_gres_on(spec, 0, kind);
 }
 
 int64_t demand_gres_of_shares(Waka__Share *const *shares, size_t count, const char *kind)
@@ -51,6 +82,13 @@ struct cluster_size demand_cluster_size(const struct model *model)
         const Waka__NodeProfile *profile = model_node_at(model, i)->profile;
         if (!profile)
             continue;
+        if (profile->capacity->procs) {
+            const int64_t procs = profile->capacity->procs;
+            const int64_t memory_mb = (int64_t)profile->capacity->memory_mb;
+            size.least_node_procs = size.procs ? MIN(size.least_node_procs, procs) : procs;
+            size.least_node_memory_mb =
+                size.procs ? MIN(size.least_node_memory_mb, memory_mb) : memory_mb;
+        }
         size.procs += profile->capacity->procs;
         size.memory_mb += profile->capacity->memory_mb;
         size.widest_node_procs = MAX(size.widest_node_procs, profile->capacity->procs);
@@ -63,6 +101,26 @@ static const struct cluster_size *known_size(struct policy *policy)
     if (!policy->size.known)
         policy->size = demand_cluster_size(policy->model);
     return &policy->size;
+}
+
+void demand_fit_to_nodes(struct job_demand *demand)
+{
+    const Waka__Chunk *chunk = demand->spec->chunks[0];
+    const Waka__Split *split = chunk->split;
+    uint32_t most = split_most_nodes(chunk);
+    if (split->nodes_min == most && !split->all_procs && !split->all_memory)
+        return;
+    const struct cluster_size *cluster = known_size(site_policy_of(demand));
+    int64_t nodes = cluster->procs ? (demand->procs - 1) / cluster->widest_node_procs + 1 : 0;
+    struct job_size size = chunk_size_on(chunk, CLAMP(nodes, split->nodes_min, most));
+
+    const struct limit *per_node = &demand->policy->class->procs_per_node;
+    int64_t whole = MIN(cluster->least_node_procs, per_node->set ? per_node->hard : INT64_MAX);
+    if (split->all_procs)
+        size.procs = MAX(size.procs, size.units * whole);
+    if (split->all_memory)
+        size.memory_mb = MAX(size.memory_mb, size.units * cluster->least_node_memory_mb);
+    set_size(demand, size);
 }
 
 int64_t demand_equivalents(const struct job_demand *demand, const struct cluster_size *size)

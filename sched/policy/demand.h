@@ -21,15 +21,23 @@ struct job_demand {
     uint32_t loose_procs; /* ...the processors that may be anywhere. */
     bool names_reservation;
     bool has_gres;        /* On its nodes, or as tokens. */
+    bool has_split;       /* Then this is the least that it can get, until demand_of_run(). */
     bool has_host_limits; /* Some limit depends on the placement: use host_limits.h. */
 };
 
 /* Its `policy` is NULL. policy_demand() makes a whole one. */
 struct job_demand demand_of_spec(const Waka__JobSpec *spec);
 
+/* For a job with a split: raises its demand to the least that the cluster's nodes allow. */
+void demand_fit_to_nodes(struct job_demand *demand);
+
+/* What the job counts once it has these shares, which for a job without a split is `demand`. */
+struct job_demand demand_of_run(struct job_demand demand, Waka__Share *const *shares, size_t count);
+
 struct cluster_size {
     bool known;
     int64_t procs, memory_mb, widest_node_procs;
+    int64_t least_node_procs, least_node_memory_mb;
 };
 
 struct cluster_size demand_cluster_size(const struct model *model);
@@ -48,9 +56,12 @@ int64_t demand_gres_of_spec(const Waka__JobSpec *spec, const char *kind);
 /* How much it has been given, which always has its types. */
 int64_t demand_gres_of_shares(Waka__Share *const *shares, size_t count, const char *kind);
 
+/* The same as the first, if a job with a split has so many nodes. */
+int64_t demand_gres_on(const Waka__JobSpec *spec, uint32_t nodes, const char *kind);
+
 static inline int64_t demand_gres(const struct job_demand *demand, const char *kind)
 {
-    return demand->has_gres ? demand_gres_of_spec(demand->spec, kind) : 0;
+    return demand->has_gres ? demand_gres_on(demand->spec, demand->nodes, kind) : 0;
 }
 
 static inline bool measure_declines(enum measure measure)

@@ -1,6 +1,7 @@
 #include "sched/policy/host_limits.h"
 
 #include "sched/model/job_checks.h"
+#include "sched/model/split.h"
 #include "sched/policy/account_limits.h"
 #include "sched/policy/charge_rate.h"
 #include "sched/policy/internal.h"
@@ -49,8 +50,9 @@ bool host_limits_apply(const struct job_demand *demand)
         return job_policy->host_rules->len > 0;
     for_each_limit (applied, job_policy->type_limits)
         for (size_t i = 0; i < demand->spec->n_chunks; i++)
-            if (amount_of_any_type(applied->gres, demand->spec->chunks[i]->unit))
-                return true;
+            for_each_need (need, demand->spec->chunks[i])
+                if (amount_of_any_type(applied->gres, need->each))
+                    return true;
     return false;
 }
 

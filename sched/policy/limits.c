@@ -14,6 +14,7 @@
 #include "sched/policy/fairshare.h"
 #include "sched/policy/host_limits.h"
 #include "sched/policy/internal.h"
+#include "sched/policy/limit_rules.h"
 #include "sched/policy/reserved_usage.h"
 #include "sched/resource/gres.h"
 
@@ -193,6 +194,29 @@ bool limits_allow(const struct job_demand *demand, int64_t start_s, enum limit_l
     return is_unblocked(demand, level, why);
 }
 
+/* What it was admitted with stands, though a limit has been lowered since. */
+static bool may_grow(const struct job_demand *least, const struct job_demand *run)
+{
+    g_autoptr(GArray) limits = limit_rules_on_each_job(run->policy);
+    for_each_limit (applied, limits)
+        if (limits_amount(applied, run) > MAX(applied->hard, limits_amount(applied, least)))
+            return false;
+    uint64_t most_mb = run->policy->class->memory_max_mb;
+    return !most_mb || run->memory_mb <= MAX(most_mb, least->memory_mb);
+}
+
+bool limits_allow_split(const struct job_demand *demand, int64_t start_s,
+                        Waka__Share *const *shares, size_t share_count)
+{
+    struct job_demand run = demand_of_run(*demand, shares, share_count);
+    bool has_grown = run.nodes > demand->nodes || run.procs > demand->procs ||
+                     run.memory_mb > demand->memory_mb || run.charge_rate > demand->charge_rate;
+    if (has_grown && (!may_grow(demand, &run) ||
+                      (run.policy->limited && !limits_allow(&run, start_s, LIMIT_HARD, NULL))))
+        return false;
+    return host_limits_allow_shares(&run, start_s, shares, share_count, NULL);
+}
+
 bool limits_ever_allow(const struct job_demand *demand, struct limit_obstacle *why)
 {
     const struct job_policy *job_policy = demand->policy;
@@ -281,13 +305,15 @@ void limits_charge(const struct job_demand *demand, enum charge_kind kind, int64
     g_assert(kind != CHARGE_TURN &&
              (share_count > 0 || !demand->has_host_limits || kind == CHARGE_BOOKING));
     struct charge charge = {start_s, start_s + demand->walltime_s, 0, kind, demand->spec};
-    charge_everywhere(demand, charge, shares, share_count);
+    struct job_demand run = demand_of_run(*demand, shares, share_count);
+    charge_everywhere(&run, charge, shares, share_count);
     /* A booking is refunded without its nodes, so it keeps only the cost of what it asks for. */
     int64_t extra_procs = kind == CHARGE_RUN && account_limits_depend_on_nodes(demand)
                               ? charge_extra_procs_on(job_policy->site_policy->model, demand->spec,
                                                       shares, share_count)
                               : 0;
-    struct job_demand whole = account_limits_with_extra_procs(*demand, extra_procs);
+    struct job_demand whole =
+        account_limits_with_extra_procs(kind == CHARGE_RUN ? run : *demand, extra_procs);
     account_limits_charge(&whole);
 
     for_each_limit (applied, job_policy->limits[LIMIT_BOOKINGS])
@@ -305,7 +331,8 @@ void limits_charge_active(const struct job_demand *demand, const Waka__JobStatus
     if (status->state == STATE(SUSPENDED))
         end_s += now_s - status->suspended_since_s;
     struct charge charge = {now_s, MAX(end_s, now_s + 1), 0, CHARGE_RUN, demand->spec};
-    charge_everywhere(demand, charge, status->shares, status->n_shares);
+    struct job_demand run = demand_of_run(*demand, status->shares, status->n_shares);
+    charge_everywhere(&run, charge, status->shares, status->n_shares);
 }
 
 void limits_refund(const struct job_demand *demand)

@@ -26,6 +26,11 @@ bool limits_count_idle(const struct job_demand *demand, struct limit_obstacle *w
 bool limits_allow(const struct job_demand *demand, int64_t start_s, enum limit_level level,
                   struct limit_obstacle *why);
 
+/* For a job with a split, which those questions take at its least: whether the hard limits, those
+ * on each job and those that depend on hosts too, let it have these shares. */
+bool limits_allow_split(const struct job_demand *demand, int64_t start_s,
+                        Waka__Share *const *shares, size_t share_count);
+
 /* False if the job on its own is over a hard limit, so that no waiting will help. */
 bool limits_ever_allow(const struct job_demand *demand, struct limit_obstacle *why);
 
@@ -44,7 +49,7 @@ bool limits_have_soft(const struct policy *policy);
 /* Whether MAXRSV leaves room for another priority reservation. */
 bool limits_may_book(const struct job_demand *demand, struct limit_obstacle *why);
 
-/* `shares` are needed only if demand->has_host_limits. */
+/* `shares` are needed only if demand->has_host_limits or demand->has_split. */
 void limits_charge(const struct job_demand *demand, enum charge_kind kind, int64_t start_s,
                    Waka__Share *const *shares, size_t share_count);
 

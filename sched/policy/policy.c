@@ -153,6 +153,8 @@ struct job_demand policy_demand(struct policy *policy, const Waka__JobSpec *spec
     }
     struct job_demand demand = demand_of_spec(spec);
     demand.policy = job_policy;
+    if (demand.has_split)
+        demand_fit_to_nodes(&demand);
     demand.has_host_limits = job_policy->limited && host_limits_apply(&demand);
     if (job_policy->funds)
         demand.charge_rate = charge_rate_at_most(policy->config, spec);

@@ -3,9 +3,11 @@
 #include "proto/base/idioms.h"
 #include "sched/config/accounts.h"
 #include "sched/model/job_fields.h"
+#include "sched/model/split.h"
 #include "sched/policy/class_sizes.h"
 #include "sched/policy/demand.h"
 #include "sched/policy/groups.h"
+#include "sched/resource/features.h"
 #include "sched/resource/gres.h"
 #include "sched/text/ranges.h"
 #include "sched/text/suggest.h"
@@ -73,9 +75,11 @@ static bool feature_is_like(struct rule_subject subject, const char *pattern)
     for (size_t i = 0; i < subject.spec->n_chunks; i++) {
         const Waka__Chunk *chunk = subject.spec->chunks[i];
         for (size_t j = 0; j < chunk->n_features; j++) {
-            g_autofree char *feature = g_ascii_strdown(chunk->features[j], -1);
-            if (g_pattern_match_simple(folded, feature))
-                return true;
+            g_autofree char *text = g_ascii_strdown(chunk->features[j], -1);
+            g_auto(GStrv) names = features_named_in(text);
+            for (char **name = names; *name; name++)
+                if (g_pattern_match_simple(folded, *name))
+                    return true;
         }
     }
     return false;
@@ -100,7 +104,8 @@ static int64_t memory_of(struct rule_subject subject)
 
 static int64_t proc_memory_of(struct rule_subject subject)
 {
-    uint64_t most_mb = 0;
+    struct job_size size = job_size(subject.spec);
+    uint64_t most_mb = job_split(subject.spec) ? (size.memory_mb + size.procs - 1) / size.procs : 0;
     for (size_t i = 0; i < subject.spec->n_chunks; i++) {
         const Waka__Resources *unit = subject.spec->chunks[i]->unit;
         uint32_t procs = MAX(unit->procs, 1);
@@ -111,7 +116,8 @@ static int64_t proc_memory_of(struct rule_subject subject)
 
 static int64_t procs_per_node_of(struct rule_subject subject)
 {
-    uint32_t most = 0;
+    struct job_size size = job_size(subject.spec);
+    uint32_t most = job_split(subject.spec) ? (size.procs + size.units - 1) / size.units : 0;
     for (size_t i = 0; i < subject.spec->n_chunks; i++)
         most = MAX(most, subject.spec->chunks[i]->unit->procs);
     return most;

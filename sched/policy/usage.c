@@ -156,7 +156,8 @@ void usage_charge(struct draft *draft, const struct job *job)
         job->status->state != STATE(RUNNING))
         return;
 
-    struct job_demand demand = demand_of_spec(job->spec);
+    struct job_demand demand =
+        demand_of_run(demand_of_spec(job->spec), job->status->shares, job->status->n_shares);
     struct cluster_size size = {0};
     if (demand.memory_mb)
         size = demand_cluster_size(draft->model);

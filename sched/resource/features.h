@@ -1,8 +1,14 @@
-/* A node's features: the words that a job or a reservation may ask its nodes to have. */
+/* A node's features: the words that a job or a reservation may ask its nodes to have.
+ *
+ * A job may ask for an expression, such as `(intel&ib)|amd`. `&` and `|` bind alike, from left to
+ * right, so `a|b&c` is `(a|b)&c`. */
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
 #include <string.h>
+
+#define FEATURE_OPERATORS "&|()"
 
 static inline bool features_have(char *const *features, size_t count, const char *feature)
 {
@@ -11,3 +17,17 @@ static inline bool features_have(char *const *features, size_t count, const char
             return true;
     return false;
 }
+
+static inline bool feature_is_expression(const char *text)
+{
+    return strpbrk(text, FEATURE_OPERATORS) != NULL;
+}
+
+bool features_check_expression(const char *text, GError **error);
+
+/* `text` is a feature or an expression. One that is malformed, as format 1 allowed, is a feature.
+ */
+bool features_satisfy(char *const *features, size_t count, const char *text);
+
+/* The features that it names, to free with g_strfreev(). */
+char **features_named_in(const char *text);

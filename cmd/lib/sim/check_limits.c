@@ -36,6 +36,14 @@ static int64_t amount_of(const struct job *job, enum measure measure, int64_t no
         amounts[MEASURE_NODES] +=
             chunk->layout != WAKA__CHUNK__LAYOUT__LAYOUT_ANYWHERE ? chunk->count : 0;
     }
+    if (job->spec->chunks[0]->split) {
+        amounts[MEASURE_PROCS] = amounts[MEASURE_MEMORY_MB] = 0;
+        for (size_t i = 0; i < status->n_shares; i++) {
+            amounts[MEASURE_PROCS] += status->shares[i]->resources->procs;
+            amounts[MEASURE_MEMORY_MB] += (int64_t)status->shares[i]->resources->memory_mb;
+            amounts[MEASURE_NODES] += status->shares[i]->resources->procs > 0;
+        }
+    }
     amounts[MEASURE_PROC_SECONDS] = amounts[MEASURE_PROCS] * amounts[MEASURE_WALLTIME_S];
     return amounts[measure];
 }

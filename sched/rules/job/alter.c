@@ -149,11 +149,10 @@ static bool admit_again(struct call *call, Waka__JobSpec *spec, const struct job
          !check_reservation(call->model, spec->reservation, error)) ||
         !site_checks_pass(call, spec, &asked, job, error))
         return false;
-    if (job_fields_ask_for_more(spec, old)) {
-        resolve_warn_if_no_room(call, spec);
-        policy_warn_if_unpaid(call, spec);
-    }
-    return true;
+    if (!job_fields_ask_for_more(spec, old))
+        return true;
+    policy_warn_if_unpaid(call, spec);
+    return feasibility_check(call, spec, error);
 }
 
 static void revise_spec(struct call *call, uint64_t id, Waka__JobSpec *spec)

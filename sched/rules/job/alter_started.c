@@ -99,7 +99,8 @@ static bool check_bookings(const struct started_change *change, GError **error)
 
 static bool check_limits(const struct started_change *change, GError **error)
 {
-    return policy_admit_longer(change->call, change->job->spec, change->spec->walltime_s, error);
+    return policy_admit_longer(change->call, change->job->spec, change->job->status,
+                               change->spec->walltime_s, error);
 }
 
 /* An administrator's word stands over policy, but not without their knowing. */

@@ -1,18 +1,12 @@
 /* Resolving the names in a new job, of generic resources and of hosts, to those that the cluster
- * has; and warning of a job that the present nodes could not hold. */
-#include <inttypes.h>
+ * has. */
 #include <string.h>
 
 #include "proto/base/idioms.h"
 #include "sched/config/config.h"
-#include "sched/resource/features.h"
+#include "sched/model/split.h"
 #include "sched/resource/gres.h"
 #include "sched/rules/job/rules.h"
-
-/* Each may cost a walk over all the nodes, for the sake of a warning. */
-enum {
-    CHUNKS_CHECKED_MAX = 16
-};
 
 /* As some node spells it, or NULL. A name without a type is found in its types too. */
 static const char *find_on_nodes(struct call *call, const char *name)
@@ -110,9 +104,11 @@ static bool place_token(struct call *call, Waka__JobSpec *spec, const Waka__Gres
         return true;
     }
     Waka__Gres *gres = resolve_on_nodes(call, asked, error);
-    for (size_t i = 0; gres && i < spec->n_chunks; i++)
-        if (!add_to_unit(call, spec->chunks[i]->unit, gres, error))
+    for (size_t i = 0; gres && i < spec->n_chunks; i++) {
+        Waka__Chunk *chunk = spec->chunks[i];
+        if (!add_to_unit(call, chunk->split ? chunk->split->per_node : chunk->unit, gres, error))
             return false;
+    }
     return gres != NULL;
 }
 
@@ -129,12 +125,28 @@ static bool place_one_or_two(struct call *call, Waka__JobSpec *spec, const Waka_
            place_token(call, spec, gres_new(call->arena, colon + 1, asked->count), error);
 }
 
+/* A node gives the most that any need asks, so one resource in two would be counted wrongly. */
+static bool check_needs_differ(const Waka__Chunk *chunk, GError **error)
+{
+    struct chunk_needs needs = chunk_needs_on(chunk, 0);
+    for (size_t i = 1; i < needs.count; i++) {
+        const Waka__Resources *need = needs.items[i].each;
+        for (const struct chunk_need *earlier = needs.items; earlier->each != need; earlier++)
+            for (size_t j = 0; j < need->n_gres; j++)
+                if (gres_lists_base(earlier->each->gres, earlier->each->n_gres,
+                                    need->gres[j]->name))
+                    return fail(error, INVALID, "%s is asked for twice", need->gres[j]->name);
+    }
+    return true;
+}
+
 bool resolve_generic_resources(struct call *call, Waka__JobSpec *spec, GError **error)
 {
     g_autoptr(GHashTable) resolved = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < spec->n_chunks; i++)
-        if (!resolve_unit(call, spec->chunks[i]->unit, resolved, error))
-            return false;
+        for_each_need (need, spec->chunks[i])
+            if (!resolve_unit(call, need->each, resolved, error))
+                return false;
 
     Waka__JobSpec asked = *spec;
     spec->n_tokens = 0;
@@ -142,7 +154,7 @@ bool resolve_generic_resources(struct call *call, Waka__JobSpec *spec, GError **
     for (size_t i = 0; i < asked.n_tokens; i++)
         if (!place_one_or_two(call, spec, asked.tokens[i], error))
             return false;
-    return true;
+    return !job_split(spec) || check_needs_differ(spec->chunks[0], error);
 }
 
 /* What the nodes answer to, in lower case: each name, long and short, and their features. */
@@ -195,7 +207,7 @@ static void resolve_features(const struct call *call, struct node_names *names, 
     chunk->n_features = 0;
     chunk->features = NULL;
     for (size_t i = 0; i < asked.n_features; i++) {
-        bool is_host = !*chunk->host && model_node(call->model, asked.features[i]);
+        bool is_host = !*chunk->host && !chunk->split && model_node(call->model, asked.features[i]);
         if (is_host)
             index_names(call, names);
         if (is_host && !look_up(names->features, asked.features[i]))
@@ -208,45 +220,17 @@ static void resolve_features(const struct call *call, struct node_names *names, 
 void resolve_host_names(const struct call *call, Waka__JobSpec *spec)
 {
     struct node_names names = {0};
+    const Waka__Split *split = job_split(spec);
+    for (size_t i = 0; split && i < split->n_included_hosts; i++) {
+        char **host = &split->included_hosts[i];
+        if (model_node(call->model, *host))
+            continue;
+        index_names(call, &names);
+        *host = look_up(names.hosts, *host) ?: *host;
+    }
     for (size_t i = 0; i < spec->n_chunks; i++) {
         if (*spec->chunks[i]->host && !model_node(call->model, spec->chunks[i]->host))
             resolve_host(call, &names, spec->chunks[i]);
         resolve_features(call, &names, spec->chunks[i]);
-    }
-}
-
-static uint64_t units_on_node(const Waka__Chunk *chunk, const struct node *node)
-{
-    if (*chunk->host && !g_str_equal(chunk->host, node->name))
-        return 0;
-    for (size_t i = 0; i < chunk->n_features; i++)
-        if (!features_have(node->profile->features, node->profile->n_features, chunk->features[i]))
-            return 0;
-
-    const Waka__Resources *unit = chunk->unit, *capacity = node->profile->capacity;
-    uint64_t units = capacity->procs / MAX(unit->procs, 1);
-    if (unit->memory_mb)
-        units = MIN(units, capacity->memory_mb / unit->memory_mb);
-    for (size_t i = 0; i < unit->n_gres; i++)
-        units = MIN(units, gres_count_in(capacity, unit->gres[i]->name) / unit->gres[i]->count);
-    return chunk_is_spread(chunk) ? MIN(units, 1) : units;
-}
-
-void resolve_warn_if_no_room(struct call *call, const Waka__JobSpec *spec)
-{
-    const struct model *model = call->model;
-    for (size_t i = 0; i < MIN(spec->n_chunks, CHUNKS_CHECKED_MAX); i++) {
-        const Waka__Chunk *chunk = spec->chunks[i];
-        uint64_t room = 0;
-        for (unsigned j = 0; j < model->nodes->len && room < chunk->count; j++)
-            room += units_on_node(chunk, model_node_at(model, j));
-        if (room >= chunk->count)
-            continue;
-        g_autofree char *need = chunk_text(chunk);
-        call_warn(call,
-                  "the job will wait for more nodes: it needs %s, and the present ones have room "
-                  "for %" PRIu64,
-                  need, room);
-        return;
     }
 }

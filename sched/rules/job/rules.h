@@ -51,5 +51,6 @@ bool resolve_generic_resources(struct call *call, Waka__JobSpec *spec, GError **
  * feature may stand where a host does, and a host where a feature does. */
 void resolve_host_names(const struct call *call, Waka__JobSpec *spec);
 
-/* Warns if the nodes that are known now plainly could not run the job, even when empty. */
-void resolve_warn_if_no_room(struct call *call, const Waka__JobSpec *spec);
+/* If the nodes that are known now plainly could not run the admitted job, even when empty: warns,
+ * or for some of Slurm's jobs refuses. */
+bool feasibility_check(struct call *call, const Waka__JobSpec *spec, GError **error);

@@ -8,6 +8,7 @@
 #include "sched/model/held_resources.h"
 #include "sched/model/job_fields.h"
 #include "sched/model/job_request.h"
+#include "sched/model/split.h"
 #include "sched/policy/admit.h"
 #include "sched/policy/groups.h"
 #include "sched/policy/submit_rules.h"
@@ -28,6 +29,8 @@ static Waka__JobSpec *editable_copy(struct arena *arena, const Waka__JobSpec *as
     }
     for (size_t i = 0; i < spec->n_chunks; i++)
         job_request_scope(arena, &spec->chunks[i]->unit);
+    if (job_split(spec))
+        spec->chunks[0] = chunk_copy(arena, spec->chunks[0]);
     if (!*spec->name)
         spec->name = "STDIN";
     return spec;
@@ -156,7 +159,8 @@ static bool admit(struct call *call, Waka__JobSpec *spec, GError **error)
     int64_t count = spec->array ? ranges_count(spec->array->places) : 1;
     return check_reservation(call->model, spec->reservation, error) &&
            policy_admit(call, spec, error) && policy_admit_count(call, spec, NULL, count, error) &&
-           site_checks_pass(call, spec, &asked, NULL, error);
+           site_checks_pass(call, spec, &asked, NULL, error) &&
+           feasibility_check(call, spec, error);
 }
 
 bool jobs_submit(struct call *call, GError **error)
@@ -172,7 +176,6 @@ bool jobs_submit(struct call *call, GError **error)
         !resolve_generic_resources(call, spec, error) || !admit(call, spec, error) ||
         !dependencies_resolve(call, submit->dependencies, 0, spec, error))
         return false;
-    resolve_warn_if_no_room(call, spec);
     policy_warn_if_unpaid(call, spec);
     warn_if_no_mail(call, spec);
 
