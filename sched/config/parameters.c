@@ -237,6 +237,8 @@ static const struct parameter jobs[] = {
      "Failed starts before a deferral."},
     {"DEFERCOUNT", &count_type, AT(defer_count), "24", "Deferrals before a batch hold."},
     {"ALLOWROOTJOBS", &boolean_type, AT(allow_root_jobs), "FALSE", "Whether root may submit jobs."},
+    {"KILLINVALIDDEPEND", &boolean_type, AT(kills_invalid_depend), "FALSE",
+     "Whether every job whose dependency can never be met is cancelled, though it asks to wait."},
     {"DEFAULTCLASS", &name_type, AT(default_class), DEFAULT_CLASS,
      "The class of jobs that name none."},
     {"MAILPROGRAM", &mail_program_type, AT(mail_program), NULL,

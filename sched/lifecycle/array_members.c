@@ -147,6 +147,7 @@ static void make_member(struct draft *draft, struct arena *arena, const struct j
 {
     uint64_t id = job_member_id(array->id, array_index_at(array->spec->array, place));
     Waka__JobSpec spec = array_member_spec(array->spec, place);
+    spec.plain_id = array_plain_id(array->spec->array, array->id, place);
     spec_expand_paths(arena, &spec, id, draft->model->cluster->name);
     Waka__JobStatus status = job_first_status(&spec);
     status.held_s = held_s;

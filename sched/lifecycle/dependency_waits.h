@@ -5,10 +5,8 @@
 #include "sched/model/draft.h"
 
 /* Has a queued job or an array wait for its start time, and for its conditions from the index
- * `first_new` on. A condition that can never be met ends it. */
+ * `first_new` on. A condition that can never be met ends it, unless it `keeps_waiting`. */
 void waits_begin(struct draft *draft, const struct job *job, size_t first_new);
-/* For a job that need not be in the model, and has a spec only if it is an array. */
-bool waits_is_met_by(const Waka__Condition *condition, const struct job *job);
 
 /* Looks again at the conditions that name the jobs from `first_id` to `last_id`, which all have
  * the same number. */

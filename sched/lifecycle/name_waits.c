@@ -32,10 +32,11 @@ static GTreeNode *place_before(GTree *jobs, uint64_t id)
 }
 
 /* Members sort after every job's number, so the walk meets none. */
-const struct job *named_before(const struct model *model, const char *user, const char *pattern,
-                               uint64_t id)
+const struct job *named_before(const struct model *model, const char *user,
+                               const Waka__Condition *condition, uint64_t id)
 {
-    if (!strpbrk(pattern, WILDCARDS))
+    const char *pattern = condition->name;
+    if (condition->is_singleton || !strpbrk(pattern, WILDCARDS))
         return unfinished_last_named(model, user, pattern, id);
     g_autoptr(GPatternSpec) compiled = g_pattern_spec_new(pattern);
     GTree *const trees[] = {model->queued, model->active, model->arrays};
@@ -54,14 +55,19 @@ const struct job *named_before(const struct model *model, const char *user, cons
     return newest;
 }
 
+static bool matches(const Waka__Condition *condition, const char *name)
+{
+    return condition->is_singleton ? g_str_equal(condition->name, name)
+                                   : g_pattern_match_simple(condition->name, name);
+}
+
 static const char *pattern_changed_by(const struct model *model, const struct job *waiting,
                                       const struct job *renamed, const char *name)
 {
     for (uint32_t i = 0; waiting->status->unmet && i < waiting->spec->n_conditions; i++) {
         const Waka__Condition *condition = waiting->spec->conditions[i];
         if (*condition->name && renamed->id < condition->job && waits_is_unmet(model, waiting, i) &&
-            g_pattern_match_simple(condition->name, renamed->spec->name) !=
-                g_pattern_match_simple(condition->name, name))
+            matches(condition, renamed->spec->name) != matches(condition, name))
             return condition->name;
     }
     return NULL;

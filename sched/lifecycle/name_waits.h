@@ -1,4 +1,4 @@
-/* Waiting for jobs by name, as -hold_jid does.
+/* Waiting for jobs by name, as -hold_jid and singleton do.
  *
  * A name that few jobs have becomes one condition on each. A name that many have becomes a single
  * condition on the newest of them, which carries the name. When that job ends, the condition moves
@@ -14,9 +14,9 @@
 GPtrArray *named_jobs(const struct model *model, const char *user, const char *pattern,
                       unsigned most);
 
-/* The newest of them with an id below `id`, or NULL. */
-const struct job *named_before(const struct model *model, const char *user, const char *pattern,
-                               uint64_t id);
+/* The newest of those that match the condition's name and have an id below `id`, or NULL. */
+const struct job *named_before(const struct model *model, const char *user,
+                               const Waka__Condition *condition, uint64_t id);
 
 /* Refuses a new name that would change which jobs another one waits for. */
 bool named_check_rename(const struct model *model, const struct job *job, const char *name,

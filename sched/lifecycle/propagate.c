@@ -31,7 +31,7 @@ static void follow(struct draft *draft, struct transition transition, GArray *ar
         return;
     if (after->array)
         note_array(arrays, transition.id);
-    if (!job_is_waiting(after) && after->holds & JOB_WAITS)
+    if (!job_is_waiting(after) && waits_has_any(after))
         waits_drop(draft, model_job(draft->model, transition.id));
     if (is_news(before, after))
         waits_review(draft, transition.id, transition.id);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "proto/base/idioms.h"
 #include "sched/lifecycle/transition.h"
 
 struct waiter_name waiter_name(uint64_t id, uint32_t condition)
@@ -58,8 +59,12 @@ bool waits_is_unmet(const struct model *model, const struct job *job, uint32_t c
 void waits_drop(struct draft *draft, const struct job *job)
 {
     Waka__JobStatus status = *job->status;
-    if (!(status.holds & JOB_WAITS))
+    if (!waits_has_any(&status))
         return;
+    if (status.array) {
+        status.array = arena_copy(draft->arena, status.array);
+        status.array->n_awaiting = 0;
+    }
     for (uint32_t i = 0; i < job->spec->n_conditions; i++)
         waits_remove(draft, job, i);
     if (job->spec->not_before_s)

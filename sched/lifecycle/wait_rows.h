@@ -4,6 +4,7 @@
 #pragma once
 
 #include "sched/model/draft.h"
+#include "sched/model/job.h"
 
 struct waiter_name {
     char text[48];
@@ -14,6 +15,12 @@ struct waiter_name waiter_name(uint64_t id, uint32_t condition);
 
 void waits_add(struct draft *draft, const struct job *job, uint32_t condition);
 void waits_remove(struct draft *draft, const struct job *job, uint32_t condition);
+/* Whether it may have rows. */
+static inline bool waits_has_any(const Waka__JobStatus *status)
+{
+    return status->holds & JOB_WAITS || (status->array && status->array->n_awaiting);
+}
+
 /* Forgets all that it waits for. */
 void waits_drop(struct draft *draft, const struct job *job);
 bool waits_is_unmet(const struct model *model, const struct job *job, uint32_t condition);

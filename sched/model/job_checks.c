@@ -309,18 +309,41 @@ bool job_check_array(const Waka__JobSpec *spec, GError **error)
         !ranges_are_valid(array->places, (JOB_INDEX_MAX - array->offset) / array->step))
         return fail(error, INVALID, "an array needs rising ranges of indices from 0 to %u",
                     JOB_INDEX_MAX);
+    if (array->has_plain_ids &&
+        !job_check_at_most("members of an array", ranges_count(array->places), ARRAY_PLAIN_IDS_MAX,
+                           error))
+        return false;
     if (array->n_exceptions)
         return fail(error, INVALID, "only the leader sets an array's exceptions");
     return job_check_at_most("ranges in an array", ranges_pieces(array->places), ARRAY_RANGES_MAX,
                              error);
 }
 
+static bool check_condition(const Waka__Condition *condition, GError **error)
+{
+    Waka__Condition__Kind kind = condition->kind;
+    if ((unsigned)kind > CONDITION(ENDED) && kind != CONDITION(LEFT_QUEUE))
+        return fail(error, INVALID, "a dependency is of no kind that this version knows");
+    if (condition->by_index && (condition->count || condition->delay_s ||
+                                (kind != CONDITION(SUCCEEDED) && kind != CONDITION(ENDED))))
+        return fail(error, INVALID, "a member can wait only for its counterpart to succeed or end");
+    return job_check_at_most("seconds of a dependency's delay", condition->delay_s, INT32_MAX,
+                             error);
+}
+
 static bool check_conditions(Waka__Condition *const *conditions, size_t count, GError **error)
 {
-    for (size_t i = 0; i < count; i++)
-        if ((unsigned)conditions[i]->kind > CONDITION(ENDED))
-            return fail(error, INVALID, "a dependency is of no kind that this version knows");
-    return job_check_at_most("dependencies", count, JOB_CONDITIONS_MAX, error);
+    size_t delays = 0, by_index = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!check_condition(conditions[i], error))
+            return false;
+        delays += conditions[i]->delay_s != 0;
+        by_index += conditions[i]->by_index;
+    }
+    return job_check_at_most("dependencies", count, JOB_CONDITIONS_MAX, error) &&
+           job_check_at_most("dependencies with a delay", delays, JOB_LIST_MAX, error) &&
+           job_check_at_most("arrays that are waited for by index", by_index,
+                             JOB_CONDITIONS_BY_INDEX_MAX, error);
 }
 
 bool job_check_dependencies(const Waka__Dependencies *asked, GError **error)
@@ -334,7 +357,12 @@ bool job_check_dependencies(const Waka__Dependencies *asked, GError **error)
         if (!check_name("the name of a job to wait for", asked->names[i], error))
             return false;
     }
-    return check_conditions(asked->after, asked->n_after, error) &&
+    if (asked->any && (asked->n_names || asked->n_names_by_index || asked->expected))
+        return fail(error, INVALID, "alternatives may only be jobs' ids and singleton");
+    return check_names("arrays that are waited for by index", "the name of a job to wait for",
+                       asked->names_by_index, asked->n_names_by_index, JOB_CONDITIONS_BY_INDEX_MAX,
+                       error) &&
+           check_conditions(asked->after, asked->n_after, error) &&
            check_conditions(asked->before, asked->n_before, error) &&
            job_check_at_most("dependencies", MAX(asked->expected, asked->n_names),
                              JOB_CONDITIONS_MAX, error) &&

@@ -162,7 +162,7 @@ static const char *beyond_format_1(const Waka__Chunk *chunk)
 
 /* The chunks say enough to run the job, and 0.1.0 took jobs that asked for signals and sent none.
  */
-static struct job_fit fit_format_1(Waka__JobSpec *spec)
+static struct job_fit fit_format_1(struct arena *arena, Waka__JobSpec *spec)
 {
     struct job_fit fit = {.format = 2};
     bool had_tasks = false;
@@ -182,8 +182,11 @@ static struct job_fit fit_format_1(Waka__JobSpec *spec)
     spec->soft_walltime_s = 0;
     if (spec->launch->input_path.len)
         fit.refused = "a file for standard input";
-    if (strchr(spec->queue, ','))
-        fit.refused = "a list of classes";
+    if (strchr(spec->queue, ',')) {
+        spec->queue = arena_substring(arena, spec->queue, strcspn(spec->queue, ","));
+        fit.warnings[fit.n_warnings++] =
+            "the job is only in the first of its classes until the upgrade is finalized";
+    }
     if (spec->array && spec->array->has_plain_ids)
         fit.refused = "a plain id for each member of an array";
     if (strchr(spec->name, '/'))
@@ -195,7 +198,7 @@ static struct job_fit fit_format_1(Waka__JobSpec *spec)
 
 struct job_fit job_fields_fit_format(struct arena *arena, Waka__JobSpec *spec, uint32_t format)
 {
-    struct job_fit fit = format < 2 ? fit_format_1(spec) : (struct job_fit){0};
+    struct job_fit fit = format < 2 ? fit_format_1(arena, spec) : (struct job_fit){0};
     for_each_job_field (field) {
         if (field->format && field->format > format && job_field_is_set(field, spec)) {
             fit.refused = arena_printf(arena, "a job's %s", field->label);
@@ -203,6 +206,21 @@ struct job_fit job_fields_fit_format(struct arena *arena, Waka__JobSpec *spec, u
         }
     }
     return fit;
+}
+
+const char *job_dependencies_beyond_format_1(const Waka__Dependencies *asked)
+{
+    if (!asked)
+        return NULL;
+    bool is_beyond =
+        asked->singleton || asked->any || asked->keeps_waiting || asked->n_names_by_index;
+    for (size_t i = 0; i < asked->n_after + asked->n_before; i++) {
+        const Waka__Condition *condition =
+            i < asked->n_after ? asked->after[i] : asked->before[i - asked->n_after];
+        is_beyond |=
+            condition->kind > CONDITION(ENDED) || condition->delay_s || condition->by_index;
+    }
+    return is_beyond ? "a dependency of this kind" : NULL;
 }
 
 static bool check_field(const struct job_field *field, const Waka__JobSpec *spec, GError **error)

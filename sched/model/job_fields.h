@@ -69,7 +69,7 @@ bool job_fields_ask_for_more(const Waka__JobSpec *spec, const Waka__JobSpec *old
 
 struct job_fit {
     size_t n_warnings;
-    const char *warnings[2];
+    const char *warnings[3];
     const char *refused; /* NULL, or what the job cannot do without, which needs `format`. */
     uint32_t format;
 };
@@ -77,6 +77,9 @@ struct job_fit {
 /* Drops from a job what a cluster of that format cannot store, and the job can run without. The
  * leader does this; so does a client, since an older leader would drop it all in silence. */
 struct job_fit job_fields_fit_format(struct arena *arena, Waka__JobSpec *spec, uint32_t format);
+
+/* What of these needs format 2, or NULL. They may be NULL. */
+const char *job_dependencies_beyond_format_1(const Waka__Dependencies *asked);
 
 /* Checks all that needs no cluster, trusting nothing: any client may have built `submit`,
  * which has a spec. */

@@ -11,8 +11,8 @@ enum {
 
 static void backfill_job(struct pass *pass, struct sched_job *job, enum limit_level level)
 {
-    if (!job->verdict.allocation && eligibility_within_limits(pass, job, level) &&
-        effort_fits_now(pass, job, NULL))
+    if (!job->verdict.allocation && !job->verdict.is_superseded &&
+        eligibility_within_limits(pass, job, level) && effort_fits_now(pass, job, NULL))
         decision_start(pass, job);
 }
 

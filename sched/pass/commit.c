@@ -13,6 +13,7 @@
 #include "sched/lifecycle/node_power.h"
 #include "sched/lifecycle/sisters.h"
 #include "sched/lifecycle/transition.h"
+#include "sched/model/class_choices.h"
 #include "sched/model/licences.h"
 #include "sched/model/selector.h"
 #include "sched/pass/fingerprint.h"
@@ -124,11 +125,26 @@ static bool limits_admit(const struct draft *draft, struct policy *policy, const
     return true;
 }
 
+/* The job as the pass saw it: in the class that the action names, if it names one. */
+static Waka__JobSpec spec_for(const struct job *job, const Waka__Action *action)
+{
+    const ClassChoice *choice = class_choice_named(job->spec, action->queue);
+    return choice ? job_in_class(job->spec, choice) : *job->spec;
+}
+
 static bool is_ready(const struct draft *draft, const struct job *job, const Waka__Action *action)
 {
+    Waka__JobSpec spec = spec_for(job, action);
     return job->status->state == STATE(QUEUED) && !job->status->holds &&
            action->fingerprint ==
-               fingerprint_of_action(draft->model, job->spec, action->shares, action->n_shares);
+               fingerprint_of_action(draft->model, &spec, action->shares, action->n_shares);
+}
+
+static void enter_class(struct draft *draft, const struct job *job, const Waka__Action *action)
+{
+    Waka__JobSpec spec = spec_for(job, action);
+    spec.revision++;
+    draft_put(draft, KEY(JOB_SPEC, job->id, ""), &spec);
 }
 
 static bool start(struct draft *draft, const struct job *job, const Waka__Action *action,
@@ -137,6 +153,8 @@ static bool start(struct draft *draft, const struct job *job, const Waka__Action
     int64_t now_s = draft->moment.now_s;
     if (!is_ready(draft, job, action) || now_s > action->latest_s)
         return false;
+    if (*action->queue)
+        enter_class(draft, job, action);
     for (size_t i = 0; i < action->n_shares; i++)
         if (!share_fits(draft->model, action->shares[i]) ||
             delays_reboot(draft->model, action->shares[i], now_s + job->spec->walltime_s))

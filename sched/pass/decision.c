@@ -1,5 +1,6 @@
 #include "sched/pass/decision.h"
 
+#include "sched/pass/class_lists.h"
 #include "sched/pass/readiness.h"
 #include "sched/policy/limits.h"
 
@@ -11,6 +12,8 @@ void decision_hold_place(struct pass *pass, struct sched_job *job, enum allocati
     const struct allocation *allocation = job->verdict.allocation =
         allocation_add_tentative(pass->map, job, kind, span, &pass->placement);
     job->verdict.expected_s = span.start_s;
+    if (kind == ALLOCATION_RUNNING || kind == ALLOCATION_PREEMPTING)
+        class_lists_settle(job);
     if (!job->demand.policy->limited)
         return;
     g_autoptr(Arena) arena = arena_new();

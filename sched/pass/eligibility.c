@@ -27,6 +27,8 @@ bool eligibility_check(struct pass *pass, struct sched_job *job)
         pass_note_deadline(pass, job->status->deferred_until_s);
         return refuse(job, REASON(DEFERRED));
     }
+    if (job->demand.policy->class->stopped)
+        return refuse(job, REASON(CLASS_STOPPED));
     if (job->priority < 0 && priority_blocks(pass->job_table->policy, job->priority))
         return refuse(job, REASON(NEGATIVE_PRIORITY));
     if (job->demand.policy->limited && !job->verdict.counted &&
@@ -84,8 +86,8 @@ bool eligibility_within_limits(struct pass *pass, struct sched_job *job, enum li
     const struct job_demand *demand = &job->demand;
     if (!demand->policy->limited || limits_allow(demand, pass->now_s, level, &job->verdict.limit))
         return true;
-    int64_t turn_s =
-        eligibility_could_ever_run(pass->map, job) ? limits_hold_turn(demand, level) : 0;
+    bool keeps_turn = !job->is_spare && eligibility_could_ever_run(pass->map, job);
+    int64_t turn_s = keeps_turn ? limits_hold_turn(demand, level) : 0;
     job->verdict.expected_s = turn_s < NEVER_S ? turn_s : 0;
     pass_note_deadline(pass, turn_s);
     return refuse(job, REASON(LIMIT));

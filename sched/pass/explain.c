@@ -6,6 +6,7 @@
 
 #include "proto/job_id.h"
 #include "sched/model/job.h"
+#include "sched/pass/class_lists.h"
 #include "sched/pass/effort.h"
 #include "sched/pass/eligibility.h"
 #include "sched/pass/explain_account.h"
@@ -97,6 +98,9 @@ static char *reason_text(const struct pass *pass, const struct sched_job *job, s
             arena, "deferred until %s: %s",
             kept(arena, date_format(status->deferred_until_s, pass->map->moment.zone)),
             status->note);
+    case REASON(CLASS_STOPPED):
+        return arena_printf(arena, "class %s is stopped: it takes jobs, and starts none",
+                            job->demand.spec->queue);
     case REASON(NEGATIVE_PRIORITY):
         return "its priority is negative, and REJECTNEGPRIOJOBS is set";
     case REASON(LIMIT):
@@ -140,6 +144,7 @@ static void put_first(Waka__Waiting *waiting, Waka__Reason reason, char *text, s
 {
     bool is_set_aside = waiting->reason == REASON(HOLD) || waiting->reason == REASON(DEFERRED);
     bool says_more = is_set_aside || waiting->reason == REASON(NEGATIVE_PRIORITY) ||
+                     waiting->reason == REASON(CLASS_STOPPED) ||
                      (waiting->reason == REASON(LIMIT) && reason != REASON(LIMIT));
     waiting->text = says_more ? arena_printf(arena, "%s; besides, %s", text, waiting->text) : text;
     waiting->reason = is_set_aside ? waiting->reason : reason;
@@ -205,6 +210,7 @@ static Waka__Waiting *describe(const struct pass *pass, const struct sched_job *
 Waka__Waiting *explain_waiting(const struct pass *pass, const struct sched_job *job,
                                struct arena *arena)
 {
+    job = class_lists_speaker(job);
     return describe(pass, job, eligibility_could_ever_run(pass->map, job), arena);
 }
 
@@ -494,7 +500,7 @@ Waka__Explanation *explain_job(struct planner *planner, struct moment moment, ui
     struct explainer explainer = {arena};
     const struct pass *pass =
         planner_look(planner, moment, &(struct turn_observer){id, observe_turn, &explainer});
-    const struct sched_job *job = job_table_find(pass->job_table, id);
+    const struct sched_job *job = class_lists_speaker(job_table_find(pass->job_table, id));
     Waka__Explanation *explanation = explainer.explanation;
     Waka__Waiting *waiting = explanation->waiting = describe(pass, job, explainer.has_place, arena);
     explanation->never_starts = !explainer.has_place && !job->verdict.allocation;

@@ -3,7 +3,7 @@
 #include "sched/policy/priority.h"
 
 struct ranked_job {
-    uint64_t key; /* How far its priority is below the highest. */
+    uint64_t key; /* How far its standing is below the highest. */
     struct sched_job *job;
 };
 
@@ -23,7 +23,7 @@ static void sort_by_priority(GPtrArray *order, int64_t highest)
     uint64_t bits = 0;
     for (unsigned i = 0; i < count; i++) {
         struct sched_job *job = order->pdata[i];
-        from[i] = (struct ranked_job){(uint64_t)highest - (uint64_t)job->priority, job};
+        from[i] = (struct ranked_job){(uint64_t)highest - (uint64_t)sched_job_standing(job), job};
         bits |= from[i].key;
     }
     for (unsigned shift = 0; shift < 64 && bits >> shift; shift += 8) {
@@ -52,8 +52,10 @@ void order_queue(struct pass *pass)
         struct sched_job *job = pass->order->pdata[i] = pass_job_at(queue, i);
         job->verdict = (struct job_verdict){REASON(RESOURCES)};
         order_give_priority(pass, job);
-        sorted &= job->priority <= previous;
-        previous = job->priority;
+        if (job->next_class && !job->is_other_class)
+            g_ptr_array_add(pass->with_class_lists, job);
+        sorted &= sched_job_standing(job) <= previous;
+        previous = sched_job_standing(job);
         highest = MAX(highest, previous);
     }
     if (!sorted)

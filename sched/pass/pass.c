@@ -1,6 +1,6 @@
 /* The steps of a pass, in order:
  *
- *  1. Sort the queue by priority (order.c).
+ *  1. Sort the queue by tier and priority (order.c).
  *  2. Keep the places of suspended jobs (resume.c).
  *  3. Decide the jobs that go before their turn: preemptors whose victims are leaving, owners
  *     inside an OWNERPREEMPT reservation, and jobs that keep a booking (RESERVATIONPOLICY HIGHEST).
@@ -14,6 +14,7 @@
 
 #include "proto/base/idioms.h"
 #include "sched/pass/backfill.h"
+#include "sched/pass/class_lists.h"
 #include "sched/pass/decision.h"
 #include "sched/pass/effort.h"
 #include "sched/pass/eligibility.h"
@@ -27,8 +28,10 @@ static void begin_turn(struct pass *pass, struct sched_job *job)
 {
     if (job->demand.policy->has_own_nodes)
         own_nodes_choose(pass, job);
-    if (job->id == pass->observer.job)
-        pass->observer.look(pass->observer.data, pass->job_table, job);
+    if (job->id != pass->observer.job || (job->is_spare && pass->observer.has_looked))
+        return;
+    pass->observer.has_looked = true;
+    pass->observer.look(pass->observer.data, pass->job_table, job);
 }
 
 /* For a job that is dealt with before its turn. If it may not run, that is final. */
@@ -186,6 +189,8 @@ static void decide_early_jobs(struct pass *pass)
     for (unsigned i = 0; i < pass->order->len; i++) {
         struct sched_job *job = pass_job_at(pass->order, i);
         const Waka__Booking *booking = job->status->booking;
+        if (job->is_spare)
+            continue;
         if (booking && booking->preempting)
             continue_preemption(pass, job);
         else if (booking && pass->config->booking.policy == BOOKING_HIGHEST)
@@ -213,9 +218,10 @@ static void take_owner_turn(struct pass *pass, struct sched_job *job)
 
 static void go_down_the_queue(struct pass *pass)
 {
-    for (unsigned i = 0; i < pass->order->len; i++) {
+    for (unsigned i = 0, rank = 1; i < pass->order->len; i++) {
         struct sched_job *job = pass_job_at(pass->order, i);
-        job->verdict.rank = i + 1;
+        job->verdict.rank = rank;
+        rank += !job->is_spare;
         if (job->verdict.settled) {
             if (job->verdict.reason == REASON(BOOKED))
                 schedule_job_note_blocked(pass, job);
@@ -237,7 +243,7 @@ struct pass *pass_run(struct job_table *table, struct moment moment, struct turn
         .deadline_s = NEVER_S, .firm_deadline_s = NEVER_S, .observer = observer,
         .order = arena_list(arena), .started = arena_list(arena), .blocked = arena_list(arena),
         .backfill = arena_list(arena), .preemptions = arena_items(arena, struct preemption),
-        .confined = arena_items(arena, struct confined_job),
+        .confined = arena_items(arena, struct confined_job), .with_class_lists = arena_list(arena),
         .placement = placement_empty(table->map),
         .spent_by_user = arena_table_full(arena, NULL, NULL, NULL, g_free));
     g_assert(table->map->tentative->len == 0 && table->map->steps_max == STEPS_UNLIMITED);
@@ -251,6 +257,7 @@ struct pass *pass_run(struct job_table *table, struct moment moment, struct turn
     policy_begin(table->policy, moment.now_s);
     job_table_avoid_failed_nodes(table);
     order_queue(pass);
+    class_lists_choose_leads(pass);
     resume_hold_places(pass);
     decide_early_jobs(pass);
     go_down_the_queue(pass);

@@ -10,6 +10,7 @@ struct turn_observer {
     uint64_t job;
     void (*look)(void *data, struct job_table *table, const struct sched_job *job);
     void *data;
+    bool has_looked;
 };
 
 struct preemption {
@@ -34,6 +35,7 @@ struct pass {
     GPtrArray *backfill; /* Those that wait for the backfill policy to choose among them. */
     GArray *preemptions; /* Of struct preemption. */
     GArray *confined;    /* See own_nodes.h. */
+    GPtrArray *with_class_lists; /* See class_lists.h. */
     int64_t backfill_tries;
     int64_t steps;              /* That placement took. */
     struct placement placement; /* The placement last found. */

@@ -1,6 +1,7 @@
 #include "sched/pass/plan.h"
 
 #include "proto/message.h"
+#include "sched/pass/class_lists.h"
 #include "sched/pass/fingerprint.h"
 
 #define ACTION(kind) WAKA__ACTION__KIND__KIND_##kind
@@ -12,6 +13,8 @@ static Waka__Action *new_action(const struct sched_job *job, Waka__Action__Kind 
     action->kind = kind;
     action->job = job->id;
     action->attempt = job->status->attempt;
+    if (job->is_other_class)
+        action->queue = job->demand.spec->queue;
     return action;
 }
 
@@ -117,6 +120,8 @@ static void count_bypasses(const struct pass *pass, Waka__Plan *plan, struct are
     g_autoptr(GHashTable) overtakers = g_hash_table_new(NULL, NULL);
     for (unsigned i = pass->order->len; i-- > 0;) {
         const struct sched_job *job = pass_job_at(pass->order, i);
+        if (class_lists_speaker(job) != job)
+            continue;
         Waka__Reason reason = job->verdict.reason;
         struct candidate_set *candidates = job->shape->candidates;
         if (reason == REASON(NONE)) {
@@ -147,9 +152,9 @@ const Waka__Plan *plan_of_pass(const struct pass *pass)
     }
     for (unsigned i = 0; i < pass->order->len; i++) {
         const struct sched_job *job = pass_job_at(pass->order, i);
-        Waka__Action *action = job->verdict.allocation || job->status->booking
-                                   ? action_to_book(pass, job, arena)
-                                   : NULL;
+        bool may_change =
+            (job->verdict.allocation || job->status->booking) && class_lists_speaker(job) == job;
+        Waka__Action *action = may_change ? action_to_book(pass, job, arena) : NULL;
         if (action)
             arena_append(arena, &plan, actions, action);
     }

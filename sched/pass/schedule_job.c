@@ -130,8 +130,8 @@ static void take_turn(struct pass *pass, struct sched_job *job)
         return;
     }
     const struct candidate_set *candidates = competitors_of(pass, job);
-    bool in_depth = has_place_in_depth(pass, job, candidates);
-    bool preempts = job->flags & FLAG_PREEMPTOR || job->shape->access->owns;
+    bool in_depth = !job->is_spare && has_place_in_depth(pass, job, candidates);
+    bool preempts = !job->is_spare && (job->flags & FLAG_PREEMPTOR || job->shape->access->owns);
     job->verdict.blocker = candidates->first_blocked;
     if (candidates->first_blocked && !in_depth && !preempts) {
         take_backfill_turn(pass, job);

@@ -4,6 +4,7 @@
 #include "proto/base/idioms.h"
 #include "proto/job_id.h"
 #include "proto/message.h"
+#include "sched/model/class_choices.h"
 #include "sched/model/start_failures.h"
 #include "sched/place/select_strategy.h"
 
@@ -27,16 +28,15 @@ struct sched_job *job_table_find(const struct job_table *table, uint64_t id)
     return g_hash_table_lookup(table->by_id, &id);
 }
 
-static struct sched_job *new_job(struct job_table *table, const struct job *stored)
+/* Takes `spec`. */
+static struct sched_job *new_job(struct job_table *table, uint64_t id, const Waka__JobSpec *spec)
 {
-    const Waka__JobSpec *spec = message_ref(stored->spec);
     struct sched_job *job = new_struct(
-        struct sched_job, .id = stored->id, .demand = policy_demand(table->policy, spec),
+        struct sched_job, .id = id, .demand = policy_demand(table->policy, spec),
         .size = spec->n_chunks == 1 ? (int32_t)CLAMP(spec->chunks[0]->count, 1, AMOUNT_MAX) : 1);
     job->flags = job->demand.policy->flags;
     job->shape = shapes_find(table->shapes, &job->demand);
     table->outgrown |= spec->node_access == SINGLE_USER && !table->by_user;
-    g_hash_table_insert(table->by_id, &job->id, job);
     return job;
 }
 
@@ -71,8 +71,35 @@ static void enqueue(struct job_table *table, struct sched_job *job)
     g_ptr_array_add(queue, job);
 }
 
+static void enqueue_in_other_classes(struct job_table *table, struct sched_job *job)
+{
+    const Waka__JobSpec *spec = job->demand.spec;
+    struct sched_job *last = job;
+    for (size_t i = 0; i < spec->classes->n_choices; i++) {
+        Waka__JobSpec other = job_in_class(spec, spec->classes->choices[i]);
+        if (g_str_equal(other.queue, spec->queue))
+            continue;
+        last = last->next_class = new_job(table, job->id, message_copy(&other));
+        last->status = message_ref(job->status);
+        last->is_other_class = true;
+        last->next_class = job;
+        enqueue(table, last);
+    }
+}
+
+/* job_table_tidy() frees them. */
+static void drop_other_classes(struct sched_job *job)
+{
+    for (struct sched_job *other = job->next_class; other && other != job;
+         other = other->next_class)
+        message_unref(g_steal_pointer(&other->status));
+    job->next_class = NULL;
+    job->is_spare = false;
+}
+
 static void detach(struct job_table *table, struct sched_job *job)
 {
+    drop_other_classes(job);
     if (job->run)
         allocation_remove(table->map, g_steal_pointer(&job->run));
     if (job->status->state == STATE(SUSPENDED))
@@ -99,13 +126,18 @@ void job_table_follow(struct job_table *table, uint64_t id)
     if (!stored)
         return;
 
-    job = same_spec ? job : new_job(table, stored);
+    if (!same_spec) {
+        job = new_job(table, id, message_ref(stored->spec));
+        g_hash_table_insert(table->by_id, &job->id, job);
+    }
     job->status = message_ref(stored->status);
     table->has_start_failures |= job->status->n_start_failures > 0;
     if (job->shape->avoided)
         job->shape = shapes_find(table->shapes, &job->demand);
     if (sched_job_is_queued(job)) {
         enqueue(table, job);
+        if (stored->spec->classes)
+            enqueue_in_other_classes(table, job);
     } else if (stored->status->state == STATE(RUNNING)) {
         enter_run(table, job);
     } else {
@@ -164,7 +196,8 @@ void job_table_avoid_failed_nodes(struct job_table *table)
 bool job_table_is_outgrown(const struct job_table *table)
 {
     return table->outgrown || map_lacks_a_kind(table->map) ||
-           shapes_count(table->shapes) > 2 * g_hash_table_size(table->by_id) + SPARE_SHAPES_MAX;
+           shapes_count(table->shapes) >
+               2 * MAX(g_hash_table_size(table->by_id), table->queue->len) + SPARE_SHAPES_MAX;
 }
 
 /* Whether a node may take one user's job and refuse another's. */
@@ -205,6 +238,9 @@ struct job_table *job_table_new(const struct model *model, struct moment moment)
 
 void job_table_free(struct job_table *table)
 {
+    for (unsigned i = 0; i < table->queue->len; i++)
+        if (!((struct sched_job *)table->queue->pdata[i])->is_other_class)
+            drop_other_classes(table->queue->pdata[i]);
     job_table_tidy(table);
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, table->by_id);

@@ -22,7 +22,7 @@ bool sched_job_goes_first_on(const struct resource_map *map, const struct sched_
 
 bool sched_job_outranks(const struct sched_job *job, const struct sched_job *other)
 {
-    return job->flags & FLAG_PREEMPTOR && other->priority < job->priority &&
+    return job->flags & FLAG_PREEMPTOR && sched_job_standing(other) < sched_job_standing(job) &&
            (other->flags & FLAG_PREEMPTEE ||
             (other->flags & FLAG_PREEMPT_OVER_SOFT_LIMIT && limits_over_soft(&other->demand)));
 }

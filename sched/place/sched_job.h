@@ -3,6 +3,7 @@
 
 #include "sched/place/shape.h"
 #include "sched/policy/limits.h"
+#include "sched/policy/priority.h"
 
 /* What the last pass made of a job. */
 struct job_verdict {
@@ -12,6 +13,7 @@ struct job_verdict {
     bool settled;       /* Before its turn in the queue. */
     bool gave_up;       /* Its owner's allowance of work ran out (effort.h). */
     bool cut_short;     /* The search for an arrangement of its chunks stopped at its limit. */
+    bool is_superseded; /* The job starts, or preempts, in another of its classes. */
     int64_t expected_s; /* When it should start, or 0 if the pass did not work that out. */
     struct allocation *allocation; /* Where it starts, is booked or resumes; or NULL. */
     union {
@@ -28,14 +30,25 @@ struct sched_job {
     int32_t size;   /* The count of its only chunk, or 1. */
     unsigned flags; /* Of its credentials. */
     bool listed;    /* In table->queue. */
+    /* See sched/pass/class_lists.h: it stands for the job in a class besides that of its stored
+     * spec; and in this pass, it only starts if it fits. */
+    bool is_other_class, is_spare;
     /* The map->up_version at which it could not do without the nodes that it has failed on. */
     unsigned needs_failed_nodes_at;
-    struct allocation *run; /* While it is running. */
+    struct allocation *run;       /* While it is running. */
+    struct sched_job *next_class; /* A ring, for a queued job with several classes; or NULL. */
 
     int64_t priority;
     unsigned ranked_in_pass, preempted_in_pass;
     struct job_verdict verdict;
 };
+
+/* Its tier and then its priority, as one number. A system priority is above every tier. */
+static inline int64_t sched_job_standing(const struct sched_job *job)
+{
+    int64_t tier = job->priority > PRIORITY_MAX ? UINT16_MAX : job->demand.policy->class->tier;
+    return tier * 4 * PRIORITY_MAX + job->priority;
+}
 
 /* How much of its walltime a running or suspended job has left; at least a second. */
 int64_t sched_job_remaining_s(const struct sched_job *job, int64_t now_s);

@@ -42,6 +42,10 @@ static bool settle_qos(struct call *call, Waka__JobSpec *spec, GError **error)
         spec->qos = arena_printf(call->arena, "%s", usual);
     if (strcmp(spec->qos, usual) != 0 && !access_allows(access, spec->qos))
         return refuse_access("QOS", spec->qos, access, error);
+    const char *const *excluded =
+        config_credential(call->model->config, CREDENTIAL_CLASS, spec->queue)->excluded_qos;
+    if (excluded && g_strv_contains(excluded, spec->qos))
+        return fail(error, DENIED, "class %s is closed to QOS %s", spec->queue, spec->qos);
     return membership_check_required(call->model->config, spec, CREDENTIAL_QOS, error);
 }
 

@@ -150,6 +150,10 @@ bool membership_check_required(const struct config *config, const Waka__JobSpec 
 {
     const char *name = kind == CREDENTIAL_CLASS ? spec->queue : spec->qos;
     const char *const *required = config_credential(config, kind, name)->required_accounts;
+    const char *const *excluded = config_credential(config, kind, name)->excluded_accounts;
+    if (excluded && *excluded && account_is_listed(config, spec->account, excluded))
+        return fail(error, DENIED, "%s %s is closed to account %s",
+                    kind == CREDENTIAL_CLASS ? "class" : "QOS", name, spec->account);
     if (account_is_listed(config, spec->account, required))
         return true;
     g_autofree char *list = g_strjoinv(", ", (char **)required);

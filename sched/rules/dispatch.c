@@ -1,6 +1,7 @@
 #include "sched/rules/dispatch.h"
 
 #include "sched/lifecycle/propagate.h"
+#include "sched/model/plain_ids.h"
 #include "sched/pass/planner.h"
 
 static const struct rule *const rules_of_noun[] = {
@@ -50,6 +51,15 @@ static void add_noun(struct call *call)
         arena_message_of(call->arena, field->descriptor);
 }
 
+/* Whether what its verbs call `id` is a job's. */
+static bool is_about_jobs(const Waka__Request *request, const struct rule *rule)
+{
+    Waka__Request__NounCase noun = request->noun_case;
+    return rule->kind != RULE_AGENT &&
+           (noun == NOUN(JOB) || noun == NOUN(QUEUE) || noun == NOUN(POLICY) ||
+            noun == NOUN(NODE) || noun == NOUN(ACCOUNT));
+}
+
 static bool run_rule(struct call *call, GError **error)
 {
     const struct rule *rule = rule_of(call->request);
@@ -65,6 +75,8 @@ static bool run_rule(struct call *call, GError **error)
     if (!call_require(call, rule->level, rule->action, error))
         return false;
     add_noun(call);
+    if (is_about_jobs(call->request, rule))
+        call->request = plain_ids_resolve_request(call->model, call->arena, call->request);
     return rule->run(call, error);
 }
 

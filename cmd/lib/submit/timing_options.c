@@ -79,6 +79,7 @@ bool timing_read_start(struct submission *submission, const char *value, GError 
 static const struct dependency {
     const char *name;
     Waka__Condition__Kind kind;
+    bool by_index;
 } dependencies[] = {
     {"after", KIND(STARTED)},           {"afterok", KIND(SUCCEEDED)},
     {"afternotok", KIND(FAILED)},       {"afterany", KIND(ENDED)},
@@ -86,11 +87,12 @@ static const struct dependency {
     {"afternotokarray", KIND(FAILED)},  {"afteranyarray", KIND(ENDED)},
     {"before", KIND(STARTED)},          {"beforeok", KIND(SUCCEEDED)},
     {"beforenotok", KIND(FAILED)},      {"beforeany", KIND(ENDED)},
-    {"afterstart", KIND(STARTED)},
+    {"afterstart", KIND(STARTED)},      {"aftercorr", KIND(SUCCEEDED), true},
 };
 
 const char *timing_dependency_name(Waka__Condition__Kind kind, bool before, bool of_array)
 {
+    kind = kind == KIND(LEFT_QUEUE) ? KIND(STARTED) : kind;
     return dependencies[kind + (before ? 8 : of_array ? 4 : 0)].name;
 }
 
@@ -118,9 +120,18 @@ static const struct dependency *find_dependency(const char *name, GError **error
     return NULL;
 }
 
-/* `7`, `7[4]`, `7[]`, or `7[][5]` for five of its members; the cluster's name may be among them. */
-static bool read_condition(const char *text, Waka__Condition *condition, GError **error)
+/* `7`, `7[4]`, `7[]`, or `7[][5]` for five of its members; the cluster's name may be among them.
+ * `+MINUTES` may follow. */
+static bool read_condition(char *text, Waka__Condition *condition, GError **error)
 {
+    char *plus = strchr(text, '+');
+    uint32_t minutes = 0;
+    if (plus &&
+        !submission_read_count("the delay in minutes", plus + 1, INT32_MAX / 60, &minutes, error))
+        return false;
+    if (plus)
+        *plus = '\0';
+    condition->delay_s = (int64_t)minutes * 60;
     g_autoptr(GString) id = g_string_new(text);
     const char *whole = strstr(text, "[]");
     const char *count = whole ? strchr(whole + 2, '[') : NULL;
@@ -146,6 +157,10 @@ static bool read_dependency(struct submission *submission, const char *item, GEr
         return submission_read_count("on", words[1] ?: "", JOB_CONDITIONS_MAX, &asked->expected,
                                      error);
     }
+    if (g_ascii_strcasecmp(item, "singleton") == 0) {
+        asked->singleton = true;
+        return true;
+    }
     const struct dependency *dependency = find_dependency(*words, error);
     if (!dependency)
         return false;
@@ -156,6 +171,7 @@ static bool read_dependency(struct submission *submission, const char *item, GEr
             continue;
         Waka__Condition *condition = arena_message(arena, waka__condition);
         condition->kind = dependency->kind;
+        condition->by_index = dependency->by_index;
         if (!read_condition(*words, condition, error))
             return false;
         if (g_str_has_prefix(dependency->name, "before"))
@@ -170,8 +186,12 @@ static bool read_dependency(struct submission *submission, const char *item, GEr
 
 bool timing_read_depend(struct submission *submission, const char *value, GError **error)
 {
-    dependencies_of(submission);
-    for (char **item = submission_split(submission, value, ","); *item; item++) {
+    Waka__Dependencies *asked = dependencies_of(submission);
+    bool has_earlier = asked->n_after || asked->singleton;
+    if (strchr(value, '?') ? has_earlier || strchr(value, ',') : asked->any)
+        return fail_usage(error, "join all dependencies with , or all with ? for any one of them");
+    asked->any = strchr(value, '?');
+    for (char **item = submission_split(submission, value, ",?"); *item; item++) {
         /* To Moab a bare id means afterany. */
         const char *full = g_ascii_isdigit(**item)
                                ? arena_printf(submission->cli->arena, "afterany:%s", *item)
@@ -182,15 +202,28 @@ bool timing_read_depend(struct submission *submission, const char *value, GError
     return true;
 }
 
-bool timing_read_awaited(struct submission *submission, const char *value, GError **error)
+static void add_awaited(struct submission *submission, const char *value, bool by_index)
 {
     struct arena *arena = submission->cli->arena;
     for (char **name = submission_split(submission, value, ","); *name; name++) {
         uint64_t id;
         char *known =
             parse_job_id(*name, &id, NULL) ? arena_printf(arena, "%s", job_label(id).text) : *name;
-        if (*known)
+        if (*known && by_index)
+            arena_append(arena, dependencies_of(submission), names_by_index, known);
+        else if (*known)
             arena_append(arena, dependencies_of(submission), names, known);
     }
+}
+
+bool timing_read_awaited(struct submission *submission, const char *value, GError **error)
+{
+    add_awaited(submission, value, false);
+    return true;
+}
+
+bool timing_read_awaited_by_index(struct submission *submission, const char *value, GError **error)
+{
+    add_awaited(submission, value, true);
     return true;
 }

@@ -27,6 +27,12 @@ bool recovery_awaits(const struct model *model, const Waka__Node *record)
     return model->cluster->recovery && !record->lost && recovery_needs_inventory(model, record);
 }
 
+static uint64_t highest_number(const Waka__HeldRun *run)
+{
+    uint64_t plain_id = run->spec ? run->spec->plain_id : 0;
+    return MAX(job_number(run->job), plain_id < JOB_NUMBER_MAX ? plain_id : 0);
+}
+
 static bool is_well_formed(const Waka__HeldRun *run)
 {
     if (!run->attempt || !run->spec || !run->spec->launch || !run->spec->n_chunks ||
@@ -172,7 +178,7 @@ static bool put_running(const struct reconciler *reconciler, const Waka__HeldRun
     Waka__JobStatus status = WAKA__JOB_STATUS__INIT;
     if (job) {
         /* It has started, so what it waited for is over; jobs_settle() needs the bits to say so. */
-        status.holds = job->status->holds & (HOLD(DEPENDENCY) | HOLD(START_TIME));
+        status.holds = job->status->holds & JOB_WAITS;
         status.held_s = job->status->held_s;
         /* The records may have an earlier run under way, of which nobody knows the end. */
         Waka__JobStatus earlier = *job->status;
@@ -276,7 +282,7 @@ void recovery_adopt(struct draft *draft, const char *node_name, const Waka__Inve
         const Waka__HeldRun *run = inventory->runs[i];
         if (!is_well_formed(run) || !is_believed(&reconciler, run))
             continue;
-        reconciler.last_job_id = MAX(reconciler.last_job_id, job_number(run->job));
+        reconciler.last_job_id = MAX(reconciler.last_job_id, highest_number(run));
         reconciler.adopted += is_adoptable(&reconciler, run) && put_running(&reconciler, run);
     }
     review_recorded_runs(&reconciler, inventory);
@@ -339,7 +345,7 @@ static void learn_one(struct reconciler *reconciler, const Waka__FinishedRun *fi
     const Waka__HeldRun *run = finished->run;
     if (!run || !finished->report || !is_well_formed(run) || !has_script_here(reconciler, run))
         return;
-    reconciler->last_job_id = MAX(reconciler->last_job_id, job_number(run->job));
+    reconciler->last_job_id = MAX(reconciler->last_job_id, highest_number(run));
     if (!is_recorded_as_running(reconciler, run) &&
         !(is_news(reconciler, finished) && put_running(reconciler, run)))
         return;

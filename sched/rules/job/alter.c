@@ -10,6 +10,7 @@
 #include "sched/lifecycle/dependency_waits.h"
 #include "sched/lifecycle/name_waits.h"
 #include "sched/lifecycle/wait_rows.h"
+#include "sched/model/class_choices.h"
 #include "sched/model/job_fields.h"
 #include "sched/policy/admit.h"
 #include "sched/policy/run_charge.h"
@@ -134,13 +135,25 @@ static int64_t jobs_changed(const struct job *job)
     return members ? ranges_count(members->pending) + members->queued : 1;
 }
 
-static bool admit_again(struct call *call, Waka__JobSpec *spec, const struct job *job,
-                        GError **error)
+/* In another of its classes, what the change leaves alone stays as that class had it. */
+static const Waka__JobSpec *rebase_on_class(struct call *call, Waka__JobSpec *spec,
+                                            const Waka__JobSpec *old)
 {
-    const Waka__JobSpec *old = job->spec;
-    resolve_host_names(call, spec);
-    if (!resolve_generic_resources(call, spec, error))
-        return false;
+    const ClassChoice *choice = class_choice_named(old, spec->queue);
+    if (!choice || g_str_equal(spec->queue, old->queue))
+        return old;
+    Waka__JobSpec there = job_in_class(old, choice);
+    const Waka__JobSpec *copy = arena_hold(call->arena, message_copy(&there));
+    for_each_job_field (field)
+        if (!field->asks_for_nothing && !job_field_differs(field, spec, old))
+            job_field_copy(field, spec, copy);
+    return arena_copy(call->arena, &there);
+}
+
+static bool admit_to_class(struct call *call, Waka__JobSpec *spec, const struct job *job,
+                           GError **error)
+{
+    const Waka__JobSpec *old = rebase_on_class(call, spec, job->spec);
     const Waka__JobSpec asked = *spec;
     submit_rules_give_defaults(call, spec, old);
     if (!policy_admit_change(call, spec, old, error) ||
@@ -153,6 +166,25 @@ static bool admit_again(struct call *call, Waka__JobSpec *spec, const struct job
         return true;
     policy_warn_if_unpaid(call, spec);
     return feasibility_check(call, spec, error);
+}
+
+static bool names_class(const Waka__Alter *alter)
+{
+    for (size_t i = 0; i < alter->n_fields; i++)
+        if (g_str_equal(alter->fields[i], "class"))
+            return true;
+    return false;
+}
+
+static bool admit_again(struct call *call, Waka__JobSpec *spec, const struct job *job,
+                        GError **error)
+{
+    bool keeps_classes =
+        g_str_equal(spec->queue, job->spec->queue) && !names_class(call->request->job->alter);
+    const char *list = keeps_classes ? job_classes_text(call->arena, job->spec) : spec->queue;
+    resolve_host_names(call, spec);
+    return resolve_generic_resources(call, spec, error) &&
+           classes_admit(call, spec, list, admit_to_class, job, error);
 }
 
 static void revise_spec(struct call *call, uint64_t id, Waka__JobSpec *spec)

@@ -2,9 +2,12 @@
 
 #include "proto/base/idioms.h"
 #include "sched/lifecycle/array_members.h"
+#include "sched/lifecycle/conditions.h"
 #include "sched/lifecycle/dependency_waits.h"
 #include "sched/lifecycle/name_waits.h"
 #include "sched/lifecycle/wait_rows.h"
+#include "sched/model/job_fields.h"
+#include "sched/model/plain_ids.h"
 #include "sched/rules/job/rules.h"
 
 /* A name that more jobs have than this becomes a single condition. */
@@ -27,7 +30,8 @@ static bool judge_from_history(const struct draft *draft, const Waka__Condition 
 {
     scoped_message const Waka__Job *ended = draft_find_ended_job(draft, condition->job);
     if (ended) {
-        *is_met = waits_is_met_by(condition, &(struct job){ended->id, ended->spec, ended->status});
+        *is_met =
+            condition_is_met_by(condition, &(struct job){ended->id, ended->spec, ended->status});
         return check_members(condition, ended->spec, error);
     }
     scoped_message const Waka__Job *array = draft_find_ended_job(draft, job_number(condition->job));
@@ -36,7 +40,7 @@ static bool judge_from_history(const struct draft *draft, const Waka__Condition 
         !array_unmade_status(array->spec, array->status, job_index(condition->job), &cancelled))
         return fail(error, NOT_FOUND, "depend: job %s has ended, and how is no longer known",
                     job_label(condition->job).text);
-    *is_met = waits_is_met_by(condition, &(struct job){.status = &cancelled});
+    *is_met = condition_is_met_by(condition, &(struct job){.status = &cancelled});
     return true;
 }
 
@@ -62,42 +66,141 @@ static bool check_target(const struct draft *draft, const Waka__Condition *condi
     Waka__JobStatus scratch;
     const Waka__JobStatus *status = jobs_status_of(model, condition->job, &scratch);
     if (!status)
-        return condition->kind == CONDITION(ENDED) ||
+        return condition_is_met_by_any_end(condition) ||
                judge_from_history(draft, condition, is_met, error);
     return check_members(condition, job && status->array ? job->spec : NULL, error);
 }
 
-static void add_end_of(struct call *call, Waka__JobSpec *spec, uint64_t id, const char *name)
+static Waka__Condition *add_end_of(struct call *call, Waka__JobSpec *spec, uint64_t id)
 {
     Waka__Condition *condition = arena_add(call->arena, spec, conditions);
     condition->kind = CONDITION(ENDED);
     condition->job = id;
+    return condition;
+}
+
+/* One condition for all the jobs of that name before `id`. False if there are none. */
+static bool add_older_named(struct call *call, Waka__JobSpec *spec, const char *name,
+                            bool is_singleton, uint64_t id)
+{
+    Waka__Condition named = {.name = (char *)name, .is_singleton = is_singleton};
+    const struct job *newest =
+        named_before(call->model, spec->user, &named, id ?: call->model->cluster->last_job_id + 1);
+    if (!newest)
+        return false;
+    Waka__Condition *condition = add_end_of(call, spec, newest->id);
     condition->name = (char *)name;
+    condition->is_singleton = is_singleton;
+    return true;
 }
 
 /* An altered job may wait for newer ones too, so it lists them all. */
-static void add_named(struct call *call, Waka__JobSpec *spec, uint64_t own_id, const char *name)
+static void add_named(struct call *call, Waka__JobSpec *spec, uint64_t own_id, const char *name,
+                      bool by_index)
 {
+    const struct model *model = call->model;
     uint64_t id;
     Waka__JobStatus scratch;
     if (job_label_parse(name, &id)) {
-        if (jobs_status_of(call->model, id, &scratch))
-            add_end_of(call, spec, id, "");
+        id = plain_id_resolve(model, id);
+        if (jobs_status_of(model, id, &scratch))
+            add_end_of(call, spec, id)->by_index = by_index;
         return;
     }
-    const struct model *model = call->model;
     bool lists_all = own_id || !model_has_format(model, 2);
     unsigned listed_max = lists_all ? JOB_CONDITIONS_MAX + 1 : SAME_NAME_LISTED_MAX;
     g_autoptr(GPtrArray) jobs = named_jobs(model, spec->user, name, listed_max + 1);
     if (jobs->len > listed_max && !lists_all) {
-        uint64_t next_id = model->cluster->last_job_id + 1;
-        add_end_of(call, spec, named_before(model, spec->user, name, next_id)->id, name);
+        add_older_named(call, spec, name, false, 0);
         return;
     }
     for (unsigned i = 0; i < jobs->len; i++) {
         const struct job *job = jobs->pdata[i];
         if (job->id != own_id)
-            add_end_of(call, spec, job->id, "");
+            add_end_of(call, spec, job->id)->by_index = by_index;
+    }
+}
+
+static bool is_long_gone(const struct model *model, uint64_t id)
+{
+    uint64_t number = job_number(id);
+    return number && number <= model->cluster->last_job_id && !model_job(model, number);
+}
+
+/* Sets `is_any_met` if it needs no condition. */
+static bool add_asked(struct call *call, Waka__JobSpec *spec, const Waka__Condition *asked,
+                      bool *is_any_met, GError **error)
+{
+    Waka__Condition *condition = arena_message(call->arena, waka__condition);
+    condition->kind = asked->kind;
+    condition->job = plain_id_resolve(call->model, asked->job);
+    condition->count = asked->count;
+    condition->delay_s = asked->delay_s;
+    condition->by_index = asked->by_index;
+    bool is_met = false;
+    g_autoptr(GError) refusal = NULL;
+    if (!check_target(call->draft, condition, &is_met, &refusal)) {
+        /* Slurm takes a job that it has forgotten to have done what was asked. */
+        is_met =
+            spec->launch->dialect == DIALECT(SLURM) && is_long_gone(call->model, condition->job);
+        if (!is_met)
+            return fail_with(error, refusal);
+        call_warn(call, "%s; this job does not wait for it", refusal->message);
+    }
+    /* A delay goes on counting, from a job that has left the queue. */
+    if (is_met && condition->delay_s)
+        condition->kind = CONDITION(ENDED);
+    if (is_met && !condition->delay_s)
+        *is_any_met = true;
+    else
+        arena_append(call->arena, spec, conditions, condition);
+    return true;
+}
+
+/* The members of an array have one name, so they take turns too. */
+static void add_singleton(struct call *call, Waka__JobSpec *spec, uint64_t own_id, bool *is_any_met)
+{
+    *is_any_met |= !add_older_named(call, spec, spec->name, true, own_id);
+    if (spec->array) {
+        spec->array = arena_copy(call->arena, spec->array);
+        spec->array->throttle = 1;
+    }
+}
+
+/* Why members cannot wait by index for `other`, or NULL. `paired` conditions do so already. */
+static const char *obstacle_to_pairing(const Waka__JobSpec *spec, const struct job *other,
+                                       const Waka__Condition *condition, unsigned paired)
+{
+    const Waka__ArrayStatus *members = other->status->array;
+    if (other->spec->array->step != spec->array->step ||
+        other->spec->array->offset != spec->array->offset)
+        return "their indices go in other steps";
+    if (members->failed && members->failed + members->succeeded > ARRAY_RERUN_MAX)
+        return "too many of its members have ended already";
+    if (condition->is_alternative)
+        return "it is one of several alternatives";
+    return paired == JOB_CONDITIONS_BY_INDEX_MAX ? "too many others are waited for by index" : NULL;
+}
+
+/* To wait for the whole array instead never lets a member start too soon. */
+static void settle_conditions(struct call *call, const Waka__Dependencies *asked,
+                              Waka__JobSpec *spec)
+{
+    unsigned paired = 0, warnings = 0;
+    for (size_t i = 0; i < spec->n_conditions; i++) {
+        Waka__Condition *condition = spec->conditions[i];
+        condition->is_alternative = asked->any && spec->n_conditions > 1;
+        condition->keeps_waiting = asked->keeps_waiting;
+        const struct job *other =
+            condition->by_index ? model_job(call->model, condition->job) : NULL;
+        bool are_arrays = spec->array && other && other->spec->array;
+        const char *obstacle =
+            are_arrays ? obstacle_to_pairing(spec, other, condition, paired) : NULL;
+        if (obstacle && !warnings++)
+            call_warn(call, "every member waits for all of array %s, as %s",
+                      job_label(other->id).text, obstacle);
+        condition->by_index = are_arrays && !obstacle;
+        paired += condition->by_index;
     }
 }
 
@@ -118,18 +221,22 @@ bool dependencies_resolve(struct call *call, const Waka__Dependencies *asked, ui
 {
     spec->n_conditions = 0;
     spec->conditions = NULL;
-    for (size_t i = 0; asked && i < asked->n_after; i++) {
-        bool is_met = false;
-        if (!check_target(call->draft, asked->after[i], &is_met, error))
+    const char *feature = job_dependencies_beyond_format_1(asked);
+    if (!asked || (feature && !call_require_format(call, 2, feature, error)))
+        return !asked;
+    bool is_any_met = false;
+    for (size_t i = 0; i < asked->n_after; i++)
+        if (!add_asked(call, spec, asked->after[i], &is_any_met, error))
             return false;
-        if (is_met)
-            continue;
-        Waka__Condition *condition = arena_hold(call->arena, message_copy_known(asked->after[i]));
-        condition->name = "";
-        arena_append(call->arena, spec, conditions, condition);
-    }
-    for (size_t i = 0; asked && i < asked->n_names && spec->n_conditions <= JOB_CONDITIONS_MAX; i++)
-        add_named(call, spec, own_id, asked->names[i]);
+    if (asked->singleton)
+        add_singleton(call, spec, own_id, &is_any_met);
+    if (asked->any && is_any_met)
+        spec->n_conditions = 0;
+    for (size_t i = 0; i < asked->n_names && spec->n_conditions <= JOB_CONDITIONS_MAX; i++)
+        add_named(call, spec, own_id, asked->names[i], false);
+    for (size_t i = 0; i < asked->n_names_by_index; i++)
+        add_named(call, spec, own_id, asked->names_by_index[i], true);
+    settle_conditions(call, asked, spec);
     return check_count(call->model, spec->user, spec->n_conditions, spec->n_conditions, error);
 }
 
@@ -149,20 +256,20 @@ static void reach(struct dependency_walk *walk, const struct job *job)
 static void reach_same_name(struct dependency_walk *walk, const char *user,
                             const Waka__Condition *condition)
 {
-    g_autofree char *key = g_strconcat(user, " ", condition->name, NULL);
+    g_autofree char *key =
+        g_strconcat(user, condition->is_singleton ? "=" : " ", condition->name, NULL);
     uint64_t reached_below = GPOINTER_TO_SIZE(g_hash_table_lookup(walk->named_below, key));
     if (condition->job <= reached_below)
         return;
-    for (const struct job *job = named_before(walk->model, user, condition->name, condition->job);
-         job && job->id >= reached_below;
-         job = named_before(walk->model, user, condition->name, job->id))
+    for (const struct job *job = named_before(walk->model, user, condition, condition->job);
+         job && job->id >= reached_below; job = named_before(walk->model, user, condition, job->id))
         reach(walk, job);
     g_hash_table_insert(walk->named_below, g_steal_pointer(&key), GSIZE_TO_POINTER(condition->job));
 }
 
 static void reach_awaited(struct dependency_walk *walk, const struct job *job)
 {
-    for (uint32_t i = 0; job->status->unmet && i < job->spec->n_conditions; i++) {
+    for (uint32_t i = 0; waits_has_any(job->status) && i < job->spec->n_conditions; i++) {
         const Waka__Condition *condition = job->spec->conditions[i];
         if (!waits_is_unmet(walk->model, job, i))
             continue;
@@ -204,6 +311,7 @@ static bool make_wait(struct call *call, const Waka__Condition *before, uint64_t
     Waka__Condition condition = WAKA__CONDITION__INIT;
     condition.kind = before->kind;
     condition.job = id;
+    condition.delay_s = before->delay_s;
     Waka__JobSpec spec = *job->spec;
     spec.conditions = arena_array(call->arena, Waka__Condition *, spec.n_conditions + 1);
     for (size_t i = 0; i < spec.n_conditions; i++)

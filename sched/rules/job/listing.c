@@ -139,6 +139,8 @@ static const struct job *job_or_member(struct call *call, uint64_t id)
     const Waka__JobSpec *array = model_job(call->model, job_number(id))->spec;
     Waka__JobSpec *spec = arena_message(call->arena, waka__job_spec);
     *spec = array_member_spec(array, job_index(id) / array->array->step);
+    spec->plain_id =
+        array_plain_id(array->array, job_number(id), job_index(id) / array->array->step);
     spec->n_conditions = array->n_conditions;
     spec->conditions = array->conditions;
     return arena_struct(call->arena, struct job, id, spec, scratch);
@@ -240,6 +242,8 @@ static void describe_class(Waka__ClassSummary *row, const struct config *config)
     row->walltime_max_s = hard_limit(class->job_walltime_s);
     row->memory_max_mb = class->memory_max_mb;
     row->disabled = class->disabled;
+    row->stopped = class->stopped;
+    row->tier = class->tier;
     row->routes = class->route && *class->route;
     row->nodes_max = hard_limit(class->job_nodes);
     row->running_max = hard_limit(class->running[MEASURE_JOBS]);

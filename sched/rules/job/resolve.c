@@ -97,6 +97,9 @@ static bool place_token(struct call *call, Waka__JobSpec *spec, const Waka__Gres
     if (pool && gres_find(spec->tokens, spec->n_tokens, pool->name))
         return fail(error, INVALID, "%s is asked for twice", pool->name);
     if (pool) {
+        if (asked->count > pool->count && spec->launch->dialect == DIALECT(SLURM))
+            return fail(error, INVALID, "the job needs %u of %s, and the cluster has %u",
+                        asked->count, pool->name, pool->count);
         if (asked->count > pool->count)
             call_warn(call, "the job will wait: it needs %u of %s, and the cluster has %u",
                       asked->count, pool->name, pool->count);

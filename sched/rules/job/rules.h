@@ -31,6 +31,15 @@ bool check_array_record(const struct job *array, GError **error);
  * that may be edited down to its units, has no part missing, and fits the cluster's format. */
 Waka__JobSpec *checked_spec(struct call *call, Waka__Submit asked, GError **error);
 
+/* Admits `spec` to its one class. `job` is the one that is altered, or NULL. */
+typedef bool job_admission(struct call *call, Waka__JobSpec *spec, const struct job *job,
+                           GError **error);
+
+/* `list` is the spec's class, or several with commas between. Those that refuse the job are left
+ * out with a warning, unless all do. */
+bool classes_admit(struct call *call, Waka__JobSpec *spec, const char *list, job_admission *admit,
+                   const struct job *job, GError **error);
+
 bool check_reservation(const struct model *model, const char *name, GError **error);
 void warn_if_no_mail(struct call *call, const Waka__JobSpec *spec);
 

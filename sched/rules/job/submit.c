@@ -75,6 +75,7 @@ static bool set_owner(const struct call *call, Waka__JobSpec *spec, GError **err
     spec->submit_host = caller->host;
     spec->submitted_s = call->moment.now_s;
     spec->revision = 0;
+    spec->plain_id = 0;
     return true;
 }
 
@@ -93,12 +94,13 @@ static uint64_t next_job_id(const struct model *model)
     return MAX(model->cluster->last_job_id + 1, (uint64_t)model->config->first_job_id);
 }
 
-static uint64_t take_job_id(struct draft *draft)
+static uint64_t take_job_id(struct draft *draft, const Waka__ArraySpec *array)
 {
     Waka__Cluster cluster = *draft->model->cluster;
-    cluster.last_job_id = next_job_id(draft->model);
+    uint64_t id = next_job_id(draft->model);
+    cluster.last_job_id = array && array->has_plain_ids ? id + ranges_count(array->places) - 1 : id;
     draft_put(draft, KEY(CLUSTER, 0, ""), &cluster);
-    return cluster.last_job_id;
+    return id;
 }
 
 void warn_if_no_mail(struct call *call, const Waka__JobSpec *spec)
@@ -125,7 +127,7 @@ static char *store_blob(struct call *call, ProtobufCBinaryData content, uint32_t
 
 static uint64_t store_job(struct call *call, const Waka__Submit *submit, Waka__JobSpec *spec)
 {
-    uint64_t id = take_job_id(call->draft);
+    uint64_t id = take_job_id(call->draft, spec->array);
     if (!spec->array)
         spec_expand_paths(call->arena, spec, id, call->model->cluster->name);
     spec->blob_bytes = 0;
@@ -152,7 +154,7 @@ static uint64_t store_job(struct call *call, const Waka__Submit *submit, Waka__J
     return id;
 }
 
-static bool admit(struct call *call, Waka__JobSpec *spec, GError **error)
+static bool admit(struct call *call, Waka__JobSpec *spec, const struct job *none, GError **error)
 {
     const Waka__JobSpec asked = *spec;
     submit_rules_give_defaults(call, spec, NULL);
@@ -173,7 +175,8 @@ bool jobs_submit(struct call *call, GError **error)
     if (!set_owner(call, spec, error) ||
         !storage_limits_check_count(call->model, spec->user, error) ||
         !storage_limits_check_size(call->model, spec->user, error) ||
-        !resolve_generic_resources(call, spec, error) || !admit(call, spec, error) ||
+        !resolve_generic_resources(call, spec, error) ||
+        !classes_admit(call, spec, spec->queue, admit, NULL, error) ||
         !dependencies_resolve(call, submit->dependencies, 0, spec, error))
         return false;
     policy_warn_if_unpaid(call, spec);

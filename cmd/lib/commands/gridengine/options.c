@@ -64,7 +64,8 @@ static bool read_awaited(struct submission *submission, const char *value, GErro
         g_free);
     if (submission->is_altering && !submission->submit.dependencies)
         submission->submit.dependencies = arena_message(arena, waka__dependencies);
-    return timing_read_awaited(submission, jobs, error);
+    bool by_index = g_str_has_suffix(submission->option->name, "_ad");
+    return (by_index ? timing_read_awaited_by_index : timing_read_awaited)(submission, jobs, error);
 }
 
 /* Each -m adds to those before it. */
@@ -230,7 +231,7 @@ const struct option_spec gridengine_options[] = {
     {'a', NULL, "DATE", "not before [[CC]YY]MMDDhhmm[.SS]", read_start, ALTERS},
     {0, "hold_jid", "JOB|NAME,...", "start once these have ended", read_awaited,
      WORD | ALTERS | OPTION_MAY_BE_EMPTY},
-    {0, "hold_jid_ad", "JOB|NAME,...", "the same: every task waits for all of theirs",
+    {0, "hold_jid_ad", "JOB|NAME,...", "each task waits for their tasks of the same number",
      read_awaited, WORD | ALTERS | OPTION_MAY_BE_EMPTY},
     {'m', NULL, "abe|n", "when to send mail", read_mail_events, ALTERS},
     {'M', NULL, "ADDRESS,...", "to these, instead of you", options_read_recipients, ALTERS},

@@ -6,6 +6,7 @@
 
 #include "cmd/lib/commands/gridengine/dialect.h"
 #include "cmd/lib/submit/environment.h"
+#include "cmd/lib/submit/host_options.h"
 #include "cmd/lib/submit/options.h"
 #include "sched/text/units.h"
 
@@ -48,22 +49,43 @@ static bool read_memory(struct submission *submission, const char *value, GError
     return resources_read_memory_per_slot(submission, value, error);
 }
 
+/* `a|b`, `!a`, `!(a|b)` and `!a&!b`. */
+static bool read_host_choice(struct submission *submission, const char *value, GError **error)
+{
+#define NAME "[\\w.-]+"
+#define NAMES NAME "(\\|" NAME ")*"
+    bool allows = g_regex_match_simple("^(" NAMES "|\\(" NAMES "\\))$", value, 0, 0);
+    if (!allows &&
+        !g_regex_match_simple("^(!" NAME "(&!" NAME ")*|!\\(" NAMES "\\))$", value, 0, 0))
+        return fail_unsupported(
+            error, value, "such choice among hosts; write a|b or !(a|b), or use -l feature=NAME");
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (char **name = submission_split(submission, value, EXPRESSION_CHARACTERS); *name; name++)
+        if (**name)
+            g_string_append_printf(list, "%s%s", list->len ? "," : "", *name);
+    submission->request->n_hosts = 0;
+    submission->request->host_filter = NULL;
+    resources_list(submission, "hostlist", NULL);
+    return (allows ? host_options_allow : host_options_exclude)(submission, list->str, error);
+}
+
 static bool read_host(struct submission *submission, const char *value, GError **error)
 {
     if (strpbrk(value, "@" EXPRESSION_CHARACTERS))
-        return fail_unsupported(error, value,
-                                "choice among hosts; name one, or use -l feature=NAME");
+        return read_host_choice(submission, value, error);
+    submission->request->host_filter = NULL;
     resources_list(submission, "hostlist", value);
     return resources_read_hosts(submission, value, error);
 }
 
-/* `CLASS`, `CLASS@HOST` or `*@HOST`. Of a list any one will do, so the first is taken. */
+/* `CLASS`, `CLASS@HOST` or `*@HOST`. Of a list any one will do, so if it names hosts the first is
+ * taken. */
 static bool read_queue(struct submission *submission, const char *value, GError **error)
 {
-    const char *first = submission_before(submission, value, ",");
-    if (strchr(value, ','))
-        cli_warn(submission->cli, "%sa job is in one class, so of %s it gets %s", submission->place,
-                 value, first);
+    const char *first = submission_before(submission, value, strpbrk(value, "@*") ? "," : "");
+    if (!g_str_equal(first, value))
+        cli_warn(submission->cli, "%sonly plain classes can be listed, so of %s the job gets %s",
+                 submission->place, value, first);
     char *class = submission_before(submission, first, "@");
     if (g_str_equal(class, "*"))
         *class = '\0';
@@ -110,7 +132,8 @@ const struct option_spec gridengine_resources[] = {
     PER_SLOT("virtual_free"),
     {0, "mf", .same_as = "mem_free"},
     {0, "vf", .same_as = "virtual_free"},
-    {0, "hostname", "NAME", "the node", read_host, OPTION_UNLISTED},
+    {0, "hostname", "NAME", "the node; or A|B for any of these, or !(A|B) for none of them",
+     read_host, OPTION_UNLISTED},
     {0, "h", .same_as = "hostname"},
     {0, "qname", "CLASS", "as -q", read_queue, OPTION_UNLISTED},
     {0, "q", .same_as = "qname"},

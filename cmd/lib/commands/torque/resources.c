@@ -1,5 +1,6 @@
 /* The names that -l and -W x= know: Torque's, with the extensions of Maui and Moab. */
 #include "cmd/lib/submit/resources.h"
+#include "cmd/lib/submit/host_options.h"
 
 #include <string.h>
 
@@ -21,8 +22,6 @@ static bool read_virtual_per_proc(struct submission *submission, const char *val
 
 static bool read_features(struct submission *submission, const char *value, GError **error)
 {
-    if (strchr(value, '|'))
-        return fail_unsupported(error, "|", "choice between features");
     if (strchr(value, '!'))
         return fail_unsupported(error, "!", "way to avoid a feature");
     submission->request->features = submission_split(submission, value, ":");
@@ -33,8 +32,11 @@ static bool read_features(struct submission *submission, const char *value, GErr
 /* Moab's `*` and `^` make the list a part of the job's nodes, or a choice for them. */
 static bool read_hosts(struct submission *submission, const char *value, GError **error)
 {
+    if (g_str_has_suffix(value, "^"))
+        return host_options_allow(submission, submission_before(submission, value, "^"), error);
     if (strpbrk(value, "*^["))
-        return fail_unsupported(error, value, "choice among hosts; name one for each node");
+        return fail_unsupported(
+            error, value, "such list of hosts; name one for each node, or end the list with ^");
     return resources_read_hosts(submission, value, error);
 }
 
@@ -118,8 +120,11 @@ const struct option_spec torque_resources[] = {
     {0, "walltime", "TIME", "[[[DD:]HH:]MM:]SS", resources_read_walltime},
     {0, "signal", "SIGNAL[@TIME]", "sent to all its processes so long before the walltime",
      termination_read_warning_for_all, OPTION_UNLISTED},
-    {0, "feature", "A:B", "features that every node must have", read_features},
-    {0, "hostlist", "A+B", "one host for each node", read_hosts},
+    {0, "feature", "A:B|C", "features that every node must have: A, and B or C", read_features},
+    {0, "hostlist", "A+B", "one host for each node; or, with ^ at the end, those to choose from",
+     read_hosts},
+    {0, "excludenodes", "A:B", "nodes to keep away from", host_options_exclude,
+     OPTION_MAY_BE_EMPTY},
     {0, "gres", "NAME[:TYPE][:N]",
      "for the job if it is cluster-wide, else for each node or chunk; % joins several",
      resources_read_gres, OPTION_UNLISTED},
@@ -169,7 +174,6 @@ const struct option_spec torque_resources[] = {
     {0, "opsys", .lacking = "node types but features"},
     {0, "mmem", .lacking = "way to choose nodes by their size; use mem or a feature"},
     {0, "nodeset", .lacking = "node sets"},
-    {0, "excludenodes", .lacking = "way to avoid a node"},
     {0, "geometry", .lacking = "maps of tasks to nodes"},
     {0, "distpolicy", .lacking = "maps of tasks to nodes"},
     {0, "procs_bitmap", .lacking = "way to choose processors"},

@@ -6,6 +6,7 @@
 #include "cmd/lib/commands/native/jobs/alter.h"
 #include "cmd/lib/commands/native/jobs/jobs.h"
 #include "cmd/lib/commands/native/jobs/submit.h"
+#include "cmd/lib/submit/host_options.h"
 #include "cmd/lib/submit/options.h"
 #include "cmd/lib/submit/resources.h"
 #include "cmd/lib/submit/termination_options.h"
@@ -99,6 +100,9 @@ static bool read_nodes(struct submission *submission, const char *value, GError 
 static bool finish(struct submission *submission, GError **error)
 {
     const Waka__ResourceRequest *request = submission->request;
+    if (request->tasks && request->tasks < request->nodes_min)
+        return fail_usage(error, "%u tasks are too few for %u nodes", request->tasks,
+                          request->nodes_min);
     bool has_tasks =
         request->nodes_min || (request->tasks && !resources_listed(submission, "procs"));
     return !has_tasks || !request->n_groups || submission->inherits_shape ||
@@ -120,9 +124,80 @@ static bool read_memory_per_task(struct submission *submission, const char *valu
     return read_memory(submission, value, &submission->request->per_task, error);
 }
 
+/* The options from here on leave the split of tasks over nodes open. */
+static bool split_freely(struct submission *submission, GError **error)
+{
+    submission->request->splits_freely = true;
+    return keep_shape(submission, error);
+}
+
+static bool read_any_split(struct submission *submission, const char *value, GError **error)
+{
+    return split_freely(submission, error);
+}
+
 static bool read_memory_per_node(struct submission *submission, const char *value, GError **error)
 {
-    return read_memory(submission, value, &submission->request->per_node, error);
+    Waka__ResourceRequest *request = submission->request;
+    request->all_memory = g_ascii_strcasecmp(value, "all") == 0;
+    return read_memory(submission, request->all_memory ? "0" : value, &request->per_node, error) &&
+           (!request->all_memory || split_freely(submission, error));
+}
+
+static bool read_memory_per_gpu(struct submission *submission, const char *value, GError **error)
+{
+    return split_freely(submission, error) &&
+           read_memory(submission, value, &submission->request->per_gpu, error);
+}
+
+static bool read_whole_nodes(struct submission *submission, const char *value, GError **error)
+{
+    submission->request->all_procs = true;
+    return split_freely(submission, error) && options_exclusive(submission, value, error);
+}
+
+static bool read_included(struct submission *submission, const char *value, GError **error)
+{
+    submission->request->included_hosts = (char *)value;
+    return split_freely(submission, error);
+}
+
+static bool read_gpus(struct submission *submission, const char *value, Waka__Resources **scope,
+                      GError **error)
+{
+    struct arena *arena = submission->cli->arena;
+    const Waka__Gres *gpus = gres_parse(arena, arena_printf(arena, GRES_GPUS ":%s", value), error);
+    if (!gpus || !split_freely(submission, error))
+        return false;
+    Waka__Resources *need = job_request_scope(arena, scope);
+    resources_forget_gres(submission, GRES_GPUS);
+    job_request_remove_gres(need->gres, &need->n_gres, GRES_GPUS);
+    resources_set_gres(submission, &need->gres, &need->n_gres, gpus->name, gpus->count);
+    return true;
+}
+
+static bool read_gpus_per_job(struct submission *submission, const char *value, GError **error)
+{
+    return read_gpus(submission, value, &submission->request->per_job, error);
+}
+
+static bool read_gpus_per_task(struct submission *submission, const char *value, GError **error)
+{
+    return read_gpus(submission, value, &submission->request->per_task, error);
+}
+
+static bool read_procs_per_gpu(struct submission *submission, const char *value, GError **error)
+{
+    Waka__Resources *gpu = job_request_scope(submission->cli->arena, &submission->request->per_gpu);
+    return split_freely(submission, error) &&
+           submission_read_count("the count", value, JOB_PROCS_MAX, &gpu->procs, error);
+}
+
+static bool read_tasks_per_gpu(struct submission *submission, const char *value, GError **error)
+{
+    return split_freely(submission, error) &&
+           submission_read_count("the count", value, JOB_UNITS_MAX,
+                                 &submission->request->tasks_per_gpu, error);
 }
 
 static const struct option_spec options[] = {
@@ -134,8 +209,24 @@ static const struct option_spec options[] = {
     {0, "nodes", "MIN[-MAX]", "spread the tasks over so many different nodes", read_nodes,
      OPTION_ALTERS},
     {0, "memory-per-task", "SIZE", "such as 2gb", read_memory_per_task, OPTION_ALTERS},
-    {0, "memory-per-node", "SIZE", "the same, with --nodes or --tasks-per-node",
-     read_memory_per_node, OPTION_ALTERS},
+    {0, "memory-per-node", "SIZE",
+     "the same, with --nodes, --tasks-per-node or --any-split; or all", read_memory_per_node,
+     OPTION_ALTERS},
+    {0, "any-split", NULL, "split the tasks in any way, and take the most of a range of nodes",
+     read_any_split, OPTION_ALTERS},
+    {0, "whole-nodes", NULL, "all the processors of each node", read_whole_nodes, OPTION_ALTERS},
+    {0, "gpus-per-job", "[TYPE:]N", "GPUs in all, at least one on each node", read_gpus_per_job,
+     OPTION_ALTERS},
+    {0, "gpus-per-task", "[TYPE:]N", "GPUs for each task", read_gpus_per_task, OPTION_ALTERS},
+    {0, "procs-per-gpu", "N", "processors for each GPU", read_procs_per_gpu, OPTION_ALTERS},
+    {0, "memory-per-gpu", "SIZE", "memory for each GPU", read_memory_per_gpu, OPTION_ALTERS},
+    {0, "tasks-per-gpu", "N", "tasks for each GPU", read_tasks_per_gpu, OPTION_ALTERS},
+    {0, "include-nodes", "LIST", "nodes that the job must have, such as n[1-2],big1", read_included,
+     OPTION_ALTERS | OPTION_MAY_BE_EMPTY},
+    {0, "only-nodes", "LIST", "the nodes to choose from", host_options_allow,
+     OPTION_ALTERS | OPTION_MAY_BE_EMPTY},
+    {0, "exclude-nodes", "LIST", "nodes to keep away from", host_options_exclude,
+     OPTION_ALTERS | OPTION_MAY_BE_EMPTY},
     {0, "comment", "TEXT", "your own words about the job, which every user can read", NULL,
      OPTION_ALTERS | OPTION_MAY_BE_EMPTY, "comment"},
     {0, "signal", "[TO:]SIGNAL[@TIME]",

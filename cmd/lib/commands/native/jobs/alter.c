@@ -23,7 +23,8 @@ const Waka__JobSpec *alter_job(struct cli *cli, uint64_t id, const struct argume
         (void)fail(error, DENIED, "altering another user's job needs ADMIN2");
     Waka__Alter alter = WAKA__ALTER__INIT;
     if (!job || !job->spec->launch || !revision_make(cli, job->spec, arguments, &alter, error) ||
-        !submit_fit_cluster(cli, &alter.spec, error))
+        !submit_fit_cluster(cli, &alter.spec, error) ||
+        !submit_fit_dependencies(cli, alter.dependencies, error))
         return NULL;
     alter.id = id;
     alter.force = option_given(arguments, "force");

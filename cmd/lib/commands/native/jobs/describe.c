@@ -29,6 +29,13 @@ const char *describe_id(struct cli *cli, uint64_t id, bool is_array)
 char *describe_condition(const Waka__Condition *condition, bool before)
 {
     const char *name = timing_dependency_name(condition->kind, before, condition->count);
+    if (condition->by_index && condition->kind == CONDITION(SUCCEEDED))
+        name = "aftercorr";
+    if (condition->is_singleton)
+        return g_strdup("singleton");
+    if (condition->delay_s)
+        return g_strdup_printf("%s:%s+%ld", name, job_label(condition->job).text,
+                               (long)condition->delay_s / 60);
     if (*condition->name)
         return g_strdup_printf("%s:%s(and older %s)", name, job_label(condition->job).text,
                                condition->name);
@@ -43,7 +50,8 @@ const char *describe_conditions(struct arena *arena, Waka__Condition *const *con
     g_auto(GStrv) texts = g_new0(char *, count + 1);
     for (size_t i = 0; i < count; i++)
         texts[i] = describe_condition(conditions[i], before);
-    return arena_keep(arena, g_strjoinv(",", texts), g_free);
+    return arena_keep(arena, g_strjoinv(count && conditions[0]->is_alternative ? "?" : ",", texts),
+                      g_free);
 }
 
 const char *describe_mail_events(struct arena *arena, const Waka__Mail *mail)

@@ -20,6 +20,23 @@ json_t *job_json_gres(Waka__Gres *const *gres, size_t count)
     return object;
 }
 
+static json_t *need_json(const Waka__Resources *need)
+{
+    return json_pack("{si sI so}", "procs", (int)need->procs, "memory_mb",
+                     (json_int_t)need->memory_mb, "gres", job_json_gres(need->gres, need->n_gres));
+}
+
+static json_t *split_json(const Waka__Split *split)
+{
+    return json_pack("{si so so sb sb sb si so so so}", "nodes_min", (int)split->nodes_min,
+                     "nodes_max", json_if_set(split->nodes_max), "units_per_node_max",
+                     json_if_set(split->units_per_node_max), "unit_per_node",
+                     split->has_unit_per_node, "all_procs", split->all_procs, "all_memory",
+                     split->all_memory, "gpus", (int)split->gpus, "per_gpu",
+                     need_json(split->per_gpu), "per_node", need_json(split->per_node),
+                     "included_nodes", json_texts(split->included_hosts, split->n_included_hosts));
+}
+
 static json_t *chunk_json(const Waka__Chunk *chunk)
 {
     json_t *object = json_object();
@@ -34,6 +51,13 @@ static json_t *chunk_json(const Waka__Chunk *chunk)
                         json_string(layouts[chunk->layout % G_N_ELEMENTS(layouts)]));
     if (chunk->tasks)
         json_object_set_new(object, "tasks", json_integer(chunk->tasks));
+    if (chunk->split)
+        json_object_set_new(object, "split", split_json(chunk->split));
+    if (chunk->host_filter) {
+        json_object_set_new(object, "only_nodes", json_text_if_set(chunk->host_filter->allowed));
+        json_object_set_new(object, "excluded_nodes",
+                            json_text_if_set(chunk->host_filter->excluded));
+    }
     return object;
 }
 
@@ -113,6 +137,12 @@ json_t *job_json_spec(const Waka__JobSpec *spec)
                         spec->array ? array_json(arena, spec->array) : json_null());
     json_object_set_new(object, "depend",
                         job_json_conditions(spec->conditions, spec->n_conditions, false));
+    if (spec->n_conditions && spec->conditions[0]->is_alternative)
+        json_object_set_new(object, "depend_on_any", json_true());
+    if (spec->classes)
+        json_object_set_new(object, "classes", json_string(job_classes_text(arena, spec)));
+    if (spec->plain_id)
+        json_object_set_new(object, "plain_id", json_integer((json_int_t)spec->plain_id));
     json_object_set_new(object, "signal",
                         json_text_if_set(termination_warning_text(arena, spec->termination)));
     json_object_set_new(object, "kill_delay_s",

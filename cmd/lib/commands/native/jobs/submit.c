@@ -58,6 +58,14 @@ static bool fit_first_format(struct cli *cli, const Waka__JobSpec *spec, Waka__J
     return !cli->is_simulated && (fit->n_warnings || fit->refused);
 }
 
+static bool refuse_format(const char *feature, uint32_t format, GError **error)
+{
+    return fail(error, WRONG_STATE,
+                "%s needs format %u, which the cluster has once it is upgraded and "
+                "`waka cluster finalize` has been run",
+                feature, format);
+}
+
 bool submit_fit_cluster(struct cli *cli, Waka__JobSpec **spec, GError **error)
 {
     Waka__JobSpec *fitted;
@@ -70,10 +78,22 @@ bool submit_fit_cluster(struct cli *cli, Waka__JobSpec **spec, GError **error)
     for (size_t i = 0; i < fit.n_warnings; i++)
         cli_warn(cli, "%s", fit.warnings[i]);
     *spec = fitted;
-    return !fit.refused || fail(error, WRONG_STATE,
-                                "%s needs format %u, which the cluster has once it is upgraded and "
-                                "`waka cluster finalize` has been run",
-                                fit.refused, fit.format);
+    return !fit.refused || refuse_format(fit.refused, fit.format, error);
+}
+
+/* -hold_jid_ad waited for whole arrays in 0.1.0, and does so until the upgrade is finalized. */
+bool submit_fit_dependencies(struct cli *cli, Waka__Dependencies *asked, GError **error)
+{
+    if (cli->is_simulated || !job_dependencies_beyond_format_1(asked))
+        return true;
+    const Waka__Reply *reply = cli_ask_verb(cli, cluster, status, NOTHING, error);
+    if (!reply || reply->cluster->status->format >= 2)
+        return reply;
+    for (size_t i = 0; i < asked->n_names_by_index; i++)
+        arena_append(cli->arena, asked, names, asked->names_by_index[i]);
+    asked->n_names_by_index = 0;
+    const char *feature = job_dependencies_beyond_format_1(asked);
+    return !feature || refuse_format(feature, 2, error);
 }
 
 static const Waka__Submitted *ask(struct cli *cli, Waka__Submit *submit, GError **error)
@@ -86,6 +106,10 @@ static const Waka__Submitted *ask(struct cli *cli, Waka__Submit *submit, GError 
 const Waka__Submitted *submit_ask(struct cli *cli, Waka__Submit submit, GError **error)
 {
     Waka__JobSpec *spec = submit.spec, *fitted;
+    /* A job of Slurm's needs format 2 as a whole. */
+    if (spec->launch->dialect != DIALECT(SLURM) &&
+        !submit_fit_dependencies(cli, submit.dependencies, error))
+        return NULL;
     if (!fit_first_format(cli, spec, &fitted, &(struct job_fit){0}))
         return ask(cli, &submit, error);
     Waka__Submit guarded = submit;

@@ -47,6 +47,11 @@ static void print_order(struct cli *cli, const Waka__JobSpec *spec, const Waka__
     print_field(cli, "depend", describe_conditions(arena, asked->before, asked->n_before, true));
     if (asked->expected)
         print_field(cli, "depend", arena_printf(arena, "on:%u", asked->expected));
+    print_field(cli, "depend", asked->singleton ? "singleton" : "");
+    print_field(cli, "depend", asked->any ? "any one of these is enough" : "");
+    for (size_t i = 0; i < asked->n_names_by_index; i++)
+        print_field(cli, "after",
+                    arena_printf(arena, "%s, member by member", asked->names_by_index[i]));
     for (size_t i = 0; i < asked->n_names; i++)
         print_field(cli, "after", asked->names[i]);
     if (spec->termination) {
@@ -94,6 +99,13 @@ static json_t *reading_json(const struct submission *submission)
     json_decref(before);
     if (asked->expected)
         json_array_append_new(depend, json_sprintf("on:%u", asked->expected));
+    if (asked->singleton)
+        json_array_append_new(depend, json_string("singleton"));
+    if (asked->any)
+        json_object_set_new(object, "depend_on_any", json_true());
+    if (asked->n_names_by_index)
+        json_object_set_new(object, "after_members",
+                            json_texts(asked->names_by_index, asked->n_names_by_index));
     json_object_set_new(object, "depend", depend);
     json_object_set_new(object, "after_jobs", json_texts(asked->names, asked->n_names));
     json_object_set_new(object, "dialect", json_string(submission->dialect->name));
