@@ -147,6 +147,27 @@ static void enter_class(struct draft *draft, const struct job *job, const Waka__
     draft_put(draft, KEY(JOB_SPEC, job->id, ""), &spec);
 }
 
+static int compare_shares(const void *left_slot, const void *right_slot)
+{
+    const Waka__Share *left = *(Waka__Share *const *)left_slot;
+    const Waka__Share *right = *(Waka__Share *const *)right_slot;
+    return share_is_global(left) - share_is_global(right)
+               ?: node_name_compare(left->node, right->node);
+}
+
+/* Slurm's users take a job's nodes to be in the order of their names, with the script on the first.
+ */
+static Waka__Share **shares_in_order(struct draft *draft, const struct job *job,
+                                     const Waka__Action *action)
+{
+    if (!job->spec->request || !job->spec->request->splits_freely)
+        return action->shares;
+    Waka__Share **shares = arena_keep(
+        draft->arena, g_memdup2(action->shares, action->n_shares * sizeof(Waka__Share *)), g_free);
+    qsort(shares, action->n_shares, sizeof(Waka__Share *), compare_shares);
+    return shares;
+}
+
 static bool start(struct draft *draft, const struct job *job, const Waka__Action *action,
                   struct policy *policy)
 {
@@ -163,11 +184,11 @@ static bool start(struct draft *draft, const struct job *job, const Waka__Action
         return false;
 
     Waka__JobStatus status = *job->status;
-    status.shares = action->shares;
+    status.shares = shares_in_order(draft, job, action);
     status.n_shares = action->n_shares;
     status.sisters = sisters_for_start(draft->arena, draft->model, &status);
     job_transition(draft, job, status, STATE(RUNNING), EVENT_JOB_STARTED, "attempt %u on %s",
-                   status.attempt + 1, action->shares[0]->node);
+                   status.attempt + 1, status.shares[0]->node);
     return true;
 }
 

@@ -83,7 +83,7 @@ def test_an_option_overrides_only_its_part_of_a_directive(shell):
     ("-l select=1:ncpus=2:mpiprocs=4000", "for each processor: 2000 is over the limit"),
     ("-l procs=4,ncpus=2", "ncpus=2 disagrees"),
     ("-l nodes=1#solo", "only #excl or #shared"),
-    ("-l hostlist=a+b^", "choice among hosts"),
+    ("-l hostlist=a+b*", "such list of hosts"),
     ("-l place=pack", "pack is unsupported"),
     ("-u nobody-else", "another user"),
     ("-W dependd=afterok:1", "did you mean depend?"),

@@ -190,7 +190,7 @@ bool timing_read_depend(struct submission *submission, const char *value, GError
     bool has_earlier = asked->n_after || asked->singleton;
     if (strchr(value, '?') ? has_earlier || strchr(value, ',') : asked->any)
         return fail_usage(error, "join all dependencies with , or all with ? for any one of them");
-    asked->any = strchr(value, '?');
+    asked->any = strchr(value, '?') != NULL;
     for (char **item = submission_split(submission, value, ",?"); *item; item++) {
         /* To Moab a bare id means afterany. */
         const char *full = g_ascii_isdigit(**item)

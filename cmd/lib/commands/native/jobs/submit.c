@@ -82,17 +82,17 @@ bool submit_fit_cluster(struct cli *cli, Waka__JobSpec **spec, GError **error)
 }
 
 /* -hold_jid_ad waited for whole arrays in 0.1.0, and does so until the upgrade is finalized. */
-bool submit_fit_dependencies(struct cli *cli, Waka__Dependencies *asked, GError **error)
+bool submit_fit_dependencies(struct cli *cli, Waka__Dependencies *wanted, GError **error)
 {
-    if (cli->is_simulated || !job_dependencies_beyond_format_1(asked))
+    if (cli->is_simulated || !job_dependencies_beyond_format_1(wanted))
         return true;
     const Waka__Reply *reply = cli_ask_verb(cli, cluster, status, NOTHING, error);
     if (!reply || reply->cluster->status->format >= 2)
         return reply;
-    for (size_t i = 0; i < asked->n_names_by_index; i++)
-        arena_append(cli->arena, asked, names, asked->names_by_index[i]);
-    asked->n_names_by_index = 0;
-    const char *feature = job_dependencies_beyond_format_1(asked);
+    for (size_t i = 0; i < wanted->n_names_by_index; i++)
+        arena_append(cli->arena, wanted, names, wanted->names_by_index[i]);
+    wanted->n_names_by_index = 0;
+    const char *feature = job_dependencies_beyond_format_1(wanted);
     return !feature || refuse_format(feature, 2, error);
 }
 

@@ -14,7 +14,7 @@ const char *submit_reply_full_id(const struct submission *submission, uint64_t i
 /* Warns of or refuses what the cluster's format cannot store, as a leader of 0.1.0 would not. It
  * asks the cluster only for a job that has something of the kind. */
 bool submit_fit_cluster(struct cli *cli, Waka__JobSpec **spec, GError **error);
-bool submit_fit_dependencies(struct cli *cli, Waka__Dependencies *asked, GError **error);
+bool submit_fit_dependencies(struct cli *cli, Waka__Dependencies *wanted, GError **error);
 
 /* Sends the job and no more. Fails with NULL. */
 const Waka__Submitted *submit_ask(struct cli *cli, Waka__Submit submit, GError **error);
