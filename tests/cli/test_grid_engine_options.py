@@ -59,7 +59,7 @@ WARNED = {
     "-binding linear -N x": {"name": "x"},
     "-binding pe linear:2 -N x": {"name": "x"},
     "-soft -q far -l h=n1 -hard -l h_rt=5": {"class": None, "host": None, "walltime_s": 5},
-    "-q long,short": {"class": "long"},
+    "-q long@*,short": {"class": "long"},
     "-A free -P lab": {"account": "lab"},
     "-S n1:/bin/sh,/bin/ksh": {"shell": "/bin/ksh"},
     "-l h_rt=1:30": {"walltime_s": 90},
@@ -71,7 +71,7 @@ WARNED = {
 REFUSED = {
     **dict.fromkeys(["-display :0", "-inherit", "-jsv x", "-masterq a", "-now y", "-noshell",
                      "-nostdin", "-pty y", "-verbose", "-version", "-l arch=lx-amd64", "-q 'b*'",
-                     "-q a@@group", "-l 'h=n1|n2'", "-l 'h=!n1'"], "unsupported"),
+                     "-q a@@group", "-l 'h=n1*'", "-l 'h=!n1'"], "unsupported"),
     "-u ann": "unknown option", "-cwdx": "unknown option", "-verfy": "unknown option",
     "-l matlab=1": "unknown resource", "-l h_rt=90m": "not a time",
     "-l h_rt=0": "a second", "-l h_vmem=1e30": "not a size", "-l h_vmem=-1": "not a size",
