@@ -71,7 +71,7 @@ WARNED = {
 REFUSED = {
     **dict.fromkeys(["-display :0", "-inherit", "-jsv x", "-masterq a", "-now y", "-noshell",
                      "-nostdin", "-pty y", "-verbose", "-version", "-l arch=lx-amd64", "-q 'b*'",
-                     "-q a@@group", "-l 'h=n1*'", "-l 'h=!n1'"], "unsupported"),
+                     "-q a@@group", "-l 'h=n1*'", "-l 'h=!n1|n2'"], "unsupported"),
     "-u ann": "unknown option", "-cwdx": "unknown option", "-verfy": "unknown option",
     "-l matlab=1": "unknown resource", "-l h_rt=90m": "not a time",
     "-l h_rt=0": "a second", "-l h_vmem=1e30": "not a size", "-l h_vmem=-1": "not a size",
