@@ -154,6 +154,7 @@ static int32_t *count_in(struct split_room *room, bool of_gpus)
 static void deal(const struct choosing *choosing, bool of_gpus, int64_t total, bool evenly)
 {
     int64_t nodes = choosing->chosen->len;
+    g_assert(nodes > 0);
     for (int64_t each = 1; total > 0; each = evenly ? MAX(total / nodes, 1) : total) {
         for (unsigned i = 0; i < nodes && total > 0; i++) {
             struct chosen_node *node = chosen_at(choosing, i);

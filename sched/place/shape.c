@@ -216,9 +216,9 @@ static const Waka__Resources *unit_of(const Waka__Chunk *chunk)
 }
 
 /* The job's limits bear on the size that it gets. */
-static void key_split(struct memo *memo, const struct shape_request *request)
+static void key_split(struct memo *memo, const struct shape_request *request,
+                      const Waka__Chunk *chunk)
 {
-    const Waka__Chunk *chunk = request->spec->chunks[0];
     const Waka__Split *split = chunk->split;
     const uint32_t numbers[] = {
         split->nodes_min, split->nodes_max,  split->wants_most_nodes,  split->units_per_node_max,
@@ -255,7 +255,7 @@ static void key_request(struct memo *memo, const struct shape_request *request, 
         const Waka__Chunk *chunk = spec->chunks[i];
         memo_add(memo, chunk->layout << 1 | (chunk->split != NULL));
         if (chunk->split)
-            key_split(memo, request);
+            key_split(memo, request, chunk);
         key_gres(memo, unit_of(chunk)->gres, unit_of(chunk)->n_gres);
         candidates_add_to_key(memo, chunk);
     }
