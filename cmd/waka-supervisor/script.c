@@ -21,8 +21,6 @@
 #include "proto/base/job_settings.h"
 #include "proto/base/job_tmp.h"
 
-#define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
-
 /* Nothing here is freed: the process execs or exits. */
 struct start {
     const struct run_spec *spec;
@@ -237,7 +235,7 @@ static void set_environment(const struct start *start)
     else
         setenv("PBS_O_WORKDIR", start->owner->pw_dir, false);
     const char *submitters_path = getenv("PBS_O_PATH");
-    setenv("PATH", submitters_path ? submitters_path : DEFAULT_PATH, false);
+    setenv("PATH", submitters_path ? submitters_path : JOB_DEFAULT_PATH, false);
 }
 
 /* Adds the interpreter, and its one argument if it has one, as the kernel reads a `#!` line. Doing

@@ -65,3 +65,8 @@ foreach name, tag : command_names
     install_symlink(name, pointing_to: 'waka', install_dir: get_option('bindir'), install_tag: tag)
   endif
 endforeach
+
+foreach name : slurm_names
+  install_symlink(name, pointing_to: '../../..' / get_option('bindir') / 'waka',
+                  install_dir: slurm_spare_dir, install_tag: 'client')
+endforeach

@@ -12,6 +12,9 @@
 /* For its output and error files. */
 #define JOB_OUTPUT_UMASK_VARIABLE "WAKA_OUTPUT_UMASK"
 
+/* Of a job that was given none. */
+#define JOB_DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
+
 /* Set by the node: the device files that the job was given there, with commas between. */
 #define JOB_DEVICES_VARIABLE "WAKA_DEVICE_FILES"
 /* These tell a process which devices are its own. Only the node sets them. */

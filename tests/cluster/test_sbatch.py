@@ -1,6 +1,7 @@
 """Where sbatch does better than Slurm. tests/slurm has what the two agree on."""
 
 import re
+import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -66,6 +67,19 @@ sleep 100 & wait
     assert re.findall(r"(?m)^run \w+", log) == ["run first", "run 1"]
     assert int(re.search(r"warned after (\d+)", log)[1]) < 30
     assert f"*** JOB {job} ON n1 CANCELLED AT " in log
+
+
+def test_a_job_finds_these_commands_beside_a_live_slurm(node, scratch):
+    """The programs are copied without Slurm's names, as when that package is left out."""
+    (scratch / "bin").mkdir()
+    shutil.copy(node.prefix / "bin/waka", scratch / "bin")
+    shutil.copytree(node.prefix / "libexec/waka/slurm", scratch / "libexec/waka/slurm", True)
+    (scratch / "bin/squeue").write_text("#!/bin/sh\necho the live one\n")
+    (scratch / "bin/squeue").chmod(0o755)
+    for export in "ALL", "NIL":
+        node.run(f"waka sbatch -W -J me -o out --export={export} --wrap 'squeue -ho %j'",
+                 env={"PATH": f"{scratch}/bin:/usr/bin:/bin"})
+        assert (node.cwd / "out").read_text() == "me\n"
 
 
 def test_a_burst_is_answered_and_a_test_stores_nothing(node):

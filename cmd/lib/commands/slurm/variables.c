@@ -249,7 +249,7 @@ static const char *get_index_step(const struct job_context *job)
     return job->spec->array ? job_variable_number(job, job->spec->array->step) : NULL;
 }
 
-/* A row with "" is set by an option, or by the supervisor. */
+/* A row with "" is set by sbatch, or by the supervisor. */
 static const struct job_variable rows[] = {
     {"SLURM_JOB_ID", get_id},
     {"SLURM_JOBID", get_id},
@@ -264,7 +264,7 @@ static const struct job_variable rows[] = {
     {"SLURM_TASK_PID", .constant = ""},
     {"SLURM_CLUSTER_NAME", FROM_CONTEXT(cluster)},
     {"SLURM_SUBMIT_DIR", job_variable_submit_directory},
-    {"SLURM_SUBMIT_HOST", FROM_SPEC(submit_host)},
+    {"SLURM_SUBMIT_HOST", .constant = ""},
     {"SLURM_RESTART_COUNT", get_restarts},
     {"SLURM_JOB_NUM_NODES", job_variable_node_count},
     {"SLURM_NNODES", job_variable_node_count},

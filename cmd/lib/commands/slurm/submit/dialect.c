@@ -9,6 +9,9 @@
 
 static bool read_variables(struct submission *submission, GError **error)
 {
+    struct slurm_reading *reading = slurm_reading(submission);
+    const char *clusters = cli_getenv(submission->cli, "SLURM_CLUSTERS");
+    reading->clusters = clusters && *clusters ? clusters : reading->clusters;
     return slurm_apply_variables(submission, "SBATCH_", error);
 }
 
@@ -95,4 +98,5 @@ const struct dialect slurm_dialect = {
     .command = "sbatch",
     .reply = reply,
     .report_end = report_end,
+    .other_commands = (const char *const[]){"squeue", "sinfo", "scancel", "scontrol", NULL},
 };

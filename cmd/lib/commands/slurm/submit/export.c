@@ -2,7 +2,9 @@
 #include <string.h>
 
 #include "cmd/lib/commands/slurm/submit/dialect.h"
+#include "cmd/lib/commands/slurm/submit/folders.h"
 #include "cmd/lib/submit/environment.h"
+#include "proto/base/job_settings.h"
 #include "sched/model/job.h"
 
 bool slurm_read_export(struct submission *submission, const char *value, GError **error)
@@ -78,6 +80,40 @@ static bool apply_export(struct submission *submission, const char *list, GError
     return true;
 }
 
+/* The folder in which Slurm's names are Waka's commands: this program's own, unless that package is
+ * left out because the names belong to a live Slurm. NULL in a build that is not installed. */
+static const char *folder_of_commands(struct cli *cli)
+{
+    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    const char *own = kept(cli, g_path_get_dirname(self ?: ""));
+    g_autofree char *target = g_file_read_link(arena_printf(cli->arena, "%s/squeue", own), NULL);
+    if (g_strcmp0(target, "waka") == 0)
+        return own;
+    const char *spare = kept(cli, g_canonicalize_filename(SPARE_NAMES_FROM_BINDIR, own));
+    return g_file_test(spare, G_FILE_TEST_IS_DIR) ? spare : NULL;
+}
+
+static const char *path_of_job(const struct submission *submission)
+{
+    for (size_t i = submission->n_variables; i-- > 0;)
+        if (g_str_has_prefix(submission->variables[i], "PATH="))
+            return submission->variables[i] + strlen("PATH=");
+    const char *own =
+        submission->withholds_environment ? NULL : cli_getenv(submission->cli, "PATH");
+    return own ?: JOB_DEFAULT_PATH;
+}
+
+/* Slurm's own srun would take the job's id for that of one of its jobs. */
+static void put_commands_on_path(struct submission *submission)
+{
+    struct cli *cli = submission->cli;
+    const char *folder = cli->is_simulated ? NULL : folder_of_commands(cli);
+    const char *path = path_of_job(submission);
+    if (folder &&
+        !g_strv_contains((const char *const *)submission_split(submission, path, ":"), folder))
+        environment_add(submission, "PATH", arena_printf(cli->arena, "%s:%s", folder, path));
+}
+
 bool slurm_finish_environment(struct submission *submission, GError **error)
 {
     const struct slurm_reading *reading = slurm_reading(submission);
@@ -86,6 +122,10 @@ bool slurm_finish_environment(struct submission *submission, GError **error)
     if (submission->reads_profile ||
         (reading->export && g_ascii_strcasecmp(reading->export, "ALL")))
         environment_add(submission, "SLURM_GET_USER_ENV", "1");
+    if (!submission->only_checks) {
+        put_commands_on_path(submission);
+        environment_add(submission, "SLURM_SUBMIT_HOST", submission->cli->host);
+    }
     if (reading->dependency)
         environment_add(submission, "SLURM_JOB_DEPENDENCY", reading->dependency);
     if (submission->spec->launch->appends_output)

@@ -9,3 +9,8 @@ slurm_sources += files(
   'streams.c',
   'timing.c',
 )
+
+# Slurm's names are here too, for the PATH of jobs on a host where the usual ones are a live Slurm's.
+slurm_spare_dir = get_option('libexecdir') / 'waka' / 'slurm'
+configure_file(output: 'folders.h',
+               configuration: {'SPARE_NAMES_FROM_BINDIR': '"../@0@"'.format(slurm_spare_dir)})

@@ -54,10 +54,15 @@ bool slurm_read_array(struct submission *submission, const char *value, GError *
 {
     struct arena *arena = submission->cli->arena;
     const char *percent = strchr(value, '%');
-    char *indices = g_strdelimit(submission_before(submission, value, "%"), "[]", ' ');
+    /* A list that a loop has gathered has a comma at one end. */
+    g_autoptr(GString) indices = g_string_new(NULL);
+    for (char **item =
+             submission_split(submission, submission_before(submission, value, "%"), "[],");
+         *item; item++)
+        g_string_append_printf(indices, "%s%s", indices->len && **item ? "," : "", *item);
     submission->spec->array = arena_message(arena, waka__array_spec);
     g_autoptr(GError) cause = NULL;
-    return (indices_parse_array(arena, indices, submission->spec->array, &cause) &&
+    return (indices_parse_array(arena, indices->str, submission->spec->array, &cause) &&
             (!percent || timing_read_throttle(submission, percent + 1, &cause))) ||
            fail(error, INVALID, "Invalid job array specification: %s", cause->message);
 }
