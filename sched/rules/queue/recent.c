@@ -59,6 +59,32 @@ struct recent_listing {
     unsigned visits;
 };
 
+static bool say_the_same(const Waka__Waiting *left, const Waka__Waiting *right)
+{
+    return left->priority == right->priority && left->reason == right->reason &&
+           left->expected_start_s == right->expected_start_s &&
+           (left->rank == 1) == (right->rank == 1) &&
+           g_str_equal(left->limit_name, right->limit_name) &&
+           g_str_equal(left->limit_subject, right->limit_subject);
+}
+
+/* `found` is NULL for a job that was not queued at the pass. */
+static void add_verdict(struct recent_listing *listing, uint64_t id, const Waka__Waiting *found)
+{
+    static const Waka__Waiting unknown = WAKA__WAITING__INIT;
+    Waka__WaitingPage *page = listing->page;
+    bool is_named = listing->asked->n_ids;
+    if (is_named ? !found
+                 : page->n_jobs && say_the_same(found ?: &unknown, page->jobs[page->n_jobs - 1]))
+        return;
+    Waka__Waiting *waiting = arena_array(listing->call->arena, Waka__Waiting, 1);
+    *waiting = *(found ?: &unknown);
+    waiting->job = id;
+    if (!is_named)
+        waiting->text = "";
+    arena_append(listing->call->arena, page, jobs, waiting);
+}
+
 /* Adds the queued jobs after the first id and up to the second, until the page is full. */
 static void add_span(struct recent_listing *listing, uint64_t after_id, uint64_t last_id)
 {
@@ -72,16 +98,9 @@ static void add_span(struct recent_listing *listing, uint64_t after_id, uint64_t
         }
         if (*listing->asked->user && !g_str_equal(listing->asked->user, job->spec->user))
             continue;
-        const Waka__Waiting *found = listing->kept
-                                         ? g_hash_table_lookup(listing->kept->of_job, &job->id)
-                                         : present_verdict(call, job->id, call->arena);
-        if (!found)
-            continue;
-        Waka__Waiting *waiting = arena_array(call->arena, Waka__Waiting, 1);
-        *waiting = *found;
-        if (!listing->asked->n_ids)
-            waiting->text = "";
-        arena_append(call->arena, listing->page, jobs, waiting);
+        add_verdict(listing, job->id,
+                    listing->kept ? g_hash_table_lookup(listing->kept->of_job, &job->id)
+                                  : present_verdict(call, job->id, call->arena));
     }
 }
 

@@ -178,7 +178,7 @@ static struct shared_row *shared_row_for(const struct queue_walk *walk, struct l
     struct arena *arena = walk->cli->arena;
     struct queue_row row = {arena_hold(arena, message_copy(member->overview)),
                             member->job ? arena_hold(arena, message_copy(member->job)) : NULL,
-                            member->state, array->job->spec->array};
+                            member->state, member->is_unmade, array->job->spec->array};
     struct shared_row *shared =
         arena_struct(arena, struct shared_row, row, arena_message(arena, waka__ranges));
     g_ptr_array_add(array->shared, shared);
@@ -200,6 +200,7 @@ static struct queue_row unmade_row(struct cli *cli, const Waka__Job *array, uint
     member->status = arena_message(cli->arena, waka__job_status);
     array_unmade_status(array->spec, array->status, index, member->status);
     struct queue_row row = row_of_job(cli, member);
+    row.is_unmade = true;
     row.array = array->spec->array;
     return row;
 }

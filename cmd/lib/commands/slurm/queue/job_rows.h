@@ -20,8 +20,9 @@ struct queue_row {
     const Waka__JobOverview *overview; /* Of a shared row: its first member's. */
     const Waka__Job *job;              /* Likewise. It may be NULL without `with_records`. */
     enum slurm_state state;
+    bool is_unmade; /* It is a member that is not a job yet. */
 
-    const Waka__ArraySpec *array; /* Of a shared row, and of a member that is not a job yet. */
+    const Waka__ArraySpec *array; /* Of a shared row, and of a member that is not made. */
     const Waka__Ranges *places;   /* Only of a shared row. */
 };
 

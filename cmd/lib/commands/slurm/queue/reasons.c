@@ -2,11 +2,31 @@
 
 #include <string.h>
 
+#include "proto/base/compare.h"
 #include "proto/base/idioms.h"
 
 enum {
     NAMED_MAX = 1000 /* For more, it asks about all jobs. */
 };
+
+static int compare_verdicts(const void *left, const void *right)
+{
+    return COMPARE((*(Waka__Waiting *const *)left)->job, (*(Waka__Waiting *const *)right)->job);
+}
+
+/* Of the job itself or else of the nearest before it, or NULL. */
+static const Waka__Waiting *last_up_to(const GPtrArray *said, uint64_t id)
+{
+    unsigned low = 0;
+    for (unsigned high = said->len; low < high;) {
+        unsigned middle = (low + high) / 2;
+        if (((const Waka__Waiting *)said->pdata[middle])->job <= id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low ? said->pdata[low - 1] : NULL;
+}
 
 /* A listing is worth more without reasons than not at all, so a failure here is passed over. */
 static void fetch_verdicts(struct row_verdicts *verdicts)
@@ -19,25 +39,32 @@ static void fetch_verdicts(struct row_verdicts *verdicts)
     for (unsigned i = 0; query->ids && query->ids->len <= NAMED_MAX && i < query->ids->len; i++)
         arena_append(cli->arena, &wanted, ids, g_array_index(query->ids, struct slurm_id, i).job);
 
-    verdicts->of_job = arena_table(cli->arena, g_int64_hash, g_int64_equal);
+    verdicts->said = arena_list(cli->arena);
+    verdicts->are_named = wanted.n_ids;
     do {
         const Waka__Reply *reply = cli_ask_verb(cli, queue, recent, &wanted, NULL);
-        if (!reply)
+        if (!reply) {
+            g_ptr_array_set_size(verdicts->said, 0);
             return;
+        }
         const Waka__WaitingPage *page = reply->queue->recent;
         for (size_t i = 0; i < page->n_jobs; i++)
-            g_hash_table_insert(verdicts->of_job, &page->jobs[i]->job, page->jobs[i]);
+            g_ptr_array_add(verdicts->said, page->jobs[i]);
         wanted.after_id = page->next_after_id;
     } while (wanted.after_id);
+    g_ptr_array_sort(verdicts->said, compare_verdicts);
 }
 
 const Waka__Waiting *row_verdict(struct row_verdicts *verdicts, const struct queue_row *row)
 {
     if (row->state != SLURM_PENDING || row->overview->holds)
         return NULL;
-    if (!verdicts->of_job)
+    if (!verdicts->said)
         fetch_verdicts(verdicts);
-    return g_hash_table_lookup(verdicts->of_job, &row->overview->id);
+    const Waka__Waiting *verdict = last_up_to(verdicts->said, row->overview->id);
+    if (verdict && verdict->job != row->overview->id && (verdicts->are_named || row->is_unmade))
+        return NULL;
+    return verdict && verdict->rank ? verdict : NULL;
 }
 
 /* The first whose word is in the limit's name counts. */

@@ -8,7 +8,8 @@
 struct row_verdicts {
     struct cli *cli;
     const struct job_query *query;
-    GHashTable *of_job; /* NULL until it has been asked. */
+    GPtrArray *said; /* Of Waka__Waiting, by id. NULL until it has been asked. */
+    bool are_named;
 };
 
 /* NULL unless the job waits without a hold, and the scheduler has seen it. */
