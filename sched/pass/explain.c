@@ -50,6 +50,14 @@ static void add_outside_use(Waka__Waiting *waiting, const struct sched_job *job,
     }
 }
 
+static bool lacks_licences(const struct sched_job *job)
+{
+    for_each_part (part, &job->shape->tokens)
+        if (part->host->free[KIND_TOKENS] - part->host->used_outside < part->amount[KIND_TOKENS])
+            return true;
+    return false;
+}
+
 static char *impossibility_text(const struct sched_job *job, struct arena *arena)
 {
     if (job->shape->lacking)
@@ -189,8 +197,10 @@ static Waka__Waiting *describe(const struct pass *pass, const struct sched_job *
                                      "its limit, so one may have been missed",
                                      waiting->text);
     if (waiting->reason == REASON(RESOURCES) || waiting->reason == REASON(BOOKED) ||
-        waiting->reason == REASON(IMPOSSIBLE))
+        waiting->reason == REASON(IMPOSSIBLE)) {
         add_outside_use(waiting, job, arena);
+        waiting->limit_name = lacks_licences(job) ? "LICENCES" : "";
+    }
     waiting->expected_start_s = waiting->reason == REASON(PAUSED) ? 0 : job->verdict.expected_s;
 
     struct limit_obstacle limit;

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "cmd/lib/commands/native/jobs/describe.h"
 #include "cmd/lib/commands/slurm/text/ids.h"
 #include "cmd/lib/commands/slurm/text/sizes.h"
 #include "sched/model/job_request.h"
@@ -13,19 +14,36 @@ static const char *finished(struct arena *arena, GString *text)
     return *whole ? whole : NULL;
 }
 
-static const char *gres_text(struct arena *arena, Waka__Gres *const *list, size_t count,
-                             const char *prefix)
+static const char *scope_text(struct arena *arena, const Waka__Resources *scope)
 {
     GString *text = g_string_new(NULL);
-    for (size_t i = 0; i < count; i++)
-        g_string_append_printf(text, "%s%s%s:%u", i ? "," : "", prefix,
-                               slurm_gres_name(arena, list[i]->name), list[i]->count);
+    for (size_t i = 0; scope && i < scope->n_gres; i++)
+        g_string_append_printf(text, "%sgres:%s:%u", i ? "," : "",
+                               slurm_gres_name(arena, scope->gres[i]->name), scope->gres[i]->count);
     return finished(arena, text);
 }
 
-static const char *scope_text(struct arena *arena, const Waka__Resources *scope)
+static const char *licences_text(struct arena *arena, const Waka__JobSpec *spec)
 {
-    return scope ? gres_text(arena, scope->gres, scope->n_gres, "gres:") : NULL;
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < spec->n_tokens; i++)
+        g_string_append_printf(text, spec->tokens[i]->count > 1 ? "%s%s:%u" : "%s%s", i ? "," : "",
+                               spec->tokens[i]->name, spec->tokens[i]->count);
+    return finished(arena, text);
+}
+
+static void name_mail(struct arena *arena, const Waka__JobSpec *spec, struct asked_text *asked)
+{
+    const Waka__Mail *mail = spec->mail;
+    if (!mail || !(mail->at_begin || mail->at_end || mail->at_failure || mail->at_abort))
+        return;
+    const char *events =
+        arena_printf(arena, "%s%s%s", mail->at_begin ? ",BEGIN" : "", mail->at_end ? ",END" : "",
+                     mail->at_failure ? ",FAIL"
+                     : mail->at_abort ? ",TIME_LIMIT"
+                                      : "");
+    asked->mail_events = events + 1;
+    asked->mail_users = mail->n_recipients ? describe_recipients(arena, mail) : spec->user;
 }
 
 static const char *features_text(struct arena *arena, const Waka__ResourceRequest *request)
@@ -99,7 +117,7 @@ struct asked_text asked_text_of(struct arena *arena, const Waka__Job *job)
     const char *excluded = request->host_filter ? request->host_filter->excluded : "";
     struct asked_text asked = {
         .features = features_text(arena, request),
-        .licences = gres_text(arena, spec->tokens, spec->n_tokens, ""),
+        .licences = licences_text(arena, spec),
         .sharing = spec->node_access >= WAKA__NODE_ACCESS__NODE_ACCESS_SINGLE_JOB    ? "NO"
                    : spec->node_access == WAKA__NODE_ACCESS__NODE_ACCESS_SINGLE_USER ? "USER"
                                                                                      : "OK",
@@ -115,6 +133,7 @@ struct asked_text asked_text_of(struct arena *arena, const Waka__Job *job)
     asked.per_job_or_none = asked.per_job ?: "N/A";
     asked.per_node_or_none = asked.per_node ?: "N/A";
     asked.per_task_or_none = asked.per_task ?: "N/A";
+    name_mail(arena, spec, &asked);
     count_tasks(spec, request, &asked);
     count_memory(spec, request, &asked);
     return asked;

@@ -10,7 +10,7 @@ struct asked_text {
     int64_t memory_mb;
     const char *memory_scope; /* `Node` or `CPU`. */
     const char *features, *licences, *sharing, *dependency;
-    const char *included, *excluded;
+    const char *included, *excluded, *mail_users, *mail_events;
     const char *per_job, *per_node, *per_task; /* Generic resources. */
 
     /* The same as squeue has them, which are never NULL. */

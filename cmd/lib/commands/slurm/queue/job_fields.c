@@ -173,6 +173,8 @@ const struct slurm_field slurm_job_fields[] = {
     {0, "throttle", NULL, AT(TEXT, throttle), OF_RECORD},
     {0, "code_and_signal", NULL, AT(TEXT, exit_code), OF_RECORD},
     {0, "node_range", NULL, AT(TEXT, node_range), OF_REQUEST},
+    {0, "mail_users", NULL, AT(TEXT, asked.mail_users), OF_REQUEST},
+    {0, "mail_events", NULL, AT(TEXT, asked.mail_events), OF_REQUEST},
     {0, "included", NULL, AT(TEXT, asked.included), OF_REQUEST},
     {0, "excluded", NULL, AT(TEXT, asked.excluded), OF_REQUEST},
     {0, "memory_scope", NULL, AT(TEXT, asked.memory_scope), OF_REQUEST},
@@ -252,7 +254,7 @@ static void fill_times(struct cli *cli, const struct queue_row *row, struct job_
     const Waka__JobStatus *status = row->job->status;
     bool waits = row->state == SLURM_PENDING;
     facts->submitted_s = spec->submitted_s;
-    if (!waits || !(status->holds & ~HOLD(START_TIME)))
+    if (!waits || !status->holds || status->holds & HOLD(START_TIME))
         facts->eligible_s = MAX(spec->submitted_s + status->held_s, spec->not_before_s);
     facts->start_s = !waits                              ? status->started_s ?: status->ended_s
                      : status->holds == HOLD(START_TIME) ? spec->not_before_s

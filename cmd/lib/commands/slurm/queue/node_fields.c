@@ -158,7 +158,8 @@ const struct slurm_field slurm_node_fields[] = {
     {'M', "PreemptMode", "PREEMPT_MODE", AT(TEXT, preemption), FIELD_OF_PARTITION},
     {'N', "NodeList", "NODELIST", AT(TEXT, hosts), ORDER(first)},
     {'O', "CPUsLoad", "CPU_LOAD", .fixed = "N/A"},
-    {'P', "Partition", "PARTITION", AT(TEXT, marked_partition), FIELD_OF_PARTITION},
+    {'P', "Partition", "PARTITION", AT(TEXT, marked_partition), FIELD_OF_PARTITION,
+     .keeps_star = true},
     {'R', "PartitionName", "PARTITION", AT(TEXT, partition), FIELD_OF_PARTITION},
     {'S', "AllocNodes", "ALLOCNODES", .fixed = "all"},
     {'T', "StateLong", "STATE", AT(TEXT, state.name), STATE_FLAGS, ORDER(state.order)},
@@ -269,15 +270,16 @@ static void fill_partition(struct arena *arena, const Waka__ClassList *list,
     fill_limits(arena, class, facts);
 }
 
-/* With `used`, how many of each are in use. */
+/* With `used`, how many of each are in use. Only a node's agent knows which. */
 static const char *gres_text(struct arena *arena, const Waka__Resources *capacity,
                              const Waka__Resources *used)
 {
     char **items = arena_array(arena, char *, capacity->n_gres + 1);
     for (size_t i = 0; i < capacity->n_gres; i++) {
         const char *name = capacity->gres[i]->name;
-        items[i] = arena_printf(arena, "%s:%" PRIu64, slurm_gres_name(arena, name),
-                                used ? gres_count_in(used, name) : capacity->gres[i]->count);
+        items[i] = arena_printf(arena, "%s:%" PRIu64 "%s", slurm_gres_name(arena, name),
+                                used ? gres_count_in(used, name) : capacity->gres[i]->count,
+                                used && gres_same_base(name, GRES_GPUS) ? "(IDX:N/A)" : "");
     }
     return joined(arena, items, capacity->n_gres, NULL);
 }

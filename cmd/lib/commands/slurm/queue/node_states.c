@@ -79,7 +79,7 @@ struct slurm_node_state slurm_node_state(struct arena *arena, const Waka__NodeVi
                            : "none",
         takes_jobs,
         !(bits & IS_SILENT),
-        bits,
+        bits & IS_DRAINED ? bits ^ (IS_DRAINED | IS_DRAINING) : bits,
     };
 }
 

@@ -64,7 +64,7 @@ const Waka__Waiting *row_verdict(struct row_verdicts *verdicts, const struct que
     const Waka__Waiting *verdict = last_up_to(verdicts->said, row->overview->id);
     if (verdict && verdict->job != row->overview->id && (verdicts->are_named || row->is_unmade))
         return NULL;
-    return verdict && verdict->rank ? verdict : NULL;
+    return verdict;
 }
 
 /* The first whose word is in the limit's name counts. */
@@ -96,6 +96,8 @@ static const char *limit_reason(const Waka__Waiting *verdict)
 
 static const char *verdict_reason(const Waka__Waiting *verdict)
 {
+    if (g_str_equal(verdict->limit_name, "LICENCES"))
+        return "Licenses";
     switch (verdict->reason) {
     case REASON(DEFERRED):
         return "BeginTime";

@@ -13,47 +13,57 @@ struct job_action {
     bool is_as_owner, holds_after;
 };
 
+struct refusals {
+    struct cli *cli; /* To which they are reported. */
+    size_t count;
+};
+
 static void note_refusal(struct cli *cli, struct job_choice choice, const GError *refusal,
-                         void *count)
+                         void *data)
 {
-    slurm_report(cli, "%s for job %s", changes_refusal_text(cli->arena, refusal),
+    struct refusals *refusals = data;
+    slurm_report(refusals->cli, "%s for job %s", changes_refusal_text(cli->arena, refusal),
                  slurm_job_id(cli->arena, choice.id));
-    ++*(size_t *)count;
+    cli->exit_status = refusals->cli->exit_status;
+    refusals->count++;
 }
 
-/* The cluster would warn that a hold on a job that still runs waits for a requeue. */
-static bool hold_requeued(struct cli *cli, const GArray *rows, GError **error)
+/* The cluster warns that a job which is released still waits for its start time, and that a hold on
+ * one that runs waits for a requeue. Neither is news here. */
+static bool send_unwarned(struct cli *cli, struct job_control control, const GArray *rows,
+                          struct refusals *refusals, GError **error)
 {
-    for (unsigned i = 0; i < rows->len; i++) {
-        const Waka__Request *request =
-            control_request(cli, (struct job_control){JOB_VERB(HOLD), HOLD(USER)},
-                            g_array_index(rows, struct chosen_row, i).choice);
-        scoped_message const Waka__Reply *reply = cli->call(cli->data, request, error);
-        if (!reply)
-            return false;
-    }
-    return true;
+    struct cli quiet = *cli;
+    if (!(quiet.err = fopen("/dev/null", "we")))
+        return fail_errno(error, "/dev/null");
+    bool is_sent = changes_send(&quiet, control, rows, note_refusal, refusals, error);
+    fclose(quiet.err);
+    return is_sent;
 }
 
 static bool act_on_rows(struct cli *cli, struct job_action action, const GArray *rows,
                         GError **error)
 {
     const struct chosen_row *first = &g_array_index(rows, struct chosen_row, 0);
-    size_t refused = 0;
+    struct refusals refusals = {cli};
     /* A hold on another's job is one that its owner cannot lift. */
     if (action.control.verb == JOB_VERB(HOLD) && !first->is_own && !action.is_as_owner)
         action.control.holds = HOLD(SYSTEM);
-    if (action.holds_after && !hold_requeued(cli, rows, error))
+    struct job_control hold = {JOB_VERB(HOLD), HOLD(USER)}, undo = {JOB_VERB(RELEASE)};
+    if (action.holds_after && !send_unwarned(cli, hold, rows, &refusals, error))
         return false;
-    if (!changes_send(cli, action.control, rows, note_refusal, &refused, error))
+    if (refusals.count)
+        return true;
+    if (!(action.control.verb == JOB_VERB(RELEASE)
+              ? send_unwarned(cli, action.control, rows, &refusals, error)
+              : changes_send(cli, action.control, rows, note_refusal, &refusals, error)))
         return false;
 
-    struct job_control undo = {JOB_VERB(RELEASE)};
-    if (action.holds_after && refused && !(first->holds & HOLD(USER)))
+    if (action.holds_after && refusals.count && !(first->holds & HOLD(USER)))
         undo.holds = HOLD(USER);
-    if (action.is_as_owner && !refused)
+    if (action.is_as_owner && !refusals.count)
         undo.holds = first->holds & HOLD(SYSTEM);
-    return !undo.holds || changes_send(cli, undo, rows, note_refusal, &refused, error);
+    return !undo.holds || send_unwarned(cli, undo, rows, &refusals, error);
 }
 
 static const char *why_not(const GArray *rows)

@@ -41,7 +41,8 @@ static const char job_template[] =
     "Command={Command}\n"
     "WorkDir={WorkDir}{\nSystemComment=|system_comment}{\nComment=|Comment}"
     "{\nStdErr=|StdErr}{\nStdIn=|StdIn}{\nStdOut=|StdOut}\n"
-    "Power={\nTresPerJob=|per_job}{\nTresPerNode=|per_node}{\nTresPerTask=|per_task}\n";
+    "Power={\nTresPerJob=|per_job}{\nTresPerNode=|per_node}{\nTresPerTask=|per_task}"
+    "{\nMailUser=|mail_users}{ MailType=|mail_events}\n";
 
 static const char node_template[] =
     "NodeName={NodeHost} CoresPerSocket={Cores} \n"

@@ -7,7 +7,7 @@
 #include "cmd/lib/commands/slurm/queue/changes.h"
 #include "cmd/lib/commands/slurm/queue/requests.h"
 #include "cmd/lib/commands/slurm/queue/scontrol.h"
-#include "cmd/lib/commands/slurm/text/times.h"
+#include "cmd/lib/commands/slurm/submit/dialect.h"
 #include "cmd/lib/submit/timing_options.h"
 #include "proto/base/idioms.h"
 #include "sched/text/units.h"
@@ -23,7 +23,7 @@ static bool read_time_limit(struct submission *submission, const char *value, GE
 {
     int64_t *walltime_s = &submission->spec->walltime_s, was_s = *walltime_s;
     bool is_change = (*value == '+' || *value == '-') && !g_str_equal(value, "-1");
-    if (!slurm_duration_parse(value + is_change, walltime_s, error))
+    if (!slurm_read_time(submission, value + is_change, error))
         return false;
     if (!is_change)
         return true;
@@ -69,14 +69,29 @@ static const struct option_spec job_keys[] = {
     {0, "Account", SETS("account")},
     {0, "ArrayTaskThrottle", READ_BY(read_throttle)},
     {0, "Comment", SETS("comment")},
+    {0, "CPUsPerTask", READ_BY(slurm_read_cpus_per_task)},
+    {0, "Dependency", READ_BY(slurm_read_dependency)},
     {0, "EligibleTime", READ_BY(read_start)},
+    {0, "ExcNodeList", READ_BY(slurm_read_exclude)},
+    {0, "Features", READ_BY(slurm_read_constraint)},
+    {0, "Gres", READ_BY(slurm_read_gres)},
     {0, "JobName", SETS("name")},
+    {0, "Licenses", READ_BY(slurm_read_licenses)},
+    {0, "MailType", READ_BY(slurm_read_mail_type)},
+    {0, "MailUser", READ_BY(slurm_read_mail_user)},
+    {0, "MinMemoryNode", READ_BY(slurm_read_memory)},
+    {0, "MinMemoryCPU", READ_BY(slurm_read_memory_per_cpu)},
     {0, "Name", SETS("name")},
+    {0, "NodeList", READ_BY(slurm_read_nodelist)},
+    {0, "NumNodes", READ_BY(slurm_read_nodes)},
+    {0, "NumTasks", READ_BY(slurm_read_tasks)},
     {0, "Partition", SETS("class")},
     {0, "QOS", SETS("qos")},
+    {0, "ReqNodeList", READ_BY(slurm_read_nodelist)},
     {0, "Requeue", READ_BY(read_requeue)},
     {0, "ReservationName", SETS("reservation")},
     {0, "StartTime", READ_BY(read_start)},
+    {0, "TasksPerNode", READ_BY(slurm_read_tasks_per_node)},
     {0, "TimeLimit", READ_BY(read_time_limit)},
     {0},
 };

@@ -243,6 +243,8 @@ static void append_cell(struct cli *cli, GString *text, const struct slurm_colum
     append_blanks(text, column->is_right ? width - length : 0);
     g_string_append_len(text, value,
                         is_plain ? length : g_utf8_offset_to_pointer(value, length) - value);
+    if (column->field->keeps_star && is_plain && g_str_has_suffix(value, "*"))
+        text->str[text->len - 1] = '*';
     append_blanks(text, column->is_right ? 0 : width - length);
 }
 

@@ -26,6 +26,7 @@ struct slurm_field {
     unsigned flags;    /* The command's own. */
     size_t order;      /* The offset of an int64_t by which it is sorted instead, or 0. */
     const char *fixed; /* Its text, if that is its form. */
+    bool keeps_star;   /* A `*` at its end is shown even if it is cut short. */
 };
 
 struct slurm_wording {
