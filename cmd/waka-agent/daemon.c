@@ -13,6 +13,7 @@
 #include "cmd/waka-agent/replicas.h"
 #include "cmd/waka-agent/revocations.h"
 #include "cmd/waka-agent/run_records.h"
+#include "cmd/waka-agent/step_file.h"
 #include "cmd/waka-agent/stream_listener.h"
 #include "cmd/waka-agent/supervisors.h"
 #include "cmd/waka-agent/user_socket.h"
@@ -39,6 +40,7 @@ struct agent_daemon {
     struct notices *notices;
     Waka__Register *claim;
     struct stream_listener *stream_listener;
+    struct step_passages passages;
     struct witnesses *witnesses;
     const struct hardware *hardware;
     struct devices *devices;
@@ -212,6 +214,7 @@ static bool start_run(void *data, const Waka__RunOrder *order, const char *clust
                                      .prologue_is_shared = daemon->programs.configured &&
                                                            daemon->programs.configured->n_prologue,
                                      .cluster_name = cluster_name,
+                                     .cluster_time_s = cluster_time_s(daemon),
                                      .node_name = credentials_identity(daemon->credentials)->name,
                                      .settings = daemon->settings,
                                      .vouches = credentials_identity(daemon->credentials)->vouches,
@@ -237,6 +240,12 @@ static void control_run(void *data, struct run_id run, struct control control)
     if (processors)
         inventory_resume(daemon->spool, run, processors);
     supervisors_control(daemon->supervisors, run, control);
+}
+
+static bool read_steps(void *data, struct run_id run, uint64_t *offset, struct arena *arena,
+                       Waka__ReportRuns *reports)
+{
+    return step_file_read(((struct agent_daemon *)data)->spool, run, offset, arena, reports);
 }
 
 static void forget_run(void *data, struct run_id run)
@@ -322,6 +331,8 @@ static void on_notice(void *data, const struct notice *notice)
 {
     struct agent_daemon *daemon = data;
     agent_run_prepared(daemon->agent, (struct run_id){notice->job, notice->attempt});
+    if (notice->has_steps)
+        agent_run_has_steps(daemon->agent, (struct run_id){notice->job, notice->attempt});
     step_soon(daemon);
     if (!notice->is_measured)
         return;
@@ -444,9 +455,11 @@ static bool open_daemon(struct agent_daemon *daemon, GError **error)
     step_soon(daemon);
     if (daemon->spool && !open_node(daemon, error))
         return false;
-    daemon->user_socket =
-        user_socket_listen(daemon->loop, daemon->settings->socket, daemon->credentials,
-                           daemon->agent, step_soon, daemon, error);
+    daemon->passages =
+        (struct step_passages){daemon->spool, daemon->supervisors, daemon->credentials};
+    daemon->user_socket = user_socket_listen(
+        daemon->loop, daemon->settings->socket, daemon->credentials, daemon->agent,
+        daemon->spool ? &daemon->passages : NULL, step_soon, daemon, error);
     return daemon->user_socket != NULL;
 }
 
@@ -488,6 +501,7 @@ static bool serve(struct agent_daemon *daemon, Waka__Register *claim, GError **e
                                 .start = start_run,
                                 .control = control_run,
                                 .forget = forget_run,
+                                .read_steps = read_steps,
                                 .ask_witness = ask_witness,
                                 .keep_terms = keep_terms,
                                 .set_programs = set_programs,

@@ -13,6 +13,7 @@
 #include "proto/base/job_settings.h"
 #include "proto/job_id.h"
 #include "proto/message.h"
+#include "step.pb-c.h"
 
 struct launch {
     const Waka__RunOrder *order;
@@ -334,6 +335,31 @@ static void put_hooks(struct launch *launch)
     put_hook_environment(launch);
 }
 
+/* The share of cluster-wide tokens is last, and has no processors. */
+static void put_step_setup(struct launch *launch, const char *program_folder)
+{
+    const Waka__RunOrder *order = launch->order;
+    const struct launch_context *launch_context = launch->launch_context;
+    struct timespec now;
+    clock_gettime(CLOCK_BOOTTIME, &now);
+    Waka__StepSetup setup = WAKA__STEP_SETUP__INIT;
+    setup.job = order->job;
+    setup.attempt = order->attempt;
+    setup.shares = order->shares;
+    for (size_t i = 0; i < order->n_shares; i++)
+        setup.n_shares += order->shares[i]->resources && order->shares[i]->resources->procs;
+    setup.node = share_number(order, launch_context->node_name);
+    setup.agent_socket = launch_context->settings->socket;
+    setup.is_bound = *launch_context->binding.processors;
+    setup.cluster_time_s = launch_context->cluster_time_s;
+    setup.boot_time_s = now.tv_sec;
+    setup.kill_delay_s = order->kill_delay_s;
+    g_autoptr(GBytes) packed = message_pack(&setup);
+    put_bytes(launch, FIELD_STEP_SETUP, g_bytes_get_data(packed, NULL), g_bytes_get_size(packed));
+    put_text(launch, FIELD_STEP_PROGRAM,
+             arena_printf(launch->arena, "%s/waka-step", program_folder));
+}
+
 GByteArray *launch_describe(const Waka__RunOrder *order,
                             const struct launch_context *launch_context, const char *file_stem,
                             const char *program_folder)
@@ -379,6 +405,7 @@ GByteArray *launch_describe(const Waka__RunOrder *order,
     put_hooks(&launch);
     put_termination(&launch);
     put_role(&launch);
+    put_step_setup(&launch, program_folder);
     return launch.fields;
 }
 

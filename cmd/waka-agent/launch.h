@@ -10,6 +10,7 @@
 struct launch_context {
     const char *cluster_name;
     const char *node_name;
+    int64_t cluster_time_s; /* Now. */
     const struct agent_settings *settings;
     const struct containment *containment;
     bool vouches;             /* The node's certificate does, for any user. */

@@ -9,6 +9,14 @@ waka_supervisor = executable('waka-supervisor', supervisor_sources,
   install_tag: 'agent',
 )
 
+executable('waka-step', step_sources,
+  link_with: [client_library, supervisor_library],
+  dependencies: step_dependencies,
+  install: true,
+  install_dir: supervisor_dir,
+  install_tag: 'agent',
+)
+
 executable('waka-idle', 'idle_main.c', install: true, install_dir: supervisor_dir,
            install_tag: 'agent')
 subdir('pam.d')
@@ -49,6 +57,8 @@ agent_host_library = static_library('agent-host',
   'run_records.c',
   'shell_run.c',
   'spool.c',
+  'step_file.c',
+  'step_passages.c',
   'stream_listener.c',
   'supervisors.c',
   'user_socket.c',

@@ -41,6 +41,8 @@ bool inventory_add(const struct spool *spool, const Waka__RunOrder *order,
     held.is_movable = true;
     held.shares = order->shares;
     held.n_shares = order->n_shares;
+    held.addresses = order->addresses;
+    held.n_addresses = order->n_addresses;
     held.spec = order->spec;
     held.started_s = now_s;
     return write_description(spool, &held, G_FILE_SET_CONTENTS_NONE, error);

@@ -99,9 +99,10 @@ bool spool_record(const struct spool *spool, const struct run_id *runs, size_t c
 /* The record goes last, so that a crash leaves nothing that the next agent would not find. */
 void spool_forget(const struct spool *spool, struct run_id run)
 {
-    static const char *const suffixes[] = {
-        SCRIPT_SUFFIX,      NODES_SUFFIX,      GPUS_SUFFIX,   HOSTS_SUFFIX,       SSH_SUFFIX,
-        TASK_SOCKET_SUFFIX, PROCESSORS_SUFFIX, RESULT_SUFFIX, DESCRIPTION_SUFFIX, CONTROL_SUFFIX};
+    static const char *const suffixes[] = {SCRIPT_SUFFIX,      NODES_SUFFIX,      GPUS_SUFFIX,
+                                           HOSTS_SUFFIX,       SSH_SUFFIX,        STEPS_SUFFIX,
+                                           TASK_SOCKET_SUFFIX, PROCESSORS_SUFFIX, RESULT_SUFFIX,
+                                           DESCRIPTION_SUFFIX, CONTROL_SUFFIX};
     for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++)
         unlinkat(spool->fd, run_name(run, suffixes[i]).text, 0);
 }

@@ -26,7 +26,8 @@ static bool check_peer(const struct spool *spool, const struct identity *peer,
         return true;
     scoped_message const Waka__HeldRun *run =
         inventory_read(spool, (struct run_id){passage->job, passage->attempt});
-    bool is_task = passage->purpose == REACH(TASK) && peer->role == ROLE_NODE;
+    bool is_task = (passage->purpose == REACH(TASK) || passage->purpose == REACH(STEPS)) &&
+                   peer->role == ROLE_NODE;
     if (is_task && !run)
         return fail(error, UNAVAILABLE, "the job has not reached this node yet");
     for (size_t i = 0; is_task && i < run->n_shares; i++)

@@ -209,6 +209,17 @@ void supervisors_control(struct supervisors *supervisors, struct run_id run, str
                    g_strerror(errno));
 }
 
+uint32_t supervisors_attempt(const struct supervisors *supervisors, uint64_t job)
+{
+    uint32_t attempt = 0;
+    GHashTableIter watches;
+    g_hash_table_iter_init(&watches, supervisors->watches);
+    for (struct supervised_run *watch; g_hash_table_iter_next(&watches, NULL, (void **)&watch);)
+        if (watch->run.job == job)
+            attempt = MAX(attempt, watch->run.attempt);
+    return attempt;
+}
+
 static int open_run_spec(const GByteArray *fields)
 {
     int fd = memfd_create("run", MFD_CLOEXEC);
@@ -249,7 +260,9 @@ static bool send_stream(const struct spool *spool, const Waka__Passage *passage,
     struct sockaddr_un task_socket = {.sun_family = AF_UNIX};
     snprintf(task_socket.sun_path, sizeof task_socket.sun_path, "/proc/self/fd/%d/%s", spool->fd,
              run_name((struct run_id){passage->job, passage->attempt}, TASK_SOCKET_SUFFIX).text);
-    struct fd_message fd_message = {.is_session = passage->purpose == REACH(SESSION),
+    struct fd_message fd_message = {.purpose = passage->purpose == REACH(STEPS)     ? FOR_STEPS
+                                               : passage->purpose == REACH(SESSION) ? FOR_SESSION
+                                                                                    : FOR_TASK,
                                     .rights = {.cmsg_len = CMSG_LEN(sizeof stream_fd),
                                                .cmsg_level = SOL_SOCKET,
                                                .cmsg_type = SCM_RIGHTS}};
@@ -265,7 +278,7 @@ static bool send_stream(const struct spool *spool, const Waka__Passage *passage,
 bool supervisors_pass_stream(struct supervisors *supervisors, const Waka__Passage *passage,
                              bool is_from_replica, int stream_fd, GError **error)
 {
-    if (passage->purpose < REACH(OUTPUT)) {
+    if (passage->purpose < REACH(OUTPUT) || passage->purpose == REACH(STEPS)) {
         if (send_stream(supervisors->spool, passage, stream_fd))
             return true;
         supervisors_control(supervisors, (struct run_id){passage->job, passage->attempt},

@@ -29,6 +29,9 @@ bool supervisors_adopt(struct supervisors *supervisors, struct run_id run, GErro
 void supervisors_control(struct supervisors *supervisors, struct run_id run,
                          struct control control);
 
+/* The latest of the job's that runs here, or 0. */
+uint32_t supervisors_attempt(const struct supervisors *supervisors, uint64_t job);
+
 /* Gives a copy of `stream_fd` to the run, or to a new process that reads its output. Only the
  * cluster knows whether root may have jobs, so root's files need `is_from_replica`. */
 bool supervisors_pass_stream(struct supervisors *supervisors, const Waka__Passage *passage,

@@ -6,6 +6,7 @@
 struct user_socket {
     const struct credentials *credentials;
     struct agent *agent;
+    const struct step_passages *passages;
     void (*told)(void *data);
     void *data;
     struct listener *listener;
@@ -27,6 +28,8 @@ static bool take_frame(struct client_session *client, const Waka__Frame *frame, 
     if (frame->body_case != BODY(REQUEST))
         return fail(error, INVALID, "only requests may follow the Hello");
 
+    if (users->passages && step_passages_grant(users->passages, client->link, frame->request))
+        return true;
     struct reply_route *route = reply_route_new(client, frame);
     g_hash_table_add(users->reply_routes, route);
     agent_forward(users->agent, route, link_user(client->link), frame->request);
@@ -58,14 +61,15 @@ static void on_opened(struct link *link, void *data)
 
 struct user_socket *user_socket_listen(uv_loop_t *loop, const char *path,
                                        const struct credentials *credentials, struct agent *agent,
+                                       const struct step_passages *passages,
                                        void (*told)(void *data), void *data, GError **error)
 {
     static const struct link_handler handler = {.opened = on_opened};
     const struct identity *host = credentials_identity(credentials);
-    struct user_socket *users =
-        new_struct(struct user_socket, .credentials = credentials, .agent = agent, .told = told,
-                   .data = data, .links = g_hash_table_new(NULL, NULL),
-                   .reply_routes = g_hash_table_new_full(NULL, NULL, reply_route_free, NULL));
+    struct user_socket *users = new_struct(
+        struct user_socket, .credentials = credentials, .agent = agent, .passages = passages,
+        .told = told, .data = data, .links = g_hash_table_new(NULL, NULL),
+        .reply_routes = g_hash_table_new_full(NULL, NULL, reply_route_free, NULL));
     users->listener =
         link_listen_unix(loop, path, ORIGIN(AGENT_HOST), host->name, &handler, users, error);
     if (!users->listener)

@@ -31,6 +31,7 @@ enum {
 #define GPUS_SUFFIX ".gpus"
 #define HOSTS_SUFFIX ".hosts"
 #define SSH_SUFFIX ".ssh"
+#define STEPS_SUFFIX ".steps" /* See step_orders.h. */
 /* If it is there when the run resumes, it takes the place of FIELD_PROCESSORS. */
 #define PROCESSORS_SUFFIX ".processors"
 
@@ -100,6 +101,8 @@ enum field {
     FIELD_OUTPUT_FOLDER,      /* Not empty: the folders of the path that lie within it are made. */
     FIELD_ERROR_FOLDER,
     FIELD_SLURM_RUN, /* `JOB 7 ON n1`. Empty unless the job is in Slurm's dialect. */
+    FIELD_STEP_PROGRAM,
+    FIELD_STEP_SETUP, /* A packed StepSetup. */
     FIELD_COUNT
 };
 
@@ -116,9 +119,15 @@ enum role_in_job {
     RUNS_TASKS,   /* On a node other than the first: it lasts until it is stopped. */
 };
 
+enum stream_purpose {
+    FOR_TASK,
+    FOR_SESSION,
+    FOR_STEPS,
+};
+
 /* A datagram to the run's task socket, which brings the descriptor of a stream. */
 struct fd_message {
-    char is_session;
+    uint8_t purpose;
     union {
         struct cmsghdr rights;
         char space[CMSG_SPACE(sizeof(int))];
@@ -127,7 +136,7 @@ struct fd_message {
 
 static inline struct msghdr fd_message_header(struct fd_message *fd_message, struct iovec *part)
 {
-    *part = (struct iovec){&fd_message->is_session, sizeof fd_message->is_session};
+    *part = (struct iovec){&fd_message->purpose, sizeof fd_message->purpose};
     return (struct msghdr){.msg_iov = part,
                            .msg_iovlen = 1,
                            .msg_control = fd_message->space,
@@ -152,6 +161,7 @@ enum control_verb {
     CONTROL_LEASE,       /* From the leader: it sets the lease's end, and thaws the run. */
     CONTROL_EXTEND,      /* From witnesses: it counts only if the lease has not ended yet. */
     CONTROL_SEND_NOTICE, /* For a new agent, which may have missed one. */
+    CONTROL_AIM,         /* Comes before a signal that is not for all of the run's processes. */
 };
 
 enum stop_reason {
@@ -166,6 +176,14 @@ enum stop_reason {
 
 #define CONTROL_SIGNAL_BITS 8
 
+/* As SignalTarget. */
+enum {
+    AIM_AT_ALL,
+    AIM_AT_SCRIPT,
+    AIM_AT_TASKS,
+    AIM_AT_STEP,
+};
+
 /* One write to the FIFO. Repeating it is harmless. */
 struct control {
     uint32_t verb;
@@ -174,6 +192,7 @@ struct control {
         uint32_t signal;    /* Its sequence, and in the low CONTROL_SIGNAL_BITS its number. */
         uint32_t limit_s;   /* In place of FIELD_LIMIT_S. */
         uint32_t reason;    /* An enum stop_reason. */
+        uint32_t aim;       /* AIM_AT_SCRIPT, AIM_AT_TASKS, or AIM_AT_STEP plus its number. */
         uint32_t lease_end; /* In LEASE_TICK_MS, on CLOCK_BOOTTIME; or NO_LEASE. */
     };
 };
@@ -204,7 +223,7 @@ struct notice {
     uint64_t memory_kb;
     uint64_t memory_peak_kb;
     uint64_t cpu_percent; /* Since the notice before. */
-    uint64_t unused;
+    uint64_t has_steps;   /* Its file of steps has records. */
 };
 
 /* Tells a result from what a power cut leaves of one. */

@@ -16,6 +16,8 @@
 #include "cmd/waka-supervisor/proctrack.h"
 #include "cmd/waka-supervisor/script.h"
 #include "cmd/waka-supervisor/stages.h"
+#include "cmd/waka-supervisor/steps.h"
+#include "cmd/waka-supervisor/stream.h"
 #include "cmd/waka-supervisor/stuck.h"
 #include "cmd/waka-supervisor/task_socket.h"
 #include "cmd/waka-supervisor/warning.h"
@@ -30,8 +32,10 @@ enum {
     UNLIMITED_MEASURE_MS_MIN = 1000, /* Where it is only for show. */
     MEASURE_MS_MAX = 10000,
     MEASURE_SHARE_OF_AGE = 4,
+    STREAMS_AT_ONCE = 64,
     SESSION_WAIT_MS = 60000,
     REASON_WAIT_MS = 10000,
+    STEPS_NOTICE_MS = 1000, /* So that records of steps reach the log in batches. */
 };
 
 /* The first of these to happen is why the run ended. */
@@ -71,8 +75,10 @@ struct run {
     uint64_t memory_limit_kb; /* 0 if there is none, or the kernel enforces it. */
     struct notice measured;
     int64_t measured_ms, measure_at_ms;
+    int64_t steps_notice_at_ms;
 
     uint32_t last_signal; /* Its sequence. */
+    uint32_t aim;         /* Of the next. */
     enum ending ending;
     enum stop_reason stop_reason;
     int64_t kill_at_ms;
@@ -170,6 +176,7 @@ static void end(struct run *run, enum ending ending, int64_t grace_ms)
         grace_ms = 0;
     if (!run->ending) {
         run->ending = ending;
+        steps_end();
         bool notifies = run->notifies && ending != ENDING_EXITED;
         proctrack_signal(!grace_ms ? SIGKILL : notifies ? SIGUSR2 : SIGTERM);
         resume(run);
@@ -203,10 +210,11 @@ static bool reap(struct run *run)
 static void pass_signal(struct run *run, uint32_t signal)
 {
     uint32_t sequence = signal >> CONTROL_SIGNAL_BITS;
-    if (sequence <= run->last_signal)
-        return;
-    run->last_signal = sequence;
-    proctrack_signal((int)(signal - (sequence << CONTROL_SIGNAL_BITS)));
+    int number = (int)(signal - (sequence << CONTROL_SIGNAL_BITS));
+    if (sequence > run->last_signal)
+        warning_aim(run->spec, run->script_pid, number, run->aim);
+    run->last_signal = MAX(run->last_signal, sequence);
+    run->aim = AIM_AT_ALL;
 }
 
 static void announce_if_prepared(const struct run *run)
@@ -233,6 +241,8 @@ static void obey_controls(struct run *run)
             suspend(run);
         else if (control.verb == CONTROL_RESUME)
             move_and_resume(run);
+        else if (control.verb == CONTROL_AIM)
+            run->aim = control.aim;
         else if (control.verb == CONTROL_SIGNAL)
             pass_signal(run, control.signal);
         else if (control.verb == CONTROL_OPEN_TASK_SOCKET && run->task_socket_fd < 0)
@@ -263,29 +273,53 @@ static void obey_signals(struct run *run, int signal_fd)
 }
 
 /* Until then, streams wait at the task socket. */
-static bool takes_tasks(const struct run *run)
+static bool takes_streams(const struct run *run)
 {
     return run->task_socket_fd >= 0 && run->prepared && !run->suspended && !run->frozen &&
-           !run->ending && !(run->awaits_tasks && run->script_pid);
+           !(run->awaits_tasks && run->script_pid);
 }
 
-static void start_tasks(struct run *run)
+static void start_task(struct run *run, int stream_fd, bool is_session)
 {
-    bool is_session;
-    for (int fd; takes_tasks(run) &&
-                 (fd = task_socket_take_stream(run->task_socket_fd, &is_session)) >= 0;) {
-        pid_t pid = cgroup_fork_step(run->context, "task");
-        if (pid == 0)
-            script_become_task(run->context, fd);
-        close(fd);
-        if (pid > 0 && is_session && run->unattended_at_ms != NEVER_MS) {
-            run->script_pid = pid;
-            run->awaits_tasks = false;
-            run->unattended_at_ms = NEVER_MS;
-        } else if (pid > 0) {
-            warning_add_task(pid);
-        }
+    pid_t pid = cgroup_fork_step(run->context, "task");
+    if (pid == 0)
+        script_become_task(run->context, stream_fd);
+    if (pid > 0 && is_session && run->unattended_at_ms != NEVER_MS) {
+        run->script_pid = pid;
+        run->awaits_tasks = false;
+        run->unattended_at_ms = NEVER_MS;
+    } else if (pid > 0) {
+        warning_add_task(pid);
     }
+}
+
+/* Only so many in one turn, so that a flood of them puts off no deadline. */
+static void take_streams(struct run *run)
+{
+    enum stream_purpose purpose;
+    for (int i = 0, fd; i < STREAMS_AT_ONCE && takes_streams(run) &&
+                        (fd = task_socket_take_stream(run->task_socket_fd, &purpose)) >= 0;
+         i++) {
+        if (purpose == FOR_STEPS)
+            steps_pass_stream(run->context, fd);
+        else if (run->ending)
+            stream_refuse(fd, PACKET_FAILED, "the job is ending");
+        else
+            start_task(run, fd, purpose == FOR_SESSION);
+        close(fd);
+    }
+}
+
+static void keep_step_records(struct run *run)
+{
+    if (steps_take_records(run->context)) {
+        run->measured.has_steps = true;
+        run->steps_notice_at_ms = MIN(run->steps_notice_at_ms, now_ms() + STEPS_NOTICE_MS);
+    }
+    if (now_ms() < run->steps_notice_at_ms)
+        return;
+    run->steps_notice_at_ms = NEVER_MS;
+    announce_if_prepared(run);
 }
 
 static void end_if_unattended(struct run *run)
@@ -385,7 +419,7 @@ static int64_t next_check_ms(const struct run *run)
     const int64_t times_ms[] = {deadline_ms(run),   lease_deadline_ms(run),
                                 run->measure_at_ms, run->unattended_at_ms,
                                 run->suspend_at_ms, reaches_at_ms(run, run->soft_limit_ms),
-                                warning_at_ms(run)};
+                                warning_at_ms(run), run->steps_notice_at_ms};
     int64_t next_ms = run->ending ? now_ms() + KILL_REPEAT_MS : NEVER_MS;
     for (size_t i = 0; i < sizeof times_ms / sizeof *times_ms; i++)
         next_ms = MIN(next_ms, times_ms[i]);
@@ -407,9 +441,10 @@ static void supervise(struct run *run, int signal_fd)
     do {
         struct pollfd sources[] = {{CONTROL_FD, POLLIN},
                                    {signal_fd, POLLIN},
-                                   {takes_tasks(run) ? run->task_socket_fd : -1, POLLIN}};
+                                   {takes_streams(run) ? run->task_socket_fd : -1, POLLIN},
+                                   {steps_fd(), POLLIN}};
         int64_t wait_ms = next_check_ms(run) - now_ms();
-        poll(sources, 3, wait_ms < 0 ? 0 : wait_ms > INT_MAX ? INT_MAX : (int)wait_ms);
+        poll(sources, 4, wait_ms < 0 ? 0 : wait_ms > INT_MAX ? INT_MAX : (int)wait_ms);
         obey_signals(run, signal_fd);
         if (!reap(run))
             return;
@@ -422,7 +457,8 @@ static void supervise(struct run *run, int signal_fd)
         warn_if_due(run);
         signal_soft_limit_if_due(run);
         meet_deadline(run);
-        start_tasks(run);
+        keep_step_records(run);
+        take_streams(run);
     } while (reap(run) && !give_up_if_stuck(run));
 }
 
@@ -542,6 +578,7 @@ void run_supervise(const struct run_context *context, struct result *result)
         .task_socket_fd = role_of(spec) == RUNS_SCRIPT ? -1 : task_socket_open(context->name),
         .unattended_at_ms = role_of(spec) == RUNS_SESSION ? now_ms() + SESSION_WAIT_MS : NEVER_MS,
         .measured_ms = now_ms(),
+        .steps_notice_at_ms = NEVER_MS,
         .kill_at_ms = NEVER_MS,
         .stuck_at_ms = NEVER_MS,
         .lease_ends_ms = NEVER_MS,
@@ -556,6 +593,7 @@ void run_supervise(const struct run_context *context, struct result *result)
     if (run.script_pid == 0)
         script_become(context, result);
     supervise(&run, signal_fd);
+    steps_take_records(context);
     bool child_gave_reason = result->exit_status;
     describe_end(&run, result);
     const char *reason = child_gave_reason ? NULL : reason_for_end(&run, result);

@@ -9,12 +9,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "cmd/waka-supervisor/login.h"
 #include "cmd/waka-supervisor/output.h"
+#include "cmd/waka-supervisor/step_orders.h"
 #include "cmd/waka-supervisor/stream.h"
 #include "cmd/waka-supervisor/task.h"
 #include "proto/base/exit_status.h"
@@ -29,6 +31,7 @@ struct start {
     const struct passwd *owner;
     gid_t group_id;
     bool has_stream;
+    bool is_for_steps; /* It has a stream too, which it shares with the server-to-be. */
 };
 
 /* Once the job's error file is open, its owner finds the reason there too. */
@@ -36,6 +39,8 @@ static _Noreturn void exit_with_failure(const struct start *start)
 {
     if (start->has_stream)
         stream_fail(start->failure->note);
+    if (start->is_for_steps)
+        stream_refuse(STREAM_FD, PACKET_FAILED, start->failure->note);
     dprintf(STDERR_FILENO, "waka: %s\n", start->failure->note);
     _exit(EXIT_FAILURE);
 }
@@ -339,6 +344,35 @@ void script_become_task(const struct run_context *context, int stream_fd)
     set_environment(&start);
     enter_start_directory(&start);
     task_serve();
+}
+
+/* The socket of orders waits as standard input, since all above the stream is closed. */
+void script_become_step_server(const struct run_context *context, int stream_fd, int orders_fd,
+                               uint32_t next_step)
+{
+    struct run_context server = *context;
+    server.step_kind = "steps";
+    struct start start = {context->spec, &server, &(struct result){0}, .is_for_steps = true};
+    dup2(orders_fd, STDIN_FILENO);
+    dup2(stream_fd, STREAM_FD);
+    closefrom(STREAM_FD + 1);
+    setsid();
+    find_owner(&start);
+    enter_stages(&start);
+    become_owner(&start);
+    set_environment(&start);
+    struct value setup = start.spec->fields[FIELD_STEP_SETUP];
+    int setup_fd = memfd_create("setup", 0);
+    char *program = text_of(&start, FIELD_STEP_PROGRAM), number[16];
+    snprintf(number, sizeof number, "%u", next_step);
+    if (write(setup_fd, setup.text, setup.size) < 0 || access(program, X_OK) != 0 ||
+        chdir("/") != 0)
+        give_up(&start, RUN_NOT_STARTED, "cannot start %s: %m", program);
+    dup2(STDIN_FILENO, STEP_ORDERS_FD);
+    dup2(setup_fd, STEP_SETUP_FD);
+    closefrom(STEP_ORDERS_FD + 1);
+    execl(program, "waka-step", number, NULL);
+    _exit(EXIT_FAILURE);
 }
 
 void script_deliver_output(const struct run_spec *spec)

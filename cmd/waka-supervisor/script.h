@@ -15,6 +15,10 @@ _Noreturn void script_become(const struct run_context *context, struct result *f
 
 _Noreturn void script_become_task(const struct run_context *context, int stream_fd);
 
+/* If it cannot, `stream_fd` is told why. The rest is as step_orders.h says. */
+_Noreturn void script_become_step_server(const struct run_context *context, int stream_fd,
+                                         int orders_fd, uint32_t next_step);
+
 /* Each becomes the owner to do what output.h says. The first exits with 0 if nothing is left. */
 _Noreturn void script_deliver_output(const struct run_spec *spec);
 _Noreturn void script_send_output(const struct run_spec *spec);

@@ -58,6 +58,13 @@ bool stream_forward(int fd, enum packet_kind kind)
     return size > 0;
 }
 
+void stream_refuse(int fd, enum packet_kind kind, const char *reason)
+{
+    struct packet_header header = packet_header(kind, strlen(reason));
+    send(fd, &header, sizeof header, MSG_DONTWAIT | MSG_NOSIGNAL);
+    send(fd, reason, strlen(reason), MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
 /* Closing with input unread could lose what was sent last. */
 static _Noreturn void finish(enum packet_kind kind, const char *text, int status)
 {

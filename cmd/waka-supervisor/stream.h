@@ -23,6 +23,9 @@ void stream_receive(struct packet *packet);
 /* Sends what `fd` has ready. False at its end. */
 bool stream_forward(int fd, enum packet_kind kind);
 
+/* In the supervisor, for a stream that it will not serve. It does not wait. */
+void stream_refuse(int fd, enum packet_kind kind, const char *reason);
+
 /* Sends the last packet, and ends the process once the client has taken it. */
 _Noreturn void stream_exit(int status);
 _Noreturn void stream_fail(const char *reason);

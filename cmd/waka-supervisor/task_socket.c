@@ -7,8 +7,6 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "cmd/waka-supervisor/protocol.h"
-
 int task_socket_open(const char *run_name)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
@@ -25,7 +23,7 @@ int task_socket_open(const char *run_name)
     return -1;
 }
 
-int task_socket_take_stream(int task_socket_fd, bool *is_session)
+int task_socket_take_stream(int task_socket_fd, enum stream_purpose *purpose)
 {
     struct fd_message fd_message = {0};
     struct iovec part;
@@ -33,6 +31,6 @@ int task_socket_take_stream(int task_socket_fd, bool *is_session)
     int fd = -1;
     if (recvmsg(task_socket_fd, &message, MSG_CMSG_CLOEXEC) > 0 && message.msg_controllen)
         memcpy(&fd, CMSG_DATA(&fd_message.rights), sizeof fd);
-    *is_session = fd_message.is_session;
+    *purpose = fd_message.purpose;
     return fd;
 }

@@ -1,4 +1,4 @@
-/* Sends the signal by which a job has asked to be warned of its walltime. */
+/* Sends the signals that are for a part of a run, such as the warning of its walltime. */
 #pragma once
 
 #include <signal.h>
@@ -12,5 +12,7 @@
 void warning_add_task(pid_t pid);
 void warning_drop_task(pid_t pid);
 
-/* `script_pid` is that of the script, or of what serves an interactive job's session; or 0. */
+/* `script_pid` is that of the script, or of what serves an interactive job's session; or 0. `aim`
+ * is as in struct control. */
+void warning_aim(const struct run_spec *spec, pid_t script_pid, int signal_number, uint32_t aim);
 void warning_send(const struct run_spec *spec, pid_t script_pid);

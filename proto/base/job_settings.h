@@ -21,6 +21,13 @@
 #define JOB_DEVICE_VARIABLES                                                                       \
     "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES",    \
         "GPU_DEVICE_ORDINAL", JOB_DEVICES_VARIABLE
+/* These and their like have values that are true of one node only. */
+#define JOB_NODE_VARIABLES                                                                         \
+    "TMPDIR", "TMP", "HOSTNAME", "WAKA_SERVER", "PBS_NODENUM", "PBS_NODEFILE", "PBS_GPUFILE",      \
+        "PE_HOSTFILE", "JOB_SCRIPT", "OMPI_MCA_orte_default_hostfile",                             \
+        "PRTE_MCA_prte_default_hostfile", "SLURMD_NODENAME", "SLURM_CPUS_ON_NODE",                 \
+        "SLURM_GPUS_ON_NODE", "SLURM_JOB_GPUS", "SLURM_STEP_GPUS", "SLURM_NODEID", "SLURM_PROCID", \
+        "SLURM_LOCALID", "SLURM_GTIDS", "SLURM_TASK_PID", JOB_DEVICE_VARIABLES
 
 enum {
     JOB_UMASK_PRIVATE = 0077, /* In place of one that is missing or malformed. */

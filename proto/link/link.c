@@ -7,6 +7,7 @@
  * public functions change a field and wake it, so no callback runs inside a caller's own call. */
 #include "proto/link/internal.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <netdb.h>
 #include <poll.h>
@@ -435,6 +436,15 @@ void link_send_request(struct link *link, const Waka__Request *request)
 void link_send_reply(struct link *link, const Waka__Reply *reply)
 {
     link_send_body(link, reply, (Waka__Reply *)reply);
+}
+
+int link_hand_over(struct link *link, const Waka__Reply *reply)
+{
+    link_send_reply(link, reply);
+    buffered_socket_write(&link->buffered, NULL);
+    int fd = link_unsent_bytes(link) ? -1 : fcntl(link->buffered.fd, F_DUPFD_CLOEXEC, 0);
+    link_close(link);
+    return fd;
 }
 
 size_t link_unsent_bytes(const struct link *link)

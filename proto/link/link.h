@@ -128,6 +128,10 @@ void link_finish(struct link *link); /* Sends it first, for a few seconds at mos
 void link_finish_within(struct link *link, unsigned patience_ms);
 void link_refuse(struct link *link, const GError *reason); /* A Reply with tag 0, then finishes. */
 
+/* Ends a link without TLS after sending `reply`, and returns its socket, which the caller owns; -1
+ * on failure. */
+int link_hand_over(struct link *link, const Waka__Reply *reply);
+
 /* Turns an opened link into a relay of plain bytes, and returns the descriptor of a socket that
  * stands for it, which the caller owns; -1 on failure. Frames already sent go first, and bytes
  * already read are kept. Closing either end ends both. `closed` still comes, and link_close()

@@ -113,7 +113,8 @@ static void on_begin(int events, void *data)
     }
     if (buffer_size(&proxy->user.buffered.input) < sizeof(struct packet_header))
         return;
-    buffer_clear(&proxy->user.buffered.input);
+    if (proxy->passage->purpose != REACH(STEPS))
+        buffer_clear(&proxy->user.buffered.input);
     g_clear_pointer(&proxy->user.fd_poll, fd_poll_free);
 
     struct link *link = link_connect_node(proxy->loop, proxy->passage->address, proxy->credentials,

@@ -46,6 +46,12 @@ void buffer_consume(struct buffer *buffer, size_t size)
         buffer_clear(buffer);
 }
 
+void buffer_append(struct buffer *buffer, const void *data, size_t size)
+{
+    if (size)
+        g_byte_array_append(buffer_tail(buffer), data, size);
+}
+
 void buffer_move(struct buffer *to, struct buffer *from)
 {
     if (!to->bytes) {

@@ -16,6 +16,8 @@ void buffer_clear(struct buffer *buffer);
 const uint8_t *buffer_data(const struct buffer *buffer);
 void buffer_consume(struct buffer *buffer, size_t size);
 
+void buffer_append(struct buffer *buffer, const void *data, size_t size);
+
 /* Appends all of `from` to `to`. */
 void buffer_move(struct buffer *to, struct buffer *from);
 

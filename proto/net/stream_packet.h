@@ -25,10 +25,15 @@ enum packet_kind {
     PACKET_OUTPUT,
     PACKET_ERRORS,
     PACKET_EXIT, /* The status, as a shell gives it. */
+
+    /* Only on the streams of steps, which begin with a PACKET_STEP in place of PACKET_BEGIN. */
+    PACKET_STEP,     /* A StepMessage. */
+    PACKET_RECEIVED, /* Between nodes: so many bytes of the other's packets, in all. */
 };
 
 enum {
-    PACKET_BYTES_MAX = 128 << 10
+    PACKET_BYTES_MAX = 128 << 10,
+    PACKET_STEP_BYTES_MAX = 128 << 20,
 };
 
 /* Big-endian. */

@@ -60,6 +60,7 @@ struct agent {
     unsigned silences;       /* Those of them that did not answer. */
     int64_t outage_began_ms; /* When the first was left. */
 
+    unsigned reports_unanswered;
     unsigned heartbeat_count;
     bool heartbeat_unanswered;
     int64_t heartbeat_sent_ms;
@@ -143,6 +144,7 @@ static void leave(struct agent *agent, const char *reason)
     agent->has_run_list = false;
     g_clear_pointer(&agent->granted, message_unref);
     agent->heartbeat_unanswered = false;
+    agent->reports_unanswered = 0;
     runs_disconnect(agent->runs);
 }
 
@@ -281,12 +283,12 @@ static void send_heartbeat(struct agent *agent)
 static void send_reports(struct agent *agent)
 {
     g_autoptr(Arena) arena = arena_new();
-    Waka__ReportRuns *reports = runs_take_reports(agent->runs, arena);
-    if (!reports)
-        return;
-    Waka__NodeRequest node = WAKA__NODE_REQUEST__INIT;
-    oneof_set(&node, report, reports);
-    ask(agent, TAG_REPORT, &node);
+    for (Waka__ReportRuns *reports; (reports = runs_take_reports(agent->runs, arena));) {
+        Waka__NodeRequest node = WAKA__NODE_REQUEST__INIT;
+        oneof_set(&node, report, reports);
+        ask(agent, TAG_REPORT, &node);
+        agent->reports_unanswered++;
+    }
 }
 
 void agent_await_health(struct agent *agent)
@@ -392,6 +394,8 @@ static void receive_own_reply(struct agent *agent, const Waka__Reply *reply)
         hear_of_claim(agent, reply);
     else if (reply->tag == TAG_HEARTBEAT && agent->heartbeat_unanswered)
         renew_lease(agent, reply);
+    else if (reply->tag == TAG_REPORT && agent->reports_unanswered && !--agent->reports_unanswered)
+        runs_reports_arrived(agent->runs);
 }
 
 /* A host that only submits has no heartbeats to tell it how its replica fares. */
@@ -485,6 +489,11 @@ void agent_run_ended(struct agent *agent, const Waka__RunReport *report)
 void agent_run_prepared(struct agent *agent, struct run_id run)
 {
     runs_prepared(agent->runs, run);
+}
+
+void agent_run_has_steps(struct agent *agent, struct run_id run)
+{
+    runs_have_steps(agent->runs, run);
 }
 
 void agent_run_measured(struct agent *agent, const Waka__RunSample *sample)

@@ -46,6 +46,9 @@ void agent_run_ended(struct agent *agent, const Waka__RunReport *report);
 /* Its prologue has passed. This may be told often, and for a run that is gone. */
 void agent_run_prepared(struct agent *agent, struct run_id run);
 
+/* It may have new records of steps. */
+void agent_run_has_steps(struct agent *agent, struct run_id run);
+
 /* What it uses now. That goes to the leader with a later heartbeat. */
 void agent_run_measured(struct agent *agent, const Waka__RunSample *sample);
 

@@ -40,6 +40,10 @@ struct agent_io {
     void (*control)(void *data, struct run_id run, struct control control);
     /* Removes the record, if there is one, of a run that is not running. */
     void (*forget)(void *data, struct run_id run);
+    /* Adds a batch of the run's records of steps, from `offset` on, which it advances. Returns
+     * whether more are left. May be NULL. */
+    bool (*read_steps)(void *data, struct run_id run, uint64_t *offset, struct arena *arena,
+                       Waka__ReportRuns *reports);
 
     /* Asks whether it sees no leader; agent_witness_answered() may follow. NULL where runs cannot
      * freeze. */

@@ -31,7 +31,9 @@ struct node_run {
     int64_t prepared_ms;
     bool has_failed_before; /* Then the leader wants to know that its script has begun. */
     bool has_begun, reported_begun;
-    const Waka__RunSample *sample; /* The latest, or NULL. */
+    const Waka__RunSample *sample;    /* The latest, or NULL. */
+    bool may_have_steps;              /* That have not been sent. */
+    uint64_t steps_sent, steps_taken; /* Offsets in its file of them. */
 
     uint64_t listed_in; /* The last RunList that named it, by `orders_seen`. */
     int64_t superseded_ms;
@@ -126,10 +128,18 @@ void runs_ended(struct run_table *table, const Waka__RunReport *report)
     g_assert(run && !run->order && !run->report);
     Waka__RunReport kept = *report;
     kept.superseded = run->superseded;
+    run->may_have_steps = true;
     if (run->superseded && !*report->node_fault)
         forget(table, run);
     else
         run->report = message_copy(&kept);
+}
+
+void runs_have_steps(struct run_table *table, struct run_id id)
+{
+    struct node_run *run = g_tree_lookup(table->runs, &id);
+    if (run)
+        run->may_have_steps = true;
 }
 
 void runs_prepared(struct run_table *table, struct run_id id)
@@ -246,6 +256,9 @@ static void pass_changes(const struct run_table *table, struct node_run *run,
         const Waka__Signal *signal = order->signals[i];
         struct control control = {
             CONTROL_SIGNAL, .signal = signal->sequence << CONTROL_SIGNAL_BITS | signal->number};
+        struct control aim = {CONTROL_AIM, .aim = signal->target + MIN(signal->step, INT32_MAX)};
+        if (signal->sequence > run->last_signal && signal->target)
+            table->io->control(table->io->data, run->id, aim);
         if (signal->sequence > run->last_signal)
             table->io->control(table->io->data, run->id, control);
         run->last_signal = MAX(run->last_signal, signal->sequence);
@@ -435,10 +448,15 @@ void runs_start(struct run_table *table, int64_t lease_ends_ms)
 
 Waka__ReportRuns *runs_take_reports(struct run_table *table, struct arena *arena)
 {
+    const struct agent_io *io = table->io;
     Waka__ReportRuns *reports = arena_message(arena, waka__report_runs);
     for (GTreeNode *at = g_tree_node_first(table->runs); at; at = g_tree_node_next(at)) {
         struct node_run *run = g_tree_node_value(at);
-        if (run->report && !run->reported) {
+        if (run->may_have_steps)
+            run->may_have_steps =
+                io->read_steps &&
+                io->read_steps(io->data, run->id, &run->steps_sent, arena, reports);
+        if (run->report && !run->reported && !run->may_have_steps) {
             arena_append(arena, reports, runs, (Waka__RunReport *)run->report);
             run->reported = true;
         } else if (run->is_awaited && run->prepared && !run->reported_prepared && !run->report) {
@@ -456,7 +474,16 @@ Waka__ReportRuns *runs_take_reports(struct run_table *table, struct arena *arena
             run->reported_begun = true;
         }
     }
-    return reports->n_runs || reports->n_prepared || reports->n_begun ? reports : NULL;
+    return reports->n_runs || reports->n_prepared || reports->n_begun || reports->n_steps ? reports
+                                                                                          : NULL;
+}
+
+void runs_reports_arrived(struct run_table *table)
+{
+    for (GTreeNode *at = g_tree_node_first(table->runs); at; at = g_tree_node_next(at)) {
+        struct node_run *run = g_tree_node_value(at);
+        run->steps_taken = run->steps_sent;
+    }
 }
 
 void runs_disconnect(struct run_table *table)
@@ -465,6 +492,8 @@ void runs_disconnect(struct run_table *table)
     for (unsigned i = 0; i < runs->len; i++) {
         struct node_run *run = runs->pdata[i];
         run->reported_prepared = run->reported_begun = false;
+        run->may_have_steps |= run->steps_sent > run->steps_taken;
+        run->steps_sent = run->steps_taken;
         /* The leader cannot tell a repeat of such a run's fault from news. */
         run->reported &= run->superseded;
         if (run->order)

@@ -20,6 +20,9 @@ void runs_ended(struct run_table *table, const Waka__RunReport *report);
 /* Its prologue has passed. That is reported if the run's order asks. */
 void runs_prepared(struct run_table *table, struct run_id id);
 
+/* Its file of steps may have grown. */
+void runs_have_steps(struct run_table *table, struct run_id id);
+
 /* Keeps a copy. The second gives the latest of every run, or NULL if none is new. */
 void runs_measured(struct run_table *table, const Waka__RunSample *sample);
 Waka__RunSamples *runs_take_samples(struct run_table *table, struct arena *arena);
@@ -30,9 +33,10 @@ void runs_obey(struct run_table *table, const Waka__RunList *orders);
 /* Starts the waiting runs, none of them at or after `lease_ends_ms`. */
 void runs_start(struct run_table *table, int64_t lease_ends_ms);
 
-/* The results and the prepared runs that were not yet taken since the last runs_disconnect(), or
- * NULL. */
+/* The results, the prepared runs and a batch of the steps that were not yet taken since the last
+ * runs_disconnect(), or NULL. Steps are taken again only if they have not been said to arrive. */
 Waka__ReportRuns *runs_take_reports(struct run_table *table, struct arena *arena);
+void runs_reports_arrived(struct run_table *table);
 
 /* Orders that were not acted on may be out of date now, and reports may not have arrived. */
 void runs_disconnect(struct run_table *table);

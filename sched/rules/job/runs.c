@@ -59,10 +59,16 @@ bool jobs_signal(struct call *call, GError **error)
         return false;
     if (asked->number < 1 || asked->number >= NSIG)
         return fail(error, INVALID, "there is no signal %u", asked->number);
+    if ((unsigned)asked->target > WAKA__SIGNAL_TARGET__SIGNAL_TARGET_STEP)
+        return fail(error, UNSUPPORTED, "this server does not know that target of a signal");
+    if (asked->target && !call_require_format(call, 2, "signalling a part of a job", error))
+        return false;
 
     Waka__JobStatus status = *job->status;
     Waka__Signal signal = WAKA__SIGNAL__INIT, *signals[SIGNALS_KEPT];
     signal.number = asked->number;
+    signal.target = asked->target;
+    signal.step = asked->target == WAKA__SIGNAL_TARGET__SIGNAL_TARGET_STEP ? asked->step : 0;
     signal.sequence = status.n_signals ? status.signals[status.n_signals - 1]->sequence + 1 : 1;
     size_t kept = MIN(status.n_signals, SIGNALS_KEPT - 1);
     for (size_t i = 0; i < kept; i++)

@@ -77,9 +77,11 @@ bool reach_grant(struct call *call, GError **error)
     const struct job *job = find_own_job(call, reach->job, error);
     if (!job)
         return false;
-    if ((unsigned)reach->purpose > REACH(ERRORS))
+    if ((unsigned)reach->purpose > REACH(STEPS))
         return fail(error, UNSUPPORTED, "this server does not know that purpose");
-    bool reads = reach->purpose >= REACH(OUTPUT);
+    if (reach->purpose == REACH(STEPS) && !call_require_format(call, 2, "a step", error))
+        return false;
+    bool reads = reach->purpose == REACH(OUTPUT) || reach->purpose == REACH(ERRORS);
     if (!reads && !check_running(job, error))
         return false;
     if (!job->status->n_shares)

@@ -51,6 +51,15 @@ static void add_details(struct arena *arena, const struct config *config, struct
     order->kill_timeout_s = config->kill_timeout_s;
 }
 
+/* With these the job's nodes reach each other without the leader. */
+static void add_addresses(struct arena *arena, const struct model *model, Waka__RunOrder *order)
+{
+    for (size_t i = 0; i < order->n_shares && order->n_shares > 1 && order->speaks_for_owner; i++) {
+        const struct node *node = model_node(model, order->shares[i]->node);
+        arena_append(arena, order, addresses, node ? node->record->address : "");
+    }
+}
+
 static void add_gpu_range(struct arena *arena, Waka__RunOrder *order, uint32_t first, uint32_t end,
                           uint32_t wanted)
 {
@@ -193,6 +202,7 @@ Waka__RunList *run_list_of(struct arena *arena, const struct model *model, const
             continue;
         }
         add_details(arena, model->config, source.blobs, job, name, order);
+        add_addresses(arena, model, order);
         resolve_devices(arena, node, order);
         order->has_node_alone = has_node_alone(model->config, job, name);
         details_bytes += protobuf_c_message_get_packed_size(&order->base);

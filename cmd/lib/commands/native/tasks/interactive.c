@@ -12,7 +12,7 @@
 #include "sched/lifecycle/sisters.h"
 
 enum {
-    PAUSE_MS_FIRST = 20,
+    PAUSE_MS_FIRST = 5,
     PAUSE_MS_MAX = 999,
     END_PATIENCE_MS = 10000,
     SIGNALLED = 128,
@@ -46,7 +46,7 @@ static void announce(struct cli *cli, const char *before, uint64_t id, const cha
     fflush(cli->out);
 }
 
-static char *await_start(struct cli *cli, uint64_t id, GError **error)
+char *await_start(struct cli *cli, uint64_t id, struct start_wait wait, GError **error)
 {
     sigset_t interruptions, before;
     sigemptyset(&interruptions);
@@ -54,16 +54,32 @@ static char *await_start(struct cli *cli, uint64_t id, GError **error)
     sigaddset(&interruptions, SIGTERM);
     sigaddset(&interruptions, SIGHUP);
     sigprocmask(SIG_BLOCK, &interruptions, &before);
-    announce(cli, "waiting for job", id, "to start");
+    int64_t began_us = g_get_monotonic_time();
     char *node = NULL;
-    for (long pause_ms = PAUSE_MS_FIRST; look_once(cli, id, &node, error) && !node;
-         pause_ms = MIN(pause_ms * 2, PAUSE_MS_MAX))
+    while (look_once(cli, id, &node, error) && !node) {
+        int64_t waited_ms = (g_get_monotonic_time() - began_us) / G_TIME_SPAN_MILLISECOND;
+        if (wait.patience_ms && waited_ms >= wait.patience_ms) {
+            (void)fail(error, FAILED, "job %s could not start in time, and is cancelled",
+                       job_label(id).text);
+            break;
+        }
+        if (wait.notice && waited_ms >= PAUSE_MS_MAX)
+            fprintf(cli->err, "%s: %s\n", cli->program, g_steal_pointer(&wait.notice));
+        long pause_ms = MIN(PAUSE_MS_FIRST + waited_ms / 2, PAUSE_MS_MAX);
         if (sigtimedwait(&interruptions, NULL, &(struct timespec){0, pause_ms * 1000000}) > 0) {
             (void)fail(error, FAILED, "interrupted, so job %s is cancelled", job_label(id).text);
             break;
         }
+    }
     sigprocmask(SIG_SETMASK, &before, NULL);
     return node;
+}
+
+void cancel_unattended(struct cli *cli, uint64_t id)
+{
+    Waka__Cancel order = WAKA__CANCEL__INIT;
+    order.id = id;
+    cli_ask_verb(cli, job, cancel, &order, NULL);
 }
 
 static bool converse(struct cli *cli, struct stream *stream, GError **error)
@@ -117,6 +133,14 @@ static const char *reason_for_end(struct cli *cli, uint64_t id)
     }
 }
 
+void tell_why_ended(struct cli *cli, uint64_t id)
+{
+    const char *reason = reason_for_end(cli, id);
+    if (reason)
+        cli_complain(cli,
+                     arena_printf(cli->arena, "job %s was ended: %s", job_label(id).text, reason));
+}
+
 /* A shell that was killed, or cut off, cannot say why. Takes `cause`, which is NULL if it ended. */
 static bool explain_end(struct cli *cli, uint64_t id, GError *cause, GError **error)
 {
@@ -133,12 +157,11 @@ static bool explain_end(struct cli *cli, uint64_t id, GError *cause, GError **er
 
 bool attend_job(struct cli *cli, uint64_t id, const char *const *words, GError **error)
 {
-    g_autofree char *node = await_start(cli, id, error);
+    announce(cli, "waiting for job", id, "to start");
+    g_autofree char *node = await_start(cli, id, (struct start_wait){0}, error);
     g_autoptr(Stream) stream = node ? stream_open(cli, id, node, REACH(SESSION), error) : NULL;
     if (!stream) {
-        Waka__Cancel order = WAKA__CANCEL__INIT;
-        order.id = id;
-        cli_ask_verb(cli, job, cancel, &order, NULL);
+        cancel_unattended(cli, id);
         return false;
     }
     announce(cli, "job", id, "ready");

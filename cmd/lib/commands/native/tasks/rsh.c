@@ -13,22 +13,9 @@ bool task_job_id(const struct cli *cli, const char *chosen, uint64_t *id, GError
                 : fail_usage(error, "this is not within a job: PBS_JOBID is not set");
 }
 
-/* Those whose values are true of one node only. */
 static bool is_nodes_own(const char *entry)
 {
-    static const char *const names[] = {"TMPDIR",
-                                        "TMP",
-                                        "HOSTNAME",
-                                        "WAKA_SERVER",
-                                        "PBS_NODENUM",
-                                        "PBS_NODEFILE",
-                                        "PBS_GPUFILE",
-                                        "PE_HOSTFILE",
-                                        "JOB_SCRIPT",
-                                        "OMPI_MCA_orte_default_hostfile",
-                                        "PRTE_MCA_prte_default_hostfile",
-                                        JOB_DEVICE_VARIABLES,
-                                        NULL};
+    static const char *const names[] = {JOB_NODE_VARIABLES, NULL};
     g_autofree char *name = g_strndup(entry, strcspn(entry, "="));
     return g_strv_contains(names, name);
 }

@@ -9,11 +9,12 @@
 #include "proto/base/idioms.h"
 
 enum {
-    RETRY_MS_FIRST = 10,
+    RETRY_MS_FIRST = 2,
     RETRY_MS_MAX = 1000,
     /* A task outwaits an agent's restart; somebody who reads output wants to be told. */
     TASK_PATIENCE_MS = 60000,
     READ_PATIENCE_MS = 1000,
+    SURVEY_PATIENCE_MS = 10000,
 };
 
 void stream_close(struct stream *stream)
@@ -24,11 +25,7 @@ void stream_close(struct stream *stream)
 
 void stream_put(struct stream *stream, enum packet_kind kind, const void *data, size_t size)
 {
-    struct packet_header header = packet_header(kind, size);
-    struct buffer packet = {.bytes = g_byte_array_new()};
-    g_byte_array_append(packet.bytes, (const guint8 *)&header, sizeof header);
-    g_byte_array_append(packet.bytes, data, size);
-    buffer_move(&stream->buffered.output, &packet);
+    packet_put(&stream->buffered.output, kind, data, size);
 }
 
 void stream_printf(struct stream *stream, enum packet_kind kind, const char *format, ...)
@@ -55,42 +52,37 @@ void stream_put_window(struct stream *stream)
     stream_printf(stream, PACKET_WINDOW, "%u %u", size.ws_row, size.ws_col);
 }
 
-static bool take_packet(struct cli *cli, struct stream *stream, enum packet_kind kind,
-                        const char *data, size_t size, GError **error)
+bool stream_take_status(struct stream *stream, struct packet_view packet, GError **error)
 {
-    if (kind == PACKET_OUTPUT || kind == PACKET_ERRORS) {
-        FILE *file = kind == PACKET_OUTPUT ? cli->out : cli->err;
-        stream->output_bytes += size;
-        return (fwrite(data, 1, size, file) == size && fflush(file) == 0) ||
-               fail_errno(error, "cannot write the output");
-    }
-    g_autofree char *text = g_utf8_make_valid(data, (gssize)size);
-    stream->ready |= kind == PACKET_READY;
-    stream->ended |= kind == PACKET_EXIT;
-    if (kind == PACKET_EXIT)
+    g_autofree char *text = packet_text(packet);
+    stream->ready |= packet.kind == PACKET_READY;
+    stream->ended |= packet.kind == PACKET_EXIT;
+    if (packet.kind == PACKET_EXIT)
         stream->exit_status = (int)g_ascii_strtoll(text, NULL, 10);
-    if (kind == PACKET_NOT_YET)
+    if (packet.kind == PACKET_NOT_YET)
         return fail(error, UNAVAILABLE, "%s", text);
-    return kind != PACKET_FAILED || fail(error, FAILED, "%s", text);
+    return packet.kind != PACKET_FAILED || fail(error, FAILED, "%s", text);
+}
+
+static bool take_packet(struct cli *cli, struct stream *stream, struct packet_view packet,
+                        GError **error)
+{
+    if (packet.kind != PACKET_OUTPUT && packet.kind != PACKET_ERRORS)
+        return stream_take_status(stream, packet, error);
+    FILE *file = packet.kind == PACKET_OUTPUT ? cli->out : cli->err;
+    stream->output_bytes += packet.size;
+    return (fwrite(packet.data, 1, packet.size, file) == packet.size && fflush(file) == 0) ||
+           fail_errno(error, "cannot write the output");
 }
 
 static bool take_packets(struct cli *cli, struct stream *stream, GError **error)
 {
     struct buffer *input = &stream->buffered.input;
-    struct packet_header header;
-    while (buffer_size(input) >= sizeof header) {
-        const char *at = (const char *)buffer_data(input);
-        memcpy(&header, at, sizeof header);
-        size_t size = ntohl(header.size);
-        if (size > PACKET_BYTES_MAX)
-            return fail(error, FAILED, "it sent a packet that is too large");
-        if (buffer_size(input) < sizeof header + size)
-            break;
-        if (!take_packet(cli, stream, ntohl(header.kind), at + sizeof header, size, error))
-            return false;
-        buffer_consume(input, sizeof header + size);
-    }
-    return true;
+    GError *cause = NULL;
+    for (struct packet_view packet;
+         packet_peek(input, &packet, &cause) && take_packet(cli, stream, packet, &cause);)
+        packet_consume(input, packet);
+    return !cause || fail_with(error, cause);
 }
 
 static struct pollfd interest_of(const struct stream *stream)
@@ -112,25 +104,57 @@ static bool exchange(struct cli *cli, struct stream *stream, GError **error)
     return going;
 }
 
-static struct stream *try_open(struct cli *cli, Waka__Reach *reach, GError **error)
+static bool await_ready(struct cli *cli, struct stream *stream, GError **error)
 {
-    declare_request(request, node, reach, reach);
-    g_autoptr(Stream) stream = g_new(struct stream, 1);
-    *stream = (struct stream){.buffered = BUFFERED_SOCKET_INIT, .node = reach->node};
-    if (!cli->connect(cli->data, &request, &stream->buffered, error))
-        return NULL;
     stream_put(stream, PACKET_BEGIN, "", 0);
     while (!stream->ready) {
         struct pollfd interest = interest_of(stream);
         poll(&interest, 1, -1);
         if (!exchange(cli, stream, error))
-            return NULL;
+            return false;
     }
-    return g_steal_pointer(&stream);
+    return true;
 }
 
-struct stream *stream_open(struct cli *cli, uint64_t job_id, const char *node,
-                           Waka__Reach__Purpose purpose, GError **error)
+static bool is_survey(const Waka__StepMessage *opening)
+{
+    return opening && opening->body_case == STEP_BODY(WANTS_SURVEY);
+}
+
+/* A supervisor that knows no steps takes the stream for a task's, and says that it is ready. */
+static bool await_answer(struct stream *stream, const Waka__StepMessage *opening, GError **error)
+{
+    packet_put_step(&stream->buffered.output, opening);
+    struct packet_view packet;
+    for (bool is_open = true; !packet_peek(&stream->buffered.input, &packet, NULL);) {
+        if (!is_open)
+            return fail(error, UNAVAILABLE, "the connection to the job's first node was lost");
+        buffered_socket_write(&stream->buffered, NULL);
+        struct pollfd interest = interest_of(stream);
+        if (poll(&interest, 1, is_survey(opening) ? SURVEY_PATIENCE_MS : -1) == 0)
+            return fail(error, FAILED, "the job's first node does not answer; is it suspended?");
+        is_open = buffered_socket_read(&stream->buffered, NULL);
+    }
+    return packet.kind == PACKET_STEP ||
+           (stream_take_status(stream, packet, error) &&
+            fail(error, UNSUPPORTED, "the job was started by a version that has no steps"));
+}
+
+static struct stream *try_open(struct cli *cli, Waka__Reach *reach,
+                               const Waka__StepMessage *opening, GError **error)
+{
+    declare_request(request, node, reach, reach);
+    g_autoptr(Stream) stream = g_new(struct stream, 1);
+    *stream = (struct stream){.buffered = BUFFERED_SOCKET_INIT, .node = reach->node};
+    bool is_open =
+        cli->connect(cli->data, &request, &stream->buffered, error) &&
+        (opening ? await_answer(stream, opening, error) : await_ready(cli, stream, error));
+    return is_open ? g_steal_pointer(&stream) : NULL;
+}
+
+static struct stream *open_patiently(struct cli *cli, uint64_t job_id, const char *node,
+                                     Waka__Reach__Purpose purpose, const Waka__StepMessage *opening,
+                                     GError **error)
 {
     if (!cli->connect)
         return fail_null(error, UNSUPPORTED, "jobs have no processes here");
@@ -138,12 +162,14 @@ struct stream *stream_open(struct cli *cli, uint64_t job_id, const char *node,
     reach.job = job_id;
     reach.node = (char *)node;
     reach.purpose = purpose;
-    bool reads = purpose >= REACH(OUTPUT);
-    int64_t deadline_us = g_get_monotonic_time() +
-                          (reads ? READ_PATIENCE_MS : TASK_PATIENCE_MS) * G_TIME_SPAN_MILLISECOND;
+    int64_t patience_ms = is_survey(opening) ? SURVEY_PATIENCE_MS : TASK_PATIENCE_MS;
+    if (purpose == REACH(OUTPUT) || purpose == REACH(ERRORS))
+        patience_ms = READ_PATIENCE_MS;
+    int64_t deadline_us = g_get_monotonic_time() + patience_ms * G_TIME_SPAN_MILLISECOND;
     for (unsigned pause_ms = RETRY_MS_FIRST;; pause_ms = MIN(pause_ms * 2, RETRY_MS_MAX)) {
         g_autoptr(GError) cause = NULL;
-        struct stream *stream = try_open(cli, &reach, &cause);
+        reach.needs_leader = pause_ms == RETRY_MS_MAX && !reach.needs_leader;
+        struct stream *stream = try_open(cli, &reach, opening, &cause);
         if (stream)
             return stream;
         /* The first task on another node finds that the run has not been spread. */
@@ -159,6 +185,18 @@ struct stream *stream_open(struct cli *cli, uint64_t job_id, const char *node,
         }
         cli->sleep(cli->data, pause_ms);
     }
+}
+
+struct stream *stream_open(struct cli *cli, uint64_t job_id, const char *node,
+                           Waka__Reach__Purpose purpose, GError **error)
+{
+    return open_patiently(cli, job_id, node, purpose, NULL, error);
+}
+
+struct stream *stream_open_steps(struct cli *cli, uint64_t job_id, const Waka__StepMessage *opening,
+                                 GError **error)
+{
+    return open_patiently(cli, job_id, "", REACH(STEPS), opening, error);
 }
 
 static void pass_input(struct stream *stream, struct feed *feed)

@@ -1,0 +1,16 @@
+/* The signals that a step's client catches, to pass them on. They cut a blocked call short. */
+#pragma once
+
+#include <poll.h>
+#include <sys/types.h>
+
+void step_signals_catch(void);
+
+/* What this process sends to every process of the job is not to reach the tasks twice. */
+void step_signals_ignore_from(pid_t supervisor);
+
+/* One that has come, or 0. */
+int step_signals_take(void);
+
+/* As poll(), but it returns at once if a signal has come. */
+void step_signals_poll(struct pollfd *descriptors, size_t count);

@@ -1,0 +1,19 @@
+/* The run's step server, which is started for its first step, and the file of its steps' records,
+ * which the agent reports from. */
+#pragma once
+
+#include "cmd/waka-supervisor/stages.h"
+#include "cmd/waka-supervisor/step_orders.h"
+
+/* Gives the server a copy of the stream, or tells the client why not. */
+void steps_pass_stream(const struct run_context *context, int stream_fd);
+
+/* To the tasks here of one step, or of EVERY_STEP. */
+void steps_signal(int signal_number, uint32_t step);
+
+/* The server takes no more steps, and exits after the last. */
+void steps_end(void);
+
+/* What to poll for steps_take_records(), or -1. That returns whether any was added to the file. */
+int steps_fd(void);
+bool steps_take_records(const struct run_context *context);
