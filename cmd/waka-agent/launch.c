@@ -202,6 +202,8 @@ static void put_environment(struct launch *launch)
         set_open_mpi_launcher(environment);
         set_mpich_launcher(environment);
     }
+    if (!guides_mpirun) /* srun too passes on the variables that are not a node's own. */
+        set_text(environment, "HYDRA_ENV", "none");
     add_submitted_variables(launch, environment);
 
     if (reaches_cluster)
@@ -350,7 +352,7 @@ static void put_step_setup(struct launch *launch, const char *program_folder)
         setup.n_shares += order->shares[i]->resources && order->shares[i]->resources->procs;
     setup.node = share_number(order, launch_context->node_name);
     setup.agent_socket = launch_context->settings->socket;
-    setup.is_bound = *launch_context->binding.processors;
+    setup.is_bound = *launch_context->binding.processors != 0;
     setup.cluster_time_s = launch_context->cluster_time_s;
     setup.boot_time_s = now.tv_sec;
     setup.kill_delay_s = order->kill_delay_s;
@@ -391,7 +393,10 @@ GByteArray *launch_describe(const Waka__RunOrder *order,
     put_bytes(&launch, FIELD_SCRIPT, order->script.data, order->script.len);
     put_text(&launch, FIELD_SCRIPT_PATH, arena_printf(arena, "%s" SCRIPT_SUFFIX, file_stem));
     put_text(&launch, FIELD_SHELL, text_of(&launch, launch.options->shell));
-    put_text(&launch, FIELD_START_DIRECTORY, text_of(&launch, launch.options->start_directory));
+    /* What salloc holds runs nothing there, so its nodes need not have the folder. */
+    bool is_allocation = launch.options->interactive && launch.options->dialect == DIALECT(SLURM);
+    put_text(&launch, FIELD_START_DIRECTORY,
+             is_allocation ? "/" : text_of(&launch, launch.options->start_directory));
     if (launch.options->dialect == DIALECT(SLURM))
         put_text(&launch, FIELD_SLURM_RUN,
                  arena_printf(arena, "JOB %" PRIu64 " ON %s",

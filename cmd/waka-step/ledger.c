@@ -1,10 +1,10 @@
 #include "cmd/waka-step/ledger.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "proto/base/idioms.h"
 #include "sched/resource/gres.h"
-#include "sched/text/hostlist.h"
 
 /* Numbered things, such as a node's processors. */
 struct stock {
@@ -22,6 +22,7 @@ struct ledger {
     size_t n_nodes;
     struct ledger_node *nodes;
     struct ledger_node *idle_nodes; /* The same, with nothing ever held. */
+    GHashTable *by_name;            /* In lower case, with and without their domains. */
 };
 
 /* A node that a step may use. */
@@ -49,20 +50,44 @@ static struct ledger_node *list_nodes(struct arena *arena, const Waka__StepSetup
     return nodes;
 }
 
+/* To be freed. */
+static char *key_of(const char *name, bool with_domain)
+{
+    return g_ascii_strdown(name, with_domain ? -1 : (gssize)strcspn(name, "."));
+}
+
 struct ledger *ledger_new(struct arena *arena, const Waka__StepSetup *setup)
 {
-    return arena_struct(arena, struct ledger, setup->n_shares, list_nodes(arena, setup),
-                        list_nodes(arena, setup));
+    struct ledger *ledger = arena_struct(
+        arena, struct ledger, setup->n_shares, list_nodes(arena, setup), list_nodes(arena, setup),
+        arena_table_full(arena, g_str_hash, g_str_equal, g_free, NULL));
+    for (int with_domain = false; with_domain <= true; with_domain++)
+        for (size_t i = 0; i < ledger->n_nodes; i++)
+            g_hash_table_replace(ledger->by_name, key_of(ledger->nodes[i].name, with_domain),
+                                 &ledger->nodes[i]);
+    return ledger;
 }
 
 /* Choosing nodes */
 
-static bool is_named(const char *node, char *const *names, size_t count)
+/* mpirun drops the domain from a node's name, and `hostname -f` may add one. */
+static const struct ledger_node *find_node(const struct ledger *ledger, const char *name)
 {
-    for (size_t i = 0; i < count; i++)
-        if (host_has_name(node, names[i]) || host_has_name(names[i], node))
-            return true;
-    return false;
+    g_autofree char *full = key_of(name, true), *without_domain = key_of(name, false);
+    return g_hash_table_lookup(ledger->by_name, full)
+               ?: g_hash_table_lookup(ledger->by_name, without_domain);
+}
+
+/* For each node, whether it is among the names. To be freed. */
+static bool *mark_named(const struct ledger *ledger, char *const *names, size_t count)
+{
+    bool *is_named = g_new0(bool, ledger->n_nodes);
+    for (size_t i = 0; i < count; i++) {
+        const struct ledger_node *node = find_node(ledger, names[i]);
+        if (node)
+            is_named[node - ledger->nodes] = true;
+    }
+    return is_named;
 }
 
 static bool takes_all_gpus(const Waka__StepShape *shape)
@@ -88,18 +113,18 @@ static uint32_t room_on(const struct ledger_node *node, const Waka__StepShape *s
 }
 
 /* Where enough nodes are named, no others are used. Otherwise every named one must be. */
-static GArray *find_sites(const struct ledger_node *nodes, size_t n_nodes,
+static GArray *find_sites(const struct ledger *ledger, const struct ledger_node *nodes,
                           const Waka__StepShape *shape)
 {
+    g_autofree bool *is_included = mark_named(ledger, shape->included, shape->n_included);
+    g_autofree bool *is_excluded = mark_named(ledger, shape->excluded, shape->n_excluded);
     GArray *sites = g_array_new(false, false, sizeof(struct step_site));
     bool are_enough = shape->n_included >= shape->nodes_max;
-    for (uint32_t i = shape->skipped_nodes; i < n_nodes; i++) {
-        struct step_site site = {i, is_named(nodes[i].name, shape->included, shape->n_included),
-                                 room_on(&nodes[i], shape)};
+    for (uint32_t i = shape->skipped_nodes; i < ledger->n_nodes; i++) {
+        struct step_site site = {i, is_included[i], room_on(&nodes[i], shape)};
         if (site.is_included && !site.room && !are_enough)
             return g_array_set_size(sites, 0);
-        if (site.room && (site.is_included || !are_enough) &&
-            !is_named(nodes[i].name, shape->excluded, shape->n_excluded))
+        if (site.room && (site.is_included || !are_enough) && !is_excluded[i])
             g_array_append_val(sites, site);
     }
     return sites;
@@ -149,10 +174,10 @@ static bool deal(const struct ledger_node *nodes, const Waka__StepShape *shape,
 }
 
 /* The first nodes that will do, or else those with the most room. NULL if none will. */
-static GArray *choose_sites(const struct ledger_node *nodes, size_t n_nodes,
+static GArray *choose_sites(const struct ledger *ledger, const struct ledger_node *nodes,
                             const Waka__StepShape *shape)
 {
-    g_autoptr(GArray) sites = find_sites(nodes, n_nodes, shape);
+    g_autoptr(GArray) sites = find_sites(ledger, nodes, shape);
     uint32_t count = MIN(sites->len, shape->nodes_max);
     if (count < MAX(shape->nodes_min, 1))
         return NULL;
@@ -167,20 +192,6 @@ static GArray *choose_sites(const struct ledger_node *nodes, size_t n_nodes,
 
 /* Admitting */
 
-static bool check_included(const struct ledger *ledger, const Waka__StepShape *shape,
-                           GError **error)
-{
-    for (size_t i = 0; i < shape->n_included; i++) {
-        size_t node = 0;
-        while (node < ledger->n_nodes &&
-               !is_named(ledger->nodes[node].name, shape->included + i, 1))
-            node++;
-        if (node == ledger->n_nodes)
-            return fail(error, INVALID, "the job does not run on %s", shape->included[i]);
-    }
-    return true;
-}
-
 /* Says which of the things asked for is the first that the job lacks. */
 static bool explain_misfit(const struct ledger *ledger, Waka__StepShape shape, GError **error)
 {
@@ -194,14 +205,14 @@ static bool explain_misfit(const struct ledger *ledger, Waka__StepShape shape, G
         return fail(error, REFUSED, "it asks for %u nodes, and the job has %zu", shape.nodes_min,
                     ledger->n_nodes);
     shape.memory_per_node_mb = shape.memory_per_proc_mb = 0;
-    g_autoptr(GArray) without_memory = choose_sites(ledger->idle_nodes, ledger->n_nodes, &shape);
+    g_autoptr(GArray) without_memory = choose_sites(ledger, ledger->idle_nodes, &shape);
     if (without_memory)
         return fail(error, REFUSED,
                     "Memory required by task is not available: the job has up to %" PRIu64
                     " MB on a node",
                     memory_mb);
     shape.gpus = shape.gpus_per_node = shape.gpus_per_task = 0;
-    g_autoptr(GArray) without_gpus = choose_sites(ledger->idle_nodes, ledger->n_nodes, &shape);
+    g_autoptr(GArray) without_gpus = choose_sites(ledger, ledger->idle_nodes, &shape);
     if (without_gpus)
         return fail(error, REFUSED,
                     "it asks for more GPUs than the job has on its nodes, which is %" PRIu64
@@ -215,8 +226,9 @@ static bool explain_misfit(const struct ledger *ledger, Waka__StepShape shape, G
 
 bool ledger_admit(const struct ledger *ledger, Waka__StepShape *shape, GError **error)
 {
-    if (!check_included(ledger, shape, error))
-        return false;
+    for (size_t i = 0; i < shape->n_included; i++)
+        if (!find_node(ledger, shape->included[i]))
+            return fail(error, INVALID, "the job does not run on %s", shape->included[i]);
     bool names_count = shape->nodes_min;
     shape->procs_per_task = MAX(shape->procs_per_task, 1);
     shape->nodes_max = MIN(shape->nodes_max ?: UINT32_MAX, shape->tasks ?: UINT32_MAX);
@@ -226,10 +238,10 @@ bool ledger_admit(const struct ledger *ledger, Waka__StepShape *shape, GError **
     uint32_t most = shape->nodes_max;
     if (!names_count && !shape->n_included && shape->tasks && shape->tasks_per_node)
         shape->nodes_max = MIN(most, (shape->tasks - 1) / shape->tasks_per_node + 1);
-    g_autoptr(GArray) sites = choose_sites(ledger->idle_nodes, ledger->n_nodes, shape);
+    g_autoptr(GArray) sites = choose_sites(ledger, ledger->idle_nodes, shape);
     if (!sites) {
         shape->nodes_max = most;
-        sites = choose_sites(ledger->idle_nodes, ledger->n_nodes, shape);
+        sites = choose_sites(ledger, ledger->idle_nodes, shape);
     }
     if (!sites)
         return explain_misfit(ledger, *shape, error);
@@ -288,7 +300,7 @@ bool ledger_take(struct ledger *ledger, const Waka__StepShape *shape, struct are
                  Waka__StepLaunch *launch)
 {
     const struct ledger_node *nodes = shape->overlaps ? ledger->idle_nodes : ledger->nodes;
-    g_autoptr(GArray) sites = choose_sites(nodes, ledger->n_nodes, shape);
+    g_autoptr(GArray) sites = choose_sites(ledger, nodes, shape);
     if (!sites)
         return false;
     for (unsigned i = 0; i < sites->len; i++) {

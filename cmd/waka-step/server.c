@@ -73,11 +73,6 @@ static struct served_step *find_step(const struct step_server *server, uint32_t 
     return g_hash_table_lookup(server->steps, GUINT_TO_POINTER(number));
 }
 
-#define for_each_step(step, server)                                                                \
-    for (GHashTableIter iterator,                                                                  \
-         *once = (g_hash_table_iter_init(&iterator, (server)->steps), &iterator);                  \
-         g_hash_table_iter_next(once, NULL, (void **)&(step));)
-
 /* Steps' processes */
 
 static void end_step(struct served_step *step, Waka__StepRecord record)
@@ -264,9 +259,12 @@ static void send_survey(struct caller *caller)
     g_autoptr(Arena) arena = arena_new();
     Waka__StepSurvey survey = WAKA__STEP_SURVEY__INIT;
     survey.environment = environment_of_job(arena);
-    const struct served_step *step;
-    for_each_step(step, caller->server) if (step->record)
-        arena_append(arena, &survey, steps, (Waka__StepRecord *)step->record);
+    g_autoptr(GList) steps = g_hash_table_get_values(caller->server->steps);
+    for (const GList *at = steps; at; at = at->next) {
+        const struct served_step *step = at->data;
+        if (step->record)
+            arena_append(arena, &survey, steps, (Waka__StepRecord *)step->record);
+    }
     record_sort(survey.steps, survey.n_steps);
     packet_put_step(&caller->socket.output, step_message(survey, &survey));
     answer(caller, PACKET_EXIT, "0");
@@ -337,16 +335,19 @@ static bool prepare_caller(struct caller *caller, struct turn *turn)
 
 static void obey(struct step_server *server, struct step_order order, int stream_fd)
 {
-    server->is_ending |= order.verb == STEP_END;
-    const struct served_step *step;
-    if (order.verb != STEP_TAKE_STREAM)
-        for_each_step(step, server) if (order.verb == STEP_END || order.step == EVERY_STEP ||
-                                        order.step == step->number)
-            step_order_send(step->fd, order, -1);
     if (stream_fd >= 0)
         g_queue_push_tail(&server->callers,
                           new_struct(struct caller, server, .socket.fd = stream_fd,
                                      .patience_ends_ms = turn_now_ms() + OPENING_PATIENCE_MS));
+    if (order.verb == STEP_TAKE_STREAM)
+        return;
+    server->is_ending |= order.verb == STEP_END;
+    g_autoptr(GList) steps = g_hash_table_get_values(server->steps);
+    for (const GList *at = steps; at; at = at->next) {
+        const struct served_step *step = at->data;
+        if (order.verb == STEP_END || order.step == EVERY_STEP || order.step == step->number)
+            step_order_send(step->fd, order, -1);
+    }
 }
 
 static void hear_supervisor(void *data)

@@ -19,7 +19,8 @@ enum {
 };
 
 #define for_each_task(task, tasks)                                                                 \
-    for (struct step_task *task = (tasks)->list; task < (tasks)->list + (tasks)->count; task++)
+    for (struct step_task * (task) = (tasks)->list; (task) < (tasks)->list + (tasks)->count;       \
+         (task)++)
 
 bool tasks_start(struct tasks *tasks, GError **error)
 {
@@ -32,7 +33,8 @@ bool tasks_start(struct tasks *tasks, GError **error)
     tasks->count = tasks->layout->ranks.n_local_tasks;
     tasks->list = g_new(struct step_task, tasks->count);
     bool have_started = task_start_all(tasks->layout, tasks->above, tasks->list, error);
-    for_each_task(task, tasks) tasks->running += task->pid != 0;
+    for_each_task (task, tasks)
+        tasks->running += task->pid != 0;
     tasks->has_processes = tasks->running;
     return have_started;
 }
@@ -40,8 +42,9 @@ bool tasks_start(struct tasks *tasks, GError **error)
 /* One that has only just been forked has no group of its own yet. */
 void tasks_signal(const struct tasks *tasks, int signal_number)
 {
-    for_each_task(task, tasks) if (task->pid && kill(-task->pid, signal_number) != 0)
-        kill(task->pid, signal_number);
+    for_each_task (task, tasks)
+        if (task->pid && kill(-task->pid, signal_number) != 0)
+            kill(task->pid, signal_number);
 }
 
 /* Input */
@@ -59,8 +62,7 @@ static void write_input(void *data)
     const struct tasks *tasks = data;
     size_t size;
     const char *piece = g_bytes_get_data(tasks->input, &size);
-    for_each_task(task, tasks)
-    {
+    for_each_task (task, tasks) {
         ssize_t written =
             task->unwritten ? write(task->input_fd, piece + size - task->unwritten, task->unwritten)
                             : 0;
@@ -75,8 +77,7 @@ void tasks_feed(struct tasks *tasks, const void *data, size_t size)
 {
     g_bytes_unref(tasks->input);
     tasks->input = g_bytes_new(data, size);
-    for_each_task(task, tasks)
-    {
+    for_each_task (task, tasks) {
         task->unwritten = task->input_fd >= 0 ? size : 0;
         if (!size)
             close_input(task);
@@ -86,7 +87,9 @@ void tasks_feed(struct tasks *tasks, const void *data, size_t size)
 
 bool tasks_have_taken_input(const struct tasks *tasks)
 {
-    for_each_task(task, tasks) if (task->unwritten) return false;
+    for_each_task (task, tasks)
+        if (task->unwritten)
+            return false;
     return true;
 }
 
@@ -134,8 +137,9 @@ static void reap(void *data)
     for (struct rusage used; (pid = wait4(-1, &status, WNOHANG | __WALL, &used)) > 0;) {
         tasks->reaped.user_ms += milliseconds_of(used.ru_utime);
         tasks->reaped.system_ms += milliseconds_of(used.ru_stime);
-        for_each_task(task, tasks) if (task->pid == pid)
-            take_end(tasks, task, status, used.ru_maxrss);
+        for_each_task (task, tasks)
+            if (task->pid == pid)
+                take_end(tasks, task, status, used.ru_maxrss);
     }
     tasks->has_processes &= pid == 0;
 }
@@ -172,8 +176,7 @@ void tasks_prepare(struct tasks *tasks, struct turn *turn)
         kill_what_is_left(tasks, turn);
     if (tasks->has_processes)
         turn_watch(turn, tasks->signal_fd, POLLIN, reap, tasks);
-    for_each_task(task, tasks)
-    {
+    for_each_task (task, tasks) {
         prepare_output(tasks, &task->outputs[0], turn);
         prepare_output(tasks, &task->outputs[1], turn);
         if (task->unwritten)
@@ -185,8 +188,9 @@ bool tasks_are_done(const struct tasks *tasks)
 {
     if (tasks->has_processes)
         return false;
-    for_each_task(task,
-                  tasks) if (task->outputs[0].fd >= 0 || task->outputs[1].fd >= 0) return false;
+    for_each_task (task, tasks)
+        if (task->outputs[0].fd >= 0 || task->outputs[1].fd >= 0)
+            return false;
     return true;
 }
 
@@ -194,8 +198,7 @@ Waka__StepUsage tasks_usage(struct tasks *tasks)
 {
     Waka__StepUsage sum = WAKA__STEP_USAGE__INIT;
     usage_add(&sum, &tasks->reaped);
-    for_each_task(task, tasks)
-    {
+    for_each_task (task, tasks) {
         uint64_t resident_kb = task->pid ? usage_measure(task->pid, &sum) : 0;
         task->peak_kb = MAX(task->peak_kb, resident_kb);
         usage_add(&sum, &(Waka__StepUsage){.task_peak_kb = task->peak_kb,

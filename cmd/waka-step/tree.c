@@ -57,9 +57,9 @@ static struct {
     int64_t started_ms, measure_at_ms, give_up_at_ms;
 } vertex;
 
-#define for_each_branch(branch)                                                                    \
-    for (struct branch *branch = vertex.branches; branch < vertex.branches + vertex.n_branches;    \
-         branch++)
+#define for_each_branch(item)                                                                      \
+    for (struct branch * (item) = vertex.branches; (item) < vertex.branches + vertex.n_branches;   \
+         (item)++)
 
 static bool is_top(void)
 {
@@ -68,7 +68,8 @@ static bool is_top(void)
 
 static void send_down(const Waka__StepMessage *message)
 {
-    for_each_branch(branch) channel_put_step(&branch->channel, message);
+    for_each_branch (branch)
+        channel_put_step(&branch->channel, message);
 }
 
 static void signal_all(int signal_number)
@@ -118,7 +119,7 @@ static void abort_over_node(const char *node, const char *reason)
 static Waka__StepUsage measure(void)
 {
     Waka__StepUsage sum = tasks_usage(&vertex.tasks);
-    for_each_branch(branch)
+    for_each_branch (branch)
         usage_add(&sum, branch->latest ? branch->latest->usage : NULL); /* Or its final_usage. */
     return sum;
 }
@@ -189,8 +190,9 @@ static void route(const Waka__StepMessage *message)
 {
     uint32_t node = message->post->to;
     struct channel *next = is_top() ? NULL : &vertex.above;
-    for_each_branch(branch) if (node >= branch->channel.launch.first &&
-                                node < branch->channel.launch.end) next = &branch->channel;
+    for_each_branch (branch)
+        if (node >= branch->channel.launch.first && node < branch->channel.launch.end)
+            next = &branch->channel;
     if (vertex.layout.part && node == vertex.layout.ranks.node)
         deliver_soon(message);
     else if (next)
@@ -268,8 +270,7 @@ static void hear_above(struct channel *channel, struct packet_view packet)
         return;
     }
     bool is_input = packet.kind == PACKET_INPUT;
-    for_each_branch(branch)
-    {
+    for_each_branch (branch) {
         channel_put(&branch->channel, packet.kind, packet.data, packet.size);
         branch->has_input |= is_input && !channel_is_lost(&branch->channel);
     }
@@ -304,7 +305,8 @@ static void obey(struct step_order order, int stream_fd)
         tasks_signal(&vertex.tasks, (int)order.signal);
     } else if (order.verb == STEP_END) {
         vertex.above.is_final = true;
-        for_each_branch(branch) branch->channel.is_final = true;
+        for_each_branch (branch)
+            branch->channel.is_final = true;
     }
 }
 
@@ -335,7 +337,7 @@ static void launch_branches(void)
         channel->launch.end = first + count * (i + 1) / vertex.n_branches;
         channel_dial(channel);
     }
-    for_each_branch(branch)
+    for_each_branch (branch)
         channel_await_agent(&branch->channel, vertex.started_ms + AGENT_PATIENCE_MS);
 }
 
@@ -365,7 +367,9 @@ static void be_done(void)
 
 static void ask_for_input_if_taken(void)
 {
-    for_each_branch(branch) if (branch->has_input) return;
+    for_each_branch (branch)
+        if (branch->has_input)
+            return;
     if (!vertex.has_input || !tasks_have_taken_input(&vertex.tasks))
         return;
     vertex.has_input = false;
@@ -384,7 +388,8 @@ static void advance_running(struct turn *turn)
     if (vertex.give_up_at_ms != NEVER_MS && !channel_has_room(&vertex.above))
         vertex.give_up_at_ms = turn_now_ms() + ANSWER_PATIENCE_MS;
     bool is_done = tasks_are_done(&vertex.tasks);
-    for_each_branch(branch) is_done &= branch->is_done;
+    for_each_branch (branch)
+        is_done &= branch->is_done;
     if (!is_done && turn_is_due(turn, vertex.give_up_at_ms)) {
         abort_step(RUN_SIGNALLED + SIGKILL, "some tasks or nodes have not answered a SIGKILL");
         is_done = true;
@@ -401,8 +406,7 @@ static bool may_exit(struct turn *turn)
     if (vertex.phase != VERTEX_OVER)
         return false;
     bool is_awaited = false;
-    for_each_branch(branch)
-    {
+    for_each_branch (branch) {
         branch->channel.is_final |= channel_is_open(&branch->channel);
         is_awaited |= !channel_is_lost(&branch->channel);
     }
@@ -419,7 +423,7 @@ static void serve(void)
             advance_running(&turn);
         if (may_exit(&turn))
             return;
-        for_each_branch(branch)
+        for_each_branch (branch)
             channel_prepare(&branch->channel, &turn, channel_has_room(&vertex.above));
         channel_prepare(&vertex.above, &turn, true);
         turn_watch(&turn, vertex.server_fd, POLLIN, hear_server, NULL);

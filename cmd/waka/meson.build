@@ -44,6 +44,7 @@ waka = executable('waka', 'main.c', 'host_io.c', dependencies: cli,
 submit_programs = {
   'qsub': ['classic', 'torque_job_commands,gridengine_qsub_commands'],
   'sbatch': ['slurm', 'slurm_submit_commands'],
+  'srun': ['slurm', 'slurm_step_commands'],
 }
 foreach name, program : submit_programs
   executable(name, 'submit_main.c', 'host_io.c', dependencies: cli, link_with: client_library,

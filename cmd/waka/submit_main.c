@@ -1,7 +1,7 @@
-/* qsub and sbatch are run in loops, and loading OpenSSL would take longer than a submission does.
- * So each is a PROGRAM of its own, with only its TABLES of commands, and leaves a user with a token
- * to `waka`. Linking GLib statically would save another eighth of its time, but would cut it off
- * from the system's security updates. */
+/* qsub, sbatch and srun are run in loops, and loading OpenSSL would take longer than a submission
+ * does. So each is a PROGRAM of its own, with only its TABLES of commands, and leaves a user with a
+ * token to `waka`. Linking GLib statically would save another eighth of its time, but would cut it
+ * off from the system's security updates. */
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -10,7 +10,7 @@
 #include "proto/client/servers.h"
 
 extern const struct command torque_job_commands[], gridengine_qsub_commands[],
-    slurm_submit_commands[];
+    slurm_step_commands[], slurm_submit_commands[];
 static const struct command *const commands[] = {TABLES, NULL};
 
 static struct waka_client *new_local_client(const struct waka_client_options *options,

@@ -1,63 +1,26 @@
 #include "proto/base/step_path.h"
 
-#include <string.h>
-
-#include "proto/message.h"
-
-enum {
-    WIDTH_MAX = 10
-};
-
-#define DIGITS "0123456789"
+#include "proto/base/idioms.h"
+#include "proto/base/path_pattern.h"
 
 bool step_path_is_for_nodes(const char *pattern)
 {
-    for (const char *at = pattern; (at = strchr(at, '%')); at += *at != '\0') {
-        at += 1 + strspn(at + 1, DIGITS);
-        if (*at && strchr("tnN", *at))
-            return true;
-    }
-    return false;
-}
-
-/* To be freed. NULL if the letter means nothing. */
-static char *meaning_of(const Waka__StepCommand *command, char letter, struct step_path_place place)
-{
-    if (letter == '%' || letter == 'N')
-        return g_strdup(letter == '%' ? "%" : place.node_name);
-    if (letter == 's' || letter == 't' || letter == 'n')
-        return g_strdup_printf("%u", letter == 's'   ? place.step
-                                     : letter == 't' ? place.rank
-                                                     : place.node);
-    for (size_t i = 0; i < command->n_patterns; i++) {
-        ProtobufCBinaryData pattern = command->patterns[i];
-        if (pattern.len && pattern.data[0] == (letter == 'J' ? 'j' : letter))
-            return g_strndup((const char *)pattern.data + 1, pattern.len - 1);
-    }
-    return NULL;
+    return *path_pattern_find(pattern, "tnN");
 }
 
 char *step_path(const Waka__StepCommand *command, const char *pattern, struct step_path_place place)
 {
-    GString *path = g_string_new(NULL);
-    if (*pattern != '/')
-        g_string_append_c(g_string_append_len(path, (const char *)command->directory.data,
-                                              (gssize)command->directory.len),
-                          '/');
-    for (const char *at = pattern; *at; at++) {
-        const char *letter = *at == '%' ? at + 1 + strspn(at + 1, DIGITS) : "";
-        g_autofree char *meaning = *letter ? meaning_of(command, *letter, place) : NULL;
-        if (!meaning) {
-            g_string_append_c(path, *at);
-            continue;
-        }
-        guint64 width = meaning[strspn(meaning, DIGITS)] ? 0 : g_ascii_strtoull(at + 1, NULL, 10);
-        for (size_t length = strlen(meaning); length < MIN(width, WIDTH_MAX); length++)
-            g_string_append_c(path, '0');
-        g_string_append(path, meaning);
-        if (*letter == 'J')
-            g_string_append_printf(path, ".%u", place.step);
-        at = letter;
+    g_autoptr(Arena) arena = arena_new();
+    struct path_letters letters = {{['s'] = arena_printf(arena, "%u", place.step),
+                                    ['t'] = arena_printf(arena, "%u", place.rank),
+                                    ['n'] = arena_printf(arena, "%u", place.node),
+                                    ['N'] = place.node_name}};
+    for (size_t i = 0; i < command->n_patterns; i++) {
+        const char *entry = arena_text(arena, command->patterns[i]);
+        if (g_ascii_isalpha(*entry))
+            letters.of[(int)*entry] = entry + 1;
     }
-    return g_string_free(path, false);
+    letters.of['J'] = arena_printf(arena, "%s.%u", letters.of['j'] ?: "", place.step);
+    g_autofree char *path = path_pattern_expand(pattern, &letters);
+    return g_build_filename(*path == '/' ? "" : arena_text(arena, command->directory), path, NULL);
 }

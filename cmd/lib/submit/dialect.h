@@ -52,6 +52,7 @@ struct dialect {
     /* Set if it shares another dialect's command. An option of its own that has one dash and
      * several letters then takes over the command line. This says whether anything else does. */
     bool (*claims)(struct cli *cli, const struct arguments *arguments);
+    bool is_interactive;     /* Its jobs have no script, and its operands are for the command. */
     bool keeps_command_line; /* No other dialect may claim its command. */
     /* Once the job is known to be its own, and before the directives. May be NULL. */
     bool (*begin)(struct submission *submission, GError **error);

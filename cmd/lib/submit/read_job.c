@@ -116,6 +116,8 @@ bool read_job(struct submission *submission, struct cli *cli, const struct argum
         !split_again(cli, &line, dialect_claimant(cli, arguments), error))
         return false;
     submission_begin(submission, cli, line.dialect);
+    submission->is_command = line.dialect->is_interactive;
+    submission->spec->launch->interactive = line.dialect->is_interactive;
     if (!submission_apply(submission, &line.arguments, OPTION_EARLY, error))
         return false;
 

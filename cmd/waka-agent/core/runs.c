@@ -31,8 +31,8 @@ struct node_run {
     int64_t prepared_ms;
     bool has_failed_before; /* Then the leader wants to know that its script has begun. */
     bool has_begun, reported_begun;
-    const Waka__RunSample *sample;    /* The latest, or NULL. */
     bool may_have_steps;              /* That have not been sent. */
+    const Waka__RunSample *sample;    /* The latest, or NULL. */
     uint64_t steps_sent, steps_taken; /* Offsets in its file of them. */
 
     uint64_t listed_in; /* The last RunList that named it, by `orders_seen`. */

@@ -50,12 +50,13 @@ G_GNUC_PRINTF(2, 3) static void tell(const struct step_client *client, const cha
 
 /* Signals */
 
-/* A second request to end is a SIGKILL. Before the start there is nobody to pass any on to. */
+/* A second request to end is a SIGKILL, and a third does not wait for the nodes. Before the start
+ * there is nobody to pass any on to. */
 static void pass_signals(struct step_client *client)
 {
     for (int number; (number = step_signals_take());) {
         bool ends = number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
-        if (ends && !client->has_started) {
+        if (ends && (!client->has_started || client->interruptions > 1)) {
             client->stream->ended = true;
             client->stream->exit_status = SHELL_SIGNALLED + number;
         } else if (client->has_started && number == SIGWINCH) {
@@ -246,6 +247,7 @@ bool step_run(struct cli *cli, const struct step_call *call, GError **error)
     if (stream)
         step_signals_catch();
     bool has_ended = stream && follow(&client, error);
+    step_signals_release();
     if (client.is_raw)
         tcsetattr(STDIN_FILENO, TCSADRAIN, &client.cooked);
     if (has_ended)

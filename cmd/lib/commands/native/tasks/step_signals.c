@@ -26,6 +26,14 @@ void step_signals_catch(void)
     signal(SIGTTIN, SIG_IGN);
 }
 
+void step_signals_release(void)
+{
+    struct sigaction old;
+    for (size_t i = 0; i < G_N_ELEMENTS(passed_on); i++)
+        if (sigaction(passed_on[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
+            signal(passed_on[i], SIG_DFL);
+}
+
 void step_signals_ignore_from(pid_t supervisor)
 {
     ignored_sender = supervisor;

@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 void step_signals_catch(void);
+void step_signals_release(void);
 
 /* What this process sends to every process of the job is not to reach the tasks twice. */
 void step_signals_ignore_from(pid_t supervisor);

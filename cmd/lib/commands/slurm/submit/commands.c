@@ -39,9 +39,12 @@ static const char *find_script(struct cli *cli, const char *name)
     return name;
 }
 
-static bool check_cluster(struct submission *submission, const char *names, GError **error)
+bool slurm_check_clusters(struct submission *submission, GError **error)
 {
     struct cli *cli = submission->cli;
+    const char *names = slurm_reading(submission)->clusters;
+    if (!names)
+        return true;
     if (!cli_ask_time(cli, error))
         return false;
     for (char **name = submission_split(submission, names, ","); *name; name++)
@@ -59,7 +62,7 @@ static void show_reading(struct submission submission)
     submit_check_print(&submission);
 }
 
-static bool test_submission(struct submission *submission, GError **error)
+bool slurm_test_submission(struct submission *submission, GError **error)
 {
     struct cli *cli = submission->cli;
     const Waka__Submitted *answer = submit_ask(cli, submission->submit, error);
@@ -85,9 +88,9 @@ static bool run_sbatch(struct cli *cli, const struct arguments *arguments, GErro
     if (reading->is_verbose)
         show_reading(submission);
     cli->exit_codes = refusals;
-    if (reading->clusters && !check_cluster(&submission, reading->clusters, error))
+    if (!slurm_check_clusters(&submission, error))
         return false;
-    return (submission.submit.test_only ? test_submission : submit_send)(&submission, error);
+    return (submission.submit.test_only ? slurm_test_submission : submit_send)(&submission, error);
 }
 
 const struct command slurm_submit_commands[] = {

@@ -29,6 +29,10 @@ static inline struct slurm_reading *slurm_reading(struct submission *submission)
     return submission->dialect_data;
 }
 
+/* commands.c. The first fails if -M names only other clusters. The second is --test-only. */
+bool slurm_check_clusters(struct submission *submission, GError **error);
+bool slurm_test_submission(struct submission *submission, GError **error);
+
 /* options.c */
 extern const struct option_spec slurm_options[];
 /* Applies the variables that stand for options, such as SBATCH_ACCOUNT for the prefix "SBATCH_". */
