@@ -284,6 +284,22 @@ static const char *nodes_requested(struct arena *arena, const char *resource_lis
     return "";
 }
 
+/* For hooks that were written for Slurm. The supervisor adds SLURM_JOB_UID. */
+static void add_slurms_hook_variables(GString *environment, const struct job_context *job)
+{
+    static const char *const names[] = {
+        "SLURM_JOB_ID",      "SLURM_JOBID",        "SLURM_JOB_USER",     "SLURM_JOB_PARTITION",
+        "SLURM_JOB_ACCOUNT", "SLURM_JOB_NODELIST", "SLURM_ARRAY_JOB_ID", "SLURM_ARRAY_TASK_ID",
+        "SLURM_JOB_GPUS",    "SLURM_CLUSTER_NAME", "SLURMD_NODENAME",    NULL};
+    g_autoptr(GString) all = g_string_new(NULL);
+    job_variables_add(all, job);
+    for (const char *entry = all->str; *entry; entry += strlen(entry) + 1) {
+        g_autofree char *name = g_strndup(entry, strcspn(entry, "="));
+        if (g_strv_contains(names, name))
+            g_string_append_c(g_string_append(environment, entry), '\0');
+    }
+}
+
 /* Hooks run as root, so they get these names and nothing of the job's own environment. */
 static void put_hook_environment(struct launch *launch)
 {
@@ -291,12 +307,16 @@ static void put_hook_environment(struct launch *launch)
     const struct launch_context *launch_context = launch->launch_context;
     Waka__JobSpec spec = *order->spec;
     spec.launch = (Waka__Launch *)launch->options;
-    struct job_context job = {.arena = launch->arena, .spec = &spec, .order = order};
+    struct job_context job = {.arena = launch->arena,
+                              .spec = &spec,
+                              .order = order,
+                              .cluster = launch_context->cluster_name,
+                              .node_number = share_number(order, launch_context->node_name),
+                              .gpus = launch_context->binding.gpus};
     g_autoptr(GString) environment = g_string_new(NULL);
     set_text(environment, "PBS_JOBID", launch->job_id);
     set_text(environment, "PBS_MSHOST", order->n_shares ? order->shares[0]->node : "");
-    set_text(environment, "PBS_NODENUM",
-             job_variable_number(&job, share_number(order, launch_context->node_name)));
+    set_text(environment, "PBS_NODENUM", job_variable_number(&job, job.node_number));
     set_text(environment, "PBS_NODEFILE", launch->nodes_path);
     set_text(environment, "PBS_GPUFILE", launch->gpus_path);
     set_text(environment, "PBS_O_WORKDIR", job_variable_submit_directory(&job) ?: "");
@@ -306,6 +326,8 @@ static void put_hook_environment(struct launch *launch)
     put_bytes(launch, FIELD_SSH_ENVIRONMENT, for_ssh->str, for_ssh->len);
     if (*launch_context->binding.gpus || *launch_context->binding.devices)
         set_entries(environment, launch_context->binding.hook_variables);
+    if (launch->options->dialect == DIALECT(SLURM))
+        add_slurms_hook_variables(environment, &job);
     put_bytes(launch, FIELD_HOOK_ENVIRONMENT, environment->str, environment->len);
 }
 

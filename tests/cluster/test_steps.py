@@ -193,3 +193,12 @@ def test_a_farm_of_many_steps_keeps_within_the_job_and_is_recorded(site):
     site.wait_for_state(job, timeout_s=300)
     rows = site.run(f"sacct -nP -j {job} -o JobID,State").stdout.split()
     assert rows[2:] == [f"{job}.{step}|COMPLETED" for step in range(1200)]
+
+
+def test_hooks_are_told_of_a_slurm_job_in_its_words(site):
+    say = ("echo $SLURM_JOB_ID $SLURM_JOB_UID $SLURM_JOB_PARTITION $SLURM_JOB_NODELIST "
+           f"$SLURMD_NODENAME ${{SLURM_JOB_NAME-unset}} >> {site.cwd}/said")
+    site.configure_agent("n2", prologue=site.program("say", say), epilogue=site.cwd / "say")
+    job = int(site.run("srun -w n2 printenv SLURM_JOB_ID").stdout)
+    site.wait_for_state(job)
+    assert (site.cwd / "said").read_text() == f"{job} {os.getuid()} batch n2 n2 unset\n" * 2

@@ -2,6 +2,7 @@
  * What they print is added to a log in the spool, and if they fail its end goes into the note. */
 #include <ctype.h>
 #include <fcntl.h>
+#include <pwd.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
@@ -69,6 +70,12 @@ static int run_with_variables(const struct run_context *run, const char *const *
     snprintf(temporary, sizeof temporary, "TMPDIR=%s", run->temporary);
     const char *environment[VARIABLES_MAX + 1] = {PROGRAM_PATH_VARIABLE, temporary};
     size_t count = 2;
+    char user_id[sizeof "SLURM_JOB_UID=4294967295"];
+    const struct passwd *owner = *TEXT(SLURM_RUN) ? getpwnam(TEXT(USER)) : NULL;
+    if (owner) {
+        snprintf(user_id, sizeof user_id, "SLURM_JOB_UID=%u", owner->pw_uid);
+        environment[count++] = user_id;
+    }
     struct value entries = run->spec->fields[FIELD_HOOK_ENVIRONMENT];
     for (char *entry = entries.text; entry < entries.text + entries.size && count < VARIABLES_MAX;
          entry += strlen(entry) + 1)
