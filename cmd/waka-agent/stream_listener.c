@@ -10,6 +10,7 @@
 #include "proto/message.h"
 
 struct stream_listener {
+    uv_loop_t *loop;
     const struct spool *spool;
     struct supervisors *supervisors;
     struct agent *agent;
@@ -98,25 +99,45 @@ static void on_opened(struct link *link, void *port)
         link_close(link);
 }
 
+static const struct link_handler opening_handler = {on_opened, on_hello, on_closed};
+
+/* Where any port will do, the last agent's is best: running jobs know the node by it. */
+static struct listener *listen_as_before(struct stream_listener *port, const char *address,
+                                         const struct credentials *credentials, GError **error)
+{
+    g_autofree char *path = g_build_filename(port->spool->path, "port", NULL), *last = NULL;
+    struct listener *listener = NULL;
+    if (g_str_has_suffix(address, ":0") && g_file_get_contents(path, &last, NULL, NULL)) {
+        g_autofree char *same = g_strdup_printf("%.*s%s", (int)strlen(address) - 1, address, last);
+        listener = link_listen_tls(port->loop, same, credentials, &opening_handler, port, NULL);
+    }
+    listener =
+        listener
+            ?: link_listen_tls(port->loop, address, credentials, &opening_handler, port, error);
+    g_autofree char *number = listener ? g_strdup_printf("%u", listener_port(listener)) : NULL;
+    if (number && g_str_has_suffix(address, ":0"))
+        g_file_set_contents_full(path, number, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
+    return listener;
+}
+
 struct stream_listener *stream_listener_listen(uv_loop_t *loop, const char *address,
                                                const struct credentials *credentials,
                                                const struct spool *spool,
                                                struct supervisors *supervisors, struct agent *agent,
                                                GError **error)
 {
-    static const struct link_handler handler = {on_opened, on_hello, on_closed};
     struct stream_listener *port =
-        new_struct(struct stream_listener, .spool = spool, .supervisors = supervisors,
+        new_struct(struct stream_listener, .loop = loop, .spool = spool, .supervisors = supervisors,
                    .agent = agent, .links = g_hash_table_new(NULL, NULL));
     g_autoptr(GError) taken = NULL;
     if (!address)
-        port->listener =
-            link_listen_tls(loop, DEFAULT_AGENT_LISTEN, credentials, &handler, port, &taken);
+        port->listener = link_listen_tls(loop, DEFAULT_AGENT_LISTEN, credentials, &opening_handler,
+                                         port, &taken);
     if (taken)
         g_warning("%s; taking any free port instead", taken->message);
     address = address ?: "*:0";
     if (!port->listener)
-        port->listener = link_listen_tls(loop, address, credentials, &handler, port, error);
+        port->listener = listen_as_before(port, address, credentials, error);
     if (!port->listener) {
         stream_listener_free(port);
         return NULL;

@@ -54,6 +54,8 @@ char *await_start(struct cli *cli, uint64_t id, struct start_wait wait, GError *
     sigaddset(&interruptions, SIGTERM);
     sigaddset(&interruptions, SIGHUP);
     sigprocmask(SIG_BLOCK, &interruptions, &before);
+    if (wait.announces)
+        announce(cli, "waiting for job", id, "to start");
     int64_t began_us = g_get_monotonic_time();
     char *node = NULL;
     while (look_once(cli, id, &node, error) && !node) {
@@ -157,8 +159,7 @@ static bool explain_end(struct cli *cli, uint64_t id, GError *cause, GError **er
 
 bool attend_job(struct cli *cli, uint64_t id, const char *const *words, GError **error)
 {
-    announce(cli, "waiting for job", id, "to start");
-    g_autofree char *node = await_start(cli, id, (struct start_wait){0}, error);
+    g_autofree char *node = await_start(cli, id, (struct start_wait){.announces = true}, error);
     g_autoptr(Stream) stream = node ? stream_open(cli, id, node, REACH(SESSION), error) : NULL;
     if (!stream) {
         cancel_unattended(cli, id);

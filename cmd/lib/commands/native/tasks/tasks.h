@@ -12,6 +12,7 @@ bool check_terminal(const struct cli *cli, GError **error);
 struct start_wait {
     int64_t patience_ms; /* 0: for ever. */
     const char *notice;  /* For a job that does not start at once. May be NULL. */
+    bool announces;      /* At once, as qsub -I does. */
 };
 
 /* The job's first node, to be freed. If this fails, the job is to be cancelled with the next. */
