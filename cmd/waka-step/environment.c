@@ -26,6 +26,14 @@ static bool may_be_chosen(const char *entry)
     return is_among(entry, (const char *[]){"TMPDIR", "TMP", NULL});
 }
 
+static bool is_for_pmi(const char *entry)
+{
+    for (const char **prefix = (const char *[]){JOB_PMI_PREFIXES, NULL}; *prefix; prefix++)
+        if (g_str_has_prefix(entry, *prefix))
+            return true;
+    return false;
+}
+
 static bool describes_job(const char *entry)
 {
     return !is_nodes_own(entry) &&
@@ -55,7 +63,7 @@ Waka__StepCommand *environment_for_any_node(struct arena *arena, const Waka__Ste
     g_auto(GStrv) entries = split_entries(command->environment);
     GString *kept = g_string_new(NULL);
     for (char **entry = entries; *entry; entry++)
-        if (!is_nodes_own(*entry) ||
+        if ((!is_nodes_own(*entry) && !is_for_pmi(*entry)) ||
             (may_be_chosen(*entry) && !g_strv_contains((const char **)environ, *entry)))
             g_string_append_c(g_string_append(kept, *entry), '\0');
     Waka__StepCommand *copy = arena_copy(arena, command);

@@ -1,5 +1,5 @@
 # cmd/waka-agent/meson.build links it, so that it lies beside the supervisor.
-step_dependencies = [proto, sched]
+step_dependencies = [proto, sched, threads, pmix.partial_dependency(includes: true, compile_args: true)]
 step_sources = files(
   'binding.c',
   'channel.c',
@@ -8,6 +8,13 @@ step_sources = files(
   'ledger.c',
   'main.c',
   'mpi.c',
+  'mpi/pmi1.c',
+  'mpi/pmix_host.c',
+  'mpi/pmix_library.c',
+  'mpi/pmix_listener.c',
+  'mpi/pmix_start.c',
+  'mpi/process_mapping.c',
+  'mpi/progress.c',
   'record.c',
   'rlimits.c',
   'server.c',

@@ -12,6 +12,7 @@
 enum mpi_channel {
     MPI_CHANNEL_PMI1,
     MPI_CHANNEL_PMIX,
+    MPI_CHANNEL_PROGRESS,
     MPI_CHANNEL_COUNT
 };
 
@@ -34,7 +35,8 @@ struct mpi_step {
     void (*gather)(enum mpi_channel channel, const void *data, size_t size);
     /* That node, which is another, gets mpi_received(). */
     void (*send)(unsigned node, enum mpi_channel channel, const void *data, size_t size);
-    /* Kills the whole step. Its owner is told the reason, and the step ends with `exit_status`. */
+    /* Kills the whole step. Its owner is told the reason, and the step ends with `exit_status`.
+     * A step that is already being ended is left to end, since its tasks may be saving work. */
     void (*abort)(int exit_status, const char *reason);
 };
 
@@ -44,7 +46,7 @@ bool mpi_begin(const struct mpi_step *step, GError **error);
 /* Before the task's fork. It may replace `environment`, which is as from g_get_environ(). It may
  * set `fd`, which the task then has as MPI_TASK_FD, and which is closed here after the fork. */
 bool mpi_prepare_task(unsigned rank, char ***environment, int *fd, GError **error);
-#define MPI_TASK_FD 3
+#define MPI_TASK_FD 32 /* Scripts use low numbers for purposes of their own. */
 
 void mpi_task_ended(unsigned rank, int wait_status);
 

@@ -70,6 +70,9 @@ static _Noreturn void become_task(const struct starter *starter, const struct ta
     for (int fd = 0; fd <= STDERR_FILENO && !plan->has_terminal; fd++)
         dup2(plan->streams[fd], fd);
     closefrom(dup2(plan->mpi_fd, MPI_TASK_FD) < 0 ? MPI_TASK_FD : MPI_TASK_FD + 1);
+    fcntl(MPI_TASK_FD, F_SETFD, 0); /* It may have had that number already. */
+    for (int fd = STDERR_FILENO + 1; fd < MPI_TASK_FD; fd++)
+        close(fd);
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);

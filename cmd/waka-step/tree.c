@@ -53,6 +53,7 @@ static struct {
     struct top top; /* Only on the job's first node. */
     int server_fd;
     bool has_input, has_mpi;
+    bool is_ending; /* Its tasks have had SIGTERM, and SIGKILL will follow. */
     struct gathering gatherings[MPI_CHANNEL_COUNT];
     int64_t started_ms, measure_at_ms, give_up_at_ms;
 } vertex;
@@ -76,6 +77,7 @@ static void signal_all(int signal_number)
 {
     tasks_signal(&vertex.tasks, signal_number);
     send_down(step_message(signal, signal_number));
+    vertex.is_ending |= signal_number == SIGTERM;
     if (signal_number == SIGKILL)
         vertex.give_up_at_ms = MIN(vertex.give_up_at_ms, turn_now_ms() + ANSWER_PATIENCE_MS);
 }
@@ -136,6 +138,12 @@ static void report_usage(void)
 }
 
 /* MPI's messages */
+
+static void abort_for_mpi(int exit_status, const char *reason)
+{
+    if (!vertex.is_ending)
+        abort_step(exit_status, reason);
+}
 
 static Waka__StepData data_of(enum mpi_channel channel, const void *bytes, size_t size)
 {
@@ -304,7 +312,7 @@ static void obey(struct step_order order, int stream_fd)
     } else if (order.verb == STEP_SIGNAL) {
         tasks_signal(&vertex.tasks, (int)order.signal);
     } else if (order.verb == STEP_END) {
-        vertex.above.is_final = true;
+        vertex.is_ending = vertex.above.is_final = true;
         for_each_branch (branch)
             branch->channel.is_final = true;
     }
@@ -346,7 +354,7 @@ static void start_tasks(void)
     struct mpi_step *ranks = &vertex.layout.ranks;
     ranks->gather = gather;
     ranks->send = post;
-    ranks->abort = abort_step;
+    ranks->abort = abort_for_mpi;
     g_autoptr(GError) error = NULL;
     vertex.has_mpi = !vertex.layout.command->without_mpi && mpi_begin(ranks, &error);
     if (error || !tasks_start(&vertex.tasks, &error))

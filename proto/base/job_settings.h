@@ -28,6 +28,10 @@
         "PRTE_MCA_prte_default_hostfile", "SLURMD_NODENAME", "SLURM_CPUS_ON_NODE",                 \
         "SLURM_GPUS_ON_NODE", "SLURM_JOB_GPUS", "SLURM_STEP_GPUS", "SLURM_NODEID", "SLURM_PROCID", \
         "SLURM_LOCALID", "SLURM_GTIDS", "SLURM_TASK_PID", JOB_DEVICE_VARIABLES
+/* Variables that begin so tie a task to its step. An MPI program elsewhere would fail on them. */
+#define JOB_PMI_PREFIXES                                                                           \
+    "PMI_FD", "PMI_RANK", "PMI_SIZE", "PMIX_NAMESPACE", "PMIX_RANK", "PMIX_HOSTNAME",              \
+        "PMIX_SERVER_URI", "PMIX_SECURITY_MODE", "PMIX_GDS_MODULE"
 
 enum {
     JOB_UMASK_PRIVATE = 0077, /* In place of one that is missing or malformed. */

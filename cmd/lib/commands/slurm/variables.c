@@ -7,6 +7,7 @@
 #include "cmd/lib/variables/job_variables.h"
 #include "proto/base/idioms.h"
 #include "proto/base/job_names.h"
+#include "proto/base/job_settings.h"
 #include "proto/base/run_tasks.h"
 #include "proto/job_id.h"
 #include "sched/resource/gres.h"
@@ -307,14 +308,9 @@ static const struct job_variable rows[] = {
     {0},
 };
 
-/* An MPI program would take those of PMI for its own step's, and fail. */
 static const char *const of_steps[] = {
-    "SLURM_STEP",         "SLURM_SRUN_COMM_",   "SLURM_LAUNCH_NODE_IPADDR",
-    "SLURM_CPU_BIND",     "SLURM_LABELIO",      "SLURM_PTY_",
-    "SLURM_UMASK",        "SLURM_UNBUFFEREDIO", "PMI_FD",
-    "PMI_RANK",           "PMI_SIZE",           "PMIX_NAMESPACE",
-    "PMIX_RANK",          "PMIX_HOSTNAME",      "PMIX_SERVER_URI",
-    "PMIX_SECURITY_MODE", "PMIX_GDS_MODULE",    NULL,
+    "SLURM_STEP", "SLURM_SRUN_COMM_", "SLURM_LAUNCH_NODE_IPADDR", "SLURM_CPU_BIND", "SLURM_LABELIO",
+    "SLURM_PTY_", "SLURM_UMASK",      "SLURM_UNBUFFEREDIO",       JOB_PMI_PREFIXES, NULL,
 };
 
 /* Outside a job, people set these to try a script, or for srun to read; so there is no prefix. */
