@@ -8,11 +8,13 @@ import growth
 import large
 import small
 import soak
+import steps
 from systems import Slurm, Waka
 
 # What to measure on Waka and on Slurm. Each yields titles with figures.
 PARTS = {
     "small": (small.measure, small.measure),
+    "steps": (steps.measure, steps.measure),
     "large": (large.measure_large, large.measure_slurm),
     "million": (large.measure_million, None),
     "soak": (soak.measure, None),
