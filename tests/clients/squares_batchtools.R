@@ -8,7 +8,7 @@ batchMap(function(number) {
   number^2
 }, number = 1:4)
 for (ids in list(1:2, 3:4)) {
-  submitJobs(ids)
+  submitJobs(ids, resources = list(walltime = 600, ncpus = 1, memory = 500))
   stopifnot(waitForJobs(ids, sleep = 1))
 }
 cat(reduceResults(`+`), file = "result")

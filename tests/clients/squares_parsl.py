@@ -7,7 +7,7 @@ from pathlib import Path
 import parsl
 from parsl.executors import HighThroughputExecutor
 from parsl.jobs.states import JobState
-from parsl.launchers import SimpleLauncher
+from parsl.launchers import SimpleLauncher, SrunLauncher
 
 
 @parsl.python_app
@@ -15,8 +15,11 @@ def square(number):
     return number**2
 
 
+options = {"launcher": SimpleLauncher()}
+if sys.argv[1] == "SlurmProvider":
+    options = {"launcher": SrunLauncher(), "nodes_per_block": 2}
 provider = getattr(parsl.providers, sys.argv[1])(
-    launcher=SimpleLauncher(), worker_init=f"PATH={Path(sys.executable).parent}:$PATH")
+    worker_init=f"PATH={Path(sys.executable).parent}:$PATH", **options)
 executor = HighThroughputExecutor(address="127.0.0.1", max_workers_per_node=1, provider=provider)
 with parsl.load(parsl.Config(executors=[executor])):
     total = square(1).result()

@@ -1,48 +1,19 @@
-"""Real, unmodified clients do real work while the leader is killed.
+"""Real clients, through the commands of Torque, Moab and Grid Engine."""
 
-Each job makes the file `began`, and then waits for `go`, which comes once the leader is dead. Every
-workflow has more to submit or to ask after that.
-"""
-
-import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 
-from harness import wait_until
+from harness.clients import need, run_through_failover
 
 pytestmark = pytest.mark.clients
 HERE = Path(__file__).parent
-
-
-def need(program):
-    return shutil.which(program) or pytest.skip(f"{program} is not installed")
 
 
 def choose_dialect(cluster, client_option):
     """Clients' names for Grid Engine all say so."""
     if any(name in client_option.upper() for name in ("SGE", "GRIDENGINE")):
         cluster.env["WAKA_DIALECT"] = "gridengine"
-
-
-def run_through_failover(cluster, *words, restarted_nodes=()):
-    log = cluster.cwd / "client.log"
-    with log.open("w") as output:
-        client = subprocess.Popen(words, cwd=cluster.cwd, stdin=subprocess.DEVNULL, stdout=output,
-                                  stderr=output, env=cluster.env)
-    try:
-        wait_until(lambda: (cluster.cwd / "began").exists() or client.poll() is not None,
-                   "the first job", timeout_s=180)
-        assert client.poll() is None, log.read_text()
-        for node in restarted_nodes:
-            cluster.configure_agent(node)
-        cluster.kill_replica(cluster.leader())
-        (cluster.cwd / "go").touch()
-        assert client.wait(240) == 0, log.read_text()
-    finally:
-        client.kill()
-    return (cluster.cwd / "result").read_text().split()
 
 
 def test_snakemake(cluster):
