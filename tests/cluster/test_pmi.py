@@ -35,8 +35,9 @@ def test_pmi1(cluster):
         ask get kvsname=any key=absent; absent=$reply
         ask finalize
         case $absent in *rc=-1*) echo "$PMI_RANK$heard $mapping"; esac"""
+    uneven = cluster.run(*"salloc -N3 -n6 srun -n5 bash -c".split(), ring)
     block = "(vector,(0,2,2),(2,1,1))"
-    assert sorted_lines(srun(cluster, "-N3 -n5 -m block", ring)) == [
+    assert sorted_lines(uneven) == [
         f"{rank}, a on {node}, b on {node} {block}"
         for rank, node in enumerate([0, 1, 1, 2, 0])]
     assert sorted_lines(srun(cluster, "-N3 -n6 -m cyclic", ring))[2] == (
