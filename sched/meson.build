@@ -139,6 +139,7 @@ sched_sources = files(
   'resource/gpu_types.c',
   'resource/gres.c',
   'resource/kinds.c',
+  'rules/account/import_usage.c',
   'rules/account/listing.c',
   'rules/account/refund.c',
   'rules/account/rules.c',

@@ -333,7 +333,7 @@ static const struct parameter node_attributes[] = {
     {"NODEIDLEPOWERTHRESHOLD", &duration_type, NODE(idle_s), NULL, "In place of the global one.",
      .min = 1},
     IGNORED("COMMENT ENABLEPROFILING", "it has no bearing on scheduling"),
-    UNSUPPORTED("RACK SLOT FRAME", "Waka does not place jobs by where their nodes stand"),
+    UNSUPPORTED("RACK SLOT FRAME SWITCH", "Waka does not place jobs by where their nodes stand"),
     UNSUPPORTED("MAXLOAD MAXPEPERJOB PROCSPEED NODETYPE OS ARCH CHARGERATE",
                 "Waka does not know this of a node"),
     UNSUPPORTED("OSLIST PROVRM", "Waka does not provision nodes"),

@@ -82,6 +82,13 @@ int64_t charge_rate_at_most(const struct config *config, const Waka__JobSpec *sp
     return rate_of_sum(sum);
 }
 
+int64_t charge_rate_as_held(const struct config *config, const Waka__JobSpec *spec)
+{
+    struct rate_sum sum = sum_of_procs_and_memory(config, spec, job_size(spec));
+    add_gres(&sum, rate_of_held, spec->chunks[0]->unit->gres, spec->chunks[0]->unit->n_gres, 1);
+    return rate_of_sum(sum);
+}
+
 /* Where accounts are not in use, fairshare goes on counting what a job asks for. */
 int64_t charge_extra_procs(const struct config *config, const Waka__JobSpec *spec,
                            const struct node *node, int64_t asked)

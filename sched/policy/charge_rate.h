@@ -10,6 +10,9 @@
 /* Of what it asks for: a resource of any type counts as the dearest that it could get. */
 int64_t charge_rate_at_most(const struct config *config, const Waka__JobSpec *spec);
 
+/* The same of one whose only unit is what it held, with the types that it had. */
+int64_t charge_rate_as_held(const struct config *config, const Waka__JobSpec *spec);
+
 /* A job that may share a node with no other can use all of its processors, and pays for them. These
  * are the ones beyond the `asked` that it has there. `node` may be NULL. */
 int64_t charge_extra_procs(const struct config *config, const Waka__JobSpec *spec,

@@ -181,6 +181,20 @@ void usage_charge_cpu(struct draft *draft, const struct job *job, uint64_t cpu_m
         (struct usage_stretch){start_s, end_s, .cpu_ms = (double)cpu_ms / (end_s - start_s)});
 }
 
+bool usage_charge_past(struct draft *draft, const Waka__JobSpec *spec, int64_t start_s,
+                       int64_t end_s, int64_t rate)
+{
+    static const Waka__JobStatus unknown = WAKA__JOB_STATUS__INIT;
+    if (draft->model->config->fairshare.policy == FAIRSHARE_OFF || end_s <= oldest_counted_s(draft))
+        return false;
+
+    int64_t procs = demand_of_spec(spec).procs;
+    charge_rows(draft, &(struct job){.spec = spec, .status = &unknown},
+                (struct usage_stretch){start_s, MIN(end_s, draft->moment.now_s), procs,
+                                       procs * PE_SCALE, rate - procs * RATE_SCALE});
+    return true;
+}
+
 /* Every window is also in the row of all jobs, so that row alone says when one expires. */
 static int64_t expiry_s(const struct model *model, struct moment moment)
 {

@@ -16,6 +16,10 @@ void usage_charge(struct draft *draft, const struct job *job);
 /* Records the processor time that a run's report gives, spread evenly over the run. */
 void usage_charge_cpu(struct draft *draft, const struct job *job, uint64_t cpu_ms);
 
+/* Records a run that another scheduler made, and returns whether it is recent enough to count. */
+bool usage_charge_past(struct draft *draft, const Waka__JobSpec *spec, int64_t start_s,
+                       int64_t end_s, int64_t rate);
+
 /* Fairshare counts a run's charge. This is its rate, in thousandths. */
 static inline int64_t usage_rate(const Waka__JobStatus *status, uint32_t procs)
 {

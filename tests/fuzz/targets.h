@@ -19,4 +19,4 @@ extern const struct target targets[];
 
 fuzz_function fuzz_frames, fuzz_requests, fuzz_snapshots, fuzz_backups;
 fuzz_function fuzz_config, fuzz_hostlists, fuzz_quotas, fuzz_traces;
-fuzz_function fuzz_commands, fuzz_directives, fuzz_scenarios, fuzz_torque;
+fuzz_function fuzz_commands, fuzz_directives, fuzz_scenarios, fuzz_slurm, fuzz_torque;

@@ -36,6 +36,14 @@ void fuzz_quotas(GBytes *input)
     sandbox_end(draft);
 }
 
+void fuzz_slurm(GBytes *input)
+{
+    struct draft *draft = sandbox_begin();
+    run(draft, input, "waka", "import", "slurm", "input");
+    run(draft, input, "waka", "import", "slurm-usage", "input");
+    sandbox_end(draft);
+}
+
 void fuzz_torque(GBytes *input)
 {
     struct draft *draft = sandbox_begin();

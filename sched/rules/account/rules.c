@@ -4,6 +4,7 @@
 
 #include "sched/policy/grants.h"
 #include "sched/policy/membership.h"
+#include "sched/rules/account/import_usage.h"
 #include "sched/rules/account/listing.h"
 #include "sched/rules/account/refund.h"
 #include "sched/rules/dispatch.h"
@@ -154,5 +155,6 @@ const struct rule account_rules[] = {
     {VERB(GRANT), "making a grant", RULE_WRITE, LEVEL_ADMIN2, grant},
     {VERB(CORRECT), "correcting a grant", RULE_WRITE, LEVEL_ADMIN2, correct},
     {VERB(REFUND), "making a refund", RULE_WRITE, LEVEL_ADMIN2, refund},
+    {VERB(IMPORT_USAGE), "importing usage", RULE_WRITE, LEVEL_ADMIN2, accounts_import_usage},
     {0},
 };

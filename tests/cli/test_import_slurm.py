@@ -1,0 +1,187 @@
+"""`waka import slurm`, `slurm-usage` and `slurm-jobs`."""
+
+import os
+import pwd
+import re
+import shutil
+import time
+from pathlib import Path
+
+import pytest
+from harness import shared_file
+
+SITE = Path(__file__).with_name("slurm_site")
+COMMAND = ("waka import slurm slurm.conf --gres gres.conf --topology topology.conf "
+           "--accounts dump.cfg --qos qos.txt")
+HOUR_MS = 3_600_000
+
+
+@pytest.fixture
+def site(shell):
+    shutil.copytree(SITE, shell.cwd, dirs_exist_ok=True)
+    return shell
+
+
+def test_a_site_imports_as_expected(site):
+    assert site.run(COMMAND).stdout == (SITE / "expected.cfg").read_text()
+
+
+def test_the_imported_policy_holds(site):
+    text = "".join(f"  {line}\n" for line in site.run(COMMAND).stdout.splitlines() if line)
+    scenario = (SITE / "policy.scn").read_text().replace("  IMPORTED\n", text)
+    (site.cwd / "policy.scn").write_text(scenario)
+    site.run("waka sim policy.scn")
+
+
+def test_files_as_people_save_them_import_as_clean_ones(site):
+    clean = site.json(COMMAND)["config"]
+    for path in site.cwd.iterdir():
+        text = path.read_text()
+        if path.suffix == ".conf":
+            text = re.sub(r"(?<![,\"/\w])(\w+) ?= ?", lambda key: f"{key[1].upper()}\t= ", text)
+        path.write_bytes(("\ufeff" + text.replace("\n", " \r\n") + "\r\n").encode())
+    assert site.json(COMMAND)["config"] == clean
+
+
+def test_includes_are_read_from_beside_the_file(shell):
+    (shell.cwd / "etc").mkdir()
+    (shell.cwd / "etc/slurm.conf").write_text("ClusterName=c\ninclude %c.nodes\n")
+    (shell.cwd / "etc/c.nodes").write_text("NodeName=r[1-2]n[1-2] CPUs=4\n")
+    config = shell.run("waka import slurm etc/slurm.conf").stdout
+    assert "NODECFG[r1n[1-2],r2n[1-2]] PROCS=4" in config
+
+
+@pytest.mark.parametrize("name, line, said", [
+    ("slurm.conf", "MaxTime 5", "slurm.conf:1: 'MaxTime' is not of the form Key=value"),
+    ("slurm.conf", "NodeName=n[2-1]", "slurm.conf:1: 'n[2-1]' is not a list of hosts"),
+    ("slurm.conf", 'NodeName=n1 Reason="open', "slurm.conf:1: a quotation mark is not closed"),
+    ("slurm.conf", "PartitionName=a\nPartitionName=a", "slurm.conf:2: a is also at slurm.conf:1"),
+    ("slurm.conf", "Include slurm.conf", "files include each other"),
+    ("slurm.conf", "Include gone.conf", "slurm.conf:1: "),
+    ("slurm.conf", "SwitchName=s Nodes=n1", "belongs in topology.conf"),
+    ("slurm.conf", "# nothing", "has no node and no partition"),
+    ("dump.cfg", "Parent - 'lost'", "dump.cfg:1: no line before this one adds the account lost"),
+    ("dump.cfg", "Account - 'a b'", "dump.cfg:1: 'a b' is not a name"),
+    ("dump.cfg", "chem|ann|1", "dump.cfg:1: a line of `sacctmgr dump` is like"),
+    ("qos.txt", "Name   Priority\n---- ----", "qos.txt:1: the first line has no column Name"),
+    ("qos.txt", "Name|Priority\nlow|1|2", "qos.txt:2: this has more columns"),
+])
+def test_a_bad_line_is_refused(site, name, line, said):
+    (site.cwd / name).write_text(line + "\n")
+    result = site.run(COMMAND, status=1)
+    assert said in result.stderr and not result.stdout
+
+
+@pytest.mark.parametrize("number, line", [
+    ("01", "DEFAULT.PMEM=7150mb"),
+    ("02", "NODECFG[alpha] GRES=gpus:rtx_3090:8"),
+    ("03", "NODECFG[n[001-087]] PROCS=32 "),
+    ("04", "DEFAULTCLASS normal"),
+    ("05", "CLASSCFG[std.q] HOSTLIST=n[10-60] MAX.WCLIMIT=72:00:00"),
+    ("06", "CLASSCFG[backfill] QFLAGS=PREEMPTEE"),
+    ("07", "ACCOUNTCFG[science] SHARES=60 MAXPROC=24"),
+    ("08", "CLASSCFG[normal] HOSTLIST=ash,birch,cedar,elm,fir MAX.WCLIMIT=120:00:00"),
+    ("09", "NODECFG[cn-[137-142]] PROCS=32 PROCUNIT=THREAD MEM=125gb"),
+    ("10", "NODECFG[worker[8-10]] GRES=gpus:2"),
+])
+def test_real_sites(shell, number, line):
+    conf = shared_file(f"sites/slurm/slurm-{number}.conf")
+    names = {"gres": "gres-{}.conf", "topology": "topology-{}.conf",
+             "accounts": "sacctmgr-{}.cfg", "qos": "qos-{}.txt"}
+    options = [f"--{option}={path}" for option, name in names.items()
+               if (path := conf.with_name(name.format(number))).exists()]
+    config = shell.run("waka", "import", "slurm", conf, *options).stdout
+    assert line in config and "cannot take that value" not in config
+    checked = shell.json("waka config check --offline -", stdin=config)
+    assert not [line for line in checked["lines"] if line["verdict"] in ("unknown", "error")]
+
+
+def test_past_usage_counts_once(start_cluster):
+    cluster = start_cluster(replicas=1, nodes=1, config="""
+        ACCOUNTCFG[science] SHARES=1
+        ACCOUNTCFG[chem] PARENT=science MEMBERULIST=ann
+        CLASSCFG[DEFAULT] CHARGERATE=procs:1,gpus:8,gpus:a100:20""")
+
+    def row(job, hours_ago, hours, tres="cpu=4,mem=1.50G"):
+        start = int(time.time()) - hours_ago * 3600
+        dates = [time.strftime("%FT%T", time.gmtime(start + n * 3600)) for n in (0, hours or 0)]
+        end = dates[1] if hours else "Unknown"
+        return f"{job}|ann|lab|chem|batch|normal|{dates[0]}|{end}|{tres}"
+
+    def bring(*rows):
+        text = "\n".join(["JobIDRaw|User|Group|Account|Partition|QOS|Start|End|AllocTRES", *rows])
+        return cluster.json("waka import slurm-usage -", stdin=text, env={"TZ": "UTC"})
+
+    def used(account):
+        return cluster.json(f"waka allocation show {account}")["used_ms"] / HOUR_MS
+
+    cluster.run("waka allocation grant chem 1000")
+    rows = [row(2, 9, 2, "billing=9,cpu=1,gres/gpu=2,gres/gpu:a100=1"), row("2.batch", 9, 2),
+            row(1, 24 * 100, 10)]
+    assert bring(*rows, row(3, 5, None)) == {
+        "runs": 2, "counted": 1, "charged": 2, "passed_over": 0, "unfinished": 1}
+    assert used("chem") == 2 * (1 + 8 + 20) + 10 * 4
+
+    cluster.run("waka allocation grant science 50")
+    rows.append(row(3, 5, 1))
+    assert bring(*rows)["charged"] == 3 and bring(*rows)["passed_over"] == 3
+    assert used("chem") == used("science") == 102
+    assert re.search(r"user ann +1 +100.0 +62.0 ", cluster.run("waka fairshare").stdout)
+
+    future = cluster.run("waka import slurm-usage -", status=1, env={"TZ": "UTC"}, stdin=(
+        "JobIDRaw|User|Group|Account|Partition|QOS|Start|End|AllocTRES\n" + row(4, 1, 9)))
+    assert "is the time zone right?" in future.stderr and used("chem") == 102
+
+
+SHOWN = """JobId={id} {array}JobName=my job
+   Priority={priority} Nice=0 Account=(null) QOS=(null)
+   JobState=PENDING Reason=Resources Dependency={dependency}
+   Requeue=0 Restarts=0 BatchFlag=1
+   RunTime=00:00:00 TimeLimit=01:30:00 TimeMin=N/A
+   Partition=batch AllocNode:Sid=login:0
+   NumNodes=1 NumCPUs=2 NumTasks=1 CPUs/Task=2
+   MinCPUsNode=2 MinMemoryNode=10M
+   OverSubscribe=OK Contiguous=0 Licenses=(null)
+   Command=/gone/job.sh first
+   WorkDir={folder}
+   StdErr={folder}/{output}
+   StdIn=/dev/null
+   StdOut={folder}/{output}
+"""
+
+
+def test_waiting_jobs_come_on_hold_as_their_owners(start_cluster):
+    """Slurm is a stand-in here; tests/slurm moves jobs from a real one."""
+    cluster = start_cluster(replicas=1, nodes=1)
+    owner = pwd.getpwnam("nobody") if os.getuid() == 0 else pwd.getpwuid(os.getuid())
+    home, state = cluster.cwd / "home", cluster.cwd / "state"
+    home.mkdir()
+    os.chown(home, owner.pw_uid, owner.pw_gid)
+    jobs = {70: ("", "(null)", "slurm-70.out"),
+            71: ("ArrayJobId=71 ArrayTaskId=1,3%1 ", "afterok:70(unfulfilled)", "o.71_4294967294"),
+            72: ("", "afterany:60(unfulfilled)", "never")}
+    for job, (array, dependency, output) in jobs.items():
+        folder = state / f"hash.{job % 10}/job.{job}"
+        folder.mkdir(parents=True)
+        (folder / "script").write_text("#!/bin/sh\n#SBATCH --wait -d afterok:5\n"
+                                       "echo $1 $WORD $SLURM_CPUS_PER_TASK $(id -un)\n\0")
+        (folder / "environment").write_text("\2\0\0\0WORD=kept\0PATH=/usr/bin:/bin\0")
+        (state / str(job)).write_text(SHOWN.format(id=job, array=array, priority=job - 70,
+                                                   dependency=dependency, folder=home,
+                                                   output=output))
+    ids = f"{owner.pw_uid} {owner.pw_gid}"
+    cluster.program("squeue",
+                    f"echo 60 60 {ids} R; for j in 70 71 72; do echo $j $j {ids} PD; done")
+    slurm = cluster.program("scontrol", f"""case $2 in
+        config) printf '\\nStateSaveLocation = {state}\\n' ;; *) cat {state}/$3 ;; esac""").parent
+
+    for printed in (f"70 1 {owner.pw_name} held\n71 2 {owner.pw_name} waiting\n", ""):
+        result = cluster.run("waka", "import", "slurm-jobs", slurm, "moved", status=1)
+        assert result.stdout == printed
+        assert "job 72 stays in Slurm: it waits for job 60" in result.stderr
+    assert cluster.run("squeue -h -o '%i %j %r %l %E'").stdout.splitlines()[0] == (
+        "1 my job JobHeldUser 1:30:00 (null)")
+    cluster.run("waka release 2 1")
+    cluster.wait_for_all()
+    assert {path.name: path.read_text() for path in home.iterdir()} == {
+        name: f"first kept 2 {owner.pw_name}\n" for name in ("slurm-1.out", "o.2_1", "o.2_3")}
