@@ -240,7 +240,8 @@ static void fill_verdict(struct arena *arena, const struct queue_row *row,
     facts->reason = row_reason(row, verdict);
     bool shows_reason = row->state == SLURM_PENDING || !g_str_equal(facts->reason, "None");
     facts->reason_or_hosts =
-        shows_reason ? arena_printf(arena, "(%s)", facts->reason) : facts->hosts;
+        shows_reason ? arena_keep(arena, g_strconcat("(", facts->reason, ")", NULL), g_free)
+                     : facts->hosts;
     facts->priority = row->overview->holds & JOB_ALL_HOLDS ? 0
                       : verdict                            ? MAX(verdict->priority, 1)
                                                            : 1;
@@ -370,10 +371,9 @@ static void fill_owner(struct job_filler *filler, const Waka__JobSpec *spec,
     facts->gid = g_hash_table_lookup(filler->gids, spec->group);
 }
 
-static void add_row(struct cli *outer, const struct queue_row *row, void *data)
+static void add_row(struct cli *cli, const struct queue_row *row, void *data)
 {
     struct job_filler *filler = data;
-    cli_scoped(cli, outer);
     struct job_facts facts = {0};
     fill_overview(cli->arena, row, &facts);
     if (filler->parts & OF_VERDICT)

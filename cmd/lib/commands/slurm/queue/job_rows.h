@@ -26,7 +26,7 @@ struct queue_row {
     const Waka__Ranges *places;   /* Only of a shared row. */
 };
 
-/* The row, and what the visitor gets from its own `cli`, last only for that call. */
+/* The row, and what the visitor gets from its own `cli`, may last only for that call. */
 typedef void job_row_visitor(struct cli *cli, const struct queue_row *row, void *data);
 
 /* Sets `known` to how many jobs and arrays were found, whether or not they had a row. */

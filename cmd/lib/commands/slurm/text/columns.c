@@ -16,7 +16,7 @@ enum {
 
 struct slurm_column {
     const struct slurm_field *field;
-    long width; /* 0: as the text needs. */
+    size_t width; /* 0: as the text needs. */
     bool is_right;
     const char *label; /* If set, it comes first, and neither is shown without a value. */
     const char *suffix;
@@ -98,7 +98,7 @@ static const char *read_width(const char *text, struct slurm_column *column)
     column->is_right = *text == '.';
     text += column->is_right;
     guint64 width = g_ascii_isdigit(*text) ? g_ascii_strtoull(text, NULL, 10) : 0;
-    column->width = (long)MIN(width, WIDTH_MAX);
+    column->width = MIN(width, WIDTH_MAX);
     return text + strspn(text, "0123456789");
 }
 
@@ -221,16 +221,11 @@ static const char *value_of(const struct slurm_table *table, const struct slurm_
     }
 }
 
-static void append_blanks(GString *text, size_t count)
-{
-    g_string_set_size(text, text->len + count);
-    memset(text->str + text->len - count, ' ', count);
-}
-
+/* The value, padded or cut, and the suffix. A long listing spends much of its time here. */
 static void append_cell(struct cli *cli, GString *text, const struct slurm_column *column,
                         const char *value)
 {
-    long length = 0;
+    size_t length = 0;
     while (g_ascii_isprint(value[length]))
         length++;
     bool is_plain = !value[length];
@@ -238,14 +233,17 @@ static void append_cell(struct cli *cli, GString *text, const struct slurm_colum
         value = cli_one_line(cli, value);
         length = g_utf8_strlen(value, -1);
     }
-    long width = column->width ?: length;
-    length = MIN(length, width);
-    append_blanks(text, column->is_right ? width - length : 0);
-    g_string_append_len(text, value,
-                        is_plain ? length : g_utf8_offset_to_pointer(value, length) - value);
-    if (column->field->keeps_star && is_plain && g_str_has_suffix(value, "*"))
-        text->str[text->len - 1] = '*';
-    append_blanks(text, column->is_right ? 0 : width - length);
+    size_t shown = MIN(length, column->width ?: length), blanks = (column->width ?: length) - shown;
+    size_t bytes =
+        is_plain ? shown : (size_t)(g_utf8_offset_to_pointer(value, (long)shown) - value);
+    size_t start = text->len;
+    char *cell =
+        g_string_set_size(text, start + bytes + blanks + strlen(column->suffix))->str + start;
+    memset(cell, ' ', bytes + blanks);
+    memcpy(cell + (column->is_right ? blanks : 0), value, bytes);
+    if (column->field->keeps_star && shown < length && g_str_has_suffix(value, "*") && is_plain)
+        cell[bytes - 1] = '*';
+    memcpy(cell + bytes + blanks, column->suffix, text->len - start - bytes - blanks);
 }
 
 static bool sorts_as_text(const struct slurm_field *field)
@@ -279,7 +277,8 @@ void slurm_table_add(struct slurm_table *table, const void *record)
             g_string_append(table->text, column->label);
         if (value || !column->label)
             append_cell(for_line, table->text, column, value ?: "(null)");
-        g_string_append(table->text, column->suffix);
+        else
+            g_string_append(table->text, column->suffix);
     }
     g_string_append_c(table->text, '\n');
     line.length = table->text->len - line.start;
@@ -303,10 +302,8 @@ char *slurm_table_key(const struct slurm_table *table, const void *record, unsig
 void slurm_table_print_headings(struct slurm_table *table)
 {
     g_autoptr(GString) text = g_string_new(table->prefix);
-    for_each_column (column, table) {
+    for_each_column (column, table)
         append_cell(table->cli, text, column, column->field->heading);
-        g_string_append(text, column->suffix);
-    }
     fprintf(table->cli->out, "%s\n", text->str);
 }
 
