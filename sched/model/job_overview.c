@@ -2,6 +2,7 @@
 
 #include "sched/model/outcome.h"
 #include "sched/model/selector.h"
+#include "sched/model/split.h"
 
 char **job_hosts(struct arena *arena, const Waka__JobStatus *status, size_t *count)
 {
@@ -17,6 +18,8 @@ char **job_hosts(struct arena *arena, const Waka__JobStatus *status, size_t *cou
 
 uint32_t job_least_nodes(const Waka__JobSpec *spec)
 {
+    if (job_split(spec))
+        return MAX(job_split(spec)->nodes_min, 1);
     uint32_t count = 0;
     for (size_t i = 0; i < spec->n_chunks; i++)
         count += chunk_is_spread(spec->chunks[i]) ? spec->chunks[i]->count : 0;

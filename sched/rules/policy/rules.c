@@ -30,6 +30,9 @@ static bool set_priority(struct call *call, GError **error)
     const struct job *job = queued_job(call, asked->id, "setting a priority", error);
     if (!job)
         return false;
+    bool lowers = asked->relative && asked->priority <= MIN(job->status->priority_offset, 0);
+    if (!lowers && !call_require(call, LEVEL_ADMIN2, "raising a priority", error))
+        return false;
 
     Waka__JobStatus status = *job->status;
     status.system_priority = asked->relative ? 0 : asked->priority;
@@ -70,7 +73,7 @@ const struct rule policy_rules[] = {
     {VERB_CASE(POLICY, PRIORITIES), "showing priorities", RULE_REPORT, LEVEL_USER,
      report_priorities},
     {VERB_CASE(POLICY, FAIRSHARE), "showing fairshare", RULE_REPORT, LEVEL_USER, report_fairshare},
-    {VERB_CASE(POLICY, SET_PRIORITY), "setting a priority", RULE_WRITE, LEVEL_ADMIN2, set_priority},
+    {VERB_CASE(POLICY, SET_PRIORITY), "setting a priority", RULE_WRITE, LEVEL_USER, set_priority},
     {VERB_CASE(POLICY, SET_QOS), "changing a QOS", RULE_WRITE, LEVEL_USER, set_qos},
     {0},
 };

@@ -18,4 +18,5 @@ slurm_sources += files(
   'scontrol_words.c',
   'sinfo.c',
   'squeue.c',
+  'step_fields.c',
 )

@@ -3,10 +3,13 @@
 #include "cmd/lib/commands/slurm/queue/commands.h"
 #include "cmd/lib/commands/slurm/queue/job_fields.h"
 #include "cmd/lib/commands/slurm/queue/requests.h"
+#include "cmd/lib/commands/slurm/queue/step_fields.h"
 #include "proto/base/idioms.h"
 
 const struct option_spec squeue_options[] = {
     {'j', "jobs", "JOB,...", "only these jobs", .flags = OPTION_VALUE_ATTACHED},
+    {'s', "steps", "STEP,...", "the running steps instead of the jobs",
+     .flags = OPTION_VALUE_ATTACHED},
     {'u', "user", "USER,...", "only these users' jobs"},
     {0, "users", "USER,...", .same_as = "user"},
     {0, "me", NULL, "only your own"},
@@ -48,11 +51,12 @@ static const struct slurm_variable variables[] = {
     {"SQUEUE_USERS", "user"},          {0},
 };
 
-/* -j may be followed by its list as a word of its own, which is then the operand. */
+/* -j or -s may be followed by its list as a word of its own, which is then the operand. */
 static bool read_ids(struct cli *cli, const struct arguments *arguments, struct job_query *query,
                      GError **error)
 {
-    const char *list = option_value(arguments, "jobs");
+    const char *steps = option_value(arguments, "steps");
+    const char *list = steps && *steps ? steps : option_value(arguments, "jobs") ?: steps;
     if (!list && arguments->n_operands)
         return fail_usage(error, "Unrecognized option: %s", arguments->operands[0]);
     if (!list || (!*list && !arguments->n_operands))
@@ -82,6 +86,8 @@ static bool names_one_job(const struct job_query *query)
 
 static const char *usual_format(const struct arguments *arguments)
 {
+    if (option_given(arguments, "steps"))
+        return "%.15i %.8j %.9P %.8u %.9M %N";
     if (option_given(arguments, "start"))
         return "%.18i %.9P %.8j %.8u %.2t %.19S %.6D %20Y %R";
     if (option_given(arguments, "long"))
@@ -99,7 +105,9 @@ static bool show_jobs(struct cli *cli, const struct arguments *arguments, GError
 {
     struct slurm_wording wording = {slurm_calendar(cli), "N/A", "UNLIMITED",
                                     .unit = option_given(arguments, "noconvert") ? 'M' : 0};
-    struct slurm_table *table = slurm_table_new(cli, slurm_job_fields, wording);
+    bool of_steps = option_given(arguments, "steps");
+    struct slurm_table *table =
+        slurm_table_new(cli, of_steps ? slurm_step_fields : slurm_job_fields, wording);
     struct job_query query = {0};
     if (!read_query(cli, arguments, &query, error) ||
         !slurm_choose_format(cli, arguments, table, usual_format(arguments), "SQUEUE",
@@ -111,7 +119,8 @@ static bool show_jobs(struct cli *cli, const struct arguments *arguments, GError
     bool names_cluster;
     size_t known;
     if (!slurm_check_cluster(cli, arguments, &names_cluster, error) ||
-        !job_fields_fill(cli, table, query, wording.unit, &known, error))
+        !(of_steps ? step_fields_fill(cli, table, query, &known, error)
+                   : job_fields_fill(cli, table, query, wording.unit, &known, error)))
         return slurm_fail_loading(cli, "jobs", error);
     if (names_one_job(&query) && !known) {
         slurm_report(cli, "slurm_load_jobs error: Invalid job id specified");

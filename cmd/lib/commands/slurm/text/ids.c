@@ -13,6 +13,10 @@
 
 #define DIGITS "0123456789"
 
+enum {
+    STEPS_SPELT_MAX = 10 /* More indices than this are written as in `1-99:2`. */
+};
+
 /* Jobs */
 
 const char *slurm_job_id(struct arena *arena, uint64_t id)
@@ -29,8 +33,9 @@ const char *slurm_indices(struct arena *arena, const Waka__ArraySpec *array,
         uint32_t first = array_index_at(array, places->bounds[2 * i]),
                  last = array_index_at(array, places->bounds[2 * i + 1] - 1);
         g_string_append_printf(text, "%s%u", i ? "," : "", first);
-        if (last == first + array->step && array->step > 1)
-            g_string_append_printf(text, ",%u", last);
+        if (array->step > 1 && last - first < STEPS_SPELT_MAX * array->step)
+            for (uint32_t index = first + array->step; index <= last; index += array->step)
+                g_string_append_printf(text, ",%u", index);
         else if (last != first)
             g_string_append_printf(text, array->step > 1 ? "-%u:%u" : "-%u", last, array->step);
     }

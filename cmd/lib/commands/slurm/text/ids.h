@@ -6,7 +6,7 @@
 /* `7`, or `7_3` for a member. */
 const char *slurm_job_id(struct arena *arena, uint64_t id);
 
-/* The indices of the members at `places`, with the array's throttle: `2-3,6%2` or `1-9:2`. */
+/* The indices of the members at `places`, with the array's throttle: `2-3,6%2` or `1-99:2`. */
 const char *slurm_indices(struct arena *arena, const Waka__ArraySpec *array,
                           const Waka__Ranges *places);
 

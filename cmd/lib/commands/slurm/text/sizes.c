@@ -6,6 +6,7 @@
 #include "proto/base/idioms.h"
 #include "sched/model/job_overview.h"
 #include "sched/model/selector.h"
+#include "sched/model/split.h"
 #include "sched/resource/gres.h"
 
 static const char units[] = "KMGTP";
@@ -66,7 +67,12 @@ struct slurm_tres slurm_asked_tres(struct arena *arena, const Waka__JobSpec *spe
     struct slurm_tres tres = {
         .nodes = job_least_nodes(spec), .licences = spec->tokens, .n_licences = spec->n_tokens};
     for (size_t i = 0; i < spec->n_chunks; i++)
-        slurm_tres_add(arena, &tres, spec->chunks[i]->unit, spec->chunks[i]->count);
+        for_each_need (need, spec->chunks[i])
+            slurm_tres_add(arena, &tres, need->each, need->times);
+    /* These are not the sum of the needs, but the most of them. */
+    struct job_size size = job_size(spec);
+    tres.cpus = size.procs;
+    tres.memory_mb = size.memory_mb;
     return tres;
 }
 
