@@ -19,6 +19,7 @@ CLASSCFG[batch] MAX.WCLIMIT=2:00:00:00
 CLASSCFG[debug] HOSTLIST=n1 MAX.WCLIMIT=30:00
 NODECFG[n1] FEATURES=intel,ib
 """
+DATE = "%Y-%m-%dT%H:%M:%S"
 RUNS_UNTIL_CANCELLED = "touch $SLURM_JOB_ID.up; exec sleep 600"
 pytestmark = pytest.mark.xdist_group("slurm-callers")
 
@@ -151,7 +152,7 @@ def test_open_ondemand(site):
     fields = dict(zip(ON_DEMAND_FIELDS, values))
     assert [fields[name] for name in ("JobID", "State", "MinMemory", "TimeLimit", "WorkDir")] == [
         job, "PENDING", "1024M", "1:30:00", f"{site.cwd}/a?b?c"]
-    time.strptime(fields["SubmitTime"], "%Y-%m-%dT%H:%M:%S")
+    time.strptime(fields["SubmitTime"], DATE)
 
     assert out(site, "sinfo -aho %F/%C") == "0/2/0/2/0/8/0/8\n"
     partitions = map(keys_of, out(site, "scontrol show part -o -M local").splitlines())
@@ -175,7 +176,7 @@ def test_aiida(site):
     *known, used, start, name, submitted = row.split("^^^")
     assert known == [job, "R", "None", "n1", USER, "1", "2", "n1", "batch", "30:00"]
     assert name == "aiida-7" and re.fullmatch(r"\d+:\d\d", used)
-    assert time.strptime(submitted, "%Y-%m-%dT%H:%M:%S") <= time.strptime(start, "%Y-%m-%dT%H:%M:%S")
+    assert time.strptime(submitted, DATE) <= time.strptime(start, DATE)
     assert rows(999999) == []
 
 

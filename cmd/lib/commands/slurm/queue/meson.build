@@ -12,11 +12,13 @@ slurm_sources += files(
   'reservations.c',
   'scancel.c',
   'scontrol.c',
+  'scontrol_hosts.c',
   'scontrol_jobs.c',
   'scontrol_show.c',
   'scontrol_update.c',
   'scontrol_words.c',
   'sinfo.c',
+  'site.c',
   'squeue.c',
   'step_fields.c',
 )

@@ -1,6 +1,7 @@
 /* Every field that sinfo and scontrol have for some nodes of a partition: one, several or none. */
 #pragma once
 
+#include "cmd/lib/commands/slurm/queue/site.h"
 #include "cmd/lib/commands/slurm/text/columns.h"
 
 /* The flags of the fields. Nodes share a line if they agree in those that are shown. */
@@ -13,20 +14,10 @@ enum {
 
 extern const struct slurm_field slurm_node_fields[];
 
-/* The cluster's partitions, and its nodes in the order of their names. */
-struct slurm_site {
-    const Waka__ClassList *list;
-    GPtrArray *nodes;    /* Of Waka__NodeView. */
-    GPtrArray **members; /* For each class: the indices of its nodes, as pointers. */
-};
-
-/* Of the nodes in `names`, or of all if that is NULL. A name that no node has is passed over. */
-bool slurm_site_fetch(struct cli *cli, char **names, struct slurm_site *site, GError **error);
-
 struct node_line {
     const struct slurm_site *site;
     const Waka__ClassView *class; /* May be NULL. */
-    void *const *members;         /* Indices, as above. */
+    void *const *members;         /* Indices into the site's nodes. */
     size_t count;
     const char *partitions; /* For scontrol: those of its one node. */
 };

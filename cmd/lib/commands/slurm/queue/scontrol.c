@@ -173,7 +173,7 @@ static const struct scontrol_word keywords[] = {
     {"top", 3, .instead = "administrators have `setspri`"},
     {"completing", 2, .instead = "use `squeue -t COMPLETING`"},
     {"listpids", 1, .instead = "`waka top` shows what a job uses"},
-    {"wait_job", 2, .instead = "a job starts only once all of its nodes are ready"},
+    {"wait_job", 2, scontrol_wait_for_nodes},
     {"shutdown", 8, .instead = "stop the services `wakad` and `waka-agent`"},
     {"abort", 5, .instead = "stop the service `wakad`"},
     {"notify", 1},

@@ -36,7 +36,7 @@ scontrol_runner scontrol_show_jobs, scontrol_show_nodes, scontrol_show_partition
     scontrol_show_sorted_hostlist, scontrol_ping, scontrol_write_script;
 
 scontrol_runner scontrol_hold, scontrol_hold_as_user, scontrol_release, scontrol_requeue,
-    scontrol_requeue_held, scontrol_suspend, scontrol_resume;
+    scontrol_requeue_held, scontrol_suspend, scontrol_resume, scontrol_wait_for_nodes;
 
 /* These are given the thing's name, and then the `Key=Value` words. */
 scontrol_runner scontrol_update_jobs, scontrol_update_nodes;

@@ -90,7 +90,7 @@ static bool act_on_query(struct cli *outer, struct job_action action, const stru
         if (action.states & 1U << g_array_index(rows, struct chosen_row, i).state)
             g_array_append_val(fit, g_array_index(rows, struct chosen_row, i));
     if (fit->len)
-        return act_on_rows(cli, action, fit, error);
+        return !action.control.verb || act_on_rows(cli, action, fit, error);
     slurm_report(cli, "%s for job %s", why_not(rows), label);
     return true;
 }
@@ -171,4 +171,10 @@ bool scontrol_resume(struct scontrol *scontrol, const char *const *words, GError
 {
     struct job_action action = {{JOB_VERB(RESUME)}, 1U << SLURM_SUSPENDED};
     return act(scontrol, action, words, error);
+}
+
+/* A script starts only once all of its job's nodes are ready, so there is nothing to wait for. */
+bool scontrol_wait_for_nodes(struct scontrol *scontrol, const char *const *words, GError **error)
+{
+    return act(scontrol, (struct job_action){.states = STARTED_STATES}, words, error);
 }

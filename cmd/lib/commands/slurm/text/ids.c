@@ -14,7 +14,7 @@
 #define DIGITS "0123456789"
 
 enum {
-    STEPS_SPELT_MAX = 10 /* More indices than this are written as in `1-99:2`. */
+    STEPS_SPELT_MAX = 6 /* More indices than this are written as in `1-99:2`. */
 };
 
 /* Jobs */
