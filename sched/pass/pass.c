@@ -218,10 +218,9 @@ static void take_owner_turn(struct pass *pass, struct sched_job *job)
 
 static void go_down_the_queue(struct pass *pass)
 {
-    for (unsigned i = 0, rank = 1; i < pass->order->len; i++) {
+    for (unsigned i = 0; i < pass->order->len; i++) {
         struct sched_job *job = pass_job_at(pass->order, i);
-        job->verdict.rank = rank;
-        rank += !job->is_spare;
+        job->verdict.rank = i + 1;
         if (job->verdict.settled) {
             if (job->verdict.reason == REASON(BOOKED))
                 schedule_job_note_blocked(pass, job);

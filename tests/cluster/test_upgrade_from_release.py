@@ -7,7 +7,8 @@ import pytest
 
 from harness import Cluster, wait_until
 from harness.clocks import DAY_S, Clocks
-from harness.records import add_records, configure, fairshare_use, stored_history, stored_state
+from harness.records import (add_jobs_of_format_2, add_records, configure, fairshare_use,
+                             stored_history, stored_state)
 from harness.steady import Steady
 from harness.versions import released_tree, restart_command, roll
 
@@ -211,6 +212,7 @@ def test_backups_cross_versions(old, new):
     roll(new, new.prefix)
     new.run("waka cluster finalize")
     add_records(new, "final", day=3)
+    add_jobs_of_format_2(new, "final")
     state, history = stored_state(new), stored_history(new)
     old.run("waka backup finalized")
     restore(new, "finalized")
@@ -247,13 +249,14 @@ def test_jobs_are_altered_across_versions(start_cluster, release, prefix):
     first = old.qsub("true", "-h", "-l", "nodes=1:ppn=2,pmem=1gb")
     assert size_after(new, "-l nodes=1:ppn=4", first) == (1, 4, 4096)
     for command in "waka submit --comment x", "waka submit -cwd -i in", "waka submit --nodes 2", \
-            f"waka alter --comment x {first}":
+            f"waka alter --comment x {first}", "qsub -W depend=singleton", \
+            "qsub -l excludenodes=n2":
         assert "needs format 2" in new.run(command, status=1).stderr
-    for options in "-cwd -notify", "-l select=1:ncpus=2:mpiprocs=1":
+    for options in "-cwd -notify", "-l select=1:ncpus=2:mpiprocs=1", "-q batch,other":
         assert "finalized" in new.run(f"qsub -h {options}").stderr
     replace_replica(new, 1)
     assert size_after(new, "-l nodes=2:ppn=3", first) == (2, 3, 3072)
-    for options in "--comment x", "--nodes 2", "-N a/b":
+    for options in "--comment x", "--nodes 2", "-N a/b", "--whole-nodes", "-l 'feature=a|b'":
         assert "needs format 2" in new.run(f"waka submit {options}", status=1).stderr
     assert "finalized" in new.run("qsub -h -l select=1:ncpus=2:mpiprocs=1").stderr
 

@@ -11,6 +11,8 @@ FSPOLICY DEDICATEDPS
 FSDECAY 1
 MAILPROGRAM {home}/sendmail
 NODECFG[GLOBAL] GRES=lic:8
+NODECFG[n1] FEATURES=a
+NODECFG[n2] FEATURES=b
 SRCFG[night] HOSTLIST=n3 PERIOD=INFINITY USERLIST=nobody
 SRCFG[count] TASKCOUNT=1 RESOURCES=PROCS:1 PERIOD=INFINITY USERLIST=nobody
 # 0.1.0 took these two, at which `apply` now stops.
@@ -65,6 +67,19 @@ def add_jobs(cluster: Cluster, tag: str) -> None:
     cluster.run("qrls", f"{array}[1]")
     cluster.run("waka", "wait", f"{array}[1]", *ended, status=1)
     cluster.wait_for_state(suspended, "suspended")
+
+
+def add_jobs_of_format_2(cluster: Cluster, tag: str) -> None:
+    """They wait, each with something that format 1 cannot store."""
+    def submit(name: str, *flags: object) -> int:
+        return cluster.json("waka", "submit", "-N", f"{tag}-{name}", "-A", ACCOUNT, "-l",
+                            "walltime=10:00", *flags, stdin="true")["id"]
+
+    first = submit("split-held", "--hold", "-t", "1-3", "--any-split", "--nodes", "1-2",
+                   "--tasks", 3, "--include-nodes", "n1", "--exclude-nodes", "n3",
+                   "-l", "feature=a|b")
+    submit("paired", "-t", "1-3", "-W", f"depend=aftercorr:{first}")
+    submit("either", "-W", f"depend=afterany:{first}?after:{first}+5")
 
 
 def add_records(cluster: Cluster, tag: str, day: int) -> None:

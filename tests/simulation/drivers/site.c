@@ -32,6 +32,7 @@ static void draw_scheduling(GString *text)
     say(text, "QOSCFG[low] PRIORITY=1 QFLAGS=PREEMPTEE");
     say(text, "QOSCFG[high] PRIORITY=1000%s", one_in(4) ? "" : " QFLAGS=PREEMPTOR");
     say(text, "QOSWEIGHT 1");
+    say(text, "CLASSCFG[quick] PRIORITYTIER=%d%s", (int)draw(0, 2), one_in(2) ? " MAXJOB=1" : "");
     if (one_in(3))
         say(text, "FSPOLICY DEDICATEDPS\nFSINTERVAL 20\nFSWEIGHT 1\nFSUSERWEIGHT 10\n"
                   "USERCFG[DEFAULT] FSTARGET=30");

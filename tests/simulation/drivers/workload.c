@@ -2,6 +2,7 @@
 
 #include "proto/message.h"
 #include "sched/model/held_resources.h"
+#include "sched/model/job.h"
 #include "sched/text/charges.h"
 #include "tests/simulation/checks/entry_checks.h"
 #include "tests/simulation/drivers/calls.h"
@@ -66,6 +67,29 @@ static Waka__Chunk *draw_chunk(struct arena *arena)
     return chunk;
 }
 
+/* No larger than a chunk can be, unless it is of a range of nodes. */
+static Waka__ResourceRequest *draw_free_request(struct arena *arena)
+{
+    Waka__ResourceRequest *request = arena_message(arena, waka__resource_request);
+    request->splits_freely = true;
+    unsigned nodes = draw(1, site.job_nodes_max);
+    request->nodes_min = one_in(3) ? 0 : nodes;
+    request->nodes_max = request->nodes_min && one_in(3) ? nodes + draw(1, 3) : request->nodes_min;
+    request->tasks = one_in(3) ? 0 : draw(nodes, (int64_t)nodes * site.hardware.procs);
+    request->per_node = arena_message(arena, waka__resources);
+    request->per_node->memory_mb = one_in(2) ? draw(1, site.hardware.memory_mb) : 0;
+    request->all_procs = one_in(8);
+    request->all_memory = one_in(10);
+    if (one_in(4)) {
+        request->per_job = arena_message(arena, waka__resources);
+        arena_append(arena, request->per_job, gres,
+                     gres_of(arena, "gpus", draw(nodes, (int64_t)nodes * site.hardware.gpus)));
+    } else if (one_in(4)) {
+        arena_append(arena, request->per_node, gres, gres_of(arena, "gpus", 1));
+    }
+    return request;
+}
+
 static Waka__JobSpec *draw_spec(struct arena *arena)
 {
     Waka__JobSpec *spec = arena_message(arena, waka__job_spec);
@@ -77,15 +101,47 @@ static Waka__JobSpec *draw_spec(struct arena *arena)
     arena_append(arena, spec, chunks, draw_chunk(arena));
     if (one_in(4))
         arena_append(arena, spec, tokens, gres_of(arena, "lic", 1));
-    if (one_in(12)) {
+    if (one_in(4)) {
+        spec->request = draw_free_request(arena);
+        spec->request->n_gres = spec->n_tokens;
+        spec->request->gres = spec->tokens;
+    }
+    spec->queue = one_in(4) ? (char *)one_of("batch,quick", "quick,batch", "quick") : "";
+    if (one_in(8)) {
         spec->array = arena_message(arena, waka__array_spec);
         spec->array->places = arena_message(arena, waka__ranges);
         arena_append(arena, spec->array->places, bounds, 0);
         arena_append(arena, spec->array->places, bounds, draw(2, 4));
         spec->array->step = 1;
         spec->array->throttle = draw(0, 2);
+        spec->array->has_plain_ids = one_in(2);
     }
     return spec;
+}
+
+static void add_condition(struct arena *arena, Waka__Dependencies *dependencies)
+{
+    const struct model *model = entry_checks_model();
+    const struct job *array = one_in(2) ? any_job(model->arrays) : NULL;
+    const struct job *awaited = array ?: any_job(model->jobs);
+    if (!awaited)
+        return;
+    Waka__Condition *condition = arena_add(arena, dependencies, after);
+    condition->job = job_plain_id(awaited->id, awaited->spec);
+    condition->by_index = array != NULL;
+    condition->kind = array       ? CONDITION(SUCCEEDED)
+                      : one_in(5) ? CONDITION(LEFT_QUEUE)
+                                  : draw(0, CONDITION(ENDED));
+    condition->delay_s = !array && one_in(4) ? draw(1, 5) : 0;
+}
+
+static Waka__Dependencies *draw_dependencies(struct arena *arena)
+{
+    Waka__Dependencies *dependencies = arena_message(arena, waka__dependencies);
+    dependencies->any = one_in(4);
+    for (int64_t count = dependencies->any ? 3 : draw(1, 2); count > 0; count--)
+        add_condition(arena, dependencies);
+    return dependencies;
 }
 
 static void submit(struct arena *arena)
@@ -95,14 +151,7 @@ static void submit(struct arena *arena)
     job.held = flooder || one_in(20);
     int64_t runs_ms = one_in(10) ? 60000 : draw(1, job.spec->walltime_s * 1000);
     job.script = binary_of_string(arena_printf(arena, "%" PRId64 " %d", runs_ms, one_in(5)));
-    const struct job *awaited = one_in(8) ? any_job(entry_checks_model()->jobs) : NULL;
-    if (awaited) {
-        Waka__Condition *condition = arena_message(arena, waka__condition);
-        condition->kind = draw(0, WAKA__CONDITION__KIND__KIND_ENDED);
-        condition->job = awaited->id;
-        job.dependencies = arena_message(arena, waka__dependencies);
-        arena_append(arena, job.dependencies, after, condition);
-    }
+    job.dependencies = one_in(job.spec->array ? 2 : 8) ? draw_dependencies(arena) : NULL;
     trace("%s: %u x %u processors for %" PRId64 " s, %s", job.spec->name,
           job.spec->chunks[0]->count, job.spec->chunks[0]->unit->procs, job.spec->walltime_s,
           job.spec->qos);
