@@ -81,8 +81,10 @@ static bool check_names(const char *what, const char *each, char *const *names, 
 
 static bool check_features(char *const *features, size_t count, GError **error)
 {
-    for (size_t i = 0; i < MIN(count, JOB_LIST_MAX); i++) {
+    for (size_t i = 0, choices = 0; i < MIN(count, JOB_LIST_MAX); i++) {
         const char *text = features[i];
+        if ((choices += feature_is_common_choice(text)) > 1)
+            return fail(error, INVALID, "a job may have only one choice of features in brackets");
         if (!(feature_is_expression(text) ? job_check_text("an expression of features", text,
                                                            EXPRESSION_BYTES_MAX, error) &&
                                                 features_check_expression(text, error)

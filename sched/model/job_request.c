@@ -10,6 +10,7 @@
 #include "proto/message.h"
 #include "sched/model/job_checks.h"
 #include "sched/model/split_request.h"
+#include "sched/resource/features.h"
 
 #define LAYOUT(name) WAKA__CHUNK__LAYOUT__LAYOUT_##name
 
@@ -217,17 +218,14 @@ static bool equip_units(const struct expansion *expansion, struct job_size size,
     return true;
 }
 
-/* `a&b` is two features. */
-static void give_features(const struct expansion *expansion, Waka__Chunk *chunk)
+static void give_features(const struct expansion *expansion)
 {
     struct arena *arena = expansion->arena;
-    for (size_t i = 0; i < expansion->request->n_features; i++) {
-        char *text = expansion->request->features[i];
-        bool is_list = strchr(text, '&') && !strpbrk(text, "|()");
-        char **names = is_list ? arena_words(arena, g_strsplit(text, "&", -1)) : NULL;
-        for (char **name = names ?: (char *[]){text, NULL}; *name; name++)
-            arena_append(arena, chunk, features, *name);
-    }
+    for (size_t i = 0; i < expansion->request->n_features; i++)
+        for (char **part = arena_words(arena, features_split_list(expansion->request->features[i]));
+             *part; part++)
+            for (size_t j = 0; j < expansion->n_chunks; j++)
+                arena_append(arena, expansion->chunks[j], features, *part);
 }
 
 static bool make_spelt_chunks(struct expansion *expansion, GError **error)
@@ -261,8 +259,7 @@ bool job_request_expand(struct arena *arena, Waka__JobSpec *spec, GError **error
     if (!job_check_request(spec, error) ||
         !(request->splits_freely ? make_free_chunk : make_spelt_chunks)(&expansion, error))
         return false;
-    for (size_t i = 0; i < expansion.n_chunks; i++)
-        give_features(&expansion, expansion.chunks[i]);
+    give_features(&expansion);
     Waka__JobSpec sized = *spec;
     sized.n_chunks = expansion.n_chunks;
     sized.chunks = expansion.chunks;

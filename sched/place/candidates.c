@@ -183,6 +183,25 @@ static void keep_indexed(struct candidate_index *index, struct nodeset *nodes,
         nodeset_clear(nodes);
 }
 
+const struct nodeset *const *candidates_partitions_by_feature(struct candidate_index *index,
+                                                              const struct partition_set *set,
+                                                              const char *choice)
+{
+    GPtrArray *list = arena_list(index->map->arena);
+    g_auto(GStrv) names = features_named_in(choice);
+    for (const struct nodeset *const *partition = set->partitions; *partition; partition++) {
+        for (char **name = names; *name; name++) {
+            g_autofree struct nodeset *nodes = nodeset_copy(*partition);
+            keep_indexed(index, nodes, &index->by_feature, *name);
+            const struct candidate_set *having = candidates_of_nodes(index, nodes);
+            if (having->node_count && !g_ptr_array_find(list, having->nodes, NULL))
+                g_ptr_array_add(list, (void *)having->nodes);
+        }
+    }
+    g_ptr_array_add(list, NULL);
+    return (const struct nodeset *const *)list->pdata;
+}
+
 static void put_hosts(const struct resource_map *map, struct nodeset *nodes,
                       const struct hostlist *hosts, bool is_member)
 {

@@ -52,6 +52,12 @@ struct candidate_set *candidates_of_chunk(struct candidate_index *index,
                                           struct node_constraints constraints,
                                           const Waka__Chunk *asked, const int32_t *unit);
 
+/* Each of the partitions once for each feature of a common choice, with only the nodes that have
+ * it. */
+const struct nodeset *const *candidates_partitions_by_feature(struct candidate_index *index,
+                                                              const struct partition_set *set,
+                                                              const char *choice);
+
 /* The nodes that a filter lets through. */
 const struct nodeset *candidates_of_filter(struct candidate_index *index,
                                            const Waka__HostFilter *filter);

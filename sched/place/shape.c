@@ -3,6 +3,7 @@
 #include "proto/base/idioms.h"
 #include "proto/message.h"
 #include "sched/model/split.h"
+#include "sched/resource/features.h"
 
 struct shapes {
     struct resource_map *map;
@@ -175,6 +176,18 @@ static void make_chunks(struct shapes *shapes, struct shape *shape,
                       NULL);
 }
 
+/* A job stays within one partition, so a common choice of features narrows its partitions. */
+static const struct nodeset *const *partitions_of(struct shapes *shapes,
+                                                  const struct shape_request *request)
+{
+    const Waka__Chunk *first = request->spec->n_chunks ? request->spec->chunks[0] : NULL;
+    for (size_t i = 0; first && i < first->n_features; i++)
+        if (feature_is_common_choice(first->features[i]))
+            return candidates_partitions_by_feature(shapes->index, request->partition_set,
+                                                    first->features[i]);
+    return request->partition_set->partitions;
+}
+
 static struct shape *new_shape(struct shapes *shapes, const struct shape_request *request)
 {
     struct resource_map *map = shapes->map;
@@ -186,7 +199,7 @@ static struct shape *new_shape(struct shapes *shapes, const struct shape_request
     *shape = (struct shape){
         .access = request->access,
         .avoided = request->avoided,
-        .partitions = request->partition_set->partitions,
+        .partitions = partitions_of(shapes, request),
         .chunk_count = spec->n_chunks,
         .lacking = spec->n_chunks ? NULL : "no node",
         .node_access = request->policy->flags & FLAG_DEDICATED

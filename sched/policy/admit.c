@@ -23,6 +23,7 @@
 #include "sched/policy/submit_limits.h"
 #include "sched/resource/features.h"
 #include "sched/resource/gres.h"
+#include "sched/text/units.h"
 
 /* Maui's 99:23:59:59. */
 #define LAST_RESORT_WALLTIME_S (100 * 24 * 3600 - 1)
@@ -132,7 +133,9 @@ static bool check_amount(const struct applied_limit *applied, int64_t wanted, GE
     if (wanted <= applied->hard)
         return true;
     g_autofree char *limit = limit_text_amount(applied, applied->hard);
-    g_autofree char *amount = limit_text_amount(applied, wanted);
+    bool is_endless = applied->measure == MEASURE_WALLTIME_S && wanted >= DURATION_INFINITE_S;
+    g_autofree char *amount =
+        is_endless ? g_strdup("unlimited time") : limit_text_amount(applied, wanted);
     g_autofree char *quota = applied->rule ? g_strdup_printf("quota %s on ", applied->rule) : NULL;
     return fail(error, REFUSED, "%s%s of %s is %s, and this job alone needs %s (%s)",
                 quota ? quota : "", applied->name, applied->subject, limit, amount,

@@ -51,12 +51,37 @@ static bool read_expression(struct evaluation *evaluation, unsigned depth)
     }
 }
 
-bool features_check_expression(const char *text, GError **error)
+static bool read_whole(struct evaluation *evaluation)
+{
+    bool is_choice = !strpbrk(evaluation->at, "&()") && skip(evaluation, '[');
+    bool value = read_expression(evaluation, 0);
+    evaluation->is_malformed |= (is_choice && !skip(evaluation, ']')) || *evaluation->at;
+    return value && !evaluation->is_malformed;
+}
+
+char **features_split_list(const char *text)
+{
+    bool is_list =
+        strchr(text, '&') && g_regex_match_simple("^(\\[[^][&()]*\\]|[^][|()])*$", text, 0, 0);
+    return is_list ? g_strsplit(text, "&", -1) : g_strdupv((char *[]){(char *)text, NULL});
+}
+
+static bool is_well_formed(const char *text)
 {
     struct evaluation evaluation = {text};
-    read_expression(&evaluation, 0);
-    return (!evaluation.is_malformed && !*evaluation.at) ||
-           fail(error, INVALID, "'%s' is not an expression of features, such as (intel&ib)|amd",
+    read_whole(&evaluation);
+    return !evaluation.is_malformed;
+}
+
+bool features_check_expression(const char *text, GError **error)
+{
+    g_auto(GStrv) parts = features_split_list(text);
+    char **part = parts;
+    while (*part && is_well_formed(*part))
+        part++;
+    return !*part ||
+           fail(error, INVALID,
+                "'%s' is not an expression of features, such as (intel&ib)|amd or ib&[intel|amd]",
                 text);
 }
 
@@ -65,8 +90,7 @@ bool features_satisfy(char *const *features, size_t count, const char *text)
     if (features_have(features, count, text))
         return true;
     struct evaluation evaluation = {text, features, count};
-    return feature_is_expression(text) && read_expression(&evaluation, 0) &&
-           !evaluation.is_malformed && !*evaluation.at;
+    return feature_is_expression(text) && read_whole(&evaluation);
 }
 
 char **features_named_in(const char *text)

@@ -1,14 +1,15 @@
 /* A node's features: the words that a job or a reservation may ask its nodes to have.
  *
  * A job may ask for an expression, such as `(intel&ib)|amd`. `&` and `|` bind alike, from left to
- * right, so `a|b&c` is `(a|b)&c`. */
+ * right, so `a|b&c` is `(a|b)&c`. `[a|b]` is a *common choice*: all of the job's nodes have a, or
+ * all have b. */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 #include <string.h>
 
-#define FEATURE_OPERATORS "&|()"
+#define FEATURE_OPERATORS "&|()[]"
 
 static inline bool features_have(char *const *features, size_t count, const char *feature)
 {
@@ -22,6 +23,14 @@ static inline bool feature_is_expression(const char *text)
 {
     return strpbrk(text, FEATURE_OPERATORS) != NULL;
 }
+
+static inline bool feature_is_common_choice(const char *text)
+{
+    return *text == '[' && g_str_has_suffix(text, "]");
+}
+
+/* The parts of `a&b&[c|d]`, or else the whole text as one part, to free with g_strfreev(). */
+char **features_split_list(const char *text);
 
 bool features_check_expression(const char *text, GError **error);
 

@@ -31,9 +31,9 @@ static bool is_known_feature(const struct model *model, const char *name)
 
 static bool check_features(const struct model *model, const char *text, GError **error)
 {
-    if (strpbrk(text, "[*"))
+    if (strchr(text, '*'))
         return fail(error, INVALID,
-                    "no node has the feature '%s'; counts and brackets are not supported", text);
+                    "no node has the feature '%s'; counts of nodes are not supported", text);
     g_auto(GStrv) names = features_named_in(text);
     for (char **name = names; *name; name++)
         if (!is_known_feature(model, *name))
@@ -196,6 +196,10 @@ static bool check_room(struct call *call, const Waka__JobSpec *spec, const Waka_
         return fail(error, UNSATISFIABLE,
                     "no node of class %s is large enough and open to it: it needs %s", spec->queue,
                     need);
+    if (is_strict && chunk->split && survey.gpus < chunk->split->gpus)
+        return fail(error, UNSATISFIABLE,
+                    "it needs %u GPUs, and the nodes of class %s that are open to it have %" PRIu64,
+                    chunk->split->gpus, spec->queue, survey.gpus);
     if (chunk->split)
         return fail(error, REFUSED,
                     "the job will wait for more nodes: it needs %s, and the %" PRIu64
