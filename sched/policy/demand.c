@@ -103,12 +103,22 @@ static const struct cluster_size *known_size(struct policy *policy)
     return &policy->size;
 }
 
+/* It spares most submissions a look at every node. */
+static bool fits_on_nodes_like_first(const struct job_demand *demand)
+{
+    const struct model *model = site_policy_of(demand)->model;
+    return model->nodes->len &&
+           demand->procs <=
+               (uint64_t)demand->nodes * model_node_at(model, 0)->profile->capacity->procs;
+}
+
 void demand_fit_to_nodes(struct job_demand *demand)
 {
     const Waka__Chunk *chunk = demand->spec->chunks[0];
     const Waka__Split *split = chunk->split;
     uint32_t most = split_most_nodes(chunk);
-    if (split->nodes_min == most && !split->all_procs && !split->all_memory)
+    if ((split->nodes_min == most || fits_on_nodes_like_first(demand)) && !split->all_procs &&
+        !split->all_memory)
         return;
     const struct cluster_size *cluster = known_size(site_policy_of(demand));
     int64_t nodes = cluster->procs ? (demand->procs - 1) / cluster->widest_node_procs + 1 : 0;

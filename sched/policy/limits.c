@@ -331,8 +331,7 @@ void limits_charge_active(const struct job_demand *demand, const Waka__JobStatus
     if (status->state == STATE(SUSPENDED))
         end_s += now_s - status->suspended_since_s;
     struct charge charge = {now_s, MAX(end_s, now_s + 1), 0, CHARGE_RUN, demand->spec};
-    struct job_demand run = demand_of_run(*demand, status->shares, status->n_shares);
-    charge_everywhere(&run, charge, status->shares, status->n_shares);
+    charge_everywhere(demand, charge, status->shares, status->n_shares);
 }
 
 void limits_refund(const struct job_demand *demand)

@@ -66,5 +66,5 @@ bool limits_would_pass_soft(const struct job_demand *demand);
 int64_t limits_rate(const struct applied_limit *applied, const struct job_demand *demand);
 /* Likewise, as demand_amount() does. */
 int64_t limits_amount(const struct applied_limit *applied, const struct job_demand *demand);
-/* For policy_begin(): charges a running or suspended job. */
+/* For policy_begin(): charges a running or suspended job, by its demand_of_run(). */
 void limits_charge_active(const struct job_demand *demand, const Waka__JobStatus *status);

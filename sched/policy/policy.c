@@ -191,6 +191,7 @@ static void count_active_job(struct policy *policy, const struct job *job)
     struct job_demand demand = policy_demand(policy, job->spec);
     if (demand.policy->has_own_nodes && job->status->charge && job->status->charge->is_on_own_nodes)
         demand = policy_demand_on_own_nodes(demand);
+    demand = demand_of_run(demand, job->status->shares, job->status->n_shares);
     struct credential *user = demand.policy->credentials[CREDENTIAL_USER];
     user->running_jobs++;
     user->running_procs += demand.procs;

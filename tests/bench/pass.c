@@ -24,6 +24,8 @@ static const struct workload workloads[] = {
     {"whole", .nodes = 10000, .queued = 100000, .depth = 32, .has_policy = true},
     {"distinct", .nodes = 10000, .queued = 100000, .depth = 32, .has_policy = true,
      .fragmented = true},
+    {"split", .nodes = 10000, .queued = 100000, .depth = 32, .has_policy = true, .fragmented = true,
+     .splits = true},
     {"users", .nodes = 10000, .queued = 100000, .depth = 32, .has_policy = true,
      .has_many_users = true},
     {"accounts", .nodes = 10000, .queued = 100000, .depth = 32, .has_policy = true,
@@ -184,7 +186,8 @@ int main(int argc, char **argv)
     for (int i = 1; i < argc; i++) {
         const struct workload *workload = find_workload(argv[i]);
         if (!workload) {
-            g_printerr("usage: bench-pass [planning|whole|distinct|users|accounts|million]...\n");
+            g_printerr(
+                "usage: bench-pass [planning|whole|distinct|split|users|accounts|million]...\n");
             return 2;
         }
         measure(workload);

@@ -288,6 +288,13 @@ static Waka__JobSpec *spec_of(struct bench_cluster *cluster, struct order order,
         chunk->unit->memory_mb = draw_unique_memory_mb(cluster, order.procs_per_node);
     else
         spec->node_access = WAKA__NODE_ACCESS__NODE_ACCESS_SINGLE_JOB;
+    if (cluster->workload->splits) {
+        spec->request = arena_message(arena, waka__resource_request);
+        spec->request->splits_freely = true;
+        spec->request->nodes_min = spec->request->nodes_max = order.nodes;
+        spec->request->tasks = order.nodes * order.procs_per_node;
+        spec->request->per_node = chunk->unit;
+    }
     return spec;
 }
 

@@ -9,6 +9,7 @@ struct workload {
     unsigned nodes, queued, depth;
     bool has_policy;     /* 100 reservations, and fairshare and limits for 1,000 users. */
     bool fragmented;     /* Jobs take parts of nodes, and no two have the same shape. */
+    bool splits;         /* Their tasks may be split over their nodes in any way. */
     bool has_many_users; /* 20,000, who all have the limits of USERCFG[DEFAULT], and past usage. */
     /* Those users are in 5,000 accounts on four levels, with shares, limits, rates and grants. */
     bool has_accounts;

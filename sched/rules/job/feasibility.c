@@ -12,9 +12,10 @@
 #include "sched/rules/job/rules.h"
 #include "sched/text/hostlist.h"
 
-/* Each may cost a walk over all the nodes. */
 enum {
-    CHUNKS_CHECKED_MAX = 16
+    CHUNKS_CHECKED_MAX = 16, /* Each may cost a walk over all the nodes. */
+    FEW_NODES = 64,
+    STRIDE = 7919, /* A prime. */
 };
 
 /* Names */
@@ -166,6 +167,18 @@ static bool has_room(const struct survey *survey)
            (!split || (survey->nodes >= split->nodes_min && survey->gpus >= split->gpus));
 }
 
+/* It stops once there is room. Nodes of one kind have neighbouring names, so going by strides soon
+ * meets some of each. */
+static void count_nodes(const struct model *model, struct survey *survey)
+{
+    g_auto(GStrv) few = survey->class_hosts ? hostlist_names(survey->class_hosts, FEW_NODES) : NULL;
+    g_autoptr(GPtrArray) listed = few ? model_nodes_in(model, survey->class_hosts) : NULL;
+    const GPtrArray *nodes = listed ?: model->nodes;
+    uint64_t stride = nodes->len % STRIDE ? STRIDE : 1;
+    for (unsigned i = 0; i < nodes->len && !has_room(survey); i++)
+        count_node(survey, nodes->pdata[i * stride % nodes->len]);
+}
+
 static bool check_included(struct call *call, struct survey survey, GError **error)
 {
     const Waka__Split *split = survey.chunk->split;
@@ -187,8 +200,7 @@ static bool check_room(struct call *call, const Waka__JobSpec *spec, const Waka_
     struct survey survey = survey_of(call, spec, chunk);
     if (!check_included(call, survey, error))
         return false;
-    for (unsigned i = 0; i < call->model->nodes->len && !has_room(&survey); i++)
-        count_node(&survey, model_node_at(call->model, i));
+    count_nodes(call->model, &survey);
     if (has_room(&survey))
         return true;
     g_autofree char *need = chunk_text(chunk);

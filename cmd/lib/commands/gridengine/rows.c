@@ -13,6 +13,7 @@
 #include "cmd/lib/commands/native/jobs/describe.h"
 #include "cmd/lib/commands/native/jobs/select.h"
 #include "proto/base/idioms.h"
+#include "sched/model/split.h"
 #include "sched/text/units.h"
 
 /* A job that waits only for its start time is not shown as held. */
@@ -77,7 +78,7 @@ struct job_row rows_describe(struct arena *arena, const Waka__Job *job)
 {
     const Waka__JobSpec *spec = job->spec;
     const Waka__JobStatus *status = job->status;
-    struct job_size size = job_size(spec);
+    struct job_size size = job_size_held(spec, job->status);
     bool has_started = !job_is_waiting(status) && !job_has_ended(status);
     struct job_row row = {
         .number = job_number(job->id),

@@ -4,11 +4,12 @@
 #include "cmd/lib/commands/maui/queue.h"
 #include "cmd/lib/commands/native/queue/why.h"
 #include "sched/model/array.h"
+#include "sched/model/split.h"
 
 static void print_request(struct cli *cli, const Waka__Job *job)
 {
     const Waka__JobSpec *spec = job->spec;
-    cli_print(cli, "Total Tasks: %" PRIu64 "\n\n", job_size(spec).procs);
+    cli_print(cli, "Total Tasks: %" PRIu64 "\n\n", job_size_held(spec, job->status).procs);
     for (size_t i = 0; i < spec->n_chunks; i++) {
         g_autofree char *text = chunk_text(spec->chunks[i]);
         cli_print(cli, "Req[%zu]  %s\n", i, text);
@@ -29,8 +30,8 @@ static bool print_pairs(struct cli *cli, const Waka__Job *job)
               "NAME=%s;STATE=%s;UNAME=%s;GNAME=%s;ACCOUNT=%s;RCLASS=%s;QOS=%s;TASKS=%" PRIu64
               ";WCLIMIT=%" PRId64 ";QUEUETIME=%" PRId64 ";STARTTIME=%" PRId64 ";\n",
               job_label(job->id).text, queue_state(cli, job->status), spec->user, spec->group,
-              spec->account, spec->queue, spec->qos, job_size(spec).procs, spec->walltime_s,
-              spec->submitted_s, job->status->started_s);
+              spec->account, spec->queue, spec->qos, job_size_held(spec, job->status).procs,
+              spec->walltime_s, spec->submitted_s, job->status->started_s);
     return true;
 }
 

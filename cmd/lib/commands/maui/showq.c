@@ -10,6 +10,7 @@
 #include "sched/config/acl.h"
 #include "sched/model/job.h"
 #include "sched/model/outcome.h"
+#include "sched/model/split.h"
 
 enum showq_section {
     ACTIVE,
@@ -148,8 +149,8 @@ static json_t *section_json(struct cli *cli, const GArray *rows)
         const Waka__Job *job = row->job;
         json_t *item = json_pack("{s:s, s:s, s:s, s:I, s:I}", "id", job_label(job->id).text, "user",
                                  job->spec->user, "state", queue_state(cli, job->status), "procs",
-                                 (json_int_t)job_size(job->spec).procs, "walltime_s",
-                                 (json_int_t)job->spec->walltime_s);
+                                 (json_int_t)job_size_held(job->spec, job->status).procs,
+                                 "walltime_s", (json_int_t)job->spec->walltime_s);
         if (row->waiting) {
             json_object_set_new(item, "priority", json_integer(row->waiting->priority));
             json_object_set_new(item, "reason", json_text(row->waiting->text));
@@ -206,7 +207,7 @@ static void print_completed(struct cli *cli, const Waka__Job *job)
     cli_print(cli, COMPLETED_ROW, job_label(job->id).text, "C",
               arena_printf(cli->arena, "%d", status->exit_status), qos_mark(job->spec),
               job->spec->user, job->spec->group, status->n_shares ? status->shares[0]->node : "-",
-              arena_printf(cli->arena, "%" PRIu64, job_size(job->spec).procs),
+              arena_printf(cli->arena, "%" PRIu64, job_size_held(job->spec, job->status).procs),
               queue_duration(cli, job_elapsed_s(status, cli->moment.now_s)),
               queue_date(cli, status->ended_s));
 }

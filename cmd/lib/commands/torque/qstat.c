@@ -9,6 +9,7 @@
 #include "cmd/lib/commands/torque/dialect.h"
 #include "cmd/lib/commands/torque/qstat.h"
 #include "proto/base/idioms.h"
+#include "sched/model/split.h"
 
 #define UNFINISHED "QHWRSE"
 
@@ -67,7 +68,7 @@ static const char *in_time_column(struct cli *cli, const char *time)
 static void print_wide_row(struct cli *cli, const struct arguments *arguments, const Waka__Job *job)
 {
     const Waka__JobSpec *spec = job->spec;
-    struct job_size size = job_size(spec);
+    struct job_size size = job_size_held(spec, job->status);
     bool started = job->status->state != STATE(QUEUED) && job->status->started_s;
     cli_print(cli, "%-23s %s %s %s %6s %5" PRIu64 " %6" PRIu64 " %9s %9s %c %9s",
               describe_id(cli, job->id, job->spec->array), left(spec->user, 11).text,

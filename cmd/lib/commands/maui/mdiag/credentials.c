@@ -6,6 +6,7 @@
 #include "proto/base/compare.h"
 #include "sched/config/describe.h"
 #include "sched/model/job.h"
+#include "sched/model/split.h"
 #include "sched/policy/groups.h"
 
 struct use {
@@ -40,7 +41,7 @@ static bool count_job(struct cli *cli, const Waka__Job *job, void *data, GError 
     bool waits = job_is_waiting(job->status);
     use->waiting += waits;
     use->running += !waits;
-    use->procs += waits ? 0 : job_size(spec).procs;
+    use->procs += waits ? 0 : job_size_held(spec, job->status).procs;
     return true;
 }
 

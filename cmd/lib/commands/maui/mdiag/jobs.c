@@ -4,6 +4,7 @@
 #include "cmd/lib/commands/maui/mdiag/diagnose.h"
 #include "cmd/lib/commands/maui/queue.h"
 #include "sched/model/job.h"
+#include "sched/model/split.h"
 
 static const char *features_of(struct cli *cli, const Waka__JobSpec *spec)
 {
@@ -32,7 +33,7 @@ static bool add_job(struct cli *cli, const Waka__Job *job, void *data, GError **
     report_cell(report, "%s", job_label(job->id).text);
     report_cell(report, "%s", queue_state(cli, job->status));
     report_cell(report, "%s", *spec->partition ? spec->partition : "ALL");
-    report_cell(report, "%" PRIu64, job_size(spec).procs);
+    report_cell(report, "%" PRIu64, job_size_held(spec, job->status).procs);
     report_cell(report, "%s", spec->qos);
     report_cell(report, "%s", queue_duration(cli, spec->walltime_s));
     report_cell(report, "%d", job->status->booking != NULL);
@@ -40,7 +41,7 @@ static bool add_job(struct cli *cli, const Waka__Job *job, void *data, GError **
     report_cell(report, "%s", spec->group);
     report_cell(report, "%s", spec->account);
     report_cell(report, "%s", queue_duration(cli, MAX(waited_until_s - spec->submitted_s, 0)));
-    report_cell(report, "%" PRIu64, job_size(spec).memory_mb);
+    report_cell(report, "%" PRIu64, job_size_held(spec, job->status).memory_mb);
     report_cell(report, "%s", spec->queue);
     report_cell(report, "%s", features_of(cli, spec));
     if (job->status->failed_starts && *job->status->note)

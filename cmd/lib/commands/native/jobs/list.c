@@ -9,6 +9,7 @@
 #include "cmd/lib/commands/native/jobs/select.h"
 #include "sched/model/model.h"
 #include "sched/model/outcome.h"
+#include "sched/model/split.h"
 
 static int compare_nodes(const void *left, const void *right)
 {
@@ -130,7 +131,7 @@ static void add_row(struct cli *cli, struct table *table, const Waka__Job *job, 
     table_cell(table, "%s", job->spec->queue);
     table_cell(table, "%s", job_phase_name(job_phase(job->status)));
     table_colour(table, colour_of(job->status));
-    table_cell(table, "%" PRIu64, job_size(job->spec).procs);
+    table_cell(table, "%" PRIu64, job_size_held(job->spec, job->status).procs);
     table_cell(table, "%s",
                started ? describe_hours(cli, job_elapsed_s(job->status, cli->moment.now_s)) : "-");
     table_cell(table, "%s", describe_walltime(cli, job->spec, "-"));

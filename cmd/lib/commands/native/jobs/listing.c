@@ -1,25 +1,10 @@
 #include "cmd/lib/commands/native/jobs/listing.h"
 #include "cmd/lib/commands/native/jobs/describe.h"
 #include "cmd/lib/commands/native/jobs/select.h"
-#include "proto/base/compare.h"
 
 enum {
     NAMED_AT_ONCE = 1000
 };
-
-static int compare_id_to_job(const void *id, const void *element)
-{
-    return COMPARE(*(const uint64_t *)id, (*(Waka__Job *const *)element)->id);
-}
-
-/* `jobs` are in order of id. */
-static const Waka__Job *job_among(const GPtrArray *jobs, uint64_t id)
-{
-    Waka__Job **found =
-        jobs->len ? bsearch(&id, jobs->pdata, jobs->len, sizeof *jobs->pdata, compare_id_to_job)
-                  : NULL;
-    return found ? *found : NULL;
-}
 
 bool listing_visit_named(struct cli *cli, const char *const *texts, job_visitor *visit, void *data,
                          GError **error)
@@ -35,8 +20,9 @@ bool listing_visit_named(struct cli *cli, const char *const *texts, job_visitor 
         const GPtrArray *known = cli_list_jobs(for_some, &filter, error);
         if (!known)
             return false;
+        g_autoptr(GHashTable) by_id = select_index_jobs(known);
         for (size_t i = 0; i < filter.n_ids; i++) {
-            const Waka__Job *job = job_among(known, filter.ids[i]);
+            const Waka__Job *job = g_hash_table_lookup(by_id, &filter.ids[i]);
             if (!job)
                 select_report_unknown(for_some, filter.ids[i]);
             else if (!visit(for_some, job, data, error))

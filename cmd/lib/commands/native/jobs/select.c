@@ -51,6 +51,18 @@ void select_report_unknown(struct cli *cli, uint64_t id)
     cli_report(cli, error);
 }
 
+GHashTable *select_index_jobs(const GPtrArray *jobs)
+{
+    GHashTable *by_id = g_hash_table_new(g_int64_hash, g_int64_equal);
+    for (unsigned i = 0; i < jobs->len; i++) {
+        Waka__Job *job = jobs->pdata[i];
+        g_hash_table_insert(by_id, &job->id, job);
+        if (job->spec->plain_id && job->spec->plain_id != job_number(job->id))
+            g_hash_table_insert(by_id, &job->spec->plain_id, job);
+    }
+    return by_id;
+}
+
 const Waka__Job *select_fetch_job(struct cli *cli, uint64_t id, GError **error)
 {
     Waka__ListJobs filter = WAKA__LIST_JOBS__INIT;

@@ -10,6 +10,8 @@ uint64_t *select_parse_ids(struct cli *cli, const char *const *texts, size_t *co
 uint64_t *select_own_ids(struct cli *cli, size_t *count, GError **error);
 void select_report_unknown(struct cli *cli, uint64_t id);
 const Waka__Job *select_fetch_job(struct cli *cli, uint64_t id, GError **error);
+/* The listed jobs by a pointer to an id, which for a member may be its plain one. To unref. */
+GHashTable *select_index_jobs(const GPtrArray *jobs);
 /* Lists an array as one job. */
 Waka__ListJobs select_whole_jobs_filter(void);
 

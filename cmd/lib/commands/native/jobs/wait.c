@@ -38,9 +38,7 @@ static bool look_once(struct cli *world, struct awaited *awaited, GError **error
     GPtrArray *jobs = cli_list_jobs(cli, pending, error);
     if (!jobs)
         return false;
-    g_autoptr(GHashTable) listed = g_hash_table_new(g_int64_hash, g_int64_equal);
-    for (unsigned i = 0; i < jobs->len; i++)
-        g_hash_table_insert(listed, &((Waka__Job *)jobs->pdata[i])->id, jobs->pdata[i]);
+    g_autoptr(GHashTable) listed = select_index_jobs(jobs);
 
     size_t left = 0;
     for (size_t i = 0; i < pending->n_ids; i++) {
