@@ -143,8 +143,23 @@ static bool check_needs_differ(const Waka__Chunk *chunk, GError **error)
     return true;
 }
 
+/* To Slurm's users a type of GPU that no node has is no unknown name, but too much to ask. */
+static bool check_gpu_types(struct call *call, const Waka__JobSpec *spec, GError **error)
+{
+    for_each_need (need, spec->chunks[0]) {
+        for (size_t i = 0; i < need->each->n_gres; i++) {
+            const char *name = need->each->gres[i]->name;
+            if (gres_is_called(name, GRES_GPUS) && !node_gres_name(call, name))
+                return fail(error, UNSATISFIABLE, "no node has %s", name);
+        }
+    }
+    return true;
+}
+
 bool resolve_generic_resources(struct call *call, Waka__JobSpec *spec, GError **error)
 {
+    if (spec->launch->dialect == DIALECT(SLURM) && !check_gpu_types(call, spec, error))
+        return false;
     g_autoptr(GHashTable) resolved = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < spec->n_chunks; i++)
         for_each_need (need, spec->chunks[i])
