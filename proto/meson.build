@@ -55,6 +55,7 @@ net_library = static_library('net',
   'link/listener.c',
   'link/raft_tunnel.c',
   'link/stream_proxy.c',
+  'link/stream_tunnel.c',
   link_with: client_library,
   dependencies: [proto, libuv, openssl],
 )

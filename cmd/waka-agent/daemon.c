@@ -20,6 +20,7 @@
 #include "cmd/waka-agent/witnesses.h"
 #include "proto/base/enforced.h"
 #include "proto/link/cert_reload.h"
+#include "proto/link/stream_tunnel.h"
 #include "proto/message.h"
 
 enum {
@@ -468,6 +469,7 @@ static void close_daemon(struct agent_daemon *daemon)
     disconnect_replica(daemon);
     user_socket_close(daemon->user_socket);
     stream_listener_close(daemon->stream_listener);
+    stream_tunnels_close();
     witnesses_close(daemon->witnesses);
     cert_reload_close(&daemon->cert_reload);
     g_clear_pointer(&daemon->supervisors, supervisors_free);

@@ -7,6 +7,7 @@
 #include "cmd/waka-agent/run_records.h"
 #include "proto/base/idioms.h"
 #include "proto/link/stream_proxy.h"
+#include "proto/link/stream_tunnel.h"
 #include "proto/message.h"
 
 struct stream_listener {
@@ -55,26 +56,39 @@ static void answer_as_witness(struct agent *agent, struct link *link,
     link_finish(link);
 }
 
-static void on_passage(struct link *link, const Waka__Frame *frame, void *data)
+static void pass_stream(void *data, struct link *link, const Waka__Passage *passage, int fd)
 {
     const struct stream_listener *port = data;
     const struct identity *peer = link_peer(link);
-    if (frame->body_case == BODY(WITNESS_QUERY) && peer->role == ROLE_NODE) {
+    Waka__Frame frame = WAKA__FRAME__INIT;
+    oneof_set(&frame, passage, (Waka__Passage *)passage);
+    g_autoptr(GError) error = NULL;
+    if (link_check_frame(link, &frame, &error) && check_peer(port->spool, peer, passage, &error) &&
+        supervisors_pass_stream(port->supervisors, passage, peer->role == ROLE_REPLICA, fd, &error))
+        close(fd);
+    else
+        stream_turn_down(fd, error_status(error) != WAKA__STATUS__STATUS_DENIED, error->message);
+}
+
+static void on_passage(struct link *link, const Waka__Frame *frame, void *data)
+{
+    struct stream_listener *port = data;
+    if (frame->body_case == BODY(WITNESS_QUERY) && link_peer(link)->role == ROLE_NODE) {
         answer_as_witness(port->agent, link, frame->witness_query);
         return;
     }
     g_autoptr(GError) error = NULL;
-    int fd = link_check_frame(link, frame, &error) && check_passage(frame, &error)
-                 ? link_relay(link, &error)
-                 : -1;
+    bool is_passage = link_check_frame(link, frame, &error) && check_passage(frame, &error);
+    if (is_passage && frame->passage->purpose == REACH(STEPS)) {
+        g_hash_table_remove(port->links, link);
+        stream_tunnel_accept(link, frame->passage, pass_stream, port);
+        return;
+    }
+    int fd = is_passage ? link_relay(link, &error) : -1;
     if (fd < 0)
         link_refuse(link, error);
-    else if (check_peer(port->spool, peer, frame->passage, &error) &&
-             supervisors_pass_stream(port->supervisors, frame->passage, peer->role == ROLE_REPLICA,
-                                     fd, &error))
-        close(fd);
     else
-        stream_turn_down(fd, error_status(error) != WAKA__STATUS__STATUS_DENIED, error->message);
+        pass_stream(port, link, frame->passage, fd);
 }
 
 static void on_closed(struct link *link, const GError *reason, void *port)

@@ -2,6 +2,7 @@
 
 #include "cmd/lib/daemon/client_session.h"
 #include "proto/base/idioms.h"
+#include "proto/link/stream_tunnel.h"
 
 /* An idle client does not notice that we are leaving, and must not hold up a restart. */
 enum {
@@ -233,6 +234,7 @@ void sessions_close(struct sessions *sessions)
     g_clear_pointer(&sessions->users, listener_close);
     g_clear_pointer(&sessions->network, listener_close);
     g_hash_table_foreach(sessions->links, finish, NULL);
+    stream_tunnels_close();
 }
 
 void sessions_free(struct sessions *sessions)

@@ -6,6 +6,7 @@
 
 #include "proto/base/idioms.h"
 #include "proto/link/internal.h"
+#include "proto/link/stream_tunnel.h"
 #include "proto/net/stream_packet.h"
 
 enum {
@@ -79,6 +80,11 @@ static void on_ready(int events, void *data)
 static void on_node_opened(struct link *link, void *data)
 {
     struct stream_proxy *proxy = data;
+    if (proxy->passage->purpose == REACH(STEPS)) {
+        stream_tunnel_dial(link, proxy->passage->node, &proxy->user.buffered);
+        free_stream_proxy(proxy);
+        return;
+    }
     proxy->node.buffered.fd = link_relay(link, NULL);
     if (proxy->node.buffered.fd < 0) {
         link_close(link);
@@ -113,9 +119,13 @@ static void on_begin(int events, void *data)
     }
     if (buffer_size(&proxy->user.buffered.input) < sizeof(struct packet_header))
         return;
-    if (proxy->passage->purpose != REACH(STEPS))
-        buffer_clear(&proxy->user.buffered.input);
     g_clear_pointer(&proxy->user.fd_poll, fd_poll_free);
+    if (proxy->passage->purpose != REACH(STEPS)) {
+        buffer_clear(&proxy->user.buffered.input);
+    } else if (stream_tunnel_reuse(proxy->passage, &proxy->user.buffered)) {
+        free_stream_proxy(proxy);
+        return;
+    }
 
     struct link *link = link_connect_node(proxy->loop, proxy->passage->address, proxy->credentials,
                                           proxy->passage->node, &handler, proxy);

@@ -188,6 +188,8 @@ static const char *get_memory_per_cpu(const struct job_context *job)
     const Waka__Resources *share = share_at(job, job->node_number);
     if (request->all_memory || get_memory_per_node(job) || get_memory_per_gpu(job))
         return NULL;
+    if (job->spec->launch->interactive)
+        return if_not_zero(job, request->memory_per_proc_mb);
     return if_not_zero(job, request->memory_per_proc_mb ?: share->memory_mb / MAX(share->procs, 1));
 }
 

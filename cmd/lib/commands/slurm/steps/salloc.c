@@ -89,12 +89,16 @@ static bool run_command(struct job_holder *holder, const struct arguments *argum
     int signal_fd = signalfd(-1, &caught, SFD_CLOEXEC);
     if (signal_fd < 0)
         return fail_errno(error, "cannot wait for signals");
-    bool has_started = g_spawn_async(option_value(arguments, "chdir"),
-                                     (char **)(arguments->n_operands ? arguments->operands : shell),
-                                     cli->environment,
-                                     G_SPAWN_SEARCH_PATH | G_SPAWN_CHILD_INHERITS_STDIN |
-                                         G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_LEAVE_DESCRIPTORS_OPEN,
-                                     restore_signals, &before, &holder->command, error);
+    g_auto(GStrv) environment = g_strdupv(cli->environment);
+    const char *const of_nodes[] = {"SLURM_JOB_USER", "SLURM_JOB_UID", "SLURM_JOB_GID"};
+    for (size_t i = 0; i < G_N_ELEMENTS(of_nodes); i++)
+        environment = g_environ_unsetenv(environment, of_nodes[i]);
+    bool has_started =
+        g_spawn_async(option_value(arguments, "chdir"),
+                      (char **)(arguments->n_operands ? arguments->operands : shell), environment,
+                      G_SPAWN_SEARCH_PATH | G_SPAWN_CHILD_INHERITS_STDIN |
+                          G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_LEAVE_DESCRIPTORS_OPEN,
+                      restore_signals, &before, &holder->command, error);
     if (has_started)
         cli->exit_status = await_command(holder, signal_fd);
     close(signal_fd);

@@ -80,6 +80,7 @@ Waka__StepShape *step_shape_read(struct submission *submission, const struct arg
     Waka__StepShape *shape = arena_message(arena, waka__step_shape);
     read_procs(submission, arguments, has_own_job, shape);
     if (has_own_job) {
+        shape->overlaps |= option_given(arguments, "pty"); /* Its shell may run srun or mpirun. */
         shape->tasks = job_number_in(submission->cli, "SLURM_NTASKS");
         shape->tasks_per_node = request->tasks_per_node;
         shape->gpus_per_task = gres_count_in(request->per_task, GRES_GPUS);
