@@ -55,7 +55,7 @@ G_GNUC_PRINTF(2, 3) static void tell(const struct step_client *client, const cha
 static void pass_signals(struct step_client *client)
 {
     for (int number; (number = step_signals_take());) {
-        bool ends = number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
+        bool ends = step_signal_is_ending(number);
         if (ends && (!client->has_started || client->interruptions > 1)) {
             client->stream->ended = true;
             client->stream->exit_status = SHELL_SIGNALLED + number;
@@ -239,13 +239,14 @@ static bool follow(struct step_client *client, GError **error)
 bool step_run(struct cli *cli, const struct step_call *call, GError **error)
 {
     struct step_client client = {cli, call, .fds = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}};
+    step_signals_catch(false); /* The tasks may be running before the answer is here. */
     g_autoptr(Stream) stream =
         open_files(&client, NULL, error)
             ? stream_open_steps(cli, call->job, step_message(request, call->request), error)
             : NULL;
     client.stream = stream;
     if (stream)
-        step_signals_catch();
+        step_signals_catch(true);
     bool has_ended = stream && follow(&client, error);
     step_signals_release();
     if (client.is_raw)

@@ -2,26 +2,32 @@
 
 #include <glib.h>
 #include <signal.h>
-#include <stdbool.h>
 
 static const int passed_on[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGUSR1,
                                 SIGUSR2, SIGALRM, SIGTERM, SIGWINCH};
 
-static volatile sig_atomic_t has_come[NSIG], ignored_sender;
+static volatile sig_atomic_t has_come[NSIG], last_sender[NSIG], ignored_sender;
 
 static void note_signal(int number, siginfo_t *information, void *unused)
 {
-    if (!ignored_sender || information->si_code != SI_USER || information->si_pid != ignored_sender)
+    last_sender[number] = information->si_code == SI_USER ? information->si_pid : 0;
+    if (!ignored_sender || last_sender[number] != ignored_sender)
         has_come[number] = true;
+}
+
+bool step_signal_is_ending(int number)
+{
+    return number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
 }
 
 /* One that is ignored, as under nohup, is left so. In the background, reading the terminal fails.
  */
-void step_signals_catch(void)
+void step_signals_catch(bool with_endings)
 {
     struct sigaction old, action = {.sa_sigaction = note_signal, .sa_flags = SA_SIGINFO};
     for (size_t i = 0; i < G_N_ELEMENTS(passed_on); i++)
-        if (sigaction(passed_on[i], NULL, &old) == 0 && old.sa_handler == SIG_DFL)
+        if ((with_endings || !step_signal_is_ending(passed_on[i])) &&
+            sigaction(passed_on[i], NULL, &old) == 0 && old.sa_handler == SIG_DFL)
             sigaction(passed_on[i], &action, NULL);
     signal(SIGTTIN, SIG_IGN);
 }
@@ -37,6 +43,9 @@ void step_signals_release(void)
 void step_signals_ignore_from(pid_t supervisor)
 {
     ignored_sender = supervisor;
+    for (int number = 1; number < NSIG; number++)
+        if (last_sender[number] == supervisor && !step_signal_is_ending(number))
+            has_come[number] = false;
 }
 
 static int first_pending(void)

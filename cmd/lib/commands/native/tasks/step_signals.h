@@ -2,13 +2,17 @@
 #pragma once
 
 #include <poll.h>
+#include <stdbool.h>
 #include <sys/types.h>
 
-void step_signals_catch(void);
+/* Those that ask it to end are caught only `with_endings`. */
+void step_signals_catch(bool with_endings);
 void step_signals_release(void);
 
 /* What this process sends to every process of the job is not to reach the tasks twice. */
 void step_signals_ignore_from(pid_t supervisor);
+
+bool step_signal_is_ending(int number);
 
 /* One that has come, or 0. */
 int step_signals_take(void);
