@@ -112,7 +112,8 @@ def test_mpi_in_other_shapes_and_with_failing_ranks(four_nodes, mpi):
 
 @pytest.mark.parametrize("launcher", [
     DEBIAN_PYTHON,
-    "sh -c 'torchrun --nnodes=2 --node_rank=$SLURM_NODEID --master_addr=$MASTER_ADDR $0'"],
+    # Without -r and -t, the torchrun of Debian 12 fails on its own Python.
+    "sh -c 'torchrun -r3 -t3 --nnodes=2 --node_rank=$SLURM_NODEID --master_addr=$MASTER_ADDR $0'"],
     ids=["srun", "torchrun"])
 def test_torch_distributed(four_nodes, launcher):
     need("torchrun")

@@ -81,9 +81,11 @@ def test_pmix(cluster):
     assert "task 1 called MPI_Abort with code 9" in cluster.run("srun -N2 -n2 ./client abort",
                                                                 status=9).stderr
 
-    # Only a step that uses libpmix loads it.
+    # Only a step that uses libpmix loads it. One who does not know the namespace is hung up on.
+    stranger = "exec 5<>/dev/tcp/127.0.0.1/${PMIX_SERVER_URI2##*:}; echo waka.1.0 >&5; cat <&5"
     loaded = "grep -c -m1 libpmix /proc/$PPID/maps || true"
-    assert srun(cluster, "-n1", f"{loaded}; ./client; {loaded}").stdout == "0\n0 1 0 0\n1\n"
+    script = f"{stranger}; {loaded}; ./client; {loaded}"
+    assert srun(cluster, "-n1", script).stdout == "0\n0 1 0 0\n1\n"
 
 
 def test_a_steps_variables_reach_no_other_step_or_job(cluster):

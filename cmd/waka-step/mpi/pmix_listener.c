@@ -14,7 +14,9 @@
 #include "proto/error.h"
 
 enum {
-    COPY_BYTES = 16 << 10
+    COPY_BYTES = 16 << 10,
+    GREETING_PATIENCE_S =
+        120, /* The kernel holds a connection back until it has data, or so long. */
 };
 
 static const struct mpi_step *step;
@@ -54,17 +56,33 @@ static bool start_relay(int task, const struct sockaddr_in *address)
     return thread;
 }
 
-static gboolean on_connection(int listener, GIOCondition condition, void *unused)
+/* Any user of the node can connect. A task's greeting names its namespace, which is a secret. */
+static bool is_from_task(int connection)
 {
-    const struct sockaddr_in *address = pmix_host_address();
-    if (!address)
-        return G_SOURCE_REMOVE;
-    int task = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
-    if (task < 0 ? errno == EAGAIN || errno == ECONNABORTED : start_relay(task, address))
-        return G_SOURCE_CONTINUE;
+    char greeting[COPY_BYTES];
+    ssize_t size = recv(connection, greeting, sizeof greeting, MSG_PEEK | MSG_DONTWAIT);
+    pmix_proc_t first = step_proc(step, 0);
+    return size > 0 && memmem(greeting, size, first.nspace, strlen(first.nspace));
+}
+
+static gboolean fail_to_serve(void)
+{
     progress_fail(1, "cannot take a connection for PMIx on %s: %s", step->node_names[step->node],
                   g_strerror(errno));
     return G_SOURCE_REMOVE;
+}
+
+static gboolean on_connection(int listener, GIOCondition condition, void *unused)
+{
+    int connection = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
+    if (connection < 0)
+        return errno == EAGAIN || errno == ECONNABORTED || fail_to_serve();
+    if (!is_from_task(connection)) {
+        close(connection);
+        return G_SOURCE_CONTINUE;
+    }
+    const struct sockaddr_in *address = pmix_host_address();
+    return address && (start_relay(connection, address) || fail_to_serve());
 }
 
 bool pmix_listener_open(const struct mpi_step *begun, GError **error)
@@ -74,6 +92,8 @@ bool pmix_listener_open(const struct mpi_step *begun, GError **error)
     socklen_t size = sizeof address;
     int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (listener < 0 || bind(listener, (struct sockaddr *)&address, size) != 0 ||
+        setsockopt(listener, IPPROTO_TCP, TCP_DEFER_ACCEPT, &(int){GREETING_PATIENCE_S},
+                   sizeof(int)) != 0 ||
         listen(listener, SOMAXCONN) != 0 ||
         getsockname(listener, (struct sockaddr *)&address, &size) != 0)
         return fail_errno(error, "cannot listen on loopback for PMIx");
