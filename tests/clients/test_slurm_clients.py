@@ -95,7 +95,7 @@ def test_mpi_in_other_shapes_and_with_failing_ranks(four_nodes, mpi):
     (four_nodes.cwd / "go").touch()
     for shape, sums in [("-n1", "0 nodes 0"), ("-N3 -n5 -m cyclic", "10 nodes 4"),
                         ("-N2 -n4 --mpi=pmi2", "6 nodes 2"), ("-N2 -n4 --mpi=pmix", "6 nodes 2")]:
-        assert four_nodes.run(f"srun {shape} ./ranks").stdout == f"ranks {sums}\n"
+        assert four_nodes.run(f"salloc -N4 -n8 srun {shape} ./ranks").stdout == f"ranks {sums}\n"
     # Open MPI then asks for each address when it needs it.
     assert four_nodes.run("srun -N2 -n4 ./ranks", env={
         "OMPI_MCA_pmix_base_async_modex": "1", "OMPI_MCA_pmix_base_collect_data": "0"}
@@ -113,7 +113,7 @@ def test_mpi_in_other_shapes_and_with_failing_ranks(four_nodes, mpi):
 @pytest.mark.parametrize("launcher", [
     DEBIAN_PYTHON,
     # Without -r and -t, the torchrun of Debian 12 fails on its own Python.
-    "sh -c 'torchrun -r3 -t3 --nnodes=2 --node_rank=$SLURM_NODEID --master_addr=$MASTER_ADDR $0'"],
+    "sh -c 'torchrun -r1 -t1 --nnodes=2 --node_rank=$SLURM_NODEID --master_addr=$MASTER_ADDR $0'"],
     ids=["srun", "torchrun"])
 def test_torch_distributed(four_nodes, launcher):
     need("torchrun")
