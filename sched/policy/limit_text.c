@@ -12,7 +12,8 @@ char *limit_text_amount(const struct applied_limit *applied, int64_t amount)
     case MEASURE_PE:
         return g_strdup_printf("%.10g", (double)amount / PE_SCALE);
     case MEASURE_WALLTIME_S:
-        return duration_format_hours(amount);
+        return amount >= DURATION_INFINITE_S ? g_strdup("unlimited time")
+                                             : duration_format_hours(amount);
     case MEASURE_MEMORY_MB:
         return size_format(amount);
     default:

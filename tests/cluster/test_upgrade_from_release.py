@@ -250,11 +250,15 @@ def test_jobs_are_altered_across_versions(start_cluster, release, prefix):
     assert size_after(new, "-l nodes=1:ppn=4", first) == (1, 4, 4096)
     for command in "waka submit --comment x", "waka submit -cwd -i in", "waka submit --nodes 2", \
             f"waka alter --comment x {first}", "qsub -W depend=singleton", \
-            "qsub -l excludenodes=n2":
+            "qsub -l excludenodes=n2", "sbatch --wrap true":
         assert "needs format 2" in new.run(command, status=1).stderr
     for options in "-cwd -notify", "-l select=1:ncpus=2:mpiprocs=1", "-q batch,other":
         assert "finalized" in new.run(f"qsub -h {options}").stderr
+    by_index = "qsub -cwd -t 1-2 -hold_jid_ad STDIN"
+    new.run(by_index)
     replace_replica(new, 1)
+    new.run(by_index)
+    assert "needs format 2" in new.run("sbatch --wrap true", status=1).stderr
     assert size_after(new, "-l nodes=2:ppn=3", first) == (2, 3, 3072)
     for options in "--comment x", "--nodes 2", "-N a/b", "--whole-nodes", "-l 'feature=a|b'":
         assert "needs format 2" in new.run(f"waka submit {options}", status=1).stderr

@@ -102,29 +102,35 @@ static const Waka__Submitted *ask(struct cli *cli, Waka__Submit *submit, GError 
     return reply ? reply->job->submit : NULL;
 }
 
+/* Sends the job again if the refusal was for something that it can do without. */
+static const Waka__Submitted *ask_after_refusal(struct cli *cli, Waka__Submit submit,
+                                                GError *refusal, GError **error)
+{
+    const Waka__JobSpec *spec = submit.spec;
+    bool had_newer_dependencies = job_dependencies_beyond_format_1(submit.dependencies);
+    bool may_be_for_format = error_status(refusal) == WAKA__STATUS__STATUS_INVALID ||
+                             error_status(refusal) == WAKA__STATUS__STATUS_WRONG_STATE;
+    if (may_be_for_format && !(submit_fit_cluster(cli, &submit.spec, error) &&
+                               submit_fit_dependencies(cli, submit.dependencies, error)))
+        return NULL;
+    if (submit.spec != spec ||
+        (had_newer_dependencies && !job_dependencies_beyond_format_1(submit.dependencies)))
+        return ask(cli, &submit, error);
+    g_propagate_error(error, g_error_copy(refusal));
+    return NULL;
+}
+
 /* Only after a refusal is the cluster asked for its format, so a submission is one round trip. */
 const Waka__Submitted *submit_ask(struct cli *cli, Waka__Submit submit, GError **error)
 {
-    Waka__JobSpec *spec = submit.spec, *fitted;
-    /* A job of Slurm's needs format 2 as a whole. */
-    if (spec->launch->dialect != DIALECT(SLURM) &&
-        !submit_fit_dependencies(cli, submit.dependencies, error))
-        return NULL;
-    if (!fit_first_format(cli, spec, &fitted, &(struct job_fit){0}))
+    Waka__JobSpec *fitted;
+    if (!fit_first_format(cli, submit.spec, &fitted, &(struct job_fit){0}) &&
+        !job_dependencies_beyond_format_1(submit.dependencies))
         return ask(cli, &submit, error);
     Waka__Submit guarded = submit;
     guarded.format_2_spec = g_steal_pointer(&guarded.spec);
-    g_autoptr(GError) cause = NULL;
-    const Waka__Submitted *answer = ask(cli, &guarded, &cause);
-    if (answer)
-        return answer;
-    if (error_status(cause) == WAKA__STATUS__STATUS_INVALID &&
-        !submit_fit_cluster(cli, &submit.spec, error))
-        return NULL;
-    if (submit.spec != spec)
-        return ask(cli, &submit, error);
-    g_propagate_error(error, g_steal_pointer(&cause));
-    return NULL;
+    g_autoptr(GError) refusal = NULL;
+    return ask(cli, &guarded, &refusal) ?: ask_after_refusal(cli, submit, refusal, error);
 }
 
 bool submit_send(struct submission *submission, GError **error)
