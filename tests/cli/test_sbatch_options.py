@@ -83,9 +83,9 @@ def test_only_the_first_column_of_the_header_counts(shell):
 
 
 def test_pbs_lines_are_read_last_unless_they_are_ignored(shell):
-    header = "#PBS -N old -l nodes=2:ppn=3,mem=1gb,walltime=90\n#SBATCH -J new -n 1 -q high"
+    header = "#PBS -N old -l nodes=2:ppn=3,mem=1024,walltime=90\n#SBATCH -J new -n 1 -q high"
     job = check(shell, header, "-C '#SBATCH'")
-    assert (job["name"], job["qos"], job["walltime_s"]) == ("old", "high", 90)
+    assert (job["name"], job["qos"], job["walltime_s"]) == ("old", "high", 5400)
     assert size(job) == (2, 6, 2048, 0)
     assert check(shell, f"{header} --ignore-pbs", "-C '#SBATCH'")["name"] == "new"
 
@@ -124,8 +124,8 @@ def test_other_refusals(shell, line, stdin, status, said):
     assert said in shell.run(line, stdin=stdin, status=status).stderr
 
 
-# For each set of headers, as read by a model from Slurm's manual: minutes, the least nodes, and with
-# so many the processors, GiB or MiB of memory and GPUs; then the members of an array.
+# For each set of headers, model-labelled from Slurm's manual: minutes, the least nodes, and with so
+# many the processors, GiB or MiB of memory and GPUs; then the members of an array.
 HEADERS = """
  1 1440 1 1 20G 0 3     |  2 4320 1 1 6000 0     |  3 5 1 1 0 0            |  4 60 1 4 16G 1
  5 30 1 1 2G 0          |  6 1440 1 1 32G 1      |  7 10 4 384 0 16        |  8 240 1 1 0 0 40

@@ -235,6 +235,8 @@ void resources_add_feature(struct submission *submission, const char *name)
 bool resources_read_size(struct submission *submission, const char *value, uint64_t *size_mb,
                          GError **error)
 {
+    if (submission->bare_sizes_are_mb)
+        return size_parse(value, BARE_MEGABYTES, size_mb, error) || as_usage_error(error);
     if (!size_parse(value, BARE_BYTES, size_mb, error))
         return as_usage_error(error);
     if (*size_mb && *size_mb < LIKELY_MEMORY_MB_MIN && !value[strspn(value, ".0123456789")])

@@ -45,7 +45,7 @@ void resources_add_feature(struct submission *submission, const char *name);
 void resources_set_gres(struct submission *submission, Waka__Gres ***list, size_t *length,
                         const char *name, uint32_t count);
 
-/* As in Torque and Grid Engine, a bare number is bytes. */
+/* As in Torque and Grid Engine, a bare number is bytes, unless `bare_sizes_are_mb`. */
 bool resources_read_size(struct submission *submission, const char *value, uint64_t *size_mb,
                          GError **error);
 

@@ -33,6 +33,7 @@ struct submission {
     bool inherits_shape, inherits_tasks_per_node;
     unsigned n_inherited; /* So many entries of `resource_list`, at its start, came from there. */
     bool names_gres;
+    bool bare_sizes_are_mb; /* As Slurm reads #PBS lines. */
 
     /* What is settled only once all the options are known. */
     const char *prefix;     /* Of directives, if the user chose it. */

@@ -181,11 +181,13 @@ static const char *get_memory_per_node(const struct job_context *job)
     return node ? if_not_zero(job, node->memory_mb) : NULL;
 }
 
-/* It may be a default of the site's. */
+/* For a script it may be a default of the site's. */
 static const char *get_memory_per_cpu(const struct job_context *job)
 {
     const Waka__ResourceRequest *request = request_of(job);
     const Waka__Resources *share = share_at(job, job->node_number);
+    if (job->spec->launch->interactive)
+        return if_not_zero(job, request->memory_per_proc_mb);
     if (request->all_memory || get_memory_per_node(job) || get_memory_per_gpu(job))
         return NULL;
     if (job->spec->launch->interactive)

@@ -109,6 +109,13 @@ static void warn_of_late_directive(struct cli *cli, const char *label, unsigned 
     }
 }
 
+/* To Torque a bare number is seconds, but the script has run with Slurm's minutes. */
+static bool read_bare_time_again(struct submission *submission, GError **error)
+{
+    const char *time = resources_listed(submission, "walltime");
+    return !time || time[strspn(time, G_CSET_DIGITS)] || slurm_read_time(submission, time, error);
+}
+
 static bool read_pbs_lines(struct submission *submission, const char *label, char *lines,
                            GError **error)
 {
@@ -119,9 +126,13 @@ static bool read_pbs_lines(struct submission *submission, const char *label, cha
     const struct dialect *own = submission->dialect;
     resources_inherit(submission);
     submission->dialect = &torque_dialect;
+    submission->bare_sizes_are_mb = true;
     bool is_read = directives_read_lines(submission, label, lines, error) &&
-                   torque_dialect.finish(submission, error);
+                   torque_dialect.finish(submission, error) &&
+                   read_bare_time_again(submission, error);
     submission->dialect = own;
+    submission->bare_sizes_are_mb = false;
+    g_ptr_array_set_size(submission->resource_list, 0);
     return is_read ? slurm_adopt_torques_request(submission, error)
                    : fail_within(error, "#PBS lines are read unless you give --ignore-pbs: ");
 }
