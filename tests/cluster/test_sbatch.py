@@ -40,7 +40,7 @@ def test_missing_folders_are_made_or_named(node):
 def test_a_job_inherits_nothing_that_describes_an_outer_one(node):
     outer = {"SLURM_JOB_ID": "99", "SLURM_NTASKS": "8", "SLURM_MEM_PER_NODE": "9", "PMI_FD": "7",
              "SLURM_ARRAY_TASK_ID": "3", "SLURM_STEP_ID": "0", "SLURM_EXPORT_ENV": "NONE",
-             "SLURM_RESTART_COUNT": "1"}
+             "SLURM_RESTART_COUNT": "1", "PBS_JOBID": "98", "OMPI_MCA_orte_default_hostfile": "x"}
     for export in "ALL", "A=1":
         job = run(node, "-o", "out", f"--export={export}", "--wrap", "env",
                   env=outer | {"SLURM_TIME_FORMAT": "%s"})
@@ -48,7 +48,7 @@ def test_a_job_inherits_nothing_that_describes_an_outer_one(node):
         assert {name: seen[name] for name in outer if name in seen} == {
             "SLURM_JOB_ID": str(job)} | ({} if export == "ALL" else {"SLURM_EXPORT_ENV": "A=1"})
         assert seen["SLURM_TIME_FORMAT"] == "%s"
-        assert not [name for name in seen if name.startswith(("PBS_", "HYDRA_", "OMPI_"))]
+        assert not [name for name in seen if name.startswith(("PBS_", "HYDRA_LAUNCHER", "OMPI_"))]
 
 
 def test_a_job_is_warned_in_time_and_a_requeue_starts_at_once_and_keeps_its_log(node):

@@ -74,4 +74,8 @@ static const struct job_variable rows[] = {
     {0},
 };
 
-const struct job_variables torque_variables = {rows, "PBS_", "PBS_JOBID"};
+/* The agent gives these for mpirun. A job of Slurm's gets no new ones. */
+static const char *const of_steps[] = {
+    "OMPI_MCA_orte_default_hostfile=", "PRTE_MCA_prte_default_hostfile=", NULL};
+
+const struct job_variables torque_variables = {rows, "PBS_", "PBS_JOBID", .of_steps = of_steps};
