@@ -135,6 +135,7 @@ sched_sources = files(
   'policy/submit_rules.c',
   'policy/usage.c',
   'policy/usage_profile.c',
+  'policy/whole_nodes.c',
   'resource/features.c',
   'resource/gpu_types.c',
   'resource/gres.c',

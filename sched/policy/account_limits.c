@@ -4,6 +4,7 @@
 #include "sched/policy/grants.h"
 #include "sched/policy/internal.h"
 #include "sched/policy/membership.h"
+#include "sched/policy/whole_nodes.h"
 #include "sched/text/charges.h"
 
 /* Collecting */
@@ -129,9 +130,7 @@ bool account_limits_last_until(const struct job_demand *demand, int64_t start_s)
 
 bool account_limits_depend_on_nodes(const struct job_demand *demand)
 {
-    return demand->policy->funds &&
-           (demand->spec->node_access >= WAKA__NODE_ACCESS__NODE_ACCESS_SINGLE_JOB ||
-            site_policy_of(demand)->has_unshared_nodes);
+    return demand->policy->funds && whole_nodes_may_be_taken(demand);
 }
 
 struct job_demand account_limits_with_extra_procs(struct job_demand demand, int64_t procs)

@@ -21,6 +21,7 @@
 #include "sched/policy/policy.h"
 #include "sched/policy/route.h"
 #include "sched/policy/submit_limits.h"
+#include "sched/policy/whole_nodes.h"
 #include "sched/resource/features.h"
 #include "sched/resource/gres.h"
 #include "sched/text/units.h"
@@ -148,7 +149,8 @@ static bool check_limits(const struct job_demand *demand, GArray *limits, GError
     for_each_limit (applied, limits) {
         int64_t wanted = limits_amount(applied, demand);
         if (!(applied->rule && applied->hard == 0) && !check_amount(applied, wanted, error))
-            return false;
+            return whole_nodes_least_extra(applied, demand) &&
+                   fail_within(error, "a node that a job has to itself counts whole: ");
     }
     return true;
 }

@@ -30,6 +30,7 @@ struct applied_limit {
     struct limit_usage *usage;
     void *owner; /* Whose limit it is: a turn is kept under all of one owner's limits. */
     bool in_the_way;
+    bool counts_whole_nodes; /* See whole_nodes.h. */
 
     const char *name, *subject, *origin;
     const char *rule; /* `SET/RULE`, or NULL. */

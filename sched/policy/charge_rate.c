@@ -2,6 +2,7 @@
 
 #include "sched/config/accounts.h"
 #include "sched/model/split.h"
+#include "sched/policy/whole_nodes.h"
 #include "sched/resource/gres.h"
 #include "sched/text/charges.h"
 
@@ -93,12 +94,9 @@ int64_t charge_rate_as_held(const struct config *config, const Waka__JobSpec *sp
 int64_t charge_extra_procs(const struct config *config, const Waka__JobSpec *spec,
                            const struct node *node, int64_t asked)
 {
-    if (!config->accounts->is_in_use || !node || !node->profile ||
-        asked >= node->profile->capacity->procs)
-        return 0;
-    Waka__NodeAccess access = MAX(spec->node_access, config_node(config, node->name)->access);
-    bool is_alone = (access ?: config->node_access) >= WAKA__NODE_ACCESS__NODE_ACCESS_SINGLE_JOB;
-    return is_alone ? node->profile->capacity->procs - asked : 0;
+    return config->accounts->is_in_use && whole_node_is_taken(config, spec, node)
+               ? MAX(node->profile->capacity->procs - asked, 0)
+               : 0;
 }
 
 int64_t charge_extra_procs_on(const struct model *model, const Waka__JobSpec *spec,

@@ -6,6 +6,8 @@
 #include "sched/policy/charge_rate.h"
 #include "sched/policy/internal.h"
 #include "sched/policy/quotas.h"
+#include "sched/policy/reserved_usage.h"
+#include "sched/policy/whole_nodes.h"
 #include "sched/resource/gres.h"
 
 /* Each may cost a walk over all the nodes. */
@@ -41,10 +43,15 @@ static int64_t amount_of_any_type(const char *type, const Waka__Resources *unit)
     return amount;
 }
 
+static bool has_whole_node_limits(const struct job_demand *demand)
+{
+    return demand->policy->counts_whole_nodes && whole_nodes_may_be_taken(demand);
+}
+
 bool host_limits_apply(const struct job_demand *demand)
 {
     const struct job_policy *job_policy = demand->policy;
-    if (account_limits_depend_on_nodes(demand))
+    if (account_limits_depend_on_nodes(demand) || has_whole_node_limits(demand))
         return true;
     if (job_policy->host_rules->len || !demand->has_gres || !job_policy->type_limits)
         return job_policy->host_rules->len > 0;
@@ -140,18 +147,25 @@ void host_limits_begin(const struct job_demand *demand, int64_t start_s)
     policy->trial.start_s = start_s;
     policy->trial.has_node = false;
     policy->trial.extra_procs = 0;
+    g_hash_table_remove_all(policy->trial.whole_nodes);
+}
+
+static struct limit_usage *usage_in_trial(const struct applied_limit *applied,
+                                          const struct policy *policy)
+{
+    struct limit_usage *usage = applied->usage;
+    if (usage->trial != policy->trial.number) {
+        usage->trial = policy->trial.number;
+        usage->trial_amount = usage->trial_extra = 0;
+    }
+    return usage;
 }
 
 static uint32_t units_under(const struct applied_limit *applied, const struct job_demand *demand,
                             int64_t each, uint32_t count, struct limit_obstacle *why)
 {
     const struct policy *policy = site_policy_of(demand);
-    struct limit_usage *usage = applied->usage;
-    if (usage->trial != policy->trial.number) {
-        usage->trial = policy->trial.number;
-        usage->trial_amount = 0;
-    }
-
+    struct limit_usage *usage = usage_in_trial(applied, policy);
     int64_t before = usage->trial_amount + tokens_of(applied, demand, !policy->trial.has_node);
     int64_t wanted = before + each * count;
     if (wanted == 0)
@@ -165,6 +179,50 @@ static uint32_t units_under(const struct applied_limit *applied, const struct jo
     if (why)
         *why = (struct limit_obstacle){applied, applied->hard, wanted, {at_s}};
     return room > before ? (room - before) / each : 0;
+}
+
+/* What the trial would count beyond what the job asks for, with these units too. */
+static int64_t extra_with(const struct applied_limit *applied, const struct job_demand *demand,
+                          const struct node *node, const Waka__Resources *unit, uint32_t count)
+{
+    const struct policy *policy = site_policy_of(demand);
+    int64_t counted = amount_at_most(applied, node, unit) * count;
+    if (whole_node_is_taken(policy->config, demand->spec, node))
+        counted = g_hash_table_contains(policy->trial.whole_nodes, node)
+                      ? 0
+                      : whole_nodes_amount_in(applied, node->profile->capacity);
+    return usage_in_trial(applied, policy)->trial_extra + counted -
+           whole_nodes_amount_in(applied, unit) * count;
+}
+
+static bool whole_node_fits(const struct job_demand *demand, const struct node *node,
+                            const Waka__Resources *unit, uint32_t count, struct limit_obstacle *why)
+{
+    int64_t at_s, start_s = site_policy_of(demand)->trial.start_s;
+    for_each_limit (applied, demand->policy->limits[LIMIT_RUNNING]) {
+        if (!applied->counts_whole_nodes || reserved_usage_covers(applied, demand))
+            continue;
+        int64_t extra = extra_with(applied, demand, node, unit, count);
+        struct usage_profile *profile = &applied->usage->profile;
+        struct charge charge = {start_s, start_s + demand->walltime_s,
+                                whole_nodes_rate(applied, demand, extra), CHARGE_RUN, demand->spec};
+        if (extra <= 0 || profile_fits(profile, &charge, applied->hard, &at_s))
+            continue;
+        if (why)
+            *why = (struct limit_obstacle){
+                applied, applied->hard, profile_weigh(profile, &charge, at_s), {at_s}};
+        return false;
+    }
+    return true;
+}
+
+static void take_whole_node(const struct job_demand *demand, const struct node *node,
+                            const Waka__Resources *unit, uint32_t count)
+{
+    for_each_limit (applied, demand->policy->limits[LIMIT_RUNNING])
+        if (applied->counts_whole_nodes)
+            applied->usage->trial_extra = extra_with(applied, demand, node, unit, count);
+    g_hash_table_add(site_policy_of(demand)->trial.whole_nodes, (void *)node);
 }
 
 /* A node that two of a job's chunks share counts twice, which errs on the safe side. */
@@ -194,9 +252,13 @@ uint32_t host_limits_take(const struct job_demand *demand, const struct node *no
             count = count ? units_under(applied, demand, amount_at_most(applied, node, unit), count,
                                         why)
                           : 0;
-    if (count == 0 || !pay_for_node(demand, node, (int64_t)unit->procs * count, why))
+    bool may_be_whole = has_whole_node_limits(demand);
+    if (count == 0 || (may_be_whole && !whole_node_fits(demand, node, unit, count, why)) ||
+        !pay_for_node(demand, node, (int64_t)unit->procs * count, why))
         return 0;
 
+    if (may_be_whole)
+        take_whole_node(demand, node, unit, count);
     for_each_list_on (limits, demand, node)
         for_each_limit (applied, limits)
             applied->usage->trial_amount += amount_at_most(applied, node, unit) * count +
@@ -219,6 +281,25 @@ bool host_limits_allow_shares(const struct job_demand *demand, int64_t start_s,
             return false;
     }
     return true;
+}
+
+int64_t host_limits_rate_on(const struct applied_limit *applied, const struct job_demand *demand,
+                            Waka__Share *const *shares, size_t share_count)
+{
+    if (reserved_usage_covers(applied, demand))
+        return 0;
+    const struct model *model = site_policy_of(demand)->model;
+    bool may_be_whole = applied->counts_whole_nodes && whole_nodes_may_be_taken(demand);
+    if (!may_be_whole && !applied->gres)
+        return demand_rate(demand, applied->measure);
+    int64_t extra = applied->gres ? -demand_gres(demand, applied->gres) : -(int64_t)demand->procs;
+    for (size_t i = 0; i < share_count; i++) {
+        const struct node *node = may_be_whole ? model_node(model, shares[i]->node) : NULL;
+        bool is_whole = node && whole_node_is_taken(model->config, demand->spec, node);
+        extra += whole_nodes_amount_in(applied,
+                                       is_whole ? node->profile->capacity : shares[i]->resources);
+    }
+    return whole_nodes_rate(applied, demand, MAX(extra, 0));
 }
 
 void host_limits_charge(const struct job_demand *demand, struct charge charge,

@@ -1,6 +1,7 @@
 /* Limits that depend on where a job runs: quota rules on hosts or on a type of resource and, for a
- * job that takes any type, limits such as MAXGRES[gpus:h100]; and the allocation, for a job that
- * pays for whole nodes. A job's cluster-wide tokens count on its first node. */
+ * job that takes any type, limits such as MAXGRES[gpus:h100]; and the allocation and the limits on
+ * processors and resources, for a job that has whole nodes. A job's cluster-wide tokens count on
+ * its first node. */
 #pragma once
 
 #include "sched/policy/demand.h"
@@ -25,6 +26,8 @@ bool host_limits_allow_shares(const struct job_demand *demand, int64_t start_s,
                               struct limit_obstacle *why);
 
 /* For limits.c, which charges and refunds all other limits too. */
+int64_t host_limits_rate_on(const struct applied_limit *applied, const struct job_demand *demand,
+                            Waka__Share *const *shares, size_t share_count);
 void host_limits_charge(const struct job_demand *demand, struct charge charge,
                         Waka__Share *const *shares, size_t share_count);
 void host_limits_refund(const struct job_demand *demand);

@@ -9,14 +9,17 @@
  *     policy                                       set-up, for the configuration and for each pass
  *     priority
  *     limits, share_tree
- *     host_limits, reserved_usage, limit_text
+ *     host_limits
+ *     reserved_usage, limit_text
  *     limit_rules, fairshare
  *     account_limits
  *     quotas, usage, membership, run_charge
  *     groups
  *     access
+ *     charge_rate
+ *     whole_nodes
  *     limit_usage, demand, job_credentials
- *     usage_profile, grants, charge_rate */
+ *     usage_profile, grants */
 #pragma once
 
 #include "proto/arena.h"
@@ -36,7 +39,7 @@ struct policy {
 
     /* What the configuration makes use of. */
     bool has_limits, has_soft_limits;
-    bool has_unshared_nodes; /* By a NODEACCESSPOLICY on all nodes, or on some. */
+    bool has_unshared_nodes;                      /* By a NODECFG. */
     unsigned overridden_running, overridden_idle; /* Bits of the measures that a QOS overrides. */
     GPtrArray *overridden_gres; /* Likewise a struct named_limit for each resource. */
     uint32_t weighted_factors;  /* Bits. */
@@ -49,12 +52,14 @@ struct policy {
     GHashTable *beyond_soft_idle; /* The limit that each such job's spec is beyond. */
 
     struct cluster_size size;
+    GPtrArray *node_kinds; /* One struct node of each, for whole_nodes.c. Empty until needed. */
 
     struct {
         unsigned number;
         int64_t start_s;
         bool has_node;
-        int64_t extra_procs; /* See charge_extra_procs(). */
+        int64_t extra_procs;     /* See charge_extra_procs(). */
+        GHashTable *whole_nodes; /* Those taken so far that the job would have to itself. */
     } trial;
 };
 

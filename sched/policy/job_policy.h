@@ -22,6 +22,7 @@ struct job_policy {
 
     /* The rest is for this folder, and the reports on it. */
     struct policy *site_policy;
+    bool counts_whole_nodes;             /* Some limit of its does. */
     struct funds *funds;                 /* The nearest account that pays for its jobs, or NULL. */
     const struct applied_limit *closure; /* Or NULL. */
     struct credential **credentials;     /* See job_credentials.h. It ends with NULL. */

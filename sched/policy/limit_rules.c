@@ -80,6 +80,11 @@ static void add_limit(struct job_policy *job_policy, struct applied_limit applie
         limit_usage_find(job_policy->site_policy, "%d %d%s%s %s", applied.kind, applied.measure,
                          applied.gres ? ":" : "", applied.gres ?: "", applied.subject);
     applied.usage->profile.declines = measure_declines(applied.measure);
+    applied.counts_whole_nodes =
+        applied.kind == LIMIT_RUNNING &&
+        (applied.gres || applied.measure == MEASURE_PROCS || applied.measure == MEASURE_PE ||
+         applied.measure == MEASURE_PROC_SECONDS);
+    job_policy->counts_whole_nodes |= applied.counts_whole_nodes;
     job_policy->site_policy->has_soft_limits |= applied.soft < applied.hard;
     g_array_append_val(job_policy->limits[applied.kind], applied);
 }

@@ -12,6 +12,7 @@ struct limit_usage {
     unsigned turns_taken; /* ...but for this many. */
     unsigned trial;       /* See host_limits.h. */
     int64_t trial_amount;
+    int64_t trial_extra; /* What the trial's nodes count beyond what the job asks for on them. */
 };
 
 /* By a key that tells the limit from all others. It is made if there is none. */

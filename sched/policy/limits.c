@@ -16,6 +16,7 @@
 #include "sched/policy/internal.h"
 #include "sched/policy/limit_rules.h"
 #include "sched/policy/reserved_usage.h"
+#include "sched/policy/whole_nodes.h"
 #include "sched/resource/gres.h"
 
 /* A turn is dear to work out, and matters only if a later job would fit without it. So the first
@@ -31,17 +32,15 @@ struct queued_turn {
 
 int64_t limits_rate(const struct applied_limit *applied, const struct job_demand *demand)
 {
-    if (applied->gres)
-        return demand_gres(demand, applied->gres);
-    return demand->names_reservation && reserved_usage_covers(applied, demand)
-               ? 0
-               : demand_rate(demand, applied->measure);
+    if (reserved_usage_covers(applied, demand))
+        return 0;
+    return whole_nodes_rate(applied, demand, whole_nodes_least_extra(applied, demand));
 }
 
 int64_t limits_amount(const struct applied_limit *applied, const struct job_demand *demand)
 {
-    return applied->gres ? demand_gres(demand, applied->gres)
-                         : demand_amount(demand, applied->measure);
+    int64_t rate = whole_nodes_rate(applied, demand, whole_nodes_least_extra(applied, demand));
+    return !applied->gres && measure_declines(applied->measure) ? rate * demand->walltime_s : rate;
 }
 
 static int64_t ceiling_of(const struct applied_limit *applied, enum limit_level level)
@@ -288,10 +287,9 @@ static void charge_everywhere(const struct job_demand *demand, struct charge cha
                               Waka__Share *const *shares, size_t share_count)
 {
     for_each_limit (applied, demand->policy->limits[LIMIT_RUNNING]) {
-        charge.amount = limits_rate(applied, demand);
-        if (applied->gres && demand->has_host_limits && gres_has_type(applied->gres))
-            charge.amount =
-                MAX(charge.amount, demand_gres_of_shares(shares, share_count, applied->gres));
+        charge.amount = demand->has_host_limits && share_count
+                            ? host_limits_rate_on(applied, demand, shares, share_count)
+                            : limits_rate(applied, demand);
         profile_add(&applied->usage->profile, charge);
     }
     if (demand->has_host_limits)

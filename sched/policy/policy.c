@@ -42,6 +42,8 @@ struct policy *policy_for_admission(const struct model *model)
     policy->limit_usages =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)limit_usage_free);
     policy->beyond_soft_idle = g_hash_table_new(NULL, NULL);
+    policy->trial.whole_nodes = g_hash_table_new(NULL, NULL);
+    policy->node_kinds = g_ptr_array_new();
     policy->overridden_gres =
         arena_keep(policy->arena, g_ptr_array_new_null_terminated(0, NULL, true),
                    (GDestroyNotify)g_ptr_array_unref);
@@ -60,10 +62,7 @@ struct policy *policy_new(const struct model *model)
 {
     struct policy *policy = policy_for_admission(model);
     const struct config *config = model->config;
-    policy->has_unshared_nodes =
-        config->accounts->is_in_use &&
-        (config->node_access >= WAKA__NODE_ACCESS__NODE_ACCESS_SINGLE_JOB ||
-         g_hash_table_find(config->nodes, is_unshared, NULL));
+    policy->has_unshared_nodes = g_hash_table_find(config->nodes, is_unshared, NULL) != NULL;
     policy->has_limits |= model->config->quota_sets->len > 0;
     for (enum credential_kind kind = 0; kind < CREDENTIAL_QOS; kind++)
         g_hash_table_foreach(model->config->credentials[kind], limit_rules_note_settings, policy);
@@ -77,6 +76,8 @@ void policy_free(struct policy *policy)
     g_hash_table_unref(policy->credentials);
     g_hash_table_unref(policy->limit_usages);
     g_hash_table_unref(policy->beyond_soft_idle);
+    g_hash_table_unref(policy->trial.whole_nodes);
+    g_ptr_array_unref(policy->node_kinds);
     arena_free(policy->arena);
     g_free(policy);
 }
@@ -207,6 +208,7 @@ void policy_begin(struct policy *policy, int64_t now_s)
     policy->usage_period = usage_period(policy->config, now_s);
     policy->next_relief_s = NEVER_S;
     policy->size.known = false;
+    g_ptr_array_set_size(policy->node_kinds, 0);
 
     uint32_t factors_of_use = 1u << FACTOR_USER_PROCS | 1u << FACTOR_USER_JOBS;
     if (!policy->has_limits && !(policy->weighted_factors & factors_of_use) &&

@@ -42,6 +42,7 @@ static bool names_own_reservations(const struct model *model, const Waka__JobSpe
 bool reserved_usage_covers(const struct applied_limit *applied, const struct job_demand *demand)
 {
     struct policy *policy = site_policy_of(demand);
-    return applied->usage == limit_rules_user_procs(policy, demand->spec->user) &&
+    return demand->names_reservation &&
+           applied->usage == limit_rules_user_procs(policy, demand->spec->user) &&
            names_own_reservations(policy->model, demand->spec);
 }
