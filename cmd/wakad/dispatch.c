@@ -67,6 +67,7 @@ static const struct dispatch_row table[] = {
     {VERB(INTEGRITY, EXCHANGE), ON_THIS_REPLICA, .answer = consistency_answer_exchange},
     {VERB(INTEGRITY, COMPARE), ON_THIS_REPLICA, .answer = consistency_answer_compare},
     {VERB(HISTORY, RUNS), ON_THIS_REPLICA, .answer = history_answer_query},
+    {VERB(HISTORY, STEPS), ON_THIS_REPLICA, .answer = history_answer_query},
     {VERB(HISTORY, USAGE), ON_THIS_REPLICA, .answer = history_answer_query},
     {VERB(HISTORY, EVENTS), ON_THIS_REPLICA, .answer = history_answer_query},
     {VERB(HISTORY, AUDIT), ON_THIS_REPLICA, .answer = history_answer_query},

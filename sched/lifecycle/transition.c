@@ -1,6 +1,7 @@
 #include "sched/lifecycle/transition.h"
 
 #include "proto/base/idioms.h"
+#include "sched/model/suspensions.h"
 #include "sched/policy/run_charge.h"
 #include "sched/policy/usage.h"
 
@@ -63,6 +64,7 @@ static void end_run(Waka__JobStatus *status, int64_t now_s)
     status->ended_s = now_s;
     status->stop = NULL;
     status->sisters = NULL;
+    status->suspensions = NULL;
     status->was_not_rerunnable = false;
     status->longest_walltime_s = 0;
     status->n_signals = 0;
@@ -129,6 +131,8 @@ void job_transition(struct draft *draft, const struct job *job, Waka__JobStatus 
     /* Fairshare's clock stops with the job's. A run that ends is charged by run_end(). */
     if (to == STATE(SUSPENDED))
         usage_charge(draft, job);
+    if (to == STATE(RUNNING) && status.suspended_since_s && model_has_format(draft->model, 2))
+        status.suspensions = suspensions_on_resuming(draft->arena, &status, draft->moment);
     status_enter(&status, to, draft->moment.now_s);
     if (to == STATE(RUNNING) && job->status->state == STATE(QUEUED))
         run_charge_begin(draft, draft->arena, job->spec, &status);

@@ -55,7 +55,7 @@ struct draft *draft_new(struct model *model, struct moment moment, struct blob_r
                         .placing_steps_left = DRAFT_PLACING_STEPS, .arena = arena, .blobs = blobs,
                         .changes = g_ptr_array_new_with_free_func(free_change),
                         .latest = arena_table(arena, hash_key, keys_equal),
-                        .events = arena_list(arena));
+                        .events = arena_list(arena), .steps = arena_list(arena));
 }
 
 void draft_keep(struct draft *draft)
@@ -153,9 +153,16 @@ void draft_event(struct draft *draft, enum event_kind kind, const char *subject,
     g_ptr_array_add(draft->events, event);
 }
 
+void draft_step(struct draft *draft, const Waka__StepRecord *step)
+{
+    g_ptr_array_add(draft->steps,
+                    arena_keep(draft->arena, message_copy(step), (GDestroyNotify)message_unref));
+    draft->size_bytes += protobuf_c_message_get_packed_size(&step->base);
+}
+
 struct draft_mark draft_mark(const struct draft *draft)
 {
-    return (struct draft_mark){draft->changes->len, draft->events->len};
+    return (struct draft_mark){draft->changes->len, draft->events->len, draft->steps->len};
 }
 
 void draft_rewind(struct draft *draft, struct draft_mark mark)
@@ -173,6 +180,7 @@ void draft_rewind(struct draft *draft, struct draft_mark mark)
     draft->changes_seen = MIN(draft->changes_seen, mark.changes);
     g_ptr_array_set_size(draft->changes, (int)mark.changes);
     g_ptr_array_set_size(draft->events, (int)mark.events);
+    g_ptr_array_set_size(draft->steps, (int)mark.steps);
 }
 
 bool draft_next_transition(struct draft *draft, struct transition *transition)
@@ -211,6 +219,8 @@ GBytes *draft_pack(const struct draft *draft, uint64_t epoch, uint64_t follows)
     entry.format = draft->model->cluster->format;
     entry.events = (Waka__Event **)draft->events->pdata;
     entry.n_events = draft->events->len;
+    entry.steps = (Waka__StepRecord **)draft->steps->pdata;
+    entry.n_steps = draft->steps->len;
     for (unsigned i = 0; i < draft->changes->len; i++) {
         const struct row_change *change = g_ptr_array_index(draft->changes, i);
         if (!is_latest(draft, change))

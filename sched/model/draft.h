@@ -45,6 +45,7 @@ struct draft {
     unsigned changes_seen;
     GHashTable *latest;
     GPtrArray *events;
+    GPtrArray *steps;
 };
 
 typedef struct draft Draft;
@@ -75,10 +76,14 @@ void draft_event(struct draft *draft, enum event_kind kind, const char *subject,
 /* The events so far, in order; NULL past the last. */
 const Waka__Event *draft_event_at(const struct draft *draft, unsigned index);
 
+/* Has history keep a copy. */
+void draft_step(struct draft *draft, const Waka__StepRecord *step);
+
 /* A point to go back to, so that a refused request leaves nothing behind. */
 struct draft_mark {
     unsigned changes;
     unsigned events;
+    unsigned steps;
 };
 
 struct draft_mark draft_mark(const struct draft *draft);

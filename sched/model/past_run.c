@@ -17,6 +17,26 @@ void past_run_add_parents(struct arena *arena, const struct config *config, Waka
         run->parent_accounts[account->depth] = (char *)account->name;
 }
 
+static Waka__JobSpec *spec_to_keep(struct arena *arena, const Waka__JobSpec *spec)
+{
+    Waka__JobSpec *kept = arena_message(arena, waka__job_spec);
+    kept->plain_id = spec->plain_id;
+    kept->comment = spec->comment;
+    kept->reservation = spec->reservation;
+    kept->not_before_s = spec->not_before_s;
+    kept->request = spec->request;
+    kept->chunks = spec->chunks;
+    kept->n_chunks = spec->n_chunks;
+    kept->tokens = spec->tokens;
+    kept->n_tokens = spec->n_tokens;
+    if (spec->launch) {
+        kept->launch = arena_message(arena, waka__launch);
+        kept->launch->start_directory = spec->launch->start_directory;
+        kept->launch->interactive = spec->launch->interactive;
+    }
+    return kept;
+}
+
 Waka__PastRun *past_run_of_job(struct arena *arena, const struct model *model,
                                const struct job *job, int64_t now_s)
 {
@@ -31,8 +51,12 @@ Waka__PastRun *past_run_of_job(struct arena *arena, const struct model *model,
     run->submitted_s = job->spec->submitted_s;
     run->walltime_s = job->spec->walltime_s;
     run->ended_s = now_s;
-    if (model_has_format(model, 2))
+    if (model && !model_has_format(model, 2))
+        return run;
+    if (model)
         past_run_add_parents(arena, model->config, run);
+    run->spec = spec_to_keep(arena, job->spec);
+    run->held_s = job->status->held_s;
     return run;
 }
 
@@ -77,10 +101,10 @@ Waka__PastRun *past_run_so_far(struct arena *arena, const struct model *model,
         run->procs += share->resources->procs;
         run->gpus += gres_count_in(share->resources, GRES_GPUS);
     }
-    if (!model_has_format(model, 2))
+    if (model && !model_has_format(model, 2))
         return run;
     add_resources(arena, run, status);
-    run->held_s = status->held_s;
+    run->suspensions = status->suspensions;
     if (job->spec->launch)
         run->dialect = job->spec->launch->dialect;
     return run;
@@ -99,16 +123,8 @@ static bool is_within_account(const Waka__PastRun *run, const char *account)
     return allows(account, run->account);
 }
 
-static bool allows_job(const Waka__HistoryQuery *query, uint64_t id)
-{
-    for (size_t i = 0; i < query->n_jobs; i++)
-        if (query->jobs[i] == id || query->jobs[i] == job_number(id))
-            return true;
-    return !query->n_jobs;
-}
-
 bool past_run_matches(const Waka__PastRun *run, const Waka__HistoryQuery *query)
 {
     return allows(query->user, run->user) && allows(query->group, run->group) &&
-           is_within_account(run, query->account) && allows_job(query, run->job);
+           is_within_account(run, query->account);
 }

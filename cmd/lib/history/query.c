@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "cmd/lib/history/ended_jobs.h"
 #include "cmd/lib/history/time_index.h"
 #include "cmd/lib/history/writer.h"
 #include "proto/base/idioms.h"
@@ -11,7 +12,6 @@
 /* Bounds the time for which a page holds up the event loop. */
 enum {
     PAGE_BYTES = 256 << 10,
-    JOBS_MAX = 1000,
 };
 
 struct page_builder {
@@ -19,7 +19,10 @@ struct page_builder {
     enum local_table series;
     const Waka__ClockLog *clock_log;
     const struct config *config;
+    const char *user;
     bool is_administrator;
+    bool wants_steps;
+    GHashTable *jobs; /* NULL unless the query names some. */
     struct arena *arena;
     Waka__HistoryPage *page;
     GHashTable *totals; /* NULL unless usage is asked for. */
@@ -56,12 +59,52 @@ static void add_usage(struct page_builder *builder, const Waka__PastRun *run)
     total->cpu_ms += run->usage ? run->usage->cpu_ms : 0;
 }
 
-static void read_run(struct page_builder *builder, uint64_t index, Waka__PastRun *run)
+static bool allows_job(const struct page_builder *builder, uint64_t id, uint64_t plain_id)
 {
+    uint64_t number = job_number(id);
+    return !builder->jobs || g_hash_table_contains(builder->jobs, &id) ||
+           g_hash_table_contains(builder->jobs, &number) ||
+           (plain_id && g_hash_table_contains(builder->jobs, &plain_id));
+}
+
+/* False if it is not asked for. */
+static bool prepare_run(struct page_builder *builder, uint64_t index, Waka__PastRun *run)
+{
+    if (!allows_job(builder, run->job, run->spec ? run->spec->plain_id : 0))
+        return false;
     past_run_add_parents(builder->arena, builder->config, run);
     if (!past_run_matches(run, builder->query))
-        return;
+        return false;
     clock_log_correct_run(builder->clock_log, index, run);
+    if (!builder->query->with_details)
+        run->spec = NULL;
+    else if (run->spec && !builder->is_administrator && !g_str_equal(run->user, builder->user))
+        run->spec->launch = NULL;
+    return true;
+}
+
+static void read_unmade(struct page_builder *builder, uint64_t index, Waka__PastRun *run)
+{
+    if (builder->query->with_details && prepare_run(builder, index, run))
+        arena_append(builder->arena, builder->page, unmade, run);
+}
+
+static void read_step(struct page_builder *builder, uint64_t index, Waka__StepRecord *step)
+{
+    if (!allows_job(builder, step->job, 0))
+        return;
+    Waka__PastRun dates = {.started_s = step->started_s,
+                           .ended_s = step->ended_s ?: step->started_s};
+    clock_log_correct_run(builder->clock_log, index, &dates);
+    step->started_s = dates.started_s;
+    step->ended_s = step->ended_s ? dates.ended_s : 0;
+    arena_append(builder->arena, builder->page, steps, step);
+}
+
+static void read_run(struct page_builder *builder, uint64_t index, Waka__PastRun *run)
+{
+    if (!prepare_run(builder, index, run))
+        return;
     if (!builder->totals)
         arena_append(builder->arena, builder->page, runs, run);
     else if (run->attempt)
@@ -109,19 +152,41 @@ static bool read_row(struct page_builder *builder, struct local_row row, GError 
     if (!record)
         return fail(error, FAILED, "the history of entry %" PRIu64 " is damaged", row.number);
     arena_keep(builder->arena, record, (GDestroyNotify)message_unref);
-    for (size_t i = 0; i < record->n_runs; i++)
+    for (size_t i = 0; builder->wants_steps && i < record->n_steps; i++)
+        read_step(builder, row.number, record->steps[i]);
+    for (size_t i = 0; !builder->wants_steps && i < record->n_runs; i++)
         read_run(builder, row.number, record->runs[i]);
+    for (size_t i = 0; !builder->wants_steps && i < record->n_unmade; i++)
+        read_unmade(builder, row.number, record->unmade[i]);
     for (size_t i = 0; i < record->n_events; i++)
         read_event(builder, row, i, record->events[i]);
     return true;
 }
 
+/* The next row in one of `spans`, of which those before `*next_span` are done with. */
+static bool next_row(const struct page_builder *builder, struct store *store, const GArray *spans,
+                     unsigned *next_span, uint64_t after_index, struct local_row *row)
+{
+    for (; *next_span < spans->len; ++*next_span) {
+        struct entry_span span = g_array_index(spans, struct entry_span, *next_span);
+        if (span.last > after_index &&
+            local_table_next(store, builder->series, MAX(after_index, span.first - 1), row) &&
+            row->number <= span.last)
+            return true;
+    }
+    return false;
+}
+
 static bool read_rows(struct page_builder *builder, struct store *store, uint64_t after_index,
                       uint64_t through_index, GError **error)
 {
+    const Waka__HistoryQuery *query = builder->query;
+    g_autoptr(GArray) spans =
+        ended_jobs_spans(store, query->jobs, builder->jobs ? query->n_jobs : 0);
+    unsigned next_span = 0;
     struct local_row row;
     size_t bytes = 0;
-    while (local_table_next(store, builder->series, after_index, &row) &&
+    while (next_row(builder, store, spans, &next_span, after_index, &row) &&
            row.number <= through_index) {
         if (bytes >= PAGE_BYTES) {
             builder->page->more = true;
@@ -142,8 +207,12 @@ static bool read_page(struct page_builder *builder, const struct history_source 
 {
     struct store *store = source->store;
     const Waka__HistoryQuery *query = builder->query;
-    if (query->n_jobs > JOBS_MAX)
-        return fail(error, INVALID, "at most %d jobs can be named at once", JOBS_MAX);
+    if (query->n_jobs > HISTORY_QUERY_JOBS_MAX)
+        return fail(error, INVALID, "at most %d jobs can be named at once", HISTORY_QUERY_JOBS_MAX);
+    if (query->n_jobs && builder->series == LOCAL_TABLE_RUNS)
+        builder->jobs = arena_table(builder->arena, g_int64_hash, g_int64_equal);
+    for (size_t i = 0; builder->jobs && i < query->n_jobs; i++)
+        g_hash_table_add(builder->jobs, &query->jobs[i]);
     uint64_t after_index = query->after_index;
     if (query->since_s)
         after_index = time_index_find(store, builder->clock_log, builder->series, after_index,
@@ -166,6 +235,7 @@ Waka__HistoryPage *history_read(const struct history_source *source, const Waka_
     scoped_message const Waka__ClockLog *clock_log = clock_log_read(source->blobs);
     struct page_builder builder = {.clock_log = clock_log,
                                    .config = source->model->config,
+                                   .user = caller->user,
                                    .is_administrator = call.level >= LEVEL_ADMIN3,
                                    .arena = arena,
                                    .page = arena_message(arena, waka__history_page)};
@@ -173,6 +243,11 @@ Waka__HistoryPage *history_read(const struct history_source *source, const Waka_
     case VERB_CASE(HISTORY, RUNS):
         builder.query = request->runs;
         builder.series = LOCAL_TABLE_RUNS;
+        break;
+    case VERB_CASE(HISTORY, STEPS):
+        builder.query = request->steps;
+        builder.series = LOCAL_TABLE_RUNS;
+        builder.wants_steps = true;
         break;
     case VERB_CASE(HISTORY, USAGE):
         builder.query = request->usage;

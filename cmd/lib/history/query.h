@@ -11,8 +11,8 @@ struct history_source {
     struct blob_reader blobs;
 };
 
-/* `request` is for runs, usage, events or the audit trail. Fails with STATUS_UNAVAILABLE if this
- * replica cannot answer it yet. The page belongs to `arena`. */
+/* `request` is for runs, steps, usage, events or the audit trail. Fails with STATUS_UNAVAILABLE if
+ * this replica cannot answer it yet. The page belongs to `arena`. */
 Waka__HistoryPage *history_read(const struct history_source *source, const Waka__Caller *caller,
                                 const Waka__HistoryRequest *request, struct arena *arena,
                                 GError **error);

@@ -6,6 +6,7 @@
 #include "proto/base/exit_status.h"
 #include "proto/base/idioms.h"
 #include "proto/message.h"
+#include "sched/model/array.h"
 #include "sched/model/events.h"
 #include "sched/model/job.h"
 #include "sched/model/outcome.h"
@@ -21,7 +22,8 @@ struct job_change {
 
 struct history_writer {
     struct store *store;
-    const struct model *model; /* While an entry is being finished. */
+    const struct model *model; /* While an entry is being finished, as is the next. */
+    const Waka__Entry *entry;
     GArray *changes;
     struct accounting log;
 };
@@ -37,7 +39,7 @@ static void clear_change(void *data)
 struct history_writer *history_writer_new(struct store *store)
 {
     struct history_writer *writer =
-        new_struct(struct history_writer, store, NULL,
+        new_struct(struct history_writer, store, NULL, NULL,
                    g_array_new(false, false, sizeof(struct job_change)), {g_string_new(NULL)});
     g_array_set_clear_func(writer->changes, clear_change);
     return writer;
@@ -91,6 +93,14 @@ static bool ends_array(const struct job_change *change)
     return is_completed(change->after) && change->after->array && !is_completed(change->before);
 }
 
+static bool cancels_unmade(const struct job_change *change)
+{
+    const Waka__JobStatus *before = change->before, *after = change->after;
+    return after && after->array &&
+           ranges_count(after->array->cancelled) >
+               (before && before->array ? ranges_count(before->array->cancelled) : 0);
+}
+
 void history_writer_observe(struct history_writer *writer, const struct model *model,
                             struct key key, const void *record)
 {
@@ -99,7 +109,8 @@ void history_writer_observe(struct history_writer *writer, const struct model *m
     const struct job *job = model_job(model, key.number);
     struct job_change change = {key.number, job ? job->spec : NULL, job ? job->status : NULL,
                                 record};
-    if (!starts_run(&change) && !ends_run(&change) && !ends_wait(&change) && !ends_array(&change))
+    if (!starts_run(&change) && !ends_run(&change) && !ends_wait(&change) && !ends_array(&change) &&
+        !cancels_unmade(&change))
         return;
     message_ref(change.spec);
     message_ref(change.before);
@@ -108,6 +119,13 @@ void history_writer_observe(struct history_writer *writer, const struct model *m
 }
 
 /* Runs */
+
+static Waka__Outcome cause_of_requeue(const Waka__JobStatus *running, const Waka__JobStatus *after)
+{
+    if (running->stop && running->stop->cause == CAUSE(PREEMPTED))
+        return OUTCOME(PREEMPTED);
+    return after->lost_runs > running->lost_runs ? OUTCOME(NODE_LOST) : OUTCOME(NONE);
+}
 
 /* `job` is as it was while it ran. Only a lost one can end and be deleted by a single entry. */
 static Waka__PastRun *describe_run(struct arena *arena, const struct history_writer *writer,
@@ -129,6 +147,8 @@ static Waka__PastRun *describe_run(struct arena *arena, const struct history_wri
     }
     if (!is_completed(after) || after->attempt != run->attempt) {
         run->outcome = WAKA__PAST_RUN__OUTCOME__OUTCOME_REQUEUED;
+        if (model_has_format(writer->model, 2))
+            run->requeued_for = cause_of_requeue(job->status, after);
         return run;
     }
     if (job_outcome(after) == OUTCOME(CANCELLED))
@@ -160,6 +180,27 @@ static Waka__Job *describe_array(struct arena *arena, const struct job *array)
     return ended;
 }
 
+static const char *cancellation_note(const Waka__Entry *entry, const struct job *array)
+{
+    for (size_t i = 0; i < entry->n_events; i++)
+        if (event_is(entry->events[i], EVENT_JOB_MEMBERS_CANCELLED) &&
+            g_str_equal(entry->events[i]->subject, job_label(array->id).text))
+            return entry->events[i]->text;
+    return array->status->note;
+}
+
+static Waka__PastRun *describe_unmade(struct arena *arena, const struct history_writer *writer,
+                                      const struct job *array, const Waka__JobStatus *before)
+{
+    Waka__PastRun *run = describe_wait(arena, writer, array);
+    run->exit_status = JOB_CANCELLED_STATUS;
+    run->note = (char *)cancellation_note(writer->entry, array);
+    run->spec->array = describe_array(arena, array)->spec->array;
+    run->spec->array->places = ranges_without(arena, array->status->array->cancelled,
+                                              before ? before->array->cancelled : NULL);
+    return run;
+}
+
 static void record_end(struct history_writer *writer, struct arena *arena,
                        Waka__HistoryRecord *record, const struct job *running,
                        const Waka__JobStatus *after)
@@ -176,6 +217,8 @@ static void record_change(struct history_writer *writer, struct arena *arena,
         record_end(writer, arena, record, &(struct job){change->id, change->spec, change->before},
                    change->after);
     const struct job *job = model_job(writer->model, change->id);
+    if (job && cancels_unmade(change) && model_has_format(writer->model, 2))
+        arena_append(arena, record, unmade, describe_unmade(arena, writer, job, change->before));
     if (job && starts_run(change)) {
         accounting_started(&writer->log, job);
         if (!is_active(job->status))
@@ -221,7 +264,8 @@ static void account_for_event(struct history_writer *writer, const Waka__Event *
 static void store_record(const struct history_writer *writer, enum local_table series,
                          struct local_row row, const Waka__HistoryRecord *record)
 {
-    if (!record->n_events && !record->n_runs && !record->n_arrays)
+    if (!record->n_events && !record->n_runs && !record->n_arrays && !record->n_unmade &&
+        !record->n_steps)
         return;
     g_autoptr(GBytes) packed = message_pack(record);
     row.content = binary_of_bytes(packed);
@@ -237,6 +281,8 @@ static void record_entry(struct history_writer *writer, struct moment moment, st
                                       writer->model->cluster->name, moment};
     events.events = entry->events;
     events.n_events = entry->n_events;
+    runs.steps = entry->steps;
+    runs.n_steps = entry->n_steps;
     for (size_t i = 0; i < entry->n_events; i++) {
         account_for_event(writer, entry->events[i]);
         if (event_is_administrative(entry->events[i]))
@@ -257,8 +303,9 @@ void history_writer_finish(struct history_writer *writer, const struct model *mo
                            struct moment moment, uint64_t index, const Waka__Entry *entry)
 {
     writer->model = model;
+    writer->entry = entry;
     series_skip_to(writer->store, entry->follows);
-    if (entry->n_events || writer->changes->len)
+    if (entry->n_events || entry->n_steps || writer->changes->len)
         record_entry(writer, moment, (struct local_row){index, entry->time_s}, entry);
     g_array_set_size(writer->changes, 0);
     bookmark_raise(writer->store, BOOKMARK_SEEN, index);

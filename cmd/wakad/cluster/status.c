@@ -4,6 +4,7 @@
 
 #include "cmd/wakad/auth.h"
 #include "cmd/wakad/history/history.h"
+#include "cmd/wakad/http/metrics.h"
 #include "proto/base/envelope.h"
 #include "proto/base/version.h"
 #include "sched/model/members.h"
@@ -38,6 +39,7 @@ static void describe_self(const struct replica *replica, struct arena *arena, Wa
     self->certificate_expires_s = credentials_identity(replica->credentials)->expires_s;
     self->clock_skew_ms = cluster_clock_skew_us(&replica->clock) / 1000;
     self->lacks_history = history_missing_entries(replica->history) > 0;
+    self->job_counts = metrics_job_counts(replica->metrics, arena);
     char *about_clock = cluster_clock_warning(&replica->clock, replica->id);
     /* The vote is from the last tick, and the clock may have been put right since. */
     self->clock_is_outvoted = replica->clock.is_outvoted && about_clock;

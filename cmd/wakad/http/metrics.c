@@ -14,6 +14,7 @@
 #include "sched/pass/pass.h"
 #include "store/store.h"
 
+/* metrics_job_counts() takes the first two. */
 static const enum event_kind counted_events[] = {
     EVENT_JOB_SUBMITTED, EVENT_JOB_STARTED, EVENT_JOB_COMPLETED,
     EVENT_JOB_REQUEUED,  EVENT_NODE_LOST,   EVENT_CONFIG_APPLIED,
@@ -47,6 +48,16 @@ void metrics_count(struct metrics *metrics, const Waka__Event *event)
             return;
         }
     }
+}
+
+Waka__JobCounts *metrics_job_counts(struct metrics *metrics, struct arena *arena)
+{
+    Waka__JobCounts *counts = arena_message(arena, waka__job_counts);
+    counts->submitted = metrics->event_counts[0];
+    counts->started = metrics->event_counts[1];
+    counts->ended = metrics->outcome_counts;
+    counts->n_ended = OUTCOME_COUNT;
+    return counts;
 }
 
 /* The metrics */

@@ -3,7 +3,9 @@
 
 #include <glib.h>
 
+#include "cluster.pb-c.h"
 #include "entry.pb-c.h"
+#include "proto/arena.h"
 
 struct replica;
 struct metrics;
@@ -11,6 +13,7 @@ struct metrics;
 struct metrics *metrics_new(struct replica *replica); /* In the replica's arena. */
 void metrics_tick(struct metrics *metrics);
 void metrics_count(struct metrics *metrics, const Waka__Event *event);
+Waka__JobCounts *metrics_job_counts(struct metrics *metrics, struct arena *arena);
 
 struct metrics_page {
     const char *path;

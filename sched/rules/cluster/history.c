@@ -18,6 +18,7 @@ static bool tell_present(struct call *call, GError **error)
 static Waka__PastRun *describe_under_way(const struct call *call, const struct job *job)
 {
     Waka__PastRun *run = past_run_so_far(call->arena, call->model, job, call->moment.now_s);
+    run->spec = NULL;
     run->usage = run_samples_usage(call->arena, call->draft->samples, job);
     const Waka__RunCharge *held = job->status->charge;
     if (held) {

@@ -101,11 +101,25 @@ static void take_run_report(struct call *call, const struct node *node, Waka__Ru
     }
 }
 
+/* The run may have ended already, as when it was purged. */
+static void take_step(struct call *call, Waka__StepRecord step)
+{
+    const struct job *job = model_job(call->model, step.job);
+    if (!job || job->status->attempt != step.attempt || !job->status->n_shares ||
+        !g_str_equal(job->status->shares[0]->node, call->caller->host))
+        return;
+    step.user = job->spec->user;
+    step.name = one_line(call->arena, step.name);
+    draft_step(call->draft, &step);
+}
+
 /* Whatever is not about a current run on the caller's node is an echo, and is dropped. */
 static bool report(struct call *call, GError **error)
 {
     const Waka__ReportRuns *reports = call->request->node->report;
     const struct node *node = model_node(call->model, call->caller->host);
+    for (size_t i = 0; model_has_format(call->model, 2) && i < reports->n_steps; i++)
+        take_step(call, *reports->steps[i]);
     for (size_t i = 0; node && i < reports->n_runs; i++)
         take_run_report(call, node, *reports->runs[i]);
     for (size_t i = 0; i < reports->n_prepared; i++) {

@@ -73,6 +73,8 @@ const struct rule policy_rules[] = {
     {VERB_CASE(POLICY, PRIORITIES), "showing priorities", RULE_REPORT, LEVEL_USER,
      report_priorities},
     {VERB_CASE(POLICY, FAIRSHARE), "showing fairshare", RULE_REPORT, LEVEL_USER, report_fairshare},
+    {VERB_CASE(POLICY, ASSOCIATIONS), "showing associations", RULE_REPORT, LEVEL_USER,
+     report_associations},
     {VERB_CASE(POLICY, SET_PRIORITY), "setting a priority", RULE_WRITE, LEVEL_USER, set_priority},
     {VERB_CASE(POLICY, SET_QOS), "changing a QOS", RULE_WRITE, LEVEL_USER, set_qos},
     {0},

@@ -3,6 +3,7 @@
 #include "cmd/wakad/auth.h"
 #include "cmd/wakad/cluster/revoked.h"
 #include "cmd/wakad/fencing.h"
+#include "cmd/wakad/http/metrics.h"
 #include "cmd/wakad/mailer.h"
 #include "cmd/wakad/power_programs.h"
 #include "cmd/wakad/sessions.h"
@@ -30,4 +31,9 @@ const struct identity *credentials_identity(const struct credentials *credential
 {
     static const struct identity identity;
     return &identity;
+}
+
+Waka__JobCounts *metrics_job_counts(struct metrics *metrics, struct arena *arena)
+{
+    return NULL;
 }

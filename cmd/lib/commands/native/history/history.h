@@ -1,7 +1,7 @@
 /* The commands about the past, and what they share. Private to this folder. */
 #pragma once
 
-#include "cmd/lib/cli/cli.h"
+#include "cmd/lib/commands/native/history/pages.h"
 
 bool run_history(struct cli *cli, const struct arguments *arguments, GError **error);
 bool run_report(struct cli *cli, const struct arguments *arguments, GError **error);
@@ -13,14 +13,5 @@ bool run_audit(struct cli *cli, const struct arguments *arguments, GError **erro
  * `default_span_s`, or if that is 0, as far as history goes. */
 bool query_prepare(struct cli *cli, const struct arguments *arguments, int64_t default_span_s,
                    Waka__HistoryQuery *query, GError **error);
-
-/* Has the query reach up to the present again. */
-bool query_reach_present(struct cli *cli, Waka__HistoryQuery *query, GError **error);
-
-/* Shows each page of `query`, which is `request`'s, to `visit`, and leaves the query after the
- * last. Both the page and what `visit` gets from its own `cli` last only for that call. */
-typedef void page_visitor(struct cli *cli, const Waka__HistoryPage *page, void *data);
-bool query_pages(struct cli *cli, const Waka__HistoryRequest *request, Waka__HistoryQuery *query,
-                 page_visitor *visit, void *data, GError **error);
 
 const char *time_text(struct cli *cli, int64_t time_s);

@@ -1,4 +1,4 @@
-/* Makes a query about history from a command's options, and reads its pages. */
+/* Makes a query about history from a command's options. */
 #include "cmd/lib/commands/native/history/history.h"
 
 #include "sched/text/dates.h"
@@ -28,14 +28,6 @@ static char *option_text(struct cli *cli, const struct arguments *arguments, con
                       g_free);
 }
 
-bool query_reach_present(struct cli *cli, Waka__HistoryQuery *query, GError **error)
-{
-    const Waka__Reply *reply = cli_ask_verb(cli, history, present, NOTHING, error);
-    if (reply)
-        query->through_index = reply->index;
-    return reply != NULL;
-}
-
 bool query_prepare(struct cli *cli, const struct arguments *arguments, int64_t default_span_s,
                    Waka__HistoryQuery *query, GError **error)
 {
@@ -53,24 +45,6 @@ bool query_prepare(struct cli *cli, const struct arguments *arguments, int64_t d
     query->account = option_text(cli, arguments, "account");
     query->kind = option_text(cli, arguments, "kind");
     query->subject = option_text(cli, arguments, "subject");
-    return true;
-}
-
-bool query_pages(struct cli *cli, const Waka__HistoryRequest *request, Waka__HistoryQuery *query,
-                 page_visitor *visit, void *data, GError **error)
-{
-    for (bool more = true; more && !ferror(cli->out);) {
-        cli_scoped(for_page, cli);
-        const Waka__Reply *reply =
-            cli_ask(for_page, history, (Waka__HistoryRequest *)request, error);
-        if (!reply)
-            return false;
-        const Waka__HistoryPage *page = reply->history->page;
-        visit(for_page, page, data);
-        query->after_index = page->through_index;
-        query->after_job = page->through_job;
-        more = page->more;
-    }
     return true;
 }
 

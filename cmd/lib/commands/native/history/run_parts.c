@@ -1,5 +1,6 @@
 #include "cmd/lib/commands/native/history/run_parts.h"
 
+#include "sched/model/suspensions.h"
 #include "sched/resource/gres.h"
 #include "sched/text/charges.h"
 
@@ -38,7 +39,7 @@ static struct run_part part_before(const Waka__PastRun *run, int64_t time_s)
     if (time_s >= run->ended_s)
         return whole;
     int64_t ran_s =
-        fraction_of(run->elapsed_s, time_s - run->started_s, run->ended_s - run->started_s);
+        MIN(suspensions_ran_s(run->suspensions, time_s - run->started_s), run->elapsed_s);
     struct run_part part = part_after_running(run, ran_s);
     part.amounts[RUN_CPU_MS] = fraction_of(whole.amounts[RUN_CPU_MS], ran_s, run->elapsed_s);
     if (run->charge)

@@ -26,9 +26,8 @@ struct run_part {
 
 struct run_part run_part_whole(const Waka__PastRun *run);
 
-/* What it used in a half-open span. The charge grows at the run's rate until it is whole, so a
- * part does not depend on when the run ends. History does not say when a run was suspended, and so
- * that time is spread evenly. */
+/* What it used in a half-open span. Outside its suspensions, its time and its charge grow until
+ * they are whole, so a part does not depend on what became of the run afterwards. */
 struct run_part run_part_between(const Waka__PastRun *run, int64_t from_s, int64_t until_s);
 
 /* Shows `visit` a part for each node and each type of GPU there. GPU time goes where the GPUs were.
