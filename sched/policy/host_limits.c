@@ -181,7 +181,8 @@ static uint32_t units_under(const struct applied_limit *applied, const struct jo
     return room > before ? (room - before) / each : 0;
 }
 
-/* What the trial would count beyond what the job asks for, with these units too. */
+/* What the trial would count beyond what the job asks for, with these units too. A job with a split
+ * asks for the least that its nodes can come to, so only what they have beyond that is extra. */
 static int64_t extra_with(const struct applied_limit *applied, const struct job_demand *demand,
                           const struct node *node, const Waka__Resources *unit, uint32_t count)
 {
@@ -191,8 +192,10 @@ static int64_t extra_with(const struct applied_limit *applied, const struct job_
         counted = g_hash_table_contains(policy->trial.whole_nodes, node)
                       ? 0
                       : whole_nodes_amount_in(applied, node->profile->capacity);
-    return usage_in_trial(applied, policy)->trial_extra + counted -
-           whole_nodes_amount_in(applied, unit) * count;
+    int64_t asked = !demand->has_split       ? whole_nodes_amount_in(applied, unit) * count
+                    : policy->trial.has_node ? 0
+                                             : whole_nodes_asked(applied, demand);
+    return usage_in_trial(applied, policy)->trial_extra + counted - asked;
 }
 
 static bool whole_node_fits(const struct job_demand *demand, const struct node *node,
@@ -292,7 +295,7 @@ int64_t host_limits_rate_on(const struct applied_limit *applied, const struct jo
     bool may_be_whole = applied->counts_whole_nodes && whole_nodes_may_be_taken(demand);
     if (!may_be_whole && !applied->gres)
         return demand_rate(demand, applied->measure);
-    int64_t extra = applied->gres ? -demand_gres(demand, applied->gres) : -(int64_t)demand->procs;
+    int64_t extra = -whole_nodes_asked(applied, demand);
     for (size_t i = 0; i < share_count; i++) {
         const struct node *node = may_be_whole ? model_node(model, shares[i]->node) : NULL;
         bool is_whole = node && whole_node_is_taken(model->config, demand->spec, node);

@@ -16,10 +16,9 @@
  *     quotas, usage, membership, run_charge
  *     groups
  *     access
- *     charge_rate
  *     whole_nodes
  *     limit_usage, demand, job_credentials
- *     usage_profile, grants */
+ *     usage_profile, grants, charge_rate */
 #pragma once
 
 #include "proto/arena.h"

@@ -4,22 +4,11 @@
 #include "sched/policy/internal.h"
 #include "sched/resource/gres.h"
 
-static bool is_unshared(const struct config *config, Waka__NodeAccess access)
-{
-    return (access ?: config->node_access) >= WAKA__NODE_ACCESS__NODE_ACCESS_SINGLE_JOB;
-}
-
-bool whole_node_is_taken(const struct config *config, const Waka__JobSpec *spec,
-                         const struct node *node)
-{
-    return node && node->profile && !g_str_equal(node->name, GLOBAL_NODE) &&
-           is_unshared(config, MAX(spec->node_access, config_node(config, node->name)->access));
-}
-
 bool whole_nodes_may_be_taken(const struct job_demand *demand)
 {
     const struct policy *policy = site_policy_of(demand);
-    return policy->has_unshared_nodes || is_unshared(policy->config, demand->spec->node_access);
+    return policy->has_unshared_nodes ||
+           access_is_unshared(policy->config, demand->spec->node_access);
 }
 
 int64_t whole_nodes_amount_in(const struct applied_limit *applied, const Waka__Resources *resources)
@@ -27,6 +16,11 @@ int64_t whole_nodes_amount_in(const struct applied_limit *applied, const Waka__R
     return applied->gres
                ? (int64_t)gres_count_called(resources->gres, resources->n_gres, applied->gres)
                : resources->procs;
+}
+
+int64_t whole_nodes_asked(const struct applied_limit *applied, const struct job_demand *demand)
+{
+    return applied->gres ? demand_gres(demand, applied->gres) : demand->procs;
 }
 
 /* The least extra */
@@ -62,7 +56,7 @@ static const GPtrArray *node_kinds(struct policy *policy)
 
 static int64_t units_at_most(const Waka__Chunk *chunk, const Waka__Resources *capacity)
 {
-    int64_t units = chunk_is_spread(chunk) ? 1 : chunk->count;
+    int64_t units = !chunk->split && chunk_is_spread(chunk) ? 1 : chunk->count;
     units = MIN(units, capacity->procs / MAX(chunk->unit->procs, 1));
     for (size_t i = 0; i < chunk->unit->n_gres; i++) {
         const Waka__Gres *gres = chunk->unit->gres[i];
@@ -91,7 +85,10 @@ static int64_t least_of_chunk(const struct applied_limit *applied, const struct 
         smallest = MIN(smallest, amount);
         most_units = MAX(most_units, units);
     }
-    return most_units ? MAX(by_units, (chunk->count + most_units - 1) / most_units * smallest) : 0;
+    if (!most_units)
+        return 0;
+    int64_t nodes = (chunk->count + most_units - 1) / most_units;
+    return MAX(by_units, MAX(nodes, chunk->split ? chunk->split->nodes_min : 0) * smallest);
 }
 
 /* Chunks may share nodes, so only the largest counts. */
@@ -100,7 +97,7 @@ int64_t whole_nodes_least_extra(const struct applied_limit *applied,
 {
     if (!applied->counts_whole_nodes || !whole_nodes_may_be_taken(demand))
         return 0;
-    int64_t asked = applied->gres ? demand_gres(demand, applied->gres) : demand->procs;
+    int64_t asked = whole_nodes_asked(applied, demand);
     int64_t least = asked;
     for (size_t i = 0; i < demand->spec->n_chunks; i++) {
         int64_t of_chunk = least_of_chunk(applied, demand, demand->spec->chunks[i]);

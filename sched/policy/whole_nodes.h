@@ -12,15 +12,27 @@
 
 #include "sched/policy/demand.h"
 
+static inline bool access_is_unshared(const struct config *config, Waka__NodeAccess access)
+{
+    return (access ?: config->node_access) >= WAKA__NODE_ACCESS__NODE_ACCESS_SINGLE_JOB;
+}
+
 /* By the job's own wish, or the node's or the site's NODEACCESSPOLICY. `node` may be NULL. */
-bool whole_node_is_taken(const struct config *config, const Waka__JobSpec *spec,
-                         const struct node *node);
+static inline bool whole_node_is_taken(const struct config *config, const Waka__JobSpec *spec,
+                                       const struct node *node)
+{
+    return node && node->profile && !g_str_equal(node->name, GLOBAL_NODE) &&
+           access_is_unshared(config,
+                              MAX(spec->node_access, config_node(config, node->name)->access));
+}
+
 /* Whether that may be so on any node. */
 bool whole_nodes_may_be_taken(const struct job_demand *demand);
 
 /* The processors, or the limit's resource. */
 int64_t whole_nodes_amount_in(const struct applied_limit *applied,
                               const Waka__Resources *resources);
+int64_t whole_nodes_asked(const struct applied_limit *applied, const struct job_demand *demand);
 
 int64_t whole_nodes_least_extra(const struct applied_limit *applied,
                                 const struct job_demand *demand);

@@ -1,4 +1,5 @@
 /* `sstat`: the steps that are running, as their job's first node knows them now. */
+#include "cmd/lib/commands/native/tasks/step.h"
 #include "cmd/lib/commands/slurm/accounting/commands.h"
 #include "cmd/lib/commands/slurm/accounting/sacct_fields.h"
 #include "cmd/lib/commands/slurm/accounting/step_records.h"
@@ -42,10 +43,19 @@ static const struct sacct_record *running_record(const GPtrArray *records, uint6
 /* The script's first, if there is one. Fails with NULL. */
 static GPtrArray *running_steps(struct cli *cli, const struct sacct_record *record, GError **error)
 {
-    GPtrArray *steps = arena_list(cli->arena);
+    const Waka__StepSurvey *survey = steps_survey(cli, record->run->job, error);
+    if (!survey)
+        return NULL;
+    GPtrArray *steps = arena_list(cli->arena), *measured = arena_list(cli->arena);
+    for (size_t i = 0; i < survey->n_steps; i++)
+        g_ptr_array_add(steps, survey->steps[i]);
+    g_ptr_array_extend(measured, steps, NULL, NULL);
     for (unsigned i = 0; i < record->steps->len; i++)
-        if (!((const Waka__StepRecord *)record->steps->pdata[i])->ended_s)
-            g_ptr_array_add(steps, record->steps->pdata[i]);
+        if (((const Waka__StepRecord *)record->steps->pdata[i])->ended_s)
+            g_ptr_array_add(measured, record->steps->pdata[i]);
+    Waka__StepRecord *script = batch_step_of(cli->arena, record, measured);
+    if (script)
+        g_ptr_array_insert(steps, 0, script);
     return steps;
 }
 
