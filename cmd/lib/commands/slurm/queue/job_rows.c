@@ -6,6 +6,7 @@
 #include <pwd.h>
 #include <string.h>
 
+#include "cmd/lib/commands/slurm/queue/past_jobs.h"
 #include "cmd/lib/commands/slurm/queue/requests.h"
 #include "proto/base/idioms.h"
 #include "sched/model/array.h"
@@ -391,6 +392,44 @@ static bool list_named(struct queue_walk *walk, GError **error)
     return true;
 }
 
+/* History. It finds a member that was cancelled before it was made only by its array's id. */
+
+static bool is_named(const struct queue_walk *walk, const Waka__Job *job)
+{
+    uint64_t number = job_number(job->id);
+    return g_hash_table_contains(walk->indices_of, &job->id) ||
+           (job->spec->plain_id != number &&
+            g_hash_table_contains(walk->indices_of, &job->spec->plain_id)) ||
+           ranges_have(g_hash_table_lookup(walk->indices_of, &number), job_index(job->id));
+}
+
+static bool list_past(struct queue_walk *walk, GError **error)
+{
+    GArray *ids = arena_items(walk->cli->arena, uint64_t);
+    GHashTableIter named;
+    g_hash_table_iter_init(&named, walk->indices_of);
+    for (void *id; g_hash_table_iter_next(&named, &id, NULL);)
+        if (!g_hash_table_contains(walk->found, id))
+            g_array_append_vals(ids, id, 1);
+    if (!ids->len)
+        return true;
+    const GPtrArray *jobs = past_jobs_fetch(walk->cli, ids, error);
+    for (unsigned i = 0; jobs && i < jobs->len; i++) {
+        const Waka__Job *job = jobs->pdata[i];
+        if (!is_named(walk, job))
+            continue;
+        if (job->spec->array) {
+            take_array(walk, job);
+        } else {
+            cli_scoped(for_job, walk->cli);
+            struct queue_row row = row_of_job(for_job, job);
+            offer(walk, for_job, &row);
+            walk->known++;
+        }
+    }
+    return jobs;
+}
+
 bool job_rows_visit(struct cli *cli, const struct job_query *query, job_row_visitor *visit,
                     void *data, size_t *known, GError **error)
 {
@@ -407,7 +446,8 @@ bool job_rows_visit(struct cli *cli, const struct job_query *query, job_row_visi
     };
     for (char **host = query->hosts; host && *host; host++)
         g_hash_table_add(walk.hosts, *host);
-    if (!(query->ids ? list_named : list_all)(&walk, error))
+    if (!(query->ids ? list_named : list_all)(&walk, error) ||
+        (query->ids && query->with_history && !list_past(&walk, error)))
         return false;
     for (unsigned i = 0; i < walk.arrays->len; i++)
         finish_array(&walk, walk.arrays->pdata[i]);

@@ -7,6 +7,7 @@ slurm_sources += files(
   'job_rows.c',
   'node_fields.c',
   'node_states.c',
+  'past_jobs.c',
   'reasons.c',
   'requests.c',
   'reservations.c',
