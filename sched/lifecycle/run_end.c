@@ -201,15 +201,22 @@ static bool was_lost(const Waka__Stop *stop, const Waka__RunReport *report)
     return report->exit_status == RUN_LOST || (stop && outcome_of_stop(stop) == OUTCOME(NODE_LOST));
 }
 
+/* A run that ended before the order reached it has its own result. But a job that was cancelled
+ * must not come back, and one that asks to be rerun may exit as soon as it has its answer. */
+static const Waka__Stop *stop_that_counts(const Waka__Stop *stop, const Waka__RunReport *report)
+{
+    bool would_come_back =
+        report->exit_status == RUN_RETRY_START || report->exit_status == RUN_LOST;
+    return !report->unprompted || would_come_back || (stop && stop->cause == CAUSE(RERUN)) ? stop
+                                                                                           : NULL;
+}
+
 void run_end(struct draft *draft, const struct job *recorded, const Waka__RunReport *report)
 {
     Waka__JobStatus measured =
         with_measured_time(recorded->status, report->usage, draft->moment.now_s);
     const struct job *job = &(struct job){recorded->id, recorded->spec, &measured};
-    const Waka__Stop *stop = report->unprompted ? NULL : job->status->stop;
-    /* A job that was cancelled must not come back, even if its run ended for another reason. */
-    if (report->exit_status == RUN_RETRY_START || report->exit_status == RUN_LOST)
-        stop = job->status->stop;
+    const Waka__Stop *stop = stop_that_counts(job->status->stop, report);
 
     bool compares = model_has_format(draft->model, 2) && start_has_failed(job, report);
     if (compares || report->exit_status == RUN_RETRY_START || was_lost(stop, report))

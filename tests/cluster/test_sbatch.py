@@ -57,16 +57,15 @@ def test_a_job_is_warned_in_time_and_a_requeue_starts_at_once_and_keeps_its_log(
 #SBATCH --time=1 --signal=B:USR1@58 -o log
 echo run ${SLURM_RESTART_COUNT-first}
 [ "$SLURM_RESTART_COUNT" ] && exit
-trap 'echo warned after $SECONDS; waka rerun $SLURM_JOB_ID; sleep 100' USR1
+trap 'echo warned after $SECONDS; scontrol requeue $SLURM_JOB_ID; exit' USR1
 sleep 100 & wait
 """)
     began = time.monotonic()
-    job = run(node, script)
+    run(node, script)
     assert time.monotonic() - began < 50
     log = (node.cwd / "log").read_text()
     assert re.findall(r"(?m)^run \w+", log) == ["run first", "run 1"]
     assert int(re.search(r"warned after (\d+)", log)[1]) < 30
-    assert f"*** JOB {job} ON n1 CANCELLED AT " in log
 
 
 def test_a_job_finds_these_commands_beside_a_live_slurm(node, scratch):

@@ -190,6 +190,19 @@ static void a_stop_decides_the_fate_of_a_run(struct site *site, const void *unus
     }
 }
 
+static void a_rerun_holds_though_the_run_has_ended_by_itself(struct site *site, const void *unused)
+{
+    Waka__JobStatus status = *status_of(site);
+    status.stop = arena_message(site->arena, waka__stop);
+    status.stop->requeue = true;
+    status.stop->cause = CAUSE(RERUN);
+    draft_put(site->draft, KEY(JOB_STATUS, 1, ""), &status);
+    Waka__RunReport *run = report_of(site, 0);
+    run->unprompted = true;
+    report(site, "n1", run);
+    g_assert_cmpint(status_of(site)->state, ==, QUEUED);
+}
+
 static void failed_starts_defer_and_then_hold(struct site *site, const void *unused)
 {
     site->model->config->defer_start_count = 2;
@@ -338,6 +351,7 @@ int main(int argc, char **argv)
     add(bad_claims_are_refused);
     add(only_the_first_node_ends_the_current_run);
     add(a_stop_decides_the_fate_of_a_run);
+    add(a_rerun_holds_though_the_run_has_ended_by_itself);
     add(failed_starts_defer_and_then_hold);
     add(a_lost_node_requeues_what_is_rerunnable);
     add(a_lost_sister_stops_the_run_on_the_first_node);
