@@ -147,3 +147,13 @@ def test_names_stay_text_in_a_spreadsheet(ask):
         "group": "'=cmd", "runs": "1", "proc_hours": "1.000", "cpu_hours": "1.000",
         "gpu_hours": "0.000", "charge": "1.001", "charge_ms": "3603600",
         "efficiency_percent": "100.0", "wait_mean_s": "0", "wait_max_s": "0"}]
+
+
+def test_months_stay_exact_however_often_a_run_is_suspended(ask):
+    """Past 32, suspensions within one day are stored together. March begins at 48 hours."""
+    pauses = [(20 * 60 + 40 * turn, 5 + turn % 30) for turn in range(60)]
+    jobs = "at 0 as ann qsub -l nodes=n1,walltime=100:00:00\n" + "".join(
+        f"at {at}m mjobctl -s 1\nat {at + length}m mjobctl -r 1\n" for at, length in pauses)
+    february = 48 * 60 - sum(length for at, length in pauses if at < 48 * 60)
+    text, = ask("waka usage --by month --json", jobs=jobs)
+    assert by("month", text) == {"2027-02": february * 60, "2027-03": (6000 - february) * 60}

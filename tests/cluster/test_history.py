@@ -176,6 +176,8 @@ def test_what_a_snapshot_skipped_is_fetched(cluster):
     wait_until(lambda: "restored a snapshot" in cluster.logs()[f"replica-{late}"])
     cluster.kill_replica(late)
     cluster.restart()
+    asked = cluster.run(f"sacct -XnP -j 1,2,{held[0]} -o state", env=cluster.via(late))
+    assert asked.stdout.split() == ["COMPLETED", "COMPLETED", "PENDING"]
     cluster.run("qdel", *held)
 
     settled_accounting(cluster, 6 + 2 * len(held))

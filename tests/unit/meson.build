@@ -1,7 +1,7 @@
 # Each folder adds [name, sources, dependencies] rows. The programs use GLib's test framework.
 unit_tests = []
-foreach topic : ['agent', 'cli', 'config', 'model', 'place', 'policy', 'proto', 'raft',
-                 'reference', 'reservations', 'resource', 'store']
+foreach topic : ['agent', 'cli', 'config', 'history', 'model', 'place', 'policy', 'proto',
+                 'raft', 'reference', 'reservations', 'resource', 'store']
   subdir(topic)
 endforeach
 

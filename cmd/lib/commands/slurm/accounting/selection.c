@@ -198,6 +198,19 @@ static const Waka__Ranges *places_named(struct arena *arena, const GArray *ids,
                    : NULL;
 }
 
+/* A program that names one member looks for that name in the answer. */
+static void narrow_to(struct arena *arena, struct sacct_record *record, const Waka__Ranges *places)
+{
+    bool is_one_named = places != record->places && ranges_count(places) == 1;
+    record->places = is_one_named ? NULL : places;
+    if (!is_one_named)
+        return;
+    const Waka__ArraySpec *array = record->run->spec->array;
+    Waka__PastRun *run = arena_copy(arena, record->run);
+    run->job = job_member_id(run->job, array_index_at(array, places->bounds[0]));
+    record->run = run;
+}
+
 /* The rest */
 
 static bool is_within(struct count_range range, int64_t count)
@@ -286,7 +299,7 @@ void selection_apply(struct cli *cli, const struct sacct_selection *selection, G
         if ((record->places && !ranges_pieces(places)) || !allows(selection, record) ||
             (record->is_superseded && !selection->with_duplicates))
             continue;
-        record->places = places;
+        narrow_to(cli->arena, record, places);
         const struct sacct_record *before = kept ? records->pdata[kept - 1] : NULL;
         if (before && !selection->with_duplicates && !places &&
             before->run->job == record->run->job)

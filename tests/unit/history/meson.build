@@ -1,0 +1,1 @@
+unit_tests += [['ended_jobs', files('ended_jobs.c'), [state]]]
