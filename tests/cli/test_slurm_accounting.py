@@ -141,6 +141,19 @@ at 3h as ann waka rerun --failed 1[1-3]
           site=site, at="3h10m")
 
 
+def test_billing_is_the_charge_rate_and_licences_stand_apart(ask):
+    site = """\
+nodes g1 np=8 gpus=2
+file waka.cfg
+  NODECFG[GLOBAL] GRES=matlab:2
+  CLASSCFG[DEFAULT] CHARGERATE=procs:1,gpus:8
+at 0 as ann runs 1m sbatch --gpus=1 -L matlab -t 60 --wrap true
+at 0 as ann sbatch --gpus=1 -L matlab -t 60 --wrap true
+"""
+    check(ask, {"sacct -XnP -o alloctres": [
+        "billing=9,cpu=1,gres/gpu=1,license/matlab=1,node=1"] * 2}, site=site)
+
+
 def test_the_calls_of_clients(ask):
     check(ask, {
         # Snakemake

@@ -41,6 +41,7 @@ static Waka__PastRun *describe_live(struct cli *cli, const Waka__Job *listed)
     if (!job_is_waiting(job.status)) {
         Waka__PastRun *run = past_run_so_far(cli->arena, NULL, &job, cli->moment.now_s);
         run->usage = job.status->usage;
+        run->charge = job.status->charge;
         return run;
     }
     Waka__PastRun *run = past_run_of_job(cli->arena, NULL, &job, cli->moment.now_s);

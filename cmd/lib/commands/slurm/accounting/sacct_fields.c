@@ -175,19 +175,26 @@ FIELD(reason)
 
 /* What it holds */
 
-static struct slurm_tres held_tres(const Waka__PastRun *run)
+/* History has licences among a run's other resources. */
+static struct slurm_tres held_tres(struct arena *arena, const Waka__PastRun *run)
 {
-    return (struct slurm_tres){run->procs, run->memory_mb, run->n_nodes, run->gres, run->n_gres};
+    struct slurm_tres tres = {run->procs, run->memory_mb, run->n_nodes, .charge = run->charge};
+    tres.licences = run->spec ? run->spec->tokens : NULL;
+    tres.n_licences = run->spec ? run->spec->n_tokens : 0;
+    for (size_t i = 0; i < run->n_gres; i++)
+        if (!gres_lists_base(tres.licences, tres.n_licences, run->gres[i]->name))
+            arena_append(arena, &tres, gres, run->gres[i]);
+    return tres;
 }
 
 static struct slurm_tres asked_tres(struct arena *arena, const Waka__PastRun *run)
 {
-    return run->spec ? slurm_asked_tres(arena, run->spec) : held_tres(run);
+    return run->spec ? slurm_asked_tres(arena, run->spec) : held_tres(arena, run);
 }
 
 struct slurm_tres record_tres(struct arena *arena, const struct sacct_record *record)
 {
-    return record->run->n_nodes ? held_tres(record->run) : asked_tres(arena, record->run);
+    return record->run->n_nodes ? held_tres(arena, record->run) : asked_tres(arena, record->run);
 }
 
 static struct slurm_tres row_tres(struct arena *arena, const struct sacct_row *row)
@@ -198,8 +205,8 @@ static struct slurm_tres row_tres(struct arena *arena, const struct sacct_row *r
     Waka__Resources gpus = WAKA__RESOURCES__INIT;
     if (step->gpus)
         gres_add(arena, &gpus, GRES_GPUS, step->gpus);
-    return (struct slurm_tres){step->procs, step->memory_mb, step->node_count, gpus.gres,
-                               gpus.n_gres};
+    return (struct slurm_tres){step->procs, step->memory_mb, step->node_count,
+                               gpus.gres,   gpus.n_gres,     .is_unbilled = true};
 }
 
 static char memory_unit(const struct sacct_display *display)
@@ -210,8 +217,7 @@ static char memory_unit(const struct sacct_display *display)
 static const char *tres_text(struct arena *arena, const struct sacct_row *row,
                              struct slurm_tres tres)
 {
-    const char *text = slurm_tres_text(arena, &tres, SLURM_TRES_BY_NAME, memory_unit(row->display));
-    return row->step && g_str_has_prefix(text, "billing=") ? strchr(text, ',') + 1 : text;
+    return slurm_tres_text(arena, &tres, SLURM_TRES_BY_NAME, memory_unit(row->display));
 }
 
 FIELD(asked_memory)

@@ -78,7 +78,10 @@ static bool print_job(struct cli *cli, const struct field_table *table,
     for (unsigned i = 0; steps && i < steps->len; i++) {
         if (!is_wanted(cli->arena, steps, i, id, wants_all))
             continue;
-        struct sacct_row row = sacct_row_of(display, record, steps->pdata[i]);
+        /* Scripts read these figures at once, before the step has first been measured. */
+        Waka__StepRecord step = *(const Waka__StepRecord *)steps->pdata[i];
+        step.usage = step.usage ?: arena_message(cli->arena, waka__step_usage);
+        struct sacct_row row = sacct_row_of(display, record, &step);
         field_table_print_row(table, &row);
         has_printed = true;
     }

@@ -8,6 +8,7 @@
 #include "sched/model/selector.h"
 #include "sched/model/split.h"
 #include "sched/resource/gres.h"
+#include "sched/text/charges.h"
 
 static const char units[] = "KMGTP";
 
@@ -80,7 +81,9 @@ struct slurm_tres slurm_job_tres(struct arena *arena, const Waka__Job *job)
 {
     if (job_is_waiting(job->status) || !job->status->n_shares)
         return slurm_asked_tres(arena, job->spec);
-    struct slurm_tres tres = {.licences = job->spec->tokens, .n_licences = job->spec->n_tokens};
+    struct slurm_tres tres = {.licences = job->spec->tokens,
+                              .n_licences = job->spec->n_tokens,
+                              .charge = job->status->charge};
     for (size_t i = 0; i < job->status->n_shares; i++) {
         if (share_is_global(job->status->shares[i]))
             continue;
@@ -123,8 +126,10 @@ const char *slurm_tres_text(struct arena *arena, const struct slurm_tres *tres,
             items, arena_printf(arena, "mem=%s", slurm_size(arena, tres->memory_mb * 1024, unit)));
     if (tres->nodes)
         g_ptr_array_add(items, arena_printf(arena, "node=%" PRIu64, tres->nodes));
+    uint64_t billing =
+        tres->charge ? (uint64_t)(tres->charge->rate + RATE_SCALE / 2) / RATE_SCALE : tres->cpus;
     if (tres->cpus && !tres->is_unbilled)
-        g_ptr_array_add(items, arena_printf(arena, "billing=%" PRIu64, tres->cpus));
+        g_ptr_array_add(items, arena_printf(arena, "billing=%" PRIu64, billing));
     list_gres(arena, tres, items);
     for (size_t i = 0; i < tres->n_licences; i++)
         g_ptr_array_add(items, arena_printf(arena, "license/%s=%u", tres->licences[i]->name,

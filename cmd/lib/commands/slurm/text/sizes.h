@@ -21,7 +21,8 @@ struct slurm_tres {
     size_t n_gres;
     Waka__Gres *const *licences;
     size_t n_licences;
-    bool is_unbilled; /* Otherwise it is billed for its processors. */
+    bool is_unbilled;
+    const Waka__RunCharge *charge; /* Without one, it is billed for its processors. */
 };
 
 /* Adds `count` times `resources`, but no nodes. */
