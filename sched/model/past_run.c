@@ -17,6 +17,21 @@ void past_run_add_parents(struct arena *arena, const struct config *config, Waka
         run->parent_accounts[account->depth] = (char *)account->name;
 }
 
+/* Each member of an array has a copy, and one entry may end thousands. */
+enum {
+    KEPT_SPEC_BYTES_MAX = 2048
+};
+
+static void drop_what_is_long(Waka__JobSpec *kept)
+{
+    if (waka__job_spec__get_packed_size(kept) <= KEPT_SPEC_BYTES_MAX)
+        return;
+    kept->request = NULL;
+    kept->n_chunks = kept->n_tokens = 0;
+    if (kept->launch && waka__job_spec__get_packed_size(kept) > KEPT_SPEC_BYTES_MAX)
+        kept->launch->start_directory.len = 0;
+}
+
 static Waka__JobSpec *spec_to_keep(struct arena *arena, const Waka__JobSpec *spec)
 {
     Waka__JobSpec *kept = arena_message(arena, waka__job_spec);
@@ -53,10 +68,12 @@ Waka__PastRun *past_run_of_job(struct arena *arena, const struct model *model,
     run->ended_s = now_s;
     if (model && !model_has_format(model, 2))
         return run;
-    if (model)
-        past_run_add_parents(arena, model->config, run);
     run->spec = spec_to_keep(arena, job->spec);
     run->held_s = job->status->held_s;
+    if (model) {
+        past_run_add_parents(arena, model->config, run);
+        drop_what_is_long(run->spec);
+    }
     return run;
 }
 

@@ -154,6 +154,16 @@ at 0 as ann sbatch --gpus=1 -L matlab -t 60 --wrap true
         "billing=9,cpu=1,gres/gpu=1,license/matlab=1,node=1"] * 2}, site=site)
 
 
+def test_history_keeps_no_copy_of_a_long_request(ask):
+    site = f"""\
+nodes n[1-400] np=1
+at 0 as ann runs 1m qsub -l nodes={'+'.join(f'n{number}' for number in range(1, 401))}
+at 0 as ann qsub -h -l nodes={'+'.join(f'n{number}' for number in range(1, 401))}
+at 0 as ann qdel 2
+"""
+    check(ask, {"sacct -XnP -o reqcpus,alloccpus": ["400|400", "0|0"]}, site=site)
+
+
 def test_the_calls_of_clients(ask):
     check(ask, {
         # Snakemake

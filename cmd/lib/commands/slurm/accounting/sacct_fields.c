@@ -189,7 +189,8 @@ static struct slurm_tres held_tres(struct arena *arena, const Waka__PastRun *run
 
 static struct slurm_tres asked_tres(struct arena *arena, const Waka__PastRun *run)
 {
-    return run->spec ? slurm_asked_tres(arena, run->spec) : held_tres(arena, run);
+    return run->spec && run->spec->n_chunks ? slurm_asked_tres(arena, run->spec)
+                                            : held_tres(arena, run);
 }
 
 struct slurm_tres record_tres(struct arena *arena, const struct sacct_record *record)

@@ -98,5 +98,6 @@ const struct dialect slurm_dialect = {
     .command = "sbatch",
     .reply = reply,
     .report_end = report_end,
-    .other_commands = (const char *const[]){"squeue", "sinfo", "scancel", "scontrol", NULL},
+    .other_commands = (const char *const[]){"squeue", "sinfo", "scancel", "scontrol", "sacct",
+                                            "sstat", "sprio", "sshare", "sacctmgr", "sdiag", NULL},
 };
