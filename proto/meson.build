@@ -37,6 +37,7 @@ client_library = static_library('client',
   'net/buffered_tls.c',
   'net/frame.c',
   'net/packet_buffer.c',
+  'net/resumable.c',
   'net/socket.c',
   dependencies: [proto, openssl],
 )

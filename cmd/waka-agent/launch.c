@@ -415,10 +415,7 @@ GByteArray *launch_describe(const Waka__RunOrder *order,
     put_bytes(&launch, FIELD_SCRIPT, order->script.data, order->script.len);
     put_text(&launch, FIELD_SCRIPT_PATH, arena_printf(arena, "%s" SCRIPT_SUFFIX, file_stem));
     put_text(&launch, FIELD_SHELL, text_of(&launch, launch.options->shell));
-    /* What salloc holds runs nothing there, so its nodes need not have the folder. */
-    bool is_allocation = launch.options->interactive && launch.options->dialect == DIALECT(SLURM);
-    put_text(&launch, FIELD_START_DIRECTORY,
-             is_allocation ? "/" : text_of(&launch, launch.options->start_directory));
+    put_text(&launch, FIELD_START_DIRECTORY, text_of(&launch, launch.options->start_directory));
     if (launch.options->dialect == DIALECT(SLURM))
         put_text(&launch, FIELD_SLURM_RUN,
                  arena_printf(arena, "JOB %" PRIu64 " ON %s",

@@ -1,27 +1,24 @@
 #include "cmd/waka-step/channel.h"
 
-#include <inttypes.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "proto/base/envelope.h"
 #include "proto/net/socket.h"
 
 enum {
-    WINDOW_BYTES = 256 << 10,
-    ACKNOWLEDGE_BYTES = WINDOW_BYTES / 4,
     DIAL_PAUSE_MS_FIRST = 2,
     DIAL_DOUBLINGS_MAX = 9,
     /* After so many, every other try asks the leader where the node is now. */
     FAILURES_BEFORE_LEADER = 8,
-    /* The loss of a node ends the job, so this is only for a process above that was killed. */
-    RESUME_PATIENCE_MS = 5 * 60 * 1000,
+    /* The loss of a node ends the job, so the first matters only if its agent is down for long. */
+    NODE_PATIENCE_MS = 5 * 60 * 1000,
+    CLIENT_PATIENCE_MS = 60 * 1000,
 };
 
 static void lose(struct channel *channel, const char *reason)
 {
     buffered_socket_clear(&channel->socket);
-    buffer_clear(&channel->unacknowledged);
+    buffer_clear(&channel->resumable.unacknowledged);
     channel->state = CHANNEL_LOST;
     channel->lost(channel, reason);
 }
@@ -37,35 +34,16 @@ static void cut(struct channel *channel)
     buffered_socket_clear(&channel->socket);
     channel->state = CHANNEL_CUT;
     channel->due_ms = turn_now_ms();
-    if (channel->peer == PEER_ABOVE)
-        channel->due_ms += RESUME_PATIENCE_MS;
-    else if (channel->peer == PEER_BELOW)
+    if (channel->peer != PEER_BELOW)
+        channel->due_ms += channel->peer == PEER_ABOVE ? NODE_PATIENCE_MS : CLIENT_PATIENCE_MS;
+    else
         channel->due_ms += DIAL_PAUSE_MS_FIRST << MIN(channel->failures, DIAL_DOUBLINGS_MAX);
     channel->failures++;
 }
 
-/* Acknowledgements, which are not themselves counted */
-
-static void tell_received(struct channel *channel, enum packet_kind kind)
-{
-    g_autofree char *count = g_strdup_printf("%" PRIu64, channel->received_bytes);
-    packet_put(&channel->socket.output, kind, count, strlen(count));
-    channel->told_bytes = channel->received_bytes;
-}
-
-static void take_acknowledgement(struct channel *channel, uint64_t received_bytes)
-{
-    uint64_t more =
-        MIN(received_bytes - channel->acknowledged_bytes, buffer_size(&channel->unacknowledged));
-    buffer_consume(&channel->unacknowledged, more);
-    channel->acknowledged_bytes += more;
-}
-
 static void open_from(struct channel *channel, uint64_t peers_received_bytes)
 {
-    take_acknowledgement(channel, peers_received_bytes);
-    buffer_append(&channel->socket.output, buffer_data(&channel->unacknowledged),
-                  buffer_size(&channel->unacknowledged));
+    resumable_resend(&channel->resumable, &channel->socket.output, peers_received_bytes);
     channel->state = CHANNEL_OPEN;
     channel->has_opened = true;
     channel->failures = 0;
@@ -74,20 +52,19 @@ static void open_from(struct channel *channel, uint64_t peers_received_bytes)
 void channel_accept(struct channel *channel, struct buffered_socket socket)
 {
     channel->socket = socket;
-    if (channel->peer == PEER_ABOVE)
-        tell_received(channel, PACKET_READY);
+    resumable_greet(&channel->resumable, &channel->socket.output);
     open_from(channel, 0);
 }
 
 void channel_resume(struct channel *channel, int stream_fd, uint64_t peers_received_bytes)
 {
-    if (channel->peer != PEER_ABOVE || channel_is_lost(channel)) {
+    if (channel_is_lost(channel)) {
         close(stream_fd);
         return;
     }
     buffered_socket_clear(&channel->socket);
     channel->socket.fd = stream_fd;
-    tell_received(channel, PACKET_READY);
+    resumable_greet(&channel->resumable, &channel->socket.output);
     open_from(channel, peers_received_bytes);
 }
 
@@ -123,7 +100,7 @@ static void send_opening(struct channel *channel)
 {
     Waka__StepResume resume = WAKA__STEP_RESUME__INIT;
     resume.number = channel->launch.number;
-    resume.received_bytes = channel->told_bytes = channel->received_bytes;
+    resume.received_bytes = channel->resumable.received_bytes;
     packet_put_step(&channel->socket.output, channel->has_opened
                                                  ? step_message(resume, &resume)
                                                  : step_message(launch, &channel->launch));
@@ -154,7 +131,7 @@ static void hear_of_stream(struct channel *channel, struct packet_view packet)
     g_autofree char *text = packet_text(packet);
     packet_consume(&channel->socket.input, packet);
     if (packet.kind == PACKET_RECEIVED)
-        take_acknowledgement(channel, g_ascii_strtoull(text, NULL, 10));
+        resumable_forget(&channel->resumable, g_ascii_strtoull(text, NULL, 10));
     else if (packet.kind == PACKET_READY)
         open_from(channel, g_ascii_strtoull(text, NULL, 10));
     else if (packet.kind == PACKET_NOT_YET)
@@ -167,11 +144,12 @@ static void hear_packets(struct channel *channel)
 {
     g_autoptr(GError) error = NULL;
     for (struct packet_view packet; packet_peek(&channel->socket.input, &packet, &error);) {
-        if (channel->state == CHANNEL_OPENING || packet.kind == PACKET_RECEIVED) {
+        if (channel->state == CHANNEL_OPENING || packet.kind == PACKET_RECEIVED ||
+            packet.kind == PACKET_EXIT) {
             hear_of_stream(channel, packet);
             continue;
         }
-        channel->received_bytes += sizeof(struct packet_header) + packet.size;
+        resumable_count(&channel->resumable, packet);
         channel->heard(channel, packet);
         packet_consume(&channel->socket.input, packet);
     }
@@ -205,10 +183,9 @@ void channel_await_agent(struct channel *channel, int64_t until_ms)
 
 void channel_put(struct channel *channel, enum packet_kind kind, const void *data, size_t size)
 {
-    if (channel->peer != PEER_CLIENT && !channel_is_lost(channel))
-        packet_put(&channel->unacknowledged, kind, data, size);
-    if (channel->state == CHANNEL_OPEN)
-        packet_put(&channel->socket.output, kind, data, size);
+    if (!channel_is_lost(channel))
+        resumable_put(&channel->resumable,
+                      channel_is_open(channel) ? &channel->socket.output : NULL, kind, data, size);
 }
 
 void channel_put_step(struct channel *channel, const Waka__StepMessage *message)
@@ -219,8 +196,7 @@ void channel_put_step(struct channel *channel, const Waka__StepMessage *message)
 
 bool channel_has_room(const struct channel *channel)
 {
-    return buffer_size(channel->peer == PEER_CLIENT ? &channel->socket.output
-                                                    : &channel->unacknowledged) < WINDOW_BYTES;
+    return resumable_has_room(&channel->resumable);
 }
 
 void channel_prepare(struct channel *channel, struct turn *turn, bool wants_more)
@@ -232,13 +208,9 @@ void channel_prepare(struct channel *channel, struct turn *turn, bool wants_more
         else
             lose(channel, "the connection was lost");
     }
-    if (channel->state == CHANNEL_OPEN && channel->peer != PEER_CLIENT && wants_more &&
-        channel->received_bytes - channel->told_bytes >= ACKNOWLEDGE_BYTES)
-        tell_received(channel, PACKET_RECEIVED);
-    bool was_full = !channel_has_room(channel);
+    if (channel_is_open(channel) && wants_more)
+        resumable_acknowledge(&channel->resumable, &channel->socket.output);
     channel_flush(channel);
-    if (was_full && channel_has_room(channel))
-        turn_is_due(turn, 0);
     turn_watch(turn, channel->socket.fd,
                buffer_size(&channel->socket.output) ? POLLIN | POLLOUT : POLLIN, on_ready, channel);
 }

@@ -1,13 +1,12 @@
 /* The stream between a step's process and the one above or below it in the tree.
  *
- * Between nodes it passes through both of their agents, and must outlast a restart of either. So
- * each end keeps what it has sent until the other has acknowledged it, and the upper one dials
- * again when the stream is cut. Holding acknowledgements back is also how a slow reader of output
- * makes the tasks wait. The stream to the client is not resumed: its end is the client's. */
+ * Between hosts it passes through a daemon on each, and must outlast a restart of either. So it is
+ * resumable, and the upper end dials again when it is cut. Holding acknowledgements back is also
+ * how a slow reader of output makes the tasks wait. */
 #pragma once
 
 #include "cmd/waka-step/turn.h"
-#include "proto/net/packet_buffer.h"
+#include "proto/net/resumable.h"
 
 enum channel_peer {
     PEER_CLIENT,
@@ -36,8 +35,7 @@ struct channel {
     /* Private. */
     enum channel_state state;
     struct buffered_socket socket;
-    struct buffer unacknowledged;
-    uint64_t acknowledged_bytes, received_bytes, told_bytes;
+    struct resumable resumable;
     bool has_opened;
     unsigned failures;
     int64_t due_ms; /* While it is cut: when to dial, or to stop waiting. */

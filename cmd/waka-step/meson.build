@@ -4,6 +4,7 @@ step_sources = files(
   'binding.c',
   'channel.c',
   'environment.c',
+  'hold.c',
   'layout.c',
   'ledger.c',
   'main.c',

@@ -9,6 +9,7 @@
 
 #include "cmd/waka-step/binding.h"
 #include "cmd/waka-step/environment.h"
+#include "cmd/waka-step/hold.h"
 #include "cmd/waka-step/ledger.h"
 #include "cmd/waka-step/record.h"
 #include "cmd/waka-step/rlimits.h"
@@ -26,7 +27,8 @@ enum {
 
 enum caller_state {
     CALLER_OPENING,
-    CALLER_WAITING,  /* Its step is for the ledger to place. */
+    CALLER_WAITING, /* Its step is for the ledger to place. */
+    CALLER_HOLDING,
     CALLER_ANSWERED, /* It is to close the stream. */
     CALLER_GONE,
 };
@@ -40,7 +42,7 @@ struct caller {
     const Waka__StepMessage *opening;
     Waka__StepShape shape; /* As admitted. */
     GBytes *shape_key;
-    bool was_told_to_wait;
+    bool is_relayed, was_told_to_wait;
 };
 
 /* A step that has a process here. */
@@ -49,6 +51,7 @@ struct served_step {
     uint32_t number;
     pid_t pid;
     int fd; /* -1 once the process has gone. */
+    uint64_t token;
     /* The rest is only for the first node, until the step has ended. */
     struct arena *arena;
     Waka__StepShape shape;
@@ -59,6 +62,7 @@ struct served_step {
 struct step_server {
     const Waka__StepSetup *setup;
     struct ledger *ledger;
+    struct job_hold hold;
     uint32_t next_number;
     bool is_ending;
     int orders_fd;
@@ -132,7 +136,7 @@ static struct served_step *fork_step(struct caller *caller, const Waka__StepLaun
     binding_survey(server->setup);
     pid_t supervisor = getppid(), pid = fork();
     if (pid == 0)
-        tree_run(server->setup, launch, caller->socket, pair[1], supervisor);
+        tree_run(server->setup, launch, caller->socket, caller->is_relayed, pair[1], supervisor);
     if (pid < 0)
         set_errno_error(error, "cannot start a process");
     close(pair[1]);
@@ -141,7 +145,8 @@ static struct served_step *fork_step(struct caller *caller, const Waka__StepLaun
         return NULL;
     }
     caller->state = CALLER_GONE;
-    struct served_step *step = new_struct(struct served_step, server, launch->number, pid, pair[0]);
+    struct served_step *step = new_struct(struct served_step, server, launch->number, pid, pair[0],
+                                          launch->request->token);
     g_hash_table_insert(server->steps, GUINT_TO_POINTER(step->number), step);
     return step;
 }
@@ -203,6 +208,22 @@ static void place_waiting(struct step_server *server)
     server->may_place = false;
 }
 
+static bool resume(struct caller *caller, uint32_t number, uint64_t received_bytes, GError **error)
+{
+    const struct served_step *step = find_step(caller->server, number);
+    if (!step)
+        return fail(error, FAILED, "its processes there were killed");
+    struct step_order order = {STEP_TAKE_STREAM, .received_bytes = received_bytes};
+    step_order_send(step->fd, order, caller->socket.fd);
+    caller->state = CALLER_GONE;
+    return true;
+}
+
+static gboolean has_token(void *number, void *step, void *request)
+{
+    return ((struct served_step *)step)->token == ((Waka__StepRequest *)request)->token;
+}
+
 static bool check_request(const struct step_server *server, const Waka__StepRequest *request,
                           GError **error)
 {
@@ -218,6 +239,10 @@ static bool take_request(struct caller *caller, const Waka__StepRequest *request
 {
     if (!check_request(caller->server, request, error))
         return false;
+    const struct served_step *started =
+        g_hash_table_find(caller->server->steps, has_token, (void *)request);
+    if (started)
+        return resume(caller, started->number, 0, error);
     caller->shape = *request->shape;
     if (!ledger_admit(caller->server->ledger, &caller->shape, error))
         return false;
@@ -226,17 +251,6 @@ static bool take_request(struct caller *caller, const Waka__StepRequest *request
     caller->patience_ends_ms =
         request->patience_ms > 0 ? turn_now_ms() + MIN(request->patience_ms, INT32_MAX) : NEVER_MS;
     caller->server->may_place = true;
-    return true;
-}
-
-static bool resume(struct caller *caller, uint32_t number, uint64_t received_bytes, GError **error)
-{
-    const struct served_step *step = find_step(caller->server, number);
-    if (!step)
-        return fail(error, FAILED, "its processes there were killed");
-    struct step_order order = {STEP_TAKE_STREAM, .received_bytes = received_bytes};
-    step_order_send(step->fd, order, caller->socket.fd);
-    caller->state = CALLER_GONE;
     return true;
 }
 
@@ -267,7 +281,29 @@ static void send_survey(struct caller *caller)
     }
     record_sort(survey.steps, survey.n_steps);
     packet_put_step(&caller->socket.output, step_message(survey, &survey));
+}
+
+static bool take_hold(struct caller *caller, GError **error)
+{
+    if (caller->server->is_ending)
+        return fail(error, WRONG_STATE, "the job is ending");
+    hold_begin(&caller->server->hold);
+    send_survey(caller);
+    caller->state = CALLER_HOLDING;
+    caller->patience_ends_ms = NEVER_MS;
+    if (caller->opening->body_case == STEP_BODY(KEEPS_JOB))
+        answer(caller, PACKET_EXIT, "0");
+    return true;
+}
+
+static bool take_release(struct caller *caller, GError **error)
+{
+    if (caller->server->is_ending)
+        return fail(error, WRONG_STATE, "the job is ending");
+    hold_release(&caller->server->hold, (int)caller->opening->releases_job);
+    send_survey(caller);
     answer(caller, PACKET_EXIT, "0");
+    return true;
 }
 
 static bool take_opening(struct caller *caller, GError **error)
@@ -282,10 +318,25 @@ static bool take_opening(struct caller *caller, GError **error)
         return resume(caller, opening->resume->number, opening->resume->received_bytes, error);
     case STEP_BODY(WANTS_SURVEY):
         send_survey(caller);
+        answer(caller, PACKET_EXIT, "0");
         return true;
+    case STEP_BODY(HOLDS_JOB):
+    case STEP_BODY(KEEPS_JOB):
+        return take_hold(caller, error);
+    case STEP_BODY(RELEASES_JOB):
+        return take_release(caller, error);
     default:
         return fail(error, UNSUPPORTED, "the job's step server does not know that request");
     }
+}
+
+static void drop_caller(struct caller *caller, bool was_cut)
+{
+    if (caller->state == CALLER_HOLDING && was_cut)
+        hold_lose(&caller->server->hold);
+    else if (caller->state == CALLER_HOLDING)
+        hold_release(&caller->server->hold, EXIT_FAILURE);
+    caller->state = CALLER_GONE;
 }
 
 /* A caller says one thing, and then nothing until its step has started. */
@@ -293,17 +344,21 @@ static void hear_caller(void *data)
 {
     struct caller *caller = data;
     g_autoptr(GError) error = NULL;
-    struct packet_view packet;
-    if (!buffered_socket_read(&caller->socket, NULL))
-        caller->state = CALLER_GONE;
-    if (caller->state != CALLER_OPENING)
-        buffer_clear(&caller->socket.input);
-    if (packet_peek(&caller->socket.input, &packet, &error)) {
-        caller->opening = packet_step(packet);
-        buffer_clear(&caller->socket.input);
-        take_opening(caller, &error);
+    bool is_open = buffered_socket_read(&caller->socket, NULL);
+    for (struct packet_view packet; !error && caller->state != CALLER_GONE &&
+                                    packet_peek(&caller->socket.input, &packet, &error);) {
+        bool opens = caller->state == CALLER_OPENING && packet.kind == PACKET_STEP && is_open;
+        caller->opening = opens ? packet_step(packet) : caller->opening;
+        packet_consume(&caller->socket.input, packet);
+        caller->is_relayed |= packet.kind == PACKET_BEGIN;
+        if (opens)
+            take_opening(caller, &error);
+        else if (packet.kind == PACKET_EXIT)
+            drop_caller(caller, false);
     }
-    if (error)
+    if (!is_open || (error && caller->state != CALLER_OPENING))
+        drop_caller(caller, caller->is_relayed);
+    else if (error)
         answer(caller, PACKET_FAILED, error->message);
 }
 
@@ -375,7 +430,7 @@ void server_run(const Waka__StepSetup *setup, uint32_t next_number)
     g_autoptr(Arena) arena = arena_new();
     struct step_server server = {setup,
                                  ledger_new(arena, setup),
-                                 next_number,
+                                 .next_number = next_number,
                                  .orders_fd = STEP_ORDERS_FD,
                                  .steps = arena_table_full(arena, NULL, NULL, NULL, g_free),
                                  .failed = arena_table(arena, NULL, NULL)};
@@ -393,6 +448,7 @@ void server_run(const Waka__StepSetup *setup, uint32_t next_number)
         }
         if (server.is_ending && !g_hash_table_size(server.steps))
             return;
+        hold_prepare(&server.hold, &turn, g_hash_table_size(server.steps));
         turn_watch(&turn, server.orders_fd, POLLIN, hear_supervisor, &server);
         turn_finish(&turn, NULL);
     }

@@ -258,6 +258,17 @@ static bool start_task(const struct starter *starter, unsigned place, struct ste
     return pid > 0;
 }
 
+static bool check_ranks(const struct step_layout *layout, GError **error)
+{
+    const Waka__StepCommand *command = layout->command;
+    const Waka__StepStream *streams[] = {command->input, command->output, command->errors};
+    for (size_t i = 0; i < G_N_ELEMENTS(streams); i++)
+        if (streams[i]->is_for_one && streams[i]->rank >= layout->ranks.n_tasks)
+            return fail(error, INVALID, "the step has no task %u; for a file, write ./%u",
+                        streams[i]->rank, streams[i]->rank);
+    return true;
+}
+
 bool task_start_all(const struct step_layout *layout, struct channel *above,
                     struct step_task *tasks, GError **error)
 {
@@ -273,7 +284,7 @@ bool task_start_all(const struct step_layout *layout, struct channel *above,
                               arena_words(arena, environment),
                               arena_text(arena, command->directory)};
     umask(command->umask & JOB_UMASK_MAX);
-    bool has_started = true;
+    bool has_started = check_ranks(layout, error);
     for (unsigned place = 0; place < layout->ranks.n_local_tasks; place++) {
         tasks[place] = (struct step_task){
             layout->ranks.local_ranks[place], .input_fd = -1,

@@ -54,6 +54,7 @@ static struct {
     int server_fd;
     bool has_input, has_mpi;
     bool is_ending; /* Its tasks have had SIGTERM, and SIGKILL will follow. */
+    bool is_in_ending_run;
     struct gathering gatherings[MPI_CHANNEL_COUNT];
     int64_t started_ms, measure_at_ms, give_up_at_ms;
 } vertex;
@@ -294,7 +295,7 @@ static void hear_above(struct channel *channel, struct packet_view packet)
 /* In a run that is ending, the tasks keep their time to save their work. */
 static void lose_above(struct channel *channel, const char *reason)
 {
-    if (vertex.phase != VERTEX_RUNNING || channel->is_final)
+    if (vertex.phase != VERTEX_RUNNING || vertex.is_in_ending_run)
         return;
     if (is_top())
         top_hear_signal(&vertex.top, SIGKILL);
@@ -312,7 +313,8 @@ static void obey(struct step_order order, int stream_fd)
     } else if (order.verb == STEP_SIGNAL) {
         tasks_signal(&vertex.tasks, (int)order.signal);
     } else if (order.verb == STEP_END) {
-        vertex.is_ending = vertex.above.is_final = true;
+        vertex.is_ending = vertex.is_in_ending_run = true;
+        vertex.above.is_final = true;
         for_each_branch (branch)
             branch->channel.is_final = true;
     }
@@ -449,13 +451,14 @@ static void keep_only(int above_fd, int server_fd)
 }
 
 void tree_run(const Waka__StepSetup *setup, const Waka__StepLaunch *launch,
-              struct buffered_socket above, int server_fd, pid_t supervisor)
+              struct buffered_socket above, bool is_relayed, int server_fd, pid_t supervisor)
 {
     keep_only(above.fd, server_fd);
     above.fd = ABOVE_FD;
     vertex.server_fd = SERVER_FD;
     vertex.layout = layout_of(arena_new(), setup, launch);
-    vertex.above = (struct channel){setup->node ? PEER_ABOVE : PEER_CLIENT, hear_above, lose_above};
+    vertex.above = (struct channel){setup->node ? PEER_ABOVE : PEER_CLIENT, hear_above, lose_above,
+                                    .is_final = !is_relayed};
     vertex.tasks = (struct tasks){&vertex.layout, &vertex.above, report_task_end};
     vertex.top = (struct top){&vertex.layout, &vertex.above, signal_all};
     vertex.started_ms = turn_now_ms();

@@ -5,6 +5,8 @@
 #include "step.pb-c.h"
 
 /* In a new child of the server. `above` leads to the client, or to the node that has launched this
- * one; `server_fd` is as in cmd/waka-supervisor/step_orders.h. */
+ * one, and can be resumed if it `is_relayed` by the agent; `server_fd` is as in
+ * cmd/waka-supervisor/step_orders.h. */
 _Noreturn void tree_run(const Waka__StepSetup *setup, const Waka__StepLaunch *launch,
-                        struct buffered_socket above, int server_fd, pid_t supervisor);
+                        struct buffered_socket above, bool is_relayed, int server_fd,
+                        pid_t supervisor);

@@ -322,6 +322,18 @@ static void keep_step_records(struct run *run)
     announce_if_prepared(run);
 }
 
+/* srun and salloc hold their job through its step server, in place of opening a session. */
+static void follow_hold(struct run *run)
+{
+    if (role_of(run->spec) != RUNS_SESSION || !run->awaits_tasks || run->ending ||
+        steps_hold() == JOB_IS_NOT_HELD)
+        return;
+    run->unattended_at_ms = NEVER_MS;
+    run->awaits_tasks = steps_hold() == JOB_IS_HELD;
+    if (!run->awaits_tasks)
+        run->wait_status = W_EXITCODE(steps_hold() & UINT8_MAX, 0);
+}
+
 static void end_if_unattended(struct run *run)
 {
     if (now_ms() < run->unattended_at_ms)
@@ -458,6 +470,7 @@ static void supervise(struct run *run, int signal_fd)
         signal_soft_limit_if_due(run);
         meet_deadline(run);
         keep_step_records(run);
+        follow_hold(run);
         take_streams(run);
     } while (reap(run) && !give_up_if_stuck(run));
 }

@@ -37,6 +37,18 @@ struct step_record_header {
     uint32_t size;
 };
 
+/* Or this, about an interactive job that is held in place of having a session. */
+struct step_hold {
+    uint32_t mark;       /* STEP_HOLD_MARK. */
+    int32_t exit_status; /* The job's, or JOB_IS_HELD. */
+};
+
+#define STEP_HOLD_MARK UINT32_MAX
+enum {
+    JOB_IS_HELD = -1,
+    JOB_IS_NOT_HELD = -2,
+};
+
 enum {
     STEP_RECORD_BYTES_MAX = 4096,
     /* Later steps run, but leave no record. */

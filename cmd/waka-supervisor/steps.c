@@ -13,6 +13,7 @@
 /* A supervisor has one run. */
 static int server_fd = -1;
 static bool has_ended;
+static int hold = JOB_IS_NOT_HELD;
 static uint32_t next_number; /* For a server that takes the place of one that was killed. */
 static int file_fd = -1;
 static off_t file_size;
@@ -87,12 +88,22 @@ bool steps_take_records(const struct run_context *context)
         ssize_t size = recv(server_fd, record, sizeof record, MSG_DONTWAIT);
         if (size < 0 && errno == EAGAIN)
             break;
-        if (size > 0)
+        struct step_hold news = {0};
+        memcpy(&news, record, size == sizeof news ? size : 0);
+        if (news.mark == STEP_HOLD_MARK)
+            hold = news.exit_status;
+        else if (size > 0)
             has_new |= keep_record(context, record, size);
         if (size == 0) {
             close(server_fd);
             server_fd = -1;
+            hold = hold == JOB_IS_HELD ? EXIT_FAILURE : hold;
         }
     }
     return has_new;
+}
+
+int steps_hold(void)
+{
+    return hold;
 }

@@ -17,3 +17,6 @@ void steps_end(void);
 /* What to poll for steps_take_records(), or -1. That returns whether any was added to the file. */
 int steps_fd(void);
 bool steps_take_records(const struct run_context *context);
+
+/* JOB_IS_NOT_HELD, JOB_IS_HELD, or the exit status with which the hold has ended. */
+int steps_hold(void);

@@ -71,6 +71,7 @@ static bool accept_stream(struct stream_tunnel *tunnel, const Waka__Passage *pas
         socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, pair) != 0)
         return false;
     begin_stream(tunnel, &(struct buffered_socket){.fd = pair[0]});
+    packet_put(&tunnel->stream.buffered.output, PACKET_BEGIN, "", 0);
     tunnel->pass(tunnel->data, tunnel->link, passage, pair[1]);
     return true;
 }
@@ -106,6 +107,8 @@ static bool take_packet(struct stream_tunnel *tunnel, struct packet_view packet)
     tunnel->has_heard_end |= packet.kind == PACKET_EXIT;
     if (packet.kind == PACKET_OUTPUT && !tunnel->has_sent_end)
         buffer_append(&tunnel->stream.buffered.output, packet.data, packet.size);
+    if (packet.kind == PACKET_EXIT && !tunnel->has_sent_end && tunnel->pass)
+        packet_put(&tunnel->stream.buffered.output, PACKET_EXIT, "", 0);
     return packet.kind == PACKET_OUTPUT || packet.kind == PACKET_EXIT;
 }
 

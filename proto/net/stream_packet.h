@@ -26,9 +26,11 @@ enum packet_kind {
     PACKET_ERRORS,
     PACKET_EXIT, /* The status, as a shell gives it. */
 
-    /* Only on the streams of steps, which begin with a PACKET_STEP in place of PACKET_BEGIN. */
+    /* Only on the streams of steps, which begin with a PACKET_STEP. An agent that passes one on
+     * from another host puts a PACKET_BEGIN before that, and a PACKET_EXIT last if it was closed
+     * there and not cut on the way. */
     PACKET_STEP,     /* A StepMessage. */
-    PACKET_RECEIVED, /* Between nodes: so many bytes of the other's packets, in all. */
+    PACKET_RECEIVED, /* See resumable.h. */
 };
 
 enum {

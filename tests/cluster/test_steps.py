@@ -108,6 +108,22 @@ def test_steps_need_no_leader_and_outlast_restarts_of_their_agents(site):
     site.wait_for_state(job)
 
 
+def test_srun_and_salloc_keep_their_jobs_through_restarts_of_the_daemons_on_the_way(site):
+    commands = [start(site, {}, *words, "-N2", "sh", "-c", "cat; exit 3", stdin=subprocess.PIPE,
+                      stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+                for words in (["srun", "-i0"], ["salloc", "-N2", "srun", "-i0"])]
+    for daemons in ["replica-1"], ["agent-n1", "agent-n2", "agent-n3"], []:
+        for command in commands:
+            command.stdin.write("line\n")
+            command.stdin.flush()
+            assert command.stdout.readline() == "line\n"
+        site.kill(*daemons, how=signal.SIGTERM if len(daemons) > 1 else signal.SIGKILL)
+        site.restart()
+    for command in commands:
+        assert command.communicate("last\n", timeout=30)[0] == "last\n" and command.returncode == 3
+    assert [job["exit_status"] for job in site.wait_for_all().values()] == [3, 3]
+
+
 def test_a_step_ends_when_one_of_its_nodes_processes_are_killed(site):
     _, inside = allocate(site, "-N3")
     srun = start(site, inside, "srun", "sh", "-c", SLEEP, stderr=subprocess.PIPE)

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -12,6 +13,7 @@
 #include "proto/base/exit_status.h"
 #include "proto/base/idioms.h"
 #include "proto/base/step_path.h"
+#include "proto/net/resumable.h"
 
 enum {
     SHELL_SIGNALLED = 128
@@ -27,7 +29,10 @@ struct step_client {
     struct cli *cli;
     const struct step_call *call;
     struct stream *stream;
+    struct resumable resumable;
     int fds[3];
+    uint32_t number;
+    bool is_counted; /* The top has the stream, and no longer the server. */
     bool has_started, has_waited, may_send_input;
     unsigned interruptions;
     bool drops_output;
@@ -48,7 +53,26 @@ G_GNUC_PRINTF(2, 3) static void tell(const struct step_client *client, const cha
     fprintf(client->cli->err, "%s: %s%s\n", client->cli->program, text, client->is_raw ? "\r" : "");
 }
 
+static void put(struct step_client *client, enum packet_kind kind, const void *data, size_t size)
+{
+    resumable_put(&client->resumable, &client->stream->buffered.output, kind, data, size);
+}
+
 /* Signals */
+
+static void put_signal(struct step_client *client, int number)
+{
+    g_autoptr(GBytes) packed = message_pack(step_message(signal, number));
+    put(client, PACKET_STEP, g_bytes_get_data(packed, NULL), g_bytes_get_size(packed));
+}
+
+static void put_window(struct step_client *client)
+{
+    struct winsize size = {0};
+    ioctl(STDIN_FILENO, TIOCGWINSZ, &size);
+    g_autofree char *text = g_strdup_printf("%u %u", size.ws_row, size.ws_col);
+    put(client, PACKET_WINDOW, text, strlen(text));
+}
 
 /* A second request to end is a SIGKILL, and a third does not wait for the nodes. Before the start
  * there is nobody to pass any on to. */
@@ -60,10 +84,9 @@ static void pass_signals(struct step_client *client)
             client->stream->ended = true;
             client->stream->exit_status = SHELL_SIGNALLED + number;
         } else if (client->has_started && number == SIGWINCH) {
-            stream_put_window(client->stream);
+            put_window(client);
         } else if (client->has_started) {
-            number = ends && client->interruptions++ ? SIGKILL : number;
-            packet_put_step(&client->stream->buffered.output, step_message(signal, number));
+            put_signal(client, ends && client->interruptions++ ? SIGKILL : number);
         }
     }
     buffered_socket_write(&client->stream->buffered, NULL);
@@ -122,7 +145,7 @@ static void pass_input(struct step_client *client)
     ssize_t size = read(client->fds[STDIN_FILENO], piece, sizeof piece);
     if (size < 0 && (errno == EAGAIN || errno == EINTR))
         return;
-    stream_put(client->stream, PACKET_INPUT, piece, MAX(size, 0));
+    put(client, PACKET_INPUT, piece, MAX(size, 0));
     client->may_send_input = false;
     if (size <= 0)
         client->fds[STDIN_FILENO] = -1;
@@ -163,6 +186,7 @@ static void note_failed_task(struct step_client *client, const Waka__StepMessage
 static bool hear_start(struct step_client *client, const Waka__StepStarted *started, GError **error)
 {
     client->has_started = true;
+    client->number = started->number;
     client->may_send_input = !command_of(client)->input->path.len;
     step_signals_ignore_from((pid_t)started->supervisor_pid);
     if (client->has_waited && !client->call->is_quiet)
@@ -193,8 +217,25 @@ static bool hear_message(struct step_client *client, const Waka__StepMessage *me
     return message->body_case != STEP_BODY(STARTED) || hear_start(client, message->started, error);
 }
 
+static void hear_count(struct step_client *client, struct packet_view packet)
+{
+    g_autofree char *text = packet_text(packet);
+    uint64_t count = g_ascii_strtoull(text, NULL, 10);
+    client->is_counted = true;
+    if (packet.kind == PACKET_READY)
+        resumable_resend(&client->resumable, &client->stream->buffered.output, count);
+    else
+        resumable_forget(&client->resumable, count);
+}
+
 static bool hear_packet(struct step_client *client, struct packet_view packet, GError **error)
 {
+    if (packet.kind == PACKET_READY || packet.kind == PACKET_RECEIVED) {
+        hear_count(client, packet);
+        return true;
+    }
+    if (client->is_counted)
+        resumable_count(&client->resumable, packet);
     if (packet.kind == PACKET_OUTPUT || packet.kind == PACKET_ERRORS)
         return write_output(
             client, client->fds[packet.kind == PACKET_OUTPUT ? STDOUT_FILENO : STDERR_FILENO],
@@ -212,55 +253,74 @@ static bool hear_packets(struct step_client *client, GError **error)
          packet_peek(input, &packet, &cause) && hear_packet(client, packet, &cause);)
         packet_consume(input, packet);
     tell_failed_tasks(client);
+    resumable_acknowledge(&client->resumable, &client->stream->buffered.output);
     return !cause || fail_with(error, cause);
+}
+
+/* Also when a daemon on the way has restarted. While it waits, a request to end is for this process
+ * itself. The tasks may be running before the answer is here, so other signals are kept for them.
+ */
+static bool connect_to_top(struct step_client *client, GError **error)
+{
+    step_signals_release_endings();
+    step_signals_catch(false);
+    Waka__StepResume resume = WAKA__STEP_RESUME__INIT;
+    resume.number = client->number;
+    resume.received_bytes = client->resumable.received_bytes;
+    g_clear_pointer(&client->stream, stream_close);
+    client->is_counted = false;
+    client->stream =
+        stream_open_steps(client->cli, client->call->job,
+                          client->has_started ? step_message(resume, &resume)
+                                              : step_message(request, client->call->request),
+                          error);
+    step_signals_catch(true);
+    return client->stream != NULL;
 }
 
 static bool follow(struct step_client *client, GError **error)
 {
-    struct buffered_socket *socket = &client->stream->buffered;
-    for (bool is_open = true; hear_packets(client, error);) {
+    for (bool is_open = false;;) {
+        if (!is_open && !connect_to_top(client, error))
+            return false;
+        struct buffered_socket *socket = &client->stream->buffered;
+        is_open = buffered_socket_read(socket, NULL);
+        if (!hear_packets(client, error))
+            return false;
         pass_signals(client);
         if (client->stream->ended)
             return true;
-        if (!is_open)
-            return fail(error, FAILED, "the connection to the job's first node was lost");
         struct pollfd ready[] = {
             {socket->fd, buffer_size(&socket->output) ? POLLIN | POLLOUT : POLLIN},
             {client->may_send_input ? client->fds[STDIN_FILENO] : -1, POLLIN}};
         step_signals_poll(ready, G_N_ELEMENTS(ready));
         if (ready[1].revents)
             pass_input(client);
-        if (ready[0].revents)
-            is_open = buffered_socket_read(socket, NULL);
     }
-    return false;
 }
 
 bool step_run(struct cli *cli, const struct step_call *call, GError **error)
 {
     struct step_client client = {cli, call, .fds = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}};
-    step_signals_catch(false); /* The tasks may be running before the answer is here. */
-    g_autoptr(Stream) stream =
-        open_files(&client, NULL, error)
-            ? stream_open_steps(cli, call->job, step_message(request, call->request), error)
-            : NULL;
-    client.stream = stream;
-    if (stream)
-        step_signals_catch(true);
-    bool has_ended = stream && follow(&client, error);
-    step_signals_release();
+    arc4random_buf(&call->request->token, sizeof call->request->token);
+    bool has_ended = open_files(&client, NULL, error) && follow(&client, error);
+    g_autoptr(Stream) stream = client.stream;
+    buffer_clear(&client.resumable.unacknowledged);
+    step_signals_release_endings();
     if (client.is_raw)
         tcsetattr(STDIN_FILENO, TCSADRAIN, &client.cooked);
     if (has_ended)
         cli->exit_status = stream->exit_status;
     else if (!client.has_started)
         g_prefix_error(error, "Unable to create step for job %s: ", call->job_label);
+    else if (!stream)
+        g_prefix_error(error, "the step was lost with its first node: ");
     return has_ended;
 }
 
-const Waka__StepSurvey *steps_survey(struct cli *cli, uint64_t job, GError **error)
+const Waka__StepSurvey *steps_read_survey(struct cli *cli, const struct stream *stream,
+                                          GError **error)
 {
-    g_autoptr(Stream) stream = stream_open_steps(cli, job, step_message(wants_survey, true), error);
     struct packet_view packet;
     if (!stream || !packet_peek(&stream->buffered.input, &packet, error))
         return NULL;
@@ -268,4 +328,10 @@ const Waka__StepSurvey *steps_survey(struct cli *cli, uint64_t job, GError **err
     return message && message->body_case == STEP_BODY(SURVEY)
                ? message->survey
                : fail_null(error, FAILED, "the job's first node gave a malformed answer");
+}
+
+const Waka__StepSurvey *steps_survey(struct cli *cli, uint64_t job, GError **error)
+{
+    g_autoptr(Stream) stream = stream_open_steps(cli, job, step_message(wants_survey, true), error);
+    return steps_read_survey(cli, stream, error);
 }

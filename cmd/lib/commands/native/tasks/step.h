@@ -19,3 +19,8 @@ bool step_run(struct cli *cli, const struct step_call *call, GError **error);
 
 /* Asks the first node of one of the user's own running jobs. */
 const Waka__StepSurvey *steps_survey(struct cli *cli, uint64_t job, GError **error);
+
+/* The answer on a stream that has just been opened. If that failed, `stream` is NULL. */
+struct stream;
+const Waka__StepSurvey *steps_read_survey(struct cli *cli, const struct stream *stream,
+                                          GError **error);

@@ -32,11 +32,12 @@ void step_signals_catch(bool with_endings)
     signal(SIGTTIN, SIG_IGN);
 }
 
-void step_signals_release(void)
+void step_signals_release_endings(void)
 {
     struct sigaction old;
     for (size_t i = 0; i < G_N_ELEMENTS(passed_on); i++)
-        if (sigaction(passed_on[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
+        if (sigaction(passed_on[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN &&
+            step_signal_is_ending(passed_on[i]))
             signal(passed_on[i], SIG_DFL);
 }
 

@@ -7,7 +7,7 @@
 
 /* Those that ask it to end are caught only `with_endings`. */
 void step_signals_catch(bool with_endings);
-void step_signals_release(void);
+void step_signals_release_endings(void);
 
 /* What this process sends to every process of the job is not to reach the tasks twice. */
 void step_signals_ignore_from(pid_t supervisor);

@@ -14,7 +14,7 @@ enum {
     /* A task outwaits an agent's restart; somebody who reads output wants to be told. */
     TASK_PATIENCE_MS = 60000,
     READ_PATIENCE_MS = 1000,
-    SURVEY_PATIENCE_MS = 10000,
+    BRIEF_PATIENCE_MS = 10000,
 };
 
 void stream_close(struct stream *stream)
@@ -116,12 +116,14 @@ static bool await_ready(struct cli *cli, struct stream *stream, GError **error)
     return true;
 }
 
-static bool is_survey(const Waka__StepMessage *opening)
+static bool is_brief(const Waka__StepMessage *opening)
 {
-    return opening && opening->body_case == STEP_BODY(WANTS_SURVEY);
+    return opening && (opening->body_case == STEP_BODY(WANTS_SURVEY) ||
+                       opening->body_case == STEP_BODY(RELEASES_JOB));
 }
 
-/* A supervisor that knows no steps takes the stream for a task's, and says that it is ready. */
+/* A supervisor that knows no steps takes the stream for a task's, and sends an empty PACKET_READY.
+ */
 static bool await_answer(struct stream *stream, const Waka__StepMessage *opening, GError **error)
 {
     packet_put_step(&stream->buffered.output, opening);
@@ -131,11 +133,11 @@ static bool await_answer(struct stream *stream, const Waka__StepMessage *opening
             return fail(error, UNAVAILABLE, "the connection to the job's first node was lost");
         buffered_socket_write(&stream->buffered, NULL);
         struct pollfd interest = interest_of(stream);
-        if (poll(&interest, 1, is_survey(opening) ? SURVEY_PATIENCE_MS : -1) == 0)
+        if (poll(&interest, 1, is_brief(opening) ? BRIEF_PATIENCE_MS : -1) == 0)
             return fail(error, FAILED, "the job's first node does not answer; is it suspended?");
         is_open = buffered_socket_read(&stream->buffered, NULL);
     }
-    return packet.kind == PACKET_STEP ||
+    return packet.kind == PACKET_STEP || (packet.kind == PACKET_READY && packet.size) ||
            (stream_take_status(stream, packet, error) &&
             fail(error, UNSUPPORTED, "the job was started by a version that has no steps"));
 }
@@ -162,7 +164,7 @@ static struct stream *open_patiently(struct cli *cli, uint64_t job_id, const cha
     reach.job = job_id;
     reach.node = (char *)node;
     reach.purpose = purpose;
-    int64_t patience_ms = is_survey(opening) ? SURVEY_PATIENCE_MS : TASK_PATIENCE_MS;
+    int64_t patience_ms = is_brief(opening) ? BRIEF_PATIENCE_MS : TASK_PATIENCE_MS;
     if (purpose == REACH(OUTPUT) || purpose == REACH(ERRORS))
         patience_ms = READ_PATIENCE_MS;
     int64_t deadline_us = g_get_monotonic_time() + patience_ms * G_TIME_SPAN_MILLISECOND;

@@ -12,9 +12,6 @@
 #define STATUS(name) WAKA__STATUS__STATUS_##name
 #define FAILED "Unable to allocate resources"
 
-/* Only the SIGTERM at the job's end is meant for it. */
-#define SESSION "trap '' HUP INT QUIT USR1 USR2 ALRM XCPU; read -r status; exit ${status:-1}"
-
 static const struct exit_code refusals[] = {
     {STATUS(UNKNOWN_CLASS), 1,
      FAILED ": Invalid partition name specified: invalid partition specified"},
@@ -23,13 +20,20 @@ static const struct exit_code refusals[] = {
     {0},
 };
 
-static bool open_session(struct cli *cli, struct held_job *job, GError **error)
+static bool take_variables(struct cli *cli, const Waka__StepSurvey *survey)
 {
-    job->session = stream_open(cli, job->id, "", REACH(SESSION), error);
-    return job->session &&
-           stream_put_command(job->session, (const char *[]){"/bin/sh", "-c", SESSION, NULL},
-                              error) &&
-           buffered_socket_write(&job->session->buffered, error);
+    if (!survey)
+        return false;
+    char **environment = job_variables_remove(g_strdupv(cli->environment));
+    ProtobufCBinaryData entries = survey->environment;
+    for (size_t at = 0, length; at < entries.len; at += length + 1) {
+        length = strnlen((const char *)entries.data + at, entries.len - at);
+        char *value = arena_substring(cli->arena, (const char *)entries.data + at, length);
+        const char *name = strsep(&value, "=");
+        environment = g_environ_setenv(environment, name, value ?: "", true);
+    }
+    cli->environment = arena_words(cli->arena, environment);
+    return true;
 }
 
 bool allocation_get(struct submission *submission, const struct arguments *arguments,
@@ -51,36 +55,38 @@ bool allocation_get(struct submission *submission, const struct arguments *argum
         wait.notice =
             arena_printf(cli->arena, "job %" PRIu64 " queued and waiting for resources", job->id);
     g_autofree char *node = await_start(cli, job->id, wait, error);
-    if (node && (!submission->spec->launch->interactive || open_session(cli, job, error)))
+    if (node)
+        job->stream =
+            stream_open_steps(cli, job->id,
+                              option_given(arguments, "no-shell") ? step_message(keeps_job, true)
+                                                                  : step_message(holds_job, true),
+                              error);
+    if (take_variables(cli, steps_read_survey(cli, job->stream, error)))
         return true;
     cancel_unattended(cli, job->id);
-    g_clear_pointer(&job->session, stream_close);
+    g_clear_pointer(&job->stream, stream_close);
     return fail_within(error, FAILED ": ");
 }
 
 bool allocation_enter(struct cli *cli, uint64_t id, GError **error)
 {
-    const Waka__StepSurvey *survey = steps_survey(cli, id, error);
-    if (!survey)
-        return false;
-    char **environment = job_variables_remove(g_strdupv(cli->environment));
-    ProtobufCBinaryData entries = survey->environment;
-    for (size_t at = 0, length; at < entries.len; at += length + 1) {
-        length = strnlen((const char *)entries.data + at, entries.len - at);
-        char *value = arena_substring(cli->arena, (const char *)entries.data + at, length);
-        const char *name = strsep(&value, "=");
-        environment = g_environ_setenv(environment, name, value ?: "", true);
-    }
-    cli->environment = arena_words(cli->arena, environment);
-    return true;
+    return take_variables(cli, steps_survey(cli, id, error));
+}
+
+bool allocation_renew(struct cli *cli, struct held_job *job)
+{
+    if (buffered_socket_read(&job->stream->buffered, NULL))
+        return true;
+    stream_close(job->stream);
+    job->stream = stream_open_steps(cli, job->id, step_message(holds_job, true), NULL);
+    return job->stream != NULL;
 }
 
 bool allocation_release(struct cli *cli, struct held_job *job, int exit_status)
 {
-    g_autoptr(Stream) session = g_steal_pointer(&job->session);
-    if (!session || session->ended)
-        return false;
-    stream_printf(session, PACKET_INPUT, "%d\n", exit_status);
-    bool has_ended = streams_follow(cli, &session, 1, NO_FEED, NULL);
-    return has_ended && session->exit_status == exit_status;
+    g_autoptr(Stream) hold = g_steal_pointer(&job->stream);
+    g_autoptr(Stream) release =
+        hold ? stream_open_steps(cli, job->id, step_message(releases_job, exit_status), NULL)
+             : NULL;
+    return release != NULL;
 }

@@ -10,6 +10,12 @@ static bool refuse_for_sbatch(struct submission *submission, const char *value, 
     return fail_usage(error, "--%s is only for sbatch", submission->option->name);
 }
 
+static bool read_overcommit(struct submission *submission, const char *value, GError **error)
+{
+    slurm_reading(submission)->overcommits = true;
+    return true;
+}
+
 /* Those of sbatch that neither has. */
 #define SBATCH_ONLY                                                                                \
     {'a', "array", "INDICES", NULL, refuse_for_sbatch},                                            \
@@ -25,7 +31,7 @@ static const struct option_spec srun_options[] = {
     {0, "jobid", "JOB", "a running job of yours; by default the one that this is in"},
     {0, "exact", NULL, "hold only the tasks' own processors, as -c and --exclusive imply"},
     {0, "overlap", NULL, "share with other steps, and do not wait for them"},
-    {'O', "overcommit", NULL, "within a job, allow more tasks than processors"},
+    {'O', "overcommit", NULL, "allow more tasks than processors", read_overcommit},
     {'r', "relative", "N", "leave out the job's first N nodes"},
     {'I', "immediate", "SECONDS", "fail in place of waiting longer", NULL, ATTACHED},
     {'l', "label", NULL, "put its task's rank before each line"},
@@ -148,6 +154,13 @@ static bool read_salloc_variables(struct submission *submission, GError **error)
 
 static bool finish(struct submission *submission, GError **error)
 {
+    struct slurm_reading *reading = slurm_reading(submission);
+    Waka__ResourceRequest *request = submission->request;
+    if (reading->overcommits) {
+        reading->overcommitted_tasks =
+            request->tasks ?: request->tasks_per_node * MAX(request->nodes_min, 1);
+        request->tasks = request->tasks_per_node = 0;
+    }
     return slurm_dialect.finish(submission, error);
 }
 

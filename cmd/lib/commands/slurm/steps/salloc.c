@@ -38,11 +38,9 @@ static void restore_signals(void *mask)
     sigprocmask(SIG_SETMASK, mask, NULL);
 }
 
-/* The session says nothing until it ends. */
 static void hear_revocation(struct job_holder *holder)
 {
     struct cli *cli = holder->submission->cli;
-    g_clear_pointer(&holder->job.session, stream_close);
     if (holder->revocation_signal)
         kill(holder->command, (int)holder->revocation_signal);
     fprintf(cli->err, "%s: Job allocation %" PRIu64 " has been revoked.\n", cli->program,
@@ -55,12 +53,11 @@ static int await_command(struct job_holder *holder, int signal_fd)
 {
     int status = 0;
     while (waitpid(holder->command, &status, WNOHANG) == 0) {
-        const struct stream *session = holder->job.session;
-        struct pollfd ready[] = {{signal_fd, POLLIN},
-                                 {session ? session->buffered.fd : -1, POLLIN}};
+        const struct stream *stream = holder->job.stream;
+        struct pollfd ready[] = {{signal_fd, POLLIN}, {stream ? stream->buffered.fd : -1, POLLIN}};
         poll(ready, G_N_ELEMENTS(ready), -1);
         struct signalfd_siginfo caught;
-        if (ready[1].revents)
+        if (ready[1].revents && !allocation_renew(holder->submission->cli, &holder->job))
             hear_revocation(holder);
         if (!ready[0].revents || read(signal_fd, &caught, sizeof caught) < 0 ||
             caught.ssi_signo == SIGCHLD ||
@@ -105,17 +102,6 @@ static bool run_command(struct job_holder *holder, const struct arguments *argum
     return has_started;
 }
 
-/* Nobody holds it, so it has a script that waits. */
-static void detach(struct submission *submission)
-{
-    Waka__Launch *launch = submission->spec->launch;
-    launch->interactive = false;
-    launch->start_directory = binary_of_string("/");
-    launch->output_path = binary_of_string("/dev/null");
-    launch->join = WAKA__LAUNCH__JOIN__JOIN_INTO_OUTPUT;
-    submission->submit.script = binary_of_string("#!/bin/sh\nexec /bin/sleep infinity\n");
-}
-
 bool run_salloc(struct cli *cli, const struct arguments *arguments, GError **error)
 {
     struct submission submission;
@@ -134,16 +120,15 @@ bool run_salloc(struct cli *cli, const struct arguments *arguments, GError **err
         return slurm_test_submission(&submission, error);
     if (submission.spec->name == submission.default_name)
         submission.spec->name = option_given(arguments, "no-shell") ? "no-shell" : "interactive";
-    if (option_given(arguments, "no-shell"))
-        detach(&submission);
     if (!allocation_get(&submission, arguments, &holder.job, error))
         return false;
     announce(&holder, "Granted");
-    if (!holder.job.session)
+    if (option_given(arguments, "no-shell")) {
+        stream_close(holder.job.stream);
         return true;
-    bool has_run =
-        allocation_enter(cli, holder.job.id, error) && run_command(&holder, arguments, error);
-    if (holder.job.session)
+    }
+    bool has_run = run_command(&holder, arguments, error);
+    if (holder.job.stream)
         announce(&holder, "Relinquishing");
     allocation_release(cli, &holder.job, has_run ? cli->exit_status : EXIT_REFUSED);
     return has_run;

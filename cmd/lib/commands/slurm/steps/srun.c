@@ -49,9 +49,6 @@ static bool run_in_own_job(struct cli *cli, const struct arguments *arguments,
 {
     struct submission submission;
     struct held_job job;
-    if (option_given(arguments, "overcommit"))
-        return fail_unsupported(error, "--overcommit outside a job",
-                                "jobs with fewer processors than tasks");
     if (!read_job(&submission, cli, arguments, error))
         return false;
     if (submission.submit.test_only)
@@ -60,8 +57,7 @@ static bool run_in_own_job(struct cli *cli, const struct arguments *arguments,
         return false;
     call->job = job.id;
     call->request->command->limit_s = 0; /* It is the job's. */
-    bool has_run =
-        allocation_enter(cli, job.id, error) && run_step(&submission, arguments, call, true, error);
+    bool has_run = run_step(&submission, arguments, call, true, error);
     if (!allocation_release(cli, &job, has_run ? cli->exit_status : EXIT_REFUSED))
         tell_why_ended(cli, job.id);
     return has_run;

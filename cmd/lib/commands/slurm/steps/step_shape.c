@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "cmd/lib/commands/slurm/steps/steps.h"
+#include "cmd/lib/commands/slurm/submit/dialect.h"
 #include "cmd/lib/commands/slurm/text/ids.h"
 #include "sched/resource/gres.h"
 
@@ -81,7 +82,8 @@ Waka__StepShape *step_shape_read(struct submission *submission, const struct arg
     read_procs(submission, arguments, has_own_job, shape);
     if (has_own_job) {
         shape->overlaps |= option_given(arguments, "pty"); /* Its shell may run srun or mpirun. */
-        shape->tasks = job_number_in(submission->cli, "SLURM_NTASKS");
+        shape->tasks = slurm_reading(submission)->overcommitted_tasks
+                           ?: job_number_in(submission->cli, "SLURM_NTASKS");
         shape->tasks_per_node = request->tasks_per_node;
         shape->gpus_per_task = gres_count_in(request->per_task, GRES_GPUS);
         return shape;

@@ -15,8 +15,10 @@ extern const struct job_variables slurm_variables;
 /* What its options remember from one to the next. */
 struct slurm_reading {
     bool ignores_pbs, is_parsable, is_verbose, kills_on_invalid_dependency;
-    bool is_in_variables;      /* The option that is being applied comes from a variable. */
-    const char *memory_option; /* Which of the three was given, other than by a variable. */
+    bool is_in_variables;         /* The option that is being applied comes from a variable. */
+    const char *memory_option;    /* Which of the three was given, other than by a variable. */
+    bool overcommits;             /* Only srun can. Its job then has a task on each node, */
+    uint32_t overcommitted_tasks; /* and its step so many. */
     Waka__Resources gres, gpus_per_node; /* Together they are the request's `per_node`. */
     const char *clusters;                /* As typed, or NULL; likewise the next two. */
     const char *export, *dependency;
