@@ -247,7 +247,6 @@ static void lose_below(struct channel *channel, const char *reason)
     if (!branch->is_done)
         abort_over_node(vertex.layout.ranks.node_names[channel->launch.first], reason);
     branch->is_done = true;
-    branch->has_input = false;
 }
 
 static void be_over(void)
@@ -280,8 +279,9 @@ static void hear_above(struct channel *channel, struct packet_view packet)
     }
     bool is_input = packet.kind == PACKET_INPUT;
     for_each_branch (branch) {
-        channel_put(&branch->channel, packet.kind, packet.data, packet.size);
-        branch->has_input |= is_input && !channel_is_lost(&branch->channel);
+        if (!branch->is_done)
+            channel_put(&branch->channel, packet.kind, packet.data, packet.size);
+        branch->has_input |= is_input;
     }
     vertex.has_input |= is_input;
     if (is_input) {
@@ -378,7 +378,7 @@ static void be_done(void)
 static void ask_for_input_if_taken(void)
 {
     for_each_branch (branch)
-        if (branch->has_input)
+        if (branch->has_input && !branch->is_done)
             return;
     if (!vertex.has_input || !tasks_have_taken_input(&vertex.tasks))
         return;

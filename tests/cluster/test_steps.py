@@ -27,8 +27,13 @@ def allocate(site, *options):
     return job, dict(entry.split("=", 1) for entry in entries)
 
 
+def limit_time():
+    signal.alarm(90)
+
+
 def start(site, env, *words, **options):
-    return subprocess.Popen(words, env=site.env | env, cwd=site.cwd, text=True,
+    """Reading from it cannot hang for ever, since it is ended by an alarm."""
+    return subprocess.Popen(words, preexec_fn=limit_time, env=site.env | env, cwd=site.cwd, text=True,
                             **{"stdin": subprocess.DEVNULL} | options)
 
 
