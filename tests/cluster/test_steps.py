@@ -111,6 +111,8 @@ def test_steps_need_no_leader_and_outlast_restarts_of_their_agents(site):
     site.restart()
     site.run("scancel", job)
     site.wait_for_state(job)
+    assert site.run(f"sacct -nP -j {job} -o JobID,JobName,State,NTasks").stdout.split()[-2:] == [
+        f"{job}.0|cat|COMPLETED|3", f"{job}.1|printenv|COMPLETED|3"]
 
 
 def test_srun_and_salloc_keep_their_jobs_through_restarts_of_the_daemons_on_the_way(site):
@@ -201,6 +203,17 @@ def test_a_silent_node_does_not_keep_srun_from_being_ended(site):
     assert "have not answered" in srun.communicate(timeout=30)[1] and srun.returncode == 143
     site.signal("agent-n3", signal.SIGCONT)
     wait_until_gone(pids)
+
+
+@pytest.mark.long
+def test_a_farm_of_many_steps_keeps_within_the_job_and_is_recorded(site):
+    site.program("work", """touch $SLURMD_NODENAME.$$; set -- $SLURMD_NODENAME.*
+        rm $SLURMD_NODENAME.$$; [ $# -le 2 ]""")
+    job = int(site.run("sbatch", "--parsable", "-N2", "-n4", "--wrap", """for i in $(seq 1200)
+        do srun -Q -n1 --exact ./work & done; wait""").stdout)
+    site.wait_for_state(job, timeout_s=300)
+    rows = site.run(f"sacct -nP -j {job} -o JobID,State").stdout.split()
+    assert rows[2:] == [f"{job}.{step}|COMPLETED" for step in range(1200)]
 
 
 def test_hooks_are_told_of_a_slurm_job_in_its_words(site):
