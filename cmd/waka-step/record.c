@@ -61,6 +61,7 @@ const Waka__StepRecord *record_begin(const Waka__StepSetup *setup, const Waka__S
         record.memory_mb += launch->parts[i]->memory_mb;
     }
     send_record(&record);
+    record.usage = &(Waka__StepUsage)WAKA__STEP_USAGE__INIT; /* For sstat, until there is news. */
     return message_copy(&record);
 }
 

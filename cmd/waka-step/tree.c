@@ -14,7 +14,7 @@
 
 enum {
     BRANCHES_MAX = 8,
-    MEASURE_MS_MIN = 500,
+    MEASURE_MS_MIN = 200,
     MEASURE_MS_MAX = 10000,
     MEASURE_SHARE_OF_AGE = 4,
     /* For nodes and tasks to answer a SIGKILL, and for nodes to hear that the step is over. */
@@ -317,6 +317,8 @@ static void obey(struct step_order order, int stream_fd)
         vertex.above.is_final = true;
         for_each_branch (branch)
             branch->channel.is_final = true;
+        if (order.signal && is_top())
+            send_down(step_message(signal, order.signal));
     }
 }
 

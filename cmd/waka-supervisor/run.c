@@ -176,9 +176,10 @@ static void end(struct run *run, enum ending ending, int64_t grace_ms)
         grace_ms = 0;
     if (!run->ending) {
         run->ending = ending;
-        steps_end();
         bool notifies = run->notifies && ending != ENDING_EXITED;
-        proctrack_signal(!grace_ms ? SIGKILL : notifies ? SIGUSR2 : SIGTERM);
+        int signal_number = !grace_ms ? SIGKILL : notifies ? SIGUSR2 : SIGTERM;
+        steps_end(ending == ENDING_STOPPED ? 0 : signal_number);
+        proctrack_signal(signal_number);
         resume(run);
     }
     if (now_ms() + grace_ms < run->kill_at_ms)

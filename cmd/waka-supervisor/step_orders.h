@@ -14,7 +14,7 @@ enum {
 enum step_verb {
     STEP_TAKE_STREAM,
     STEP_SIGNAL,
-    STEP_END, /* The run is ending. */
+    STEP_END, /* The run is ending. Any signal is for the tasks on its other nodes. */
 };
 
 #define EVERY_STEP UINT32_MAX

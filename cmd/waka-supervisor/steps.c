@@ -46,10 +46,10 @@ void steps_signal(int signal_number, uint32_t step)
     step_order_send(server_fd, (struct step_order){STEP_SIGNAL, signal_number, step}, -1);
 }
 
-void steps_end(void)
+void steps_end(int signal_number)
 {
     has_ended = true;
-    step_order_send(server_fd, (struct step_order){STEP_END}, -1);
+    step_order_send(server_fd, (struct step_order){STEP_END, signal_number}, -1);
 }
 
 int steps_fd(void)

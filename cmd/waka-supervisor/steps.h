@@ -11,8 +11,9 @@ void steps_pass_stream(const struct run_context *context, int stream_fd);
 /* To the tasks here of one step, or of EVERY_STEP. */
 void steps_signal(int signal_number, uint32_t step);
 
-/* The server takes no more steps, and exits after the last. */
-void steps_end(void);
+/* The server takes no more steps, and exits after the last. Unless it is 0, the signal goes to
+ * their tasks on other nodes, which hear of this end only once it is over. */
+void steps_end(int signal_number);
 
 /* What to poll for steps_take_records(), or -1. That returns whether any was added to the file. */
 int steps_fd(void);

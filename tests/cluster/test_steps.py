@@ -27,13 +27,10 @@ def allocate(site, *options):
     return job, dict(entry.split("=", 1) for entry in entries)
 
 
-def limit_time():
-    signal.alarm(90)
-
-
 def start(site, env, *words, **options):
-    """Reading from it cannot hang for ever, since it is ended by an alarm."""
-    return subprocess.Popen(words, preexec_fn=limit_time, env=site.env | env, cwd=site.cwd, text=True,
+    """An alarm ends it, so that reading from it cannot hang for ever."""
+    return subprocess.Popen(words, env=site.env | env, cwd=site.cwd, text=True,
+                            preexec_fn=lambda: signal.alarm(90),
                             **{"stdin": subprocess.DEVNULL} | options)
 
 
@@ -153,6 +150,15 @@ def test_a_signal_for_the_whole_job_reaches_each_task_once(site):
     (site.cwd / "go").touch()
     assert site.wait_for_state(job)["exit_status"] == 0
     assert (site.cwd / "out").read_text().count("got") == 6
+
+
+def test_tasks_on_every_node_may_save_their_work_when_the_script_ends(start_cluster):
+    site = start_cluster(replicas=1, nodes=2, config="JOBKILLDELAY 60\n")
+    site.program("save", """trap 'touch saved$SLURM_PROCID; exit' TERM; touch up$SLURM_PROCID
+        sleep 100 & wait""")
+    site.run("sbatch", "-W", "-N2", "--wrap",
+             "srun ./save & until [ -e up0 -a -e up1 ]; do sleep 0.05; done", timeout_s=30)
+    assert len(list(site.cwd.glob("saved*"))) == 2
 
 
 def test_tasks_are_bound_and_have_their_own_nodes_variables(start_cluster):
