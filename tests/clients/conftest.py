@@ -7,13 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT, parallel
+from harness import parallel
 from harness.grid_engine import GridEngine
 from harness.hosts import run_checked
+from harness.places import CLIENTS
 
 CLONE_NEWNS, CLONE_NEWUTS = 0x00020000, 0x04000000
-# Where `ops/setup --clients` puts what it does not install.
-FOLDER = ROOT / os.environ.get("WAKA_CLIENTS", "build-clients")
 
 
 @pytest.fixture(scope="session")
@@ -60,17 +59,17 @@ def home(private_etc, scratch, monkeypatch):
 @pytest.fixture
 def conda_bin():
     """The programs of the clients that come from conda-forge."""
-    folder = FOLDER / "conda" / "bin"
+    folder = CLIENTS / "conda" / "bin"
     return folder if folder.exists() else pytest.skip("ops/setup --clients found no micromamba")
 
 
 @pytest.fixture
 def grid_engine(private_etc, home, scratch):
     """Debian's Grid Engine, with the queue `batch` and four slots on n1."""
-    if not (FOLDER / "gridengine").exists():
+    if not (CLIENTS / "gridengine").exists():
         pytest.skip("ops/setup --clients has not unpacked Grid Engine")
     name_host(private_etc, "n1")
-    cell = GridEngine(FOLDER / "gridengine", scratch / "grid-engine")
+    cell = GridEngine(CLIENTS / "gridengine", scratch / "grid-engine")
     try:
         cell.start()
         yield cell

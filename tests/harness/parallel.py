@@ -60,6 +60,8 @@ def group_of(item: pytest.Item) -> str:
         return "alone"
     if "chromium" in item.fixturenames:
         return "browser"
+    if "waka_login" in item.fixturenames:
+        return "slurm"
     if "vm" in item.fixturenames:
         return "vm"
     return "floods" if item.path.name == "test_overload.py" else ""

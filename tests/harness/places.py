@@ -8,6 +8,8 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("WAKA_BUILD", "build")
 SHARED = ROOT / os.environ.get("WAKA_SHARED", "../shared")
+# Where `ops/setup --clients` puts what it does not install.
+CLIENTS = ROOT / os.environ.get("WAKA_CLIENTS", "build-clients")
 
 
 def shared_file(name: str) -> Path:
