@@ -201,14 +201,15 @@ static bool was_lost(const Waka__Stop *stop, const Waka__RunReport *report)
     return report->exit_status == RUN_LOST || (stop && outcome_of_stop(stop) == OUTCOME(NODE_LOST));
 }
 
-/* A run that ended before the order reached it has its own result. But a job that was cancelled
- * must not come back, and one that asks to be rerun may exit as soon as it has its answer. */
+/* A run that ended before the cluster's own order reached it keeps its result, unless it is to be
+ * tried again. A request that has been acknowledged always holds: a script that cancels or reruns
+ * its own job may exit as soon as it has its answer. */
 static const Waka__Stop *stop_that_counts(const Waka__Stop *stop, const Waka__RunReport *report)
 {
+    bool was_requested = stop && (stop->cause == CAUSE(CANCELLED) || stop->cause == CAUSE(RERUN));
     bool would_come_back =
         report->exit_status == RUN_RETRY_START || report->exit_status == RUN_LOST;
-    return !report->unprompted || would_come_back || (stop && stop->cause == CAUSE(RERUN)) ? stop
-                                                                                           : NULL;
+    return !report->unprompted || was_requested || would_come_back ? stop : NULL;
 }
 
 void run_end(struct draft *draft, const struct job *recorded, const Waka__RunReport *report)

@@ -104,6 +104,7 @@ static void order_stop(const struct site *site, bool requeue)
 {
     Waka__JobStatus status = *status_of(site);
     status.stop = arena_message(site->arena, waka__stop);
+    status.stop->cause = requeue ? CAUSE(PREEMPTED) : CAUSE(CANCELLED);
     status.stop->requeue = requeue;
     status.note = "the reason";
     draft_put(site->draft, KEY(JOB_STATUS, 1, ""), &status);
@@ -175,6 +176,7 @@ static void a_stop_decides_the_fate_of_a_run(struct site *site, const void *unus
         {true, false, 0, QUEUED, "requeued: the reason"}, /* It caught the signal. */
         {true, true, 0, COMPLETED, ""},                   /* It had finished already. */
         {false, false, 271, COMPLETED, "the reason"},
+        {false, true, 0, COMPLETED, "the reason"}, /* It cancelled itself, and exited. */
         {false, true, RUN_LOST, COMPLETED, "the reason"},
         {false, true, RUN_RETRY_START, COMPLETED, "the reason"},
     };
