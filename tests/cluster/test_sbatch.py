@@ -29,6 +29,9 @@ def test_missing_folders_are_made_or_named(node):
     assert "the job will fail unless" in said and "cannot open its output file" in said
     said = node.run("sbatch -W -D mistyped -o logs/out --wrap true", status=1).stderr
     assert "mistyped is no folder here" in said and not (node.cwd / "mistyped").exists()
+    for option in "-D /proc/sys", "-o /proc/sys/%j.out":  # Closed even to root.
+        assert "cannot write in /proc/sys" in node.run(f"sbatch -H {option} --wrap true").stderr
+    assert node.run("sbatch -H -D /proc/sys -o /dev/null --wrap true").stderr == ""
 
     held = int(node.run("sbatch --parsable -H -o mount/%j/out --wrap true").stdout)
     (node.cwd / "mount").rmdir()
@@ -66,6 +69,21 @@ sleep 100 & wait
     log = (node.cwd / "log").read_text()
     assert re.findall(r"(?m)^run \w+", log) == ["run first", "run 1"]
     assert int(re.search(r"warned after (\d+)", log)[1]) < 30
+
+
+def test_the_last_member_requeues_only_itself_though_it_has_the_id_of_its_array(node):
+    array = run(node, "-a", "0-1", "-o", "log%a", stdin="""#!/bin/sh
+echo run ${SLURM_RESTART_COUNT-first} of $SLURM_JOB_ID
+if [ $SLURM_ARRAY_TASK_ID = 0 ]; then
+    touch began; until [ -e again ]; do sleep 0.05; done
+elif [ "$SLURM_RESTART_COUNT" ]; then
+    touch again
+else
+    until [ -e began ]; do sleep 0.05; done; scontrol requeue $SLURM_JOB_ID
+fi
+""")
+    assert (node.cwd / "log0").read_text() == f"run first of {array + 1}\n"
+    assert f"run 1 of {array}\n" in (node.cwd / "log1").read_text()
 
 
 def test_a_job_finds_these_commands_beside_a_live_slurm(node, scratch):

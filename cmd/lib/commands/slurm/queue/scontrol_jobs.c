@@ -95,6 +95,16 @@ static bool act_on_query(struct cli *outer, struct job_action action, const stru
     return true;
 }
 
+/* The plain id of an array's last member is the array's own. When that member requeues itself, it
+ * does not mean the others. */
+static const char *as_own_member(struct cli *cli, const char *id)
+{
+    const char *index = cli_getenv(cli, "SLURM_ARRAY_TASK_ID");
+    bool is_own = index && g_strcmp0(id, cli_getenv(cli, "SLURM_JOB_ID")) == 0 &&
+                  g_strcmp0(id, cli_getenv(cli, "SLURM_ARRAY_JOB_ID")) == 0;
+    return is_own ? arena_printf(cli->arena, "%s_%s", id, index) : id;
+}
+
 /* `JobName=NAME` stands for the caller's own jobs of that name. */
 static bool act_on_word(struct cli *cli, struct job_action action, const char *word, GError **error)
 {
@@ -106,8 +116,10 @@ static bool act_on_word(struct cli *cli, struct job_action action, const char *w
         return act_on_query(cli, action, &query, value, error);
     }
     GArray *ids = arena_items(cli->arena, struct slurm_id);
-    if (!slurm_ids_parse(cli->arena, value && scontrol_word_is(word, "JobId", 3) ? value : word,
-                         ids, error))
+    const char *list = value && scontrol_word_is(word, "JobId", 3) ? value : word;
+    if (action.control.verb == JOB_VERB(RERUN))
+        list = as_own_member(cli, list);
+    if (!slurm_ids_parse(cli->arena, list, ids, error))
         return false;
     query.ids = arena_items(cli->arena, struct slurm_id);
     for (unsigned i = 0; i < ids->len; i++) {

@@ -1,6 +1,8 @@
 /* A Slurm job's files. They are stored as absolute patterns, which proto/base/job_names.c expands.
  */
+#include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cmd/lib/commands/slurm/submit/dialect.h"
 #include "cmd/lib/submit/paths.h"
@@ -83,16 +85,27 @@ bool slurm_finish_streams(struct submission *submission, GError **error)
            resolve(submission, submission->error_path, &launch->error_path, error);
 }
 
+static void warn_if_closed(struct cli *cli, const char *folder)
+{
+    if (access(folder, W_OK) != 0)
+        cli_warn(cli, "cannot write in %s: %s; the job will fail unless its node can", folder,
+                 g_strerror(errno));
+}
+
 /* The node makes the folders whose names only it knows, such as `%j`, within this one. */
 static void make_folder(const struct submission *submission, ProtobufCBinaryData pattern)
 {
     struct cli *cli = submission->cli;
     Waka__JobSpec spec = *submission->spec;
     spec.user = (char *)cli->user;
+    if (!pattern.len)
+        return;
+    const char *folder = job_fixed_folder(cli->arena, &spec, pattern);
     g_autoptr(GError) cause = NULL;
-    if (pattern.len &&
-        !cli->make_folder(cli->data, job_fixed_folder(cli->arena, &spec, pattern), &cause))
+    if (!cli->make_folder(cli->data, folder, &cause))
         cli_warn(cli, "%s; the job will fail unless its node has that folder", cause->message);
+    else if (access(arena_text(cli->arena, pattern), W_OK) != 0)
+        warn_if_closed(cli, folder);
 }
 
 /* A mistyped --chdir is not made by the way. */
@@ -105,6 +118,8 @@ void slurm_make_folders(const struct submission *submission)
                  start);
         return;
     }
+    if (!launch->output_path.len)
+        warn_if_closed(submission->cli, start);
     make_folder(submission, launch->output_path);
     make_folder(submission, launch->error_path);
 }
