@@ -12,7 +12,7 @@ struct step_task {
     bool has_terminal;
     struct task_output outputs[2];
 
-    size_t unwritten; /* The end of the present piece of input, which it has yet to take. */
+    size_t unwritten; /* The end of the input so far, which it has yet to take. */
     uint64_t peak_kb;
 };
 

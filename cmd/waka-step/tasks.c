@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -14,6 +15,9 @@
 #include "cmd/waka-supervisor/run_spec.h"
 
 enum {
+    /* Of input for several tasks. Often only the first reads it, and the others wait for that one.
+     */
+    BACKLOG_BYTES_MAX = 16 << 20,
     SWEEP_PAUSE_MS = 100,
     SWEEPING_MS_MAX = 10000, /* What cannot be killed is left to the end of the job. */
 };
@@ -59,38 +63,56 @@ static void close_input(struct step_task *task)
 
 static void write_input(void *data)
 {
-    const struct tasks *tasks = data;
-    size_t size;
-    const char *piece = g_bytes_get_data(tasks->input, &size);
+    struct tasks *tasks = data;
+    size_t size = buffer_size(&tasks->input), backlog = 0;
     for_each_task (task, tasks) {
         ssize_t written =
-            task->unwritten ? write(task->input_fd, piece + size - task->unwritten, task->unwritten)
-                            : 0;
-        if (written >= 0)
-            task->unwritten -= written;
-        else if (errno != EAGAIN)
+            task->unwritten
+                ? write(task->input_fd, buffer_data(&tasks->input) + size - task->unwritten,
+                        task->unwritten)
+                : 0;
+        task->unwritten -= MAX(written, 0);
+        if (written < 0 ? errno != EAGAIN : tasks->input_has_ended && !task->unwritten)
             close_input(task);
+        backlog = MAX(backlog, task->unwritten);
+    }
+    buffer_consume(&tasks->input, size - backlog);
+}
+
+bool tasks_want_input(const struct tasks *tasks)
+{
+    const struct step_layout *layout = tasks->layout;
+    bool is_shared = layout->ranks.n_tasks > 1 && !layout->command->input->is_for_one;
+    for_each_task (task, tasks)
+        if (task->unwritten > (is_shared ? BACKLOG_BYTES_MAX : 0))
+            return false;
+    return true;
+}
+
+/* One that has taken only what its pipe holds has read nothing. */
+static void tell_if_input_is_held_up(struct tasks *tasks)
+{
+    for_each_task (task, tasks) {
+        if (tasks->has_told_of_input || task->unwritten <= BACKLOG_BYTES_MAX ||
+            tasks->input_bytes - task->unwritten > PACKET_BYTES_MAX)
+            continue;
+        g_autofree char *line = g_strdup_printf(
+            "waka: the input waits for task %u to read it; with -i 0, only task 0 would get it\n",
+            task->rank);
+        channel_put(tasks->above, PACKET_ERRORS, line, strlen(line));
+        tasks->has_told_of_input = true;
     }
 }
 
 void tasks_feed(struct tasks *tasks, const void *data, size_t size)
 {
-    g_bytes_unref(tasks->input);
-    tasks->input = g_bytes_new(data, size);
-    for_each_task (task, tasks) {
-        task->unwritten = task->input_fd >= 0 ? size : 0;
-        if (!size)
-            close_input(task);
-    }
-    write_input(tasks);
-}
-
-bool tasks_have_taken_input(const struct tasks *tasks)
-{
+    buffer_append(&tasks->input, data, size);
+    tasks->input_bytes += size;
+    tasks->input_has_ended |= !size;
     for_each_task (task, tasks)
-        if (task->unwritten)
-            return false;
-    return true;
+        task->unwritten += task->input_fd >= 0 ? size : 0;
+    write_input(tasks);
+    tell_if_input_is_held_up(tasks);
 }
 
 void tasks_resize_terminal(const struct tasks *tasks, const char *rows_and_columns)

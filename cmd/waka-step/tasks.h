@@ -15,7 +15,9 @@ struct tasks {
     int signal_fd;
     bool has_processes;
     int64_t sweep_at_ms, sweeps_end_ms;
-    GBytes *input;
+    struct buffer input; /* What the slowest has yet to take. */
+    bool input_has_ended, has_told_of_input;
+    uint64_t input_bytes; /* So far. */
     Waka__StepUsage reaped;
 };
 
@@ -25,9 +27,9 @@ bool tasks_start(struct tasks *tasks, GError **error);
 /* To each task's process group. */
 void tasks_signal(const struct tasks *tasks, int signal_number);
 
-/* Every task gets a copy. An empty piece is the end. The next waits until they have taken it. */
+/* Every task gets a copy. An empty piece is the end. The next waits until they want it. */
 void tasks_feed(struct tasks *tasks, const void *data, size_t size);
-bool tasks_have_taken_input(const struct tasks *tasks);
+bool tasks_want_input(const struct tasks *tasks);
 
 void tasks_resize_terminal(const struct tasks *tasks, const char *rows_and_columns);
 

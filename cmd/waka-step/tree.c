@@ -382,7 +382,7 @@ static void ask_for_input_if_taken(void)
     for_each_branch (branch)
         if (branch->has_input && !branch->is_done)
             return;
-    if (!vertex.has_input || !tasks_have_taken_input(&vertex.tasks))
+    if (!vertex.has_input || !tasks_want_input(&vertex.tasks))
         return;
     vertex.has_input = false;
     channel_put_step(&vertex.above, step_message(wants_input, true));

@@ -89,6 +89,17 @@ def test_a_reader_that_takes_nothing_stops_the_tasks_and_not_their_signals(site)
     assert set(srun.communicate(timeout=30)[0]) == set("y\n") and srun.returncode == 143
 
 
+def test_tasks_that_do_not_read_their_input_hold_up_nobody(site):
+    site.program("first", """[ $SLURM_PROCID = 0 ] && wc -c && touch done
+        until [ -e done ]; do sleep 0.05; done""")
+    assert site.run("srun -N2 -n3 ./first", stdin="x" * 2_000_000).stdout == "2000000\n"
+    with open("/dev/zero") as endless:
+        srun = start(site, {}, "srun", "-n2", "sleep", "100", stdin=endless, stderr=subprocess.PIPE)
+    assert "with -i 0" in srun.stderr.readline()
+    srun.terminate()
+    srun.communicate(timeout=30)
+
+
 def test_steps_need_no_leader_and_outlast_restarts_of_their_agents(site):
     job, inside = allocate(site, "-N3")
     srun = start(site, inside, "srun", "-l", "cat", stdin=subprocess.PIPE, stdout=subprocess.PIPE)

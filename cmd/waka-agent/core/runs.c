@@ -491,9 +491,9 @@ void runs_disconnect(struct run_table *table)
     g_autoptr(GPtrArray) runs = all_runs(table);
     for (unsigned i = 0; i < runs->len; i++) {
         struct node_run *run = runs->pdata[i];
-        run->reported_prepared = run->reported_begun = false;
         run->may_have_steps |= run->steps_sent > run->steps_taken;
         run->steps_sent = run->steps_taken;
+        run->reported_prepared = run->reported_begun = false;
         /* The leader cannot tell a repeat of such a run's fault from news. */
         run->reported &= run->superseded;
         if (run->order)

@@ -51,6 +51,10 @@ bool allocation_get(struct submission *submission, const struct arguments *argum
         return false;
     cli->exit_codes = exit_codes;
     *job = (struct held_job){answer->id};
+    const char *path = slurm_reading(submission)->path;
+    if (path)
+        cli->environment = arena_words(
+            cli->arena, g_environ_setenv(g_strdupv(cli->environment), "PATH", path, true));
     if (!submission->quiet)
         wait.notice =
             arena_printf(cli->arena, "job %" PRIu64 " queued and waiting for resources", job->id);

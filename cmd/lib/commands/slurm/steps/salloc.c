@@ -93,7 +93,7 @@ static bool run_command(struct job_holder *holder, const struct arguments *argum
     bool has_started =
         g_spawn_async(option_value(arguments, "chdir"),
                       (char **)(arguments->n_operands ? arguments->operands : shell), environment,
-                      G_SPAWN_SEARCH_PATH | G_SPAWN_CHILD_INHERITS_STDIN |
+                      G_SPAWN_SEARCH_PATH_FROM_ENVP | G_SPAWN_CHILD_INHERITS_STDIN |
                           G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_LEAVE_DESCRIPTORS_OPEN,
                       restore_signals, &before, &holder->command, error);
     if (has_started)

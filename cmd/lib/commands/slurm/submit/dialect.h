@@ -17,6 +17,7 @@ struct slurm_reading {
     bool ignores_pbs, is_parsable, is_verbose, kills_on_invalid_dependency;
     bool is_in_variables;         /* The option that is being applied comes from a variable. */
     const char *memory_option;    /* Which of the three was given, other than by a variable. */
+    const char *path;             /* The PATH with Waka's commands put first, if it lacked them. */
     bool overcommits;             /* Only srun can. Its job then has a task on each node, */
     uint32_t overcommitted_tasks; /* and its step so many. */
     Waka__Resources gres, gpus_per_node; /* Together they are the request's `per_node`. */

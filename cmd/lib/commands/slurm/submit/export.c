@@ -103,15 +103,17 @@ static const char *path_of_job(const struct submission *submission)
     return own ?: JOB_DEFAULT_PATH;
 }
 
-/* Slurm's own srun would take the job's id for that of one of its jobs. */
-static void put_commands_on_path(struct submission *submission)
+/* Slurm's own srun would take the job's id for that of one of its jobs. NULL if the PATH is right.
+ */
+static const char *path_with_commands(struct submission *submission)
 {
     struct cli *cli = submission->cli;
     const char *folder = cli->is_simulated ? NULL : folder_of_commands(cli);
     const char *path = path_of_job(submission);
-    if (folder &&
-        !g_strv_contains((const char *const *)submission_split(submission, path, ":"), folder))
-        environment_add(submission, "PATH", arena_printf(cli->arena, "%s:%s", folder, path));
+    return folder && !g_strv_contains((const char *const *)submission_split(submission, path, ":"),
+                                      folder)
+               ? arena_printf(cli->arena, "%s:%s", folder, path)
+               : NULL;
 }
 
 bool slurm_finish_environment(struct submission *submission, GError **error)
@@ -123,7 +125,9 @@ bool slurm_finish_environment(struct submission *submission, GError **error)
         (reading->export && g_ascii_strcasecmp(reading->export, "ALL")))
         environment_add(submission, "SLURM_GET_USER_ENV", "1");
     if (!submission->only_checks) {
-        put_commands_on_path(submission);
+        const char *path = slurm_reading(submission)->path = path_with_commands(submission);
+        if (path)
+            environment_add(submission, "PATH", path);
         environment_add(submission, "SLURM_SUBMIT_HOST", submission->cli->host);
     }
     if (reading->dependency)
