@@ -6,6 +6,7 @@
 #include "sched/config/named_limits.h"
 #include "sched/model/job_checks.h"
 #include "sched/model/job_fields.h"
+#include "sched/model/slurm_ways.h"
 #include "sched/model/split.h"
 #include "sched/policy/access.h"
 #include "sched/policy/account_limits.h"
@@ -42,6 +43,10 @@ static bool settle_qos(struct call *call, Waka__JobSpec *spec, GError **error)
     const char *usual = access.preferred ? access.preferred : DEFAULT_NAME;
     if (!*spec->qos)
         spec->qos = arena_printf(call->arena, "%s", usual);
+    /* To Slurm's users, its name has no letter case. */
+    else if (job_is_slurms(spec) && !g_str_equal(spec->qos, usual) &&
+             !access_allows(access, spec->qos))
+        spec->qos = arena_keep(call->arena, g_ascii_strdown(spec->qos, -1), g_free);
     if (strcmp(spec->qos, usual) != 0 && !access_allows(access, spec->qos))
         return refuse_access("QOS", spec->qos, access, error);
     const char *const *excluded =

@@ -1,5 +1,6 @@
 #include "sched/policy/membership.h"
 
+#include "sched/model/slurm_ways.h"
 #include "sched/policy/groups.h"
 
 #define ACCOUNTS_NAMED_MAX 20
@@ -127,11 +128,24 @@ char *membership_refusal(const struct model *model, const Waka__JobSpec *spec)
     return g_string_free(text, false);
 }
 
+/* To Slurm's users, an account's name has no letter case. */
+static void fold_account(struct call *call, Waka__JobSpec *spec)
+{
+    const struct config *config = call->model->config;
+    if (!job_is_slurms(spec) || account_find(config, spec->account))
+        return;
+    g_autofree char *lower = g_ascii_strdown(spec->account, -1);
+    if (account_find(config, lower))
+        spec->account = arena_printf(call->arena, "%s", lower);
+}
+
 bool membership_settle(struct call *call, Waka__JobSpec *spec, GError **error)
 {
     const struct model *model = call->model;
     if (!*spec->account)
         spec->account = (char *)membership_default(model, spec, call->moment.now_s);
+    else
+        fold_account(call, spec);
     g_autofree char *refusal = membership_refusal(model, spec);
     if (refusal)
         return fail(error, DENIED, "%s", refusal);

@@ -33,6 +33,41 @@ def test_the_imported_policy_holds(site):
     site.run("waka sim policy.scn")
 
 
+def test_what_slurm_closed_stays_closed(shell):
+    (shell.cwd / "slurm.conf").write_text("""NodeName=n[1-2] NodeHostname=h[1-2] CPUs=8
+        PreemptType=preempt/partition_prio
+        PreemptMode=CANCEL
+        PartitionName=DEFAULT Nodes=ALL
+        PartitionName=main Default=YES PriorityTier=2
+        PartitionName=picky DenyAccounts=Default DenyQos=LONG PriorityTier=3
+        PartitionName=booked ReqResv=YES""")
+    (shell.cwd / "dump.cfg").write_text("""Cluster - 'c':QOS='normal':MaxTRESPerJob=cpu=4
+        Account - 'default':MaxWallDurationPerJob=60
+        Account - 'lab':QOS='all,long':MaxTRESPerJob=node=1:GrpTRESMins=cpu=60,gres/gpu=6
+        Parent - 'default'
+        User - 'ann':MaxWallDurationPerJob=120
+        Parent - 'lab'
+        User - 'bob'""")
+    (shell.cwd / "qos.txt").write_text("Name|MaxWall\nnormal|\nall|\nlong|7-00:00:00\nvip|\n")
+    config = shell.run("waka import slurm slurm.conf --accounts dump.cfg --qos qos.txt").stdout
+    for said in ("account default_ Name = default_: without the _", "QOS all_ Name",
+                 "QOS long MaxWall = 7-00:00:00: in Slurm it lifts",
+                 "ann in default_ MaxWallDurationPerJob = 120: in Slurm it lifts",
+                 "gres/gpu=6: an account has one budget", "NodeHostname = h[1-2]: each agent",
+                 "main PriorityTier = 2: a job of the same tier"):
+        assert said in config
+    refusals = {"ann sbatch -A lab": "not a member", "ann sbatch -p picky": "closed to account",
+                "ann sbatch -p booked": "in a reservation", "bob sbatch": "no default QOS",
+                "bob sbatch -q vip": "no access", "bob sbatch -q long -n5": "is 4",
+                "bob sbatch -q long -p picky": "closed to QOS"}
+    (shell.cwd / "closed.scn").write_text("\n".join([
+        "nodes n[1-2] np=8", "file waka.cfg", *(f"  {line}" for line in config.split("\n") if line),
+        *(f"at 0 as {line}\nexpect refused {said}" for line, said in refusals.items()),
+        "at 0 as ann sbatch -J ann", "at 0 as bob sbatch -J bob -A LAB -q Long -t 1-0",
+        "expect job ann,bob starts 0"]))
+    shell.run("waka sim closed.scn")
+
+
 def test_files_as_people_save_them_import_as_clean_ones(site):
     clean = site.json(COMMAND)["config"]
     for path in site.cwd.iterdir():
@@ -62,6 +97,8 @@ def test_includes_are_read_from_beside_the_file(shell):
     ("slurm.conf", "# nothing", "has no node and no partition"),
     ("dump.cfg", "Parent - 'lost'", "dump.cfg:1: no line before this one adds the account lost"),
     ("dump.cfg", "Account - 'a b'", "dump.cfg:1: 'a b' is not a name"),
+    ("dump.cfg", "User - 'all'", "dump.cfg:1: a user called all would stand for every user"),
+    ("dump.cfg", "Account - 'root'", "dump.cfg:1: root is the cluster's own account"),
     ("dump.cfg", "chem|ann|1", "dump.cfg:1: a line of `sacctmgr dump` is like"),
     ("qos.txt", "Name   Priority\n---- ----", "qos.txt:1: the first line has no column Name"),
     ("qos.txt", "Name|Priority\nlow|1|2", "qos.txt:2: this has more columns"),
@@ -128,14 +165,16 @@ def test_past_usage_counts_once(start_cluster):
     assert used("chem") == used("science") == 102
     assert re.search(r"user ann +1 +100.0 +62.0 ", cluster.run("waka fairshare").stdout)
 
-    future = cluster.run("waka import slurm-usage -", status=1, env={"TZ": "UTC"}, stdin=(
-        "JobIDRaw|User|Group|Account|Partition|QOS|Start|End|AllocTRES\n" + row(4, 1, 9)))
+    rows = [*(row(job, 3, 1) for job in range(5, 300)), row(4, 1, 9)]
+    future = cluster.run("waka import slurm-usage -", status=1, env={"TZ": "UTC"}, stdin="\n".join(
+        ["JobIDRaw|User|Group|Account|Partition|QOS|Start|End|AllocTRES", *rows]))
     assert "is the time zone right?" in future.stderr and used("chem") == 102
 
 
 SHOWN = """JobId={id} {array}JobName=my job
    Priority={priority} Nice=0 Account=(null) QOS=(null)
-   JobState=PENDING Reason=Resources Dependency={dependency}
+   JobState=PENDING Reason={reason} Dependency={dependency}
+   SubmitTime=2020-01-01T00:00:00 EligibleTime={begin}
    Requeue=0 Restarts=0 BatchFlag=1
    RunTime=00:00:00 TimeLimit=01:30:00 TimeMin=N/A
    Partition=batch AllocNode:Sid=login:0
@@ -158,30 +197,37 @@ def test_waiting_jobs_come_on_hold_as_their_owners(start_cluster):
     home.mkdir()
     os.chown(home, owner.pw_uid, owner.pw_gid)
     jobs = {70: ("", "(null)", "slurm-70.out"),
-            71: ("ArrayJobId=71 ArrayTaskId=1,3%1 ", "afterok:70(unfulfilled)", "o.71_4294967294"),
-            72: ("", "afterany:60(unfulfilled)", "never")}
+            71: ("ArrayJobId=71 ArrayTaskId=1,3%1 ", "afterok:70(unfulfilled)", "o.71_%2a"),
+            72: ("", "afterany:60(unfulfilled)", "never"),
+            73: ("", "singleton(unfulfilled)", "never"),
+            74: ("", "(null)", "never")}
     for job, (array, dependency, output) in jobs.items():
         folder = state / f"hash.{job % 10}/job.{job}"
         folder.mkdir(parents=True)
         (folder / "script").write_text("#!/bin/sh\n#SBATCH --wait -d afterok:5\n"
                                        "echo $1 $WORD $SLURM_CPUS_PER_TASK $(id -un)\n\0")
         (folder / "environment").write_text("\2\0\0\0WORD=kept\0PATH=/usr/bin:/bin\0")
-        (state / str(job)).write_text(SHOWN.format(id=job, array=array, priority=job - 70,
-                                                   dependency=dependency, folder=home,
-                                                   output=output))
+        (state / str(job)).write_text(SHOWN.format(
+            id=job, array=array, priority=job % 2, dependency=dependency, folder=home,
+            output=output, reason="JobHeldAdmin" if job == 74 else "Resources",
+            begin="2099-01-01T00:00:00" if job == 74 else "2020-01-01T00:00:00"))
     ids = f"{owner.pw_uid} {owner.pw_gid}"
-    cluster.program("squeue",
-                    f"echo 60 60 {ids} R; for j in 70 71 72; do echo $j $j {ids} PD; done")
+    cluster.program("squeue", f"""case $3 in --user=*) echo 60 R my job; exit; esac
+        echo 60 60 {ids} R; for j in 70 71 72 73 74; do echo $j $j {ids} PD; done""")
     slurm = cluster.program("scontrol", f"""case $2 in
         config) printf '\\nStateSaveLocation = {state}\\n' ;; *) cat {state}/$3 ;; esac""").parent
 
-    for printed in (f"70 1 {owner.pw_name} held\n71 2 {owner.pw_name} waiting\n", ""):
+    for printed in ("70 1 {0} held\n71 2 {0} waiting\n74 4 {0} held\n".format(owner.pw_name), ""):
         result = cluster.run("waka", "import", "slurm-jobs", slurm, "moved", status=1)
         assert result.stdout == printed
         assert "job 72 stays in Slurm: it waits for job 60" in result.stderr
+        assert "job 73 stays in Slurm: it waits for job 60" in result.stderr
+    assert "Reason=JobHeldAdmin" in (shown := cluster.run("scontrol show job 4").stdout)
+    assert "EligibleTime=2099-01-01T00:00:00" in shown
+    cluster.run("scancel 4")
     assert cluster.run("squeue -h -o '%i %j %r %l %E'").stdout.splitlines()[0] == (
         "1 my job JobHeldUser 1:30:00 (null)")
     cluster.run("waka release 2 1")
     cluster.wait_for_all()
     assert {path.name: path.read_text() for path in home.iterdir()} == {
-        name: f"first kept 2 {owner.pw_name}\n" for name in ("slurm-1.out", "o.2_1", "o.2_3")}
+        name: f"first kept 2 {owner.pw_name}\n" for name in ("slurm-1.out", "o.2_01", "o.2_03")}

@@ -10,7 +10,6 @@
 enum {
     NAME_BYTES_MAX = 64,
     PROCS_MAX = 100000000,
-    CLOCK_SLACK_S = 60,
 };
 
 static int64_t end_of(const Waka__ForeignRun *run)
@@ -27,7 +26,7 @@ static bool check_run(const struct call *call, const Waka__ForeignRun *run, GErr
     if (!*run->user || !run->held || run->held->procs > PROCS_MAX || run->started_s <= 0 ||
         run->started_s > end_of(run))
         return fail(error, INVALID, "a run needs a user, resources, and a start before its end");
-    return end_of(run) <= call->moment.now_s + CLOCK_SLACK_S ||
+    return end_of(run) <= call->moment.now_s + FOREIGN_CLOCK_SLACK_S ||
            fail(error, INVALID, "job %u ends in the future; is the time zone right?",
                 (uint32_t)run->position);
 }

@@ -6,6 +6,7 @@
 
 #include "sched/model/call.h"
 
-#define FOREIGN_RUNS_MAX 200 /* In one request. */
+#define FOREIGN_RUNS_MAX 200     /* In one request. */
+#define FOREIGN_CLOCK_SLACK_S 60 /* How far in the future a run may end. */
 
 bool accounts_import_usage(struct call *call, GError **error);

@@ -60,7 +60,20 @@ static const char *qos_of(const struct account_import *import, const struct fore
     return arena_keep(import->arena, g_strjoinv(",", list), g_free);
 }
 
-/* Without a default of its own, one with a single QOS has that. */
+static bool has_normal(const char *names)
+{
+    return slurm_list_has(&(struct foreign_attribute){.value = names}, "normal");
+}
+
+static bool inherits_default(const struct slurm_files *site, const struct foreign_object *object)
+{
+    while ((object = object_named(&site->accounts, parent_of(object))))
+        if (attribute_of(object, "DefaultQOS"))
+            return true;
+    return attribute_of(&site->root, "DefaultQOS");
+}
+
+/* Without a default of its own, one with a single QOS has that. The last resort is `normal`. */
 static void write_qos_access(const struct account_import *import,
                              const struct foreign_object *object, const char *names)
 {
@@ -68,8 +81,12 @@ static void write_qos_access(const struct account_import *import,
         import_write(import->writer, " QLIST=%s^", names);
     struct foreign_attribute *usual = attribute_of(object, "DefaultQOS");
     import_put(import->writer, usual, " QDEF=", slurm_as_name);
-    if (!usual && attribute_of(object, "QOS QosLevel") && is_plain_name(names))
+    if (usual || !attribute_of(object, "QOS QosLevel"))
+        return;
+    if (is_plain_name(names))
         import_write(import->writer, " QDEF=%s", names);
+    else if (has_normal(names) && !inherits_default(import->site, object))
+        import_write(import->writer, " QDEF=normal");
 }
 
 static void write_root(const struct account_import *import)
@@ -77,11 +94,13 @@ static void write_root(const struct account_import *import)
     const struct foreign_object *root = &import->site->root;
     const char *names = qos_of(import, root);
     g_hash_table_insert(import->qos_of_account, "root", (char *)names);
-    bool has_normal = slurm_list_has(&(struct foreign_attribute){.value = names}, "normal");
-    const char *usual = attribute_text(root, "DefaultQOS", has_normal ? "normal" : names);
+    const char *usual = attribute_text(root, "DefaultQOS", has_normal(names) ? "normal" : names);
     if (*names)
         import_write(import->writer, "SYSCFG QLIST=%s%s%s\n", names,
                      is_plain_name(usual) ? " QDEF=" : "", is_plain_name(usual) ? usual : "");
+    /* Slurm refuses such a job too. It would be under the limits of none of its owner's QOS. */
+    import_write(import->writer, "SUBMITCFG[needs-qos] IF=\"qos=DEFAULT\" REFUSE=\"Invalid qos "
+                                 "specification: you have no default QOS, so name one\"\n");
     import->writer->subject = "cluster";
     import_map_rest(import->writer, root,
                     (const struct import_mapping[]){{"Fairshare Max*", .usual = "*"}, {0}});
@@ -107,13 +126,17 @@ static void write_shares(struct import_writer *writer, const struct foreign_obje
 static void report_budget(struct import_writer *writer, const struct foreign_object *account)
 {
     struct foreign_attribute *budget = attribute_of(account, "GrpTRESMins");
+    const char *kept = slurm_list_has(budget, "billing=*") ? "billing=*" : "cpu=*";
     for (char **each = import_split(writer->arena, budget ? budget->value : ""); *each; each++) {
         guint64 minutes;
-        if (names_include("cpu=* billing=*", *each) &&
+        if (names_include(kept, *each) &&
             g_ascii_string_to_unsigned(strchr(*each, '=') + 1, 10, 0, INT64_MAX, &minutes, NULL))
             import_lose(writer, budget,
                         arena_printf(writer->arena, "run `waka allocation grant %s %" PRIu64 "`",
                                      account->name, minutes / 60));
+        else
+            import_lose(writer, budget,
+                        "an account has one budget, of charge-hours; CHARGERATE says what counts");
     }
 }
 
@@ -127,6 +150,16 @@ static const struct import_mapping association_verdicts[] = {
     {0},
 };
 
+/* Each resource of a list such as `cpu=8,node=1` is inherited by itself. */
+static void inherit_resources(struct arena *arena, struct foreign_attribute *own, const char *above)
+{
+    for (char **each = import_split(arena, above); *each; each++) {
+        const char *like = arena_printf(arena, "%.*s=*", (int)strcspn(*each, "="), *each);
+        if (!slurm_list_has(own, like))
+            own->value = arena_printf(arena, "%s,%s", own->value, *each);
+    }
+}
+
 static void inherit_limits(const struct account_import *import, struct foreign_object *account)
 {
     const struct foreign_object *above =
@@ -134,15 +167,40 @@ static void inherit_limits(const struct account_import *import, struct foreign_o
     for (size_t i = 0; i < above->n_attributes; i++) {
         struct foreign_attribute limit = *above->attributes[i];
         limit.is_taken = false;
-        if (names_include("Max*", limit.name) && !attribute_of(account, limit.name))
+        struct foreign_attribute *own = attribute_of(account, limit.name);
+        if (!own && names_include("Max*", limit.name))
             attribute_set(import->arena, account, limit, false, NULL);
+        else if (own && names_include("MaxTRES*", limit.name))
+            inherit_resources(import->arena, own, limit.value);
     }
+}
+
+/* The limits on each user and job that are written on the accounts above the association. */
+static void note_limits_above(const struct account_import *import, struct slurm_limits *above,
+                              const struct foreign_object *association)
+{
+    const struct foreign_object *account = association;
+    while ((account = object_named(&import->site->accounts, parent_of(account))))
+        if (g_hash_table_contains(import->members_of_account, account->name))
+            slurm_limits_note(above, account, "Max*");
+}
+
+GTree *slurm_lowest_limits(const struct slurm_files *site, struct import_writer *writer,
+                           bool of_qos_too)
+{
+    struct slurm_limits lowest = slurm_limits_begin(writer, NULL);
+    slurm_limits_note(&lowest, &site->root, "Max*");
+    const struct foreign_objects *kinds[] = {&site->accounts, &site->members, &site->qos};
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds) - !of_qos_too; i++)
+        for_each_object (object, kinds[i])
+            slurm_limits_note(&lowest, object, "Max* Grp*");
+    return lowest.amounts;
 }
 
 static void write_members(const struct account_import *import, const char *account)
 {
-    const GPtrArray *members = list_in(import->arena, import->members_of_account, account);
-    for (unsigned i = 0; i < members->len; i++) {
+    const GPtrArray *members = g_hash_table_lookup(import->members_of_account, account);
+    for (unsigned i = 0; members && i < members->len; i++) {
         if (i % NAMES_ON_A_LINE == 0)
             import_write(import->writer, "ACCOUNTCFG[%s] MEMBERULIST=", account);
         bool ends_line = (i + 1) % NAMES_ON_A_LINE == 0 || i + 1 == members->len;
@@ -155,6 +213,7 @@ static void write_account(const struct account_import *import, struct foreign_ob
 {
     struct import_writer *writer = import->writer;
     writer->subject = arena_printf(import->arena, "account %s", account->name);
+    slurm_report_renaming(writer, account);
     import_write(writer, "ACCOUNTCFG[%s]", account->name);
     import_put(writer, attribute_of(account, "Parent"), " PARENT=", slurm_as_name);
     size_t before_shares = writer->text->len;
@@ -173,6 +232,9 @@ static void write_account(const struct account_import *import, struct foreign_ob
             arena_append(import->arena, &binding, attributes, account->attributes[i]);
     }
     struct slurm_limits limits = slurm_limits_begin(writer, NULL);
+    struct slurm_limits above = slurm_limits_begin(writer, NULL);
+    note_limits_above(import, &above, account);
+    limits.replaced = above.amounts;
     slurm_limits_add_totals(&limits, &binding);
     slurm_limits_add_per_job(&limits, &binding);
     slurm_limits_write(&limits);
@@ -226,7 +288,11 @@ static void write_user(const struct account_import *import, const GPtrArray *all
     if (has_qos)
         write_qos_access(import, first, qos_of(import, first));
     struct slurm_limits limits = slurm_limits_begin(writer, NULL);
+    struct slurm_limits above = slurm_limits_begin(writer, NULL);
+    limits.replaced = above.amounts;
     for (unsigned i = 0; i < all->len; i++) {
+        if (attribute_of(all->pdata[i], "Max*"))
+            note_limits_above(import, &above, all->pdata[i]);
         if (has_qos) {
             attribute_take(all->pdata[i], "QOS QosLevel");
             attribute_take(all->pdata[i], "DefaultQOS");
@@ -359,10 +425,13 @@ void slurm_write_qos(const struct slurm_files *site, struct import_writer *write
         {0},
     };
     import_write(writer, "\n# QOS\n");
+    GTree *replaced = slurm_lowest_limits(site, writer, false);
     for_each_object (qos, &site->qos) {
         writer->subject = arena_printf(writer->arena, "QOS %s", qos->name);
         size_t start = begin_line(writer, "QOSCFG", qos->name);
         struct slurm_limits limits = slurm_limits_begin(writer, NULL);
+        limits.replaced = replaced;
+        slurm_report_renaming(writer, qos);
         slurm_limits_add_totals(&limits, qos);
         slurm_limits_add_per_job(&limits, qos);
         slurm_limits_write(&limits);

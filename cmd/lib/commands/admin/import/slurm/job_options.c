@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cmd/lib/commands/admin/import/objects.h"
+#include "cmd/lib/commands/admin/import/slurm/values.h"
 #include "proto/base/idioms.h"
 #include "sched/config/table.h"
 
@@ -48,6 +49,12 @@ static const char *word(const struct job_words *out, const char *key, const char
     return g_strcmp0(value, unset) == 0 ? NULL : value;
 }
 
+static void add_credential(const struct job_words *out, const char *option, const char *key)
+{
+    const char *name = word(out, key, NULL);
+    add(out, option, name ? slurm_as_credential(out->arena, name) : NULL);
+}
+
 static const char *variable(const struct job_words *out, const char *name)
 {
     return g_environ_getenv(out->job->environment, name);
@@ -67,6 +74,8 @@ static void add_geometry(const struct job_words *out)
         word(out, "CPUs/Task", variable(out, "SLURM_CPUS_PER_TASK") ? NULL : "1"));
     if (!word(out, "OverSubscribe", "NO"))
         g_ptr_array_add(out->words, "--exclusive");
+    else if (!word(out, "OverSubscribe", "USER"))
+        add(out, "exclusive", "user");
 }
 
 /* `gres:gpu:a100:2,gres/tape=1` without each `gres:`, or each `gres:gpu:` if it is `of_gpus`. */
@@ -93,15 +102,19 @@ static void add_resources(const struct job_words *out)
     add(out, "mem", word(out, "MinMemoryNode", variable(out, "SLURM_MEM_PER_NODE") ? NULL : "0"));
 }
 
-/* Slurm shows a path with its patterns filled in, and the job will have another id. */
+/* Slurm shows a path after the job's folder, with `%j` and its like filled in, but not `%3a` or
+ * `%N`. The job will have another id. */
 static const char *path_of(const struct job_words *out, const char *key)
 {
     const char *shown = shown_line(out->arena, out->job, key);
     if (!shown)
         return NULL;
-    GString *path = g_string_new(shown);
+    const char *folder = shown_line(out->arena, out->job, "WorkDir") ?: "";
+    size_t literal = g_str_has_prefix(shown, folder) ? strlen(folder) : 0;
+    GString *path = g_string_new_len(shown, (gssize)literal);
     bool is_array = word(out, "ArrayJobId", NULL);
     g_string_replace(path, "%", "%%", 0);
+    g_string_append(path, shown + literal);
     g_string_replace(path, NO_INDEX, "%a", 0);
     g_autofree char *pattern = g_strdup_printf("(?<!\\d)%s(?!\\d)(?=[^/]*$)", out->job->array_id);
     g_autoptr(GRegex) id = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
@@ -124,25 +137,19 @@ void slurm_add_job_options(struct arena *arena, const struct slurm_waiting_job *
                            GPtrArray *words)
 {
     static const char *const plain[][3] = {
-        {"partition", "Partition"},
-        {"account", "Account"},
-        {"qos", "QOS"},
-        {"array", "ArrayTaskId"},
-        {"constraint", "Features"},
-        {"licenses", "Licenses"},
-        {"nodelist", "ReqNodeList"},
-        {"exclude", "ExcNodeList"},
-        {"reservation", "Reservation"},
-        {"mail-user", "MailUser"},
-        {"mail-type", "MailType"},
-        {"nice", "Nice", "0"},
-        {"time", "TimeLimit", "Partition_Limit"},
+        {"partition", "Partition"},     {"array", "ArrayTaskId"},
+        {"constraint", "Features"},     {"licenses", "Licenses"},
+        {"nodelist", "ReqNodeList"},    {"exclude", "ExcNodeList"},
+        {"reservation", "Reservation"}, {"mail-user", "MailUser"},
+        {"mail-type", "MailType"},      {"begin", "EligibleTime"},
+        {"deadline", "Deadline"},       {"kill-on-invalid-dep", "KillOInInvalidDependent"},
+        {"nice", "Nice", "0"},          {"time", "TimeLimit", "Partition_Limit"},
     };
     struct job_words out = {arena, job, words};
     for (size_t i = 0; i < G_N_ELEMENTS(plain); i++)
         add(&out, plain[i][0], word(&out, plain[i][1], plain[i][2]));
-    if (!word(&out, "Reason", "BeginTime"))
-        add(&out, "begin", word(&out, "EligibleTime", NULL));
+    add_credential(&out, "account", "Account");
+    add_credential(&out, "qos", "QOS");
     add(&out, "job-name", shown_line(arena, job, "JobName"));
     add(&out, "comment", shown_line(arena, job, "Comment"));
     g_ptr_array_add(words, word(&out, "Requeue", "0") ? "--requeue" : "--no-requeue");

@@ -15,6 +15,7 @@
 #include "cmd/lib/commands/admin/import/objects.h"
 #include "cmd/lib/commands/admin/import/slurm/job_options.h"
 #include "cmd/lib/commands/admin/import/slurm/move.h"
+#include "cmd/lib/commands/native/jobs/control.h"
 #include "proto/base/idioms.h"
 #include "sched/config/table.h"
 
@@ -45,8 +46,10 @@ static char *ask_slurm(struct cli *cli, const struct job_mover *mover, const cha
     g_free(name);
     /* Variables such as SQUEUE_USERS would hide jobs. */
     const char *conf = cli_getenv(cli, "SLURM_CONF"), *zone = cli_getenv(cli, "TZ");
-    char **environment =
-        conf ? g_environ_setenv(NULL, "SLURM_CONF", conf, true) : g_new0(char *, 1);
+    /* Without this, a long list of an array's members is cut short. */
+    char **environment = g_environ_setenv(NULL, "SLURM_BITSTR_LEN", "0", true);
+    if (conf)
+        environment = g_environ_setenv(environment, "SLURM_CONF", conf, true);
     environment = arena_words(cli->arena,
                               zone ? g_environ_setenv(environment, "TZ", zone, true) : environment);
     char *output = NULL;
@@ -121,6 +124,30 @@ static const char *new_dependencies(struct cli *cli, const struct job_mover *mov
         old += length;
     }
     return text;
+}
+
+/* Here, a singleton would not wait for a job that Slurm still has. */
+static bool check_singleton(struct cli *cli, const struct job_mover *mover,
+                            const struct slurm_waiting_job *job, unsigned uid, GError **error)
+{
+    if (!strstr(shown_word(cli->arena, job, "Dependency") ?: "", "singleton"))
+        return true;
+    const char *name = shown_line(cli->arena, job, "JobName") ?: "";
+    char *text = ask_slurm(
+        cli, mover,
+        arena_printf(cli->arena, "squeue\t--all\t--noheader\t--user=%u\t--format=%%A %%t %%j", uid),
+        error);
+    if (!text)
+        return false;
+    for (char *line; (line = strsep(&text, "\n"));) {
+        const char *id = strsep(&line, " "), *state = strsep(&line, " ");
+        if (line && g_str_equal(g_strchomp(line), name) &&
+            (!g_str_equal(state, "PD") || (strtoul(id, NULL, 10) < strtoul(job->id, NULL, 10) &&
+                                           !g_hash_table_contains(mover->new_ids, id))))
+            return fail(error, REFUSED, "it waits for job %s, which is still in Slurm",
+                        cli_one_line(cli, id));
+    }
+    return true;
 }
 
 struct job_owner {
@@ -220,6 +247,18 @@ static const char *submit(struct cli *cli, const struct job_mover *mover,
                       script, owner, error);
 }
 
+/* Its owner could release the hold that it was submitted with. */
+static bool keep_admin_hold(struct cli *cli, const struct slurm_waiting_job *job,
+                            const char *new_id, GError **error)
+{
+    if (g_strcmp0(shown_word(cli->arena, job, "Reason"), "JobHeldAdmin") != 0)
+        return true;
+    struct job_control hold = {JOB_VERB(HOLD), HOLD(SYSTEM)};
+    struct job_choice choice = {.id = strtoull(new_id, NULL, 10)};
+    return cli_call(cli, control_request(cli, hold, choice), error) ||
+           fail_within(error, "job %s lacks the hold that an administrator gave it: ", new_id);
+}
+
 static bool move_job(struct cli *cli, const struct job_mover *mover,
                      const struct listed_job *listed, GError **error)
 {
@@ -237,12 +276,17 @@ static bool move_job(struct cli *cli, const struct job_mover *mover,
     if (g_strcmp0(shown_word(cli->arena, &job, "BatchFlag"), "0") == 0 ||
         strstr(job.shown, " HetJobId="))
         return fail(error, REFUSED, "it is interactive or heterogeneous");
+    if (!check_singleton(cli, mover, &job, listed->uid, error))
+        return false;
     GBytes *environment = read_state(cli, mover, job.array_id, "environment", error);
     job.environment = environment ? environment_of(cli, environment) : NULL;
     const char *new_id = environment ? submit(cli, mover, &job, &owner, error) : NULL;
     if (!new_id)
         return false;
 
+    g_autoptr(GError) unheld = NULL;
+    if (!keep_admin_hold(cli, &job, new_id, &unheld))
+        cli_report(cli, unheld);
     g_hash_table_insert(mover->new_ids, g_strdup(job.id), g_strdup(new_id));
     const char *line =
         arena_printf(cli->arena, "%s %s %s %s\n", job.id, new_id, owner.account->pw_name,

@@ -6,6 +6,7 @@
 #include "cmd/lib/commands/admin/import/slurm/values.h"
 #include "cmd/lib/commands/slurm/text/sizes.h"
 #include "cmd/lib/commands/slurm/text/times.h"
+#include "proto/base/idioms.h"
 #include "sched/config/table.h"
 #include "sched/text/units.h"
 
@@ -42,6 +43,10 @@ static void add(struct slurm_limits *limits, struct foreign_attribute *from, con
     }
     char *key = arena_printf(limits->writer->arena, "%s%s", name, scope);
     void *before;
+    if (limits->replaced && g_tree_lookup_extended(limits->replaced, key, NULL, &before) &&
+        amount > GPOINTER_TO_SIZE(before))
+        import_lose(limits->writer, from,
+                    "in Slurm it lifts a lower limit of an account, user or QOS; here both bind");
     if (!g_tree_lookup_extended(limits->amounts, key, NULL, &before) ||
         amount < GPOINTER_TO_SIZE(before))
         g_tree_insert(limits->amounts, key, GSIZE_TO_POINTER(amount));
@@ -107,6 +112,23 @@ void slurm_limits_add_per_job(struct slurm_limits *limits, const struct foreign_
     add_one(limits, attribute_take(object, "MaxWall MaxWallDurationPerJob MaxTime"), "MAX.WCLIMIT",
             "");
     add_one(limits, attribute_take(object, "MaxNodes"), "MAX.NODE", "");
+}
+
+void slurm_limits_note(struct slurm_limits *limits, const struct foreign_object *object,
+                       const char *names)
+{
+    struct arena *arena = limits->writer->arena;
+    struct foreign_object copy = {0};
+    for (size_t i = 0; i < object->n_attributes; i++)
+        if (names_include(names, object->attributes[i]->name))
+            arena_append(arena, &copy, attributes, arena_copy(arena, object->attributes[i]));
+    if (!copy.n_attributes)
+        return;
+    g_autoptr(GHashTable) reported = g_hash_table_new(g_str_hash, g_str_equal);
+    struct import_writer unread = {arena, .subject = "", .reported = reported};
+    struct slurm_limits quiet = {&unread, .amounts = limits->amounts};
+    slurm_limits_add_totals(&quiet, &copy);
+    slurm_limits_add_per_job(&quiet, &copy);
 }
 
 void slurm_limits_write(const struct slurm_limits *limits)

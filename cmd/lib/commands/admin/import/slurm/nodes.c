@@ -280,7 +280,7 @@ static void write_switches(const struct slurm_files *site, struct import_writer 
 static const struct import_mapping node_mappings[] = {
     {"RealMemory", " MEM=", slurm_as_size},
     {"Feature Features", " FEATURES=", slurm_as_names},
-    {"NodeAddr NodeHostname BcastAddr Port Reason Comment Gres", .usual = "*"},
+    {"NodeAddr BcastAddr Port Reason Comment Gres", .usual = "*"},
     {"State", .usual = "UNKNOWN IDLE CLOUD",
      .why = "`waka nodes offline` takes a node out of service"},
     {"TmpDisk", .usual = "0", .why = "Waka does not count disk"},
@@ -290,6 +290,17 @@ static const struct import_mapping node_mappings[] = {
      .why = "Waka cannot take that value"},
     {0},
 };
+
+/* Every list of hosts in the result has Slurm's names for them. */
+static void judge_host_names(const struct slurm_files *site, struct import_writer *writer,
+                             const struct foreign_object *node)
+{
+    struct foreign_attribute *hosts = attribute_take(node, "NodeHostname");
+    if (hosts &&
+        !g_str_equal(slurm_node_list(site, hosts->value), slurm_node_list(site, node->name)))
+        import_lose(writer, hosts,
+                    "each agent must have its NodeName as its name, or it is in no class");
+}
 
 void slurm_write_nodes(const struct slurm_files *site, struct import_writer *writer)
 {
@@ -304,6 +315,7 @@ void slurm_write_nodes(const struct slurm_files *site, struct import_writer *wri
         writer->subject = arena_printf(writer->arena, "node %s", node->name);
         import_write(writer, "NODECFG[%s]", slurm_node_list(site, node->name));
         write_procs(writer, node);
+        judge_host_names(site, writer, node);
         if (slurm_number_of(node, "Weight", -1) >= 0)
             attribute_take(node, "Weight");
         if (lightest < heaviest)

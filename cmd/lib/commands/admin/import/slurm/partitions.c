@@ -71,7 +71,7 @@ static const struct import_mapping mappings[] = {
     {"Hidden", .usual = "NO", .why = "everybody sees every class"},
     {"AllocNodes", .usual = "ALL", .why = "a class is open to every host that may submit"},
     {"DisableRootJobs", .usual = "YES", .why = "ALLOWROOTJOBS is one setting for all classes"},
-    {"ExclusiveUser LLN ReqResv RootOnly", .usual = "NO"},
+    {"LLN", .usual = "NO"},
     {"State", .usual = "UP"},
     {0},
 };
@@ -125,8 +125,14 @@ static const char *write_allowed_qos(const struct slurm_files *site, struct impo
     return "";
 }
 
+/* What the partitions' QOS have in common. */
+struct partition_qos {
+    GHashTable *used;
+    GTree *replaced;
+};
+
 static void write_limits(const struct slurm_files *site, struct import_writer *writer,
-                         const struct foreign_object *partition, GHashTable *used_qos)
+                         const struct foreign_object *partition, struct partition_qos all_qos)
 {
     struct slurm_limits limits = slurm_limits_begin(writer, NULL);
     limits.is_of_class = true;
@@ -137,12 +143,13 @@ static void write_limits(const struct slurm_files *site, struct import_writer *w
     struct foreign_attribute *name = attribute_take(partition, "QOS");
     const struct foreign_object *qos = name ? object_named(&site->qos, name->value) : NULL;
     if (qos) {
+        limits.replaced = all_qos.replaced;
         slurm_limits_add_totals(&limits, qos);
         slurm_limits_add_per_job(&limits, qos);
     }
     if (name && !qos)
         import_lose(writer, name, "give --qos with a list that has it, for its limits");
-    else if (qos && !g_hash_table_add(used_qos, (char *)qos->name))
+    else if (qos && !g_hash_table_add(all_qos.used, (char *)qos->name))
         import_lose(writer, name,
                     "each class has these limits to itself, and shares them with none");
     slurm_limits_write(&limits);
@@ -176,7 +183,7 @@ static void write_sharing(struct import_writer *writer, const struct foreign_obj
 }
 
 static void write_partition(const struct slurm_files *site, struct import_writer *writer,
-                            const struct foreign_object *partition, GHashTable *used_qos)
+                            const struct foreign_object *partition, struct partition_qos all_qos)
 {
     writer->subject = arena_printf(writer->arena, "partition %s", partition->name);
     import_write(writer, "CLASSCFG[%s]", partition->name);
@@ -184,7 +191,7 @@ static void write_partition(const struct slurm_files *site, struct import_writer
     bool is_open = write_nodes(site, writer, partition);
     is_open &= write_access(writer, partition);
     const char *rule = write_allowed_qos(site, writer, partition, &is_open);
-    write_limits(site, writer, partition, used_qos);
+    write_limits(site, writer, partition, all_qos);
     write_sharing(writer, partition);
     if (!attribute_of(partition, "PriorityTier"))
         import_put(writer, attribute_of(partition, "Priority"), " PRIORITYTIER=", as_tier);
@@ -194,21 +201,28 @@ static void write_partition(const struct slurm_files *site, struct import_writer
         import_write(writer, " STOPPED=TRUE");
     if (slurm_list_has(state, "DOWN INACTIVE DRAIN"))
         attribute_take(partition, "State");
+    bool needs_reservation = attribute_is_true(attribute_take(partition, "ReqResv"));
     import_map_rest(writer, partition, mappings);
     if (!is_open || slurm_list_has(state, "DRAIN INACTIVE"))
         import_write(writer, " DISABLED=TRUE");
     import_write(writer, "%s\n%s", writer->text->len > bare ? "" : " DISABLED=FALSE", rule);
+    if (needs_reservation)
+        import_write(writer,
+                     "SUBMITCFG[reservation-in-%s] IF=\"class=%s reservation=NONE\" "
+                     "REFUSE=\"partition %s takes only jobs in a reservation\"\n",
+                     partition->name, partition->name, partition->name);
 }
 
 void slurm_write_partitions(const struct slurm_files *site, struct import_writer *writer)
 {
     import_write(writer, "\n# Partitions\n");
-    GHashTable *used_qos = arena_table(writer->arena, g_str_hash, g_str_equal);
+    struct partition_qos all_qos = {arena_table(writer->arena, g_str_hash, g_str_equal),
+                                    slurm_lowest_limits(site, writer, true)};
     const char *usual = NULL;
     for_each_object (partition, &site->partitions) {
         if (attribute_is_true(attribute_take(partition, "Default")))
             usual = partition->name;
-        write_partition(site, writer, partition, used_qos);
+        write_partition(site, writer, partition, all_qos);
     }
     if (usual)
         import_write(writer, "DEFAULTCLASS %s\n", usual);

@@ -60,9 +60,16 @@ static void by_partition(struct preemption_import *preemption)
         if (policy_of(site, partition))
             lowest_victim = MIN(lowest_victim, tier_of(partition));
     }
-    for_each_object (partition, &site->partitions)
-        write_flags(preemption, "CLASSCFG", partition, tier_of(partition) > lowest_victim,
-                    policy_of(site, partition) && tier_of(partition) < highest);
+    for_each_object (partition, &site->partitions) {
+        bool preempts = tier_of(partition) > lowest_victim;
+        bool is_victim = policy_of(site, partition) && tier_of(partition) < highest;
+        write_flags(preemption, "CLASSCFG", partition, preempts, is_victim);
+        if (preempts && is_victim)
+            import_lose(preemption->writer,
+                        attribute_of(partition, "PriorityTier")
+                            ?: attribute_of(partition, "Priority"),
+                        "a job of the same tier with a higher priority may preempt its jobs too");
+    }
 }
 
 static void by_qos(struct preemption_import *preemption)

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "cmd/lib/commands/admin/import/slurm/site.h"
+#include "cmd/lib/commands/admin/import/slurm/values.h"
 #include "proto/base/idioms.h"
 #include "sched/config/table.h"
 
@@ -54,6 +55,8 @@ static struct foreign_object *add_association(struct dump_reader *reader, bool i
                                               const char *name, const char *place, GError **error)
 {
     struct slurm_files *site = reader->site;
+    if (!is_user && is_root(name))
+        return fail_null(error, INVALID, "root is the cluster's own account, and cannot be added");
     const struct foreign_object *earlier = is_user ? NULL : object_named(&site->accounts, name);
     if (earlier)
         return fail_null(error, INVALID, "account %s is also at %s", name, earlier->place);
@@ -96,6 +99,10 @@ static bool read_dump_line(struct dump_reader *reader, char *line, const char *p
         return fail(error, INVALID, DUMP_FORM);
     if (!check_plain_name(name, error))
         return false;
+    if (!names_include("User", kind))
+        name = slurm_as_credential(reader->arena, name);
+    else if (names_include("default all", name))
+        return fail(error, INVALID, "a user called %s would stand for every user here", name);
     if (names_include("Parent", kind))
         return set_parent(reader, name, error);
     struct foreign_object *object = object_of(reader, kind, name, place, error);
@@ -103,7 +110,8 @@ static bool read_dump_line(struct dump_reader *reader, char *line, const char *p
         struct foreign_attribute given = {g_strstrip(strsep(&line, "=")), .place = place};
         if (!line || !is_plain_name(given.name) || !(given.value = next_value(&line)))
             return fail(error, INVALID, DUMP_FORM);
-        if (!attribute_set(reader->arena, object, given, false, error))
+        if (!attribute_set(reader->arena, object, slurm_with_credentials(reader->arena, given),
+                           false, error))
             return false;
     }
     return object;
@@ -139,8 +147,8 @@ static bool check_headings(char **headings, struct table_reading table, GError *
     return true;
 }
 
-static bool read_row(char **headings, char *line, const char *place, struct table_reading table,
-                     GError **error)
+static bool read_row(struct cli *cli, char **headings, char *line, const char *place,
+                     struct table_reading table, GError **error)
 {
     g_autoptr(Arena) arena = arena_new();
     struct foreign_object row = {"the row", place};
@@ -148,7 +156,8 @@ static bool read_row(char **headings, char *line, const char *place, struct tabl
     for (; *heading && line; heading++) {
         struct foreign_attribute cell = {g_strstrip(*heading), g_strstrip(strsep(&line, "|")),
                                          place};
-        if (*cell.value && !attribute_set(arena, &row, cell, false, error))
+        if (*cell.value &&
+            !attribute_set(arena, &row, slurm_with_credentials(cli->arena, cell), false, error))
             return false;
     }
     if (*heading || line)
@@ -168,7 +177,7 @@ bool slurm_read_table(struct cli *cli, const char *path, struct table_reading ta
         if (is_first)
             headings = arena_words(cli->arena, g_strsplit(lines[i], "|", -1));
         if (is_first ? !check_headings(headings, table, error)
-                     : !read_row(headings, lines[i], place, table, error))
+                     : !read_row(cli, headings, lines[i], place, table, error))
             return fail_within(error, "%s: ", place);
     }
     return lines && (headings || fail(error, INVALID, "%s is empty", path));
@@ -178,8 +187,8 @@ static bool take_qos(void *data, const struct foreign_object *row, GError **erro
 {
     struct slurm_files *site = data;
     struct arena *arena = site->cli->arena;
-    struct foreign_object *qos =
-        object_open(arena, &site->qos, attribute_text(row, "Name", ""), row->place, error);
+    const char *name = slurm_as_credential(arena, attribute_text(row, "Name", ""));
+    struct foreign_object *qos = object_open(arena, &site->qos, name, row->place, error);
     for (size_t i = 0; qos && i < row->n_attributes; i++)
         if (!attribute_set(arena, qos, *row->attributes[i], false, error))
             return false;

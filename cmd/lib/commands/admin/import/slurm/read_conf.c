@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cmd/lib/commands/admin/import/slurm/site.h"
+#include "cmd/lib/commands/admin/import/slurm/values.h"
 #include "cmd/lib/commands/slurm/text/ids.h"
 #include "proto/base/idioms.h"
 #include "sched/config/table.h"
@@ -111,7 +112,8 @@ static bool read_pairs(struct conf_reader *reader, char *line, const char *place
         bool is_name = false;
         if (!next_pair(&line, &pair, error) || !check_hosts(reader, &pair, error) ||
             !(object = object ?: object_of(reader, pair, &is_name, error)) ||
-            (!is_name && !attribute_set(reader->arena, object, pair, false, error)))
+            (!is_name && !attribute_set(reader->arena, object,
+                                        slurm_with_credentials(reader->arena, pair), false, error)))
             return false;
     }
     return true;

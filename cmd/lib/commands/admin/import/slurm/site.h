@@ -55,6 +55,11 @@ void slurm_write_qos(const struct slurm_files *site, struct import_writer *write
 void slurm_write_priority(const struct slurm_files *site, struct import_writer *writer);
 void slurm_write_preemption(const struct slurm_files *site, struct import_writer *writer);
 
+/* The lowest of each limit that any association has, as a struct slurm_limits has its amounts. With
+ * `of_qos_too`, or any QOS. */
+GTree *slurm_lowest_limits(const struct slurm_files *site, struct import_writer *writer,
+                           bool of_qos_too);
+
 /* The processors of each node of a NodeName line. */
 uint64_t slurm_node_procs(const struct foreign_object *node);
 

@@ -97,6 +97,9 @@ static bool read_span(struct sacct_reader *reader, const struct foreign_object *
         return false;
     if (run->started_s <= 0 || ended_s > UINT32_MAX)
         return fail(error, INVALID, "job %s has a date that no run can have", id_text);
+    /* The cluster would refuse it too, but only after it had taken the earlier runs. */
+    if (ended_s > reader->cli->moment.now_s + FOREIGN_CLOCK_SLACK_S)
+        return fail(error, INVALID, "job %s ends in the future; is the time zone right?", id_text);
     /* Local time can go back within a run. */
     run->position = (uint64_t)MAX(ended_s, run->started_s) << 32 | id;
     return true;
@@ -155,7 +158,7 @@ bool import_slurm_usage(struct cli *cli, const struct arguments *arguments, GErr
                                   arena_table(cli->arena, g_str_hash, g_str_equal)};
     struct table_reading table = {"JobIDRaw User Account Partition Start End AllocTRES",
                                   SACCT_FOR_USAGE, take_run, &reader};
-    if (!slurm_read_table(cli, arguments->operands[0], table, error))
+    if (!cli_ask_time(cli, error) || !slurm_read_table(cli, arguments->operands[0], table, error))
         return false;
     g_ptr_array_sort(reader.runs, compare_runs);
     Waka__UsageImported total = WAKA__USAGE_IMPORTED__INIT;

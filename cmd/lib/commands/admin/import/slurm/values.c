@@ -45,6 +45,44 @@ const char *slurm_as_name(struct arena *arena, const char *value)
     return is_plain_name(value) ? value : NULL;
 }
 
+const char *slurm_as_credential(struct arena *arena, const char *value)
+{
+    g_autofree char *lower = g_ascii_strdown(value, -1);
+    bool is_keyword = names_include("default all", lower + strspn(lower, "+-"));
+    return is_keyword || !g_str_equal(lower, value)
+               ? arena_printf(arena, "%s%s", lower, is_keyword ? "_" : "")
+               : value;
+}
+
+struct foreign_attribute slurm_with_credentials(struct arena *arena,
+                                                struct foreign_attribute attribute)
+{
+    bool is_list = names_include("AllowAccounts AllowQos", attribute.name)
+                       ? !names_include("ALL", attribute.value)
+                       : names_include("Account DefaultAccount Coordinator DenyAccounts QOS "
+                                       "QosLevel DefaultQOS DenyQos Preempt",
+                                       attribute.name);
+    if (!is_list)
+        return attribute;
+    if (!strchr(attribute.value, ',')) {
+        attribute.value = slurm_as_credential(arena, attribute.value);
+        return attribute;
+    }
+    GString *list = g_string_new(NULL);
+    for (char **name = import_split(arena, attribute.value); *name; name++)
+        g_string_append_printf(list, "%s%s", list->len ? "," : "",
+                               slurm_as_credential(arena, *name));
+    attribute.value = arena_keep(arena, g_string_free(list, false), g_free);
+    return attribute;
+}
+
+void slurm_report_renaming(struct import_writer *writer, const struct foreign_object *object)
+{
+    if (names_include("default_ all_", object->name))
+        import_lose(writer, &(struct foreign_attribute){"Name", object->name, object->place},
+                    "without the _ it is a keyword here, so jobs must name it with the _");
+}
+
 int64_t slurm_number_of(const struct foreign_object *object, const char *names, int64_t usual)
 {
     const struct foreign_attribute *attribute = attribute_of(object, names);
