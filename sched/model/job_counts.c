@@ -26,11 +26,25 @@ static void free_combination(void *data)
     g_free(combination);
 }
 
+static gboolean equal_combinations(const void *left_spec, const void *right_spec)
+{
+    const Waka__JobSpec *left = left_spec, *right = right_spec;
+    size_t count = left->classes ? left->classes->n_choices : 0;
+    if (!job_equal_credentials(left, right) ||
+        count != (right->classes ? right->classes->n_choices : 0))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (!g_str_equal(left->classes->choices[i]->queue, right->classes->choices[i]->queue) ||
+            !g_str_equal(left->classes->choices[i]->qos, right->classes->choices[i]->qos))
+            return false;
+    return true;
+}
+
 struct job_counts *job_counts_new(struct arena *arena)
 {
     struct job_counts *counts = arena_array(arena, struct job_counts, 1);
-    counts->combinations = arena_table_full(arena, job_hash_credentials, job_equal_credentials,
-                                            NULL, free_combination);
+    counts->combinations =
+        arena_table_full(arena, job_hash_credentials, equal_combinations, NULL, free_combination);
     counts->changed = arena_table(arena, NULL, NULL);
     counts->totals = arena_table_full(arena, g_str_hash, g_str_equal, g_free, NULL);
     return counts;
@@ -48,6 +62,7 @@ static struct combination *add_combination(struct job_counts *counts, const Waka
     credentials.account = spec->account;
     credentials.queue = spec->queue;
     credentials.qos = spec->qos;
+    credentials.classes = spec->classes;
     struct combination *combination = g_new0(struct combination, 1);
     combination->credentials = message_copy(&credentials);
     g_hash_table_insert(counts->combinations, (void *)combination->credentials, combination);
@@ -68,7 +83,8 @@ static void count_jobs(struct job_counts *counts, const Waka__JobSpec *spec, int
         g_hash_table_remove(counts->combinations, spec);
 }
 
-/* An array stands for the members that have not been made, some of which may have been altered. */
+/* An array stands for the members that have not been made, some of which may have been altered. A
+ * job that has started has only the class that started it. */
 void job_counts_change(struct job_counts *counts, const struct job *job, int change)
 {
     if (!counts->is_kept || job_has_ended(job->status))
@@ -82,7 +98,10 @@ void job_counts_change(struct job_counts *counts, const struct job *job, int cha
             usual--;
         }
     }
-    count_jobs(counts, job->spec, change * usual);
+    Waka__JobSpec spec = *job->spec;
+    if (!array && !job_is_waiting(job->status))
+        spec.classes = NULL;
+    count_jobs(counts, &spec, change * usual);
 }
 
 static void begin_keeping(const struct model *model)

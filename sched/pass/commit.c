@@ -97,7 +97,7 @@ static bool preempt_job(struct draft *draft, const Waka__Action__Victim *victim,
     }
     Waka__Stop stop = WAKA__STOP__INIT;
     stop.cause = CAUSE(PREEMPTED);
-    stop.requeue = config->preempt_policy == PREEMPT_REQUEUE;
+    stop.requeue = config->preempt_policy == PREEMPT_REQUEUE && !job->spec->not_rerunnable;
     stop.grace_s = config->preempt_grace_s;
     stop.ordered_s = draft->moment.now_s;
     status.stop = &stop;

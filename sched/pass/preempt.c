@@ -13,6 +13,7 @@
 #include "sched/pass/preempt.h"
 
 #include "proto/base/compare.h"
+#include "sched/model/slurm_ways.h"
 #include "sched/pass/decision.h"
 #include "sched/pass/effort.h"
 #include "sched/pass/order.h"
@@ -63,7 +64,8 @@ static bool assess(const struct pass *pass, const struct sched_job *preemptor,
         (pass->now_s - run->span.start_s - job->status->suspended_s) * job->demand.procs;
     if (victim->leaving)
         return !suspends(pass) || !job->status->stop;
-    if ((pass->config->preempt_policy == PREEMPT_REQUEUE && job->demand.spec->not_rerunnable) ||
+    if ((pass->config->preempt_policy == PREEMPT_REQUEUE &&
+         job_withstands_requeue(job->demand.spec)) ||
         goes_first(pass, job, preemptor, &run->placement))
         return false;
     order_give_priority(pass, job);

@@ -4,6 +4,7 @@
 #include "proto/base/idioms.h"
 #include "proto/message.h"
 #include "sched/model/held_resources.h"
+#include "sched/model/slurm_ways.h"
 
 /* Looking up a zone's rules costs microseconds, and a pass asks about the same few days. */
 enum {
@@ -257,7 +258,7 @@ struct reservation_access *reservation_index_access(struct reservation_index *re
     unsigned flags = demand->policy->flags;
     struct applicant applicant = applicant_of(demand->spec, demand->policy->account);
     applicant.unyielding = reservations->map->config->preempt_policy == PREEMPT_REQUEUE &&
-                           demand->spec->not_rerunnable;
+                           job_withstands_requeue(demand->spec);
     applicant.preemptee = flags & FLAG_PREEMPTEE && !applicant.unyielding;
 
     struct memo *memo = reservations->by_applicant;

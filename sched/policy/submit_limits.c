@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "sched/config/named_limits.h"
+#include "sched/model/class_choices.h"
 #include "sched/model/job_counts.h"
 #include "sched/policy/groups.h"
 #include "sched/policy/internal.h"
@@ -54,13 +55,23 @@ static GArray *find_limits(const struct config *config, const Waka__JobSpec *spe
     return limits;
 }
 
+static void add_keys(GPtrArray *keys, const struct config *config, Waka__JobSpec spec)
+{
+    g_autoptr(GArray) limits = find_limits(config, &spec);
+    for (unsigned i = 0; i < limits->len; i++) {
+        char **subject = &g_array_index(limits, struct submit_limit, i).subject;
+        if (!g_ptr_array_find_with_equal_func(keys, *subject, g_str_equal, NULL))
+            g_ptr_array_add(keys, g_steal_pointer(subject));
+    }
+}
+
+/* A job with a list of classes counts once under each limit of any of them. */
 static GPtrArray *keys_of(const struct config *config, const Waka__JobSpec *spec)
 {
-    g_autoptr(GArray) limits = find_limits(config, spec);
-    GPtrArray *keys = g_ptr_array_new_full(limits->len, g_free);
-    for (unsigned i = 0; i < limits->len; i++)
-        g_ptr_array_add(keys,
-                        g_steal_pointer(&g_array_index(limits, struct submit_limit, i).subject));
+    GPtrArray *keys = g_ptr_array_new_with_free_func(g_free);
+    add_keys(keys, config, *spec);
+    for (size_t i = 0; spec->classes && i < spec->classes->n_choices; i++)
+        add_keys(keys, config, job_in_class(spec, spec->classes->choices[i]));
     return keys;
 }
 

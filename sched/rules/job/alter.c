@@ -6,6 +6,7 @@
 
 #include "proto/base/idioms.h"
 #include "proto/message.h"
+#include "sched/config/config.h"
 #include "sched/lifecycle/array_members.h"
 #include "sched/lifecycle/dependency_waits.h"
 #include "sched/lifecycle/name_waits.h"
@@ -328,6 +329,32 @@ bool job_revise(struct call *call, const struct job *job, Waka__JobSpec *spec, G
         return true;
     const struct job *array = model_job(call->model, job_number(job->id));
     return put_exception(call, array, job_index(job->id) / array->spec->array->step, spec, error);
+}
+
+/* An administrator may give any QOS that the site has. */
+static bool admit_with_new_qos(struct call *call, Waka__JobSpec *spec, const struct job *job,
+                               GError **error)
+{
+    char *qos = spec->qos;
+    const Waka__JobSpec *old = rebase_on_class(call, spec, job->spec);
+    spec->qos = qos;
+    bool is_granted = call->level >= LEVEL_ADMIN2 &&
+                      g_hash_table_contains(call->model->config->credentials[CREDENTIAL_QOS], qos);
+    return (is_granted ? policy_admit_with_qos(call, spec, error)
+                       : policy_admit_change(call, spec, old, error)) &&
+           policy_admit_count(call, spec, old, 1, error) &&
+           site_checks_pass(call, spec, spec, job, error);
+}
+
+bool job_set_qos(struct call *call, const struct job *job, char *qos, GError **error)
+{
+    Waka__JobSpec spec = *job->spec;
+    spec.qos = qos;
+    if (!classes_admit(call, &spec, job_classes_text(call->arena, job->spec), admit_with_new_qos,
+                       job, error))
+        return false;
+    draft_job_event(call->draft, EVENT_JOB_CHANGED, job->id, "QOS %s", spec.qos);
+    return job_revise(call, job, &spec, error);
 }
 
 static bool alter_member(struct call *call, const struct job *array, GError **error)

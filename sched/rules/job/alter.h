@@ -11,3 +11,6 @@ bool job_revise(struct call *call, const struct job *job, Waka__JobSpec *spec, G
  * with that, unless an administrator forces a longer walltime. */
 bool check_started_change(struct call *call, const struct job *job, const Waka__JobSpec *spec,
                           GError **error);
+
+/* Gives a queued job another QOS, in each of its classes that takes it so. */
+bool job_set_qos(struct call *call, const struct job *job, char *qos, GError **error);

@@ -5,6 +5,7 @@
 #include "sched/model/held_resources.h"
 #include "sched/model/job.h"
 #include "sched/model/job_fields.h"
+#include "sched/model/slurm_ways.h"
 #include "sched/model/window.h"
 #include "sched/policy/admit.h"
 #include "sched/rules/job/alter.h"
@@ -34,7 +35,7 @@ static struct applicant applicant_under_policy(struct call *call, const Waka__Jo
     struct applicant applicant =
         applicant_of(spec, account_find(call->model->config, spec->account));
     applicant.unyielding =
-        call->model->config->preempt_policy == PREEMPT_REQUEUE && spec->not_rerunnable;
+        call->model->config->preempt_policy == PREEMPT_REQUEUE && job_withstands_requeue(spec);
     applicant.preemptee = policy_flags_of(call, spec) & FLAG_PREEMPTEE && !applicant.unyielding;
     return applicant;
 }

@@ -3,10 +3,8 @@
 #include <string.h>
 
 #include "proto/base/idioms.h"
-#include "sched/policy/admit.h"
 #include "sched/policy/priority.h"
 #include "sched/rules/job/alter.h"
-#include "sched/rules/job/site_checks.h"
 #include "sched/rules/policy/reports.h"
 
 #define QOS_NAME_BYTES_MAX 64
@@ -50,22 +48,7 @@ static bool set_qos(struct call *call, GError **error)
     if (!*asked->qos || strlen(asked->qos) > QOS_NAME_BYTES_MAX)
         return fail(error, INVALID, "a QOS has a name of 1 to %d bytes", QOS_NAME_BYTES_MAX);
     const struct job *job = queued_job(call, asked->id, "changing another user's job", error);
-    if (!job)
-        return false;
-
-    Waka__JobSpec spec = *job->spec;
-    spec.qos = asked->qos;
-    bool is_granted =
-        call->level >= LEVEL_ADMIN2 &&
-        g_hash_table_contains(call->model->config->credentials[CREDENTIAL_QOS], spec.qos);
-    if (is_granted ? !policy_admit_with_qos(call, &spec, error)
-                   : !policy_admit_change(call, &spec, job->spec, error))
-        return false;
-    if (!policy_admit_count(call, &spec, job->spec, 1, error) ||
-        !site_checks_pass(call, &spec, &spec, job, error))
-        return false;
-    draft_job_event(call->draft, EVENT_JOB_CHANGED, job->id, "QOS %s", spec.qos);
-    return job_revise(call, job, &spec, error);
+    return job && job_set_qos(call, job, asked->qos, error);
 }
 
 const struct rule policy_rules[] = {
