@@ -3,7 +3,7 @@
 #include "sched/policy/priority.h"
 
 struct ranked_job {
-    uint64_t key; /* How far its standing is below the highest. */
+    uint64_t key; /* Its standing; then how far that is below the highest. */
     struct sched_job *job;
 };
 
@@ -14,16 +14,15 @@ void order_give_priority(const struct pass *pass, struct sched_job *job)
     job->ranked_in_pass = pass->job_table->pass_count;
 }
 
-/* A radix sort, which is stable. */
-static void sort_by_priority(GPtrArray *order, int64_t highest)
+/* A radix sort, which is stable. `both` has each job with its standing, and room for as many again.
+ */
+static void sort_by_standing(GPtrArray *order, struct ranked_job *both, int64_t highest)
 {
     unsigned count = order->len;
-    g_autofree struct ranked_job *both = g_new0(struct ranked_job, 2 * (size_t)count);
     struct ranked_job *from = both;
     uint64_t bits = 0;
     for (unsigned i = 0; i < count; i++) {
-        struct sched_job *job = order->pdata[i];
-        from[i] = (struct ranked_job){(uint64_t)highest - (uint64_t)sched_job_standing(job), job};
+        from[i].key = (uint64_t)highest - from[i].key;
         bits |= from[i].key;
     }
     for (unsigned shift = 0; shift < 64 && bits >> shift; shift += 8) {
@@ -45,6 +44,7 @@ void order_queue(struct pass *pass)
 {
     const GPtrArray *queue = pass->job_table->queue;
     g_ptr_array_set_size(pass->order, (int)queue->len);
+    g_autofree struct ranked_job *ranked = g_new0(struct ranked_job, 2 * (size_t)queue->len);
     int64_t highest = INT64_MIN;
     int64_t previous = INT64_MAX;
     bool sorted = true;
@@ -54,10 +54,12 @@ void order_queue(struct pass *pass)
         order_give_priority(pass, job);
         if (job->next_class && !job->is_other_class)
             g_ptr_array_add(pass->with_class_lists, job);
-        sorted &= sched_job_standing(job) <= previous;
-        previous = sched_job_standing(job);
+        int64_t standing = sched_job_standing(job);
+        ranked[i] = (struct ranked_job){(uint64_t)standing, job};
+        sorted &= standing <= previous;
+        previous = standing;
         highest = MAX(highest, previous);
     }
     if (!sorted)
-        sort_by_priority(pass->order, highest);
+        sort_by_standing(pass->order, ranked, highest);
 }

@@ -373,7 +373,7 @@ struct bench_cluster *bench_cluster_new(const struct workload *workload)
                                       .shapes = g_hash_table_new(NULL, NULL)};
     struct draft *draft = begin(cluster);
     add_nodes(workload, draft);
-    if (workload->has_many_users)
+    if (workload->has_many_users || workload->splits)
         use_newest_format(draft);
     configure(workload, draft);
     if (workload->has_many_users)
