@@ -134,6 +134,28 @@ static void settle_placement(Waka__JobSpec *spec, const struct job_policy *job_p
     }
 }
 
+/* Tasks that may go anywhere count as the fewest nodes that could hold them. Under a limit on the
+ * nodes of each job, those that are split freely get a split that keeps to it. */
+static bool bound_nodes(struct call *call, Waka__JobSpec *spec, GArray *job_limits)
+{
+    Waka__Chunk *chunk = spec->chunks[0];
+    int64_t most = INT64_MAX;
+    for_each_limit (applied, job_limits)
+        if (applied->measure == MEASURE_NODES && !applied->gres)
+            most = MIN(most, applied->hard);
+    if (!spec->request || !spec->request->splits_freely || most < 1 || most >= chunk->count ||
+        chunk->layout != WAKA__CHUNK__LAYOUT__LAYOUT_ANYWHERE)
+        return false;
+    if (!chunk->split) {
+        chunk->split = arena_message(call->arena, waka__split);
+        chunk->split->nodes_min = 1;
+        chunk = spec->chunks[0] = chunk_copy(call->arena, chunk);
+    }
+    if (most >= chunk->split->nodes_min)
+        chunk->split->nodes_max = MIN(most, split_most_nodes(chunk));
+    return true;
+}
+
 static bool check_amount(const struct applied_limit *applied, int64_t wanted, GError **error)
 {
     if (wanted <= applied->hard)
@@ -222,6 +244,8 @@ bool policy_admit_with_qos(struct call *call, Waka__JobSpec *spec, GError **erro
     struct job_demand demand = policy_demand(policy_of_call(call), spec);
     const struct job_policy *job_policy = demand.policy;
     g_autoptr(GArray) job_limits = limit_rules_on_each_job(job_policy);
+    if (bound_nodes(call, spec, job_limits))
+        demand = policy_demand(policy_of_call(call), spec);
     if (spec->walltime_s == 0)
         spec->walltime_s = demand.walltime_s = default_walltime_s(job_policy, job_limits);
     if (!check_termination(call, spec, error))

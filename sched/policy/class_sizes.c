@@ -180,6 +180,7 @@ static void take_sizes(Waka__Chunk *chunk, const Waka__Chunk *asked)
         ours.items[i].each->memory_mb = theirs.items[i].each->memory_mb;
     }
     chunk->split->all_memory = asked->split->all_memory;
+    chunk->split->nodes_max = asked->split->nodes_max;
 }
 
 void class_sizes_drop_defaults(const struct call *call, Waka__JobSpec *spec, const char *old_class)
@@ -192,6 +193,9 @@ void class_sizes_drop_defaults(const struct call *call, Waka__JobSpec *spec, con
         return;
     if (job_split(spec) && job_split(&asked))
         take_sizes(spec->chunks[0], asked.chunks[0]);
+    else if (job_split(spec) && !job_split(spec)->per_node->memory_mb &&
+             !job_split(spec)->per_node->n_gres)
+        spec->chunks[0]->split = NULL;
     for (size_t i = 0; i < spec->n_chunks; i++) {
         Waka__Resources *unit = spec->chunks[i]->unit;
         if (class->default_gpu_procs && gres_count_called(unit->gres, unit->n_gres, GRES_GPUS))
@@ -202,6 +206,48 @@ void class_sizes_drop_defaults(const struct call *call, Waka__JobSpec *spec, con
 }
 
 /* Bounds */
+
+/* The processors and the memory of the class's largest nodes, or of its smallest. */
+static Waka__Resources node_size(const struct call *call, const Waka__JobSpec *spec,
+                                 bool is_largest)
+{
+    const struct credential_settings *class = class_of(call, spec);
+    g_autoptr(GPtrArray) nodes = model_nodes_in(call->model, class->hosts);
+    Waka__Resources size = WAKA__RESOURCES__INIT;
+    for (unsigned i = 0; i < nodes->len; i++) {
+        const Waka__Resources *capacity = ((const struct node *)nodes->pdata[i])->profile->capacity;
+        if (i == 0 || (capacity->procs > size.procs) == is_largest)
+            size.procs = capacity->procs;
+        if (i == 0 || (capacity->memory_mb > size.memory_mb) == is_largest)
+            size.memory_mb = capacity->memory_mb;
+    }
+    if (class->procs_per_node.set)
+        size.procs = MIN(size.procs, class->procs_per_node.hard);
+    return size;
+}
+
+Waka__JobSpec class_sizes_extreme(const struct call *call, const Waka__JobSpec *spec,
+                                  bool is_largest)
+{
+    Waka__JobSpec sized = *spec;
+    if (!job_split(spec))
+        return sized;
+    copy_chunks(call->arena, &sized);
+    Waka__Chunk *chunk = sized.chunks[0];
+    Waka__Split *split = chunk->split;
+    if (is_largest && (split->nodes_max || !split->has_unit_per_node))
+        split->nodes_min =
+            MAX(MIN(split_most_nodes(chunk), call->model->nodes->len), split->nodes_min);
+    if (split->has_unit_per_node)
+        chunk->count = split->nodes_min;
+    if (split->all_procs || split->all_memory) {
+        Waka__Resources whole = node_size(call, spec, is_largest);
+        split->per_node->procs = split->all_procs ? whole.procs : split->per_node->procs;
+        split->per_node->memory_mb =
+            split->all_memory ? whole.memory_mb : split->per_node->memory_mb;
+    }
+    return sized;
+}
 
 /* Takes `limit` and `asked`. */
 static bool refuse(const Waka__JobSpec *spec, const char *name, char *limit, char *asked,
@@ -306,8 +352,11 @@ static bool check_least_gres(const struct credential_settings *class, const Waka
 bool class_sizes_check(const struct call *call, const Waka__JobSpec *spec, GError **error)
 {
     const struct credential_settings *class = class_of(call, spec);
-    return check_totals(class, spec, error) &&
+    Waka__JobSpec least = class->memory_max_mb || class->gpu_procs_max
+                              ? class_sizes_extreme(call, spec, false)
+                              : *spec;
+    return check_totals(class, &least, error) &&
            (!class->named_limits || check_least_gres(class, spec, error)) &&
            (is_route(class) ||
-            (check_proc_memory(class, spec, error) && check_gpu_procs(class, spec, error)));
+            (check_proc_memory(class, spec, error) && check_gpu_procs(class, &least, error)));
 }

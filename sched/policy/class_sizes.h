@@ -19,3 +19,8 @@ void class_sizes_drop_defaults(const struct call *call, Waka__JobSpec *spec, con
 
 /* MAX.MEM, MAX.PMEM, MAX.PROCPERGPU, and every MIN.* of the job's class. */
 bool class_sizes_check(const struct call *call, const Waka__JobSpec *spec, GError **error);
+
+/* A job with a split as it would be on the fewest and smallest nodes of its class, or on the most
+ * and largest. Any other job is as it is. */
+Waka__JobSpec class_sizes_extreme(const struct call *call, const Waka__JobSpec *spec,
+                                  bool is_largest);

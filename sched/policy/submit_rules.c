@@ -1,6 +1,8 @@
 #include "sched/policy/submit_rules.h"
 
 #include "sched/model/job_fields.h"
+#include "sched/model/split.h"
+#include "sched/policy/class_sizes.h"
 #include "sched/policy/groups.h"
 #include "sched/policy/membership.h"
 #include "sched/policy/rule_fields.h"
@@ -64,10 +66,16 @@ bool submit_rules_judge(struct call *call, const Waka__JobSpec *spec, const Waka
                         const Waka__JobSpec *old, GError **error)
 {
     const GPtrArray *rules = call->model->config->submit_rules;
+    Waka__JobSpec largest =
+        rules->len && job_split(spec) ? class_sizes_extreme(call, spec, true) : *spec;
+    bool may_grow = largest.chunks != spec->chunks && (!old || job_fields_ask_for_more(spec, old));
     for (unsigned i = 0; i < rules->len; i++) {
         const struct submit_rule *rule = rules->pdata[i];
         if (rule->refusal && applies(call, rule, spec, asked, old))
             return fail(error, REFUSED, "%s (submit rule %s)", rule->refusal, rule->name);
+        if (rule->refusal && may_grow && matches(call->model->config, rule, &largest, asked))
+            return fail(error, REFUSED, "%s (submit rule %s, on the most that the job could get)",
+                        rule->refusal, rule->name);
     }
     for (unsigned i = 0; i < rules->len; i++) {
         const struct submit_rule *rule = rules->pdata[i];
