@@ -16,6 +16,12 @@ uint64_t plain_id_resolve(const struct model *model, uint64_t id)
     return array_member_of_plain_id(array->spec->array, array->id, id) ?: id;
 }
 
+uint64_t plain_id_of_one_job(const struct model *model, uint64_t id)
+{
+    const struct job *job = model_job(model, id);
+    return job && job->spec->array ? array_member_of_plain_id(job->spec->array, id, id) ?: id : id;
+}
+
 /* The message in the field of that number, or NULL. */
 static ProtobufCMessage *chosen_in(const ProtobufCMessage *message, unsigned number)
 {

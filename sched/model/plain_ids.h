@@ -9,7 +9,10 @@
 /* The packed id of the member with this plain id; or else `id` itself. */
 uint64_t plain_id_resolve(const struct model *model, uint64_t id);
 
-/* The same for the fields `id`, `ids` and `job` of a request's verb. Returns `request`, or a copy
- * in the arena. */
+/* For a request about steps, which no array has: there, an array's number is its last member's. */
+uint64_t plain_id_of_one_job(const struct model *model, uint64_t id);
+
+/* plain_id_resolve() for the fields `id`, `ids` and `job` of a request's verb. Returns `request`,
+ * or a copy in the arena. */
 const Waka__Request *plain_ids_resolve_request(const struct model *model, struct arena *arena,
                                                const Waka__Request *request);

@@ -86,6 +86,16 @@ fi
     assert f"run 1 of {array}\n" in (node.cwd / "log1").read_text()
 
 
+def test_the_steps_of_the_last_member_go_by_its_plain_id(node):
+    array = run(node, "-a", "3,5", "-o", "log%a", stdin="""#!/bin/sh
+env -u SLURM_JOB_ID -u SLURM_JOBID srun --jobid $SLURM_JOB_ID printenv SLURM_ARRAY_TASK_ID
+srun sh -c 'scancel $SLURM_JOB_ID.1 && sleep 100' 2>/dev/null
+echo $SLURM_JOB_ID $?
+""")
+    assert (node.cwd / "log3").read_text() == f"3\n{array + 1} 137\n"
+    assert (node.cwd / "log5").read_text() == f"5\n{array} 137\n"
+
+
 def test_a_job_finds_these_commands_beside_a_live_slurm(node, scratch):
     """The programs are copied without Slurm's names, as when that package is left out."""
     (scratch / "bin").mkdir()

@@ -5,6 +5,7 @@
 #include "sched/lifecycle/array_members.h"
 #include "sched/lifecycle/control.h"
 #include "sched/lifecycle/transition.h"
+#include "sched/model/plain_ids.h"
 #include "sched/rules/job/rules.h"
 
 /* An agent that is this far behind misses the oldest. */
@@ -54,7 +55,8 @@ bool jobs_rerun(struct call *call, GError **error)
 bool jobs_signal(struct call *call, GError **error)
 {
     const Waka__SendSignal *asked = call->request->job->signal;
-    const struct job *job = started_job(call, asked->id, "signalling another user's job", error);
+    uint64_t id = asked->target ? plain_id_of_one_job(call->model, asked->id) : asked->id;
+    const struct job *job = started_job(call, id, "signalling another user's job", error);
     if (!job)
         return false;
     if (asked->number < 1 || asked->number >= NSIG)

@@ -7,6 +7,7 @@
 #include "proto/message.h"
 #include "sched/lifecycle/run_end.h"
 #include "sched/lifecycle/sisters.h"
+#include "sched/model/plain_ids.h"
 #include "sched/model/run_samples.h"
 
 static bool is_active(const Waka__JobStatus *status)
@@ -74,7 +75,9 @@ static const char *node_meant(const struct call *call, const struct job *job, co
 bool reach_grant(struct call *call, GError **error)
 {
     const Waka__Reach *reach = call->request->node->reach;
-    const struct job *job = find_own_job(call, reach->job, error);
+    uint64_t id =
+        reach->purpose == REACH(STEPS) ? plain_id_of_one_job(call->model, reach->job) : reach->job;
+    const struct job *job = find_own_job(call, id, error);
     if (!job)
         return false;
     if ((unsigned)reach->purpose > REACH(STEPS))
