@@ -102,26 +102,16 @@ int64_t config_token_count(const struct config *config, const char *name)
     return token ? (int64_t)token->count : -1;
 }
 
-static bool lists(const char *const *names, const char *name,
-                  bool (*is)(const char *, const char *))
-{
-    for (; names && *names; names++)
-        if (g_str_equal(*names, "ALL") || is(name, *names))
-            return true;
-    return false;
-}
-
-static bool is_same_user(const char *user, const char *listed)
-{
-    return g_str_equal(user, listed);
-}
-
 bool config_lists_admin(const struct config *config, int number, const char *user)
 {
-    return *user && lists(config->admins[number - 1], user, is_same_user);
+    const char *const *names = config->admins[number - 1];
+    return *user && names && (g_strv_contains(names, "ALL") || g_strv_contains(names, user));
 }
 
 bool config_is_admin_host(const struct config *config, const char *host)
 {
-    return lists(config->admin_hosts, host, host_has_name);
+    for (const char *const *name = config->admin_hosts; name && *name; name++)
+        if (g_str_equal(*name, "ALL") || host_has_name(host, *name))
+            return true;
+    return false;
 }

@@ -1,5 +1,6 @@
 #include "sched/pass/planner.h"
 
+#include "proto/base/idioms.h"
 #include "proto/message.h"
 #include "sched/model/licences.h"
 #include "sched/pass/fingerprint.h"
@@ -23,11 +24,8 @@ struct planner {
 
 struct planner *planner_new(struct model *model)
 {
-    struct planner *planner = g_new0(struct planner, 1);
-    planner->model = model;
-    planner->idle_since = g_hash_table_new(NULL, NULL);
-    planner->changed_jobs = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    return planner;
+    return new_struct(struct planner, model, .idle_since = g_hash_table_new(NULL, NULL),
+                      .changed_jobs = g_array_new(FALSE, FALSE, sizeof(uint64_t)));
 }
 
 static void drop_job_table(struct planner *planner)

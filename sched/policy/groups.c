@@ -1,5 +1,6 @@
 #include "sched/policy/groups.h"
 
+#include "proto/base/idioms.h"
 #include "sched/config/accounts.h"
 #include "sched/config/acl.h"
 #include "sched/config/quota_set.h"
@@ -99,10 +100,7 @@ static GPtrArray *named_groups(const struct model *model, const Waka__JobSpec *s
 
 bool caller_is_in_group(const Waka__Caller *caller, const char *group)
 {
-    for (size_t i = 0; i < caller->n_groups; i++)
-        if (g_str_equal(caller->groups[i], group))
-            return true;
-    return g_str_equal(caller->group, group);
+    return g_str_equal(caller->group, group) || texts_have(caller->groups, caller->n_groups, group);
 }
 
 void groups_take(const struct call *call, Waka__JobSpec *spec)

@@ -1,5 +1,6 @@
 #include "sched/policy/limit_rules.h"
 
+#include "proto/base/idioms.h"
 #include "sched/config/named_limits.h"
 #include "sched/policy/account_limits.h"
 #include "sched/policy/internal.h"
@@ -179,7 +180,8 @@ static void copy_type_limits(struct job_policy *job_policy)
         if (!applied->gres || !gres_has_type(applied->gres))
             continue;
         if (!job_policy->type_limits)
-            job_policy->type_limits = g_array_new(false, false, sizeof *applied);
+            job_policy->type_limits =
+                arena_items(job_policy->site_policy->arena, struct applied_limit);
         g_array_append_val(job_policy->type_limits, *applied);
     }
 }
@@ -232,7 +234,8 @@ static bool has_limits(struct credential *credential)
 void limit_rules_collect(struct job_policy *job_policy)
 {
     for (enum limit_scope kind = 0; kind < LIMIT_SCOPES; kind++)
-        job_policy->limits[kind] = g_array_new(false, false, sizeof(struct applied_limit));
+        job_policy->limits[kind] =
+            arena_items(job_policy->site_policy->arena, struct applied_limit);
     for_each_credential (credential, job_policy->credentials)
         if (has_limits(credential) &&
             (credential->kind != CREDENTIAL_ACCOUNT || !job_policy->is_on_own_nodes))

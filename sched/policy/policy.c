@@ -1,5 +1,6 @@
 #include "sched/policy/policy.h"
 
+#include "proto/base/idioms.h"
 #include "sched/model/job.h"
 #include "sched/policy/access.h"
 #include "sched/policy/charge_rate.h"
@@ -16,38 +17,20 @@
 /* How often a queue whose order drifts with time is looked at again. */
 #define DRIFT_INTERVAL_S 60
 
-static void free_job_policy(void *data)
-{
-    struct job_policy *job_policy = data;
-    if (job_policy->on_own_nodes)
-        free_job_policy(job_policy->on_own_nodes);
-    for (enum limit_scope kind = 0; kind < LIMIT_SCOPES; kind++)
-        g_array_unref(job_policy->limits[kind]);
-    g_array_unref(job_policy->host_rules);
-    g_clear_pointer(&job_policy->type_limits, g_array_unref);
-    g_free(job_policy->credentials);
-    g_free(job_policy);
-}
-
 struct policy *policy_for_admission(const struct model *model)
 {
-    struct policy *policy = g_new0(struct policy, 1);
-    policy->model = model;
-    policy->config = model->config;
-    policy->config_changes = model->config_changes;
-    policy->arena = arena_new();
-    policy->job_policies =
-        g_hash_table_new_full(job_hash_credentials, job_equal_credentials, NULL, free_job_policy);
-    policy->credentials = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    struct arena *arena = arena_new();
+    struct policy *policy = arena_struct(arena, struct policy, model, model->config,
+                                         model->config_changes, arena, .next_relief_s = NEVER_S);
+    policy->job_policies = arena_table(arena, job_hash_credentials, job_equal_credentials);
+    policy->credentials = arena_table_full(arena, g_str_hash, g_str_equal, g_free, g_free);
     policy->limit_usages =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)limit_usage_free);
-    policy->beyond_soft_idle = g_hash_table_new(NULL, NULL);
-    policy->trial.whole_nodes = g_hash_table_new(NULL, NULL);
-    policy->node_kinds = g_ptr_array_new();
-    policy->overridden_gres =
-        arena_keep(policy->arena, g_ptr_array_new_null_terminated(0, NULL, true),
-                   (GDestroyNotify)g_ptr_array_unref);
-    policy->next_relief_s = NEVER_S;
+        arena_table_full(arena, g_str_hash, g_str_equal, g_free, (GDestroyNotify)limit_usage_free);
+    policy->beyond_soft_idle = arena_table(arena, NULL, NULL);
+    policy->trial.whole_nodes = arena_table(arena, NULL, NULL);
+    policy->node_kinds = arena_list(arena);
+    policy->overridden_gres = arena_keep(arena, g_ptr_array_new_null_terminated(0, NULL, true),
+                                         (GDestroyNotify)g_ptr_array_unref);
     g_hash_table_foreach(model->config->credentials[CREDENTIAL_QOS], limit_rules_note_settings,
                          policy);
     return policy;
@@ -72,14 +55,7 @@ struct policy *policy_new(const struct model *model)
 
 void policy_free(struct policy *policy)
 {
-    g_hash_table_unref(policy->job_policies);
-    g_hash_table_unref(policy->credentials);
-    g_hash_table_unref(policy->limit_usages);
-    g_hash_table_unref(policy->beyond_soft_idle);
-    g_hash_table_unref(policy->trial.whole_nodes);
-    g_ptr_array_unref(policy->node_kinds);
     arena_free(policy->arena);
-    g_free(policy);
 }
 
 /* A job's policy outlives the job that it was made for. */
@@ -107,7 +83,7 @@ static void list_credentials(struct job_policy *job_policy, const Waka__JobSpec 
     g_autofree struct credential_name *names =
         job_credentials_named(policy->config, spec, counted_group(policy->config, spec), &count);
     g_assert(count >= CREDENTIAL_KINDS);
-    job_policy->credentials = g_new0(struct credential *, count + 1);
+    job_policy->credentials = arena_array(policy->arena, struct credential *, count + 1);
     for (size_t i = 0; i < count; i++) {
         g_assert(i >= CREDENTIAL_KINDS || names[i].kind == i);
         job_policy->credentials[i] =
@@ -119,8 +95,8 @@ static void list_credentials(struct job_policy *job_policy, const Waka__JobSpec 
 static struct job_policy *new_job_policy(struct policy *policy, const Waka__JobSpec *spec,
                                          bool is_on_own_nodes)
 {
-    struct job_policy *job_policy = g_new0(struct job_policy, 1);
-    job_policy->site_policy = policy;
+    struct job_policy *job_policy =
+        arena_struct(policy->arena, struct job_policy, .site_policy = policy);
     list_credentials(job_policy, spec);
     const struct account *account = job_policy->account =
         job_policy->credentials[CREDENTIAL_ACCOUNT]->account;

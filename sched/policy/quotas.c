@@ -1,5 +1,6 @@
 #include "sched/policy/quotas.h"
 
+#include "proto/base/idioms.h"
 #include "sched/policy/groups.h"
 #include "sched/policy/internal.h"
 #include "sched/resource/gres.h"
@@ -8,23 +9,16 @@
 /* A job or a node, as a filter sees it. */
 struct filter_subject {
     const char *name; /* "" if the job has none. */
-    const char *const *groups;
+    char *const *groups;
     size_t group_count;
     bool is_host;
 };
 
-static bool is_in_group(struct filter_subject candidate, const char *group)
-{
-    for (size_t i = 0; i < candidate.group_count; i++)
-        if (strcmp(candidate.groups[i], group) == 0)
-            return true;
-    return candidate.is_host && strcmp(group, "allhosts") == 0;
-}
-
 static bool entry_matches(const char *entry, struct filter_subject candidate)
 {
     if (*entry == '@')
-        return is_in_group(candidate, entry + 1);
+        return texts_have(candidate.groups, candidate.group_count, entry + 1) ||
+               (candidate.is_host && g_str_equal(entry, "@allhosts"));
     if (strpbrk(entry, "*?"))
         return *candidate.name && g_pattern_match_simple(entry, candidate.name);
     if (candidate.is_host)
@@ -53,7 +47,8 @@ static struct filter_subject job_candidate(const struct job_policy *job_policy,
     switch (kind) {
     case QUOTA_USERS:
         return (struct filter_subject){job_policy->credentials[CREDENTIAL_USER]->name,
-                                       job_policy->groups, group_count(&job_policy->key)};
+                                       (char *const *)job_policy->groups,
+                                       group_count(&job_policy->key)};
     case QUOTA_PROJECTS:
         return (struct filter_subject){job_policy->credentials[CREDENTIAL_ACCOUNT]->name};
     case QUOTA_QUEUES:
@@ -148,9 +143,8 @@ static void collect_set(struct job_policy *job_policy, const struct quota_set *s
             continue;
         by_host |= rule_depends_on_host(rule) || rule_limits_a_type(rule);
         if (by_host) {
-            struct host_rule host_rule = {set, rule,
-                                          g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-                                                                (GDestroyNotify)g_array_unref)};
+            struct host_rule host_rule = {
+                set, rule, arena_table(job_policy->site_policy->arena, g_str_hash, g_str_equal)};
             g_array_append_val(job_policy->host_rules, host_rule);
         } else {
             add_rule_limits(job_policy->limits[LIMIT_RUNNING], job_policy, set, rule, "");
@@ -160,15 +154,9 @@ static void collect_set(struct job_policy *job_policy, const struct quota_set *s
     }
 }
 
-static void clear_host_rule(void *host_rule)
-{
-    g_hash_table_unref(((struct host_rule *)host_rule)->limits_of_host);
-}
-
 void quotas_collect(struct job_policy *job_policy)
 {
-    job_policy->host_rules = g_array_new(false, false, sizeof(struct host_rule));
-    g_array_set_clear_func(job_policy->host_rules, clear_host_rule);
+    job_policy->host_rules = arena_items(job_policy->site_policy->arena, struct host_rule);
 
     const GPtrArray *sets = job_policy->site_policy->config->quota_sets;
     for (unsigned i = 0; i < sets->len; i++) {
@@ -185,9 +173,10 @@ static GArray *limits_on(const struct job_policy *job_policy, const struct host_
     const char *host = rule->filters[QUOTA_HOSTS].each ? node->name : "";
     GArray *limits = g_hash_table_lookup(host_rule->limits_of_host, host);
     if (!limits) {
-        limits = g_array_new(false, false, sizeof(struct applied_limit));
+        struct arena *arena = job_policy->site_policy->arena;
+        limits = arena_items(arena, struct applied_limit);
         add_rule_limits(limits, job_policy, host_rule->set, rule, host);
-        g_hash_table_insert(host_rule->limits_of_host, g_strdup(host), limits);
+        g_hash_table_insert(host_rule->limits_of_host, arena_printf(arena, "%s", host), limits);
     }
     /* A node may change what it has while the configuration stays the same. */
     for (unsigned i = 0; i < limits->len; i++)
@@ -202,8 +191,8 @@ GArray *quotas_next_on(const struct job_policy *job_policy, const struct node *n
     if (!node || !node->profile)
         return NULL;
 
-    struct filter_subject host = {node->name, (const char *const *)node->profile->features,
-                                  node->profile->n_features, .is_host = true};
+    struct filter_subject host = {node->name, node->profile->features, node->profile->n_features,
+                                  .is_host = true};
     const struct host_rule *rules = (void *)job_policy->host_rules->data;
     while (*cursor < job_policy->host_rules->len) {
         const struct host_rule *rule = &rules[(*cursor)++];

@@ -69,9 +69,7 @@ static Waka__Usage *current_part(struct arena *arena, const struct draft *draft,
         if (usage_window_age(config, row->windows[i]->start_s, draft->moment.now_s) >=
             config->fairshare.depth)
             continue;
-        Waka__UsageWindow *window = arena_message(arena, waka__usage_window);
-        *window = *row->windows[i];
-        arena_append(arena, copy, windows, window);
+        *arena_add(arena, copy, windows) = *row->windows[i];
     }
     return copy;
 }
@@ -82,9 +80,8 @@ static Waka__UsageWindow *window_at(struct arena *arena, Waka__Usage *usage, int
         if (usage->windows[i]->start_s == start_s)
             return usage->windows[i];
 
-    Waka__UsageWindow *window = arena_message(arena, waka__usage_window);
+    Waka__UsageWindow *window = arena_add(arena, usage, windows);
     window->start_s = start_s;
-    arena_append(arena, usage, windows, window);
     qsort(usage->windows, usage->n_windows, sizeof *usage->windows, compare_windows);
     return window;
 }

@@ -5,7 +5,7 @@
 
 /* From `at_s` until the next step, the load at an instant t is level - slope * t. */
 struct load_step {
-    int64_t at_s;
+    int64_t at_s; /* First, for sorting. */
     int64_t level;
     int64_t slope;
 };
@@ -26,12 +26,6 @@ static struct load_step rise_of(const struct usage_profile *profile, const struc
     if (profile->declines)
         return (struct load_step){charge->start_s, charge->amount * charge->end_s, charge->amount};
     return (struct load_step){charge->start_s, charge->amount, 0};
-}
-
-static int compare_steps(const void *left, const void *right)
-{
-    const struct load_step *first = left, *second = right;
-    return COMPARE(first->at_s, second->at_s);
 }
 
 /* Turns sorted differences into running totals, one for each instant. */
@@ -63,7 +57,7 @@ static void make_steps(struct usage_profile *profile)
         *step++ = rise;
         *step++ = (struct load_step){charge->end_s, -rise.level, -rise.slope};
     }
-    g_array_sort(profile->steps, compare_steps);
+    g_array_sort(profile->steps, compare_int64);
     accumulate_steps(profile);
     profile->has_steps = true;
 }

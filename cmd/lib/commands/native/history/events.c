@@ -1,6 +1,7 @@
 /* `waka events` and `waka audit`. Positions are the same on every replica, so a follower needs only
  * to ask whichever answers for what came after the last. */
 #include "cmd/lib/commands/native/history/history.h"
+#include "proto/base/idioms.h"
 
 #include <inttypes.h>
 
@@ -84,10 +85,8 @@ static bool follow(struct cli *cli, const Waka__HistoryRequest *request, Waka__H
             warned = false;
             continue;
         }
-        if (!is_outage(failure)) {
-            g_propagate_error(error, g_steal_pointer(&failure));
-            return false;
-        }
+        if (!is_outage(failure))
+            return fail_with(error, failure);
         if (!warned)
             cli_warn(cli, "waiting for the cluster: %s", failure->message);
         warned = true;
