@@ -245,8 +245,7 @@ bool authority_recognise(const struct authority *authority, const char *director
     g_autoptr(X509) certificate = certificate_load(path, error);
     if (!certificate || !certificate_identity(certificate, identity, error))
         return false;
-    for (unsigned i = 0; i < authority->roots->certificates->len; i++) {
-        const X509 *root = authority->roots->certificates->pdata[i];
+    for_each_pointer (const X509, root, authority->roots->certificates) {
         identity->authority = root_id(root);
         if (X509_verify(certificate, X509_get0_pubkey(root)) == 1)
             return true;

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 
 #include "proto/arena.h"
+#include "proto/base/loops.h"
 #include "proto/error.h"
 #include "proto/message.h"
 

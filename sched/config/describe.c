@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "proto/base/loops.h"
 #include "sched/config/values.h"
 
 /* Settings */
@@ -70,11 +71,9 @@ GPtrArray *config_settings_of(const struct config *config, GHashTable *by_name, 
     GPtrArray *own = g_hash_table_lookup(by_name, name);
     const GPtrArray *defaults = g_hash_table_lookup(by_name, DEFAULT_NAME);
     GPtrArray *settings = own ? g_ptr_array_copy(own, NULL, NULL) : g_ptr_array_new();
-    for (unsigned i = 0; defaults && i < defaults->len; i++) {
-        struct setting *setting = defaults->pdata[i];
+    for_each_pointer (struct setting, setting, defaults)
         if (!record_find(config, setting->key, name, setting->attribute))
             g_ptr_array_add(settings, setting);
-    }
     return settings;
 }
 

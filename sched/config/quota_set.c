@@ -181,11 +181,9 @@ static bool parse_filter(struct quota_parser *parser, struct quota_filter *filte
 
 static bool name_rule(struct quota_parser *parser, struct quota_rule *rule, const char *name)
 {
-    for (unsigned i = 0; i < parser->set->rules->len; i++) {
-        const struct quota_rule *other = g_ptr_array_index(parser->set->rules, i);
+    for_each_pointer (const struct quota_rule, other, parser->set->rules)
         if (other != rule && strcmp(other->name, name) == 0)
             return refuse(parser, "this set already has a rule named %s", name);
-    }
     rule->name = arena_printf(parser->arena, "%s", name);
     return true;
 }

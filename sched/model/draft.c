@@ -202,11 +202,9 @@ static bool is_latest(const struct draft *draft, const struct row_change *change
 
 void draft_for_each_record(const struct draft *draft, record_visitor *visit, void *data)
 {
-    for (unsigned i = 0; i < draft->changes->len; i++) {
-        const struct row_change *change = g_ptr_array_index(draft->changes, i);
+    for_each_pointer (const struct row_change, change, draft->changes)
         if (model_table_type(change->key.table) && is_latest(draft, change))
             visit(data, change->key, change->record);
-    }
 }
 
 GBytes *draft_pack(const struct draft *draft, uint64_t epoch, uint64_t follows)
@@ -221,8 +219,7 @@ GBytes *draft_pack(const struct draft *draft, uint64_t epoch, uint64_t follows)
     entry.n_events = draft->events->len;
     entry.steps = (Waka__StepRecord **)draft->steps->pdata;
     entry.n_steps = draft->steps->len;
-    for (unsigned i = 0; i < draft->changes->len; i++) {
-        const struct row_change *change = g_ptr_array_index(draft->changes, i);
+    for_each_pointer (const struct row_change, change, draft->changes) {
         if (!is_latest(draft, change))
             continue;
         GBytes *value = change->value;

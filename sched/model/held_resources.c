@@ -1,5 +1,6 @@
 #include "sched/model/held_resources.h"
 
+#include "proto/base/loops.h"
 #include "sched/config/config.h"
 #include "sched/model/selector.h"
 
@@ -44,8 +45,7 @@ struct shares reservation_shares(const struct model *model, const Waka__Reservat
     g_autoptr(GPtrArray) nodes = model_nodes_in(model, hosts);
     struct shares shares = {0, arena_array(arena, Waka__Share *, nodes->len + 1)};
     uint64_t total = 0;
-    for (unsigned i = 0; i < nodes->len; i++) {
-        const struct node *node = nodes->pdata[i];
+    for_each_pointer (const struct node, node, nodes) {
         uint32_t tasks = selector_suits(&selector, node) ? selector_fit_empty(&selector, node) : 0;
         if (tasks)
             shares.items[shares.count++] = selector_share(&selector, node, tasks, arena);

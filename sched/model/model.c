@@ -107,11 +107,9 @@ GPtrArray *model_nodes_in(const struct model *model, const struct hostlist *list
     g_autoptr(GPtrArray) candidates =
         names ? nodes_like(model, names) : g_ptr_array_ref(model->nodes);
     GPtrArray *nodes = g_ptr_array_new();
-    for (unsigned i = 0; i < candidates->len; i++) {
-        struct node *node = candidates->pdata[i];
+    for_each_pointer (struct node, node, candidates)
         if (!list || hostlist_matches(list, node->name))
             g_ptr_array_add(nodes, node);
-    }
     return nodes;
 }
 
@@ -491,10 +489,8 @@ void model_visit_all_but_jobs(const struct model *model, record_visitor *visit, 
     for (GTreeNode *place = g_tree_node_first(model->records); place;
          place = g_tree_node_next(place))
         visit(data, *(const struct key *)g_tree_node_key(place), g_tree_node_value(place));
-    for (unsigned i = 0; i < model->nodes->len; i++) {
-        const struct node *node = model_node_at(model, i);
+    for_each_pointer (const struct node, node, model->nodes)
         visit(data, KEY(NODE, 0, node->name), node->record);
-    }
 }
 
 uint64_t model_visit_jobs(const struct model *model, uint64_t after_id, unsigned count_max,

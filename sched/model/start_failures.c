@@ -1,6 +1,7 @@
 #include "sched/model/start_failures.h"
 
 #include "proto/base/exit_status.h"
+#include "proto/base/loops.h"
 #include "sched/model/selector.h"
 
 bool start_has_failed(const struct job *job, const Waka__RunReport *report)
@@ -55,11 +56,9 @@ bool start_has_other_node(const struct model *model, const struct job *job)
         failures += counts_against_job(model, status->start_failures[i]);
     if (failures >= START_FAILURES_MAX || has_failed_on(model, status, present))
         return false;
-    for (unsigned i = 0; i < model->nodes->len; i++) {
-        const struct node *node = model_node_at(model, i);
+    for_each_pointer (const struct node, node, model->nodes)
         if (node != present && node_in_service(node) && !has_failed_on(model, status, node))
             return true;
-    }
     return false;
 }
 

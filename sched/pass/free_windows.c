@@ -1,5 +1,6 @@
 #include "sched/pass/free_windows.h"
 
+#include "proto/base/loops.h"
 #include "proto/job_id.h"
 #include "sched/policy/limits.h"
 #include "sched/text/units.h"
@@ -18,12 +19,9 @@ static void lower_limit(int64_t *limit_s, int64_t duration_s, int64_t above_s)
 static int64_t next_duration_s(const struct pass *pass, int64_t above_s)
 {
     int64_t next_s = DURATION_INFINITE_S;
-    for (unsigned i = 0; i < pass->map->tentative->len; i++) {
-        const struct allocation *allocation = pass->map->tentative->pdata[i];
+    for_each_pointer (const struct allocation, allocation, pass->map->tentative)
         lower_limit(&next_s, allocation->span.start_s - pass->now_s, above_s);
-    }
-    for (unsigned i = 0; i < pass->job_table->reservations->all->len; i++) {
-        struct indexed_reservation *reservation = pass->job_table->reservations->all->pdata[i];
+    for_each_pointer (struct indexed_reservation, reservation, pass->job_table->reservations->all) {
         struct span occurrence = indexed_occurrence(pass->map, reservation, pass->now_s);
         int64_t wait_s = MAX(occurrence.start_s - pass->now_s, 0);
         lower_limit(&next_s, wait_s, above_s);

@@ -1,5 +1,6 @@
 #include "sched/pass/resume.h"
 
+#include "proto/base/loops.h"
 #include "sched/pass/order.h"
 
 enum {
@@ -141,8 +142,7 @@ static bool may_resume(const struct pass *pass, const struct sched_job *job)
 
 void resume_hold_places(struct pass *pass)
 {
-    for (unsigned i = 0; i < pass->job_table->suspended->len; i++) {
-        struct sched_job *job = pass->job_table->suspended->pdata[i];
+    for_each_pointer (struct sched_job, job, pass->job_table->suspended) {
         job->verdict = (struct job_verdict){REASON(RESOURCES)};
         order_give_priority(pass, job);
         g_auto(Placement) procs = placement_of_suspended(pass->map, job, true);
@@ -162,8 +162,7 @@ void resume_hold_places(struct pass *pass)
 /* It comes last, so that a job is not resumed only to be suspended again. */
 void resume_jobs(struct pass *pass)
 {
-    for (unsigned i = 0; i < pass->job_table->suspended->len; i++) {
-        struct sched_job *job = pass->job_table->suspended->pdata[i];
+    for_each_pointer (struct sched_job, job, pass->job_table->suspended) {
         g_auto(Placement) procs = placement_of_suspended(pass->map, job, true);
         if (job->verdict.expected_s != pass->now_s ||
             earliest_resumption_s(pass, job, &procs, IGNORE_BOOKINGS) != pass->now_s)

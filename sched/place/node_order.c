@@ -1,5 +1,7 @@
 #include "sched/place/node_order.h"
 
+#include "proto/base/loops.h"
+
 /* Nodes that are booked for later or, under LASTAVAILABLE, reserved for later. */
 static struct nodeset *nodes_needed_later(const struct fit_query *query)
 {
@@ -7,8 +9,7 @@ static struct nodeset *nodes_needed_later(const struct fit_query *query)
     const struct reservation_access *access = query->job->shape->access;
     if (query->map->config->node_allocation != ALLOCATE_LAST_AVAILABLE)
         return nodes;
-    for (unsigned i = 0; i < access->changing->len; i++) {
-        struct indexed_reservation *reservation = g_ptr_array_index(access->changing, i);
+    for_each_pointer (struct indexed_reservation, reservation, access->changing) {
         int64_t start_s = indexed_occurrence(query->map, reservation, query->span.start_s).start_s;
         if (start_s >= query->span.end_s && start_s < NEVER_S)
             nodeset_join(nodes, reservation->whole);
@@ -35,13 +36,11 @@ static struct nodeset *split_off(const struct fit_query *query, struct nodeset *
 {
     const struct reservation_access *access = query->job->shape->access;
     struct nodeset *tier = nodeset_new(query->map->node_count);
-    for (unsigned i = 0; i < access->admitting->len; i++) {
-        struct indexed_reservation *reservation = g_ptr_array_index(access->admitting, i);
+    for_each_pointer (struct indexed_reservation, reservation, access->admitting)
         if (access_admission(access, reservation)->affinity == affinity &&
             indexed_occurrence(query->map, reservation, query->span.start_s).start_s <
                 query->span.end_s)
             nodeset_join(tier, reservation->nodes);
-    }
     nodeset_keep(tier, nodes);
     nodeset_drop(nodes, tier);
     return tier;

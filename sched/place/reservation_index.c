@@ -311,12 +311,10 @@ void access_drop_closed(struct resource_map *map, struct reservation_access *acc
         closed->version = span.start_s;
         closed->nodes = closed->nodes ?: map_nodeset(map);
         nodeset_clear(closed->nodes);
-        for (unsigned i = 0; i < access->changing->len; i++) {
-            struct indexed_reservation *reservation = g_ptr_array_index(access->changing, i);
+        for_each_pointer (struct indexed_reservation, reservation, access->changing)
             if (!indexed_admits(reservation, access,
                                 indexed_occurrence(map, reservation, span.start_s), span))
                 nodeset_join(closed->nodes, reservation->whole);
-        }
     }
     nodeset_drop(nodes, closed->nodes);
 }
@@ -325,8 +323,7 @@ int64_t access_slack_s(const struct resource_map *map, const struct reservation_
                        struct span span)
 {
     int64_t slack_s = NEVER_S;
-    for (unsigned i = 0; i < access->changing->len; i++) {
-        struct indexed_reservation *reservation = g_ptr_array_index(access->changing, i);
+    for_each_pointer (struct indexed_reservation, reservation, access->changing) {
         const struct acl_admission *admission = access_admission(access, reservation);
         struct span last = indexed_occurrence(map, reservation, span.end_s - 1);
         int64_t allowed_s = admission->overlap_max_s - span_overlap_s(last, span);

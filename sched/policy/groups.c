@@ -46,12 +46,10 @@ static void add_groups_of_entry(GHashTable *names, const Waka__AclEntry *entry)
 
 static void add_groups_of_quota_set(GHashTable *names, const struct quota_set *set)
 {
-    for (unsigned i = 0; i < set->rules->len; i++) {
-        const struct quota_rule *rule = set->rules->pdata[i];
+    for_each_pointer (const struct quota_rule, rule, set->rules)
         for (char **entry = rule->filters[QUOTA_USERS].entries; entry && *entry; entry++)
             if (strchr(*entry, '@'))
                 g_hash_table_add(names, strchr(*entry, '@') + 1);
-    }
 }
 
 static bool rule_names_group(const struct submit_rule *rule, const char *group)

@@ -1,5 +1,6 @@
 #include "sched/policy/host_limits.h"
 
+#include "proto/base/loops.h"
 #include "sched/model/job_checks.h"
 #include "sched/model/split.h"
 #include "sched/policy/account_limits.h"
@@ -330,7 +331,6 @@ static void refund_limits(void *host, void *limits, void *payer)
 void host_limits_refund(const struct job_demand *demand)
 {
     const GArray *rules = demand->policy->host_rules;
-    for (unsigned i = 0; i < rules->len; i++)
-        g_hash_table_foreach(g_array_index(rules, struct host_rule, i).limits_of_host,
-                             refund_limits, (void *)demand->spec);
+    for_each_item (const struct host_rule, rule, rules)
+        g_hash_table_foreach(rule->limits_of_host, refund_limits, (void *)demand->spec);
 }

@@ -78,8 +78,8 @@ static bool rule_depends_on_host(const struct quota_rule *rule)
 /* Which type a job gets is known only with its nodes. */
 static bool rule_limits_a_type(const struct quota_rule *rule)
 {
-    for (unsigned i = 0; i < rule->limits->len; i++)
-        if (gres_has_type(g_array_index(rule->limits, struct quota_limit, i).name))
+    for_each_item (const struct quota_limit, limit, rule->limits)
+        if (gres_has_type(limit->name))
             return true;
     return false;
 }
@@ -122,8 +122,7 @@ static void add_rule_limits(GArray *limits, const struct job_policy *job_policy,
         .origin = rule->place,
         .owner = rule->filters[QUOTA_USERS].each ? job_policy->credentials[CREDENTIAL_USER]
                                                  : (void *)rule};
-    for (unsigned i = 0; i < rule->limits->len; i++) {
-        const struct quota_limit *limit = &g_array_index(rule->limits, struct quota_limit, i);
+    for_each_item (const struct quota_limit, limit, rule->limits) {
         applied.name = limit->name;
         applied.measure = limit->resource == QUOTA_MEMORY ? MEASURE_MEMORY_MB : MEASURE_PROCS;
         applied.gres = limit->resource == QUOTA_GRES ? limit->name : NULL;
@@ -137,8 +136,7 @@ static void add_rule_limits(GArray *limits, const struct job_policy *job_policy,
 static void collect_set(struct job_policy *job_policy, const struct quota_set *set)
 {
     bool by_host = false;
-    for (unsigned i = 0; i < set->rules->len; i++) {
-        const struct quota_rule *rule = g_ptr_array_index(set->rules, i);
+    for_each_pointer (const struct quota_rule, rule, set->rules) {
         if (!rule_matches_job(rule, job_policy))
             continue;
         by_host |= rule_depends_on_host(rule) || rule_limits_a_type(rule);
@@ -159,11 +157,9 @@ void quotas_collect(struct job_policy *job_policy)
     job_policy->host_rules = arena_items(job_policy->site_policy->arena, struct host_rule);
 
     const GPtrArray *sets = job_policy->site_policy->config->quota_sets;
-    for (unsigned i = 0; i < sets->len; i++) {
-        const struct quota_set *set = g_ptr_array_index(sets, i);
+    for_each_pointer (const struct quota_set, set, sets)
         if (set->enabled)
             collect_set(job_policy, set);
-    }
 }
 
 static GArray *limits_on(const struct job_policy *job_policy, const struct host_rule *host_rule,

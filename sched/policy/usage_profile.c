@@ -1,6 +1,7 @@
 #include "sched/policy/usage_profile.h"
 
 #include "proto/base/compare.h"
+#include "proto/base/loops.h"
 #include "sched/text/moment.h"
 
 /* From `at_s` until the next step, the load at an instant t is level - slope * t. */
@@ -166,11 +167,9 @@ int64_t profile_load(struct usage_profile *profile, int64_t at_s)
 int64_t profile_load_of(const struct usage_profile *profile, enum charge_kind kind, int64_t at_s)
 {
     int64_t load = 0;
-    for (unsigned i = 0; profile->charges && i < profile->charges->len; i++) {
-        const struct charge *charge = &g_array_index(profile->charges, struct charge, i);
+    for_each_item (const struct charge, charge, profile->charges)
         if (charge->kind == kind && charge->start_s <= at_s && at_s < charge->end_s)
             load += profile_weigh(profile, charge, at_s);
-    }
     return load;
 }
 
@@ -178,8 +177,7 @@ int64_t profile_running_through(const struct usage_profile *profile, const void 
                                 int64_t at_s)
 {
     int64_t load = 0;
-    for (unsigned i = 0; profile->charges && i < profile->charges->len; i++) {
-        const struct charge *charge = &g_array_index(profile->charges, struct charge, i);
+    for_each_item (const struct charge, charge, profile->charges) {
         load += charge->kind == CHARGE_RUN ? profile_weigh(profile, charge, at_s) : 0;
         if (charge->payer == payer)
             return load;
@@ -190,11 +188,9 @@ int64_t profile_running_through(const struct usage_profile *profile, const void 
 int64_t profile_total_of(const struct usage_profile *profile, enum charge_kind kind)
 {
     int64_t total = 0;
-    for (unsigned i = 0; profile->charges && i < profile->charges->len; i++) {
-        const struct charge *charge = &g_array_index(profile->charges, struct charge, i);
+    for_each_item (const struct charge, charge, profile->charges)
         if (charge->kind == kind)
             total += profile_weigh(profile, charge, charge->start_s);
-    }
     return total;
 }
 

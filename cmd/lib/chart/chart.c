@@ -82,8 +82,7 @@ GArray *chart_strips(const struct chart *chart, Waka__Share *const *shares, size
     g_array_sort(singles, compare_strips);
     GArray *strips = g_array_new(FALSE, FALSE, sizeof(struct strip));
     struct strip *last = NULL;
-    for (unsigned i = 0; i < singles->len; i++) {
-        const struct strip *next = &g_array_index(singles, struct strip, i);
+    for_each_item (const struct strip, next, singles) {
         if (last && last->first_row + last->rows == next->first_row &&
             last->amount == next->amount && !is_pool(chart, last) && !is_pool(chart, next)) {
             last->rows++;
@@ -144,12 +143,10 @@ static json_t *bar_json(const struct bar *bar)
     static const char *const kinds[BAR_KINDS] = {"running",     "planned", "suspended", "completed",
                                                  "reservation", "down",    "offline"};
     json_t *strips = json_array();
-    for (unsigned i = 0; i < bar->strips->len; i++) {
-        const struct strip *strip = &g_array_index(bar->strips, struct strip, i);
+    for_each_item (const struct strip, strip, bar->strips)
         json_array_append_new(strips,
                               json_pack("[III]", (json_int_t)strip->first_row,
                                         (json_int_t)strip->rows, (json_int_t)strip->amount));
-    }
     bool names_reservation = bar->reservation && *bar->reservation;
     return json_pack(
         "{ss ss ss* ss* ss* ss* sI so so}", "kind", kinds[bar->kind], "id", bar->id, "name",

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "cmd/lib/cli/registry.h"
+#include "proto/base/loops.h"
 
 #define LABEL_WIDTH 26
 
@@ -52,8 +53,8 @@ static void print_classic_names(struct cli *cli)
                    "--help:\n ");
     GPtrArray *commands = commands_under(cli, "");
     size_t column = 1;
-    for (unsigned i = 0; i < commands->len; i++) {
-        const char *name = ((const struct command *)commands->pdata[i])->name;
+    for_each_pointer (const struct command, command, commands) {
+        const char *name = command->name;
         if (strchr(name, ' '))
             continue;
         column += 1 + strlen(name);
@@ -80,11 +81,9 @@ void print_group_help(struct cli *cli, const char *prefix, bool was_asked)
     const char *word = g_str_has_prefix(prefix, "waka") ? "COMMAND" : "TOPIC";
     cli_print(cli, "Usage: %s %s [OPTIONS]\n\n", prefix, word);
     GPtrArray *commands = commands_under(cli, prefix);
-    for (unsigned i = 0; i < commands->len; i++) {
-        const struct command *command = commands->pdata[i];
+    for_each_pointer (const struct command, command, commands)
         if (!g_str_equal(command->name, prefix))
             print_row(cli, command->name + strlen(prefix) + 1, command->summary);
-    }
     if (g_str_equal(prefix, "waka"))
         print_classic_names(cli);
     cli_print(cli, "\nFor options and examples: %s %s --help\n", prefix, word);

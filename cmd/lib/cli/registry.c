@@ -23,11 +23,9 @@ GPtrArray *commands_under(const struct cli *cli, const char *prefix)
 const struct command *command_named(const struct cli *cli, const char *name)
 {
     GPtrArray *commands = commands_under(cli, name);
-    for (unsigned i = 0; i < commands->len; i++) {
-        const struct command *command = commands->pdata[i];
+    for_each_pointer (const struct command, command, commands)
         if (g_str_equal(command->name, name))
             return command;
-    }
     return NULL;
 }
 

@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "proto/base/envelope.h"
+#include "proto/base/loops.h"
 #include "sched/config/config.h"
 #include "sched/lifecycle/run_end.h"
 #include "sched/model/node_state.h"
@@ -200,10 +201,8 @@ bool agents_report(struct sim_cluster *cluster, const struct job_log *job_log, G
         return true;
 
     g_autoptr(Draft) draft = sim_cluster_draft(cluster);
-    for (unsigned i = 0; i < ended->len; i++) {
-        const struct job *job = ended->pdata[i];
+    for_each_pointer (const struct job, job, ended)
         if (!report(draft, job, ending_of(cluster, job_log, job).exit_status, error))
             return false;
-    }
     return sim_cluster_commit(cluster, g_steal_pointer(&draft), error);
 }

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "proto/base/loops.h"
 #include "proto/error.h"
 #include "sched/config/accounts.h"
 #include "sched/config/acl.h"
@@ -161,8 +162,7 @@ static bool check_pool(const struct model *model, const struct job *job, const G
 {
     g_autoptr(GPtrArray) closed = g_ptr_array_new();
     int64_t demand = used_by(job, pool);
-    for (unsigned i = 0; i < barriers->len; i++) {
-        const struct barrier *barrier = &g_array_index(barriers, struct barrier, i);
+    for_each_item (const struct barrier, barrier, barriers) {
         int64_t held = held_in(barrier->shares, pool);
         if (held && bars(model->config, barrier->reservation, job, then.now_s, then.zone)) {
             demand += held;
@@ -224,15 +224,14 @@ bool check_admission(const struct model *model, const struct job *job, struct mo
     g_autoptr(GArray) barriers = barriers_of(model, job, arena);
     g_autoptr(GArray) pools = pools_of(job);
     struct span run = run_of(job);
-    for (unsigned i = 0; i < barriers->len; i++) {
-        const Waka__Window *window = g_array_index(barriers, struct barrier, i).reservation->window;
+    for_each_item (const struct barrier, barrier, barriers) {
+        const Waka__Window *window = barrier->reservation->window;
         for (struct span next = {.end_s = run.start_s};
              window_occurrence(window, next.end_s, moment.zone, &next) &&
              next.start_s < run.end_s;) {
             struct moment then = {MAX(next.start_s, run.start_s), moment.zone};
-            for (unsigned j = 0; j < pools->len; j++)
-                if (!check_pool(model, job, barriers, g_array_index(pools, struct pool, j), then,
-                                error))
+            for_each_item (const struct pool, pool, pools)
+                if (!check_pool(model, job, barriers, *pool, then, error))
                     return false;
         }
     }

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "proto/base/loops.h"
 #include "sched/config/acl.h"
 #include "sched/model/held_resources.h"
 #include "sched/text/hostlist.h"
@@ -79,8 +80,7 @@ static char *tell(const struct play *play, const struct job_record *job_record)
 static void judge_job(struct play *play, const char *name, const struct expectation *expectation)
 {
     bool known = false;
-    for (unsigned i = 0; i < play->job_log->records->len; i++) {
-        const struct job_record *job_record = play->job_log->records->pdata[i];
+    for_each_pointer (const struct job_record, job_record, play->job_log->records) {
         if (!g_str_equal(job_record->name, name))
             continue;
         known = true;

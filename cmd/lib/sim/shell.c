@@ -125,8 +125,7 @@ static void judge_result(struct play *play, const struct step *step, struct comm
                                            g_strchomp(result.output->str));
     if (result.failed && !step->expectations->len)
         play_fail(play, step->line, arena_printf(arena, "%s to succeed", step->words[0]), got);
-    for (unsigned i = 0; i < step->expectations->len; i++) {
-        const struct expectation *expectation = step->expectations->pdata[i];
+    for_each_pointer (const struct expectation, expectation, step->expectations) {
         bool refusal = expectation->kind == EXPECT_REFUSED;
         if (refusal != result.failed || !strcasestr(result.output->str, expectation->text))
             play_fail(play, expectation->line,

@@ -86,8 +86,7 @@ struct leader *leader_new(struct replica_state *state, uint64_t epoch, const Wak
     leader->lost_nodes = lost_nodes_new(arena, leader->liveness);
     leader->connections = connections_new(arena, epoch);
     state->samples = leader->samples = run_samples_new(arena);
-    for (unsigned i = 0; i < state->model->nodes->len; i++) {
-        const struct node *node = model_node_at(state->model, i);
+    for_each_pointer (const struct node, node, state->model->nodes) {
         if (node->record->lost)
             lost_nodes_add(leader->lost_nodes, node, now.steady_ms);
         else

@@ -105,9 +105,9 @@ static void drop_peer(void *data)
 
 static struct peer *find_peer(const struct clock_poll *poll, uint64_t id)
 {
-    for (unsigned i = 0; i < poll->peers->len; i++)
-        if (((struct peer *)poll->peers->pdata[i])->id == id)
-            return poll->peers->pdata[i];
+    for_each_pointer (struct peer, peer, poll->peers)
+        if (peer->id == id)
+            return peer;
     return NULL;
 }
 
@@ -140,9 +140,7 @@ static void count_votes(struct clock_poll *poll)
     g_autoptr(GArray) members = replication_members(replica->replication);
     g_autofree struct clock_opinion *heard = g_new(struct clock_opinion, members->len + 1);
     unsigned voters = 0, count = 0;
-    for (unsigned i = 0; i < members->len; i++) {
-        const struct replication_member *member =
-            &g_array_index(members, struct replication_member, i);
+    for_each_item (const struct replication_member, member, members) {
         if (member->role != REPLICATION_VOTER)
             continue;
         voters++;

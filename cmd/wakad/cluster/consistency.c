@@ -67,9 +67,9 @@ static Waka__StateHash hash_message(const struct round *round, uint64_t id, cons
 
 static struct vote *vote_of(struct round *round, uint64_t replica_id)
 {
-    for (unsigned i = 0; i < round->votes->len; i++)
-        if (((struct vote *)round->votes->pdata[i])->replica_id == replica_id)
-            return round->votes->pdata[i];
+    for_each_pointer (struct vote, each, round->votes)
+        if (each->replica_id == replica_id)
+            return each;
     struct vote *vote = new_struct(struct vote, .round = round, .replica_id = replica_id);
     g_ptr_array_add(round->votes, vote);
     return vote;

@@ -6,6 +6,7 @@
 #include "cmd/wakad/history/history.h"
 #include "cmd/wakad/http/metrics.h"
 #include "proto/base/envelope.h"
+#include "proto/base/loops.h"
 #include "proto/base/version.h"
 #include "sched/model/members.h"
 #include "sched/rules/cluster/revocations.h"
@@ -69,9 +70,7 @@ Waka__ClusterStatus *status_known(const struct replica *replica, struct arena *a
     status->format = replica->state->model->cluster->format;
     status->migrated_format = replica->state->model->cluster->migrated_format;
     g_autoptr(GArray) members = replication_members(replica->replication);
-    for (unsigned i = 0; i < members->len; i++) {
-        const struct replication_member *member =
-            &g_array_index(members, struct replication_member, i);
+    for_each_item (const struct replication_member, member, members) {
         Waka__Replica *described = status_add(arena, status, member->id, member->address);
         described->votes = member->role == REPLICATION_VOTER;
         if (member->id == replica->id)

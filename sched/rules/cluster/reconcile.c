@@ -247,8 +247,8 @@ static void review_recorded_runs(struct reconciler *reconciler, const Waka__Inve
 {
     const struct node *node = model_node(reconciler->draft->model, reconciler->node_name);
     g_autoptr(GArray) tenants = g_array_copy(node->tenants);
-    for (unsigned i = 0; i < tenants->len; i++) {
-        const struct job *job = g_array_index(tenants, struct node_job, i).job;
+    for_each_item (const struct node_job, each, tenants) {
+        const struct job *job = each->job;
         if (!run_is_on(job, node->name))
             continue;
         const Waka__HeldRun *run = find_run(inventory, job);

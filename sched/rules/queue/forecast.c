@@ -1,5 +1,6 @@
 #include "sched/rules/queue/forecast.h"
 
+#include "proto/base/loops.h"
 #include "proto/message.h"
 #include "sched/lifecycle/propagate.h"
 #include "sched/lifecycle/run_end.h"
@@ -63,21 +64,16 @@ static void keep(struct forecast_run *run_state, struct draft *draft)
 /* NEVER_S if nothing is running. */
 static int64_t next_end_s(const struct pass *pass)
 {
-    for (GTreeNode *place = g_tree_node_first(pass->map->by_end_time); place;
-         place = g_tree_node_next(place)) {
-        const struct allocation *allocation = g_tree_node_value(place);
+    for_each_in_tree (const struct allocation, allocation, pass->map->by_end_time)
         if (allocation == allocation->job->run)
             return allocation_end_s(pass->map, allocation);
-    }
     return NEVER_S;
 }
 
 static void end_due_runs(struct forecast_run *run_state, const struct pass *pass)
 {
     struct draft *draft = draft_new(run_state->model, run_state->moment, (struct blob_reader){0});
-    for (GTreeNode *place = g_tree_node_first(pass->map->by_end_time); place;
-         place = g_tree_node_next(place)) {
-        const struct allocation *allocation = g_tree_node_value(place);
+    for_each_in_tree (const struct allocation, allocation, pass->map->by_end_time) {
         if (allocation->span.end_s > run_state->moment.now_s)
             break;
         Waka__RunReport report = WAKA__RUN_REPORT__INIT;

@@ -1,4 +1,5 @@
 /* The questions that the pass answers, and `runjob`. */
+#include "proto/base/loops.h"
 #include "proto/job_id.h"
 #include "sched/lifecycle/array_members.h"
 #include "sched/pass/explain.h"
@@ -22,11 +23,9 @@ static void count_use(const struct resource_map *map, Waka__WaitingPage *page)
     for_each_member (index, map->up) {
         const struct node *node = map->hosts[index].node;
         uint64_t used = 0;
-        for (unsigned i = 0; i < node->tenants->len; i++) {
-            const struct node_job *tenant = &g_array_index(node->tenants, struct node_job, i);
+        for_each_item (const struct node_job, tenant, node->tenants)
             if (tenant->job->status->state == STATE(RUNNING))
                 used += tenant->resources->procs;
-        }
         page->nodes++;
         page->nodes_used += used > 0;
         page->procs += node->profile->capacity->procs;

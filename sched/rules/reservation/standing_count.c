@@ -105,8 +105,7 @@ static const bool *prior_claims(const struct count_placement *placing)
 {
     const struct model *model = placing->result.model;
     bool *claimed = arena_array(placing->result.arena, bool, model->nodes->len + 1);
-    for (unsigned i = 0; i < model->config->standing->len; i++) {
-        const struct standing_reservation *other = model->config->standing->pdata[i];
+    for_each_pointer (const struct standing_reservation, other, model->config->standing) {
         if (!other->hosts || !other->task_count ||
             g_str_equal(other->name, placing->reservation->name))
             continue;
@@ -116,8 +115,8 @@ static const bool *prior_claims(const struct count_placement *placing)
             !(record->tasks_short && selector_of(model->config, record->selection, NULL).on_nodes))
             continue;
         g_autoptr(GPtrArray) nodes = model_nodes_in(model, other->hosts);
-        for (unsigned j = 0; j < nodes->len; j++)
-            claimed[((const struct node *)nodes->pdata[j])->index] = true;
+        for_each_pointer (const struct node, node, nodes)
+            claimed[node->index] = true;
         *placing->steps_left -= STEPS_PER_CLAIM + nodes->len;
     }
     return claimed;

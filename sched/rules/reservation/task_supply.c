@@ -140,8 +140,7 @@ static bool admits(const struct config *config, const Waka__Reservation *reserva
 /* What a job uses inside a reservation is already counted. */
 static void discount_reserved(const struct config *config, GArray *obstacles, struct occupant *job)
 {
-    for (unsigned i = 0; i < obstacles->len; i++) {
-        struct occupant *cover = &g_array_index(obstacles, struct occupant, i);
+    for_each_item (struct occupant, cover, obstacles) {
         if (!cover->reservation)
             return;
         if (cover->span.start_s > job->span.start_s || cover->span.end_s < job->span.end_s ||
@@ -221,8 +220,7 @@ struct supply_edge {
 static GArray *edges_of(const GArray *obstacles)
 {
     GArray *edges = g_array_new(FALSE, FALSE, sizeof(struct supply_edge));
-    for (unsigned i = 0; obstacles && i < obstacles->len; i++) {
-        const struct occupant *occupant = &g_array_index(obstacles, struct occupant, i);
+    for_each_item (const struct occupant, occupant, obstacles) {
         struct supply_edge both[] = {{occupant->span.start_s, -1, &occupant->amount},
                                      {occupant->span.end_s, 1, &occupant->amount}};
         g_array_append_vals(edges, both, occupant->span.end_s < NEVER_S ? 2 : 1);
@@ -305,8 +303,8 @@ static void add_gains(GArray *gains, const struct task_supply *supply, const str
     int64_t length_s = span.end_s - span.start_s;
     g_autoptr(GArray) steps = steps_of(supply, node);
     g_autoptr(GArray) starts = g_array_new(FALSE, FALSE, sizeof(struct gain));
-    for (unsigned i = 0; i < steps->len; i++) {
-        int64_t from_s = g_array_index(steps, struct supply_step, i).from_s;
+    for_each_item (const struct supply_step, step, steps) {
+        int64_t from_s = step->from_s;
         struct gain both[] = {{MAX(from_s, span.start_s), .global = !node},
                               {MAX(from_s - length_s + 1, span.start_s), .global = !node}};
         g_array_append_vals(starts, both, 2);
@@ -351,8 +349,7 @@ int64_t task_supply_earliest_s(const struct task_supply *supply, const GPtrArray
 static void name_obstacles(const GArray *obstacles, struct span span, bool jobs, GHashTable *seen,
                            GString *text)
 {
-    for (unsigned i = 0; obstacles && i < obstacles->len; i++) {
-        const struct occupant *occupant = &g_array_index(obstacles, struct occupant, i);
+    for_each_item (const struct occupant, occupant, obstacles) {
         const void *who = jobs ? (const void *)occupant->job : occupant->reservation;
         if (!who || span_overlap_s(occupant->span, span) <= 0 ||
             !g_hash_table_add(seen, (void *)who) || g_hash_table_size(seen) > OBSTACLES_NAMED_MAX)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "proto/base/loops.h"
 #include "sched/config/acl.h"
 #include "sched/config/named_limits.h"
 #include "sched/model/held_resources.h"
@@ -237,8 +238,7 @@ static bool check_limits(const struct call *call, const Waka__Reservation *reser
 bool user_limits_charge(const struct call *call, Waka__Reservation *reservation, GError **error)
 {
     g_autoptr(GArray) grants = grants_of(call, reservation);
-    for (unsigned i = 0; i < grants->len; i++) {
-        const struct grant *grant = &g_array_index(grants, struct grant, i);
+    for_each_item (const struct grant, grant, grants) {
         if (check_grant(call->model, grant, reservation, NULL)) {
             reservation->allowance = grant->holder;
             return check_limits(call, reservation, error);

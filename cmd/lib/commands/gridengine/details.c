@@ -197,10 +197,9 @@ bool gridengine_print_details(struct cli *cli, const struct arguments *arguments
     if (!named)
         return false;
     Waka__ListJobs filter = select_whole_jobs_filter();
-    for (unsigned i = 0; i < named->len; i++)
-        if (g_array_index(named, struct named_job, i).number)
-            arena_append(cli->arena, &filter, ids,
-                         g_array_index(named, struct named_job, i).number);
+    for_each_item (const struct named_job, job, named)
+        if (job->number)
+            arena_append(cli->arena, &filter, ids, job->number);
     struct details details = {option_given(arguments, "xml")};
     if (filter.n_ids && !cli_visit_jobs(cli, &filter, print_job, &details, error))
         return false;

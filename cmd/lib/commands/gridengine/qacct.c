@@ -178,19 +178,15 @@ static void print_totals(struct cli *cli, const struct qacct_report *accounting)
         if (!accounting->wanted[i])
             continue;
         widths[i] = (int)strlen(keys[i].heading);
-        for (GTreeNode *node = g_tree_node_first(accounting->totals); node;
-             node = g_tree_node_next(node))
-            widths[i] = MAX(widths[i],
-                            (int)strlen(((struct run_total *)g_tree_node_value(node))->values[i]));
+        for_each_in_tree (const struct run_total, each, accounting->totals)
+            widths[i] = MAX(widths[i], (int)strlen(each->values[i]));
         g_string_append_printf(heading, "%-*s ", widths[i], keys[i].heading);
     }
     cli_print(cli, "%s", heading->len ? "" : "Total System Usage\n");
     g_string_append_printf(heading, "%13s %13s %13s %13s %18s %18s %18s", "WALLCLOCK", "UTIME",
                            "STIME", "CPU", "MEMORY", "IO", "IOW");
     cli_print(cli, "%s\n%s\n", heading->str, kept(cli, g_strnfill(heading->len, '=')));
-    for (GTreeNode *node = g_tree_node_first(accounting->totals); node;
-         node = g_tree_node_next(node)) {
-        const struct run_total *total = g_tree_node_value(node);
+    for_each_in_tree (const struct run_total, total, accounting->totals) {
         for (int i = 0; i < KEYS; i++)
             if (widths[i])
                 cli_print(cli, "%-*s ", widths[i], cli_one_line(cli, total->values[i]));

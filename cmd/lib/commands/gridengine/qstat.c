@@ -7,6 +7,7 @@
 #include "cmd/lib/commands/gridengine/rows.h"
 #include "cmd/lib/commands/native/jobs/describe.h"
 #include "cmd/lib/commands/native/nodes/nodes.h"
+#include "proto/base/loops.h"
 #include "sched/text/dates.h"
 
 /* Only the leader knows the order of the queue, and asking it would slow every poll. */
@@ -110,8 +111,7 @@ static void print_row(struct cli *cli, const struct qstat_view *view, const stru
 /* Prints the rows that have a node, or those that have none. */
 static void print_rows(struct cli *cli, const struct qstat_view *view, bool started)
 {
-    for (unsigned i = 0; i < view->rows->len; i++) {
-        const struct job_row *row = &g_array_index(view->rows, struct job_row, i);
+    for_each_item (const struct job_row, row, view->rows) {
         if ((row->node != NULL) != started)
             continue;
         if (!view->row_for_each_task || !row->places) {
@@ -174,8 +174,7 @@ static bool print_nodes(struct cli *cli, struct qstat_view *view, GError **error
     g_autoptr(GHashTable) by_node = view->rows_by_node =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
     bool any_waits = false;
-    for (unsigned i = 0; i < view->rows->len; i++) {
-        struct job_row *row = &g_array_index(view->rows, struct job_row, i);
+    for_each_item (struct job_row, row, view->rows) {
         any_waits |= !row->node;
         if (row->node && !g_hash_table_contains(by_node, row->node))
             g_hash_table_insert(by_node, (char *)row->node, g_ptr_array_new());

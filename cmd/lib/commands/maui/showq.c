@@ -70,12 +70,10 @@ static bool share_a_node(const Waka__JobStatus *status, const Waka__Reservation 
 
 static bool concerns_any(const Waka__Job *job, const GPtrArray *views)
 {
-    for (unsigned i = 0; i < views->len; i++) {
-        const Waka__ReservationView *view = views->pdata[i];
+    for_each_pointer (const Waka__ReservationView, view, views)
         if (reservation_is_called(view->reservation, job->spec->reservation) ||
             share_a_node(job->status, view->reservation))
             return true;
-    }
     return false;
 }
 
@@ -134,18 +132,15 @@ static bool fetch_partitions(struct showq_listing *listing, GError **error)
 {
     const GPtrArray *views = nodes_fetch(listing->cli, (char *[]){NULL}, error);
     listing->partitions = arena_table(listing->cli->arena, g_str_hash, g_str_equal);
-    for (unsigned i = 0; views && i < views->len; i++) {
-        const Waka__NodeView *view = views->pdata[i];
+    for_each_pointer (const Waka__NodeView, view, views)
         g_hash_table_insert(listing->partitions, view->node->name, view->profile->partition);
-    }
     return views;
 }
 
 static json_t *section_json(struct cli *cli, const GArray *rows)
 {
     json_t *list = json_array();
-    for (unsigned i = 0; i < rows->len; i++) {
-        const struct showq_row *row = &g_array_index(rows, struct showq_row, i);
+    for_each_item (const struct showq_row, row, rows) {
         const Waka__Job *job = row->job;
         json_t *item = json_pack("{s:s, s:s, s:s, s:I, s:I}", "id", job_label(job->id).text, "user",
                                  job->spec->user, "state", queue_state(cli, job->status), "procs",
@@ -257,8 +252,8 @@ static void print_section(const struct showq_listing *listing, enum showq_sectio
     const char *name = section_names[section];
     cli_print(cli, "\n%s jobs%.*s\n", name, 30 - (int)strlen(name), "------------------------");
     print_heading(cli, section, detailed);
-    for (unsigned i = 0; i < rows->len; i++)
-        print_row(listing, &g_array_index(rows, struct showq_row, i), section, detailed);
+    for_each_item (const struct showq_row, row, rows)
+        print_row(listing, row, section, detailed);
     cli_print(cli, "\n%u %s job%s", rows->len, name, rows->len == 1 ? "" : "s");
     const Waka__WaitingPage *totals = listing->view.totals;
     if (section == ACTIVE)
@@ -319,9 +314,9 @@ static void print_xml(const struct showq_listing *listing, unsigned chosen)
         if (!is_chosen(chosen, section))
             continue;
         cli_print(cli, "<queue count=\"%u\" option=\"%s\">", rows->len, section_names[section]);
-        for (unsigned i = 0; i < rows->len; i++) {
+        for_each_item (const struct showq_row, row, rows) {
             cli_scoped(for_row, cli);
-            print_job_xml(for_row, &g_array_index(rows, struct showq_row, i));
+            print_job_xml(for_row, row);
         }
         cli_print(cli, "</queue>");
     }

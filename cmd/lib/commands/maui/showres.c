@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "cmd/lib/commands/maui/reservations.h"
+#include "proto/base/loops.h"
 #include "sched/config/acl.h"
 #include "sched/model/held_resources.h"
 #include "sched/model/selector.h"
@@ -51,8 +52,7 @@ static bool add_jobs(struct cli *cli, GArray *rows, uint64_t *id, GError **error
 static bool add_reservations(struct cli *cli, GArray *rows, const char *id, GError **error)
 {
     const GPtrArray *views = list_reservations(cli, id, false, error);
-    for (unsigned i = 0; views && i < views->len; i++) {
-        const Waka__ReservationView *view = views->pdata[i];
+    for_each_pointer (const Waka__ReservationView, view, views) {
         const Waka__Reservation *reservation = view->reservation;
         for (size_t j = 0; j < view->n_occurrences; j++) {
             struct showres_row row = {.id = reservation->id,
@@ -107,8 +107,8 @@ static void print_by_reservation(struct cli *cli, const struct arguments *argume
     if (!option_given(arguments, "s")) {
         cli_print(cli, "%-18s %5s %c %11s %11s %11s %4s/%-4s %s\n\n", "ReservationID", "Type", 'S',
                   "Start", "End", "Duration", "N", "P", "StartTime");
-        for (unsigned i = 0; i < rows->len; i++)
-            print_row(cli, arguments, &g_array_index(rows, struct showres_row, i));
+        for_each_item (const struct showres_row, row, rows)
+            print_row(cli, arguments, row);
     }
     cli_print(cli, "\n%u reservation%s located\n", rows->len, rows->len == 1 ? "" : "s");
 }
@@ -143,9 +143,8 @@ static void print_part(struct cli *cli, const struct arguments *arguments,
 static void print_by_node(struct cli *cli, const struct arguments *arguments, const GArray *rows)
 {
     g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(struct node_row));
-    for (unsigned i = 0; i < rows->len; i++)
-        for (struct node_row part = {&g_array_index(rows, struct showres_row, i)};
-             part.share < part.row->shares.count; part.share++)
+    for_each_item (const struct showres_row, row, rows)
+        for (struct node_row part = {row}; part.share < part.row->shares.count; part.share++)
             g_array_append_val(parts, part);
     g_array_sort(parts, compare_parts);
 

@@ -64,8 +64,7 @@ static uint64_t total(const Waka__ClassSummary *class)
 static Waka__ClassSummary sum(const GPtrArray *classes)
 {
     Waka__ClassSummary all = WAKA__CLASS_SUMMARY__INIT;
-    for (unsigned i = 0; i < classes->len; i++) {
-        const Waka__ClassSummary *class = classes->pdata[i];
+    for_each_pointer (const Waka__ClassSummary, class, classes) {
         all.queued += class->queued;
         all.held += class->held;
         all.waiting += class->waiting;
@@ -91,8 +90,7 @@ static void print_states(struct cli *cli, const GPtrArray *classes)
                    "   Cpt\n"
                    "----------------   ---   ----    --    --   ---   ---   ---   ---   ---   --- -"
                    "   ---\n");
-    for (unsigned i = 0; i < classes->len; i++) {
-        const Waka__ClassSummary *class = classes->pdata[i];
+    for_each_pointer (const Waka__ClassSummary, class, classes) {
         cli_print(cli, "%-16s %5" PRIu64 " %6" PRIu64 " %5s   yes", class->name, class->running_max,
                   total(class), class->disabled ? "no" : "yes");
         print_counts(cli, class);
@@ -108,15 +106,13 @@ static void print_limits(struct cli *cli, const struct arguments *arguments,
               "Queue            Memory CPU Time Walltime Node  Run Que Lm  State\n"
               "---------------- ------ -------- -------- ----  --- --- --  -----\n",
               cli->cluster_name ?: "");
-    for (unsigned i = 0; i < classes->len; i++) {
-        const Waka__ClassSummary *class = classes->pdata[i];
+    for_each_pointer (const Waka__ClassSummary, class, classes)
         cli_print(
             cli, "%-16s %6s    --    %8s %4s  %3" PRIu64 " %3" PRIu64 " %2s   %c R\n", class->name,
             class->memory_max_mb ? qstat_size_text(cli, arguments, class->memory_max_mb) : "--  ",
             class->walltime_max_s ? describe_hours(cli, class->walltime_max_s) : "--   ",
             limit_text(cli, class->nodes_max), started(class), unstarted(class),
             limit_text(cli, class->running_max), class->disabled ? 'D' : 'E');
-    }
     Waka__ClassSummary all = sum(classes);
     cli_print(cli, "%47s----- -----\n%47s%5" PRIu64 " %5" PRIu64 "\n", "", "", started(&all),
               unstarted(&all));

@@ -146,8 +146,7 @@ bool daemons_stop(struct cli *cli, const GPtrArray *daemons, GError **error)
         send_signal(daemons->pdata[i], SIGINT);
         send_signal(daemons->pdata[i], SIGCONT);
     }
-    for (unsigned i = 0; i < daemons->len; i++) {
-        const struct daemon *daemon = daemons->pdata[i];
+    for_each_pointer (const struct daemon, daemon, daemons) {
         if (exits_within(daemon->process, EXIT_MS))
             continue;
         cli_warn(cli, "%s %s did not stop when asked; killing it", daemon->program, daemon->folder);

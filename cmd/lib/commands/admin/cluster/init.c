@@ -40,9 +40,8 @@ static bool read_members(struct cli *cli, const char *list, struct replica_setti
 static GArray *read_agents(struct cli *cli, const struct arguments *arguments, GError **error)
 {
     g_autoptr(GArray) agents = hosts_read(arguments, error);
-    for (unsigned i = 0; agents && i < agents->len; i++) {
-        const char *folder = agent_folder(cli->arena, arguments->operands[0],
-                                          g_array_index(agents, struct identity, i).name);
+    for_each_item (const struct identity, identity, agents) {
+        const char *folder = agent_folder(cli->arena, arguments->operands[0], identity->name);
         if (g_file_test(folder, G_FILE_TEST_EXISTS))
             return fail_null(error, WRONG_STATE, "%s exists; remove it first to make a new one",
                              folder);
@@ -78,9 +77,9 @@ static void print_agent_step(struct cli *cli, const char *directory, const GArra
 {
     unsigned count = 0;
     const char *name = NULL;
-    for (unsigned i = 0; i < agents->len; i++)
-        if (g_array_index(agents, struct identity, i).role == role)
-            name = count++ ? "NAME" : g_array_index(agents, struct identity, i).name;
+    for_each_item (const struct identity, identity, agents)
+        if (identity->role == role)
+            name = count++ ? "NAME" : identity->name;
     if (count)
         cli_print(cli, "  %s to %s%s as %s\n", agent_folder(cli->arena, directory, name),
                   count == 1          ? name

@@ -180,8 +180,7 @@ static bool is_joining(const char *socket)
 static const char *web_address(const struct local *local)
 {
     const char *address = NULL;
-    for (unsigned i = 0; i < local->replicas->len; i++) {
-        const struct daemon *daemon = local->replicas->pdata[i];
+    for_each_pointer (const struct daemon, daemon, local->replicas) {
         g_autoptr(ReplicaSettings) settings = replica_settings_load(daemon->folder, NULL);
         if (!settings || !settings->http || is_removed(local, daemon))
             continue;

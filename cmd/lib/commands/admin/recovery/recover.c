@@ -52,21 +52,17 @@ static bool check_others_are_gone(const struct replica_folder *self, const struc
     g_autoptr(GArray) probes = list_others(self, model);
     uv_loop_t loop;
     uv_loop_init(&loop);
-    for (unsigned i = 0; i < probes->len; i++) {
-        struct probe *probe = &g_array_index(probes, struct probe, i);
+    for_each_item (struct probe, probe, probes)
         link_connect(&loop, probe->address, self->credentials, probe->id, &handler, probe);
-    }
     uv_run(&loop, UV_RUN_DEFAULT);
     uv_loop_close(&loop);
-    for (unsigned i = 0; i < probes->len; i++) {
-        const struct probe *probe = &g_array_index(probes, struct probe, i);
+    for_each_item (const struct probe, probe, probes)
         if (probe->answers)
             return fail(error, WRONG_STATE,
                         "replica %" PRIu64 " still answers at %s. If a majority can run, start it "
                         "and recover nothing; if not, stop them all and recover the one that has "
                         "applied the most",
                         probe->id, probe->address);
-    }
     return true;
 }
 

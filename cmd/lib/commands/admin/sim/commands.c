@@ -2,6 +2,7 @@
 #include "cmd/lib/commands/admin/sim/swf.h"
 #include "cmd/lib/sim/html_report.h"
 #include "cmd/lib/sim/play.h"
+#include "proto/base/loops.h"
 
 enum {
     EXIT_FAILED = 1,
@@ -10,8 +11,7 @@ enum {
 
 static void print_verdict(struct cli *cli, const char *path, const struct play *play)
 {
-    for (unsigned i = 0; i < play->failures->len; i++) {
-        const struct failure *failure = &g_array_index(play->failures, struct failure, i);
+    for_each_item (const struct failure, failure, play->failures) {
         const char *line = failure->line ? arena_printf(cli->arena, ":%u", failure->line) : "";
         cli_print(cli, "%s%s: wanted %s, got %s\n", path, line, failure->wanted, failure->got);
     }
@@ -34,12 +34,10 @@ static json_t *record_json(const struct job_record *job_record, int64_t zero_s)
 static json_t *verdict_json(const char *path, const struct play *play)
 {
     json_t *failures = json_array();
-    for (unsigned i = 0; i < play->failures->len; i++) {
-        const struct failure *failure = &g_array_index(play->failures, struct failure, i);
+    for_each_item (const struct failure, failure, play->failures)
         json_array_append_new(failures, json_pack("{so so so}", "line", json_if_set(failure->line),
                                                   "wanted", json_text(failure->wanted), "got",
                                                   json_text(failure->got)));
-    }
     json_t *jobs = json_array();
     for (unsigned i = 0; i < play->job_log->records->len; i++)
         json_array_append_new(
@@ -51,8 +49,8 @@ static json_t *verdict_json(const char *path, const struct play *play)
 static json_t *figures_json(struct cli *cli, const struct play *play)
 {
     unsigned started = 0;
-    for (unsigned i = 0; i < play->job_log->records->len; i++)
-        started += ((const struct job_record *)play->job_log->records->pdata[i])->starts->len > 0;
+    for_each_pointer (const struct job_record, record, play->job_log->records)
+        started += record->starts->len > 0;
     return figures_keep(cli, json_pack("{si si si}", "started", started, "preemptions",
                                        play->job_log->preemptions, "failed_expectations",
                                        play->failures->len));

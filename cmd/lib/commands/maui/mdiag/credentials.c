@@ -4,6 +4,7 @@
 #include "cmd/lib/commands/admin/config/config.h"
 #include "cmd/lib/commands/maui/mdiag/diagnose.h"
 #include "proto/base/compare.h"
+#include "proto/base/loops.h"
 #include "sched/config/describe.h"
 #include "sched/model/job.h"
 #include "sched/model/split.h"
@@ -51,12 +52,10 @@ static const char *settings_text(struct cli *cli, const struct config *config, G
     static const char *const in_columns[] = {"PRIORITY", "QDEF", "QLIST", "PLIST", NULL};
     g_autoptr(GPtrArray) settings = config_settings_of(config, by_name, name);
     GString *text = g_string_new(NULL);
-    for (unsigned i = 0; i < settings->len; i++) {
-        const struct setting *setting = settings->pdata[i];
+    for_each_pointer (const struct setting, setting, settings)
         if (!g_strv_contains(in_columns, setting->attribute))
             g_string_append_printf(text, "%s%s=%s", text->len ? " " : "", setting->attribute,
                                    setting->value);
-    }
     return arena_keep(cli->arena, g_string_free(text, false), g_free);
 }
 

@@ -3,6 +3,7 @@
 
 #include "cmd/lib/commands/maui/mdiag/diagnose.h"
 #include "cmd/lib/commands/native/nodes/nodes.h"
+#include "proto/base/loops.h"
 
 struct totals {
     unsigned nodes, active, idle;
@@ -38,8 +39,7 @@ static void print_summary(struct cli *cli, const GPtrArray *views)
 {
     struct totals totals = {0};
     cli_print(cli, "\n");
-    for (unsigned i = 0; i < views->len; i++) {
-        const Waka__NodeView *view = views->pdata[i];
+    for_each_pointer (const Waka__NodeView, view, views) {
         add_node(&totals, view);
         if (!is_in_service(view))
             cli_print(cli, "WARNING:  node '%s' is %s%s%s\n", view->node->name,
@@ -57,8 +57,7 @@ bool diagnose_nodes(struct cli *cli, const struct arguments *arguments, GError *
     if (!views)
         return false;
     struct report *report = report_new(cli, "Name State Procs Memory Par >Jobs Features");
-    for (unsigned i = 0; i < views->len; i++) {
-        const Waka__NodeView *view = views->pdata[i];
+    for_each_pointer (const Waka__NodeView, view, views) {
         struct totals own = {0};
         add_node(&own, view);
         g_auto(GStrv) features = g_strsplit(node_features(cli, view), ",", -1);
@@ -82,14 +81,14 @@ bool diagnose_partitions(struct cli *cli, const struct arguments *arguments, GEr
     if (!views)
         return false;
     g_autoptr(GTree) partitions = g_tree_new((GCompareFunc)g_strcmp0);
-    for (unsigned i = 0; i < views->len; i++) {
-        char *name = ((const Waka__NodeView *)views->pdata[i])->profile->partition;
+    for_each_pointer (const Waka__NodeView, view, views) {
+        char *name = view->profile->partition;
         if (wanted && !g_str_equal(wanted, name))
             continue;
         struct totals *totals =
             g_tree_lookup(partitions, name) ?: arena_array(cli->arena, struct totals, 1);
         g_tree_insert(partitions, name, totals);
-        add_node(totals, views->pdata[i]);
+        add_node(totals, view);
     }
     if (wanted && !g_tree_nnodes(partitions))
         return fail(error, NOT_FOUND, "no node is in partition %s", wanted);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "cmd/lib/commands/maui/reservations.h"
+#include "proto/base/loops.h"
 #include "sched/config/acl.h"
 #include "sched/config/unit.h"
 #include "sched/rules/reservation/describe.h"
@@ -60,11 +61,9 @@ static bool diagnose(struct cli *cli, const char *id, bool only_standing, GError
               "Task", "Proc");
     cli_print(cli, format, "-----", "----", "---", "---------", "-------", "--------", "----",
               "----", "----");
-    for (unsigned i = 0; i < views->len; i++) {
-        const Waka__ReservationView *view = views->pdata[i];
+    for_each_pointer (const Waka__ReservationView, view, views)
         if (view->reservation->standing || !only_standing)
             print_reservation(cli, view);
-    }
     return true;
 }
 

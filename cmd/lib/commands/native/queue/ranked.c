@@ -35,8 +35,8 @@ static GPtrArray *fetch_ranked(struct cli *cli, const Waka__ListJobs *filter, GE
         const GPtrArray *jobs = cli_list_jobs(cli, filter, error);
         if (!jobs)
             return NULL;
-        for (unsigned i = 0; i < jobs->len; i++) {
-            void *waiting = g_hash_table_lookup(view.waiting, &((Waka__Job *)jobs->pdata[i])->id);
+        for_each_pointer (const Waka__Job, job, jobs) {
+            void *waiting = g_hash_table_lookup(view.waiting, &job->id);
             if (waiting)
                 g_ptr_array_add(ranked, waiting);
         }
@@ -54,11 +54,11 @@ static GHashTable *fetch_jobs(struct cli *cli, const GPtrArray *ranked, GError *
     if (!ranked->len)
         return by_id;
     Waka__ListJobs filter = WAKA__LIST_JOBS__INIT;
-    for (unsigned i = 0; i < ranked->len; i++)
-        arena_append(cli->arena, &filter, ids, ((const Waka__Waiting *)ranked->pdata[i])->job);
+    for_each_pointer (const Waka__Waiting, waiting, ranked)
+        arena_append(cli->arena, &filter, ids, waiting->job);
     const GPtrArray *jobs = cli_list_jobs(cli, &filter, error);
-    for (unsigned i = 0; jobs && i < jobs->len; i++)
-        g_hash_table_insert(by_id, &((Waka__Job *)jobs->pdata[i])->id, jobs->pdata[i]);
+    for_each_pointer (Waka__Job, job, jobs)
+        g_hash_table_insert(by_id, &job->id, job);
     return jobs ? by_id : NULL;
 }
 
@@ -92,8 +92,7 @@ static void print_jobs(struct cli *cli, const GPtrArray *ranked, GHashTable *job
 {
     json_auto_t *list = json_array();
     struct table *table = table_new(cli, ">RANK >ID ~NAME USER >PROCS >LIMIT >PRIORITY ~REASON");
-    for (unsigned i = 0; i < ranked->len; i++) {
-        const Waka__Waiting *waiting = ranked->pdata[i];
+    for_each_pointer (const Waka__Waiting, waiting, ranked) {
         const Waka__Job *job = g_hash_table_lookup(jobs, &waiting->job);
         if (job && cli->json)
             json_array_append_new(list, waiting_json(cli, waiting, job));

@@ -14,11 +14,9 @@ static bool fetch_next_member(struct cli *cli, uint64_t number, struct why_answe
     Waka__ListJobs filter = WAKA__LIST_JOBS__INIT;
     filter.members_of = number;
     const GPtrArray *members = cli_list_jobs(cli, &filter, error);
-    for (unsigned i = 0; members && i < members->len; i++) {
-        const Waka__Job *member = members->pdata[i];
+    for_each_pointer (const Waka__Job, member, members)
         if (job_phase(member->status) == PHASE_QUEUED)
             return why_fetch(cli, job_label(member->id).text, answer, error);
-    }
     *answer = (struct why_answer){answer->job};
     return members;
 }

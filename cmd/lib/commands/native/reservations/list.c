@@ -3,6 +3,7 @@
 
 #include "cmd/lib/commands/native/jobs/job_json.h"
 #include "cmd/lib/commands/native/reservations/reservations.h"
+#include "proto/base/loops.h"
 #include "sched/config/acl.h"
 #include "sched/config/unit.h"
 #include "sched/rules/reservation/describe.h"
@@ -91,8 +92,7 @@ static const char *admitted_text(struct cli *cli, const Waka__Reservation *reser
 static void print_table(struct cli *cli, const GPtrArray *views)
 {
     struct table *table = table_new(cli, "ID STATE ~WHEN >PROCS ~HOLDS ~ADMITS ~SHORTFALL");
-    for (unsigned i = 0; i < views->len; i++) {
-        const Waka__ReservationView *view = views->pdata[i];
+    for_each_pointer (const Waka__ReservationView, view, views) {
         const Waka__Reservation *reservation = view->reservation;
         table_cell(table, "%s", reservation->id);
         table_cell(table, "%s", state_of(cli, view));

@@ -2,6 +2,7 @@
 #include "cmd/lib/commands/native/nodes/nodes.h"
 #include "cmd/lib/commands/native/reservations/reservations.h"
 #include "cmd/lib/commands/native/timeline/timeline.h"
+#include "proto/base/loops.h"
 #include "sched/model/job.h"
 #include "sched/text/units.h"
 
@@ -25,8 +26,7 @@ static bool add_pools(struct cli *cli, struct chart *chart, GError **error)
 static bool add_nodes(struct cli *cli, struct chart *chart, GError **error)
 {
     const GPtrArray *views = nodes_fetch(cli, (char *[]){NULL}, error);
-    for (unsigned i = 0; views && i < views->len; i++) {
-        const Waka__NodeView *view = views->pdata[i];
+    for_each_pointer (const Waka__NodeView, view, views) {
         chart_add_row(chart, (struct row){view->node->name, false, view->profile->capacity->procs});
         if (view->node->lost || view->node->offline)
             chart_add_outage(chart, view->node, cli->moment.now_s);
@@ -37,9 +37,8 @@ static bool add_nodes(struct cli *cli, struct chart *chart, GError **error)
 static bool add_reservations(struct cli *cli, struct chart *chart, GError **error)
 {
     const GPtrArray *views = list_reservations(cli, NULL, false, error);
-    for (unsigned i = 0; views && i < views->len; i++) {
-        const Waka__Reservation *reservation =
-            ((const Waka__ReservationView *)views->pdata[i])->reservation;
+    for_each_pointer (const Waka__ReservationView, view, views) {
+        const Waka__Reservation *reservation = view->reservation;
         g_autoptr(GArray) strips = chart_strips(chart, reservation->shares, reservation->n_shares);
         bool repeats = reservation->window->period != PERIOD(ONCE);
         struct span span = {cli->moment.now_s - REPEATS_PAST_S,

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "cmd/lib/commands/native/timeline/timeline.h"
+#include "proto/base/loops.h"
 
 enum {
     COLUMNS_DEFAULT = 100,
@@ -75,11 +76,9 @@ static void lay_out_lines(struct drawing *drawing, unsigned node_lines_max)
 static int64_t fitted_duration_s(const struct chart *chart, int64_t now_s)
 {
     int64_t end_s = 0;
-    for (unsigned i = 0; i < chart->bars->len; i++) {
-        const struct bar *bar = chart->bars->pdata[i];
+    for_each_pointer (const struct bar, bar, chart->bars)
         if (bar->kind == BAR_RUNNING || bar->kind == BAR_PLANNED)
             end_s = MAX(end_s, bar->span.end_s);
-    }
     return end_s ? MIN(end_s - now_s, FITTED_S_MAX) : DAY_S;
 }
 
@@ -126,8 +125,7 @@ static void take_from_line(struct drawing *drawing, struct chart_line *line, con
 
 static void draw_bar(struct drawing *drawing, const struct bar *bar)
 {
-    for (unsigned i = 0; i < bar->strips->len; i++) {
-        const struct strip *strip = &g_array_index(bar->strips, struct strip, i);
+    for_each_item (const struct strip, strip, bar->strips) {
         unsigned end = strip->first_row + strip->rows;
         for (unsigned row = strip->first_row, next = row; row < end; row = next) {
             while (next < end && drawing->line_of_row[next] == drawing->line_of_row[row])
@@ -184,11 +182,9 @@ void chart_print_text(struct cli *cli, const struct chart *chart, struct framing
     struct drawing drawing = {cli, chart};
     lay_out_lines(&drawing, framing.node_lines_max ?: NODE_LINES_DEFAULT);
     lay_out_cells(&drawing, framing.duration_s ?: fitted_duration_s(chart, cli->moment.now_s));
-    for (unsigned i = 0; i < chart->bars->len; i++) {
-        const struct bar *bar = chart->bars->pdata[i];
+    for_each_pointer (const struct bar, bar, chart->bars)
         if (!framing.user || !bar->user || g_str_equal(framing.user, bar->user))
             draw_bar(&drawing, bar);
-    }
     print_axis(&drawing);
     for (unsigned i = 0; i < drawing.line_count; i++)
         print_line(&drawing, &drawing.lines[i]);
