@@ -1,6 +1,5 @@
 #include "cmd/waka-agent/end_jobs.h"
 
-#include "cmd/lib/daemon/settings.h"
 #include "cmd/waka-agent/daemon.h"
 #include "cmd/waka-agent/supervisors.h"
 

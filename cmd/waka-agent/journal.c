@@ -7,7 +7,6 @@
 
 #include "proto/base/finished_runs.h"
 #include "proto/base/idioms.h"
-#include "proto/message.h"
 
 #define NEW_FILE "finished"
 #define OLD_FILE "finished.old"

@@ -3,8 +3,6 @@
 #pragma once
 
 #include "cmd/waka-agent/launch.h"
-#include "cmd/waka-agent/spool.h"
-#include "proto/arena.h"
 
 /* Without a sync: a machine that loses the file has lost the run too. Of a run that began on
  * another node only the binding is kept. `now_s` is the cluster's time. */

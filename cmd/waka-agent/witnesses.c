@@ -1,7 +1,6 @@
 #include "cmd/waka-agent/witnesses.h"
 
 #include "proto/base/idioms.h"
-#include "proto/message.h"
 
 enum {
     ANSWER_MS = 5000

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stddef.h>
 #include <stdlib.h>
 
 #include "cmd/waka-supervisor/protocol.h"

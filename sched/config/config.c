@@ -1,6 +1,5 @@
 #include "sched/config/config.h"
 
-#include "proto/arena.h"
 #include "sched/resource/gres.h"
 #include "sched/text/charges.h"
 #include "sched/text/hostlist.h"

@@ -6,13 +6,11 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 
 #include "proto/base/short_names.h"
 #include "sched/config/credentials.h"
 #include "sched/config/nodes.h"
 #include "sched/config/standing.h"
-#include "waka.pb-c.h"
 
 /* The class that always exists, and the QOS and partition of whatever is in no other. */
 #define DEFAULT_CLASS "batch"

@@ -4,7 +4,6 @@
  * array's step. Those that have ended are passed over. */
 #pragma once
 
-#include "proto/arena.h"
 #include "sched/model/array.h"
 #include "sched/model/draft.h"
 

@@ -2,7 +2,6 @@
 
 #include "sched/config/config.h"
 #include "sched/lifecycle/mail_text.h"
-#include "sched/model/user_totals.h"
 
 /* docs/user/jobs.md states the first three. */
 enum {

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "proto/base/idioms.h"
-#include "proto/message.h"
 
 /* What the framing of a row and its key add to an entry. */
 enum {

@@ -1,9 +1,6 @@
 /* What anybody can tell from a job's records, and the limits on what a job may be. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-
 #include "job.pb-c.h"
 #include "proto/arena.h"
 #include "proto/base/short_names.h"

@@ -1,8 +1,6 @@
 #include "sched/pass/free_windows.h"
 
 #include "proto/base/loops.h"
-#include "proto/job_id.h"
-#include "sched/policy/limits.h"
 #include "sched/text/units.h"
 
 enum {

@@ -1,13 +1,10 @@
 #include "sched/pass/planner.h"
 
 #include "proto/base/idioms.h"
-#include "proto/message.h"
 #include "sched/model/licences.h"
 #include "sched/pass/fingerprint.h"
-#include "sched/pass/pass.h"
 #include "sched/pass/plan.h"
 #include "sched/pass/power_plan.h"
-#include "sched/policy/policy.h"
 
 enum {
     SPARE_CHANGES_MAX = 100000

@@ -3,7 +3,6 @@
  * failed, 10 nodes for two hours are not tried. */
 #pragma once
 
-#include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 

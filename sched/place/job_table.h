@@ -2,8 +2,6 @@
  * them. A job table borrows its model, and lasts as long as a map does. */
 #pragma once
 
-#include "proto/base/short_names.h"
-#include "sched/place/memo.h"
 #include "sched/place/sched_job.h"
 
 struct job_table {

@@ -2,7 +2,6 @@
 
 #include "proto/base/compare.h"
 #include "proto/base/idioms.h"
-#include "proto/message.h"
 #include "sched/model/held_resources.h"
 #include "sched/model/slurm_ways.h"
 

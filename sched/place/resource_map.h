@@ -5,7 +5,6 @@
  * changes. Every amount on it is packed by its registry of kinds. */
 #pragma once
 
-#include "proto/arena.h"
 #include "sched/config/config.h"
 #include "sched/model/model.h"
 #include "sched/model/window.h"

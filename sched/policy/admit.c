@@ -1,10 +1,7 @@
 #include "sched/policy/admit.h"
 
-#include <string.h>
-
 #include "proto/base/idioms.h"
 #include "sched/config/named_limits.h"
-#include "sched/model/job_checks.h"
 #include "sched/model/job_fields.h"
 #include "sched/model/slurm_ways.h"
 #include "sched/model/split.h"

@@ -2,7 +2,6 @@
  * priority. Jobs with the same credentials share one, which their policy owns. */
 #pragma once
 
-#include "sched/config/config.h"
 #include "sched/policy/applied_limit.h"
 #include "sched/policy/job_credentials.h"
 

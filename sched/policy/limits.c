@@ -17,7 +17,6 @@
 #include "sched/policy/limit_rules.h"
 #include "sched/policy/reserved_usage.h"
 #include "sched/policy/whole_nodes.h"
-#include "sched/resource/gres.h"
 
 /* A turn is dear to work out, and matters only if a later job would fit without it. So the first
  * few under a limit are worked out at once, for their jobs to be told, and the rest are queued

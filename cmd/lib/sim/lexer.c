@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "proto/base/idioms.h"
-#include "proto/error.h"
 #include "sched/text/dates.h"
 #include "sched/text/hostlist.h"
 

@@ -3,7 +3,6 @@
 
 #include "proto/arena.h"
 
-#include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 

@@ -1,7 +1,6 @@
 #include "cmd/waka-agent/core/forward.h"
 
 #include "proto/base/idioms.h"
-#include "proto/message.h"
 
 struct forwarded {
     uint64_t tag;

@@ -2,7 +2,6 @@
 
 #include "proto/base/idioms.h"
 #include "proto/base/lease_periods.h"
-#include "proto/message.h"
 
 enum {
     /* Witnesses are asked this often in the length of one lease. */

@@ -2,7 +2,6 @@
 
 #include "cmd/lib/history/ended_jobs.h"
 #include "cmd/lib/history/query.h"
-#include "cmd/lib/history/series.h"
 #include "cmd/lib/history/time_index.h"
 #include "cmd/lib/history/writer.h"
 #include "cmd/wakad/history/accounting_files.h"
@@ -10,8 +9,6 @@
 #include "cmd/wakad/history/retention.h"
 #include "cmd/wakad/replica.h"
 #include "proto/base/idioms.h"
-#include "proto/message.h"
-#include "sched/config/config.h"
 
 enum {
     WAIT_MS = 700,

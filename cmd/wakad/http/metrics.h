@@ -1,8 +1,6 @@
 /* What a replica tells a monitoring system: /metrics, /healthz and /readyz. */
 #pragma once
 
-#include <glib.h>
-
 #include "cluster.pb-c.h"
 #include "entry.pb-c.h"
 #include "proto/arena.h"

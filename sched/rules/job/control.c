@@ -1,6 +1,5 @@
 /* Cancelling, holding and releasing a job, an array or some of its members. */
 #include <signal.h>
-#include <string.h>
 
 #include "proto/base/idioms.h"
 #include "sched/config/config.h"
@@ -9,7 +8,6 @@
 #include "sched/lifecycle/run_end.h"
 #include "sched/model/job_checks.h"
 #include "sched/rules/job/rules.h"
-#include "sched/text/ranges.h"
 
 enum {
     MESSAGE_BYTES_MAX = 1000,

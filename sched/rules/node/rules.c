@@ -1,5 +1,4 @@
 /* The rules for requests about nodes, from their agents and from users. */
-#include <string.h>
 
 #include "proto/base/lease_periods.h"
 #include "sched/config/config.h"
@@ -8,8 +7,6 @@
 #include "sched/lifecycle/sister_reports.h"
 #include "sched/lifecycle/sisters.h"
 #include "sched/model/selector.h"
-#include "sched/resource/gres.h"
-#include "sched/rules/dispatch.h"
 #include "sched/rules/node/auto_offline.h"
 #include "sched/rules/node/disconnection.h"
 #include "sched/rules/node/lease_terms.h"

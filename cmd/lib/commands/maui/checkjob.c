@@ -3,7 +3,6 @@
 
 #include "cmd/lib/commands/maui/queue.h"
 #include "cmd/lib/commands/native/queue/why.h"
-#include "sched/model/array.h"
 #include "sched/model/split.h"
 
 static void print_request(struct cli *cli, const Waka__Job *job)

@@ -8,7 +8,6 @@
 #include "proto/base/compare.h"
 #include "proto/base/idioms.h"
 #include "sched/config/acl.h"
-#include "sched/model/job.h"
 #include "sched/model/outcome.h"
 #include "sched/model/split.h"
 

@@ -6,7 +6,6 @@
 #include "proto/base/compare.h"
 #include "proto/base/loops.h"
 #include "sched/config/describe.h"
-#include "sched/model/job.h"
 #include "sched/model/split.h"
 #include "sched/policy/groups.h"
 

@@ -3,7 +3,6 @@
 
 #include "cmd/lib/commands/maui/mdiag/diagnose.h"
 #include "cmd/lib/commands/maui/queue.h"
-#include "sched/model/job.h"
 #include "sched/model/split.h"
 
 static const char *features_of(struct cli *cli, const Waka__JobSpec *spec)

@@ -7,7 +7,6 @@
 #include "cmd/lib/cli/csv.h"
 #include "cmd/lib/commands/native/history/usage_output.h"
 #include "cmd/lib/commands/native/jobs/job_filter.h"
-#include "proto/base/idioms.h"
 
 enum {
     DEFAULT_SPAN_S = 30 * 24 * 3600,
