@@ -1,4 +1,4 @@
-"""HPC2N's jobs, played through the real rules and store with accounts, grants and failovers.
+"""HPC2N's jobs, played through the real rules and store with accounts, failovers and restores.
 
 The charges are worked out again here from the trace, and must equal the books to the last unit.
 """
@@ -60,6 +60,10 @@ def steps(jobs, grants, period_s, failover_s):
         yield f"at {at_s}s changeparam CLASSCFG[DEFAULT] CHARGERATE=procs:{rate}"
     for turn, at_s in enumerate(range(failover_s, end_s, failover_s)):
         yield f"at {at_s}s {'failover' if turn % 5 else 'restart'}"
+        if turn % 3 == 0:  # Those that are submitted meanwhile and still wait are lost.
+            yield f"at {at_s + 1}s backup"
+            yield f"at {at_s + DAY_S // 4}s restore"
+            yield f"at {at_s + DAY_S // 4}s waka recovery release"
     for job in jobs:
         yield (f"at {job.submit_s}s as u{job.user} runs {job.run_s}s "
                f"qsub -l procs={job.procs},walltime={job.walltime_s}")
@@ -99,7 +103,8 @@ def test_grants_less_charges_are_the_balances(shell, count, period_s, failover_s
         account: granted[account] - charges[account] for account in granted}
     assert all(grant["held_ms"] == 0 and grant["used_ms"] <= grant["amount_ms"]
                for book in books for grant in book["grants"])
-    assert started > 0.95 * len(jobs) and "this job will wait" in story
+    assert "job.adopted" in story
+    assert started > 0.9 * len(jobs) and "this job will wait" in story
     print(f"{started} of {len(jobs)} jobs ran, in {len(books)} accounts, through "
           f"{sum(line.endswith(('failover', 'restart')) for line in lines)} failovers; "
           f"{sum(charges.values()) // 2} charge-milliseconds")

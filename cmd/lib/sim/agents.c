@@ -3,9 +3,11 @@
 #include <signal.h>
 
 #include "proto/base/envelope.h"
+#include "proto/base/idioms.h"
 #include "proto/base/loops.h"
 #include "sched/config/config.h"
 #include "sched/lifecycle/run_end.h"
+#include "sched/lifecycle/sisters.h"
 #include "sched/model/node_state.h"
 #include "sched/rules/dispatch.h"
 #include "sched/rules/node/loss.h"
@@ -167,8 +169,33 @@ int64_t agents_due_s(const struct sim_cluster *cluster, const struct job_log *jo
     return due_s;
 }
 
+/* The run as its agent knows it. */
+static Waka__HeldRun *held_run(struct arena *arena, const struct job *job)
+{
+    Waka__HeldRun run = WAKA__HELD_RUN__INIT;
+    run.job = job->id;
+    run.attempt = job->status->attempt;
+    run.spec = (Waka__JobSpec *)job->spec;
+    run.shares = job->status->shares;
+    run.n_shares = job->status->n_shares;
+    run.started_s = job->status->started_s;
+    run.suspended = job->status->state == STATE(SUSPENDED);
+    return arena_hold(arena, message_copy(&run));
+}
+
+static void remember(struct sim_cluster *cluster, const struct job *job, Waka__RunReport report)
+{
+    report.unprompted = !job->status->stop;
+    Waka__FinishedRun finished = WAKA__FINISHED_RUN__INIT;
+    finished.run = held_run(cluster->arena, job);
+    finished.report = &report;
+    finished.stop = job->status->stop;
+    g_ptr_array_add(cluster->finished_runs, arena_hold(cluster->arena, message_copy(&finished)));
+}
+
 /* A simulated job keeps all its processors busy. */
-static bool report(struct draft *draft, const struct job *job, int exit_status, GError **error)
+static bool report(struct sim_cluster *cluster, struct draft *draft, const struct job *job,
+                   int exit_status, GError **error)
 {
     const Waka__JobStatus *status = job->status;
     int64_t until_s = status->suspended_since_s ?: draft->moment.now_s;
@@ -182,11 +209,21 @@ static bool report(struct draft *draft, const struct job *job, int exit_status, 
     run.attempt = status->attempt;
     run.exit_status = exit_status;
     run.usage = &usage;
+    if (cluster->finished_runs)
+        remember(cluster, job, run);
     Waka__ReportRuns runs = WAKA__REPORT_RUNS__INIT;
     runs.n_runs = 1;
     runs.runs = (Waka__RunReport *[]){&run};
     declare_request(request, node, report, &runs);
-    return speak(draft, status->shares[0]->node, &request, error);
+    /* Only a run that was adopted has parts on its other nodes here. They end with it. */
+    scoped_message const Waka__JobStatus *held = message_ref(status);
+    for (size_t i = 0; i < (run_sisters(held) ? held->n_shares : 1); i++) {
+        if (!g_str_equal(held->shares[i]->node, GLOBAL_NODE) &&
+            !speak(draft, held->shares[i]->node, &request, error))
+            return false;
+        run.usage = NULL;
+    }
+    return true;
 }
 
 bool agents_report(struct sim_cluster *cluster, const struct job_log *job_log, GError **error)
@@ -202,7 +239,67 @@ bool agents_report(struct sim_cluster *cluster, const struct job_log *job_log, G
 
     g_autoptr(Draft) draft = sim_cluster_draft(cluster);
     for_each_pointer (const struct job, job, ended)
-        if (!report(draft, job, ending_of(cluster, job_log, job).exit_status, error))
+        if (!report(cluster, draft, job, ending_of(cluster, job_log, job).exit_status, error))
             return false;
     return sim_cluster_commit(cluster, g_steal_pointer(&draft), error);
+}
+
+/* After a restore */
+
+static bool speak_alone(struct sim_cluster *cluster, const char *host, const Waka__Request *request,
+                        GError **error)
+{
+    g_autoptr(Draft) draft = sim_cluster_draft(cluster);
+    return speak(draft, host, request, error) &&
+           sim_cluster_commit(cluster, g_steal_pointer(&draft), error);
+}
+
+/* What the node's agent says as it connects, with the runs whose scripts are there. */
+static Waka__Register *claim_with_runs(struct arena *arena, const struct node *node)
+{
+    const Waka__Node *record = arena_hold(arena, message_ref(node->record));
+    Waka__Register *claim = arena_message(arena, waka__register);
+    *claim = claim_of(record);
+    claim->boot_id = record->boot_id;
+    claim->inventory = arena_message(arena, waka__inventory);
+    for (unsigned i = 0; i < node->tenants->len; i++) {
+        const struct job *job = g_array_index(node->tenants, struct node_job, i).job;
+        if (run_is_on(job, node->name))
+            arena_append(arena, claim->inventory, runs, held_run(arena, job));
+    }
+    return claim;
+}
+
+static bool tell_finished(struct sim_cluster *cluster, GError **error)
+{
+    for (unsigned i = 0; i < cluster->finished_runs->len; i++) {
+        Waka__FinishedRuns page = WAKA__FINISHED_RUNS__INIT;
+        page.runs = (Waka__FinishedRun **)&cluster->finished_runs->pdata[i];
+        page.n_runs = 1;
+        declare_request(request, recovery, finished, &page);
+        if (!speak_alone(cluster, page.runs[0]->run->shares[0]->node, &request, error))
+            return false;
+    }
+    return true;
+}
+
+bool agents_outlive_restore(struct sim_cluster *cluster, GError **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    GPtrArray *hosts = arena_list(arena), *claims = arena_list(arena);
+    for (unsigned i = 0; i < cluster->state->model->nodes->len; i++) {
+        const struct node *node = model_node_at(cluster->state->model, i);
+        if (node->record->lost)
+            continue;
+        g_ptr_array_add(hosts, arena_printf(arena, "%s", node->name));
+        g_ptr_array_add(claims, claim_with_runs(arena, node));
+    }
+    cluster->is_restoring = true;
+    bool is_told = sim_cluster_restore(cluster, error) && tell_finished(cluster, error);
+    for (unsigned i = 0; is_told && i < hosts->len; i++) {
+        declare_request(request, node, enrol, claims->pdata[i]);
+        is_told = speak_alone(cluster, hosts->pdata[i], &request, error);
+    }
+    cluster->is_restoring = false;
+    return is_told;
 }

@@ -14,3 +14,6 @@ int64_t agents_due_s(const struct sim_cluster *cluster, const struct job_log *jo
 
 /* Reports every run that has ended by now, and every node that has booted or has new hooks. */
 bool agents_report(struct sim_cluster *cluster, const struct job_log *job_log, GError **error);
+
+/* Restores the last backup, and has each agent tell what it has run since and is running. */
+bool agents_outlive_restore(struct sim_cluster *cluster, GError **error);

@@ -21,7 +21,7 @@ struct run_change {
 };
 
 struct allocation_checker {
-    GHashTable *books; /* By account. */
+    GHashTable *books, *saved_books; /* By account. */
     /* Of the entry being applied. */
     GArray *changes;     /* Of struct run_change. */
     GHashTable *touched; /* The Waka__Allocation from before it, or NULL, by account. */
@@ -36,6 +36,7 @@ struct allocation_checker *allocation_checker_new(struct arena *arena)
 {
     struct allocation_checker *checker = arena_array(arena, struct allocation_checker, 1);
     checker->books = arena_table_full(arena, g_str_hash, g_str_equal, g_free, g_free);
+    checker->saved_books = arena_table_full(arena, g_str_hash, g_str_equal, g_free, g_free);
     checker->changes = arena_items(arena, struct run_change);
     g_array_set_clear_func(checker->changes, clear_change);
     checker->touched =
@@ -44,6 +45,25 @@ struct allocation_checker *allocation_checker_new(struct arena *arena)
 }
 
 /* The books */
+
+static void copy_books(GHashTable *to, GHashTable *from)
+{
+    g_hash_table_remove_all(to);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, from);
+    for (void *account, *book; g_hash_table_iter_next(&each, &account, &book);)
+        g_hash_table_insert(to, g_strdup(account), g_memdup2(book, sizeof(struct account_book)));
+}
+
+void allocation_checker_save(struct allocation_checker *checker)
+{
+    copy_books(checker->saved_books, checker->books);
+}
+
+void allocation_checker_go_back(struct allocation_checker *checker)
+{
+    copy_books(checker->books, checker->saved_books);
+}
 
 static const Waka__Allocation *row_of(const struct model *model, const char *account)
 {
@@ -106,15 +126,32 @@ void allocation_checker_see(struct allocation_checker *checker, const struct mod
     g_array_append_val(checker->changes, ((struct run_change){key.number, message_ref(before)}));
 }
 
+static int64_t overdraft_ms(const Waka__Allocation *row)
+{
+    int64_t total_ms = 0;
+    for (size_t i = 0; row && i < row->n_grants; i++)
+        total_ms +=
+            MAX(0, row->grants[i]->used_ms + row->grants[i]->held_ms - row->grants[i]->amount_ms);
+    return total_ms;
+}
+
+/* Only the runs that are found after a restore may overdraw an account. */
+static bool check_overdraft(const struct model *model, const char *account,
+                            const Waka__Allocation *before, GError **error)
+{
+    return model->cluster->recovery ||
+           overdraft_ms(row_of(model, account)) <= overdraft_ms(before) ||
+           fail(error, FAILED, "account %s is over its allocation", account);
+}
+
 static bool check_book(const struct account_book *book, const char *account,
                        const Waka__Allocation *row, GError **error)
 {
     int64_t held_ms = 0, charged_ms = row ? row->dropped_used_ms + row->refunded_ms : 0;
     for (size_t i = 0; row && i < row->n_grants; i++) {
         const Waka__Grant *grant = row->grants[i];
-        if (grant->used_ms < 0 || grant->held_ms < 0 ||
-            grant->used_ms + grant->held_ms > grant->amount_ms)
-            return fail(error, FAILED, "account %s is over its allocation, in grant %u", account,
+        if (grant->used_ms < 0 || grant->held_ms < 0)
+            return fail(error, FAILED, "account %s has used less than nothing of grant %u", account,
                         grant->id);
         held_ms += grant->held_ms;
         charged_ms += grant->used_ms;
@@ -262,8 +299,10 @@ static bool check_run(struct allocation_checker *checker, const struct model *mo
     const Waka__RunCharge *charge = job->status->charge;
     if (!charge || !has_right_amount(job))
         return fail(error, FAILED, "job %s is charged the wrong amount", job_label(job->id).text);
+    /* A run that is found after a restore began under grants and rates that may be lost. */
     if (starts(change.before, job->status))
-        return !job->status->n_shares || check_start(checker, model, job, now_s, error);
+        return !job->status->n_shares || model->cluster->recovery ||
+               check_start(checker, model, job, now_s, error);
     const Waka__RunCharge *earlier = change.before->charge;
     for (size_t i = 0; i < earlier->n_debits; i++)
         if (debited_ms(charge, earlier->debits[i]->account) != charge->amount_ms)
@@ -281,8 +320,9 @@ bool allocation_checker_check(struct allocation_checker *checker, const struct m
                           now_s, error);
     GHashTableIter each;
     g_hash_table_iter_init(&each, checker->touched);
-    for (void *account; holds && g_hash_table_iter_next(&each, &account, NULL);)
-        holds = check_book(g_hash_table_lookup(checker->books, account), account,
+    for (void *account, *before; holds && g_hash_table_iter_next(&each, &account, &before);)
+        holds = check_overdraft(model, account, before, error) &&
+                check_book(g_hash_table_lookup(checker->books, account), account,
                            row_of(model, account), error);
     g_array_set_size(checker->changes, 0);
     g_hash_table_remove_all(checker->touched);

@@ -9,6 +9,10 @@
 
 struct allocation_checker *allocation_checker_new(struct arena *arena);
 
+/* Keeps a copy of its books; and goes back to that copy. */
+void allocation_checker_save(struct allocation_checker *checker);
+void allocation_checker_go_back(struct allocation_checker *checker);
+
 /* Each record that an entry changes, while `model` still has the old one. */
 void allocation_checker_see(struct allocation_checker *checker, const struct model *model,
                             struct key key, const void *record);

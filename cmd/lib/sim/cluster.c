@@ -7,6 +7,7 @@
 #include "proto/base/envelope.h"
 #include "proto/base/idioms.h"
 #include "sched/pass/planner.h"
+#include "sched/rules/cluster/recovery.h"
 #include "sched/rules/dispatch.h"
 #include "sched/rules/timers.h"
 #include "store/store.h"
@@ -22,9 +23,12 @@ static void observe(void *data, struct key key, const void *record)
 {
     struct sim_cluster *cluster = data;
     invariants_see(cluster->invariants, cluster->state->model, key, record);
+    planner_update(cluster->planner, key, record);
+    /* What the agents tell a restored cluster has been seen already, as it happened. */
+    if (cluster->is_restoring)
+        return;
     cluster->watcher.see(cluster->watcher.data, cluster->state->model, key, record);
     sim_history_observe(cluster->history, cluster->state->model, key, record);
-    planner_update(cluster->planner, key, record);
 }
 
 static void hear(void *data, uint64_t index, const Waka__Entry *entry)
@@ -116,6 +120,7 @@ struct sim_cluster *sim_cluster_new(struct moment start, struct cluster_watcher 
 void sim_cluster_free(struct sim_cluster *cluster)
 {
     wipe(cluster);
+    g_bytes_unref(cluster->backup);
     g_rmdir(cluster->directory);
     g_clear_pointer(&cluster->history, sim_history_free);
     if (cluster->history_directory) {
@@ -233,17 +238,47 @@ bool sim_cluster_fail_over(struct sim_cluster *cluster, GError **error)
     return take_over(cluster, store, error);
 }
 
-bool sim_cluster_restart(struct sim_cluster *cluster, GError **error)
+static GBytes *take_image(struct sim_cluster *cluster, GError **error)
 {
     struct store_snapshot *snapshot = store_snapshot_begin(cluster->state->store, error);
-    if (!snapshot)
-        return false;
-    g_autoptr(GBytes) image = store_snapshot_finish(snapshot);
-    wipe(cluster);
+    return snapshot ? store_snapshot_finish(snapshot) : NULL;
+}
 
+static bool rebuild(struct sim_cluster *cluster, GBytes *image, GError **error)
+{
+    wipe(cluster);
     g_autoptr(Store) store = store_open(cluster->directory, CLUSTER_NAME, STORE_SCRATCH, error);
     return store &&
            store_restore(store, g_bytes_get_data(image, NULL), g_bytes_get_size(image), error) !=
                STORE_FAILED &&
            take_over(cluster, g_steal_pointer(&store), error);
+}
+
+bool sim_cluster_restart(struct sim_cluster *cluster, GError **error)
+{
+    g_autoptr(GBytes) image = take_image(cluster, error);
+    return image && rebuild(cluster, image, error);
+}
+
+bool sim_cluster_back_up(struct sim_cluster *cluster, GError **error)
+{
+    g_bytes_unref(cluster->backup);
+    cluster->finished_runs = arena_list(cluster->arena);
+    invariants_see_backup(cluster->invariants);
+    return (cluster->backup = take_image(cluster, error));
+}
+
+bool sim_cluster_restore(struct sim_cluster *cluster, GError **error)
+{
+    if (!cluster->backup)
+        return fail(error, WRONG_STATE, "there is no backup to restore");
+    /* The ids that are skipped are those given out since. */
+    uint64_t last_job_id = cluster->state->model->cluster->last_job_id;
+    if (!rebuild(cluster, cluster->backup, error))
+        return false;
+    invariants_see_restore(cluster->invariants);
+    struct draft *draft = sim_cluster_draft(cluster);
+    recovery_begin(draft, "a backup", store_position(cluster->state->store).applied_index,
+                   last_job_id - draft->model->cluster->last_job_id, "root");
+    return sim_cluster_commit(cluster, draft, error);
 }

@@ -18,7 +18,12 @@ struct sim_cluster {
     struct replica_state *state;
     uint64_t checked_version; /* The configuration whose hooks the agents have checked. */
 
+    /* From a backup on, the Waka__FinishedRun that the agents remember; until then NULL. */
+    GPtrArray *finished_runs;
+    bool is_restoring; /* Until every agent has said what it knows. */
+
     /* Private. */
+    GBytes *backup;
     struct arena *arena;
     struct cluster_watcher watcher;
     struct planner *planner;
@@ -58,3 +63,7 @@ int64_t sim_cluster_due_s(struct sim_cluster *cluster);
 /* Forgets all but the store; and all but a snapshot of it. */
 bool sim_cluster_fail_over(struct sim_cluster *cluster, GError **error);
 bool sim_cluster_restart(struct sim_cluster *cluster, GError **error);
+
+/* Keeps a backup in place of the last one; and goes back to it, with the queue held. */
+bool sim_cluster_back_up(struct sim_cluster *cluster, GError **error);
+bool sim_cluster_restore(struct sim_cluster *cluster, GError **error);

@@ -137,10 +137,25 @@ void invariants_see_plan_cut(struct invariants *checker)
     g_clear_pointer(&checker->queue_snapshot, queue_snapshot_free);
 }
 
+void invariants_see_backup(struct invariants *checker)
+{
+    allocation_checker_save(checker->allocations);
+}
+
+void invariants_see_restore(struct invariants *checker)
+{
+    allocation_checker_go_back(checker->allocations);
+    g_hash_table_remove_all(checker->spent_ids);
+    checker->disturbed = true;
+}
+
 bool invariants_check(struct invariants *checker, const struct model *model, struct moment moment,
                       bool planned, GError **error)
 {
     g_autoptr(QueueSnapshot) queue_snapshot = g_steal_pointer(&checker->queue_snapshot);
+    /* Until every node has been heard, the records may have runs that are long over. */
+    if (model->cluster->recovery)
+        g_array_set_size(checker->started, 0);
     if (!checker->breach && check_causes(checker, &checker->breach) &&
         check_runs(checker, model, moment, planned, &checker->breach) && queue_snapshot)
         check_overtaking(queue_snapshot, model, moment.now_s, !checker->disturbed,

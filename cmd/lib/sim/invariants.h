@@ -15,6 +15,10 @@ bool invariants_see_queue(struct invariants *invariants, const struct model *mod
 /* The plan did not fit in one entry, so the stored priority reservations may lag behind it. */
 void invariants_see_plan_cut(struct invariants *invariants);
 
+/* A backup is made of the model as it is now; and the model has gone back to that. */
+void invariants_see_backup(struct invariants *invariants);
+void invariants_see_restore(struct invariants *invariants);
+
 /* Each record of an entry, before the model takes it. */
 void invariants_see(struct invariants *invariants, const struct model *model, struct key key,
                     const void *record);

@@ -41,6 +41,10 @@ static bool take_step(struct play *play, const struct step *step, GError **error
         return sim_cluster_fail_over(play->cluster, error);
     case STEP_RESTART:
         return sim_cluster_restart(play->cluster, error);
+    case STEP_BACKUP:
+        return sim_cluster_back_up(play->cluster, error);
+    case STEP_RESTORE:
+        return agents_outlive_restore(play->cluster, error);
     default:
         return play_command(play, step, error);
     }

@@ -170,6 +170,8 @@ static bool parse_at(struct scenario_parser *parser, GError **error)
                  : take_keyword(words, "up")       ? STEP_UP
                  : take_keyword(words, "failover") ? STEP_FAILOVER
                  : take_keyword(words, "restart")  ? STEP_RESTART
+                 : take_keyword(words, "backup")   ? STEP_BACKUP
+                 : take_keyword(words, "restore")  ? STEP_RESTORE
                                                    : STEP_COMMAND;
     if (step->kind == STEP_COMMAND) {
         parser->last_command = step;

@@ -45,6 +45,8 @@ enum step_kind {
     STEP_UP,
     STEP_FAILOVER,
     STEP_RESTART,
+    STEP_BACKUP,
+    STEP_RESTORE,
 };
 
 struct step {
