@@ -35,6 +35,8 @@ def test_the_imported_policy_holds(site):
 
 def test_what_slurm_closed_stays_closed(shell):
     (shell.cwd / "slurm.conf").write_text("""NodeName=n[1-2] NodeHostname=h[1-2] CPUs=8
+        NodeName=t1 CoresPerSocket=4 ThreadsPerCore=2
+        SelectTypeParameters=CR_Core_Memory
         PreemptType=preempt/partition_prio
         PreemptMode=CANCEL
         PartitionName=DEFAULT Nodes=ALL
@@ -54,7 +56,7 @@ def test_what_slurm_closed_stays_closed(shell):
                  "QOS long MaxWall = 7-00:00:00: in Slurm it lifts",
                  "ann in default_ MaxWallDurationPerJob = 120: in Slurm it lifts",
                  "gres/gpu=6: an account has one budget", "NodeHostname = h[1-2]: each agent",
-                 "main PriorityTier = 2: a job of the same tier"):
+                 "two jobs may share a core", "main PriorityTier = 2: a job of the same tier"):
         assert said in config
     refusals = {"ann sbatch -A lab": "not a member", "ann sbatch -p picky": "closed to account",
                 "ann sbatch -p booked": "in a reservation", "bob sbatch": "no default QOS",
@@ -190,7 +192,7 @@ SHOWN = """JobId={id} {array}JobName=my job
 
 
 def test_waiting_jobs_come_on_hold_as_their_owners(start_cluster):
-    """Slurm is a stand-in here; tests/slurm moves jobs from a real one."""
+    """Slurm is a stand-in here. Like the real one, it lists jobs by priority."""
     cluster = start_cluster(replicas=1, nodes=1)
     owner = pwd.getpwnam("nobody") if os.getuid() == 0 else pwd.getpwuid(os.getuid())
     home, state = cluster.cwd / "home", cluster.cwd / "state"
@@ -212,8 +214,8 @@ def test_waiting_jobs_come_on_hold_as_their_owners(start_cluster):
             output=output, reason="JobHeldAdmin" if job == 74 else "Resources",
             begin="2099-01-01T00:00:00" if job == 74 else "2020-01-01T00:00:00"))
     ids = f"{owner.pw_uid} {owner.pw_gid}"
-    cluster.program("squeue", f"""case $3 in --user=*) echo 60 R my job; exit; esac
-        echo 60 60 {ids} R; for j in 70 71 72 73 74; do echo $j $j {ids} PD; done""")
+    cluster.program("squeue", f"""case $3 in --user=*) echo 60 R my job; exit ;; --sort=F) exit 1; esac
+        echo 60 60 {ids} R; for j in 74 71 70 72 73; do echo $j $j {ids} PD; done""")
     slurm = cluster.program("scontrol", f"""case $2 in
         config) printf '\\nStateSaveLocation = {state}\\n' ;; *) cat {state}/$3 ;; esac""").parent
 

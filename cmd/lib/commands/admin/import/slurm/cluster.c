@@ -133,8 +133,9 @@ static void write_lines(struct import_writer *writer, const struct foreign_objec
     }
 }
 
-static void write_selection(const struct foreign_object *cluster, struct import_writer *writer)
+static void write_selection(const struct slurm_files *site, struct import_writer *writer)
 {
+    const struct foreign_object *cluster = &site->cluster;
     if (names_include("select/linear", attribute_text(cluster, "SelectType", "")))
         import_write(writer, "NODEACCESSPOLICY SINGLEJOB\n");
     struct foreign_attribute *units = attribute_take(cluster, "SelectTypeParameters");
@@ -142,6 +143,10 @@ static void write_selection(const struct foreign_object *cluster, struct import_
         import_lose(writer, units, "the memory that a job asks for is reserved too");
     if (slurm_list_has(units, "CR_Socket* CR_Memory CR_LLN CR_Pack_Nodes"))
         import_lose(writer, units, "a job gets the processors that it asks for, on few nodes");
+    for_each_object (node, &site->nodes)
+        if (slurm_list_has(units, "CR_Core CR_Core_Memory") && slurm_node_counts_threads(node))
+            import_lose(writer, units,
+                        "two jobs may share a core, unless PROCS and PROCUNIT count cores");
 }
 
 /* Slurm's backfill plans for as many jobs as it has time for. */
@@ -184,7 +189,7 @@ void slurm_write_cluster(const struct slurm_files *site, struct import_writer *w
     if (slurm_number_of(cluster, "SuspendTime", 0) > 0 && attribute_of(cluster, "SuspendProgram") &&
         attribute_of(cluster, "ResumeProgram"))
         write_lines(writer, cluster, power_saving);
-    write_selection(cluster, writer);
+    write_selection(site, writer);
     write_backfill(cluster, writer);
     write_enforcement(site, writer);
 

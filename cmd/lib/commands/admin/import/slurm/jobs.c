@@ -16,6 +16,7 @@
 #include "cmd/lib/commands/admin/import/slurm/job_options.h"
 #include "cmd/lib/commands/admin/import/slurm/move.h"
 #include "cmd/lib/commands/native/jobs/control.h"
+#include "proto/base/compare.h"
 #include "proto/base/idioms.h"
 #include "sched/config/table.h"
 
@@ -296,10 +297,16 @@ static bool move_job(struct cli *cli, const struct job_mover *mover,
            fail_errno(error, "it is job %s now, but cannot be added to the list", new_id);
 }
 
+/* In the order of submission, so that a job comes after those that it waits for. */
+static int compare_listed(const void *left, const void *right)
+{
+    const struct listed_job *first = left, *second = right;
+    return COMPARE(strtoul(first->array_id, NULL, 10), strtoul(second->array_id, NULL, 10));
+}
+
 static GArray *list_jobs(struct cli *cli, const struct job_mover *mover, GError **error)
 {
-    char *text = ask_slurm(cli, mover,
-                           "squeue\t--all\t--noheader\t--sort=F\t--format=%A %F %U %G %t", error);
+    char *text = ask_slurm(cli, mover, "squeue\t--all\t--noheader\t--format=%A %F %U %G %t", error);
     GArray *jobs = arena_items(cli->arena, struct listed_job);
     for (const char *line; (line = strsep(&text, "\n")) && *line;) {
         g_auto(GStrv) cells = g_strsplit(line, " ", -1);
@@ -314,6 +321,7 @@ static GArray *list_jobs(struct cli *cli, const struct job_mover *mover, GError 
         if (g_str_equal(cells[4], "PD") && !g_hash_table_contains(mover->new_ids, job.id))
             g_array_append_val(jobs, job);
     }
+    g_array_sort(jobs, compare_listed);
     return *error ? NULL : jobs;
 }
 

@@ -92,6 +92,12 @@ uint64_t slurm_node_procs(const struct foreign_object *node)
     return slurm_number_of(node, "CPUs", slurm_number_of(node, "Procs", (int64_t)threads));
 }
 
+bool slurm_node_counts_threads(const struct foreign_object *node)
+{
+    return slurm_number_of(node, "ThreadsPerCore", 1) > 1 &&
+           slurm_node_procs(node) > cores_of(node);
+}
+
 static void write_procs(struct import_writer *writer, const struct foreign_object *node)
 {
     uint64_t procs = slurm_node_procs(node);
@@ -102,7 +108,7 @@ static void write_procs(struct import_writer *writer, const struct foreign_objec
     }
     if (procs)
         import_write(writer, " PROCS=%" PRIu64, procs);
-    if (slurm_number_of(node, "ThreadsPerCore", 1) > 1 && procs > cores_of(node))
+    if (slurm_node_counts_threads(node))
         import_write(writer, " PROCUNIT=THREAD");
 }
 

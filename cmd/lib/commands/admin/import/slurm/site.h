@@ -63,5 +63,8 @@ GTree *slurm_lowest_limits(const struct slurm_files *site, struct import_writer 
 /* The processors of each node of a NodeName line. */
 uint64_t slurm_node_procs(const struct foreign_object *node);
 
+/* Whether those are threads, of which a core has several. */
+bool slurm_node_counts_threads(const struct foreign_object *node);
+
 /* A Nodes value, which may name node sets, as one of Waka's host lists. */
 const char *slurm_node_list(const struct slurm_files *site, const char *text);
