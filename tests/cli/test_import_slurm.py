@@ -180,8 +180,8 @@ SHOWN = """JobId={id} {array}JobName=my job
    Requeue=0 Restarts=0 BatchFlag=1
    RunTime=00:00:00 TimeLimit=01:30:00 TimeMin=N/A
    Partition=batch AllocNode:Sid=login:0
-   NumNodes=1 NumCPUs=2 NumTasks=1 CPUs/Task=2
-   MinCPUsNode=2 MinMemoryNode=10M
+   NumNodes={nodes} NumCPUs=2 NumTasks=1 CPUs/Task=2
+   MinCPUsNode=2 MinMemoryNode={memory}
    OverSubscribe=OK Contiguous=0 Licenses=(null)
    Command=/gone/job.sh first
    WorkDir={folder}
@@ -193,7 +193,7 @@ SHOWN = """JobId={id} {array}JobName=my job
 
 def test_waiting_jobs_come_on_hold_as_their_owners(start_cluster):
     """Slurm is a stand-in here. Like the real one, it lists jobs by priority."""
-    cluster = start_cluster(replicas=1, nodes=1)
+    cluster = start_cluster(replicas=1, nodes=2)
     owner = pwd.getpwnam("nobody") if os.getuid() == 0 else pwd.getpwuid(os.getuid())
     home, state = cluster.cwd / "home", cluster.cwd / "state"
     home.mkdir()
@@ -212,12 +212,15 @@ def test_waiting_jobs_come_on_hold_as_their_owners(start_cluster):
         (state / str(job)).write_text(SHOWN.format(
             id=job, array=array, priority=job % 2, dependency=dependency, folder=home,
             output=output, reason="JobHeldAdmin" if job == 74 else "Resources",
+            nodes="2-2" if job == 74 else 1, memory=0 if job == 74 else "10M",
             begin="2099-01-01T00:00:00" if job == 74 else "2020-01-01T00:00:00"))
     ids = f"{owner.pw_uid} {owner.pw_gid}"
-    cluster.program("squeue", f"""case $3 in --user=*) echo 60 R my job; exit ;; --sort=F) exit 1; esac
+    cluster.program("squeue", f"""case $3 in --user=*) echo 60 R my job; exit; esac
         echo 60 60 {ids} R; for j in 74 71 70 72 73; do echo $j $j {ids} PD; done""")
     slurm = cluster.program("scontrol", f"""case $2 in
-        config) printf '\\nStateSaveLocation = {state}\\n' ;; *) cat {state}/$3 ;; esac""").parent
+        config) echo; echo SelectTypeParameters = CR_CORE_MEMORY
+                echo StateSaveLocation = {state} ;;
+        *) cat {state}/$3 ;; esac""").parent
 
     for printed in ("70 1 {0} held\n71 2 {0} waiting\n74 4 {0} held\n".format(owner.pw_name), ""):
         result = cluster.run("waka", "import", "slurm-jobs", slurm, "moved", status=1)
@@ -225,7 +228,7 @@ def test_waiting_jobs_come_on_hold_as_their_owners(start_cluster):
         assert "job 72 stays in Slurm: it waits for job 60" in result.stderr
         assert "job 73 stays in Slurm: it waits for job 60" in result.stderr
     assert "Reason=JobHeldAdmin" in (shown := cluster.run("scontrol show job 4").stdout)
-    assert "EligibleTime=2099-01-01T00:00:00" in shown
+    assert re.search(r"EligibleTime=2099-01-01T.*NumNodes=2.*MinMemoryNode=0 ", shown, re.S)
     cluster.run("scancel 4")
     assert cluster.run("squeue -h -o '%i %j %r %l %E'").stdout.splitlines()[0] == (
         "1 my job JobHeldUser 1:30:00 (null)")

@@ -60,13 +60,14 @@ static const char *variable(const struct job_words *out, const char *name)
     return g_environ_getenv(out->job->environment, name);
 }
 
-/* Slurm shows its own estimates too. Its sbatch left variables for what the user gave. */
+/* Slurm shows its own estimates too. Nodes that the user asked for are a range, such as
+ * `2-2`, and its sbatch left variables for the rest. */
 static void add_geometry(const struct job_words *out)
 {
     const char *per_node = word(out, "NtasksPerN:B:S:C", NULL);
     if (per_node && *per_node != '0')
         add(out, "ntasks-per-node", arena_substring(out->arena, per_node, strcspn(per_node, ":")));
-    if (variable(out, "SLURM_NNODES") || variable(out, "SLURM_JOB_NUM_NODES"))
+    if (strchr(word(out, "NumNodes", NULL) ?: "", '-'))
         add(out, "nodes", word(out, "NumNodes", NULL));
     if (variable(out, "SLURM_NTASKS"))
         add(out, "ntasks", word(out, "NumTasks", NULL));
@@ -99,7 +100,7 @@ static void add_resources(const struct job_words *out)
     if (word(out, "MemPerTres", NULL))
         return;
     add(out, "mem-per-cpu", word(out, "MinMemoryCPU", "0"));
-    add(out, "mem", word(out, "MinMemoryNode", variable(out, "SLURM_MEM_PER_NODE") ? NULL : "0"));
+    add(out, "mem", word(out, "MinMemoryNode", out->job->counts_memory ? NULL : "0"));
 }
 
 /* Slurm shows a path after the job's folder, with `%j` and its like filled in, but not `%3a` or

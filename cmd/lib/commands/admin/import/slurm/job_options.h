@@ -7,6 +7,7 @@ struct slurm_waiting_job {
     const char *id, *array_id; /* The same, unless it is a member with a record of its own. */
     const char *shown;         /* By `scontrol show job`. */
     char **environment;
+    bool counts_memory; /* Slurm does, so a job with a memory of 0 has all of a node's. */
 };
 
 /* A value in `shown`: up to a blank, or to the end of its line. NULL if it has none. */

@@ -28,6 +28,7 @@ enum {
 
 struct job_mover {
     const char *slurm_bin, *state_folder;
+    bool counts_memory;
     FILE *list;
     GHashTable *new_ids;   /* By the old. */
     GHashTable *unsettled; /* Jobs and arrays that are more than one waiting record. */
@@ -266,7 +267,8 @@ static bool move_job(struct cli *cli, const struct job_mover *mover,
     struct job_owner owner = {getpwuid(listed->uid), listed->gid};
     if (!owner.account)
         return fail(error, NOT_FOUND, "this host has no user %u", listed->uid);
-    struct slurm_waiting_job job = {listed->id, listed->array_id};
+    struct slurm_waiting_job job = {listed->id, listed->array_id,
+                                    .counts_memory = mover->counts_memory};
     char *shown =
         ask_slurm(cli, mover, arena_printf(cli->arena, "scontrol\tshow\tjob\t%s", job.id), error);
     /* For an array's id, its members' records are shown too. */
@@ -349,6 +351,9 @@ static bool find_state(struct cli *cli, struct job_mover *mover, GError **error)
     const char *config = ask_slurm(cli, mover, "scontrol\tshow\tconfig", error);
     const char *line = config ? strstr(config, "\nStateSaveLocation") : NULL;
     const char *path = line ? strchr(line, '/') : NULL;
+    mover->counts_memory =
+        config && g_regex_match_simple("\nSelectTypeParameters *=.*_MEMORY", config,
+                                       G_REGEX_RAW | G_REGEX_CASELESS, 0);
     if (path)
         mover->state_folder = arena_substring(cli->arena, path, strcspn(path, "\n"));
     return path || (config && fail(error, INVALID,
