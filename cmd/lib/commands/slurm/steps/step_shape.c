@@ -1,9 +1,11 @@
 /* What a step is to hold: what its options say, and where they are silent, its job's variables. */
 #include <string.h>
 
+#include "cmd/lib/commands/native/nodes/nodes.h"
 #include "cmd/lib/commands/slurm/steps/steps.h"
 #include "cmd/lib/commands/slurm/submit/dialect.h"
 #include "cmd/lib/commands/slurm/text/ids.h"
+#include "sched/resource/features.h"
 #include "sched/resource/gres.h"
 
 /* The number at the end of its value, as in `a100:2`. 0 if it is not set. */
@@ -63,6 +65,10 @@ static void read_memory_and_gpus(struct submission *submission, const struct arg
     if (!names_gpus && !option_given(arguments, "external-launcher"))
         shape->gpus_per_task = job_number_in(submission->cli, "SLURM_GPUS_PER_TASK");
     shape->has_no_gpus = names_gpus;
+    for (size_t i = 0; request->per_node && i < request->per_node->n_gres; i++)
+        if (!g_str_has_prefix(request->per_node->gres[i]->name, GRES_GPUS))
+            submission_warn_no_effect(submission, request->per_node->gres[i]->name,
+                                      "of generic resources, a step holds only GPUs");
 }
 
 static bool read_hosts(struct arena *arena, const char *list, char ***names, size_t *count,
@@ -71,6 +77,36 @@ static bool read_hosts(struct arena *arena, const char *list, char ***names, siz
     *names = slurm_hosts_parse(arena, list, error);
     *count = *names ? g_strv_length(*names) : 0;
     return *names != NULL;
+}
+
+/* A job's nodes do not know each other's features, so the cluster is asked. */
+static bool exclude_by_constraint(struct submission *submission, Waka__StepShape *shape,
+                                  GError **error)
+{
+    if (!submission->request->n_features)
+        return true;
+    struct cli *cli = submission->cli;
+    const char *constraint = submission->request->features[0];
+    char **names =
+        slurm_hosts_parse(cli->arena, cli_getenv(cli, "SLURM_JOB_NODELIST") ?: "", error);
+    const GPtrArray *nodes = names && features_check_expression(constraint, error)
+                                 ? nodes_fetch(cli, names, error)
+                                 : NULL;
+    if (!nodes)
+        return false;
+    Waka__StepShape narrowed = WAKA__STEP_SHAPE__INIT;
+    for (unsigned i = 0; i < nodes->len; i++) {
+        const Waka__NodeView *view = nodes->pdata[i];
+        if (!features_satisfy(view->profile->features, view->profile->n_features, constraint))
+            arena_append(cli->arena, &narrowed, excluded, view->node->name);
+    }
+    if (narrowed.n_excluded == nodes->len)
+        return fail(error, REFUSED, "no node of the job has the features '%s'", constraint);
+    for (size_t i = 0; i < shape->n_excluded; i++)
+        arena_append(cli->arena, &narrowed, excluded, shape->excluded[i]);
+    shape->excluded = narrowed.excluded;
+    shape->n_excluded = narrowed.n_excluded;
+    return true;
 }
 
 Waka__StepShape *step_shape_read(struct submission *submission, const struct arguments *arguments,
@@ -99,7 +135,8 @@ Waka__StepShape *step_shape_read(struct submission *submission, const struct arg
         option_number(arguments, "relative", 0, INT32_MAX, &skipped, error) &&
         read_hosts(arena, request->included_hosts, &shape->included, &shape->n_included, error) &&
         read_hosts(arena, request->host_filter ? request->host_filter->excluded : "",
-                   &shape->excluded, &shape->n_excluded, error);
+                   &shape->excluded, &shape->n_excluded, error) &&
+        exclude_by_constraint(submission, shape, error);
     shape->skipped_nodes = skipped;
     return is_read ? shape : NULL;
 }
