@@ -40,6 +40,13 @@ static json_t *spec_json(const Waka__JobSpec *spec)
     return object;
 }
 
+static json_t *size_json(const Waka__JobSpec *spec)
+{
+    return json_pack("{sI sI sI}", "procs", (json_int_t)job_size(spec).procs, "memory_mb",
+                     (json_int_t)job_size(spec).memory_mb, "gpus",
+                     (json_int_t)demand_gres_of_spec(spec, GRES_GPUS));
+}
+
 static char *input_text(const Waka__Caller *caller, const struct filter_verdict *verdict)
 {
     bool alters = verdict->old != NULL;
@@ -47,6 +54,7 @@ static char *input_text(const Waka__Caller *caller, const struct filter_verdict 
         json_pack("{ss so ss? so so?}", "action", alters ? "alter" : "submit", "caller",
                   json_text(caller->user), "id", alters ? job_label(verdict->id).text : NULL, "job",
                   spec_json(verdict->spec), "before", alters ? spec_json(verdict->old) : NULL);
+    json_object_set_new(input, "at_most", size_json(verdict->largest));
     g_autofree char *text = json_dumps(input, JSON_COMPACT);
     json_decref(input);
     return g_strconcat(text, "\n", NULL);

@@ -58,6 +58,15 @@ def test_it_sees_the_job_as_it_would_be_stored_and_no_secret(start_cluster):
     assert cluster.jobs()[1]["name"] == "bad"
 
 
+def test_it_is_told_the_most_that_a_job_could_get(start_cluster):
+    cluster = start_cluster(replicas=1, nodes=2, procs=4)
+    install(cluster, 'echo "$job" > seen')
+    cluster.run("sbatch -H -N1-2 -c2 --mem=10 --wrap true")
+    seen = json.loads((cluster.cwd / "seen").read_text())
+    assert seen["job"]["memory_mb"] == 10
+    assert seen["at_most"] == {"procs": 4, "memory_mb": 20, "gpus": 0}
+
+
 def test_it_is_asked_about_running_jobs_arrays_and_their_members(start_cluster):
     cluster = start_cluster(replicas=1, nodes=1)
     install(cluster, """case $job in *'"job":{"name":"bad"'*) echo '{"refuse": "no way"}';; esac""")

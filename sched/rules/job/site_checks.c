@@ -1,6 +1,7 @@
 #include "sched/rules/job/site_checks.h"
 
 #include "proto/base/idioms.h"
+#include "sched/policy/class_sizes.h"
 #include "sched/policy/submit_rules.h"
 
 struct filter_verdict *filter_verdict_new(void)
@@ -12,6 +13,7 @@ void filter_verdict_free(struct filter_verdict *verdict)
 {
     message_unref(verdict->spec);
     message_unref(verdict->old);
+    message_unref(verdict->largest);
     g_clear_error(&verdict->refusal);
     g_ptr_array_unref(verdict->warnings);
     g_free(verdict);
@@ -31,9 +33,11 @@ static bool overrule(struct call *call, GError *refusal, GError **error)
     return true;
 }
 
-static bool show_job(struct filter_verdict *verdict, const Waka__JobSpec *spec,
-                     const struct job *job, GError **error)
+static bool show_job(const struct call *call, struct filter_verdict *verdict,
+                     const Waka__JobSpec *spec, const struct job *job, GError **error)
 {
+    Waka__JobSpec largest = class_sizes_extreme(call, spec, true);
+    verdict->largest = message_copy(&largest);
     verdict->spec = message_copy(spec);
     verdict->old = job ? message_copy(job->spec) : NULL;
     verdict->id = job ? job->id : 0;
@@ -80,5 +84,5 @@ bool site_checks_pass(struct call *call, const Waka__JobSpec *spec, const Waka__
     if (!verdict)
         return true;
     return verdict->is_answered ? take_answer(call, verdict, spec, error)
-                                : show_job(verdict, spec, job, error);
+                                : show_job(call, verdict, spec, job, error);
 }

@@ -16,7 +16,8 @@ struct filter_verdict {
     bool is_answered;
     /* Messages, set by the preview unless it refuses the job. `old` is NULL for a new job. */
     const Waka__JobSpec *spec, *old;
-    uint64_t id; /* Of a job that is altered. */
+    const Waka__JobSpec *largest; /* `spec` with the most that it could get. */
+    uint64_t id;                  /* Of a job that is altered. */
 
     GError *refusal;     /* Or NULL. */
     GPtrArray *warnings; /* Of strings. */
