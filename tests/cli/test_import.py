@@ -20,6 +20,7 @@ set queue short max_user_run = 4
 set queue short acl_user_enable = False
 set queue short acl_users = root
 set queue short enabled = True
+set queue short started = False
 create queue long
 set queue long resources_default.walltime = 12:00:00
 set queue long resources_min.nodect = 2
@@ -49,7 +50,8 @@ def test_queues_nodes_and_the_server(shell):
     result = imported(shell, NODES, DUMP)
     assert [line for line in result["config"].splitlines() if line and line[0] != "#"] == [
         "CLASSCFG[entry] ROUTE=short,long",
-        "CLASSCFG[short] DEFAULT.WCLIMIT=00:10:00 MAX.WCLIMIT=01:00:00 MAXJOBPERUSER=4",
+        "CLASSCFG[short] DEFAULT.WCLIMIT=00:10:00 MAX.WCLIMIT=01:00:00 STOPPED=TRUE "
+        "MAXJOBPERUSER=4",
         "CLASSCFG[long] DEFAULT.WCLIMIT=12:00:00 MIN.NODE=2 REQUIREDGROUPLIST=lab,staff "
         "HOSTLIST=n1 ROUTEDONLY=TRUE DISABLED=TRUE",
         "CLASSCFG[batch] DISABLED=TRUE",

@@ -76,8 +76,6 @@ static const struct import_mapping queue_mappings[] = {
     {"max_queuable", " MAXSUBMITJOBS=", import_as_count},
     {"max_user_queuable", " MAXSUBMITJOBS[USER]=", import_as_count},
     {"priority", .usual = "0", .why = "give the class a PRIORITY, and set CLASSWEIGHT"},
-    {"started", .usual = "true",
-     .why = "its jobs will start; a quota of 0 slots would keep them waiting"},
     {"keep_completed", .why = "KEEPCOMPLETED is one setting for all classes"},
     {"kill_delay", .why = "JOBKILLDELAY is one setting for all classes"},
     {"route_held_jobs route_waiting_jobs route_retry_time route_lifetime acl_group_sloppy",
@@ -213,6 +211,9 @@ static void write_queue(struct import_writer *writer, const struct torque *torqu
     write_access(writer, queue, "user", " REQUIREDUSERLIST=");
     write_access(writer, queue, "group", " REQUIREDGROUPLIST=");
     write_hosts(writer, queue);
+    const struct foreign_attribute *started = attribute_take(queue, "started");
+    if (started && !attribute_is_true(started))
+        import_write(writer, " STOPPED=TRUE");
     if (attribute_is_true(attribute_take(queue, "from_route_only")))
         g_string_append(writer->text, " ROUTEDONLY=TRUE");
     if (!attribute_is_true(attribute_take(queue, "enabled")) &&
