@@ -22,6 +22,8 @@ class Shell:
         self.env["PATH"] = f"{prefix / 'bin'}:{self.env['PATH']}"
         # Never the cluster that this machine may really belong to.
         self.env["WAKA_SERVER"] = str(cwd / "no-cluster.sock")
+        # Nor its Slurm, whose own commands would look for a controller in the DNS.
+        self.env["SLURM_CONF"] = "/dev/null"
 
     def run(self, *words: object, stdin: str = "", status: Optional[int] = 0,
             env: Optional[dict[str, str]] = None, timeout_s: float = 60,
