@@ -20,6 +20,7 @@ struct job_demand demand_of_spec(const Waka__JobSpec *spec)
     struct job_demand demand = {.spec = spec,
                                 .walltime_s = CLAMP(spec->walltime_s, 1, DURATION_INFINITE_S),
                                 .submitted_s = spec->submitted_s,
+                                .node_access = (uint8_t)spec->node_access,
                                 .names_reservation = *spec->reservation,
                                 .has_gres = spec->n_tokens,
                                 .has_split = job_split(spec)};

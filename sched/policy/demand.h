@@ -19,10 +19,11 @@ struct job_demand {
     uint32_t procs;
     uint32_t nodes;       /* As requested, leaving out... */
     uint32_t loose_procs; /* ...the processors that may be anywhere. */
-    bool names_reservation;
-    bool has_gres;        /* On its nodes, or as tokens. */
-    bool has_split;       /* Then this is the least that it can get, until demand_of_run(). */
-    bool has_host_limits; /* Some limit depends on the placement: use host_limits.h. */
+    uint8_t node_access;  /* The spec's, which a pass would otherwise fetch for every job. */
+    bool names_reservation : 1;
+    bool has_gres : 1;        /* On its nodes, or as tokens. */
+    bool has_split : 1;       /* Then this is the least that it can get, until demand_of_run(). */
+    bool has_host_limits : 1; /* Some limit depends on the placement: use host_limits.h. */
 };
 
 /* Its `policy` is NULL. policy_demand() makes a whole one. */

@@ -7,8 +7,7 @@
 bool whole_nodes_may_be_taken(const struct job_demand *demand)
 {
     const struct policy *policy = site_policy_of(demand);
-    return policy->has_unshared_nodes ||
-           access_is_unshared(policy->config, demand->spec->node_access);
+    return policy->has_unshared_nodes || access_is_unshared(policy->config, demand->node_access);
 }
 
 int64_t whole_nodes_amount_in(const struct applied_limit *applied, const Waka__Resources *resources)
