@@ -251,7 +251,8 @@ def test_jobs_are_altered_across_versions(start_cluster, release, prefix):
     for command in "waka submit --comment x", "waka submit -cwd -i in", "waka submit --nodes 2", \
             f"waka alter --comment x {first}", "qsub -W depend=singleton", \
             "qsub -l excludenodes=n2", "sbatch --wrap true":
-        assert "needs format 2" in new.run(command, status=1).stderr
+        refused = 170 if command.startswith("qsub") else 1  # Torque's code for a wrong state.
+        assert "needs format 2" in new.run(command, status=refused).stderr
     for options in "-cwd -notify", "-l select=1:ncpus=2:mpiprocs=1", "-q batch,other":
         assert "finalized" in new.run(f"qsub -h {options}").stderr
     by_index = "qsub -cwd -t 1-2 -hold_jid_ad STDIN"
