@@ -34,7 +34,7 @@ static const Waka__StepSetup *read_setup(void)
 
 int main(int argc, char **argv)
 {
-    const Waka__StepSetup *setup = argc == 2 ? read_setup() : NULL;
+    scoped_message const Waka__StepSetup *setup = argc == 2 ? read_setup() : NULL;
     if (!setup) {
         fputs("waka-step: only a job's supervisor starts this program\n", stderr);
         return 2;

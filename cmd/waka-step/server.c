@@ -446,8 +446,11 @@ void server_run(const Waka__StepSetup *setup, uint32_t next_number)
             free_caller(at->data);
             g_queue_delete_link(&server.callers, at);
         }
-        if (server.is_ending && !g_hash_table_size(server.steps))
+        if (server.is_ending && !g_hash_table_size(server.steps)) {
+            turn_drop(&turn);
+            g_queue_clear_full(&server.callers, (GDestroyNotify)free_caller);
             return;
+        }
         hold_prepare(&server.hold, &turn, g_hash_table_size(server.steps));
         turn_watch(&turn, server.orders_fd, POLLIN, hear_supervisor, &server);
         turn_finish(&turn, NULL);

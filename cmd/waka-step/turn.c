@@ -74,6 +74,11 @@ void turn_finish(struct turn *turn, GMainContext *context)
         if (descriptor_at(turn, i)->revents)
             callback.ready(callback.data);
     }
+    turn_drop(turn);
+}
+
+void turn_drop(struct turn *turn)
+{
     g_array_unref(turn->descriptors);
     g_array_unref(turn->callbacks);
 }

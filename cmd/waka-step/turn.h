@@ -28,3 +28,6 @@ bool turn_is_due(struct turn *turn, int64_t time_ms);
 
 /* Waits and calls back, for the sources of `context` too, which may be NULL. */
 void turn_finish(struct turn *turn, GMainContext *context);
+
+/* Ends it without waiting. */
+void turn_drop(struct turn *turn);
